@@ -1,0 +1,47 @@
+/** JSON text that is written out as it is, not serialised again. */
+export class RawJson<Text extends string | Uint8Array = string> {
+  constructor(readonly text: Text) {}
+}
+
+type Piece = string | Uint8Array;
+
+/** As JSON.stringify, but in pieces, with the text of each `RawJson` in its place. */
+export function piecesOf(root: unknown): Piece[] {
+  const pieces: Piece[] = [];
+  let pending = '';
+
+  function write(value: unknown): void {
+    if (value instanceof RawJson) {
+      pieces.push(pending, value.text as Piece);
+      pending = '';
+    } else if (Array.isArray(value)) {
+      pending += '[';
+      for (const [index, element] of value.entries()) {
+        if (index > 0) pending += ',';
+        write(element);
+      }
+      pending += ']';
+    } else if (typeof value === 'object' && value !== null && !('toJSON' in value)) {
+      let separator = '';
+      pending += '{';
+      for (const [name, member] of Object.entries(value)) {
+        if (member === undefined) continue;
+        pending += `${separator}${JSON.stringify(name)}:`;
+        separator = ',';
+        write(member);
+      }
+      pending += '}';
+    } else {
+      pending += JSON.stringify(value ?? null);
+    }
+  }
+
+  write(root);
+  pieces.push(pending);
+  return pieces;
+}
+
+/** An object made of members whose values are JSON text already. */
+export function objectOf(members: Iterable<readonly [string, string]>): string {
+  return `{${Array.from(members, ([name, text]) => `${JSON.stringify(name)}:${text}`).join(',')}}`;
+}

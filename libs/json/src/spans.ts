@@ -1,0 +1,83 @@
+// Finds the pieces of a JSON text without parsing them. JSON.parse and JSON.stringify round large
+// integers, respell numbers and reorder integer-like keys, and each of those breaks a prompt cache.
+// Nothing here validates: on malformed text the results are meaningless, but every scan ends.
+
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const COMMA = 0x2c;
+
+const opens = (code: number): boolean => code === 0x5b || code === 0x7b;
+const closes = (code: number): boolean => code === 0x5d || code === 0x7d;
+
+function closingQuote(text: string, openingQuote: number): number {
+  let at = text.indexOf('"', openingQuote + 1);
+  while (at !== -1) {
+    let backslashes = 0;
+    while (text.charCodeAt(at - backslashes - 1) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
+    at = text.indexOf('"', at + 1);
+  }
+  return text.length;
+}
+
+/** The exact text of each element of an array, or of each `"name": value` of an object. */
+export function* elementsOf(container: string): Generator<string> {
+  let depth = 0;
+  let start = 0;
+  for (let at = 0; at < container.length; at++) {
+    const code = container.charCodeAt(at);
+    if (code === QUOTE) {
+      at = closingQuote(container, at);
+    } else if (opens(code)) {
+      if (++depth === 1) start = at + 1;
+    } else if (code === COMMA ? depth === 1 : closes(code) && --depth === 0) {
+      const element = container.slice(start, at).trim();
+      if (element !== '') yield element;
+      start = at + 1;
+    }
+  }
+}
+
+/** The exact text of each value of an object. As in JSON.parse, the last of a repeated name wins. */
+export function membersOf(object: string): Map<string, string> {
+  const members = new Map<string, string>();
+  for (const member of elementsOf(object)) {
+    const nameEnd = closingQuote(member, 0) + 1;
+    const value = member.slice(member.indexOf(':', nameEnd) + 1).trim();
+    members.set(JSON.parse(member.slice(0, nameEnd)) as string, value);
+  }
+  return members;
+}
+
+export function nestsDeeperThan(text: string, limit: number): boolean {
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = closingQuote(text, at);
+    else if (closes(code)) depth--;
+    else if (opens(code) && ++depth > limit) return true;
+  }
+  return false;
+}
+
+export function hasMoreElementsThan(container: string, limit: number): boolean {
+  const elements = elementsOf(container);
+  for (let count = 0; count <= limit; count++) if (elements.next().done) return false;
+  return true;
+}
+
+/** The same text without the white space between its tokens. */
+export function compact(text: string): string {
+  const kept: string[] = [];
+  let start = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) {
+      at = closingQuote(text, at);
+    } else if (code <= 0x20) {
+      if (at > start) kept.push(text.slice(start, at));
+      start = at + 1;
+    }
+  }
+  return kept.join('') + text.slice(start);
+}
