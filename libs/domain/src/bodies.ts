@@ -1,0 +1,21 @@
+import type { BodyDigest, BodyIndex, SessionEvent } from './events.js';
+import { required } from './problem.js';
+
+/** A JSON text on its way into the log. */
+export interface Body extends BodyDigest {
+  readonly content: Uint8Array;
+}
+
+/** Where a stored body lies. The aggregate holds these, never the bodies. */
+export interface BodyRef {
+  readonly revision: number;
+  readonly offset: number;
+  readonly bytes: number;
+}
+
+/** An event's bodies are stored end to end, in order. */
+export function locateBodies({ revision, bodies = [] }: SessionEvent): (at: BodyIndex) => BodyRef {
+  let end = 0;
+  const refs = bodies.map(({ bytes }) => ({ revision, offset: (end += bytes) - bytes, bytes }));
+  return (index) => required(refs[index], 'body');
+}

@@ -1,0 +1,115 @@
+import { isOnPath } from './chain.js';
+import {
+  commonAncestor,
+  entriesBetween,
+  isShown,
+  originalOf,
+  withAllCovered,
+  type Entry,
+} from './entry.js';
+import type { EntryId } from './events.js';
+import { CALLER, type Job } from './job.js';
+import { branchNamed, entryWithId, type Session } from './session.js';
+
+export interface MergePlan {
+  /** Original entries, in the order of the sources. */
+  readonly take: readonly Entry[];
+  /** New, but not brought: half a tool exchange (verbatim), or opaque (for a summariser). */
+  readonly leftOut: readonly Entry[];
+}
+
+/** What a merge would bring to its target as that stands now. */
+export function planMerge(session: Session, job: Job): MergePlan {
+  const target = branchNamed(session, job.branch).move.head;
+  const sources = job.sources.map(({ entry }) => entryWithId(session, entry));
+  const fresh = newTo(target, sources);
+
+  const only =
+    job.only && withAllCovered(job.only.map((id) => originalOf(entryWithId(session, id))));
+  const chosen = only && new Set(only);
+  const isChosen = (entry: Entry): boolean => chosen?.has(entry) ?? true;
+  const byCaller = job.summary?.summarizer === CALLER;
+  const all =
+    job.strategy === 'verbatim'
+      ? exchangesIn(fresh)
+      : fresh.map((entry) => ({
+          entries: [entry],
+          usable: byCaller || entry.messages.some(isShown),
+        }));
+
+  const groups = all.filter(({ entries }) => entries.some(isChosen));
+  return {
+    take: groups.flatMap(({ usable, entries }) => (usable ? entries : [])),
+    leftOut: groups.flatMap(({ usable, entries }) => (usable ? [] : entries)),
+  };
+}
+
+/**
+ * The originals of the sources' messages that are neither on the target's path nor covered there.
+ * A summary that would repeat something gives way to those of its entries that are still new.
+ */
+function newTo(target: Entry, sources: readonly Entry[]): Entry[] {
+  const taken: Entry[] = [];
+  const takenIds = new Set<EntryId>();
+  const isKnown = (entry: Entry): boolean =>
+    takenIds.has(entry.id) || target.path.covered.has(entry.id) || isOnPath(entry, target);
+
+  for (const source of sources) {
+    const pending = entriesBetween(commonAncestor(source, target), source)
+      .filter(({ messages }) => messages.length > 0)
+      .map(originalOf)
+      .reverse();
+    for (let entry = pending.pop(); entry; entry = pending.pop()) {
+      if (isKnown(entry)) continue;
+      const whole = withAllCovered([entry]);
+      if (whole.some(isKnown)) {
+        for (const covered of entry.covers?.toReversed() ?? []) pending.push(covered);
+      } else {
+        taken.push(entry);
+        for (const { id } of whole) takenIds.add(id);
+      }
+    }
+  }
+  return taken;
+}
+
+interface Exchange {
+  readonly entries: Entry[];
+  usable: boolean;
+}
+
+/** Groups each call with its results; usable if it has them all. Other entries stand alone. */
+function exchangesIn(entries: readonly Entry[]): Exchange[] {
+  const exchanges: Exchange[] = [];
+  let open: { exchange: Exchange; caller: EntryId; unanswered: number } | undefined;
+
+  for (const entry of entries) {
+    const { role, calls = [], results = [] } = entry.messages[0] ?? {};
+    const answers = open ? answersTo(open.caller, entry) : 0;
+    if (open && answers > 0) {
+      open.exchange.entries.push(entry);
+      open.unanswered -= answers;
+      open.exchange.usable = open.unanswered === 0;
+      if (open.exchange.usable) open = undefined;
+      continue;
+    }
+    // What is no turn (a system or opaque message) does not end the exchange that it interrupts.
+    if (role === 'user' || role === 'assistant') open = undefined;
+    const exchange = { entries: [entry], usable: calls.length === 0 && results.length === 0 };
+    exchanges.push(exchange);
+    if (calls.length > 0) open = { exchange, caller: entry.id, unanswered: calls.length };
+  }
+  return exchanges;
+}
+
+/** How many of the calls made in `caller` this entry answers, on the path where it was written. */
+function answersTo(caller: EntryId, entry: Entry): number {
+  const answered = new Map<string, number>();
+  let count = 0;
+  for (const id of entry.messages[0]?.results ?? []) {
+    const earlier = answered.get(id) ?? 0;
+    if (entry.parent?.path.openCalls.get(id)?.get(earlier)?.entry === caller) count++;
+    answered.set(id, earlier + 1);
+  }
+  return count;
+}

@@ -1,0 +1,77 @@
+import { emit, emitUnless, type Change } from '../change.js';
+import { checkFences, writableBranch, type BranchTarget } from '../fences.js';
+import { checkName } from '../names.js';
+import { Problem, quote } from '../problem.js';
+import { branchAtHead, pin, resolveRef, type Resolved } from '../refs.js';
+import { branchNamed, detailsOf, type Branch, type Session } from '../session.js';
+import { failJobsAfterArchiving, failJobsAfterRewind } from './jobs.js';
+
+export function checkNameIsFree(session: Session, name: string): void {
+  checkName(name);
+  if (!session.branches.has(name) && !session.checkpoints.has(name)) return;
+  const owner = session.branches.has(name) ? 'branch' : 'checkpoint';
+  throw new Problem(
+    'name_taken',
+    `A ${owner} is already named ${quote(name)}, and branches and checkpoints share their names. Choose another.`,
+  );
+}
+
+/** Resolves the ref that a fork or checkpoint is taken at, and fences the branch that it reads. */
+export function readFenced(
+  session: Session,
+  ref: string | undefined,
+  target: BranchTarget,
+): { resolved: Resolved; branch: Branch } {
+  const near = branchNamed(session, target.branch);
+  const resolved = resolveRef(session, ref, near);
+  const branch = target.branch === undefined ? (branchAtHead(resolved) ?? near) : near;
+  checkFences(branch, target);
+  return { resolved, branch };
+}
+
+export interface Fork extends BranchTarget {
+  readonly name: string;
+  readonly from?: string;
+  readonly title?: string;
+  readonly switch?: boolean;
+}
+
+export function fork(start: Change, request: Fork): Change {
+  const { name, from, title } = request;
+  const { resolved } = readFenced(start.session, from, request);
+  checkNameIsFree(start.session, name);
+  const change = emit(start, 'BranchForked', { branch: name, from: pin(resolved), title });
+  return request.switch ? switchBranch(change, { branch: name }) : change;
+}
+
+export function restore(change: Change, ref: string, target: BranchTarget): Change {
+  const branch = writableBranch(change.session, target);
+  const { entry } = resolveRef(change.session, ref, branch);
+  const data = { branch: branch.name, ref, before: branch.move.head.id, entry: entry.id };
+  return failJobsAfterRewind(emit(change, 'BranchRestored', data), branch.name);
+}
+
+export function switchBranch(change: Change, target: BranchTarget): Change {
+  const branch = writableBranch(change.session, target);
+  const previous = detailsOf(change.session).activeBranch;
+  const data = { branch: branch.name, previous };
+  return emitUnless(previous === branch.name, change, 'BranchSwitched', data);
+}
+
+export interface BranchUpdate extends BranchTarget {
+  /** `null` removes the title. */
+  readonly title?: string | null;
+  readonly archived?: boolean;
+}
+
+export function updateBranch(start: Change, update: BranchUpdate): Change {
+  const { title, archived } = update;
+  const branch = branchNamed(start.session, update.branch);
+  checkFences(branch, update);
+  const alreadySo =
+    (title === undefined || (title ?? undefined) === branch.title) &&
+    (archived === undefined || archived === branch.archived);
+  const data = { branch: branch.name, title, archived };
+  const change = emitUnless(alreadySo, start, 'BranchUpdated', data);
+  return archived ? failJobsAfterArchiving(change, branch.name) : change;
+}

@@ -1,0 +1,49 @@
+import type { Change } from '../change.js';
+import type { EntryId } from '../events.js';
+import { writableBranch, type BranchTarget } from '../fences.js';
+import { Problem } from '../problem.js';
+import type { Session } from '../session.js';
+import { fork } from './branches.js';
+import { appendMessages, type NewMessage } from './messages.js';
+import { createIfAbsent } from './sessions.js';
+import { changeState, type NewState } from './state.js';
+
+/** What a file adds to a branch. The comparison needs bodies, so it is made before the decision. */
+export interface Import extends BranchTarget {
+  readonly format: string;
+  /** The version of the branch that the file was compared with, if the session existed. */
+  readonly comparedWith: number | undefined;
+  /** Set when the file and the branch part ways: the last entry that they share. */
+  readonly divergesAfter: EntryId | undefined;
+  readonly messages: readonly NewMessage[];
+  readonly state: NewState | undefined;
+}
+
+export class OutdatedComparison extends Problem {
+  constructor() {
+    super('unavailable', 'The branch kept moving while the file was compared with it. Try again.');
+  }
+}
+
+export function importTranscript(start: Change, file: Import): Change {
+  const { format, messages, state, divergesAfter } = file;
+  let change = createIfAbsent(start, file, format);
+  const target = writableBranch(change.session, file);
+  const version = start.session.details && target.move.stamp.revision;
+  if (version !== file.comparedWith) throw new OutdatedComparison();
+
+  let branch = target.name;
+  if (divergesAfter !== undefined) {
+    branch = unusedImportName(change.session);
+    change = fork(change, { name: branch, from: divergesAfter });
+  }
+  if (state) change = changeState(change, { branch }, state);
+  return appendMessages(change, { branch, format, messages });
+}
+
+function unusedImportName({ branches, checkpoints }: Session): string {
+  for (let count = 1; ; count++) {
+    const name = `import/${count}`;
+    if (!branches.has(name) && !checkpoints.has(name)) return name;
+  }
+}

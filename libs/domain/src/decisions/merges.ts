@@ -1,0 +1,83 @@
+import type { Body } from '../bodies.js';
+import { isOnPath } from '../chain.js';
+import { emit, type Change } from '../change.js';
+import { planMerge } from '../coverage.js';
+import { originalOf, type Entry } from '../entry.js';
+import type { EntryId, Strategy } from '../events.js';
+import { writableBranch, type BranchTarget } from '../fences.js';
+import { LIMITS } from '../limits.js';
+import { Problem, quote } from '../problem.js';
+import { pin, resolveRef } from '../refs.js';
+import { jobWithId, revisionOf, type Branch, type Session } from '../session.js';
+import { completeWithoutLanding, recordSummary, settleMerge, type NewSummary } from './landing.js';
+
+export interface MergeRequest extends BranchTarget {
+  readonly sources: readonly string[];
+  readonly strategy: Strategy;
+  /** The caller's own summary. */
+  readonly summary?: NewSummary;
+  readonly instructions?: Body;
+  readonly entries?: readonly string[];
+  readonly preview: boolean;
+  readonly archive: boolean;
+  readonly modelConfigured: boolean;
+}
+
+export function requestMerge(start: Change, request: MergeRequest): Change {
+  const { session } = start;
+  const { strategy, summary, instructions, preview, archive } = request;
+  if (strategy === 'verbatim' && (summary ?? instructions)) {
+    throw new Problem(
+      'invalid_request',
+      'A verbatim merge writes no summary. Leave out "summary" and "instructions", or summarize.',
+    );
+  }
+  const target = writableBranch(session, request);
+  if (target.unfinishedJobs.size >= LIMITS.unfinishedJobsPerBranch) {
+    throw new Problem(
+      'too_large',
+      `Branch ${quote(target.name)} has ${target.unfinishedJobs.size} unfinished merges, which is the limit. Wait for some, or cancel them.`,
+    );
+  }
+  const sources = request.sources.map((ref) => resolveRef(session, ref, target));
+  const heads = sources.map(({ entry }) => entry);
+  const needsSummarizer = strategy === 'summarize' && !summary;
+
+  // Revisions never repeat, so a late worker cannot mistake a job of a re-created session for its own.
+  const id = `j${revisionOf(session) + 1}`;
+  const data = {
+    job: id,
+    branch: target.name,
+    requestedBy: start.actor,
+    strategy,
+    sources: sources.map(pin),
+    only: request.entries?.map((ref) => chosenEntry(session, ref, target, heads)),
+    instructions: instructions && 0,
+    preview,
+    archive,
+    needsModel: needsSummarizer && request.modelConfigured,
+  };
+  const change = emit(start, 'MergeRequested', data, instructions ? [instructions] : []);
+
+  const job = jobWithId(change.session, id);
+  if (!needsSummarizer)
+    return settleMerge(summary ? recordSummary(change, job, summary) : change, id);
+  const plan = planMerge(change.session, job);
+  if (plan.take.length > 0) return change;
+  if (plan.leftOut.length === 0) return completeWithoutLanding(change, job, plan);
+  throw new Problem(
+    'invalid_request',
+    'All that is new in the sources is opaque, and no summariser is shown that. Merge verbatim, or give your own "summary".',
+  );
+}
+
+function chosenEntry(session: Session, ref: string, target: Branch, sources: Entry[]): EntryId {
+  const { entry } = resolveRef(session, ref, target);
+  const isIn = (head: Entry): boolean =>
+    isOnPath(entry, head) || head.path.covered.has(originalOf(entry).id);
+  if (entry.messages.length > 0 && sources.some(isIn)) return entry.id;
+  throw new Problem(
+    'invalid_request',
+    `${quote(ref)} in "entries" is not a message of any source. Take the ids from the source's history.`,
+  );
+}

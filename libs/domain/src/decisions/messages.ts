@@ -1,0 +1,114 @@
+import type { Body } from '../bodies.js';
+import { atDepth } from '../chain.js';
+import { emit, emitUnless, type Change } from '../change.js';
+import { entryBeforeLast } from '../context.js';
+import { entryId } from '../entry.js';
+import type { MessageFacts, Usage } from '../events.js';
+import { writableBranch, type BranchTarget } from '../fences.js';
+import { Problem, quote, required } from '../problem.js';
+import { messageOnPath } from '../refs.js';
+import { branchNamed, revisionOf, type Branch } from '../session.js';
+import { failJobsAfterRewind } from './jobs.js';
+import { landWaitingMerges } from './landing.js';
+import { createIfAbsent } from './sessions.js';
+
+export interface NewMessage {
+  readonly facts: MessageFacts;
+  readonly body: Body;
+  readonly id?: string;
+  readonly meta?: Body;
+}
+
+export interface Append extends BranchTarget {
+  readonly format: string;
+  readonly messages: readonly NewMessage[];
+  readonly usage?: Usage & { readonly body: Body };
+  readonly seen?: number;
+  readonly replaceLast?: number;
+}
+
+export function appendMessages(start: Change, append: Append): Change {
+  const { format, usage, seen, replaceLast = 0 } = append;
+  if (replaceLast > 0 && append.ifVersion === undefined) {
+    throw new Problem(
+      'invalid_request',
+      '"replaceLast" needs "ifVersion", so that it cannot replace messages that you have not seen.',
+    );
+  }
+  let change = createIfAbsent(start, append, format);
+  const target = writableBranch(change.session, append);
+  if (seen !== undefined && seen > revisionOf(change.session)) {
+    throw new Problem(
+      'invalid_request',
+      `"seen" is ${seen}, which has not happened. Send the version of the context that you read.`,
+    );
+  }
+  if (replaceLast > 0) change = dropLast(change, target, replaceLast);
+
+  const { session } = change;
+  const parent = branchNamed(session, target.name).move.head;
+  const bodies: Body[] = [];
+  const attach = (body: Body): number => bodies.push(body) - 1;
+  const ids = new Set<string>();
+  const skipped: string[] = [];
+  const fresh = append.messages.filter(({ id }) => {
+    if (id === undefined) return true;
+    const known = ids.has(id) || messageOnPath(session, id, parent) !== undefined;
+    if (known) skipped.push(id);
+    ids.add(id);
+    return !known;
+  });
+  const messages = fresh.map(({ facts, body, id, meta }, index) => ({
+    entry: entryId(session.entries.size + index),
+    ...facts,
+    id,
+    body: attach(body),
+    meta: meta && attach(meta),
+  }));
+
+  // Usage is the count for a reply. If that reply was skipped, it has been counted before.
+  const reply = append.messages.findLast(({ facts }) => facts.role === 'assistant');
+  const counted = reply ? messages[fresh.indexOf(reply)] : messages.at(-1);
+  const data = {
+    branch: target.name,
+    parent: parent.id,
+    format,
+    messages,
+    skipped: skipped.length > 0 ? skipped : undefined,
+    seen,
+    usage: usage && counted && { ...usage, entry: counted.entry, body: attach(usage.body) },
+  };
+  change = emitUnless(messages.length === 0, change, 'MessagesAppended', data, bodies);
+  return landWaitingMerges(change, target.name);
+}
+
+/** A rewind by `count` messages that keeps the state. */
+function dropLast(start: Change, { name, move: { head } }: Branch, count: number): Change {
+  const remaining = head.path.storedMessages - count;
+  if (remaining < 0) {
+    throw new Problem(
+      'invalid_request',
+      `"replaceLast" is ${count}, but branch ${quote(name)} holds ${head.path.storedMessages} messages.`,
+    );
+  }
+  const base = required(entryBeforeLast(head, count), 'root');
+  if (base.path.storedMessages !== remaining) {
+    const merge = atDepth(head, base.depth + 1);
+    throw new Problem(
+      'invalid_request',
+      `"replaceLast" would split the two messages of the summary in ${required(merge, 'merge').id}. Use ${count - 1} or ${count + 1}.`,
+    );
+  }
+
+  const rewind = { branch: name, before: head.id, entry: base.id, replaceLast: count };
+  const change = failJobsAfterRewind(emit(start, 'BranchRestored', rewind), name);
+  if (base.path.state === head.path.state) return change;
+  const entry = entryId(change.session.entries.size);
+  return emit(change, 'StateChanged', {
+    branch: name,
+    parent: base.id,
+    entry,
+    mode: 'keep',
+    as: head.id,
+  });
+}

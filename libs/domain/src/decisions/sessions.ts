@@ -1,0 +1,38 @@
+import { emit, emitUnless, type Change } from '../change.js';
+import type { Labels } from '../events.js';
+import type { BranchTarget } from '../fences.js';
+import { detailsOf } from '../session.js';
+
+export const DEFAULT_FORMAT = 'openai-chat';
+
+export interface SessionSettings {
+  readonly format?: string;
+  /** `null` removes the title. */
+  readonly title?: string | null;
+  readonly labels?: Labels;
+}
+
+export function putSession(change: Change, { format, title, labels }: SessionSettings): Change {
+  const { key, details } = change.session;
+  if (!details) {
+    const data = { key, format: format ?? DEFAULT_FORMAT, title: title ?? undefined, labels };
+    return emit(change, 'SessionCreated', data);
+  }
+  const alreadySo =
+    (format === undefined || format === details.format) &&
+    (title === undefined || (title ?? undefined) === details.title) &&
+    (labels === undefined || JSON.stringify(labels) === JSON.stringify(details.labels));
+  return emitUnless(alreadySo, change, 'SessionUpdated', { format, title, labels });
+}
+
+/** A first write creates its session, unless a fence shows that its caller expects an old one. */
+export function createIfAbsent(change: Change, target: BranchTarget, format?: string): Change {
+  const fenced = target.ifVersion !== undefined || target.ifEpoch !== undefined;
+  return change.session.details || fenced ? change : putSession(change, { format });
+}
+
+export function deleteSession(change: Change): Change {
+  const { session } = change;
+  detailsOf(session);
+  return emit(change, 'SessionDeleted', { key: session.key, earlier: session.deletions });
+}

@@ -1,0 +1,194 @@
+// These types are the storage format, and `GET S/log` shows them. A stored event must stay readable:
+// add optional fields and new types, and never rename, remove or reinterpret one.
+
+export type EntryId = string;
+export type JobId = string;
+export type Role = 'system' | 'user' | 'assistant' | 'tool';
+export type Strategy = 'summarize' | 'verbatim';
+export type Labels = readonly string[] | Readonly<Record<string, string>>;
+
+export interface Actor {
+  readonly id: string;
+  readonly verified: boolean;
+}
+
+export interface Stamp {
+  readonly revision: number;
+  readonly time: string;
+  readonly actor: Actor;
+}
+
+/** The position of a body (a message, a state, a summary) in its own event's `bodies`. */
+export type BodyIndex = number;
+
+export interface BodyDigest {
+  readonly sha256: string;
+  readonly bytes: number;
+}
+
+export interface ToolCall {
+  readonly id: string;
+  readonly name: string;
+}
+
+/** All that decisions need to know of a message, so that a replay never has to read one. */
+export interface MessageFacts {
+  /** Absent when no model is shown the message. */
+  readonly role?: Role;
+  readonly tokens: number;
+  readonly calls?: readonly ToolCall[];
+  /** The ids of the calls that it answers. */
+  readonly results?: readonly string[];
+}
+
+export interface RecordedMessage extends MessageFacts {
+  readonly body: BodyIndex;
+}
+
+export interface Usage {
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+}
+
+/** Estimates for the parts of the state that a model is sent. A patch names those it replaces. */
+export interface StateTokens {
+  readonly system?: number;
+  readonly tools?: number;
+}
+
+/** A ref as it was typed, the entry that it meant then, and the branch if it named one. */
+export interface PinnedRef {
+  readonly ref: string;
+  readonly entry: EntryId;
+  readonly branch?: string;
+}
+
+export interface JobError {
+  readonly code: string;
+  readonly detail: string;
+}
+
+/** A summary lands as `[opening, summary]` or `[summary, closing]`, to keep whose turn it is. */
+export interface SummaryMessages<Message> {
+  readonly opening: Message;
+  readonly summary: Message;
+  readonly closing: Message;
+}
+
+interface OfJob {
+  readonly job: JobId;
+  /** The branch that the job is for. */
+  readonly branch: string;
+  readonly requestedBy: Actor;
+}
+
+export interface EventData {
+  SessionCreated: { key: string; format: string; title?: string; labels?: Labels };
+  SessionUpdated: { format?: string; title?: string | null; labels?: Labels };
+  /** `earlier` repeats the key's former deletions, whose events are removed with the rest. */
+  SessionDeleted: { key: string; earlier: readonly Stamp[] };
+  MessagesAppended: {
+    branch: string;
+    parent: EntryId;
+    format: string;
+    messages: readonly (RecordedMessage & { entry: EntryId; id?: string; meta?: BodyIndex })[];
+    /** The caller's ids that were on the path already. */
+    skipped?: readonly string[];
+    seen?: number;
+    usage?: Usage & { entry: EntryId; body: BodyIndex };
+  };
+  StateChanged: { branch: string; parent: EntryId; entry: EntryId } & (
+    | { mode: 'patch' | 'replace'; body: BodyIndex; tokens: StateTokens; imported?: true }
+    | { mode: 'keep'; as: EntryId }
+  );
+  CheckpointSaved: { name: string; branch: string; ref: string; entry: EntryId; notes?: BodyIndex };
+  CheckpointDeleted: { name: string; entry: EntryId };
+  BranchForked: { branch: string; from: PinnedRef; title?: string };
+  BranchRestored: { branch: string; before: EntryId; entry: EntryId } & (
+    { ref: string } | { replaceLast: number }
+  );
+  BranchSwitched: { branch: string; previous: string };
+  BranchUpdated: { branch: string; title?: string | null; archived?: boolean } & Partial<OfJob>;
+  MergeRequested: OfJob & {
+    strategy: Strategy;
+    sources: readonly PinnedRef[];
+    only?: readonly EntryId[];
+    instructions?: BodyIndex;
+    preview: boolean;
+    archive: boolean;
+    /** A model was configured where the merge was asked for, so nothing less may write it. */
+    needsModel: boolean;
+  };
+  JobClaimed: OfJob & { attempt: number; leaseUntil: string; covers: readonly EntryId[] };
+  JobLeaseRenewed: OfJob & { attempt: number; leaseUntil: string };
+  JobReleased: OfJob & { reason: 'shutdown' | 'overtaken' };
+  MergeSummarized: OfJob & {
+    summarizer: string;
+    text: BodyIndex;
+    format: string;
+    messages: SummaryMessages<RecordedMessage>;
+  };
+  JobWaiting: OfJob & { calls: readonly ToolCall[] };
+  BranchMerged: OfJob & {
+    before: EntryId;
+    sources: readonly PinnedRef[];
+    covers: readonly EntryId[];
+    leftOut?: readonly EntryId[];
+    /** One for a summary. For a verbatim merge, one for each of `covers`. */
+    entries: readonly EntryId[];
+    /** Which of the job's summary messages landed, in order. Absent for a verbatim merge. */
+    messages?: readonly (keyof SummaryMessages<unknown>)[];
+  };
+  /** The job ended well without moving its branch: a preview, or a merge with nothing new. */
+  JobCompleted: OfJob & { covers: readonly EntryId[]; leftOut?: readonly EntryId[] };
+  JobFailed: OfJob & { error: JobError };
+  JobCancelled: OfJob;
+}
+
+export type EventType = keyof EventData;
+
+export type EventOf<Type extends EventType> = Stamp & {
+  readonly type: Type;
+  readonly data: Readonly<EventData[Type]>;
+  readonly bodies?: readonly BodyDigest[];
+};
+
+export type SessionEvent = { [Type in EventType]: EventOf<Type> }[EventType];
+
+/** The request that an `Idempotency-Key` was used for. */
+export interface KeyedRequest {
+  readonly key: string;
+  readonly digest: string;
+}
+
+export const EVENT_TYPES = Object.keys({
+  SessionCreated: true,
+  SessionUpdated: true,
+  SessionDeleted: true,
+  MessagesAppended: true,
+  StateChanged: true,
+  CheckpointSaved: true,
+  CheckpointDeleted: true,
+  BranchForked: true,
+  BranchRestored: true,
+  BranchSwitched: true,
+  BranchUpdated: true,
+  MergeRequested: true,
+  JobClaimed: true,
+  JobLeaseRenewed: true,
+  JobReleased: true,
+  MergeSummarized: true,
+  JobWaiting: true,
+  BranchMerged: true,
+  JobCompleted: true,
+  JobFailed: true,
+  JobCancelled: true,
+} satisfies Record<EventType, true>) as readonly EventType[];
+
+export function branchOf({ data }: SessionEvent): string | undefined {
+  return 'branch' in data ? data.branch : undefined;
+}
+
+export function jobOf({ data }: SessionEvent): JobId | undefined {
+  return 'job' in data ? data.job : undefined;
+}

@@ -1,0 +1,53 @@
+import { Problem, quote } from './problem.js';
+import {
+  branchNamed,
+  epochMove,
+  positionOf,
+  type Branch,
+  type Move,
+  type Session,
+} from './session.js';
+
+/** The branch that a command is for, and what its caller believes about it. */
+export interface BranchTarget {
+  readonly branch?: string;
+  readonly ifVersion?: number;
+  readonly ifEpoch?: number;
+}
+
+const DID: Record<Move['kind'], string> = {
+  create: 'created it',
+  fork: 'forked it',
+  append: 'appended to it',
+  state: 'changed its state',
+  merge: 'merged into it',
+  restore: 'restored it',
+  replace: 'replaced its last messages',
+};
+
+export function checkFences(branch: Branch, { ifVersion, ifEpoch }: BranchTarget): void {
+  const position = positionOf(branch);
+  const refuse = (fence: 'version' | 'epoch', expected: number, { kind, stamp }: Move): Problem =>
+    new Problem(
+      'stale_write',
+      `The write is for branch ${quote(branch.name)}, whose ${fence} is ${position[fence]}, not ${expected}: ${quote(stamp.actor.id)} ${DID[kind]} at ${stamp.time}. Read the branch again before you write.`,
+      { ...position, movedBy: stamp.actor, movedAt: stamp.time },
+    );
+
+  if (ifEpoch !== undefined && ifEpoch !== position.epoch) {
+    throw refuse('epoch', ifEpoch, epochMove(branch));
+  }
+  if (ifVersion !== undefined && ifVersion !== position.version) {
+    throw refuse('version', ifVersion, branch.move);
+  }
+}
+
+export function writableBranch(session: Session, target: BranchTarget): Branch {
+  const branch = branchNamed(session, target.branch);
+  checkFences(branch, target);
+  if (!branch.archived) return branch;
+  throw new Problem(
+    'branch_archived',
+    `Branch ${quote(branch.name)} is archived. Unarchive it, or fork from it.`,
+  );
+}

@@ -1,0 +1,47 @@
+import type { Entry } from './entry.js';
+import type { EntryId } from './events.js';
+import type { Session } from './session.js';
+
+export interface GraphNode {
+  readonly entry: Entry;
+  /** The nearest ancestor that is in the graph. */
+  readonly parent: Entry | undefined;
+  /** How many entries between the two were left out. */
+  readonly folded: number;
+  /** The end of a path that no branch holds any more. */
+  readonly leftBehind: boolean;
+}
+
+/** The session's tree, newest first. Unless `full`, only the entries where something happens. */
+export function graphOf(session: Session, full: boolean): GraphNode[] {
+  const children = new Map<Entry, number>();
+  const marked = new Set<EntryId>();
+  for (const entry of session.entries) {
+    if (entry.parent) children.set(entry.parent, (children.get(entry.parent) ?? 0) + 1);
+    for (const source of entry.merge?.sources ?? []) marked.add(source.id).add(entry.id);
+  }
+  for (const { entry } of session.checkpoints.values()) marked.add(entry);
+  const heads = new Set<EntryId>();
+  for (const { move, forkedFrom } of session.branches.values()) {
+    heads.add(move.head.id);
+    if (forkedFrom) marked.add(forkedFrom.entry);
+  }
+
+  const isNode = (entry: Entry): boolean =>
+    full ||
+    !entry.parent ||
+    children.get(entry) !== 1 ||
+    marked.has(entry.id) ||
+    heads.has(entry.id);
+
+  return [...session.entries.filter(isNode).reverse()].map((entry) => {
+    let parent = entry.parent;
+    while (parent && !isNode(parent)) parent = parent.parent;
+    return {
+      entry,
+      parent,
+      folded: parent ? entry.depth - parent.depth - 1 : 0,
+      leftBehind: !children.has(entry) && !heads.has(entry.id),
+    };
+  });
+}

@@ -1,0 +1,53 @@
+export * from './bodies.js';
+export * from './chain.js';
+export {
+  decide,
+  type Caller,
+  type Change,
+  type Decided,
+  type Decision,
+  type NewEvent,
+} from './change.js';
+export * from './context.js';
+export * from './decisions/attempts.js';
+export {
+  fork,
+  restore,
+  switchBranch,
+  updateBranch,
+  type BranchUpdate,
+  type Fork,
+} from './decisions/branches.js';
+export * from './decisions/checkpoints.js';
+export * from './decisions/imports.js';
+export { cancelJob } from './decisions/jobs.js';
+export type { NewSummary } from './decisions/landing.js';
+export * from './decisions/merges.js';
+export * from './decisions/messages.js';
+export {
+  DEFAULT_FORMAT,
+  deleteSession,
+  putSession,
+  type SessionSettings,
+} from './decisions/sessions.js';
+export * from './decisions/state.js';
+export {
+  commonAncestor,
+  entriesBetween,
+  isShown,
+  type Entry,
+  type Message,
+  type StateVersion,
+} from './entry.js';
+export * from './events.js';
+export type { BranchTarget } from './fences.js';
+export * from './graph.js';
+export * from './job.js';
+export * from './limits.js';
+export { checkSessionKey, isPrintable } from './names.js';
+export { evolveCommit, type Outcome } from './outcome.js';
+export * from './problem.js';
+export { resolveRef, type Resolved } from './refs.js';
+export * from './session.js';
+export * from './time.js';
+export { listOpenCalls } from './tool-calls.js';

@@ -1,0 +1,14 @@
+const MiB = 1024 * 1024;
+
+export const LIMITS = {
+  requestBytes: 64 * MiB,
+  messageBytes: 32 * MiB,
+  messagesPerAppend: 10_000,
+  messagesPerImport: 100_000,
+  nesting: 256,
+  keyLength: 1024,
+  nameLength: 255,
+  sourcesPerMerge: 64,
+  unfinishedJobsPerBranch: 256,
+  attemptsPerJob: 3,
+} as const;

@@ -1,0 +1,41 @@
+import { LIMITS } from './limits.js';
+import { Problem, quote } from './problem.js';
+
+export const MAIN = 'main';
+
+/** Control characters, and lone surrogates, which no store or URL keeps. */
+const UNPRINTABLE = /[\p{Cc}\p{Cs}]/u;
+
+const isDotSegment = (text: string): boolean => text === '.' || text === '..';
+
+export const looksLikeEntryId = (text: string): boolean => /^e\d+$/.test(text);
+
+export function isPrintable(text: string, maxLength: number): boolean {
+  const fits = text.length <= maxLength * 2 && Array.from(text).length <= maxLength;
+  return text !== '' && fits && !UNPRINTABLE.test(text);
+}
+
+export function checkSessionKey(key: string): void {
+  if (isPrintable(key, LIMITS.keyLength) && !isDotSegment(key)) return;
+  throw new Problem(
+    'invalid_request',
+    `${quote(key)} is not a session key. Use 1 to ${LIMITS.keyLength} characters without control characters, other than "." and "..".`,
+  );
+}
+
+export function isName(name: string): boolean {
+  return (
+    isPrintable(name, LIMITS.nameLength) &&
+    !/[~@:\s]/.test(name) &&
+    !isDotSegment(name) &&
+    !looksLikeEntryId(name)
+  );
+}
+
+export function checkName(name: string): void {
+  if (isName(name)) return;
+  throw new Problem(
+    'invalid_request',
+    `${quote(name)} cannot name a branch or checkpoint. Use 1 to ${LIMITS.nameLength} characters without "~", "@", ":" or white space, other than ".", ".." and entry ids such as "e12".`,
+  );
+}

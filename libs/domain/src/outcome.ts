@@ -1,0 +1,98 @@
+import type { EntryId, JobId, KeyedRequest, SessionEvent, Stamp } from './events.js';
+import { branchOf } from './events.js';
+import { evolve } from './evolve.js';
+import type { Job } from './job.js';
+import { Problem, quote, required } from './problem.js';
+import type { Branch, Checkpoint, Session, SessionDetails } from './session.js';
+
+/**
+ * What a command did, as things stood just after it. It follows from the command's events alone,
+ * so a replay of the log gives every retry the first answer without any answer being stored.
+ */
+export interface Outcome {
+  readonly last: Stamp;
+  readonly details: SessionDetails | undefined;
+  /** The branch that the command was for, or else the active one. */
+  readonly branch: Branch | undefined;
+  readonly checkpoint: Checkpoint | undefined;
+  readonly job: Job | undefined;
+  readonly appended: Appended | undefined;
+  readonly forked: boolean;
+  readonly changedState: boolean;
+  /** Waiting merges that the command let land. */
+  readonly landed: readonly JobId[];
+}
+
+export interface Appended {
+  readonly parent: EntryId;
+  readonly format: string;
+  readonly entries: readonly EntryId[];
+  readonly skipped: readonly string[];
+}
+
+export interface Receipt {
+  readonly digest: string;
+  readonly outcome: Outcome;
+}
+
+const NONE: readonly never[] = [];
+
+export function outcomeOf(session: Session, events: readonly SessionEvent[]): Outcome {
+  let branch: string | undefined;
+  let checkpoint: Checkpoint | undefined;
+  let job: Job | undefined;
+  let appended: Appended | undefined;
+  let landed: readonly JobId[] = NONE;
+
+  for (const event of events) {
+    branch ??= branchOf(event);
+    if (event.type === 'MessagesAppended') {
+      const { parent, format, messages, skipped = NONE } = event.data;
+      appended = { parent, format, entries: messages.map(({ entry }) => entry), skipped };
+    } else if (event.type === 'CheckpointSaved') {
+      checkpoint = session.checkpoints.get(event.data.name);
+    } else if (event.type === 'BranchMerged' && appended) {
+      landed = [...landed, event.data.job];
+    } else if (event === events[0] && 'job' in event.data && event.data.job !== undefined) {
+      job = session.jobs.get(event.data.job);
+    }
+  }
+  branch ??= session.details?.activeBranch;
+
+  return {
+    last: required(session.last, 'event'),
+    details: session.details,
+    branch: branch === undefined ? undefined : session.branches.get(branch),
+    checkpoint,
+    job,
+    appended,
+    forked: events.some(({ type }) => type === 'BranchForked'),
+    changedState: events.some(({ type }) => type === 'StateChanged'),
+    landed,
+  };
+}
+
+export function withReceipt(session: Session, request: KeyedRequest, outcome: Outcome): Session {
+  const receipts = session.receipts.set(request.key, { digest: request.digest, outcome });
+  return { ...session, receipts };
+}
+
+/** Folds in all the events of one command. */
+export function evolveCommit(
+  before: Session,
+  events: readonly SessionEvent[],
+  request?: KeyedRequest,
+): Session {
+  const session = events.reduce(evolve, before);
+  return request ? withReceipt(session, request, outcomeOf(session, events)) : session;
+}
+
+/** The outcome of the first request with this key, if there was one. */
+export function firstOutcome(session: Session, request: KeyedRequest): Outcome | undefined {
+  const receipt = session.receipts.get(request.key);
+  if (!receipt || receipt.digest === request.digest) return receipt?.outcome;
+  throw new Problem(
+    'idempotency_mismatch',
+    `The Idempotency-Key ${quote(request.key)} was used for another request, at revision ${receipt.outcome.last.revision}. Use a new key for a new request.`,
+  );
+}

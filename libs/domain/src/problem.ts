@@ -1,0 +1,42 @@
+export type ProblemCode =
+  | 'invalid_request'
+  | 'forbidden'
+  | 'route_not_found'
+  | 'session_not_found'
+  | 'ref_not_found'
+  | 'job_not_found'
+  | 'name_taken'
+  | 'stale_write'
+  | 'branch_archived'
+  | 'job_ended'
+  | 'too_large'
+  | 'unsupported_media_type'
+  | 'idempotency_mismatch'
+  | 'unreadable_store'
+  | 'internal_error'
+  | 'unavailable'
+  | 'outcome_unknown';
+
+/** A failure that the caller is told about: a stable code, and a message that says what to do. */
+export class Problem extends Error {
+  override readonly name = 'Problem';
+
+  constructor(
+    readonly code: ProblemCode,
+    detail: string,
+    readonly facts: Readonly<Record<string, unknown>> = {},
+  ) {
+    super(detail);
+  }
+}
+
+/** A user's text as it appears in a message: quoted, escaped and of bounded length. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > 120 ? `${text.slice(0, 120)}…` : text);
+}
+
+/** For a value whose absence would be a bug here, not a caller's mistake. */
+export function required<T>(value: T | null | undefined, what: string): T {
+  if (value === undefined || value === null) throw new Error(`Missing ${what}`);
+  return value;
+}

@@ -1,0 +1,131 @@
+import { atDepth, isOnPath, newestWhere } from './chain.js';
+import { originalOf, type Entry } from './entry.js';
+import type { PinnedRef } from './events.js';
+import { isName, looksLikeEntryId } from './names.js';
+import { Problem, quote } from './problem.js';
+import {
+  branchNamed,
+  detailsOf,
+  entryWithId,
+  moveAt,
+  revisionOf,
+  type Branch,
+  type Move,
+  type Session,
+} from './session.js';
+import { parseTime } from './time.js';
+
+export interface Resolved {
+  readonly ref: string;
+  readonly entry: Entry;
+  /** Set when the ref is a position of a branch: `BRANCH` or `BRANCH@…`. */
+  readonly at?: { readonly branch: Branch; readonly move: Move };
+}
+
+const MESSAGE_ID = 'id:';
+
+/** Without a ref, the head of `near`. That branch's path also decides a repeated `id:X`. */
+export function resolveRef(
+  session: Session,
+  typed: string | undefined,
+  near: Branch = branchNamed(session),
+): Resolved {
+  detailsOf(session);
+  const ref = typed ?? near.name;
+  let base = ref;
+  let steps = 0;
+  // A caller's own id may itself end like `~3`, and then the id wins.
+  while (!(base.startsWith(MESSAGE_ID) && session.entriesByMessageId.has(idIn(base)))) {
+    const tilde = base.lastIndexOf('~');
+    const count = base.slice(tilde + 1);
+    if (tilde === -1 || !/^\d*$/.test(count)) break;
+    steps += count === '' ? 1 : Number(count);
+    base = base.slice(0, tilde);
+  }
+
+  const { entry, at } = resolveBase(session, base, near);
+  if (base === ref) return { ref, entry, at };
+  const earlier = atDepth(entry, entry.depth - steps);
+  if (earlier) return { ref, entry: earlier };
+  throw new Problem(
+    'ref_not_found',
+    `${quote(ref)} is before the start of the session. The furthest back is ${quote(`${base}~${entry.depth}`)}.`,
+  );
+}
+
+const idIn = (ref: string): string => ref.slice(MESSAGE_ID.length);
+
+function resolveBase(session: Session, base: string, near: Branch): Omit<Resolved, 'ref'> {
+  if (base.startsWith(MESSAGE_ID)) return { entry: entryOfMessage(session, idIn(base), near) };
+  if (looksLikeEntryId(base)) return { entry: entryWithId(session, base) };
+
+  const [name = '', when, ...extra] = base.split('@');
+  if (!isName(name) || extra.length > 0) {
+    throw new Problem(
+      'invalid_request',
+      `${quote(base)} is not a ref. Use a branch, a checkpoint, an entry id, id:X, BRANCH@revision or BRANCH@time, and ~N after any of them.`,
+    );
+  }
+  const checkpoint = session.checkpoints.get(name);
+  if (checkpoint && when === undefined) return { entry: entryWithId(session, checkpoint.entry) };
+  if (!session.branches.has(name) && when === undefined) {
+    throw new Problem(
+      'ref_not_found',
+      `There is no branch or checkpoint ${quote(name)}. List the session's branches and checkpoints.`,
+    );
+  }
+  const branch = branchNamed(session, name);
+  const move = when === undefined ? branch.move : moveWhen(session, branch, when);
+  return { entry: move.head, at: { branch, move } };
+}
+
+function moveWhen(session: Session, branch: Branch, when: string): Move {
+  let move: Move | undefined;
+  if (!/^\d+$/.test(when)) {
+    const time = parseTime(when);
+    move = newestWhere(branch.move, ({ stamp }) => Date.parse(stamp.time) <= time);
+  } else if (Number(when) <= revisionOf(session)) {
+    move = moveAt(branch, Number(when));
+  } else {
+    throw new Problem(
+      'ref_not_found',
+      `Revision ${quote(when)} has not happened. The session is at revision ${revisionOf(session)}.`,
+    );
+  }
+  if (move) return move;
+  throw new Problem(
+    'ref_not_found',
+    `Branch ${quote(branch.name)} did not exist at ${quote(when)}. It was created at revision ${branch.created.revision}, ${branch.created.time}.`,
+  );
+}
+
+export function messageOnPath(session: Session, id: string, head: Entry): Entry | undefined {
+  return session.entriesByMessageId.get(id)?.findLast((entry) => isOnPath(entry, head));
+}
+
+function entryOfMessage(session: Session, id: string, near: Branch): Entry {
+  const onPath = messageOnPath(session, id, near.move.head);
+  if (onPath) return onPath;
+  const [only, ...others] = new Set(session.entriesByMessageId.get(id)?.map(originalOf));
+  if (!only) {
+    throw new Problem(
+      'ref_not_found',
+      `No message has the id ${quote(id)}. Ids are given in "meta" when messages are appended.`,
+    );
+  }
+  if (others.length === 0) return only;
+  const ids = [only, ...others.slice(0, 9)].map((entry) => entry.id).join(', ');
+  throw new Problem(
+    'invalid_request',
+    `Several messages have the id ${quote(id)}, and none is on ${quote(near.name)}. Use an entry id: ${ids}.`,
+  );
+}
+
+/** The branch that a ref stands for, if it is that branch's head now. */
+export function branchAtHead({ ref, at }: Resolved): Branch | undefined {
+  return at?.branch.name === ref ? at.branch : undefined;
+}
+
+export function pin(resolved: Resolved): PinnedRef {
+  return { ref: resolved.ref, entry: resolved.entry.id, branch: resolved.at?.branch.name };
+}

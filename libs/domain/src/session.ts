@@ -1,0 +1,156 @@
+import { List, Map, OrderedSet } from 'immutable';
+import type { BodyRef } from './bodies.js';
+import { newestWhere, type Link } from './chain.js';
+import type { Entry } from './entry.js';
+import type { EntryId, JobId, Labels, PinnedRef, Stamp } from './events.js';
+import type { Job } from './job.js';
+import { looksLikeEntryId } from './names.js';
+import type { Receipt } from './outcome.js';
+import { Problem, quote, required } from './problem.js';
+
+/** One position of a branch's head. Its `parent` is the position before. */
+export interface Move extends Link<Move> {
+  readonly kind: 'create' | 'fork' | 'append' | 'state' | 'merge' | 'restore' | 'replace';
+  readonly head: Entry;
+  /** Its revision is the branch's version. */
+  readonly stamp: Stamp;
+  readonly epoch: number;
+}
+
+export interface Branch {
+  readonly name: string;
+  readonly title: string | undefined;
+  readonly archived: boolean;
+  readonly forkedFrom: PinnedRef | undefined;
+  readonly created: Stamp;
+  readonly move: Move;
+  /** Heads that a restore took the branch away from, oldest first. */
+  readonly leftBehind: List<EntryId>;
+  readonly unfinishedJobs: OrderedSet<JobId>;
+}
+
+export interface Checkpoint {
+  readonly name: string;
+  readonly entry: EntryId;
+  readonly branch: string;
+  readonly notes: BodyRef | undefined;
+  readonly stamp: Stamp;
+}
+
+export interface SessionDetails {
+  readonly format: string;
+  readonly title: string | undefined;
+  readonly labels: Labels;
+  readonly activeBranch: string;
+  readonly created: Stamp;
+}
+
+/** The aggregate: the skeleton of one key's stream. Immutable, so a reader's copy never changes. */
+export interface Session {
+  readonly key: string;
+  /** The last event, if the key has ever been used. */
+  readonly last: Stamp | undefined;
+  /** Absent before the session is created and after it is deleted. */
+  readonly details: SessionDetails | undefined;
+  readonly deletions: readonly Stamp[];
+  readonly entries: List<Entry>;
+  readonly entriesByMessageId: Map<string, List<Entry>>;
+  readonly branches: Map<string, Branch>;
+  readonly checkpoints: Map<string, Checkpoint>;
+  readonly jobs: Map<JobId, Job>;
+  readonly receipts: Map<string, Receipt>;
+}
+
+export function emptySession(key: string): Session {
+  return {
+    key,
+    last: undefined,
+    details: undefined,
+    deletions: [],
+    entries: List(),
+    entriesByMessageId: Map(),
+    branches: Map(),
+    checkpoints: Map(),
+    jobs: Map(),
+    receipts: Map(),
+  };
+}
+
+export const revisionOf = (session: Session): number => session.last?.revision ?? -1;
+
+export function sessionNotFound(key: string): Problem {
+  return new Problem(
+    'session_not_found',
+    `There is no session ${quote(key)}. Check the key, or create the session by appending to it.`,
+  );
+}
+
+export function detailsOf(session: Session): SessionDetails {
+  if (!session.details) throw sessionNotFound(session.key);
+  return session.details;
+}
+
+/** The named branch, or the active one. */
+export function branchNamed(session: Session, name?: string): Branch {
+  const { activeBranch } = detailsOf(session);
+  const wanted = name ?? activeBranch;
+  const branch = session.branches.get(wanted);
+  if (branch) return branch;
+  const hint = session.checkpoints.has(wanted)
+    ? 'That is a checkpoint: fork from it, or restore to it.'
+    : "List the session's branches, or fork one by that name.";
+  throw new Problem('ref_not_found', `There is no branch ${quote(wanted)}. ${hint}`);
+}
+
+export function checkpointNamed(session: Session, name: string): Checkpoint {
+  detailsOf(session);
+  const checkpoint = session.checkpoints.get(name);
+  if (checkpoint) return checkpoint;
+  throw new Problem(
+    'ref_not_found',
+    `There is no checkpoint ${quote(name)}. List the session's checkpoints.`,
+  );
+}
+
+export function jobWithId(session: Session, id: JobId): Job {
+  detailsOf(session);
+  const job = session.jobs.get(id);
+  if (job) return job;
+  throw new Problem('job_not_found', `There is no job ${quote(id)}. List the session's jobs.`);
+}
+
+export function entryWithId(session: Session, id: EntryId): Entry {
+  detailsOf(session);
+  const entry = looksLikeEntryId(id) ? session.entries.get(Number(id.slice(1))) : undefined;
+  if (entry?.id === id) return entry;
+  throw new Problem(
+    'ref_not_found',
+    `There is no entry ${quote(id)}. The session's entries are e0 to e${session.entries.size - 1}.`,
+  );
+}
+
+/** Where the branch stood once the event at `revision` had happened. */
+export function moveAt(branch: Branch, revision: number): Move | undefined {
+  return newestWhere(branch.move, ({ stamp }) => stamp.revision <= revision);
+}
+
+/** The move that created or last rewound the branch. */
+export function epochMove(branch: Branch): Move {
+  return required(moveAt(branch, branch.move.epoch), 'epoch');
+}
+
+export interface Position {
+  readonly branch: string;
+  readonly head: EntryId;
+  readonly version: number;
+  readonly epoch: number;
+}
+
+export function positionOf(branch: Branch, move: Move = branch.move): Position {
+  return {
+    branch: branch.name,
+    head: move.head.id,
+    version: move.stamp.revision,
+    epoch: move.epoch,
+  };
+}
