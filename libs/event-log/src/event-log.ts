@@ -1,0 +1,82 @@
+/** The revision of a stream that has never been written. */
+export const NO_STREAM = -1;
+
+/** The most that one append may hold, by `sizeOf`. EventStoreDB's default limit is 1 MiB. */
+export const MAX_APPEND_BYTES = 1_000_000;
+
+export interface NewRecord {
+  /** A UUID. Sending the same ones at the same revision again is how a write is safely retried. */
+  readonly id: string;
+  readonly type: string;
+  /** Small, and read on every load. Well-formed text without NUL. */
+  readonly header: string;
+  /** Read only when it is asked for. */
+  readonly payload: Uint8Array;
+}
+
+export interface RecordHead {
+  readonly revision: number;
+  readonly header: string;
+}
+
+export interface StoredRecord extends RecordHead {
+  readonly payload: Uint8Array;
+}
+
+export interface FeedPage {
+  readonly records: readonly (RecordHead & { readonly stream: string })[];
+  /** Opaque. Where the next page starts. */
+  readonly cursor: string | undefined;
+  readonly atEnd: boolean;
+}
+
+/** Streams of records with dense revisions from 0. No method throws anything but a `LogError`. */
+export interface EventLog {
+  /**
+   * Writes all of the records durably or none, if `expected` is the stream's last revision. If those
+   * very records follow `expected` already, that is a success too, and nothing is written.
+   */
+  append(stream: string, expected: number, records: readonly NewRecord[]): Promise<AppendResult>;
+
+  /** Up to `limit` records from revision `from` on, or from the first that truncation has left. */
+  read(stream: string, from: number, limit: number): Promise<RecordHead[]>;
+
+  /** The records at these ascending revisions, with their payloads. Truncated ones are left out. */
+  fetch(stream: string, revisions: readonly number[]): Promise<StoredRecord[]>;
+
+  lastRevision(stream: string): Promise<number>;
+
+  /** The records of the streams whose names start with `prefix`, in the order of their writing. */
+  feed(prefix: string, cursor: string | undefined, limit: number): Promise<FeedPage>;
+
+  /** Removes the records before `revision`, but never a stream's last. Numbering carries on. */
+  truncate(stream: string, revision: number): Promise<void>;
+
+  close(): Promise<void>;
+}
+
+export type AppendResult = 'appended' | 'conflict';
+
+export class LogError extends Error {
+  override readonly name = 'LogError';
+
+  constructor(
+    /** Only after `outcome_unknown` may a failed append have been written. */
+    readonly kind:
+      'unavailable' | 'outcome_unknown' | 'too_large' | 'unknown_cursor' | 'unreadable',
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** As EventStoreDB counts, with room for an adapter's own framing. */
+export function sizeOf({ type, header, payload }: NewRecord): number {
+  return 2 * type.length + Buffer.byteLength(header) + payload.length + 16;
+}
+
+export function checkAppendSize(records: readonly NewRecord[]): void {
+  const bytes = records.reduce((sum, record) => sum + sizeOf(record), 0);
+  if (bytes <= MAX_APPEND_BYTES) return;
+  throw new LogError('too_large', `An append of ${bytes} bytes is over ${MAX_APPEND_BYTES}.`);
+}

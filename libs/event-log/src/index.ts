@@ -1,0 +1,2 @@
+export * from './event-log.js';
+export { SqliteEventLog } from './sqlite-event-log.js';

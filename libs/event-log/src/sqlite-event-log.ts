@@ -1,0 +1,201 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Database, isBusy } from '#sqlite';
+import {
+  checkAppendSize,
+  LogError,
+  NO_STREAM,
+  type AppendResult,
+  type EventLog,
+  type FeedPage,
+  type NewRecord,
+  type RecordHead,
+  type StoredRecord,
+} from './event-log.js';
+import { prepareSchema } from './sqlite-schema.js';
+
+const OF_STREAM = 'stream = (SELECT id FROM streams WHERE name = ?)';
+const ROWS_PER_TRUNCATION = 256;
+const NO_PAYLOAD = new Uint8Array();
+
+interface QueuedAppend {
+  readonly stream: string;
+  readonly expected: number;
+  readonly records: readonly NewRecord[];
+  readonly resolve: (result: AppendResult) => void;
+  readonly reject: (error: LogError) => void;
+}
+
+const idBytes = (uuid: string): Buffer => Buffer.from(uuid.replaceAll('-', ''), 'hex');
+
+function toLogError(error: unknown, kind: LogError['kind'] = 'unavailable'): LogError {
+  if (error instanceof LogError) return error;
+  const reason = isBusy(error) ? 'another process keeps it locked' : (error as Error).message;
+  return new LogError(kind, `SQLite failed: ${reason}.`);
+}
+
+export class SqliteEventLog implements EventLog {
+  private queue: QueuedAppend[] = [];
+  private flushing: Promise<void> | undefined;
+
+  private constructor(private readonly database: Database) {}
+
+  static async open(file: string, options: { lockWaitMs?: number } = {}): Promise<SqliteEventLog> {
+    let database: Database | undefined;
+    try {
+      database = await Database.open(file, { synchronous: 'FULL', ...options });
+      await prepareSchema(database);
+      return new SqliteEventLog(database);
+    } catch (error) {
+      database?.close();
+      const { kind, message } = toLogError(error);
+      throw new LogError(kind, `Cannot open ${file}. ${message}`);
+    }
+  }
+
+  append(stream: string, expected: number, records: readonly NewRecord[]): Promise<AppendResult> {
+    return new Promise((resolve, reject) => {
+      checkAppendSize(records);
+      this.queue.push({ stream, expected, records, resolve, reject });
+      this.flushing ??= this.flush();
+    });
+  }
+
+  /** Appends that arrive together, for whatever streams, share one transaction and one sync. */
+  private async flush(): Promise<void> {
+    while (this.queue.length > 0) {
+      await nextTurn();
+      const batch = this.queue;
+      this.queue = [];
+      let failure: LogError['kind'] = 'unavailable';
+      try {
+        const written = await this.database.transaction(() => {
+          const results = batch.map((append) => ({ append, result: this.write(append) }));
+          // What is left is the commit, which can fail after it has reached the disk.
+          failure = 'outcome_unknown';
+          return results;
+        });
+        for (const { append, result } of written) append.resolve(result);
+      } catch (error) {
+        for (const append of batch) append.reject(toLogError(error, failure));
+      }
+    }
+    this.flushing = undefined;
+  }
+
+  private write({ stream, expected, records }: QueuedAppend): AppendResult {
+    const last = this.last(stream);
+    if (expected !== last) {
+      const stored = this.database.sql<object>(
+        `SELECT 1 FROM records WHERE ${OF_STREAM} AND revision = ? AND id = ?`,
+      );
+      const isRetry = records.every(({ id }, at) =>
+        stored.get(stream, expected + 1 + at, idBytes(id)),
+      );
+      return isRetry && records.length > 0 ? 'appended' : 'conflict';
+    }
+    if (last === NO_STREAM) {
+      this.database.sql('INSERT OR IGNORE INTO streams (name) VALUES (?)').run(stream);
+    }
+    const insert = this.database.sql(`
+      INSERT INTO records (stream, revision, id, type, header, payload)
+      VALUES ((SELECT id FROM streams WHERE name = ?), ?, ?, ?, ?, ?)`);
+    for (const [at, { id, type, header, payload }] of records.entries()) {
+      insert.run(stream, last + 1 + at, idBytes(id), type, header, payload.length ? payload : null);
+    }
+    return 'appended';
+  }
+
+  private last(stream: string): number {
+    const sql = `SELECT max(revision) AS last FROM records WHERE ${OF_STREAM}`;
+    return this.database.sql<{ last: number | null }>(sql).get(stream)?.last ?? NO_STREAM;
+  }
+
+  lastRevision(stream: string): Promise<number> {
+    return this.query(() => this.last(stream));
+  }
+
+  read(stream: string, from: number, limit: number): Promise<RecordHead[]> {
+    const sql = `
+      SELECT revision, header FROM records
+      WHERE ${OF_STREAM} AND revision >= ? ORDER BY revision LIMIT ?`;
+    return this.query(() => this.database.sql<RecordHead>(sql).all(stream, from, limit));
+  }
+
+  fetch(stream: string, revisions: readonly number[]): Promise<StoredRecord[]> {
+    const sql = `
+      SELECT revision, header, payload FROM records
+      WHERE ${OF_STREAM} AND revision IN (SELECT value FROM json_each(?)) ORDER BY revision`;
+    return this.query(() =>
+      this.database
+        .sql<RecordHead & { payload: Uint8Array | null }>(sql)
+        .all(stream, JSON.stringify(revisions))
+        .map(({ revision, header, payload }) => ({
+          revision,
+          header,
+          payload: payload ?? NO_PAYLOAD,
+        })),
+    );
+  }
+
+  feed(prefix: string, cursor: string | undefined, limit: number): Promise<FeedPage> {
+    type Row = RecordHead & { stream: string; cursor: string };
+    const sql = `
+      SELECT name AS stream, revision, header, position || ':' || hex(records.id) AS cursor
+      FROM records JOIN streams ON streams.id = stream
+      WHERE position > ? ORDER BY position LIMIT ?`;
+    return this.query(() => {
+      const rows = this.database.sql<Row>(sql).all(this.positionOf(cursor), limit);
+      return {
+        records: rows
+          .filter(({ stream }) => stream.startsWith(prefix))
+          .map(({ stream, revision, header }) => ({ stream, revision, header })),
+        cursor: rows.at(-1)?.cursor ?? cursor,
+        atEnd: rows.length < limit,
+      };
+    });
+  }
+
+  /** A cursor names its record, so one from before a restore from backup is not taken for good. */
+  private positionOf(cursor: string | undefined): number {
+    if (cursor === undefined) return 0;
+    const [digits, id] = cursor.split(':');
+    const position = Number(digits);
+    const found = this.database
+      .sql<{ position: number; id: string }>(
+        'SELECT position, hex(id) AS id FROM records WHERE position >= ? ORDER BY position LIMIT 1',
+      )
+      .get(position);
+    if (found && (found.position > position || found.id === id)) return position;
+    throw new LogError('unknown_cursor', 'The cursor is not from this log.');
+  }
+
+  async truncate(stream: string, revision: number): Promise<void> {
+    // In steps, so that deleting a large session does not hold the write lock for long.
+    const step = (): number =>
+      this.database
+        .sql(
+          `DELETE FROM records WHERE position IN (
+             SELECT position FROM records WHERE ${OF_STREAM} AND revision < ? ORDER BY revision LIMIT ?)`,
+        )
+        .run(stream, Math.min(revision, this.last(stream)), ROWS_PER_TRUNCATION).changes;
+    try {
+      while ((await this.database.transaction(step)) === ROWS_PER_TRUNCATION) await nextTurn();
+      this.database.emptyWriteAheadLog();
+    } catch (error) {
+      throw toLogError(error);
+    }
+  }
+
+  private async query<Result>(work: () => Result): Promise<Result> {
+    try {
+      return await this.database.whenUnlocked(work);
+    } catch (error) {
+      throw toLogError(error);
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.flushing;
+    this.database.close();
+  }
+}

@@ -1,0 +1,97 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { connect, type Connection, type Statement } from './driver.js';
+
+const SQLITE_BUSY = 5;
+
+/** Another connection holds a lock. The low byte of an extended result code is its primary code. */
+export function isBusy(error: unknown): boolean {
+  return ((error as { errcode?: number }).errcode ?? 0) % 256 === SQLITE_BUSY;
+}
+
+export interface DatabaseOptions {
+  /** `FULL` syncs every commit to disk. With `NORMAL`, a power cut can lose the last ones. */
+  readonly synchronous: 'FULL' | 'NORMAL';
+  readonly lockWaitMs?: number;
+}
+
+/** A WAL database that several processes share. Waiting for a lock never blocks the event loop. */
+export class Database {
+  private readonly statements = new Map<string, Statement>();
+
+  private constructor(
+    private readonly connection: Connection,
+    private readonly lockWaitMs: number,
+  ) {}
+
+  static async open(file: string, options: DatabaseOptions): Promise<Database> {
+    const database = new Database(await connect(file), options.lockWaitMs ?? 10_000);
+    try {
+      await database.whenUnlocked(() =>
+        database.exec(`
+          PRAGMA busy_timeout = 0;
+          PRAGMA page_size = 16384;
+          PRAGMA journal_mode = WAL;
+          PRAGMA synchronous = ${options.synchronous};
+          PRAGMA fullfsync = ON;
+          PRAGMA secure_delete = ON;
+          PRAGMA journal_size_limit = 33554432;
+        `),
+      );
+    } catch (error) {
+      database.close();
+      throw error;
+    }
+    return database;
+  }
+
+  exec(sql: string): void {
+    this.connection.exec(sql);
+  }
+
+  /** A prepared statement, kept for the next time. */
+  sql<Row = never>(text: string): Statement<Row> {
+    let statement = this.statements.get(text);
+    if (!statement) this.statements.set(text, (statement = this.connection.prepare(text)));
+    return statement as Statement<Row>;
+  }
+
+  /** The number that the file's owner has given to its layout. A new file has 0. */
+  schemaVersion(): number {
+    return this.sql<{ user_version: number }>('PRAGMA user_version').get()?.user_version ?? 0;
+  }
+
+  async whenUnlocked<Result>(work: () => Result): Promise<Result> {
+    const deadline = Date.now() + this.lockWaitMs;
+    for (let tries = 1; ; tries++) {
+      try {
+        return work();
+      } catch (error) {
+        if (!isBusy(error) || Date.now() >= deadline) throw error;
+      }
+      await sleep(Math.random() * Math.min(tries, 10));
+    }
+  }
+
+  /** Runs `work` under the write lock and commits, or leaves no trace of it. */
+  transaction<Result>(work: () => Result): Promise<Result> {
+    return this.whenUnlocked(() => {
+      this.sql('BEGIN IMMEDIATE').run();
+      try {
+        const result = work();
+        this.sql('COMMIT').run();
+        return result;
+      } finally {
+        if (this.connection.isTransaction) this.exec('ROLLBACK');
+      }
+    });
+  }
+
+  /** Empties the write-ahead log, which holds old copies of deleted rows. False if it is in use. */
+  emptyWriteAheadLog(): boolean {
+    return this.sql<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)').get()?.busy === 0;
+  }
+
+  close(): void {
+    this.connection.close();
+  }
+}

@@ -1,0 +1,27 @@
+type Value = string | number | Uint8Array | null;
+
+/** The part of the `node:sqlite` API that is used here. */
+export interface Statement<Row = unknown> {
+  run(...parameters: Value[]): { changes: number; lastInsertRowid: number };
+  get(...parameters: Value[]): Row | undefined;
+  all(...parameters: Value[]): Row[];
+}
+
+export interface Connection {
+  readonly isTransaction: boolean;
+  exec(sql: string): void;
+  prepare(sql: string): Statement;
+  close(): void;
+}
+
+/** Before 3.51.3, SQLite can corrupt a WAL file that several processes write. */
+const OLDEST_SAFE_VERSION = '3.51.3';
+
+export async function connect(file: string): Promise<Connection> {
+  const builtIn = process.versions.sqlite ?? '0';
+  const usable = builtIn.localeCompare(OLDEST_SAFE_VERSION, 'en', { numeric: true }) >= 0;
+  const { DatabaseSync } = (await import(usable ? 'node:sqlite' : '@photostructure/sqlite')) as {
+    DatabaseSync: new (file: string) => Connection;
+  };
+  return new DatabaseSync(file);
+}

@@ -1,0 +1,2 @@
+export { Database, isBusy } from './database.js';
+export type { Statement } from './driver.js';
