@@ -1,0 +1,82 @@
+import { randomUUID } from 'node:crypto';
+import { LogError, NO_STREAM, type EventLog } from '#event-log';
+import type { ChunkRef } from './envelope.js';
+import { appendReliably, backOff } from './reliable-append.js';
+
+/** Part of the storage format: offsets into chunked bytes are worked out from it. */
+const CHUNK_BYTES = 512 * 1024;
+const TRIES_PER_CHUNK = 200;
+
+/** What a record refers to has gone: its session was deleted meanwhile, or the store is damaged. */
+export class MissingData extends Error {}
+
+/** Bytes too large for one record, in a stream beside their session's. */
+export class Chunks {
+  constructor(private readonly log: EventLog) {}
+
+  async write(stream: string, bytes: Uint8Array): Promise<ChunkRef> {
+    const revisions: number[] = [];
+    for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
+      revisions.push(await this.push(stream, bytes.subarray(start, start + CHUNK_BYTES)));
+    }
+    return { stream, revisions };
+  }
+
+  /** Reads only the chunks that the ranges touch, each once. */
+  async readRanges(
+    { stream, revisions }: ChunkRef,
+    ranges: readonly { offset: number; bytes: number }[],
+  ): Promise<Uint8Array[]> {
+    const spans = ranges.map(({ offset, bytes }) => ({
+      revisions: revisions.slice(
+        Math.floor(offset / CHUNK_BYTES),
+        Math.ceil((offset + bytes) / CHUNK_BYTES),
+      ),
+      start: offset % CHUNK_BYTES,
+      bytes,
+    }));
+    const wanted = [...new Set(spans.flatMap((span) => span.revisions))].sort((a, b) => a - b);
+    const records = await this.log.fetch(stream, wanted);
+    if (records.length !== wanted.length) throw new MissingData();
+    const chunks = new Map(records.map(({ revision, payload }) => [revision, payload]));
+
+    return spans.map(({ revisions, start, bytes }) => {
+      const parts = revisions.flatMap((revision) => chunks.get(revision) ?? []);
+      const joined = (parts.length === 1 ? parts[0] : undefined) ?? Buffer.concat(parts);
+      return joined.subarray(start, start + bytes);
+    });
+  }
+
+  async readAll(ref: ChunkRef): Promise<Buffer> {
+    return Buffer.concat(await this.readRanges(ref, [{ offset: 0, bytes: Infinity }]));
+  }
+
+  /** Removes every chunk, including those of commands that were never committed. */
+  async erase(stream: string): Promise<void> {
+    const last = await this.log.lastRevision(stream);
+    if (last === NO_STREAM) return;
+    // Truncation keeps a stream's last record, so that has to be an empty one.
+    const [record] = await this.log.fetch(stream, [last]);
+    const end = record?.payload.length === 0 ? last : await this.push(stream, new Uint8Array());
+    await this.log.truncate(stream, end);
+  }
+
+  private async push(stream: string, payload: Uint8Array): Promise<number> {
+    const record = { id: randomUUID(), type: 'Chunk', header: '', payload };
+    try {
+      for (let tries = 0; tries < TRIES_PER_CHUNK; tries++) {
+        const last = await this.log.lastRevision(stream);
+        if ((await appendReliably(this.log, stream, last, [record])) === 'appended')
+          return last + 1;
+        await backOff(tries);
+      }
+    } catch (error) {
+      // Nothing refers to this chunk yet, so whatever became of it, the command has not happened.
+      throw error instanceof LogError ? new LogError('unavailable', error.message) : error;
+    }
+    throw new LogError(
+      'unavailable',
+      'Too many writers are storing large messages in this session.',
+    );
+  }
+}

@@ -1,0 +1,67 @@
+import { randomUUID } from 'node:crypto';
+import { Problem, type KeyedRequest, type NewEvent } from '#domain';
+import { MAX_APPEND_BYTES, sizeOf, type NewRecord } from '#event-log';
+import { chainHash, writeEnvelope, writeHeader, type ChunkRef, type Frame } from './envelope.js';
+
+/** One command may fill half an append, so that it fits after the commands that share it. */
+export const MAX_COMMIT_BYTES = MAX_APPEND_BYTES / 2;
+
+/** Below this, a reference to chunks would save next to nothing. */
+const SMALLEST_PART_TO_MOVE = 256;
+
+interface Draft {
+  readonly type: string;
+  readonly envelope: string;
+  readonly payload: Buffer;
+  frame: Frame;
+}
+
+function toRecord({ type, frame, envelope, payload }: Draft): NewRecord {
+  const header = writeHeader(frame, envelope);
+  return { id: randomUUID(), type, header, payload: frame.payload ? new Uint8Array() : payload };
+}
+
+export interface Commit {
+  readonly records: readonly NewRecord[];
+  readonly bytes: number;
+  readonly hash: string;
+}
+
+/** Chains one command's events and makes records of them, moving their largest parts to chunks. */
+export async function commitOf(
+  events: readonly NewEvent[],
+  request: KeyedRequest | undefined,
+  previousHash: string,
+  store: (bytes: Uint8Array) => Promise<ChunkRef>,
+): Promise<Commit> {
+  let hash = previousHash;
+  const drafts = events.map((event): Draft => {
+    const envelope = writeEnvelope(event, event === events.at(-1) ? { request } : undefined);
+    const previous = event.type === 'SessionDeleted' ? hash : undefined;
+    hash = chainHash(hash, envelope);
+    const payload = Buffer.concat(event.bodies.map(({ content }) => content));
+    return { type: event.type, envelope, payload, frame: { hash, previous } };
+  });
+
+  const records = drafts.map(toRecord);
+  let bytes = records.reduce((sum, record) => sum + sizeOf(record), 0);
+  if (bytes <= MAX_COMMIT_BYTES) return { records, bytes, hash };
+
+  const parts = drafts
+    .flatMap((draft) => [
+      { draft, name: 'payload', content: draft.payload },
+      { draft, name: 'envelope', content: Buffer.from(draft.envelope) },
+    ])
+    .filter(({ content }) => content.length >= SMALLEST_PART_TO_MOVE)
+    .sort((a, b) => b.content.length - a.content.length);
+  for (const { draft, name, content } of parts) {
+    bytes -= sizeOf(toRecord(draft));
+    draft.frame = { ...draft.frame, [name]: await store(content) };
+    bytes += sizeOf(toRecord(draft));
+    if (bytes <= MAX_COMMIT_BYTES) return { records: drafts.map(toRecord), bytes, hash };
+  }
+  throw new Problem(
+    'too_large',
+    `The command would end ${events.length} jobs and branches at once, which is too many. Cancel some of the unfinished merges first.`,
+  );
+}

@@ -1,0 +1,99 @@
+// The stored form of an event. docs/storage-format.md describes it, and it is a promise.
+
+import { createHash } from 'node:crypto';
+import {
+  EVENT_TYPES,
+  Problem,
+  type Body,
+  type KeyedRequest,
+  type NewEvent,
+  type SessionEvent,
+} from '#domain';
+
+const SCHEMA_VERSION = 1;
+
+export type Envelope = SessionEvent & {
+  readonly v: number;
+  /** On the last event of a command. Readers see none of a command's events before this one. */
+  readonly end?: true;
+  readonly request?: KeyedRequest;
+};
+
+/** Where bytes that were too large for their record went. */
+export interface ChunkRef {
+  readonly stream: string;
+  readonly revisions: readonly number[];
+}
+
+/** A header's first line. It is outside the hash, since it says how this store keeps the event. */
+export interface Frame {
+  readonly hash: string;
+  /** On `SessionDeleted`, which outlives the event before it. */
+  readonly previous?: string;
+  readonly envelope?: ChunkRef;
+  readonly payload?: ChunkRef;
+}
+
+/** What the first event of a stream is chained to. */
+export const NO_HASH = '';
+
+export const sha256 = (data: string | Uint8Array): string =>
+  createHash('sha256').update(data).digest('hex');
+
+export const chainHash = (previous: string, envelope: string): string =>
+  sha256(previous + envelope);
+
+export function bodyOf(json: string): Body {
+  const content = Buffer.from(json);
+  return { sha256: sha256(content), bytes: content.length, content };
+}
+
+export function writeEnvelope(event: NewEvent, ending?: { request?: KeyedRequest }): string {
+  const { revision, type, time, actor, data, bodies } = event;
+  return JSON.stringify({
+    v: SCHEMA_VERSION,
+    revision,
+    type,
+    time,
+    actor,
+    data,
+    bodies: bodies.length > 0 ? bodies.map(({ sha256, bytes }) => ({ sha256, bytes })) : undefined,
+    request: ending?.request,
+    end: ending && true,
+  });
+}
+
+const KNOWN_TYPES = new Set<string>(EVENT_TYPES);
+
+export function readEnvelope(text: string): Envelope {
+  const envelope = parseStored(text) as Envelope;
+  if (envelope.v <= SCHEMA_VERSION && KNOWN_TYPES.has(envelope.type)) return envelope;
+  throw new Problem(
+    'unreadable_store',
+    `Revision ${envelope.revision} of a session was written by a newer Anabranch. Upgrade this one.`,
+  );
+}
+
+export const writeHeader = (frame: Frame, envelope: string): string =>
+  `${JSON.stringify(frame)}\n${frame.envelope ? '' : envelope}`;
+
+export function readHeader(header: string): { frame: Frame; inlineEnvelope: string } {
+  const lineEnd = header.indexOf('\n');
+  const frame = parseStored(header.slice(0, lineEnd)) as Frame;
+  return { frame, inlineEnvelope: header.slice(lineEnd + 1) };
+}
+
+export function damaged(what: string): Problem {
+  return new Problem(
+    'unreadable_store',
+    `The stored session is damaged: ${what}. Verify it, and restore the data folder from a backup.`,
+  );
+}
+
+function parseStored(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw damaged('an event is not JSON');
+  }
+}

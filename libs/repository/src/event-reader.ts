@@ -1,0 +1,76 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { BodyRef } from '#domain';
+import type { EventLog, RecordHead } from '#event-log';
+import { MissingData, type Chunks } from './chunks.js';
+import { readEnvelope, readHeader, type Envelope, type Frame } from './envelope.js';
+
+const PAGE = 1000;
+
+export interface StoredEvent {
+  readonly event: Envelope;
+  readonly hash: string;
+}
+
+/** Turns a session's records back into events and bodies. */
+export class EventReader {
+  constructor(
+    private readonly log: EventLog,
+    private readonly chunks: Chunks,
+  ) {}
+
+  /** The stream from a revision on, in pages, letting other work run between them. */
+  async *pages(stream: string, from: number, size = PAGE): AsyncGenerator<RecordHead[]> {
+    for (let next = from; ;) {
+      const page = await this.log.read(stream, next, size);
+      const last = page.at(-1);
+      if (!last) return;
+      yield page;
+      if (page.length < size) return;
+      next = last.revision + 1;
+      await nextTurn();
+    }
+  }
+
+  async envelopeText(record: RecordHead): Promise<{ frame: Frame; text: string }> {
+    const { frame, inlineEnvelope } = readHeader(record.header);
+    if (!frame.envelope) return { frame, text: inlineEnvelope };
+    return { frame, text: (await this.chunks.readAll(frame.envelope)).toString() };
+  }
+
+  async decode(record: RecordHead): Promise<StoredEvent> {
+    const { frame, text } = await this.envelopeText(record);
+    return { event: readEnvelope(text), hash: frame.hash };
+  }
+
+  /** The bodies, in the order of `refs`. Each record that holds some is read once. */
+  async bodies(stream: string, refs: readonly BodyRef[]): Promise<Uint8Array[]> {
+    const wanted = new Map<number, (BodyRef & { index: number })[]>();
+    for (const [index, { revision, offset, bytes }] of refs.entries()) {
+      const ranges = wanted.get(revision) ?? [];
+      wanted.set(revision, ranges);
+      ranges.push({ revision, offset, bytes, index });
+    }
+    const revisions = [...wanted.keys()].sort((a, b) => a - b);
+    const bodies = new Array<Uint8Array>(refs.length);
+
+    for (let start = 0; start < revisions.length; start += PAGE) {
+      if (start > 0) await nextTurn();
+      const page = revisions.slice(start, start + PAGE);
+      const records = await this.log.fetch(stream, page);
+      if (records.length !== page.length) throw new MissingData();
+      for (const { revision, header, payload } of records) {
+        const ranges = wanted.get(revision) ?? [];
+        const chunked = payload.length === 0 ? readHeader(header).frame.payload : undefined;
+        const found = chunked
+          ? await this.chunks.readRanges(chunked, ranges)
+          : ranges.map(({ offset, bytes }) => payload.subarray(offset, offset + bytes));
+        for (const [at, { index, bytes }] of ranges.entries()) {
+          const body = found[at];
+          if (body?.length !== bytes) throw new MissingData();
+          bodies[index] = body;
+        }
+      }
+    }
+    return bodies;
+  }
+}

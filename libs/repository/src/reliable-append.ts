@@ -1,0 +1,28 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LogError, type AppendResult, type EventLog, type NewRecord } from '#event-log';
+
+const RESENDS = 3;
+
+/** A random pause that grows with the tries, so that rivals do not collide again and again. */
+export const backOff = (tries: number): Promise<void> =>
+  sleep(Math.random() * Math.min(2 ** tries, 50));
+
+/** Settles an unknown outcome by sending the same ids at the same revision again. */
+export async function appendReliably(
+  log: EventLog,
+  stream: string,
+  expected: number,
+  records: readonly NewRecord[],
+): Promise<AppendResult> {
+  let unknown: LogError | undefined;
+  for (let tries = 0; ; tries++) {
+    try {
+      return await log.append(stream, expected, records);
+    } catch (error) {
+      if (error instanceof LogError && error.kind === 'outcome_unknown') unknown = error;
+      // A resend that is refused says nothing of the first try.
+      if (!unknown || tries === RESENDS) throw unknown ?? error;
+    }
+    await backOff(tries + 4);
+  }
+}

@@ -1,0 +1,86 @@
+import { LRUCache } from 'lru-cache';
+import { emptySession, evolveCommit, revisionOf, type Session, type SessionEvent } from '#domain';
+import { MissingData } from './chunks.js';
+import { damaged, NO_HASH } from './envelope.js';
+import type { EventReader } from './event-reader.js';
+import { sessionStream } from './streams.js';
+
+/** A session, and the hash that its next event is chained to. */
+export interface Head {
+  readonly session: Session;
+  readonly hash: string;
+}
+
+/** Rough heap cost of a session, of an entry and of an event. */
+function heapBytes({ session }: Head): number {
+  const events = revisionOf(session) - (session.deletions.at(-1)?.revision ?? -1);
+  return 4000 + 500 * session.entries.size + 600 * events;
+}
+
+/** Loaded sessions, bounded by size, and always checked against the log before use. */
+export class SessionCache {
+  private readonly heads: LRUCache<string, Head>;
+  private readonly loading = new Map<string, Promise<Head>>();
+
+  constructor(
+    private readonly reader: EventReader,
+    maxBytes: number,
+  ) {
+    // A session larger than the cache fills it, rather than being loaded again for every command.
+    const sizeCalculation = (head: Head): number => Math.min(heapBytes(head), maxBytes);
+    this.heads = new LRUCache({ maxSize: maxBytes, sizeCalculation });
+  }
+
+  /** The session with every commit that was acknowledged, by any process, before this call. */
+  async current(key: string): Promise<Head> {
+    // A load that began earlier saves doing the same work twice, but may have missed a commit.
+    const known = this.heads.get(key) ?? (await this.loading.get(key));
+    if (known) return this.catchUp(known);
+
+    const load = this.catchUp({ session: emptySession(key), hash: NO_HASH });
+    this.loading.set(key, load);
+    try {
+      return await load;
+    } finally {
+      this.loading.delete(key);
+    }
+  }
+
+  remember(head: Head): void {
+    const { key } = head.session;
+    const known = this.heads.peek(key);
+    if (revisionOf(head.session) > (known ? revisionOf(known.session) : -1))
+      this.heads.set(key, head);
+  }
+
+  private async catchUp(known: Head): Promise<Head> {
+    let head = known;
+    let next = revisionOf(known.session) + 1;
+    let commit: SessionEvent[] = [];
+    // A deletion removes what came before it, perhaps while that is being read.
+    let gapAt: number | undefined;
+
+    for await (const page of this.reader.pages(sessionStream(known.session.key), next)) {
+      for (const record of page) {
+        if (record.revision !== next) gapAt ??= next;
+        next = record.revision + 1;
+        const stored = await this.reader.decode(record).catch((error: unknown) => {
+          if (error instanceof MissingData) return undefined;
+          throw error;
+        });
+        if (!stored) gapAt ??= record.revision;
+        else if (stored.event.type === 'SessionDeleted') [gapAt, commit] = [undefined, []];
+        if (!stored || gapAt !== undefined) continue;
+
+        const { event, hash } = stored;
+        commit.push(event);
+        if (!event.end) continue;
+        head = { session: evolveCommit(head.session, commit, event.request), hash };
+        commit = [];
+      }
+    }
+    if (gapAt !== undefined) throw damaged(`revision ${gapAt} is missing`);
+    this.remember(head);
+    return head;
+  }
+}

@@ -1,0 +1,146 @@
+import {
+  checkSessionKey,
+  detailsOf,
+  Problem,
+  revisionOf,
+  sessionNotFound,
+  type BodyRef,
+  type Caller,
+  type Decision,
+  type Entry,
+  type Session,
+} from '#domain';
+import { LogError, type EventLog } from '#event-log';
+import { Chunks, MissingData } from './chunks.js';
+import { damaged } from './envelope.js';
+import { EventReader, type StoredEvent } from './event-reader.js';
+import { SessionCache } from './session-cache.js';
+import { SessionWriter, type Executed, type WriterOptions } from './session-writer.js';
+import { States } from './states.js';
+import { chunkStream, sessionStream } from './streams.js';
+import { verifyStream, type Verification } from './verify.js';
+
+export interface RepositoryOptions extends Partial<WriterOptions> {
+  readonly cacheBytes?: number;
+}
+
+export function toProblem(error: unknown): unknown {
+  if (!(error instanceof LogError)) return error;
+  if (error.kind === 'unreadable') return new Problem('unreadable_store', error.message);
+  if (error.kind !== 'outcome_unknown') {
+    return new Problem('unavailable', `${error.message} Nothing was written: try again.`);
+  }
+  return new Problem(
+    'outcome_unknown',
+    `${error.message} The command may have been stored: retry it with the same Idempotency-Key.`,
+  );
+}
+
+const rethrowAsProblem = (error: unknown): never => {
+  throw toProblem(error);
+};
+
+/** Sessions on an event log: the one way in for commands, and for reads of a single session. */
+export class SessionRepository {
+  private readonly chunks: Chunks;
+  private readonly reader: EventReader;
+  private readonly cache: SessionCache;
+  private readonly writer: SessionWriter;
+  private readonly states = new States();
+
+  constructor(
+    private readonly log: EventLog,
+    options: RepositoryOptions = {},
+  ) {
+    const { cacheBytes = 256 * 1024 * 1024, ...writerOptions } = options;
+    this.chunks = new Chunks(log);
+    this.reader = new EventReader(log, this.chunks);
+    this.cache = new SessionCache(this.reader, cacheBytes);
+    this.writer = new SessionWriter(log, this.cache, this.chunks, {
+      now: Date.now,
+      conflictDeadlineMs: 20_000,
+      onCommit: () => undefined,
+      ...writerOptions,
+    });
+  }
+
+  async execute(key: string, caller: Caller, decision: Decision): Promise<Executed> {
+    checkSessionKey(key);
+    return this.writer.execute(key, caller, decision).catch(rethrowAsProblem);
+  }
+
+  /** The key's session as it stands, even if it has been deleted or never existed. */
+  async peek(key: string): Promise<Session> {
+    checkSessionKey(key);
+    return (await this.cache.current(key).catch(rethrowAsProblem)).session;
+  }
+
+  async load(key: string): Promise<Session> {
+    const session = await this.peek(key);
+    detailsOf(session);
+    return session;
+  }
+
+  async bodies(session: Session, refs: readonly BodyRef[]): Promise<Uint8Array[]> {
+    try {
+      return await this.reader.bodies(sessionStream(session.key), refs);
+    } catch (error) {
+      throw await this.explain(session, error);
+    }
+  }
+
+  async texts(session: Session, refs: readonly BodyRef[]): Promise<string[]> {
+    const decoder = new TextDecoder();
+    return (await this.bodies(session, refs)).map((body) => decoder.decode(body));
+  }
+
+  /** The state at an entry, as JSON text. */
+  stateAt(session: Session, entry: Entry): Promise<string> {
+    return this.states.textOf(session.key, entry.path.state, (refs) => this.texts(session, refs));
+  }
+
+  /** The events that made `session`, from a revision on, and none from before its last deletion. */
+  async *events(session: Session, from: number, pageSize?: number): AsyncGenerator<StoredEvent> {
+    let next = Math.max(from, session.deletions.at(-1)?.revision ?? 0);
+    try {
+      for await (const page of this.reader.pages(sessionStream(session.key), next, pageSize)) {
+        for (const record of page) {
+          if (next > revisionOf(session)) return;
+          if (record.revision !== next++) throw new MissingData();
+          yield await this.reader.decode(record);
+        }
+      }
+    } catch (error) {
+      throw await this.explain(session, error);
+    }
+  }
+
+  async verify(key: string): Promise<Verification> {
+    checkSessionKey(key);
+    const verdict = await verifyStream(this.reader, sessionStream(key)).catch(rethrowAsProblem);
+    if (!verdict) throw sessionNotFound(key);
+    return verdict;
+  }
+
+  /** Removes what the key's deleted sessions stored. Safe to repeat, and after a crash it must be. */
+  async purge(key: string): Promise<void> {
+    const { deletions } = await this.peek(key);
+    const last = deletions.at(-1);
+    if (!last) return;
+    try {
+      for (const life of deletions.keys()) await this.chunks.erase(chunkStream(key, life));
+      await this.log.truncate(sessionStream(key), last.revision);
+    } catch (error) {
+      throw toProblem(error);
+    }
+  }
+
+  private async explain(session: Session, error: unknown): Promise<unknown> {
+    if (!(error instanceof MissingData)) return toProblem(error);
+    const { deletions } = await this.peek(session.key);
+    const deletedMeanwhile = deletions.length > session.deletions.length;
+    return deletedMeanwhile
+      ? sessionNotFound(session.key)
+      : damaged('some of its bytes are missing');
+  }
+}

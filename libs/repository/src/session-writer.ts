@@ -1,0 +1,158 @@
+import {
+  decide,
+  Problem,
+  revisionOf,
+  type Caller,
+  type Decision,
+  type NewEvent,
+  type Outcome,
+  type Session,
+} from '#domain';
+import type { EventLog, NewRecord } from '#event-log';
+import type { Chunks } from './chunks.js';
+import { commitOf, MAX_COMMIT_BYTES } from './commit-records.js';
+import { sha256, type ChunkRef } from './envelope.js';
+import { appendReliably, backOff } from './reliable-append.js';
+import type { Head, SessionCache } from './session-cache.js';
+import { currentChunkStream, sessionStream } from './streams.js';
+
+export interface Executed {
+  readonly outcome: Outcome;
+  /** What was stored: nothing for a retry, or when there was nothing to do. */
+  readonly events: readonly NewEvent[];
+  /** The session just after the command, or as it stood when a retry arrived. */
+  readonly session: Session;
+}
+
+interface Waiting {
+  readonly caller: Caller;
+  readonly decision: Decision;
+  readonly resolve: (executed: Executed) => void;
+  readonly reject: (error: unknown) => void;
+  /** Chunks that earlier tries stored, so that a conflict does not store them again. */
+  readonly stored: Map<string, ChunkRef>;
+  conflictingSince?: number;
+}
+
+interface Batch {
+  readonly head: Head;
+  readonly records: readonly NewRecord[];
+  /** One for each command taken. A refusal too only holds once what it was decided on is stored. */
+  readonly answers: readonly (() => void)[];
+}
+
+export interface WriterOptions {
+  readonly now: () => number;
+  readonly conflictDeadlineMs: number;
+  readonly onCommit: (key: string, events: readonly NewEvent[]) => void;
+}
+
+/** Load, decide, append, and on a conflict do it again. Commands that wait together share an append. */
+export class SessionWriter {
+  private readonly queues = new Map<string, Waiting[]>();
+
+  constructor(
+    private readonly log: EventLog,
+    private readonly cache: SessionCache,
+    private readonly chunks: Chunks,
+    private readonly options: WriterOptions,
+  ) {}
+
+  execute(key: string, caller: Caller, decision: Decision): Promise<Executed> {
+    return new Promise((resolve, reject) => {
+      const waiting = { caller, decision, resolve, reject, stored: new Map<string, ChunkRef>() };
+      const queue = this.queues.get(key);
+      if (queue) queue.push(waiting);
+      else void this.drain(key, [waiting]);
+    });
+  }
+
+  private async drain(key: string, queue: Waiting[]): Promise<void> {
+    this.queues.set(key, queue);
+    for (let conflicts = 0; queue.length > 0;) {
+      let taken = queue.length;
+      try {
+        const before = await this.cache.current(key);
+        const { head, records, answers } = await this.decideBatch(before, queue);
+        taken = answers.length;
+        const expected = revisionOf(before.session);
+        const result =
+          records.length > 0 &&
+          (await appendReliably(this.log, sessionStream(key), expected, records));
+        if (result === 'conflict') {
+          this.giveUpOnOverdue(queue, taken);
+          await backOff(conflicts++);
+          continue;
+        }
+        conflicts = 0;
+        this.cache.remember(head);
+        queue.splice(0, taken);
+        for (const answer of answers) answer();
+      } catch (error) {
+        for (const { reject } of queue.splice(0, taken)) reject(error);
+      }
+    }
+    this.queues.delete(key);
+  }
+
+  private async decideBatch(before: Head, queue: readonly Waiting[]): Promise<Batch> {
+    let head = before;
+    let bytes = 0;
+    const records: NewRecord[] = [];
+    const answers: (() => void)[] = [];
+
+    for (const waiting of [...queue]) {
+      if (bytes > MAX_COMMIT_BYTES) break;
+      const { caller, decision, resolve, reject } = waiting;
+      try {
+        const { session, events, outcome } = decide(
+          head.session,
+          decision,
+          caller,
+          this.options.now(),
+        );
+        const commit = await commitOf(events, caller.request, head.hash, (content) =>
+          this.storeChunks(waiting, currentChunkStream(session), content),
+        );
+        head = { session, hash: commit.hash };
+        bytes += commit.bytes;
+        for (const record of commit.records) records.push(record);
+        answers.push(() => {
+          resolve({ outcome, events, session });
+          if (events.length > 0) this.options.onCommit(session.key, events);
+        });
+      } catch (error) {
+        answers.push(() => reject(error));
+      }
+    }
+    return { head, records, answers };
+  }
+
+  private async storeChunks(
+    { stored }: Waiting,
+    stream: string,
+    content: Uint8Array,
+  ): Promise<ChunkRef> {
+    const name = `${stream} ${sha256(content)}`;
+    const ref = stored.get(name) ?? (await this.chunks.write(stream, content));
+    stored.set(name, ref);
+    return ref;
+  }
+
+  private giveUpOnOverdue(queue: Waiting[], taken: number): void {
+    const now = this.options.now();
+    const overdue = queue
+      .slice(0, taken)
+      .filter(
+        (waiting) => now - (waiting.conflictingSince ??= now) >= this.options.conflictDeadlineMs,
+      );
+    for (const { reject } of queue.splice(0, overdue.length)) {
+      reject(
+        new Problem(
+          'unavailable',
+          'Other processes kept writing to the session. Nothing was written: try again.',
+        ),
+      );
+    }
+  }
+}
