@@ -1,0 +1,1 @@
+export { Catalog, type Deletion, type SessionFilter, type SessionSummary } from './catalog.js';
