@@ -1,0 +1,39 @@
+import { arrayAt, Misfit, objectAt, stringAt, type Fields } from './fields.js';
+import { formatOfBlock } from './lookalikes.js';
+import type { Part } from './view.js';
+
+/** Reads the blocks that one format has of its own. `undefined` for any other. */
+export type BlockReader = (block: Fields, field: string) => Part | undefined;
+
+/** `content` as both chat formats have it: a string, or an array of typed blocks. */
+export function readContent(
+  format: string,
+  content: unknown,
+  field: string,
+  own: BlockReader,
+): Part[] {
+  if (typeof content === 'string') return [{ type: 'text', text: content }];
+  if (!Array.isArray(content)) {
+    throw new Misfit(field, content === undefined ? 'is missing' : 'must be a string or an array');
+  }
+  return arrayAt(content, field, (element, at): Part => {
+    const block = objectAt(element, at);
+    const name = stringAt(block.type, `${at}.type`);
+    if (name === 'text') return { type: 'text', text: stringAt(block.text, `${at}.text`) };
+    // A block that is merely unknown passes. One of another format would hide its tool calls.
+    if ((formatOfBlock(block) ?? format) !== format) {
+      throw new Misfit(`${at}.type`, `is "${name}", which ${format} does not have`);
+    }
+    return own(block, at) ?? unknownBlock(name, block);
+  });
+}
+
+/** Long runs of base64 are files in a shape that is not known, and are not read as text. */
+function unknownBlock(name: string, block: Fields): Part {
+  const text = JSON.stringify(block, (_, value: unknown) =>
+    typeof value === 'string' && value.length > 4096 && /^(data:[^,]*,)?[\w+/=-]{1024}/.test(value)
+      ? '[data]'
+      : value,
+  );
+  return { type: 'other', name, text };
+}

@@ -1,0 +1,76 @@
+import type { Role } from '#domain';
+import { readContent, type BlockReader } from './content.js';
+import { arrayAt, isAbsent, Misfit, objectAt, oneOf, stringAt, type Fields } from './fields.js';
+import type { CallPart, Codec, Part } from './view.js';
+
+const ROLES: Readonly<Record<string, Role>> = {
+  system: 'system',
+  developer: 'system',
+  user: 'user',
+  assistant: 'assistant',
+  tool: 'tool',
+  function: 'tool',
+};
+
+const readBlock: BlockReader = ({ type, refusal }) => {
+  if (type === 'image_url') return { type: 'media', kind: 'image' };
+  if (type === 'input_audio') return { type: 'media', kind: 'audio' };
+  if (type === 'file') return { type: 'media', kind: 'file' };
+  if (type === 'refusal' && typeof refusal === 'string') return { type: 'text', text: refusal };
+  return undefined;
+};
+
+function callOf(id: string, tool: Fields, field: string): CallPart {
+  const given = tool.arguments ?? tool.input ?? '';
+  const input = typeof given === 'string' ? given : JSON.stringify(given);
+  return { type: 'call', id, name: stringAt(tool.name, `${field}.name`), input };
+}
+
+function callsOf({ tool_calls, function_call }: Fields): CallPart[] {
+  if (!isAbsent(function_call)) {
+    // The older form has no id: its result names the function.
+    const call = callOf('', objectAt(function_call, '.function_call'), '.function_call');
+    return [{ ...call, id: call.name }];
+  }
+  return arrayAt(tool_calls ?? [], '.tool_calls', (element, field) => {
+    const call = objectAt(element, field);
+    const kind = call.type === 'custom' ? 'custom' : 'function';
+    const tool = objectAt(call[kind], `${field}.${kind}`);
+    return callOf(stringAt(call.id, `${field}.id`), tool, `${field}.${kind}`);
+  });
+}
+
+function answeredIds({ role, name, tool_call_id, tool_call_ids }: Fields): string[] {
+  if (role === 'function') return [stringAt(name, '.name')];
+  // SWE-agent writes a list.
+  if (isAbsent(tool_call_id) && !isAbsent(tool_call_ids)) {
+    return arrayAt(tool_call_ids, '.tool_call_ids', stringAt);
+  }
+  return [stringAt(tool_call_id, '.tool_call_id')];
+}
+
+export const openAiChat: Codec = {
+  view(value) {
+    const message = objectAt(value, '');
+    const role = oneOf(ROLES, message.role, '.role');
+    const mayBeEmpty = role === 'assistant' ? !('parts' in message) : role === 'tool';
+    const content: Part[] =
+      mayBeEmpty && isAbsent(message.content)
+        ? []
+        : readContent('openai-chat', message.content, '.content', readBlock);
+
+    if (role === 'tool') {
+      const ids = answeredIds(message);
+      return { role, parts: [{ type: 'result', ids, isError: false, parts: content }] };
+    }
+    const calls = callsOf(message);
+    if (calls.length > 0 && role !== 'assistant') {
+      throw new Misfit('.tool_calls', 'belongs only on an assistant message');
+    }
+    const { refusal } = message;
+    const refused: Part[] = typeof refusal === 'string' ? [{ type: 'text', text: refusal }] : [];
+    return { role, parts: [...content, ...refused, ...calls] };
+  },
+
+  textMessage: (role, text) => JSON.stringify({ role, content: text }),
+};

@@ -1,0 +1,60 @@
+import { Problem, quote, type StateTokens } from '#domain';
+import { compact, membersOf } from '#json';
+import { isFields } from './fields.js';
+import { estimateText } from './tokens.js';
+
+type Rule = readonly [expected: string, passes: (value: unknown) => boolean];
+
+const RULES = new Map<string, Rule>([
+  ['model', ['a string', (value) => typeof value === 'string']],
+  [
+    'system',
+    ['a string or an array', (value) => typeof value === 'string' || Array.isArray(value)],
+  ],
+  ['tools', ['an array', Array.isArray]],
+  [
+    'contextWindow',
+    ['a whole number above 0', (value) => Number.isSafeInteger(value) && Number(value) > 0],
+  ],
+  ['settings', ['an object', isFields]],
+  ['grants', ['an array or an object', (value) => typeof value === 'object']],
+  ['data', ['any JSON', () => true]],
+]);
+
+/** Checks a state, or a patch to one, and estimates the parts of it that a model is sent. */
+export function readState(text: string): StateTokens {
+  const members = membersOf(text);
+  for (const [name, json] of members) {
+    const rule = RULES.get(name);
+    if (!rule) {
+      throw new Problem(
+        'invalid_request',
+        `The state has no field ${quote(name)}. It has ${[...RULES.keys()].join(', ')}; put your own values in "data".`,
+      );
+    }
+    if (json !== 'null' && !rule[1](JSON.parse(json))) {
+      throw new Problem('invalid_request', `state.${name} must be ${rule[0]}.`);
+    }
+  }
+  const estimate = (name: string): number | undefined => {
+    const json = members.get(name);
+    if (json === undefined) return undefined;
+    return json === 'null' ? 0 : estimateText(compact(json));
+  };
+  return { system: estimate('system'), tools: estimate('tools') };
+}
+
+export interface StateChange {
+  readonly field: string;
+  readonly from: string | undefined;
+  readonly to: string | undefined;
+}
+
+/** The top-level fields that differ, with their values as JSON text. */
+export function stateChanges(before: string, after: string): StateChange[] {
+  if (before === after) return [];
+  const [from, to] = [membersOf(before), membersOf(after)];
+  return [...new Set([...from.keys(), ...to.keys()])]
+    .map((field) => ({ field, from: from.get(field), to: to.get(field) }))
+    .filter(({ from, to }) => compact(from ?? 'null') !== compact(to ?? 'null'));
+}

@@ -1,0 +1,56 @@
+import { Problem, type Usage } from '#domain';
+import type { Fields } from './fields.js';
+import type { Part } from './view.js';
+
+const BYTES_PER_TOKEN = 4;
+const TOKENS_PER_MESSAGE = 4;
+/** Providers charge for an image by its size in pixels, which only decoding it would tell. */
+const TOKENS_PER_MEDIA = 1000;
+
+export const estimateText = (text: string): number =>
+  Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+
+function estimatePart(part: Part): number {
+  switch (part.type) {
+    case 'media':
+      return TOKENS_PER_MEDIA;
+    case 'call':
+      return estimateText(part.name) + estimateText(part.input);
+    case 'result':
+      return estimateParts(part.parts);
+    default:
+      return estimateText(part.text);
+  }
+}
+
+const estimateParts = (parts: readonly Part[]): number =>
+  parts.reduce((sum, part) => sum + estimatePart(part), 0);
+
+export const estimateMessage = (parts: readonly Part[]): number =>
+  TOKENS_PER_MESSAGE + estimateParts(parts);
+
+/** A `usage` object as OpenAI, Anthropic or the Vercel AI SDK gives it. */
+export function readUsage(usage: Fields): Usage {
+  const count = (name: string): number | undefined => {
+    const value = usage[name] ?? undefined;
+    if (value === undefined || (Number.isSafeInteger(value) && (value as number) >= 0)) {
+      return value as number | undefined;
+    }
+    throw new Problem('invalid_request', `usage.${name} must be a whole number of 0 or more.`);
+  };
+  // Anthropic leaves cached tokens out of `input_tokens`. The others count them in.
+  const cached =
+    (count('cache_read_input_tokens') ?? 0) + (count('cache_creation_input_tokens') ?? 0);
+  const uncached = count('input_tokens');
+  const inputTokens =
+    count('prompt_tokens') ??
+    count('inputTokens') ??
+    (uncached === undefined ? undefined : uncached + cached);
+  const outputTokens =
+    count('completion_tokens') ?? count('outputTokens') ?? count('output_tokens') ?? 0;
+  if (inputTokens !== undefined) return { inputTokens, outputTokens };
+  throw new Problem(
+    'invalid_request',
+    '"usage" has no prompt_tokens, input_tokens or inputTokens. Send the object that the provider gave you, or leave it out.',
+  );
+}
