@@ -1,0 +1,39 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import { APP_FILTER, APP_GUARD } from '@nestjs/core';
+import { CqrsModule } from '@nestjs/cqrs';
+import { BranchesModule } from './branches/branches.module.js';
+import { CheckpointsModule } from './checkpoints/checkpoints.module.js';
+import { EngineModule } from './engine/engine.module.js';
+import type { Stores } from './engine/stores.js';
+import { HistoryModule } from './history/history.module.js';
+import { HealthController } from './http/health.controller.js';
+import { ProblemFilter } from './http/problems.js';
+import { RequestValidator } from './http/route.js';
+import { MergesModule } from './merges/merges.module.js';
+import { MessagesModule } from './messages/messages.module.js';
+import { SessionsModule } from './sessions/sessions.module.js';
+import type { Settings } from './settings.js';
+import { TranscriptsModule } from './transcripts/transcripts.module.js';
+
+@Module({
+  imports: [
+    CqrsModule.forRoot(),
+    SessionsModule,
+    MessagesModule,
+    BranchesModule,
+    CheckpointsModule,
+    MergesModule,
+    HistoryModule,
+    TranscriptsModule,
+  ],
+  controllers: [HealthController],
+  providers: [
+    { provide: APP_FILTER, useClass: ProblemFilter },
+    { provide: APP_GUARD, useClass: RequestValidator },
+  ],
+})
+export class AppModule {
+  static on(settings: Settings, stores: Stores): DynamicModule {
+    return { module: AppModule, imports: [EngineModule.on(settings, stores)] };
+  }
+}

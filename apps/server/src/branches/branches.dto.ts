@@ -1,0 +1,24 @@
+import { BranchTargetDto, FencesDto, title } from '../http/common.dto.js';
+import { anyText, flag, Optional, Required, text } from '../http/fields.js';
+
+export class ForkDto extends BranchTargetDto {
+  @Required(anyText, 'The name of the new branch.')
+  name!: string;
+
+  @Optional(text(), 'A ref. The head of `branch`, or of the active branch, if absent.')
+  from?: string;
+
+  @Optional(text(1024), 'What the branch is for.')
+  title?: string;
+
+  @Optional(flag, 'Make it the active branch.')
+  switch?: boolean;
+}
+
+export class UpdateBranchDto extends FencesDto {
+  @Optional(title, '`null` removes it.')
+  title?: string | null;
+
+  @Optional(flag, 'An archived branch refuses writes.')
+  archived?: boolean;
+}

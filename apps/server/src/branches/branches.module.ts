@@ -1,0 +1,23 @@
+import { Module } from '@nestjs/common';
+import {
+  ForkHandler,
+  RestoreHandler,
+  SwitchBranchHandler,
+  UpdateBranchHandler,
+} from './branches.commands.js';
+import { BranchesController } from './branches.controller.js';
+import { GetBranchHandler, ListBranchesHandler, ListMovesHandler } from './branches.queries.js';
+
+@Module({
+  controllers: [BranchesController],
+  providers: [
+    ForkHandler,
+    RestoreHandler,
+    SwitchBranchHandler,
+    UpdateBranchHandler,
+    GetBranchHandler,
+    ListBranchesHandler,
+    ListMovesHandler,
+  ],
+})
+export class BranchesModule {}

@@ -1,0 +1,38 @@
+import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import type { Answer } from '#api';
+import { deleteCheckpoint, required, saveCheckpoint, type NewCheckpoint } from '#domain';
+import { LoadedBodies } from '../engine/bodies.js';
+import { SessionCommand, SessionHandler } from '../engine/bus.js';
+import { written } from '../engine/positions.js';
+import { checkpointView } from './checkpoints.views.js';
+
+export class SaveCheckpoint extends SessionCommand<NewCheckpoint, Answer<'CheckpointSaved'>> {}
+export class DeleteCheckpoint extends SessionCommand<string, Answer<'Written'>> {}
+
+@CommandHandler(SaveCheckpoint)
+export class SaveCheckpointHandler
+  extends SessionHandler
+  implements ICommandHandler<SaveCheckpoint>
+{
+  async execute({ key, caller, input }: SaveCheckpoint): Promise<Answer<'CheckpointSaved'>> {
+    const { outcome, session } = await this.sessions.execute(key, caller, (change) =>
+      saveCheckpoint(change, input),
+    );
+    const checkpoint = required(outcome.checkpoint, 'checkpoint');
+    const bodies = await LoadedBodies.of(this.sessions, session, [checkpoint.notes]);
+    return { ...checkpointView(checkpoint, bodies), ...written(outcome) };
+  }
+}
+
+@CommandHandler(DeleteCheckpoint)
+export class DeleteCheckpointHandler
+  extends SessionHandler
+  implements ICommandHandler<DeleteCheckpoint>
+{
+  async execute({ key, caller, input: name }: DeleteCheckpoint): Promise<Answer<'Written'>> {
+    const { outcome } = await this.sessions.execute(key, caller, (change) =>
+      deleteCheckpoint(change, name),
+    );
+    return { revision: outcome.last.revision };
+  }
+}

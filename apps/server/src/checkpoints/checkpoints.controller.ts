@@ -1,0 +1,62 @@
+import { Body, Controller, Param, Query } from '@nestjs/common';
+import type { Answer } from '#api';
+import type { Caller } from '#domain';
+import { limitedBody } from '../engine/bodies.js';
+import { BusController } from '../engine/bus.js';
+import { WhoAsks } from '../http/caller.js';
+import { PageQuery } from '../http/common.dto.js';
+import { textSent } from '../http/request-reader.js';
+import { Route, SESSION } from '../http/route.js';
+import { DeleteCheckpoint, SaveCheckpoint } from './checkpoints.commands.js';
+import { SaveCheckpointDto } from './checkpoints.dto.js';
+import { GetCheckpoint, ListCheckpoints } from './checkpoints.queries.js';
+
+@Controller(`${SESSION}/checkpoints`)
+export class CheckpointsController extends BusController {
+  @Route('POST', ':name', {
+    summary: 'Give an entry a name',
+    body: SaveCheckpointDto,
+    answer: 'CheckpointSaved',
+  })
+  saveCheckpoint(
+    @Param('key') key: string,
+    @Param('name') name: string,
+    @WhoAsks() caller: Caller,
+    @Body() body: SaveCheckpointDto,
+  ): Promise<Answer<'CheckpointSaved'>> {
+    const { branch, at, overwrite, ifVersion, ifEpoch } = body;
+    const notes = body.notes && limitedBody(textSent(body, 'notes'), 'notes');
+    return this.commands.execute(
+      new SaveCheckpoint(key, caller, { name, branch, at, notes, overwrite, ifVersion, ifEpoch }),
+    );
+  }
+
+  @Route('GET', '', {
+    summary: 'List checkpoints, oldest first',
+    query: PageQuery,
+    answer: 'CheckpointPage',
+  })
+  listCheckpoints(
+    @Param('key') key: string,
+    @Query() query: PageQuery,
+  ): Promise<Answer<'CheckpointPage'>> {
+    return this.queries.execute(new ListCheckpoints(key, query));
+  }
+
+  @Route('GET', ':name', { summary: 'One checkpoint', answer: 'Checkpoint' })
+  getCheckpoint(
+    @Param('key') key: string,
+    @Param('name') name: string,
+  ): Promise<Answer<'Checkpoint'>> {
+    return this.queries.execute(new GetCheckpoint(key, name));
+  }
+
+  @Route('DELETE', ':name', { summary: 'Remove the name. Its entry stays', answer: 'Written' })
+  deleteCheckpoint(
+    @Param('key') key: string,
+    @Param('name') name: string,
+    @WhoAsks() caller: Caller,
+  ): Promise<Answer<'Written'>> {
+    return this.commands.execute(new DeleteCheckpoint(key, caller, name));
+  }
+}

@@ -1,0 +1,44 @@
+import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import type { Answer } from '#api';
+import { checkpointNamed } from '#domain';
+import { LoadedBodies } from '../engine/bodies.js';
+import { SessionHandler, SessionQuery } from '../engine/bus.js';
+import type { PageQuery } from '../http/common.dto.js';
+import { pageByRevision } from '../http/paging.js';
+import { checkpointView } from './checkpoints.views.js';
+
+export class GetCheckpoint extends SessionQuery<string, Answer<'Checkpoint'>> {}
+export class ListCheckpoints extends SessionQuery<PageQuery, Answer<'CheckpointPage'>> {}
+
+@QueryHandler(GetCheckpoint)
+export class GetCheckpointHandler extends SessionHandler implements IQueryHandler<GetCheckpoint> {
+  async execute({ key, input: name }: GetCheckpoint): Promise<Answer<'Checkpoint'>> {
+    const session = await this.sessions.load(key);
+    const checkpoint = checkpointNamed(session, name);
+    return checkpointView(
+      checkpoint,
+      await LoadedBodies.of(this.sessions, session, [checkpoint.notes]),
+    );
+  }
+}
+
+@QueryHandler(ListCheckpoints)
+export class ListCheckpointsHandler
+  extends SessionHandler
+  implements IQueryHandler<ListCheckpoints>
+{
+  async execute({ key, input }: ListCheckpoints): Promise<Answer<'CheckpointPage'>> {
+    const session = await this.sessions.load(key);
+    const { items, next } = pageByRevision(
+      session.checkpoints.values(),
+      input,
+      ({ stamp }) => stamp.revision,
+    );
+    const bodies = await LoadedBodies.of(
+      this.sessions,
+      session,
+      items.map(({ notes }) => notes),
+    );
+    return { items: items.map((checkpoint) => checkpointView(checkpoint, bodies)), next };
+  }
+}

@@ -1,0 +1,40 @@
+import { LIMITS, Problem, required, type Body, type BodyRef, type Session } from '#domain';
+import { RawJson } from '#json';
+import { bodyOf, type SessionRepository } from '#repository';
+
+/** `field` is where the request holds the text. */
+export function limitedBody(json: string, field: string): Body {
+  if (Buffer.byteLength(json) <= LIMITS.messageBytes) return bodyOf(json);
+  throw new Problem(
+    'too_large',
+    `${field} is over ${LIMITS.messageBytes / 2 ** 20} MiB. Store large files elsewhere, and refer to them.`,
+    { field },
+  );
+}
+
+/** Stored bodies, read in one go, to be put into an answer as they are. */
+export class LoadedBodies {
+  private constructor(private readonly bytes: ReadonlyMap<BodyRef, Uint8Array | undefined>) {}
+
+  static async of(
+    sessions: SessionRepository,
+    session: Session,
+    wanted: readonly (BodyRef | undefined)[],
+  ): Promise<LoadedBodies> {
+    const refs = wanted.filter((ref) => ref !== undefined);
+    const bodies = await sessions.bodies(session, refs);
+    return new LoadedBodies(new Map(refs.map((ref, index) => [ref, bodies[index]])));
+  }
+
+  exact(ref: BodyRef | undefined): RawJson<Uint8Array> | null {
+    return ref ? new RawJson(required(this.bytes.get(ref), 'body')) : null;
+  }
+
+  text(ref: BodyRef): string {
+    return new TextDecoder().decode(required(this.bytes.get(ref), 'body'));
+  }
+
+  parsed(ref: BodyRef): unknown {
+    return JSON.parse(this.text(ref));
+  }
+}

@@ -1,0 +1,23 @@
+import type { Answer } from '#api';
+import {
+  positionOf,
+  required,
+  revisionOf,
+  type Outcome,
+  type Resolved,
+  type Session,
+} from '#domain';
+
+/** How every write to a branch answers. */
+export function written({ last, branch }: Outcome): Answer<'BranchWritten'> {
+  return { revision: last.revision, ...positionOf(required(branch, 'branch')) };
+}
+
+type ReadPosition = Pick<Answer<'Context'>, 'revision' | 'branch' | 'head' | 'version' | 'epoch'>;
+
+export function readAt(session: Session, { entry, at }: Resolved): ReadPosition {
+  const position = at
+    ? positionOf(at.branch, at.move)
+    : { branch: null, head: entry.id, version: null, epoch: null };
+  return { revision: revisionOf(session), ...position };
+}

@@ -1,0 +1,93 @@
+import { Injectable } from '@nestjs/common';
+import type { Answer } from '#api';
+import type { BodyRef, Entry, GraphNode, Message, Session } from '#domain';
+import { excerpt, textOf, viewOf } from '#formats';
+import { membersOf } from '#json';
+import { SessionRepository } from '#repository';
+import { LoadedBodies } from '../engine/bodies.js';
+
+const PREVIEW_LENGTH = 160;
+
+/** Of a merge's two messages, the one that holds the summary. */
+function mainMessage({ messages }: Entry): Message | undefined {
+  return messages.find(({ role }) => role === 'assistant') ?? messages[0];
+}
+
+function stateBody({ kind, path }: Entry): BodyRef | undefined {
+  return kind === 'state' ? path.state?.body : undefined;
+}
+
+function previewOf(entry: Entry, bodies: LoadedBodies): string {
+  const state = stateBody(entry);
+  if (state) return [...membersOf(bodies.text(state)).keys()].join(', ');
+  const message = mainMessage(entry);
+  if (!message) return '';
+  const view = viewOf(message.format, bodies.parsed(message.body));
+  return excerpt(view ? textOf(view.parts) : bodies.text(message.body), PREVIEW_LENGTH);
+}
+
+function entryView(entry: Entry, bodies: LoadedBodies): Answer<'Entry'> {
+  const { id, parent, kind, branch, stamp, path, origin, usage, seen } = entry;
+  const message = mainMessage(entry);
+  return {
+    id,
+    parent: parent?.id ?? null,
+    kind,
+    branch,
+    ...stamp,
+    format: message?.format ?? null,
+    role: message?.role ?? null,
+    preview: previewOf(entry, bodies),
+    tokens: path.tokens,
+    message: bodies.exact(message?.body),
+    meta: bodies.exact(message?.meta),
+    messages: kind === 'merge' ? entry.messages.map(({ body }) => bodies.exact(body)) : undefined,
+    state:
+      kind === 'state'
+        ? { mode: path.state?.mode ?? 'replace', value: bodies.exact(stateBody(entry)) }
+        : undefined,
+    job: entry.merge?.job,
+    covers: (origin ?? entry).covers?.map((covered) => covered.id),
+    origin: origin && {
+      entry: origin.id,
+      branch: origin.branch,
+      actor: origin.stamp.actor,
+      time: origin.stamp.time,
+    },
+    usage: usage && bodies.exact(usage.body),
+    seen,
+  };
+}
+
+@Injectable()
+export class EntryPresenter {
+  constructor(private readonly sessions: SessionRepository) {}
+
+  async entries(session: Session, entries: readonly Entry[]): Promise<Answer<'Entry'>[]> {
+    const refs = entries.flatMap((entry) => [
+      stateBody(entry),
+      entry.usage?.body,
+      ...entry.messages.flatMap(({ body, meta }) => [body, meta]),
+    ]);
+    const bodies = await LoadedBodies.of(this.sessions, session, refs);
+    return entries.map((entry) => entryView(entry, bodies));
+  }
+
+  async nodes(session: Session, nodes: readonly GraphNode[]): Promise<Answer<'Graph'>['nodes']> {
+    const refs = nodes.map(({ entry }) => stateBody(entry) ?? mainMessage(entry)?.body);
+    const bodies = await LoadedBodies.of(this.sessions, session, refs);
+    return nodes.map(({ entry, parent, folded, leftBehind }) => ({
+      id: entry.id,
+      parent: parent?.id ?? null,
+      folded,
+      mergedFrom: entry.merge?.sources.map(({ id }) => id) ?? [],
+      kind: entry.kind,
+      branch: entry.branch,
+      actor: entry.stamp.actor,
+      time: entry.stamp.time,
+      role: mainMessage(entry)?.role ?? null,
+      preview: previewOf(entry, bodies),
+      leftBehind,
+    }));
+  }
+}

@@ -1,0 +1,24 @@
+import { Module } from '@nestjs/common';
+import { EntryPresenter } from './entry-presenter.js';
+import { HistoryController } from './history.controller.js';
+import { GetLogHandler, VerifyLogHandler } from './log.queries.js';
+import {
+  GetDiffHandler,
+  GetEntryHandler,
+  GetGraphHandler,
+  GetHistoryHandler,
+} from './tree.queries.js';
+
+@Module({
+  controllers: [HistoryController],
+  providers: [
+    EntryPresenter,
+    GetLogHandler,
+    VerifyLogHandler,
+    GetHistoryHandler,
+    GetEntryHandler,
+    GetGraphHandler,
+    GetDiffHandler,
+  ],
+})
+export class HistoryModule {}

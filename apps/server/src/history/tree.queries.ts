@@ -1,0 +1,121 @@
+import { Injectable } from '@nestjs/common';
+import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import type { Answer } from '#api';
+import {
+  commonAncestor,
+  detailsOf,
+  entriesBetween,
+  entryWithId,
+  graphOf,
+  required,
+  resolveRef,
+  revisionOf,
+  walkBack,
+  type Entry,
+  type Resolved,
+  type Session,
+} from '#domain';
+import { stateChanges } from '#formats';
+import { RawJson } from '#json';
+import { SessionRepository } from '#repository';
+import { branchView } from '../branches/branches.views.js';
+import { SessionQuery } from '../engine/bus.js';
+import { refIn } from '../http/common.dto.js';
+import { badCursor, pageOf } from '../http/paging.js';
+import { EntryPresenter } from './entry-presenter.js';
+import type { DiffQuery, GraphQuery, HistoryQuery } from './history.dto.js';
+
+export class GetHistory extends SessionQuery<HistoryQuery, Answer<'EntryPage'>> {}
+export class GetEntry extends SessionQuery<string, Answer<'Entry'>> {}
+export class GetGraph extends SessionQuery<GraphQuery, Answer<'Graph'>> {}
+export class GetDiff extends SessionQuery<DiffQuery, Answer<'Diff'>> {}
+
+@Injectable()
+abstract class TreeHandler {
+  constructor(
+    protected readonly sessions: SessionRepository,
+    protected readonly presenter: EntryPresenter,
+  ) {}
+}
+
+@QueryHandler(GetHistory)
+export class GetHistoryHandler extends TreeHandler implements IQueryHandler<GetHistory> {
+  async execute({ key, input }: GetHistory): Promise<Answer<'EntryPage'>> {
+    const session = await this.sessions.load(key);
+    if (input.cursor !== undefined && !/^e\d+$/.test(input.cursor)) throw badCursor();
+    // The cursor is an entry, so the pages stay on one path even if the branch is rewound meanwhile.
+    const start = resolveRef(session, input.cursor ?? refIn(input)).entry;
+    const path = walkBack(start, session.entries.first());
+    const { items, next } = pageOf(
+      path,
+      input.limit,
+      ({ parent }) => required(parent, 'parent').id,
+    );
+    return { items: await this.presenter.entries(session, items), next };
+  }
+}
+
+@QueryHandler(GetEntry)
+export class GetEntryHandler extends TreeHandler implements IQueryHandler<GetEntry> {
+  async execute({ key, input: id }: GetEntry): Promise<Answer<'Entry'>> {
+    const session = await this.sessions.load(key);
+    const [entry] = await this.presenter.entries(session, [entryWithId(session, id)]);
+    return required(entry, 'entry');
+  }
+}
+
+@QueryHandler(GetGraph)
+export class GetGraphHandler extends TreeHandler implements IQueryHandler<GetGraph> {
+  async execute({ key, input }: GetGraph): Promise<Answer<'Graph'>> {
+    const session = await this.sessions.load(key);
+    const branches = session.branches.valueSeq().sortBy(({ created }) => created.revision);
+    const checkpoints = session.checkpoints.valueSeq().sortBy(({ stamp }) => stamp.revision);
+    return {
+      revision: revisionOf(session),
+      branches: branches.toArray().map((branch) => branchView(branch, detailsOf(session))),
+      checkpoints: checkpoints.toArray().map(({ name, entry }) => ({ name, entry })),
+      nodes: await this.presenter.nodes(session, graphOf(session, input.full)),
+    };
+  }
+}
+
+@QueryHandler(GetDiff)
+export class GetDiffHandler extends TreeHandler implements IQueryHandler<GetDiff> {
+  async execute({ key, input }: GetDiff): Promise<Answer<'Diff'>> {
+    const session = await this.sessions.load(key);
+    const [from, to] = [resolveRef(session, input.from), resolveRef(session, input.to)];
+    const base = commonAncestor(from.entry, to.entry);
+    return {
+      revision: revisionOf(session),
+      base: base.id,
+      from: await this.side(session, base, from),
+      to: await this.side(session, base, to),
+    };
+  }
+
+  private async side(
+    session: Session,
+    base: Entry,
+    { ref, entry }: Resolved,
+  ): Promise<Answer<'Diff'>['to']> {
+    const entries = entriesBetween(base, entry);
+    const changes = stateChanges(
+      await this.sessions.stateAt(session, base),
+      await this.sessions.stateAt(session, entry),
+    );
+    const sum = (count: 'inputTokens' | 'outputTokens'): number =>
+      entries.reduce((total, { usage }) => total + (usage?.[count] ?? 0), 0);
+    return {
+      ref,
+      head: entry.id,
+      entries: await this.presenter.entries(session, entries),
+      stateChanges: changes.map(({ field, from = 'null', to = 'null' }) => ({
+        field,
+        from: new RawJson(from),
+        to: new RawJson(to),
+      })),
+      usage: { inputTokens: sum('inputTokens'), outputTokens: sum('outputTokens') },
+      tokens: entry.path.tokens,
+    };
+  }
+}

@@ -1,0 +1,54 @@
+import { createHash } from 'node:crypto';
+import { createParamDecorator } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
+import { isPrintable, LIMITS, Problem, type Caller } from '#domain';
+import { decodeUtf8 } from '#formats';
+import { compact } from '#json';
+import { membersSent } from './request-reader.js';
+
+const FENCES = ['ifVersion', 'ifEpoch'];
+
+function header({ headers }: FastifyRequest, name: string): string | undefined {
+  const raw = headers[name.toLowerCase()];
+  if (raw === undefined) return undefined;
+  // Node hands over a header's bytes as Latin-1.
+  const value = decodeUtf8(Buffer.from(String(raw), 'latin1'), `The ${name} header`);
+  if (isPrintable(value, LIMITS.nameLength)) return value;
+  throw new Problem(
+    'invalid_request',
+    `The ${name} header must be 1 to ${LIMITS.nameLength} characters without control characters.`,
+  );
+}
+
+/**
+ * What makes a retry the same request: all but its fences, the order of its fields and its white
+ * space. Keys do not expire, so a change here would refuse the retries of every stored one.
+ */
+function digestOf({ method, routeOptions, params, query, body }: FastifyRequest): string {
+  const sorted = (entries: Iterable<[string, unknown]>): [string, unknown][] =>
+    [...entries]
+      .filter(([name, value]) => !FENCES.includes(name) && value !== undefined)
+      .sort(([a], [b]) => (a < b ? -1 : 1));
+
+  const where = [
+    method,
+    routeOptions.url,
+    sorted(Object.entries(params as object)),
+    sorted(Object.entries(query as object)),
+  ];
+  const hash = createHash('sha256').update(JSON.stringify(where));
+  if (body instanceof Uint8Array) hash.update(body);
+  else
+    for (const [name, text] of sorted(membersSent(body as object)))
+      hash.update(`\n${name}:${compact(text as string)}`);
+  return hash.digest().subarray(0, 16).toString('base64url');
+}
+
+export const WhoAsks = createParamDecorator((_: unknown, context): Caller => {
+  const request = context.switchToHttp().getRequest<FastifyRequest>();
+  const key = header(request, 'Idempotency-Key');
+  return {
+    actor: { id: header(request, 'Anabranch-Actor') ?? 'anonymous', verified: false },
+    request: key === undefined ? undefined : { key, digest: digestOf(request) },
+  };
+});

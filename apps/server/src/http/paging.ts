@@ -1,0 +1,50 @@
+import { Problem } from '#domain';
+import type { PageQuery } from './common.dto.js';
+
+export interface Page<Item> {
+  readonly items: Item[];
+  readonly next: string | null;
+}
+
+export const badCursor = (): Problem =>
+  new Problem(
+    'invalid_request',
+    '"cursor" is not from this list. Pass the "next" of its last page.',
+  );
+
+/** The cursor of a list that is in the order of revisions. */
+export function revisionIn({ cursor }: PageQuery): number | undefined {
+  if (cursor === undefined) return undefined;
+  if (/^\d{1,15}$/.test(cursor)) return Number(cursor);
+  throw badCursor();
+}
+
+/** Takes one item more than the page holds, to know whether another page follows. */
+export function pageOf<Item>(
+  items: Iterable<Item>,
+  limit: number,
+  cursorAfter: (last: Item) => string | number,
+): Page<Item> {
+  const page: Item[] = [];
+  for (const item of items) {
+    const last = page.at(-1);
+    if (last !== undefined && page.length === limit)
+      return { items: page, next: String(cursorAfter(last)) };
+    page.push(item);
+  }
+  return { items: page, next: null };
+}
+
+export function pageByRevision<Item>(
+  items: Iterable<Item>,
+  query: PageQuery,
+  revisionOf: (item: Item) => number,
+  order: 'oldest first' | 'newest first' = 'oldest first',
+): Page<Item> {
+  const sign = order === 'oldest first' ? 1 : -1;
+  const after = revisionIn(query);
+  const rest = [...items]
+    .filter((item) => after === undefined || sign * (revisionOf(item) - after) > 0)
+    .sort((a, b) => sign * (revisionOf(a) - revisionOf(b)));
+  return pageOf(rest, query.limit, revisionOf);
+}

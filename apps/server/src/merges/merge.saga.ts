@@ -1,0 +1,55 @@
+import {
+  Injectable,
+  type BeforeApplicationShutdown,
+  type OnApplicationBootstrap,
+} from '@nestjs/common';
+import { CommandBus, ofType, Saga, type ICommand, type IEvent } from '@nestjs/cqrs';
+import { mergeMap, type Observable } from 'rxjs';
+import { hasEnded, JOB_STATUS_AFTER, jobOf } from '#domain';
+import { Catalog } from '#views';
+import { EventCommitted } from '../engine/event-committed.js';
+import { Periodic } from '../engine/periodic.js';
+import { Settings } from '../settings.js';
+import { JobWorker } from './job-worker.js';
+import { AbandonJob, RunJob } from './merges.commands.js';
+
+/** Must not throw: Nest would deliver no later event to the saga. */
+function commandsFor({ key, event }: EventCommitted): ICommand[] {
+  const job = jobOf(event);
+  const status = JOB_STATUS_AFTER[event.type];
+  if (job === undefined || status === undefined) return [];
+  if (status === 'pending') return [new RunJob(key, job)];
+  return hasEnded(status) ? [new AbandonJob(key, job)] : [];
+}
+
+/**
+ * Gets a summarising merge to a worker. The event bus is quick, but forgets at a crash and does not
+ * reach other processes, so a sweep of the log finds whatever it missed.
+ */
+@Injectable()
+export class MergeSaga implements OnApplicationBootstrap, BeforeApplicationShutdown {
+  private readonly sweep = new Periodic('Looking for unfinished jobs', async () => {
+    for (const { key, job } of await this.catalog.jobsNeedingWorkers()) {
+      await this.commands.execute(new RunJob(key, job));
+    }
+  });
+
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly commands: CommandBus,
+    private readonly worker: JobWorker,
+    private readonly settings: Settings,
+  ) {}
+
+  @Saga()
+  readonly jobs = (events: Observable<IEvent>): Observable<ICommand> =>
+    events.pipe(ofType(EventCommitted), mergeMap(commandsFor));
+
+  onApplicationBootstrap(): void {
+    if (this.settings.sweeps) this.sweep.start();
+  }
+
+  async beforeApplicationShutdown(): Promise<void> {
+    await Promise.all([this.sweep.stop(), this.worker.stop()]);
+  }
+}

@@ -1,0 +1,55 @@
+import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import type { Answer } from '#api';
+import {
+  appendMessages,
+  changeState,
+  DEFAULT_FORMAT,
+  required,
+  type BranchTarget,
+  type NewState,
+} from '#domain';
+import { RawJson } from '#json';
+import { SessionCommand, SessionHandler } from '../engine/bus.js';
+import { written } from '../engine/positions.js';
+import type { AppendDto } from './messages.dto.js';
+import { appendOf, oncePerFormat } from './new-messages.js';
+
+export class AppendMessage extends SessionCommand<AppendDto, Answer<'Appended'>> {}
+export class ChangeState extends SessionCommand<
+  { target: BranchTarget; state: NewState },
+  Answer<'StateWritten'>
+> {}
+
+@CommandHandler(AppendMessage)
+export class AppendMessageHandler extends SessionHandler implements ICommandHandler<AppendMessage> {
+  async execute({ key, caller, input }: AppendMessage): Promise<Answer<'Appended'>> {
+    const append = oncePerFormat((format) => appendOf(input, format));
+    const { outcome } = await this.sessions.execute(key, caller, (change) =>
+      appendMessages(
+        change,
+        append(input.format ?? change.session.details?.format ?? DEFAULT_FORMAT),
+      ),
+    );
+    const { parent, entries, skipped } = required(outcome.appended, 'append');
+    return {
+      ...written(outcome),
+      parent,
+      entries,
+      skipped,
+      tokens: required(outcome.branch, 'branch').move.head.path.tokens,
+      landed: outcome.landed,
+    };
+  }
+}
+
+@CommandHandler(ChangeState)
+export class ChangeStateHandler extends SessionHandler implements ICommandHandler<ChangeState> {
+  async execute({ key, caller, input }: ChangeState): Promise<Answer<'StateWritten'>> {
+    const { outcome, session } = await this.sessions.execute(key, caller, (change) =>
+      changeState(change, input.target, input.state),
+    );
+    const { head } = required(outcome.branch, 'branch').move;
+    const state = new RawJson(await this.sessions.stateAt(session, head));
+    return { ...written(outcome), parent: required(head.parent, 'parent').id, state };
+  }
+}

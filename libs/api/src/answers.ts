@@ -1,0 +1,259 @@
+// What the HTTP API answers, stated once: the OpenAPI document, the server's presenters and the
+// client's types all come from here. A field may be added, but never removed or changed.
+
+import { z } from 'zod';
+
+const count = z.int().nonnegative();
+const entryId = z.string().describe('An entry id, such as e12.');
+const strings = z.array(z.string()).readonly();
+const time = z.string().describe('ISO 8601, in UTC.');
+const asSent = z.unknown().describe('Exactly the JSON text that was sent.');
+
+const actor = z.object({ id: z.string(), verified: z.boolean() });
+const labels = z.union([strings, z.record(z.string(), z.string())]);
+const openCall = z.object({ id: z.string(), name: z.string(), entry: entryId });
+const revision = count.describe("The session's revision.");
+
+const position = {
+  branch: z.string(),
+  head: entryId,
+  version: count.describe('The revision of the event that last moved the branch.'),
+  epoch: count.describe('The revision of the event that created or last rewound the branch.'),
+};
+const written = { revision, ...position };
+
+/** A ref that is not a position of a branch has a head, and nothing else of a position. */
+const read = {
+  revision,
+  branch: position.branch.nullable(),
+  head: position.head,
+  version: position.version.nullable(),
+  epoch: position.epoch.nullable(),
+};
+
+const page = <Item extends z.ZodType>(item: Item) =>
+  z.object({ items: z.array(item), next: z.string().nullable().describe('The next `cursor`.') });
+
+const sessionSummary = z.object({
+  key: z.string(),
+  title: z.string().nullable(),
+  format: z.string(),
+  labels,
+  activeBranch: z.string(),
+  revision,
+  createdAt: time,
+  createdBy: actor,
+  updatedAt: time,
+});
+
+const branch = z.object({
+  name: z.string(),
+  ...position,
+  title: z.string().nullable(),
+  archived: z.boolean(),
+  active: z.boolean(),
+  forkedFrom: z
+    .object({ ref: z.string(), entry: entryId, branch: z.string().nullable() })
+    .nullable(),
+  leftBehind: strings.describe('The last ten heads that a restore left, newest first.'),
+  messageCount: count,
+  tokens: count,
+  createdAt: time,
+  createdBy: actor,
+  updatedAt: time,
+});
+
+const checkpoint = z.object({
+  name: z.string(),
+  entry: entryId,
+  branch: z.string(),
+  notes: asSent,
+  actor,
+  time,
+  revision,
+});
+
+const entryKind = z.enum(['root', 'message', 'state', 'merge']);
+
+const entry = z.object({
+  id: entryId,
+  parent: entryId.nullable(),
+  kind: entryKind,
+  branch: z.string().describe('The branch that it was written on.'),
+  actor,
+  time,
+  revision,
+  format: z.string().nullable(),
+  message: asSent.describe('The message. Of a merge, the one that holds the summary.'),
+  meta: asSent,
+  preview: z.string().describe('The start of the message as plain text, on one line.'),
+  role: z.string().nullable(),
+  tokens: count.describe('The size of the context that ends here.'),
+  messages: z.array(asSent).optional().describe('Of a merge: both of its messages.'),
+  state: z.object({ mode: z.enum(['patch', 'replace']), value: asSent }).optional(),
+  job: z.string().optional().describe('The merge that wrote it.'),
+  covers: strings.optional().describe('Of a summary: the original entries that it stands for.'),
+  origin: z
+    .object({ entry: entryId, branch: z.string(), actor, time })
+    .optional()
+    .describe('Of a verbatim copy: where the message was first written.'),
+  usage: asSent.optional(),
+  seen: count.optional(),
+});
+
+const job = z.object({
+  id: z.string(),
+  kind: z.literal('merge'),
+  status: z.enum(['pending', 'running', 'waiting', 'done', 'failed', 'cancelled']),
+  ...written,
+  strategy: z.enum(['summarize', 'verbatim']),
+  sources: strings.describe('The entries that the sources were pinned to.'),
+  sourceRefs: strings.describe('The sources as they were typed.'),
+  preview: z.boolean(),
+  summary: z.string().nullable(),
+  summarizer: z.string().nullable().describe('`extractive`, `caller`, or `PROVIDER/MODEL`.'),
+  nothingNew: z.boolean(),
+  covers: strings.describe('The original entries that the merge brings.'),
+  leftOut: strings.describe('New, but not brought: half a tool exchange, or opaque.'),
+  entries: strings.describe('What landed on the target.'),
+  before: entryId.nullable().describe('Restore to this to undo the merge.'),
+  waitingFor: z.array(openCall),
+  stateDifferences: z.array(z.object({ source: z.string(), fields: strings })),
+  error: z.object({ code: z.string(), detail: z.string() }).nullable(),
+  attempts: count,
+  requestedBy: actor,
+  requestedAt: time,
+  updatedAt: time,
+});
+
+const move = z.object({
+  kind: z.enum(['create', 'fork', 'append', 'state', 'merge', 'restore', 'replace']),
+  before: entryId.nullable(),
+  head: entryId,
+  version: position.version,
+  epoch: position.epoch,
+  actor,
+  time,
+});
+
+const event = z.object({
+  session: z.string(),
+  revision,
+  type: z.string(),
+  branch: z.string().nullable(),
+  actor,
+  time,
+  hash: z.string(),
+  data: z.record(z.string(), z.unknown()),
+  bodies: z.array(z.object({ sha256: z.string(), bytes: count })).readonly(),
+});
+
+const diffSide = z.object({
+  ref: z.string(),
+  head: entryId,
+  entries: z.array(entry).describe('Those after the base, oldest first.'),
+  stateChanges: z.array(z.object({ field: z.string(), from: asSent, to: asSent })),
+  usage: z.object({ inputTokens: count, outputTokens: count }),
+  tokens: count,
+});
+
+const graphNode = z.object({
+  id: entryId,
+  parent: entryId.nullable().describe('The nearest ancestor in the graph.'),
+  folded: count.describe('How many entries between the two are left out.'),
+  mergedFrom: strings,
+  kind: entryKind,
+  branch: z.string(),
+  actor,
+  time,
+  role: z.string().nullable(),
+  preview: z.string(),
+  leftBehind: z.boolean().describe('It ends a path that no branch holds any more.'),
+});
+
+const parallel = 'One for each of `messages`.';
+
+export const answers = {
+  Health: z.object({ status: z.literal('ok') }),
+  Problem: z.looseObject({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    code: z.string(),
+    detail: z.string(),
+  }),
+  Written: z.object({ revision }),
+  BranchWritten: z.object(written),
+  Session: sessionSummary.extend(position),
+  SessionPage: page(sessionSummary),
+  Appended: z.object({
+    ...written,
+    parent: entryId.describe('The entry that the messages were put after.'),
+    entries: strings,
+    skipped: strings.describe('The `meta` ids that were on the path already.'),
+    tokens: count,
+    landed: strings.describe('The jobs of waiting merges that have now landed.'),
+  }),
+  Messages: z.object({
+    ...read,
+    messages: z.array(asSent),
+    entries: strings.describe(parallel),
+    formats: strings.describe(parallel),
+    meta: z.array(asSent).describe(parallel),
+  }),
+  StateWritten: z.object({
+    ...written,
+    parent: entryId.describe('The entry that the change was put after.'),
+    state: asSent,
+  }),
+  Context: z.object({
+    ...read,
+    state: asSent.optional().describe('Left out only when it is as it was at `since`.'),
+    tokens: count,
+    openToolCalls: z.array(openCall),
+    keep: count.optional().describe('With `since`: how many of the earlier messages still stand.'),
+    messages: z.array(asSent),
+    entries: strings.describe(parallel),
+    formats: strings.describe(parallel),
+    repairs: z.array(z.unknown()).describe('Empty: this is the history as it is stored.'),
+  }),
+  Entry: entry,
+  EntryPage: page(entry),
+  Graph: z.object({
+    revision,
+    branches: z.array(branch),
+    checkpoints: z.array(checkpoint.pick({ name: true, entry: true })),
+    nodes: z.array(graphNode).describe('Newest first.'),
+  }),
+  Diff: z.object({ revision, base: entryId, from: diffSide, to: diffSide }),
+  Checkpoint: checkpoint,
+  CheckpointSaved: checkpoint.extend(written),
+  CheckpointPage: page(checkpoint),
+  Restored: z.object({ ...written, before: entryId.describe('Restore to this to undo it.') }),
+  Branch: branch.extend({ revision }),
+  BranchPage: page(branch),
+  MovePage: page(move),
+  Job: job,
+  JobPage: page(job),
+  EventPage: page(event),
+  Verification: z.object({
+    ok: z.boolean(),
+    revision: count.describe('The last event or, if not `ok`, the first that is wrong.'),
+    hash: z.string().nullable(),
+    problem: z.string().nullable(),
+  }),
+  Imported: z.object({
+    ...written,
+    format: z.string(),
+    report: z.object({
+      messages: count.describe('In the file.'),
+      added: count.describe('Those that the branch did not hold yet.'),
+      forked: z.boolean().describe('The file parts ways with the branch, and went to a new one.'),
+      stateChanged: z.boolean(),
+      ignoredFields: strings,
+    }),
+  }),
+};
+
+export type AnswerName = keyof typeof answers;
+export type Answer<Name extends AnswerName> = z.infer<(typeof answers)[Name]>;
