@@ -1,0 +1,125 @@
+import type { Answer } from '#api';
+import { AnabranchError } from './error.js';
+import type { Exact } from './exact.js';
+import type { Session } from './session.js';
+import type {
+  AppendOptions,
+  CheckpointOptions,
+  Context,
+  ForkOptions,
+  Job,
+  MergeOptions,
+  State,
+  StatePatch,
+  Target,
+  Write,
+} from './types.js';
+
+type Position = Omit<Answer<'BranchWritten'>, 'revision'>;
+
+/**
+ * One writer's hold on one branch. Others may append and merge beside it, but once anyone else has
+ * rewound the branch, its writes fail with `stale_write` until it has read the `context` again.
+ */
+export class Branch {
+  readonly name: string;
+  private known: Position;
+
+  /** Use `Session.open`. */
+  constructor(
+    readonly session: Session,
+    position: Position,
+  ) {
+    this.name = position.branch;
+    this.known = position;
+  }
+
+  /** The last position up to which this handle has read or written everything itself. */
+  get seen(): Omit<Position, 'branch'> {
+    const { head, version, epoch } = this.known;
+    return { head, version, epoch };
+  }
+
+  async context<Message = unknown>(): Promise<Context<Message>> {
+    const context = await this.session.context<Message>({ ref: this.name });
+    const { head, version, epoch } = context;
+    // A name that is no branch any more gives no position, and the old fence stays.
+    if (version !== null && epoch !== null)
+      this.advanceTo({ branch: this.name, head, version, epoch });
+    return context;
+  }
+
+  async append(
+    messages: readonly unknown[],
+    options: AppendOptions = {},
+  ): Promise<Answer<'Appended'>> {
+    const { version } = this.known;
+    const ifVersion = options.replaceLast ? version : undefined;
+    const answer = await this.session.append(messages, {
+      ...options,
+      ...this.fence(),
+      ifVersion,
+      seen: version,
+    });
+    const followsWhatWasSeen = ifVersion !== undefined || answer.parent === this.known.head;
+    if (followsWhatWasSeen && answer.landed.length === 0) this.advanceTo(answer);
+    return answer;
+  }
+
+  async patchState(
+    patch: StatePatch | Exact,
+    options: Write = {},
+  ): Promise<Answer<'StateWritten'>> {
+    return this.afterStateChange(
+      await this.session.patchState(patch, { ...options, ...this.fence() }),
+    );
+  }
+
+  async putState(state: State | Exact, options: Write = {}): Promise<Answer<'StateWritten'>> {
+    return this.afterStateChange(
+      await this.session.putState(state, { ...options, ...this.fence() }),
+    );
+  }
+
+  checkpoint(name: string, options: CheckpointOptions = {}): Promise<Answer<'CheckpointSaved'>> {
+    return this.session.saveCheckpoint(name, { ...options, ...this.fence() });
+  }
+
+  /** A handle on a new branch, which starts at this one's head unless `from` says otherwise. */
+  async fork(name: string, options: ForkOptions = {}): Promise<Branch> {
+    return new Branch(this.session, await this.session.fork(name, { ...options, ...this.fence() }));
+  }
+
+  async restore(ref: string, options: Write = {}): Promise<Answer<'Restored'>> {
+    const answer = await this.session.restore(ref, { ...options, ...this.fence() });
+    this.advanceTo(answer);
+    return answer;
+  }
+
+  /** Merges into this branch, and resolves when the job is `done` or `waiting` for a tool result. */
+  async merge(sources: readonly string[], options: MergeOptions = {}): Promise<Job> {
+    const job = await this.session.settled(
+      await this.session.merge(sources, { ...options, ...this.fence() }),
+    );
+    if (job.status === 'done' || job.status === 'waiting') return job;
+    const { code, detail } = job.error ?? {
+      code: 'job_cancelled',
+      detail: `Job ${job.id} was cancelled.`,
+    };
+    throw new AnabranchError(code, detail, { job });
+  }
+
+  private fence(): Target {
+    return { branch: this.name, ifEpoch: this.known.epoch };
+  }
+
+  private afterStateChange(answer: Answer<'StateWritten'>): Answer<'StateWritten'> {
+    if (answer.parent === this.known.head) this.advanceTo(answer);
+    return answer;
+  }
+
+  /** Answers can arrive out of order, and an old one must not bring an old epoch back. */
+  private advanceTo({ branch, head, version, epoch }: Position): void {
+    if (version > this.known.version) this.known = { branch, head, version, epoch };
+  }
+}

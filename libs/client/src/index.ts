@@ -1,0 +1,27 @@
+// All that is exported here is public, and stays.
+
+export { Anabranch } from './anabranch.js';
+export type { Branch } from './branch.js';
+export { AnabranchError } from './error.js';
+export { answerText, exact, exactMessages, type Exact } from './exact.js';
+export type { Session } from './session.js';
+export type { ClientOptions } from './transport.js';
+export type {
+  AppendOptions,
+  BranchInfo,
+  Checkpoint,
+  CheckpointOptions,
+  Context,
+  Diff,
+  Entry,
+  ForkOptions,
+  Format,
+  Graph,
+  Job,
+  LogEvent,
+  MergeOptions,
+  Page,
+  SessionInfo,
+  State,
+  StatePatch,
+} from './types.js';

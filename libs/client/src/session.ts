@@ -1,0 +1,234 @@
+import type { Answer } from '#api';
+import { Branch } from './branch.js';
+import { AnabranchError } from './error.js';
+import type { Exact } from './exact.js';
+import type { Call, Transport } from './transport.js';
+import type {
+  AppendOptions,
+  BranchInfo,
+  Checkpoint,
+  CheckpointOptions,
+  Context,
+  Diff,
+  Entry,
+  Fences,
+  ForkOptions,
+  Format,
+  Graph,
+  Job,
+  LogEvent,
+  LogFilter,
+  MergeOptions,
+  Page,
+  Paging,
+  SessionInfo,
+  SessionOptions,
+  State,
+  StatePatch,
+  Target,
+  Write,
+} from './types.js';
+
+const LONG_POLL_SECONDS = 20;
+
+/** One method for each route of a session. It holds no state, and fences only when told to. */
+export class Session {
+  /** Use `Anabranch.session`. */
+  constructor(
+    private readonly transport: Transport,
+    readonly key: string,
+  ) {}
+
+  /** A fenced handle on a branch. Opening `main` creates the session if there is none. */
+  async open(name = 'main'): Promise<Branch> {
+    try {
+      return new Branch(this, await this.branch(name));
+    } catch (error) {
+      const isNew = error instanceof AnabranchError && error.code === 'session_not_found';
+      if (!isNew || name !== 'main') throw error;
+      await this.put();
+      return new Branch(this, await this.branch(name));
+    }
+  }
+
+  get(): Promise<SessionInfo> {
+    return this.read([]);
+  }
+
+  put(options: SessionOptions = {}): Promise<SessionInfo> {
+    return this.write('PUT', [], options);
+  }
+
+  delete(options: Write = {}): Promise<Answer<'Written'>> {
+    return this.write('DELETE', [], options);
+  }
+
+  append(
+    messages: readonly unknown[],
+    options: AppendOptions & Target & { seen?: number } = {},
+  ): Promise<Answer<'Appended'>> {
+    return this.write('POST', ['messages'], { ...options, messages });
+  }
+
+  context<Message = unknown>(
+    query: { ref?: string; since?: number } = {},
+  ): Promise<Context<Message>> {
+    return this.read(['context'], query);
+  }
+
+  messages(
+    query: { ref?: string; last?: number; after?: string } = {},
+  ): Promise<Answer<'Messages'>> {
+    return this.read(['messages'], query);
+  }
+
+  patchState(
+    state: StatePatch | Exact,
+    options: Write & Target = {},
+  ): Promise<Answer<'StateWritten'>> {
+    return this.write('PATCH', ['state'], { ...options, state });
+  }
+
+  putState(state: State | Exact, options: Write & Target = {}): Promise<Answer<'StateWritten'>> {
+    return this.write('PUT', ['state'], { ...options, state });
+  }
+
+  saveCheckpoint(
+    name: string,
+    options: CheckpointOptions & Target = {},
+  ): Promise<Answer<'CheckpointSaved'>> {
+    return this.write('POST', ['checkpoints', name], options);
+  }
+
+  checkpoint(name: string): Promise<Checkpoint> {
+    return this.read(['checkpoints', name]);
+  }
+
+  checkpoints(query: Paging = {}): Promise<Page<Checkpoint>> {
+    return this.read(['checkpoints'], query);
+  }
+
+  deleteCheckpoint(name: string, options: Write = {}): Promise<Answer<'Written'>> {
+    return this.write('DELETE', ['checkpoints', name], options);
+  }
+
+  restore(ref: string, options: Write & Target = {}): Promise<Answer<'Restored'>> {
+    return this.write('POST', ['restore', ref], options);
+  }
+
+  fork(name: string, options: ForkOptions & Target = {}): Promise<BranchInfo> {
+    return this.write('POST', ['branches'], { ...options, name });
+  }
+
+  branch(name: string): Promise<BranchInfo> {
+    return this.read(['branches', name]);
+  }
+
+  branches(query: Paging = {}): Promise<Answer<'BranchPage'>> {
+    return this.read(['branches'], query);
+  }
+
+  updateBranch(
+    name: string,
+    options: Write & Fences & { title?: string | null; archived?: boolean },
+  ): Promise<BranchInfo> {
+    return this.write('PATCH', ['branches', name], options);
+  }
+
+  moves(name: string, query: Paging = {}): Promise<Answer<'MovePage'>> {
+    return this.read(['branches', name, 'moves'], query);
+  }
+
+  switch(name: string, options: Write & Fences = {}): Promise<BranchInfo> {
+    return this.write('POST', ['switch', name], options);
+  }
+
+  /** Asks for a merge. `settled` waits for it. */
+  merge(sources: readonly string[], options: MergeOptions & Target = {}): Promise<Job> {
+    return this.write('POST', ['merges'], { ...options, sources });
+  }
+
+  /** The job once it has ended, or is `waiting` for a tool result. */
+  async settled(job: Job): Promise<Job> {
+    let latest = job;
+    while (latest.status === 'pending' || latest.status === 'running') {
+      latest = await this.job(job.id, { wait: LONG_POLL_SECONDS });
+    }
+    return latest;
+  }
+
+  job(id: string, query: { wait?: number } = {}): Promise<Job> {
+    const waitMs = (query.wait ?? 0) * 1000;
+    return this.transport.json({ method: 'GET', path: this.path(['jobs', id]), query, waitMs });
+  }
+
+  jobs(query: Paging = {}): Promise<Page<Job>> {
+    return this.read(['jobs'], query);
+  }
+
+  cancelJob(id: string, options: Write = {}): Promise<Job> {
+    return this.write('POST', ['jobs', id, 'cancel'], options);
+  }
+
+  history(query: Paging & { ref?: string } = {}): Promise<Page<Entry>> {
+    return this.read(['history'], query);
+  }
+
+  entry(id: string): Promise<Entry> {
+    return this.read(['entries', id]);
+  }
+
+  graph(query: { full?: boolean } = {}): Promise<Graph> {
+    return this.read(['graph'], query);
+  }
+
+  diff(query: { from?: string; to: string }): Promise<Diff> {
+    return this.read(['diff'], query);
+  }
+
+  log(query: LogFilter = {}): Promise<Page<LogEvent>> {
+    return this.read(['log'], query);
+  }
+
+  verify(): Promise<Answer<'Verification'>> {
+    return this.read(['verify']);
+  }
+
+  import(
+    file: Uint8Array,
+    options: Write & Target & { format?: Format; run?: number } = {},
+  ): Promise<Answer<'Imported'>> {
+    const { idempotencyKey, ...query } = options;
+    return this.transport.json({
+      method: 'POST',
+      path: this.path(['import']),
+      query,
+      body: file,
+      idempotencyKey,
+    });
+  }
+
+  /** The text of a JSON file. */
+  export(
+    query: { ref?: string; format?: Format; as?: 'messages' | 'request' } = {},
+  ): Promise<string> {
+    return this.transport.text({ method: 'GET', path: this.path(['export']), query });
+  }
+
+  private path(rest: readonly string[]): string[] {
+    return ['sessions', this.key, ...rest];
+  }
+
+  private read<Result extends object>(path: readonly string[], query?: object): Promise<Result> {
+    return this.transport.json({ method: 'GET', path: this.path(path), query });
+  }
+
+  private write<Result extends object>(
+    method: Call['method'],
+    path: readonly string[],
+    fields: object,
+  ): Promise<Result> {
+    const { idempotencyKey, ...body } = fields as Write;
+    return this.transport.json({ method, path: this.path(path), body, idempotencyKey });
+  }
+}

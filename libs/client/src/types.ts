@@ -1,0 +1,101 @@
+import type { Answer } from '#api';
+
+export type Format = 'openai-chat' | 'anthropic' | 'opaque';
+
+export interface Page<Item> {
+  readonly items: Item[];
+  /** The `cursor` of the next page, or null on the last. */
+  readonly next: string | null;
+}
+
+export type SessionInfo = Answer<'Session'>;
+export type BranchInfo = Answer<'Branch'>;
+export type Checkpoint = Answer<'Checkpoint'>;
+export type Entry = Answer<'Entry'>;
+export type Graph = Answer<'Graph'>;
+export type Diff = Answer<'Diff'>;
+export type Job = Answer<'Job'>;
+export type LogEvent = Answer<'EventPage'>['items'][number];
+
+export interface State {
+  readonly model?: string;
+  readonly system?: string | readonly unknown[];
+  readonly tools?: readonly unknown[];
+  readonly contextWindow?: number;
+  readonly settings?: object;
+  readonly grants?: object;
+  readonly data?: unknown;
+}
+
+/** A JSON merge patch: `null` removes a field. */
+export type StatePatch = { readonly [Field in keyof State]?: State[Field] | null };
+
+export type Context<Message = unknown> = Omit<Answer<'Context'>, 'messages' | 'state'> & {
+  readonly messages: Message[];
+  readonly state?: State;
+};
+
+export interface Paging {
+  readonly limit?: number;
+  readonly cursor?: string;
+}
+
+export interface Write {
+  /** One is made for you. Give your own to make a write safe to repeat after your own restart. */
+  readonly idempotencyKey?: string;
+}
+
+export interface Fences {
+  readonly ifVersion?: number;
+  readonly ifEpoch?: number;
+}
+
+export interface Target extends Fences {
+  /** The active branch if absent. */
+  readonly branch?: string;
+}
+
+export interface SessionOptions extends Write {
+  readonly title?: string | null;
+  readonly format?: Format;
+  readonly labels?: SessionInfo['labels'];
+}
+
+export interface AppendOptions extends Write {
+  readonly format?: Format;
+  /** One for each message. A message whose `id` is already on the path is skipped. */
+  readonly meta?: readonly (object | null)[];
+  /** The provider's `usage` for the last assistant message. */
+  readonly usage?: object;
+  /** First take back this many messages. */
+  readonly replaceLast?: number;
+}
+
+export interface CheckpointOptions extends Write {
+  readonly at?: string;
+  readonly notes?: object;
+  readonly overwrite?: boolean;
+}
+
+export interface ForkOptions extends Write {
+  readonly from?: string;
+  readonly title?: string;
+  readonly switch?: boolean;
+}
+
+export interface MergeOptions extends Write {
+  readonly strategy?: 'summarize' | 'verbatim';
+  readonly summary?: string;
+  readonly instructions?: string;
+  readonly entries?: readonly string[];
+  readonly preview?: boolean;
+  readonly archive?: boolean;
+}
+
+export interface LogFilter extends Paging {
+  readonly actor?: string;
+  readonly type?: string;
+  readonly branch?: string;
+  readonly since?: string;
+  readonly until?: string;
+}
