@@ -1,0 +1,141 @@
+import type { Command } from 'commander';
+import { invoke } from '../invocation.js';
+import {
+  fencesIn,
+  withFences,
+  withListOptions,
+  type FenceOptions,
+  type ListOptions,
+} from '../options.js';
+import { plain, shortTime, table } from '../render/text.js';
+
+interface ForkOptions extends FenceOptions {
+  readonly from?: string;
+  readonly title?: string;
+  readonly switch?: true;
+}
+
+export function addBranchCommands(parent: Command): void {
+  withFences(parent.command('branch'))
+    .alias('fork')
+    .description('fork a new branch')
+    .argument('<name>')
+    .option('--from <ref>', 'if absent, the head of the active branch')
+    .option('--title <text>', 'what the branch is for')
+    .option('--switch', 'make it the active branch')
+    .action((name: string, options: ForkOptions, command: Command) =>
+      invoke(command, async (run) => {
+        run.print(
+          await (await run.session()).fork(name, options),
+          ({ forkedFrom, head, active }) => [
+            `Forked ${plain(name)} from ${plain(forkedFrom?.ref ?? head)} at ${head}${active ? ', and switched to it' : ''}.`,
+          ],
+        );
+      }),
+    );
+
+  withFences(parent.command('switch'))
+    .description('make a branch the active one')
+    .argument('<branch>')
+    .action((name: string, options: FenceOptions, command: Command) =>
+      invoke(command, async (run) => {
+        run.print(await (await run.session()).switch(name, options), ({ head }) => [
+          `Switched to ${plain(name)}, at ${head}.`,
+        ]);
+      }),
+    );
+
+  withListOptions(parent.command('list'))
+    .description("list the session's branches")
+    .action((options: ListOptions, command: Command) =>
+      invoke(command, async (run) => {
+        const session = await run.session();
+        await run.printList(
+          options,
+          (page) => session.branches(page),
+          (branches) =>
+            table(
+              ['  BRANCH', 'HEAD', 'MESSAGES', 'TOKENS', 'FORKED FROM', 'BY', 'TITLE'],
+              branches.map(
+                ({
+                  name,
+                  active,
+                  archived,
+                  head,
+                  messageCount,
+                  tokens,
+                  forkedFrom,
+                  createdBy,
+                  title,
+                }) => [
+                  `${active ? '*' : ' '} ${name}${archived ? ' [archived]' : ''}`,
+                  head,
+                  String(messageCount),
+                  String(tokens),
+                  forkedFrom ? `${forkedFrom.ref} (${forkedFrom.entry})` : '',
+                  createdBy.id,
+                  title ?? '',
+                ],
+              ),
+              'No branches.',
+            ),
+        );
+      }),
+    );
+
+  withListOptions(parent.command('moves'))
+    .description("list every position that a branch's head has had")
+    .argument('[branch]', 'if absent, the active one')
+    .action((name: string | undefined, options: ListOptions, command: Command) =>
+      invoke(command, async (run) => {
+        const session = await run.session();
+        const branch = name ?? (await session.get()).activeBranch;
+        await run.printList(
+          options,
+          (page) => session.moves(branch, page),
+          (moves) =>
+            table(
+              ['REF', 'MOVE', 'FROM', 'TO', 'BY', 'WHEN'],
+              moves.map(({ version, kind, before, head, actor, time }) => [
+                `${branch}@${version}`,
+                kind,
+                before ?? '',
+                head,
+                actor.id,
+                shortTime(time),
+              ]),
+              'No moves.',
+            ),
+        );
+      }),
+    );
+
+  withFences(parent.command('archive'))
+    .description('make a branch refuse writes')
+    .argument('<branch>')
+    .option('--undo', 'let it take writes again')
+    .action((name: string, options: FenceOptions & { undo?: true }, command: Command) =>
+      invoke(command, async (run) => {
+        const answer = await (
+          await run.session()
+        ).updateBranch(name, { ...fencesIn(options), archived: !options.undo });
+        run.print(answer, ({ archived }) => [
+          `${archived ? 'Archived' : 'Unarchived'} ${plain(name)}.`,
+        ]);
+      }),
+    );
+
+  parent
+    .command('title')
+    .description('give a branch a title')
+    .argument('<branch>')
+    .argument('[text]', 'if absent, the title is removed')
+    .action((name: string, title: string | undefined, _: object, command: Command) =>
+      invoke(command, async (run) => {
+        const answer = await (await run.session()).updateBranch(name, { title: title ?? null });
+        run.print(answer, () => [
+          `${title === undefined ? 'Removed' : 'Set'} the title of ${plain(name)}.`,
+        ]);
+      }),
+    );
+}

@@ -1,0 +1,118 @@
+import { Option, type Command } from 'commander';
+import { exact } from '#client';
+import { decodeUtf8, parseJson } from '#formats';
+import { elementsOf } from '#json';
+import { usageError } from '../failure.js';
+import { readInput } from '../input.js';
+import { invoke } from '../invocation.js';
+import {
+  formatOption,
+  refIn,
+  targetIn,
+  wholeNumber,
+  withRef,
+  withWriteOptions,
+  type FormatOption,
+  type RefOptions,
+  type WriteOptions,
+} from '../options.js';
+import { renderContext } from '../render/messages.js';
+import { counted, indented, plain } from '../render/text.js';
+
+interface AppendOptions extends WriteOptions, FormatOption {
+  readonly role: string;
+  readonly file?: string;
+  readonly id?: string;
+  readonly replaceLast?: number;
+}
+
+async function messagesIn(
+  text: string | undefined,
+  { role, file }: AppendOptions,
+): Promise<unknown[]> {
+  if (text !== undefined && file !== undefined)
+    throw usageError('Give a text or --file, not both.');
+  if (text !== undefined) return [{ role, content: text }];
+  if (file === undefined && process.stdin.isTTY)
+    throw usageError('Give a text, or JSON with --file or on standard input.');
+  const what = file === undefined || file === '-' ? 'Standard input' : file;
+  const json = decodeUtf8(await readInput(file ?? '-'), what).trim();
+  return Array.isArray(parseJson(json, what)) ? Array.from(elementsOf(json), exact) : [exact(json)];
+}
+
+export function addMessageCommands(program: Command): void {
+  withWriteOptions(program.command('append'))
+    .description('append a text, or messages given as JSON')
+    .argument(
+      '[text]',
+      'if absent, one JSON message or an array of them is read from standard input',
+    )
+    .addOption(
+      new Option('--role <role>', 'of the text')
+        .choices(['user', 'assistant', 'system'])
+        .default('user'),
+    )
+    .option('-f, --file <file>', 'read the JSON from a file')
+    .addOption(formatOption("if absent, the session's"))
+    .option('--id <id>', 'your own id for one message; it is skipped if the id is on the path')
+    .option(
+      '--replace-last <n>',
+      'first take back this many messages; needs --if-version',
+      wholeNumber,
+    )
+    .action(async (text: string | undefined, options: AppendOptions, command: Command) => {
+      const messages = await messagesIn(text, options);
+      const { format, id, replaceLast } = options;
+      const meta = id === undefined ? undefined : [{ id }];
+      await invoke(command, async (run) => {
+        const session = await run.session();
+        const answer = await session.append(messages, {
+          ...targetIn(options),
+          format,
+          meta,
+          replaceLast,
+        });
+        run.print(answer, ({ branch, head, version, entries, skipped, landed }) => [
+          `Appended ${counted(entries.length, 'message')} to ${plain(branch)} of ${plain(session.key)}: at ${head}, version ${version}.`,
+          ...skipped.map((known) => `Skipped ${plain(known)}, which is on the path already.`),
+          ...landed.map((job) => `The waiting merge ${job} has landed.`),
+        ]);
+      });
+    });
+
+  withRef(program.command('context'))
+    .description('show what a model is sent')
+    .option(
+      '--since <version>',
+      'only what has changed since this version of the branch',
+      wholeNumber,
+    )
+    .action((ref: string | undefined, options: RefOptions & { since?: number }, command: Command) =>
+      invoke(command, async (run) => {
+        const session = await run.session();
+        run.print(
+          await session.context({ ref: refIn(ref, options), since: options.since }),
+          renderContext,
+        );
+      }),
+    );
+
+  withWriteOptions(program.command('state'))
+    .description("change a branch's model, system prompt, tools or other state")
+    .argument('<json>', `a merge patch, such as '{"model":"gpt-4o"}'; null removes a field`)
+    .option('--replace', 'make this the whole state')
+    .action((json: string, options: WriteOptions & { replace?: true }, command: Command) =>
+      invoke(command, async (run) => {
+        parseJson(json, 'The state');
+        const session = await run.session();
+        const answer = await session[options.replace ? 'putState' : 'patchState'](
+          exact(json),
+          targetIn(options),
+        );
+        run.print(answer, ({ branch, head, state }) => [
+          `The state of ${plain(branch)}, at ${head}:`,
+          ...indented(JSON.stringify(state, null, 2)),
+        ]);
+      }),
+    );
+}

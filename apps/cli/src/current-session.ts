@@ -1,0 +1,26 @@
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+
+/** The session that commands mean when they name none. It is the user's own, not a server's. */
+export class CurrentSession {
+  private readonly file: string;
+
+  constructor(private readonly folder: string) {
+    this.file = join(folder, 'current-session');
+  }
+
+  get(): Promise<string | undefined> {
+    return readFile(this.file, 'utf8').catch(() => undefined);
+  }
+
+  async set(key: string): Promise<void> {
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    const draft = `${this.file}.${process.pid}`;
+    await writeFile(draft, key);
+    await rename(draft, this.file);
+  }
+
+  async forget(key: string): Promise<void> {
+    if ((await this.get()) === key) await rm(this.file, { force: true });
+  }
+}

@@ -1,0 +1,103 @@
+import { randomBytes } from 'node:crypto';
+import type { Command } from 'commander';
+import { answerText } from '#client';
+import { objectOf } from '#json';
+import { invoke, printLines, type Invocation } from '../invocation.js';
+import { withSummarizerOptions } from '../options.js';
+import { graphToDraw, renderGraph } from '../render/graph.js';
+import { renderContext } from '../render/messages.js';
+import { colors, counted, plain, shellWord } from '../render/text.js';
+import { STORY } from './story.js';
+
+/** `npm run demo` is run from a clone, where the command is not on the PATH yet. */
+const INSTALL_HINT = 'To have the anabranch command everywhere, run "npm link" here.';
+
+function nextSteps(key: string, { url, data }: { url?: string; data?: string }): string[] {
+  const place =
+    url === undefined
+      ? data === undefined
+        ? ''
+        : ` --data ${shellWord(data)}`
+      : ` --url ${shellWord(url)}`;
+  return [
+    colors.bold('Look around'),
+    `  anabranch log --session ${key}${place}`,
+    `  anabranch diff try-timeout try-race --session ${key}${place}`,
+    '',
+    colors.bold('Go on with your own transcript') +
+      ' (a JSON array of OpenAI or Anthropic messages, or a request body)',
+    '  anabranch import run.json',
+    '  anabranch checkpoint save start',
+    '  anabranch session branch idea',
+    '  anabranch append --branch idea "Try it another way."',
+    '  anabranch session merge idea --summarize',
+    '  anabranch graph',
+    ...(process.env.npm_lifecycle_event === 'demo' ? ['', INSTALL_HINT] : []),
+  ];
+}
+
+async function play(run: Invocation, key: string, tell: (line: string) => void): Promise<void> {
+  const session = run.as('lead').session(key);
+  await session.put({ title: 'Demo: a flaky checkout test', labels: ['demo'] });
+  const main = await session.open();
+
+  await main.append(STORY.reproduce);
+  const { entry } = await main.checkpoint('reproduced');
+  tell(`An agent reproduces a flaky test, and saves the checkpoint "reproduced" at ${entry}.`);
+
+  const explorations = [
+    { name: 'try-timeout', messages: STORY.tryTimeout, result: 'raises the timeout: a dead end' },
+    { name: 'try-race', messages: STORY.tryRace, result: 'finds a missing await' },
+  ];
+  for (const [at, { name, messages, result }] of explorations.entries()) {
+    const explorer = run.as(`explorer-${at + 1}`).session(key);
+    await explorer.fork(name, { from: 'reproduced' });
+    await (await explorer.open(name)).append(messages);
+    tell(`An explorer forks "${name}" from it, and ${result}.`);
+  }
+
+  await main.append(STORY.wrongTurn);
+  const { before } = await main.restore('reproduced');
+  tell(`Meanwhile main skips the test, thinks better of it, and is restored. ${before} is kept.`);
+
+  const job = await main.merge(explorations.map(({ name }) => name));
+  tell(
+    `Both branches are merged into main: ${counted(job.covers.length, 'message')} become one summary (${plain(job.summarizer ?? '')}).`,
+  );
+}
+
+export function addDemoCommand(program: Command): void {
+  withSummarizerOptions(program.command('demo'))
+    .description('play a short debugging story through the engine')
+    .action((_: object, command: Command) =>
+      invoke(command, async (run) => {
+        // Always a new session, so that the story never lands in somebody's work.
+        const key = `demo-${randomBytes(3).toString('hex')}`;
+        const say = run.settings.json ? (): void => undefined : printLines;
+        let step = 0;
+        say([colors.bold(`Session ${key}`)]);
+        await play(run, key, (line) => say([`  ${++step}. ${line}`]));
+
+        const session = run.client.session(key);
+        const [graph, context] = [await graphToDraw(session, false), await session.context()];
+        if (run.settings.json) {
+          printLines([
+            objectOf([
+              ['session', JSON.stringify(key)],
+              ['graph', answerText(graph)],
+              ['context', answerText(context)],
+            ]),
+          ]);
+        }
+        say([
+          '',
+          colors.bold('The graph'),
+          ...renderGraph(graph),
+          '',
+          ...renderContext(context),
+          '',
+          ...nextSteps(key, program.opts()),
+        ]);
+      }),
+    );
+}

@@ -1,0 +1,44 @@
+import { CommanderError } from 'commander';
+import { AnabranchError } from '#client';
+import { plain } from './render/text.js';
+
+export const FAILED = 1;
+const USAGE = 2;
+
+const EXIT_CODES = new Map([
+  ['invalid_request', USAGE],
+  ['too_large', USAGE],
+  ['session_not_found', 3],
+  ['ref_not_found', 3],
+  ['job_not_found', 3],
+  ['stale_write', 4],
+  ['name_taken', 4],
+  ['branch_archived', 4],
+  ['job_ended', 4],
+  ['idempotency_mismatch', 4],
+  ['unavailable', 5],
+  ['outcome_unknown', 5],
+]);
+
+export const EXIT_CODES_HELP = `
+Exit codes: 0 done, 1 failed, 2 bad input, 3 not found, 4 conflict, 5 unavailable.`;
+
+export const exitCodeOf = (code: string): number => EXIT_CODES.get(code) ?? FAILED;
+
+export const usageError = (message: string): AnabranchError =>
+  new AnabranchError('invalid_request', message);
+
+/** Tells the user, and gives the exit code. An error that is a bug here is thrown on. */
+export function reportFailure(error: unknown, json: boolean): number {
+  // Commander has printed its message, or the help, already.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : USAGE;
+  // The engine's own refusals, from settings and from opening the data folder, have the same shape.
+  if (!(error instanceof Error && ['AnabranchError', 'Problem'].includes(error.name))) throw error;
+
+  const { code, message, facts } = error as Error & { code: string; facts: object };
+  const text = json
+    ? JSON.stringify({ code, detail: message, ...facts })
+    : `error: ${plain(message)}`;
+  process.stderr.write(`${text}\n`);
+  return exitCodeOf(code);
+}

@@ -1,0 +1,35 @@
+import { createReadStream } from 'node:fs';
+import { usageError } from './failure.js';
+
+const MAX_BYTES = 64 * 1024 * 1024;
+
+const REASONS = new Map([
+  ['ENOENT', 'there is no such file'],
+  ['EISDIR', 'it is a folder'],
+  ['EACCES', 'you may not use it'],
+]);
+
+export function fileError(verb: string, path: string, error: unknown): Error {
+  const { code = '', message } = error as NodeJS.ErrnoException;
+  return usageError(`Cannot ${verb} ${path}: ${REASONS.get(code) ?? message}.`);
+}
+
+/** A file, or standard input for `-`. It stops reading at the size that a request may have. */
+export async function readInput(path: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of (path === '-'
+      ? process.stdin
+      : createReadStream(path)) as AsyncIterable<Buffer>) {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > MAX_BYTES) break;
+    }
+  } catch (error) {
+    throw fileError('read', path, error);
+  }
+  if (bytes > MAX_BYTES)
+    throw usageError(`${path} is over ${MAX_BYTES / 2 ** 20} MiB. Append its messages in parts.`);
+  return Buffer.concat(chunks);
+}

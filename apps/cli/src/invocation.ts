@@ -1,0 +1,129 @@
+import { userInfo } from 'node:os';
+import type { Command } from 'commander';
+import envPaths from 'env-paths';
+import { Anabranch, answerText, type ClientOptions, type Page, type Session } from '#client';
+import { elementsOf, membersOf } from '#json';
+import { CurrentSession } from './current-session.js';
+import { usageError } from './failure.js';
+import type { ListOptions } from './options.js';
+
+const LARGEST_PAGE = 1000;
+
+interface GlobalOptions {
+  readonly url?: string;
+  readonly session?: string;
+  readonly data?: string;
+  readonly actor?: string;
+  readonly json?: true;
+}
+
+export function settingsOf(command: Command): GlobalOptions & { data: string } {
+  const options = command.optsWithGlobals<GlobalOptions>();
+  if (options.data === '') throw usageError('--data is empty. Give a folder, or leave it out.');
+  return { ...options, data: options.data ?? envPaths('anabranch', { suffix: '' }).data };
+}
+
+function userName(): string | undefined {
+  try {
+    return userInfo().username;
+  } catch {
+    // In a container, the user id often has no name.
+    return undefined;
+  }
+}
+
+export const printLines = (lines: readonly string[]): void => {
+  if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
+};
+
+/** One run of one command: its connection, its session, and how it prints. */
+export class Invocation {
+  readonly client: Anabranch;
+  readonly current: CurrentSession;
+
+  constructor(
+    readonly settings: GlobalOptions & { data: string },
+    private readonly connection: ClientOptions,
+  ) {
+    this.client = this.as(settings.actor ?? userName());
+    this.current = new CurrentSession(settings.data);
+  }
+
+  as(actor: string | undefined): Anabranch {
+    return new Anabranch({ ...this.connection, actor });
+  }
+
+  async session(): Promise<Session> {
+    const key = this.settings.session ?? (await this.current.get());
+    if (key !== undefined) return this.client.session(key);
+    throw usageError(
+      'Which session? Give --session KEY, or choose one with "anabranch sessions use KEY".',
+    );
+  }
+
+  /** With --json, the server's own text, so that messages in it stay exact. */
+  print<Answer extends object>(
+    answer: Answer,
+    render: (answer: Answer) => readonly string[],
+  ): void {
+    printLines(this.settings.json ? [answerText(answer)] : render(answer));
+  }
+
+  async printList<Item>(
+    { limit = Infinity, cursor }: ListOptions,
+    fetchPage: (page: ListOptions) => Promise<Page<Item>>,
+    render: (items: readonly Item[]) => readonly string[],
+  ): Promise<void> {
+    const pages: Page<Item>[] = [];
+    let next = cursor;
+    let left = limit;
+    do {
+      const page = await fetchPage({ limit: Math.min(left, LARGEST_PAGE), cursor: next });
+      pages.push(page);
+      left -= page.items.length;
+      next = page.next ?? undefined;
+    } while (next !== undefined && left > 0);
+
+    if (!this.settings.json) {
+      printLines(render(pages.flatMap(({ items }) => items)));
+      return;
+    }
+    const items = pages.flatMap((page) => [
+      ...elementsOf(membersOf(answerText(page)).get('items') ?? '[]'),
+    ]);
+    printLines([`{"items":[${items.join(',')}],"next":${JSON.stringify(next ?? null)}}`]);
+  }
+}
+
+/** Runs a command against its server or, when it has none, on an engine in this process. */
+export async function invoke(
+  command: Command,
+  work: (run: Invocation) => Promise<void>,
+): Promise<void> {
+  const settings = settingsOf(command);
+  if (settings.url !== undefined) {
+    const local = command.options.find(
+      (option) =>
+        option.long?.startsWith('--llm') &&
+        command.getOptionValueSource(option.attributeName()) === 'cli',
+    );
+    if (local)
+      throw usageError(
+        `With --url the server writes the summaries, so give ${local.long ?? ''} to "anabranch serve".`,
+      );
+    await work(new Invocation(settings, { url: settings.url, retries: 4 }));
+    return;
+  }
+
+  const { startEmbedded } = await import('#server');
+  const engine = await startEmbedded(settings);
+  let closing: Promise<void> | undefined;
+  // Closing hands an unfinished job back at once, where dying would leave it leased.
+  const interrupt = (): void => void (closing ??= engine.close()).finally(() => process.exit(130));
+  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+  try {
+    await work(new Invocation(settings, { fetch: engine.fetch, retries: 0 }));
+  } finally {
+    await (closing ??= engine.close());
+  }
+}

@@ -1,0 +1,45 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { addBranchCommands } from './commands/branches.js';
+import { addCheckpointCommands } from './commands/checkpoints.js';
+import { addHistoryCommands } from './commands/history.js';
+import { addMergeCommands } from './commands/merges.js';
+import { addMessageCommands } from './commands/messages.js';
+import { addServeCommand } from './commands/serve.js';
+import { addSessionsCommands } from './commands/sessions.js';
+import { addTranscriptCommands } from './commands/transcripts.js';
+import { addDemoCommand } from './demo/demo.js';
+import { EXIT_CODES_HELP, reportFailure } from './failure.js';
+import { addGlobalOptions } from './options.js';
+
+const { version } = createRequire(import.meta.url)('anabranch/package.json') as { version: string };
+
+// A reader such as `head` may stop early. That is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit();
+});
+
+const program = new Command('anabranch')
+  .description('Version control for AI-agent sessions: checkpoint, fork, restore and merge.')
+  .version(version)
+  .configureHelp({ showGlobalOptions: true })
+  .addHelpText('after', EXIT_CODES_HELP)
+  .exitOverride();
+
+addGlobalOptions(program);
+addDemoCommand(program);
+addServeCommand(program);
+addTranscriptCommands(program);
+addMessageCommands(program);
+const session = program.command('session').description('fork, switch, list and merge branches');
+addBranchCommands(session);
+addCheckpointCommands(program, session);
+addMergeCommands(program, session);
+addHistoryCommands(program);
+addSessionsCommands(program);
+
+await program.parseAsync().catch((error: unknown) => {
+  process.exitCode = reportFailure(error, program.opts<{ json?: true }>().json ?? false);
+});

@@ -1,0 +1,107 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { Format } from '#client';
+import { FORMATS } from '#formats';
+
+/** Every setting is a flag and an `ANABRANCH_*` variable of the same name. The flag wins. */
+export function setting(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  const variable = `ANABRANCH_${option.name().replaceAll('-', '_').toUpperCase()}`;
+  // An empty variable is how shells and compose files spell "not set".
+  return process.env[variable] === '' ? option : option.env(variable);
+}
+
+export function addGlobalOptions(program: Command): void {
+  program
+    .addOption(
+      setting('-s, --session <key>', 'the session; if absent, the one last imported or chosen'),
+    )
+    .addOption(setting('--url <url>', 'a server; if absent, work directly on the data folder'))
+    .addOption(setting('--data <dir>', 'the data folder'))
+    .addOption(setting('--actor <name>', 'who is acting; if absent, your user name'))
+    .option('--json', 'print the answer as JSON');
+}
+
+/** For the commands that may have to write a summary. */
+export function withSummarizerOptions(command: Command): Command {
+  return command
+    .addOption(setting('--llm-provider <name>', 'anthropic or openai-compatible'))
+    .addOption(setting('--llm-model <name>', 'the model that writes summaries'))
+    .addOption(setting('--llm-base-url <url>', 'such as http://localhost:11434/v1'))
+    .addOption(setting('--llm-api-key <key>', 'prefer the variable: others can see flags'))
+    .addOption(setting('--llm-timeout-seconds <n>', 'how long a summary may take'))
+    .addOption(setting('--job-lease-seconds <n>', "how long a dead worker's job waits"));
+}
+
+export function wholeNumber(text: string): number {
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number.');
+}
+
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export interface FenceOptions {
+  readonly ifVersion?: number;
+  readonly ifEpoch?: number;
+  readonly idempotencyKey?: string;
+}
+
+export interface WriteOptions extends FenceOptions {
+  readonly branch?: string;
+}
+
+export function withFences(command: Command): Command {
+  return command
+    .option('--if-version <n>', 'refuse if the branch has moved since this version', wholeNumber)
+    .option('--if-epoch <n>', 'refuse if the branch has been rewound since this epoch', wholeNumber)
+    .option('--idempotency-key <key>', 'makes the command safe to run twice');
+}
+
+export function withWriteOptions(command: Command): Command {
+  return withFences(command.option('-b, --branch <name>', 'the branch; if absent, the active one'));
+}
+
+export const fencesIn = ({ ifVersion, ifEpoch, idempotencyKey }: FenceOptions): FenceOptions => ({
+  ifVersion,
+  ifEpoch,
+  idempotencyKey,
+});
+
+export const targetIn = (options: WriteOptions): WriteOptions => ({
+  ...fencesIn(options),
+  branch: options.branch,
+});
+
+export interface RefOptions {
+  readonly ref?: string;
+  readonly branch?: string;
+}
+
+export function withRef(command: Command): Command {
+  return command
+    .argument('[ref]', 'a branch, checkpoint or other ref; if absent, the active branch')
+    .option('--ref <ref>', 'the same as the argument')
+    .addOption(new Option('-b, --branch <name>', 'the same as the argument').conflicts('ref'));
+}
+
+export const refIn = (
+  argument: string | undefined,
+  { ref, branch }: RefOptions,
+): string | undefined => argument ?? ref ?? branch;
+
+export interface FormatOption {
+  readonly format?: Format;
+}
+
+export const formatOption = (description: string): Option =>
+  new Option('--format <name>', description).choices(FORMATS);
+
+export interface ListOptions {
+  readonly limit?: number;
+  readonly cursor?: string;
+}
+
+export function withListOptions(command: Command): Command {
+  return command
+    .option('-n, --limit <n>', 'at most this many; if absent, all', wholeNumber)
+    .option('--cursor <cursor>', 'go on from the "next" of an earlier --json answer');
+}

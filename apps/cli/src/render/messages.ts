@@ -1,0 +1,65 @@
+import { exactMessages, type Context, type Entry } from '#client';
+import { excerpt, textOf, viewOf } from '#formats';
+import { colors, counted, indented, lineWidth, plain } from './text.js';
+
+const ROLE_COLORS = new Map([
+  ['user', colors.green],
+  ['assistant', colors.blue],
+  ['tool', colors.magenta],
+  ['merge', colors.cyan],
+]);
+
+const painted = (role: string): string => (ROLE_COLORS.get(role) ?? colors.dim)(role);
+
+export function renderContext(context: Context): string[] {
+  const { branch, head, version, epoch, state = {}, tokens, openToolCalls, keep } = context;
+  const where =
+    branch === null
+      ? head
+      : `${plain(branch)} at ${head} (version ${version ?? ''}, epoch ${epoch ?? ''})`;
+  const lines = [
+    colors.bold(
+      `${where}: ${counted(context.messages.length, 'message')}, about ${counted(tokens, 'token')}`,
+    ),
+  ];
+  if (keep !== undefined)
+    lines.push(`These follow the first ${counted(keep, 'message')} that you have.`);
+  for (const [field, value] of Object.entries(state)) {
+    const text = typeof value === 'string' ? value : JSON.stringify(value);
+    lines.push(colors.dim(`${field}: ${plain(excerpt(text, lineWidth() - field.length - 2))}`));
+  }
+  for (const [at, { text }] of exactMessages(context).entries()) {
+    const view = viewOf(context.formats[at] ?? '', context.messages[at]);
+    lines.push('', `${colors.yellow(context.entries[at])} ${painted(view?.role ?? 'opaque')}`);
+    for (const line of indented(view ? textOf(view.parts) : text)) lines.push(line);
+  }
+  if (openToolCalls.length > 0) {
+    lines.push(
+      '',
+      colors.yellow(
+        `Waiting for the result of ${plain(openToolCalls.map(({ name, id }) => `${name} (${id})`).join(', '))}`,
+      ),
+    );
+  }
+  return lines;
+}
+
+/** What an entry is and how it starts, within a width. */
+export function gist(
+  { kind, role, preview }: Pick<Entry, 'kind' | 'role' | 'preview'>,
+  width: number,
+): string {
+  if (kind === 'root') return colors.dim('start');
+  const label = kind === 'message' ? (role ?? 'opaque') : kind;
+  return `${painted(label)}: ${plain(excerpt(preview, Math.max(20, width - label.length - 2)))}`;
+}
+
+export function renderEntries(entries: readonly Entry[]): string[] {
+  return entries.map((entry) => {
+    const { id, actor, branch, origin } = entry;
+    const who = plain(
+      `${actor.id} on ${branch}${origin ? `, from ${origin.entry} on ${origin.branch}` : ''}`,
+    );
+    return `${colors.yellow(id.padEnd(4))} ${colors.dim(`[${who}]`)} ${gist(entry, lineWidth() - who.length - id.length - 6)}`;
+  });
+}
