@@ -1,6 +1,7 @@
 export default {
   roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/test'],
   testMatch: ['**/*.spec.ts'],
+  setupFilesAfterEnv: ['<rootDir>/test/support/setup.ts'],
   // A deadline for a test that hangs. No test measures time.
   testTimeout: 180_000,
   extensionsToTreatAsEsm: ['.ts'],

@@ -63,5 +63,10 @@ export function excerpt(text: string, length: number): string {
   const start = text.trimStart().slice(0, length * 8);
   const characters = Array.from(start.replace(/\s+/g, ' ').trimEnd());
   const isWhole = characters.length <= length && start.length === text.trimStart().length;
-  return isWhole ? characters.join('') : `${characters.slice(0, length - 1).join('')}…`;
+  return isWhole
+    ? characters.join('')
+    : `${characters
+        .slice(0, length - 1)
+        .join('')
+        .trimEnd()}…`;
 }

@@ -1,0 +1,150 @@
+// Plain HTTP, not the client, so that the tests see what any program would.
+
+import { randomUUID } from 'node:crypto';
+import { expect } from '@jest/globals';
+import { answers } from '#api';
+import { elementsOf, membersOf } from '#json';
+
+export class Api {
+  constructor(url, routes) {
+    this.url = url;
+    this.routes = routes;
+  }
+
+  static async at(url) {
+    const { paths } = await (await fetch(`${url}/openapi.json`)).json();
+    const routes = Object.entries(paths).map(([path, operations]) => ({
+      pattern: new RegExp(`^${path.replace(/\{\w+\}/g, '[^/]+')}$`),
+      operations,
+    }));
+    return new Api(url, routes);
+  }
+
+  /** A body that is text or bytes is sent as it is. Every answer is checked against the OpenAPI document. */
+  async send(method, path, body, headers = {}) {
+    const isRaw = body === undefined || typeof body === 'string' || ArrayBuffer.isView(body);
+    const response = await fetch(this.url + path, {
+      method,
+      body: isRaw ? body : JSON.stringify(body),
+      headers: body === undefined ? headers : { 'content-type': 'application/json', ...headers },
+    });
+    const { status } = response;
+    const text = await response.text();
+    const json = JSON.parse(text);
+    const schema = answers[status === 200 ? this.answerName(method, path) : 'Problem'];
+    if (schema) expect(Object.keys(schema.parse(json)).sort()).toEqual(Object.keys(json).sort());
+    return { status, text, json, headers: response.headers };
+  }
+
+  answerName(method, path) {
+    const { operations } = this.routes.find(({ pattern }) => pattern.test(path.split('?')[0]));
+    const { content } = operations[method.toLowerCase()].responses[200];
+    return content?.['application/json']?.schema.$ref?.split('/').at(-1);
+  }
+
+  async get(path) {
+    return accepted(await this.send('GET', path));
+  }
+
+  session(key = randomUUID(), headers = {}) {
+    return new SessionApi(this, key, headers);
+  }
+}
+
+function accepted({ status, text, json }) {
+  if (status !== 200) throw new Error(`Refused with ${status}: ${text}`);
+  return json;
+}
+
+class SessionApi {
+  constructor(api, key, headers) {
+    this.api = api;
+    this.key = key;
+    this.headers = headers;
+  }
+
+  as(actor) {
+    return this.api.session(this.key, { ...this.headers, 'anabranch-actor': actor });
+  }
+
+  keyed(key) {
+    return this.api.session(this.key, { ...this.headers, 'idempotency-key': key });
+  }
+
+  on(api) {
+    return api.session(this.key, this.headers);
+  }
+
+  send(method, path, body) {
+    const base = `/v1/sessions/${encodeURIComponent(this.key)}`;
+    return this.api.send(method, path ? `${base}/${path}` : base, body, this.headers);
+  }
+
+  async call(method, path, body) {
+    return accepted(await this.send(method, path, body));
+  }
+
+  /** The problem that a request is refused with. */
+  async refusal(method, path, body) {
+    const { status, json } = await this.send(method, path, body);
+    expect(status).toBeGreaterThanOrEqual(400);
+    expect(json.status).toBe(status);
+    return json;
+  }
+
+  get(path, query) {
+    return this.call('GET', query ? `${path}?${new URLSearchParams(query)}` : path);
+  }
+
+  post(path, body) {
+    return this.call('POST', path, body);
+  }
+
+  append(messages, fields = {}) {
+    return this.post('messages', { messages, ...fields });
+  }
+
+  appendTexts(texts, fields = {}) {
+    const rest = JSON.stringify({ ...fields, messages: [] }).slice(0, -2);
+    return this.post('messages', `${rest}${texts.join(',')}]}`);
+  }
+
+  fork(name, from) {
+    return this.post('branches', { name, from });
+  }
+
+  restore(ref, fields) {
+    return this.post(`restore/${encodeURIComponent(ref)}`, fields);
+  }
+
+  /** The job once it has ended or is waiting. */
+  async merge(sources, fields = {}) {
+    const job = await this.post('merges', { sources, ...fields });
+    return this.get(`jobs/${job.id}`, { wait: 90 });
+  }
+
+  async contents(ref = 'main') {
+    return (await this.get('context', { ref })).messages.map(({ content }) => content);
+  }
+
+  /** The context's messages as the server spelled them. */
+  async texts(ref = 'main') {
+    const answer = await this.send('GET', `context?ref=${encodeURIComponent(ref)}`);
+    accepted(answer);
+    return [...elementsOf(membersOf(answer.text).get('messages'))];
+  }
+
+  async all(path, query = {}) {
+    const items = [];
+    for (let cursor = {}; cursor;) {
+      const page = await this.get(path, { limit: 1000, ...query, ...cursor });
+      items.push(...page.items);
+      cursor = page.next !== null && { cursor: page.next };
+    }
+    return items;
+  }
+
+  async eventTypes() {
+    return (await this.all('log')).map(({ type }) => type);
+  }
+}

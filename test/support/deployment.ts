@@ -1,0 +1,40 @@
+import { Api } from './api.js';
+import { inCheckout, scratchFolder } from './folders.js';
+import { startProcess } from './processes.js';
+import { until } from './waiting.js';
+
+const COMMAND = inCheckout('dist/apps/cli/src/main.js');
+
+/** Empty stores, and the built `anabranch` command run on them. */
+export class Deployment {
+  constructor(settings = {}) {
+    this.folder = scratchFolder();
+    this.settings = { DATA: this.folder, ...settings };
+  }
+
+  /** The developer's own settings, such as a real model, must not reach a test. */
+  spawn(args, settings = {}, variables = {}) {
+    const own = Object.entries({ ...this.settings, ...settings }).map(([name, value]) => [
+      `ANABRANCH_${name}`,
+      String(value),
+    ]);
+    const env = { PATH: process.env.PATH, ...Object.fromEntries(own), ...variables };
+    return startProcess(process.execPath, [COMMAND, ...args], { env });
+  }
+
+  async run(args, { input, settings, variables } = {}) {
+    const { child, ended, output } = this.spawn(args, settings, variables);
+    child.stdin.end(input);
+    return { code: await ended, ...output };
+  }
+
+  async serve(settings = {}) {
+    const server = this.spawn(['serve', '--json'], { PORT: 0, ...settings });
+    await until('the server listens', () => {
+      if (server.hasEnded()) throw new Error(`The server did not start: ${server.output.stderr}`);
+      return server.output.stdout.includes('\n');
+    });
+    const { url } = JSON.parse(server.output.stdout.split('\n')[0]);
+    return { ...server, url, api: await Api.at(url) };
+  }
+}

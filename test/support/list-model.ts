@@ -1,0 +1,83 @@
+// What a session should be, said with plain lists that are copied freely.
+
+const summaryPair = (path, summary) => {
+  const last = path.flatMap(({ messages }) => messages).at(-1);
+  const message = (role, content) => JSON.stringify({ role, content });
+  const reply = message('assistant', summary);
+  return last && JSON.parse(last).role !== 'assistant'
+    ? [reply, message('user', 'Continue, with those findings in mind.')]
+    : [message('user', 'What did you find in the work that you did on the side?'), reply];
+};
+
+const withCovered = (items) => items.flatMap((item) => [item, ...withCovered(item.covers)]);
+
+/** An item is the same object on every path that holds it, also after a verbatim merge. */
+export class ListModel {
+  branches = new Map([['main', []]]);
+  checkpoints = new Map();
+  active = 'main';
+
+  messagesOf = (path) => path.flatMap(({ messages }) => messages);
+
+  stateOf = (path) => path.findLast(({ state }) => state)?.state ?? {};
+
+  pathOf = (name) => this.branches.get(name) ?? this.checkpoints.get(name);
+
+  add(branch, items) {
+    const added = items.map((item) => ({ messages: [], covers: [], ...item }));
+    this.branches.set(branch, [...this.branches.get(branch), ...added]);
+  }
+
+  append(branch, texts) {
+    this.add(
+      branch,
+      texts.map((text) => ({ messages: [text] })),
+    );
+  }
+
+  patchState(branch, name, value) {
+    const data = { ...this.stateOf(this.branches.get(branch)).data, [name]: value };
+    this.add(branch, [{ state: { data } }]);
+  }
+
+  replaceLast(branch, text) {
+    const path = this.branches.get(branch);
+    const kept = path.slice(
+      0,
+      path.findLastIndex(({ messages }) => messages.length > 0),
+    );
+    this.branches.set(branch, kept);
+    if (path.slice(kept.length).some(({ state }) => state))
+      this.add(branch, [{ state: this.stateOf(path) }]);
+    this.append(branch, [text]);
+  }
+
+  /** The sources' items that the target has in no form. A summary with a known part is taken apart. */
+  newTo(branch, sources) {
+    const known = new Set(withCovered(this.branches.get(branch)));
+    const take = (item) => {
+      if (known.has(item)) return [];
+      const whole = withCovered([item]);
+      if (whole.some((part) => known.has(part))) return item.covers.flatMap(take);
+      for (const part of whole) known.add(part);
+      return [item];
+    };
+    return sources
+      .flat()
+      .filter(({ messages }) => messages.length > 0)
+      .flatMap(take);
+  }
+
+  merge(branch, sources, summary) {
+    const path = this.branches.get(branch);
+    const covers = this.newTo(branch, sources);
+    if (summary === undefined) this.branches.set(branch, [...path, ...covers]);
+    else if (covers.length > 0)
+      this.add(branch, [{ messages: summaryPair(path, summary), covers }]);
+    return covers.length;
+  }
+
+  /** The messages that a path holds or has summaries of. None may be there twice. */
+  originalsOf = (path) =>
+    withCovered(path).flatMap(({ messages, covers }) => (covers.length > 0 ? [] : messages));
+}
