@@ -1,0 +1,96 @@
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { Anabranch, exact, exactMessages } from '#client';
+import { Deployment } from '../support/deployment.js';
+import { assistant, user } from '../support/messages.js';
+
+let url;
+let sessions = 0;
+beforeAll(async () => ({ url } = await new Deployment().serve()));
+
+const newSession = (options) => new Anabranch({ url, ...options }).session(`a/b ${sessions++}`);
+
+describe('a branch handle', () => {
+  test('forks, checkpoints, restores and merges', async () => {
+    const main = await newSession({ actor: 'Zoë 🌊' }).open();
+    await main.append([user('a')]);
+    await main.checkpoint('start');
+    const side = await main.fork('try/it');
+    await side.append([assistant('b')]);
+    await main.append([assistant('wrong')]);
+    await main.restore('start');
+    const job = await main.merge([side.name], { strategy: 'verbatim' });
+    expect(job.requestedBy.id).toBe('Zoë 🌊');
+    expect((await main.context()).messages).toEqual([user('a'), assistant('b')]);
+  });
+
+  test('stays on its branch when somebody switches', async () => {
+    const session = newSession();
+    const main = await session.open();
+    await session.fork('other', { switch: true });
+    expect((await main.append([user('a')])).branch).toBe('main');
+  });
+
+  test("is refused after somebody else's rewind, until it has read the context", async () => {
+    const session = newSession();
+    const main = await session.open();
+    await main.append([user('a')]);
+    await session.restore('e0');
+    await expect(main.append([user('b')])).rejects.toMatchObject({
+      code: 'stale_write',
+      facts: { head: 'e0' },
+    });
+    await main.context();
+    expect((await main.append([user('b')])).parent).toBe('e0');
+  });
+
+  test('says what it had seen, and never replaces what it has not', async () => {
+    const session = newSession();
+    const main = await session.open();
+    const { version } = await main.append([user('a')]);
+    await session.append([user('unseen')]);
+    await main.append([assistant('b')]);
+    const { head } = await main.append([assistant('c')]);
+    expect((await session.entry(head)).seen).toBe(version);
+    await expect(main.append([], { replaceLast: 3 })).rejects.toMatchObject({
+      code: 'stale_write',
+    });
+  });
+});
+
+describe('when answers are lost', () => {
+  const losing = (count) => async (to, init) => {
+    const response = await fetch(to, init);
+    if (init.method === 'GET' || count-- <= 0) return response;
+    await response.text();
+    throw new TypeError('fetch failed', { cause: { code: 'ECONNRESET' } });
+  };
+
+  test('a write is retried, and takes effect once', async () => {
+    const session = newSession({ fetch: losing(2) });
+    expect((await session.append([user('a')])).entries).toEqual(['e1']);
+    expect((await session.context()).messages).toHaveLength(1);
+  });
+
+  test('giving up says that the outcome is unknown, and how to settle it', async () => {
+    const session = newSession({ fetch: losing(2), retries: 1 });
+    const error = await session.append([user('a')]).catch((failure) => failure);
+    expect(error.code).toBe('outcome_unknown');
+    await session.append([user('a')], { idempotencyKey: error.facts.idempotencyKey });
+    expect((await session.context()).messages).toHaveLength(1);
+  });
+});
+
+test('exact text goes in and comes out without being parsed', async () => {
+  const text = '{"role":"user","content":"a","id":653247040368672768}';
+  const session = newSession();
+  await session.append([exact(text)]);
+  expect(exactMessages(await session.context())).toEqual([{ text }]);
+  expect(() => exact('1],"branch":"other","x":[2')).toThrow('one JSON value');
+});
+
+test('a name that a URL would resolve away never reaches its session', async () => {
+  const session = newSession();
+  await session.put();
+  await expect(session.deleteCheckpoint('..')).rejects.toMatchObject({ code: 'invalid_request' });
+  expect((await session.get()).revision).toBe(0);
+});
