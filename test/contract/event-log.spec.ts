@@ -3,9 +3,18 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
-import { MAX_APPEND_BYTES, NO_STREAM, sizeOf, SqliteEventLog } from '#event-log';
+import {
+  MAX_APPEND_BYTES,
+  NO_STREAM,
+  openEsdbEventLog,
+  parseEsdbUrl,
+  sizeOf,
+  SqliteEventLog,
+} from '#event-log';
+import { esdbName, esdbUrl } from '../support/esdb.js';
 import { scratchFolder } from '../support/folders.js';
 import { range } from '../support/messages.js';
+import { until } from '../support/waiting.js';
 
 const record = (header, payload = new Uint8Array()) => ({
   id: randomUUID(),
@@ -20,6 +29,10 @@ const ADAPTERS = {
   SQLite() {
     const file = join(scratchFolder(), 'events.db');
     return () => SqliteEventLog.open(file);
+  },
+  async [esdbName]() {
+    const [address, namespace] = [parseEsdbUrl(await esdbUrl()), randomUUID()];
+    return () => openEsdbEventLog(address, namespace);
   },
 };
 
@@ -154,5 +167,49 @@ describe.each(Object.entries(ADAPTERS))('the event log on %s', (_, emptyStore) =
     expect((await drain(first.cursor)).seen).toEqual([]);
     await rival.append('s-1', 1, records('d'));
     expect((await drain(first.cursor)).seen).toEqual(['s-1@2 d']);
+  });
+
+  test('a cursor from another log is refused, wherever it points', async () => {
+    const other = await (await emptyStore())();
+    await other.append('s-1', NO_STREAM, records('a'));
+    const { cursor } = await other.feed('s-', undefined, 100);
+    await other.close();
+    await log.append('s-1', NO_STREAM, records('a', 'b'));
+    const own = (await drain()).cursor;
+    const withOtherEvent = own.replace(/[^:]+$/, cursor.split(':').at(-1));
+    const beyondTheEnd = own.replace(/\d+:/g, '99999999999:');
+    for (const foreign of [withOtherEvent, beyondTheEnd]) {
+      await expect(log.feed('s-', foreign, 10)).rejects.toMatchObject({ kind: 'unknown_cursor' });
+    }
+  });
+
+  test('the share of the log before a cursor grows as the feed is read', async () => {
+    await log.append('s-1', NO_STREAM, records(...range(100).map(String)));
+    const early = await log.shareBefore((await log.feed('s-', undefined, 10)).cursor);
+    const late = await log.shareBefore((await drain()).cursor);
+    expect(early).toBeGreaterThanOrEqual(0);
+    expect(early).toBeLessThan(late);
+    expect(late).toBeLessThanOrEqual(1);
+  });
+
+  test('every connection to a log gets one identity, and another log another', async () => {
+    const [first, second] = await Promise.all([log.identity(), rival.identity()]);
+    const other = await (await emptyStore())();
+    expect(second).toBe(first);
+    expect(await other.identity()).not.toBe(first);
+    await other.close();
+  });
+
+  test("a watch tells of its start, and then of others' writes to its streams", async () => {
+    const told = [];
+    const stop = new AbortController();
+    const watching = log.watch('s-', (stream) => told.push(stream), stop.signal);
+    await until('it has started', () => told.length > 0);
+    await rival.append('other', NO_STREAM, records('x'));
+    await rival.append('s-1', NO_STREAM, records('a'));
+    await until('it has told', () => told.length > 1);
+    stop.abort();
+    await watching;
+    expect(told).toEqual([undefined, 's-1']);
   });
 });

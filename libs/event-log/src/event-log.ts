@@ -1,3 +1,5 @@
+export const STORAGE_FORMAT = 1;
+
 /** The revision of a stream that has never been written. */
 export const NO_STREAM = -1;
 
@@ -32,6 +34,9 @@ export interface FeedPage {
 
 /** Streams of records with dense revisions from 0. No method throws anything but a `LogError`. */
 export interface EventLog {
+  /** A UUID that this log was given when it was made, so that views of two logs are never mixed. */
+  identity(): Promise<string>;
+
   /**
    * Writes all of the records durably or none, if `expected` is the stream's last revision. If those
    * very records follow `expected` already, that is a success too, and nothing is written.
@@ -49,11 +54,20 @@ export interface EventLog {
   /** The records of the streams whose names start with `prefix`, in the order of their writing. */
   feed(prefix: string, cursor: string | undefined, limit: number): Promise<FeedPage>;
 
+  /** Roughly how much of the log, from 0 to 1, lies before a cursor of the feed. */
+  shareBefore(cursor: string): Promise<number>;
+
+  /** Tells of writes, by any process, to the streams with this prefix. Resolves once it is aborted. */
+  watch(prefix: string, onWrite: OnWrite, signal: AbortSignal): Promise<void>;
+
   /** Removes the records before `revision`, but never a stream's last. Numbering carries on. */
   truncate(stream: string, revision: number): Promise<void>;
 
   close(): Promise<void>;
 }
+
+/** `undefined` when the watch starts, or starts again: any stream may have been written before that. */
+export type OnWrite = (stream: string | undefined) => void;
 
 export type AppendResult = 'appended' | 'conflict';
 
@@ -63,11 +77,23 @@ export class LogError extends Error {
   constructor(
     /** Only after `outcome_unknown` may a failed append have been written. */
     readonly kind:
-      'unavailable' | 'outcome_unknown' | 'too_large' | 'unknown_cursor' | 'unreadable',
+      'unavailable' | 'outcome_unknown' | 'too_large' | 'unknown_cursor' | 'unreadable' | 'denied',
     message: string,
   ) {
     super(message);
   }
+
+  static unknownCursor(): LogError {
+    return new LogError('unknown_cursor', 'The cursor is not from this log.');
+  }
+}
+
+export function checkStorageFormat(format: number): void {
+  if (format <= STORAGE_FORMAT) return;
+  throw new LogError(
+    'unreadable',
+    `The log has storage format ${format}, and this Anabranch reads up to ${STORAGE_FORMAT}. Upgrade Anabranch.`,
+  );
 }
 
 /** As EventStoreDB counts, with room for an adapter's own framing. */

@@ -1,2 +1,12 @@
+import type { EsdbAddress } from './esdb/address.js';
+import type { EventLog } from './event-log.js';
+
+export { parseEsdbUrl, type EsdbAddress } from './esdb/address.js';
 export * from './event-log.js';
-export { SqliteEventLog } from './sqlite-event-log.js';
+export { SqliteEventLog } from './sqlite/sqlite-event-log.js';
+
+/** It connects when it is first used. The driver is loaded only here, since that is slow. */
+export async function openEsdbEventLog(address: EsdbAddress, namespace: string): Promise<EventLog> {
+  const { EsdbEventLog } = await import('./esdb/esdb-event-log.js');
+  return new EsdbEventLog(address, namespace);
+}

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { Database, isBusy } from '#sqlite';
 import {
   checkAppendSize,
@@ -8,13 +8,15 @@ import {
   type EventLog,
   type FeedPage,
   type NewRecord,
+  type OnWrite,
   type RecordHead,
   type StoredRecord,
-} from './event-log.js';
+} from '../event-log.js';
 import { prepareSchema } from './sqlite-schema.js';
 
 const OF_STREAM = 'stream = (SELECT id FROM streams WHERE name = ?)';
 const ROWS_PER_TRUNCATION = 256;
+const WATCH_INTERVAL_MS = 50;
 const NO_PAYLOAD = new Uint8Array();
 
 interface QueuedAppend {
@@ -37,19 +39,25 @@ export class SqliteEventLog implements EventLog {
   private queue: QueuedAppend[] = [];
   private flushing: Promise<void> | undefined;
 
-  private constructor(private readonly database: Database) {}
+  private constructor(
+    private readonly database: Database,
+    private readonly id: string,
+  ) {}
 
   static async open(file: string, options: { lockWaitMs?: number } = {}): Promise<SqliteEventLog> {
     let database: Database | undefined;
     try {
       database = await Database.open(file, { synchronous: 'FULL', ...options });
-      await prepareSchema(database);
-      return new SqliteEventLog(database);
+      return new SqliteEventLog(database, await prepareSchema(database));
     } catch (error) {
       database?.close();
       const { kind, message } = toLogError(error);
       throw new LogError(kind, `Cannot open ${file}. ${message}`);
     }
+  }
+
+  identity(): Promise<string> {
+    return Promise.resolve(this.id);
   }
 
   append(stream: string, expected: number, records: readonly NewRecord[]): Promise<AppendResult> {
@@ -166,7 +174,39 @@ export class SqliteEventLog implements EventLog {
       )
       .get(position);
     if (found && (found.position > position || found.id === id)) return position;
-    throw new LogError('unknown_cursor', 'The cursor is not from this log.');
+    throw LogError.unknownCursor();
+  }
+
+  shareBefore(cursor: string): Promise<number> {
+    return this.query(() => this.positionOf(cursor) / this.lastPosition());
+  }
+
+  private lastPosition(): number {
+    const sql = 'SELECT max(position) AS last FROM records';
+    return this.database.sql<{ last: number | null }>(sql).get()?.last ?? 0;
+  }
+
+  /** SQLite cannot tell of another process's commit, so this asks. */
+  async watch(prefix: string, onWrite: OnWrite, signal: AbortSignal): Promise<void> {
+    const sql = `
+      SELECT DISTINCT name FROM records JOIN streams ON streams.id = stream WHERE position > ?`;
+    let seen: number | undefined;
+    const look = (): (string | undefined)[] => {
+      const last = this.lastPosition();
+      const written =
+        seen === undefined
+          ? [undefined]
+          : this.database
+              .sql<{ name: string }>(sql)
+              .all(seen)
+              .map(({ name }) => name);
+      seen = last;
+      return written.filter((name) => name?.startsWith(prefix) ?? true);
+    };
+    while (!signal.aborted) {
+      for (const stream of await this.query(look).catch(() => [])) onWrite(stream);
+      await sleep(WATCH_INTERVAL_MS, undefined, { signal }).catch(() => undefined);
+    }
   }
 
   async truncate(stream: string, revision: number): Promise<void> {

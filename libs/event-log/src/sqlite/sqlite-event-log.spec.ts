@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Database } from '#sqlite';
-import { scratchFolder } from '../../../test/support/folders.js';
-import { NO_STREAM } from './event-log.js';
+import { scratchFolder } from '../../../../test/support/folders.js';
+import { NO_STREAM } from '../event-log.js';
 import { SqliteEventLog } from './sqlite-event-log.js';
 
 const newFile = () => join(scratchFolder(), 'events.db');

@@ -1,0 +1,108 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { NotLeaderError } from '@eventstore/db-client';
+import { LogError } from '../event-log.js';
+import type { EsdbAddress } from './address.js';
+import { Driver } from './driver.js';
+import { failure, finalRefusal, wasNotHandled } from './failures.js';
+import { findOrMakeOrigin, type Origin } from './origin.js';
+
+const PAUSE_MS = 100;
+
+export interface Link {
+  readonly driver: Driver;
+  readonly origin: Origin;
+  /** Aborted when the link is given up. */
+  readonly lost: AbortController;
+}
+
+/**
+ * Keeps a link to the leader. The driver would stay with a frozen node until its keep-alive fails, so
+ * after any failure the link is given up, and calls wait for a new one that has answered a read.
+ */
+export class Connection {
+  private current: Promise<Link> | undefined;
+  private origin: Origin | undefined;
+  private closed = false;
+
+  constructor(
+    private readonly address: EsdbAddress,
+    private readonly originStream: string,
+  ) {}
+
+  async identity(): Promise<string> {
+    return (this.origin ?? (await this.link()).origin).id;
+  }
+
+  link(): Promise<Link> {
+    return (this.current ??= this.connect().catch((error: unknown) => {
+      this.current = undefined;
+      throw error;
+    }));
+  }
+
+  /** Tries once more on a new link, unless it is a write that may have happened. */
+  async use<Result>(
+    kind: 'read' | 'write',
+    work: (link: Link) => Promise<Result>,
+  ): Promise<Result> {
+    for (let tries = 1; ; tries++) {
+      const link = await this.link();
+      try {
+        return await work(link);
+      } catch (error) {
+        const refusal = finalRefusal(error);
+        if (refusal) throw refusal;
+        this.giveUp(link);
+        if (kind === 'write' && !wasNotHandled(error)) throw failure('outcome_unknown', error);
+        if (tries === 2) throw failure('unavailable', error);
+      }
+    }
+  }
+
+  close(): void {
+    this.closed = true;
+    this.current?.then(
+      (link) => this.giveUp(link),
+      () => undefined,
+    );
+  }
+
+  private giveUp({ driver, lost }: Link): void {
+    if (lost.signal.aborted) return;
+    this.current = undefined;
+    lost.abort();
+    driver.close();
+  }
+
+  private async connect(): Promise<Link> {
+    const { timeoutMs } = this.address;
+    const deadline = Date.now() + timeoutMs;
+    for (let address = this.address; !this.closed; await sleep(PAUSE_MS)) {
+      let driver: Driver | undefined;
+      try {
+        driver = new Driver(address);
+        // Shorter than a call's time, so that a frozen node leaves time to try another.
+        const origin = await findOrMakeOrigin(driver, this.originStream, (timeoutMs * 2) / 3);
+        this.checkIsSameLog(origin);
+        return { driver, origin, lost: new AbortController() };
+      } catch (error) {
+        driver?.close();
+        const refusal = finalRefusal(error);
+        if (refusal ?? Date.now() >= deadline) throw refusal ?? failure('unavailable', error);
+        const leader = error instanceof NotLeaderError ? error.leader : undefined;
+        address = leader
+          ? { ...this.address, scheme: 'esdb', hosts: `${leader.address}:${leader.port}` }
+          : this.address;
+      }
+    }
+    throw new LogError('unavailable', 'Anabranch is stopping.');
+  }
+
+  private checkIsSameLog(origin: Origin): void {
+    if ((this.origin ??= origin).id === origin.id) return;
+    throw new LogError(
+      'unreadable',
+      'EventStoreDB holds another log than when this instance started. Restart Anabranch.',
+    );
+  }
+}

@@ -1,0 +1,175 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { jsonEvent, type Position, type RecordedEvent } from '@eventstore/db-client';
+import pLimit from 'p-limit';
+import {
+  checkAppendSize,
+  LogError,
+  NO_STREAM,
+  type AppendResult,
+  type EventLog,
+  type FeedPage,
+  type NewRecord,
+  type OnWrite,
+  type RecordHead,
+  type StoredRecord,
+} from '../event-log.js';
+import type { EsdbAddress } from './address.js';
+import { Connection } from './connection.js';
+import type { Origin } from './origin.js';
+import { toEvent, toHead, toRecord } from './records.js';
+
+const LAST = { direction: 'backwards', maxCount: 1 } as const;
+/** A call costs about as much as this many events that are read and thrown away. */
+const WIDEST_GAP_TO_READ = 12;
+const READS_AT_ONCE = 8;
+const RESUBSCRIBE_MS = 200;
+
+function runsOf(revisions: readonly number[]): { first: number; last: number }[] {
+  const runs: { first: number; last: number }[] = [];
+  for (const revision of revisions) {
+    const run = runs.at(-1);
+    if (run && revision - run.last <= WIDEST_GAP_TO_READ) run.last = revision;
+    else runs.push({ first: revision, last: revision });
+  }
+  return runs;
+}
+
+/** A place in `$all` names its event, so that one from before a restore from backup is noticed. */
+const cursorAt = ({ id, position }: { id: string; position?: Position }): string =>
+  `${position?.commit ?? 0}:${position?.prepare ?? 0}:${id}`;
+
+function placeOf(cursor: string): Origin {
+  const [, commit, prepare, id] = /^(\d+):(\d+):(.+)$/.exec(cursor) ?? [];
+  if (!commit || !prepare || !id) throw LogError.unknownCursor();
+  return { id, position: { commit: BigInt(commit), prepare: BigInt(prepare) } };
+}
+
+export class EsdbEventLog implements EventLog {
+  private readonly connection: Connection;
+  private readonly prefix: string;
+
+  constructor(address: EsdbAddress, namespace: string) {
+    this.prefix = `${namespace}.`;
+    this.connection = new Connection(address, `${this.prefix}origin`);
+  }
+
+  identity(): Promise<string> {
+    return this.connection.identity();
+  }
+
+  async append(
+    stream: string,
+    expected: number,
+    records: readonly NewRecord[],
+  ): Promise<AppendResult> {
+    checkAppendSize(records);
+    const events = records.map(toEvent);
+    return this.connection.use('write', ({ driver }) =>
+      driver.append(this.prefix + stream, expected, events),
+    );
+  }
+
+  read(stream: string, from: number, limit: number): Promise<RecordHead[]> {
+    return this.forwards(stream, from, limit, toHead);
+  }
+
+  async fetch(stream: string, revisions: readonly number[]): Promise<StoredRecord[]> {
+    const wanted = new Set(revisions);
+    const runs = await pLimit(READS_AT_ONCE).map(runsOf(revisions), ({ first, last }) =>
+      this.forwards(stream, first, last - first + 1, (event) => {
+        // A read from before a truncation starts after it, and so runs on past `last`.
+        const revision = Number(event.revision);
+        return revision <= last && wanted.has(revision) ? [toRecord(event)] : [];
+      }),
+    );
+    return runs.flat(2);
+  }
+
+  async lastRevision(stream: string): Promise<number> {
+    return Number((await this.lastEvent(this.prefix + stream))?.revision ?? NO_STREAM);
+  }
+
+  feed(prefix: string, cursor: string | undefined, limit: number): Promise<FeedPage> {
+    const keep = (event: RecordedEvent) => ({
+      cursor: cursorAt(event),
+      records: event.streamId.startsWith(this.prefix + prefix)
+        ? [{ ...toHead(event), stream: event.streamId.slice(this.prefix.length) }]
+        : [],
+    });
+    return this.connection.use('read', async ({ driver, origin }) => {
+      const start = cursor ?? cursorAt(origin);
+      const { position } = placeOf(start);
+      const read = await driver.readAll({ fromPosition: position, maxCount: limit + 1 }, keep);
+      // The read includes the cursor's own event, unless a scavenge has removed that.
+      const first = read[0]?.cursor;
+      const isFromThisLog =
+        first !== undefined &&
+        (first === start || placeOf(first).position.commit > position.commit);
+      if (!isFromThisLog) throw LogError.unknownCursor();
+      return {
+        records: read.slice(first === start ? 1 : 0).flatMap(({ records }) => records),
+        cursor: read.at(-1)?.cursor,
+        atEnd: read.length <= limit,
+      };
+    });
+  }
+
+  shareBefore(cursor: string): Promise<number> {
+    return this.connection.use('read', async ({ driver, origin }) => {
+      const [end = cursor] = await driver.readAll({ ...LAST, fromPosition: 'end' }, cursorAt);
+      const bytesTo = (place: string): number =>
+        Number(placeOf(place).position.commit - origin.position.commit);
+      return bytesTo(cursor) < bytesTo(end) ? bytesTo(cursor) / bytesTo(end) : 1;
+    });
+  }
+
+  /** One subscription for all streams: a connection carries at most 100 calls at a time. */
+  async watch(prefix: string, onWrite: OnWrite, signal: AbortSignal): Promise<void> {
+    const tell: OnWrite = (stream) => onWrite(stream?.slice(this.prefix.length));
+    while (!signal.aborted) {
+      const link = await this.connection.link().catch(() => undefined);
+      await link?.driver.subscribe(this.prefix + prefix, tell, [signal, link.lost.signal]);
+      await sleep(RESUBSCRIBE_MS, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  /** By `$tb`. A stream that has been deleted, even softly, is not safe to write again. */
+  async truncate(stream: string, revision: number): Promise<void> {
+    const before = Math.min(revision, await this.lastRevision(stream));
+    const metastream = `$$${this.prefix}${stream}`;
+    for (;;) {
+      // The driver's own method for this gives a wrong revision.
+      const last = await this.lastEvent(metastream);
+      const metadata = (last?.data ?? {}) as { $tb?: number };
+      if ((metadata.$tb ?? 0) >= before) return;
+      const event = jsonEvent({ type: '$metadata', data: { ...metadata, $tb: before } });
+      const result = await this.connection.use('write', ({ driver }) =>
+        driver.append(metastream, Number(last?.revision ?? NO_STREAM), [event]),
+      );
+      if (result === 'appended') return;
+    }
+  }
+
+  close(): Promise<void> {
+    this.connection.close();
+    return Promise.resolve();
+  }
+
+  private forwards<Kept>(
+    stream: string,
+    from: number,
+    maxCount: number,
+    keep: (event: RecordedEvent) => Kept,
+  ): Promise<Kept[]> {
+    return this.connection.use('read', ({ driver }) =>
+      driver.readStream(this.prefix + stream, { fromRevision: BigInt(from), maxCount }, keep),
+    );
+  }
+
+  private async lastEvent(name: string): Promise<RecordedEvent | undefined> {
+    const [last] = await this.connection.use('read', ({ driver }) =>
+      driver.readStream(name, { ...LAST, fromRevision: 'end' }, (event) => event),
+    );
+    return last;
+  }
+}

@@ -1,0 +1,40 @@
+import {
+  AccessDeniedError,
+  MaxAppendSizeExceededError,
+  NotLeaderError,
+  StreamDeletedError,
+} from '@eventstore/db-client';
+import { LogError } from '../event-log.js';
+
+const NEVER_HANDLED = /No connection established|Name resolution failed|Server Is Not Ready/i;
+
+/** An answer that no other connection would change. Nothing was written. */
+export function finalRefusal(error: unknown): LogError | undefined {
+  if (error instanceof LogError) return error;
+  if (error instanceof AccessDeniedError) {
+    return new LogError(
+      'denied',
+      'EventStoreDB denied access. Check the user and password. The user must be able to read $all, as members of $admins can.',
+    );
+  }
+  if (error instanceof MaxAppendSizeExceededError) {
+    return new LogError('too_large', "EventStoreDB's MaxAppendSize must be at least 1 MiB.");
+  }
+  if (error instanceof StreamDeletedError) {
+    return new LogError(
+      'unreadable',
+      'A stream has been deleted in EventStoreDB itself, for good.',
+    );
+  }
+  if (String(error).includes('InvalidPosition')) return LogError.unknownCursor();
+  return undefined;
+}
+
+/** Whatever is not recognised here may have been written. */
+export const wasNotHandled = (error: unknown): boolean =>
+  error instanceof NotLeaderError || NEVER_HANDLED.test(String(error));
+
+export function failure(kind: 'unavailable' | 'outcome_unknown', error: unknown): LogError {
+  const reason = (error instanceof Error ? error.message : String(error)).slice(0, 200);
+  return new LogError(kind, `EventStoreDB is not available (${reason.replace(/[.\s]+$/, '')}).`);
+}

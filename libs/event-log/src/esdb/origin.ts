@@ -1,0 +1,28 @@
+import { jsonEvent, type Position } from '@eventstore/db-client';
+import { checkStorageFormat, LogError, NO_STREAM, STORAGE_FORMAT } from '../event-log.js';
+import type { Driver } from './driver.js';
+
+/** A namespace's first event. It tells one log from another, and where in `$all` this one begins. */
+export interface Origin {
+  readonly id: string;
+  readonly position: Position;
+}
+
+export async function findOrMakeOrigin(
+  driver: Driver,
+  stream: string,
+  timeoutMs: number,
+): Promise<Origin> {
+  const read = () => driver.readStream(stream, { maxCount: 1 }, (event) => event, timeoutMs);
+  let [event] = await read();
+  if (!event) {
+    const created = jsonEvent({ type: 'LogCreated', data: { format: STORAGE_FORMAT } });
+    await driver.append(stream, NO_STREAM, [created]);
+    [event] = await read();
+  }
+  // A rival's append that has just won may not be readable yet.
+  if (!event) throw new Error('its first event is still being written');
+  if (!event.position) throw new LogError('unreadable', 'EventStoreDB must be 23.10 or later.');
+  checkStorageFormat((event.data as { format: number }).format);
+  return { id: event.id, position: event.position };
+}

@@ -1,0 +1,43 @@
+import { randomUUID } from 'node:crypto';
+import type { Database } from '#sqlite';
+import { checkStorageFormat, LogError, STORAGE_FORMAT } from '../event-log.js';
+
+// A position is never used twice: the newest record is its stream's last, which is never removed.
+// The payload comes last in its row, so that reading a header does not touch the payload's pages.
+const SCHEMA = `
+  CREATE TABLE origin (id TEXT NOT NULL) STRICT;
+  CREATE TABLE streams (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE
+  ) STRICT;
+  CREATE TABLE records (
+    position INTEGER PRIMARY KEY,
+    stream INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    id BLOB NOT NULL,
+    type TEXT NOT NULL,
+    header TEXT NOT NULL,
+    payload BLOB,
+    UNIQUE (stream, revision)
+  ) STRICT;
+  PRAGMA user_version = ${STORAGE_FORMAT};
+`;
+
+/** Gives the log's identity. */
+export async function prepareSchema(database: Database): Promise<string> {
+  const version = await database.whenUnlocked(() => database.schemaVersion());
+  checkStorageFormat(version);
+  if (version === 0) {
+    await database.transaction(() => {
+      // Another process may have got there first.
+      if (database.schemaVersion() !== 0) return;
+      database.exec(SCHEMA);
+      database.sql('INSERT INTO origin VALUES (?)').run(randomUUID());
+    });
+  }
+  const origin = await database.whenUnlocked(() =>
+    database.sql<{ id: string }>('SELECT id FROM origin').get(),
+  );
+  if (!origin) throw new LogError('unreadable', 'Its table "origin" is empty.');
+  return origin.id;
+}

@@ -1,0 +1,125 @@
+// A stand-in for one EventStoreDB node, in memory, behind the real gRPC interface. It does only what
+// Anabranch asks of one. The contract tests keep it in agreement with the real server.
+
+import streamsGrpc from '@eventstore/db-client/generated/streams_grpc_pb.js';
+import shared from '@eventstore/db-client/generated/shared_pb.js';
+import streamsPb from '@eventstore/db-client/generated/streams_pb.js';
+import { Metadata, Server, ServerCredentials, status } from '@grpc/grpc-js';
+
+const { AppendResp, ReadResp } = streamsPb;
+const MAX_APPEND_BYTES = 1024 * 1024;
+const BACKWARDS = 1;
+/** Positions are byte offsets in the real log, so they are not dense here either. */
+const POSITION_STEP = 100;
+
+const all = [];
+const streams = new Map();
+const subscribers = new Set();
+
+const nameIn = (message) =>
+  Buffer.from(message.getStreamIdentifier().getStreamName_asU8()).toString();
+const identifier = (name) => new shared.StreamIdentifier().setStreamName(Buffer.from(name));
+
+function record(stream, revision, proposed) {
+  const position = String(all.length * POSITION_STEP);
+  const event = new ReadResp.ReadEvent.RecordedEvent()
+    .setId(proposed.getId())
+    .setStreamIdentifier(identifier(stream))
+    .setStreamRevision(String(revision))
+    .setCommitPosition(position)
+    .setPreparePosition(position)
+    .setData(proposed.getData_asU8());
+  proposed.getMetadataMap().forEach((value, name) => event.getMetadataMap().set(name, value));
+  const response = new ReadResp().setEvent(new ReadResp.ReadEvent().setEvent(event));
+  return { stream, id: proposed.getId().toString(), data: proposed.getData_asU8(), response };
+}
+
+function write(options, proposals) {
+  const name = nameIn(options);
+  const events = streams.get(name) ?? [];
+  const next = options.hasNoStream() ? 0 : Number(options.getRevision()) + 1;
+  if (next !== events.length) {
+    return proposals.every((proposed, at) => events[next + at]?.id === proposed.getId().toString());
+  }
+  streams.set(name, events);
+  for (const proposed of proposals) {
+    const event = record(name, events.length, proposed);
+    events.push(event);
+    all.push(event);
+    for (const subscriber of subscribers) subscriber(event);
+  }
+  return true;
+}
+
+function append(call, respond) {
+  const requests = [];
+  call.on('data', (request) => requests.push(request));
+  call.on('end', () => {
+    if (call.cancelled || requests.length === 0) return;
+    const [options, ...proposals] = requests.map(
+      (at) => at.getOptions() ?? at.getProposedMessage(),
+    );
+    if (!options.hasNoStream() && !options.hasRevision()) {
+      return respond({ code: status.UNIMPLEMENTED, details: 'Only exact revisions.' });
+    }
+    const sizeOf = (event) =>
+      event.getData_asU8().length + 2 * event.getMetadataMap().get('type').length;
+    if (proposals.reduce((sum, event) => sum + sizeOf(event), 0) > MAX_APPEND_BYTES) {
+      const metadata = new Metadata();
+      metadata.set('exception', 'maximum-append-size-exceeded');
+      return respond({ code: status.INVALID_ARGUMENT, details: 'Too large.', metadata });
+    }
+    const response = new AppendResp();
+    if (write(options, proposals)) response.setSuccess(new AppendResp.Success());
+    else response.setWrongExpectedVersion(new AppendResp.WrongExpectedVersion());
+    respond(null, response);
+  });
+}
+
+function readStream(options, count, backwards) {
+  const name = nameIn(options);
+  const events = streams.get(name);
+  if (!events) {
+    const notFound = new ReadResp.StreamNotFound().setStreamIdentifier(identifier(name));
+    return [{ response: new ReadResp().setStreamNotFound(notFound) }];
+  }
+  if (backwards) return events.slice(-count).reverse();
+  const metadata = streams.get(`$$${name}`)?.at(-1).data;
+  const { $tb = 0 } = metadata ? JSON.parse(Buffer.from(metadata)) : {};
+  const from = Math.max($tb, Number(options.getRevision()));
+  return events.slice(from, from + count);
+}
+
+/** As on the real server before a scavenge, truncated events are still here. */
+function readAll(options, count, backwards) {
+  if (backwards) return all.slice(-count).reverse();
+  const from = Math.ceil(Number(options.getPosition().getCommitPosition()) / POSITION_STEP);
+  return all.slice(from, from + count);
+}
+
+function subscribe(call, [prefix]) {
+  const subscriber = ({ stream, response }) => stream.startsWith(prefix) && call.write(response);
+  subscribers.add(subscriber);
+  call.on('cancelled', () => subscribers.delete(subscriber));
+  call.write(new ReadResp().setConfirmation(new ReadResp.SubscriptionConfirmation()));
+}
+
+function read(call) {
+  const options = call.request.getOptions();
+  if (options.hasSubscription()) {
+    return subscribe(call, options.getFilter().getStreamIdentifier().getPrefixList());
+  }
+  const how = [Number(options.getCount()), options.getReadDirection() === BACKWARDS];
+  const events = options.hasAll()
+    ? readAll(options.getAll(), ...how)
+    : readStream(options.getStream(), ...how);
+  for (const { response } of events) call.write(response);
+  call.end();
+}
+
+const server = new Server();
+server.addService(streamsGrpc.StreamsService, { append, read });
+server.bindAsync('127.0.0.1:0', ServerCredentials.createInsecure(), (error, port) => {
+  if (error) throw error;
+  console.log(`esdb://127.0.0.1:${port}?tls=false`);
+});
