@@ -95,6 +95,11 @@ describe('against a server', () => {
     });
   });
 
+  test('with --json, a mistake in the arguments is JSON too', async () => {
+    const { stderr } = await cli.run(['append', '--bogus', '--json']);
+    expect(JSON.parse(stderr)).toMatchObject({ code: 'invalid_request' });
+  });
+
   test("a user's text cannot control the terminal, and colour is only for one", async () => {
     await server.api.session('work').append([user('\u001b]0;owned\u0007\u202e')]);
     for (const line of ['context', 'history', 'graph']) {

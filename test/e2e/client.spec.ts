@@ -23,6 +23,15 @@ describe('a branch handle', () => {
     expect((await main.context()).messages).toEqual([user('a'), assistant('b')]);
   });
 
+  test('can be repeated with its own key after a restart, and can fence by version', async () => {
+    const session = newSession();
+    const turn = async () =>
+      (await session.open()).append([user('a')], { idempotencyKey: 'turn-1' });
+    expect(await turn()).toEqual(await turn());
+    const strict = (await session.open()).append([user('b')], { ifVersion: 0 });
+    await expect(strict).rejects.toMatchObject({ code: 'stale_write' });
+  });
+
   test('stays on its branch when somebody switches', async () => {
     const session = newSession();
     const main = await session.open();

@@ -47,7 +47,11 @@ describe.each([
   });
 
   test.each([
-    ['is refused', (call) => call.fail(401, 'bad key dummy-key'), 'ANABRANCH_LLM_API_KEY'],
+    [
+      'is refused',
+      (call) => call.fail(401, 'dummy-key cannot read: no route'),
+      'ANABRANCH_LLM_API_KEY',
+    ],
     ['is empty', (call) => call.answer(' '), 'empty'],
     ['is cut off', (call) => call.answer('I fou', { cutOff: true }), 'cut off'],
   ])('an answer that %s fails the job, and nothing replaces it', async (_, respond, advice) => {
@@ -56,7 +60,8 @@ describe.each([
     const job = await ended();
     expect(job).toMatchObject({ status: 'failed', summary: null, head: 'e1' });
     expect(job.error.detail).toContain(advice);
-    expect(JSON.stringify(await session.all('log'))).not.toContain('dummy-key');
+    expect(JSON.stringify(await session.all('log'))).not.toMatch(/dummy-key|no route/);
+    expect(job.error.detail).not.toContain('dummy-key');
     expect(JSON.stringify(server.output)).not.toMatch(/dummy-key|no route/);
   });
 

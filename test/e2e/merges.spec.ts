@@ -65,6 +65,18 @@ describe('nothing is brought twice', () => {
     }
   });
 
+  test('by a repeated merge of a source with an opaque message, which no summary covers', async () => {
+    const session = await explored();
+    await session.append([{ progress: 1 }], { branch: 'side', format: 'opaque' });
+    const { version } = await session.merge(['side']);
+    expect(await session.merge(['side'])).toMatchObject({
+      status: 'done',
+      version,
+      nothingNew: false,
+      leftOut: ['e4'],
+    });
+  });
+
   test('by merging there and back', async () => {
     const session = await explored();
     await session.append([user('meanwhile')]);
@@ -100,6 +112,23 @@ describe('a verbatim merge', () => {
       entry: 'e5',
       branch: 'side',
     });
+  });
+
+  test('of sources that parted inside an exchange answers each call once', async () => {
+    const session = await explored(undefined, [calls('a', 'b')]);
+    await session.fork('twin', 'side');
+    await session.append([result('a', 'first')], { branch: 'side' });
+    await session.append([result('a', 'again'), result('b', 'second')], { branch: 'twin' });
+    await session.merge(['side', 'twin'], verbatim);
+    expect((await session.contents()).slice(2)).toEqual([null, 'first', 'second']);
+  });
+
+  test('of a chosen entry finds it inside a summary', async () => {
+    const session = await explored(undefined, [assistant('wanted'), assistant('not')]);
+    await session.fork('relay');
+    await session.merge(['side'], { branch: 'relay' });
+    await session.merge(['relay'], { ...verbatim, entries: ['e3'] });
+    expect(await session.contents()).toEqual(['task', 'ok', 'wanted']);
   });
 
   test('of chosen entries brings the call with a chosen result', async () => {

@@ -41,6 +41,8 @@ describe('appending', () => {
     await session.restore('e0');
     await session.append([user('c')], { meta: [{ id: 'one' }] });
     expect(await session.contents('id:one')).toEqual(['c']);
+    await session.append([user('d')], { meta: [{ id: 42 }] });
+    expect(await session.contents('id:42')).toEqual(['c', 'd']);
   });
 
   test('opaque messages are stored, and are in no context', async () => {
@@ -86,6 +88,8 @@ describe('a context', () => {
     const usage = { prompt_tokens: 500, completion_tokens: 20 };
     expect((await session.append([user('a'), assistant('b')], { usage })).tokens).toBe(520);
     expect((await session.append([user('x'.repeat(400))])).tokens).toBe(520 + 100 + 4);
+    const later = { usage: { prompt_tokens: 630, completion_tokens: 10 }, seen: 1 };
+    expect((await session.append([assistant('c')], later)).tokens).toBe(640);
   });
 
   test('gives only what has changed since a version', async () => {
@@ -162,7 +166,7 @@ describe('an idempotency key', () => {
       code: 'stale_write',
     });
     const first = await keyed.append(messages, { ifVersion: version });
-    expect(await keyed.append(messages, { ifVersion: 0 })).toEqual(first);
+    expect(await keyed.append(messages, { ifVersion: 0, seen: 2, meta: null })).toEqual(first);
     expect(await keyed.refusal('POST', 'messages', { messages: [user('c')] })).toMatchObject({
       status: 422,
       code: 'idempotency_mismatch',

@@ -12,6 +12,7 @@ test('a request body comes back as one, with its other fields as the state', asy
   const request = {
     model: 'claude',
     max_tokens: 1024,
+    toJSON: 1,
     system: 'Be brief.',
     messages: [user('go'), assistant([thinking, { type: 'yet_unknown', x: 1 }])],
   };
@@ -20,7 +21,7 @@ test('a request body comes back as one, with its other fields as the state', asy
   expect((await session.get('context')).state).toEqual({
     model: 'claude',
     system: 'Be brief.',
-    settings: { max_tokens: 1024 },
+    settings: { max_tokens: 1024, toJSON: 1 },
   });
   expect(await session.get('export')).toEqual(request);
   expect(await session.get('export', { as: 'messages' })).toEqual(request.messages);
@@ -36,7 +37,7 @@ test('importing again adds only the rest, however the file was saved', async () 
   expect(await session.get('export')).toEqual(RUN);
 });
 
-test('a file that has diverged goes to a new branch', async () => {
+test('a file that has diverged goes to a new branch, and stays there as it grows', async () => {
   const session = api.session();
   await session.post('import', RUN);
   const other = [RUN[0], assistant('no')];
@@ -44,7 +45,12 @@ test('a file that has diverged goes to a new branch', async () => {
     branch: 'import/1',
     report: { added: 1, forked: true },
   });
-  expect(await session.get('export', { ref: 'import/1' })).toEqual(other);
+  const grown = [...other, user('why?')];
+  expect(await session.post('import', grown)).toMatchObject({
+    branch: 'import/1',
+    report: { added: 1, forked: false },
+  });
+  expect(await session.get('export', { ref: 'import/1' })).toEqual(grown);
   expect(await session.get('export')).toEqual(RUN);
 });
 
@@ -52,6 +58,7 @@ test.each([
   ['is empty', ' \n', 'empty'],
   ['is no transcript', { name: 'a package' }, 'not a transcript'],
   ['is cut off', JSON.stringify(RUN).slice(0, -9), 'ends too early'],
+  ['has a NaN', '[\n{"role":"user","content":"a",\n"score": NaN}\n]', '"N" near line 3'],
   ['is JSON Lines', RUN.map((message) => JSON.stringify(message)).join('\n'), 'JSON Lines'],
   ['is UTF-16', Buffer.from(`\ufeff${JSON.stringify(RUN)}`, 'utf16le'), 'UTF-8'],
   ['holds several runs', [{ traj: RUN }, { traj: RUN }], 'from 0 to 1'],

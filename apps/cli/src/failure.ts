@@ -28,6 +28,9 @@ export const exitCodeOf = (code: string): number => EXIT_CODES.get(code) ?? FAIL
 export const usageError = (message: string): AnabranchError =>
   new AnabranchError('invalid_request', message);
 
+export const usageErrorAsJson = (text: string): string =>
+  `${JSON.stringify({ code: 'invalid_request', detail: text.replace(/^error: /, '').trim() })}\n`;
+
 /** Tells the user, and gives the exit code. An error that is a bug here is thrown on. */
 export function reportFailure(error: unknown, json: boolean): number {
   // Commander has printed its message, or the help, already.

@@ -10,7 +10,7 @@ import { addServeCommand } from './commands/serve.js';
 import { addSessionsCommands } from './commands/sessions.js';
 import { addTranscriptCommands } from './commands/transcripts.js';
 import { addDemoCommand } from './demo/demo.js';
-import { EXIT_CODES_HELP, reportFailure } from './failure.js';
+import { EXIT_CODES_HELP, reportFailure, usageErrorAsJson } from './failure.js';
 import { addGlobalOptions } from './options.js';
 
 const { version } = createRequire(import.meta.url)('anabranch/package.json') as { version: string };
@@ -26,6 +26,10 @@ const program = new Command('anabranch')
   .version(version)
   .configureHelp({ showGlobalOptions: true })
   .addHelpText('after', EXIT_CODES_HELP)
+  .configureOutput({
+    outputError: (text, write) =>
+      write(process.argv.includes('--json') ? usageErrorAsJson(text) : text),
+  })
   .exitOverride();
 
 addGlobalOptions(program);

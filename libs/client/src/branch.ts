@@ -51,17 +51,17 @@ export class Branch {
 
   async append(
     messages: readonly unknown[],
-    options: AppendOptions = {},
+    options: AppendOptions & { readonly ifVersion?: number } = {},
   ): Promise<Answer<'Appended'>> {
     const { version } = this.known;
-    const ifVersion = options.replaceLast ? version : undefined;
+    const ifVersion = options.ifVersion ?? (options.replaceLast ? version : undefined);
     const answer = await this.session.append(messages, {
       ...options,
       ...this.fence(),
       ifVersion,
       seen: version,
     });
-    const followsWhatWasSeen = ifVersion !== undefined || answer.parent === this.known.head;
+    const followsWhatWasSeen = ifVersion === version || answer.parent === this.known.head;
     if (followsWhatWasSeen && answer.landed.length === 0) this.advanceTo(answer);
     return answer;
   }

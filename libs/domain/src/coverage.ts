@@ -21,13 +21,13 @@ export interface MergePlan {
 /** What a merge would bring to its target as that stands now. */
 export function planMerge(session: Session, job: Job): MergePlan {
   const target = branchNamed(session, job.branch).move.head;
-  const sources = job.sources.map(({ entry }) => entryWithId(session, entry));
-  const fresh = newTo(target, sources);
+  const sources = new Set(job.sources.map(({ entry }) => entryWithId(session, entry)));
 
   const only =
     job.only && withAllCovered(job.only.map((id) => originalOf(entryWithId(session, id))));
   const chosen = only && new Set(only);
   const isChosen = (entry: Entry): boolean => chosen?.has(entry) ?? true;
+  const fresh = newTo(target, sources, isChosen);
   const byCaller = job.summary?.summarizer === CALLER;
   const all =
     job.strategy === 'verbatim'
@@ -46,9 +46,13 @@ export function planMerge(session: Session, job: Job): MergePlan {
 
 /**
  * The originals of the sources' messages that are neither on the target's path nor covered there.
- * A summary that would repeat something gives way to those of its entries that are still new.
+ * A summary that would repeat something, or of which only a part is chosen, gives way to its entries.
  */
-function newTo(target: Entry, sources: readonly Entry[]): Entry[] {
+function newTo(
+  target: Entry,
+  sources: Iterable<Entry>,
+  isChosen: (entry: Entry) => boolean,
+): Entry[] {
   const taken: Entry[] = [];
   const takenIds = new Set<EntryId>();
   const isKnown = (entry: Entry): boolean =>
@@ -62,7 +66,7 @@ function newTo(target: Entry, sources: readonly Entry[]): Entry[] {
     for (let entry = pending.pop(); entry; entry = pending.pop()) {
       if (isKnown(entry)) continue;
       const whole = withAllCovered([entry]);
-      if (whole.some(isKnown)) {
+      if (whole.some(isKnown) || (!isChosen(entry) && whole.some(isChosen))) {
         for (const covered of entry.covers?.toReversed() ?? []) pending.push(covered);
       } else {
         taken.push(entry);
@@ -81,15 +85,16 @@ interface Exchange {
 /** Groups each call with its results; usable if it has them all. Other entries stand alone. */
 function exchangesIn(entries: readonly Entry[]): Exchange[] {
   const exchanges: Exchange[] = [];
-  let open: { exchange: Exchange; caller: EntryId; unanswered: number } | undefined;
+  let open: { exchange: Exchange; caller: EntryId; unanswered: Set<number> } | undefined;
 
   for (const entry of entries) {
     const { role, calls = [], results = [] } = entry.messages[0] ?? {};
-    const answers = open ? answersTo(open.caller, entry) : 0;
-    if (open && answers > 0) {
+    const answers = open ? answersTo(open.caller, entry) : [];
+    // Two sources that parted inside an exchange may each have answered the same call.
+    if (open && answers.length > 0 && answers.every((call) => open?.unanswered.has(call))) {
       open.exchange.entries.push(entry);
-      open.unanswered -= answers;
-      open.exchange.usable = open.unanswered === 0;
+      for (const call of answers) open.unanswered.delete(call);
+      open.exchange.usable = open.unanswered.size === 0;
       if (open.exchange.usable) open = undefined;
       continue;
     }
@@ -97,19 +102,18 @@ function exchangesIn(entries: readonly Entry[]): Exchange[] {
     if (role === 'user' || role === 'assistant') open = undefined;
     const exchange = { entries: [entry], usable: calls.length === 0 && results.length === 0 };
     exchanges.push(exchange);
-    if (calls.length > 0) open = { exchange, caller: entry.id, unanswered: calls.length };
+    if (calls.length > 0) open = { exchange, caller: entry.id, unanswered: new Set(calls.keys()) };
   }
   return exchanges;
 }
 
-/** How many of the calls made in `caller` this entry answers, on the path where it was written. */
-function answersTo(caller: EntryId, entry: Entry): number {
+/** The positions of the calls in `caller` that this entry answers, on the path where it was written. */
+function answersTo(caller: EntryId, entry: Entry): number[] {
   const answered = new Map<string, number>();
-  let count = 0;
-  for (const id of entry.messages[0]?.results ?? []) {
+  return (entry.messages[0]?.results ?? []).flatMap((id) => {
     const earlier = answered.get(id) ?? 0;
-    if (entry.parent?.path.openCalls.get(id)?.get(earlier)?.entry === caller) count++;
     answered.set(id, earlier + 1);
-  }
-  return count;
+    const call = entry.parent?.path.openCalls.get(id)?.get(earlier);
+    return call?.entry === caller ? [call.position] : [];
+  });
 }

@@ -141,7 +141,8 @@ export interface EventData {
   };
   /** The job ended well without moving its branch: a preview, or a merge with nothing new. */
   JobCompleted: OfJob & { covers: readonly EntryId[]; leftOut?: readonly EntryId[] };
-  JobFailed: OfJob & { error: JobError };
+  /** An `explanation` may quote a model's server, and so a message. That is why it is a body. */
+  JobFailed: OfJob & { error: JobError; explanation?: BodyIndex };
   JobCancelled: OfJob;
 }
 

@@ -86,8 +86,13 @@ function changesTo(job: Job, event: JobEvent): Partial<Job> {
     }
     case 'JobCompleted':
       return { covers: event.data.covers, leftOut: event.data.leftOut ?? [] };
-    case 'JobFailed':
-      return { error: event.data.error };
+    case 'JobFailed': {
+      const { error, explanation } = event.data;
+      return {
+        error,
+        explanation: explanation === undefined ? undefined : locateBodies(event)(explanation),
+      };
+    }
     default:
       return {};
   }

@@ -12,7 +12,6 @@ import {
   emptySession,
   entryWithId,
   jobWithId,
-  moveAt,
   type Branch,
   type Move,
   type Session,
@@ -162,10 +161,6 @@ function appendedEntries(
   const body = locateBodies(event);
   let head = entryWithId(session, event.data.parent);
 
-  // The provider counted what its caller had read, not what others have added since.
-  const read = seen === undefined ? undefined : moveAt(branchNamed(session, branch), seen)?.head;
-  const unseenTokens = read && isOnPath(read, head) ? head.path.tokens - read.path.tokens : 0;
-
   return event.data.messages.map((recorded) => {
     const { entry, role, tokens, calls, results, id } = recorded;
     const meta = recorded.meta === undefined ? undefined : body(recorded.meta);
@@ -176,7 +171,7 @@ function appendedEntries(
     head = newEntry(
       head,
       { id: entry, kind: 'message', branch, stamp, messages, seen, usage: counted },
-      { tokens: counted && counted.inputTokens + counted.outputTokens + Math.max(0, unseenTokens) },
+      { tokens: counted && counted.inputTokens + counted.outputTokens },
     );
     return head;
   });

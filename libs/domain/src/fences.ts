@@ -48,6 +48,6 @@ export function writableBranch(session: Session, target: BranchTarget): Branch {
   if (!branch.archived) return branch;
   throw new Problem(
     'branch_archived',
-    `Branch ${quote(branch.name)} is archived. Unarchive it, or fork from it.`,
+    `Branch ${quote(branch.name)} is archived. Switch to another, unarchive it, or fork from it.`,
   );
 }

@@ -44,6 +44,7 @@ export interface Job {
   readonly leftOut: readonly EntryId[];
   readonly landing?: { readonly before: EntryId; readonly entries: readonly EntryId[] };
   readonly error?: JobError;
+  readonly explanation?: BodyRef;
 }
 
 /** The status that an event gives its job. Other events leave it as it is. */

@@ -1,4 +1,4 @@
-import { LIMITS, Problem } from '#domain';
+import { LIMITS, Problem, quote } from '#domain';
 import { nestsDeeperThan } from '#json';
 
 /** Drops a byte-order mark, and refuses bytes that it could not give back as they came. */
@@ -23,15 +23,28 @@ export function parseJson(text: string, what: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    // The parser's own message quotes the text, which does not belong in an error.
-    const { message } = error as Error;
-    const position = /at position (\d+)/.exec(message)?.[1];
-    let where = '';
-    if (message.includes('end of JSON') || Number(position) >= text.length)
-      where = ': it ends too early';
-    else if (position !== undefined) where = ` at line ${lineAt(text, Number(position))}`;
-    throw new Problem('invalid_request', `${what} is not valid JSON${where}.`);
+    throw new Problem(
+      'invalid_request',
+      `${what} is not valid JSON${faultIn(text, error as Error)}.`,
+    );
   }
+}
+
+/** V8 quotes this many characters before a token that it gives no position for. */
+const QUOTED_BEFORE = 10;
+
+/** The parser's own message quotes the text, which does not belong in an error. */
+function faultIn(text: string, { message }: Error): string {
+  const position = /in JSON at position (\d+)|after JSON at position (\d+)/.exec(message);
+  const at = Number(position?.[1] ?? position?.[2]);
+  if (message.startsWith('Unexpected end of JSON') || at >= text.length)
+    return ': it ends too early';
+  if (position) return ` at line ${lineAt(text, at)}`;
+
+  const [, token, cut, quoted] = /^Unexpected token '(.+?)', (\.{3})?"(.*)"/s.exec(message) ?? [];
+  if (token === undefined || quoted === undefined) return '';
+  const line = lineAt(text, text.indexOf(quoted) + (cut ? QUOTED_BEFORE : quoted.indexOf(token)));
+  return `: it has an unexpected ${quote(token)} near line ${line}. JSON has no NaN, Infinity, comments or trailing commas`;
 }
 
 function lineAt(text: string, position: number): number {

@@ -5,6 +5,9 @@ export class RawJson<Text extends string | Uint8Array = string> {
 
 type Piece = string | Uint8Array;
 
+const serialisesItself = (value: object): boolean =>
+  'toJSON' in value && typeof value.toJSON === 'function';
+
 /** As JSON.stringify, but in pieces, with the text of each `RawJson` in its place. */
 export function piecesOf(root: unknown): Piece[] {
   const pieces: Piece[] = [];
@@ -21,7 +24,7 @@ export function piecesOf(root: unknown): Piece[] {
         write(element);
       }
       pending += ']';
-    } else if (typeof value === 'object' && value !== null && !('toJSON' in value)) {
+    } else if (typeof value === 'object' && value !== null && !serialisesItself(value)) {
       let separator = '';
       pending += '{';
       for (const [name, member] of Object.entries(value)) {

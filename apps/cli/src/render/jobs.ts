@@ -6,6 +6,8 @@ function headline(job: Job): string {
   const size = counted(job.covers.length, 'entry', 'entries');
   const how = job.summarizer === null ? 'verbatim' : `summary: ${plain(job.summarizer)}`;
   if (job.nothingNew) return `Nothing new to merge from ${what}.`;
+  if (job.status === 'done' && job.covers.length === 0)
+    return `Nothing could be merged from ${what}.`;
   switch (job.status) {
     case 'done':
       return job.preview

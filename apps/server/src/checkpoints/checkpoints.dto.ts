@@ -5,7 +5,7 @@ import { flag, object, Optional, text, type FieldType } from '../http/fields.js'
 const isText = (value: unknown): boolean => typeof value === 'string';
 const isListOf = (accepts: (item: unknown) => boolean) => (value: unknown) =>
   Array.isArray(value) && value.every(accepts);
-const isProse = (value: unknown): boolean => isText(value) || isListOf(isText)(value);
+const isProse = (value: unknown): boolean => isText(value) || Array.isArray(value);
 
 const NOTES = new Map([
   ['task', isText],
@@ -20,9 +20,12 @@ const NOTES = new Map([
 const notes: FieldType = {
   ...object,
   expected:
-    'an object of task and nextAction (strings), progress, blockers and decisions (strings or arrays of them), context, and files (objects with a path)',
+    'an object of task and nextAction (strings), progress, blockers and decisions (strings or arrays), context, and files (objects with a path)',
   accepts: (value) =>
-    isFields(value) && Object.entries(value).every(([name, note]) => NOTES.get(name)?.(note)),
+    isFields(value) &&
+    Object.entries(value).every(([name, note]) =>
+      note === null ? NOTES.has(name) : NOTES.get(name)?.(note),
+    ),
 };
 
 export class SaveCheckpointDto extends BranchTargetDto {

@@ -6,7 +6,8 @@ import { decodeUtf8 } from '#formats';
 import { compact } from '#json';
 import { membersSent } from './request-reader.js';
 
-const FENCES = ['ifVersion', 'ifEpoch'];
+/** What the caller believes about the branch, which a retry may have read afresh. */
+const BELIEFS = ['ifVersion', 'ifEpoch', 'seen'];
 
 function header({ headers }: FastifyRequest, name: string): string | undefined {
   const raw = headers[name.toLowerCase()];
@@ -21,13 +22,13 @@ function header({ headers }: FastifyRequest, name: string): string | undefined {
 }
 
 /**
- * What makes a retry the same request: all but its fences, the order of its fields and its white
- * space. Keys do not expire, so a change here would refuse the retries of every stored one.
+ * What makes a retry the same request: all but its beliefs, its absent fields, their order and its
+ * white space. Keys do not expire, so a change here would refuse the retries of every stored one.
  */
 function digestOf({ method, routeOptions, params, query, body }: FastifyRequest): string {
   const sorted = (entries: Iterable<[string, unknown]>): [string, unknown][] =>
     [...entries]
-      .filter(([name, value]) => !FENCES.includes(name) && value !== undefined)
+      .filter(([name, value]) => !BELIEFS.includes(name) && value !== undefined)
       .sort(([a], [b]) => (a < b ? -1 : 1));
 
   const where = [
@@ -37,10 +38,15 @@ function digestOf({ method, routeOptions, params, query, body }: FastifyRequest)
     sorted(Object.entries(query as object)),
   ];
   const hash = createHash('sha256').update(JSON.stringify(where));
-  if (body instanceof Uint8Array) hash.update(body);
-  else
-    for (const [name, text] of sorted(membersSent(body as object)))
-      hash.update(`\n${name}:${compact(text as string)}`);
+  if (body instanceof Uint8Array) {
+    hash.update(body);
+  } else {
+    const fields = body as Record<string, unknown>;
+    for (const [name, text] of sorted(membersSent(fields))) {
+      if (text !== 'null' || fields[name] === null)
+        hash.update(`\n${name}:${compact(text as string)}`);
+    }
+  }
   return hash.digest().subarray(0, 16).toString('base64url');
 }
 

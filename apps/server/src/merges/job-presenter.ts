@@ -7,12 +7,14 @@ import {
   positionOf,
   required,
   revisionOf,
+  type BodyRef,
   type Branch,
   type Job,
   type Session,
 } from '#domain';
 import { stateChanges } from '#formats';
 import { SessionRepository, type Executed } from '#repository';
+import { LoadedBodies } from '../engine/bodies.js';
 
 @Injectable()
 export class JobPresenter {
@@ -33,8 +35,10 @@ export class JobPresenter {
     target: Branch,
     revision: number,
   ): Promise<Answer<'Job'>> {
-    const { id, status, strategy, preview, covers, leftOut, summary, landing } = job;
-    const [text] = await this.sessions.texts(session, summary ? [summary.text] : []);
+    const { id, status, strategy, preview, covers, leftOut, summary, landing, error, explanation } =
+      job;
+    const bodies = await LoadedBodies.of(this.sessions, session, [summary?.text, explanation]);
+    const prose = (ref: BodyRef): string => bodies.parsed(ref) as string;
     return {
       id,
       kind: 'merge',
@@ -45,16 +49,16 @@ export class JobPresenter {
       sources: job.sources.map(({ entry }) => entry),
       sourceRefs: job.sources.map(({ ref }) => ref),
       preview,
-      summary: text === undefined ? null : (JSON.parse(text) as string),
+      summary: summary ? prose(summary.text) : null,
       summarizer: summary?.summarizer ?? null,
-      nothingNew: status === 'done' && covers.length === 0,
+      nothingNew: status === 'done' && covers.length + leftOut.length === 0,
       covers,
       leftOut,
       entries: landing?.entries ?? [],
       before: landing?.before ?? null,
       waitingFor: status === 'waiting' ? listOpenCalls(target.move.head.path.openCalls) : [],
       stateDifferences: await this.stateDifferences(session, job),
-      error: job.error ?? null,
+      error: error ? { ...error, detail: explanation ? prose(explanation) : error.detail } : null,
       attempts: job.attempt,
       requestedBy: job.requested.actor,
       requestedAt: job.requested.time,

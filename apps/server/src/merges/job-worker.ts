@@ -15,7 +15,7 @@ import {
   type Session,
   type Worker,
 } from '#domain';
-import { SessionRepository, type Executed } from '#repository';
+import { bodyOf, SessionRepository, type Executed } from '#repository';
 import { SummaryFailure, type Summarizer } from '#summarizer';
 import { logFailure } from '../log-failure.js';
 import { Settings } from '../settings.js';
@@ -117,7 +117,7 @@ export class JobWorker {
       const detail = explained
         ? error.message
         : "The summariser failed. The server's log says where.";
-      return (change) => reportFailure(change, attempt, { code: 'summarizer_failed', detail });
+      return (change) => reportFailure(change, attempt, bodyOf(JSON.stringify(detail)));
     }
   }
 

@@ -19,10 +19,11 @@ export function newState(mode: NewState['mode'], text: string): NewState {
 
 function messageId(id: unknown, field: string): string | undefined {
   if (id === undefined || id === null) return undefined;
+  if (typeof id === 'number' && Number.isSafeInteger(id)) return String(id);
   if (typeof id === 'string' && isPrintable(id, LIMITS.keyLength)) return id;
   throw new Problem(
     'invalid_request',
-    `${field} must be a string of 1 to ${LIMITS.keyLength} characters without control characters.`,
+    `${field} must be a string of 1 to ${LIMITS.keyLength} characters without control characters, or a whole number below 2^53.`,
     { field },
   );
 }

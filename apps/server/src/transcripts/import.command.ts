@@ -2,6 +2,7 @@ import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { Answer } from '#api';
 import {
   branchNamed,
+  importBranches,
   importTranscript,
   OutdatedComparison,
   required,
@@ -42,7 +43,7 @@ export class ImportTranscriptHandler
       preferredFormat,
     });
     for (let tries = 1; ; tries++) {
-      const difference = await this.compare(await this.sessions.peek(key), file, options);
+      const difference = await this.place(await this.sessions.peek(key), file, options);
       try {
         const { outcome } = await this.sessions.execute(key, caller, (change) =>
           importTranscript(change, difference),
@@ -54,14 +55,29 @@ export class ImportTranscriptHandler
     }
   }
 
+  private async place(
+    session: Session,
+    file: TranscriptFile,
+    options: ImportQuery,
+  ): Promise<Import> {
+    const asked = await this.compare(session, file, options);
+    if (asked.divergesAfter === undefined) return asked;
+    for (const { name } of importBranches(session)) {
+      const earlier = await this.compare(session, file, options, name);
+      if (earlier.divergesAfter === undefined) return earlier;
+    }
+    return asked;
+  }
+
   /** Finds how much of the file the branch holds already, so that importing again adds nothing twice. */
   private async compare(
     session: Session,
     file: TranscriptFile,
     options: ImportQuery,
+    continues?: string,
   ): Promise<Import> {
     const { branch, ifVersion, ifEpoch } = options;
-    const move = session.details && branchNamed(session, branch).move;
+    const move = session.details && branchNamed(session, continues ?? branch).move;
     const stored = move ? storedMessages(move.head, {}) : [];
     const overlap = stored.slice(0, file.messages.length);
     const texts = await this.sessions.texts(
@@ -84,6 +100,7 @@ export class ImportTranscriptHandler
       ifVersion,
       ifEpoch,
       format,
+      continues,
       comparedWith: move?.stamp.revision,
       divergesAfter: parting && base?.id,
       state:

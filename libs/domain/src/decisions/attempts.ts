@@ -1,9 +1,10 @@
 // What a worker may record about a job. Any instance may try any of these at any time: one that
 // comes too early, too late or twice adds no event.
 
+import type { Body } from '../bodies.js';
 import { emit, type Change } from '../change.js';
 import { planMerge } from '../coverage.js';
-import type { JobError, JobId } from '../events.js';
+import type { JobId } from '../events.js';
 import { needsWorker, type Job } from '../job.js';
 import { LIMITS } from '../limits.js';
 import { isoTime } from '../time.js';
@@ -85,6 +86,9 @@ export function reportSummary(change: Change, current: Attempt, summary: NewSumm
   );
 }
 
-export function reportFailure(change: Change, current: Attempt, error: JobError): Change {
-  return ifCurrent(change, current, (job) => failJob(change, job, error));
+export function reportFailure(change: Change, current: Attempt, explanation: Body): Change {
+  const error = { code: 'summarizer_failed', detail: 'The summariser failed. The job says why.' };
+  return ifCurrent(change, current, (job) =>
+    emit(change, 'JobFailed', { ...ofJob(job), error, explanation: 0 }, [explanation]),
+  );
 }

@@ -2,7 +2,7 @@ import type { Change } from '../change.js';
 import type { EntryId } from '../events.js';
 import { writableBranch, type BranchTarget } from '../fences.js';
 import { Problem } from '../problem.js';
-import type { Session } from '../session.js';
+import { branchNamed, type Branch, type Session } from '../session.js';
 import { fork } from './branches.js';
 import { appendMessages, type NewMessage } from './messages.js';
 import { createIfAbsent } from './sessions.js';
@@ -11,6 +11,8 @@ import { changeState, type NewState } from './state.js';
 /** What a file adds to a branch. The comparison needs bodies, so it is made before the decision. */
 export interface Import extends BranchTarget {
   readonly format: string;
+  /** The branch that an earlier import of this file went to, in place of the one asked for. */
+  readonly continues: string | undefined;
   /** The version of the branch that the file was compared with, if the session existed. */
   readonly comparedWith: number | undefined;
   /** Set when the file and the branch part ways: the last entry that they share. */
@@ -28,7 +30,8 @@ export class OutdatedComparison extends Problem {
 export function importTranscript(start: Change, file: Import): Change {
   const { format, messages, state, divergesAfter } = file;
   let change = createIfAbsent(start, file, format);
-  const target = writableBranch(change.session, file);
+  const asked = writableBranch(change.session, file);
+  const target = file.continues === undefined ? asked : branchNamed(change.session, file.continues);
   const version = start.session.details && target.move.stamp.revision;
   if (version !== file.comparedWith) throw new OutdatedComparison();
 
@@ -39,6 +42,13 @@ export function importTranscript(start: Change, file: Import): Change {
   }
   if (state) change = changeState(change, { branch }, state);
   return appendMessages(change, { branch, format, messages });
+}
+
+/** Those that files which had diverged went to, newest first. */
+export function importBranches({ branches }: Session): Branch[] {
+  return [...branches.values()]
+    .filter(({ name, archived }) => /^import\/\d+$/.test(name) && !archived)
+    .sort((a, b) => b.created.revision - a.created.revision);
 }
 
 function unusedImportName({ branches, checkpoints }: Session): string {

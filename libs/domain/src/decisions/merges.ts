@@ -63,12 +63,7 @@ export function requestMerge(start: Change, request: MergeRequest): Change {
   if (!needsSummarizer)
     return settleMerge(summary ? recordSummary(change, job, summary) : change, id);
   const plan = planMerge(change.session, job);
-  if (plan.take.length > 0) return change;
-  if (plan.leftOut.length === 0) return completeWithoutLanding(change, job, plan);
-  throw new Problem(
-    'invalid_request',
-    'All that is new in the sources is opaque, and no summariser is shown that. Merge verbatim, or give your own "summary".',
-  );
+  return plan.take.length > 0 ? change : completeWithoutLanding(change, job, plan);
 }
 
 function chosenEntry(session: Session, ref: string, target: Branch, sources: Entry[]): EntryId {
