@@ -111,7 +111,7 @@ export async function invoke(
       throw usageError(
         `With --url the server writes the summaries, so give ${local.long ?? ''} to "anabranch serve".`,
       );
-    await work(new Invocation(settings, { url: settings.url, retries: 4 }));
+    await work(new Invocation(settings, { url: settings.url.split(','), retries: 4 }));
     return;
   }
 

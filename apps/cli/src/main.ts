@@ -6,6 +6,7 @@ import { addCheckpointCommands } from './commands/checkpoints.js';
 import { addHistoryCommands } from './commands/history.js';
 import { addMergeCommands } from './commands/merges.js';
 import { addMessageCommands } from './commands/messages.js';
+import { addProjectionsCommands } from './commands/projections.js';
 import { addServeCommand } from './commands/serve.js';
 import { addSessionsCommands } from './commands/sessions.js';
 import { addTranscriptCommands } from './commands/transcripts.js';
@@ -43,6 +44,7 @@ addCheckpointCommands(program, session);
 addMergeCommands(program, session);
 addHistoryCommands(program);
 addSessionsCommands(program);
+addProjectionsCommands(program);
 
 await program.parseAsync().catch((error: unknown) => {
   process.exitCode = reportFailure(error, program.opts<{ json?: true }>().json ?? false);

@@ -15,8 +15,17 @@ export function addGlobalOptions(program: Command): void {
     .addOption(
       setting('-s, --session <key>', 'the session; if absent, the one last imported or chosen'),
     )
-    .addOption(setting('--url <url>', 'a server; if absent, work directly on the data folder'))
+    .addOption(
+      setting(
+        '--url <url>',
+        'a server, or several with commas between; if absent, work on the stores directly',
+      ),
+    )
     .addOption(setting('--data <dir>', 'the data folder'))
+    .addOption(setting('--esdb-url <url>', 'keep the log in EventStoreDB, not in the data folder'))
+    .addOption(setting('--esdb-namespace <name>', "what its streams' names start with"))
+    .addOption(setting('--redis-url <url>', 'keep the projections in Redis'))
+    .addOption(setting('--window-idle-seconds <n>', 'how long Redis keeps an unused context'))
     .addOption(setting('--actor <name>', 'who is acting; if absent, your user name'))
     .option('--json', 'print the answer as JSON');
 }

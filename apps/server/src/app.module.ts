@@ -1,18 +1,20 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD } from '@nestjs/core';
 import { CqrsModule } from '@nestjs/cqrs';
+import { AuditModule } from './audit/audit.module.js';
 import { BranchesModule } from './branches/branches.module.js';
 import { CheckpointsModule } from './checkpoints/checkpoints.module.js';
 import { EngineModule } from './engine/engine.module.js';
 import type { Stores } from './engine/stores.js';
 import { HistoryModule } from './history/history.module.js';
-import { HealthController } from './http/health.controller.js';
 import { ProblemFilter } from './http/problems.js';
 import { RequestValidator } from './http/route.js';
+import { LiveModule } from './live/live.module.js';
 import { MergesModule } from './merges/merges.module.js';
 import { MessagesModule } from './messages/messages.module.js';
+import { OperationsModule } from './operations/operations.module.js';
 import { SessionsModule } from './sessions/sessions.module.js';
-import type { Settings } from './settings.js';
+import type { Settings } from './settings/settings.js';
 import { TranscriptsModule } from './transcripts/transcripts.module.js';
 
 @Module({
@@ -25,8 +27,10 @@ import { TranscriptsModule } from './transcripts/transcripts.module.js';
     MergesModule,
     HistoryModule,
     TranscriptsModule,
+    AuditModule,
+    LiveModule,
+    OperationsModule,
   ],
-  controllers: [HealthController],
   providers: [
     { provide: APP_FILTER, useClass: ProblemFilter },
     { provide: APP_GUARD, useClass: RequestValidator },

@@ -5,10 +5,12 @@ import type { FastifyReply } from 'fastify';
 import { LIMITS } from '#domain';
 import { piecesOf } from '#json';
 import { AppModule } from './app.module.js';
-import { openStores } from './engine/stores.js';
-import { refusalOfForeignCaller } from './http/loopback.js';
+import { Stores } from './engine/stores.js';
+import { refusalOfForeignCaller } from './http/hosts.js';
 import { sendProblem } from './http/problems.js';
-import type { Settings } from './settings.js';
+import { logRequest, requestIdOf } from './http/request-log.js';
+import { logger, nestLogger } from './logger.js';
+import type { Settings } from './settings/settings.js';
 
 /** A key of the greatest length, in four-byte characters, percent-encoded, with room for a ref. */
 const MAX_URL_BYTES = 64 * 1024;
@@ -20,7 +22,11 @@ function serialize(answer: unknown): Buffer {
 }
 
 export async function createApp(settings: Settings): Promise<NestFastifyApplication> {
+  logger.level = settings.logLevel;
   const adapter = new FastifyAdapter({
+    genReqId: requestIdOf,
+    // A request that reaches a closing server is served, where Fastify would refuse it in its own words.
+    return503OnClosing: false,
     bodyLimit: LIMITS.requestBytes,
     http: { maxHeaderSize: MAX_URL_BYTES },
     routerOptions: { maxParamLength: MAX_URL_BYTES },
@@ -28,19 +34,24 @@ export async function createApp(settings: Settings): Promise<NestFastifyApplicat
   });
   const fastify = adapter.getInstance();
   fastify.addHook('onRequest', (request, reply, done) => {
-    const refusal = refusalOfForeignCaller(request.headers);
+    void reply.header('x-request-id', request.id);
+    const refusal = refusalOfForeignCaller(request.headers, settings);
     if (refusal) sendProblem(reply, refusal);
     else done();
+  });
+  fastify.addHook('onResponse', (request, reply, done) => {
+    logRequest(request, reply);
+    done();
   });
   // Bodies stay bytes on the way in and out, so that messages keep their exact text.
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
   fastify.setReplySerializer(serialize as unknown as () => string);
 
-  const module = AppModule.on(settings, await openStores(settings.data));
+  const module = AppModule.on(settings, await Stores.open(settings));
   return NestFactory.create<NestFastifyApplication>(module, adapter, {
     bodyParser: false,
-    logger: ['error', 'fatal'],
+    logger: nestLogger,
     abortOnError: false,
   });
 }

@@ -171,10 +171,32 @@ const graphNode = z.object({
   leftBehind: z.boolean().describe('It ends a path that no branch holds any more.'),
 });
 
+const indicators = z.record(
+  z.string(),
+  z.looseObject({ status: z.enum(['up', 'degraded', 'down']) }),
+);
+
 const parallel = 'One for each of `messages`.';
 
 export const answers = {
   Health: z.object({ status: z.literal('ok') }),
+  Readiness: z.object({
+    status: z.enum(['ok', 'degraded', 'error', 'shutting_down']),
+    info: indicators,
+    error: indicators,
+    details: indicators,
+  }),
+  Projections: z.object({
+    redis: z.enum(['up', 'down', 'not configured']),
+    catalog: z.object({
+      store: z.enum(['redis', 'embedded']),
+      events: count.describe('How many it has taken in.'),
+      progress: z.number().describe('Roughly how much of the log that is, from 0 to 1.'),
+      eventsBehind: count.describe('Counted only as far as about 1,000.'),
+      lagSeconds: z.number().describe('The age of the oldest event that it lacks.'),
+      upToDate: z.boolean(),
+    }),
+  }),
   Problem: z.looseObject({
     type: z.string(),
     title: z.string(),
@@ -229,12 +251,14 @@ export const answers = {
   Checkpoint: checkpoint,
   CheckpointSaved: checkpoint.extend(written),
   CheckpointPage: page(checkpoint),
+  SessionCheckpointPage: page(checkpoint.extend({ session: z.string() })),
   Restored: z.object({ ...written, before: entryId.describe('Restore to this to undo it.') }),
   Branch: branch.extend({ revision }),
   BranchPage: page(branch),
   MovePage: page(move),
   Job: job,
   JobPage: page(job),
+  Event: event,
   EventPage: page(event),
   Verification: z.object({
     ok: z.boolean(),

@@ -1,7 +1,7 @@
 import type { Answer } from '#api';
 import { Session } from './session.js';
 import { Transport, type ClientOptions } from './transport.js';
-import type { Paging } from './types.js';
+import type { LogEvent, LogFilter, Page, Paging, Projections } from './types.js';
 
 export class Anabranch {
   private readonly transport: Transport;
@@ -19,5 +19,22 @@ export class Anabranch {
     query: Paging & { prefix?: string; label?: string } = {},
   ): Promise<Answer<'SessionPage'>> {
     return this.transport.json({ method: 'GET', path: ['sessions'], query });
+  }
+
+  checkpoints(query: Paging & { prefix?: string } = {}): Promise<Answer<'SessionCheckpointPage'>> {
+    return this.transport.json({ method: 'GET', path: ['checkpoints'], query });
+  }
+
+  audit(query: LogFilter = {}): Promise<Page<LogEvent>> {
+    return this.transport.json({ method: 'GET', path: ['audit'], query });
+  }
+
+  projections(query: { wait?: number } = {}): Promise<Projections> {
+    const waitMs = (query.wait ?? 0) * 1000;
+    return this.transport.json({ method: 'GET', path: ['projections'], query, waitMs });
+  }
+
+  rebuildProjections(): Promise<Projections> {
+    return this.transport.json({ method: 'POST', path: ['projections', 'rebuild'] });
   }
 }

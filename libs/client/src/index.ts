@@ -21,6 +21,7 @@ export type {
   LogEvent,
   MergeOptions,
   Page,
+  Projections,
   SessionInfo,
   State,
   StatePatch,

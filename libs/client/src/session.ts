@@ -2,7 +2,8 @@ import type { Answer } from '#api';
 import { Branch } from './branch.js';
 import { AnabranchError } from './error.js';
 import type { Exact } from './exact.js';
-import type { Call, Transport } from './transport.js';
+import type { Call } from './request.js';
+import type { Transport } from './transport.js';
 import type {
   AppendOptions,
   BranchInfo,
@@ -12,6 +13,7 @@ import type {
   Diff,
   Entry,
   Fences,
+  FollowOptions,
   ForkOptions,
   Format,
   Graph,
@@ -188,6 +190,19 @@ export class Session {
 
   log(query: LogFilter = {}): Promise<Page<LogEvent>> {
     return this.read(['log'], query);
+  }
+
+  /**
+   * The log from its start or from `after` a revision, and then each event as it happens, once and in
+   * order, across restarts and failovers. It ends when the loop is left or the signal is aborted.
+   */
+  async *events({ signal, ...query }: FollowOptions = {}): AsyncGenerator<LogEvent, void> {
+    const next = (): Call => ({ method: 'GET', path: this.path(['events']), query });
+    for await (const data of this.transport.follow(next, signal)) {
+      const event = data as LogEvent;
+      Object.assign(query, { after: event.revision });
+      yield event;
+    }
   }
 
   verify(): Promise<Answer<'Verification'>> {

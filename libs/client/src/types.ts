@@ -15,7 +15,8 @@ export type Entry = Answer<'Entry'>;
 export type Graph = Answer<'Graph'>;
 export type Diff = Answer<'Diff'>;
 export type Job = Answer<'Job'>;
-export type LogEvent = Answer<'EventPage'>['items'][number];
+export type LogEvent = Answer<'Event'>;
+export type Projections = Answer<'Projections'>;
 
 export interface State {
   readonly model?: string;
@@ -92,10 +93,18 @@ export interface MergeOptions extends Write {
   readonly archive?: boolean;
 }
 
-export interface LogFilter extends Paging {
+interface EventFilter {
   readonly actor?: string;
   readonly type?: string;
   readonly branch?: string;
   readonly since?: string;
   readonly until?: string;
+}
+
+export type LogFilter = EventFilter & Paging;
+
+export interface FollowOptions extends EventFilter {
+  /** A revision. */
+  readonly after?: number;
+  readonly signal?: AbortSignal;
 }

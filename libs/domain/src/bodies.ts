@@ -11,11 +11,18 @@ export interface BodyRef {
   readonly revision: number;
   readonly offset: number;
   readonly bytes: number;
+  /** The first 28 bits of its digest. */
+  readonly check: number;
 }
 
 /** An event's bodies are stored end to end, in order. */
 export function locateBodies({ revision, bodies = [] }: SessionEvent): (at: BodyIndex) => BodyRef {
   let end = 0;
-  const refs = bodies.map(({ bytes }) => ({ revision, offset: (end += bytes) - bytes, bytes }));
+  const refs = bodies.map(({ bytes, sha256 }) => ({
+    revision,
+    offset: (end += bytes) - bytes,
+    bytes,
+    check: parseInt(sha256.slice(0, 7), 16),
+  }));
   return (index) => required(refs[index], 'body');
 }

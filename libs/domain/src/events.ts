@@ -190,6 +190,11 @@ export function branchOf({ data }: SessionEvent): string | undefined {
   return 'branch' in data ? data.branch : undefined;
 }
 
+/** Who asked for the job that an event belongs to. */
+export function requesterOf({ data }: SessionEvent): string | undefined {
+  return 'requestedBy' in data ? data.requestedBy?.id : undefined;
+}
+
 export function jobOf({ data }: SessionEvent): JobId | undefined {
   return 'job' in data ? data.job : undefined;
 }

@@ -1,6 +1,7 @@
 import { List, OrderedSet } from 'immutable';
 import { locateBodies } from './bodies.js';
 import { isOnPath, linkTo } from './chain.js';
+import { checkpointOf, detailsAfter, stampOf } from './details.js';
 import { entryId, newEntry, type Entry, type StateVersion } from './entry.js';
 import type { EventOf, SessionEvent, Stamp } from './events.js';
 import { evolveJob } from './evolve-job.js';
@@ -8,7 +9,6 @@ import { MAIN } from './names.js';
 import { required } from './problem.js';
 import {
   branchNamed,
-  detailsOf,
   emptySession,
   entryWithId,
   jobWithId,
@@ -18,29 +18,22 @@ import {
 } from './session.js';
 
 export function evolve(previous: Session, event: SessionEvent): Session {
-  const stamp: Stamp = { revision: event.revision, time: event.time, actor: event.actor };
+  const stamp = stampOf(event);
   const session: Session = { ...previous, last: stamp };
 
   switch (event.type) {
     case 'SessionCreated': {
-      const { format, title, labels = [] } = event.data;
       const id = entryId(0);
       const root = newEntry(undefined, { id, kind: 'root', branch: MAIN, stamp, messages: [] });
-      const details = { format, title, labels, activeBranch: MAIN, created: stamp };
+      const details = detailsAfter(undefined, event);
       return withBranch(
         { ...session, details, entries: List([root]) },
         newBranch(MAIN, root, stamp),
       );
     }
-    case 'SessionUpdated': {
-      const details = detailsOf(session);
-      const {
-        format = details.format,
-        title = details.title,
-        labels = details.labels,
-      } = event.data;
-      return { ...session, details: { ...details, format, title: title ?? undefined, labels } };
-    }
+    case 'SessionUpdated':
+    case 'BranchSwitched':
+      return { ...session, details: detailsAfter(session.details, event) };
     case 'SessionDeleted':
       return {
         ...emptySession(session.key),
@@ -58,13 +51,11 @@ export function evolve(previous: Session, event: SessionEvent): Session {
       );
       return grow(session, branch, 'state', [entry]);
     }
-    case 'CheckpointSaved': {
-      const { name, entry, branch } = event.data;
-      const notes =
-        event.data.notes === undefined ? undefined : locateBodies(event)(event.data.notes);
-      const checkpoints = session.checkpoints.set(name, { name, entry, branch, notes, stamp });
-      return { ...session, checkpoints };
-    }
+    case 'CheckpointSaved':
+      return {
+        ...session,
+        checkpoints: session.checkpoints.set(event.data.name, checkpointOf(event)),
+      };
     case 'CheckpointDeleted':
       return { ...session, checkpoints: session.checkpoints.delete(event.data.name) };
     case 'BranchForked': {
@@ -87,8 +78,6 @@ export function evolve(previous: Session, event: SessionEvent): Session {
         leftBehind: leaves ? branch.leftBehind.push(branch.move.head.id) : branch.leftBehind,
       });
     }
-    case 'BranchSwitched':
-      return { ...session, details: { ...detailsOf(session), activeBranch: event.data.branch } };
     case 'BranchUpdated': {
       const branch = branchNamed(session, event.data.branch);
       const { title = branch.title, archived = branch.archived } = event.data;

@@ -31,6 +31,7 @@ export {
   type SessionSettings,
 } from './decisions/sessions.js';
 export * from './decisions/state.js';
+export { checkpointOf, detailsAfter } from './details.js';
 export {
   commonAncestor,
   entriesBetween,

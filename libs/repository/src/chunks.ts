@@ -17,7 +17,8 @@ export class Chunks {
   async write(stream: string, bytes: Uint8Array): Promise<ChunkRef> {
     const revisions: number[] = [];
     for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
-      revisions.push(await this.push(stream, bytes.subarray(start, start + CHUNK_BYTES)));
+      const chunk = bytes.subarray(start, start + CHUNK_BYTES);
+      revisions.push(await this.push(stream, chunk, revisions.at(-1)));
     }
     return { stream, revisions };
   }
@@ -61,11 +62,12 @@ export class Chunks {
     await this.log.truncate(stream, end);
   }
 
-  private async push(stream: string, payload: Uint8Array): Promise<number> {
+  private async push(stream: string, payload: Uint8Array, probablyLast?: number): Promise<number> {
     const record = { id: randomUUID(), type: 'Chunk', header: '', payload };
     try {
       for (let tries = 0; tries < TRIES_PER_CHUNK; tries++) {
-        const last = await this.log.lastRevision(stream);
+        const last =
+          (tries === 0 ? probablyLast : undefined) ?? (await this.log.lastRevision(stream));
         if ((await appendReliably(this.log, stream, last, [record])) === 'appended')
           return last + 1;
         await backOff(tries);

@@ -21,7 +21,7 @@ function toRecord({ type, frame, envelope, payload }: Draft): NewRecord {
   return { id: randomUUID(), type, header, payload: frame.payload ? new Uint8Array() : payload };
 }
 
-export interface Commit {
+interface CommitRecords {
   readonly records: readonly NewRecord[];
   readonly bytes: number;
   readonly hash: string;
@@ -33,7 +33,7 @@ export async function commitOf(
   request: KeyedRequest | undefined,
   previousHash: string,
   store: (bytes: Uint8Array) => Promise<ChunkRef>,
-): Promise<Commit> {
+): Promise<CommitRecords> {
   let hash = previousHash;
   const drafts = events.map((event): Draft => {
     const envelope = writeEnvelope(event, event === events.at(-1) ? { request } : undefined);

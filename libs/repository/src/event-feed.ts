@@ -1,8 +1,9 @@
-import { Problem, type SessionEvent } from '#domain';
-import { LogError, type EventLog } from '#event-log';
+import { Problem } from '#domain';
+import { LogError, type EventLog, type OnWrite } from '#event-log';
 import { Chunks, MissingData } from './chunks.js';
+import type { Envelope } from './envelope.js';
 import { EventReader } from './event-reader.js';
-import { toProblem } from './session-repository.js';
+import { rethrowAsProblem, toProblem } from './log-problems.js';
 import { SESSION_STREAMS } from './streams.js';
 
 const PAGE = 1000;
@@ -10,7 +11,7 @@ const PAGE = 1000;
 export interface FeedEvent {
   /** Stands for the session, whose key only its `SessionCreated` and `SessionDeleted` hold. */
   readonly stream: string;
-  readonly event: SessionEvent;
+  readonly event: Envelope;
 }
 
 export interface EventPage {
@@ -29,17 +30,40 @@ export class EventFeed {
     this.reader = new EventReader(log, new Chunks(log));
   }
 
+  identity(): Promise<string> {
+    return this.log.identity().catch(rethrowAsProblem);
+  }
+
+  shareBefore(cursor: string): Promise<number> {
+    return this.log.shareBefore(cursor).catch(rethrowAsProblem);
+  }
+
+  watch(onWrite: OnWrite, signal: AbortSignal): Promise<void> {
+    return this.log.watch(SESSION_STREAMS, onWrite, signal);
+  }
+
+  /** A page never ends inside a command. */
   async after(cursor: string | undefined): Promise<EventPage> {
     try {
-      return { ...(await this.page(cursor)), restarted: false };
+      let page = await this.page(cursor, PAGE);
+      const events = [...page.events];
+      while (!page.atEnd && page.events.length > 0 && !page.events.at(-1)?.event.end) {
+        page = await this.page(page.cursor, 1);
+        events.push(...page.events);
+      }
+      return { ...page, events, restarted: false };
     } catch (error) {
-      if (!(error instanceof LogError && error.kind === 'unknown_cursor')) throw toProblem(error);
+      const isForeign = error instanceof LogError && error.kind === 'unknown_cursor';
+      if (!isForeign || cursor === undefined) throw toProblem(error);
       return { ...(await this.after(undefined)), restarted: true };
     }
   }
 
-  private async page(after: string | undefined): Promise<Omit<EventPage, 'restarted'>> {
-    const { records, cursor, atEnd } = await this.log.feed(SESSION_STREAMS, after, PAGE);
+  private async page(
+    after: string | undefined,
+    limit: number,
+  ): Promise<Omit<EventPage, 'restarted'>> {
+    const { records, cursor, atEnd } = await this.log.feed(SESSION_STREAMS, after, limit);
     const events: FeedEvent[] = [];
     for (const record of records) {
       try {

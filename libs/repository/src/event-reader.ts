@@ -42,13 +42,25 @@ export class EventReader {
     return { event: readEnvelope(text), hash: frame.hash };
   }
 
+  /** None if an envelope has gone from its chunks, as when the session is being deleted. */
+  async decodeAll(records: readonly RecordHead[]): Promise<StoredEvent[]> {
+    const events: StoredEvent[] = [];
+    try {
+      for (const record of records) events.push(await this.decode(record));
+    } catch (error) {
+      if (!(error instanceof MissingData)) throw error;
+      return [];
+    }
+    return events;
+  }
+
   /** The bodies, in the order of `refs`. Each record that holds some is read once. */
   async bodies(stream: string, refs: readonly BodyRef[]): Promise<Uint8Array[]> {
-    const wanted = new Map<number, (BodyRef & { index: number })[]>();
+    const wanted = new Map<number, { offset: number; bytes: number; index: number }[]>();
     for (const [index, { revision, offset, bytes }] of refs.entries()) {
       const ranges = wanted.get(revision) ?? [];
       wanted.set(revision, ranges);
-      ranges.push({ revision, offset, bytes, index });
+      ranges.push({ offset, bytes, index });
     }
     const revisions = [...wanted.keys()].sort((a, b) => a - b);
     const bodies = new Array<Uint8Array>(refs.length);

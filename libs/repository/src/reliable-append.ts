@@ -19,9 +19,10 @@ export async function appendReliably(
     try {
       return await log.append(stream, expected, records);
     } catch (error) {
-      if (error instanceof LogError && error.kind === 'outcome_unknown') unknown = error;
+      const isUnknown = error instanceof LogError && error.kind === 'outcome_unknown';
       // A resend that is refused says nothing of the first try.
-      if (!unknown || tries === RESENDS) throw unknown ?? error;
+      if (!isUnknown || tries === RESENDS) throw unknown ?? error;
+      unknown = error;
     }
     await backOff(tries + 4);
   }

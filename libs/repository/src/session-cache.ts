@@ -46,6 +46,11 @@ export class SessionCache {
     }
   }
 
+  /** As this process last saw it. */
+  known(key: string): Head | undefined {
+    return this.heads.get(key);
+  }
+
   remember(head: Head): void {
     const { key } = head.session;
     const known = this.heads.peek(key);

@@ -1,7 +1,6 @@
 import {
   checkSessionKey,
   detailsOf,
-  Problem,
   revisionOf,
   sessionNotFound,
   type BodyRef,
@@ -10,11 +9,12 @@ import {
   type Entry,
   type Session,
 } from '#domain';
-import { LogError, type EventLog } from '#event-log';
+import type { EventLog, RecordHead } from '#event-log';
 import { Chunks, MissingData } from './chunks.js';
 import { damaged } from './envelope.js';
 import { EventReader, type StoredEvent } from './event-reader.js';
-import { SessionCache } from './session-cache.js';
+import { rethrowAsProblem, toProblem } from './log-problems.js';
+import { SessionCache, type Head } from './session-cache.js';
 import { SessionWriter, type Executed, type WriterOptions } from './session-writer.js';
 import { States } from './states.js';
 import { chunkStream, sessionStream } from './streams.js';
@@ -23,22 +23,6 @@ import { verifyStream, type Verification } from './verify.js';
 export interface RepositoryOptions extends Partial<WriterOptions> {
   readonly cacheBytes?: number;
 }
-
-export function toProblem(error: unknown): unknown {
-  if (!(error instanceof LogError)) return error;
-  if (error.kind === 'unreadable') return new Problem('unreadable_store', error.message);
-  if (error.kind !== 'outcome_unknown') {
-    return new Problem('unavailable', `${error.message} Nothing was written: try again.`);
-  }
-  return new Problem(
-    'outcome_unknown',
-    `${error.message} The command may have been stored: retry it with the same Idempotency-Key.`,
-  );
-}
-
-const rethrowAsProblem = (error: unknown): never => {
-  throw toProblem(error);
-};
 
 /** Sessions on an event log: the one way in for commands, and for reads of a single session. */
 export class SessionRepository {
@@ -60,6 +44,7 @@ export class SessionRepository {
       now: Date.now,
       conflictDeadlineMs: 20_000,
       onCommit: () => undefined,
+      onConflict: () => undefined,
       ...writerOptions,
     });
   }
@@ -70,9 +55,17 @@ export class SessionRepository {
   }
 
   /** The key's session as it stands, even if it has been deleted or never existed. */
-  async peek(key: string): Promise<Session> {
+  async head(key: string): Promise<Head> {
     checkSessionKey(key);
-    return (await this.cache.current(key).catch(rethrowAsProblem)).session;
+    return this.cache.current(key).catch(rethrowAsProblem);
+  }
+
+  async peek(key: string): Promise<Session> {
+    return (await this.head(key)).session;
+  }
+
+  isLoaded(key: string): boolean {
+    return this.cache.known(key) !== undefined;
   }
 
   async load(key: string): Promise<Session> {
@@ -87,6 +80,29 @@ export class SessionRepository {
     } catch (error) {
       throw await this.explain(session, error);
     }
+  }
+
+  /** Without loading the session. Undefined if it has been deleted. */
+  async bodiesIfKept(key: string, refs: readonly BodyRef[]): Promise<Uint8Array[] | undefined> {
+    try {
+      return await this.reader.bodies(sessionStream(key), refs);
+    } catch (error) {
+      return error instanceof MissingData ? undefined : rethrowAsProblem(error);
+    }
+  }
+
+  /** Without loading the session. Those that a deletion has removed are left out. */
+  eventsAt(key: string, revisions: readonly number[]): Promise<StoredEvent[]> {
+    return this.decoded(this.log.fetch(sessionStream(key), revisions));
+  }
+
+  /** As `eventsAt`. */
+  eventsFrom(key: string, from: number, limit: number): Promise<StoredEvent[]> {
+    return this.decoded(this.log.read(sessionStream(key), from, limit));
+  }
+
+  private decoded(read: Promise<RecordHead[]>): Promise<StoredEvent[]> {
+    return read.then((records) => this.reader.decodeAll(records)).catch(rethrowAsProblem);
   }
 
   async texts(session: Session, refs: readonly BodyRef[]): Promise<string[]> {

@@ -34,8 +34,14 @@ interface Waiting {
   conflictingSince?: number;
 }
 
-interface Batch {
-  readonly head: Head;
+/** The events of one append, which may be of several commands. */
+export interface Commit {
+  readonly before: Head;
+  readonly after: Head;
+  readonly events: readonly NewEvent[];
+}
+
+interface Batch extends Commit {
   readonly records: readonly NewRecord[];
   /** One for each command taken. A refusal too only holds once what it was decided on is stored. */
   readonly answers: readonly (() => void)[];
@@ -44,12 +50,15 @@ interface Batch {
 export interface WriterOptions {
   readonly now: () => number;
   readonly conflictDeadlineMs: number;
-  readonly onCommit: (key: string, events: readonly NewEvent[]) => void;
+  readonly onCommit: (commit: Commit) => void;
+  readonly onConflict: () => void;
 }
 
 /** Load, decide, append, and on a conflict do it again. Commands that wait together share an append. */
 export class SessionWriter {
   private readonly queues = new Map<string, Waiting[]>();
+  /** Heads that this process wrote with no sign of another writer. The next append will check them. */
+  private readonly uncontested = new WeakSet<Head>();
 
   constructor(
     private readonly log: EventLog,
@@ -72,22 +81,33 @@ export class SessionWriter {
     for (let conflicts = 0; queue.length > 0;) {
       let taken = queue.length;
       try {
-        const before = await this.cache.current(key);
-        const { head, records, answers } = await this.decideBatch(before, queue);
+        const known = this.cache.known(key);
+        const assumed = known !== undefined && this.uncontested.delete(known);
+        const before = assumed ? known : await this.cache.current(key);
+        const batch = await this.decideBatch(before, queue);
+        const { after, records, answers } = batch;
+        // With nothing to append, nothing would show that the answers rest on an old head.
+        if (assumed && records.length === 0) continue;
+
         taken = answers.length;
         const expected = revisionOf(before.session);
         const result =
           records.length > 0 &&
           (await appendReliably(this.log, sessionStream(key), expected, records));
         if (result === 'conflict') {
+          this.options.onConflict();
           this.giveUpOnOverdue(queue, taken);
           await backOff(conflicts++);
           continue;
         }
+        if (result && conflicts === 0 && (before === known || expected === -1))
+          this.uncontested.add(after);
         conflicts = 0;
-        this.cache.remember(head);
+        this.cache.remember(after);
         queue.splice(0, taken);
         for (const answer of answers) answer();
+        taken = 0;
+        if (result) this.options.onCommit(batch);
       } catch (error) {
         for (const { reject } of queue.splice(0, taken)) reject(error);
       }
@@ -99,6 +119,7 @@ export class SessionWriter {
     let head = before;
     let bytes = 0;
     const records: NewRecord[] = [];
+    const all: NewEvent[] = [];
     const answers: (() => void)[] = [];
 
     for (const waiting of [...queue]) {
@@ -117,15 +138,13 @@ export class SessionWriter {
         head = { session, hash: commit.hash };
         bytes += commit.bytes;
         for (const record of commit.records) records.push(record);
-        answers.push(() => {
-          resolve({ outcome, events, session });
-          if (events.length > 0) this.options.onCommit(session.key, events);
-        });
+        for (const event of events) all.push(event);
+        answers.push(() => resolve({ outcome, events, session }));
       } catch (error) {
         answers.push(() => reject(error));
       }
     }
-    return { head, records, answers };
+    return { before, after: head, events: all, records, answers };
   }
 
   private async storeChunks(

@@ -2,11 +2,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, type Connection, type Statement } from './driver.js';
 
 const SQLITE_BUSY = 5;
+const SQLITE_CORRUPT = 11;
+const SQLITE_NOTADB = 26;
 
-/** Another connection holds a lock. The low byte of an extended result code is its primary code. */
-export function isBusy(error: unknown): boolean {
-  return ((error as { errcode?: number }).errcode ?? 0) % 256 === SQLITE_BUSY;
-}
+/** The low byte of an extended result code is its primary code. */
+const codeOf = (error: unknown): number => ((error as { errcode?: number }).errcode ?? 0) % 256;
+
+/** Another connection holds a lock. */
+export const isBusy = (error: unknown): boolean => codeOf(error) === SQLITE_BUSY;
+
+export const isDamaged = (error: unknown): boolean =>
+  [SQLITE_CORRUPT, SQLITE_NOTADB].includes(codeOf(error));
 
 export interface DatabaseOptions {
   /** `FULL` syncs every commit to disk. With `NORMAL`, a power cut can lose the last ones. */
@@ -72,10 +78,10 @@ export class Database {
     }
   }
 
-  /** Runs `work` under the write lock and commits, or leaves no trace of it. */
-  transaction<Result>(work: () => Result): Promise<Result> {
+  /** Runs `work` on one snapshot, under the write lock unless it only reads. A failure leaves no trace. */
+  transaction<Result>(work: () => Result, kind: 'read' | 'write' = 'write'): Promise<Result> {
     return this.whenUnlocked(() => {
-      this.sql('BEGIN IMMEDIATE').run();
+      this.sql(kind === 'write' ? 'BEGIN IMMEDIATE' : 'BEGIN').run();
       try {
         const result = work();
         this.sql('COMMIT').run();

@@ -1,2 +1,2 @@
-export { Database, isBusy } from './database.js';
+export { Database, isBusy, isDamaged } from './database.js';
 export type { Statement } from './driver.js';

@@ -1,1 +1,7 @@
-export { Catalog, type Deletion, type SessionFilter, type SessionSummary } from './catalog.js';
+export { auditTrail, type AuditFilter } from './catalog/audit.js';
+export { Catalog, type CatalogStatus } from './catalog/catalog.js';
+export { dueJobs, listCheckpoints, listSessions, purgeDeletions } from './catalog/lists.js';
+export type { SessionSummary } from './catalog/layout.js';
+export { parseRedisUrl, type RedisAddress } from './redis-address.js';
+export { RedisLink } from './redis-link.js';
+export { Windows, type BranchContext } from './windows/windows.js';

@@ -1,10 +1,17 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import type { Diff } from '#client';
 import { excerpt } from '#formats';
 import { FAILED } from '../failure.js';
 import { invoke } from '../invocation.js';
-import { refIn, withListOptions, withRef, type ListOptions, type RefOptions } from '../options.js';
-import { renderEvents } from '../render/events.js';
+import {
+  refIn,
+  wholeNumber,
+  withListOptions,
+  withRef,
+  type ListOptions,
+  type RefOptions,
+} from '../options.js';
+import { renderEvents, renderLiveEvent } from '../render/events.js';
 import { graphToDraw, renderGraph } from '../render/graph.js';
 import { renderEntries } from '../render/messages.js';
 import { colors, counted, plain } from '../render/text.js';
@@ -14,6 +21,8 @@ interface LogOptions extends ListOptions {
   readonly branch?: string;
   readonly since?: string;
   readonly until?: string;
+  readonly follow?: true;
+  readonly after?: number;
 }
 
 function renderSide({ ref, head, entries, stateChanges, usage, tokens }: Diff['to']): string[] {
@@ -85,16 +94,33 @@ export function addHistoryCommands(program: Command): void {
     .option('-b, --branch <name>', 'only this branch')
     .option('--since <time>', 'ISO, such as 2026-03-01T09:30:00Z')
     .option('--until <time>', 'ISO')
+    .addOption(
+      new Option('-f, --follow', 'then print each event as it happens').conflicts([
+        'limit',
+        'cursor',
+      ]),
+    )
+    .addOption(
+      new Option('--after <revision>', 'only events after this one')
+        .argParser(wholeNumber)
+        .conflicts('cursor'),
+    )
     .action((options: LogOptions, command: Command) =>
       invoke(command, async (run) => {
-        const { type, branch, since, until } = options;
+        const { type, branch, since, until, after } = options;
         // Only the flag filters: ANABRANCH_ACTOR says who the user is.
         const actor =
           program.getOptionValueSource('actor') === 'cli' ? run.settings.actor : undefined;
+        const filter = { actor, type, branch, since, until };
         const session = await run.session();
+        if (options.follow) {
+          for await (const event of session.events({ ...filter, after }))
+            run.print(event, renderLiveEvent);
+          return;
+        }
         await run.printList(
-          options,
-          (page) => session.log({ ...page, actor, type, branch, since, until }),
+          { ...options, cursor: options.cursor ?? after?.toString() },
+          (page) => session.log({ ...page, ...filter }),
           renderEvents,
         );
       }),

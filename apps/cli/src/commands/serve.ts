@@ -6,9 +6,21 @@ import { plain } from '../render/text.js';
 export function addServeCommand(program: Command): void {
   const serve = program
     .command('serve')
-    .description('serve the HTTP API on loopback')
+    .description('serve the HTTP API')
     .addOption(setting('--port <n>', '7433 if absent; 0 takes a free one'))
-    .addOption(setting('--host <address>', 'a loopback address; 127.0.0.1 if absent'));
+    .addOption(setting('--host <address>', 'the address to listen on; 127.0.0.1 if absent'))
+    .addOption(
+      setting('--allowed-hosts <names>', 'the names that callers reach it by, with commas between'),
+    )
+    .addOption(
+      setting(
+        '--allow-unauthenticated [true|false]',
+        'listen beyond loopback, trusting the network',
+      ).preset('true'),
+    )
+    .addOption(setting('--log-level <level>', 'debug, info, warn, error or silent'))
+    .addOption(setting('--drain-seconds <n>', 'how long to serve on, not ready, before stopping'))
+    .addOption(setting('--slow-reader-seconds <n>', 'how long a reader of live events may stall'));
 
   withSummarizerOptions(serve).action(async () => {
     const settings = settingsOf(serve);
@@ -17,14 +29,15 @@ export function addServeCommand(program: Command): void {
     const stop = (): void => void server.close();
     process.once('SIGINT', stop).once('SIGTERM', stop);
 
-    const { url, data, model = null } = server;
+    const { url, data = null, usesRedis, model = null } = server;
     printLines(
       settings.json
-        ? [JSON.stringify({ url, data, model })]
+        ? [JSON.stringify({ url, data, redis: usesRedis, model })]
         : [
             `Anabranch is listening on ${url}`,
             `  API reference  ${url}/docs`,
-            `  Data           ${plain(data)}`,
+            `  Event log      ${data === null ? 'EventStoreDB' : `SQLite, in ${plain(data)}`}`,
+            `  Projections    ${usesRedis ? 'Redis' : 'embedded'}`,
             `  Summaries      ${plain(model ?? 'extractive (no model is configured)')}`,
           ],
     );

@@ -1,5 +1,5 @@
 import type { LogEvent } from '#client';
-import { counted, shortTime, table } from './text.js';
+import { counted, plain, shortTime, table } from './text.js';
 
 /** The fields of events' `data` that are worth a line. Each event has a few of them. */
 interface Data {
@@ -54,17 +54,27 @@ function describe({ type, data: given }: LogEvent): string {
   }
 }
 
+const cellsOf = (event: LogEvent): string[] => [
+  String(event.revision),
+  shortTime(event.time),
+  event.actor.id,
+  event.type,
+  event.branch ?? '',
+  describe(event),
+];
+
 export function renderEvents(events: readonly LogEvent[]): string[] {
   return table(
     ['REV', 'WHEN', 'ACTOR', 'EVENT', 'BRANCH', ''],
-    events.map((event) => [
-      String(event.revision),
-      shortTime(event.time),
-      event.actor.id,
-      event.type,
-      event.branch ?? '',
-      describe(event),
-    ]),
+    events.map(cellsOf),
     'No events match.',
   );
+}
+
+/** What will follow is not known, so the columns cannot be fitted to it. */
+const LIVE_WIDTHS = [4, 20, 12, 17, 12];
+
+export function renderLiveEvent(event: LogEvent): string[] {
+  const cells = cellsOf(event).map((cell, at) => plain(cell).padEnd(LIVE_WIDTHS[at] ?? 0));
+  return [cells.join('  ').trimEnd()];
 }

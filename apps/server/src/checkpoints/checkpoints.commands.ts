@@ -20,7 +20,7 @@ export class SaveCheckpointHandler
     );
     const checkpoint = required(outcome.checkpoint, 'checkpoint');
     const bodies = await LoadedBodies.of(this.sessions, session, [checkpoint.notes]);
-    return { ...checkpointView(checkpoint, bodies), ...written(outcome) };
+    return { ...checkpointView(checkpoint, bodies.exact(checkpoint.notes)), ...written(outcome) };
   }
 }
 

@@ -1,15 +1,17 @@
 import { Module } from '@nestjs/common';
+import { AllCheckpointsController, ListAllCheckpointsHandler } from './all-checkpoints.js';
 import { DeleteCheckpointHandler, SaveCheckpointHandler } from './checkpoints.commands.js';
 import { CheckpointsController } from './checkpoints.controller.js';
 import { GetCheckpointHandler, ListCheckpointsHandler } from './checkpoints.queries.js';
 
 @Module({
-  controllers: [CheckpointsController],
+  controllers: [CheckpointsController, AllCheckpointsController],
   providers: [
     SaveCheckpointHandler,
     DeleteCheckpointHandler,
     GetCheckpointHandler,
     ListCheckpointsHandler,
+    ListAllCheckpointsHandler,
   ],
 })
 export class CheckpointsModule {}

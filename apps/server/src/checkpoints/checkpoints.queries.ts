@@ -15,10 +15,8 @@ export class GetCheckpointHandler extends SessionHandler implements IQueryHandle
   async execute({ key, input: name }: GetCheckpoint): Promise<Answer<'Checkpoint'>> {
     const session = await this.sessions.load(key);
     const checkpoint = checkpointNamed(session, name);
-    return checkpointView(
-      checkpoint,
-      await LoadedBodies.of(this.sessions, session, [checkpoint.notes]),
-    );
+    const bodies = await LoadedBodies.of(this.sessions, session, [checkpoint.notes]);
+    return checkpointView(checkpoint, bodies.exact(checkpoint.notes));
   }
 }
 
@@ -39,6 +37,9 @@ export class ListCheckpointsHandler
       session,
       items.map(({ notes }) => notes),
     );
-    return { items: items.map((checkpoint) => checkpointView(checkpoint, bodies)), next };
+    return {
+      items: items.map((checkpoint) => checkpointView(checkpoint, bodies.exact(checkpoint.notes))),
+      next,
+    };
   }
 }

@@ -1,10 +1,10 @@
 import type { Answer } from '#api';
 import type { Checkpoint } from '#domain';
-import type { LoadedBodies } from '../engine/bodies.js';
+import type { RawJson } from '#json';
 
 export function checkpointView(
-  { name, entry, branch, notes, stamp }: Checkpoint,
-  bodies: LoadedBodies,
+  { name, entry, branch, stamp }: Checkpoint,
+  notes: RawJson<Uint8Array> | null,
 ): Answer<'Checkpoint'> {
-  return { name, entry, branch, notes: bodies.exact(notes), ...stamp };
+  return { name, entry, branch, notes, ...stamp };
 }

@@ -2,8 +2,9 @@
 
 import { Injectable } from '@nestjs/common';
 import { Command, CommandBus, Query, QueryBus } from '@nestjs/cqrs';
-import type { Caller } from '#domain';
+import { Problem, type Caller } from '#domain';
 import { SessionRepository } from '#repository';
+import { Metrics } from '../operations/metrics.js';
 
 export abstract class SessionCommand<Input, Result> extends Command<Result> {
   constructor(
@@ -30,9 +31,30 @@ export abstract class SessionHandler {
 }
 
 @Injectable()
+export class TimedCommandBus {
+  constructor(
+    private readonly bus: CommandBus,
+    private readonly metrics: Metrics,
+  ) {}
+
+  async execute<Result>(command: Command<Result>): Promise<Result> {
+    const stop = this.metrics.commandSeconds.startTimer({ command: command.constructor.name });
+    let outcome = 'ok';
+    try {
+      return await this.bus.execute(command);
+    } catch (error) {
+      outcome = error instanceof Problem ? error.code : 'internal_error';
+      throw error;
+    } finally {
+      stop({ outcome });
+    }
+  }
+}
+
+@Injectable()
 export abstract class BusController {
   constructor(
-    protected readonly commands: CommandBus,
+    protected readonly commands: TimedCommandBus,
     protected readonly queries: QueryBus,
   ) {}
 }

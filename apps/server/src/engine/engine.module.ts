@@ -1,29 +1,35 @@
-import { Module, type DynamicModule } from '@nestjs/common';
-import { EventBus } from '@nestjs/cqrs';
-import { SessionRepository } from '#repository';
+import { Module, type DynamicModule, type OnApplicationShutdown } from '@nestjs/common';
 import { Catalog } from '#views';
-import { Settings } from '../settings.js';
-import { EventCommitted } from './event-committed.js';
+import { EventFeed, SessionRepository } from '#repository';
+import { Metrics } from '../operations/metrics.js';
+import { Settings } from '../settings/settings.js';
+import { TimedCommandBus } from './bus.js';
+import { Engine } from './engine.js';
 import { Stores } from './stores.js';
 
 @Module({})
-export class EngineModule {
+export class EngineModule implements OnApplicationShutdown {
+  constructor(private readonly engine: Engine) {}
+
   static on(settings: Settings, stores: Stores): DynamicModule {
-    const repository = (bus: EventBus): SessionRepository =>
-      new SessionRepository(stores.log, {
-        onCommit: (key, events) =>
-          void bus.publishAll(events.map((event) => new EventCommitted(key, event))),
-      });
-    return {
-      module: EngineModule,
-      global: true,
-      providers: [
-        { provide: Settings, useValue: settings },
-        { provide: Stores, useValue: stores },
-        { provide: Catalog, useValue: stores.catalog },
-        { provide: SessionRepository, useFactory: repository, inject: [EventBus] },
-      ],
-      exports: [Settings, Catalog, SessionRepository],
-    };
+    const providers = [
+      { provide: Settings, useValue: settings },
+      { provide: Stores, useValue: stores },
+      Metrics,
+      TimedCommandBus,
+      Engine,
+      {
+        provide: SessionRepository,
+        useFactory: (engine: Engine) => engine.sessions,
+        inject: [Engine],
+      },
+      { provide: EventFeed, useFactory: (engine: Engine) => engine.feed, inject: [Engine] },
+      { provide: Catalog, useFactory: (engine: Engine) => engine.catalog, inject: [Engine] },
+    ];
+    return { module: EngineModule, global: true, providers, exports: providers };
+  }
+
+  onApplicationShutdown(): Promise<void> {
+    return this.engine.close();
   }
 }

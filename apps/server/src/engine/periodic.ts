@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { logFailure } from '../log-failure.js';
+import { logFailure } from '../logger.js';
 
 const INTERVAL_MS = 1000;
 
 /** Runs a sweep now and then again and again, never two at once, until it is stopped. */
 export class Periodic {
   private readonly stopping = new AbortController();
-  private running: Promise<void> | undefined;
 
   constructor(
     private readonly name: string,
@@ -14,18 +13,20 @@ export class Periodic {
   ) {}
 
   start(): void {
-    this.running = this.loop();
+    void this.loop();
   }
 
-  async stop(): Promise<void> {
+  /** A sweep is safe to cut short, and one that waits for a rebuild could take minutes. */
+  stop(): void {
     this.stopping.abort();
-    await this.running;
   }
 
   private async loop(): Promise<void> {
     const { signal } = this.stopping;
     while (!signal.aborted) {
-      await this.sweep().catch((error: unknown) => logFailure(this.name, error));
+      await this.sweep().catch((error: unknown) => {
+        if (!signal.aborted) logFailure(this.name, error);
+      });
       await sleep(INTERVAL_MS, undefined, { signal }).catch(() => undefined);
     }
   }

@@ -1,5 +1,5 @@
-import { EVENT_TYPES } from '#domain';
-import { cursor, limit, PageQuery, RefQuery } from '../http/common.dto.js';
+import { EVENT_TYPES, type EventType } from '#domain';
+import { cursor, limit, RefQuery } from '../http/common.dto.js';
 import { choice, flag, Optional, Required, text } from '../http/fields.js';
 
 export class HistoryQuery extends RefQuery {
@@ -20,12 +20,12 @@ export class DiffQuery {
   to!: string;
 }
 
-export class LogQuery extends PageQuery {
+export class EventFilter {
   @Optional(text(), 'Only events by this actor, or of jobs that it asked for.')
   actor?: string;
 
   @Optional(choice(EVENT_TYPES), 'Only events of this type.')
-  type?: string;
+  type?: EventType;
 
   @Optional(text(), 'Only events of this branch.')
   branch?: string;
@@ -35,4 +35,9 @@ export class LogQuery extends PageQuery {
 
   @Optional(text(), 'Only events at or before this ISO time.')
   until?: string;
+}
+
+export class LogQuery extends EventFilter {
+  @limit limit = 100;
+  @cursor cursor?: string;
 }

@@ -1,53 +1,14 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { Answer } from '#api';
-import { branchOf, parseTime, sessionNotFound, type SessionEvent } from '#domain';
+import { sessionNotFound } from '#domain';
 import type { StoredEvent } from '#repository';
 import { SessionHandler, SessionQuery } from '../engine/bus.js';
 import { pageOf, revisionIn } from '../http/paging.js';
+import { eventView, matcherOf } from './event-view.js';
 import type { LogQuery } from './history.dto.js';
 
 export class GetLog extends SessionQuery<LogQuery, Answer<'EventPage'>> {}
 export class VerifyLog extends SessionQuery<void, Answer<'Verification'>> {}
-
-function filterOf({
-  actor,
-  type,
-  branch,
-  since,
-  until,
-}: LogQuery): (event: SessionEvent) => boolean {
-  const from = since === undefined ? -Infinity : parseTime(since);
-  const to = until === undefined ? Infinity : parseTime(until);
-  return (event) => {
-    const requester = 'requestedBy' in event.data ? event.data.requestedBy?.id : undefined;
-    const time = Date.parse(event.time);
-    return (
-      (actor === undefined || actor === event.actor.id || actor === requester) &&
-      (type === undefined || type === event.type) &&
-      (branch === undefined || branch === branchOf(event)) &&
-      time >= from &&
-      time <= to
-    );
-  };
-}
-
-function eventView(
-  session: string,
-  { event, hash }: StoredEvent,
-): Answer<'EventPage'>['items'][number] {
-  const { revision, type, actor, time, data, bodies = [] } = event;
-  return {
-    session,
-    revision,
-    type,
-    branch: branchOf(event) ?? null,
-    actor,
-    time,
-    hash,
-    data,
-    bodies,
-  };
-}
 
 @QueryHandler(GetLog)
 export class GetLogHandler extends SessionHandler implements IQueryHandler<GetLog> {
@@ -55,7 +16,7 @@ export class GetLogHandler extends SessionHandler implements IQueryHandler<GetLo
     // A deleted session still has a log: the record of who deleted it.
     const session = await this.sessions.peek(key);
     if (!session.last) throw sessionNotFound(key);
-    const matches = filterOf(input);
+    const matches = matcherOf(input);
     const found: StoredEvent[] = [];
     for await (const stored of this.sessions.events(session, (revisionIn(input) ?? -1) + 1)) {
       if (matches(stored.event) && found.push(stored) > input.limit) break;

@@ -42,3 +42,8 @@ export class PageQuery {
   @limit limit = 100;
   @cursor cursor?: string;
 }
+
+export class PrefixQuery extends PageQuery {
+  @Optional(anyText, 'Only sessions whose keys start with this.')
+  prefix?: string;
+}

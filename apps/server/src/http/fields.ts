@@ -67,6 +67,13 @@ export const whole = (minimum = 0, maximum?: number): FieldType => ({
   fromQuery: (digits) => (/^\d+$/.test(digits) ? Number(digits) : digits),
 });
 
+export const seconds: FieldType = {
+  expected: 'a number of seconds from 0 to 600',
+  accepts: (value) => typeof value === 'number' && value <= 600,
+  schema: { type: 'number', minimum: 0, maximum: 600 },
+  fromQuery: (digits) => (/^\d+(\.\d+)?$/.test(digits) ? Number(digits) : digits),
+};
+
 export const flag: FieldType = {
   expected: 'true or false',
   accepts: isBoolean,

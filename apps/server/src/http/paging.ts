@@ -19,6 +19,19 @@ export function revisionIn({ cursor }: PageQuery): number | undefined {
   throw badCursor();
 }
 
+/** The cursor of a list that is in the order of some texts, none of which holds a line break. */
+export const cursorOf = (...parts: string[]): string =>
+  Buffer.from(parts.join('\n')).toString('base64url');
+
+export function placeIn({ cursor }: PageQuery, length: 1): [string] | undefined;
+export function placeIn({ cursor }: PageQuery, length: 2): [string, string] | undefined;
+export function placeIn({ cursor }: PageQuery, length: number): string[] | undefined {
+  if (!cursor) return undefined;
+  const parts = Buffer.from(cursor, 'base64url').toString().split('\n');
+  if (parts.length === length && cursorOf(...parts) === cursor) return parts;
+  throw badCursor();
+}
+
 /** Takes one item more than the page holds, to know whether another page follows. */
 export function pageOf<Item>(
   items: Iterable<Item>,

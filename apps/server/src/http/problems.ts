@@ -3,7 +3,7 @@ import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '
 import type { FastifyReply } from 'fastify';
 import type { Answer } from '#api';
 import { LIMITS, Problem, type ProblemCode } from '#domain';
-import { logFailure } from '../log-failure.js';
+import { noteFailure } from './request-log.js';
 
 const STATUS: Record<ProblemCode, number> = {
   invalid_request: 400,
@@ -52,15 +52,15 @@ function asProblem(error: unknown): Problem {
   }
   return new Problem(
     'internal_error',
-    "Something failed in Anabranch. The server's log says where.",
+    "Something failed in Anabranch. The server's log says where, under this answer's X-Request-Id.",
   );
 }
 
 export function sendProblem(reply: FastifyReply, error: unknown): void {
-  const { code, message: detail, facts } = asProblem(error);
+  const problem = asProblem(error);
+  const { code, message: detail, facts } = problem;
   const status = STATUS[code];
-  if (status >= 500)
-    logFailure(`${reply.request.method} ${reply.request.routeOptions.url ?? ''}`, error);
+  noteFailure(reply.request, code === 'internal_error' ? error : problem);
   const title = STATUS_CODES[status] ?? '';
   const body: Answer<'Problem'> = { type: 'about:blank', title, status, code, detail, ...facts };
   void reply.status(status).type('application/problem+json').send(JSON.stringify(body));

@@ -17,8 +17,9 @@ import {
 } from '#domain';
 import { bodyOf, SessionRepository, type Executed } from '#repository';
 import { SummaryFailure, type Summarizer } from '#summarizer';
-import { logFailure } from '../log-failure.js';
-import { Settings } from '../settings.js';
+import { logFailure } from '../logger.js';
+import { Metrics } from '../operations/metrics.js';
+import { Settings } from '../settings/settings.js';
 import { formatOfTarget, newSummary, summaryRequest } from './summaries.js';
 
 export const SUMMARIZER = Symbol('Summarizer');
@@ -43,7 +44,18 @@ export class JobWorker {
     private readonly sessions: SessionRepository,
     @Inject(SUMMARIZER) private readonly summarizer: Summarizer,
     { leaseMs }: Settings,
+    metrics: Metrics,
   ) {
+    metrics.gauge(
+      'jobs_running',
+      'Jobs that this instance is working on.',
+      () => this.limit.activeCount,
+    );
+    metrics.gauge(
+      'jobs_queued',
+      'Jobs that wait for this instance to have room.',
+      () => this.limit.pendingCount,
+    );
     this.self = { leaseMs, hasModel: summarizer.isModel };
   }
 

@@ -6,10 +6,10 @@ import {
 import { CommandBus, ofType, Saga, type ICommand, type IEvent } from '@nestjs/cqrs';
 import { mergeMap, type Observable } from 'rxjs';
 import { hasEnded, JOB_STATUS_AFTER, jobOf } from '#domain';
-import { Catalog } from '#views';
+import { Catalog, dueJobs } from '#views';
 import { EventCommitted } from '../engine/event-committed.js';
 import { Periodic } from '../engine/periodic.js';
-import { Settings } from '../settings.js';
+import { Settings } from '../settings/settings.js';
 import { JobWorker } from './job-worker.js';
 import { AbandonJob, RunJob } from './merges.commands.js';
 
@@ -29,7 +29,7 @@ function commandsFor({ key, event }: EventCommitted): ICommand[] {
 @Injectable()
 export class MergeSaga implements OnApplicationBootstrap, BeforeApplicationShutdown {
   private readonly sweep = new Periodic('Looking for unfinished jobs', async () => {
-    for (const { key, job } of await this.catalog.jobsNeedingWorkers()) {
+    for (const [key, job] of await this.catalog.query((view) => dueJobs(view, Date.now()))) {
       await this.commands.execute(new RunJob(key, job));
     }
   });
@@ -46,10 +46,11 @@ export class MergeSaga implements OnApplicationBootstrap, BeforeApplicationShutd
     events.pipe(ofType(EventCommitted), mergeMap(commandsFor));
 
   onApplicationBootstrap(): void {
-    if (this.settings.sweeps) this.sweep.start();
+    if (this.settings.isServer) this.sweep.start();
   }
 
   async beforeApplicationShutdown(): Promise<void> {
-    await Promise.all([this.sweep.stop(), this.worker.stop()]);
+    this.sweep.stop();
+    await this.worker.stop();
   }
 }

@@ -1,6 +1,6 @@
 import { LIMITS, type Strategy } from '#domain';
 import { BranchTargetDto } from '../http/common.dto.js';
-import { choice, flag, list, Optional, Required, text, type FieldType } from '../http/fields.js';
+import { choice, flag, list, Optional, Required, seconds, text } from '../http/fields.js';
 
 export class MergeDto extends BranchTargetDto {
   @Required(list(text(), 1, LIMITS.sourcesPerMerge), 'Refs, pinned now. `branch` is the target.')
@@ -24,13 +24,6 @@ export class MergeDto extends BranchTargetDto {
   @Optional(flag, 'At landing, archive the source branches that have not moved.')
   archive = false;
 }
-
-const seconds: FieldType = {
-  expected: 'a number of seconds from 0 to 600',
-  accepts: (value) => typeof value === 'number' && value <= 600,
-  schema: { type: 'number', minimum: 0, maximum: 600 },
-  fromQuery: (digits) => (/^\d+(\.\d+)?$/.test(digits) ? Number(digits) : digits),
-};
 
 export class JobQuery {
   @Optional(seconds, 'Answer as soon as the job is `waiting` or has ended, or after this long.')

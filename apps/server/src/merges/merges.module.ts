@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
 import { ExtractiveSummarizer, LlmSummarizer, type Summarizer } from '#summarizer';
-import { Settings } from '../settings.js';
+import { Settings } from '../settings/settings.js';
 import { JobPresenter } from './job-presenter.js';
 import { JobWorker, SUMMARIZER } from './job-worker.js';
 import { MergeSaga } from './merge.saga.js';

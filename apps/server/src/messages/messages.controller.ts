@@ -5,9 +5,10 @@ import { BusController } from '../engine/bus.js';
 import { WhoAsks } from '../http/caller.js';
 import { textSent } from '../http/request-reader.js';
 import { Route, SESSION } from '../http/route.js';
+import { GetContext } from './context.query.js';
 import { AppendMessage, ChangeState } from './messages.commands.js';
 import { AppendDto, ContextQuery, MessagesQuery, StateDto } from './messages.dto.js';
-import { GetContext, GetMessages } from './messages.queries.js';
+import { GetMessages } from './messages.queries.js';
 import { newState } from './new-messages.js';
 
 @Controller(SESSION)

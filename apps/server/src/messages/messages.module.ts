@@ -1,7 +1,8 @@
 import { Module } from '@nestjs/common';
+import { GetContextHandler } from './context.query.js';
 import { AppendMessageHandler, ChangeStateHandler } from './messages.commands.js';
 import { MessagesController } from './messages.controller.js';
-import { GetContextHandler, GetMessagesHandler } from './messages.queries.js';
+import { GetMessagesHandler } from './messages.queries.js';
 
 @Module({
   controllers: [MessagesController],

@@ -3,11 +3,13 @@ import {
   type BeforeApplicationShutdown,
   type OnApplicationBootstrap,
 } from '@nestjs/common';
-import { SessionRepository } from '#repository';
-import { Catalog } from '#views';
+import { purgeDeletions } from '#views';
+import { Engine } from '../engine/engine.js';
 import { Periodic } from '../engine/periodic.js';
-import { logFailure } from '../log-failure.js';
-import { Settings } from '../settings.js';
+import { logFailure } from '../logger.js';
+import { Settings } from '../settings/settings.js';
+
+const LONGEST_WAIT_MS = 2000;
 
 /** Removes the data of deleted sessions, including those whose removal a crash cut short. */
 @Injectable()
@@ -15,25 +17,44 @@ export class Purger implements OnApplicationBootstrap, BeforeApplicationShutdown
   private readonly sweep = new Periodic('Looking for deleted sessions', () => this.purgeAll());
 
   constructor(
-    private readonly sessions: SessionRepository,
-    private readonly catalog: Catalog,
+    private readonly engine: Engine,
     private readonly settings: Settings,
   ) {}
 
   onApplicationBootstrap(): void {
-    if (this.settings.sweeps) this.sweep.start();
+    if (this.settings.isServer) this.sweep.start();
   }
 
-  beforeApplicationShutdown(): Promise<void> {
-    return this.sweep.stop();
+  beforeApplicationShutdown(): void {
+    this.sweep.stop();
   }
 
-  async purgeAll(): Promise<void> {
-    for (const deletion of await this.catalog.unpurgedDeletions()) {
-      await this.sessions
-        .purge(deletion.key)
-        .then(() => this.catalog.markPurged(deletion))
-        .catch((error: unknown) => logFailure('Removing a deleted session', error));
-    }
+  /** The session is deleted whatever happens here, and a later sweep removes what this does not. */
+  async afterDeletion(): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise((resolve) => {
+      // A server need not keep its caller waiting for a catalog that is being rebuilt.
+      if (this.settings.isServer) timer = setTimeout(resolve, LONGEST_WAIT_MS);
+      void this.purgeAll()
+        .catch((error: unknown) => logFailure('Removing a deleted session', error))
+        .then(resolve);
+    });
+    clearTimeout(timer);
+  }
+
+  private purgeAll(): Promise<void> {
+    const { sessions, catalog, windows } = this.engine;
+    return catalog.query((view) =>
+      purgeDeletions(view, async (key) => {
+        try {
+          await sessions.purge(key);
+          // The catalog in Redis will come to this deletion itself, once Redis is back.
+          return view.rows.name !== 'redis' || ((await windows?.forget(key)) ?? true);
+        } catch (error) {
+          logFailure('Removing a deleted session', error);
+          return false;
+        }
+      }),
+    );
   }
 }

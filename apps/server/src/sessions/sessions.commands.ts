@@ -3,7 +3,6 @@ import type { Answer } from '#api';
 import { deleteSession, putSession, required, type SessionSettings } from '#domain';
 import { SessionRepository } from '#repository';
 import { SessionCommand, SessionHandler } from '../engine/bus.js';
-import { logFailure } from '../log-failure.js';
 import { Purger } from './purger.js';
 import { sessionView } from './sessions.views.js';
 
@@ -31,8 +30,7 @@ export class DeleteSessionHandler implements ICommandHandler<DeleteSession> {
 
   async execute({ key, caller }: DeleteSession): Promise<Answer<'Written'>> {
     const { outcome } = await this.sessions.execute(key, caller, deleteSession);
-    // The session is deleted whatever happens now, and a later sweep removes what this does not.
-    await this.purger.purgeAll().catch((error: unknown) => logFailure('Deleting a session', error));
+    await this.purger.afterDeletion();
     return { revision: outcome.last.revision };
   }
 }

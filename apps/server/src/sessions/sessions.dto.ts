@@ -1,7 +1,7 @@
 import type { Labels } from '#domain';
 import { FORMATS, isFields } from '#formats';
-import { PageQuery, title } from '../http/common.dto.js';
-import { anyText, choice, list, Optional, text, type FieldType } from '../http/fields.js';
+import { PrefixQuery, title } from '../http/common.dto.js';
+import { choice, list, Optional, text, type FieldType } from '../http/fields.js';
 
 const tags = list(text(255), 0, 64);
 
@@ -30,10 +30,7 @@ export class PutSessionDto {
   labels?: Labels;
 }
 
-export class ListSessionsQuery extends PageQuery {
-  @Optional(anyText, 'Only keys that start with this.')
-  prefix?: string;
-
+export class ListSessionsQuery extends PrefixQuery {
   @Optional(text(), 'A tag, the name of a label, or `name=value`.')
   label?: string;
 }

@@ -1,9 +1,9 @@
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { Answer } from '#api';
 import { branchNamed, detailsOf, required } from '#domain';
-import { Catalog } from '#views';
+import { Catalog, listSessions } from '#views';
 import { SessionHandler, SessionQuery } from '../engine/bus.js';
-import { badCursor, pageOf } from '../http/paging.js';
+import { cursorOf, pageOf, placeIn } from '../http/paging.js';
 import type { ListSessionsQuery } from './sessions.dto.js';
 import { sessionView, summaryView } from './sessions.views.js';
 
@@ -27,17 +27,14 @@ export class GetSessionHandler extends SessionHandler implements IQueryHandler<G
   }
 }
 
-const cursorAfter = (key: string): string => Buffer.from(key).toString('base64url');
-
 @QueryHandler(ListSessions)
 export class ListSessionsHandler implements IQueryHandler<ListSessions> {
   constructor(private readonly catalog: Catalog) {}
 
   async execute({ input }: ListSessions): Promise<Answer<'SessionPage'>> {
-    const { prefix, label, limit, cursor = '' } = input;
-    const after = Buffer.from(cursor, 'base64url').toString();
-    if (cursorAfter(after) !== cursor) throw badCursor();
-    const found = await this.catalog.sessions({ prefix, label, after, limit: limit + 1 });
-    return pageOf(found.map(summaryView), limit, ({ key }) => cursorAfter(key));
+    const { prefix, label, limit } = input;
+    const filter = { prefix, label, after: placeIn(input, 1)?.[0], limit: limit + 1 };
+    const found = await this.catalog.query((view) => listSessions(view, filter));
+    return pageOf(found.map(summaryView), limit, ({ key }) => cursorOf(key));
   }
 }

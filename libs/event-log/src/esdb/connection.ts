@@ -77,7 +77,7 @@ export class Connection {
   private async connect(): Promise<Link> {
     const { timeoutMs } = this.address;
     const deadline = Date.now() + timeoutMs;
-    for (let address = this.address; !this.closed; await sleep(PAUSE_MS)) {
+    for (let address = this.address; !this.closed;) {
       let driver: Driver | undefined;
       try {
         driver = new Driver(address);
@@ -94,6 +94,7 @@ export class Connection {
           ? { ...this.address, scheme: 'esdb', hosts: `${leader.address}:${leader.port}` }
           : this.address;
       }
+      await sleep(PAUSE_MS);
     }
     throw new LogError('unavailable', 'Anabranch is stopping.');
   }

@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import type { Projections } from '#client';
+import { invoke } from '../invocation.js';
+import { colors, counted } from '../render/text.js';
+
+const percent = (share: number): string => `${Math.floor(share * 100)}%`;
+
+function renderStatus({ redis, catalog }: Projections): string[] {
+  const { store, events, progress, eventsBehind, lagSeconds, upToDate } = catalog;
+  const lag = upToDate
+    ? 'none'
+    : `${lagSeconds.toFixed(1)} s, and at least ${counted(eventsBehind, 'event')}`;
+  return [
+    `Redis    ${redis === 'down' ? colors.red('down: reads go to the event log') : redis}`,
+    `Catalog  ${store === 'redis' ? 'in Redis' : 'embedded'}, ${counted(events, 'event')}, ${percent(progress)} of the log`,
+    `Lag      ${lag}`,
+  ];
+}
+
+export function addProjectionsCommands(program: Command): void {
+  const parent = program
+    .command('projections')
+    .description('show or rebuild what is derived from the log');
+
+  parent
+    .command('status', { isDefault: true })
+    .description('show how far the projections are behind the log')
+    .action((_: object, command: Command) =>
+      invoke(command, async (run) => run.print(await run.client.projections(), renderStatus)),
+    );
+
+  parent
+    .command('rebuild')
+    .description('throw the projections away and build them again; safe while in use')
+    .action((_: object, command: Command) =>
+      invoke(command, async (run) => {
+        let status = await run.client.rebuildProjections();
+        // On a busy log there is always a newer event, so this stops at those since the start.
+        const started = Date.now();
+        const isRebuilt = ({ catalog }: Projections): boolean =>
+          catalog.upToDate ||
+          (catalog.eventsBehind > 0 && catalog.lagSeconds * 1000 < Date.now() - started);
+        while (!isRebuilt(status)) {
+          const { progress, events } = status.catalog;
+          if (!run.settings.json)
+            process.stderr.write(`Rebuilding: ${percent(progress)}, ${counted(events, 'event')}\n`);
+          status = await run.client.projections({ wait: 1 });
+        }
+        run.print(status, renderStatus);
+      }),
+    );
+}

@@ -1,0 +1,30 @@
+import { Readable } from 'node:stream';
+import { createApp } from './create-app.js';
+import type { GivenSettings } from './settings/given.js';
+import { Settings } from './settings/settings.js';
+
+export interface Embedded {
+  /** Hands a request to the same routes that a server has, with no socket between. */
+  readonly fetch: (url: string, init: RequestInit) => Promise<Response>;
+  close(): Promise<void>;
+}
+
+export async function startEmbedded(given: GivenSettings): Promise<Embedded> {
+  const app = await createApp(new Settings(given, false));
+  await app.init();
+  return {
+    async fetch(url, { method, headers, body }) {
+      const isLive = new Headers(headers).get('accept') === 'text/event-stream';
+      const answer = await app.inject({
+        url,
+        method: method as 'GET',
+        headers: headers as Record<string, string>,
+        payload: (body ?? undefined) as string | Buffer | undefined,
+        payloadAsStream: isLive,
+      });
+      const content = isLive ? Readable.toWeb(answer.stream()) : answer.rawPayload;
+      return new Response(content, { status: answer.statusCode });
+    },
+    close: () => app.close(),
+  };
+}

@@ -1,0 +1,41 @@
+import type { Answer } from '#api';
+import { branchOf, parseTime, requesterOf, type SessionEvent } from '#domain';
+import type { StoredEvent } from '#repository';
+import type { EventFilter } from './history.dto.js';
+
+export function timesOf({ since, until }: EventFilter): { since: number; until: number } {
+  return {
+    since: since === undefined ? -Infinity : parseTime(since),
+    until: until === undefined ? Infinity : parseTime(until),
+  };
+}
+
+export function matcherOf(filter: EventFilter): (event: SessionEvent) => boolean {
+  const { actor, type, branch } = filter;
+  const { since, until } = timesOf(filter);
+  return (event) => {
+    const time = Date.parse(event.time);
+    return (
+      (actor === undefined || actor === event.actor.id || actor === requesterOf(event)) &&
+      (type === undefined || type === event.type) &&
+      (branch === undefined || branch === branchOf(event)) &&
+      time >= since &&
+      time <= until
+    );
+  };
+}
+
+export function eventView(session: string, { event, hash }: StoredEvent): Answer<'Event'> {
+  const { revision, type, actor, time, data, bodies = [] } = event;
+  return {
+    session,
+    revision,
+    type,
+    branch: branchOf(event) ?? null,
+    actor,
+    time,
+    hash,
+    data,
+    bodies,
+  };
+}

@@ -1,0 +1,37 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { isIP, isIPv4 } from 'node:net';
+import { Problem } from '#domain';
+
+export function isLoopbackName(name: string): boolean {
+  return ['localhost', '::1'].includes(name) || (isIPv4(name) && name.startsWith('127.'));
+}
+
+interface Reach {
+  readonly host: string;
+  readonly allowedHosts: readonly string[];
+}
+
+/**
+ * A web page can make a browser call this server, directly (its `Origin` gives it away) or through
+ * a name of its own that it points here (its `Host` does). An address is nobody's own name, and it
+ * is what health probes send.
+ */
+export function refusalOfForeignCaller(
+  headers: IncomingHttpHeaders,
+  reach: Reach,
+): Problem | undefined {
+  const host = headers.host?.toLowerCase() ?? '';
+  const name = host.replace(/:\d+$/, '').replace(/^\[(.*)\]$/, '$1');
+  const isOwnAddress = !isLoopbackName(reach.host) && isIP(name) !== 0;
+  if (!isLoopbackName(name) && !isOwnAddress && !reach.allowedHosts.includes(name)) {
+    return new Problem(
+      'forbidden',
+      'This server does not answer to that Host. Call it as localhost, or add the name to ANABRANCH_ALLOWED_HOSTS.',
+    );
+  }
+  const origin = headers.origin?.toLowerCase();
+  if (origin !== undefined && origin !== `http://${host}` && origin !== `https://${host}`) {
+    return new Problem('forbidden', 'This server takes no requests from pages of another Origin.');
+  }
+  return undefined;
+}

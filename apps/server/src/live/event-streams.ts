@@ -1,0 +1,65 @@
+import { once } from 'node:events';
+import type { OutgoingHttpHeaders } from 'node:http';
+import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { logFailure } from '../logger.js';
+import { Metrics } from '../operations/metrics.js';
+import { Settings } from '../settings/settings.js';
+import type { LivePages } from './follow.query.js';
+
+const HEADERS = {
+  'content-type': 'text/event-stream',
+  'cache-control': 'no-store',
+  'x-accel-buffering': 'no',
+};
+
+/** A comment. It tells a reader, and any proxy between, that the stream is alive. */
+const HEARTBEAT = ':\n\n';
+
+/** Server-sent events. However a stream ends, its reader goes on from the last id that it got. */
+@Injectable()
+export class EventStreams implements BeforeApplicationShutdown {
+  private readonly open = new Set<AbortController>();
+  private stopping = false;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly metrics: Metrics,
+  ) {}
+
+  async send(reply: FastifyReply, pages: LivePages): Promise<void> {
+    const response = reply.hijack().raw;
+    const ended = new AbortController();
+    this.open.add(ended);
+    response.on('close', () => ended.abort());
+    if (this.stopping || response.destroyed || reply.request.method === 'HEAD') ended.abort();
+    response.writeHead(200, { ...(reply.getHeaders() as OutgoingHttpHeaders), ...HEADERS });
+
+    try {
+      for await (const events of pages(ended.signal)) {
+        const frames = events.map(
+          (event) => `id: ${event.revision}\ndata: ${JSON.stringify(event)}\n\n`,
+        );
+        if (response.write(frames.join('') || HEARTBEAT)) continue;
+        const patience = setTimeout(() => {
+          this.metrics.droppedFollowers.inc();
+          ended.abort();
+        }, this.settings.slowReaderMs);
+        await once(response, 'drain', { signal: ended.signal }).finally(() =>
+          clearTimeout(patience),
+        );
+      }
+      response.end();
+    } catch (error) {
+      if (!ended.signal.aborted) logFailure('Sending live events', error);
+      response.destroy();
+    } finally {
+      this.open.delete(ended);
+    }
+  }
+
+  beforeApplicationShutdown(): void {
+    this.stopping = true;
+    for (const ended of this.open) ended.abort();
+  }
+}

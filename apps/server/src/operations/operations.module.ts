@@ -1,0 +1,28 @@
+import { Module } from '@nestjs/common';
+import { TerminusModule } from '@nestjs/terminus';
+import { Catalog } from '#views';
+import { Stores } from '../engine/stores.js';
+import { Metrics } from './metrics.js';
+import { ProbesController } from './probes.controller.js';
+import {
+  GetProjectionsHandler,
+  ProjectionsController,
+  RebuildProjectionsHandler,
+} from './projections.js';
+import { Readiness } from './readiness.js';
+
+@Module({
+  imports: [TerminusModule.forRoot({ logger: false })],
+  controllers: [ProbesController, ProjectionsController],
+  providers: [Readiness, GetProjectionsHandler, RebuildProjectionsHandler],
+})
+export class OperationsModule {
+  constructor(metrics: Metrics, catalog: Catalog, { redis }: Stores) {
+    metrics.gauge(
+      'view_lag_seconds',
+      'Since the catalog was last seen at the end of the log. It is checked every second.',
+      () => (Date.now() - catalog.caughtUpAt) / 1000,
+    );
+    if (redis) metrics.gauge('redis_up', 'Whether Redis is in use.', () => Number(redis.isUp));
+  }
+}

@@ -1,0 +1,66 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { Problem } from '#domain';
+import { createApp } from './create-app.js';
+import { serveDocs } from './http/openapi.js';
+import { logger } from './logger.js';
+import { Readiness } from './operations/readiness.js';
+import type { GivenSettings } from './settings/given.js';
+import { Settings } from './settings/settings.js';
+
+/** How long requests in flight may go on at a shutdown. */
+const GRACE_MS = 20_000;
+const IDLE_CHECK_MS = 50;
+
+export interface Server {
+  readonly url: string;
+  /** The data folder, unless the log is on EventStoreDB. */
+  readonly data: string | undefined;
+  readonly usesRedis: boolean;
+  /** The model that writes summaries, if one is configured. */
+  readonly model: string | undefined;
+  close(): Promise<void>;
+}
+
+export async function startServer(given: GivenSettings): Promise<Server> {
+  const settings = new Settings(given, true);
+  const { host, port, data, esdb, redis, llm } = settings;
+  const app = await createApp(settings);
+  serveDocs(app);
+  try {
+    await app.listen(port, host);
+  } catch (error) {
+    await app.close();
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === undefined) throw error;
+    const reason = code === 'EADDRINUSE' ? 'is in use' : `cannot be used (${code})`;
+    throw new Problem(
+      'unavailable',
+      `Port ${port} of ${host} ${reason}. Choose another with --port or --host.`,
+    );
+  }
+
+  let closing: Promise<void> | undefined;
+  return {
+    url: await app.getUrl(),
+    data: esdb ? undefined : data,
+    usesRedis: redis !== undefined,
+    model: llm?.model,
+    close: () => (closing ??= shutDown(app, settings)),
+  };
+}
+
+async function shutDown(app: NestFastifyApplication, { drainMs }: Settings): Promise<void> {
+  logger.info('Stopping');
+  app.get(Readiness).draining = true;
+  await sleep(drainMs);
+
+  // Node closes only the connections that are idle at first, not those that finish a request later.
+  const http = app.getHttpServer();
+  const idle = setInterval(() => http.closeIdleConnections(), IDLE_CHECK_MS);
+  const overdue = setTimeout(() => http.closeAllConnections(), GRACE_MS);
+  await app.close();
+  clearInterval(idle);
+  clearTimeout(overdue);
+  logger.info('Stopped');
+}

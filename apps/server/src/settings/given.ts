@@ -1,0 +1,61 @@
+import { Problem } from '#domain';
+
+/** As typed, in a flag or a variable. */
+export interface GivenSettings {
+  readonly data: string;
+  readonly esdbUrl?: string;
+  readonly esdbNamespace?: string;
+  readonly redisUrl?: string;
+  readonly windowIdleSeconds?: string;
+  readonly host?: string;
+  readonly port?: string;
+  readonly allowedHosts?: string;
+  readonly allowUnauthenticated?: string;
+  readonly logLevel?: string;
+  readonly drainSeconds?: string;
+  readonly slowReaderSeconds?: string;
+  readonly llmProvider?: string;
+  readonly llmModel?: string;
+  readonly llmBaseUrl?: string;
+  readonly llmApiKey?: string;
+  readonly llmTimeoutSeconds?: string;
+  readonly jobLeaseSeconds?: string;
+}
+
+export const wrong = (name: string, complaint: string): Problem =>
+  new Problem('invalid_request', `ANABRANCH_${name} ${complaint}.`);
+
+export function milliseconds(
+  name: string,
+  seconds: string | number,
+  { least = 0.1, most = 86_400 } = {},
+): number {
+  const value = Number(seconds);
+  if (value >= least && value <= most) return Math.round(value * 1000);
+  throw wrong(name, `must be a number of seconds from ${least} to ${most}`);
+}
+
+export function oneOf<Choice extends string>(
+  name: string,
+  given: string | undefined,
+  choices: readonly Choice[],
+): Choice {
+  const choice = choices.find((known) => known === given);
+  if (choice !== undefined) return choice;
+  throw wrong(
+    name,
+    `must be ${new Intl.ListFormat('en', { type: 'disjunction' }).format(choices)}`,
+  );
+}
+
+export function parsed<Value>(
+  name: string,
+  given: string | undefined,
+  parse: (text: string) => Value,
+): Value | undefined {
+  try {
+    return given === undefined ? undefined : parse(given);
+  } catch (error) {
+    throw wrong(name, (error as Error).message);
+  }
+}

@@ -1,0 +1,83 @@
+import { resolve } from 'node:path';
+import { parseEsdbUrl, type EsdbAddress } from '#event-log';
+import type { LlmSettings } from '#summarizer';
+import { parseRedisUrl, type RedisAddress } from '#views';
+import { isLoopbackName } from '../http/hosts.js';
+import { milliseconds, oneOf, parsed, wrong, type GivenSettings } from './given.js';
+import { llmSettings } from './llm-settings.js';
+
+/** Going on without these would trust callers that the operator meant to keep out. */
+const UNSUPPORTED = ['AUTH_SECRET', 'AUTH_JWKS_URL'];
+const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
+
+export class Settings {
+  readonly data: string;
+  readonly esdb: EsdbAddress | undefined;
+  readonly esdbNamespace: string;
+  readonly redis: RedisAddress | undefined;
+  readonly windowIdleMs: number;
+  readonly host: string;
+  readonly port: number;
+  readonly allowedHosts: readonly string[];
+  readonly logLevel: (typeof LOG_LEVELS)[number];
+  readonly drainMs: number;
+  readonly slowReaderMs: number;
+  readonly llm: LlmSettings | undefined;
+  readonly leaseMs: number;
+
+  constructor(
+    given: GivenSettings,
+    /** A server looks for the work that others left. One command does only its own. */
+    readonly isServer: boolean,
+  ) {
+    const unsupported = UNSUPPORTED.find((name) => process.env[`ANABRANCH_${name}`]);
+    if (unsupported)
+      throw wrong(unsupported, 'is set, but this version has no authentication. Unset it');
+
+    this.data = resolve(given.data);
+    this.esdb = parsed('ESDB_URL', given.esdbUrl, parseEsdbUrl);
+    this.esdbNamespace = given.esdbNamespace ?? 'anabranch';
+    if (!/^[\w-]{1,64}$/.test(this.esdbNamespace)) {
+      throw wrong('ESDB_NAMESPACE', 'must be 1 to 64 letters, digits, "_" or "-"');
+    }
+    this.redis = parsed('REDIS_URL', given.redisUrl, parseRedisUrl);
+    this.windowIdleMs = milliseconds('WINDOW_IDLE_SECONDS', given.windowIdleSeconds ?? 3600, {
+      most: 30 * 86_400,
+    });
+
+    this.host = hostToListenOn(given);
+    this.port = Number(given.port ?? 7433);
+    if (!Number.isInteger(this.port) || this.port < 0 || this.port > 65_535) {
+      throw wrong('PORT', 'must be a whole number from 0 to 65535');
+    }
+    this.allowedHosts = (given.allowedHosts ?? '')
+      .toLowerCase()
+      .split(/[\s,]+/)
+      .filter(Boolean);
+    if (!this.allowedHosts.every((name) => /^[\w.-]+$/.test(name))) {
+      throw wrong(
+        'ALLOWED_HOSTS',
+        'must be host names with commas between them, without ports or wildcards',
+      );
+    }
+    this.logLevel = oneOf('LOG_LEVEL', given.logLevel ?? (isServer ? 'info' : 'error'), LOG_LEVELS);
+    this.drainMs = milliseconds('DRAIN_SECONDS', given.drainSeconds ?? 0, { least: 0, most: 600 });
+    this.slowReaderMs = milliseconds('SLOW_READER_SECONDS', given.slowReaderSeconds ?? 30);
+
+    this.llm = llmSettings(given);
+    this.leaseMs = milliseconds('JOB_LEASE_SECONDS', given.jobLeaseSeconds ?? 30);
+  }
+}
+
+function hostToListenOn({
+  host = '127.0.0.1',
+  allowUnauthenticated = 'false',
+}: GivenSettings): string {
+  const allowed =
+    oneOf('ALLOW_UNAUTHENTICATED', allowUnauthenticated, ['true', 'false']) === 'true';
+  if (allowed || isLoopbackName(host)) return host;
+  throw wrong(
+    'HOST',
+    'is not a loopback address, and there is no authentication: whoever reaches the port could read and delete every session. If the network keeps others out, add --allow-unauthenticated',
+  );
+}

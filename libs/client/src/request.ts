@@ -1,0 +1,69 @@
+import { piecesOf } from '#json';
+import { AnabranchError } from './error.js';
+
+export interface Call {
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  /** The segments after `/v1`, not yet encoded. */
+  readonly path: readonly string[];
+  readonly query?: object;
+  readonly body?: object;
+  readonly idempotencyKey?: string;
+  readonly accept?: string;
+  /** How long the server is asked to hold the answer back. */
+  readonly waitMs?: number;
+}
+
+const invalid = (message: string): AnabranchError => new AnabranchError('invalid_request', message);
+
+function encode(text: string): string {
+  try {
+    return encodeURIComponent(text);
+  } catch {
+    throw invalid(`${JSON.stringify(text)} is not well-formed Unicode.`);
+  }
+}
+
+function segment(text: string): string {
+  // A URL would resolve these away, and a call about a checkpoint would reach its whole session.
+  if (['', '.', '..'].includes(text)) throw invalid(`"${text}" is not a key, a name or a ref.`);
+  return encode(text);
+}
+
+/** A header holds bytes, and the server reads them as UTF-8. */
+function headerValue(name: string, text: string): string {
+  if (/^[^\p{Cc}]{1,510}$/u.test(text))
+    return String.fromCharCode(...new TextEncoder().encode(text));
+  throw invalid(`${name} must be 1 to 255 characters without control characters.`);
+}
+
+export function baseOf(given: string): string {
+  const url = URL.canParse(given) ? new URL(given) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
+    throw invalid('The URL must be like http://127.0.0.1:7433, without a user name or password.');
+  }
+  return url.origin + url.pathname.replace(/\/$/, '');
+}
+
+/** What follows the server's own URL. */
+export function pathOf({ path, query = {} }: Call): string {
+  const parameters = Object.entries(query)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name}=${encode(String(value))}`);
+  return `/v1/${path.map(segment).join('/')}${parameters.length > 0 ? '?' : ''}${parameters.join('&')}`;
+}
+
+export function initOf(
+  { method, body, idempotencyKey, accept }: Call,
+  actor: string | undefined,
+): RequestInit {
+  const headers: Record<string, string> = {};
+  if (accept !== undefined) headers.accept = accept;
+  if (actor !== undefined) headers['anabranch-actor'] = headerValue('The actor', actor);
+  if (idempotencyKey !== undefined) {
+    headers['idempotency-key'] = headerValue('An idempotency key', idempotencyKey);
+  }
+  if (!body) return { method, headers };
+  const isFile = body instanceof Uint8Array;
+  headers['content-type'] = isFile ? 'application/octet-stream' : 'application/json';
+  return { method, headers, body: isFile ? body : piecesOf(body).join('') };
+}

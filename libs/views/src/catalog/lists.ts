@@ -1,0 +1,90 @@
+import type { Checkpoint, JobId } from '#domain';
+import type { CatalogView } from './catalog.js';
+import * as table from './layout.js';
+import { labelTerm, type SessionSummary } from './layout.js';
+import type { Row } from './rows.js';
+
+const PAGE = 1000;
+
+interface Paged<After> {
+  /** Of the session's key. */
+  readonly prefix?: string;
+  readonly after?: After;
+  readonly limit: number;
+}
+
+/** In the order of their keys. */
+export async function listSessions(
+  { read }: CatalogView,
+  { prefix = '', label, after, limit }: Paged<string> & { label?: string },
+): Promise<SessionSummary[]> {
+  if (!table.canStartAKey(prefix)) return [];
+  const start =
+    label === undefined ? table.sessions.startingWith() : table.labels.key(labelTerm(label));
+  let found = await read([
+    { prefix: start + prefix, after: after && `${start}${after}\x01`, limit },
+  ]);
+  if (label !== undefined) {
+    found = await read(found.flat().map((row) => table.sessions.one(table.labels.partsOf(row)[1])));
+  }
+  return found.flat().map((row) => table.sessions.valueOf(row));
+}
+
+/** In the order of their sessions' keys, and then of their names. */
+export async function listCheckpoints(
+  { read }: CatalogView,
+  { prefix = '', after, limit }: Paged<[key: string, name: string]>,
+): Promise<{ key: string; checkpoint: Checkpoint }[]> {
+  if (!table.canStartAKey(prefix)) return [];
+  const { checkpoints } = table;
+  const found = await read([
+    { prefix: checkpoints.startingWith(prefix), after: after && checkpoints.key(...after), limit },
+  ]);
+  return found
+    .flat()
+    .map((row) => ({ key: checkpoints.partsOf(row)[0], checkpoint: checkpoints.valueOf(row) }));
+}
+
+async function* rowsUnder({ read }: CatalogView, prefix: string): AsyncGenerator<Row> {
+  for (let after: string | undefined; ;) {
+    const page = (await read([{ prefix, after, limit: PAGE }])).flat();
+    yield* page;
+    if (page.length < PAGE) return;
+    after = page.at(-1)?.key;
+  }
+}
+
+/** The unfinished jobs that no worker holds. */
+export async function dueJobs(
+  view: CatalogView,
+  now: number,
+): Promise<[key: string, job: JobId][]> {
+  const due: [string, JobId][] = [];
+  for await (const row of rowsUnder(view, table.jobs.startingWith())) {
+    if (table.jobs.valueOf(row) <= now) due.push(table.jobs.partsOf(row));
+  }
+  return due;
+}
+
+/** For each deletion whose data may remain: if `purge` has removed that, removes its last rows here. */
+export async function purgeDeletions(
+  view: CatalogView,
+  purge: (key: string) => Promise<boolean>,
+): Promise<void> {
+  const remove = (keys: readonly string[]): Promise<boolean> =>
+    view.rows.commit({ rows: new Map(keys.map((key) => [key, undefined])) });
+
+  for await (const deletion of rowsUnder(view, table.purges.startingWith())) {
+    if (!(await purge(table.purges.valueOf(deletion).key))) continue;
+    const [stream, deletedAt] = table.purges.partsOf(deletion);
+    const keys: string[] = [];
+    for await (const row of rowsUnder(view, table.auditByStream.key(stream))) {
+      const [, revision] = table.auditByStream.partsOf(row);
+      if (revision >= deletedAt) break;
+      keys.push(row.key, table.audit.key(...table.auditByStream.valueOf(row), stream, revision));
+      if (keys.length >= PAGE) await remove(keys.splice(0));
+    }
+    await remove([...keys, deletion.key]);
+    view.rows.scrub?.();
+  }
+}

@@ -1,0 +1,131 @@
+import { once } from 'node:events';
+import type { Cluster, Redis, RedisOptions } from 'ioredis';
+import { Problem } from '#domain';
+import type { RedisAddress } from './redis-address.js';
+
+const TIMEOUT_MS = 1000;
+/** After a failure Redis is left alone for this long, so that not every request waits for it. */
+const REST_MS = 1000;
+
+export type Client = Redis | Cluster;
+type Argument = string | number | Buffer;
+
+export interface Script {
+  readonly name: string;
+  /** It takes one key, so it runs on a cluster too. */
+  readonly lua: string;
+}
+
+/** Redis has failed, in whatever way. The caller does without it. */
+export class RedisAway extends Problem {
+  constructor() {
+    super('unavailable', 'Redis is not available. Try again when it is back.');
+  }
+}
+
+/** What the keys of one log's views start with. */
+export const keysOf = (identity: string): string =>
+  `anabranch:${identity.replaceAll('-', '').slice(0, 12)}:`;
+
+const reconnectAfter = (tries: number): number => Math.min(tries * 100, 1000);
+
+// By default ioredis queues commands for over a minute, repeats them after a reconnect, and waits
+// for a frozen server for ever.
+const FAIL_FAST: RedisOptions = {
+  commandTimeout: TIMEOUT_MS,
+  connectTimeout: 2 * TIMEOUT_MS,
+  socketTimeout: 2 * TIMEOUT_MS,
+  maxRetriesPerRequest: 0,
+  autoResendUnfulfilledCommands: false,
+  disconnectTimeout: 100,
+};
+
+export class RedisLink {
+  private restingUntil = 0;
+  private reportedAway = false;
+
+  private constructor(
+    private readonly client: Client,
+    /** Told why when Redis goes away, and `undefined` when it is back. */
+    private readonly onChange: (failure: string | undefined) => void,
+  ) {
+    client.on('error', (error: Error) => this.report(error));
+  }
+
+  /** Succeeds whether Redis is there or not. */
+  static async open(
+    { isCluster, nodes, options }: RedisAddress,
+    onChange: (failure: string | undefined) => void,
+  ): Promise<RedisLink> {
+    const { Cluster, Redis } = await import('ioredis');
+    const client = isCluster
+      ? new Cluster([...nodes], {
+          enableOfflineQueue: false,
+          clusterRetryStrategy: reconnectAfter,
+          maxRedirections: 2,
+          redisOptions: { ...FAIL_FAST, ...options },
+        })
+      : new Redis({
+          ...FAIL_FAST,
+          ...nodes[0],
+          ...options,
+          enableOfflineQueue: false,
+          retryStrategy: reconnectAfter,
+        });
+    const link = new RedisLink(client, onChange);
+    await once(client, 'ready', { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => undefined);
+    return link;
+  }
+
+  get isUp(): boolean {
+    return this.client.status === 'ready' && Date.now() >= this.restingUntil;
+  }
+
+  async use<Result>(work: (client: Client) => Promise<Result>): Promise<Result> {
+    if (!this.isUp) throw new RedisAway();
+    try {
+      const result = await work(this.client);
+      this.report(undefined);
+      return result;
+    } catch (error) {
+      this.restingUntil = Date.now() + REST_MS;
+      this.report(error as Error);
+      throw new RedisAway();
+    }
+  }
+
+  /** Strings in the result come as buffers. */
+  run<Result>({ name, lua }: Script, key: string, args: readonly Argument[]): Promise<Result> {
+    return this.use((client) => {
+      if (!(name in client)) client.defineCommand(name, { lua, numberOfKeys: 1 });
+      const call = Reflect.get(client, `${name}Buffer`) as (...all: unknown[]) => Promise<Result>;
+      return call.call(client, key, args);
+    });
+  }
+
+  /** `prefix` must hold no pattern characters. */
+  async removeKeys(prefix: string): Promise<void> {
+    const servers = 'nodes' in this.client ? this.client.nodes('master') : [this.client];
+    for (const server of servers) {
+      let cursor = '0';
+      do {
+        cursor = await this.use(async (client) => {
+          const [next, keys] = await server.scan(cursor, 'MATCH', `${prefix}*`, 'COUNT', 500);
+          await Promise.all(keys.map((key) => client.unlink(key)));
+          return next;
+        });
+      } while (cursor !== '0');
+    }
+  }
+
+  close(): void {
+    this.client.disconnect();
+  }
+
+  private report(error: Error | undefined): void {
+    if (this.reportedAway === (error !== undefined)) return;
+    this.reportedAway = !this.reportedAway;
+    // Redis quotes a command's arguments when it does not know the command.
+    this.onChange(error && (error.message.split(/, with args/)[0] || error.name));
+  }
+}
