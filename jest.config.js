@@ -1,10 +1,7 @@
-export default {
-  roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/test'],
-  testMatch: ['**/*.spec.ts'],
+const common = {
   setupFilesAfterEnv: ['<rootDir>/test/support/setup.ts'],
-  // A deadline for a test that hangs. No test measures time.
-  testTimeout: 180_000,
   extensionsToTreatAsEsm: ['.ts'],
+  roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/test'],
   transform: {
     '\\.ts$': [
       '@swc/jest',
@@ -16,4 +13,20 @@ export default {
       '<rootDir>/libs/$1/src/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
+};
+
+export default {
+  // A deadline for a test that hangs. No test measures time.
+  testTimeout: 300_000,
+  globalTeardown: '<rootDir>/test/support/say-what-ran.js',
+  projects: [
+    { ...common, displayName: 'parts', testMatch: ['**/{libs,test/contract}/**/*.spec.ts'] },
+    { ...common, displayName: 'embedded', testMatch: ['**/test/{e2e,embedded}/*.spec.ts'] },
+    {
+      ...common,
+      displayName: 'fleet',
+      testMatch: ['**/test/{e2e,fleet}/*.spec.ts'],
+      globals: { ON_FLEET_STORES: true },
+    },
+  ],
 };

@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { Deployment } from '../support/deployment.js';
 import { ListModel } from '../support/list-model.js';
+import { range } from '../support/messages.js';
 
 const pick = (items, number) => items[number % items.length];
 
@@ -141,7 +142,9 @@ const steps = fc.array(
 
 test('random commands, spread over two servers, agree with a model of plain lists', async () => {
   const deployment = new Deployment();
-  const apis = [(await deployment.serve()).api, (await deployment.serve()).api];
+  const [onlooker, ...apis] = await Promise.all(
+    range(3).map(async () => (await deployment.serve()).api),
+  );
 
   const agrees = fc.asyncProperty(steps, async (sequence) => {
     const run = new Run();
@@ -152,6 +155,10 @@ test('random commands, spread over two servers, agree with a model of plain list
       const branch = pick([...branches.keys()], number);
       await run[kind](session.on(apis[server]), branch, numbers);
       await run.compare(session.on(apis[1 - server]), branch);
+      // With Redis, this server answers from there, since nothing makes it load the session.
+      const contextOn = async (api) =>
+        (await session.on(api).send('GET', `context?ref=${branch}`)).text;
+      expect(await contextOn(apis[server])).toBe(await contextOn(onlooker));
     }
     for (const name of [...branches.keys(), ...checkpoints.keys()])
       await run.compare(session, name);

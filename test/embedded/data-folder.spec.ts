@@ -1,4 +1,4 @@
-import { cpSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Anabranch } from '#client';
@@ -74,7 +74,7 @@ test("a deleted session's text is gone from the files, and its neighbour's is no
   expect(bytesIn(deployment.folder).includes('NEIGHBOUR')).toBe(true);
 });
 
-test('the catalog follows the log when it is deleted, and when an older log is put back', async () => {
+test('the catalog follows the log when it is deleted or damaged, and when an older log is put back', async () => {
   const deployment = new Deployment();
   const [log, backup] = [join(deployment.folder, 'events.db'), join(scratchFolder(), 'events.db')];
   const listed = async () =>
@@ -82,7 +82,14 @@ test('the catalog follows the log when it is deleted, and when an older log is p
   await deployment.run(['sessions', 'set', 'old']);
   cpSync(log, backup);
   await deployment.run(['sessions', 'set', 'lost']);
-  rmSync(join(deployment.folder, 'catalog-1.db'));
+  await listed();
+  const catalog = join(
+    deployment.folder,
+    readdirSync(deployment.folder).find((name) => name.startsWith('catalog')),
+  );
+  rmSync(catalog);
+  expect(await listed()).toEqual(['lost', 'old']);
+  writeFileSync(catalog, 'Damaged. '.repeat(500));
   expect(await listed()).toEqual(['lost', 'old']);
 
   cpSync(backup, log);

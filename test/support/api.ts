@@ -31,7 +31,8 @@ export class Api {
     const { status } = response;
     const text = await response.text();
     const json = JSON.parse(text);
-    const schema = answers[status === 200 ? this.answerName(method, path) : 'Problem'];
+    const schema =
+      answers[status === 200 || path === '/ready' ? this.answerName(method, path) : 'Problem'];
     if (schema) expect(Object.keys(schema.parse(json)).sort()).toEqual(Object.keys(json).sort());
     return { status, text, json, headers: response.headers };
   }
@@ -44,6 +45,26 @@ export class Api {
 
   async get(path) {
     return accepted(await this.send('GET', path));
+  }
+
+  /** The sum of the samples whose lines start so. */
+  async metric(start) {
+    const lines = (await (await fetch(`${this.url}/metrics`)).text()).split('\n');
+    return lines
+      .filter((line) => line.startsWith(`anabranch_${start}`))
+      .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+  }
+
+  async all(path, query = {}) {
+    const items = [];
+    for (let cursor = {}; cursor;) {
+      const page = await this.get(
+        `${path}?${new URLSearchParams({ limit: 1000, ...query, ...cursor })}`,
+      );
+      items.push(...page.items);
+      cursor = page.next !== null && { cursor: page.next };
+    }
+    return items;
   }
 
   session(key = randomUUID(), headers = {}) {
@@ -134,14 +155,8 @@ class SessionApi {
     return [...elementsOf(membersOf(answer.text).get('messages'))];
   }
 
-  async all(path, query = {}) {
-    const items = [];
-    for (let cursor = {}; cursor;) {
-      const page = await this.get(path, { limit: 1000, ...query, ...cursor });
-      items.push(...page.items);
-      cursor = page.next !== null && { cursor: page.next };
-    }
-    return items;
+  all(path, query) {
+    return this.api.all(`/v1/sessions/${encodeURIComponent(this.key)}/${path}`, query);
   }
 
   async eventTypes() {

@@ -1,35 +1,42 @@
+import { randomUUID } from 'node:crypto';
 import { Api } from './api.js';
+import { esdbUrl } from './esdb.js';
 import { inCheckout, scratchFolder } from './folders.js';
 import { startProcess } from './processes.js';
+import { redisUrl } from './redis.js';
 import { until } from './waiting.js';
 
 const COMMAND = inCheckout('dist/apps/cli/src/main.js');
 
 /** Empty stores, and the built `anabranch` command run on them. */
 export class Deployment {
+  /** Jest runs the end-to-end tests twice: on SQLite, and with `ON_FLEET_STORES`. */
   constructor(settings = {}) {
     this.folder = scratchFolder();
-    this.settings = { DATA: this.folder, ...settings };
+    this.settings = { DATA: this.folder, ESDB_NAMESPACE: randomUUID(), ...settings };
   }
 
   /** The developer's own settings, such as a real model, must not reach a test. */
-  spawn(args, settings = {}, variables = {}) {
-    const own = Object.entries({ ...this.settings, ...settings }).map(([name, value]) => [
-      `ANABRANCH_${name}`,
-      String(value),
-    ]);
+  async spawn(args, settings = {}, variables = {}) {
+    const stores = globalThis.ON_FLEET_STORES && {
+      ESDB_URL: await esdbUrl(),
+      REDIS_URL: await redisUrl(),
+    };
+    const own = Object.entries({ ...stores, ...this.settings, ...settings }).map(
+      ([name, value]) => [`ANABRANCH_${name}`, String(value)],
+    );
     const env = { PATH: process.env.PATH, ...Object.fromEntries(own), ...variables };
     return startProcess(process.execPath, [COMMAND, ...args], { env });
   }
 
   async run(args, { input, settings, variables } = {}) {
-    const { child, ended, output } = this.spawn(args, settings, variables);
+    const { child, ended, output } = await this.spawn(args, settings, variables);
     child.stdin.end(input);
     return { code: await ended, ...output };
   }
 
   async serve(settings = {}) {
-    const server = this.spawn(['serve', '--json'], { PORT: 0, ...settings });
+    const server = await this.spawn(['serve', '--json'], { PORT: 0, ...settings });
     await until('the server listens', () => {
       if (server.hasEnded()) throw new Error(`The server did not start: ${server.output.stderr}`);
       return server.output.stdout.includes('\n');
