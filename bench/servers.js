@@ -1,0 +1,93 @@
+// The processes that a benchmark starts, all on loopback. None outlives it.
+
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+
+const COMMAND = fileURLToPath(new URL('../dist/apps/cli/src/main.js', import.meta.url));
+
+export const scratch = mkdtempSync(join(tmpdir(), 'anabranch-bench-'));
+
+const children = new Set();
+process.once('SIGINT', () => process.exit(130)).once('SIGTERM', () => process.exit(143));
+process.on('exit', () => {
+  for (const child of children) child.kill('SIGKILL');
+  rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+});
+
+export function needed(variable, what) {
+  if (process.env[variable]) return process.env[variable];
+  console.error(`Set ${variable} to ${what}.`);
+  process.exit(2);
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+export async function until(what, probe) {
+  for (const deadline = Date.now() + 120_000; Date.now() < deadline; await sleep(50)) {
+    const answer = await probe();
+    if (answer) return answer;
+  }
+  throw new Error(`Gave up waiting until ${what}`);
+}
+
+export const answersOk = (url) =>
+  fetch(url, { signal: AbortSignal.timeout(10_000) }).then(
+    async (response) => (await response.arrayBuffer(), response.ok),
+    () => false,
+  );
+
+/** A process that can be started again in the same place. */
+export class Server {
+  constructor(command, args, env, isReady) {
+    Object.assign(this, { command, args, env, isReady });
+  }
+
+  async start() {
+    const env = { PATH: process.env.PATH, ...this.env };
+    this.child = spawn(this.command, this.args, { env, stdio: 'ignore' });
+    children.add(this.child);
+    await once(this.child, 'spawn');
+    await until(`${this.command} is ready`, this.isReady);
+    return this;
+  }
+
+  signal(name) {
+    this.child.kill(name);
+  }
+
+  async end(signal = 'SIGKILL') {
+    this.signal(signal);
+    await once(this.child, 'exit');
+  }
+}
+
+export async function startRedis() {
+  const port = String(await freePort());
+  const cli = async (...args) =>
+    (await once(spawn('redis-cli', ['-p', port, ...args], { stdio: 'ignore' }), 'exit'))[0] === 0;
+  const args = ['--port', port, '--bind', '127.0.0.1', '--dir', scratch, '--save', ''];
+  const server = new Server('redis-server', args, {}, () => cli('PING'));
+  return Object.assign(await server.start(), { url: `redis://127.0.0.1:${port}`, cli });
+}
+
+export async function startInstance(settings) {
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}`;
+  const env = Object.fromEntries(
+    Object.entries({ DATA: scratch, PORT: port, ...settings }).map(([name, value]) => [`ANABRANCH_${name}`, value]),
+  );
+  const server = new Server(process.execPath, [COMMAND, 'serve'], env, () => answersOk(`${url}/ready`));
+  return Object.assign(await server.start(), { url });
+}
