@@ -5,7 +5,16 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Anabranch } from '#client';
 import { startCrowd } from '../test/support/crowd.js';
-import { answersOk, freePort, needed, scratch, Server, startInstance, startRedis, until } from './servers.js';
+import {
+  answersOk,
+  freePort,
+  needed,
+  scratch,
+  Server,
+  startInstance,
+  startRedis,
+  until,
+} from './servers.js';
 
 const LONGEST_FAILOVER_SECONDS = 10;
 
@@ -46,7 +55,10 @@ function leaderOf(nodes) {
     const { members } = await (await fetch(`http://${nodes[0].host}/gossip`)).json();
     const inState = (wanted) => members.filter(({ isAlive, state }) => isAlive && state === wanted);
     const [leader] = inState('Leader');
-    return inState('Follower').length === 2 && nodes.find(({ host }) => host.endsWith(`:${leader?.httpEndPointPort}`));
+    return (
+      inState('Follower').length === 2 &&
+      nodes.find(({ host }) => host.endsWith(`:${leader?.httpEndPointPort}`))
+    );
   });
 }
 
@@ -54,13 +66,22 @@ function leaderOf(nodes) {
 async function underFaults(nodes, faultsFor) {
   const url = `esdb://${nodes.map(({ host }) => host).join()}?tls=false`;
   const instances = [];
-  while (instances.length < 3) instances.push(await startInstance({ ESDB_URL: url, REDIS_URL: redis.url, JOB_LEASE_SECONDS: 10 }));
-  const crowd = await startCrowd(Anabranch, instances.map((instance) => instance.url), 64);
+  while (instances.length < 3)
+    instances.push(
+      await startInstance({ ESDB_URL: url, REDIS_URL: redis.url, JOB_LEASE_SECONDS: 10 }),
+    );
+  const crowd = await startCrowd(
+    Anabranch,
+    instances.map((instance) => instance.url),
+    64,
+  );
 
   /** Every writer has had an answer to a write that it began after this moment. */
   const allWriteAgain = (since = performance.now()) =>
     until('every writer goes on', () => {
-      const recent = crowd.acknowledged.slice(0, crowd.count()).filter(({ began }) => began > since);
+      const recent = crowd.acknowledged
+        .slice(0, crowd.count())
+        .filter(({ began }) => began > since);
       return new Set(recent.map(({ content }) => content.split(':')[0])).size === 64;
     });
 
@@ -72,7 +93,9 @@ async function underFaults(nodes, faultsFor) {
     const writes = crowd.acknowledged.slice(from);
     const longest = (values) => Math.round(values.reduce((a, b) => Math.max(a, b), 0) / 100) / 10;
     rows[name] = {
-      'no write at all, s': longest(writes.slice(1).map(({ ended }, at) => ended - writes[at].ended)),
+      'no write at all, s': longest(
+        writes.slice(1).map(({ ended }, at) => ended - writes[at].ended),
+      ),
       'slowest write, s': longest(writes.map(({ began, ended }) => ended - began)),
     };
     console.log(name, rows[name]);
@@ -80,7 +103,9 @@ async function underFaults(nodes, faultsFor) {
   }
   await allWriteAgain();
   const { messages, merges } = await crowd.stopAndCheck();
-  console.log(`${messages} messages are each there once, in one order, on every instance. ${merges} merges ended once.\n`);
+  console.log(
+    `${messages} messages are each there once, in one order, on every instance. ${merges} merges ended once.\n`,
+  );
   await Promise.all([...instances, ...nodes].map((server) => server.end()));
 }
 
@@ -111,6 +136,9 @@ const leaderFaults = [1, 2, 3].flatMap((turn) => [
 await underFaults(cluster, () => leaderFaults);
 
 console.table(rows);
-const tooSlow = leaderFaults.filter(([name]) => rows[name]['no write at all, s'] > LONGEST_FAILOVER_SECONDS);
-for (const [name] of tooSlow) console.error(`${name}: writes paused for over ${LONGEST_FAILOVER_SECONDS} s.`);
+const tooSlow = leaderFaults.filter(
+  ([name]) => rows[name]['no write at all, s'] > LONGEST_FAILOVER_SECONDS,
+);
+for (const [name] of tooSlow)
+  console.error(`${name}: writes paused for over ${LONGEST_FAILOVER_SECONDS} s.`);
 process.exit(tooSlow.length > 0 ? 1 : 0);

@@ -14,10 +14,21 @@ const ROUND_MS = 3000;
 const WARM_UP_MS = 7000;
 const CONTEXT_MESSAGES = 3000;
 
-const esdbUrl = needed('ANABRANCH_TEST_ESDB_URL', 'the URL of a real EventStoreDB that may be filled with test data');
+const esdbUrl = needed(
+  'ANABRANCH_TEST_ESDB_URL',
+  'the URL of a real EventStoreDB that may be filled with test data',
+);
 const namespace = `bench-${randomUUID()}`;
-const settings = { ESDB_URL: esdbUrl, ESDB_NAMESPACE: namespace, REDIS_URL: (await startRedis()).url };
-const instances = [await startInstance(settings), await startInstance(settings), await startInstance(settings)];
+const settings = {
+  ESDB_URL: esdbUrl,
+  ESDB_NAMESPACE: namespace,
+  REDIS_URL: (await startRedis()).url,
+};
+const instances = [
+  await startInstance(settings),
+  await startInstance(settings),
+  await startInstance(settings),
+];
 const [first, second] = instances;
 
 const bare = EventStoreDBClient.connectionString(esdbUrl.replace(/^kurrentdb/, 'esdb'));
@@ -25,14 +36,17 @@ const bare = EventStoreDBClient.connectionString(esdbUrl.replace(/^kurrentdb/, '
 const credentials = parseEsdbUrl(esdbUrl).credentials ?? { username: 'none', password: 'none' };
 
 const range = (count) => Array.from({ length: count }, (_, index) => index);
-const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
+const percentile = (values, share) =>
+  values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
 const median = (values) => percentile(values, 0.5);
 const message = JSON.stringify({ role: 'user', content: randomBytes(500).toString('hex') });
 const agent = new Agent({ keepAlive: true });
 
 /** Plain `node:http`, since the load shares its cores with the servers. */
 function call({ url }, path, body) {
-  const options = body ? { agent, method: 'POST', headers: { 'content-type': 'application/json' } } : { agent };
+  const options = body
+    ? { agent, method: 'POST', headers: { 'content-type': 'application/json' } }
+    : { agent };
   return new Promise((resolve, reject) => {
     request(url + path, options, (response) => {
       const parts = [];
@@ -48,21 +62,31 @@ function call({ url }, path, body) {
   });
 }
 
-const append = (instance, key) => call(instance, `/v1/sessions/${key}/messages`, `{"messages":[${message}]}`);
+const append = (instance, key) =>
+  call(instance, `/v1/sessions/${key}/messages`, `{"messages":[${message}]}`);
 
 async function metric(name, of = instances) {
-  const lines = (await Promise.all(of.map((instance) => call(instance, '/metrics')))).join('\n').split('\n');
-  return lines.filter((line) => line.startsWith(`anabranch_${name} `)).reduce((sum, line) => sum + Number(line.split(' ')[1]), 0);
+  const lines = (await Promise.all(of.map((instance) => call(instance, '/metrics'))))
+    .join('\n')
+    .split('\n');
+  return lines
+    .filter((line) => line.startsWith(`anabranch_${name} `))
+    .reduce((sum, line) => sum + Number(line.split(' ')[1]), 0);
 }
 
 function bareWriters() {
-  const streams = range(WRITERS).map(() => ({ name: `bare-${randomUUID()}`, revision: 'no_stream' }));
+  const streams = range(WRITERS).map(() => ({
+    name: `bare-${randomUUID()}`,
+    revision: 'no_stream',
+  }));
   return {
     async write(writer) {
       const stream = streams[writer];
       const event = binaryEvent({ type: 'Noted', data: Buffer.from(message) });
       const options = { credentials, expectedRevision: stream.revision };
-      stream.revision = (await bare.appendToStream(stream.name, event, options)).nextExpectedRevision;
+      stream.revision = (
+        await bare.appendToStream(stream.name, event, options)
+      ).nextExpectedRevision;
     },
     stored: () => streams.reduce((sum, { revision }) => sum + Number(revision) + 1, 0),
   };
@@ -70,7 +94,8 @@ function bareWriters() {
 
 function httpWriters(sessions, used) {
   const keys = range(sessions).map(() => randomUUID());
-  const countIn = async (key) => JSON.parse(await call(first, `/v1/sessions/${key}/branches/main`)).messageCount;
+  const countIn = async (key) =>
+    JSON.parse(await call(first, `/v1/sessions/${key}/branches/main`)).messageCount;
   return {
     write: (writer) => append(instances[writer % used], keys[writer % sessions]),
     stored: async () => (await Promise.all(keys.map(countIn))).reduce((sum, count) => sum + count),
@@ -84,7 +109,7 @@ async function round(writers, ms) {
   const began = performance.now();
   await Promise.all(
     range(WRITERS).map(async (writer) => {
-      for (let now = began; now < began + ms; ) {
+      for (let now = began; now < began + ms;) {
         await writers.write(writer);
         latencies.push(-now + (now = performance.now()));
       }
@@ -120,12 +145,16 @@ async function measureAppends() {
       'a second': `${Math.round(rateOf(one))} (${Math.min(...rates)} to ${Math.max(...rates)})`,
       'of bare': `${Math.round((100 * rateOf(one)) / rateOf(cases[0]))}%`,
       goal: one.goal ?? '',
-      'p50 / p99 / max, ms': [0.5, 0.99, 1].map((share) => Math.round(percentile(latencies, share))).join(' / '),
+      'p50 / p99 / max, ms': [0.5, 0.99, 1]
+        .map((share) => Math.round(percentile(latencies, share)))
+        .join(' / '),
       'conflicts per 1,000': Math.round((1000 * conflicts) / latencies.length),
     };
     return [one.name, row];
   });
-  console.log(`Appends of 1 kB by ${WRITERS} writers: the median of ${ROUNDS} interleaved rounds of ${ROUND_MS / 1000} s`);
+  console.log(
+    `Appends of 1 kB by ${WRITERS} writers: the median of ${ROUNDS} interleaved rounds of ${ROUND_MS / 1000} s`,
+  );
   console.table(Object.fromEntries(rows));
 }
 
@@ -137,10 +166,12 @@ async function measureContext() {
   const reads = {
     async events() {
       let appends = 0;
-      for await (const { event } of bare.readStream(stream)) appends += event.type === 'MessagesAppended';
+      for await (const { event } of bare.readStream(stream))
+        appends += event.type === 'MessagesAppended';
       return appends;
     },
-    context: async () => JSON.parse(await call(second, `/v1/sessions/${key}/context`)).messages.length,
+    context: async () =>
+      JSON.parse(await call(second, `/v1/sessions/${key}/context`)).messages.length,
   };
 
   const [warmUp, timed] = [10, 31];
@@ -153,12 +184,20 @@ async function measureContext() {
     }
   }
   const hits = await metric('view_reads_total{view="window",result="hit"}', [second]);
-  assert.equal(hits, warmUp + timed, 'every read must come from Redis, with the session never loaded');
+  assert.equal(
+    hits,
+    warmUp + timed,
+    'every read must come from Redis, with the session never loaded',
+  );
 
   const [events, context] = [median(times.events), median(times.context)];
-  console.log(`\nA context of ${CONTEXT_MESSAGES} messages: the median of ${timed} interleaved reads`);
+  console.log(
+    `\nA context of ${CONTEXT_MESSAGES} messages: the median of ${timed} interleaved reads`,
+  );
   console.log(`  Its events, by the bare client: ${events.toFixed(1)} ms`);
-  console.log(`  Over HTTP and parsed, from an instance that never loaded it: ${context.toFixed(1)} ms`);
+  console.log(
+    `  Over HTTP and parsed, from an instance that never loaded it: ${context.toFixed(1)} ms`,
+  );
   console.log(`  ${(events / context).toFixed(1)} times faster (goal: 3)`);
 }
 

@@ -86,8 +86,13 @@ export async function startInstance(settings) {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const env = Object.fromEntries(
-    Object.entries({ DATA: scratch, PORT: port, ...settings }).map(([name, value]) => [`ANABRANCH_${name}`, value]),
+    Object.entries({ DATA: scratch, PORT: port, ...settings }).map(([name, value]) => [
+      `ANABRANCH_${name}`,
+      value,
+    ]),
   );
-  const server = new Server(process.execPath, [COMMAND, 'serve'], env, () => answersOk(`${url}/ready`));
+  const server = new Server(process.execPath, [COMMAND, 'serve'], env, () =>
+    answersOk(`${url}/ready`),
+  );
   return Object.assign(await server.start(), { url });
 }

@@ -3,10 +3,12 @@
 
 import streamsGrpc from '@eventstore/db-client/generated/streams_grpc_pb.js';
 import shared from '@eventstore/db-client/generated/shared_pb.js';
+import statusPb from '@eventstore/db-client/generated/status_pb.js';
 import streamsPb from '@eventstore/db-client/generated/streams_pb.js';
-import { Metadata, Server, ServerCredentials, status } from '@grpc/grpc-js';
+import { Server, ServerCredentials } from '@grpc/grpc-js';
+import anyPb from 'google-protobuf/google/protobuf/any_pb.js';
 
-const { AppendResp, ReadResp } = streamsPb;
+const { BatchAppendResp, ReadResp } = streamsPb;
 const MAX_APPEND_BYTES = 1024 * 1024;
 const BACKWARDS = 1;
 /** Positions are byte offsets in the real log, so they are not dense here either. */
@@ -37,7 +39,7 @@ function record(stream, revision, proposed) {
 function write(options, proposals) {
   const name = nameIn(options);
   const events = streams.get(name) ?? [];
-  const next = options.hasNoStream() ? 0 : Number(options.getRevision()) + 1;
+  const next = options.hasNoStream() ? 0 : Number(options.getStreamPosition()) + 1;
   if (next !== events.length) {
     return proposals.every((proposed, at) => events[next + at]?.id === proposed.getId().toString());
   }
@@ -51,29 +53,29 @@ function write(options, proposals) {
   return true;
 }
 
-function append(call, respond) {
-  const requests = [];
-  call.on('data', (request) => requests.push(request));
-  call.on('end', () => {
-    if (call.cancelled || requests.length === 0) return;
-    const [options, ...proposals] = requests.map(
-      (at) => at.getOptions() ?? at.getProposedMessage(),
+function refusal(name, details) {
+  const packed = new anyPb.Any();
+  packed.pack(details.serializeBinary(), `event_store.client.${name}`);
+  return new statusPb.Status().setDetails(packed);
+}
+
+function answerTo(request) {
+  const [options, proposals] = [request.getOptions(), request.getProposedMessagesList()];
+  const sizeOf = (event) =>
+    event.getData_asU8().length + 2 * event.getMetadataMap().get('type').length;
+  const response = new BatchAppendResp().setCorrelationId(request.getCorrelationId());
+  if (proposals.reduce((sum, event) => sum + sizeOf(event), 0) > MAX_APPEND_BYTES) {
+    return response.setError(
+      refusal('MaximumAppendSizeExceeded', new shared.MaximumAppendSizeExceeded()),
     );
-    if (!options.hasNoStream() && !options.hasRevision()) {
-      return respond({ code: status.UNIMPLEMENTED, details: 'Only exact revisions.' });
-    }
-    const sizeOf = (event) =>
-      event.getData_asU8().length + 2 * event.getMetadataMap().get('type').length;
-    if (proposals.reduce((sum, event) => sum + sizeOf(event), 0) > MAX_APPEND_BYTES) {
-      const metadata = new Metadata();
-      metadata.set('exception', 'maximum-append-size-exceeded');
-      return respond({ code: status.INVALID_ARGUMENT, details: 'Too large.', metadata });
-    }
-    const response = new AppendResp();
-    if (write(options, proposals)) response.setSuccess(new AppendResp.Success());
-    else response.setWrongExpectedVersion(new AppendResp.WrongExpectedVersion());
-    respond(null, response);
-  });
+  }
+  return write(options, proposals)
+    ? response.setSuccess(new BatchAppendResp.Success())
+    : response.setError(refusal('WrongExpectedVersion', new shared.WrongExpectedVersion()));
+}
+
+function batchAppend(call) {
+  call.on('data', (request) => call.write(answerTo(request))).on('end', () => call.end());
 }
 
 function readStream(options, count, backwards) {
@@ -118,7 +120,7 @@ function read(call) {
 }
 
 const server = new Server();
-server.addService(streamsGrpc.StreamsService, { append, read });
+server.addService(streamsGrpc.StreamsService, { batchAppend, read });
 server.bindAsync('127.0.0.1:0', ServerCredentials.createInsecure(), (error, port) => {
   if (error) throw error;
   console.log(`esdb://127.0.0.1:${port}?tls=false`);

@@ -1,6 +1,6 @@
 // The stored form of an event. docs/storage-format.md describes it, and it is a promise.
 
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import {
   EVENT_TYPES,
   Problem,
@@ -37,8 +37,7 @@ export interface Frame {
 /** What the first event of a stream is chained to. */
 export const NO_HASH = '';
 
-export const sha256 = (data: string | Uint8Array): string =>
-  createHash('sha256').update(data).digest('hex');
+export const sha256 = (data: string | Uint8Array): string => hash('sha256', data);
 
 export const chainHash = (previous: string, envelope: string): string =>
   sha256(previous + envelope);

@@ -70,6 +70,7 @@ export class RedisLink {
           ...nodes[0],
           ...options,
           enableOfflineQueue: false,
+          enableAutoPipelining: true,
           retryStrategy: reconnectAfter,
         });
     const link = new RedisLink(client, onChange);

@@ -3,7 +3,7 @@ import { NotLeaderError } from '@eventstore/db-client';
 import { LogError } from '../event-log.js';
 import type { EsdbAddress } from './address.js';
 import { Driver } from './driver.js';
-import { failure, finalRefusal, wasNotHandled } from './failures.js';
+import { failure, finalRefusal, wasNeverSent } from './failures.js';
 import { findOrMakeOrigin, type Origin } from './origin.js';
 
 const PAUSE_MS = 100;
@@ -53,7 +53,7 @@ export class Connection {
         const refusal = finalRefusal(error);
         if (refusal) throw refusal;
         this.giveUp(link);
-        if (kind === 'write' && !wasNotHandled(error)) throw failure('outcome_unknown', error);
+        if (kind === 'write' && !wasNeverSent(error)) throw failure('outcome_unknown', error);
         if (tries === 2) throw failure('unavailable', error);
       }
     }

@@ -1,22 +1,28 @@
-// All that knows the ways of @eventstore/db-client 6.2.1, whose version is pinned for that reason.
+// This and appends.ts reach into @eventstore/db-client 6.2.1, whose version is pinned for that reason.
 
 import {
   EventStoreDBClient,
   StreamNotFoundError,
   streamNameFilter,
-  WrongExpectedVersionError,
   type BaseOptions,
-  type EventData,
   type ReadAllOptions,
   type ReadStreamOptions,
   type RecordedEvent,
   type StreamingRead,
 } from '@eventstore/db-client';
-import { NO_STREAM, type AppendResult, type OnWrite } from '../event-log.js';
+import services, { type StreamsClient } from '@eventstore/db-client/generated/streams_grpc_pb.js';
+import type { AppendResult, OnWrite } from '../event-log.js';
 import type { EsdbAddress } from './address.js';
+import { Appends } from './appends.js';
+import { silenceFor } from './failures.js';
+import type { NewEvent } from './records.js';
 
 interface Internals {
-  supports(): Promise<boolean>;
+  getGRPCClient(service: typeof StreamsClient, purpose: string): Promise<StreamsClient>;
+  callArguments(
+    call: BaseOptions,
+    options: { deadline: number },
+  ): Parameters<StreamsClient['batchAppend']>;
   getChannel(): Promise<{ close(): void }>;
 }
 
@@ -43,29 +49,33 @@ function connectionString({ scheme, hosts, options }: EsdbAddress): string {
 export class Driver {
   private readonly client: EventStoreDBClient;
   private readonly call: BaseOptions;
+  private appends: Appends | undefined;
+  private closed = false;
 
   constructor(private readonly address: EsdbAddress) {
     this.client = EventStoreDBClient.connectionString(connectionString(address));
-    // This selects one call for each append. The shared batch stream has no deadline, and one
-    // client's error there fails the appends of every client in the process.
-    this.internals.supports = () => Promise.resolve(false);
-    const { credentials, timeoutMs: deadline } = address;
-    this.call = { requiresLeader: true, credentials, deadline };
+    this.call = { requiresLeader: true, credentials: address.credentials };
   }
 
   private get internals(): Internals {
     return this.client as unknown as Internals;
   }
 
-  async append(stream: string, expected: number, events: EventData[]): Promise<AppendResult> {
-    const expectedRevision = expected === NO_STREAM ? 'no_stream' : BigInt(expected);
-    try {
-      await this.client.appendToStream(stream, events, { ...this.call, expectedRevision });
-      return 'appended';
-    } catch (error) {
-      if (error instanceof WrongExpectedVersionError) return 'conflict';
-      throw error;
+  async append(
+    stream: string,
+    expected: number,
+    events: readonly NewEvent[],
+  ): Promise<AppendResult> {
+    const streams = await this.internals.getGRPCClient(services.StreamsClient, 'append');
+    if (!this.appends || this.appends.isBroken) {
+      const call = streams.batchAppend(
+        ...this.internals.callArguments(this.call, { deadline: Infinity }),
+      );
+      this.appends = new Appends(call, this.address.timeoutMs);
     }
+    const result = this.appends.append(stream, expected, events);
+    if (this.closed) this.appends.close();
+    return result;
   }
 
   readStream<Kept>(
@@ -91,7 +101,7 @@ export class Driver {
     return new Promise<Kept[]>((resolve, reject) => {
       const kept: Kept[] = [];
       const silence = setTimeout(() => {
-        reject(new Error(`no answer within ${timeoutMs / 1000} seconds`));
+        reject(silenceFor(timeoutMs));
         read.cancel().catch(() => undefined);
       }, timeoutMs);
       read
@@ -135,6 +145,8 @@ export class Driver {
 
   /** Calls in flight go on, to their own end. The driver's `dispose` would leave the channel open. */
   close(): void {
+    this.closed = true;
+    this.appends?.close();
     this.internals.getChannel().then(
       (channel) => channel.close(),
       () => undefined,

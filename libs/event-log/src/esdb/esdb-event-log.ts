@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { jsonEvent, type Position, type RecordedEvent } from '@eventstore/db-client';
+import type { Position, RecordedEvent } from '@eventstore/db-client';
 import pLimit from 'p-limit';
 import {
   checkAppendSize,
@@ -16,7 +16,7 @@ import {
 import type { EsdbAddress } from './address.js';
 import { Connection } from './connection.js';
 import type { Origin } from './origin.js';
-import { toEvent, toHead, toRecord } from './records.js';
+import { jsonEvent, toEvent, toHead, toRecord } from './records.js';
 
 const LAST = { direction: 'backwards', maxCount: 1 } as const;
 /** A call costs about as much as this many events that are read and thrown away. */
@@ -142,7 +142,7 @@ export class EsdbEventLog implements EventLog {
       const last = await this.lastEvent(metastream);
       const metadata = (last?.data ?? {}) as { $tb?: number };
       if ((metadata.$tb ?? 0) >= before) return;
-      const event = jsonEvent({ type: '$metadata', data: { ...metadata, $tb: before } });
+      const event = jsonEvent('$metadata', { ...metadata, $tb: before });
       const result = await this.connection.use('write', ({ driver }) =>
         driver.append(metastream, Number(last?.revision ?? NO_STREAM), [event]),
       );

@@ -1,12 +1,11 @@
 import {
   AccessDeniedError,
   MaxAppendSizeExceededError,
-  NotLeaderError,
   StreamDeletedError,
 } from '@eventstore/db-client';
 import { LogError } from '../event-log.js';
 
-const NEVER_HANDLED = /No connection established|Name resolution failed|Server Is Not Ready/i;
+const NEVER_SENT = /No connection established|Name resolution failed/i;
 
 /** An answer that no other connection would change. Nothing was written. */
 export function finalRefusal(error: unknown): LogError | undefined {
@@ -31,8 +30,9 @@ export function finalRefusal(error: unknown): LogError | undefined {
 }
 
 /** Whatever is not recognised here may have been written. */
-export const wasNotHandled = (error: unknown): boolean =>
-  error instanceof NotLeaderError || NEVER_HANDLED.test(String(error));
+export const wasNeverSent = (error: unknown): boolean => NEVER_SENT.test(String(error));
+
+export const silenceFor = (ms: number): Error => new Error(`no answer within ${ms / 1000} seconds`);
 
 export function failure(kind: 'unavailable' | 'outcome_unknown', error: unknown): LogError {
   const reason = (error instanceof Error ? error.message : String(error)).slice(0, 200);

@@ -1,6 +1,7 @@
-import { jsonEvent, type Position } from '@eventstore/db-client';
+import type { Position } from '@eventstore/db-client';
 import { checkStorageFormat, LogError, NO_STREAM, STORAGE_FORMAT } from '../event-log.js';
 import type { Driver } from './driver.js';
+import { jsonEvent } from './records.js';
 
 /** A namespace's first event. It tells one log from another, and where in `$all` this one begins. */
 export interface Origin {
@@ -16,7 +17,7 @@ export async function findOrMakeOrigin(
   const read = () => driver.readStream(stream, { maxCount: 1 }, (event) => event, timeoutMs);
   let [event] = await read();
   if (!event) {
-    const created = jsonEvent({ type: 'LogCreated', data: { format: STORAGE_FORMAT } });
+    const created = jsonEvent('LogCreated', { format: STORAGE_FORMAT });
     await driver.append(stream, NO_STREAM, [created]);
     [event] = await read();
   }

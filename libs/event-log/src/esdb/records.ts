@@ -1,18 +1,35 @@
 // A record is one binary event: the header's length in four bytes, the header, the payload. The
 // driver parses JSON data and all metadata, and neither would come back byte for byte.
 
-import type { EventData, RecordedEvent } from '@eventstore/db-client';
+import { randomUUID } from 'node:crypto';
+import type { RecordedEvent } from '@eventstore/db-client';
 import type { NewRecord, RecordHead, StoredRecord } from '../event-log.js';
 
 const LENGTH_BYTES = 4;
 
-export function toEvent({ id, type, header, payload }: NewRecord): EventData {
+export interface NewEvent {
+  readonly id: string;
+  readonly type: string;
+  readonly contentType: string;
+  readonly data: Uint8Array;
+}
+
+export function jsonEvent(type: string, data: object): NewEvent {
+  return {
+    id: randomUUID(),
+    type,
+    contentType: 'application/json',
+    data: Buffer.from(JSON.stringify(data)),
+  };
+}
+
+export function toEvent({ id, type, header, payload }: NewRecord): NewEvent {
   const headerBytes = Buffer.byteLength(header);
   const data = Buffer.allocUnsafe(LENGTH_BYTES + headerBytes + payload.length);
   data.writeUInt32BE(headerBytes);
   data.write(header, LENGTH_BYTES);
   data.set(payload, LENGTH_BYTES + headerBytes);
-  return { id, type, contentType: 'application/octet-stream', data, metadata: undefined };
+  return { id, type, contentType: 'application/octet-stream', data };
 }
 
 /** An event that something else wrote gets an empty header, which its reader reports as damage. */

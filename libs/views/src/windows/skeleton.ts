@@ -21,7 +21,7 @@ import {
 /** The windows are disposable: another number here means new keys. */
 export const WINDOWS_VERSION = 1;
 
-const BLOCK_ENTRIES = 64;
+const BLOCK_ENTRIES = 16;
 
 type Item = [
   entry: EntryId,
