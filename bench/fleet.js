@@ -2,34 +2,28 @@
 
 import assert from 'node:assert/strict';
 import { createHash, randomBytes, randomUUID } from 'node:crypto';
-import { Agent, request } from 'node:http';
 import { cpus } from 'node:os';
 import { binaryEvent, EventStoreDBClient } from '@eventstore/db-client';
 import { parseEsdbUrl } from '#event-log';
+import { Connection } from './connection.js';
 import { needed, startInstance, startRedis } from './servers.js';
 
 const WRITERS = 64;
-const ROUNDS = 5;
+const ROUNDS = 7;
 const ROUND_MS = 3000;
-const WARM_UP_MS = 7000;
+const WARM_UP_MS = 12_000;
 const CONTEXT_MESSAGES = 3000;
 
 const esdbUrl = needed(
   'ANABRANCH_TEST_ESDB_URL',
   'the URL of a real EventStoreDB that may be filled with test data',
 );
+const redis = await startRedis();
 const namespace = `bench-${randomUUID()}`;
-const settings = {
-  ESDB_URL: esdbUrl,
-  ESDB_NAMESPACE: namespace,
-  REDIS_URL: (await startRedis()).url,
-};
-const instances = [
-  await startInstance(settings),
-  await startInstance(settings),
-  await startInstance(settings),
-];
-const [first, second] = instances;
+const start = (name) =>
+  startInstance({ ESDB_URL: esdbUrl, ESDB_NAMESPACE: name, REDIS_URL: redis.url });
+const alone = [await start(`${namespace}-alone`)];
+const trio = [await start(namespace), await start(namespace), await start(namespace)];
 
 const bare = EventStoreDBClient.connectionString(esdbUrl.replace(/^kurrentdb/, 'esdb'));
 // Credentials on the call are what select the classic path. An insecure server ignores them.
@@ -40,38 +34,19 @@ const percentile = (values, share) =>
   values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
 const median = (values) => percentile(values, 0.5);
 const message = JSON.stringify({ role: 'user', content: randomBytes(500).toString('hex') });
-const agent = new Agent({ keepAlive: true });
 
-/** Plain `node:http`, since the load shares its cores with the servers. */
-function call({ url }, path, body) {
-  const options = body
-    ? { agent, method: 'POST', headers: { 'content-type': 'application/json' } }
-    : { agent };
-  return new Promise((resolve, reject) => {
-    request(url + path, options, (response) => {
-      const parts = [];
-      response.on('data', (part) => parts.push(part));
-      response.on('end', () => {
-        const text = Buffer.concat(parts).toString();
-        if (response.statusCode === 200) resolve(text);
-        else reject(new Error(text));
-      });
-    })
-      .on('error', reject)
-      .end(body);
-  });
-}
+const append = (connection, key) =>
+  connection.call(`/v1/sessions/${key}/messages`, `{"messages":[${message}]}`);
+const get = async ({ url }, path) => (await fetch(url + path)).text();
+const catchUp = ([instance]) => get(instance, '/v1/projections?wait=200');
 
-const append = (instance, key) =>
-  call(instance, `/v1/sessions/${key}/messages`, `{"messages":[${message}]}`);
-
-async function metric(name, of = instances) {
-  const lines = (await Promise.all(of.map((instance) => call(instance, '/metrics'))))
+async function metric(name, instances) {
+  const texts = await Promise.all(instances.map((instance) => get(instance, '/metrics')));
+  const lines = texts
     .join('\n')
-    .split('\n');
-  return lines
-    .filter((line) => line.startsWith(`anabranch_${name} `))
-    .reduce((sum, line) => sum + Number(line.split(' ')[1]), 0);
+    .split('\n')
+    .filter((line) => line.startsWith(`anabranch_${name} `));
+  return lines.reduce((sum, line) => sum + Number(line.split(' ')[1]), 0);
 }
 
 function bareWriters() {
@@ -92,48 +67,72 @@ function bareWriters() {
   };
 }
 
-function httpWriters(sessions, used) {
+function httpWriters(sessions, instances) {
   const keys = range(sessions).map(() => randomUUID());
+  const connections = range(WRITERS).map(
+    (writer) => new Connection(instances[writer % instances.length]),
+  );
   const countIn = async (key) =>
-    JSON.parse(await call(first, `/v1/sessions/${key}/branches/main`)).messageCount;
+    JSON.parse(await get(instances[0], `/v1/sessions/${key}/branches/main`)).messageCount;
   return {
-    write: (writer) => append(instances[writer % used], keys[writer % sessions]),
-    stored: async () => (await Promise.all(keys.map(countIn))).reduce((sum, count) => sum + count),
+    instances,
+    write: (writer) => append(connections[writer], keys[writer % sessions]),
+    async stored() {
+      for (const connection of connections) connection.close();
+      return (await Promise.all(keys.map(countIn))).reduce((sum, count) => sum + count);
+    },
   };
 }
 
-/** Ends with the catalog up to date, so that its work is paid for in the round that caused it. */
-async function round(writers, ms) {
+/** Its time runs until the catalog is up to date, so that projecting is paid for too. */
+async function round({ write, stored, instances }, ms) {
+  const conflictsSoFar = () => metric('append_conflicts_total', instances ?? []);
   const latencies = [];
-  const conflicts = await metric('append_conflicts_total');
+  const before = await conflictsSoFar();
   const began = performance.now();
   await Promise.all(
     range(WRITERS).map(async (writer) => {
-      for (let now = began; now < began + ms;) {
-        await writers.write(writer);
-        latencies.push(-now + (now = performance.now()));
+      while (performance.now() < began + ms) {
+        const sent = performance.now();
+        await write(writer);
+        latencies.push(performance.now() - sent);
       }
     }),
   );
-  const written = performance.now();
-  await call(first, '/v1/projections?wait=600');
-  const seconds = ((writers.projected ? performance.now() : written) - began) / 1000;
-  const lost = (await metric('append_conflicts_total')) - conflicts;
-  assert.equal(await writers.stored(), latencies.length);
-  return { rate: latencies.length / seconds, latencies, conflicts: lost };
+  if (instances) await catchUp(instances);
+  const seconds = (performance.now() - began) / 1000;
+  assert.equal(await stored(), latencies.length);
+  return {
+    rate: latencies.length / seconds,
+    latencies,
+    conflicts: (await conflictsSoFar()) - before,
+  };
+}
+
+/** Instances read past the events of other namespaces too, so those not being measured are paused. */
+async function runOnly(instances = []) {
+  for (const instance of [...alone, ...trio])
+    instance.signal(instances.includes(instance) ? 'SIGCONT' : 'SIGSTOP');
+  if (instances.length > 0) await catchUp(instances);
 }
 
 async function measureAppends() {
-  const http = (sessions, used) => () => ({ ...httpWriters(sessions, used), projected: true });
+  const http = (sessions, instances) => ({
+    instances,
+    writers: () => httpWriters(sessions, instances),
+  });
   const cases = [
     { name: 'Bare client, 64 streams', writers: bareWriters },
-    { name: 'One instance, 64 sessions', writers: http(WRITERS, 1), goal: '50%' },
-    { name: 'One instance, one session', writers: http(1, 1), goal: '100%' },
-    { name: 'Three instances, one session', writers: http(1, 3) },
+    { name: 'One instance, 64 sessions', ...http(WRITERS, alone), goal: '50%' },
+    { name: 'One instance, one session', ...http(1, alone), goal: '100%' },
+    { name: 'Three instances, one session', ...http(1, trio) },
   ].map((one) => ({ ...one, rounds: [] }));
-  for (const { writers } of cases) await round(writers(), WARM_UP_MS);
-  for (let count = 0; count < ROUNDS; count++) {
-    for (const { writers, rounds } of cases) rounds.push(await round(writers(), ROUND_MS));
+  for (let count = 0; count <= ROUNDS; count++) {
+    for (const { instances, writers, rounds } of cases) {
+      await runOnly(instances);
+      if (count === 0) await round(writers(), WARM_UP_MS);
+      else rounds.push(await round(writers(), ROUND_MS));
+    }
   }
 
   const rateOf = ({ rounds }) => median(rounds.map(({ rate }) => rate));
@@ -160,8 +159,11 @@ async function measureAppends() {
 
 async function measureContext() {
   const key = randomUUID();
-  for (let count = 0; count < CONTEXT_MESSAGES; count++) await append(first, key);
-  await call(first, '/v1/projections?wait=600');
+  const [first, second] = trio;
+  await runOnly([first, second]);
+  const [writer, reader] = [new Connection(first), new Connection(second)];
+  for (let count = 0; count < CONTEXT_MESSAGES; count++) await append(writer, key);
+  await catchUp(trio);
   const stream = `${namespace}.session-${createHash('sha256').update(key).digest('hex').slice(0, 32)}`;
   const reads = {
     async events() {
@@ -171,7 +173,7 @@ async function measureContext() {
       return appends;
     },
     context: async () =>
-      JSON.parse(await call(second, `/v1/sessions/${key}/context`)).messages.length,
+      JSON.parse(await reader.call(`/v1/sessions/${key}/context`)).messages.length,
   };
 
   const [warmUp, timed] = [10, 31];

@@ -15,10 +15,22 @@ import type { Settings } from './settings/settings.js';
 /** A key of the greatest length, in four-byte characters, percent-encoded, with room for a ref. */
 const MAX_URL_BYTES = 64 * 1024;
 
-function serialize(answer: unknown): Buffer {
-  return Buffer.concat(
-    piecesOf(answer).map((piece) => (typeof piece === 'string' ? Buffer.from(piece) : piece)),
+function serialize(answer: unknown): string | Buffer {
+  const pieces = piecesOf(answer);
+  if (pieces.every((piece) => typeof piece === 'string')) return pieces.join('');
+  const bytes = Buffer.allocUnsafe(
+    pieces.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0),
   );
+  let end = 0;
+  for (const piece of pieces) {
+    if (typeof piece === 'string') {
+      end += bytes.write(piece, end);
+    } else {
+      bytes.set(piece, end);
+      end += piece.length;
+    }
+  }
+  return bytes;
 }
 
 export async function createApp(settings: Settings): Promise<NestFastifyApplication> {

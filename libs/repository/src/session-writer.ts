@@ -12,9 +12,10 @@ import type { EventLog, NewRecord } from '#event-log';
 import type { Chunks } from './chunks.js';
 import { commitOf, MAX_COMMIT_BYTES } from './commit-records.js';
 import { sha256, type ChunkRef } from './envelope.js';
-import { appendReliably, backOff } from './reliable-append.js';
+import { appendReliably } from './reliable-append.js';
 import type { Head, SessionCache } from './session-cache.js';
 import { currentChunkStream, sessionStream } from './streams.js';
+import { Turns } from './turns.js';
 
 export interface Executed {
   readonly outcome: Outcome;
@@ -57,8 +58,6 @@ export interface WriterOptions {
 /** Load, decide, append, and on a conflict do it again. Commands that wait together share an append. */
 export class SessionWriter {
   private readonly queues = new Map<string, Waiting[]>();
-  /** Heads that this process wrote with no sign of another writer. The next append will check them. */
-  private readonly uncontested = new WeakSet<Head>();
 
   constructor(
     private readonly log: EventLog,
@@ -78,12 +77,14 @@ export class SessionWriter {
 
   private async drain(key: string, queue: Waiting[]): Promise<void> {
     this.queues.set(key, queue);
-    for (let conflicts = 0; queue.length > 0;) {
+    const turns = new Turns(this.cache.known(key));
+    while (queue.length > 0) {
       let taken = queue.length;
       try {
         const known = this.cache.known(key);
-        const assumed = known !== undefined && this.uncontested.delete(known);
-        const before = assumed ? known : await this.cache.current(key);
+        const assumed = turns.begin(known);
+        const before = assumed ?? (await this.cache.current(key));
+        if (known && before !== known) turns.sawRival();
         const batch = await this.decideBatch(before, queue);
         const { after, records, answers } = batch;
         // With nothing to append, nothing would show that the answers rest on an old head.
@@ -97,17 +98,17 @@ export class SessionWriter {
         if (result === 'conflict') {
           this.options.onConflict();
           this.giveUpOnOverdue(queue, taken);
-          await backOff(conflicts++);
+          await turns.lost();
           continue;
         }
-        if (result && conflicts === 0 && (before === known || expected === -1))
-          this.uncontested.add(after);
-        conflicts = 0;
         this.cache.remember(after);
         queue.splice(0, taken);
         for (const answer of answers) answer();
         taken = 0;
-        if (result) this.options.onCommit(batch);
+        if (!result) continue;
+        turns.won(after);
+        this.options.onCommit(batch);
+        if (queue.length > 0) await turns.giveWay();
       } catch (error) {
         for (const { reject } of queue.splice(0, taken)) reject(error);
       }

@@ -35,6 +35,7 @@ function validated(type: Type<object>, given: [string, unknown][], noun: string)
     }
     if (value !== null || field.keepsNull) Object.assign(dto, { [name]: value });
   }
+  if (fields.size === 0) return dto;
   const [error] = validateSync(dto, {
     forbidUnknownValues: false,
     validationError: { target: false, value: false },

@@ -1,9 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { locateBodies, required, revisionOf, type NewEvent } from '#domain';
 import { sessionStream, type Head, type SessionRepository } from '#repository';
 import { skeletonChanges } from './skeleton.js';
 import { LARGEST_VALUE, type Mark, type StoredBody, type WindowStore } from './window-store.js';
 
 const TRIES = 4;
+/** With more sessions than this in flight, each rests between updates, so that more of them combine. */
+const BUSY_SESSIONS = 16;
+const REST_MS = 200;
 
 interface Update {
   /** Where the skeleton probably stands. */
@@ -104,6 +108,7 @@ export class WindowProjection {
     for (let update = this.waiting.get(key); update; update = this.waiting.get(key)) {
       this.waiting.delete(key);
       await this.apply(update).catch(this.onFailure);
+      if (this.running.size > BUSY_SESSIONS) await sleep(REST_MS);
     }
     this.running.delete(key);
   }
