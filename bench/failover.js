@@ -52,7 +52,13 @@ async function startNodes(count) {
 /** Once all three nodes are in the cluster. */
 function leaderOf(nodes) {
   return until('the cluster is whole', async () => {
-    const { members } = await (await fetch(`http://${nodes[0].host}/gossip`)).json();
+    // A deposed leader may exit to drop what it had not replicated, and counts on being started again.
+    for (const node of nodes.filter(({ child }) => child.exitCode !== null)) {
+      console.log('  (a node has exited, and is started again)');
+      await node.start();
+    }
+    const gossip = fetch(`http://${nodes[0].host}/gossip`).then((response) => response.json());
+    const { members } = await gossip.catch(() => ({ members: [] }));
     const inState = (wanted) => members.filter(({ isAlive, state }) => isAlive && state === wanted);
     const [leader] = inState('Leader');
     return (

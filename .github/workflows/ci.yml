@@ -23,3 +23,25 @@ jobs:
           node-version: ${{ matrix.node }}
           cache: npm
       - run: .ci/run
+
+  real-eventstoredb:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    services:
+      eventstoredb:
+        image: eventstore/eventstore:24.10.14
+        env:
+          EVENTSTORE_INSECURE: 'true'
+          EVENTSTORE_TELEMETRY_OPTOUT: 'true'
+        ports: ['127.0.0.1:2113:2113']
+    env:
+      ANABRANCH_TEST_ESDB_URL: esdb://127.0.0.1:2113?tls=false
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+          cache: npm
+      - run: docker compose config --quiet
+      - run: curl --fail --retry 60 --retry-delay 1 --retry-all-errors http://127.0.0.1:2113/health/live
+      - run: .ci/run

@@ -1,0 +1,50 @@
+# A fleet on one machine, at http://127.0.0.1:7433. Nothing in it has TLS or authentication, so only
+# the proxy's port is published, and only on loopback.
+
+name: anabranch
+
+x-instance: &instance
+  build: .
+  restart: unless-stopped
+  stop_grace_period: 30s
+  environment:
+    ANABRANCH_ESDB_URL: esdb://eventstoredb:2113?tls=false
+    ANABRANCH_REDIS_URL: redis://redis:6379
+    ANABRANCH_ALLOW_UNAUTHENTICATED: 'true'
+    ANABRANCH_LLM_PROVIDER: ${ANABRANCH_LLM_PROVIDER:-}
+    ANABRANCH_LLM_MODEL: ${ANABRANCH_LLM_MODEL:-}
+    ANABRANCH_LLM_BASE_URL: ${ANABRANCH_LLM_BASE_URL:-}
+    ANABRANCH_LLM_API_KEY: ${ANABRANCH_LLM_API_KEY:-}
+  depends_on: [eventstoredb, redis]
+
+services:
+  proxy:
+    image: nginx:1.28.3-alpine
+    restart: unless-stopped
+    ports: ['127.0.0.1:7433:7433']
+    volumes: ['./deploy/nginx.conf:/etc/nginx/conf.d/default.conf:ro']
+    depends_on:
+      anabranch-1: { condition: service_healthy, restart: true }
+      anabranch-2: { condition: service_healthy, restart: true }
+
+  anabranch-1: *instance
+  anabranch-2: *instance
+
+  eventstoredb:
+    image: eventstore/eventstore:24.10.14
+    platform: linux/amd64
+    restart: unless-stopped
+    environment:
+      EVENTSTORE_INSECURE: 'true'
+      EVENTSTORE_TELEMETRY_OPTOUT: 'true'
+    volumes: ['events:/var/lib/eventstore']
+
+  # It holds nothing that cannot be built again, so it saves nothing. Windows have an expiry, and are
+  # evicted first.
+  redis:
+    image: redis:8.2.2-bookworm
+    restart: unless-stopped
+    command: [redis-server, --save, '', --maxmemory, 512mb, --maxmemory-policy, volatile-lru]
+
+volumes:
+  events:
