@@ -20,7 +20,7 @@ export default {
   testTimeout: 300_000,
   globalTeardown: '<rootDir>/test/support/say-what-ran.js',
   projects: [
-    { ...common, displayName: 'parts', testMatch: ['**/{libs,test/contract}/**/*.spec.ts'] },
+    { ...common, displayName: 'parts', testMatch: ['**/{apps,libs,test/contract}/**/*.spec.ts'] },
     { ...common, displayName: 'embedded', testMatch: ['**/test/{e2e,embedded}/*.spec.ts'] },
     {
       ...common,

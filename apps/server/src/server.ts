@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Problem } from '#domain';
 import { createApp } from './create-app.js';
+import { isLoopbackName } from './http/hosts.js';
 import { serveDocs } from './http/openapi.js';
 import { logger } from './logger.js';
 import { Readiness } from './operations/readiness.js';
@@ -39,6 +40,9 @@ export async function startServer(given: GivenSettings): Promise<Server> {
       `Port ${port} of ${host} ${reason}. Choose another with --port or --host.`,
     );
   }
+
+  if (!isLoopbackName(host))
+    logger.warn({ host }, 'Listening beyond loopback without authentication');
 
   let closing: Promise<void> | undefined;
   return {

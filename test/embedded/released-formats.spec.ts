@@ -1,0 +1,29 @@
+// Each folder of test/fixtures holds a log as a release wrote it, and what that release answered.
+// They are never made again: a change of format adds a folder.
+
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { expect, test } from '@jest/globals';
+import { Deployment } from '../support/deployment.js';
+import { inCheckout } from '../support/folders.js';
+import { user } from '../support/messages.js';
+
+test.each(readdirSync(inCheckout('test/fixtures')))('a log in %s opens whole', async (format) => {
+  const unpacked = (name) =>
+    gunzipSync(readFileSync(inCheckout(`test/fixtures/${format}/${name}.gz`)));
+  const deployment = new Deployment();
+  writeFileSync(join(deployment.folder, 'events.db'), unpacked('events.db'));
+  const { api } = await deployment.serve();
+
+  const exchanges = JSON.parse(unpacked('exchanges.json'));
+  expect(exchanges.length).toBeGreaterThan(20);
+  for (const { request, text } of exchanges) {
+    const answer = await api.send(...request);
+    expect(answer.json).toMatchObject(JSON.parse(text));
+    if (request[1].includes('/export')) expect(answer.text).toBe(text);
+  }
+  const session = api.session('kept');
+  await session.append([user('and it takes more')], { branch: 'main' });
+  expect((await session.get('verify')).ok).toBe(true);
+});
