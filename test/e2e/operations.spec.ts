@@ -73,6 +73,16 @@ test("each request is a JSON line with its id, and with nothing of the user's", 
   expect(server.output.stderr).not.toMatch(/PRIVATE|plain/);
 });
 
+test('a log that nobody reads keeps a server neither from serving nor from stopping', async () => {
+  const server = await new Deployment({ LOG_LEVEL: 'debug' }).serve();
+  server.child.stderr.pause();
+  const headers = { 'x-request-id': 'x'.repeat(128) };
+  for (let count = 0; count < 2000; count++) await statusFor(server, headers);
+  server.child.kill('SIGTERM');
+  expect(await once(server.child, 'exit')).toEqual([0, null]);
+  server.child.stderr.resume();
+});
+
 test('a server that is told to stop is not ready, and finishes the write that it has begun', async () => {
   const deployment = new Deployment();
   const server = await deployment.serve({ DRAIN_SECONDS: 5 });

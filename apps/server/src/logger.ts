@@ -1,13 +1,20 @@
 import type { LoggerService } from '@nestjs/common';
-import { destination, pino, stdTimeFunctions } from 'pino';
+import { pino, stdTimeFunctions } from 'pino';
 import { Problem } from '#domain';
 
-const STANDARD_ERROR = 2;
+const MOST_UNREAD_BYTES = 4 * 1024 * 1024;
+
+// A reader of the log that goes away must not take the server with it.
+process.stderr.on('error', () => undefined);
 
 /** JSON lines. A reader that stalls loses lines, and does not stall the server. */
 export const logger = pino(
   { timestamp: stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
-  destination({ fd: STANDARD_ERROR, sync: false, maxLength: 4 * 1024 * 1024 }),
+  {
+    write(line) {
+      if (process.stderr.writableLength < MOST_UNREAD_BYTES) process.stderr.write(line);
+    },
+  },
 );
 
 /** These are about a store. The details of other problems can quote what a user sent. */

@@ -26,7 +26,9 @@ export function addServeCommand(program: Command): void {
     const settings = settingsOf(serve);
     const { startServer } = await import('#server');
     const server = await startServer(settings);
-    const stop = (): void => void server.close();
+    // Log lines that nobody reads would keep the process alive.
+    const exitSoon = (): void => void setTimeout(() => process.exit(), 1000).unref();
+    const stop = (): void => void server.close().then(exitSoon);
     process.once('SIGINT', stop).once('SIGTERM', stop);
 
     const { url, data = null, usesRedis, model = null } = server;
