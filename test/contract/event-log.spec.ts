@@ -136,6 +136,16 @@ describe.each(Object.entries(ADAPTERS))('the event log on %s', (_, emptyStore) =
       wanted,
     );
     expect(await log.fetch('s', [])).toEqual([]);
+    expect(await log.fetchHeads('s', [3, 150])).toEqual([
+      { revision: 3, header: '3' },
+      { revision: 150, header: '150' },
+    ]);
+  });
+
+  test('more reads at once than a connection carries all succeed', async () => {
+    await log.append('s', NO_STREAM, records(...range(100).map(String)));
+    const reads = range(300).flatMap(() => [log.read('s', 0, 100), log.fetch('s', range(100))]);
+    expect(new Set((await Promise.all(reads)).map(({ length }) => length))).toEqual(new Set([100]));
   });
 
   test('an append may fill the limit, and not pass it', async () => {

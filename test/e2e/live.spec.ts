@@ -63,6 +63,7 @@ test("another instance's writes come as server-sent events, from Last-Event-ID o
     'the follower is forgotten',
     async () => (await reader.api.metric('followers ')) === 0,
   );
+  await until('it is logged', () => reader.output.stderr.includes('/v1/sessions/:key/events'));
 });
 
 test('the iterator gives each event once and in order, though its instance is killed', async () => {

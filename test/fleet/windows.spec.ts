@@ -201,6 +201,33 @@ describeWithRedis('windows in Redis', () => {
     expect(await context()).toEqual(await contents());
   });
 
+  test('are removed from a full Redis with their sessions, and do not fill it further', async () => {
+    const redis = await startRedis();
+    const { api } = await new Deployment({ REDIS_URL: redis.url }).serve();
+    await projected(redis, await api.session('doomed').append([user('MARK')]));
+    redis.cli('CONFIG', 'SET', 'maxmemory', '1');
+    await api.session('new').append([user('a')]);
+    await api.session('doomed').call('DELETE', '');
+    await until(
+      'it is gone',
+      () => !windowsIn(redis).some((key) => redis.cli('HGETALL', key).includes('MARK')),
+    );
+    expect(windowsIn(redis)).toHaveLength(1);
+  });
+
+  test('are not put where the URL did not mean, and a wrong password stops the start', async () => {
+    const { url } = await startRedis(['--requirepass', 'right']);
+    for (const wrong of [
+      url,
+      url.replace('//', '//:s3cret@'),
+      `${url.replace('//', '//:right@')}/99`,
+    ]) {
+      const { code, stderr } = await new Deployment({ REDIS_URL: wrong }).run(['sessions']);
+      expect([code, stderr]).toEqual([2, expect.stringContaining('ANABRANCH_REDIS_URL')]);
+      expect(stderr).not.toContain('s3cret');
+    }
+  });
+
   test('work on a cluster of three', async () => {
     const nodes = [];
     for (const at of range(3)) {

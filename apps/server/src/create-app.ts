@@ -8,7 +8,7 @@ import { AppModule } from './app.module.js';
 import { Stores } from './engine/stores.js';
 import { refusalOfForeignCaller } from './http/hosts.js';
 import { sendProblem } from './http/problems.js';
-import { logRequest, requestIdOf } from './http/request-log.js';
+import { requestIdOf, trackRequest } from './http/request-log.js';
 import { logger, nestLogger } from './logger.js';
 import type { Settings } from './settings/settings.js';
 
@@ -42,18 +42,17 @@ export async function createApp(settings: Settings): Promise<NestFastifyApplicat
     bodyLimit: LIMITS.requestBytes,
     http: { maxHeaderSize: MAX_URL_BYTES },
     routerOptions: { maxParamLength: MAX_URL_BYTES },
-    frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) => sendProblem(reply, error),
+    frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) => {
+      trackRequest(reply);
+      sendProblem(reply, error);
+    },
   });
   const fastify = adapter.getInstance();
   fastify.addHook('onRequest', (request, reply, done) => {
-    void reply.header('x-request-id', request.id);
+    trackRequest(reply);
     const refusal = refusalOfForeignCaller(request.headers, settings);
     if (refusal) sendProblem(reply, refusal);
     else done();
-  });
-  fastify.addHook('onResponse', (request, reply, done) => {
-    logRequest(request, reply);
-    done();
   });
   // Bodies stay bytes on the way in and out, so that messages keep their exact text.
   fastify.removeAllContentTypeParsers();

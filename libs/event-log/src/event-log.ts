@@ -49,6 +49,9 @@ export interface EventLog {
   /** The records at these ascending revisions, with their payloads. Truncated ones are left out. */
   fetch(stream: string, revisions: readonly number[]): Promise<StoredRecord[]>;
 
+  /** As `fetch`, without the payloads. */
+  fetchHeads(stream: string, revisions: readonly number[]): Promise<RecordHead[]>;
+
   lastRevision(stream: string): Promise<number>;
 
   /** The records of the streams whose names start with `prefix`, in the order of their writing. */

@@ -146,6 +146,32 @@ test('a process that missed a deletion and its purge catches up with the new ses
   expect(await stale.verify('s')).toMatchObject({ ok: true });
 });
 
+test('chunks that a process stores for a session that is already purged do not stay', async () => {
+  const [stale, other] = [new SessionRepository(log), new SessionRepository(log)];
+  await stale.execute('s', ADA, appending([user('old')]));
+  await other.execute('s', ADA, deleteSession);
+  await other.purge('s');
+  const late = stale.execute('s', ADA, appending([user(LARGE)], { ifEpoch: 0 }));
+  await expect(late).rejects.toMatchObject({ code: 'session_not_found' });
+  expect(log.database.sql('SELECT count(payload) AS held FROM records').get().held).toBe(0);
+});
+
+test('a store that fails is waited for once, not once for each command in the queue', async () => {
+  let failures = 0;
+  const failing = intercepted((method, call) => {
+    if (method === 'read') return call();
+    failures++;
+    throw new LogError('unavailable', 'Injected.');
+  });
+  const repository = new SessionRepository(failing);
+  for (const text of [LARGE, 'x'.repeat(400_000)]) {
+    failures = 0;
+    const commands = range(10).map(() => repository.execute('s', ADA, appending([user(text)])));
+    const codes = await Promise.all(commands.map((command) => command.catch(({ code }) => code)));
+    expect([codes, failures]).toEqual([Array(10).fill('unavailable'), 1]);
+  }
+});
+
 describe('the hash chain', () => {
   let repository;
   beforeEach(async () => {

@@ -93,7 +93,7 @@ export class SessionRepository {
 
   /** Without loading the session. Those that a deletion has removed are left out. */
   eventsAt(key: string, revisions: readonly number[]): Promise<StoredEvent[]> {
-    return this.decoded(this.log.fetch(sessionStream(key), revisions));
+    return this.decoded(this.log.fetchHeads(sessionStream(key), revisions));
   }
 
   /** As `eventsAt`. */

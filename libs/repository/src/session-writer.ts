@@ -8,13 +8,13 @@ import {
   type Outcome,
   type Session,
 } from '#domain';
-import type { EventLog, NewRecord } from '#event-log';
+import { LogError, type EventLog, type NewRecord } from '#event-log';
 import type { Chunks } from './chunks.js';
 import { commitOf, MAX_COMMIT_BYTES } from './commit-records.js';
-import { sha256, type ChunkRef } from './envelope.js';
 import { appendReliably } from './reliable-append.js';
 import type { Head, SessionCache } from './session-cache.js';
-import { currentChunkStream, sessionStream } from './streams.js';
+import { Spill } from './spill.js';
+import { sessionStream } from './streams.js';
 import { Turns } from './turns.js';
 
 export interface Executed {
@@ -30,8 +30,7 @@ interface Waiting {
   readonly decision: Decision;
   readonly resolve: (executed: Executed) => void;
   readonly reject: (error: unknown) => void;
-  /** Chunks that earlier tries stored, so that a conflict does not store them again. */
-  readonly stored: Map<string, ChunkRef>;
+  readonly spill: Spill;
   conflictingSince?: number;
 }
 
@@ -68,7 +67,7 @@ export class SessionWriter {
 
   execute(key: string, caller: Caller, decision: Decision): Promise<Executed> {
     return new Promise((resolve, reject) => {
-      const waiting = { caller, decision, resolve, reject, stored: new Map<string, ChunkRef>() };
+      const waiting = { caller, decision, resolve, reject, spill: new Spill(this.chunks) };
       const queue = this.queues.get(key);
       if (queue) queue.push(waiting);
       else void this.drain(key, [waiting]);
@@ -111,6 +110,10 @@ export class SessionWriter {
         if (queue.length > 0) await turns.giveWay();
       } catch (error) {
         for (const { reject } of queue.splice(0, taken)) reject(error);
+        if (!(error instanceof LogError)) continue;
+        // Each further round would only wait for the same store to fail again.
+        for (const { reject } of queue.splice(0))
+          reject(new LogError('unavailable', error.message));
       }
     }
     this.queues.delete(key);
@@ -123,10 +126,10 @@ export class SessionWriter {
     const all: NewEvent[] = [];
     const answers: (() => void)[] = [];
 
-    for (const waiting of [...queue]) {
+    for (const { caller, decision, resolve, reject, spill } of [...queue]) {
       if (bytes > MAX_COMMIT_BYTES) break;
-      const { caller, decision, resolve, reject } = waiting;
       try {
+        await spill.eraseOutdated(before.session);
         const { session, events, outcome } = decide(
           head.session,
           decision,
@@ -134,7 +137,7 @@ export class SessionWriter {
           this.options.now(),
         );
         const commit = await commitOf(events, caller.request, head.hash, (content) =>
-          this.storeChunks(waiting, currentChunkStream(session), content),
+          spill.store(session, content),
         );
         head = { session, hash: commit.hash };
         bytes += commit.bytes;
@@ -142,21 +145,11 @@ export class SessionWriter {
         for (const event of events) all.push(event);
         answers.push(() => resolve({ outcome, events, session }));
       } catch (error) {
+        if (error instanceof LogError) throw error;
         answers.push(() => reject(error));
       }
     }
     return { before, after: head, events: all, records, answers };
-  }
-
-  private async storeChunks(
-    { stored }: Waiting,
-    stream: string,
-    content: Uint8Array,
-  ): Promise<ChunkRef> {
-    const name = `${stream} ${sha256(content)}`;
-    const ref = stored.get(name) ?? (await this.chunks.write(stream, content));
-    stored.set(name, ref);
-    return ref;
   }
 
   private giveUpOnOverdue(queue: Waiting[], taken: number): void {

@@ -1,4 +1,3 @@
-import type { Session } from '#domain';
 import { sha256 } from './envelope.js';
 
 export const SESSION_STREAMS = 'session-';
@@ -10,6 +9,3 @@ export const sessionStream = (key: string): string => SESSION_STREAMS + idOf(key
 
 /** Each life of a key has its own, so that deleting the old one cannot race with the new one. */
 export const chunkStream = (key: string, life: number): string => `chunks-${idOf(key)}-${life}`;
-
-export const currentChunkStream = ({ key, deletions }: Session): string =>
-  chunkStream(key, deletions.length);

@@ -7,6 +7,10 @@ const TIMEOUT_MS = 1000;
 /** After a failure Redis is left alone for this long, so that not every request waits for it. */
 const REST_MS = 1000;
 
+const DENIED = /^(WRONGPASS|NOAUTH)/;
+const NO_SUCH_DATABASE = /DB index is out of range|SELECT is not allowed/;
+const FULL = /OOM command not allowed/;
+
 export type Client = Redis | Cluster;
 type Argument = string | number | Buffer;
 
@@ -42,6 +46,7 @@ const FAIL_FAST: RedisOptions = {
 
 export class RedisLink {
   private restingUntil = 0;
+  private fullAt = 0;
   private reportedAway = false;
 
   private constructor(
@@ -49,10 +54,14 @@ export class RedisLink {
     /** Told why when Redis goes away, and `undefined` when it is back. */
     private readonly onChange: (failure: string | undefined) => void,
   ) {
-    client.on('error', (error: Error) => this.report(error));
+    client.on('error', (error: Error) => {
+      // ioredis would carry on in database 0, which may be somebody else's.
+      if (NO_SUCH_DATABASE.test(error.message)) client.disconnect();
+      this.report(error);
+    });
   }
 
-  /** Succeeds whether Redis is there or not. */
+  /** Succeeds whether Redis is there or not, unless it is there and refuses the URL. */
   static async open(
     { isCluster, nodes, options }: RedisAddress,
     onChange: (failure: string | undefined) => void,
@@ -74,7 +83,14 @@ export class RedisLink {
           retryStrategy: reconnectAfter,
         });
     const link = new RedisLink(client, onChange);
-    await once(client, 'ready', { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => undefined);
+    await once(client, 'ready', { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(
+      (error: unknown) => {
+        const { message } = error as Error;
+        if (!DENIED.test(message) && !NO_SUCH_DATABASE.test(message)) return;
+        link.close();
+        throw new Error(`Redis answered "${message}"`);
+      },
+    );
     return link;
   }
 
@@ -82,14 +98,20 @@ export class RedisLink {
     return this.client.status === 'ready' && Date.now() >= this.restingUntil;
   }
 
+  /** A Redis that is full still answers reads, and still removes keys. */
+  get takesWrites(): boolean {
+    return this.isUp && Date.now() >= this.fullAt + REST_MS;
+  }
+
   async use<Result>(work: (client: Client) => Promise<Result>): Promise<Result> {
     if (!this.isUp) throw new RedisAway();
     try {
       const result = await work(this.client);
-      this.report(undefined);
+      if (Date.now() >= this.fullAt + 5 * REST_MS) this.report(undefined);
       return result;
     } catch (error) {
-      this.restingUntil = Date.now() + REST_MS;
+      if (FULL.test(String(error))) this.fullAt = Date.now();
+      else this.restingUntil = Date.now() + REST_MS;
       this.report(error as Error);
       throw new RedisAway();
     }

@@ -10,6 +10,7 @@ import {
 } from '#event-log';
 import { RedisLink } from '#views';
 import { logger } from '../logger.js';
+import { wrong } from '../settings/given.js';
 import type { Settings } from '../settings/settings.js';
 
 export class Stores {
@@ -21,7 +22,12 @@ export class Stores {
   static async open(settings: Settings): Promise<Stores> {
     const { esdb, redis, data } = settings;
     const log = await (esdb ? openEsdb(esdb, settings) : openSqlite(data));
-    return new Stores(log, redis && (await RedisLink.open(redis, logRedis)));
+    try {
+      return new Stores(log, redis && (await RedisLink.open(redis, logRedis)));
+    } catch (error) {
+      await log.close();
+      throw wrong('REDIS_URL', `cannot be used. ${(error as Error).message}`);
+    }
   }
 
   async close(): Promise<void> {

@@ -17,16 +17,22 @@ export function noteFailure(request: FastifyRequest, error: unknown): void {
   failures.set(request, error);
 }
 
+/** Gives the answer its id, and logs the request when it has ended, also if its caller hung up. */
+export function trackRequest(reply: FastifyReply): void {
+  const began = performance.now();
+  void reply.header('x-request-id', reply.request.id);
+  reply.raw.once('close', () =>
+    logRequest(reply, Math.round((performance.now() - began) * 10) / 10),
+  );
+}
+
 /** The route's pattern stands for the URL, which holds keys, names and refs. */
-export function logRequest(
-  request: FastifyRequest,
-  { statusCode: status, elapsedTime }: FastifyReply,
-): void {
+function logRequest({ request, raw }: FastifyReply, ms: number): void {
   const route = request.routeOptions.url;
+  const status = raw.headersSent ? raw.statusCode : null;
   const failure = failures.has(request) ? describeFailure(failures.get(request)) : undefined;
   let level: 'debug' | 'info' | 'warn' | 'error' = PROBES.has(route ?? '') ? 'debug' : 'info';
-  if (status >= 500 && failure) level = failure.error === undefined ? 'warn' : 'error';
-  const ms = Math.round(elapsedTime * 10) / 10;
+  if (raw.statusCode >= 500 && failure) level = failure.error === undefined ? 'warn' : 'error';
   logger[level](
     { requestId: request.id, method: request.method, route, status, ms, ...failure },
     'request',

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { OutgoingHttpHeaders } from 'node:http';
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { logFailure } from '../logger.js';
@@ -37,17 +37,14 @@ export class EventStreams implements BeforeApplicationShutdown {
 
     try {
       for await (const events of pages(ended.signal)) {
-        const frames = events.map(
-          (event) => `id: ${event.revision}\ndata: ${JSON.stringify(event)}\n\n`,
-        );
-        if (response.write(frames.join('') || HEARTBEAT)) continue;
-        const patience = setTimeout(() => {
-          this.metrics.droppedFollowers.inc();
-          ended.abort();
-        }, this.settings.slowReaderMs);
-        await once(response, 'drain', { signal: ended.signal }).finally(() =>
-          clearTimeout(patience),
-        );
+        if (events.length === 0) await this.write(response, HEARTBEAT, ended);
+        for (const event of events) {
+          await this.write(
+            response,
+            `id: ${event.revision}\ndata: ${JSON.stringify(event)}\n\n`,
+            ended,
+          );
+        }
       }
       response.end();
     } catch (error) {
@@ -56,6 +53,19 @@ export class EventStreams implements BeforeApplicationShutdown {
     } finally {
       this.open.delete(ended);
     }
+  }
+
+  private async write(
+    response: ServerResponse,
+    text: string,
+    ended: AbortController,
+  ): Promise<void> {
+    if (response.write(text)) return;
+    const patience = setTimeout(() => {
+      this.metrics.droppedFollowers.inc();
+      ended.abort();
+    }, this.settings.slowReaderMs);
+    await once(response, 'drain', { signal: ended.signal }).finally(() => clearTimeout(patience));
   }
 
   beforeApplicationShutdown(): void {

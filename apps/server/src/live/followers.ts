@@ -4,7 +4,8 @@ import { Injectable } from '@nestjs/common';
 import { EventFeed, SessionRepository, sessionStream, type StoredEvent } from '#repository';
 import { Metrics } from '../operations/metrics.js';
 
-const PAGE = 200;
+/** Small, since one event can list thousands of messages, and a stalled reader holds a page. */
+const PAGE = 16;
 /** Even with no word from the watch, which could have stalled. */
 const LOOK_EVERY_MS = 5000;
 /** So that a busy session costs each follower a bounded number of reads. */

@@ -23,6 +23,7 @@ export class OperationsModule {
       'Since the catalog was last seen at the end of the log. It is checked every second.',
       () => (Date.now() - catalog.caughtUpAt) / 1000,
     );
-    if (redis) metrics.gauge('redis_up', 'Whether Redis is in use.', () => Number(redis.isUp));
+    if (redis)
+      metrics.gauge('redis_up', 'Whether Redis is in use.', () => Number(redis.takesWrites));
   }
 }

@@ -39,7 +39,7 @@ export class GetProjectionsHandler implements IQueryHandler<GetProjections> {
   async execute({ waitSeconds }: GetProjections): Promise<Status> {
     const catalog = await this.engine.catalog.status(waitSeconds * 1000);
     const { redis } = this.stores;
-    return { redis: redis ? (redis.isUp ? 'up' : 'down') : 'not configured', catalog };
+    return { redis: redis ? (redis.takesWrites ? 'up' : 'down') : 'not configured', catalog };
   }
 }
 

@@ -48,8 +48,9 @@ export class Purger implements OnApplicationBootstrap, BeforeApplicationShutdown
       purgeDeletions(view, async (key) => {
         try {
           await sessions.purge(key);
+          const forgotten = (await windows?.forget(key)) ?? true;
           // The catalog in Redis will come to this deletion itself, once Redis is back.
-          return view.rows.name !== 'redis' || ((await windows?.forget(key)) ?? true);
+          return forgotten || view.rows.name !== 'redis';
         } catch (error) {
           logFailure('Removing a deleted session', error);
           return false;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NotLeaderError } from '@eventstore/db-client';
+import pLimit from 'p-limit';
 import { LogError } from '../event-log.js';
 import type { EsdbAddress } from './address.js';
 import { Driver } from './driver.js';
@@ -7,6 +8,8 @@ import { failure, finalRefusal, wasNeverSent } from './failures.js';
 import { findOrMakeOrigin, type Origin } from './origin.js';
 
 const PAUSE_MS = 100;
+
+export type CallKind = 'bodies' | 'read' | 'last' | 'write';
 
 export interface Link {
   readonly driver: Driver;
@@ -23,6 +26,11 @@ export class Connection {
   private current: Promise<Link> | undefined;
   private origin: Origin | undefined;
   private closed = false;
+  /**
+   * A connection carries 100 calls, and one that queued behind those would seem to get no answer. Each
+   * kind of read has its share, so that large ones hold up neither commands nor the readiness check.
+   */
+  private readonly lanes = { bodies: pLimit(32), read: pLimit(48), last: pLimit(8) };
 
   constructor(
     private readonly address: EsdbAddress,
@@ -41,21 +49,25 @@ export class Connection {
   }
 
   /** Tries once more on a new link, unless it is a write that may have happened. */
-  async use<Result>(
-    kind: 'read' | 'write',
-    work: (link: Link) => Promise<Result>,
-  ): Promise<Result> {
-    for (let tries = 1; ; tries++) {
+  async use<Result>(kind: CallKind, work: (link: Link) => Promise<Result>): Promise<Result> {
+    for (let failures = 0; ;) {
       const link = await this.link();
-      try {
-        return await work(link);
-      } catch (error) {
-        const refusal = finalRefusal(error);
-        if (refusal) throw refusal;
-        this.giveUp(link);
-        if (kind === 'write' && !wasNeverSent(error)) throw failure('outcome_unknown', error);
-        if (tries === 2) throw failure('unavailable', error);
-      }
+      const attempt = async (): Promise<{ result: Result } | undefined> => {
+        // Those that were still queued then wait for the next link together, and fail together.
+        if (link.lost.signal.aborted) return undefined;
+        try {
+          return { result: await work(link) };
+        } catch (error) {
+          const refusal = finalRefusal(error);
+          if (refusal) throw refusal;
+          this.giveUp(link);
+          if (kind === 'write' && !wasNeverSent(error)) throw failure('outcome_unknown', error);
+          if (++failures === 2) throw failure('unavailable', error);
+          return undefined;
+        }
+      };
+      const done = await (kind === 'write' ? attempt() : this.lanes[kind](attempt));
+      if (done) return done.result;
     }
   }
 

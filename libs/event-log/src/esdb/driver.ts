@@ -29,6 +29,8 @@ interface Internals {
 /** What is kept of an event. The rest, which can be megabytes, is dropped as it arrives. */
 type Keep<Kept> = (event: RecordedEvent) => Kept;
 
+const MOST_EXTENSIONS = 10;
+
 let channels = 0;
 
 function connectionString({ scheme, hosts, options }: EsdbAddress): string {
@@ -51,6 +53,7 @@ export class Driver {
   private readonly call: BaseOptions;
   private appends: Appends | undefined;
   private closed = false;
+  private heardAt = 0;
 
   constructor(private readonly address: EsdbAddress) {
     this.client = EventStoreDBClient.connectionString(connectionString(address));
@@ -100,13 +103,20 @@ export class Driver {
   ): Promise<Kept[]> {
     return new Promise<Kept[]>((resolve, reject) => {
       const kept: Kept[] = [];
+      let extensions = 0;
       const silence = setTimeout(() => {
+        // While other reads get answers, the server is alive and this one is waiting its turn.
+        if (Date.now() - this.heardAt < timeoutMs / 2 && extensions++ < MOST_EXTENSIONS) {
+          silence.refresh();
+          return;
+        }
         reject(silenceFor(timeoutMs));
         read.cancel().catch(() => undefined);
       }, timeoutMs);
       read
         .on('data', ({ event }) => {
           silence.refresh();
+          this.heardAt = Date.now();
           if (event) kept.push(keep(event));
         })
         .on('end', () => {

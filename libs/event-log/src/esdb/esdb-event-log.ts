@@ -14,7 +14,7 @@ import {
   type StoredRecord,
 } from '../event-log.js';
 import type { EsdbAddress } from './address.js';
-import { Connection } from './connection.js';
+import { Connection, type CallKind } from './connection.js';
 import type { Origin } from './origin.js';
 import { jsonEvent, toEvent, toHead, toRecord } from './records.js';
 
@@ -70,19 +70,15 @@ export class EsdbEventLog implements EventLog {
   }
 
   read(stream: string, from: number, limit: number): Promise<RecordHead[]> {
-    return this.forwards(stream, from, limit, toHead);
+    return this.forwards('read', stream, from, limit, toHead);
   }
 
-  async fetch(stream: string, revisions: readonly number[]): Promise<StoredRecord[]> {
-    const wanted = new Set(revisions);
-    const runs = await pLimit(READS_AT_ONCE).map(runsOf(revisions), ({ first, last }) =>
-      this.forwards(stream, first, last - first + 1, (event) => {
-        // A read from before a truncation starts after it, and so runs on past `last`.
-        const revision = Number(event.revision);
-        return revision <= last && wanted.has(revision) ? [toRecord(event)] : [];
-      }),
-    );
-    return runs.flat(2);
+  fetch(stream: string, revisions: readonly number[]): Promise<StoredRecord[]> {
+    return this.at('bodies', stream, revisions, toRecord);
+  }
+
+  fetchHeads(stream: string, revisions: readonly number[]): Promise<RecordHead[]> {
+    return this.at('read', stream, revisions, toHead);
   }
 
   async lastRevision(stream: string): Promise<number> {
@@ -155,19 +151,37 @@ export class EsdbEventLog implements EventLog {
     return Promise.resolve();
   }
 
+  private async at<Kept>(
+    kind: CallKind,
+    stream: string,
+    revisions: readonly number[],
+    keep: (event: RecordedEvent) => Kept,
+  ): Promise<Kept[]> {
+    const wanted = new Set(revisions);
+    const runs = await pLimit(READS_AT_ONCE).map(runsOf(revisions), ({ first, last }) =>
+      this.forwards(kind, stream, first, last - first + 1, (event) => {
+        // A read from before a truncation starts after it, and so runs on past `last`.
+        const revision = Number(event.revision);
+        return revision <= last && wanted.has(revision) ? [keep(event)] : [];
+      }),
+    );
+    return runs.flat().flat();
+  }
+
   private forwards<Kept>(
+    kind: CallKind,
     stream: string,
     from: number,
     maxCount: number,
     keep: (event: RecordedEvent) => Kept,
   ): Promise<Kept[]> {
-    return this.connection.use('read', ({ driver }) =>
+    return this.connection.use(kind, ({ driver }) =>
       driver.readStream(this.prefix + stream, { fromRevision: BigInt(from), maxCount }, keep),
     );
   }
 
   private async lastEvent(name: string): Promise<RecordedEvent | undefined> {
-    const [last] = await this.connection.use('read', ({ driver }) =>
+    const [last] = await this.connection.use('last', ({ driver }) =>
       driver.readStream(name, { ...LAST, fromRevision: 'end' }, (event) => event),
     );
     return last;

@@ -145,6 +145,15 @@ export class SqliteEventLog implements EventLog {
     );
   }
 
+  fetchHeads(stream: string, revisions: readonly number[]): Promise<RecordHead[]> {
+    const sql = `
+      SELECT revision, header FROM records
+      WHERE ${OF_STREAM} AND revision IN (SELECT value FROM json_each(?)) ORDER BY revision`;
+    return this.query(() =>
+      this.database.sql<RecordHead>(sql).all(stream, JSON.stringify(revisions)),
+    );
+  }
+
   feed(prefix: string, cursor: string | undefined, limit: number): Promise<FeedPage> {
     type Row = RecordHead & { stream: string; cursor: string };
     const sql = `

@@ -27,7 +27,7 @@ export class CatalogStores {
     const log = await this.identity();
     if (this.closed)
       throw new Problem('unavailable', 'Anabranch is stopping. Try another instance.');
-    if (this.redis?.isUp) {
+    if (this.redis?.takesWrites) {
       if (Date.now() - this.localUsedAt > STANDBY_KEPT_MS) void this.closeLocal();
       return (this.shared ??= new RedisRows(
         this.redis,

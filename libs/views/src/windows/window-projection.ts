@@ -93,7 +93,10 @@ export class WindowProjection {
         fields: [...set, ...remove.map((field) => [field, ''] as const)],
         bodies,
       });
-      if (stored?.hash === mark.hash) return true;
+      if (stored?.hash === mark.hash) {
+        if (tries > 0 && from === -1) await this.undoIfDeleted(head, mark);
+        return true;
+      }
 
       // A mark that the log does not have is from before a deletion, or a restore from backup.
       const [event] = stored ? await this.sessions.eventsAt(session.key, [stored.revision]) : [];
@@ -102,6 +105,14 @@ export class WindowProjection {
       expected = stored;
     }
     return false;
+  }
+
+  /** A window that was built from nothing may have come after a deletion whose own mark was evicted. */
+  private async undoIfDeleted(head: Head, { revision }: Mark): Promise<void> {
+    const { key } = head.session;
+    if ((await this.sessions.eventsAt(key, [revision])).length > 0) return;
+    const current = await this.sessions.head(key);
+    if (current.hash !== head.hash) this.request(head, current, []);
   }
 
   private async drain(key: string): Promise<void> {

@@ -14,13 +14,15 @@ const BYTES_PER_CALL = 4 * LARGEST_VALUE;
 const FIELDS_PER_CALL = 4000;
 
 // The skeleton changes only on top of the expected mark. Bodies need no order, but must be of the
-// same life of the key, or a late write would bring back what was deleted.
+// same life of the key, or a late write would bring back what was deleted. A full Redis refuses a
+// script only at its first write, so that is a removal only when the session itself has been deleted.
 const WRITE: Script = {
   name: 'writeWindow',
   lua: `
     local key, mark, life = KEYS[1], redis.call('HGET', KEYS[1], 'mark') or '', ARGV[5]
     local firstBody = 7 + tonumber(ARGV[6])
     if mark == ARGV[2] then
+      if firstBody > 7 then redis.call('HSET', key, 'mark', mark) end
       if ARGV[4] == 'clear' then redis.call('UNLINK', key) end
       mark = ARGV[3]
       redis.call('HSET', key, 'mark', mark, 'life', life)

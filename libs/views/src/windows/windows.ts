@@ -45,7 +45,7 @@ export class Windows {
   }
 
   project({ before, after, events }: Commit): void {
-    if (!this.redis.isUp) return;
+    if (!this.redis.takesWrites) return;
     const deletedAt = after.session.deletions.at(-1)?.revision ?? -1;
     const living = events.filter(({ revision }) => revision > deletedAt);
     this.projection.request(before, after, living.flatMap(messageBodiesOf));
@@ -65,7 +65,10 @@ export class Windows {
     const missing = refs.filter((_, at) => !held[at]);
     const read = await this.sessions.bodies(head.session, missing);
     const fresh = missing.map((ref, at) => ({ ref, content: required(read[at], 'body') }));
-    if (this.redis.isUp && (catchUp || missing.some(({ bytes }) => bytes <= LARGEST_VALUE))) {
+    if (
+      this.redis.takesWrites &&
+      (catchUp || missing.some(({ bytes }) => bytes <= LARGEST_VALUE))
+    ) {
       this.projection.request(head, head, fresh);
     }
     return filledIn(refs, held, read);
