@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs';
+import { decodeUtf8 } from '#formats';
 import { usageError } from './failure.js';
 
 const MAX_BYTES = 64 * 1024 * 1024;
@@ -32,4 +33,10 @@ export async function readInput(path: string): Promise<Buffer> {
   if (bytes > MAX_BYTES)
     throw usageError(`${path} is over ${MAX_BYTES / 2 ** 20} MiB. Append its messages in parts.`);
   return Buffer.concat(chunks);
+}
+
+export const nameOfInput = (path: string): string => (path === '-' ? 'Standard input' : path);
+
+export async function readText(path: string): Promise<string> {
+  return decodeUtf8(await readInput(path), nameOfInput(path));
 }

@@ -2,8 +2,9 @@ import { userInfo } from 'node:os';
 import type { Command } from 'commander';
 import envPaths from 'env-paths';
 import { Anabranch, answerText, type ClientOptions, type Page, type Session } from '#client';
-import { elementsOf, membersOf } from '#json';
+import { elementsOf, membersOf, objectOf } from '#json';
 import { CurrentSession } from './current-session.js';
+import { refuseEngineFlags } from './engine-options.js';
 import { usageError } from './failure.js';
 import type { ListOptions } from './options.js';
 
@@ -36,6 +37,8 @@ export const printLines = (lines: readonly string[]): void => {
   if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
 };
 
+export const warn = (line: string): void => void process.stderr.write(`warning: ${line}\n`);
+
 /** One run of one command: its connection, its session, and how it prints. */
 export class Invocation {
   readonly client: Anabranch;
@@ -67,6 +70,20 @@ export class Invocation {
     render: (answer: Answer) => readonly string[],
   ): void {
     printLines(this.settings.json ? [answerText(answer)] : render(answer));
+  }
+
+  /** With --json, the answer with further fields. */
+  printWith(
+    answer: object,
+    more: Readonly<Record<string, unknown>>,
+    lines: readonly string[],
+  ): void {
+    const fields = Object.entries(more).map(
+      ([name, value]) => [name, JSON.stringify(value)] as const,
+    );
+    printLines(
+      this.settings.json ? [objectOf([...membersOf(answerText(answer)), ...fields])] : lines,
+    );
   }
 
   async printList<Item>(
@@ -102,15 +119,7 @@ export async function invoke(
 ): Promise<void> {
   const settings = settingsOf(command);
   if (settings.url !== undefined) {
-    const local = command.options.find(
-      (option) =>
-        option.long?.startsWith('--llm') &&
-        command.getOptionValueSource(option.attributeName()) === 'cli',
-    );
-    if (local)
-      throw usageError(
-        `With --url the server writes the summaries, so give ${local.long ?? ''} to "anabranch serve".`,
-      );
+    refuseEngineFlags(command);
     await work(new Invocation(settings, { url: settings.url.split(','), retries: 4 }));
     return;
   }
@@ -123,6 +132,7 @@ export async function invoke(
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   try {
     await work(new Invocation(settings, { fetch: engine.fetch, retries: 0 }));
+    await engine.finishJobs();
   } finally {
     await (closing ??= engine.close());
   }

@@ -3,14 +3,19 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addBranchCommands } from './commands/branches.js';
 import { addCheckpointCommands } from './commands/checkpoints.js';
+import { addCloseCommand } from './commands/close.js';
+import { addCompactCommand } from './commands/compact.js';
 import { addHistoryCommands } from './commands/history.js';
-import { addMergeCommands } from './commands/merges.js';
+import { addJobCommands } from './commands/jobs.js';
+import { addMergeCommand } from './commands/merges.js';
 import { addMessageCommands } from './commands/messages.js';
 import { addProjectionsCommands } from './commands/projections.js';
+import { addResumeCommand } from './commands/resume.js';
 import { addServeCommand } from './commands/serve.js';
 import { addSessionsCommands } from './commands/sessions.js';
 import { addTranscriptCommands } from './commands/transcripts.js';
 import { addDemoCommand } from './demo/demo.js';
+import { addEngineOptions } from './engine-options.js';
 import { EXIT_CODES_HELP, reportFailure, usageErrorAsJson } from './failure.js';
 import { addGlobalOptions } from './options.js';
 
@@ -41,10 +46,17 @@ addMessageCommands(program);
 const session = program.command('session').description('fork, switch, list and merge branches');
 addBranchCommands(session);
 addCheckpointCommands(program, session);
-addMergeCommands(program, session);
+addMergeCommand(session);
+for (const parent of [program, session]) {
+  addCompactCommand(parent);
+  addCloseCommand(parent);
+}
+addResumeCommand(program);
+addJobCommands(program);
 addHistoryCommands(program);
 addSessionsCommands(program);
 addProjectionsCommands(program);
+addEngineOptions(program);
 
 await program.parseAsync().catch((error: unknown) => {
   process.exitCode = reportFailure(error, program.opts<{ json?: true }>().json ?? false);

@@ -30,17 +30,6 @@ export function addGlobalOptions(program: Command): void {
     .option('--json', 'print the answer as JSON');
 }
 
-/** For the commands that may have to write a summary. */
-export function withSummarizerOptions(command: Command): Command {
-  return command
-    .addOption(setting('--llm-provider <name>', 'anthropic or openai-compatible'))
-    .addOption(setting('--llm-model <name>', 'the model that writes summaries'))
-    .addOption(setting('--llm-base-url <url>', 'such as http://localhost:11434/v1'))
-    .addOption(setting('--llm-api-key <key>', 'prefer the variable: others can see flags'))
-    .addOption(setting('--llm-timeout-seconds <n>', 'how long a summary may take'))
-    .addOption(setting('--job-lease-seconds <n>', "how long a dead worker's job waits"));
-}
-
 export function wholeNumber(text: string): number {
   if (/^\d{1,15}$/.test(text)) return Number(text);
   throw new InvalidArgumentError('It must be a whole number.');

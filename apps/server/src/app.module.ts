@@ -4,6 +4,7 @@ import { CqrsModule } from '@nestjs/cqrs';
 import { AuditModule } from './audit/audit.module.js';
 import { BranchesModule } from './branches/branches.module.js';
 import { CheckpointsModule } from './checkpoints/checkpoints.module.js';
+import { CompactionsModule } from './compactions/compactions.module.js';
 import { EngineModule } from './engine/engine.module.js';
 import type { Stores } from './engine/stores.js';
 import { HistoryModule } from './history/history.module.js';
@@ -13,6 +14,7 @@ import { LiveModule } from './live/live.module.js';
 import { MergesModule } from './merges/merges.module.js';
 import { MessagesModule } from './messages/messages.module.js';
 import { OperationsModule } from './operations/operations.module.js';
+import { ResumeModule } from './resume/resume.module.js';
 import { SessionsModule } from './sessions/sessions.module.js';
 import type { Settings } from './settings/settings.js';
 import { TranscriptsModule } from './transcripts/transcripts.module.js';
@@ -25,6 +27,8 @@ import { TranscriptsModule } from './transcripts/transcripts.module.js';
     BranchesModule,
     CheckpointsModule,
     MergesModule,
+    CompactionsModule,
+    ResumeModule,
     HistoryModule,
     TranscriptsModule,
     AuditModule,

@@ -1,11 +1,14 @@
 import { Readable } from 'node:stream';
 import { createApp } from './create-app.js';
+import { JobWorker } from './jobs/job-worker.js';
 import type { GivenSettings } from './settings/given.js';
 import { Settings } from './settings/settings.js';
 
 export interface Embedded {
   /** Hands a request to the same routes that a server has, with no socket between. */
   readonly fetch: (url: string, init: RequestInit) => Promise<Response>;
+  /** Resolves when the jobs that its requests have set off are done. Nobody else may be there to do them. */
+  finishJobs(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -25,6 +28,7 @@ export async function startEmbedded(given: GivenSettings): Promise<Embedded> {
       const content = isLive ? Readable.toWeb(answer.stream()) : answer.rawPayload;
       return new Response(content, { status: answer.statusCode });
     },
+    finishJobs: () => app.get(JobWorker).finished(),
     close: () => app.close(),
   };
 }

@@ -34,11 +34,27 @@ const read = {
 const page = <Item extends z.ZodType>(item: Item) =>
   z.object({ items: z.array(item), next: z.string().nullable().describe('The next `cursor`.') });
 
+const duration = z.union([z.number(), z.string()]).describe('Seconds, or such as `24h`.');
+
+const policy = z
+  .object({
+    autosaveAt: z.number().nullable(),
+    compactAt: z.number().nullable(),
+    digestAfter: duration.nullable(),
+    retainFor: duration.nullable(),
+  })
+  .describe("The rules in force: the session's own, or else the server's. `null` is off.");
+
+const activeAt = time.describe('When somebody last wrote to it. Jobs and autosaves do not count.');
+
 const sessionSummary = z.object({
   key: z.string(),
   title: z.string().nullable(),
   format: z.string(),
   labels,
+  policy,
+  closed: z.boolean(),
+  activeAt,
   activeBranch: z.string(),
   revision,
   createdAt: time,
@@ -73,7 +89,23 @@ const checkpoint = z.object({
   revision,
 });
 
-const entryKind = z.enum(['root', 'message', 'state', 'merge']);
+const prose = z.union([z.string(), z.array(z.unknown()).readonly()]).nullable();
+
+const briefing = checkpoint.extend({
+  session: z.string(),
+  task: z.string().nullable(),
+  progress: prose,
+  blockers: prose,
+  decisions: prose,
+  nextAction: z.string().nullable(),
+  files: z.array(z.object({ path: z.string(), hash: z.string().nullable() })),
+  quoted: z.boolean().describe('It has no notes, so these are quoted from the transcript.'),
+  openToolCalls: z.array(openCall),
+  entriesSince: count.describe('How many entries its branch has that it does not.'),
+  text: z.string().describe('All of it as Markdown.'),
+});
+
+const entryKind = z.enum(['root', 'message', 'state', 'merge', 'compaction']);
 
 const entry = z.object({
   id: entryId,
@@ -84,14 +116,15 @@ const entry = z.object({
   time,
   revision,
   format: z.string().nullable(),
-  message: asSent.describe('The message. Of a merge, the one that holds the summary.'),
+  message: asSent.describe('The message. Of a merge or a compaction, the one with the summary.'),
   meta: asSent,
   preview: z.string().describe('The start of the message as plain text, on one line.'),
   role: z.string().nullable(),
   tokens: count.describe('The size of the context that ends here.'),
-  messages: z.array(asSent).optional().describe('Of a merge: both of its messages.'),
+  messages: z.array(asSent).optional().describe('Of a merge or a compaction: all its messages.'),
+  through: entryId.optional().describe('Of a compaction: the last entry that it stands for.'),
   state: z.object({ mode: z.enum(['patch', 'replace']), value: asSent }).optional(),
-  job: z.string().optional().describe('The merge that wrote it.'),
+  job: z.string().optional().describe('The job that wrote it.'),
   covers: strings.optional().describe('Of a summary: the original entries that it stands for.'),
   origin: z
     .object({ entry: entryId, branch: z.string(), actor, time })
@@ -103,7 +136,8 @@ const entry = z.object({
 
 const job = z.object({
   id: z.string(),
-  kind: z.literal('merge'),
+  kind: z.enum(['merge', 'compaction', 'notes', 'digest']),
+  automatic: z.boolean().describe("The session's policy asked for it."),
   status: z.enum(['pending', 'running', 'waiting', 'done', 'failed', 'cancelled']),
   ...written,
   strategy: z.enum(['summarize', 'verbatim']),
@@ -112,11 +146,22 @@ const job = z.object({
   preview: z.boolean(),
   summary: z.string().nullable(),
   summarizer: z.string().nullable().describe('`extractive`, `caller`, or `PROVIDER/MODEL`.'),
+  model: z.string().nullable(),
+  usage: z.object({ inputTokens: count, outputTokens: count, calls: count }).nullable(),
+  tokensBefore: count.nullable().describe('What a merge covers. Otherwise, the context.'),
+  tokensAfter: count.nullable().describe('The summary. Of a compaction, the context.'),
+  droppedCitations: strings.describe('Entries that the model cited, but that are not covered.'),
+  progress: z
+    .number()
+    .nullable()
+    .describe('The share that has been read, when that takes several calls.'),
+  through: entryId.nullable().describe('Of a compaction: the last entry that it stands for.'),
+  checkpoint: z.string().nullable().describe('Of notes.'),
   nothingNew: z.boolean(),
   covers: strings.describe('The original entries that the merge brings.'),
   leftOut: strings.describe('New, but not brought: half a tool exchange, or opaque.'),
   entries: strings.describe('What landed on the target.'),
-  before: entryId.nullable().describe('Restore to this to undo the merge.'),
+  before: entryId.nullable().describe('Restore to this to undo it.'),
   waitingFor: z.array(openCall),
   stateDifferences: z.array(z.object({ source: z.string(), fields: strings })),
   error: z.object({ code: z.string(), detail: z.string() }).nullable(),
@@ -127,7 +172,7 @@ const job = z.object({
 });
 
 const move = z.object({
-  kind: z.enum(['create', 'fork', 'append', 'state', 'merge', 'restore', 'replace']),
+  kind: z.enum(['create', 'fork', 'append', 'state', 'merge', 'compaction', 'restore', 'replace']),
   before: entryId.nullable(),
   head: entryId,
   version: position.version,
@@ -178,6 +223,32 @@ const indicators = z.record(
 
 const parallel = 'One for each of `messages`.';
 
+const upkeep = {
+  autosaved: strings.describe('The checkpoints that this write saved.'),
+  compaction: z
+    .string()
+    .nullable()
+    .describe('The job that this write set off, or that is still compacting the branch.'),
+};
+
+const resumed = z.object({
+  session: z.string(),
+  title: z.string().nullable(),
+  ...written,
+  activeAt,
+  closed: z.boolean(),
+  kind: z.enum(['whole', 'digest']),
+  tokens: count.describe('Of the context or the digest, and the briefing.'),
+  state: asSent.optional(),
+  messages: z.array(asSent).optional(),
+  entries: strings.optional(),
+  formats: strings.optional(),
+  openToolCalls: z.array(openCall).optional(),
+  digest: z.string().optional(),
+  summarizer: z.string().optional(),
+  briefing: briefing.nullable().describe('Of its latest checkpoint that has notes.'),
+});
+
 export const answers = {
   Health: z.object({ status: z.literal('ok') }),
   Readiness: z.object({
@@ -208,6 +279,16 @@ export const answers = {
   BranchWritten: z.object(written),
   Session: sessionSummary.extend(position),
   SessionPage: page(sessionSummary),
+  Closed: z.object({
+    revision,
+    autosaved: upkeep.autosaved,
+    job: z.string().describe('The job of the digest.'),
+  }),
+  Resume: z.object({
+    items: z.array(resumed).describe('The most recently active first.'),
+    tokens: count,
+    omitted: strings.describe('The keys of those that did not fit `maxTokens`.'),
+  }),
   Appended: z.object({
     ...written,
     parent: entryId.describe('The entry that the messages were put after.'),
@@ -215,6 +296,7 @@ export const answers = {
     skipped: strings.describe('The `meta` ids that were on the path already.'),
     tokens: count,
     landed: strings.describe('The jobs of waiting merges that have now landed.'),
+    ...upkeep,
   }),
   Messages: z.object({
     ...read,
@@ -227,6 +309,7 @@ export const answers = {
     ...written,
     parent: entryId.describe('The entry that the change was put after.'),
     state: asSent,
+    ...upkeep,
   }),
   Context: z.object({
     ...read,
@@ -249,7 +332,11 @@ export const answers = {
   }),
   Diff: z.object({ revision, base: entryId, from: diffSide, to: diffSide }),
   Checkpoint: checkpoint,
-  CheckpointSaved: checkpoint.extend(written),
+  CheckpointSaved: checkpoint.extend({
+    ...written,
+    job: z.string().nullable().describe('With `describe`: the job that writes the notes.'),
+  }),
+  Briefing: briefing,
   CheckpointPage: page(checkpoint),
   SessionCheckpointPage: page(checkpoint.extend({ session: z.string() })),
   Restored: z.object({ ...written, before: entryId.describe('Restore to this to undo it.') }),

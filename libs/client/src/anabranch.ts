@@ -1,7 +1,15 @@
 import type { Answer } from '#api';
 import { Session } from './session.js';
 import { Transport, type ClientOptions } from './transport.js';
-import type { LogEvent, LogFilter, Page, Paging, Projections } from './types.js';
+import type {
+  LogEvent,
+  LogFilter,
+  Page,
+  Paging,
+  Projections,
+  Resume,
+  ResumeOptions,
+} from './types.js';
 
 export class Anabranch {
   private readonly transport: Transport;
@@ -23,6 +31,11 @@ export class Anabranch {
 
   checkpoints(query: Paging & { prefix?: string } = {}): Promise<Answer<'SessionCheckpointPage'>> {
     return this.transport.json({ method: 'GET', path: ['checkpoints'], query });
+  }
+
+  /** For an agent that restarts: its recent sessions whole, and older ones as digests. */
+  resume(query: ResumeOptions = {}): Promise<Resume> {
+    return this.transport.json({ method: 'GET', path: ['resume'], query });
   }
 
   audit(query: LogFilter = {}): Promise<Page<LogEvent>> {

@@ -5,6 +5,7 @@ import type { Session } from './session.js';
 import type {
   AppendOptions,
   CheckpointOptions,
+  CompactOptions,
   Context,
   ForkOptions,
   Job,
@@ -12,6 +13,7 @@ import type {
   State,
   StatePatch,
   Target,
+  WaitOptions,
   Write,
 } from './types.js';
 
@@ -97,10 +99,22 @@ export class Branch {
   }
 
   /** Merges into this branch, and resolves when the job is `done` or `waiting` for a tool result. */
-  async merge(sources: readonly string[], options: MergeOptions = {}): Promise<Job> {
-    const job = await this.session.settled(
-      await this.session.merge(sources, { ...options, ...this.fence() }),
-    );
+  async merge(
+    sources: readonly string[],
+    { onProgress, ...options }: MergeOptions & WaitOptions = {},
+  ): Promise<Job> {
+    return this.finish(await this.session.merge(sources, { ...options, ...this.fence() }), {
+      onProgress,
+    });
+  }
+
+  /** Resolves when the compaction is `done`. Read the `context` again afterwards. */
+  async compact({ onProgress, ...options }: CompactOptions & WaitOptions = {}): Promise<Job> {
+    return this.finish(await this.session.compact({ ...options, ...this.fence() }), { onProgress });
+  }
+
+  private async finish(started: Job, options: WaitOptions): Promise<Job> {
+    const job = await this.session.settled(started, options);
     if (job.status === 'done' || job.status === 'waiting') return job;
     const { code, detail } = job.error ?? {
       code: 'job_cancelled',

@@ -7,8 +7,10 @@ import type { Transport } from './transport.js';
 import type {
   AppendOptions,
   BranchInfo,
+  Briefing,
   Checkpoint,
   CheckpointOptions,
+  CompactOptions,
   Context,
   Diff,
   Entry,
@@ -28,6 +30,7 @@ import type {
   State,
   StatePatch,
   Target,
+  WaitOptions,
   Write,
 } from './types.js';
 
@@ -59,6 +62,11 @@ export class Session {
 
   put(options: SessionOptions = {}): Promise<SessionInfo> {
     return this.write('PUT', [], options);
+  }
+
+  /** Autosaves, and asks for a digest. A later write reopens it. */
+  close(options: Write = {}): Promise<Answer<'Closed'>> {
+    return this.write('POST', ['close'], options);
   }
 
   delete(options: Write = {}): Promise<Answer<'Written'>> {
@@ -106,6 +114,10 @@ export class Session {
     return this.read(['checkpoints', name]);
   }
 
+  briefing(name: string): Promise<Briefing> {
+    return this.read(['checkpoints', name, 'briefing']);
+  }
+
   checkpoints(query: Paging = {}): Promise<Page<Checkpoint>> {
     return this.read(['checkpoints'], query);
   }
@@ -150,11 +162,17 @@ export class Session {
     return this.write('POST', ['merges'], { ...options, sources });
   }
 
+  /** Asks for a compaction. `settled` waits for it. */
+  compact(options: CompactOptions & Target = {}): Promise<Job> {
+    return this.write('POST', ['compactions'], options);
+  }
+
   /** The job once it has ended, or is `waiting` for a tool result. */
-  async settled(job: Job): Promise<Job> {
-    let latest = job;
+  async settled(job: Job | string, { onProgress }: WaitOptions = {}): Promise<Job> {
+    let latest = typeof job === 'string' ? await this.job(job) : job;
     while (latest.status === 'pending' || latest.status === 'running') {
-      latest = await this.job(job.id, { wait: LONG_POLL_SECONDS });
+      onProgress?.(latest);
+      latest = await this.job(latest.id, { wait: onProgress ? 1 : LONG_POLL_SECONDS });
     }
     return latest;
   }
@@ -225,7 +243,7 @@ export class Session {
 
   /** The text of a JSON file. */
   export(
-    query: { ref?: string; format?: Format; as?: 'messages' | 'request' } = {},
+    query: { ref?: string; format?: Format; as?: 'messages' | 'request'; full?: boolean } = {},
   ): Promise<string> {
     return this.transport.text({ method: 'GET', path: this.path(['export']), query });
   }

@@ -11,6 +11,9 @@ export interface Page<Item> {
 export type SessionInfo = Answer<'Session'>;
 export type BranchInfo = Answer<'Branch'>;
 export type Checkpoint = Answer<'Checkpoint'>;
+export type Briefing = Answer<'Briefing'>;
+export type Resume = Answer<'Resume'>;
+export type Policy = SessionInfo['policy'];
 export type Entry = Answer<'Entry'>;
 export type Graph = Answer<'Graph'>;
 export type Diff = Answer<'Diff'>;
@@ -60,6 +63,8 @@ export interface SessionOptions extends Write {
   readonly title?: string | null;
   readonly format?: Format;
   readonly labels?: SessionInfo['labels'];
+  /** Changes the rules that it names. `null` is off. */
+  readonly policy?: { readonly [Rule in keyof Policy]?: Policy[Rule] | 'default' };
 }
 
 export interface AppendOptions extends Write {
@@ -76,6 +81,8 @@ export interface CheckpointOptions extends Write {
   readonly at?: string;
   readonly notes?: object;
   readonly overwrite?: boolean;
+  /** Have the summariser write the notes that are not given. */
+  readonly describe?: boolean;
 }
 
 export interface ForkOptions extends Write {
@@ -91,6 +98,30 @@ export interface MergeOptions extends Write {
   readonly entries?: readonly string[];
   readonly preview?: boolean;
   readonly archive?: boolean;
+}
+
+export interface CompactOptions extends Write {
+  readonly keepTokens?: number;
+  /** A ref. */
+  readonly keepFrom?: string;
+  readonly summary?: string;
+  /** Your own, in place of all that is compacted. */
+  readonly messages?: readonly unknown[];
+  readonly format?: Format;
+  readonly instructions?: string;
+}
+
+export interface WaitOptions {
+  /** Is given the job about once a second, until it has settled. */
+  readonly onProgress?: (job: Job) => void;
+}
+
+export interface ResumeOptions {
+  readonly prefix?: string;
+  readonly limit?: number;
+  /** Seconds, or such as `24h`. */
+  readonly fullWithin?: number | string;
+  readonly maxTokens?: number;
 }
 
 interface EventFilter {

@@ -1,5 +1,12 @@
 import { isOnPath, newestWhere } from './chain.js';
-import { commonAncestor, entriesBetween, isShown, type Entry, type Message } from './entry.js';
+import {
+  commonAncestor,
+  entriesBetween,
+  isShown,
+  ordersIn,
+  type Entry,
+  type Message,
+} from './entry.js';
 import { Problem, quote } from './problem.js';
 import type { Resolved } from './refs.js';
 import { moveAt } from './session.js';
@@ -11,6 +18,34 @@ export interface PlacedMessage {
 
 export function messagesOf(entries: readonly Entry[]): PlacedMessage[] {
   return entries.flatMap((entry) => entry.messages.map((message) => ({ entry, message })));
+}
+
+/** The entry that a context's messages come after, if it has been compacted. */
+export const compactedThrough = ({ path }: Entry): Entry | undefined =>
+  path.compacted?.compaction?.through;
+
+/** What the latest compaction puts at the start of a context. */
+export function compactedMessages({ path: { compacted: entry } }: Entry): PlacedMessage[] {
+  if (!entry?.compaction) return [];
+  const { kept, messages } = entry.compaction;
+  return [
+    ...kept.flatMap((origin) => ordersIn(origin).map((message) => ({ entry: origin, message }))),
+    ...messages.map((message) => ({ entry, message })),
+  ];
+}
+
+export const shownBetween = (base: Entry | undefined, head: Entry): PlacedMessage[] =>
+  messagesOf(entriesBetween(base, head)).filter(({ message }) => isShown(message));
+
+/** The context at `head`, as far as `end`. */
+export function contextOf(head: Entry, end = head): PlacedMessage[] {
+  return [...compactedMessages(head), ...shownBetween(compactedThrough(head), end)];
+}
+
+function contextLength(head: Entry): number {
+  const { kept = [], messages = [], through } = head.path.compacted?.compaction ?? {};
+  const since = head.path.shownMessages - (through?.path.shownMessages ?? 0);
+  return kept.flatMap(ordersIn).length + messages.length + since;
 }
 
 export interface ContextWindow {
@@ -33,10 +68,11 @@ export function contextWindow({ ref, entry, at }: Resolved, since?: number): Con
     const move = moveAt(at.branch, since);
     if (move?.stamp.revision === since) held = move.head;
   }
-  const base = held && commonAncestor(held, entry);
+  const startsAlike = held?.path.compacted === entry.path.compacted;
+  const base = held && startsAlike ? commonAncestor(held, entry) : undefined;
   return {
-    keep: base?.path.shownMessages ?? 0,
-    messages: messagesOf(entriesBetween(base, entry)).filter(({ message }) => isShown(message)),
+    keep: base ? contextLength(base) : 0,
+    messages: base ? shownBetween(base, entry) : contextOf(entry),
     stateChanged: !held || held.path.state !== entry.path.state,
   };
 }
@@ -47,7 +83,7 @@ export function entryBeforeLast(head: Entry, count: number): Entry | undefined {
   return newestWhere(head, ({ path }) => path.storedMessages <= limit);
 }
 
-/** All that is stored on a path, oldest first, whether a model is shown it or not. */
+/** All that was written on a path, oldest first, shown to a model or not. A compaction changes nothing here. */
 export function storedMessages(
   head: Entry,
   { after, last }: { after?: Entry; last?: number },

@@ -8,7 +8,7 @@ import {
   type Entry,
 } from './entry.js';
 import type { EntryId } from './events.js';
-import { CALLER, type Job } from './job.js';
+import { CALLER, type MergeJob } from './job.js';
 import { branchNamed, entryWithId, type Session } from './session.js';
 
 export interface MergePlan {
@@ -19,7 +19,7 @@ export interface MergePlan {
 }
 
 /** What a merge would bring to its target as that stands now. */
-export function planMerge(session: Session, job: Job): MergePlan {
+export function planMerge(session: Session, job: MergeJob): MergePlan {
   const target = branchNamed(session, job.branch).move.head;
   const sources = new Set(job.sources.map(({ entry }) => entryWithId(session, entry)));
 

@@ -3,6 +3,7 @@
 import { locateBodies } from './bodies.js';
 import type { EventOf, SessionEvent, Stamp } from './events.js';
 import { MAIN } from './names.js';
+import { changedPolicy } from './policy.js';
 import { required } from './problem.js';
 import type { Checkpoint, SessionDetails } from './session.js';
 
@@ -14,17 +15,22 @@ export function detailsAfter(
 ): SessionDetails {
   if (event.type === 'SessionCreated') {
     const { format, title, labels = [] } = event.data;
-    return { format, title, labels, activeBranch: MAIN, created: stampOf(event) };
+    const policy = changedPolicy({}, event.data.policy);
+    return { format, title, labels, policy, activeBranch: MAIN, created: stampOf(event) };
   }
   const details = required(before, 'session');
   if (event.type === 'BranchSwitched') return { ...details, activeBranch: event.data.branch };
   if (event.type !== 'SessionUpdated') return details;
   const { format = details.format, title = details.title, labels = details.labels } = event.data;
-  return { ...details, format, title: title ?? undefined, labels };
+  const policy = changedPolicy(details.policy, event.data.policy);
+  return { ...details, format, title: title ?? undefined, labels, policy };
 }
 
-export function checkpointOf(event: EventOf<'CheckpointSaved'>): Checkpoint {
+export function checkpointOf(
+  event: EventOf<'CheckpointSaved'> | EventOf<'CheckpointDescribed'>,
+): Checkpoint {
   const { name, entry, branch, notes } = event.data;
   const body = notes === undefined ? undefined : locateBodies(event)(notes);
-  return { name, entry, branch, notes: body, stamp: stampOf(event) };
+  const stamp = event.type === 'CheckpointSaved' ? stampOf(event) : event.data.saved;
+  return { name, entry, branch, notes: body, stamp };
 }

@@ -20,6 +20,8 @@ export interface StateVersion {
   readonly previous: StateVersion | undefined;
   readonly systemTokens: number;
   readonly toolTokens: number;
+  /** Its `contextWindow`, or 0. */
+  readonly window: number;
   /** It began as the fields of an imported request body. */
   readonly imported: boolean;
 }
@@ -27,8 +29,13 @@ export interface StateVersion {
 /** What holds for the whole path up to an entry, kept so that no command has to walk a path. */
 export interface PathFacts {
   readonly storedMessages: number;
+  /** These two count all messages, also those that a compaction has taken out of the context. */
   readonly shownMessages: number;
+  readonly estimate: number;
+  /** The size of the context: the provider's last count, and estimates of what has changed since. */
   readonly tokens: number;
+  /** The entry of the latest compaction. */
+  readonly compacted: Entry | undefined;
   readonly openCalls: OpenCalls;
   readonly lastSpeaker: Role | undefined;
   readonly lastFormat: string | undefined;
@@ -37,9 +44,20 @@ export interface PathFacts {
   readonly covered: Set<EntryId>;
 }
 
+/** What stands in a context in place of the path up to `through`. */
+export interface Compaction {
+  readonly job: JobId;
+  readonly through: Entry;
+  /** Those whose system messages come first. */
+  readonly kept: readonly Entry[];
+  readonly messages: readonly Message[];
+  /** Which of them holds the summary, unless they are a caller's own. */
+  readonly summary: Message | undefined;
+}
+
 export interface EntryContent {
   readonly id: EntryId;
-  readonly kind: 'root' | 'message' | 'state' | 'merge';
+  readonly kind: 'root' | 'message' | 'state' | 'merge' | 'compaction';
   readonly branch: string;
   readonly stamp: Stamp;
   readonly messages: readonly Message[];
@@ -51,6 +69,7 @@ export interface EntryContent {
   readonly origin?: Entry;
   readonly usage?: Usage & { readonly body: BodyRef };
   readonly seen?: number;
+  readonly compaction?: Compaction;
 }
 
 export interface Entry extends EntryContent, Link<Entry> {
@@ -60,7 +79,9 @@ export interface Entry extends EntryContent, Link<Entry> {
 const EMPTY_PATH: PathFacts = {
   storedMessages: 0,
   shownMessages: 0,
+  estimate: 0,
   tokens: 0,
+  compacted: undefined,
   openCalls: NO_OPEN_CALLS,
   lastSpeaker: undefined,
   lastFormat: undefined,
@@ -74,8 +95,31 @@ export const originalOf = (entry: Entry): Entry => entry.origin ?? entry;
 
 export const isShown = (message: MessageFacts): boolean => message.role !== undefined;
 
-const tokensOf = (state?: StateVersion): number =>
+export const tokensOf = (state?: StateVersion): number =>
   state ? state.systemTokens + state.toolTokens : 0;
+
+export const sumOfTokens = (messages: readonly MessageFacts[]): number =>
+  messages.reduce((sum, { tokens }) => sum + tokens, 0);
+
+/** The system messages that an entry starts with. They are standing orders, not history. */
+export function ordersIn({ messages, compaction }: Entry): readonly Message[] {
+  const all = compaction?.messages ?? messages;
+  const end = all.findIndex(({ role }) => role !== 'system');
+  return end === -1 ? all : all.slice(0, end);
+}
+
+/** The size of the context at `head`, once these messages stand for the path up to `through`. */
+export function tokensIfCompacted(
+  head: Entry,
+  {
+    through,
+    kept,
+    messages,
+  }: Pick<Compaction, 'through' | 'kept'> & { messages: readonly MessageFacts[] },
+): number {
+  const ahead = sumOfTokens(kept.flatMap(ordersIn)) + sumOfTokens(messages);
+  return tokensOf(head.path.state) + ahead + head.path.estimate - through.path.estimate;
+}
 
 /** `known` overrides what would be worked out: a new state, or tokens that a provider counted. */
 export function newEntry(
@@ -85,27 +129,37 @@ export function newEntry(
 ): Entry {
   const before = parent?.path ?? EMPTY_PATH;
   const state = content.kind === 'state' ? known.state : before.state;
-  let { shownMessages, openCalls, lastSpeaker, lastFormat, covered } = before;
+  let { shownMessages, estimate, openCalls, lastSpeaker, lastFormat, covered } = before;
   let tokens = Math.max(0, before.tokens - tokensOf(before.state)) + tokensOf(state);
   if (state === before.state) tokens = before.tokens;
 
   for (const message of content.messages) {
     if (!isShown(message)) continue;
     shownMessages++;
+    estimate += message.tokens;
     tokens += message.tokens;
     openCalls = openCallsAfter(openCalls, message, content.id);
     lastFormat = message.format;
     if (message.role !== 'system') lastSpeaker = message.role;
+  }
+  const { compaction } = content;
+  if (parent && compaction) {
+    tokens = tokensIfCompacted(parent, compaction);
+    if (shownMessages === compaction.through.path.shownMessages) {
+      lastSpeaker = compaction.messages.findLast(({ role }) => role !== 'system')?.role;
+    }
   }
   const brought = content.origin ? [content.origin] : content.covers;
   if (brought) covered = covered.union(withAllCovered(brought).map(({ id }) => id));
 
   const { jump, depth } = linkTo(parent);
   const { id, kind, branch, stamp, messages, merge, covers, origin, usage, seen } = content;
-  const path: PathFacts = {
+  const path = {
     storedMessages: before.storedMessages + messages.length,
     shownMessages,
+    estimate,
     tokens: known.tokens ?? tokens,
+    compacted: before.compacted,
     openCalls,
     lastSpeaker,
     lastFormat,
@@ -113,7 +167,7 @@ export function newEntry(
     covered,
   };
   // Written out, not spread, so that all entries have one compact layout in memory.
-  return {
+  const entry = {
     id,
     kind,
     branch,
@@ -124,11 +178,14 @@ export function newEntry(
     origin,
     usage,
     seen,
+    compaction,
     parent,
     jump,
     depth,
     path,
   };
+  if (compaction) path.compacted = entry;
+  return entry;
 }
 
 /** The entries, and all that the summaries among them stand for, at any remove. */

@@ -54,7 +54,24 @@ export interface Usage {
 export interface StateTokens {
   readonly system?: number;
   readonly tools?: number;
+  /** The state's `contextWindow`, or 0 to remove it. */
+  readonly window?: number;
 }
+
+/** Seconds, or a number with a unit, such as `24h`. */
+export type Duration = number | string;
+
+/** `null` turns a rule off. */
+export interface Policy {
+  /** Shares of the state's `contextWindow`. */
+  readonly autosaveAt: number | null;
+  readonly compactAt: number | null;
+  /** Times without activity. */
+  readonly digestAfter: Duration | null;
+  readonly retainFor: Duration | null;
+}
+
+export type PolicyChange = { readonly [Rule in keyof Policy]?: Policy[Rule] | 'default' };
 
 /** A ref as it was typed, the entry that it meant then, and the branch if it named one. */
 export interface PinnedRef {
@@ -75,6 +92,27 @@ export interface SummaryMessages<Message> {
   readonly closing: Message;
 }
 
+/** What it took to write a text. */
+export interface WritingReport {
+  readonly model?: string;
+  readonly usage?: Usage & { readonly calls: number };
+  /** Entries that the model cited, but that the text does not cover. */
+  readonly droppedCitations?: readonly string[];
+}
+
+export interface Written {
+  readonly summarizer: string;
+  readonly text: BodyIndex;
+  /** An estimate of the text. */
+  readonly tokens?: number;
+  readonly report?: WritingReport;
+}
+
+export interface Progress {
+  /** The share of its input that the summariser has read, from 0 to 1. */
+  readonly read: number;
+}
+
 interface OfJob {
   readonly job: JobId;
   /** The branch that the job is for. */
@@ -82,11 +120,31 @@ interface OfJob {
   readonly requestedBy: Actor;
 }
 
+interface JobRequest extends OfJob {
+  readonly instructions?: BodyIndex;
+  /** A model was configured where the job was asked for, so nothing less may write it. */
+  readonly needsModel: boolean;
+  /** The session's policy asked for it. */
+  readonly automatic?: true;
+}
+
 export interface EventData {
-  SessionCreated: { key: string; format: string; title?: string; labels?: Labels };
-  SessionUpdated: { format?: string; title?: string | null; labels?: Labels };
+  SessionCreated: {
+    key: string;
+    format: string;
+    title?: string;
+    labels?: Labels;
+    policy?: PolicyChange;
+  };
+  SessionUpdated: {
+    format?: string;
+    title?: string | null;
+    labels?: Labels;
+    policy?: PolicyChange;
+  };
+  SessionClosed: { branch: string };
   /** `earlier` repeats the key's former deletions, whose events are removed with the rest. */
-  SessionDeleted: { key: string; earlier: readonly Stamp[] };
+  SessionDeleted: { key: string; earlier: readonly Stamp[]; expired?: true };
   MessagesAppended: {
     branch: string;
     parent: EntryId;
@@ -96,12 +154,20 @@ export interface EventData {
     skipped?: readonly string[];
     seen?: number;
     usage?: Usage & { entry: EntryId; body: BodyIndex };
+    imported?: true;
   };
   StateChanged: { branch: string; parent: EntryId; entry: EntryId } & (
     | { mode: 'patch' | 'replace'; body: BodyIndex; tokens: StateTokens; imported?: true }
     | { mode: 'keep'; as: EntryId }
   );
-  CheckpointSaved: { name: string; branch: string; ref: string; entry: EntryId; notes?: BodyIndex };
+  CheckpointSaved: {
+    name: string;
+    branch: string;
+    ref: string;
+    entry: EntryId;
+    notes?: BodyIndex;
+    automatic?: true;
+  };
   CheckpointDeleted: { name: string; entry: EntryId };
   BranchForked: { branch: string; from: PinnedRef; title?: string };
   BranchRestored: { branch: string; before: EntryId; entry: EntryId } & (
@@ -109,25 +175,21 @@ export interface EventData {
   );
   BranchSwitched: { branch: string; previous: string };
   BranchUpdated: { branch: string; title?: string | null; archived?: boolean } & Partial<OfJob>;
-  MergeRequested: OfJob & {
+  MergeRequested: JobRequest & {
     strategy: Strategy;
     sources: readonly PinnedRef[];
     only?: readonly EntryId[];
-    instructions?: BodyIndex;
     preview: boolean;
     archive: boolean;
-    /** A model was configured where the merge was asked for, so nothing less may write it. */
-    needsModel: boolean;
   };
+  /** `aimFor` is how many tokens the summary should take, if the context has little room. */
+  CompactionRequested: JobRequest & { through: EntryId; aimFor?: number };
+  NotesRequested: JobRequest & { name: string };
+  DigestRequested: JobRequest & { entry: EntryId };
   JobClaimed: OfJob & { attempt: number; leaseUntil: string; covers: readonly EntryId[] };
-  JobLeaseRenewed: OfJob & { attempt: number; leaseUntil: string };
+  JobLeaseRenewed: OfJob & { attempt: number; leaseUntil: string; progress?: Progress };
   JobReleased: OfJob & { reason: 'shutdown' | 'overtaken' };
-  MergeSummarized: OfJob & {
-    summarizer: string;
-    text: BodyIndex;
-    format: string;
-    messages: SummaryMessages<RecordedMessage>;
-  };
+  MergeSummarized: OfJob & Written & { format: string; messages: SummaryMessages<RecordedMessage> };
   JobWaiting: OfJob & { calls: readonly ToolCall[] };
   BranchMerged: OfJob & {
     before: EntryId;
@@ -139,7 +201,24 @@ export interface EventData {
     /** Which of the job's summary messages landed, in order. Absent for a verbatim merge. */
     messages?: readonly (keyof SummaryMessages<unknown>)[];
   };
-  /** The job ended well without moving its branch: a preview, or a merge with nothing new. */
+  BranchCompacted: OfJob & {
+    before: EntryId;
+    entry: EntryId;
+    through: EntryId;
+    /** The system messages that stay ahead of the summary. */
+    kept: readonly EntryId[];
+    format: string;
+    messages: readonly RecordedMessage[];
+    /** Absent when the caller gave the messages themselves. */
+    written?: Written;
+  };
+  /** Repeats the compaction of the entry `as`, which a `replaceLast` has rewound past. */
+  CompactionKept: { branch: string; parent: EntryId; entry: EntryId; as: EntryId };
+  /** The checkpoint as it was `saved`, with new notes. */
+  CheckpointDescribed: OfJob &
+    Written & { name: string; entry: EntryId; saved: Stamp; notes: BodyIndex };
+  SessionDigested: OfJob & Written & { entry: EntryId };
+  /** The job ended well without changing anything: a preview, or there was nothing new. */
   JobCompleted: OfJob & { covers: readonly EntryId[]; leftOut?: readonly EntryId[] };
   /** An `explanation` may quote a model's server, and so a message. That is why it is a body. */
   JobFailed: OfJob & { error: JobError; explanation?: BodyIndex };
@@ -165,6 +244,7 @@ export interface KeyedRequest {
 export const EVENT_TYPES = Object.keys({
   SessionCreated: true,
   SessionUpdated: true,
+  SessionClosed: true,
   SessionDeleted: true,
   MessagesAppended: true,
   StateChanged: true,
@@ -175,12 +255,19 @@ export const EVENT_TYPES = Object.keys({
   BranchSwitched: true,
   BranchUpdated: true,
   MergeRequested: true,
+  CompactionRequested: true,
+  NotesRequested: true,
+  DigestRequested: true,
   JobClaimed: true,
   JobLeaseRenewed: true,
   JobReleased: true,
   MergeSummarized: true,
   JobWaiting: true,
   BranchMerged: true,
+  BranchCompacted: true,
+  CompactionKept: true,
+  CheckpointDescribed: true,
+  SessionDigested: true,
   JobCompleted: true,
   JobFailed: true,
   JobCancelled: true,

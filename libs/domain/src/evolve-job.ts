@@ -1,44 +1,68 @@
 import { locateBodies } from './bodies.js';
 import type { Message } from './entry.js';
-import type { EventOf, RecordedMessage, SessionEvent, Stamp } from './events.js';
-import { hasEnded, JOB_STATUS_AFTER, type Job } from './job.js';
-import { branchNamed, jobWithId, type Session } from './session.js';
+import type { RecordedMessage, SessionEvent, Stamp, Written } from './events.js';
+import { hasEnded, JOB_STATUS_AFTER, type Job, type JobBasics, type Summary } from './job.js';
+import {
+  branchNamed,
+  checkpointNamed,
+  entryWithId,
+  jobWithId,
+  type Branch,
+  type Session,
+} from './session.js';
 
 type JobEvent = Extract<SessionEvent, { data: { job: string } }>;
+type RequestEvent = Extract<JobEvent, { data: { needsModel: boolean } }>;
+
+export const isJobRequest = (event: SessionEvent): event is RequestEvent =>
+  'needsModel' in event.data;
 
 export function evolveJob(session: Session, event: JobEvent, stamp: Stamp): Session {
-  const before =
-    event.type === 'MergeRequested'
-      ? requested(session, event, stamp)
-      : jobWithId(session, event.data.job);
+  const before = isJobRequest(event)
+    ? requested(session, event, stamp)
+    : jobWithId(session, event.data.job);
   const status = JOB_STATUS_AFTER[event.type] ?? before.status;
   const job: Job = { ...before, ...changesTo(before, event), status, updated: stamp };
 
-  const branch = branchNamed(session, job.branch);
-  const unfinishedJobs = hasEnded(status)
-    ? branch.unfinishedJobs.delete(job.id)
-    : branch.unfinishedJobs.add(job.id);
+  const branch = branchAfter(branchNamed(session, job.branch), job, event);
   return {
     ...session,
     jobs: session.jobs.set(job.id, job),
-    branches: session.branches.set(branch.name, { ...branch, unfinishedJobs }),
+    branches: session.branches.set(branch.name, branch),
+    digests: digestsAfter(session, job, event),
   };
 }
 
-function requested(session: Session, event: EventOf<'MergeRequested'>, stamp: Stamp): Job {
-  const { job, branch, strategy, sources, only, instructions, preview, archive, needsModel } =
-    event.data;
+function branchAfter(branch: Branch, { id, kind, status }: Job, { type }: JobEvent): Branch {
+  if (kind !== 'merge' && kind !== 'compaction') return branch;
   return {
+    ...branch,
+    unfinishedJobs: branch.unfinishedJobs[hasEnded(status) ? 'delete' : 'add'](id),
+    lastCompaction: type === 'CompactionRequested' ? id : branch.lastCompaction,
+  };
+}
+
+function digestsAfter(
+  { digests, jobs }: Session,
+  job: Job,
+  { type }: JobEvent,
+): Session['digests'] {
+  if (type === 'DigestRequested') return { ...digests, requested: job.id };
+  if (type !== 'SessionDigested') return digests;
+  const held = digests.written === undefined ? undefined : jobs.get(digests.written);
+  const isOlder = held && held.requested.revision > job.requested.revision;
+  return isOlder ? digests : { ...digests, written: job.id };
+}
+
+function requested(session: Session, event: RequestEvent, stamp: Stamp): Job {
+  const { job, branch, instructions, needsModel, automatic = false } = event.data;
+  const basics: JobBasics = {
     id: job,
     status: 'pending',
     branch,
-    strategy,
-    sources,
-    only,
     instructions: instructions === undefined ? undefined : locateBodies(event)(instructions),
-    preview,
-    archive,
     needsModel,
+    automatic,
     requested: stamp,
     updated: stamp,
     target: branchNamed(session, branch).move.head,
@@ -47,43 +71,69 @@ function requested(session: Session, event: EventOf<'MergeRequested'>, stamp: St
     covers: [],
     leftOut: [],
   };
+  switch (event.type) {
+    case 'MergeRequested': {
+      const { strategy, sources, only, preview, archive } = event.data;
+      return { ...basics, kind: 'merge', strategy, sources, only, preview, archive };
+    }
+    case 'CompactionRequested': {
+      const { through, aimFor } = event.data;
+      return { ...basics, kind: 'compaction', through: entryWithId(session, through), aimFor };
+    }
+    case 'NotesRequested': {
+      const checkpoint = checkpointNamed(session, event.data.name);
+      const target = entryWithId(session, checkpoint.entry);
+      return { ...basics, kind: 'notes', checkpoint, target };
+    }
+    case 'DigestRequested':
+      return { ...basics, kind: 'digest' };
+  }
 }
 
-function changesTo(job: Job, event: JobEvent): Partial<Job> {
+function summaryIn(event: JobEvent, { summarizer, text, tokens, report }: Written): Summary {
+  return { summarizer, text: locateBodies(event)(text), tokens, report };
+}
+
+function changesTo(job: Job, event: JobEvent): Partial<JobBasics> {
   switch (event.type) {
     case 'JobClaimed': {
       const { attempt, leaseUntil, covers } = event.data;
       const lostAttempts = job.lostAttempts + (job.status === 'running' ? 1 : 0);
-      return { attempt, leaseUntil, covers, lostAttempts };
+      return { attempt, leaseUntil, covers, lostAttempts, progress: undefined };
     }
     case 'JobLeaseRenewed':
-      return { leaseUntil: event.data.leaseUntil };
+      return { leaseUntil: event.data.leaseUntil, progress: event.data.progress };
     case 'JobReleased':
-      return { leaseUntil: undefined, summary: undefined, covers: [] };
+      return { leaseUntil: undefined, progress: undefined, summary: undefined, covers: [] };
     case 'MergeSummarized': {
-      const { summarizer, format, text, messages } = event.data;
+      const { format, messages: recorded } = event.data;
       const body = locateBodies(event);
       const stored = (message: RecordedMessage): Message => ({
         ...message,
         format,
         body: body(message.body),
       });
-      return {
-        summary: {
-          summarizer,
-          text: body(text),
-          messages: {
-            opening: stored(messages.opening),
-            summary: stored(messages.summary),
-            closing: stored(messages.closing),
-          },
-        },
+      const messages = {
+        opening: stored(recorded.opening),
+        summary: stored(recorded.summary),
+        closing: stored(recorded.closing),
       };
+      return { summary: { ...summaryIn(event, event.data), messages } };
     }
     case 'BranchMerged': {
       const { covers, leftOut = [], before, entries } = event.data;
       return { covers, leftOut, landing: { before, entries } };
     }
+    case 'BranchCompacted': {
+      const { before, entry, written } = event.data;
+      return {
+        summary: written && summaryIn(event, written),
+        landing: { before, entries: [entry] },
+      };
+    }
+    case 'CheckpointDescribed':
+    case 'SessionDigested':
+      return { summary: summaryIn(event, event.data) };
     case 'JobCompleted':
       return { covers: event.data.covers, leftOut: event.data.leftOut ?? [] };
     case 'JobFailed': {

@@ -1,25 +1,26 @@
 import { List, OrderedSet } from 'immutable';
-import { locateBodies } from './bodies.js';
+import { activityAfter } from './activity.js';
 import { isOnPath, linkTo } from './chain.js';
 import { checkpointOf, detailsAfter, stampOf } from './details.js';
-import { entryId, newEntry, type Entry, type StateVersion } from './entry.js';
-import type { EventOf, SessionEvent, Stamp } from './events.js';
+import { entryId, newEntry, type Entry } from './entry.js';
+import { appendedEntries, compactionEntry, mergedEntries, stateEntry } from './event-entries.js';
+import type { SessionEvent, Stamp } from './events.js';
 import { evolveJob } from './evolve-job.js';
 import { MAIN } from './names.js';
-import { required } from './problem.js';
 import {
   branchNamed,
   emptySession,
   entryWithId,
-  jobWithId,
   type Branch,
+  type Checkpoint,
   type Move,
   type Session,
 } from './session.js';
 
 export function evolve(previous: Session, event: SessionEvent): Session {
   const stamp = stampOf(event);
-  const session: Session = { ...previous, last: stamp };
+  const activity = activityAfter(previous.activity, event);
+  const session: Session = { ...previous, last: stamp, activity };
 
   switch (event.type) {
     case 'SessionCreated': {
@@ -34,6 +35,8 @@ export function evolve(previous: Session, event: SessionEvent): Session {
     case 'SessionUpdated':
     case 'BranchSwitched':
       return { ...session, details: detailsAfter(session.details, event) };
+    case 'SessionClosed':
+      return session;
     case 'SessionDeleted':
       return {
         ...emptySession(session.key),
@@ -42,20 +45,12 @@ export function evolve(previous: Session, event: SessionEvent): Session {
       };
     case 'MessagesAppended':
       return grow(session, event.data.branch, 'append', appendedEntries(session, event, stamp));
-    case 'StateChanged': {
-      const { entry: id, branch, parent } = event.data;
-      const entry = newEntry(
-        entryWithId(session, parent),
-        { id, kind: 'state', branch, stamp, messages: [] },
-        { state: stateAfter(session, event) },
-      );
-      return grow(session, branch, 'state', [entry]);
-    }
+    case 'StateChanged':
+      return grow(session, event.data.branch, 'state', [stateEntry(session, event, stamp)]);
     case 'CheckpointSaved':
-      return {
-        ...session,
-        checkpoints: session.checkpoints.set(event.data.name, checkpointOf(event)),
-      };
+      return withCheckpoint(session, checkpointOf(event));
+    case 'CheckpointDescribed':
+      return evolveJob(withCheckpoint(session, checkpointOf(event)), event, stamp);
     case 'CheckpointDeleted':
       return { ...session, checkpoints: session.checkpoints.delete(event.data.name) };
     case 'BranchForked': {
@@ -87,6 +82,12 @@ export function evolve(previous: Session, event: SessionEvent): Session {
       const grown = grow(session, event.data.branch, 'merge', mergedEntries(session, event, stamp));
       return evolveJob(grown, event, stamp);
     }
+    case 'BranchCompacted':
+    case 'CompactionKept': {
+      const entry = compactionEntry(session, event, stamp);
+      const grown = grow(session, event.data.branch, 'compaction', [entry]);
+      return event.type === 'CompactionKept' ? grown : evolveJob(grown, event, stamp);
+    }
     default:
       return evolveJob(session, event, stamp);
   }
@@ -94,6 +95,10 @@ export function evolve(previous: Session, event: SessionEvent): Session {
 
 function withBranch(session: Session, branch: Branch): Session {
   return { ...session, branches: session.branches.set(branch.name, branch) };
+}
+
+function withCheckpoint(session: Session, checkpoint: Checkpoint): Session {
+  return { ...session, checkpoints: session.checkpoints.set(checkpoint.name, checkpoint) };
 }
 
 function newMove(
@@ -117,6 +122,7 @@ function newBranch(name: string, head: Entry, stamp: Stamp, kind: Move['kind'] =
     move: newMove(undefined, kind, head, stamp, stamp.revision),
     leftBehind: List(),
     unfinishedJobs: OrderedSet(),
+    lastCompaction: undefined,
   };
 }
 
@@ -139,64 +145,4 @@ function grow(
   const move = newMove(branch.move, kind, head, head.stamp, branch.move.epoch);
   const branches = session.branches.set(name, { ...branch, move });
   return { ...session, entries, entriesByMessageId, branches };
-}
-
-function appendedEntries(
-  session: Session,
-  event: EventOf<'MessagesAppended'>,
-  stamp: Stamp,
-): Entry[] {
-  const { branch, format, seen, usage } = event.data;
-  const body = locateBodies(event);
-  let head = entryWithId(session, event.data.parent);
-
-  return event.data.messages.map((recorded) => {
-    const { entry, role, tokens, calls, results, id } = recorded;
-    const meta = recorded.meta === undefined ? undefined : body(recorded.meta);
-    const messages = [
-      { format, role, tokens, calls, results, id, meta, body: body(recorded.body) },
-    ];
-    const counted = usage?.entry === entry ? { ...usage, body: body(usage.body) } : undefined;
-    head = newEntry(
-      head,
-      { id: entry, kind: 'message', branch, stamp, messages, seen, usage: counted },
-      { tokens: counted && counted.inputTokens + counted.outputTokens },
-    );
-    return head;
-  });
-}
-
-function stateAfter(session: Session, event: EventOf<'StateChanged'>): StateVersion | undefined {
-  const { data } = event;
-  if (data.mode === 'keep') return entryWithId(session, data.as).path.state;
-  const previous = data.mode === 'patch' ? entryWithId(session, data.parent).path.state : undefined;
-  return {
-    mode: data.mode,
-    body: locateBodies(event)(data.body),
-    previous,
-    systemTokens: data.tokens.system ?? previous?.systemTokens ?? 0,
-    toolTokens: data.tokens.tools ?? previous?.toolTokens ?? 0,
-    imported: data.imported ?? previous?.imported ?? false,
-  };
-}
-
-function mergedEntries(session: Session, { data }: EventOf<'BranchMerged'>, stamp: Stamp): Entry[] {
-  const { job, branch } = data;
-  const covers = data.covers.map((id) => entryWithId(session, id));
-  const sources = data.sources.map(({ entry }) => entryWithId(session, entry));
-  let head = entryWithId(session, data.before);
-
-  return data.entries.map((id, index) => {
-    const merge = { job, sources: index === data.entries.length - 1 ? sources : [] };
-    if (data.messages) {
-      const written = required(jobWithId(session, job).summary, 'summary').messages;
-      const messages = data.messages.map((part) => written[part]);
-      head = newEntry(head, { id, kind: 'merge', branch, stamp, messages, merge, covers });
-    } else {
-      const origin = required(covers[index], 'origin');
-      const { kind, messages } = origin;
-      head = newEntry(head, { id, kind, branch, stamp, messages, merge, origin });
-    }
-    return head;
-  });
 }

@@ -21,6 +21,7 @@ const DID: Record<Move['kind'], string> = {
   append: 'appended to it',
   state: 'changed its state',
   merge: 'merged into it',
+  compaction: 'compacted it',
   restore: 'restored it',
   replace: 'replaced its last messages',
 };

@@ -30,6 +30,7 @@ export function graphOf(session: Session, full: boolean): GraphNode[] {
   const isNode = (entry: Entry): boolean =>
     full ||
     !entry.parent ||
+    entry.kind === 'compaction' ||
     children.get(entry) !== 1 ||
     marked.has(entry.id) ||
     heads.has(entry.id);

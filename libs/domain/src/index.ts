@@ -1,3 +1,4 @@
+export * from './activity.js';
 export * from './bodies.js';
 export * from './chain.js';
 export {
@@ -18,10 +19,12 @@ export {
   type BranchUpdate,
   type Fork,
 } from './decisions/branches.js';
-export * from './decisions/checkpoints.js';
+export { deleteCheckpoint, saveCheckpoint, type NewCheckpoint } from './decisions/checkpoints.js';
+export { requestCompaction, type CompactionRequest } from './decisions/compactions.js';
 export * from './decisions/imports.js';
-export { cancelJob } from './decisions/jobs.js';
+export { cancelJob, type NewText } from './decisions/jobs.js';
 export type { NewSummary } from './decisions/landing.js';
+export { applyIdleRule, closeSession } from './decisions/lifecycle.js';
 export * from './decisions/merges.js';
 export * from './decisions/messages.js';
 export {
@@ -31,11 +34,15 @@ export {
   type SessionSettings,
 } from './decisions/sessions.js';
 export * from './decisions/state.js';
+export { withUpkeep } from './decisions/upkeep.js';
 export { checkpointOf, detailsAfter } from './details.js';
 export {
   commonAncestor,
   entriesBetween,
   isShown,
+  sumOfTokens,
+  tokensOf,
+  withAllCovered,
   type Entry,
   type Message,
   type StateVersion,
@@ -47,6 +54,7 @@ export * from './job.js';
 export * from './limits.js';
 export { checkSessionKey, isPrintable } from './names.js';
 export { evolveCommit, type Outcome } from './outcome.js';
+export * from './policy.js';
 export * from './problem.js';
 export { resolveRef, type Resolved } from './refs.js';
 export * from './session.js';

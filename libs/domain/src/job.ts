@@ -6,40 +6,45 @@ import type {
   JobError,
   JobId,
   PinnedRef,
+  Progress,
   Stamp,
   Strategy,
   SummaryMessages,
+  WritingReport,
 } from './events.js';
+import type { Checkpoint } from './session.js';
 
 export type JobStatus = 'pending' | 'running' | 'waiting' | 'done' | 'failed' | 'cancelled';
 
 /** The `summarizer` of a summary that came with the request. */
 export const CALLER = 'caller';
 
-export interface Job {
+export interface Summary {
+  readonly summarizer: string;
+  readonly text: BodyRef;
+  readonly tokens: number | undefined;
+  readonly report: WritingReport | undefined;
+  /** Of a merge, which may have to wait before it lands. */
+  readonly messages?: SummaryMessages<Message>;
+}
+
+export interface JobBasics {
   readonly id: JobId;
   readonly status: JobStatus;
   readonly branch: string;
-  readonly strategy: Strategy;
-  readonly sources: readonly PinnedRef[];
-  readonly only: readonly EntryId[] | undefined;
   readonly instructions: BodyRef | undefined;
-  readonly preview: boolean;
-  readonly archive: boolean;
   readonly needsModel: boolean;
+  readonly automatic: boolean;
   readonly requested: Stamp;
   readonly updated: Stamp;
-  /** The target's head when the merge was asked for. */
+  /** The branch's head when the job was asked for. Of notes, the checkpoint's entry. */
   readonly target: Entry;
   readonly attempt: number;
   /** Attempts whose worker vanished. One that was handed back in good order is not counted. */
   readonly lostAttempts: number;
   readonly leaseUntil?: string;
-  readonly summary?: {
-    readonly summarizer: string;
-    readonly text: BodyRef;
-    readonly messages: SummaryMessages<Message>;
-  };
+  readonly progress?: Progress;
+  readonly summary?: Summary;
   readonly covers: readonly EntryId[];
   readonly leftOut: readonly EntryId[];
   readonly landing?: { readonly before: EntryId; readonly entries: readonly EntryId[] };
@@ -47,13 +52,46 @@ export interface Job {
   readonly explanation?: BodyRef;
 }
 
+export interface MergeJob extends JobBasics {
+  readonly kind: 'merge';
+  readonly strategy: Strategy;
+  readonly sources: readonly PinnedRef[];
+  readonly only: readonly EntryId[] | undefined;
+  readonly preview: boolean;
+  readonly archive: boolean;
+}
+
+export interface CompactionJob extends JobBasics {
+  readonly kind: 'compaction';
+  readonly through: Entry;
+  readonly aimFor: number | undefined;
+}
+
+export interface NotesJob extends JobBasics {
+  readonly kind: 'notes';
+  /** As it was saved, with the notes that its caller gave. */
+  readonly checkpoint: Checkpoint;
+}
+
+export interface DigestJob extends JobBasics {
+  readonly kind: 'digest';
+}
+
+export type Job = MergeJob | CompactionJob | NotesJob | DigestJob;
+
 /** The status that an event gives its job. Other events leave it as it is. */
 export const JOB_STATUS_AFTER: Partial<Record<EventType, JobStatus>> = {
   MergeRequested: 'pending',
+  CompactionRequested: 'pending',
+  NotesRequested: 'pending',
+  DigestRequested: 'pending',
   JobClaimed: 'running',
   JobReleased: 'pending',
   JobWaiting: 'waiting',
   BranchMerged: 'done',
+  BranchCompacted: 'done',
+  CheckpointDescribed: 'done',
+  SessionDigested: 'done',
   JobCompleted: 'done',
   JobFailed: 'failed',
   JobCancelled: 'cancelled',

@@ -10,5 +10,6 @@ export const LIMITS = {
   nameLength: 255,
   sourcesPerMerge: 64,
   unfinishedJobsPerBranch: 256,
+  autosavesPerClose: 100,
   attemptsPerJob: 3,
 } as const;

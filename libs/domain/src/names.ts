@@ -3,6 +3,8 @@ import { Problem, quote } from './problem.js';
 
 export const MAIN = 'main';
 
+export const AUTOSAVE = 'autosave/';
+
 /** Control characters, and lone surrogates, which no store or URL keeps. */
 const UNPRINTABLE = /[\p{Cc}\p{Cs}]/u;
 
@@ -25,7 +27,7 @@ export function checkSessionKey(key: string): void {
 
 export function isName(name: string): boolean {
   return (
-    isPrintable(name, LIMITS.nameLength) &&
+    isPrintable(name, LIMITS.nameLength + (name.startsWith(AUTOSAVE) ? AUTOSAVE.length : 0)) &&
     !/[~@:\s]/.test(name) &&
     !isDotSegment(name) &&
     !looksLikeEntryId(name)

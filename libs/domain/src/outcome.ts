@@ -1,5 +1,7 @@
+import type { Activity } from './activity.js';
 import type { EntryId, JobId, KeyedRequest, SessionEvent, Stamp } from './events.js';
-import { branchOf } from './events.js';
+import { branchOf, jobOf } from './events.js';
+import { isJobRequest } from './evolve-job.js';
 import { evolve } from './evolve.js';
 import type { Job } from './job.js';
 import { Problem, quote, required } from './problem.js';
@@ -12,9 +14,13 @@ import type { Branch, Checkpoint, Session, SessionDetails } from './session.js';
 export interface Outcome {
   readonly last: Stamp;
   readonly details: SessionDetails | undefined;
+  readonly activity: Activity | undefined;
+  readonly digest: JobId | undefined;
   /** The branch that the command was for, or else the active one. */
   readonly branch: Branch | undefined;
   readonly checkpoint: Checkpoint | undefined;
+  readonly autosaved: readonly string[];
+  /** The job that the command was about, or else the first that it asked for. */
   readonly job: Job | undefined;
   readonly appended: Appended | undefined;
   readonly forked: boolean;
@@ -43,6 +49,7 @@ export function outcomeOf(session: Session, events: readonly SessionEvent[]): Ou
   let job: Job | undefined;
   let appended: Appended | undefined;
   let landed: readonly JobId[] = NONE;
+  let autosaved: readonly string[] = NONE;
 
   for (const event of events) {
     branch ??= branchOf(event);
@@ -50,11 +57,12 @@ export function outcomeOf(session: Session, events: readonly SessionEvent[]): Ou
       const { parent, format, messages, skipped = NONE } = event.data;
       appended = { parent, format, entries: messages.map(({ entry }) => entry), skipped };
     } else if (event.type === 'CheckpointSaved') {
-      checkpoint = session.checkpoints.get(event.data.name);
+      if (event.data.automatic) autosaved = [...autosaved, event.data.name];
+      else checkpoint = session.checkpoints.get(event.data.name);
     } else if (event.type === 'BranchMerged' && appended) {
       landed = [...landed, event.data.job];
-    } else if (event === events[0] && 'job' in event.data && event.data.job !== undefined) {
-      job = session.jobs.get(event.data.job);
+    } else if (event === events[0] || isJobRequest(event)) {
+      job ??= session.jobs.get(jobOf(event) ?? '');
     }
   }
   branch ??= session.details?.activeBranch;
@@ -62,8 +70,11 @@ export function outcomeOf(session: Session, events: readonly SessionEvent[]): Ou
   return {
     last: required(session.last, 'event'),
     details: session.details,
+    activity: session.activity,
+    digest: session.digests.requested,
     branch: branch === undefined ? undefined : session.branches.get(branch),
     checkpoint,
+    autosaved,
     job,
     appended,
     forked: events.some(({ type }) => type === 'BranchForked'),

@@ -1,8 +1,9 @@
 import { List, Map, OrderedSet } from 'immutable';
+import type { Activity } from './activity.js';
 import type { BodyRef } from './bodies.js';
 import { newestWhere, type Link } from './chain.js';
 import type { Entry } from './entry.js';
-import type { EntryId, JobId, Labels, PinnedRef, Stamp } from './events.js';
+import type { EntryId, JobId, Labels, PinnedRef, Policy, Stamp } from './events.js';
 import type { Job } from './job.js';
 import { looksLikeEntryId } from './names.js';
 import type { Receipt } from './outcome.js';
@@ -10,7 +11,8 @@ import { Problem, quote, required } from './problem.js';
 
 /** One position of a branch's head. Its `parent` is the position before. */
 export interface Move extends Link<Move> {
-  readonly kind: 'create' | 'fork' | 'append' | 'state' | 'merge' | 'restore' | 'replace';
+  readonly kind:
+    'create' | 'fork' | 'append' | 'state' | 'merge' | 'compaction' | 'restore' | 'replace';
   readonly head: Entry;
   /** Its revision is the branch's version. */
   readonly stamp: Stamp;
@@ -26,7 +28,10 @@ export interface Branch {
   readonly move: Move;
   /** Heads that a restore took the branch away from, oldest first. */
   readonly leftBehind: List<EntryId>;
+  /** Those that would move it. */
   readonly unfinishedJobs: OrderedSet<JobId>;
+  /** The last one that was asked for, however it went. */
+  readonly lastCompaction: JobId | undefined;
 }
 
 export interface Checkpoint {
@@ -41,6 +46,8 @@ export interface SessionDetails {
   readonly format: string;
   readonly title: string | undefined;
   readonly labels: Labels;
+  /** Its own rules, where they are not the server's. */
+  readonly policy: Partial<Policy>;
   readonly activeBranch: string;
   readonly created: Stamp;
 }
@@ -52,6 +59,9 @@ export interface Session {
   readonly last: Stamp | undefined;
   /** Absent before the session is created and after it is deleted. */
   readonly details: SessionDetails | undefined;
+  readonly activity: Activity | undefined;
+  /** The last digest that was asked for, and the last that has been written. */
+  readonly digests: { readonly requested?: JobId; readonly written?: JobId };
   readonly deletions: readonly Stamp[];
   readonly entries: List<Entry>;
   readonly entriesByMessageId: Map<string, List<Entry>>;
@@ -66,6 +76,8 @@ export function emptySession(key: string): Session {
     key,
     last: undefined,
     details: undefined,
+    activity: undefined,
+    digests: {},
     deletions: [],
     entries: List(),
     entriesByMessageId: Map(),

@@ -1,8 +1,9 @@
 export { isFields, type Fields } from './fields.js';
 export { checkNesting, decodeUtf8, parseJson } from './json-input.js';
-export { factsOf, FORMATS, summaryMessages, viewOf } from './messages.js';
+export { briefingMarkdown, digestMarkdown } from './markdown.js';
+export { factsOf, FORMATS, OPAQUE, summaryMessages, viewOf, type Occasion } from './messages.js';
 export { readState, stateChanges } from './state.js';
-export { readUsage } from './tokens.js';
+export { estimateText, readUsage } from './tokens.js';
 export {
   readTranscriptFile,
   requestFieldsOf,

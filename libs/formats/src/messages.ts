@@ -1,4 +1,4 @@
-import { Problem, type MessageFacts, type SummaryMessages } from '#domain';
+import { Problem, required, type MessageFacts, type SummaryMessages } from '#domain';
 import { anthropic } from './anthropic.js';
 import { Misfit } from './fields.js';
 import { seemsToBe } from './lookalikes.js';
@@ -69,19 +69,28 @@ function refusal(format: string, message: unknown, at: string, misfit: Misfit): 
   );
 }
 
+/** The user's lines before and after a summary. */
+const LINES = {
+  merge: [
+    'What did you find in the work that you did on the side?',
+    'Continue, with those findings in mind.',
+  ],
+  compaction: ['Sum up our conversation so far.', 'Continue from there.'],
+} as const;
+
+export type Occasion = keyof typeof LINES;
+
 /** The JSON text of the messages that a summary becomes. Stored, so rewording changes no past context. */
 export function summaryMessages(
   format: string,
   summary: string,
-): { format: string; texts: SummaryMessages<string> } {
-  const codec = CODECS.get(format);
-  if (!codec) return summaryMessages('openai-chat', summary);
+  occasion: Occasion,
+): SummaryMessages<string> {
+  const codec = required(CODECS.get(format), 'codec');
+  const [opening, closing] = LINES[occasion];
   return {
-    format,
-    texts: {
-      opening: codec.textMessage('user', 'What did you find in the work that you did on the side?'),
-      summary: codec.textMessage('assistant', summary),
-      closing: codec.textMessage('user', 'Continue, with those findings in mind.'),
-    },
+    opening: codec.textMessage('user', opening),
+    summary: codec.textMessage('assistant', summary),
+    closing: codec.textMessage('user', closing),
   };
 }

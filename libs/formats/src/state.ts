@@ -41,7 +41,12 @@ export function readState(text: string): StateTokens {
     if (json === undefined) return undefined;
     return json === 'null' ? 0 : estimateText(compact(json));
   };
-  return { system: estimate('system'), tools: estimate('tools') };
+  const window = members.get('contextWindow');
+  return {
+    system: estimate('system'),
+    tools: estimate('tools'),
+    window: window === undefined ? undefined : Number(JSON.parse(window)),
+  };
 }
 
 export interface StateChange {

@@ -1,93 +1,151 @@
-import { excerpt, textOf } from '#formats';
-import type { SourceMessage, Summarizer, SummaryRequest, Thread } from './summarizer.js';
-import { toolExchanges, type ToolExchange } from './tool-exchanges.js';
+import { estimateText, excerpt, textOf } from '#formats';
+import { fairShares, listed, listWithin, startWithin } from './budget.js';
+import { bothEnds } from './failures.js';
+import { splitLedger } from './ledger.js';
+import { readSections, SECTIONS, type Section } from './sections.js';
+import type { Draft, SourceMessage, Summarizer, SummaryRequest, Thread } from './summarizer.js';
+import { toolExchanges } from './tool-exchanges.js';
 
-const MOST = { requests: 5, failures: 20, successes: 8, summaries: 5 };
+const LATEST = { replies: 3, calls: 6, questions: 2 };
+const CHARACTERS_PER_TOKEN = 4;
+const OPENING = /^I worked on /;
+const DECIDES =
+  /\b(?:I|we)(?: have|'ve)? (?:decided|chose|chosen|settled on|went with)\b|^decision:/i;
+const PLANS = /^(?:next\b|todo\b)|\b(?:next step|still (?:need|have) to)\b/i;
 
-/** Needs no model: quotes what was asked, what failed, what worked and how each branch ended. */
+type Lines = Map<Section, string[]>;
+
+/** Needs no model. It quotes the transcript, and puts each quote under the heading that it seems to fit. */
 export class ExtractiveSummarizer implements Summarizer {
-  readonly name = 'extractive';
-  readonly isModel = false;
+  draft({ threads, maxTokens, aimFor = maxTokens }: SummaryRequest): Promise<Draft> {
+    const opening = startWithin(openingOf(threads), Math.ceil(aimFor / 2));
+    const room = aimFor - estimateText(opening);
+    const longest = Math.floor((room * CHARACTERS_PER_TOKEN) / (4 * threads.length));
+    const all = threads.map((thread) => ({ ...thread, lines: linesOf(thread, longest) }));
 
-  summarize({ threads }: SummaryRequest): Promise<string> {
-    return Promise.resolve(threads.map(describeThread).join('\n\n'));
+    const lists = SECTIONS.map((section) => ({
+      heading: `${section}:`,
+      items:
+        section === 'Comparison'
+          ? compared(threads)
+          : all.flatMap(({ branch, lines }) =>
+              (lines.get(section) ?? []).map((line) =>
+                all.length > 1 ? `On ${branch}: ${line}` : line,
+              ),
+            ),
+    })).filter(({ items }) => items.length > 0);
+    const wants = lists.map(({ heading, items }) => estimateText(listed(heading, items)));
+    const shares = fairShares(wants, room - lists.length);
+    const sections = lists.map(({ heading, items }, at) =>
+      listWithin(heading, items, shares[at] ?? 0),
+    );
+    const prose = [opening, ...sections.filter(Boolean)].join('\n');
+    return Promise.resolve({ summarizer: 'extractive', prose });
   }
 }
 
-function describeThread({ branch, messages }: Thread): string {
-  const exchanges = toolExchanges(messages);
-  const quotes = (length: number, wanted: (message: SourceMessage) => boolean): string[] =>
-    messages.filter(wanted).flatMap(({ entry, parts }) => {
-      const said = excerpt(textOf(parts.filter(({ type }) => type === 'text')), length);
-      return said === '' ? [] : `${said} [${entry}]`;
+const counted = (count: number, noun: string): string =>
+  `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+function openingOf(threads: readonly Thread[]): string {
+  const messages = threads.reduce((sum, thread) => sum + thread.messages.length, 0);
+  const [only, ...others] = threads;
+  const where =
+    only && others.length === 0 ? `branch ${only.branch}` : `${threads.length} branches`;
+  return `I worked on ${where} (${counted(messages, 'message')}).`;
+}
+
+function compared(threads: readonly Thread[]): string[] {
+  if (threads.length < 2) return [];
+  return threads.map(({ branch, messages }) => {
+    const exchanges = toolExchanges(messages);
+    const last = exchanges.at(-1);
+    if (!last) return `${branch}: no tool calls.`;
+    const failed = exchanges.filter((exchange) => exchange.failed).length;
+    const ending =
+      last.output === undefined ? 'has no result' : last.failed ? 'failed' : 'did not fail';
+    return `${branch}: ${failed} of ${counted(exchanges.length, 'tool call')} failed, and the last ${ending} [${last.entry}].`;
+  });
+}
+
+interface Quote {
+  readonly entry: string;
+  readonly text: string;
+}
+
+const saidIn = ({ entry, parts }: SourceMessage): Quote => ({
+  entry,
+  text: textOf(parts.filter(({ type }) => type === 'text')).trim(),
+});
+
+const sentencesIn = ({ entry, text }: Quote): Quote[] =>
+  text.split(/(?<=[.?!])\s|\n/).map((sentence) => ({ entry, text: sentence.trim() }));
+
+function linesOf({ title, messages }: Thread, longest: number): Lines {
+  const lines = earlierLines(messages, longest);
+  const add = (section: Section, quotes: readonly Quote[], length: number): void => {
+    const fresh = quotes.map(
+      ({ entry, text }) => `${excerpt(text, Math.max(40, Math.min(length, longest)))} [${entry}]`,
+    );
+    lines.set(section, [...new Set([...(lines.get(section) ?? []), ...fresh])]);
+  };
+  const saidBy = (role: string): Quote[] =>
+    messages
+      .filter((one) => one.role === role && !one.isSummary)
+      .map(saidIn)
+      .filter(({ text }) => text !== '');
+  const replies = saidBy('assistant');
+  const ending = replies.slice(-1).flatMap(sentencesIn);
+
+  if (title !== undefined && !lines.has('Goal')) lines.set('Goal', [excerpt(title, 200)]);
+  add('Goal', saidBy('user'), 400);
+  add('Conclusions', workedCalls(messages), 400);
+  add('Conclusions', replies.slice(-LATEST.replies, -1), 400);
+  add('Conclusions', replies.slice(-1), 1500);
+  add(
+    'Decisions',
+    replies.flatMap(sentencesIn).filter(({ text }) => DECIDES.test(text)),
+    300,
+  );
+  if (replies.length > 0)
+    for (const outdated of ['Open questions', 'Next step'] as const) lines.delete(outdated);
+  const isAnswered = messages.findLast(({ role }) => role !== 'system')?.role === 'user';
+  if (!isAnswered)
+    add(
+      'Open questions',
+      ending.filter(({ text }) => text.endsWith('?')).slice(-LATEST.questions),
+      300,
+    );
+  add('Next step', ending.filter(({ text }) => PLANS.test(text)).slice(-1), 300);
+  return lines;
+}
+
+/** Earlier summaries go under the same headings, so that a summary of summaries does not nest. */
+function earlierLines(messages: readonly SourceMessage[], longest: number): Lines {
+  const lines: Lines = new Map();
+  for (const { parts } of messages.filter(({ isSummary }) => isSummary)) {
+    for (const [heading, items] of readSections(splitLedger(textOf(parts)).prose)) {
+      const section = heading === 'Comparison' ? 'Conclusions' : heading;
+      const kept = items
+        .filter((item) => !OPENING.test(item))
+        .map((item) => bothEnds(item, Math.max(60, longest)));
+      if (kept.length > 0) lines.set(section, [...(lines.get(section) ?? []), ...kept]);
+    }
+  }
+  return lines;
+}
+
+/** The ledger has those that failed. */
+function workedCalls(messages: readonly SourceMessage[]): Quote[] {
+  return toolExchanges(messages)
+    .filter(({ failed }) => !failed)
+    .slice(-LATEST.calls)
+    .map(({ entry, call, output }) => {
+      const asked = call
+        ? `I ran ${bothEnds(`${call.name}(${call.input})`, 200)}`
+        : 'An earlier call';
+      const answer =
+        output === undefined ? 'no result yet' : bothEnds(output.trim(), 160) || 'no output';
+      return { entry, text: `${asked} → ${answer}` };
     });
-  const count = messages.length === 1 ? '1 message' : `${messages.length} messages`;
-
-  return [
-    `I worked on branch ${branch} (${count}).`,
-    section(
-      'I was asked',
-      MOST.requests,
-      quotes(300, ({ role }) => role === 'user'),
-    ),
-    section(
-      'Merged in earlier',
-      MOST.summaries,
-      quotes(4000, ({ isSummary }) => isSummary),
-    ),
-    section(
-      'What failed',
-      MOST.failures,
-      describeExchanges(
-        exchanges.filter(({ failed }) => failed),
-        400,
-      ),
-    ),
-    section(
-      'What else I ran',
-      MOST.successes,
-      describeExchanges(
-        exchanges.filter(({ failed }) => !failed),
-        160,
-      ),
-    ),
-    section(
-      'Where I ended',
-      1,
-      quotes(1500, ({ role, isSummary }) => role === 'assistant' && !isSummary).slice(-1),
-    ),
-  ]
-    .filter((text) => text !== '')
-    .join('\n');
-}
-
-/** A call that is repeated with the same result is told once. */
-function describeExchanges(exchanges: readonly ToolExchange[], outputLength: number): string[] {
-  const told = new Map<string, string>();
-  for (const { entry, call, output } of exchanges) {
-    const asked = call
-      ? `${excerpt(call.name, 80)}(${excerpt(call.input, 200)})`
-      : 'An earlier call';
-    const answer =
-      output === undefined ? 'no result yet' : bothEnds(output, outputLength) || 'no output';
-    told.set(`${asked} → ${answer}`, entry);
-  }
-  return Array.from(told, ([line, entry]) => `${line} [${entry}]`);
-}
-
-/** A traceback or a test run says what matters last. */
-function bothEnds(text: string, length: number): string {
-  if (text.length <= length) return excerpt(text, length);
-  const end = text.slice(-length / 2).replace(/^\p{Cs}/u, '');
-  return `${excerpt(text, length / 2)} ${excerpt(end, length)}`;
-}
-
-/** Keeps the first and the latest lines, and says how many it left out. */
-function section(title: string, most: number, lines: readonly string[]): string {
-  if (lines.length === 0) return '';
-  const kept =
-    lines.length <= most
-      ? lines
-      : [...lines.slice(0, 1), `(${lines.length - most} more)`, ...lines.slice(1 - most)];
-  return [`${title}:`, ...kept.map((line) => `- ${line}`)].join('\n');
 }

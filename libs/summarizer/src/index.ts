@@ -1,3 +1,7 @@
 export { ExtractiveSummarizer } from './extractive-summarizer.js';
-export { LLM_PROVIDERS, LlmSummarizer, type LlmSettings } from './llm-summarizer.js';
+export { LlmSummarizer, SMALLEST_WINDOW } from './llm/llm-summarizer.js';
+export { LLM_PROVIDERS, type LlmSettings } from './llm/model.js';
+export { notesOf, type Notes } from './notes.js';
 export * from './summarizer.js';
+export { summarize, type Summary } from './summary.js';
+export { toolExchanges } from './tool-exchanges.js';

@@ -1,3 +1,4 @@
+export { idleSessions, recentSessions } from './catalog/activity.js';
 export { auditTrail, type AuditFilter } from './catalog/audit.js';
 export { Catalog, type CatalogStatus } from './catalog/catalog.js';
 export { dueJobs, listCheckpoints, listSessions, purgeDeletions } from './catalog/lists.js';

@@ -1,7 +1,8 @@
-import type { Command } from 'commander';
-import { exact, type Checkpoint } from '#client';
-import { parseJson } from '#formats';
-import { invoke } from '../invocation.js';
+import { Option, type Command } from 'commander';
+import type { Checkpoint } from '#client';
+import { excerpt, isFields } from '#formats';
+import { invoke, warn } from '../invocation.js';
+import { checkFiles } from '../noted-files.js';
 import {
   targetIn,
   withListOptions,
@@ -9,29 +10,52 @@ import {
   type ListOptions,
   type WriteOptions,
 } from '../options.js';
-import { colors, indented, plain, shellWord, shortTime, table } from '../render/text.js';
+import { renderFileWarning, renderMarkdown } from '../render/briefings.js';
+import { renderJob, undoHint } from '../render/jobs.js';
+import { plain, shortTime, table } from '../render/text.js';
+import { exitAs, waitFor } from '../waiting.js';
+import { notesIn, withNoteOptions, type NoteOptions } from './notes.js';
 
-interface SaveOptions extends WriteOptions {
+interface SaveOptions extends WriteOptions, NoteOptions {
   readonly at?: string;
-  readonly notes?: string;
   readonly overwrite?: true;
+  readonly describe?: true;
 }
 
 function defineSave(save: Command): void {
-  withWriteOptions(save)
+  withNoteOptions(withWriteOptions(save))
     .description('give the current point a name')
     .argument('<name>')
+    .option('--describe', 'have the summariser write the notes that are not given')
     .option('--at <ref>', "if absent, the branch's head")
-    .option('--notes <json>', `such as '{"task":"…","nextAction":"…"}'`)
     .option('--overwrite', 'move the checkpoint if it exists')
-    .action((name: string, options: SaveOptions, command: Command) =>
-      invoke(command, async (run) => {
-        if (options.notes !== undefined) parseJson(options.notes, '--notes');
-        const notes = options.notes === undefined ? undefined : exact(options.notes);
-        const answer = await (await run.session()).saveCheckpoint(name, { ...options, notes });
-        run.print(answer, ({ entry }) => [`Saved checkpoint ${plain(name)} at ${entry}.`]);
-      }),
-    );
+    .action(async (name: string, options: SaveOptions, command: Command) => {
+      const { at, overwrite, describe } = options;
+      const notes = await notesIn(options);
+      await invoke(command, async (run) => {
+        const session = await run.session();
+        const saved = await session.saveCheckpoint(name, {
+          ...targetIn(options),
+          at,
+          overwrite,
+          describe,
+          notes,
+        });
+        const headline = `Saved checkpoint ${plain(name)} at ${saved.entry}.`;
+        if (saved.job === null) {
+          run.print(saved, () => [headline]);
+          return;
+        }
+        const job = await waitFor(run, session, saved.job);
+        const briefing = job.status === 'done' ? await session.briefing(name) : undefined;
+        const lines = briefing ? ['', ...renderMarkdown(briefing.text)] : renderJob(job);
+        run.printWith(saved, { description: job, ...(briefing && { notes: briefing.notes }) }, [
+          headline,
+          ...lines,
+        ]);
+        exitAs(job);
+      });
+    });
 }
 
 function defineRestore(restore: Command): void {
@@ -43,28 +67,45 @@ function defineRestore(restore: Command): void {
         const answer = await (await run.session()).restore(ref, targetIn(options));
         run.print(answer, ({ branch, head, before }) => [
           `Restored ${plain(branch)} to ${plain(ref)}${ref === head ? '' : `, at ${head}`}.`,
-          ...(before === head
-            ? []
-            : [
-                colors.dim(
-                  `To undo: anabranch checkpoint restore ${before} --branch ${shellWord(branch)}`,
-                ),
-              ]),
+          ...(before === head ? [] : [undoHint(before, branch)]),
         ]);
       }),
     );
 }
 
-function renderCheckpoint({ name, entry, branch, actor, time, notes }: Checkpoint): string[] {
-  return [
-    `${colors.bold(plain(name))} is ${entry}, saved from ${plain(branch)} by ${plain(actor.id)} at ${shortTime(time)}.`,
-    ...Object.entries(notes ?? {}).flatMap(([field, note]) => [
-      `${field}:`,
-      ...[note]
-        .flat()
-        .flatMap((item) => indented(typeof item === 'string' ? item : JSON.stringify(item))),
-    ]),
-  ];
+function noteOf({ notes }: Checkpoint, name: string): string {
+  const items: unknown[] = [isFields(notes) ? notes[name] : undefined].flat();
+  return excerpt(items.filter((item) => typeof item === 'string').join('; '), 48);
+}
+
+function nextOf(checkpoint: Checkpoint): string {
+  const blockers = noteOf(checkpoint, 'blockers');
+  return [blockers && `[blocked: ${blockers}]`, noteOf(checkpoint, 'nextAction')]
+    .filter(Boolean)
+    .join(' ');
+}
+
+const NONE = 'No checkpoints. Save one with: anabranch checkpoint save NAME';
+
+function renderOwn(checkpoints: readonly Checkpoint[]): string[] {
+  const rows = checkpoints.map((one) => [
+    one.name,
+    one.entry,
+    one.branch,
+    one.actor.id,
+    shortTime(one.time),
+    noteOf(one, 'task'),
+  ]);
+  return table(['CHECKPOINT', 'ENTRY', 'BRANCH', 'BY', 'WHEN', 'TASK'], rows, NONE);
+}
+
+/** Unfinished work, which has a next action or a blocker, comes first. */
+function renderAll(checkpoints: readonly (Checkpoint & { session: string })[]): string[] {
+  const rows = checkpoints
+    .map((one) => ({ ...one, next: nextOf(one) }))
+    .sort((a, b) => Number(b.next !== '') - Number(a.next !== '') || b.time.localeCompare(a.time))
+    .map((one) => [one.session, one.name, shortTime(one.time), noteOf(one, 'task'), one.next]);
+  return table(['SESSION', 'CHECKPOINT', 'WHEN', 'TASK', 'NEXT'], rows, NONE);
 }
 
 export function addCheckpointCommands(program: Command, session: Command): void {
@@ -78,36 +119,37 @@ export function addCheckpointCommands(program: Command, session: Command): void 
 
   withListOptions(parent.command('list'))
     .description("list the session's checkpoints")
-    .action((options: ListOptions, command: Command) =>
+    .option('--all', 'those of all sessions, with unfinished work first')
+    .addOption(
+      new Option('--prefix <text>', 'those of sessions whose keys start with this').implies({
+        all: true,
+      }),
+    )
+    .action((options: ListOptions & { all?: true; prefix?: string }, command: Command) =>
       invoke(command, async (run) => {
+        const { all, prefix } = options;
+        if (all)
+          return run.printList(
+            options,
+            (page) => run.client.checkpoints({ ...page, prefix }),
+            renderAll,
+          );
         const current = await run.session();
-        await run.printList(
-          options,
-          (page) => current.checkpoints(page),
-          (checkpoints) =>
-            table(
-              ['CHECKPOINT', 'ENTRY', 'BRANCH', 'BY', 'WHEN'],
-              checkpoints.map(({ name, entry, branch, actor, time }) => [
-                name,
-                entry,
-                branch,
-                actor.id,
-                shortTime(time),
-              ]),
-              'No checkpoints. Save one with: anabranch checkpoint save NAME',
-            ),
-        );
+        return run.printList(options, (page) => current.checkpoints(page), renderOwn);
       }),
     );
 
   parent
     .command('show')
-    .description('show a checkpoint and its notes')
+    .description("show a checkpoint's briefing, and check its files")
     .argument('<name>')
     .action((name: string, _: object, command: Command) =>
-      invoke(command, async (run) =>
-        run.print(await (await run.session()).checkpoint(name), renderCheckpoint),
-      ),
+      invoke(command, async (run) => {
+        const briefing = await (await run.session()).briefing(name);
+        const fileWarnings = await checkFiles(briefing);
+        run.printWith(briefing, { fileWarnings }, renderMarkdown(briefing.text));
+        if (!run.settings.json) fileWarnings.map(renderFileWarning).forEach(warn);
+      }),
     );
 
   parent

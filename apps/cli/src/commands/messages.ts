@@ -1,9 +1,9 @@
 import { Option, type Command } from 'commander';
 import { exact } from '#client';
-import { decodeUtf8, parseJson } from '#formats';
+import { parseJson } from '#formats';
 import { elementsOf } from '#json';
 import { usageError } from '../failure.js';
-import { readInput } from '../input.js';
+import { nameOfInput, readText } from '../input.js';
 import { invoke } from '../invocation.js';
 import {
   formatOption,
@@ -18,6 +18,7 @@ import {
 } from '../options.js';
 import { renderContext } from '../render/messages.js';
 import { counted, indented, plain } from '../render/text.js';
+import { upkeepLines } from '../waiting.js';
 
 interface AppendOptions extends WriteOptions, FormatOption {
   readonly role: string;
@@ -35,8 +36,8 @@ async function messagesIn(
   if (text !== undefined) return [{ role, content: text }];
   if (file === undefined && process.stdin.isTTY)
     throw usageError('Give a text, or JSON with --file or on standard input.');
-  const what = file === undefined || file === '-' ? 'Standard input' : file;
-  const json = decodeUtf8(await readInput(file ?? '-'), what).trim();
+  const what = nameOfInput(file ?? '-');
+  const json = (await readText(file ?? '-')).trim();
   return Array.isArray(parseJson(json, what)) ? Array.from(elementsOf(json), exact) : [exact(json)];
 }
 
@@ -72,10 +73,12 @@ export function addMessageCommands(program: Command): void {
           meta,
           replaceLast,
         });
+        const upkeep = await upkeepLines(run, session, answer);
         run.print(answer, ({ branch, head, version, entries, skipped, landed }) => [
           `Appended ${counted(entries.length, 'message')} to ${plain(branch)} of ${plain(session.key)}: at ${head}, version ${version}.`,
           ...skipped.map((known) => `Skipped ${plain(known)}, which is on the path already.`),
           ...landed.map((job) => `The waiting merge ${job} has landed.`),
+          ...upkeep,
         ]);
       });
     });
@@ -109,9 +112,11 @@ export function addMessageCommands(program: Command): void {
           exact(json),
           targetIn(options),
         );
+        const upkeep = await upkeepLines(run, session, answer);
         run.print(answer, ({ branch, head, state }) => [
           `The state of ${plain(branch)}, at ${head}:`,
           ...indented(JSON.stringify(state, null, 2)),
+          ...upkeep,
         ]);
       }),
     );

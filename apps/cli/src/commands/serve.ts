@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { printLines, settingsOf } from '../invocation.js';
-import { setting, withSummarizerOptions } from '../options.js';
+import { setting } from '../options.js';
 import { plain } from '../render/text.js';
 
 export function addServeCommand(program: Command): void {
@@ -22,7 +22,7 @@ export function addServeCommand(program: Command): void {
     .addOption(setting('--drain-seconds <n>', 'how long to serve on, not ready, before stopping'))
     .addOption(setting('--slow-reader-seconds <n>', 'how long a reader of live events may stall'));
 
-  withSummarizerOptions(serve).action(async () => {
+  serve.action(async () => {
     const settings = settingsOf(serve);
     const { startServer } = await import('#server');
     const server = await startServer(settings);

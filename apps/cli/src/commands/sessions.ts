@@ -1,7 +1,7 @@
-import { createInterface } from 'node:readline/promises';
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import type { SessionInfo } from '#client';
-import { FAILED, usageError } from '../failure.js';
+import { confirm } from '../confirm.js';
+import { FAILED } from '../failure.js';
 import { invoke } from '../invocation.js';
 import {
   collect,
@@ -10,21 +10,41 @@ import {
   type FormatOption,
   type ListOptions,
 } from '../options.js';
-import { plain, shortTime, table } from '../render/text.js';
+import { colors, plain, shortTime, table } from '../render/text.js';
 
 const labelsAsText = (labels: SessionInfo['labels']): string =>
   (Array.isArray(labels) ? labels : Object.entries(labels).map((pair) => pair.join('='))).join(
     ', ',
   );
 
-async function confirmDeletion(key: string): Promise<boolean> {
-  if (!process.stdin.isTTY) throw usageError('Deleting a session cannot be undone. Add --yes.');
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal
-    .question(`Delete ${plain(key)} and all its branches for good? [y/N] `)
-    .catch(() => '');
-  terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
+const confirmDeletion = (key: string): Promise<boolean> =>
+  confirm(
+    `Delete ${plain(key)} and all its branches for good?`,
+    'Deleting a session cannot be undone. Add --yes.',
+  );
+
+type Rules = Record<string, string | number | null>;
+
+/** The server says what is wrong with a name or a value. */
+function collectRule(text: string, earlier: Rules = {}): Rules {
+  const [, name, value] = /^(\w+)=(.+)$/.exec(text) ?? [];
+  if (name === undefined || value === undefined)
+    throw new InvalidArgumentError('Write it as compactAt=0.8.');
+  const isNumber = /^[\d.]+$/.test(value) && !Number.isNaN(Number(value));
+  return { ...earlier, [name]: value === 'off' ? null : isNumber ? Number(value) : value };
+}
+
+function renderPolicy({ policy }: SessionInfo, hasServer: boolean): string[] {
+  const rules = Object.entries(policy).map(([name, rule]) => `${name}=${rule ?? 'off'}`);
+  return [
+    `Policy: ${rules.join(' ')}`,
+    ...(policy.compactAt === null
+      ? []
+      : [colors.dim('compactAt applies to branches whose state has a contextWindow.')]),
+    ...(hasServer || policy.retainFor === null
+      ? []
+      : [colors.dim('retainFor is applied while "anabranch serve" runs.')]),
+  ];
 }
 
 export function addSessionsCommands(program: Command): void {
@@ -44,8 +64,8 @@ export function addSessionsCommands(program: Command): void {
           (sessions) =>
             table(
               ['  SESSION', 'FORMAT', 'UPDATED', 'LABELS', 'TITLE'],
-              sessions.map(({ key, format, updatedAt, labels, title }) => [
-                `${key === current ? '*' : ' '} ${key}`,
+              sessions.map(({ key, closed, format, updatedAt, labels, title }) => [
+                `${key === current ? '*' : ' '} ${key}${closed ? ' [closed]' : ''}`,
                 format,
                 shortTime(updatedAt),
                 labelsAsText(labels),
@@ -71,21 +91,35 @@ export function addSessionsCommands(program: Command): void {
 
   parent
     .command('set')
-    .description('create a session, or change its title, labels or format')
+    .description('create a session, or change its title, labels, format or policy')
     .argument('<key>')
     .option('--title <text>')
     .option('--label <label>', 'replaces all labels; may be repeated', collect)
     .addOption(formatOption('for appends that name none'))
+    .option(
+      '--policy <rule=value>',
+      'such as compactAt=0.8, retainFor=30d, autosaveAt=off or digestAfter=default; may be repeated',
+      collectRule,
+    )
     .action(
       (
         key: string,
-        { title, label, format }: FormatOption & { title?: string; label?: string[] },
+        {
+          title,
+          label,
+          format,
+          policy,
+        }: FormatOption & { title?: string; label?: string[]; policy?: Rules },
         command: Command,
       ) =>
         invoke(command, async (run) => {
-          run.print(await run.client.session(key).put({ title, labels: label, format }), () => [
-            `Saved session ${plain(key)}.`,
-          ]);
+          run.print(
+            await run.client.session(key).put({ title, labels: label, format, policy }),
+            (saved) => [
+              `Saved session ${plain(key)}.`,
+              ...(policy ? renderPolicy(saved, run.settings.url !== undefined) : []),
+            ],
+          );
         }),
     );
 

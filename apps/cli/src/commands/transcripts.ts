@@ -23,6 +23,7 @@ interface ImportOptions extends WriteOptions, FormatOption {
 
 interface ExportOptions extends RefOptions, FormatOption {
   readonly as?: 'messages' | 'request';
+  readonly full?: true;
   readonly out?: string;
 }
 
@@ -74,11 +75,14 @@ export function addTranscriptCommands(program: Command): void {
         'request',
       ]),
     )
+    .option('--full', 'what was compacted, in place of its summary')
     .option('-o, --out <file>', 'if absent, standard output')
     .action((ref: string | undefined, options: ExportOptions, command: Command) =>
       invoke(command, async (run) => {
-        const { format, as, out } = options;
-        const text = await (await run.session()).export({ ref: refIn(ref, options), format, as });
+        const { format, as, full, out } = options;
+        const text = await (
+          await run.session()
+        ).export({ ref: refIn(ref, options), format, as, full });
         if (out === undefined) {
           printLines([text]);
           return;

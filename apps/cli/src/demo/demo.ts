@@ -3,7 +3,6 @@ import type { Command } from 'commander';
 import { answerText } from '#client';
 import { objectOf } from '#json';
 import { invoke, printLines, type Invocation } from '../invocation.js';
-import { withSummarizerOptions } from '../options.js';
 import { graphToDraw, renderGraph } from '../render/graph.js';
 import { renderContext } from '../render/messages.js';
 import { colors, counted, plain, shellWord } from '../render/text.js';
@@ -67,7 +66,8 @@ async function play(run: Invocation, key: string, tell: (line: string) => void):
 }
 
 export function addDemoCommand(program: Command): void {
-  withSummarizerOptions(program.command('demo'))
+  program
+    .command('demo')
     .description('play a short debugging story through the engine')
     .action((_: object, command: Command) =>
       invoke(command, async (run) => {

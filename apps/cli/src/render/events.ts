@@ -9,6 +9,8 @@ interface Data {
   readonly ref?: string;
   readonly job?: string;
   readonly previous?: string;
+  readonly through?: string;
+  readonly expired?: true;
   readonly strategy?: string;
   readonly summarizer?: string;
   readonly attempt?: number;
@@ -31,6 +33,7 @@ function describe({ type, data: given }: LogEvent): string {
       );
     }
     case 'StateChanged':
+    case 'CompactionKept':
       return entry;
     case 'CheckpointSaved':
     case 'CheckpointDeleted':
@@ -46,6 +49,9 @@ function describe({ type, data: given }: LogEvent): string {
         data.archived !== undefined && (data.archived ? 'archived' : 'unarchived'),
         job !== undefined && `${job} for ${data.requestedBy?.id ?? ''}`,
         data.sources && `from ${data.sources.map(({ ref }) => ref).join(', ')}`,
+        data.through !== undefined && `through ${data.through}`,
+        data.expired && 'its retainFor ran out',
+        name,
         data.attempt !== undefined && `attempt ${data.attempt}`,
         data.strategy ?? data.summarizer ?? data.error?.code,
       ]
@@ -72,7 +78,7 @@ export function renderEvents(events: readonly LogEvent[]): string[] {
 }
 
 /** What will follow is not known, so the columns cannot be fitted to it. */
-const LIVE_WIDTHS = [4, 20, 12, 17, 12];
+const LIVE_WIDTHS = [4, 20, 12, 19, 12];
 
 export function renderLiveEvent(event: LogEvent): string[] {
   const cells = cellsOf(event).map((cell, at) => plain(cell).padEnd(LIVE_WIDTHS[at] ?? 0));

@@ -1,35 +1,83 @@
 import type { Job } from '#client';
 import { colors, counted, indented, plain, shellWord } from './text.js';
 
-function headline(job: Job): string {
-  const what = `${plain(job.sourceRefs.join(', '))} into ${plain(job.branch)}`;
-  const size = counted(job.covers.length, 'entry', 'entries');
-  const how = job.summarizer === null ? 'verbatim' : `summary: ${plain(job.summarizer)}`;
-  if (job.nothingNew) return `Nothing new to merge from ${what}.`;
-  if (job.status === 'done' && job.covers.length === 0)
-    return `Nothing could be merged from ${what}.`;
-  switch (job.status) {
-    case 'done':
-      return job.preview
-        ? `Preview of merging ${what} (${size}, ${how}). Nothing has landed.`
-        : `Merged ${what} (${size}, ${how}).`;
-    case 'waiting': {
-      const calls = plain(job.waitingFor.map(({ name, id }) => `${name} (${id})`).join(', '));
-      return `Job ${job.id} will merge ${what} once the result of ${calls} is appended.`;
-    }
-    case 'failed':
-      return colors.red(`Job ${job.id} failed to merge ${what}: ${plain(job.error?.detail ?? '')}`);
-    default:
-      return `Job ${job.id}, to merge ${what}, is ${job.status}.`;
+const mergedOf = (job: Job): string =>
+  `${plain(job.sourceRefs.join(', '))} into ${plain(job.branch)}`;
+
+/** Completes "to …". */
+export function purposeOf(job: Job): string {
+  switch (job.kind) {
+    case 'merge':
+      return `merge ${mergedOf(job)}`;
+    case 'compaction':
+      return `compact ${plain(job.branch)}`;
+    case 'notes':
+      return `describe ${plain(job.checkpoint ?? '')}`;
+    case 'digest':
+      return `digest ${plain(job.branch)}`;
   }
 }
 
+function merged(job: Job): string {
+  const size = counted(job.covers.length, 'entry', 'entries');
+  const how = job.summarizer === null ? 'verbatim' : `summary: ${plain(job.summarizer)}`;
+  if (job.nothingNew) return `Nothing new to merge from ${mergedOf(job)}.`;
+  if (job.covers.length === 0) return `Nothing could be merged from ${mergedOf(job)}.`;
+  return job.preview
+    ? `Preview of merging ${mergedOf(job)} (${size}, ${how}). Nothing has landed.`
+    : `Merged ${mergedOf(job)} (${size}, ${how}).`;
+}
+
+function done(job: Job): string {
+  if (job.kind === 'merge') return merged(job);
+  const by = plain(job.summarizer ?? 'your messages');
+  if (job.nothingNew)
+    return `There is nothing new to ${job.kind === 'digest' ? 'digest' : 'compact'} on ${plain(job.branch)}.`;
+  if (job.kind !== 'compaction') return `Wrote the ${job.kind} (${by}).`;
+  return `Compacted ${plain(job.branch)} through ${job.through ?? ''} (${by}): from ${(job.tokensBefore ?? 0).toLocaleString('en')} to ${counted(job.tokensAfter ?? 0, 'token')}.`;
+}
+
+function headline(job: Job): string {
+  switch (job.status) {
+    case 'done':
+      return done(job);
+    case 'waiting': {
+      const calls = plain(job.waitingFor.map(({ name, id }) => `${name} (${id})`).join(', '));
+      return `Job ${job.id} will ${purposeOf(job)} once the result of ${calls} is appended.`;
+    }
+    case 'failed':
+      return colors.red(
+        `Job ${job.id} failed to ${purposeOf(job)}: ${plain(job.error?.detail ?? '')}`,
+      );
+    default:
+      return `Job ${job.id}, to ${purposeOf(job)}, is ${job.status}.`;
+  }
+}
+
+function costOf({ usage, tokensBefore, tokensAfter, kind }: Job): string[] {
+  if (!usage) return [];
+  const size =
+    kind === 'merge'
+      ? `About ${counted(tokensBefore ?? 0, 'token')} became ${tokensAfter ?? 0}. `
+      : '';
+  const used = `The model read ${counted(usage.inputTokens, 'token')} and wrote ${usage.outputTokens}, in ${counted(usage.calls, 'call')}.`;
+  return [colors.dim(size + used)];
+}
+
 export function renderJob(job: Job): string[] {
-  const { summary, leftOut, stateDifferences, before } = job;
+  const { summary, leftOut, stateDifferences, droppedCitations, before } = job;
   const lines = [
     headline(job),
     ...(summary === null || job.nothingNew ? [] : ['', ...indented(summary), '']),
+    ...costOf(job),
   ];
+  if (droppedCitations.length > 0) {
+    lines.push(
+      colors.yellow(
+        `Citations of entries that it does not cover were taken out: ${droppedCitations.join(', ')}`,
+      ),
+    );
+  }
   if (leftOut.length > 0) {
     const why =
       job.strategy === 'verbatim' ? 'a tool call without its result, or the reverse' : 'opaque';
@@ -40,12 +88,13 @@ export function renderJob(job: Job): string[] {
       colors.yellow(`State is not merged. On ${plain(source)} it differs in: ${fields.join(', ')}`),
     );
   }
-  if (before !== null) {
-    lines.push(
-      colors.dim(
-        `To undo: anabranch checkpoint restore ${before} --branch ${shellWord(job.branch)}`,
-      ),
-    );
+  if (job.preview && summary !== null && job.status === 'done') {
+    const merge = `anabranch session merge ${job.sources.join(' ')} --into ${shellWord(job.branch)}`;
+    lines.push(colors.dim(`To land this or an edit of it: ${merge} --summary-file FILE`));
   }
+  if (before !== null) lines.push(undoHint(before, job.branch));
   return lines;
 }
+
+export const undoHint = (before: string, branch: string): string =>
+  colors.dim(`To undo: anabranch checkpoint restore ${before} --branch ${shellWord(branch)}`);

@@ -1,4 +1,4 @@
-import { exactMessages, type Context, type Entry } from '#client';
+import { type Context, type Entry } from '#client';
 import { excerpt, textOf, viewOf } from '#formats';
 import { colors, counted, indented, lineWidth, plain } from './text.js';
 
@@ -7,9 +7,22 @@ const ROLE_COLORS = new Map([
   ['assistant', colors.blue],
   ['tool', colors.magenta],
   ['merge', colors.cyan],
+  ['compaction', colors.cyan],
 ]);
 
 const painted = (role: string): string => (ROLE_COLORS.get(role) ?? colors.dim)(role);
+
+export function renderMessages({
+  messages,
+  entries,
+  formats,
+}: Pick<Context, 'messages' | 'entries' | 'formats'>): string[] {
+  return messages.flatMap((message, at) => {
+    const view = viewOf(formats[at] ?? '', message);
+    const heading = `${colors.yellow(entries[at])} ${painted(view?.role ?? 'opaque')}`;
+    return ['', heading, ...indented(view ? textOf(view.parts) : JSON.stringify(message))];
+  });
+}
 
 export function renderContext(context: Context): string[] {
   const { branch, head, version, epoch, state = {}, tokens, openToolCalls, keep } = context;
@@ -28,11 +41,7 @@ export function renderContext(context: Context): string[] {
     const text = typeof value === 'string' ? value : JSON.stringify(value);
     lines.push(colors.dim(`${field}: ${plain(excerpt(text, lineWidth() - field.length - 2))}`));
   }
-  for (const [at, { text }] of exactMessages(context).entries()) {
-    const view = viewOf(context.formats[at] ?? '', context.messages[at]);
-    lines.push('', `${colors.yellow(context.entries[at])} ${painted(view?.role ?? 'opaque')}`);
-    for (const line of indented(view ? textOf(view.parts) : text)) lines.push(line);
-  }
+  for (const line of renderMessages(context)) lines.push(line);
   if (openToolCalls.length > 0) {
     lines.push(
       '',

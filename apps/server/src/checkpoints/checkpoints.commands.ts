@@ -2,25 +2,33 @@ import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { Answer } from '#api';
 import { deleteCheckpoint, required, saveCheckpoint, type NewCheckpoint } from '#domain';
 import { LoadedBodies } from '../engine/bodies.js';
-import { SessionCommand, SessionHandler } from '../engine/bus.js';
+import { ConfiguredHandler, SessionCommand, SessionHandler } from '../engine/bus.js';
 import { written } from '../engine/positions.js';
 import { checkpointView } from './checkpoints.views.js';
 
-export class SaveCheckpoint extends SessionCommand<NewCheckpoint, Answer<'CheckpointSaved'>> {}
+export class SaveCheckpoint extends SessionCommand<
+  Omit<NewCheckpoint, 'describe'> & { describe?: boolean },
+  Answer<'CheckpointSaved'>
+> {}
 export class DeleteCheckpoint extends SessionCommand<string, Answer<'Written'>> {}
 
 @CommandHandler(SaveCheckpoint)
 export class SaveCheckpointHandler
-  extends SessionHandler
+  extends ConfiguredHandler
   implements ICommandHandler<SaveCheckpoint>
 {
   async execute({ key, caller, input }: SaveCheckpoint): Promise<Answer<'CheckpointSaved'>> {
+    const describe = input.describe ? { needsModel: this.settings.instance.hasModel } : undefined;
     const { outcome, session } = await this.sessions.execute(key, caller, (change) =>
-      saveCheckpoint(change, input),
+      saveCheckpoint(change, { ...input, describe }),
     );
     const checkpoint = required(outcome.checkpoint, 'checkpoint');
     const bodies = await LoadedBodies.of(this.sessions, session, [checkpoint.notes]);
-    return { ...checkpointView(checkpoint, bodies.exact(checkpoint.notes)), ...written(outcome) };
+    return {
+      ...checkpointView(checkpoint, bodies.exact(checkpoint.notes)),
+      ...written(outcome),
+      job: outcome.job?.id ?? null,
+    };
   }
 }
 

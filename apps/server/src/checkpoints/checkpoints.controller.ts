@@ -24,10 +24,19 @@ export class CheckpointsController extends BusController {
     @WhoAsks() caller: Caller,
     @Body() body: SaveCheckpointDto,
   ): Promise<Answer<'CheckpointSaved'>> {
-    const { branch, at, overwrite, ifVersion, ifEpoch } = body;
+    const { branch, at, overwrite, describe, ifVersion, ifEpoch } = body;
     const notes = body.notes && limitedBody(textSent(body, 'notes'), 'notes');
     return this.commands.execute(
-      new SaveCheckpoint(key, caller, { name, branch, at, notes, overwrite, ifVersion, ifEpoch }),
+      new SaveCheckpoint(key, caller, {
+        name,
+        branch,
+        at,
+        notes,
+        overwrite,
+        describe,
+        ifVersion,
+        ifEpoch,
+      }),
     );
   }
 

@@ -37,4 +37,7 @@ export class SaveCheckpointDto extends BranchTargetDto {
 
   @Optional(flag, 'Move the checkpoint if it exists.')
   overwrite?: boolean;
+
+  @Optional(flag, 'Have the summariser write the notes that are not given, in a job.')
+  describe?: boolean;
 }

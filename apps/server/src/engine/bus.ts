@@ -5,6 +5,10 @@ import { Command, CommandBus, Query, QueryBus } from '@nestjs/cqrs';
 import { Problem, type Caller } from '#domain';
 import { SessionRepository } from '#repository';
 import { Metrics } from '../operations/metrics.js';
+import { Settings } from '../settings/settings.js';
+
+/** The actor of what workers and policies write. */
+export const SERVER: Caller = { actor: { id: 'anabranch', verified: false } };
 
 export abstract class SessionCommand<Input, Result> extends Command<Result> {
   constructor(
@@ -28,6 +32,15 @@ export abstract class SessionQuery<Input, Result> extends Query<Result> {
 @Injectable()
 export abstract class SessionHandler {
   constructor(protected readonly sessions: SessionRepository) {}
+}
+
+/** For a handler that needs the instance's settings, such as its default policy. */
+@Injectable()
+export abstract class ConfiguredHandler {
+  constructor(
+    protected readonly sessions: SessionRepository,
+    protected readonly settings: Settings,
+  ) {}
 }
 
 @Injectable()

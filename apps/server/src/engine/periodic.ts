@@ -12,6 +12,10 @@ export class Periodic {
     private readonly sweep: () => Promise<void>,
   ) {}
 
+  get isStopped(): boolean {
+    return this.stopping.signal.aborted;
+  }
+
   start(): void {
     void this.loop();
   }

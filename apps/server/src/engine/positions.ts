@@ -13,6 +13,18 @@ export function written({ last, branch }: Outcome): Answer<'BranchWritten'> {
   return { revision: last.revision, ...positionOf(required(branch, 'branch')) };
 }
 
+export function upkeepIn({
+  autosaved,
+  branch,
+  job,
+}: Outcome): Pick<Answer<'Appended'>, 'autosaved' | 'compaction'> {
+  const { lastCompaction = '', unfinishedJobs } = required(branch, 'branch');
+  return {
+    autosaved,
+    compaction: job?.id ?? (unfinishedJobs.has(lastCompaction) ? lastCompaction : null),
+  };
+}
+
 type ReadPosition = Pick<Answer<'Context'>, 'revision' | 'branch' | 'head' | 'version' | 'epoch'>;
 
 export function readAt(session: Session, { entry, at }: Resolved): ReadPosition {

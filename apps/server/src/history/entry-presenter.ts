@@ -8,8 +8,12 @@ import { LoadedBodies } from '../engine/bodies.js';
 
 const PREVIEW_LENGTH = 160;
 
-/** Of a merge's two messages, the one that holds the summary. */
-function mainMessage({ messages }: Entry): Message | undefined {
+const messagesIn = ({ compaction, messages }: Entry): readonly Message[] =>
+  compaction?.messages ?? messages;
+
+/** Of a merge's or a compaction's messages, the one that holds the summary. */
+function mainMessage(entry: Entry): Message | undefined {
+  const messages = messagesIn(entry);
   return messages.find(({ role }) => role === 'assistant') ?? messages[0];
 }
 
@@ -27,7 +31,7 @@ function previewOf(entry: Entry, bodies: LoadedBodies): string {
 }
 
 function entryView(entry: Entry, bodies: LoadedBodies): Answer<'Entry'> {
-  const { id, parent, kind, branch, stamp, path, origin, usage, seen } = entry;
+  const { id, parent, kind, branch, stamp, path, origin, usage, seen, compaction } = entry;
   const message = mainMessage(entry);
   return {
     id,
@@ -41,12 +45,16 @@ function entryView(entry: Entry, bodies: LoadedBodies): Answer<'Entry'> {
     tokens: path.tokens,
     message: bodies.exact(message?.body),
     meta: bodies.exact(message?.meta),
-    messages: kind === 'merge' ? entry.messages.map(({ body }) => bodies.exact(body)) : undefined,
+    messages:
+      kind === 'merge' || compaction
+        ? messagesIn(entry).map(({ body }) => bodies.exact(body))
+        : undefined,
+    through: compaction?.through.id,
     state:
       kind === 'state'
         ? { mode: path.state?.mode ?? 'replace', value: bodies.exact(stateBody(entry)) }
         : undefined,
-    job: entry.merge?.job,
+    job: entry.merge?.job ?? compaction?.job,
     covers: (origin ?? entry).covers?.map((covered) => covered.id),
     origin: origin && {
       entry: origin.id,
@@ -67,7 +75,7 @@ export class EntryPresenter {
     const refs = entries.flatMap((entry) => [
       stateBody(entry),
       entry.usage?.body,
-      ...entry.messages.flatMap(({ body, meta }) => [body, meta]),
+      ...messagesIn(entry).flatMap(({ body, meta }) => [body, meta]),
     ]);
     const bodies = await LoadedBodies.of(this.sessions, session, refs);
     return entries.map((entry) => entryView(entry, bodies));

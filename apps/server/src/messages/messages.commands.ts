@@ -5,12 +5,13 @@ import {
   changeState,
   DEFAULT_FORMAT,
   required,
+  withUpkeep,
   type BranchTarget,
   type NewState,
 } from '#domain';
 import { RawJson } from '#json';
-import { SessionCommand, SessionHandler } from '../engine/bus.js';
-import { written } from '../engine/positions.js';
+import { ConfiguredHandler, SessionCommand } from '../engine/bus.js';
+import { upkeepIn, written } from '../engine/positions.js';
 import type { AppendDto } from './messages.dto.js';
 import { appendOf, oncePerFormat } from './new-messages.js';
 
@@ -21,13 +22,20 @@ export class ChangeState extends SessionCommand<
 > {}
 
 @CommandHandler(AppendMessage)
-export class AppendMessageHandler extends SessionHandler implements ICommandHandler<AppendMessage> {
+export class AppendMessageHandler
+  extends ConfiguredHandler
+  implements ICommandHandler<AppendMessage>
+{
   async execute({ key, caller, input }: AppendMessage): Promise<Answer<'Appended'>> {
     const append = oncePerFormat((format) => appendOf(input, format));
-    const { outcome } = await this.sessions.execute(key, caller, (change) =>
-      appendMessages(
-        change,
-        append(input.format ?? change.session.details?.format ?? DEFAULT_FORMAT),
+    const { outcome } = await this.sessions.execute(
+      key,
+      caller,
+      withUpkeep(this.settings.instance, (change) =>
+        appendMessages(
+          change,
+          append(input.format ?? change.session.details?.format ?? DEFAULT_FORMAT),
+        ),
       ),
     );
     const { parent, entries, skipped } = required(outcome.appended, 'append');
@@ -38,18 +46,28 @@ export class AppendMessageHandler extends SessionHandler implements ICommandHand
       skipped,
       tokens: required(outcome.branch, 'branch').move.head.path.tokens,
       landed: outcome.landed,
+      ...upkeepIn(outcome),
     };
   }
 }
 
 @CommandHandler(ChangeState)
-export class ChangeStateHandler extends SessionHandler implements ICommandHandler<ChangeState> {
+export class ChangeStateHandler extends ConfiguredHandler implements ICommandHandler<ChangeState> {
   async execute({ key, caller, input }: ChangeState): Promise<Answer<'StateWritten'>> {
-    const { outcome, session } = await this.sessions.execute(key, caller, (change) =>
-      changeState(change, input.target, input.state),
+    const { outcome, session } = await this.sessions.execute(
+      key,
+      caller,
+      withUpkeep(this.settings.instance, (change) =>
+        changeState(change, input.target, input.state),
+      ),
     );
     const { head } = required(outcome.branch, 'branch').move;
     const state = new RawJson(await this.sessions.stateAt(session, head));
-    return { ...written(outcome), parent: required(head.parent, 'parent').id, state };
+    return {
+      ...written(outcome),
+      parent: required(head.parent, 'parent').id,
+      state,
+      ...upkeepIn(outcome),
+    };
   }
 }

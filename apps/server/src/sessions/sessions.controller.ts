@@ -4,7 +4,7 @@ import type { Caller } from '#domain';
 import { BusController } from '../engine/bus.js';
 import { WhoAsks } from '../http/caller.js';
 import { Route } from '../http/route.js';
-import { DeleteSession, PutSession } from './sessions.commands.js';
+import { CloseSession, DeleteSession, PutSession } from './sessions.commands.js';
 import { ListSessionsQuery, PutSessionDto } from './sessions.dto.js';
 import { GetSession, ListSessions } from './sessions.queries.js';
 
@@ -38,6 +38,14 @@ export class SessionsController extends BusController {
   })
   getSession(@Param('key') key: string): Promise<Answer<'Session'>> {
     return this.queries.execute(new GetSession(key));
+  }
+
+  @Route('POST', ':key/close', {
+    summary: 'Autosave, and ask for a digest. A write reopens it',
+    answer: 'Closed',
+  })
+  closeSession(@Param('key') key: string, @WhoAsks() caller: Caller): Promise<Answer<'Closed'>> {
+    return this.commands.execute(new CloseSession(key, caller));
   }
 
   @Route('DELETE', ':key', { summary: 'Delete a session and all that it holds', answer: 'Written' })

@@ -1,7 +1,7 @@
-import type { Labels } from '#domain';
+import { isIdleTime, isShare, type Labels, type PolicyChange } from '#domain';
 import { FORMATS, isFields } from '#formats';
 import { PrefixQuery, title } from '../http/common.dto.js';
-import { choice, list, Optional, text, type FieldType } from '../http/fields.js';
+import { choice, list, object, Optional, text, type FieldType } from '../http/fields.js';
 
 const tags = list(text(255), 0, 64);
 
@@ -19,6 +19,24 @@ const labels: FieldType = {
   },
 };
 
+const RULES = new Map<string, (value: unknown) => boolean>([
+  ['autosaveAt', isShare],
+  ['compactAt', isShare],
+  ['digestAfter', isIdleTime],
+  ['retainFor', isIdleTime],
+]);
+
+const policy: FieldType = {
+  ...object,
+  expected:
+    'an object of autosaveAt and compactAt (shares of the context window, above 0 and up to 1), and digestAfter and retainFor (seconds above 0, or such as "30m", "24h", "7d"); each may be null for off, or "default"',
+  accepts: (value) =>
+    isFields(value) &&
+    Object.entries(value).every(([name, rule]) =>
+      rule === null || rule === 'default' ? RULES.has(name) : RULES.get(name)?.(rule),
+    ),
+};
+
 export class PutSessionDto {
   @Optional(title, '`null` removes it.')
   title?: string | null;
@@ -28,6 +46,12 @@ export class PutSessionDto {
 
   @Optional(labels, 'Replaces all of them.')
   labels?: Labels;
+
+  @Optional(
+    policy,
+    'Changes the rules that it names, of `autosaveAt`, `compactAt`, `digestAfter` and `retainFor`.',
+  )
+  policy?: PolicyChange;
 }
 
 export class ListSessionsQuery extends PrefixQuery {

@@ -1,6 +1,11 @@
 import { Module } from '@nestjs/common';
+import { IdleSessions } from './idle-sessions.js';
 import { Purger } from './purger.js';
-import { DeleteSessionHandler, PutSessionHandler } from './sessions.commands.js';
+import {
+  CloseSessionHandler,
+  DeleteSessionHandler,
+  PutSessionHandler,
+} from './sessions.commands.js';
 import { SessionsController } from './sessions.controller.js';
 import { GetSessionHandler, ListSessionsHandler } from './sessions.queries.js';
 
@@ -8,6 +13,8 @@ import { GetSessionHandler, ListSessionsHandler } from './sessions.queries.js';
   controllers: [SessionsController],
   providers: [
     Purger,
+    IdleSessions,
+    CloseSessionHandler,
     PutSessionHandler,
     DeleteSessionHandler,
     GetSessionHandler,

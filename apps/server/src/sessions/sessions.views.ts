@@ -1,19 +1,20 @@
 import type { Answer } from '#api';
-import { positionOf, type Branch } from '#domain';
+import { policyOf, positionOf, type Branch, type Policy } from '#domain';
 import type { SessionSummary } from '#views';
 
-export function summaryView({
-  key,
-  details,
-  revision,
-  updatedAt,
-}: SessionSummary): Answer<'SessionPage'>['items'][number] {
+export function summaryView(
+  { key, details, activity, revision, updatedAt }: SessionSummary,
+  defaults: Policy,
+): Answer<'SessionPage'>['items'][number] {
   const { title, format, labels, activeBranch, created } = details;
   return {
     key,
     title: title ?? null,
     format,
     labels,
+    policy: policyOf(details.policy, defaults),
+    closed: activity.closed,
+    activeAt: activity.at,
     activeBranch,
     revision,
     createdAt: created.time,
@@ -22,6 +23,10 @@ export function summaryView({
   };
 }
 
-export function sessionView(summary: SessionSummary, active: Branch): Answer<'Session'> {
-  return { ...summaryView(summary), ...positionOf(active) };
+export function sessionView(
+  summary: SessionSummary,
+  active: Branch,
+  defaults: Policy,
+): Answer<'Session'> {
+  return { ...summaryView(summary, defaults), ...positionOf(active) };
 }

@@ -19,7 +19,17 @@ export interface GivenSettings {
   readonly llmBaseUrl?: string;
   readonly llmApiKey?: string;
   readonly llmTimeoutSeconds?: string;
+  readonly llmRetries?: string;
+  readonly llmContextWindow?: string;
+  readonly llmConcurrency?: string;
+  readonly llmUseBranchModel?: string;
+  readonly summaryTokens?: string;
+  readonly digestsPerHour?: string;
   readonly jobLeaseSeconds?: string;
+  readonly autosaveAt?: string;
+  readonly compactAt?: string;
+  readonly digestAfter?: string;
+  readonly retainFor?: string;
 }
 
 export const wrong = (name: string, complaint: string): Problem =>
@@ -34,6 +44,20 @@ export function milliseconds(
   if (value >= least && value <= most) return Math.round(value * 1000);
   throw wrong(name, `must be a number of seconds from ${least} to ${most}`);
 }
+
+export function wholeNumber(
+  name: string,
+  given: string | number,
+  least: number,
+  most: number,
+): number {
+  const value = Number(given);
+  if (Number.isInteger(value) && value >= least && value <= most) return value;
+  throw wrong(name, `must be a whole number from ${least} to ${most}`);
+}
+
+export const isOn = (name: string, given = 'false'): boolean =>
+  oneOf(name, given, ['true', 'false']) === 'true';
 
 export function oneOf<Choice extends string>(
   name: string,

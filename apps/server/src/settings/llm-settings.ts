@@ -1,5 +1,5 @@
-import { LLM_PROVIDERS, type LlmSettings } from '#summarizer';
-import { milliseconds, oneOf, wrong, type GivenSettings } from './given.js';
+import { LLM_PROVIDERS, SMALLEST_WINDOW, type LlmSettings } from '#summarizer';
+import { milliseconds, oneOf, wholeNumber, wrong, type GivenSettings } from './given.js';
 
 /** Half a configuration is refused: it must not end in an extractive summary that nobody wanted. */
 export function llmSettings(given: GivenSettings): LlmSettings | undefined {
@@ -22,6 +22,20 @@ export function llmSettings(given: GivenSettings): LlmSettings | undefined {
       'must be an http(s) URL without credentials, such as http://localhost:11434/v1',
     );
   }
-  const timeoutMs = milliseconds('LLM_TIMEOUT_SECONDS', given.llmTimeoutSeconds ?? 300);
-  return { provider, model, baseUrl, apiKey, timeoutMs };
+  const usualWindow = provider === 'anthropic' ? 200_000 : 32_000;
+  return {
+    provider,
+    model,
+    baseUrl,
+    apiKey,
+    // Node's fetch waits no longer than 300 seconds for an answer.
+    timeoutMs: milliseconds('LLM_TIMEOUT_SECONDS', given.llmTimeoutSeconds ?? 180, { most: 300 }),
+    retries: wholeNumber('LLM_RETRIES', given.llmRetries ?? 3, 0, 20),
+    contextWindow: wholeNumber(
+      'LLM_CONTEXT_WINDOW',
+      given.llmContextWindow ?? usualWindow,
+      SMALLEST_WINDOW,
+      100_000_000,
+    ),
+  };
 }

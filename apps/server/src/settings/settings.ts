@@ -1,10 +1,20 @@
 import { resolve } from 'node:path';
+import type { Instance } from '#domain';
 import { parseEsdbUrl, type EsdbAddress } from '#event-log';
 import type { LlmSettings } from '#summarizer';
 import { parseRedisUrl, type RedisAddress } from '#views';
 import { isLoopbackName } from '../http/hosts.js';
-import { milliseconds, oneOf, parsed, wrong, type GivenSettings } from './given.js';
+import {
+  isOn,
+  milliseconds,
+  oneOf,
+  parsed,
+  wholeNumber,
+  wrong,
+  type GivenSettings,
+} from './given.js';
 import { llmSettings } from './llm-settings.js';
+import { defaultPolicy } from './policy-settings.js';
 
 /** Going on without these would trust callers that the operator meant to keep out. */
 const UNSUPPORTED = ['AUTH_SECRET', 'AUTH_JWKS_URL'];
@@ -23,7 +33,12 @@ export class Settings {
   readonly drainMs: number;
   readonly slowReaderMs: number;
   readonly llm: LlmSettings | undefined;
+  readonly usesBranchModel: boolean;
+  readonly summaryTokens: number;
+  readonly jobsAtOnce: number;
+  readonly digestsPerHour: number;
   readonly leaseMs: number;
+  readonly instance: Instance;
 
   constructor(
     given: GivenSettings,
@@ -46,10 +61,7 @@ export class Settings {
     });
 
     this.host = hostToListenOn(given);
-    this.port = Number(given.port ?? 7433);
-    if (!Number.isInteger(this.port) || this.port < 0 || this.port > 65_535) {
-      throw wrong('PORT', 'must be a whole number from 0 to 65535');
-    }
+    this.port = wholeNumber('PORT', given.port ?? 7433, 0, 65_535);
     this.allowedHosts = (given.allowedHosts ?? '')
       .toLowerCase()
       .split(/[\s,]+/)
@@ -65,17 +77,17 @@ export class Settings {
     this.slowReaderMs = milliseconds('SLOW_READER_SECONDS', given.slowReaderSeconds ?? 30);
 
     this.llm = llmSettings(given);
+    this.usesBranchModel = isOn('LLM_USE_BRANCH_MODEL', given.llmUseBranchModel);
+    this.summaryTokens = wholeNumber('SUMMARY_TOKENS', given.summaryTokens ?? 3000, 100, 32_000);
+    this.jobsAtOnce = wholeNumber('LLM_CONCURRENCY', given.llmConcurrency ?? 4, 1, 256);
+    this.digestsPerHour = wholeNumber('DIGESTS_PER_HOUR', given.digestsPerHour ?? 60, 1, 1_000_000);
     this.leaseMs = milliseconds('JOB_LEASE_SECONDS', given.jobLeaseSeconds ?? 30);
+    this.instance = { defaults: defaultPolicy(given), hasModel: this.llm !== undefined };
   }
 }
 
-function hostToListenOn({
-  host = '127.0.0.1',
-  allowUnauthenticated = 'false',
-}: GivenSettings): string {
-  const allowed =
-    oneOf('ALLOW_UNAUTHENTICATED', allowUnauthenticated, ['true', 'false']) === 'true';
-  if (allowed || isLoopbackName(host)) return host;
+function hostToListenOn({ host = '127.0.0.1', allowUnauthenticated }: GivenSettings): string {
+  if (isOn('ALLOW_UNAUTHENTICATED', allowUnauthenticated) || isLoopbackName(host)) return host;
   throw wrong(
     'HOST',
     'is not a loopback address, and there is no authentication: whoever reaches the port could read and delete every session. If the network keeps others out, add --allow-unauthenticated',

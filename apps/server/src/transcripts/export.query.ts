@@ -1,5 +1,5 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import { Problem, resolveRef, storedMessages } from '#domain';
+import { compactedMessages, compactedThrough, Problem, resolveRef, storedMessages } from '#domain';
 import { requestFieldsOf } from '#formats';
 import { RawJson } from '#json';
 import { SessionHandler, SessionQuery } from '../engine/bus.js';
@@ -16,7 +16,10 @@ export class ExportTranscriptHandler
   async execute({ key, input }: ExportTranscript): Promise<object> {
     const session = await this.sessions.load(key);
     const head = resolveRef(session, refIn(input)).entry;
-    const stored = storedMessages(head, {});
+    // A list of messages cannot say what was compacted, so all of them would bring the old history back.
+    const stored = input.full
+      ? storedMessages(head, {})
+      : [...compactedMessages(head), ...storedMessages(head, { after: compactedThrough(head) })];
     const other = stored.find(({ message }) => message.format !== (input.format ?? message.format));
     if (other) {
       throw new Problem(

@@ -7,6 +7,7 @@ import {
   OutdatedComparison,
   required,
   storedMessages,
+  withUpkeep,
   type Import,
   type Outcome,
   type Session,
@@ -14,7 +15,7 @@ import {
 import { readTranscriptFile, stateChanges, withRequestState, type TranscriptFile } from '#formats';
 import { compact } from '#json';
 import { EMPTY_STATE } from '#repository';
-import { SessionCommand, SessionHandler } from '../engine/bus.js';
+import { ConfiguredHandler, SessionCommand } from '../engine/bus.js';
 import { written } from '../engine/positions.js';
 import { newMessage, newState } from '../messages/new-messages.js';
 import type { ImportQuery } from './transcripts.dto.js';
@@ -28,7 +29,7 @@ const COMPARISONS = 5;
 
 @CommandHandler(ImportTranscript)
 export class ImportTranscriptHandler
-  extends SessionHandler
+  extends ConfiguredHandler
   implements ICommandHandler<ImportTranscript>
 {
   async execute({
@@ -45,8 +46,10 @@ export class ImportTranscriptHandler
     for (let tries = 1; ; tries++) {
       const difference = await this.place(await this.sessions.peek(key), file, options);
       try {
-        const { outcome } = await this.sessions.execute(key, caller, (change) =>
-          importTranscript(change, difference),
+        const { outcome } = await this.sessions.execute(
+          key,
+          caller,
+          withUpkeep(this.settings.instance, (change) => importTranscript(change, difference)),
         );
         return answerOf(outcome, file);
       } catch (error) {

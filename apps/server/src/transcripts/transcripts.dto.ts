@@ -1,6 +1,6 @@
 import { FORMATS } from '#formats';
 import { BranchTargetDto, RefQuery } from '../http/common.dto.js';
-import { choice, Optional, whole } from '../http/fields.js';
+import { choice, flag, Optional, whole } from '../http/fields.js';
 
 export class ImportQuery extends BranchTargetDto {
   @Optional(choice(FORMATS), 'Detected if absent.')
@@ -19,4 +19,7 @@ export class ExportQuery extends RefQuery {
     'An array, or a request body with the state. If absent, `request` after one was imported.',
   )
   as?: 'messages' | 'request';
+
+  @Optional(flag, 'What was compacted, in place of its summary.')
+  full = false;
 }

@@ -4,12 +4,16 @@
 import type { Body } from '../bodies.js';
 import { emit, type Change } from '../change.js';
 import { planMerge } from '../coverage.js';
-import type { JobId } from '../events.js';
+import type { EntryId, JobId, Progress } from '../events.js';
 import { needsWorker, type Job } from '../job.js';
 import { LIMITS } from '../limits.js';
+import { required } from '../problem.js';
 import { isoTime } from '../time.js';
-import { failJob, ofJob } from './jobs.js';
+import { failIfReplaced, recordNotes } from './checkpoints.js';
+import { completeAsItIs, isStillNeeded, landCompaction } from './compactions.js';
+import { failJob, ofJob, type NewText } from './jobs.js';
 import { completeWithoutLanding, recordSummary, settleMerge, type NewSummary } from './landing.js';
+import { recordDigest } from './lifecycle.js';
 
 export interface Attempt {
   readonly job: JobId;
@@ -35,7 +39,7 @@ export function claimJob(change: Change, id: JobId, worker: Worker): Change {
   if (job.status === 'running' && job.lostAttempts + 1 >= LIMITS.attemptsPerJob) {
     return failJob(change, job, {
       code: 'attempts_exhausted',
-      detail: `${LIMITS.attemptsPerJob} workers took this job and stopped without reporting. Find out why they stopped, then merge again.`,
+      detail: `${LIMITS.attemptsPerJob} workers took this job and stopped without reporting. Find out why they stopped, then ask again.`,
     });
   }
   if (job.needsModel && !worker.hasModel) {
@@ -44,18 +48,30 @@ export function claimJob(change: Change, id: JobId, worker: Worker): Change {
     return failJob(change, job, {
       code: 'summarizer_unavailable',
       detail:
-        'The merge was requested with a model configured, and no instance that has one took it. Configure the model and merge again.',
+        'The job was requested with a model configured, and no instance that has one took it. Configure the model, and ask again.',
     });
   }
 
-  const plan = planMerge(change.session, job);
-  if (plan.take.length === 0) return completeWithoutLanding(change, job, plan);
-  return emit(change, 'JobClaimed', {
-    ...ofJob(job),
-    attempt: job.attempt + 1,
-    leaseUntil: isoTime(change.now + worker.leaseMs),
-    covers: plan.take.map((entry) => entry.id),
-  });
+  const claim = (covers: readonly EntryId[] = []): Change =>
+    emit(change, 'JobClaimed', {
+      ...ofJob(job),
+      attempt: job.attempt + 1,
+      leaseUntil: isoTime(change.now + worker.leaseMs),
+      covers,
+    });
+  switch (job.kind) {
+    case 'merge': {
+      const plan = planMerge(change.session, job);
+      if (plan.take.length === 0) return completeWithoutLanding(change, job, plan);
+      return claim(plan.take.map((entry) => entry.id));
+    }
+    case 'compaction':
+      return isStillNeeded(change.session, job) ? claim() : completeAsItIs(change, job);
+    case 'notes':
+      return failIfReplaced(change, job) ?? claim();
+    case 'digest':
+      return claim();
+  }
 }
 
 function ifCurrent(
@@ -67,10 +83,15 @@ function ifCurrent(
   return job?.status === 'running' && job.attempt === attempt ? then(job) : change;
 }
 
-export function renewLease(change: Change, current: Attempt, { leaseMs }: Worker): Change {
+export function renewLease(
+  change: Change,
+  current: Attempt,
+  { leaseMs }: Worker,
+  progress?: Progress,
+): Change {
   const leaseUntil = isoTime(change.now + leaseMs);
   return ifCurrent(change, current, (job) =>
-    emit(change, 'JobLeaseRenewed', { ...ofJob(job), attempt: job.attempt, leaseUntil }),
+    emit(change, 'JobLeaseRenewed', { ...ofJob(job), attempt: job.attempt, leaseUntil, progress }),
   );
 }
 
@@ -80,10 +101,24 @@ export function releaseJob(change: Change, current: Attempt): Change {
   );
 }
 
-export function reportSummary(change: Change, current: Attempt, summary: NewSummary): Change {
-  return ifCurrent(change, current, (job) =>
-    settleMerge(recordSummary(change, job, summary), job.id),
-  );
+/** With the messages that it becomes for a merge or a compaction, and the `notes` for a checkpoint. */
+export type JobResult = NewSummary | (NewText & { readonly notes?: Body });
+
+export function reportSummary(change: Change, current: Attempt, result: JobResult): Change {
+  const summary = 'messages' in result ? result : undefined;
+  const notes = 'notes' in result ? result.notes : undefined;
+  return ifCurrent(change, current, (job) => {
+    switch (job.kind) {
+      case 'merge':
+        return settleMerge(recordSummary(change, job, required(summary, 'messages')), job.id);
+      case 'compaction':
+        return landCompaction(change, job, required(summary, 'messages'));
+      case 'notes':
+        return recordNotes(change, job, result, required(notes, 'notes'));
+      case 'digest':
+        return recordDigest(change, job, result);
+    }
+  });
 }
 
 export function reportFailure(change: Change, current: Attempt, explanation: Body): Change {

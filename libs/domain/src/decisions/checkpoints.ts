@@ -1,20 +1,24 @@
 import type { Body } from '../bodies.js';
 import { emit, type Change } from '../change.js';
 import type { BranchTarget } from '../fences.js';
+import type { NotesJob } from '../job.js';
 import { Problem, quote } from '../problem.js';
 import { checkpointNamed } from '../session.js';
 import { checkNameIsFree, readFenced } from './branches.js';
+import { failJob, ofJob, ofNewJob, writtenOf, type NewText } from './jobs.js';
 
 export interface NewCheckpoint extends BranchTarget {
   readonly name: string;
   readonly at?: string;
   readonly notes?: Body;
   readonly overwrite?: boolean;
+  /** Have the summariser write the notes that are not given. */
+  readonly describe?: { readonly needsModel: boolean };
 }
 
 export function saveCheckpoint(change: Change, checkpoint: NewCheckpoint): Change {
   const { session } = change;
-  const { name, at, notes, overwrite } = checkpoint;
+  const { name, at, notes, overwrite, describe } = checkpoint;
   const { resolved, branch } = readFenced(session, at, checkpoint);
   const existing = session.checkpoints.get(name);
   if (!existing) {
@@ -27,7 +31,27 @@ export function saveCheckpoint(change: Change, checkpoint: NewCheckpoint): Chang
   }
   const { ref, entry } = resolved;
   const data = { name, branch: branch.name, ref, entry: entry.id, notes: notes && 0 };
-  return emit(change, 'CheckpointSaved', data, notes ? [notes] : []);
+  const saved = emit(change, 'CheckpointSaved', data, notes ? [notes] : []);
+  if (!describe) return saved;
+  return emit(saved, 'NotesRequested', { ...ofNewJob(saved, branch.name), name, ...describe });
+}
+
+/** Fails the job if its checkpoint has been moved or deleted. */
+export function failIfReplaced(change: Change, job: NotesJob): Change | undefined {
+  const { name, stamp } = job.checkpoint;
+  if (change.session.checkpoints.get(name)?.stamp.revision === stamp.revision) return undefined;
+  return failJob(change, job, {
+    code: 'stale_write',
+    detail: `Checkpoint ${quote(name)} was saved again or deleted while its notes were being written.`,
+  });
+}
+
+export function recordNotes(change: Change, job: NotesJob, written: NewText, notes: Body): Change {
+  const { name, entry, stamp: saved } = job.checkpoint;
+  const data = { ...ofJob(job), ...writtenOf(written), name, entry, saved, notes: 1 };
+  return (
+    failIfReplaced(change, job) ?? emit(change, 'CheckpointDescribed', data, [written.text, notes])
+  );
 }
 
 export function deleteCheckpoint(change: Change, name: string): Change {

@@ -41,7 +41,7 @@ export function importTranscript(start: Change, file: Import): Change {
     change = fork(change, { name: branch, from: divergesAfter });
   }
   if (state) change = changeState(change, { branch }, state);
-  return appendMessages(change, { branch, format, messages });
+  return appendMessages(change, { branch, format, messages, imported: true });
 }
 
 /** Those that files which had diverged went to, newest first. */

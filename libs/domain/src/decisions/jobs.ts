@@ -1,12 +1,44 @@
+// What all kinds of job have in common.
+
+import type { Body } from '../bodies.js';
 import { emit, emitUnless, type Change } from '../change.js';
-import type { EventData, JobError, JobId } from '../events.js';
+import type { EventData, JobError, JobId, Written } from '../events.js';
 import { hasEnded, type Job } from '../job.js';
+import { LIMITS } from '../limits.js';
 import { Problem, quote } from '../problem.js';
-import { branchNamed, jobWithId } from '../session.js';
+import { branchNamed, jobWithId, revisionOf, type Branch } from '../session.js';
+
+type OfJob = EventData['JobCancelled'];
+
+/** A text that a summariser or a caller has written. */
+export interface NewText extends Omit<Written, 'text'> {
+  readonly text: Body;
+}
+
+/** Its text is the event's first body. */
+export const writtenOf = ({ summarizer, tokens, report }: NewText): Written => ({
+  summarizer,
+  text: 0,
+  tokens,
+  report,
+});
 
 /** The fields that every event of a job carries. */
-export function ofJob({ id, branch, requested }: Job): EventData['JobCancelled'] {
+export function ofJob({ id, branch, requested }: Job): OfJob {
   return { job: id, branch, requestedBy: requested.actor };
+}
+
+export function ofNewJob({ session, actor }: Change, branch: string): OfJob {
+  // Revisions never repeat, so a late worker cannot mistake a job of a re-created session for its own.
+  return { job: `j${revisionOf(session) + 1}`, branch, requestedBy: actor };
+}
+
+export function checkRoomForJob({ name, unfinishedJobs }: Branch): void {
+  if (unfinishedJobs.size < LIMITS.unfinishedJobsPerBranch) return;
+  throw new Problem(
+    'too_large',
+    `Branch ${quote(name)} has ${unfinishedJobs.size} unfinished jobs, which is the limit. Wait for some, or cancel them.`,
+  );
 }
 
 export function failJob(change: Change, job: Job, error: JobError): Change {
@@ -16,29 +48,29 @@ export function failJob(change: Change, job: Job, error: JobError): Change {
 export function cancelJob(change: Change, id: JobId): Change {
   const job = jobWithId(change.session, id);
   if (hasEnded(job.status) && job.status !== 'cancelled') {
-    const undo = job.landing ? ` To undo the merge, restore to ${job.landing.before}.` : '';
+    const undo = job.landing ? ` To undo the ${job.kind}, restore to ${job.landing.before}.` : '';
     throw new Problem('job_ended', `Job ${id} has ended: it is ${job.status}.${undo}`);
   }
   return emitUnless(job.status === 'cancelled', change, 'JobCancelled', ofJob(job));
 }
 
-function failJobsOf(start: Change, branch: string, error: JobError): Change {
-  return branchNamed(start.session, branch).unfinishedJobs.reduce(
-    (change, id) => failJob(change, jobWithId(change.session, id), error),
-    start,
-  );
+function failJobsOf(start: Change, branch: string, errorOf: (job: Job) => JobError): Change {
+  return branchNamed(start.session, branch).unfinishedJobs.reduce((change, id) => {
+    const job = jobWithId(change.session, id);
+    return failJob(change, job, errorOf(job));
+  }, start);
 }
 
 export function failJobsAfterRewind(change: Change, branch: string): Change {
-  return failJobsOf(change, branch, {
+  return failJobsOf(change, branch, ({ kind }) => ({
     code: 'stale_write',
-    detail: `${quote(change.actor.id)} rewound branch ${quote(branch)} after the merge was requested. Merge again if it still applies.`,
-  });
+    detail: `${quote(change.actor.id)} rewound branch ${quote(branch)} after the ${kind} was requested. Ask for it again if it still applies.`,
+  }));
 }
 
 export function failJobsAfterArchiving(change: Change, branch: string): Change {
-  return failJobsOf(change, branch, {
+  return failJobsOf(change, branch, ({ kind }) => ({
     code: 'branch_archived',
-    detail: `Branch ${quote(branch)} was archived after the merge was requested. Unarchive it and merge again.`,
-  });
+    detail: `Branch ${quote(branch)} was archived after the ${kind} was requested. Unarchive it, and ask again.`,
+  }));
 }

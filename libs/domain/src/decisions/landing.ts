@@ -1,19 +1,22 @@
-import type { Body } from '../bodies.js';
 import { emit, type Change } from '../change.js';
 import { planMerge, type MergePlan } from '../coverage.js';
 import { entryId, type Entry } from '../entry.js';
 import type { EventData, JobId, RecordedMessage, SummaryMessages } from '../events.js';
-import { CALLER, type Job } from '../job.js';
-import { branchNamed, jobWithId } from '../session.js';
+import { CALLER, type MergeJob } from '../job.js';
+import { required } from '../problem.js';
+import { branchNamed, jobWithId, type Session } from '../session.js';
 import { listOpenCalls } from '../tool-calls.js';
-import { failJobsAfterArchiving, ofJob } from './jobs.js';
+import { failJobsAfterArchiving, ofJob, writtenOf, type NewText } from './jobs.js';
 import type { NewMessage } from './messages.js';
 
-export interface NewSummary {
-  readonly summarizer: string;
-  readonly text: Body;
+export interface NewSummary extends NewText {
   readonly format: string;
   readonly messages: SummaryMessages<NewMessage>;
+}
+
+export function mergeWithId(session: Session, id: JobId): MergeJob {
+  const job = jobWithId(session, id);
+  return required(job.kind === 'merge' ? job : undefined, 'merge');
 }
 
 const idsOf = (entries: readonly Entry[]): string[] => entries.map(({ id }) => id);
@@ -25,12 +28,12 @@ function recordOf({
   return { covers: idsOf(take), leftOut: leftOut.length > 0 ? idsOf(leftOut) : undefined };
 }
 
-export function completeWithoutLanding(change: Change, job: Job, plan: MergePlan): Change {
+export function completeWithoutLanding(change: Change, job: MergeJob, plan: MergePlan): Change {
   return emit(change, 'JobCompleted', { ...ofJob(job), ...recordOf(plan) });
 }
 
-export function recordSummary(change: Change, job: Job, summary: NewSummary): Change {
-  const { summarizer, format, messages } = summary;
+export function recordSummary(change: Change, job: MergeJob, summary: NewSummary): Change {
+  const { format, messages } = summary;
   const bodies = [summary.text];
   const record = ({ facts, body }: NewMessage): RecordedMessage => ({
     ...facts,
@@ -41,13 +44,13 @@ export function recordSummary(change: Change, job: Job, summary: NewSummary): Ch
     summary: record(messages.summary),
     closing: record(messages.closing),
   };
-  const data = { ...ofJob(job), summarizer, text: 0, format, messages: recorded };
+  const data = { ...ofJob(job), ...writtenOf(summary), format, messages: recorded };
   return emit(change, 'MergeSummarized', data, bodies);
 }
 
 /** Takes a merge that needs no more writing as far as it can go now. */
 export function settleMerge(change: Change, id: JobId): Change {
-  const job = jobWithId(change.session, id);
+  const job = mergeWithId(change.session, id);
   const plan = planMerge(change.session, job);
   if (plan.take.length === 0) return completeWithoutLanding(change, job, plan);
 
@@ -74,7 +77,7 @@ export function landWaitingMerges(start: Change, name: string): Change {
   );
 }
 
-function land(start: Change, job: Job, plan: MergePlan): Change {
+function land(start: Change, job: MergeJob, plan: MergePlan): Change {
   const { head } = branchNamed(start.session, job.branch).move;
   const first = start.session.entries.size;
   const length = job.summary ? 1 : plan.take.length;
@@ -90,7 +93,7 @@ function land(start: Change, job: Job, plan: MergePlan): Change {
   return job.archive ? archiveSources(change, job) : change;
 }
 
-function archiveSources(start: Change, job: Job): Change {
+function archiveSources(start: Change, job: MergeJob): Change {
   return job.sources.reduce((change, { ref }) => {
     const source = change.session.branches.get(ref);
     const unmoved = source && source.move.stamp.revision < job.requested.revision;

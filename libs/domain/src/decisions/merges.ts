@@ -5,11 +5,17 @@ import { planMerge } from '../coverage.js';
 import { originalOf, type Entry } from '../entry.js';
 import type { EntryId, Strategy } from '../events.js';
 import { writableBranch, type BranchTarget } from '../fences.js';
-import { LIMITS } from '../limits.js';
 import { Problem, quote } from '../problem.js';
 import { pin, resolveRef } from '../refs.js';
-import { jobWithId, revisionOf, type Branch, type Session } from '../session.js';
-import { completeWithoutLanding, recordSummary, settleMerge, type NewSummary } from './landing.js';
+import type { Branch, Session } from '../session.js';
+import { checkRoomForJob, ofNewJob } from './jobs.js';
+import {
+  completeWithoutLanding,
+  mergeWithId,
+  recordSummary,
+  settleMerge,
+  type NewSummary,
+} from './landing.js';
 
 export interface MergeRequest extends BranchTarget {
   readonly sources: readonly string[];
@@ -33,22 +39,13 @@ export function requestMerge(start: Change, request: MergeRequest): Change {
     );
   }
   const target = writableBranch(session, request);
-  if (target.unfinishedJobs.size >= LIMITS.unfinishedJobsPerBranch) {
-    throw new Problem(
-      'too_large',
-      `Branch ${quote(target.name)} has ${target.unfinishedJobs.size} unfinished merges, which is the limit. Wait for some, or cancel them.`,
-    );
-  }
+  checkRoomForJob(target);
   const sources = request.sources.map((ref) => resolveRef(session, ref, target));
   const heads = sources.map(({ entry }) => entry);
   const needsSummarizer = strategy === 'summarize' && !summary;
 
-  // Revisions never repeat, so a late worker cannot mistake a job of a re-created session for its own.
-  const id = `j${revisionOf(session) + 1}`;
   const data = {
-    job: id,
-    branch: target.name,
-    requestedBy: start.actor,
+    ...ofNewJob(start, target.name),
     strategy,
     sources: sources.map(pin),
     only: request.entries?.map((ref) => chosenEntry(session, ref, target, heads)),
@@ -59,9 +56,9 @@ export function requestMerge(start: Change, request: MergeRequest): Change {
   };
   const change = emit(start, 'MergeRequested', data, instructions ? [instructions] : []);
 
-  const job = jobWithId(change.session, id);
+  const job = mergeWithId(change.session, data.job);
   if (!needsSummarizer)
-    return settleMerge(summary ? recordSummary(change, job, summary) : change, id);
+    return settleMerge(summary ? recordSummary(change, job, summary) : change, job.id);
   const plan = planMerge(change.session, job);
   return plan.take.length > 0 ? change : completeWithoutLanding(change, job, plan);
 }

@@ -25,6 +25,7 @@ export interface Append extends BranchTarget {
   readonly usage?: Usage & { readonly body: Body };
   readonly seen?: number;
   readonly replaceLast?: number;
+  readonly imported?: true;
 }
 
 export function appendMessages(start: Change, append: Append): Change {
@@ -76,13 +77,14 @@ export function appendMessages(start: Change, append: Append): Change {
     messages,
     skipped: skipped.length > 0 ? skipped : undefined,
     seen,
+    imported: append.imported,
     usage: usage && counted && { ...usage, entry: counted.entry, body: attach(usage.body) },
   };
   change = emitUnless(messages.length === 0, change, 'MessagesAppended', data, bodies);
   return landWaitingMerges(change, target.name);
 }
 
-/** A rewind by `count` messages that keeps the state. */
+/** A rewind by `count` messages that keeps the state, and a compaction of earlier messages. */
 function dropLast(start: Change, { name, move: { head } }: Branch, count: number): Change {
   const remaining = head.path.storedMessages - count;
   if (remaining < 0) {
@@ -101,14 +103,19 @@ function dropLast(start: Change, { name, move: { head } }: Branch, count: number
   }
 
   const rewind = { branch: name, before: head.id, entry: base.id, replaceLast: count };
-  const change = failJobsAfterRewind(emit(start, 'BranchRestored', rewind), name);
-  if (base.path.state === head.path.state) return change;
-  const entry = entryId(change.session.entries.size);
-  return emit(change, 'StateChanged', {
+  let change = failJobsAfterRewind(emit(start, 'BranchRestored', rewind), name);
+  const next = (): { branch: string; parent: string; entry: string } => ({
     branch: name,
-    parent: base.id,
-    entry,
-    mode: 'keep',
-    as: head.id,
+    parent: branchNamed(change.session, name).move.head.id,
+    entry: entryId(change.session.entries.size),
   });
+  if (base.path.state !== head.path.state) {
+    change = emit(change, 'StateChanged', { ...next(), mode: 'keep', as: head.id });
+  }
+  let { compacted } = head.path;
+  while (compacted?.compaction && compacted.compaction.through.depth > base.depth) {
+    compacted = compacted.parent?.path.compacted;
+  }
+  if (!compacted || compacted === base.path.compacted) return change;
+  return emit(change, 'CompactionKept', { ...next(), as: compacted.id });
 }

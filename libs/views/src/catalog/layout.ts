@@ -1,7 +1,15 @@
 // The catalog's rows. A key is a table's letter and some parts, each followed by a control character,
 // which no session key or name holds. A value is JSON.
 
-import type { Checkpoint, EventType, JobId, Labels, SessionDetails } from '#domain';
+import type {
+  Activity,
+  Checkpoint,
+  EventType,
+  IdleRule,
+  JobId,
+  Labels,
+  SessionDetails,
+} from '#domain';
 import type { Range, Row } from './rows.js';
 
 /** The catalog is disposable: another number here means a new one, built again from the log. */
@@ -12,6 +20,7 @@ const END = '\x01';
 export interface SessionSummary {
   readonly key: string;
   readonly details: SessionDetails;
+  readonly activity: Activity;
   readonly revision: number;
   readonly updatedAt: string;
 }
@@ -26,7 +35,7 @@ export interface Progress {
 class Table<Parts extends readonly string[], Value> {
   constructor(private readonly letter: string) {}
 
-  key(...parts: Parts | [string]): string {
+  key(...parts: Parts | [string] | [string, string]): string {
     return [this.letter, ...parts, ''].join(END);
   }
 
@@ -60,6 +69,13 @@ export const labels = new Table<[term: string, key: string], 0>('L');
 export const checkpoints = new Table<[key: string, name: string], Checkpoint>('C');
 /** Until when a worker holds the job, or 0. */
 export const jobs = new Table<[key: string, job: JobId], number>('J');
+/** The most recently active first. These two are by the minute, so that few events move a row. */
+export const recent = new Table<[minutesLeft: string, key: string], 0>('T');
+/** By when a session's own rule falls due or, under the server's, by when it was last active. */
+export const idle = new Table<
+  [rule: IdleRule, whose: 'own' | 'server', minute: string, key: string],
+  0
+>('I');
 export const purges = new Table<[stream: string, revision: string], { key: string }>('P');
 export const audit = new Table<
   [type: EventType, time: string, stream: string, revision: string],

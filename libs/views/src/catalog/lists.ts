@@ -45,7 +45,7 @@ export async function listCheckpoints(
     .map((row) => ({ key: checkpoints.partsOf(row)[0], checkpoint: checkpoints.valueOf(row) }));
 }
 
-async function* rowsUnder({ read }: CatalogView, prefix: string): AsyncGenerator<Row> {
+export async function* rowsUnder({ read }: CatalogView, prefix: string): AsyncGenerator<Row> {
   for (let after: string | undefined; ;) {
     const page = (await read([{ prefix, after, limit: PAGE }])).flat();
     yield* page;

@@ -1,4 +1,5 @@
 import {
+  activityAfter,
   branchOf,
   checkpointOf,
   detailsAfter,
@@ -9,6 +10,7 @@ import {
   type SessionEvent,
 } from '#domain';
 import type { FeedEvent } from '#repository';
+import { timeRowsOf } from './activity.js';
 import * as table from './layout.js';
 import { labelTerms, shortName, sortable, type SessionSummary } from './layout.js';
 import type { Range, Row } from './rows.js';
@@ -32,6 +34,8 @@ class Draft {
   private readonly rows = new Map<string, string | undefined>();
   /** Those that exist, by stream. */
   private readonly sessions = new Map<string, SessionSummary>();
+  /** Their rows in the tables by time, as stored. */
+  private readonly timeRows = new Set<string>();
   private readonly known = new Set<string>();
 
   constructor(private readonly read: Read) {}
@@ -45,7 +49,10 @@ class Draft {
       const [stream] = table.streams.partsOf(row);
       const session = found[at]?.[0];
       this.known.add(stream);
-      if (session) this.sessions.set(stream, table.sessions.valueOf(session));
+      if (!session) continue;
+      const summary = table.sessions.valueOf(session);
+      this.sessions.set(stream, summary);
+      for (const key of timeRowsOf(summary)) this.timeRows.add(key);
     }
   }
 
@@ -64,7 +71,8 @@ class Draft {
       if (key === undefined) return;
       if (!this.known.has(stream)) this.put(table.streams.row([stream], { key, since: 0 }));
       const details = detailsAfter(before?.details, event);
-      const after = { key, details, revision, updatedAt };
+      const activity = activityAfter(before?.activity, event);
+      const after = { key, details, activity, revision, updatedAt };
       this.sessions.set(stream, after);
       if (details.labels !== before?.details.labels) this.relabel(before, after);
       this.applyToLists(key, event);
@@ -73,13 +81,17 @@ class Draft {
   }
 
   finish(): Map<string, string | undefined> {
-    for (const session of this.sessions.values())
+    for (const session of this.sessions.values()) {
       this.put(table.sessions.row([session.key], session));
+      for (const key of timeRowsOf(session))
+        if (!this.timeRows.delete(key)) this.rows.set(key, '0');
+    }
+    for (const outdated of this.timeRows) this.rows.set(outdated, undefined);
     return this.rows;
   }
 
   private applyToLists(key: string, event: SessionEvent): void {
-    if (event.type === 'CheckpointSaved') {
+    if (event.type === 'CheckpointSaved' || event.type === 'CheckpointDescribed') {
       this.put(table.checkpoints.row([key, event.data.name], checkpointOf(event)));
     } else if (event.type === 'CheckpointDeleted') {
       this.rows.set(table.checkpoints.key(key, event.data.name), undefined);

@@ -4,16 +4,17 @@
 
 import {
   atDepth,
-  entriesBetween,
-  isShown,
+  compactedMessages,
+  compactedThrough,
   listOpenCalls,
-  messagesOf,
   moveAt,
   positionOf,
+  shownBetween,
   type BodyRef,
   type Branch,
   type Entry,
   type EntryId,
+  type PlacedMessage,
   type Position,
   type Session,
 } from '#domain';
@@ -50,17 +51,31 @@ export const bodyField = ({ revision, offset, check }: BodyRef): string =>
 
 const stateField = ({ path }: Entry): string => `s:${path.state?.body.revision ?? ''}`;
 
-/** The field of the block that ends at `base`, a space, and the messages after it. */
-function linked(base: Entry | undefined, head: Entry): string {
-  const items = messagesOf(entriesBetween(base, head))
-    .filter(({ message }) => isShown(message))
-    .map(({ entry, message: { format, body } }): Item => {
+function listOf(messages: readonly PlacedMessage[]): string {
+  return JSON.stringify(
+    messages.map(({ entry, message: { format, body } }): Item => {
       return [entry.id, format, body.revision, body.offset, body.bytes, body.check];
-    });
-  return `${base?.parent ? `p:${base.id}` : ''} ${JSON.stringify(items)}`;
+    }),
+  );
 }
 
-/** Three lines: the field of its state, its facts, and its last messages. */
+/** The field of the block that ends at `base`, a space, and the messages after it. */
+function linked(base: Entry | undefined, head: Entry): string {
+  return `${base?.parent ? `p:${base.id}` : ''} ${listOf(shownBetween(base, head))}`;
+}
+
+/** What a compaction puts first, and how many messages at the start of its block it has taken out. */
+type Start = [items: Item[], skipped: number];
+
+const blockStart = (entry: Entry): Entry | undefined =>
+  atDepth(entry, entry.depth - (entry.depth % BLOCK_ENTRIES));
+
+function startText(compacted: Entry, through: Entry): string {
+  const skipped = through.path.shownMessages - (blockStart(through)?.path.shownMessages ?? 0);
+  return `[${listOf(compactedMessages(compacted))},${skipped}]`;
+}
+
+/** Five lines: the fields of its state, its compaction and the block to stop at, its facts, and its last messages. */
 function branchText(branch: Branch): string {
   const { head } = branch.move;
   const { tokens, openCalls } = head.path;
@@ -69,8 +84,15 @@ function branchText(branch: Branch): string {
     tokens,
     openToolCalls: listOpenCalls(openCalls),
   };
-  const base = atDepth(head, head.depth - (head.depth % BLOCK_ENTRIES));
-  return [stateField(head), JSON.stringify(facts), linked(base, head)].join('\n');
+  const through = compactedThrough(head);
+  const stop = through && blockStart(through);
+  return [
+    stateField(head),
+    head.path.compacted ? `c:${head.path.compacted.id}` : '',
+    stop?.parent ? `p:${stop.id}` : '',
+    JSON.stringify(facts),
+    linked(blockStart(head), head),
+  ].join('\n');
 }
 
 export interface SkeletonChanges {
@@ -89,6 +111,7 @@ export function skeletonChanges(session: Session, from: number): SkeletonChanges
 
   for (const entry of session.entries.toSeq().reverse()) {
     if (entry.stamp.revision <= from || !entry.parent) break;
+    if (entry.compaction) set.set(`c:${entry.id}`, startText(entry, entry.compaction.through));
     if (entry.depth % BLOCK_ENTRIES !== 0) continue;
     set.set(`p:${entry.id}`, linked(atDepth(entry, entry.depth - BLOCK_ENTRIES), entry));
   }
@@ -111,11 +134,12 @@ export function skeletonChanges(session: Session, from: number): SkeletonChanges
   return { set, states, remove: [...unused] };
 }
 
-/** From the lists of a path's blocks, newest first. */
-export function messagesIn(lists: readonly Buffer[]): WindowMessage[] {
-  return lists
-    .toReversed()
-    .flatMap((list) => JSON.parse(list.toString()) as Item[])
+/** From a compaction's field, and the lists of the blocks since, newest first. */
+export function messagesIn(start: Buffer, lists: readonly Buffer[]): WindowMessage[] {
+  const [first, skipped] = JSON.parse(start.toString()) as Start;
+  const rest = lists.toReversed().flatMap((list) => JSON.parse(list.toString()) as Item[]);
+  return first
+    .concat(rest.slice(skipped))
     .map(([entry, format, revision, offset, bytes, check]) => {
       return { entry, format, body: { revision, offset, bytes, check } };
     });

@@ -32,7 +32,7 @@ export function markOf({ session, hash }: Head): Mark | undefined {
 /** The bodies that a context may hold. */
 export function messageBodiesOf(event: NewEvent): StoredBody[] {
   const messages =
-    event.type === 'MessagesAppended'
+    event.type === 'MessagesAppended' || event.type === 'BranchCompacted'
       ? event.data.messages
       : event.type === 'MergeSummarized'
         ? [event.data.messages.opening, event.data.messages.summary, event.data.messages.closing]

@@ -44,14 +44,15 @@ const READ: Script = {
     local function get(field) return redis.call('HGET', KEYS[1], field) end
     local branch = get('b:' .. (ARGV[1] ~= '' and ARGV[1] or get('active') or ''))
     if not branch then return false end
-    local stateField, facts, block = string.match(branch, '^(.-)\\n(.-)\\n(.*)$')
-    local found = { get('mark'), facts, get(stateField) }
-    if not found[3] then return false end
+    local state, start, stop, facts, block = string.match(branch, '^(.-)\\n(.-)\\n(.-)\\n(.-)\\n(.*)$')
+    local found = { get('mark'), facts, get(state), start == '' and '[[],0]' or get(start) }
+    if not (found[3] and found[4]) then return false end
     while block do
       local space = string.find(block, ' ', 1, true)
       found[#found + 1] = string.sub(block, space + 1)
-      if space == 1 then return found end
-      block = get(string.sub(block, 1, space - 1))
+      local before = string.sub(block, 1, space - 1)
+      if before == stop then return found end
+      block = get(before)
     end
     return false`,
 };
@@ -140,14 +141,14 @@ export class WindowStore {
   /** Of the active branch, if none is named. */
   async read(stream: string, branch = ''): Promise<StoredWindow | undefined> {
     const found = await this.redis.run<Buffer[] | null>(READ, await this.keyOf(stream), [branch]);
-    const [markBytes, facts, state, ...lists] = found ?? [];
+    const [markBytes, facts, state, start, ...lists] = found ?? [];
     const mark = markBytes && markIn(markBytes);
-    if (!mark || !facts || !state) return undefined;
+    if (!mark || !facts || !state || !start) return undefined;
     return {
       ...(JSON.parse(facts.toString()) as BranchFacts),
       mark,
       state,
-      messages: messagesIn(lists),
+      messages: messagesIn(start, lists),
     };
   }
 

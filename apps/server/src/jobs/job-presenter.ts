@@ -7,14 +7,33 @@ import {
   positionOf,
   required,
   revisionOf,
+  sumOfTokens,
   type BodyRef,
   type Branch,
   type Job,
+  type MergeJob,
   type Session,
 } from '#domain';
 import { stateChanges } from '#formats';
 import { SessionRepository, type Executed } from '#repository';
 import { LoadedBodies } from '../engine/bodies.js';
+
+function sizesOf(session: Session, job: Job): Pick<Answer<'Job'>, 'tokensBefore' | 'tokensAfter'> {
+  const written = job.summary?.tokens ?? null;
+  if (job.kind === 'merge') {
+    const covered = sumOfTokens(job.covers.flatMap((id) => entryWithId(session, id).messages));
+    const tokensBefore = job.status === 'pending' ? null : covered;
+    return {
+      tokensBefore,
+      tokensAfter: job.strategy === 'verbatim' && job.status === 'done' ? covered : written,
+    };
+  }
+  const [landed] = job.landing?.entries.map((id) => entryWithId(session, id)) ?? [];
+  return {
+    tokensBefore: (landed?.parent ?? job.target).path.tokens,
+    tokensAfter: landed?.path.tokens ?? written,
+  };
+}
 
 @Injectable()
 export class JobPresenter {
@@ -35,29 +54,39 @@ export class JobPresenter {
     target: Branch,
     revision: number,
   ): Promise<Answer<'Job'>> {
-    const { id, status, strategy, preview, covers, leftOut, summary, landing, error, explanation } =
+    const { id, kind, status, automatic, covers, leftOut, summary, landing, error, explanation } =
       job;
+    const merge = job.kind === 'merge' ? job : undefined;
     const bodies = await LoadedBodies.of(this.sessions, session, [summary?.text, explanation]);
     const prose = (ref: BodyRef): string => bodies.parsed(ref) as string;
     return {
       id,
-      kind: 'merge',
+      kind,
+      automatic,
       status,
       revision,
       ...positionOf(target),
-      strategy,
-      sources: job.sources.map(({ entry }) => entry),
-      sourceRefs: job.sources.map(({ ref }) => ref),
-      preview,
+      strategy: merge?.strategy ?? 'summarize',
+      sources: merge?.sources.map(({ entry }) => entry) ?? [],
+      sourceRefs: merge?.sources.map(({ ref }) => ref) ?? [],
+      preview: merge?.preview ?? false,
       summary: summary ? prose(summary.text) : null,
       summarizer: summary?.summarizer ?? null,
-      nothingNew: status === 'done' && covers.length + leftOut.length === 0,
+      model: summary?.report?.model ?? null,
+      usage: summary?.report?.usage ?? null,
+      ...sizesOf(session, job),
+      droppedCitations: summary?.report?.droppedCitations ?? [],
+      progress: status === 'running' ? (job.progress?.read ?? null) : null,
+      through: job.kind === 'compaction' ? job.through.id : null,
+      checkpoint: job.kind === 'notes' ? job.checkpoint.name : null,
+      nothingNew:
+        status === 'done' && (merge ? covers.length + leftOut.length === 0 : !(landing ?? summary)),
       covers,
       leftOut,
       entries: landing?.entries ?? [],
       before: landing?.before ?? null,
       waitingFor: status === 'waiting' ? listOpenCalls(target.move.head.path.openCalls) : [],
-      stateDifferences: await this.stateDifferences(session, job),
+      stateDifferences: merge ? await this.stateDifferences(session, merge) : [],
       error: error ? { ...error, detail: explanation ? prose(explanation) : error.detail } : null,
       attempts: job.attempt,
       requestedBy: job.requested.actor,
@@ -68,7 +97,7 @@ export class JobPresenter {
 
   private async stateDifferences(
     session: Session,
-    { target, sources }: Job,
+    { target, sources }: MergeJob,
   ): Promise<Answer<'Job'>['stateDifferences']> {
     const differences = [];
     for (const { ref, entry } of sources) {

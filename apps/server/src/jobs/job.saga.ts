@@ -11,7 +11,7 @@ import { EventCommitted } from '../engine/event-committed.js';
 import { Periodic } from '../engine/periodic.js';
 import { Settings } from '../settings/settings.js';
 import { JobWorker } from './job-worker.js';
-import { AbandonJob, RunJob } from './merges.commands.js';
+import { AbandonJob, RunJob } from './jobs.commands.js';
 
 /** Must not throw: Nest would deliver no later event to the saga. */
 function commandsFor({ key, event }: EventCommitted): ICommand[] {
@@ -23,11 +23,11 @@ function commandsFor({ key, event }: EventCommitted): ICommand[] {
 }
 
 /**
- * Gets a summarising merge to a worker. The event bus is quick, but forgets at a crash and does not
+ * Gets a job to a worker. The event bus is quick, but forgets at a crash and does not
  * reach other processes, so a sweep of the log finds whatever it missed.
  */
 @Injectable()
-export class MergeSaga implements OnApplicationBootstrap, BeforeApplicationShutdown {
+export class JobSaga implements OnApplicationBootstrap, BeforeApplicationShutdown {
   private readonly sweep = new Periodic('Looking for unfinished jobs', async () => {
     for (const [key, job] of await this.catalog.query((view) => dueJobs(view, Date.now()))) {
       await this.commands.execute(new RunJob(key, job));

@@ -1,31 +1,32 @@
-import { Inject, Injectable } from '@nestjs/common';
-import pLimit from 'p-limit';
+import { Injectable } from '@nestjs/common';
+import pLimit, { type LimitFunction } from 'p-limit';
 import {
   claimJob,
+  hasEnded,
   jobWithId,
   Problem,
   releaseJob,
   renewLease,
   reportFailure,
   reportSummary,
+  withUpkeep,
   type Attempt,
-  type Caller,
   type Decision,
   type JobId,
+  type Progress,
   type Session,
   type Worker,
 } from '#domain';
 import { bodyOf, SessionRepository, type Executed } from '#repository';
-import { SummaryFailure, type Summarizer } from '#summarizer';
+import { SummaryFailure, type Run } from '#summarizer';
+import { SERVER } from '../engine/bus.js';
 import { logFailure } from '../logger.js';
 import { Metrics } from '../operations/metrics.js';
 import { Settings } from '../settings/settings.js';
-import { formatOfTarget, newSummary, summaryRequest } from './summaries.js';
+import { JobWriter } from './job-writer.js';
 
-export const SUMMARIZER = Symbol('Summarizer');
-
-const SERVER: Caller = { actor: { id: 'anabranch', verified: false } };
-const JOBS_AT_ONCE = 8;
+/** A job can be cancelled on another instance, whose events do not reach this one's bus. */
+const CANCEL_CHECK_MS = 1000;
 
 interface Running {
   readonly abort: AbortController;
@@ -36,16 +37,17 @@ interface Running {
 @Injectable()
 export class JobWorker {
   private readonly running = new Map<string, Running>();
-  private readonly limit = pLimit(JOBS_AT_ONCE);
+  private readonly limit: LimitFunction;
   private readonly self: Worker;
   private stopped = false;
 
   constructor(
     private readonly sessions: SessionRepository,
-    @Inject(SUMMARIZER) private readonly summarizer: Summarizer,
-    { leaseMs }: Settings,
+    private readonly writer: JobWriter,
+    private readonly settings: Settings,
     metrics: Metrics,
   ) {
+    this.limit = pLimit(settings.jobsAtOnce);
     metrics.gauge(
       'jobs_running',
       'Jobs that this instance is working on.',
@@ -56,7 +58,7 @@ export class JobWorker {
       'Jobs that wait for this instance to have room.',
       () => this.limit.pendingCount,
     );
-    this.self = { leaseMs, hasModel: summarizer.isModel };
+    this.self = { leaseMs: settings.leaseMs, hasModel: settings.instance.hasModel };
   }
 
   get isStopped(): boolean {
@@ -82,9 +84,13 @@ export class JobWorker {
   /** Hands its jobs back, so that the next worker need not wait for their leases to run out. */
   async stop(): Promise<void> {
     this.stopped = true;
-    const all = [...this.running.values()];
-    for (const { abort } of all) abort.abort();
-    await Promise.all(all.map(({ done }) => done));
+    for (const { abort } of this.running.values()) abort.abort();
+    await this.finished();
+  }
+
+  /** One job's landing may ask for another. */
+  async finished(): Promise<void> {
+    for (const { done } of this.running.values()) await done;
   }
 
   /** Goes round again if another merge has overtaken this one, which makes it pending once more. */
@@ -97,31 +103,34 @@ export class JobWorker {
       if (claim?.type !== 'JobClaimed') return;
 
       const attempt = { job: id, attempt: claim.data.attempt };
-      const renewing = setInterval(
-        () => void this.renew(key, attempt, abort),
-        this.self.leaseMs / 3,
-      );
+      let progress: Progress | undefined;
+      const renew = (): void => void this.renew(key, attempt, progress, abort);
+      const onProgress = (read: number): void => {
+        progress = { read: Math.round(read * 100) / 100 };
+        renew();
+      };
+      const timers = [
+        setInterval(renew, this.self.leaseMs / 3),
+        setInterval(() => void this.abortIfEnded(key, id, abort), CANCEL_CHECK_MS),
+      ];
       try {
-        await this.record(key, await this.summarize(session, attempt, abort.signal));
+        await this.record(
+          key,
+          await this.summarize(session, attempt, { signal: abort.signal, onProgress }),
+        );
       } finally {
-        clearInterval(renewing);
+        timers.forEach(clearInterval);
       }
     }
   }
 
-  private async summarize(
-    session: Session,
-    attempt: Attempt,
-    signal: AbortSignal,
-  ): Promise<Decision> {
+  private async summarize(session: Session, attempt: Attempt, run: Run): Promise<Decision> {
     const job = jobWithId(session, attempt.job);
     try {
-      const request = await summaryRequest(this.sessions, session, job);
-      const text = await this.summarizer.summarize(request, signal);
-      const summary = newSummary(this.summarizer.name, text, formatOfTarget(session, job.branch));
-      return (change) => reportSummary(change, attempt, summary);
+      const result = await this.writer.write(session, job, run);
+      return withUpkeep(this.settings.instance, (change) => reportSummary(change, attempt, result));
     } catch (error) {
-      if (signal.aborted) return (change) => releaseJob(change, attempt);
+      if (run.signal.aborted) return (change) => releaseJob(change, attempt);
       // The store may be back by the time that the lease runs out.
       if (error instanceof Problem && error.code === 'unavailable') throw error;
       const explained = error instanceof SummaryFailure || error instanceof Problem;
@@ -133,16 +142,27 @@ export class JobWorker {
     }
   }
 
-  private async renew(key: string, attempt: Attempt, abort: AbortController): Promise<void> {
+  private async renew(
+    key: string,
+    attempt: Attempt,
+    progress: Progress | undefined,
+    abort: AbortController,
+  ): Promise<void> {
     try {
       const { events, session } = await this.record(key, (change) =>
-        renewLease(change, attempt, this.self),
+        renewLease(change, attempt, this.self, progress),
       );
       // No event means that the attempt is over. A job that is pending again is for the loop above.
       if (events.length === 0 && session.jobs.get(attempt.job)?.status !== 'pending') abort.abort();
     } catch (error) {
       logFailure(`Renewing the lease of job ${attempt.job}`, error);
     }
+  }
+
+  private async abortIfEnded(key: string, id: JobId, abort: AbortController): Promise<void> {
+    // Renewing the lease reports a store that is away.
+    const session = await this.sessions.peek(key).catch(() => undefined);
+    if (session && hasEnded(session.jobs.get(id)?.status ?? 'cancelled')) abort.abort();
   }
 
   private record(key: string, decision: Decision): Promise<Executed> {

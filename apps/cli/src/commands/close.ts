@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+import { invoke } from '../invocation.js';
+import { renderJob } from '../render/jobs.js';
+import { plain } from '../render/text.js';
+import { exitAs, waitFor } from '../waiting.js';
+
+export function addCloseCommand(parent: Command): void {
+  parent
+    .command('close')
+    .description('autosave the session and write its digest; a later write reopens it')
+    .action((_: object, command: Command) =>
+      invoke(command, async (run) => {
+        const session = await run.session();
+        const closed = await session.close();
+        const digest = await waitFor(run, session, closed.job);
+        run.printWith(closed, { digest }, [
+          `Closed ${plain(session.key)}.`,
+          ...closed.autosaved.map((name) => `Saved checkpoint ${plain(name)}.`),
+          ...renderJob(digest),
+        ]);
+        exitAs(digest);
+      }),
+    );
+}

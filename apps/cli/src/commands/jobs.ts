@@ -1,0 +1,61 @@
+import type { Command } from 'commander';
+import { invoke } from '../invocation.js';
+import { withListOptions, type ListOptions } from '../options.js';
+import { purposeOf, renderJob } from '../render/jobs.js';
+import { shortTime, table } from '../render/text.js';
+import { follow } from '../waiting.js';
+
+export function addJobCommands(program: Command): void {
+  const parent = program
+    .command('job')
+    .description('list, show and cancel merges, compactions, notes and digests');
+
+  withListOptions(parent.command('list'))
+    .description("list the session's jobs")
+    .action((options: ListOptions, command: Command) =>
+      invoke(command, async (run) => {
+        const session = await run.session();
+        await run.printList(
+          options,
+          (page) => session.jobs(page),
+          (jobs) =>
+            table(
+              ['JOB', 'STATUS', 'TO', 'HOW', 'BY', 'WHEN'],
+              jobs.map((job) => [
+                job.id,
+                job.status,
+                purposeOf(job),
+                job.summarizer ?? job.strategy,
+                job.automatic ? 'policy' : job.requestedBy.id,
+                shortTime(job.requestedAt),
+              ]),
+              'No jobs.',
+            ),
+        );
+      }),
+    );
+
+  const show = parent
+    .command('show')
+    .description('show a job')
+    .argument('<id>')
+    .option('--wait', 'wait for it; with no server, this also finishes an interrupted one');
+  show.action((id: string, options: { wait?: true }, command: Command) =>
+    invoke(command, async (run) => {
+      const session = await run.session();
+      const job = await session.job(id);
+      if (options.wait) await follow(run, session, job);
+      else run.print(job, renderJob);
+    }),
+  );
+
+  parent
+    .command('cancel')
+    .description('cancel a job that has not ended')
+    .argument('<id>')
+    .action((id: string, _: object, command: Command) =>
+      invoke(command, async (run) =>
+        run.print(await (await run.session()).cancelJob(id), renderJob),
+      ),
+    );
+}

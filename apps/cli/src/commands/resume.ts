@@ -1,0 +1,134 @@
+import type { Command } from 'commander';
+import type { Resume, ResumeOptions } from '#client';
+import { digestMarkdown } from '#formats';
+import { confirm } from '../confirm.js';
+import { FAILED, usageError } from '../failure.js';
+import { invoke, printLines, warn, type Invocation } from '../invocation.js';
+import { writeMemoryFolder } from '../memory-folder.js';
+import { checkFiles } from '../noted-files.js';
+import { targetIn, wholeNumber, withWriteOptions, type WriteOptions } from '../options.js';
+import { renderFileWarning, renderMarkdown } from '../render/briefings.js';
+import { undoHint } from '../render/jobs.js';
+import { renderMessages } from '../render/messages.js';
+import { colors, counted, plain, shortTime } from '../render/text.js';
+
+interface Options extends WriteOptions, ResumeOptions {
+  readonly yes?: true;
+  readonly out?: string;
+}
+
+async function resumeCheckpoint(run: Invocation, name: string, options: Options): Promise<void> {
+  const session = await run.session();
+  const briefing = await session.briefing(name);
+  const fileWarnings = await checkFiles(briefing);
+  if (!run.settings.json) {
+    printLines([...renderMarkdown(briefing.text), '']);
+    fileWarnings.map(renderFileWarning).forEach(warn);
+  }
+
+  const { branch, head, version } = await (options.branch === undefined
+    ? session.get()
+    : session.branch(options.branch));
+  const question = `Move ${plain(branch)} from ${head} to ${briefing.entry}? What it leaves stays in the history.`;
+  if (
+    !options.yes &&
+    !(await confirm(question, 'Nothing was restored, since nobody could confirm it. Add --yes.'))
+  ) {
+    process.exitCode = FAILED;
+    return;
+  }
+  // What was confirmed is this move, not one past whatever has been written while the question stood.
+  const ifVersion = options.ifVersion ?? (options.yes ? undefined : version);
+  const restored = await session.restore(options.yes ? name : briefing.entry, {
+    ...targetIn(options),
+    branch,
+    ifVersion,
+  });
+  run.printWith(restored, { briefing, fileWarnings }, [
+    `Restored ${plain(branch)} to ${plain(name)}, at ${restored.head}.`,
+    ...(restored.before === restored.head ? [] : [undoHint(restored.before, branch)]),
+  ]);
+}
+
+function renderItem(item: Resume['items'][number]): string[] {
+  const {
+    session,
+    branch,
+    head,
+    activeAt,
+    kind,
+    messages = [],
+    entries = [],
+    formats = [],
+    briefing,
+  } = item;
+  const whole = [
+    colors.bold(`# Session ${plain(session)}`),
+    '',
+    `Last active ${shortTime(activeAt)}, with ${plain(branch)} at ${head}. Its whole context:`,
+    ...renderMessages({ messages, entries, formats }),
+  ];
+  return [
+    ...(kind === 'whole' ? whole : renderMarkdown(digestMarkdown(item))),
+    '',
+    ...(briefing ? [...renderMarkdown(briefing.text), ''] : []),
+  ];
+}
+
+function footerOf({ items, tokens, omitted }: Resume): string[] {
+  if (items.length + omitted.length === 0) return [colors.dim('No sessions to resume.')];
+  return [
+    colors.dim(`${counted(items.length, 'session')}, in about ${counted(tokens, 'token')}.`),
+    ...(omitted.length > 0
+      ? [colors.yellow(`Left out for lack of room: ${plain(omitted.join(', '))}`)]
+      : []),
+  ];
+}
+
+async function resumeRecent(
+  run: Invocation,
+  { prefix, limit, fullWithin, maxTokens, out }: Options,
+): Promise<void> {
+  // A memory folder takes a digest of each session, however recent.
+  const resume = await run.client.resume({
+    prefix,
+    limit,
+    maxTokens,
+    fullWithin: out === undefined ? fullWithin : 0,
+  });
+  const files = out === undefined ? undefined : await writeMemoryFolder(out, resume);
+  const fileWarnings = [];
+  for (const { session, briefing } of resume.items) {
+    for (const warning of briefing ? await checkFiles(briefing) : [])
+      fileWarnings.push({ session, ...warning });
+  }
+  const lines = files?.map((file) => `Wrote ${plain(file)}.`) ?? resume.items.flatMap(renderItem);
+  run.printWith(resume, { files: files ?? [], fileWarnings }, [...lines, ...footerOf(resume)]);
+  if (!run.settings.json) fileWarnings.map(renderFileWarning).forEach(warn);
+}
+
+export function addResumeCommand(program: Command): void {
+  withWriteOptions(program.command('resume'))
+    .summary('take work up again')
+    .description(
+      "with a name, show that checkpoint's briefing and restore it; without, show recent sessions whole and older ones as digests",
+    )
+    .argument('[checkpoint]')
+    .option('-y, --yes', 'restore without asking')
+    .option('--prefix <text>', 'only sessions whose keys start with this')
+    .option('-n, --limit <n>', 'at most this many sessions; 10 if absent', wholeNumber)
+    .option('--full-within <time>', 'how recent a session must be to come whole; 24h if absent')
+    .option('--max-tokens <n>', '50,000 if absent', wholeNumber)
+    .option('--out <dir>', 'write digests and briefings there, as Markdown')
+    .action((name: string | undefined, options: Options, command: Command) => {
+      const { prefix, limit, fullWithin, maxTokens, out } = options;
+      if (name !== undefined && (prefix ?? limit ?? fullWithin ?? maxTokens ?? out) !== undefined) {
+        throw usageError(
+          '--prefix, --limit, --full-within, --max-tokens and --out are for recent sessions. Leave out the name.',
+        );
+      }
+      return invoke(command, (run) =>
+        name === undefined ? resumeRecent(run, options) : resumeCheckpoint(run, name, options),
+      );
+    });
+}

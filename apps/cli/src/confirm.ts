@@ -1,0 +1,11 @@
+import { createInterface } from 'node:readline/promises';
+import { usageError } from './failure.js';
+
+/** `refusal` is for a script, where nobody could answer. */
+export async function confirm(question: string, refusal: string): Promise<boolean> {
+  if (!process.stdin.isTTY) throw usageError(refusal);
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`${question} [y/N] `).catch(() => '');
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}

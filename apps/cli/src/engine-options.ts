@@ -1,0 +1,47 @@
+// The settings of the summariser and of the default policy.
+
+import type { Command } from 'commander';
+import { usageError } from './failure.js';
+import { setting } from './options.js';
+
+const SETTINGS = [
+  ['--llm-provider <name>', 'anthropic or openai-compatible'],
+  ['--llm-model <name>', 'the model that writes summaries'],
+  ['--llm-base-url <url>', 'such as http://localhost:11434/v1'],
+  ['--llm-api-key <key>', 'prefer the variable: others can see flags'],
+  ['--llm-use-branch-model [true|false]', "use each branch's own state.model"],
+  ['--llm-context-window <tokens>', "the model's window; longer branches are read in parts"],
+  ['--llm-timeout-seconds <n>', 'how long one call may take'],
+  ['--llm-retries <n>', 'how often a call is tried again'],
+  ['--llm-concurrency <n>', 'how many summaries are written at once'],
+  ['--summary-tokens <n>', 'the most that a summary may take'],
+  ['--digests-per-hour <n>', 'the most idle sessions that the model is asked about'],
+  ['--job-lease-seconds <n>', "how long a dead worker's job waits"],
+  ['--autosave-at <share>', 'of the context window, or off'],
+  ['--compact-at <share>', 'of the context window, or off'],
+  ['--digest-after <time>', 'without activity, such as 24h, or off'],
+  ['--retain-for <time>', 'without activity; then a session is deleted'],
+] as const;
+
+const NAMES = new Set(SETTINGS.map(([flags]) => flags.split(' ')[0]));
+
+/** Any command may run the engine, and so takes them all. Only the help of `serve` lists them. */
+export function addEngineOptions(command: Command): void {
+  for (const child of command.commands) addEngineOptions(child);
+  if (command.commands.length > 0) return;
+  for (const [flags, description] of SETTINGS) {
+    const option = setting(flags, description).hideHelp(command.name() !== 'serve');
+    command.addOption(option.optional ? option.preset('true') : option);
+  }
+}
+
+export function refuseEngineFlags(command: Command): void {
+  const given = command.options.find(
+    (option) =>
+      NAMES.has(option.long) && command.getOptionValueSource(option.attributeName()) === 'cli',
+  );
+  if (!given) return;
+  throw usageError(
+    `With --url the server's settings count, so give ${given.long ?? ''} to "anabranch serve".`,
+  );
+}

@@ -1,0 +1,18 @@
+import type { FileWarning } from '../noted-files.js';
+import { colors, plain } from './text.js';
+
+/** The server's Markdown, in which a user's text is always indented. */
+export const renderMarkdown = (text: string): string[] =>
+  text.split('\n').map((line) => {
+    const safe = plain(line.replaceAll('\t', '    '));
+    return line.startsWith('#') ? colors.bold(safe) : safe;
+  });
+
+const SINCE: Record<FileWarning['problem'], string> = {
+  missing: 'is missing',
+  changed: 'has changed since the checkpoint',
+  unreadable: 'cannot be read',
+};
+
+export const renderFileWarning = ({ path, problem }: FileWarning): string =>
+  `${plain(path)} ${SINCE[problem]}.`;

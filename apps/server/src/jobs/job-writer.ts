@@ -1,0 +1,117 @@
+import { Injectable } from '@nestjs/common';
+import {
+  entryWithId,
+  isPrintable,
+  LIMITS,
+  type Job,
+  type JobResult,
+  type NotesJob,
+  type Session,
+} from '#domain';
+import { membersOf, objectOf } from '#json';
+import { bodyOf, SessionRepository } from '#repository';
+import {
+  ExtractiveSummarizer,
+  LlmSummarizer,
+  notesOf,
+  summarize,
+  SummaryFailure,
+  type Run,
+  type Summarizer,
+  type Summary,
+  type SummaryRequest,
+} from '#summarizer';
+import { Settings } from '../settings/settings.js';
+import { MaterialReader, type Material } from './material.js';
+import { newSummary, newText } from './summaries.js';
+
+/** Many digests have to fit in one context. */
+export const DIGEST_TOKENS = 800;
+
+/** Has the summariser write what a job asks for. */
+@Injectable()
+export class JobWriter {
+  private readonly summarizer: Summarizer;
+
+  constructor(
+    private readonly sessions: SessionRepository,
+    private readonly reader: MaterialReader,
+    private readonly settings: Settings,
+  ) {
+    this.summarizer = settings.llm ? new LlmSummarizer(settings.llm) : new ExtractiveSummarizer();
+  }
+
+  async write(session: Session, job: Job, run: Run): Promise<JobResult> {
+    const [instructions] = await this.sessions.texts(
+      session,
+      job.instructions ? [job.instructions] : [],
+    );
+    const request: SummaryRequest = {
+      purpose: job.kind,
+      ...(await this.materialOf(session, job)),
+      instructions: instructions && (JSON.parse(instructions) as string),
+      maxTokens: this.settings.summaryTokens,
+      aimFor:
+        job.kind === 'compaction' ? job.aimFor : job.kind === 'merge' ? undefined : DIGEST_TOKENS,
+      model: this.settings.usesBranchModel ? await this.ownModel(session, job) : undefined,
+    };
+    const summary = await summarize(this.summarizer, request, run);
+    const { summarizer, text, model, usage, droppedCitations } = summary;
+    const report = {
+      model,
+      usage,
+      droppedCitations: droppedCitations.length > 0 ? droppedCitations : undefined,
+    };
+    const written = { summarizer, text, report };
+
+    if (job.kind === 'digest') return newText(written);
+    if (job.kind !== 'notes') return newSummary(written, job.kind, session, job.branch);
+    return { ...newText(written), notes: bodyOf(await this.notesText(session, job, summary)) };
+  }
+
+  private materialOf(session: Session, job: Job): Promise<Material> {
+    switch (job.kind) {
+      case 'merge':
+        return this.reader.ofMerge(session, job);
+      case 'compaction':
+        return this.reader.ofContext(session, job.branch, job.target, job.through);
+      case 'notes':
+        return this.reader.ofContext(session, job.branch, job.target);
+      case 'digest':
+        return this.reader.ofDigest(session, job.branch, job.target);
+    }
+  }
+
+  /** That of the first source that names one, or else the target's. */
+  private async ownModel(session: Session, job: Job): Promise<SummaryRequest['model']> {
+    const sources =
+      job.kind === 'merge' ? job.sources.map(({ entry }) => entryWithId(session, entry)) : [];
+    for (const entry of [...sources, job.target]) {
+      const state = JSON.parse(await this.sessions.stateAt(session, entry)) as {
+        model?: string | null;
+      };
+      const name = state.model ?? undefined;
+      if (name === undefined) continue;
+      if (isPrintable(name, LIMITS.nameLength))
+        return { name, contextWindow: entry.path.state?.window || undefined };
+      throw new SummaryFailure(
+        `The "model" in the state at ${entry.id} is not a model's name. Correct it, then ask again.`,
+      );
+    }
+    return undefined;
+  }
+
+  /** A note that the caller gave stays as it was sent. */
+  private async notesText(
+    session: Session,
+    { checkpoint }: NotesJob,
+    summary: Summary,
+  ): Promise<string> {
+    const [given = '{}'] = await this.sessions.texts(
+      session,
+      checkpoint.notes ? [checkpoint.notes] : [],
+    );
+    const own = [...membersOf(given)].filter(([, json]) => json !== 'null');
+    return objectOf(new Map([...membersOf(JSON.stringify(notesOf(summary))), ...own]));
+  }
+}

@@ -1,0 +1,101 @@
+import { Injectable } from '@nestjs/common';
+import {
+  branchNamed,
+  contextOf,
+  entryWithId,
+  isOnPath,
+  messagesOf,
+  shownBetween,
+  withAllCovered,
+  type Entry,
+  type MergeJob,
+  type PlacedMessage,
+  type Session,
+} from '#domain';
+import { viewOf } from '#formats';
+import { SessionRepository } from '#repository';
+import type { SourceMessage, SummaryRequest, Thread } from '#summarizer';
+import { LoadedBodies } from '../engine/bodies.js';
+
+export type Material = Pick<SummaryRequest, 'threads' | 'mayCite'>;
+
+const isSummary = ({ entry, message }: PlacedMessage): boolean =>
+  entry.kind === 'merge' ? message.role === 'assistant' : entry.compaction?.summary === message;
+
+/** The lines beside an earlier summary only keep the turns in order. */
+const isWorthReading = (placed: PlacedMessage): boolean =>
+  isSummary(placed) || !(placed.entry.kind === 'merge' || placed.entry.compaction?.summary);
+
+/** Whatever is on the path, or was merged into it. */
+const leadsTo =
+  (session: Session, end: Entry) =>
+  (id: string): boolean => {
+    const entry = session.entries.get(Number(id.slice(1)));
+    return entry?.id === id && (isOnPath(entry, end) || end.path.covered.has(id));
+  };
+
+/** Reads what a summary is to be made of. */
+@Injectable()
+export class MaterialReader {
+  constructor(private readonly sessions: SessionRepository) {}
+
+  async ofMerge(session: Session, job: MergeJob): Promise<Material> {
+    const covers = job.covers.map((id) => entryWithId(session, id));
+    const byBranch = new Map<string, SourceMessage[]>();
+    for (const message of await this.viewed(session, messagesOf(covers))) {
+      const { branch } = entryWithId(session, message.entry);
+      if (!byBranch.get(branch)?.push(message)) byBranch.set(branch, [message]);
+    }
+    const covered = new Set(withAllCovered(covers).map(({ id }) => id));
+    return {
+      threads: Array.from(byBranch, ([branch, messages]) => threadOf(session, branch, messages)),
+      mayCite: (id) => covered.has(id),
+    };
+  }
+
+  /** The context at `head`, as far as `end`. Its first system messages stay, or are no part of the work. */
+  async ofContext(session: Session, branch: string, head: Entry, end = head): Promise<Material> {
+    const context = contextOf(head, end);
+    const start = context.findIndex(({ message }) => message.role !== 'system');
+    const messages = await this.viewed(session, start === -1 ? [] : context.slice(start));
+    const isEarlier = leadsTo(session, end);
+    return {
+      threads: [threadOf(session, branch, messages)],
+      mayCite: (id) => isEarlier(id) || id === head.path.compacted?.id,
+    };
+  }
+
+  /** The last digest and what has happened since, if that is less than the context. */
+  async ofDigest(session: Session, branch: string, head: Entry): Promise<Material> {
+    const last = session.jobs.get(session.digests.written ?? '');
+    const goesOn =
+      last && isOnPath(last.target, head) && last.target.path.compacted === head.path.compacted;
+    if (!last?.summary || !goesOn) return this.ofContext(session, branch, head);
+
+    const [json = ''] = await this.sessions.texts(session, [last.summary.text]);
+    const parts = [{ type: 'text', text: JSON.parse(json) as string } as const];
+    const earlier = { entry: last.target.id, role: 'assistant', parts, isSummary: true } as const;
+    const since = await this.viewed(session, shownBetween(last.target, head));
+    return {
+      threads: [threadOf(session, branch, [earlier, ...since])],
+      mayCite: leadsTo(session, head),
+    };
+  }
+
+  private async viewed(session: Session, all: readonly PlacedMessage[]): Promise<SourceMessage[]> {
+    const wanted = all.filter(isWorthReading);
+    const bodies = await LoadedBodies.of(
+      this.sessions,
+      session,
+      wanted.map(({ message }) => message.body),
+    );
+    return wanted.flatMap((placed) => {
+      const view = viewOf(placed.message.format, bodies.parsed(placed.message.body));
+      return view ? { ...view, entry: placed.entry.id, isSummary: isSummary(placed) } : [];
+    });
+  }
+}
+
+function threadOf(session: Session, branch: string, messages: readonly SourceMessage[]): Thread {
+  return { branch, title: branchNamed(session, branch).title, messages };
+}

@@ -1,0 +1,142 @@
+import { Query, QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import type { Answer } from '#api';
+import {
+  branchNamed,
+  checkpointNamed,
+  contextOf,
+  durationMs,
+  isOnPath,
+  positionOf,
+  Problem,
+  revisionOf,
+  sumOfTokens,
+  tokensOf,
+  type Branch,
+  type Entry,
+  type Session,
+} from '#domain';
+import { estimateText } from '#formats';
+import { SessionRepository } from '#repository';
+import { Catalog, recentSessions, type SessionSummary } from '#views';
+import { SessionQuery } from '../engine/bus.js';
+import { MaterialReader } from '../jobs/material.js';
+import { GetContext } from '../messages/context.query.js';
+import { Briefings, quoteFrom } from './briefings.js';
+import type { ResumeQuery } from './resume.dto.js';
+
+export class GetBriefing extends SessionQuery<string, Answer<'Briefing'>> {}
+
+export class GetResume extends Query<Answer<'Resume'>> {
+  constructor(readonly input: ResumeQuery) {
+    super();
+  }
+}
+
+@QueryHandler(GetBriefing)
+export class GetBriefingHandler implements IQueryHandler<GetBriefing> {
+  constructor(
+    private readonly sessions: SessionRepository,
+    private readonly briefings: Briefings,
+  ) {}
+
+  async execute({ key, input: name }: GetBriefing): Promise<Answer<'Briefing'>> {
+    const session = await this.sessions.load(key);
+    return this.briefings.of(session, checkpointNamed(session, name));
+  }
+}
+
+type Item = Answer<'Resume'>['items'][number];
+type Content = Pick<Item, 'kind' | 'tokens'> & Partial<Item>;
+
+/** The provider's count or ours, whichever is more: a budget must hold by either. */
+function sizeOfContext(head: Entry): number {
+  const estimate =
+    tokensOf(head.path.state) + sumOfTokens(contextOf(head).map(({ message }) => message));
+  return Math.max(head.path.tokens, estimate);
+}
+
+@QueryHandler(GetResume)
+export class GetResumeHandler implements IQueryHandler<GetResume> {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly sessions: SessionRepository,
+    private readonly reader: MaterialReader,
+    private readonly briefings: Briefings,
+    private readonly queries: QueryBus,
+  ) {}
+
+  async execute({ input }: GetResume): Promise<Answer<'Resume'>> {
+    const recent = await this.catalog.query((view) =>
+      recentSessions(view, input.prefix, input.limit),
+    );
+    const items: Item[] = [];
+    const omitted: string[] = [];
+    let left = input.maxTokens;
+    for (const summary of recent) {
+      const isRecent =
+        Math.max(0, Date.now() - Date.parse(summary.activity.at)) < durationMs(input.fullWithin);
+      try {
+        const item = await this.itemWithin(left, summary, isRecent);
+        if (item) items.push(item);
+        else omitted.push(summary.key);
+        left -= item?.tokens ?? 0;
+      } catch (error) {
+        const wasDeleted = error instanceof Problem && error.code === 'session_not_found';
+        if (!wasDeleted) throw error;
+      }
+    }
+    return { items, tokens: input.maxTokens - left, omitted };
+  }
+
+  private async itemWithin(
+    room: number,
+    { key, details, activity }: SessionSummary,
+    isRecent: boolean,
+  ): Promise<Item | undefined> {
+    const session = await this.sessions.load(key);
+    const branch = branchNamed(session);
+    const whole = isRecent ? sizeOfContext(branch.move.head) : Infinity;
+    const content =
+      whole <= room ? await this.whole(key, branch, whole) : await this.digest(session, branch);
+    if (content.tokens > room) return undefined;
+
+    const noted = session.checkpoints
+      .filter(({ notes }) => notes !== undefined)
+      .maxBy(({ stamp }) => stamp.revision);
+    const briefing = noted && (await this.briefings.of(session, noted));
+    const withBriefing = content.tokens + (briefing ? estimateText(briefing.text) : 0);
+    return {
+      session: key,
+      title: details.title ?? null,
+      revision: revisionOf(session),
+      ...positionOf(branch),
+      activeAt: activity.at,
+      closed: activity.closed,
+      ...content,
+      ...(briefing && withBriefing <= room
+        ? { briefing, tokens: withBriefing }
+        : { briefing: null }),
+    };
+  }
+
+  private async whole(key: string, { move }: Branch, tokens: number): Promise<Content> {
+    const context = await this.queries.execute(new GetContext(key, { ref: move.head.id }));
+    const { state, messages, entries, formats, openToolCalls } = context;
+    return { kind: 'whole', tokens, state, messages, entries, formats, openToolCalls };
+  }
+
+  /** The stored one if it is up to date, and otherwise quotes of that and of what has happened since. */
+  private async digest(session: Session, { name, move: { head } }: Branch): Promise<Content> {
+    const job = session.jobs.get(session.digests.written ?? '');
+    const isCurrent =
+      job &&
+      isOnPath(job.target, head) &&
+      job.target.path.shownMessages === head.path.shownMessages;
+    const stored = isCurrent ? job.summary : undefined;
+    const [json = '""'] = await this.sessions.texts(session, stored ? [stored.text] : []);
+    const { summarizer, text } = stored
+      ? { summarizer: stored.summarizer, text: JSON.parse(json) as string }
+      : await quoteFrom(await this.reader.ofDigest(session, name, head), 'digest');
+    return { kind: 'digest', tokens: estimateText(text), digest: text, summarizer };
+  }
+}

@@ -1,0 +1,76 @@
+// Where a compaction divides a path into what is summarised and what is kept.
+
+import { atDepth, newestWhere, walkBack } from './chain.js';
+import { compactedThrough } from './context.js';
+import { entriesBetween, ordersIn, type Entry, type Message } from './entry.js';
+import { required } from './problem.js';
+
+const USUAL_SHARE_KEPT = 0.25;
+const MOST_USUALLY_KEPT = 20_000;
+
+const isTurn = ({ role }: Message): boolean => role !== undefined && role !== 'system';
+
+/** The end of what has been compacted already, or the root. No cut lies before it. */
+export const floorOf = (head: Entry): Entry =>
+  compactedThrough(head) ?? required(atDepth(head, 0), 'root');
+
+/** The estimate of the messages after `entry`. */
+export const tokensAfter = (entry: Entry, head: Entry): number =>
+  head.path.estimate - entry.path.estimate;
+
+export function usualKeepTokens(head: Entry, room = Infinity): number {
+  const share = Math.min(tokensAfter(floorOf(head), head), room) * USUAL_SHARE_KEPT;
+  return Math.max(1, Math.min(Math.floor(share), MOST_USUALLY_KEPT));
+}
+
+/** Keeps the newest messages that fit and, unless that is none at all, the last turn whatever its size. */
+export function cutKeeping(head: Entry, keepTokens: number): Entry {
+  const floor = floorOf(head);
+  let latest = head;
+  if (keepTokens > 0) {
+    latest = floor;
+    for (const entry of walkBack(head, floor)) {
+      if (!entry.messages.some(isTurn)) continue;
+      latest = required(entry.parent, 'parent');
+      break;
+    }
+  }
+  const tooEarly = newestWhere(latest, (entry) => tokensAfter(entry, head) > keepTokens);
+  const depth = Math.min(latest.depth, (tooEarly?.depth ?? -1) + 1);
+  return cutAtOrBefore(head, required(atDepth(latest, depth), 'entry'));
+}
+
+/** Moves a cut back until no call is on one side of it with its result, present or to come, on the other. */
+export function cutAtOrBefore(head: Entry, wanted: Entry): Entry {
+  const floor = floorOf(head);
+  let nextTurn: Message | undefined;
+  for (const entry of walkBack(head, floor)) {
+    const splits = nextTurn ? nextTurn.results !== undefined : !entry.path.openCalls.isEmpty();
+    if (entry.depth <= wanted.depth && !splits) return entry;
+    nextTurn = entry.messages.find(isTurn) ?? nextTurn;
+  }
+  return floor;
+}
+
+/** The entries of the system messages that the context starts with. */
+export function standingOrders(head: Entry, through: Entry): Entry[] {
+  const { compacted } = head.path;
+  const start = compacted?.compaction
+    ? [...compacted.compaction.kept, compacted]
+    : entriesBetween(
+        undefined,
+        required(
+          newestWhere(through, ({ path }) => !path.lastSpeaker),
+          'root',
+        ),
+      );
+  return start.filter((entry) => ordersIn(entry).length > 0);
+}
+
+/** Whether a cut at `through` takes any turn out of the context at `head`. */
+export function cutsAnything(head: Entry, through: Entry): boolean {
+  const floor = floorOf(head);
+  return (
+    through.path.lastSpeaker !== undefined && through.path.shownMessages > floor.path.shownMessages
+  );
+}

@@ -1,0 +1,58 @@
+// What happens to a session when work on it stops.
+
+import { isDue, type IdleRule } from '../activity.js';
+import { emit, emitUnless, type Change } from '../change.js';
+import type { DigestJob } from '../job.js';
+import { LIMITS } from '../limits.js';
+import { policyOf, type Instance } from '../policy.js';
+import { branchNamed, type Session } from '../session.js';
+import { ofJob, ofNewJob, writtenOf, type NewText } from './jobs.js';
+import { autosave } from './upkeep.js';
+
+export function closeSession(start: Change, instance: Instance): Change {
+  const { session } = start;
+  const active = branchNamed(session);
+  const others = [...session.branches.values()]
+    .filter((branch) => branch !== active && !branch.archived && branch.move.kind !== 'fork')
+    .sort((a, b) => b.move.stamp.revision - a.move.stamp.revision);
+
+  const wasClosed = session.activity?.closed === true;
+  const closed = emitUnless(wasClosed, start, 'SessionClosed', { branch: active.name });
+  const saved = [active, ...others].slice(0, LIMITS.autosavesPerClose).reduce(autosave, closed);
+  return hasDigest(session) ? saved : requestDigest(saved, instance);
+}
+
+/** One for the active branch as it stands has been written, or is on its way. */
+function hasDigest(session: Session): boolean {
+  const job = session.jobs.get(session.digests.requested ?? '');
+  return (
+    job?.target === branchNamed(session).move.head &&
+    job.status !== 'failed' &&
+    job.status !== 'cancelled'
+  );
+}
+
+function requestDigest(start: Change, { hasModel }: Instance, automatic?: true): Change {
+  const { name, move } = branchNamed(start.session);
+  const isNew = move.head.path.lastSpeaker !== undefined && !hasDigest(start.session);
+  const job = ofNewJob(start, name);
+  const data = { ...job, entry: move.head.id, needsModel: hasModel, automatic };
+  const change = emit(start, 'DigestRequested', data);
+  return isNew ? change : emit(change, 'JobCompleted', { ...job, covers: [] });
+}
+
+export function recordDigest(change: Change, job: DigestJob, digest: NewText): Change {
+  const data = { ...ofJob(job), ...writtenOf(digest), entry: job.target.id };
+  return emit(change, 'SessionDigested', data, [digest.text]);
+}
+
+/** Any instance may try this at any time: the log, not an index, says whether the session is idle. */
+export function applyIdleRule(change: Change, rule: IdleRule, instance: Instance): Change {
+  const { key, details, activity, deletions } = change.session;
+  if (!details || !activity) return change;
+  if (!isDue(rule, activity, policyOf(details.policy, instance.defaults), change.now))
+    return change;
+  return rule === 'digestAfter'
+    ? requestDigest(change, instance, true)
+    : emit(change, 'SessionDeleted', { key, earlier: deletions, expired: true });
+}

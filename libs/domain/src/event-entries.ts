@@ -1,0 +1,108 @@
+// The entries that events add to the tree.
+
+import { locateBodies } from './bodies.js';
+import { newEntry, type Compaction, type Entry, type StateVersion } from './entry.js';
+import type { EventOf, Stamp } from './events.js';
+import { required } from './problem.js';
+import { entryWithId, jobWithId, type Session } from './session.js';
+
+export function appendedEntries(
+  session: Session,
+  event: EventOf<'MessagesAppended'>,
+  stamp: Stamp,
+): Entry[] {
+  const { branch, format, seen, usage } = event.data;
+  const body = locateBodies(event);
+  let head = entryWithId(session, event.data.parent);
+
+  return event.data.messages.map((recorded) => {
+    const { entry, role, tokens, calls, results, id } = recorded;
+    const meta = recorded.meta === undefined ? undefined : body(recorded.meta);
+    const messages = [
+      { format, role, tokens, calls, results, id, meta, body: body(recorded.body) },
+    ];
+    const counted = usage?.entry === entry ? { ...usage, body: body(usage.body) } : undefined;
+    head = newEntry(
+      head,
+      { id: entry, kind: 'message', branch, stamp, messages, seen, usage: counted },
+      { tokens: counted && counted.inputTokens + counted.outputTokens },
+    );
+    return head;
+  });
+}
+
+export function stateEntry(session: Session, event: EventOf<'StateChanged'>, stamp: Stamp): Entry {
+  const { entry: id, branch, parent } = event.data;
+  return newEntry(
+    entryWithId(session, parent),
+    { id, kind: 'state', branch, stamp, messages: [] },
+    { state: stateAfter(session, event) },
+  );
+}
+
+function stateAfter(session: Session, event: EventOf<'StateChanged'>): StateVersion | undefined {
+  const { data } = event;
+  if (data.mode === 'keep') return entryWithId(session, data.as).path.state;
+  const previous = data.mode === 'patch' ? entryWithId(session, data.parent).path.state : undefined;
+  return {
+    mode: data.mode,
+    body: locateBodies(event)(data.body),
+    previous,
+    systemTokens: data.tokens.system ?? previous?.systemTokens ?? 0,
+    toolTokens: data.tokens.tools ?? previous?.toolTokens ?? 0,
+    window: data.tokens.window ?? previous?.window ?? 0,
+    imported: data.imported ?? previous?.imported ?? false,
+  };
+}
+
+export function mergedEntries(
+  session: Session,
+  { data }: EventOf<'BranchMerged'>,
+  stamp: Stamp,
+): Entry[] {
+  const { job, branch } = data;
+  const covers = data.covers.map((id) => entryWithId(session, id));
+  const sources = data.sources.map(({ entry }) => entryWithId(session, entry));
+  let head = entryWithId(session, data.before);
+
+  return data.entries.map((id, index) => {
+    const merge = { job, sources: index === data.entries.length - 1 ? sources : [] };
+    if (data.messages) {
+      const written = required(jobWithId(session, job).summary?.messages, 'summary');
+      const messages = data.messages.map((part) => written[part]);
+      head = newEntry(head, { id, kind: 'merge', branch, stamp, messages, merge, covers });
+    } else {
+      const origin = required(covers[index], 'origin');
+      const { kind, messages } = origin;
+      head = newEntry(head, { id, kind, branch, stamp, messages, merge, origin });
+    }
+    return head;
+  });
+}
+
+export function compactionEntry(
+  session: Session,
+  event: EventOf<'BranchCompacted'> | EventOf<'CompactionKept'>,
+  stamp: Stamp,
+): Entry {
+  const { entry: id, branch } = event.data;
+  const [parent, compaction] =
+    event.type === 'CompactionKept'
+      ? [event.data.parent, entryWithId(session, event.data.as).compaction]
+      : [event.data.before, compactionIn(session, event)];
+  const content = { id, kind: 'compaction', branch, stamp, messages: [], compaction } as const;
+  return newEntry(entryWithId(session, parent), content);
+}
+
+function compactionIn(session: Session, event: EventOf<'BranchCompacted'>): Compaction {
+  const { job, through, kept, format, written } = event.data;
+  const body = locateBodies(event);
+  const messages = event.data.messages.map((one) => ({ ...one, format, body: body(one.body) }));
+  return {
+    job,
+    through: entryWithId(session, through),
+    kept: kept.map((id) => entryWithId(session, id)),
+    messages,
+    summary: written && messages.find(({ role }) => role === 'assistant'),
+  };
+}

@@ -1,0 +1,24 @@
+/** Code, which is left alone, or a group such as `[e12]`, `(e3, e4)` or `[e7-e9]`. */
+const CODE_OR_CITATION =
+  /`[^`\n]{1,500}`|( ?)(?:\[(e\d+(?:[ ,;–-]{1,3}e\d+)*)\]|(?<=\s)\((e\d+(?:[ ,;–-]{1,3}e\d+)*)\))/g;
+
+/** Takes out the citations of entries that the text does not stand for. */
+export function checkCitations(
+  text: string,
+  mayCite: (entry: string) => boolean,
+): { text: string; dropped: string[] } {
+  const dropped = new Set<string>();
+  const checked = text.replace(
+    CODE_OR_CITATION,
+    (whole, space?: string, square?: string, round?: string) => {
+      const cited: readonly string[] = (square ?? round)?.match(/e\d+/g) ?? [];
+      const valid = cited.filter(mayCite);
+      if (valid.length === cited.length) return whole;
+      for (const entry of cited) if (!mayCite(entry)) dropped.add(entry);
+      return valid.length > 0 ? `${space ?? ''}[${valid.join(', ')}]` : '';
+    },
+  );
+  return { text: checked, dropped: [...dropped] };
+}
+
+export const withoutCitations = (text: string): string => checkCitations(text, () => false).text;

@@ -1,0 +1,52 @@
+export const SECTIONS = [
+  'Comparison',
+  'Goal',
+  'Conclusions',
+  'Tried and failed',
+  'Blockers',
+  'Decisions',
+  'Files touched',
+  'Open questions',
+  'Next step',
+] as const;
+
+export type Section = (typeof SECTIONS)[number];
+
+/** What models make of the headings that they are asked for. */
+const SPELLINGS: Record<Section, string> = {
+  Comparison: 'comparison',
+  Goal: 'goals?|task',
+  Conclusions: 'conclusions?|progress',
+  'Tried and failed': '(?:what (?:i|was) )?tried and failed(?: and why)?',
+  Blockers: 'blockers?',
+  Decisions: 'decisions?',
+  'Files touched': 'files(?: touched)?',
+  'Open questions': 'open questions?',
+  'Next step': 'next (?:steps?|actions?)',
+};
+
+const HEADINGS = SECTIONS.map((section) => ({
+  section,
+  pattern: new RegExp(
+    `^[#*_\\d. ]{0,8}(?:${SPELLINGS[section]})[*_]{0,2}(?::[*_]{0,2}(.*)|\\s*)$`,
+    'i',
+  ),
+}));
+
+/** The lines under each heading, without bullets. Those under none are taken for conclusions. */
+export function readSections(text: string): Map<Section, string[]> {
+  const sections = new Map<Section, string[]>();
+  let current: Section = 'Conclusions';
+  for (let line of text.split(/\r?\n/)) {
+    for (const { section, pattern } of HEADINGS) {
+      const heading = pattern.exec(line);
+      if (!heading) continue;
+      [current, line] = [section, heading[1] ?? ''];
+      break;
+    }
+    const item = line.trim().replace(/^(?:[-*•]|\d+[.)])\s+/, '');
+    if (item === '' || /^(none|n\/a)\.?$/i.test(item)) continue;
+    if (!sections.get(current)?.push(item)) sections.set(current, [item]);
+  }
+  return sections;
+}

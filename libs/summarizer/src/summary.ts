@@ -1,0 +1,45 @@
+import { estimateText } from '#formats';
+import { checkCitations } from './citations.js';
+import { ledgerOf, withoutLedgerHeadings, type Ledger } from './ledger.js';
+import {
+  SummaryFailure,
+  type Draft,
+  type Run,
+  type Summarizer,
+  type SummaryRequest,
+} from './summarizer.js';
+
+const LEDGER_SHARE = 0.5;
+
+export interface Summary extends Draft {
+  readonly ledger: Ledger;
+  /** The prose, and then the ledger. */
+  readonly text: string;
+  readonly droppedCitations: readonly string[];
+}
+
+/** A summariser's prose with its citations checked, and the ledger, which no summariser can leave out. */
+export async function summarize(
+  summarizer: Summarizer,
+  request: SummaryRequest,
+  run: Run,
+): Promise<Summary> {
+  const { threads, maxTokens, mayCite } = request;
+  const aim = Math.min(request.aimFor ?? maxTokens, maxTokens);
+  const ledger = ledgerOf(threads, Math.floor(aim * LEDGER_SHARE));
+  const appendix = ledger.text && `\n\n${ledger.text}`;
+  const taken = estimateText(appendix);
+  const draft = await summarizer.draft(
+    { ...request, maxTokens: maxTokens - taken, aimFor: aim - taken },
+    run,
+  );
+
+  const checked = checkCitations(withoutLedgerHeadings(draft.prose), mayCite);
+  const prose = checked.text.trim().toWellFormed();
+  if (prose === '') {
+    throw new SummaryFailure(
+      `${draft.summarizer} wrote nothing but citations. Use another model, and ask again.`,
+    );
+  }
+  return { ...draft, prose, ledger, text: prose + appendix, droppedCitations: checked.dropped };
+}

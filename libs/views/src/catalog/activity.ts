@@ -1,0 +1,97 @@
+// The rows that order sessions by time, and the reads of them.
+
+import {
+  awaits,
+  durationMs,
+  IDLE_RULES,
+  isDue,
+  policyOf,
+  type IdleRule,
+  type Policy,
+} from '#domain';
+import type { CatalogView } from './catalog.js';
+import * as table from './layout.js';
+import { numberIn, sortable, type SessionSummary } from './layout.js';
+import { listSessions, rowsUnder } from './lists.js';
+
+const MINUTE_MS = 60_000;
+const LAST_MINUTE = 2 ** 32;
+/** Up to this many sessions under a prefix are sorted. More are picked out of all recent ones. */
+const FEW = 500;
+
+const minuteOf = (ms: number): number => Math.floor(ms / MINUTE_MS);
+
+export function timeRowsOf({ key, details, activity }: SessionSummary): string[] {
+  const at = Date.parse(activity.at);
+  const due = IDLE_RULES.filter((rule) => awaits(rule, activity)).flatMap((rule) => {
+    const own = details.policy[rule];
+    if (own === null) return [];
+    return own === undefined
+      ? table.idle.key(rule, 'server', sortable(minuteOf(at)), key)
+      : table.idle.key(rule, 'own', sortable(minuteOf(at + durationMs(own))), key);
+  });
+  return [table.recent.key(sortable(LAST_MINUTE - minuteOf(at)), key), ...due];
+}
+
+async function summariesOf(
+  { read }: CatalogView,
+  keys: readonly string[],
+): Promise<SessionSummary[]> {
+  const found = await read(keys.map((key) => table.sessions.one(key)));
+  return found.flat().map((row) => table.sessions.valueOf(row));
+}
+
+/** The most recently active first. */
+export async function recentSessions(
+  view: CatalogView,
+  prefix: string,
+  limit: number,
+): Promise<SessionSummary[]> {
+  let found = await listSessions(view, { prefix, limit: FEW });
+  if (found.length === FEW) {
+    const keys: string[] = [];
+    let lastMinute: string | undefined;
+    for await (const row of rowsUnder(view, table.recent.startingWith())) {
+      const [minute, key] = table.recent.partsOf(row);
+      if (keys.length >= limit && minute !== lastMinute) break;
+      if (key.startsWith(prefix)) keys.push(key);
+      lastMinute = minute;
+    }
+    found = await summariesOf(view, keys);
+  }
+  const timeOf = ({ activity }: SessionSummary): number => Date.parse(activity.at);
+  return found.sort((a, b) => timeOf(b) - timeOf(a)).slice(0, limit);
+}
+
+/** The keys of up to `limit` sessions that a rule has fallen due for. */
+export async function idleSessions(
+  view: CatalogView,
+  rule: IdleRule,
+  { defaults, now, limit }: { defaults: Policy; now: number; limit: number },
+): Promise<string[]> {
+  const usual = defaults[rule];
+  const cutoffs = [
+    ['own', now] as const,
+    ...(usual === null ? [] : [['server', now - durationMs(usual)] as const]),
+  ];
+  const due: string[] = [];
+  for (const [whose, cutoff] of cutoffs) {
+    const prefix = table.idle.key(rule, whose);
+    // The first page is usually all that is needed, to see that nothing is due.
+    for (let after: string | undefined, size = 1; due.length < limit; size = FEW) {
+      const page = (await view.read([{ prefix, after, limit: size }])).flat();
+      const reached = page
+        .map((row) => table.idle.partsOf(row))
+        .filter(([, , minute]) => numberIn(minute) <= minuteOf(cutoff));
+      for (const { key, details, activity } of await summariesOf(
+        view,
+        reached.map(([, , , key]) => key),
+      )) {
+        if (isDue(rule, activity, policyOf(details.policy, defaults), now)) due.push(key);
+      }
+      if (reached.length < size) break;
+      after = page.at(-1)?.key;
+    }
+  }
+  return due.slice(0, limit);
+}
