@@ -8,6 +8,7 @@ import {
   type Entry,
 } from './entry.js';
 import type { EntryId } from './events.js';
+import { exchangesIn } from './exchanges.js';
 import { CALLER, type MergeJob } from './job.js';
 import { branchNamed, entryWithId, type Session } from './session.js';
 
@@ -75,45 +76,4 @@ function newTo(
     }
   }
   return taken;
-}
-
-interface Exchange {
-  readonly entries: Entry[];
-  usable: boolean;
-}
-
-/** Groups each call with its results; usable if it has them all. Other entries stand alone. */
-function exchangesIn(entries: readonly Entry[]): Exchange[] {
-  const exchanges: Exchange[] = [];
-  let open: { exchange: Exchange; caller: EntryId; unanswered: Set<number> } | undefined;
-
-  for (const entry of entries) {
-    const { role, calls = [], results = [] } = entry.messages[0] ?? {};
-    const answers = open ? answersTo(open.caller, entry) : [];
-    // Two sources that parted inside an exchange may each have answered the same call.
-    if (open && answers.length > 0 && answers.every((call) => open?.unanswered.has(call))) {
-      open.exchange.entries.push(entry);
-      for (const call of answers) open.unanswered.delete(call);
-      open.exchange.usable = open.unanswered.size === 0;
-      if (open.exchange.usable) open = undefined;
-      continue;
-    }
-    // What is no turn (a system or opaque message) does not end the exchange that it interrupts.
-    if (role === 'user' || role === 'assistant') open = undefined;
-    const exchange = { entries: [entry], usable: calls.length === 0 && results.length === 0 };
-    exchanges.push(exchange);
-    if (calls.length > 0) open = { exchange, caller: entry.id, unanswered: new Set(calls.keys()) };
-  }
-  return exchanges;
-}
-
-/** The positions of the calls in `caller` that this entry answers, on the path where it was written. */
-function answersTo(caller: EntryId, entry: Entry): number[] {
-  const answered = new Map<string, number>();
-  return (entry.messages[0]?.results ?? []).flatMap((id) => {
-    const earlier = answered.get(id) ?? 0;
-    answered.set(id, earlier + 1);
-    const call = entry.parent?.path.openCalls.get(id)?.get(earlier);
-    return call?.entry === caller ? [call.position] : [];
-  });
 }

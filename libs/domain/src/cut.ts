@@ -4,6 +4,7 @@ import { atDepth, newestWhere, walkBack } from './chain.js';
 import { compactedThrough } from './context.js';
 import { entriesBetween, ordersIn, type Entry, type Message } from './entry.js';
 import { required } from './problem.js';
+import { continuesTurn } from './tool-calls.js';
 
 const USUAL_SHARE_KEPT = 0.25;
 const MOST_USUALLY_KEPT = 20_000;
@@ -45,7 +46,10 @@ export function cutAtOrBefore(head: Entry, wanted: Entry): Entry {
   const floor = floorOf(head);
   let nextTurn: Message | undefined;
   for (const entry of walkBack(head, floor)) {
-    const splits = nextTurn ? nextTurn.results !== undefined : !entry.path.openCalls.isEmpty();
+    const { openCalls, lastSpeaker } = entry.path;
+    const splits = nextTurn
+      ? nextTurn.results !== undefined || continuesTurn(nextTurn, lastSpeaker)
+      : !openCalls.isEmpty();
     if (entry.depth <= wanted.depth && !splits) return entry;
     nextTurn = entry.messages.find(isTurn) ?? nextTurn;
   }

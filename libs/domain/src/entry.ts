@@ -138,7 +138,7 @@ export function newEntry(
     shownMessages++;
     estimate += message.tokens;
     tokens += message.tokens;
-    openCalls = openCallsAfter(openCalls, message, content.id);
+    openCalls = openCallsAfter({ openCalls, lastSpeaker }, message, content.id);
     lastFormat = message.format;
     if (message.role !== 'system') lastSpeaker = message.role;
   }

@@ -16,10 +16,10 @@ export function appendedEntries(
   let head = entryWithId(session, event.data.parent);
 
   return event.data.messages.map((recorded) => {
-    const { entry, role, tokens, calls, results, id } = recorded;
+    const { entry, role, tokens, calls, results, joins, id } = recorded;
     const meta = recorded.meta === undefined ? undefined : body(recorded.meta);
     const messages = [
-      { format, role, tokens, calls, results, id, meta, body: body(recorded.body) },
+      { format, role, tokens, calls, results, joins, id, meta, body: body(recorded.body) },
     ];
     const counted = usage?.entry === entry ? { ...usage, body: body(usage.body) } : undefined;
     head = newEntry(

@@ -39,6 +39,8 @@ export interface MessageFacts {
   readonly calls?: readonly ToolCall[];
   /** The ids of the calls that it answers. */
   readonly results?: readonly string[];
+  /** Its provider takes it for the same turn as an assistant message just before it. */
+  readonly joins?: true;
 }
 
 export interface RecordedMessage extends MessageFacts {

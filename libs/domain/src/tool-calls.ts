@@ -1,5 +1,5 @@
 import { List, Map } from 'immutable';
-import type { EntryId, MessageFacts, ToolCall } from './events.js';
+import type { EntryId, MessageFacts, Role, ToolCall } from './events.js';
 
 export interface OpenCall extends ToolCall {
   readonly entry: EntryId;
@@ -11,13 +11,17 @@ export type OpenCalls = Map<string, List<OpenCall>>;
 
 export const NO_OPEN_CALLS: OpenCalls = Map();
 
+export const continuesTurn = (message: MessageFacts, lastSpeaker: Role | undefined): boolean =>
+  message.joins === true && lastSpeaker === 'assistant';
+
 /** A call stops being open when it is answered or a later turn begins. */
 export function openCallsAfter(
-  before: OpenCalls,
+  { openCalls: before, lastSpeaker }: { openCalls: OpenCalls; lastSpeaker: Role | undefined },
   message: MessageFacts,
   entry: EntryId,
 ): OpenCalls {
-  let open = message.role === 'user' || message.role === 'assistant' ? NO_OPEN_CALLS : before;
+  const isTurn = message.role === 'user' || message.role === 'assistant';
+  let open = isTurn && !continuesTurn(message, lastSpeaker) ? NO_OPEN_CALLS : before;
   for (const id of message.results ?? []) {
     const waiting = open.get(id)?.shift();
     open = waiting?.size ? open.set(id, waiting) : open.delete(id);
@@ -31,6 +35,6 @@ export function openCallsAfter(
 export function listOpenCalls(open: OpenCalls): Omit<OpenCall, 'position'>[] {
   return [...open.values()]
     .flatMap((calls) => [...calls])
-    .sort((a, b) => a.position - b.position)
+    .sort((a, b) => Number(a.entry.slice(1)) - Number(b.entry.slice(1)) || a.position - b.position)
     .map(({ id, name, entry }) => ({ id, name, entry }));
 }

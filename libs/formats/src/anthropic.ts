@@ -45,6 +45,8 @@ const readBlock: BlockReader = (block, field) => {
 };
 
 export const anthropic: Codec = {
+  joinsReplies: true,
+
   view(value) {
     const message = objectAt(value, '');
     const role = oneOf(ROLES, message.role, '.role');

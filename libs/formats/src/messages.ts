@@ -49,6 +49,7 @@ export function factsOf(format: string, message: unknown, field: string): Messag
     tokens: estimateMessage(parts),
     calls: calls.length > 0 ? calls : undefined,
     results: results.length > 0 ? results : undefined,
+    joins: role === 'assistant' ? CODECS.get(format)?.joinsReplies : undefined,
   };
 }
 

@@ -30,6 +30,8 @@ export interface ResultPart {
 }
 
 export interface Codec {
+  /** Its provider takes assistant messages that follow each other for one turn. */
+  readonly joinsReplies?: true;
   /** Checks only what pairing and counting rely on, and throws a `Misfit`. */
   view(message: unknown): MessageView;
   textMessage(role: 'user' | 'assistant', text: string): string;

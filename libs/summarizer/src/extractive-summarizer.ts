@@ -17,7 +17,7 @@ type Lines = Map<Section, string[]>;
 
 /** Needs no model. It quotes the transcript, and puts each quote under the heading that it seems to fit. */
 export class ExtractiveSummarizer implements Summarizer {
-  draft({ threads, maxTokens, aimFor = maxTokens }: SummaryRequest): Promise<Draft> {
+  draft({ purpose, threads, maxTokens, aimFor = maxTokens }: SummaryRequest): Promise<Draft> {
     const opening = startWithin(openingOf(threads), Math.ceil(aimFor / 2));
     const room = aimFor - estimateText(opening);
     const longest = Math.floor((room * CHARACTERS_PER_TOKEN) / (4 * threads.length));
@@ -36,10 +36,12 @@ export class ExtractiveSummarizer implements Summarizer {
     })).filter(({ items }) => items.length > 0);
     const wants = lists.map(({ heading, items }) => estimateText(listed(heading, items)));
     const shares = fairShares(wants, room - lists.length);
-    const sections = lists.map(({ heading, items }, at) =>
-      listWithin(heading, items, shares[at] ?? 0),
-    );
-    const prose = [opening, ...sections.filter(Boolean)].join('\n');
+    const sections = lists
+      .map(({ heading, items }, at) => listWithin(heading, items, shares[at] ?? 0))
+      .filter(Boolean);
+    // In notes, the opening would be taken for progress.
+    const opens = purpose !== 'notes' || sections.length === 0;
+    const prose = (opens ? [opening, ...sections] : sections).join('\n');
     return Promise.resolve({ summarizer: 'extractive', prose });
   }
 }
@@ -109,8 +111,8 @@ function linesOf({ title, messages }: Thread, longest: number): Lines {
   );
   if (replies.length > 0)
     for (const outdated of ['Open questions', 'Next step'] as const) lines.delete(outdated);
-  const isAnswered = messages.findLast(({ role }) => role !== 'system')?.role === 'user';
-  if (!isAnswered)
+  const lastTurn = messages.findLast(({ role }) => role === 'user' || role === 'assistant');
+  if (lastTurn?.entry === replies.at(-1)?.entry)
     add(
       'Open questions',
       ending.filter(({ text }) => text.endsWith('?')).slice(-LATEST.questions),

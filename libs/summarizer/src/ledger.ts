@@ -81,7 +81,8 @@ class Records {
     }
     for (const item of files.map((line) => line.slice(2))) {
       if (item.startsWith('(')) this.leftOut.files.push(item);
-      else this.addFile({ path: item.replace(CHANGED, ''), changed: item.endsWith(CHANGED) });
+      else if (!item.endsWith(CHANGED)) this.addFile({ path: item, changed: false });
+      else this.addFile({ path: item.slice(0, -CHANGED.length), changed: true });
     }
   }
 

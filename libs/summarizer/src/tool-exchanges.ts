@@ -11,13 +11,13 @@ export interface ToolExchange {
   failed: boolean;
 }
 
-/** Each call with its result. Ids repeat in real runs, so a result goes to the nearest open call. */
+/** Each call with its result. Ids repeat in real runs, so a result goes to the nearest call with its id. */
 export function toolExchanges(messages: readonly SourceMessage[]): ToolExchange[] {
   const exchanges: ToolExchange[] = [];
   const open = new Map<string, ToolExchange[]>();
 
-  for (const { entry, role, parts } of messages) {
-    if (role === 'assistant') open.clear();
+  for (const { entry, parts } of messages) {
+    for (const part of parts) if (part.type === 'call') open.delete(part.id);
     for (const part of parts) {
       if (part.type === 'call') {
         const exchange = { entry, call: part, output: undefined, failed: false };

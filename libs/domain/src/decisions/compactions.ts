@@ -86,7 +86,8 @@ function checkPairing(messages: readonly NewMessage[]): void {
   for (const [at, { facts }] of messages.entries()) {
     if (facts.results?.some((id) => !open.has(id)))
       throw refuse(`messages[${at}] answers no open call`);
-    open = openCallsAfter(open, facts, entryId(at));
+    const lastSpeaker = messages[at - 1]?.facts.role;
+    open = openCallsAfter({ openCalls: open, lastSpeaker }, facts, entryId(at));
   }
   if (!open.isEmpty()) throw refuse('"messages" ends with a call that has no result');
 }
