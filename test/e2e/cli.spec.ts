@@ -1,23 +1,15 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { Deployment } from '../support/deployment.js';
+import { Deployment, words } from '../support/deployment.js';
 import { inCheckout, scratchFolder } from '../support/folders.js';
 import { assistant, user } from '../support/messages.js';
 
-const words = (line) => line.match(/"[^"]*"|\S+/g).map((word) => word.replace(/^"|"$/g, ''));
-
-async function succeed(deployment, line, options) {
-  const { code, stdout, stderr } = await deployment.run(words(line), options);
-  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
-  return stdout;
-}
-
 test('the demo prints its graph and the merged context, with the dead end in it', async () => {
-  const output = await succeed(new Deployment(), 'demo');
+  const output = await new Deployment().succeed('demo');
   expect(output).toMatch(/\* e15 \(HEAD -> main\) merge/);
   expect(output).toMatch(/\* e14 \(left behind\)/);
-  expect(output).toMatch(/What failed:\n.*--timeout 30000/);
+  expect(output).toMatch(/Failed tool calls, as recorded:\n.*--timeout 30000/);
   expect(output).toContain('anabranch import run.json');
 });
 
@@ -28,7 +20,7 @@ test("the README's walk-through prints what the README shows", async () => {
   expect(steps.length).toBeGreaterThan(3);
   for (const step of steps) {
     const [line, ...output] = step.split('\n');
-    const printed = await succeed(deployment, line.replace('anabranch ', ''));
+    const printed = await deployment.succeed(line.replace('anabranch ', ''));
     expect(printed.trimEnd()).toBe(output.join('\n').trimEnd());
   }
 });
@@ -38,15 +30,15 @@ test('a file is imported, becomes the current session, and is exported exactly',
   const text = '[{"role":"user", "content":"a","id":653247040368672768}]';
   writeFileSync(file, text);
   const deployment = new Deployment();
-  expect(await succeed(deployment, `import "${file}"`)).toContain('session my-run');
-  expect(await succeed(deployment, 'export')).toBe(`${text}\n`);
-  expect(await succeed(deployment, 'context --json')).toContain(text);
+  expect(await deployment.succeed(`import "${file}"`)).toContain('session my-run');
+  expect(await deployment.succeed('export')).toBe(`${text}\n`);
+  expect(await deployment.succeed('context --json')).toContain(text);
 });
 
 describe('against a server', () => {
   let server;
   const cli = new Deployment({ SESSION: 'work', ACTOR: 'ada' });
-  const json = async (line, options) => JSON.parse(await succeed(cli, `${line} --json`, options));
+  const json = async (line, options) => JSON.parse(await cli.succeed(`${line} --json`, options));
 
   test('every command runs, and prints JSON when asked', async () => {
     server = await new Deployment().serve();
@@ -103,11 +95,11 @@ describe('against a server', () => {
   test("a user's text cannot control the terminal, and colour is only for one", async () => {
     await server.api.session('work').append([user('\u001b]0;owned\u0007\u202e')]);
     for (const line of ['context', 'history', 'graph']) {
-      const output = await succeed(cli, line);
+      const output = await cli.succeed(line);
       expect(output).toContain('\\u001b]0;owned\\u0007\\u202e');
       expect(output).not.toContain('\u001b');
     }
-    expect(await succeed(cli, 'graph', { variables: { FORCE_COLOR: '1' } })).toContain('\u001b[');
+    expect(await cli.succeed('graph', { variables: { FORCE_COLOR: '1' } })).toContain('\u001b[');
   });
 
   test('a port in use, and then a server that is away, exit with 5', async () => {

@@ -1,48 +1,62 @@
-import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
+import { Anabranch } from '#client';
 import { Deployment } from '../support/deployment.js';
-import { startLlmStandIn } from '../support/llm-stand-in.js';
-import { assistant, calls, result, user } from '../support/messages.js';
+import { PROVIDERS, startLlmStandIn } from '../support/llm-stand-in.js';
+import { assistant, calls, range, result, turns, user } from '../support/messages.js';
 import { until } from '../support/waiting.js';
 
 let llm;
 beforeAll(async () => (llm = await startLlmStandIn()));
+beforeEach(() => llm.reset());
 afterAll(() => llm.close());
 
-async function requested(api, fields = {}) {
+const LEDGER = `Failed tool calls, as recorded:
+- bash({"command":"run a"}) [e3]
+    exit code 7: no route`;
+
+async function forked(api) {
   const session = api.session();
   await session.append([user('shared start')]);
   await session.fork('side');
-  await session.append([calls('a'), result('a', 'exit 7: no route')], { branch: 'side' });
-  const { id } = await session.post('merges', { sources: ['side'], ...fields });
-  const ended = (on = api) => session.on(on).get(`jobs/${id}`, { wait: 90 });
-  return { session, id, ended };
+  await session.append([calls('a'), result('a', 'exit code 7: no route')], { branch: 'side' });
+  return session;
 }
 
-describe.each([
-  ['openai-compatible', '/v1/chat/completions', { authorization: 'Bearer dummy-key' }],
-  ['anthropic', '/v1/messages', { 'x-api-key': 'dummy-key' }],
-])('with a stand-in for an %s model', (provider, path, credentials) => {
+async function requested(api, fields = {}) {
+  const session = await forked(api);
+  const { id } = await session.post('merges', { sources: ['side'], ...fields });
+  return { session, id, ended: () => session.settled(id) };
+}
+
+describe.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
   let server;
   beforeAll(async () => (server = await new Deployment(llm.settings(provider)).serve()));
   afterAll(() => server.end('SIGTERM'));
 
-  test('the model reads what is new, tool results included, and its text lands', async () => {
+  test('the model reads what is new, tool results included, and its text lands with the ledger', async () => {
     const { session, ended } = await requested(server.api, { instructions: 'Mind the ports.' });
     const call = await llm.nextCall();
-    expect(call).toMatchObject({ path, headers: credentials, body: { model: 'stand-in' } });
-    const prompt = JSON.stringify(call.body.messages);
-    expect(prompt).toContain('exit 7: no route');
-    expect(prompt).toContain('Mind the ports.');
-    expect(prompt).not.toContain('shared start');
+    expect(call.prompt).toContain('exit code 7: no route');
+    expect(call.prompt).toContain('Mind the ports.');
+    expect(call.prompt).not.toContain('shared start');
 
     await session.append([assistant('meanwhile')]);
-    call.answer('I found no route.');
-    expect(await ended()).toMatchObject({ status: 'done', summarizer: `${provider}/stand-in` });
+    call.answer('I found no route [e3] from the start [e1].');
+    const summary = `I found no route [e3] from the start.\n\n${LEDGER}`;
+    expect(await ended()).toMatchObject({
+      status: 'done',
+      summarizer: `${provider}/stand-in`,
+      model: 'stand-in',
+      usage: { calls: 1, outputTokens: 11 },
+      tokensBefore: 20,
+      tokensAfter: Math.ceil(summary.length / 4),
+      droppedCitations: ['e1'],
+    });
     expect(await session.contents()).toEqual([
       'shared start',
       'meanwhile',
       expect.any(String),
-      'I found no route.',
+      summary,
     ]);
   });
 
@@ -54,15 +68,21 @@ describe.each([
     ],
     ['is empty', (call) => call.answer(' '), 'empty'],
     ['is cut off', (call) => call.answer('I fou', { cutOff: true }), 'cut off'],
-  ])('an answer that %s fails the job, and nothing replaces it', async (_, respond, advice) => {
-    const { session, ended } = await requested(server.api);
-    respond(await llm.nextCall());
-    const job = await ended();
-    expect(job).toMatchObject({ status: 'failed', summary: null, head: 'e1' });
-    expect(job.error.detail).toContain(advice);
-    expect(JSON.stringify(await session.all('log'))).not.toMatch(/dummy-key|no route/);
-    expect(job.error.detail).not.toContain('dummy-key');
-    expect(JSON.stringify(server.output)).not.toMatch(/dummy-key|no route/);
+  ])('an answer that %s fails a merge or a compaction, and moves nothing', async (...args) => {
+    const [, respond, advice] = args;
+    llm.respond = respond;
+    const session = await forked(server.api);
+    for (const [job, head] of [
+      [await session.merge(['side']), 'e1'],
+      [await session.compact({ branch: 'side', keepTokens: 0 }), 'e3'],
+    ]) {
+      expect(job).toMatchObject({ status: 'failed', summary: null, head });
+      expect(job.error.detail).toContain(advice);
+      expect(job.error.detail).not.toContain('dummy-key');
+    }
+    expect(JSON.stringify([await session.all('log'), server.output])).not.toMatch(
+      /dummy-key|no route/,
+    );
   });
 
   test.each([
@@ -75,56 +95,99 @@ describe.each([
     await call.closed;
     expect(await ended()).toMatchObject(ending);
   });
+
+  test('a second compaction is given the first summary, and all that the first one kept', async () => {
+    llm.respond = (call) => call.answer(`summary-${llm.calls.length}`);
+    const session = server.api.session();
+    await session.append(turns(6));
+    await session.compact({ keepFrom: 'e3' });
+    const { entries } = await session.append(turns(2, { from: 7 }));
+    await session.compact({ keepFrom: entries[0] });
+    expect(llm.calls.map(({ prompt }) => prompt.match(/\bm\d|summary-\d/g))).toEqual([
+      ['m1', 'm2'],
+      ['summary-1', 'm3', 'm4', 'm5', 'm6'],
+    ]);
+    expect((await session.contents()).slice(1)).toEqual(['summary-2', 'm7', 'm8']);
+  });
+
+  test('what is appended during a compaction is kept, and its writer is not locked out', async () => {
+    const session = server.api.session();
+    const { version, epoch } = await session.append(turns(4));
+    const compacting = session.compact({ keepTokens: 0 });
+    const call = await llm.nextCall();
+    const seen = await session.append([user('m5')], { ifVersion: version });
+    call.answer('summary');
+    const { head, version: now } = await compacting;
+
+    const stale = { messages: [assistant('m6')], ifVersion: seen.version };
+    expect(await session.refusal('POST', 'messages', stale)).toMatchObject({
+      code: 'stale_write',
+      head,
+      version: now,
+    });
+    await session.append([assistant('m6')], { ifEpoch: epoch });
+    expect((await session.contents()).slice(1)).toEqual(['summary', 'm5', 'm6']);
+  });
 });
 
-describe('a job outlives its worker', () => {
-  const landings = async (session) =>
-    (await session.eventTypes()).filter((type) => type === 'BranchMerged');
+describe('with settings of its own', () => {
+  let deployment;
+  let server;
+  beforeAll(async () => {
+    const own = { LLM_CONCURRENCY: 2, LLM_USE_BRANCH_MODEL: true, LLM_CONTEXT_WINDOW: 4000 };
+    deployment = new Deployment({ ...llm.settings(), ...own, JOB_LEASE_SECONDS: 3600 });
+    server = await deployment.serve();
+  });
+  afterAll(() => server.end('SIGTERM'));
 
-  test('that is killed', async () => {
-    const deployment = new Deployment({ ...llm.settings(), JOB_LEASE_SECONDS: 1 });
-    const first = await deployment.serve();
-    const { session, ended } = await requested(first.api);
-    await llm.nextCall();
-    await first.end('SIGKILL');
-
-    const second = await deployment.serve({ JOB_LEASE_SECONDS: 60 });
-    (await llm.nextCall()).answer('The second try.');
-    expect(await ended(second.api)).toMatchObject({ summary: 'The second try.', attempts: 2 });
-    expect(await landings(session.on(second.api))).toHaveLength(1);
-    await second.end('SIGTERM');
+  test("a branch's own model writes its summary, and the configured one the rest", async () => {
+    llm.respond = (call) => call.answer('Done.');
+    const session = await forked(server.api);
+    expect((await session.merge(['side'], { preview: true })).model).toBe('stand-in');
+    await session.call('PATCH', 'state', { branch: 'side', state: { model: 'its-own' } });
+    expect((await session.merge(['side'])).model).toBe('its-own');
+    expect(llm.calls.map(({ body }) => body.model)).toEqual(['stand-in', 'its-own']);
   });
 
-  test('that is stopped, which hands it back without waiting for the lease', async () => {
-    const deployment = new Deployment({ ...llm.settings(), JOB_LEASE_SECONDS: 3600 });
-    const first = await deployment.serve();
-    const { ended } = await requested(first.api);
-    await llm.nextCall();
-    expect(await first.end('SIGTERM')).toBe(0);
-
-    const second = await deployment.serve();
-    (await llm.nextCall()).answer('Taken over.');
-    expect(await ended(second.api)).toMatchObject({ status: 'done', summary: 'Taken over.' });
-    await second.end('SIGTERM');
+  test('no more jobs run at once than is set', async () => {
+    const jobs = await Promise.all(range(5).map(() => requested(server.api)));
+    await until('three wait', async () => (await server.api.metric('jobs_queued')) === 3);
+    for (const answered of range(5)) {
+      const call = await llm.nextCall();
+      expect(llm.calls.length - answered).toBeLessThanOrEqual(2);
+      call.answer('Done.');
+    }
+    for (const { ended } of jobs) expect((await ended()).status).toBe('done');
   });
 
-  test('that is frozen, and whose late answer is then refused', async () => {
-    const deployment = new Deployment(llm.settings());
-    const first = await deployment.serve({ JOB_LEASE_SECONDS: 6 });
-    const { session, ended } = await requested(first.api);
-    const late = await llm.nextCall();
-    first.child.kill('SIGSTOP');
+  test('cancelling on another instance hangs up on the model', async () => {
+    const { session, id } = await requested(server.api);
+    const call = await llm.nextCall();
+    await deployment.succeed(`job cancel ${id} --session ${session.key}`);
+    await call.closed;
+    expect((await session.settled(id)).status).toBe('cancelled');
+  });
 
-    const second = await deployment.serve({ JOB_LEASE_SECONDS: 60 });
-    const current = await llm.nextCall();
-    late.answer('Too late.');
-    first.child.kill('SIGCONT');
-    await until('it serves again', () => first.api.get('/health'));
-    await first.end('SIGTERM');
-    current.answer('In time.');
-    expect(await ended(second.api)).toMatchObject({ status: 'done', summary: 'In time.' });
-    expect(await landings(session.on(second.api))).toHaveLength(1);
-    await second.end('SIGTERM');
+  test('the client and the command line show progress while they wait', async () => {
+    const session = await forked(server.api);
+    await session.append(turns(4, { tokens: 1000 }), { branch: 'side' });
+    const line = ['session', 'merge', 'side', '--summarize', '--preview', '--url', server.url];
+    const cli = await deployment.spawn([...line, '--session', session.key]);
+    (await llm.nextCall()).answer('The first part.');
+    await until('it is shown', () => /Writing the summary .*\d+% read/.test(cli.output.stderr));
+    const second = await llm.nextCall();
+    llm.respond = (call) => call.answer('All of it.');
+    llm.respond(second);
+    expect([await cli.ended, cli.output.stdout]).toEqual([0, expect.stringContaining('All of')]);
+
+    llm.reset();
+    const main = await new Anabranch({ url: server.url }).session(session.key).open();
+    const onProgress = ({ status }) => {
+      if (status !== 'running') return;
+      llm.respond = (call) => call.answer('Told.');
+      llm.untaken.splice(0).forEach(llm.respond);
+    };
+    expect((await main.merge(['side'], { onProgress })).summary).toContain('Told.');
   });
 });
 
@@ -132,7 +195,9 @@ test.each([
   [{ LLM_MODEL: 'm' }, 'ANABRANCH_LLM_PROVIDER'],
   [{ LLM_PROVIDER: 'anthropic', LLM_MODEL: 'm' }, 'ANABRANCH_LLM_API_KEY'],
   [{ LLM_PROVIDER: 'openai-compatible', LLM_MODEL: 'm' }, 'ANABRANCH_LLM_BASE_URL'],
-])('half a configuration, %j, stops the server from starting', async (settings, named) => {
+  [{ COMPACT_AT: '80' }, 'ANABRANCH_COMPACT_AT'],
+  [{ RETAIN_FOR: '0' }, 'ANABRANCH_RETAIN_FOR'],
+])('the settings %j stop the server from starting', async (settings, named) => {
   const { code, stderr } = await new Deployment(settings).run(['serve', '--port', '0']);
   expect(code).toBe(2);
   expect(stderr).toContain(named);

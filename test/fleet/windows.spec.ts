@@ -72,6 +72,20 @@ describeWithRedis.each([
     }
   });
 
+  test('a compacted context is served from there too', async () => {
+    const orders = { role: 'system', content: 'Be brief.' };
+    const session = await started([orders, ...range(100).map((at) => user(`${at}`))]);
+    await session.fork('whole');
+    for (const keepFrom of ['e32', 'e33', 'e70', 'e101']) {
+      await session.compact({ keepFrom });
+      await projected(redis, await session.append([user('next')]));
+      expect([keepFrom, await isServedFromRedis(session)]).toEqual([keepFrom, true]);
+    }
+    await projected(redis, await session.compact({ messages: [user('All of it.')] }));
+    for (const name of ['main', 'whole'])
+      expect([name, await isServedFromRedis(session, `?ref=${name}`)]).toEqual([name, true]);
+  });
+
   test('a fork copies no bodies, and a state that no branch has is dropped', async () => {
     const session = await started(range(500).map(() => user('x'.repeat(1000))));
     const [key] = windowsIn(redis);

@@ -139,9 +139,20 @@ class SessionApi {
   }
 
   /** The job once it has ended or is waiting. */
+  settled(id) {
+    return this.get(`jobs/${id}`, { wait: 90 });
+  }
+
   async merge(sources, fields = {}) {
-    const job = await this.post('merges', { sources, ...fields });
-    return this.get(`jobs/${job.id}`, { wait: 90 });
+    return this.settled((await this.post('merges', { sources, ...fields })).id);
+  }
+
+  async compact(fields = {}) {
+    return this.settled((await this.post('compactions', fields)).id);
+  }
+
+  async close() {
+    return this.settled((await this.post('close')).job);
   }
 
   async contents(ref = 'main') {

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { expect } from '@jest/globals';
 import { Api } from './api.js';
 import { esdbUrl } from './esdb.js';
 import { inCheckout, scratchFolder } from './folders.js';
@@ -7,6 +8,8 @@ import { redisUrl } from './redis.js';
 import { until } from './waiting.js';
 
 const COMMAND = inCheckout('dist/apps/cli/src/main.js');
+
+export const words = (line) => line.match(/"[^"]*"|\S+/g).map((word) => word.replace(/^"|"$/g, ''));
 
 /** Empty stores, and the built `anabranch` command run on them. */
 export class Deployment {
@@ -33,6 +36,13 @@ export class Deployment {
     const { child, ended, output } = await this.spawn(args, settings, variables);
     child.stdin.end(input);
     return { code: await ended, ...output };
+  }
+
+  /** Gives the output of a command line that must succeed without a word on standard error. */
+  async succeed(line, options) {
+    const { code, stdout, stderr } = await this.run(words(line), options);
+    expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+    return stdout;
   }
 
   async serve(settings = {}) {

@@ -14,4 +14,23 @@ export const calls = (...ids) => ({
 
 export const result = (id, content = 'ok') => ({ role: 'tool', tool_call_id: id, content });
 
+export const call = (id, name, input) => ({
+  role: 'assistant',
+  content: null,
+  tool_calls: [{ id, type: 'function', function: { name, arguments: JSON.stringify(input) } }],
+});
+
+/** As Anthropic spells a call and its result. */
+export const toolUse = (id) =>
+  assistant([{ type: 'tool_use', id, name: 'bash', input: { command: `run ${id}` } }]);
+
+export const toolResult = (id, fields) =>
+  user([{ type: 'tool_result', tool_use_id: id, content: 'ok', ...fields }]);
+
 export const range = (count) => Array.from({ length: count }, (_, index) => index);
+
+/** Turns `m1`, `m2`, … of user and assistant, each padded to about `tokens`. */
+export const turns = (count, { from = 1, tokens = 0 } = {}) =>
+  range(count).map((at) =>
+    ((from + at) % 2 ? user : assistant)(`m${from + at}${' pad'.repeat(tokens)}`),
+  );

@@ -1,17 +1,11 @@
 import { beforeEach, expect, test } from '@jest/globals';
-import { appending, Given, newMessage } from '../../../../test/support/decisions.js';
+import { appending, Given, newSummary } from '../../../../test/support/decisions.js';
 import { assistant, user } from '../../../../test/support/messages.js';
 import { claimJob, fork, releaseJob, renewLease, reportSummary, requestMerge } from '../index.js';
 
 const worker = { leaseMs: 1000, hasModel: true };
 const job = 'j4';
-const line = newMessage(assistant('summary'));
-const summary = {
-  summarizer: 'model',
-  text: line.body,
-  format: 'openai-chat',
-  messages: { opening: line, summary: line, closing: line },
-};
+const summary = newSummary('summary');
 
 const merging = (fields) => (change) =>
   requestMerge(change, {
