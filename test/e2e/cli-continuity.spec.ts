@@ -21,10 +21,12 @@ test('work is noted, found, briefed with warnings about its files, and resumed o
   writeFileSync(files[1], 'edited');
   rmSync(files[2]);
 
-  expect(await cli.succeed('checkpoint list --all')).toMatch(/work +wip .* Export +Call ops\./);
+  expect(await cli.succeed('checkpoint list --all')).toMatch(
+    /work +wip .* Export +\[blocked: c\] Call ops\./,
+  );
   const shown = await cli.run(words('checkpoint show wip'));
   expect(shown.stdout).toMatch(
-    /Task\s+Export[^]*- a\s+- b[^]*- c[^]*- d[^]*Next action\s+Call ops/,
+    /Task\s+Export\s+## Progress\s+a\s+b[^]*- c[^]*- d[^]*Next action\s+Call ops/,
   );
   expect(shown.stderr).toMatch(
     /^warning: .*changed has changed.*\nwarning: .*gone is missing.*\n$/,

@@ -134,6 +134,24 @@ test('a fork, and an export that is imported, have the same context', async () =
   expect(await session.get('export', { full: true })).toHaveLength(10);
 });
 
+test('a reader who asks for what has changed follows compactions and their undoing', async () => {
+  const session = await sessionWith([system, ...turns(8)]);
+  let held = await session.get('context');
+  for (const step of [
+    () => session.compact({ keepFrom: 'e6' }),
+    () => session.append([user('after')]),
+    () => session.compact({ summary: 'again' }),
+    () => session.restore('e11'),
+    () => session.restore('e4'),
+  ]) {
+    await step();
+    const { keep, messages } = await session.get('context', { since: held.version });
+    const followed = [...held.messages.slice(0, keep), ...messages];
+    held = await session.get('context');
+    expect(followed).toEqual(held.messages);
+  }
+});
+
 test("a caller's own messages take the place of all that is compacted", async () => {
   const session = await sessionWith([system, ...turns(4)]);
   const own = '{"role":"user", "content":"All so far.","n":1.0}';

@@ -141,8 +141,10 @@ test("retainFor deletes an idle session and says so, unless the session's own po
 test.each([{ retainFor: 0 }, { digestAfter: 'soon' }, { compactAt: 80 }, { retainFro: '1d' }])(
   'the policy %j is refused',
   async (policy) => {
-    const { detail } = await api.session().refusal('PUT', '', { policy });
-    expect(detail).toContain(Object.keys(policy)[0]);
+    const session = api.session();
+    const { detail } = await session.refusal('PUT', '', { policy });
+    expect(detail).toMatch(/policy.* must be .*autosaveAt.*compactAt.*digestAfter.*retainFor/);
+    expect((await session.send('GET', '')).status).toBe(404);
   },
 );
 

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
-import { assistant, calls, range, result, user } from '../support/messages.js';
+import { assistant, calls, range, result, toolResult, toolUse, user } from '../support/messages.js';
 
 const verbatim = { strategy: 'verbatim' };
 
@@ -114,6 +114,18 @@ describe('a verbatim merge', () => {
     });
   });
 
+  test('takes Anthropic replies that follow each other for one exchange', async () => {
+    const session = api.session();
+    await session.call('PUT', '', { format: 'anthropic' });
+    await session.append([user('task')]);
+    await session.fork('side');
+    const whole = [toolUse('a'), toolUse('b'), toolResult('b'), toolResult('a')];
+    const half = [toolUse('c'), toolUse('d'), toolResult('d')];
+    await session.append([...whole, ...half], { branch: 'side' });
+    expect((await session.merge(['side'], verbatim)).leftOut).toEqual(['e6', 'e7', 'e8']);
+    expect((await session.get('context')).messages.slice(1)).toEqual(whole);
+  });
+
   test('of sources that parted inside an exchange answers each call once', async () => {
     const session = await explored(undefined, [calls('a', 'b')]);
     await session.fork('twin', 'side');
@@ -152,6 +164,15 @@ describe('a target with an open call', () => {
     expect((await session.append([result('other')])).landed).toEqual([job.id]);
     expect((await rolesOf(session)).slice(3)).toEqual(['tool', 'tool', 'assistant', 'user']);
     expect((await session.get(`jobs/${job.id}`)).status).toBe('done');
+  });
+
+  test('waits for the calls of every Anthropic reply of a turn', async () => {
+    const session = await explored();
+    await session.append([toolUse('a'), toolUse('b')], { format: 'anthropic' });
+    const job = await session.merge(['side']);
+    const answer = async (id) =>
+      (await session.append([toolResult(id)], { format: 'anthropic' })).landed;
+    expect([await answer('b'), await answer('a')]).toEqual([[], [job.id]]);
   });
 
   test.each([

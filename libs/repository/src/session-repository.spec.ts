@@ -1,11 +1,19 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
-import { branchNamed, contextWindow, deleteSession, fork, resolveRef, restore } from '#domain';
+import {
+  branchNamed,
+  contextWindow,
+  deleteSession,
+  fork,
+  requestCompaction,
+  resolveRef,
+  restore,
+} from '#domain';
 import { LogError, SqliteEventLog } from '#event-log';
-import { ADA, appending } from '../../../test/support/decisions.js';
+import { ADA, appending, newSummary } from '../../../test/support/decisions.js';
 import { scratchFolder } from '../../../test/support/folders.js';
-import { range, user } from '../../../test/support/messages.js';
+import { range, turns, user } from '../../../test/support/messages.js';
 import { SessionRepository } from './session-repository.js';
 
 const LARGE = 'large '.repeat(300_000);
@@ -32,6 +40,9 @@ async function contents(repository, since) {
   );
   return texts.map((text) => JSON.parse(text).content);
 }
+
+const compacting = (text, fields) => (change) =>
+  requestCompaction(change, { given: newSummary(text), modelConfigured: false, ...fields });
 
 describe('the work done', () => {
   let work;
@@ -75,6 +86,15 @@ describe('the work done', () => {
     expect(await contents(repository)).toHaveLength(5);
     expect(work.recordsRead).toBe(5);
   });
+
+  test('after a compaction, a context reads nothing of the 50,000 messages before it', async () => {
+    for (const part of range(50))
+      await repository.execute('s', ADA, appending(turns(1000, { from: part * 1000 + 1 })));
+    await repository.execute('s', ADA, appending([user('tail')]));
+    await repository.execute('s', ADA, compacting('summary', { keepFrom: 'e50001' }));
+    expect(await contents(repository)).toEqual(['opening', 'summary', 'tail']);
+    expect(work.recordsRead).toBe(2);
+  });
 });
 
 describe.each(['before', 'after'])('when the store fails %s its effect', (when) => {
@@ -105,6 +125,23 @@ describe.each(['before', 'after'])('when the store fails %s its effect', (when) 
     expect(expected.length).toBeGreaterThan(10);
     const stored = await contents(new SessionRepository(log));
     expect(stored.map((text) => (text === LARGE ? 'large' : text))).toEqual(expected);
+  });
+
+  test('at any step of a compaction, the context is the old one or the new one', async () => {
+    const left = new Set();
+    for (let step = 0, failed = true; failed; step++) {
+      const healthy = new SessionRepository(log);
+      if (step > 0) await healthy.execute('s', ADA, deleteSession);
+      await healthy.execute('s', ADA, appending(turns(2)));
+      const attempt = new SessionRepository(dyingAt(step)).execute('s', ADA, compacting(LARGE));
+      failed = await attempt.then(
+        () => false,
+        () => true,
+      );
+      const reopened = await contents(new SessionRepository(log));
+      left.add(reopened.join().replace(LARGE, 'summary'));
+    }
+    expect([...left]).toEqual(['m1,m2', 'opening,summary']);
   });
 
   test('once, the same records are sent again, and the caller notices nothing', async () => {
