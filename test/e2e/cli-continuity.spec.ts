@@ -40,6 +40,14 @@ test('work is noted, found, briefed with warnings about its files, and resumed o
   });
 });
 
+test('a checkpoint is resumed on the branch where it was saved', async () => {
+  const cli = new Deployment({ SESSION: 'work' });
+  await cli.succeed('append start');
+  await cli.succeed('session branch side');
+  await cli.succeed('checkpoint save wip --branch side');
+  expect(await cli.succeed('resume wip --yes')).toMatch(/Restored side to wip.*\n.*still main/);
+});
+
 test('with no server, a command finishes the jobs that it sets off', async () => {
   const cli = new Deployment({ SESSION: '../a:b', COMPACT_AT: 0.8 });
   await cli.succeed('state {"contextWindow":2000}');

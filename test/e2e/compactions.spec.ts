@@ -97,6 +97,13 @@ describe('calls and results', () => {
     }
   });
 
+  test('a result that replaces the turn after a compacted call finds that call again', async () => {
+    const session = await sessionWith([user('a'), calls('A'), user('never mind')]);
+    const { version } = await session.compact({ summary: 'all', keepFrom: 'e3' });
+    await session.append([result('A')], { replaceLast: 1, ifVersion: version });
+    expect(await expectAccepted(session)).toEqual([user('a'), calls('A'), result('A')]);
+  });
+
   test('a call that was never answered is there once, and is left out when the talk has gone on', async () => {
     const session = await sessionWith([user('a'), calls('A')]);
     await session.compact();
@@ -166,6 +173,7 @@ test.each([
   [{ summary: ' ' }, 'summary'],
   [{ messages: [result('a')] }, 'no open call'],
   [{ messages: [calls('a')] }, 'no result'],
+  [{ messages: [calls('a'), user('b')] }, 'no result'],
   [{ keepFrom: 'e3' }, 'not on branch'],
 ])('%j is refused', async (fields, why) => {
   const session = await sessionWith(turns(3));

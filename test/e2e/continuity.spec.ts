@@ -121,6 +121,36 @@ test('sessions that fall idle together get no more digests than is set for an ho
   await server.end('SIGTERM');
 });
 
+test('a compaction does not wait behind the digests of idle sessions', async () => {
+  llm.reset();
+  const server = await new Deployment({ ...llm.settings(), LLM_CONCURRENCY: 2 }).serve();
+  for (const session of await Promise.all(range(5).map(() => worked(undefined, WORK, server.api))))
+    await session.call('PUT', '', { policy: { digestAfter: '1ms' } });
+  const asked = () => server.api.all('/v1/audit', { type: 'DigestRequested' });
+  await until('all are asked for', async () => (await asked()).length === 5);
+  await llm.nextCall();
+
+  llm.respond = (call) => call.answer('Short.');
+  const busy = await worked(undefined, WORK, server.api);
+  expect((await busy.compact({ keepTokens: 0 })).status).toBe('done');
+  expect(llm.calls).toHaveLength(2);
+  await server.end('SIGTERM');
+});
+
+test('resume names the branches whose work is not merged', async () => {
+  const session = await worked('forked');
+  for (const branch of ['open', 'summarized', 'copied', 'archived']) {
+    await session.fork(branch);
+    await session.append([assistant(branch)], { branch });
+  }
+  await session.fork('unused');
+  await session.merge(['summarized'], { summary: 'Done.' });
+  await session.merge(['copied'], { strategy: 'verbatim' });
+  await session.call('PATCH', 'branches/archived', { archived: true });
+  const { items } = await api.get('/v1/resume?prefix=forked');
+  expect(items).toMatchObject([{ branch: 'main', unmerged: [{ branch: 'open', head: 'e4' }] }]);
+});
+
 test("retainFor deletes an idle session and says so, unless the session's own policy keeps it", async () => {
   const server = await new Deployment({ RETAIN_FOR: '1ms' }).serve();
   const [kept, expired] = ['kept', 'expired'].map((key) => server.api.session(key));

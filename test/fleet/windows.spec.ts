@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
@@ -183,11 +184,16 @@ describeWithRedis.each([
   );
 
   test('an idle window expires', async () => {
-    redis.cli('FLUSHALL');
     await deployment.run(['append', 'a', '--session', 'idle'], {
       settings: { WINDOW_IDLE_SECONDS: 5000 },
     });
-    const seconds = Number(redis.cli('TTL', windowsIn(redis)[0]));
+    const id = createHash('sha256').update('idle').digest('hex').slice(0, 32);
+    const seconds = Number(
+      redis.cli(
+        'TTL',
+        windowsIn(redis).find((key) => key.includes(id)),
+      ),
+    );
     expect(Math.ceil(seconds / 1000)).toBe(5);
   });
 });

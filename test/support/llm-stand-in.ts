@@ -17,12 +17,12 @@ const PROTOCOLS = {
         ? "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
         : undefined,
     tooLong: "This model's maximum context length is exceeded.",
-    answer: (text, cutOff, input, output) => ({
+    answer: (text, cutOff, input, output, reason) => ({
       id: 'stand-in',
       choices: [
         {
           message: { role: 'assistant', content: text },
-          finish_reason: cutOff ? 'length' : 'stop',
+          finish_reason: reason ?? (cutOff ? 'length' : 'stop'),
         },
       ],
       usage: { prompt_tokens: input, completion_tokens: output },
@@ -33,11 +33,11 @@ const PROTOCOLS = {
     isAllowed: (headers) => headers['x-api-key'] === KEY && 'anthropic-version' in headers,
     misfit: ({ max_tokens }) => (max_tokens >= 1 ? undefined : 'max_tokens: Field required'),
     tooLong: 'prompt is too long',
-    answer: (text, cutOff, input, output) => ({
+    answer: (text, cutOff, input, output, reason) => ({
       type: 'message',
       id: 'stand-in',
       content: [{ type: 'text', text }],
-      stop_reason: cutOff ? 'max_tokens' : 'end_turn',
+      stop_reason: reason ?? (cutOff ? 'max_tokens' : 'end_turn'),
       usage: { input_tokens: input, output_tokens: output },
     }),
   },
@@ -99,8 +99,8 @@ export async function startLlmStandIn() {
       prompt,
       closed,
       fail,
-      answer: (text, { cutOff = false, read = input } = {}) =>
-        send(200, protocol.answer(text, cutOff, read, tokensIn(text))),
+      answer: (text, { cutOff = false, read = input, reason } = {}) =>
+        send(200, protocol.answer(text, cutOff, read, tokensIn(text), reason)),
       breakOff: () => response.writeHead(200).write('{"id":', () => response.destroy()),
     };
     standIn.calls.push(call);

@@ -237,6 +237,9 @@ const resumed = z.object({
   ...written,
   activeAt,
   closed: z.boolean(),
+  unmerged: z
+    .array(z.object({ branch: z.string(), head: entryId, movedAt: z.string() }))
+    .describe('Up to 10 other branches with work that this one lacks, the latest first.'),
   kind: z.enum(['whole', 'digest']),
   tokens: count.describe('Of the context or the digest, and the briefing.'),
   state: asSent.optional(),

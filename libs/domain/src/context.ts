@@ -37,6 +37,10 @@ export function compactedMessages({ path: { compacted: entry } }: Entry): Placed
 export const shownBetween = (base: Entry | undefined, head: Entry): PlacedMessage[] =>
   messagesOf(entriesBetween(base, head)).filter(({ message }) => isShown(message));
 
+/** Whether the path to `head` has just the messages of the path to `earlier`. */
+export const hasNoNewsSince = (earlier: Entry, head: Entry): boolean =>
+  earlier.path.shownMessages === head.path.shownMessages && isOnPath(earlier, head);
+
 /** The context at `head`, as far as `end`. */
 export function contextOf(head: Entry, end = head): PlacedMessage[] {
   return [...compactedMessages(head), ...shownBetween(compactedThrough(head), end)];

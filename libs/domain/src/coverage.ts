@@ -1,4 +1,4 @@
-import { isOnPath } from './chain.js';
+import { atDepth, isOnPath, newestWhere } from './chain.js';
 import {
   commonAncestor,
   entriesBetween,
@@ -10,13 +10,31 @@ import {
 import type { EntryId } from './events.js';
 import { exchangesIn } from './exchanges.js';
 import { CALLER, type MergeJob } from './job.js';
-import { branchNamed, entryWithId, type Session } from './session.js';
+import { branchNamed, entryWithId, type Branch, type Session } from './session.js';
 
 export interface MergePlan {
   /** Original entries, in the order of the sources. */
   readonly take: readonly Entry[];
   /** New, but not brought: half a tool exchange (verbatim), or opaque (for a summariser). */
   readonly leftOut: readonly Entry[];
+}
+
+/** Those in use whose last message `target` lacks, the one that moved last first. */
+export function unmergedBranches(
+  { branches }: Session,
+  { move: { head: target } }: Branch,
+): Branch[] {
+  const isAhead = ({ archived, move: { head } }: Branch): boolean => {
+    const before = newestWhere(head, ({ path }) => path.shownMessages < head.path.shownMessages);
+    const last = before && atDepth(head, before.depth + 1);
+    if (archived || !last) return false;
+    const held = (entry: Entry): boolean =>
+      isOnPath(entry, target) || target.path.covered.has(entry.id);
+    return !held(last) && !held(originalOf(last));
+  };
+  return [...branches.values()]
+    .filter(isAhead)
+    .sort((a, b) => b.move.stamp.revision - a.move.stamp.revision);
 }
 
 /** What a merge would bring to its target as that stands now. */

@@ -56,6 +56,12 @@ export function cutAtOrBefore(head: Entry, wanted: Entry): Entry {
   return floor;
 }
 
+/** Whether a cut still parts no call from its result, whatever is appended in place of all after `base`. */
+export function cutHoldsAt(through: Entry, base: Entry): boolean {
+  const { openCalls } = through.path;
+  return through.depth <= base.depth && (openCalls.isEmpty() || openCalls !== base.path.openCalls);
+}
+
 /** The entries of the system messages that the context starts with. */
 export function standingOrders(head: Entry, through: Entry): Entry[] {
   const { compacted } = head.path;

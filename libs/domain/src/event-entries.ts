@@ -14,6 +14,9 @@ export function appendedEntries(
   const { branch, format, seen, usage } = event.data;
   const body = locateBodies(event);
   let head = entryWithId(session, event.data.parent);
+  // A reply that was under way while a compaction landed was counted with the context before it.
+  const compaction = session.jobs.get(head.path.compacted?.compaction?.job ?? '');
+  const isOutdated = seen !== undefined && compaction && seen < compaction.updated.revision;
 
   return event.data.messages.map((recorded) => {
     const { entry, role, tokens, calls, results, joins, id } = recorded;
@@ -25,7 +28,7 @@ export function appendedEntries(
     head = newEntry(
       head,
       { id: entry, kind: 'message', branch, stamp, messages, seen, usage: counted },
-      { tokens: counted && counted.inputTokens + counted.outputTokens },
+      { tokens: counted && !isOutdated ? counted.inputTokens + counted.outputTokens : undefined },
     );
     return head;
   });

@@ -10,6 +10,7 @@ export {
   type NewEvent,
 } from './change.js';
 export * from './context.js';
+export { unmergedBranches } from './coverage.js';
 export * from './decisions/attempts.js';
 export {
   fork,

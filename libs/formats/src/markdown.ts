@@ -81,6 +81,7 @@ export function digestMarkdown(digested: {
   readonly activeAt: string;
   readonly digest?: string;
   readonly summarizer?: string;
+  readonly unmerged: readonly { readonly branch: string }[];
 }): string {
   const { session, title, branch, head, activeAt, digest, summarizer = '' } = digested;
   return [
@@ -88,5 +89,9 @@ export function digestMarkdown(digested: {
     `Last active ${activeAt}, with ${span(branch)} at ${head}. Digest by ${span(summarizer)}.`,
     ...section('Title', title),
     ...section('Digest', digest),
+    ...section(
+      'Branches with work that is not merged',
+      digested.unmerged.map((other) => other.branch),
+    ),
   ].join('\n\n');
 }

@@ -2,7 +2,7 @@ import { estimateText } from '#formats';
 
 const LEFT_OUT = /^\((\d+) more left out\)$/;
 
-const leftOut = (count: number): string => `(${count} more left out)`;
+export const leftOut = (count: number): string => `(${count} more left out)`;
 const cost = (item: string): number => estimateText(`\n- ${item}`);
 
 export const listed = (heading: string, items: readonly string[]): string =>

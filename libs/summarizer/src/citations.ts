@@ -1,6 +1,12 @@
-/** Code, which is left alone, or a group such as `[e12]`, `(e3, e4)` or `[e7-e9]`. */
-const CODE_OR_CITATION =
-  /`[^`\n]{1,500}`|( ?)(?:\[(e\d+(?:[ ,;–-]{1,3}e\d+)*)\]|(?<=\s)\((e\d+(?:[ ,;–-]{1,3}e\d+)*)\))/g;
+const CODE = /```[^]{1,5000}?```|`[^`\n]{1,500}`/.source;
+const ENTRIES = /(?:[Ss]ee )?(?:[Ee]ntry |[Ee]ntries )?e\d+(?:[ ,;–-]{1,3}(?:and |to )?e\d+)*/
+  .source;
+
+/** Code, which is left alone, or a group such as `[e12]`, `(see e3, e4)` or `[e7-e9]`. */
+const CODE_OR_CITATION = new RegExp(
+  String.raw`${CODE}|( ?)(?:\[(${ENTRIES})\]|(?<=\s)\((${ENTRIES})\)(?! ?(?:\{|=>)))`,
+  'g',
+);
 
 /** Takes out the citations of entries that the text does not stand for. */
 export function checkCitations(

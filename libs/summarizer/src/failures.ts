@@ -7,10 +7,12 @@ const EDGE = 400;
 
 const STARTS_AS_AN_ERROR = [
   /^(?:[\w.]*(?:Error|Exception)|error|ERROR)(?![\w/-]|\.\w)/,
-  /^(?:traceback \(|fatal:|panic:|fail(?:ed|ure)?[: ]|npm (?:ERR!|error)|<tool_use_error>)/i,
+  /^(?:traceback \(|fatal:|panic:|fail(?:ed|ure)?[: ](?! ?0\b)|uncaught |MCP error |npm (?:ERR!|error)|<tool_use_error>)/i,
+  /^E[A-Z]{4,}: /,
   /^\{\s*"error"\s*:\s*(?!null|false|""|\s)/,
   /^[\w./-]+: .{0,200}(?:command not found|No such file or directory|Permission denied)/,
 ];
+const STARTS_WITH_ZERO_EXIT = /^(?:process )?exit(?:ed with)? code:? 0\b/i;
 const NON_ZERO_EXIT =
   /\b(?:exit(?:ed)?(?: with)?[ _]?(?:code|status)|return ?code)["':=> ]{1,4}-?[1-9]/i;
 const NON_ZERO_EXIT_FIELD = /"(?:exit_?code|exit_?status|return_?code)"\s*:\s*-?[1-9]/i;
@@ -20,6 +22,7 @@ const plain = (output: string): string => stripVTControlCharacters(output).trim(
 
 export function looksFailed(output: string): boolean {
   const text = plain(output);
+  if (STARTS_WITH_ZERO_EXIT.test(text)) return false;
   const [start, end] = [text.slice(0, EDGE), text.slice(-EDGE)];
   return (
     STARTS_AS_AN_ERROR.some((pattern) => pattern.test(start)) ||

@@ -2,7 +2,7 @@
 // end outlives any number of merges and compactions, and a caller's edit of a preview.
 
 import { estimateText, textOf } from '#formats';
-import { listed, listWithin } from './budget.js';
+import { leftOut as countLeftOut, listed, listWithin } from './budget.js';
 import { bothEnds, errorLines } from './failures.js';
 import { filesIn, type TouchedFile } from './files.js';
 import type { SourceMessage, Thread } from './summarizer.js';
@@ -15,6 +15,7 @@ const INDENT = '    ';
 /** How many characters of each error to try, from the most. */
 const DETAIL = [1200, 600, 300, 160];
 const SHARE_FOR_FILES = 0.3;
+const LEAST_TOKENS_OF_A_FAILURE = 4;
 
 export interface Ledger {
   readonly text: string;
@@ -122,9 +123,15 @@ function itemOf({ call, error, where, times }: Failure, detail: number): string 
 
 /** Shortens every error before it leaves one out. */
 function failuresWithin({ failures, leftOut }: Records, tokens: number): string {
+  const candidates = [...failures.values()];
+  const hopeless = candidates.splice(1, candidates.length - 1 - tokens / LEAST_TOKENS_OF_A_FAILURE);
+  const counts = [
+    ...leftOut.failures,
+    ...(hopeless.length > 0 ? [countLeftOut(hopeless.length)] : []),
+  ];
   let items: string[] = [];
   for (const detail of DETAIL) {
-    items = [...leftOut.failures, ...Array.from(failures.values(), (one) => itemOf(one, detail))];
+    items = candidates.map((one) => itemOf(one, detail)).toSpliced(1, 0, ...counts);
     if (estimateText(listed(FAILURES, items)) <= tokens) break;
   }
   return listWithin(FAILURES, items, tokens);

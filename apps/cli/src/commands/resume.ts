@@ -26,9 +26,7 @@ async function resumeCheckpoint(run: Invocation, name: string, options: Options)
     fileWarnings.map(renderFileWarning).forEach(warn);
   }
 
-  const { branch, head, version } = await (options.branch === undefined
-    ? session.get()
-    : session.branch(options.branch));
+  const { branch, head, version } = await session.branch(options.branch ?? briefing.branch);
   const question = `Move ${plain(branch)} from ${head} to ${briefing.entry}? What it leaves stays in the history.`;
   if (
     !options.yes &&
@@ -44,9 +42,11 @@ async function resumeCheckpoint(run: Invocation, name: string, options: Options)
     branch,
     ifVersion,
   });
+  const { branch: active } = await session.get();
   run.printWith(restored, { briefing, fileWarnings }, [
     `Restored ${plain(branch)} to ${plain(name)}, at ${restored.head}.`,
     ...(restored.before === restored.head ? [] : [undoHint(restored.before, branch)]),
+    ...(branch === active ? [] : [`The active branch is still ${plain(active)}.`]),
   ]);
 }
 
@@ -61,12 +61,14 @@ function renderItem(item: Resume['items'][number]): string[] {
     entries = [],
     formats = [],
     briefing,
+    unmerged,
   } = item;
   const whole = [
     colors.bold(`# Session ${plain(session)}`),
     '',
     `Last active ${shortTime(activeAt)}, with ${plain(branch)} at ${head}. Its whole context:`,
     ...renderMessages({ messages, entries, formats }),
+    ...unmerged.map((other) => `Branch ${plain(other.branch)} has work that is not merged.`),
   ];
   return [
     ...(kind === 'whole' ? whole : renderMarkdown(digestMarkdown(item))),
@@ -111,7 +113,7 @@ export function addResumeCommand(program: Command): void {
   withWriteOptions(program.command('resume'))
     .summary('take work up again')
     .description(
-      "with a name, show that checkpoint's briefing and restore it; without, show recent sessions whole and older ones as digests",
+      "with a name, show that checkpoint's briefing and restore it on its own branch; without, show recent sessions whole and older ones as digests",
     )
     .argument('[checkpoint]')
     .option('-y, --yes', 'restore without asking')

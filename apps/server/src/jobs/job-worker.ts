@@ -38,6 +38,8 @@ interface Running {
 export class JobWorker {
   private readonly running = new Map<string, Running>();
   private readonly limit: LimitFunction;
+  /** They come in crowds, and must not stand in line ahead of work that somebody waits for. */
+  private readonly idleDigests = pLimit(1);
   private readonly self: Worker;
   private stopped = false;
 
@@ -56,7 +58,7 @@ export class JobWorker {
     metrics.gauge(
       'jobs_queued',
       'Jobs that wait for this instance to have room.',
-      () => this.limit.pendingCount,
+      () => this.limit.pendingCount + this.idleDigests.pendingCount,
     );
     this.self = { leaseMs: settings.leaseMs, hasModel: settings.instance.hasModel };
   }
@@ -70,7 +72,7 @@ export class JobWorker {
     const name = `${id} ${key}`;
     if (this.stopped || this.running.has(name)) return;
     const abort = new AbortController();
-    const done = this.limit(() => this.work(key, id, abort))
+    const done = this.workInTurn(key, id, abort)
       .catch((error: unknown) => logFailure(`Job ${id}`, error))
       .finally(() => this.running.delete(name));
     this.running.set(name, { abort, done });
@@ -91,6 +93,17 @@ export class JobWorker {
   /** One job's landing may ask for another. */
   async finished(): Promise<void> {
     for (const { done } of this.running.values()) await done;
+  }
+
+  private async workInTurn(key: string, id: JobId, abort: AbortController): Promise<void> {
+    const work = (): Promise<void> => this.work(key, id, abort);
+    const canWait = await this.limit(async () => {
+      const job = abort.signal.aborted ? undefined : (await this.sessions.peek(key)).jobs.get(id);
+      if (job?.kind === 'digest' && job.automatic) return true;
+      await work();
+      return false;
+    });
+    if (canWait) await this.idleDigests(() => this.limit(work));
   }
 
   /** Goes round again if another merge has overtaken this one, which makes it pending once more. */

@@ -50,9 +50,7 @@ export class JobWriter {
       purpose: job.kind,
       ...(await this.materialOf(session, job)),
       instructions: instructions && (JSON.parse(instructions) as string),
-      maxTokens: this.settings.summaryTokens,
-      aimFor:
-        job.kind === 'compaction' ? job.aimFor : job.kind === 'merge' ? undefined : DIGEST_TOKENS,
+      ...this.budgetOf(job),
       model: this.settings.usesBranchModel ? await this.ownModel(session, job) : undefined,
     };
     const summary = await summarize(this.summarizer, request, run);
@@ -67,6 +65,13 @@ export class JobWriter {
     if (job.kind === 'digest') return newText(written);
     if (job.kind !== 'notes') return newSummary(written, job.kind, session, job.branch);
     return { ...newText(written), notes: bodyOf(await this.notesText(session, job, summary)) };
+  }
+
+  private budgetOf(job: Job): Pick<SummaryRequest, 'maxTokens' | 'aimFor'> {
+    const maxTokens = this.settings.summaryTokens;
+    if (job.kind === 'digest')
+      return { maxTokens: Math.min(maxTokens, 2 * DIGEST_TOKENS), aimFor: DIGEST_TOKENS };
+    return { maxTokens, aimFor: job.kind === 'compaction' ? job.aimFor : undefined };
   }
 
   private materialOf(session: Session, job: Job): Promise<Material> {

@@ -11,11 +11,10 @@ import {
 } from '#domain';
 import { briefingMarkdown } from '#formats';
 import { SessionRepository } from '#repository';
-import { ExtractiveSummarizer, notesOf, summarize, type Purpose, type Summary } from '#summarizer';
+import { notesOf } from '#summarizer';
 import { checkpointView } from '../checkpoints/checkpoints.views.js';
 import { LoadedBodies } from '../engine/bodies.js';
-import { DIGEST_TOKENS } from '../jobs/job-writer.js';
-import { MaterialReader, type Material } from '../jobs/material.js';
+import { Quotes } from './quotes.js';
 
 type Briefing = Answer<'Briefing'>;
 
@@ -27,17 +26,11 @@ type Notes = Partial<
   readonly files?: readonly { readonly path: string; readonly hash?: unknown }[] | null;
 };
 
-/** A read never calls a model: it would be slow, and paid for each time. */
-export function quoteFrom(material: Material, purpose: Purpose): Promise<Summary> {
-  const request = { ...material, purpose, maxTokens: DIGEST_TOKENS };
-  return summarize(new ExtractiveSummarizer(), request, { signal: new AbortController().signal });
-}
-
 @Injectable()
 export class Briefings {
   constructor(
     private readonly sessions: SessionRepository,
-    private readonly reader: MaterialReader,
+    private readonly quotes: Quotes,
   ) {}
 
   async of(session: Session, checkpoint: Checkpoint): Promise<Briefing> {
@@ -68,6 +61,6 @@ export class Briefings {
 
   private async quoted(session: Session, { branch }: Checkpoint, entry: Entry): Promise<Notes> {
     if (entry.path.lastSpeaker === undefined) return {};
-    return notesOf(await quoteFrom(await this.reader.ofContext(session, branch, entry), 'notes'));
+    return notesOf(await this.quotes.of(session, 'notes', branch, entry));
   }
 }

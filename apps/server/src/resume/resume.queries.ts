@@ -5,12 +5,13 @@ import {
   checkpointNamed,
   contextOf,
   durationMs,
-  isOnPath,
+  hasNoNewsSince,
   positionOf,
   Problem,
   revisionOf,
   sumOfTokens,
   tokensOf,
+  unmergedBranches,
   type Branch,
   type Entry,
   type Session,
@@ -19,9 +20,9 @@ import { estimateText } from '#formats';
 import { SessionRepository } from '#repository';
 import { Catalog, recentSessions, type SessionSummary } from '#views';
 import { SessionQuery } from '../engine/bus.js';
-import { MaterialReader } from '../jobs/material.js';
 import { GetContext } from '../messages/context.query.js';
-import { Briefings, quoteFrom } from './briefings.js';
+import { Briefings } from './briefings.js';
+import { Quotes } from './quotes.js';
 import type { ResumeQuery } from './resume.dto.js';
 
 export class GetBriefing extends SessionQuery<string, Answer<'Briefing'>> {}
@@ -45,6 +46,8 @@ export class GetBriefingHandler implements IQueryHandler<GetBriefing> {
   }
 }
 
+const MOST_UNMERGED = 10;
+
 type Item = Answer<'Resume'>['items'][number];
 type Content = Pick<Item, 'kind' | 'tokens'> & Partial<Item>;
 
@@ -60,7 +63,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
   constructor(
     private readonly catalog: Catalog,
     private readonly sessions: SessionRepository,
-    private readonly reader: MaterialReader,
+    private readonly quotes: Quotes,
     private readonly briefings: Briefings,
     private readonly queries: QueryBus,
   ) {}
@@ -112,6 +115,9 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
       ...positionOf(branch),
       activeAt: activity.at,
       closed: activity.closed,
+      unmerged: unmergedBranches(session, branch)
+        .slice(0, MOST_UNMERGED)
+        .map(({ name, move }) => ({ branch: name, head: move.head.id, movedAt: move.stamp.time })),
       ...content,
       ...(briefing && withBriefing <= room
         ? { briefing, tokens: withBriefing }
@@ -128,15 +134,11 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
   /** The stored one if it is up to date, and otherwise quotes of that and of what has happened since. */
   private async digest(session: Session, { name, move: { head } }: Branch): Promise<Content> {
     const job = session.jobs.get(session.digests.written ?? '');
-    const isCurrent =
-      job &&
-      isOnPath(job.target, head) &&
-      job.target.path.shownMessages === head.path.shownMessages;
-    const stored = isCurrent ? job.summary : undefined;
+    const stored = job && hasNoNewsSince(job.target, head) ? job.summary : undefined;
     const [json = '""'] = await this.sessions.texts(session, stored ? [stored.text] : []);
     const { summarizer, text } = stored
       ? { summarizer: stored.summarizer, text: JSON.parse(json) as string }
-      : await quoteFrom(await this.reader.ofDigest(session, name, head), 'digest');
+      : await this.quotes.of(session, 'digest', name, head);
     return { kind: 'digest', tokens: estimateText(text), digest: text, summarizer };
   }
 }

@@ -89,7 +89,9 @@ function checkPairing(messages: readonly NewMessage[]): void {
     const lastSpeaker = messages[at - 1]?.facts.role;
     open = openCallsAfter({ openCalls: open, lastSpeaker }, facts, entryId(at));
   }
-  if (!open.isEmpty()) throw refuse('"messages" ends with a call that has no result');
+  const calls = messages.flatMap(({ facts }) => facts.calls ?? []);
+  const results = messages.flatMap(({ facts }) => facts.results ?? []);
+  if (calls.length > results.length) throw refuse('"messages" has a call with no result');
 }
 
 const headOf = (session: Session, { branch }: CompactionJob): Entry =>

@@ -54,18 +54,28 @@ export function cancelJob(change: Change, id: JobId): Change {
   return emitUnless(job.status === 'cancelled', change, 'JobCancelled', ofJob(job));
 }
 
-function failJobsOf(start: Change, branch: string, errorOf: (job: Job) => JobError): Change {
+function failJobsOf(
+  start: Change,
+  branch: string,
+  errorOf: (job: Job) => JobError,
+  isSpared?: (job: Job) => boolean,
+): Change {
   return branchNamed(start.session, branch).unfinishedJobs.reduce((change, id) => {
     const job = jobWithId(change.session, id);
-    return failJob(change, job, errorOf(job));
+    return isSpared?.(job) ? change : failJob(change, job, errorOf(job));
   }, start);
 }
 
-export function failJobsAfterRewind(change: Change, branch: string): Change {
-  return failJobsOf(change, branch, ({ kind }) => ({
+export function failJobsAfterRewind(
+  change: Change,
+  branch: string,
+  isSpared?: (job: Job) => boolean,
+): Change {
+  const errorOf = ({ kind }: Job): JobError => ({
     code: 'stale_write',
     detail: `${quote(change.actor.id)} rewound branch ${quote(branch)} after the ${kind} was requested. Ask for it again if it still applies.`,
-  }));
+  });
+  return failJobsOf(change, branch, errorOf, isSpared);
 }
 
 export function failJobsAfterArchiving(change: Change, branch: string): Change {

@@ -2,7 +2,8 @@
 
 import { isDue, type IdleRule } from '../activity.js';
 import { emit, emitUnless, type Change } from '../change.js';
-import type { DigestJob } from '../job.js';
+import { hasNoNewsSince } from '../context.js';
+import { needsWorker, type DigestJob } from '../job.js';
 import { LIMITS } from '../limits.js';
 import { policyOf, type Instance } from '../policy.js';
 import { branchNamed, type Session } from '../session.js';
@@ -26,7 +27,8 @@ export function closeSession(start: Change, instance: Instance): Change {
 function hasDigest(session: Session): boolean {
   const job = session.jobs.get(session.digests.requested ?? '');
   return (
-    job?.target === branchNamed(session).move.head &&
+    job !== undefined &&
+    hasNoNewsSince(job.target, branchNamed(session).move.head) &&
     job.status !== 'failed' &&
     job.status !== 'cancelled'
   );
@@ -48,11 +50,13 @@ export function recordDigest(change: Change, job: DigestJob, digest: NewText): C
 
 /** Any instance may try this at any time: the log, not an index, says whether the session is idle. */
 export function applyIdleRule(change: Change, rule: IdleRule, instance: Instance): Change {
-  const { key, details, activity, deletions } = change.session;
+  const { key, details, activity, deletions, jobs } = change.session;
   if (!details || !activity) return change;
   if (!isDue(rule, activity, policyOf(details.policy, instance.defaults), change.now))
     return change;
-  return rule === 'digestAfter'
-    ? requestDigest(change, instance, true)
+  if (rule === 'digestAfter') return requestDigest(change, instance, true);
+  const isAwaited = jobs.some(({ automatic, status }) => !automatic && needsWorker(status));
+  return isAwaited
+    ? change
     : emit(change, 'SessionDeleted', { key, earlier: deletions, expired: true });
 }

@@ -2,6 +2,7 @@ import type { Body } from '../bodies.js';
 import { atDepth } from '../chain.js';
 import { emit, emitUnless, type Change } from '../change.js';
 import { entryBeforeLast } from '../context.js';
+import { cutHoldsAt } from '../cut.js';
 import { entryId } from '../entry.js';
 import type { MessageFacts, Usage } from '../events.js';
 import { writableBranch, type BranchTarget } from '../fences.js';
@@ -103,7 +104,12 @@ function dropLast(start: Change, { name, move: { head } }: Branch, count: number
   }
 
   const rewind = { branch: name, before: head.id, entry: base.id, replaceLast: count };
-  let change = failJobsAfterRewind(emit(start, 'BranchRestored', rewind), name);
+  // A writer that keeps editing its last reply would have the policy pay for one call after another.
+  let change = failJobsAfterRewind(
+    emit(start, 'BranchRestored', rewind),
+    name,
+    (job) => job.kind === 'compaction' && job.automatic && cutHoldsAt(job.through, base),
+  );
   const next = (): { branch: string; parent: string; entry: string } => ({
     branch: name,
     parent: branchNamed(change.session, name).move.head.id,
@@ -113,7 +119,7 @@ function dropLast(start: Change, { name, move: { head } }: Branch, count: number
     change = emit(change, 'StateChanged', { ...next(), mode: 'keep', as: head.id });
   }
   let { compacted } = head.path;
-  while (compacted?.compaction && compacted.compaction.through.depth > base.depth) {
+  while (compacted?.compaction && !cutHoldsAt(compacted.compaction.through, base)) {
     compacted = compacted.parent?.path.compacted;
   }
   if (!compacted || compacted === base.path.compacted) return change;

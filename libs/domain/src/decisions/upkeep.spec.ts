@@ -4,6 +4,7 @@ import { appending, Given, newSummary } from '../../../../test/support/decisions
 import { range, turns } from '../../../../test/support/messages.js';
 import {
   applyIdleRule,
+  branchNamed,
   changeState,
   claimJob,
   closeSession,
@@ -12,6 +13,7 @@ import {
   putSession,
   reportFailure,
   reportSummary,
+  requestCompaction,
   restore,
   withUpkeep,
 } from '../index.js';
@@ -30,6 +32,8 @@ const setPolicy = (policy) => given.when((change) => putSession(change, { policy
 /** One message of just so many tokens. */
 const grow = (tokens, fields) =>
   given.when(withUpkeep(instance, appending(turns(1, { tokens: tokens - 5 }), fields)));
+const version = () => branchNamed(given.session).move.stamp.revision;
+const editLast = (tokens) => grow(tokens, { replaceLast: 1, ifVersion: version() });
 const jobs = () => [...given.session.jobs.values()];
 
 /** Plays the worker for any job that is pending. A model that fails has no `text`. */
@@ -113,6 +117,43 @@ describe('compactAt', () => {
     expect(given.head.path.compacted).toBeUndefined();
   });
 
+  test('goes on while the last reply is edited, and lands', () => {
+    range(8).forEach(() => grow(100));
+    range(15).forEach((at) => editLast(100 + at));
+    work('short');
+    editLast(100);
+    expect(jobs()).toMatchObject([{ status: 'done' }]);
+    expect(given.head.path.tokens).toBeLessThan(300);
+  });
+
+  test('does not call a model that fails at every edit of the last reply', () => {
+    range(8).forEach(() => grow(100));
+    for (const at of range(15)) {
+      work();
+      editLast(100 + at);
+    }
+    expect(jobs()).toHaveLength(1);
+  });
+
+  test.each([
+    ['says what it had seen', true],
+    ['does not', false],
+  ])('is not set off again by the count of a reply that was under way, and %s', (_, says) => {
+    range(8).forEach(() => grow(100));
+    const seen = says ? version() : undefined;
+    work('short');
+    const { tokens } = given.head.path;
+    grow(10, { seen, usage: { inputTokens: 800, outputTokens: 10, body: bodyOf('{}') } });
+    expect(jobs()).toHaveLength(1);
+    expect(given.head.path.tokens).toBe(says ? tokens + 10 : 810);
+  });
+
+  test('leaves the summary its room, even beside a last turn that nearly fills the context', () => {
+    grow(200);
+    grow(730);
+    expect(jobs()).toMatchObject([{ status: 'pending', aimFor: 100 }]);
+  });
+
   test('is not set off by an import', () => {
     range(20).forEach(() => grow(100, { imported: true }));
     expect(jobs()).toEqual([]);
@@ -148,6 +189,15 @@ describe('an idle session', () => {
     expect(after(0.5, 'retainFor')).toEqual(['SessionDeleted']);
     expect(after(100, 'retainFor')).toEqual([]);
   });
+
+  test('is kept while a job that somebody asked for is under way', () => {
+    setPolicy({ retainFor: '1s' });
+    grow(10);
+    given.when((change) => requestCompaction(change, { keepTokens: 0, modelConfigured: true }));
+    expect(after(1, 'retainFor')).toEqual([]);
+    work('short');
+    expect(after(0, 'retainFor')).toEqual(['SessionDeleted']);
+  });
 });
 
 test('closing twice asks for one digest, unless the first has failed', () => {
@@ -157,4 +207,9 @@ test('closing twice asks for one digest, unless the first has failed', () => {
   expect(close()).toEqual([]);
   work();
   expect(close()).toEqual(['SessionClosed', 'DigestRequested']);
+  work('digest');
+  given.when((change) =>
+    changeState(change, {}, { mode: 'patch', body: bodyOf('{}'), tokens: {} }),
+  );
+  expect(close()).toEqual(['SessionClosed', 'CheckpointSaved']);
 });

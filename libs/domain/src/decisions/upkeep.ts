@@ -1,5 +1,6 @@
 // What a session's policy does when a command has made a context larger.
 
+import { isOnPath } from '../chain.js';
 import { emit, type Change, type Decision } from '../change.js';
 import {
   cutKeeping,
@@ -17,8 +18,10 @@ import { branchNamed, detailsOf, type Branch, type Session } from '../session.js
 import { startCompaction } from './compactions.js';
 import { failJob } from './jobs.js';
 
-/** Fewer tokens than this say nothing. */
-const SMALLEST_SUMMARY = 32;
+/** Less room than this under the threshold is none. */
+const LEAST_ROOM = 64;
+/** What a summary leaves out is lost to all later ones, so it gets this share of the threshold anyway. */
+const LEAST_SUMMARY = 0.125;
 /** The model is not called again for less news than this share of the threshold. */
 const LEAST_GROWTH = 0.1;
 
@@ -65,10 +68,19 @@ export function autosave(change: Change, { name: branch, move: { head } }: Branc
 function lastSetback({ jobs }: Session, { lastCompaction = '', move }: Branch): Job | undefined {
   const job = jobs.get(lastCompaction);
   const stands =
-    job &&
-    job.requested.revision > move.epoch &&
-    job.target.path.compacted === move.head.path.compacted;
+    job?.kind === 'compaction' &&
+    job.error?.code !== 'stale_write' &&
+    isOnPath(job.through, move.head) &&
+    job.target.path.compacted?.compaction === move.head.path.compacted?.compaction;
   return stands && (job.status === 'failed' || job.status === 'cancelled') ? job : undefined;
+}
+
+/** Whether enough has changed since a job was asked for to make another worth its call. */
+function hasMovedOn({ target }: Job, head: Entry, threshold: number): boolean {
+  return (
+    Math.abs(tokensAfter(target, head)) >= threshold * LEAST_GROWTH ||
+    target.path.state?.window !== head.path.state?.window
+  );
 }
 
 /** Every call of the model is for messages that it has not been given, so this cannot loop. */
@@ -82,22 +94,25 @@ function compactIfItHelps(
   if (running && !hasEnded(running.status)) return start;
 
   const { head } = branch.move;
+  const landed = start.session.jobs.get(head.path.compacted?.compaction?.job ?? '');
+  if (landed?.automatic && !hasMovedOn(landed, head, threshold)) return start;
+
   const through = cutKeeping(head, usualKeepTokens(head, threshold));
   const least = tokensIfCompacted(head, {
     through,
     kept: standingOrders(head, through),
     messages: [],
   });
-  const aimFor = Math.floor((threshold - least) / 2);
+  const room = threshold - least;
+  const aimFor = Math.floor(Math.max(room / 2, threshold * LEAST_SUMMARY));
   const enough = head.path.compacted ? threshold * LEAST_GROWTH : 0;
   const removable = tokensAfter(floorOf(head), through);
-  const helps = cutsAnything(head, through) && aimFor >= SMALLEST_SUMMARY && removable >= enough;
+  const helps = cutsAnything(head, through) && room >= LEAST_ROOM && removable >= enough;
 
   const setback = lastSetback(start.session, branch);
   if (setback) {
     const wasNeverTried = setback.attempt === 0 && setback.error?.code === 'no_progress';
-    const hasGrown = tokensAfter(setback.target, head) >= threshold * LEAST_GROWTH;
-    if (!helps || !(wasNeverTried || hasGrown)) return start;
+    if (!helps || !(wasNeverTried || hasMovedOn(setback, head, threshold))) return start;
   }
 
   const { change, job } = startCompaction(start, branch, {

@@ -64,6 +64,7 @@ describe.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
     ['a 500', fails(500)],
     ['a 529', fails(529)],
     ['an answer that breaks off', (call) => call.breakOff()],
+    ['an answer that the server aborts', says('I fou', { reason: 'abort' })],
   ])('%s is tried again', async (_, fault) => {
     script(fault, says('Second time.'));
     expect((await write()).prose).toBe('Second time.');
@@ -91,6 +92,9 @@ describe.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
     ['an empty answer', says(' \n'), 'empty'],
     ['nothing but reasoning', says('<think>Hm.</think>'), 'empty'],
     ['an answer that is cut off', says('I fou', { cutOff: true }), 'cut off'],
+    ['a paused answer', says('I fou', { reason: 'pause_turn' }), 'cut off (pause_turn)'],
+    ['an ending of no known kind', says('I fou', { reason: 'model_length' }), 'cut off'],
+    ['reasoning without its opening tag', says('Hm.\n</think>\n'), 'empty'],
   ])('%s fails after one call, and says what to do', async (_, response, advice) => {
     llm.respond = response;
     await expect(write()).rejects.toThrow(advice);

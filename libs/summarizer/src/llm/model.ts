@@ -30,6 +30,12 @@ const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 30_000;
 const LONGEST_RETRY_AFTER_MS = 300_000;
 
+/** As servers spell them. The SDK's own reasons put cut-off answers among the whole ones. */
+const ENDS_WHOLE = /^(?:stop|end_turn|stop_sequence|eos|eos_token|complete|)$/i;
+const ENDS_BY_A_FAULT = /^(?:error|abort|insufficient_system_resource)$/i;
+/** Some servers leave reasoning in the answer, and some have its opening tag in the prompt. */
+const REASONING = /^\s*<think>[^]*?(?:<\/think>|$)|^[^]*?\n<\/think>(?=\n|$)/;
+
 /** One job's calls of one model. Each gives a whole answer that is not empty, or throws. */
 export class Model {
   readonly name: string;
@@ -82,7 +88,12 @@ export class Model {
     const { generateText } = await import('ai');
     // The SDK would print its warnings to standard output, in the middle of `--json`.
     globalThis.AI_SDK_LOG_WARNINGS = false;
-    const { text, finishReason, usage } = await generateText({
+    const {
+      text,
+      finishReason,
+      rawFinishReason = '',
+      usage,
+    } = await generateText({
       ...question,
       model: await this.sdkModel(),
       // Its own retries have one timer for them all.
@@ -97,12 +108,14 @@ export class Model {
     if (wasCutToFit(inputTokens, estimateText(question.system + question.prompt))) {
       throw this.failure(`read only ${inputTokens} tokens`, 'Give it a larger window', TooLong);
     }
-    if (finishReason !== 'stop' && finishReason !== 'other') {
+    if (ENDS_BY_A_FAULT.test(rawFinishReason))
+      throw new Error(`its answer was cut off: ${rawFinishReason}`);
+    if (!ENDS_WHOLE.test(rawFinishReason) || finishReason === 'content-filter') {
       const advice = finishReason === 'length' ? 'Raise ANABRANCH_SUMMARY_TOKENS, or use' : 'Use';
-      throw this.failure(`was cut off (${finishReason})`, `${advice} another model`);
+      const reason = finishReason === 'content-filter' ? finishReason : rawFinishReason;
+      throw this.failure(`was cut off (${excerpt(reason, 40)})`, `${advice} another model`);
     }
-    // Some servers leave a model's reasoning in its answer.
-    const answer = text.replace(/^\s*<think>[^]*?(<\/think>|$)/, '').trim();
+    const answer = text.replace(REASONING, '').trim();
     if (answer === '') throw this.failure('gave an empty answer', 'Use another model');
     return answer;
   }
