@@ -12,7 +12,8 @@ import { user } from '../support/messages.js';
 test.each(readdirSync(inCheckout('test/fixtures')))('a log in %s opens whole', async (format) => {
   const unpacked = (name) =>
     gunzipSync(readFileSync(inCheckout(`test/fixtures/${format}/${name}.gz`)));
-  const deployment = new Deployment();
+  // Their sessions have long been idle, and a digest would add to the log.
+  const deployment = new Deployment({ DIGEST_AFTER: 'off' });
   writeFileSync(join(deployment.folder, 'events.db'), unpacked('events.db'));
   const { api } = await deployment.serve();
 
