@@ -1,3 +1,5 @@
+import { availableParallelism } from 'node:os';
+
 const common = {
   setupFilesAfterEnv: ['<rootDir>/test/support/setup.ts'],
   extensionsToTreatAsEsm: ['.ts'],
@@ -18,6 +20,8 @@ const common = {
 export default {
   // A deadline for a test that hangs. No test measures time.
   testTimeout: 300_000,
+  // Jest would leave a core free, and so run one file at a time on a machine with two.
+  maxWorkers: Math.min(availableParallelism(), 8),
   globalTeardown: '<rootDir>/test/support/say-what-ran.js',
   projects: [
     { ...common, displayName: 'parts', testMatch: ['**/{apps,libs,test/contract}/**/*.spec.ts'] },
