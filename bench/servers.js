@@ -54,13 +54,18 @@ export class Server {
     Object.assign(this, { command, args, env, isReady });
   }
 
-  async start() {
+  /** A node of EventStoreDB that has to drop a part of its log does so at start, and exits. */
+  async start(tries = 3) {
     const env = { PATH: process.env.PATH, ...this.env };
     this.child = spawn(this.command, this.args, { env, stdio: 'ignore' });
     children.add(this.child);
     await once(this.child, 'spawn');
-    await until(`${this.command} is ready`, this.isReady);
-    return this;
+    await until(`${this.command} is ready`, () => this.child.exitCode !== null || this.isReady());
+    if (this.child.exitCode === null) return this;
+    const exit = `${this.command} exited with code ${this.child.exitCode} while starting`;
+    if (tries === 1) throw new Error(exit);
+    console.log(`  (${exit}, and is started again)`);
+    return this.start(tries - 1);
   }
 
   signal(name) {

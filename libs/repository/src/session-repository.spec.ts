@@ -48,9 +48,10 @@ describe('the work done', () => {
   let work;
   let repository;
   beforeEach(() => {
-    work = { appends: 0, recordsRead: 0 };
+    work = { appends: 0, fetches: 0, recordsRead: 0 };
     const counting = intercepted(async (method, call) => {
       const answer = await call();
+      if (method === 'fetch') work.fetches++;
       if (method === 'append') work.appends++;
       else if (Array.isArray(answer)) work.recordsRead += answer.length;
       return answer;
@@ -85,6 +86,12 @@ describe('the work done', () => {
     await repository.execute('s', ADA, (change) => restore(change, 'e5', {}));
     expect(await contents(repository)).toHaveLength(5);
     expect(work.recordsRead).toBe(5);
+  });
+
+  test('verifying fetches bodies by the page, not by the event', async () => {
+    await appendEach(3000);
+    expect(await repository.verify('s')).toMatchObject({ ok: true, revision: 3000 });
+    expect(work.fetches).toBe(4);
   });
 
   test('after a compaction, a context reads nothing of the 50,000 messages before it', async () => {

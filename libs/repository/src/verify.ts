@@ -1,7 +1,7 @@
-import { locateBodies, Problem } from '#domain';
-import type { RecordHead } from '#event-log';
+import { locateBodies, Problem, type BodyRef } from '#domain';
+import { LogError, type RecordHead } from '#event-log';
 import { MissingData } from './chunks.js';
-import { chainHash, NO_HASH, readEnvelope, sha256 } from './envelope.js';
+import { chainHash, NO_HASH, readEnvelope, sha256, type Envelope } from './envelope.js';
 import type { EventReader } from './event-reader.js';
 
 export type Verification =
@@ -10,6 +10,8 @@ export type Verification =
 
 type Finding = { hash: string } | { problem: string };
 
+const BYTES_AT_ONCE = 16 * 1024 * 1024;
+
 /** Reads a stream from the store itself, and checks every hash and every body's digest. */
 export async function verifyStream(
   reader: EventReader,
@@ -17,8 +19,11 @@ export async function verifyStream(
 ): Promise<Verification | undefined> {
   let verdict: Verification | undefined;
   for await (const page of reader.pages(stream, 0)) {
+    const known = await digestsOfPage(reader, stream, page);
     for (const record of page) {
-      const finding = await check(reader, stream, record, verdict).catch((error: unknown) => {
+      const digestsOf = async (event: Envelope): Promise<string[]> =>
+        known?.get(record) ?? digestsAt(reader, stream, refsIn(event));
+      const finding = await check(reader, record, verdict, digestsOf).catch((error: unknown) => {
         if (error instanceof MissingData) return { problem: 'some of its bytes are missing' };
         if (error instanceof Problem) return { problem: 'it cannot be read' };
         throw error;
@@ -34,12 +39,58 @@ export async function verifyStream(
   return verdict;
 }
 
+function refsIn(event: Envelope): BodyRef[] {
+  const locate = locateBodies(event);
+  return (event.bodies ?? []).map((_, index) => locate(index));
+}
+
+async function digestsAt(
+  reader: EventReader,
+  stream: string,
+  refs: readonly BodyRef[],
+): Promise<string[]> {
+  const batches: BodyRef[][] = [];
+  let bytes = Infinity;
+  for (const ref of refs) {
+    bytes += ref.bytes;
+    if (bytes > BYTES_AT_ONCE) {
+      batches.push([]);
+      bytes = ref.bytes;
+    }
+    batches.at(-1)?.push(ref);
+  }
+  const digests: string[] = [];
+  for (const batch of batches)
+    for (const body of await reader.bodies(stream, batch)) digests.push(sha256(body));
+  return digests;
+}
+
+/** Saves a round trip for each event. Of a damaged page it gives nothing: only reading each event tells which. */
+async function digestsOfPage(
+  reader: EventReader,
+  stream: string,
+  page: readonly RecordHead[],
+): Promise<Map<RecordHead, string[]> | undefined> {
+  try {
+    const refs = new Map<RecordHead, BodyRef[]>();
+    for (const record of page) refs.set(record, refsIn((await reader.decode(record)).event));
+    const digests = await digestsAt(reader, stream, [...refs.values()].flat());
+    let end = 0;
+    return new Map(
+      Array.from(refs, ([record, { length }]) => [record, digests.slice(end, (end += length))]),
+    );
+  } catch (error) {
+    if (error instanceof LogError) throw error;
+    return undefined;
+  }
+}
+
 /** Nothing after a fault is looked at, except a deletion, which leaves the fault behind it. */
 async function check(
   reader: EventReader,
-  stream: string,
   record: RecordHead,
   before: Verification | undefined,
+  digestsOf: (event: Envelope) => Promise<string[]>,
 ): Promise<Finding | undefined> {
   const afterFault = before?.ok === false;
   const read = reader.envelopeText(record);
@@ -57,13 +108,8 @@ async function check(
   if (frame.previous !== undefined && event.type !== 'SessionDeleted') {
     return { problem: 'it restarts the chain without being a deletion' };
   }
-  const digests = event.bodies ?? [];
-  const locate = locateBodies(event);
-  const bodies = await reader.bodies(
-    stream,
-    digests.map((_, index) => locate(index)),
-  );
-  const changed = bodies.findIndex((body, index) => sha256(body) !== digests[index]?.sha256);
+  const digests = await digestsOf(event);
+  const changed = (event.bodies ?? []).findIndex((body, index) => body.sha256 !== digests[index]);
   return changed === -1
     ? { hash: frame.hash }
     : { problem: `its body ${changed} does not match its digest` };
