@@ -19,6 +19,9 @@ export interface MergePlan {
   readonly leftOut: readonly Entry[];
 }
 
+const holds = (target: Entry, entry: Entry): boolean =>
+  target.path.covered.has(entry.id) || isOnPath(entry, target);
+
 /** Those in use whose last message `target` lacks, the one that moved last first. */
 export function unmergedBranches(
   { branches }: Session,
@@ -28,9 +31,7 @@ export function unmergedBranches(
     const before = newestWhere(head, ({ path }) => path.shownMessages < head.path.shownMessages);
     const last = before && atDepth(head, before.depth + 1);
     if (archived || !last) return false;
-    const held = (entry: Entry): boolean =>
-      isOnPath(entry, target) || target.path.covered.has(entry.id);
-    return !held(last) && !held(originalOf(last));
+    return !holds(target, last) && !holds(target, originalOf(last));
   };
   return [...branches.values()]
     .filter(isAhead)
@@ -74,8 +75,7 @@ function newTo(
 ): Entry[] {
   const taken: Entry[] = [];
   const takenIds = new Set<EntryId>();
-  const isKnown = (entry: Entry): boolean =>
-    takenIds.has(entry.id) || target.path.covered.has(entry.id) || isOnPath(entry, target);
+  const isKnown = (entry: Entry): boolean => takenIds.has(entry.id) || holds(target, entry);
 
   for (const source of sources) {
     const pending = entriesBetween(commonAncestor(source, target), source)

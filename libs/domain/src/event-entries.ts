@@ -4,7 +4,7 @@ import { locateBodies } from './bodies.js';
 import { newEntry, type Compaction, type Entry, type StateVersion } from './entry.js';
 import type { EventOf, Stamp } from './events.js';
 import { required } from './problem.js';
-import { entryWithId, jobWithId, type Session } from './session.js';
+import { entryWithId, jobThatCompacted, jobWithId, type Session } from './session.js';
 
 export function appendedEntries(
   session: Session,
@@ -15,7 +15,7 @@ export function appendedEntries(
   const body = locateBodies(event);
   let head = entryWithId(session, event.data.parent);
   // A reply that was under way while a compaction landed was counted with the context before it.
-  const compaction = session.jobs.get(head.path.compacted?.compaction?.job ?? '');
+  const compaction = jobThatCompacted(session, head);
   const isOutdated = seen !== undefined && compaction && seen < compaction.updated.revision;
 
   return event.data.messages.map((recorded) => {

@@ -131,6 +131,10 @@ export function jobWithId(session: Session, id: JobId): Job {
   throw new Problem('job_not_found', `There is no job ${quote(id)}. List the session's jobs.`);
 }
 
+/** The job that wrote the latest compaction on a path. */
+export const jobThatCompacted = ({ jobs }: Session, { path }: Entry): Job | undefined =>
+  jobs.get(path.compacted?.compaction?.job ?? '');
+
 export function entryWithId(session: Session, id: EntryId): Entry {
   detailsOf(session);
   const entry = looksLikeEntryId(id) ? session.entries.get(Number(id.slice(1))) : undefined;

@@ -14,7 +14,7 @@ import { tokensIfCompacted, type Entry } from '../entry.js';
 import { hasEnded, type Job } from '../job.js';
 import { AUTOSAVE, isName } from '../names.js';
 import { policyOf, type Instance } from '../policy.js';
-import { branchNamed, detailsOf, type Branch, type Session } from '../session.js';
+import { branchNamed, detailsOf, jobThatCompacted, type Branch, type Session } from '../session.js';
 import { startCompaction } from './compactions.js';
 import { failJob } from './jobs.js';
 
@@ -94,7 +94,7 @@ function compactIfItHelps(
   if (running && !hasEnded(running.status)) return start;
 
   const { head } = branch.move;
-  const landed = start.session.jobs.get(head.path.compacted?.compaction?.job ?? '');
+  const landed = jobThatCompacted(start.session, head);
   if (landed?.automatic && !hasMovedOn(landed, head, threshold)) return start;
 
   const through = cutKeeping(head, usualKeepTokens(head, threshold));
