@@ -99,6 +99,7 @@ describe('against a server', () => {
       expect(output).toContain('\\u001b]0;owned\\u0007\\u202e');
       expect(output).not.toContain('\u001b');
     }
+    expect(await cli.succeed('graph', { variables: { CI: 'true' } })).not.toContain('\u001b');
     expect(await cli.succeed('graph', { variables: { FORCE_COLOR: '1' } })).toContain('\u001b[');
   });
 

@@ -1,10 +1,12 @@
+import { isatty } from 'node:tty';
 import picocolors from 'picocolors';
 
 const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
 
-// The library's own test also turns colour on wherever CI is set, pipes included.
+// The library's own test also turns colour on wherever CI is set, pipes included. It takes over
+// when given `undefined`, which is what a pipe's `isTTY` is, whatever the types say.
 export const colors = picocolors.createColors(
-  !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : process.stdout.isTTY && TERM !== 'dumb'),
+  !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : isatty(1) && TERM !== 'dumb'),
 );
 
 /** Control characters, which a terminal would obey, and the marks that reorder text. */
