@@ -1,5 +1,5 @@
 import { appendMessages, branchNamed, decide, emptySession } from '#domain';
-import { factsOf } from '#formats';
+import { readMessage } from '#formats';
 import { bodyOf } from '#repository';
 import { assistant, user } from './messages.js';
 
@@ -7,7 +7,7 @@ export const ADA = { actor: { id: 'ada', verified: false } };
 export const NOON = Date.parse('2026-03-01T12:00:00Z');
 
 export const newMessage = (message, id, format = 'openai-chat') => ({
-  facts: factsOf(format, message, 'message'),
+  facts: readMessage(format, message, 'message').facts,
   body: bodyOf(JSON.stringify(message)),
   id,
 });

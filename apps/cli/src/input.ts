@@ -8,6 +8,9 @@ const REASONS = new Map([
   ['ENOENT', 'there is no such file'],
   ['EISDIR', 'it is a folder'],
   ['EACCES', 'you may not use it'],
+  ['EEXIST', 'it exists already'],
+  ['ENOTDIR', 'a part of its path is not a folder'],
+  ['ENOSPC', 'the disk is full'],
 ]);
 
 export function fileError(verb: string, path: string, error: unknown): Error {
@@ -16,7 +19,7 @@ export function fileError(verb: string, path: string, error: unknown): Error {
 }
 
 /** A file, or standard input for `-`. It stops reading at the size that a request may have. */
-export async function readInput(path: string): Promise<Buffer> {
+async function readInput(path: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   try {

@@ -2,7 +2,8 @@ import type { Job, Session } from '#client';
 import { exitCodeOf } from './failure.js';
 import { warn, type Invocation } from './invocation.js';
 import { renderJob } from './render/jobs.js';
-import { colors, plain } from './render/text.js';
+import { plain } from './render/text.js';
+import { StatusLine } from './status-line.js';
 
 const WHAT: Record<Job['kind'], string> = {
   merge: 'the summary',
@@ -11,37 +12,22 @@ const WHAT: Record<Job['kind'], string> = {
   digest: 'the digest',
 };
 
-/** A job that is this quick needs no word. */
-const QUIET_MS = 500;
-const CLEAR_LINE = '\r\x1b[K';
-
 function stageOf({ id, kind, status, attempts, progress }: Job): string {
   if (status === 'pending') return `Job ${id} is waiting for a worker`;
   const read = progress === null ? '' : `, ${Math.round(progress * 100)}% read`;
   return `Writing ${WHAT[kind]} (job ${id}${attempts > 1 ? `, attempt ${attempts}` : ''}${read})`;
 }
 
-/** On a terminal, one line that changes. Otherwise a line for each stage, unless the output is JSON. */
 export async function waitFor(
   run: Invocation,
   session: Session,
   started: Job | string,
 ): Promise<Job> {
-  const began = Date.now();
-  const { isTTY } = process.stderr;
-  let shown = '';
-  const onProgress = (job: Job): void => {
-    const [stage, ms] = [stageOf(job), Date.now() - began];
-    if (ms < QUIET_MS) return;
-    if (isTTY)
-      process.stderr.write(CLEAR_LINE + colors.dim(`${stage}… ${Math.round(ms / 1000)} s`));
-    else if (stage !== shown && !run.settings.json) process.stderr.write(`${stage}…\n`);
-    shown = stage;
-  };
+  const status = new StatusLine(run.settings.json ?? false);
   try {
-    return await session.settled(started, { onProgress });
+    return await session.settled(started, { onProgress: (job) => status.show(stageOf(job)) });
   } finally {
-    if (isTTY && shown !== '') process.stderr.write(CLEAR_LINE);
+    status.clear();
   }
 }
 

@@ -9,6 +9,7 @@ import { Stores } from './engine/stores.js';
 import { refusalOfForeignCaller } from './http/hosts.js';
 import { sendProblem } from './http/problems.js';
 import { requestIdOf, trackRequest } from './http/request-log.js';
+import { streamImports } from './http/upload.js';
 import { logger, nestLogger } from './logger.js';
 import type { Settings } from './settings/settings.js';
 
@@ -57,6 +58,7 @@ export async function createApp(settings: Settings): Promise<NestFastifyApplicat
   // Bodies stay bytes on the way in and out, so that messages keep their exact text.
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
+  streamImports(fastify);
   fastify.setReplySerializer(serialize as unknown as () => string);
 
   const module = AppModule.on(settings, await Stores.open(settings));

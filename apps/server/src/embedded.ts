@@ -17,15 +17,19 @@ export async function startEmbedded(given: GivenSettings): Promise<Embedded> {
   await app.init();
   return {
     async fetch(url, { method, headers, body }) {
-      const isLive = new Headers(headers).get('accept') === 'text/event-stream';
+      // Files and live events are passed on as they come.
+      const isStream = new Headers(headers).has('accept');
       const answer = await app.inject({
         url,
         method: method as 'GET',
         headers: headers as Record<string, string>,
-        payload: (body ?? undefined) as string | Buffer | undefined,
-        payloadAsStream: isLive,
+        payload:
+          body instanceof ReadableStream
+            ? Readable.fromWeb(body)
+            : ((body ?? undefined) as string | Buffer | undefined),
+        payloadAsStream: isStream,
       });
-      const content = isLive ? Readable.toWeb(answer.stream()) : answer.rawPayload;
+      const content = isStream ? Readable.toWeb(answer.stream()) : answer.rawPayload;
       return new Response(content, { status: answer.statusCode });
     },
     finishJobs: () => app.get(JobWorker).finished(),

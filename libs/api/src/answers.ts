@@ -122,6 +122,9 @@ const entry = z.object({
   role: z.string().nullable(),
   tokens: count.describe('The size of the context that ends here.'),
   messages: z.array(asSent).optional().describe('Of a merge or a compaction: all its messages.'),
+  resumes: entryId
+    .optional()
+    .describe("On a line of a tool's log: the earlier entry that the conversation goes on from."),
   through: entryId.optional().describe('Of a compaction: the last entry that it stands for.'),
   state: z.object({ mode: z.enum(['patch', 'replace']), value: asSent }).optional(),
   job: z.string().optional().describe('The job that wrote it.'),
@@ -320,10 +323,16 @@ export const answers = {
     tokens: count,
     openToolCalls: z.array(openCall),
     keep: count.optional().describe('With `since`: how many of the earlier messages still stand.'),
+    system: asSent.optional().describe('With `for=anthropic`, if there is a system prompt.'),
+    tools: asSent.optional().describe('With `for`, if there are any.'),
     messages: z.array(asSent),
-    entries: strings.describe(parallel),
+    entries: strings.describe(
+      `${parallel} With \`for\`: the first that it was made from, or e0 for the state.`,
+    ),
     formats: strings.describe(parallel),
-    repairs: z.array(z.unknown()).describe('Empty: this is the history as it is stored.'),
+    repairs: z
+      .array(z.object({ kind: z.string(), entry: entryId.nullable(), detail: z.string() }))
+      .describe('What `for` and `maxTokens` changed. Without them, nothing.'),
   }),
   Entry: entry,
   EntryPage: page(entry),
@@ -360,11 +369,18 @@ export const answers = {
     ...written,
     format: z.string(),
     report: z.object({
-      messages: count.describe('In the file.'),
+      messages: count.describe('In the file. Of a log, all its records.'),
       added: count.describe('Those that the branch did not hold yet.'),
       forked: z.boolean().describe('The file parts ways with the branch, and went to a new one.'),
       stateChanged: z.boolean(),
       ignoredFields: strings,
+      bookkeeping: z
+        .record(z.string(), count)
+        .describe('How many of the added lines are stored but are no messages, by their type.'),
+      notes: z
+        .array(z.object({ line: count, lastLine: count, kind: z.string(), detail: z.string() }))
+        .describe('What was skipped, bridged, rewound or compacted, by line from 1.'),
+      moreNotes: count.describe('How many lines have a note beyond those 1,000.'),
     }),
   }),
 };

@@ -7,6 +7,7 @@ import type {
   CheckpointOptions,
   CompactOptions,
   Context,
+  ContextOptions,
   ForkOptions,
   Job,
   MergeOptions,
@@ -42,8 +43,8 @@ export class Branch {
     return { head, version, epoch };
   }
 
-  async context<Message = unknown>(): Promise<Context<Message>> {
-    const context = await this.session.context<Message>({ ref: this.name });
+  async context<Message = unknown>(options: ContextOptions = {}): Promise<Context<Message>> {
+    const context = await this.session.context<Message>({ ...options, ref: this.name });
     const { head, version, epoch } = context;
     // A name that is no branch any more gives no position, and the old fence stays.
     if (version !== null && epoch !== null)

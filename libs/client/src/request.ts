@@ -63,7 +63,11 @@ export function initOf(
     headers['idempotency-key'] = headerValue('An idempotency key', idempotencyKey);
   }
   if (!body) return { method, headers };
-  const isFile = body instanceof Uint8Array;
+  const isFile = body instanceof Uint8Array || typeof body === 'function';
   headers['content-type'] = isFile ? 'application/octet-stream' : 'application/json';
-  return { method, headers, body: isFile ? body : piecesOf(body).join('') };
+  if (!isFile) return { method, headers, body: piecesOf(body).join('') };
+  if (body instanceof Uint8Array) return { method, headers, body };
+  const stream = ReadableStream.from((body as () => AsyncIterable<Uint8Array>)());
+  // To be able to follow a redirect, fetch would keep a copy of the whole file.
+  return { method, headers, body: stream, duplex: 'half', redirect: 'error', window: null };
 }

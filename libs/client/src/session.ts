@@ -12,13 +12,16 @@ import type {
   CheckpointOptions,
   CompactOptions,
   Context,
+  ContextOptions,
   Diff,
   Entry,
+  ExportOptions,
   Fences,
   FollowOptions,
   ForkOptions,
   Format,
   Graph,
+  ImportFile,
   Job,
   LogEvent,
   LogFilter,
@@ -35,6 +38,7 @@ import type {
 } from './types.js';
 
 const LONG_POLL_SECONDS = 20;
+const IMPORT_MS = 30 * 60 * 1000;
 
 /** One method for each route of a session. It holds no state, and fences only when told to. */
 export class Session {
@@ -81,7 +85,7 @@ export class Session {
   }
 
   context<Message = unknown>(
-    query: { ref?: string; since?: number } = {},
+    query: ContextOptions & { ref?: string; since?: number } = {},
   ): Promise<Context<Message>> {
     return this.read(['context'], query);
   }
@@ -228,7 +232,7 @@ export class Session {
   }
 
   import(
-    file: Uint8Array,
+    file: ImportFile,
     options: Write & Target & { format?: Format; run?: number } = {},
   ): Promise<Answer<'Imported'>> {
     const { idempotencyKey, ...query } = options;
@@ -237,15 +241,19 @@ export class Session {
       path: this.path(['import']),
       query,
       body: file,
+      waitMs: IMPORT_MS,
       idempotencyKey,
     });
   }
 
-  /** The text of a JSON file. */
-  export(
-    query: { ref?: string; format?: Format; as?: 'messages' | 'request'; full?: boolean } = {},
-  ): Promise<string> {
+  /** The text of a file. */
+  export(query: ExportOptions = {}): Promise<string> {
     return this.transport.text({ method: 'GET', path: this.path(['export']), query });
+  }
+
+  /** The very bytes of a file of any size. */
+  exportBytes(query: ExportOptions = {}): Promise<AsyncIterable<Uint8Array>> {
+    return this.transport.bytes({ method: 'GET', path: this.path(['export']), query });
   }
 
   private path(rest: readonly string[]): string[] {

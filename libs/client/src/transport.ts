@@ -76,6 +76,18 @@ export class Transport {
     return this.send({ ...call, idempotencyKey }, (response) => response.text());
   }
 
+  async bytes(call: Call): Promise<AsyncIterable<Uint8Array>> {
+    const { body } = await this.send({ ...call, accept: '*/*' }, (response) => response);
+    const [base] = this.bases;
+    return (async function* () {
+      try {
+        if (body) yield* body as AsyncIterable<Uint8Array>;
+      } catch {
+        throw new AnabranchError('unavailable', `The answer from ${base} broke off. Try again.`);
+      }
+    })();
+  }
+
   /** Server-sent events. Once a stream has been opened, it is opened again for as long as it takes. */
   async *follow(next: () => Call, signal?: AbortSignal): AsyncGenerator<object> {
     for (let opened = false; !signal?.aborted;) {
@@ -101,12 +113,13 @@ export class Transport {
   ): Promise<Result> {
     const { retries = 6, actor } = this.options;
     const { idempotencyKey, waitMs = 0 } = call;
-    const request = { path: pathOf(call), init: initOf(call, actor), waitMs, signal };
+    const path = pathOf(call);
     let mayHaveWritten = false;
 
     for (let round = 0; ; round++) {
       if (round > 0) await pause(round - 1);
       for (const [at, base] of [...this.bases].entries()) {
+        const request = { path, init: initOf(call, actor), waitMs, signal };
         const result = await this.tryOnce(base, request, read);
         if (!(result instanceof Failure)) return result;
         if (!result.retry || signal?.aborted) throw result.error;

@@ -1,6 +1,25 @@
 import type { Answer } from '#api';
 
-export type Format = 'openai-chat' | 'anthropic' | 'opaque';
+export type Provider = 'openai-chat' | 'anthropic';
+export type Format = Provider | 'openai-responses' | 'claude-code' | 'pi' | 'codex' | 'opaque';
+
+/** Its bytes, or a function that reads them from the start, for each try. */
+export type ImportFile = Uint8Array | (() => AsyncIterable<Uint8Array>);
+
+export interface ContextOptions {
+  /** A copy in the shape of this API, repaired so that it is accepted. */
+  readonly for?: Provider;
+  /** Drop the oldest turns until about this many tokens are left. */
+  readonly maxTokens?: number;
+}
+
+export interface ExportOptions {
+  readonly ref?: string;
+  readonly format?: Format | 'markdown';
+  readonly as?: 'messages' | 'request' | 'lines';
+  /** What Anabranch has compacted, in place of its summary. */
+  readonly full?: boolean;
+}
 
 export interface Page<Item> {
   readonly items: Item[];
@@ -18,6 +37,7 @@ export type Entry = Answer<'Entry'>;
 export type Graph = Answer<'Graph'>;
 export type Diff = Answer<'Diff'>;
 export type Job = Answer<'Job'>;
+export type Imported = Answer<'Imported'>;
 export type LogEvent = Answer<'Event'>;
 export type Projections = Answer<'Projections'>;
 

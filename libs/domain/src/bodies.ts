@@ -15,6 +15,11 @@ export interface BodyRef {
   readonly check: number;
 }
 
+const checkOf = (sha256: string): number => parseInt(sha256.slice(0, 7), 16);
+
+export const isBodyOf = (ref: BodyRef, { bytes, sha256 }: BodyDigest): boolean =>
+  ref.bytes === bytes && ref.check === checkOf(sha256);
+
 /** An event's bodies are stored end to end, in order. */
 export function locateBodies({ revision, bodies = [] }: SessionEvent): (at: BodyIndex) => BodyRef {
   let end = 0;
@@ -22,7 +27,7 @@ export function locateBodies({ revision, bodies = [] }: SessionEvent): (at: Body
     revision,
     offset: (end += bytes) - bytes,
     bytes,
-    check: parseInt(sha256.slice(0, 7), 16),
+    check: checkOf(sha256),
   }));
   return (index) => required(refs[index], 'body');
 }

@@ -1,12 +1,6 @@
 import { isOnPath, newestWhere } from './chain.js';
-import {
-  commonAncestor,
-  entriesBetween,
-  isShown,
-  ordersIn,
-  type Entry,
-  type Message,
-} from './entry.js';
+import { conversationBetween, isInConversation, lastShared } from './conversation.js';
+import { entriesBetween, isShown, ordersIn, type Entry, type Message } from './entry.js';
 import { Problem, quote } from './problem.js';
 import type { Resolved } from './refs.js';
 import { moveAt } from './session.js';
@@ -35,11 +29,11 @@ export function compactedMessages({ path: { compacted: entry } }: Entry): Placed
 }
 
 export const shownBetween = (base: Entry | undefined, head: Entry): PlacedMessage[] =>
-  messagesOf(entriesBetween(base, head)).filter(({ message }) => isShown(message));
+  messagesOf(conversationBetween(base, head)).filter(({ message }) => isShown(message));
 
 /** Whether the path to `head` has just the messages of the path to `earlier`. */
 export const hasNoNewsSince = (earlier: Entry, head: Entry): boolean =>
-  earlier.path.shownMessages === head.path.shownMessages && isOnPath(earlier, head);
+  earlier.path.shownMessages === head.path.shownMessages && isInConversation(earlier, head);
 
 /** The context at `head`, as far as `end`. */
 export function contextOf(head: Entry, end = head): PlacedMessage[] {
@@ -73,7 +67,7 @@ export function contextWindow({ ref, entry, at }: Resolved, since?: number): Con
     if (move?.stamp.revision === since) held = move.head;
   }
   const startsAlike = held?.path.compacted === entry.path.compacted;
-  const base = held && startsAlike ? commonAncestor(held, entry) : undefined;
+  const base = held && startsAlike ? lastShared(held, entry) : undefined;
   return {
     keep: base ? contextLength(base) : 0,
     messages: base ? shownBetween(base, entry) : contextOf(entry),

@@ -1,12 +1,11 @@
-import { atDepth, isOnPath, newestWhere } from './chain.js';
 import {
-  commonAncestor,
-  entriesBetween,
-  isShown,
-  originalOf,
-  withAllCovered,
-  type Entry,
-} from './entry.js';
+  conversationBetween,
+  entryAfter,
+  isInConversation,
+  lastShared,
+  newestInConversation,
+} from './conversation.js';
+import { isShown, originalOf, withAllCovered, type Entry } from './entry.js';
 import type { EntryId } from './events.js';
 import { exchangesIn } from './exchanges.js';
 import { CALLER, type MergeJob } from './job.js';
@@ -20,7 +19,11 @@ export interface MergePlan {
 }
 
 const holds = (target: Entry, entry: Entry): boolean =>
-  target.path.covered.has(entry.id) || isOnPath(entry, target);
+  target.path.covered.has(entry.id) || isInConversation(entry, target);
+
+/** A log's bookkeeping, and its compactions, mean something only where they stand. */
+const travels = ({ messages: [first] }: Entry): boolean =>
+  first !== undefined && (isShown(first) || !first.line);
 
 /** Those in use whose last message `target` lacks, the one that moved last first. */
 export function unmergedBranches(
@@ -28,8 +31,11 @@ export function unmergedBranches(
   { move: { head: target } }: Branch,
 ): Branch[] {
   const isAhead = ({ archived, move: { head } }: Branch): boolean => {
-    const before = newestWhere(head, ({ path }) => path.shownMessages < head.path.shownMessages);
-    const last = before && atDepth(head, before.depth + 1);
+    const before = newestInConversation(
+      head,
+      ({ path }) => path.shownMessages < head.path.shownMessages,
+    );
+    const last = before && entryAfter(before, head);
     if (archived || !last) return false;
     return !holds(target, last) && !holds(target, originalOf(last));
   };
@@ -78,8 +84,8 @@ function newTo(
   const isKnown = (entry: Entry): boolean => takenIds.has(entry.id) || holds(target, entry);
 
   for (const source of sources) {
-    const pending = entriesBetween(commonAncestor(source, target), source)
-      .filter(({ messages }) => messages.length > 0)
+    const pending = conversationBetween(lastShared(source, target), source)
+      .filter(travels)
       .map(originalOf)
       .reverse();
     for (let entry = pending.pop(); entry; entry = pending.pop()) {

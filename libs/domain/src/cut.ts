@@ -1,8 +1,16 @@
 // Where a compaction divides a path into what is summarised and what is kept.
 
-import { atDepth, newestWhere, walkBack } from './chain.js';
+import { atDepth } from './chain.js';
 import { compactedThrough } from './context.js';
-import { entriesBetween, ordersIn, type Entry, type Message } from './entry.js';
+import {
+  conversationBetween,
+  entryAfter,
+  entryBefore,
+  isInConversation,
+  newestInConversation,
+  walkConversation,
+} from './conversation.js';
+import { ordersIn, type Entry, type Message } from './entry.js';
 import { required } from './problem.js';
 import { continuesTurn } from './tool-calls.js';
 
@@ -30,36 +38,45 @@ export function cutKeeping(head: Entry, keepTokens: number): Entry {
   let latest = head;
   if (keepTokens > 0) {
     latest = floor;
-    for (const entry of walkBack(head, floor)) {
+    for (const entry of walkConversation(head, floor)) {
       if (!entry.messages.some(isTurn)) continue;
-      latest = required(entry.parent, 'parent');
+      latest = required(entryBefore(entry), 'parent');
       break;
     }
   }
-  const tooEarly = newestWhere(latest, (entry) => tokensAfter(entry, head) > keepTokens);
-  const depth = Math.min(latest.depth, (tooEarly?.depth ?? -1) + 1);
-  return cutAtOrBefore(head, required(atDepth(latest, depth), 'entry'));
+  const tooEarly = newestInConversation(latest, (entry) => tokensAfter(entry, head) > keepTokens);
+  return cutAtOrBefore(head, tooEarly ? (entryAfter(tooEarly, latest) ?? latest) : floor);
 }
 
 /** Moves a cut back until no call is on one side of it with its result, present or to come, on the other. */
 export function cutAtOrBefore(head: Entry, wanted: Entry): Entry {
   const floor = floorOf(head);
   let nextTurn: Message | undefined;
-  for (const entry of walkBack(head, floor)) {
-    const { openCalls, lastSpeaker } = entry.path;
+  for (const entry of walkConversation(head, floor)) {
+    const { openCalls, lastSpeaker, turn } = entry.path;
     const splits = nextTurn
       ? nextTurn.results !== undefined || continuesTurn(nextTurn, lastSpeaker)
-      : !openCalls.isEmpty();
+      : !openCalls.isEmpty() || (lastSpeaker === 'assistant' && endsInReasoning(entry, turn));
     if (entry.depth <= wanted.depth && !splits) return entry;
     nextTurn = entry.messages.find(isTurn) ?? nextTurn;
   }
   return floor;
 }
 
+function endsInReasoning(head: Entry, turn: Entry | undefined): boolean {
+  for (const { messages } of walkConversation(head, turn?.parent)) {
+    const last = messages.findLast(isTurn);
+    if (last) return last.leads === true;
+  }
+  return false;
+}
+
 /** Whether a cut still parts no call from its result, whatever is appended in place of all after `base`. */
 export function cutHoldsAt(through: Entry, base: Entry): boolean {
   const { openCalls } = through.path;
-  return through.depth <= base.depth && (openCalls.isEmpty() || openCalls !== base.path.openCalls);
+  return (
+    isInConversation(through, base) && (openCalls.isEmpty() || openCalls !== base.path.openCalls)
+  );
 }
 
 /** The entries of the system messages that the context starts with. */
@@ -67,10 +84,10 @@ export function standingOrders(head: Entry, through: Entry): Entry[] {
   const { compacted } = head.path;
   const start = compacted?.compaction
     ? [...compacted.compaction.kept, compacted]
-    : entriesBetween(
+    : conversationBetween(
         undefined,
         required(
-          newestWhere(through, ({ path }) => !path.lastSpeaker),
+          newestInConversation(through, ({ path }) => !path.lastSpeaker),
           'root',
         ),
       );

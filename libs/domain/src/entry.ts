@@ -1,7 +1,7 @@
 import { Set } from 'immutable';
 import type { BodyRef } from './bodies.js';
 import { isOnPath, linkTo, newestWhere, walkBack, type Link } from './chain.js';
-import type { EntryId, JobId, MessageFacts, Role, Stamp, Usage } from './events.js';
+import type { EntryId, JobId, MessageFacts, Role, Stamp, Told, Usage } from './events.js';
 import { required } from './problem.js';
 import { NO_OPEN_CALLS, openCallsAfter, type OpenCalls } from './tool-calls.js';
 
@@ -11,6 +11,8 @@ export interface Message extends MessageFacts {
   /** The caller's own id for it. */
   readonly id?: string;
   readonly meta?: BodyRef;
+  /** On a line of a file: the bytes around it, where they are not the usual. */
+  readonly layout?: { readonly before?: BodyRef; readonly after?: BodyRef };
 }
 
 /** A state is a whole one, or a merge patch on the `previous` one. */
@@ -24,9 +26,23 @@ export interface StateVersion {
   readonly window: number;
   /** It began as the fields of an imported request body. */
   readonly imported: boolean;
+  /** The revision that last named `system` or `tools`. */
+  readonly prompted: number | undefined;
+  /** Set when lines of a log made it, out of the `base` that a caller had set. */
+  readonly lines?: { readonly told: Told; readonly base: StateVersion | undefined };
 }
 
-/** What holds for the whole path up to an entry, kept so that no command has to walk a path. */
+/** A line that takes the conversation back `to` an earlier entry. Its `parent` is the one before that. */
+export interface Resumption extends Link<Resumption> {
+  /** The depth of the line. */
+  readonly at: number;
+  readonly to: Entry;
+}
+
+/**
+ * What holds for the whole path up to an entry, kept so that no command has to walk a path.
+ * All but `storedMessages` leave out what a tool has rewound.
+ */
 export interface PathFacts {
   readonly storedMessages: number;
   /** These two count all messages, also those that a compaction has taken out of the context. */
@@ -42,11 +58,17 @@ export interface PathFacts {
   readonly state: StateVersion | undefined;
   /** The original entries that merges have brought to this path, at any remove. */
   readonly covered: Set<EntryId>;
+  readonly resumption: Resumption | undefined;
+  /** The prompt, or the start of the reply, that came last. */
+  readonly turn: Entry | undefined;
+  /** A log has had a message that is not a sub-agent's. */
+  readonly hasMainLine: boolean;
 }
 
 /** What stands in a context in place of the path up to `through`. */
 export interface Compaction {
-  readonly job: JobId;
+  /** Absent when a tool did it, and a line of its log says so. */
+  readonly job: JobId | undefined;
   readonly through: Entry;
   /** Those whose system messages come first. */
   readonly kept: readonly Entry[];
@@ -70,6 +92,8 @@ export interface EntryContent {
   readonly usage?: Usage & { readonly body: BodyRef };
   readonly seen?: number;
   readonly compaction?: Compaction;
+  readonly resumes?: Entry;
+  readonly anchor?: Entry;
 }
 
 export interface Entry extends EntryContent, Link<Entry> {
@@ -87,6 +111,9 @@ const EMPTY_PATH: PathFacts = {
   lastFormat: undefined,
   state: undefined,
   covered: Set(),
+  resumption: undefined,
+  turn: undefined,
+  hasMainLine: false,
 };
 
 export const entryId = (index: number): EntryId => `e${index}`;
@@ -94,6 +121,13 @@ export const entryId = (index: number): EntryId => `e${index}`;
 export const originalOf = (entry: Entry): Entry => entry.origin ?? entry;
 
 export const isShown = (message: MessageFacts): boolean => message.role !== undefined;
+
+/** A line of a tool's log, in the place where that tool wrote it. */
+export const isOwnLine = ({ messages, merge }: EntryContent): boolean =>
+  messages[0]?.line !== undefined && merge === undefined;
+
+const beginsTurn = ({ role, within, line }: MessageFacts): boolean =>
+  (role === 'user' || role === 'assistant') && !within && !line?.aside;
 
 export const tokensOf = (state?: StateVersion): number =>
   state ? state.systemTokens + state.toolTokens : 0;
@@ -127,8 +161,10 @@ export function newEntry(
   content: EntryContent,
   known: { state?: StateVersion | undefined; tokens?: number } = {},
 ): Entry {
-  const before = parent?.path ?? EMPTY_PATH;
-  const state = content.kind === 'state' ? known.state : before.state;
+  const { resumes, anchor } = content;
+  const previous = resumes ?? parent;
+  const before = previous?.path ?? EMPTY_PATH;
+  const state = 'state' in known ? known.state : before.state;
   let { shownMessages, estimate, openCalls, lastSpeaker, lastFormat, covered } = before;
   let tokens = Math.max(0, before.tokens - tokensOf(before.state)) + tokensOf(state);
   if (state === before.state) tokens = before.tokens;
@@ -143,8 +179,8 @@ export function newEntry(
     if (message.role !== 'system') lastSpeaker = message.role;
   }
   const { compaction } = content;
-  if (parent && compaction) {
-    tokens = tokensIfCompacted(parent, compaction);
+  if (previous && compaction) {
+    tokens = tokensIfCompacted(previous, compaction);
     if (shownMessages === compaction.through.path.shownMessages) {
       lastSpeaker = compaction.messages.findLast(({ role }) => role !== 'system')?.role;
     }
@@ -155,7 +191,7 @@ export function newEntry(
   const { jump, depth } = linkTo(parent);
   const { id, kind, branch, stamp, messages, merge, covers, origin, usage, seen } = content;
   const path = {
-    storedMessages: before.storedMessages + messages.length,
+    storedMessages: (parent?.path.storedMessages ?? 0) + messages.length,
     shownMessages,
     estimate,
     tokens: known.tokens ?? tokens,
@@ -165,6 +201,13 @@ export function newEntry(
     lastFormat,
     state,
     covered,
+    resumption: resumes
+      ? { ...linkTo(before.resumption), at: depth, to: resumes }
+      : before.resumption,
+    turn: before.turn,
+    hasMainLine:
+      before.hasMainLine ||
+      (isOwnLine(content) && messages.some((one) => isShown(one) && !one.line?.sidechain)),
   };
   // Written out, not spread, so that all entries have one compact layout in memory.
   const entry = {
@@ -179,12 +222,15 @@ export function newEntry(
     usage,
     seen,
     compaction,
+    resumes,
+    anchor,
     parent,
     jump,
     depth,
     path,
   };
   if (compaction) path.compacted = entry;
+  if (messages.some(beginsTurn)) path.turn = entry;
   return entry;
 }
 

@@ -1,38 +1,11 @@
-// The entries that events add to the tree.
+// The entries that changes of state, merges and compactions add to the tree.
 
 import { locateBodies } from './bodies.js';
 import { newEntry, type Compaction, type Entry, type StateVersion } from './entry.js';
 import type { EventOf, Stamp } from './events.js';
 import { required } from './problem.js';
-import { entryWithId, jobThatCompacted, jobWithId, type Session } from './session.js';
-
-export function appendedEntries(
-  session: Session,
-  event: EventOf<'MessagesAppended'>,
-  stamp: Stamp,
-): Entry[] {
-  const { branch, format, seen, usage } = event.data;
-  const body = locateBodies(event);
-  let head = entryWithId(session, event.data.parent);
-  // A reply that was under way while a compaction landed was counted with the context before it.
-  const compaction = jobThatCompacted(session, head);
-  const isOutdated = seen !== undefined && compaction && seen < compaction.updated.revision;
-
-  return event.data.messages.map((recorded) => {
-    const { entry, role, tokens, calls, results, joins, id } = recorded;
-    const meta = recorded.meta === undefined ? undefined : body(recorded.meta);
-    const messages = [
-      { format, role, tokens, calls, results, joins, id, meta, body: body(recorded.body) },
-    ];
-    const counted = usage?.entry === entry ? { ...usage, body: body(usage.body) } : undefined;
-    head = newEntry(
-      head,
-      { id: entry, kind: 'message', branch, stamp, messages, seen, usage: counted },
-      { tokens: counted && !isOutdated ? counted.inputTokens + counted.outputTokens : undefined },
-    );
-    return head;
-  });
-}
+import { entryWithId, jobWithId, type Session } from './session.js';
+import { newStateVersion } from './state-version.js';
 
 export function stateEntry(session: Session, event: EventOf<'StateChanged'>, stamp: Stamp): Entry {
   const { entry: id, branch, parent } = event.data;
@@ -46,16 +19,8 @@ export function stateEntry(session: Session, event: EventOf<'StateChanged'>, sta
 function stateAfter(session: Session, event: EventOf<'StateChanged'>): StateVersion | undefined {
   const { data } = event;
   if (data.mode === 'keep') return entryWithId(session, data.as).path.state;
-  const previous = data.mode === 'patch' ? entryWithId(session, data.parent).path.state : undefined;
-  return {
-    mode: data.mode,
-    body: locateBodies(event)(data.body),
-    previous,
-    systemTokens: data.tokens.system ?? previous?.systemTokens ?? 0,
-    toolTokens: data.tokens.tools ?? previous?.toolTokens ?? 0,
-    window: data.tokens.window ?? previous?.window ?? 0,
-    imported: data.imported ?? previous?.imported ?? false,
-  };
+  const previous = entryWithId(session, data.parent).path.state;
+  return newStateVersion(previous, { ...data, body: locateBodies(event)(data.body) });
 }
 
 export function mergedEntries(

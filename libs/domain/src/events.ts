@@ -41,10 +41,57 @@ export interface MessageFacts {
   readonly results?: readonly string[];
   /** Its provider takes it for the same turn as an assistant message just before it. */
   readonly joins?: true;
+  /** It belongs to the turn that is under way, whatever has come between. */
+  readonly within?: true;
+  /** It is only reasoning, which must not be parted from the message after it. */
+  readonly leads?: true;
+  /** On a line of a tool's log. */
+  readonly line?: LineFacts;
+}
+
+/** What later lines of a log need to know of one. The numbers are checksums. */
+export interface LineFacts {
+  readonly id?: string;
+  /** Of what it says, to tell a repeat from another line with its id. */
+  readonly says?: number;
+  /** Of the id that the lines of one reply share. */
+  readonly reply?: number;
+  /** The tool wrote it in a speaker's name, so it begins no turn that a rewind counts. */
+  readonly aside?: true;
+  /** A sub-agent's. */
+  readonly sidechain?: true;
+  /** It reports a message that may have a line of its own too. */
+  readonly echo?: true;
+}
+
+/** Checksums of the settings that a log's lines have named, such as `model`. */
+export type Told = Readonly<Record<string, number>>;
+
+/** What a line of a log does to the conversation, apart from what it says. */
+export interface LineEffects {
+  /** The conversation goes on from this entry. What lies between stays on the path, but in no context. */
+  readonly resumes?: EntryId;
+  /** With `resumes`: it takes the place of its own echo, which is no rewind. */
+  readonly replaces?: true;
+  /** On a line that no model sees: where the lines under it go on from, if not from here. */
+  readonly anchor?: EntryId;
+  /** The tool's own compaction. With `tokens`, the line holds the summary. */
+  readonly compacts?: { readonly through: EntryId; readonly tokens?: number };
+  /** A merge patch. */
+  readonly state?: { readonly body: BodyIndex; readonly tokens: StateTokens; readonly told: Told };
 }
 
 export interface RecordedMessage extends MessageFacts {
   readonly body: BodyIndex;
+}
+
+export interface AppendedMessage extends RecordedMessage, LineEffects {
+  readonly entry: EntryId;
+  readonly id?: string;
+  readonly meta?: BodyIndex;
+  /** What its file has before and after it, where that is not one line feed: a string of base64. */
+  readonly before?: BodyIndex;
+  readonly after?: BodyIndex;
 }
 
 export interface Usage {
@@ -151,13 +198,17 @@ export interface EventData {
     branch: string;
     parent: EntryId;
     format: string;
-    messages: readonly (RecordedMessage & { entry: EntryId; id?: string; meta?: BodyIndex })[];
+    messages: readonly AppendedMessage[];
     /** The caller's ids that were on the path already. */
     skipped?: readonly string[];
     seen?: number;
     usage?: Usage & { entry: EntryId; body: BodyIndex };
     imported?: true;
+    /** They came as JSON Lines. */
+    asLines?: true;
   };
+  /** The end of an import, which may have taken many commands. */
+  TranscriptImported: { branch: string; format: string; added: number; report: BodyIndex };
   StateChanged: { branch: string; parent: EntryId; entry: EntryId } & (
     | { mode: 'patch' | 'replace'; body: BodyIndex; tokens: StateTokens; imported?: true }
     | { mode: 'keep'; as: EntryId }
@@ -249,6 +300,7 @@ export const EVENT_TYPES = Object.keys({
   SessionClosed: true,
   SessionDeleted: true,
   MessagesAppended: true,
+  TranscriptImported: true,
   StateChanged: true,
   CheckpointSaved: true,
   CheckpointDeleted: true,

@@ -1,11 +1,13 @@
 import { List, OrderedSet } from 'immutable';
 import { activityAfter } from './activity.js';
+import { appendedEntries } from './appended-entries.js';
 import { isOnPath, linkTo } from './chain.js';
 import { checkpointOf, detailsAfter, stampOf } from './details.js';
 import { entryId, newEntry, type Entry } from './entry.js';
-import { appendedEntries, compactionEntry, mergedEntries, stateEntry } from './event-entries.js';
+import { compactionEntry, mergedEntries, stateEntry } from './event-entries.js';
 import type { SessionEvent, Stamp } from './events.js';
 import { evolveJob } from './evolve-job.js';
+import { withIdsOf } from './message-ids.js';
 import { MAIN } from './names.js';
 import {
   branchNamed,
@@ -36,6 +38,7 @@ export function evolve(previous: Session, event: SessionEvent): Session {
     case 'BranchSwitched':
       return { ...session, details: detailsAfter(session.details, event) };
     case 'SessionClosed':
+    case 'TranscriptImported':
       return session;
     case 'SessionDeleted':
       return {
@@ -134,13 +137,8 @@ function grow(
 ): Session {
   const head = added.at(-1);
   if (!head) return session;
-  let { entries, entriesByMessageId } = session;
-  for (const entry of added) {
-    entries = entries.push(entry);
-    const id = entry.messages[0]?.id;
-    if (id === undefined) continue;
-    entriesByMessageId = entriesByMessageId.update(id, List(), (same) => same.push(entry));
-  }
+  const entries = session.entries.concat(added);
+  const entriesByMessageId = withIdsOf(session.entriesByMessageId, added);
   const branch = branchNamed(session, name);
   const move = newMove(branch.move, kind, head, head.stamp, branch.move.epoch);
   const branches = session.branches.set(name, { ...branch, move });

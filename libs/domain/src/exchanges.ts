@@ -1,3 +1,4 @@
+import { entryBefore, isInConversation } from './conversation.js';
 import type { Entry } from './entry.js';
 import type { EntryId } from './events.js';
 
@@ -14,21 +15,29 @@ interface Unfinished {
 
 const callAt = (entry: EntryId, position: number): string => `${entry} ${position}`;
 
-/** Groups a turn's calls with their results; usable if it has them all. Other entries stand alone. */
+/**
+ * Groups a turn's calls with their results, and reasoning with what it leads to. A group is usable if
+ * it is whole. Other entries stand alone.
+ */
 export function exchangesIn(entries: readonly Entry[]): Exchange[] {
   const exchanges: Exchange[] = [];
   let open: Unfinished | undefined;
+  let reasoning: Exchange | undefined;
 
   for (const entry of entries) {
-    const { role, calls = [], results = [] } = entry.messages[0] ?? {};
+    const { role, calls = [], results = [], within, leads } = entry.messages[0] ?? {};
     const answers = answersIn(entry);
     if (open && (role === 'assistant' ? leavesOpen(entry, open) : areAwaited(answers, open))) {
       open.exchange.entries.push(entry);
     } else {
       // What is no turn (a system or opaque message) does not end the exchange that it interrupts.
-      if (role === 'user' || role === 'assistant') open = undefined;
-      const exchange = { entries: [entry], usable: calls.length === 0 && results.length === 0 };
-      exchanges.push(exchange);
+      if (role === 'assistant' || (role === 'user' && !within)) open = undefined;
+      const follows = role === 'assistant' && isNextAfter(reasoning?.entries.at(-1), entry);
+      const exchange: Exchange = follows && reasoning ? reasoning : { entries: [], usable: false };
+      if (exchange !== reasoning) exchanges.push(exchange);
+      exchange.entries.push(entry);
+      exchange.usable = calls.length === 0 && results.length === 0 && !leads;
+      reasoning = leads ? exchange : undefined;
       if (!calls[0]) continue;
       open = { exchange, firstCall: { id: calls[0].id, entry: entry.id }, unanswered: new Set() };
     }
@@ -39,6 +48,9 @@ export function exchangesIn(entries: readonly Entry[]): Exchange[] {
   }
   return exchanges;
 }
+
+const isNextAfter = (earlier: Entry | undefined, entry: Entry): boolean =>
+  earlier?.path.shownMessages === entry.path.shownMessages - 1 && isInConversation(earlier, entry);
 
 /** Then the entry is more of the turn that made those calls. */
 function leavesOpen({ path }: Entry, { firstCall }: Unfinished): boolean {
@@ -56,7 +68,7 @@ function answersIn(entry: Entry): string[] {
   return (entry.messages[0]?.results ?? []).flatMap((id) => {
     const earlier = answered.get(id) ?? 0;
     answered.set(id, earlier + 1);
-    const call = entry.parent?.path.openCalls.get(id)?.get(earlier);
+    const call = entryBefore(entry)?.path.openCalls.get(id)?.get(earlier);
     return call ? callAt(call.entry, call.position) : [];
   });
 }

@@ -10,6 +10,7 @@ export {
   type NewEvent,
 } from './change.js';
 export * from './context.js';
+export { conversationBetween, entryBefore, isInConversation } from './conversation.js';
 export { unmergedBranches } from './coverage.js';
 export * from './decisions/attempts.js';
 export {
@@ -27,7 +28,8 @@ export { cancelJob, type NewText } from './decisions/jobs.js';
 export type { NewSummary } from './decisions/landing.js';
 export { applyIdleRule, closeSession } from './decisions/lifecycle.js';
 export * from './decisions/merges.js';
-export * from './decisions/messages.js';
+export { appendMessages, type Append } from './decisions/messages.js';
+export type { LineSettings, NewMessage } from './decisions/recording.js';
 export {
   DEFAULT_FORMAT,
   deleteSession,
@@ -40,6 +42,7 @@ export { checkpointOf, detailsAfter } from './details.js';
 export {
   commonAncestor,
   entriesBetween,
+  isOwnLine,
   isShown,
   sumOfTokens,
   tokensOf,
@@ -53,11 +56,14 @@ export type { BranchTarget } from './fences.js';
 export * from './graph.js';
 export * from './job.js';
 export * from './limits.js';
+export type { LineClaims, Remark } from './log-lines.js';
 export { checkSessionKey, isPrintable } from './names.js';
-export { evolveCommit, type Outcome } from './outcome.js';
+export { evolveCommit, firstOutcome, type Outcome } from './outcome.js';
 export * from './policy.js';
+export { followsWhatWasRead } from './prefixes.js';
 export * from './problem.js';
 export { resolveRef, type Resolved } from './refs.js';
 export * from './session.js';
 export * from './time.js';
 export { listOpenCalls } from './tool-calls.js';
+export { trim } from './trimming.js';

@@ -4,7 +4,10 @@ export const LIMITS = {
   requestBytes: 64 * MiB,
   messageBytes: 32 * MiB,
   messagesPerAppend: 10_000,
+  /** For a file that is one JSON document, and so is read whole. */
   messagesPerImport: 100_000,
+  importBytes: 2048 * MiB,
+  linesPerImport: 1_000_000,
   nesting: 256,
   keyLength: 1024,
   nameLength: 255,

@@ -1,4 +1,5 @@
 import type { Activity } from './activity.js';
+import { locateBodies, type BodyRef } from './bodies.js';
 import type { EntryId, JobId, KeyedRequest, SessionEvent, Stamp } from './events.js';
 import { branchOf, jobOf } from './events.js';
 import { isJobRequest } from './evolve-job.js';
@@ -23,8 +24,7 @@ export interface Outcome {
   /** The job that the command was about, or else the first that it asked for. */
   readonly job: Job | undefined;
   readonly appended: Appended | undefined;
-  readonly forked: boolean;
-  readonly changedState: boolean;
+  readonly imported: { readonly format: string; readonly report: BodyRef } | undefined;
   /** Waiting merges that the command let land. */
   readonly landed: readonly JobId[];
 }
@@ -48,6 +48,7 @@ export function outcomeOf(session: Session, events: readonly SessionEvent[]): Ou
   let checkpoint: Checkpoint | undefined;
   let job: Job | undefined;
   let appended: Appended | undefined;
+  let imported: Outcome['imported'];
   let landed: readonly JobId[] = NONE;
   let autosaved: readonly string[] = NONE;
 
@@ -56,6 +57,8 @@ export function outcomeOf(session: Session, events: readonly SessionEvent[]): Ou
     if (event.type === 'MessagesAppended') {
       const { parent, format, messages, skipped = NONE } = event.data;
       appended = { parent, format, entries: messages.map(({ entry }) => entry), skipped };
+    } else if (event.type === 'TranscriptImported') {
+      imported = { format: event.data.format, report: locateBodies(event)(event.data.report) };
     } else if (event.type === 'CheckpointSaved') {
       if (event.data.automatic) autosaved = [...autosaved, event.data.name];
       else checkpoint = session.checkpoints.get(event.data.name);
@@ -77,8 +80,7 @@ export function outcomeOf(session: Session, events: readonly SessionEvent[]): Ou
     autosaved,
     job,
     appended,
-    forked: events.some(({ type }) => type === 'BranchForked'),
-    changedState: events.some(({ type }) => type === 'StateChanged'),
+    imported,
     landed,
   };
 }

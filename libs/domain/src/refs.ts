@@ -1,6 +1,7 @@
-import { atDepth, isOnPath, newestWhere } from './chain.js';
+import { atDepth, newestWhere } from './chain.js';
 import { originalOf, type Entry } from './entry.js';
 import type { PinnedRef } from './events.js';
+import { entriesWithId, messageOnPath } from './message-ids.js';
 import { isName, looksLikeEntryId } from './names.js';
 import { Problem, quote } from './problem.js';
 import {
@@ -99,14 +100,10 @@ function moveWhen(session: Session, branch: Branch, when: string): Move {
   );
 }
 
-export function messageOnPath(session: Session, id: string, head: Entry): Entry | undefined {
-  return session.entriesByMessageId.get(id)?.findLast((entry) => isOnPath(entry, head));
-}
-
-function entryOfMessage(session: Session, id: string, near: Branch): Entry {
-  const onPath = messageOnPath(session, id, near.move.head);
+function entryOfMessage({ entriesByMessageId: ids }: Session, id: string, near: Branch): Entry {
+  const onPath = messageOnPath(ids, id, near.move.head);
   if (onPath) return onPath;
-  const [only, ...others] = new Set(session.entriesByMessageId.get(id)?.map(originalOf));
+  const [only, ...others] = new Set([...entriesWithId(ids, id)].reverse().map(originalOf));
   if (!only) {
     throw new Problem(
       'ref_not_found',
@@ -114,10 +111,10 @@ function entryOfMessage(session: Session, id: string, near: Branch): Entry {
     );
   }
   if (others.length === 0) return only;
-  const ids = [only, ...others.slice(0, 9)].map((entry) => entry.id).join(', ');
+  const some = [only, ...others.slice(0, 9)].map((entry) => entry.id).join(', ');
   throw new Problem(
     'invalid_request',
-    `Several messages have the id ${quote(id)}, and none is on ${quote(near.name)}. Use an entry id: ${ids}.`,
+    `Several messages have the id ${quote(id)}, and none is on ${quote(near.name)}. Use an entry id: ${some}.`,
   );
 }
 

@@ -5,6 +5,7 @@ import { newestWhere, type Link } from './chain.js';
 import type { Entry } from './entry.js';
 import type { EntryId, JobId, Labels, PinnedRef, Policy, Stamp } from './events.js';
 import type { Job } from './job.js';
+import type { MessageIds } from './message-ids.js';
 import { looksLikeEntryId } from './names.js';
 import type { Receipt } from './outcome.js';
 import { Problem, quote, required } from './problem.js';
@@ -64,7 +65,7 @@ export interface Session {
   readonly digests: { readonly requested?: JobId; readonly written?: JobId };
   readonly deletions: readonly Stamp[];
   readonly entries: List<Entry>;
-  readonly entriesByMessageId: Map<string, List<Entry>>;
+  readonly entriesByMessageId: MessageIds;
   readonly branches: Map<string, Branch>;
   readonly checkpoints: Map<string, Checkpoint>;
   readonly jobs: Map<JobId, Job>;

@@ -12,7 +12,7 @@ export type OpenCalls = Map<string, List<OpenCall>>;
 export const NO_OPEN_CALLS: OpenCalls = Map();
 
 export const continuesTurn = (message: MessageFacts, lastSpeaker: Role | undefined): boolean =>
-  message.joins === true && lastSpeaker === 'assistant';
+  message.within === true || (message.joins === true && lastSpeaker === 'assistant');
 
 /** A call stops being open when it is answered or a later turn begins. */
 export function openCallsAfter(

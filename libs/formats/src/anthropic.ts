@@ -1,7 +1,16 @@
 import type { Role } from '#domain';
-import { readContent, type BlockReader } from './content.js';
-import { isAbsent, isFields, Misfit, objectAt, oneOf, stringAt } from './fields.js';
-import type { Codec, Part } from './view.js';
+import { dataUrl, exactFields, readContent, type BlockReader } from './content.js';
+import {
+  fieldsIn,
+  isAbsent,
+  isFields,
+  Misfit,
+  objectAt,
+  oneOf,
+  stringAt,
+  stringIn,
+} from './fields.js';
+import type { Codec, MessageView, Part } from './view.js';
 
 const ROLES: Readonly<Record<string, Role>> = {
   user: 'user',
@@ -12,6 +21,11 @@ const ROLES: Readonly<Record<string, Role>> = {
 /** The only role that may hold each kind of part. */
 const HOLDER: Partial<Record<Part['type'], Role>> = { call: 'assistant', result: 'user' };
 
+function urlOf(source: unknown): string | undefined {
+  const { media_type, data, url } = fieldsIn(source);
+  return dataUrl(media_type, data) ?? stringIn(url);
+}
+
 // A server tool's call and result stand in one message and are never open, so they are not here.
 const readBlock: BlockReader = (block, field) => {
   switch (block.type) {
@@ -20,11 +34,11 @@ const readBlock: BlockReader = (block, field) => {
     case 'redacted_thinking':
       return { type: 'reasoning', text: '' };
     case 'image':
-      return { type: 'media', kind: 'image' };
+      return { type: 'media', kind: 'image', url: urlOf(block.source) };
     case 'document':
       return isFields(block.source) && block.source.type === 'text'
         ? { type: 'text', text: stringAt(block.source.data, `${field}.source.data`) }
-        : { type: 'media', kind: 'file' };
+        : { type: 'media', kind: 'file', url: urlOf(block.source) };
     case 'tool_use':
       return {
         type: 'call',
@@ -44,25 +58,30 @@ const readBlock: BlockReader = (block, field) => {
   }
 };
 
+/** `at` is where a line holds the message. */
+export function anthropicView(value: unknown, at = ''): MessageView {
+  const message = objectAt(value, at);
+  const role = oneOf(ROLES, message.role, `${at}.role`);
+  if (!isAbsent(message.tool_calls)) {
+    throw new Misfit(`${at}.tool_calls`, 'is not how anthropic calls tools');
+  }
+  const parts = readContent('anthropic', message.content, `${at}.content`, readBlock);
+  for (const [index, { type }] of parts.entries()) {
+    const holder = HOLDER[type] ?? role;
+    if (holder !== role)
+      throw new Misfit(`${at}.content[${index}]`, `belongs only in the role ${holder}`);
+  }
+  // Results alone do not begin a turn: more of them may follow.
+  const onlyResults = parts.length > 0 && parts.every(({ type }) => type === 'result');
+  return { role: onlyResults ? 'tool' : role, parts };
+}
+
+export const anthropicInputs = (message: string): string[] =>
+  exactFields(message, 'tool_use', 'input');
+
 export const anthropic: Codec = {
   joinsReplies: true,
-
-  view(value) {
-    const message = objectAt(value, '');
-    const role = oneOf(ROLES, message.role, '.role');
-    if (!isAbsent(message.tool_calls)) {
-      throw new Misfit('.tool_calls', 'is not how anthropic calls tools');
-    }
-    const parts = readContent('anthropic', message.content, '.content', readBlock);
-    for (const [index, { type }] of parts.entries()) {
-      const holder = HOLDER[type] ?? role;
-      if (holder !== role)
-        throw new Misfit(`.content[${index}]`, `belongs only in the role ${holder}`);
-    }
-    // Results alone do not begin a turn: more of them may follow.
-    const onlyResults = parts.length > 0 && parts.every(({ type }) => type === 'result');
-    return { role: onlyResults ? 'tool' : role, parts };
-  },
-
+  view: (message) => anthropicView(message),
   textMessage: (role, text) => JSON.stringify({ role, content: text }),
+  exactInputs: anthropicInputs,
 };

@@ -1,3 +1,4 @@
+import { elementsOf, membersOf } from '#json';
 import { arrayAt, Misfit, objectAt, stringAt, type Fields } from './fields.js';
 import { formatOfBlock } from './lookalikes.js';
 import type { Part } from './view.js';
@@ -5,7 +6,7 @@ import type { Part } from './view.js';
 /** Reads the blocks that one format has of its own. `undefined` for any other. */
 export type BlockReader = (block: Fields, field: string) => Part | undefined;
 
-/** `content` as both chat formats have it: a string, or an array of typed blocks. */
+/** `content` as all formats have it: a string, or an array of typed blocks. */
 export function readContent(
   format: string,
   content: unknown,
@@ -28,8 +29,27 @@ export function readContent(
   });
 }
 
+export const dataUrl = (mediaType: unknown, data: unknown): string | undefined =>
+  typeof mediaType === 'string' && typeof data === 'string'
+    ? `data:${mediaType};base64,${data}`
+    : undefined;
+
+/** The exact text of each block of a message's `content`. None if that is a string. */
+export function exactBlocks(message: string): string[] {
+  const content = membersOf(message).get('content');
+  return content?.startsWith('[') ? [...elementsOf(content)] : [];
+}
+
+/** The exact text of one field, in each block of one type. */
+export function exactFields(message: string, type: string, field: string): string[] {
+  return exactBlocks(message)
+    .map(membersOf)
+    .filter((block) => JSON.parse(block.get('type') ?? 'null') === type)
+    .map((block) => block.get(field) ?? '{}');
+}
+
 /** Long runs of base64 are files in a shape that is not known, and are not read as text. */
-function unknownBlock(name: string, block: Fields): Part {
+export function unknownBlock(name: string, block: Fields): Part {
   const text = JSON.stringify(block, (_, value: unknown) =>
     typeof value === 'string' && value.length > 4096 && /^(data:[^,]*,)?[\w+/=-]{1024}/.test(value)
       ? '[data]'

@@ -16,6 +16,21 @@ export const isFields = (value: unknown): value is Fields =>
 export const isAbsent = (value: unknown): value is null | undefined =>
   value === undefined || value === null;
 
+export const fieldsIn = (value: unknown): Fields => (isFields(value) ? value : {});
+
+export const stringIn = (value: unknown): string | undefined =>
+  typeof value === 'string' ? value : undefined;
+
+/** Undefined where `read` finds a misfit. */
+export function ifItFits<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Misfit) return undefined;
+    throw error;
+  }
+}
+
 export function objectAt(value: unknown, field: string): Fields {
   if (isFields(value)) return value;
   throw new Misfit(field, 'must be an object');

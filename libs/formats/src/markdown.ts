@@ -1,5 +1,8 @@
-// Briefings and digests for an agent to read. A user's text is always in an indented block or a code
+// Briefings, digests and transcripts to be read. A user's text is always in an indented block or a code
 // span, which Markdown shows as it is.
+
+import { stripVTControlCharacters } from 'node:util';
+import type { MessageView, Part } from './view.js';
 
 interface Briefing {
   readonly session: string;
@@ -34,14 +37,50 @@ function section(heading: string, note: unknown): string[] {
     ? note.map((item) => `- ${asText(item)}`).join('\n')
     : asText(note ?? '');
   if (text.trim() === '') return [];
-  return [
-    `## ${heading}`,
-    text
-      .trimEnd()
-      .split(/\r\n|[\r\n]/)
-      .map((line) => `    ${line}`)
-      .join('\n'),
-  ];
+  return [`## ${heading}`, block(text)];
+}
+
+const block = (text: string): string =>
+  text
+    .trimEnd()
+    .split(/\r\n|[\r\n]/)
+    .map((line) => `    ${line}`)
+    .join('\n');
+
+function partMarkdown(part: Part): string[] {
+  const oneLine = (text: string): string => span(text.replace(/\s+/g, ' '));
+  switch (part.type) {
+    case 'text':
+      return part.text.trim() === '' ? [] : [block(part.text)];
+    case 'reasoning':
+      return part.text.trim() === ''
+        ? ['_Reasoning, not readable._']
+        : ['_Reasoning:_', block(part.text), '_End of reasoning._'];
+    case 'media':
+      return [`_An attached ${part.kind}._`];
+    case 'other':
+      return [`_A block of type_ ${oneLine(part.name)}`];
+    case 'call':
+      return [`**Calls** ${oneLine(part.name)} (${oneLine(part.id)}):`, block(part.input)];
+    case 'result': {
+      const heading = `**${part.isError ? 'Error' : 'Result'}** of ${oneLine(part.ids.join(', '))}:`;
+      return [heading, ...part.parts.flatMap(partMarkdown)];
+    }
+  }
+}
+
+export const transcriptHeading = (session: string, ref: string, head: string): string =>
+  `# Session ${span(session)}: ${span(ref)} at ${head}\n`;
+
+/** `origin` is a word of ours, such as `merge`. */
+export function messageMarkdown(entry: string, view: MessageView, origin?: string): string {
+  const notes = [origin, view.aborted ? 'interrupted' : undefined].filter(
+    (note) => note !== undefined,
+  );
+  const heading = `## ${entry}: ${view.role}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`;
+  const text = [heading, ...view.parts.flatMap(partMarkdown)].join('\n\n');
+  // Tools colour their output.
+  return `\n${stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '\ufffd')}\n`;
 }
 
 export function briefingMarkdown(briefing: Briefing): string {

@@ -1,6 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { assistant, calls, result, user } from '../../../test/support/messages.js';
-import { factsOf, readUsage } from './index.js';
+import { readMessage, readUsage } from './index.js';
+
+const factsOf = (...given) => readMessage(...given).facts;
 
 const toolResult = { type: 'tool_result', tool_use_id: 'a', content: 'ok' };
 

@@ -1,55 +1,69 @@
-import { Problem, required, type MessageFacts, type SummaryMessages } from '#domain';
-import { anthropic } from './anthropic.js';
-import { Misfit } from './fields.js';
+import { Problem, type LineClaims, type MessageFacts, type SummaryMessages } from '#domain';
+import { codecOf, CODECS, OPAQUE } from './codecs.js';
+import { fieldsIn, Misfit } from './fields.js';
+import { checksum } from './logs/lines.js';
 import { seemsToBe } from './lookalikes.js';
-import { openAiChat } from './openai-chat.js';
 import { estimateMessage } from './tokens.js';
 import type { Codec, MessageView } from './view.js';
 
-const CODECS = new Map<string, Codec>([
-  ['openai-chat', openAiChat],
-  ['anthropic', anthropic],
-]);
-
-export const OPAQUE = 'opaque';
-export const FORMATS: readonly string[] = [...CODECS.keys(), OPAQUE];
-
-/** Undefined for a message that no model is shown. */
-export function viewOf(format: string, message: unknown): MessageView | undefined {
-  return CODECS.get(format)?.view(message);
-}
-
-export function fits(format: string, message: unknown): boolean {
-  try {
-    viewOf(format, message);
-    return true;
-  } catch (error) {
-    if (error instanceof Misfit) return false;
-    throw error;
-  }
+/** All that an append needs to know of a message. */
+export interface Reading {
+  readonly facts: MessageFacts;
+  readonly claims?: LineClaims;
+  /** What a line of a log says of the state: a merge patch, and a checksum of each of its fields. */
+  readonly settings?: {
+    readonly patch: object;
+    readonly told: Record<string, number>;
+    readonly onlyFirst: true | undefined;
+  };
 }
 
 /** Refuses a message that does not fit. `field` is where the request holds it. */
-export function factsOf(format: string, message: unknown, field: string): MessageFacts {
-  let view: MessageView | undefined;
-  try {
-    view = viewOf(format, message);
-  } catch (error) {
-    throw error instanceof Misfit ? refusal(format, message, field, error) : error;
-  }
-  if (!view) return { tokens: 0 };
+export function readMessage(format: string, message: unknown, field: string): Reading {
+  const { misfit, ...reading } = readAnyway(format, message);
+  if (misfit) throw refusal(format, message, field, misfit);
+  return reading;
+}
 
-  const { role, parts } = view;
+/** A message that does not fit becomes one that no model is shown. */
+export function readAnyway(format: string, message: unknown): Reading & { misfit?: Misfit } {
+  const codec = CODECS.get(format);
+  if (!codec) return { facts: { tokens: 0 } };
+  try {
+    return readingOf(codec, message, codec.view(message));
+  } catch (error) {
+    if (!(error instanceof Misfit)) throw error;
+    return { ...readingOf(codec, message, undefined), misfit: error };
+  }
+}
+
+function readingOf(codec: Codec, message: unknown, view: MessageView | undefined): Reading {
+  const facts = view ? factsOf(codec, view) : { tokens: 0 };
+  if (!codec.log) return { facts };
+  const { facts: line, claims, settings, onlyFirst } = codec.log.read(fieldsIn(message), view);
+  const named = Object.entries(settings ?? {}).filter(([, value]) => value);
+  const told = Object.fromEntries(named.map(([name, value]) => [name, checksum(value)]));
+  return {
+    facts: { ...facts, line },
+    claims,
+    settings: named.length > 0 ? { patch: Object.fromEntries(named), told, onlyFirst } : undefined,
+  };
+}
+
+function factsOf({ joinsReplies }: Codec, { role, parts }: MessageView): MessageFacts {
   const calls = parts.flatMap((part) =>
     part.type === 'call' ? { id: part.id, name: part.name } : [],
   );
   const results = parts.flatMap((part) => (part.type === 'result' ? part.ids : []));
+  const joins = role === 'assistant' ? joinsReplies : undefined;
+  const onlyReasons = parts.length > 0 && parts.every(({ type }) => type === 'reasoning');
   return {
     role,
     tokens: estimateMessage(parts),
     calls: calls.length > 0 ? calls : undefined,
     results: results.length > 0 ? results : undefined,
-    joins: role === 'assistant' ? CODECS.get(format)?.joinsReplies : undefined,
+    joins,
+    leads: onlyReasons ? joins : undefined,
   };
 }
 
@@ -87,7 +101,7 @@ export function summaryMessages(
   summary: string,
   occasion: Occasion,
 ): SummaryMessages<string> {
-  const codec = required(CODECS.get(format), 'codec');
+  const codec = codecOf(format);
   const [opening, closing] = LINES[occasion];
   return {
     opening: codec.textMessage('user', opening),

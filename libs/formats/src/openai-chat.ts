@@ -1,6 +1,16 @@
 import type { Role } from '#domain';
 import { readContent, type BlockReader } from './content.js';
-import { arrayAt, isAbsent, Misfit, objectAt, oneOf, stringAt, type Fields } from './fields.js';
+import {
+  arrayAt,
+  fieldsIn,
+  isAbsent,
+  Misfit,
+  objectAt,
+  oneOf,
+  stringAt,
+  stringIn,
+  type Fields,
+} from './fields.js';
 import type { CallPart, Codec, Part } from './view.js';
 
 const ROLES: Readonly<Record<string, Role>> = {
@@ -12,10 +22,12 @@ const ROLES: Readonly<Record<string, Role>> = {
   function: 'tool',
 };
 
-const readBlock: BlockReader = ({ type, refusal }) => {
-  if (type === 'image_url') return { type: 'media', kind: 'image' };
+const readBlock: BlockReader = ({ type, refusal, image_url: image, file }) => {
+  if (type === 'image_url')
+    return { type: 'media', kind: 'image', url: stringIn(fieldsIn(image).url ?? image) };
   if (type === 'input_audio') return { type: 'media', kind: 'audio' };
-  if (type === 'file') return { type: 'media', kind: 'file' };
+  if (type === 'file')
+    return { type: 'media', kind: 'file', url: stringIn(fieldsIn(file).file_data) };
   if (type === 'refusal' && typeof refusal === 'string') return { type: 'text', text: refusal };
   return undefined;
 };

@@ -1,14 +1,15 @@
 // A transcript as one JSON document: an array of messages, or an object that holds one.
 
 import { LIMITS, Problem } from '#domain';
-import { elementsOf, hasMoreElementsThan, membersOf, objectOf, RawJson } from '#json';
+import { elementsOf, hasMoreElementsThan, membersOf, objectOf } from '#json';
+import { OPAQUE } from './codecs.js';
+import { detectFormat, logOf } from './detection.js';
 import { isFields } from './fields.js';
 import { checkNesting, decodeUtf8, parseJson } from './json-input.js';
 import { seemsToBe } from './lookalikes.js';
-import { fits, OPAQUE } from './messages.js';
 
-/** `messages` makes a request body. SWE-agent writes `history`, and tau-bench `traj`. */
-const MESSAGE_LISTS = ['messages', 'history', 'traj'];
+/** `messages` and `input` make a request body. SWE-agent writes `history`, and tau-bench `traj`. */
+const MESSAGE_LISTS = ['messages', 'input', 'history', 'traj'];
 const STATE_FIELDS = ['model', 'system', 'tools'];
 
 export interface TranscriptFile {
@@ -33,53 +34,52 @@ export interface ReadOptions {
 
 const refuse = (detail: string): Problem => new Problem('invalid_request', detail);
 
+export const notATranscript = (): Problem =>
+  new Problem(
+    'invalid_request',
+    'The file is not a transcript. It should be a log of Claude Code, Codex, pi or OpenClaw, messages as a JSON array or as JSON Lines, or a request body.',
+    { notATranscript: true },
+  );
+
 export function readTranscriptFile(bytes: Uint8Array, options: ReadOptions): TranscriptFile {
   const text = decodeUtf8(bytes, 'The file').trim();
   if (text === '') throw refuse('The file is empty.');
   checkNesting(text, 'The file', 3);
   if (text.startsWith('[')) checkCount(text);
-  checkIsOneDocument(text);
+  if (!/^[[{]/.test(text)) throw notATranscript();
+  parseJson(text, 'The file');
 
   const document = options.format === OPAQUE ? text : chooseRun(text, options.run);
   const members = document.startsWith('{') ? membersOf(document) : new Map<string, string>();
   const field = document.startsWith('[') ? '' : listIn(members);
-  if (field === undefined) {
-    throw refuse(
-      'The file is not a transcript. It should be a JSON array of messages, or a request body with "messages".',
-    );
-  }
+  if (field === undefined) throw notATranscript();
   const list = members.get(field) ?? document;
   checkCount(list);
   const messages = [...elementsOf(list)];
   members.delete(field);
 
-  const isRequest = field === 'messages';
+  const isRequest = field === 'messages' || field === 'input';
+  const hints = [formatOfRequest(field, members), options.preferredFormat];
+  const values = options.format ? [] : messages.map((message): unknown => JSON.parse(message));
+  if (values.length > 0 && !values.some(looksLikeMessage)) throw notATranscript();
   return {
-    format: options.format ?? detectFormat(messages, members, options.preferredFormat),
+    format: options.format ?? detectFormat(values, hints),
     field,
     messages,
-    state: isRequest && members.size > 0 ? stateOfRequest(members) : undefined,
+    state: isRequest && members.size > 0 ? stateOfRequest(members, field) : undefined,
     ignored: isRequest ? [] : [...members.keys()],
   };
 }
+
+const looksLikeMessage = (value: unknown): boolean =>
+  isFields(value) && ('role' in value || (logOf(value) ?? seemsToBe(value)) !== undefined);
 
 function checkCount(list: string): void {
   if (!hasMoreElementsThan(list, LIMITS.messagesPerImport)) return;
   throw new Problem(
     'too_large',
-    `The file has more than ${LIMITS.messagesPerImport} messages. Append them in parts.`,
+    `The file has more than ${LIMITS.messagesPerImport} messages. Save them as JSON Lines.`,
   );
-}
-
-function checkIsOneDocument(text: string): void {
-  try {
-    parseJson(text, 'The file');
-  } catch (error) {
-    if (!/^\{.*\}\s*\n\s*\{/.test(text.slice(0, 1_000_000))) throw error;
-    throw refuse(
-      'The file is JSON Lines, which this version does not import. Make one JSON array of its messages, as "jq -s ." does.',
-    );
-  }
 }
 
 function listIn(members: ReadonlyMap<string, string>): string | undefined {
@@ -99,43 +99,41 @@ function chooseRun(text: string, run: number | undefined): string {
   );
 }
 
-function detectFormat(
-  texts: readonly string[],
-  siblings: ReadonlyMap<string, string>,
-  preferred?: string,
-): string {
-  const messages = texts.map((text): unknown => JSON.parse(text));
+/** The format that the fields beside a request's messages point to. */
+function formatOfRequest(field: string, siblings: ReadonlyMap<string, string>): string | undefined {
+  if (field === 'input') return 'openai-responses';
   const tools: unknown = JSON.parse(siblings.get('tools') ?? 'null');
-  const isAnthropicRequest =
+  const isAnthropic =
     siblings.has('system') ||
     siblings.has('anthropic_version') ||
     (Array.isArray(tools) && tools.some((tool) => isFields(tool) && 'input_schema' in tool));
-  const chatFormats = ['openai-chat', 'anthropic'];
-  const hints = [isAnthropicRequest ? 'anthropic' : undefined, preferred];
-
-  const fitting = chatFormats.filter((format) =>
-    messages.every((message) => fits(format, message)),
-  );
-  // When nothing fits, the likeliest format gives the most useful refusal.
-  const choices = fitting.length > 0 ? fitting : chatFormats;
-  const ranked = [...(fitting.length > 0 ? [] : messages.map(seemsToBe)), ...hints, ...choices];
-  return ranked.find((format) => format !== undefined && choices.includes(format)) ?? 'openai-chat';
+  return isAnthropic ? 'anthropic' : undefined;
 }
 
-function stateOfRequest(members: ReadonlyMap<string, string>): string {
-  const own = [...members].filter(([name]) => STATE_FIELDS.includes(name));
-  const settings = [...members].filter(([name]) => !STATE_FIELDS.includes(name));
+/** The Responses API has other names for the messages and the system prompt. */
+const systemBeside = (list: string): string => (list === 'input' ? 'instructions' : 'system');
+
+function stateOfRequest(request: ReadonlyMap<string, string>, list: string): string {
+  const members = Array.from(
+    request,
+    ([name, value]) => [name === systemBeside(list) ? 'system' : name, value] as const,
+  );
+  const own = members.filter(([name]) => STATE_FIELDS.includes(name));
+  const settings = members.filter(([name]) => !STATE_FIELDS.includes(name));
   return objectOf(settings.length > 0 ? [...own, ['settings', objectOf(settings)]] : own);
 }
 
-/** The fields that stand beside `messages` in a request body made from this state. */
-export function requestFieldsOf(state: string): Record<string, RawJson> {
+/** A request body made from this state, as far as its first message. */
+export function requestOpening(state: string, format: string | undefined): string {
+  const list = format === 'openai-responses' ? 'input' : 'messages';
   const members = membersOf(state);
-  const own = [...members].filter(
-    ([name, value]) => STATE_FIELDS.includes(name) && value !== 'null',
-  );
-  const fields = [...membersOf(members.get('settings') ?? '{}'), ...own];
-  return Object.fromEntries(fields.map(([name, value]) => [name, new RawJson(value)]));
+  const fields = membersOf(members.get('settings') ?? '{}');
+  for (const [name, value] of members) {
+    if (STATE_FIELDS.includes(name) && value !== 'null')
+      fields.set(name === 'system' ? systemBeside(list) : name, value);
+  }
+  fields.delete(list);
+  return objectOf([...fields, [list, '[']]).slice(0, -1);
 }
 
 /** The state with a request's fields in place of its own. Whatever no request holds is kept. */

@@ -1,18 +1,28 @@
-import type { Role } from '#domain';
+import type { LineClaims, LineFacts, Role } from '#domain';
+import type { Fields } from './fields.js';
 
-/** A message in no provider's terms. It is for counting, pairing and reading, never for storing. */
+/** A message in no provider's terms. It is for counting, pairing, reading and converting, never for storing. */
 export interface MessageView {
   readonly role: Role;
   readonly parts: readonly Part[];
+  /** A reply that was interrupted, or that stands for a failed request. */
+  readonly aborted?: boolean;
 }
 
 export type Part =
   | { readonly type: 'text' | 'reasoning'; readonly text: string }
-  | { readonly type: 'media'; readonly kind: 'image' | 'audio' | 'file' }
+  | MediaPart
   /** A block that no codec knows, as JSON. */
   | { readonly type: 'other'; readonly name: string; readonly text: string }
   | CallPart
   | ResultPart;
+
+export interface MediaPart {
+  readonly type: 'media';
+  readonly kind: 'image' | 'audio' | 'file';
+  /** A `data:` URL if the message holds the bytes. Absent if only its provider can find them. */
+  readonly url?: string;
+}
 
 export interface CallPart {
   readonly type: 'call';
@@ -32,9 +42,33 @@ export interface ResultPart {
 export interface Codec {
   /** Its provider takes assistant messages that follow each other for one turn. */
   readonly joinsReplies?: true;
-  /** Checks only what pairing and counting rely on, and throws a `Misfit`. */
-  view(message: unknown): MessageView;
+  /** Checks only what pairing and counting rely on, and throws a `Misfit`. Undefined if no model sees it. */
+  view(message: unknown): MessageView | undefined;
   textMessage(role: 'user' | 'assistant', text: string): string;
+  /** Where a format holds the input of calls as objects: the text of each, with every digit. */
+  exactInputs?(message: string): string[];
+  readonly log?: Log;
+}
+
+/** A tool's log, whose lines are more than its messages. */
+export interface Log {
+  /** Whether the record is surely one of its lines, and not a part of one or another tool's. */
+  owns(record: Fields): boolean;
+  /** Never throws, so that a line with a damaged message still links the ones around it. */
+  read(line: Fields, view: MessageView | undefined): LineReading;
+  /** The `type` of the line that a file has to start with. */
+  readonly header?: string;
+  /** The field in which a line names its parent. */
+  readonly parentField?: string;
+}
+
+export interface LineReading {
+  readonly facts: LineFacts;
+  readonly claims: LineClaims;
+  /** The fields of the state that the line names. */
+  readonly settings?: Fields;
+  /** They count only on the log's first line. */
+  readonly onlyFirst?: true;
 }
 
 /** The parts as plain text, without reasoning. */

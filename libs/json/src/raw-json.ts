@@ -1,3 +1,5 @@
+import { membersOf } from './spans.js';
+
 /** JSON text that is written out as it is, not serialised again. */
 export class RawJson<Text extends string | Uint8Array = string> {
   constructor(readonly text: Text) {}
@@ -47,4 +49,20 @@ export function piecesOf(root: unknown): Piece[] {
 /** An object made of members whose values are JSON text already. */
 export function objectOf(members: Iterable<readonly [string, string]>): string {
   return `{${Array.from(members, ([name, text]) => `${JSON.stringify(name)}:${text}`).join(',')}}`;
+}
+
+export const arrayOf = (elements: readonly string[]): string => `[${elements.join(',')}]`;
+
+/** The object with these members set to JSON text, or removed. The very same text if it is so already. */
+export function withMembers(
+  object: string,
+  changes: Readonly<Record<string, string | undefined>>,
+): string {
+  const members = membersOf(object);
+  const needed = Object.entries(changes).filter(([name, text]) => members.get(name) !== text);
+  for (const [name, text] of needed) {
+    if (text === undefined) members.delete(name);
+    else members.set(name, text);
+  }
+  return needed.length > 0 ? objectOf(members) : object;
 }

@@ -18,7 +18,7 @@ export class States {
     version: StateVersion | undefined,
     read: (refs: readonly BodyRef[]) => Promise<string[]>,
   ): Promise<string> {
-    const nameOf = ({ body }: StateVersion): string => `${body.revision} ${key}`;
+    const nameOf = ({ body }: StateVersion): string => `${body.revision}.${body.offset} ${key}`;
     const missing: StateVersion[] = [];
     let base: string | undefined;
     for (let at = version; at && base === undefined; at = at.previous) {

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
-import { exact } from '#client';
-import { parseJson } from '#formats';
+import { exact, type ContextOptions } from '#client';
+import { parseJson, PROVIDERS } from '#formats';
 import { elementsOf } from '#json';
 import { usageError } from '../failure.js';
 import { nameOfInput, readText } from '../input.js';
@@ -26,6 +26,8 @@ interface AppendOptions extends WriteOptions, FormatOption {
   readonly id?: string;
   readonly replaceLast?: number;
 }
+
+type ShowOptions = RefOptions & ContextOptions & { readonly since?: number };
 
 async function messagesIn(
   text: string | undefined,
@@ -90,13 +92,17 @@ export function addMessageCommands(program: Command): void {
       'only what has changed since this version of the branch',
       wholeNumber,
     )
-    .action((ref: string | undefined, options: RefOptions & { since?: number }, command: Command) =>
+    .addOption(
+      new Option('--for <api>', 'a copy in its shape, repaired so that it is accepted').choices(
+        PROVIDERS,
+      ),
+    )
+    .option('--max-tokens <n>', 'drop the oldest turns until about this many are left', wholeNumber)
+    .action((ref: string | undefined, options: ShowOptions, command: Command) =>
       invoke(command, async (run) => {
-        const session = await run.session();
-        run.print(
-          await session.context({ ref: refIn(ref, options), since: options.since }),
-          renderContext,
-        );
+        const { since, maxTokens } = options;
+        const query = { ref: refIn(ref, options), since, for: options.for, maxTokens };
+        run.print(await (await run.session()).context(query), renderContext);
       }),
     );
 

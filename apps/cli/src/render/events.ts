@@ -11,6 +11,8 @@ interface Data {
   readonly previous?: string;
   readonly through?: string;
   readonly expired?: true;
+  readonly added?: number;
+  readonly format?: string;
   readonly strategy?: string;
   readonly summarizer?: string;
   readonly attempt?: number;
@@ -32,6 +34,8 @@ function describe({ type, data: given }: LogEvent): string {
         counted(data.messages?.length ?? 0, 'message') + (last === undefined ? '' : `, to ${last}`)
       );
     }
+    case 'TranscriptImported':
+      return `${data.added ?? 0} added, ${data.format ?? ''}`;
     case 'StateChanged':
     case 'CompactionKept':
       return entry;

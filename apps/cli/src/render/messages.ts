@@ -50,7 +50,21 @@ export function renderContext(context: Context): string[] {
       ),
     );
   }
-  return lines;
+  return context.repairs.length > 0 ? [...lines, '', ...repairLines(context)] : lines;
+}
+
+const MOST_ENTRIES_NAMED = 8;
+
+function repairLines({ repairs }: Context): string[] {
+  const places = new Map<string, string[]>();
+  for (const { entry, detail } of repairs)
+    if (!places.get(detail)?.push(entry ?? '')) places.set(detail, entry === null ? [] : [entry]);
+  return Array.from(places, ([detail, all]) => {
+    const more = all.length - MOST_ENTRIES_NAMED;
+    const named =
+      all.slice(0, MOST_ENTRIES_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+    return colors.yellow(`Repaired${named && ` ${named}`}: ${plain(detail)}`);
+  });
 }
 
 /** What an entry is and how it starts, within a width. */
@@ -59,7 +73,7 @@ export function gist(
   width: number,
 ): string {
   if (kind === 'root') return colors.dim('start');
-  const label = kind === 'message' ? (role ?? 'opaque') : kind;
+  const label = kind === 'message' ? (role ?? 'unseen') : kind;
   return `${painted(label)}: ${plain(excerpt(preview, Math.max(20, width - label.length - 2)))}`;
 }
 

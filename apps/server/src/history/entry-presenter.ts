@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Answer } from '#api';
 import type { BodyRef, Entry, GraphNode, Message, Session } from '#domain';
-import { excerpt, textOf, viewOf } from '#formats';
+import { excerpt, kindOfLine, textOf, viewOf } from '#formats';
 import { membersOf } from '#json';
 import { SessionRepository } from '#repository';
 import { LoadedBodies } from '../engine/bodies.js';
@@ -9,7 +9,7 @@ import { LoadedBodies } from '../engine/bodies.js';
 const PREVIEW_LENGTH = 160;
 
 const messagesIn = ({ compaction, messages }: Entry): readonly Message[] =>
-  compaction?.messages ?? messages;
+  compaction?.messages[0] ? compaction.messages : messages;
 
 /** Of a merge's or a compaction's messages, the one that holds the summary. */
 function mainMessage(entry: Entry): Message | undefined {
@@ -26,8 +26,14 @@ function previewOf(entry: Entry, bodies: LoadedBodies): string {
   if (state) return [...membersOf(bodies.text(state)).keys()].join(', ');
   const message = mainMessage(entry);
   if (!message) return '';
-  const view = viewOf(message.format, bodies.parsed(message.body));
-  return excerpt(view ? textOf(view.parts) : bodies.text(message.body), PREVIEW_LENGTH);
+  const value = bodies.parsed(message.body);
+  const view = viewOf(message.format, value);
+  const text = view
+    ? textOf(view.parts)
+    : message.line
+      ? kindOfLine(value)
+      : bodies.text(message.body);
+  return excerpt(text, PREVIEW_LENGTH);
 }
 
 function entryView(entry: Entry, bodies: LoadedBodies): Answer<'Entry'> {
@@ -46,9 +52,10 @@ function entryView(entry: Entry, bodies: LoadedBodies): Answer<'Entry'> {
     message: bodies.exact(message?.body),
     meta: bodies.exact(message?.meta),
     messages:
-      kind === 'merge' || compaction
+      kind === 'merge' || kind === 'compaction'
         ? messagesIn(entry).map(({ body }) => bodies.exact(body))
         : undefined,
+    resumes: entry.resumes?.id,
     through: compaction?.through.id,
     state:
       kind === 'state'

@@ -25,7 +25,8 @@ function header({ headers }: FastifyRequest, name: string): string | undefined {
  * What makes a retry the same request: all but its beliefs, its absent fields, their order and its
  * white space. Keys do not expire, so a change here would refuse the retries of every stored one.
  */
-function digestOf({ method, routeOptions, params, query, body }: FastifyRequest): string {
+function digestOf(request: FastifyRequest, fileDigest?: Uint8Array): string {
+  const { method, routeOptions, params, query, body } = request;
   const sorted = (entries: Iterable<[string, unknown]>): [string, unknown][] =>
     [...entries]
       .filter(([name, value]) => !BELIEFS.includes(name) && value !== undefined)
@@ -38,8 +39,8 @@ function digestOf({ method, routeOptions, params, query, body }: FastifyRequest)
     sorted(Object.entries(query as object)),
   ];
   const hash = createHash('sha256').update(JSON.stringify(where));
-  if (body instanceof Uint8Array) {
-    hash.update(body);
+  if (fileDigest) {
+    hash.update(fileDigest);
   } else {
     const fields = body as Record<string, unknown>;
     for (const [name, text] of sorted(membersSent(fields))) {
@@ -50,11 +51,14 @@ function digestOf({ method, routeOptions, params, query, body }: FastifyRequest)
   return hash.digest().subarray(0, 16).toString('base64url');
 }
 
-export const WhoAsks = createParamDecorator((_: unknown, context): Caller => {
-  const request = context.switchToHttp().getRequest<FastifyRequest>();
+export function callerOf(request: FastifyRequest, fileDigest?: Uint8Array): Caller {
   const key = header(request, 'Idempotency-Key');
   return {
     actor: { id: header(request, 'Anabranch-Actor') ?? 'anonymous', verified: false },
-    request: key === undefined ? undefined : { key, digest: digestOf(request) },
+    request: key === undefined ? undefined : { key, digest: digestOf(request, fileDigest) },
   };
-});
+}
+
+export const WhoAsks = createParamDecorator((_: unknown, context) =>
+  callerOf(context.switchToHttp().getRequest<FastifyRequest>()),
+);

@@ -80,7 +80,7 @@ export class RequestValidator implements CanActivate {
     const { query = Object, body = Object } = this.reflector.get(Spec, context.getHandler());
     const request = context.switchToHttp().getRequest<FastifyRequest>();
     request.query = readQuery(query, request);
-    request.body = body === 'file' ? (request.body ?? Buffer.alloc(0)) : readBody(body, request);
+    if (body !== 'file') request.body = readBody(body, request);
     return true;
   }
 }

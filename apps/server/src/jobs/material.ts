@@ -3,6 +3,7 @@ import {
   branchNamed,
   contextOf,
   entryWithId,
+  isInConversation,
   isOnPath,
   messagesOf,
   shownBetween,
@@ -69,7 +70,9 @@ export class MaterialReader {
   async ofDigest(session: Session, branch: string, head: Entry): Promise<Material> {
     const last = session.jobs.get(session.digests.written ?? '');
     const goesOn =
-      last && isOnPath(last.target, head) && last.target.path.compacted === head.path.compacted;
+      last &&
+      isInConversation(last.target, head) &&
+      last.target.path.compacted === head.path.compacted;
     if (!last?.summary || !goesOn) return this.ofContext(session, branch, head);
 
     const [json = ''] = await this.sessions.texts(session, [last.summary.text]);

@@ -1,6 +1,7 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { Answer } from '#api';
-import { checkSessionKey, contextWindow, listOpenCalls, resolveRef } from '#domain';
+import { checkSessionKey, contextWindow, listOpenCalls, Problem, resolveRef, trim } from '#domain';
+import { Repairs, type Provider, type Rendered } from '#formats';
 import { RawJson } from '#json';
 import type { BranchContext } from '#views';
 import { SessionQuery } from '../engine/bus.js';
@@ -8,6 +9,7 @@ import { Engine } from '../engine/engine.js';
 import { readAt } from '../engine/positions.js';
 import { refIn } from '../http/common.dto.js';
 import type { ContextQuery } from './messages.dto.js';
+import { contextFor } from './provider-context.js';
 
 export class GetContext extends SessionQuery<ContextQuery, Answer<'Context'>> {}
 
@@ -16,12 +18,24 @@ type Context = Answer<'Context'>;
 function messageFields(
   messages: readonly { entry: string; format: string }[],
   bodies: readonly Uint8Array[],
-): Pick<Context, 'messages' | 'entries' | 'formats' | 'repairs'> {
+): Pick<Context, 'messages' | 'entries' | 'formats'> {
   return {
     messages: bodies.map((body) => new RawJson(body)),
     entries: messages.map(({ entry }) => entry),
     formats: messages.map(({ format }) => format),
-    repairs: [],
+  };
+}
+
+function providerFields(
+  provider: Provider,
+  { system, tools, messages }: Rendered,
+): Pick<Context, 'system' | 'tools' | 'messages' | 'entries' | 'formats'> {
+  return {
+    system: system && new RawJson(system),
+    tools: tools && new RawJson(tools),
+    messages: messages.map(({ text }) => new RawJson(text)),
+    entries: messages.map(({ entry }) => entry ?? 'e0'),
+    formats: messages.map(() => provider),
   };
 }
 
@@ -34,6 +48,7 @@ function fromWindow(window: BranchContext): Context {
     tokens,
     openToolCalls,
     ...messageFields(messages, bodies),
+    repairs: [],
   };
 }
 
@@ -44,31 +59,45 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
   async execute({ key, input }: GetContext): Promise<Context> {
     checkSessionKey(key);
     const { sessions, windows } = this.engine;
-    const [ref, { since }] = [refIn(input), input];
-    const triesWindow = since === undefined && !sessions.isLoaded(key);
+    const [ref, { since, for: provider, maxTokens }] = [refIn(input), input];
+    const isCopy = provider !== undefined || maxTokens !== undefined;
+    if (isCopy && since !== undefined) {
+      throw new Problem(
+        'invalid_request',
+        '"since" follows the stored messages, so it does not go with "for" or "maxTokens". Leave out one of them.',
+      );
+    }
+    const triesWindow = !isCopy && since === undefined && !sessions.isLoaded(key);
     const window = triesWindow ? await windows?.context(key, ref) : undefined;
     if (window) return fromWindow(window);
 
     const head = await sessions.head(key);
     const { session } = head;
     const resolved = resolveRef(session, ref);
-    const { keep, messages, stateChanged } = contextWindow(resolved, since);
+    const { entry } = resolved;
+    const { keep, messages: all, stateChanged } = contextWindow(resolved, since);
+    const { kept: messages, dropped, tokens } = trim(entry, all, maxTokens ?? Infinity);
     const refs = messages.map(({ message }) => message.body);
     const bodies = await (windows?.bodies(head, refs, triesWindow) ??
       sessions.bodies(session, refs));
-    const { tokens, openCalls } = resolved.entry.path;
+
+    const repairs = new Repairs();
+    if (dropped[0]) repairs.add('trimmed', { entry: dropped[0].entry.id });
+    const stored = { session, head: entry, messages, bodies, isWhole: dropped.length === 0 };
+    const fields = provider
+      ? providerFields(provider, await contextFor(provider, sessions, stored, repairs))
+      : messageFields(
+          messages.map((one) => ({ entry: one.entry.id, format: one.message.format })),
+          bodies,
+        );
     return {
       ...readAt(session, resolved),
-      state: stateChanged
-        ? new RawJson(await sessions.stateAt(session, resolved.entry))
-        : undefined,
+      state: stateChanged ? new RawJson(await sessions.stateAt(session, entry)) : undefined,
       tokens,
-      openToolCalls: listOpenCalls(openCalls),
+      openToolCalls: listOpenCalls(entry.path.openCalls),
       keep: since === undefined ? undefined : keep,
-      ...messageFields(
-        messages.map(({ entry, message }) => ({ entry: entry.id, format: message.format })),
-        bodies,
-      ),
+      ...fields,
+      repairs: repairs.list(),
     };
   }
 }

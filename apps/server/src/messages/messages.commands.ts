@@ -13,7 +13,7 @@ import { RawJson } from '#json';
 import { ConfiguredHandler, SessionCommand } from '../engine/bus.js';
 import { upkeepIn, written } from '../engine/positions.js';
 import type { AppendDto } from './messages.dto.js';
-import { appendOf, oncePerFormat } from './new-messages.js';
+import { appendOf, formatOfAppend, oncePerFormat } from './new-messages.js';
 
 export class AppendMessage extends SessionCommand<AppendDto, Answer<'Appended'>> {}
 export class ChangeState extends SessionCommand<
@@ -27,15 +27,12 @@ export class AppendMessageHandler
   implements ICommandHandler<AppendMessage>
 {
   async execute({ key, caller, input }: AppendMessage): Promise<Answer<'Appended'>> {
-    const append = oncePerFormat((format) => appendOf(input, format));
+    const append = oncePerFormat((usual) => appendOf(input, formatOfAppend(input, usual)));
     const { outcome } = await this.sessions.execute(
       key,
       caller,
       withUpkeep(this.settings.instance, (change) =>
-        appendMessages(
-          change,
-          append(input.format ?? change.session.details?.format ?? DEFAULT_FORMAT),
-        ),
+        appendMessages(change, append(change.session.details?.format ?? DEFAULT_FORMAT)),
       ),
     );
     const { parent, entries, skipped } = required(outcome.appended, 'append');

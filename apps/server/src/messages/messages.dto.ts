@@ -1,5 +1,5 @@
 import { LIMITS } from '#domain';
-import { FORMATS, type Fields } from '#formats';
+import { FORMATS, PROVIDERS, type Fields, type Provider } from '#formats';
 import { BranchTargetDto, RefQuery } from '../http/common.dto.js';
 import {
   anyJson,
@@ -55,4 +55,10 @@ export class MessagesQuery extends RefQuery {
 export class ContextQuery extends RefQuery {
   @Optional(whole(), 'A version of this branch: answer only what has changed since.')
   since?: number;
+
+  @Optional(choice(PROVIDERS), 'A copy in the shape of this API, repaired so that it is accepted.')
+  for?: Provider;
+
+  @Optional(whole(), 'Drop the oldest turns until about this many tokens are left.')
+  maxTokens?: number;
 }

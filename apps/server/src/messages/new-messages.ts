@@ -1,5 +1,13 @@
 import { isPrintable, LIMITS, Problem, type Append, type NewMessage, type NewState } from '#domain';
-import { factsOf, readState, readUsage } from '#formats';
+import {
+  detectFormat,
+  isApiMessage,
+  isLog,
+  readMessage,
+  readState,
+  readUsage,
+  type Reading,
+} from '#formats';
 import { limitedBody } from '../engine/bodies.js';
 import { elementsSent, textSent } from '../http/request-reader.js';
 import type { AppendDto } from './messages.dto.js';
@@ -10,7 +18,30 @@ export function newMessage(
   value: unknown,
   field: string,
 ): NewMessage {
-  return { body: limitedBody(text, field), facts: factsOf(format, value, field) };
+  return messageAsRead(readMessage(format, value, field), text, field);
+}
+
+export function messageAsRead(
+  { facts, claims, settings }: Reading,
+  text: string,
+  field: string,
+): NewMessage {
+  return {
+    body: limitedBody(text, field),
+    facts,
+    claims,
+    settings: settings && {
+      ...settings,
+      patch: () => newState('patch', JSON.stringify(settings.patch)),
+    },
+  };
+}
+
+/** Only a tool writes lines of its log. Whoever else adds to the session has an API's messages. */
+export function formatOfAppend({ format, messages }: AppendDto, usual: string): string {
+  if (format !== undefined) return format;
+  const areNoLines = isLog(usual) && messages.length > 0 && messages.every(isApiMessage);
+  return areNoLines ? detectFormat(messages, []) : usual;
 }
 
 export function newState(mode: NewState['mode'], text: string): NewState {

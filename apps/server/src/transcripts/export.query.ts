@@ -1,40 +1,127 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import { compactedMessages, compactedThrough, Problem, resolveRef, storedMessages } from '#domain';
-import { requestFieldsOf } from '#formats';
-import { RawJson } from '#json';
+import {
+  compactedMessages,
+  compactedThrough,
+  contextOf,
+  conversationBetween,
+  isShown,
+  Problem,
+  resolveRef,
+  storedMessages,
+  type Entry,
+  type PlacedMessage,
+} from '#domain';
+import {
+  isLog,
+  isProvider,
+  messageMarkdown,
+  onOneLine,
+  Repairs,
+  requestOpening,
+  transcriptHeading,
+  type Provider,
+} from '#formats';
+import { arrayOf, withMembers } from '#json';
 import { SessionHandler, SessionQuery } from '../engine/bus.js';
 import { refIn } from '../http/common.dto.js';
-import type { ExportQuery } from './transcripts.dto.js';
+import { contextFor } from '../messages/provider-context.js';
+import { LogExport } from './log-export.js';
+import { pagesOf } from './pages.js';
+import { StoredFiles, type Pieces } from './stored-files.js';
+import { MARKDOWN, type ExportQuery } from './transcripts.dto.js';
 
-export class ExportTranscript extends SessionQuery<ExportQuery, object> {}
+export interface ExportedFile {
+  readonly type: string;
+  readonly pieces: Pieces | readonly string[];
+}
+
+const DOCUMENT = 'application/json; charset=utf-8';
+const LINES = 'application/x-ndjson';
+
+export class ExportTranscript extends SessionQuery<ExportQuery, ExportedFile> {}
 
 @QueryHandler(ExportTranscript)
 export class ExportTranscriptHandler
   extends SessionHandler
   implements IQueryHandler<ExportTranscript>
 {
-  async execute({ key, input }: ExportTranscript): Promise<object> {
+  async execute({ key, input }: ExportTranscript): Promise<ExportedFile> {
+    const { as, full } = input;
     const session = await this.sessions.load(key);
-    const head = resolveRef(session, refIn(input)).entry;
+    const { ref, entry: head } = resolveRef(session, refIn(input));
+    const files = new StoredFiles(this.sessions, session);
+    if (input.format === MARKDOWN)
+      return { type: 'text/markdown; charset=utf-8', pieces: markdown(files, ref, head, full) };
+
+    const all = storedMessages(head, {});
+    const [first] = all;
+    const log = input.format ?? all.find(({ message }) => isLog(message.format))?.message.format;
+    if (log !== undefined && isLog(log) && (as ?? 'lines') === 'lines')
+      return { type: LINES, pieces: await new LogExport(files, log, head).open(full) };
+
     // A list of messages cannot say what was compacted, so all of them would bring the old history back.
-    const stored = input.full
-      ? storedMessages(head, {})
+    const isAll = full || head.path.compacted?.compaction?.job === undefined;
+    const stored = isAll
+      ? all
       : [...compactedMessages(head), ...storedMessages(head, { after: compactedThrough(head) })];
-    const other = stored.find(({ message }) => message.format !== (input.format ?? message.format));
+    const { format } = input;
+    const other = stored.find(({ message }) => message.format !== (format ?? message.format));
+    if (other && format !== undefined && isProvider(format) && !full)
+      return this.converted(files, head, format, as);
     if (other) {
       throw new Problem(
         'invalid_request',
-        `${other.entry.id} is ${other.message.format}, and this version does not convert between formats. Leave out "format" to get the messages as they are.`,
+        `${other.entry.id} is ${other.message.format}. A context converts to anthropic or openai-chat, without "full", and to claude-code. Leave out "format" to get the messages as they are.`,
       );
     }
 
-    const bodies = await this.sessions.bodies(
-      session,
-      stored.map(({ message }) => message.body),
+    const usual = first?.message.layout
+      ? 'lines'
+      : head.path.state?.imported
+        ? 'request'
+        : 'messages';
+    const shape = as ?? usual;
+    if (shape === 'lines') return { type: LINES, pieces: files.lines(stored) };
+    const state = shape === 'request' && (await this.sessions.stateAt(session, head));
+    const opening = state ? requestOpening(state, first?.message.format) : '[';
+    return { type: DOCUMENT, pieces: files.document(opening, stored) };
+  }
+
+  /** Without the model and the settings, which were another provider's. */
+  private async converted(
+    files: StoredFiles,
+    head: Entry,
+    provider: Provider,
+    shape: ExportQuery['as'],
+  ): Promise<ExportedFile> {
+    const messages = contextOf(head);
+    const bodies = await files.bodies(messages);
+    const context = { session: files.session, head, messages, bodies, isWhole: true };
+    const rendered = await contextFor(provider, this.sessions, context, new Repairs());
+    const texts = rendered.messages.map(({ text }) => text);
+    if (shape === 'lines')
+      return { type: LINES, pieces: texts.map((text) => `${onOneLine(text)}\n`) };
+    if (shape === 'messages') return { type: DOCUMENT, pieces: [arrayOf(texts), '\n'] };
+    const { system, tools } = rendered;
+    return {
+      type: DOCUMENT,
+      pieces: [withMembers('{}', { system, tools, messages: arrayOf(texts) }), '\n'],
+    };
+  }
+}
+
+async function* markdown(files: StoredFiles, ref: string, head: Entry, full: boolean): Pieces {
+  yield transcriptHeading(files.session.key, ref, head.id);
+  const whole = (): PlacedMessage[] =>
+    conversationBetween(undefined, head).flatMap((entry) =>
+      (entry.compaction?.messages ?? entry.messages)
+        .filter(isShown)
+        .map((message) => ({ entry, message })),
     );
-    const messages = bodies.map((body) => new RawJson(body));
-    const shape = input.as ?? (head.path.state?.imported ? 'request' : 'messages');
-    if (shape === 'messages') return messages;
-    return { ...requestFieldsOf(await this.sessions.stateAt(session, head)), messages };
+  for (const page of pagesOf(full ? whole() : contextOf(head))) {
+    const sources = await files.sources(page);
+    const originAt = (at: number): string | undefined =>
+      page[at]?.entry.merge ? 'merge' : page[at]?.entry.compaction && 'compaction';
+    yield sources.map(({ entry, view }, at) => messageMarkdown(entry, view, originAt(at))).join('');
   }
 }

@@ -1,9 +1,11 @@
-import { Body, Controller, Param, Query } from '@nestjs/common';
+import { Readable } from 'node:stream';
+import { Controller, Param, Query, Req, StreamableFile } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
 import type { Answer } from '#api';
-import type { Caller } from '#domain';
 import { BusController } from '../engine/bus.js';
-import { WhoAsks } from '../http/caller.js';
+import { callerOf } from '../http/caller.js';
 import { Route, SESSION } from '../http/route.js';
+import { Upload } from '../http/upload.js';
 import { ExportTranscript } from './export.query.js';
 import { ImportTranscript } from './import.command.js';
 import { ExportQuery, ImportQuery } from './transcripts.dto.js';
@@ -11,26 +13,35 @@ import { ExportQuery, ImportQuery } from './transcripts.dto.js';
 @Controller(SESSION)
 export class TranscriptsController extends BusController {
   @Route('POST', 'import', {
-    summary: 'Import a JSON array of messages, or a request body',
+    summary: "Import a tool's log, a list of messages or a request body",
     query: ImportQuery,
     body: 'file',
     answer: 'Imported',
   })
-  importTranscript(
+  async importTranscript(
     @Param('key') key: string,
-    @WhoAsks() caller: Caller,
     @Query() options: ImportQuery,
-    @Body() bytes: Uint8Array,
+    @Req() request: FastifyRequest,
   ): Promise<Answer<'Imported'>> {
-    return this.commands.execute(new ImportTranscript(key, caller, { bytes, options }));
+    const file = await Upload.receive(request);
+    try {
+      const caller = callerOf(request, file.sha256);
+      return await this.commands.execute(new ImportTranscript(key, caller, { file, options }));
+    } finally {
+      await file.close();
+    }
   }
 
   @Route('GET', 'export', {
-    summary: "A path's messages as a JSON file",
+    summary: 'A path as a file',
     query: ExportQuery,
     answer: 'file',
   })
-  exportTranscript(@Param('key') key: string, @Query() query: ExportQuery): Promise<object> {
-    return this.queries.execute(new ExportTranscript(key, query));
+  async exportTranscript(
+    @Param('key') key: string,
+    @Query() query: ExportQuery,
+  ): Promise<StreamableFile> {
+    const { type, pieces } = await this.queries.execute(new ExportTranscript(key, query));
+    return new StreamableFile(Readable.from(pieces, { objectMode: false }), { type });
   }
 }

@@ -2,6 +2,8 @@ import { FORMATS } from '#formats';
 import { BranchTargetDto, RefQuery } from '../http/common.dto.js';
 import { choice, flag, Optional, whole } from '../http/fields.js';
 
+export const MARKDOWN = 'markdown';
+
 export class ImportQuery extends BranchTargetDto {
   @Optional(choice(FORMATS), 'Detected if absent.')
   format?: string;
@@ -11,14 +13,17 @@ export class ImportQuery extends BranchTargetDto {
 }
 
 export class ExportQuery extends RefQuery {
-  @Optional(choice(FORMATS), 'Refuse unless the messages are in this format. Nothing is converted.')
+  @Optional(
+    choice([...FORMATS, MARKDOWN]),
+    'If absent, the one that came in. Any converts to anthropic, openai-chat, claude-code and markdown.',
+  )
   format?: string;
 
   @Optional(
-    choice(['messages', 'request']),
-    'An array, or a request body with the state. If absent, `request` after one was imported.',
+    choice(['messages', 'request', 'lines']),
+    'An array, a request body with the state, or JSON Lines. If absent, what was imported.',
   )
-  as?: 'messages' | 'request';
+  as?: 'messages' | 'request' | 'lines';
 
   @Optional(flag, 'What was compacted, in place of its summary.')
   full = false;

@@ -1,7 +1,7 @@
 import type { Body } from '../bodies.js';
-import { isOnPath } from '../chain.js';
 import { emit, type Change } from '../change.js';
 import { compactedThrough } from '../context.js';
+import { entryBefore, isInConversation } from '../conversation.js';
 import {
   cutAtOrBefore,
   cutKeeping,
@@ -19,7 +19,7 @@ import { branchNamed, jobWithId, type Branch, type Session } from '../session.js
 import { NO_OPEN_CALLS, openCallsAfter } from '../tool-calls.js';
 import { checkRoomForJob, failJob, ofJob, ofNewJob, writtenOf } from './jobs.js';
 import type { NewSummary } from './landing.js';
-import type { NewMessage } from './messages.js';
+import type { NewMessage } from './recording.js';
 
 /** A caller's own messages, which take the place of all that is compacted. */
 export interface Replacement {
@@ -72,10 +72,10 @@ function cutFor(session: Session, branch: Branch, request: CompactionRequest): E
     return cutKeeping(head, keepTokens ?? (given ? 0 : usualKeepTokens(head)));
 
   const { entry } = resolveRef(session, keepFrom, branch);
-  if (isOnPath(entry, head)) return cutAtOrBefore(head, entry.parent ?? entry);
+  if (isInConversation(entry, head)) return cutAtOrBefore(head, entryBefore(entry) ?? entry);
   throw new Problem(
     'invalid_request',
-    `"keepFrom" is ${entry.id}, which is not on branch ${quote(branch.name)}. Take an id from its history.`,
+    `"keepFrom" is ${entry.id}, which is not in the conversation on branch ${quote(branch.name)}. Take an id from its context.`,
   );
 }
 

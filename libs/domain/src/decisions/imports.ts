@@ -1,14 +1,16 @@
-import type { Change } from '../change.js';
+import type { Body } from '../bodies.js';
+import { emitUnless, type Change } from '../change.js';
 import type { EntryId } from '../events.js';
 import { writableBranch, type BranchTarget } from '../fences.js';
 import { Problem } from '../problem.js';
 import { branchNamed, type Branch, type Session } from '../session.js';
 import { fork } from './branches.js';
-import { appendMessages, type NewMessage } from './messages.js';
+import { appendWithRemarks } from './messages.js';
+import type { NewMessage, Recording } from './recording.js';
 import { createIfAbsent } from './sessions.js';
 import { changeState, type NewState } from './state.js';
 
-/** What a file adds to a branch. The comparison needs bodies, so it is made before the decision. */
+/** What a file, or a part of one, adds to a branch. The comparison needs bodies, so it is made before the decision. */
 export interface Import extends BranchTarget {
   readonly format: string;
   /** The branch that an earlier import of this file went to, in place of the one asked for. */
@@ -19,6 +21,7 @@ export interface Import extends BranchTarget {
   readonly divergesAfter: EntryId | undefined;
   readonly messages: readonly NewMessage[];
   readonly state: NewState | undefined;
+  readonly asLines: true | undefined;
 }
 
 export class OutdatedComparison extends Problem {
@@ -27,8 +30,11 @@ export class OutdatedComparison extends Problem {
   }
 }
 
-export function importTranscript(start: Change, file: Import): Change {
-  const { format, messages, state, divergesAfter } = file;
+export function importMessages(
+  start: Change,
+  file: Import,
+): { change: Change; branch: string; remarks: Recording['remarks'] } {
+  const { format, messages, state, divergesAfter, asLines } = file;
   let change = createIfAbsent(start, file, format);
   const asked = writableBranch(change.session, file);
   const target = file.continues === undefined ? asked : branchNamed(change.session, file.continues);
@@ -41,7 +47,18 @@ export function importTranscript(start: Change, file: Import): Change {
     change = fork(change, { name: branch, from: divergesAfter });
   }
   if (state) change = changeState(change, { branch }, state);
-  return appendMessages(change, { branch, format, messages, imported: true });
+  if (messages.length === 0) return { change, branch, remarks: [] };
+  const append = { branch, format, messages, asLines, imported: true } as const;
+  return { ...appendWithRemarks(change, append), branch };
+}
+
+export function finishImport(
+  change: Change,
+  { report, ...data }: { branch: string; format: string; added: number; report: Body },
+): Change {
+  return emitUnless(data.added === 0, change, 'TranscriptImported', { ...data, report: 0 }, [
+    report,
+  ]);
 }
 
 /** Those that files which had diverged went to, newest first. */

@@ -7,7 +7,7 @@ import { required } from '../problem.js';
 import { branchNamed, jobWithId, type Session } from '../session.js';
 import { listOpenCalls } from '../tool-calls.js';
 import { failJobsAfterArchiving, ofJob, writtenOf, type NewText } from './jobs.js';
-import type { NewMessage } from './messages.js';
+import type { NewMessage } from './recording.js';
 
 export interface NewSummary extends NewText {
   readonly format: string;

@@ -2,23 +2,18 @@ import type { Body } from '../bodies.js';
 import { atDepth } from '../chain.js';
 import { emit, emitUnless, type Change } from '../change.js';
 import { entryBeforeLast } from '../context.js';
+import { entryBefore, isInConversation } from '../conversation.js';
 import { cutHoldsAt } from '../cut.js';
 import { entryId } from '../entry.js';
-import type { MessageFacts, Usage } from '../events.js';
+import type { Usage } from '../events.js';
 import { writableBranch, type BranchTarget } from '../fences.js';
+import { messageOnPath } from '../message-ids.js';
 import { Problem, quote, required } from '../problem.js';
-import { messageOnPath } from '../refs.js';
 import { branchNamed, revisionOf, type Branch } from '../session.js';
 import { failJobsAfterRewind } from './jobs.js';
 import { landWaitingMerges } from './landing.js';
+import { record, type NewMessage, type Recording } from './recording.js';
 import { createIfAbsent } from './sessions.js';
-
-export interface NewMessage {
-  readonly facts: MessageFacts;
-  readonly body: Body;
-  readonly id?: string;
-  readonly meta?: Body;
-}
 
 export interface Append extends BranchTarget {
   readonly format: string;
@@ -27,9 +22,16 @@ export interface Append extends BranchTarget {
   readonly seen?: number;
   readonly replaceLast?: number;
   readonly imported?: true;
+  readonly asLines?: true;
 }
 
-export function appendMessages(start: Change, append: Append): Change {
+export const appendMessages = (start: Change, append: Append): Change =>
+  appendWithRemarks(start, append).change;
+
+export function appendWithRemarks(
+  start: Change,
+  append: Append,
+): { change: Change; remarks: Recording['remarks'] } {
   const { format, usage, seen, replaceLast = 0 } = append;
   if (replaceLast > 0 && append.ifVersion === undefined) {
     throw new Problem(
@@ -55,18 +57,13 @@ export function appendMessages(start: Change, append: Append): Change {
   const skipped: string[] = [];
   const fresh = append.messages.filter(({ id }) => {
     if (id === undefined) return true;
-    const known = ids.has(id) || messageOnPath(session, id, parent) !== undefined;
+    const known =
+      ids.has(id) || messageOnPath(session.entriesByMessageId, id, parent) !== undefined;
     if (known) skipped.push(id);
     ids.add(id);
     return !known;
   });
-  const messages = fresh.map(({ facts, body, id, meta }, index) => ({
-    entry: entryId(session.entries.size + index),
-    ...facts,
-    id,
-    body: attach(body),
-    meta: meta && attach(meta),
-  }));
+  const { messages, remarks } = record(session, parent, format, fresh, attach);
 
   // Usage is the count for a reply. If that reply was skipped, it has been counted before.
   const reply = append.messages.findLast(({ facts }) => facts.role === 'assistant');
@@ -79,10 +76,19 @@ export function appendMessages(start: Change, append: Append): Change {
     skipped: skipped.length > 0 ? skipped : undefined,
     seen,
     imported: append.imported,
+    asLines: append.asLines,
     usage: usage && counted && { ...usage, entry: counted.entry, body: attach(usage.body) },
   };
   change = emitUnless(messages.length === 0, change, 'MessagesAppended', data, bodies);
-  return landWaitingMerges(change, target.name);
+  if (messages.some(({ resumes }) => resumes !== undefined)) {
+    const { head } = branchNamed(change.session, target.name).move;
+    change = failJobsAfterRewind(change, target.name, (job) =>
+      job.kind === 'compaction'
+        ? isInConversation(job.through, head)
+        : remarks.every((made) => !made.includes('rewind')),
+    );
+  }
+  return { change: landWaitingMerges(change, target.name), remarks };
 }
 
 /** A rewind by `count` messages that keeps the state, and a compaction of earlier messages. */
@@ -119,8 +125,11 @@ function dropLast(start: Change, { name, move: { head } }: Branch, count: number
     change = emit(change, 'StateChanged', { ...next(), mode: 'keep', as: head.id });
   }
   let { compacted } = head.path;
-  while (compacted?.compaction && !cutHoldsAt(compacted.compaction.through, base)) {
-    compacted = compacted.parent?.path.compacted;
+  while (compacted?.compaction && compacted !== base.path.compacted) {
+    // A tool's own compaction goes with its line.
+    const { job, through } = compacted.compaction;
+    if (job !== undefined && cutHoldsAt(through, base)) break;
+    compacted = entryBefore(compacted)?.path.compacted;
   }
   if (!compacted || compacted === base.path.compacted) return change;
   return emit(change, 'CompactionKept', { ...next(), as: compacted.id });

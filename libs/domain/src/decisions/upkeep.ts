@@ -1,7 +1,7 @@
 // What a session's policy does when a command has made a context larger.
 
-import { isOnPath } from '../chain.js';
 import { emit, type Change, type Decision } from '../change.js';
+import { isInConversation } from '../conversation.js';
 import {
   cutKeeping,
   cutsAnything,
@@ -70,7 +70,7 @@ function lastSetback({ jobs }: Session, { lastCompaction = '', move }: Branch): 
   const stands =
     job?.kind === 'compaction' &&
     job.error?.code !== 'stale_write' &&
-    isOnPath(job.through, move.head) &&
+    isInConversation(job.through, move.head) &&
     job.target.path.compacted?.compaction === move.head.path.compacted?.compaction;
   return stands && (job.status === 'failed' || job.status === 'cancelled') ? job : undefined;
 }

@@ -49,7 +49,8 @@ export interface WindowMessage {
 export const bodyField = ({ revision, offset, check }: BodyRef): string =>
   `m:${revision}.${offset}.${check}`;
 
-const stateField = ({ path }: Entry): string => `s:${path.state?.body.revision ?? ''}`;
+const stateField = ({ path: { state } }: Entry): string =>
+  `s:${state ? `${state.body.revision}.${state.body.offset}` : ''}`;
 
 function listOf(messages: readonly PlacedMessage[]): string {
   return JSON.stringify(
@@ -67,8 +68,16 @@ function linked(base: Entry | undefined, head: Entry): string {
 /** What a compaction puts first, and how many messages at the start of its block it has taken out. */
 type Start = [items: Item[], skipped: number];
 
-const blockStart = (entry: Entry): Entry | undefined =>
-  atDepth(entry, entry.depth - (entry.depth % BLOCK_ENTRIES));
+/** A block also ends where a tool's log goes back to. */
+function blockStart(entry: Entry): Entry | undefined {
+  const depth = entry.depth - (entry.depth % BLOCK_ENTRIES);
+  const { resumption } = entry.path;
+  return resumption && resumption.at > depth ? resumption.to : atDepth(entry, depth);
+}
+
+function blockEndingAt(end: Entry): [field: string, text: string] {
+  return [`p:${end.id}`, linked(end.resumes ?? (end.parent && blockStart(end.parent)), end)];
+}
 
 function startText(compacted: Entry, through: Entry): string {
   const skipped = through.path.shownMessages - (blockStart(through)?.path.shownMessages ?? 0);
@@ -112,8 +121,8 @@ export function skeletonChanges(session: Session, from: number): SkeletonChanges
   for (const entry of session.entries.toSeq().reverse()) {
     if (entry.stamp.revision <= from || !entry.parent) break;
     if (entry.compaction) set.set(`c:${entry.id}`, startText(entry, entry.compaction.through));
-    if (entry.depth % BLOCK_ENTRIES !== 0) continue;
-    set.set(`p:${entry.id}`, linked(atDepth(entry, entry.depth - BLOCK_ENTRIES), entry));
+    if (entry.resumes?.parent) set.set(...blockEndingAt(entry.resumes));
+    if (entry.depth % BLOCK_ENTRIES === 0) set.set(...blockEndingAt(entry));
   }
   for (const branch of session.branches.values()) {
     const { head, stamp } = branch.move;

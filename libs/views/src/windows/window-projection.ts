@@ -29,8 +29,9 @@ export function markOf({ session, hash }: Head): Mark | undefined {
   return session.last && { revision: revisionOf(session), hash };
 }
 
-/** The bodies that a context may hold. */
+/** The bodies that a context may hold. Those of an imported log, which may be vast, wait for a read. */
 export function messageBodiesOf(event: NewEvent): StoredBody[] {
+  if (event.type === 'MessagesAppended' && event.data.asLines) return [];
   const messages =
     event.type === 'MessagesAppended' || event.type === 'BranchCompacted'
       ? event.data.messages

@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { mkdir, stat } from 'node:fs/promises';
+import { extname, join, resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { Option, type Command } from 'commander';
+import { AnabranchError, type ExportOptions, type Session } from '#client';
+import { FORMATS, isLog } from '#formats';
+import { fileError } from '../input.js';
+import { invoke, printLines, type Invocation } from '../invocation.js';
+import { refIn, withRef, type RefOptions } from '../options.js';
+import { plain, shellWord } from '../render/text.js';
+
+type Options = ExportOptions & RefOptions & { readonly out?: string };
+
+async function meansFolder(out: string, format: string): Promise<boolean> {
+  const found = await stat(out).catch(() => undefined);
+  return (
+    found?.isDirectory() ?? (/[/\\]$/.test(out) || (format === 'claude-code' && !extname(out)))
+  );
+}
+
+/** Claude Code takes a file's name for its session's id, and a new one leaves the original alone. */
+function nameFor({ key }: Session, format: string, shape: Options['as']): string {
+  const isLines = (shape ?? (isLog(format) ? 'lines' : 'messages')) === 'lines';
+  const extension = format === 'markdown' ? 'md' : isLines ? 'jsonl' : 'json';
+  const name =
+    format === 'claude-code' ? randomUUID() : key.replace(/^\.|[^\w.-]/g, '_').slice(0, 200);
+  return `${name}.${extension}`;
+}
+
+async function save(
+  run: Invocation,
+  session: Session,
+  bytes: AsyncIterable<Uint8Array>,
+  { out, ...options }: Options & { out: string },
+): Promise<void> {
+  const format = options.format ?? (await session.get()).format;
+  const isFolder = await meansFolder(out, format);
+  const file = isFolder ? join(out, nameFor(session, format, options.as)) : out;
+  try {
+    if (isFolder) await mkdir(out, { recursive: true });
+    // A name that the user did not choose must not cost a file, such as the one that was imported.
+    await pipeline(bytes, createWriteStream(file, { flags: isFolder ? 'wx' : 'w' }));
+  } catch (error) {
+    throw error instanceof AnabranchError ? error : fileError('write', file, error);
+  }
+  const resumes = format === 'claude-code' && (options.as ?? 'lines') === 'lines';
+  const command = resumes ? `claude --resume ${shellWord(resolve(file))}` : undefined;
+  if (run.settings.json) printLines([JSON.stringify({ file, command })]);
+  else
+    printLines([`Wrote ${plain(file)}.`, ...(command ? [`To go on from there: ${command}`] : [])]);
+}
+
+export function addExportCommand(program: Command): void {
+  withRef(program.command('export'))
+    .description('write a path as a file: exactly as it came in, or converted')
+    .addOption(
+      new Option('--format <name>', 'if absent, the one that came in').choices([
+        ...FORMATS,
+        'markdown',
+      ]),
+    )
+    .addOption(
+      new Option('--as <shape>', 'an array, a request body with the state, or JSON Lines').choices([
+        'messages',
+        'request',
+        'lines',
+      ]),
+    )
+    .option('--full', 'what was compacted, in place of its summary')
+    .option('-o, --out <path>', 'a file or a folder; if absent, standard output')
+    .action((ref: string | undefined, options: Options, command: Command) =>
+      invoke(command, async (run) => {
+        const { format, as, full, out } = options;
+        const session = await run.session();
+        const bytes = await session.exportBytes({ ref: refIn(ref, options), format, as, full });
+        if (out !== undefined) await save(run, session, bytes, { ...options, out });
+        else if (process.stdout.isTTY)
+          printLines((await text(bytes)).trimEnd().split(/\r?\n/).map(plain));
+        else await pipeline(bytes, process.stdout, { end: false });
+      }),
+    );
+}

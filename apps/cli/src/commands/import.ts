@@ -1,0 +1,146 @@
+import { parse } from 'node:path';
+import { setInterval as every } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { AnabranchError, type Imported, type Session } from '#client';
+import { exitCodeOf, usageError } from '../failure.js';
+import { invoke, printLines, warn, type Invocation } from '../invocation.js';
+import {
+  formatOption,
+  targetIn,
+  wholeNumber,
+  withWriteOptions,
+  type FormatOption,
+  type WriteOptions,
+} from '../options.js';
+import { renderImport } from '../render/imports.js';
+import { colors, counted, plain } from '../render/text.js';
+import { StatusLine } from '../status-line.js';
+import { isFolder, transcriptsIn, withSnapshot, type Snapshot } from '../transcript-files.js';
+
+interface ImportOptions extends WriteOptions, FormatOption {
+  readonly run?: number;
+}
+
+/** A smaller file is in before a word about it could be read. */
+const SHOWS_PROGRESS_FROM = 8 * 2 ** 20;
+
+/** In steps, so that a log gets few lines. */
+const share = (part: number, whole: number): string =>
+  `${Math.min(95, Math.floor((20 * part) / whole) * 5)}%`;
+
+class Progress {
+  private sent = 0;
+  private lines = 0;
+
+  constructor(private readonly file: Snapshot) {}
+
+  async *read(): AsyncGenerator<Uint8Array> {
+    [this.sent, this.lines] = [0, 1];
+    for await (const chunk of this.file.read()) {
+      this.sent += chunk.length;
+      for (let at = chunk.indexOf(10); at !== -1; at = chunk.indexOf(10, at + 1)) this.lines++;
+      yield chunk;
+    }
+  }
+
+  async show(status: StatusLine, session: Session, signal: AbortSignal): Promise<void> {
+    let before: number | undefined;
+    for await (const tick of every(1000, session, { signal })) {
+      const page = await tick.branches().catch(() => undefined);
+      if (signal.aborted) return;
+      const [latest] = page?.items.toSorted((a, b) => b.version - a.version) ?? [];
+      before ??= latest?.version ?? -1;
+      if (this.sent < this.file.size) status.show(`Sending, ${share(this.sent, this.file.size)}`);
+      else if (!latest || latest.version === before) status.show('Reading');
+      else status.show(`Storing, ${share(latest.messageCount, this.lines)}`);
+    }
+  }
+}
+
+function importFile(
+  run: Invocation,
+  path: string,
+  key: string,
+  options: ImportOptions,
+): Promise<Imported> {
+  return withSnapshot(path, async (file) => {
+    const session = run.client.session(key);
+    const progress = new Progress(file);
+    const status = new StatusLine(run.settings.json ?? false);
+    const done = new AbortController();
+    const shown =
+      file.size >= SHOWS_PROGRESS_FROM &&
+      progress.show(status, session, done.signal).catch(() => undefined);
+    try {
+      const query = { ...targetIn(options), format: options.format, run: options.run };
+      return await session.import(() => progress.read(), query);
+    } finally {
+      done.abort();
+      await shown;
+      status.clear();
+    }
+  });
+}
+
+async function importOne(run: Invocation, path: string, options: ImportOptions): Promise<void> {
+  if (path === '-' && run.settings.session === undefined)
+    throw usageError('Give --session KEY when importing from standard input.');
+  const key =
+    run.settings.session ?? parse(path).name + (options.run === undefined ? '' : `:${options.run}`);
+  const answer = await importFile(run, path, key, options);
+  await run.current.set(key);
+  run.printWith(answer, { session: key }, [
+    ...renderImport(key, answer),
+    colors.dim('This is now the current session. Try: anabranch graph'),
+  ]);
+}
+
+/** A file that is refused does not stop the others. One that is no transcript is no failure. */
+async function importFolder(
+  run: Invocation,
+  folder: string,
+  options: ImportOptions,
+): Promise<void> {
+  const { session: prefix, json } = run.settings;
+  const items: (Imported & { file: string; session: string })[] = [];
+  const skipped: { file: string; code: string; detail: string }[] = [];
+  for (const { path, key: name } of await transcriptsIn(folder)) {
+    const key = prefix === undefined ? name : `${prefix}:${name}`;
+    try {
+      const answer = await importFile(run, path, key, options);
+      items.push({ file: path, session: key, ...answer });
+      if (!json) printLines(renderImport(key, answer));
+    } catch (error) {
+      if (!(error instanceof AnabranchError) || /unavailable|unknown/.test(error.code)) throw error;
+      const isOther = error.facts.notATranscript === true;
+      skipped.push({ file: path, code: error.code, detail: error.message });
+      if (!isOther) process.exitCode = exitCodeOf(error.code);
+      if (!json)
+        warn(plain(`Skipped ${path}: ${isOther ? 'it is not a transcript.' : error.message}`));
+    }
+  }
+  const last = items.at(-1);
+  if (!last) throw usageError(`${folder} holds no transcript that could be imported.`);
+  await run.current.set(last.session);
+  const total = `Imported ${counted(items.length, 'file')}, and skipped ${skipped.length}.`;
+  const current = `The newest, ${plain(last.session)}, is now the current session.`;
+  printLines([json ? JSON.stringify({ items, skipped }) : `${total} ${current}`]);
+}
+
+export function addImportCommand(program: Command): void {
+  withWriteOptions(program.command('import'))
+    .summary('import a transcript, or a folder of them')
+    .description(
+      'import a log of Claude Code, Codex, pi or OpenClaw, a list of messages, or a request body',
+    )
+    .argument(
+      '<path>',
+      "a file, a folder, or - for standard input; a file's name is the session key unless --session is given",
+    )
+    .addOption(formatOption('detected if absent'))
+    .option('--run <n>', 'which run of a file that holds several, from 0', wholeNumber)
+    .action(async (path: string, options: ImportOptions, command: Command) => {
+      const work = (await isFolder(path)) ? importFolder : importOne;
+      await invoke(command, (run) => work(run, path, options));
+    });
+}

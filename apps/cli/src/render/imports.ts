@@ -1,0 +1,36 @@
+import type { Imported } from '#client';
+import { colors, counted, plain } from './text.js';
+
+const LOGS = ['claude-code', 'pi', 'codex'];
+
+const nounOf = (format: string): string => (LOGS.includes(format) ? 'line' : 'message');
+
+/** Each note once, after all the lines that it is for. */
+function noteLines({ notes, moreNotes }: Imported['report']): string[] {
+  const places = new Map<string, string[]>();
+  for (const { line, lastLine, detail } of notes) {
+    const place = line === lastLine ? `${line}` : `${line}-${lastLine}`;
+    if (!places.get(detail)?.push(place)) places.set(detail, [place]);
+  }
+  const lines = Array.from(places, ([detail, all]) => {
+    const list = all.join(', ');
+    return `  ${/\D/.test(list) ? 'Lines' : 'Line'} ${list}: ${plain(detail)}`;
+  });
+  return moreNotes > 0 ? [...lines, `  And ${counted(moreNotes, 'more line')}.`] : lines;
+}
+
+export function renderImport(key: string, { format, branch, head, report }: Imported): string[] {
+  const noun = nounOf(format);
+  const held = report.messages - report.added;
+  const bookkeeping = Object.entries(report.bookkeeping).map(([type, count]) => `${count} ${type}`);
+  return [
+    `Imported ${counted(report.added, noun)} (${format}) into session ${colors.bold(plain(key))}: ${plain(branch)} is at ${head}.`,
+    held > 0 && `It held the first ${counted(held, noun)} already.`,
+    report.forked &&
+      `The file differs from what the session held, so it went to the new branch ${plain(branch)}.`,
+    report.stateChanged && "The request's other fields are the branch's state.",
+    report.ignoredFields.length > 0 && `Not stored: ${plain(report.ignoredFields.join(', '))}.`,
+    bookkeeping.length > 0 && `  Stored, but no messages: ${plain(bookkeeping.join(', '))}.`,
+    ...noteLines(report),
+  ].filter((line) => line !== false);
+}

@@ -1,0 +1,26 @@
+import { colors } from './render/text.js';
+
+/** Work that is this quick needs no word. */
+const QUIET_MS = 500;
+const CLEAR_LINE = '\r\x1b[K';
+
+/** On a terminal, one line that changes. Otherwise a line for each stage, unless the output is JSON. */
+export class StatusLine {
+  private readonly began = Date.now();
+  private shown = '';
+
+  constructor(private readonly isJson: boolean) {}
+
+  show(stage: string): void {
+    const ms = Date.now() - this.began;
+    if (ms < QUIET_MS) return;
+    if (process.stderr.isTTY)
+      process.stderr.write(CLEAR_LINE + colors.dim(`${stage}… ${Math.round(ms / 1000)} s`));
+    else if (stage !== this.shown && !this.isJson) process.stderr.write(`${stage}…\n`);
+    this.shown = stage;
+  }
+
+  clear(): void {
+    if (process.stderr.isTTY && this.shown !== '') process.stderr.write(CLEAR_LINE);
+  }
+}

@@ -1,0 +1,88 @@
+// The files that `import` is pointed at.
+
+import { createReadStream, createWriteStream } from 'node:fs';
+import { access, constants, mkdtemp, readdir, rm, stat } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, parse, relative, sep } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { usageError } from './failure.js';
+import { fileError } from './input.js';
+
+const MAX_BYTES = 2 * 2 ** 30;
+
+export interface FoundFile {
+  readonly path: string;
+  readonly key: string;
+}
+
+const cannotRead =
+  (path: string) =>
+  (error: unknown): never => {
+    throw fileError('read', path, error);
+  };
+
+export const isFolder = async (path: string): Promise<boolean> =>
+  path !== '-' && (await stat(path).catch(cannotRead(path))).isDirectory();
+
+/** Oldest first. A key is the file's name or, where two share one, its path in the folder. */
+export async function transcriptsIn(folder: string): Promise<FoundFile[]> {
+  const entries = await readdir(folder, { recursive: true, withFileTypes: true }).catch(
+    cannotRead(folder),
+  );
+  const files: { path: string; name: string; changed: number }[] = [];
+  const names = new Map<string, number>();
+  for (const entry of entries) {
+    const path = join(entry.parentPath, entry.name);
+    const found =
+      /\.(jsonl?|ndjson|traj)$/i.test(entry.name) && (await stat(path).catch(() => false as const));
+    if (!found || !found.isFile()) continue;
+    const { name } = parse(path);
+    names.set(name, (names.get(name) ?? 0) + 1);
+    files.push({ path, name, changed: found.mtimeMs });
+  }
+  return files
+    .sort((a, b) => a.changed - b.changed || (a.path < b.path ? -1 : 1))
+    .map(({ path, name }) => ({
+      path,
+      key: names.get(name) === 1 ? name : relative(folder, path).replaceAll(sep, '/'),
+    }));
+}
+
+export interface Snapshot {
+  readonly size: number;
+  read(): AsyncIterable<Buffer> | Iterable<Buffer>;
+}
+
+/** A retry has to send the same bytes, though a tool may still be writing, and a pipe is read only once. */
+export async function withSnapshot<Result>(
+  path: string,
+  use: (file: Snapshot) => Promise<Result>,
+): Promise<Result> {
+  const found = path === '-' ? undefined : await stat(path).catch(cannotRead(path));
+  if (found?.isFile()) {
+    const { size } = found;
+    if (size > MAX_BYTES)
+      throw usageError(`The file is over 2 GiB. Import its end, from the last compaction on.`);
+    await access(path, constants.R_OK).catch(cannotRead(path));
+    return use({ size, read: () => (size > 0 ? createReadStream(path, { end: size - 1 }) : []) });
+  }
+  const folder = await mkdtemp(join(tmpdir(), 'anabranch-'));
+  try {
+    const copy = join(folder, 'input');
+    const input = found ? createReadStream(path) : process.stdin;
+    await pipeline(input, upToTheLimit, createWriteStream(copy)).catch(cannotRead(path));
+    return await withSnapshot(copy, use);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function* upToTheLimit(
+  chunks: AsyncIterable<string | Buffer>,
+): AsyncGenerator<string | Buffer> {
+  let size = 0;
+  for await (const chunk of chunks) {
+    yield chunk;
+    if ((size += chunk.length) > MAX_BYTES) return;
+  }
+}

@@ -1,0 +1,87 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { open, unlink, type FileHandle } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { LIMITS, Problem } from '#domain';
+import type { ReadableFile } from '#formats';
+
+const CHUNK_BYTES = 256 * 1024;
+const LEFT_AS_STREAM = 'application/x-anabranch-upload';
+
+/** Keeps Fastify from reading the body of an import into memory, whatever type it is sent as. */
+export function streamImports(fastify: FastifyInstance): void {
+  fastify.addContentTypeParser(LEFT_AS_STREAM, (_, __, done) => done(null));
+  fastify.addHook('onRequest', (request, _, done) => {
+    if (request.routeOptions.url === '/v1/sessions/:key/import')
+      request.raw.headers['content-type'] = LEFT_AS_STREAM;
+    done();
+  });
+}
+
+const tooLarge = (): Problem =>
+  new Problem(
+    'too_large',
+    `The file is over ${LIMITS.importBytes / 2 ** 30} GiB. Import its end, from the last compaction on.`,
+  );
+
+function noRoom(error: unknown): never {
+  const { code = 'unknown' } = error as NodeJS.ErrnoException;
+  throw new Problem(
+    'unavailable',
+    `The server cannot keep the file in its temporary folder (${code}). Make room there, or set TMPDIR.`,
+  );
+}
+
+/** A request's body, on disk. So an upload that breaks off writes nothing, and the file can be read twice. */
+export class Upload implements ReadableFile {
+  private constructor(
+    private readonly file: FileHandle,
+    readonly size: number,
+    readonly sha256: Buffer,
+  ) {}
+
+  static async receive({ raw, headers }: FastifyRequest): Promise<Upload> {
+    if (Number(headers['content-length']) > LIMITS.importBytes) throw tooLarge();
+    const path = join(tmpdir(), `anabranch-import-${randomUUID()}`);
+    const file = await open(path, 'wx+', 0o600).catch(noRoom);
+    try {
+      // Without a name, it is gone when this process is, however that ends.
+      await unlink(path);
+      const hash = createHash('sha256');
+      let size = 0;
+      for await (const chunk of chunksOf(raw)) {
+        if ((size += chunk.length) > LIMITS.importBytes) throw tooLarge();
+        hash.update(chunk);
+        await file.appendFile(chunk).catch(noRoom);
+      }
+      return new Upload(file, size, hash.digest());
+    } catch (error) {
+      await file.close();
+      throw error;
+    }
+  }
+
+  async *chunks(): AsyncGenerator<Buffer> {
+    for (let position = 0; position < this.size;) {
+      const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, this.size - position));
+      const { bytesRead } = await this.file.read({ buffer, position });
+      position += bytesRead;
+      yield buffer.subarray(0, bytesRead);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.file.close();
+  }
+}
+
+async function* chunksOf(body: Readable): AsyncGenerator<Buffer> {
+  try {
+    // A refusal still has to reach the caller, so the connection stays.
+    yield* body.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>;
+  } catch {
+    throw new Problem('invalid_request', 'The upload broke off. Nothing was written.');
+  }
+}

@@ -1,0 +1,57 @@
+import { followsWhatWasRead, type Entry, type PlacedMessage, type Session } from '#domain';
+import {
+  renderFor,
+  samePrompt,
+  viewOf,
+  type Provider,
+  type Rendered,
+  type Repairs,
+  type Source,
+} from '#formats';
+import type { SessionRepository } from '#repository';
+
+/** Stored messages as the formats take them. `bodies` has one for each. */
+export function sourcesOf(
+  messages: readonly PlacedMessage[],
+  bodies: readonly Uint8Array[],
+): Source[] {
+  const decoder = new TextDecoder();
+  return messages.map(({ entry, message: { format, line } }, at) => {
+    const text = decoder.decode(bodies[at]);
+    const view = viewOf(format, JSON.parse(text)) ?? { role: 'user', parts: [] };
+    return { entry: entry.id, format, text, view, reply: line?.reply, hasItsPrefix: false };
+  });
+}
+
+export interface StoredContext {
+  readonly session: Session;
+  readonly head: Entry;
+  readonly messages: readonly PlacedMessage[];
+  readonly bodies: readonly Uint8Array[];
+  /** Nothing has been trimmed from it. */
+  readonly isWhole: boolean;
+}
+
+export async function contextFor(
+  provider: Provider,
+  sessions: SessionRepository,
+  { session, head, messages, bodies, isWhole }: StoredContext,
+  repairs: Repairs,
+): Promise<Rendered> {
+  const state = await sessions.stateAt(session, head);
+  const hadSamePrompt = new Map([[head.path.state?.prompted, true]]);
+  const sources = sourcesOf(messages, bodies);
+
+  for (const [at, placed] of messages.entries()) {
+    const source = sources[at];
+    const reasons = source?.view.parts.some(({ type }) => type === 'reasoning');
+    if (!isWhole || !source || !reasons || !followsWhatWasRead(session, placed, head)) continue;
+    const prompted = placed.entry.path.state?.prompted;
+    const hasItsPrefix =
+      hadSamePrompt.get(prompted) ??
+      samePrompt(await sessions.stateAt(session, placed.entry), state);
+    hadSamePrompt.set(prompted, hasItsPrefix);
+    sources[at] = { ...source, hasItsPrefix };
+  }
+  return renderFor(provider, sources, state, repairs);
+}

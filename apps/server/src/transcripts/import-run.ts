@@ -1,0 +1,146 @@
+import {
+  finishImport,
+  importMessages,
+  isShown,
+  OutdatedComparison,
+  required,
+  withUpkeep,
+  type Body,
+  type Caller,
+  type Change,
+  type Import,
+  type Instance,
+  type NewMessage,
+  type Outcome,
+} from '#domain';
+import { isFields, isLog, readAnyway, type Transcript, type TranscriptRecord } from '#formats';
+import { bodyOf, type SessionRepository } from '#repository';
+import { messageAsRead, newMessage } from '../messages/new-messages.js';
+import { ImportPlacer } from './import-placement.js';
+import { ImportReport } from './import-report.js';
+import { isFullPage } from './pages.js';
+import type { ImportQuery } from './transcripts.dto.js';
+
+const COMPARISONS = 5;
+
+type Target = Omit<Import, 'format' | 'messages' | 'asLines'>;
+
+interface Line {
+  readonly number: number;
+  readonly message: NewMessage;
+}
+
+const bytesBody = (bytes: Buffer | undefined): Body | undefined =>
+  bytes && bodyOf(`"${bytes.toString('base64')}"`);
+
+/**
+ * One import. A document is one command. JSON Lines take a command for each page, so what an
+ * interrupted import leaves is the start of the file, and another import goes on from there.
+ */
+export class ImportRun {
+  report: ImportReport;
+  private asked: ImportQuery;
+  /** The last record that the report has taken in, since the file may be read more than once. */
+  private reported = 0;
+
+  constructor(
+    private readonly sessions: SessionRepository,
+    private readonly instance: Instance,
+    private readonly key: string,
+    private readonly caller: Caller,
+    private readonly file: Transcript,
+    options: ImportQuery,
+  ) {
+    this.report = new ImportReport(file.ignored);
+    this.asked = options;
+  }
+
+  async finish(): Promise<Outcome> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.attempt();
+      } catch (error) {
+        if (!(error instanceof OutdatedComparison) || tries === COMPARISONS) throw error;
+      }
+    }
+  }
+
+  private async attempt(): Promise<Outcome> {
+    const { branch, ifVersion, ifEpoch } = this.asked;
+    const placer = new ImportPlacer(this.sessions, await this.sessions.peek(this.key), this.file);
+    const { shared, ...placement } = await placer.place(branch);
+    let target: Target = { branch, ifVersion, ifEpoch, ...placement };
+    let [page, bytes, count] = [[] as Line[], 0, 0];
+
+    const records = this.file.records((line, damage) => this.report.note(line, damage));
+    for await (const record of records) {
+      if (++count <= shared) continue;
+      if (this.file.field === undefined && isFullPage(page.length, bytes)) {
+        target = await this.writePage(target, page);
+        [page, bytes] = [[], 0];
+      }
+      const message = this.messageOf(record, count > this.reported);
+      this.reported = Math.max(this.reported, count);
+      page.push({ number: record.line, message });
+      bytes += message.body.bytes + (message.before?.bytes ?? 0);
+    }
+    this.report.messages = count;
+    return this.write(this.caller, target, page, (change, name, report) => {
+      const data = { branch: name, format: this.file.format, added: report.added };
+      return finishImport(change, { ...data, report: bodyOf(JSON.stringify(report)) });
+    });
+  }
+
+  private messageOf(record: TranscriptRecord, isNews: boolean): NewMessage {
+    const { format, field } = this.file;
+    const { line, text, value, before, after } = record;
+    if (field !== undefined) return newMessage(format, text, value, `${field}[${line}]`);
+
+    const { misfit, ...reading } = readAnyway(format, value);
+    if (isNews && misfit)
+      this.report.note(line, 'unreadable', `${misfit.field.slice(1)} ${misfit.message}`);
+    else if (isNews && isLog(format) && !isShown(reading.facts))
+      this.report.countBookkeeping(isFields(value) && value.type);
+    const message = messageAsRead(reading, text, `Line ${line}`);
+    return { ...message, before: bytesBody(before), after: bytesBody(after) };
+  }
+
+  /** The idempotency key belongs to the last command, and the caller's fences to the first. */
+  private async writePage(target: Target, page: readonly Line[]): Promise<Target> {
+    const outcome = await this.write(
+      { actor: this.caller.actor },
+      target,
+      page,
+      (change) => change,
+    );
+    const { name, move } = required(outcome.branch, 'branch');
+    this.asked = { branch: name, ifEpoch: move.epoch };
+    const unchanged = { continues: undefined, divergesAfter: undefined, state: undefined };
+    return { ...unchanged, ...this.asked, comparedWith: move.stamp.revision };
+  }
+
+  private async write(
+    caller: Caller,
+    target: Target,
+    page: readonly Line[],
+    then: (change: Change, branch: string, report: ImportReport) => Change,
+  ): Promise<Outcome> {
+    const { format, field } = this.file;
+    const messages = page.map(({ message }) => message);
+    const part = { ...target, format, messages, asLines: field === undefined || undefined };
+    let report = this.report;
+    const decision = withUpkeep(this.instance, (start) => {
+      const { change, branch, remarks } = importMessages(start, part);
+      report = this.report.copy();
+      report.added += page.length;
+      report.forked ||= target.divergesAfter !== undefined;
+      report.stateChanged ||= target.state !== undefined;
+      for (const [at, { number }] of field === undefined ? page.entries() : [])
+        for (const remark of remarks[at] ?? []) report.note(number, remark);
+      return then(change, branch, report);
+    });
+    const { outcome } = await this.sessions.execute(this.key, caller, decision);
+    this.report = report;
+    return outcome;
+  }
+}

@@ -1,0 +1,76 @@
+// Stored messages as the pieces of a file, exactly as they came in.
+
+import type { BodyRef, PlacedMessage, Session } from '#domain';
+import { onOneLine, type Source } from '#formats';
+import type { SessionRepository } from '#repository';
+import { LoadedBodies } from '../engine/bodies.js';
+import { sourcesOf } from '../messages/provider-context.js';
+import { pagesOf } from './pages.js';
+
+export type Pieces = AsyncGenerator<Uint8Array | string, void>;
+
+const LINE_FEED = Buffer.from('\n');
+
+export class StoredFiles {
+  constructor(
+    private readonly sessions: SessionRepository,
+    readonly session: Session,
+  ) {}
+
+  bodies(messages: readonly PlacedMessage[]): Promise<Uint8Array[]> {
+    const refs = messages.map(({ message }) => message.body);
+    return this.sessions.bodies(this.session, refs);
+  }
+
+  async sources(messages: readonly PlacedMessage[]): Promise<Source[]> {
+    return sourcesOf(messages, await this.bodies(messages));
+  }
+
+  /** `opening` ends with the array's bracket. */
+  async *document(opening: string, messages: readonly PlacedMessage[]): Pieces {
+    yield opening;
+    let separator = '';
+    for (const page of pagesOf(messages)) {
+      const pieces = (await this.bodies(page)).flatMap((body) => {
+        const before = Buffer.from(separator);
+        separator = ',';
+        return [before, body];
+      });
+      yield Buffer.concat(pieces);
+    }
+    yield opening === '[' ? ']\n' : ']}\n';
+  }
+
+  /** With the line ends, blank lines and damaged bytes that the file had. `isEnd`: no line will follow. */
+  async *lines(messages: readonly PlacedMessage[], isEnd = true): Pieces {
+    const last = messages.at(-1);
+    let previous: PlacedMessage | undefined;
+    for (const page of pagesOf(messages)) {
+      const refs = page.flatMap(({ message: { body, layout } }) => [
+        body,
+        layout?.before,
+        layout?.after,
+      ]);
+      const bodies = await LoadedBodies.of(this.sessions, this.session, refs);
+      const bytesAt = (ref: BodyRef | undefined): Buffer | undefined =>
+        ref && Buffer.from(bodies.parsed(ref) as string, 'base64');
+
+      const pieces: Uint8Array[] = [];
+      for (const placed of page) {
+        const { entry, message } = placed;
+        const isInPlace =
+          !entry.origin &&
+          entry.parent?.path.storedMessages === (previous?.entry.path.storedMessages ?? 0);
+        const before = isInPlace ? bytesAt(message.layout?.before) : undefined;
+        if (before ?? previous) pieces.push(before ?? LINE_FEED);
+        pieces.push(Buffer.from(onOneLine(bodies.text(message.body))));
+        if (placed === last)
+          pieces.push(
+            (isEnd && isInPlace ? bytesAt(message.layout?.after) : undefined) ?? LINE_FEED,
+          );
+        previous = placed;
+      }
+      yield Buffer.concat(pieces);
+    }
+  }
+}

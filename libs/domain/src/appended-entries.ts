@@ -1,0 +1,112 @@
+// The entries that appended messages become.
+
+import { locateBodies, type BodyRef } from './bodies.js';
+import { newEntry, type Compaction, type Entry, type Message } from './entry.js';
+import type { AppendedMessage, BodyIndex, EntryId, EventOf, Stamp } from './events.js';
+import { entryWithId, jobThatCompacted, type Session } from './session.js';
+import { newStateVersion, setByCaller } from './state-version.js';
+
+/** What the messages of one append share. */
+export interface Appending extends Pick<
+  EventOf<'MessagesAppended'>['data'],
+  'branch' | 'format' | 'seen' | 'usage' | 'asLines'
+> {
+  readonly stamp: Stamp;
+  readonly body: (at: BodyIndex) => BodyRef;
+  readonly entry: (id: EntryId) => Entry;
+  /** The usage is of a context that is not this one. */
+  readonly isOutdated?: boolean;
+}
+
+const USUAL_LAYOUT = {};
+
+function messageOf(recorded: AppendedMessage, { format, body, asLines }: Appending): Message {
+  const { role, tokens, calls, results, joins, within, leads, line, id } = recorded;
+  const [meta, before, after] = [recorded.meta, recorded.before, recorded.after].map((at) =>
+    at === undefined ? undefined : body(at),
+  );
+  // Written out, not spread, so that all messages have one compact layout in memory.
+  return {
+    format,
+    role,
+    tokens,
+    calls,
+    results,
+    joins,
+    within,
+    leads,
+    line,
+    id,
+    meta,
+    body: body(recorded.body),
+    layout: (before ?? after) ? { before, after } : asLines && USUAL_LAYOUT,
+  };
+}
+
+function compactionBy(line: Message, through: Entry, tokens: number | undefined): Compaction {
+  const summary: Message | undefined =
+    tokens === undefined ? undefined : { ...line, role: 'user', tokens };
+  return { job: undefined, through, kept: [], messages: summary ? [summary] : [], summary };
+}
+
+export function appendedEntry(parent: Entry, recorded: AppendedMessage, append: Appending): Entry {
+  const { branch, stamp, seen, usage, body, entry, isOutdated } = append;
+  const { compacts, replaces } = recorded;
+  const message = messageOf(recorded, append);
+  const resumes = recorded.resumes === undefined ? undefined : entry(recorded.resumes);
+  const counted =
+    usage?.entry === recorded.entry ? { ...usage, body: body(usage.body) } : undefined;
+
+  // A tool's rewind takes back the tool's own settings, but nothing that a caller has set since.
+  let { state } = parent.path;
+  if (resumes && !replaces && setByCaller(resumes.path.state) === setByCaller(state))
+    ({ state } = resumes.path);
+  if (recorded.state) {
+    const patch = { ...recorded.state, mode: 'patch', body: body(recorded.state.body) } as const;
+    state = newStateVersion(state, patch);
+  }
+  return newEntry(
+    parent,
+    {
+      id: recorded.entry,
+      kind: 'message',
+      branch,
+      stamp,
+      messages: [message],
+      seen,
+      usage: counted,
+      resumes,
+      anchor: recorded.anchor === undefined ? undefined : entry(recorded.anchor),
+      compaction: compacts && compactionBy(message, entry(compacts.through), compacts.tokens),
+    },
+    {
+      state,
+      tokens: counted && !isOutdated ? counted.inputTokens + counted.outputTokens : undefined,
+    },
+  );
+}
+
+/** Finds an entry among the session's, or among those that are being `added` to them. */
+export const entryAmong =
+  (session: Session, added: readonly Entry[]) =>
+  (id: EntryId): Entry =>
+    added[Number(id.slice(1)) - session.entries.size] ?? entryWithId(session, id);
+
+export function appendedEntries(
+  session: Session,
+  event: EventOf<'MessagesAppended'>,
+  stamp: Stamp,
+): Entry[] {
+  const { seen, messages } = event.data;
+  const parent = entryWithId(session, event.data.parent);
+  // A reply that was under way while a compaction landed was counted with the context before it.
+  const compaction = jobThatCompacted(session, parent);
+  const isOutdated = seen !== undefined && compaction && seen < compaction.updated.revision;
+
+  const added: Entry[] = [];
+  const entry = entryAmong(session, added);
+  const append = { ...event.data, stamp, body: locateBodies(event), entry, isOutdated };
+  for (const message of messages)
+    added.push(appendedEntry(added.at(-1) ?? parent, message, append));
+  return added;
+}

@@ -1,0 +1,186 @@
+// Works out what a line of a tool's log means for the conversation, from the lines before it alone.
+// So a log gives the same conversation whether it comes whole or a line at a time.
+
+import { isOnPath } from './chain.js';
+import { entryBeforeLast } from './context.js';
+import { entryBefore, isInConversation, walkConversation } from './conversation.js';
+import { isOwnLine, isShown, type Entry } from './entry.js';
+import type { LineEffects, MessageFacts } from './events.js';
+import { entriesWithId, messageOnPath, type MessageIds } from './message-ids.js';
+import { required } from './problem.js';
+
+/** What a line says of its own place, in the log's terms. */
+export interface LineClaims {
+  /** The id of the line that it hangs under, or null if it starts afresh. */
+  readonly parent?: string | null;
+  /** Parents mean just what they say. Otherwise parallel calls and bookkeeping fork them too. */
+  readonly exact?: true;
+  /** `keepFrom` is a line's id, or its index in the log. `again` adds a summary to the last compaction. */
+  readonly compacts?: { readonly keepFrom?: string | number; readonly again?: true };
+  /** It takes back this many prompts, with all that followed them. */
+  readonly rollsBack?: number;
+}
+
+export type Remark = 'rewind' | 'compaction' | 'bridged' | 'repeat' | 'sidechain';
+
+export interface PlacedLine {
+  readonly facts: MessageFacts;
+  readonly effects: LineEffects;
+  readonly remarks: readonly Remark[];
+}
+
+interface Place {
+  readonly head: Entry;
+  readonly ids: MessageIds;
+}
+
+/** How far back a repeat or an echo is looked for, so that a log full of them stays linear. */
+const NAMESAKES_SEARCHED = 1000;
+const LINES_SEARCHED = 64;
+
+const unseen = ({ line }: MessageFacts): MessageFacts => ({ tokens: 0, line });
+const rootOf = (head: Entry): Entry => required(entryBeforeLast(head, Infinity), 'root');
+const anchorOf = (entry: Entry): Entry => entry.anchor ?? entry;
+
+export function placeLine(place: Place, given: MessageFacts, claims: LineClaims): PlacedLine {
+  const { head } = place;
+  const original = originalOfRepeat(place, given);
+  if (original) {
+    // A tool that writes old lines again after its compaction does not mean to undo it.
+    const anchor = original.path.compacted === head.path.compacted && anchorOf(original).id;
+    return { facts: unseen(given), effects: anchor ? { anchor } : {}, remarks: ['repeat'] };
+  }
+  if (given.line?.sidechain && head.path.hasMainLine)
+    return { facts: unseen(given), effects: {}, remarks: ['sidechain'] };
+  if (claims.rollsBack !== undefined) {
+    const resumes = beforePrompts(head, claims.rollsBack)?.id;
+    return { facts: given, effects: { resumes }, remarks: resumes ? ['rewind'] : [] };
+  }
+  return withoutEcho(head, given) ?? underParent(place, withTurn(head, given), claims);
+}
+
+function originalOfRepeat({ head, ids }: Place, { line }: MessageFacts): Entry | undefined {
+  if (line?.id === undefined) return undefined;
+  let searched = 0;
+  for (const entry of entriesWithId(ids, line.id)) {
+    if (entry.messages[0]?.line?.says === line.says && isOnPath(entry, head)) return entry;
+    if (++searched === NAMESAKES_SEARCHED) break;
+  }
+  return undefined;
+}
+
+/** A reply goes on after its first results, and a tool may put a notice between two results. */
+function withTurn({ path: { turn, openCalls } }: Entry, facts: MessageFacts): MessageFacts {
+  const { reply, aside } = facts.line ?? {};
+  const within =
+    (reply !== undefined && reply === turn?.messages[0]?.line?.reply) ||
+    (aside && facts.role === 'user' && !openCalls.isEmpty());
+  return within ? { ...facts, within } : facts;
+}
+
+function underParent(place: Place, facts: MessageFacts, claims: LineClaims): PlacedLine {
+  const { head, ids } = place;
+  const { parent: id, exact, compacts } = claims;
+  const parent = typeof id === 'string' ? messageOnPath(ids, id, head) : undefined;
+  const remarks: Remark[] = typeof id === 'string' && !parent ? ['bridged'] : [];
+  const from = id === null ? rootOf(head) : parent && anchorOf(parent);
+
+  let resumes: Entry | undefined;
+  if (from && exact) {
+    resumes = lastToKeep(head, from, () => false);
+  } else if (from && from.path.turn !== head.path.turn) {
+    if (!isShown(facts) && !compacts) return { facts, effects: { anchor: from.id }, remarks };
+    if (!staysInTurn(head, facts, parent)) resumes = endOfTurn(head, from);
+  }
+  if (resumes) remarks.push('rewind');
+  if (!compacts) return { facts, effects: { resumes: resumes?.id }, remarks };
+
+  const start = resumes ?? head;
+  const { compaction } = start.path.compacted ?? {};
+  const awaitsSummary = compacts.again && compaction?.messages.length === 0;
+  const through = awaitsSummary ? compaction.through : cutBefore(compacts.keepFrom, start, ids);
+  const tokens = isShown(facts) ? facts.tokens : undefined;
+  return {
+    // The summary stands at the start of the context, not where its line is.
+    facts: unseen(facts),
+    effects: { resumes: resumes?.id, compacts: { through: through.id, tokens } },
+    remarks: awaitsSummary ? remarks : [...remarks, 'compaction'],
+  };
+}
+
+/** Progress is reported under calls that are long over, and what hangs under that is not going back. */
+function staysInTurn(head: Entry, facts: MessageFacts, parent: Entry | undefined): boolean {
+  const { role, within, results } = facts;
+  if (within === true || results?.some((id) => head.path.openCalls.has(id))) return true;
+  return (role === 'assistant' || role === 'tool') && parent?.anchor !== undefined;
+}
+
+/** A rewind to one line of a reply keeps the reply's other lines, and its results. */
+const endOfTurn = (head: Entry, from: Entry): Entry | undefined =>
+  lastToKeep(
+    head,
+    from,
+    ({ path, messages }) =>
+      path.turn === from.path.turn &&
+      messages.some(({ role }) => role === 'assistant' || role === 'tool'),
+  );
+
+/** Undefined if going back would drop no line of the log: the tool cannot know of a merge since. */
+function lastToKeep(
+  head: Entry,
+  from: Entry,
+  isKept: (entry: Entry) => boolean,
+): Entry | undefined {
+  if (!isInConversation(from, head)) return from;
+  let dropsLine = false;
+  for (const entry of walkConversation(head, from)) {
+    if (isKept(entry)) return dropsLine ? entry : undefined;
+    dropsLine ||= isOwnLine(entry) && entry.messages[0]?.line?.id !== undefined;
+  }
+  return dropsLine ? from : undefined;
+}
+
+/** A compaction whose first kept line is not in the conversation keeps nothing. */
+function cutBefore(keepFrom: string | number | undefined, head: Entry, ids: MessageIds): Entry {
+  const first =
+    typeof keepFrom === 'number'
+      ? lineAt(head, keepFrom)
+      : messageOnPath(ids, keepFrom ?? '', head);
+  return (first && isInConversation(first, head) ? entryBefore(first) : undefined) ?? head;
+}
+
+function lineAt(head: Entry, index: number): Entry | undefined {
+  const later = head.path.storedMessages - index - 1;
+  return later < 0 ? undefined : entryBeforeLast(head, later);
+}
+
+function beforePrompts(head: Entry, count: number): Entry | undefined {
+  let before: Entry | undefined;
+  let left = count;
+  for (let { turn } = head.path; turn && left > 0; turn = entryBefore(turn)?.path.turn) {
+    if (!isOwnLine(turn) || turn.messages[0]?.role !== 'user') continue;
+    before = entryBefore(turn);
+    left--;
+  }
+  return before;
+}
+
+/** Of a message and its echo, the conversation has the message, or else whichever came first. */
+function withoutEcho(head: Entry, facts: MessageFacts): PlacedLine | undefined {
+  const { role, line } = facts;
+  if (role === undefined || line?.says === undefined || line.id !== undefined) return undefined;
+  let isNext = true;
+  for (const entry of walkConversation(head)) {
+    const [other] = entry.messages;
+    const isAnothers = other?.role !== undefined && other.role !== role;
+    if (isAnothers || head.depth - entry.depth === LINES_SEARCHED) break;
+    if (other?.role && other.line?.says === line.says && other.line.echo !== line.echo) {
+      const replaces = isNext && !line.echo && isOwnLine(entry);
+      return replaces
+        ? { facts, effects: { resumes: entryBefore(entry)?.id, replaces }, remarks: [] }
+        : { facts: unseen(facts), effects: {}, remarks: [] };
+    }
+    isNext &&= other?.role === undefined && !entry.compaction;
+  }
+  return undefined;
+}

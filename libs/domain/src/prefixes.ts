@@ -1,0 +1,38 @@
+// A provider signs a model's reasoning together with all that the model was sent before it.
+
+import { newestWhere } from './chain.js';
+import { isInConversation, newestInConversation, entryAfter } from './conversation.js';
+import type { PlacedMessage } from './context.js';
+import type { Entry } from './entry.js';
+import { moveAt, type Session } from './session.js';
+
+/**
+ * Whether the messages before this one, in the context at `head`, are those that its writer had.
+ * The system prompt and the tools count too, but it takes their text to compare them.
+ */
+export function followsWhatWasRead(
+  session: Session,
+  { entry }: PlacedMessage,
+  head: Entry,
+): boolean {
+  const isInPlace = entry.kind === 'message' && entry.origin === undefined;
+  return isInPlace && entry.path.compacted === head.path.compacted && hadReadAll(session, entry);
+}
+
+function hadReadAll({ branches }: Session, entry: Entry): boolean {
+  if (entry.seen === undefined) return true;
+  const branch = branches.get(entry.branch);
+  // A writer may have read the context before it forked.
+  const read = branch && moveAt(branch, Math.max(entry.seen, branch.created.revision))?.head;
+  const before = newestWhere(entry, ({ stamp }) => stamp.revision < entry.stamp.revision);
+  if (!read || !before) return false;
+
+  const { shownMessages, compacted, state } = before.path;
+  const earlier = newestInConversation(before, ({ path }) => path.shownMessages < shownMessages);
+  const last = earlier && entryAfter(earlier, before);
+  return (
+    (!last || (isInConversation(last, read) && last.stamp.revision <= entry.seen)) &&
+    compacted?.compaction === read.path.compacted?.compaction &&
+    state?.prompted === read.path.state?.prompted
+  );
+}

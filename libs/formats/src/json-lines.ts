@@ -1,0 +1,170 @@
+// Reads JSON Lines as a stream. Every byte ends up in a record or between two, so a file can be given back.
+
+import { isUtf8 } from 'node:buffer';
+import { LIMITS } from '#domain';
+import { nestsDeeperThan } from '#json';
+import { isFields, type Fields } from './fields.js';
+
+export interface LineRecord {
+  /** From 1. */
+  readonly line: number;
+  readonly text: string;
+  readonly value: Fields;
+  /** What lies between it and its neighbours, unless that is the usual one line feed. */
+  readonly before?: Buffer;
+  readonly after?: Buffer;
+}
+
+export type Damage = 'damaged' | 'glued' | 'discarded';
+
+const LINE_FEED = 0x0a;
+const BYTE_ORDER_MARK = Buffer.from('\ufeff');
+const ONE_LINE_FEED = Buffer.from('\n');
+const NOTHING = Buffer.alloc(0);
+
+/** Each with its line feed, if it has one. No other character ends a line. */
+export async function* linesIn(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let pending: Buffer[] = [];
+  for await (const chunk of chunks) {
+    let start = 0;
+    for (let end; (end = chunk.indexOf(LINE_FEED, start) + 1) > 0; start = end) {
+      const last = chunk.subarray(start, end);
+      yield pending.length > 0 ? Buffer.concat([...pending, last]) : last;
+      pending = [];
+    }
+    if (start < chunk.length) pending.push(chunk.subarray(start));
+  }
+  if (pending.length > 0) yield Buffer.concat(pending);
+}
+
+interface Found {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+  readonly value: Fields;
+}
+
+function objectAt(line: Buffer, start: number, end: number): Found | undefined {
+  const bytes = line.subarray(start, end);
+  if (bytes[0] !== 0x7b || bytes.at(-1) !== 0x7d || !isUtf8(bytes)) return undefined;
+  const text = bytes.toString();
+  if (nestsDeeperThan(text, LIMITS.nesting)) return undefined;
+  try {
+    const value: unknown = JSON.parse(text);
+    return isFields(value) ? { start, end, text, value } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const isSpace = (byte: number | undefined): boolean =>
+  byte === 0x20 || byte === 0x09 || byte === 0x0d || byte === LINE_FEED;
+
+function trimmed(line: Buffer, from = 0, to = line.length): [start: number, end: number] {
+  let [start, end] = [from, to];
+  if (line.subarray(start, start + 3).equals(BYTE_ORDER_MARK)) start += 3;
+  while (start < end && isSpace(line[start])) start++;
+  while (start < end && isSpace(line[end - 1])) end--;
+  return [start, end];
+}
+
+/** The brace that matches the one at `from`, going forwards (1) or backwards (-1), or else -1. */
+function matchingBrace(line: Buffer, from: number, step: 1 | -1): number {
+  let depth = 0;
+  let isInString = false;
+  for (let at = from; at >= 0 && at < line.length; at += step) {
+    const byte = line[at];
+    if (byte === 0x22) {
+      let backslashes = 0;
+      while (line[at - backslashes - 1] === 0x5c) backslashes++;
+      if (backslashes % 2 === 0) isInString = !isInString;
+    } else if (!isInString && (byte === 0x7b || byte === 0x7d)) {
+      depth += byte === line[from] ? 1 : -1;
+      if (depth === 0) return at;
+    }
+  }
+  return -1;
+}
+
+/** The whole records at both ends of a line that is not one. */
+function recover(line: Buffer, isRecord: (value: Fields) => boolean): Found[] {
+  const first: Found[] = [];
+  const last: Found[] = [];
+  let [start, end] = trimmed(line);
+  while (start < end) {
+    const found = objectAt(line, start, matchingBrace(line, start, 1) + 1);
+    if (!found) break;
+    first.push(found);
+    [start, end] = trimmed(line, found.end, end);
+  }
+  while (start < end) {
+    const opening = matchingBrace(line, end - 1, -1);
+    const found = opening > start ? objectAt(line, opening, end) : undefined;
+    // A record that was cut off may end with one of its own parts.
+    if (!found || !isRecord(found.value)) break;
+    last.push(found);
+    [start, end] = trimmed(line, start, found.start);
+  }
+  return first.concat(last.reverse());
+}
+
+/** A line's one record, as long as it is nothing else. */
+export const wholeRecord = (line: Buffer): Fields | undefined =>
+  objectAt(line, ...trimmed(line))?.value;
+
+/** Collects the bytes between two records. */
+class Gap {
+  private pieces: Buffer[] = [];
+  private bytes = 0;
+
+  /** False if they are too many to keep. */
+  add(piece: Buffer): boolean {
+    if (this.bytes + piece.length > LIMITS.messageBytes) return false;
+    // A copy, since a slice would hold on to the whole chunk that it was read in.
+    if (piece.length > 0) this.pieces.push(Buffer.from(piece));
+    this.bytes += piece.length;
+    return true;
+  }
+
+  takeUnless(usual: Buffer): Buffer | undefined {
+    const all = Buffer.concat(this.pieces);
+    [this.pieces, this.bytes] = [[], 0];
+    return all.equals(usual) ? undefined : all;
+  }
+}
+
+export async function* recordsIn(
+  chunks: AsyncIterable<Buffer>,
+  isRecord: (value: Fields) => boolean,
+  onDamage: (line: number, damage: Damage) => void = () => undefined,
+): AsyncGenerator<LineRecord> {
+  const gap = new Gap();
+  let previous: LineRecord | undefined;
+  let number = 0;
+
+  for await (const line of linesIn(chunks)) {
+    number++;
+    const [start, end] = trimmed(line);
+    const whole = objectAt(line, start, end);
+    const found = whole ? [whole] : recover(line, isRecord);
+    let done = 0;
+    let isDamaged = false;
+    const skipTo = (next: number): void => {
+      const [from, to] = trimmed(line, done, next);
+      isDamaged ||= from < to;
+      if (!gap.add(line.subarray(done, next))) onDamage(number, 'discarded');
+    };
+
+    for (const { start, end, text, value } of found) {
+      skipTo(start);
+      const before = gap.takeUnless(previous ? ONE_LINE_FEED : NOTHING);
+      if (previous) yield previous;
+      previous = { line: number, text, value, before };
+      done = end;
+    }
+    skipTo(line.length);
+    if (isDamaged as boolean) onDamage(number, 'damaged');
+    if (!whole && found.length > 0) onDamage(number, 'glued');
+  }
+  if (previous) yield { ...previous, after: gap.takeUnless(ONE_LINE_FEED) };
+}

@@ -1,0 +1,89 @@
+import { randomUUID } from 'node:crypto';
+import type { LineClaims } from '#domain';
+import { anthropicInputs, anthropicView } from '../anthropic.js';
+import { fieldsIn, objectAt, stringAt, stringIn, type Fields } from '../fields.js';
+import type { Codec, MessageView } from '../view.js';
+import { checksum, exactMessageIn, idIn, parentIn } from './lines.js';
+
+/** The `model` of a reply that Claude Code wrote itself. */
+const NO_MODEL = '<synthetic>';
+
+/** Lines without a uuid, and a field that each has. */
+const BOOKKEEPING = new Map<unknown, string>([
+  ['summary', 'leafUuid'],
+  ['file-history-snapshot', 'snapshot'],
+]);
+
+const NOTICE = /^\s*(<(command|local-command|bash)-[a-z]+>|\[Request interrupted by user)/;
+
+const isNotice = (line: Fields, { parts: [first] }: MessageView): boolean =>
+  line.isMeta === true || (first?.type === 'text' && NOTICE.test(first.text));
+
+function claimsOf(line: Fields): LineClaims {
+  if (line.subtype === 'compact_boundary') {
+    const kept = fieldsIn(fieldsIn(line.compactMetadata).preservedSegment);
+    return { parent: idIn(line.logicalParentUuid), compacts: { keepFrom: idIn(kept.headUuid) } };
+  }
+  const compacts = line.isCompactSummary === true ? ({ again: true } as const) : undefined;
+  return { parent: parentIn(line.parentUuid), compacts };
+}
+
+/** A line around a message, which is JSON text. It has no parent until it is exported. */
+export function claudeCodeLine(role: string, content: string): string {
+  const uuid = randomUUID();
+  const fields = { isSidechain: false, type: role, uuid, timestamp: new Date().toISOString() };
+  const reply = {
+    id: `msg_${uuid.replaceAll('-', '')}`,
+    type: 'message',
+    model: NO_MODEL,
+    stop_reason: 'end_turn',
+    stop_sequence: null,
+    usage: { input_tokens: 0, output_tokens: 0 },
+  };
+  const message = JSON.stringify({ role, ...(role === 'assistant' ? reply : {}) });
+  return `${JSON.stringify(fields).slice(0, -1)},"message":${message.slice(0, -1)},"content":${content}}}`;
+}
+
+export const claudeCode: Codec = {
+  joinsReplies: true,
+
+  view(value) {
+    const line = objectAt(value, '');
+    const type = stringAt(line.type, '.type');
+    if (type !== 'user' && type !== 'assistant') return undefined;
+    return { ...anthropicView(line.message, '.message'), aborted: line.isApiErrorMessage === true };
+  },
+
+  textMessage: (role, text) =>
+    claudeCodeLine(role, JSON.stringify(role === 'user' ? text : [{ type: 'text', text }])),
+
+  exactInputs: (line) => anthropicInputs(exactMessageIn(line)),
+
+  log: {
+    parentField: 'parentUuid',
+
+    owns: (record) =>
+      typeof record.type === 'string' &&
+      ['parentUuid', 'isSidechain', 'sessionId', BOOKKEEPING.get(record.type)].some(
+        (field) => field !== undefined && field in record,
+      ),
+
+    read(line, view) {
+      const message = fieldsIn(line.message);
+      const isReply = view?.role === 'assistant';
+      const isMadeUp = isReply ? message.model === NO_MODEL : view && isNotice(line, view);
+      const model = isReply && !isMadeUp ? stringIn(message.model) : undefined;
+      return {
+        facts: {
+          id: idIn(line.uuid),
+          says: view && checksum(message.content),
+          reply: isReply && typeof message.id === 'string' ? checksum(message.id) : undefined,
+          aside: isMadeUp ? true : undefined,
+          sidechain: line.isSidechain === true ? true : undefined,
+        },
+        claims: claimsOf(line),
+        settings: { model },
+      };
+    },
+  },
+};

@@ -1,0 +1,151 @@
+import { randomBytes } from 'node:crypto';
+import type { LineClaims } from '#domain';
+import { dataUrl, exactFields, readContent, type BlockReader } from '../content.js';
+import { fieldsIn, Misfit, objectAt, stringAt, stringIn, type Fields } from '../fields.js';
+import type { Codec, MessageView, Part } from '../view.js';
+import { checksum, exactMessageIn, idIn, parentIn } from './lines.js';
+
+const readBlock: BlockReader = (block, field) => {
+  switch (block.type) {
+    case 'thinking':
+      return { type: 'reasoning', text: stringIn(block.thinking) ?? '' };
+    case 'image':
+      return { type: 'media', kind: 'image', url: dataUrl(block.mimeType, block.data) };
+    case 'toolCall':
+      return {
+        type: 'call',
+        id: stringAt(block.id, `${field}.id`),
+        name: stringAt(block.name, `${field}.name`),
+        input: JSON.stringify(block.arguments ?? {}),
+      };
+    default:
+      return undefined;
+  }
+};
+
+function contentOf({ content }: Fields, at: string, role: string): Part[] {
+  const parts = readContent('pi', content, `${at}.content`, readBlock);
+  if (role === 'assistant' || parts.every(({ type }) => type !== 'call')) return parts;
+  throw new Misfit(`${at}.content`, 'has a tool call, which belongs only in the role assistant');
+}
+
+const told = (text: string): MessageView => ({ role: 'user', parts: [{ type: 'text', text }] });
+
+const earlierWork = ({ summary }: Fields, at: string): MessageView =>
+  told(`A summary of our conversation so far:\n\n${stringAt(summary, `${at}.summary`)}`);
+
+const otherBranch = ({ summary }: Fields, at: string): MessageView =>
+  told(`A summary of a branch that we have left:\n\n${stringAt(summary, `${at}.summary`)}`);
+
+function commandRun({ command, output, exitCode, cancelled }: Fields): MessageView {
+  const failed = typeof exitCode === 'number' && exitCode !== 0;
+  const end = cancelled ? '\n(cancelled)' : failed ? `\n(exit code ${exitCode})` : '';
+  return told(`I ran: ${stringAt(command, '.message.command')}\n${stringIn(output) ?? ''}${end}`);
+}
+
+function messageView(message: Fields): MessageView | undefined {
+  const at = '.message';
+  const role = stringAt(message.role, `${at}.role`);
+  if (message.excludeFromContext === true) return undefined;
+  switch (role) {
+    case 'user':
+    case 'custom':
+    case 'hookMessage':
+      return { role: 'user', parts: contentOf(message, at, role) };
+    case 'system':
+      return { role, parts: contentOf(message, at, role) };
+    case 'assistant': {
+      const aborted = message.stopReason === 'aborted' || message.stopReason === 'error';
+      return { role, parts: contentOf(message, at, role), aborted };
+    }
+    case 'toolResult': {
+      const ids = [stringAt(message.toolCallId, `${at}.toolCallId`)];
+      const parts = contentOf(message, at, role);
+      const isError = message.isError === true;
+      return { role: 'tool', parts: [{ type: 'result', ids, isError, parts }] };
+    }
+    case 'bashExecution':
+      return commandRun(message);
+    case 'branchSummary':
+      return otherBranch(message, at);
+    case 'compactionSummary':
+      return earlierWork(message, at);
+    default:
+      return undefined;
+  }
+}
+
+function claimsOf(line: Fields): LineClaims {
+  // OpenClaw moves the leaf with an entry, and may write entries beside the conversation.
+  if (line.type === 'leaf') return { parent: parentIn(line.targetId), exact: true };
+  if (line.appendMode === 'side') return {};
+  const claims = { parent: parentIn(line.parentId), exact: true } as const;
+  if (line.type !== 'compaction') return claims;
+  const index = Number.isSafeInteger(line.firstKeptEntryIndex) && Number(line.firstKeptEntryIndex);
+  const keepFrom = index === false ? idIn(line.firstKeptEntryId) : index;
+  return { ...claims, compacts: { keepFrom } };
+}
+
+function settingsOf(line: Fields, view: MessageView | undefined): Fields {
+  if (view?.role === 'assistant') return { model: stringIn(fieldsIn(line.message).model) };
+  if (!['session', 'model_change', 'thinking_level_change'].includes(String(line.type))) return {};
+  const thinkingLevel = stringIn(line.thinkingLevel);
+  return { model: stringIn(line.modelId), settings: thinkingLevel && { thinkingLevel } };
+}
+
+const NOTHING_USED = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+
+export const pi: Codec = {
+  view(value) {
+    const line = objectAt(value, '');
+    switch (stringAt(line.type, '.type')) {
+      case 'message':
+        return messageView(objectAt(line.message, '.message'));
+      case 'custom_message':
+        return { role: 'user', parts: contentOf(line, '', 'user') };
+      case 'branch_summary':
+        return otherBranch(line, '');
+      case 'compaction':
+        return earlierWork(line, '');
+      default:
+        return undefined;
+    }
+  },
+
+  textMessage(role, text) {
+    const now = new Date();
+    const usage = { ...NOTHING_USED, totalTokens: 0, cost: { ...NOTHING_USED, total: 0 } };
+    const reply = role === 'assistant' ? { usage, stopReason: 'stop' } : {};
+    return JSON.stringify({
+      type: 'message',
+      id: randomBytes(4).toString('hex'),
+      timestamp: now.toISOString(),
+      message: { role, content: [{ type: 'text', text }], ...reply, timestamp: now.getTime() },
+    });
+  },
+
+  exactInputs: (line) => exactFields(exactMessageIn(line), 'toolCall', 'arguments'),
+
+  log: {
+    header: 'session',
+    parentField: 'parentId',
+
+    owns: (record) =>
+      typeof record.type === 'string' &&
+      'timestamp' in record &&
+      ('parentId' in record ||
+        (record.type === 'session' && 'cwd' in record) ||
+        (record.type === 'message' && 'message' in record)),
+
+    read(line, view) {
+      const id = line.type === 'session' ? undefined : idIn(line.id);
+      const isBeside = line.appendMode === 'side' && line.type !== 'leaf';
+      const says = id === undefined ? undefined : checksum(view?.parts ?? line);
+      return {
+        facts: { id, says, sidechain: isBeside ? true : undefined },
+        claims: claimsOf(line),
+        settings: settingsOf(line, view),
+      };
+    },
+  },
+};

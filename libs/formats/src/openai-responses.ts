@@ -1,0 +1,101 @@
+import type { Role } from '#domain';
+import { readContent, unknownBlock, type BlockReader } from './content.js';
+import {
+  fieldsIn,
+  isAbsent,
+  isFields,
+  Misfit,
+  objectAt,
+  oneOf,
+  stringAt,
+  stringIn,
+  type Fields,
+} from './fields.js';
+import type { Codec, MessageView, Part } from './view.js';
+
+const ROLES: Readonly<Record<string, Role>> = {
+  system: 'system',
+  developer: 'system',
+  user: 'user',
+  assistant: 'assistant',
+};
+
+const readBlock: BlockReader = (block, field) => {
+  switch (block.type) {
+    case 'input_text':
+    case 'output_text':
+      return { type: 'text', text: stringAt(block.text, `${field}.text`) };
+    case 'refusal':
+      return { type: 'text', text: stringAt(block.refusal, `${field}.refusal`) };
+    case 'input_image':
+    case 'computer_screenshot':
+      return { type: 'media', kind: 'image', url: stringIn(block.image_url) };
+    case 'input_file':
+      return { type: 'media', kind: 'file', url: stringIn(block.file_data ?? block.file_url) };
+    case 'input_audio':
+      return { type: 'media', kind: 'audio' };
+    default:
+      return undefined;
+  }
+};
+
+export const responsesContent = (content: unknown, field: string): Part[] =>
+  readContent('openai-responses', content, field, readBlock);
+
+const asText = (value: unknown): string => stringIn(value) ?? JSON.stringify(value);
+
+function outputOf({ output, tools }: Fields, field: string): Part[] {
+  const blocks: unknown[] = Array.isArray(output) ? output : [output];
+  if (blocks.every((block) => isFields(block) && 'type' in block))
+    return responsesContent(blocks, field);
+  return [{ type: 'text', text: asText(fieldsIn(output).content ?? output ?? tools ?? '') }];
+}
+
+/** The client runs these. A call that OpenAI runs itself has no `call_id`, and no output item. */
+function toolView(type: string, item: Fields, at: string): MessageView | undefined {
+  const isOwn = /^(function|custom_tool)_call/.test(type);
+  if (!isOwn && isAbsent(item.call_id)) return undefined;
+  const id = stringAt(item.call_id, `${at}.call_id`);
+  if (type.endsWith('_output')) {
+    const isError = item.status === 'failed' || fieldsIn(item.output).success === false;
+    const parts = outputOf(item, `${at}.output`);
+    return { role: 'tool', parts: [{ type: 'result', ids: [id], isError, parts }] };
+  }
+  const name = isOwn ? stringAt(item.name, `${at}.name`) : type.replace(/_call$/, '');
+  const input = asText(item.arguments ?? item.input ?? item.action ?? item.operation ?? '');
+  return { role: 'assistant', parts: [{ type: 'call', id, name, input }] };
+}
+
+/** `at` is where a line holds the item. */
+export function responsesView(value: unknown, at = ''): MessageView {
+  const item = objectAt(value, at);
+  const type = stringAt(item.type ?? 'message', `${at}.type`);
+  if (type === 'message') {
+    const role = oneOf(ROLES, item.role, `${at}.role`);
+    if (!isAbsent(item.tool_calls))
+      throw new Misfit(`${at}.tool_calls`, 'is not how openai-responses calls tools');
+    return { role, parts: responsesContent(item.content, `${at}.content`) };
+  }
+  if (type === 'reasoning') {
+    const texts = [item.summary, item.content].flat().map((part) => stringIn(fieldsIn(part).text));
+    return { role: 'assistant', parts: [{ type: 'reasoning', text: texts.join('\n').trim() }] };
+  }
+  const isInput = /compaction|_(response|output)$/.test(type);
+  const other = {
+    role: isInput ? 'user' : 'assistant',
+    parts: [unknownBlock(type, item)],
+  } as const;
+  return toolView(type, item, at) ?? other;
+}
+
+export const responsesMessage = (role: 'user' | 'assistant', text: string): Fields => ({
+  type: 'message',
+  role,
+  content: [{ type: role === 'user' ? 'input_text' : 'output_text', text }],
+});
+
+export const openAiResponses: Codec = {
+  joinsReplies: true,
+  view: (item) => responsesView(item),
+  textMessage: (role, text) => JSON.stringify({ type: 'message', role, content: text }),
+};

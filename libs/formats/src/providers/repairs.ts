@@ -1,0 +1,44 @@
+const DETAILS = {
+  trimmed: 'Turns were left out to fit maxTokens, starting with this one.',
+  closed_call: 'A tool call had no result, and was given one that says so.',
+  dropped_result: 'A tool result answered no call, and was left out.',
+  moved_result: 'A tool result was moved up to its call.',
+  changed_call:
+    "A tool call's id, name or input was repeated, or not in a form that the provider takes.",
+  changed_content: "A message's content was not in a form that the provider takes.",
+  dropped_reasoning: 'Reasoning was left out, as the provider could not verify it here.',
+  dropped_aborted: 'A reply that had been interrupted, or had failed, was left out.',
+  dropped_empty: 'An empty message or block was left out.',
+  dropped_block: 'A block that the provider does not take was left out, or named in text.',
+  dropped_fields: 'Fields that the provider does not take were left out.',
+  moved_media: "A result's images and files were moved to a user message after it.",
+  moved_system: 'A system message was moved to the system prompt, or made a user message.',
+  joined_messages: 'Messages were joined, so that calls and results are next to each other.',
+  added_opening: 'A user message was put first.',
+  fixed_text: 'Half a surrogate pair was replaced with U+FFFD.',
+  dropped_tool: 'A tool that the provider does not have was left out.',
+  dropped_cache_markers: 'There were more than four cache_control markers, and all were left out.',
+} as const;
+
+export type RepairKind = keyof typeof DETAILS;
+
+export interface Repair {
+  readonly kind: RepairKind;
+  /** Null when it concerns the state, or the whole. */
+  readonly entry: string | null;
+  readonly detail: string;
+}
+
+/** How a context differs from what is stored: each kind once for each entry. */
+export class Repairs {
+  private readonly made = new Map<string, Repair>();
+
+  add(kind: RepairKind, { entry }: { entry: string | null } = { entry: null }): void {
+    this.made.set(`${kind} ${entry ?? ''}`, { kind, entry, detail: DETAILS[kind] });
+  }
+
+  list(): Repair[] {
+    const position = ({ entry }: Repair): number => Number(entry?.slice(1) ?? 0);
+    return [...this.made.values()].sort((a, b) => position(a) - position(b));
+  }
+}

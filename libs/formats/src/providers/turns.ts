@@ -1,0 +1,142 @@
+// Puts messages of any format in the order that every provider wants: each reply, then its results.
+
+import { codecOf } from '../codecs.js';
+import type { CallPart, MessageView, Part, ResultPart } from '../view.js';
+import type { Repairs } from './repairs.js';
+
+/** A message of a context. */
+export interface Source {
+  readonly entry: string;
+  readonly format: string;
+  readonly text: string;
+  readonly view: MessageView;
+  /** What the lines of one reply share, in a log that may have results between them. */
+  readonly reply: number | undefined;
+  /** All that comes before it is what its writer had. */
+  readonly hasItsPrefix: boolean;
+}
+
+/** The part at an index of a message's view. */
+export interface Piece<Kind extends Part = Part> {
+  readonly source: Source;
+  readonly at: number;
+  readonly part: Kind;
+}
+
+export interface Call extends Piece<CallPart> {
+  /** The exact text, where the format has it as an object. */
+  readonly input: string;
+  result?: Piece<ResultPart>;
+}
+
+export interface Prompt {
+  readonly role: 'system' | 'user';
+  readonly source: Source;
+  readonly pieces: readonly Piece[];
+}
+
+export interface Reply {
+  readonly role: 'assistant';
+  readonly sources: Source[];
+  readonly pieces: (Piece | Call)[];
+  readonly calls: Call[];
+  /** Those with a result, in the order of their results. */
+  readonly answered: Call[];
+}
+
+export type Turn = Prompt | Reply;
+
+export const UNFINISHED =
+  'This call did not finish, and it is not known whether it had any effect.';
+
+export const isCall = (piece: Piece): piece is Call => piece.part.type === 'call';
+const isResult = (piece: Piece): piece is Piece<ResultPart> => piece.part.type === 'result';
+
+const piecesOf = (source: Source): Piece[] =>
+  source.view.parts.map((part, at) => ({ source, at, part }));
+
+/** The last reply, and its calls that wait for a result, by id. */
+class OpenReply {
+  readonly reply: Reply = { role: 'assistant', sources: [], pieces: [], calls: [], answered: [] };
+  private readonly waiting = new Map<string, { calls: Call[]; next: number }>();
+
+  add(source: Source): void {
+    const pieces = piecesOf(source);
+    const inputs = pieces.some(isCall) ? codecOf(source.format).exactInputs?.(source.text) : [];
+    let count = 0;
+    this.reply.sources.push(source);
+    for (const piece of pieces) {
+      if (piece.part.type !== 'call') {
+        this.reply.pieces.push(piece);
+        continue;
+      }
+      const call: Call = {
+        ...piece,
+        part: piece.part,
+        input: inputs?.[count++] ?? piece.part.input,
+      };
+      const queue = this.waiting.get(call.part.id) ?? { calls: [], next: 0 };
+      this.waiting.set(call.part.id, queue);
+      queue.calls.push(call);
+      this.reply.calls.push(call);
+      this.reply.pieces.push(call);
+    }
+  }
+
+  answer(id: string, result: Piece<ResultPart>): boolean {
+    const queue = this.waiting.get(id);
+    const call = queue?.calls[queue.next];
+    if (!queue || !call) return false;
+    queue.next++;
+    call.result = result;
+    this.reply.answered.push(call);
+    return true;
+  }
+}
+
+export function turnsOf(sources: readonly Source[], repairs: Repairs): Turn[] {
+  const turns: Turn[] = [];
+  let open: OpenReply | undefined;
+  let isReplying = false;
+
+  for (const source of sources) {
+    const { role, aborted, parts } = source.view;
+    if (aborted && !parts.some(({ type }) => type === 'call')) {
+      repairs.add('dropped_aborted', source);
+    } else if (role === 'assistant') {
+      const continues =
+        (isReplying && codecOf(source.format).joinsReplies === true) ||
+        (source.reply !== undefined && source.reply === open?.reply.sources.at(-1)?.reply);
+      if (!open || !continues) turns.push((open = new OpenReply()).reply);
+      open.add(source);
+      isReplying = true;
+    } else {
+      isReplying &&= role === 'system' && open?.reply.calls.length !== 0;
+      const pieces = piecesOf(source);
+      const others = pieces.filter((piece) => !isResult(piece));
+      for (const result of pieces.filter(isResult)) {
+        const answers = result.part.ids.filter((id) => open?.answer(id, result));
+        const isLate = turns.at(-1) !== open?.reply || result.at > (others[0]?.at ?? Infinity);
+        if (answers.length === 0) repairs.add('dropped_result', source);
+        else if (isLate) repairs.add('moved_result', source);
+      }
+      if (role !== 'tool' && (others.length > 0 || pieces.length === 0))
+        turns.push({ role, source, pieces: others });
+    }
+  }
+  return turns.filter((turn) => turn.role !== 'assistant' || settle(turn, repairs));
+}
+
+/** False for a reply that is left out. One whose tools have run stays, even if it was interrupted. */
+function settle({ sources, calls, answered }: Reply, repairs: Repairs): boolean {
+  if (answered.length === 0 && sources.every(({ view }) => view.aborted)) {
+    for (const source of sources) repairs.add('dropped_aborted', source);
+    return false;
+  }
+  for (const { result, source } of calls) if (!result) repairs.add('closed_call', source);
+  return true;
+}
+
+/** A reply's calls in the order of their results, those without one last. */
+export const byResult = ({ calls, answered }: Reply): Call[] =>
+  answered.concat(calls.filter(({ result }) => !result));

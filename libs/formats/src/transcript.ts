@@ -1,0 +1,145 @@
+// An uploaded file as a transcript, whether it is one JSON document or JSON Lines.
+
+import { LIMITS, Problem } from '#domain';
+import { CODECS, OPAQUE } from './codecs.js';
+import { detectFormat, isApiMessage, logOf } from './detection.js';
+import { linesIn, recordsIn, wholeRecord, type Damage, type LineRecord } from './json-lines.js';
+import { seemsToBe } from './lookalikes.js';
+import { notATranscript, readTranscriptFile, type ReadOptions } from './transcript-file.js';
+
+/** A file that can be read any number of times. */
+export interface ReadableFile {
+  readonly size: number;
+  chunks(): AsyncIterable<Buffer>;
+}
+
+export interface TranscriptRecord extends Omit<LineRecord, 'value' | 'line'> {
+  readonly value: unknown;
+  /** Its line or, in a document, its index. */
+  readonly line: number;
+}
+
+export interface Transcript {
+  readonly format: string;
+  /** Where a document holds its messages. Undefined for JSON Lines. */
+  readonly field: string | undefined;
+  /** The rest of a request body, as a state. */
+  readonly state: string | undefined;
+  /** Fields beside the messages that are not stored. */
+  readonly ignored: readonly string[];
+  records(
+    onDamage?: (line: number, damage: Damage) => void,
+  ): AsyncIterable<TranscriptRecord> | Iterable<TranscriptRecord>;
+}
+
+const MiB = 2 ** 20;
+const LINES_SNIFFED = 200;
+/** An array, or an object that goes on on the next line. */
+const OPENS_DOCUMENT = /^\s*(\[\s*[{\]]|\{[ \t\r]*\n)/;
+
+export async function openTranscript(
+  file: ReadableFile,
+  options: ReadOptions,
+): Promise<Transcript> {
+  const { lines, tooLong } = await measure(file);
+  const records = await firstRecords(file, tooLong);
+  const isOpaque = options.format === OPAQUE;
+  const known = records.filter((record) => logOf(record) !== undefined || isApiMessage(record));
+  if (known.length === 0 && !(isOpaque && records.length > 1)) {
+    if (records.length > 1) throw notATranscript();
+    return openDocument(file, options);
+  }
+
+  if (options.run !== undefined)
+    throw new Problem('invalid_request', 'The file holds one run. Leave out "run".');
+  if (tooLong !== undefined) {
+    const detail = `Line ${tooLong} is over ${LIMITS.messageBytes / MiB} MiB. Remove or shorten it in a copy of the file.`;
+    throw new Problem('too_large', detail, { line: tooLong });
+  }
+  if (lines > LIMITS.linesPerImport) {
+    const detail = `The file has more than ${LIMITS.linesPerImport} lines. Import its end, from the last compaction on.`;
+    throw new Problem('too_large', detail);
+  }
+  const format = await formatOfLines(file, known, options);
+  const { log } = CODECS.get(format) ?? {};
+  const isRecord = log ? log.owns.bind(log) : isApiMessage;
+  return {
+    format,
+    field: undefined,
+    state: undefined,
+    ignored: [],
+    records: (onDamage) => recordsIn(file.chunks(), isRecord, onDamage),
+  };
+}
+
+/** `tooLong` is the first line that is over the limit. No line is held, as one may be the whole file. */
+async function measure(file: ReadableFile): Promise<{ lines: number; tooLong?: number }> {
+  let lines = 0;
+  let length = 0;
+  for await (const chunk of file.chunks()) {
+    let start = 0;
+    for (let end; (end = chunk.indexOf('\n', start)) !== -1; start = end + 1) {
+      if (length + end - start > LIMITS.messageBytes) return { lines, tooLong: lines + 1 };
+      [lines, length] = [lines + 1, 0];
+    }
+    length += chunk.length - start;
+    if (length > LIMITS.messageBytes) return { lines, tooLong: lines + 1 };
+  }
+  return { lines: lines + Math.sign(length) };
+}
+
+/** None if the file begins as one document does. */
+async function firstRecords(file: ReadableFile, tooLong = Infinity): Promise<unknown[]> {
+  for await (const chunk of file.chunks()) {
+    if (tooLong === 1 || OPENS_DOCUMENT.test(chunk.toString('utf8', 0, 4096))) return [];
+    break;
+  }
+  const records: unknown[] = [];
+  let [lines, bytes] = [0, 0];
+  for await (const line of linesIn(file.chunks())) {
+    const record = wholeRecord(line);
+    if (record) records.push(record);
+    bytes += line.length;
+    if (records.length === LINES_SNIFFED || ++lines === tooLong - 1 || bytes > 8 * MiB) break;
+  }
+  return records;
+}
+
+async function formatOfLines(
+  file: ReadableFile,
+  first: readonly unknown[],
+  { format: given, preferredFormat }: ReadOptions,
+): Promise<string> {
+  const found = detectFormat(first, [given, preferredFormat]);
+  if (given === undefined) {
+    if (CODECS.get(found)?.log || first.some(seemsToBe)) return found;
+    // Plain text fits every API, so it takes the first tool call or image to tell them apart.
+    for await (const { value } of recordsIn(file.chunks(), isApiMessage))
+      if (isApiMessage(value) && seemsToBe(value)) return detectFormat([value], [preferredFormat]);
+    return found;
+  }
+  if (given === found || given === OPAQUE) return given;
+  throw new Problem(
+    'invalid_request',
+    `The file is not ${given}. It seems to be ${found}: set the format to that, or leave it out.`,
+    { format: given, seemsToBe: found },
+  );
+}
+
+async function openDocument(file: ReadableFile, options: ReadOptions): Promise<Transcript> {
+  if (file.size > LIMITS.requestBytes) {
+    throw new Problem(
+      'too_large',
+      `The file is over ${LIMITS.requestBytes / MiB} MiB, and is not a transcript in JSON Lines of up to ${LIMITS.messageBytes / MiB} MiB each. Save it with one message on each line.`,
+    );
+  }
+  const chunks: Buffer[] = [];
+  for await (const chunk of file.chunks()) chunks.push(chunk);
+  const { messages, ...document } = readTranscriptFile(Buffer.concat(chunks), options);
+  return {
+    ...document,
+    *records() {
+      for (const [line, text] of messages.entries()) yield { line, text, value: JSON.parse(text) };
+    },
+  };
+}
