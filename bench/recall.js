@@ -2,7 +2,7 @@
 
 import { stripVTControlCharacters } from 'node:util';
 import { estimateText, textOf } from '#formats';
-import { toolExchanges } from '#summarizer';
+import { longestThatFits, toolExchanges } from '#summarizer';
 
 const ARGUMENT_CHARACTERS = 60;
 const ERROR_CHARACTERS = 120;
@@ -70,7 +70,7 @@ export const plainText = (messages) => messages.map(({ parts }) => textOf(parts)
 
 /** The baseline: the transcript's end, to the last token of the budget. */
 export function lastWithin(text, tokens) {
-  let end = text.slice(-tokens * 4);
-  while (estimateText(end) > tokens) end = end.slice(estimateText(end) - tokens);
-  return end;
+  const endOf = (length) => text.slice(text.length - length);
+  const fits = (length) => estimateText(endOf(length)) <= tokens;
+  return endOf(longestThatFits(text.length, fits, tokens));
 }

@@ -1,5 +1,11 @@
 import { estimateText, excerpt, textOf } from '#formats';
-import { fairShares, listed, listWithin, startWithin } from './budget.js';
+import {
+  fairShares,
+  listed,
+  listWithin,
+  startWithin,
+  USUAL_CHARACTERS_PER_TOKEN,
+} from './budget.js';
 import { bothEnds } from './failures.js';
 import { splitLedger } from './ledger.js';
 import { readSections, SECTIONS, type Section } from './sections.js';
@@ -7,7 +13,6 @@ import type { Draft, SourceMessage, Summarizer, SummaryRequest, Thread } from '.
 import { toolExchanges } from './tool-exchanges.js';
 
 const LATEST = { replies: 3, calls: 6, questions: 2 };
-const CHARACTERS_PER_TOKEN = 4;
 const OPENING = /^I worked on /;
 const DECIDES =
   /\b(?:I|we)(?: have|'ve)? (?:decided|chose|chosen|settled on|went with)\b|^decision:/i;
@@ -20,7 +25,7 @@ export class ExtractiveSummarizer implements Summarizer {
   draft({ purpose, threads, maxTokens, aimFor = maxTokens }: SummaryRequest): Promise<Draft> {
     const opening = startWithin(openingOf(threads), Math.ceil(aimFor / 2));
     const room = aimFor - estimateText(opening);
-    const longest = Math.floor((room * CHARACTERS_PER_TOKEN) / (4 * threads.length));
+    const longest = Math.floor((room * USUAL_CHARACTERS_PER_TOKEN) / (4 * threads.length));
     const all = threads.map((thread) => ({ ...thread, lines: linesOf(thread, longest) }));
 
     const lists = SECTIONS.map((section) => ({

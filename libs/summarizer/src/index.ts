@@ -1,3 +1,4 @@
+export { longestThatFits } from './budget.js';
 export { ExtractiveSummarizer } from './extractive-summarizer.js';
 export { LlmSummarizer, SMALLEST_WINDOW } from './llm/llm-summarizer.js';
 export { LLM_PROVIDERS, type LlmSettings } from './llm/model.js';

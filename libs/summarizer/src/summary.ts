@@ -1,4 +1,5 @@
 import { estimateText } from '#formats';
+import { startWithin } from './budget.js';
 import { checkCitations } from './citations.js';
 import { ledgerOf, withoutLedgerHeadings, type Ledger } from './ledger.js';
 import {
@@ -35,7 +36,8 @@ export async function summarize(
   );
 
   const checked = checkCitations(withoutLedgerHeadings(draft.prose), mayCite);
-  const prose = checked.text.trim().toWellFormed();
+  // A citation that is written anew can cost more than it did.
+  const prose = startWithin(checked.text.trim().toWellFormed(), maxTokens - taken);
   if (prose === '') {
     throw new SummaryFailure(
       `${draft.summarizer} wrote nothing but citations. Use another model, and ask again.`,

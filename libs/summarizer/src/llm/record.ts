@@ -2,7 +2,7 @@
 // pass for the frame.
 
 import { estimateText, textOf, type Part } from '#formats';
-import { startWithin } from '../budget.js';
+import { isWithin, longestThatFits, startOf, startWithin } from '../budget.js';
 import type { Thread } from '../summarizer.js';
 
 export interface Line {
@@ -52,15 +52,20 @@ const jsonOf = ({ about, text }: Line): string => JSON.stringify({ ...about, tex
 export const sizeOf = (lines: readonly Line[]): number =>
   lines.reduce((sum, { text }) => sum + text.length + 1, 0);
 
-/** The start of a text that, as JSON, is within `tokens`. It ends between words if it can. */
-function pieceOf(text: string, tokens: number): string {
-  let piece = startWithin(text, tokens);
-  for (let allowed = tokens; allowed > 1 && estimateText(JSON.stringify(piece)) > tokens;) {
-    allowed = Math.floor(allowed * 0.8);
-    piece = startWithin(piece, allowed);
-  }
+function toLastGap(piece: string): string {
   const gap = Math.max(piece.lastIndexOf('\n'), piece.lastIndexOf(' '));
   return gap > piece.length / 2 ? piece.slice(0, gap + 1) : piece;
+}
+
+/**
+ * The start of a line's text with which the line is within `tokens`. It ends between words if it can.
+ * It has a character even if none fits, so that reading goes on.
+ */
+function pieceOf(heading: string, line: Line, tokens: number): string {
+  const cutAt = (length: number): string => toLastGap(startOf(line.text, length));
+  const fits = (length: number): boolean =>
+    estimateText(heading + jsonOf({ ...line, text: cutAt(length) })) <= tokens;
+  return cutAt(longestThatFits(line.text.length, fits, tokens)) || startOf(line.text, 2);
 }
 
 /** As many lines as are within `tokens`, and the rest. A line that is too long by itself is split. */
@@ -70,8 +75,8 @@ export function takePart(lines: readonly Line[], tokens: number): { part: string
   for (const [at, line] of lines.entries()) {
     const isFirst = at === 0 || line.heading !== lines[at - 1]?.heading;
     const heading = isFirst && line.heading !== undefined ? `${line.heading}\n` : '';
-    // Escaping only adds, so a text this long need not be escaped to see that it does not fit.
-    const whole = line.text.length > tokens * 4 ? undefined : heading + jsonOf(line);
+    // To escape all that is left of a long text, for each of its parts, would take quadratic time.
+    const whole = isWithin(line.text, tokens) ? heading + jsonOf(line) : undefined;
     const cost = whole === undefined ? Infinity : estimateText(`${whole}\n`);
     if (whole !== undefined && cost <= left) {
       taken.push(whole);
@@ -82,7 +87,7 @@ export function takePart(lines: readonly Line[], tokens: number): { part: string
     const isForNextPart = at > 0 && (cost <= tokens || room < tokens / 4);
     if (isForNextPart) return { part: taken.join('\n'), rest: lines.slice(at) };
 
-    const text = pieceOf(line.text, Math.max(1, room));
+    const text = pieceOf(heading, line, left);
     const remainder = {
       ...line,
       about: { ...line.about, continued: true },
