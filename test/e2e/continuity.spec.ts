@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
+import { estimateText } from '#formats';
 import { Deployment } from '../support/deployment.js';
 import { startLlmStandIn } from '../support/llm-stand-in.js';
 import { assistant, calls, range, result, turns, user } from '../support/messages.js';
@@ -200,7 +201,9 @@ test('resume gives the newest sessions whole, then digests, and never more than 
       digest,
       briefing?.text,
     ]);
-    expect(texts.join('').length / 4).toBeLessThanOrEqual(tokens);
+    expect(texts.reduce((sum, text) => sum + estimateText(text ?? ''), 0)).toBeLessThanOrEqual(
+      tokens,
+    );
     expect(tokens).toBeLessThanOrEqual(maxTokens);
     expect(items.length + omitted.length).toBe(3);
   }

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { Anabranch } from '#client';
+import { estimateText } from '#formats';
 import { Deployment } from '../support/deployment.js';
 import { PROVIDERS, startLlmStandIn } from '../support/llm-stand-in.js';
 import { assistant, calls, range, result, turns, user } from '../support/messages.js';
@@ -41,15 +42,16 @@ describe.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
     expect(call.prompt).not.toContain('shared start');
 
     await session.append([assistant('meanwhile')]);
-    call.answer('I found no route [e3] from the start [e1].');
+    const answer = 'I found no route [e3] from the start [e1].';
+    call.answer(answer);
     const summary = `I found no route [e3] from the start.\n\n${LEDGER}`;
     expect(await ended()).toMatchObject({
       status: 'done',
       summarizer: `${provider}/stand-in`,
       model: 'stand-in',
-      usage: { calls: 1, outputTokens: 11 },
-      tokensBefore: 20,
-      tokensAfter: Math.ceil(summary.length / 4),
+      usage: { calls: 1, outputTokens: estimateText(answer) },
+      tokensBefore: 25,
+      tokensAfter: estimateText(summary),
       droppedCitations: ['e1'],
     });
     expect(await session.contents()).toEqual([

@@ -87,7 +87,7 @@ describe('a context', () => {
     const session = api.session();
     const usage = { prompt_tokens: 500, completion_tokens: 20 };
     expect((await session.append([user('a'), assistant('b')], { usage })).tokens).toBe(520);
-    expect((await session.append([user('x'.repeat(400))])).tokens).toBe(520 + 100 + 4);
+    expect((await session.append([user(' pad'.repeat(100))])).tokens).toBe(520 + 100 + 4);
     const later = { usage: { prompt_tokens: 630, completion_tokens: 10 }, seen: 1 };
     expect((await session.append([assistant('c')], later)).tokens).toBe(640);
   });

@@ -9,6 +9,9 @@ import { Deployment } from '../support/deployment.js';
 import { inCheckout } from '../support/folders.js';
 import { user } from '../support/messages.js';
 
+/** What is resumed is estimated when it is asked for. Other counts are in the log, and must stay. */
+const withoutTokens = (name, value) => (name === 'tokens' ? undefined : value);
+
 test.each(readdirSync(inCheckout('test/fixtures')))('a log in %s opens whole', async (format) => {
   const unpacked = (name) =>
     gunzipSync(readFileSync(inCheckout(`test/fixtures/${format}/${name}.gz`)));
@@ -21,7 +24,8 @@ test.each(readdirSync(inCheckout('test/fixtures')))('a log in %s opens whole', a
   expect(exchanges.length).toBeGreaterThan(20);
   for (const { request, text } of exchanges) {
     const answer = await api.send(...request);
-    expect(answer.json).toMatchObject(JSON.parse(text));
+    const reviver = request[1].includes('resume') ? withoutTokens : undefined;
+    expect(answer.json).toMatchObject(JSON.parse(text, reviver));
     if (request[1].includes('/export')) expect(answer.text).toBe(text);
   }
   const session = api.session('kept');

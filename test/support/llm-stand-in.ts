@@ -3,6 +3,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
+import { estimateText } from '#formats';
 import { refusalOf } from './provider-rules.js';
 import { until } from './waiting.js';
 
@@ -44,8 +45,6 @@ const PROTOCOLS = {
 };
 
 export const PROVIDERS = Object.values(PROTOCOLS).map(({ provider }) => provider);
-
-const tokensIn = (text) => Math.ceil(Buffer.byteLength(text) / 4);
 
 const textIn = (content = '') =>
   typeof content === 'string' ? content : content.map(({ text }) => text).join('\n');
@@ -90,7 +89,7 @@ export async function startLlmStandIn() {
     const prompt = [body.system, ...body.messages.map(({ content }) => content)]
       .map(textIn)
       .join('\n');
-    const input = tokensIn(prompt);
+    const input = estimateText(prompt);
     if (input + (body.max_tokens ?? body.max_completion_tokens) > standIn.window)
       return refuse(400, protocol.tooLong);
 
@@ -100,7 +99,7 @@ export async function startLlmStandIn() {
       closed,
       fail,
       answer: (text, { cutOff = false, read = input, reason } = {}) =>
-        send(200, protocol.answer(text, cutOff, read, tokensIn(text), reason)),
+        send(200, protocol.answer(text, cutOff, read, estimateText(text), reason)),
       breakOff: () => response.writeHead(200).write('{"id":', () => response.destroy()),
     };
     standIn.calls.push(call);

@@ -29,8 +29,8 @@ export const toolResult = (id, fields) =>
 
 export const range = (count) => Array.from({ length: count }, (_, index) => index);
 
-/** Turns `m1`, `m2`, … of user and assistant, each padded to about `tokens`. */
+/** Turns `m1`, `m2`, … of user and assistant, each padded to `tokens` and one more. */
 export const turns = (count, { from = 1, tokens = 0 } = {}) =>
   range(count).map((at) =>
-    ((from + at) % 2 ? user : assistant)(`m${from + at}${' pad'.repeat(tokens)}`),
+    ((from + at) % 2 ? user : assistant)(`m${from + at}${' pad'.repeat(Math.max(0, tokens - 1))}`),
   );

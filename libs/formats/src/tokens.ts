@@ -1,14 +1,13 @@
 import { Problem, type Usage } from '#domain';
 import type { Fields } from './fields.js';
+import { estimateText } from './text-tokens.js';
 import type { Part } from './view.js';
 
-const BYTES_PER_TOKEN = 4;
+export { estimateText };
+
 const TOKENS_PER_MESSAGE = 4;
 /** Providers charge for an image by its size in pixels, which only decoding it would tell. */
 const TOKENS_PER_MEDIA = 1000;
-
-export const estimateText = (text: string): number =>
-  Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 
 function estimatePart(part: Part): number {
   switch (part.type) {

@@ -38,7 +38,11 @@ describe.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
     expect(text).toBe(
       'It did not work.\n\nFailed tool calls, as recorded:\n- bash({"command":"run a"}) [e3]\n    Error: no route',
     );
-    expect(usage).toEqual({ calls: 1, inputTokens: expect.any(Number), outputTokens: 4 });
+    expect(usage).toEqual({
+      calls: 1,
+      inputTokens: expect.any(Number),
+      outputTokens: estimateText('It did not work.'),
+    });
   });
 
   test('the transcript is data in one message, whatever it holds', async () => {

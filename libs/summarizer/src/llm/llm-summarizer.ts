@@ -6,7 +6,7 @@ import { linesOf, sizeOf, takePart, type Line } from './record.js';
 
 export const SMALLEST_WINDOW = 2048;
 
-/** Tokens are estimated, and code or base64 takes more of them than the estimate says. */
+/** Tokens are estimated, and another model's tokenizer can make more of a text than the estimate does. */
 const USABLE_SHARE = 0.75;
 /** A model that reasons spends output tokens before it writes. */
 const LEAST_OUTPUT_TOKENS = 4096;

@@ -1,0 +1,258 @@
+// Estimates what OpenAI's o200k_base makes of a text, without its vocabulary. That tokenizer cuts
+// text into words, groups of three digits, runs of marks and runs of blanks, and most of those are
+// one token. So a character costs a token where it starts one of them, and otherwise the chance
+// that a token ends before it. Costs are in hundredths of a token, fitted to transcripts, source
+// code, logs and prose.
+
+const TOKEN = 100;
+/** Some sequences of letters cost nothing, and must not fit a budget at any length. */
+const MOST_CHARACTERS_PER_TOKEN = 64;
+
+/**
+ * How often in ten a token ends between a row's letter and a column's, from a to z. This is what
+ * tells words from hashes, base64 and abbreviations. Doubled letters are held to 2, since runs merge.
+ */
+const SPLITS = [
+  '20004001000000301000400001', // a
+  '12550596109099099042098907', // b
+  '11030440190005047010152715', // c
+  '11300413131266036102123204', // d
+  '02000003251000310000410005', // e
+  '14331039084012027030086205', // f
+  '21770910175031199000125712', // g
+  '05950882056431064130159622', // h
+  '00000001200000001000207040', // i
+  '19771885728777143807099849', // j
+  '15941501261580537243345719', // k
+  '02500025182067002010112908', // l
+  '00800719294203005905188437', // m
+  '18100102150251019400138204', // n
+  '10001002000000108000000002', // o
+  '07100700287004006000125108', // p
+  '25668977699089482845098689', // q
+  '13000107190100038000109407', // r
+  '05140210070212010100121716', // s
+  '16110260023318009001191404', // t
+  '00000003041000208000105011', // u
+  '08780817068616079435525906', // v
+  '09630860066490069006470029', // w
+  '17271696189837309970699229', // x
+  '54511929197100009400883821', // y
+  '18470871289863369993273711', // z
+];
+/** A word that splits once tends to split again, so the costs rise faster than the chances. */
+const SPLIT_COSTS = [0, 4, 25, 45, 60, 85, 95, 100, 100, 110];
+
+/** What a letter costs when it is its word's second or third, and when it comes later. */
+const SCRIPTS = {
+  accented: [0, 0],
+  russian: [32, 6],
+  otherCyrillic: [90, 90],
+  alphabet: [13, 29],
+  thai: [40, 40],
+  kana: [66, 66],
+  han: [70, 70],
+  hangul: [61, 61],
+} as const;
+
+const SIGNS = { common: 100, line: 100, symbol: 130, rare: 180, rareSurrogate: 250 } as const;
+
+type Kind =
+  | keyof typeof SCRIPTS
+  | keyof typeof SIGNS
+  | 'newline'
+  | 'blank'
+  | 'digit'
+  | 'lower'
+  | 'upper'
+  | 'mark';
+
+/** Of UTF-16 code units. A later range overrides an earlier one. */
+const RANGES: readonly (readonly [first: number, last: number, kind: Kind])[] = [
+  [0x0000, 0xffff, 'rare'],
+  [0x0000, 0x00bf, 'common'],
+  [0x0009, 0x0009, 'blank'],
+  [0x000a, 0x000a, 'newline'],
+  [0x000d, 0x000d, 'newline'],
+  [0x0020, 0x0020, 'blank'],
+  [0x0021, 0x007e, 'mark'],
+  [0x0030, 0x0039, 'digit'],
+  [0x0041, 0x005a, 'upper'],
+  [0x0061, 0x007a, 'lower'],
+  [0x00c0, 0x024f, 'accented'],
+  [0x0370, 0x06ff, 'alphabet'], // Greek to Arabic
+  [0x0400, 0x052f, 'otherCyrillic'], // with Russian's capitals
+  [0x0430, 0x0451, 'russian'],
+  [0x0900, 0x0dff, 'alphabet'], // Devanagari to Sinhala
+  [0x0e00, 0x0e7f, 'thai'],
+  [0x10a0, 0x10ff, 'alphabet'], // Georgian
+  [0x1e00, 0x1eff, 'accented'],
+  [0x2000, 0x2bff, 'symbol'],
+  [0x200b, 0x2027, 'common'], // joiners, dashes, quotes and bullets
+  [0x2190, 0x2193, 'common'], // arrows
+  [0x2500, 0x259f, 'line'],
+  [0x3000, 0x303f, 'common'], // CJK punctuation
+  [0x3040, 0x30ff, 'kana'],
+  [0x4e00, 0x9fff, 'han'],
+  [0xac00, 0xd7af, 'hangul'],
+  [0xd800, 0xdbff, 'rareSurrogate'],
+  [0xd83c, 0xd83e, 'common'], // the first half of an emoji
+  [0xdc00, 0xdfff, 'common'],
+  [0xfe0f, 0xfe0f, 'common'],
+  [0xff00, 0xff20, 'common'], // full-width punctuation
+  [0xfffd, 0xfffd, 'common'],
+];
+
+/** Marks that often share a token with the word after them, and what that word then costs. */
+const WORD_AFTER: Readonly<Record<string, number>> = {
+  '.': 0,
+  _: 0,
+  "'": 0,
+  '(': 0,
+  '-': 40,
+  '/': 40,
+  '<': 40,
+  '[': 40,
+  '@': 40,
+};
+const COSTS = {
+  repeatedBlank: 2,
+  joinedNewline: 3,
+  repeatedMark: 5,
+  earlyMark: 5,
+  lateMark: 25,
+  wordAfterOtherMark: 75,
+  capitalInWord: 5,
+  afterAccent: 42,
+  hanAfterKana: 130,
+};
+
+/** A character of ASCII, or a range beyond it, whose characters are not told apart. */
+interface Character {
+  readonly kind: Kind;
+  readonly ascii: string;
+}
+
+const ASCII = 128;
+const CHARACTERS: readonly Character[] = [
+  ...Array.from({ length: ASCII }, (_, code) => ({
+    kind: RANGES.findLast(([first, last]) => first <= code && code <= last)?.[2] ?? 'rare',
+    ascii: String.fromCharCode(code),
+  })),
+  ...RANGES.map(([, , kind]) => ({ kind, ascii: '' })),
+];
+
+const CHARACTER_OF = new Uint8Array(0x10000);
+for (const [at, [first, last]] of RANGES.entries()) CHARACTER_OF.fill(ASCII + at, first, last + 1);
+for (let code = 0; code < ASCII; code++) CHARACTER_OF[code] = code;
+
+/** A character's place in its word, number or run counts from 1, and stops at this. */
+const LATE = 4;
+/** In place of 1: for the `n` of `\n`, for a mark after a space, and before the text's start. */
+const CLOSED = 0;
+
+type Step = readonly [cost: number, place: number];
+
+const isScript = (kind: Kind): kind is keyof typeof SCRIPTS => kind in SCRIPTS;
+const isEnglish = (kind: Kind): boolean => kind === 'lower' || kind === 'upper';
+const isLetter = (kind: Kind): boolean => isEnglish(kind) || isScript(kind);
+const after = (place: number): number => Math.min(LATE, Math.max(1, place) + 1);
+const inAlphabet = ({ ascii }: Character): number => parseInt(ascii, 36) - 10;
+
+function costOfStartingWord(last: Character, place: number): number {
+  if (last.kind === 'blank') return 0;
+  if (last.kind !== 'mark' || place !== 1) return TOKEN;
+  return WORD_AFTER[last.ascii] ?? COSTS.wordAfterOtherMark;
+}
+
+function costWithinWord(last: Character, place: number, next: Character): number {
+  if (last.kind === 'kana' && next.kind === 'han') return COSTS.hanAfterKana;
+  if (isScript(next.kind)) return SCRIPTS[next.kind][after(place) < LATE ? 0 : 1];
+  if (last.kind === 'accented') return COSTS.afterAccent;
+  if (!isEnglish(last.kind)) return TOKEN;
+  const cost = SPLIT_COSTS[Number(SPLITS[inAlphabet(last)]?.[inAlphabet(next)])] ?? TOKEN;
+  return next.kind === 'upper' ? cost + COSTS.capitalInWord : cost;
+}
+
+function stepToLetter(last: Character, place: number, next: Character): Step {
+  if (last.ascii === '\\' && next.kind === 'lower') return [0, CLOSED];
+  const startsWord =
+    !isLetter(last.kind) || place === CLOSED || (next.kind === 'upper' && last.kind !== 'upper');
+  return startsWord
+    ? [costOfStartingWord(last, place), 1]
+    : [costWithinWord(last, place, next), after(place)];
+}
+
+function stepToMark(last: Character, place: number, next: Character): Step {
+  if (last.ascii === ' ') return [0, CLOSED];
+  if (last.kind !== 'mark') return [TOKEN, 1];
+  if (last === next) return [COSTS.repeatedMark, Math.max(2, place)];
+  if (next.ascii === '\\') return [TOKEN, after(place)];
+  // JSON's runs, such as `":{"`, are single tokens.
+  const isEarly =
+    after(place) < LATE || (place < LATE && (last.ascii === '"' || next.ascii === '"'));
+  return [isEarly ? COSTS.earlyMark : COSTS.lateMark, after(place)];
+}
+
+function step(last: Character, place: number, next: Character): Step {
+  switch (next.kind) {
+    case 'newline': {
+      const joins =
+        ['blank', 'mark', 'common'].includes(last.kind) ||
+        (last.kind === 'newline' && place !== CLOSED);
+      return [joins ? COSTS.joinedNewline : TOKEN, 1];
+    }
+    case 'blank':
+      // The last blank of a run goes with what follows it, and the others make one token.
+      return last === next ? [place === 1 ? TOKEN : COSTS.repeatedBlank, 2] : [TOKEN, 1];
+    case 'digit':
+      return last.kind === 'digit' && place < 3 ? [0, place + 1] : [TOKEN, 1];
+    case 'mark':
+      return stepToMark(last, place, next);
+    case 'line':
+    case 'common':
+    case 'symbol':
+    case 'rare':
+    case 'rareSurrogate':
+      if (next.kind === 'line' && last === next)
+        return [place === 1 ? TOKEN : COSTS.repeatedMark, 2];
+      return [SIGNS[next.kind] - (last.ascii === ' ' ? TOKEN : 0), 1];
+    default:
+      return stepToLetter(last, place, next);
+  }
+}
+
+// The rules above are too slow to ask for every character, so each answer is kept. A state is the
+// offset of its row, and an entry holds the next state above the cost. No entry is 0 once known.
+const COST_BITS = 9;
+const COST_MASK = (1 << COST_BITS) - 1;
+const stateOf = (character: number, place: number): number =>
+  (place * CHARACTERS.length + character) * CHARACTERS.length;
+const START = stateOf(0x0a, CLOSED);
+const STEPS = new Int32Array(stateOf(0, LATE + 1));
+
+function learn(state: number, character: number): number {
+  const row = state / CHARACTERS.length;
+  const [cost, place] = step(
+    CHARACTERS[row % CHARACTERS.length] as Character,
+    Math.floor(row / CHARACTERS.length),
+    CHARACTERS[character] as Character,
+  );
+  return (STEPS[state + character] = (stateOf(character, place) << COST_BITS) | cost);
+}
+
+/**
+ * Budgets rely on two things. No start of a text costs more than the text. And texts that are joined
+ * at a line break cost no more than they do apart, whichever of them has the break.
+ */
+export function estimateText(text: string): number {
+  let cost = 0;
+  let state = START;
+  for (let at = 0; at < text.length; at++) {
+    const character = CHARACTER_OF[text.charCodeAt(at)] as number;
+    const entry = STEPS[state + character] || learn(state, character);
+    cost += entry & COST_MASK;
+    state = entry >> COST_BITS;
+  }
+  return Math.ceil(Math.max(cost / TOKEN, text.length / MOST_CHARACTERS_PER_TOKEN));
+}
