@@ -9,7 +9,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
-const COMMAND = fileURLToPath(new URL('../dist/apps/cli/src/main.js', import.meta.url));
+export const COMMAND = fileURLToPath(new URL('../dist/apps/cli/src/main.js', import.meta.url));
 
 export const scratch = mkdtempSync(join(tmpdir(), 'anabranch-bench-'));
 

@@ -1,8 +1,9 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { Deployment, words } from '../support/deployment.js';
 import { inCheckout, scratchFolder } from '../support/folders.js';
+import { claude, jsonLines } from '../support/log-lines.js';
 import { assistant, user } from '../support/messages.js';
 
 test('the demo prints its graph and the merged context, with the dead end in it', async () => {
@@ -33,6 +34,35 @@ test('a file is imported, becomes the current session, and is exported exactly',
   expect(await deployment.succeed(`import "${file}"`)).toContain('session my-run');
   expect(await deployment.succeed('export')).toBe(`${text}\n`);
   expect(await deployment.succeed('context --json')).toContain(text);
+});
+
+test('a folder of logs is imported file by file, and the newest becomes the current session', async () => {
+  const folder = scratchFolder();
+  const log = jsonLines([claude.user('a', null), '{"cut', claude.progress('p', 'a')]).trimEnd();
+  const files = {
+    'one/run.jsonl': log,
+    'two/run.jsonl': log,
+    'settings.json': '{}',
+    'last.jsonl': log,
+  };
+  for (const [at, [name, text]] of Object.entries(files).entries()) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+    utimesSync(join(folder, name), at, at);
+  }
+  const deployment = new Deployment();
+  const { code, stdout, stderr } = await deployment.run(['import', folder]);
+  expect({ code, stderr }).toEqual({
+    code: 0,
+    stderr: expect.stringMatching(/settings.json: it is not a transcript/),
+  });
+  expect(stdout).toContain('2 lines (claude-code) into session two/run.jsonl');
+  expect(stdout).toMatch(/1 progress.\n {2}Line 2: Not a whole JSON object/);
+  expect(stdout).toContain('The newest, last, is now the current session');
+  expect(await deployment.succeed('export')).toBe(log);
+  expect(await deployment.succeed('import - --session last', { input: log })).toContain(
+    'held the first 2 lines',
+  );
 });
 
 describe('against a server', () => {

@@ -174,7 +174,7 @@ test.each([
   [{ messages: [result('a')] }, 'no open call'],
   [{ messages: [calls('a')] }, 'no result'],
   [{ messages: [calls('a'), user('b')] }, 'no result'],
-  [{ keepFrom: 'e3' }, 'not on branch'],
+  [{ keepFrom: 'e3' }, 'not in the conversation on branch'],
 ])('%j is refused', async (fields, why) => {
   const session = await sessionWith(turns(3));
   await session.restore('e2');

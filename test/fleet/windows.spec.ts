@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
 import { scratchFolder } from '../support/folders.js';
+import { pi } from '../support/log-lines.js';
 import { assistant, calls, range, user } from '../support/messages.js';
 import { freePort } from '../support/network.js';
 import { describeWithRedis, startRedis } from '../support/redis.js';
@@ -84,6 +85,21 @@ describeWithRedis.each([
     }
     await projected(redis, await session.compact({ messages: [user('All of it.')] }));
     for (const name of ['main', 'whole'])
+      expect([name, await isServedFromRedis(session, `?ref=${name}`)]).toEqual([name, true]);
+  });
+
+  test("so is a tool's log, with its rewinds, compactions and models", async () => {
+    const session = await started();
+    const lines = range(70).map((at) => {
+      const [id, parent] = [`m${at}`, `m${{ 21: 4, 31: 15, 32: 9, 50: 28, 66: 55 }[at] ?? at - 1}`];
+      const kept = { summary: id, firstKeptEntryId: `m${at - 6}` };
+      if (at === 58 || at === 40) return pi.line('compaction', id, parent, kept);
+      return at % 2 ? pi.reply(id, parent, { model: `model-${at % 3}` }) : pi.user(id, parent);
+    });
+    await session.append(lines, { format: 'pi' });
+    const names = [21, 22, 31, 32, 33, 41, 50, 59, 66, 69].map((at) => `m${at}`);
+    for (const name of names) await projected(redis, await session.fork(name, `id:${name}`));
+    for (const name of names)
       expect([name, await isServedFromRedis(session, `?ref=${name}`)]).toEqual([name, true]);
   });
 

@@ -166,6 +166,29 @@ class SessionApi {
     return [...elementsOf(membersOf(answer.text).get('messages'))];
   }
 
+  /** The bytes of an export. */
+  async file(query = {}) {
+    const path = `/v1/sessions/${encodeURIComponent(this.key)}/export?${new URLSearchParams(query)}`;
+    const response = await fetch(this.api.url + path);
+    const bytes = Buffer.from(await response.arrayBuffer());
+    accepted({ status: response.status, text: bytes.toString('utf8', 0, 1000) });
+    return bytes;
+  }
+
+  /** What the context says in any format: each text, and `call ID` for each call. */
+  async said(query = {}) {
+    const { messages } = await this.get('context', { for: 'anthropic', ...query });
+    const wordsOf = (content) =>
+      typeof content === 'string'
+        ? content
+        : content.flatMap((block) =>
+            block.type === 'tool_use'
+              ? `call ${block.id}`
+              : wordsOf(block.text ?? block.content ?? block.type),
+          );
+    return messages.flatMap(({ content }) => wordsOf(content));
+  }
+
   all(path, query) {
     return this.api.all(`/v1/sessions/${encodeURIComponent(this.key)}/${path}`, query);
   }

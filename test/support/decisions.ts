@@ -7,7 +7,7 @@ export const ADA = { actor: { id: 'ada', verified: false } };
 export const NOON = Date.parse('2026-03-01T12:00:00Z');
 
 export const newMessage = (message, id, format = 'openai-chat') => ({
-  facts: readMessage(format, message, 'message').facts,
+  ...readMessage(format, message, 'message'),
   body: bodyOf(JSON.stringify(message)),
   id,
 });

@@ -30,7 +30,8 @@ export async function startEmbedded(given: GivenSettings): Promise<Embedded> {
         payloadAsStream: isStream,
       });
       const content = isStream ? Readable.toWeb(answer.stream()) : answer.rawPayload;
-      return new Response(content, { status: answer.statusCode });
+      const type = { 'content-type': String(answer.headers['content-type']) };
+      return new Response(content, { status: answer.statusCode, headers: type });
     },
     finishJobs: () => app.get(JobWorker).finished(),
     close: () => app.close(),

@@ -251,9 +251,11 @@ export class Session {
     return this.transport.text({ method: 'GET', path: this.path(['export']), query });
   }
 
-  /** The very bytes of a file of any size. */
-  exportBytes(query: ExportOptions = {}): Promise<AsyncIterable<Uint8Array>> {
-    return this.transport.bytes({ method: 'GET', path: this.path(['export']), query });
+  /** A file of any size: its media type, and its very bytes as they come. */
+  exportFile(
+    query: ExportOptions = {},
+  ): Promise<{ type: string; bytes: AsyncIterable<Uint8Array> }> {
+    return this.transport.file({ method: 'GET', path: this.path(['export']), query });
   }
 
   private path(rest: readonly string[]): string[] {

@@ -76,16 +76,17 @@ export class Transport {
     return this.send({ ...call, idempotencyKey }, (response) => response.text());
   }
 
-  async bytes(call: Call): Promise<AsyncIterable<Uint8Array>> {
-    const { body } = await this.send({ ...call, accept: '*/*' }, (response) => response);
+  async file(call: Call): Promise<{ type: string; bytes: AsyncIterable<Uint8Array> }> {
+    const { body, headers } = await this.send({ ...call, accept: '*/*' }, (response) => response);
     const [base] = this.bases;
-    return (async function* () {
+    async function* bytes(): AsyncGenerator<Uint8Array> {
       try {
         if (body) yield* body as AsyncIterable<Uint8Array>;
       } catch {
         throw new AnabranchError('unavailable', `The answer from ${base} broke off. Try again.`);
       }
-    })();
+    }
+    return { type: headers.get('content-type') ?? '', bytes: bytes() };
   }
 
   /** Server-sent events. Once a stream has been opened, it is opened again for as long as it takes. */

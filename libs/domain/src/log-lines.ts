@@ -2,7 +2,7 @@
 // So a log gives the same conversation whether it comes whole or a line at a time.
 
 import { isOnPath } from './chain.js';
-import { entryBeforeLast } from './context.js';
+import { entryBeforeLast, hasNoNewsSince } from './context.js';
 import { entryBefore, isInConversation, walkConversation } from './conversation.js';
 import { isOwnLine, isShown, type Entry } from './entry.js';
 import type { LineEffects, MessageFacts } from './events.js';
@@ -92,7 +92,7 @@ function underParent(place: Place, facts: MessageFacts, claims: LineClaims): Pla
     if (!isShown(facts) && !compacts) return { facts, effects: { anchor: from.id }, remarks };
     if (!staysInTurn(head, facts, parent)) resumes = endOfTurn(head, from);
   }
-  if (resumes) remarks.push('rewind');
+  if (resumes && !hasSameContext(resumes, head)) remarks.push('rewind');
   if (!compacts) return { facts, effects: { resumes: resumes?.id }, remarks };
 
   const start = resumes ?? head;
@@ -107,6 +107,9 @@ function underParent(place: Place, facts: MessageFacts, claims: LineClaims): Pla
     remarks: awaitsSummary ? remarks : [...remarks, 'compaction'],
   };
 }
+
+const hasSameContext = (earlier: Entry, head: Entry): boolean =>
+  hasNoNewsSince(earlier, head) && earlier.path.compacted === head.path.compacted;
 
 /** Progress is reported under calls that are long over, and what hangs under that is not going back. */
 function staysInTurn(head: Entry, facts: MessageFacts, parent: Entry | undefined): boolean {

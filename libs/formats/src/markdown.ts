@@ -1,7 +1,6 @@
 // Briefings, digests and transcripts to be read. A user's text is always in an indented block or a code
 // span, which Markdown shows as it is.
 
-import { stripVTControlCharacters } from 'node:util';
 import type { MessageView, Part } from './view.js';
 
 interface Briefing {
@@ -72,6 +71,9 @@ function partMarkdown(part: Part): string[] {
 export const transcriptHeading = (session: string, ref: string, head: string): string =>
   `# Session ${span(session)}: ${span(ref)} at ${head}\n`;
 
+/** A control character, which may begin a colour of a tool's output. */
+const CONTROL = /[^\P{Cc}\n\t](\[[\d;]*m)?/gu;
+
 /** `origin` is a word of ours, such as `merge`. */
 export function messageMarkdown(entry: string, view: MessageView, origin?: string): string {
   const notes = [origin, view.aborted ? 'interrupted' : undefined].filter(
@@ -79,8 +81,7 @@ export function messageMarkdown(entry: string, view: MessageView, origin?: strin
   );
   const heading = `## ${entry}: ${view.role}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`;
   const text = [heading, ...view.parts.flatMap(partMarkdown)].join('\n\n');
-  // Tools colour their output.
-  return `\n${stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '\ufffd')}\n`;
+  return `\n${text.replace(CONTROL, (_, colour?: string) => (colour ? '' : '\ufffd'))}\n`;
 }
 
 export function briefingMarkdown(briefing: Briefing): string {

@@ -53,6 +53,14 @@ async function save(
     printLines([`Wrote ${plain(file)}.`, ...(command ? [`To go on from there: ${command}`] : [])]);
 }
 
+/** A JSON document gets a final line feed. Lines end as they did when they came in. */
+async function* ended(
+  file: Awaited<ReturnType<Session['exportFile']>>,
+): AsyncGenerator<Uint8Array> {
+  yield* file.bytes;
+  if (file.type.startsWith('application/json')) yield Buffer.from('\n');
+}
+
 export function addExportCommand(program: Command): void {
   withRef(program.command('export'))
     .description('write a path as a file: exactly as it came in, or converted')
@@ -75,7 +83,9 @@ export function addExportCommand(program: Command): void {
       invoke(command, async (run) => {
         const { format, as, full, out } = options;
         const session = await run.session();
-        const bytes = await session.exportBytes({ ref: refIn(ref, options), format, as, full });
+        const bytes = ended(
+          await session.exportFile({ ref: refIn(ref, options), format, as, full }),
+        );
         if (out !== undefined) await save(run, session, bytes, { ...options, out });
         else if (process.stdout.isTTY)
           printLines((await text(bytes)).trimEnd().split(/\r?\n/).map(plain));

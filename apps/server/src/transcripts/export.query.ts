@@ -101,11 +101,11 @@ export class ExportTranscriptHandler
     const texts = rendered.messages.map(({ text }) => text);
     if (shape === 'lines')
       return { type: LINES, pieces: texts.map((text) => `${onOneLine(text)}\n`) };
-    if (shape === 'messages') return { type: DOCUMENT, pieces: [arrayOf(texts), '\n'] };
+    if (shape === 'messages') return { type: DOCUMENT, pieces: [arrayOf(texts)] };
     const { system, tools } = rendered;
     return {
       type: DOCUMENT,
-      pieces: [withMembers('{}', { system, tools, messages: arrayOf(texts) }), '\n'],
+      pieces: [withMembers('{}', { system, tools, messages: arrayOf(texts) })],
     };
   }
 }

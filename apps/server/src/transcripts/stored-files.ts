@@ -38,7 +38,7 @@ export class StoredFiles {
       });
       yield Buffer.concat(pieces);
     }
-    yield opening === '[' ? ']\n' : ']}\n';
+    yield opening === '[' ? ']' : ']}';
   }
 
   /** With the line ends, blank lines and damaged bytes that the file had. `isEnd`: no line will follow. */

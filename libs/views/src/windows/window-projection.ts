@@ -40,7 +40,7 @@ export function messageBodiesOf(event: NewEvent): StoredBody[] {
         : [];
   const locate = locateBodies(event);
   return messages
-    .filter(({ role }) => role !== undefined)
+    .filter((message) => message.role !== undefined || 'compacts' in message)
     .map(({ body }) => ({
       ref: locate(body),
       content: required(event.bodies[body], 'body').content,
