@@ -209,26 +209,29 @@ export function newEntry(
       before.hasMainLine ||
       (isOwnLine(content) && messages.some((one) => isShown(one) && !one.line?.sidechain)),
   };
-  // Written out, not spread, so that all entries have one compact layout in memory.
-  const entry = {
-    id,
-    kind,
-    branch,
-    stamp,
-    messages,
-    merge,
-    covers,
-    origin,
-    usage,
-    seen,
-    compaction,
-    resumes,
-    anchor,
-    parent,
-    jump,
-    depth,
-    path,
-  };
+  // Written out, not spread, so that entries have two layouts in memory, and most the small one.
+  const isPlain = (merge ?? usage ?? seen ?? compaction ?? resumes ?? anchor) === undefined;
+  const entry: Entry = isPlain
+    ? { id, kind, branch, stamp, messages, parent, jump, depth, path }
+    : {
+        id,
+        kind,
+        branch,
+        stamp,
+        messages,
+        parent,
+        jump,
+        depth,
+        path,
+        merge,
+        covers,
+        origin,
+        usage,
+        seen,
+        compaction,
+        resumes,
+        anchor,
+      };
   if (compaction) path.compacted = entry;
   if (messages.some(beginsTurn)) path.turn = entry;
   return entry;

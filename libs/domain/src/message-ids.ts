@@ -1,32 +1,42 @@
 // Entries by the ids that callers and tools gave their messages.
 
-import type { Map } from 'immutable';
+import { hash, type Map } from 'immutable';
 import { isOnPath } from './chain.js';
 import type { Entry } from './entry.js';
 
-/** The entries that have one id, newest first. A log has an id for each line, so this has to be small. */
-interface Namesakes {
+/** A log has an id for each line. A list for every few of them takes a quarter of the memory of a key for each. */
+const BUCKETS = 2 ** 15;
+
+/** Newest first. */
+interface Bucket {
   readonly entry: Entry;
-  readonly earlier: Namesakes | undefined;
+  readonly earlier: Bucket | undefined;
 }
 
-export type MessageIds = Map<string, Namesakes>;
+export type MessageIds = Map<number, Bucket>;
+
+const bucketOf = (id: string): number => hash(id) & (BUCKETS - 1);
+
+const messagesIn = ({ compaction, messages }: Entry): Entry['messages'] =>
+  compaction?.job ? compaction.messages : messages;
 
 export function withIdsOf(known: MessageIds, entries: readonly Entry[]): MessageIds {
   return known.withMutations((ids) => {
     for (const entry of entries) {
-      const messages = entry.compaction?.job ? entry.compaction.messages : entry.messages;
-      for (const id of messages.flatMap(({ id, line }) => [id, line?.id])) {
+      for (const id of messagesIn(entry).flatMap(({ id, line }) => [id, line?.id])) {
         if (id === undefined) continue;
-        const earlier = ids.get(id);
-        if (earlier?.entry !== entry) ids.set(id, { entry, earlier });
+        const earlier = ids.get(bucketOf(id));
+        if (earlier?.entry !== entry) ids.set(bucketOf(id), { entry, earlier });
       }
     }
   });
 }
 
+/** Newest first. */
 export function* entriesWithId(ids: MessageIds, id: string): Generator<Entry> {
-  for (let next = ids.get(id); next; next = next.earlier) yield next.entry;
+  for (let next = ids.get(bucketOf(id)); next; next = next.earlier)
+    if (messagesIn(next.entry).some((one) => one.id === id || one.line?.id === id))
+      yield next.entry;
 }
 
 export function messageOnPath(ids: MessageIds, id: string, head: Entry): Entry | undefined {

@@ -36,7 +36,7 @@ export function resolveRef(
   let base = ref;
   let steps = 0;
   // A caller's own id may itself end like `~3`, and then the id wins.
-  while (!(base.startsWith(MESSAGE_ID) && session.entriesByMessageId.has(idIn(base)))) {
+  while (!isKnownId(session, base)) {
     const tilde = base.lastIndexOf('~');
     const count = base.slice(tilde + 1);
     if (tilde === -1 || !/^\d*$/.test(count)) break;
@@ -55,6 +55,9 @@ export function resolveRef(
 }
 
 const idIn = (ref: string): string => ref.slice(MESSAGE_ID.length);
+
+const isKnownId = ({ entriesByMessageId: ids }: Session, ref: string): boolean =>
+  ref.startsWith(MESSAGE_ID) && !entriesWithId(ids, idIn(ref)).next().done;
 
 function resolveBase(session: Session, base: string, near: Branch): Omit<Resolved, 'ref'> {
   if (base.startsWith(MESSAGE_ID)) return { entry: entryOfMessage(session, idIn(base), near) };

@@ -51,10 +51,9 @@ function readingOf(codec: Codec, message: unknown, view: MessageView | undefined
 }
 
 function factsOf({ joinsReplies }: Codec, { role, parts }: MessageView): MessageFacts {
-  const calls = parts.flatMap((part) =>
-    part.type === 'call' ? { id: part.id, name: part.name } : [],
-  );
-  const results = parts.flatMap((part) => (part.type === 'result' ? part.ids : []));
+  // A loaded session keeps these arrays. Those that `flatMap` makes have room for 17.
+  const calls = parts.filter((part) => part.type === 'call').map(({ id, name }) => ({ id, name }));
+  const results = parts.flatMap((part) => (part.type === 'result' ? part.ids : [])).slice();
   const joins = role === 'assistant' ? joinsReplies : undefined;
   const onlyReasons = parts.length > 0 && parts.every(({ type }) => type === 'reasoning');
   return {
