@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
-import { mkdir, stat } from 'node:fs/promises';
+import { createReadStream, createWriteStream } from 'node:fs';
+import { mkdir, rename, stat } from 'node:fs/promises';
 import { extname, join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { Option, type Command } from 'commander';
 import { AnabranchError, type ExportOptions, type Session } from '#client';
-import { FORMATS, isLog } from '#formats';
+import { asMainConversation, conversationIn, FORMATS, isLog } from '#formats';
 import { fileError } from '../input.js';
 import { invoke, printLines, type Invocation } from '../invocation.js';
 import { refIn, withRef, type RefOptions } from '../options.js';
@@ -21,13 +21,39 @@ async function meansFolder(out: string, format: string): Promise<boolean> {
   );
 }
 
-/** Claude Code takes a file's name for its session's id, and a new one leaves the original alone. */
+/** Claude Code names its logs by UUIDs, and a new one leaves the original alone. */
 function nameFor({ key }: Session, format: string, shape: Options['as']): string {
   const isLines = (shape ?? (isLog(format) ? 'lines' : 'messages')) === 'lines';
   const extension = format === 'markdown' ? 'md' : isLines ? 'jsonl' : 'json';
   const name =
     format === 'claude-code' ? randomUUID() : key.replace(/^\.|[^\w.-]/g, '_').slice(0, 200);
   return `${name}.${extension}`;
+}
+
+interface Resuming {
+  readonly command?: string;
+  readonly note?: string;
+}
+
+/** A file that the user named stays as it came in. */
+async function prepareToResume(file: string, mayRewrite: boolean): Promise<Resuming> {
+  if (extname(file) !== '.jsonl')
+    return { note: 'Claude Code resumes only a file whose name ends in .jsonl.' };
+  const conversation = await conversationIn(createReadStream(file));
+  if (!conversation) return { note: 'It has no messages, so Claude Code cannot resume it.' };
+  // Without the fork, Claude Code appends to the file beside this one that is named after the lines'
+  // `sessionId`, which may be the original.
+  const command = `claude --resume ${shellWord(resolve(file))} --fork-session`;
+  if (conversation === 'main') return { command };
+  if (!mayRewrite)
+    return { note: "It is a sub-agent's log. To resume it in Claude Code, give --out a folder." };
+  const draft = `${file}.part`;
+  await pipeline(asMainConversation(createReadStream(file)), createWriteStream(draft));
+  await rename(draft, file);
+  return {
+    command,
+    note: "Claude Code does not resume a sub-agent's log, so its lines have isSidechain set to false.",
+  };
 }
 
 async function save(
@@ -39,18 +65,23 @@ async function save(
   const format = options.format ?? (await session.get()).format;
   const isFolder = await meansFolder(out, format);
   const file = isFolder ? join(out, nameFor(session, format, options.as)) : out;
+  const resumes = format === 'claude-code' && (options.as ?? 'lines') === 'lines';
+  let resuming: Resuming = {};
   try {
     if (isFolder) await mkdir(out, { recursive: true });
     // A name that the user did not choose must not cost a file, such as the one that was imported.
     await pipeline(bytes, createWriteStream(file, { flags: isFolder ? 'wx' : 'w' }));
+    if (resumes) resuming = await prepareToResume(file, isFolder);
   } catch (error) {
     throw error instanceof AnabranchError ? error : fileError('write', file, error);
   }
-  const resumes = format === 'claude-code' && (options.as ?? 'lines') === 'lines';
-  const command = resumes ? `claude --resume ${shellWord(resolve(file))}` : undefined;
-  if (run.settings.json) printLines([JSON.stringify({ file, command })]);
-  else
-    printLines([`Wrote ${plain(file)}.`, ...(command ? [`To go on from there: ${command}`] : [])]);
+  const { command, note } = resuming;
+  const lines = [`Wrote ${plain(file)}.`, note, command && `To go on from there: ${command}`];
+  printLines(
+    run.settings.json
+      ? [JSON.stringify({ file, command, note })]
+      : lines.filter((line) => line !== undefined),
+  );
 }
 
 export function addExportCommand(program: Command): void {
