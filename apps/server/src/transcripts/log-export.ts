@@ -21,6 +21,14 @@ import type { Pieces, StoredFiles } from './stored-files.js';
 /** Lines of the format, or what other formats' messages became. */
 type Run = { readonly lines: readonly PlacedMessage[] } | { readonly converted: readonly string[] };
 
+const idsOf = (lines: readonly PlacedMessage[]): string[] =>
+  lines.flatMap(({ message }) => message.line?.id ?? []);
+
+function repeatsAnId(start: readonly PlacedMessage[], rest: readonly PlacedMessage[]): boolean {
+  const [before, added] = [new Set(idsOf(start)), idsOf(rest)];
+  return new Set([...before, ...added]).size < before.size + added.length;
+}
+
 export class LogExport {
   constructor(
     private readonly files: StoredFiles,
@@ -44,13 +52,31 @@ export class LogExport {
       base?.path.hasMainLine &&
       isInConversation(base, head) &&
       (full || base.path.compacted === head.path.compacted);
-    if (!base || !goesOn || isCompacted) {
-      const runs = await this.runsOf(full ? shownBetween(undefined, head) : contextOf(head));
-      return this.write(await this.headerIn(own), null, runs, await this.sharedFields(own));
-    }
+    if (!base || !goesOn || isCompacted) return this.afresh(own, full, false);
     const start = own.filter(({ entry }) => entry.depth <= base.depth);
-    const runs = await this.runsOf(shownBetween(base, head));
+    const rest = shownBetween(base, head);
+    if (format === 'claude-code' && (!base.path.openCalls.isEmpty() || repeatsAnId(start, rest)))
+      return this.afresh(own, full, true);
+    const runs = await this.runsOf(rest, false);
     return this.write(start, this.lastIdAt(base), runs, await this.sharedFields(start));
+  }
+
+  /**
+   * Claude Code drops a line whose id it has seen, and a call that the conversation left unanswered.
+   * Converting the context as a whole repairs both.
+   */
+  private async afresh(
+    own: readonly PlacedMessage[],
+    full: boolean,
+    needsRepair: boolean,
+  ): Promise<Pieces> {
+    const { files, format, head } = this;
+    const messages = full ? shownBetween(undefined, head) : contextOf(head);
+    const runs =
+      format === 'claude-code' && (needsRepair || repeatsAnId([], messages))
+        ? [{ converted: convertedLines(format, await files.sources(messages), true) }]
+        : await this.runsOf(messages, true);
+    return this.write(await this.headerIn(own), null, runs, await this.sharedFields(own));
   }
 
   private async *write(
@@ -60,7 +86,7 @@ export class LogExport {
     shared: Record<string, string>,
   ): Pieces {
     yield* this.files.lines(start, false);
-    const chain = new LineChain(this.format, lastId, shared);
+    const chain = new LineChain(this.format, lastId, shared, new Set(idsOf(start)));
     for (const run of runs) {
       if ('converted' in run) yield run.converted.map((line) => `${chain.link(line)}\n`).join('');
       for (const page of 'lines' in run ? pagesOf(run.lines) : []) {
@@ -74,7 +100,7 @@ export class LogExport {
     }
   }
 
-  private async runsOf(messages: readonly PlacedMessage[]): Promise<Run[]> {
+  private async runsOf(messages: readonly PlacedMessage[], startsFile: boolean): Promise<Run[]> {
     const groups: PlacedMessage[][] = [];
     const isLine = (placed: PlacedMessage | undefined): boolean =>
       placed?.message.format === this.format;
@@ -86,7 +112,8 @@ export class LogExport {
     const runs: Run[] = [];
     for (const lines of groups) {
       const sources = isLine(lines[0]) ? undefined : await this.files.sources(lines);
-      runs.push(sources ? { converted: convertedLines(this.format, sources) } : { lines });
+      const isFirst = startsFile && runs.length === 0;
+      runs.push(sources ? { converted: convertedLines(this.format, sources, isFirst) } : { lines });
     }
     return runs;
   }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { LineClaims } from '#domain';
+import { membersOf, withMembers } from '#json';
 import { anthropicInputs, anthropicView } from '../anthropic.js';
 import { fieldsIn, objectAt, stringAt, stringIn, type Fields } from '../fields.js';
 import type { Codec, MessageView } from '../view.js';
@@ -7,6 +8,8 @@ import { checksum, exactMessageIn, idIn, parentIn } from './lines.js';
 
 /** The `model` of a reply that Claude Code wrote itself. */
 const NO_MODEL = '<synthetic>';
+
+const NOTHING_USED = { input_tokens: 0, output_tokens: 0 };
 
 /** Lines without a uuid, and a field that each has. */
 const BOOKKEEPING = new Map<unknown, string>([
@@ -38,10 +41,18 @@ export function claudeCodeLine(role: string, content: string): string {
     model: NO_MODEL,
     stop_reason: 'end_turn',
     stop_sequence: null,
-    usage: { input_tokens: 0, output_tokens: 0 },
+    usage: NOTHING_USED,
   };
   const message = JSON.stringify({ role, ...(role === 'assistant' ? reply : {}) });
   return `${JSON.stringify(fields).slice(0, -1)},"message":${message.slice(0, -1)},"content":${content}}}`;
+}
+
+/** Claude Code takes the last reply's usage for the context's size, and compacts if that is large. */
+export function withoutUsage(line: string): string {
+  const message = exactMessageIn(line);
+  if (!message.startsWith('{') || !membersOf(message).has('usage')) return line;
+  const usage = JSON.stringify(NOTHING_USED);
+  return withMembers(line, { message: withMembers(message, { usage }) });
 }
 
 export const claudeCode: Codec = {

@@ -1,5 +1,6 @@
 // Lines for a tool's log that the tool did not write there itself: a merge's, a compaction's, another format's.
 
+import { randomBytes } from 'node:crypto';
 import { Problem } from '#domain';
 import { arrayOf, compact, membersOf, withMembers } from '#json';
 import { codecOf } from '../codecs.js';
@@ -8,16 +9,20 @@ import { Repairs } from '../providers/repairs.js';
 import { textBlock } from '../providers/request.js';
 import type { Source } from '../providers/turns.js';
 import { textOf } from '../view.js';
-import { claudeCodeLine } from './claude-code.js';
+import { claudeCodeLine, withoutUsage } from './claude-code.js';
 
 /** A message that was sent with line breaks in its JSON would not be one line. */
 export const onOneLine = (json: string): string => (json.includes('\n') ? compact(json) : json);
 
-function asClaudeCode(sources: readonly Source[]): string[] {
-  const { system, messages } = renderFor('anthropic', sources, '{}', new Repairs());
+function asClaudeCode(sources: readonly Source[], isFirst: boolean): string[] {
+  const repairs = new Repairs();
+  const { system, messages } = renderFor('anthropic', sources, '{}', repairs);
   // Claude Code has a system prompt of its own, so the conversation's becomes its first message.
   const orders = system === undefined ? [] : [`{"role":"user","content":${system}}`];
-  return [...orders, ...messages.map(({ text }) => text)].map((message) => {
+  // A request that starts with a reply is given a prompt, which has no place further into a log.
+  const hasOpening = repairs.list().some(({ kind }) => kind === 'added_opening');
+  const turns = hasOpening && !isFirst ? messages.slice(1) : messages;
+  return [...orders, ...turns.map(({ text }) => text)].map((message) => {
     const members = membersOf(message);
     const role = JSON.parse(members.get('role') ?? '') as string;
     const content = onOneLine(members.get('content') ?? '');
@@ -30,8 +35,12 @@ function asClaudeCode(sources: readonly Source[]): string[] {
 }
 
 /** Messages of other formats as lines of this one. Only Claude Code's are made from more than text. */
-export function convertedLines(format: string, sources: readonly Source[]): string[] {
-  if (format === 'claude-code') return asClaudeCode(sources);
+export function convertedLines(
+  format: string,
+  sources: readonly Source[],
+  isFirst: boolean,
+): string[] {
+  if (format === 'claude-code') return asClaudeCode(sources, isFirst);
   return sources.map(({ entry, format: other, view: { role, parts } }) => {
     if (role !== 'tool' && parts.every(({ type }) => type === 'text'))
       return codecOf(format).textMessage(role === 'assistant' ? role : 'user', textOf(parts));
@@ -49,6 +58,8 @@ export class LineChain {
     private last: string | null | undefined,
     /** Fields that every line is given, as JSON text. */
     private readonly shared: Readonly<Record<string, string>>,
+    /** The ids of the lines that are in the file already. */
+    private readonly taken: Set<string>,
   ) {}
 
   /** A tool may take the newest leaf for the end, so a line that has been moved gets a new `time`. */
@@ -56,9 +67,14 @@ export class LineChain {
     const { log } = codecOf(this.format);
     if (log?.parentField === undefined) return line;
     const parent = this.last;
-    this.last = log.read(JSON.parse(line) as Record<string, unknown>, undefined).facts.id;
-    return withMembers(line, {
+    const { id } = log.read(JSON.parse(line) as Record<string, unknown>, undefined).facts;
+    // A second line with one id would make its parents a loop.
+    const isTaken = this.format === 'pi' && id !== undefined && this.taken.has(id);
+    this.last = isTaken ? randomBytes(4).toString('hex') : id;
+    if (this.last !== undefined) this.taken.add(this.last);
+    return withMembers(this.format === 'claude-code' ? withoutUsage(line) : line, {
       ...this.shared,
+      ...(isTaken && { id: JSON.stringify(this.last) }),
       ...(time !== undefined && { timestamp: JSON.stringify(time) }),
       [log.parentField]: parent === undefined ? undefined : JSON.stringify(parent),
     });

@@ -1,0 +1,281 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { Deployment } from '../support/deployment.js';
+import { scratchFolder } from '../support/folders.js';
+
+const timestamp = '2026-01-05T09:00:00.000Z';
+const SESSION_ID = '7c0e5a52-3f0b-4d55-9d53-0a8f4c1e2b67';
+const text = (said) => [{ type: 'text', text: said }];
+const question = (topic) => `What does ${topic} do?`;
+const answer = (topic) => `It is about ${topic}. ${'There is much to say. '.repeat(40)}`.trim();
+
+const claudeLine = (uuid, parentUuid, message) => ({
+  parentUuid,
+  isSidechain: false,
+  cwd: '/project',
+  sessionId: SESSION_ID,
+  type: message.role,
+  uuid,
+  timestamp,
+  message,
+});
+const claudeReply = (id, content) => ({
+  id,
+  role: 'assistant',
+  model: 'claude-test',
+  content,
+  usage: { input_tokens: 900, cache_read_input_tokens: 180_000, output_tokens: 70 },
+});
+const piLine = (id, parentId, message) => ({ type: 'message', id, parentId, timestamp, message });
+const codexItem = (payload) => ({ timestamp, type: 'response_item', payload });
+
+/** A turn is a prompt, a call, its result and a reply. Its last line has the id `topic`. */
+const TOOLS = {
+  'claude-code': {
+    header: [],
+    turn: (topic, parent) => [
+      claudeLine(`${topic}-1`, parent, { role: 'user', content: question(topic) }),
+      claudeLine(
+        `${topic}-2`,
+        `${topic}-1`,
+        claudeReply(`msg_${topic}_1`, [
+          { type: 'tool_use', id: `call_${topic}`, name: 'read', input: { topic } },
+        ]),
+      ),
+      claudeLine(`${topic}-3`, `${topic}-2`, {
+        role: 'user',
+        content: [{ type: 'tool_result', tool_use_id: `call_${topic}`, content: 'found' }],
+      }),
+      claudeLine(topic, `${topic}-3`, claudeReply(`msg_${topic}_2`, text(answer(topic)))),
+      { type: 'last-prompt', leafUuid: topic, sessionId: SESSION_ID },
+    ],
+  },
+  pi: {
+    header: [{ type: 'session', version: 3, id: SESSION_ID, timestamp, cwd: '/project' }],
+    turn: (topic, parent) => [
+      piLine(`${topic}-1`, parent, { role: 'user', content: text(question(topic)) }),
+      piLine(`${topic}-2`, `${topic}-1`, {
+        role: 'assistant',
+        content: [{ type: 'toolCall', id: `call_${topic}`, name: 'read', arguments: { topic } }],
+      }),
+      piLine(`${topic}-3`, `${topic}-2`, {
+        role: 'toolResult',
+        toolCallId: `call_${topic}`,
+        content: text('found'),
+      }),
+      piLine(topic, `${topic}-3`, { role: 'assistant', content: text(answer(topic)) }),
+    ],
+  },
+  codex: {
+    header: [{ timestamp, type: 'session_meta', payload: { id: SESSION_ID, cwd: '/project' } }],
+    turn: (topic) => [
+      codexItem({
+        type: 'message',
+        role: 'user',
+        content: [{ type: 'input_text', text: question(topic) }],
+      }),
+      { timestamp, type: 'event_msg', payload: { type: 'user_message', message: question(topic) } },
+      codexItem({
+        type: 'function_call',
+        call_id: `call_${topic}`,
+        name: 'read',
+        arguments: JSON.stringify({ topic }),
+      }),
+      codexItem({ type: 'function_call_output', call_id: `call_${topic}`, output: 'found' }),
+      codexItem({
+        type: 'message',
+        role: 'assistant',
+        content: [{ type: 'output_text', text: answer(topic) }],
+      }),
+    ],
+  },
+};
+
+const linesAbout = (format, ...topics) => [
+  ...TOOLS[format].header,
+  ...topics.flatMap((topic, at) => TOOLS[format].turn(topic, topics[at - 1] ?? null)),
+];
+const fileOf = (lines) => lines.map((line) => `${JSON.stringify(line)}\n`).join('');
+const linesIn = (file) => file.trimEnd().split('\n').map(JSON.parse);
+
+let deployment;
+let api;
+beforeAll(async () => {
+  deployment = new Deployment();
+  ({ api } = await deployment.serve());
+});
+
+async function imported(file) {
+  const session = api.session();
+  await session.post('import', file);
+  return session;
+}
+
+async function exported({ key }, query = {}) {
+  const response = await fetch(
+    `${api.url}/v1/sessions/${key}/export?${new URLSearchParams(query)}`,
+  );
+  expect(response.status).toBe(200);
+  return response.text();
+}
+
+/** A text is the same to a model whether it is a string or one block. */
+async function sentToModel(session) {
+  const { messages } = await session.get('context', { for: 'anthropic' });
+  return messages.map(({ role, content }) => ({
+    role,
+    content: typeof content === 'string' ? text(content) : content,
+  }));
+}
+
+async function expectSameContext(session, query) {
+  const file = await exported(session, query);
+  const copy = api.session();
+  const { report } = await copy.post('import', file);
+  expect(await sentToModel(copy)).toEqual(await sentToModel(session));
+  expect(JSON.stringify(report)).not.toContain('rewind');
+  return file;
+}
+
+const say = (session, role, content) =>
+  session.append([{ role, content }], { format: 'anthropic' });
+
+describe.each(Object.keys(TOOLS))('a %s log gives the context of its path', (format) => {
+  const original = fileOf(linesAbout(format, 'parser', 'lexer'));
+
+  async function forked() {
+    const session = await imported(original);
+    await session.fork('side', 'main');
+    await session.post(
+      'import?branch=side',
+      fileOf(linesAbout(format, 'parser', 'lexer', 'cache')),
+    );
+    await session.post(
+      'import?branch=main',
+      fileOf(linesAbout(format, 'parser', 'lexer', 'queue')),
+    );
+    return session;
+  }
+
+  test('as it was imported', async () => {
+    expect(await exported(await imported(original))).toBe(original);
+  });
+
+  test('after a summarised merge', async () => {
+    const session = await forked();
+    await session.merge(['side'], { summary: 'The cache is sound.' });
+    expect((await expectSameContext(session)).slice(0, original.length)).toBe(original);
+    expect((await sentToModel(session)).at(-1)).toEqual({
+      role: 'assistant',
+      content: text(expect.stringContaining('The cache is sound.')),
+    });
+  });
+
+  test('after a verbatim merge', async () => {
+    const session = await forked();
+    await session.merge(['side']);
+    expect(await expectSameContext(session)).toContain(answer('cache'));
+  });
+
+  test('after a verbatim merge of lines that it has already', async () => {
+    const session = await imported(original);
+    const rewritten = original.replaceAll(SESSION_ID, 'another');
+    const { branch } = await session.post('import', rewritten);
+    await session.merge([branch]);
+    const file = await expectSameContext(session);
+    expect(file.split(answer('lexer'))).toHaveLength(3);
+  });
+
+  test('after a compaction', async () => {
+    const session = await imported(original);
+    await session.compact({ summary: 'The parser is sound.', keepTokens: 400 });
+    const file = await expectSameContext(session);
+    expect(file).toContain(answer('lexer'));
+    expect(file).not.toContain(answer('parser'));
+  });
+
+  test.each(['user', 'assistant'])('after a text from the %s', async (role) => {
+    const session = await imported(original);
+    await say(session, role, 'One more thing.');
+    expect(await expectSameContext(session)).toContain('One more thing.');
+  });
+
+  test('as Claude Code lines', async () => {
+    const file = await expectSameContext(await imported(original), { format: 'claude-code' });
+    expect(linesIn(file)[0]).toMatchObject({ parentUuid: null, sessionId: expect.any(String) });
+  });
+});
+
+describe('for Claude Code', () => {
+  const lines = linesAbout('claude-code', 'parser', 'lexer');
+
+  test('added lines hang under the last message, in its session and folder', async () => {
+    const session = await imported(fileOf(lines));
+    await say(session, 'user', 'Is it fast?');
+    await say(session, 'assistant', 'It is.');
+    const [prompt, reply] = linesIn(await exported(session)).slice(lines.length);
+    const shared = { sessionId: SESSION_ID, cwd: '/project', isSidechain: false };
+    expect(prompt).toMatchObject({ ...shared, parentUuid: 'lexer' });
+    expect(reply).toMatchObject({ ...shared, parentUuid: prompt.uuid });
+  });
+
+  test('the replies that a compaction keeps do not claim the old size of the context', async () => {
+    const session = await imported(fileOf(lines));
+    await session.compact({ summary: 'The parser is sound.', keepTokens: 400 });
+    const { message } = linesIn(await exported(session)).at(-1);
+    expect(message).toEqual({
+      ...claudeReply('msg_lexer_2', text(answer('lexer'))),
+      usage: { input_tokens: 0, output_tokens: 0 },
+    });
+  });
+
+  test.each([
+    ['is left behind', 'Never mind.'],
+    ['is answered here', [{ type: 'tool_result', tool_use_id: 'call_parser', content: 'late' }]],
+  ])('an open call that %s has a result', async (_, content) => {
+    const session = await imported(fileOf(lines.slice(0, 2)));
+    await say(session, 'user', content);
+    expect(await expectSameContext(session)).toContain('"tool_use_id":"call_parser"');
+  });
+});
+
+describe('export --out', () => {
+  const lines = linesAbout('claude-code', 'parser');
+  const subAgent = fileOf(lines.slice(0, 4).map((line) => ({ ...line, isSidechain: true })));
+
+  async function save({ key }, out) {
+    const line = `--url ${api.url} -s ${key} export --format claude-code --out "${out}" --json`;
+    return JSON.parse(await deployment.succeed(line));
+  }
+
+  test('beside the original, it writes a new file and a command that forks', async () => {
+    const folder = scratchFolder();
+    writeFileSync(join(folder, `${SESSION_ID}.jsonl`), fileOf(lines));
+    const { file, command } = await save(await imported(fileOf(lines)), folder);
+    expect(readdirSync(folder)).toHaveLength(2);
+    expect(readFileSync(file, 'utf8')).toBe(fileOf(lines));
+    expect(command).toBe(`claude --resume ${file} --fork-session`);
+  });
+
+  test("a sub-agent's log becomes a main conversation only in a folder", async () => {
+    const session = await imported(subAgent);
+    const inFolder = await save(session, scratchFolder());
+    expect(readFileSync(inFolder.file, 'utf8')).toBe(fileOf(lines.slice(0, 4)));
+    expect(inFolder.command).toContain(inFolder.file);
+
+    const file = join(scratchFolder(), 'agent.jsonl');
+    expect(await save(session, file)).toEqual({ file, note: expect.stringContaining('folder') });
+    expect(readFileSync(file, 'utf8')).toBe(subAgent);
+    expect(await exported(session)).toBe(subAgent);
+  });
+
+  test.each([
+    ['no messages', lines.slice(4), 'log.jsonl'],
+    ['ends in .jsonl', lines, 'log.txt'],
+  ])('it prints no command that would fail: %s', async (reason, content, name) => {
+    const file = join(scratchFolder(), name);
+    const saved = await save(await imported(fileOf(content)), file);
+    expect(saved).toEqual({ file, note: expect.stringContaining(reason) });
+  });
+});
