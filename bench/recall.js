@@ -2,9 +2,11 @@
 
 import { stripVTControlCharacters } from 'node:util';
 import { estimateText, textOf } from '#formats';
-import { longestThatFits, toolExchanges } from '#summarizer';
+import { longestThatFits } from '#summarizer';
 
-const ARGUMENT_CHARACTERS = 60;
+const ARGUMENT_CHARACTERS = 100;
+/** A path in a list of files, far from the tool's name, does not tell of a call. */
+const NAME_WITHIN = 60;
 const ERROR_CHARACTERS = 120;
 const NAMES_A_FAULT = /error|exception|fatal|fail|denied|not found|no such/i;
 const FILE_IN_A_COMMAND = /(?<![\w:/.@~-])[\w.@~-]*(?:\/[\w.@-]+)+\.[a-z]\w*/g;
@@ -44,16 +46,17 @@ function marksOfError(output) {
 const pathsOf = (call) =>
   argumentsOf(call).flatMap(({ name, value }) => {
     if (/(?:path|file_?name)$/i.test(name)) return [value];
-    return name === 'command' ? (value.match(FILE_IN_A_COMMAND) ?? []) : [];
+    return /^(?:command|cmd)$/.test(name) ? (value.match(FILE_IN_A_COMMAND) ?? []) : [];
   });
 
 const distinct = (facts) => [...new Map(facts.map((marks) => [marks.join('\n'), marks])).values()];
 
-/** Each fact is a list of marks, which a text must all have. */
-export function factsIn(messages) {
-  const exchanges = toolExchanges(messages).filter(({ call }) => call);
-  const failed = exchanges.filter((exchange) => exchange.failed);
-  const paths = exchanges.flatMap(({ call }) => pathsOf(call)).map(wordsOf);
+/** Each fact is a list of marks: the words to find, after the tool's name if it is a call. */
+export function factsIn(messages, failed) {
+  const calls = messages
+    .flatMap(({ parts, aborted }) => (aborted ? [] : parts))
+    .filter(({ type }) => type === 'call');
+  const paths = calls.flatMap(pathsOf).map(wordsOf);
   return {
     failedCalls: distinct(failed.map(({ call }) => marksOfCall(call))),
     errorTexts: distinct(failed.flatMap(({ output }) => marksOfError(output))),
@@ -61,9 +64,18 @@ export function factsIn(messages) {
   };
 }
 
+function holds(words, marks) {
+  const [mark, name = ''] = marks.toReversed();
+  if (mark === '') return words.includes(name);
+  for (let at = words.indexOf(mark); at !== -1; at = words.indexOf(mark, at + 1)) {
+    if (words.slice(Math.max(0, at - name.length - NAME_WITHIN), at).includes(name)) return true;
+  }
+  return false;
+}
+
 export function countKept(facts, text) {
   const words = wordsOf(text);
-  return facts.filter((marks) => marks.every((mark) => words.includes(mark))).length;
+  return facts.filter((marks) => holds(words, marks)).length;
 }
 
 export const plainText = (messages) => messages.map(({ parts }) => textOf(parts)).join('\n');

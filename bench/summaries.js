@@ -2,11 +2,14 @@
 
 import { readFileSync } from 'node:fs';
 import { Command, InvalidArgumentError } from 'commander';
-import { decodeUtf8, estimateText, parseJson, readTranscriptFile, viewOf } from '#formats';
+import { estimateText } from '#formats';
 import { ExtractiveSummarizer, LlmSummarizer, summarize, SummaryFailure } from '#summarizer';
 import { llmSettings } from '../dist/apps/server/src/settings/llm-settings.js';
+import { branchesIn } from './branches.js';
 import { countKept, factsIn, lastWithin, plainText } from './recall.js';
+import { recordedFailures } from './recorded-failures.js';
 
+const WHOLE = 'whole transcript';
 const KINDS = { failedCalls: 'Failed calls', errorTexts: 'Error texts', filePaths: 'File paths' };
 
 function positive(text) {
@@ -15,12 +18,14 @@ function positive(text) {
 }
 
 const program = new Command('npm run eval:summaries --')
-  .argument('<file...>', 'transcripts, as "anabranch import" takes them')
+  .argument('<path...>', 'transcripts or folders of them, as "anabranch import" takes them')
   .option('--tokens <n>', 'the budget of each summary', positive, 3000)
   .option('--runs <n>', 'take only the first runs of a file that holds several', positive)
+  .option('--large <n>', 'report the branches above so many tokens apart', positive, 20_000)
+  .option('--labels <file>', 'a JSON file whose "failed" lists the ids of further failed calls')
   .option('--json', 'print the counts as JSON')
   .parse();
-const { tokens: maxTokens, runs: mostRuns, json } = program.opts();
+const { tokens: maxTokens, runs: mostRuns, large, labels, json } = program.opts();
 
 function orExit(subject, work) {
   try {
@@ -28,18 +33,6 @@ function orExit(subject, work) {
   } catch (error) {
     return program.error(`${subject}: ${error.message}`, { exitCode: 2 });
   }
-}
-
-/** A branch starts after the system prompt, so that is no part of what is summarised. */
-function transcriptsIn(file) {
-  const document = parseJson(decodeUtf8(readFileSync(file), 'The file').trim(), 'The file');
-  const runs = document?.[0] && !document[0].role ? document.slice(0, mostRuns) : [document];
-  return runs.map((run) => {
-    const { format, messages } = readTranscriptFile(Buffer.from(JSON.stringify(run)), {});
-    return messages
-      .map((text, at) => ({ ...viewOf(format, JSON.parse(text)), entry: `e${at + 1}` }))
-      .filter(({ role }) => role !== 'system');
-  });
 }
 
 function configuredModel() {
@@ -55,10 +48,8 @@ function configuredModel() {
   return llmSettings(Object.fromEntries(given));
 }
 
-async function summaryBy(summarizer, messages) {
-  const entries = new Set(messages.map(({ entry }) => entry));
-  const threads = [{ branch: 'main', messages }];
-  const request = { purpose: 'merge', threads, maxTokens, mayCite: (id) => entries.has(id) };
+async function summaryBy(summarizer, material) {
+  const request = { ...material, purpose: 'merge', maxTokens };
   try {
     return await summarize(summarizer, request, { signal: new AbortController().signal });
   } catch (error) {
@@ -70,49 +61,94 @@ async function summaryBy(summarizer, messages) {
 }
 
 const model = orExit('The settings', configuredModel);
-const transcripts = program.args.flatMap((file) => orExit(file, () => transcriptsIn(file)));
+const labelled = new Set(labels && orExit(labels, () => JSON.parse(readFileSync(labels)).failed));
 const summarizers = {
   ...(model && { [`${model.provider}/${model.model}`]: new LlmSummarizer(model) }),
   extractive: new ExtractiveSummarizer(),
 };
 
-const totals = {};
-function count(row, facts, text, tokensBefore) {
-  const total = (totals[row] ??= {});
-  const counts = { tokensBefore, tokens: estimateText(text), unwritten: 0 };
+function countsOf(facts, text, tokensBefore) {
+  const kept = Object.keys(KINDS).map((kind) => [kind, countKept(facts[kind], text)]);
   // A summary that was not written keeps nothing, and must not pass for a short one.
-  if (text === '') Object.assign(counts, { tokensBefore: 0, unwritten: 1 });
-  for (const kind of Object.keys(KINDS)) counts[kind] = countKept(facts[kind], text);
-  for (const [name, value] of Object.entries(counts)) total[name] = (total[name] ?? 0) + value;
+  const size = text === '' ? { tokensBefore: 0, unwritten: 1 } : { tokensBefore, unwritten: 0 };
+  return { ...Object.fromEntries(kept), tokens: estimateText(text), ...size };
 }
 
-for (const messages of transcripts) {
-  const [facts, whole] = [factsIn(messages), plainText(messages)];
-  const texts = { 'whole transcript': whole };
-  for (const [name, summarizer] of Object.entries(summarizers)) {
-    const { text, prose } = await summaryBy(summarizer, messages);
-    Object.assign(texts, { [name]: text, [`${name}, without the ledger`]: prose });
+async function measured({ name, material, records }) {
+  // Standing orders are no part of the work, and would flatter the compression.
+  const messages = material.threads
+    .flatMap((thread) => thread.messages)
+    .filter(({ role }) => role !== 'system');
+  const facts = factsIn(messages, recordedFailures(messages, records, labelled));
+  const whole = plainText(messages);
+  const texts = { [WHOLE]: whole };
+  for (const [row, summarizer] of Object.entries(summarizers)) {
+    const { text, prose } = await summaryBy(summarizer, material);
+    Object.assign(texts, { [row]: text, [`${row}, without the ledger`]: prose });
   }
   texts['last messages'] = lastWithin(whole, maxTokens);
-  for (const [row, text] of Object.entries(texts)) count(row, facts, text, estimateText(whole));
+  const tokens = estimateText(whole);
+  const rows = Object.entries(texts).map(([row, text]) => [row, countsOf(facts, text, tokens)]);
+  return { name, tokens, rows: Object.fromEntries(rows) };
 }
 
-function shown(total) {
-  const all = totals['whole transcript'];
-  const shares = Object.entries(KINDS).map(([kind, title]) => [
-    title,
-    all[kind] ? `${Math.round((100 * total[kind]) / all[kind])}% (${total[kind]})` : 'none',
-  ]);
+function totalOf(branches, row) {
+  const total = {};
+  for (const { rows } of branches) {
+    for (const [name, value] of Object.entries(rows[row])) total[name] = (total[name] ?? 0) + value;
+  }
+  const lowest = (ratio) => {
+    const ratios = branches.map(({ rows }) => ratio(rows)).filter(Number.isFinite);
+    return ratios.length > 0 ? Math.min(...ratios) : null;
+  };
   return {
-    ...Object.fromEntries(shares),
-    'Mean tokens': Math.round(total.tokens / (transcripts.length - total.unwritten)),
-    Compression: Number((total.tokensBefore / total.tokens).toFixed(1)),
-    'Not written': total.unwritten,
+    ...total,
+    lowestRecall: lowest((rows) => rows[row].failedCalls / rows[WHOLE].failedCalls),
+    lowestCompression: lowest((rows) => rows[row].tokensBefore / rows[row].tokens),
   };
 }
 
-if (json) console.log(JSON.stringify({ transcripts: transcripts.length, maxTokens, totals }));
-else {
-  console.log(`${transcripts.length} transcripts, each within ${maxTokens} tokens`);
+function groupOf(branches) {
+  const rows = Object.keys(branches[0]?.rows ?? {}).map((row) => [row, totalOf(branches, row)]);
+  return { transcripts: branches.length, totals: Object.fromEntries(rows) };
+}
+
+const percent = (share) => `${Math.round(100 * share)}%`;
+
+function print(title, { transcripts, totals }) {
+  if (transcripts === 0) return;
+  const shown = (total) => ({
+    ...Object.fromEntries(
+      Object.entries(KINDS).map(([kind, heading]) => [
+        heading,
+        totals[WHOLE][kind]
+          ? `${percent(total[kind] / totals[WHOLE][kind])} (${total[kind]})`
+          : 'none',
+      ]),
+    ),
+    'Lowest of calls': total.lowestRecall === null ? 'none' : percent(total.lowestRecall),
+    'Mean tokens': Math.round(total.tokens / (transcripts - total.unwritten)),
+    Compression: Number((total.tokensBefore / total.tokens).toFixed(1)),
+    'Lowest compression': Number(total.lowestCompression?.toFixed(1)),
+    'Not written': total.unwritten,
+  });
+  console.log(`${title}: ${transcripts}, each within ${maxTokens} tokens`);
   console.table(Object.fromEntries(Object.entries(totals).map(([row, sum]) => [row, shown(sum)])));
+}
+
+const branches = [];
+try {
+  for await (const branch of branchesIn(program.args, mostRuns))
+    branches.push(await measured(branch));
+} catch (error) {
+  program.error(error.message, { exitCode: 2 });
+}
+if (branches.length === 0) program.error('No transcript has a message.', { exitCode: 2 });
+
+const all = groupOf(branches);
+const above = groupOf(branches.filter(({ tokens }) => tokens > large));
+if (json) console.log(JSON.stringify({ maxTokens, ...all, large: above, branches }));
+else {
+  print('All branches', all);
+  print(`Branches above ${large} tokens`, above);
 }
