@@ -38,7 +38,10 @@ function marksOfCall(call) {
 
 /** A traceback and a test run both end with their verdict. */
 function marksOfError(output) {
-  const lines = output.split(/[\r\n]+/).filter((line) => wordsOf(line) !== '');
+  const lines = output
+    .replace(/<\/?tool_use_error>/g, '')
+    .split(/[\r\n]+/)
+    .filter((line) => wordsOf(line) !== '');
   const line = lines.findLast((text) => NAMES_A_FAULT.test(text)) ?? lines.at(-1);
   return line === undefined ? [] : [[wordsOf(line).slice(0, ERROR_CHARACTERS)]];
 }

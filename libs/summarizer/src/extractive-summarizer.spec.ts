@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { estimateText } from '#formats';
-import { assistant, calls, result, user } from '../../../test/support/messages.js';
+import { assistant, call, calls, range, result, user } from '../../../test/support/messages.js';
 import { summaryOf, thread } from '../../../test/support/summaries.js';
 import { notesOf } from './notes.js';
 
@@ -76,4 +76,57 @@ test('any transcript gives well-formed text within any budget, also when summari
     },
   );
   await fc.assert(fits, { seed: 1, numRuns: 100 });
+});
+
+test.each([
+  '<environment_context>\n<cwd>/a</cwd>\n</environment_context>\nFix it.',
+  '<ide_opened_file>a.ts</ide_opened_file> <system-reminder>x</system-reminder>Fix it.',
+  '# Files mentioned by the user:\n\n## a.ts\n\n## My request for Codex:\nFix it.',
+])('the task is without what a tool put before it: %j', async (prompt) => {
+  const notice = user('<task-notification>done</task-notification>\nRead its output.');
+  const { prose } = await summaryOf([user(prompt), notice], { purpose: 'notes' });
+  expect(prose).toBe('Goal:\n- Fix it. [e1]');
+});
+
+test('among many prompts, those that only agree are left out', async () => {
+  const prompts = range(6).flatMap((at) => [user(`Now do step number ${at}.`), user('ok')]);
+  expect((await summaryOf(prompts)).prose.match(/^- .*/gm)).toHaveLength(6);
+});
+
+test('the open steps of a plan are next, unless the agent has reported back', async () => {
+  const plan = [
+    { step: 'Measure', status: 'completed' },
+    { step: 'Stream', status: 'pending' },
+  ];
+  const planned = [call('a', 'update_plan', { plan }), result('a')];
+  expect((await summaryOf(planned)).prose).toMatch(/\.\nNext step:\n- Stream \[e2\]$/);
+  expect((await summaryOf([...planned, assistant('Done.')])).prose).not.toContain('Stream');
+});
+
+test('what was done is quoted in place of what was read', async () => {
+  const { prose } = await summaryOf([
+    ...[call('a', 'bash', { command: 'make', timeout: 5 }), result('a', 'built')],
+    ...[call('b', 'read', { path: 'a.ts' }), result('b')],
+    ...[call('c', 'bash', { command: "sed -n '1,9p' a.ts" }), result('c')],
+  ]);
+  expect(prose).toMatch(/Conclusions:\n- I ran bash\({"command":"make"}\) → built \[e2\]$/);
+});
+
+test('a long report is not cut short because a word follows it', async () => {
+  const report = `${'It is faster. '.repeat(60)}The index did it.`;
+  expect((await summaryOf([assistant(report), assistant('Bye.')])).prose).toContain(report);
+});
+
+test("a tool's own summary gives its goal and its errors, without its code", async () => {
+  const own = [
+    'This session is being continued from a previous conversation.',
+    'Analysis: let me think.',
+    '1. Primary Request and Intent:\n   Make the export fast.\n   Keep its format.',
+    '2. Files and Code Sections:\n   - a.ts',
+    '3. **Errors and fixes:**\n```\n# Goal\nrun();\n```\n   - There was no index.',
+    'Please continue the conversation from here.',
+  ];
+  expect((await summaryOf([own.join('\n')], { purpose: 'notes' })).prose).toBe(
+    'Goal:\n- Make the export fast. Keep its format.\nTried and failed:\n- There was no index.',
+  );
 });

@@ -6,13 +6,17 @@ import {
   startWithin,
   USUAL_CHARACTERS_PER_TOKEN,
 } from './budget.js';
-import { bothEnds } from './failures.js';
+import { callText, printsFiles, showsFiles, stepsLeftIn } from './calls.js';
+import { bothEnds, plain } from './error-lines.js';
 import { splitLedger } from './ledger.js';
+import { promptsIn, repliesIn, type Quote } from './quotes.js';
 import { readSections, SECTIONS, type Section } from './sections.js';
 import type { Draft, SourceMessage, Summarizer, SummaryRequest, Thread } from './summarizer.js';
-import { toolExchanges } from './tool-exchanges.js';
+import { toolExchanges, type ToolExchange } from './tool-exchanges.js';
+import { sectionsOfToolSummary } from './tool-summaries.js';
 
 const LATEST = { replies: 3, calls: 6, questions: 2 };
+const MOST_STEPS = 5;
 const OPENING = /^I worked on /;
 const DECIDES =
   /\b(?:I|we)(?: have|'ve)? (?:decided|chose|chosen|settled on|went with)\b|^decision:/i;
@@ -75,16 +79,6 @@ function compared(threads: readonly Thread[]): string[] {
   });
 }
 
-interface Quote {
-  readonly entry: string;
-  readonly text: string;
-}
-
-const saidIn = ({ entry, parts }: SourceMessage): Quote => ({
-  entry,
-  text: textOf(parts.filter(({ type }) => type === 'text')).trim(),
-});
-
 const sentencesIn = ({ entry, text }: Quote): Quote[] =>
   text.split(/(?<=[.?!])\s|\n/).map((sentence) => ({ entry, text: sentence.trim() }));
 
@@ -96,19 +90,19 @@ function linesOf({ title, messages }: Thread, longest: number): Lines {
     );
     lines.set(section, [...new Set([...(lines.get(section) ?? []), ...fresh])]);
   };
-  const saidBy = (role: string): Quote[] =>
-    messages
-      .filter((one) => one.role === role && !one.isSummary)
-      .map(saidIn)
-      .filter(({ text }) => text !== '');
-  const replies = saidBy('assistant');
+  const [prompts, replies] = [promptsIn(messages), repliesIn(messages)];
+  const exchanges = toolExchanges(messages);
   const ending = replies.slice(-1).flatMap(sentencesIn);
 
   if (title !== undefined && !lines.has('Goal')) lines.set('Goal', [excerpt(title, 200)]);
-  add('Goal', saidBy('user'), 400);
-  add('Conclusions', workedCalls(messages), 400);
-  add('Conclusions', replies.slice(-LATEST.replies, -1), 400);
-  add('Conclusions', replies.slice(-1), 1500);
+  add('Goal', prompts.slice(0, 1), 1000);
+  add('Goal', prompts.slice(1), 400);
+  add('Conclusions', workedCalls(exchanges), 400);
+  const latest = replies.slice(-LATEST.replies);
+  // A report is often followed by a word or two more.
+  const report = latest.toSorted((a, b) => a.text.length - b.text.length).at(-1);
+  for (const reply of latest)
+    add('Conclusions', [reply], reply === report || reply === latest.at(-1) ? 1500 : 400);
   add(
     'Decisions',
     replies.flatMap(sentencesIn).filter(({ text }) => DECIDES.test(text)),
@@ -116,7 +110,9 @@ function linesOf({ title, messages }: Thread, longest: number): Lines {
   );
   if (replies.length > 0)
     for (const outdated of ['Open questions', 'Next step'] as const) lines.delete(outdated);
-  const lastTurn = messages.findLast(({ role }) => role === 'user' || role === 'assistant');
+  const lastTurn = messages.findLast(
+    ({ role, isInjected }) => (role === 'user' || role === 'assistant') && !isInjected,
+  );
   if (lastTurn?.entry === replies.at(-1)?.entry)
     add(
       'Open questions',
@@ -124,6 +120,10 @@ function linesOf({ title, messages }: Thread, longest: number): Lines {
       300,
     );
   add('Next step', ending.filter(({ text }) => PLANS.test(text)).slice(-1), 300);
+  // An agent that has reported back often leaves its plan as it was.
+  const hasReported =
+    lastTurn?.role === 'assistant' && lastTurn.parts.every(({ type }) => type !== 'call');
+  if (!hasReported) add('Next step', stepsLeft(exchanges), 300);
   return lines;
 }
 
@@ -131,7 +131,8 @@ function linesOf({ title, messages }: Thread, longest: number): Lines {
 function earlierLines(messages: readonly SourceMessage[], longest: number): Lines {
   const lines: Lines = new Map();
   for (const { parts } of messages.filter(({ isSummary }) => isSummary)) {
-    for (const [heading, items] of readSections(splitLedger(textOf(parts)).prose)) {
+    const { prose } = splitLedger(textOf(parts));
+    for (const [heading, items] of sectionsOfToolSummary(prose) ?? readSections(prose)) {
       const section = heading === 'Comparison' ? 'Conclusions' : heading;
       const kept = items
         .filter((item) => !OPENING.test(item))
@@ -142,17 +143,25 @@ function earlierLines(messages: readonly SourceMessage[], longest: number): Line
   return lines;
 }
 
-/** The ledger has those that failed. */
-function workedCalls(messages: readonly SourceMessage[]): Quote[] {
-  return toolExchanges(messages)
-    .filter(({ failed }) => !failed)
+/** Of the plan that the agent last wrote down with a tool. */
+function stepsLeft(exchanges: readonly ToolExchange[]): Quote[] {
+  const plans = exchanges.flatMap(({ entry, call, failed }) => {
+    const steps = call && !failed && stepsLeftIn(call);
+    return steps ? [steps.map((text) => ({ entry, text }))] : [];
+  });
+  return plans.at(-1)?.slice(0, MOST_STEPS) ?? [];
+}
+
+/** The ledger has those that failed, and the files that were read. */
+function workedCalls(exchanges: readonly ToolExchange[]): Quote[] {
+  const worked = exchanges.filter(({ failed, call }) => !failed && !(call && stepsLeftIn(call)));
+  const deeds = worked.filter(({ call }) => !call || !(showsFiles(call) || printsFiles(call)));
+  return (deeds.length > 0 ? deeds : worked)
     .slice(-LATEST.calls)
-    .map(({ entry, call, output }) => {
-      const asked = call
-        ? `I ran ${bothEnds(`${call.name}(${call.input})`, 200)}`
-        : 'An earlier call';
+    .map(({ entry, call, output, isRunning }) => {
+      const asked = call ? `I ran ${callText(call, 160)}` : 'An earlier call';
       const answer =
-        output === undefined ? 'no result yet' : bothEnds(output.trim(), 160) || 'no output';
-      return { entry, text: `${asked} → ${answer}` };
+        output === undefined ? 'no result yet' : bothEnds(plain(output), 160) || 'no output';
+      return { entry, text: `${asked} → ${isRunning ? '(not seen to end) ' : ''}${answer}` };
     });
 }

@@ -5,4 +5,3 @@ export { LLM_PROVIDERS, type LlmSettings } from './llm/model.js';
 export { notesOf, type Notes } from './notes.js';
 export * from './summarizer.js';
 export { summarize, type Summary } from './summary.js';
-export { toolExchanges } from './tool-exchanges.js';

@@ -3,8 +3,9 @@
 
 import { estimateText, textOf } from '#formats';
 import { leftOut as countLeftOut, listed, listWithin } from './budget.js';
-import { bothEnds, errorLines } from './failures.js';
-import { filesIn, type TouchedFile } from './files.js';
+import { callText } from './calls.js';
+import { bothEnds, errorLines } from './error-lines.js';
+import { filesIn, withoutRepeats, type TouchedFile } from './files.js';
 import type { SourceMessage, Thread } from './summarizer.js';
 import { toolExchanges } from './tool-exchanges.js';
 
@@ -14,6 +15,9 @@ const CHANGED = ' (changed)';
 const INDENT = '    ';
 /** How many characters of each error to try, from the most. */
 const DETAIL = [1200, 600, 300, 160];
+/** The same, once a call has only its latest error left. */
+const LAST_DETAIL = [160, 120, 80];
+const SHORTEST_CALL = 220;
 const SHARE_FOR_FILES = 0.3;
 const LEAST_TOKENS_OF_A_FAILURE = 4;
 
@@ -33,7 +37,7 @@ interface Failure {
   readonly times: number;
 }
 
-const FAILURE = /^- (.*?) (\[e\d+\])(?:, (\d+) times)?$/;
+const FAILURE = /^- (.*?) (\[e\d+\])(?:, (\d+) times)?(?:, then worked (\[e\d+\]))?$/;
 
 export const withoutLedgerHeadings = (prose: string): string =>
   prose.replaceAll(FAILURES, 'Failed tool calls:').replaceAll(FILES, 'Files touched:');
@@ -68,6 +72,8 @@ export function splitLedger(summary: string): {
 
 class Records {
   readonly failures = new Map<string, Failure>();
+  /** For each call that has failed: the citation of its first success since it last did. */
+  readonly worked = new Map<string, string | undefined>();
   readonly files = new Map<string, boolean>();
   /** What earlier ledgers say that they left out. */
   readonly leftOut = { failures: [] as string[], files: [] as string[] };
@@ -76,9 +82,9 @@ class Records {
     const { failures, files } = splitLedger(textOf(parts));
     for (const item of failures) {
       const [first = '', ...lines] = item.split(`\n${INDENT}`);
-      const [, call, where = '', times = 1] = FAILURE.exec(first) ?? [];
+      const [, call, where = '', times = 1, worked] = FAILURE.exec(first) ?? [];
       if (call === undefined) this.leftOut.failures.push(item.slice(2));
-      else this.addFailure({ call, where, times: Number(times), error: lines.join('\n') });
+      else this.addFailure({ call, where, times: Number(times), error: lines.join('\n') }, worked);
     }
     for (const item of files.map((line) => line.slice(2))) {
       if (item.startsWith('(')) this.leftOut.files.push(item);
@@ -87,10 +93,15 @@ class Records {
     }
   }
 
-  addFailure(failure: Failure): void {
+  addFailure(failure: Failure, worked?: string): void {
     const same = `${failure.call}\n${errorLines(failure.error, DETAIL[0] ?? 0).join('\n')}`;
     const times = failure.times + (this.failures.get(same)?.times ?? 0);
     this.failures.set(same, { ...failure, times });
+    this.worked.set(failure.call, worked);
+  }
+
+  addSuccess(call: string, where: string): void {
+    if (this.worked.has(call)) this.worked.set(call, this.worked.get(call) ?? where);
   }
 
   addFile({ path, changed }: TouchedFile): void {
@@ -103,46 +114,76 @@ function recordsOf(threads: readonly Thread[]): Records {
   for (const { branch, messages } of threads) {
     for (const message of messages) if (message.isSummary) records.addEarlier(message);
     const on = threads.length > 1 ? `On ${branch}: ` : '';
-    for (const { entry, call, output = '', failed } of toolExchanges(messages)) {
+    for (const { entry, call, output, failed, isRunning } of toolExchanges(messages)) {
       for (const file of call ? filesIn(call) : []) {
-        records.addFile({ ...file, changed: file.changed && !failed });
+        records.addFile({ ...file, changed: file.changed && !failed && output !== undefined });
       }
-      if (!failed) continue;
-      const asked = call ? `${call.name}(${call.input})` : 'An earlier call';
-      const line = bothEnds(asked, DETAIL[0] ?? 0).replace(/\s*[\r\n\u2028\u2029]\s*/g, ' ');
-      records.addFailure({ call: on + line, error: output, where: `[${entry}]`, times: 1 });
+      if (output === undefined) continue;
+      const line = on + (call ? callText(call, DETAIL[0] ?? 0) : 'An earlier call');
+      if (failed) records.addFailure({ call: line, error: output, where: `[${entry}]`, times: 1 });
+      else if (call && !isRunning) records.addSuccess(line, `[${entry}]`);
     }
   }
   return records;
 }
 
-function itemOf({ call, error, where, times }: Failure, detail: number): string {
-  const first = `${bothEnds(call, Math.max(160, detail / 2))} ${where}${times > 1 ? `, ${times} times` : ''}`;
-  return [first, ...errorLines(error, detail)].join(`\n${INDENT}`);
+function itemOf({ call, error, where, times }: Failure, detail: number, worked?: string): string {
+  const first = [
+    `${bothEnds(call, Math.max(SHORTEST_CALL, detail / 2))} ${where}`,
+    ...(times > 1 ? [`${times} times`] : []),
+    ...(worked === undefined ? [] : [`then worked ${worked}`]),
+  ];
+  return [first.join(', '), ...errorLines(error, detail)].join(`\n${INDENT}`);
 }
 
-/** Shortens every error before it leaves one out. */
-function failuresWithin({ failures, leftOut }: Records, tokens: number): string {
-  const candidates = [...failures.values()];
-  const hopeless = candidates.splice(1, candidates.length - 1 - tokens / LEAST_TOKENS_OF_A_FAILURE);
-  const counts = [
-    ...leftOut.failures,
-    ...(hopeless.length > 0 ? [countLeftOut(hopeless.length)] : []),
+function latestOfEachCall(failures: readonly Failure[]): Failure[] {
+  const byCall = new Map<string, Failure>();
+  for (const failure of failures) {
+    const times = failure.times + (byCall.get(failure.call)?.times ?? 0);
+    byCall.set(failure.call, { ...failure, times });
+  }
+  return [...byCall.values()];
+}
+
+/** Shortens every error, and then keeps only the latest of each call, before it leaves a call out. */
+function failuresWithin(
+  { failures, worked, leftOut }: Records,
+  usual: number,
+  most: number,
+): string {
+  const all = [...failures.values()];
+  const attempts = [
+    { candidates: all, details: DETAIL, tokens: usual },
+    { candidates: latestOfEachCall(all), details: LAST_DETAIL, tokens: most },
   ];
   let items: string[] = [];
-  for (const detail of DETAIL) {
-    items = candidates.map((one) => itemOf(one, detail)).toSpliced(1, 0, ...counts);
-    if (estimateText(listed(FAILURES, items)) <= tokens) break;
+  for (const { candidates, details, tokens } of attempts) {
+    const hopeless = candidates.splice(
+      1,
+      candidates.length - 1 - tokens / LEAST_TOKENS_OF_A_FAILURE,
+    );
+    const counts = [
+      ...leftOut.failures,
+      ...(hopeless.length > 0 ? [countLeftOut(hopeless.length)] : []),
+    ];
+    for (const detail of details) {
+      items = candidates
+        .map((one) => itemOf(one, detail, worked.get(one.call)))
+        .toSpliced(1, 0, ...counts);
+      if (estimateText(listed(FAILURES, items)) <= tokens)
+        return listWithin(FAILURES, items, tokens);
+    }
   }
-  return listWithin(FAILURES, items, tokens);
+  return listWithin(FAILURES, items, most);
 }
 
-export function ledgerOf(threads: readonly Thread[], tokens: number): Ledger {
+/** Within `tokens`, or within `most` where failed calls would otherwise be left out. */
+export function ledgerOf(threads: readonly Thread[], tokens: number, most = tokens): Ledger {
   const records = recordsOf(threads);
-  // The changed ones go last, since a list that is too long keeps its end.
-  const files = Array.from(records.files, ([path, changed]) => ({ path, changed })).sort(
-    (a, b) => Number(a.changed) - Number(b.changed),
-  );
+  // A list that is too long keeps its end, so the changed ones go last, and bare names first.
+  const rank = ({ path, changed }: TouchedFile): number =>
+    2 * Number(changed) + Number(path.includes('/'));
+  const files = withoutRepeats(records.files).sort((a, b) => rank(a) - rank(b));
   const items = [
     ...records.leftOut.files,
     ...files.map(({ path, changed }) => path + (changed ? CHANGED : '')),
@@ -151,7 +192,8 @@ export function ledgerOf(threads: readonly Thread[], tokens: number): Ledger {
     estimateText(listed(FILES, items)),
     Math.floor(tokens * SHARE_FOR_FILES),
   );
-  const failures = failuresWithin(records, tokens - forFiles - 1);
-  const sections = [failures, listWithin(FILES, items, tokens - estimateText(failures) - 1)];
+  const failures = failuresWithin(records, tokens - forFiles - 1, most - forFiles - 1);
+  const left = Math.max(forFiles, tokens - estimateText(failures) - 1);
+  const sections = [failures, listWithin(FILES, items, left)];
   return { text: sections.filter(Boolean).join('\n'), failures, files };
 }

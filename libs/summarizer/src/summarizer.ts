@@ -4,6 +4,8 @@ export interface SourceMessage extends MessageView {
   readonly entry: string;
   /** It is an earlier summary, of a merge, a compaction or the session. */
   readonly isSummary: boolean;
+  /** A tool wrote it in the name of the user or the model. */
+  readonly isInjected?: boolean;
 }
 
 /** The messages that were written on one branch, oldest first. */

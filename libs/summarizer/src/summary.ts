@@ -10,7 +10,7 @@ import {
   type SummaryRequest,
 } from './summarizer.js';
 
-const LEDGER_SHARE = 0.5;
+const LEDGER_SHARE = { usual: 1 / 2, most: 2 / 3 };
 
 export interface Summary extends Draft {
   readonly ledger: Ledger;
@@ -27,7 +27,11 @@ export async function summarize(
 ): Promise<Summary> {
   const { threads, maxTokens, mayCite } = request;
   const aim = Math.min(request.aimFor ?? maxTokens, maxTokens);
-  const ledger = ledgerOf(threads, Math.floor(aim * LEDGER_SHARE));
+  const ledger = ledgerOf(
+    threads,
+    Math.floor(aim * LEDGER_SHARE.usual),
+    Math.floor(aim * LEDGER_SHARE.most),
+  );
   const appendix = ledger.text && `\n\n${ledger.text}`;
   const taken = estimateText(appendix);
   const draft = await summarizer.draft(

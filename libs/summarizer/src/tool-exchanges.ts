@@ -1,6 +1,8 @@
-import { textOf, type CallPart } from '#formats';
+import { textOf, type CallPart, type ResultPart } from '#formats';
+import { pollOf } from './calls.js';
 import { looksFailed } from './failures.js';
 import type { SourceMessage } from './summarizer.js';
+import { unwrapped, type ToolOutput } from './tool-output.js';
 
 export interface ToolExchange {
   /** The entry of the result or, for a call that got none, of the call. */
@@ -9,28 +11,85 @@ export interface ToolExchange {
   readonly call: CallPart | undefined;
   output: string | undefined;
   failed: boolean;
+  /** It started a process, which no result shows to have ended. */
+  isRunning: boolean;
 }
 
-/** Each call with its result. Ids repeat in real runs, so a result goes to the nearest call with its id. */
-export function toolExchanges(messages: readonly SourceMessage[]): ToolExchange[] {
-  const exchanges: ToolExchange[] = [];
-  const open = new Map<string, ToolExchange[]>();
+interface Pair {
+  entry: string;
+  readonly call: CallPart | undefined;
+  readonly aborted?: boolean;
+  result?: ResultPart;
+}
 
-  for (const { entry, parts } of messages) {
+/** Ids repeat in real runs, so a result goes to the nearest call with its id. */
+function pairsIn(messages: readonly SourceMessage[]): Pair[] {
+  const pairs: Pair[] = [];
+  const open = new Map<string, Pair[]>();
+
+  for (const { entry, parts, aborted } of messages) {
     for (const part of parts) if (part.type === 'call') open.delete(part.id);
     for (const part of parts) {
       if (part.type === 'call') {
-        const exchange = { entry, call: part, output: undefined, failed: false };
-        exchanges.push(exchange);
-        if (!open.get(part.id)?.push(exchange)) open.set(part.id, [exchange]);
+        const pair = { entry, call: part, aborted };
+        pairs.push(pair);
+        if (!open.get(part.id)?.push(pair)) open.set(part.id, [pair]);
       } else if (part.type === 'result') {
-        const output = textOf(part.parts);
-        const failed = part.isError || looksFailed(output);
         const answered = part.ids.flatMap((id) => open.get(id)?.shift() ?? []);
-        for (const exchange of answered) Object.assign(exchange, { entry, output, failed });
-        if (answered.length === 0) exchanges.push({ entry, call: undefined, output, failed });
+        for (const pair of answered) Object.assign(pair, { entry, result: part });
+        if (answered.length === 0) pairs.push({ entry, call: undefined, result: part });
       }
     }
   }
-  return exchanges;
+  // The calls of an aborted reply were never run, though a harness may answer them with an error.
+  return pairs.filter(({ aborted, result }) => !aborted || result?.isError === false);
+}
+
+function outcomeOf(
+  output: ToolOutput,
+  call: CallPart | undefined,
+  isError: boolean,
+): Omit<ToolExchange, 'entry' | 'call'> {
+  return {
+    output: output.exitCode ? `Exit code ${output.exitCode}\n${output.text}` : output.text,
+    failed: isError || looksFailed(output, call),
+    isRunning: output.running !== undefined,
+  };
+}
+
+/** Each call with its result. What later calls fetch from a process belongs to the call that started it. */
+export function toolExchanges(messages: readonly SourceMessage[]): ToolExchange[] {
+  // In the order of their last results, since that decides whether a failure was the last word.
+  const answers = new Map<Pair, ToolOutput | undefined>();
+  const processes = new Map<string, Pair>();
+
+  for (const pair of pairsIn(messages)) {
+    const output = pair.result && unwrapped(textOf(pair.result.parts));
+    const poll = pair.call && pollOf(pair.call);
+    const starter = poll && processes.get(poll.process);
+    const isRefused = (own: ToolOutput): boolean =>
+      own.exitCode === undefined && looksFailed(own, undefined);
+    if (!poll || !starter || !output || pair.result?.isError || isRefused(output)) {
+      answers.set(pair, output);
+      if (output?.running !== undefined) processes.set(output.running, pair);
+      continue;
+    }
+    if (poll.types) answers.set(pair, { text: output.text, exitCode: 0 });
+    const { exitCode } = output;
+    const text = (answers.get(starter)?.text ?? '') + output.text;
+    answers.delete(starter);
+    answers.set(starter, {
+      text,
+      exitCode,
+      running: exitCode === undefined ? poll.process : undefined,
+    });
+    starter.entry = pair.entry;
+  }
+  return Array.from(answers, ([{ entry, call, result }, output]) => ({
+    entry,
+    call,
+    ...(output
+      ? outcomeOf(output, call, result?.isError ?? false)
+      : { output, failed: false, isRunning: false }),
+  }));
 }

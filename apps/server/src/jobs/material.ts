@@ -10,10 +10,11 @@ import {
   withAllCovered,
   type Entry,
   type MergeJob,
+  type Message,
   type PlacedMessage,
   type Session,
 } from '#domain';
-import { viewOf } from '#formats';
+import { isFields, viewOf } from '#formats';
 import { SessionRepository } from '#repository';
 import type { SourceMessage, SummaryRequest, Thread } from '#summarizer';
 import { LoadedBodies } from '../engine/bodies.js';
@@ -26,6 +27,13 @@ const isSummary = ({ entry, message }: PlacedMessage): boolean =>
 /** The lines beside an earlier summary only keep the turns in order. */
 const isWorthReading = (placed: PlacedMessage): boolean =>
   isSummary(placed) || !(placed.entry.kind === 'merge' || placed.entry.compaction?.summary);
+
+/** pi shows a model shell commands and extensions' messages as the user's, but keeps their own kind. */
+function isInjected({ format, line }: Message, body: unknown): boolean {
+  if (format !== 'pi' || !isFields(body)) return line?.aside === true;
+  const role = isFields(body.message) ? body.message.role : undefined;
+  return !['user', 'assistant', 'toolResult', 'system'].includes(String(role));
+}
 
 /** Whatever is on the path, or was merged into it. */
 const leadsTo =
@@ -93,8 +101,11 @@ export class MaterialReader {
       wanted.map(({ message }) => message.body),
     );
     return wanted.flatMap((placed) => {
-      const view = viewOf(placed.message.format, bodies.parsed(placed.message.body));
-      return view ? { ...view, entry: placed.entry.id, isSummary: isSummary(placed) } : [];
+      const { entry, message } = placed;
+      const body = bodies.parsed(message.body);
+      const view = viewOf(message.format, body);
+      const kind = { isSummary: isSummary(placed), isInjected: isInjected(message, body) };
+      return view ? { ...view, ...kind, entry: entry.id } : [];
     });
   }
 }

@@ -42,7 +42,7 @@ Write plain text in the first person, as your own conclusions, under these headi
 
 ${purpose === 'notes' ? NOTES_HEADINGS : comparison + SUMMARY_HEADINGS}
 
-The failures matter most, so that nobody tries them again. Carry over what earlier summaries and notes say, unless later messages outdate it. Keep exact names, paths, ids and numbers. After each claim, cite the entry that shows it, like this: [e12]. Say only what the record shows.`;
+The failures matter most, so that nobody tries them again. Carry over what earlier summaries and notes say, unless later messages outdate it. Keep exact names, paths, ids and numbers. After each claim, cite the entry that shows it, like this: [e12]. Say only what the record shows. What has the role "harness" was said by neither the user nor you.`;
 }
 
 export type Step = 'whole' | 'part' | 'shorten';

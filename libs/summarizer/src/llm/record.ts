@@ -35,12 +35,14 @@ function describe(part: Part): Omit<Line, 'heading'> | undefined {
 export function linesOf(threads: readonly Thread[]): Line[] {
   return threads.flatMap(({ branch, title, messages }) => {
     const heading = JSON.stringify({ branch, title: title && startWithin(title, 100) });
-    return messages.flatMap(({ entry, role, parts, isSummary }) =>
+    return messages.flatMap(({ entry, role, parts, isSummary, isInjected }) =>
       parts
         .flatMap((part) => describe(part) ?? [])
         .map(({ about, text }) => ({
           heading,
-          about: isSummary ? { entry, earlierSummary: true } : { entry, role, ...about },
+          about: isSummary
+            ? { entry, earlierSummary: true }
+            : { entry, role: isInjected ? 'harness' : role, ...about },
           text,
         })),
     );

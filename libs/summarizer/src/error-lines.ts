@@ -1,0 +1,86 @@
+// Finds the words of an output that say what went wrong.
+
+import { stripVTControlCharacters } from 'node:util';
+
+const LINE_START = 400;
+
+/** A line in which a compiler, a linter, a test runner or a runtime reports a fault. */
+const DIAGNOSTICS = [
+  /^\s*[\w./@\\-]+(?:\(\d+,\d+\)|:\d+(?::\d+)?):? (?:- )?(?:fatal )?error\b/,
+  /^\s*(?:E {3})?(?:[\w.]*(?:Error|Exception)(?: \[\w+\])?|error(?:\[\w+\])?|fatal|panic): /,
+  /^\s*(?:FAIL(?:ED)? |--- FAIL|[×✗✖] |npm (?:ERR!|error) )/,
+  /^[\s=]*(?:Tests?:? +|(?:\d+ \w+, ){0,4})[1-9]\d* (?:failed|failing|failures?|errors?)\b/,
+];
+const TELLING = /error|exception|fail|fatal|panic|denied|not found|no such|cannot/i;
+const EXIT_STATUS = /^(?:(?:command|process) exited with|exit) code:? -?\d+$/i;
+/** Rules and frames, npm's echo of a script, and the frames of a stack. */
+const FILLER = /^[^\p{L}\p{N}]*$|^> |^\s+at /u;
+const FOLDERS = /^\s*[\w./@-]{1,300}\/(?=[\w.-]{1,100}[(:]\d)/;
+
+export const plain = (output: string): string => stripVTControlCharacters(output).trim();
+
+export const linesOf = (output: string): string[] =>
+  plain(output)
+    .split(/[\r\n\u2028\u2029]+/)
+    .filter((line) => line.trim() !== '');
+
+export const isDiagnostic = (line: string): boolean =>
+  DIAGNOSTICS.some((pattern) => pattern.test(line.slice(0, LINE_START)));
+
+/** Its start and its end, which is where commands and errors say what they are about. */
+export function bothEnds(text: string, length: number): string {
+  if (text.length <= length) return text.toWellFormed();
+  const start = text.slice(0, Math.ceil(length * 0.6)).replace(/\p{Cs}$/u, '');
+  const end = text.slice(-Math.floor(length * 0.4)).replace(/^\p{Cs}/u, '');
+  return `${start}…${end}`.toWellFormed();
+}
+
+/** The first diagnostic is the cause, as a rule, and the last line that names a fault is the verdict. */
+function byWorth(lines: readonly string[]): Set<number> {
+  const where = (test: (line: string) => boolean): number[] =>
+    lines.flatMap((line, at) => (test(line.slice(0, LINE_START)) ? at : []));
+  const said = where((line) => !FILLER.test(line) && !EXIT_STATUS.test(line));
+  const telling = where((line) => !FILLER.test(line) && TELLING.test(line));
+  const diagnostics = where(isDiagnostic);
+  const foremost = [
+    diagnostics[0] ?? telling[0] ?? said[0] ?? 0,
+    telling.at(-1),
+    ...where((line) => EXIT_STATUS.test(line)).slice(-1),
+    diagnostics.at(-1),
+    said[0],
+    said.at(-1),
+  ].filter((at) => at !== undefined);
+  return new Set([
+    ...foremost,
+    ...diagnostics,
+    ...(diagnostics.length > 0 ? telling : [...telling, ...said]),
+  ]);
+}
+
+/** The folders before a diagnostic say less than its message does. */
+const shortened = (line: string, length: number): string =>
+  bothEnds(line.length > length ? line.replace(FOLDERS, '…/') : line, length);
+
+/** An error's own lines: all if they fit, or else those that say most. */
+export function errorLines(output: string, length: number): string[] {
+  const lines = linesOf(output).map((line) => line.trimEnd());
+  if (lines.reduce((sum, line) => sum + line.length, 0) <= length)
+    return lines.map((line) => line.toWellFormed());
+
+  const chosen = new Map<number, string>();
+  const seen = new Set<string>();
+  const longest = lines.length === 1 ? length : Math.max(length / 2, Math.min(length, 200));
+  let left = length;
+  for (const at of byWorth(lines)) {
+    const line = shortened(lines[at] ?? '', longest);
+    if (seen.has(line) || (line.length > left && chosen.size > 0)) continue;
+    seen.add(line);
+    chosen.set(at, line);
+    left -= line.length;
+  }
+  return [...chosen]
+    .sort(([a], [b]) => a - b)
+    .map(([at, line]) =>
+      at === 0 || chosen.has(at - 1) || line.startsWith('…') ? line : `… ${line.trimStart()}`,
+    );
+}

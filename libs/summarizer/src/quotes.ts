@@ -1,0 +1,70 @@
+// What the user and the model said themselves, as against what a tool wrote in their names.
+
+import type { SourceMessage } from './summarizer.js';
+
+export interface Quote {
+  readonly entry: string;
+  readonly text: string;
+}
+
+const TOOLS_OWN_TAG =
+  /^<(system-reminder|ide_\w+|task-notification|environment_context|user_instructions|turn_aborted)>/;
+const TOOLS_OWN_TEXT = /^(?:# AGENTS\.md instructions|\[Request interrupted by user)/;
+/** Codex's apps put open files and attachments before this. */
+const REQUEST = '## My request for Codex:';
+const COMMAND_NAME = /<command-name>([^<]*)</;
+const COMMAND_ARGUMENTS = '<command-args>';
+/** Among so many prompts, one as short as "ok" or "continue" only takes the place of a better one. */
+const MANY_PROMPTS = 8;
+const LONGEST_NOD = 12;
+
+const textsOf = ({ parts }: SourceMessage): string[] =>
+  parts.flatMap((part) => (part.type === 'text' ? part.text.trim() : []));
+
+function ownWords(text: string): string {
+  let rest = text;
+  for (let tag; (tag = TOOLS_OWN_TAG.exec(rest)?.[1]) !== undefined;) {
+    const end = rest.indexOf(`</${tag}>`);
+    // A background task's notice goes on after its tag.
+    if (end === -1 || tag === 'task-notification') return '';
+    rest = rest.slice(end + `</${tag}>`.length).trimStart();
+  }
+  if (TOOLS_OWN_TEXT.test(rest)) return '';
+  const request = rest.startsWith('# ') ? rest.indexOf(REQUEST) : -1;
+  return request === -1 ? rest : rest.slice(request + REQUEST.length);
+}
+
+/** A slash command as it was typed. */
+function commandIn(message: SourceMessage): string | undefined {
+  const text = textsOf(message).join('\n');
+  const name = COMMAND_NAME.exec(text)?.[1];
+  const typed = text.split(COMMAND_ARGUMENTS)[1]?.split('</command-args>')[0] ?? '';
+  return name && `${name} ${typed}`.trim();
+}
+
+export function promptsIn(messages: readonly SourceMessage[]): Quote[] {
+  const prompts: Quote[] = [];
+  // A slash command is a task only if the model answers it.
+  let command: Quote | undefined;
+  for (const message of messages.filter(({ isSummary }) => !isSummary)) {
+    const { entry, role, isInjected } = message;
+    if (isInjected) {
+      const text = commandIn(message);
+      if (text) command = { entry, text };
+      continue;
+    }
+    const text = role === 'user' ? textsOf(message).map(ownWords).join('\n').trim() : '';
+    if (text !== '') prompts.push({ entry, text });
+    else if (command && role === 'assistant') prompts.push(command);
+    command = undefined;
+  }
+  if (prompts.length <= MANY_PROMPTS) return prompts;
+  return prompts.filter(({ text }, at) => at === 0 || text.length > LONGEST_NOD);
+}
+
+/** A reply that was cut off concludes nothing. */
+export const repliesIn = (messages: readonly SourceMessage[]): Quote[] =>
+  messages
+    .filter((one) => one.role === 'assistant' && !one.isSummary && !one.isInjected && !one.aborted)
+    .map((message) => ({ entry: message.entry, text: textsOf(message).join('\n').trim() }))
+    .filter(({ text }) => text !== '');
