@@ -172,6 +172,19 @@ describe('claude-code', () => {
       [user('a', null), reply('529', 'a', 'e', { isApiErrorMessage: true }), call('x', '529')],
       ['a', 'call x', UNFINISHED],
     ],
+    [
+      'the user types while a tool runs',
+      [user('a', null), call('x', 'a'), result('rx', 'x')].concat([
+        {
+          ...progress('q', 'rx'),
+          type: 'attachment',
+          attachment: { type: 'queued_command', prompt: 'q' },
+        },
+        { ...progress('r', 'q'), type: 'attachment', attachment: { type: 'todo_reminder' } },
+        reply('b', 'r'),
+      ]),
+      ['a', 'call x', 'rx', 'q', 'b'],
+    ],
     ['there are no messages', [title], []],
   ])('%s', check('claude-code'));
 

@@ -24,6 +24,8 @@ export interface Outcome {
   /** The job that the command was about, or else the first that it asked for. */
   readonly job: Job | undefined;
   readonly appended: Appended | undefined;
+  readonly forked: boolean;
+  readonly changedState: boolean;
   readonly imported: { readonly format: string; readonly report: BodyRef } | undefined;
   /** Waiting merges that the command let land. */
   readonly landed: readonly JobId[];
@@ -80,6 +82,8 @@ export function outcomeOf(session: Session, events: readonly SessionEvent[]): Ou
     autosaved,
     job,
     appended,
+    forked: events.some(({ type }) => type === 'BranchForked'),
+    changedState: events.some(({ type }) => type === 'StateChanged'),
     imported,
     landed,
   };

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, type Hash } from 'node:crypto';
 import { createParamDecorator } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { isPrintable, LIMITS, Problem, type Caller } from '#domain';
@@ -21,41 +21,42 @@ function header({ headers }: FastifyRequest, name: string): string | undefined {
   );
 }
 
+const sorted = <Value>(entries: Iterable<[string, Value]>): [string, Value][] =>
+  [...entries]
+    .filter(([name, value]) => !BELIEFS.includes(name) && value !== undefined)
+    .sort(([a], [b]) => (a < b ? -1 : 1));
+
 /**
  * What makes a retry the same request: all but its beliefs, its absent fields, their order and its
  * white space. Keys do not expire, so a change here would refuse the retries of every stored one.
  */
-function digestOf(request: FastifyRequest, fileDigest?: Uint8Array): string {
-  const { method, routeOptions, params, query, body } = request;
-  const sorted = (entries: Iterable<[string, unknown]>): [string, unknown][] =>
-    [...entries]
-      .filter(([name, value]) => !BELIEFS.includes(name) && value !== undefined)
-      .sort(([a], [b]) => (a < b ? -1 : 1));
-
+export function hashBeforeBody({ method, routeOptions, params, query }: FastifyRequest): Hash {
   const where = [
     method,
     routeOptions.url,
     sorted(Object.entries(params as object)),
     sorted(Object.entries(query as object)),
   ];
-  const hash = createHash('sha256').update(JSON.stringify(where));
-  if (fileDigest) {
-    hash.update(fileDigest);
-  } else {
-    const fields = body as Record<string, unknown>;
-    for (const [name, text] of sorted(membersSent(fields))) {
-      if (text !== 'null' || fields[name] === null)
-        hash.update(`\n${name}:${compact(text as string)}`);
-    }
-  }
-  return hash.digest().subarray(0, 16).toString('base64url');
+  return createHash('sha256').update(JSON.stringify(where));
 }
 
-export function callerOf(request: FastifyRequest, fileDigest?: Uint8Array): Caller {
+function hashOf(request: FastifyRequest): Hash {
+  const hash = hashBeforeBody(request);
+  const fields = request.body as Record<string, unknown>;
+  for (const [name, text] of sorted(membersSent(fields))) {
+    if (text !== 'null' || fields[name] === null) hash.update(`\n${name}:${compact(text)}`);
+  }
+  return hash;
+}
+
+/** `ofUpload` is for a body that is a file: `hashBeforeBody`, once it has taken in the file. */
+export function callerOf(request: FastifyRequest, ofUpload?: Hash): Caller {
   const key = header(request, 'Idempotency-Key');
+  const digest = (): string =>
+    (ofUpload ?? hashOf(request)).digest().subarray(0, 16).toString('base64url');
   return {
     actor: { id: header(request, 'Anabranch-Actor') ?? 'anonymous', verified: false },
-    request: key === undefined ? undefined : { key, digest: digestOf(request, fileDigest) },
+    request: key === undefined ? undefined : { key, digest: digest() },
   };
 }
 

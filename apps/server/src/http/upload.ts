@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID, type Hash } from 'node:crypto';
 import { open, unlink, type FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -39,24 +39,22 @@ export class Upload implements ReadableFile {
   private constructor(
     private readonly file: FileHandle,
     readonly size: number,
-    readonly sha256: Buffer,
   ) {}
 
-  static async receive({ raw, headers }: FastifyRequest): Promise<Upload> {
+  static async receive({ raw, headers }: FastifyRequest, hash: Hash): Promise<Upload> {
     if (Number(headers['content-length']) > LIMITS.importBytes) throw tooLarge();
     const path = join(tmpdir(), `anabranch-import-${randomUUID()}`);
     const file = await open(path, 'wx+', 0o600).catch(noRoom);
     try {
       // Without a name, it is gone when this process is, however that ends.
       await unlink(path);
-      const hash = createHash('sha256');
       let size = 0;
       for await (const chunk of chunksOf(raw)) {
         if ((size += chunk.length) > LIMITS.importBytes) throw tooLarge();
         hash.update(chunk);
         await file.appendFile(chunk).catch(noRoom);
       }
-      return new Upload(file, size, hash.digest());
+      return new Upload(file, size);
     } catch (error) {
       await file.close();
       throw error;

@@ -10,11 +10,10 @@ import {
   withAllCovered,
   type Entry,
   type MergeJob,
-  type Message,
   type PlacedMessage,
   type Session,
 } from '#domain';
-import { isFields, viewOf } from '#formats';
+import { viewOf } from '#formats';
 import { SessionRepository } from '#repository';
 import type { SourceMessage, SummaryRequest, Thread } from '#summarizer';
 import { LoadedBodies } from '../engine/bodies.js';
@@ -27,13 +26,6 @@ const isSummary = ({ entry, message }: PlacedMessage): boolean =>
 /** The lines beside an earlier summary only keep the turns in order. */
 const isWorthReading = (placed: PlacedMessage): boolean =>
   isSummary(placed) || !(placed.entry.kind === 'merge' || placed.entry.compaction?.summary);
-
-/** pi shows a model shell commands and extensions' messages as the user's, but keeps their own kind. */
-function isInjected({ format, line }: Message, body: unknown): boolean {
-  if (format !== 'pi' || !isFields(body)) return line?.aside === true;
-  const role = isFields(body.message) ? body.message.role : undefined;
-  return !['user', 'assistant', 'toolResult', 'system'].includes(String(role));
-}
 
 /** Whatever is on the path, or was merged into it. */
 const leadsTo =
@@ -102,9 +94,8 @@ export class MaterialReader {
     );
     return wanted.flatMap((placed) => {
       const { entry, message } = placed;
-      const body = bodies.parsed(message.body);
-      const view = viewOf(message.format, body);
-      const kind = { isSummary: isSummary(placed), isInjected: isInjected(message, body) };
+      const view = viewOf(message.format, bodies.parsed(message.body));
+      const kind = { isSummary: isSummary(placed), isInjected: message.line?.aside === true };
       return view ? { ...view, ...kind, entry: entry.id } : [];
     });
   }

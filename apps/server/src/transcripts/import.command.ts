@@ -2,10 +2,12 @@ import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Answer } from '#api';
 import { firstOutcome, required, type Outcome } from '#domain';
-import { openTranscript, type ReadableFile } from '#formats';
+import { openTranscript, type ReadableFile, type Transcript } from '#formats';
 import { ConfiguredHandler, SessionCommand } from '../engine/bus.js';
 import { written } from '../engine/positions.js';
+import { ImportReport } from './import-report.js';
 import { ImportRun } from './import-run.js';
+import { withTightHeap } from './tight-heap.js';
 import type { ImportQuery } from './transcripts.dto.js';
 
 type Imported = Answer<'Imported'>;
@@ -36,22 +38,18 @@ export class ImportTranscriptHandler
   }
 
   private async import({ key, caller, input }: ImportTranscript): Promise<Imported> {
+    const { options } = input;
     const session = await this.sessions.peek(key);
     const first = caller.request && firstOutcome(session, caller.request);
-    if (first) return this.storedAnswer(key, first);
+    if (first?.imported) return this.storedAnswer(key, first);
 
-    const { format, run: chosen } = input.options;
     const preferredFormat = session.details?.format;
+    const { format, run: chosen } = options;
     const file = await openTranscript(input.file, { format, run: chosen, preferredFormat });
-    const run = new ImportRun(
-      this.sessions,
-      this.settings.instance,
-      key,
-      caller,
-      file,
-      input.options,
-    );
-    const outcome = await run.finish();
+    if (first) return answerWithoutReport(first, file);
+
+    const run = new ImportRun(this.sessions, this.settings.instance, key, caller, file, options);
+    const outcome = await withTightHeap(input.file.size, () => run.finish());
     // Without a key, an import that adds nothing stores nothing.
     const isStored = required(outcome.imported, 'import').report.revision <= outcome.last.revision;
     if (isStored) return this.storedAnswer(key, outcome);
@@ -63,4 +61,15 @@ export class ImportTranscriptHandler
     const [text = ''] = await this.sessions.texts(await this.sessions.load(key), [report]);
     return { ...written(outcome), format, report: JSON.parse(text) as Imported['report'] };
   }
+}
+
+/** For the retry of an import that a log holds without a `TranscriptImported`. */
+async function answerWithoutReport(outcome: Outcome, file: Transcript): Promise<Imported> {
+  const { format, entries } = required(outcome.appended, 'append');
+  const report = new ImportReport(file.ignored);
+  for await (const { line } of file.records()) report.messages = line + 1;
+  report.added = entries.length;
+  report.forked = outcome.forked;
+  report.stateChanged = outcome.changedState;
+  return { ...written(outcome), format, report: report.toJSON() };
 }

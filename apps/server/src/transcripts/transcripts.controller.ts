@@ -3,7 +3,7 @@ import { Controller, Param, Query, Req, StreamableFile } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import type { Answer } from '#api';
 import { BusController } from '../engine/bus.js';
-import { callerOf } from '../http/caller.js';
+import { callerOf, hashBeforeBody } from '../http/caller.js';
 import { Route, SESSION } from '../http/route.js';
 import { Upload } from '../http/upload.js';
 import { ExportTranscript } from './export.query.js';
@@ -23,9 +23,10 @@ export class TranscriptsController extends BusController {
     @Query() options: ImportQuery,
     @Req() request: FastifyRequest,
   ): Promise<Answer<'Imported'>> {
-    const file = await Upload.receive(request);
+    const hash = hashBeforeBody(request);
+    const file = await Upload.receive(request, hash);
     try {
-      const caller = callerOf(request, file.sha256);
+      const caller = callerOf(request, hash);
       return await this.commands.execute(new ImportTranscript(key, caller, { file, options }));
     } finally {
       await file.close();

@@ -61,6 +61,10 @@ export const claudeCode: Codec = {
   view(value) {
     const line = objectAt(value, '');
     const type = stringAt(line.type, '.type');
+    // What the user types while a tool runs.
+    const { type: attached, prompt } = fieldsIn(line.attachment);
+    if (attached === 'queued_command')
+      return anthropicView({ role: 'user', content: prompt }, '.attachment');
     if (type !== 'user' && type !== 'assistant') return undefined;
     return { ...anthropicView(line.message, '.message'), aborted: line.isApiErrorMessage === true };
   },
@@ -87,7 +91,7 @@ export const claudeCode: Codec = {
       return {
         facts: {
           id: idIn(line.uuid),
-          says: view && checksum(message.content),
+          says: view && checksum(message.content ?? line.attachment),
           reply: isReply && typeof message.id === 'string' ? checksum(message.id) : undefined,
           aside: isMadeUp ? true : undefined,
           sidechain: line.isSidechain === true ? true : undefined,

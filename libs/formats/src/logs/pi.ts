@@ -140,9 +140,10 @@ export const pi: Codec = {
     read(line, view) {
       const id = line.type === 'session' ? undefined : idIn(line.id);
       const isBeside = line.appendMode === 'side' && line.type !== 'leaf';
+      const isTold = view?.role === 'user' && fieldsIn(line.message).role !== 'user';
       const says = id === undefined ? undefined : checksum(view?.parts ?? line);
       return {
-        facts: { id, says, sidechain: isBeside ? true : undefined },
+        facts: { id, says, aside: isTold || undefined, sidechain: isBeside || undefined },
         claims: claimsOf(line),
         settings: settingsOf(line, view),
       };
