@@ -2,7 +2,8 @@
 
 import type { PlacedMessage } from '#domain';
 
-const PAGE_BYTES = 2 * 2 ** 20;
+/** As a rule, a page and its event then fit in one record of the log, without chunks. */
+const PAGE_BYTES = 384 * 1024;
 const PAGE_MESSAGES = 1000;
 
 export const isFullPage = (messages: number, bytes: number): boolean =>

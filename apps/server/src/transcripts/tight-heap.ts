@@ -1,24 +1,22 @@
 import { setFlagsFromString } from 'node:v8';
 
 const LARGE_FILE_BYTES = 64 * 2 ** 20;
-const GROWTH_PERCENT = 15;
-const AS_V8_LIKES = 0;
 
 let running = 0;
 
 /**
- * V8 lets its heap grow to four times what is in use before it collects. A large import makes little
- * but garbage, and would take that much memory, so for its length the heap is held to less.
+ * V8 lets its heap grow to four times what is in use before it collects, and seldom compacts it. A
+ * large import leaves small objects all through its garbage, so for its length V8 is told to do both sooner.
  */
 export async function withTightHeap<Result>(
   fileBytes: number,
   work: () => Promise<Result>,
 ): Promise<Result> {
   if (fileBytes < LARGE_FILE_BYTES) return work();
-  if (running++ === 0) setFlagsFromString(`--heap-growing-percent=${GROWTH_PERCENT}`);
+  if (running++ === 0) setFlagsFromString('--optimize-for-size');
   try {
     return await work();
   } finally {
-    if (--running === 0) setFlagsFromString(`--heap-growing-percent=${AS_V8_LIKES}`);
+    if (--running === 0) setFlagsFromString('--no-optimize-for-size');
   }
 }
