@@ -34,3 +34,18 @@ export const turns = (count, { from = 1, tokens = 0 } = {}) =>
   range(count).map((at) =>
     ((from + at) % 2 ? user : assistant)(`m${from + at}${' pad'.repeat(tokens)}`),
   );
+
+export const text = (words) => ({ type: 'text', text: words });
+
+/** The first bytes of a PNG file, in base64. */
+export const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAAB';
+
+export const imageBlock = (data = PNG, media_type = 'image/png') => ({
+  type: 'image',
+  source: { type: 'base64', media_type, data },
+});
+
+export const imagePart = (url = `data:image/png;base64,${PNG}`) => ({
+  type: 'image_url',
+  image_url: { url },
+});

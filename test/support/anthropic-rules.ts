@@ -1,0 +1,193 @@
+import { z } from 'zod';
+
+const { strictObject: only, looseObject: atLeast, literal, discriminatedUnion: oneOf } = z;
+
+const MAGIC = {
+  'image/png': /^\x89PNG/,
+  'image/jpeg': /^\xff\xd8\xff/,
+  'image/gif': /^GIF8/,
+  'image/webp': /^RIFF.{4}WEBP/s,
+};
+
+const words = z.string().regex(/\S/, 'text must not be blank');
+const callId = z.string().regex(/^[\w-]+$/);
+const toolName = z.string().regex(/^[\w-]{1,128}$/);
+const object = atLeast({});
+const cache_control = only({
+  type: literal('ephemeral'),
+  ttl: z.enum(['5m', '1h']).optional(),
+}).nullish();
+const block = (type, fields) => only({ type: literal(type), cache_control, ...fields });
+
+const base64 = z
+  .string()
+  .refine((data) => /^[A-Za-z0-9+/]+={0,2}$/.test(data), 'invalid base64 data');
+const inline = (types) =>
+  only({ type: literal('base64'), media_type: z.enum(types), data: base64 });
+const elsewhere = [
+  only({ type: literal('url'), url: z.string().regex(/^https?:\/\//) }),
+  only({ type: literal('file'), file_id: words }),
+];
+const isAsDeclared = ({ media_type, data }) =>
+  MAGIC[media_type].test(Buffer.from(data.slice(0, 16), 'base64').toString('latin1'));
+
+const text = block('text', { text: words, citations: z.array(object).nullish() });
+const image = block('image', {
+  source: oneOf('type', [
+    inline(Object.keys(MAGIC)).refine(isAsDeclared, 'the image does not match its media type'),
+    ...elsewhere,
+  ]),
+  transformations: object.nullish(),
+});
+const document = block('document', {
+  source: oneOf('type', [
+    inline(['application/pdf']),
+    only({ type: literal('text'), media_type: literal('text/plain'), data: z.string() }),
+    atLeast({ type: literal('content') }),
+    ...elsewhere,
+  ]),
+  title: z.string().nullish(),
+  context: z.string().nullish(),
+  citations: object.nullish(),
+});
+const shown = [text, image, document, atLeast({ type: literal('search_result') })];
+const callFields = {
+  id: callId,
+  name: z.string().min(1).max(200),
+  input: object,
+  caller: object.optional(),
+  toolset_name: z.string().nullish(),
+};
+const toolResult = block('tool_result', {
+  tool_use_id: callId,
+  content: z
+    .array(
+      oneOf('type', [...shown, atLeast({ type: z.enum(['tool_reference', 'browser_state']) })]),
+    )
+    .or(z.string())
+    .optional(),
+  is_error: z.boolean().optional(),
+  status: z.enum(['running', 'completed', 'failed']).optional(),
+  toolset_name: z.string().nullish(),
+});
+const SERVER_RESULTS = [
+  'web_search',
+  'web_fetch',
+  'code_execution',
+  'bash_code_execution',
+  'text_editor_code_execution',
+  'tool_search',
+].map((tool) => `${tool}_tool_result`);
+
+export const blocksOf = (content) =>
+  typeof content === 'string' ? [{ type: 'text', text: content }] : content;
+
+const messageOf = (role, blocks) =>
+  only({
+    role: literal(role),
+    content: z.preprocess(blocksOf, z.array(oneOf('type', blocks)).min(1)),
+  });
+
+const shape = z.object({
+  system: z.preprocess(blocksOf, z.array(text)).optional(),
+  tools: z
+    .array(
+      z.union([
+        only({
+          type: literal('custom').nullish(),
+          name: toolName,
+          description: z.string().optional(),
+          input_schema: atLeast({ type: literal('object') }),
+          input_examples: z.array(object).optional(),
+          allowed_callers: z.array(z.string()).optional(),
+          defer_loading: z.boolean().optional(),
+          eager_input_streaming: z.boolean().nullish(),
+          strict: z.boolean().optional(),
+          cache_control,
+        }),
+        // The provider's own tools, whose types end in a date.
+        atLeast({ type: z.string().regex(/_\d{8}$/) }),
+      ]),
+    )
+    .optional(),
+  messages: z.array(
+    oneOf('role', [
+      messageOf('user', [...shown, toolResult, block('container_upload', { file_id: words })]),
+      messageOf('assistant', [
+        text,
+        only({ type: literal('thinking'), thinking: z.string(), signature: words }),
+        only({ type: literal('redacted_thinking'), data: words }),
+        block('tool_use', callFields),
+        block('server_tool_use', callFields),
+        atLeast({ type: z.enum(SERVER_RESULTS), tool_use_id: callId }),
+        atLeast({ type: literal('compaction') }),
+      ]),
+    ]),
+  ),
+});
+
+export const isThinking = ({ type }) => type === 'thinking' || type === 'redacted_thinking';
+
+/** The provider reads neighbouring messages of one role as one turn. */
+export function turnsOf(messages) {
+  const turns = [];
+  for (const { role, content } of messages) {
+    if (turns.at(-1)?.role !== role) turns.push({ role, blocks: [] });
+    turns.at(-1).blocks.push(...blocksOf(content));
+  }
+  return turns;
+}
+
+const ofType = (blocks, ...types) => blocks.filter(({ type }) => types.includes(type));
+const repeats = (values) => new Set(values).size < values.length;
+
+function* pairingRefusals(turns) {
+  let asked = [];
+  for (const { blocks } of turns) {
+    const first = blocks.slice(0, asked.length).map(({ tool_use_id }) => tool_use_id);
+    if (asked.some((id) => !first.includes(id))) yield 'tool_use without tool_result after it';
+    if (ofType(blocks, 'tool_result').length > asked.length)
+      yield 'tool_result without its tool_use';
+    asked = ofType(blocks, 'tool_use').map(({ id }) => id);
+
+    const run = ofType(blocks, 'server_tool_use').map(({ id }) => id);
+    const ran = ofType(blocks, ...SERVER_RESULTS).map(({ tool_use_id }) => tool_use_id);
+    if (String(run.sort()) !== String(ran.sort()))
+      yield 'server_tool_use and its result must be in one turn';
+  }
+}
+
+function* cacheRefusals({ tools = [], system = [] }, blocks) {
+  const inner = ({ content }) => (Array.isArray(content) ? content : []);
+  const lives = [...tools, ...blocksOf(system), ...blocks.flatMap((one) => [...inner(one), one])]
+    .filter((one) => one.cache_control)
+    .map((one) => one.cache_control.ttl ?? '5m');
+  if (lives.length > 4) yield 'a maximum of 4 blocks with cache_control may be provided';
+  if (String(lives).includes('5m,1h')) yield 'a ttl of 1h must not come after one of 5m';
+}
+
+export function* anthropicRefusals(request) {
+  const misfit = shape.safeParse(request).error?.issues[0];
+  if (misfit) return yield `${misfit.path.join('.')}: ${misfit.message}`;
+
+  const turns = turnsOf(request.messages);
+  const blocks = turns.flatMap((turn) => turn.blocks);
+  if (turns[0].role !== 'user') yield 'the first message must use the user role';
+  if (turns.at(-1).role !== 'user') yield 'this model does not support prefill';
+  if (repeats(ofType(blocks, 'tool_use', 'server_tool_use').map(({ id }) => id)))
+    yield 'tool_use ids must be unique';
+  yield* pairingRefusals(turns);
+  for (const { is_error, content = [] } of ofType(blocks, 'tool_result')) {
+    if (is_error && content.length === 0) yield 'content cannot be empty if is_error is true';
+    if (is_error && blocksOf(content).some(({ type }) => type !== 'text'))
+      yield 'all content must be text if is_error is true';
+  }
+  for (const turn of turns.filter((one) => one.blocks.some(isThinking))) {
+    if (!isThinking(turn.blocks[0])) yield 'a turn with thinking must start with it';
+    if (isThinking(turn.blocks.at(-1))) yield 'the final block of a turn cannot be thinking';
+  }
+  if (ofType(blocks, 'compaction').length > 1) yield 'only one compaction block is allowed';
+  if (repeats((request.tools ?? []).map(({ name, type }) => name ?? type)))
+    yield 'tool names must be unique';
+  yield* cacheRefusals(request, blocks);
+}
