@@ -149,11 +149,20 @@ function* pairingRefusals(turns) {
     if (ofType(blocks, 'tool_result').length > asked.length)
       yield 'tool_result without its tool_use';
     asked = ofType(blocks, 'tool_use').map(({ id }) => id);
+  }
+}
 
-    const run = ofType(blocks, 'server_tool_use').map(({ id }) => id);
-    const ran = ofType(blocks, ...SERVER_RESULTS).map(({ tool_use_id }) => tool_use_id);
-    if (String(run.sort()) !== String(ran.sort()))
-      yield 'server_tool_use and its result must be in one turn';
+/** A server tool may wait for the client's results, but not past a prompt. */
+function* serverToolRefusals(turns) {
+  const running = new Set();
+  for (const { role, blocks } of turns) {
+    for (const { type, id, tool_use_id } of blocks) {
+      if (type === 'server_tool_use') running.add(id);
+      if (SERVER_RESULTS.includes(type) && !running.delete(tool_use_id))
+        yield 'a result without its server_tool_use';
+      if (role === 'user' && type !== 'tool_result' && running.size > 0)
+        yield 'server_tool_use without its result';
+    }
   }
 }
 
@@ -177,6 +186,7 @@ export function* anthropicRefusals(request) {
   if (repeats(ofType(blocks, 'tool_use', 'server_tool_use').map(({ id }) => id)))
     yield 'tool_use ids must be unique';
   yield* pairingRefusals(turns);
+  yield* serverToolRefusals(turns);
   for (const { is_error, content = [] } of ofType(blocks, 'tool_result')) {
     if (is_error && content.length === 0) yield 'content cannot be empty if is_error is true';
     if (is_error && blocksOf(content).some(({ type }) => type !== 'text'))

@@ -73,6 +73,8 @@ const shape = z.object({
           .nullish(),
         name: speaker,
         refusal: z.string().nullish(),
+        // OpenAI ignores it, and some compatible servers demand it.
+        reasoning_content: z.string().nullish(),
         annotations: z.array(atLeast({})).nullish(),
         audio: only({ id: z.string() }).nullish(),
         function_call: only({ name: toolName, arguments: z.string() }).nullish(),

@@ -4,7 +4,7 @@ import { newestWhere } from './chain.js';
 import { isInConversation, newestInConversation, entryAfter } from './conversation.js';
 import type { PlacedMessage } from './context.js';
 import type { Entry } from './entry.js';
-import { moveAt, type Session } from './session.js';
+import { moveAt, type Branch, type Session } from './session.js';
 
 /**
  * Whether the messages before this one, in the context at `head`, are those that its writer had.
@@ -19,6 +19,14 @@ export function followsWhatWasRead(
   return isInPlace && entry.path.compacted === head.path.compacted && hadReadAll(session, entry);
 }
 
+/** Whether the entry came with the rewind before it. Then its writer knew what was taken back. */
+function replacesLast(branch: Branch, { stamp }: Entry): boolean {
+  const append = moveAt(branch, stamp.revision);
+  const rewind = append && moveAt(branch, append.epoch);
+  // The events of one command have one time.
+  return rewind?.kind === 'replace' && rewind.stamp.time === stamp.time;
+}
+
 function hadReadAll({ branches }: Session, entry: Entry): boolean {
   if (entry.seen === undefined) return true;
   const branch = branches.get(entry.branch);
@@ -26,6 +34,8 @@ function hadReadAll({ branches }: Session, entry: Entry): boolean {
   const read = branch && moveAt(branch, Math.max(entry.seen, branch.created.revision))?.head;
   const before = newestWhere(entry, ({ stamp }) => stamp.revision < entry.stamp.revision);
   if (!read || !before) return false;
+  if (read.path.shownMessages !== before.path.shownMessages && !replacesLast(branch, entry))
+    return false;
 
   const { shownMessages, compacted, state } = before.path;
   const earlier = newestInConversation(before, ({ path }) => path.shownMessages < shownMessages);

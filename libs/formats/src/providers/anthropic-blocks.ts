@@ -2,24 +2,36 @@
 
 import { arrayOf, membersOf, withMembers } from '#json';
 import { exactBlocks } from '../content.js';
+import { fieldsIn } from '../fields.js';
 import type { MediaPart, Part } from '../view.js';
 import { objectInput, toolName } from './calls.js';
 import { mediaLeftOut, portableMedia } from './media.js';
 import type { Repairs } from './repairs.js';
-import { isBlank, textBlock } from './request.js';
+import { isBlank, quoted, textBlock, withOnly } from './request.js';
 import { LONGEST_NAME } from './tools.js';
 import { UNFINISHED, type Call, type Piece, type Source } from './turns.js';
 
-const quoted = (text: string): string => JSON.stringify(text);
+/** Anthropic refuses any other field, though its own SDKs add some to a reply. */
+const FIELDS = new Map([
+  ['"text"', ['text', 'citations']],
+  ['"image"', ['source', 'transformations']],
+  ['"thinking"', ['thinking', 'signature']],
+  ['"tool_use"', ['id', 'name', 'input', 'caller', 'toolset_name']],
+  ['"tool_result"', ['tool_use_id', 'content', 'is_error', 'status', 'toolset_name']],
+]);
 
-function mediaBlock(part: MediaPart): string | undefined {
+function mediaBlock(part: MediaPart, own: string | undefined): string | undefined {
+  const stored = fieldsIn(fieldsIn(JSON.parse(own ?? 'null')).source).type;
+  if (stored === 'file' || stored === 'content') return own;
   const media = portableMedia(part);
   if (!media) return undefined;
   const { kind, url, inline } = media;
   const source = inline
     ? { type: 'base64', media_type: inline.mediaType, data: inline.data }
     : { type: 'url', url };
-  return JSON.stringify({ type: kind === 'image' ? 'image' : 'document', source });
+  if (stored === source.type && url === part.url) return own;
+  const start = own ?? JSON.stringify({ type: kind === 'image' ? 'image' : 'document' });
+  return withMembers(start, { source: JSON.stringify(source) });
 }
 
 export class AnthropicBlocks {
@@ -36,7 +48,7 @@ export class AnthropicBlocks {
   }
 
   original({ source, at }: Piece): string | undefined {
-    return this.storedIn(source)[at];
+    return this.withKnownFields(this.storedIn(source)[at], source);
   }
 
   /** For a part that is no call, result or reasoning. Only a user's turn may hold media. */
@@ -44,8 +56,9 @@ export class AnthropicBlocks {
     if (part.type === 'text' && !isBlank(part.text)) return [own ?? textBlock(part.text)];
     if (part.type === 'other' && own !== undefined) return [own];
     if (part.type === 'media') {
-      const block = takesMedia ? (own ?? mediaBlock(part)) : undefined;
+      const block = takesMedia ? mediaBlock(part, own) : undefined;
       if (block === undefined) this.repairs.add('dropped_block', source);
+      else if (block !== (own ?? block)) this.repairs.add('changed_content', source);
       return [block ?? textBlock(mediaLeftOut(part))];
     }
     this.repairs.add(part.type === 'text' ? 'dropped_empty' : 'dropped_block', source);
@@ -72,22 +85,51 @@ export class AnthropicBlocks {
 
     const { part, source } = result;
     const own = this.original(result);
-    const stored = own === undefined ? [] : exactBlocks(own);
-    const [only, ...more] = part.parts;
-    const isString = stored.length === 0 && only?.type === 'text' && more.length === 0;
-    const blocks = isString
-      ? []
-      : part.parts.flatMap((inner, at) => this.content(inner, stored[at], source, true));
-    const isEmpty = isString ? isBlank(only.text) : blocks.length === 0;
+    const stored = own === undefined ? undefined : membersOf(own).get('content');
+    const content = this.resultContent(part.parts, stored, source);
+    const block = withMembers(
+      own ?? JSON.stringify({ ...start, is_error: part.isError || undefined }),
+      { ...(id !== call.id && { tool_use_id: quoted(id) }), content },
+    );
+    return part.isError ? this.failure(block, source) : block;
+  }
 
-    let content = own === undefined ? undefined : membersOf(own).get('content');
-    if (isEmpty && part.isError) {
+  private resultContent(
+    parts: readonly Part[],
+    stored: string | undefined,
+    source: Source,
+  ): string | undefined {
+    if (stored === 'null') this.repairs.add('changed_content', source);
+    if (parts.length === 0) return stored === 'null' ? undefined : stored;
+    const own = exactBlocks(`{"content":${stored ?? 'null'}}`);
+    const [only] = parts;
+    if (own.length === 0 && parts.length === 1 && only?.type === 'text')
+      return stored ?? quoted(only.text);
+    const blocks = parts.flatMap((part, at) =>
+      this.content(part, this.withKnownFields(own[at], source), source, true),
+    );
+    return blocks.join() === own.join() && stored ? stored : arrayOf(blocks);
+  }
+
+  /** A result that is marked as an error must hold text, and nothing else. */
+  private failure(block: string, source: Source): string {
+    const { content } = fieldsIn(JSON.parse(block));
+    const blocks = exactBlocks(block);
+    if (typeof content === 'string' ? isBlank(content) : blocks.length === 0) {
       this.repairs.add('dropped_empty', source);
-      content = quoted('The call failed, and gave no output.');
-    } else if (own === undefined || blocks.join() !== stored.join()) {
-      content = isString ? quoted(only.text) : arrayOf(blocks);
+      return withMembers(block, { content: quoted('The call failed, and gave no output.') });
     }
-    const block = own ?? JSON.stringify({ ...start, is_error: part.isError || undefined });
-    return withMembers(block, { ...(id !== call.id && { tool_use_id: quoted(id) }), content });
+    if (blocks.every((inner) => membersOf(inner).get('type') === '"text"')) return block;
+    this.repairs.add('changed_content', source);
+    const told = arrayOf([textBlock('The call failed.'), ...blocks]);
+    return withMembers(block, { is_error: undefined, content: told });
+  }
+
+  private withKnownFields(block: string | undefined, source: Source): string | undefined {
+    if (block === undefined) return undefined;
+    const fields = FIELDS.get(membersOf(block).get('type') ?? '');
+    const known = fields ? withOnly(block, ['type', 'cache_control', ...fields]) : block;
+    if (known !== block) this.repairs.add('dropped_fields', source);
+    return known;
   }
 }

@@ -1,11 +1,19 @@
 import { arrayOf, compact, elementsOf, membersOf, withMembers } from '#json';
 import { exactBlocks } from '../content.js';
 import { fieldsIn } from '../fields.js';
-import { textOf, type MediaPart, type Part } from '../view.js';
+import type { MediaPart, Part } from '../view.js';
 import { CallIds, objectInput, toolName } from './calls.js';
 import { mediaLeftOut, portableMedia } from './media.js';
 import type { Repairs } from './repairs.js';
-import { isBlank, systemText, textBlock, type ProviderRequest, type Written } from './request.js';
+import {
+  isBlank,
+  quoted,
+  textBlock,
+  withOnly,
+  type ProviderRequest,
+  type Written,
+} from './request.js';
+import { systemText } from './system.js';
 import { LONGEST_NAME, toolsFor } from './tools.js';
 import {
   byResult,
@@ -22,15 +30,15 @@ import {
 const LONGEST_ID = 40;
 
 /** OpenAI's fields, and those in which compatible servers want their reasoning back. */
-const FIELDS = new Set([
-  ...['role', 'content', 'name', 'tool_calls', 'tool_call_id', 'function_call'],
+const FIELDS = [
+  ...['role', 'content', 'tool_calls', 'tool_call_id', 'function_call'],
   ...['refusal', 'audio', 'annotations'],
   ...['reasoning', 'reasoning_content', 'reasoning_details', 'extra_content'],
-]);
+];
+const SPEAKER = /^[^\s<|\\/>]+$/;
 
 type Changes = Record<string, string | undefined>;
 
-const quoted = (text: string): string => JSON.stringify(text);
 const isOwn = ({ format }: Source): boolean => format === 'openai-chat';
 
 function mediaBlock(part: MediaPart): string | undefined {
@@ -41,17 +49,20 @@ function mediaBlock(part: MediaPart): string | undefined {
   return file && JSON.stringify({ type: 'file', file });
 }
 
+/** Audio, and a file by its id, are OpenAI's alone, and stay as they are. */
+function isSoundMedia(part: MediaPart, block: string): boolean {
+  if (part.kind !== 'image') return true;
+  const isObject = membersOf(block).get('image_url')?.startsWith('{') === true;
+  return isObject && part.url !== undefined && portableMedia(part)?.url === part.url;
+}
+
 /** Whether a message's own `content` is one that OpenAI takes in its role. */
 function hasSoundContent({ text, view }: Source, parts: readonly Part[]): boolean {
   if (membersOf(text).get('content')?.startsWith('"')) return true;
   const blocks = exactBlocks(text);
-  const isSound = ({ type }: Part, at: number): boolean =>
-    type === 'text' ||
-    (type === 'media' &&
-      view.role === 'user' &&
-      !membersOf(blocks[at] ?? '{}')
-        .get('image_url')
-        ?.startsWith('"'));
+  const isSound = (part: Part, at: number): boolean =>
+    part.type === 'text' ||
+    (part.type === 'media' && view.role === 'user' && isSoundMedia(part, blocks[at] ?? '{}'));
   return blocks.length > 0 && parts.every(isSound);
 }
 
@@ -100,7 +111,7 @@ class Writer {
       this.repairs.add('dropped_fields', source);
       changes.tool_calls = undefined;
     }
-    this.put(source, 'assistant', changes);
+    this.put(source, 'assistant', changes, isAlone);
     this.results(reply, ids);
   }
 
@@ -174,7 +185,11 @@ class Writer {
   private blocksOf(pieces: readonly Piece[]): string {
     return arrayOf(
       pieces.flatMap((piece) => {
-        const media = piece.part.type === 'media' ? mediaBlock(piece.part) : undefined;
+        const { part, source, at } = piece;
+        const isOwnPrompt = isOwn(source) && source.view.role === 'user';
+        const own = part.type === 'media' && isOwnPrompt && exactBlocks(source.text)[at];
+        if (own && isSoundMedia(part, own)) return own;
+        const media = part.type === 'media' ? mediaBlock(part) : undefined;
         const text = media === undefined ? this.textOfPart(piece) : '';
         return media ?? (text === '' ? [] : textBlock(text));
       }),
@@ -182,14 +197,14 @@ class Writer {
   }
 
   /** A message that was OpenAI's own keeps all that needs no change. */
-  private put(source: Source, role: string, changes: Changes): void {
-    const start = isOwn(source) ? source.text : `{"role":"${role}"}`;
-    const foreign = [...membersOf(start).keys()].filter((name) => !FIELDS.has(name));
-    if (foreign.length > 0) this.repairs.add('dropped_fields', source);
-    const removed = Object.fromEntries(foreign.map((name) => [name, undefined]));
-    const text = withMembers(start, { ...removed, ...changes });
+  private put(source: Source, role: string, changes: Changes, isKept = isOwn(source)): void {
+    const start = isKept ? source.text : `{"role":"${role}"}`;
+    const name: unknown = JSON.parse(membersOf(start).get('name') ?? 'null');
+    const isNamed = typeof name === 'string' && SPEAKER.test(name);
+    const known = withOnly(start, isNamed ? [...FIELDS, 'name'] : FIELDS);
+    if (known !== start) this.repairs.add('dropped_fields', source);
     if (isOwn(source) && 'content' in changes) this.repairs.add('changed_content', source);
-    this.messages.push({ entry: source.entry, text });
+    this.messages.push({ entry: source.entry, text: withMembers(known, changes) });
   }
 }
 
@@ -203,13 +218,11 @@ export function openAiRequest(
     if (turn.role === 'assistant') writer.reply(turn);
     else writer.prompt(turn);
   }
-  const content = [JSON.parse(state.get('system') ?? '""')].flat().map(systemText).join('\n\n');
-  const [first] = turns;
-  const isThere = first?.role === 'system' && textOf(first.source.view.parts) === content;
+  const content = systemText(JSON.parse(state.get('system') ?? 'null'));
   const system = { entry: null, text: JSON.stringify({ role: 'system', content }) };
   return {
     system: undefined,
     tools: toolsFor('openai-chat', state.get('tools'), repairs),
-    messages: isThere || isBlank(content) ? writer.messages : [system, ...writer.messages],
+    messages: isBlank(content) ? writer.messages : [system, ...writer.messages],
   };
 }

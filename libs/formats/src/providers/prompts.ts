@@ -1,20 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
-import { fieldsIn, isFields } from '../fields.js';
+import { membersOf } from '#json';
+import { fieldsIn, type Fields } from '../fields.js';
+import { Repairs } from './repairs.js';
+import { systemBlocks } from './system.js';
+import { toolsFor } from './tools.js';
+
+const unmarked = (text: string): Fields => ({ ...fieldsIn(JSON.parse(text)), cache_control: null });
 
 function promptOf(state: string): unknown {
-  const { system, tools } = fieldsIn(JSON.parse(state));
-  const unmarked = (value: unknown): unknown => {
-    if (!isFields(value)) return value;
-    const { cache_control, ...rest } = value;
-    return rest;
-  };
-  const blocks = typeof system === 'string' ? [{ type: 'text', text: system }] : system;
-  const nameOf = (tool: unknown): string => JSON.stringify(fieldsIn(tool).name ?? '');
-  const listed: unknown[] = Array.isArray(tools) ? tools : [];
-  return {
-    system: Array.isArray(blocks) ? blocks.map(unmarked) : [],
-    tools: listed.map(unmarked).sort((a, b) => nameOf(a).localeCompare(nameOf(b))),
-  };
+  const members = membersOf(state);
+  const tools = toolsFor('anthropic', members.get('tools'), new Repairs()).map(unmarked);
+  return { system: systemBlocks(members.get('system')).map(unmarked), tools: new Set(tools) };
 }
 
 /** Whether two states are the same to a signature. The order of tools and keys, and cache markers, are not part of one. */

@@ -1,8 +1,10 @@
 import { arrayOf, membersOf } from '#json';
+import { textOf } from '../view.js';
 import { anthropicRequest } from './anthropic-request.js';
 import { openAiRequest } from './openai-request.js';
 import type { Repairs } from './repairs.js';
 import type { Written } from './request.js';
+import { systemText } from './system.js';
 import type { Provider } from './tools.js';
 import { turnsOf, type Source } from './turns.js';
 
@@ -24,8 +26,18 @@ const ESCAPE = /\\(?:ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w)|.)/gi;
 
 /** A tool that cuts its output in the middle of an emoji leaves half a pair, which providers refuse. */
 function wellFormed(json: string): string {
-  if (!/\\ud[89a-f]/i.test(json)) return json;
-  return json.replace(ESCAPE, (escape, half?: string) => (half ? '\\ufffd' : escape));
+  const text = json.toWellFormed();
+  if (!/\\ud[89a-f]/i.test(text)) return text;
+  return text.replace(ESCAPE, (escape, half?: string) => (half ? '\\ufffd' : escape));
+}
+
+/** A system prompt that is in the state and is also the first message is sent once. */
+function stateBeside(first: Source | undefined, state: string): Map<string, string> {
+  const members = membersOf(state);
+  const system = systemText(JSON.parse(members.get('system') ?? 'null'));
+  if (first?.view.role === 'system' && textOf(first.view.parts) === system)
+    members.delete('system');
+  return members;
 }
 
 /** A copy of a context that the provider accepts. `state` is JSON text. */
@@ -35,7 +47,11 @@ export function renderFor(
   state: string,
   repairs: Repairs,
 ): Rendered {
-  const request = WRITERS[provider](turnsOf(sources, repairs), membersOf(state), repairs);
+  const request = WRITERS[provider](
+    turnsOf(sources, repairs),
+    stateBeside(sources[0], state),
+    repairs,
+  );
   const fixed = (text: string, entry: string | null = null): string => {
     const after = wellFormed(text);
     if (after !== text) repairs.add('fixed_text', { entry });

@@ -16,8 +16,10 @@ const DETAILS = {
   joined_messages: 'Messages were joined, so that calls and results are next to each other.',
   added_opening: 'A user message was put first.',
   fixed_text: 'Half a surrogate pair was replaced with U+FFFD.',
-  dropped_tool: 'A tool that the provider does not have was left out.',
-  dropped_cache_markers: 'There were more than four cache_control markers, and all were left out.',
+  changed_tool: "A tool's name or schema was not in a form that the provider takes.",
+  dropped_tool: 'A tool that the provider does not have, or whose name was taken, was left out.',
+  dropped_cache_markers:
+    'The cache_control markers were more than four, or out of order, and all were left out.',
 } as const;
 
 export type RepairKind = keyof typeof DETAILS;

@@ -1,4 +1,4 @@
-import { fieldsIn, stringIn } from '../fields.js';
+import { membersOf, withMembers } from '#json';
 
 /** JSON text, and the entry that it was made from, unless that was the state. */
 export interface Written {
@@ -15,10 +15,12 @@ export interface ProviderRequest {
 
 export const isBlank = (text: string): boolean => text.trim() === '';
 
+export const quoted = (text: string): string => JSON.stringify(text);
+
 export const textBlock = (text: string): string => JSON.stringify({ type: 'text', text });
 
-/** What one element of a state's `system` says. It may be a string, a block or a message. */
-export function systemText(element: unknown): string {
-  const { text, content } = fieldsIn(element);
-  return stringIn(element) ?? stringIn(text) ?? stringIn(content) ?? '';
+/** The very same text, if the object has no other fields. */
+export function withOnly(object: string, fields: readonly string[]): string {
+  const others = [...membersOf(object).keys()].filter((name) => !fields.includes(name));
+  return withMembers(object, Object.fromEntries(others.map((name) => [name, undefined])));
 }

@@ -1,36 +1,49 @@
 import { membersOf } from '#json';
-import type { AnthropicBlocks } from './anthropic-blocks.js';
-import { isBlank } from './request.js';
-import type { Piece, Turn } from './turns.js';
 
-function isSigned(block: string | undefined): boolean {
-  const members = membersOf(block ?? '{}');
+export interface Block {
+  readonly text: string;
+  /** Set on reasoning: whether all that comes before it is what its writer had. */
+  readonly hasItsPrefix?: boolean;
+}
+
+interface Message {
+  readonly role: string;
+  readonly blocks: readonly Block[];
+}
+
+export const isReasoning = ({ hasItsPrefix }: Block): boolean => hasItsPrefix !== undefined;
+
+function isSigned({ text }: Block): boolean {
+  const members = membersOf(text);
   return /^"[^"]/.test(members.get('signature') ?? members.get('data') ?? '');
 }
 
-const saysSomething = ({ part }: Piece): boolean =>
-  part.type !== 'reasoning' && !(part.type === 'text' && isBlank(part.text));
+/** Anthropic reads neighbouring messages of one role as one turn. */
+function turnsIn(messages: readonly Message[]): Block[][] {
+  const turns: Block[][] = [];
+  for (const [at, { role, blocks }] of messages.entries()) {
+    if (role !== messages[at - 1]?.role) turns.push([]);
+    for (const block of blocks) turns.at(-1)?.push(block);
+  }
+  return turns;
+}
 
 /**
- * The reasoning that Anthropic can verify. A signature covers the system prompt, the tools and all
- * earlier messages, so that of a tool's log never holds: the log lacks the first two. Blocks may be
- * missing from the start or the end of a conversation but not from its middle, so it is one run.
+ * The reasoning that Anthropic accepts. Blocks may be missing from the start or the end of a
+ * conversation but not from its middle, so it is one run. A turn that has any must start with it,
+ * and must not end with it.
  */
-export function verifiableReasoning(turns: readonly Turn[], blocks: AnthropicBlocks): Set<Piece> {
-  let run = new Set<Piece>();
+export function verifiableReasoning(messages: readonly Message[]): Set<Block> {
+  let run = new Set<Block>();
   let hasEnded = false;
-  let hasSpoken = false;
-  for (const turn of turns) {
-    // A system message in the middle is sent as a user's, which the writer may not have done.
-    if (turn.role === 'system' && hasSpoken && turn.source.format === 'anthropic') break;
-    hasSpoken ||= turn.role !== 'system';
-    if (turn.role !== 'assistant') continue;
-
-    const end = turn.pieces.findLastIndex(saysSomething);
-    for (const [at, piece] of turn.pieces.entries()) {
-      if (piece.part.type !== 'reasoning' || piece.source.format !== 'anthropic') continue;
-      const holds = piece.source.hasItsPrefix && at < end && isSigned(blocks.original(piece));
-      if (holds) run = (hasEnded ? new Set<Piece>() : run).add(piece);
+  for (const blocks of turnsIn(messages)) {
+    const start = blocks.findIndex((block) => !isReasoning(block));
+    const end = blocks.findLastIndex((block) => !isReasoning(block));
+    for (const [at, block] of blocks.entries()) {
+      if (!isReasoning(block)) continue;
+      const isInPlace: boolean = at < start || (start > 0 && at < end && !hasEnded);
+      const holds: boolean = isInPlace && block.hasItsPrefix === true && isSigned(block);
+      if (holds) run = (hasEnded ? new Set<Block>() : run).add(block);
       hasEnded = !holds;
     }
   }

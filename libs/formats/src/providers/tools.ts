@@ -1,42 +1,59 @@
 // The tools of a state, in one provider's shape, whichever they were given in.
 
-import { elementsOf, membersOf, objectOf } from '#json';
-import { fieldsIn, isFields } from '../fields.js';
+import { elementsOf, membersOf, objectOf, withMembers } from '#json';
+import { fieldsIn, isFields, stringIn } from '../fields.js';
 import { toolName } from './calls.js';
 import type { Repairs } from './repairs.js';
+import { quoted } from './request.js';
 
 export const LONGEST_NAME = { anthropic: 128, 'openai-chat': 64 } as const;
 export type Provider = keyof typeof LONGEST_NAME;
 
+const SCHEMA_FIELD = { anthropic: 'input_schema', 'openai-chat': 'parameters' } as const;
 const ANY_INPUT = '{"type":"object","properties":{}}';
+/** Anthropic's built-in tools have a date in their type. */
+const BUILT_IN = /_\d{8}$|^mcp_toolset$/;
 
-function isOwn(provider: Provider, tool: unknown): boolean {
-  const { type, input_schema, ...rest } = fieldsIn(tool);
-  if (provider === 'openai-chat') return typeof type === 'string' && isFields(rest[type]);
-  // Anthropic's built-in tools have a date in their type.
-  return input_schema !== undefined || /_\d{8}$|^mcp_toolset$/.test(String(type));
+interface Tool {
+  readonly name?: string;
+  readonly text: string;
 }
 
-function converted(provider: Provider, text: string): string | undefined {
-  if (!text.startsWith('{')) return undefined;
-  const outer = membersOf(text);
-  const inner = outer.get('function') ?? outer.get('custom');
-  const members = inner?.startsWith('{') ? membersOf(inner) : outer;
-  const name: unknown = JSON.parse(members.get('name') ?? 'null');
-  const type: unknown = JSON.parse(outer.get('type') ?? '"function"');
-  if (typeof name !== 'string' || (type !== 'function' && type !== 'custom')) return undefined;
+function objectSchema(given: string | undefined): string {
+  if (!given?.startsWith('{')) return ANY_INPUT;
+  return withMembers(given, { type: '"object"' });
+}
 
-  const given =
+function toolFor(provider: Provider, text: string, repairs: Repairs): Tool | undefined {
+  const tool = fieldsIn(JSON.parse(text));
+  const type = stringIn(tool.type) ?? 'function';
+  if (provider === 'anthropic' && BUILT_IN.test(type)) return { name: stringIn(tool.name), text };
+  const isWrapped = isFields(tool[type]);
+  const given = stringIn((isWrapped ? fieldsIn(tool[type]) : tool).name);
+  if (given === undefined || (type !== 'function' && type !== 'custom')) return undefined;
+
+  const definition = (isWrapped && membersOf(text).get(type)) || text;
+  const members = membersOf(definition);
+  const name = toolName(given, LONGEST_NAME[provider]);
+  const renamed = name === given ? {} : { name: quoted(name) };
+  const schema =
     members.get('input_schema') ?? members.get('parameters') ?? members.get('inputSchema');
-  const schema = membersOf(given?.startsWith('{') ? given : ANY_INPUT);
-  if (!schema.has('type')) schema.set('type', '"object"');
+  if (name !== given || (schema && schema !== objectSchema(schema))) repairs.add('changed_tool');
+
+  const field = SCHEMA_FIELD[provider];
+  const isOwn = provider === 'anthropic' ? 'input_schema' in tool : isWrapped && 'type' in tool;
+  if (isOwn) {
+    const mended = { ...renamed, ...(members.has(field) && { [field]: objectSchema(schema) }) };
+    const inner = withMembers(definition, mended);
+    return { name, text: isWrapped ? withMembers(text, { [type]: inner }) : inner };
+  }
   const description = members.get('description');
-  const fields: [string, string][] = [
-    ['name', JSON.stringify(toolName(name, LONGEST_NAME[provider]))],
-  ];
-  if (description?.startsWith('"')) fields.push(['description', description]);
-  if (provider === 'anthropic') return objectOf([...fields, ['input_schema', objectOf(schema)]]);
-  return `{"type":"function","function":${objectOf([...fields, ['parameters', objectOf(schema)]])}}`;
+  const converted = withMembers(objectOf([['name', quoted(name)]]), {
+    description: description?.startsWith('"') ? description : undefined,
+    [field]: objectSchema(schema),
+  });
+  const wrapped = `{"type":"function","function":${converted}}`;
+  return { name, text: provider === 'anthropic' ? converted : wrapped };
 }
 
 export function toolsFor(
@@ -44,9 +61,12 @@ export function toolsFor(
   tools: string | undefined,
   repairs: Repairs,
 ): string[] {
-  return [...elementsOf(tools?.startsWith('[') ? tools : '[]')].flatMap((text) => {
-    const tool = isOwn(provider, JSON.parse(text)) ? text : converted(provider, text);
-    if (tool === undefined) repairs.add('dropped_tool');
-    return tool ?? [];
-  });
+  const kept = new Map<string, string>();
+  for (const text of elementsOf(tools?.startsWith('[') ? tools : '[]')) {
+    const tool = toolFor(provider, text, repairs);
+    const key = tool?.name ?? text;
+    if (tool && !kept.has(key)) kept.set(key, tool.text);
+    else repairs.add('dropped_tool');
+  }
+  return [...kept.values()];
 }

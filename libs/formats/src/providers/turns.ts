@@ -83,6 +83,16 @@ class OpenReply {
     }
   }
 
+  /**
+   * A writer that stopped with calls open, and was then shown them closed, has begun another reply. If
+   * one of them is still answered, the writer had only gone on.
+   */
+  isAbandonedBy({ view }: Source, coming: ReadonlySet<string>): boolean {
+    const { sources, calls } = this.reply;
+    const addsCall = view.parts[0]?.type === 'call' && !sources.at(-1)?.view.aborted;
+    return calls.length > 0 && !addsCall && !calls.some(({ part }) => coming.has(part.id));
+  }
+
   answer(id: string, result: Piece<ResultPart>): boolean {
     const queue = this.waiting.get(id);
     const call = queue?.calls[queue.next];
@@ -94,8 +104,25 @@ class OpenReply {
   }
 }
 
+/** For each message of a reply, the ids that the results straight after that reply answer. */
+function comingResults(sources: readonly Source[]): Map<Source, ReadonlySet<string>> {
+  const coming = new Map<Source, ReadonlySet<string>>();
+  let ids = new Set<string>();
+  let isReply = false;
+  for (const source of sources.toReversed()) {
+    const { role, parts } = source.view;
+    if (role === 'system') continue;
+    if (role === 'assistant') coming.set(source, ids);
+    else if (isReply) ids = new Set();
+    isReply = role === 'assistant';
+    for (const part of parts) if (part.type === 'result') for (const id of part.ids) ids.add(id);
+  }
+  return coming;
+}
+
 export function turnsOf(sources: readonly Source[], repairs: Repairs): Turn[] {
   const turns: Turn[] = [];
+  const coming = comingResults(sources);
   let open: OpenReply | undefined;
   let isReplying = false;
 
@@ -105,7 +132,9 @@ export function turnsOf(sources: readonly Source[], repairs: Repairs): Turn[] {
       repairs.add('dropped_aborted', source);
     } else if (role === 'assistant') {
       const continues =
-        (isReplying && codecOf(source.format).joinsReplies === true) ||
+        (isReplying &&
+          codecOf(source.format).joinsReplies === true &&
+          !open?.isAbandonedBy(source, coming.get(source) ?? new Set())) ||
         (source.reply !== undefined && source.reply === open?.reply.sources.at(-1)?.reply);
       if (!open || !continues) turns.push((open = new OpenReply()).reply);
       open.add(source);
