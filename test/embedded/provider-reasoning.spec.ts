@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
-import { assistant, text, toolResult, toolUse, user } from '../support/messages.js';
+import { assistant, calls, text, toolResult, toolUse, user } from '../support/messages.js';
 import { rendered, repairsIn, requestFrom } from '../support/rendering.js';
 import { signatureRefusal, thinkingAfter } from '../support/signing-model.js';
 
@@ -141,6 +141,16 @@ describe("Anthropic's signed thinking", () => {
     expect(await thinkers(session)).toEqual(['e3', 'e5', 'e7', 'e8']);
     await session.append([toolResult('a')], { format });
     expect(await thinkers(session)).toEqual(['e3', 'e5', 'e7']);
+  });
+
+  test('is kept when a result comes too late for its call', async () => {
+    const session = await twoReplies();
+    await session.append([user('Run it.'), toolUse('a')], { format });
+    await reply(session, [text('It did not run.')]);
+    await session.append([calls('b')], { format: 'openai-chat' });
+    await reply(session, [text('Nor did that.')]);
+    await session.append([toolResult('a')], { format });
+    expect(await thinkers(session)).toEqual(['e3', 'e5', 'e8', 'e10']);
   });
 
   const thinking = { type: 'thinking', thinking: 'Hm.', signature: 's' };

@@ -28,8 +28,12 @@ const elsewhere = [
   only({ type: literal('url'), url: z.string().regex(/^https?:\/\//) }),
   only({ type: literal('file'), file_id: words }),
 ];
-const isAsDeclared = ({ media_type, data }) =>
-  MAGIC[media_type].test(Buffer.from(data.slice(0, 16), 'base64').toString('latin1'));
+
+/** Images are not decoded here, so bytes of no known type pass. */
+function isAsDeclared({ media_type, data }) {
+  const start = Buffer.from(data.slice(0, 16), 'base64').toString('latin1');
+  return Object.entries(MAGIC).every(([type, magic]) => type === media_type || !magic.test(start));
+}
 
 const text = block('text', { text: words, citations: z.array(object).nullish() });
 const image = block('image', {

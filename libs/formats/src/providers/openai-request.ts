@@ -73,11 +73,15 @@ class Writer {
 
   prompt({ role, source, pieces }: Prompt): void {
     const parts = pieces.map(({ part }) => part);
-    if (isOwn(source) && hasSoundContent(source, parts)) return this.put(source, role, {});
-    const hasMedia = role === 'user' && parts.some(({ type }) => type === 'media');
-    const text = hasMedia ? undefined : this.textOf(pieces);
-    if (text !== undefined && isBlank(text)) return this.repairs.add('dropped_empty', source);
-    this.put(source, role, { content: text === undefined ? this.blocksOf(pieces) : quoted(text) });
+    if (isOwn(source) && hasSoundContent(source, parts)) {
+      this.put(source, role, {});
+    } else if (role === 'user' && parts.some(({ type }) => type === 'media')) {
+      this.put(source, role, { content: this.blocksOf(pieces) });
+    } else {
+      const text = this.textOf(pieces);
+      if (isBlank(text)) this.repairs.add('dropped_empty', source);
+      else this.put(source, role, { content: quoted(text) });
+    }
   }
 
   reply(reply: Reply): void {

@@ -52,6 +52,12 @@ export const UNFINISHED =
 export const isCall = (piece: Piece): piece is Call => piece.part.type === 'call';
 const isResult = (piece: Piece): piece is Piece<ResultPart> => piece.part.type === 'result';
 
+const joinsReplies = ({ format }: Source): boolean => codecOf(format).joinsReplies === true;
+
+/** An aborted reply with calls is judged later, by whether they ran. */
+const isBrokenOff = ({ view }: Source): boolean =>
+  view.aborted === true && !view.parts.some(({ type }) => type === 'call');
+
 const piecesOf = (source: Source): Piece[] =>
   source.view.parts.map((part, at) => ({ source, at, part }));
 
@@ -111,10 +117,11 @@ function comingResults(sources: readonly Source[]): Map<Source, ReadonlySet<stri
   let isReply = false;
   for (const source of sources.toReversed()) {
     const { role, parts } = source.view;
-    if (role === 'system') continue;
+    if (role === 'system' || isBrokenOff(source)) continue;
     if (role === 'assistant') coming.set(source, ids);
     else if (isReply) ids = new Set();
     isReply = role === 'assistant';
+    if (isReply && !joinsReplies(source)) ids = new Set();
     for (const part of parts) if (part.type === 'result') for (const id of part.ids) ids.add(id);
   }
   return coming;
@@ -127,13 +134,13 @@ export function turnsOf(sources: readonly Source[], repairs: Repairs): Turn[] {
   let isReplying = false;
 
   for (const source of sources) {
-    const { role, aborted, parts } = source.view;
-    if (aborted && !parts.some(({ type }) => type === 'call')) {
+    const { role } = source.view;
+    if (isBrokenOff(source)) {
       repairs.add('dropped_aborted', source);
     } else if (role === 'assistant') {
       const continues =
         (isReplying &&
-          codecOf(source.format).joinsReplies === true &&
+          joinsReplies(source) &&
           !open?.isAbandonedBy(source, coming.get(source) ?? new Set())) ||
         (source.reply !== undefined && source.reply === open?.reply.sources.at(-1)?.reply);
       if (!open || !continues) turns.push((open = new OpenReply()).reply);
