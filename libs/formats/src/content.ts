@@ -40,6 +40,13 @@ export function exactBlocks(message: string): string[] {
   return content?.startsWith('[') ? [...elementsOf(content)] : [];
 }
 
+/** The first of these fields of a call that is there: a string's value, or else the exact JSON. */
+export function exactInputIn(call: string | undefined, fields: readonly string[]): string {
+  const members = membersOf(call ?? '{}');
+  const json = fields.map((name) => members.get(name) ?? 'null').find((text) => text !== 'null');
+  return json?.startsWith('"') ? (JSON.parse(json) as string) : (json ?? '');
+}
+
 /** The exact text of one field, in each block of one type. */
 export function exactFields(message: string, type: string, field: string): string[] {
   return exactBlocks(message)

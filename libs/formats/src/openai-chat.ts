@@ -1,5 +1,6 @@
 import type { Role } from '#domain';
-import { readContent, type BlockReader } from './content.js';
+import { elementsOf, membersOf } from '#json';
+import { exactInputIn, readContent, type BlockReader } from './content.js';
 import {
   arrayAt,
   fieldsIn,
@@ -85,4 +86,16 @@ export const openAiChat: Codec = {
   },
 
   textMessage: (role, text) => JSON.stringify({ role, content: text }),
+
+  // Some compatible servers give arguments as an object.
+  exactInputs(message) {
+    const members = membersOf(message);
+    const older = members.get('function_call');
+    const tools = older?.startsWith('{')
+      ? [older]
+      : Array.from(elementsOf(members.get('tool_calls') ?? '[]'), membersOf).map((call) =>
+          call.get(call.get('type') === '"custom"' ? 'custom' : 'function'),
+        );
+    return tools.map((tool) => exactInputIn(tool, ['arguments', 'input']));
+  },
 };

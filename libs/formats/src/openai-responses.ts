@@ -1,5 +1,5 @@
 import type { Role } from '#domain';
-import { readContent, unknownBlock, type BlockReader } from './content.js';
+import { exactInputIn, readContent, unknownBlock, type BlockReader } from './content.js';
 import {
   fieldsIn,
   isAbsent,
@@ -19,6 +19,8 @@ const ROLES: Readonly<Record<string, Role>> = {
   user: 'user',
   assistant: 'assistant',
 };
+
+const INPUT_FIELDS = ['arguments', 'input', 'action', 'operation'];
 
 const readBlock: BlockReader = (block, field) => {
   switch (block.type) {
@@ -62,7 +64,9 @@ function toolView(type: string, item: Fields, at: string): MessageView | undefin
     return { role: 'tool', parts: [{ type: 'result', ids: [id], isError, parts }] };
   }
   const name = isOwn ? stringAt(item.name, `${at}.name`) : type.replace(/_call$/, '');
-  const input = asText(item.arguments ?? item.input ?? item.action ?? item.operation ?? '');
+  const input = asText(
+    INPUT_FIELDS.map((field) => item[field]).find((one) => !isAbsent(one)) ?? '',
+  );
   return { role: 'assistant', parts: [{ type: 'call', id, name, input }] };
 }
 
@@ -94,8 +98,13 @@ export const responsesMessage = (role: 'user' | 'assistant', text: string): Fiel
   content: [{ type: role === 'user' ? 'input_text' : 'output_text', text }],
 });
 
+export const responsesInputs = (item: string | undefined): string[] => [
+  exactInputIn(item, INPUT_FIELDS),
+];
+
 export const openAiResponses: Codec = {
   joinsReplies: true,
   view: (item) => responsesView(item),
   textMessage: (role, text) => JSON.stringify({ type: 'message', role, content: text }),
+  exactInputs: responsesInputs,
 };

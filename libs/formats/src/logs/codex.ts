@@ -1,4 +1,5 @@
 import type { LineClaims } from '#domain';
+import { membersOf } from '#json';
 import {
   fieldsIn,
   ifItFits,
@@ -8,7 +9,12 @@ import {
   stringIn,
   type Fields,
 } from '../fields.js';
-import { responsesContent, responsesMessage, responsesView } from '../openai-responses.js';
+import {
+  responsesContent,
+  responsesInputs,
+  responsesMessage,
+  responsesView,
+} from '../openai-responses.js';
 import { textOf, type Codec, type MessageView, type Part } from '../view.js';
 import { checksum } from './lines.js';
 
@@ -80,6 +86,8 @@ export const codex: Codec = {
       type: 'response_item',
       payload: responsesMessage(role, text),
     }),
+
+  exactInputs: (line) => responsesInputs(membersOf(line).get('payload')),
 
   log: {
     header: 'session_meta',
