@@ -374,3 +374,22 @@ describe('maxTokens', () => {
     },
   );
 });
+
+test.each([
+  [
+    'openai-chat',
+    '{"role":"assistant","tool_calls":[{"id":"a","function":{"name":"f","arguments":INPUT}}]}',
+  ],
+  ['openai-responses', '{"type":"shell_call","call_id":"a","action":INPUT}'],
+  [
+    'codex',
+    '{"type":"response_item","payload":{"type":"local_shell_call","call_id":"a","action":INPUT}}',
+  ],
+])('an input that %s holds as an object keeps every digit', async (format, message) => {
+  const session = api.session();
+  await session.appendTexts([message.replace('INPUT', '{"id":653247040368672769}')], { format });
+  for (const provider of TARGETS)
+    expect((await session.send('GET', `context?for=${provider}`)).text).toContain(
+      '653247040368672769',
+    );
+});

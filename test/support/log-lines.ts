@@ -71,7 +71,7 @@ export const pi = {
     piLine('message', id, parent, {
       message: { role: 'toolResult', toolCallId, content: [text(id)], isError: false },
     }),
-  withoutIds: (lines) => lines.map(({ id, parentId, ...line }) => line),
+  withoutIds: (lines) => lines.map((line) => ({ ...line, id: undefined, parentId: undefined })),
 };
 
 const codexLine = (type, payload) => ({ timestamp: TIME, type, payload });

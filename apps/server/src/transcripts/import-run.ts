@@ -114,9 +114,10 @@ export class ImportRun {
       (change) => change,
     );
     const { name, move } = required(outcome.branch, 'branch');
-    this.asked = { branch: name, ifEpoch: move.epoch };
+    const fenced = { branch: name, ifEpoch: move.epoch };
+    this.asked = fenced;
     const unchanged = { continues: undefined, divergesAfter: undefined, state: undefined };
-    return { ...unchanged, ...this.asked, comparedWith: move.stamp.revision };
+    return { ...unchanged, ...fenced, comparedWith: move.stamp.revision };
   }
 
   private async write(
