@@ -32,6 +32,12 @@ test.each([
   expect((await session.post('import', FILE)).report).toMatchObject({ added: 0, forked: false });
 });
 
+test('a file whose lines end in carriage returns alone is one line of whole records', async () => {
+  const { session, report } = await imported(FILE.replaceAll('\n', '\r'));
+  expect(report.notes).toMatchObject([{ line: 1, kind: 'glued' }]);
+  expect((await session.get('context')).messages).toEqual(LOG);
+});
+
 test('damage costs no line around it, is reported by line, and comes back in an export', async () => {
   const [a, b, c, d, e] = chain(['a', 'b', 'c', 'd', 'e']).map((line) => JSON.stringify(line));
   const file = Buffer.from(

@@ -201,6 +201,28 @@ describe('claude-code', () => {
     expect(tokens).toBeLessThan(50);
   });
 
+  test('the graph shows what a rewind left, and that can be forked', async () => {
+    const { session } = await imported([...start, user('c', 'b'), reply('d', 'c'), user('e', 'b')]);
+    expect((await session.get('graph')).nodes).toMatchObject([
+      { id: 'e5', parent: 'e2', folded: 0 },
+      { id: 'e4', parent: 'e2', folded: 1, leftBehind: true },
+      { id: 'e2', parent: 'e0' },
+      { id: 'e0' },
+    ]);
+    await session.fork('old', 'e4');
+    expect(await session.said({ ref: 'old' })).toEqual(['a', 'b', 'c', 'd']);
+  });
+
+  test('maxTokens keeps the last prompt, and does not take a notice for one', async () => {
+    const { session } = await imported([
+      ...start,
+      user('c', 'b'),
+      reply('d', 'c'),
+      user('notice', 'd', { isMeta: true }),
+    ]);
+    expect(await session.said({ maxTokens: 1 })).toEqual(['c', 'notice']);
+  });
+
   test('a message that does not fit still links the lines around it', async () => {
     const lines = [...start, user('c', 'b', { content: 7 }), reply('d', 'c')];
     const { session, report } = await imported(lines);
@@ -283,6 +305,12 @@ describe('pi', () => {
       ],
       [ending('k'), 'b', 'c'],
       ['5 compaction'],
+    ],
+    [
+      'a message has an unknown role',
+      [...start, message('c', 'b', { role: 'robot', content: 'c' }), user('d', 'c')],
+      ['a', 'b', 'd'],
+      ['4 unreadable'],
     ],
     [
       'replies were aborted',

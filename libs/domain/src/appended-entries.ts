@@ -76,6 +76,7 @@ export function appendedEntry(parent: Entry, recorded: AppendedMessage, append: 
       seen,
       usage: counted,
       resumes,
+      replaces,
       anchor: recorded.anchor === undefined ? undefined : entry(recorded.anchor),
       compaction: compacts && compactionBy(message, entry(compacts.through), compacts.tokens),
     },

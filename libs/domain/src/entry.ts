@@ -93,6 +93,7 @@ export interface EntryContent {
   readonly seen?: number;
   readonly compaction?: Compaction;
   readonly resumes?: Entry;
+  readonly replaces?: true;
   readonly anchor?: Entry;
 }
 
@@ -161,7 +162,7 @@ export function newEntry(
   content: EntryContent,
   known: { state?: StateVersion | undefined; tokens?: number } = {},
 ): Entry {
-  const { resumes, anchor } = content;
+  const { resumes, replaces, anchor } = content;
   const previous = resumes ?? parent;
   const before = previous?.path ?? EMPTY_PATH;
   const state = 'state' in known ? known.state : before.state;
@@ -230,6 +231,7 @@ export function newEntry(
         seen,
         compaction,
         resumes,
+        replaces,
         anchor,
       };
   if (compaction) path.compacted = entry;

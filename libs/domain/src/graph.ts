@@ -12,12 +12,17 @@ export interface GraphNode {
   readonly leftBehind: boolean;
 }
 
+/** A tool's rewind is drawn as the fork that it is. */
+const drawnUnder = ({ parent, resumes, replaces }: Entry): Entry | undefined =>
+  replaces ? parent : (resumes ?? parent);
+
 /** The session's tree, newest first. Unless `full`, only the entries where something happens. */
 export function graphOf(session: Session, full: boolean): GraphNode[] {
   const children = new Map<Entry, number>();
   const marked = new Set<EntryId>();
   for (const entry of session.entries) {
-    if (entry.parent) children.set(entry.parent, (children.get(entry.parent) ?? 0) + 1);
+    const parent = drawnUnder(entry);
+    if (parent) children.set(parent, (children.get(parent) ?? 0) + 1);
     for (const source of entry.merge?.sources ?? []) marked.add(source.id).add(entry.id);
   }
   for (const { entry } of session.checkpoints.values()) marked.add(entry);
@@ -30,18 +35,20 @@ export function graphOf(session: Session, full: boolean): GraphNode[] {
   const isNode = (entry: Entry): boolean =>
     full ||
     !entry.parent ||
+    entry.compaction?.messages[0] !== undefined ||
     entry.kind === 'compaction' ||
     children.get(entry) !== 1 ||
     marked.has(entry.id) ||
     heads.has(entry.id);
 
   return [...session.entries.filter(isNode).reverse()].map((entry) => {
-    let parent = entry.parent;
-    while (parent && !isNode(parent)) parent = parent.parent;
+    let parent = drawnUnder(entry);
+    let folded = 0;
+    for (; parent && !isNode(parent); folded++) parent = drawnUnder(parent);
     return {
       entry,
       parent,
-      folded: parent ? entry.depth - parent.depth - 1 : 0,
+      folded,
       leftBehind: !children.has(entry) && !heads.has(entry.id),
     };
   });

@@ -20,11 +20,11 @@ function turnsOf(messages: readonly PlacedMessage[], scale: number): Turn[] {
   const turns: Turn[] = [];
   let lastSpeaker: Role | undefined;
   for (const placed of messages) {
-    const { role, results, tokens } = placed.message;
+    const { role, results, tokens, line } = placed.message;
     const goesOn = role === 'system' || results || continuesTurn(placed.message, lastSpeaker);
     let turn = turns.at(-1);
     if (!turn || !goesOn)
-      turns.push((turn = { isPrompt: role === 'user', messages: [], tokens: 0 }));
+      turns.push((turn = { isPrompt: role === 'user' && !line?.aside, messages: [], tokens: 0 }));
     turn.messages.push(placed);
     turn.tokens += tokens * scale;
     if (role !== 'system') lastSpeaker = role;

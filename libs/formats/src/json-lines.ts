@@ -108,9 +108,8 @@ function recover(line: Buffer, isRecord: (value: Fields) => boolean): Found[] {
   return first.concat(last.reverse());
 }
 
-/** A line's one record, as long as it is nothing else. */
-export const wholeRecord = (line: Buffer): Fields | undefined =>
-  objectAt(line, ...trimmed(line))?.value;
+export const recordsOn = (line: Buffer, isRecord: (value: Fields) => boolean): Fields[] =>
+  recover(line, isRecord).map(({ value }) => value);
 
 /** Collects the bytes between two records. */
 class Gap {

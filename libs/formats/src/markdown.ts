@@ -80,7 +80,9 @@ export function messageMarkdown(entry: string, view: MessageView, origin?: strin
     (note) => note !== undefined,
   );
   const heading = `## ${entry}: ${view.role}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`;
-  const text = [heading, ...view.parts.flatMap(partMarkdown)].join('\n\n');
+  const parts = view.parts.flatMap(partMarkdown);
+  if (parts.length === 0 && !view.aborted) return '';
+  const text = [heading, ...parts].join('\n\n');
   return `\n${text.replace(CONTROL, (_, colour?: string) => (colour ? '' : '\ufffd'))}\n`;
 }
 

@@ -3,7 +3,7 @@
 import { LIMITS, Problem } from '#domain';
 import { CODECS, OPAQUE } from './codecs.js';
 import { detectFormat, isApiMessage, logOf } from './detection.js';
-import { linesIn, recordsIn, wholeRecord, type Damage, type LineRecord } from './json-lines.js';
+import { linesIn, recordsIn, recordsOn, type Damage, type LineRecord } from './json-lines.js';
 import { seemsToBe } from './lookalikes.js';
 import { notATranscript, readTranscriptFile, type ReadOptions } from './transcript-file.js';
 
@@ -97,10 +97,10 @@ async function firstRecords(file: ReadableFile, tooLong = Infinity): Promise<unk
   const records: unknown[] = [];
   let [lines, bytes] = [0, 0];
   for await (const line of linesIn(file.chunks())) {
-    const record = wholeRecord(line);
-    if (record) records.push(record);
+    for (const record of recordsOn(line, (value) => logOf(value) !== undefined))
+      records.push(record);
     bytes += line.length;
-    if (records.length === LINES_SNIFFED || ++lines === tooLong - 1 || bytes > 8 * MiB) break;
+    if (records.length >= LINES_SNIFFED || ++lines === tooLong - 1 || bytes > 8 * MiB) break;
   }
   return records;
 }

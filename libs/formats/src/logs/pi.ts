@@ -71,7 +71,7 @@ function messageView(message: Fields): MessageView | undefined {
     case 'compactionSummary':
       return earlierWork(message, at);
     default:
-      return undefined;
+      throw new Misfit(`${at}.role`, 'is none that pi has');
   }
 }
 
