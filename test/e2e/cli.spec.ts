@@ -42,7 +42,8 @@ test('a folder of logs is imported file by file, and the newest becomes the curr
   const files = {
     'one/run.jsonl': log,
     'two/run.jsonl': log,
-    'settings.json': '{}',
+    'settings.json': '{ // none\n}',
+    'todos.json': '[]',
     'last.jsonl': log,
   };
   for (const [at, [name, text]] of Object.entries(files).entries()) {
@@ -56,7 +57,7 @@ test('a folder of logs is imported file by file, and the newest becomes the curr
     code: 0,
     stderr: expect.stringMatching(/settings.json: it is not a transcript/),
   });
-  expect(stdout).toContain('2 lines (claude-code) into session two/run.jsonl');
+  expect(stdout).toContain('2 lines (claude-code) into session two/run:');
   expect(stdout).toMatch(/1 progress.\n {2}Line 2: Not a whole JSON object/);
   expect(stdout).toContain('The newest, last, is now the current session');
   expect(await deployment.succeed('export')).toBe(log);

@@ -4,6 +4,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
 import { claude, codex, item, jsonLines, pi } from '../support/log-lines.js';
 import { assistant, range, user } from '../support/messages.js';
+import { until } from '../support/waiting.js';
 
 const chain = (ids, first = null) =>
   ids.map((id, at) => (at % 2 ? claude.reply : claude.user)(id, ids[at - 1] ?? first));
@@ -71,6 +72,35 @@ test('a log that has diverged goes to a new branch, and grows there', async () =
   expect((await session.post('import', jsonLines(other))).branch).toBe('import/1');
   expect(await session.said({ ref: 'import/1' })).toEqual(['a', 'b', 'x', 'y']);
   expect(String(await session.file())).toBe(FILE);
+  expect(await session.post('import', jsonLines(chain(['a', 'b', 'x', 'z'])))).toMatchObject({
+    branch: 'import/2',
+    report: { added: 1 },
+  });
+});
+
+test('a write beside a long import stops it if it is fenced, and the refusal says how far it got', async () => {
+  const { session, version } = await imported(FILE);
+  const file = jsonLines([
+    ...LOG,
+    ...chain(
+      range(40_000).map((at) => `m${at}`),
+      'd',
+    ),
+  ]);
+  const refused = session.refusal('POST', `import?ifVersion=${version}`, file);
+  await until(
+    'the import has begun',
+    async () => (await session.get('branches/main')).version > version,
+  );
+  await session.append([user('beside')]);
+  const { code, added, detail } = await refused;
+  expect({ code, detail }).toEqual({
+    code: 'stale_write',
+    detail: expect.stringContaining(`storing ${added} lines on "main"`),
+  });
+  expect((await session.all('branches')).map(({ messageCount }) => messageCount)).toEqual([
+    added + 5,
+  ]);
 });
 
 test('a long log takes many commands, and its retry gets the first answer', async () => {

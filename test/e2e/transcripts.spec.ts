@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
+import { gzipSync } from 'node:zlib';
 import { beforeAll, expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
 import { claude, item, jsonLines } from '../support/log-lines.js';
@@ -62,6 +63,13 @@ test.each([
   ['is no transcript', { name: 'a package' }, 'not a transcript'],
   ['is cut off', JSON.stringify(RUN).slice(0, -9), 'ends too early'],
   ['has a NaN', '[\n{"role":"user","content":"a",\n"score": NaN}\n]', '"N" near line 3'],
+  ['is an empty list', [], 'no messages'],
+  ['is compressed', gzipSync(jsonLines(RUN)), 'gzip'],
+  [
+    'is a log of page views',
+    jsonLines(range(2).map(() => ({ type: 'view', sessionId: 'a', timestamp: 1, payload: {} }))),
+    'not a transcript',
+  ],
   ['is prose', 'Dear reader,\nthis is a letter.\n', 'not a transcript'],
   ['is a list of something else', [{ id: 1 }, { id: 2 }], 'not a transcript'],
   [

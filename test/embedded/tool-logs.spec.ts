@@ -113,7 +113,7 @@ describe('claude-code', () => {
       'a compaction, whose logical parent is missing',
       [...start, boundary('k', 'gone'), summary('s', 'k'), reply('c', 's')],
       ['s', 'c'],
-      ['3 bridged', '3 compaction'],
+      ['3 bridged', '4 compaction'],
     ],
     [
       'a compaction preserves a segment, and its lines are written again',
@@ -124,13 +124,13 @@ describe('claude-code', () => {
         user('e', 'b'),
       ]),
       ['s', 'c', 'd', 'e'],
-      ['5 compaction', '7 repeat'],
+      ['6 compaction', '7 repeat'],
     ],
     [
       'a rewind goes back before a compaction',
       [...start, user('c', 'b'), boundary('k', 'c'), summary('s', 'k'), user('d', 'b')],
       ['a', 'b', 'd'],
-      ['4 compaction', '6 rewind'],
+      ['5 compaction', '6 rewind'],
     ],
     [
       'lines are replayed from another folder',
@@ -184,6 +184,48 @@ describe('claude-code', () => {
         reply('b', 'r'),
       ]),
       ['a', 'call x', 'rx', 'q', 'b'],
+    ],
+    [
+      'the user types between two results',
+      [user('a', null), call('x', 'a', 'm'), call('y', 'x', 'm'), result('rx', 'x')].concat([
+        {
+          ...progress('q', 'rx'),
+          type: 'attachment',
+          attachment: { type: 'queued_command', prompt: 'q' },
+        },
+        result('ry', 'y'),
+      ]),
+      ['a', 'call x', 'call y', 'rx', 'ry', 'q'],
+    ],
+    [
+      'a result is written before its call',
+      [user('a', null), result('rx', 'x'), call('x', 'a'), reply('b', 'rx'), user('c', 'b')],
+      ['a', 'call x', 'rx', 'b', 'c'],
+      ['2 bridged'],
+    ],
+    [
+      'a reply is written before its prompt',
+      [...start, reply('d', 'c'), user('c', 'b'), user('e', 'd')],
+      ['a', 'b', 'd', 'c', 'e'],
+      ['3 bridged'],
+    ],
+    [
+      'a rewind within the preserved segment keeps the compaction',
+      [...start, user('c', 'b'), reply('d', 'c')].concat([
+        boundary('k', 'd', { preservedSegment: { headUuid: 'c', tailUuid: 'd' } }),
+        summary('s', 'k'),
+        user('e', 'd'),
+        reply('f', 'e'),
+        user('g', 'd'),
+      ]),
+      ['s', 'c', 'd', 'g'],
+      ['6 compaction', '9 rewind'],
+    ],
+    [
+      "a compaction's summary has been lost",
+      [...start, boundary('k', 'b'), user('c', 'lost')],
+      ['a', 'b', 'c'],
+      ['4 bridged'],
     ],
     ['there are no messages', [title], []],
   ])('%s', check('claude-code'));
@@ -307,10 +349,30 @@ describe('pi', () => {
       ['5 compaction'],
     ],
     [
-      'a message has an unknown role',
-      [...start, message('c', 'b', { role: 'robot', content: 'c' }), user('d', 'c')],
-      ['a', 'b', 'd'],
-      ['4 unreadable'],
+      'OpenClaw logs what it has delivered',
+      [
+        ...start,
+        call('x', 'b'),
+        reply('copy', 'x', { provider: 'openclaw', model: 'delivery-mirror' }),
+        result('rx', 'copy', 'x'),
+      ],
+      ['a', 'b', 'call x', 'rx'],
+    ],
+    [
+      'a compaction holds a copy of the messages that it keeps',
+      [
+        ...start,
+        user('c', 'b'),
+        compaction('k', 'c', { retainedTail: [start[2].message, user('c').message] }),
+      ],
+      [ending('k'), 'b', 'c'],
+      ['5 compaction'],
+    ],
+    [
+      'the first kept line has been lost',
+      [...start, reply('d', 'lost'), compaction('k', 'd', { firstKeptEntryId: 'lost' })],
+      [ending('k'), 'd'],
+      ['4 bridged', '5 compaction'],
     ],
     [
       'replies were aborted',
@@ -335,6 +397,13 @@ describe('pi', () => {
       ['a', 'b', 'I ran: ls\nno\n(exit code 2)', 'f', 'g'],
     ],
   ])('%s', check('pi'));
+
+  test('a line with an unknown role, or with no type, is reported', async () => {
+    const odd = [message('c', 'b', { role: 'robot' }), line({ toString: 1 }, 'd', 'c')];
+    const { session, report } = await imported([...start, ...odd, user('e', 'd')]);
+    expect(report.notes.map(({ kind }) => kind)).toEqual(['unreadable', 'unreadable']);
+    expect(await session.said()).toEqual(['a', 'b', 'e']);
+  });
 
   test("the model and the thinking level follow the path, and a caller's own state stays", async () => {
     const { session } = await imported([
@@ -374,6 +443,11 @@ describe('codex', () => {
       'a message and its event count once, even when it is said twice',
       [...start, ...reply('b'), ...prompt('a'), ...prompt('a')],
       ['a', 'b', 'b', 'a', 'a'],
+    ],
+    [
+      'an item has a citation that its event lacks',
+      [...start.slice(0, -1), reply('b\n<oai-mem-citation>x</oai-mem-citation>')[1]],
+      ['a', 'b\n<oai-mem-citation>x</oai-mem-citation>'],
     ],
     [
       'some messages are only events',

@@ -24,28 +24,30 @@ const cannotRead =
 export const isFolder = async (path: string): Promise<boolean> =>
   path !== '-' && (await stat(path).catch(cannotRead(path))).isDirectory();
 
-/** Oldest first. A key is the file's name or, where two share one, its path in the folder. */
+const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i;
+
+/** Its path in the folder, or a name that is unique anyway. Other files must not change a file's key. */
+function keyOf(folder: string, path: string): string {
+  const { dir, name } = parse(relative(folder, path));
+  return UUID.test(name) ? name : join(dir, name).replaceAll(sep, '/');
+}
+
+/** Oldest first. */
 export async function transcriptsIn(folder: string): Promise<FoundFile[]> {
   const entries = await readdir(folder, { recursive: true, withFileTypes: true }).catch(
     cannotRead(folder),
   );
-  const files: { path: string; name: string; changed: number }[] = [];
-  const names = new Map<string, number>();
+  const files: { path: string; changed: number }[] = [];
   for (const entry of entries) {
     const path = join(entry.parentPath, entry.name);
     const found =
       /\.(jsonl?|ndjson|traj)$/i.test(entry.name) && (await stat(path).catch(() => false as const));
     if (!found || !found.isFile()) continue;
-    const { name } = parse(path);
-    names.set(name, (names.get(name) ?? 0) + 1);
-    files.push({ path, name, changed: found.mtimeMs });
+    files.push({ path, changed: found.mtimeMs });
   }
   return files
     .sort((a, b) => a.changed - b.changed || (a.path < b.path ? -1 : 1))
-    .map(({ path, name }) => ({
-      path,
-      key: names.get(name) === 1 ? name : relative(folder, path).replaceAll(sep, '/'),
-    }));
+    .map(({ path }) => ({ path, key: keyOf(folder, path) }));
 }
 
 export interface Snapshot {

@@ -82,6 +82,7 @@ export function appendedEntry(parent: Entry, recorded: AppendedMessage, append: 
     },
     {
       state,
+      compacted: recorded.keeps === undefined ? undefined : entry(recorded.keeps),
       tokens: counted && !isOutdated ? counted.inputTokens + counted.outputTokens : undefined,
     },
   );

@@ -156,11 +156,11 @@ export function tokensIfCompacted(
   return tokensOf(head.path.state) + ahead + head.path.estimate - through.path.estimate;
 }
 
-/** `known` overrides what would be worked out: a new state, or tokens that a provider counted. */
+/** `known` overrides what would be worked out: a state, a provider's count, a compaction that holds. */
 export function newEntry(
   parent: Entry | undefined,
   content: EntryContent,
-  known: { state?: StateVersion | undefined; tokens?: number } = {},
+  known: { state?: StateVersion | undefined; tokens?: number; compacted?: Entry } = {},
 ): Entry {
   const { resumes, replaces, anchor } = content;
   const previous = resumes ?? parent;
@@ -169,6 +169,8 @@ export function newEntry(
   let { shownMessages, estimate, openCalls, lastSpeaker, lastFormat, covered } = before;
   let tokens = Math.max(0, before.tokens - tokensOf(before.state)) + tokensOf(state);
   if (state === before.state) tokens = before.tokens;
+  if (previous && known.compacted?.compaction)
+    tokens = tokensIfCompacted(previous, known.compacted.compaction);
 
   for (const message of content.messages) {
     if (!isShown(message)) continue;
@@ -196,7 +198,7 @@ export function newEntry(
     shownMessages,
     estimate,
     tokens: known.tokens ?? tokens,
-    compacted: before.compacted,
+    compacted: known.compacted ?? before.compacted,
     openCalls,
     lastSpeaker,
     lastFormat,

@@ -62,6 +62,12 @@ export interface LineFacts {
   readonly sidechain?: true;
   /** It reports a message that may have a line of its own too. */
   readonly echo?: true;
+  /** The id of its parent, which was not among the lines before it. */
+  readonly awaits?: string;
+  /** It is that parent, of the line this many entries back. */
+  readonly lateBy?: number;
+  /** The id of the first line that the summary under this one keeps. */
+  readonly keepFrom?: string;
 }
 
 /** Checksums of the settings that a log's lines have named, such as `model`. */
@@ -75,7 +81,9 @@ export interface LineEffects {
   readonly replaces?: true;
   /** On a line that no model sees: where the lines under it go on from, if not from here. */
   readonly anchor?: EntryId;
-  /** The tool's own compaction. With `tokens`, the line holds the summary. */
+  /** With `resumes`: the entry of a compaction that still holds, since the rewind stays in its tail. */
+  readonly keeps?: EntryId;
+  /** The tool's own compaction. With `tokens`, the line has a summary that can be read. */
   readonly compacts?: { readonly through: EntryId; readonly tokens?: number };
   /** A merge patch. */
   readonly state?: { readonly body: BodyIndex; readonly tokens: StateTokens; readonly told: Told };

@@ -35,8 +35,7 @@ export function graphOf(session: Session, full: boolean): GraphNode[] {
   const isNode = (entry: Entry): boolean =>
     full ||
     !entry.parent ||
-    entry.compaction?.messages[0] !== undefined ||
-    entry.kind === 'compaction' ||
+    entry.compaction !== undefined ||
     children.get(entry) !== 1 ||
     marked.has(entry.id) ||
     heads.has(entry.id);

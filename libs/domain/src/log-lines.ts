@@ -4,10 +4,12 @@
 import { isOnPath } from './chain.js';
 import { entryBeforeLast, hasNoNewsSince } from './context.js';
 import { entryBefore, isInConversation, walkConversation } from './conversation.js';
+import { cutHoldsAt } from './cut.js';
 import { isOwnLine, isShown, type Entry } from './entry.js';
 import type { LineEffects, MessageFacts } from './events.js';
 import { entriesWithId, messageOnPath, type MessageIds } from './message-ids.js';
 import { required } from './problem.js';
+import { cutOfTool, type ToolCut } from './tool-cut.js';
 
 /** What a line says of its own place, in the log's terms. */
 export interface LineClaims {
@@ -15,8 +17,9 @@ export interface LineClaims {
   readonly parent?: string | null;
   /** Parents mean just what they say. Otherwise parallel calls and bookkeeping fork them too. */
   readonly exact?: true;
-  /** `keepFrom` is a line's id, or its index in the log. `again` adds a summary to the last compaction. */
-  readonly compacts?: { readonly keepFrom?: string | number; readonly again?: true };
+  readonly compacts?: ToolCut;
+  /** A prompt that may come while calls are open, and does not end them. */
+  readonly interjects?: true;
   /** It takes back this many prompts, with all that followed them. */
   readonly rollsBack?: number;
 }
@@ -34,7 +37,7 @@ interface Place {
   readonly ids: MessageIds;
 }
 
-/** How far back a repeat or an echo is looked for, so that a log full of them stays linear. */
+/** How far back a repeat, an echo or a child is looked for, so that a log full of them stays linear. */
 const NAMESAKES_SEARCHED = 1000;
 const LINES_SEARCHED = 64;
 
@@ -53,10 +56,12 @@ export function placeLine(place: Place, given: MessageFacts, claims: LineClaims)
   if (given.line?.sidechain && head.path.hasMainLine)
     return { facts: unseen(given), effects: {}, remarks: ['sidechain'] };
   if (claims.rollsBack !== undefined) {
-    const resumes = beforePrompts(head, claims.rollsBack)?.id;
-    return { facts: given, effects: { resumes }, remarks: resumes ? ['rewind'] : [] };
+    const resumes = beforePrompts(head, claims.rollsBack);
+    return { facts: given, effects: goingBack(head, resumes), remarks: resumes ? ['rewind'] : [] };
   }
-  return withoutEcho(head, given) ?? underParent(place, withTurn(head, given), claims);
+  const facts = withTurn(head, given, claims);
+  const late = claims.compacts ? undefined : asLateParent(head, facts);
+  return late ?? withoutEcho(head, given) ?? underParent(place, facts, claims);
 }
 
 function originalOfRepeat({ head, ids }: Place, { line }: MessageFacts): Entry | undefined {
@@ -69,21 +74,55 @@ function originalOfRepeat({ head, ids }: Place, { line }: MessageFacts): Entry |
   return undefined;
 }
 
-/** A reply goes on after its first results, and a tool may put a notice between two results. */
-function withTurn({ path: { turn, openCalls } }: Entry, facts: MessageFacts): MessageFacts {
-  const { reply, aside } = facts.line ?? {};
+/** A reply goes on after its first results, and a tool may put a message between two results. */
+function withTurn(head: Entry, facts: MessageFacts, { interjects }: LineClaims): MessageFacts {
+  const { turn, openCalls } = head.path;
+  const { reply, aside = interjects } = facts.line ?? {};
   const within =
     (reply !== undefined && reply === turn?.messages[0]?.line?.reply) ||
     (aside && facts.role === 'user' && !openCalls.isEmpty());
   return within ? { ...facts, within } : facts;
 }
 
-function underParent(place: Place, facts: MessageFacts, claims: LineClaims): PlacedLine {
+function* lastLines(head: Entry): Generator<[Entry, MessageFacts]> {
+  for (const entry of walkConversation(head)) {
+    if (head.depth - entry.depth >= LINES_SEARCHED) return;
+    if (entry.messages[0]) yield [entry, entry.messages[0]];
+  }
+}
+
+/** A line that comes after its own child is no step back. If that was its result, its call is not open. */
+function asLateParent(head: Entry, facts: MessageFacts): PlacedLine | undefined {
+  const { line, calls } = facts;
+  if (line?.id === undefined) return undefined;
+  for (const [child, { line: other, results }] of lastLines(head)) {
+    if (other?.awaits !== line.id) continue;
+    const open = calls?.filter(({ id }) => !results?.includes(id));
+    const late = { ...line, lateBy: head.depth + 1 - child.depth };
+    const placed = { ...facts, line: late, calls: open?.length ? open : undefined };
+    return { facts: placed, effects: {}, remarks: [] };
+  }
+  return undefined;
+}
+
+/** What hangs under a line goes on from that line's parent, if the parent was written later. */
+function withLateParent(head: Entry, from: Entry): Entry {
+  if (from.path.turn === head.path.turn) return from;
+  for (const [entry, { line }] of lastLines(head)) {
+    if (entry.depth <= from.depth) break;
+    if (entry.depth - (line?.lateBy ?? 0) <= from.depth) return entry;
+  }
+  return from;
+}
+
+function underParent(place: Place, given: MessageFacts, claims: LineClaims): PlacedLine {
   const { head, ids } = place;
   const { parent: id, exact, compacts } = claims;
   const parent = typeof id === 'string' ? messageOnPath(ids, id, head) : undefined;
-  const remarks: Remark[] = typeof id === 'string' && !parent ? ['bridged'] : [];
-  const from = id === null ? rootOf(head) : parent && anchorOf(parent);
+  const isBridged = typeof id === 'string' && !parent;
+  const facts = isBridged ? { ...given, line: { ...given.line, awaits: id } } : given;
+  const remarks: Remark[] = isBridged ? ['bridged'] : [];
+  const from = id === null ? rootOf(head) : parent && withLateParent(head, anchorOf(parent));
 
   let resumes: Entry | undefined;
   if (from && exact) {
@@ -93,19 +132,31 @@ function underParent(place: Place, facts: MessageFacts, claims: LineClaims): Pla
     if (!staysInTurn(head, facts, parent)) resumes = endOfTurn(head, from);
   }
   if (resumes && !hasSameContext(resumes, head)) remarks.push('rewind');
-  if (!compacts) return { facts, effects: { resumes: resumes?.id }, remarks };
+  if (!compacts) return { facts, effects: goingBack(head, resumes, exact), remarks };
 
-  const start = resumes ?? head;
-  const { compaction } = start.path.compacted ?? {};
-  const awaitsSummary = compacts.again && compaction?.messages.length === 0;
-  const through = awaitsSummary ? compaction.through : cutBefore(compacts.keepFrom, start, ids);
+  const keepFrom = compacts.keepFrom ?? parent?.messages[0]?.line?.keepFrom;
+  const through = cutOfTool(resumes ?? head, ids, { ...compacts, keepFrom }).id;
   const tokens = isShown(facts) ? facts.tokens : undefined;
   return {
     // The summary stands at the start of the context, not where its line is.
     facts: unseen(facts),
-    effects: { resumes: resumes?.id, compacts: { through: through.id, tokens } },
-    remarks: awaitsSummary ? remarks : [...remarks, 'compaction'],
+    effects: { resumes: resumes?.id, compacts: { through, tokens } },
+    remarks: [...remarks, 'compaction'],
   };
+}
+
+/** A compaction outlives a rewind within its tail, unless it is a line of an exact tree. */
+function goingBack(head: Entry, resumes: Entry | undefined, exact?: true): LineEffects {
+  const { compacted } = head.path;
+  if (!resumes || !compacted?.compaction) return { resumes: resumes?.id };
+  const { job, through } = compacted.compaction;
+  const holds =
+    resumes.path.compacted !== compacted &&
+    (job !== undefined || !exact) &&
+    through !== resumes &&
+    cutHoldsAt(through, resumes) &&
+    isInConversation(resumes, head);
+  return { resumes: resumes.id, keeps: holds ? compacted.id : undefined };
 }
 
 const hasSameContext = (earlier: Entry, head: Entry): boolean =>
@@ -143,20 +194,6 @@ function lastToKeep(
   return dropsLine ? from : undefined;
 }
 
-/** A compaction whose first kept line is not in the conversation keeps nothing. */
-function cutBefore(keepFrom: string | number | undefined, head: Entry, ids: MessageIds): Entry {
-  const first =
-    typeof keepFrom === 'number'
-      ? lineAt(head, keepFrom)
-      : messageOnPath(ids, keepFrom ?? '', head);
-  return (first && isInConversation(first, head) ? entryBefore(first) : undefined) ?? head;
-}
-
-function lineAt(head: Entry, index: number): Entry | undefined {
-  const later = head.path.storedMessages - index - 1;
-  return later < 0 ? undefined : entryBeforeLast(head, later);
-}
-
 function beforePrompts(head: Entry, count: number): Entry | undefined {
   let before: Entry | undefined;
   let left = count;
@@ -173,17 +210,16 @@ function withoutEcho(head: Entry, facts: MessageFacts): PlacedLine | undefined {
   const { role, line } = facts;
   if (role === undefined || line?.says === undefined || line.id !== undefined) return undefined;
   let isNext = true;
-  for (const entry of walkConversation(head)) {
-    const [other] = entry.messages;
-    const isAnothers = other?.role !== undefined && other.role !== role;
-    if (isAnothers || head.depth - entry.depth === LINES_SEARCHED) break;
-    if (other?.role && other.line?.says === line.says && other.line.echo !== line.echo) {
-      const replaces = isNext && !line.echo && isOwnLine(entry);
+  for (const [entry, other] of lastLines(head)) {
+    if (other.role !== undefined && other.role !== role) break;
+    if (other.role && other.line?.says === line.says && other.line.echo !== line.echo) {
+      const replaces =
+        isNext && !line.echo && isOwnLine(entry) && entry.path.compacted === head.path.compacted;
       return replaces
         ? { facts, effects: { resumes: entryBefore(entry)?.id, replaces }, remarks: [] }
         : { facts: unseen(facts), effects: {}, remarks: [] };
     }
-    isNext &&= other?.role === undefined && !entry.compaction;
+    isNext &&= other.role === undefined;
   }
   return undefined;
 }

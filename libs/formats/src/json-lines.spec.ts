@@ -31,7 +31,8 @@ test.each([
     [1],
     ['2 damaged'],
   ],
-  ['zeros left by a crash', '{"id":1}\n\0\0\0{"id":2}\n', [1, 2], ['2 damaged', '2 glued']],
+  ['zeros left by a crash', '{"id":1}\n\0\0\0{"id":2}\0\n', [1, 2], ['2 damaged', '2 glued']],
+  ['objects that are no records', '{"id":1}\n{}{}{}\n', [1], ['2 damaged']],
   ['JSON that is no object', '{"id":1}\n[1]\nnull\n', [1], ['2 damaged', '3 damaged']],
   [
     'bytes that are not UTF-8',

@@ -1,6 +1,7 @@
 // Reads JSON Lines as a stream. Every byte ends up in a record or between two, so a file can be given back.
 
 import { isUtf8 } from 'node:buffer';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LIMITS } from '#domain';
 import { nestsDeeperThan } from '#json';
 import { isFields, type Fields } from './fields.js';
@@ -20,6 +21,8 @@ export type Damage = 'damaged' | 'glued' | 'discarded';
 const LINE_FEED = 0x0a;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const ONE_LINE_FEED = Buffer.from('\n');
+/** A chunk can hold many thousands of short lines, and other requests must not wait for them all. */
+const LINES_PER_TURN = 500;
 const NOTHING = Buffer.alloc(0);
 
 /** Each with its line feed, if it has one. No other character ends a line. */
@@ -60,11 +63,19 @@ function objectAt(line: Buffer, start: number, end: number): Found | undefined {
 const isSpace = (byte: number | undefined): boolean =>
   byte === 0x20 || byte === 0x09 || byte === 0x0d || byte === LINE_FEED;
 
-function trimmed(line: Buffer, from = 0, to = line.length): [start: number, end: number] {
+/** A crash can leave zeros in a file. */
+const isFiller = (byte: number | undefined): boolean => byte === 0 || isSpace(byte);
+
+function trimmed(
+  line: Buffer,
+  from = 0,
+  to = line.length,
+  isSkipped = isSpace,
+): [start: number, end: number] {
   let [start, end] = [from, to];
   if (line.subarray(start, start + 3).equals(BYTE_ORDER_MARK)) start += 3;
-  while (start < end && isSpace(line[start])) start++;
-  while (start < end && isSpace(line[end - 1])) end--;
+  while (start < end && isSkipped(line[start])) start++;
+  while (start < end && isSkipped(line[end - 1])) end--;
   return [start, end];
 }
 
@@ -90,12 +101,12 @@ function matchingBrace(line: Buffer, from: number, step: 1 | -1): number {
 function recover(line: Buffer, isRecord: (value: Fields) => boolean): Found[] {
   const first: Found[] = [];
   const last: Found[] = [];
-  let [start, end] = trimmed(line);
+  let [start, end] = trimmed(line, 0, line.length, isFiller);
   while (start < end) {
     const found = objectAt(line, start, matchingBrace(line, start, 1) + 1);
-    if (!found) break;
+    if (!found || !isRecord(found.value)) break;
     first.push(found);
-    [start, end] = trimmed(line, found.end, end);
+    [start, end] = trimmed(line, found.end, end, isFiller);
   }
   while (start < end) {
     const opening = matchingBrace(line, end - 1, -1);
@@ -103,32 +114,35 @@ function recover(line: Buffer, isRecord: (value: Fields) => boolean): Found[] {
     // A record that was cut off may end with one of its own parts.
     if (!found || !isRecord(found.value)) break;
     last.push(found);
-    [start, end] = trimmed(line, start, found.start);
+    [start, end] = trimmed(line, start, found.start, isFiller);
   }
   return first.concat(last.reverse());
 }
 
-export const recordsOn = (line: Buffer, isRecord: (value: Fields) => boolean): Fields[] =>
-  recover(line, isRecord).map(({ value }) => value);
+export function recordsOn(line: Buffer, isRecord: (value: Fields) => boolean): Fields[] {
+  const whole = objectAt(line, ...trimmed(line));
+  return (whole ? [whole] : recover(line, isRecord)).map(({ value }) => value);
+}
 
 /** Collects the bytes between two records. */
 class Gap {
-  private pieces: Buffer[] = [];
+  private room = Buffer.alloc(64);
   private bytes = 0;
 
   /** False if they are too many to keep. */
   add(piece: Buffer): boolean {
-    if (this.bytes + piece.length > LIMITS.messageBytes) return false;
-    // A copy, since a slice would hold on to the whole chunk that it was read in.
-    if (piece.length > 0) this.pieces.push(Buffer.from(piece));
-    this.bytes += piece.length;
+    const bytes = this.bytes + piece.length;
+    if (bytes > LIMITS.messageBytes) return false;
+    if (bytes > this.room.length) this.room = Buffer.concat([this.room], 2 * bytes);
+    this.room.set(piece, this.bytes);
+    this.bytes = bytes;
     return true;
   }
 
   takeUnless(usual: Buffer): Buffer | undefined {
-    const all = Buffer.concat(this.pieces);
-    [this.pieces, this.bytes] = [[], 0];
-    return all.equals(usual) ? undefined : all;
+    const all = this.room.subarray(0, this.bytes);
+    this.bytes = 0;
+    return all.equals(usual) ? undefined : Buffer.from(all);
   }
 }
 
@@ -142,7 +156,7 @@ export async function* recordsIn(
   let number = 0;
 
   for await (const line of linesIn(chunks)) {
-    number++;
+    if (++number % LINES_PER_TURN === 0) await nextTurn();
     const [start, end] = trimmed(line);
     const whole = objectAt(line, start, end);
     const found = whole ? [whole] : recover(line, isRecord);

@@ -34,20 +34,27 @@ export interface ReadOptions {
 
 const refuse = (detail: string): Problem => new Problem('invalid_request', detail);
 
-export const notATranscript = (): Problem =>
-  new Problem(
-    'invalid_request',
-    'The file is not a transcript. It should be a log of Claude Code, Codex, pi or OpenClaw, messages as a JSON array or as JSON Lines, or a request body.',
-    { notATranscript: true },
-  );
+export const notATranscript = (
+  detail = 'The file is not a transcript. It should be a log of Claude Code, Codex, pi or OpenClaw, messages as a JSON array or as JSON Lines, or a request body.',
+): Problem => new Problem('invalid_request', detail, { notATranscript: true });
+
+/** Settings with comments are no damaged transcript. */
+function checkIsJson(text: string): void {
+  try {
+    parseJson(text, 'The file');
+  } catch (error) {
+    throw text.includes('"role"') ? error : notATranscript((error as Problem).message);
+  }
+}
 
 export function readTranscriptFile(bytes: Uint8Array, options: ReadOptions): TranscriptFile {
   const text = decodeUtf8(bytes, 'The file').trim();
-  if (text === '') throw refuse('The file is empty.');
+  if (text === '') throw notATranscript('The file is empty.');
+  if (/^\[\s*\]$/.test(text)) throw notATranscript('The file holds no messages.');
   checkNesting(text, 'The file', 3);
   if (text.startsWith('[')) checkCount(text);
   if (!/^[[{]/.test(text)) throw notATranscript();
-  parseJson(text, 'The file');
+  checkIsJson(text);
 
   const document = options.format === OPAQUE ? text : chooseRun(text, options.run);
   const members = document.startsWith('{') ? membersOf(document) : new Map<string, string>();

@@ -33,7 +33,7 @@ export interface Transcript {
 }
 
 const MiB = 2 ** 20;
-const LINES_SNIFFED = 200;
+const LINES_SNIFFED = 1000;
 /** An array, or an object that goes on on the next line. */
 const OPENS_DOCUMENT = /^\s*(\[\s*[{\]]|\{[ \t\r]*\n)/;
 
@@ -100,7 +100,7 @@ async function firstRecords(file: ReadableFile, tooLong = Infinity): Promise<unk
     for (const record of recordsOn(line, (value) => logOf(value) !== undefined))
       records.push(record);
     bytes += line.length;
-    if (records.length >= LINES_SNIFFED || ++lines === tooLong - 1 || bytes > 8 * MiB) break;
+    if (++lines === Math.min(LINES_SNIFFED, tooLong - 1) || bytes > 8 * MiB) break;
   }
   return records;
 }
@@ -135,7 +135,10 @@ async function openDocument(file: ReadableFile, options: ReadOptions): Promise<T
   }
   const chunks: Buffer[] = [];
   for await (const chunk of file.chunks()) chunks.push(chunk);
-  const { messages, ...document } = readTranscriptFile(Buffer.concat(chunks), options);
+  const bytes = Buffer.concat(chunks);
+  if (bytes[0] === 0x1f && bytes[1] === 0x8b)
+    throw new Problem('invalid_request', 'The file is compressed with gzip. Unpack it first.');
+  const { messages, ...document } = readTranscriptFile(bytes, options);
   return {
     ...document,
     *records() {

@@ -13,7 +13,7 @@ import {
   type WriteOptions,
 } from '../options.js';
 import { renderImport } from '../render/imports.js';
-import { colors, counted, plain } from '../render/text.js';
+import { colors, counted, plain, shellWord } from '../render/text.js';
 import { StatusLine } from '../status-line.js';
 import { isFolder, transcriptsIn, withSnapshot, type Snapshot } from '../transcript-files.js';
 
@@ -92,6 +92,9 @@ async function importOne(run: Invocation, path: string, options: ImportOptions):
   run.printWith(answer, { session: key }, [
     ...renderImport(key, answer),
     colors.dim('This is now the current session. Try: anabranch graph'),
+    ...(answer.branch === (await run.client.session(key).get()).activeBranch
+      ? []
+      : [`To work on that branch: anabranch session switch ${shellWord(answer.branch)}`]),
   ]);
 }
 

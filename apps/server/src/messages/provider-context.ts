@@ -19,7 +19,8 @@ export function sourcesOf(
   return messages.map(({ entry, message: { format, line } }, at) => {
     const text = decoder.decode(bodies[at]);
     const view = viewOf(format, JSON.parse(text)) ?? { role: 'user', parts: [] };
-    return { entry: entry.id, format, text, view, reply: line?.reply, hasItsPrefix: false };
+    const place = { reply: line?.reply, isEarly: line?.awaits !== undefined, hasItsPrefix: false };
+    return { entry: entry.id, format, text, view, ...place };
   });
 }
 

@@ -35,11 +35,14 @@ export class ImportPlacer {
   async place(branch: string | undefined): Promise<Placement> {
     const asked = await this.compare(branch);
     if (asked.divergesAfter === undefined) return asked;
+    let nearest = asked;
     for (const { name } of importBranches(this.session)) {
-      const earlier = await this.compare(name);
-      if (earlier.divergesAfter === undefined) return { ...earlier, continues: name };
+      const earlier = { ...(await this.compare(name)), continues: name };
+      const isAsNear = earlier.shared >= nearest.shared;
+      if (isAsNear && earlier.divergesAfter === undefined) return earlier;
+      if (earlier.shared > nearest.shared) nearest = earlier;
     }
-    return asked;
+    return nearest;
   }
 
   private async compare(branch: string | undefined): Promise<Placement> {

@@ -2,7 +2,10 @@ import {
   finishImport,
   importMessages,
   isShown,
+  LIMITS,
   OutdatedComparison,
+  Problem,
+  quote,
   required,
   withUpkeep,
   type Body,
@@ -60,9 +63,17 @@ export class ImportRun {
       try {
         return await this.attempt();
       } catch (error) {
-        if (!(error instanceof OutdatedComparison) || tries === COMPARISONS) throw error;
+        if (!(error instanceof OutdatedComparison) || tries === COMPARISONS)
+          throw this.withWhatIsStored(error);
       }
     }
+  }
+
+  private withWhatIsStored(error: unknown): unknown {
+    const { added } = this.report;
+    if (!(error instanceof Problem) || added === 0) return error;
+    const stored = `The import has stopped after storing ${added} lines on ${quote(this.asked.branch ?? '')}.`;
+    return new Problem(error.code, `${stored} ${error.message}`, { ...error.facts, added });
   }
 
   private async attempt(): Promise<Outcome> {
@@ -75,6 +86,9 @@ export class ImportRun {
     const records = this.file.records((line, damage) => this.report.note(line, damage));
     for await (const record of records) {
       if (++count <= shared) continue;
+      // Lines have been counted already, but one may hold many records.
+      if (count > LIMITS.linesPerImport)
+        throw new Problem('too_large', `The file has more than ${LIMITS.linesPerImport} records.`);
       if (this.file.field === undefined && isFullPage(page.length, bytes)) {
         target = await this.writePage(target, page);
         [page, bytes] = [[], 0];
@@ -105,7 +119,7 @@ export class ImportRun {
     return { ...message, before: bytesBody(before), after: bytesBody(after) };
   }
 
-  /** The idempotency key belongs to the last command, and the caller's fences to the first. */
+  /** The idempotency key belongs to the last command. Fences move on with each. */
   private async writePage(target: Target, page: readonly Line[]): Promise<Target> {
     const outcome = await this.write(
       { actor: this.caller.actor },
@@ -114,7 +128,8 @@ export class ImportRun {
       (change) => change,
     );
     const { name, move } = required(outcome.branch, 'branch');
-    const fenced = { branch: name, ifEpoch: move.epoch };
+    const ifVersion = target.ifVersion === undefined ? undefined : move.stamp.revision;
+    const fenced = { branch: name, ifEpoch: move.epoch, ifVersion };
     this.asked = fenced;
     const unchanged = { continues: undefined, divergesAfter: undefined, state: undefined };
     return { ...unchanged, ...fenced, comparedWith: move.stamp.revision };

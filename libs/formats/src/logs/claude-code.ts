@@ -15,6 +15,11 @@ const NOTHING_USED = { input_tokens: 0, output_tokens: 0 };
 const BOOKKEEPING = new Map<unknown, string>([
   ['summary', 'leafUuid'],
   ['file-history-snapshot', 'snapshot'],
+  ['queue-operation', 'operation'],
+  ['last-prompt', 'sessionId'],
+  ['permission-mode', 'sessionId'],
+  ['ai-title', 'sessionId'],
+  ['custom-title', 'sessionId'],
 ]);
 
 const NOTICE = /^\s*(<(command|local-command|bash)-[a-z]+>|\[Request interrupted by user)/;
@@ -22,13 +27,14 @@ const NOTICE = /^\s*(<(command|local-command|bash)-[a-z]+>|\[Request interrupted
 const isNotice = (line: Fields, { parts: [first] }: MessageView): boolean =>
   line.isMeta === true || (first?.type === 'text' && NOTICE.test(first.text));
 
+/** A boundary does nothing until its summary comes, so a damaged summary does not cost the history. */
 function claimsOf(line: Fields): LineClaims {
-  if (line.subtype === 'compact_boundary') {
-    const kept = fieldsIn(fieldsIn(line.compactMetadata).preservedSegment);
-    return { parent: idIn(line.logicalParentUuid), compacts: { keepFrom: idIn(kept.headUuid) } };
-  }
-  const compacts = line.isCompactSummary === true ? ({ again: true } as const) : undefined;
-  return { parent: parentIn(line.parentUuid), compacts };
+  if (line.subtype === 'compact_boundary') return { parent: idIn(line.logicalParentUuid) };
+  return {
+    parent: parentIn(line.parentUuid),
+    compacts: line.isCompactSummary === true ? {} : undefined,
+    interjects: line.type === 'attachment' || undefined,
+  };
 }
 
 /** A line around a message, which is JSON text. It has no parent until it is exported. */
@@ -79,15 +85,16 @@ export const claudeCode: Codec = {
 
     owns: (record) =>
       typeof record.type === 'string' &&
-      ['parentUuid', 'isSidechain', 'sessionId', BOOKKEEPING.get(record.type)].some(
-        (field) => field !== undefined && field in record,
-      ),
+      ('parentUuid' in record ||
+        ('uuid' in record && 'message' in record) ||
+        (BOOKKEEPING.get(record.type) ?? 'parentUuid') in record),
 
     read(line, view) {
       const message = fieldsIn(line.message);
       const isReply = view?.role === 'assistant';
       const isMadeUp = isReply ? message.model === NO_MODEL : view && isNotice(line, view);
       const model = isReply && !isMadeUp ? stringIn(message.model) : undefined;
+      const keepFrom = idIn(fieldsIn(fieldsIn(line.compactMetadata).preservedSegment).headUuid);
       return {
         facts: {
           id: idIn(line.uuid),
@@ -95,6 +102,7 @@ export const claudeCode: Codec = {
           reply: isReply && typeof message.id === 'string' ? checksum(message.id) : undefined,
           aside: isMadeUp ? true : undefined,
           sidechain: line.isSidechain === true ? true : undefined,
+          ...(keepFrom !== undefined && { keepFrom }),
         },
         claims: claimsOf(line),
         settings: { model },

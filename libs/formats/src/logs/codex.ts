@@ -24,6 +24,16 @@ const INJECTED =
 /** An item wraps each image in these. Its event does not. */
 const IMAGE_TAG = /^<\/?image[^>]*>$/;
 
+/** Nor has a reply's event these blocks. */
+const NOT_IN_EVENTS = /<(oai-mem-citation|proposed_plan)>[^]*?(<\/\1>|$)/g;
+const TYPES = new Set<unknown>([
+  'session_meta',
+  'response_item',
+  'event_msg',
+  'turn_context',
+  'compacted',
+]);
+
 const textsIn = ({ parts }: MessageView): string[] =>
   parts.flatMap((part) => (part.type === 'text' && !IMAGE_TAG.test(part.text) ? part.text : []));
 
@@ -92,8 +102,7 @@ export const codex: Codec = {
   log: {
     header: 'session_meta',
 
-    owns: ({ type, payload, timestamp }) =>
-      typeof type === 'string' && isFields(payload) && timestamp !== undefined,
+    owns: ({ type, payload }) => TYPES.has(type) && isFields(payload),
 
     read({ type, payload: given }, view) {
       const payload = fieldsIn(given);
@@ -104,7 +113,10 @@ export const codex: Codec = {
         (payload.type !== 'message' || texts.some((text) => INJECTED.test(text)));
       const reading = {
         facts: {
-          says: texts.length > 0 ? checksum(texts.join('').trim()) : undefined,
+          says:
+            texts.length > 0
+              ? checksum(texts.join('').replace(NOT_IN_EVENTS, '').trim())
+              : undefined,
           echo: view && type === 'event_msg' ? true : undefined,
           aside: isInjected ? true : undefined,
         },

@@ -43,10 +43,14 @@ function commandRun({ command, output, exitCode, cancelled }: Fields): MessageVi
   return told(`I ran: ${stringAt(command, '.message.command')}\n${stringIn(output) ?? ''}${end}`);
 }
 
+/** OpenClaw logs what it has delivered or injected as if a model had said it. */
+const isOpenClawCopy = ({ provider, model }: Fields): boolean =>
+  provider === 'openclaw' && (model === 'delivery-mirror' || model === 'gateway-injected');
+
 function messageView(message: Fields): MessageView | undefined {
   const at = '.message';
   const role = stringAt(message.role, `${at}.role`);
-  if (message.excludeFromContext === true) return undefined;
+  if (message.excludeFromContext === true || isOpenClawCopy(message)) return undefined;
   switch (role) {
     case 'user':
     case 'custom':
@@ -83,12 +87,15 @@ function claimsOf(line: Fields): LineClaims {
   if (line.type !== 'compaction') return claims;
   const index = Number.isSafeInteger(line.firstKeptEntryIndex) && Number(line.firstKeptEntryIndex);
   const keepFrom = index === false ? idIn(line.firstKeptEntryId) : index;
-  return { ...claims, compacts: { keepFrom } };
+  // Newer versions hold a copy of the kept messages.
+  const keepLast = Array.isArray(line.retainedTail) ? line.retainedTail.length : undefined;
+  return { ...claims, compacts: { keepFrom, keepLast } };
 }
 
 function settingsOf(line: Fields, view: MessageView | undefined): Fields {
   if (view?.role === 'assistant') return { model: stringIn(fieldsIn(line.message).model) };
-  if (!['session', 'model_change', 'thinking_level_change'].includes(String(line.type))) return {};
+  if (!['session', 'model_change', 'thinking_level_change'].includes(stringIn(line.type) ?? ''))
+    return {};
   const thinkingLevel = stringIn(line.thinkingLevel);
   return { model: stringIn(line.modelId), settings: thinkingLevel && { thinkingLevel } };
 }

@@ -2,7 +2,7 @@ const DETAILS = {
   trimmed: 'Turns were left out to fit maxTokens, starting with this one.',
   closed_call: 'A tool call had no result, and was given one that says so.',
   dropped_result: 'A tool result answered no call, and was left out.',
-  moved_result: 'A tool result was moved up to its call.',
+  moved_result: 'A tool result was moved to its call.',
   changed_call:
     "A tool call's id, name or input was repeated, or not in a form that the provider takes.",
   changed_content: "A message's content was not in a form that the provider takes.",

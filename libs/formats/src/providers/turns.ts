@@ -12,6 +12,8 @@ export interface Source {
   readonly view: MessageView;
   /** What the lines of one reply share, in a log that may have results between them. */
   readonly reply: number | undefined;
+  /** Its log has it before its parent, so a result in it may come before its call. */
+  readonly isEarly: boolean;
   /** All that comes before it is what its writer had. */
   readonly hasItsPrefix: boolean;
 }
@@ -132,6 +134,7 @@ export function turnsOf(sources: readonly Source[], repairs: Repairs): Turn[] {
   const coming = comingResults(sources);
   let open: OpenReply | undefined;
   let isReplying = false;
+  const early = new Map<string, Piece<ResultPart>>();
 
   for (const source of sources) {
     const { role } = source.view;
@@ -146,6 +149,13 @@ export function turnsOf(sources: readonly Source[], repairs: Repairs): Turn[] {
       if (!open || !continues) turns.push((open = new OpenReply()).reply);
       open.add(source);
       isReplying = true;
+      for (const part of source.view.parts) {
+        const result = part.type === 'call' && early.get(part.id);
+        if (!result || !open.answer(part.id, result)) continue;
+        early.delete(part.id);
+        repairs.add('moved_result', result.source);
+        isReplying = false;
+      }
     } else {
       isReplying &&= role === 'system' && open?.reply.calls.length !== 0;
       const pieces = piecesOf(source);
@@ -153,13 +163,16 @@ export function turnsOf(sources: readonly Source[], repairs: Repairs): Turn[] {
       for (const result of pieces.filter(isResult)) {
         const answers = result.part.ids.filter((id) => open?.answer(id, result));
         const isLate = turns.at(-1) !== open?.reply || result.at > (others[0]?.at ?? Infinity);
-        if (answers.length === 0) repairs.add('dropped_result', source);
-        else if (isLate) repairs.add('moved_result', source);
+        if (answers.length > 0 && isLate) repairs.add('moved_result', source);
+        if (answers.length > 0) continue;
+        if (source.isEarly) early.set(result.part.ids[0] ?? '', result);
+        else repairs.add('dropped_result', source);
       }
       if (role !== 'tool' && (others.length > 0 || pieces.length === 0))
         turns.push({ role, source, pieces: others });
     }
   }
+  for (const { source } of early.values()) repairs.add('dropped_result', source);
   return turns.filter((turn) => turn.role !== 'assistant' || settle(turn, repairs));
 }
 

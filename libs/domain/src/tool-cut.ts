@@ -1,0 +1,43 @@
+// Where a tool's own compaction divides its log into what is summarised and what is kept.
+
+import { compactedThrough, entryBeforeLast } from './context.js';
+import {
+  entryBefore,
+  isInConversation,
+  newestInConversation,
+  walkConversation,
+} from './conversation.js';
+import type { Entry } from './entry.js';
+import { messageOnPath, type MessageIds } from './message-ids.js';
+
+export interface ToolCut {
+  /** The first line that is kept: its id, or its index in the log. */
+  readonly keepFrom?: string | number;
+  /** Or else, how many messages are. */
+  readonly keepLast?: number;
+}
+
+/** The last entry that the summary stands for. If the first kept line is not in the conversation, none is kept. */
+export function cutOfTool(head: Entry, ids: MessageIds, { keepFrom, keepLast }: ToolCut): Entry {
+  if (keepFrom === undefined) {
+    const summarised = Math.max(0, head.path.shownMessages - (keepLast ?? 0));
+    return newestInConversation(head, ({ path }) => path.shownMessages <= summarised) ?? head;
+  }
+  const first =
+    typeof keepFrom === 'number'
+      ? lineAt(head, keepFrom)
+      : (messageOnPath(ids, keepFrom, head) ?? childOfLost(head, keepFrom));
+  return (first && isInConversation(first, head) ? entryBefore(first) : undefined) ?? head;
+}
+
+function lineAt(head: Entry, index: number): Entry | undefined {
+  const later = head.path.storedMessages - index - 1;
+  return later < 0 ? undefined : entryBeforeLast(head, later);
+}
+
+/** A damaged line must not cost the kept ones after it. */
+function childOfLost(head: Entry, id: string): Entry | undefined {
+  for (const entry of walkConversation(head, compactedThrough(head)))
+    if (entry.messages[0]?.line?.awaits === id) return entry;
+  return undefined;
+}
