@@ -23,10 +23,15 @@ test.each(readdirSync(inCheckout('test/fixtures')))('a log in %s opens whole', a
   const exchanges = JSON.parse(unpacked('exchanges.json'));
   expect(exchanges.length).toBeGreaterThan(20);
   for (const { request, text } of exchanges) {
+    if (request[1].includes('/export')) {
+      const file = await (await fetch(api.url + request[1])).arrayBuffer();
+      // As `text` was taken: without a byte-order mark.
+      expect(new TextDecoder().decode(file)).toBe(text);
+      continue;
+    }
     const answer = await api.send(...request);
     const reviver = request[1].includes('resume') ? withoutTokens : undefined;
     expect(answer.json).toMatchObject(JSON.parse(text, reviver));
-    if (request[1].includes('/export')) expect(answer.text).toBe(text);
   }
   const session = api.session('kept');
   await session.append([user('and it takes more')], { branch: 'main' });

@@ -12,6 +12,9 @@ import { until } from '../support/waiting.js';
 
 const HITS = 'view_reads_total{view="window",result="hit"}';
 
+/** A job that is left to a worker may be found by the reader's sweep, which would load the session. */
+const GIVEN = { summary: 'A summary.' };
+
 const windowsIn = (redis) => redis.keys('*:window:*');
 
 /** A window is written just after its command is answered. */
@@ -63,7 +66,7 @@ describeWithRedis.each([
     await session.append([assistant('aside'), user('x'.repeat(2_000_000))], { branch: 'at-63' });
     await session.fork('twin');
     await session.call('PATCH', 'state', { state: { model: 'second' } });
-    await session.merge(['at-63']);
+    await session.merge(['at-63'], GIVEN);
     await session.merge(['main'], { branch: 'at-128', strategy: 'verbatim' });
     await session.append([calls('open')], { branch: 'at-65' });
     await projected(redis, await session.post('switch/twin'));
@@ -79,7 +82,7 @@ describeWithRedis.each([
     const session = await started([orders, ...range(100).map((at) => user(`${at}`))]);
     await session.fork('whole');
     for (const keepFrom of ['e32', 'e33', 'e70', 'e101']) {
-      await session.compact({ keepFrom });
+      await session.compact({ keepFrom, ...GIVEN });
       await projected(redis, await session.append([user('next')]));
       expect([keepFrom, await isServedFromRedis(session)]).toEqual([keepFrom, true]);
     }
