@@ -13,10 +13,10 @@ export async function withTightHeap<Result>(
   work: () => Promise<Result>,
 ): Promise<Result> {
   if (fileBytes < LARGE_FILE_BYTES) return work();
-  if (running++ === 0) setFlagsFromString('--optimize-for-size');
+  if (running++ === 0) setFlagsFromString('--optimize-for-size --heap-growing-percent=30');
   try {
     return await work();
   } finally {
-    if (--running === 0) setFlagsFromString('--no-optimize-for-size');
+    if (--running === 0) setFlagsFromString('--no-optimize-for-size --heap-growing-percent=0');
   }
 }
