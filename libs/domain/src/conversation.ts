@@ -42,6 +42,13 @@ export function entryAfter(entry: Entry, head: Entry): Entry | undefined {
   return last === head ? undefined : last && atDepth(head, last.depth + 1);
 }
 
+/** The entry with the last message that a model is shown. */
+export function lastShown(head: Entry): Entry | undefined {
+  const { shownMessages } = head.path;
+  const before = newestInConversation(head, ({ path }) => path.shownMessages < shownMessages);
+  return before && entryAfter(before, head);
+}
+
 /** The newest entry that is in both conversations. */
 export function lastShared(a: Entry, b: Entry): Entry {
   for (let entry = commonAncestor(a, b); ;) {

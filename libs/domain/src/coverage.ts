@@ -1,10 +1,4 @@
-import {
-  conversationBetween,
-  entryAfter,
-  isInConversation,
-  lastShared,
-  newestInConversation,
-} from './conversation.js';
+import { conversationBetween, isInConversation, lastShared, lastShown } from './conversation.js';
 import { isShown, originalOf, withAllCovered, type Entry } from './entry.js';
 import type { EntryId } from './events.js';
 import { exchangesIn } from './exchanges.js';
@@ -31,11 +25,7 @@ export function unmergedBranches(
   { move: { head: target } }: Branch,
 ): Branch[] {
   const isAhead = ({ archived, move: { head } }: Branch): boolean => {
-    const before = newestInConversation(
-      head,
-      ({ path }) => path.shownMessages < head.path.shownMessages,
-    );
-    const last = before && entryAfter(before, head);
+    const last = lastShown(head);
     if (archived || !last) return false;
     return !holds(target, last) && !holds(target, originalOf(last));
   };

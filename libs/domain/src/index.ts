@@ -10,7 +10,7 @@ export {
   type NewEvent,
 } from './change.js';
 export * from './context.js';
-export { conversationBetween, entryBefore, isInConversation } from './conversation.js';
+export { conversationBetween, isInConversation } from './conversation.js';
 export { unmergedBranches } from './coverage.js';
 export * from './decisions/attempts.js';
 export {

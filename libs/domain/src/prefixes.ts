@@ -1,7 +1,7 @@
 // A provider signs a model's reasoning together with all that the model was sent before it.
 
 import { newestWhere } from './chain.js';
-import { isInConversation, newestInConversation, entryAfter } from './conversation.js';
+import { isInConversation, lastShown } from './conversation.js';
 import type { PlacedMessage } from './context.js';
 import type { Entry } from './entry.js';
 import { moveAt, type Branch, type Session } from './session.js';
@@ -37,9 +37,8 @@ function hadReadAll({ branches }: Session, entry: Entry): boolean {
   if (read.path.shownMessages !== before.path.shownMessages && !replacesLast(branch, entry))
     return false;
 
-  const { shownMessages, compacted, state } = before.path;
-  const earlier = newestInConversation(before, ({ path }) => path.shownMessages < shownMessages);
-  const last = earlier && entryAfter(earlier, before);
+  const { compacted, state } = before.path;
+  const last = lastShown(before);
   return (
     (!last || (isInConversation(last, read) && last.stamp.revision <= entry.seen)) &&
     compacted?.compaction === read.path.compacted?.compaction &&

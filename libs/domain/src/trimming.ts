@@ -1,5 +1,5 @@
 import type { PlacedMessage } from './context.js';
-import { tokensOf, type Entry } from './entry.js';
+import { sumOfTokens, tokensOf, type Entry } from './entry.js';
 import type { Role } from './events.js';
 import { continuesTurn } from './tool-calls.js';
 
@@ -43,7 +43,7 @@ export function trim(head: Entry, context: readonly PlacedMessage[], maxTokens: 
     return { kept: context, dropped: [], tokens: head.path.tokens };
 
   // A provider's own count for the whole corrects the estimates of the parts.
-  const estimate = context.reduce((sum, { message }) => sum + message.tokens, 0);
+  const estimate = sumOfTokens(context.map(({ message }) => message));
   const scale = head.path.tokens / (estimate + tokensOf(head.path.state));
   const turns = turnsOf(context.slice(start), scale);
   const lastPrompt = turns.findLastIndex(({ isPrompt }) => isPrompt);

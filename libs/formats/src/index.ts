@@ -26,7 +26,7 @@ export type { Provider } from './providers/tools.js';
 export type { Source } from './providers/turns.js';
 export { readState, stateChanges } from './state.js';
 export { estimateText, readUsage } from './tokens.js';
-export { readTranscriptFile, requestOpening, withRequestState } from './transcript-file.js';
+export { requestOpening, withRequestState } from './transcript-file.js';
 export {
   openTranscript,
   type ReadableFile,

@@ -1,7 +1,7 @@
 // An uploaded file as a transcript, whether it is one JSON document or JSON Lines.
 
 import { LIMITS, Problem } from '#domain';
-import { CODECS, OPAQUE } from './codecs.js';
+import { CODECS, isLog, OPAQUE } from './codecs.js';
 import { detectFormat, isApiMessage, logOf } from './detection.js';
 import { linesIn, recordsIn, recordsOn, type Damage, type LineRecord } from './json-lines.js';
 import { seemsToBe } from './lookalikes.js';
@@ -112,7 +112,7 @@ async function formatOfLines(
 ): Promise<string> {
   const found = detectFormat(first, [given, preferredFormat]);
   if (given === undefined) {
-    if (CODECS.get(found)?.log || first.some(seemsToBe)) return found;
+    if (isLog(found) || first.some(seemsToBe)) return found;
     // Plain text fits every API, so it takes the first tool call or image to tell them apart.
     for await (const { value } of recordsIn(file.chunks(), isApiMessage))
       if (isApiMessage(value) && seemsToBe(value)) return detectFormat([value], [preferredFormat]);

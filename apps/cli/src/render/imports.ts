@@ -1,9 +1,8 @@
 import type { Imported } from '#client';
+import { isLog } from '#formats';
 import { colors, counted, plain } from './text.js';
 
-const LOGS = ['claude-code', 'pi', 'codex'];
-
-const nounOf = (format: string): string => (LOGS.includes(format) ? 'line' : 'message');
+const nounOf = (format: string): string => (isLog(format) ? 'line' : 'message');
 
 /** Each note once, after all the lines that it is for. */
 function noteLines({ notes, moreNotes }: Imported['report']): string[] {
