@@ -8,14 +8,16 @@ const mayImport = {
   'libs/json': [],
   'libs/domain': [],
   'libs/api': [],
+  'libs/access': ['domain'],
   'libs/sqlite': [],
   'libs/event-log': ['sqlite'],
   'libs/formats': ['domain', 'json'],
   'libs/summarizer': ['formats'],
   'libs/repository': ['domain', 'event-log', 'json'],
-  'libs/views': ['domain', 'repository', 'sqlite'],
+  'libs/views': ['access', 'domain', 'repository', 'sqlite'],
   'libs/client': ['api', 'json'],
   'apps/server': [
+    'access',
     'api',
     'domain',
     'event-log',
@@ -25,7 +27,7 @@ const mayImport = {
     'summarizer',
     'views',
   ],
-  'apps/cli': ['client', 'formats', 'json'],
+  'apps/cli': ['access', 'client', 'domain', 'formats', 'json', 'repository'],
 };
 
 const outsideRules = {

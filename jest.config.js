@@ -11,7 +11,7 @@ const common = {
     ],
   },
   moduleNameMapper: {
-    '^#(api|client|domain|event-log|formats|json|repository|sqlite|summarizer|views)$':
+    '^#(access|api|client|domain|event-log|formats|json|repository|sqlite|summarizer|views)$':
       '<rootDir>/libs/$1/src/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },

@@ -1,10 +1,14 @@
-// The settings of the summariser and of the default policy.
+// The settings of tokens, of the summariser and of the default policy.
 
 import type { Command } from 'commander';
 import { usageError } from './failure.js';
 import { setting } from './options.js';
 
 const SETTINGS = [
+  ['--auth-secret <secret>', 'signs and checks tokens; prefer the variable'],
+  ['--auth-jwks-url <url>', "an identity provider's keys"],
+  ['--auth-issuer <iss>', 'whose tokens count'],
+  ['--auth-audience <aud>', 'whom they must be for; anabranch if absent'],
   ['--llm-provider <name>', 'anthropic or openai-compatible'],
   ['--llm-model <name>', 'the model that writes summaries'],
   ['--llm-base-url <url>', 'such as http://localhost:11434/v1'],
@@ -21,6 +25,7 @@ const SETTINGS = [
   ['--compact-at <share>', 'of the context window, or off'],
   ['--digest-after <time>', 'without activity, such as 24h, or off'],
   ['--retain-for <time>', 'without activity; then a session is deleted'],
+  ['--require-fence [true|false]', 'refuse writes without --if-version or --if-epoch'],
 ] as const;
 
 const NAMES = new Set(SETTINGS.map(([flags]) => flags.split(' ')[0]));

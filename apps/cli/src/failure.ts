@@ -8,20 +8,27 @@ const USAGE = 2;
 const EXIT_CODES = new Map([
   ['invalid_request', USAGE],
   ['too_large', USAGE],
+  ['fence_required', USAGE],
   ['session_not_found', 3],
   ['ref_not_found', 3],
   ['job_not_found', 3],
+  ['effect_not_found', 3],
   ['stale_write', 4],
   ['name_taken', 4],
   ['branch_archived', 4],
   ['job_ended', 4],
+  ['effect_not_claimable', 4],
+  ['effect_conflict', 4],
   ['idempotency_mismatch', 4],
   ['unavailable', 5],
   ['outcome_unknown', 5],
+  ['rate_limited', 5],
+  ['unauthenticated', 6],
+  ['forbidden', 6],
 ]);
 
 export const EXIT_CODES_HELP = `
-Exit codes: 0 done, 1 failed, 2 bad input, 3 not found, 4 conflict, 5 unavailable.`;
+Exit codes: 0 done, 1 failed, 2 bad input, 3 not found, 4 conflict, 5 unavailable, 6 not allowed.`;
 
 export const exitCodeOf = (code: string): number => EXIT_CODES.get(code) ?? FAILED;
 

@@ -15,6 +15,7 @@ interface GlobalOptions {
   readonly session?: string;
   readonly data?: string;
   readonly actor?: string;
+  readonly token?: string;
   readonly json?: true;
 }
 
@@ -39,6 +40,21 @@ export const printLines = (lines: readonly string[]): void => {
 
 export const warn = (line: string): void => void process.stderr.write(`warning: ${line}\n`);
 
+export type FetchPage<Item> = (page: ListOptions) => Promise<Page<Item>>;
+
+export async function* pagesOf<Item>(
+  { limit = Infinity, cursor }: ListOptions,
+  fetchPage: FetchPage<Item>,
+): AsyncGenerator<Page<Item>> {
+  let [next, left] = [cursor, limit];
+  do {
+    const page = await fetchPage({ limit: Math.min(left, LARGEST_PAGE), cursor: next });
+    yield page;
+    left -= page.items.length;
+    next = page.next ?? undefined;
+  } while (next !== undefined && left > 0);
+}
+
 /** One run of one command: its connection, its session, and how it prints. */
 export class Invocation {
   readonly client: Anabranch;
@@ -53,7 +69,7 @@ export class Invocation {
   }
 
   as(actor: string | undefined): Anabranch {
-    return new Anabranch({ ...this.connection, actor });
+    return new Anabranch({ ...this.connection, actor, token: this.settings.token });
   }
 
   async session(): Promise<Session> {
@@ -87,19 +103,12 @@ export class Invocation {
   }
 
   async printList<Item>(
-    { limit = Infinity, cursor }: ListOptions,
-    fetchPage: (page: ListOptions) => Promise<Page<Item>>,
+    options: ListOptions,
+    fetchPage: FetchPage<Item>,
     render: (items: readonly Item[]) => readonly string[],
   ): Promise<void> {
     const pages: Page<Item>[] = [];
-    let next = cursor;
-    let left = limit;
-    do {
-      const page = await fetchPage({ limit: Math.min(left, LARGEST_PAGE), cursor: next });
-      pages.push(page);
-      left -= page.items.length;
-      next = page.next ?? undefined;
-    } while (next !== undefined && left > 0);
+    for await (const page of pagesOf(options, fetchPage)) pages.push(page);
 
     if (!this.settings.json) {
       printLines(render(pages.flatMap(({ items }) => items)));
@@ -108,7 +117,9 @@ export class Invocation {
     const items = pages.flatMap((page) => [
       ...elementsOf(membersOf(answerText(page)).get('items') ?? '[]'),
     ]);
-    printLines([`{"items":[${items.join(',')}],"next":${JSON.stringify(next ?? null)}}`]);
+    printLines([
+      `{"items":[${items.join(',')}],"next":${JSON.stringify(pages.at(-1)?.next ?? null)}}`,
+    ]);
   }
 }
 

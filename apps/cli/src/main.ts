@@ -5,6 +5,8 @@ import { addBranchCommands } from './commands/branches.js';
 import { addCheckpointCommands } from './commands/checkpoints.js';
 import { addCloseCommand } from './commands/close.js';
 import { addCompactCommand } from './commands/compact.js';
+import { addEffectCommands } from './commands/effects.js';
+import { addEventCommands } from './commands/events.js';
 import { addExportCommand } from './commands/export.js';
 import { addHistoryCommands } from './commands/history.js';
 import { addImportCommand } from './commands/import.js';
@@ -15,6 +17,8 @@ import { addProjectionsCommands } from './commands/projections.js';
 import { addResumeCommand } from './commands/resume.js';
 import { addServeCommand } from './commands/serve.js';
 import { addSessionsCommands } from './commands/sessions.js';
+import { addTokenCommand } from './commands/token.js';
+import { addVerifyCommand } from './commands/verify.js';
 import { addDemoCommand } from './demo/demo.js';
 import { addEngineOptions } from './engine-options.js';
 import { EXIT_CODES_HELP, reportFailure, usageErrorAsJson } from './failure.js';
@@ -55,8 +59,12 @@ for (const parent of [program, session]) {
 }
 addResumeCommand(program);
 addJobCommands(program);
+addEffectCommands(program);
 addHistoryCommands(program);
+addEventCommands(program);
+addVerifyCommand(program);
 addSessionsCommands(program);
+addTokenCommand(program);
 addProjectionsCommands(program);
 addEngineOptions(program);
 

@@ -26,7 +26,10 @@ export function addGlobalOptions(program: Command): void {
     .addOption(setting('--esdb-namespace <name>', "what its streams' names start with"))
     .addOption(setting('--redis-url <url>', 'keep the projections in Redis'))
     .addOption(setting('--window-idle-seconds <n>', 'how long Redis keeps an unused context'))
-    .addOption(setting('--actor <name>', 'who is acting; if absent, your user name'))
+    .addOption(
+      setting('--actor <name>', 'who is acting, without a token; if absent, your user name'),
+    )
+    .addOption(setting('--token <jwt>', 'prefer the variable: others can see flags'))
     .option('--json', 'print the answer as JSON');
 }
 
@@ -68,6 +71,16 @@ export const targetIn = (options: WriteOptions): WriteOptions => ({
   ...fencesIn(options),
   branch: options.branch,
 });
+
+export interface GrantsOption {
+  readonly grants?: 'keep' | 'drop';
+}
+
+export const grantsOption = (): Option =>
+  new Option(
+    '--grants <keep|drop>',
+    "whether the state's grants come with the ref; keep if absent",
+  ).choices(['keep', 'drop']);
 
 export interface RefOptions {
   readonly ref?: string;

@@ -55,6 +55,13 @@ export interface Snapshot {
   read(): AsyncIterable<Buffer> | Iterable<Buffer>;
 }
 
+/** The key that the file names, if it is a bundle. */
+export async function keyInBundle(file: Snapshot): Promise<string | undefined> {
+  const { sessionOfBundle } = await import('#repository');
+  for await (const start of file.read()) return sessionOfBundle(start);
+  return undefined;
+}
+
 /** A retry has to send the same bytes, though a tool may still be writing, and a pipe is read only once. */
 export async function withSnapshot<Result>(
   path: string,

@@ -5,11 +5,12 @@ import { AuditModule } from './audit/audit.module.js';
 import { BranchesModule } from './branches/branches.module.js';
 import { CheckpointsModule } from './checkpoints/checkpoints.module.js';
 import { CompactionsModule } from './compactions/compactions.module.js';
+import { EffectsModule } from './effects/effects.module.js';
 import { EngineModule } from './engine/engine.module.js';
 import type { Stores } from './engine/stores.js';
 import { HistoryModule } from './history/history.module.js';
 import { ProblemFilter } from './http/problems.js';
-import { RequestValidator } from './http/route.js';
+import { RequestGuard } from './http/route.js';
 import { LiveModule } from './live/live.module.js';
 import { MergesModule } from './merges/merges.module.js';
 import { MessagesModule } from './messages/messages.module.js';
@@ -28,6 +29,7 @@ import { TranscriptsModule } from './transcripts/transcripts.module.js';
     CheckpointsModule,
     MergesModule,
     CompactionsModule,
+    EffectsModule,
     ResumeModule,
     HistoryModule,
     TranscriptsModule,
@@ -37,7 +39,7 @@ import { TranscriptsModule } from './transcripts/transcripts.module.js';
   ],
   providers: [
     { provide: APP_FILTER, useClass: ProblemFilter },
-    { provide: APP_GUARD, useClass: RequestValidator },
+    { provide: APP_GUARD, useClass: RequestGuard },
   ],
 })
 export class AppModule {

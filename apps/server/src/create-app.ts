@@ -4,6 +4,7 @@ import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fa
 import type { FastifyReply } from 'fastify';
 import { LIMITS } from '#domain';
 import { piecesOf } from '#json';
+import { authenticate } from './access/authentication.js';
 import { AppModule } from './app.module.js';
 import { Stores } from './engine/stores.js';
 import { refusalOfForeignCaller } from './http/hosts.js';
@@ -55,6 +56,7 @@ export async function createApp(settings: Settings): Promise<NestFastifyApplicat
     if (refusal) sendProblem(reply, refusal);
     else done();
   });
+  if (settings.tokens) authenticate(fastify, settings.tokens, settings);
   // Bodies stay bytes on the way in and out, so that messages keep their exact text.
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));

@@ -18,6 +18,7 @@ export interface Server {
   /** The data folder, unless the log is on EventStoreDB. */
   readonly data: string | undefined;
   readonly usesRedis: boolean;
+  readonly needsTokens: boolean;
   /** The model that writes summaries, if one is configured. */
   readonly model: string | undefined;
   close(): Promise<void>;
@@ -25,7 +26,7 @@ export interface Server {
 
 export async function startServer(given: GivenSettings): Promise<Server> {
   const settings = new Settings(given, true);
-  const { host, port, data, esdb, redis, llm } = settings;
+  const { host, port, data, esdb, redis, llm, tokens } = settings;
   const app = await createApp(settings);
   serveDocs(app);
   try {
@@ -41,14 +42,17 @@ export async function startServer(given: GivenSettings): Promise<Server> {
     );
   }
 
-  if (!isLoopbackName(host))
+  if (!isLoopbackName(host) && !tokens)
     logger.warn({ host }, 'Listening beyond loopback without authentication');
+  if (tokens?.jwksUrl?.protocol === 'http:' && !isLoopbackName(tokens.jwksUrl.hostname))
+    logger.warn('The keys that tokens are checked with are fetched without TLS');
 
   let closing: Promise<void> | undefined;
   return {
     url: await app.getUrl(),
     data: esdb ? undefined : data,
     usesRedis: redis !== undefined,
+    needsTokens: tokens !== undefined,
     model: llm?.model,
     close: () => (closing ??= shutDown(app, settings)),
   };

@@ -42,6 +42,7 @@ const policy = z
     compactAt: z.number().nullable(),
     digestAfter: duration.nullable(),
     retainFor: duration.nullable(),
+    requireFence: z.boolean().nullable(),
   })
   .describe("The rules in force: the session's own, or else the server's. `null` is off.");
 
@@ -174,6 +175,58 @@ const job = z.object({
   updatedAt: time,
 });
 
+const stamp = z.object({ actor, time, revision: count });
+const reason = z.string().nullable();
+
+const effect = z.object({
+  id: z.string(),
+  kind: z.string(),
+  status: z
+    .enum([
+      'awaiting_approval',
+      'approved',
+      'queued',
+      'claimed',
+      'unknown',
+      'completed',
+      'failed',
+      'denied',
+      'cancelled',
+    ])
+    .describe(
+      '`approved` and `queued` can be claimed. `unknown` is a claim whose lease has run out.',
+    ),
+  ...position,
+  branch: z
+    .string()
+    .describe('Its owner. `head`, `version` and `epoch` are as they were when it was queued.'),
+  needsApproval: z.boolean(),
+  payload: asSent,
+  queued: stamp,
+  decision: stamp.extend({ reason }).nullable().describe('Its approval or denial.'),
+  claim: stamp.extend({ leaseUntil: time }).nullable(),
+  completion: stamp.extend({ result: asSent }).nullable(),
+  cancellation: stamp
+    .extend({ cause: z.enum(['requested', 'rewound', 'archived', 'imported']), reason })
+    .nullable(),
+});
+
+const rewind = z.object({
+  cancelledEffects: strings.describe(
+    'The effects that nobody had claimed, and that nobody can now.',
+  ),
+  claimedEffects: strings.describe(
+    "The branch's effects that are under way, or of unknown outcome.",
+  ),
+  completedEffects: strings.describe("The branch's effects that have happened. None is undone."),
+});
+
+const revivedGrants = z
+  .array(z.unknown())
+  .describe(
+    'The grants that had been taken away, and hold again: items of an array, or names in an object.',
+  );
+
 const move = z.object({
   kind: z.enum(['create', 'fork', 'append', 'state', 'merge', 'compaction', 'restore', 'replace']),
   before: entryId.nullable(),
@@ -196,11 +249,51 @@ const event = z.object({
   bodies: z.array(z.object({ sha256: z.string(), bytes: count })).readonly(),
 });
 
+const glimpse = entry.pick({ id: true, kind: true, role: true, preview: true });
+const glimpses = z.object({
+  count,
+  entries: z.array(glimpse).describe('Oldest first. At most the last 20.'),
+});
+const stateChange = z.object({ field: z.string(), from: asSent, to: asSent });
+
+const step = event.extend({
+  move: z
+    .object({
+      before: entryId.nullable().describe('Null for a new branch.'),
+      head: entryId,
+      added: glimpses,
+      removed: glimpses,
+      stateChanges: z.array(stateChange),
+      tokensBefore: count.nullable(),
+      tokens: count,
+    })
+    .nullable()
+    .describe('What it did to the path of its branch, if anything.'),
+});
+
+const author = z.object({ actor, branch: z.string() });
+
+const blamed = glimpse.omit({ id: true }).extend({
+  entry: entryId,
+  ...author.shape,
+  time,
+  original: entryId.describe('Where it was first written, by `actor` on `branch` at `time`.'),
+  broughtBy: z
+    .object({ job: z.string(), requestedBy: actor, branch: z.string() })
+    .nullable()
+    .describe('The merge or compaction that put it on this path.'),
+  summarizes: z
+    .array(author.extend({ entries: strings }))
+    .describe(
+      'Of a summary: the messages that it stands for, at any remove, by who wrote them where.',
+    ),
+});
+
 const diffSide = z.object({
   ref: z.string(),
   head: entryId,
   entries: z.array(entry).describe('Those after the base, oldest first.'),
-  stateChanges: z.array(z.object({ field: z.string(), from: asSent, to: asSent })),
+  stateChanges: z.array(stateChange),
   usage: z.object({ inputTokens: count, outputTokens: count }),
   tokens: count,
 });
@@ -302,6 +395,7 @@ export const answers = {
     skipped: strings.describe('The `meta` ids that were on the path already.'),
     tokens: count,
     landed: strings.describe('The jobs of waiting merges that have now landed.'),
+    ...rewind.partial().shape,
     ...upkeep,
   }),
   Messages: z.object({
@@ -314,7 +408,7 @@ export const answers = {
   StateWritten: z.object({
     ...written,
     parent: entryId.describe('The entry that the change was put after.'),
-    state: asSent,
+    state: asSent.describe('After a patch, null for a token that may not read.'),
     ...upkeep,
   }),
   Context: z.object({
@@ -351,14 +445,28 @@ export const answers = {
   Briefing: briefing,
   CheckpointPage: page(checkpoint),
   SessionCheckpointPage: page(checkpoint.extend({ session: z.string() })),
-  Restored: z.object({ ...written, before: entryId.describe('Restore to this to undo it.') }),
+  Restored: z.object({
+    ...written,
+    before: entryId.describe('Restore to this to undo it.'),
+    ...rewind.shape,
+    revivedGrants,
+  }),
   Branch: branch.extend({ revision }),
+  Forked: branch.extend({ revision, revivedGrants }),
+  BranchUpdated: branch.extend({ revision, cancelledEffects: rewind.shape.cancelledEffects }),
   BranchPage: page(branch),
   MovePage: page(move),
   Job: job,
   JobPage: page(job),
+  Effect: effect.extend({ revision }),
+  EffectPage: page(effect),
   Event: event,
   EventPage: page(event),
+  StepPage: page(step),
+  Blame: z.object({
+    ...read,
+    items: z.array(blamed).describe('One for each entry of the context.'),
+  }),
   Verification: z.object({
     ok: z.boolean(),
     revision: count.describe('The last event or, if not `ok`, the first that is wrong.'),
@@ -382,6 +490,16 @@ export const answers = {
         .describe('What was skipped, bridged, rewound or compacted, by line from 1.'),
       moreNotes: count.describe('How many lines have a note beyond those 1,000.'),
     }),
+    bundle: z
+      .object({
+        hash: z.string().describe('Of its last event.'),
+        events: count,
+        addedEvents: count.describe('Those that the session did not hold yet.'),
+        unclaimedEffects: strings.describe(
+          'They can be claimed here, and also where the bundle was made.',
+        ),
+      })
+      .optional(),
   }),
 };
 

@@ -38,7 +38,7 @@ export class Anabranch {
     return this.transport.json({ method: 'GET', path: ['resume'], query });
   }
 
-  audit(query: LogFilter = {}): Promise<Page<LogEvent>> {
+  audit(query: LogFilter & { prefix?: string } = {}): Promise<Page<LogEvent>> {
     return this.transport.json({ method: 'GET', path: ['audit'], query });
   }
 

@@ -8,9 +8,12 @@ import type {
   CompactOptions,
   Context,
   ContextOptions,
+  Effect,
+  EffectOptions,
   ForkOptions,
   Job,
   MergeOptions,
+  RestoreOptions,
   State,
   StatePatch,
   Target,
@@ -88,12 +91,17 @@ export class Branch {
     return this.session.saveCheckpoint(name, { ...options, ...this.fence() });
   }
 
+  /** Refused if the branch has been rewound since this handle last read it. */
+  queueEffect(kind: string, options: EffectOptions = {}): Promise<Effect> {
+    return this.session.queueEffect(kind, { ...options, ...this.fence() });
+  }
+
   /** A handle on a new branch, which starts at this one's head unless `from` says otherwise. */
   async fork(name: string, options: ForkOptions = {}): Promise<Branch> {
     return new Branch(this.session, await this.session.fork(name, { ...options, ...this.fence() }));
   }
 
-  async restore(ref: string, options: Write = {}): Promise<Answer<'Restored'>> {
+  async restore(ref: string, options: RestoreOptions = {}): Promise<Answer<'Restored'>> {
     const answer = await this.session.restore(ref, { ...options, ...this.fence() });
     this.advanceTo(answer);
     return answer;

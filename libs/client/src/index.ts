@@ -8,6 +8,7 @@ export type { Session } from './session.js';
 export type { ClientOptions } from './transport.js';
 export type {
   AppendOptions,
+  Blame,
   BranchInfo,
   Briefing,
   Checkpoint,
@@ -16,6 +17,8 @@ export type {
   Context,
   ContextOptions,
   Diff,
+  Effect,
+  EffectOptions,
   Entry,
   ExportOptions,
   ForkOptions,
@@ -27,6 +30,7 @@ export type {
   MergeOptions,
   Page,
   Projections,
+  ReplayStep,
   Resume,
   ResumeOptions,
   SessionInfo,

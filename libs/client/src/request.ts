@@ -36,6 +36,12 @@ function headerValue(name: string, text: string): string {
   throw invalid(`${name} must be 1 to 255 characters without control characters.`);
 }
 
+/** fetch would put a value that it refuses into its error. */
+function bearer(token: string): string {
+  if (/^[!-~]+$/.test(token.trim())) return `Bearer ${token.trim()}`;
+  throw invalid('The token must be one word of ASCII, without "Bearer".');
+}
+
 export function baseOf(given: string): string {
   const url = URL.canParse(given) ? new URL(given) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
@@ -54,10 +60,11 @@ export function pathOf({ path, query = {} }: Call): string {
 
 export function initOf(
   { method, body, idempotencyKey, accept }: Call,
-  actor: string | undefined,
+  { actor, token }: { actor?: string; token?: string },
 ): RequestInit {
   const headers: Record<string, string> = {};
   if (accept !== undefined) headers.accept = accept;
+  if (token !== undefined) headers.authorization = bearer(token);
   if (actor !== undefined) headers['anabranch-actor'] = headerValue('The actor', actor);
   if (idempotencyKey !== undefined) {
     headers['idempotency-key'] = headerValue('An idempotency key', idempotencyKey);

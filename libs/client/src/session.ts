@@ -6,6 +6,7 @@ import type { Call } from './request.js';
 import type { Transport } from './transport.js';
 import type {
   AppendOptions,
+  Blame,
   BranchInfo,
   Briefing,
   Checkpoint,
@@ -14,20 +15,25 @@ import type {
   Context,
   ContextOptions,
   Diff,
+  Effect,
+  EffectFilter,
+  EffectOptions,
   Entry,
   ExportOptions,
   Fences,
   FollowOptions,
   ForkOptions,
-  Format,
   Graph,
   ImportFile,
+  ImportOptions,
   Job,
   LogEvent,
   LogFilter,
   MergeOptions,
   Page,
   Paging,
+  ReplayStep,
+  RestoreOptions,
   SessionInfo,
   SessionOptions,
   State,
@@ -130,11 +136,11 @@ export class Session {
     return this.write('DELETE', ['checkpoints', name], options);
   }
 
-  restore(ref: string, options: Write & Target = {}): Promise<Answer<'Restored'>> {
+  restore(ref: string, options: RestoreOptions & Target = {}): Promise<Answer<'Restored'>> {
     return this.write('POST', ['restore', ref], options);
   }
 
-  fork(name: string, options: ForkOptions & Target = {}): Promise<BranchInfo> {
+  fork(name: string, options: ForkOptions & Target = {}): Promise<Answer<'Forked'>> {
     return this.write('POST', ['branches'], { ...options, name });
   }
 
@@ -149,7 +155,7 @@ export class Session {
   updateBranch(
     name: string,
     options: Write & Fences & { title?: string | null; archived?: boolean },
-  ): Promise<BranchInfo> {
+  ): Promise<Answer<'BranchUpdated'>> {
     return this.write('PATCH', ['branches', name], options);
   }
 
@@ -194,6 +200,45 @@ export class Session {
     return this.write('POST', ['jobs', id, 'cancel'], options);
   }
 
+  queueEffect(kind: string, options: EffectOptions & Target = {}): Promise<Effect> {
+    return this.write('POST', ['effects'], { ...options, kind });
+  }
+
+  effect(id: string): Promise<Effect> {
+    return this.read(['effects', id]);
+  }
+
+  effects(query: EffectFilter = {}): Promise<Answer<'EffectPage'>> {
+    return this.read(['effects'], query);
+  }
+
+  approveEffect(id: string, options: Write & Target & { reason?: string } = {}): Promise<Effect> {
+    return this.write('POST', ['effects', id, 'approve'], options);
+  }
+
+  denyEffect(id: string, options: Write & Target & { reason?: string } = {}): Promise<Effect> {
+    return this.write('POST', ['effects', id, 'deny'], options);
+  }
+
+  /** Of any number of callers, one gets the effect. The others get `effect_not_claimable`. */
+  claimEffect(
+    id: string,
+    options: Write & Target & { leaseSeconds?: number } = {},
+  ): Promise<Effect> {
+    return this.write('POST', ['effects', id, 'claim'], options);
+  }
+
+  completeEffect(
+    id: string,
+    options: Write & Target & { result?: unknown; failed?: boolean } = {},
+  ): Promise<Effect> {
+    return this.write('POST', ['effects', id, 'complete'], options);
+  }
+
+  cancelEffect(id: string, options: Write & Target & { reason?: string } = {}): Promise<Effect> {
+    return this.write('POST', ['effects', id, 'cancel'], options);
+  }
+
   history(query: Paging & { ref?: string } = {}): Promise<Page<Entry>> {
     return this.read(['history'], query);
   }
@@ -214,6 +259,16 @@ export class Session {
     return this.read(['log'], query);
   }
 
+  /** As `log`, with what each event did to its branch. */
+  replay(query: LogFilter = {}): Promise<Page<ReplayStep>> {
+    return this.read(['replay'], query);
+  }
+
+  /** Who wrote each message of a context, and where. */
+  blame(query: { ref?: string } = {}): Promise<Blame> {
+    return this.read(['blame'], query);
+  }
+
   /**
    * The log from its start or from `after` a revision, and then each event as it happens, once and in
    * order, across restarts and failovers. It ends when the loop is left or the signal is aborted.
@@ -231,10 +286,7 @@ export class Session {
     return this.read(['verify']);
   }
 
-  import(
-    file: ImportFile,
-    options: Write & Target & { format?: Format; run?: number } = {},
-  ): Promise<Answer<'Imported'>> {
+  import(file: ImportFile, options: ImportOptions = {}): Promise<Answer<'Imported'>> {
     const { idempotencyKey, ...query } = options;
     return this.transport.json({
       method: 'POST',

@@ -6,8 +6,10 @@ import { baseOf, initOf, pathOf, type Call } from './request.js';
 export interface ClientOptions {
   /** `http://127.0.0.1:7433` if absent. Of several instances, one is used until it fails. */
   readonly url?: string | readonly string[];
-  /** The name that this client's writes are recorded under. */
+  /** The name that this client's writes are recorded under, where there are no tokens. */
   readonly actor?: string;
+  /** A function is asked at each try, so that it can renew one that is about to expire. */
+  readonly token?: string | (() => string | Promise<string>);
   /** How often to try again, once every URL has failed. 6 if absent. */
   readonly retries?: number;
   /** For each try. 60,000 if absent. */
@@ -16,6 +18,7 @@ export interface ClientOptions {
 }
 
 const DEFAULT_URL = 'http://127.0.0.1:7433';
+const TIMEOUT_MS = 60_000;
 const RETRIED_STATUSES = new Set([429, 502, 503, 504]);
 const NEVER_SENT = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN']);
 
@@ -51,8 +54,8 @@ function noAnswer(base: string, failure: unknown): Failure {
   return new Failure(new AnabranchError('unavailable', message), true, !NEVER_SENT.has(reason));
 }
 
-function pause(round: number): Promise<void> {
-  const ms = Math.min(100 * 2 ** round, 5000) * (0.5 + Math.random() / 2);
+function pause(round: number, askedMs = 0): Promise<void> {
+  const ms = askedMs + Math.min(100 * 2 ** round, 5000) * (0.5 + Math.random() / 2);
   return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
@@ -95,7 +98,8 @@ export class Transport {
       if (opened) await pause(1);
       const call = { ...next(), accept: 'text/event-stream' };
       const response = await this.send(call, (answer) => answer, signal).catch((error: unknown) => {
-        const isAway = error instanceof AnabranchError && error.code === 'unavailable';
+        const isAway =
+          error instanceof AnabranchError && ['unavailable', 'rate_limited'].includes(error.code);
         if (!signal?.aborted && !(opened && isAway)) throw error;
       });
       if (!response?.body) continue;
@@ -112,21 +116,29 @@ export class Transport {
     read: (response: Response) => Result | Promise<Result>,
     signal?: AbortSignal,
   ): Promise<Result> {
-    const { retries = 6, actor } = this.options;
+    const { retries = 6, actor, token, timeoutMs = TIMEOUT_MS } = this.options;
     const { idempotencyKey, waitMs = 0 } = call;
     const path = pathOf(call);
-    let mayHaveWritten = false;
+    let [mayHaveWritten, askedMs] = [false, 0];
 
     for (let round = 0; ; round++) {
-      if (round > 0) await pause(round - 1);
+      if (round > 0) await pause(round - 1, askedMs);
       for (const [at, base] of [...this.bases].entries()) {
-        const request = { path, init: initOf(call, actor), waitMs, signal };
+        const init = initOf(call, {
+          actor,
+          token: typeof token === 'function' ? await token() : token,
+        });
+        const request = { path, init, waitMs, signal };
         const result = await this.tryOnce(base, request, read);
         if (!(result instanceof Failure)) return result;
-        if (!result.retry || signal?.aborted) throw result.error;
+        const { code, facts } = result.error;
+        // A token that has expired between two tries says nothing of the first.
+        const isCutShort = code === 'unauthenticated' && mayHaveWritten;
+        if ((!result.retry && !isCutShort) || signal?.aborted) throw result.error;
         this.moveOnFrom(base);
         mayHaveWritten ||= result.mayHaveWritten;
-        if (round < retries || at < this.bases.length - 1) continue;
+        askedMs = Math.min(Number(facts.retryAfter ?? 0) * 1000, timeoutMs);
+        if (!isCutShort && (round < retries || at < this.bases.length - 1)) continue;
 
         if (idempotencyKey === undefined || !mayHaveWritten) throw result.error;
         throw new AnabranchError(
@@ -148,7 +160,7 @@ export class Transport {
     }: { path: string; init: RequestInit; waitMs: number; signal?: AbortSignal },
     read: (response: Response) => Result | Promise<Result>,
   ): Promise<Result | Failure> {
-    const { fetch: send = fetch, timeoutMs = 60_000 } = this.options;
+    const { fetch: send = fetch, timeoutMs = TIMEOUT_MS } = this.options;
     const attempt = new AbortController();
     const giveUp = (): void => attempt.abort(new DOMException('', 'TimeoutError'));
     const timer = setTimeout(giveUp, timeoutMs + waitMs);

@@ -15,7 +15,7 @@ export interface ContextOptions {
 
 export interface ExportOptions {
   readonly ref?: string;
-  readonly format?: Format | 'markdown';
+  readonly format?: Format | 'markdown' | 'anabranch';
   readonly as?: 'messages' | 'request' | 'lines';
   /** What Anabranch has compacted, in place of its summary. */
   readonly full?: boolean;
@@ -37,6 +37,9 @@ export type Entry = Answer<'Entry'>;
 export type Graph = Answer<'Graph'>;
 export type Diff = Answer<'Diff'>;
 export type Job = Answer<'Job'>;
+export type Effect = Answer<'Effect'>;
+export type ReplayStep = Answer<'StepPage'>['items'][number];
+export type Blame = Answer<'Blame'>;
 export type Imported = Answer<'Imported'>;
 export type LogEvent = Answer<'Event'>;
 export type Projections = Answer<'Projections'>;
@@ -105,7 +108,12 @@ export interface CheckpointOptions extends Write {
   readonly describe?: boolean;
 }
 
-export interface ForkOptions extends Write {
+export interface RestoreOptions extends Write {
+  /** Whether the state's `grants` come with the ref. `keep` if absent. */
+  readonly grants?: 'keep' | 'drop';
+}
+
+export interface ForkOptions extends RestoreOptions {
   readonly from?: string;
   readonly title?: string;
   readonly switch?: boolean;
@@ -131,6 +139,24 @@ export interface CompactOptions extends Write {
   readonly instructions?: string;
 }
 
+export interface ImportOptions extends Write, Target {
+  readonly format?: Format | 'anabranch';
+  readonly run?: number;
+  /** What becomes of a bundle's unclaimed effects. `keep` if absent. */
+  readonly effects?: 'keep' | 'cancel';
+}
+
+export interface EffectOptions extends Write {
+  readonly payload?: unknown;
+  readonly needsApproval?: boolean;
+}
+
+export interface EffectFilter extends Paging {
+  readonly branch?: string;
+  readonly kind?: string;
+  readonly status?: Effect['status'] | readonly Effect['status'][];
+}
+
 export interface WaitOptions {
   /** Is given the job about once a second, until it has settled. */
   readonly onProgress?: (job: Job) => void;
@@ -146,7 +172,7 @@ export interface ResumeOptions {
 
 interface EventFilter {
   readonly actor?: string;
-  readonly type?: string;
+  readonly type?: string | readonly string[];
   readonly branch?: string;
   readonly since?: string;
   readonly until?: string;

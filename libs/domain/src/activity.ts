@@ -41,6 +41,11 @@ export function activityAfter(before: Activity | undefined, event: SessionEvent)
     case 'CheckpointDeleted':
     case 'BranchForked':
     case 'MergeRequested':
+    case 'EffectQueued':
+    case 'EffectApproved':
+    case 'EffectDenied':
+    case 'EffectClaimed':
+    case 'EffectCompleted':
       return active();
     default:
       return last;

@@ -1,7 +1,9 @@
 import type { Body } from './bodies.js';
+import { checkStaysOn } from './confinement.js';
 import type { Actor, EventData, EventType, KeyedRequest, SessionEvent } from './events.js';
 import { evolve } from './evolve.js';
 import { firstOutcome, outcomeOf, withReceipt, type Outcome } from './outcome.js';
+import { outOfReach } from './problem.js';
 import { revisionOf, type Session } from './session.js';
 import { isoTime } from './time.js';
 
@@ -23,6 +25,8 @@ export type Decision = (change: Change) => Change;
 export interface Caller {
   readonly actor: Actor;
   readonly request?: KeyedRequest;
+  /** The only branch that it may reach. */
+  readonly confinedTo?: string;
 }
 
 export function emit<Type extends EventType>(
@@ -65,8 +69,10 @@ export interface Decided {
 
 /** The decider. A known idempotency key is answered before anything else is looked at. */
 export function decide(before: Session, decision: Decision, caller: Caller, now: number): Decided {
-  const { actor, request } = caller;
+  const { actor, request, confinedTo } = caller;
   const first = request && firstOutcome(before, request);
+  if (first && confinedTo !== undefined && first.branch?.name !== confinedTo)
+    throw outOfReach(confinedTo);
   if (first) return { session: before, events: [], outcome: first };
 
   const { session, events, redundant } = decision({
@@ -76,6 +82,7 @@ export function decide(before: Session, decision: Decision, caller: Caller, now:
     now,
     redundant: false,
   });
+  if (confinedTo !== undefined) checkStaysOn(confinedTo, before, events);
   if (redundant && !request) {
     return { session: before, events: [], outcome: outcomeOf(before, events) };
   }

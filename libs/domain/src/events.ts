@@ -3,6 +3,7 @@
 
 export type EntryId = string;
 export type JobId = string;
+export type EffectId = string;
 export type Role = 'system' | 'user' | 'assistant' | 'tool';
 export type Strategy = 'summarize' | 'verbatim';
 export type Labels = readonly string[] | Readonly<Record<string, string>>;
@@ -126,6 +127,8 @@ export interface Policy {
   /** Times without activity. */
   readonly digestAfter: Duration | null;
   readonly retainFor: Duration | null;
+  /** Refuse a write that changes a branch and has neither fence. */
+  readonly requireFence: boolean | null;
 }
 
 export type PolicyChange = { readonly [Rule in keyof Policy]?: Policy[Rule] | 'default' };
@@ -184,6 +187,14 @@ interface JobRequest extends OfJob {
   /** The session's policy asked for it. */
   readonly automatic?: true;
 }
+
+interface OfEffect {
+  readonly effect: EffectId;
+  /** The branch that owns it. */
+  readonly branch: string;
+}
+
+export type Cancellation = 'requested' | 'rewound' | 'archived' | 'imported';
 
 export interface EventData {
   SessionCreated: {
@@ -284,6 +295,25 @@ export interface EventData {
   /** An `explanation` may quote a model's server, and so a message. That is why it is a body. */
   JobFailed: OfJob & { error: JobError; explanation?: BodyIndex };
   JobCancelled: OfJob;
+  EffectQueued: OfEffect & {
+    kind: string;
+    /** Where its branch stood. */
+    head: EntryId;
+    epoch: number;
+    needsApproval: boolean;
+    payload?: BodyIndex;
+  };
+  EffectApproved: OfEffect & { reason?: BodyIndex };
+  EffectDenied: OfEffect & { reason?: BodyIndex };
+  EffectClaimed: OfEffect & { leaseUntil: string };
+  EffectCompleted: OfEffect & { failed?: true; result?: BodyIndex };
+  /** One event for all, so that a rewind is small however many it cancels. */
+  EffectsCancelled: {
+    branch: string;
+    effects: readonly EffectId[];
+    cause: Cancellation;
+    reason?: BodyIndex;
+  };
 }
 
 export type EventType = keyof EventData;
@@ -333,6 +363,12 @@ export const EVENT_TYPES = Object.keys({
   JobCompleted: true,
   JobFailed: true,
   JobCancelled: true,
+  EffectQueued: true,
+  EffectApproved: true,
+  EffectDenied: true,
+  EffectClaimed: true,
+  EffectCompleted: true,
+  EffectsCancelled: true,
 } satisfies Record<EventType, true>) as readonly EventType[];
 
 export function branchOf({ data }: SessionEvent): string | undefined {

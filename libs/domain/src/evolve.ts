@@ -3,9 +3,11 @@ import { activityAfter } from './activity.js';
 import { appendedEntries } from './appended-entries.js';
 import { isOnPath, linkTo } from './chain.js';
 import { checkpointOf, detailsAfter, stampOf } from './details.js';
+import { NO_EFFECTS } from './effect.js';
 import { entryId, newEntry, type Entry } from './entry.js';
 import { compactionEntry, mergedEntries, stateEntry } from './event-entries.js';
 import type { SessionEvent, Stamp } from './events.js';
+import { evolveEffect, isEffectEvent } from './evolve-effect.js';
 import { evolveJob } from './evolve-job.js';
 import { withIdsOf } from './message-ids.js';
 import { MAIN } from './names.js';
@@ -24,6 +26,7 @@ export function evolve(previous: Session, event: SessionEvent): Session {
   const activity = activityAfter(previous.activity, event);
   const session: Session = { ...previous, last: stamp, activity };
 
+  if (isEffectEvent(event)) return evolveEffect(session, event, stamp);
   switch (event.type) {
     case 'SessionCreated': {
       const id = entryId(0);
@@ -126,6 +129,7 @@ function newBranch(name: string, head: Entry, stamp: Stamp, kind: Move['kind'] =
     leftBehind: List(),
     unfinishedJobs: OrderedSet(),
     lastCompaction: undefined,
+    effects: NO_EFFECTS,
   };
 }
 

@@ -1,3 +1,5 @@
+import type { Decision } from './change.js';
+import { policyOf, type Instance } from './policy.js';
 import { Problem, quote } from './problem.js';
 import {
   branchNamed,
@@ -41,6 +43,26 @@ export function checkFences(branch: Branch, { ifVersion, ifEpoch }: BranchTarget
   if (ifVersion !== undefined && ifVersion !== position.version) {
     throw refuse('version', ifVersion, branch.move);
   }
+}
+
+export const isFenced = ({ ifVersion, ifEpoch }: BranchTarget): boolean =>
+  ifVersion !== undefined || ifEpoch !== undefined;
+
+/** The decision, unless the policy wants a fence that its caller has not given. A new session has nothing to fence. */
+export function underFencePolicy(
+  { defaults }: Instance,
+  target: BranchTarget,
+  decision: Decision,
+): Decision {
+  return (change) => {
+    const { details } = change.session;
+    if (!details || isFenced(target) || !policyOf(details.policy, defaults).requireFence)
+      return decision(change);
+    throw new Problem(
+      'fence_required',
+      'This session takes only fenced writes. Read the branch, and send its version as "ifVersion" or its epoch as "ifEpoch".',
+    );
+  };
 }
 
 export function writableBranch(session: Session, target: BranchTarget): Branch {

@@ -9,6 +9,7 @@ export {
   type Decision,
   type NewEvent,
 } from './change.js';
+export { confine, reachable } from './confinement.js';
 export * from './context.js';
 export { conversationBetween, isInConversation } from './conversation.js';
 export { unmergedBranches } from './coverage.js';
@@ -18,11 +19,13 @@ export {
   restore,
   switchBranch,
   updateBranch,
+  type Arrival,
   type BranchUpdate,
   type Fork,
 } from './decisions/branches.js';
 export { deleteCheckpoint, saveCheckpoint, type NewCheckpoint } from './decisions/checkpoints.js';
 export { requestCompaction, type CompactionRequest } from './decisions/compactions.js';
+export * from './decisions/effects.js';
 export * from './decisions/imports.js';
 export { cancelJob, type NewText } from './decisions/jobs.js';
 export type { NewSummary } from './decisions/landing.js';
@@ -39,11 +42,13 @@ export {
 export * from './decisions/state.js';
 export { withUpkeep } from './decisions/upkeep.js';
 export { checkpointOf, detailsAfter } from './details.js';
+export { EFFECT_STATUSES, statusAt, type Effect, type EffectStatus } from './effect.js';
 export {
   commonAncestor,
   entriesBetween,
   isOwnLine,
   isShown,
+  originalOf,
   sumOfTokens,
   tokensOf,
   withAllCovered,
@@ -52,16 +57,17 @@ export {
   type StateVersion,
 } from './entry.js';
 export * from './events.js';
-export type { BranchTarget } from './fences.js';
+export { underFencePolicy, type BranchTarget } from './fences.js';
 export * from './graph.js';
 export * from './job.js';
 export * from './limits.js';
 export type { LineClaims, Remark } from './log-lines.js';
-export { checkSessionKey, isPrintable } from './names.js';
+export { checkName, checkSessionKey, isPrintable } from './names.js';
 export { evolveCommit, firstOutcome, type Outcome } from './outcome.js';
 export * from './policy.js';
 export { followsWhatWasRead } from './prefixes.js';
 export * from './problem.js';
+export * from './provenance.js';
 export { resolveRef, type Resolved } from './refs.js';
 export * from './session.js';
 export * from './time.js';

@@ -1,6 +1,7 @@
 import type { Activity } from './activity.js';
 import { locateBodies, type BodyRef } from './bodies.js';
-import type { EntryId, JobId, KeyedRequest, SessionEvent, Stamp } from './events.js';
+import type { Effect } from './effect.js';
+import type { EffectId, EntryId, JobId, KeyedRequest, SessionEvent, Stamp } from './events.js';
 import { branchOf, jobOf } from './events.js';
 import { isJobRequest } from './evolve-job.js';
 import { evolve } from './evolve.js';
@@ -23,6 +24,10 @@ export interface Outcome {
   readonly autosaved: readonly string[];
   /** The job that the command was about, or else the first that it asked for. */
   readonly job: Job | undefined;
+  /** The effect that the command was about. */
+  readonly effect: Effect | undefined;
+  /** Those of its branch that it cancelled. */
+  readonly cancelledEffects: readonly EffectId[];
   readonly appended: Appended | undefined;
   readonly forked: boolean;
   readonly changedState: boolean;
@@ -49,6 +54,8 @@ export function outcomeOf(session: Session, events: readonly SessionEvent[]): Ou
   let branch: string | undefined;
   let checkpoint: Checkpoint | undefined;
   let job: Job | undefined;
+  let effect: Effect | undefined;
+  let cancelledEffects: readonly EffectId[] = NONE;
   let appended: Appended | undefined;
   let imported: Outcome['imported'];
   let landed: readonly JobId[] = NONE;
@@ -64,6 +71,11 @@ export function outcomeOf(session: Session, events: readonly SessionEvent[]): Ou
     } else if (event.type === 'CheckpointSaved') {
       if (event.data.automatic) autosaved = [...autosaved, event.data.name];
       else checkpoint = session.checkpoints.get(event.data.name);
+    } else if (event.type === 'EffectsCancelled') {
+      if (event.data.branch === branch) cancelledEffects = event.data.effects;
+      effect = session.effects.get(event.data.effects[0] ?? '');
+    } else if ('effect' in event.data) {
+      effect = session.effects.get(event.data.effect);
     } else if (event.type === 'BranchMerged' && appended) {
       landed = [...landed, event.data.job];
     } else if (event === events[0] || isJobRequest(event)) {
@@ -81,6 +93,8 @@ export function outcomeOf(session: Session, events: readonly SessionEvent[]): Ou
     checkpoint,
     autosaved,
     job,
+    effect,
+    cancelledEffects,
     appended,
     forked: events.some(({ type }) => type === 'BranchForked'),
     changedState: events.some(({ type }) => type === 'StateChanged'),

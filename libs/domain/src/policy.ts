@@ -5,6 +5,7 @@ export const DEFAULT_POLICY: Policy = {
   compactAt: null,
   digestAfter: '24h',
   retainFor: null,
+  requireFence: false,
 };
 
 /** What a decision needs to know of the instance that makes it. */

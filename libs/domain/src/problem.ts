@@ -1,17 +1,23 @@
 export type ProblemCode =
   | 'invalid_request'
+  | 'unauthenticated'
   | 'forbidden'
   | 'route_not_found'
   | 'session_not_found'
   | 'ref_not_found'
   | 'job_not_found'
+  | 'effect_not_found'
   | 'name_taken'
   | 'stale_write'
   | 'branch_archived'
   | 'job_ended'
+  | 'effect_not_claimable'
+  | 'effect_conflict'
   | 'too_large'
   | 'unsupported_media_type'
   | 'idempotency_mismatch'
+  | 'fence_required'
+  | 'rate_limited'
   | 'unreadable_store'
   | 'internal_error'
   | 'unavailable'
@@ -34,6 +40,12 @@ export class Problem extends Error {
 export function quote(text: string): string {
   return JSON.stringify(text.length > 120 ? `${text.slice(0, 120)}…` : text);
 }
+
+export const outOfReach = (branch: string): Problem =>
+  new Problem(
+    'forbidden',
+    `The token is for branch ${quote(branch)} alone, and that is not of this branch. Use a token for the whole session.`,
+  );
 
 /** For a value whose absence would be a bug here, not a caller's mistake. */
 export function required<T>(value: T | null | undefined, what: string): T {

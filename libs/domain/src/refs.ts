@@ -1,10 +1,12 @@
 import { atDepth, newestWhere } from './chain.js';
+import { reachable } from './confinement.js';
 import { originalOf, type Entry } from './entry.js';
 import type { PinnedRef } from './events.js';
 import { entriesWithId, messageOnPath } from './message-ids.js';
 import { isName, looksLikeEntryId } from './names.js';
 import { Problem, quote } from './problem.js';
 import {
+  absent,
   branchNamed,
   detailsOf,
   entryWithId,
@@ -45,6 +47,7 @@ export function resolveRef(
   }
 
   const { entry, at } = resolveBase(session, base, near);
+  reachable(session, entry);
   if (base === ref) return { ref, entry, at };
   const earlier = atDepth(entry, entry.depth - steps);
   if (earlier) return { ref, entry: earlier };
@@ -73,10 +76,8 @@ function resolveBase(session: Session, base: string, near: Branch): Omit<Resolve
   const checkpoint = session.checkpoints.get(name);
   if (checkpoint && when === undefined) return { entry: entryWithId(session, checkpoint.entry) };
   if (!session.branches.has(name) && when === undefined) {
-    throw new Problem(
-      'ref_not_found',
-      `There is no branch or checkpoint ${quote(name)}. List the session's branches and checkpoints.`,
-    );
+    const detail = `There is no branch or checkpoint ${quote(name)}. List the session's branches and checkpoints.`;
+    throw absent(session, new Problem('ref_not_found', detail));
   }
   const branch = branchNamed(session, name);
   const move = when === undefined ? branch.move : moveWhen(session, branch, when);

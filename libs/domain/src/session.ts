@@ -2,13 +2,14 @@ import { List, Map, OrderedSet } from 'immutable';
 import type { Activity } from './activity.js';
 import type { BodyRef } from './bodies.js';
 import { newestWhere, type Link } from './chain.js';
+import type { Effect, OwnedEffects } from './effect.js';
 import type { Entry } from './entry.js';
-import type { EntryId, JobId, Labels, PinnedRef, Policy, Stamp } from './events.js';
+import type { EffectId, EntryId, JobId, Labels, PinnedRef, Policy, Stamp } from './events.js';
 import type { Job } from './job.js';
 import type { MessageIds } from './message-ids.js';
 import { looksLikeEntryId } from './names.js';
 import type { Receipt } from './outcome.js';
-import { Problem, quote, required } from './problem.js';
+import { outOfReach, Problem, quote, required } from './problem.js';
 
 /** One position of a branch's head. Its `parent` is the position before. */
 export interface Move extends Link<Move> {
@@ -33,6 +34,7 @@ export interface Branch {
   readonly unfinishedJobs: OrderedSet<JobId>;
   /** The last one that was asked for, however it went. */
   readonly lastCompaction: JobId | undefined;
+  readonly effects: OwnedEffects;
 }
 
 export interface Checkpoint {
@@ -69,7 +71,10 @@ export interface Session {
   readonly branches: Map<string, Branch>;
   readonly checkpoints: Map<string, Checkpoint>;
   readonly jobs: Map<JobId, Job>;
+  readonly effects: Map<EffectId, Effect>;
   readonly receipts: Map<string, Receipt>;
+  /** Only on a reader's copy that has been cut down to this branch. */
+  readonly confinedTo?: string;
 }
 
 export function emptySession(key: string): Session {
@@ -85,6 +90,7 @@ export function emptySession(key: string): Session {
     branches: Map(),
     checkpoints: Map(),
     jobs: Map(),
+    effects: Map(),
     receipts: Map(),
   };
 }
@@ -103,6 +109,11 @@ export function detailsOf(session: Session): SessionDetails {
   return session.details;
 }
 
+/** A confined reader is not told whether what it cannot see exists. */
+export function absent({ confinedTo }: Session, problem: Problem): Problem {
+  return confinedTo === undefined ? problem : outOfReach(confinedTo);
+}
+
 /** The named branch, or the active one. */
 export function branchNamed(session: Session, name?: string): Branch {
   const { activeBranch } = detailsOf(session);
@@ -112,24 +123,34 @@ export function branchNamed(session: Session, name?: string): Branch {
   const hint = session.checkpoints.has(wanted)
     ? 'That is a checkpoint: fork from it, or restore to it.'
     : "List the session's branches, or fork one by that name.";
-  throw new Problem('ref_not_found', `There is no branch ${quote(wanted)}. ${hint}`);
+  throw absent(
+    session,
+    new Problem('ref_not_found', `There is no branch ${quote(wanted)}. ${hint}`),
+  );
 }
 
 export function checkpointNamed(session: Session, name: string): Checkpoint {
   detailsOf(session);
   const checkpoint = session.checkpoints.get(name);
   if (checkpoint) return checkpoint;
-  throw new Problem(
-    'ref_not_found',
-    `There is no checkpoint ${quote(name)}. List the session's checkpoints.`,
-  );
+  const detail = `There is no checkpoint ${quote(name)}. List the session's checkpoints.`;
+  throw absent(session, new Problem('ref_not_found', detail));
 }
 
 export function jobWithId(session: Session, id: JobId): Job {
   detailsOf(session);
   const job = session.jobs.get(id);
   if (job) return job;
-  throw new Problem('job_not_found', `There is no job ${quote(id)}. List the session's jobs.`);
+  const detail = `There is no job ${quote(id)}. List the session's jobs.`;
+  throw absent(session, new Problem('job_not_found', detail));
+}
+
+export function effectWithId(session: Session, id: EffectId): Effect {
+  detailsOf(session);
+  const effect = session.effects.get(id);
+  if (effect) return effect;
+  const detail = `There is no effect ${quote(id)}. List the session's effects.`;
+  throw absent(session, new Problem('effect_not_found', detail));
 }
 
 /** The job that wrote the latest compaction on a path. */

@@ -2,7 +2,7 @@ export { codecOf, FORMATS, isLog, OPAQUE, viewOf } from './codecs.js';
 export { detectFormat, isApiMessage } from './detection.js';
 export { isFields, type Fields } from './fields.js';
 export { checkNesting, decodeUtf8, parseJson } from './json-input.js';
-export type { Damage } from './json-lines.js';
+export { linesIn, type Damage } from './json-lines.js';
 export { asMainConversation, conversationIn } from './logs/claude-code-resuming.js';
 export { kindOfLine } from './logs/lines.js';
 export { convertedLines, LineChain, onOneLine } from './logs/rewriting.js';
@@ -24,7 +24,7 @@ export { samePrompt } from './providers/prompts.js';
 export { Repairs } from './providers/repairs.js';
 export type { Provider } from './providers/tools.js';
 export type { Source } from './providers/turns.js';
-export { readState, stateChanges } from './state.js';
+export { grantsGained, readState, stateChanges } from './state.js';
 export { estimateText, readUsage } from './tokens.js';
 export { requestOpening, withRequestState } from './transcript-file.js';
 export {

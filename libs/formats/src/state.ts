@@ -63,3 +63,19 @@ export function stateChanges(before: string, after: string): StateChange[] {
     .map((field) => ({ field, from: from.get(field), to: to.get(field) }))
     .filter(({ from, to }) => compact(from ?? 'null') !== compact(to ?? 'null'));
 }
+
+/** Each grant's name, by a text that is equal only for the same grant. `false` and `null` grant nothing. */
+function grantsIn(state: string): Map<string, unknown> {
+  const grants: unknown = JSON.parse(membersOf(state).get('grants') ?? 'null');
+  if (Array.isArray(grants)) return new Map(grants.map((grant) => [JSON.stringify(grant), grant]));
+  const given = Object.entries(grants ?? {}).filter(
+    ([, value]) => value !== false && value !== null,
+  );
+  return new Map(given.map((grant) => [JSON.stringify(grant), grant[0]]));
+}
+
+/** Of an array, the items that are new. Of an object, the names whose values are new. */
+export function grantsGained(before: string, after: string): unknown[] {
+  const held = grantsIn(before);
+  return [...grantsIn(after)].filter(([text]) => !held.has(text)).map(([, name]) => name);
+}

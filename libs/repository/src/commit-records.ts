@@ -9,7 +9,8 @@ export const MAX_COMMIT_BYTES = MAX_APPEND_BYTES / 2;
 /** Below this, a reference to chunks would save next to nothing. */
 const SMALLEST_PART_TO_MOVE = 256;
 
-interface Draft {
+/** An event that has its hash, on its way to being a record. */
+export interface Draft {
   readonly type: string;
   readonly envelope: string;
   readonly payload: Buffer;
@@ -21,31 +22,30 @@ function toRecord({ type, frame, envelope, payload }: Draft): NewRecord {
   return { id: randomUUID(), type, header, payload: frame.payload ? new Uint8Array() : payload };
 }
 
-interface CommitRecords {
-  readonly records: readonly NewRecord[];
-  readonly bytes: number;
-  readonly hash: string;
-}
-
-/** Chains one command's events and makes records of them, moving their largest parts to chunks. */
-export async function commitOf(
+/** Chains one command's events. */
+export function draftsOf(
   events: readonly NewEvent[],
   request: KeyedRequest | undefined,
   previousHash: string,
-  store: (bytes: Uint8Array) => Promise<ChunkRef>,
-): Promise<CommitRecords> {
+): Draft[] {
   let hash = previousHash;
-  const drafts = events.map((event): Draft => {
+  return events.map((event): Draft => {
     const envelope = writeEnvelope(event, event === events.at(-1) ? { request } : undefined);
     const previous = event.type === 'SessionDeleted' ? hash : undefined;
     hash = chainHash(hash, envelope);
     const payload = Buffer.concat(event.bodies.map(({ content }) => content));
     return { type: event.type, envelope, payload, frame: { hash, previous } };
   });
+}
 
+/** The records of one command, with its largest parts moved to chunks. */
+export async function recordsOf(
+  drafts: readonly Draft[],
+  store: (bytes: Uint8Array) => Promise<ChunkRef>,
+): Promise<{ records: NewRecord[]; bytes: number }> {
   const records = drafts.map(toRecord);
   let bytes = records.reduce((sum, record) => sum + sizeOf(record), 0);
-  if (bytes <= MAX_COMMIT_BYTES) return { records, bytes, hash };
+  if (bytes <= MAX_COMMIT_BYTES) return { records, bytes };
 
   const parts = drafts
     .flatMap((draft) => [
@@ -58,10 +58,10 @@ export async function commitOf(
     bytes -= sizeOf(toRecord(draft));
     draft.frame = { ...draft.frame, [name]: await store(content) };
     bytes += sizeOf(toRecord(draft));
-    if (bytes <= MAX_COMMIT_BYTES) return { records: drafts.map(toRecord), bytes, hash };
+    if (bytes <= MAX_COMMIT_BYTES) return { records: drafts.map(toRecord), bytes };
   }
   throw new Problem(
     'too_large',
-    `The command would end ${events.length} jobs and branches at once, which is too many. Cancel some of the unfinished merges first.`,
+    `The command would end ${drafts.length} jobs and branches at once, which is too many. Cancel some of the unfinished merges first.`,
   );
 }

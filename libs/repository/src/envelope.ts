@@ -32,7 +32,14 @@ export interface Frame {
   readonly previous?: string;
   readonly envelope?: ChunkRef;
   readonly payload?: ChunkRef;
+  /** On an event that names its session, when a bundle brought it under another key. */
+  readonly key?: string;
+  /** It came in a bundle, and is not of that bundle's last command. */
+  readonly more?: true;
 }
+
+/** The header of a record that only takes up a revision, ahead of a bundle that begins with a deletion. */
+export const FILLER = '{"hash":""}\n';
 
 /** What the first event of a stream is chained to. */
 export const NO_HASH = '';

@@ -2,7 +2,7 @@ import { Problem } from '#domain';
 import { LogError, type EventLog, type OnWrite } from '#event-log';
 import { Chunks, MissingData } from './chunks.js';
 import type { Envelope } from './envelope.js';
-import { EventReader } from './event-reader.js';
+import { EventReader, type StoredEvent } from './event-reader.js';
 import { rethrowAsProblem, toProblem } from './log-problems.js';
 import { SESSION_STREAMS } from './streams.js';
 
@@ -21,6 +21,9 @@ export interface EventPage {
   /** The cursor was from another log, so this page starts from the beginning. */
   readonly restarted: boolean;
 }
+
+const underItsKey = ({ event, frame: { key } }: StoredEvent): Envelope =>
+  key === undefined ? event : ({ ...event, data: { ...event.data, key } } as Envelope);
 
 /** The events of all sessions in the order of their writing, for projections. */
 export class EventFeed {
@@ -67,7 +70,10 @@ export class EventFeed {
     const events: FeedEvent[] = [];
     for (const record of records) {
       try {
-        events.push({ stream: record.stream, event: (await this.reader.decode(record)).event });
+        events.push({
+          stream: record.stream,
+          event: underItsKey(await this.reader.decode(record)),
+        });
       } catch (error) {
         // One session that is being deleted, or cannot be read, must not stop the lists of all the
         // others. Reading that session reports what is wrong with it.

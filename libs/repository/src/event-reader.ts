@@ -2,13 +2,14 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { BodyRef } from '#domain';
 import type { EventLog, RecordHead } from '#event-log';
 import { MissingData, type Chunks } from './chunks.js';
-import { readEnvelope, readHeader, type Envelope, type Frame } from './envelope.js';
+import { FILLER, readEnvelope, readHeader, type Envelope, type Frame } from './envelope.js';
 
 const PAGE = 1000;
 
 export interface StoredEvent {
   readonly event: Envelope;
   readonly hash: string;
+  readonly frame: Frame;
 }
 
 /** Turns a session's records back into events and bodies. */
@@ -38,8 +39,9 @@ export class EventReader {
   }
 
   async decode(record: RecordHead): Promise<StoredEvent> {
+    if (record.header === FILLER) throw new MissingData();
     const { frame, text } = await this.envelopeText(record);
-    return { event: readEnvelope(text), hash: frame.hash };
+    return { event: readEnvelope(text), hash: frame.hash, frame };
   }
 
   /** None if an envelope has gone from its chunks, as when the session is being deleted. */

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { emptySession, evolveCommit, revisionOf, type Session, type SessionEvent } from '#domain';
 import { MissingData } from './chunks.js';
-import { damaged, NO_HASH } from './envelope.js';
+import { damaged, FILLER, NO_HASH } from './envelope.js';
 import type { EventReader } from './event-reader.js';
 import { sessionStream } from './streams.js';
 
@@ -9,6 +9,8 @@ import { sessionStream } from './streams.js';
 export interface Head {
   readonly session: Session;
   readonly hash: string;
+  /** The import of a bundle has come this far, and not to its end. */
+  readonly isPartial?: true;
 }
 
 /** Rough heap cost of a session, of an entry and of an event. */
@@ -69,6 +71,7 @@ export class SessionCache {
       for (const record of page) {
         if (record.revision !== next) gapAt ??= next;
         next = record.revision + 1;
+        if (record.header === FILLER) continue;
         const stored = await this.reader.decode(record).catch((error: unknown) => {
           if (error instanceof MissingData) return undefined;
           throw error;
@@ -77,10 +80,14 @@ export class SessionCache {
         else if (stored.event.type === 'SessionDeleted') [gapAt, commit] = [undefined, []];
         if (!stored || gapAt !== undefined) continue;
 
-        const { event, hash } = stored;
+        const { event, hash, frame } = stored;
         commit.push(event);
         if (!event.end) continue;
-        head = { session: evolveCommit(head.session, commit, event.request), hash };
+        head = {
+          session: evolveCommit(head.session, commit, event.request),
+          hash,
+          isPartial: frame.more,
+        };
         commit = [];
       }
     }

@@ -1,6 +1,8 @@
 import {
   checkSessionKey,
+  confine,
   detailsOf,
+  Problem,
   revisionOf,
   sessionNotFound,
   type BodyRef,
@@ -9,7 +11,9 @@ import {
   type Entry,
   type Session,
 } from '#domain';
-import type { EventLog, RecordHead } from '#event-log';
+import { LogError, type EventLog, type RecordHead } from '#event-log';
+import { BundleImporter, type BundleImport, type BundleReport } from './bundle/import.js';
+import { bundleOf } from './bundle/write.js';
 import { Chunks, MissingData } from './chunks.js';
 import { damaged } from './envelope.js';
 import { EventReader, type StoredEvent } from './event-reader.js';
@@ -24,12 +28,19 @@ export interface RepositoryOptions extends Partial<WriterOptions> {
   readonly cacheBytes?: number;
 }
 
+/** A session, and the only branch of it that a reader may see, if it may not see all. */
+export interface SessionReach {
+  readonly key: string;
+  readonly confinedTo?: string;
+}
+
 /** Sessions on an event log: the one way in for commands, and for reads of a single session. */
 export class SessionRepository {
   private readonly chunks: Chunks;
   private readonly reader: EventReader;
   private readonly cache: SessionCache;
   private readonly writer: SessionWriter;
+  private readonly importer: BundleImporter;
   private readonly states = new States();
 
   constructor(
@@ -40,6 +51,7 @@ export class SessionRepository {
     this.chunks = new Chunks(log);
     this.reader = new EventReader(log, this.chunks);
     this.cache = new SessionCache(this.reader, cacheBytes);
+    this.importer = new BundleImporter(log, this.cache, this.chunks, options.now ?? Date.now);
     this.writer = new SessionWriter(log, this.cache, this.chunks, {
       now: Date.now,
       conflictDeadlineMs: 20_000,
@@ -72,6 +84,10 @@ export class SessionRepository {
     const session = await this.peek(key);
     detailsOf(session);
     return session;
+  }
+
+  async within({ key, confinedTo }: SessionReach): Promise<Session> {
+    return confine(await this.load(key), confinedTo);
   }
 
   async bodies(session: Session, refs: readonly BodyRef[]): Promise<Uint8Array[]> {
@@ -138,6 +154,25 @@ export class SessionRepository {
     return verdict;
   }
 
+  /** Every event and body of a session as it stands now, as the text of a file. */
+  async bundle(key: string): Promise<AsyncGenerator<string>> {
+    const head = await this.head(key);
+    detailsOf(head.session);
+    return this.explained(head.session, bundleOf(this.reader, head));
+  }
+
+  async importBundle(request: BundleImport): Promise<BundleReport> {
+    checkSessionKey(request.key);
+    return this.importer.import(request).catch((error: unknown) => {
+      throw error instanceof LogError
+        ? new Problem(
+            'unavailable',
+            `${error.message} A part of the bundle may be stored: import it again to finish.`,
+          )
+        : error;
+    });
+  }
+
   /** Removes what the key's deleted sessions stored. Safe to repeat, and after a crash it must be. */
   async purge(key: string): Promise<void> {
     const { deletions } = await this.peek(key);
@@ -148,6 +183,17 @@ export class SessionRepository {
       await this.log.truncate(sessionStream(key), last.revision);
     } catch (error) {
       throw toProblem(error);
+    }
+  }
+
+  private async *explained<Item>(
+    session: Session,
+    items: AsyncIterable<Item>,
+  ): AsyncGenerator<Item> {
+    try {
+      yield* items;
+    } catch (error) {
+      throw await this.explain(session, error);
     }
   }
 

@@ -10,7 +10,7 @@ import {
 } from '#domain';
 import { LogError, type EventLog, type NewRecord } from '#event-log';
 import type { Chunks } from './chunks.js';
-import { commitOf, MAX_COMMIT_BYTES } from './commit-records.js';
+import { draftsOf, MAX_COMMIT_BYTES, recordsOf } from './commit-records.js';
 import { appendReliably } from './reliable-append.js';
 import type { Head, SessionCache } from './session-cache.js';
 import { Spill } from './spill.js';
@@ -53,6 +53,13 @@ export interface WriterOptions {
   readonly onCommit: (commit: Commit) => void;
   readonly onConflict: () => void;
 }
+
+/** Part of a bundle can show a job or an effect as open that the rest has ended. */
+const partial = (): Problem =>
+  new Problem(
+    'unavailable',
+    'The session is being imported from a bundle, and takes no writes until that has ended. If it was cut short, import the bundle again, or delete the session.',
+  );
 
 /** Load, decide, append, and on a conflict do it again. Commands that wait together share an append. */
 export class SessionWriter {
@@ -136,10 +143,11 @@ export class SessionWriter {
           caller,
           this.options.now(),
         );
-        const commit = await commitOf(events, caller.request, head.hash, (content) =>
-          spill.store(session, content),
-        );
-        head = { session, hash: commit.hash };
+        if (head.isPartial && events.some(({ type }) => type !== 'SessionDeleted')) throw partial();
+        const drafts = draftsOf(events, caller.request, head.hash);
+        const commit = await recordsOf(drafts, (content) => spill.store(session, content));
+        const last = drafts.at(-1);
+        if (last) head = { session, hash: last.frame.hash };
         bytes += commit.bytes;
         for (const record of commit.records) records.push(record);
         for (const event of events) all.push(event);

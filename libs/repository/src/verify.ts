@@ -39,7 +39,7 @@ export async function verifyStream(
   return verdict;
 }
 
-function refsIn(event: Envelope): BodyRef[] {
+export function refsIn(event: Envelope): BodyRef[] {
   const locate = locateBodies(event);
   return (event.bodies ?? []).map((_, index) => locate(index));
 }

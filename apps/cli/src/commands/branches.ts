@@ -1,15 +1,18 @@
 import type { Command } from 'commander';
+import { consequenceLines } from '../consequences.js';
 import { invoke } from '../invocation.js';
 import {
   fencesIn,
+  grantsOption,
   withFences,
   withListOptions,
   type FenceOptions,
+  type GrantsOption,
   type ListOptions,
 } from '../options.js';
 import { plain, shortTime, table } from '../render/text.js';
 
-interface ForkOptions extends FenceOptions {
+interface ForkOptions extends FenceOptions, GrantsOption {
   readonly from?: string;
   readonly title?: string;
   readonly switch?: true;
@@ -23,14 +26,23 @@ export function addBranchCommands(parent: Command): void {
     .option('--from <ref>', 'if absent, the head of the active branch')
     .option('--title <text>', 'what the branch is for')
     .option('--switch', 'make it the active branch')
+    .addOption(grantsOption())
     .action((name: string, options: ForkOptions, command: Command) =>
       invoke(command, async (run) => {
-        run.print(
-          await (await run.session()).fork(name, options),
-          ({ forkedFrom, head, active }) => [
-            `Forked ${plain(name)} from ${plain(forkedFrom?.ref ?? head)} at ${head}${active ? ', and switched to it' : ''}.`,
-          ],
-        );
+        const { from, title, grants } = options;
+        const session = await run.session();
+        const answer = await session.fork(name, {
+          ...fencesIn(options),
+          from,
+          title,
+          grants,
+          switch: options.switch,
+        });
+        const consequences = await consequenceLines(run, session, answer);
+        run.print(answer, ({ forkedFrom, head, active }) => [
+          `Forked ${plain(name)} from ${plain(forkedFrom?.ref ?? head)} at ${head}${active ? ', and switched to it' : ''}.`,
+          ...consequences,
+        ]);
       }),
     );
 
@@ -39,7 +51,7 @@ export function addBranchCommands(parent: Command): void {
     .argument('<branch>')
     .action((name: string, options: FenceOptions, command: Command) =>
       invoke(command, async (run) => {
-        run.print(await (await run.session()).switch(name, options), ({ head }) => [
+        run.print(await (await run.session()).switch(name, fencesIn(options)), ({ head }) => [
           `Switched to ${plain(name)}, at ${head}.`,
         ]);
       }),
@@ -116,11 +128,15 @@ export function addBranchCommands(parent: Command): void {
     .option('--undo', 'let it take writes again')
     .action((name: string, options: FenceOptions & { undo?: true }, command: Command) =>
       invoke(command, async (run) => {
-        const answer = await (
-          await run.session()
-        ).updateBranch(name, { ...fencesIn(options), archived: !options.undo });
+        const session = await run.session();
+        const answer = await session.updateBranch(name, {
+          ...fencesIn(options),
+          archived: !options.undo,
+        });
+        const consequences = await consequenceLines(run, session, answer);
         run.print(answer, ({ archived }) => [
           `${archived ? 'Archived' : 'Unarchived'} ${plain(name)}.`,
+          ...consequences,
         ]);
       }),
     );

@@ -1,12 +1,15 @@
 import { Option, type Command } from 'commander';
 import type { Checkpoint } from '#client';
 import { excerpt, isFields } from '#formats';
+import { consequenceLines } from '../consequences.js';
 import { invoke, warn } from '../invocation.js';
 import { checkFiles } from '../noted-files.js';
 import {
+  grantsOption,
   targetIn,
   withListOptions,
   withWriteOptions,
+  type GrantsOption,
   type ListOptions,
   type WriteOptions,
 } from '../options.js';
@@ -62,11 +65,15 @@ function defineRestore(restore: Command): void {
   withWriteOptions(restore)
     .description('move a branch to a checkpoint, or to any other ref')
     .argument('<ref>')
-    .action((ref: string, options: WriteOptions, command: Command) =>
+    .addOption(grantsOption())
+    .action((ref: string, options: WriteOptions & GrantsOption, command: Command) =>
       invoke(command, async (run) => {
-        const answer = await (await run.session()).restore(ref, targetIn(options));
+        const session = await run.session();
+        const answer = await session.restore(ref, { ...targetIn(options), grants: options.grants });
+        const consequences = await consequenceLines(run, session, answer);
         run.print(answer, ({ branch, head, before }) => [
           `Restored ${plain(branch)} to ${plain(ref)}${ref === head ? '' : `, at ${head}`}.`,
+          ...consequences,
           ...(before === head ? [] : [undoHint(before, branch)]),
         ]);
       }),

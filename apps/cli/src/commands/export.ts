@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdir, rename, stat } from 'node:fs/promises';
+import { lstat, mkdir, rename, rm, stat } from 'node:fs/promises';
 import { extname, join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
@@ -14,6 +14,11 @@ import { plain, shellWord } from '../render/text.js';
 
 type Options = ExportOptions & RefOptions & { readonly out?: string };
 
+const EXTENSIONS = new Map([
+  ['markdown', 'md'],
+  ['anabranch', 'anabranch.jsonl'],
+]);
+
 async function meansFolder(out: string, format: string): Promise<boolean> {
   const found = await stat(out).catch(() => undefined);
   return (
@@ -24,7 +29,7 @@ async function meansFolder(out: string, format: string): Promise<boolean> {
 /** Claude Code names its logs by UUIDs, and a new one leaves the original alone. */
 function nameFor({ key }: Session, format: string, shape: Options['as']): string {
   const isLines = (shape ?? (isLog(format) ? 'lines' : 'messages')) === 'lines';
-  const extension = format === 'markdown' ? 'md' : isLines ? 'jsonl' : 'json';
+  const extension = EXTENSIONS.get(format) ?? (isLines ? 'jsonl' : 'json');
   const name =
     format === 'claude-code' ? randomUUID() : key.replace(/^\.|[^\w.-]/g, '_').slice(0, 200);
   return `${name}.${extension}`;
@@ -56,6 +61,19 @@ async function prepareToResume(file: string, mayRewrite: boolean): Promise<Resum
   };
 }
 
+/** An export that breaks off must not cost the one before it, which may be the only backup. */
+async function overwrite(file: string, bytes: AsyncIterable<Uint8Array>): Promise<void> {
+  const found = await lstat(file).catch(() => undefined);
+  if (!found?.isFile()) return pipeline(bytes, createWriteStream(file));
+  const draft = `${file}.${randomUUID()}.part`;
+  try {
+    await pipeline(bytes, createWriteStream(draft, { mode: found.mode }));
+    await rename(draft, file);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
 async function save(
   run: Invocation,
   session: Session,
@@ -70,7 +88,9 @@ async function save(
   try {
     if (isFolder) await mkdir(out, { recursive: true });
     // A name that the user did not choose must not cost a file, such as the one that was imported.
-    await pipeline(bytes, createWriteStream(file, { flags: isFolder ? 'wx' : 'w' }));
+    await (isFolder
+      ? pipeline(bytes, createWriteStream(file, { flags: 'wx' }))
+      : overwrite(file, bytes));
     if (resumes) resuming = await prepareToResume(file, isFolder);
   } catch (error) {
     throw error instanceof AnabranchError ? error : fileError('write', file, error);
@@ -94,11 +114,14 @@ async function* ended(
 
 export function addExportCommand(program: Command): void {
   withRef(program.command('export'))
-    .description('write a path as a file: exactly as it came in, or converted')
+    .description(
+      'write a path as it came in, or converted; with --format anabranch, the whole session',
+    )
     .addOption(
       new Option('--format <name>', 'if absent, the one that came in').choices([
         ...FORMATS,
         'markdown',
+        'anabranch',
       ]),
     )
     .addOption(

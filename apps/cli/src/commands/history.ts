@@ -1,32 +1,13 @@
-import { Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import type { Diff } from '#client';
-import { excerpt } from '#formats';
-import { FAILED } from '../failure.js';
 import { invoke } from '../invocation.js';
-import {
-  refIn,
-  wholeNumber,
-  withListOptions,
-  withRef,
-  type ListOptions,
-  type RefOptions,
-} from '../options.js';
-import { renderEvents, renderLiveEvent } from '../render/events.js';
+import { refIn, withListOptions, withRef, type ListOptions, type RefOptions } from '../options.js';
 import { graphToDraw, renderGraph } from '../render/graph.js';
-import { renderEntries } from '../render/messages.js';
+import { renderBlame } from '../render/provenance.js';
+import { renderEntries, renderStateChange } from '../render/messages.js';
 import { colors, counted, plain } from '../render/text.js';
 
-interface LogOptions extends ListOptions {
-  readonly type?: string;
-  readonly branch?: string;
-  readonly since?: string;
-  readonly until?: string;
-  readonly follow?: true;
-  readonly after?: number;
-}
-
 function renderSide({ ref, head, entries, stateChanges, usage, tokens }: Diff['to']): string[] {
-  const value = (json: unknown): string => plain(excerpt(JSON.stringify(json), 40));
   const used =
     usage.inputTokens > 0 ? `; used ${usage.inputTokens} in, ${usage.outputTokens} out` : '';
   return [
@@ -34,9 +15,7 @@ function renderSide({ ref, head, entries, stateChanges, usage, tokens }: Diff['t
     colors.bold(
       `${plain(ref)} at ${head}: ${counted(entries.length, 'new entry', 'new entries')}, context of about ${counted(tokens, 'token')}${used}`,
     ),
-    ...stateChanges.map(
-      ({ field, from, to }) => `${field}: ${colors.red(value(from))} -> ${colors.green(value(to))}`,
-    ),
+    ...stateChanges.map(renderStateChange),
     ...renderEntries(entries),
   ];
 }
@@ -69,6 +48,14 @@ export function addHistoryCommands(program: Command): void {
       }),
     );
 
+  withRef(program.command('blame'))
+    .description('show who wrote each message of a context, and where, through merges too')
+    .action((ref: string | undefined, options: RefOptions, command: Command) =>
+      invoke(command, async (run) =>
+        run.print(await (await run.session()).blame({ ref: refIn(ref, options) }), renderBlame),
+      ),
+    );
+
   program
     .command('diff')
     .description('show what two refs have done since they parted')
@@ -83,60 +70,6 @@ export function addHistoryCommands(program: Command): void {
           `They part at ${base}.`,
           ...renderSide(from),
           ...renderSide(to),
-        ]);
-      }),
-    );
-
-  withListOptions(program.command('log'))
-    .summary('list who did what')
-    .description('list who did what, oldest first; here --actor filters')
-    .option('--type <event>', 'such as BranchForked')
-    .option('-b, --branch <name>', 'only this branch')
-    .option('--since <time>', 'ISO, such as 2026-03-01T09:30:00Z')
-    .option('--until <time>', 'ISO')
-    .addOption(
-      new Option('-f, --follow', 'then print each event as it happens').conflicts([
-        'limit',
-        'cursor',
-      ]),
-    )
-    .addOption(
-      new Option('--after <revision>', 'only events after this one')
-        .argParser(wholeNumber)
-        .conflicts('cursor'),
-    )
-    .action((options: LogOptions, command: Command) =>
-      invoke(command, async (run) => {
-        const { type, branch, since, until, after } = options;
-        // Only the flag filters: ANABRANCH_ACTOR says who the user is.
-        const actor =
-          program.getOptionValueSource('actor') === 'cli' ? run.settings.actor : undefined;
-        const filter = { actor, type, branch, since, until };
-        const session = await run.session();
-        if (options.follow) {
-          for await (const event of session.events({ ...filter, after }))
-            run.print(event, renderLiveEvent);
-          return;
-        }
-        await run.printList(
-          { ...options, cursor: options.cursor ?? after?.toString() },
-          (page) => session.log({ ...page, ...filter }),
-          renderEvents,
-        );
-      }),
-    );
-
-  program
-    .command('verify')
-    .description("check the session's hash chain and every stored body")
-    .action((_: object, command: Command) =>
-      invoke(command, async (run) => {
-        const verdict = await (await run.session()).verify();
-        if (!verdict.ok) process.exitCode = FAILED;
-        run.print(verdict, ({ ok, revision, hash, problem }) => [
-          ok
-            ? `Intact up to revision ${revision}, whose hash is ${hash ?? ''}.`
-            : colors.red(`Revision ${revision} is damaged: ${problem ?? ''}.`),
         ]);
       }),
     );

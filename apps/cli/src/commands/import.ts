@@ -1,24 +1,26 @@
 import { parse } from 'node:path';
 import { setInterval as every } from 'node:timers/promises';
-import type { Command } from 'commander';
-import { AnabranchError, type Imported, type Session } from '#client';
+import { Option, type Command } from 'commander';
+import { AnabranchError, type Format, type Imported, type Session } from '#client';
+import { FORMATS } from '#formats';
 import { exitCodeOf, usageError } from '../failure.js';
 import { invoke, printLines, warn, type Invocation } from '../invocation.js';
-import {
-  formatOption,
-  targetIn,
-  wholeNumber,
-  withWriteOptions,
-  type FormatOption,
-  type WriteOptions,
-} from '../options.js';
+import { targetIn, wholeNumber, withWriteOptions, type WriteOptions } from '../options.js';
 import { renderImport } from '../render/imports.js';
 import { colors, counted, plain, shellWord } from '../render/text.js';
 import { StatusLine } from '../status-line.js';
-import { isFolder, transcriptsIn, withSnapshot, type Snapshot } from '../transcript-files.js';
+import {
+  isFolder,
+  keyInBundle,
+  transcriptsIn,
+  withSnapshot,
+  type Snapshot,
+} from '../transcript-files.js';
 
-interface ImportOptions extends WriteOptions, FormatOption {
+interface ImportOptions extends WriteOptions {
+  readonly format?: Format | 'anabranch';
   readonly run?: number;
+  readonly effects?: 'keep' | 'cancel';
 }
 
 /** A smaller file is in before a word about it could be read. */
@@ -57,13 +59,15 @@ class Progress {
   }
 }
 
+/** `keyFor` is given the key that the file itself names, if it is a bundle. */
 function importFile(
   run: Invocation,
   path: string,
-  key: string,
+  keyFor: (own: string | undefined) => string,
   options: ImportOptions,
-): Promise<Imported> {
+): Promise<{ key: string; answer: Imported }> {
   return withSnapshot(path, async (file) => {
+    const key = keyFor(await keyInBundle(file));
     const session = run.client.session(key);
     const progress = new Progress(file);
     const status = new StatusLine(run.settings.json ?? false);
@@ -72,8 +76,9 @@ function importFile(
       file.size >= SHOWS_PROGRESS_FROM &&
       progress.show(status, session, done.signal).catch(() => undefined);
     try {
-      const query = { ...targetIn(options), format: options.format, run: options.run };
-      return await session.import(() => progress.read(), query);
+      const { format, effects } = options;
+      const query = { ...targetIn(options), format, effects, run: options.run };
+      return { key, answer: await session.import(() => progress.read(), query) };
     } finally {
       done.abort();
       await shown;
@@ -83,16 +88,24 @@ function importFile(
 }
 
 async function importOne(run: Invocation, path: string, options: ImportOptions): Promise<void> {
-  if (path === '-' && run.settings.session === undefined)
-    throw usageError('Give --session KEY when importing from standard input.');
-  const key =
-    run.settings.session ?? parse(path).name + (options.run === undefined ? '' : `:${options.run}`);
-  const answer = await importFile(run, path, key, options);
+  const nameOfFile = (): string => {
+    if (path === '-') throw usageError('Give --session KEY when importing from standard input.');
+    return parse(path).name + (options.run === undefined ? '' : `:${options.run}`);
+  };
+  const keyFor = (own?: string): string => run.settings.session ?? own ?? nameOfFile();
+  const { key, answer } = await importFile(run, path, keyFor, options);
+  const active = await run.client
+    .session(key)
+    .get()
+    .then(
+      ({ activeBranch }) => activeBranch,
+      () => answer.branch,
+    );
   await run.current.set(key);
   run.printWith(answer, { session: key }, [
     ...renderImport(key, answer),
     colors.dim('This is now the current session. Try: anabranch graph'),
-    ...(answer.branch === (await run.client.session(key).get()).activeBranch
+    ...(answer.branch === active
       ? []
       : [`To work on that branch: anabranch session switch ${shellWord(answer.branch)}`]),
   ]);
@@ -108,13 +121,17 @@ async function importFolder(
   const items: (Imported & { file: string; session: string })[] = [];
   const skipped: { file: string; code: string; detail: string }[] = [];
   for (const { path, key: name } of await transcriptsIn(folder)) {
-    const key = prefix === undefined ? name : `${prefix}:${name}`;
+    const keyFor = (own = name): string => (prefix === undefined ? own : `${prefix}:${own}`);
     try {
-      const answer = await importFile(run, path, key, options);
+      const { key, answer } = await importFile(run, path, keyFor, options);
       items.push({ file: path, session: key, ...answer });
       if (!json) printLines(renderImport(key, answer));
     } catch (error) {
-      if (!(error instanceof AnabranchError) || /unavailable|unknown/.test(error.code)) throw error;
+      if (
+        !(error instanceof AnabranchError) ||
+        /unavailable|unknown|unauthenticated|rate/.test(error.code)
+      )
+        throw error;
       const isOther = error.facts.notATranscript === true;
       skipped.push({ file: path, code: error.code, detail: error.message });
       if (!isOther) process.exitCode = exitCodeOf(error.code);
@@ -134,13 +151,21 @@ export function addImportCommand(program: Command): void {
   withWriteOptions(program.command('import'))
     .summary('import a transcript, or a folder of them')
     .description(
-      'import a log of Claude Code, Codex, pi or OpenClaw, a list of messages, or a request body',
+      'import a log of Claude Code, Codex, pi or OpenClaw, a list of messages, a request body, or a bundle',
     )
     .argument(
       '<path>',
-      "a file, a folder, or - for standard input; a file's name is the session key unless --session is given",
+      "a file, a folder, or - for standard input; without --session, the key is a file's name, or a bundle's own",
     )
-    .addOption(formatOption('detected if absent'))
+    .addOption(
+      new Option('--format <name>', 'detected if absent').choices([...FORMATS, 'anabranch']),
+    )
+    .addOption(
+      new Option(
+        '--effects <keep|cancel>',
+        "what becomes of a bundle's unclaimed effects; keep if absent",
+      ).choices(['keep', 'cancel']),
+    )
     .option('--run <n>', 'which run of a file that holds several, from 0', wholeNumber)
     .action(async (path: string, options: ImportOptions, command: Command) => {
       const work = (await isFolder(path)) ? importFolder : importOne;

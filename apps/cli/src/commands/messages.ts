@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import { exact, type ContextOptions } from '#client';
 import { parseJson, PROVIDERS } from '#formats';
 import { elementsOf } from '#json';
+import { consequenceLines } from '../consequences.js';
 import { usageError } from '../failure.js';
 import { nameOfInput, readText } from '../input.js';
 import { invoke } from '../invocation.js';
@@ -75,11 +76,13 @@ export function addMessageCommands(program: Command): void {
           meta,
           replaceLast,
         });
+        const consequences = await consequenceLines(run, session, answer);
         const upkeep = await upkeepLines(run, session, answer);
         run.print(answer, ({ branch, head, version, entries, skipped, landed }) => [
           `Appended ${counted(entries.length, 'message')} to ${plain(branch)} of ${plain(session.key)}: at ${head}, version ${version}.`,
           ...skipped.map((known) => `Skipped ${plain(known)}, which is on the path already.`),
           ...landed.map((job) => `The waiting merge ${job} has landed.`),
+          ...consequences,
           ...upkeep,
         ]);
       });

@@ -18,6 +18,7 @@ export function addServeCommand(program: Command): void {
         'listen beyond loopback, trusting the network',
       ).preset('true'),
     )
+    .addOption(setting('--rate-limit <n>', 'with tokens: requests a second for each actor, or off'))
     .addOption(setting('--log-level <level>', 'debug, info, warn, error or silent'))
     .addOption(setting('--drain-seconds <n>', 'how long to serve on, not ready, before stopping'))
     .addOption(setting('--slow-reader-seconds <n>', 'how long a reader of live events may stall'));
@@ -31,15 +32,16 @@ export function addServeCommand(program: Command): void {
     const stop = (): void => void server.close().then(exitSoon);
     process.once('SIGINT', stop).once('SIGTERM', stop);
 
-    const { url, data = null, usesRedis, model = null } = server;
+    const { url, data = null, usesRedis, needsTokens, model = null } = server;
     printLines(
       settings.json
-        ? [JSON.stringify({ url, data, redis: usesRedis, model })]
+        ? [JSON.stringify({ url, data, redis: usesRedis, model, tokens: needsTokens })]
         : [
             `Anabranch is listening on ${url}`,
             `  API reference  ${url}/docs`,
             `  Event log      ${data === null ? 'EventStoreDB' : `SQLite, in ${plain(data)}`}`,
             `  Projections    ${usesRedis ? 'Redis' : 'embedded'}`,
+            `  Access         ${needsTokens ? 'by token' : 'open to whoever reaches the port'}`,
             `  Summaries      ${plain(model ?? 'extractive (no model is configured)')}`,
           ],
     );

@@ -23,7 +23,14 @@ const confirmDeletion = (key: string): Promise<boolean> =>
     'Deleting a session cannot be undone. Add --yes.',
   );
 
-type Rules = Record<string, string | number | null>;
+type Rules = Record<string, string | number | boolean | null>;
+
+const WORDS = new Map([
+  ['off', null],
+  ['on', true],
+  ['true', true],
+  ['false', false],
+]);
 
 /** The server says what is wrong with a name or a value. */
 function collectRule(text: string, earlier: Rules = {}): Rules {
@@ -31,11 +38,16 @@ function collectRule(text: string, earlier: Rules = {}): Rules {
   if (name === undefined || value === undefined)
     throw new InvalidArgumentError('Write it as compactAt=0.8.');
   const isNumber = /^[\d.]+$/.test(value) && !Number.isNaN(Number(value));
-  return { ...earlier, [name]: value === 'off' ? null : isNumber ? Number(value) : value };
+  return {
+    ...earlier,
+    [name]: WORDS.has(value) ? (WORDS.get(value) ?? null) : isNumber ? Number(value) : value,
+  };
 }
 
 function renderPolicy({ policy }: SessionInfo, hasServer: boolean): string[] {
-  const rules = Object.entries(policy).map(([name, rule]) => `${name}=${rule ?? 'off'}`);
+  const rules = Object.entries(policy).map(
+    ([name, rule]) => `${name}=${rule === true ? 'on' : rule || 'off'}`,
+  );
   return [
     `Policy: ${rules.join(' ')}`,
     ...(policy.compactAt === null
@@ -98,7 +110,7 @@ export function addSessionsCommands(program: Command): void {
     .addOption(formatOption('for appends that name none'))
     .option(
       '--policy <rule=value>',
-      'such as compactAt=0.8, retainFor=30d, autosaveAt=off or digestAfter=default; may be repeated',
+      'such as compactAt=0.8, retainFor=30d, requireFence=on, autosaveAt=off or digestAfter=default; may be repeated',
       collectRule,
     )
     .action(

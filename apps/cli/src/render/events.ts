@@ -1,5 +1,7 @@
+import { stringify } from 'csv-stringify/sync';
 import type { LogEvent } from '#client';
-import { counted, plain, shortTime, table } from './text.js';
+import type { SessionEvent } from '#domain';
+import { actorName, counted, plain, shortTime, table } from './text.js';
 
 /** The fields of events' `data` that are worth a line. Each event has a few of them. */
 interface Data {
@@ -18,11 +20,20 @@ interface Data {
   readonly attempt?: number;
   readonly archived?: boolean;
   readonly from?: { ref: string; entry: string };
-  readonly sources?: { ref: string }[];
+  readonly sources?: { ref: string; entry: string }[];
+  readonly effect?: string;
+  readonly effects?: string[];
+  readonly kind?: string;
+  readonly cause?: string;
+  readonly failed?: true;
+  readonly needsApproval?: boolean;
+  readonly policy?: object;
   readonly messages?: { entry: string }[];
   readonly error?: { code: string };
   readonly requestedBy?: { id: string };
 }
+
+const pinned = ({ ref, entry }: { ref: string; entry: string }): string => `${ref} (${entry})`;
 
 function describe({ type, data: given }: LogEvent): string {
   const data = given as Data;
@@ -43,16 +54,23 @@ function describe({ type, data: given }: LogEvent): string {
     case 'CheckpointDeleted':
       return `${name} at ${entry}`;
     case 'BranchForked':
-      return `from ${data.from?.ref ?? ''} (${data.from?.entry ?? ''})`;
+      return `from ${data.from ? pinned(data.from) : ''}`;
     case 'BranchRestored':
       return `from ${before} to ${entry} (${data.ref ?? 'replacing the last messages'})`;
     case 'BranchSwitched':
       return `from ${data.previous ?? ''}`;
+    case 'EffectsCancelled':
+      return `${data.effects?.join(', ') ?? ''}: ${data.cause ?? ''}`;
     default:
       return [
         data.archived !== undefined && (data.archived ? 'archived' : 'unarchived'),
         job !== undefined && `${job} for ${data.requestedBy?.id ?? ''}`,
-        data.sources && `from ${data.sources.map(({ ref }) => ref).join(', ')}`,
+        data.sources && `from ${data.sources.map(pinned).join(', ')}`,
+        data.effect,
+        data.kind,
+        data.needsApproval && 'needs approval',
+        data.failed && 'failed',
+        data.policy && `policy ${JSON.stringify(data.policy)}`,
         data.through !== undefined && `through ${data.through}`,
         data.expired && 'its retainFor ran out',
         name,
@@ -67,18 +85,70 @@ function describe({ type, data: given }: LogEvent): string {
 const cellsOf = (event: LogEvent): string[] => [
   String(event.revision),
   shortTime(event.time),
-  event.actor.id,
+  actorName(event.actor),
   event.type,
   event.branch ?? '',
   describe(event),
 ];
 
-export function renderEvents(events: readonly LogEvent[]): string[] {
-  return table(
-    ['REV', 'WHEN', 'ACTOR', 'EVENT', 'BRANCH', ''],
-    events.map(cellsOf),
-    'No events match.',
+const HEADING = ['REV', 'WHEN', 'ACTOR', 'EVENT', 'BRANCH', ''];
+const NONE = 'No events match.';
+
+export const renderEvents = (events: readonly LogEvent[]): string[] =>
+  table(HEADING, events.map(cellsOf), NONE);
+
+export const renderAudit = (events: readonly LogEvent[]): string[] =>
+  table(
+    ['SESSION', ...HEADING],
+    events.map((event) => [event.session, ...cellsOf(event)]),
+    NONE,
   );
+
+/** The entries that an event took something from, and the one that it led to. */
+function entriesIn({ type, data }: SessionEvent): [from?: string, to?: string] {
+  switch (type) {
+    case 'BranchForked':
+      return [data.from.entry, data.from.entry];
+    case 'MergeRequested':
+      return [data.sources.map(({ entry }) => entry).join(' ')];
+    case 'BranchMerged':
+      return [data.sources.map(({ entry }) => entry).join(' '), data.entries.at(-1)];
+    case 'MessagesAppended':
+      return [data.parent, data.messages.at(-1)?.entry];
+    default:
+      return [
+        'before' in data ? data.before : 'parent' in data ? data.parent : undefined,
+        'entry' in data ? data.entry : undefined,
+      ];
+  }
+}
+
+export const CSV_HEADING =
+  'session,revision,time,actor,verified,requestedBy,type,branch,from,to,detail,hash';
+
+/** A spreadsheet would run a cell that starts like a formula, so such a one gets an apostrophe. */
+export function csvRow(event: LogEvent): string {
+  const { session, revision, time, actor, type, branch, hash } = event;
+  const data = event.data as Data;
+  const [from, to] = entriesIn(event as unknown as SessionEvent);
+  const cells = [
+    session,
+    revision,
+    time,
+    actor.id,
+    actor.verified,
+    data.requestedBy?.id,
+    type,
+    branch,
+    from,
+    to,
+    describe(event),
+    hash,
+  ];
+  return stringify([cells.map((cell) => plain(String(cell ?? '')))], {
+    escape_formulas: true,
+    eof: false,
+  });
 }
 
 /** What will follow is not known, so the columns cannot be fitted to it. */

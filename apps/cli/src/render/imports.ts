@@ -18,7 +18,27 @@ function noteLines({ notes, moreNotes }: Imported['report']): string[] {
   return moreNotes > 0 ? [...lines, `  And ${counted(moreNotes, 'more line')}.`] : lines;
 }
 
-export function renderImport(key: string, { format, branch, head, report }: Imported): string[] {
+function renderBundle(
+  key: string,
+  { events, addedEvents, hash, unclaimedEffects }: NonNullable<Imported['bundle']>,
+): string[] {
+  const held = events - addedEvents;
+  const effects = counted(unclaimedEffects.length, 'unclaimed effect');
+  return [
+    `Imported ${counted(addedEvents, 'event')} into session ${colors.bold(plain(key))}. The bundle's last has the hash ${hash}.`,
+    held > 0 && `It held the first ${counted(held, 'event')} already.`,
+    unclaimedEffects.length > 0 &&
+      colors.yellow(
+        `It has ${effects}, which workers can claim here, whatever has happened where the bundle was made: anabranch effect list`,
+      ),
+  ].filter((line) => line !== false);
+}
+
+export function renderImport(
+  key: string,
+  { format, branch, head, report, bundle }: Imported,
+): string[] {
+  if (bundle) return renderBundle(key, bundle);
   const noun = nounOf(format);
   const held = report.messages - report.added;
   const bookkeeping = Object.entries(report.bookkeeping).map(([type, count]) => `${count} ${type}`);

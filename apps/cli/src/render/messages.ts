@@ -1,4 +1,4 @@
-import { type Context, type Entry } from '#client';
+import type { Context, Diff, Entry } from '#client';
 import { excerpt, textOf, viewOf } from '#formats';
 import { colors, counted, indented, lineWidth, plain } from './text.js';
 
@@ -75,6 +75,11 @@ export function gist(
   if (kind === 'root') return colors.dim('start');
   const label = kind === 'message' ? (role ?? 'unseen') : kind;
   return `${painted(label)}: ${plain(excerpt(preview, Math.max(20, width - label.length - 2)))}`;
+}
+
+export function renderStateChange({ field, from, to }: Diff['to']['stateChanges'][number]): string {
+  const value = (json: unknown): string => plain(excerpt(JSON.stringify(json), 40));
+  return `${plain(field)}: ${colors.red(value(from))} -> ${colors.green(value(to))}`;
 }
 
 export function renderEntries(entries: readonly Entry[]): string[] {

@@ -25,6 +25,10 @@ export const indented = (text: string): string[] =>
 export const counted = (count: number, one: string, many = `${one}s`): string =>
   `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
 
+/** The mark says that a token vouched for the name. An unverified name cannot bring its own. */
+export const actorName = ({ id, verified }: { id: string; verified: boolean }): string =>
+  verified ? `✓ ${id}` : id.replace(/[✓✔]/gu, escaped);
+
 export const shortTime = (iso: string): string => `${iso.slice(0, 10)} ${iso.slice(11, 19)}Z`;
 
 /** For a command that the user is told to run. */

@@ -1,18 +1,21 @@
 import { Controller, Query } from '@nestjs/common';
 import type { Answer } from '#api';
+import { LIST } from '../access/authorization.js';
+import { Listed, type ListReach } from '../access/reach.js';
 import { BusController } from '../engine/bus.js';
-import { LogQuery } from '../history/history.dto.js';
 import { Route } from '../http/route.js';
+import { AuditQuery } from './audit.dto.js';
 import { GetAudit } from './audit.query.js';
 
 @Controller('v1/audit')
 export class AuditController extends BusController {
   @Route('GET', '', {
     summary: 'The events of all sessions, oldest first',
-    query: LogQuery,
+    needs: LIST,
+    query: AuditQuery,
     answer: 'EventPage',
   })
-  getAudit(@Query() query: LogQuery): Promise<Answer<'EventPage'>> {
-    return this.queries.execute(new GetAudit(query));
+  getAudit(@Listed() reach: ListReach, @Query() query: AuditQuery): Promise<Answer<'EventPage'>> {
+    return this.queries.execute(new GetAudit(reach, query));
   }
 }

@@ -1,32 +1,42 @@
-import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import pLimit from 'p-limit';
+import { narrowed } from '#access';
 import type { Answer } from '#api';
-import { SessionRepository } from '#repository';
+import { Problem } from '#domain';
+import { SessionRepository, type SessionReach } from '#repository';
 import { auditTrail, Catalog } from '#views';
+import { ListQuery } from '../engine/bus.js';
 import { eventView, timesOf } from '../history/event-view.js';
-import type { LogQuery } from '../history/history.dto.js';
+import { GetLog } from '../history/log.queries.js';
 import { cursorOf, pageOf, placeIn } from '../http/paging.js';
+import type { AuditQuery } from './audit.dto.js';
 
 const SESSIONS_AT_ONCE = 8;
+const NOTHING: Answer<'EventPage'> = { items: [], next: null };
 
-export class GetAudit extends Query<Answer<'EventPage'>> {
-  constructor(readonly input: LogQuery) {
-    super();
-  }
-}
+export class GetAudit extends ListQuery<AuditQuery, Answer<'EventPage'>> {}
 
 @QueryHandler(GetAudit)
 export class GetAuditHandler implements IQueryHandler<GetAudit> {
   constructor(
     private readonly catalog: Catalog,
     private readonly sessions: SessionRepository,
+    private readonly queries: QueryBus,
   ) {}
 
-  async execute({ input }: GetAudit): Promise<Answer<'EventPage'>> {
-    const { actor, type, branch, limit } = input;
+  async execute({
+    reach: { sessions, confinedTo },
+    input,
+  }: GetAudit): Promise<Answer<'EventPage'>> {
+    const { actor, type: types, branch = confinedTo, limit } = input;
+    const keys = narrowed(sessions, input.prefix);
+    if (!keys || branch !== (confinedTo ?? branch)) return NOTHING;
+    if (keys.isExact) return this.ofOneSession({ key: keys.start, confinedTo }, input);
+
     const filter = {
+      keys,
       actor,
-      type,
+      types,
       branch,
       ...timesOf(input),
       after: placeIn(input, 1)?.[0],
@@ -46,5 +56,13 @@ export class GetAuditHandler implements IQueryHandler<GetAudit> {
       items: items.flatMap(({ key, revision }) => events.get(`${revision} ${key}`) ?? []),
       next,
     };
+  }
+
+  /** Its own log is much shorter than the trail of all sessions. */
+  private ofOneSession(reach: SessionReach, input: AuditQuery): Promise<Answer<'EventPage'>> {
+    return this.queries.execute(new GetLog(reach, input)).catch((error: unknown) => {
+      if (error instanceof Problem && error.code === 'session_not_found') return NOTHING;
+      throw error;
+    });
   }
 }

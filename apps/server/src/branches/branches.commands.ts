@@ -1,27 +1,29 @@
 import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { Answer } from '#api';
 import {
+  branchNamed,
+  epochMove,
   fork,
+  moveAt,
   required,
   restore,
   switchBranch,
   updateBranch,
   type BranchTarget,
   type BranchUpdate,
-  type Fork as ForkRequest,
+  type Change,
   type Outcome,
 } from '#domain';
-import { SessionCommand, SessionHandler } from '../engine/bus.js';
-import { written } from '../engine/positions.js';
+import { ConfiguredHandler, SessionCommand, SessionHandler } from '../engine/bus.js';
+import { rewindIn, written } from '../engine/positions.js';
+import type { ArrivalDto, ForkDto } from './branches.dto.js';
 import { branchView } from './branches.views.js';
+import { arrivalOf, revivedBetween } from './grants.js';
 
-export class Fork extends SessionCommand<ForkRequest, Answer<'Branch'>> {}
-export class Restore extends SessionCommand<
-  { ref: string; target: BranchTarget },
-  Answer<'Restored'>
-> {}
+export class Fork extends SessionCommand<ForkDto, Answer<'Forked'>> {}
+export class Restore extends SessionCommand<ArrivalDto & { ref: string }, Answer<'Restored'>> {}
 export class SwitchBranch extends SessionCommand<BranchTarget, Answer<'Branch'>> {}
-export class UpdateBranch extends SessionCommand<BranchUpdate, Answer<'Branch'>> {}
+export class UpdateBranch extends SessionCommand<BranchUpdate, Answer<'BranchUpdated'>> {}
 
 function branchAnswer({ last, branch, details }: Outcome): Answer<'Branch'> {
   return {
@@ -32,21 +34,34 @@ function branchAnswer({ last, branch, details }: Outcome): Answer<'Branch'> {
 
 @CommandHandler(Fork)
 export class ForkHandler extends SessionHandler implements ICommandHandler<Fork> {
-  async execute({ key, caller, input }: Fork): Promise<Answer<'Branch'>> {
-    const { outcome } = await this.sessions.execute(key, caller, (change) => fork(change, input));
-    return branchAnswer(outcome);
+  async execute({ key, caller, input }: Fork): Promise<Answer<'Forked'>> {
+    const { outcome, session } = await this.sessions.execute(key, caller, (change) =>
+      fork(change, arrivalOf(input)),
+    );
+    const forked = required(outcome.branch, 'branch');
+    const origin = forked.forkedFrom?.branch ?? epochMove(forked).head.branch;
+    const then = required(moveAt(branchNamed(session, origin), forked.created.revision), 'move');
+    return {
+      ...branchAnswer(outcome),
+      revivedGrants: await revivedBetween(this.sessions, session, then.head, forked.move.head),
+    };
   }
 }
 
 @CommandHandler(Restore)
-export class RestoreHandler extends SessionHandler implements ICommandHandler<Restore> {
-  async execute({ key, caller, input }: Restore): Promise<Answer<'Restored'>> {
-    const { outcome } = await this.sessions.execute(key, caller, (change) =>
-      restore(change, input.ref, input.target),
+export class RestoreHandler extends ConfiguredHandler implements ICommandHandler<Restore> {
+  async execute(command: Restore): Promise<Answer<'Restored'>> {
+    const { input } = command;
+    const { outcome, session } = await this.changeBranch(command, input, (change) =>
+      restore(change, input.ref, arrivalOf(input)),
     );
+    const branch = required(outcome.branch, 'branch');
+    const before = required(epochMove(branch).parent, 'earlier move').head;
     return {
       ...written(outcome),
-      before: required(outcome.branch?.move.parent, 'earlier move').head.id,
+      before: before.id,
+      ...rewindIn(outcome),
+      revivedGrants: await revivedBetween(this.sessions, session, before, branch.move.head),
     };
   }
 }
@@ -62,11 +77,16 @@ export class SwitchBranchHandler extends SessionHandler implements ICommandHandl
 }
 
 @CommandHandler(UpdateBranch)
-export class UpdateBranchHandler extends SessionHandler implements ICommandHandler<UpdateBranch> {
-  async execute({ key, caller, input }: UpdateBranch): Promise<Answer<'Branch'>> {
-    const { outcome } = await this.sessions.execute(key, caller, (change) =>
-      updateBranch(change, input),
-    );
-    return branchAnswer(outcome);
+export class UpdateBranchHandler
+  extends ConfiguredHandler
+  implements ICommandHandler<UpdateBranch>
+{
+  async execute(command: UpdateBranch): Promise<Answer<'BranchUpdated'>> {
+    const { key, caller, input } = command;
+    const update = (change: Change): Change => updateBranch(change, input);
+    const { outcome } = await (input.archived
+      ? this.changeBranch(command, input, update)
+      : this.sessions.execute(key, caller, update));
+    return { ...branchAnswer(outcome), cancelledEffects: outcome.cancelledEffects };
   }
 }

@@ -1,57 +1,66 @@
 import { Body, Controller, Param, Query } from '@nestjs/common';
 import type { Answer } from '#api';
 import type { Caller } from '#domain';
+import type { SessionReach } from '#repository';
+import { READ_BRANCH, WRITE, WRITE_BRANCH } from '../access/authorization.js';
+import { Reached } from '../access/reach.js';
 import { BusController } from '../engine/bus.js';
 import { WhoAsks } from '../http/caller.js';
-import { BranchTargetDto, FencesDto, PageQuery } from '../http/common.dto.js';
+import { FencesDto, PageQuery } from '../http/common.dto.js';
 import { Route, SESSION } from '../http/route.js';
 import { Fork, Restore, SwitchBranch, UpdateBranch } from './branches.commands.js';
-import { ForkDto, UpdateBranchDto } from './branches.dto.js';
+import { ArrivalDto, ForkDto, UpdateBranchDto } from './branches.dto.js';
 import { GetBranch, ListBranches, ListMoves } from './branches.queries.js';
 
 @Controller(SESSION)
 export class BranchesController extends BusController {
   @Route('POST', 'branches', {
     summary: 'Fork a branch from any ref',
+    needs: WRITE,
     body: ForkDto,
-    answer: 'Branch',
+    answer: 'Forked',
   })
   fork(
     @Param('key') key: string,
     @WhoAsks() caller: Caller,
     @Body() body: ForkDto,
-  ): Promise<Answer<'Branch'>> {
+  ): Promise<Answer<'Forked'>> {
     return this.commands.execute(new Fork(key, caller, body));
   }
 
   @Route('GET', 'branches', {
     summary: 'List branches, oldest first',
+    needs: READ_BRANCH,
     query: PageQuery,
     answer: 'BranchPage',
   })
   listBranches(
-    @Param('key') key: string,
+    @Reached() reach: SessionReach,
     @Query() query: PageQuery,
   ): Promise<Answer<'BranchPage'>> {
-    return this.queries.execute(new ListBranches(key, query));
+    return this.queries.execute(new ListBranches(reach, query));
   }
 
-  @Route('GET', 'branches/:name', { summary: 'One branch', answer: 'Branch' })
-  getBranch(@Param('key') key: string, @Param('name') name: string): Promise<Answer<'Branch'>> {
-    return this.queries.execute(new GetBranch(key, name));
+  @Route('GET', 'branches/:name', { summary: 'One branch', needs: READ_BRANCH, answer: 'Branch' })
+  getBranch(
+    @Reached() reach: SessionReach,
+    @Param('name') name: string,
+  ): Promise<Answer<'Branch'>> {
+    return this.queries.execute(new GetBranch(reach, name));
   }
 
   @Route('PATCH', 'branches/:name', {
     summary: 'Retitle, archive or unarchive a branch',
+    needs: WRITE,
     body: UpdateBranchDto,
-    answer: 'Branch',
+    answer: 'BranchUpdated',
   })
   updateBranch(
     @Param('key') key: string,
     @Param('name') branch: string,
     @WhoAsks() caller: Caller,
     @Body() { title, archived, ifVersion, ifEpoch }: UpdateBranchDto,
-  ): Promise<Answer<'Branch'>> {
+  ): Promise<Answer<'BranchUpdated'>> {
     return this.commands.execute(
       new UpdateBranch(key, caller, { branch, title, archived, ifVersion, ifEpoch }),
     );
@@ -59,33 +68,38 @@ export class BranchesController extends BusController {
 
   @Route('GET', 'branches/:name/moves', {
     summary: "Every position that a branch's head has had, newest first",
+    needs: READ_BRANCH,
     query: PageQuery,
     answer: 'MovePage',
   })
   listMoves(
-    @Param('key') key: string,
+    @Reached() reach: SessionReach,
     @Param('name') name: string,
     @Query() page: PageQuery,
   ): Promise<Answer<'MovePage'>> {
-    return this.queries.execute(new ListMoves(key, { name, page }));
+    return this.queries.execute(new ListMoves(reach, { name, page }));
   }
 
   @Route('POST', 'restore/:ref', {
     summary: "Move a branch's head to a ref",
-    body: BranchTargetDto,
+    needs: WRITE_BRANCH,
+    body: ArrivalDto,
     answer: 'Restored',
   })
   restore(
     @Param('key') key: string,
     @Param('ref') ref: string,
     @WhoAsks() caller: Caller,
-    @Body() target: BranchTargetDto,
+    @Body() { branch, ifVersion, ifEpoch, grants }: ArrivalDto,
   ): Promise<Answer<'Restored'>> {
-    return this.commands.execute(new Restore(key, caller, { ref, target }));
+    return this.commands.execute(
+      new Restore(key, caller, { ref, branch, ifVersion, ifEpoch, grants }),
+    );
   }
 
   @Route('POST', 'switch/:branch', {
     summary: 'Make a branch the active one',
+    needs: WRITE,
     body: FencesDto,
     answer: 'Branch',
   })

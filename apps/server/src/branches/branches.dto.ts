@@ -1,7 +1,15 @@
 import { BranchTargetDto, FencesDto, title } from '../http/common.dto.js';
-import { anyText, flag, Optional, Required, text } from '../http/fields.js';
+import { anyText, choice, flag, Optional, Required, text } from '../http/fields.js';
 
-export class ForkDto extends BranchTargetDto {
+export class ArrivalDto extends BranchTargetDto {
+  @Optional(
+    choice(['keep', 'drop']),
+    "Whether the state's `grants` come with the ref. `keep` if absent.",
+  )
+  grants?: 'keep' | 'drop';
+}
+
+export class ForkDto extends ArrivalDto {
   @Required(anyText, 'The name of the new branch.')
   name!: string;
 

@@ -15,8 +15,8 @@ export class ListMoves extends SessionQuery<
 
 @QueryHandler(GetBranch)
 export class GetBranchHandler extends SessionHandler implements IQueryHandler<GetBranch> {
-  async execute({ key, input: name }: GetBranch): Promise<Answer<'Branch'>> {
-    const session = await this.sessions.load(key);
+  async execute({ reach, input: name }: GetBranch): Promise<Answer<'Branch'>> {
+    const session = await this.sessions.within(reach);
     return {
       revision: revisionOf(session),
       ...branchView(branchNamed(session, name), detailsOf(session)),
@@ -26,8 +26,8 @@ export class GetBranchHandler extends SessionHandler implements IQueryHandler<Ge
 
 @QueryHandler(ListBranches)
 export class ListBranchesHandler extends SessionHandler implements IQueryHandler<ListBranches> {
-  async execute({ key, input }: ListBranches): Promise<Answer<'BranchPage'>> {
-    const session = await this.sessions.load(key);
+  async execute({ reach, input }: ListBranches): Promise<Answer<'BranchPage'>> {
+    const session = await this.sessions.within(reach);
     const { items, next } = pageByRevision(
       session.branches.values(),
       input,
@@ -39,8 +39,8 @@ export class ListBranchesHandler extends SessionHandler implements IQueryHandler
 
 @QueryHandler(ListMoves)
 export class ListMovesHandler extends SessionHandler implements IQueryHandler<ListMoves> {
-  async execute({ key, input: { name, page } }: ListMoves): Promise<Answer<'MovePage'>> {
-    const branch = branchNamed(await this.sessions.load(key), name);
+  async execute({ reach, input: { name, page } }: ListMoves): Promise<Answer<'MovePage'>> {
+    const branch = branchNamed(await this.sessions.within(reach), name);
     const start = moveAt(branch, (revisionIn(page) ?? Infinity) - 1);
     const { items, next } = pageOf(
       start ? walkBack(start) : [],

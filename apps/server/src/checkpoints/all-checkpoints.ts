@@ -1,11 +1,15 @@
-import { Controller, Query as QueryParameters } from '@nestjs/common';
-import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { Controller, Query } from '@nestjs/common';
+import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import pLimit from 'p-limit';
+import { narrowed } from '#access';
 import type { Answer } from '#api';
+import { confine } from '#domain';
 import { RawJson } from '#json';
 import { SessionRepository } from '#repository';
 import { Catalog, listCheckpoints } from '#views';
-import { BusController } from '../engine/bus.js';
+import { LIST } from '../access/authorization.js';
+import { Listed, type ListReach } from '../access/reach.js';
+import { BusController, ListQuery } from '../engine/bus.js';
 import { PrefixQuery } from '../http/common.dto.js';
 import { cursorOf, pageOf, placeIn } from '../http/paging.js';
 import { Route } from '../http/route.js';
@@ -15,11 +19,7 @@ const READS_AT_ONCE = 8;
 
 type Page = Answer<'SessionCheckpointPage'>;
 
-class ListAllCheckpoints extends Query<Page> {
-  constructor(readonly input: PrefixQuery) {
-    super();
-  }
-}
+class ListAllCheckpoints extends ListQuery<PrefixQuery, Page> {}
 
 @QueryHandler(ListAllCheckpoints)
 export class ListAllCheckpointsHandler implements IQueryHandler<ListAllCheckpoints> {
@@ -28,13 +28,27 @@ export class ListAllCheckpointsHandler implements IQueryHandler<ListAllCheckpoin
     private readonly sessions: SessionRepository,
   ) {}
 
-  async execute({ input }: ListAllCheckpoints): Promise<Page> {
-    const filter = { prefix: input.prefix, after: placeIn(input, 2), limit: input.limit + 1 };
+  async execute({ reach, input }: ListAllCheckpoints): Promise<Page> {
+    const filter = {
+      keys: narrowed(reach.sessions, input.prefix),
+      branch: reach.confinedTo,
+      after: placeIn(input, 2),
+      limit: input.limit + 1,
+    };
     const found = await this.catalog.query((view) => listCheckpoints(view, filter));
     const { items, next } = pageOf(found, input.limit, ({ key, checkpoint }) =>
       cursorOf(key, checkpoint.name),
     );
     const views = await pLimit(READS_AT_ONCE).map(items, async ({ key, checkpoint }) => {
+      // The catalog does not know whether the branch has ever held the checkpoint's entry.
+      if (reach.confinedTo !== undefined) {
+        const session = await this.sessions.peek(key);
+        if (
+          !session.details ||
+          !confine(session, reach.confinedTo).checkpoints.has(checkpoint.name)
+        )
+          return [];
+      }
       const bodies = await this.sessions.bodiesIfKept(
         key,
         checkpoint.notes ? [checkpoint.notes] : [],
@@ -50,10 +64,11 @@ export class ListAllCheckpointsHandler implements IQueryHandler<ListAllCheckpoin
 export class AllCheckpointsController extends BusController {
   @Route('GET', '', {
     summary: 'List the checkpoints of all sessions, by key and name',
+    needs: LIST,
     query: PrefixQuery,
     answer: 'SessionCheckpointPage',
   })
-  listAllCheckpoints(@QueryParameters() query: PrefixQuery): Promise<Page> {
-    return this.queries.execute(new ListAllCheckpoints(query));
+  listAllCheckpoints(@Listed() reach: ListReach, @Query() query: PrefixQuery): Promise<Page> {
+    return this.queries.execute(new ListAllCheckpoints(reach, query));
   }
 }

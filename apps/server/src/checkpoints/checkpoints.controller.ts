@@ -1,6 +1,9 @@
 import { Body, Controller, Param, Query } from '@nestjs/common';
 import type { Answer } from '#api';
 import type { Caller } from '#domain';
+import type { SessionReach } from '#repository';
+import { READ_BRANCH, WRITE_BRANCH } from '../access/authorization.js';
+import { Reached } from '../access/reach.js';
 import { limitedBody } from '../engine/bodies.js';
 import { BusController } from '../engine/bus.js';
 import { WhoAsks } from '../http/caller.js';
@@ -15,6 +18,7 @@ import { GetCheckpoint, ListCheckpoints } from './checkpoints.queries.js';
 export class CheckpointsController extends BusController {
   @Route('POST', ':name', {
     summary: 'Give an entry a name',
+    needs: WRITE_BRANCH,
     body: SaveCheckpointDto,
     answer: 'CheckpointSaved',
   })
@@ -42,25 +46,30 @@ export class CheckpointsController extends BusController {
 
   @Route('GET', '', {
     summary: 'List checkpoints, oldest first',
+    needs: READ_BRANCH,
     query: PageQuery,
     answer: 'CheckpointPage',
   })
   listCheckpoints(
-    @Param('key') key: string,
+    @Reached() reach: SessionReach,
     @Query() query: PageQuery,
   ): Promise<Answer<'CheckpointPage'>> {
-    return this.queries.execute(new ListCheckpoints(key, query));
+    return this.queries.execute(new ListCheckpoints(reach, query));
   }
 
-  @Route('GET', ':name', { summary: 'One checkpoint', answer: 'Checkpoint' })
+  @Route('GET', ':name', { summary: 'One checkpoint', needs: READ_BRANCH, answer: 'Checkpoint' })
   getCheckpoint(
-    @Param('key') key: string,
+    @Reached() reach: SessionReach,
     @Param('name') name: string,
   ): Promise<Answer<'Checkpoint'>> {
-    return this.queries.execute(new GetCheckpoint(key, name));
+    return this.queries.execute(new GetCheckpoint(reach, name));
   }
 
-  @Route('DELETE', ':name', { summary: 'Remove the name. Its entry stays', answer: 'Written' })
+  @Route('DELETE', ':name', {
+    summary: 'Remove the name. Its entry stays',
+    needs: WRITE_BRANCH,
+    answer: 'Written',
+  })
   deleteCheckpoint(
     @Param('key') key: string,
     @Param('name') name: string,

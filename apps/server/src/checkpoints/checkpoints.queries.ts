@@ -12,8 +12,8 @@ export class ListCheckpoints extends SessionQuery<PageQuery, Answer<'CheckpointP
 
 @QueryHandler(GetCheckpoint)
 export class GetCheckpointHandler extends SessionHandler implements IQueryHandler<GetCheckpoint> {
-  async execute({ key, input: name }: GetCheckpoint): Promise<Answer<'Checkpoint'>> {
-    const session = await this.sessions.load(key);
+  async execute({ reach, input: name }: GetCheckpoint): Promise<Answer<'Checkpoint'>> {
+    const session = await this.sessions.within(reach);
     const checkpoint = checkpointNamed(session, name);
     const bodies = await LoadedBodies.of(this.sessions, session, [checkpoint.notes]);
     return checkpointView(checkpoint, bodies.exact(checkpoint.notes));
@@ -25,8 +25,8 @@ export class ListCheckpointsHandler
   extends SessionHandler
   implements IQueryHandler<ListCheckpoints>
 {
-  async execute({ key, input }: ListCheckpoints): Promise<Answer<'CheckpointPage'>> {
-    const session = await this.sessions.load(key);
+  async execute({ reach, input }: ListCheckpoints): Promise<Answer<'CheckpointPage'>> {
+    const session = await this.sessions.within(reach);
     const { items, next } = pageByRevision(
       session.checkpoints.values(),
       input,

@@ -37,7 +37,8 @@ function givenIn(input: CompactionDto, session: Session): CompactionRequest['giv
 
 @CommandHandler(Compact)
 export class CompactHandler extends JobRequestHandler implements ICommandHandler<Compact> {
-  execute({ key, caller, input }: Compact): Promise<Answer<'Job'>> {
+  execute(command: Compact): Promise<Answer<'Job'>> {
+    const { input } = command;
     checkAlternatives(input);
     const { branch, ifVersion, ifEpoch, keepTokens, keepFrom, instructions } = input;
     const request = {
@@ -48,7 +49,7 @@ export class CompactHandler extends JobRequestHandler implements ICommandHandler
       keepFrom,
       ...this.forSummarizer(instructions),
     };
-    return this.request(key, caller, (change) =>
+    return this.request(command, (change) =>
       requestCompaction(change, { ...request, given: givenIn(input, change.session) }),
     );
   }

@@ -2,8 +2,16 @@
 
 import { Injectable } from '@nestjs/common';
 import { Command, CommandBus, Query, QueryBus } from '@nestjs/cqrs';
-import { Problem, type Caller } from '#domain';
-import { SessionRepository } from '#repository';
+import {
+  Problem,
+  underFencePolicy,
+  withUpkeep,
+  type BranchTarget,
+  type Caller,
+  type Decision,
+} from '#domain';
+import { SessionRepository, type Executed, type SessionReach } from '#repository';
+import type { ListReach } from '../access/reach.js';
 import { Metrics } from '../operations/metrics.js';
 import { Settings } from '../settings/settings.js';
 
@@ -22,7 +30,16 @@ export abstract class SessionCommand<Input, Result> extends Command<Result> {
 
 export abstract class SessionQuery<Input, Result> extends Query<Result> {
   constructor(
-    readonly key: string,
+    readonly reach: SessionReach,
+    readonly input: Input,
+  ) {
+    super();
+  }
+}
+
+export abstract class ListQuery<Input, Result> extends Query<Result> {
+  constructor(
+    readonly reach: ListReach,
     readonly input: Input,
   ) {
     super();
@@ -41,6 +58,17 @@ export abstract class ConfiguredHandler {
     protected readonly sessions: SessionRepository,
     protected readonly settings: Settings,
   ) {}
+
+  /** Changes a branch under the session's policy: its call for fences, its autosave and its compaction. */
+  protected changeBranch(
+    { key, caller }: { key: string; caller: Caller },
+    target: BranchTarget,
+    decision: Decision,
+  ): Promise<Executed> {
+    const { instance } = this.settings;
+    const fenced = underFencePolicy(instance, target, decision);
+    return this.sessions.execute(key, caller, withUpkeep(instance, fenced));
+  }
 }
 
 @Injectable()

@@ -13,6 +13,19 @@ export function written({ last, branch }: Outcome): Answer<'BranchWritten'> {
   return { revision: last.revision, ...positionOf(required(branch, 'branch')) };
 }
 
+/** What a rewind has stopped, and what it has come too late for. */
+export function rewindIn({
+  branch,
+  cancelledEffects,
+}: Outcome): Pick<Answer<'Restored'>, 'cancelledEffects' | 'claimedEffects' | 'completedEffects'> {
+  const { claimed, completed } = required(branch, 'branch').effects;
+  return {
+    cancelledEffects,
+    claimedEffects: claimed.toArray(),
+    completedEffects: completed.toArray(),
+  };
+}
+
 export function upkeepIn({
   autosaved,
   branch,

@@ -1,12 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import type { Answer } from '#api';
 import type { BodyRef, Entry, GraphNode, Message, Session } from '#domain';
-import { excerpt, kindOfLine, textOf, viewOf } from '#formats';
-import { membersOf } from '#json';
+import { excerpt, kindOfLine, stateChanges, textOf, viewOf } from '#formats';
+import { membersOf, RawJson } from '#json';
 import { SessionRepository } from '#repository';
 import { LoadedBodies } from '../engine/bodies.js';
 
 const PREVIEW_LENGTH = 160;
+const BYTES_AT_ONCE = 16 * 2 ** 20;
+
+export type Glimpse = Pick<Answer<'Entry'>, 'id' | 'kind' | 'role' | 'preview'>;
 
 const messagesIn = ({ compaction, messages }: Entry): readonly Message[] =>
   compaction?.messages[0] ? compaction.messages : messages;
@@ -78,6 +81,23 @@ function entryView(entry: Entry, bodies: LoadedBodies): Answer<'Entry'> {
 export class EntryPresenter {
   constructor(private readonly sessions: SessionRepository) {}
 
+  async stateChanges(
+    session: Session,
+    before: Entry,
+    after: Entry,
+  ): Promise<Answer<'Diff'>['to']['stateChanges']> {
+    if (before.path.state === after.path.state) return [];
+    const changes = stateChanges(
+      await this.sessions.stateAt(session, before),
+      await this.sessions.stateAt(session, after),
+    );
+    return changes.map(({ field, from = 'null', to = 'null' }) => ({
+      field,
+      from: new RawJson(from),
+      to: new RawJson(to),
+    }));
+  }
+
   async entries(session: Session, entries: readonly Entry[]): Promise<Answer<'Entry'>[]> {
     const refs = entries.flatMap((entry) => [
       stateBody(entry),
@@ -88,20 +108,41 @@ export class EntryPresenter {
     return entries.map((entry) => entryView(entry, bodies));
   }
 
-  async nodes(session: Session, nodes: readonly GraphNode[]): Promise<Answer<'Graph'>['nodes']> {
-    const refs = nodes.map(({ entry }) => stateBody(entry) ?? mainMessage(entry)?.body);
-    const bodies = await LoadedBodies.of(this.sessions, session, refs);
-    return nodes.map(({ entry, parent, folded, leftBehind }) => ({
+  /** Reads what the entries start with, and gives a function that says it for any of them. */
+  async glimpses(session: Session, entries: readonly Entry[]): Promise<(entry: Entry) => Glimpse> {
+    const previews = new Map<Entry, string>();
+    const refOf = (entry: Entry): BodyRef | undefined =>
+      stateBody(entry) ?? mainMessage(entry)?.body;
+    let [page, bytes] = [[] as Entry[], 0];
+    for (const [at, entry] of entries.entries()) {
+      page.push(entry);
+      bytes += refOf(entry)?.bytes ?? 0;
+      if (bytes < BYTES_AT_ONCE && at < entries.length - 1) continue;
+      const bodies = await LoadedBodies.of(this.sessions, session, page.map(refOf));
+      for (const read of page) previews.set(read, previewOf(read, bodies));
+      [page, bytes] = [[], 0];
+    }
+    return (entry) => ({
       id: entry.id,
+      kind: entry.kind,
+      role: mainMessage(entry)?.role ?? null,
+      preview: previews.get(entry) ?? '',
+    });
+  }
+
+  async nodes(session: Session, nodes: readonly GraphNode[]): Promise<Answer<'Graph'>['nodes']> {
+    const glimpseOf = await this.glimpses(
+      session,
+      nodes.map(({ entry }) => entry),
+    );
+    return nodes.map(({ entry, parent, folded, leftBehind }) => ({
+      ...glimpseOf(entry),
       parent: parent?.id ?? null,
       folded,
       mergedFrom: entry.merge?.sources.map(({ id }) => id) ?? [],
-      kind: entry.kind,
       branch: entry.branch,
       actor: entry.stamp.actor,
       time: entry.stamp.time,
-      role: mainMessage(entry)?.role ?? null,
-      preview: previewOf(entry, bodies),
       leftBehind,
     }));
   }

@@ -10,15 +10,19 @@ export function timesOf({ since, until }: EventFilter): { since: number; until: 
   };
 }
 
-export function matcherOf(filter: EventFilter): (event: SessionEvent) => boolean {
+export function matcherOf(
+  filter: EventFilter,
+  confinedTo: string | undefined,
+): (event: SessionEvent) => boolean {
   const { actor, type, branch } = filter;
   const { since, until } = timesOf(filter);
   return (event) => {
     const time = Date.parse(event.time);
     return (
       (actor === undefined || actor === event.actor.id || actor === requesterOf(event)) &&
-      (type === undefined || type === event.type) &&
+      (type === undefined || type.includes(event.type)) &&
       (branch === undefined || branch === branchOf(event)) &&
+      (confinedTo === undefined || confinedTo === branchOf(event)) &&
       time >= since &&
       time <= until
     );

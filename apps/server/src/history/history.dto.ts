@@ -1,6 +1,6 @@
 import { EVENT_TYPES, type EventType } from '#domain';
 import { cursor, limit, RefQuery } from '../http/common.dto.js';
-import { choice, flag, Optional, Required, text } from '../http/fields.js';
+import { flag, Optional, Required, someOf, text } from '../http/fields.js';
 
 export class HistoryQuery extends RefQuery {
   @limit limit = 100;
@@ -24,8 +24,8 @@ export class EventFilter {
   @Optional(text(), 'Only events by this actor, or of jobs that it asked for.')
   actor?: string;
 
-  @Optional(choice(EVENT_TYPES), 'Only events of this type.')
-  type?: EventType;
+  @Optional(someOf(EVENT_TYPES), 'Only events of these types, with commas between.')
+  type?: EventType[];
 
   @Optional(text(), 'Only events of this branch.')
   branch?: string;

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { EntryPresenter } from './entry-presenter.js';
 import { HistoryController } from './history.controller.js';
 import { GetLogHandler, VerifyLogHandler } from './log.queries.js';
+import { GetBlameHandler, GetReplayHandler } from './provenance.queries.js';
 import {
   GetDiffHandler,
   GetEntryHandler,
@@ -14,6 +15,8 @@ import {
   providers: [
     EntryPresenter,
     GetLogHandler,
+    GetReplayHandler,
+    GetBlameHandler,
     VerifyLogHandler,
     GetHistoryHandler,
     GetEntryHandler,

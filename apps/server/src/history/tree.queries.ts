@@ -7,6 +7,7 @@ import {
   entriesBetween,
   entryWithId,
   graphOf,
+  reachable,
   required,
   resolveRef,
   revisionOf,
@@ -15,8 +16,6 @@ import {
   type Resolved,
   type Session,
 } from '#domain';
-import { stateChanges } from '#formats';
-import { RawJson } from '#json';
 import { SessionRepository } from '#repository';
 import { branchView } from '../branches/branches.views.js';
 import { SessionQuery } from '../engine/bus.js';
@@ -31,7 +30,7 @@ export class GetGraph extends SessionQuery<GraphQuery, Answer<'Graph'>> {}
 export class GetDiff extends SessionQuery<DiffQuery, Answer<'Diff'>> {}
 
 @Injectable()
-abstract class TreeHandler {
+export abstract class TreeHandler {
   constructor(
     protected readonly sessions: SessionRepository,
     protected readonly presenter: EntryPresenter,
@@ -40,8 +39,8 @@ abstract class TreeHandler {
 
 @QueryHandler(GetHistory)
 export class GetHistoryHandler extends TreeHandler implements IQueryHandler<GetHistory> {
-  async execute({ key, input }: GetHistory): Promise<Answer<'EntryPage'>> {
-    const session = await this.sessions.load(key);
+  async execute({ reach, input }: GetHistory): Promise<Answer<'EntryPage'>> {
+    const session = await this.sessions.within(reach);
     if (input.cursor !== undefined && !/^e\d+$/.test(input.cursor)) throw badCursor();
     // The cursor is an entry, so the pages stay on one path even if the branch is rewound meanwhile.
     const start = resolveRef(session, input.cursor ?? refIn(input)).entry;
@@ -57,17 +56,19 @@ export class GetHistoryHandler extends TreeHandler implements IQueryHandler<GetH
 
 @QueryHandler(GetEntry)
 export class GetEntryHandler extends TreeHandler implements IQueryHandler<GetEntry> {
-  async execute({ key, input: id }: GetEntry): Promise<Answer<'Entry'>> {
-    const session = await this.sessions.load(key);
-    const [entry] = await this.presenter.entries(session, [entryWithId(session, id)]);
+  async execute({ reach, input: id }: GetEntry): Promise<Answer<'Entry'>> {
+    const session = await this.sessions.within(reach);
+    const [entry] = await this.presenter.entries(session, [
+      reachable(session, entryWithId(session, id)),
+    ]);
     return required(entry, 'entry');
   }
 }
 
 @QueryHandler(GetGraph)
 export class GetGraphHandler extends TreeHandler implements IQueryHandler<GetGraph> {
-  async execute({ key, input }: GetGraph): Promise<Answer<'Graph'>> {
-    const session = await this.sessions.load(key);
+  async execute({ reach, input }: GetGraph): Promise<Answer<'Graph'>> {
+    const session = await this.sessions.within(reach);
     const branches = session.branches.valueSeq().sortBy(({ created }) => created.revision);
     const checkpoints = session.checkpoints.valueSeq().sortBy(({ stamp }) => stamp.revision);
     return {
@@ -81,8 +82,8 @@ export class GetGraphHandler extends TreeHandler implements IQueryHandler<GetGra
 
 @QueryHandler(GetDiff)
 export class GetDiffHandler extends TreeHandler implements IQueryHandler<GetDiff> {
-  async execute({ key, input }: GetDiff): Promise<Answer<'Diff'>> {
-    const session = await this.sessions.load(key);
+  async execute({ reach, input }: GetDiff): Promise<Answer<'Diff'>> {
+    const session = await this.sessions.within(reach);
     const [from, to] = [resolveRef(session, input.from), resolveRef(session, input.to)];
     const base = commonAncestor(from.entry, to.entry);
     return {
@@ -99,21 +100,13 @@ export class GetDiffHandler extends TreeHandler implements IQueryHandler<GetDiff
     { ref, entry }: Resolved,
   ): Promise<Answer<'Diff'>['to']> {
     const entries = entriesBetween(base, entry);
-    const changes = stateChanges(
-      await this.sessions.stateAt(session, base),
-      await this.sessions.stateAt(session, entry),
-    );
     const sum = (count: 'inputTokens' | 'outputTokens'): number =>
       entries.reduce((total, { usage }) => total + (usage?.[count] ?? 0), 0);
     return {
       ref,
       head: entry.id,
       entries: await this.presenter.entries(session, entries),
-      stateChanges: changes.map(({ field, from = 'null', to = 'null' }) => ({
-        field,
-        from: new RawJson(from),
-        to: new RawJson(to),
-      })),
+      stateChanges: await this.presenter.stateChanges(session, base, entry),
       usage: { inputTokens: sum('inputTokens'), outputTokens: sum('outputTokens') },
       tokens: entry.path.tokens,
     };

@@ -4,6 +4,7 @@ import type { FastifyRequest } from 'fastify';
 import { isPrintable, LIMITS, Problem, type Caller } from '#domain';
 import { decodeUtf8 } from '#formats';
 import { compact } from '#json';
+import { accessOf } from '../access/authentication.js';
 import { membersSent } from './request-reader.js';
 
 /** What the caller believes about the branch, which a retry may have read afresh. */
@@ -54,8 +55,13 @@ export function callerOf(request: FastifyRequest, ofUpload?: Hash): Caller {
   const key = header(request, 'Idempotency-Key');
   const digest = (): string =>
     (ofUpload ?? hashOf(request)).digest().subarray(0, 16).toString('base64url');
+  const access = accessOf(request);
   return {
-    actor: { id: header(request, 'Anabranch-Actor') ?? 'anonymous', verified: false },
+    actor: access?.actor ?? {
+      id: header(request, 'Anabranch-Actor') ?? 'anonymous',
+      verified: false,
+    },
+    confinedTo: access?.branch,
     request: key === undefined ? undefined : { key, digest: digest() },
   };
 }

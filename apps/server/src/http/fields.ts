@@ -87,6 +87,14 @@ export const choice = (choices: readonly string[]): FieldType => ({
   schema: { type: 'string', enum: [...choices] },
 });
 
+/** For a query, where they have commas between them. */
+export const someOf = (choices: readonly string[]): FieldType => ({
+  expected: `one or more of ${choices.join(', ')}`,
+  accepts: (value) => Array.isArray(value) && value.every((one) => isIn(one, choices)),
+  schema: { type: 'string', example: choices[0] },
+  fromQuery: (words) => [...new Set(words.split(','))],
+});
+
 export const object: FieldType = {
   expected: 'an object',
   accepts: isObject,

@@ -9,12 +9,13 @@ export function isLoopbackName(name: string): boolean {
 interface Reach {
   readonly host: string;
   readonly allowedHosts: readonly string[];
+  readonly tokens?: object;
 }
 
 /**
  * A web page can make a browser call this server, directly (its `Origin` gives it away) or through
  * a name of its own that it points here (its `Host` does). An address is nobody's own name, and it
- * is what health probes send.
+ * is what health probes send. With tokens any name will do, since such a page has none.
  */
 export function refusalOfForeignCaller(
   headers: IncomingHttpHeaders,
@@ -23,7 +24,9 @@ export function refusalOfForeignCaller(
   const host = headers.host?.toLowerCase() ?? '';
   const name = host.replace(/:\d+$/, '').replace(/^\[(.*)\]$/, '$1');
   const isOwnAddress = !isLoopbackName(reach.host) && isIP(name) !== 0;
-  if (!isLoopbackName(name) && !isOwnAddress && !reach.allowedHosts.includes(name)) {
+  const isAllowed =
+    reach.allowedHosts.length > 0 ? reach.allowedHosts.includes(name) : reach.tokens;
+  if (!isLoopbackName(name) && !isOwnAddress && !isAllowed) {
     return new Problem(
       'forbidden',
       'This server does not answer to that Host. Call it as localhost, or add the name to ANABRANCH_ALLOWED_HOSTS.',

@@ -7,18 +7,24 @@ import { noteFailure } from './request-log.js';
 
 const STATUS: Record<ProblemCode, number> = {
   invalid_request: 400,
+  unauthenticated: 401,
   forbidden: 403,
   route_not_found: 404,
   session_not_found: 404,
   ref_not_found: 404,
   job_not_found: 404,
+  effect_not_found: 404,
   name_taken: 409,
   stale_write: 409,
   branch_archived: 409,
   job_ended: 409,
+  effect_not_claimable: 409,
+  effect_conflict: 409,
   too_large: 413,
   unsupported_media_type: 415,
   idempotency_mismatch: 422,
+  fence_required: 428,
+  rate_limited: 429,
   internal_error: 500,
   unreadable_store: 500,
   unavailable: 503,
@@ -61,6 +67,7 @@ export function sendProblem(reply: FastifyReply, error: unknown): void {
   const { code, message: detail, facts } = problem;
   const status = STATUS[code];
   noteFailure(reply.request, code === 'internal_error' ? error : problem);
+  if (code === 'unauthenticated') void reply.header('www-authenticate', 'Bearer');
   const title = STATUS_CODES[status] ?? '';
   const body: Answer<'Problem'> = { type: 'about:blank', title, status, code, detail, ...facts };
   void reply.status(status).type('application/problem+json').send(JSON.stringify(body));

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { accessOf } from '../access/authentication.js';
 import { describeFailure, logger } from '../logger.js';
 
 const PROBES = new Set(['/health', '/ready', '/metrics']);
@@ -33,8 +34,9 @@ function logRequest({ request, raw }: FastifyReply, ms: number): void {
   const failure = failures.has(request) ? describeFailure(failures.get(request)) : undefined;
   let level: 'debug' | 'info' | 'warn' | 'error' = PROBES.has(route ?? '') ? 'debug' : 'info';
   if (raw.statusCode >= 500 && failure) level = failure.error === undefined ? 'warn' : 'error';
+  const actor = accessOf(request)?.actor.id;
   logger[level](
-    { requestId: request.id, method: request.method, route, status, ms, ...failure },
+    { requestId: request.id, actor, method: request.method, route, status, ms, ...failure },
     'request',
   );
 }

@@ -12,15 +12,24 @@ import {
   type Type,
 } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
-import { ApiBody, ApiConsumes, ApiHeader, ApiOperation, ApiResponse } from '@nestjs/swagger';
+import {
+  ApiBearerAuth,
+  ApiBody,
+  ApiConsumes,
+  ApiHeader,
+  ApiOperation,
+  ApiResponse,
+} from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import type { AnswerName } from '#api';
+import { aimAtOwnBranch, authorize, type Needs } from '../access/authorization.js';
 import { readBody, readQuery } from './request-reader.js';
 
 export const SESSION = 'v1/sessions/:key';
 
 interface RouteSpec {
   readonly summary: string;
+  readonly needs: Needs;
   readonly query?: Type<object>;
   readonly body?: Type<object> | 'file';
   readonly answer: AnswerName | 'file';
@@ -31,18 +40,24 @@ const METHODS = { GET: Get, POST: Post, PUT: Put, PATCH: Patch, DELETE: Delete }
 
 const schemaOf = (name: AnswerName): { $ref: string } => ({ $ref: `#/components/schemas/${name}` });
 
-/** Declares a route once, for the router, the validator and the OpenAPI document. */
+function describe({ scopes, confines }: Needs): string {
+  if (scopes.length === 0) return 'Needs no token.';
+  const which = confines ? '' : ', from a token that is not confined to a branch';
+  return `Needs the scope ${scopes.map((scope) => `\`${scope}\``).join(' or ')}${which}.`;
+}
+
+/** Declares a route once, for the router, the guard and the OpenAPI document. */
 export function Route(
   method: keyof typeof METHODS,
   path: string,
   spec: RouteSpec,
 ): MethodDecorator {
-  const { summary, body, answer } = spec;
+  const { summary, needs, body, answer } = spec;
   const decorators = [
     METHODS[method](path),
     HttpCode(200),
     Spec(spec),
-    ApiOperation({ summary }),
+    ApiOperation({ summary, description: describe(needs) }),
     ApiResponse({
       status: 200,
       description: 'Done.',
@@ -54,10 +69,15 @@ export function Route(
       content: { 'application/problem+json': { schema: schemaOf('Problem') } },
     }),
   ];
+  if (needs.scopes.length > 0) decorators.push(ApiBearerAuth());
   if (method !== 'GET') {
     decorators.push(
       ApiHeader({ name: 'Idempotency-Key', required: false, description: 'Makes a retry safe.' }),
-      ApiHeader({ name: 'Anabranch-Actor', required: false, description: 'Who is acting.' }),
+      ApiHeader({
+        name: 'Anabranch-Actor',
+        required: false,
+        description: 'Who is acting, where there are no tokens.',
+      }),
     );
   }
   if (body === 'file') {
@@ -71,16 +91,19 @@ export function Route(
   return applyDecorators(...decorators);
 }
 
-/** Puts validated DTOs in place of the query and the body. What a route does not declare is refused. */
+/** Checks the token, and puts validated DTOs in place of the query and the body. What a route does not declare is refused. */
 @Injectable()
-export class RequestValidator implements CanActivate {
+export class RequestGuard implements CanActivate {
   constructor(private readonly reflector: Reflector) {}
 
   canActivate(context: ExecutionContext): boolean {
-    const { query = Object, body = Object } = this.reflector.get(Spec, context.getHandler());
+    const { needs, query = Object, body = Object } = this.reflector.get(Spec, context.getHandler());
     const request = context.switchToHttp().getRequest<FastifyRequest>();
+    authorize(request, needs);
     request.query = readQuery(query, request);
     if (body !== 'file') request.body = readBody(body, request);
+    if (request.method !== 'GET' && request.method !== 'HEAD')
+      aimAtOwnBranch(request, (body === 'file' ? request.query : request.body) as object);
     return true;
   }
 }

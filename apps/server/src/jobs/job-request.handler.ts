@@ -1,18 +1,21 @@
 import { Injectable } from '@nestjs/common';
 import type { Answer } from '#api';
-import { withUpkeep, type Body, type Caller, type Decision } from '#domain';
+import type { Body, BranchTarget, Decision } from '#domain';
 import { bodyOf, SessionRepository } from '#repository';
+import { ConfiguredHandler, type SessionCommand } from '../engine/bus.js';
 import { Settings } from '../settings/settings.js';
 import { JobPresenter } from './job-presenter.js';
 
 /** For a command that asks for a job, and answers with it. */
 @Injectable()
-export abstract class JobRequestHandler {
+export abstract class JobRequestHandler extends ConfiguredHandler {
   constructor(
-    private readonly sessions: SessionRepository,
+    sessions: SessionRepository,
+    settings: Settings,
     private readonly presenter: JobPresenter,
-    private readonly settings: Settings,
-  ) {}
+  ) {
+    super(sessions, settings);
+  }
 
   protected forSummarizer(instructions: string | undefined): {
     instructions?: Body;
@@ -24,9 +27,10 @@ export abstract class JobRequestHandler {
     };
   }
 
-  protected async request(key: string, caller: Caller, decision: Decision): Promise<Answer<'Job'>> {
-    return this.presenter.after(
-      await this.sessions.execute(key, caller, withUpkeep(this.settings.instance, decision)),
-    );
+  protected async request(
+    command: SessionCommand<BranchTarget, unknown>,
+    decision: Decision,
+  ): Promise<Answer<'Job'>> {
+    return this.presenter.after(await this.changeBranch(command, command.input, decision));
   }
 }

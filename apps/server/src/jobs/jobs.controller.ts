@@ -1,6 +1,10 @@
-import { Controller, Param, Query } from '@nestjs/common';
+import { Controller, Param, Query, Req } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
 import type { Answer } from '#api';
 import type { Caller } from '#domain';
+import type { SessionReach } from '#repository';
+import { hasScope, READ_BRANCH, WRITE_BRANCH } from '../access/authorization.js';
+import { msLeftFor, Reached } from '../access/reach.js';
 import { BusController } from '../engine/bus.js';
 import { WhoAsks } from '../http/caller.js';
 import { PageQuery } from '../http/common.dto.js';
@@ -11,26 +15,44 @@ import { GetJob, ListJobs } from './jobs.queries.js';
 
 @Controller(SESSION)
 export class JobsController extends BusController {
-  @Route('GET', 'jobs', { summary: 'List jobs, newest first', query: PageQuery, answer: 'JobPage' })
-  listJobs(@Param('key') key: string, @Query() query: PageQuery): Promise<Answer<'JobPage'>> {
-    return this.queries.execute(new ListJobs(key, query));
+  @Route('GET', 'jobs', {
+    summary: 'List jobs, newest first',
+    needs: READ_BRANCH,
+    query: PageQuery,
+    answer: 'JobPage',
+  })
+  listJobs(@Reached() reach: SessionReach, @Query() query: PageQuery): Promise<Answer<'JobPage'>> {
+    return this.queries.execute(new ListJobs(reach, query));
   }
 
-  @Route('GET', 'jobs/:id', { summary: 'One job, or wait for it', query: JobQuery, answer: 'Job' })
+  @Route('GET', 'jobs/:id', {
+    summary: 'One job, or wait for it',
+    needs: READ_BRANCH,
+    query: JobQuery,
+    answer: 'Job',
+  })
   getJob(
-    @Param('key') key: string,
+    @Reached() reach: SessionReach,
     @Param('id') id: string,
     @Query() query: JobQuery,
+    @Req() request: FastifyRequest,
   ): Promise<Answer<'Job'>> {
-    return this.queries.execute(new GetJob(key, { id, waitSeconds: query.wait }));
+    const waitSeconds = Math.min(query.wait, msLeftFor(request) / 1000);
+    return this.queries.execute(new GetJob(reach, { id, waitSeconds }));
   }
 
-  @Route('POST', 'jobs/:id/cancel', { summary: 'Cancel a job that has not ended', answer: 'Job' })
-  cancelJob(
+  @Route('POST', 'jobs/:id/cancel', {
+    summary: 'Cancel a job that has not ended',
+    needs: WRITE_BRANCH,
+    answer: 'Job',
+  })
+  async cancelJob(
     @Param('key') key: string,
     @Param('id') id: string,
     @WhoAsks() caller: Caller,
+    @Req() request: FastifyRequest,
   ): Promise<Answer<'Job'>> {
-    return this.commands.execute(new CancelJob(key, caller, id));
+    const job = await this.commands.execute(new CancelJob(key, caller, id));
+    return hasScope(request, 'read') ? job : { ...job, summary: null };
   }
 }

@@ -25,14 +25,15 @@ export class GetJobHandler implements IQueryHandler<GetJob> {
     private readonly bus: EventBus,
   ) {}
 
-  async execute({ key, input: { id, waitSeconds } }: GetJob): Promise<Answer<'Job'>> {
+  async execute({ reach, input: { id, waitSeconds } }: GetJob): Promise<Answer<'Job'>> {
+    const { key } = reach;
     const deadline = Date.now() + waitSeconds * 1000;
     const ownEvents = this.bus.pipe(
       ofType(EventCommitted),
       filter((committed) => committed.key === key && jobOf(committed.event) === id),
     );
     for (;;) {
-      const session = await this.sessions.load(key);
+      const session = await this.sessions.within(reach);
       const job = jobWithId(session, id);
       const left = deadline - Date.now();
       if (left <= 0 || !needsWorker(job.status) || this.worker.isStopped)
@@ -51,8 +52,8 @@ export class ListJobsHandler implements IQueryHandler<ListJobs> {
     private readonly presenter: JobPresenter,
   ) {}
 
-  async execute({ key, input }: ListJobs): Promise<Answer<'JobPage'>> {
-    const session = await this.sessions.load(key);
+  async execute({ reach, input }: ListJobs): Promise<Answer<'JobPage'>> {
+    const session = await this.sessions.within(reach);
     const { items, next } = pageByRevision(
       session.jobs.values(),
       input,

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
+import { msLeftFor } from '../access/reach.js';
 import { logFailure } from '../logger.js';
 import { Metrics } from '../operations/metrics.js';
 import { Settings } from '../settings/settings.js';
@@ -15,6 +16,9 @@ const HEADERS = {
 
 /** A comment. It tells a reader, and any proxy between, that the stream is alive. */
 const HEARTBEAT = ':\n\n';
+
+/** A timer can wait no longer. A reader whose token lasts beyond this connects again. */
+const LONGEST_MS = 2 ** 31 - 1;
 
 /** Server-sent events. However a stream ends, its reader goes on from the last id that it got. */
 @Injectable()
@@ -33,10 +37,12 @@ export class EventStreams implements BeforeApplicationShutdown {
     this.open.add(ended);
     response.on('close', () => ended.abort());
     if (this.stopping || response.destroyed || reply.request.method === 'HEAD') ended.abort();
+    const expiry = setTimeout(() => ended.abort(), Math.min(msLeftFor(reply.request), LONGEST_MS));
     response.writeHead(200, { ...(reply.getHeaders() as OutgoingHttpHeaders), ...HEADERS });
 
     try {
       for await (const events of pages(ended.signal)) {
+        if (msLeftFor(reply.request) <= 0) break;
         if (events.length === 0) await this.write(response, HEARTBEAT, ended);
         for (const event of events) {
           await this.write(
@@ -51,6 +57,7 @@ export class EventStreams implements BeforeApplicationShutdown {
       if (!ended.signal.aborted) logFailure('Sending live events', error);
       response.destroy();
     } finally {
+      clearTimeout(expiry);
       this.open.delete(ended);
     }
   }

@@ -18,8 +18,9 @@ export class FollowLogHandler implements IQueryHandler<FollowLog> {
     private readonly followers: Followers,
   ) {}
 
-  async execute({ key, input: { filter, after } }: FollowLog): Promise<LivePages> {
-    const matches = matcherOf(filter);
+  async execute({ reach, input: { filter, after } }: FollowLog): Promise<LivePages> {
+    const { key, confinedTo } = reach;
+    const matches = matcherOf(filter, confinedTo);
     const session = await this.sessions.peek(key);
     if (!session.last) throw sessionNotFound(key);
     if (after > revisionOf(session)) {

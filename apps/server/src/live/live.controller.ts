@@ -1,8 +1,11 @@
-import { Controller, Headers, Param, Query, Res } from '@nestjs/common';
+import { Controller, Headers, Query, Res } from '@nestjs/common';
 import { QueryBus } from '@nestjs/cqrs';
 import { ApiHeader } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { Problem } from '#domain';
+import type { SessionReach } from '#repository';
+import { READ_BRANCH } from '../access/authorization.js';
+import { Reached } from '../access/reach.js';
 import { EventFilter } from '../history/history.dto.js';
 import { Optional, whole } from '../http/fields.js';
 import { Route, SESSION } from '../http/route.js';
@@ -31,6 +34,7 @@ export class LiveController {
 
   @Route('GET', 'events', {
     summary: "The session's log, and then what happens to it, as server-sent events",
+    needs: READ_BRANCH,
     query: EventsQuery,
     answer: 'file',
   })
@@ -40,7 +44,7 @@ export class LiveController {
     description: 'The revision to go on after.',
   })
   async followEvents(
-    @Param('key') key: string,
+    @Reached() reach: SessionReach,
     @Query() filter: EventsQuery,
     @Headers() { 'last-event-id': lastEventId }: Record<string, string | undefined>,
     @Res() reply: FastifyReply,
@@ -48,7 +52,7 @@ export class LiveController {
     const after = lastEventId ? revisionIn(lastEventId) : (filter.after ?? -1);
     await this.streams.send(
       reply,
-      await this.queries.execute(new FollowLog(key, { filter, after })),
+      await this.queries.execute(new FollowLog(reach, { filter, after })),
     );
   }
 }

@@ -10,9 +10,10 @@ export class Merge extends SessionCommand<MergeDto, Answer<'Job'>> {}
 
 @CommandHandler(Merge)
 export class MergeHandler extends JobRequestHandler implements ICommandHandler<Merge> {
-  execute({ key, caller, input }: Merge): Promise<Answer<'Job'>> {
+  execute(command: Merge): Promise<Answer<'Job'>> {
+    const { input } = command;
     const { summary: text, instructions, ...request } = input;
-    return this.request(key, caller, (change) =>
+    return this.request(command, (change) =>
       requestMerge(change, {
         ...request,
         ...this.forSummarizer(instructions),

@@ -1,6 +1,7 @@
 import { Body, Controller, Param } from '@nestjs/common';
 import type { Answer } from '#api';
 import type { Caller } from '#domain';
+import { WRITE_BRANCH } from '../access/authorization.js';
 import { BusController } from '../engine/bus.js';
 import { WhoAsks } from '../http/caller.js';
 import { Route, SESSION } from '../http/route.js';
@@ -9,7 +10,12 @@ import { MergeDto } from './merges.dto.js';
 
 @Controller(SESSION)
 export class MergesController extends BusController {
-  @Route('POST', 'merges', { summary: 'Merge refs into a branch', body: MergeDto, answer: 'Job' })
+  @Route('POST', 'merges', {
+    summary: 'Merge refs into a branch',
+    needs: WRITE_BRANCH,
+    body: MergeDto,
+    answer: 'Job',
+  })
   merge(
     @Param('key') key: string,
     @WhoAsks() caller: Caller,

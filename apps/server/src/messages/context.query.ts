@@ -1,6 +1,14 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { Answer } from '#api';
-import { checkSessionKey, contextWindow, listOpenCalls, Problem, resolveRef, trim } from '#domain';
+import {
+  checkSessionKey,
+  confine,
+  contextWindow,
+  listOpenCalls,
+  Problem,
+  resolveRef,
+  trim,
+} from '#domain';
 import { Repairs, type Provider, type Rendered } from '#formats';
 import { RawJson } from '#json';
 import type { BranchContext } from '#views';
@@ -56,7 +64,7 @@ function fromWindow(window: BranchContext): Context {
 export class GetContextHandler implements IQueryHandler<GetContext> {
   constructor(private readonly engine: Engine) {}
 
-  async execute({ key, input }: GetContext): Promise<Context> {
+  async execute({ reach: { key, confinedTo }, input }: GetContext): Promise<Context> {
     checkSessionKey(key);
     const { sessions, windows } = this.engine;
     const [ref, { since, for: provider, maxTokens }] = [refIn(input), input];
@@ -67,12 +75,16 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
         '"since" follows the stored messages, so it does not go with "for" or "maxTokens". Leave out one of them.',
       );
     }
-    const triesWindow = !isCopy && since === undefined && !sessions.isLoaded(key);
-    const window = triesWindow ? await windows?.context(key, ref) : undefined;
+    const triesWindow =
+      !isCopy &&
+      since === undefined &&
+      !sessions.isLoaded(key) &&
+      (confinedTo === undefined || (ref ?? confinedTo) === confinedTo);
+    const window = triesWindow ? await windows?.context(key, ref ?? confinedTo) : undefined;
     if (window) return fromWindow(window);
 
     const head = await sessions.head(key);
-    const { session } = head;
+    const session = confine(head.session, confinedTo);
     const resolved = resolveRef(session, ref);
     const { entry } = resolved;
     const { keep, messages: all, stateChanged } = contextWindow(resolved, since);

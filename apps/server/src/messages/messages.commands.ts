@@ -5,13 +5,12 @@ import {
   changeState,
   DEFAULT_FORMAT,
   required,
-  withUpkeep,
   type BranchTarget,
   type NewState,
 } from '#domain';
 import { RawJson } from '#json';
 import { ConfiguredHandler, SessionCommand } from '../engine/bus.js';
-import { upkeepIn, written } from '../engine/positions.js';
+import { rewindIn, upkeepIn, written } from '../engine/positions.js';
 import type { AppendDto } from './messages.dto.js';
 import { appendOf, formatOfAppend, oncePerFormat } from './new-messages.js';
 
@@ -26,14 +25,11 @@ export class AppendMessageHandler
   extends ConfiguredHandler
   implements ICommandHandler<AppendMessage>
 {
-  async execute({ key, caller, input }: AppendMessage): Promise<Answer<'Appended'>> {
+  async execute(command: AppendMessage): Promise<Answer<'Appended'>> {
+    const { input } = command;
     const append = oncePerFormat((usual) => appendOf(input, formatOfAppend(input, usual)));
-    const { outcome } = await this.sessions.execute(
-      key,
-      caller,
-      withUpkeep(this.settings.instance, (change) =>
-        appendMessages(change, append(change.session.details?.format ?? DEFAULT_FORMAT)),
-      ),
+    const { outcome } = await this.changeBranch(command, input, (change) =>
+      appendMessages(change, append(change.session.details?.format ?? DEFAULT_FORMAT)),
     );
     const { parent, entries, skipped } = required(outcome.appended, 'append');
     return {
@@ -43,6 +39,7 @@ export class AppendMessageHandler
       skipped,
       tokens: required(outcome.branch, 'branch').move.head.path.tokens,
       landed: outcome.landed,
+      ...(input.replaceLast || outcome.cancelledEffects.length > 0 ? rewindIn(outcome) : {}),
       ...upkeepIn(outcome),
     };
   }
@@ -50,13 +47,10 @@ export class AppendMessageHandler
 
 @CommandHandler(ChangeState)
 export class ChangeStateHandler extends ConfiguredHandler implements ICommandHandler<ChangeState> {
-  async execute({ key, caller, input }: ChangeState): Promise<Answer<'StateWritten'>> {
-    const { outcome, session } = await this.sessions.execute(
-      key,
-      caller,
-      withUpkeep(this.settings.instance, (change) =>
-        changeState(change, input.target, input.state),
-      ),
+  async execute(command: ChangeState): Promise<Answer<'StateWritten'>> {
+    const { input } = command;
+    const { outcome, session } = await this.changeBranch(command, input.target, (change) =>
+      changeState(change, input.target, input.state),
     );
     const { head } = required(outcome.branch, 'branch').move;
     const state = new RawJson(await this.sessions.stateAt(session, head));

@@ -1,6 +1,10 @@
-import { Body, Controller, Param, Query } from '@nestjs/common';
+import { Body, Controller, Param, Query, Req } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
 import type { Answer } from '#api';
 import type { Caller } from '#domain';
+import type { SessionReach } from '#repository';
+import { hasScope, READ_BRANCH, WRITE_BRANCH } from '../access/authorization.js';
+import { Reached } from '../access/reach.js';
 import { BusController } from '../engine/bus.js';
 import { WhoAsks } from '../http/caller.js';
 import { textSent } from '../http/request-reader.js';
@@ -15,6 +19,7 @@ import { newState } from './new-messages.js';
 export class MessagesController extends BusController {
   @Route('POST', 'messages', {
     summary: 'Append messages to a branch',
+    needs: WRITE_BRANCH,
     body: AppendDto,
     answer: 'Appended',
   })
@@ -28,41 +33,52 @@ export class MessagesController extends BusController {
 
   @Route('GET', 'messages', {
     summary: 'All that is stored on a path, oldest first',
+    needs: READ_BRANCH,
     query: MessagesQuery,
     answer: 'Messages',
   })
   getMessages(
-    @Param('key') key: string,
+    @Reached() reach: SessionReach,
     @Query() query: MessagesQuery,
   ): Promise<Answer<'Messages'>> {
-    return this.queries.execute(new GetMessages(key, query));
+    return this.queries.execute(new GetMessages(reach, query));
   }
 
   @Route('GET', 'context', {
     summary: 'What a model is sent for a ref',
+    needs: READ_BRANCH,
     query: ContextQuery,
     answer: 'Context',
   })
-  getContext(@Param('key') key: string, @Query() query: ContextQuery): Promise<Answer<'Context'>> {
-    return this.queries.execute(new GetContext(key, query));
+  getContext(
+    @Reached() reach: SessionReach,
+    @Query() query: ContextQuery,
+  ): Promise<Answer<'Context'>> {
+    return this.queries.execute(new GetContext(reach, query));
   }
 
   @Route('PATCH', 'state', {
     summary: "Change a branch's state by a JSON merge patch",
+    needs: WRITE_BRANCH,
     body: StateDto,
     answer: 'StateWritten',
   })
-  patchState(
+  async patchState(
     @Param('key') key: string,
     @WhoAsks() caller: Caller,
     @Body() body: StateDto,
+    @Req() request: FastifyRequest,
   ): Promise<Answer<'StateWritten'>> {
     const state = newState('patch', textSent(body, 'state'));
-    return this.commands.execute(new ChangeState(key, caller, { target: body, state }));
+    const answer = await this.commands.execute(
+      new ChangeState(key, caller, { target: body, state }),
+    );
+    return hasScope(request, 'read') ? answer : { ...answer, state: null };
   }
 
   @Route('PUT', 'state', {
     summary: "Replace a branch's state",
+    needs: WRITE_BRANCH,
     body: StateDto,
     answer: 'StateWritten',
   })

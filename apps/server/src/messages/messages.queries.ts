@@ -11,8 +11,8 @@ export class GetMessages extends SessionQuery<MessagesQuery, Answer<'Messages'>>
 
 @QueryHandler(GetMessages)
 export class GetMessagesHandler extends SessionHandler implements IQueryHandler<GetMessages> {
-  async execute({ key, input }: GetMessages): Promise<Answer<'Messages'>> {
-    const session = await this.sessions.load(key);
+  async execute({ reach, input }: GetMessages): Promise<Answer<'Messages'>> {
+    const session = await this.sessions.within(reach);
     const resolved = resolveRef(session, refIn(input));
     const after =
       input.after === undefined

@@ -1,6 +1,7 @@
 import { Controller, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import type { Answer } from '#api';
+import { MONITOR, NO_TOKEN } from '../access/authorization.js';
 import { Route } from '../http/route.js';
 import { Metrics } from './metrics.js';
 import { Readiness } from './readiness.js';
@@ -12,13 +13,18 @@ export class ProbesController {
     private readonly metrics: Metrics,
   ) {}
 
-  @Route('GET', 'health', { summary: 'Whether the process is alive', answer: 'Health' })
+  @Route('GET', 'health', {
+    summary: 'Whether the process is alive',
+    needs: NO_TOKEN,
+    answer: 'Health',
+  })
   health(): Answer<'Health'> {
     return { status: 'ok' };
   }
 
   @Route('GET', 'ready', {
     summary: 'Whether to send it requests. If not, the same with 503',
+    needs: NO_TOKEN,
     answer: 'Readiness',
   })
   async ready(@Res({ passthrough: true }) reply: FastifyReply): Promise<object> {
@@ -27,7 +33,7 @@ export class ProbesController {
     return result;
   }
 
-  @Route('GET', 'metrics', { summary: 'Metrics, for Prometheus', answer: 'file' })
+  @Route('GET', 'metrics', { summary: 'Metrics, for Prometheus', needs: MONITOR, answer: 'file' })
   async getMetrics(@Res() reply: FastifyReply): Promise<void> {
     const { registry } = this.metrics;
     await reply.type(registry.contentType).send(Buffer.from(await registry.metrics()));

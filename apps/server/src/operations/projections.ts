@@ -8,6 +8,7 @@ import {
   type IQueryHandler,
 } from '@nestjs/cqrs';
 import type { Answer } from '#api';
+import { MONITOR } from '../access/authorization.js';
 import { BusController } from '../engine/bus.js';
 import { Engine } from '../engine/engine.js';
 import { Stores } from '../engine/stores.js';
@@ -57,6 +58,7 @@ export class RebuildProjectionsHandler implements ICommandHandler<RebuildProject
 export class ProjectionsController extends BusController {
   @Route('GET', '', {
     summary: 'How far the projections are behind the log',
+    needs: MONITOR,
     query: StatusQuery,
     answer: 'Projections',
   })
@@ -66,6 +68,7 @@ export class ProjectionsController extends BusController {
 
   @Route('POST', 'rebuild', {
     summary: 'Throw the projections away, to be built again from the log',
+    needs: { scopes: ['admin'] },
     answer: 'Projections',
   })
   async rebuildProjections(): Promise<Status> {

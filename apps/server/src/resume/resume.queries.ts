@@ -1,4 +1,5 @@
-import { Query, QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { narrowed } from '#access';
 import type { Answer } from '#api';
 import {
   branchNamed,
@@ -19,7 +20,7 @@ import {
 import { estimateText } from '#formats';
 import { SessionRepository } from '#repository';
 import { Catalog, recentSessions, type SessionSummary } from '#views';
-import { SessionQuery } from '../engine/bus.js';
+import { ListQuery, SessionQuery } from '../engine/bus.js';
 import { GetContext } from '../messages/context.query.js';
 import { Briefings } from './briefings.js';
 import { Quotes } from './quotes.js';
@@ -27,11 +28,7 @@ import type { ResumeQuery } from './resume.dto.js';
 
 export class GetBriefing extends SessionQuery<string, Answer<'Briefing'>> {}
 
-export class GetResume extends Query<Answer<'Resume'>> {
-  constructor(readonly input: ResumeQuery) {
-    super();
-  }
-}
+export class GetResume extends ListQuery<ResumeQuery, Answer<'Resume'>> {}
 
 @QueryHandler(GetBriefing)
 export class GetBriefingHandler implements IQueryHandler<GetBriefing> {
@@ -40,8 +37,8 @@ export class GetBriefingHandler implements IQueryHandler<GetBriefing> {
     private readonly briefings: Briefings,
   ) {}
 
-  async execute({ key, input: name }: GetBriefing): Promise<Answer<'Briefing'>> {
-    const session = await this.sessions.load(key);
+  async execute({ reach, input: name }: GetBriefing): Promise<Answer<'Briefing'>> {
+    const session = await this.sessions.within(reach);
     return this.briefings.of(session, checkpointNamed(session, name));
   }
 }
@@ -68,9 +65,9 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
     private readonly queries: QueryBus,
   ) {}
 
-  async execute({ input }: GetResume): Promise<Answer<'Resume'>> {
+  async execute({ reach, input }: GetResume): Promise<Answer<'Resume'>> {
     const recent = await this.catalog.query((view) =>
-      recentSessions(view, input.prefix, input.limit),
+      recentSessions(view, narrowed(reach.sessions, input.prefix), input.limit),
     );
     const items: Item[] = [];
     const omitted: string[] = [];
@@ -79,7 +76,12 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
       const isRecent =
         Math.max(0, Date.now() - Date.parse(summary.activity.at)) < durationMs(input.fullWithin);
       try {
-        const item = await this.itemWithin(left, summary, isRecent);
+        const session = await this.sessions.within({
+          key: summary.key,
+          confinedTo: reach.confinedTo,
+        });
+        if (session.branches.isEmpty()) continue;
+        const item = await this.itemWithin(left, session, summary, isRecent);
         if (item) items.push(item);
         else omitted.push(summary.key);
         left -= item?.tokens ?? 0;
@@ -93,10 +95,10 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
 
   private async itemWithin(
     room: number,
+    session: Session,
     { key, details, activity }: SessionSummary,
     isRecent: boolean,
   ): Promise<Item | undefined> {
-    const session = await this.sessions.load(key);
     const branch = branchNamed(session);
     const whole = isRecent ? sizeOfContext(branch.move.head) : Infinity;
     const content =
@@ -126,7 +128,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
   }
 
   private async whole(key: string, { move }: Branch, tokens: number): Promise<Content> {
-    const context = await this.queries.execute(new GetContext(key, { ref: move.head.id }));
+    const context = await this.queries.execute(new GetContext({ key }, { ref: move.head.id }));
     const { state, messages, entries, formats, openToolCalls } = context;
     return { kind: 'whole', tokens, state, messages, entries, formats, openToolCalls };
   }

@@ -1,6 +1,10 @@
-import { Body, Controller, Param, Query } from '@nestjs/common';
+import { Body, Controller, Param, Query, Req } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
 import type { Answer } from '#api';
 import type { Caller } from '#domain';
+import type { SessionReach } from '#repository';
+import { checkHasScope, LIST, READ_BRANCH, WRITE } from '../access/authorization.js';
+import { Listed, Reached, type ListReach } from '../access/reach.js';
 import { BusController } from '../engine/bus.js';
 import { WhoAsks } from '../http/caller.js';
 import { Route } from '../http/route.js';
@@ -12,15 +16,20 @@ import { GetSession, ListSessions } from './sessions.queries.js';
 export class SessionsController extends BusController {
   @Route('GET', '', {
     summary: 'List sessions, by key',
+    needs: LIST,
     query: ListSessionsQuery,
     answer: 'SessionPage',
   })
-  listSessions(@Query() query: ListSessionsQuery): Promise<Answer<'SessionPage'>> {
-    return this.queries.execute(new ListSessions(query));
+  listSessions(
+    @Listed() reach: ListReach,
+    @Query() query: ListSessionsQuery,
+  ): Promise<Answer<'SessionPage'>> {
+    return this.queries.execute(new ListSessions(reach, query));
   }
 
   @Route('PUT', ':key', {
     summary: 'Create or update a session',
+    needs: { scopes: ['write', 'admin'] },
     body: PutSessionDto,
     answer: 'Session',
   })
@@ -28,27 +37,37 @@ export class SessionsController extends BusController {
     @Param('key') key: string,
     @WhoAsks() caller: Caller,
     @Body() body: PutSessionDto,
+    @Req() request: FastifyRequest,
   ): Promise<Answer<'Session'>> {
+    const { policy, ...details } = body;
+    if (policy) checkHasScope(request, 'admin');
+    if (!policy || Object.keys(details).length > 0) checkHasScope(request, 'write');
     return this.commands.execute(new PutSession(key, caller, body));
   }
 
   @Route('GET', ':key', {
     summary: 'A session, and where its active branch stands',
+    needs: READ_BRANCH,
     answer: 'Session',
   })
-  getSession(@Param('key') key: string): Promise<Answer<'Session'>> {
-    return this.queries.execute(new GetSession(key));
+  getSession(@Reached() reach: SessionReach): Promise<Answer<'Session'>> {
+    return this.queries.execute(new GetSession(reach));
   }
 
   @Route('POST', ':key/close', {
     summary: 'Autosave, and ask for a digest. A write reopens it',
+    needs: WRITE,
     answer: 'Closed',
   })
   closeSession(@Param('key') key: string, @WhoAsks() caller: Caller): Promise<Answer<'Closed'>> {
     return this.commands.execute(new CloseSession(key, caller));
   }
 
-  @Route('DELETE', ':key', { summary: 'Delete a session and all that it holds', answer: 'Written' })
+  @Route('DELETE', ':key', {
+    summary: 'Delete a session and all that it holds',
+    needs: { scopes: ['admin'] },
+    answer: 'Written',
+  })
   deleteSession(@Param('key') key: string, @WhoAsks() caller: Caller): Promise<Answer<'Written'>> {
     return this.commands.execute(new DeleteSession(key, caller));
   }

@@ -24,12 +24,13 @@ const RULES = new Map<string, (value: unknown) => boolean>([
   ['compactAt', isShare],
   ['digestAfter', isIdleTime],
   ['retainFor', isIdleTime],
+  ['requireFence', (value) => typeof value === 'boolean'],
 ]);
 
 const policy: FieldType = {
   ...object,
   expected:
-    'an object of autosaveAt and compactAt (shares of the context window, above 0 and up to 1), and digestAfter and retainFor (seconds above 0, or such as "30m", "24h", "7d"); each may be null for off, or "default"',
+    'an object of autosaveAt and compactAt (shares of the context window, above 0 and up to 1), digestAfter and retainFor (seconds above 0, or such as "30m", "24h", "7d"), and requireFence (true or false); each may be null for off, or "default"',
   accepts: (value) =>
     isFields(value) &&
     Object.entries(value).every(([name, rule]) =>
@@ -49,7 +50,7 @@ export class PutSessionDto {
 
   @Optional(
     policy,
-    'Changes the rules that it names, of `autosaveAt`, `compactAt`, `digestAfter` and `retainFor`.',
+    'Changes the rules that it names, of `autosaveAt`, `compactAt`, `digestAfter`, `retainFor` and `requireFence`. Needs the scope `admin`.',
   )
   policy?: PolicyChange;
 }

@@ -1,8 +1,9 @@
-import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { narrowed } from '#access';
 import type { Answer } from '#api';
 import { branchNamed, detailsOf, required } from '#domain';
 import { Catalog, listSessions } from '#views';
-import { ConfiguredHandler, SessionQuery } from '../engine/bus.js';
+import { ConfiguredHandler, ListQuery, SessionQuery } from '../engine/bus.js';
 import { cursorOf, pageOf, placeIn } from '../http/paging.js';
 import { Settings } from '../settings/settings.js';
 import type { ListSessionsQuery } from './sessions.dto.js';
@@ -10,20 +11,16 @@ import { sessionView, summaryView } from './sessions.views.js';
 
 export class GetSession extends SessionQuery<void, Answer<'Session'>> {}
 
-export class ListSessions extends Query<Answer<'SessionPage'>> {
-  constructor(readonly input: ListSessionsQuery) {
-    super();
-  }
-}
+export class ListSessions extends ListQuery<ListSessionsQuery, Answer<'SessionPage'>> {}
 
 @QueryHandler(GetSession)
 export class GetSessionHandler extends ConfiguredHandler implements IQueryHandler<GetSession> {
-  async execute({ key }: GetSession): Promise<Answer<'Session'>> {
-    const session = await this.sessions.load(key);
+  async execute({ reach }: GetSession): Promise<Answer<'Session'>> {
+    const session = await this.sessions.within(reach);
     const { revision, time: updatedAt } = required(session.last, 'event');
     return sessionView(
       {
-        key,
+        key: session.key,
         details: detailsOf(session),
         activity: required(session.activity, 'activity'),
         revision,
@@ -42,12 +39,16 @@ export class ListSessionsHandler implements IQueryHandler<ListSessions> {
     private readonly settings: Settings,
   ) {}
 
-  async execute({ input }: ListSessions): Promise<Answer<'SessionPage'>> {
+  async execute({ reach, input }: ListSessions): Promise<Answer<'SessionPage'>> {
     const { prefix, label, limit } = input;
-    const filter = { prefix, label, after: placeIn(input, 1)?.[0], limit: limit + 1 };
+    const keys = narrowed(reach.sessions, prefix);
+    const filter = { keys, label, after: placeIn(input, 1)?.[0], limit: limit + 1 };
     const found = await this.catalog.query((view) => listSessions(view, filter));
     return pageOf(
-      found.map((one) => summaryView(one, this.settings.instance.defaults)),
+      found.map((one) => ({
+        ...summaryView(one, this.settings.instance.defaults),
+        activeBranch: reach.confinedTo ?? one.details.activeBranch,
+      })),
       limit,
       ({ key }) => cursorOf(key),
     );

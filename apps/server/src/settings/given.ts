@@ -1,7 +1,8 @@
+import type { GivenTokenSettings } from '#access';
 import { Problem } from '#domain';
 
 /** As typed, in a flag or a variable. */
-export interface GivenSettings {
+export interface GivenSettings extends GivenTokenSettings {
   readonly data: string;
   readonly esdbUrl?: string;
   readonly esdbNamespace?: string;
@@ -11,6 +12,7 @@ export interface GivenSettings {
   readonly port?: string;
   readonly allowedHosts?: string;
   readonly allowUnauthenticated?: string;
+  readonly rateLimit?: string;
   readonly logLevel?: string;
   readonly drainSeconds?: string;
   readonly slowReaderSeconds?: string;
@@ -30,6 +32,7 @@ export interface GivenSettings {
   readonly compactAt?: string;
   readonly digestAfter?: string;
   readonly retainFor?: string;
+  readonly requireFence?: string;
 }
 
 export const wrong = (name: string, complaint: string): Problem =>

@@ -1,5 +1,5 @@
 import { DEFAULT_POLICY, isIdleTime, isShare, type Duration, type Policy } from '#domain';
-import { wrong, type GivenSettings } from './given.js';
+import { isOn, wrong, type GivenSettings } from './given.js';
 
 function share(name: string, given: string | undefined, usual: number | null): number | null {
   if (given === undefined || given === 'off') return given === undefined ? usual : null;
@@ -23,5 +23,6 @@ export function defaultPolicy(given: GivenSettings): Policy {
     compactAt: share('COMPACT_AT', given.compactAt, DEFAULT_POLICY.compactAt),
     digestAfter: idleTime('DIGEST_AFTER', given.digestAfter, DEFAULT_POLICY.digestAfter),
     retainFor: idleTime('RETAIN_FOR', given.retainFor, DEFAULT_POLICY.retainFor),
+    requireFence: isOn('REQUIRE_FENCE', given.requireFence),
   };
 }

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { tokenSettings, type TokenSettings } from '#access';
 import type { Instance } from '#domain';
 import { parseEsdbUrl, type EsdbAddress } from '#event-log';
 import type { LlmSettings } from '#summarizer';
@@ -16,8 +17,6 @@ import {
 import { llmSettings } from './llm-settings.js';
 import { defaultPolicy } from './policy-settings.js';
 
-/** Going on without these would trust callers that the operator meant to keep out. */
-const UNSUPPORTED = ['AUTH_SECRET', 'AUTH_JWKS_URL'];
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 
 export class Settings {
@@ -26,6 +25,9 @@ export class Settings {
   readonly esdbNamespace: string;
   readonly redis: RedisAddress | undefined;
   readonly windowIdleMs: number;
+  /** Absent when there is no authentication. */
+  readonly tokens: TokenSettings | undefined;
+  readonly requestsPerSecond: number | undefined;
   readonly host: string;
   readonly port: number;
   readonly allowedHosts: readonly string[];
@@ -45,10 +47,6 @@ export class Settings {
     /** A server looks for the work that others left. One command does only its own. */
     readonly isServer: boolean,
   ) {
-    const unsupported = UNSUPPORTED.find((name) => process.env[`ANABRANCH_${name}`]);
-    if (unsupported)
-      throw wrong(unsupported, 'is set, but this version has no authentication. Unset it');
-
     this.data = resolve(given.data);
     this.esdb = parsed('ESDB_URL', given.esdbUrl, parseEsdbUrl);
     this.esdbNamespace = given.esdbNamespace ?? 'anabranch';
@@ -60,7 +58,12 @@ export class Settings {
       most: 30 * 86_400,
     });
 
-    this.host = hostToListenOn(given);
+    this.tokens = tokenSettings(given);
+    this.requestsPerSecond =
+      given.rateLimit === 'off'
+        ? undefined
+        : wholeNumber('RATE_LIMIT', given.rateLimit ?? 500, 1, 1_000_000);
+    this.host = hostToListenOn(given, this.tokens !== undefined);
     this.port = wholeNumber('PORT', given.port ?? 7433, 0, 65_535);
     this.allowedHosts = (given.allowedHosts ?? '')
       .toLowerCase()
@@ -86,10 +89,14 @@ export class Settings {
   }
 }
 
-function hostToListenOn({ host = '127.0.0.1', allowUnauthenticated }: GivenSettings): string {
-  if (isOn('ALLOW_UNAUTHENTICATED', allowUnauthenticated) || isLoopbackName(host)) return host;
+function hostToListenOn(
+  { host = '127.0.0.1', allowUnauthenticated }: GivenSettings,
+  hasTokens: boolean,
+): string {
+  if (isOn('ALLOW_UNAUTHENTICATED', allowUnauthenticated) || hasTokens || isLoopbackName(host))
+    return host;
   throw wrong(
     'HOST',
-    'is not a loopback address, and there is no authentication: whoever reaches the port could read and delete every session. If the network keeps others out, add --allow-unauthenticated',
+    'is not a loopback address, and there is no authentication: whoever reaches the port could read and delete every session. Set ANABRANCH_AUTH_SECRET or, if the network keeps others out, add --allow-unauthenticated',
   );
 }

@@ -45,9 +45,9 @@ export class ExportTranscriptHandler
   extends SessionHandler
   implements IQueryHandler<ExportTranscript>
 {
-  async execute({ key, input }: ExportTranscript): Promise<ExportedFile> {
+  async execute({ reach, input }: ExportTranscript): Promise<ExportedFile> {
     const { as, full } = input;
-    const session = await this.sessions.load(key);
+    const session = await this.sessions.within(reach);
     const { ref, entry: head } = resolveRef(session, refIn(input));
     const files = new StoredFiles(this.sessions, session);
     if (input.format === MARKDOWN)

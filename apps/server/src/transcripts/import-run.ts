@@ -7,6 +7,7 @@ import {
   Problem,
   quote,
   required,
+  underFencePolicy,
   withUpkeep,
   type Body,
   type Caller,
@@ -122,7 +123,7 @@ export class ImportRun {
   /** The idempotency key belongs to the last command. Fences move on with each. */
   private async writePage(target: Target, page: readonly Line[]): Promise<Target> {
     const outcome = await this.write(
-      { actor: this.caller.actor },
+      { ...this.caller, request: undefined },
       target,
       page,
       (change) => change,
@@ -155,7 +156,11 @@ export class ImportRun {
         for (const remark of remarks[at] ?? []) report.note(number, remark);
       return then(change, branch, report);
     });
-    const { outcome } = await this.sessions.execute(this.key, caller, decision);
+    const { outcome } = await this.sessions.execute(
+      this.key,
+      caller,
+      underFencePolicy(this.instance, target, decision),
+    );
     this.report = report;
     return outcome;
   }

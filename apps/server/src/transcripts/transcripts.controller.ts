@@ -2,18 +2,23 @@ import { Readable } from 'node:stream';
 import { Controller, Param, Query, Req, StreamableFile } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import type { Answer } from '#api';
+import type { SessionReach } from '#repository';
+import { checkHasScope, checkWholeSession, READ_BRANCH } from '../access/authorization.js';
+import { Reached } from '../access/reach.js';
 import { BusController } from '../engine/bus.js';
 import { callerOf, hashBeforeBody } from '../http/caller.js';
 import { Route, SESSION } from '../http/route.js';
 import { Upload } from '../http/upload.js';
+import { ExportBundle, holdsBundle, ImportBundle } from './bundles.js';
 import { ExportTranscript } from './export.query.js';
 import { ImportTranscript } from './import.command.js';
-import { ExportQuery, ImportQuery } from './transcripts.dto.js';
+import { BUNDLE, ExportQuery, ImportQuery } from './transcripts.dto.js';
 
 @Controller(SESSION)
 export class TranscriptsController extends BusController {
   @Route('POST', 'import', {
-    summary: "Import a tool's log, a list of messages or a request body",
+    summary: "Import a tool's log, a list of messages, a request body or a bundle",
+    needs: { scopes: ['write', 'admin'], confines: true },
     query: ImportQuery,
     body: 'file',
     answer: 'Imported',
@@ -27,22 +32,30 @@ export class TranscriptsController extends BusController {
     const file = await Upload.receive(request, hash);
     try {
       const caller = callerOf(request, hash);
-      return await this.commands.execute(new ImportTranscript(key, caller, { file, options }));
+      const isBundle = await holdsBundle(file, options);
+      checkHasScope(request, isBundle ? 'admin' : 'write');
+      if (isBundle) checkWholeSession(request);
+      const Import = isBundle ? ImportBundle : ImportTranscript;
+      return await this.commands.execute(new Import(key, caller, { file, options }));
     } finally {
       await file.close();
     }
   }
 
   @Route('GET', 'export', {
-    summary: 'A path as a file',
+    summary: 'A path as a file, or the whole session as a bundle',
+    needs: READ_BRANCH,
     query: ExportQuery,
     answer: 'file',
   })
   async exportTranscript(
-    @Param('key') key: string,
+    @Reached() reach: SessionReach,
     @Query() query: ExportQuery,
+    @Req() request: FastifyRequest,
   ): Promise<StreamableFile> {
-    const { type, pieces } = await this.queries.execute(new ExportTranscript(key, query));
+    if (query.format === BUNDLE) checkWholeSession(request);
+    const Export = query.format === BUNDLE ? ExportBundle : ExportTranscript;
+    const { type, pieces } = await this.queries.execute(new Export(reach, query));
     return new StreamableFile(Readable.from(pieces, { objectMode: false }), { type });
   }
 }

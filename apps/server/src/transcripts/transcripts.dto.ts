@@ -3,19 +3,29 @@ import { BranchTargetDto, RefQuery } from '../http/common.dto.js';
 import { choice, flag, Optional, whole } from '../http/fields.js';
 
 export const MARKDOWN = 'markdown';
+export const BUNDLE = 'anabranch';
 
 export class ImportQuery extends BranchTargetDto {
-  @Optional(choice(FORMATS), 'Detected if absent.')
+  @Optional(
+    choice([...FORMATS, BUNDLE]),
+    'Detected if absent. `anabranch` needs the scope `admin`, and the others `write`.',
+  )
   format?: string;
 
   @Optional(whole(), 'Which run of a file that holds several, from 0.')
   run?: number;
+
+  @Optional(
+    choice(['keep', 'cancel']),
+    "What becomes of a bundle's unclaimed effects. `keep` if absent.",
+  )
+  effects?: 'keep' | 'cancel';
 }
 
 export class ExportQuery extends RefQuery {
   @Optional(
-    choice([...FORMATS, MARKDOWN]),
-    'If absent, the one that came in. Any converts to anthropic, openai-chat, claude-code and markdown.',
+    choice([...FORMATS, MARKDOWN, BUNDLE]),
+    'If absent, the one that came in. Any converts to anthropic, openai-chat, claude-code and markdown. `anabranch` is the whole session, with every event.',
   )
   format?: string;
 

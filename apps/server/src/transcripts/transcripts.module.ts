@@ -1,10 +1,16 @@
 import { Module } from '@nestjs/common';
+import { ExportBundleHandler, ImportBundleHandler } from './bundles.js';
 import { ExportTranscriptHandler } from './export.query.js';
 import { ImportTranscriptHandler } from './import.command.js';
 import { TranscriptsController } from './transcripts.controller.js';
 
 @Module({
   controllers: [TranscriptsController],
-  providers: [ExportTranscriptHandler, ImportTranscriptHandler],
+  providers: [
+    ImportBundleHandler,
+    ExportBundleHandler,
+    ExportTranscriptHandler,
+    ImportTranscriptHandler,
+  ],
 })
 export class TranscriptsModule {}

@@ -4,7 +4,8 @@ import { checkName } from '../names.js';
 import { Problem, quote } from '../problem.js';
 import { branchAtHead, pin, resolveRef, type Resolved } from '../refs.js';
 import { branchNamed, detailsOf, type Branch, type Session } from '../session.js';
-import { failJobsAfterArchiving, failJobsAfterRewind } from './jobs.js';
+import { afterArchiving, afterRewind } from './aftermath.js';
+import { changeState, type NewState } from './state.js';
 
 export function checkNameIsFree(session: Session, name: string): void {
   checkName(name);
@@ -29,7 +30,17 @@ export function readFenced(
   return { resolved, branch };
 }
 
-export interface Fork extends BranchTarget {
+export interface Arrival extends BranchTarget {
+  /** The patch that takes the grants out of the state that the branch arrives at. */
+  readonly droppingGrants?: NewState;
+}
+
+function withGrantsAsAsked(change: Change, branch: string, { droppingGrants }: Arrival): Change {
+  const { state } = branchNamed(change.session, branch).move.head.path;
+  return droppingGrants && state ? changeState(change, { branch }, droppingGrants) : change;
+}
+
+export interface Fork extends Arrival {
   readonly name: string;
   readonly from?: string;
   readonly title?: string;
@@ -40,15 +51,17 @@ export function fork(start: Change, request: Fork): Change {
   const { name, from, title } = request;
   const { resolved } = readFenced(start.session, from, request);
   checkNameIsFree(start.session, name);
-  const change = emit(start, 'BranchForked', { branch: name, from: pin(resolved), title });
+  const forked = emit(start, 'BranchForked', { branch: name, from: pin(resolved), title });
+  const change = withGrantsAsAsked(forked, name, request);
   return request.switch ? switchBranch(change, { branch: name }) : change;
 }
 
-export function restore(change: Change, ref: string, target: BranchTarget): Change {
+export function restore(change: Change, ref: string, target: Arrival): Change {
   const branch = writableBranch(change.session, target);
   const { entry } = resolveRef(change.session, ref, branch);
   const data = { branch: branch.name, ref, before: branch.move.head.id, entry: entry.id };
-  return failJobsAfterRewind(emit(change, 'BranchRestored', data), branch.name);
+  const restored = afterRewind(emit(change, 'BranchRestored', data), branch.name);
+  return withGrantsAsAsked(restored, branch.name, target);
 }
 
 export function switchBranch(change: Change, target: BranchTarget): Change {
@@ -73,5 +86,5 @@ export function updateBranch(start: Change, update: BranchUpdate): Change {
     (archived === undefined || archived === branch.archived);
   const data = { branch: branch.name, title, archived };
   const change = emitUnless(alreadySo, start, 'BranchUpdated', data);
-  return archived ? failJobsAfterArchiving(change, branch.name) : change;
+  return archived ? afterArchiving(change, branch.name) : change;
 }

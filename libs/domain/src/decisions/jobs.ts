@@ -6,7 +6,7 @@ import type { EventData, JobError, JobId, Written } from '../events.js';
 import { hasEnded, type Job } from '../job.js';
 import { LIMITS } from '../limits.js';
 import { Problem, quote } from '../problem.js';
-import { branchNamed, jobWithId, revisionOf, type Branch } from '../session.js';
+import { jobWithId, revisionOf, type Branch } from '../session.js';
 
 type OfJob = EventData['JobCancelled'];
 
@@ -52,35 +52,4 @@ export function cancelJob(change: Change, id: JobId): Change {
     throw new Problem('job_ended', `Job ${id} has ended: it is ${job.status}.${undo}`);
   }
   return emitUnless(job.status === 'cancelled', change, 'JobCancelled', ofJob(job));
-}
-
-function failJobsOf(
-  start: Change,
-  branch: string,
-  errorOf: (job: Job) => JobError,
-  isSpared?: (job: Job) => boolean,
-): Change {
-  return branchNamed(start.session, branch).unfinishedJobs.reduce((change, id) => {
-    const job = jobWithId(change.session, id);
-    return isSpared?.(job) ? change : failJob(change, job, errorOf(job));
-  }, start);
-}
-
-export function failJobsAfterRewind(
-  change: Change,
-  branch: string,
-  isSpared?: (job: Job) => boolean,
-): Change {
-  const errorOf = ({ kind }: Job): JobError => ({
-    code: 'stale_write',
-    detail: `${quote(change.actor.id)} rewound branch ${quote(branch)} after the ${kind} was requested. Ask for it again if it still applies.`,
-  });
-  return failJobsOf(change, branch, errorOf, isSpared);
-}
-
-export function failJobsAfterArchiving(change: Change, branch: string): Change {
-  return failJobsOf(change, branch, ({ kind }) => ({
-    code: 'branch_archived',
-    detail: `Branch ${quote(branch)} was archived after the ${kind} was requested. Unarchive it, and ask again.`,
-  }));
 }

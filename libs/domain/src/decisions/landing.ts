@@ -6,7 +6,8 @@ import { CALLER, type MergeJob } from '../job.js';
 import { required } from '../problem.js';
 import { branchNamed, jobWithId, type Session } from '../session.js';
 import { listOpenCalls } from '../tool-calls.js';
-import { failJobsAfterArchiving, ofJob, writtenOf, type NewText } from './jobs.js';
+import { afterArchiving } from './aftermath.js';
+import { ofJob, writtenOf, type NewText } from './jobs.js';
 import type { NewMessage } from './recording.js';
 
 export interface NewSummary extends NewText {
@@ -99,6 +100,6 @@ function archiveSources(start: Change, job: MergeJob): Change {
     const unmoved = source && source.move.stamp.revision < job.requested.revision;
     if (!unmoved || source.archived) return change;
     const data = { ...ofJob(job), branch: source.name, archived: true };
-    return failJobsAfterArchiving(emit(change, 'BranchUpdated', data), source.name);
+    return afterArchiving(emit(change, 'BranchUpdated', data), source.name);
   }, start);
 }

@@ -10,7 +10,7 @@ import { writableBranch, type BranchTarget } from '../fences.js';
 import { messageOnPath } from '../message-ids.js';
 import { Problem, quote, required } from '../problem.js';
 import { branchNamed, revisionOf, type Branch } from '../session.js';
-import { failJobsAfterRewind } from './jobs.js';
+import { afterRewind, failJobsAfterRewind } from './aftermath.js';
 import { landWaitingMerges } from './landing.js';
 import { record, type NewMessage, type Recording } from './recording.js';
 import { createIfAbsent } from './sessions.js';
@@ -82,10 +82,9 @@ export function appendWithRemarks(
   change = emitUnless(messages.length === 0, change, 'MessagesAppended', data, bodies);
   if (messages.some(({ resumes }) => resumes !== undefined)) {
     const { head } = branchNamed(change.session, target.name).move;
-    change = failJobsAfterRewind(change, target.name, (job) =>
-      job.kind === 'compaction'
-        ? isInConversation(job.through, head)
-        : remarks.every((made) => !made.includes('rewind')),
+    const isRewind = remarks.some((made) => made.includes('rewind'));
+    change = (isRewind ? afterRewind : failJobsAfterRewind)(change, target.name, (job) =>
+      job.kind === 'compaction' ? isInConversation(job.through, head) : !isRewind,
     );
   }
   return { change: landWaitingMerges(change, target.name), remarks };
@@ -111,7 +110,7 @@ function dropLast(start: Change, { name, move: { head } }: Branch, count: number
 
   const rewind = { branch: name, before: head.id, entry: base.id, replaceLast: count };
   // A writer that keeps editing its last reply would have the policy pay for one call after another.
-  let change = failJobsAfterRewind(
+  let change = afterRewind(
     emit(start, 'BranchRestored', rewind),
     name,
     (job) => job.kind === 'compaction' && job.automatic && cutHoldsAt(job.through, base),

@@ -1,6 +1,6 @@
 import { emit, emitUnless, type Change } from '../change.js';
 import type { Labels, PolicyChange } from '../events.js';
-import type { BranchTarget } from '../fences.js';
+import { isFenced, type BranchTarget } from '../fences.js';
 import { changedPolicy } from '../policy.js';
 import { detailsOf } from '../session.js';
 
@@ -37,8 +37,7 @@ export function putSession(change: Change, settings: SessionSettings): Change {
 
 /** A first write creates its session, unless a fence shows that its caller expects an old one. */
 export function createIfAbsent(change: Change, target: BranchTarget, format?: string): Change {
-  const fenced = target.ifVersion !== undefined || target.ifEpoch !== undefined;
-  return change.session.details || fenced ? change : putSession(change, { format });
+  return change.session.details || isFenced(target) ? change : putSession(change, { format });
 }
 
 export function deleteSession(change: Change): Change {

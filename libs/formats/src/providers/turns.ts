@@ -49,7 +49,7 @@ export interface Reply {
 export type Turn = Prompt | Reply;
 
 export const UNFINISHED =
-  'This call did not finish, and it is not known whether it had any effect.';
+  'This call did not finish, and may never have been run or approved. It is not known whether it had any effect.';
 
 export const isCall = (piece: Piece): piece is Call => piece.part.type === 'call';
 const isResult = (piece: Piece): piece is Piece<ResultPart> => piece.part.type === 'result';

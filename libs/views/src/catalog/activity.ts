@@ -1,5 +1,6 @@
 // The rows that order sessions by time, and the reads of them.
 
+import { includes, type KeyRange } from '#access';
 import {
   awaits,
   durationMs,
@@ -44,17 +45,17 @@ async function summariesOf(
 /** The most recently active first. */
 export async function recentSessions(
   view: CatalogView,
-  prefix: string,
+  range: KeyRange | undefined,
   limit: number,
 ): Promise<SessionSummary[]> {
-  let found = await listSessions(view, { prefix, limit: FEW });
-  if (found.length === FEW) {
+  let found = await listSessions(view, { keys: range, limit: FEW });
+  if (range && found.length === FEW) {
     const keys: string[] = [];
     let lastMinute: string | undefined;
     for await (const row of rowsUnder(view, table.recent.startingWith())) {
       const [minute, key] = table.recent.partsOf(row);
       if (keys.length >= limit && minute !== lastMinute) break;
-      if (key.startsWith(prefix)) keys.push(key);
+      if (includes(range, key)) keys.push(key);
       lastMinute = minute;
     }
     found = await summariesOf(view, keys);

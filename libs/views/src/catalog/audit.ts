@@ -1,3 +1,4 @@
+import { includes, type KeyRange } from '#access';
 import { EVENT_TYPES, type EventType } from '#domain';
 import type { CatalogView } from './catalog.js';
 import { audit, numberIn, sortable, streams } from './layout.js';
@@ -7,8 +8,9 @@ import type { Row } from './rows.js';
 const SCAN = 500;
 
 export interface AuditFilter {
+  readonly keys: KeyRange;
   readonly actor?: string;
-  readonly type?: EventType;
+  readonly types?: readonly EventType[];
   readonly branch?: string;
   readonly since?: number;
   readonly until?: number;
@@ -28,9 +30,9 @@ const placeOf = (row: Row): string => row.key.slice(audit.key(audit.partsOf(row)
 
 /** Which events match, oldest first. The events themselves are in the log. */
 export async function auditTrail(view: CatalogView, filter: AuditFilter): Promise<Found[]> {
-  const { actor, branch, since = 0, until = Infinity, limit } = filter;
-  const prefixes = (filter.type ? [filter.type] : EVENT_TYPES).map((type) => audit.key(type));
-  const perType = actor === undefined && branch === undefined ? limit : SCAN;
+  const { keys, types = EVENT_TYPES, actor, branch, since = 0, until = Infinity, limit } = filter;
+  const prefixes = types.map((type) => audit.key(type));
+  const perType = keys.start === '' && actor === undefined && branch === undefined ? limit : SCAN;
   const found: Found[] = [];
   let after = [filter.after ?? '', sortable(Math.max(0, since))].sort()[1] ?? '';
 
@@ -51,11 +53,14 @@ export async function auditTrail(view: CatalogView, filter: AuditFilter): Promis
       return (actor === undefined || actor === by || actor === requester) && (branch ?? on) === on;
     });
 
-    const sessions = await view.read(matching.map(({ row }) => streams.one(audit.partsOf(row)[2])));
-    for (const [at, { row, place }] of matching.entries()) {
-      const session = sessions[at]?.map((stream) => streams.valueOf(stream))[0];
+    const names = new Set(matching.map(({ row }) => audit.partsOf(row)[2]));
+    const known = (await view.read(Array.from(names, (name) => streams.one(name)))).flat();
+    const sessions = new Map(known.map((row) => [streams.partsOf(row)[0], streams.valueOf(row)]));
+    for (const { row, place } of matching) {
+      const session = sessions.get(audit.partsOf(row)[2]);
       const revision = numberIn(audit.partsOf(row)[3]);
-      if (session && revision >= session.since) found.push({ key: session.key, revision, place });
+      if (session && revision >= session.since && includes(keys, session.key))
+        found.push({ key: session.key, revision, place });
     }
     if (horizon === undefined || inTime.length < rows.length) break;
     after = horizon;

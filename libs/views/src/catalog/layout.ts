@@ -1,6 +1,7 @@
 // The catalog's rows. A key is a table's letter and some parts, each followed by a control character,
 // which no session key or name holds. A value is JSON.
 
+import type { KeyRange } from '#access';
 import type {
   Activity,
   Checkpoint,
@@ -87,7 +88,11 @@ export const auditByStream = new Table<
   [type: EventType, time: string]
 >('R');
 
-export const canStartAKey = (prefix: string): boolean => !/\p{Cc}/u.test(prefix);
+/** What the part that is a session's key starts with, in the rows of a range. Undefined if no key is in it. */
+export function startOfKeys(keys: KeyRange | undefined): string | undefined {
+  if (!keys || /[\p{Cc}\p{Cs}]/u.test(keys.start)) return undefined;
+  return keys.isExact ? keys.start + END : keys.start;
+}
 
 /** 64 bits of the digest in a stream's name. Every event's rows hold it twice, so it is kept short. */
 export const shortName = (stream: string): string => stream.slice(-16);

@@ -1,3 +1,4 @@
+import type { KeyRange } from '#access';
 import type { Checkpoint, JobId } from '#domain';
 import type { CatalogView } from './catalog.js';
 import * as table from './layout.js';
@@ -7,8 +8,7 @@ import type { Row } from './rows.js';
 const PAGE = 1000;
 
 interface Paged<After> {
-  /** Of the session's key. */
-  readonly prefix?: string;
+  readonly keys: KeyRange | undefined;
   readonly after?: After;
   readonly limit: number;
 }
@@ -16,9 +16,10 @@ interface Paged<After> {
 /** In the order of their keys. */
 export async function listSessions(
   { read }: CatalogView,
-  { prefix = '', label, after, limit }: Paged<string> & { label?: string },
+  { keys, label, after, limit }: Paged<string> & { label?: string },
 ): Promise<SessionSummary[]> {
-  if (!table.canStartAKey(prefix)) return [];
+  const prefix = table.startOfKeys(keys);
+  if (prefix === undefined) return [];
   const start =
     label === undefined ? table.sessions.startingWith() : table.labels.key(labelTerm(label));
   let found = await read([
@@ -32,24 +33,35 @@ export async function listSessions(
 
 /** In the order of their sessions' keys, and then of their names. */
 export async function listCheckpoints(
-  { read }: CatalogView,
-  { prefix = '', after, limit }: Paged<[key: string, name: string]>,
+  view: CatalogView,
+  { keys, branch, after, limit }: Paged<[key: string, name: string]> & { branch?: string },
 ): Promise<{ key: string; checkpoint: Checkpoint }[]> {
-  if (!table.canStartAKey(prefix)) return [];
+  const start = table.startOfKeys(keys);
+  if (start === undefined) return [];
   const { checkpoints } = table;
-  const found = await read([
-    { prefix: checkpoints.startingWith(prefix), after: after && checkpoints.key(...after), limit },
-  ]);
-  return found
-    .flat()
-    .map((row) => ({ key: checkpoints.partsOf(row)[0], checkpoint: checkpoints.valueOf(row) }));
+  const from = {
+    after: after && checkpoints.key(...after),
+    limit: branch === undefined ? limit : PAGE,
+  };
+  const found = [];
+  for await (const row of rowsUnder(view, checkpoints.startingWith(start), from)) {
+    const checkpoint = checkpoints.valueOf(row);
+    if ((branch ?? checkpoint.branch) !== checkpoint.branch) continue;
+    if (found.push({ key: checkpoints.partsOf(row)[0], checkpoint }) === limit) break;
+  }
+  return found;
 }
 
-export async function* rowsUnder({ read }: CatalogView, prefix: string): AsyncGenerator<Row> {
-  for (let after: string | undefined; ;) {
-    const page = (await read([{ prefix, after, limit: PAGE }])).flat();
+/** Reads `limit` rows at a time. */
+export async function* rowsUnder(
+  { read }: CatalogView,
+  prefix: string,
+  { after, limit = PAGE }: { after?: string; limit?: number } = {},
+): AsyncGenerator<Row> {
+  for (;;) {
+    const page = (await read([{ prefix, after, limit }])).flat();
     yield* page;
-    if (page.length < PAGE) return;
+    if (page.length < limit) return;
     after = page.at(-1)?.key;
   }
 }

@@ -1,0 +1,169 @@
+import { createInterface } from 'node:readline';
+import { Option, type Command } from 'commander';
+import type { LogEvent } from '#client';
+import { usageError } from '../failure.js';
+import { invoke, pagesOf, printLines, type FetchPage, type Invocation } from '../invocation.js';
+import { wholeNumber, withListOptions, type ListOptions } from '../options.js';
+import {
+  CSV_HEADING,
+  csvRow,
+  renderAudit,
+  renderEvents,
+  renderLiveEvent,
+} from '../render/events.js';
+import { renderStep } from '../render/provenance.js';
+
+/** Each step may read bodies, so a page of them is slower than one of events. */
+const STEPS_AT_ONCE = 200;
+
+interface Filter {
+  readonly actor?: string;
+  readonly type?: string;
+  readonly branch?: string;
+  readonly since?: string;
+  readonly until?: string;
+}
+
+interface Options extends Filter, ListOptions {
+  readonly format?: 'table' | 'jsonl' | 'csv';
+  readonly prefix?: string;
+  readonly follow?: true;
+  readonly after?: number;
+  readonly step?: true;
+}
+
+function withFilters(command: Command): Command {
+  return withListOptions(command)
+    .option('--type <events>', 'such as BranchForked,BranchRestored,BranchMerged')
+    .option('-b, --branch <name>', 'only this branch')
+    .option('--since <time>', 'ISO, such as 2026-03-01T09:30:00Z')
+    .option('--until <time>', 'ISO');
+}
+
+const formatOption = (): Option =>
+  new Option('--format <name>', 'table if absent').choices(['table', 'jsonl', 'csv']);
+
+const afterOption = (): Option =>
+  new Option('--after <revision>', 'only events after this one')
+    .argParser(wholeNumber)
+    .conflicts('cursor');
+
+/** Only a flag filters: ANABRANCH_ACTOR says who the user is, and ANABRANCH_SESSION where they work. */
+const flagOf = (command: Command, name: 'actor' | 'session'): string | undefined =>
+  command.getOptionValueSourceWithGlobals(name) === 'cli'
+    ? command.optsWithGlobals<Partial<Record<typeof name, string>>>()[name]
+    : undefined;
+
+function filterIn({ type, branch, since, until }: Options, command: Command): Filter {
+  return { actor: flagOf(command, 'actor'), type, branch, since, until };
+}
+
+const pagingIn = ({ limit, cursor, after }: Options): ListOptions => ({
+  limit,
+  cursor: cursor ?? after?.toString(),
+});
+
+/** For the formats that are a line for each event. It prints the heading once there is an answer. */
+function rowPrinter(
+  { settings }: Invocation,
+  { format = 'table' }: Options,
+): ((events: readonly LogEvent[]) => void) | undefined {
+  if (format === 'table') return undefined;
+  if (settings.json && format === 'csv') throw usageError('Give --json or --format csv, not both.');
+  const heading = format === 'csv' ? [CSV_HEADING] : [];
+  const rowOf = format === 'csv' ? csvRow : (event: LogEvent): string => JSON.stringify(event);
+  return (events) => printLines([...heading.splice(0), ...events.map(rowOf)]);
+}
+
+async function printEvents(
+  run: Invocation,
+  options: Options,
+  fetchPage: FetchPage<LogEvent>,
+  render: (events: readonly LogEvent[]) => string[],
+): Promise<void> {
+  const printRows = rowPrinter(run, options);
+  if (!printRows) return run.printList(pagingIn(options), fetchPage, render);
+  for await (const { items } of pagesOf(pagingIn(options), fetchPage)) printRows(items);
+}
+
+async function log(run: Invocation, options: Options, filter: Filter): Promise<void> {
+  const session = await run.session();
+  if (!options.follow)
+    return printEvents(run, options, (page) => session.log({ ...page, ...filter }), renderEvents);
+  const printRows = rowPrinter(run, options);
+  for await (const event of session.events({ ...filter, after: options.after })) {
+    if (printRows) printRows([event]);
+    else run.print(event, renderLiveEvent);
+  }
+}
+
+async function replay(run: Invocation, options: Options, filter: Filter): Promise<void> {
+  const session = await run.session();
+  const fetchPage = (page: ListOptions): ReturnType<typeof session.replay> =>
+    session.replay({ ...page, ...filter, limit: Math.min(page.limit ?? Infinity, STEPS_AT_ONCE) });
+  if (run.settings.json) return run.printList(pagingIn(options), fetchPage, () => []);
+
+  const keys = options.step && createInterface({ input: process.stdin });
+  const presses = keys?.[Symbol.asyncIterator]();
+  let shown = 0;
+  try {
+    for await (const { items } of pagesOf(pagingIn(options), fetchPage)) {
+      for (const step of items) {
+        const press = shown++ > 0 ? await presses?.next() : undefined;
+        if (press?.done === true || press?.value.trim() === 'q') return;
+        printLines(renderStep(step));
+      }
+    }
+    if (shown === 0) printLines(renderEvents([]));
+  } finally {
+    keys?.close();
+  }
+}
+
+export function addEventCommands(program: Command): void {
+  withFilters(program.command('log'))
+    .summary('list who did what in a session')
+    .description('list who did what in a session, oldest first; here --actor filters')
+    .addOption(formatOption())
+    .addOption(
+      new Option('-f, --follow', 'then print each event as it happens').conflicts([
+        'limit',
+        'cursor',
+      ]),
+    )
+    .addOption(afterOption())
+    .action((options: Options, command: Command) =>
+      invoke(command, (run) => log(run, options, filterIn(options, command))),
+    );
+
+  withFilters(program.command('audit'))
+    .summary('list who did what in all sessions')
+    .description(
+      'list who did what in all sessions, oldest first; here --actor and --session filter',
+    )
+    .option('--prefix <text>', 'only sessions whose keys start with this')
+    .addOption(formatOption())
+    .action((options: Options, command: Command) =>
+      invoke(command, (run) => {
+        const [filter, key] = [filterIn(options, command), flagOf(command, 'session')];
+        if (key !== undefined && options.prefix !== undefined)
+          throw usageError('Give --session or --prefix, not both.');
+        const fetchPage: FetchPage<LogEvent> = (page) =>
+          key === undefined
+            ? run.client.audit({ ...page, ...filter, prefix: options.prefix })
+            : run.client.session(key).log({ ...page, ...filter });
+        return printEvents(run, options, fetchPage, renderAudit);
+      }),
+    );
+
+  withFilters(program.command('replay'))
+    .summary('step through a session')
+    .description(
+      'step through a session, event by event, with what each changed; here --actor filters',
+    )
+    .addOption(afterOption())
+    .option('--step', 'wait for Enter before each event; q ends')
+    .action((options: Options, command: Command) =>
+      invoke(command, (run) => replay(run, options, filterIn(options, command))),
+    );
+}

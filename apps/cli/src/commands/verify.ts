@@ -1,0 +1,69 @@
+import { createReadStream } from 'node:fs';
+import { InvalidArgumentError, type Command } from 'commander';
+import { linesIn } from '#formats';
+import { FAILED, usageError } from '../failure.js';
+import { fileError } from '../input.js';
+import { invoke, printLines, settingsOf } from '../invocation.js';
+import { colors, plain } from '../render/text.js';
+
+interface Verdict {
+  readonly ok: boolean;
+  readonly revision: number;
+  readonly hash: string | null;
+  readonly problem: string | null;
+  readonly session?: string;
+}
+
+function hashIn(text: string): string {
+  if (/^[\da-f]{64}$/i.test(text.trim())) return text.trim().toLowerCase();
+  throw new InvalidArgumentError('It must be all 64 hex digits of a hash.');
+}
+
+function report(verdict: Verdict, json: boolean, more: readonly string[] = []): void {
+  const { ok, revision, hash, problem, session } = verdict;
+  if (!ok) process.exitCode = FAILED;
+  const intact = session === undefined ? 'Intact' : `The bundle of ${plain(session)} is intact`;
+  const lines = ok
+    ? [`${intact} up to revision ${revision}, whose hash is ${hash ?? ''}.`, ...more]
+    : [colors.red(`Revision ${revision} is damaged: ${problem ?? ''}.`)];
+  printLines(json ? [JSON.stringify(verdict)] : lines);
+}
+
+async function* bytesOf(path: string): AsyncGenerator<Buffer> {
+  try {
+    yield* (path === '-' ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>;
+  } catch (error) {
+    throw fileError('read', path, error);
+  }
+}
+
+const UNANCHORED =
+  'Anybody can make a chain that holds. To know that it is yours, give --head a hash that you kept.';
+
+export function addVerifyCommand(program: Command): void {
+  program
+    .command('verify')
+    .description(
+      'check the hash chain and every body: of the session, or of a bundle without any store',
+    )
+    .argument('[file]', 'a bundle, or - for standard input')
+    .option('--head <hash>', "what the hash of the bundle's last event must be", hashIn)
+    .action(async (file: string | undefined, { head }: { head?: string }, command: Command) => {
+      const { json = false } = settingsOf(command);
+      if (file === undefined) {
+        if (head !== undefined)
+          throw usageError(
+            '--head is for a bundle. Give its file, or pipe "anabranch export --format anabranch" to "anabranch verify -".',
+          );
+        await invoke(command, async (run) => report(await (await run.session()).verify(), json));
+        return;
+      }
+      const { verifyBundle } = await import('#repository');
+      const verdict = await verifyBundle(linesIn(bytesOf(file)), head);
+      report(
+        { hash: null, problem: null, ...verdict },
+        json,
+        head === undefined ? [colors.dim(UNANCHORED)] : [],
+      );
+    });
+}

@@ -1,0 +1,58 @@
+// What a command that moves or archives a branch tells its operator about the world outside.
+
+import type { Session } from '#client';
+import { excerpt } from '#formats';
+import type { Invocation } from './invocation.js';
+import { effectLine } from './render/effects.js';
+import { colors, counted, plain, shellWord } from './render/text.js';
+
+const MOST_SHOWN = 10;
+
+interface Consequences {
+  readonly branch: string;
+  readonly cancelledEffects?: readonly string[];
+  readonly claimedEffects?: readonly string[];
+  readonly completedEffects?: readonly string[];
+  readonly revivedGrants?: readonly unknown[];
+}
+
+export async function consequenceLines(
+  run: Invocation,
+  session: Session,
+  { branch, cancelledEffects, claimedEffects, completedEffects, revivedGrants = [] }: Consequences,
+): Promise<string[]> {
+  if (run.settings.json) return [];
+  // The write has happened, so an effect that cannot be read must not make it look failed.
+  const lineOf = (id: string): Promise<string> =>
+    session.effect(id).then(effectLine, () => `  ${id}`);
+  const section = async (
+    ids: readonly string[] = [],
+    heading: (count: string) => string,
+  ): Promise<string[]> => {
+    if (ids.length === 0) return [];
+    const more = `  And ${ids.length - MOST_SHOWN} earlier: anabranch effect list --branch ${shellWord(branch)}`;
+    const lines = await Promise.all(ids.slice(-MOST_SHOWN).reverse().map(lineOf));
+    return [
+      heading(counted(ids.length, 'effect')),
+      ...lines,
+      ...(ids.length > MOST_SHOWN ? [more] : []),
+    ];
+  };
+  const grants = revivedGrants.map((grant) => excerpt(JSON.stringify(grant), 60)).join(', ');
+  return [
+    ...(await section(cancelledEffects, (count) => `Cancelled ${count} that nobody had claimed:`)),
+    ...(await section(completedEffects, (count) =>
+      colors.yellow(`Not undone: ${count} already carried out:`),
+    )),
+    ...(await section(claimedEffects, (count) =>
+      colors.yellow(`Not stopped: ${count} that a worker has claimed, and may have carried out:`),
+    )),
+    ...(grants
+      ? [
+          colors.yellow(
+            `Grants that had been taken away hold again: ${plain(grants)}. --grants drop leaves them behind.`,
+          ),
+        ]
+      : []),
+  ];
+}

@@ -1,0 +1,72 @@
+import type { Effect } from '#client';
+import { excerpt } from '#formats';
+import { actorName, colors, indented, plain, shortTime, table } from './text.js';
+
+/** An effect as a list shows it. */
+export type ListedEffect = Omit<Effect, 'revision'>;
+
+const gistOf = ({ payload }: ListedEffect): string =>
+  payload === null ? '' : excerpt(JSON.stringify(payload), 60);
+
+export function renderEffects(effects: readonly ListedEffect[]): string[] {
+  return table(
+    ['EFFECT', 'STATUS', 'KIND', 'BRANCH', 'BY', 'WHEN', 'PAYLOAD'],
+    effects.map((effect) => {
+      const { id, status, kind, branch, queued } = effect;
+      return [
+        id,
+        status,
+        kind,
+        branch,
+        actorName(queued.actor),
+        shortTime(queued.time),
+        gistOf(effect),
+      ];
+    }),
+    'No effects match.',
+  );
+}
+
+export function renderEffect(effect: ListedEffect): string[] {
+  const {
+    id,
+    status,
+    kind,
+    branch,
+    head,
+    payload,
+    queued,
+    decision,
+    claim,
+    completion,
+    cancellation,
+  } = effect;
+  const step = (did: string, { actor, time }: Effect['queued'], more?: string | null): string =>
+    plain(`${did} by ${actorName(actor)} at ${shortTime(time)}${more ? `: ${more}` : ''}`);
+  const json = (value: unknown): string[] =>
+    value === null ? [] : indented(JSON.stringify(value, null, 2));
+  return [
+    colors.bold(
+      plain(`Effect ${id} (${kind}) of ${branch} at ${head}: ${status.replace('_', ' ')}`),
+    ),
+    ...json(payload),
+    step('Queued', queued),
+    decision && step(status === 'denied' ? 'Denied' : 'Approved', decision, decision.reason),
+    claim && step('Claimed', claim, `until ${shortTime(claim.leaseUntil)}`),
+    completion && step(status === 'failed' ? 'Reported as failed' : 'Completed', completion),
+    ...json(completion?.result ?? null),
+    cancellation && step('Cancelled', cancellation, cancellation.reason ?? cancellation.cause),
+    status === 'unknown'
+      ? colors.yellow(
+          `It may have happened. Find out, and run "anabranch effect complete ${id}" or "anabranch effect cancel ${id}".`,
+        )
+      : null,
+  ].filter((line) => line !== null);
+}
+
+export function effectLine(effect: ListedEffect): string {
+  const { id, kind, status, claim, completion } = effect;
+  const step = completion ?? claim;
+  const by = step ? `, by ${actorName(step.actor)} at ${shortTime(step.time)}` : '';
+  return plain(`  ${id} ${kind} (${status}${by}) ${gistOf(effect)}`).trimEnd();
+}

@@ -1,0 +1,127 @@
+import { randomUUID } from 'node:crypto';
+import {
+  createRemoteJWKSet,
+  errors,
+  jwtVerify,
+  SignJWT,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+} from 'jose';
+import { LRUCache } from 'lru-cache';
+import { isPrintable, LIMITS, Problem } from '#domain';
+import { keyRangeOf, type Access, type Scope } from './access.js';
+
+export interface TokenSettings {
+  readonly secret?: Uint8Array;
+  readonly jwksUrl?: URL;
+  readonly issuer: string;
+  readonly audience: string;
+}
+
+export interface NewToken {
+  readonly actor: string;
+  readonly scopes: readonly Scope[];
+  /** `KEY`, or `PREFIX*`. */
+  readonly session: string;
+  readonly branch?: string;
+  readonly expiresAt: Date;
+}
+
+export function signToken(
+  { actor, scopes, session, branch, expiresAt }: NewToken,
+  { secret, issuer, audience }: TokenSettings & { secret: Uint8Array },
+): Promise<string> {
+  return new SignJWT({ scope: scopes.join(' '), session, branch })
+    .setProtectedHeader({ alg: 'HS256', typ: 'JWT' })
+    .setSubject(actor)
+    .setIssuer(issuer)
+    .setAudience(audience)
+    .setJti(randomUUID())
+    .setIssuedAt()
+    .setExpirationTime(expiresAt)
+    .sign(secret);
+}
+
+/** An issuer's clock may be ahead of this one. An expiry gets no such grace. */
+const EARLY_SECONDS = 60;
+/** Checking a signature costs more than many reads do. */
+const REMEMBERED_MS = 60_000;
+
+const refused = (why: string): Problem => new Problem('unauthenticated', `The token ${why}.`);
+const expired = (): Problem => refused('has expired. Get a new one');
+
+export class TokenVerifier {
+  private readonly verified = new LRUCache<string, Access>({
+    maxSize: 16 * 2 ** 20,
+    sizeCalculation: (_, token) => 2 * token.length + 500,
+    ttl: REMEMBERED_MS,
+  });
+  private readonly published: JWTVerifyGetKey | undefined;
+
+  constructor(private readonly settings: TokenSettings) {
+    this.published = settings.jwksUrl && createRemoteJWKSet(settings.jwksUrl);
+  }
+
+  async verify(token: string): Promise<Access> {
+    let access = this.verified.get(token);
+    if (!access) this.verified.set(token, (access = accessIn(await this.claimsOf(token))));
+    if (access.expiresAt <= Date.now()) throw expired();
+    return access;
+  }
+
+  private async claimsOf(token: string): Promise<JWTPayload> {
+    const { issuer, audience } = this.settings;
+    const expected = { issuer, audience, requiredClaims: ['sub', 'exp'] };
+    try {
+      const options = { ...expected, clockTolerance: EARLY_SECONDS };
+      return (await jwtVerify(token, this.keyFor, options)).payload;
+    } catch (error) {
+      if (error instanceof Problem) throw error;
+      if (error instanceof errors.JWTExpired) throw expired();
+      if (error instanceof errors.JWTClaimValidationFailed)
+        throw refused(`has a claim "${error.claim}" that is missing, or not one this server takes`);
+      throw refused('is not a JWT that is signed with a key of this server');
+    }
+  }
+
+  /** The secret is never tried on another algorithm, nor a published key as a secret. */
+  private readonly keyFor: JWTVerifyGetKey = async (header, token) => {
+    const { secret } = this.settings;
+    if (header.alg === 'HS256' && secret) return secret;
+    if (!this.published) throw new errors.JOSEAlgNotAllowed();
+    try {
+      return await this.published(header, token);
+    } catch (error) {
+      const isTheTokens =
+        error instanceof errors.JWKSNoMatchingKey ||
+        error instanceof errors.JWKSMultipleMatchingKeys ||
+        error instanceof errors.JOSENotSupported;
+      if (isTheTokens) throw error;
+      throw new Problem(
+        'unavailable',
+        "The identity provider's keys cannot be fetched from ANABRANCH_AUTH_JWKS_URL, so the token cannot be checked. Try again.",
+      );
+    }
+  };
+}
+
+function accessIn({ sub, exp = 0, scope, scp, session, branch }: JWTPayload): Access {
+  if (typeof sub !== 'string' || !isPrintable(sub, LIMITS.nameLength))
+    throw refused(
+      `needs a "sub" of 1 to ${LIMITS.nameLength} characters without control characters`,
+    );
+  // A limit that cannot be read must not pass for none.
+  if (!isTextIfPresent(session) || !isTextIfPresent(branch))
+    throw refused('has a claim "session" or "branch" that is not a string');
+  const scopes = [scope ?? scp].flat().filter((words) => typeof words === 'string');
+  return {
+    actor: { id: sub, verified: true },
+    scopes: new Set(scopes.flatMap((words) => words.split(' '))),
+    sessions: session === undefined ? undefined : keyRangeOf(session),
+    branch,
+    expiresAt: exp * 1000,
+  };
+}
+
+const isTextIfPresent = (claim: unknown): claim is string | undefined =>
+  claim === undefined || typeof claim === 'string';

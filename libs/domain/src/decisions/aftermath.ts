@@ -1,0 +1,49 @@
+// What was under way on a branch ends in the command that rewinds or archives it.
+
+import type { Change } from '../change.js';
+import type { JobError } from '../events.js';
+import type { Job } from '../job.js';
+import { quote } from '../problem.js';
+import { branchNamed, jobWithId } from '../session.js';
+import { cancelUnclaimed } from './effects.js';
+import { failJob } from './jobs.js';
+
+function failJobsOf(
+  start: Change,
+  branch: string,
+  errorOf: (job: Job) => JobError,
+  isSpared?: (job: Job) => boolean,
+): Change {
+  return branchNamed(start.session, branch).unfinishedJobs.reduce((change, id) => {
+    const job = jobWithId(change.session, id);
+    return isSpared?.(job) ? change : failJob(change, job, errorOf(job));
+  }, start);
+}
+
+export function failJobsAfterRewind(
+  change: Change,
+  branch: string,
+  isSpared?: (job: Job) => boolean,
+): Change {
+  const errorOf = ({ kind }: Job): JobError => ({
+    code: 'stale_write',
+    detail: `${quote(change.actor.id)} rewound branch ${quote(branch)} after the ${kind} was requested. Ask for it again if it still applies.`,
+  });
+  return failJobsOf(change, branch, errorOf, isSpared);
+}
+
+export function afterRewind(
+  change: Change,
+  branch: string,
+  isSpared?: (job: Job) => boolean,
+): Change {
+  return cancelUnclaimed(failJobsAfterRewind(change, branch, isSpared), branch, 'rewound');
+}
+
+export function afterArchiving(change: Change, branch: string): Change {
+  const failed = failJobsOf(change, branch, ({ kind }) => ({
+    code: 'branch_archived',
+    detail: `Branch ${quote(branch)} was archived after the ${kind} was requested. Unarchive it, and ask again.`,
+  }));
+  return cancelUnclaimed(failed, branch, 'archived');
+}
