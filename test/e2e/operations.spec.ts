@@ -17,7 +17,9 @@ describe('settings are checked at start', () => {
     [{ HOST: '0.0.0.0', ALLOW_UNAUTHENTICATED: 'false' }, '--allow-unauthenticated'],
     [{ ALLOW_UNAUTHENTICATED: 'no' }, 'true or false'],
     [{ ALLOWED_HOSTS: '*' }, 'ANABRANCH_ALLOWED_HOSTS'],
-    [{ AUTH_SECRET: 's3cret' }, 'no authentication'],
+    [{ AUTH_SECRET: 's3cret' }, 'at least 32 bytes'],
+    [{ AUTH_JWKS_URL: 'http://127.0.0.1:1/s3cret' }, 'ANABRANCH_AUTH_ISSUER'],
+    [{ AUTH_ISSUER: 'me' }, 'ANABRANCH_AUTH_JWKS_URL or'],
     [{ ESDB_URL: 'http://admin:s3cret@127.0.0.1:1' }, 'ANABRANCH_ESDB_URL'],
     [{ REDIS_URL: 'redis//:s3cret@127.0.0.1:1' }, 'ANABRANCH_REDIS_URL'],
   ])('%j', async (settings, cause) => {

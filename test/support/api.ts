@@ -6,9 +6,14 @@ import { answers } from '#api';
 import { elementsOf, membersOf } from '#json';
 
 export class Api {
-  constructor(url, routes) {
+  constructor(url, routes, headers = {}) {
     this.url = url;
     this.routes = routes;
+    this.headers = headers;
+  }
+
+  with(token) {
+    return new Api(this.url, this.routes, { authorization: `Bearer ${token}` });
   }
 
   static async at(url) {
@@ -26,7 +31,11 @@ export class Api {
     const response = await fetch(this.url + path, {
       method,
       body: isRaw ? body : JSON.stringify(body),
-      headers: body === undefined ? headers : { 'content-type': 'application/json', ...headers },
+      headers: {
+        ...(body !== undefined && { 'content-type': 'application/json' }),
+        ...this.headers,
+        ...headers,
+      },
     });
     const { status } = response;
     const text = await response.text();
@@ -138,6 +147,11 @@ class SessionApi {
     return this.post(`restore/${encodeURIComponent(ref)}`, fields);
   }
 
+  /** Gives the effect's id. */
+  async queue(fields = {}) {
+    return (await this.post('effects', { kind: 'send', ...fields })).id;
+  }
+
   /** The job once it has ended or is waiting. */
   settled(id) {
     return this.get(`jobs/${id}`, { wait: 90 });
@@ -169,7 +183,7 @@ class SessionApi {
   /** The bytes of an export. */
   async file(query = {}) {
     const path = `/v1/sessions/${encodeURIComponent(this.key)}/export?${new URLSearchParams(query)}`;
-    const response = await fetch(this.api.url + path);
+    const response = await fetch(this.api.url + path, { headers: this.api.headers });
     const bytes = Buffer.from(await response.arrayBuffer());
     accepted({ status: response.status, text: bytes.toString('utf8', 0, 1000) });
     return bytes;

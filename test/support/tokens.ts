@@ -1,0 +1,14 @@
+import { SignJWT } from 'jose';
+
+export const SECRET = 'a secret of thirty-two bytes, or more';
+
+export const ALL_SCOPES = ['read', 'write', 'approve', 'admin', 'monitor'];
+
+/** Made as the docs say that an identity provider would, and not by the product. */
+export function token(claims = {}, { key = Buffer.from(SECRET), ...header } = {}) {
+  const exp = Math.floor(Date.now() / 1000) + 3600;
+  const usual = { iss: 'anabranch', aud: 'anabranch', sub: 'root', exp };
+  return new SignJWT({ ...usual, scope: ALL_SCOPES.join(' '), session: '*', ...claims })
+    .setProtectedHeader({ alg: 'HS256', ...header })
+    .sign(key);
+}
