@@ -1,5 +1,5 @@
-# A fleet on one machine, at http://127.0.0.1:7433. Nothing in it has TLS or authentication, so only
-# the proxy's port is published, and only on loopback.
+# A fleet on one machine, at http://127.0.0.1:7433. Callers need tokens. Nothing in it has TLS, and
+# its stores have no passwords, so only the proxy's port is published, and only on loopback.
 
 name: anabranch
 
@@ -10,7 +10,7 @@ x-instance: &instance
   environment:
     ANABRANCH_ESDB_URL: esdb://eventstoredb:2113?tls=false
     ANABRANCH_REDIS_URL: redis://redis:6379
-    ANABRANCH_ALLOW_UNAUTHENTICATED: 'true'
+    ANABRANCH_AUTH_SECRET: ${ANABRANCH_AUTH_SECRET:?make one with openssl rand -hex 32}
     ANABRANCH_LLM_PROVIDER: ${ANABRANCH_LLM_PROVIDER:-}
     ANABRANCH_LLM_MODEL: ${ANABRANCH_LLM_MODEL:-}
     ANABRANCH_LLM_BASE_URL: ${ANABRANCH_LLM_BASE_URL:-}

@@ -42,6 +42,6 @@ jobs:
         with:
           node-version: 24
           cache: npm
-      - run: docker compose config --quiet
+      - run: ANABRANCH_AUTH_SECRET=$(openssl rand -hex 32) docker compose config --quiet
       - run: curl --fail --retry 60 --retry-delay 1 --retry-all-errors http://127.0.0.1:2113/health/live
       - run: .ci/run
