@@ -16,18 +16,22 @@ const mayImport = {
   'libs/repository': ['domain', 'event-log', 'json'],
   'libs/views': ['access', 'domain', 'repository', 'sqlite'],
   'libs/client': ['api', 'json'],
+  'libs/integrations': ['client'],
+  'libs/mcp': ['client', 'formats'],
   'apps/server': [
     'access',
     'api',
+    'client',
     'domain',
     'event-log',
     'formats',
     'json',
+    'mcp',
     'repository',
     'summarizer',
     'views',
   ],
-  'apps/cli': ['access', 'client', 'domain', 'formats', 'json', 'repository'],
+  'apps/cli': ['access', 'client', 'domain', 'formats', 'json', 'mcp', 'repository'],
 };
 
 const outsideRules = {

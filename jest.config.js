@@ -11,10 +11,18 @@ const common = {
     ],
   },
   moduleNameMapper: {
-    '^#(access|api|client|domain|event-log|formats|json|repository|sqlite|summarizer|views)$':
+    '^#(access|api|client|domain|event-log|formats|json|mcp|repository|sqlite|summarizer|views)$':
       '<rootDir>/libs/$1/src/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
+};
+
+/** Real agent clients run only where `test/offline.sh` has cut them off from every network. */
+const agents = {
+  ...common,
+  displayName: 'agents',
+  testMatch: ['**/test/agents/*.spec.ts'],
+  setupFiles: ['<rootDir>/test/support/only-loopback.ts'],
 };
 
 export default {
@@ -23,14 +31,20 @@ export default {
   // Jest would leave a core free, and so run one file at a time on a machine with two.
   maxWorkers: Math.min(availableParallelism(), 8),
   globalTeardown: '<rootDir>/test/support/say-what-ran.js',
-  projects: [
-    { ...common, displayName: 'parts', testMatch: ['**/{apps,libs,test/contract}/**/*.spec.ts'] },
-    { ...common, displayName: 'embedded', testMatch: ['**/test/{e2e,embedded}/*.spec.ts'] },
-    {
-      ...common,
-      displayName: 'fleet',
-      testMatch: ['**/test/{e2e,fleet}/*.spec.ts'],
-      globals: { ON_FLEET_STORES: true },
-    },
-  ],
+  projects: process.env.ANABRANCH_TEST_OFFLINE
+    ? [agents]
+    : [
+        {
+          ...common,
+          displayName: 'parts',
+          testMatch: ['**/{apps,libs,test/contract}/**/*.spec.ts'],
+        },
+        { ...common, displayName: 'embedded', testMatch: ['**/test/{e2e,embedded}/*.spec.ts'] },
+        {
+          ...common,
+          displayName: 'fleet',
+          testMatch: ['**/test/{e2e,fleet}/*.spec.ts'],
+          globals: { ON_FLEET_STORES: true },
+        },
+      ],
 };

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addClaudeCodeCommands } from './claude-code/commands.js';
 import { addBranchCommands } from './commands/branches.js';
 import { addCheckpointCommands } from './commands/checkpoints.js';
 import { addCloseCommand } from './commands/close.js';
@@ -11,6 +12,7 @@ import { addExportCommand } from './commands/export.js';
 import { addHistoryCommands } from './commands/history.js';
 import { addImportCommand } from './commands/import.js';
 import { addJobCommands } from './commands/jobs.js';
+import { addMcpCommand } from './commands/mcp.js';
 import { addMergeCommand } from './commands/merges.js';
 import { addMessageCommands } from './commands/messages.js';
 import { addProjectionsCommands } from './commands/projections.js';
@@ -65,6 +67,8 @@ addEventCommands(program);
 addVerifyCommand(program);
 addSessionsCommands(program);
 addTokenCommand(program);
+addMcpCommand(program);
+addClaudeCodeCommands(program);
 addProjectionsCommands(program);
 addEngineOptions(program);
 

@@ -1,7 +1,17 @@
 import type { Answer } from '#api';
 
 export type Provider = 'openai-chat' | 'anthropic';
-export type Format = Provider | 'openai-responses' | 'claude-code' | 'pi' | 'codex' | 'opaque';
+export type Format =
+  | Provider
+  | 'openai-responses'
+  | 'openai-agents'
+  | 'ai-sdk'
+  | 'ai-sdk-ui'
+  | 'langchain'
+  | 'claude-code'
+  | 'pi'
+  | 'codex'
+  | 'opaque';
 
 /** Its bytes, or a function that reads them from the start, for each try. */
 export type ImportFile = Uint8Array | (() => AsyncIterable<Uint8Array>);

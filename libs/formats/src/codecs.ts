@@ -1,6 +1,10 @@
 import { required } from '#domain';
 import { anthropic } from './anthropic.js';
 import { ifItFits } from './fields.js';
+import { aiSdkUi } from './frameworks/ai-sdk-ui.js';
+import { aiSdk } from './frameworks/ai-sdk.js';
+import { langChain } from './frameworks/langchain.js';
+import { openAiAgents } from './frameworks/openai-agents.js';
 import { claudeCode } from './logs/claude-code.js';
 import { codex } from './logs/codex.js';
 import { pi } from './logs/pi.js';
@@ -12,6 +16,10 @@ export const CODECS: ReadonlyMap<string, Codec> = new Map([
   ['openai-chat', openAiChat],
   ['anthropic', anthropic],
   ['openai-responses', openAiResponses],
+  ['openai-agents', openAiAgents],
+  ['ai-sdk', aiSdk],
+  ['ai-sdk-ui', aiSdkUi],
+  ['langchain', langChain],
   ['claude-code', claudeCode],
   ['pi', pi],
   ['codex', codex],

@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+
+export function addMcpCommand(program: Command): void {
+  program.command('mcp');
+}

@@ -1,0 +1,1 @@
+export { openAiChat as aiSdkUi } from '../openai-chat.js';

@@ -1,0 +1,1 @@
+export { openAiChat as aiSdk } from '../openai-chat.js';

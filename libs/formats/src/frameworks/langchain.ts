@@ -1,0 +1,1 @@
+export { openAiChat as langChain } from '../openai-chat.js';

@@ -1,0 +1,1 @@
+export { openAiChat as openAiAgents } from '../openai-chat.js';

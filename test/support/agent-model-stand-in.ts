@@ -1,0 +1,180 @@
+// A stand-in for the model of an agent. It says what a test scripts, and keeps what it was sent.
+
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
+
+/** What keeps each client on the stand-in, and quiet. */
+const variablesFor = (url) => ({
+  ANTHROPIC_BASE_URL: url,
+  ANTHROPIC_API_KEY: 'dummy-key',
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+  DISABLE_TELEMETRY: '1',
+  DISABLE_AUTOUPDATER: '1',
+  OPENAI_BASE_URL: `${url}/v1`,
+  OPENAI_API_KEY: 'dummy-key',
+  OPENAI_AGENTS_DISABLE_TRACING: '1',
+  LANGSMITH_TRACING: 'false',
+});
+
+const named = (events) => events.map((event) => [event.type, event]);
+
+function anthropic({ text, thinking, call }, id, model) {
+  const content = [
+    thinking && { type: 'thinking', thinking, signature: `signed-${id}` },
+    text && { type: 'text', text },
+    call && { type: 'tool_use', id: `toolu_${id}`, ...call },
+  ].filter(Boolean);
+  const usage = { input_tokens: 100, output_tokens: 10 };
+  const stop_reason = call ? 'tool_use' : 'end_turn';
+  const whole = {
+    type: 'message',
+    id: `msg_${id}`,
+    role: 'assistant',
+    model,
+    content,
+    stop_reason,
+    usage,
+  };
+  const piecesOf = (block) =>
+    ({
+      text: [{ text: '' }, { type: 'text_delta', text }],
+      thinking: [
+        { thinking: '', signature: '' },
+        { type: 'thinking_delta', thinking },
+        { type: 'signature_delta', signature: block.signature },
+      ],
+      tool_use: [
+        { input: {} },
+        { type: 'input_json_delta', partial_json: JSON.stringify(block.input) },
+      ],
+    })[block.type];
+  const blocks = content.flatMap((block, index) => {
+    const [empty, ...deltas] = piecesOf(block);
+    return [
+      { type: 'content_block_start', index, content_block: { ...block, ...empty } },
+      ...deltas.map((delta) => ({ type: 'content_block_delta', index, delta })),
+      { type: 'content_block_stop', index },
+    ];
+  });
+  const events = named([
+    { type: 'message_start', message: { ...whole, content: [], stop_reason: null } },
+    ...blocks,
+    { type: 'message_delta', delta: { stop_reason }, usage },
+    { type: 'message_stop' },
+  ]);
+  return { whole, events };
+}
+
+function chat({ text = null, call }, id, model) {
+  const tool_calls = call && [
+    {
+      index: 0,
+      id: `call_${id}`,
+      type: 'function',
+      function: { name: call.name, arguments: JSON.stringify(call.input) },
+    },
+  ];
+  const message = { role: 'assistant', content: text, tool_calls };
+  const choice = { index: 0, finish_reason: call ? 'tool_calls' : 'stop' };
+  const usage = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
+  const head = { id: `chat_${id}`, created: 0, model, usage };
+  return {
+    whole: { ...head, object: 'chat.completion', choices: [{ ...choice, message }] },
+    events: [
+      [
+        undefined,
+        { ...head, object: 'chat.completion.chunk', choices: [{ ...choice, delta: message }] },
+      ],
+      [undefined, '[DONE]'],
+    ],
+  };
+}
+
+function responses({ text, thinking, call }, id, model) {
+  const status = 'completed';
+  const output = [
+    thinking && {
+      type: 'reasoning',
+      id: `rs_${id}`,
+      summary: [{ type: 'summary_text', text: thinking }],
+      encrypted_content: `sealed-${id}`,
+    },
+    text && {
+      type: 'message',
+      id: `msg_${id}`,
+      role: 'assistant',
+      status,
+      content: [{ type: 'output_text', text, annotations: [] }],
+    },
+    call && {
+      type: 'function_call',
+      id: `fc_${id}`,
+      call_id: `call_${id}`,
+      status,
+      name: call.name,
+      arguments: JSON.stringify(call.input),
+    },
+  ].filter(Boolean);
+  const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
+  const whole = {
+    id: `resp_${id}`,
+    object: 'response',
+    created_at: 0,
+    status,
+    model,
+    output,
+    usage,
+  };
+  const events = named([
+    { type: 'response.created', response: { ...whole, status: 'in_progress', output: [] } },
+    ...output.map((item, output_index) => ({
+      type: 'response.output_item.done',
+      output_index,
+      item,
+    })),
+    { type: 'response.completed', response: whole },
+  ]);
+  return { whole, events };
+}
+
+const PROTOCOLS = {
+  '/v1/messages': anthropic,
+  '/v1/chat/completions': chat,
+  '/v1/responses': responses,
+};
+
+/**
+ * A reply is `{ text, thinking, call: { name, input } }`, or a text. The next of `script` is given, or
+ * else what `respond` makes of the request's body.
+ */
+export async function startAgentModelStandIn() {
+  const standIn = { requests: [], script: [], respond: () => `reply ${standIn.requests.length}` };
+  const server = createServer(async (request, response) => {
+    const protocol = PROTOCOLS[request.url.split('?')[0]];
+    const body = await json(request).catch(() => undefined);
+    if (!protocol || !body) return response.writeHead(404).end('{}');
+
+    const id = standIn.requests.push(body);
+    const reply = standIn.script.shift() ?? (await standIn.respond(body));
+    const { whole, events } = protocol(
+      typeof reply === 'string' ? { text: reply } : reply,
+      id,
+      body.model,
+    );
+    if (!body.stream)
+      return response
+        .writeHead(200, { 'content-type': 'application/json' })
+        .end(JSON.stringify(whole));
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    for (const [name, data] of events)
+      response.write(
+        `${name ? `event: ${name}\n` : ''}data: ${typeof data === 'string' ? data : JSON.stringify(data)}\n\n`,
+      );
+    response.end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const close = () => (server.closeAllConnections(), server.close());
+  return Object.assign(standIn, { url, variables: variablesFor(url), close });
+}
