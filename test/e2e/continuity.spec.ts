@@ -156,7 +156,13 @@ test("retainFor deletes an idle session and says so, unless the session's own po
   const server = await new Deployment({ RETAIN_FOR: '1ms' }).serve();
   const [kept, expired] = ['kept', 'expired'].map((key) => server.api.session(key));
   const { policy } = await kept.call('PUT', '', { policy: { retainFor: null } });
-  expect(policy).toEqual({ autosaveAt: 0.7, compactAt: null, digestAfter: '24h', retainFor: null });
+  expect(policy).toEqual({
+    autosaveAt: 0.7,
+    compactAt: null,
+    digestAfter: '24h',
+    retainFor: null,
+    requireFence: false,
+  });
   await expired.append(WORK);
   await until('it is gone', async () => (await expired.send('GET', '')).status === 404);
   expect(await server.api.all('/v1/sessions')).toMatchObject([{ key: 'kept' }]);

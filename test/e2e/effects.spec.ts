@@ -86,6 +86,7 @@ test('one that is denied, cancelled or has failed is never handed out', async ()
     (await session.all('effects', { ...query, limit: 1 })).map(({ id }) => id);
   expect(await idsOf({ status: 'denied,failed' })).toEqual([denied, takenBack, failed]);
   expect(await idsOf({ kind: 'draft' })).toEqual([open]);
+  expect((await session.refusal('GET', 'effects?branch=mian')).code).toBe('ref_not_found');
   expect(await codeOf(session, 'fx999', 'claim')).toBe('effect_not_found');
   expect(
     (await session.refusal('POST', 'effects', { kind: 'send', needsApproval: null })).field,
@@ -230,8 +231,15 @@ describe('authority does not travel', () => {
     const id = await session.queue();
     await session.post('import', jsonLines(lines));
     expect(await statusOf(session, id)).toBe('queued');
-    await session.post('import', jsonLines([...lines, claude.user('u3', 'a1')]));
-    expect(await statusOf(session, id)).toBe('cancelled');
+    const done = await session.queue();
+    for (const verb of ['claim', 'complete']) await session.post(`effects/${done}/${verb}`);
+    expect(
+      await session.post('import', jsonLines([...lines, claude.user('u3', 'a1')])),
+    ).toMatchObject({ cancelledEffects: [id], completedEffects: [done] });
+    expect(await session.append([claude.user('u4', 'a1')])).toMatchObject({
+      cancelledEffects: [],
+      completedEffects: [done],
+    });
   });
 
   test('neither a fork nor a merge takes an effect along, and a merge that archives cancels it', async () => {
@@ -244,7 +252,7 @@ describe('authority does not travel', () => {
 
     await session.append([assistant('Draft')], { branch: 'idea' });
     const draft = await session.queue({ branch: 'idea' });
-    await session.merge(['idea'], { archive: true });
+    expect((await session.merge(['idea'], { archive: true })).cancelledEffects).toEqual([draft]);
     await session.compact({ summary: 'All of it', keepTokens: 0 });
     expect([await statusOf(session, id), await statusOf(session, draft)]).toEqual([
       'approved',
@@ -314,6 +322,18 @@ describe('authority does not travel', () => {
     },
   );
 });
+
+test.each(['granted', 'idea~1', 'e2'])(
+  'a fork from %s reports a grant that its branch has taken away since',
+  async (from) => {
+    const session = await started();
+    await session.call('PUT', 'state', { state: { grants: ['shell'] } });
+    await session.post('branches', { name: 'idea', switch: from === 'e2' });
+    await session.post('checkpoints/granted', { branch: 'idea' });
+    await session.call('PUT', 'state', { state: {}, branch: 'idea' });
+    expect((await session.fork('again', from)).revivedGrants).toEqual(['shell']);
+  },
+);
 
 describe('a stale client', () => {
   test('cannot queue on, or write to, a branch that it never saw', async () => {
@@ -393,6 +413,7 @@ test('the command tells the operator what a restore has not undone', async () =>
     code: 4,
     stderr: expect.stringContaining('"ada" rewound its branch'),
   });
+  expect(await run('resume start --yes')).toContain('Not undone: 1 effect');
   expect(await run('effect list --status completed')).toMatch(
     /^EFFECT.*\nfx\d+ +completed +send.*\n$/,
   );

@@ -161,7 +161,8 @@ describe('a token for one branch', () => {
     expect(await guest.contents(head)).toEqual(['task', 'first try']);
     await guest.merge(['mine'], { strategy: 'verbatim' });
     await guest.post(`effects/${await guest.queue()}/claim`);
-    await guest.call('DELETE', 'checkpoints/mine');
+    const deleting = () => guest.keyed('k').call('DELETE', 'checkpoints/mine');
+    expect(await deleting()).toEqual(await deleting());
     expect(await whole.contents('guest')).toEqual(['task', 'second try', 'first try']);
     expect(await whole.contents('main')).toEqual(['task', 'private']);
   });
@@ -173,6 +174,10 @@ describe('a token for one branch', () => {
     const { revision } = await whole.get('');
     const refusals = [
       await guest.refusal('POST', 'restore/e2'),
+      await guest.refusal('POST', 'restore/absent'),
+      await guest.refusal('POST', 'restore/main~99'),
+      await guest.refusal('POST', 'compactions', { keepFrom: 'main' }),
+      await guest.refusal('POST', 'checkpoints/autosave%2Fmain'),
       await guest.refusal('POST', 'checkpoints/peek', { at: 'e2' }),
       await guest.refusal('POST', 'merges', { sources: ['theirs'], preview: true }),
       await guest.refusal('POST', 'merges', { sources: ['twin'], archive: true }),
@@ -245,6 +250,7 @@ describe('with a stand-in for an identity provider', () => {
   let provider;
   let keys;
   let isUp = true;
+  let fetches = 0;
   const settings = () => ({
     AUTH_JWKS_URL: `http://127.0.0.1:${provider.address().port}/keys`,
     AUTH_ISSUER: iss,
@@ -262,6 +268,7 @@ describe('with a stand-in for an identity provider', () => {
       keys: [{ ...(await exportJWK(keys.publicKey)), kid: 'k' }],
     });
     provider = createServer((_, response) => response.writeHead(isUp ? 200 : 500).end(published));
+    provider.on('request', () => fetches++);
     await once(provider.listen(0, '127.0.0.1'), 'listening');
   });
   afterAll(() => provider.close());
@@ -271,9 +278,10 @@ describe('with a stand-in for an identity provider', () => {
     const statusWith = async (bearer) =>
       (await api.with(await bearer).send('GET', '/v1/sessions')).status;
     isUp = false;
-    expect(await statusWith(issued())).toBe(503);
+    for (const at of range(30)) expect(await statusWith(issued({ jti: String(at) }))).toBe(503);
+    expect(fetches).toBeLessThan(30);
     isUp = true;
-    expect(await statusWith(issued())).toBe(200);
+    await until('the keys are fetched again', async () => (await statusWith(issued())) === 200);
     expect(await statusWith(issued({ scope: undefined, scp: ['openid', 'read'] }))).toBe(200);
     expect(await statusWith(issued({ scope: 'openid' }))).toBe(403);
 

@@ -1,15 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import {
-  createRemoteJWKSet,
-  errors,
-  jwtVerify,
-  SignJWT,
-  type JWTPayload,
-  type JWTVerifyGetKey,
-} from 'jose';
+import { errors, jwtVerify, SignJWT, type JWTPayload, type JWTVerifyGetKey } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { isPrintable, LIMITS, Problem } from '#domain';
 import { keyRangeOf, type Access, type Scope } from './access.js';
+import { publishedKeys } from './published-keys.js';
 
 export interface TokenSettings {
   readonly secret?: Uint8Array;
@@ -59,7 +53,7 @@ export class TokenVerifier {
   private readonly published: JWTVerifyGetKey | undefined;
 
   constructor(private readonly settings: TokenSettings) {
-    this.published = settings.jwksUrl && createRemoteJWKSet(settings.jwksUrl);
+    this.published = settings.jwksUrl && publishedKeys(settings.jwksUrl);
   }
 
   async verify(token: string): Promise<Access> {
@@ -85,23 +79,11 @@ export class TokenVerifier {
   }
 
   /** The secret is never tried on another algorithm, nor a published key as a secret. */
-  private readonly keyFor: JWTVerifyGetKey = async (header, token) => {
+  private readonly keyFor: JWTVerifyGetKey = (header, token) => {
     const { secret } = this.settings;
     if (header.alg === 'HS256' && secret) return secret;
     if (!this.published) throw new errors.JOSEAlgNotAllowed();
-    try {
-      return await this.published(header, token);
-    } catch (error) {
-      const isTheTokens =
-        error instanceof errors.JWKSNoMatchingKey ||
-        error instanceof errors.JWKSMultipleMatchingKeys ||
-        error instanceof errors.JOSENotSupported;
-      if (isTheTokens) throw error;
-      throw new Problem(
-        'unavailable',
-        "The identity provider's keys cannot be fetched from ANABRANCH_AUTH_JWKS_URL, so the token cannot be checked. Try again.",
-      );
-    }
+    return this.published(header, token);
   };
 }
 

@@ -166,6 +166,7 @@ const job = z.object({
   leftOut: strings.describe('New, but not brought: half a tool exchange, or opaque.'),
   entries: strings.describe('What landed on the target.'),
   before: entryId.nullable().describe('Restore to this to undo it.'),
+  cancelledEffects: strings.describe('The unclaimed effects of the sources that it has archived.'),
   waitingFor: z.array(openCall),
   stateDifferences: z.array(z.object({ source: z.string(), fields: strings })),
   error: z.object({ code: z.string(), detail: z.string() }).nullable(),
@@ -218,7 +219,9 @@ const rewind = z.object({
   claimedEffects: strings.describe(
     "The branch's effects that are under way, or of unknown outcome.",
   ),
-  completedEffects: strings.describe("The branch's effects that have happened. None is undone."),
+  completedEffects: strings.describe(
+    "The branch's effects that have happened, and are not undone. After a rewind other than a restore, the last 100.",
+  ),
 });
 
 const revivedGrants = z
@@ -476,6 +479,7 @@ export const answers = {
   Imported: z.object({
     ...written,
     format: z.string(),
+    ...rewind.partial().shape,
     report: z.object({
       messages: count.describe('In the file. Of a log, all its records.'),
       added: count.describe('Those that the branch did not hold yet.'),

@@ -1,5 +1,5 @@
 import type { Body } from './bodies.js';
-import { checkStaysOn } from './confinement.js';
+import { checkStaysOn, confine } from './confinement.js';
 import type { Actor, EventData, EventType, KeyedRequest, SessionEvent } from './events.js';
 import { evolve } from './evolve.js';
 import { firstOutcome, outcomeOf, withReceipt, type Outcome } from './outcome.js';
@@ -14,6 +14,7 @@ export interface Change {
   readonly session: Session;
   readonly events: readonly NewEvent[];
   readonly actor: Actor;
+  readonly confinedTo: string | undefined;
   readonly now: number;
   /** The events change nothing, and are worth storing only to remember an idempotency key. */
   readonly redundant: boolean;
@@ -28,6 +29,10 @@ export interface Caller {
   /** The only branch that it may reach. */
   readonly confinedTo?: string;
 }
+
+/** The session in which to look up what a caller has named. */
+export const seenByCaller = ({ session, confinedTo }: Change): Session =>
+  confine(session, confinedTo);
 
 export function emit<Type extends EventType>(
   change: Change,
@@ -79,6 +84,7 @@ export function decide(before: Session, decision: Decision, caller: Caller, now:
     session: before,
     events: [],
     actor,
+    confinedTo,
     now,
     redundant: false,
   });

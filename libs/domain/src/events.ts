@@ -240,8 +240,9 @@ export interface EventData {
     notes?: BodyIndex;
     automatic?: true;
   };
-  CheckpointDeleted: { name: string; entry: EntryId };
-  BranchForked: { branch: string; from: PinnedRef; title?: string };
+  CheckpointDeleted: { name: string; entry: EntryId; branch?: string };
+  /** `source` is the branch that the ref was taken from, where `from` names none. */
+  BranchForked: { branch: string; from: PinnedRef; title?: string; source?: string };
   BranchRestored: { branch: string; before: EntryId; entry: EntryId } & (
     { ref: string } | { replaceLast: number }
   );
@@ -313,7 +314,7 @@ export interface EventData {
     effects: readonly EffectId[];
     cause: Cancellation;
     reason?: BodyIndex;
-  };
+  } & Partial<OfJob>;
 }
 
 export type EventType = keyof EventData;

@@ -9,7 +9,12 @@ export const isEffectEvent = (event: SessionEvent): event is EffectEvent =>
   event.type.startsWith('Effect');
 
 export function evolveEffect(session: Session, event: EffectEvent, stamp: Stamp): Session {
-  return effectsAfter(session, event, stamp).reduce(withEffect, session);
+  const after = effectsAfter(session, event, stamp).reduce(withEffect, session);
+  if (event.type !== 'EffectsCancelled') return after;
+  const job = session.jobs.get(event.data.job ?? '');
+  if (job?.kind !== 'merge') return after;
+  const cancelledEffects = [...(job.cancelledEffects ?? []), ...event.data.effects];
+  return { ...after, jobs: after.jobs.set(job.id, { ...job, cancelledEffects }) };
 }
 
 function effectsAfter(session: Session, event: EffectEvent, stamp: Stamp): Effect[] {

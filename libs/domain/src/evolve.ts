@@ -15,6 +15,7 @@ import {
   branchNamed,
   emptySession,
   entryWithId,
+  hasHeld,
   type Branch,
   type Checkpoint,
   type Move,
@@ -60,12 +61,13 @@ export function evolve(previous: Session, event: SessionEvent): Session {
     case 'CheckpointDeleted':
       return { ...session, checkpoints: session.checkpoints.delete(event.data.name) };
     case 'BranchForked': {
-      const { branch, from, title } = event.data;
+      const { branch, from, title, source = from.branch } = event.data;
       const head = entryWithId(session, from.entry);
       return withBranch(session, {
         ...newBranch(branch, head, stamp, 'fork'),
         title,
         forkedFrom: from,
+        source,
       });
     }
     case 'BranchRestored': {
@@ -76,6 +78,7 @@ export function evolve(previous: Session, event: SessionEvent): Session {
       return withBranch(session, {
         ...branch,
         move: newMove(branch.move, kind, head, stamp, stamp.revision),
+        arrivals: hasHeld(branch, head) ? branch.arrivals : branch.arrivals.push(head),
         leftBehind: leaves ? branch.leftBehind.push(branch.move.head.id) : branch.leftBehind,
       });
     }
@@ -124,6 +127,8 @@ function newBranch(name: string, head: Entry, stamp: Stamp, kind: Move['kind'] =
     title: undefined,
     archived: false,
     forkedFrom: undefined,
+    source: undefined,
+    arrivals: List([head]),
     created: stamp,
     move: newMove(undefined, kind, head, stamp, stamp.revision),
     leftBehind: List(),

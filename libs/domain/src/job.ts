@@ -1,6 +1,7 @@
 import type { BodyRef } from './bodies.js';
 import type { Entry, Message } from './entry.js';
 import type {
+  EffectId,
   EntryId,
   EventType,
   JobError,
@@ -59,6 +60,8 @@ export interface MergeJob extends JobBasics {
   readonly only: readonly EntryId[] | undefined;
   readonly preview: boolean;
   readonly archive: boolean;
+  /** Those of the sources that it has archived. */
+  readonly cancelledEffects?: readonly EffectId[];
 }
 
 export interface CompactionJob extends JobBasics {

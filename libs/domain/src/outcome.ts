@@ -30,6 +30,8 @@ export interface Outcome {
   readonly cancelledEffects: readonly EffectId[];
   readonly appended: Appended | undefined;
   readonly forked: boolean;
+  /** By a restore, by `replaceLast`, or by a line of a tool's log. */
+  readonly rewound: boolean;
   readonly changedState: boolean;
   readonly imported: { readonly format: string; readonly report: BodyRef } | undefined;
   /** Waiting merges that the command let land. */
@@ -49,6 +51,11 @@ export interface Receipt {
 }
 
 const NONE: readonly never[] = [];
+
+const rewinds = ({ type, data }: SessionEvent): boolean =>
+  type === 'BranchRestored' ||
+  (type === 'MessagesAppended' &&
+    data.messages.some(({ resumes, replaces }) => resumes !== undefined && !replaces));
 
 export function outcomeOf(session: Session, events: readonly SessionEvent[]): Outcome {
   let branch: string | undefined;
@@ -97,6 +104,7 @@ export function outcomeOf(session: Session, events: readonly SessionEvent[]): Ou
     cancelledEffects,
     appended,
     forked: events.some(({ type }) => type === 'BranchForked'),
+    rewound: events.some(rewinds),
     changedState: events.some(({ type }) => type === 'StateChanged'),
     imported,
     landed,

@@ -10,6 +10,7 @@ import {
   branchNamed,
   detailsOf,
   entryWithId,
+  hasHeld,
   moveAt,
   revisionOf,
   type Branch,
@@ -23,6 +24,8 @@ export interface Resolved {
   readonly entry: Entry;
   /** Set when the ref is a position of a branch: `BRANCH` or `BRANCH@…`. */
   readonly at?: { readonly branch: Branch; readonly move: Move };
+  /** The branch that the ref is counted from, or that its checkpoint was saved on. */
+  readonly source?: string;
 }
 
 const MESSAGE_ID = 'id:';
@@ -46,11 +49,11 @@ export function resolveRef(
     base = base.slice(0, tilde);
   }
 
-  const { entry, at } = resolveBase(session, base, near);
+  const { entry, at, source } = resolveBase(session, base, near);
   reachable(session, entry);
-  if (base === ref) return { ref, entry, at };
+  if (base === ref) return { ref, entry, at, source };
   const earlier = atDepth(entry, entry.depth - steps);
-  if (earlier) return { ref, entry: earlier };
+  if (earlier) return { ref, entry: earlier, source };
   throw new Problem(
     'ref_not_found',
     `${quote(ref)} is before the start of the session. The furthest back is ${quote(`${base}~${entry.depth}`)}.`,
@@ -73,15 +76,16 @@ function resolveBase(session: Session, base: string, near: Branch): Omit<Resolve
       `${quote(base)} is not a ref. Use a branch, a checkpoint, an entry id, id:X, BRANCH@revision or BRANCH@time, and ~N after any of them.`,
     );
   }
-  const checkpoint = session.checkpoints.get(name);
-  if (checkpoint && when === undefined) return { entry: entryWithId(session, checkpoint.entry) };
   if (!session.branches.has(name) && when === undefined) {
+    const checkpoint = session.checkpoints.get(name);
+    if (checkpoint)
+      return { entry: entryWithId(session, checkpoint.entry), source: checkpoint.branch };
     const detail = `There is no branch or checkpoint ${quote(name)}. List the session's branches and checkpoints.`;
     throw absent(session, new Problem('ref_not_found', detail));
   }
   const branch = branchNamed(session, name);
   const move = when === undefined ? branch.move : moveWhen(session, branch, when);
-  return { entry: move.head, at: { branch, move } };
+  return { entry: move.head, at: { branch, move }, source: name };
 }
 
 function moveWhen(session: Session, branch: Branch, when: string): Move {
@@ -104,10 +108,14 @@ function moveWhen(session: Session, branch: Branch, when: string): Move {
   );
 }
 
-function entryOfMessage({ entriesByMessageId: ids }: Session, id: string, near: Branch): Entry {
+function entryOfMessage(session: Session, id: string, near: Branch): Entry {
+  const { entriesByMessageId: ids, confinedTo } = session;
   const onPath = messageOnPath(ids, id, near.move.head);
   if (onPath) return onPath;
-  const [only, ...others] = new Set([...entriesWithId(ids, id)].reverse().map(originalOf));
+  const all = [...entriesWithId(ids, id)].reverse();
+  const [only, ...others] = new Set(
+    confinedTo === undefined ? all.map(originalOf) : all.filter((entry) => hasHeld(near, entry)),
+  );
   if (!only) {
     throw new Problem(
       'ref_not_found',

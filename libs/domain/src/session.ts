@@ -1,7 +1,7 @@
 import { List, Map, OrderedSet } from 'immutable';
 import type { Activity } from './activity.js';
 import type { BodyRef } from './bodies.js';
-import { newestWhere, type Link } from './chain.js';
+import { isOnPath, newestWhere, type Link } from './chain.js';
 import type { Effect, OwnedEffects } from './effect.js';
 import type { Entry } from './entry.js';
 import type { EffectId, EntryId, JobId, Labels, PinnedRef, Policy, Stamp } from './events.js';
@@ -26,6 +26,10 @@ export interface Branch {
   readonly title: string | undefined;
   readonly archived: boolean;
   readonly forkedFrom: PinnedRef | undefined;
+  /** The branch that it was forked off, also by a ref that is no position of one. */
+  readonly source: string | undefined;
+  /** The heads by which it came to hold entries that were written on other branches. */
+  readonly arrivals: List<Entry>;
   readonly created: Stamp;
   readonly move: Move;
   /** Heads that a restore took the branch away from, oldest first. */
@@ -94,6 +98,10 @@ export function emptySession(key: string): Session {
     receipts: Map(),
   };
 }
+
+/** Whether the entry is, or ever was, on the branch's path. */
+export const hasHeld = ({ name, arrivals }: Branch, entry: Entry): boolean =>
+  entry.branch === name || arrivals.some((head) => isOnPath(entry, head));
 
 export const revisionOf = (session: Session): number => session.last?.revision ?? -1;
 

@@ -3,6 +3,7 @@ import { setInterval as every } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
 import { AnabranchError, type Format, type Imported, type Session } from '#client';
 import { FORMATS } from '#formats';
+import { consequenceLines } from '../consequences.js';
 import { exitCodeOf, usageError } from '../failure.js';
 import { invoke, printLines, warn, type Invocation } from '../invocation.js';
 import { targetIn, wholeNumber, withWriteOptions, type WriteOptions } from '../options.js';
@@ -104,6 +105,7 @@ async function importOne(run: Invocation, path: string, options: ImportOptions):
   await run.current.set(key);
   run.printWith(answer, { session: key }, [
     ...renderImport(key, answer),
+    ...(await consequenceLines(run, run.client.session(key), answer)),
     colors.dim('This is now the current session. Try: anabranch graph'),
     ...(answer.branch === active
       ? []

@@ -2,17 +2,25 @@ import type { Command } from 'commander';
 import type { Resume, ResumeOptions } from '#client';
 import { digestMarkdown } from '#formats';
 import { confirm } from '../confirm.js';
+import { consequenceLines } from '../consequences.js';
 import { FAILED, usageError } from '../failure.js';
 import { invoke, printLines, warn, type Invocation } from '../invocation.js';
 import { writeMemoryFolder } from '../memory-folder.js';
 import { checkFiles } from '../noted-files.js';
-import { targetIn, wholeNumber, withWriteOptions, type WriteOptions } from '../options.js';
+import {
+  grantsOption,
+  targetIn,
+  wholeNumber,
+  withWriteOptions,
+  type GrantsOption,
+  type WriteOptions,
+} from '../options.js';
 import { renderFileWarning, renderMarkdown } from '../render/briefings.js';
 import { undoHint } from '../render/jobs.js';
 import { renderMessages } from '../render/messages.js';
 import { colors, counted, plain, shortTime } from '../render/text.js';
 
-interface Options extends WriteOptions, ResumeOptions {
+interface Options extends WriteOptions, ResumeOptions, GrantsOption {
   readonly yes?: true;
   readonly out?: string;
 }
@@ -41,10 +49,12 @@ async function resumeCheckpoint(run: Invocation, name: string, options: Options)
     ...targetIn(options),
     branch,
     ifVersion,
+    grants: options.grants,
   });
   const { branch: active } = await session.get();
   run.printWith(restored, { briefing, fileWarnings }, [
     `Restored ${plain(branch)} to ${plain(name)}, at ${restored.head}.`,
+    ...(await consequenceLines(run, session, restored)),
     ...(restored.before === restored.head ? [] : [undoHint(restored.before, branch)]),
     ...(branch === active ? [] : [`The active branch is still ${plain(active)}.`]),
   ]);
@@ -117,6 +127,7 @@ export function addResumeCommand(program: Command): void {
     )
     .argument('[checkpoint]')
     .option('-y, --yes', 'restore without asking')
+    .addOption(grantsOption())
     .option('--prefix <text>', 'only sessions whose keys start with this')
     .option('-n, --limit <n>', 'at most this many sessions; 10 if absent', wholeNumber)
     .option('--full-within <time>', 'how recent a session must be to come whole; 24h if absent')

@@ -88,6 +88,12 @@ export function renderJob(job: Job): string[] {
       colors.yellow(`State is not merged. On ${plain(source)} it differs in: ${fields.join(', ')}`),
     );
   }
+  if (job.cancelledEffects.length > 0)
+    lines.push(
+      colors.yellow(
+        `Archiving has cancelled unclaimed effects for good: ${job.cancelledEffects.join(', ')}`,
+      ),
+    );
   if (job.preview && summary !== null && job.status === 'done') {
     const merge = `anabranch session merge ${job.sources.join(' ')} --into ${shellWord(job.branch)}`;
     lines.push(colors.dim(`To land this or an edit of it: ${merge} --summary-file FILE`));

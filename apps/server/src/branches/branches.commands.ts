@@ -39,7 +39,7 @@ export class ForkHandler extends SessionHandler implements ICommandHandler<Fork>
       fork(change, arrivalOf(input)),
     );
     const forked = required(outcome.branch, 'branch');
-    const origin = forked.forkedFrom?.branch ?? epochMove(forked).head.branch;
+    const origin = forked.source ?? epochMove(forked).head.branch;
     const then = required(moveAt(branchNamed(session, origin), forked.created.revision), 'move');
     return {
       ...branchAnswer(outcome),

@@ -5,14 +5,12 @@ import {
   cancelEffect,
   claimEffect,
   completeEffect,
-  confine,
   denyEffect,
   effectRefusal,
   effectWithId,
   queueEffect,
   required,
   type Body,
-  type Decision,
   type EffectReport,
   type EffectTarget,
   type NewEffect,
@@ -39,17 +37,6 @@ export class CompleteEffect extends SessionCommand<Step & EffectReport, Effect> 
 export class CancelEffect extends SessionCommand<Reasoned & { mayOverrule: boolean }, Effect> {}
 
 abstract class EffectHandler extends ConfiguredHandler {
-  protected step(
-    { key, caller, input }: SessionCommand<Step, Effect>,
-    decision: Decision,
-  ): Promise<Executed> {
-    return this.sessions.execute(key, caller, (change) => {
-      // A refusal by the decision would say what has become of another branch's effect.
-      effectWithId(confine(change.session, caller.confinedTo), input.target.id);
-      return decision(change);
-    });
-  }
-
   /** As the command left it, which is what a retry has to be told too. */
   protected async answer({ session, outcome }: Executed, shown: boolean): Promise<Effect> {
     const { revision, time } = outcome.last;
@@ -75,7 +62,9 @@ export class QueueEffectHandler extends EffectHandler implements ICommandHandler
 export class ApproveEffectHandler extends EffectHandler implements ICommandHandler<ApproveEffect> {
   async execute(command: ApproveEffect): Promise<Effect> {
     const { target, reason, mayRead } = command.input;
-    const approved = await this.step(command, (change) => approveEffect(change, target, reason));
+    const approved = await this.sessions.execute(command.key, command.caller, (change) =>
+      approveEffect(change, target, reason),
+    );
     return this.answer(approved, mayRead);
   }
 }
@@ -84,7 +73,9 @@ export class ApproveEffectHandler extends EffectHandler implements ICommandHandl
 export class DenyEffectHandler extends EffectHandler implements ICommandHandler<DenyEffect> {
   async execute(command: DenyEffect): Promise<Effect> {
     const { target, reason, mayRead } = command.input;
-    const denied = await this.step(command, (change) => denyEffect(change, target, reason));
+    const denied = await this.sessions.execute(command.key, command.caller, (change) =>
+      denyEffect(change, target, reason),
+    );
     return this.answer(denied, mayRead);
   }
 }
@@ -95,7 +86,9 @@ export class ClaimEffectHandler extends EffectHandler implements ICommandHandler
     const { target, leaseSeconds } = command.input;
     const leaseMs =
       leaseSeconds === undefined ? this.settings.leaseMs : Math.round(leaseSeconds * 1000);
-    const claimed = await this.step(command, (change) => claimEffect(change, target, leaseMs));
+    const claimed = await this.sessions.execute(command.key, command.caller, (change) =>
+      claimEffect(change, target, leaseMs),
+    );
     // Workers that make their idempotency keys from the effect's id would all be told that they had won.
     if (claimed.outcome.last.actor.id !== command.caller.actor.id)
       throw effectRefusal(effectWithId(claimed.session, target.id), 'claimed', Date.now());
@@ -111,7 +104,7 @@ export class CompleteEffectHandler
 {
   async execute(command: CompleteEffect): Promise<Effect> {
     const { input } = command;
-    const completed = await this.step(command, (change) =>
+    const completed = await this.sessions.execute(command.key, command.caller, (change) =>
       completeEffect(change, input.target, input),
     );
     return this.answer(completed, input.mayRead);
@@ -122,7 +115,7 @@ export class CompleteEffectHandler
 export class CancelEffectHandler extends EffectHandler implements ICommandHandler<CancelEffect> {
   async execute(command: CancelEffect): Promise<Effect> {
     const { input } = command;
-    const cancelled = await this.step(command, (change) =>
+    const cancelled = await this.sessions.execute(command.key, command.caller, (change) =>
       cancelEffect(change, input.target, input),
     );
     return this.answer(cancelled, input.mayRead);

@@ -1,6 +1,6 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { Answer } from '#api';
-import { effectWithId, required, revisionOf, statusAt, type EffectId } from '#domain';
+import { branchNamed, effectWithId, required, revisionOf, statusAt, type EffectId } from '#domain';
 import { SessionHandler, SessionQuery } from '../engine/bus.js';
 import { pageByRevision } from '../http/paging.js';
 import type { EffectsQuery } from './effects.dto.js';
@@ -24,6 +24,8 @@ export class ListEffectsHandler extends SessionHandler implements IQueryHandler<
   async execute({ reach, input }: ListEffects): Promise<Answer<'EffectPage'>> {
     const { branch, status, kind } = input;
     const session = await this.sessions.within(reach);
+    // A worker with a mistyped branch would wait for ever.
+    if (reach.confinedTo === undefined) branchNamed(session, branch);
     const now = Date.now();
     const matching = session.effects
       .valueSeq()

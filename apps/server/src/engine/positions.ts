@@ -13,18 +13,18 @@ export function written({ last, branch }: Outcome): Answer<'BranchWritten'> {
   return { revision: last.revision, ...positionOf(required(branch, 'branch')) };
 }
 
+type Rewind = Pick<Answer<'Restored'>, 'cancelledEffects' | 'claimedEffects' | 'completedEffects'>;
+
 /** What a rewind has stopped, and what it has come too late for. */
-export function rewindIn({
-  branch,
-  cancelledEffects,
-}: Outcome): Pick<Answer<'Restored'>, 'cancelledEffects' | 'claimedEffects' | 'completedEffects'> {
+export function rewindIn({ branch, cancelledEffects }: Outcome, mostCompleted = Infinity): Rewind {
   const { claimed, completed } = required(branch, 'branch').effects;
-  return {
-    cancelledEffects,
-    claimedEffects: claimed.toArray(),
-    completedEffects: completed.toArray(),
-  };
+  const completedEffects = completed.takeLast(Math.min(mostCompleted, completed.size)).toArray();
+  return { cancelledEffects, claimedEffects: claimed.toArray(), completedEffects };
 }
+
+/** For a write of messages. Some writers replace their last one all the time, so the list is bounded. */
+export const anyRewindIn = (outcome: Outcome): Partial<Rewind> =>
+  outcome.rewound ? rewindIn(outcome, 100) : {};
 
 export function upkeepIn({
   autosaved,

@@ -22,7 +22,9 @@ export function matcherOf(
       (actor === undefined || actor === event.actor.id || actor === requesterOf(event)) &&
       (type === undefined || type.includes(event.type)) &&
       (branch === undefined || branch === branchOf(event)) &&
-      (confinedTo === undefined || confinedTo === branchOf(event)) &&
+      (confinedTo === undefined ||
+        confinedTo === branchOf(event) ||
+        event.type === 'SessionDeleted') &&
       time >= since &&
       time <= until
     );

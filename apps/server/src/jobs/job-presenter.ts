@@ -83,6 +83,7 @@ export class JobPresenter {
         status === 'done' && (merge ? covers.length + leftOut.length === 0 : !(landing ?? summary)),
       covers,
       leftOut,
+      cancelledEffects: merge?.cancelledEffects ?? [],
       entries: landing?.entries ?? [],
       before: landing?.before ?? null,
       waitingFor: status === 'waiting' ? listOpenCalls(target.move.head.path.openCalls) : [],

@@ -1,6 +1,6 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { Answer } from '#api';
-import { cancelJob, confine, jobWithId, type JobId } from '#domain';
+import { cancelJob, type JobId } from '#domain';
 import { SessionRepository } from '#repository';
 import { SessionCommand } from '../engine/bus.js';
 import { JobPresenter } from './job-presenter.js';
@@ -29,9 +29,7 @@ export class CancelJobHandler implements ICommandHandler<CancelJob> {
 
   async execute({ key, caller, input: id }: CancelJob): Promise<Answer<'Job'>> {
     return this.presenter.after(
-      await this.sessions.execute(key, caller, (change) =>
-        cancelJob(change, jobWithId(confine(change.session, caller.confinedTo), id).id),
-      ),
+      await this.sessions.execute(key, caller, (change) => cancelJob(change, id)),
     );
   }
 }

@@ -10,7 +10,7 @@ import {
 } from '#domain';
 import { RawJson } from '#json';
 import { ConfiguredHandler, SessionCommand } from '../engine/bus.js';
-import { rewindIn, upkeepIn, written } from '../engine/positions.js';
+import { anyRewindIn, upkeepIn, written } from '../engine/positions.js';
 import type { AppendDto } from './messages.dto.js';
 import { appendOf, formatOfAppend, oncePerFormat } from './new-messages.js';
 
@@ -39,7 +39,7 @@ export class AppendMessageHandler
       skipped,
       tokens: required(outcome.branch, 'branch').move.head.path.tokens,
       landed: outcome.landed,
-      ...(input.replaceLast || outcome.cancelledEffects.length > 0 ? rewindIn(outcome) : {}),
+      ...anyRewindIn(outcome),
       ...upkeepIn(outcome),
     };
   }

@@ -4,7 +4,7 @@ import type { Answer } from '#api';
 import { firstOutcome, required, type Outcome } from '#domain';
 import { openTranscript, type ReadableFile, type Transcript } from '#formats';
 import { ConfiguredHandler, SessionCommand } from '../engine/bus.js';
-import { written } from '../engine/positions.js';
+import { anyRewindIn, written } from '../engine/positions.js';
 import { ImportReport } from './import-report.js';
 import { ImportRun } from './import-run.js';
 import { withTightHeap } from './tight-heap.js';
@@ -59,7 +59,12 @@ export class ImportTranscriptHandler
   private async storedAnswer(key: string, outcome: Outcome): Promise<Imported> {
     const { format, report } = required(outcome.imported, 'import');
     const [text = ''] = await this.sessions.texts(await this.sessions.load(key), [report]);
-    return { ...written(outcome), format, report: JSON.parse(text) as Imported['report'] };
+    return {
+      ...written(outcome),
+      ...anyRewindIn(outcome),
+      format,
+      report: JSON.parse(text) as Imported['report'],
+    };
   }
 }
 

@@ -40,10 +40,10 @@ export function afterRewind(
   return cancelUnclaimed(failJobsAfterRewind(change, branch, isSpared), branch, 'rewound');
 }
 
-export function afterArchiving(change: Change, branch: string): Change {
+export function afterArchiving(change: Change, branch: string, by?: Job): Change {
   const failed = failJobsOf(change, branch, ({ kind }) => ({
     code: 'branch_archived',
     detail: `Branch ${quote(branch)} was archived after the ${kind} was requested. Unarchive it, and ask again.`,
   }));
-  return cancelUnclaimed(failed, branch, 'archived');
+  return cancelUnclaimed(failed, branch, 'archived', by);
 }

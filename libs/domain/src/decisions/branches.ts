@@ -1,9 +1,9 @@
-import { emit, emitUnless, type Change } from '../change.js';
+import { emit, emitUnless, seenByCaller, type Change } from '../change.js';
 import { checkFences, writableBranch, type BranchTarget } from '../fences.js';
 import { checkName } from '../names.js';
 import { Problem, quote } from '../problem.js';
 import { branchAtHead, pin, resolveRef, type Resolved } from '../refs.js';
-import { branchNamed, detailsOf, type Branch, type Session } from '../session.js';
+import { branchNamed, detailsOf, hasHeld, type Branch, type Session } from '../session.js';
 import { afterArchiving, afterRewind } from './aftermath.js';
 import { changeState, type NewState } from './state.js';
 
@@ -49,16 +49,18 @@ export interface Fork extends Arrival {
 
 export function fork(start: Change, request: Fork): Change {
   const { name, from, title } = request;
-  const { resolved } = readFenced(start.session, from, request);
+  const { resolved, branch: near } = readFenced(start.session, from, request);
   checkNameIsFree(start.session, name);
-  const forked = emit(start, 'BranchForked', { branch: name, from: pin(resolved), title });
+  const { entry, at, source = hasHeld(near, entry) ? near.name : entry.branch } = resolved;
+  const data = { branch: name, from: pin(resolved), title, source: at ? undefined : source };
+  const forked = emit(start, 'BranchForked', data);
   const change = withGrantsAsAsked(forked, name, request);
   return request.switch ? switchBranch(change, { branch: name }) : change;
 }
 
 export function restore(change: Change, ref: string, target: Arrival): Change {
   const branch = writableBranch(change.session, target);
-  const { entry } = resolveRef(change.session, ref, branch);
+  const { entry } = resolveRef(seenByCaller(change), ref, branch);
   const data = { branch: branch.name, ref, before: branch.move.head.id, entry: entry.id };
   const restored = afterRewind(emit(change, 'BranchRestored', data), branch.name);
   return withGrantsAsAsked(restored, branch.name, target);

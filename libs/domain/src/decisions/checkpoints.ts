@@ -1,5 +1,5 @@
 import type { Body } from '../bodies.js';
-import { emit, type Change } from '../change.js';
+import { emit, seenByCaller, type Change } from '../change.js';
 import type { BranchTarget } from '../fences.js';
 import type { NotesJob } from '../job.js';
 import { Problem, quote } from '../problem.js';
@@ -19,7 +19,7 @@ export interface NewCheckpoint extends BranchTarget {
 export function saveCheckpoint(change: Change, checkpoint: NewCheckpoint): Change {
   const { session } = change;
   const { name, at, notes, overwrite, describe } = checkpoint;
-  const { resolved, branch } = readFenced(session, at, checkpoint);
+  const { resolved, branch } = readFenced(seenByCaller(change), at, checkpoint);
   const existing = session.checkpoints.get(name);
   if (!existing) {
     checkNameIsFree(session, name);
@@ -55,6 +55,6 @@ export function recordNotes(change: Change, job: NotesJob, written: NewText, not
 }
 
 export function deleteCheckpoint(change: Change, name: string): Change {
-  const { entry } = checkpointNamed(change.session, name);
-  return emit(change, 'CheckpointDeleted', { name, entry });
+  const { entry, branch } = checkpointNamed(seenByCaller(change), name);
+  return emit(change, 'CheckpointDeleted', { name, entry, branch });
 }

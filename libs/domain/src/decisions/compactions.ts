@@ -1,5 +1,5 @@
 import type { Body } from '../bodies.js';
-import { emit, type Change } from '../change.js';
+import { emit, seenByCaller, type Change } from '../change.js';
 import { compactedThrough } from '../context.js';
 import { entryBefore, isInConversation } from '../conversation.js';
 import {
@@ -41,7 +41,7 @@ export function requestCompaction(start: Change, request: CompactionRequest): Ch
   checkRoomForJob(branch);
   if (given && 'replacement' in given) checkPairing(given.replacement);
 
-  const through = cutFor(start.session, branch, request).id;
+  const through = cutFor(seenByCaller(start), branch, request).id;
   const { change, job } = startCompaction(
     start,
     branch,

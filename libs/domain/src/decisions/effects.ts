@@ -3,9 +3,11 @@ import { emit, type Change } from '../change.js';
 import { isUnclaimed, statusAt, type Effect } from '../effect.js';
 import type { Actor, Cancellation, EffectId, Stamp } from '../events.js';
 import { checkFences, writableBranch, type BranchTarget } from '../fences.js';
-import { Problem, quote, required, type ProblemCode } from '../problem.js';
+import type { Job } from '../job.js';
+import { outOfReach, Problem, quote, required, type ProblemCode } from '../problem.js';
 import { branchNamed, effectWithId, revisionOf } from '../session.js';
 import { isoTime } from '../time.js';
+import { ofJob } from './jobs.js';
 
 export interface NewEffect extends BranchTarget {
   readonly kind: string;
@@ -74,10 +76,12 @@ export function effectRefusal(effect: Effect, verb: string, now: number): Proble
 
 function effectThatCanBe(
   verb: string,
-  { session, now }: Change,
+  { session, now, confinedTo }: Change,
   target: EffectTarget,
   can: (effect: Effect) => boolean,
 ): Effect {
+  if (confinedTo !== undefined && session.effects.get(target.id)?.owner.branch !== confinedTo)
+    throw outOfReach(confinedTo);
   const effect = effectWithId(session, target.id);
   const { branch } = effect.owner;
   if (target.branch !== undefined && target.branch !== branch) {
@@ -160,9 +164,16 @@ export function cancelEffect(
   return emit(change, 'EffectsCancelled', { ...cancelled, cause: 'requested' }, attached(reason));
 }
 
-export function cancelUnclaimed(change: Change, branch: string, cause: Cancellation): Change {
+export function cancelUnclaimed(
+  change: Change,
+  branch: string,
+  cause: Cancellation,
+  by?: Job,
+): Change {
   const effects = branchNamed(change.session, branch).effects.unclaimed.toArray();
-  return effects.length > 0 ? emit(change, 'EffectsCancelled', { branch, effects, cause }) : change;
+  return effects.length > 0
+    ? emit(change, 'EffectsCancelled', { ...(by && ofJob(by)), branch, effects, cause })
+    : change;
 }
 
 export const cancelAllUnclaimed = (start: Change): Change =>

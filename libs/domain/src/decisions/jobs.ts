@@ -1,7 +1,7 @@
 // What all kinds of job have in common.
 
 import type { Body } from '../bodies.js';
-import { emit, emitUnless, type Change } from '../change.js';
+import { emit, emitUnless, seenByCaller, type Change } from '../change.js';
 import type { EventData, JobError, JobId, Written } from '../events.js';
 import { hasEnded, type Job } from '../job.js';
 import { LIMITS } from '../limits.js';
@@ -46,7 +46,7 @@ export function failJob(change: Change, job: Job, error: JobError): Change {
 }
 
 export function cancelJob(change: Change, id: JobId): Change {
-  const job = jobWithId(change.session, id);
+  const job = jobWithId(seenByCaller(change), id);
   if (hasEnded(job.status) && job.status !== 'cancelled') {
     const undo = job.landing ? ` To undo the ${job.kind}, restore to ${job.landing.before}.` : '';
     throw new Problem('job_ended', `Job ${id} has ended: it is ${job.status}.${undo}`);

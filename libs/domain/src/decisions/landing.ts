@@ -100,6 +100,6 @@ function archiveSources(start: Change, job: MergeJob): Change {
     const unmoved = source && source.move.stamp.revision < job.requested.revision;
     if (!unmoved || source.archived) return change;
     const data = { ...ofJob(job), branch: source.name, archived: true };
-    return afterArchiving(emit(change, 'BranchUpdated', data), source.name);
+    return afterArchiving(emit(change, 'BranchUpdated', data), source.name, job);
   }, start);
 }

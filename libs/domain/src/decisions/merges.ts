@@ -1,6 +1,6 @@
 import type { Body } from '../bodies.js';
 import { isOnPath } from '../chain.js';
-import { emit, type Change } from '../change.js';
+import { emit, seenByCaller, type Change } from '../change.js';
 import { planMerge } from '../coverage.js';
 import { originalOf, type Entry } from '../entry.js';
 import type { EntryId, Strategy } from '../events.js';
@@ -30,7 +30,7 @@ export interface MergeRequest extends BranchTarget {
 }
 
 export function requestMerge(start: Change, request: MergeRequest): Change {
-  const { session } = start;
+  const session = seenByCaller(start);
   const { strategy, summary, instructions, preview, archive } = request;
   if (strategy === 'verbatim' && (summary ?? instructions)) {
     throw new Problem(
