@@ -129,3 +129,15 @@ test('each message of a context leads to its actor and branch, through merges of
     },
   ]);
 });
+
+test('who deleted a session is still found after its key has been used and deleted again', async () => {
+  const session = api.session('twice');
+  for (const actor of ['first-deleter', 'second-deleter']) {
+    await session.call('PUT', '');
+    await session.as(actor).call('DELETE', '');
+  }
+  for (const command of ['audit', 'log -s twice'])
+    expect(await run(`${command} --actor first-deleter`)).toMatch(
+      /second-deleter +SessionDeleted +deleted before by first-deleter at/,
+    );
+});

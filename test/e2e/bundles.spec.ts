@@ -85,6 +85,9 @@ test('a backup of a deleted session comes back under another key, which is liste
   await here.api.send('POST', '/v1/projections/rebuild');
   expect(await found.get('verify')).toEqual(verdict);
   await found.append([user('c')]);
+  expect((await found.file(BUNDLE)).toString()).toMatch(
+    /^\{"anabranch":1,"session":"lost","key":"found"/,
+  );
   expect(await found.contents()).toEqual(['a', 'b', 'c']);
   const listed = async (prefix) =>
     (await here.api.all('/v1/checkpoints', { prefix })).map((one) => one.session);
@@ -99,6 +102,10 @@ test('unclaimed effects are reported, and can be left behind', async () => {
   const id = await session.queue();
   const file = await session.file(BUNDLE);
   expect((await there.api.session().post('import', file)).bundle.unclaimedEffects).toEqual([id]);
+  const hasty = there.api.session();
+  await hasty.post('import', file);
+  const own = await hasty.queue();
+  expect((await hasty.post('import?effects=cancel', file)).bundle.unclaimedEffects).toEqual([own]);
   const careful = there.api.session();
   expect((await careful.post('import?effects=cancel', file)).bundle.unclaimedEffects).toEqual([]);
   expect((await careful.refusal('POST', `effects/${id}/claim`)).code).toBe('effect_not_claimable');

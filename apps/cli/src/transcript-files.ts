@@ -1,10 +1,19 @@
 // The files that `import` is pointed at.
 
-import { createReadStream, createWriteStream } from 'node:fs';
-import { access, constants, mkdtemp, readdir, rm, stat } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import {
+  access,
+  constants,
+  open,
+  readdir,
+  stat,
+  unlink,
+  writeFile,
+  type FileHandle,
+} from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, parse, relative, sep } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { usageError } from './failure.js';
 import { fileError } from './input.js';
 
@@ -70,19 +79,40 @@ export async function withSnapshot<Result>(
   const found = path === '-' ? undefined : await stat(path).catch(cannotRead(path));
   if (found?.isFile()) {
     const { size } = found;
-    if (size > MAX_BYTES)
-      throw usageError(`The file is over 2 GiB. Import its end, from the last compaction on.`);
+    checkSize(size);
     await access(path, constants.R_OK).catch(cannotRead(path));
     return use({ size, read: () => (size > 0 ? createReadStream(path, { end: size - 1 }) : []) });
   }
-  const folder = await mkdtemp(join(tmpdir(), 'anabranch-'));
+  const name = join(tmpdir(), `anabranch-${randomUUID()}`);
+  const copy = await open(name, 'wx+', 0o600);
   try {
-    const copy = join(folder, 'input');
-    const input = found ? createReadStream(path) : process.stdin;
-    await pipeline(input, upToTheLimit, createWriteStream(copy)).catch(cannotRead(path));
-    return await withSnapshot(copy, use);
+    // Without a name, it is gone when this process is, however that ends.
+    await unlink(name);
+    await writeFile(copy, upToTheLimit(found ? createReadStream(path) : process.stdin)).catch(
+      cannotRead(path),
+    );
+    const { size } = await copy.stat();
+    checkSize(size);
+    return await use({ size, read: () => piecesOf(copy, size) });
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    await copy.close();
+  }
+}
+
+function checkSize(size: number): void {
+  if (size > MAX_BYTES)
+    throw usageError('The file is over 2 GiB. Import its end, from the last compaction on.');
+}
+
+/** A stream would close the file when its reader stops early. */
+async function* piecesOf(file: FileHandle, size: number): AsyncGenerator<Buffer> {
+  for (let position = 0; position < size;) {
+    const { buffer, bytesRead } = await file.read({
+      buffer: Buffer.allocUnsafe(64 * 1024),
+      position,
+    });
+    position += bytesRead;
+    yield buffer.subarray(0, bytesRead);
   }
 }
 

@@ -377,8 +377,15 @@ export function branchOf({ data }: SessionEvent): string | undefined {
 }
 
 /** Who asked for the job that an event belongs to. */
-export function requesterOf({ data }: SessionEvent): string | undefined {
+function requesterOf({ data }: SessionEvent): string | undefined {
   return 'requestedBy' in data ? data.requestedBy?.id : undefined;
+}
+
+/** Everybody whom the event answers for. A deletion stands for the key's earlier ones too, which it removes. */
+export function actorsOf(event: SessionEvent): string[] {
+  const earlier = event.type === 'SessionDeleted' ? event.data.earlier : [];
+  const ids = [event.actor.id, requesterOf(event), ...earlier.map(({ actor }) => actor.id)];
+  return [...new Set(ids.filter((id) => id !== undefined))];
 }
 
 export function jobOf({ data }: SessionEvent): JobId | undefined {

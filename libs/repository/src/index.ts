@@ -1,5 +1,4 @@
-export { isBundle } from './bundle/format.js';
-export { sessionOfBundle } from './bundle/read.js';
+export { isBundle, sessionOfBundle } from './bundle/format.js';
 export { verifyBundle } from './bundle/verify.js';
 export { bodyOf, sha256 } from './envelope.js';
 export { EventFeed, type FeedEvent } from './event-feed.js';

@@ -1,5 +1,12 @@
 import { LRUCache } from 'lru-cache';
-import { emptySession, evolveCommit, revisionOf, type Session, type SessionEvent } from '#domain';
+import {
+  emptySession,
+  evolveCommit,
+  Problem,
+  revisionOf,
+  type Session,
+  type SessionEvent,
+} from '#domain';
 import { MissingData } from './chunks.js';
 import { damaged, FILLER, NO_HASH } from './envelope.js';
 import type { EventReader } from './event-reader.js';
@@ -12,6 +19,13 @@ export interface Head {
   /** The import of a bundle has come this far, and not to its end. */
   readonly isPartial?: true;
 }
+
+/** Part of a bundle can show a job or an effect as open that the rest has ended. */
+export const stillImporting = (): Problem =>
+  new Problem(
+    'unavailable',
+    'The session is being imported from a bundle. If that was cut short, import the bundle again. Deleting the session also ends it, but the bundle then needs another key.',
+  );
 
 /** Rough heap cost of a session, of an entry and of an event. */
 function heapBytes({ session }: Head): number {

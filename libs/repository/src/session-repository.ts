@@ -18,7 +18,7 @@ import { Chunks, MissingData } from './chunks.js';
 import { damaged } from './envelope.js';
 import { EventReader, type StoredEvent } from './event-reader.js';
 import { rethrowAsProblem, toProblem } from './log-problems.js';
-import { SessionCache, type Head } from './session-cache.js';
+import { SessionCache, stillImporting, type Head } from './session-cache.js';
 import { SessionWriter, type Executed, type WriterOptions } from './session-writer.js';
 import { States } from './states.js';
 import { chunkStream, sessionStream } from './streams.js';
@@ -158,6 +158,7 @@ export class SessionRepository {
   async bundle(key: string): Promise<AsyncGenerator<string>> {
     const head = await this.head(key);
     detailsOf(head.session);
+    if (head.isPartial) throw stillImporting();
     return this.explained(head.session, bundleOf(this.reader, head));
   }
 

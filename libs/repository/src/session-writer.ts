@@ -12,7 +12,7 @@ import { LogError, type EventLog, type NewRecord } from '#event-log';
 import type { Chunks } from './chunks.js';
 import { draftsOf, MAX_COMMIT_BYTES, recordsOf } from './commit-records.js';
 import { appendReliably } from './reliable-append.js';
-import type { Head, SessionCache } from './session-cache.js';
+import { stillImporting, type Head, type SessionCache } from './session-cache.js';
 import { Spill } from './spill.js';
 import { sessionStream } from './streams.js';
 import { Turns } from './turns.js';
@@ -53,13 +53,6 @@ export interface WriterOptions {
   readonly onCommit: (commit: Commit) => void;
   readonly onConflict: () => void;
 }
-
-/** Part of a bundle can show a job or an effect as open that the rest has ended. */
-const partial = (): Problem =>
-  new Problem(
-    'unavailable',
-    'The session is being imported from a bundle, and takes no writes until that has ended. If it was cut short, import the bundle again, or delete the session.',
-  );
 
 /** Load, decide, append, and on a conflict do it again. Commands that wait together share an append. */
 export class SessionWriter {
@@ -143,7 +136,8 @@ export class SessionWriter {
           caller,
           this.options.now(),
         );
-        if (head.isPartial && events.some(({ type }) => type !== 'SessionDeleted')) throw partial();
+        if (head.isPartial && events.some(({ type }) => type !== 'SessionDeleted'))
+          throw stillImporting();
         const drafts = draftsOf(events, caller.request, head.hash);
         const commit = await recordsOf(drafts, (content) => spill.store(session, content));
         const last = drafts.at(-1);

@@ -8,7 +8,7 @@ export type Verification =
   | { readonly ok: true; readonly revision: number; readonly hash: string }
   | { readonly ok: false; readonly revision: number; readonly problem: string };
 
-type Finding = { hash: string } | { problem: string };
+type Finding = { hash: string; isPartial?: true } | { problem: string };
 
 const BYTES_AT_ONCE = 16 * 1024 * 1024;
 
@@ -18,6 +18,7 @@ export async function verifyStream(
   stream: string,
 ): Promise<Verification | undefined> {
   let verdict: Verification | undefined;
+  let isPartial = false;
   for await (const page of reader.pages(stream, 0)) {
     const known = await digestsOfPage(reader, stream, page);
     for (const record of page) {
@@ -30,13 +31,19 @@ export async function verifyStream(
       });
       if (!finding) continue;
       const { revision } = record;
+      isPartial = 'isPartial' in finding && finding.isPartial === true;
       verdict =
         'hash' in finding
-          ? { ok: true, revision, ...finding }
+          ? { ok: true, revision, hash: finding.hash }
           : { ok: false, revision, ...finding };
     }
   }
-  return verdict;
+  if (!verdict || !isPartial) return verdict;
+  return {
+    ok: false,
+    revision: verdict.revision + 1,
+    problem: 'the import of its bundle has not got that far',
+  };
 }
 
 export function refsIn(event: Envelope): BodyRef[] {
@@ -111,6 +118,6 @@ async function check(
   const digests = await digestsOf(event);
   const changed = (event.bodies ?? []).findIndex((body, index) => body.sha256 !== digests[index]);
   return changed === -1
-    ? { hash: frame.hash }
+    ? { hash: frame.hash, isPartial: frame.more }
     : { problem: `its body ${changed} does not match its digest` };
 }

@@ -28,6 +28,7 @@ interface Data {
   readonly failed?: true;
   readonly needsApproval?: boolean;
   readonly policy?: object;
+  readonly earlier?: Pick<LogEvent, 'actor' | 'time'>[];
   readonly messages?: { entry: string }[];
   readonly error?: { code: string };
   readonly requestedBy?: { id: string };
@@ -73,6 +74,9 @@ function describe({ type, data: given }: LogEvent): string {
         data.policy && `policy ${JSON.stringify(data.policy)}`,
         data.through !== undefined && `through ${data.through}`,
         data.expired && 'its retainFor ran out',
+        ...(data.earlier ?? []).map(
+          ({ actor, time }) => `deleted before by ${actorName(actor)} at ${shortTime(time)}`,
+        ),
         name,
         data.attempt !== undefined && `attempt ${data.attempt}`,
         data.strategy ?? data.summarizer ?? data.error?.code,

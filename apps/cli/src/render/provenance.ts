@@ -6,7 +6,9 @@ import { actorName, colors, counted, lineWidth, plain, shortTime } from './text.
 const MOST_IDS = 6;
 
 const someOf = (ids: readonly string[]): string =>
-  ids.length > MOST_IDS ? `${ids[0] ?? ''} to ${ids.at(-1) ?? ''}` : ids.join(', ');
+  ids.length > MOST_IDS
+    ? [...ids.slice(0, MOST_IDS - 1), '…', ...ids.slice(-1)].join(', ')
+    : ids.join(', ');
 
 export function renderBlame({ items }: Blame): string[] {
   if (items.length === 0) return [colors.dim('The context is empty.')];

@@ -1,5 +1,5 @@
 import type { Answer } from '#api';
-import { branchOf, parseTime, requesterOf, type SessionEvent } from '#domain';
+import { actorsOf, branchOf, parseTime, type SessionEvent } from '#domain';
 import type { StoredEvent } from '#repository';
 import type { EventFilter } from './history.dto.js';
 
@@ -19,7 +19,7 @@ export function matcherOf(
   return (event) => {
     const time = Date.parse(event.time);
     return (
-      (actor === undefined || actor === event.actor.id || actor === requesterOf(event)) &&
+      (actor === undefined || actorsOf(event).includes(actor)) &&
       (type === undefined || type.includes(event.type)) &&
       (branch === undefined || branch === branchOf(event)) &&
       (confinedTo === undefined ||

@@ -3,6 +3,7 @@ import { TerminusModule } from '@nestjs/terminus';
 import { Catalog } from '#views';
 import { Stores } from '../engine/stores.js';
 import { Metrics } from './metrics.js';
+import { SessionsModule } from '../sessions/sessions.module.js';
 import { ProbesController } from './probes.controller.js';
 import {
   GetProjectionsHandler,
@@ -12,7 +13,7 @@ import {
 import { Readiness } from './readiness.js';
 
 @Module({
-  imports: [TerminusModule.forRoot({ logger: false })],
+  imports: [SessionsModule, TerminusModule.forRoot({ logger: false })],
   controllers: [ProbesController, ProjectionsController],
   providers: [Readiness, GetProjectionsHandler, RebuildProjectionsHandler],
 })

@@ -14,6 +14,7 @@ import { Engine } from '../engine/engine.js';
 import { Stores } from '../engine/stores.js';
 import { Optional, seconds } from '../http/fields.js';
 import { Route } from '../http/route.js';
+import { Purger } from '../sessions/purger.js';
 
 type Status = Answer<'Projections'>;
 
@@ -35,10 +36,13 @@ export class GetProjectionsHandler implements IQueryHandler<GetProjections> {
   constructor(
     private readonly engine: Engine,
     private readonly stores: Stores,
+    private readonly purger: Purger,
   ) {}
 
   async execute({ waitSeconds }: GetProjections): Promise<Status> {
     const catalog = await this.engine.catalog.status(waitSeconds * 1000);
+    // A log that has not been scavenged gives a rebuilt catalog rows of deleted sessions.
+    if (waitSeconds > 0 && catalog.upToDate) await this.purger.afterDeletion();
     const { redis } = this.stores;
     return { redis: redis ? (redis.takesWrites ? 'up' : 'down') : 'not configured', catalog };
   }

@@ -20,5 +20,6 @@ import { GetSessionHandler, ListSessionsHandler } from './sessions.queries.js';
     GetSessionHandler,
     ListSessionsHandler,
   ],
+  exports: [Purger],
 })
 export class SessionsModule {}

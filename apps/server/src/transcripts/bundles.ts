@@ -5,7 +5,7 @@ import {
   type IQueryHandler,
 } from '@nestjs/cqrs';
 import type { Answer } from '#api';
-import { branchNamed, cancelAllUnclaimed, positionOf, Problem, revisionOf } from '#domain';
+import { branchNamed, cancelImported, positionOf, Problem, revisionOf } from '#domain';
 import { linesIn, type ReadableFile } from '#formats';
 import { isBundle } from '#repository';
 import { SessionCommand, SessionHandler, SessionQuery } from '../engine/bus.js';
@@ -37,8 +37,8 @@ function refuseAnyOf(fields: Readonly<Record<string, unknown>>): void {
 
 @QueryHandler(ExportBundle)
 export class ExportBundleHandler extends SessionHandler implements IQueryHandler<ExportBundle> {
-  async execute({ reach, input: { ref, branch, as } }: ExportBundle): Promise<ExportedFile> {
-    refuseAnyOf({ ref, branch, as });
+  async execute({ reach, input: { ref, branch, as, full } }: ExportBundle): Promise<ExportedFile> {
+    refuseAnyOf({ ref, branch, as, full: full || undefined });
     return { type: 'application/x-ndjson', pieces: await this.sessions.bundle(reach.key) };
   }
 }
@@ -54,11 +54,18 @@ export class ImportBundleHandler extends SessionHandler implements ICommandHandl
     refuseAnyOf({ branch, ifVersion, ifEpoch, run });
     const closing =
       effects === 'cancel'
-        ? { caller: { actor: caller.actor }, decision: cancelAllUnclaimed }
+        ? { caller: { actor: caller.actor }, decision: cancelImported }
         : undefined;
-    const { messages, addedMessages, ...bundle } = await withTightHeap(file.size, () =>
+    const {
+      messages,
+      addedMessages,
+      revision: last,
+      ...bundle
+    } = await withTightHeap(file.size, () =>
       this.sessions.importBundle({ key, lines: () => linesIn(file.chunks()), closing }),
     );
+    // The key may have held the bundle already.
+    if (closing) await this.sessions.execute(key, closing.caller, closing.decision(last));
     const session = await this.sessions.load(key);
     const unclaimedEffects = session.branches
       .valueSeq()

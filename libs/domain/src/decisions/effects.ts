@@ -1,5 +1,5 @@
 import type { Body } from '../bodies.js';
-import { emit, type Change } from '../change.js';
+import { emit, type Change, type Decision } from '../change.js';
 import { isUnclaimed, statusAt, type Effect } from '../effect.js';
 import type { Actor, Cancellation, EffectId, Stamp } from '../events.js';
 import { checkFences, writableBranch, type BranchTarget } from '../fences.js';
@@ -176,8 +176,18 @@ export function cancelUnclaimed(
     : change;
 }
 
-export const cancelAllUnclaimed = (start: Change): Change =>
-  start.session.branches
-    .keySeq()
-    .sort()
-    .reduce((change, branch) => cancelUnclaimed(change, branch, 'imported'), start);
+/** Those that a bundle, which ends at this revision, has brought. */
+export const cancelImported =
+  (last: number): Decision =>
+  (start) =>
+    start.session.branches
+      .valueSeq()
+      .sortBy(({ name }) => name)
+      .reduce((change, { name: branch, effects: { unclaimed } }) => {
+        const isImported = (id: EffectId): boolean =>
+          effectWithId(start.session, id).queued.revision <= last;
+        const effects = unclaimed.filter(isImported).toArray();
+        return effects.length > 0
+          ? emit(change, 'EffectsCancelled', { branch, effects, cause: 'imported' })
+          : change;
+      }, start);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import {
-  cancelAllUnclaimed,
+  cancelImported,
   claimEffect,
   deleteSession,
   fork,
@@ -239,6 +239,8 @@ describe('importing', () => {
     const claiming = () =>
       target.execute('s', ADA, (change) => claimEffect(change, { id: 'fx2' }, 1000));
     await expect(claiming()).rejects.toThrow('being imported');
+    await expect(exported(target)).rejects.toThrow('being imported');
+    expect(await target.verify('s')).toMatchObject({ ok: false });
 
     await bring(file);
     expect(await exported(target)).toBe(file);
@@ -250,6 +252,17 @@ describe('importing', () => {
     await target.execute('s', ADA, deleteSession);
     await target.execute('s', ADA, appending([user('new')]));
     expect(await target.verify('s')).toMatchObject({ ok: true });
+  });
+
+  test('one of large messages that is cut short leaves no chunk that a deletion would miss', async () => {
+    const file = await after(
+      ...range(5).map((at) => appending([user(String(at).repeat(600_000))])),
+    );
+    await expect(bring(file, failingAt(6))).rejects.toThrow();
+    await target.execute('s', ADA, deleteSession);
+    await target.purge('s');
+    const { records } = await logs[1].feed('chunks-', undefined, 100);
+    expect(records).toHaveLength(1);
   });
 
   test('two at once both end well, with large messages whole', async () => {
@@ -272,7 +285,7 @@ describe('importing', () => {
 
   test('effects can be cancelled on the way in, once', async () => {
     const file = await after(page(0), queueing);
-    const closing = { caller: ADA, decision: cancelAllUnclaimed };
+    const closing = { caller: ADA, decision: cancelImported };
     await bring(file, target, { closing });
     await bring(file, target, { closing });
     expect((await target.load('s')).effects.get('fx2')).toMatchObject({

@@ -10,6 +10,8 @@ export const headerLine = z.strictObject({
   anabranch: z.literal(BUNDLE_VERSION),
   /** The key that its first event names. */
   session: z.string(),
+  /** The key that it was exported from, if that is another. No hash covers it. */
+  key: z.string().optional(),
   first: revision,
   /** Of its last event, so that a lost end shows. */
   revision,
@@ -34,6 +36,22 @@ const decoder = new TextDecoder();
 
 /** `start` is a file's first bytes. */
 export const isBundle = (start: Uint8Array): boolean =>
-  /^\s*\{\s*"anabranch"\s*:/.test(decoder.decode(start.subarray(0, 1024)));
+  /^\s*\{\s*"anabranch"\s*:/.test(textOf(start.subarray(0, 1024))) ||
+  sessionOfBundle(start) !== undefined;
+
+export function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The key that a file's first bytes name, if they begin with a whole header. */
+export function sessionOfBundle(start: Uint8Array): string | undefined {
+  const [first = ''] = textOf(start).trimStart().split('\n', 1);
+  const { data } = headerLine.safeParse(parsed(first));
+  return data?.key ?? data?.session;
+}
 
 export const textOf = (bytes: Uint8Array): string => decoder.decode(bytes);

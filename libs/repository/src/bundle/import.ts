@@ -19,11 +19,12 @@ export interface BundleImport {
   /** Reads the file from its start. */
   readonly lines: () => Lines;
   /** A command that is stored in one append with the bundle's last, so that nobody gets in between. */
-  readonly closing?: { readonly caller: Caller; readonly decision: Decision };
+  readonly closing?: { readonly caller: Caller; readonly decision: (last: number) => Decision };
 }
 
 export interface BundleReport {
   readonly hash: string;
+  readonly revision: number;
   readonly events: number;
   readonly addedEvents: number;
   readonly messages: number;
@@ -65,7 +66,14 @@ export class BundleImporter {
       try {
         await this.store(request, bundle);
         const addedEvents = Math.max(0, revision - Math.max(held, first - 1));
-        return { hash, events: revision - first + 1, addedEvents, messages, addedMessages };
+        return {
+          hash,
+          revision,
+          events: revision - first + 1,
+          addedEvents,
+          messages,
+          addedMessages,
+        };
       } catch (error) {
         if (!(error instanceof Overtaken)) throw error;
         if (tries === TRIES)
@@ -103,12 +111,19 @@ export class BundleImporter {
         if (!line.event.end) continue;
 
         if (isLast && closing) {
-          const { events } = decide(session, closing.decision, closing.caller, this.now());
+          const { events } = decide(
+            session,
+            closing.decision(header.revision),
+            closing.caller,
+            this.now(),
+          );
           command = command.concat(draftsOf(events, undefined, header.hash));
         }
         const commit = await recordsOf(command, (content) => spill.store(session, content));
+        // Until an event refers to them, no deletion would find its chunks.
+        const hasChunks = command.some(({ frame }) => frame.payload ?? frame.envelope);
         [command, batch, bytes] = [[], batch.concat(commit.records), bytes + commit.bytes];
-        if (!isLast && bytes <= MAX_COMMIT_BYTES) continue;
+        if (!isLast && !hasChunks && bytes <= MAX_COMMIT_BYTES) continue;
         stored = await this.append(stream, stored, batch);
         [batch, bytes] = [[], 0];
       }

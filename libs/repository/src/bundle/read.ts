@@ -5,6 +5,7 @@ import {
   BUNDLE_VERSION,
   eventLine,
   headerLine,
+  parsed,
   textOf,
   type EventLine,
   type HeaderLine,
@@ -54,14 +55,6 @@ export interface BundledEvent extends EventLine {
   readonly event: Envelope;
 }
 
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 async function* valuesIn(lines: Lines): AsyncGenerator {
   for await (const line of lines) {
     const text = line.length > LONGEST_LINE ? '?' : textOf(line);
@@ -83,12 +76,6 @@ function headerIn(value: unknown): HeaderLine {
     'invalid_request',
     'The file is not a bundle: its first line is no header of one. "anabranch export --format anabranch" makes a bundle, in UTF-8.',
   );
-}
-
-/** `start` is a file's first bytes. Undefined unless they begin with a header. */
-export function sessionOfBundle(start: Uint8Array): string | undefined {
-  const [first = ''] = textOf(start).trimStart().split('\n', 1);
-  return headerLine.safeParse(parsed(first)).data?.session;
 }
 
 /** Checks each event against its hash and the one before, and the end against the header. */

@@ -30,6 +30,7 @@ export async function* bundleOf(
         yield lineOf({
           anabranch: BUNDLE_VERSION,
           session: event.data.key,
+          key: frame.key,
           first,
           revision: last,
           hash,

@@ -49,8 +49,10 @@ export async function auditTrail(view: CatalogView, filter: AuditFilter): Promis
       .sort((a, b) => (a.place < b.place ? -1 : 1));
     const inTime = rows.filter(({ row }) => numberIn(audit.partsOf(row)[1]) <= until);
     const matching = inTime.filter(({ row }) => {
-      const [by, on, requester] = audit.valueOf(row);
-      return (actor === undefined || actor === by || actor === requester) && (branch ?? on) === on;
+      const [by, on, ...others] = audit.valueOf(row);
+      return (
+        (actor === undefined || actor === by || others.includes(actor)) && (branch ?? on) === on
+      );
     });
 
     const names = new Set(matching.map(({ row }) => audit.partsOf(row)[2]));

@@ -80,7 +80,7 @@ export const idle = new Table<
 export const purges = new Table<[stream: string, revision: string], { key: string }>('P');
 export const audit = new Table<
   [type: EventType, time: string, stream: string, revision: string],
-  [actor: string, branch: string | null, requester?: string]
+  [actor: string, branch: string | null, ...others: string[]]
 >('A');
 /** Finds a session's rows in `audit` again, to remove them. */
 export const auditByStream = new Table<

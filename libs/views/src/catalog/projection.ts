@@ -1,12 +1,12 @@
 import {
   activityAfter,
+  actorsOf,
   branchOf,
   checkpointOf,
   detailsAfter,
   JOB_STATUS_AFTER,
   jobOf,
   needsWorker,
-  requesterOf,
   type SessionEvent,
 } from '#domain';
 import type { FeedEvent } from '#repository';
@@ -112,11 +112,11 @@ class Draft {
   private audit(stream: string, event: SessionEvent): void {
     const { type, actor } = event;
     const [time, revision] = [sortable(Date.parse(event.time)), sortable(event.revision)];
-    const [branch, requester] = [branchOf(event) ?? null, requesterOf(event)];
+    const others = actorsOf(event).slice(1);
     this.put(
       table.audit.row(
         [type, time, stream, revision],
-        requester === undefined ? [actor.id, branch] : [actor.id, branch, requester],
+        [actor.id, branchOf(event) ?? null, ...others],
       ),
     );
     this.put(table.auditByStream.row([stream, revision], [type, time]));
