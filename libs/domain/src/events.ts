@@ -240,8 +240,9 @@ export interface EventData {
     notes?: BodyIndex;
     automatic?: true;
   };
-  CheckpointDeleted: { name: string; entry: EntryId };
-  BranchForked: { branch: string; from: PinnedRef; title?: string };
+  CheckpointDeleted: { name: string; entry: EntryId; branch?: string };
+  /** `source` is the branch that the ref was taken from, where `from` names none. */
+  BranchForked: { branch: string; from: PinnedRef; title?: string; source?: string };
   BranchRestored: { branch: string; before: EntryId; entry: EntryId } & (
     { ref: string } | { replaceLast: number }
   );
@@ -313,7 +314,7 @@ export interface EventData {
     effects: readonly EffectId[];
     cause: Cancellation;
     reason?: BodyIndex;
-  };
+  } & Partial<OfJob>;
 }
 
 export type EventType = keyof EventData;
@@ -376,8 +377,15 @@ export function branchOf({ data }: SessionEvent): string | undefined {
 }
 
 /** Who asked for the job that an event belongs to. */
-export function requesterOf({ data }: SessionEvent): string | undefined {
+function requesterOf({ data }: SessionEvent): string | undefined {
   return 'requestedBy' in data ? data.requestedBy?.id : undefined;
+}
+
+/** Everybody whom the event answers for. A deletion stands for the key's earlier ones too, which it removes. */
+export function actorsOf(event: SessionEvent): string[] {
+  const earlier = event.type === 'SessionDeleted' ? event.data.earlier : [];
+  const ids = [event.actor.id, requesterOf(event), ...earlier.map(({ actor }) => actor.id)];
+  return [...new Set(ids.filter((id) => id !== undefined))];
 }
 
 export function jobOf({ data }: SessionEvent): JobId | undefined {
