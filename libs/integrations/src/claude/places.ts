@@ -1,0 +1,87 @@
+// Where a Claude session is kept. The SDK knows only an id, so each branch has an id of its own.
+
+import { createHash } from 'node:crypto';
+import { AnabranchError, type Anabranch, type BranchInfo, type Page, type Session } from '#client';
+
+/** A Claude session, as the store's caller means it. */
+export interface Address {
+  readonly project: string;
+  readonly sessionId: string;
+}
+
+export interface Place {
+  readonly session: Session;
+  readonly branch: string;
+}
+
+const KEY_LENGTH = 1024;
+const FORK_ID = /^[\da-f]{8}-[\da-f]{4}-8[\da-f]{3}-8[\da-f]{3}-[\da-f]{12}$/i;
+
+export const digest = (...parts: unknown[]): string =>
+  createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
+
+export const hasCode = (error: unknown, ...codes: string[]): error is AnabranchError =>
+  error instanceof AnabranchError && codes.includes(error.code);
+
+export function unlessAbsent(error: unknown): undefined {
+  if (hasCode(error, 'session_not_found', 'ref_not_found')) return undefined;
+  throw error;
+}
+
+export async function* itemsOf<Item>(
+  read: (paging: { limit: number; cursor?: string }) => Promise<Page<Item>>,
+): AsyncGenerator<Item> {
+  for (let cursor: string | null | undefined; cursor !== null;) {
+    const page: Page<Item> = await read({ limit: 1000, cursor });
+    yield* page.items;
+    cursor = page.next;
+  }
+}
+
+/** What the ids of a session's branches have in common. */
+export const familyOf = (sessionId: string): string => sessionId.slice(0, 14);
+
+export function keyOf({ project, sessionId }: Address): string {
+  if (project.isWellFormed() && sessionId.isWellFormed()) {
+    const key = `claude:${encodeURIComponent(project)}:${encodeURIComponent(sessionId)}`;
+    if (key.length <= KEY_LENGTH) return key;
+  }
+  throw new AnabranchError(
+    'invalid_request',
+    `The project and the session id must be well-formed Unicode, and fit a key of ${KEY_LENGTH} characters when percent-encoded.`,
+  );
+}
+
+/**
+ * A fork's is a UUID of version 8 that starts as its origin's does. So it is found by a prefix, with no
+ * index to write or to reach, and a branch that was made elsewhere has one too.
+ */
+export function sessionIdOf({ session, branch }: Place): string {
+  const origin = decodeURIComponent(session.key.slice(session.key.lastIndexOf(':') + 1));
+  if (branch === 'main') return origin;
+  const own = digest(origin, branch);
+  return `${familyOf(origin)}8${own.slice(0, 3)}-8${own.slice(3, 6)}-${own.slice(6, 18)}`;
+}
+
+export async function branchesOf(session: Session): Promise<Omit<BranchInfo, 'revision'>[]> {
+  const branches = [];
+  try {
+    for await (const branch of itemsOf((paging) => session.branches(paging))) branches.push(branch);
+  } catch (error) {
+    unlessAbsent(error);
+  }
+  return branches;
+}
+
+export async function placeOf(client: Anabranch, address: Address): Promise<Place> {
+  const { project, sessionId } = address;
+  if (FORK_ID.test(sessionId)) {
+    const prefix = keyOf({ project, sessionId: familyOf(sessionId) });
+    for await (const { key } of itemsOf((paging) => client.sessions({ ...paging, prefix }))) {
+      const session = client.session(key);
+      for (const { name: branch } of await branchesOf(session))
+        if (sessionIdOf({ session, branch }) === sessionId) return { session, branch };
+    }
+  }
+  return { session: client.session(keyOf(address)), branch: 'main' };
+}

@@ -1,0 +1,70 @@
+import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+
+const WAITING = /^[\da-f]+\.\d+\.[\da-f-]+\.json$/;
+
+function unlessMissing(error: unknown): undefined {
+  if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return undefined;
+  throw error;
+}
+
+/** Batches on disk, in lanes. A file is `LANE.POSITION.ID.json`. Any number of processes may share it. */
+export class Spool {
+  private readonly inOrder = pLimit(1);
+
+  constructor(private readonly folder: string) {}
+
+  /** Does nothing if a batch with this id is waiting. */
+  put(lane: string, id: string, text: string): Promise<void> {
+    return this.inOrder(async () => {
+      const waiting = await this.list(lane);
+      if (waiting.some((name) => name.includes(id))) return;
+      const position = Number(waiting.at(-1)?.split('.')[1] ?? 0) + 1;
+      const path = join(this.folder, `${lane}.${String(position).padStart(10, '0')}.${id}.json`);
+      await mkdir(this.folder, { recursive: true, mode: 0o700 });
+      try {
+        await writeFile(`${path}.part`, text, { mode: 0o600, flush: true });
+        await rename(`${path}.part`, path);
+      } finally {
+        await rm(`${path}.part`, { force: true });
+      }
+    });
+  }
+
+  /** Of the lanes that start so, oldest first, with all that `put` has been given. */
+  waiting(start: string): Promise<string[]> {
+    return this.inOrder(() => this.list(start));
+  }
+
+  /** Undefined if another process has delivered it meanwhile. */
+  read(name: string): Promise<string | undefined> {
+    return readFile(join(this.folder, name), 'utf8').catch(unlessMissing);
+  }
+
+  remove(name: string): Promise<void> {
+    return rm(join(this.folder, name), { force: true });
+  }
+
+  async setAside(name: string): Promise<string> {
+    const path = join(this.folder, `${name}.refused`);
+    await rename(join(this.folder, name), path).catch(unlessMissing);
+    return path;
+  }
+
+  /** With what was set aside. */
+  clear(lane: string): Promise<void> {
+    return this.inOrder(async () => {
+      for (const name of await this.names(lane)) await this.remove(name);
+    });
+  }
+
+  private async list(start: string): Promise<string[]> {
+    return (await this.names(start)).filter((name) => WAITING.test(name)).sort();
+  }
+
+  private async names(start: string): Promise<string[]> {
+    const names = (await readdir(this.folder).catch(unlessMissing)) ?? [];
+    return names.filter((name) => name.startsWith(start));
+  }
+}

@@ -1,0 +1,240 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import {
+  listSessions,
+  type SessionKey,
+  type SessionStore,
+  type SessionStoreEntry,
+  type SessionSummaryEntry,
+} from '@anthropic-ai/claude-agent-sdk';
+import envPaths from 'env-paths';
+import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
+import { AnabranchError, type Anabranch } from '#client';
+import { clientOf, type Connection } from '../connection.js';
+import type { Batch } from './batch.js';
+import { ClaudeConversation } from './conversation.js';
+import { linesIn, subagentsIn } from './lines.js';
+import { laneOf, lanesOfFamily, Outbox } from './outbox.js';
+import {
+  branchesOf,
+  digest,
+  familyOf,
+  itemsOf,
+  keyOf,
+  unlessAbsent,
+  type Address,
+} from './places.js';
+import { resumable } from './resumable.js';
+import { Spool } from './spool.js';
+import { summariesIn } from './summaries.js';
+import { Writer } from './writer.js';
+
+export interface ClaudeSessionStoreOptions extends Connection {
+  /** In place of the SDK's `projectKey`, which comes from the working folder and differs between machines. */
+  readonly project?: string;
+  /** The folder where batches wait for the server. One in the user's data folder if absent. */
+  readonly spool?: string;
+}
+
+const SESSIONS_REMEMBERED = 10_000;
+
+/** One for each server and project, so that no store sends another's batches to its own server. */
+function usualSpool({ url, project }: ClaudeSessionStoreOptions): string {
+  const server = [url ?? process.env.ANABRANCH_URL?.split(',') ?? []].flat().sort();
+  return join(envPaths('anabranch', { suffix: '' }).data, 'claude-spool', digest(server, project));
+}
+
+/** The SDK does not export how it names a folder's project, but tells any store. */
+async function projectOfFolder(dir: string | undefined): Promise<string> {
+  let project = '';
+  const sessionStore: SessionStore = {
+    append: () => Promise.resolve(),
+    load: () => Promise.resolve(null),
+    listSessions: (projectKey) => ((project = projectKey), Promise.resolve([])),
+  };
+  await listSessions({ dir, sessionStore });
+  return project;
+}
+
+/** A `sessionStore` for the Claude Agent SDK. One serves any number of sessions. */
+export class ClaudeSessionStore implements SessionStore {
+  private readonly client: Anabranch;
+  private readonly project: string | undefined;
+  private readonly outbox: Outbox;
+  private readonly writers = new LRUCache<string, Writer>({ max: SESSIONS_REMEMBERED });
+  private readonly projects = new LRUCache<string, string>({ max: SESSIONS_REMEMBERED });
+  private readonly summaries = new LRUCache<string, SessionSummaryEntry[]>({
+    max: SESSIONS_REMEMBERED,
+  });
+  /** A resume asks for each subagent in turn, and all of them come with one read. */
+  private readonly subagents = new LRUCache<string, Map<string, SessionStoreEntry[]>>({
+    max: 16,
+    ttl: 10_000,
+    ttlAutopurge: true,
+  });
+  /** The SDK tries a rejected batch again with the same array, which must not be stored twice. */
+  private readonly rejected = new WeakMap<object, Batch>();
+
+  constructor(options: ClaudeSessionStoreOptions = {}) {
+    this.client = clientOf(options);
+    this.project = options.project;
+    const spool = new Spool(options.spool ?? usualSpool(options));
+    this.outbox = new Outbox(spool, (batch) => this.writer(batch).deliver(batch));
+    this.outbox.recover();
+  }
+
+  /**
+   * Checkpoint, fork, restore and merge for a session id, or for another `branch` of its session. `dir`
+   * is the query's `cwd`, for a store without a `project` that has not seen the session.
+   */
+  async conversation(
+    sessionId: string,
+    { branch, dir }: { readonly branch?: string; readonly dir?: string } = {},
+  ): Promise<ClaudeConversation> {
+    const seen = dir === undefined ? this.projects.get(sessionId) : undefined;
+    const address = { project: this.project ?? seen ?? (await projectOfFolder(dir)), sessionId };
+    const flush = (): Promise<void> => this.outbox.flush(lanesOfFamily(address));
+    await flush();
+    const { session, branch: own } = await this.writer(address).place();
+    const { name } = await session.branch(branch ?? own);
+    return new ClaudeConversation({ session, branch: name }, flush);
+  }
+
+  /** Resolves when the server has all that is in the spool, and rejects if it cannot be reached. */
+  flush(): Promise<void> {
+    return this.outbox.flush();
+  }
+
+  async append(key: SessionKey, entries: SessionStoreEntry[]): Promise<void> {
+    if (!entries.every((entry: unknown) => typeof entry === 'object' && entry !== null))
+      throw new AnabranchError('invalid_request', 'Each entry of a transcript must be an object.');
+    if (entries.length === 0) return;
+    const address = this.addressOf(key);
+    const { subpath } = key;
+    const tried = this.rejected.get(entries);
+    const isRetry = tried && laneOf(tried) === laneOf(address) && tried.subpath === subpath;
+    const batch = isRetry
+      ? tried
+      : {
+          ...address,
+          id: randomUUID(),
+          epoch: this.writer(address).fenceFor(entries),
+          subpath,
+          entries,
+        };
+    this.rejected.delete(entries);
+    await this.outbox.post(batch).catch((error: unknown) => {
+      this.rejected.set(entries, batch);
+      throw error;
+    });
+  }
+
+  async load(key: SessionKey): Promise<SessionStoreEntry[] | null> {
+    const { sessionId, subpath } = key;
+    const entries =
+      subpath === undefined
+        ? await this.mainOf(key)
+        : structuredClone((await this.subagentsOf(key)).get(subpath) ?? []);
+    // Lines that came with a fork or a merge name the session that wrote them.
+    for (const entry of entries) {
+      if (typeof entry.sessionId === 'string' && familyOf(entry.sessionId) === familyOf(sessionId))
+        entry.sessionId = sessionId;
+    }
+    return entries.length > 0 ? entries : null;
+  }
+
+  async listSubkeys(key: Omit<SessionKey, 'subpath'>): Promise<string[]> {
+    return [...(await this.subagentsOf(key)).keys()];
+  }
+
+  async listSessions(projectKey: string): Promise<{ sessionId: string; mtime: number }[]> {
+    const summaries = await this.listSessionSummaries(projectKey);
+    return summaries.map(({ sessionId, mtime }) => ({ sessionId, mtime }));
+  }
+
+  async listSessionSummaries(projectKey: string): Promise<SessionSummaryEntry[]> {
+    // One session's trouble, which its own calls report, must not hide the others.
+    await this.flush().catch(() => undefined);
+    const prefix = keyOf({ project: this.project ?? projectKey, sessionId: '' });
+    const sessions = [];
+    for await (const one of itemsOf((paging) => this.client.sessions({ ...paging, prefix })))
+      sessions.push(one);
+    const found = await pLimit(8).map(sessions, async ({ key, revision }) => {
+      const at = `${revision} ${key}`;
+      const summaries = this.summaries.get(at) ?? (await summariesIn(this.client.session(key)));
+      this.summaries.set(at, summaries);
+      return summaries;
+    });
+    return structuredClone(found.flat());
+  }
+
+  /** Forks share their lines, so a branch is archived while another is in use. The last one erases all. */
+  async delete(key: SessionKey): Promise<void> {
+    const address = this.addressOf(key);
+    const { subpath } = key;
+    if (subpath !== undefined) {
+      if (!(await this.subagentsOf(key)).has(subpath)) return;
+      const entries = [{ type: 'deleted' }];
+      return this.outbox.post({ ...address, id: randomUUID(), subpath, deletes: true, entries });
+    }
+    await this.outbox.discard(laneOf(address), async () => {
+      const { session, branch } = await this.writer(address).place();
+      const branches = await branchesOf(session);
+      const own = branches.find(({ name }) => name === branch);
+      if (own && branches.some((other) => other !== own && !other.archived))
+        await session.updateBranch(branch, { archived: true, ifEpoch: own.epoch });
+      else if (own) await session.delete().catch(unlessAbsent);
+      this.writers.delete(keyOf(address));
+    });
+  }
+
+  private async mainOf(key: SessionKey): Promise<SessionStoreEntry[]> {
+    const { writer, session, position } = await this.find(key);
+    let entries: SessionStoreEntry[] = [];
+    if (position) {
+      const [stored, file] = await Promise.all([
+        session.messages({ ref: position.head }),
+        session.export({ ref: position.head, format: 'claude-code' }),
+      ]);
+      const lines = linesIn(stored);
+      this.subagents.set(`${position.version} ${session.key}`, subagentsIn(lines));
+      entries = resumable(lines, file);
+    }
+    writer.loaded(position?.epoch, entries);
+    return entries;
+  }
+
+  private async subagentsOf(key: SessionKey): Promise<Map<string, SessionStoreEntry[]>> {
+    const { session, position } = await this.find(key);
+    if (!position) return new Map();
+    const at = `${position.version} ${session.key}`;
+    const found =
+      this.subagents.get(at) ??
+      subagentsIn(linesIn(await session.messages({ ref: position.head })));
+    this.subagents.set(at, found);
+    return found;
+  }
+
+  /** Where the branch stands with all that this machine has for it. An archived one counts as absent. */
+  private async find(key: SessionKey) {
+    const address = this.addressOf(key);
+    await this.outbox.flush(laneOf(address));
+    const writer = this.writer(address);
+    const { session, branch } = await writer.place();
+    const position = await session.branch(branch).catch(unlessAbsent);
+    return { writer, session, position: position?.archived ? undefined : position };
+  }
+
+  private addressOf({ projectKey, sessionId }: SessionKey): Address {
+    this.projects.set(sessionId, projectKey);
+    return { project: this.project ?? projectKey, sessionId };
+  }
+
+  private writer({ project, sessionId }: Address): Writer {
+    const key = keyOf({ project, sessionId });
+    const writer = this.writers.get(key) ?? new Writer(this.client, { project, sessionId });
+    this.writers.set(key, writer);
+    return writer;
+  }
+}

@@ -1,0 +1,40 @@
+// What the SDK lists of a session. Some lines carry the summary of all before them, so only the end of
+// a branch is read, and a fork, a restore or a second writer cannot make one untrue.
+
+import { foldSessionSummary, type SessionSummaryEntry } from '@anthropic-ai/claude-agent-sdk';
+import type { Session } from '#client';
+import { linesIn, mainEntries, markIn, type Summary } from './lines.js';
+import { branchesOf, sessionIdOf, unlessAbsent, type Place } from './places.js';
+
+export const LINES_BETWEEN_SUMMARIES = 16;
+
+export async function summaryOf({ session, branch }: Place): Promise<Summary | undefined> {
+  for (let last = 2 * LINES_BETWEEN_SUMMARIES; ; last *= 4) {
+    const tail = await session.messages({ ref: branch, last });
+    const through = tail.entries.at(-1);
+    if (through === undefined) return undefined;
+    const known = tail.meta
+      .map((meta) => markIn(meta)?.summary)
+      .findLast((summary) => summary && tail.entries.includes(summary.through));
+    if (!known && tail.entries.length >= last) continue;
+
+    const entries = mainEntries(
+      linesIn(tail, known && tail.entries.lastIndexOf(known.through) + 1),
+    );
+    const earlier = known?.data ? { sessionId: '', mtime: 0, data: known.data } : undefined;
+    if (!earlier && entries.length === 0) return { through, data: null };
+    const { data } = foldSessionSummary(earlier, { projectKey: '', sessionId: '' }, entries);
+    return { through, data };
+  }
+}
+
+/** One for each branch that can be resumed. */
+export async function summariesIn(session: Session): Promise<SessionSummaryEntry[]> {
+  const summaries: SessionSummaryEntry[] = [];
+  for (const { name: branch, archived, updatedAt } of await branchesOf(session)) {
+    const place = { session, branch };
+    const data = archived ? undefined : (await summaryOf(place).catch(unlessAbsent))?.data;
+    if (data) summaries.push({ sessionId: sessionIdOf(place), mtime: Date.parse(updatedAt), data });
+  }
+  return summaries;
+}

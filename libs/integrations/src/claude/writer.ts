@@ -1,0 +1,98 @@
+import type { SessionStoreEntry } from '@anthropic-ai/claude-agent-sdk';
+import { AnabranchError, type Anabranch } from '#client';
+import { storeBatch, type Batch } from './batch.js';
+import {
+  hasCode,
+  itemsOf,
+  placeOf,
+  sessionIdOf,
+  unlessAbsent,
+  type Address,
+  type Place,
+} from './places.js';
+import { LINES_BETWEEN_SUMMARIES, summaryOf } from './summaries.js';
+
+export const warn = (code: string, message: string): void =>
+  process.emitWarning(message, { type: 'AnabranchWarning', code });
+
+/** What this process knows of one Claude session, and how its batches reach their branch. */
+export class Writer {
+  private found: Place | undefined;
+  private epoch: number | undefined;
+  /** The last line of each query, with its epoch: somebody's `load` must not renew an older query's. */
+  private readonly ends = new Map<unknown, number | undefined>();
+  private sinceSummary = Infinity;
+  private reported: string | undefined;
+
+  constructor(
+    private readonly client: Anabranch,
+    private readonly address: Address,
+  ) {}
+
+  async place(): Promise<Place> {
+    return (this.found ??= await placeOf(this.client, this.address));
+  }
+
+  loaded(epoch: number | undefined, entries: readonly SessionStoreEntry[]): void {
+    this.epoch = epoch;
+    for (const { uuid } of entries) this.ends.delete(uuid);
+  }
+
+  /** A title or a tag follows no line, and so holds whatever has been restored. */
+  fenceFor(entries: readonly SessionStoreEntry[]): number | undefined {
+    const chained = entries.filter((entry) => 'parentUuid' in entry && entry.uuid !== undefined);
+    const [first] = chained;
+    if (!first) return undefined;
+    const epoch = this.ends.get(first.parentUuid) ?? this.epoch;
+    this.ends.delete(first.parentUuid);
+    this.ends.set(chained.at(-1)?.uuid, epoch);
+    return epoch;
+  }
+
+  async deliver(batch: Batch): Promise<void> {
+    const place = await this.place();
+    const epoch = batch.epoch ?? (await this.open(place));
+    const isDue = this.sinceSummary >= LINES_BETWEEN_SUMMARIES;
+    const summary = isDue ? await summaryOf(place) : undefined;
+    try {
+      await storeBatch(batch, { ...place, epoch, summary });
+    } catch (error) {
+      if (!hasCode(error, 'stale_write')) throw error;
+      await this.deliverLate(batch, place, epoch).catch((failure: unknown) => {
+        throw hasCode(failure, 'forbidden') ? error : failure;
+      });
+    }
+    this.sinceSummary = (isDue ? 0 : this.sinceSummary) + batch.entries.length;
+  }
+
+  private async open({ session, branch }: Place): Promise<number> {
+    const { epoch } =
+      (await session.branch(branch).catch(branch === 'main' ? unlessAbsent : undefined)) ??
+      (await session.put({ format: 'claude-code' }));
+    this.epoch ??= epoch;
+    for (const [uuid, known] of this.ends) this.ends.set(uuid, known ?? epoch);
+    return epoch;
+  }
+
+  /** The restore stands, and what the query went on to write continues the path that it left. */
+  private async deliverLate(batch: Batch, place: Place, epoch: number): Promise<void> {
+    const { session } = place;
+    const branch = `late/${epoch}`;
+    const late =
+      (await session.branch(branch).catch(unlessAbsent)) ??
+      (await session.fork(branch, { from: await endOf(place, epoch), idempotencyKey: branch }));
+    await storeBatch(batch, { session, branch, epoch: late.epoch });
+    if (this.reported === branch) return;
+    this.reported = branch;
+    warn(
+      'ANABRANCH_LATE_LINES',
+      `${session.key} was restored while a query ran. What that query wrote since is on the branch ${branch}, which resumes as ${sessionIdOf({ session, branch })}.`,
+    );
+  }
+}
+
+async function endOf({ session, branch }: Place, epoch: number): Promise<string> {
+  for await (const move of itemsOf((paging) => session.moves(branch, paging)))
+    if (move.epoch === epoch) return move.head;
+  throw new AnabranchError('session_not_found', `${session.key} was deleted while a query ran.`);
+}
