@@ -272,6 +272,16 @@ test('without a project, it follows the working folder, and the SDK’s own ways
   expect((await sessionStore.conversation(copy.id)).session.key).not.toBe(session.key);
 });
 
+test('of two queries at once on one id, both are stored and a resume has one', async () => {
+  const { ask, sessionStore } = machine();
+  const { id } = await ask('one');
+  await Promise.all(['left', 'right'].map((words) => ask(words, { resume: id })));
+  const { sent } = await ask('two', { resume: id });
+  expect([turns('one', 'left', 'two'), turns('one', 'right', 'two')]).toContainEqual(said(sent));
+  const { messages } = await (await sessionStore.conversation(id)).session.messages();
+  expect(JSON.stringify(messages)).toMatch(/re left.*re right|re right.*re left/);
+});
+
 test('the example merges both forks with the server’s summariser', async () => {
   model.respond = ({ messages }) => {
     const [, cause] = /fix the (\w+) cause/.exec(JSON.stringify(messages)) ?? [];

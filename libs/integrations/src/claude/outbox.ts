@@ -26,7 +26,7 @@ export const laneOf = (address: Address): string =>
 export class Outbox {
   private readonly draining = new Map<string, Promise<void>>();
   private readonly retries = new Map<string, NodeJS.Timeout>();
-  /** The lanes whose last try found no server. Their batches are not waited for. */
+  /** The lanes whose server is away or slow. Their batches are not waited for. */
   private readonly away = new Set<string>();
   private readonly onRefusal = new Map<string, (error: Error) => void>();
 
@@ -58,7 +58,7 @@ export class Outbox {
       }, PATIENCE_MS);
       this.onRefusal.set(batch.id, reject);
       this.drain(lane).then(resolve, (error: unknown) =>
-        isAway(error) ? resolve() : reject(error as Error),
+        isAway(error) ? resolve() : reject(error),
       );
     }).finally(() => {
       clearTimeout(timer);
@@ -99,10 +99,9 @@ export class Outbox {
       clearTimeout(this.retries.get(lane));
       this.retries.delete(lane);
       try {
-        await this.sendWaiting(lane);
-        this.away.delete(lane);
-        // One that came while the lane was away has nobody else to send it.
-        await this.sendWaiting(lane);
+        // A batch that came while the lane was away has nobody else to send it.
+        do await this.sendWaiting(lane);
+        while (this.away.delete(lane));
       } catch (error) {
         if (isAway(error)) this.retryLater(lane);
         else this.away.delete(lane);
@@ -139,8 +138,9 @@ export class Outbox {
 
   private inTurn(lane: string, work: () => Promise<void>): Promise<void> {
     const done = (this.draining.get(lane) ?? Promise.resolve()).then(work, work);
-    const forget = (): void =>
-      void (this.draining.get(lane) === done && this.draining.delete(lane));
+    const forget = (): void => {
+      if (this.draining.get(lane) === done) this.draining.delete(lane);
+    };
     this.draining.set(lane, done);
     done.then(forget, forget);
     return done;
