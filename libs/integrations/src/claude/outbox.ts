@@ -57,9 +57,11 @@ export class Outbox {
         resolve();
       }, PATIENCE_MS);
       this.onRefusal.set(batch.id, reject);
-      this.drain(lane).then(resolve, (error: unknown) =>
-        isAway(error) ? resolve() : reject(error),
-      );
+      this.drain(lane)
+        .catch((error: unknown) => {
+          if (!isAway(error)) throw error;
+        })
+        .then(resolve, reject);
     }).finally(() => {
       clearTimeout(timer);
       this.onRefusal.delete(batch.id);
