@@ -1,0 +1,124 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, beforeEach, expect, test } from '@jest/globals';
+import { startAgentModelStandIn } from '../support/agent-model-stand-in.js';
+import { CLAUDE, ClaudeTerminal } from '../support/claude-terminal.js';
+import { Deployment } from '../support/deployment.js';
+import { until } from '../support/waiting.js';
+
+let model, deployment, terminal;
+
+/** The test's own words, such as Q1, A1 and SUMMARY1, in order. */
+const marksIn = (value) => JSON.stringify(value).match(/\b(Q|A|SUMMARY)\d\b/g) ?? [];
+
+beforeEach(async () => {
+  model = await startAgentModelStandIn();
+  model.respond = ({ messages }) => {
+    const last = JSON.stringify(messages.findLast(({ role }) => role === 'user'));
+    if (last.includes('<transcript part')) return 'SUMMARY1';
+    if (/create a detailed summary/.test(last)) return '<summary>SUMMARY2</summary>';
+    return { thinking: 'Hm.', text: `${marksIn(messages).at(-1)?.replace('Q', 'A')} it is` };
+  };
+  deployment = new Deployment();
+});
+
+afterEach(() => {
+  terminal.stop();
+  model.close();
+});
+
+async function install(variables = {}) {
+  terminal = new ClaudeTerminal({
+    ...model.variables,
+    ANABRANCH_DATA: deployment.folder,
+    ...variables,
+  });
+  await deployment.succeed('claude-code install', { variables: { HOME: terminal.home } });
+}
+
+/** Gives what the model was sent. */
+async function ask(number) {
+  await terminal.enter(`Q${number}`, `A${number} it is`);
+  return marksIn(model.requests.findLast(({ tools }) => tools?.length).messages).join(' ');
+}
+
+const read = async (line) => JSON.parse(await deployment.succeed(`${line} --json`));
+
+function transcripts() {
+  const projects = join(terminal.home, '.claude', 'projects');
+  const names = readdirSync(projects, { recursive: true }).filter((name) => /\.jsonl$/.test(name));
+  return new Map(names.map((name) => [name, readFileSync(join(projects, name), 'utf8')]));
+}
+
+test('every command works in place, with no server, and after a resume', async () => {
+  await install();
+  const validate = ['plugin', 'validate', join(terminal.home, '.claude/skills/anabranch')];
+  const verdict = execFileSync(CLAUDE, validate, { env: terminal.env, encoding: 'utf8' });
+  expect(verdict).toContain('Validation passed');
+  expect(verdict).not.toMatch(/error TS/);
+
+  await terminal.start();
+  await ask(1);
+  await terminal.enter('/checkpoint save first', 'Saved checkpoint first');
+  await ask(2);
+  await terminal.enter('/session save second', 'Saved checkpoint second');
+  await terminal.enter('/checkpoint list', /first +e\d+ +main[^]*second +e\d+ +main/);
+  const [[original, before]] = transcripts();
+
+  await terminal.enter('/checkpoint restore first', 'Restored main to first');
+  expect(await ask(3)).toBe('Q1 A1 Q3');
+  await terminal.enter('/session load second', 'Restored main to second');
+  await terminal.enter('/session branch idea', 'Now on new branch idea');
+  expect(await ask(4)).toBe('Q1 A1 Q2 A2 Q4');
+  await terminal.enter('/session branch other --from first', 'Now on new branch other');
+  expect(await ask(5)).toBe('Q1 A1 Q5');
+  await terminal.enter('/session switch main', 'Switched to main');
+  expect(await ask(6)).toBe('Q1 A1 Q2 A2 Q6');
+
+  await terminal.enter('/session merge idea --summarize', 'Merged idea into main');
+  const asked = model.requests.at(-1);
+  expect(marksIn(asked.messages)).toEqual(['Q4', 'A4']);
+  expect(await ask(7)).toBe('Q1 A1 Q2 A2 Q6 A6 SUMMARY1 Q7');
+  expect(asked.model).toBe(model.requests.findLast(({ tools }) => tools?.length).model);
+  await terminal.enter('/session merge other', 'Merged other into main');
+  const merged = 'Q1 A1 Q2 A2 Q6 A6 SUMMARY1 Q7 A7 Q5 A5 Q8';
+  expect(await ask(8)).toBe(merged);
+  await terminal.enter('/session list', /\* main/);
+  await terminal.exit();
+
+  const [{ key }, ...others] = (await read('sessions list')).items;
+  const saved = () => deployment.succeed(`checkpoint list -s ${key}`);
+  await until('the exit is saved', async () => (await saved()).includes('autosave/main'));
+  const [latest] = [...transcripts()].find(([, text]) => text.includes('A8 it is'));
+  await terminal.start('--resume', latest.match(/([^/]+)\.jsonl$/)[1]);
+  await terminal.shows('A8 it is');
+  expect(await ask(9)).toBe(`${merged} A8 Q9`);
+  await terminal.enter('/compact', 'Compacted');
+  expect(await ask(0)).toMatch(/^SUMMARY2 .*Q0$/);
+  await terminal.enter('/checkpoint restore before-compaction/main', 'Restored main to before');
+  await terminal.enter('Q1 again');
+  await until('it is sent', () => JSON.stringify(model.requests.at(-1)).includes('Q1 again'));
+  expect(marksIn(model.requests.at(-1).messages).join(' ')).toBe(`${merged} A8 Q9 A9 Q1`);
+
+  const stored = async () => marksIn((await read(`context main -s ${key}`)).messages).join(' ');
+  await until('the turn is synced', async () => (await stored()).endsWith('Q1 A1'));
+  expect(await stored()).toBe(`${merged} A8 Q9 A9 Q1 A1`);
+  const branches = (await read(`session list -s ${key}`)).items.map(({ name }) => name);
+  expect(branches.sort()).toEqual(['idea', 'main', 'other']);
+  expect([others, (await read('sessions list')).items.length]).toEqual([[], 1]);
+  expect(transcripts().get(original).startsWith(before)).toBe(true);
+});
+
+test('with a server, a turn arrives there, and a new conversation can take it up', async () => {
+  const { url } = await deployment.serve();
+  await install({ ANABRANCH_URL: url, ANABRANCH_DATA: join(deployment.folder, 'client') });
+  await terminal.start();
+  await ask(1);
+  await terminal.enter('/session list', /\* main/);
+  const [{ key }] = (await read(`sessions list --url ${url}`)).items;
+  await terminal.enter('/clear');
+  await until('it is cleared', () => !terminal.screen().includes('A1 it is'));
+  await terminal.enter(`/session switch main --session ${key}`, 'Switched to main');
+  expect(await ask(2)).toBe('Q1 A1 Q2');
+});
