@@ -84,7 +84,7 @@ test('every command works in place, with no server, and after a resume', async (
   await terminal.enter('/session merge other', 'Merged other into main');
   const merged = 'Q1 A1 Q2 A2 Q6 A6 SUMMARY1 Q7 A7 Q5 A5 Q8';
   expect(await ask(8)).toBe(merged);
-  await terminal.enter('/session list', /\* main/);
+  await terminal.enter('/session list', 'main (here)');
   await terminal.exit();
 
   const [{ key }, ...others] = (await read('sessions list')).items;
@@ -104,6 +104,7 @@ test('every command works in place, with no server, and after a resume', async (
   const stored = async () => marksIn((await read(`context main -s ${key}`)).messages).join(' ');
   await until('the turn is synced', async () => (await stored()).endsWith('Q1 A1'));
   expect(await stored()).toBe(`${merged} A8 Q9 A9 Q1 A1`);
+  await terminal.enter('/checkpoint list', 'autosave/main');
   const branches = (await read(`session list -s ${key}`)).items.map(({ name }) => name);
   expect(branches.sort()).toEqual(['idea', 'main', 'other']);
   expect([others, (await read('sessions list')).items.length]).toEqual([[], 1]);
@@ -112,13 +113,21 @@ test('every command works in place, with no server, and after a resume', async (
 
 test('with a server, a turn arrives there, and a new conversation can take it up', async () => {
   const { url } = await deployment.serve();
-  await install({ ANABRANCH_URL: url, ANABRANCH_DATA: join(deployment.folder, 'client') });
+  // Claude Code cannot learn its data rules from the stand-in.
+  await install({
+    ANABRANCH_URL: url,
+    ANABRANCH_DATA: join(deployment.folder, 'client'),
+    ANABRANCH_ALLOW_DATA_RULES: 'unknown',
+  });
   await terminal.start();
   await ask(1);
-  await terminal.enter('/session list', /\* main/);
+  await terminal.enter('/session list', 'main (here)');
   const [{ key }] = (await read(`sessions list --url ${url}`)).items;
   await terminal.enter('/clear');
   await until('it is cleared', () => !terminal.screen().includes('A1 it is'));
   await terminal.enter(`/session switch main --session ${key}`, 'Switched to main');
   expect(await ask(2)).toBe('Q1 A1 Q2');
+  await terminal.enter('/checkpoint save taken-up', 'Saved checkpoint');
+  const { messages } = await read(`context taken-up -s ${key} --url ${url}`);
+  expect(marksIn(messages).join(' ')).toBe('Q1 A1 Q2 A2');
 });

@@ -39,7 +39,20 @@ export class ClaudeTerminal {
   }
 
   async start(...args) {
-    this.tmux('new-session', '-d', '-x', '200', '-y', '200', '-c', this.project, CLAUDE, ...args, '--model', 'sonnet');
+    this.tmux(
+      'new-session',
+      '-d',
+      '-x',
+      '200',
+      '-y',
+      '200',
+      '-c',
+      this.project,
+      CLAUDE,
+      ...args,
+      '--model',
+      'sonnet',
+    );
     await this.shows('❯');
   }
 
@@ -63,7 +76,9 @@ export class ClaudeTerminal {
     await until('Claude Code has ended', () => !this.isRunning());
   }
 
+  /** Without a chance to start an autosave, which would outlive the test. */
   stop() {
-    if (this.isRunning()) this.tmux('kill-server');
+    if (this.isRunning())
+      process.kill(Number(this.tmux('display', '-p', '#{pane_pid}')), 'SIGKILL');
   }
 }

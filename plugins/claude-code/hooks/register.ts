@@ -90,6 +90,7 @@ async function answer($: EngineInterface, line: string): Promise<CommandRunResul
 
 export const register: Register = (on) => {
   on('session.start', async ($, e, next) => {
+    // Claude Code's own /session is for remote sessions. Elsewhere the name is free.
     await $.command.register({
       name: 'session',
       description: 'Save, load, branch, switch, list and merge this conversation',

@@ -131,7 +131,8 @@ export class Mirror {
 
     const { base, to } = await session.diff({ from: link.head, to: now.head });
     const others = to.entries.filter(
-      ({ meta, job }) => job !== undefined || !isFields(meta) || meta.transcript !== this.transcript.id,
+      ({ meta, job }) =>
+        job !== undefined || !isFields(meta) || meta.transcript !== this.transcript.id,
     );
     const isAnotherWay =
       base !== link.head || others.some(({ kind, job }) => kind === 'message' && !job);

@@ -30,6 +30,8 @@ export function requestIn(text: string): Request {
   try {
     return request.parse(JSON.parse(text));
   } catch {
-    throw usageError('That is no request of the plugin. Run "anabranch claude-code install" again.');
+    throw usageError(
+      'That is no request of the plugin. Run "anabranch claude-code install" again.',
+    );
   }
 }

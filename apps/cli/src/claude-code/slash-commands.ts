@@ -152,12 +152,12 @@ const listBranches: Action = async (mirror, given) => {
   const session = sessionOf(mirror, given);
   const current = given.session === undefined && mirror.place().fence.branch;
   const rows = (await all((page) => session.branches(page))).map((one) => [
-    `${one.name === current ? '*' : ' '} ${one.name}${one.archived ? ' [archived]' : ''}`,
+    `${one.name}${one.name === current ? ' (here)' : ''}${one.archived ? ' [archived]' : ''}`,
     one.head,
     String(one.tokens),
     shortTime(one.updatedAt),
   ]);
-  const lines = table(['  BRANCH', 'HEAD', 'TOKENS', 'CHANGED'], rows, '');
+  const lines = table(['BRANCH', 'HEAD', 'TOKENS', 'CHANGED'], rows, '');
   return { lines: [`Session ${plain(session.key)}`, ...lines] };
 };
 

@@ -29,7 +29,9 @@ export function recordIn(text: string): Fields | undefined {
 
 /** Claude Code appends to the file that the lines' `sessionId` names, which would be the original. */
 async function* ownedBy(id: string, bytes: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
-  for await (const line of linesIn(Readable.from(bytes).map((chunk) => Buffer.from(chunk as Uint8Array)))) {
+  for await (const line of linesIn(
+    Readable.from(bytes).map((chunk) => Buffer.from(chunk as Uint8Array)),
+  )) {
     const text = line.toString().trim();
     const record = recordIn(text);
     if (!record) continue;
