@@ -21,7 +21,8 @@ const messageOf = (error: unknown): string =>
 
 async function call($: EngineInterface, fields: object, via: 'hook' | 'detached'): Promise<Reply> {
   const { transcriptPath, dataRules } = await $.session.info();
-  const rows = await $.session.messages({ last: 1 });
+  // At exit the conversation can no longer be read.
+  const rows = via === 'hook' ? await $.session.messages({ last: 1 }) : [];
   const last = 'deny' in rows ? undefined : rows[0];
   const commands = JSON.parse(await $.fs.read(`${$.plugin.root}/commands.json`));
   const { exitCode, stdout, stderr } = await $.process.run(commands[via], {
