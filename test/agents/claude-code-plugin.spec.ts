@@ -17,7 +17,7 @@ beforeEach(async () => {
   model.respond = ({ messages }) => {
     const last = JSON.stringify(messages.findLast(({ role }) => role === 'user'));
     if (last.includes('<transcript part')) return 'SUMMARY1';
-    if (/create a detailed summary/.test(last)) return '<summary>SUMMARY2</summary>';
+    if (/Instructions:\W+n?tersely/i.test(JSON.stringify(messages))) return '<summary>SUMMARY2</summary>';
     return { thinking: 'Hm.', text: `${marksIn(messages).at(-1)?.replace('Q', 'A')} it is` };
   };
   deployment = new Deployment();
@@ -94,8 +94,10 @@ test('every command works in place, with no server, and after a resume', async (
   await terminal.start('--resume', latest.match(/([^/]+)\.jsonl$/)[1]);
   await terminal.shows('A8 it is');
   expect(await ask(9)).toBe(`${merged} A8 Q9`);
-  await terminal.enter('/compact', 'Compacted');
-  expect(await ask(0)).toMatch(/^SUMMARY2 .*Q0$/);
+  await terminal.enter('/compact tersely', 'Compacted');
+  await terminal.enter('/checkpoint save compacted', 'Saved checkpoint compacted');
+  await terminal.enter('/checkpoint restore compacted', 'Restored main to compacted');
+  expect(await ask(0)).toMatch(/^SUMMARY2 (A9 )?Q0$/);
   await terminal.enter('/checkpoint restore before-compaction/main', 'Restored main to before');
   await terminal.enter('Q1 again');
   await until('it is sent', () => JSON.stringify(model.requests.at(-1)).includes('Q1 again'));
