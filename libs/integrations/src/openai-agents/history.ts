@@ -1,0 +1,48 @@
+// A copy of a branch's context, which is brought up to date by what has changed.
+
+import type { AgentInputItem } from '@openai/agents';
+import type { Branch, ContextOptions } from '#client';
+import { asItemText, isSystem, itemOf } from './items.js';
+
+export interface History {
+  readonly head: string;
+  readonly version: number;
+  readonly epoch: number;
+  readonly hasOpenCalls: boolean;
+  readonly messages: readonly Held[];
+}
+
+interface Held {
+  readonly entry: string;
+  readonly format: string;
+  readonly message: Record<string, unknown>;
+}
+
+export async function readHistory(branch: Branch, earlier?: History): Promise<History> {
+  const query: ContextOptions & { since?: number } = { since: earlier?.version };
+  const context = await branch.context<Held['message']>(query);
+  const added = context.messages.map((message, at) => ({
+    entry: context.entries[at] ?? '',
+    format: context.formats[at] ?? '',
+    message,
+  }));
+  return {
+    head: context.head,
+    version: context.version ?? branch.seen.version,
+    epoch: context.epoch ?? branch.seen.epoch,
+    hasOpenCalls: context.openToolCalls.length > 0,
+    messages: (earlier?.messages.slice(0, context.keep ?? 0) ?? []).concat(added),
+  };
+}
+
+const textIn = ({ message, format, entry }: Held): string => asItemText(message, format, entry);
+
+export const textsIn = ({ messages }: History, start?: number, end?: number): string[] =>
+  messages.slice(start, end).map(textIn);
+
+export const itemsIn = (history: History, start?: number): AgentInputItem[] =>
+  textsIn(history, start).map(itemOf);
+
+/** The last of the first `count` messages that is no system message. */
+export const lastTurnIn = ({ messages }: History, count = messages.length): Held | undefined =>
+  messages.slice(0, count).findLast(({ message }) => !isSystem(message as AgentInputItem));

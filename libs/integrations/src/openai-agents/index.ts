@@ -1,0 +1,3 @@
+// All that is exported here is public, and stays.
+
+export { AnabranchSession } from './session.js';

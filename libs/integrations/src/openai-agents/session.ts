@@ -1,0 +1,290 @@
+import {
+  applySessionHistoryMutations,
+  type AgentInputItem,
+  type OpenAIResponsesCompactionArgs,
+  type OpenAIResponsesCompactionOwnershipAwareSession,
+  type RunContext,
+  type RunContextAwareSession,
+  type SessionHistoryRewriteArgs,
+  type SessionHistoryRewriteAwareSession,
+  type SessionHistoryTransactionArgs,
+  type SessionHistoryTransactionAwareSession,
+} from '@openai/agents';
+import { exact, type Anabranch, type Branch } from '#client';
+import { clientOf, type Connection } from '../connection.js';
+import { Conversation } from '../conversation.js';
+import { itemsIn, lastTurnIn, readHistory, textsIn, type History } from './history.js';
+import { canonical, FORMAT, orphansIn, textOf } from './items.js';
+import { hasCode, stale } from './refusals.js';
+import { takeBack } from './take-back.js';
+import { transactionOf, wasApplied, type Receipt } from './transaction.js';
+
+/** The epoch in which a writer read the history. The runs that share one may go on after each other's edits. */
+interface Fence {
+  epoch: number;
+}
+
+/** How often an edit is worked out, when other writers keep getting in between its read and its write. */
+const EDIT_TRIES = 20;
+
+/** A `Session` of the OpenAI Agents SDK: one branch of an Anabranch session. */
+export class AnabranchSession
+  extends Conversation<AnabranchSession>
+  implements
+    RunContextAwareSession,
+    SessionHistoryRewriteAwareSession,
+    SessionHistoryTransactionAwareSession,
+    OpenAIResponsesCompactionOwnershipAwareSession
+{
+  /** So that each run is fenced by what it read, whatever is read while it is under way. */
+  readonly acceptsRunContext = true;
+
+  // Private at run time too, so that logging a session prints no message.
+  readonly #client: Anabranch;
+  readonly #runs = new WeakMap<RunContext, Fence>();
+  #fence: Fence | undefined;
+  #history: History | undefined;
+  #compaction: string | null = null;
+  #exists = false;
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(key: string, { branch = 'main', ...connection }: Connection & { branch?: string } = {}) {
+    const client = clientOf(connection);
+    super(client.session(key), branch);
+    this.#client = client;
+  }
+
+  getSessionId(): Promise<string> {
+    const { key } = this.session;
+    return Promise.resolve(this.branch === 'main' ? key : `${key}@${this.branch}`);
+  }
+
+  getItems(limit = Infinity, run?: RunContext): Promise<AgentInputItem[]> {
+    return this.inTurn(async () => {
+      const history = await this.read();
+      if (!run) this.fenceAt(history.epoch);
+      return itemsIn(history, Math.max(0, history.messages.length - limit));
+    });
+  }
+
+  async addItems(items: AgentInputItem[], run?: RunContext): Promise<void> {
+    const texts = items.map(textOf);
+    if (texts.length === 0) return;
+    await this.inTurn(async () => {
+      if (run) await this.checkCallsRemain(items);
+      await this.append(texts, run);
+    });
+  }
+
+  popItem(run?: RunContext): Promise<AgentInputItem | undefined> {
+    return this.edit(async (history) => {
+      const [last] = itemsIn(history, -1);
+      if (last) await this.rewrite(history, history.messages.length - 1, [], run);
+      return last;
+    });
+  }
+
+  /** A rewind to no messages. Checkpoints, other branches and the state stay. */
+  clearSession(run?: RunContext): Promise<void> {
+    return this.edit(async (history) => {
+      if (history.messages.length === 0) return;
+      // Runs that are under way keep the old fence, and so add nothing to the new conversation.
+      const fence = { ...(await this.fenced(run)).fence };
+      this.#fence = fence;
+      if (run) this.#runs.set(run, fence);
+      await this.rewrite(history, 0, [], run);
+    });
+  }
+
+  async applyHistoryTransaction(
+    args: SessionHistoryTransactionArgs,
+    run?: RunContext,
+  ): Promise<void> {
+    const { receipt, expected, added } = transactionOf(this.branch, args);
+    await this.edit(async (history) => {
+      if (await wasApplied(this.session, receipt)) return;
+      const keep = history.messages.length - expected.length;
+      if (keep < 0 || canonical(textsIn(history, keep)) !== canonical(expected))
+        throw stale(this.branch, 'does not end with the "expectedSuffix"');
+      await this.rewrite(history, keep, added, run, receipt);
+    });
+  }
+
+  async applyHistoryMutations({ mutations }: SessionHistoryRewriteArgs): Promise<void> {
+    if (mutations.length === 0) return;
+    await this.edit(async (history) => {
+      const before = itemsIn(history);
+      const after = applySessionHistoryMutations(before, mutations).map(textOf);
+      const keep = before.findIndex((item, at) => textOf(item) !== after[at]);
+      if (keep !== -1) await this.rewrite(history, keep, after.slice(keep));
+    });
+  }
+
+  /** The provider's compaction item becomes a compaction of the branch, and the other items follow it. */
+  async replaceHistoryWithCompaction(items: AgentInputItem[], run?: RunContext): Promise<void> {
+    const texts = items.map(textOf);
+    const isMarked = items[0]?.type === 'compaction';
+    await this.edit(async (history) => {
+      // The server compacts no empty branch, and stops short of a turn that has not ended.
+      const last = lastTurnIn(history)?.message;
+      if (!isMarked || !last || last.type === 'reasoning' || history.hasOpenCalls)
+        return this.rewrite(history, 0, texts, run);
+
+      const { handle } = await this.fenced(run);
+      const messages = texts.slice(0, 1).map(exact);
+      const unmoved = { ifVersion: history.version };
+      await handle.compact({ messages, format: FORMAT, ...unmoved });
+      if (texts.length > 1) await this.append(texts.slice(1), run);
+    });
+  }
+
+  /**
+   * The runner calls this after each turn: it waits for a compaction that the policy has set off.
+   * With `force` it compacts now. The summariser's usage is the job's, and not the run's.
+   */
+  async runCompaction({ force }: OpenAIResponsesCompactionArgs = {}): Promise<null> {
+    const job = this.#compaction;
+    this.#compaction = null;
+    // The turn is stored, and a context that is still long is no reason to fail it.
+    if (job !== null) await this.session.settled(job).catch(() => undefined);
+    if (force) await (await this.handle()).compact();
+    return null;
+  }
+
+  /** The runner reads through this, and only this, at the start of a run. */
+  getItemsWithCompactionOwnership(
+    run?: RunContext,
+  ): Promise<{ items: AgentInputItem[]; ownership: object }> {
+    return this.inTurn(async () => {
+      const history = await this.read();
+      const fence = this.fenceAt(history.epoch);
+      if (run) this.#runs.set(run, fence);
+      return { items: itemsIn(history), ownership: {} };
+    });
+  }
+
+  /** Anabranch's compactions keep whatever is appended meanwhile, so they need no owner. */
+  addItemsWithCompactionOwnership(
+    items: AgentInputItem[],
+    _ownership: object | null,
+    run?: RunContext,
+  ): Promise<void> {
+    return this.addItems(items, run);
+  }
+
+  override restore(...args: Parameters<Branch['restore']>): ReturnType<Branch['restore']> {
+    return this.inTurn(async () => {
+      const restored = await super.restore(...args);
+      this.fenceAt(restored.epoch);
+      return restored;
+    });
+  }
+
+  protected on(branch: string): AnabranchSession {
+    return new AnabranchSession(this.session.key, { client: this.#client, branch });
+  }
+
+  protected override async handle(): Promise<Branch> {
+    if (!this.#exists) await this.create();
+    this.#exists = true;
+    const handle = await super.handle();
+    this.#fence ??= { epoch: handle.seen.epoch };
+    return handle;
+  }
+
+  /** With its format, which a summary takes on a branch that has no messages. */
+  private async create(): Promise<void> {
+    await this.session.branch(this.branch).catch(async (error: unknown) => {
+      if (!hasCode(error, 'session_not_found') || this.branch !== 'main') throw error;
+      await this.session.put({ format: FORMAT });
+    });
+  }
+
+  /** Calls take effect in the order in which they were made, awaited or not. */
+  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#queue.then(work);
+    this.#queue = result.then(ignore, ignore);
+    return result;
+  }
+
+  private async read(): Promise<History> {
+    const handle = await this.handle();
+    return (this.#history = await readHistory(handle, this.#history).catch(
+      async (error: unknown) => {
+        // It has been deleted, perhaps by `retainFor`, and starts afresh.
+        if (!hasCode(error, 'session_not_found')) throw error;
+        await this.create();
+        return readHistory(handle);
+      },
+    ));
+  }
+
+  private fenceAt(epoch: number): Fence {
+    if (this.#fence?.epoch !== epoch) this.#fence = { epoch };
+    return this.#fence;
+  }
+
+  /** The server refuses a rewind that the handle has not seen. This refuses one that the writer has not. */
+  private async fenced(run?: RunContext): Promise<{ handle: Branch; fence: Fence }> {
+    const handle = await this.handle();
+    const fence = (run && this.#runs.get(run)) ?? this.#fence;
+    if (fence?.epoch === handle.seen.epoch) return { handle, fence };
+    throw stale(this.branch, 'has been rewound since this writer read it', handle.seen);
+  }
+
+  /** A run that was resumed from a saved state has no fence, but its results show what it relies on. */
+  private async checkCallsRemain(items: readonly AgentInputItem[]): Promise<void> {
+    if (orphansIn(items).length === 0) return;
+    const held = itemsIn(await this.read());
+    const [orphan] = orphansIn([...held, ...items]).slice(orphansIn(held).length);
+    if (orphan !== undefined)
+      throw stale(this.branch, `does not hold the call ${JSON.stringify(orphan)} any more`);
+  }
+
+  private async append(texts: readonly string[], run?: RunContext): Promise<void> {
+    const { handle } = await this.fenced(run);
+    this.#compaction = (await handle.append(texts.map(exact), { format: FORMAT })).compaction;
+  }
+
+  /** Reads, decides and writes, again if another writer's append or transaction came between. */
+  private edit<Result>(change: (history: History) => Promise<Result>): Promise<Result> {
+    return this.inTurn(async () => {
+      for (let tries = 1; ; tries++) {
+        const history = await this.read();
+        try {
+          return await change(history);
+        } catch (error) {
+          const isRace = hasCode(error, 'stale_write', 'idempotency_mismatch') && error.status;
+          if (!isRace || tries === EDIT_TRIES) throw error;
+        }
+      }
+    });
+  }
+
+  /** In one command, makes the context its first `keep` items and then `texts`. */
+  private async rewrite(
+    history: History,
+    keep: number,
+    texts: readonly string[],
+    run?: RunContext,
+    receipt?: Receipt,
+  ): Promise<void> {
+    const { handle, fence } = await this.fenced(run);
+    const { replaceLast, again } = await takeBack(handle, history, keep);
+    const items = [...again, ...texts].map(exact);
+    // A receipt needs a message to go with. An opaque one is in no context.
+    const isBare = receipt !== undefined && items.length === 0;
+    const messages = isBare ? [{}] : items;
+    const answer = await handle.append(messages, {
+      format: isBare ? 'opaque' : FORMAT,
+      meta: receipt && messages.map((_, at) => (at === 0 ? receipt : null)),
+      idempotencyKey: receipt?.id,
+      replaceLast,
+      ifVersion: replaceLast > 0 ? history.version : undefined,
+    });
+    if (replaceLast > 0) fence.epoch = answer.epoch;
+    this.#compaction = answer.compaction;
+  }
+}
+
+const ignore = (): undefined => undefined;
