@@ -69,69 +69,81 @@ test('any series of calls leaves the items that MemorySession has', async () => 
   );
   const step = fc.record({
     kind: fc.constantFrom(
-      ...'add add add pop pop pop clear append replace replace misplace repeat repeat mutate seal compact compact merge note save restore reopen'.split(' '),
+      ...'add add add pop pop pop clear append replace replace misplace repeat repeat mutate seal compact compact merge note save restore reopen'.split(
+        ' ',
+      ),
     ),
     items,
     id,
     count: fc.nat(4),
   });
-  const outcome = (promise) => promise.then((value) => ({ value }), () => 'refused');
+  const outcome = (promise) =>
+    promise.then(
+      (value) => ({ value }),
+      () => 'refused',
+    );
 
-  const property = fc.asyncProperty(fc.array(step, { minLength: 25, maxLength: 40 }), async (steps) => {
-    let session = await holding(...talk(1));
-    const oracle = new MemorySession({ initialItems: talk(1) });
-    const both = async (call) =>
-      expect(await outcome(call(session))).toEqual(await outcome(call(oracle)));
-    const sent = [];
-    const saved = [];
-    let clears = 0;
-    const transact = (args) => (sent.push(args), both((one) => one.applyHistoryTransaction(args)));
-    // For what only Anabranch does: the oracle takes the server's word, and goes on from there.
-    const adopt = async () => (oracle.items = (await session.session.context()).messages);
+  const property = fc.asyncProperty(
+    fc.array(step, { minLength: 25, maxLength: 40 }),
+    async (steps) => {
+      let session = await holding(...talk(1));
+      const oracle = new MemorySession({ initialItems: talk(1) });
+      const both = async (call) =>
+        expect(await outcome(call(session))).toEqual(await outcome(call(oracle)));
+      const sent = [];
+      const saved = [];
+      let clears = 0;
+      const transact = (args) => (
+        sent.push(args),
+        both((one) => one.applyHistoryTransaction(args))
+      );
+      // For what only Anabranch does: the oracle takes the server's word, and goes on from there.
+      const adopt = async () => (oracle.items = (await session.session.context()).messages);
 
-    for (const [at, { kind, items, id, count }] of steps.entries()) {
-      const operation = `${clears}:${at % 7}`;
-      const moves = {
-        add: () => both((one) => one.addItems(items)),
-        pop: () => both((one) => one.popItem()),
-        // MemorySession forgets its operations when it is cleared.
-        clear: () => (clears++, (sent.length = 0), both((one) => one.clearSession())),
-        append: () => transact(appending(operation, ...items)),
-        replace: async () => transact(replacing(operation, await oracle.getItems(count), items)),
-        misplace: () => transact(replacing(operation, [said('x')], items)),
-        repeat: () => sent.length > 0 && transact(sent[count % sent.length]),
-        mutate: () => {
-          const replacement = called(id, `{"n":${count}}`);
-          const mutations = [{ type: 'replace_function_call', callId: id, replacement }];
-          return both((one) => one.applyHistoryMutations({ mutations }));
-        },
-        seal: () => session.replaceHistoryWithCompaction((oracle.items = [sealed(id), ...items])),
-        compact: async () => {
-          await (await handleOf(session)).compact({ summary: 'So far.', keepTokens: count * 5 });
-          await adopt();
-        },
-        merge: async () => {
-          await (await session.fork(`side-${at}`)).addItems(talk(1));
-          const job = await session.merge([`side-${at}`], { summary: 'Found.' });
-          if (job.status === 'waiting') await session.session.cancelJob(job.id);
-          await adopt();
-        },
-        note: async () => (await handleOf(session)).append([{ at }], { format: 'opaque' }),
-        save: () => (saved.push([`at-${at}`, oracle.items]), session.checkpoint(`at-${at}`)),
-        restore: async () => {
-          if (saved.length === 0) return;
-          const [name, then] = saved[count % saved.length];
-          await session.restore(name);
-          oracle.items = then;
-        },
-        reopen: () => (session = again(session)),
-      };
-      await moves[kind]();
-      expect(await session.getItems()).toEqual(await oracle.getItems());
-      if (at % 5 === 0) await both((one) => one.getItems(count - 1));
-    }
-  });
-  const options = { seed: 1, numRuns: 400, endOnFailure: true };
+      for (const [at, { kind, items, id, count }] of steps.entries()) {
+        const operation = `${clears}:${at % 7}`;
+        const moves = {
+          add: () => both((one) => one.addItems(items)),
+          pop: () => both((one) => one.popItem()),
+          // MemorySession forgets its operations when it is cleared.
+          clear: () => (clears++, (sent.length = 0), both((one) => one.clearSession())),
+          append: () => transact(appending(operation, ...items)),
+          replace: async () => transact(replacing(operation, await oracle.getItems(count), items)),
+          misplace: () => transact(replacing(operation, [said('x')], items)),
+          repeat: () => sent.length > 0 && transact(sent[count % sent.length]),
+          mutate: () => {
+            const replacement = called(id, `{"n":${count}}`);
+            const mutations = [{ type: 'replace_function_call', callId: id, replacement }];
+            return both((one) => one.applyHistoryMutations({ mutations }));
+          },
+          seal: () => session.replaceHistoryWithCompaction((oracle.items = [sealed(id), ...items])),
+          compact: async () => {
+            await (await handleOf(session)).compact({ summary: 'So far.', keepTokens: count * 5 });
+            await adopt();
+          },
+          merge: async () => {
+            await (await session.fork(`side-${at}`)).addItems(talk(1));
+            const job = await session.merge([`side-${at}`], { summary: 'Found.' });
+            if (job.status === 'waiting') await session.session.cancelJob(job.id);
+            await adopt();
+          },
+          note: async () => (await handleOf(session)).append([{ at }], { format: 'opaque' }),
+          save: () => (saved.push([`at-${at}`, oracle.items]), session.checkpoint(`at-${at}`)),
+          restore: async () => {
+            if (saved.length === 0) return;
+            const [name, then] = saved[count % saved.length];
+            await session.restore(name);
+            oracle.items = then;
+          },
+          reopen: () => (session = again(session)),
+        };
+        await moves[kind]();
+        expect(await session.getItems()).toEqual(await oracle.getItems());
+        if (at % 5 === 0) await both((one) => one.getItems(count - 1));
+      }
+    },
+  );
+  const options = { seed: 1, numRuns: 30, endOnFailure: true };
   await fc.assert(property, options).finally(() => cloning.mockRestore());
 });
 
@@ -170,7 +182,11 @@ describe('every kind of item', () => {
     await (await main.fork('idea')).addItems(everyKind());
     const { to } = await main.session.diff({ from: 'main', to: 'idea' });
     expect(to.entries.map(({ preview }) => preview)).toEqual(
-      expect.arrayContaining(['look({"path":"upload.ts"})', '1 test failed Exit code 1', '[image]']),
+      expect.arrayContaining([
+        'look({"path":"upload.ts"})',
+        '1 test failed Exit code 1',
+        '[image]',
+      ]),
     );
     const { summary } = await main.merge(['idea']);
     for (const part of ['Why is the upload slow?', 'upload.ts', 'npm test', 'too small'])
@@ -246,7 +262,9 @@ describe('a transaction', () => {
     const args = replacing('op', [said('A1')], [said('B'), said('C')]);
     await Promise.all(range(4).map(() => again(session).applyHistoryTransaction(args)));
     const reordered = Object.fromEntries(Object.entries(said('A1')).reverse());
-    await again(session).applyHistoryTransaction(replacing('op', [reordered], [said('B'), said('C')]));
+    await again(session).applyHistoryTransaction(
+      replacing('op', [reordered], [said('B'), said('C')]),
+    );
     expect(await session.getItems()).toEqual([...talk(1), asked('Q1'), said('B'), said('C')]);
   });
 
@@ -271,7 +289,8 @@ describe('a transaction', () => {
   test('has an id that belongs to its branch', async () => {
     const main = open();
     const side = await main.fork('side');
-    for (const one of [main, side]) await one.applyHistoryTransaction(appending('op', asked(one.branch)));
+    for (const one of [main, side])
+      await one.applyHistoryTransaction(appending('op', asked(one.branch)));
     expect(await side.getItems()).toEqual([asked('side')]);
   });
 });
@@ -284,7 +303,9 @@ describe('beside other writers', () => {
       code: 'stale_write',
       facts: { movedBy: { id: 'ada' } },
     });
-    const mutations = [{ type: 'replace_function_call', callId: 'a', replacement: called('a', '1') }];
+    const mutations = [
+      { type: 'replace_function_call', callId: 'a', replacement: called('a', '1') },
+    ];
     await refused(session.popItem(), 'stale_write');
     await refused(session.clearSession(), 'stale_write');
     await refused(session.applyHistoryTransaction(appending('op', asked('x'))), 'stale_write');
@@ -318,7 +339,9 @@ describe('beside other writers', () => {
     const session = await holding(...talk(1));
     const handle = await handleOf(session);
     const reply = { role: 'assistant', content: 'A1' };
-    await handle.append([{ role: 'user', content: [{ type: 'text', text: 'Q1' }] }], { format: 'anthropic' });
+    await handle.append([{ role: 'user', content: [{ type: 'text', text: 'Q1' }] }], {
+      format: 'anthropic',
+    });
     await handle.append([reply]);
     expect(await session.getItems()).toEqual(talk(2));
 

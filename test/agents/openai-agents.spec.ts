@@ -83,7 +83,12 @@ describe.each([false, true])('stream: %s', (stream) => {
     const idea = await main.fork('idea');
     await turn(main, 'Meanwhile.', 'Waiting.');
     await turn(idea, 'Try the disk.', calling('look'), 'The disk is full.');
-    expect(lastSent()).toEqual(['user: Why?', 'assistant: Unknown.', 'user: Try the disk.', ...LOOKED]);
+    expect(lastSent()).toEqual([
+      'user: Why?',
+      'assistant: Unknown.',
+      'user: Try the disk.',
+      ...LOOKED,
+    ]);
 
     const { summary } = await main.merge(['idea']);
     await turn(again(main), 'So?');
@@ -120,6 +125,19 @@ describe.each([false, true])('stream: %s', (stream) => {
     ]);
   });
 
+  test('an approval from after a restore is resumed by an object that has not seen that restore', async () => {
+    const session = open();
+    await turn(session, 'Hi.', 'Hello.');
+    const other = again(session);
+    await other.restore('e0');
+    const { state } = await turn(other, 'Ship it.', calling('deploy'));
+    await turn(session, approved(await reloaded(state)), 'Shipped.');
+    expect((await other.getItems()).map(gist).slice(-2)).toEqual([
+      'function_call_result deploy',
+      'assistant: Shipped.',
+    ]);
+  });
+
   test.each(['the same process', 'another'])(
     'an approval from before a restore adds nothing, when resumed in %s',
     async (where) => {
@@ -142,7 +160,10 @@ describe.each([false, true])('stream: %s', (stream) => {
     ['it is cleared', (session) => session.clearSession()],
     [
       'another writer restores and a page reads the items',
-      (session) => again(session).restore('start').then(() => session.getItems()),
+      (session) =>
+        again(session)
+          .restore('start')
+          .then(() => session.getItems()),
     ],
   ])('a run is refused if %s meanwhile, and the next one works', async (_, meanwhile) => {
     const session = open();
@@ -193,7 +214,12 @@ test('a tool that ran is recorded when a guardrail blocks the output, and the ou
   tripwireTriggered = false;
   await run(guarded, error.state, { session });
   await run(guarded, 'Thanks.', { session });
-  expect(lastSent()).toEqual(['user: Tell me.', ...LOOKED, 'assistant: The password.', 'user: Thanks.']);
+  expect(lastSent()).toEqual([
+    'user: Tell me.',
+    ...LOOKED,
+    'assistant: The password.',
+    'user: Thanks.',
+  ]);
 });
 
 test('a run waits for the compaction that it set off, and the next is sent the summary', async () => {

@@ -32,7 +32,11 @@ export const sealed = (encrypted_content) => ({ type: 'compaction', encrypted_co
 
 const status = 'completed';
 const pixels = () => new Uint8Array(Buffer.from(PNG, 'base64'));
-const exited = (exitCode, stdout, stderr) => ({ stdout, stderr, outcome: { type: 'exit', exitCode } });
+const exited = (exitCode, stdout, stderr) => ({
+  stdout,
+  stderr,
+  outcome: { type: 'exit', exitCode },
+});
 
 /** A conversation with each kind of item that the SDK has. */
 export const everyKind = () => [

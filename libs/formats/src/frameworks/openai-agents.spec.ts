@@ -22,7 +22,11 @@ test.each([
   [{ type: 'program', callId: 'a', code: 'go()' }, 'assistant', 'program(go())'],
   [answered('a', [{ type: 'input_text', text: 'x' }, { type: 'input_file' }]), 'tool', 'x\n[file]'],
   [shell({ type: 'exit', exitCode: 2 }, 'out'), 'tool', 'out\nExit code 2'],
-  [{ type: 'tool_search_call', callId: 'a', execution: 'server' }, 'assistant', '[tool_search_call]'],
+  [
+    { type: 'tool_search_call', callId: 'a', execution: 'server' },
+    'assistant',
+    '[tool_search_call]',
+  ],
   [{ type: 'tool_search_output', call_id: 'a', tools: [{}] }, 'tool', '[{}]'],
   [hosted('web_search_call'), 'assistant', '[web_search_call]'],
   [hosted('mcp_approval_response'), 'user', '[mcp_approval_response]'],

@@ -48,7 +48,10 @@ export class AnabranchSession
   #exists = false;
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(key: string, { branch = 'main', ...connection }: Connection & { branch?: string } = {}) {
+  constructor(
+    key: string,
+    { branch = 'main', ...connection }: Connection & { branch?: string } = {},
+  ) {
     const client = clientOf(connection);
     super(client.session(key), branch);
     this.#client = client;
@@ -63,6 +66,8 @@ export class AnabranchSession
     return this.inTurn(async () => {
       const history = await this.read();
       if (!run) this.fenceAt(history.epoch);
+      // A run that is resumed from a saved state starts here. Any other keeps the fence that it has.
+      else if (!this.#runs.has(run)) this.#runs.set(run, this.fenceAt(history.epoch));
       return itemsIn(history, Math.max(0, history.messages.length - limit));
     });
   }
@@ -232,7 +237,7 @@ export class AnabranchSession
     throw stale(this.branch, 'has been rewound since this writer read it', handle.seen);
   }
 
-  /** A run that was resumed from a saved state has no fence, but its results show what it relies on. */
+  /** A saved state does not say which epoch its run read, but the run's results show what it relies on. */
   private async checkCallsRemain(items: readonly AgentInputItem[]): Promise<void> {
     if (orphansIn(items).length === 0) return;
     const held = itemsIn(await this.read());
@@ -275,6 +280,7 @@ export class AnabranchSession
     // A receipt needs a message to go with. An opaque one is in no context.
     const isBare = receipt !== undefined && items.length === 0;
     const messages = isBare ? [{}] : items;
+    if (messages.length + replaceLast === 0) return;
     const answer = await handle.append(messages, {
       format: isBare ? 'opaque' : FORMAT,
       meta: receipt && messages.map((_, at) => (at === 0 ? receipt : null)),
