@@ -1,0 +1,245 @@
+import {
+  TASKS,
+  type ChannelVersions,
+  type Checkpoint,
+  type CheckpointMetadata,
+  type CheckpointPendingWrite,
+  type PendingWrite,
+} from '@langchain/langgraph-checkpoint';
+import { AnabranchError } from '#client';
+import type { Journal, Saved } from './journal.js';
+import { additionsOf, continued, listNow, pendingIn, rewritten, unmoved, type Placement } from './placement.js';
+import { addressOf } from './records.js';
+import { hasCode, type Replica } from './replica.js';
+import { asReduced, fromJson, isFields, isMessage, toJson, type Fields } from './serial.js';
+import { channelJson, checkpointOf, holderOf, metadataOf, writesOf } from './tuples.js';
+import { Turns } from './turns.js';
+
+export interface Loaded {
+  readonly ns: string;
+  readonly parent?: string;
+  readonly checkpoint: Checkpoint;
+  readonly metadata: CheckpointMetadata;
+  readonly pendingWrites: CheckpointPendingWrite[];
+}
+
+const START = '__start__';
+/** The checkpoint of a branch that has messages but has never run a graph. It is not stored. */
+const SEED = '00000000-0000-6000-8000-000000000000';
+/**
+ * A key of `versions_seen`, which LangGraph carries through a run. It tells a message that the run has
+ * removed from one that it was never given. It is not stored.
+ */
+const READ_AT = '__anabranch__';
+const MOST_TRIES = 20;
+const [MOST_ADDRESSES, MOST_LISTS] = [1000, 8];
+
+function setRecent<Value>(map: Map<string, Value>, key: string, value: Value, most: number): void {
+  map.delete(key);
+  map.set(key, value);
+  for (const oldest of map.keys()) if (map.size <= most || !map.delete(oldest)) break;
+}
+
+/** Parallel tasks finish in any order, so their messages have no place until the next checkpoint. */
+function isParallel(values: Fields): boolean {
+  const triggers = Object.keys(values).filter((channel) => channel.startsWith('branch:to:'));
+  return triggers.length + (Array.isArray(values[TASKS]) ? values[TASKS].length : 0) > 1;
+}
+
+/** The checkpoints of one thread, on one branch. */
+export class Line {
+  readonly turns = new Turns();
+  /** Checkpoints that a run may go on from, with the replica's `rewinds` when they were last current. */
+  private readonly current = new Map<string, number>();
+  private readonly givenLists = new Map<string, readonly unknown[]>();
+
+  constructor(
+    readonly replica: Replica,
+    private readonly channel: string,
+  ) {}
+
+  get(ns: string, id: string | undefined): Promise<Loaded | undefined> {
+    return this.turns.take(async () => {
+      await this.replica.refresh();
+      const saved = (await this.replica.mayHave(ns)) ? await this.replica.journal.find(ns, id) : undefined;
+      if (!saved) return ns === '' && (id ?? SEED) === SEED ? this.seed() : undefined;
+      this.markCurrent(addressOf(saved.record));
+      return this.loaded(saved);
+    });
+  }
+
+  /** The records as they are now, unless the namespace has none. */
+  journal(ns = ''): Promise<Journal | undefined> {
+    return this.turns.take(async () => {
+      await this.replica.refresh();
+      return (await this.replica.mayHave(ns)) ? this.replica.journal : undefined;
+    });
+  }
+
+  load(saved: Saved): Promise<Loaded> {
+    return this.turns.take(() => this.loaded(saved));
+  }
+
+  async put(
+    ns: string,
+    parentId: string | undefined,
+    checkpoint: Checkpoint,
+    metadata: CheckpointMetadata,
+    changed: ChannelVersions,
+  ): Promise<void> {
+    const { v, id, ts, channel_values: live } = checkpoint;
+    const channel_versions = { ...checkpoint.channel_versions };
+    const seen = Object.entries(structuredClone(checkpoint.versions_seen));
+    const readAt = seen.find(([node]) => node.startsWith(READ_AT))?.[0];
+    const versions_seen = Object.fromEntries(seen.filter(([node]) => node !== readAt));
+    if (ns === '' && isFields(live[START])) asReduced(live[START][this.channel]);
+    const [values, metadataJson] = (await toJson([live, metadata])) as [Fields, unknown];
+    const list = ns === '' ? values[this.channel] : undefined;
+    const conversation = Array.isArray(list) && list.every(isMessage) ? this.channel : undefined;
+    const [address, from] = [addressOf({ ns, id }), addressOf({ ns, id: parentId ?? '' })];
+    const parent = parentId === SEED ? undefined : parentId;
+
+    const store = async (): Promise<void> => {
+      const { replica } = this;
+      const before = parent === undefined ? undefined : await replica.journal.find(ns, parent);
+      if (ns !== '' && !before) await replica.markNamespace(ns);
+      const given = this.givenLists.get(`${from} ${readAt ?? ''}`);
+      const { keep, add } = conversation
+        ? await this.place(list as unknown[], parent, given)
+        : unmoved(replica.context);
+      const input = ns === '' && isFields(values[START]) ? values[START][this.channel] : undefined;
+      const pending = input === undefined ? [] : additionsOf(input, await replica.context.with(keep, add));
+
+      const own: string[] = [];
+      const unchanged: [string, string][] = [];
+      for (const channel of Object.keys(values)) {
+        const isNew = channel === conversation || Object.hasOwn(changed, channel);
+        const isSame = !isNew && before?.record.channel_versions[channel] === channel_versions[channel];
+        const holder = isSame && before ? holderOf(before, channel) : undefined;
+        if (holder !== undefined) unchanged.push([channel, holder]);
+        // A copy of a checkpoint names no channel as changed, though its parent has other values.
+        else if (isNew || parentId !== undefined || metadata.source === 'fork') own.push(channel);
+      }
+      const early = replica.journal.writesFor({ ns, id });
+      await replica.append({ keep, add: [...add, ...pending] }, (sharer, shared) => ({
+        langgraph: 'checkpoint',
+        ...{ ns, id, parent, v, ts, channel_versions, versions_seen, conversation, ...shared },
+        metadata: sharer.share(metadataJson),
+        values: Object.fromEntries(own.map((channel) => [channel, sharer.share(values[channel])])),
+        unchanged: unchanged.length > 0 ? Object.fromEntries(unchanged) : undefined,
+        parallel: isParallel(values) || undefined,
+        pending: pending.length || undefined,
+        early: early.length > 0 ? early : undefined,
+      }));
+    };
+    await this.turns.take(async () => {
+      this.markCurrent(address, await this.fenced(from, store));
+      await this.turns.release(address);
+    });
+  }
+
+  async putWrites(ns: string, id: string, live: readonly PendingWrite[], task: string, path: string): Promise<void> {
+    const isSaid = (channel: string): boolean => ns === '' && channel === this.channel;
+    const writes = (await toJson(
+      live.map(([channel, value]) => [channel, isSaid(channel) ? asReduced(value) : value]),
+    )) as PendingWrite[];
+    const update = writes.flatMap(([channel, value]) => (isSaid(channel) ? value : []));
+    const address = addressOf({ ns, id });
+
+    const store = async (): Promise<void> => {
+      const { context, journal } = this.replica;
+      const latest = update.length > 0 ? await journal.find('') : undefined;
+      const isRepeated = latest?.writes.some(
+        ({ record }) => record.task === task && record.writes.some(([channel]) => isSaid(channel)),
+      );
+      const comesNext = latest?.record.id === id && !latest.record.parallel && !isRepeated;
+      const add = comesNext ? additionsOf(update, context) : [];
+      await this.replica.append({ ...unmoved(context), add }, (sharer, shared) => ({
+        langgraph: 'writes',
+        ...{ ns, id, task, path, context: shared.context },
+        writes: writes.map(([channel, value]) => [channel, sharer.share(value)]),
+        pending: add.length || undefined,
+      }));
+    };
+    await this.turns.takeAfter(
+      address,
+      () => this.current.has(address),
+      async () => void (await this.fenced(address, store)),
+    );
+  }
+
+  private async place(
+    list: readonly unknown[],
+    parent: string | undefined,
+    given: readonly unknown[] | undefined,
+  ): Promise<Placement> {
+    const { context, journal } = this.replica;
+    const latest = await journal.find('');
+    if (latest?.record.id !== parent) return rewritten(context, list);
+    const before = given ?? (latest && (await channelJson(this.replica, latest, this.channel)));
+    return continued(context, list, Array.isArray(before) ? before : [], pendingIn(context, latest));
+  }
+
+  /** Others may append and merge beside a run, but it must not write over their restore. */
+  private async fenced(from: string, store: () => Promise<void>): Promise<number> {
+    const { replica } = this;
+    for (let tries = 1; ; tries++) {
+      await replica.open();
+      const { rewinds } = replica;
+      if ((this.current.get(from) ?? rewinds) !== rewinds) {
+        throw new AnabranchError(
+          'stale_write',
+          `Branch ${JSON.stringify(replica.branch)} was rewound or deleted while the graph ran. Invoke the graph again to go on from where the branch is now.`,
+        );
+      }
+      try {
+        await store();
+        return rewinds;
+      } catch (error) {
+        if (tries === MOST_TRIES || !hasCode(error, 'stale_write', 'session_not_found')) throw error;
+        await replica.refresh();
+      }
+    }
+  }
+
+  private markCurrent(address: string, rewinds = this.replica.rewinds): void {
+    setRecent(this.current, address, rewinds, MOST_ADDRESSES);
+  }
+
+  private async loaded(saved: Saved): Promise<Loaded> {
+    const { replica } = this;
+    const { ns, parent, conversation, context } = saved.record;
+    const isLatest = conversation !== undefined && (await replica.journal.find(''))?.entry === saved.entry;
+    const list = isLatest ? listNow(replica.context, saved).map(({ json }) => json) : undefined;
+    const checkpoint = await checkpointOf(replica, saved, list);
+    if (list) {
+      const stored = replica.context.startsWith(context) && (await channelJson(replica, saved, this.channel));
+      const isAsStored = Array.isArray(stored) && stored.length === list.length && stored.every((json, at) => json === list[at]);
+      if (!isAsStored) this.noteGiven(checkpoint, list);
+    }
+    const [metadata, pendingWrites] = [await metadataOf(replica, saved), await writesOf(replica, saved)];
+    return { ns, parent, checkpoint, metadata, pendingWrites };
+  }
+
+  private async seed(): Promise<Loaded | undefined> {
+    const list = this.replica.context.messages.map(({ json }) => json);
+    if (list.length === 0) return undefined;
+    const checkpoint: Checkpoint = {
+      v: 4,
+      id: SEED,
+      ts: new Date(0).toISOString(),
+      channel_values: { [this.channel]: await fromJson(list) },
+      channel_versions: { [this.channel]: 1 },
+      versions_seen: {},
+    };
+    this.markCurrent(addressOf({ ns: '', id: SEED }));
+    this.noteGiven(checkpoint, list);
+    return { ns: '', checkpoint, metadata: { source: 'update', step: -2, parents: {} }, pendingWrites: [] };
+  }
+
+  private noteGiven({ id, versions_seen }: Checkpoint, list: readonly unknown[]): void {
+    const readAt = READ_AT + this.replica.context.extent.digest;
+    versions_seen[readAt] = {};
+    setRecent(this.givenLists, `${addressOf({ ns: '', id })} ${readAt}`, list, MOST_LISTS);
+  }
+}

@@ -1,0 +1,168 @@
+import { sha256 } from '@langchain/core/utils/hash';
+import { AnabranchError, type Session } from '#client';
+import { Journal } from './journal.js';
+import type { Placement } from './placement.js';
+import { FORMAT, type NamespaceRecord, type StepRecord, type Stored } from './records.js';
+import { idOf } from './serial.js';
+import { resolve, Sharer } from './sharing.js';
+import { Transcript } from './transcript.js';
+
+interface Position {
+  readonly head: string;
+  readonly version: number;
+  readonly epoch: number;
+}
+
+/** What depends on where a record's messages end up. */
+type Shared = Pick<StepRecord, 'context'> & { readonly left?: string };
+
+const MOST_RECORDS = 1000;
+const USABLE_ID = /^[^\p{Cc}\p{Cs}]{1,1024}$/u;
+
+export const hasCode = (error: unknown, ...codes: string[]): boolean =>
+  error instanceof AnabranchError && codes.includes(error.code);
+
+const namespaceId = (ns: string): string => `langgraph-${sha256(ns).slice(0, 32)}`;
+
+/** What this process knows of one branch. Every write is fenced by it, so it is never acted on when stale. */
+export class Replica {
+  context = new Transcript();
+  journal: Journal;
+  /** How often somebody else has been seen to rewind or delete the branch. */
+  rewinds = 0;
+  private position: Position | undefined;
+  private olderContext = new Transcript();
+
+  constructor(
+    readonly session: Session,
+    readonly branch: string,
+  ) {
+    this.journal = new Journal(session);
+  }
+
+  get head(): string | undefined {
+    return this.position?.head;
+  }
+
+  /** One request, for only what has changed. */
+  async refresh(): Promise<void> {
+    const known = this.position;
+    const read = await this.session
+      .context({ ref: this.branch, since: known?.version })
+      .catch((error: unknown) => {
+        if (!hasCode(error, 'session_not_found')) throw error;
+      });
+    const { head = '', version, epoch, keep = 0, messages = [], entries } = read ?? {};
+    if (version === null || epoch === null)
+      throw new AnabranchError('invalid_request', `${JSON.stringify(this.branch)} is not a branch.`);
+    this.context = await this.context.with(keep, messages, entries);
+    this.position = version === undefined || epoch === undefined ? undefined : { head, version, epoch };
+    if (known && known.epoch !== epoch) this.rewinds++;
+    if (known?.version !== version || this.journal.size > MOST_RECORDS)
+      this.journal = new Journal(this.session, this.head);
+  }
+
+  /** Creates the session if there is none. A write does, where a token may not `PUT` it. */
+  async open(): Promise<void> {
+    if (!this.position) await this.refresh();
+    if (this.position) return;
+    if (this.branch !== 'main') await this.session.get();
+    await this.markNamespace('').catch((error: unknown) => {
+      if (!hasCode(error, 'fence_required')) throw error;
+    });
+    await this.refresh();
+  }
+
+  async markNamespace(ns: string): Promise<void> {
+    const record: NamespaceRecord = { langgraph: 'namespace', ns };
+    const { head, version, epoch } = await this.session.append([record], {
+      branch: this.branch,
+      format: FORMAT,
+      meta: [{ id: namespaceId(ns) }],
+      ifVersion: this.position?.version,
+    });
+    this.position &&= { head, version, epoch };
+  }
+
+  /** False only if no branch has ever used it. */
+  async mayHave(ns: string): Promise<boolean> {
+    if (ns === '' || !this.position) return this.position !== undefined;
+    try {
+      await this.session.messages({ ref: `id:${namespaceId(ns)}`, last: 1 });
+    } catch (error) {
+      if (hasCode(error, 'ref_not_found')) return false;
+      if (!hasCode(error, 'invalid_request', 'forbidden')) throw error;
+    }
+    return true;
+  }
+
+  /** A value of a record, with all that it refers to. */
+  resolve({ entry, record }: Stored, shared: unknown): Promise<unknown> {
+    return resolve(shared, {
+      held: async ([at, other]) => (other ? await this.journal.at(other) : record).held?.[at],
+      context: async () => {
+        const known = [this.context, this.olderContext].find((one) => one.startsWith(record.context));
+        if (known) return known;
+        const { messages, entries } = await this.session.context({ ref: entry });
+        return (this.olderContext = await new Transcript().with(0, messages, entries));
+      },
+    });
+  }
+
+  /** Places the messages and adds the record in one append, so that neither is ever there alone. */
+  async append(placement: Placement, write: (sharer: Sharer, shared: Shared) => StepRecord): Promise<void> {
+    const { keep, add, replaceLast } = await this.withRewind(placement);
+    const context = await this.context.with(keep, add);
+    const sharer = new Sharer(context, this.journal.held);
+    const written = write(sharer, { context: context.extent, left: replaceLast ? this.head : undefined });
+    const record = { ...written, held: sharer.held.length > 0 ? sharer.held : undefined };
+
+    const messages = [...add, record];
+    const ids = [...add.map(idOf), record.langgraph === 'checkpoint' ? record.id : undefined];
+    const target = { branch: this.branch, format: FORMAT } as const;
+    let answer = await this.session.append(messages, {
+      ...target,
+      meta: ids.map((id) => (id !== undefined && USABLE_ID.test(id) ? { id } : null)),
+      ifVersion: this.position?.version,
+      replaceLast,
+    });
+    // The server skips an id that the path has, as after a compaction, and the record counts on each.
+    if (answer.skipped.length > 0) {
+      const since = await this.session.messages({ ref: answer.head, after: answer.parent });
+      answer = await this.session.append(messages, {
+        ...target,
+        ifVersion: answer.version,
+        replaceLast: since.entries.length || undefined,
+      });
+    }
+
+    const { head, version, epoch, entries } = answer;
+    const entry = entries.at(-1) ?? head;
+    const isAsExpected = entry === head && epoch === this.position?.epoch;
+    if (isAsExpected) {
+      this.position = { head, version, epoch };
+      this.context = context.placedAt(keep, entries);
+      this.journal.add({ entry, record });
+    } else {
+      this.position &&= { ...this.position, epoch };
+      // The write has happened. If this read fails, the next write's fence makes up for it.
+      await this.refresh().catch(() => undefined);
+    }
+  }
+
+  /** A merge's two messages go together, and a compaction's summary with all that it stands for. */
+  private async withRewind({ keep, add }: Placement): Promise<Placement & { replaceLast?: number }> {
+    const { messages } = this.context;
+    const first = messages[keep];
+    if (!first) return { keep, add };
+    const { kind, parent } = await this.session.entry(first.entry);
+    const isAll = kind === 'compaction' || parent === null;
+    const start = isAll ? 0 : messages.findIndex(({ entry }) => entry === first.entry);
+    const dropped = await this.session.messages({ ref: this.head, after: isAll ? 'e0' : parent });
+    return {
+      keep: start,
+      add: [...messages.slice(start, keep).map(({ json }) => json), ...add],
+      replaceLast: dropped.entries.length,
+    };
+  }
+}

@@ -1,0 +1,188 @@
+import type { RunnableConfig } from '@langchain/core/runnables';
+import {
+  BaseCheckpointSaver,
+  getCheckpointId,
+  type ChannelVersions,
+  type Checkpoint,
+  type CheckpointListOptions,
+  type CheckpointMetadata,
+  type CheckpointPendingWrite,
+  type CheckpointTuple,
+  type DeltaChannelHistory,
+  type PendingWrite,
+} from '@langchain/langgraph-checkpoint';
+import { AnabranchError, type Anabranch } from '#client';
+import { clientOf, type Connection } from '../connection.js';
+import { Line, type Loaded } from './line.js';
+import { FORMAT } from './records.js';
+import { hasCode, Replica } from './replica.js';
+import { fromJson, keyOf } from './serial.js';
+import { partsOf, Thread, threadIdOf } from './thread.js';
+import { channelJson, holderOf, metadataOf, writesOf } from './tuples.js';
+
+export interface SaverOptions extends Connection {
+  /** Put before a thread's id to make the key of its session. */
+  readonly prefix?: string;
+  /** The channel that holds the conversation. `messages` if absent. */
+  readonly channel?: string;
+}
+
+/** How many threads are kept in memory, beside those that are being read or written. */
+const MOST_LINES = 200;
+
+function addressIn(config: RunnableConfig): { thread?: string; ns?: string; id?: string } {
+  const given: { thread_id?: string | number; checkpoint_ns?: string } = config.configurable ?? {};
+  const id = getCheckpointId(config);
+  return { thread: given.thread_id?.toString(), ns: given.checkpoint_ns, id: id === '' ? undefined : id };
+}
+
+function required(value: string | undefined, field: string): string {
+  if (value !== undefined) return value;
+  throw new AnabranchError('invalid_request', `The config needs a "${field}" in "configurable".`);
+}
+
+const configOf = (thread_id: string, checkpoint_ns: string, checkpoint_id: string): RunnableConfig => ({
+  configurable: { thread_id, checkpoint_ns, checkpoint_id },
+});
+
+function tupleOf(thread: string, { ns, parent, ...loaded }: Loaded): CheckpointTuple {
+  const config = configOf(thread, ns, loaded.checkpoint.id);
+  return { config, ...loaded, ...(parent !== undefined && { parentConfig: configOf(thread, ns, parent) }) };
+}
+
+/** A checkpointer that keeps each thread as a session, with its messages as the branch's context. */
+export class AnabranchSaver extends BaseCheckpointSaver {
+  // Not ordinary fields, since LangChain's tracing serialises the config that holds the saver.
+  readonly #client: Anabranch;
+  readonly #lines = new Map<string, Line>();
+  readonly #prefix: string;
+  readonly #channel: string;
+
+  constructor(options: SaverOptions = {}) {
+    super();
+    this.#client = clientOf(options);
+    this.#prefix = options.prefix ?? '';
+    this.#channel = options.channel ?? 'messages';
+  }
+
+  /** Checkpoint, fork, restore and merge for a thread, by its id or its config. */
+  thread(thread: string | RunnableConfig): Thread {
+    const id = typeof thread === 'string' ? thread : required(addressIn(thread).thread, 'thread_id');
+    const { name, branch } = partsOf(id);
+    return new Thread(this.#client.session(this.#prefix + name), name, branch);
+  }
+
+  async getTuple(config: RunnableConfig): Promise<CheckpointTuple | undefined> {
+    const { thread, ns = '', id } = addressIn(config);
+    if (thread === undefined) return undefined;
+    const loaded = await this.#line(thread).get(ns, id);
+    return loaded && tupleOf(thread, loaded);
+  }
+
+  async *list(config: RunnableConfig, options: CheckpointListOptions = {}): AsyncGenerator<CheckpointTuple> {
+    const { thread: only, ns, id } = addressIn(config);
+    const before = addressIn(options.before ?? {}).id;
+    const wanted = Object.entries(options.filter ?? {});
+    let left = options.limit ?? Infinity;
+    if (left <= 0) return;
+    for await (const thread of only === undefined ? this.#threads() : [only]) {
+      const line = this.#line(thread);
+      for await (const saved of (await line.journal(ns))?.checkpoints() ?? []) {
+        const { record } = saved;
+        if (record.ns !== (ns ?? record.ns) || record.id !== (id ?? record.id)) continue;
+        if (before !== undefined && record.id >= before) continue;
+        const metadata: Record<string, unknown> = await metadataOf(line.replica, saved);
+        if (wanted.some(([field, value]) => keyOf(metadata[field]) !== keyOf(value))) continue;
+        yield tupleOf(thread, await line.load(saved));
+        if (--left <= 0) return;
+      }
+    }
+  }
+
+  async put(
+    config: RunnableConfig,
+    checkpoint: Checkpoint,
+    metadata: CheckpointMetadata,
+    newVersions: ChannelVersions,
+  ): Promise<RunnableConfig> {
+    const { thread: given, ns = '', id: parent } = addressIn(config);
+    const thread = required(given, 'thread_id');
+    await this.#line(thread).put(ns, parent, checkpoint, metadata, newVersions);
+    return configOf(thread, ns, checkpoint.id);
+  }
+
+  async putWrites(config: RunnableConfig, writes: PendingWrite[], taskId: string, taskPath = ''): Promise<void> {
+    const { thread, ns = '', id } = addressIn(config);
+    const line = this.#line(required(thread, 'thread_id'));
+    await line.putWrites(ns, required(id, 'checkpoint_id'), writes, taskId, taskPath);
+  }
+
+  /** Deletes the session, with its forks. A fork is only emptied, since it shares the session's log. */
+  async deleteThread(threadId: string): Promise<void> {
+    const thread = this.thread({ configurable: { thread_id: threadId } });
+    try {
+      await (thread.branch === 'main' ? thread.session.delete() : thread.restore('e0'));
+    } catch (error) {
+      if (!hasCode(error, 'session_not_found', 'ref_not_found')) throw error;
+    }
+    const line = this.#lines.get(thread.config.configurable.thread_id);
+    await line?.journal();
+  }
+
+  /** In one pass over the records. The inherited method would make a request for each ancestor. */
+  override async getDeltaChannelHistory({
+    config,
+    channels,
+  }: {
+    config: RunnableConfig;
+    channels: string[];
+  }): Promise<Record<string, DeltaChannelHistory>> {
+    const { thread, ns = '', id } = addressIn(config);
+    const line = this.#line(required(thread, 'thread_id'));
+    const steps: CheckpointPendingWrite[][] = [];
+    const seeds = new Map<string, unknown>();
+    let [next, isAncestor] = [id, false];
+    for await (const saved of (await line.journal(ns))?.checkpoints() ?? []) {
+      if (saved.record.ns !== ns || saved.record.id !== (next ?? saved.record.id)) continue;
+      const open = isAncestor ? channels.filter((channel) => !seeds.has(channel)) : [];
+      steps.push((await writesOf(line.replica, saved)).filter(([, channel]) => open.includes(channel)));
+      for (const channel of open.filter((one) => holderOf(saved, one) !== undefined))
+        seeds.set(channel, await fromJson(await channelJson(line.replica, saved, channel)));
+      [next, isAncestor] = [saved.record.parent, true];
+      if (next === undefined || channels.every((channel) => seeds.has(channel))) break;
+    }
+    const writes = steps.reverse().flat();
+    return Object.fromEntries(
+      channels.map((channel) => [
+        channel,
+        {
+          writes: writes.filter(([, written]) => written === channel),
+          ...(seeds.has(channel) && { seed: seeds.get(channel) }),
+        },
+      ]),
+    );
+  }
+
+  async *#threads(): AsyncGenerator<string> {
+    let cursor: string | undefined;
+    do {
+      const page = await this.#client.sessions({ prefix: this.#prefix || undefined, cursor });
+      for (const { key, format } of page.items)
+        if (format === FORMAT) yield threadIdOf(key.slice(this.#prefix.length), 'main');
+      cursor = page.next ?? undefined;
+    } while (cursor !== undefined);
+  }
+
+  #line(threadId: string): Line {
+    const { session, branch, config } = this.thread(threadId);
+    const id = config.configurable.thread_id;
+    const line = this.#lines.get(id) ?? new Line(new Replica(session, branch), this.#channel);
+    this.#lines.delete(id);
+    for (const [oldest, { turns }] of this.#lines) {
+      if (this.#lines.size < MOST_LINES) break;
+      if (turns.isIdle) this.#lines.delete(oldest);
+    }
+    this.#lines.set(id, line);
+    return line;
+  }
+}

@@ -1,0 +1,97 @@
+// Values in which a reference stands for each message that is stored already.
+
+import { isFields, isMessage, keyOf, type Fields } from './serial.js';
+import type { Transcript } from './transcript.js';
+
+/** A place in the `held` of a record. Without an entry, of the record that has the reference. */
+export type Held = readonly [at: number, entry?: string];
+
+interface Reference {
+  readonly $message?: number;
+  /** In an array: that part of the context, without its end. */
+  readonly $messages?: [from: number, to: number];
+  readonly $held?: Held;
+  /** An object of the user's that would be taken for a reference. */
+  readonly $plain?: Fields;
+}
+
+/** A shorter text costs less than the request that would fetch it. */
+const LONG_TEXT = 256;
+
+const isWorthSharing = (json: unknown): boolean =>
+  typeof json === 'string'
+    ? json.length >= LONG_TEXT
+    : isMessage(json) || (isFields(json) && 'role' in json && 'content' in json);
+
+function referenceIn(json: unknown): Reference | undefined {
+  const [name, other] = isFields(json) ? Object.keys(json) : [];
+  return name?.startsWith('$') && other === undefined ? (json as Reference) : undefined;
+}
+
+/** Writes the values of one record. */
+export class Sharer {
+  readonly held: unknown[] = [];
+  private readonly own = new Map<string, Held>();
+
+  constructor(
+    private readonly context: Transcript,
+    private readonly heldEarlier: ReadonlyMap<string, Held>,
+  ) {}
+
+  share(json: unknown): unknown {
+    if (isWorthSharing(json)) return this.refer(json);
+    if (Array.isArray(json)) return this.shareList(json);
+    if (!isFields(json)) return json;
+    const fields = Object.fromEntries(
+      Object.entries(json).map(([name, value]) => [name, this.share(value)]),
+    );
+    return referenceIn(json) ? { $plain: fields } : fields;
+  }
+
+  private shareList(items: readonly unknown[]): unknown[] {
+    const list: unknown[] = [];
+    for (const item of items) {
+      const shared = this.share(item);
+      const at = referenceIn(shared)?.$message;
+      const run = referenceIn(list.at(-1))?.$messages;
+      if (at === undefined) list.push(shared);
+      else if (run?.[1] === at) run[1]++;
+      else list.push({ $messages: [at, at + 1] });
+    }
+    return list;
+  }
+
+  private refer(json: unknown): Reference {
+    const key = keyOf(json);
+    const $message = this.context.placeOf(key);
+    if ($message !== undefined) return { $message };
+    const $held = this.heldEarlier.get(key) ?? this.own.get(key) ?? [this.held.push(json) - 1];
+    this.own.set(key, $held);
+    return { $held };
+  }
+}
+
+export interface Sources {
+  context(): Promise<Transcript>;
+  held(place: Held): Promise<unknown>;
+}
+
+export async function resolve(shared: unknown, sources: Sources): Promise<unknown> {
+  if (Array.isArray(shared)) {
+    const runs: unknown[][] = [];
+    for (const item of shared) {
+      const run = referenceIn(item)?.$messages;
+      const said = run && (await sources.context()).messages.slice(...run);
+      runs.push(said ? said.map(({ json }) => json) : [await resolve(item, sources)]);
+    }
+    return runs.flat();
+  }
+  if (!isFields(shared)) return shared;
+  const { $message, $held, $plain = shared } = referenceIn(shared) ?? {};
+  if ($message !== undefined) return (await sources.context()).messages[$message]?.json;
+  if ($held) return sources.held($held);
+  const fields: [string, unknown][] = [];
+  for (const [name, value] of Object.entries($plain))
+    fields.push([name, await resolve(value, sources)]);
+  return Object.fromEntries(fields);
+}

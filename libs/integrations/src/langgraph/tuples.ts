@@ -1,0 +1,78 @@
+// From records to what LangGraph reads.
+
+import {
+  compareWritesSortKeys,
+  maxChannelVersion,
+  TASKS,
+  WRITES_IDX_MAP,
+  writesSortKey,
+  type Checkpoint,
+  type CheckpointMetadata,
+  type CheckpointPendingWrite,
+  type WritesSortKey,
+} from '@langchain/langgraph-checkpoint';
+import type { Saved } from './journal.js';
+import type { CheckpointRecord, Stored } from './records.js';
+import type { Replica } from './replica.js';
+import { fromJson } from './serial.js';
+
+export const channelsOf = ({ values, unchanged }: CheckpointRecord): string[] =>
+  Object.keys({ ...values, ...unchanged });
+
+/** The entry that holds a channel's value. */
+export function holderOf({ entry, record }: Stored<CheckpointRecord>, channel: string): string | undefined {
+  if (Object.hasOwn(record.values, channel)) return entry;
+  return Object.hasOwn(record.unchanged ?? {}, channel) ? record.unchanged?.[channel] : undefined;
+}
+
+export async function channelJson(replica: Replica, saved: Saved, channel: string): Promise<unknown> {
+  const entry = holderOf(saved, channel);
+  if (entry === undefined) return undefined;
+  const record = entry === saved.entry ? saved.record : ((await replica.journal.at(entry)) as CheckpointRecord);
+  return replica.resolve({ entry, record }, record.values[channel]);
+}
+
+/** Of a task's repeated writes the first counts, but of its errors and interrupts the last. */
+export async function writesOf(replica: Replica, { writes }: Saved): Promise<CheckpointPendingWrite[]> {
+  const slots = new Map<string, { order: WritesSortKey; write: CheckpointPendingWrite }>();
+  for (const stored of writes) {
+    const { task, path } = stored.record;
+    for (const [at, [channel, shared]] of stored.record.writes.entries()) {
+      const index = (Object.hasOwn(WRITES_IDX_MAP, channel) ? WRITES_IDX_MAP[channel] : at) ?? at;
+      const slot = `${index} ${task}`;
+      if (index >= 0 && slots.has(slot)) continue;
+      const value = await fromJson(await replica.resolve(stored, shared));
+      slots.set(slot, { order: writesSortKey(path, task, index), write: [task, channel, value] });
+    }
+  }
+  return [...slots.values()]
+    .sort((a, b) => compareWritesSortKeys(a.order, b.order))
+    .map(({ write }) => write);
+}
+
+export const metadataOf = async (replica: Replica, saved: Saved): Promise<CheckpointMetadata> =>
+  (await fromJson(await replica.resolve(saved, saved.record.metadata))) as CheckpointMetadata;
+
+/** `list` stands for the stored value of the conversation's channel. */
+export async function checkpointOf(replica: Replica, saved: Saved, list?: readonly unknown[]): Promise<Checkpoint> {
+  const { v, id, ts, ns, parent, conversation, channel_versions, versions_seen } = saved.record;
+  const values: [string, unknown][] = [];
+  for (const channel of channelsOf(saved.record)) {
+    const json = list && channel === conversation ? list : await channelJson(replica, saved, channel);
+    values.push([channel, await fromJson(json)]);
+  }
+  const checkpoint: Checkpoint = {
+    ...structuredClone({ v, id, ts, channel_versions, versions_seen }),
+    channel_values: Object.fromEntries(values),
+  };
+
+  // Before version 4, the sends of a step were only among its parent's writes.
+  const sender = v < 4 && parent !== undefined && (await replica.journal.find(ns, parent));
+  if (sender) {
+    const sends = (await writesOf(replica, sender)).filter(([, channel]) => channel === TASKS);
+    const versions = Object.values(channel_versions);
+    checkpoint.channel_values[TASKS] = sends.map(([, , value]) => value);
+    checkpoint.channel_versions[TASKS] = versions.length > 0 ? maxChannelVersion(...versions) : 1;
+  }
+  return checkpoint;
+}
