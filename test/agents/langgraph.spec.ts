@@ -2,7 +2,17 @@ import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { AIMessage, HumanMessage, RemoveMessage } from '@langchain/core/messages';
 import { tool } from '@langchain/core/tools';
-import { Annotation, Command, interrupt, MemorySaver, MessagesAnnotation, MessagesDeltaValue, START, StateGraph, StateSchema } from '@langchain/langgraph';
+import {
+  Annotation,
+  Command,
+  interrupt,
+  MemorySaver,
+  MessagesAnnotation,
+  MessagesDeltaValue,
+  START,
+  StateGraph,
+  StateSchema,
+} from '@langchain/langgraph';
 import { ToolNode, toolsCondition } from '@langchain/langgraph/prebuilt';
 import { ChatOpenAI } from '@langchain/openai';
 import { z } from 'zod';
@@ -30,7 +40,8 @@ beforeEach(async () => {
 const fresh = (options) => new AnabranchSaver({ ...connection, ...options });
 const user = (content) => ({ messages: [{ role: 'user', content }] });
 const texts = ({ messages }) => messages.map(({ content }) => content);
-const stored = async ({ session, branch }) => (await session.context({ ref: branch })).messages.map(({ kwargs }) => kwargs.content);
+const stored = async ({ session, branch }) =>
+  (await session.context({ ref: branch })).messages.map(({ kwargs }) => kwargs.content);
 const exported = ({ session }) => session.export({ format: 'anabranch' });
 const count = (text, part) => text.split(part).length - 1;
 const echo = ({ messages }) => ({ messages: [new AIMessage(`re ${messages.at(-1).content}`)] });
@@ -45,7 +56,11 @@ describe('with ChatOpenAI, a tool and an interrupt', () => {
       schema: z.object({ to: z.string() }),
     });
     const configuration = { baseURL: `${standIn.url}/v1` };
-    const model = new ChatOpenAI({ model: 'stand-in', apiKey: 'dummy-key', configuration }).bindTools([deploy]);
+    const model = new ChatOpenAI({
+      model: 'stand-in',
+      apiKey: 'dummy-key',
+      configuration,
+    }).bindTools([deploy]);
     return new StateGraph(MessagesAnnotation)
       .addNode('model', async ({ messages }) => ({ messages: [await model.invoke(messages)] }))
       .addNode('tools', new ToolNode([deploy]))
@@ -61,19 +76,31 @@ describe('with ChatOpenAI, a tool and an interrupt', () => {
     standIn.script.push(...script);
     await graph.invoke(input, config);
     expect(refusalOf('openai-chat', standIn.requests.at(-1))).toBeUndefined();
-    return standIn.requests.at(-1).messages.map(({ content, tool_calls }) => tool_calls?.[0].function.name ?? content);
+    return standIn.requests
+      .at(-1)
+      .messages.map(({ content, tool_calls }) => tool_calls?.[0].function.name ?? content);
   }
 
   test('the model is sent what a restore, a fork and a summarised merge have left', async () => {
     const graph = agent(saver);
     standIn.script.push(DEPLOY);
-    expect((await graph.invoke(user('Ship it'), thread.config)).__interrupt__).toMatchObject([{ value: 'Deploy to prod?' }]);
+    expect((await graph.invoke(user('Ship it'), thread.config)).__interrupt__).toMatchObject([
+      { value: 'Deploy to prod?' },
+    ]);
     await thread.checkpoint('asked');
     const resume = (answer) => new Command({ resume: answer });
-    expect(await run(agent(fresh()), resume('yes'), thread, 'Shipped')).toEqual(['Ship it', 'deploy', 'prod: yes']);
+    expect(await run(agent(fresh()), resume('yes'), thread, 'Shipped')).toEqual([
+      'Ship it',
+      'deploy',
+      'prod: yes',
+    ]);
 
     await thread.restore('asked');
-    expect(await run(graph, resume('no'), thread, 'Held')).toEqual(['Ship it', 'deploy', 'prod: no']);
+    expect(await run(graph, resume('no'), thread, 'Held')).toEqual([
+      'Ship it',
+      'deploy',
+      'prod: no',
+    ]);
 
     const trunk = ['Ship it', 'deploy', 'prod: no', 'Held'];
     const fork = await thread.fork('why');
@@ -84,22 +111,36 @@ describe('with ChatOpenAI, a tool and an interrupt', () => {
     expect(summary).toContain('The cache is cold.');
     const merged = [...trunk, expect.stringContaining('on the side'), summary, 'Next?'];
     expect(await run(graph, user('Next?'), thread, 'Warm it')).toEqual(merged);
-    expect(await run(agent(fresh()), user('Go'), thread, 'Done')).toEqual([...merged, 'Warm it', 'Go']);
+    expect(await run(agent(fresh()), user('Go'), thread, 'Done')).toEqual([
+      ...merged,
+      'Warm it',
+      'Go',
+    ]);
     expect((await thread.merge(['why'])).nothingNew).toBe(true);
 
     for (const provider of ['anthropic', 'openai-chat']) {
       const context = await thread.session.context({ for: provider });
-      expect([refusalOf(provider, context), context.repairs, context.messages.length]).toEqual([undefined, [], 10]);
+      expect([refusalOf(provider, context), context.repairs, context.messages.length]).toEqual([
+        undefined,
+        [],
+        10,
+      ]);
     }
     const { to } = await thread.session.diff({ from: 'main', to: 'why' });
-    expect(to.entries.filter(({ role }) => role).map(({ preview }) => preview)).toEqual(['Why?', 'The cache is cold.']);
+    expect(to.entries.filter(({ role }) => role).map(({ preview }) => preview)).toEqual([
+      'Why?',
+      'The cache is cold.',
+    ]);
   });
 
   test('a restore and a verbatim merge by the command line reach a saver that is running', async () => {
     const settings = { URL: connection.url, TOKEN: connection.token };
     const cli = async (line) => {
       const { version } = await thread.session.branch('main');
-      await deployment.succeed(`${line} --session "${thread.session.key}" --if-version ${version}`, { settings });
+      await deployment.succeed(
+        `${line} --session "${thread.session.key}" --if-version ${version}`,
+        { settings },
+      );
     };
     const graph = agent(saver);
     await run(graph, user('a'), thread, 'A');
@@ -117,7 +158,8 @@ describe('with ChatOpenAI, a tool and an interrupt', () => {
     for (const reply of ['first-reply', 'second-reply']) {
       standIn.script.push(reply);
       const config = { ...thread.config, streamMode: 'messages' };
-      for await (const [chunk] of await agent(fresh()).stream(user('Hi'), config)) expect(chunk.type).toBe('ai');
+      for await (const [chunk] of await agent(fresh()).stream(user('Hi'), config))
+        expect(chunk.type).toBe('ai');
     }
     expect(standIn.requests.at(-1).stream).toBe(true);
     expect(count(await exported(thread), 'first-reply')).toBe(1);
@@ -125,8 +167,14 @@ describe('with ChatOpenAI, a tool and an interrupt', () => {
   });
 
   test('the example runs', async () => {
-    const variables = { ...standIn.variables, ANABRANCH_URL: connection.url, ANABRANCH_TOKEN: connection.token };
-    expect(await runExample('langgraph.js', variables)).toContain('[compression] Would compression help?');
+    const variables = {
+      ...standIn.variables,
+      ANABRANCH_URL: connection.url,
+      ANABRANCH_TOKEN: connection.token,
+    };
+    expect(await runExample('langgraph.js', variables)).toContain(
+      '[compression] Would compression help?',
+    );
     const sent = JSON.stringify(standIn.requests.at(-1).messages);
     expect([sent.includes('on the side'), sent.includes('Rust')]).toEqual([true, false]);
   });
@@ -134,7 +182,9 @@ describe('with ChatOpenAI, a tool and an interrupt', () => {
 
 test('storage grows linearly, and the work of a turn does not grow', async () => {
   const words = (name) => `<${name}>`.padEnd(500, '.');
-  const reply = ({ messages }) => ({ messages: [new AIMessage(words(`reply ${messages.length}`))] });
+  const reply = ({ messages }) => ({
+    messages: [new AIMessage(words(`reply ${messages.length}`))],
+  });
   let work;
   const counting = async (url, request) => {
     const response = await fetch(url, request);
@@ -158,89 +208,201 @@ test('storage grows linearly, and the work of a turn does not grow', async () =>
   }
   expect(sizes[1] / sizes[0]).toBeLessThan(2.05);
   expect(sizes[2] / sizes[1]).toBeLessThan(2.05);
-  for (const [early, late] of [[works[24], works[99]], [works[25], works[100]]]) {
+  for (const [early, late] of [
+    [works[24], works[99]],
+    [works[25], works[100]],
+  ]) {
     expect(late.requests).toBe(early.requests);
     expect(late.sent).toBeLessThan(early.sent * 1.1);
     expect(late.read).toBeLessThan(early.read * 1.1);
   }
   const all = await exported(thread);
-  expect([count(all, '<ask 7>'), count(all, '<ask 51>'), count(all, '<reply 13>')]).toEqual([1, 1, 1]);
-  process.stdout.write(JSON.stringify({ sizes, w: [works[24], works[99], works[25], works[100]] })); // TMP
+  expect([count(all, '<ask 7>'), count(all, '<ask 51>'), count(all, '<reply 13>')]).toEqual([
+    1, 1, 1,
+  ]);
 }, 240_000);
 
-describe.each(['async', 'sync', 'exit'])('with the durability %s, it does as MemorySaver does', (durability) => {
-  const State = Annotation.Root({ ...MessagesAnnotation.spec, notes: Annotation(), topic: Annotation() });
-
-  /** `play` gets a function that gives a saver: for Anabranch a new one each time, as after a restart. */
-  async function compare(build, play) {
-    const memory = new MemorySaver();
-    const histories = [];
-    for (const saverOf of [() => memory, fresh]) {
-      const graph = () => build(saverOf());
-      await play(graph, { ...thread.config, durability });
-      const history = [];
-      for await (const { values, next, metadata } of graph().getStateHistory(thread.config))
-        history.push({ ...values, messages: texts(values), next, step: metadata.step });
-      histories.push(history);
-    }
-    expect(histories[1]).toEqual(histories[0]);
-    return histories[1][0].messages;
+test('a subgraph, which is given all messages on each turn, adds no copies of them', async () => {
+  const sizes = [];
+  for (let turn = 1; turn <= 20; turn++) {
+    await graphOf(fresh(), graphOf(undefined)).invoke(user(`<${turn}>`), thread.config);
+    if (turn % 10 === 0) sizes.push((await exported(thread)).length);
   }
-
-  test('in time travel, edits and removals', async () => {
-    const node = (state) => ({ ...echo(state), notes: { $message: new Set([state.messages.at(-1).content]) } });
-    const last = await compare((one) => graphOf(one, node, State), async (graph, config) => {
-      await graph().invoke({ ...user('a'), topic: 'first' }, config);
-      const early = (await graph().getState(config)).config;
-      await graph().invoke({ ...user('b'), topic: 'second' }, config);
-      const late = (await graph().getState(config)).config;
-      await graph().invoke({ ...user('c'), topic: 'other' }, { ...early, durability });
-      const { messages } = await graph().invoke(user('d'), { ...late, durability });
-      const edit = new HumanMessage({ id: messages[2].id, content: 'B' });
-      await graph().updateState(config, { messages: [edit, new RemoveMessage({ id: messages[0].id })] }, 'node');
-      await graph().invoke(user('e'), config);
-    });
-    expect(last).toEqual(['re a', 'B', 're b', 'd', 're d', 'e', 're e']);
-    expect(await stored(thread)).toEqual(last);
-  });
-
-  test('with an interrupted subgraph beside a task that has finished', async () => {
-    const build = (checkpointer) =>
-      new StateGraph(State)
-        .addNode('inner', graphOf(undefined, () => ({ messages: [new AIMessage(interrupt('?'))] })))
-        .addNode('beside', () => ({ messages: [new AIMessage('beside')] }))
-        .addEdge(START, 'inner')
-        .addEdge(START, 'beside')
-        .compile({ checkpointer });
-    const last = await compare(build, async (graph, config) => {
-      for (const word of ['a', 'b']) {
-        await graph().invoke(user(word), config);
-        await graph().invoke(new Command({ resume: `${word}!` }), config);
-      }
-    });
-    expect(last).toEqual(['a', 'beside', 'a!', 'b', 'beside', 'b!']);
-    expect(await stored(thread)).toEqual(last);
-  });
-
-  test('with a delta channel', async () => {
-    const state = new StateSchema({ messages: MessagesDeltaValue });
-    const last = await compare((one) => graphOf(one, echo, state), async (graph, config) => {
-      for (const word of ['a', 'b']) await graph().invoke(user(word), config);
-    });
-    expect(last).toEqual(['a', 're a', 'b', 're b']);
-  });
+  expect(sizes[1] / sizes[0]).toBeLessThan(2.05);
+  expect(count(await exported(thread), 're <3>')).toBe(2);
 });
+
+test('a fork is emptied and a thread deleted, and a fork that was never made is refused', async () => {
+  const graph = graphOf(saver);
+  await graph.invoke(user('a'), thread.config);
+  const [main, side] = [thread, await thread.fork('side')].map(
+    ({ config }) => config.configurable.thread_id,
+  );
+  await saver.deleteThread(side);
+  expect(texts(await graph.invoke(user('b'), saver.thread(side).config))).toEqual(['b', 're b']);
+  expect(await stored(thread)).toEqual(['a', 're a']);
+  await expect(graph.invoke(user('b'), saver.thread(`${main}@@none`).config)).rejects.toMatchObject(
+    { code: 'ref_not_found' },
+  );
+  await saver.deleteThread(main);
+  await thread.checkpoint('empty');
+  expect(texts(await graph.invoke(user('c'), thread.config))).toEqual(['c', 're c']);
+});
+
+test('two runs on one thread leave a branch that is the state of one of them', async () => {
+  await graphOf(saver).invoke(user('a'), thread.config);
+  const runs = await Promise.allSettled(
+    ['b', 'c'].map((word) => graphOf(fresh()).invoke(user(word), thread.config)),
+  );
+  for (const { reason } of runs) expect(reason?.code ?? 'stale_write').toBe('stale_write');
+  const outcomes = runs.flatMap(({ value }) => (value ? [texts(value)] : []));
+  expect(outcomes).toContainEqual(texts((await graphOf(fresh()).getState(thread.config)).values));
+  expect(outcomes).toContainEqual(await stored(thread));
+});
+
+describe.each(['async', 'sync', 'exit'])(
+  'with the durability %s, it does as MemorySaver does',
+  (durability) => {
+    const State = Annotation.Root({
+      ...MessagesAnnotation.spec,
+      notes: Annotation(),
+      topic: Annotation(),
+    });
+
+    /** `play` gets a function that gives a saver: for Anabranch a new one each time, as after a restart. */
+    async function compare(build, play) {
+      const memory = new MemorySaver();
+      const histories = [];
+      for (const saverOf of [() => memory, fresh]) {
+        const graph = () => build(saverOf());
+        await play(graph, { ...thread.config, durability });
+        const history = [];
+        for await (const { values, next, metadata } of graph().getStateHistory(thread.config))
+          history.push({ ...values, messages: texts(values), next, step: metadata.step });
+        histories.push(history);
+      }
+      expect(histories[1]).toEqual(histories[0]);
+      return histories[1][0].messages;
+    }
+
+    test('in time travel, edits and removals', async () => {
+      const node = (state) => ({
+        ...echo(state),
+        notes: { $message: new Set([state.messages.at(-1).content]) },
+      });
+      const last = await compare(
+        (one) => graphOf(one, node, State),
+        async (graph, config) => {
+          await graph().invoke({ ...user('a'), topic: 'first' }, config);
+          const early = (await graph().getState(config)).config;
+          await graph().invoke({ ...user('b'), topic: 'second' }, config);
+          const late = (await graph().getState(config)).config;
+          await graph().invoke({ ...user('c'), topic: 'other' }, { ...early, durability });
+          const { messages } = await graph().invoke(user('d'), { ...late, durability });
+          const edit = new HumanMessage({ id: messages[2].id, content: 'B' });
+          await graph().updateState(
+            config,
+            { messages: [edit, new RemoveMessage({ id: messages[0].id })] },
+            'node',
+          );
+          await graph().invoke(user('e'), config);
+        },
+      );
+      expect(last).toEqual(['re a', 'B', 're b', 'd', 're d', 'e', 're e']);
+      expect(await stored(thread)).toEqual(last);
+    });
+
+    test('with an interrupted subgraph beside a task that has finished', async () => {
+      const build = (checkpointer) =>
+        new StateGraph(State)
+          .addNode(
+            'inner',
+            graphOf(undefined, () => ({ messages: [new AIMessage(interrupt('?'))] })),
+          )
+          .addNode('beside', () => ({ messages: [new AIMessage('beside')] }))
+          .addEdge(START, 'inner')
+          .addEdge(START, 'beside')
+          .compile({ checkpointer });
+      const last = await compare(build, async (graph, config) => {
+        for (const word of ['a', 'b']) {
+          await graph().invoke(user(word), config);
+          await graph().invoke(new Command({ resume: `${word}!` }), config);
+        }
+      });
+      expect(last).toEqual(['a', 'beside', 'a!', 'b', 'beside', 'b!']);
+      expect(await stored(thread)).toEqual(last);
+    });
+
+    test('with a subgraph that remembers, across an edit and a replay', async () => {
+      const Counter = Annotation.Root({ ...MessagesAnnotation.spec, runs: Annotation() });
+      const counter = ({ runs = 0 }) => ({
+        runs: runs + 1,
+        messages: [new AIMessage(`run ${runs}`)],
+      });
+      const last = await compare(
+        (one) => graphOf(one, graphOf(true, counter, Counter)),
+        async (graph, config) => {
+          const { messages } = await graph().invoke(user('a'), config);
+          await graph().updateState(
+            config,
+            { messages: [new HumanMessage({ id: messages[0].id, content: 'A' })] },
+            'node',
+          );
+          await graph().invoke(user('b'), { ...config, interruptBefore: ['node'] });
+          const paused = { ...(await graph().getState(config)).config, durability };
+          await graph().invoke(null, config);
+          await graph().invoke(null, paused);
+        },
+      );
+      expect(last).toEqual(['A', 'run 0', 'b', 'run 1']);
+      expect(await stored(thread)).toEqual(last);
+    });
+
+    test('with a delta channel', async () => {
+      const state = new StateSchema({ messages: MessagesDeltaValue });
+      const last = await compare(
+        (one) => graphOf(one, echo, state),
+        async (graph, config) => {
+          for (const word of ['a', 'b']) await graph().invoke(user(word), config);
+        },
+      );
+      expect(last).toEqual(['a', 're a', 'b', 're b']);
+    });
+  },
+);
 
 test('a merge that lands during a run is kept, and can be removed by the graph later', async () => {
   await graphOf(saver).invoke(user('a'), thread.config);
   await graphOf(saver).invoke(user('side'), (await thread.fork('side')).config);
-  const merging = async (state) => (await thread.merge(['side'], { summary: 'Found' }), echo(state));
+  const merging = async (state) => (
+    await thread.merge(['side'], { summary: 'Found' }),
+    echo(state)
+  );
   await graphOf(saver, merging).invoke(user('b'), { ...thread.config, durability: 'sync' });
   const { values } = await graphOf(saver).getState(thread.config);
-  expect(texts(values)).toEqual(['a', 're a', 'b', 'Found', expect.stringContaining('Continue'), 're b']);
+  expect(texts(values)).toEqual([
+    'a',
+    're a',
+    'b',
+    'Found',
+    expect.stringContaining('Continue'),
+    're b',
+  ]);
 
-  await graphOf(saver).updateState(thread.config, { messages: [new RemoveMessage({ id: values.messages[4].id })] }, 'node');
-  expect(texts(await graphOf(fresh()).invoke(user('c'), thread.config))).toEqual(['a', 're a', 'b', 'Found', 're b', 'c', 're c']);
+  await graphOf(saver).updateState(
+    thread.config,
+    { messages: [new RemoveMessage({ id: values.messages[4].id })] },
+    'node',
+  );
+  expect(texts(await graphOf(fresh()).invoke(user('c'), thread.config))).toEqual([
+    'a',
+    're a',
+    'b',
+    'Found',
+    're b',
+    'c',
+    're c',
+  ]);
 });
 
 test('a run does not write over a restore that was made meanwhile', async () => {
@@ -249,18 +411,31 @@ test('a run does not write over a restore that was made meanwhile', async () => 
   const restoring = async (state) => (await thread.restore('good'), echo(state));
   const run = graphOf(saver, restoring).invoke(user('b'), { ...thread.config, durability: 'sync' });
   await expect(run).rejects.toMatchObject({ code: 'stale_write' });
-  expect(texts(await graphOf(saver).invoke(user('c'), thread.config))).toEqual(['a', 're a', 'c', 're c']);
+  expect(texts(await graphOf(saver).invoke(user('c'), thread.config))).toEqual([
+    'a',
+    're a',
+    'c',
+    're c',
+  ]);
 });
 
 test('a graph goes on from a compaction, and from messages that it did not write', async () => {
   const main = await thread.session.open();
-  await main.append([{ role: 'user', content: 'old' }, { role: 'assistant', content: 'Old' }]);
+  await main.append([
+    { role: 'user', content: 'old' },
+    { role: 'assistant', content: 'Old' },
+  ]);
   const { messages } = await graphOf(saver).invoke(user('a'), thread.config);
   expect(texts({ messages })).toEqual(['old', 'Old', 'a', 're a']);
   await graphOf(saver).invoke(user('b'), thread.config);
-  await main.compact({ messages: [{ role: 'user', content: 'Summary' }], keepFrom: `id:${messages[3].id}` });
+  await main.compact({
+    messages: [{ role: 'user', content: 'Summary' }],
+    keepFrom: `id:${messages[3].id}`,
+  });
   const again = ['Summary', 're a', 'b', 're b', 'a', 're a'];
-  expect(texts(await graphOf(saver).invoke({ messages: [messages[2]] }, thread.config))).toEqual(again);
+  expect(texts(await graphOf(saver).invoke({ messages: [messages[2]] }, thread.config))).toEqual(
+    again,
+  );
   expect(texts((await graphOf(fresh()).getState(thread.config)).values)).toEqual(again);
 });
 
@@ -280,6 +455,7 @@ test('nothing is lost or repeated when answers are lost', async () => {
     if (++calls % 3 === 0) throw new TypeError('fetch failed');
     return response;
   };
-  for (const word of ['a', 'b']) await graphOf(fresh({ fetch: lossy })).invoke(user(word), thread.config);
+  for (const word of ['a', 'b'])
+    await graphOf(fresh({ fetch: lossy })).invoke(user(word), thread.config);
   expect(await stored(thread)).toEqual(['a', 're a', 'b', 're b']);
 });

@@ -35,8 +35,14 @@ const textsIn = (blocks: unknown): string =>
     .flatMap(({ text }) => stringIn(text) ?? [])
     .join('\n');
 
-/** LangChain wraps an object of the user's that would be taken for one of its own. */
-const unescaped = (_: string, value: unknown): unknown => fieldsIn(value).__lc_escaped__ ?? value;
+/** LangGraph writes out `undefined`, and LangChain wraps an object that would be taken for its own. */
+function plain(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(plain);
+  if (!isFields(value)) return value;
+  if (value.lc === 2 && value.type === 'undefined') return undefined;
+  const fields = Object.entries(value).map(([name, inner]) => [name, plain(inner)] as const);
+  return value.__lc_escaped__ ?? Object.fromEntries(fields);
+}
 
 function media(kind: MediaPart['kind'], block: Fields): Part {
   const from = { ...block, ...fieldsIn(block.source), ...fieldsIn(block.file) };
@@ -69,7 +75,7 @@ function callOf(call: Fields): CallPart {
     type: 'call',
     id: stringIn(call.id) ?? name,
     name,
-    input: stringIn(input) ?? JSON.stringify(input, unescaped),
+    input: stringIn(input) ?? JSON.stringify(input),
   };
 }
 
@@ -87,7 +93,7 @@ function replyOf(fields: Fields, content: Part[]): Part[] {
 /** What LangChain itself has serialised is never refused for its fields, or a graph could not go on. */
 function opened(message: Fields): { role: Role; fields: Fields } {
   if ('lc' in message) {
-    const fields = objectAt(message.kwargs, '.kwargs');
+    const fields = objectAt(plain(message.kwargs), '.kwargs');
     const name = stringIn(Array.isArray(message.id) && message.id.at(-1))?.replace(/Chunk$/, '');
     const own = name === 'ChatMessage' && Object.hasOwn(ROLES, String(fields.role));
     return { role: own ? oneOf(ROLES, fields.role, '') : oneOf(CLASSES, name, '.id'), fields };

@@ -61,7 +61,10 @@ export class Journal {
   /** The entries of a checkpoint's writes, among those that have been read. */
   writesFor(address: Pick<StepRecord, 'ns' | 'id'>): string[] {
     return [...this.records]
-      .filter(([, { langgraph, ns, id }]) => langgraph === 'writes' && id === address.id && ns === address.ns)
+      .filter(
+        ([, { langgraph, ns, id }]) =>
+          langgraph === 'writes' && id === address.id && ns === address.ns,
+      )
       .map(([entry]) => entry);
   }
 
@@ -78,7 +81,9 @@ export class Journal {
       } else if (!given.has(address)) {
         given.add(address);
         const writes: Stored<WritesRecord>[] = [];
-        for (const at of [...later, ...(record.early ?? [])].sort((a, b) => numberOf(a) - numberOf(b)))
+        for (const at of [...later, ...(record.early ?? [])].sort(
+          (a, b) => numberOf(a) - numberOf(b),
+        ))
           writes.push({ entry: at, record: (await this.at(at)) as WritesRecord });
         yield { entry, record, writes };
       }
@@ -94,7 +99,7 @@ export class Journal {
 
   private async *walk(): AsyncGenerator<Stored> {
     let limit = FIRST_PAGE;
-    for (let link: Link | undefined = this.newest; link; ) {
+    for (let link: Link | undefined = this.newest; link;) {
       if (link.stored) yield link.stored;
       if (typeof link.earlier === 'string') {
         link.earlier = await this.page(link.earlier, limit);
@@ -111,7 +116,10 @@ export class Journal {
     for (const item of items) {
       const record = recordIn(item);
       if (!record) continue;
-      last = last.earlier = { stored: this.remember({ entry: item.id, record }), earlier: undefined };
+      last = last.earlier = {
+        stored: this.remember({ entry: item.id, record }),
+        earlier: undefined,
+      };
       if (record.langgraph !== 'checkpoint' || record.left === undefined) continue;
       rest = record.left;
       break;

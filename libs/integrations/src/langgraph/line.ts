@@ -8,7 +8,15 @@ import {
 } from '@langchain/langgraph-checkpoint';
 import { AnabranchError } from '#client';
 import type { Journal, Saved } from './journal.js';
-import { additionsOf, continued, listNow, pendingIn, rewritten, unmoved, type Placement } from './placement.js';
+import {
+  additionsOf,
+  continued,
+  listNow,
+  pendingIn,
+  rewritten,
+  unmoved,
+  type Placement,
+} from './placement.js';
 import { addressOf } from './records.js';
 import { hasCode, type Replica } from './replica.js';
 import { asReduced, fromJson, isFields, isMessage, toJson, type Fields } from './serial.js';
@@ -61,7 +69,9 @@ export class Line {
   get(ns: string, id: string | undefined): Promise<Loaded | undefined> {
     return this.turns.take(async () => {
       await this.replica.refresh();
-      const saved = (await this.replica.mayHave(ns)) ? await this.replica.journal.find(ns, id) : undefined;
+      const saved = (await this.replica.mayHave(ns))
+        ? await this.replica.journal.find(ns, id)
+        : undefined;
       if (!saved) return ns === '' && (id ?? SEED) === SEED ? this.seed() : undefined;
       this.markCurrent(addressOf(saved.record));
       return this.loaded(saved);
@@ -108,13 +118,15 @@ export class Line {
         ? await this.place(list as unknown[], parent, given)
         : unmoved(replica.context);
       const input = ns === '' && isFields(values[START]) ? values[START][this.channel] : undefined;
-      const pending = input === undefined ? [] : additionsOf(input, await replica.context.with(keep, add));
+      const pending =
+        input === undefined ? [] : additionsOf(input, await replica.context.with(keep, add));
 
       const own: string[] = [];
       const unchanged: [string, string][] = [];
       for (const channel of Object.keys(values)) {
         const isNew = channel === conversation || Object.hasOwn(changed, channel);
-        const isSame = !isNew && before?.record.channel_versions[channel] === channel_versions[channel];
+        const isSame =
+          !isNew && before?.record.channel_versions[channel] === channel_versions[channel];
         const holder = isSame && before ? holderOf(before, channel) : undefined;
         if (holder !== undefined) unchanged.push([channel, holder]);
         // A copy of a checkpoint names no channel as changed, though its parent has other values.
@@ -138,7 +150,13 @@ export class Line {
     });
   }
 
-  async putWrites(ns: string, id: string, live: readonly PendingWrite[], task: string, path: string): Promise<void> {
+  async putWrites(
+    ns: string,
+    id: string,
+    live: readonly PendingWrite[],
+    task: string,
+    path: string,
+  ): Promise<void> {
     const isSaid = (channel: string): boolean => ns === '' && channel === this.channel;
     const writes = (await toJson(
       live.map(([channel, value]) => [channel, isSaid(channel) ? asReduced(value) : value]),
@@ -177,7 +195,12 @@ export class Line {
     const latest = await journal.find('');
     if (latest?.record.id !== parent) return rewritten(context, list);
     const before = given ?? (latest && (await channelJson(this.replica, latest, this.channel)));
-    return continued(context, list, Array.isArray(before) ? before : [], pendingIn(context, latest));
+    return continued(
+      context,
+      list,
+      Array.isArray(before) ? before : [],
+      pendingIn(context, latest),
+    );
   }
 
   /** Others may append and merge beside a run, but it must not write over their restore. */
@@ -196,7 +219,8 @@ export class Line {
         await store();
         return rewinds;
       } catch (error) {
-        if (tries === MOST_TRIES || !hasCode(error, 'stale_write', 'session_not_found')) throw error;
+        if (tries === MOST_TRIES || !hasCode(error, 'stale_write', 'session_not_found'))
+          throw error;
         await replica.refresh();
       }
     }
@@ -209,15 +233,23 @@ export class Line {
   private async loaded(saved: Saved): Promise<Loaded> {
     const { replica } = this;
     const { ns, parent, conversation, context } = saved.record;
-    const isLatest = conversation !== undefined && (await replica.journal.find(''))?.entry === saved.entry;
+    const isLatest =
+      conversation !== undefined && (await replica.journal.find(''))?.entry === saved.entry;
     const list = isLatest ? listNow(replica.context, saved).map(({ json }) => json) : undefined;
     const checkpoint = await checkpointOf(replica, saved, list);
     if (list) {
-      const stored = replica.context.startsWith(context) && (await channelJson(replica, saved, this.channel));
-      const isAsStored = Array.isArray(stored) && stored.length === list.length && stored.every((json, at) => json === list[at]);
+      const stored =
+        replica.context.startsWith(context) && (await channelJson(replica, saved, this.channel));
+      const isAsStored =
+        Array.isArray(stored) &&
+        stored.length === list.length &&
+        stored.every((json, at) => json === list[at]);
       if (!isAsStored) this.noteGiven(checkpoint, list);
     }
-    const [metadata, pendingWrites] = [await metadataOf(replica, saved), await writesOf(replica, saved)];
+    const [metadata, pendingWrites] = [
+      await metadataOf(replica, saved),
+      await writesOf(replica, saved),
+    ];
     return { ns, parent, checkpoint, metadata, pendingWrites };
   }
 
@@ -234,7 +266,12 @@ export class Line {
     };
     this.markCurrent(addressOf({ ns: '', id: SEED }));
     this.noteGiven(checkpoint, list);
-    return { ns: '', checkpoint, metadata: { source: 'update', step: -2, parents: {} }, pendingWrites: [] };
+    return {
+      ns: '',
+      checkpoint,
+      metadata: { source: 'update', step: -2, parents: {} },
+      pendingWrites: [],
+    };
   }
 
   private noteGiven({ id, versions_seen }: Checkpoint, list: readonly unknown[]): void {

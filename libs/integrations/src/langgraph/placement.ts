@@ -11,7 +11,10 @@ export interface Placement {
   readonly add: readonly unknown[];
 }
 
-export const unmoved = ({ messages }: Transcript): Placement => ({ keep: messages.length, add: [] });
+export const unmoved = ({ messages }: Transcript): Placement => ({
+  keep: messages.length,
+  add: [],
+});
 
 /** The messages that are on the branch only as writes to its latest checkpoint. */
 export function pendingIn({ messages }: Transcript, latest: Saved | undefined): Set<Said> {
@@ -34,14 +37,18 @@ export function listNow(context: Transcript, latest: Saved | undefined): Said[] 
 
 /** What an update adds to the end of the context. Nothing, if it does anything else as well. */
 export function additionsOf(update: unknown, context: Transcript): unknown[] {
-  const fresh = [update].flat().filter((json) => context.placeOf(context.identify(json)) === undefined);
+  const fresh = [update]
+    .flat()
+    .filter((json) => context.placeOf(context.identify(json)) === undefined);
   const ids = new Set(context.messages.map(({ json }) => idOf(json)));
   return fresh.every((json) => isMessage(json) && !ids.has(idOf(json))) ? fresh : [];
 }
 
 /** Makes the context exactly this list. */
 export function rewritten(context: Transcript, list: readonly unknown[]): Placement {
-  const differs = list.findIndex((json, at) => context.identify(json) !== context.messages[at]?.key);
+  const differs = list.findIndex(
+    (json, at) => context.identify(json) !== context.messages[at]?.key,
+  );
   const keep = differs === -1 ? list.length : differs;
   return { keep, add: list.slice(keep) };
 }
@@ -58,7 +65,9 @@ export function continued(
   const earlier = before.map((json) => context.identify(json));
   const [had, has] = [new Set(earlier), new Set(keys)];
 
-  const ahead = messages.filter((said) => pending.has(said) || (has.has(said.key) && !had.has(said.key)));
+  const ahead = messages.filter(
+    (said) => pending.has(said) || (has.has(said.key) && !had.has(said.key)),
+  );
   const stored = [...earlier, ...ahead.map(({ key }) => key)];
   if (stored.every((key, at) => key === keys[at]))
     return { keep: messages.length, add: list.slice(stored.length) };
@@ -68,7 +77,8 @@ export function continued(
   const isSummary = ({ entry }: Said, at: number): boolean =>
     at < lastOwn && numberOf(entry) > numberOf(messages[lastOwn]?.entry ?? entry);
   const others = messages.filter(
-    (said, at) => !had.has(said.key) && !has.has(said.key) && !pending.has(said) && !isSummary(said, at),
+    (said, at) =>
+      !had.has(said.key) && !has.has(said.key) && !pending.has(said) && !isSummary(said, at),
   );
   return rewritten(context, [...list, ...others.map(({ json }) => json)]);
 }

@@ -54,9 +54,13 @@ export class Replica {
       });
     const { head = '', version, epoch, keep = 0, messages = [], entries } = read ?? {};
     if (version === null || epoch === null)
-      throw new AnabranchError('invalid_request', `${JSON.stringify(this.branch)} is not a branch.`);
+      throw new AnabranchError(
+        'invalid_request',
+        `${JSON.stringify(this.branch)} is not a branch.`,
+      );
     this.context = await this.context.with(keep, messages, entries);
-    this.position = version === undefined || epoch === undefined ? undefined : { head, version, epoch };
+    this.position =
+      version === undefined || epoch === undefined ? undefined : { head, version, epoch };
     if (known && known.epoch !== epoch) this.rewinds++;
     if (known?.version !== version || this.journal.size > MOST_RECORDS)
       this.journal = new Journal(this.session, this.head);
@@ -101,7 +105,9 @@ export class Replica {
     return resolve(shared, {
       held: async ([at, other]) => (other ? await this.journal.at(other) : record).held?.[at],
       context: async () => {
-        const known = [this.context, this.olderContext].find((one) => one.startsWith(record.context));
+        const known = [this.context, this.olderContext].find((one) =>
+          one.startsWith(record.context),
+        );
         if (known) return known;
         const { messages, entries } = await this.session.context({ ref: entry });
         return (this.olderContext = await new Transcript().with(0, messages, entries));
@@ -110,11 +116,17 @@ export class Replica {
   }
 
   /** Places the messages and adds the record in one append, so that neither is ever there alone. */
-  async append(placement: Placement, write: (sharer: Sharer, shared: Shared) => StepRecord): Promise<void> {
+  async append(
+    placement: Placement,
+    write: (sharer: Sharer, shared: Shared) => StepRecord,
+  ): Promise<void> {
     const { keep, add, replaceLast } = await this.withRewind(placement);
     const context = await this.context.with(keep, add);
     const sharer = new Sharer(context, this.journal.held);
-    const written = write(sharer, { context: context.extent, left: replaceLast ? this.head : undefined });
+    const written = write(sharer, {
+      context: context.extent,
+      left: replaceLast ? this.head : undefined,
+    });
     const record = { ...written, held: sharer.held.length > 0 ? sharer.held : undefined };
 
     const messages = [...add, record];
@@ -151,7 +163,10 @@ export class Replica {
   }
 
   /** A merge's two messages go together, and a compaction's summary with all that it stands for. */
-  private async withRewind({ keep, add }: Placement): Promise<Placement & { replaceLast?: number }> {
+  private async withRewind({
+    keep,
+    add,
+  }: Placement): Promise<Placement & { replaceLast?: number }> {
     const { messages } = this.context;
     const first = messages[keep];
     if (!first) return { keep, add };

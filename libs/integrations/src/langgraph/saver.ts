@@ -33,7 +33,11 @@ const MOST_LINES = 200;
 function addressIn(config: RunnableConfig): { thread?: string; ns?: string; id?: string } {
   const given: { thread_id?: string | number; checkpoint_ns?: string } = config.configurable ?? {};
   const id = getCheckpointId(config);
-  return { thread: given.thread_id?.toString(), ns: given.checkpoint_ns, id: id === '' ? undefined : id };
+  return {
+    thread: given.thread_id?.toString(),
+    ns: given.checkpoint_ns,
+    id: id === '' ? undefined : id,
+  };
 }
 
 function required(value: string | undefined, field: string): string {
@@ -41,13 +45,21 @@ function required(value: string | undefined, field: string): string {
   throw new AnabranchError('invalid_request', `The config needs a "${field}" in "configurable".`);
 }
 
-const configOf = (thread_id: string, checkpoint_ns: string, checkpoint_id: string): RunnableConfig => ({
+const configOf = (
+  thread_id: string,
+  checkpoint_ns: string,
+  checkpoint_id: string,
+): RunnableConfig => ({
   configurable: { thread_id, checkpoint_ns, checkpoint_id },
 });
 
 function tupleOf(thread: string, { ns, parent, ...loaded }: Loaded): CheckpointTuple {
   const config = configOf(thread, ns, loaded.checkpoint.id);
-  return { config, ...loaded, ...(parent !== undefined && { parentConfig: configOf(thread, ns, parent) }) };
+  return {
+    config,
+    ...loaded,
+    ...(parent !== undefined && { parentConfig: configOf(thread, ns, parent) }),
+  };
 }
 
 /** A checkpointer that keeps each thread as a session, with its messages as the branch's context. */
@@ -67,7 +79,8 @@ export class AnabranchSaver extends BaseCheckpointSaver {
 
   /** Checkpoint, fork, restore and merge for a thread, by its id or its config. */
   thread(thread: string | RunnableConfig): Thread {
-    const id = typeof thread === 'string' ? thread : required(addressIn(thread).thread, 'thread_id');
+    const id =
+      typeof thread === 'string' ? thread : required(addressIn(thread).thread, 'thread_id');
     const { name, branch } = partsOf(id);
     return new Thread(this.#client.session(this.#prefix + name), name, branch);
   }
@@ -79,7 +92,10 @@ export class AnabranchSaver extends BaseCheckpointSaver {
     return loaded && tupleOf(thread, loaded);
   }
 
-  async *list(config: RunnableConfig, options: CheckpointListOptions = {}): AsyncGenerator<CheckpointTuple> {
+  async *list(
+    config: RunnableConfig,
+    options: CheckpointListOptions = {},
+  ): AsyncGenerator<CheckpointTuple> {
     const { thread: only, ns, id } = addressIn(config);
     const before = addressIn(options.before ?? {}).id;
     const wanted = Object.entries(options.filter ?? {});
@@ -111,7 +127,12 @@ export class AnabranchSaver extends BaseCheckpointSaver {
     return configOf(thread, ns, checkpoint.id);
   }
 
-  async putWrites(config: RunnableConfig, writes: PendingWrite[], taskId: string, taskPath = ''): Promise<void> {
+  async putWrites(
+    config: RunnableConfig,
+    writes: PendingWrite[],
+    taskId: string,
+    taskPath = '',
+  ): Promise<void> {
     const { thread, ns = '', id } = addressIn(config);
     const line = this.#line(required(thread, 'thread_id'));
     await line.putWrites(ns, required(id, 'checkpoint_id'), writes, taskId, taskPath);
@@ -145,7 +166,9 @@ export class AnabranchSaver extends BaseCheckpointSaver {
     for await (const saved of (await line.journal(ns))?.checkpoints() ?? []) {
       if (saved.record.ns !== ns || saved.record.id !== (next ?? saved.record.id)) continue;
       const open = isAncestor ? channels.filter((channel) => !seeds.has(channel)) : [];
-      steps.push((await writesOf(line.replica, saved)).filter(([, channel]) => open.includes(channel)));
+      steps.push(
+        (await writesOf(line.replica, saved)).filter(([, channel]) => open.includes(channel)),
+      );
       for (const channel of open.filter((one) => holderOf(saved, one) !== undefined))
         seeds.set(channel, await fromJson(await channelJson(line.replica, saved, channel)));
       [next, isAncestor] = [saved.record.parent, true];

@@ -6,7 +6,8 @@ import { JsonPlusSerializer } from '@langchain/langgraph-checkpoint';
 export type Fields = Readonly<Record<string, unknown>>;
 
 const serializer = new JsonPlusSerializer();
-const MESSAGE_CLASS = /^langchain_core,messages,(Human|AI|System|Tool|Function|Chat)Message(Chunk)?$/;
+const MESSAGE_CLASS =
+  /^langchain_core,messages,(Human|AI|System|Tool|Function|Chat)Message(Chunk)?$/;
 
 export const isFields = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -47,6 +48,8 @@ export function asReduced(update: unknown): unknown {
   if (!BaseMessage.isInstance(update)) return update;
   if (typeof update.id !== 'string') update._updateId(crypto.randomUUID());
   if (!AIMessageChunk.isInstance(update)) return update;
-  const fields = Object.entries(update).filter(([name]) => !/^(type$|tool_call_chunks$|lc_)/.test(name));
+  const fields = Object.entries(update).filter(
+    ([name]) => !/^(type$|tool_call_chunks$|lc_)/.test(name),
+  );
   return new AIMessage(Object.fromEntries(fields));
 }

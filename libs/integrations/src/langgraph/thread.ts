@@ -34,7 +34,9 @@ export class Thread extends Conversation<Thread> {
 
   /** A new one each time, since the graph itself rewinds the branch when it edits a message. */
   protected override async handle(): Promise<Branch> {
-    await this.session.branch(this.branch).catch(() => new Replica(this.session, this.branch).open());
+    await this.session
+      .branch(this.branch)
+      .catch(() => new Replica(this.session, this.branch).open());
     return this.session.open(this.branch);
   }
 }

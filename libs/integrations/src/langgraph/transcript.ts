@@ -59,7 +59,11 @@ export class Transcript {
   }
 
   /** The first `keep` messages, and then those. */
-  async with(keep: number, added: readonly unknown[], entries: readonly string[] = []): Promise<Transcript> {
+  async with(
+    keep: number,
+    added: readonly unknown[],
+    entries: readonly string[] = [],
+  ): Promise<Transcript> {
     if (keep === this.messages.length && added.length === 0) return this;
     const messages = this.messages.slice(0, keep);
     for (const [at, stored] of added.entries()) {
@@ -75,7 +79,9 @@ export class Transcript {
   /** Once the messages after the first `keep` have been stored. */
   placedAt(keep: number, entries: readonly string[]): Transcript {
     return new Transcript(
-      this.messages.map((said, at) => (at < keep ? said : { ...said, entry: entries[at - keep] ?? '' })),
+      this.messages.map((said, at) =>
+        at < keep ? said : { ...said, entry: entries[at - keep] ?? '' },
+      ),
     );
   }
 }

@@ -20,20 +20,31 @@ export const channelsOf = ({ values, unchanged }: CheckpointRecord): string[] =>
   Object.keys({ ...values, ...unchanged });
 
 /** The entry that holds a channel's value. */
-export function holderOf({ entry, record }: Stored<CheckpointRecord>, channel: string): string | undefined {
+export function holderOf(
+  { entry, record }: Stored<CheckpointRecord>,
+  channel: string,
+): string | undefined {
   if (Object.hasOwn(record.values, channel)) return entry;
   return Object.hasOwn(record.unchanged ?? {}, channel) ? record.unchanged?.[channel] : undefined;
 }
 
-export async function channelJson(replica: Replica, saved: Saved, channel: string): Promise<unknown> {
+export async function channelJson(
+  replica: Replica,
+  saved: Saved,
+  channel: string,
+): Promise<unknown> {
   const entry = holderOf(saved, channel);
   if (entry === undefined) return undefined;
-  const record = entry === saved.entry ? saved.record : ((await replica.journal.at(entry)) as CheckpointRecord);
+  const record =
+    entry === saved.entry ? saved.record : ((await replica.journal.at(entry)) as CheckpointRecord);
   return replica.resolve({ entry, record }, record.values[channel]);
 }
 
 /** Of a task's repeated writes the first counts, but of its errors and interrupts the last. */
-export async function writesOf(replica: Replica, { writes }: Saved): Promise<CheckpointPendingWrite[]> {
+export async function writesOf(
+  replica: Replica,
+  { writes }: Saved,
+): Promise<CheckpointPendingWrite[]> {
   const slots = new Map<string, { order: WritesSortKey; write: CheckpointPendingWrite }>();
   for (const stored of writes) {
     const { task, path } = stored.record;
@@ -54,11 +65,16 @@ export const metadataOf = async (replica: Replica, saved: Saved): Promise<Checkp
   (await fromJson(await replica.resolve(saved, saved.record.metadata))) as CheckpointMetadata;
 
 /** `list` stands for the stored value of the conversation's channel. */
-export async function checkpointOf(replica: Replica, saved: Saved, list?: readonly unknown[]): Promise<Checkpoint> {
+export async function checkpointOf(
+  replica: Replica,
+  saved: Saved,
+  list?: readonly unknown[],
+): Promise<Checkpoint> {
   const { v, id, ts, ns, parent, conversation, channel_versions, versions_seen } = saved.record;
   const values: [string, unknown][] = [];
   for (const channel of channelsOf(saved.record)) {
-    const json = list && channel === conversation ? list : await channelJson(replica, saved, channel);
+    const json =
+      list && channel === conversation ? list : await channelJson(replica, saved, channel);
     values.push([channel, await fromJson(json)]);
   }
   const checkpoint: Checkpoint = {
