@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
-import { AIMessage, HumanMessage, RemoveMessage } from '@langchain/core/messages';
+import { AIMessage, HumanMessage, RemoveMessage, ToolMessage } from '@langchain/core/messages';
 import { tool } from '@langchain/core/tools';
 import {
   Annotation,
@@ -15,6 +15,7 @@ import {
 } from '@langchain/langgraph';
 import { ToolNode, toolsCondition } from '@langchain/langgraph/prebuilt';
 import { ChatOpenAI } from '@langchain/openai';
+import fc from 'fast-check';
 import { z } from 'zod';
 import { AnabranchSaver } from '../../libs/integrations/src/langgraph/index.js';
 import { startAgentModelStandIn } from '../support/agent-model-stand-in.js';
@@ -41,8 +42,9 @@ const fresh = (options) => new AnabranchSaver({ ...connection, ...options });
 const user = (content) => ({ messages: [{ role: 'user', content }] });
 const texts = ({ messages }) => messages.map(({ content }) => content);
 const stored = async ({ session, branch }) =>
-  (await session.context({ ref: branch })).messages.map(({ kwargs }) => kwargs.content);
+  (await session.context({ ref: branch })).messages.map(({ kwargs, content }) => content ?? kwargs.content);
 const exported = ({ session }) => session.export({ format: 'anabranch' });
+const fenceOf = async ({ session, branch }) => ({ ifVersion: (await session.branch(branch)).version });
 const count = (text, part) => text.split(part).length - 1;
 const echo = ({ messages }) => ({ messages: [new AIMessage(`re ${messages.at(-1).content}`)] });
 const graphOf = (checkpointer, node = echo, state = MessagesAnnotation) =>
@@ -116,14 +118,15 @@ describe('with ChatOpenAI, a tool and an interrupt', () => {
       'Warm it',
       'Go',
     ]);
-    expect((await thread.merge(['why'])).nothingNew).toBe(true);
+    expect(await thread.merge(['why'])).toMatchObject({ covers: [], entries: [] });
+    await thread.session.append([{ type: 'human', content: 'Thanks' }], await fenceOf(thread));
 
     for (const provider of ['anthropic', 'openai-chat']) {
       const context = await thread.session.context({ for: provider });
       expect([refusalOf(provider, context), context.repairs, context.messages.length]).toEqual([
         undefined,
         [],
-        10,
+        11,
       ]);
     }
     const { to } = await thread.session.diff({ from: 'main', to: 'why' });
@@ -458,4 +461,68 @@ test('nothing is lost or repeated when answers are lost', async () => {
   for (const word of ['a', 'b'])
     await graphOf(fresh({ fetch: lossy })).invoke(user(word), thread.config);
   expect(await stored(thread)).toEqual(['a', 're a', 'b', 're b']);
+});
+
+test('a merge that a tool asks for comes after its result', async () => {
+  await graphOf(saver).invoke(user('a'), thread.config);
+  await graphOf(saver).invoke(user('side'), (await thread.fork('side')).config);
+  const tool_calls = [{ id: 'one', name: 'merge', args: {} }];
+  const merge = async () => {
+    const { status } = await thread.merge(['side'], { summary: 'Found' });
+    return { messages: [new ToolMessage({ content: status, tool_call_id: 'one' })] };
+  };
+  await new StateGraph(MessagesAnnotation)
+    .addSequence({ call: () => ({ messages: [new AIMessage({ content: 'call', tool_calls })] }), merge, echo })
+    .addEdge(START, 'call')
+    .compile({ checkpointer: saver })
+    .invoke(user('b'), { ...thread.config, durability: 'sync' });
+  const { messages } = await graphOf(saver).invoke(user('c'), thread.config);
+  expect(texts({ messages }).slice(3)).toEqual(['call', 'waiting', 'Found', expect.stringContaining('Continue'), 're waiting', 'c', 're c']);
+});
+
+test('in any order of operations by two savers, the state and the context are what a list would be', async () => {
+  const verbs = ['ask', 'ask', 'edit', 'remove', 'travel', 'restore', 'merge', 'compact'];
+  const steps = fc.array(fc.tuple(fc.constantFrom(...verbs), fc.nat(99), fc.nat(1)), { minLength: 12, maxLength: 12 });
+  const play = async (script) => {
+    const one = saver.thread(randomUUID());
+    const graphs = [graphOf(saver), graphOf(fresh())];
+    let state = await graphs[0].invoke(user('start'), one.config);
+    let list = texts(state);
+    let runs = [];
+    const marks = [];
+    for (const [turn, [verb, dice, who]] of script.entries()) {
+      const [graph, word, at] = [graphs[who], `w${turn}`, dice % list.length];
+      await one.checkpoint(word);
+      marks.push({ word, list, runs });
+      const update = (message) => graph.updateState(one.config, { messages: [message] }, 'node');
+      if (verb === 'edit') {
+        await update(new HumanMessage({ id: state.messages[at].id, content: word }));
+        list = list.with(at, word);
+      } else if (verb === 'remove' && list.length > 1) {
+        await update(new RemoveMessage({ id: state.messages[at].id }));
+        list = list.toSpliced(at, 1);
+      } else if (verb === 'restore') {
+        const mark = marks[dice % marks.length];
+        await one.restore(mark.word);
+        ({ list, runs } = mark);
+      } else if (verb === 'merge') {
+        await graph.invoke(user(word), (await one.fork(`${word}-side`)).config);
+        await one.merge([`${word}-side`], { strategy: 'verbatim' });
+        list = [...list, word, `re ${word}`];
+      } else if (verb === 'compact' && list.length > 2) {
+        const keepFrom = (await one.session.context()).entries.at(-2);
+        await (await one.session.open()).compact({ messages: [{ role: 'user', content: word }], keepFrom });
+        list = [word, ...list.slice(-2)];
+      } else {
+        // The last run is left out, since it may be the latest checkpoint, which has later merges too.
+        const from = (verb === 'travel' && runs.at(-2 - (dice % 3))) || { config: one.config, list };
+        await graph.invoke(dice % 2 ? user(word) : { messages: [new HumanMessage(word)] }, from.config);
+        list = [...from.list, word, `re ${word}`];
+        runs = [...runs, { config: (await graph.getState(one.config)).config, list }];
+      }
+      state = (await graphs[dice % 2].getState(one.config)).values;
+      expect([texts(state), await stored(one)]).toEqual([list, list]);
+    }
+  };
+  await fc.assert(fc.asyncProperty(steps, play), { seed: 8, numRuns: 30, endOnFailure: true });
 });

@@ -65,7 +65,7 @@ test('reads roles, media, reasoning, calls and results', () => {
 });
 
 test.each(['anthropic', 'openai-chat'])('renders a request that %s accepts', (provider) => {
-  const sources = CONVERSATION.map((message, at) => ({
+  const sources = [...CONVERSATION, { type: 'human', content: 'Why?' }].map((message, at) => ({
     entry: `e${at + 1}`,
     format: 'langchain',
     text: JSON.stringify(message),

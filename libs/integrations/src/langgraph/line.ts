@@ -159,7 +159,7 @@ export class Line {
   ): Promise<void> {
     const isSaid = (channel: string): boolean => ns === '' && channel === this.channel;
     const writes = (await toJson(
-      live.map(([channel, value]) => [channel, isSaid(channel) ? asReduced(value) : value]),
+      live.map(([channel, value]) => [channel, channel === this.channel ? asReduced(value) : value]),
     )) as PendingWrite[];
     const update = writes.flatMap(([channel, value]) => (isSaid(channel) ? value : []));
     const address = addressOf({ ns, id });
@@ -182,7 +182,7 @@ export class Line {
     await this.turns.takeAfter(
       address,
       () => this.current.has(address),
-      async () => void (await this.fenced(address, store)),
+      () => this.fenced(address, store),
     );
   }
 

@@ -1,9 +1,8 @@
-import { sha256 } from '@langchain/core/utils/hash';
 import { AnabranchError, type Session } from '#client';
 import { Journal } from './journal.js';
 import type { Placement } from './placement.js';
 import { FORMAT, type NamespaceRecord, type StepRecord, type Stored } from './records.js';
-import { idOf } from './serial.js';
+import { hashOf, idOf } from './serial.js';
 import { resolve, Sharer } from './sharing.js';
 import { Transcript } from './transcript.js';
 
@@ -22,7 +21,7 @@ const USABLE_ID = /^[^\p{Cc}\p{Cs}]{1,1024}$/u;
 export const hasCode = (error: unknown, ...codes: string[]): boolean =>
   error instanceof AnabranchError && codes.includes(error.code);
 
-const namespaceId = (ns: string): string => `langgraph-${sha256(ns).slice(0, 32)}`;
+const namespaceId = (ns: string): string => `langgraph-${hashOf(ns)}`;
 
 /** What this process knows of one branch. Every write is fenced by it, so it is never acted on when stale. */
 export class Replica {

@@ -1,6 +1,7 @@
 // Between LangGraph's values and JSON.
 
 import { AIMessage, AIMessageChunk, BaseMessage } from '@langchain/core/messages';
+import { sha256 } from '@langchain/core/utils/hash';
 import { JsonPlusSerializer } from '@langchain/langgraph-checkpoint';
 
 export type Fields = Readonly<Record<string, unknown>>;
@@ -30,6 +31,10 @@ export const isMessage = (json: unknown): json is Fields & { kwargs: Fields } =>
 
 export const idOf = (json: unknown): string | undefined =>
   isMessage(json) && typeof json.kwargs.id === 'string' ? json.kwargs.id : undefined;
+
+/** LangChain's own, which needs no Node.js, and has no types. */
+export const hashOf = (text: string): string =>
+  (sha256 as (text: string) => string)(text).slice(0, 32);
 
 /** The same for values that differ only in the order of their fields. */
 export const keyOf = (json: unknown): string =>

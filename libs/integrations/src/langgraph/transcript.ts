@@ -1,8 +1,7 @@
 import { coerceMessageLikeToMessage, type BaseMessageLike } from '@langchain/core/messages';
-import { sha256 } from '@langchain/core/utils/hash';
 import { AnabranchError } from '#client';
 import type { Extent } from './records.js';
-import { fromJson, isMessage, keyOf, toJson } from './serial.js';
+import { fromJson, hashOf, isMessage, keyOf, toJson } from './serial.js';
 
 export interface Said {
   readonly entry: string;
@@ -15,7 +14,7 @@ export interface Said {
 }
 
 const chained = (digest: string, stored: unknown): string =>
-  sha256(digest + JSON.stringify(stored)).slice(0, 32);
+  hashOf(digest + JSON.stringify(stored));
 
 /** What Anabranch or another writer has added gets an id, so that a graph can edit or remove it. */
 async function adopted(stored: unknown, entry: string, digest: string): Promise<unknown> {
