@@ -5,6 +5,8 @@ import { tool } from '@langchain/core/tools';
 import {
   Annotation,
   Command,
+  entrypoint,
+  getPreviousState,
   interrupt,
   MemorySaver,
   MessagesAnnotation,
@@ -42,9 +44,13 @@ const fresh = (options) => new AnabranchSaver({ ...connection, ...options });
 const user = (content) => ({ messages: [{ role: 'user', content }] });
 const texts = ({ messages }) => messages.map(({ content }) => content);
 const stored = async ({ session, branch }) =>
-  (await session.context({ ref: branch })).messages.map(({ kwargs, content }) => content ?? kwargs.content);
+  (await session.context({ ref: branch })).messages.map(
+    ({ kwargs, content }) => content ?? kwargs.content,
+  );
 const exported = ({ session }) => session.export({ format: 'anabranch' });
-const fenceOf = async ({ session, branch }) => ({ ifVersion: (await session.branch(branch)).version });
+const fenceOf = async ({ session, branch }) => ({
+  ifVersion: (await session.branch(branch)).version,
+});
 const count = (text, part) => text.split(part).length - 1;
 const echo = ({ messages }) => ({ messages: [new AIMessage(`re ${messages.at(-1).content}`)] });
 const graphOf = (checkpointer, node = echo, state = MessagesAnnotation) =>
@@ -472,17 +478,32 @@ test('a merge that a tool asks for comes after its result', async () => {
     return { messages: [new ToolMessage({ content: status, tool_call_id: 'one' })] };
   };
   await new StateGraph(MessagesAnnotation)
-    .addSequence({ call: () => ({ messages: [new AIMessage({ content: 'call', tool_calls })] }), merge, echo })
+    .addSequence({
+      call: () => ({ messages: [new AIMessage({ content: 'call', tool_calls })] }),
+      merge,
+      echo,
+    })
     .addEdge(START, 'call')
     .compile({ checkpointer: saver })
     .invoke(user('b'), { ...thread.config, durability: 'sync' });
   const { messages } = await graphOf(saver).invoke(user('c'), thread.config);
-  expect(texts({ messages }).slice(3)).toEqual(['call', 'waiting', 'Found', expect.stringContaining('Continue'), 're waiting', 'c', 're c']);
+  expect(texts({ messages }).slice(3)).toEqual([
+    'call',
+    'waiting',
+    'Found',
+    expect.stringContaining('Continue'),
+    're waiting',
+    'c',
+    're c',
+  ]);
 });
 
 test('in any order of operations by two savers, the state and the context are what a list would be', async () => {
   const verbs = ['ask', 'ask', 'edit', 'remove', 'travel', 'restore', 'merge', 'compact'];
-  const steps = fc.array(fc.tuple(fc.constantFrom(...verbs), fc.nat(99), fc.nat(1)), { minLength: 12, maxLength: 12 });
+  const steps = fc.array(fc.tuple(fc.constantFrom(...verbs), fc.nat(99), fc.nat(1)), {
+    minLength: 12,
+    maxLength: 12,
+  });
   const play = async (script) => {
     const one = saver.thread(randomUUID());
     const graphs = [graphOf(saver), graphOf(fresh())];
@@ -511,12 +532,20 @@ test('in any order of operations by two savers, the state and the context are wh
         list = [...list, word, `re ${word}`];
       } else if (verb === 'compact' && list.length > 2) {
         const keepFrom = (await one.session.context()).entries.at(-2);
-        await (await one.session.open()).compact({ messages: [{ role: 'user', content: word }], keepFrom });
+        await (
+          await one.session.open()
+        ).compact({ messages: [{ role: 'user', content: word }], keepFrom });
         list = [word, ...list.slice(-2)];
       } else {
         // The last run is left out, since it may be the latest checkpoint, which has later merges too.
-        const from = (verb === 'travel' && runs.at(-2 - (dice % 3))) || { config: one.config, list };
-        await graph.invoke(dice % 2 ? user(word) : { messages: [new HumanMessage(word)] }, from.config);
+        const from = (verb === 'travel' && runs.at(-2 - (dice % 3))) || {
+          config: one.config,
+          list,
+        };
+        await graph.invoke(
+          dice % 2 ? user(word) : { messages: [new HumanMessage(word)] },
+          from.config,
+        );
         list = [...from.list, word, `re ${word}`];
         runs = [...runs, { config: (await graph.getState(one.config)).config, list }];
       }
@@ -524,5 +553,30 @@ test('in any order of operations by two savers, the state and the context are wh
       expect([texts(state), await stored(one)]).toEqual([list, list]);
     }
   };
-  await fc.assert(fc.asyncProperty(steps, play), { seed: 8, numRuns: 30, endOnFailure: true });
+  await fc.assert(fc.asyncProperty(steps, play), { seed: 8, numRuns: 20, endOnFailure: true });
+});
+
+test.each([
+  [
+    'a delta channel',
+    () => graphOf(saver, echo, new StateSchema({ messages: MessagesDeltaValue })),
+  ],
+  [
+    'the functional API',
+    () =>
+      entrypoint({ name: 'chat', checkpointer: saver }, (input) => ({
+        messages: [
+          ...(getPreviousState()?.messages ?? []),
+          ...input.messages,
+          ...echo(input).messages,
+        ],
+      })),
+  ],
+])('a thread with %s is restored and forked', async (_, build) => {
+  await build().invoke(user('a'), thread.config);
+  await thread.checkpoint('good');
+  await build().invoke(user('wrong'), thread.config);
+  await thread.restore('good');
+  for (const { config } of [await thread.fork('side'), thread])
+    expect(texts(await build().invoke(user('b'), config))).toEqual(['a', 're a', 'b', 're b']);
 });

@@ -159,7 +159,10 @@ export class Line {
   ): Promise<void> {
     const isSaid = (channel: string): boolean => ns === '' && channel === this.channel;
     const writes = (await toJson(
-      live.map(([channel, value]) => [channel, channel === this.channel ? asReduced(value) : value]),
+      live.map(([channel, value]) => [
+        channel,
+        channel === this.channel ? asReduced(value) : value,
+      ]),
     )) as PendingWrite[];
     const update = writes.flatMap(([channel, value]) => (isSaid(channel) ? value : []));
     const address = addressOf({ ns, id });

@@ -26,7 +26,11 @@ export class Turns {
   }
 
   /** In its turn if `isReady` by then, or else when the address is released. */
-  takeAfter(address: string, isReady: () => boolean, work: () => Promise<unknown>): Promise<unknown> {
+  takeAfter(
+    address: string,
+    isReady: () => boolean,
+    work: () => Promise<unknown>,
+  ): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const run = (): Promise<void> => work().then(resolve, reject);
       void this.take(async () => {
