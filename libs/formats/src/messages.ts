@@ -4,7 +4,7 @@ import { fieldsIn, Misfit } from './fields.js';
 import { checksum } from './logs/lines.js';
 import { seemsToBe } from './lookalikes.js';
 import { estimateMessage } from './tokens.js';
-import type { Codec, MessageView } from './view.js';
+import type { Codec, MessageView, Part } from './view.js';
 
 /** All that an append needs to know of a message. */
 export interface Reading {
@@ -50,17 +50,29 @@ function readingOf(codec: Codec, message: unknown, view: MessageView | undefined
   };
 }
 
-function factsOf({ joinsReplies }: Codec, { role, parts }: MessageView): MessageFacts {
+/** Without the calls that the message itself answers, and their results. */
+function unpaired({ parts, steps }: MessageView): readonly Part[] {
+  if (!steps) return parts;
+  const last = steps.findLastIndex(({ role }) => role !== 'tool');
+  const [reply, answers] = steps.slice(last);
+  const answered = new Set(answers?.parts.flatMap((part) => ('ids' in part ? part.ids : [])));
+  return reply?.parts.filter((part) => part.type === 'call' && !answered.has(part.id)) ?? [];
+}
+
+function factsOf({ joinsReplies }: Codec, view: MessageView): MessageFacts {
+  const { role, parts } = view;
+  const loose = unpaired(view);
   // A loaded session keeps these arrays. Those that `flatMap` makes have room for 17.
-  const calls = parts.filter((part) => part.type === 'call').map(({ id, name }) => ({ id, name }));
-  const results = parts.flatMap((part) => (part.type === 'result' ? part.ids : [])).slice();
+  const calls = loose.filter((part) => part.type === 'call').map(({ id, name }) => ({ id, name }));
+  const results = loose.flatMap((part) => (part.type === 'result' ? part.ids : [])).slice();
   const joins = role === 'assistant' ? joinsReplies : undefined;
   const onlyReasons = parts.length > 0 && parts.every(({ type }) => type === 'reasoning');
   return {
     role,
     tokens: estimateMessage(parts),
     calls: calls.length > 0 ? calls : undefined,
-    results: results.length > 0 ? results : undefined,
+    // An approval is a tool message that answers nothing, and no cut may part it from its call.
+    results: results.length > 0 || role === 'tool' ? results : undefined,
     joins,
     leads: onlyReasons ? joins : undefined,
   };
@@ -70,12 +82,10 @@ function refusal(format: string, message: unknown, at: string, misfit: Misfit): 
   const field = at + misfit.field;
   const guess = seemsToBe(message);
   const other = guess === format ? undefined : guess;
-  let advice = `Correct it, or store it with the format "${OPAQUE}", which no model is shown.`;
-  if (other !== undefined) {
-    advice = CODECS.has(other)
-      ? `It seems to be ${other}: set the format to "${other}".`
-      : `It seems to be ${other}, which this version stores only with the format "${OPAQUE}".`;
-  }
+  const advice =
+    other === undefined
+      ? `Correct it, or store it with the format "${OPAQUE}", which no model is shown.`
+      : `It seems to be ${other}: set the format to "${other}".`;
   return new Problem(
     'invalid_request',
     `${field} ${misfit.message}, so the message does not fit the format ${format}. ${advice}`,

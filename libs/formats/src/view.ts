@@ -7,6 +7,8 @@ export interface MessageView {
   readonly parts: readonly Part[];
   /** A reply that was interrupted, or that stands for a failed request. */
   readonly aborted?: boolean;
+  /** Of a reply that holds its own results: the messages that a provider is sent for it. */
+  readonly steps?: readonly MessageView[];
 }
 
 export type Part =

@@ -129,7 +129,11 @@ function comingResults(sources: readonly Source[]): Map<Source, ReadonlySet<stri
   return coming;
 }
 
-export function turnsOf(sources: readonly Source[], repairs: Repairs): Turn[] {
+const stepsOf = (source: Source): Source[] =>
+  source.view.steps?.map((view) => ({ ...source, view })) ?? [source];
+
+export function turnsOf(messages: readonly Source[], repairs: Repairs): Turn[] {
+  const sources = messages.flatMap(stepsOf);
   const turns: Turn[] = [];
   const coming = comingResults(sources);
   let open: OpenReply | undefined;
