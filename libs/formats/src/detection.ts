@@ -5,6 +5,7 @@ import { isFields } from './fields.js';
 import { seemsToBe } from './lookalikes.js';
 
 const API_FORMATS = ['openai-chat', 'anthropic', 'openai-responses'];
+const FRAMEWORKS = ['openai-agents', 'ai-sdk', 'ai-sdk-ui', 'langchain'];
 
 function commonest(votes: readonly (string | undefined)[]): string | undefined {
   const counts = new Map<string, number>();
@@ -38,7 +39,19 @@ export function detectFormat(
   const choices = API_FORMATS.filter(
     (format) => format !== 'openai-responses' || [...looks, ...hints].includes(format),
   );
-  const fitting = choices.filter((format) => messages.every((message) => fits(format, message)));
+  const fitsAll = (format: string): boolean => messages.every((message) => fits(format, message));
+  const fitting = choices.filter(fitsAll);
+
+  // Frameworks take plain API messages too, so it takes a sign of one, and none of an API that fits.
+  const isFramework = (format = ''): boolean => FRAMEWORKS.includes(format);
+  const framework =
+    commonest(looks.filter(isFramework)) ?? hints.find((hint) => hint !== undefined);
+  if (framework !== undefined && isFramework(framework)) {
+    const isApi = fitting.some((format) => looks.includes(format));
+    const isLikeliest = fitting.length === 0 && commonest(looks) === framework;
+    if (isLikeliest || (!isApi && fitsAll(framework))) return framework;
+  }
+
   // When nothing fits, the likeliest format gives the most useful refusal.
   const ranked = fitting.length > 0 ? [...hints, ...fitting] : [...looks, ...hints];
   const allowed = fitting.length > 0 ? fitting : choices;

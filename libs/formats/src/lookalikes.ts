@@ -26,6 +26,12 @@ export function formatOfBlock(block: Fields): string | undefined {
   return isMedia || isSignedThinking ? 'anthropic' : FORMAT_OF_BLOCK.get(block.type);
 }
 
+/** Other formats let these pass as unknown blocks, so `formatOfBlock` must not name them. */
+const isAiSdkBlock = (block: Fields): boolean =>
+  (block.type === 'image' && 'image' in block) ||
+  (block.type === 'file' && 'mediaType' in block) ||
+  block.type === 'tool-approval-response';
+
 export function seemsToBe(message: unknown): string | undefined {
   if (!isFields(message)) return undefined;
   const { role, type, content } = message;
@@ -33,15 +39,16 @@ export function seemsToBe(message: unknown): string | undefined {
   if ('parentUuid' in message || ('message' in message && 'uuid' in message)) return 'claude-code';
   if (role === 'toolResult' || (type === 'message' && 'message' in message)) return 'pi';
   if ('lc' in message || type === 'human' || type === 'ai') return 'langchain';
-  if ('callId' in message) return 'openai-agents';
+  if (type === 'tool' && role === undefined) return 'langchain';
+  if (('callId' in message && 'type' in message) || type === 'hosted_tool_call')
+    return 'openai-agents';
   if (RESPONSES_ITEMS.has(type)) return 'openai-responses';
   if ('parts' in message && content === undefined) return 'id' in message ? 'ai-sdk-ui' : undefined;
 
   const blocks = Array.isArray(content) ? content.filter(isFields) : [];
   const byBlock = blocks.map(formatOfBlock).find((format) => format !== undefined);
   const hasOpenAiFields = 'tool_calls' in message || 'tool_call_id' in message;
-  return (
-    byBlock ??
-    (hasOpenAiFields || role === 'developer' || role === 'function' ? 'openai-chat' : undefined)
-  );
+  if (byBlock !== undefined) return byBlock;
+  if (hasOpenAiFields || role === 'developer' || role === 'function') return 'openai-chat';
+  return blocks.some(isAiSdkBlock) ? 'ai-sdk' : undefined;
 }
