@@ -1,0 +1,142 @@
+// Lines a list of model messages up with a branch. They have no ids, so it goes by what they hold.
+
+import { isSame, type Json } from './encoding.js';
+import { stale, type Path, type Plan, type Reader, type Stored } from './path.js';
+import { leadsTo } from './progress.js';
+
+/** The entries of the list that a writer last loaded or saved. */
+export interface Held {
+  readonly epoch: number;
+  readonly entries: readonly string[];
+}
+
+export interface ModelPlan extends Plan {
+  /** The entries of the list's messages that are stored already. */
+  readonly matched: readonly string[];
+}
+
+/** The list's first `skip` messages stand for the path's first `start`. */
+interface Base {
+  readonly skip: number;
+  readonly start: number;
+}
+
+const ROOT = 'e0';
+
+const numberOf = (entry: string): number => Number(entry.slice(1));
+const entriesOf = (messages: readonly Stored[]): string[] => messages.map(({ entry }) => entry);
+
+const startsWith = (list: readonly Json[], start: readonly Stored[]): boolean =>
+  start.every(({ message }, at) => isSame(message, list[at]));
+
+/** A list may start with the summary of any compaction that the branch has had. */
+async function baseOf(
+  reader: Reader,
+  path: Path,
+  list: readonly Json[],
+  latest: Path,
+): Promise<Base> {
+  const stored = new Set(path.entries);
+  const firstTurn = path.messages.findIndex(({ message }) => message.role !== 'system');
+  const isFromStart = startsWith(list, path.messages.slice(0, firstTurn + 1));
+  for (let context = latest; ;) {
+    const skip = context.messages.findLastIndex(({ entry }) => !stored.has(entry)) + 1;
+    const [compaction, next] = [context.messages[skip - 1], context.messages[skip]];
+    if (compaction && startsWith(list, context.messages.slice(0, skip))) {
+      const first = next ? numberOf(next.entry) : numberOf(context.head) + 1;
+      return { skip, start: path.messages.filter(({ entry }) => numberOf(entry) < first).length };
+    }
+    if (!compaction || isFromStart) return { skip: 0, start: 0 };
+    context = await reader.context(`${compaction.entry}~1`);
+  }
+}
+
+/**
+ * The positions of as many of the list's messages as are stored. A message follows the one before it
+ * and, where its writer had not seen that one, also the one that its `meta.after` names.
+ */
+function follow(
+  { messages }: Path,
+  list: readonly Json[],
+  start: number,
+  strictly: boolean,
+): number[] {
+  const followers = new Map<unknown, number[]>();
+  for (const [at, { meta }] of messages.entries())
+    if (meta?.after !== undefined && !strictly)
+      followers.set(meta.after, [...(followers.get(meta.after) ?? []), at]);
+
+  interface Match {
+    readonly at: number;
+    readonly before?: Match;
+  }
+  let matches: Match[] = [{ at: start - 1 }];
+  for (const message of list) {
+    const next = new Map<number, Match>();
+    for (const before of matches) {
+      const others = followers.get(messages[before.at]?.entry ?? ROOT) ?? [];
+      for (const at of [before.at + 1, ...others])
+        if (at > before.at && isSame(message, messages[at]?.message)) next.set(at, { at, before });
+    }
+    if (next.size === 0) break;
+    matches = [...next.values()];
+  }
+  const positions: number[] = [];
+  for (let match = matches.at(-1); match?.before; match = match.before) positions.push(match.at);
+  return positions.reverse();
+}
+
+/** The first that the list is taken to replace. Those that its writer cannot have seen stay. */
+async function rivalIn(
+  reader: Reader,
+  later: readonly Stored[],
+  held?: Held,
+): Promise<Stored | undefined> {
+  if (held) {
+    const seen = new Set(held.entries);
+    return later.find(({ entry }) => seen.has(entry));
+  }
+  for (const stored of later)
+    if ((await reader.session.entry(stored.entry)).job === undefined) return stored;
+  return undefined;
+}
+
+export async function planModelSave(
+  reader: Reader,
+  list: readonly Json[],
+  { edit = false, held }: { edit?: boolean; held?: Held },
+): Promise<ModelPlan> {
+  const context = await reader.context();
+  const isRewound = held !== undefined && held.epoch !== context.epoch;
+  if (!isRewound && startsWith(list, context.messages)) {
+    const add = list.slice(context.messages.length).map((message) => ({ message, meta: null }));
+    return { path: context, add, matched: entriesOf(context.messages) };
+  }
+
+  // The fence refuses the write if the branch has moved since the first read.
+  const path = {
+    ...(await reader.stored({ ref: context.head })),
+    version: context.version,
+    epoch: context.epoch,
+  };
+  const { skip, start } = await baseOf(reader, path, list, context);
+  const positions = follow(path, list.slice(skip), start, edit);
+  const end = (positions.at(-1) ?? start - 1) + 1;
+  const matched = positions.flatMap((at) => path.messages[at]?.entry ?? []);
+  const fresh = list.slice(skip + positions.length);
+  const later = path.messages.slice(end);
+  const [first] = fresh;
+  if (!edit && !first) return { path, add: [], matched };
+
+  const tip = held?.entries.at(-1);
+  if (!edit && isRewound && tip !== undefined && !path.entries.includes(tip)) throw stale();
+  const from = edit ? later[0] : await rivalIn(reader, later, held);
+  const continues =
+    from === later.at(-1) && first?.role === 'assistant' && from && leadsTo(from.message, first);
+  const after = { after: path.messages[end - 1]?.entry ?? ROOT };
+  const add = fresh.map((message, at) => ({
+    message,
+    meta: at === 0 && from !== later[0] ? after : null,
+  }));
+  return { path, from, isEdit: !continues, add, matched };
+}

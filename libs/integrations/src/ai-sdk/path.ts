@@ -1,0 +1,86 @@
+// A branch's messages as a save reads them, and what it then does to them.
+
+import { AnabranchError, type Context, type Format, type Session } from '#client';
+import { invalid, isJson, type Json } from './encoding.js';
+
+export interface Addition {
+  readonly message: Json;
+  readonly meta: Json | null;
+}
+
+export interface Stored extends Addition {
+  readonly entry: string;
+}
+
+export interface Path {
+  readonly head: string;
+  readonly version: number;
+  readonly epoch: number;
+  /** Without those that no model is shown. */
+  readonly messages: readonly Stored[];
+  /** The entry of each message, shown or not. */
+  readonly entries: readonly string[];
+}
+
+export interface Plan {
+  readonly path: Path;
+  /** The first stored message that gives way, with all after it. */
+  readonly from?: Stored;
+  /** What gives way is another version, and not an earlier stage of the same one. */
+  readonly isEdit?: boolean;
+  readonly add: readonly Addition[];
+}
+
+type Read = Pick<Context, 'head' | 'version' | 'epoch' | 'messages' | 'entries' | 'formats'> & {
+  readonly meta?: readonly unknown[];
+};
+
+export const hasCode = (error: unknown, ...codes: string[]): boolean =>
+  error instanceof AnabranchError && codes.includes(error.code);
+
+export const stale = (): AnabranchError =>
+  new AnabranchError(
+    'stale_write',
+    'These messages go on from some that a restore or an edit has since taken off the branch. Load again, or save them with { edit: true } in place of what it has now.',
+  );
+
+function pathOf(read: Read, format: Format): Path {
+  const messages = read.entries.flatMap((entry, at): Stored[] => {
+    const [found, message, meta] = [read.formats[at], read.messages[at], read.meta?.[at]];
+    if (found === 'opaque') return [];
+    if (found !== format || !isJson(message)) {
+      throw invalid(
+        `Entry ${entry} is in the format ${String(found)}, and this store holds ${format}. Use another key or branch, or read it with session.context({ for }).`,
+      );
+    }
+    return [{ entry, message, meta: isJson(meta) ? meta : null }];
+  });
+  const { head, version, epoch, entries } = read;
+  return { head, version: version ?? 0, epoch: epoch ?? 0, messages, entries };
+}
+
+/** Reads one branch of a session. */
+export class Reader {
+  constructor(
+    readonly session: Session,
+    readonly branch: string,
+    private readonly format: Format,
+  ) {}
+
+  async context(ref = this.branch): Promise<Path> {
+    return pathOf(await this.session.context({ ref }), this.format);
+  }
+
+  /** Compacted or not. */
+  async stored(query: { ref?: string; last?: number } = {}): Promise<Path> {
+    const { ref = this.branch, last } = query;
+    return pathOf(await this.session.messages({ ref, last }), this.format);
+  }
+}
+
+/** The two messages of a merge's summary are one entry, so the first is added again if the second goes. */
+export function inWholeEntries(plan: Plan): Plan {
+  const { path, from, add } = plan;
+  const first = path.messages.find(({ entry }) => entry === from?.entry);
+  return first && first !== from ? { ...plan, from: first, add: [first, ...add] } : plan;
+}

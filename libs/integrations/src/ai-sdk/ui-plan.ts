@@ -1,0 +1,172 @@
+// Lines a list of UI messages up with a branch, by their ids.
+
+import { invalid, isSame, type Json } from './encoding.js';
+import {
+  hasCode,
+  stale,
+  type Addition,
+  type Path,
+  type Plan,
+  type Reader,
+  type Stored,
+} from './path.js';
+import { leadsTo } from './progress.js';
+
+/** How many messages that the list lacks are expected, before the whole path is read. */
+const MARGIN = 32;
+
+/** A message of the list, with its stored self if the path has one. */
+interface Item extends Addition {
+  readonly stored: Stored | undefined;
+}
+
+const isOfSummary = ({ id }: Json): boolean => String(id).startsWith('anabranch-');
+
+/** The SDK goes on in the last reply, even if that is a summary. What it adds becomes a reply of its own. */
+function apartFromSummary(message: Json): Json[] {
+  const { id, parts } = message;
+  if (!isOfSummary(message) || !Array.isArray(parts) || parts.length < 2) return [message];
+  return [
+    { id, role: message.role, parts: parts.slice(0, 1) },
+    { ...message, id: `after-${String(id)}`, parts: parts.slice(1) },
+  ];
+}
+
+export function checkIds(list: readonly Json[]): void {
+  const ids = new Set<unknown>();
+  for (const [at, { id }] of list.entries()) {
+    if (typeof id !== 'string' || id === '')
+      throw invalid(`messages[${at}] has no id. Give the UI message stream "generateMessageId".`);
+    if (ids.has(id)) throw invalid(`messages[${at}] has the id of an earlier message.`);
+    ids.add(id);
+  }
+}
+
+function itemsOf(list: readonly Json[], path: Path): Item[] {
+  const byId = new Map(path.messages.map((stored) => [stored.message.id, stored]));
+  return list.map((message, at) => ({
+    message,
+    meta: { id: message.id, after: list[at - 1]?.id },
+    stored: byId.get(message.id),
+  }));
+}
+
+/** Whether the session has had this message, which the path has not: its writer is behind. */
+async function wasLeft({ session }: Reader, { message }: Item): Promise<boolean> {
+  try {
+    await session.messages({ ref: `id:${String(message.id)}`, last: 0 });
+    return true;
+  } catch (error) {
+    if (hasCode(error, 'ref_not_found', 'forbidden')) return false;
+    // Several entries have the id.
+    if (hasCode(error, 'invalid_request')) return true;
+    throw error;
+  }
+}
+
+/** The reply that was written for this message, wherever other writers have pushed it. */
+function replyTo({ messages }: Path, { id }: Json): Stored | undefined {
+  const own = messages.filter(({ message }) => !isOfSummary(message));
+  return own.find(({ message, meta }, at) => {
+    const named =
+      meta?.after === undefined || isOfSummary({ id: meta.after }) ? undefined : meta.after;
+    return message.role === 'assistant' && (named ?? own[at - 1]?.message.id) === id;
+  });
+}
+
+function changeIn({ message, stored }: Item): 'none' | 'details' | 'continued' | 'edited' {
+  if (!stored || isSame(message, stored.message)) return 'none';
+  const [isAhead, isBehind] = [leadsTo(stored.message, message), leadsTo(message, stored.message)];
+  if (isAhead && isBehind) return 'details';
+  if (message.role !== 'assistant' || !(isAhead || isBehind)) return 'edited';
+  return isAhead ? 'continued' : 'none';
+}
+
+/** Without a compaction's messages, which a list has from `load`, and which are on no path. */
+async function withoutSummaries(
+  reader: Reader,
+  path: Path,
+  items: readonly Item[],
+): Promise<Item[]> {
+  const own = items.filter(({ message, stored }) => stored ?? !isOfSummary(message));
+  if (own.length === 0 || own[0]?.stored) return own;
+  const ids = new Set((await reader.context(path.head)).messages.map(({ message }) => message.id));
+  return own.filter(({ message, stored }) => stored ?? !ids.has(message.id));
+}
+
+/** The branch is to hold just the list, after whatever the list's summary stands for. */
+async function planEdit(reader: Reader, list: readonly Json[]): Promise<Plan> {
+  const path = await reader.stored();
+  const context = await reader.context(path.head);
+  const stored = new Set(path.entries);
+  const skip = context.messages.findLastIndex(({ entry }) => !stored.has(entry)) + 1;
+  const isCompacted = skip > 0 && list[skip - 1]?.id === context.messages[skip - 1]?.message.id;
+  const [line, rest] = isCompacted ? [context.messages, skip] : [path.messages, 0];
+  let at = rest;
+  for (let next; (next = line[at]) && isSame(next.message, list[at]);) at++;
+  const id = line[at]?.message.id;
+  const from =
+    id === undefined ? undefined : path.messages.find(({ message }) => message.id === id);
+  return { path, from, isEdit: true, add: itemsOf(list, path).slice(at) };
+}
+
+export async function planUISave(
+  reader: Reader,
+  given: readonly Json[],
+  edit = false,
+): Promise<Plan> {
+  const list = given.flatMap(apartFromSummary);
+  if (edit) return planEdit(reader, list);
+  const last = list.length + MARGIN;
+  let path = await reader.stored({ last });
+  if (path.entries.length >= last && !itemsOf(list, path).some(({ stored }) => stored))
+    path = await reader.stored();
+
+  const all = itemsOf(list, path);
+  const anchor = all.findLastIndex(({ stored }) => stored);
+  const unknown = all.slice(anchor + 1);
+  const candidates =
+    anchor === -1
+      ? await withoutSummaries(reader, path, unknown)
+      : unknown.filter(({ message }) => !isOfSummary(message));
+  let left = 0;
+  for (let next; (next = candidates[left]) && (await wasLeft(reader, next));) left++;
+  const fresh = candidates.slice(left);
+  if (left > 0 && fresh[0]?.message.role !== 'user') {
+    // They may be this very list's, from a save that was a moment faster.
+    const { version } = await reader.session.branch(reader.branch);
+    if (version === path.version) throw stale();
+    return planUISave(reader, given);
+  }
+
+  // A message that differs is an edit, unless the list goes on as it did before somebody else's edit.
+  const edited = all.findIndex(
+    (item, at) => changeIn(item) === 'edited' && (at === anchor ? left === 0 : all[at + 1]?.stored),
+  );
+  if (edited !== -1) {
+    const add = [...all.slice(edited, anchor + 1).filter(({ stored }) => stored), ...fresh];
+    return { path, from: all[edited]?.stored, isEdit: true, add };
+  }
+
+  const prompt = all[anchor]?.message;
+  const asksAgain = prompt?.role === 'user' && left === 0 && fresh[0]?.message.role !== 'user';
+  const reply = asksAgain ? replyTo(path, prompt) : undefined;
+  if (reply) return { path, from: reply, isEdit: true, add: fresh };
+
+  const isNewest = (item: Item): boolean =>
+    item === all.at(-1) && item.stored === path.messages.at(-1);
+  const updates = new Map(
+    all
+      .filter(
+        (item) =>
+          changeIn(item) === 'continued' || (isNewest(item) && changeIn(item) === 'details'),
+      )
+      .map(({ stored, message }) => [stored, message]),
+  );
+  const first = path.messages.findIndex((stored) => updates.has(stored));
+  const rewritten = (first === -1 ? [] : path.messages.slice(first)).map((stored) => ({
+    message: updates.get(stored) ?? stored.message,
+    meta: stored.meta,
+  }));
+  return { path, from: path.messages[first], add: [...rewritten, ...fresh] };
+}
