@@ -1,0 +1,31 @@
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { FastifyInstance } from 'fastify';
+import { Problem } from '#domain';
+import { Optional, text } from '../http/fields.js';
+import { sendProblem } from '../http/problems.js';
+import { readQuery } from '../http/request-reader.js';
+
+class McpQuery {
+  @Optional(text(), 'The session of calls that name none.')
+  session?: string;
+
+  @Optional(text(), 'The branch of that session for calls that name none.')
+  branch?: string;
+}
+
+/** Outside Nest's routes and the OpenAPI document, since its bodies are MCP's. The hooks that check callers apply. */
+export function serveMcp(app: NestFastifyApplication): void {
+  const fastify = app.getHttpAdapter().getInstance() as FastifyInstance;
+  fastify.all('/mcp', async (request, reply) => {
+    try {
+      const defaults: McpQuery = readQuery(McpQuery, request);
+      if (defaults.session === undefined && defaults.branch !== undefined)
+        throw new Problem('invalid_request', '"branch" is a branch of "session". Give that too.');
+      // Every command loads this file, and few of them serve MCP.
+      const { answerMcp } = await import('./exchange.js');
+      await answerMcp(reply, defaults);
+    } catch (error) {
+      sendProblem(reply, error);
+    }
+  });
+}

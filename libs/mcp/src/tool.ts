@@ -1,0 +1,69 @@
+import type { McpServer, ToolAnnotations } from '@modelcontextprotocol/server';
+import { z } from 'zod';
+import type { Anabranch, Session } from '#client';
+import { refusalOf, resultOf, type Outcome } from './results.js';
+
+/** Whom the tools act as, and on what when a call does not say. */
+export interface Host {
+  readonly client: Anabranch;
+  readonly session?: string | undefined;
+  /** Of that session. */
+  readonly branch?: string | undefined;
+}
+
+/** The session of a call, and the host's branch in it. Without one, the server takes the active branch. */
+export interface Place {
+  readonly session: Session;
+  readonly usualBranch: string | undefined;
+}
+
+export type Tool = (server: McpServer, host: Host) => void;
+
+interface Definition<Shape extends z.ZodRawShape, Where> {
+  readonly title: string;
+  readonly description: string;
+  readonly annotations: ToolAnnotations;
+  readonly input: Shape;
+  readonly run: (input: z.output<z.ZodObject<Shape>>, where: Where) => Promise<Outcome>;
+}
+
+export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
+export const ADDS: ToolAnnotations = { ...READS, readOnlyHint: false, destructiveHint: false };
+export const REPLACES: ToolAnnotations = { ...ADDS, destructiveHint: true };
+
+export const word = z.string().min(1);
+export const branchField = word.optional().describe('The default branch if absent.');
+
+export function serverTool<Shape extends z.ZodRawShape>(
+  name: string,
+  { input, run, ...about }: Definition<Shape, Host>,
+): Tool {
+  const inputSchema: z.ZodType = z.strictObject(input);
+  return (server, host) =>
+    server.registerTool(name, { ...about, inputSchema }, async (given) =>
+      resultOf(await run(given as z.output<z.ZodObject<Shape>>, host).catch(refusalOf)),
+    );
+}
+
+/** A tool with the further argument `session`, which is optional only if the host has one. */
+export function sessionTool<Shape extends z.ZodRawShape>(
+  name: string,
+  definition: Definition<Shape, Place>,
+): Tool {
+  const taking = (session: z.ZodType): Tool =>
+    serverTool<z.ZodRawShape>(name, {
+      ...definition,
+      input: { session, ...definition.input },
+      async run({ session: named, ...input }, host) {
+        const key = (named ?? host.session) as string;
+        const outcome = await definition.run(input as z.output<z.ZodObject<Shape>>, {
+          session: host.client.session(key),
+          usualBranch: key === host.session ? host.branch : undefined,
+        });
+        return { ...outcome, data: { session: key, ...outcome.data } };
+      },
+    });
+  const required = taking(word.describe('A key, as list_sessions gives it.'));
+  const optional = taking(word.optional().describe('A key. The default session if absent.'));
+  return (server, host) => (host.session === undefined ? required : optional)(server, host);
+}

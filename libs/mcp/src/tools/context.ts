@@ -1,0 +1,99 @@
+import { z } from 'zod';
+import type { Context } from '#client';
+import { textOf, viewOf } from '#formats';
+import { clip, MOST_CHARACTERS, sizeOf } from '../results.js';
+import { READS, sessionTool, word } from '../tool.js';
+
+const MESSAGE_CHARACTERS = 1500;
+const PART_CHARACTERS = 12_000;
+
+/** Far more than a result holds, since long messages are cut here and not by the server. */
+const FETCHED_TOKENS = 50_000;
+
+interface Shown {
+  readonly entry: string;
+  readonly role: string;
+  readonly text: string;
+}
+
+function shownIn({ messages, entries, formats, repairs }: Context): Shown[] {
+  const shown = entries.map((entry, at) => {
+    const { role = 'opaque', parts = [] } = viewOf(formats[at] ?? '', messages[at]) ?? {};
+    return { entry, role, text: clip(textOf(parts), MESSAGE_CHARACTERS) };
+  });
+  if (repairs.length === 0) return shown;
+  // A trimmed context keeps its system messages and its last prompt, and may have a gap after either.
+  const start = shown.findIndex(({ role }) => role !== 'system');
+  const reply = shown.findIndex(({ role }, at) => at > start && role === 'assistant');
+  return shown.slice(reply === -1 ? start : reply);
+}
+
+/** Whole entries, and at least one, so that paging always gets on. */
+function newestWithin(shown: readonly Shown[], characters: number): Shown[] {
+  let [first, size] = [shown.length, 0];
+  for (const [at, message] of [...shown.entries()].reverse()) {
+    size += sizeOf(message) + 1;
+    if (size > characters && first < shown.length) break;
+    if (shown[at - 1]?.entry !== message.entry) first = at;
+  }
+  return shown.slice(first);
+}
+
+export const readContext = sessionTool('read_context', {
+  title: 'Read a conversation',
+  description:
+    'Reads the newest messages of a branch, checkpoint or other ref as text, oldest first. Long messages are cut: read_message gives one in full. To read further back, pass the result\'s "earlier" as ref.',
+  annotations: READS,
+  input: {
+    ref: word.optional().describe('The default branch if absent.'),
+    maxCharacters: z
+      .int()
+      .min(500)
+      .max(MOST_CHARACTERS * 0.8)
+      .default(8000),
+  },
+  async run({ ref, maxCharacters }, { session, usualBranch }) {
+    const context = await session.context({ ref: ref ?? usualBranch, maxTokens: FETCHED_TOKENS });
+    const { branch, head, version, openToolCalls, repairs } = context;
+    const messages = newestWithin(shownIn(context), maxCharacters);
+    const isWhole = repairs.length === 0 && messages.length === context.messages.length;
+    return {
+      says: isWhole
+        ? 'This is the whole context.'
+        : 'These are the newest messages. For those before them, pass "earlier" as ref.',
+      data: {
+        branch,
+        head,
+        version,
+        earlier: isWhole ? undefined : `${messages[0]?.entry ?? head}~1`,
+        messages,
+        unansweredCalls: openToolCalls.length > 0 ? openToolCalls : undefined,
+      },
+    };
+  },
+});
+
+export const readMessage = sessionTool('read_message', {
+  title: 'Read one message',
+  description:
+    'Reads the full text of one entry that read_context, diff or a summary named, a part at a time.',
+  annotations: READS,
+  input: {
+    entry: z.string().regex(/^e\d+$/, 'It must be an entry id, such as e12.'),
+    offset: z.int().min(0).default(0).describe('The "next" of the part before.'),
+  },
+  async run({ entry, offset }, { session }) {
+    const { kind, role, branch, actor, time, format, message } = await session.entry(entry);
+    const whole = textOf(viewOf(format ?? '', message)?.parts ?? []);
+    let text = whole.slice(offset, offset + PART_CHARACTERS);
+    // Escapes can make the JSON six times as long, and the next part must start where this one ends.
+    while (sizeOf(text) > PART_CHARACTERS * 1.25) text = text.slice(0, text.length / 2);
+    const isLast = offset + text.length >= whole.length;
+    if (!isLast) text = text.replace(/[\ud800-\udbff]$/, '');
+    const next = isLast ? undefined : offset + text.length;
+    return {
+      says: isLast ? 'The text ends here.' : 'There is more: pass "next" as offset.',
+      data: { entry, kind, role, branch, by: actor.id, time, next, text },
+    };
+  },
+});

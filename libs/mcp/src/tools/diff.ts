@@ -1,0 +1,46 @@
+import type { Diff } from '#client';
+import { excerpt } from '#formats';
+import { READS, sessionTool, word } from '../tool.js';
+
+const MOST_ENTRIES = 20;
+
+const glimpse = (value: unknown): string => excerpt(JSON.stringify(value), 120);
+
+function sideOf({ ref, head, entries, stateChanges, tokens }: Diff['to']): object {
+  // Most lines of a tool's log are bookkeeping, which has no role.
+  const said = entries.filter(({ role }) => role !== null);
+  return {
+    ref,
+    head,
+    tokens,
+    newMessages: said.length,
+    newest: said.slice(-MOST_ENTRIES).map(({ id, kind, role, actor, preview }) => ({
+      entry: id,
+      role: kind === 'message' ? role : kind,
+      by: actor.id,
+      start: preview,
+    })),
+    stateChanges: stateChanges.map(({ field, from, to }) => ({
+      field,
+      from: glimpse(from),
+      to: glimpse(to),
+    })),
+  };
+}
+
+export const diff = sessionTool('diff', {
+  title: 'Compare two refs',
+  description: `Shows what two branches, checkpoints or other refs have each done since they parted: how their newest ${MOST_ENTRIES} messages start, and their changes of model, tools and other state. Use it before a merge or a restore. It compares conversations, not files.`,
+  annotations: READS,
+  input: {
+    to: word.describe('A ref, such as the branch that you might merge.'),
+    from: word.optional().describe('The other ref. The default branch if absent.'),
+  },
+  async run({ from, to }, { session, usualBranch }) {
+    const sides = await session.diff({ from: from ?? usualBranch, to });
+    return {
+      says: `They parted at ${sides.base}. read_message gives an entry in full.`,
+      data: { base: sides.base, from: sideOf(sides.from), to: sideOf(sides.to) },
+    };
+  },
+});

@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import type { Page } from '#client';
+import { excerpt, isFields } from '#formats';
+import { MOST_CHARACTERS, sizeOf, type Outcome } from '../results.js';
+import { READS, serverTool, sessionTool, word } from '../tool.js';
+
+const paging = {
+  limit: z.int().min(1).max(100).default(20),
+  cursor: word.optional().describe('The "next" of the page before.'),
+};
+
+/** Leaves room for the session's key. */
+const PAGE_CHARACTERS = MOST_CHARACTERS * 0.75;
+
+const line = (text: unknown): string | undefined =>
+  typeof text === 'string' ? excerpt(text, 200) : undefined;
+
+/** A page that is too long is asked for again with fewer items, so that its cursor skips nothing. */
+async function listed<Item>(
+  limit: number,
+  read: (limit: number) => Promise<Page<Item>>,
+  row: (item: Item) => object,
+): Promise<Outcome> {
+  const { items, next } = await read(limit);
+  const data = { items: items.map(row), next: next ?? undefined };
+  if (sizeOf(data) > PAGE_CHARACTERS && items.length > 1)
+    return listed(Math.floor(items.length / 2), read, row);
+  const more = next === null ? '' : ' There are more: pass "next" as cursor.';
+  return { says: `Found ${items.length}.${more}`, data };
+}
+
+export const listSessions = serverTool('list_sessions', {
+  title: 'List sessions',
+  description:
+    'Lists stored conversations by key. To see what the recent ones were about, call resume instead.',
+  annotations: READS,
+  input: { prefix: z.string().optional().describe('Only keys that start so.'), ...paging },
+  run: (query, { client }) =>
+    listed(
+      query.limit,
+      (limit) => client.sessions({ ...query, limit }),
+      ({ key, title, activeBranch, activeAt }) => ({
+        key,
+        title: line(title),
+        activeBranch,
+        activeAt,
+      }),
+    ),
+});
+
+export const listBranches = sessionTool('list_branches', {
+  title: 'List branches',
+  description:
+    "Lists a session's branches, with where each was forked and how large it is. Use it to find what to diff or merge. leftBehind has the heads that restores have left, which are refs too.",
+  annotations: READS,
+  input: paging,
+  run: (query, { session }) =>
+    listed(
+      query.limit,
+      (limit) => session.branches({ ...query, limit }),
+      (branch) => ({
+        name: branch.name,
+        title: line(branch.title),
+        active: branch.active || undefined,
+        archived: branch.archived || undefined,
+        head: branch.head,
+        version: branch.version,
+        forkedAt: branch.forkedFrom?.entry,
+        leftBehind: branch.leftBehind.length > 0 ? branch.leftBehind : undefined,
+        messages: branch.messageCount,
+        tokens: branch.tokens,
+        updatedAt: branch.updatedAt,
+      }),
+    ),
+});
+
+export const listCheckpoints = sessionTool('list_checkpoints', {
+  title: 'List checkpoints',
+  description:
+    "Lists a session's checkpoints, each with its task and next action. get_briefing gives all the notes of one.",
+  annotations: READS,
+  input: paging,
+  run: (query, { session }) =>
+    listed(
+      query.limit,
+      (limit) => session.checkpoints({ ...query, limit }),
+      ({ name, entry, branch, actor, time, notes }) => ({
+        name,
+        entry,
+        branch,
+        by: actor.id,
+        time,
+        ...(isFields(notes) && { task: line(notes.task), nextAction: line(notes.nextAction) }),
+      }),
+    ),
+});

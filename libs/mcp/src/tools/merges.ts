@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import type { Job } from '#client';
+import { fenceOf } from '../positions.js';
+import type { Outcome } from '../results.js';
+import { ADDS, branchField, READS, sessionTool, word } from '../tool.js';
+
+/** Hosts commonly give a call up after 60 seconds. */
+const WAIT_SECONDS = 30;
+
+const isUnderWay = ({ status }: Job): boolean => status === 'pending' || status === 'running';
+
+function stateOf({ status, nothingNew, preview }: Job): string {
+  if (status === 'failed' || status === 'cancelled')
+    return 'Nothing was merged. If the target was rewound, read it before you merge again. If the summariser failed, give your own summary.';
+  if (status === 'waiting')
+    return 'The merge is accepted, and is waiting: the target has a tool call without a result, and nothing may come between the two. If the target is your own conversation, that is this very call. It lands by itself as soon as the result is stored. Do not merge again, and do not wait for it.';
+  if (status !== 'done')
+    return 'The merge is accepted, and its summary is still being written. Do not merge again: check_merge tells how it ends.';
+  if (nothingNew) return 'The target has all of this already, so nothing has changed.';
+  if (preview)
+    return 'This is a preview, and nothing has changed. To land it, merge "sources" with this summary or your edit of it.';
+  return 'Merged. To undo it, restore the target to "before".';
+}
+
+function outcomeOf(job: Job): Outcome {
+  const { id, status, branch, sources, stateDifferences, waitingFor, leftOut } = job;
+  return {
+    says: stateOf(job),
+    isError: status === 'failed' || status === 'cancelled',
+    data: {
+      job: id,
+      status,
+      branch,
+      sources,
+      messages: job.covers.length,
+      leftOut: leftOut.length > 0 ? leftOut : undefined,
+      before: job.before ?? undefined,
+      waitingFor: waitingFor.length > 0 ? waitingFor : undefined,
+      stateNotMerged: stateDifferences.length > 0 ? stateDifferences : undefined,
+      error: job.error ?? undefined,
+      // A model need not pay to read its own words again.
+      summary: job.summarizer === 'caller' ? undefined : (job.summary ?? undefined),
+    },
+  };
+}
+
+export const merge = sessionTool('merge', {
+  title: 'Merge branches',
+  description:
+    'Brings what other branches have found into a target branch. Give your own summary if you know their work. Without one, the summariser writes it, and compares several sources. With strategy "verbatim" the messages themselves come, which costs far more context. Nothing is brought twice, and no files are merged. A merge into your own conversation is "waiting" until this call is answered, and then lands by itself.',
+  annotations: ADDS,
+  input: {
+    sources: z.array(word).min(1).describe('The branches or other refs to take from.'),
+    branch: branchField.describe('The target. The default branch if absent.'),
+    strategy: z.enum(['summarize', 'verbatim']).optional().describe('"summarize" if absent.'),
+    summary: word.optional().describe('What was tried, what was found, and what to do about it.'),
+    instructions: word.optional().describe('What the summariser should attend to.'),
+    preview: z.boolean().optional().describe('Only show the summary, and change nothing.'),
+    archive: z.boolean().optional().describe('Close the source branches to further writes.'),
+  },
+  async run({ sources, branch, ...options }, place) {
+    const { session } = place;
+    const job = await session.merge(sources, { ...options, ...(await fenceOf(place, branch)) });
+    if (!isUnderWay(job)) return outcomeOf(job);
+    // It has been accepted, so a wait that fails must not make it look refused.
+    return outcomeOf(await session.job(job.id, { wait: WAIT_SECONDS }).catch(() => job));
+  },
+});
+
+export const checkMerge = sessionTool('check_merge', {
+  title: 'Check a merge',
+  description: `Tells how a merge stands. If its summary is still being written, it waits for up to ${WAIT_SECONDS} seconds.`,
+  annotations: READS,
+  input: { job: word.describe('The id that merge answered with.') },
+  async run({ job: id }, { session }) {
+    const job = await session.job(id, { wait: WAIT_SECONDS });
+    if (job.kind === 'merge') return outcomeOf(job);
+    const says = 'That job is no merge. Give the id that merge answered with.';
+    return { says, data: { job: id, kind: job.kind }, isError: true };
+  },
+});

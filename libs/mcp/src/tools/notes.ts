@@ -1,0 +1,75 @@
+import { AnabranchError, exact, type Format } from '#client';
+import { codecOf, viewOf } from '#formats';
+import { beforeOpenCalls, fenceOf, isCalling, lastTurnOf, type Fence } from '../positions.js';
+import type { Outcome } from '../results.js';
+import { ADDS, branchField, sessionTool, word, type Place } from '../tool.js';
+
+/** Of notes that are sent together, one gets in at each try. */
+const MOST_TRIES = 16;
+
+const OPENING = 'Is there anything to note?';
+const CLOSING = 'Continue, with that note in mind.';
+
+export const noteField = word.max(100_000);
+
+async function tryNote(place: Place, fence: Fence, note: string): Promise<Outcome> {
+  const { session } = place;
+  const turn = await lastTurnOf(place, fence.branch);
+  const { branch, version, openToolCalls, messages, formats } = turn;
+  if (openToolCalls.length > 0) {
+    const data = { branch, unansweredCalls: openToolCalls };
+    const isStored = (message: unknown, at: number): boolean =>
+      viewOf(formats[at] ?? '', message)?.parts.some(
+        (part) => part.type === 'call' && part.input.includes(JSON.stringify(note)),
+      ) ?? false;
+    if (isCalling(turn, 'append_note') && messages.some(isStored))
+      return { says: 'The note is there already, since this call is stored on that branch.', data };
+    return {
+      says: `The note was not added: nothing may come between the branch's tool call and its result. Call append_note once that is answered, or fork from ${beforeOpenCalls(turn)} and add it there.`,
+      data,
+      isError: true,
+    };
+  }
+
+  // As with a summary, it is the agent's own words, and whose turn it is does not change.
+  const usual = formats.at(-1) ?? (await session.get()).format;
+  const format = (usual === 'opaque' ? 'openai-chat' : usual) as Format;
+  const lastSpeaker = messages
+    .map((message, at) => viewOf(formats[at] ?? '', message)?.role)
+    .findLast((role) => role !== 'system');
+  const said = (role: 'user' | 'assistant', text: string): unknown =>
+    exact(codecOf(format).textMessage(role, text));
+  const opens = lastSpeaker === undefined || lastSpeaker === 'assistant';
+  const added = await session.append(
+    opens
+      ? [said('user', OPENING), said('assistant', note)]
+      : [said('assistant', note), said('user', CLOSING)],
+    { ...fence, format, ifVersion: version ?? undefined },
+  );
+  const entry = added.entries[opens ? 1 : 0];
+  return { says: 'Added the note.', data: { branch, entry, version: added.version } };
+}
+
+/** Fenced by version, since another writer may open a tool call between the look and the write. */
+export async function addNote(place: Place, fence: Fence, note: string): Promise<Outcome> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await tryNote(place, fence, note);
+    } catch (error) {
+      const isStale = error instanceof AnabranchError && error.code === 'stale_write';
+      if (!isStale || error.facts.epoch !== fence.ifEpoch || tries === MOST_TRIES) throw error;
+    }
+  }
+}
+
+export const appendNote = sessionTool('append_note', {
+  title: 'Append a note',
+  description:
+    "Adds a finding or a conclusion to a branch's conversation, as the assistant's own words. Whoever goes on from the branch is sent it, and diff and merge see it. Use it to record your work on a branch that your host does not write to.",
+  annotations: ADDS,
+  input: {
+    note: noteField.describe('It must make sense without this conversation.'),
+    branch: branchField,
+  },
+  run: async ({ note, branch }, place) => addNote(place, await fenceOf(place, branch), note),
+});
