@@ -5,6 +5,7 @@ import { createApp } from './create-app.js';
 import { isLoopbackName } from './http/hosts.js';
 import { serveDocs } from './http/openapi.js';
 import { logger } from './logger.js';
+import { serveMcp } from './mcp/mcp-route.js';
 import { Readiness } from './operations/readiness.js';
 import type { GivenSettings } from './settings/given.js';
 import { Settings } from './settings/settings.js';
@@ -29,6 +30,7 @@ export async function startServer(given: GivenSettings): Promise<Server> {
   const { host, port, data, esdb, redis, llm, tokens } = settings;
   const app = await createApp(settings);
   serveDocs(app);
+  serveMcp(app);
   try {
     await app.listen(port, host);
   } catch (error) {
