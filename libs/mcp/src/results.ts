@@ -2,6 +2,7 @@
 
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { AnabranchError } from '#client';
+import { excerpt } from '#formats';
 
 /** Of a result's JSON. Hosts cut or refuse long results, and a model pays for each in every later turn. */
 export const MOST_CHARACTERS = 20_000;
@@ -22,6 +23,9 @@ export function clip(text: string, length: number): string {
 
 export const sizeOf = (data: unknown): number => JSON.stringify(data).length;
 
+/** Stored JSON is always given so: it may be of any size and shape. */
+export const glimpse = (value: unknown): string => excerpt(JSON.stringify(value), 200);
+
 function shortened(data: object, length: number, items: number): string {
   return JSON.stringify(data, (_, value: unknown) => {
     if (typeof value === 'string') return clip(value, length);
@@ -33,7 +37,7 @@ function shortened(data: object, length: number, items: number): string {
 /** Long texts are cut first, but not to less than a key, so that names stay usable. Then lists are. */
 function jsonWithinLimit(data: object): string {
   let json = JSON.stringify(data);
-  for (let [length, items] = [MOST_CHARACTERS, 256]; json.length > MOST_CHARACTERS;) {
+  for (let [length, items] = [MOST_CHARACTERS, 256]; json.length > MOST_CHARACTERS && length > 0;) {
     if (length <= LONGEST_KEY && items > 1) items /= 2;
     else length = Math.max(Math.floor(length * 0.75), length > LONGEST_KEY ? LONGEST_KEY : 0);
     json = shortened(data, length, items);
@@ -64,10 +68,12 @@ const ADVICE = new Map([
   ['outcome_unknown', 'It may have been done. Check with a reading tool before you call again.'],
 ]);
 
-export const problemOf = ({ code, message }: AnabranchError): object => ({ code, detail: message });
-
 export function refusalOf(error: unknown): Outcome {
   if (!(error instanceof AnabranchError)) throw error;
   const advice = ADVICE.get(error.code) ?? 'The detail says why.';
-  return { says: `Failed. ${advice}`, data: problemOf(error), isError: true };
+  return {
+    says: `Failed. ${advice}`,
+    data: { code: error.code, detail: error.message },
+    isError: true,
+  };
 }

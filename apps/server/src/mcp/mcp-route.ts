@@ -1,5 +1,4 @@
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import type { FastifyInstance } from 'fastify';
 import { Problem } from '#domain';
 import { Optional, text } from '../http/fields.js';
 import { sendProblem } from '../http/problems.js';
@@ -15,7 +14,7 @@ class McpQuery {
 
 /** Outside Nest's routes and the OpenAPI document, since its bodies are MCP's. The hooks that check callers apply. */
 export function serveMcp(app: NestFastifyApplication): void {
-  const fastify = app.getHttpAdapter().getInstance() as FastifyInstance;
+  const fastify = app.getHttpAdapter().getInstance();
   fastify.all('/mcp', async (request, reply) => {
     try {
       const defaults: McpQuery = readQuery(McpQuery, request);

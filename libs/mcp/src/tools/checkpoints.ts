@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import { AnabranchError } from '#client';
 import { fenceOf, unlessOwnCall } from '../positions.js';
+import { glimpse } from '../results.js';
 import { ADDS, branchField, REPLACES, sessionTool, word } from '../tool.js';
 
 const NAME = 'Without white space, "~", "@" or ":".';
@@ -73,7 +74,12 @@ export const forkBranch = sessionTool('fork_branch', {
     const revived = revivedGrants.length > 0;
     return {
       says: `Forked at ${head}. The default branch is unchanged.${revived ? ' Permissions that had been taken away hold on the new one: tell the user.' : ''}`,
-      data: { branch: name, head, version, revivedGrants: revived ? revivedGrants : undefined },
+      data: {
+        branch: name,
+        head,
+        version,
+        revivedGrants: revived ? revivedGrants.map(glimpse) : undefined,
+      },
     };
   },
 });

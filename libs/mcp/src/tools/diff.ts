@@ -1,10 +1,8 @@
 import type { Diff } from '#client';
-import { excerpt } from '#formats';
+import { glimpse } from '../results.js';
 import { READS, sessionTool, word } from '../tool.js';
 
 const MOST_ENTRIES = 20;
-
-const glimpse = (value: unknown): string => excerpt(JSON.stringify(value), 120);
 
 function sideOf({ ref, head, entries, stateChanges, tokens }: Diff['to']): object {
   // Most lines of a tool's log are bookkeeping, which has no role.

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import type { Session } from '#client';
-import { excerpt } from '#formats';
 import { fenceOf } from '../positions.js';
-import { refusalOf } from '../results.js';
+import { glimpse, refusalOf } from '../results.js';
 import { branchField, REPLACES, sessionTool, word } from '../tool.js';
 import { addNote, noteField } from './notes.js';
 
@@ -12,7 +11,7 @@ async function described(session: Session, ids: readonly string[]): Promise<obje
   if (ids.length === 0) return undefined;
   const latest = ids.slice(-MOST_EFFECTS).map((id) =>
     session.effect(id).then(
-      ({ kind, payload }) => ({ id, kind, payload: excerpt(JSON.stringify(payload), 200) }),
+      ({ kind, payload }) => ({ id, kind, payload: glimpse(payload) }),
       // The restore has happened, so an effect that cannot be read must not make it look failed.
       () => ({ id }),
     ),
@@ -50,15 +49,16 @@ export const restore = sessionTool('restore', {
         described(session, ids),
       ),
     );
-    const revived = revivedGrants.length > 0 ? revivedGrants : undefined;
+    const revived = revivedGrants.length > 0 ? revivedGrants.map(glimpse) : undefined;
     const says = [
       `Restored the stored branch to ${head}. To go forward again, restore to ${before}.`,
-      'Files are as they were. If you can still see the later messages, your host keeps its own context: treat them as abandoned.',
+      'Changes to files have not been undone. If you can still see the later messages, your host keeps its own context: treat them as abandoned.',
       cancelled && 'The effects in "cancelled" will not happen.',
       underWay && 'The effects in "underWay" could not be stopped, and may have happened.',
       notUndone && 'The effects in "notUndone" have happened: do not repeat them.',
       revived && 'Permissions that had been taken away hold again: tell the user.',
-      noted && (noted.isError ? `Do not restore again. As for the note: ${noted.says}` : noted.says),
+      noted &&
+        (noted.isError ? `Do not restore again. As for the note: ${noted.says}` : noted.says),
     ];
     return {
       says: says.filter(Boolean).join(' '),
