@@ -17,7 +17,8 @@ beforeEach(async () => {
   model.respond = ({ messages }) => {
     const last = JSON.stringify(messages.findLast(({ role }) => role === 'user'));
     if (last.includes('<transcript part')) return 'SUMMARY1';
-    if (/Instructions:\W+n?tersely/i.test(JSON.stringify(messages))) return '<summary>SUMMARY2</summary>';
+    if (/Instructions:\W+n?tersely/i.test(JSON.stringify(messages)))
+      return '<summary>SUMMARY2</summary>';
     return { thinking: 'Hm.', text: `${marksIn(messages).at(-1)?.replace('Q', 'A')} it is` };
   };
   deployment = new Deployment();
