@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
+import reactHooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
@@ -31,10 +32,14 @@ const mayImport = {
     'summarizer',
     'views',
   ],
+  'apps/console': ['client', 'domain'],
   'apps/cli': ['access', 'client', 'domain', 'formats', 'json', 'mcp', 'repository'],
 };
 
 const outsideRules = {
+  'apps/console': [
+    { regex: '^#domain$', allowTypeImports: true, message: 'Only the types of events.' },
+  ],
   'libs/domain': [
     { regex: '^(?![.#]|immutable$)', message: 'The domain is pure: no Nest, no I/O.' },
   ],
@@ -45,7 +50,7 @@ const outsideRules = {
 };
 
 const importDirection = Object.entries(mayImport).map(([folder, allowed]) => ({
-  files: [`${folder}/**/*.ts`],
+  files: [`${folder}/**/*.{ts,tsx}`],
   ignores: ['**/*.spec.ts'],
   rules: {
     '@typescript-eslint/no-restricted-imports': [
@@ -71,9 +76,9 @@ export default defineConfig(
   { ignores: ['dist', 'coverage'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ['**/*.ts'], extends: [tseslint.configs.recommended] },
+  { files: ['**/*.{ts,tsx}'], extends: [tseslint.configs.recommended] },
   {
-    files: ['{apps,libs}/**/*.ts'],
+    files: ['{apps,libs}/**/*.{ts,tsx}'],
     ignores: ['**/*.spec.ts'],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
@@ -88,6 +93,12 @@ export default defineConfig(
     },
   },
   importDirection,
+  {
+    files: ['apps/console/src/**'],
+    plugins: { 'react-hooks': reactHooks },
+    rules: { 'react-hooks/rules-of-hooks': 'error', 'react-hooks/exhaustive-deps': 'error' },
+  },
+  { files: ['test/console/**', 'bench/console.js'], languageOptions: { globals: globals.browser } },
   {
     files: ['libs/domain/**/*.ts'],
     ignores: ['**/*.spec.ts'],

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Problem } from '#domain';
 import { createApp } from './create-app.js';
+import { serveConsole } from './http/console.js';
 import { isLoopbackName } from './http/hosts.js';
 import { serveDocs } from './http/openapi.js';
 import { logger } from './logger.js';
@@ -31,6 +32,7 @@ export async function startServer(given: GivenSettings): Promise<Server> {
   const app = await createApp(settings);
   serveDocs(app);
   serveMcp(app);
+  await serveConsole(app);
   try {
     await app.listen(port, host);
   } catch (error) {

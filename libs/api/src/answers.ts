@@ -295,7 +295,8 @@ const blamed = glimpse.omit({ id: true }).extend({
 const diffSide = z.object({
   ref: z.string(),
   head: entryId,
-  entries: z.array(entry).describe('Those after the base, oldest first.'),
+  count: count.describe('How many entries come after the base.'),
+  entries: z.array(entry).describe('Those, or the `last` of them, oldest first.'),
   stateChanges: z.array(stateChange),
   usage: z.object({ inputTokens: count, outputTokens: count }),
   tokens: count,
@@ -312,8 +313,56 @@ const graphNode = z.object({
   time,
   role: z.string().nullable(),
   preview: z.string(),
+  compacts: z.boolean().describe("It is a compaction, also one in a tool's log."),
   leftBehind: z.boolean().describe('It ends a path that no branch holds any more.'),
 });
+
+const content = [
+  z.object({ type: z.enum(['text', 'reasoning']), text: z.string() }),
+  z.object({
+    type: z.literal('media'),
+    kind: z.enum(['image', 'audio', 'file']),
+    url: z.string().nullable().describe('Null if it is `cut`, or only its provider has it.'),
+  }),
+  z.object({ type: z.literal('other'), name: z.string(), text: z.string() }),
+] as const;
+
+const tool = z.object({
+  name: z.string(),
+  gist: z.string().describe('Its command, its path or its first text, on one line.'),
+});
+
+const part = z.union([
+  ...content,
+  tool.extend({ type: z.literal('call'), id: z.string(), input: z.string() }),
+  z.object({
+    type: z.literal('result'),
+    call: tool.extend({ entry: entryId }).nullable(),
+    failed: z.boolean().describe('Its format says so, or its text reads so.'),
+    parts: z.array(z.union(content)),
+  }),
+]);
+
+const passage = entry
+  .pick({
+    id: true,
+    kind: true,
+    branch: true,
+    actor: true,
+    time: true,
+    tokens: true,
+    through: true,
+    job: true,
+    origin: true,
+  })
+  .extend({
+    position: count.describe('Its place in the transcript, from 0.'),
+    previous: entryId.describe('Fork from this to have the conversation as it was before.'),
+    compacted: z.boolean().describe('In the context, a summary stands for it.'),
+    messages: z.array(z.object({ role: z.string(), aborted: z.boolean(), parts: z.array(part) })),
+    state: z.string().optional().describe('Of a change of state: its JSON text.'),
+    cut: z.boolean().describe('Something long has been shortened. `full` gives all.'),
+  });
 
 const indicators = z.record(
   z.string(),
@@ -380,7 +429,7 @@ export const answers = {
   Written: z.object({ revision }),
   BranchWritten: z.object(written),
   Session: sessionSummary.extend(position),
-  SessionPage: page(sessionSummary),
+  SessionPage: page(sessionSummary.extend({ branchCount: count })),
   Closed: z.object({
     revision,
     autosaved: upkeep.autosaved,
@@ -431,6 +480,18 @@ export const answers = {
       .array(z.object({ kind: z.string(), entry: entryId.nullable(), detail: z.string() }))
       .describe('What `for` and `maxTokens` changed. Without them, nothing.'),
   }),
+  Transcript: z.object({
+    ...read,
+    length: count.describe('How many items it has in all.'),
+    tokens: count,
+    contextWindow: count.nullable(),
+    openToolCalls: z.array(openCall),
+    shared: z
+      .object({ entry: entryId, length: count })
+      .optional()
+      .describe('With `against`: the last entry of both, and how many items they share.'),
+    items: z.array(passage),
+  }),
   Entry: entry,
   EntryPage: page(entry),
   Graph: z.object({
@@ -452,6 +513,15 @@ export const answers = {
     ...written,
     before: entryId.describe('Restore to this to undo it.'),
     ...rewind.shape,
+    revivedGrants,
+  }),
+  RestorePlan: z.object({
+    ...written,
+    entry: entryId.describe('Where the head would go.'),
+    leaves: count.describe('How many messages would leave the conversation.'),
+    brings: count.describe('How many would enter it.'),
+    ...rewind.shape,
+    failedJobs: strings.describe('The unfinished merges and compactions that would fail.'),
     revivedGrants,
   }),
   Branch: branch.extend({ revision }),

@@ -24,7 +24,12 @@ export class Anabranch {
   }
 
   sessions(
-    query: Paging & { prefix?: string; label?: string } = {},
+    query: Paging & {
+      prefix?: string;
+      label?: string;
+      search?: string;
+      order?: 'key' | 'recent';
+    } = {},
   ): Promise<Answer<'SessionPage'>> {
     return this.transport.json({ method: 'GET', path: ['sessions'], query });
   }

@@ -39,6 +39,7 @@ import type {
   State,
   StatePatch,
   Target,
+  TranscriptOptions,
   WaitOptions,
   Write,
 } from './types.js';
@@ -138,6 +139,11 @@ export class Session {
 
   restore(ref: string, options: RestoreOptions & Target = {}): Promise<Answer<'Restored'>> {
     return this.write('POST', ['restore', ref], options);
+  }
+
+  /** What `restore` would cancel, and what it could not undo. It writes nothing. */
+  planRestore(ref: string, query: { branch?: string } = {}): Promise<Answer<'RestorePlan'>> {
+    return this.read(['restore', ref], query);
   }
 
   fork(name: string, options: ForkOptions & Target = {}): Promise<Answer<'Forked'>> {
@@ -243,6 +249,11 @@ export class Session {
     return this.read(['history'], query);
   }
 
+  /** A page of a conversation, in one shape for all formats, to show to a person. */
+  transcript(query: TranscriptOptions = {}): Promise<Answer<'Transcript'>> {
+    return this.read(['transcript'], query);
+  }
+
   entry(id: string): Promise<Entry> {
     return this.read(['entries', id]);
   }
@@ -251,16 +262,16 @@ export class Session {
     return this.read(['graph'], query);
   }
 
-  diff(query: { from?: string; to: string }): Promise<Diff> {
+  diff(query: { from?: string; to: string; last?: number }): Promise<Diff> {
     return this.read(['diff'], query);
   }
 
-  log(query: LogFilter = {}): Promise<Page<LogEvent>> {
+  log(query: LogFilter & { after?: number } = {}): Promise<Page<LogEvent>> {
     return this.read(['log'], query);
   }
 
   /** As `log`, with what each event did to its branch. */
-  replay(query: LogFilter = {}): Promise<Page<ReplayStep>> {
+  replay(query: LogFilter & { after?: number } = {}): Promise<Page<ReplayStep>> {
     return this.read(['replay'], query);
   }
 

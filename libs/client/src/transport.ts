@@ -54,6 +54,10 @@ function noAnswer(base: string, failure: unknown): Failure {
   return new Failure(new AnabranchError('unavailable', message), true, !NEVER_SENT.has(reason));
 }
 
+/** A page that was not loaded over TLS or from loopback has no `randomUUID`. */
+const newKey = (): string =>
+  Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join('-');
+
 function pause(round: number, askedMs = 0): Promise<void> {
   const ms = askedMs + Math.min(100 * 2 ** round, 5000) * (0.5 + Math.random() / 2);
   return new Promise((resolve) => setTimeout(resolve, ms));
@@ -74,8 +78,7 @@ export class Transport {
 
   /** Every try of a write carries the same idempotency key, so it takes effect at most once. */
   text(call: Call): Promise<string> {
-    const idempotencyKey =
-      call.method === 'GET' ? undefined : (call.idempotencyKey ?? crypto.randomUUID());
+    const idempotencyKey = call.method === 'GET' ? undefined : (call.idempotencyKey ?? newKey());
     return this.send({ ...call, idempotencyKey }, (response) => response.text());
   }
 

@@ -31,6 +31,17 @@ export interface ExportOptions {
   readonly full?: boolean;
 }
 
+export interface TranscriptOptions {
+  readonly ref?: string;
+  /** The position of the first item. If absent, the page ends with the last. */
+  readonly start?: number;
+  readonly limit?: number;
+  /** Another ref, to learn how much the two have in common. */
+  readonly against?: string;
+  /** Cut nothing short. */
+  readonly full?: boolean;
+}
+
 export interface Page<Item> {
   readonly items: Item[];
   /** The `cursor` of the next page, or null on the last. */

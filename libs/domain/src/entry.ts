@@ -48,6 +48,8 @@ export interface PathFacts {
   /** These two count all messages, also those that a compaction has taken out of the context. */
   readonly shownMessages: number;
   readonly estimate: number;
+  /** All entries but the root, and those that hold only what no model is shown. */
+  readonly readable: number;
   /** The size of the context: the provider's last count, and estimates of what has changed since. */
   readonly tokens: number;
   /** The entry of the latest compaction. */
@@ -105,6 +107,7 @@ const EMPTY_PATH: PathFacts = {
   storedMessages: 0,
   shownMessages: 0,
   estimate: 0,
+  readable: 0,
   tokens: 0,
   compacted: undefined,
   openCalls: NO_OPEN_CALLS,
@@ -122,6 +125,9 @@ export const entryId = (index: number): EntryId => `e${index}`;
 export const originalOf = (entry: Entry): Entry => entry.origin ?? entry;
 
 export const isShown = (message: MessageFacts): boolean => message.role !== undefined;
+
+const isReadable = ({ kind, compaction, messages }: EntryContent): boolean =>
+  kind === 'state' || compaction !== undefined || messages.some(isShown);
 
 /** A line of a tool's log, in the place where that tool wrote it. */
 export const isOwnLine = ({ messages, merge }: EntryContent): boolean =>
@@ -197,6 +203,7 @@ export function newEntry(
     storedMessages: (parent?.path.storedMessages ?? 0) + messages.length,
     shownMessages,
     estimate,
+    readable: before.readable + Number(isReadable(content)),
     tokens: known.tokens ?? tokens,
     compacted: known.compacted ?? before.compacted,
     openCalls,

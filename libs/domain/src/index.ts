@@ -11,7 +11,7 @@ export {
 } from './change.js';
 export { confine, reachable } from './confinement.js';
 export * from './context.js';
-export { conversationBetween, isInConversation } from './conversation.js';
+export { conversationBetween, entryBefore, isInConversation, lastShared } from './conversation.js';
 export { unmergedBranches } from './coverage.js';
 export * from './decisions/attempts.js';
 export {
@@ -68,6 +68,7 @@ export * from './policy.js';
 export { followsWhatWasRead } from './prefixes.js';
 export * from './problem.js';
 export * from './provenance.js';
+export * from './reading.js';
 export { resolveRef, type Resolved } from './refs.js';
 export * from './session.js';
 export * from './time.js';

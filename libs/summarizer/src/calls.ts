@@ -84,3 +84,10 @@ export function callText(call: CallPart, length: number): string {
   const text = whole.length <= length ? whole : `${call.name}(${essentialsOf(call, true)})`;
   return bothEnds(text, length).replace(/\s*[\r\n\u2028\u2029]\s*/g, ' ');
 }
+
+/** What a call is about: its command, or else a path, or else its first text. */
+export function subjectOf(call: CallPart): string {
+  const texts = Object.entries(fieldsOf(call)).filter(([, value]) => typeof value === 'string');
+  const [, text = call.input] = texts.find(([name]) => /path$/i.test(name)) ?? texts[0] ?? [];
+  return commandOf(call) || String(text);
+}

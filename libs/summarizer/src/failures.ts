@@ -1,9 +1,9 @@
 // Tells a tool's failure from its output, where no flag does.
 
-import type { CallPart } from '#formats';
+import { textOf, type CallPart, type ResultPart } from '#formats';
 import { commandOf, showsFiles } from './calls.js';
 import { isDiagnostic, linesOf, plain } from './error-lines.js';
-import type { ToolOutput } from './tool-output.js';
+import { unwrapped, type ToolOutput } from './tool-output.js';
 
 /** An exit code further in is likely to be part of a file or a page that the tool shows. */
 const EDGE = 400;
@@ -47,3 +47,7 @@ export function looksFailed(
     call !== undefined && HIDES_ITS_EXIT.test(commandOf(call)) && linesOf(text).some(isDiagnostic)
   );
 }
+
+/** For one result by itself. A ledger also follows a process through the calls that poll it. */
+export const hasFailed = ({ isError, parts }: ResultPart, call: CallPart | undefined): boolean =>
+  isError || looksFailed(unwrapped(textOf(parts)), call);

@@ -6,7 +6,7 @@ import { plain } from '../render/text.js';
 export function addServeCommand(program: Command): void {
   const serve = program
     .command('serve')
-    .description('serve the HTTP API')
+    .description('serve the HTTP API and the console')
     .addOption(setting('--port <n>', '7433 if absent; 0 takes a free one'))
     .addOption(setting('--host <address>', 'the address to listen on; 127.0.0.1 if absent'))
     .addOption(
@@ -38,6 +38,7 @@ export function addServeCommand(program: Command): void {
         ? [JSON.stringify({ url, data, redis: usesRedis, model, tokens: needsTokens })]
         : [
             `Anabranch is listening on ${url}`,
+            `  Console        ${url}/`,
             `  API reference  ${url}/docs`,
             `  Event log      ${data === null ? 'EventStoreDB' : `SQLite, in ${plain(data)}`}`,
             `  Projections    ${usesRedis ? 'Redis' : 'embedded'}`,

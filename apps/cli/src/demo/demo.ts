@@ -11,6 +11,8 @@ import { STORY } from './story.js';
 /** `npm run demo` is run from a clone, where the command is not on the PATH yet. */
 const INSTALL_HINT = 'To have the anabranch command everywhere, run "npm link" here.';
 
+const USUAL_URL = 'http://127.0.0.1:7433';
+
 function nextSteps(key: string, { url, data }: { url?: string; data?: string }): string[] {
   const place =
     url === undefined
@@ -19,6 +21,10 @@ function nextSteps(key: string, { url, data }: { url?: string; data?: string }):
         : ` --data ${shellWord(data)}`
       : ` --url ${shellWord(url)}`;
   return [
+    colors.bold('See it in the console'),
+    ...(url === undefined ? [`  anabranch serve${place}`] : []),
+    `  Open ${plain(url?.split(',')[0]?.replace(/\/$/, '') ?? USUAL_URL)}/?session=${key}`,
+    '',
     colors.bold('Look around'),
     `  anabranch log --session ${key}${place}`,
     `  anabranch diff try-timeout try-race --session ${key}${place}`,

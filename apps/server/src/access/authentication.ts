@@ -8,7 +8,7 @@ import type { Settings } from '../settings/settings.js';
 const WINDOW_SECONDS = 10;
 
 /** By route, not by URL, so that no spelling of a path can pass for one of these. */
-const OPEN_ROUTES = /^\/(health|ready|openapi\.json|docs(\/.*)?)$/;
+const OPEN_ROUTES = /^\/(health|ready|openapi\.json|docs(\/.*)?|index\.html|assets\/.+)?$/;
 
 const granted = new WeakMap<FastifyRequest, Access>();
 

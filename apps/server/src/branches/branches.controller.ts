@@ -9,8 +9,9 @@ import { WhoAsks } from '../http/caller.js';
 import { FencesDto, PageQuery } from '../http/common.dto.js';
 import { Route, SESSION } from '../http/route.js';
 import { Fork, Restore, SwitchBranch, UpdateBranch } from './branches.commands.js';
-import { ArrivalDto, ForkDto, UpdateBranchDto } from './branches.dto.js';
+import { ArrivalDto, ForkDto, RestorePlanQuery, UpdateBranchDto } from './branches.dto.js';
 import { GetBranch, ListBranches, ListMoves } from './branches.queries.js';
+import { PlanRestore } from './restore-plan.query.js';
 
 @Controller(SESSION)
 export class BranchesController extends BusController {
@@ -78,6 +79,20 @@ export class BranchesController extends BusController {
     @Query() page: PageQuery,
   ): Promise<Answer<'MovePage'>> {
     return this.queries.execute(new ListMoves(reach, { name, page }));
+  }
+
+  @Route('GET', 'restore/:ref', {
+    summary: 'What a restore to a ref would cancel, and what it could not undo',
+    needs: READ_BRANCH,
+    query: RestorePlanQuery,
+    answer: 'RestorePlan',
+  })
+  planRestore(
+    @Reached() reach: SessionReach,
+    @Param('ref') ref: string,
+    @Query() { branch }: RestorePlanQuery,
+  ): Promise<Answer<'RestorePlan'>> {
+    return this.queries.execute(new PlanRestore(reach, { ref, branch }));
   }
 
   @Route('POST', 'restore/:ref', {

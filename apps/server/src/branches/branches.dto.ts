@@ -30,3 +30,8 @@ export class UpdateBranchDto extends FencesDto {
   @Optional(flag, 'An archived branch refuses writes.')
   archived?: boolean;
 }
+
+export class RestorePlanQuery {
+  @Optional(text(), 'The branch that would move. The active one if absent.')
+  branch?: string;
+}

@@ -7,6 +7,7 @@ import {
 } from './branches.commands.js';
 import { BranchesController } from './branches.controller.js';
 import { GetBranchHandler, ListBranchesHandler, ListMovesHandler } from './branches.queries.js';
+import { PlanRestoreHandler } from './restore-plan.query.js';
 
 @Module({
   controllers: [BranchesController],
@@ -18,6 +19,7 @@ import { GetBranchHandler, ListBranchesHandler, ListMovesHandler } from './branc
     GetBranchHandler,
     ListBranchesHandler,
     ListMovesHandler,
+    PlanRestoreHandler,
   ],
 })
 export class BranchesModule {}

@@ -12,6 +12,24 @@ export function limitedBody(json: string, field: string): Body {
   );
 }
 
+const BYTES_AT_ONCE = 16 * 2 ** 20;
+
+/** Groups whose bodies are few enough to be held at once. */
+export function* batchesOf<Item>(
+  items: readonly Item[],
+  refsOf: (item: Item) => readonly (BodyRef | undefined)[],
+): Generator<Item[]> {
+  let [batch, bytes] = [[] as Item[], 0];
+  for (const item of items) {
+    batch.push(item);
+    for (const ref of refsOf(item)) bytes += ref?.bytes ?? 0;
+    if (bytes < BYTES_AT_ONCE) continue;
+    yield batch;
+    [batch, bytes] = [[], 0];
+  }
+  if (batch.length > 0) yield batch;
+}
+
 /** Stored bodies, read in one go, to be put into an answer as they are. */
 export class LoadedBodies {
   private constructor(private readonly bytes: ReadonlyMap<BodyRef, Uint8Array | undefined>) {}

@@ -4,14 +4,13 @@ import type { BodyRef, Entry, GraphNode, Message, Session } from '#domain';
 import { excerpt, kindOfLine, stateChanges, textOf, viewOf } from '#formats';
 import { membersOf, RawJson } from '#json';
 import { SessionRepository } from '#repository';
-import { LoadedBodies } from '../engine/bodies.js';
+import { batchesOf, LoadedBodies } from '../engine/bodies.js';
 
 const PREVIEW_LENGTH = 160;
-const BYTES_AT_ONCE = 16 * 2 ** 20;
 
 export type Glimpse = Pick<Answer<'Entry'>, 'id' | 'kind' | 'role' | 'preview'>;
 
-const messagesIn = ({ compaction, messages }: Entry): readonly Message[] =>
+export const messagesIn = ({ compaction, messages }: Entry): readonly Message[] =>
   compaction?.messages[0] ? compaction.messages : messages;
 
 /** Of a merge's or a compaction's messages, the one that holds the summary. */
@@ -20,7 +19,7 @@ function mainMessage(entry: Entry): Message | undefined {
   return messages.find(({ role }) => role === 'assistant') ?? messages[0];
 }
 
-function stateBody({ kind, path }: Entry): BodyRef | undefined {
+export function stateBody({ kind, path }: Entry): BodyRef | undefined {
   return kind === 'state' ? path.state?.body : undefined;
 }
 
@@ -38,6 +37,14 @@ function previewOf(entry: Entry, bodies: LoadedBodies): string {
       : bodies.text(message.body);
   return excerpt(text, PREVIEW_LENGTH);
 }
+
+export const originView = ({ origin }: Entry): Answer<'Entry'>['origin'] =>
+  origin && {
+    entry: origin.id,
+    branch: origin.branch,
+    actor: origin.stamp.actor,
+    time: origin.stamp.time,
+  };
 
 function entryView(entry: Entry, bodies: LoadedBodies): Answer<'Entry'> {
   const { id, parent, kind, branch, stamp, path, origin, usage, seen, compaction } = entry;
@@ -66,12 +73,7 @@ function entryView(entry: Entry, bodies: LoadedBodies): Answer<'Entry'> {
         : undefined,
     job: entry.merge?.job ?? compaction?.job,
     covers: (origin ?? entry).covers?.map((covered) => covered.id),
-    origin: origin && {
-      entry: origin.id,
-      branch: origin.branch,
-      actor: origin.stamp.actor,
-      time: origin.stamp.time,
-    },
+    origin: originView(entry),
     usage: usage && bodies.exact(usage.body),
     seen,
   };
@@ -113,14 +115,9 @@ export class EntryPresenter {
     const previews = new Map<Entry, string>();
     const refOf = (entry: Entry): BodyRef | undefined =>
       stateBody(entry) ?? mainMessage(entry)?.body;
-    let [page, bytes] = [[] as Entry[], 0];
-    for (const [at, entry] of entries.entries()) {
-      page.push(entry);
-      bytes += refOf(entry)?.bytes ?? 0;
-      if (bytes < BYTES_AT_ONCE && at < entries.length - 1) continue;
-      const bodies = await LoadedBodies.of(this.sessions, session, page.map(refOf));
-      for (const read of page) previews.set(read, previewOf(read, bodies));
-      [page, bytes] = [[], 0];
+    for (const batch of batchesOf(entries, (entry) => [refOf(entry)])) {
+      const bodies = await LoadedBodies.of(this.sessions, session, batch.map(refOf));
+      for (const entry of batch) previews.set(entry, previewOf(entry, bodies));
     }
     return (entry) => ({
       id: entry.id,
@@ -143,6 +140,7 @@ export class EntryPresenter {
       branch: entry.branch,
       actor: entry.stamp.actor,
       time: entry.stamp.time,
+      compacts: entry.compaction !== undefined,
       leftBehind,
     }));
   }

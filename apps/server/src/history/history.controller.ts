@@ -6,9 +6,10 @@ import { Reached } from '../access/reach.js';
 import { BusController } from '../engine/bus.js';
 import { RefQuery } from '../http/common.dto.js';
 import { Route, SESSION } from '../http/route.js';
-import { DiffQuery, GraphQuery, HistoryQuery, LogQuery } from './history.dto.js';
+import { DiffQuery, GraphQuery, HistoryQuery, LogQuery, TranscriptQuery } from './history.dto.js';
 import { GetLog, VerifyLog } from './log.queries.js';
 import { GetBlame, GetReplay } from './provenance.queries.js';
+import { GetTranscript } from './transcript.query.js';
 import { GetDiff, GetEntry, GetGraph, GetHistory } from './tree.queries.js';
 
 @Controller(SESSION)
@@ -24,6 +25,19 @@ export class HistoryController extends BusController {
     @Query() query: HistoryQuery,
   ): Promise<Answer<'EntryPage'>> {
     return this.queries.execute(new GetHistory(reach, query));
+  }
+
+  @Route('GET', 'transcript', {
+    summary: 'Any page of a conversation, in one shape for all formats, to show to a person',
+    needs: READ_BRANCH,
+    query: TranscriptQuery,
+    answer: 'Transcript',
+  })
+  getTranscript(
+    @Reached() reach: SessionReach,
+    @Query() query: TranscriptQuery,
+  ): Promise<Answer<'Transcript'>> {
+    return this.queries.execute(new GetTranscript(reach, query));
   }
 
   @Route('GET', 'entries/:id', { summary: 'One entry', needs: READ_BRANCH, answer: 'Entry' })

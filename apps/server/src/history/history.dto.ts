@@ -1,10 +1,24 @@
 import { EVENT_TYPES, type EventType } from '#domain';
 import { cursor, limit, RefQuery } from '../http/common.dto.js';
-import { flag, Optional, Required, someOf, text } from '../http/fields.js';
+import { flag, Optional, Required, someOf, text, whole } from '../http/fields.js';
 
 export class HistoryQuery extends RefQuery {
   @limit limit = 100;
   @cursor cursor?: string;
+}
+
+export class TranscriptQuery extends RefQuery {
+  @Optional(whole(), 'The position of the first item. If absent, the page ends with the last.')
+  start?: number;
+
+  @Optional(whole(0, 1000), 'The most items. 100 if absent.')
+  limit = 100;
+
+  @Optional(text(), 'Another ref, to learn how much the two have in common.')
+  against?: string;
+
+  @Optional(flag, 'Cut nothing short.')
+  full = false;
 }
 
 export class GraphQuery {
@@ -18,6 +32,9 @@ export class DiffQuery {
 
   @Required(text(), 'A ref.')
   to!: string;
+
+  @Optional(whole(), "List only this many of each side's entries, the newest.")
+  last?: number;
 }
 
 export class EventFilter {
@@ -38,6 +55,9 @@ export class EventFilter {
 }
 
 export class LogQuery extends EventFilter {
+  @Optional(whole(), 'Only events after this revision.')
+  after?: number;
+
   @limit limit = 100;
   @cursor cursor?: string;
 }

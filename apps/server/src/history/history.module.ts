@@ -3,6 +3,7 @@ import { EntryPresenter } from './entry-presenter.js';
 import { HistoryController } from './history.controller.js';
 import { GetLogHandler, VerifyLogHandler } from './log.queries.js';
 import { GetBlameHandler, GetReplayHandler } from './provenance.queries.js';
+import { GetTranscriptHandler } from './transcript.query.js';
 import {
   GetDiffHandler,
   GetEntryHandler,
@@ -19,6 +20,7 @@ import {
     GetBlameHandler,
     VerifyLogHandler,
     GetHistoryHandler,
+    GetTranscriptHandler,
     GetEntryHandler,
     GetGraphHandler,
     GetDiffHandler,

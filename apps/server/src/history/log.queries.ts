@@ -20,7 +20,8 @@ export async function pageOfLog(
   if (!session.last) throw sessionNotFound(key);
   const matches = matcherOf(query, confinedTo);
   const found: StoredEvent[] = [];
-  for await (const stored of sessions.events(session, (revisionIn(query) ?? -1) + 1)) {
+  const after = Math.max(revisionIn(query) ?? -1, query.after ?? -1);
+  for await (const stored of sessions.events(session, after + 1)) {
     if (matches(stored.event) && found.push(stored) > query.limit) break;
   }
   return { session, ...pageOf(found, query.limit, ({ event }) => event.revision) };

@@ -7,6 +7,7 @@ import {
   entriesBetween,
   entryWithId,
   graphOf,
+  lastBetween,
   reachable,
   required,
   resolveRef,
@@ -89,8 +90,8 @@ export class GetDiffHandler extends TreeHandler implements IQueryHandler<GetDiff
     return {
       revision: revisionOf(session),
       base: base.id,
-      from: await this.side(session, base, from),
-      to: await this.side(session, base, to),
+      from: await this.side(session, base, from, input.last),
+      to: await this.side(session, base, to, input.last),
     };
   }
 
@@ -98,6 +99,7 @@ export class GetDiffHandler extends TreeHandler implements IQueryHandler<GetDiff
     session: Session,
     base: Entry,
     { ref, entry }: Resolved,
+    last = Infinity,
   ): Promise<Answer<'Diff'>['to']> {
     const entries = entriesBetween(base, entry);
     const sum = (count: 'inputTokens' | 'outputTokens'): number =>
@@ -105,7 +107,8 @@ export class GetDiffHandler extends TreeHandler implements IQueryHandler<GetDiff
     return {
       ref,
       head: entry.id,
-      entries: await this.presenter.entries(session, entries),
+      count: entries.length,
+      entries: await this.presenter.entries(session, lastBetween(base, entry, last)),
       stateChanges: await this.presenter.stateChanges(session, base, entry),
       usage: { inputTokens: sum('inputTokens'), outputTokens: sum('outputTokens') },
       tokens: entry.path.tokens,

@@ -58,4 +58,13 @@ export class PutSessionDto {
 export class ListSessionsQuery extends PrefixQuery {
   @Optional(text(), 'A tag, the name of a label, or `name=value`.')
   label?: string;
+
+  @Optional(text(1024), 'Words that are all in the key, the title or the labels, in any case.')
+  search?: string;
+
+  @Optional(
+    choice(['key', 'recent']),
+    '`recent` is by last activity, to the minute. `key` if absent.',
+  )
+  order?: 'key' | 'recent';
 }

@@ -2,7 +2,7 @@ import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { narrowed } from '#access';
 import type { Answer } from '#api';
 import { branchNamed, detailsOf, required } from '#domain';
-import { Catalog, listSessions } from '#views';
+import { Catalog, recencyOf, searchByKey, searchByRecency } from '#views';
 import { ConfiguredHandler, ListQuery, SessionQuery } from '../engine/bus.js';
 import { cursorOf, pageOf, placeIn } from '../http/paging.js';
 import { Settings } from '../settings/settings.js';
@@ -40,17 +40,22 @@ export class ListSessionsHandler implements IQueryHandler<ListSessions> {
   ) {}
 
   async execute({ reach, input }: ListSessions): Promise<Answer<'SessionPage'>> {
-    const { prefix, label, limit } = input;
-    const keys = narrowed(reach.sessions, prefix);
-    const filter = { keys, label, after: placeIn(input, 1)?.[0], limit: limit + 1 };
-    const found = await this.catalog.query((view) => listSessions(view, filter));
-    return pageOf(
-      found.map((one) => ({
-        ...summaryView(one, this.settings.instance.defaults),
-        activeBranch: reach.confinedTo ?? one.details.activeBranch,
-      })),
-      limit,
-      ({ key }) => cursorOf(key),
+    const { prefix, label, search, limit } = input;
+    const isByKey = input.order !== 'recent';
+    const filter = { keys: narrowed(reach.sessions, prefix), label, search, limit: limit + 1 };
+    const found = await this.catalog.query((view) =>
+      isByKey
+        ? searchByKey(view, { ...filter, after: placeIn(input, 1)?.[0] })
+        : searchByRecency(view, { ...filter, after: placeIn(input, 2) }),
     );
+    const { items, next } = pageOf(found, limit, (last) =>
+      isByKey ? cursorOf(last.key) : cursorOf(recencyOf(last), last.key),
+    );
+    const views = items.map((one) => ({
+      ...summaryView(one, this.settings.instance.defaults),
+      activeBranch: reach.confinedTo ?? one.details.activeBranch,
+      branchCount: reach.confinedTo === undefined ? one.branchCount : 1,
+    }));
+    return { items: views, next };
   }
 }

@@ -2,10 +2,12 @@ import type { Answer } from '#api';
 import { policyOf, positionOf, type Branch, type Policy } from '#domain';
 import type { SessionSummary } from '#views';
 
+type Summary = Omit<SessionSummary, 'branchCount'>;
+
 export function summaryView(
-  { key, details, activity, revision, updatedAt }: SessionSummary,
+  { key, details, activity, revision, updatedAt }: Summary,
   defaults: Policy,
-): Answer<'SessionPage'>['items'][number] {
+): Omit<Answer<'SessionPage'>['items'][number], 'branchCount'> {
   const { title, format, labels, activeBranch, created } = details;
   return {
     key,
@@ -23,10 +25,6 @@ export function summaryView(
   };
 }
 
-export function sessionView(
-  summary: SessionSummary,
-  active: Branch,
-  defaults: Policy,
-): Answer<'Session'> {
+export function sessionView(summary: Summary, active: Branch, defaults: Policy): Answer<'Session'> {
   return { ...summaryView(summary, defaults), ...positionOf(active) };
 }

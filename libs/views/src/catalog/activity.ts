@@ -22,7 +22,12 @@ const FEW = 500;
 
 const minuteOf = (ms: number): number => Math.floor(ms / MINUTE_MS);
 
-export function timeRowsOf({ key, details, activity }: SessionSummary): string[] {
+/** Sorts the most recently active first. */
+export const recencyOf = ({ activity }: SessionSummary): string =>
+  sortable(LAST_MINUTE - minuteOf(Date.parse(activity.at)));
+
+export function timeRowsOf(summary: SessionSummary): string[] {
+  const { key, details, activity } = summary;
   const at = Date.parse(activity.at);
   const due = IDLE_RULES.filter((rule) => awaits(rule, activity)).flatMap((rule) => {
     const own = details.policy[rule];
@@ -31,10 +36,10 @@ export function timeRowsOf({ key, details, activity }: SessionSummary): string[]
       ? table.idle.key(rule, 'server', sortable(minuteOf(at)), key)
       : table.idle.key(rule, 'own', sortable(minuteOf(at + durationMs(own))), key);
   });
-  return [table.recent.key(sortable(LAST_MINUTE - minuteOf(at)), key), ...due];
+  return [table.recent.key(recencyOf(summary), key), ...due];
 }
 
-async function summariesOf(
+export async function summariesOf(
   { read }: CatalogView,
   keys: readonly string[],
 ): Promise<SessionSummary[]> {

@@ -14,7 +14,7 @@ import type {
 import type { Range, Row } from './rows.js';
 
 /** The catalog is disposable: another number here means a new one, built again from the log. */
-export const CATALOG_VERSION = 1;
+export const CATALOG_VERSION = 2;
 
 const END = '\x01';
 
@@ -22,6 +22,7 @@ export interface SessionSummary {
   readonly key: string;
   readonly details: SessionDetails;
   readonly activity: Activity;
+  readonly branchCount: number;
   readonly revision: number;
   readonly updatedAt: string;
 }

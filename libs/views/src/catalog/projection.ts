@@ -72,7 +72,8 @@ class Draft {
       if (!this.known.has(stream)) this.put(table.streams.row([stream], { key, since: 0 }));
       const details = detailsAfter(before?.details, event);
       const activity = activityAfter(before?.activity, event);
-      const after = { key, details, activity, revision, updatedAt };
+      const branchCount = (before?.branchCount ?? 1) + Number(event.type === 'BranchForked');
+      const after = { key, details, activity, branchCount, revision, updatedAt };
       this.sessions.set(stream, after);
       if (details.labels !== before?.details.labels) this.relabel(before, after);
       this.applyToLists(key, event);

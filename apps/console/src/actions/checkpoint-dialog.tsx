@@ -1,0 +1,45 @@
+import { useState, type ReactNode } from 'react';
+import type { BranchFacts, Passage } from '../answers.js';
+import { useSession, useWrite } from '../session/open-session.js';
+import { Dialog } from '../ui/dialog.js';
+import { NameField, OpenCallWarning, OptionalField } from './fields.js';
+
+interface Props {
+  readonly passage: Passage;
+  /** As the pane shows it, if it shows one. */
+  readonly branch: BranchFacts | undefined;
+  readonly onClose: () => void;
+}
+
+export function CheckpointDialog({ passage, branch, onClose }: Props): ReactNode {
+  const { session, announce } = useSession();
+  const [name, setName] = useState('');
+  const [nextAction, setNextAction] = useState('');
+  const save = useWrite(
+    () =>
+      session.saveCheckpoint(name, {
+        at: passage.id,
+        branch: branch?.name ?? passage.branch,
+        ifEpoch: branch?.epoch,
+        notes: nextAction.trim() ? { nextAction } : undefined,
+      }),
+    ({ entry }) => {
+      announce(`Saved checkpoint ${name} at ${entry}.`);
+      onClose();
+    },
+  );
+  return (
+    <Dialog
+      title={`Checkpoint at ${passage.id}`}
+      action="Save"
+      isDisabled={save.isPending}
+      error={save.error}
+      onSubmit={save.mutate}
+      onClose={onClose}
+    >
+      <NameField label="Checkpoint name" value={name} onChange={setName} />
+      <OptionalField label="Next action" value={nextAction} onChange={setNextAction} />
+      <OpenCallWarning entry={passage.id} />
+    </Dialog>
+  );
+}

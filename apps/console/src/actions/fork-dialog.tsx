@@ -1,0 +1,63 @@
+import { useState, type ReactNode } from 'react';
+import type { Passage } from '../answers.js';
+import { useSession, useWrite } from '../session/open-session.js';
+import { go } from '../shell/place.js';
+import { Dialog } from '../ui/dialog.js';
+import { NameField, OpenCallWarning, OptionalField } from './fields.js';
+
+export function ForkDialog({
+  passage,
+  onClose,
+}: {
+  passage: Passage;
+  onClose: () => void;
+}): ReactNode {
+  const { session, announce } = useSession();
+  const [name, setName] = useState('');
+  const [title, setTitle] = useState('');
+  const [from, setFrom] = useState(passage.id);
+  const fork = useWrite(
+    () => session.fork(name, { from, title: title.trim() || undefined }),
+    ({ revivedGrants }) => {
+      const grants =
+        revivedGrants.length > 0
+          ? ` It has grants that had been taken away: ${JSON.stringify(revivedGrants)}`
+          : '';
+      announce(`Forked ${name} from ${from}.${grants}`);
+      onClose();
+      go({ session: session.key, ref: name });
+    },
+  );
+  const starts = [
+    [passage.id, 'After it: the branch has this message'],
+    [passage.previous, 'Before it: the branch can say something else'],
+  ] as const;
+  return (
+    <Dialog
+      title={`Fork at ${passage.id}`}
+      action="Fork"
+      isDisabled={fork.isPending}
+      error={fork.error}
+      onSubmit={fork.mutate}
+      onClose={onClose}
+    >
+      <NameField label="Branch name" value={name} onChange={setName} />
+      <OptionalField label="Title" value={title} onChange={setTitle} />
+      <fieldset>
+        <legend>Where it starts</legend>
+        {starts.map(([entry, label]) => (
+          <label key={entry} className="choice">
+            <input
+              type="radio"
+              name="from"
+              checked={from === entry}
+              onChange={() => setFrom(entry)}
+            />
+            {label}
+          </label>
+        ))}
+      </fieldset>
+      <OpenCallWarning entry={from} />
+    </Dialog>
+  );
+}

@@ -1,0 +1,13 @@
+// Names for the parts of the client's answers.
+
+import type { Anabranch, Graph, Session } from '#client';
+
+export type Actor = Graph['nodes'][number]['actor'];
+export type BranchFacts = Graph['branches'][number];
+export type GraphNode = Graph['nodes'][number];
+export type ListedSession = Awaited<ReturnType<Anabranch['sessions']>>['items'][number];
+export type ListedEffect = Awaited<ReturnType<Session['effects']>>['items'][number];
+export type RestorePlan = Awaited<ReturnType<Session['planRestore']>>;
+export type TranscriptPage = Awaited<ReturnType<Session['transcript']>>;
+export type Passage = TranscriptPage['items'][number];
+export type Part = Passage['messages'][number]['parts'][number];

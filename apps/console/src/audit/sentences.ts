@@ -1,0 +1,93 @@
+import type { LogEvent } from '#client';
+import type { EventData, EventType } from '#domain';
+import { counted } from '../ui/text.js';
+
+type Pinned = EventData['BranchForked']['from'];
+
+const pinned = ({ ref, entry }: Pinned): string => (ref === entry ? entry : `${ref} (${entry})`);
+
+/** What the actor did, by what there is to filter on. */
+const KINDS = {
+  Messages: {
+    MessagesAppended: ({ messages }) => `appended ${counted(messages.length, 'message')}`,
+    TranscriptImported: ({ added, format }) => `imported ${counted(added, 'record')} of ${format}`,
+    StateChanged: () => 'changed the state',
+  },
+  'Forks and branches': {
+    BranchForked: ({ from }) => `forked it from ${pinned(from)}`,
+    BranchSwitched: ({ previous }) => `made it the active branch, after ${previous}`,
+    BranchUpdated: ({ archived }) =>
+      archived === undefined ? 'changed its title' : archived ? 'archived it' : 'unarchived it',
+  },
+  Restores: {
+    BranchRestored: (data) =>
+      'ref' in data
+        ? `restored it from ${data.before} to ${pinned(data)}`
+        : `took back ${counted(data.replaceLast, 'message')}`,
+  },
+  Checkpoints: {
+    CheckpointSaved: ({ name, entry, automatic }) =>
+      `${automatic ? 'autosaved' : 'saved checkpoint'} ${name} at ${entry}`,
+    CheckpointDeleted: ({ name }) => `deleted checkpoint ${name}`,
+    NotesRequested: ({ name }) => `asked for notes on ${name}`,
+    CheckpointDescribed: ({ name }) => `wrote notes on ${name}`,
+  },
+  Merges: {
+    MergeRequested: ({ sources, preview }) =>
+      `asked to ${preview ? 'preview a merge of' : 'merge'} ${sources.map(pinned).join(', ')}`,
+    MergeSummarized: ({ job, summarizer }) => `wrote the summary of ${job} (${summarizer})`,
+    BranchMerged: ({ sources, covers }) =>
+      covers.length > 0
+        ? `merged ${counted(covers.length, 'message')} of ${sources.map(pinned).join(', ')}`
+        : 'merged nothing new',
+  },
+  Compactions: {
+    CompactionRequested: ({ through }) => `asked to compact it up to ${through}`,
+    BranchCompacted: ({ through }) => `compacted it up to ${through}`,
+    CompactionKept: ({ as }) => `kept the compaction of ${as}`,
+  },
+  Effects: {
+    EffectQueued: ({ kind, effect, needsApproval }) =>
+      `queued ${kind} (${effect})${needsApproval ? ' for approval' : ''}`,
+    EffectApproved: ({ effect }) => `approved ${effect}`,
+    EffectDenied: ({ effect }) => `denied ${effect}`,
+    EffectClaimed: ({ effect }) => `claimed ${effect}`,
+    EffectCompleted: ({ effect, failed }) => `reported ${effect} as ${failed ? 'failed' : 'done'}`,
+    EffectsCancelled: ({ effects, cause }) =>
+      `cancelled ${counted(effects.length, 'effect')} (${cause})`,
+  },
+  Jobs: {
+    JobClaimed: ({ job }) => `began ${job}`,
+    JobLeaseRenewed: ({ job }) => `went on with ${job}`,
+    JobReleased: ({ job, reason }) => `handed ${job} back (${reason})`,
+    JobWaiting: ({ job }) => `held ${job} for a tool’s result`,
+    JobCompleted: ({ job }) => `finished ${job}`,
+    JobFailed: ({ job, error }) => `gave ${job} up (${error.code})`,
+    JobCancelled: ({ job }) => `cancelled ${job}`,
+  },
+  Session: {
+    SessionCreated: () => 'created the session',
+    SessionUpdated: (data) => `changed the session’s ${Object.keys(data).join(', ')}`,
+    SessionClosed: () => 'closed the session',
+    SessionDeleted: ({ expired }) => `deleted the session${expired ? ', whose time was up' : ''}`,
+    DigestRequested: () => 'asked for a digest',
+    SessionDigested: () => 'wrote a digest',
+  },
+} satisfies Record<string, { [Type in EventType]?: (data: EventData[Type]) => string }>;
+
+const SENTENCES = new Map(
+  Object.values(KINDS).flatMap(
+    (kind) => Object.entries(kind) as [string, (data: object) => string][],
+  ),
+);
+
+/** Each name, with its types as the API's `type` takes them. */
+export const EVENT_KINDS = Object.entries(KINDS).map(([name, kind]) => ({
+  name,
+  types: Object.keys(kind).join(','),
+}));
+
+export function sentenceOf({ type, data, actor }: LogEvent): string {
+  const asker = (data.requestedBy as LogEvent['actor'] | undefined)?.id ?? actor.id;
+  return (SENTENCES.get(type)?.(data) ?? type) + (asker === actor.id ? '' : `, for ${asker}`);
+}

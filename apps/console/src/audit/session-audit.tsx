@@ -1,0 +1,122 @@
+import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
+import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
+import { liveKey, useFixed, useSession } from '../session/open-session.js';
+import { go, usePlace } from '../shell/place.js';
+import { More, Pending } from '../ui/bits.js';
+import { BY_CURSOR } from '../ui/paging.js';
+import { useThrottled } from '../ui/use-throttled.js';
+import { Replay, startingAt } from './replay.js';
+import { Filters, Timeline, useFilter } from './timeline.js';
+
+const PAGE = 100;
+const STEP_MS = 700;
+
+interface SliderProps {
+  readonly first: number;
+  readonly last: number;
+  readonly value: number;
+  readonly onChange: (revision: number) => void;
+}
+
+function Slider({ first, last, value, onChange }: SliderProps): ReactNode {
+  const [isPlaying, setPlaying] = useState(false);
+  // A browser allows only so many changes of the URL a second.
+  const [dragged, setDragged] = useState<number>();
+  const settled = useThrottled(dragged, 150);
+  const apply = useEffectEvent(() => {
+    if (settled !== undefined) onChange(settled);
+    if (settled === dragged) setDragged(undefined);
+  });
+  useEffect(() => apply(), [settled]);
+
+  const step = useEffectEvent(() => (value < last ? onChange(value + 1) : setPlaying(false)));
+  useEffect(() => {
+    if (!isPlaying) return undefined;
+    const timer = setInterval(step, STEP_MS);
+    return () => clearInterval(timer);
+  }, [isPlaying]);
+
+  return (
+    <div className="strip slider">
+      <button
+        onClick={() => {
+          if (!isPlaying && value === last) onChange(first);
+          setPlaying(!isPlaying);
+        }}
+      >
+        {isPlaying ? 'Pause' : 'Play'}
+      </button>
+      <input
+        type="range"
+        aria-label="Revision"
+        min={first}
+        max={last}
+        value={dragged ?? value}
+        onChange={({ target }) => setDragged(target.valueAsNumber)}
+      />
+      <span className="mono">
+        {dragged ?? value} of {last}
+      </span>
+    </div>
+  );
+}
+
+export function SessionAudit(): ReactNode {
+  const { session, graph } = useSession();
+  const place = usePlace();
+  const filter = useFilter();
+  // After a deletion, a key's log does not start at 0.
+  const first =
+    useFixed(['first event'], () => session.log({ limit: 1 })).data?.items[0]?.revision ?? 0;
+  const last = graph.revision;
+  const revision = /^\d+$/.test(place.revision ?? '')
+    ? Math.min(Number(place.revision), last)
+    : last;
+  const select = (next: number): void =>
+    go({ ...place, revision: String(next) }, { replace: true });
+
+  // Unfiltered, the list follows the slider. Filtered, it is all that matches.
+  const isFiltered = Object.values(filter).some(Boolean);
+  const start = isFiltered ? 0 : Math.max(0, Math.floor(revision / (PAGE / 2)) - 1) * (PAGE / 2);
+  const pages = useInfiniteQuery({
+    ...BY_CURSOR,
+    queryKey: liveKey(session, 'log', filter, start),
+    queryFn: ({ pageParam: cursor }) =>
+      session.log({ ...filter, after: startingAt(start), cursor, limit: PAGE }),
+    placeholderData: keepPreviousData,
+  });
+  const events = pages.data?.pages.flatMap(({ items }) => items);
+
+  const scroller = useRef<HTMLDivElement>(null);
+  const firstShown = events?.[0]?.revision;
+  useEffect(() => {
+    scroller.current?.querySelector('[aria-current=step]')?.scrollIntoView({ block: 'nearest' });
+  }, [revision, firstShown]);
+
+  return (
+    <>
+      <Slider first={first} last={last} value={revision} onChange={select} />
+      <div className="split halves">
+        <section className="pane" aria-label="Timeline">
+          <Filters />
+          <div className="rows" ref={scroller}>
+            {start > first && (
+              <button className="more" onClick={() => select(start - 1)}>
+                Show earlier
+              </button>
+            )}
+            {events ? (
+              <Timeline events={events} selected={revision} />
+            ) : (
+              <Pending error={pages.error} />
+            )}
+            <More of={pages} />
+          </div>
+        </section>
+        <section className="pane" aria-label="Replay">
+          <Replay revision={revision} usual={graph.branches[0]?.name ?? 'main'} />
+        </section>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,118 @@
+import { useMemo, type ReactNode } from 'react';
+import type { LogEvent } from '#client';
+import { go, Link, usePlace, type Place } from '../shell/place.js';
+import { Who } from '../ui/bits.js';
+import { localTime } from '../ui/text.js';
+import { useThrottled } from '../ui/use-throttled.js';
+import { EVENT_KINDS, sentenceOf } from './sentences.js';
+
+type Filter = Pick<Place, 'actor' | 'type' | 'branch' | 'since' | 'until'>;
+
+export function useFilter(): Filter {
+  const { actor, type, branch, since, until } = usePlace();
+  return useThrottled(
+    useMemo(
+      () => ({
+        actor: actor?.trim() ? actor : undefined,
+        type,
+        branch: branch?.trim() ? branch : undefined,
+        since,
+        until,
+      }),
+      [actor, type, branch, since, until],
+    ),
+    200,
+  );
+}
+
+/** The URL holds UTC, so that it means the same to whoever is sent it. The field holds local time. */
+function inField(time: string | undefined): string {
+  const date = new Date(time ?? NaN);
+  if (Number.isNaN(date.getTime())) return '';
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}
+
+export function Filters(): ReactNode {
+  const place = usePlace();
+  const set = (change: Filter): void => go({ ...place, ...change }, { replace: true });
+  return (
+    <div className="filters" role="search">
+      {(['actor', 'branch'] as const).map((field) => (
+        <label key={field}>
+          {field === 'actor' ? 'Actor' : 'Branch'}
+          <input
+            placeholder="Any"
+            value={place[field] ?? ''}
+            onChange={({ target }) => set({ [field]: target.value })}
+          />
+        </label>
+      ))}
+      <label>
+        Events
+        <select value={place.type ?? ''} onChange={({ target }) => set({ type: target.value })}>
+          <option value="">All</option>
+          {EVENT_KINDS.map(({ name, types }) => (
+            <option key={name} value={types}>
+              {name}
+            </option>
+          ))}
+        </select>
+      </label>
+      {(['since', 'until'] as const).map((field) => (
+        <label key={field} className="wide">
+          {field === 'since' ? 'Since' : 'Until'}
+          <input
+            type="datetime-local"
+            defaultValue={inField(place[field])}
+            onChange={({ target }) =>
+              set({ [field]: target.value && new Date(target.value).toJSON() })
+            }
+          />
+        </label>
+      ))}
+    </div>
+  );
+}
+
+interface Props {
+  readonly events: readonly LogEvent[];
+  /** The revision that is replayed. Without one, the events are of many sessions. */
+  readonly selected?: number;
+}
+
+export function Timeline({ events, selected }: Props): ReactNode {
+  const place = usePlace();
+  const isOne = selected !== undefined;
+  if (events.length === 0) return <p className="empty">No events match.</p>;
+  return (
+    <ol className="timeline" aria-label="Events">
+      {events.map((event) => {
+        const { session, revision, time, actor, branch, type } = event;
+        return (
+          <li key={`${revision} ${session}`}>
+            <Link
+              replace={isOne}
+              to={{ ...(isOne && place), session, view: 'audit', revision: String(revision) }}
+              aria-current={revision === selected && 'step'}
+              title={type}
+            >
+              <bdi className={isOne ? 'mono quiet revision' : 'mono clip key'}>
+                {isOne ? revision : session}
+              </bdi>
+              <span className="what">
+                {branch !== null && <bdi className="tag">{branch}</bdi>}{' '}
+                <span className="strong">
+                  <Who actor={actor} />
+                </span>{' '}
+                <bdi>{sentenceOf(event)}</bdi>
+              </span>
+              <time className="quiet" dateTime={time}>
+                {localTime(time)}
+              </time>
+            </Link>
+          </li>
+        );
+      })}
+    </ol>
+  );
+}

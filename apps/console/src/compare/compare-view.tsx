@@ -1,0 +1,93 @@
+import { useState, type ReactNode } from 'react';
+import type { Diff } from '#client';
+import { useFixed, useSession } from '../session/open-session.js';
+import { EntryLink } from '../session/refs.js';
+import { useWatched } from '../session/staleness.js';
+import { go, Link, usePlace } from '../shell/place.js';
+import { PaneFrame, useHead } from '../transcript/pane.js';
+import { useOutline } from '../transcript/use-pages.js';
+import { counted, digits } from '../ui/text.js';
+import { StateChanges } from './state-changes.js';
+
+function SideFacts({ side, merge }: { side: Diff['to'] | undefined; merge: ReactNode }): ReactNode {
+  if (!side) return null;
+  const { count, usage, stateChanges } = side;
+  return (
+    <div className="side-facts">
+      <p>
+        <span>
+          {counted(count, 'entry', 'entries')} of its own ·{' '}
+          {usage.inputTokens + usage.outputTokens > 0
+            ? `used ${digits(usage.inputTokens)} tokens in, ${digits(usage.outputTokens)} out`
+            : 'no usage reported'}
+          {stateChanges.length === 0 && ' · state unchanged'}
+        </span>
+        {count > 0 && merge}
+      </p>
+      <StateChanges changes={stateChanges} />
+    </div>
+  );
+}
+
+function Sides({ left, right }: { left: string; right: string }): ReactNode {
+  const { session, branches } = useSession();
+  const place = usePlace();
+  const [leftWatched, rightWatched] = [useWatched(left), useWatched(right)];
+  const [from, to] = [useHead(left, leftWatched), useHead(right, rightWatched)];
+  const { data: diff } = useFixed(
+    ['diff', from.head, to.head],
+    () => session.diff({ from: from.head, to: to.head ?? '', last: 0 }),
+    { enabled: from.head !== undefined && to.head !== undefined, keepsLast: true },
+  );
+  const shared = useOutline(diff?.base ?? 'e0').data;
+  const mergeLink = (source: string, target: string): ReactNode =>
+    branches.has(target) && (
+      <Link to={{ session: session.key, view: 'merge', ref: target, from: source }}>
+        Merge into <bdi>{target}</bdi>
+      </Link>
+    );
+  // Until the base is known, each side would load all that they share.
+  const headOf = (side: typeof from): typeof from => (diff ? side : { ...side, head: undefined });
+
+  return (
+    <>
+      {diff && (
+        <p className="strip">
+          They part after <EntryLink id={diff.base} on={left} />
+          {shared && `, with ${counted(shared.length, 'entry', 'entries')} in common`}.
+        </p>
+      )}
+      <div className="split halves">
+        <PaneFrame
+          name={left}
+          label="Left"
+          watched={leftWatched}
+          {...headOf(from)}
+          after={diff?.base}
+          onChoose={(ref) => go({ ...place, ref, other: right })}
+        >
+          <SideFacts side={diff?.from} merge={mergeLink(left, right)} />
+        </PaneFrame>
+        <PaneFrame
+          name={right}
+          label="Right"
+          watched={rightWatched}
+          {...headOf(to)}
+          after={diff?.base}
+          onChoose={(other) => go({ ...place, other })}
+        >
+          <SideFacts side={diff?.to} merge={mergeLink(right, left)} />
+        </PaneFrame>
+      </div>
+    </>
+  );
+}
+
+export function CompareView({ left }: { left: string }): ReactNode {
+  const { graph } = useSession();
+  const [usual] = useState(() =>
+    left === 'main' ? (graph.branches.at(-1)?.name ?? left) : 'main',
+  );
+  const { other: right = usual } = usePlace();
+  return <Sides key={`${left} ${right}`} left={left} right={right} />;
+}

@@ -1,0 +1,161 @@
+import { useInfiniteQuery } from '@tanstack/react-query';
+import { useState, type ReactNode } from 'react';
+import { answerText, type Effect, type Page } from '#client';
+import type { ListedEffect } from '../answers.js';
+import { liveKey, useSession, useWrite } from '../session/open-session.js';
+import { BranchLink, EntryLink } from '../session/refs.js';
+import { useConnection } from '../shell/connection.js';
+import { hasScope } from '../shell/identity.js';
+import { Plain } from '../transcript/plain.js';
+import { Failure, More, Pending, When, Who } from '../ui/bits.js';
+import { indented, parseExactly } from '../ui/exact-json.js';
+import { BY_CURSOR } from '../ui/paging.js';
+import { ENDED_STATUSES, OPEN_STATUSES, StatusTag } from './statuses.js';
+
+type Shown = Omit<ListedEffect, 'payload'> & { payload: string | undefined };
+
+function Decision({ effect: { id, kind, branch, epoch } }: { effect: Shown }): ReactNode {
+  const { announce } = useSession();
+  const [reason, setReason] = useState('');
+  const decide = useWrite(
+    (session, method: 'approveEffect' | 'denyEffect') =>
+      session[method](id, { branch, ifEpoch: epoch, reason: reason.trim() || undefined }),
+    ({ status }) => announce(`${kind} (${id}) is ${status}.`),
+  );
+  if (!hasScope(useConnection().identity, 'approve'))
+    return <p className="quiet">To decide, sign in with a token that has the scope “approve”.</p>;
+  return (
+    <>
+      <div className="buttons">
+        <input
+          aria-label="Reason"
+          placeholder="Reason (optional)"
+          value={reason}
+          onChange={({ target }) => setReason(target.value)}
+        />
+        <button disabled={decide.isPending} onClick={() => decide.mutate('denyEffect')}>
+          Deny
+        </button>
+        <button
+          className="primary"
+          disabled={decide.isPending}
+          onClick={() => decide.mutate('approveEffect')}
+        >
+          Approve
+        </button>
+      </div>
+      <Failure error={decide.error} />
+    </>
+  );
+}
+
+function EffectCard({ effect }: { effect: Shown }): ReactNode {
+  const {
+    id,
+    kind,
+    status,
+    branch,
+    head,
+    payload,
+    queued,
+    decision,
+    claim,
+    completion,
+    cancellation,
+  } = effect;
+  const isWaiting = status === 'awaiting_approval';
+  const steps = [
+    ['Queued', queued, null],
+    [status === 'denied' ? 'Denied' : 'Approved', decision, decision?.reason],
+    ['Claimed', claim, null],
+    ['Reported', completion, null],
+    ['Cancelled', cancellation, cancellation?.reason ?? cancellation?.cause],
+  ] as const;
+  return (
+    <article className="card effect" aria-label={`Effect ${id}`}>
+      <h3>
+        <bdi>{kind}</bdi> <StatusTag status={status} />
+        <span className="quiet owner">
+          {id} · owned by <BranchLink name={branch} /> at <EntryLink id={head} />
+        </span>
+      </h3>
+      {payload !== undefined && (
+        <div>
+          <Plain text={payload} isFolded={!isWaiting} />
+        </div>
+      )}
+      <p className="quiet">
+        {steps.map(
+          ([done, stamp, reason]) =>
+            stamp && (
+              <span key={done}>
+                {done} by <Who actor={stamp.actor} /> <When time={stamp.time} />
+                {reason && (
+                  <>
+                    : <bdi>{reason}</bdi>
+                  </>
+                )}
+                .{' '}
+              </span>
+            ),
+        )}
+      </p>
+      {isWaiting && <Decision effect={effect} />}
+    </article>
+  );
+}
+
+function Group({
+  heading,
+  status,
+  empty,
+}: {
+  heading: string;
+  status: readonly Effect['status'][];
+  empty?: string;
+}): ReactNode {
+  const { session } = useSession();
+  const pages = useInfiniteQuery({
+    ...BY_CURSOR,
+    queryKey: liveKey(session, 'effects', status),
+    queryFn: async ({ pageParam: cursor }): Promise<Page<Shown>> => {
+      const page = await session.effects({ status, cursor, limit: 25 });
+      const exact = (parseExactly(answerText(page)) as typeof page).items;
+      const items = page.items.map((one, at) => ({
+        ...one,
+        payload: one.payload === null ? undefined : indented(exact[at]?.payload),
+      }));
+      return { ...page, items };
+    },
+  });
+  const effects = pages.data?.pages.flatMap(({ items }) => items);
+  if (!effects) return <Pending error={pages.error} />;
+  if (effects.length === 0 && empty === undefined) return null;
+  return (
+    <section className="group" aria-label={heading}>
+      <h2>{heading}</h2>
+      {effects.length === 0 && <p className="quiet">{empty}</p>}
+      {effects.map((effect) => (
+        <EffectCard key={effect.id} effect={effect} />
+      ))}
+      <More of={pages} />
+    </section>
+  );
+}
+
+export function EffectsView(): ReactNode {
+  return (
+    <div className="page">
+      <Group
+        heading="Waiting for approval"
+        status={['awaiting_approval']}
+        empty="Nothing waits. An agent queues an effect for what it does to the world, such as sending an email, and can ask for approval first."
+      />
+      <Group
+        heading="Under way"
+        status={OPEN_STATUSES.filter((status) => status !== 'awaiting_approval')}
+      />
+      <Group heading="Ended" status={ENDED_STATUSES} />
+    </div>
+  );
+}

@@ -1,0 +1,144 @@
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { useEffect, useEffectEvent, useMemo, useRef, type ReactNode } from 'react';
+import { useSession } from '../session/open-session.js';
+import { BranchLink, colourOf } from '../session/refs.js';
+import { Link, usePlace } from '../shell/place.js';
+import { When, Who } from '../ui/bits.js';
+import { Rows } from '../ui/rows.js';
+import { counted } from '../ui/text.js';
+import { Lanes } from './lanes.js';
+import { layOut, pathFrom, type Row } from './layout.js';
+
+const PITCH = 16;
+const WIDEST = 112;
+const MOST_TAGS = 3;
+
+const heightOf = (row: Row | undefined): number => (row?.isFold ? 22 : 46);
+
+function Tags({ row: { node } }: { row: Row }): ReactNode {
+  const { session, graph, openEffects } = useSession();
+  const heads = graph.branches.filter(({ head }) => head === node.id);
+  const effects = openEffects.filter(({ branch }) => heads.some(({ name }) => name === branch));
+  const names = [
+    ...heads.map(({ name }) => <BranchLink key={name} name={name} />),
+    ...graph.checkpoints
+      .filter(({ entry }) => entry === node.id)
+      .map(({ name }) => (
+        <Link
+          key={name}
+          className="tag checkpoint"
+          title={`Checkpoint ${name}`}
+          to={{ session: session.key, ref: name }}
+        >
+          {name}
+        </Link>
+      )),
+  ];
+  return (
+    <>
+      {names.slice(0, MOST_TAGS)}
+      {names.length > MOST_TAGS && <span className="tag">+{names.length - MOST_TAGS}</span>}
+      {effects.length > 0 && (
+        <Link className="tag warning" to={{ session: session.key, view: 'effects' }}>
+          {counted(effects.length, 'effect')}
+        </Link>
+      )}
+      {node.leftBehind && <span className="tag">left behind</span>}
+    </>
+  );
+}
+
+function kindOf({ node }: Row): string {
+  if (node.compacts) return 'compaction';
+  return node.mergedFrom.length > 0
+    ? 'merge'
+    : node.kind === 'message'
+      ? (node.role ?? 'record')
+      : node.kind;
+}
+
+export function GraphPane({ shown }: { shown: string }): ReactNode {
+  const { session, graph, branches } = useSession();
+  const { at } = usePlace();
+  const rows = useMemo(() => layOut(graph.nodes, graph.branches), [graph]);
+  const head =
+    branches.get(shown)?.head ??
+    graph.checkpoints.find(({ name }) => name === shown)?.entry ??
+    shown;
+  const onPath = useMemo(
+    () => new Set(pathFrom(head, new Map(graph.nodes.map((node) => [node.id, node])))),
+    [graph, head],
+  );
+  const laneCount = useMemo(
+    () =>
+      rows.reduce(
+        (most, { column, strokes }) =>
+          Math.max(most, column, ...strokes.map(({ bottom = 0 }) => bottom)),
+        0,
+      ) + 1,
+    [rows],
+  );
+  const drawing = {
+    laneCount,
+    pitch: Math.min(PITCH, WIDEST / laneCount),
+    colourOf: (branch: string) => colourOf(branch, graph.branches),
+  };
+
+  const scroller = useRef<HTMLDivElement>(null);
+  const list = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: (index) => heightOf(rows[index]),
+    getItemKey: (index) => `${rows[index]?.node.id ?? ''} ${String(rows[index]?.isFold)}`,
+    overscan: 6,
+  });
+  const selected = rows.findIndex(({ node }) => node.id === (at ?? head));
+  // Only for a new choice: a branch that grows must not pull the reader back.
+  const reveal = useEffectEvent(() => selected >= 0 && list.scrollToIndex(selected));
+  useEffect(() => void reveal(), [shown, at]);
+
+  function rowAt(index: number): ReactNode {
+    const row = rows[index];
+    if (!row) return null;
+    const { node, isFold, holder } = row;
+    const to = { session: session.key, ref: onPath.has(node.id) ? shown : holder };
+    const classes = [
+      'graph-row',
+      onPath.has(node.id) && 'on-path',
+      index === selected && 'selected',
+      row.kind === 'left' && 'left',
+    ];
+    return (
+      <div className={classes.filter(Boolean).join(' ')}>
+        <Lanes row={row} height={heightOf(row)} {...drawing} />
+        {isFold ? (
+          <Link className="cover quiet" to={{ ...to, at: node.id }}>
+            {counted(node.folded, 'entry', 'entries')}
+          </Link>
+        ) : (
+          <div>
+            <p>
+              <Tags row={row} />
+              <Link className="cover clip" to={{ ...to, at: node.id }}>
+                <bdi>{node.kind === 'root' ? 'Start' : node.preview || kindOf(row)}</bdi>
+              </Link>
+            </p>
+            <p className="clip quiet">
+              <span className="mono">{node.id}</span> ·{' '}
+              {node.kind !== 'root' && `${kindOf(row)} · `}
+              <Who actor={node.actor} /> · <When time={node.time} />
+            </p>
+          </div>
+        )}
+      </div>
+    );
+  }
+
+  if (rows.length === 0)
+    return <p className="graph empty">A token for one branch cannot see the tree.</p>;
+  return (
+    <Rows label="Branch graph" className="graph" scroller={scroller} list={list}>
+      {rowAt}
+    </Rows>
+  );
+}

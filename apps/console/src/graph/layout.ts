@@ -1,0 +1,171 @@
+// The tree as rows and lanes, newest at the top. The trunk keeps the first lane, and each side branch comes in
+// one piece just above its fork point, so the width follows the nesting and not the number of branches.
+
+import type { GraphNode } from '../answers.js';
+
+export interface Line {
+  readonly branch: string;
+  readonly kind: 'path' | 'left' | 'merge';
+}
+
+export interface Stroke extends Line {
+  /** The lanes at the top and the bottom of the row. One that is absent is the row's own dot. */
+  readonly top?: number;
+  readonly bottom?: number;
+}
+
+export interface Row extends Line {
+  readonly node: GraphNode;
+  /** It stands for the entries that are left out below the node. */
+  readonly isFold: boolean;
+  readonly column: number;
+  readonly strokes: readonly Stroke[];
+  /** A ref whose path holds the node. */
+  readonly holder: string;
+}
+
+interface Lane extends Line {
+  readonly target: string;
+  /** It leaves its target, where another lane carries the target's branch on. */
+  readonly isSide: boolean;
+}
+
+interface Head {
+  readonly name: string;
+  readonly head: string;
+}
+
+export function pathFrom(
+  id: string | undefined,
+  byId: ReadonlyMap<string, GraphNode>,
+  stop?: { has(id: string): boolean },
+): string[] {
+  const path: string[] = [];
+  for (
+    let node = byId.get(id ?? '');
+    node && !stop?.has(node.id);
+    node = byId.get(node.parent ?? '')
+  )
+    path.push(node.id);
+  return path;
+}
+
+/** Each node comes after its children and the merges that took from it. */
+function ordered(
+  nodes: readonly GraphNode[],
+  carriesOn: (node: GraphNode) => boolean,
+): GraphNode[] {
+  const above = new Map<string | null, GraphNode[]>();
+  const add = (id: string | null, node: GraphNode): void =>
+    void (above.get(id)?.push(node) ?? above.set(id, [node]));
+  // They are taken from the end: the child that carries on, then the others newest first.
+  const oldestFirst = nodes.toReversed();
+  for (const node of oldestFirst) for (const source of node.mergedFrom) add(source, node);
+  for (const node of oldestFirst) if (!carriesOn(node)) add(node.parent, node);
+  for (const node of oldestFirst) if (carriesOn(node)) add(node.parent, node);
+
+  const [order, stack, entered] = [
+    [] as GraphNode[],
+    [...(above.get(null) ?? [])],
+    new Set<GraphNode>(),
+  ];
+  for (let node = stack.at(-1); node; node = stack.at(-1)) {
+    const next = above.get(node.id)?.pop();
+    if (!next) order.push(...stack.splice(-1));
+    else if (!entered.has(next)) {
+      entered.add(next);
+      stack.push(next);
+    }
+  }
+  return order;
+}
+
+class Lanes {
+  private readonly lanes: (Lane | undefined)[] = [undefined];
+
+  /** Ends the lanes that lead to `id`, and starts those that go on from it. */
+  cross(id: string, isTrunk: boolean, onward: readonly Lane[]): Pick<Row, 'column' | 'strokes'> {
+    const { lanes } = this;
+    const leadsHere = (lane: Lane | undefined): boolean => lane?.target === id;
+    const choices = [
+      isTrunk ? 0 : -1,
+      lanes.findIndex((lane) => leadsHere(lane) && lane?.isSide === false),
+      lanes.findIndex(leadsHere),
+    ];
+    const column = choices.find((at) => at !== -1) ?? this.free();
+
+    const strokes: Stroke[] = [];
+    for (const [top, lane] of lanes.entries()) {
+      if (lane)
+        strokes.push({
+          branch: lane.branch,
+          kind: lane.kind,
+          top,
+          bottom: leadsHere(lane) ? undefined : top,
+        });
+      if (leadsHere(lane)) lanes[top] = undefined;
+    }
+    for (const lane of onward) {
+      // Branches that leave one point share a lane to it.
+      const isSame = (other: Lane | undefined): boolean =>
+        other?.target === lane.target &&
+        other.isSide &&
+        (other.kind === 'merge') === (lane.kind === 'merge');
+      let bottom = lane.isSide ? lanes.findIndex(isSame) : -1;
+      if (bottom === -1) {
+        bottom = lane.kind === 'merge' ? this.free() : column;
+        lanes[bottom] = lane;
+      }
+      strokes.push({ branch: lane.branch, kind: lane.kind, bottom });
+    }
+    return { column, strokes };
+  }
+
+  private free(): number {
+    const at = this.lanes.findIndex((lane, index) => index > 0 && !lane);
+    return at === -1 ? this.lanes.length : at;
+  }
+}
+
+/** The first of the `branches` is the trunk. */
+export function layOut(nodes: readonly GraphNode[], branches: readonly Head[]): Row[] {
+  const byId = new Map(nodes.map((node) => [node.id, node]));
+  const names = new Set(branches.map(({ name }) => name));
+  const tips = nodes
+    .filter(({ leftBehind }) => leftBehind)
+    .map(({ id }) => ({ name: id, head: id }));
+  const holders = new Map<string | null, string>();
+  for (const { name, head } of [...branches, ...tips])
+    for (const id of pathFrom(head, byId, holders)) holders.set(id, name);
+  const carriesOn = ({ id, parent }: GraphNode): boolean => holders.get(id) === holders.get(parent);
+
+  const lanes = new Lanes();
+  return ordered(nodes, carriesOn).flatMap((node): Row[] => {
+    const { id, parent, folded, mergedFrom } = node;
+    const holder = holders.get(id) ?? id;
+    const isTrunk = holder === branches[0]?.name;
+    const line: Line = names.has(holder)
+      ? { branch: holder, kind: 'path' }
+      : { branch: node.branch, kind: 'left' };
+    const toParent = parent === null ? [] : [{ ...line, target: parent, isSide: !carriesOn(node) }];
+    const toSources = mergedFrom.map((target): Lane => ({
+      branch: holders.get(target) ?? '',
+      kind: 'merge',
+      target,
+      isSide: true,
+    }));
+    const rowOf = (key: string, onward: Lane[]): Row => ({
+      ...line,
+      node,
+      holder,
+      isFold: key !== id,
+      ...lanes.cross(key, isTrunk, onward),
+    });
+    if (folded === 0) return [rowOf(id, [...toParent, ...toSources])];
+    const fold = `below ${id}`;
+    return [
+      rowOf(id, [{ ...line, target: fold, isSide: false }, ...toSources]),
+      rowOf(fold, toParent),
+    ];
+  });
+}

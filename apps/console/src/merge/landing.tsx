@@ -1,0 +1,97 @@
+// A preview, to be edited and landed.
+
+import { useState, type ReactNode } from 'react';
+import type { Job } from '#client';
+import { useSession, useWrite } from '../session/open-session.js';
+import { WhoMoved } from '../session/staleness.js';
+import { go, Link, usePlace } from '../shell/place.js';
+import { Markdown } from '../transcript/markdown.js';
+import { Failure } from '../ui/bits.js';
+
+export function Landing({ job }: { job: Job }): ReactNode {
+  const { session, branches } = useSession();
+  const { branch, strategy, sources, sourceRefs } = job;
+  const { epoch: previewed } = usePlace();
+  const [ifEpoch] = useState(previewed === undefined ? job.epoch : Number(previewed));
+  // An edit outlasts a reload, and a look at another view.
+  const draft = `anabranch.draft ${job.id} ${job.requestedAt} ${session.key}`;
+  const [summary, setSummary] = useState(() => sessionStorage.getItem(draft) ?? job.summary ?? '');
+  const [isEditing, setEditing] = useState(false);
+
+  /** What was previewed, and not what has been added since. By its branch's name, while that is still there. */
+  function pinned(entry: string, at: number): string {
+    const source = branches.get(sourceRefs[at] ?? '');
+    return source?.head === entry ? `${source.name}@${source.version}` : entry;
+  }
+  const land = useWrite(
+    () =>
+      session.merge(sources.map(pinned), {
+        branch,
+        ifEpoch,
+        strategy,
+        summary: strategy === 'summarize' ? summary : undefined,
+      }),
+    ({ id }) => {
+      sessionStorage.removeItem(draft);
+      go({ session: session.key, view: 'merge', ref: branch, job: id }, { replace: true });
+    },
+  );
+  const isStale = job.epoch !== ifEpoch;
+  const grown = sourceRefs.filter(
+    (name, at) => (branches.get(name)?.head ?? sources[at]) !== sources[at],
+  );
+
+  return (
+    <>
+      {strategy === 'summarize' &&
+        (isEditing ? (
+          <textarea
+            className="summary"
+            aria-label="Summary"
+            autoFocus
+            value={summary}
+            onChange={({ target }) => {
+              setSummary(target.value);
+              sessionStorage.setItem(draft, target.value);
+            }}
+          />
+        ) : (
+          <div className="summary">
+            <Markdown text={summary} />
+          </div>
+        ))}
+      {grown.length > 0 && (
+        <p className="banner warning">
+          Moved since this preview: {grown.join(', ')}. Only what was previewed will land.
+        </p>
+      )}
+      {isStale ? (
+        <p className="banner danger" role="alert">
+          <span>
+            <WhoMoved name={branch} epoch={job.epoch} /> This preview was for the branch as it was,
+            so it cannot land.
+          </span>
+        </p>
+      ) : (
+        <Failure error={land.error} />
+      )}
+      <div className="buttons">
+        <Link to={{ session: session.key, view: 'merge', ref: branch, from: sourceRefs.join(' ') }}>
+          Start again
+        </Link>
+        {strategy === 'summarize' && (
+          <button onClick={() => setEditing(!isEditing)}>
+            {isEditing ? 'Done editing' : 'Edit'}
+          </button>
+        )}
+        <button
+          className="primary"
+          disabled={isStale || land.isPending || (strategy === 'summarize' && !summary.trim())}
+          onClick={() => land.mutate()}
+        >
+          Land
+        </button>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,146 @@
+import { useCallback, useState, type ReactNode } from 'react';
+import type { Job } from '#client';
+import { RestoreDialog } from '../actions/restore-dialog.js';
+import { useSession, useWrite } from '../session/open-session.js';
+import { BranchLink, EntryLink } from '../session/refs.js';
+import { useConnection } from '../shell/connection.js';
+import { hasScope } from '../shell/identity.js';
+import { usePlace } from '../shell/place.js';
+import { CitationContext, Markdown } from '../transcript/markdown.js';
+import { useOutline } from '../transcript/use-pages.js';
+import { Failure, When, Who } from '../ui/bits.js';
+import { counted, digits } from '../ui/text.js';
+import { sourceName } from './earlier-merges.js';
+import { Landing } from './landing.js';
+
+function Landed({ job, before, entry }: { job: Job; before: string; entry: string }): ReactNode {
+  const [undoing, setUndoing] = useState<{ epoch: number }>();
+  const mayWrite = hasScope(useConnection().identity, 'write');
+  const shared = useOutline(job.head, entry).data?.shared;
+  const isUndone = shared !== undefined && shared.entry !== entry;
+  return (
+    <div className="buttons">
+      <span role="status">
+        {isUndone ? (
+          <>
+            Undone: the branch no longer holds <EntryLink id={entry} />.
+          </>
+        ) : (
+          <>
+            Landed as <EntryLink id={entry} on={job.branch} />.
+          </>
+        )}
+      </span>
+      {!isUndone && mayWrite && (
+        <button onClick={() => setUndoing({ epoch: job.epoch })}>Undo</button>
+      )}
+      {undoing && (
+        <RestoreDialog
+          entry={before}
+          branch={job.branch}
+          epoch={undoing.epoch}
+          onClose={() => setUndoing(undefined)}
+        />
+      )}
+    </div>
+  );
+}
+
+function Unfinished({ job: { id, status, waitingFor, progress } }: { job: Job }): ReactNode {
+  const cancel = useWrite((session) => session.cancelJob(id));
+  return (
+    <>
+      <p className="banner" role="status">
+        <span>
+          {status === 'waiting'
+            ? `It lands once the call of ${waitingFor.map(({ name }) => name).join(', ')} has its result.`
+            : `The summary is being written${progress === null ? '' : `: ${Math.round(progress * 100)}% read`}…`}
+        </span>
+        <button onClick={() => cancel.mutate()}>Cancel the merge</button>
+      </p>
+      <Failure error={cancel.error} />
+    </>
+  );
+}
+
+function Ending({ job }: { job: Job }): ReactNode {
+  const { status, before, entries, covers, error } = job;
+  if (status === 'failed')
+    return (
+      <p className="banner danger" role="alert">
+        It failed: {error?.detail}
+      </p>
+    );
+  if (status === 'cancelled') return <p className="banner">It was cancelled.</p>;
+  if (status !== 'done') return <Unfinished job={job} />;
+  if (covers.length === 0)
+    return <p className="banner">The sources have nothing new that can be merged.</p>;
+  const entry = entries.at(-1);
+  return before === null || entry === undefined ? (
+    <Landing job={job} />
+  ) : (
+    <Landed job={job} before={before} entry={entry} />
+  );
+}
+
+export function MergeOutcome({ job }: { job: Job }): ReactNode {
+  const { branches } = useSession();
+  const { session, ref, epoch } = usePlace();
+  const {
+    id,
+    preview,
+    summary,
+    summarizer,
+    covers,
+    leftOut,
+    tokensBefore,
+    tokensAfter,
+    stateDifferences,
+  } = job;
+  const cited = useCallback(
+    (at: string) => ({ session, view: 'merge', ref, job: id, epoch, at }),
+    [session, ref, id, epoch],
+  );
+  return (
+    <section className="pane padded form" aria-label="Merge">
+      <h2>
+        {preview ? 'Preview: merge' : 'Merge'}{' '}
+        {job.sourceRefs.map(sourceName).map((name, at) => (
+          <span key={at}>
+            {branches.has(name) ? (
+              <BranchLink name={name} />
+            ) : (
+              <bdi className="tag">{name}</bdi>
+            )}{' '}
+          </span>
+        ))}
+        into <BranchLink name={job.branch} />
+      </h2>
+      <p className="quiet">
+        Asked for by <Who actor={job.requestedBy} /> <When time={job.requestedAt} />
+        {covers.length > 0 && ` · ${counted(covers.length, 'message')}`}
+        {summary !== null &&
+          tokensBefore !== null &&
+          tokensAfter !== null &&
+          ` · ${digits(tokensBefore)} → ${counted(tokensAfter, 'token')}`}
+        {summarizer !== null &&
+          ` · ${summarizer === 'caller' ? 'the summary came with the request' : `summariser: ${summarizer}`}`}
+        {leftOut.length > 0 &&
+          ` · ${digits(leftOut.length)} left out, such as a call without its result`}
+      </p>
+      {stateDifferences.map(({ source, fields }) => (
+        <p key={source} className="banner">
+          State is not merged, and {sourceName(source)} differs in: {fields.join(', ')}.
+        </p>
+      ))}
+      <CitationContext value={cited}>
+        {!preview && summary !== null && (
+          <div className="summary">
+            <Markdown text={summary} />
+          </div>
+        )}
+        <Ending job={job} />
+      </CitationContext>
+    </section>
+  );
+}

@@ -1,0 +1,70 @@
+// The messages that a merge came from, one source at a time.
+
+import type { ReactNode } from 'react';
+import type { Job, Session } from '#client';
+import { useFixed } from '../session/open-session.js';
+import { Link, usePlace } from '../shell/place.js';
+import { Transcript } from '../transcript/transcript.js';
+import { Pending } from '../ui/bits.js';
+import { sourceName } from './earlier-merges.js';
+
+/** The source that holds an entry. One that came into a source by an earlier merge is on none, and is shown by itself. */
+async function pathTo(
+  session: Session,
+  entry: string,
+  sources: readonly string[],
+): Promise<string> {
+  for (const ref of sources) {
+    const { shared } = await session.transcript({ ref, against: entry, limit: 0 });
+    if (shared?.entry === entry) return ref;
+  }
+  return entry;
+}
+
+export function Sources({ job }: { job: Job }): ReactNode {
+  const place = usePlace();
+  const { at, other } = place;
+  const { sources, sourceRefs } = job;
+  const target = job.before ?? job.head;
+  const { data, error } = useFixed(
+    ['source', job.id, target, at, other],
+    async (session) => {
+      const head =
+        at === undefined
+          ? (sources.find((entry) => entry === other) ?? sources[0] ?? 'e0')
+          : await pathTo(session, at, sources);
+      const { base } = await session.diff({ from: target, to: head, last: 0 });
+      return { head, base };
+    },
+    { keepsLast: true },
+  );
+  return (
+    <section className="pane" aria-label="Sources">
+      <nav className="tabs sources" aria-label="Sources">
+        {sources.map((entry, index) => (
+          <Link
+            key={index}
+            replace
+            to={{ ...place, other: entry, at: undefined }}
+            aria-current={entry === data?.head && 'page'}
+          >
+            <bdi>{sourceName(sourceRefs[index] ?? entry)}</bdi>
+          </Link>
+        ))}
+      </nav>
+      {data ? (
+        <Transcript
+          key={`${data.head} ${data.base}`}
+          label="Messages of the source"
+          head={data.head}
+          after={data.base}
+          at={at}
+          on={data.head}
+          empty="The target has all of this source."
+        />
+      ) : (
+        <Pending error={error} />
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,87 @@
+// The session that is open, and the two kinds of question that views ask about it.
+
+import {
+  useMutation,
+  useQuery,
+  useQueryClient,
+  type UseMutationResult,
+  type UseQueryResult,
+} from '@tanstack/react-query';
+import { createContext, type ReactNode } from 'react';
+import type { Graph, Session } from '#client';
+import type { BranchFacts, ListedEffect } from '../answers.js';
+import { useProvided } from '../shell/connection.js';
+
+export interface OpenSession {
+  readonly session: Session;
+  readonly graph: Graph;
+  readonly branches: ReadonlyMap<string, BranchFacts>;
+  /** Those that have not come to an end. */
+  readonly openEffects: readonly ListedEffect[];
+  /** Rewinds that were made from this page, which leave no pane stale. */
+  readonly ownEpochs: ReadonlySet<number>;
+  readonly onRewound: (epoch: number) => void;
+  readonly announce: (news: ReactNode) => void;
+}
+
+export const SessionContext = createContext<OpenSession | undefined>(undefined);
+
+export const useSession = (): OpenSession => useProvided(SessionContext);
+
+/** Asked again after each event of the session. */
+export const liveKey = (session: Session, ...rest: unknown[]): unknown[] => [
+  'session',
+  session.key,
+  'live',
+  ...rest,
+];
+
+/** About entries or events, which never change. */
+export const fixedKey = (session: Session, ...rest: unknown[]): unknown[] => [
+  'session',
+  session.key,
+  'fixed',
+  ...rest,
+];
+
+type Ask<Answer> = (session: Session) => Promise<Answer>;
+
+export function useLive<Answer>(key: readonly unknown[], ask: Ask<Answer>): UseQueryResult<Answer> {
+  const { session } = useSession();
+  return useQuery({ queryKey: liveKey(session, ...key), queryFn: () => ask(session), gcTime: 0 });
+}
+
+/** With `keepsLast`, the answer to the last key stands in while the next is on its way. */
+export function useFixed<Answer>(
+  key: readonly unknown[],
+  ask: Ask<Answer>,
+  { enabled = true, keepsLast = false } = {},
+): UseQueryResult<Answer> {
+  const { session } = useSession();
+  return useQuery<Answer>({
+    queryKey: fixedKey(session, ...key),
+    queryFn: () => ask(session),
+    staleTime: Infinity,
+    enabled,
+    placeholderData: (last) => (keepsLast ? last : undefined),
+  });
+}
+
+/** `onDone` is called once the page shows what was written. */
+export function useWrite<Answer, Input = void>(
+  write: (session: Session, input: Input) => Promise<Answer>,
+  onDone?: (answer: Answer) => void,
+): UseMutationResult<Answer, Error, Input> {
+  const { session } = useSession();
+  const cache = useQueryClient();
+  return useMutation({
+    mutationFn: async (input: Input) => {
+      try {
+        return await write(session, input);
+      } finally {
+        await cache.invalidateQueries({ queryKey: liveKey(session) });
+      }
+    },
+    onSuccess: (answer) => onDone?.(answer),
+  });
+}

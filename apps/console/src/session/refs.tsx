@@ -1,0 +1,99 @@
+// Refs as they are shown and chosen.
+
+import { useState, type ReactNode } from 'react';
+import { Link } from '../shell/place.js';
+import { useSession } from './open-session.js';
+
+const COLOURS = 8;
+
+/** `main` has the first colour to itself. */
+export function colourOf(branch: string, names: readonly { name: string }[]): string {
+  const at = names.findIndex(({ name }) => name === branch);
+  return `colour-${at <= 0 ? 0 : 1 + ((at - 1) % (COLOURS - 1))}`;
+}
+
+export function BranchLink({ name }: { name: string }): ReactNode {
+  const { session, graph, branches } = useSession();
+  const { title, archived } = branches.get(name) ?? {};
+  return (
+    <Link
+      className={`tag branch ${colourOf(name, graph.branches)} ${archived ? 'archived' : ''}`}
+      title={[title ?? name, archived && '(archived)'].filter(Boolean).join(' ')}
+      to={{ session: session.key, ref: name }}
+    >
+      {name}
+    </Link>
+  );
+}
+
+/** Opens `on`, or else the path that ends with the entry. */
+export function EntryLink({ id, on = id }: { id: string; on?: string }): ReactNode {
+  const { session } = useSession();
+  return (
+    <Link className="entry" to={{ session: session.key, ref: on, at: id }}>
+      {id}
+    </Link>
+  );
+}
+
+interface PickerProps {
+  readonly label: string;
+  readonly value: string;
+  readonly onChoose: (ref: string) => void;
+}
+
+export function BranchPicker({ label, value, onChoose }: PickerProps): ReactNode {
+  const { graph } = useSession();
+  return (
+    <label>
+      {label}
+      <select value={value} onChange={({ target }) => onChoose(target.value)}>
+        {graph.branches
+          .filter(({ name, archived }) => !archived || name === value)
+          .map(({ name }) => (
+            <option key={name}>{name}</option>
+          ))}
+      </select>
+    </label>
+  );
+}
+
+export function RefPicker({ label, value, onChoose }: PickerProps): ReactNode {
+  const { graph, branches } = useSession();
+  const [typed, setTyped] = useState<string>();
+  if (typed !== undefined) {
+    return (
+      <input
+        aria-label={label}
+        autoFocus
+        placeholder="e12, main~3, main@17"
+        value={typed}
+        onChange={({ target }) => setTyped(target.value)}
+        onBlur={() => setTyped(undefined)}
+        onKeyDown={({ key }) => {
+          if (key === 'Enter' && typed.trim()) onChoose(typed.trim());
+          if (key === 'Enter' || key === 'Escape') setTyped(undefined);
+        }}
+      />
+    );
+  }
+  const isNamed = branches.has(value) || graph.checkpoints.some(({ name }) => name === value);
+  return (
+    <select
+      className="ref-picker"
+      aria-label={label}
+      value={value}
+      onChange={({ target }) => (target.value ? onChoose(target.value) : setTyped(''))}
+    >
+      {!isNamed && <option value={value}>{value}</option>}
+      {(['branches', 'checkpoints'] as const).map((kind) => (
+        <optgroup key={kind} label={kind === 'branches' ? 'Branches' : 'Checkpoints'}>
+          {graph[kind].map(({ name }) => (
+            <option key={name}>{name}</option>
+          ))}
+        </optgroup>
+      ))}
+      <option value="">Another ref…</option>
+    </select>
+  );
+}

@@ -1,0 +1,177 @@
+import { useQuery, useQueryClient } from '@tanstack/react-query';
+import { useEffect, useMemo, useState, type ReactNode } from 'react';
+import type { Graph, Session, SessionInfo } from '#client';
+import type { ListedEffect } from '../answers.js';
+import { SessionAudit } from '../audit/session-audit.js';
+import { CompareView } from '../compare/compare-view.js';
+import { EffectsView } from '../effects/effects-view.js';
+import { OPEN_STATUSES } from '../effects/statuses.js';
+import { GraphPane } from '../graph/graph-pane.js';
+import { MergeView } from '../merge/merge-view.js';
+import { hasCode, useConnection } from '../shell/connection.js';
+import { go, Link, usePlace } from '../shell/place.js';
+import { Pane } from '../transcript/pane.js';
+import { Pending, When, Who } from '../ui/bits.js';
+import { liveKey, SessionContext, useSession, type OpenSession } from './open-session.js';
+import { useFollowing } from './use-following.js';
+
+interface Overview {
+  readonly info: SessionInfo;
+  readonly graph: Graph;
+  readonly openEffects: readonly ListedEffect[];
+}
+
+const TABS = {
+  graph: 'Graph',
+  transcript: 'Transcript',
+  compare: 'Compare',
+  merge: 'Merge',
+  effects: 'Effects',
+  audit: 'Audit',
+};
+
+/** A token for one branch is refused the tree, but can list its own part of it. */
+async function graphOf(session: Session, { revision }: SessionInfo): Promise<Graph> {
+  try {
+    return await session.graph();
+  } catch (error) {
+    if (!hasCode(error, 'forbidden')) throw error;
+    const [branches, checkpoints] = await Promise.all([
+      session.branches(),
+      session.checkpoints({ limit: 1000 }),
+    ]);
+    return { revision, branches: branches.items, checkpoints: checkpoints.items, nodes: [] };
+  }
+}
+
+async function overviewOf(session: Session): Promise<Overview> {
+  // First, so that following from its revision misses nothing that the others lack.
+  const info = await session.get();
+  const [graph, effects] = await Promise.all([
+    graphOf(session, info),
+    session.effects({ status: OPEN_STATUSES, limit: 1000 }),
+  ]);
+  return { info, graph, openEffects: effects.items };
+}
+
+function View({ view, shown }: { view: string; shown: string }): ReactNode {
+  const place = usePlace();
+  if (view === 'compare') return <CompareView left={shown} />;
+  if (view === 'merge') return <MergeView shown={shown} />;
+  if (view === 'effects') return <EffectsView />;
+  if (view === 'audit') return <SessionAudit />;
+  return (
+    <div className={`split tree ${view === 'graph' ? 'shows-graph' : ''}`}>
+      <GraphPane shown={shown} />
+      <Pane
+        key={shown}
+        name={shown}
+        at={place.at}
+        onChoose={(ref) => go({ session: place.session, ref })}
+      />
+    </div>
+  );
+}
+
+function Tabs({ view, shown }: { view: string; shown: string }): ReactNode {
+  const { session, openEffects } = useSession();
+  const waiting = openEffects.filter(({ status }) => status === 'awaiting_approval').length;
+  return (
+    <nav className="tabs" aria-label="Views">
+      {Object.entries(TABS).map(([name, label]) => (
+        <Link
+          key={name}
+          className={`tab-${name}`}
+          to={{ session: session.key, view: name === 'transcript' ? undefined : name, ref: shown }}
+          aria-current={name === view && 'page'}
+        >
+          {label}
+          {name === 'effects' && waiting > 0 && (
+            <span className="count" title="Waiting for approval">
+              {waiting}
+            </span>
+          )}
+        </Link>
+      ))}
+    </nav>
+  );
+}
+
+function Loaded({ session, overview }: { session: Session; overview: Overview }): ReactNode {
+  const { info, graph, openEffects } = overview;
+  const place = usePlace();
+  const { view = 'transcript', ref: shown = info.activeBranch } = place;
+  // Somebody else's switch must not change which branch this page is about.
+  useEffect(() => {
+    if (place.ref === undefined) go({ ...place, ref: shown }, { replace: true });
+  }, [place, shown]);
+
+  const [ownEpochs, setOwnEpochs] = useState<ReadonlySet<number>>(new Set());
+  const [news, announce] = useState<ReactNode>();
+  const open = useMemo(
+    (): OpenSession => ({
+      session,
+      graph,
+      branches: new Map(graph.branches.map((branch) => [branch.name, branch])),
+      openEffects,
+      ownEpochs,
+      onRewound: (epoch) => setOwnEpochs((others) => new Set(others).add(epoch)),
+      announce,
+    }),
+    [session, graph, openEffects, ownEpochs],
+  );
+  return (
+    <SessionContext value={open}>
+      <header className="session-head">
+        <h1 className="clip">
+          <bdi>{info.title ?? info.key}</bdi>{' '}
+          {info.title !== null && <bdi className="mono quiet">{info.key}</bdi>}
+        </h1>
+        <Tabs view={view} shown={shown} />
+      </header>
+      <main className="workspace">
+        <View view={view} shown={shown} />
+      </main>
+      <div className="news" role="status">
+        {news && (
+          <p>
+            <span>{news}</span>
+            <button onClick={() => announce(undefined)}>Dismiss</button>
+          </p>
+        )}
+      </div>
+    </SessionContext>
+  );
+}
+
+export function SessionPage({ sessionKey }: { sessionKey: string }): ReactNode {
+  const { client } = useConnection();
+  const cache = useQueryClient();
+  const session = useMemo(() => client.session(sessionKey), [client, sessionKey]);
+  const { data, error } = useQuery({
+    queryKey: liveKey(session, 'overview'),
+    queryFn: () => overviewOf(session),
+  });
+  const deletion = useFollowing(session, data?.info.revision);
+  // The key may be used again, and its entries' ids then mean other entries.
+  useEffect(
+    () => () => cache.removeQueries({ queryKey: ['session', sessionKey] }),
+    [cache, sessionKey],
+  );
+
+  if (data && !deletion)
+    return <Loaded key={data.info.createdAt} session={session} overview={data} />;
+  return (
+    <main className="page">
+      {deletion ? (
+        <p className="banner warning" role="alert">
+          <span>
+            <Who actor={deletion.actor} /> deleted this session <When time={deletion.time} />.
+          </span>
+        </p>
+      ) : (
+        <Pending error={error} />
+      )}
+    </main>
+  );
+}

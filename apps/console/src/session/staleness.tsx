@@ -1,0 +1,51 @@
+// A pane follows appends, but not a rewind by somebody else: it would become another conversation unnoticed.
+
+import { useState, type ReactNode } from 'react';
+import type { BranchFacts } from '../answers.js';
+import { When, Who } from '../ui/bits.js';
+import { useFixed, useSession } from './open-session.js';
+
+export interface Watched {
+  /** As it was last seen in the epoch that the pane shows. Undefined if the ref is no branch. */
+  readonly branch: BranchFacts | undefined;
+  /** The branch's epoch now, if that is another. */
+  readonly movedAt: number | undefined;
+  readonly catchUp: () => void;
+}
+
+export function useWatched(name: string): Watched {
+  const { branches, ownEpochs } = useSession();
+  const now = branches.get(name);
+  const [seen, setSeen] = useState(now);
+  const isStale =
+    now && seen?.name === name && now.epoch !== seen.epoch && !ownEpochs.has(now.epoch);
+  if (!isStale && seen !== now) setSeen(now);
+  return {
+    branch: isStale ? seen : now,
+    movedAt: isStale ? now.epoch : undefined,
+    catchUp: () => setSeen(now),
+  };
+}
+
+/** An epoch is the revision of the event that began it. */
+export function WhoMoved({ name, epoch }: { name: string; epoch: number }): ReactNode {
+  const { data } = useFixed(['event', epoch], (session) =>
+    session.log({ after: epoch - 1, limit: 1 }),
+  );
+  const [event] = data?.items ?? [];
+  const branch = <bdi className="mono">{name}</bdi>;
+  if (!event) return <>{branch} has been rewound.</>;
+  return (
+    <>
+      <Who actor={event.actor} />{' '}
+      {'replaceLast' in event.data ? (
+        <>replaced the last messages of {branch}</>
+      ) : (
+        <>
+          restored {branch} to {String(event.data.entry)}
+        </>
+      )}{' '}
+      <When time={event.time} />.
+    </>
+  );
+}

@@ -1,0 +1,57 @@
+import { useQueryClient } from '@tanstack/react-query';
+import { useEffect, useRef, useState, useSyncExternalStore } from 'react';
+import type { LogEvent, Session } from '#client';
+import { liveKey } from './open-session.js';
+
+/** A busy session has many events a second, and one refresh serves all that came before it. */
+const REFRESH_GAP_MS = 300;
+const RETRY_MS = 3000;
+
+const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+
+function onVisibility(onChange: () => void): () => void {
+  document.addEventListener('visibilitychange', onChange);
+  return () => document.removeEventListener('visibilitychange', onChange);
+}
+
+/** Keeps the live queries up to date from a revision on. Gives the event that deleted the session, if one has. */
+export function useFollowing(session: Session, from: number | undefined): LogEvent | undefined {
+  const cache = useQueryClient();
+  const [deletion, setDeletion] = useState<LogEvent>();
+  // A browser opens only six connections to a server, so a tab out of sight gives up its own.
+  const isVisible = useSyncExternalStore(onVisibility, () => !document.hidden);
+  const seen = useRef<number>(undefined);
+  useEffect(() => void (seen.current ??= from), [from]);
+  const shouldFollow = isVisible && from !== undefined && !deletion;
+
+  useEffect(() => {
+    if (!shouldFollow) return undefined;
+    const stop = new AbortController();
+    let [isQueued, refreshes] = [false, Promise.resolve()];
+    function refresh(): void {
+      if (isQueued) return;
+      isQueued = true;
+      refreshes = refreshes.then(async () => {
+        isQueued = false;
+        await cache.invalidateQueries({ queryKey: liveKey(session) });
+        await sleep(REFRESH_GAP_MS);
+      });
+    }
+    async function follow(): Promise<void> {
+      for await (const event of session.events({ after: seen.current, signal: stop.signal })) {
+        seen.current = event.revision;
+        if (event.type === 'SessionDeleted') setDeletion(event);
+        else refresh();
+      }
+    }
+    void (async () => {
+      while (!stop.signal.aborted) {
+        // The queries meet the same refusal, such as an expired token, and they know how to show it.
+        await follow().catch(refresh);
+        await sleep(RETRY_MS);
+      }
+    })();
+    return () => stop.abort();
+  }, [cache, session, shouldFollow]);
+  return deletion;
+}

@@ -1,0 +1,58 @@
+import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
+import { createContext, use, type Context } from 'react';
+import { Anabranch, AnabranchError } from '#client';
+import type { Identity } from './identity.js';
+
+export interface Connection {
+  readonly client: Anabranch;
+  readonly cache: QueryClient;
+  readonly identity: Identity;
+}
+
+interface Listeners {
+  readonly onRefused: (reason: string) => void;
+  readonly onReached: (isReached: boolean) => void;
+}
+
+export const hasCode = (error: unknown, code: string): error is AnabranchError =>
+  error instanceof AnabranchError && error.code === code;
+
+/** Each identity has a cache of its own, so that nobody is shown what another could read. */
+export function connect(identity: Identity, { onRefused, onReached }: Listeners): Connection {
+  const client = new Anabranch({
+    ...identity,
+    url: new URL('.', location.href).href,
+    retries: 2,
+    fetch: async (url, init) => {
+      const response = await fetch(url, init).catch((error: unknown) => {
+        if (!init.signal?.aborted) onReached(false);
+        throw error;
+      });
+      onReached(response.status < 502);
+      return response;
+    },
+  });
+  const onError = (error: Error): void => {
+    if (hasCode(error, 'unauthenticated')) onRefused(error.message);
+  };
+  const cache = new QueryClient({
+    queryCache: new QueryCache({ onError }),
+    mutationCache: new MutationCache({ onError }),
+    // The client retries by itself, and a server on this machine needs no network.
+    defaultOptions: {
+      queries: { retry: false, networkMode: 'always', gcTime: 30_000 },
+      mutations: { networkMode: 'always' },
+    },
+  });
+  return { client, cache, identity };
+}
+
+export function useProvided<Value>(context: Context<Value | undefined>): Value {
+  const value = use(context);
+  if (value === undefined) throw new Error('A component is outside its provider.');
+  return value;
+}
+
+export const ConnectionContext = createContext<Connection | undefined>(undefined);
+
+export const useConnection = (): Connection => useProvided(ConnectionContext);

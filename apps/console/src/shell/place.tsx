@@ -1,0 +1,63 @@
+// Which view is shown is all in the query of the URL, where a key or a ref can hold any character.
+
+import { useMemo, useSyncExternalStore, type ComponentProps, type ReactNode } from 'react';
+
+type Field =
+  | 'session'
+  | 'view'
+  | 'search'
+  | 'ref'
+  /** The entry to scroll to. */
+  | 'at'
+  | 'other'
+  /** A merge's sources, with spaces between them, which no name holds. */
+  | 'from'
+  | 'job'
+  | 'epoch'
+  | 'revision'
+  | 'actor'
+  | 'type'
+  | 'branch'
+  | 'since'
+  | 'until';
+
+export type Place = Readonly<Partial<Record<Field, string>>>;
+
+function hrefOf(place: Place): string {
+  const query = new URLSearchParams(Object.entries(place).filter(([, value]) => value));
+  return query.size > 0 ? `?${query.toString()}` : './';
+}
+
+export function go(place: Place, { replace = false } = {}): void {
+  history[replace ? 'replaceState' : 'pushState'](null, '', hrefOf(place));
+  dispatchEvent(new PopStateEvent('popstate'));
+}
+
+function subscribe(onChange: () => void): () => void {
+  addEventListener('popstate', onChange);
+  return () => removeEventListener('popstate', onChange);
+}
+
+export function usePlace(): Place {
+  const query = useSyncExternalStore(subscribe, () => location.search);
+  return useMemo(
+    () => Object.fromEntries([...new URLSearchParams(query)].filter(([, value]) => value)),
+    [query],
+  );
+}
+
+type LinkProps = ComponentProps<'a'> & { readonly to: Place; readonly replace?: boolean };
+
+export function Link({ to, replace, ...rest }: LinkProps): ReactNode {
+  return (
+    <a
+      {...rest}
+      href={hrefOf(to)}
+      onClick={(event) => {
+        if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+        event.preventDefault();
+        go(to, { replace });
+      }}
+    />
+  );
+}

@@ -1,0 +1,96 @@
+import { useLayoutEffect, useState, type ReactNode } from 'react';
+import logo from '../logo.svg';
+import { Dialog } from '../ui/dialog.js';
+import { useConnection } from './connection.js';
+import { nameOf, type Identity } from './identity.js';
+import { Link, usePlace } from './place.js';
+
+type Become = (change: Partial<Identity>) => void;
+
+const THEME = 'anabranch.theme';
+
+function ThemeChoice(): ReactNode {
+  const [theme, setTheme] = useState(() => localStorage.getItem(THEME) ?? 'auto');
+  useLayoutEffect(() => {
+    document.documentElement.dataset.theme = theme;
+    localStorage.setItem(THEME, theme);
+  }, [theme]);
+  return (
+    <select aria-label="Theme" value={theme} onChange={({ target }) => setTheme(target.value)}>
+      <option value="auto">Auto</option>
+      <option value="light">Light</option>
+      <option value="dark">Dark</option>
+    </select>
+  );
+}
+
+function Account({ onBecome }: { onBecome: Become }): ReactNode {
+  const { identity } = useConnection();
+  const [name, setName] = useState<string>();
+  const who = <bdi className="clip">{nameOf(identity)}</bdi>;
+  if (identity.token !== undefined) {
+    return (
+      <>
+        {who}
+        <button onClick={() => onBecome({ token: undefined })}>Sign out</button>
+      </>
+    );
+  }
+  return (
+    <>
+      <button
+        title="The name that your changes are recorded under"
+        onClick={() => setName(identity.actor)}
+      >
+        as {who}
+      </button>
+      {name !== undefined && (
+        <Dialog
+          title="Who are you?"
+          action="Use this name"
+          onClose={() => setName(undefined)}
+          onSubmit={() => {
+            onBecome({ actor: name.trim() });
+            setName(undefined);
+          }}
+        >
+          <p className="quiet">Your changes are recorded under this name, which nobody checks.</p>
+          <label>
+            Name
+            <input
+              required
+              maxLength={255}
+              pattern="\P{Cc}*\S\P{Cc}*"
+              value={name}
+              onChange={({ target }) => setName(target.value)}
+            />
+          </label>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+/** Without `onBecome`, nobody is signed in. */
+export function TopBar({ onBecome }: { onBecome: Become | undefined }): ReactNode {
+  const { session, view } = usePlace();
+  const current = session === undefined && (view ?? 'sessions');
+  return (
+    <header className="top-bar">
+      <Link to={{}} className="brand" aria-label="Anabranch">
+        <img src={logo} alt="" width={20} height={20} />
+        <span>Anabranch</span>
+      </Link>
+      <nav aria-label="All sessions">
+        <Link to={{}} aria-current={current === 'sessions' && 'page'}>
+          Sessions
+        </Link>
+        <Link to={{ view: 'audit' }} aria-current={current === 'audit' && 'page'}>
+          Activity
+        </Link>
+      </nav>
+      {onBecome && <Account onBecome={onBecome} />}
+      <ThemeChoice />
+    </header>
+  );
+}

@@ -1,0 +1,113 @@
+// What a pane says above its transcript: where the path came from, what it owns, and how full it is.
+
+import type { ReactNode } from 'react';
+import type { BranchFacts } from '../answers.js';
+import { useLive, useSession } from '../session/open-session.js';
+import { BranchLink, EntryLink } from '../session/refs.js';
+import { Link } from '../shell/place.js';
+import { When, Who } from '../ui/bits.js';
+import { counted, digits, noteIn } from '../ui/text.js';
+import { useOutline } from './use-pages.js';
+
+export function Fullness({ head }: { head: string }): ReactNode {
+  const { data } = useOutline(head);
+  if (!data) return null;
+  const { tokens, contextWindow } = data;
+  if (contextWindow === null)
+    return (
+      <span className="fullness" title="The state names no contextWindow">
+        {counted(tokens, 'token')}
+      </span>
+    );
+  return (
+    <span className="fullness">
+      <meter
+        aria-label="Context window"
+        value={tokens / contextWindow}
+        low={0.7}
+        high={0.9}
+        optimum={0}
+      />
+      {digits(tokens)} of {digits(contextWindow)} tokens
+    </span>
+  );
+}
+
+export function Origin({ branch }: { branch: BranchFacts }): ReactNode {
+  const { name, title, forkedFrom, createdBy, createdAt, archived } = branch;
+  const { branches } = useSession();
+  const isByEntry = forkedFrom?.ref === forkedFrom?.entry;
+  return (
+    <>
+      {archived && <span className="tag">archived</span>}{' '}
+      {title !== null && (
+        <>
+          <bdi className="strong">{title}</bdi> ·{' '}
+        </>
+      )}
+      {forkedFrom ? (
+        <>
+          Forked from{' '}
+          {!isByEntry && (
+            <>
+              {branches.has(forkedFrom.ref) ? (
+                <BranchLink name={forkedFrom.ref} />
+              ) : (
+                <bdi className="tag checkpoint">{forkedFrom.ref}</bdi>
+              )}{' '}
+              at{' '}
+            </>
+          )}
+          <EntryLink id={forkedFrom.entry} on={name} />
+        </>
+      ) : (
+        'Started'
+      )}{' '}
+      by <Who actor={createdBy} /> <When time={createdAt} />
+    </>
+  );
+}
+
+export function NextUp({ name }: { name: string }): ReactNode {
+  const { session, openEffects } = useSession();
+  const { data } = useLive(['checkpoints'], (open) => open.checkpoints({ limit: 1000 }));
+  const [noted] = (data?.items ?? [])
+    .filter(
+      ({ branch, name: own, notes }) =>
+        (own === name || branch === name) &&
+        (noteIn(notes, 'nextAction') || noteIn(notes, 'blockers')),
+    )
+    .sort((a, b) => b.revision - a.revision);
+  const effects = openEffects.filter(({ branch }) => branch === name);
+  const waiting = effects.filter(({ status }) => status === 'awaiting_approval').length;
+  if (!noted && effects.length === 0) return null;
+  const [next, blockers] = [noteIn(noted?.notes, 'nextAction'), noteIn(noted?.notes, 'blockers')];
+  return (
+    <div className="next-up">
+      {effects.length > 0 && (
+        <p>
+          This branch owns{' '}
+          <Link to={{ session: session.key, view: 'effects', ref: name }}>
+            {counted(effects.length, 'open effect')}
+          </Link>
+          {waiting > 0 && `, ${waiting} waiting for approval`}.
+        </p>
+      )}
+      {noted && (
+        <p className="clip" title={`${next} ${blockers}`}>
+          At <bdi className="tag checkpoint">{noted.name}</bdi>{' '}
+          {next && (
+            <>
+              the next action was: <bdi>{next}</bdi>{' '}
+            </>
+          )}
+          {blockers && (
+            <>
+              Blocked by: <bdi>{blockers}</bdi>
+            </>
+          )}
+        </p>
+      )}
+    </div>
+  );
+}

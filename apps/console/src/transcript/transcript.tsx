@@ -1,0 +1,120 @@
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { useEffect, useRef, type ReactNode } from 'react';
+import { Failure, Pending } from '../ui/bits.js';
+import { Rows } from '../ui/rows.js';
+import { useThrottled } from '../ui/use-throttled.js';
+import { PassageView, type PassageProps } from './passage.js';
+import { useOutline, usePages } from './use-pages.js';
+
+const USUAL_HEIGHT = 64;
+const LOOK_AHEAD = 15;
+/** Dragging the scroll bar passes many pages that nobody reads. */
+const LOAD_EVERY_MS = 60;
+
+interface Props extends Pick<PassageProps, 'on' | 'renderActions'> {
+  readonly label: string;
+  /** The entry that it ends with. */
+  readonly head: string;
+  /** Leave out what it shares with this entry, and open at the top. */
+  readonly after?: string;
+  /** An entry to mark and scroll to. */
+  readonly at?: string | undefined;
+  /** Something to show after an entry of the path. */
+  readonly divider?: { readonly entry: string; readonly content: ReactNode } | undefined;
+  readonly empty: string;
+}
+
+interface ListProps extends Props {
+  /** The positions that it runs from, and up to. */
+  readonly start: number;
+  readonly end: number;
+  readonly target: number | undefined;
+  readonly dividerAfter: number | undefined;
+}
+
+function List(props: ListProps): ReactNode {
+  const { label, head, after, at, start, end, target, dividerAfter, divider, on, renderActions } =
+    props;
+  const count = end - start;
+  const opensAt = target === undefined ? (after === undefined ? count : 0) : target - start;
+  const scroller = useRef<HTMLDivElement>(null);
+  const list = useVirtualizer({
+    count,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => USUAL_HEIGHT,
+    initialOffset: opensAt * USUAL_HEIGHT,
+    overscan: 6,
+    anchorTo: after === undefined && target === undefined ? 'end' : 'start',
+    followOnAppend: true,
+    scrollEndThreshold: 24,
+  });
+  const { startIndex = opensAt, endIndex = opensAt } = list.range ?? {};
+  const first = useThrottled(startIndex, LOAD_EVERY_MS);
+  const inSight = endIndex - startIndex;
+  const pages = usePages(
+    head,
+    Math.max(start, start + first - LOOK_AHEAD),
+    Math.min(end - 1, start + first + inSight + LOOK_AHEAD),
+  );
+
+  // Once to get there, and once more when the rows have their real heights.
+  const hasTarget = target !== undefined && pages.at(target) !== undefined;
+  const arrived = useRef<number>(undefined);
+  useEffect(() => {
+    if (target === undefined || arrived.current === target) return;
+    list.scrollToIndex(Math.max(0, target - start), { align: 'start' });
+    arrived.current = hasTarget ? target : undefined;
+  }, [list, target, start, hasTarget]);
+
+  return (
+    <>
+      <Failure error={pages.error} />
+      <Rows label={label} className="transcript" scroller={scroller} list={list}>
+        {(index) => {
+          const passage = pages.at(start + index);
+          if (!passage)
+            return (
+              <div
+                className="placeholder"
+                style={{ height: list.measurementsCache[index]?.size }}
+              />
+            );
+          return (
+            <>
+              <PassageView
+                passage={passage}
+                isMarked={passage.id === at}
+                on={on}
+                renderActions={renderActions}
+              />
+              {passage.position === dividerAfter && <p className="divider">{divider?.content}</p>}
+            </>
+          );
+        }}
+      </Rows>
+    </>
+  );
+}
+
+export function Transcript(props: Props): ReactNode {
+  const { head, after, at, divider, empty } = props;
+  const { data, error } = useOutline(head, after);
+  const located = useOutline(head, at);
+  const divided = useOutline(head, divider?.entry).data?.shared;
+  if (!data || located.isLoading) return <Pending error={error} />;
+
+  const start = data.shared?.length ?? 0;
+  if (data.length <= start) return <p className="empty">{empty}</p>;
+  const lastOf = (shared: typeof divided, entry: string | undefined): number | undefined =>
+    shared && shared.entry === entry ? Math.max(0, shared.length - 1) : undefined;
+  return (
+    <List
+      {...props}
+      head={data.head}
+      start={start}
+      end={data.length}
+      target={lastOf(located.data?.shared, at)}
+      dividerAfter={divided?.length ? lastOf(divided, divider?.entry) : undefined}
+    />
+  );
+}

@@ -1,0 +1,48 @@
+import { useQueries, useQueryClient, type UseQueryResult } from '@tanstack/react-query';
+import { useId } from 'react';
+import type { Passage, TranscriptPage } from '../answers.js';
+import { fixedKey, useFixed, useSession } from '../session/open-session.js';
+
+const PAGE = 40;
+
+/** All about a path but its items. `shared` says where it parts from `against`. */
+export function useOutline(head: string, against?: string): UseQueryResult<TranscriptPage> {
+  return useFixed(
+    ['outline', head, against],
+    (session) => session.transcript({ ref: head, against, limit: 0 }),
+    { keepsLast: true },
+  );
+}
+
+/** Loads the pages that hold the positions from `first` to `last`, and no others. */
+export function usePages(
+  head: string,
+  first: number,
+  last: number,
+): { at: (position: number) => Passage | undefined; error: Error | undefined } {
+  const { session } = useSession();
+  const cache = useQueryClient();
+  const list = useId();
+  const firstPage = Math.floor(Math.max(0, first) / PAGE);
+  const length = Math.max(0, Math.floor(last / PAGE) - firstPage + 1);
+  const pages = useQueries({
+    queries: Array.from({ length }, (_, at) => {
+      const start = (firstPage + at) * PAGE;
+      const family = fixedKey(session, 'page', list, start);
+      return {
+        queryKey: [...family, head],
+        queryFn: () => session.transcript({ ref: head, start, limit: PAGE }),
+        staleTime: Infinity,
+        // While the head moves on, the page as it was stays in sight.
+        placeholderData: () =>
+          cache
+            .getQueriesData<TranscriptPage>({ queryKey: family })
+            .findLast(([, data]) => data)?.[1],
+      };
+    }),
+  });
+  return {
+    at: (position) => pages[Math.floor(position / PAGE) - firstPage]?.data?.items[position % PAGE],
+    error: pages.find(({ error }) => error)?.error ?? undefined,
+  };
+}

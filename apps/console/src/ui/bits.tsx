@@ -1,0 +1,60 @@
+import { useSyncExternalStore, type ReactNode } from 'react';
+import type { Actor } from '../answers.js';
+import { ago, localTime } from './text.js';
+
+export function Who({ actor: { id, verified } }: { actor: Actor }): ReactNode {
+  // The mark is drawn by the style sheet, so that a name cannot pass for a verified one.
+  return (
+    <bdi
+      className={verified ? 'who verified' : 'who'}
+      title={`${verified ? 'Verified by a token' : 'Not verified'}: ${id}`}
+    >
+      {id}
+    </bdi>
+  );
+}
+
+const MINUTE_MS = 60_000;
+
+function everyMinute(onChange: () => void): () => void {
+  const timer = setInterval(onChange, MINUTE_MS);
+  return () => clearInterval(timer);
+}
+
+export function When({ time }: { time: string }): ReactNode {
+  const text = useSyncExternalStore(everyMinute, () => ago(time, Date.now()));
+  return (
+    <time dateTime={time} title={localTime(time)}>
+      {text}
+    </time>
+  );
+}
+
+export function Failure({ error }: { error: Error | null | undefined }): ReactNode {
+  return (
+    error && (
+      <p className="banner danger" role="alert">
+        {error.message}
+      </p>
+    )
+  );
+}
+
+export function Pending({ error }: { error: Error | null }): ReactNode {
+  return error ? <Failure error={error} /> : <p className="empty loading">Loading…</p>;
+}
+
+interface Pages {
+  readonly hasNextPage: boolean;
+  readonly fetchNextPage: () => Promise<unknown>;
+}
+
+export function More({ of }: { of: Pages }): ReactNode {
+  return (
+    of.hasNextPage && (
+      <button className="more" onClick={() => void of.fetchNextPage()}>
+        Show more
+      </button>
+    )
+  );
+}

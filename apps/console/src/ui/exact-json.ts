@@ -1,0 +1,20 @@
+// Whoever approves a payment must see the account number that will be used, and JavaScript rounds long ones.
+
+const { rawJSON } = JSON as { rawJSON?: (text: string) => unknown };
+
+/** Its numbers come out of `JSON.stringify` as they were written. */
+export const parseExactly = (text: string): unknown =>
+  JSON.parse(text, (_, value: unknown, context?: { source?: string }) =>
+    typeof value === 'number' && rawJSON && context?.source ? rawJSON(context.source) : value,
+  );
+
+export const indented = (value: unknown): string => JSON.stringify(value, null, 2);
+
+/** A text that is no JSON, or has been cut, stays as it is. */
+export function indentedText(text: string): string {
+  try {
+    return indented(parseExactly(text));
+  } catch {
+    return text;
+  }
+}

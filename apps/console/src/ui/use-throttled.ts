@@ -1,0 +1,14 @@
+import { useEffect, useEffectEvent, useState } from 'react';
+
+/** The value, but changing at most once in `ms`. */
+export function useThrottled<Value>(value: Value, ms: number): Value {
+  const [given, setGiven] = useState(value);
+  const catchUp = useEffectEvent(() => setGiven(value));
+  const isBehind = given !== value;
+  useEffect(() => {
+    if (!isBehind) return undefined;
+    const timer = setInterval(catchUp, ms);
+    return () => clearInterval(timer);
+  }, [isBehind, ms]);
+  return given;
+}

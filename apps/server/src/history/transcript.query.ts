@@ -1,0 +1,81 @@
+import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import type { Answer } from '#api';
+import {
+  callersOf,
+  entryWithId,
+  lastShared,
+  listOpenCalls,
+  readableFrom,
+  resolveRef,
+  type BodyRef,
+  type Entry,
+  type Session,
+} from '#domain';
+import { viewOf, type CallPart, type MessageView } from '#formats';
+import { batchesOf, LoadedBodies } from '../engine/bodies.js';
+import { SessionHandler, SessionQuery } from '../engine/bus.js';
+import { readAt } from '../engine/positions.js';
+import { refIn } from '../http/common.dto.js';
+import { messagesIn, stateBody } from './entry-presenter.js';
+import type { TranscriptQuery } from './history.dto.js';
+import { passageOf, type Material, type Passage } from './passages.js';
+
+export class GetTranscript extends SessionQuery<TranscriptQuery, Answer<'Transcript'>> {}
+
+function refsOf(session: Session, entry: Entry): (BodyRef | undefined)[] {
+  const callers = [...new Set(callersOf(entry).values())].map((id) => entryWithId(session, id));
+  return [stateBody(entry), ...[entry, ...callers].flatMap(messagesIn).map(({ body }) => body)];
+}
+
+function readerOf(session: Session, bodies: LoadedBodies): (entry: Entry) => Material {
+  const read = new Map<Entry, MessageView[]>();
+  const viewsOf = (entry: Entry): MessageView[] => {
+    const views =
+      read.get(entry) ??
+      messagesIn(entry).flatMap(({ format, body }) => viewOf(format, bodies.parsed(body)) ?? []);
+    read.set(entry, views);
+    return views;
+  };
+  const callIn = (entry: Entry, id: string): CallPart | undefined =>
+    viewsOf(entry)
+      .flatMap(({ parts }) => parts)
+      .find((part): part is CallPart => part.type === 'call' && part.id === id);
+
+  return (entry) => {
+    const state = stateBody(entry);
+    const calls = [...callersOf(entry)].flatMap(([id, caller]) => {
+      const call = callIn(entryWithId(session, caller), id);
+      return call ? [[id, { entry: caller, call }] as const] : [];
+    });
+    return { views: viewsOf(entry), state: state && bodies.text(state), calls: new Map(calls) };
+  };
+}
+
+@QueryHandler(GetTranscript)
+export class GetTranscriptHandler extends SessionHandler implements IQueryHandler<GetTranscript> {
+  async execute({ reach, input }: GetTranscript): Promise<Answer<'Transcript'>> {
+    const session = await this.sessions.within(reach);
+    const resolved = resolveRef(session, refIn(input));
+    const head = resolved.entry;
+    const { readable: length, tokens, state, openCalls } = head.path;
+    const { limit, start = Math.max(0, length - limit), against, full } = input;
+    const shared = against && lastShared(resolveRef(session, against).entry, head);
+
+    const items: Passage[] = [];
+    const refs = (entry: Entry): (BodyRef | undefined)[] => refsOf(session, entry);
+    for (const batch of batchesOf(readableFrom(head, start, limit), refs)) {
+      const bodies = await LoadedBodies.of(this.sessions, session, batch.flatMap(refs));
+      const materialOf = readerOf(session, bodies);
+      items.push(...batch.map((entry) => passageOf(entry, head, materialOf(entry), full)));
+    }
+    return {
+      ...readAt(session, resolved),
+      length,
+      tokens,
+      contextWindow: state?.window ? state.window : null,
+      openToolCalls: listOpenCalls(openCalls),
+      shared: shared ? { entry: shared.id, length: shared.path.readable } : undefined,
+      items,
+    };
+  }
+}

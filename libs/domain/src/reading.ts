@@ -1,0 +1,36 @@
+// A conversation as a person reads it: numbered from 0, without a log's bookkeeping.
+
+import { compactedThrough } from './context.js';
+import { entryAfter, entryBefore, newestInConversation } from './conversation.js';
+import type { Entry } from './entry.js';
+import type { EntryId } from './events.js';
+
+/** Each is found in O(log n), however much bookkeeping lies between them. */
+export function readableFrom(head: Entry, start: number, limit: number): Entry[] {
+  const length = Math.max(0, Math.min(limit, head.path.readable - start));
+  return Array.from({ length }, (_, at) => {
+    const before = newestInConversation(head, ({ path }) => path.readable <= start + at);
+    return before && entryAfter(before, head);
+  }).filter((entry) => entry !== undefined);
+}
+
+/** Whether a summary has taken the place of an entry of the conversation, in the context at `head`. */
+export function isCompactedAt(head: Entry, entry: Entry): boolean {
+  const { compacted } = head.path;
+  if (entry.compaction) return entry !== compacted;
+  const isCovered = entry.depth <= (compactedThrough(head)?.depth ?? -1);
+  return isCovered && entry.kind !== 'state' && !compacted?.compaction?.kept.includes(entry);
+}
+
+/** The earlier entries that hold the calls which this one answers, by the calls' ids. */
+export function callersOf(entry: Entry): Map<string, EntryId> {
+  const open = entryBefore(entry)?.path.openCalls;
+  return new Map(
+    entry.messages
+      .flatMap(({ results = [] }) => results)
+      .flatMap((id) => {
+        const call = open?.get(id)?.first();
+        return call ? [[id, call.entry] as const] : [];
+      }),
+  );
+}

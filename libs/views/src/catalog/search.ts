@@ -1,0 +1,68 @@
+// No index serves a search, so it reads the catalog's sessions until it has a page.
+
+import { includes, type KeyRange } from '#access';
+import { summariesOf } from './activity.js';
+import type { CatalogView } from './catalog.js';
+import * as table from './layout.js';
+import { labelTerm, labelTerms, type SessionSummary } from './layout.js';
+import { listSessions } from './lists.js';
+
+const PAGE = 500;
+
+interface Search {
+  readonly keys: KeyRange | undefined;
+  readonly label?: string;
+  /** Each of its words is somewhere in the key, the title or a label, in any case. */
+  readonly search?: string;
+  readonly limit: number;
+}
+
+function matcherOf({ label, search = '' }: Search): (session: SessionSummary) => boolean {
+  const words = search.toLowerCase().split(/\s+/);
+  return ({ key, details }) => {
+    const terms = labelTerms(details.labels);
+    const labels = terms.map((term) => JSON.parse(term) as string);
+    const text = [key, details.title, ...labels].join(' ').toLowerCase();
+    return (
+      (label === undefined || terms.includes(labelTerm(label))) &&
+      words.every((word) => text.includes(word))
+    );
+  };
+}
+
+export async function searchByKey(
+  view: CatalogView,
+  query: Search & { after?: string },
+): Promise<SessionSummary[]> {
+  if (query.search === undefined) return listSessions(view, query);
+  const found: SessionSummary[] = [];
+  for (let { after } = query; found.length < query.limit;) {
+    const page = await listSessions(view, { ...query, after, limit: PAGE });
+    found.push(...page.filter(matcherOf(query)));
+    if (page.length < PAGE) break;
+    after = page.at(-1)?.key;
+  }
+  return found.slice(0, query.limit);
+}
+
+/** By the minute of their last activity, and within one by key. */
+export async function searchByRecency(
+  view: CatalogView,
+  query: Search & { after?: [recency: string, key: string] },
+): Promise<SessionSummary[]> {
+  const { keys: range, limit } = query;
+  const found: SessionSummary[] = [];
+  for (
+    let after = query.after && table.recent.key(...query.after);
+    range && found.length < limit;
+  ) {
+    const prefix = table.recent.startingWith();
+    const rows = (await view.read([{ prefix, after, limit: PAGE }])).flat();
+    const keys = rows.map((row) => table.recent.partsOf(row)[1]);
+    const reached = keys.filter((key) => includes(range, key));
+    found.push(...(await summariesOf(view, reached)).filter(matcherOf(query)));
+    if (rows.length < PAGE) break;
+    after = rows.at(-1)?.key;
+  }
+  return found.slice(0, limit);
+}
