@@ -40,6 +40,7 @@ export default {
           testMatch: ['**/{apps,libs,test/contract}/**/*.spec.ts'],
         },
         { ...common, displayName: 'embedded', testMatch: ['**/test/{e2e,embedded}/*.spec.ts'] },
+        { ...common, displayName: 'console', testMatch: ['**/test/console/*.spec.ts'] },
         {
           ...common,
           displayName: 'fleet',

@@ -11,7 +11,7 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
@@ -22,11 +22,13 @@ jobs:
         with:
           node-version: ${{ matrix.node }}
           cache: npm
+      # Ubuntu keeps users from making the network namespace that agent clients are tested in.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
   real-eventstoredb:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 60
     services:
       eventstoredb:
         image: eventstore/eventstore:24.10.14
@@ -44,4 +46,6 @@ jobs:
           cache: npm
       - run: ANABRANCH_AUTH_SECRET=$(openssl rand -hex 32) docker compose config --quiet
       - run: curl --fail --retry 60 --retry-delay 1 --retry-all-errors http://127.0.0.1:2113/health/live
+      # Ubuntu keeps users from making the network namespace that agent clients are tested in.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

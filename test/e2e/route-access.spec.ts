@@ -138,9 +138,15 @@ test('HEAD, and routes that do not exist, need a token too; the probes and stati
     expect([status, headers.get('www-authenticate')]).toEqual([401, 'Bearer']);
   }
   const statusOf = async (path) => (await fetch(url + path)).status;
-  for (const path of ['/v2/anything', '/health/x', '/docsx', '/v1/sessions/health'])
+  for (const path of [
+    '/v2/anything',
+    '/health/x',
+    '/docsx',
+    '/assets/absent.js',
+    '/v1/sessions/health',
+  ])
     expect([path, await statusOf(path)]).toEqual([path, 401]);
-  for (const path of ['/health', '/ready', '/openapi.json', '/docs', '/docs/swagger-ui.css'])
+  for (const path of ['/', '/health', '/ready', '/openapi.json', '/docs', '/docs/swagger-ui.css'])
     expect([path, await statusOf(path)]).toEqual([path, 200]);
 });
 
@@ -166,7 +172,7 @@ test('a token for one branch sees nothing of another, and changes nothing on it'
   const allowed = [];
   for (const operation of guarded()) {
     const takes = (name) => operation.parameters.some((one) => one.name === name);
-    const queries = ['ref', 'branch', 'to', 'after', 'cursor']
+    const queries = ['ref', 'branch', 'to', 'after', 'against', 'cursor']
       .filter(takes)
       .flatMap((name) => refs.map((ref) => `${name}=${ref}`));
     if (takes('format')) queries.push('format=anabranch', 'format=markdown');
@@ -180,7 +186,7 @@ test('a token for one branch sees nothing of another, and changes nothing on it'
   }
   expect(await wholeLog()).toEqual(before);
   expect(allowed.sort().join(' ')).toBe(
-    'exportTranscript followEvents getAudit getBlame getContext getHistory getLog getMessages getReplay getSession listAllCheckpoints listBranches listCheckpoints listEffects listJobs listSessions resume',
+    'exportTranscript followEvents getAudit getBlame getContext getHistory getLog getMessages getReplay getSession getTranscript listAllCheckpoints listBranches listCheckpoints listEffects listJobs listSessions resume',
   );
 });
 

@@ -5,7 +5,6 @@ import { EntryLink } from '../session/refs.js';
 import { useWatched } from '../session/staleness.js';
 import { go, Link, usePlace } from '../shell/place.js';
 import { PaneFrame, useHead } from '../transcript/pane.js';
-import { useOutline } from '../transcript/use-pages.js';
 import { counted, digits } from '../ui/text.js';
 import { StateChanges } from './state-changes.js';
 
@@ -39,7 +38,6 @@ function Sides({ left, right }: { left: string; right: string }): ReactNode {
     () => session.diff({ from: from.head, to: to.head ?? '', last: 0 }),
     { enabled: from.head !== undefined && to.head !== undefined, keepsLast: true },
   );
-  const shared = useOutline(diff?.base ?? 'e0').data;
   const mergeLink = (source: string, target: string): ReactNode =>
     branches.has(target) && (
       <Link to={{ session: session.key, view: 'merge', ref: target, from: source }}>
@@ -53,8 +51,7 @@ function Sides({ left, right }: { left: string; right: string }): ReactNode {
     <>
       {diff && (
         <p className="strip">
-          They part after <EntryLink id={diff.base} on={left} />
-          {shared && `, with ${counted(shared.length, 'entry', 'entries')} in common`}.
+          They part after <EntryLink id={diff.base} on={left} />.
         </p>
       )}
       <div className="split halves">

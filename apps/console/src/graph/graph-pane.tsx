@@ -1,7 +1,7 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { useEffect, useEffectEvent, useMemo, useRef, type ReactNode } from 'react';
 import { useSession } from '../session/open-session.js';
-import { BranchLink, colourOf } from '../session/refs.js';
+import { BranchLink, CheckpointLink, colourOf } from '../session/refs.js';
 import { Link, usePlace } from '../shell/place.js';
 import { When, Who } from '../ui/bits.js';
 import { Rows } from '../ui/rows.js';
@@ -23,16 +23,7 @@ function Tags({ row: { node } }: { row: Row }): ReactNode {
     ...heads.map(({ name }) => <BranchLink key={name} name={name} />),
     ...graph.checkpoints
       .filter(({ entry }) => entry === node.id)
-      .map(({ name }) => (
-        <Link
-          key={name}
-          className="tag checkpoint"
-          title={`Checkpoint ${name}`}
-          to={{ session: session.key, ref: name }}
-        >
-          {name}
-        </Link>
-      )),
+      .map(({ name }) => <CheckpointLink key={name} name={name} />),
   ];
   return (
     <>
@@ -91,6 +82,7 @@ export function GraphPane({ shown }: { shown: string }): ReactNode {
     estimateSize: (index) => heightOf(rows[index]),
     getItemKey: (index) => `${rows[index]?.node.id ?? ''} ${String(rows[index]?.isFold)}`,
     overscan: 6,
+    paddingStart: 4,
   });
   const selected = rows.findIndex(({ node }) => node.id === (at ?? head));
   // Only for a new choice: a branch that grows must not pull the reader back.

@@ -5,7 +5,7 @@ import type { GraphNode } from '../answers.js';
 
 export interface Line {
   readonly branch: string;
-  readonly kind: 'path' | 'left' | 'merge';
+  readonly kind: 'path' | 'left' | 'merge' | 'shared';
 }
 
 export interface Stroke extends Line {
@@ -28,7 +28,11 @@ interface Lane extends Line {
   readonly target: string;
   /** It leaves its target, where another lane carries the target's branch on. */
   readonly isSide: boolean;
+  /** So many others lead to its target that they share a lane. */
+  readonly isShared?: boolean;
 }
+
+const MOST_SIDE_BY_SIDE = 5;
 
 interface Head {
   readonly name: string;
@@ -106,15 +110,12 @@ class Lanes {
       if (leadsHere(lane)) lanes[top] = undefined;
     }
     for (const lane of onward) {
-      // Branches that leave one point share a lane to it.
-      const isSame = (other: Lane | undefined): boolean =>
-        other?.target === lane.target &&
-        other.isSide &&
-        (other.kind === 'merge') === (lane.kind === 'merge');
-      let bottom = lane.isSide ? lanes.findIndex(isSame) : -1;
+      let bottom = lane.isShared
+        ? lanes.findIndex((other) => other?.isShared && other.target === lane.target)
+        : -1;
       if (bottom === -1) {
         bottom = lane.kind === 'merge' ? this.free() : column;
-        lanes[bottom] = lane;
+        lanes[bottom] = lane.isShared ? { ...lane, kind: 'shared' } : lane;
       }
       strokes.push({ branch: lane.branch, kind: lane.kind, bottom });
     }
@@ -139,6 +140,9 @@ export function layOut(nodes: readonly GraphNode[], branches: readonly Head[]): 
     for (const id of pathFrom(head, byId, holders)) holders.set(id, name);
   const carriesOn = ({ id, parent }: GraphNode): boolean => holders.get(id) === holders.get(parent);
 
+  const children = new Map<string | null, number>();
+  for (const { parent } of nodes) children.set(parent, (children.get(parent) ?? 0) + 1);
+
   const lanes = new Lanes();
   return ordered(nodes, carriesOn).flatMap((node): Row[] => {
     const { id, parent, folded, mergedFrom } = node;
@@ -147,7 +151,9 @@ export function layOut(nodes: readonly GraphNode[], branches: readonly Head[]): 
     const line: Line = names.has(holder)
       ? { branch: holder, kind: 'path' }
       : { branch: node.branch, kind: 'left' };
-    const toParent = parent === null ? [] : [{ ...line, target: parent, isSide: !carriesOn(node) }];
+    const isSide = !carriesOn(node);
+    const isShared = isSide && (children.get(parent) ?? 0) > MOST_SIDE_BY_SIDE;
+    const toParent = parent === null ? [] : [{ ...line, target: parent, isSide, isShared }];
     const toSources = mergedFrom.map((target): Lane => ({
       branch: holders.get(target) ?? '',
       kind: 'merge',

@@ -5,14 +5,14 @@ import type { Job } from '#client';
 import { useSession, useWrite } from '../session/open-session.js';
 import { WhoMoved } from '../session/staleness.js';
 import { go, Link, usePlace } from '../shell/place.js';
-import { Markdown } from '../transcript/markdown.js';
+import { Summary } from '../transcript/summary.js';
 import { Failure } from '../ui/bits.js';
 
 export function Landing({ job }: { job: Job }): ReactNode {
   const { session, branches } = useSession();
   const { branch, strategy, sources, sourceRefs } = job;
-  const { epoch: previewed } = usePlace();
-  const [ifEpoch] = useState(previewed === undefined ? job.epoch : Number(previewed));
+  const place = usePlace();
+  const [ifEpoch] = useState(place.epoch === undefined ? job.epoch : Number(place.epoch));
   // An edit outlasts a reload, and a look at another view.
   const draft = `anabranch.draft ${job.id} ${job.requestedAt} ${session.key}`;
   const [summary, setSummary] = useState(() => sessionStorage.getItem(draft) ?? job.summary ?? '');
@@ -57,7 +57,7 @@ export function Landing({ job }: { job: Job }): ReactNode {
           />
         ) : (
           <div className="summary">
-            <Markdown text={summary} />
+            <Summary text={summary} placeOf={(at) => ({ ...place, at })} />
           </div>
         ))}
       {grown.length > 0 && (

@@ -1,4 +1,4 @@
-import { useCallback, useState, type ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { Job } from '#client';
 import { RestoreDialog } from '../actions/restore-dialog.js';
 import { useSession, useWrite } from '../session/open-session.js';
@@ -6,7 +6,7 @@ import { BranchLink, EntryLink } from '../session/refs.js';
 import { useConnection } from '../shell/connection.js';
 import { hasScope } from '../shell/identity.js';
 import { usePlace } from '../shell/place.js';
-import { CitationContext, Markdown } from '../transcript/markdown.js';
+import { Summary } from '../transcript/summary.js';
 import { useOutline } from '../transcript/use-pages.js';
 import { Failure, When, Who } from '../ui/bits.js';
 import { counted, digits } from '../ui/text.js';
@@ -85,9 +85,8 @@ function Ending({ job }: { job: Job }): ReactNode {
 
 export function MergeOutcome({ job }: { job: Job }): ReactNode {
   const { branches } = useSession();
-  const { session, ref, epoch } = usePlace();
+  const place = usePlace();
   const {
-    id,
     preview,
     summary,
     summarizer,
@@ -97,10 +96,6 @@ export function MergeOutcome({ job }: { job: Job }): ReactNode {
     tokensAfter,
     stateDifferences,
   } = job;
-  const cited = useCallback(
-    (at: string) => ({ session, view: 'merge', ref, job: id, epoch, at }),
-    [session, ref, id, epoch],
-  );
   return (
     <section className="pane padded form" aria-label="Merge">
       <h2>
@@ -133,14 +128,12 @@ export function MergeOutcome({ job }: { job: Job }): ReactNode {
           State is not merged, and {sourceName(source)} differs in: {fields.join(', ')}.
         </p>
       ))}
-      <CitationContext value={cited}>
-        {!preview && summary !== null && (
-          <div className="summary">
-            <Markdown text={summary} />
-          </div>
-        )}
-        <Ending job={job} />
-      </CitationContext>
+      {!preview && summary !== null && (
+        <div className="summary">
+          <Summary text={summary} placeOf={(at) => ({ ...place, at })} />
+        </div>
+      )}
+      <Ending job={job} />
     </section>
   );
 }

@@ -8,7 +8,7 @@ import {
   type UseQueryResult,
 } from '@tanstack/react-query';
 import { createContext, type ReactNode } from 'react';
-import type { Graph, Session } from '#client';
+import type { Checkpoint, Graph, Session } from '#client';
 import type { BranchFacts, ListedEffect } from '../answers.js';
 import { useProvided } from '../shell/connection.js';
 
@@ -16,6 +16,8 @@ export interface OpenSession {
   readonly session: Session;
   readonly graph: Graph;
   readonly branches: ReadonlyMap<string, BranchFacts>;
+  /** With their notes, which the graph lacks. */
+  readonly checkpoints: readonly Checkpoint[];
   /** Those that have not come to an end. */
   readonly openEffects: readonly ListedEffect[];
   /** Rewinds that were made from this page, which leave no pane stale. */

@@ -26,6 +26,19 @@ export function BranchLink({ name }: { name: string }): ReactNode {
   );
 }
 
+export function CheckpointLink({ name }: { name: string }): ReactNode {
+  const { session } = useSession();
+  return (
+    <Link
+      className="tag checkpoint"
+      title={`Checkpoint ${name}`}
+      to={{ session: session.key, ref: name }}
+    >
+      {name}
+    </Link>
+  );
+}
+
 /** Opens `on`, or else the path that ends with the entry. */
 export function EntryLink({ id, on = id }: { id: string; on?: string }): ReactNode {
   const { session } = useSession();

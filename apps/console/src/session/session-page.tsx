@@ -1,7 +1,6 @@
 import { useQuery, useQueryClient } from '@tanstack/react-query';
 import { useEffect, useMemo, useState, type ReactNode } from 'react';
-import type { Graph, Session, SessionInfo } from '#client';
-import type { ListedEffect } from '../answers.js';
+import type { Session, SessionInfo } from '#client';
 import { SessionAudit } from '../audit/session-audit.js';
 import { CompareView } from '../compare/compare-view.js';
 import { EffectsView } from '../effects/effects-view.js';
@@ -15,11 +14,9 @@ import { Pending, When, Who } from '../ui/bits.js';
 import { liveKey, SessionContext, useSession, type OpenSession } from './open-session.js';
 import { useFollowing } from './use-following.js';
 
-interface Overview {
+type Overview = Pick<OpenSession, 'graph' | 'checkpoints' | 'openEffects'> & {
   readonly info: SessionInfo;
-  readonly graph: Graph;
-  readonly openEffects: readonly ListedEffect[];
-}
+};
 
 const TABS = {
   graph: 'Graph',
@@ -30,28 +27,24 @@ const TABS = {
   audit: 'Audit',
 };
 
-/** A token for one branch is refused the tree, but can list its own part of it. */
-async function graphOf(session: Session, { revision }: SessionInfo): Promise<Graph> {
-  try {
-    return await session.graph();
-  } catch (error) {
-    if (!hasCode(error, 'forbidden')) throw error;
-    const [branches, checkpoints] = await Promise.all([
-      session.branches(),
-      session.checkpoints({ limit: 1000 }),
-    ]);
-    return { revision, branches: branches.items, checkpoints: checkpoints.items, nodes: [] };
-  }
-}
-
 async function overviewOf(session: Session): Promise<Overview> {
   // First, so that following from its revision misses nothing that the others lack.
   const info = await session.get();
-  const [graph, effects] = await Promise.all([
-    graphOf(session, info),
+  const [tree, { items: checkpoints }, { items: openEffects }] = await Promise.all([
+    session.graph().catch((error: unknown) => {
+      if (!hasCode(error, 'forbidden')) throw error;
+    }),
+    session.checkpoints({ limit: 1000 }),
     session.effects({ status: OPEN_STATUSES, limit: 1000 }),
   ]);
-  return { info, graph, openEffects: effects.items };
+  // A token for one branch is refused the tree, but can list its own part of it.
+  const graph = tree ?? {
+    revision: info.revision,
+    branches: (await session.branches()).items,
+    checkpoints,
+    nodes: [],
+  };
+  return { info, graph, checkpoints, openEffects };
 }
 
 function View({ view, shown }: { view: string; shown: string }): ReactNode {
@@ -98,7 +91,7 @@ function Tabs({ view, shown }: { view: string; shown: string }): ReactNode {
 }
 
 function Loaded({ session, overview }: { session: Session; overview: Overview }): ReactNode {
-  const { info, graph, openEffects } = overview;
+  const { info, graph, checkpoints, openEffects } = overview;
   const place = usePlace();
   const { view = 'transcript', ref: shown = info.activeBranch } = place;
   // Somebody else's switch must not change which branch this page is about.
@@ -113,12 +106,13 @@ function Loaded({ session, overview }: { session: Session; overview: Overview })
       session,
       graph,
       branches: new Map(graph.branches.map((branch) => [branch.name, branch])),
+      checkpoints,
       openEffects,
       ownEpochs,
       onRewound: (epoch) => setOwnEpochs((others) => new Set(others).add(epoch)),
       announce,
     }),
-    [session, graph, openEffects, ownEpochs],
+    [session, graph, checkpoints, openEffects, ownEpochs],
   );
   return (
     <SessionContext value={open}>

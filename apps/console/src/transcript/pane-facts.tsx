@@ -2,8 +2,8 @@
 
 import type { ReactNode } from 'react';
 import type { BranchFacts } from '../answers.js';
-import { useLive, useSession } from '../session/open-session.js';
-import { BranchLink, EntryLink } from '../session/refs.js';
+import { useSession } from '../session/open-session.js';
+import { BranchLink, CheckpointLink, EntryLink } from '../session/refs.js';
 import { Link } from '../shell/place.js';
 import { When, Who } from '../ui/bits.js';
 import { counted, digits, noteIn } from '../ui/text.js';
@@ -53,7 +53,7 @@ export function Origin({ branch }: { branch: BranchFacts }): ReactNode {
               {branches.has(forkedFrom.ref) ? (
                 <BranchLink name={forkedFrom.ref} />
               ) : (
-                <bdi className="tag checkpoint">{forkedFrom.ref}</bdi>
+                <bdi className="tag">{forkedFrom.ref}</bdi>
               )}{' '}
               at{' '}
             </>
@@ -69,9 +69,8 @@ export function Origin({ branch }: { branch: BranchFacts }): ReactNode {
 }
 
 export function NextUp({ name }: { name: string }): ReactNode {
-  const { session, openEffects } = useSession();
-  const { data } = useLive(['checkpoints'], (open) => open.checkpoints({ limit: 1000 }));
-  const [noted] = (data?.items ?? [])
+  const { session, checkpoints, openEffects } = useSession();
+  const [noted] = checkpoints
     .filter(
       ({ branch, name: own, notes }) =>
         (own === name || branch === name) &&
@@ -94,16 +93,18 @@ export function NextUp({ name }: { name: string }): ReactNode {
         </p>
       )}
       {noted && (
-        <p className="clip" title={`${next} ${blockers}`}>
-          At <bdi className="tag checkpoint">{noted.name}</bdi>{' '}
+        <p className="clip" title={[next, blockers].join('\n')}>
+          <CheckpointLink name={noted.name} />
           {next && (
             <>
-              the next action was: <bdi>{next}</bdi>{' '}
+              {' '}
+              Next: <bdi className="strong">{next}</bdi>
             </>
           )}
           {blockers && (
             <>
-              Blocked by: <bdi>{blockers}</bdi>
+              {' '}
+              · Blocked by: <bdi className="strong">{blockers}</bdi>
             </>
           )}
         </p>

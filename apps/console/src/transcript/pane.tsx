@@ -101,6 +101,7 @@ export function PaneFrame({
           {...{ head, after, at }}
           label={`Messages of ${label.toLowerCase()}`}
           on={name}
+          hasNames
           renderActions={mayWrite ? renderActions : undefined}
           divider={
             forkPoint === undefined

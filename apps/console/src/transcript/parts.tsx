@@ -28,7 +28,7 @@ const Tool = ({ name, gist }: { name: string; gist: string }): ReactNode => (
 
 interface Props {
   readonly part: Part;
-  /** It is a tool's output, which is no Markdown. */
+  /** It is not prose, but such as a tool's output or a pasted file. */
   readonly isOutput?: boolean;
 }
 

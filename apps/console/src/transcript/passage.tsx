@@ -1,18 +1,24 @@
-import { memo, useCallback, useState, type ReactNode } from 'react';
+import { memo, useState, type ReactNode } from 'react';
 import type { Part, Passage } from '../answers.js';
 import { useFixed, useSession } from '../session/open-session.js';
-import { BranchLink, EntryLink } from '../session/refs.js';
+import { BranchLink, CheckpointLink, EntryLink } from '../session/refs.js';
 import { Link, type Place } from '../shell/place.js';
 import { Failure, When, Who } from '../ui/bits.js';
 import { indentedText } from '../ui/exact-json.js';
-import { CitationContext } from './markdown.js';
 import { PartView } from './parts.js';
 import { Fold, Plain } from './plain.js';
+import { Summary } from './summary.js';
 
 const lacksImage = (part: Part): boolean =>
   part.type === 'result'
     ? part.parts.some(lacksImage)
     : part.type === 'media' && part.kind === 'image' && part.url === null;
+
+const LONGEST_PROMPT = 5000;
+
+const isPasted = (part: Part): boolean => part.type === 'text' && part.text.length > LONGEST_PROMPT;
+
+const isBlank = (part: Part): boolean => part.type === 'text' && part.text.trim() === '';
 
 /** Some formats put a tool's result into a message of the user. */
 function roleOf({ kind, through, messages }: Passage): string {
@@ -47,8 +53,31 @@ function Provenance({ passage: { kind, job, through, origin } }: { passage: Pass
   );
 }
 
-function Body({ passage }: { passage: Passage }): ReactNode {
-  const { messages, state, kind } = passage;
+/** The checkpoints that name an entry, and the branches that start at it. */
+function Names({ id }: { id: string }): ReactNode {
+  const { graph } = useSession();
+  const checkpoints = graph.checkpoints.filter(({ entry }) => entry === id);
+  const forks = graph.branches.filter(({ forkedFrom }) => forkedFrom?.entry === id);
+  if (checkpoints.length + forks.length === 0) return null;
+  return (
+    <p className="note">
+      {checkpoints.map(({ name }) => (
+        <CheckpointLink key={name} name={name} />
+      ))}
+      {forks.length > 0 && ' Forked here: '}
+      {forks.map(({ name }) => (
+        <BranchLink key={name} name={name} />
+      ))}
+    </p>
+  );
+}
+
+function Body({ passage, on }: { passage: Passage; on: string }): ReactNode {
+  const { key: session } = useSession().session;
+  const { messages, state, kind, job } = passage;
+  const isSummary = kind === 'merge' || kind === 'compaction';
+  const placeOf = (at: string): Place =>
+    kind === 'merge' ? { session, view: 'merge', job, at } : { session, ref: on, at };
   if (state !== undefined) {
     return (
       <Fold className="call" label={<bdi>{state.slice(0, 200)}</bdi>}>
@@ -58,10 +87,19 @@ function Body({ passage }: { passage: Passage }): ReactNode {
   }
   return messages.map(({ role, parts, aborted }, at) => (
     // The short line of the user that comes with a summary is only there to keep whose turn it is.
-    <div key={at} className={kind === 'merge' && role === 'user' ? 'message quiet' : 'message'}>
-      {parts.map((part, index) => (
-        <PartView key={index} part={part} isOutput={role === 'system'} />
-      ))}
+    <div key={at} className={isSummary && role === 'user' ? 'message quiet' : 'message'}>
+      {parts.map((part, index) =>
+        isSummary && part.type === 'text' ? (
+          <Summary key={index} text={part.text} placeOf={placeOf} />
+        ) : (
+          <PartView
+            key={index}
+            part={part}
+            isOutput={role === 'system' || (role === 'user' && isPasted(part))}
+          />
+        ),
+      )}
+      {parts.every(isBlank) && <p className="note">Empty</p>}
       {aborted && <span className="tag warning">interrupted</span>}
     </div>
   ));
@@ -72,6 +110,8 @@ export interface PassageProps {
   readonly isMarked: boolean;
   /** The ref that its own link opens. */
   readonly on: string;
+  /** Say which checkpoints and branches start at it today. */
+  readonly hasNames?: boolean | undefined;
   readonly renderActions?: ((passage: Passage) => ReactNode) | undefined;
 }
 
@@ -79,10 +119,10 @@ export const PassageView = memo(function PassageView({
   passage,
   isMarked,
   on,
+  hasNames,
   renderActions,
 }: PassageProps): ReactNode {
-  const { id, kind, job, through, cut, compacted } = passage;
-  const { key } = useSession().session;
+  const { id, cut, compacted } = passage;
   const [wantsAll, setWantsAll] = useState(false);
   const enabled = cut && (wantsAll || passage.messages.some(({ parts }) => parts.some(lacksImage)));
   const whole = useFixed(
@@ -91,20 +131,13 @@ export const PassageView = memo(function PassageView({
     { enabled },
   );
   const shown = whole.data?.items[0] ?? passage;
-  const cited = useCallback(
-    (at: string): Place =>
-      kind === 'merge' ? { session: key, view: 'merge', job, at } : { session: key, ref: on, at },
-    [key, kind, job, on],
-  );
   const role = roleOf(passage);
   const classes = ['passage', `role-${role}`, isMarked && 'marked', compacted && 'compacted'];
   return (
     <article className={classes.filter(Boolean).join(' ')} aria-label={`${role} ${id}`}>
       <span className="role">{role}</span>
       <div className="body">
-        <CitationContext value={kind === 'merge' || through !== undefined ? cited : undefined}>
-          <Body passage={shown} />
-        </CitationContext>
+        <Body passage={shown} on={on} />
         {shown.cut && (
           <button className="link" onClick={() => setWantsAll(true)}>
             This is cut short. Load all of it
@@ -112,6 +145,7 @@ export const PassageView = memo(function PassageView({
         )}
         <Failure error={whole.error} />
         <Provenance passage={passage} />
+        {hasNames && <Names id={id} />}
       </div>
       <p className="byline">
         <span className="author">

@@ -4,7 +4,7 @@ import { digits } from '../ui/text.js';
 /** A browser takes seconds to lay out more. */
 const LONGEST = 1_000_000;
 const COLOUR_CODE = /\p{Cc}\[[\d;]*m/gu;
-const GLIMPSE = /^(?:[^\n]{0,300}\n?){1,6}/;
+const GLIMPSE = /^(?:[^\n]{0,300}\n?){1,8}/;
 
 /** A text as it is. `isFolded` shows its first lines, with a button for the rest. */
 export function Plain({

@@ -1,5 +1,6 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { useEffect, useRef, type ReactNode } from 'react';
+import { EntryLink } from '../session/refs.js';
 import { Failure, Pending } from '../ui/bits.js';
 import { Rows } from '../ui/rows.js';
 import { useThrottled } from '../ui/use-throttled.js';
@@ -11,7 +12,7 @@ const LOOK_AHEAD = 15;
 /** Dragging the scroll bar passes many pages that nobody reads. */
 const LOAD_EVERY_MS = 60;
 
-interface Props extends Pick<PassageProps, 'on' | 'renderActions'> {
+interface Props extends Pick<PassageProps, 'on' | 'hasNames' | 'renderActions'> {
   readonly label: string;
   /** The entry that it ends with. */
   readonly head: string;
@@ -44,6 +45,7 @@ function List(props: ListProps): ReactNode {
     estimateSize: () => USUAL_HEIGHT,
     initialOffset: opensAt * USUAL_HEIGHT,
     overscan: 6,
+    scrollPaddingStart: 48,
     anchorTo: after === undefined && target === undefined ? 'end' : 'start',
     followOnAppend: true,
     scrollEndThreshold: 24,
@@ -85,6 +87,7 @@ function List(props: ListProps): ReactNode {
                 passage={passage}
                 isMarked={passage.id === at}
                 on={on}
+                hasNames={props.hasNames}
                 renderActions={renderActions}
               />
               {passage.position === dividerAfter && <p className="divider">{divider?.content}</p>}
@@ -107,14 +110,28 @@ export function Transcript(props: Props): ReactNode {
   if (data.length <= start) return <p className="empty">{empty}</p>;
   const lastOf = (shared: typeof divided, entry: string | undefined): number | undefined =>
     shared && shared.entry === entry ? Math.max(0, shared.length - 1) : undefined;
+  const target = lastOf(located.data?.shared, at);
+  const isElsewhere = at !== undefined && target === undefined && !located.isPlaceholderData;
   return (
-    <List
-      {...props}
-      head={data.head}
-      start={start}
-      end={data.length}
-      target={lastOf(located.data?.shared, at)}
-      dividerAfter={divided?.length ? lastOf(divided, divider?.entry) : undefined}
-    />
+    <>
+      {isElsewhere &&
+        (located.error ? (
+          <Failure error={located.error} />
+        ) : (
+          <p className="banner">
+            <span>
+              This path does not hold <EntryLink id={at} />.
+            </span>
+          </p>
+        ))}
+      <List
+        {...props}
+        head={data.head}
+        start={start}
+        end={data.length}
+        target={target}
+        dividerAfter={divided?.length ? lastOf(divided, divider?.entry) : undefined}
+      />
+    </>
   );
 }

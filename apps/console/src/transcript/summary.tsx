@@ -1,0 +1,39 @@
+// A summary quotes commands and errors, which Markdown would change. So it is shown as it is, but for its citations.
+
+import type { ReactNode } from 'react';
+import { Link, type Place } from '../shell/place.js';
+import { Plain } from './plain.js';
+
+const LONGEST = 100_000;
+const CITED = /\b(e\d+)\b(?<=[[(](?:see |e\d+|and |to |[ ,;–-]){1,40})/;
+const HEADING = /^[^\s-].{0,60}:$|^#+ /;
+
+export function Summary({
+  text,
+  placeOf,
+}: {
+  text: string;
+  placeOf: (entry: string) => Place;
+}): ReactNode {
+  if (text.length > LONGEST) return <Plain text={text} />;
+  return (
+    <div className="summary-text" dir="auto">
+      {text.split('\n').map((line, at) => (
+        <p
+          key={at}
+          className={HEADING.test(line) ? 'strong' : /^(- | {2})/.test(line) ? 'item' : undefined}
+        >
+          {line.split(CITED).map((piece, index) =>
+            index % 2 === 0 ? (
+              piece
+            ) : (
+              <Link key={index} className="entry" to={placeOf(piece)}>
+                {piece}
+              </Link>
+            ),
+          )}
+        </p>
+      ))}
+    </div>
+  );
+}
