@@ -32,6 +32,18 @@ describe('a branch handle', () => {
     await expect(strict).rejects.toMatchObject({ code: 'stale_write' });
   });
 
+  test('reads only what is new, and can fence a compaction by version', async () => {
+    const main = await newSession().open();
+    const { version } = await main.append([user('a'), assistant('b')]);
+    await main.append([user('c')]);
+    expect(await main.context({ since: version })).toMatchObject({
+      keep: 2,
+      messages: [user('c')],
+    });
+    const late = main.compact({ summary: 'So far.', ifVersion: version });
+    await expect(late).rejects.toMatchObject({ code: 'stale_write' });
+  });
+
   test('stays on its branch when somebody switches', async () => {
     const session = newSession();
     const main = await session.open();

@@ -10,6 +10,7 @@ import type {
   ContextOptions,
   Effect,
   EffectOptions,
+  Fences,
   ForkOptions,
   Job,
   MergeOptions,
@@ -57,7 +58,7 @@ export class Branch {
 
   async append(
     messages: readonly unknown[],
-    options: AppendOptions & { readonly ifVersion?: number } = {},
+    options: AppendOptions & Pick<Fences, 'ifVersion'> = {},
   ): Promise<Answer<'Appended'>> {
     const { version } = this.known;
     const ifVersion = options.ifVersion ?? (options.replaceLast ? version : undefined);
@@ -118,7 +119,10 @@ export class Branch {
   }
 
   /** Resolves when the compaction is `done`. Read the `context` again afterwards. */
-  async compact({ onProgress, ...options }: CompactOptions & WaitOptions = {}): Promise<Job> {
+  async compact({
+    onProgress,
+    ...options
+  }: CompactOptions & WaitOptions & Pick<Fences, 'ifVersion'> = {}): Promise<Job> {
     return this.finish(await this.session.compact({ ...options, ...this.fence() }), { onProgress });
   }
 

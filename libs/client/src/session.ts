@@ -91,7 +91,7 @@ export class Session {
   }
 
   context<Message = unknown>(
-    query: ContextOptions & { ref?: string; since?: number } = {},
+    query: ContextOptions & { ref?: string } = {},
   ): Promise<Context<Message>> {
     return this.read(['context'], query);
   }

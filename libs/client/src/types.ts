@@ -21,6 +21,8 @@ export interface ContextOptions {
   readonly for?: Provider;
   /** Drop the oldest turns until about this many tokens are left. */
   readonly maxTokens?: number;
+  /** The version of a context that you hold. The answer has what follows its first `keep` messages. */
+  readonly since?: number;
 }
 
 export interface ExportOptions {
