@@ -68,13 +68,16 @@ describe('nothing is brought twice', () => {
   test('by a repeated merge of a source with an opaque message, which no summary covers', async () => {
     const session = await explored();
     await session.append([{ progress: 1 }], { branch: 'side', format: 'opaque' });
-    const { version } = await session.merge(['side']);
-    expect(await session.merge(['side'])).toMatchObject({
-      status: 'done',
-      version,
-      nothingNew: false,
-      leftOut: ['e4'],
+    const { version, leftOut } = await session.merge(['side']);
+    expect(leftOut).toEqual(['e4']);
+    expect(await session.merge(['side'])).toMatchObject({ version, nothingNew: true, leftOut: [] });
+
+    const { entries } = await session.append([{ progress: 2 }], {
+      branch: 'side',
+      format: 'opaque',
     });
+    expect(await session.merge(['side'])).toMatchObject({ nothingNew: false, leftOut: entries });
+    expect((await session.merge(['side'], verbatim)).covers).toEqual(['e4', ...entries]);
   });
 
   test('by merging there and back', async () => {

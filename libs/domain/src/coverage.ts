@@ -1,3 +1,4 @@
+import { isOnPath, walkBack } from './chain.js';
 import { conversationBetween, isInConversation, lastShared, lastShown } from './conversation.js';
 import { isShown, originalOf, withAllCovered, type Entry } from './entry.js';
 import type { EntryId } from './events.js';
@@ -15,9 +16,9 @@ export interface MergePlan {
 const holds = (target: Entry, entry: Entry): boolean =>
   target.path.covered.has(entry.id) || isInConversation(entry, target);
 
-/** A log's bookkeeping, and its compactions, mean something only where they stand. */
+/** A log's bookkeeping and compactions, and the records of LangGraph's saver, mean something only where they stand. */
 const travels = ({ messages: [first] }: Entry): boolean =>
-  first !== undefined && (isShown(first) || !first.line);
+  first !== undefined && (isShown(first) || (!first.line && first.format !== 'langchain'));
 
 /** Those in use whose last message `target` lacks, the one that moved last first. */
 export function unmergedBranches(
@@ -56,8 +57,28 @@ export function planMerge(session: Session, job: MergeJob): MergePlan {
   const groups = all.filter(({ entries }) => entries.some(isChosen));
   return {
     take: groups.flatMap(({ usable, entries }) => (usable ? entries : [])),
-    leftOut: groups.flatMap(({ usable, entries }) => (usable ? [] : entries)),
+    leftOut: withoutPassedOver(
+      groups.flatMap(({ usable, entries }) => (usable ? [] : entries)),
+      target,
+    ),
   };
+}
+
+/** No summariser will ever cover an opaque message, so it is news only to the first merge that meets it. */
+function withoutPassedOver(leftOut: Entry[], target: Entry): Entry[] {
+  const opaque = new Set(leftOut.filter(({ messages }) => !messages.some(isShown)));
+  const oldest = [...opaque].reduce(
+    (first, { stamp }) => Math.min(first, stamp.revision),
+    Infinity,
+  );
+  const merged: Entry[] = [];
+  for (const { stamp, merge } of walkBack(target)) {
+    if (stamp.revision < oldest) break;
+    merged.push(...(merge?.sources ?? []));
+  }
+  const wasMet = (entry: Entry): boolean =>
+    merged.some((source) => isOnPath(entry, source) || source.path.covered.has(entry.id));
+  return leftOut.filter((entry) => !opaque.has(entry) || !wasMet(entry));
 }
 
 /**
