@@ -83,3 +83,12 @@ test.each([
   const facts = { field, format: 'openai-agents', seemsToBe };
   expect(() => readMessage('openai-agents', item, 'm')).toThrow(expect.objectContaining({ facts }));
 });
+
+test.each([
+  [toolUse('a'), 'm.content[0].type is "tool_use"'],
+  [answered('a', { type: 'tool_result' }), 'm.output.type is "tool_result"'],
+])('the refusal of %j names this format, and not the one whose blocks it shares', (item, fault) => {
+  expect(() => readMessage('openai-agents', item, 'm')).toThrow(
+    `${fault}, which openai-agents does not have`,
+  );
+});

@@ -14,6 +14,7 @@ import {
   stringIn,
   type Fields,
 } from '../fields.js';
+import { formatOfBlock } from '../lookalikes.js';
 import type { Codec, MediaPart, MessageView, Part } from '../view.js';
 
 const ROLES: Readonly<Record<string, Role>> = {
@@ -79,8 +80,20 @@ const readBlock: BlockReader = (block, field) => {
 };
 
 /** Its blocks have the names of the Responses API's, so the same ones are foreign to both. */
-const contentOf = (content: unknown, field: string): Part[] =>
-  readContent('openai-responses', isFields(content) ? [content] : content, field, readBlock);
+const KIN = 'openai-responses';
+
+function contentOf(content: unknown, field: string): Part[] {
+  const blocks = isFields(content) ? [content] : content;
+  for (const [at, block] of (Array.isArray(blocks) ? blocks.map(fieldsIn) : []).entries()) {
+    if ((formatOfBlock(block) ?? KIN) === KIN) continue;
+    const place = blocks === content ? `${field}[${at}]` : field;
+    throw new Misfit(
+      `${place}.type`,
+      `is "${String(block.type)}", which openai-agents does not have`,
+    );
+  }
+  return readContent(KIN, blocks, field, readBlock);
+}
 
 function call(id: string, name: string, item: Fields): MessageView {
   const given = INPUT_FIELDS.map((field) => item[field]).find((one) => !isAbsent(one)) ?? '';
