@@ -1,4 +1,5 @@
-import type { Entry } from './entry.js';
+import { lastShown } from './conversation.js';
+import { isShown, type Entry } from './entry.js';
 import type { EntryId } from './events.js';
 import type { Session } from './session.js';
 
@@ -39,6 +40,12 @@ export function graphOf(session: Session, full: boolean): GraphNode[] {
     children.get(entry) !== 1 ||
     marked.has(entry.id) ||
     heads.has(entry.id);
+
+  // A framework ends each step with a record of its own, which says nothing of where a branch stands.
+  for (const entry of full ? [] : session.entries.filter(isNode)) {
+    const said = entry.kind === 'message' && !entry.messages.some(isShown) && lastShown(entry);
+    if (said) marked.add(said.id);
+  }
 
   return [...session.entries.filter(isNode).reverse()].map((entry) => {
     let parent = drawnUnder(entry);

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Graph, Session } from '#client';
 import { drawLanes, inTopologicalOrder } from './lanes.js';
-import { gist } from './messages.js';
+import { gist, isUnseen } from './messages.js';
 import { colors, counted, lineWidth, plain } from './text.js';
 
 /** Up to this many entries, seeing them all is more use than folding them. */
@@ -9,10 +9,31 @@ const SMALL_SESSION = 50;
 
 export async function graphToDraw(session: Session, full: boolean): Promise<Graph> {
   const graph = await session.graph({ full });
+  if (full) return graph;
   const hidden = graph.nodes.reduce((sum, { folded }) => sum + folded, 0);
-  return hidden > 0 && graph.nodes.length + hidden <= SMALL_SESSION
-    ? session.graph({ full: true })
-    : graph;
+  const isSmall = hidden > 0 && graph.nodes.length + hidden <= SMALL_SESSION;
+  return withoutUnseen(isSmall ? await session.graph({ full: true }) : graph);
+}
+
+/** What no model is shown keeps only its id, and only where it has a name or paths meet. */
+function withoutUnseen(graph: Graph): Graph {
+  if (graph.nodes.every(({ role }) => role === null)) return graph;
+  const needed = new Set(labelsOf(graph).keys());
+  const withChild = new Set<string>();
+  for (const { id, parent, mergedFrom } of graph.nodes) {
+    for (const source of mergedFrom) needed.add(source).add(id);
+    if (parent !== null) (withChild.has(parent) ? needed : withChild).add(parent);
+  }
+  const standIns = new Map<string | null, string | null>();
+  const nodes = graph.nodes.toReversed().flatMap((node) => {
+    const parent = standIns.get(node.parent) ?? node.parent;
+    if (!isUnseen(node)) return { ...node, parent };
+    // The message before it is a node too, so none is folded between them.
+    if (needed.has(node.id)) return { ...node, parent, preview: '', folded: 0 };
+    standIns.set(node.id, parent);
+    return [];
+  });
+  return { ...graph, nodes: nodes.reverse() };
 }
 
 function labelsOf({ branches, checkpoints, nodes }: Graph): Map<string, string[]> {
@@ -42,7 +63,10 @@ export function renderGraph(graph: Graph): string[] {
     const { row = '', connectors = [] } = drawn[at] ?? {};
     const names = labels.get(node.id);
     const start = `${row} ${colors.yellow(node.id)} ${names ? `(${names.join(', ')}) ` : ''}`;
-    const line = start + gist(node, lineWidth() - stripVTControlCharacters(start).length);
+    const isBare = isUnseen(node) && node.preview === '';
+    const line = isBare
+      ? start.trimEnd()
+      : start + gist(node, lineWidth() - stripVTControlCharacters(start).length);
     const fold = `${row.replace('*', ':')} ${colors.dim(`… ${counted(node.folded, 'more entry', 'more entries')}`)}`;
     return [line, ...(node.folded > 0 ? [fold] : []), ...connectors];
   });

@@ -82,12 +82,27 @@ export function renderStateChange({ field, from, to }: Diff['to']['stateChanges'
   return `${plain(field)}: ${colors.red(value(from))} -> ${colors.green(value(to))}`;
 }
 
+export const isUnseen = ({ kind, role }: Pick<Entry, 'kind' | 'role'>): boolean =>
+  kind === 'message' && role === null;
+
+/** An opaque message is its writer's own, and a line that rewinds or compacts changes the context. */
+const isBookkeeping = (entry: Entry): boolean =>
+  isUnseen(entry) && entry.format !== 'opaque' && (entry.resumes ?? entry.through) === undefined;
+
 export function renderEntries(entries: readonly Entry[]): string[] {
-  return entries.map((entry) => {
-    const { id, actor, branch, origin } = entry;
-    const who = plain(
-      `${actor.id} on ${branch}${origin ? `, from ${origin.entry} on ${origin.branch}` : ''}`,
-    );
-    return `${colors.yellow(id.padEnd(4))} ${colors.dim(`[${who}]`)} ${gist(entry, lineWidth() - who.length - id.length - 6)}`;
-  });
+  const lines = entries
+    .filter((entry) => !isBookkeeping(entry))
+    .map((entry) => {
+      const { id, actor, branch, origin } = entry;
+      const who = plain(
+        `${actor.id} on ${branch}${origin ? `, from ${origin.entry} on ${origin.branch}` : ''}`,
+      );
+      return `${colors.yellow(id.padEnd(4))} ${colors.dim(`[${who}]`)} ${gist(entry, lineWidth() - who.length - id.length - 6)}`;
+    });
+  const left = entries.length - lines.length;
+  if (left === 0) return lines;
+  return [
+    ...lines,
+    colors.dim(`… and ${counted(left, 'entry', 'entries')} of bookkeeping, which --json has`),
+  ];
 }
