@@ -124,7 +124,8 @@ describe('with ChatOpenAI, a tool and an interrupt', () => {
       'Warm it',
       'Go',
     ]);
-    expect(await thread.merge(['why'])).toMatchObject({ covers: [], entries: [] });
+    for (const again of [{}, { summary: 'Again' }, { strategy: 'verbatim' }])
+      expect(await thread.merge(['why'], again)).toMatchObject({ nothingNew: true, entries: [] });
     await thread.session.append([{ type: 'human', content: 'Thanks' }], await fenceOf(thread));
 
     for (const provider of ['anthropic', 'openai-chat']) {
@@ -256,6 +257,77 @@ test('a fork is emptied and a thread deleted, and a fork that was never made is 
   await saver.deleteThread(main);
   await thread.checkpoint('empty');
   expect(texts(await graph.invoke(user('c'), thread.config))).toEqual(['c', 're c']);
+});
+
+test('a verb creates a new thread in its format, and works after the graph has rewound it', async () => {
+  const one = saver.thread(randomUUID());
+  await one.checkpoint('empty');
+  expect(await one.session.get()).toMatchObject({ format: 'langchain' });
+  const { messages } = await graphOf(saver).invoke(user('a'), one.config);
+  const removal = new RemoveMessage({ id: messages[0].id });
+  await graphOf(saver).updateState(one.config, { messages: [removal] }, 'node');
+  await one.restore('empty');
+  expect(await stored(one)).toEqual([]);
+});
+
+test('the command line shows the messages, and not the records between them', async () => {
+  const settings = { URL: connection.url, TOKEN: connection.token };
+  const cli = async (line) =>
+    (await deployment.succeed(`${line} --session "${thread.session.key}"`, { settings }))
+      .replace(/e\d+ +(\[.*?\] )?/g, '')
+      .trim()
+      .split('\n');
+  const graph = graphOf(saver);
+  await graph.invoke(user('a'), thread.config);
+  await graph.invoke(user('b'), (await thread.fork('side')).config);
+  await graph.invoke(user('c'), thread.config);
+
+  expect(await cli('history')).toEqual([
+    'assistant: re c',
+    'user: c',
+    'assistant: re a',
+    'user: a',
+    '… and 10 entries of bookkeeping, which --json has',
+  ]);
+  expect((await cli('diff side')).slice(-3, -1)).toEqual(['user: b', 'assistant: re b']);
+  expect(await cli('graph')).toEqual([
+    '* (HEAD -> main)',
+    '* assistant: re c',
+    '* user: c',
+    '| * (side)',
+    '| * assistant: re b',
+    '| * user: b',
+    '|/',
+    '* e7',
+    '* assistant: re a',
+    '* user: a',
+    '* start',
+  ]);
+  expect(count((await cli('graph --full')).join(), 'unseen')).toBe(15);
+
+  for (const word of 'defgh') await graph.invoke(user(word), thread.config);
+  expect((await cli('graph')).slice(0, 3)).toEqual([
+    '* (HEAD -> main)',
+    '* assistant: re h',
+    expect.stringContaining('more entries'),
+  ]);
+});
+
+test('a sliding window is stored again on each turn, and storage is still linear', async () => {
+  const trimming = (state) => ({
+    messages: [
+      ...state.messages.slice(0, -3).map(({ id }) => new RemoveMessage({ id })),
+      ...echo(state).messages,
+    ],
+  });
+  const sizes = [];
+  for (let turn = 1; turn <= 30; turn++) {
+    await graphOf(saver, trimming).invoke(user(`<${turn}>`), thread.config);
+    if (turn % 10 === 0) sizes.push((await exported(thread)).length);
+  }
+  expect(await stored(thread)).toEqual(['<29>', 're <29>', '<30>', 're <30>']);
+  expect(count(await exported(thread), 're <7>')).toBe(3);
+  expect((sizes[2] - sizes[1]) / (sizes[1] - sizes[0])).toBeLessThan(1.05);
 });
 
 test('two runs on one thread leave a branch that is the state of one of them', async () => {

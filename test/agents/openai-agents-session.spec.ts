@@ -312,6 +312,10 @@ describe('beside other writers', () => {
     await refused(session.applyHistoryMutations({ mutations }), 'stale_write');
     await refused(session.replaceHistoryWithCompaction([sealed('x')]), 'stale_write');
     await refused(session.addItems(talk(1)), 'stale_write');
+    await refused(session.checkpoint('mine'), 'stale_write');
+    await refused(session.restore('e1'), 'stale_write');
+    await refused(session.merge(['main']), 'stale_write');
+    await refused(session.runCompaction({ force: true }), 'stale_write');
 
     expect(await session.getItems()).toEqual([...talk(2), called('a')]);
     expect(await session.popItem()).toEqual(called('a'));
@@ -350,6 +354,28 @@ describe('beside other writers', () => {
     await session.clearSession();
     expect(await session.getItems()).toEqual([]);
   });
+});
+
+test('a checkpoint and a fork come after the writes that were not awaited', async () => {
+  const session = await holding(asked('Q0'));
+  const writes = [said('A0'), asked('Q1'), said('A1')].map((item) => session.addItems([item]));
+  const [side] = await Promise.all([session.fork('side'), session.checkpoint('all'), ...writes]);
+  await session.restore('all');
+  expect([await side.getItems(), await session.getItems()]).toEqual([talk(2), talk(2)]);
+});
+
+test("an item of the provider's API is refused with advice that can be followed", async () => {
+  const wire = { type: 'function_call', call_id: 'a', name: 'look', arguments: '{}' };
+  const session = open();
+  for (const write of [
+    () => session.addItems([wire]),
+    () => session.applyHistoryTransaction(appending('op', wire)),
+  ]) {
+    await expect(write()).rejects.toMatchObject({
+      code: 'invalid_request',
+      message: expect.stringMatching(/^messages\[0\]\.callId [^,]*, so nothing .*AgentInputItem/),
+    });
+  }
 });
 
 test('a write whose answer is lost happens once', async () => {

@@ -13,9 +13,10 @@ import {
   setDefaultModelProvider,
   setTracingDisabled,
   tool,
+  Usage,
 } from '@openai/agents';
 import { AnabranchSession } from '../../libs/integrations/src/openai-agents/index.js';
-import { asked, sealed } from '../support/agent-items.js';
+import { asked, said, sealed } from '../support/agent-items.js';
 import { startAgentModelStandIn } from '../support/agent-model-stand-in.js';
 import { Deployment } from '../support/deployment.js';
 import { runExample } from '../support/examples.js';
@@ -246,6 +247,35 @@ test("the provider's compaction replaces the context, and what it covers stays i
   expect(lastSent()).toEqual(['compaction', 'user: Two.', 'assistant: Noted.', 'user: Three.']);
   expect((await session.session.messages()).messages.map(gist)[0]).toBe('user: One.');
 });
+
+test.each([false, true])(
+  "the provider's compaction keeps a merge that landed during its run (stream: %s)",
+  async (stream) => {
+    const session = open();
+    await run(agent, 'One.', { session });
+    await run(agent, 'Look.', { session: await session.fork('idea') });
+    const merging = {
+      async getResponse() {
+        await again(session).merge(['idea'], { summary: 'Found.' });
+        return { usage: new Usage(), output: [sealed('all so far'), said('Done.')] };
+      },
+      async *getStreamedResponse() {
+        yield { type: 'response_done', response: { id: 'one', ...(await this.getResponse()) } };
+      },
+    };
+    await (
+      await run(agent.clone({ model: merging }), 'Two.', { session, stream })
+    ).completed;
+    await run(agent, 'Three.', { session });
+    expect(lastSent()).toEqual([
+      'compaction',
+      expect.stringMatching(/^user: What did you find/),
+      'assistant: Found.',
+      'assistant: Done.',
+      'user: Three.',
+    ]);
+  },
+);
 
 test('the example runs', async () => {
   model.script.push('The network.', 'Compression halves it.', 'Ten years.', 'Compress.');

@@ -1,16 +1,29 @@
-import type { Branch, CheckpointOptions, ForkOptions, Job, MergeOptions, Session } from '#client';
+import type {
+  Branch,
+  CheckpointOptions,
+  ForkOptions,
+  Format,
+  Job,
+  MergeOptions,
+  Session,
+} from '#client';
+import { hasCode } from './has-code.js';
 
 type Restore = Branch['restore'];
 
 /** One branch of a session as a framework's agent has it, with the four verbs that every adapter gives. */
 export abstract class Conversation<Self> {
-  private opening: Promise<Branch> | undefined;
+  readonly #format: Format | undefined;
 
   protected constructor(
     /** The client's own session, for everything else. */
     readonly session: Session,
     readonly branch: string,
-  ) {}
+    /** Of a session that first use creates. Without it, the session must exist. */
+    format?: Format,
+  ) {
+    this.#format = format;
+  }
 
   async checkpoint(name: string, options?: CheckpointOptions): ReturnType<Branch['checkpoint']> {
     return (await this.handle()).checkpoint(name, options);
@@ -33,11 +46,14 @@ export abstract class Conversation<Self> {
 
   protected abstract on(branch: string): Self;
 
-  /** Fenced: after somebody else's rewind its writes are refused, until its `context` is read again. */
-  protected handle(): Promise<Branch> {
-    return (this.opening ??= this.session.open(this.branch).catch((error: unknown) => {
-      this.opening = undefined;
-      throw error;
-    }));
+  /** A new one each time: a kept one would refuse all writes after the agent's own next rewind. */
+  protected async handle(): Promise<Branch> {
+    // Opening would create it in the default format, which a summary on an empty branch then takes.
+    await this.session.branch(this.branch).catch(async (error: unknown) => {
+      const isNew = hasCode(error, 'session_not_found') && this.branch === 'main';
+      if (!isNew || this.#format === undefined) throw error;
+      await this.session.put({ format: this.#format });
+    });
+    return this.session.open(this.branch);
   }
 }

@@ -24,9 +24,8 @@ export interface Saved extends Stored<CheckpointRecord> {
 
 const [FIRST_PAGE, LARGEST_PAGE] = [4, 256];
 
-/** A verbatim merge copies the records of another branch, and they say nothing of this one. */
-function recordIn({ format, message, origin }: Entry): StepRecord | undefined {
-  const kind = format === FORMAT && !origin && isFields(message) && message.langgraph;
+function recordIn({ format, message }: Entry): StepRecord | undefined {
+  const kind = format === FORMAT && isFields(message) && message.langgraph;
   return kind === 'checkpoint' || kind === 'writes' ? (message as StepRecord) : undefined;
 }
 

@@ -7,6 +7,7 @@ import {
   type PendingWrite,
 } from '@langchain/langgraph-checkpoint';
 import { AnabranchError } from '#client';
+import { hasCode } from '../has-code.js';
 import type { Journal, Saved } from './journal.js';
 import {
   additionsOf,
@@ -18,7 +19,7 @@ import {
   type Placement,
 } from './placement.js';
 import { addressOf } from './records.js';
-import { hasCode, type Replica } from './replica.js';
+import type { Replica } from './replica.js';
 import { asReduced, fromJson, isFields, isMessage, toJson, type Fields } from './serial.js';
 import { channelJson, checkpointOf, holderOf, metadataOf, writesOf } from './tuples.js';
 import { Turns } from './turns.js';

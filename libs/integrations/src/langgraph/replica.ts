@@ -1,4 +1,5 @@
 import { AnabranchError, type Session } from '#client';
+import { hasCode } from '../has-code.js';
 import { Journal } from './journal.js';
 import type { Placement } from './placement.js';
 import { FORMAT, type NamespaceRecord, type StepRecord, type Stored } from './records.js';
@@ -18,9 +19,6 @@ type Shared = Pick<StepRecord, 'context'> & { readonly left?: string };
 const MOST_RECORDS = 1000;
 const USABLE_ID = /^[^\p{Cc}\p{Cs}]{1,1024}$/u;
 
-export const hasCode = (error: unknown, ...codes: string[]): boolean =>
-  error instanceof AnabranchError && codes.includes(error.code);
-
 const namespaceId = (ns: string): string => `langgraph-${hashOf(ns)}`;
 
 /** What this process knows of one branch. Every write is fenced by it, so it is never acted on when stale. */
@@ -39,7 +37,7 @@ export class Replica {
     this.journal = new Journal(session);
   }
 
-  get head(): string | undefined {
+  private get head(): string | undefined {
     return this.position?.head;
   }
 

@@ -13,9 +13,10 @@ import {
 } from '@langchain/langgraph-checkpoint';
 import { AnabranchError, type Anabranch } from '#client';
 import { clientOf, type Connection } from '../connection.js';
+import { hasCode } from '../has-code.js';
 import { Line, type Loaded } from './line.js';
 import { FORMAT } from './records.js';
-import { hasCode, Replica } from './replica.js';
+import { Replica } from './replica.js';
 import { fromJson, keyOf } from './serial.js';
 import { partsOf, Thread, threadIdOf } from './thread.js';
 import { channelJson, holderOf, metadataOf, writesOf } from './tuples.js';

@@ -1,6 +1,6 @@
-import type { Branch, Session } from '#client';
+import type { Session } from '#client';
 import { Conversation } from '../conversation.js';
-import { Replica } from './replica.js';
+import { FORMAT } from './records.js';
 
 /** LangGraph passes only the thread's id to subgraphs and snapshots, so the branch is a part of it. */
 const ON_BRANCH = '@@';
@@ -24,19 +24,11 @@ export class Thread extends Conversation<Thread> {
     private readonly name: string,
     branch: string,
   ) {
-    super(session, branch);
+    super(session, branch, FORMAT);
     this.config = { configurable: { thread_id: threadIdOf(name, branch) } };
   }
 
   protected override on(branch: string): Thread {
     return new Thread(this.session, this.name, branch);
-  }
-
-  /** A new one each time, since the graph itself rewinds the branch when it edits a message. */
-  protected override async handle(): Promise<Branch> {
-    await this.session
-      .branch(this.branch)
-      .catch(() => new Replica(this.session, this.branch).open());
-    return this.session.open(this.branch);
   }
 }

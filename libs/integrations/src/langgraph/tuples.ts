@@ -16,7 +16,7 @@ import type { CheckpointRecord, Stored } from './records.js';
 import type { Replica } from './replica.js';
 import { fromJson } from './serial.js';
 
-export const channelsOf = ({ values, unchanged }: CheckpointRecord): string[] =>
+const channelsOf = ({ values, unchanged }: CheckpointRecord): string[] =>
   Object.keys({ ...values, ...unchanged });
 
 /** The entry that holds a channel's value. */

@@ -1,8 +1,8 @@
 // A copy of a branch's context, which is brought up to date by what has changed.
 
 import type { AgentInputItem } from '@openai/agents';
-import type { Branch, ContextOptions } from '#client';
-import { asItemText, isSystem, itemOf } from './items.js';
+import type { Branch } from '#client';
+import { asItemText, isSystem, itemOf, orphansIn } from './items.js';
 
 export interface History {
   readonly head: string;
@@ -19,8 +19,7 @@ interface Held {
 }
 
 export async function readHistory(branch: Branch, earlier?: History): Promise<History> {
-  const query: ContextOptions & { since?: number } = { since: earlier?.version };
-  const context = await branch.context<Held['message']>(query);
+  const context = await branch.context<Held['message']>({ since: earlier?.version });
   const added = context.messages.map((message, at) => ({
     entry: context.entries[at] ?? '',
     format: context.formats[at] ?? '',
@@ -42,6 +41,14 @@ export const textsIn = ({ messages }: History, start?: number, end?: number): st
 
 export const itemsIn = (history: History, start?: number): AgentInputItem[] =>
   textsIn(history, start).map(itemOf);
+
+/** What other writers have added beside a run, but for results of calls that are not among it. */
+export function textsBeside({ messages }: History, known: ReadonlySet<string>): string[] {
+  const texts = messages.filter(({ entry }) => !known.has(entry)).map(textIn);
+  const items = texts.map(itemOf);
+  const orphans = new Set<unknown>(orphansIn(items));
+  return texts.filter((_, at) => !orphans.has((items[at] as { callId?: unknown }).callId));
+}
 
 /** The last of the first `count` messages that is no system message. */
 export const lastTurnIn = ({ messages }: History, count = messages.length): Held | undefined =>

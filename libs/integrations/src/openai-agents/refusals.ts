@@ -1,7 +1,5 @@
 import { AnabranchError } from '#client';
-
-export const hasCode = (error: unknown, ...codes: string[]): error is AnabranchError =>
-  error instanceof AnabranchError && codes.includes(error.code);
+import { hasCode } from '../has-code.js';
 
 export const stale = (branch: string, what: string, facts = {}): AnabranchError =>
   new AnabranchError(
@@ -9,3 +7,15 @@ export const stale = (branch: string, what: string, facts = {}): AnabranchError 
     `Branch ${JSON.stringify(branch)} ${what}, so nothing was written. Read it again with getItems(), or start a new run.`,
     { branch, ...facts },
   );
+
+/** The server advises another format for a message that does not fit, and a session has only one. */
+export function refuseAsItem(error: unknown): never {
+  if (!hasCode(error, 'invalid_request') || !('format' in error.facts)) throw error;
+  const fault = error.message.replace(/, so the message does not fit the format .*$/s, '');
+  throw new AnabranchError(
+    error.code,
+    `${fault}, so nothing was written. A session takes the Agents SDK's own items (AgentInputItem), and not those of a provider's API.`,
+    error.facts,
+    error.status,
+  );
+}

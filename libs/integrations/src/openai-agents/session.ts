@@ -13,15 +13,22 @@ import {
 import { exact, type Anabranch, type Branch } from '#client';
 import { clientOf, type Connection } from '../connection.js';
 import { Conversation } from '../conversation.js';
-import { itemsIn, lastTurnIn, readHistory, textsIn, type History } from './history.js';
+import { hasCode } from '../has-code.js';
+import { itemsIn, lastTurnIn, readHistory, textsBeside, textsIn, type History } from './history.js';
 import { canonical, FORMAT, orphansIn, textOf } from './items.js';
-import { hasCode, stale } from './refusals.js';
+import { refuseAsItem, stale } from './refusals.js';
 import { takeBack } from './take-back.js';
 import { transactionOf, wasApplied, type Receipt } from './transaction.js';
 
 /** The epoch in which a writer read the history. The runs that share one may go on after each other's edits. */
 interface Fence {
   epoch: number;
+}
+
+interface Run {
+  readonly fence: Fence;
+  /** The entries that it has read or written. */
+  readonly known: Set<string>;
 }
 
 /** How often an edit is worked out, when other writers keep getting in between its read and its write. */
@@ -41,11 +48,11 @@ export class AnabranchSession
 
   // Private at run time too, so that logging a session prints no message.
   readonly #client: Anabranch;
-  readonly #runs = new WeakMap<RunContext, Fence>();
+  readonly #runs = new WeakMap<RunContext, Run>();
+  #handle: Branch | undefined;
   #fence: Fence | undefined;
   #history: History | undefined;
   #compaction: string | null = null;
-  #exists = false;
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -53,7 +60,7 @@ export class AnabranchSession
     { branch = 'main', ...connection }: Connection & { branch?: string } = {},
   ) {
     const client = clientOf(connection);
-    super(client.session(key), branch);
+    super(client.session(key), branch, FORMAT);
     this.#client = client;
   }
 
@@ -67,7 +74,7 @@ export class AnabranchSession
       const history = await this.read();
       if (!run) this.fenceAt(history.epoch);
       // A run that is resumed from a saved state starts here. Any other keeps the fence that it has.
-      else if (!this.#runs.has(run)) this.#runs.set(run, this.fenceAt(history.epoch));
+      else if (!this.#runs.has(run)) this.begin(run, history);
       return itemsIn(history, Math.max(0, history.messages.length - limit));
     });
   }
@@ -77,14 +84,15 @@ export class AnabranchSession
     if (texts.length === 0) return;
     await this.inTurn(async () => {
       if (run) await this.checkCallsRemain(items);
-      await this.append(texts, run);
+      this.noteOwn(run, await this.append(texts, run));
     });
   }
 
   popItem(run?: RunContext): Promise<AgentInputItem | undefined> {
     return this.edit(async (history) => {
       const [last] = itemsIn(history, -1);
-      if (last) await this.rewrite(history, history.messages.length - 1, [], run);
+      if (last)
+        this.noteOwn(run, await this.rewrite(history, history.messages.length - 1, [], run));
       return last;
     });
   }
@@ -96,7 +104,7 @@ export class AnabranchSession
       // Runs that are under way keep the old fence, and so add nothing to the new conversation.
       const fence = { ...(await this.fenced(run)).fence };
       this.#fence = fence;
-      if (run) this.#runs.set(run, fence);
+      if (run) this.#runs.set(run, { fence, known: new Set() });
       await this.rewrite(history, 0, [], run);
     });
   }
@@ -111,7 +119,7 @@ export class AnabranchSession
       const keep = history.messages.length - expected.length;
       if (keep < 0 || canonical(textsIn(history, keep)) !== canonical(expected))
         throw stale(this.branch, 'does not end with the "expectedSuffix"');
-      await this.rewrite(history, keep, added, run, receipt);
+      this.noteOwn(run, await this.rewrite(history, keep, added, run, receipt));
     });
   }
 
@@ -128,18 +136,25 @@ export class AnabranchSession
   /** The provider's compaction item becomes a compaction of the branch, and the other items follow it. */
   async replaceHistoryWithCompaction(items: AgentInputItem[], run?: RunContext): Promise<void> {
     const texts = items.map(textOf);
-    const isMarked = items[0]?.type === 'compaction';
+    const marker = items[0]?.type === 'compaction' ? texts.splice(0, 1) : [];
     await this.edit(async (history) => {
+      // The provider's item stands only for what the run has sent it.
+      const known = run && this.#runs.get(run)?.known;
+      const others = known ? textsBeside(history, known) : [];
+      const after = [...others, ...texts];
+      let entries: readonly string[];
+
       // The server compacts no empty branch, and stops short of a turn that has not ended.
       const last = lastTurnIn(history)?.message;
-      if (!isMarked || !last || last.type === 'reasoning' || history.hasOpenCalls)
-        return this.rewrite(history, 0, texts, run);
-
-      const { handle } = await this.fenced(run);
-      const messages = texts.slice(0, 1).map(exact);
-      const unmoved = { ifVersion: history.version };
-      await handle.compact({ messages, format: FORMAT, ...unmoved });
-      if (texts.length > 1) await this.append(texts.slice(1), run);
+      if (marker.length === 0 || !last || last.type === 'reasoning' || history.hasOpenCalls) {
+        entries = await this.rewrite(history, 0, [...marker, ...after], run);
+      } else {
+        const { handle } = await this.fenced(run);
+        const messages = marker.map(exact);
+        const job = await handle.compact({ messages, format: FORMAT, ifVersion: history.version });
+        entries = [...job.entries, ...(after.length > 0 ? await this.append(after, run) : [])];
+      }
+      this.noteOwn(run, entries.toSpliced(marker.length, others.length));
     });
   }
 
@@ -162,8 +177,8 @@ export class AnabranchSession
   ): Promise<{ items: AgentInputItem[]; ownership: object }> {
     return this.inTurn(async () => {
       const history = await this.read();
-      const fence = this.fenceAt(history.epoch);
-      if (run) this.#runs.set(run, fence);
+      this.fenceAt(history.epoch);
+      if (run) this.begin(run, history);
       return { items: itemsIn(history), ownership: {} };
     });
   }
@@ -179,7 +194,7 @@ export class AnabranchSession
 
   override restore(...args: Parameters<Branch['restore']>): ReturnType<Branch['restore']> {
     return this.inTurn(async () => {
-      const restored = await super.restore(...args);
+      const restored = await (await this.fenced()).handle.restore(...args);
       this.fenceAt(restored.epoch);
       return restored;
     });
@@ -189,20 +204,16 @@ export class AnabranchSession
     return new AnabranchSession(this.session.key, { client: this.#client, branch });
   }
 
-  protected override async handle(): Promise<Branch> {
-    if (!this.#exists) await this.create();
-    this.#exists = true;
-    const handle = await super.handle();
-    this.#fence ??= { epoch: handle.seen.epoch };
-    return handle;
+  /** The verbs come after the calls before them, and are fenced as any other write. */
+  protected override handle(): Promise<Branch> {
+    return this.inTurn(async () => (await this.fenced()).handle);
   }
 
-  /** With its format, which a summary takes on a branch that has no messages. */
-  private async create(): Promise<void> {
-    await this.session.branch(this.branch).catch(async (error: unknown) => {
-      if (!hasCode(error, 'session_not_found') || this.branch !== 'main') throw error;
-      await this.session.put({ format: FORMAT });
-    });
+  /** Call it within a turn. */
+  private async opened(): Promise<Branch> {
+    this.#handle ??= await super.handle();
+    this.#fence ??= { epoch: this.#handle.seen.epoch };
+    return this.#handle;
   }
 
   /** Calls take effect in the order in which they were made, awaited or not. */
@@ -213,15 +224,25 @@ export class AnabranchSession
   }
 
   private async read(): Promise<History> {
-    const handle = await this.handle();
+    const handle = await this.opened();
     return (this.#history = await readHistory(handle, this.#history).catch(
       async (error: unknown) => {
         // It has been deleted, perhaps by `retainFor`, and starts afresh.
         if (!hasCode(error, 'session_not_found')) throw error;
-        await this.create();
+        await super.handle();
         return readHistory(handle);
       },
     ));
+  }
+
+  private begin(run: RunContext, { epoch, messages }: History): void {
+    const known = new Set(messages.map(({ entry }) => entry));
+    this.#runs.set(run, { fence: this.fenceAt(epoch), known });
+  }
+
+  private noteOwn(run: RunContext | undefined, entries: readonly string[]): void {
+    const known = run && this.#runs.get(run)?.known;
+    for (const entry of entries) known?.add(entry);
   }
 
   private fenceAt(epoch: number): Fence {
@@ -231,8 +252,8 @@ export class AnabranchSession
 
   /** The server refuses a rewind that the handle has not seen. This refuses one that the writer has not. */
   private async fenced(run?: RunContext): Promise<{ handle: Branch; fence: Fence }> {
-    const handle = await this.handle();
-    const fence = (run && this.#runs.get(run)) ?? this.#fence;
+    const handle = await this.opened();
+    const fence = (run && this.#runs.get(run)?.fence) ?? this.#fence;
     if (fence?.epoch === handle.seen.epoch) return { handle, fence };
     throw stale(this.branch, 'has been rewound since this writer read it', handle.seen);
   }
@@ -246,9 +267,11 @@ export class AnabranchSession
       throw stale(this.branch, `does not hold the call ${JSON.stringify(orphan)} any more`);
   }
 
-  private async append(texts: readonly string[], run?: RunContext): Promise<void> {
+  private async append(texts: readonly string[], run?: RunContext): Promise<readonly string[]> {
     const { handle } = await this.fenced(run);
-    this.#compaction = (await handle.append(texts.map(exact), { format: FORMAT })).compaction;
+    const answer = await handle.append(texts.map(exact), { format: FORMAT }).catch(refuseAsItem);
+    this.#compaction = answer.compaction;
+    return answer.entries;
   }
 
   /** Reads, decides and writes, again if another writer's append or transaction came between. */
@@ -273,23 +296,26 @@ export class AnabranchSession
     texts: readonly string[],
     run?: RunContext,
     receipt?: Receipt,
-  ): Promise<void> {
+  ): Promise<readonly string[]> {
     const { handle, fence } = await this.fenced(run);
     const { replaceLast, again } = await takeBack(handle, history, keep);
     const items = [...again, ...texts].map(exact);
     // A receipt needs a message to go with. An opaque one is in no context.
     const isBare = receipt !== undefined && items.length === 0;
     const messages = isBare ? [{}] : items;
-    if (messages.length + replaceLast === 0) return;
-    const answer = await handle.append(messages, {
-      format: isBare ? 'opaque' : FORMAT,
-      meta: receipt && messages.map((_, at) => (at === 0 ? receipt : null)),
-      idempotencyKey: receipt?.id,
-      replaceLast,
-      ifVersion: replaceLast > 0 ? history.version : undefined,
-    });
+    if (messages.length + replaceLast === 0) return [];
+    const answer = await handle
+      .append(messages, {
+        format: isBare ? 'opaque' : FORMAT,
+        meta: receipt && messages.map((_, at) => (at === 0 ? receipt : null)),
+        idempotencyKey: receipt?.id,
+        replaceLast,
+        ifVersion: replaceLast > 0 ? history.version : undefined,
+      })
+      .catch(refuseAsItem);
     if (replaceLast > 0) fence.epoch = answer.epoch;
     this.#compaction = answer.compaction;
+    return answer.entries;
   }
 }
 

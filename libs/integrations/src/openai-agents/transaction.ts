@@ -3,8 +3,8 @@
 import { createHash } from 'node:crypto';
 import type { SessionHistoryTransactionArgs } from '@openai/agents';
 import { AnabranchError, type Session } from '#client';
+import { hasCode } from '../has-code.js';
 import { canonical, FORMAT, textOf } from './items.js';
-import { hasCode } from './refusals.js';
 
 export interface Receipt {
   readonly id: string;
