@@ -520,6 +520,94 @@ test('a graph goes on from a compaction, and from messages that it did not write
   expect(texts((await graphOf(fresh()).getState(thread.config)).values)).toEqual(again);
 });
 
+describe.each(['async', 'exit'])('a compaction during an interrupt (%s)', (durability) => {
+  const ask = () => ({ messages: [new AIMessage(interrupt('?'))] });
+  const trim = ({ messages }) => ({ messages: [new RemoveMessage({ id: messages[0].id })] });
+  const trimming = (checkpointer) =>
+    new StateGraph(MessagesAnnotation)
+      .addNode({ ask, trim })
+      .addEdge(START, 'ask')
+      .addEdge(START, 'trim')
+      .compile({ checkpointer });
+
+  test.each([
+    ['is given to the run that resumes', (one) => graphOf(one, ask), 'S b y', 'S b y'],
+    [
+      'is kept when a subgraph hands back what it covers',
+      (one) => graphOf(one, graphOf(undefined, ask)),
+      'a re a b y',
+      'S b y',
+    ],
+    ['gives way to a removal of what it covers', trimming, 're a b y', 're a b y'],
+  ])('%s', async (_, build, resumed, afterwards) => {
+    const config = { ...thread.config, durability };
+    await graphOf(saver).invoke(user('a'), config);
+    const { messages } = await build(saver).invoke(user('b'), config);
+    const keepFrom = `id:${messages.at(-1).id}`;
+    await (await thread.session.open()).compact({ messages: user('S').messages, keepFrom });
+
+    const state = await build(fresh()).invoke(new Command({ resume: 'y' }), config);
+    expect(texts(state).join(' ')).toBe(resumed);
+    expect(texts((await build(fresh()).getState(config)).values).join(' ')).toBe(afterwards);
+    expect((await stored(thread)).join(' ')).toBe(afterwards);
+  });
+});
+
+test.each([
+  ['is kept, though a subgraph hands back what it covers', () => ({}), 'S b re b'],
+  [
+    'is undone by a later removal, and leaves no summary behind',
+    ({ messages }) => ({ messages: [new RemoveMessage({ id: messages[0].id })] }),
+    're a b re b',
+  ],
+])('a compaction during a run %s', async (_, last, expected) => {
+  await graphOf(saver).invoke(user('a'), thread.config);
+  const compacting = async (state) => {
+    const keepFrom = `id:${state.messages.at(-1).id}`;
+    await (await thread.session.open()).compact({ messages: user('S').messages, keepFrom });
+    return echo(state);
+  };
+  await new StateGraph(MessagesAnnotation)
+    .addSequence({ inner: graphOf(undefined, compacting), last })
+    .addEdge(START, 'inner')
+    .compile({ checkpointer: saver })
+    .invoke(user('b'), { ...thread.config, durability: 'sync' });
+  expect(texts((await graphOf(fresh()).getState(thread.config)).values).join(' ')).toBe(expected);
+  expect((await stored(thread)).join(' ')).toBe(expected);
+});
+
+test('a bundle moves a whole thread, and a list of messages moves its conversation', async () => {
+  const State = Annotation.Root({ ...MessagesAnnotation.spec, topic: Annotation() });
+  const graph = graphOf(saver, echo, State);
+  await graph.invoke(user('a'), thread.config);
+  await thread.checkpoint('good');
+  await graph.invoke({ ...user('wrong'), topic: 'wrong' }, thread.config);
+  await thread.restore('good');
+  await graph.invoke({ ...user('b'), topic: 'right' }, thread.config);
+
+  for (const [format, topic] of [
+    ['anabranch', 'right'],
+    ['langchain', undefined],
+  ]) {
+    const copy = saver.thread(randomUUID());
+    await copy.session.import(Buffer.from(await thread.session.export({ format })));
+    const state = await graph.invoke(user('c'), copy.config);
+    expect([texts(state), state.topic]).toEqual([['a', 're a', 'b', 're b', 'c', 're c'], topic]);
+  }
+});
+
+test('the conversation may be in another channel, and the keys may have a prefix', async () => {
+  const own = fresh({ channel: 'chat', prefix: 'app:' });
+  const state = Annotation.Root({ chat: MessagesAnnotation.spec.messages });
+  const graph = graphOf(own, ({ chat }) => ({ chat: echo({ messages: chat }).messages }), state);
+  const one = own.thread(thread.config);
+  await graph.invoke({ chat: ['a'] }, (await one.fork('side')).config);
+  await one.merge(['side'], { strategy: 'verbatim' });
+  const { chat } = await graph.invoke({ chat: ['b'] }, one.config);
+  expect(texts({ messages: chat })).toEqual(['a', 're a', 'b', 're b']);
+  expect(await stored(saver.thread(`app:${thread.session.key}`))).toHaveLength(4);
+});
+
 test('a token that is confined to a fork runs the graph there, and only there', async () => {
   await graphOf(saver).invoke(user('a'), thread.config);
   const { config } = await thread.fork('side');

@@ -24,9 +24,11 @@ export interface Saved extends Stored<CheckpointRecord> {
 
 const [FIRST_PAGE, LARGEST_PAGE] = [4, 256];
 
-function recordIn({ format, message }: Entry): StepRecord | undefined {
+/** A checkpoint without `meta` came by a list of messages, and the entries that it names are not these. */
+function recordIn({ format, message, meta }: Entry): StepRecord | undefined {
   const kind = format === FORMAT && isFields(message) && message.langgraph;
-  return kind === 'checkpoint' || kind === 'writes' ? (message as StepRecord) : undefined;
+  const isStep = kind === 'writes' || (kind === 'checkpoint' && isFields(meta));
+  return isStep ? (message as StepRecord) : undefined;
 }
 
 /** The records of a thread, read backwards from a head, and only as far as they are needed. */
@@ -94,6 +96,17 @@ export class Journal {
     for await (const saved of this.checkpoints())
       if (saved.record.ns === ns && saved.record.id === (id ?? saved.record.id)) return saved;
     return undefined;
+  }
+
+  /** Whether a subgraph has begun from the latest checkpoint. It may have been stored before that. */
+  async isInSubgraph({ id }: CheckpointRecord): Promise<boolean> {
+    for await (const { record } of this.checkpoints()) {
+      if (record.ns === '' && record.id !== id) break;
+      const { metadata } = record;
+      if (isFields(metadata) && isFields(metadata.parents) && metadata.parents[''] === id)
+        return true;
+    }
+    return false;
   }
 
   private async *walk(): AsyncGenerator<Stored> {

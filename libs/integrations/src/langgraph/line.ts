@@ -20,7 +20,7 @@ import {
 } from './placement.js';
 import { addressOf } from './records.js';
 import type { Replica } from './replica.js';
-import { asReduced, fromJson, isFields, isMessage, toJson, type Fields } from './serial.js';
+import { asReduced, fromJson, idOf, isFields, isMessage, toJson, type Fields } from './serial.js';
 import { channelJson, checkpointOf, holderOf, metadataOf, writesOf } from './tuples.js';
 import { Turns } from './turns.js';
 
@@ -175,7 +175,11 @@ export class Line {
         ({ record }) => record.task === task && record.writes.some(([channel]) => isSaid(channel)),
       );
       const comesNext = latest?.record.id === id && !latest.record.parallel && !isRepeated;
-      const add = comesNext ? additionsOf(update, context) : [];
+      // A subgraph hands back all that it was given, also what has been compacted meanwhile.
+      const had = new Set(comesNext ? (await this.ownList(latest)).map(idOf) : []);
+      const add = comesNext
+        ? additionsOf(update, context).filter((json) => !had.has(idOf(json)))
+        : [];
       await this.replica.append({ ...unmoved(context), add }, (sharer, shared) => ({
         langgraph: 'writes',
         ...{ ns, id, task, path, context: shared.context },
@@ -195,16 +199,22 @@ export class Line {
     parent: string | undefined,
     given: readonly unknown[] | undefined,
   ): Promise<Placement> {
-    const { context, journal } = this.replica;
+    const { context, journal, session } = this.replica;
     const latest = await journal.find('');
     if (latest?.record.id !== parent) return rewritten(context, list);
-    const before = given ?? (latest && (await channelJson(this.replica, latest, this.channel)));
     return continued(
       context,
       list,
-      Array.isArray(before) ? before : [],
+      given ?? (await this.ownList(latest)),
       pendingIn(context, latest),
+      async (entry) => (await session.entry(entry)).kind === 'compaction',
     );
+  }
+
+  /** The conversation as a checkpoint has stored it. */
+  private async ownList(saved: Saved | undefined): Promise<unknown[]> {
+    const list = saved && (await channelJson(this.replica, saved, this.channel));
+    return Array.isArray(list) ? (list as unknown[]) : [];
   }
 
   /** Others may append and merge beside a run, but it must not write over their restore. */
@@ -236,25 +246,40 @@ export class Line {
 
   private async loaded(saved: Saved): Promise<Loaded> {
     const { replica } = this;
-    const { ns, parent, conversation, context } = saved.record;
+    const { ns, parent, conversation } = saved.record;
     const isLatest =
       conversation !== undefined && (await replica.journal.find(''))?.entry === saved.entry;
-    const list = isLatest ? listNow(replica.context, saved).map(({ json }) => json) : undefined;
+    const pendingWrites = await writesOf(replica, saved);
+    const list = isLatest ? await this.changedList(saved, pendingWrites) : undefined;
     const checkpoint = await checkpointOf(replica, saved, list);
-    if (list) {
-      const stored =
-        replica.context.startsWith(context) && (await channelJson(replica, saved, this.channel));
-      const isAsStored =
-        Array.isArray(stored) &&
-        stored.length === list.length &&
-        stored.every((json, at) => json === list[at]);
-      if (!isAsStored) this.noteGiven(checkpoint, list);
-    }
-    const [metadata, pendingWrites] = [
-      await metadataOf(replica, saved),
-      await writesOf(replica, saved),
-    ];
+    if (list) this.noteGiven(checkpoint, list);
+    const metadata = await metadataOf(replica, saved);
     return { ns, parent, checkpoint, metadata, pendingWrites };
+  }
+
+  /** What the latest checkpoint is to have in place of its own list, after what others have done. */
+  private async changedList(
+    saved: Saved,
+    writes: readonly CheckpointPendingWrite[],
+  ): Promise<unknown[] | undefined> {
+    const { replica, channel } = this;
+    const list = listNow(replica.context, saved).map(({ json }) => json);
+    if (replica.context.startsWith(saved.record.context)) {
+      const stored = await this.ownList(saved);
+      if (stored.length === list.length && stored.every((json, at) => json === list[at]))
+        return undefined;
+    }
+
+    // A paused step may yet hand back or remove what has been compacted, so it ends with its own list.
+    const named = writes.flatMap(([, to, update]) => (to === channel ? update : []));
+    const isInSubgraph = await replica.journal.isInSubgraph(saved.record);
+    if (!isInSubgraph && named.length === 0) return list;
+    const lost = new Set<unknown>((await this.ownList(saved)).map(idOf));
+    for (const json of list) lost.delete(idOf(json));
+    const needsLost = isInSubgraph
+      ? lost.size > 0
+      : named.some((message) => isFields(message) && lost.has(message.id));
+    return needsLost ? undefined : list;
   }
 
   private async seed(): Promise<Loaded | undefined> {

@@ -54,12 +54,13 @@ export function rewritten(context: Transcript, list: readonly unknown[]): Placem
 }
 
 /** Makes the change from `before` to `list`, and keeps what others have added meanwhile. */
-export function continued(
+export async function continued(
   context: Transcript,
   list: readonly unknown[],
   before: readonly unknown[],
   pending: ReadonlySet<Said>,
-): Placement {
+  isCompaction: (entry: string) => Promise<boolean>,
+): Promise<Placement> {
   const { messages } = context;
   const keys = list.map((json) => context.identify(json));
   const earlier = before.map((json) => context.identify(json));
@@ -72,13 +73,12 @@ export function continued(
   if (stored.every((key, at) => key === keys[at]))
     return { keep: messages.length, add: list.slice(stored.length) };
 
-  // A compaction's summary is newer than what follows it, and stands for messages that the list has.
-  const lastOwn = messages.findLastIndex(({ key }) => had.has(key));
-  const isSummary = ({ entry }: Said, at: number): boolean =>
-    at < lastOwn && numberOf(entry) > numberOf(messages[lastOwn]?.entry ?? entry);
   const others = messages.filter(
-    (said, at) =>
-      !had.has(said.key) && !has.has(said.key) && !pending.has(said) && !isSummary(said, at),
+    (said) => !had.has(said.key) && !has.has(said.key) && !pending.has(said),
   );
-  return rewritten(context, [...list, ...others.map(({ json }) => json)]);
+  // A compaction's summary comes first, and stands for messages that the list has.
+  const first = others[0]?.entry;
+  const summary = first !== undefined && (await isCompaction(first)) ? first : undefined;
+  const kept = others.filter(({ entry }) => entry !== summary).map(({ json }) => json);
+  return rewritten(context, [...list, ...kept]);
 }

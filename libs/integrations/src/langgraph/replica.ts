@@ -127,11 +127,13 @@ export class Replica {
     const record = { ...written, held: sharer.held.length > 0 ? sharer.held : undefined };
 
     const messages = [...add, record];
-    const ids = [...add.map(idOf), record.langgraph === 'checkpoint' ? record.id : undefined];
+    const isCheckpoint = record.langgraph === 'checkpoint';
+    const ids = [...add.map(idOf), isCheckpoint ? record.id : undefined];
+    const bare = messages.map((message) => (isCheckpoint && message === record ? {} : null));
     const target = { branch: this.branch, format: FORMAT } as const;
     let answer = await this.session.append(messages, {
       ...target,
-      meta: ids.map((id) => (id !== undefined && USABLE_ID.test(id) ? { id } : null)),
+      meta: bare.map((meta, at) => (USABLE_ID.test(ids[at] ?? '') ? { id: ids[at] } : meta)),
       ifVersion: this.position?.version,
       replaceLast,
     });
@@ -140,6 +142,7 @@ export class Replica {
       const since = await this.session.messages({ ref: answer.head, after: answer.parent });
       answer = await this.session.append(messages, {
         ...target,
+        meta: bare,
         ifVersion: answer.version,
         replaceLast: since.entries.length || undefined,
       });
