@@ -1,4 +1,5 @@
 import { AnabranchError, type Session } from '#client';
+import { hasCode } from '../has-code.js';
 import { Journal } from './journal.js';
 import type { Placement } from './placement.js';
 import { FORMAT, type NamespaceRecord, type StepRecord, type Stored } from './records.js';
@@ -18,9 +19,6 @@ type Shared = Pick<StepRecord, 'context'> & { readonly left?: string };
 const MOST_RECORDS = 1000;
 const USABLE_ID = /^[^\p{Cc}\p{Cs}]{1,1024}$/u;
 
-export const hasCode = (error: unknown, ...codes: string[]): boolean =>
-  error instanceof AnabranchError && codes.includes(error.code);
-
 const namespaceId = (ns: string): string => `langgraph-${hashOf(ns)}`;
 
 /** What this process knows of one branch. Every write is fenced by it, so it is never acted on when stale. */
@@ -39,7 +37,7 @@ export class Replica {
     this.journal = new Journal(session);
   }
 
-  get head(): string | undefined {
+  private get head(): string | undefined {
     return this.position?.head;
   }
 
@@ -129,11 +127,13 @@ export class Replica {
     const record = { ...written, held: sharer.held.length > 0 ? sharer.held : undefined };
 
     const messages = [...add, record];
-    const ids = [...add.map(idOf), record.langgraph === 'checkpoint' ? record.id : undefined];
+    const isCheckpoint = record.langgraph === 'checkpoint';
+    const ids = [...add.map(idOf), isCheckpoint ? record.id : undefined];
+    const bare = messages.map((message) => (isCheckpoint && message === record ? {} : null));
     const target = { branch: this.branch, format: FORMAT } as const;
     let answer = await this.session.append(messages, {
       ...target,
-      meta: ids.map((id) => (id !== undefined && USABLE_ID.test(id) ? { id } : null)),
+      meta: bare.map((meta, at) => (USABLE_ID.test(ids[at] ?? '') ? { id: ids[at] } : meta)),
       ifVersion: this.position?.version,
       replaceLast,
     });
@@ -142,6 +142,7 @@ export class Replica {
       const since = await this.session.messages({ ref: answer.head, after: answer.parent });
       answer = await this.session.append(messages, {
         ...target,
+        meta: bare,
         ifVersion: answer.version,
         replaceLast: since.entries.length || undefined,
       });
