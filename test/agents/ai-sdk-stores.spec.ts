@@ -209,6 +209,21 @@ describe('model messages', () => {
     expect((await session.get('context')).messages[0].content[1].image).toBe('YWJj');
   });
 
+  test('an append is refused once what its store loaded is gone, and counts as seen', async () => {
+    const { open, list, save, texts } = setUp(ModelMessageStore, model);
+    await save('u1 a1 u2');
+    const store = open();
+    await store.load();
+    await open().restore('e2');
+    await expect(store.append(list('a2'))).rejects.toMatchObject({ code: 'stale_write' });
+
+    await store.load();
+    await open().restore('e2');
+    await store.append(list('u3 a3'));
+    await store.save(list('u1 a1 u3 aB'));
+    expect(await texts()).toEqual(['u1', 'a1', 'u3', 'aB']);
+  });
+
   test('a false note of types changes nothing', async () => {
     const { open, session } = setUp(ModelMessageStore, model);
     const paths = [['content'], ['__proto__', 'constructor', 'name'], 7];
@@ -245,6 +260,40 @@ describe('UI messages', () => {
     expect(await texts()).toEqual(['u1 edited', 'aB', 'u2', 'a2 and more', 'u3']);
   });
 
+  test.each(['load', 'save'])(
+    'a late reply to a prompt that was edited after its %s is refused',
+    async (how) => {
+      const { open, list, save, texts } = setUp(UIMessageStore, ui);
+      const slow = open();
+      if (how === 'load') await save('u1');
+      await (how === 'load' ? slow.load() : slow.save(list('u1')));
+      await open().save([ui('u1 edited', 'u1'), ui('aB')]);
+      await expect(slow.save(list('u1 aA'))).rejects.toMatchObject({ code: 'stale_write' });
+      expect(await texts()).toEqual(['u1 edited', 'aB']);
+
+      await slow.load();
+      for (const text of ['u1 again', 'u1 once more']) {
+        await slow.save([ui(text, 'u1'), ui(`a to ${text}`)]);
+        expect(await texts()).toEqual([text, `a to ${text}`]);
+      }
+    },
+  );
+
+  test('forks may be given the same messages, and each knows what it has lost itself', async () => {
+    const { open, list, save, texts } = setUp(UIMessageStore, ui);
+    await save('u1 a1');
+    const forks = [await open().fork('b'), await open().fork('c')];
+    await save('u1 a1 u2 a2');
+    await forks[0].save(list('u1 a1 u2'));
+    await forks[1].save(list('u1 a1 u2 a2 u3'));
+    expect(await texts({ ref: 'b' })).toEqual(['u1', 'a1', 'u2']);
+    expect(await texts({ ref: 'c' })).toEqual(['u1', 'a1', 'u2', 'a2', 'u3']);
+
+    for (const ref of ['c~2', 'e1']) await forks[1].restore(ref);
+    await forks[1].save(list('u1 a1 u2 a2 u3 u4'));
+    expect(await texts({ ref: 'c' })).toEqual(['u1', 'u4']);
+  });
+
   test("a reply is continued in its place, though another tab's message follows it", async () => {
     const { open, save, texts } = setUp(UIMessageStore, ui);
     await save('u1 a1 uB');
@@ -261,6 +310,15 @@ describe('UI messages', () => {
     await open().save(messages);
     await open().save([...messages, ui('u2')]);
     expect(await texts()).toEqual([line, 'sum', 'more', 'u2']);
+  });
+
+  test('a page that is behind is known as such with a token for one branch', async () => {
+    const { open, list, save, texts, session } = setUp(UIMessageStore, ui);
+    await save('u1 a1 u2 a2');
+    await (await open().fork('guest')).restore('e2');
+    const claims = { scope: 'read write', session: session.key, branch: 'guest' };
+    await open({ branch: 'guest', token: await token(claims) }).save(list('u1 a1 u2 a2 u3'));
+    expect(await texts({ ref: 'guest' })).toEqual(['u1', 'a1', 'u3']);
   });
 
   test('a message needs an id of its own', async () => {

@@ -1,8 +1,8 @@
-import type { Branch, Format, Page } from '#client';
+import type { Branch, Format } from '#client';
 import { clientOf, type Connection } from '../connection.js';
 import { Conversation } from '../conversation.js';
 import { decode, encode, invalid, type Json } from './encoding.js';
-import { hasCode, inWholeEntries, Reader, type Path, type Plan } from './path.js';
+import { all, hasCode, inWholeEntries, Reader, type Path, type Plan } from './path.js';
 
 export interface StoreOptions extends Connection {
   /** `main` if absent. */
@@ -40,15 +40,6 @@ const EARLIER = 'earlier/';
 /** Each lost race is another writer's success. */
 const MOST_RACES = 100;
 const NOTHING: Path = { head: 'e0', version: 0, epoch: 0, messages: [], entries: [] };
-
-async function all<Item>(
-  read: (paging: { cursor?: string }) => Promise<Page<Item>>,
-): Promise<Item[]> {
-  let page = await read({});
-  const items = page.items;
-  while (page.next !== null) items.push(...(page = await read({ cursor: page.next })).items);
-  return items;
-}
 
 /** What the stores of model messages and of UI messages share. */
 export abstract class MessageStore<Message, Self> extends Conversation<Self> {
@@ -124,9 +115,9 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
     { usage }: SaveOptions,
   ): Promise<{ plan: Planned; saved: Saved; epoch: number }> {
     for (let races = 1; ; races++) {
-      const plan = await this.creating(planning);
+      const plan = inWholeEntries(await this.creating(planning));
       try {
-        return { plan, ...(await this.carryOut(inWholeEntries(plan), usage)) };
+        return { plan, ...(await this.carryOut(plan, usage)) };
       } catch (error) {
         if (!hasCode(error, 'stale_write') || races === MOST_RACES) throw error;
         await new Promise((resolve) => setTimeout(resolve, Math.random() * races * 10));

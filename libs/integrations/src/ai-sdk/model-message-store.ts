@@ -6,7 +6,7 @@ import {
   type SaveOptions,
   type StoreOptions,
 } from './message-store.js';
-import { planModelSave, type Held } from './model-plan.js';
+import { planAppend, planModelSave, type Held } from './model-plan.js';
 import type { Path } from './path.js';
 
 /** By the messages of a list, so that requests which share a store, or do not, are told apart. */
@@ -40,15 +40,18 @@ export class ModelMessageStore<
     });
   }
 
-  /** Adds messages after whatever the branch has, and reads none of that. */
+  /** Adds messages at the end, unless a rewind has taken away what this store has loaded. */
   async append(
     messages: readonly Message[],
     options: Pick<SaveOptions, 'usage'> = {},
   ): Promise<Saved> {
-    const add = this.encoded(messages).map((message) => ({ message, meta: null }));
+    const list = this.encoded(messages);
     return this.inTurn(async () => {
-      const planning = async () => ({ path: await this.reader.stored({ last: 1 }), add });
-      return (await this.write(planning, options)).saved;
+      const { held } = this;
+      const { saved, epoch } = await this.write(() => planAppend(this.reader, list, held), options);
+      // A store that has loaded nothing answers nothing, so no rewind concerns it.
+      if (held) this.held = { epoch, entries: [...held.entries, ...saved.entries] };
+      return saved;
     });
   }
 

@@ -101,6 +101,23 @@ async function rivalIn(
   return undefined;
 }
 
+function checkStillOn(path: Path, { entries }: Held): void {
+  const tip = entries.at(-1);
+  if (tip !== undefined && !path.entries.includes(tip)) throw stale();
+}
+
+/** Only after a rewind does it read more than the last message. */
+export async function planAppend(
+  reader: Reader,
+  list: readonly Json[],
+  held?: Held,
+): Promise<Plan> {
+  const path = await reader.stored({ last: 1 });
+  if (held && held.epoch !== path.epoch)
+    checkStillOn(await reader.stored({ ref: path.head }), held);
+  return { path, add: list.map((message) => ({ message, meta: null })) };
+}
+
 export async function planModelSave(
   reader: Reader,
   list: readonly Json[],
@@ -128,8 +145,7 @@ export async function planModelSave(
   const [first] = fresh;
   if (!edit && !first) return { path, add: [], matched };
 
-  const tip = held?.entries.at(-1);
-  if (!edit && isRewound && tip !== undefined && !path.entries.includes(tip)) throw stale();
+  if (!edit && isRewound) checkStillOn(path, held);
   const from = edit ? later[0] : await rivalIn(reader, later, held);
   const continues =
     from === later.at(-1) && first?.role === 'assistant' && from && leadsTo(from.message, first);

@@ -1,6 +1,6 @@
 // A branch's messages as a save reads them, and what it then does to them.
 
-import { AnabranchError, type Context, type Format, type Session } from '#client';
+import { AnabranchError, type Context, type Format, type Page, type Session } from '#client';
 import { invalid, isJson, type Json } from './encoding.js';
 
 export interface Addition {
@@ -41,8 +41,17 @@ export const hasCode = (error: unknown, ...codes: string[]): boolean =>
 export const stale = (): AnabranchError =>
   new AnabranchError(
     'stale_write',
-    'These messages go on from some that a restore or an edit has since taken off the branch. Load again, or save them with { edit: true } in place of what it has now.',
+    'These messages go on from some that a restore or an edit has since taken off the branch. Load again, or save the whole list with { edit: true } in place of what it has now.',
   );
+
+export async function all<Item>(
+  read: (paging: { cursor?: string }) => Promise<Page<Item>>,
+): Promise<Item[]> {
+  let page = await read({});
+  const items = page.items;
+  while (page.next !== null) items.push(...(page = await read({ cursor: page.next })).items);
+  return items;
+}
 
 function pathOf(read: Read, format: Format): Path {
   const messages = read.entries.flatMap((entry, at): Stored[] => {
@@ -79,7 +88,7 @@ export class Reader {
 }
 
 /** The two messages of a merge's summary are one entry, so the first is added again if the second goes. */
-export function inWholeEntries(plan: Plan): Plan {
+export function inWholeEntries<Planned extends Plan>(plan: Planned): Planned {
   const { path, from, add } = plan;
   const first = path.messages.find(({ entry }) => entry === from?.entry);
   return first && first !== from ? { ...plan, from: first, add: [first, ...add] } : plan;

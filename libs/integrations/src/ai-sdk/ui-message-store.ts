@@ -1,4 +1,11 @@
-import { MessageStore, type Saved, type SaveOptions, type StoreOptions } from './message-store.js';
+import {
+  MessageStore,
+  type LoadOptions,
+  type Saved,
+  type SaveOptions,
+  type StoreOptions,
+} from './message-store.js';
+import type { Path } from './path.js';
 import { checkIds, planUISave } from './ui-plan.js';
 
 /** The AI SDK's UI messages on one branch. Give `UIMessage`, or your own kind of it, as the type. */
@@ -9,6 +16,9 @@ export class UIMessageStore<
     parts: unknown[];
   },
 > extends MessageStore<Message, UIMessageStore<Message>> {
+  /** By id, the entry of each message as this store last found or wrote it. */
+  private readonly seen = new Map<unknown, string>();
+
   constructor(key: string, options: StoreOptions = {}) {
     super(key, options, 'ai-sdk-ui');
   }
@@ -17,15 +27,30 @@ export class UIMessageStore<
     const list = this.encoded(messages);
     checkIds(list);
     return this.inTurn(async () => {
-      const { saved } = await this.write(
-        () => planUISave(this.reader, list, options.edit),
+      const { plan, saved } = await this.write(
+        () => planUISave(this.reader, list, { edit: options.edit, seen: this.seen }),
         options,
       );
+      this.see(plan.path);
+      for (const [at, entry] of saved.entries.entries())
+        this.seen.set(plan.add[at]?.message.id, entry);
       return saved;
     });
   }
 
+  protected override async read(
+    options: LoadOptions,
+  ): Promise<{ path: Path; messages: Message[] }> {
+    const read = await super.read(options);
+    if (options.ref === undefined) this.see(read.path);
+    return read;
+  }
+
   protected on(branch: string): UIMessageStore<Message> {
     return new UIMessageStore(this.session.key, { ...this.connection, branch });
+  }
+
+  private see({ messages }: Path): void {
+    for (const { message, entry } of messages) this.seen.set(message.id, entry);
   }
 }

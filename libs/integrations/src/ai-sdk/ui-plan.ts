@@ -1,15 +1,8 @@
 // Lines a list of UI messages up with a branch, by their ids.
 
 import { invalid, isSame, type Json } from './encoding.js';
-import {
-  hasCode,
-  stale,
-  type Addition,
-  type Path,
-  type Plan,
-  type Reader,
-  type Stored,
-} from './path.js';
+import { countLeft } from './left-behind.js';
+import { stale, type Addition, type Path, type Plan, type Reader, type Stored } from './path.js';
 import { leadsTo } from './progress.js';
 
 /** How many messages that the list lacks are expected, before the whole path is read. */
@@ -49,19 +42,6 @@ function itemsOf(list: readonly Json[], path: Path): Item[] {
     meta: { id: message.id, after: list[at - 1]?.id },
     stored: byId.get(message.id),
   }));
-}
-
-/** Whether the session has had this message, which the path has not: its writer is behind. */
-async function wasLeft({ session }: Reader, { message }: Item): Promise<boolean> {
-  try {
-    await session.messages({ ref: `id:${String(message.id)}`, last: 0 });
-    return true;
-  } catch (error) {
-    if (hasCode(error, 'ref_not_found', 'forbidden')) return false;
-    // Several entries have the id.
-    if (hasCode(error, 'invalid_request')) return true;
-    throw error;
-  }
 }
 
 /** The reply that was written for this message, wherever other writers have pushed it. */
@@ -110,10 +90,11 @@ async function planEdit(reader: Reader, list: readonly Json[]): Promise<Plan> {
   return { path, from, isEdit: true, add: itemsOf(list, path).slice(at) };
 }
 
+/** `seen` has the entry that each id had when this writer last loaded or saved it. */
 export async function planUISave(
   reader: Reader,
   given: readonly Json[],
-  edit = false,
+  { edit, seen }: { edit?: boolean; seen: ReadonlyMap<unknown, string> },
 ): Promise<Plan> {
   const list = given.flatMap(apartFromSummary);
   if (edit) return planEdit(reader, list);
@@ -129,23 +110,29 @@ export async function planUISave(
     anchor === -1
       ? await withoutSummaries(reader, path, unknown)
       : unknown.filter(({ message }) => !isOfSummary(message));
-  let left = 0;
-  for (let next; (next = candidates[left]) && (await wasLeft(reader, next));) left++;
+  const left = await countLeft(
+    reader,
+    candidates.map(({ message }) => message),
+  );
   const fresh = candidates.slice(left);
   if (left > 0 && fresh[0]?.message.role !== 'user') {
     // They may be this very list's, from a save that was a moment faster.
     const { version } = await reader.session.branch(reader.branch);
     if (version === path.version) throw stale();
-    return planUISave(reader, given);
+    return planUISave(reader, given, { seen });
   }
 
   // A message that differs is an edit, unless the list goes on as it did before somebody else's edit.
   const edited = all.findIndex(
     (item, at) => changeIn(item) === 'edited' && (at === anchor ? left === 0 : all[at + 1]?.stored),
   );
-  if (edited !== -1) {
+  const from = all[edited]?.stored;
+  if (from) {
+    // An edit keeps its id, so a late reply to the old words would look like an edit back to them.
+    const isOvertaken = (seen.get(from.message.id) ?? from.entry) !== from.entry;
+    if (isOvertaken && fresh[0]?.message.role === 'assistant') throw stale();
     const add = [...all.slice(edited, anchor + 1).filter(({ stored }) => stored), ...fresh];
-    return { path, from: all[edited]?.stored, isEdit: true, add };
+    return { path, from, isEdit: true, add };
   }
 
   const prompt = all[anchor]?.message;
