@@ -43,8 +43,6 @@ async function turn({ client, call }, branch, prompt, ...script) {
     const body = JSON.stringify({ model: 'stand-in', tools, messages });
     const response = await fetch(`${model.url}/v1/chat/completions`, { method: 'POST', body });
     const [{ message }] = (await response.json()).choices;
-    // As with a stream's chunks, the stand-in numbers its calls.
-    for (const asked of message.tool_calls ?? []) delete asked.index;
     await branch.append([message]);
     if (!message.tool_calls) return;
     const [{ id, function: asked }] = message.tool_calls;

@@ -305,10 +305,27 @@ describe('only Anthropic', () => {
 });
 
 describe('only OpenAI', () => {
+  const [plainCall] = calls('a').tool_calls;
+
+  test("a call keeps a compatible server's signature", async () => {
+    const signed = { ...plainCall, extra_content: { google: { thought_signature: 's' } } };
+    const session = api.session();
+    await session.append([{ ...calls('a'), tool_calls: [signed] }, result('a')]);
+    const { messages, repairs } = await session.get('context', { for: 'openai-chat' });
+    expect([messages[0].tool_calls, repairs]).toEqual([[signed], []]);
+  });
+
   test.each([
     ['dropped_fields e1', [{ ...hi, agent: 'main' }], [hi]],
     ['dropped_fields e1', [{ ...hi, name: 'Ann Lee' }], [hi]],
     ['dropped_fields e1', [{ ...assistant('Yes.'), tool_calls: [] }], [assistant('Yes.')]],
+    ...[{ index: 0 }, { function: { ...plainCall.function, parsed_arguments: null } }].map(
+      (more) => [
+        'dropped_fields e1',
+        [{ ...calls('a'), tool_calls: [{ ...plainCall, ...more }] }, result('a')],
+        [calls('a'), result('a')],
+      ],
+    ),
     ['changed_content e2', [calls('a'), result('a', null)], [calls('a'), result('a', '')]],
     [
       'changed_content e1',

@@ -69,23 +69,21 @@ function anthropic({ text, thinking, call }, id, model) {
 function chat({ text = null, call }, id, model) {
   const tool_calls = call && [
     {
-      index: 0,
       id: `call_${id}`,
       type: 'function',
       function: { name: call.name, arguments: JSON.stringify(call.input) },
     },
   ];
   const message = { role: 'assistant', content: text, tool_calls };
+  // Only the chunks of a stream number their calls.
+  const delta = { ...message, tool_calls: tool_calls?.map((one, index) => ({ index, ...one })) };
   const choice = { index: 0, finish_reason: call ? 'tool_calls' : 'stop' };
   const usage = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
   const head = { id: `chat_${id}`, created: 0, model, usage };
   return {
     whole: { ...head, object: 'chat.completion', choices: [{ ...choice, message }] },
     events: [
-      [
-        undefined,
-        { ...head, object: 'chat.completion.chunk', choices: [{ ...choice, delta: message }] },
-      ],
+      [undefined, { ...head, object: 'chat.completion.chunk', choices: [{ ...choice, delta }] }],
       [undefined, '[DONE]'],
     ],
   };

@@ -35,6 +35,8 @@ const FIELDS = [
   ...['refusal', 'audio', 'annotations'],
   ...['reasoning', 'reasoning_content', 'reasoning_details', 'extra_content'],
 ];
+/** Not a stream's `index`. Gemini wants its signature back in `extra_content`. */
+const CALL_FIELDS = ['id', 'type', 'function', 'custom', 'extra_content'];
 const SPEAKER = /^[^\s<|\\/>]+$/;
 
 type Changes = Record<string, string | undefined>;
@@ -64,6 +66,14 @@ function hasSoundContent({ text, view }: Source, parts: readonly Part[]): boolea
     part.type === 'text' ||
     (part.type === 'media' && view.role === 'user' && isSoundMedia(part, blocks[at] ?? '{}'));
   return blocks.length > 0 && parts.every(isSound);
+}
+
+/** OpenAI's own SDK adds `parsed_arguments` to a function. */
+function withKnownFields(call: string): string {
+  const known = withOnly(call, CALL_FIELDS);
+  const tool = membersOf(known).get('function');
+  const bare = tool?.startsWith('{') ? withOnly(tool, ['name', 'arguments']) : tool;
+  return bare === tool ? known : withMembers(known, { function: bare });
 }
 
 class Writer {
@@ -130,8 +140,11 @@ class Writer {
       ? !isSound
       : name !== part.name || object !== (input.trim() || '{}');
     if (isChanged || id !== part.id) this.repairs.add('changed_call', source);
-    if (stored !== undefined && isSound)
-      return id === part.id ? stored : withMembers(stored, { id: quoted(id) });
+    if (stored !== undefined && isSound) {
+      const known = withKnownFields(stored);
+      if (known !== stored) this.repairs.add('dropped_fields', source);
+      return id === part.id ? known : withMembers(known, { id: quoted(id) });
+    }
     const text = source.format === 'anthropic' ? compact(object) : object;
     return JSON.stringify({ id, type: 'function', function: { name, arguments: text } });
   }
