@@ -20,11 +20,16 @@ export function logOf(record: unknown): string | undefined {
   return undefined;
 }
 
-/** Whether it is a message or an item of some provider's API. */
-export const isApiMessage = (record: unknown): boolean =>
-  isFields(record) &&
-  ('role' in record || seemsToBe(record) === 'openai-responses') &&
-  API_FORMATS.some((format) => fits(format, record));
+const isFramework = (format = ''): boolean => FRAMEWORKS.includes(format);
+
+/** Whether it is a message or an item of some provider's or framework's API. */
+export function isApiMessage(record: unknown): boolean {
+  if (!isFields(record)) return false;
+  const look = seemsToBe(record);
+  if (look !== undefined && isFramework(look) && fits(look, record)) return true;
+  const isItem = 'role' in record || look === 'openai-responses';
+  return isItem && API_FORMATS.some((format) => fits(format, record));
+}
 
 /** `hints` decide, in their order, where the messages fit several formats. */
 export function detectFormat(
@@ -43,7 +48,6 @@ export function detectFormat(
   const fitting = choices.filter(fitsAll);
 
   // Frameworks take plain API messages too, so it takes a sign of one, and none of an API that fits.
-  const isFramework = (format = ''): boolean => FRAMEWORKS.includes(format);
   const framework =
     commonest(looks.filter(isFramework)) ?? hints.find((hint) => hint !== undefined);
   if (framework !== undefined && isFramework(framework)) {

@@ -1,6 +1,6 @@
 // Tells which format a message seems to be in, so that a refusal can say so.
 
-import { isFields, type Fields } from './fields.js';
+import { isFields, stringIn, type Fields } from './fields.js';
 
 const FORMAT_OF_BLOCK = new Map<unknown, string>([
   ['image_url', 'openai-chat'],
@@ -19,6 +19,9 @@ const FORMAT_OF_BLOCK = new Map<unknown, string>([
 
 const RESPONSES_ITEMS = new Set<unknown>(['function_call', 'function_call_output', 'reasoning']);
 
+/** Other logs have a `callId` too, and an item of any type would fit. */
+const AGENTS_ITEM = /_(call|result|output)$|^program$/;
+
 export function formatOfBlock(block: Fields): string | undefined {
   // OpenAI-compatible servers have blocks by these names too, in other shapes.
   const isMedia = (block.type === 'image' || block.type === 'document') && isFields(block.source);
@@ -30,7 +33,9 @@ export function formatOfBlock(block: Fields): string | undefined {
 const isAiSdkBlock = (block: Fields): boolean =>
   (block.type === 'image' && 'image' in block) ||
   (block.type === 'file' && 'mediaType' in block) ||
-  block.type === 'tool-approval-response';
+  (block.type === 'reasoning' && 'text' in block) ||
+  block.type === 'tool-approval-response' ||
+  'providerOptions' in block;
 
 export function seemsToBe(message: unknown): string | undefined {
   if (!isFields(message)) return undefined;
@@ -40,7 +45,10 @@ export function seemsToBe(message: unknown): string | undefined {
   if (role === 'toolResult' || (type === 'message' && 'message' in message)) return 'pi';
   if ('lc' in message || type === 'human' || type === 'ai') return 'langchain';
   if (type === 'tool' && role === undefined) return 'langchain';
-  if (('callId' in message && 'type' in message) || type === 'hosted_tool_call')
+  if (
+    ('callId' in message && AGENTS_ITEM.test(stringIn(type) ?? '')) ||
+    type === 'hosted_tool_call'
+  )
     return 'openai-agents';
   if (RESPONSES_ITEMS.has(type)) return 'openai-responses';
   if ('parts' in message && content === undefined) return 'id' in message ? 'ai-sdk-ui' : undefined;

@@ -1,6 +1,7 @@
+import { Readable } from 'node:stream';
 import { expect, test } from '@jest/globals';
 import { assistant, calls, result, user } from '../../../test/support/messages.js';
-import { detectFormat, readMessage, readUsage } from './index.js';
+import { detectFormat, openTranscript, readMessage, readUsage } from './index.js';
 
 const factsOf = (...given) => readMessage(...given).facts;
 
@@ -84,6 +85,8 @@ test.each(
   [
     ['ai-sdk', [user('Hi'), assistant([sdkCall]), { role: 'tool', content: [sdkResult] }]],
     ['ai-sdk', [user([{ type: 'file', mediaType: 'application/pdf', data: 'AAAA' }])]],
+    ['ai-sdk', [user('Hi'), assistant([{ type: 'reasoning', text: 'Hm' }])]],
+    ['ai-sdk', [assistant([{ type: 'text', text: 'Hello', providerOptions: {} }])]],
     ['ai-sdk', [user('Hi')], ['ai-sdk']],
     ['ai-sdk-ui', [ui('user', { type: 'text', text: 'Hi' }), ui('assistant')]],
     ['openai-agents', [user('Hi'), agentsCall, agentsResult]],
@@ -99,6 +102,26 @@ test.each(
   ].map(([format, messages, hints = []]) => [format, messages, hints]),
 )('%s is detected in %j', (format, messages, hints) => {
   expect(detectFormat(messages, hints)).toBe(format);
+});
+
+function asLines(records) {
+  const bytes = Buffer.from(records.map((record) => `${JSON.stringify(record)}\n`).join(''));
+  return openTranscript({ size: bytes.length, chunks: () => Readable.from([bytes]) }, {});
+}
+
+test.each([
+  ['ai-sdk', [user('Hi'), assistant([sdkCall]), { role: 'tool', content: [sdkResult] }]],
+  ['ai-sdk', [...Array(1000).fill(user('Hi')), assistant([sdkCall])]],
+  ['ai-sdk-ui', [ui('user', { type: 'text', text: 'Hi' }), ui('assistant')]],
+  ['openai-agents', [user('Hi'), agentsCall, agentsResult]],
+  ['langchain', [human, human]],
+])('%s is detected in JSON Lines (%#)', async (format, messages) => {
+  expect(await asLines(messages)).toMatchObject({ format });
+});
+
+test('a log that only has call ids is no transcript', async () => {
+  const lines = ['ringing', 'answered'].map((type) => ({ type, callId: 'a' }));
+  await expect(asLines(lines)).rejects.toThrow('not a transcript');
 });
 
 test('an image counts the same whatever its size, also inside a tool result', () => {
