@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
 import { beforeAll, expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
 import { overHttp } from '../support/mcp.js';
@@ -57,15 +59,13 @@ async function refusals({ call }, tools) {
 
 const LIST = { jsonrpc: '2.0', id: 1, method: 'tools/list' };
 
+const TYPES = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
+
 const post = (headers, { url } = server, query = '', body = LIST) =>
   fetch(`${url}/mcp${query}`, {
     method: 'POST',
     body: JSON.stringify(body),
-    headers: {
-      'content-type': 'application/json',
-      accept: 'application/json, text/event-stream',
-      ...headers,
-    },
+    headers: { ...TYPES, ...headers },
   });
 
 test('without a valid token, or from a foreign page, nothing is served', async () => {
@@ -83,6 +83,24 @@ test('without a valid token, or from a foreign page, nothing is served', async (
   expect((await fetch(`${server.url}/mcp`, { headers: valid })).status).toBe(405);
 });
 
+test.each([
+  ['without tokens', { AUTH_SECRET: '' }],
+  ['with tokens', {}],
+])('%s, a tool answers to an allowed Host and to no other', async (_, settings) => {
+  const { url } = await deployment.serve({ ...settings, ALLOWED_HOSTS: 'sessions.example' });
+  const params = { name: 'list_sessions', arguments: {} };
+  // fetch does not let its caller set the Host.
+  async function callAt(host) {
+    const headers = { ...TYPES, ...(await headersFor()), host };
+    const sending = request(`${url}/mcp`, { method: 'POST', headers });
+    sending.end(JSON.stringify({ ...LIST, method: 'tools/call', params }));
+    const [answer] = await once(sending, 'response');
+    return [answer.statusCode, (await answer.toArray()).join('').includes(session)];
+  }
+  expect(await callAt('sessions.example')).toEqual([200, true]);
+  expect(await callAt('pages.example')).toEqual([403, false]);
+});
+
 test('a token for another session reaches nothing of this one', async () => {
   const mcp = await as({ session: 'other' });
   expect(await refusals(mcp, { ...reads, ...writes })).toEqual(new Set(['forbidden']));
@@ -98,6 +116,9 @@ test('scopes hold', async () => {
 
   const everyRead = { ...reads, list_sessions: {}, resume: {} };
   expect(await refusals(await as({ scope: 'write' }), everyRead)).toEqual(new Set(['forbidden']));
+
+  const others = await as({ scope: 'approve admin monitor' });
+  expect(await refusals(others, { ...everyRead, ...writes })).toEqual(new Set(['forbidden']));
 
   const { tools } = await reader.client.listTools();
   const marked = (readOnly) =>

@@ -238,6 +238,7 @@ test('results are bounded, and stored text stays in the data', async () => {
 
 test.each([
   ['read_context', { session: 'nowhere' }, /list_sessions/],
+  ['append_note', { session: 'nowhere', note: 'First' }, /save_checkpoint/],
   ['restore', { ref: 'nothing' }, /list_checkpoints/],
   ['fork_branch', { name: 'main' }, /Choose another/],
   ['fork_branch', { name: 'a b' }, /Correct the arguments/],

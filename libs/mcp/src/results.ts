@@ -57,7 +57,10 @@ const ADVICE = new Map([
   ['invalid_request', 'Correct the arguments, and call again.'],
   ['unauthenticated', `The token is missing, expired or not valid. ${ASK_FOR_A_TOKEN}`],
   ['forbidden', `Stay within what the token allows. ${ASK_FOR_A_TOKEN}`],
-  ['session_not_found', 'Find the key with list_sessions.'],
+  [
+    'session_not_found',
+    'Find the key with list_sessions, or start a new session with save_checkpoint.',
+  ],
   ['ref_not_found', 'Find the name with list_branches or list_checkpoints.'],
   ['job_not_found', 'Give the id that merge answered with.'],
   ['name_taken', 'Branches and checkpoints share their names. Choose another.'],
