@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the package as a user would, outside the checkout, and runs the demo and the README's program.
+# Installs the package as a user would, outside the checkout, and runs the demo, the README's program
+# and the integrations that need no framework.
 # With an argument, such as git+file://$PWD, it installs that in place of a packed tarball.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
@@ -14,9 +15,40 @@ echo '{"private":true,"type":"module"}' >package.json
 npm install --no-audit --no-fund --loglevel=error "$package"
 node_modules/.bin/anabranch demo | grep '(HEAD -> main) merge'
 
+# The server itself uses `ai`, its providers, and the server side of MCP.
+npm ls --all --parseable >installed.txt
+grep -q '/node_modules/ai$' installed.txt
+frameworks='@anthropic-ai/[^/]+|@langchain/[^/]+|langchain|@openai/[^/]+|openai|@modelcontextprotocol/(client|sdk)'
+if grep -E "/node_modules/($frameworks)$" installed.txt; then
+  echo 'Installing Anabranch has pulled in these frameworks.' >&2
+  exit 1
+fi
+
+export CLAUDE_CONFIG_DIR=$work/claude
+plugin=$CLAUDE_CONFIG_DIR/skills/anabranch
+node_modules/.bin/anabranch claude-code install
+ls "$plugin/.claude-plugin/plugin.json" "$plugin/hooks/hooks.json"
+grep -rqF "$(pwd -P)/node_modules/anabranch/dist/" "$plugin"
+node_modules/.bin/anabranch claude-code uninstall
+test ! -e "$plugin"
+
 exec 3< <(exec node_modules/.bin/anabranch serve --port 0)
 trap 'kill $!; rm -rf "$work"' EXIT
 read -r -t 90 listening <&3
 sed -n '/^```js$/,/^```$/{/^```/d;p}' "$checkout/README.md" |
   sed "s|new Anabranch({|& url: '${listening##* }',|" >program.js
 node program.js | grep 'the upload is slow'
+
+cat >integrations.js <<'PROGRAM'
+import { ModelMessageStore } from 'anabranch/ai-sdk';
+
+await new ModelMessageStore('installed').save([{ role: 'user', content: 'saved by the store' }]);
+const params = { name: 'read_context', arguments: { session: 'installed' } };
+const answer = await fetch(`${process.env.ANABRANCH_URL}/mcp`, {
+  method: 'POST',
+  headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
+  body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params }),
+});
+console.log(await answer.text());
+PROGRAM
+ANABRANCH_URL=${listening##* } node integrations.js | grep -o 'saved by the store'
