@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the package as a user would, outside the checkout, and runs the demo, the README's program
+# Installs the package as a user would, outside the checkout, and runs the demo, the console, the README's program
 # and the integrations that need no framework.
 # With an argument, such as git+file://$PWD, it installs that in place of a packed tarball.
 set -euo pipefail
@@ -38,6 +38,7 @@ read -r -t 90 listening <&3
 sed -n '/^```js$/,/^```$/{/^```/d;p}' "$checkout/README.md" |
   sed "s|new Anabranch({|& url: '${listening##* }',|" >program.js
 node program.js | grep 'the upload is slow'
+node -e "fetch(process.argv[1]).then((page) => page.text()).then(console.log)" "${listening##* }" | grep -o 'assets/index-.*js'
 
 cat >integrations.js <<'PROGRAM'
 import { ModelMessageStore } from 'anabranch/ai-sdk';
