@@ -1,7 +1,8 @@
 // Finds the UI messages that a restore or an edit has taken off a branch.
 
+import { hasCode } from '../has-code.js';
 import { isJson, type Json } from './encoding.js';
-import { all, hasCode, type Reader } from './path.js';
+import { all, type Reader } from './path.js';
 
 async function isInSession({ session }: Reader, id: unknown): Promise<boolean> {
   try {

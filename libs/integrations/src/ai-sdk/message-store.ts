@@ -1,8 +1,9 @@
 import type { Branch, Format } from '#client';
 import { clientOf, type Connection } from '../connection.js';
 import { Conversation } from '../conversation.js';
+import { hasCode } from '../has-code.js';
 import { decode, encode, invalid, type Json } from './encoding.js';
-import { all, hasCode, inWholeEntries, Reader, type Path, type Plan } from './path.js';
+import { all, inWholeEntries, Reader, type Path, type Plan } from './path.js';
 
 export interface StoreOptions extends Connection {
   /** `main` if absent. */

@@ -35,9 +35,6 @@ type Read = Pick<Context, 'head' | 'version' | 'epoch' | 'messages' | 'entries' 
   readonly meta?: readonly unknown[];
 };
 
-export const hasCode = (error: unknown, ...codes: string[]): boolean =>
-  error instanceof AnabranchError && codes.includes(error.code);
-
 export const stale = (): AnabranchError =>
   new AnabranchError(
     'stale_write',
