@@ -14,6 +14,7 @@ import {
 import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { ClaudeSessionStore } from '../../libs/integrations/src/claude/index.js';
 import { startAgentModelStandIn } from '../support/agent-model-stand-in.js';
+import { blocksOf, expectToExtend, said } from '../support/claude-requests.js';
 import { Deployment } from '../support/deployment.js';
 import { runExample } from '../support/examples.js';
 import { inCheckout, scratchFolder } from '../support/folders.js';
@@ -21,28 +22,6 @@ import { startProxy } from '../support/network.js';
 import { startProcess } from '../support/processes.js';
 
 let url, model;
-
-const blocksOf = ({ content }) =>
-  typeof content === 'string' ? [{ type: 'text', text: content }] : content;
-
-/** The words that a test put in «», in order, as `role: words`. Claude Code adds much of its own. */
-const said = ({ messages }) =>
-  messages.flatMap((message) =>
-    [...JSON.stringify(message.content).matchAll(/«(.*?)»/g)].map(
-      ([, words]) => `${message.role}: ${words}`,
-    ),
-  );
-
-/** As a provider compares a prefix. */
-const prefixOf = ({ messages }) =>
-  messages.map((message) => [
-    message.role,
-    blocksOf(message).map((block) => ({ ...block, cache_control: undefined })),
-  ]);
-
-function expectToExtend(later, earlier) {
-  expect(prefixOf(later).slice(0, earlier.messages.length)).toEqual(prefixOf(earlier));
-}
 
 beforeAll(async () => {
   [{ url }, model] = await Promise.all([new Deployment().serve(), startAgentModelStandIn()]);
@@ -109,7 +88,7 @@ test('a fork runs beside its origin, and its summary is merged as the model’s 
   expectToExtend(forked.sent, first);
 
   await main.merge(['idea'], { summary: '«found it»' });
-  // Another folder makes Claude Code attach its new surroundings, which an export leaves out.
+  // Another folder makes Claude Code attach its new surroundings, which the next resume needs too.
   const elsewhere = machine({ project: 'forks' });
   const merged = await elsewhere.ask('three', { resume: id });
   const before = [...turns('one', 'two'), 'assistant: re two', 'assistant: found it'];

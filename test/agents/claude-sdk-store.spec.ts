@@ -101,14 +101,15 @@ describe('entries', () => {
     expect((await main.session.context()).messages).toHaveLength(4);
     await store.append({ ...key, sessionId: (await main.fork('idea')).sessionId }, turn('x', all));
     await main.merge(['idea'], { summary: 'Found.' });
-    const merged = await store.load(key);
+    const merged = (await store.load(key)).slice(0, -1);
     const later = odd(merged);
     later.push(...turn('three', later));
     later.push({ type: 'attachment', uuid: randomUUID(), parentUuid: later.at(-1).uuid });
     await store.append(key, later);
     const loaded = await store.load(key);
     expect(loaded.slice(0, all.length)).toEqual(all);
-    expect(loaded.slice(merged.length)).toEqual(later);
+    expect(loaded.slice(merged.length, -1)).toEqual(later);
+    expect(loaded.at(-1)).toMatchObject({ type: 'last-prompt', leafUuid: later.at(-1).uuid });
   });
 
   test('may be more, and larger, than a request takes', async () => {
@@ -251,11 +252,25 @@ describe('branches', () => {
     await store.append({ ...key, sessionId }, turn('aside', first));
     await main.merge(['idea'], { summary: 'Found.' });
     await store.append(key, turn('two', first));
-    const lines = await store.load(key);
+    const lines = (await store.load(key)).filter(({ uuid }) => uuid);
     expect(JSON.stringify(lines)).toMatch(/re one.*Found\..*re two/);
     expect(lines.slice(1).map((line) => line.parentUuid)).toEqual(
       lines.slice(0, -1).map((line) => line.uuid),
     );
+  });
+
+  test('a resume downloads a branch once, until the log needs linking', async () => {
+    const { first, main } = await begun(storeWith());
+    const asked = [];
+    const store = storeWith({ fetch: (to, init) => (asked.push(String(to)), fetch(to, init)) });
+    expect([await store.load(key), await store.listSubkeys(key)]).toEqual([first, []]);
+    expect(asked.filter((to) => /\/(messages|export)\b/.test(to))).toHaveLength(1);
+
+    await (await main.session.open()).compact({ summary: 'So far.', keepTokens: 0 });
+    const fork = { ...key, sessionId: (await main.fork('idea')).sessionId };
+    const claims = { scope: 'read', session: main.session.key, branch: 'idea' };
+    for (const reader of [store, storeWith({ token: await token(claims) })])
+      expect(JSON.stringify(await reader.load(fork)).match(/re one|So far/g)).toEqual(['So far']);
   });
 
   test('a token for one branch works on that fork, and reaches no other', async () => {

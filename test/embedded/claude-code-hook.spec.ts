@@ -118,12 +118,12 @@ test('a summary is asked for what is new, and covers only what the model saw', a
   write('s1', turn(3, 'a2'));
   await sync('s1');
   const { load } = await slash(main, line, { summary: { source: ask.source, text: 'Found it' } });
-  expect(linesOf(load).at(-1).message.content).toEqual([{ type: 'text', text: 'Found it' }]);
+  expect(linesOf(load).at(-2).message.content).toEqual([{ type: 'text', text: 'Found it' }]);
   const again = await slash(load, line);
   expect(again.ask.prompts.join().match(/\b[qa]\d\b/g)).toEqual(['q3', 'a3']);
 
   await deployment.succeed(`session merge idea --into main --if-epoch 0`, { settings });
-  write(load, turn(4, linesOf(load).at(-1).uuid));
+  write(load, turn(4, linesOf(load).at(-2).uuid));
   expect((await sync(load)).text).toContain('news from elsewhere');
   expect(await said('main')).toMatch(/^q1 a1 \S+ \S+ q3 a3 q4 a4$/);
 });

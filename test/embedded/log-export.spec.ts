@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
 import { scratchFolder } from '../support/folders.js';
+import { claude } from '../support/log-lines.js';
 
 const timestamp = '2026-01-05T09:00:00.000Z';
 const SESSION_ID = '7c0e5a52-3f0b-4d55-9d53-0a8f4c1e2b67';
@@ -223,7 +224,7 @@ describe('for Claude Code', () => {
   test('the replies that a compaction keeps do not claim the old size of the context', async () => {
     const session = await imported(fileOf(lines));
     await session.compact({ summary: 'The parser is sound.', keepTokens: 400 });
-    const { message } = linesIn(await exported(session)).at(-1);
+    const { message } = linesIn(await exported(session)).findLast(({ uuid }) => uuid);
     expect(message).toEqual({
       ...claudeReply('msg_lexer_2', text(answer('lexer'))),
       usage: { input_tokens: 0, output_tokens: 0 },
@@ -237,6 +238,104 @@ describe('for Claude Code', () => {
     const session = await imported(fileOf(lines.slice(0, 2)));
     await say(session, 'user', content);
     expect(await expectSameContext(session)).toContain('"tool_use_id":"call_parser"');
+  });
+});
+
+describe('for Claude Code, after a merge', () => {
+  const turn = (n, parent) => [claude.user(`q${n}`, parent), claude.reply(`a${n}`, `q${n}`)];
+  const attached = (uuid, parent) => ({ ...claude.progress(uuid, parent), type: 'attachment' });
+  const leaf = (leafUuid) => ({ type: 'last-prompt', leafUuid, sessionId: 's1' });
+  const title = { type: 'custom-title', customTitle: 'Uploads', sessionId: 's1' };
+  const copy = { type: 'api-request-blob', message: { role: 'user', content: 'a copy' } };
+  const write = (session, lines) => session.append(lines, { format: 'claude-code' });
+
+  /** Gives the id of the summary too, which Claude Code would go on from. */
+  async function merged(lines) {
+    const session = await imported(fileOf(lines));
+    await session.fork('side', 'main');
+    await session.append(turn(9, undefined), { format: 'claude-code', branch: 'side' });
+    await session.merge(['side'], { summary: 'Found.' });
+    return [session, (await session.get('messages')).messages.at(-1).uuid];
+  }
+
+  /** From the leaf that the file names back to its root, with * for a line of a summary. */
+  async function resumed(session, query) {
+    const lines = linesIn(await exported(session, query));
+    const byId = new Map(lines.map((line) => [line.uuid, line]));
+    const chain = [];
+    for (
+      let id = lines.findLast((line) => line.leafUuid).leafUuid;
+      id;
+      id = byId.get(id).parentUuid
+    )
+      chain.unshift(id.length > 30 ? '*' : id);
+    return chain.join(' ');
+  }
+
+  test('it hangs under the attachments that end the turn, and is named as the leaf', async () => {
+    const beside = [attached('beside', 'q1'), claude.progress('progress', 'x2')];
+    const end = [attached('x1', 'a1'), attached('x2', 'x1'), ...beside, leaf('x2')];
+    const [session] = await merged([...turn(1, null), ...end]);
+    expect(await resumed(session)).toBe('q1 a1 x1 x2 * *');
+  });
+
+  test('later lines keep their attachments, folder and usage, and titles stay', async () => {
+    const [session, summary] = await merged(turn(1, null));
+    const reply = claudeLine('a2', 'x1', claudeReply('msg_2', text('a2')));
+    const later = [
+      claude.user('q2', summary),
+      attached('x1', 'q2'),
+      title,
+      copy,
+      reply,
+      leaf('a2'),
+    ];
+    await write(session, later);
+    expect(linesIn(await expectSameContext(session)).slice(4, -1)).toEqual(later);
+  });
+
+  test('what is no part of the conversation is left out of the chain', async () => {
+    const [session, summary] = await merged(turn(1, null));
+    await write(session, [
+      ...turn(2, summary),
+      attached('x2', 'a2'),
+      ...turn(3, 'x2'),
+      attached('rewound', 'a3'),
+      attached('hook', 'x2'),
+      ...turn(4, 'hook'),
+      claude.progress('progress', 'a4'),
+      attached('stray', 'q2'),
+      { ...attached('inner', 'a4'), isSidechain: true },
+      attached('x4', 'a4'),
+      attached('x4', 'a4'),
+    ]);
+    expect(await resumed(session)).toBe('q1 a1 * * q2 a2 x2 hook q4 a4 x4');
+  });
+
+  test('a compaction keeps the attachments of its tail, and the title', async () => {
+    const [session, summary] = await merged([...turn(1, null), attached('x1', 'a1'), title, copy]);
+    await write(session, [
+      ...turn(2, summary),
+      attached('x2', 'a2'),
+      claude.boundary('boundary', 'x2', { preservedSegment: { headUuid: 'a2' } }),
+      claude.summary('summary', 'boundary'),
+      attached('x3', 'summary'),
+      ...turn(3, 'x3'),
+    ]);
+    expect(await resumed(session)).toBe('summary a2 x2 x3 q3 a3');
+    expect(await resumed(session, { full: true })).toBe('q1 a1 x1 * * q2 a2 x2 x3 q3 a3');
+    const lines = linesIn(await expectSameContext(session));
+    expect(lines).toContainEqual(title);
+    expect(lines).not.toContainEqual(copy);
+  });
+
+  test('a title between a call and its result, in another format, does not part them', async () => {
+    const session = await imported(fileOf(turn(1, null)));
+    await say(session, 'user', 'Look.');
+    await say(session, 'assistant', [{ type: 'tool_use', id: 'c', name: 'read', input: {} }]);
+    await write(session, [title]);
+    await say(session, 'user', [{ type: 'tool_result', tool_use_id: 'c', content: 'found' }]);
+    expect(linesIn(await expectSameContext(session))).toContainEqual(title);
   });
 });
 

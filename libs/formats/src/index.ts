@@ -3,6 +3,7 @@ export { detectFormat, isApiMessage } from './detection.js';
 export { isFields, type Fields } from './fields.js';
 export { checkNesting, decodeUtf8, parseJson } from './json-input.js';
 export { linesIn, type Damage } from './json-lines.js';
+export { ClaudeCodeChain } from './logs/claude-code-chain.js';
 export { asMainConversation, conversationIn } from './logs/claude-code-resuming.js';
 export { kindOfLine } from './logs/lines.js';
 export { convertedLines, LineChain, onOneLine } from './logs/rewriting.js';

@@ -81,8 +81,6 @@ export const claudeCode: Codec = {
   exactInputs: (line) => anthropicInputs(exactMessageIn(line)),
 
   log: {
-    parentField: 'parentUuid',
-
     owns: (record) =>
       typeof record.type === 'string' &&
       ('parentUuid' in record ||

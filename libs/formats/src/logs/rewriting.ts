@@ -9,7 +9,7 @@ import { Repairs } from '../providers/repairs.js';
 import { textBlock } from '../providers/request.js';
 import type { Source } from '../providers/turns.js';
 import { textOf } from '../view.js';
-import { claudeCodeLine, withoutUsage } from './claude-code.js';
+import { claudeCodeLine } from './claude-code.js';
 
 /** A message that was sent with line breaks in its JSON would not be one line. */
 export const onOneLine = (json: string): string => (json.includes('\n') ? compact(json) : json);
@@ -51,29 +51,25 @@ export function convertedLines(
   });
 }
 
-/** Hangs each line under the one before it. */
+/** Hangs each line under the one before it. Claude Code's have a chain of their own. */
 export class LineChain {
   constructor(
     private readonly format: string,
     private last: string | null | undefined,
-    /** Fields that every line is given, as JSON text. */
-    private readonly shared: Readonly<Record<string, string>>,
     /** The ids of the lines that are in the file already. */
     private readonly taken: Set<string>,
   ) {}
 
-  /** A tool may take the newest leaf for the end, so a line that has been moved gets a new `time`. */
   link(line: string, time?: string): string {
     const { log } = codecOf(this.format);
     if (log?.parentField === undefined) return line;
     const parent = this.last;
     const { id } = log.read(JSON.parse(line) as Record<string, unknown>, undefined).facts;
     // A second line with one id would make its parents a loop.
-    const isTaken = this.format === 'pi' && id !== undefined && this.taken.has(id);
+    const isTaken = id !== undefined && this.taken.has(id);
     this.last = isTaken ? randomBytes(4).toString('hex') : id;
     if (this.last !== undefined) this.taken.add(this.last);
-    return withMembers(this.format === 'claude-code' ? withoutUsage(line) : line, {
-      ...this.shared,
+    return withMembers(line, {
       ...(isTaken && { id: JSON.stringify(this.last) }),
       ...(time !== undefined && { timestamp: JSON.stringify(time) }),
       [log.parentField]: parent === undefined ? undefined : JSON.stringify(parent),

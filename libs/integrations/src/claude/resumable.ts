@@ -1,11 +1,25 @@
-// An export links merges and compactions into the log, but from there on has only the conversation.
-// What Claude Code attached to it was sent to the model too, and without that neither the provider's
-// cache nor signed reasoning would match. So it is put back.
+// Only the server's export links merges, compactions and plain messages into the log. It knows nothing
+// of how this store keeps subagents, or entries that fit no format.
 
 import { isDeepStrictEqual } from 'node:util';
 import type { SessionStoreEntry as Entry } from '@anthropic-ai/claude-agent-sdk';
-import { mainEntries, type Line } from './lines.js';
+import type { Session } from '#client';
+import { mainEntries, markIn, type Line, type Stored } from './lines.js';
+import { hasCode } from './places.js';
 
+/** False if the session has only what the SDK appended. A token for one branch may not ask that. */
+export async function needsExport(session: Session, { formats, meta }: Stored): Promise<boolean> {
+  if (formats.some((format, at) => format !== 'claude-code' && !markIn(meta[at]))) return true;
+  try {
+    const { nodes } = await session.graph();
+    return nodes.some(({ kind, mergedFrom }) => kind === 'compaction' || mergedFrom.length > 0);
+  } catch (error) {
+    if (hasCode(error, 'forbidden')) return true;
+    throw error;
+  }
+}
+
+/** The stored entries as far as the export has them unchanged, and then the export's. */
 export function resumable(stored: readonly Line[], file: string): Entry[] {
   const exported = file
     .split('\n')
@@ -17,70 +31,26 @@ export function resumable(stored: readonly Line[], file: string): Entry[] {
     if (!isOpaque) matched++;
     kept++;
   }
-  const start = mainEntries(stored.slice(0, kept));
-  const rest = stored.slice(kept).filter(({ subpath }) => subpath === undefined);
-  const linked = linkedAfter(start, exported.slice(matched), rest);
-  const end = linked.at(-1)?.uuid;
-  const titlesAndTags = mainEntries(rest).filter((one) => !('parentUuid' in one || one.message));
-  // Claude Code resumes at the leaf that such a line names, which may be from before a merge.
-  return [...start, ...linked, ...titlesAndTags].map((entry) =>
-    end !== undefined && entry.type === 'last-prompt' && entry.leafUuid
-      ? { ...entry, leafUuid: end }
-      : entry,
-  );
+  const rest = withMisfits(exported.slice(matched), stored.slice(kept));
+  return [...mainEntries(stored.slice(0, kept)), ...rest];
 }
 
-function endsTurn({ type, message }: Entry): boolean {
-  const { content } = (message ?? {}) as { content?: string | { type?: string }[] };
-  const calls = Array.isArray(content) && content.some((block) => block.type === 'tool_use');
-  return type === 'assistant' && !calls;
-}
-
-/** What hangs under an entry, of the attachments that are known `byParent`. Each is taken once. */
-function takeBelow(byParent: Map<unknown, Entry>, uuid: unknown): Entry[] {
-  const below: Entry[] = [];
-  for (let next = byParent.get(uuid); next; next = byParent.get(next.uuid)) {
-    byParent.delete(next.parentUuid);
-    below.push(next);
-  }
-  return below;
-}
-
-const attachmentsByParent = (entries: readonly Entry[]): Map<unknown, Entry> =>
-  new Map(
-    entries
-      .filter(({ uuid, parentUuid, message }) => uuid && parentUuid && message === undefined)
-      .map((entry) => [entry.parentUuid, entry]),
-  );
-
-/** The exported lines as one chain from the end of `start`, with their attachments among them. */
-function linkedAfter(start: Entry[], exported: Entry[], stored: readonly Line[]): Entry[] {
-  const written = stored.filter(({ entry }) => entry.uuid && 'parentUuid' in entry);
-  const originals = new Map<unknown, Line>(written.map((line) => [line.entry.uuid, line]));
-  const placed = new Set<unknown>(exported.map(({ uuid }) => uuid));
-  // An export empties `usage`, by which Claude Code compacts. It is still true if nothing was cut.
-  const isWhole = start.length > 0;
-
-  const groups = exported.map((line) => {
-    const original = originals.get(line.uuid)?.entry;
-    const above: Entry[] = [];
-    for (let id = original?.parentUuid; !placed.has(id);) {
-      const { entry, isOpaque } = originals.get(id) ?? {};
-      if (!entry || (entry.message !== undefined && !isOpaque)) break;
-      placed.add(id);
-      if (entry.subtype !== 'compact_boundary') above.push(entry);
-      id = entry.parentUuid;
+/** An entry that fits no format goes back above the line that hung under it. */
+function withMisfits(exported: readonly Entry[], stored: readonly Line[]): Entry[] {
+  const parents = new Map(mainEntries(stored).map(({ uuid, parentUuid }) => [uuid, parentUuid]));
+  const misfits = mainEntries(stored.filter(({ isOpaque }) => isOpaque));
+  const left = new Map<unknown, Entry>(misfits.map((one) => [one.uuid ?? one, one]));
+  const linked = exported.flatMap((line) => {
+    const chain = [line];
+    let above = line.uuid === undefined ? undefined : left.get(parents.get(line.uuid));
+    for (; above; above = left.get(above.parentUuid)) {
+      left.delete(above.uuid);
+      chain.push(above);
     }
-    const own = isWhole && original ? { ...original, timestamp: line.timestamp } : line;
-    return { above: above.reverse(), own };
+    if (chain.length === 1) return chain;
+    return chain
+      .map((entry, at) => ({ ...entry, parentUuid: chain[at + 1]?.uuid ?? line.parentUuid }))
+      .reverse();
   });
-  const left = attachmentsByParent(mainEntries(written).filter(({ uuid }) => !placed.has(uuid)));
-  const chain = groups.flatMap(({ above, own }) => [
-    ...above,
-    own,
-    ...(endsTurn(own) ? takeBelow(left, own.uuid) : []),
-  ]);
-  const parent = exported[0]?.parentUuid;
-  const first = takeBelow(attachmentsByParent(start), parent).at(-1)?.uuid ?? parent;
-  return chain.map((entry, at) => ({ ...entry, parentUuid: chain[at - 1]?.uuid ?? first }));
+  return [...linked, ...misfits.filter((entry) => !('parentUuid' in entry))];
 }

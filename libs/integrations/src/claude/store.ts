@@ -14,7 +14,7 @@ import { AnabranchError, type Anabranch } from '#client';
 import { clientOf, type Connection } from '../connection.js';
 import type { Batch } from './batch.js';
 import { ClaudeConversation } from './conversation.js';
-import { linesIn, subagentsIn } from './lines.js';
+import { linesIn, mainEntries, subagentsIn } from './lines.js';
 import { laneOf, lanesOfFamily, Outbox } from './outbox.js';
 import {
   branchesOf,
@@ -25,7 +25,7 @@ import {
   unlessAbsent,
   type Address,
 } from './places.js';
-import { resumable } from './resumable.js';
+import { needsExport, resumable } from './resumable.js';
 import { Spool } from './spool.js';
 import { summariesIn } from './summaries.js';
 import { Writer } from './writer.js';
@@ -193,13 +193,13 @@ export class ClaudeSessionStore implements SessionStore {
     const { writer, session, position } = await this.find(key);
     let entries: SessionStoreEntry[] = [];
     if (position) {
-      const [stored, file] = await Promise.all([
-        session.messages({ ref: position.head }),
-        session.export({ ref: position.head, format: 'claude-code' }),
-      ]);
+      const ref = position.head;
+      const stored = await session.messages({ ref });
       const lines = linesIn(stored);
       this.subagents.set(`${position.version} ${session.key}`, subagentsIn(lines));
-      entries = resumable(lines, file);
+      entries = (await needsExport(session, stored))
+        ? resumable(lines, await session.export({ ref, format: 'claude-code' }))
+        : mainEntries(lines);
     }
     writer.loaded(position?.epoch, entries);
     return entries;
