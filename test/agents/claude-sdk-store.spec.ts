@@ -245,6 +245,26 @@ describe('branches', () => {
     expect(warnings.mock.calls).toEqual([[expect.stringContaining(sessionId), expect.anything()]]);
   });
 
+  test.each([
+    ['from before its last line', ([prompt]) => turn('late', [prompt])],
+    [
+      'with a compaction',
+      ([, reply]) => [
+        { ...turn('late')[0], isCompactSummary: true, logicalParentUuid: reply.uuid },
+      ],
+    ],
+  ])('so it does after a resume, if that query goes on %s', async (_, linesAfter) => {
+    const store = storeWith();
+    const { first, main } = await begun(store);
+    const second = turn('two', first);
+    await store.append(key, second);
+    await main.restore('main~2');
+    await store.load(key);
+    await store.append(key, linesAfter(second));
+    expect(await store.load(key)).toEqual(first);
+    expect(warned()).toEqual(['ANABRANCH_LATE_LINES']);
+  });
+
   test('a merge that lands during a query is in the next resume, before its later lines', async () => {
     const store = storeWith();
     const { first, main } = await begun(store);

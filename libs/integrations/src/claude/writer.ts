@@ -15,12 +15,21 @@ import { LINES_BETWEEN_SUMMARIES, summaryOf } from './summaries.js';
 export const warn = (code: string, message: string): void =>
   process.emitWarning(message, { type: 'AnabranchWarning', code });
 
+/** Results of parallel calls hang under their calls, so a batch may go on from before the last line. */
+const LINES_REMEMBERED = 128;
+
+/** One query's lines, or one subagent's. */
+interface Thread {
+  epoch: number | undefined;
+  readonly latest: unknown[];
+}
+
 /** What this process knows of one Claude session, and how its batches reach their branch. */
 export class Writer {
   private found: Place | undefined;
   private epoch: number | undefined;
-  /** The last line of each query, with its epoch: somebody's `load` must not renew an older query's. */
-  private readonly ends = new Map<unknown, number | undefined>();
+  /** By the ids of their latest lines: somebody's `load` must not renew an older query's epoch. */
+  private readonly threads = new Map<unknown, Thread>();
   private sinceSummary = Infinity;
   private reported: string | undefined;
 
@@ -35,7 +44,7 @@ export class Writer {
 
   loaded(epoch: number | undefined, entries: readonly SessionStoreEntry[]): void {
     this.epoch = epoch;
-    for (const { uuid } of entries) this.ends.delete(uuid);
+    for (const { uuid } of entries) this.threads.delete(uuid);
   }
 
   /** A title or a tag follows no line, and so holds whatever has been restored. */
@@ -43,10 +52,14 @@ export class Writer {
     const chained = entries.filter((entry) => 'parentUuid' in entry && entry.uuid !== undefined);
     const [first] = chained;
     if (!first) return undefined;
-    const epoch = this.ends.get(first.parentUuid) ?? this.epoch;
-    this.ends.delete(first.parentUuid);
-    this.ends.set(chained.at(-1)?.uuid, epoch);
-    return epoch;
+    // A compaction's boundary is a root, and names the line before it in another field.
+    const parent = first.parentUuid ?? first.logicalParentUuid;
+    const thread = this.threads.get(parent) ?? { epoch: undefined, latest: [] };
+    for (const { uuid } of chained.slice(-LINES_REMEMBERED)) {
+      this.threads.set(uuid, thread);
+      if (thread.latest.push(uuid) > LINES_REMEMBERED) this.threads.delete(thread.latest.shift());
+    }
+    return (thread.epoch ??= this.epoch);
   }
 
   async deliver(batch: Batch): Promise<void> {
@@ -70,7 +83,7 @@ export class Writer {
       (await session.branch(branch).catch(branch === 'main' ? unlessAbsent : undefined)) ??
       (await session.put({ format: 'claude-code' }));
     this.epoch ??= epoch;
-    for (const [uuid, known] of this.ends) this.ends.set(uuid, known ?? epoch);
+    for (const thread of this.threads.values()) thread.epoch ??= epoch;
     return epoch;
   }
 
