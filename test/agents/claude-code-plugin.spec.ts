@@ -1,16 +1,25 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { startAgentModelStandIn } from '../support/agent-model-stand-in.js';
+import { expectToExtend } from '../support/claude-requests.js';
 import { CLAUDE, ClaudeTerminal } from '../support/claude-terminal.js';
 import { Deployment } from '../support/deployment.js';
 import { until } from '../support/waiting.js';
 
+const hasTmux = spawnSync('tmux', ['-V']).status === 0;
+if (!hasTmux)
+  console.warn('The Claude Code plugin: NOT TESTED, since there is no tmux on the PATH.');
+const inTerminal = hasTmux ? test : test.skip;
+
 let model, deployment, terminal;
 
 /** The test's own words, such as Q1, A1 and SUMMARY1, in order. */
-const marksIn = (value) => JSON.stringify(value).match(/\b(Q|A|SUMMARY)\d\b/g) ?? [];
+const marksIn = (value) =>
+  JSON.stringify(value)
+    .replaceAll('\\n', ' ')
+    .match(/\b(Q|A|SUMMARY)\d\b/g) ?? [];
 
 beforeEach(async () => {
   model = await startAgentModelStandIn();
@@ -38,10 +47,12 @@ async function install(variables = {}) {
   await deployment.succeed('claude-code install', { variables: { HOME: terminal.home } });
 }
 
+const lastTurn = () => model.requests.findLast(({ tools }) => tools?.length);
+
 /** Gives what the model was sent. */
 async function ask(number) {
   await terminal.enter(`Q${number}`, `A${number} it is`);
-  return marksIn(model.requests.findLast(({ tools }) => tools?.length).messages).join(' ');
+  return marksIn(lastTurn().messages).join(' ');
 }
 
 const read = async (line) => JSON.parse(await deployment.succeed(`${line} --json`));
@@ -52,7 +63,7 @@ function transcripts() {
   return new Map(names.map((name) => [name, readFileSync(join(projects, name), 'utf8')]));
 }
 
-test('every command works in place, with no server, and after a resume', async () => {
+inTerminal('every command works in place, with no server, and after a resume', async () => {
   await install();
   const validate = ['plugin', 'validate', join(terminal.home, '.claude/skills/anabranch')];
   const verdict = execFileSync(CLAUDE, validate, { env: terminal.env, encoding: 'utf8' });
@@ -77,14 +88,18 @@ test('every command works in place, with no server, and after a resume', async (
   await terminal.enter('/session switch main', 'Switched to main');
   expect(await ask(6)).toBe('Q1 A1 Q2 A2 Q6');
 
+  const unmerged = lastTurn();
   await terminal.enter('/session merge idea --summarize', 'Merged idea into main');
   const asked = model.requests.at(-1);
   expect(marksIn(asked.messages)).toEqual(['Q4', 'A4']);
   expect(await ask(7)).toBe('Q1 A1 Q2 A2 Q6 A6 SUMMARY1 Q7');
-  expect(asked.model).toBe(model.requests.findLast(({ tools }) => tools?.length).model);
+  expect(asked.model).toBe(lastTurn().model);
+  expectToExtend(lastTurn(), unmerged);
+  const summarised = lastTurn();
   await terminal.enter('/session merge other', 'Merged other into main');
   const merged = 'Q1 A1 Q2 A2 Q6 A6 SUMMARY1 Q7 A7 Q5 A5 Q8';
   expect(await ask(8)).toBe(merged);
+  expectToExtend(lastTurn(), summarised);
   await terminal.enter('/session list', 'main (here)');
   await terminal.exit();
 
@@ -114,23 +129,26 @@ test('every command works in place, with no server, and after a resume', async (
   expect(transcripts().get(original).startsWith(before)).toBe(true);
 });
 
-test('with a server, a turn arrives there, and a new conversation can take it up', async () => {
-  const { url } = await deployment.serve();
-  // Claude Code cannot learn its data rules from the stand-in.
-  await install({
-    ANABRANCH_URL: url,
-    ANABRANCH_DATA: join(deployment.folder, 'client'),
-    ANABRANCH_ALLOW_DATA_RULES: 'unknown',
-  });
-  await terminal.start();
-  await ask(1);
-  await terminal.enter('/session list', 'main (here)');
-  const [{ key }] = (await read(`sessions list --url ${url}`)).items;
-  await terminal.enter('/clear');
-  await until('it is cleared', () => !terminal.screen().includes('A1 it is'));
-  await terminal.enter(`/session switch main --session ${key}`, 'Switched to main');
-  expect(await ask(2)).toBe('Q1 A1 Q2');
-  await terminal.enter('/checkpoint save taken-up', 'Saved checkpoint');
-  const { messages } = await read(`context taken-up -s ${key} --url ${url}`);
-  expect(marksIn(messages).join(' ')).toBe('Q1 A1 Q2 A2');
-});
+inTerminal(
+  'with a server, a turn arrives there, and a new conversation can take it up',
+  async () => {
+    const { url } = await deployment.serve();
+    // Claude Code cannot learn its data rules from the stand-in.
+    await install({
+      ANABRANCH_URL: url,
+      ANABRANCH_DATA: join(deployment.folder, 'client'),
+      ANABRANCH_ALLOW_DATA_RULES: 'unknown',
+    });
+    await terminal.start();
+    await ask(1);
+    await terminal.enter('/session list', 'main (here)');
+    const [{ key }] = (await read(`sessions list --url ${url}`)).items;
+    await terminal.enter('/clear');
+    await until('it is cleared', () => !terminal.screen().includes('A1 it is'));
+    await terminal.enter(`/session switch main --session ${key}`, 'Switched to main');
+    expect(await ask(2)).toBe('Q1 A1 Q2');
+    await terminal.enter('/checkpoint save taken-up', 'Saved checkpoint');
+    const { messages } = await read(`context taken-up -s ${key} --url ${url}`);
+    expect(marksIn(messages).join(' ')).toBe('Q1 A1 Q2 A2');
+  },
+);
