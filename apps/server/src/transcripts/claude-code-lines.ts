@@ -17,8 +17,10 @@ const hasOwnMessage = (entry: Entry): boolean => isOwnLine(entry) && entry.messa
 /** What Claude Code wrote, after it had gone back, before the message that says so. */
 function* leadingTo({ parent, resumes }: Entry): Generator<Entry> {
   if (!resumes) return;
-  for (let entry = parent; entry && !entry.messages.some(isShown); entry = entry.parent)
+  for (let entry = parent; entry && !entry.resumes; entry = entry.parent) {
+    if (entry.messages.some(isShown)) return;
     if (entry.anchor && entry.anchor.path.turn === resumes.path.turn) yield entry;
+  }
 }
 
 /** Without the lines that hang under a turn that Claude Code had gone on from. It knows of no merge. */
