@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterEach, beforeEach, expect, test } from '@jest/globals';
+import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
 import { startAgentModelStandIn } from '../support/agent-model-stand-in.js';
 import { expectToExtend } from '../support/claude-requests.js';
 import { CLAUDE, ClaudeTerminal } from '../support/claude-terminal.js';
@@ -12,6 +12,9 @@ const hasTmux = spawnSync('tmux', ['-V']).status === 0;
 if (!hasTmux)
   console.warn('The Claude Code plugin: NOT TESTED, since there is no tmux on the PATH.');
 const inTerminal = hasTmux ? test : test.skip;
+
+// Some forty commands each start a process, which takes minutes on a busy machine.
+jest.setTimeout(900_000);
 
 let model, deployment, terminal;
 
