@@ -294,6 +294,16 @@ describe('for Claude Code, after a merge', () => {
     expect(linesIn(await expectSameContext(session)).slice(4, -1)).toEqual(later);
   });
 
+  test.each([
+    ['an attachment', attached('x1', 'a1'), 'x1', 'q1 a1 * * x1 q2 a2'],
+    ['a sub-agent’s line', claude.user('s', null, { isSidechain: true }), 'a1', 'q1 a1 * * q2 a2'],
+  ])('it stands if a Claude Code that knows nothing of it writes %s', async (...row) => {
+    const [, line, parent, chain] = row;
+    const [session] = await merged(turn(1, null));
+    await write(session, [line, ...turn(2, parent)]);
+    expect(await resumed(session)).toBe(chain);
+  });
+
   test('what is no part of the conversation is left out of the chain', async () => {
     const [session, summary] = await merged(turn(1, null));
     await write(session, [

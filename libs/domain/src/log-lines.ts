@@ -179,6 +179,13 @@ const endOfTurn = (head: Entry, from: Entry): Entry | undefined =>
       messages.some(({ role }) => role === 'assistant' || role === 'tool'),
   );
 
+/** A line that hangs beside the conversation, or is a sub-agent's, is not one to go back from. */
+function isOnToolsChain(entry: Entry): boolean {
+  const [first] = entry.messages;
+  if (!isOwnLine(entry) || first?.line?.id === undefined) return false;
+  return isShown(first) || (!entry.anchor && !first.line.sidechain);
+}
+
 /** Undefined if going back would drop no line of the log: the tool cannot know of a merge since. */
 function lastToKeep(
   head: Entry,
@@ -189,7 +196,7 @@ function lastToKeep(
   let dropsLine = false;
   for (const entry of walkConversation(head, from)) {
     if (isKept(entry)) return dropsLine ? entry : undefined;
-    dropsLine ||= isOwnLine(entry) && entry.messages[0]?.line?.id !== undefined;
+    dropsLine ||= isOnToolsChain(entry);
   }
   return dropsLine ? from : undefined;
 }
