@@ -3,8 +3,9 @@
 
 import type { SessionStoreEntry } from '@anthropic-ai/claude-agent-sdk';
 import type { Format } from '#client';
+import { hasCode } from '../has-code.js';
 import type { Mark, Summary } from './lines.js';
-import { digest, hasCode, type Address, type Place } from './places.js';
+import { digest, type Address, type Place } from './places.js';
 
 /** Also the content of a file in the spool. */
 export interface Batch extends Address, Pick<Mark, 'subpath' | 'deletes'> {

@@ -1,5 +1,6 @@
+import { hasCode } from '../has-code.js';
 import type { Batch } from './batch.js';
-import { digest, familyOf, hasCode, type Address } from './places.js';
+import { digest, familyOf, type Address } from './places.js';
 import type { Spool } from './spool.js';
 import { warn } from './writer.js';
 

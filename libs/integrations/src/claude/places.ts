@@ -2,6 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import { AnabranchError, type Anabranch, type BranchInfo, type Page, type Session } from '#client';
+import { hasCode } from '../has-code.js';
 
 /** A Claude session, as the store's caller means it. */
 export interface Address {
@@ -19,9 +20,6 @@ const FORK_ID = /^[\da-f]{8}-[\da-f]{4}-8[\da-f]{3}-8[\da-f]{3}-[\da-f]{12}$/i;
 
 export const digest = (...parts: unknown[]): string =>
   createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
-
-export const hasCode = (error: unknown, ...codes: string[]): error is AnabranchError =>
-  error instanceof AnabranchError && codes.includes(error.code);
 
 export function unlessAbsent(error: unknown): undefined {
   if (hasCode(error, 'session_not_found', 'ref_not_found')) return undefined;

@@ -4,8 +4,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SessionStoreEntry as Entry } from '@anthropic-ai/claude-agent-sdk';
 import type { Session } from '#client';
+import { hasCode } from '../has-code.js';
 import { mainEntries, markIn, type Line, type Stored } from './lines.js';
-import { hasCode } from './places.js';
 
 /** False if the session has only what the SDK appended. A token for one branch may not ask that. */
 export async function needsExport(session: Session, { formats, meta }: Stored): Promise<boolean> {

@@ -1,15 +1,8 @@
 import type { SessionStoreEntry } from '@anthropic-ai/claude-agent-sdk';
 import { AnabranchError, type Anabranch } from '#client';
+import { hasCode } from '../has-code.js';
 import { storeBatch, type Batch } from './batch.js';
-import {
-  hasCode,
-  itemsOf,
-  placeOf,
-  sessionIdOf,
-  unlessAbsent,
-  type Address,
-  type Place,
-} from './places.js';
+import { itemsOf, placeOf, sessionIdOf, unlessAbsent, type Address, type Place } from './places.js';
 import { LINES_BETWEEN_SUMMARIES, summaryOf } from './summaries.js';
 
 export const warn = (code: string, message: string): void =>
