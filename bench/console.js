@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { chromium } from 'playwright-core';
 import { Anabranch } from '#client';
 import { LAUNCH } from '../test/support/find-browser.js';
+import { percentile } from './measuring.js';
 import { startInstance } from './servers.js';
 
 const [MESSAGES, BRANCHES, ROUNDS, FRAMES, PIXELS_A_FRAME] = [20_000, 200, 5, 300, 40];
@@ -12,9 +13,6 @@ const messageAt = (at) => ({
   role: at % 2 ? 'assistant' : 'user',
   content: `Message ${at}.\n\n${'- Some **words**, and `code` to read among them.\n'.repeat(1 + ((at * 7) % 13))}`,
 });
-
-const percentile = (values, share) =>
-  values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)];
 
 /** Runs in the page. Gives each frame's length, and whether a row in sight was still missing. */
 async function scroll(list, { frames, pixels }) {

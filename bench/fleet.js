@@ -6,6 +6,7 @@ import { cpus } from 'node:os';
 import { binaryEvent, EventStoreDBClient } from '@eventstore/db-client';
 import { parseEsdbUrl } from '#event-log';
 import { Connection } from './connection.js';
+import { median, percentile, range } from './measuring.js';
 import { needed, startInstance, startRedis } from './servers.js';
 
 const WRITERS = 64;
@@ -29,10 +30,6 @@ const bare = EventStoreDBClient.connectionString(esdbUrl.replace(/^kurrentdb/, '
 // Credentials on the call are what select the classic path. An insecure server ignores them.
 const credentials = parseEsdbUrl(esdbUrl).credentials ?? { username: 'none', password: 'none' };
 
-const range = (count) => Array.from({ length: count }, (_, index) => index);
-const percentile = (values, share) =>
-  values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
-const median = (values) => percentile(values, 0.5);
 const message = JSON.stringify({ role: 'user', content: randomBytes(500).toString('hex') });
 
 const append = (connection, key) =>
