@@ -1,6 +1,7 @@
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { App } from './shell/app.js';
+import { Boundary } from './ui/boundary.js';
 import './styles/base.css';
 import './styles/shell.css';
 import './styles/graph.css';
@@ -11,7 +12,16 @@ const root = document.getElementById('app');
 if (root) {
   createRoot(root).render(
     <StrictMode>
-      <App />
+      <Boundary
+        fallback={
+          <p className="empty" role="alert">
+            The console could not show this. Reload the page, or <a href="./">go to the sessions</a>
+            .
+          </p>
+        }
+      >
+        <App />
+      </Boundary>
     </StrictMode>,
   );
 }

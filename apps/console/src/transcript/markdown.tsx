@@ -1,12 +1,11 @@
 // Markdown from anybody. Markup is shown as the text that it is, and nothing is loaded.
 
-import { Component, memo, type ComponentProps, type ReactNode } from 'react';
+import { memo, type ComponentProps, type ReactNode } from 'react';
 import Remark, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
+import { Boundary } from '../ui/boundary.js';
+import { isCheapToParse } from './markdown-cost.js';
 import { Plain } from './plain.js';
-
-/** Parsing some texts takes time by the square of their length. */
-const LONGEST = 20_001;
 
 function withoutMarkup(this: { data(): object }): void {
   const data: { micromarkExtensions?: object[] } = this.data();
@@ -32,28 +31,16 @@ const COMPONENTS: Components = {
 
 const PLUGINS = [withoutMarkup, remarkGfm];
 
-/** Thousands of nested quotes overflow the stack, which must not take the page with it. */
-class OrPlain extends Component<{ text: string; children: ReactNode }, { hasFailed: boolean }> {
-  override state = { hasFailed: false };
-
-  static getDerivedStateFromError(): { hasFailed: boolean } {
-    return { hasFailed: true };
-  }
-
-  override render(): ReactNode {
-    return this.state.hasFailed ? <Plain text={this.props.text} /> : this.props.children;
-  }
-}
-
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
-  if (text.length > LONGEST) return <Plain text={text} />;
+  const plain = <Plain text={text} />;
+  if (!isCheapToParse(text)) return plain;
   return (
-    <OrPlain text={text}>
+    <Boundary fallback={plain}>
       <div className="markdown" dir="auto">
         <Remark remarkPlugins={PLUGINS} components={COMPONENTS}>
           {text}
         </Remark>
       </div>
-    </OrPlain>
+    </Boundary>
   );
 });
