@@ -76,17 +76,71 @@ describeInBrowser('the console of a server with tokens', () => {
     await says(page.getByRole('main'), 'cannot see the tree');
   });
 
+  test('lets a writer of one branch save a checkpoint at a message of another, and offers no fork', async () => {
+    const { session, page } = await started({ ref: 'e1' });
+    await session.fork('own');
+    await signIn(page, await token({ scope: 'read write', session: session.key, branch: 'own' }));
+    await message(page, 'e1').hover();
+    await says(message(page, 'e1').getByRole('button'), /^Checkpoint Restore$/);
+    await (await act(page, 'e1', 'Checkpoint')).getByLabel('Checkpoint name').fill('mine');
+    await button(page, 'Save').click();
+    await says(page.getByRole('status'), 'Saved checkpoint mine at e1');
+    expect((await session.get('checkpoints/mine')).branch).toBe('own');
+  });
+
+  test('signs in where the browser forbids storage', async () => {
+    const { page } = await started();
+    await page.addInitScript(() => {
+      for (const area of ['localStorage', 'sessionStorage'])
+        Object.defineProperty(globalThis, area, {
+          get() {
+            throw new DOMException('Access is denied.', 'SecurityError');
+          },
+        });
+    });
+    await page.reload();
+    await signIn(page, await token());
+    await showsEntries(page, ['e1', 'e2']);
+  });
+
+  test('does not let the next effect take a click that was meant for the one just decided', async () => {
+    const { session, page } = await started({ view: 'effects' });
+    const [first, second] = [
+      await session.queue({ needsApproval: true }),
+      await session.queue({ needsApproval: true }),
+    ];
+    await signIn(page, await token({ scope: 'read approve' }));
+    await message(page, second).waitFor();
+    // A click in the very moment that the first has gone.
+    await message(page, first).evaluate((card) => {
+      const list = card.parentElement;
+      new MutationObserver((_, observer) => {
+        if (card.isConnected) return;
+        observer.disconnect();
+        list.querySelector('button.primary').click();
+      }).observe(list, { childList: true });
+    });
+    await button(message(page, first), 'Approve').click();
+    await says(region(page, 'Under way'), 'approved');
+    await button(message(page, second), 'Deny').click();
+    await says(region(page, 'Ended'), 'denied');
+    expect((await session.all('effects')).map(({ status }) => status)).toEqual([
+      'approved',
+      'denied',
+    ]);
+  });
+
   test('shows an approver every digit of an effect, and records the decision', async () => {
     const { session, page } = await started();
     const { id: pay } = await session.post(
       'effects',
-      '{"kind":"pay","needsApproval":true,"payload":{"account":12345678901234567891}}',
+      '{"kind":"pay","needsApproval":true,"payload":{"account":12345678901234567891,"to":"\u202e4321"}}',
     );
     const mail = await session.queue({ needsApproval: true });
     await signIn(page, await token({ sub: 'bo', scope: 'read approve' }));
     await says(region(page, 'Transcript'), 'owns 2 open effects, 2 waiting for approval');
     await link(page, '2 open effects').click();
-    await says(message(page, pay), '"account": 12345678901234567891');
+    await says(message(page, pay), '"account": 12345678901234567891, "to": "\\u202e4321"');
     await button(message(page, pay), 'Approve').click();
     await says(region(page, 'Under way'), /pay approved.*Approved by bo/);
     await message(page, mail).getByLabel('Reason').fill('Too soon');

@@ -38,7 +38,7 @@ describeInBrowser('the console', () => {
     await button(dialog, 'Fork').click();
     await says(
       region(page, 'Transcript'),
-      /Another way · Forked from e3 by console.*idea\/1 was forked here/,
+      /Another way · Forked from main at e3 by console.*idea\/1 was forked here/,
     );
     await showsEntries(page, ['e1', 'e2', 'e3']);
     expect(placeOf(page)).toEqual({ session: session.key, ref: 'idea/1' });
@@ -171,6 +171,64 @@ describeInBrowser('the console', () => {
     await says(dialog.getByRole('alert'), /bo restored main to e1.*Nothing was written/);
     expect(await button(dialog, 'Restore').isEnabled()).toBe(false);
     expect(await session.contents()).toEqual(['m1', 'another way']);
+  });
+
+  test.each([
+    ['Fork', 'Fork', 'main'],
+    ['Checkpoint', 'Save', 'e4'],
+  ])('%s does not reach another session that has taken the key', async (action, submit, ref) => {
+    const { session, page } = await started({ ref });
+    // Left unanswered, so that the page has no reason to look again.
+    await page.route('**/events?*', () => undefined);
+    await page.reload();
+    const dialog = await act(page, 'e2', action);
+    await session.call('DELETE', '');
+    await session.append(turns(4, { from: 11 }));
+    await dialog.getByLabel(/ name$/).fill('mine');
+    await button(dialog, submit).click();
+    await says(page.getByRole('alert'), 'This session has been deleted');
+    expect(await session.eventTypes()).not.toContain('BranchForked');
+    expect(await session.all('checkpoints')).toEqual([]);
+  });
+
+  test('on a checkpoint or an earlier place of a branch, acts on that branch and not on the one that wrote the message', async () => {
+    const { session, page } = await started();
+    await session.fork('side');
+    await session.append([user('aside')], { branch: 'side' });
+    await session.post('checkpoints/mark', { branch: 'side' });
+    const visit = (ref) =>
+      page.goto(`${url}/?${new URLSearchParams({ session: session.key, ref })}`);
+    await visit('side~1');
+    await (await act(page, 'e2', 'Checkpoint')).getByLabel('Checkpoint name').fill('early');
+    await button(page, 'Save').click();
+    await says(page.getByRole('status'), 'Saved');
+    expect((await session.get('checkpoints/early')).branch).toBe('side');
+    await visit('mark');
+    await button(await act(page, 'e2', 'Restore'), 'Restore').click();
+    await says(page.getByRole('status'), 'Restored side to e2');
+    expect(await session.contents()).toHaveLength(4);
+  });
+
+  test('keeps the focus in the picker as it changes the ref, and closes a dialog on going back', async () => {
+    const { session, page } = await started();
+    await session.fork('one', 'e1');
+    await session.fork('two', 'e2');
+    await says(region(page, 'Branch graph'), 'two');
+    await page.getByLabel('Ref of transcript').focus();
+    for (const key of ['ArrowDown', 'ArrowDown']) await page.keyboard.press(key);
+    await showsEntries(page, ['e1', 'e2']);
+    await page.keyboard.press('ArrowDown');
+    await page.keyboard.type('main~1\n');
+    await showsEntries(page, ['e1', 'e2', 'e3']);
+    expect(await page.locator('select.ref-picker:focus').count()).toBe(1);
+
+    const dialog = await act(page, 'e3', 'Restore');
+    await dialog.waitFor();
+    await page.goBack();
+    await showsEntries(page, ['e1', 'e2']);
+    await page.goForward();
+    await showsEntries(page, ['e1', 'e2', 'e3']);
+    expect(await dialog.count()).toBe(0);
   });
 
   test('works by touch at the width of a phone, where no view is wider than the screen', async () => {

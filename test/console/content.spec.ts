@@ -70,7 +70,7 @@ describeInBrowser('the console', () => {
         text(`${'word '.repeat(5000)}THE END`),
       ]),
       user([imageBlock(large)]),
-      assistant(`${'>'.repeat(15_000)} deep`),
+      assistant(`${'- '.repeat(9000)}deep`),
     ];
     await session.append(messages, { format: 'anthropic' });
     const page = await openConsole(url, { session: session.key, at: 'e1' });
@@ -87,7 +87,35 @@ describeInBrowser('the console', () => {
     await page.getByText('Reasoning').click();
     await button(page, 'This is cut short. Load all of it').click();
     await says(message(page, 'e2'), /A private thought.*THE END/);
-    await says(message(page, 'e4'), 'deep');
+    await says(message(page, 'e4').locator('pre'), '- - deep');
+  });
+
+  test('keeps the actions in sight at the end of a tall message, and a source with a long name can be ticked', async () => {
+    const session = api.session();
+    await session.append([...turns(100), assistant('line\n\n'.repeat(200))]);
+    await session.fork('W'.repeat(255));
+    const page = await openConsole(url, { session: session.key });
+    await message(page, 'e101').waitFor();
+    await eventually(async () => {
+      await page.mouse.move(900, 500);
+      expect((await message(page, 'e101').boundingBox()).y).toBeLessThan(0);
+      const { y } = await button(page, 'Fork').boundingBox();
+      expect(y).toBeGreaterThan(100);
+      expect(y).toBeLessThan(200);
+    });
+    await link(page, 'Merge').click();
+    expect((await page.getByRole('checkbox').boundingBox()).width).toBeGreaterThan(10);
+  });
+
+  test('says so, and shows a way on, when it cannot draw an answer', async () => {
+    const session = api.session();
+    await session.append(turns(1));
+    const page = await openConsole(url);
+    await page.route('**/graph', (route) => route.fulfill({ json: {} }));
+    await page.goto(`${url}/?session=${session.key}`);
+    await says(page.getByRole('alert'), 'could not show this');
+    await link(page, 'go to the sessions').click();
+    await says(page.getByRole('main'), session.key);
   });
 
   test('keeps markup, scripts and remote images inert in every view, and its policy would stop them too', async () => {

@@ -57,6 +57,12 @@ describeInBrowser('the console', () => {
     await link(message(page, 'e8'), 'e4').click();
     await says(sources.locator('.marked'), 'Error: it is a view');
     await button(merge, 'Undo').click();
+    await says(page.getByRole('dialog'), /^Restore main to e2 It takes 2 messages/);
+    await session.append([user('after the merge')]);
+    await says(
+      page.getByRole('dialog'),
+      /All that came after it is taken out too.*takes 3 messages/,
+    );
     await button(page.getByRole('dialog'), 'Restore').click();
     await says(merge, 'Undone');
     expect(await session.contents()).toEqual(['m1', 'm2']);
@@ -100,6 +106,10 @@ describeInBrowser('the console', () => {
     await page.getByLabel('Ref of left').selectOption('Another ref…');
     await page.keyboard.type('index~2\n');
     await showsEntries(region(page, 'Left'), ['e3']);
+    await page.getByLabel('Ref of right').selectOption('Another ref…');
+    await page.keyboard.type('nowhere\n');
+    await says(region(page, 'Right'), 'There is no branch or checkpoint "nowhere"');
+    await showsEntries(region(page, 'Left'), ['e1', 'e2', 'e3']);
   });
 
   test('replays the session with the slider, and filters its events', async () => {

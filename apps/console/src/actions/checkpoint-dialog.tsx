@@ -6,8 +6,8 @@ import { NameField, OpenCallWarning, OptionalField } from './fields.js';
 
 interface Props {
   readonly passage: Passage;
-  /** As the pane shows it, if it shows one. */
-  readonly branch: BranchFacts | undefined;
+  /** The branch that the pane is on or nearest to, as the pane has last seen it. */
+  readonly branch: BranchFacts;
   readonly onClose: () => void;
 }
 
@@ -19,8 +19,8 @@ export function CheckpointDialog({ passage, branch, onClose }: Props): ReactNode
     () =>
       session.saveCheckpoint(name, {
         at: passage.id,
-        branch: branch?.name ?? passage.branch,
-        ifEpoch: branch?.epoch,
+        branch: branch.name,
+        ifEpoch: branch.epoch,
         notes: nextAction.trim() ? { nextAction } : undefined,
       }),
     ({ entry }) => {
@@ -30,7 +30,7 @@ export function CheckpointDialog({ passage, branch, onClose }: Props): ReactNode
   );
   return (
     <Dialog
-      title={`Checkpoint at ${passage.id}`}
+      title={`Checkpoint at ${passage.id} of ${branch.name}`}
       action="Save"
       isDisabled={save.isPending}
       error={save.error}

@@ -3,25 +3,29 @@ import type { Passage } from '../answers.js';
 import { useSession, useWrite } from '../session/open-session.js';
 import { go } from '../shell/place.js';
 import { Dialog } from '../ui/dialog.js';
+import { inOneLine } from '../ui/exact-json.js';
 import { NameField, OpenCallWarning, OptionalField } from './fields.js';
 
-export function ForkDialog({
-  passage,
-  onClose,
-}: {
-  passage: Passage;
-  onClose: () => void;
-}): ReactNode {
-  const { session, announce } = useSession();
+interface Props {
+  readonly passage: Passage;
+  /** The branch that the pane is on, or nearest to. */
+  readonly branch: string;
+  readonly onClose: () => void;
+}
+
+export function ForkDialog({ passage, branch, onClose }: Props): ReactNode {
+  const { session, branches, announce } = useSession();
+  // An entry's id means another message once the key has been deleted and used again, but no epoch comes twice.
+  const ifEpoch = branches.get(branch)?.epoch;
   const [name, setName] = useState('');
   const [title, setTitle] = useState('');
   const [from, setFrom] = useState(passage.id);
   const fork = useWrite(
-    () => session.fork(name, { from, title: title.trim() || undefined }),
+    () => session.fork(name, { from, branch, ifEpoch, title: title.trim() || undefined }),
     ({ revivedGrants }) => {
       const grants =
         revivedGrants.length > 0
-          ? ` It has grants that had been taken away: ${JSON.stringify(revivedGrants)}`
+          ? ` It has grants that had been taken away: ${inOneLine(revivedGrants)}`
           : '';
       announce(`Forked ${name} from ${from}.${grants}`);
       onClose();

@@ -6,6 +6,7 @@ import { BranchPicker, EntryLink } from '../session/refs.js';
 import { useWatched, WhoMoved } from '../session/staleness.js';
 import { Pending } from '../ui/bits.js';
 import { Dialog } from '../ui/dialog.js';
+import { inOneLine } from '../ui/exact-json.js';
 import { counted } from '../ui/text.js';
 import { OpenCallWarning } from './fields.js';
 
@@ -74,6 +75,8 @@ interface Props {
   /** The epoch that the pane shows. Without it the pane shows no branch, and one can be chosen. */
   readonly epoch: number | undefined;
   readonly onClose: () => void;
+  /** What else to know first. */
+  readonly children?: ReactNode;
 }
 
 export function RestoreDialog({
@@ -81,6 +84,7 @@ export function RestoreDialog({
   branch: first,
   epoch: shownEpoch,
   onClose,
+  children,
 }: Props): ReactNode {
   const { session, onRewound, announce } = useSession();
   const [branch, setBranch] = useState(first);
@@ -122,6 +126,7 @@ export function RestoreDialog({
       onSubmit={restore.mutate}
       onClose={onClose}
     >
+      {children}
       {shownEpoch === undefined && (
         <BranchPicker label="Branch to move" value={branch} onChoose={setBranch} />
       )}
@@ -140,7 +145,7 @@ export function RestoreDialog({
       {plan && plan.revivedGrants.length > 0 && (
         <section className="consequence warning">
           <h3>Grants that were taken away will hold again</h3>
-          <pre>{plan.revivedGrants.map((grant) => JSON.stringify(grant)).join('\n')}</pre>
+          <pre>{plan.revivedGrants.map(inOneLine).join('\n')}</pre>
           <label className="choice">
             <input
               type="checkbox"

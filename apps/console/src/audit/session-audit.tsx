@@ -75,6 +75,9 @@ export function SessionAudit(): ReactNode {
   const select = (next: number): void =>
     go({ ...place, revision: String(next) }, { replace: true });
 
+  // Without a revision it follows the session, until somebody starts to read.
+  const hold = place.revision === undefined ? () => select(last) : undefined;
+
   // Unfiltered, the list follows the slider. Filtered, it is all that matches.
   const isFiltered = Object.values(filter).some(Boolean);
   const start = isFiltered ? 0 : Math.max(0, Math.floor(revision / (PAGE / 2)) - 1) * (PAGE / 2);
@@ -96,7 +99,7 @@ export function SessionAudit(): ReactNode {
   return (
     <>
       <Slider first={first} last={last} value={revision} onChange={select} />
-      <div className="split halves">
+      <div className="split halves" onWheel={hold} onPointerDown={hold} onKeyDown={hold}>
         <section className="pane" aria-label="Timeline">
           <Filters />
           <div className="rows" ref={scroller}>

@@ -33,19 +33,26 @@ function Sides({ left, right }: { left: string; right: string }): ReactNode {
   const place = usePlace();
   const [leftWatched, rightWatched] = [useWatched(left), useWatched(right)];
   const [from, to] = [useHead(left, leftWatched), useHead(right, rightWatched)];
-  const { data: diff } = useFixed(
-    ['diff', from.head, to.head],
-    () => session.diff({ from: from.head, to: to.head ?? '', last: 0 }),
+  const pair = `${left} ${right}`;
+  const { data, error } = useFixed(
+    ['diff', pair, from.head, to.head],
+    async () => ({
+      pair,
+      diff: await session.diff({ from: from.head, to: to.head ?? '', last: 0 }),
+    }),
     { enabled: from.head !== undefined && to.head !== undefined, keepsLast: true },
   );
+  // The last answer stands in while a branch grows, but not for other branches.
+  const diff = data?.pair === pair ? data.diff : undefined;
   const mergeLink = (source: string, target: string): ReactNode =>
     branches.has(target) && (
       <Link to={{ session: session.key, view: 'merge', ref: target, from: source }}>
-        Merge into <bdi>{target}</bdi>
+        Merge into <bdi className="name">{target}</bdi>
       </Link>
     );
   // Until the base is known, each side would load all that they share.
-  const headOf = (side: typeof from): typeof from => (diff ? side : { ...side, head: undefined });
+  const headOf = (side: typeof from): typeof from =>
+    diff || from.error || to.error ? side : { head: undefined, error };
 
   return (
     <>
@@ -86,5 +93,5 @@ export function CompareView({ left }: { left: string }): ReactNode {
     left === 'main' ? (graph.branches.at(-1)?.name ?? left) : 'main',
   );
   const { other: right = usual } = usePlace();
-  return <Sides key={`${left} ${right}`} left={left} right={right} />;
+  return <Sides left={left} right={right} />;
 }

@@ -10,11 +10,22 @@ import { Plain } from '../transcript/plain.js';
 import { Failure, More, Pending, When, Who } from '../ui/bits.js';
 import { indented, parseExactly } from '../ui/exact-json.js';
 import { BY_CURSOR } from '../ui/paging.js';
+import { useThrottled } from '../ui/use-throttled.js';
 import { ENDED_STATUSES, OPEN_STATUSES, StatusTag } from './statuses.js';
 
 type Shown = Omit<ListedEffect, 'payload'> & { payload: string | undefined };
 
-function Decision({ effect: { id, kind, branch, epoch } }: { effect: Shown }): ReactNode {
+interface Props {
+  readonly effect: Shown;
+  /** Where it is in its list. */
+  readonly position: number;
+}
+
+const SETTLE_MS = 800;
+
+function Decision({ effect: { id, kind, branch, epoch }, position }: Props): ReactNode {
+  // When one is decided, the next slides under the pointer, and must not get a click that was meant for the first.
+  const hasJustMoved = useThrottled(position, SETTLE_MS) !== position;
   const { announce } = useSession();
   const [reason, setReason] = useState('');
   const decide = useWrite(
@@ -22,6 +33,7 @@ function Decision({ effect: { id, kind, branch, epoch } }: { effect: Shown }): R
       session[method](id, { branch, ifEpoch: epoch, reason: reason.trim() || undefined }),
     ({ status }) => announce(`${kind} (${id}) is ${status}.`),
   );
+  const isDisabled = decide.isPending || hasJustMoved;
   if (!hasScope(useConnection().identity, 'approve'))
     return <p className="quiet">To decide, sign in with a token that has the scope “approve”.</p>;
   return (
@@ -33,12 +45,12 @@ function Decision({ effect: { id, kind, branch, epoch } }: { effect: Shown }): R
           value={reason}
           onChange={({ target }) => setReason(target.value)}
         />
-        <button disabled={decide.isPending} onClick={() => decide.mutate('denyEffect')}>
+        <button disabled={isDisabled} onClick={() => decide.mutate('denyEffect')}>
           Deny
         </button>
         <button
           className="primary"
-          disabled={decide.isPending}
+          disabled={isDisabled}
           onClick={() => decide.mutate('approveEffect')}
         >
           Approve
@@ -49,7 +61,7 @@ function Decision({ effect: { id, kind, branch, epoch } }: { effect: Shown }): R
   );
 }
 
-function EffectCard({ effect }: { effect: Shown }): ReactNode {
+function EffectCard({ effect, position }: Props): ReactNode {
   const {
     id,
     kind,
@@ -100,7 +112,7 @@ function EffectCard({ effect }: { effect: Shown }): ReactNode {
             ),
         )}
       </p>
-      {isWaiting && <Decision effect={effect} />}
+      {isWaiting && <Decision effect={effect} position={position} />}
     </article>
   );
 }
@@ -135,8 +147,8 @@ function Group({
     <section className="group" aria-label={heading}>
       <h2>{heading}</h2>
       {effects.length === 0 && <p className="quiet">{empty}</p>}
-      {effects.map((effect) => (
-        <EffectCard key={effect.id} effect={effect} />
+      {effects.map((effect, position) => (
+        <EffectCard key={effect.id} effect={effect} position={position} />
       ))}
       <More of={pages} />
     </section>

@@ -1,5 +1,5 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { useEffect, useEffectEvent, useMemo, useRef, type ReactNode } from 'react';
+import { useEffect, useEffectEvent, useMemo, useRef, useState, type ReactNode } from 'react';
 import { useSession } from '../session/open-session.js';
 import { BranchLink, CheckpointLink, colourOf } from '../session/refs.js';
 import { Link, usePlace } from '../shell/place.js';
@@ -14,6 +14,11 @@ const WIDEST = 112;
 const MOST_TAGS = 3;
 
 const heightOf = (row: Row | undefined): number => (row?.isFold ? 22 : 46);
+
+/** A head's rows keep their keys as it moves on, and so keep the focus. */
+function keyOf({ node, holder, isFold }: Row, head: string | undefined): string {
+  return `${node.id === head ? holder : node.id} ${String(isFold)}`;
+}
 
 function Tags({ row: { node } }: { row: Row }): ReactNode {
   const { session, graph, openEffects } = useSession();
@@ -76,11 +81,18 @@ export function GraphPane({ shown }: { shown: string }): ReactNode {
   };
 
   const scroller = useRef<HTMLDivElement>(null);
+  const [isAtTop, setAtTop] = useState(true);
   const list = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
     estimateSize: (index) => heightOf(rows[index]),
-    getItemKey: (index) => `${rows[index]?.node.id ?? ''} ${String(rows[index]?.isFold)}`,
+    getItemKey: (index) => {
+      const row = rows[index];
+      return row ? keyOf(row, branches.get(row.holder)?.head) : index;
+    },
+    // New rows come in above. Whoever has scrolled down stays with the rows that they are reading.
+    anchorTo: isAtTop ? 'start' : 'end',
+    onChange: ({ scrollOffset }) => setAtTop(!scrollOffset),
     overscan: 6,
     paddingStart: 4,
   });

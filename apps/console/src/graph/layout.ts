@@ -60,8 +60,9 @@ function ordered(
   carriesOn: (node: GraphNode) => boolean,
 ): GraphNode[] {
   const above = new Map<string | null, GraphNode[]>();
-  const add = (id: string | null, node: GraphNode): void =>
-    void (above.get(id)?.push(node) ?? above.set(id, [node]));
+  const add = (id: string | null, node: GraphNode): void => {
+    if (!above.get(id)?.push(node)) above.set(id, [node]);
+  };
   // They are taken from the end: the child that carries on, then the others newest first.
   const oldestFirst = nodes.toReversed();
   for (const node of oldestFirst) for (const source of node.mergedFrom) add(source, node);

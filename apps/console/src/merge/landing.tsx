@@ -7,6 +7,7 @@ import { WhoMoved } from '../session/staleness.js';
 import { go, Link, usePlace } from '../shell/place.js';
 import { Summary } from '../transcript/summary.js';
 import { Failure } from '../ui/bits.js';
+import { store, stored } from '../ui/stored.js';
 
 export function Landing({ job }: { job: Job }): ReactNode {
   const { session, branches } = useSession();
@@ -14,8 +15,10 @@ export function Landing({ job }: { job: Job }): ReactNode {
   const place = usePlace();
   const [ifEpoch] = useState(place.epoch === undefined ? job.epoch : Number(place.epoch));
   // An edit outlasts a reload, and a look at another view.
-  const draft = `anabranch.draft ${job.id} ${job.requestedAt} ${session.key}`;
-  const [summary, setSummary] = useState(() => sessionStorage.getItem(draft) ?? job.summary ?? '');
+  const draft = `draft ${job.id} ${job.requestedAt} ${session.key}`;
+  const [summary, setSummary] = useState(
+    () => stored('sessionStorage', draft) ?? job.summary ?? '',
+  );
   const [isEditing, setEditing] = useState(false);
 
   /** What was previewed, and not what has been added since. By its branch's name, while that is still there. */
@@ -32,7 +35,7 @@ export function Landing({ job }: { job: Job }): ReactNode {
         summary: strategy === 'summarize' ? summary : undefined,
       }),
     ({ id }) => {
-      sessionStorage.removeItem(draft);
+      store('sessionStorage', draft, undefined);
       go({ session: session.key, view: 'merge', ref: branch, job: id }, { replace: true });
     },
   );
@@ -52,7 +55,7 @@ export function Landing({ job }: { job: Job }): ReactNode {
             value={summary}
             onChange={({ target }) => {
               setSummary(target.value);
-              sessionStorage.setItem(draft, target.value);
+              store('sessionStorage', draft, target.value);
             }}
           />
         ) : (

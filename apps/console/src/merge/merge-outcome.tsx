@@ -40,7 +40,13 @@ function Landed({ job, before, entry }: { job: Job; before: string; entry: strin
           branch={job.branch}
           epoch={undoing.epoch}
           onClose={() => setUndoing(undefined)}
-        />
+        >
+          {job.head !== entry && (
+            <p className="banner warning">
+              The branch has gone on since this merge. All that came after it is taken out too.
+            </p>
+          )}
+        </RestoreDialog>
       )}
     </div>
   );

@@ -48,7 +48,7 @@ export function Sources({ job }: { job: Job }): ReactNode {
             to={{ ...place, other: entry, at: undefined }}
             aria-current={entry === data?.head && 'page'}
           >
-            <bdi>{sourceName(sourceRefs[index] ?? entry)}</bdi>
+            <bdi className="name">{sourceName(sourceRefs[index] ?? entry)}</bdi>
           </Link>
         ))}
       </nav>

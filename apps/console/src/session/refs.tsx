@@ -74,6 +74,7 @@ export function BranchPicker({ label, value, onChoose }: PickerProps): ReactNode
 export function RefPicker({ label, value, onChoose }: PickerProps): ReactNode {
   const { graph, branches } = useSession();
   const [typed, setTyped] = useState<string>();
+  const [takesFocus, setTakesFocus] = useState(false);
   if (typed !== undefined) {
     return (
       <input
@@ -83,9 +84,12 @@ export function RefPicker({ label, value, onChoose }: PickerProps): ReactNode {
         value={typed}
         onChange={({ target }) => setTyped(target.value)}
         onBlur={() => setTyped(undefined)}
-        onKeyDown={({ key }) => {
-          if (key === 'Enter' && typed.trim()) onChoose(typed.trim());
-          if (key === 'Enter' || key === 'Escape') setTyped(undefined);
+        onKeyDown={(event) => {
+          if (event.key !== 'Enter' && event.key !== 'Escape') return;
+          event.preventDefault();
+          if (event.key === 'Enter' && typed.trim()) onChoose(typed.trim());
+          setTyped(undefined);
+          setTakesFocus(true);
         }}
       />
     );
@@ -94,6 +98,8 @@ export function RefPicker({ label, value, onChoose }: PickerProps): ReactNode {
   return (
     <select
       className="ref-picker"
+      autoFocus={takesFocus}
+      onFocus={() => setTakesFocus(false)}
       aria-label={label}
       value={value}
       onChange={({ target }) => (target.value ? onChoose(target.value) : setTyped(''))}

@@ -56,12 +56,7 @@ function View({ view, shown }: { view: string; shown: string }): ReactNode {
   return (
     <div className={`split tree ${view === 'graph' ? 'shows-graph' : ''}`}>
       <GraphPane shown={shown} />
-      <Pane
-        key={shown}
-        name={shown}
-        at={place.at}
-        onChoose={(ref) => go({ session: place.session, ref })}
-      />
+      <Pane name={shown} at={place.at} onChoose={(ref) => go({ session: place.session, ref })} />
     </div>
   );
 }
@@ -153,15 +148,26 @@ export function SessionPage({ sessionKey }: { sessionKey: string }): ReactNode {
     [cache, sessionKey],
   );
 
-  if (data && !deletion)
-    return <Loaded key={data.info.createdAt} session={session} overview={data} />;
+  // An answer can tell of a deletion before its event does.
+  const [createdAt, setCreatedAt] = useState<string>();
+  if (data && createdAt === undefined) setCreatedAt(data.info.createdAt);
+  const isGone =
+    deletion !== undefined ||
+    (createdAt !== undefined &&
+      (data?.info.createdAt !== createdAt || hasCode(error, 'session_not_found')));
+
+  if (data && !isGone) return <Loaded session={session} overview={data} />;
   return (
     <main className="page">
-      {deletion ? (
+      {isGone ? (
         <p className="banner warning" role="alert">
-          <span>
-            <Who actor={deletion.actor} /> deleted this session <When time={deletion.time} />.
-          </span>
+          {deletion ? (
+            <span>
+              <Who actor={deletion.actor} /> deleted this session <When time={deletion.time} />.
+            </span>
+          ) : (
+            'This session has been deleted.'
+          )}
         </p>
       ) : (
         <Pending error={error} />

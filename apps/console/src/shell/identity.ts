@@ -1,5 +1,7 @@
 // Who the console acts as. A token is kept for one tab, and never goes into a URL.
 
+import { store, stored } from '../ui/stored.js';
+
 export interface Identity {
   readonly token: string | undefined;
   readonly actor: string;
@@ -9,20 +11,17 @@ interface Claims {
   readonly sub?: unknown;
   readonly scope?: unknown;
   readonly scp?: unknown;
+  readonly branch?: unknown;
 }
 
-const TOKEN = 'anabranch.token';
-const ACTOR = 'anabranch.actor';
-
 export const storedIdentity = (): Identity => ({
-  token: sessionStorage.getItem(TOKEN) ?? undefined,
-  actor: localStorage.getItem(ACTOR) ?? 'console',
+  token: stored('sessionStorage', 'token'),
+  actor: stored('localStorage', 'actor') ?? 'console',
 });
 
 export function storeIdentity({ token, actor }: Identity): void {
-  localStorage.setItem(ACTOR, actor);
-  if (token === undefined) sessionStorage.removeItem(TOKEN);
-  else sessionStorage.setItem(TOKEN, token);
+  store('localStorage', 'actor', actor);
+  store('sessionStorage', 'token', token);
 }
 
 /** Only to say who is signed in, and what is worth offering. The server does the checking. */
@@ -36,8 +35,14 @@ function claimsOf(token: string): Claims {
   }
 }
 
-export const nameOf = ({ token, actor }: Identity): string =>
-  token === undefined ? actor : String(claimsOf(token).sub);
+export function nameOf({ token, actor }: Identity): string {
+  const name = token === undefined ? actor : claimsOf(token).sub;
+  return typeof name === 'string' ? name : '';
+}
+
+/** Whether it reaches only one branch. */
+export const isConfined = ({ token }: Identity): boolean =>
+  token !== undefined && claimsOf(token).branch !== undefined;
 
 export function hasScope({ token }: Identity, wanted: 'write' | 'approve'): boolean {
   if (token === undefined) return true;

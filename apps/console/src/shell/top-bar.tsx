@@ -1,19 +1,18 @@
 import { useLayoutEffect, useState, type ReactNode } from 'react';
 import logo from '../logo.svg';
 import { Dialog } from '../ui/dialog.js';
+import { store, stored } from '../ui/stored.js';
 import { useConnection } from './connection.js';
 import { nameOf, type Identity } from './identity.js';
 import { Link, usePlace } from './place.js';
 
 type Become = (change: Partial<Identity>) => void;
 
-const THEME = 'anabranch.theme';
-
 function ThemeChoice(): ReactNode {
-  const [theme, setTheme] = useState(() => localStorage.getItem(THEME) ?? 'auto');
+  const [theme, setTheme] = useState(() => stored('localStorage', 'theme') ?? 'auto');
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = theme;
-    localStorage.setItem(THEME, theme);
+    store('localStorage', 'theme', theme);
   }, [theme]);
   return (
     <select aria-label="Theme" value={theme} onChange={({ target }) => setTheme(target.value)}>

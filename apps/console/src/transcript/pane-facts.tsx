@@ -35,25 +35,32 @@ export function Fullness({ head }: { head: string }): ReactNode {
 
 export function Origin({ branch }: { branch: BranchFacts }): ReactNode {
   const { name, title, forkedFrom, createdBy, createdAt, archived } = branch;
-  const { branches } = useSession();
-  const isByEntry = forkedFrom?.ref === forkedFrom?.entry;
+  const { graph, branches } = useSession();
+  // One that was forked from an entry comes from the branch that wrote it.
+  const source =
+    forkedFrom?.ref === forkedFrom?.entry
+      ? graph.nodes.find(({ id }) => id === forkedFrom?.entry)?.branch
+      : forkedFrom?.ref;
   return (
     <>
       {archived && <span className="tag">archived</span>}{' '}
       {title !== null && (
         <>
-          <bdi className="strong">{title}</bdi> ·{' '}
+          <bdi className="name strong" title={title}>
+            {title}
+          </bdi>{' '}
+          ·{' '}
         </>
       )}
       {forkedFrom ? (
         <>
           Forked from{' '}
-          {!isByEntry && (
+          {source !== undefined && (
             <>
-              {branches.has(forkedFrom.ref) ? (
-                <BranchLink name={forkedFrom.ref} />
+              {branches.has(source) ? (
+                <BranchLink name={source} />
               ) : (
-                <bdi className="tag">{forkedFrom.ref}</bdi>
+                <bdi className="tag">{source}</bdi>
               )}{' '}
               at{' '}
             </>

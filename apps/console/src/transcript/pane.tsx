@@ -1,22 +1,15 @@
 // One ref's transcript, and what can be done at each message of it.
 
 import { useCallback, useState, type ReactNode } from 'react';
-import { CheckpointDialog } from '../actions/checkpoint-dialog.js';
-import { ForkDialog } from '../actions/fork-dialog.js';
-import { RestoreDialog } from '../actions/restore-dialog.js';
+import { ActionDialog, actionsOf, type Action } from '../actions/action-dialog.js';
 import type { Passage } from '../answers.js';
-import { useLive } from '../session/open-session.js';
+import { useLive, useSession } from '../session/open-session.js';
 import { RefPicker } from '../session/refs.js';
 import { useWatched, WhoMoved, type Watched } from '../session/staleness.js';
 import { useConnection } from '../shell/connection.js';
-import { hasScope } from '../shell/identity.js';
 import { Pending } from '../ui/bits.js';
 import { Fullness, NextUp, Origin } from './pane-facts.js';
 import { Transcript } from './transcript.js';
-
-type Action = 'Checkpoint' | 'Fork' | 'Restore';
-
-const ACTIONS: readonly Action[] = ['Checkpoint', 'Fork', 'Restore'];
 
 /** The entry that a ref means in a pane. */
 export function useHead(
@@ -54,24 +47,28 @@ export function PaneFrame({
   children,
 }: FrameProps): ReactNode {
   const { branch, movedAt, catchUp } = watched;
-  const mayWrite = hasScope(useConnection().identity, 'write');
-  const [chosen, setChosen] = useState<{ action: Action; passage: Passage }>();
+  const { identity } = useConnection();
+  const [chosen, setChosen] = useState<{ name: string; action: Action; passage: Passage }>();
+  // The pane outlasts a change of ref, so that its picker keeps the focus. A dialog must not.
+  if (chosen && chosen.name !== name) setChosen(undefined);
   const isStale = movedAt !== undefined;
   // A fork names an entry and moves no branch, so it is safe from a stale pane.
   const renderActions = useCallback(
     (passage: Passage) =>
-      ACTIONS.map((action) => (
+      actionsOf(identity).map((action) => (
         <button
           key={action}
           disabled={isStale && action !== 'Fork'}
-          onClick={() => setChosen({ action, passage })}
+          onClick={() => setChosen({ name, action, passage })}
         >
           {action}
         </button>
       )),
-    [isStale],
+    [identity, isStale, name],
   );
-  const onClose = (): void => setChosen(undefined);
+  // Within an epoch a path only grows, also that of `main~1`, so its reader can stay where they are.
+  const { branches } = useSession();
+  const epoch = (branch ?? branches.get(name.replace(/(~\d*)+$/, '')))?.epoch;
   const forkPoint = after === undefined ? branch?.forkedFrom?.entry : undefined;
 
   return (
@@ -97,12 +94,12 @@ export function PaneFrame({
         <Pending error={error} />
       ) : (
         <Transcript
-          key={`${branch?.epoch ?? head} ${after ?? ''}`}
+          key={`${name} ${epoch ?? head} ${after ?? ''}`}
           {...{ head, after, at }}
           label={`Messages of ${label.toLowerCase()}`}
           on={name}
           hasNames
-          renderActions={mayWrite ? renderActions : undefined}
+          renderActions={renderActions}
           divider={
             forkPoint === undefined
               ? undefined
@@ -110,7 +107,7 @@ export function PaneFrame({
                   entry: forkPoint,
                   content: (
                     <span>
-                      <bdi>{name}</bdi> was forked here
+                      <bdi className="name">{name}</bdi> was forked here
                     </span>
                   ),
                 }
@@ -118,18 +115,7 @@ export function PaneFrame({
           empty={after === undefined ? 'No messages yet.' : 'Nothing since they parted.'}
         />
       )}
-      {chosen?.action === 'Fork' && <ForkDialog passage={chosen.passage} onClose={onClose} />}
-      {chosen?.action === 'Checkpoint' && (
-        <CheckpointDialog passage={chosen.passage} branch={branch} onClose={onClose} />
-      )}
-      {chosen?.action === 'Restore' && (
-        <RestoreDialog
-          entry={chosen.passage.id}
-          branch={branch?.name ?? chosen.passage.branch}
-          epoch={branch?.epoch}
-          onClose={onClose}
-        />
-      )}
+      {chosen && <ActionDialog {...chosen} shown={branch} onClose={() => setChosen(undefined)} />}
     </section>
   );
 }

@@ -148,21 +148,20 @@ export const PassageView = memo(function PassageView({
         {hasNames && <Names id={id} />}
       </div>
       <p className="byline">
-        <span className="author">
-          <Who actor={passage.actor} />
-        </span>{' '}
-        <EntryLink id={id} on={on} />
+        <Who actor={passage.actor} /> <EntryLink id={id} on={on} />
         {compacted && (
           <span className="tag" title="In the context, a summary stands for it">
             compacted
           </span>
         )}
       </p>
-      <div className="actions">
-        <span title={`Written on ${passage.branch}`}>
-          <When time={passage.time} />
-        </span>
-        {renderActions?.(passage)}
+      <div className="actions-rail">
+        <div className="actions">
+          <span title={`Written on ${passage.branch}`}>
+            <When time={passage.time} />
+          </span>
+          {renderActions?.(passage)}
+        </div>
       </div>
     </article>
   );

@@ -1,5 +1,5 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { useEffect, useRef, type ReactNode } from 'react';
+import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { EntryLink } from '../session/refs.js';
 import { Failure, Pending } from '../ui/bits.js';
 import { Rows } from '../ui/rows.js';
@@ -38,6 +38,10 @@ function List(props: ListProps): ReactNode {
     props;
   const count = end - start;
   const opensAt = target === undefined ? (after === undefined ? count : 0) : target - start;
+  // One that opens elsewhere is not held to its end while its rows are measured, but only once it grows.
+  const [opened, setOpened] = useState({ target, head });
+  if (opened.target !== target) setOpened({ target, head });
+  const followsEnd = opensAt === count || (opened.target === target && opened.head !== head);
   const scroller = useRef<HTMLDivElement>(null);
   const list = useVirtualizer({
     count,
@@ -46,7 +50,7 @@ function List(props: ListProps): ReactNode {
     initialOffset: opensAt * USUAL_HEIGHT,
     overscan: 6,
     scrollPaddingStart: 48,
-    anchorTo: after === undefined && target === undefined ? 'end' : 'start',
+    anchorTo: followsEnd ? 'end' : 'start',
     followOnAppend: true,
     scrollEndThreshold: 24,
   });

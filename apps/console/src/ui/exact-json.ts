@@ -8,7 +8,16 @@ export const parseExactly = (text: string): unknown =>
     typeof value === 'number' && rawJSON && context?.source ? rawJSON(context.source) : value,
   );
 
-export const indented = (value: unknown): string => JSON.stringify(value, null, 2);
+/** These are not seen, or turn around what follows them, so that 4321 reads as 1234. */
+const UNSEEN = /[\p{Cf}\p{Zl}\p{Zp}]/gu;
+
+const escaped = (text: string): string =>
+  text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+export const inOneLine = (value: unknown): string => JSON.stringify(value).replace(UNSEEN, escaped);
+
+export const indented = (value: unknown): string =>
+  JSON.stringify(value, null, 2).replace(UNSEEN, escaped);
 
 /** A text that is no JSON, or has been cut, stays as it is. */
 export function indentedText(text: string): string {

@@ -43,7 +43,8 @@ export function Rows({ label, className, scroller, list, children }: Props): Rea
       onKeyDown={moveFocus}
     >
       <div style={{ height: list.getTotalSize() }}>
-        <div role="list" style={{ transform: `translateY(${items[0]?.start ?? 0}px)` }}>
+        {/* Not a transform, which what is sticky in a row would know nothing of. */}
+        <div role="list" style={{ paddingTop: items[0]?.start ?? 0 }}>
           {items.map(({ key, index }) => (
             <div
               key={key}
