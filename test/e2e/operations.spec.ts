@@ -88,7 +88,8 @@ test('a log that nobody reads keeps a server neither from serving nor from stopp
 test('a server that is told to stop is not ready, and finishes the write that it has begun', async () => {
   const deployment = new Deployment();
   const server = await deployment.serve({ DRAIN_SECONDS: 5 });
-  expect(await server.api.get('/ready')).toMatchObject({ status: 'ok' });
+  // It serves before it has reached Redis, and is only degraded until then.
+  await until('it is ready', async () => (await server.api.get('/ready')).status === 'ok');
   const headers = { 'content-type': 'application/json', expect: '100-continue' };
   const slow = request(`${server.url}/v1/sessions/s/messages`, { method: 'POST', headers });
   await once(slow, 'continue');
