@@ -32,7 +32,7 @@ export async function startServer(given: GivenSettings): Promise<Server> {
   const app = await createApp(settings);
   serveDocs(app);
   serveMcp(app);
-  await serveConsole(app);
+  serveConsole(app);
   try {
     await app.listen(port, host);
   } catch (error) {

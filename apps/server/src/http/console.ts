@@ -18,8 +18,9 @@ const POLICY = [
 ].join('; ');
 
 /** A route for each built file, so that no other path is answered without a token. */
-export async function serveConsole(app: NestFastifyApplication): Promise<void> {
-  await app.register(fastifyStatic, {
+export function serveConsole(app: NestFastifyApplication): void {
+  // Awaiting it would settle the routes so far before Nest has set the handler of their errors.
+  void app.register(fastifyStatic, {
     root: BUILT,
     wildcard: false,
     decorateReply: false,
