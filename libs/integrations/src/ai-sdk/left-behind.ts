@@ -1,8 +1,9 @@
 // Finds the UI messages that a restore or an edit has taken off a branch.
 
 import { hasCode } from '../has-code.js';
+import { all } from '../paging.js';
 import { isJson, type Json } from './encoding.js';
-import { all, type Reader } from './path.js';
+import { type Reader } from './path.js';
 
 async function isInSession({ session }: Reader, id: unknown): Promise<boolean> {
   try {

@@ -2,8 +2,9 @@ import type { Branch, Format } from '#client';
 import { clientOf, type Connection } from '../connection.js';
 import { Conversation } from '../conversation.js';
 import { hasCode } from '../has-code.js';
+import { all } from '../paging.js';
 import { decode, encode, invalid, type Json } from './encoding.js';
-import { all, inWholeEntries, Reader, type Path, type Plan } from './path.js';
+import { inWholeEntries, Reader, type Path, type Plan } from './path.js';
 
 export interface StoreOptions extends Connection {
   /** `main` if absent. */
@@ -54,7 +55,7 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
     private readonly format: Format,
   ) {
     const client = clientOf(options);
-    super(client.session(key), options.branch ?? 'main');
+    super(client.session(key), options.branch ?? 'main', format);
     this.connection = { client };
     this.reader = new Reader(this.session, this.branch, format);
   }
@@ -126,11 +127,10 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
     }
   }
 
-  /** A new one each time, since this store's own edits and continuations are rewinds. */
+  /** A save that nobody awaited comes first. */
   protected override async handle(): Promise<Branch> {
     await this.latest;
-    await this.creating(() => this.session.branch(this.branch));
-    return this.session.open(this.branch);
+    return super.handle();
   }
 
   private isNew(error: unknown): boolean {

@@ -1,6 +1,6 @@
 // A branch's messages as a save reads them, and what it then does to them.
 
-import { AnabranchError, type Context, type Format, type Page, type Session } from '#client';
+import { AnabranchError, type Context, type Format, type Session } from '#client';
 import { invalid, isJson, type Json } from './encoding.js';
 
 export interface Addition {
@@ -40,15 +40,6 @@ export const stale = (): AnabranchError =>
     'stale_write',
     'These messages go on from some that a restore or an edit has since taken off the branch. Load again, or save the whole list with { edit: true } in place of what it has now.',
   );
-
-export async function all<Item>(
-  read: (paging: { cursor?: string }) => Promise<Page<Item>>,
-): Promise<Item[]> {
-  let page = await read({});
-  const items = page.items;
-  while (page.next !== null) items.push(...(page = await read({ cursor: page.next })).items);
-  return items;
-}
 
 function pathOf(read: Read, format: Format): Path {
   const messages = read.entries.flatMap((entry, at): Stored[] => {

@@ -1,8 +1,9 @@
 // Where a Claude session is kept. The SDK knows only an id, so each branch has an id of its own.
 
 import { createHash } from 'node:crypto';
-import { AnabranchError, type Anabranch, type BranchInfo, type Page, type Session } from '#client';
+import { AnabranchError, type Anabranch, type BranchInfo, type Session } from '#client';
 import { hasCode } from '../has-code.js';
+import { itemsOf } from '../paging.js';
 
 /** A Claude session, as the store's caller means it. */
 export interface Address {
@@ -24,16 +25,6 @@ export const digest = (...parts: unknown[]): string =>
 export function unlessAbsent(error: unknown): undefined {
   if (hasCode(error, 'session_not_found', 'ref_not_found')) return undefined;
   throw error;
-}
-
-export async function* itemsOf<Item>(
-  read: (paging: { limit: number; cursor?: string }) => Promise<Page<Item>>,
-): AsyncGenerator<Item> {
-  for (let cursor: string | null | undefined; cursor !== null;) {
-    const page: Page<Item> = await read({ limit: 1000, cursor });
-    yield* page.items;
-    cursor = page.next;
-  }
 }
 
 /** What the ids of a session's branches have in common. */

@@ -12,19 +12,12 @@ import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { AnabranchError, type Anabranch } from '#client';
 import { clientOf, type Connection } from '../connection.js';
+import { all } from '../paging.js';
 import type { Batch } from './batch.js';
 import { ClaudeConversation } from './conversation.js';
 import { linesIn, mainEntries, subagentsIn } from './lines.js';
 import { laneOf, lanesOfFamily, Outbox } from './outbox.js';
-import {
-  branchesOf,
-  digest,
-  familyOf,
-  itemsOf,
-  keyOf,
-  unlessAbsent,
-  type Address,
-} from './places.js';
+import { branchesOf, digest, familyOf, keyOf, unlessAbsent, type Address } from './places.js';
 import { needsExport, resumable } from './resumable.js';
 import { Spool } from './spool.js';
 import { summariesIn } from './summaries.js';
@@ -157,9 +150,7 @@ export class ClaudeSessionStore implements SessionStore {
     // One session's trouble, which its own calls report, must not hide the others.
     await this.flush().catch(() => undefined);
     const prefix = keyOf({ project: this.project ?? projectKey, sessionId: '' });
-    const sessions = [];
-    for await (const one of itemsOf((paging) => this.client.sessions({ ...paging, prefix })))
-      sessions.push(one);
+    const sessions = await all((paging) => this.client.sessions({ ...paging, prefix }));
     const found = await pLimit(8).map(sessions, async ({ key, revision }) => {
       const at = `${revision} ${key}`;
       const summaries = this.summaries.get(at) ?? (await summariesIn(this.client.session(key)));

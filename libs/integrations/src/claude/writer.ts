@@ -1,8 +1,9 @@
 import type { SessionStoreEntry } from '@anthropic-ai/claude-agent-sdk';
 import { AnabranchError, type Anabranch } from '#client';
 import { hasCode } from '../has-code.js';
+import { itemsOf } from '../paging.js';
 import { storeBatch, type Batch } from './batch.js';
-import { itemsOf, placeOf, sessionIdOf, unlessAbsent, type Address, type Place } from './places.js';
+import { placeOf, sessionIdOf, unlessAbsent, type Address, type Place } from './places.js';
 import { LINES_BETWEEN_SUMMARIES, summaryOf } from './summaries.js';
 
 export const warn = (code: string, message: string): void =>

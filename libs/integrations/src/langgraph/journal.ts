@@ -1,4 +1,5 @@
 import type { Entry, Session } from '#client';
+import { isFields } from '../fields.js';
 import {
   addressOf,
   FORMAT,
@@ -8,7 +9,7 @@ import {
   type Stored,
   type WritesRecord,
 } from './records.js';
-import { isFields, keyOf } from './serial.js';
+import { keyOf } from './serial.js';
 import type { Held } from './sharing.js';
 
 /** Records that have been read, newest first, and then the entry to read on from. */

@@ -8,6 +8,7 @@ import {
 } from '@langchain/langgraph-checkpoint';
 import { AnabranchError } from '#client';
 import { hasCode } from '../has-code.js';
+import { isFields, type Fields } from '../fields.js';
 import type { Journal, Saved } from './journal.js';
 import {
   additionsOf,
@@ -20,7 +21,7 @@ import {
 } from './placement.js';
 import { addressOf } from './records.js';
 import type { Replica } from './replica.js';
-import { asReduced, fromJson, idOf, isFields, isMessage, toJson, type Fields } from './serial.js';
+import { asReduced, fromJson, idOf, isMessage, toJson } from './serial.js';
 import { channelJson, checkpointOf, holderOf, metadataOf, writesOf } from './tuples.js';
 import { Turns } from './turns.js';
 

@@ -14,6 +14,7 @@ import {
 import { AnabranchError, type Anabranch } from '#client';
 import { clientOf, type Connection } from '../connection.js';
 import { hasCode } from '../has-code.js';
+import { itemsOf } from '../paging.js';
 import { Line, type Loaded } from './line.js';
 import { FORMAT } from './records.js';
 import { Replica } from './replica.js';
@@ -188,13 +189,10 @@ export class AnabranchSaver extends BaseCheckpointSaver {
   }
 
   async *#threads(): AsyncGenerator<string> {
-    let cursor: string | undefined;
-    do {
-      const page = await this.#client.sessions({ prefix: this.#prefix || undefined, cursor });
-      for (const { key, format } of page.items)
-        if (format === FORMAT) yield threadIdOf(key.slice(this.#prefix.length), 'main');
-      cursor = page.next ?? undefined;
-    } while (cursor !== undefined);
+    const prefix = this.#prefix || undefined;
+    const sessions = itemsOf((paging) => this.#client.sessions({ ...paging, prefix }));
+    for await (const { key, format } of sessions)
+      if (format === FORMAT) yield threadIdOf(key.slice(this.#prefix.length), 'main');
   }
 
   #line(threadId: string): Line {

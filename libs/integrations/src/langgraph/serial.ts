@@ -3,15 +3,11 @@
 import { AIMessage, AIMessageChunk, BaseMessage } from '@langchain/core/messages';
 import { sha256 } from '@langchain/core/utils/hash';
 import { JsonPlusSerializer } from '@langchain/langgraph-checkpoint';
-
-export type Fields = Readonly<Record<string, unknown>>;
+import { isFields, type Fields } from '../fields.js';
 
 const serializer = new JsonPlusSerializer();
 const MESSAGE_CLASS =
   /^langchain_core,messages,(Human|AI|System|Tool|Function|Chat)Message(Chunk)?$/;
-
-export const isFields = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** The value as it is at the call. In an array, bytes are JSON too. */
 export async function toJson(value: unknown): Promise<unknown> {

@@ -1,6 +1,7 @@
 // Values in which a reference stands for each message that is stored already.
 
-import { isFields, isMessage, keyOf, type Fields } from './serial.js';
+import { isFields, type Fields } from '../fields.js';
+import { isMessage, keyOf } from './serial.js';
 import type { Transcript } from './transcript.js';
 
 /** A place in the `held` of a record. Without an entry, of the record that has the reference. */

@@ -3,13 +3,9 @@
 import { Buffer } from 'node:buffer';
 import type { AgentInputItem } from '@openai/agents';
 import { AnabranchError } from '#client';
+import { isFields, type Fields } from '../fields.js';
 
 export const FORMAT = 'openai-agents';
-
-type Fields = Record<string, unknown>;
-
-const isFields = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Bytes are stored as `{"$bytes": base64}`. An object that looks like that gets one more `$`. */
 function tagged(value: unknown): [tag: string, value: unknown] | undefined {
