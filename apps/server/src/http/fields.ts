@@ -2,7 +2,7 @@
 
 import { applyDecorators } from '@nestjs/common';
 import { ApiProperty, type ApiPropertyOptions } from '@nestjs/swagger';
-import { isBoolean, isIn, isInt, isObject, isString, ValidateBy } from 'class-validator';
+import { isFields } from '#formats';
 
 export interface FieldType {
   /** Completes "must be …". */
@@ -15,27 +15,25 @@ export interface FieldType {
   readonly keepsNull?: boolean;
 }
 
-const FIELDS = Symbol('fields');
+export interface Field extends FieldType {
+  readonly required: boolean;
+}
 
-export function fieldsOf(dto: object): ReadonlyMap<string, FieldType> {
-  return (Reflect.getMetadata(FIELDS, dto) as Map<string, FieldType> | undefined) ?? new Map();
+const NO_FIELDS = new Map<string, Field>();
+const declared = new WeakMap<object, ReadonlyMap<string, Field>>();
+
+/** With those of the classes that it extends. */
+export function fieldsOf(dto: object | null): ReadonlyMap<string, Field> {
+  if (dto === null) return NO_FIELDS;
+  return declared.get(dto) ?? fieldsOf(Object.getPrototypeOf(dto) as object | null);
 }
 
 function field(required: boolean, type: FieldType, description: string): PropertyDecorator {
   return applyDecorators(
     (target: object, name: string | symbol): void => {
-      Reflect.defineMetadata(FIELDS, new Map([...fieldsOf(target), [String(name), type]]), target);
+      declared.set(target, new Map(fieldsOf(target)).set(String(name), { ...type, required }));
     },
     ApiProperty({ ...type.schema, description, required } as ApiPropertyOptions),
-    ValidateBy({
-      name: 'field',
-      validator: {
-        validate: (value: unknown) => (value === undefined ? !required : type.accepts(value)),
-        // Nothing of the value goes in here: class-validator reads `$` in a message as a template.
-        defaultMessage: (input) =>
-          `${input?.value === undefined ? 'is missing: it ' : ''}must be ${type.expected}`,
-      },
-    }),
   );
 }
 
@@ -47,20 +45,20 @@ export const Optional = (type: FieldType, description: string): PropertyDecorato
 
 export const text = (maxLength = 4096): FieldType => ({
   expected: `a string of at most ${maxLength} characters, and not blank`,
-  accepts: (value) => isString(value) && value.length <= maxLength && value.trim() !== '',
+  accepts: (value) => typeof value === 'string' && value.length <= maxLength && value.trim() !== '',
   schema: { type: 'string', maxLength },
 });
 
 export const anyText: FieldType = {
   expected: 'a string',
-  accepts: isString,
+  accepts: (value) => typeof value === 'string',
   schema: { type: 'string' },
 };
 
 export const whole = (minimum = 0, maximum?: number): FieldType => ({
   expected: `a whole number ${maximum === undefined ? `of ${minimum} or more` : `from ${minimum} to ${maximum}`}`,
   accepts: (value) =>
-    isInt(value) &&
+    Number.isInteger(value) &&
     Number(value) >= minimum &&
     Number(value) <= (maximum ?? Number.MAX_SAFE_INTEGER),
   schema: { type: 'integer', minimum, maximum },
@@ -76,28 +74,28 @@ export const seconds: FieldType = {
 
 export const flag: FieldType = {
   expected: 'true or false',
-  accepts: isBoolean,
+  accepts: (value) => typeof value === 'boolean',
   schema: { type: 'boolean' },
   fromQuery: (word) => (word === 'true' || word === 'false' ? word === 'true' : word),
 };
 
 export const choice = (choices: readonly string[]): FieldType => ({
   expected: `one of ${choices.join(', ')}`,
-  accepts: (value) => isIn(value, choices),
+  accepts: (value) => choices.includes(value as string),
   schema: { type: 'string', enum: [...choices] },
 });
 
 /** For a query, where they have commas between them. */
 export const someOf = (choices: readonly string[]): FieldType => ({
   expected: `one or more of ${choices.join(', ')}`,
-  accepts: (value) => Array.isArray(value) && value.every((one) => isIn(one, choices)),
+  accepts: (value) => Array.isArray(value) && value.every((one) => choices.includes(one as string)),
   schema: { type: 'string', example: choices[0] },
   fromQuery: (words) => [...new Set(words.split(','))],
 });
 
 export const object: FieldType = {
   expected: 'an object',
-  accepts: isObject,
+  accepts: isFields,
   schema: { type: 'object', additionalProperties: true },
 };
 

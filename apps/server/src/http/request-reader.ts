@@ -1,5 +1,4 @@
 import type { Type } from '@nestjs/common';
-import { validateSync } from 'class-validator';
 import type { FastifyRequest } from 'fastify';
 import { LIMITS, Problem, quote } from '#domain';
 import { checkNesting, decodeUtf8, isFields, parseJson } from '#formats';
@@ -20,9 +19,9 @@ export function elementsSent<Dto extends object>(body: Dto, field: keyof Dto & s
   return [...elementsOf(textSent(body, field))];
 }
 
-/** Nothing is transformed: class-transformer would drop and rewrite keys inside messages. */
+/** Nest's own pipe would drop and rewrite keys inside messages. */
 function validated(type: Type<object>, given: [string, unknown][], noun: string): object {
-  const dto = new type();
+  const dto = new type() as Record<string, unknown>;
   const fields = fieldsOf(dto);
   for (const [name, value] of given) {
     const field = fields.get(name);
@@ -33,18 +32,15 @@ function validated(type: Type<object>, given: [string, unknown][], noun: string)
         field: name,
       });
     }
-    if (value !== null || field.keepsNull) Object.assign(dto, { [name]: value });
+    if (value !== null || field.keepsNull) dto[name] = value;
   }
-  if (fields.size === 0) return dto;
-  const [error] = validateSync(dto, {
-    forbidUnknownValues: false,
-    validationError: { target: false, value: false },
-  });
-  if (!error) return dto;
-  const complaint = Object.values(error.constraints ?? {}).join();
-  throw new Problem('invalid_request', `"${error.property}" ${complaint}.`, {
-    field: error.property,
-  });
+  for (const [name, { required, accepts, expected }] of fields) {
+    const value = dto[name];
+    if (value === undefined ? !required : accepts(value)) continue;
+    const complaint = `${value === undefined ? 'is missing: it ' : ''}must be ${expected}`;
+    throw new Problem('invalid_request', `"${name}" ${complaint}.`, { field: name });
+  }
+  return dto;
 }
 
 export function readQuery(type: Type<object>, { query }: FastifyRequest): object {
