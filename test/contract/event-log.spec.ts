@@ -125,16 +125,20 @@ describe.each(Object.entries(ADAPTERS))('the event log on %s', (_, emptyStore) =
       record('\ufeff'),
     ];
     await log.append('s', NO_STREAM, written);
-    const exactly = ({ header, payload }) => [header, Buffer.from(payload).toString('hex')];
-    expect((await log.fetch('s', range(4))).map(exactly)).toEqual(written.map(exactly));
+    const hex = ({ payload }) => Buffer.from(payload).toString('hex');
+    expect(await headersOf('s')).toEqual(written.map(({ header }) => header));
+    for (const wanted of [range(4), [0], [1, 2], [2, 3]])
+      expect((await log.fetch('s', wanted)).map(hex)).toEqual(wanted.map((at) => hex(written[at])));
   });
 
   test('a fetch gives just the revisions asked for', async () => {
-    await log.append('s', NO_STREAM, records(...range(300).map(String)));
-    const wanted = [0, 1, 3, 150, 298, 299];
-    expect((await log.fetch('s', [...wanted, 300])).map(({ header }) => Number(header))).toEqual(
-      wanted,
-    );
+    const numbered = range(300).map((at) => record(String(at), Buffer.from(String(at))));
+    await log.append('s', NO_STREAM, numbered);
+    const numbers = ({ revision, payload }) => [revision, Number(Buffer.from(payload).toString())];
+    for (const wanted of [[0, 1, 3, 150, 298, 299], range(300)]) {
+      const fetched = await log.fetch('s', [...wanted, 300]);
+      expect(fetched.map(numbers)).toEqual(wanted.map((at) => [at, at]));
+    }
     expect(await log.fetch('s', [])).toEqual([]);
     expect(await log.fetchHeads('s', [3, 150])).toEqual([
       { revision: 3, header: '3' },

@@ -21,7 +21,8 @@ export interface RecordHead {
   readonly header: string;
 }
 
-export interface StoredRecord extends RecordHead {
+export interface RecordPayload {
+  readonly revision: number;
   readonly payload: Uint8Array;
 }
 
@@ -46,10 +47,10 @@ export interface EventLog {
   /** Up to `limit` records from revision `from` on, or from the first that truncation has left. */
   read(stream: string, from: number, limit: number): Promise<RecordHead[]>;
 
-  /** The records at these ascending revisions, with their payloads. Truncated ones are left out. */
-  fetch(stream: string, revisions: readonly number[]): Promise<StoredRecord[]>;
+  /** The payloads of the records at these ascending revisions. Truncated ones are left out. */
+  fetch(stream: string, revisions: readonly number[]): Promise<RecordPayload[]>;
 
-  /** As `fetch`, without the payloads. */
+  /** As `fetch`, for the headers. */
   fetchHeads(stream: string, revisions: readonly number[]): Promise<RecordHead[]>;
 
   lastRevision(stream: string): Promise<number>;

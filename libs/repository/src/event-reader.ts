@@ -5,6 +5,13 @@ import { MissingData, type Chunks } from './chunks.js';
 import { FILLER, readEnvelope, readHeader, type Envelope, type Frame } from './envelope.js';
 
 const PAGE = 1000;
+const NO_BYTES = new Uint8Array();
+
+interface WantedRange {
+  readonly offset: number;
+  readonly bytes: number;
+  readonly index: number;
+}
 
 export interface StoredEvent {
   readonly event: Envelope;
@@ -58,31 +65,40 @@ export class EventReader {
 
   /** The bodies, in the order of `refs`. Each record that holds some is read once. */
   async bodies(stream: string, refs: readonly BodyRef[]): Promise<Uint8Array[]> {
-    const wanted = new Map<number, { offset: number; bytes: number; index: number }[]>();
-    for (const [index, { revision, offset, bytes }] of refs.entries()) {
-      const ranges = wanted.get(revision) ?? [];
-      wanted.set(revision, ranges);
-      ranges.push({ offset, bytes, index });
-    }
+    const wanted = new Map<number, WantedRange[]>();
+    refs.forEach(({ revision, offset, bytes }, index) => {
+      const ranges = wanted.get(revision);
+      if (ranges) ranges.push({ offset, bytes, index });
+      else wanted.set(revision, [{ offset, bytes, index }]);
+    });
     const revisions = [...wanted.keys()].sort((a, b) => a - b);
     const bodies = new Array<Uint8Array>(refs.length);
+    const put = ({ bytes, index }: WantedRange, body: Uint8Array): void => {
+      if (body.length !== bytes) throw new MissingData();
+      bodies[index] = body;
+    };
 
     for (let start = 0; start < revisions.length; start += PAGE) {
       if (start > 0) await nextTurn();
       const page = revisions.slice(start, start + PAGE);
       const records = await this.log.fetch(stream, page);
       if (records.length !== page.length) throw new MissingData();
-      for (const { revision, header, payload } of records) {
+      const inChunks: number[] = [];
+      for (const { revision, payload } of records) {
+        if (payload.length === 0) inChunks.push(revision);
+        else
+          for (const range of wanted.get(revision) ?? [])
+            put(range, payload.subarray(range.offset, range.offset + range.bytes));
+      }
+      if (inChunks.length === 0) continue;
+
+      const heads = await this.log.fetchHeads(stream, inChunks);
+      if (heads.length !== inChunks.length) throw new MissingData();
+      for (const { revision, header } of heads) {
         const ranges = wanted.get(revision) ?? [];
-        const chunked = payload.length === 0 ? readHeader(header).frame.payload : undefined;
-        const found = chunked
-          ? await this.chunks.readRanges(chunked, ranges)
-          : ranges.map(({ offset, bytes }) => payload.subarray(offset, offset + bytes));
-        for (const [at, { index, bytes }] of ranges.entries()) {
-          const body = found[at];
-          if (body?.length !== bytes) throw new MissingData();
-          bodies[index] = body;
-        }
+        const chunks = readHeader(header).frame.payload;
+        const found = chunks && (await this.chunks.readRanges(chunks, ranges));
+        for (const [at, range] of ranges.entries()) put(range, found?.[at] ?? NO_BYTES);
       }
     }
     return bodies;

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import {
   emptySession,
@@ -11,6 +12,9 @@ import { MissingData } from './chunks.js';
 import { damaged, FILLER, NO_HASH } from './envelope.js';
 import type { EventReader } from './event-reader.js';
 import { sessionStream } from './streams.js';
+
+/** One page of records can hold a million entries, and other sessions are served meanwhile. */
+const ENTRIES_PER_TURN = 1000;
 
 /** A session, and the hash that its next event is chained to. */
 export interface Head {
@@ -80,6 +84,7 @@ export class SessionCache {
     let commit: SessionEvent[] = [];
     // A deletion removes what came before it, perhaps while that is being read.
     let gapAt: number | undefined;
+    let entriesAtLastTurn = known.session.entries.size;
 
     for await (const page of this.reader.pages(sessionStream(known.session.key), next)) {
       for (const record of page) {
@@ -103,6 +108,9 @@ export class SessionCache {
           isPartial: frame.more,
         };
         commit = [];
+        if (head.session.entries.size - entriesAtLastTurn < ENTRIES_PER_TURN) continue;
+        entriesAtLastTurn = head.session.entries.size;
+        await nextTurn();
       }
     }
     if (gapAt !== undefined) throw damaged(`revision ${gapAt} is missing`);

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import {
   branchNamed,
@@ -25,7 +26,7 @@ afterEach(() => log.close());
 /** The real log, with every call passing through `around`. */
 const intercepted = (around) =>
   Object.fromEntries(
-    ['append', 'read', 'fetch', 'lastRevision', 'truncate'].map((method) => [
+    ['append', 'read', 'fetch', 'fetchHeads', 'lastRevision', 'truncate'].map((method) => [
       method,
       (...args) => around(method, () => log[method](...args)),
     ]),
@@ -86,6 +87,17 @@ describe('the work done', () => {
     await repository.execute('s', ADA, (change) => restore(change, 'e5', {}));
     expect(await contents(repository)).toHaveLength(5);
     expect(work.recordsRead).toBe(5);
+  });
+
+  test('loading a session of few, large appends lets other work run between them', async () => {
+    for (const part of range(20))
+      await repository.execute('s', ADA, appending(turns(1000, { from: part * 1000 + 1 })));
+    let isLoaded = false;
+    const loading = new SessionRepository(log).load('s').finally(() => (isLoaded = true));
+    let turnsTaken = 0;
+    for (; !isLoaded; turnsTaken++) await nextTurn();
+    await loading;
+    expect(turnsTaken).toBeGreaterThanOrEqual(19);
   });
 
   test('verifying fetches bodies by the page, not by the event', async () => {

@@ -11,7 +11,7 @@ import {
   type NewRecord,
   type OnWrite,
   type RecordHead,
-  type StoredRecord,
+  type RecordPayload,
 } from '../event-log.js';
 import type { EsdbAddress } from './address.js';
 import { Connection, type CallKind } from './connection.js';
@@ -73,7 +73,7 @@ export class EsdbEventLog implements EventLog {
     return this.forwards('read', stream, from, limit, toHead);
   }
 
-  fetch(stream: string, revisions: readonly number[]): Promise<StoredRecord[]> {
+  fetch(stream: string, revisions: readonly number[]): Promise<RecordPayload[]> {
     return this.at('bodies', stream, revisions, toRecord);
   }
 

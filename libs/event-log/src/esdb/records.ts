@@ -3,7 +3,7 @@
 
 import { randomUUID } from 'node:crypto';
 import type { RecordedEvent } from '@eventstore/db-client';
-import type { NewRecord, RecordHead, StoredRecord } from '../event-log.js';
+import type { NewRecord, RecordHead, RecordPayload } from '../event-log.js';
 
 const LENGTH_BYTES = 4;
 
@@ -33,7 +33,7 @@ export function toEvent({ id, type, header, payload }: NewRecord): NewEvent {
 }
 
 /** An event that something else wrote gets an empty header, which its reader reports as damage. */
-export function toRecord({ revision, data }: RecordedEvent): StoredRecord {
+export function toRecord({ revision, data }: RecordedEvent): RecordHead & RecordPayload {
   const bytes =
     data instanceof Uint8Array && data.length >= LENGTH_BYTES
       ? Buffer.from(data.buffer, data.byteOffset, data.length)

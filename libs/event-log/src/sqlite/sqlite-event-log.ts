@@ -10,14 +10,13 @@ import {
   type NewRecord,
   type OnWrite,
   type RecordHead,
-  type StoredRecord,
+  type RecordPayload,
 } from '../event-log.js';
-import { prepareSchema } from './sqlite-schema.js';
+import { payloadsAt } from './sqlite-payloads.js';
+import { OF_STREAM, prepareSchema } from './sqlite-schema.js';
 
-const OF_STREAM = 'stream = (SELECT id FROM streams WHERE name = ?)';
 const ROWS_PER_TRUNCATION = 256;
 const WATCH_INTERVAL_MS = 50;
-const NO_PAYLOAD = new Uint8Array();
 
 interface QueuedAppend {
   readonly stream: string;
@@ -129,20 +128,8 @@ export class SqliteEventLog implements EventLog {
     return this.query(() => this.database.sql<RecordHead>(sql).all(stream, from, limit));
   }
 
-  fetch(stream: string, revisions: readonly number[]): Promise<StoredRecord[]> {
-    const sql = `
-      SELECT revision, header, payload FROM records
-      WHERE ${OF_STREAM} AND revision IN (SELECT value FROM json_each(?)) ORDER BY revision`;
-    return this.query(() =>
-      this.database
-        .sql<RecordHead & { payload: Uint8Array | null }>(sql)
-        .all(stream, JSON.stringify(revisions))
-        .map(({ revision, header, payload }) => ({
-          revision,
-          header,
-          payload: payload ?? NO_PAYLOAD,
-        })),
-    );
+  fetch(stream: string, revisions: readonly number[]): Promise<RecordPayload[]> {
+    return this.query(() => payloadsAt(this.database, stream, revisions));
   }
 
   fetchHeads(stream: string, revisions: readonly number[]): Promise<RecordHead[]> {

@@ -23,6 +23,8 @@ const SCHEMA = `
   PRAGMA user_version = ${STORAGE_FORMAT};
 `;
 
+export const OF_STREAM = 'stream = (SELECT id FROM streams WHERE name = ?)';
+
 /** Gives the log's identity. */
 export async function prepareSchema(database: Database): Promise<string> {
   const version = await database.whenUnlocked(() => database.schemaVersion());
