@@ -17,22 +17,14 @@ import type { Settings } from './settings/settings.js';
 /** A key of the greatest length, in four-byte characters, percent-encoded, with room for a ref. */
 const MAX_URL_BYTES = 64 * 1024;
 
+/** What stands between any two messages of a context. */
+const COMMA = Buffer.from(',');
+
 function serialize(answer: unknown): string | Buffer {
   const pieces = piecesOf(answer);
   if (pieces.every((piece) => typeof piece === 'string')) return pieces.join('');
-  const bytes = Buffer.allocUnsafe(
-    pieces.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0),
-  );
-  let end = 0;
-  for (const piece of pieces) {
-    if (typeof piece === 'string') {
-      end += bytes.write(piece, end);
-    } else {
-      bytes.set(piece, end);
-      end += piece.length;
-    }
-  }
-  return bytes;
+  const bytesOf = (text: string): Buffer => (text === ',' ? COMMA : Buffer.from(text));
+  return Buffer.concat(pieces.map((piece) => (typeof piece === 'string' ? bytesOf(piece) : piece)));
 }
 
 export async function createApp(settings: Settings): Promise<NestFastifyApplication> {

@@ -22,9 +22,10 @@ const USUAL_LAYOUT = {};
 
 function messageOf(recorded: AppendedMessage, { format, body, asLines }: Appending): Message {
   const { role, tokens, calls, results, joins, within, leads, line, id } = recorded;
-  const [meta, before, after] = [recorded.meta, recorded.before, recorded.after].map((at) =>
-    at === undefined ? undefined : body(at),
-  );
+  const optional = (at: BodyIndex | undefined): BodyRef | undefined =>
+    at === undefined ? undefined : body(at);
+  const before = optional(recorded.before);
+  const after = optional(recorded.after);
   // Written out, not spread, so that all messages have one compact layout in memory.
   return {
     format,
@@ -37,7 +38,7 @@ function messageOf(recorded: AppendedMessage, { format, body, asLines }: Appendi
     leads,
     line,
     id,
-    meta,
+    meta: optional(recorded.meta),
     body: body(recorded.body),
     layout: (before ?? after) ? { before, after } : asLines && USUAL_LAYOUT,
   };
@@ -99,7 +100,7 @@ export function appendedEntries(
   event: EventOf<'MessagesAppended'>,
   stamp: Stamp,
 ): Entry[] {
-  const { seen, messages } = event.data;
+  const { branch, format, seen, usage, asLines, messages } = event.data;
   const parent = entryWithId(session, event.data.parent);
   // A reply that was under way while a compaction landed was counted with the context before it.
   const compaction = jobThatCompacted(session, parent);
@@ -107,7 +108,8 @@ export function appendedEntries(
 
   const added: Entry[] = [];
   const entry = entryAmong(session, added);
-  const append = { ...event.data, stamp, body: locateBodies(event), entry, isOutdated };
+  const body = locateBodies(event);
+  const append = { branch, format, seen, usage, asLines, stamp, body, entry, isOutdated };
   for (const message of messages)
     added.push(appendedEntry(added.at(-1) ?? parent, message, append));
   return added;

@@ -11,7 +11,10 @@ export interface PlacedMessage {
 }
 
 export function messagesOf(entries: readonly Entry[]): PlacedMessage[] {
-  return entries.flatMap((entry) => entry.messages.map((message) => ({ entry, message })));
+  const placed: PlacedMessage[] = [];
+  for (const entry of entries)
+    for (const message of entry.messages) placed.push({ entry, message });
+  return placed;
 }
 
 /** The entry that a context's messages come after, if it has been compacted. */

@@ -16,6 +16,8 @@ import {
   emptySession,
   entryWithId,
   hasHeld,
+  movedTo,
+  sessionWith,
   type Branch,
   type Checkpoint,
   type Move,
@@ -25,7 +27,7 @@ import {
 export function evolve(previous: Session, event: SessionEvent): Session {
   const stamp = stampOf(event);
   const activity = activityAfter(previous.activity, event);
-  const session: Session = { ...previous, last: stamp, activity };
+  const session = sessionWith(previous, { last: stamp, activity });
 
   if (isEffectEvent(event)) return evolveEffect(session, event, stamp);
   switch (event.type) {
@@ -103,7 +105,7 @@ export function evolve(previous: Session, event: SessionEvent): Session {
 }
 
 function withBranch(session: Session, branch: Branch): Session {
-  return { ...session, branches: session.branches.set(branch.name, branch) };
+  return sessionWith(session, { branches: session.branches.set(branch.name, branch) });
 }
 
 function withCheckpoint(session: Session, checkpoint: Checkpoint): Session {
@@ -146,10 +148,10 @@ function grow(
 ): Session {
   const head = added.at(-1);
   if (!head) return session;
-  const entries = session.entries.concat(added);
+  const entries = added.length === 1 ? session.entries.push(head) : session.entries.concat(added);
   const entriesByMessageId = withIdsOf(session.entriesByMessageId, added);
   const branch = branchNamed(session, name);
   const move = newMove(branch.move, kind, head, head.stamp, branch.move.epoch);
-  const branches = session.branches.set(name, { ...branch, move });
-  return { ...session, entries, entriesByMessageId, branches };
+  const branches = session.branches.set(name, movedTo(branch, move));
+  return sessionWith(session, { entries, entriesByMessageId, branches });
 }

@@ -22,11 +22,15 @@ const messagesIn = ({ compaction, messages }: Entry): Entry['messages'] =>
 
 export function withIdsOf(known: MessageIds, entries: readonly Entry[]): MessageIds {
   return known.withMutations((ids) => {
+    function add(id: string | undefined, entry: Entry): void {
+      if (id === undefined) return;
+      const earlier = ids.get(bucketOf(id));
+      if (earlier?.entry !== entry) ids.set(bucketOf(id), { entry, earlier });
+    }
     for (const entry of entries) {
-      for (const id of messagesIn(entry).flatMap(({ id, line }) => [id, line?.id])) {
-        if (id === undefined) continue;
-        const earlier = ids.get(bucketOf(id));
-        if (earlier?.entry !== entry) ids.set(bucketOf(id), { entry, earlier });
+      for (const { id, line } of messagesIn(entry)) {
+        add(id, entry);
+        add(line?.id, entry);
       }
     }
   });

@@ -7,7 +7,13 @@ import { isJobRequest } from './evolve-job.js';
 import { evolve } from './evolve.js';
 import type { Job } from './job.js';
 import { Problem, quote, required } from './problem.js';
-import type { Branch, Checkpoint, Session, SessionDetails } from './session.js';
+import {
+  sessionWith,
+  type Branch,
+  type Checkpoint,
+  type Session,
+  type SessionDetails,
+} from './session.js';
 
 /**
  * What a command did, as things stood just after it. It follows from the command's events alone,
@@ -113,7 +119,7 @@ export function outcomeOf(session: Session, events: readonly SessionEvent[]): Ou
 
 export function withReceipt(session: Session, request: KeyedRequest, outcome: Outcome): Session {
   const receipts = session.receipts.set(request.key, { digest: request.digest, outcome });
-  return { ...session, receipts };
+  return sessionWith(session, { receipts });
 }
 
 /** Folds in all the events of one command. */

@@ -99,6 +99,55 @@ export function emptySession(key: string): Session {
   };
 }
 
+/**
+ * As `{ ...session, ...changes }`. V8 gives each copy of a spread copy a layout of its own, and is
+ * then many times slower, which shows in what every event of a long session passes through.
+ */
+export const sessionWith = (
+  session: Session,
+  {
+    last = session.last,
+    activity = session.activity,
+    entries = session.entries,
+    entriesByMessageId = session.entriesByMessageId,
+    branches = session.branches,
+    receipts = session.receipts,
+  }: Partial<
+    Pick<Session, 'last' | 'activity' | 'entries' | 'entriesByMessageId' | 'branches' | 'receipts'>
+  >,
+): Session => ({
+  key: session.key,
+  last,
+  details: session.details,
+  activity,
+  digests: session.digests,
+  deletions: session.deletions,
+  entries,
+  entriesByMessageId,
+  branches,
+  checkpoints: session.checkpoints,
+  jobs: session.jobs,
+  effects: session.effects,
+  receipts,
+  confinedTo: session.confinedTo,
+});
+
+/** As `{ ...branch, move }`, for the same reason. */
+export const movedTo = (branch: Branch, move: Move): Branch => ({
+  name: branch.name,
+  title: branch.title,
+  archived: branch.archived,
+  forkedFrom: branch.forkedFrom,
+  source: branch.source,
+  arrivals: branch.arrivals,
+  created: branch.created,
+  move,
+  leftBehind: branch.leftBehind,
+  unfinishedJobs: branch.unfinishedJobs,
+  lastCompaction: branch.lastCompaction,
+  effects: branch.effects,
+});
+
 /** Whether the entry is, or ever was, on the branch's path. */
 export const hasHeld = ({ name, arrivals }: Branch, entry: Entry): boolean =>
   entry.branch === name || arrivals.some((head) => isOnPath(entry, head));

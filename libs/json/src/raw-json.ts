@@ -7,6 +7,9 @@ export class RawJson<Text extends string | Uint8Array = string> {
 
 type Piece = string | Uint8Array;
 
+const isComposite = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null;
+
 const serialisesItself = (value: object): boolean =>
   'toJSON' in value && typeof value.toJSON === 'function';
 
@@ -19,14 +22,14 @@ export function piecesOf(root: unknown): Piece[] {
     if (value instanceof RawJson) {
       pieces.push(pending, value.text as Piece);
       pending = '';
-    } else if (Array.isArray(value)) {
+    } else if (Array.isArray(value) && value.some(isComposite)) {
       pending += '[';
-      for (const [index, element] of value.entries()) {
+      for (let index = 0; index < value.length; index++) {
         if (index > 0) pending += ',';
-        write(element);
+        write(value[index]);
       }
       pending += ']';
-    } else if (typeof value === 'object' && value !== null && !serialisesItself(value)) {
+    } else if (isComposite(value) && !Array.isArray(value) && !serialisesItself(value)) {
       let separator = '';
       pending += '{';
       for (const [name, member] of Object.entries(value)) {

@@ -32,16 +32,9 @@ export class AppendMessageHandler
       appendMessages(change, append(change.session.details?.format ?? DEFAULT_FORMAT)),
     );
     const { parent, entries, skipped } = required(outcome.appended, 'append');
-    return {
-      ...written(outcome),
-      parent,
-      entries,
-      skipped,
-      tokens: required(outcome.branch, 'branch').move.head.path.tokens,
-      landed: outcome.landed,
-      ...anyRewindIn(outcome),
-      ...upkeepIn(outcome),
-    };
+    const { tokens } = required(outcome.branch, 'branch').move.head.path;
+    const appended = { parent, entries, skipped, tokens, landed: outcome.landed };
+    return Object.assign(written(outcome), appended, anyRewindIn(outcome), upkeepIn(outcome));
   }
 }
 

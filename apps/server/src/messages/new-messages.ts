@@ -76,11 +76,10 @@ export function appendOf(request: AppendDto, format: string): Append {
   const metaTexts = elementsSent(request, 'meta');
   const messages = elementsSent(request, 'messages').map((text, at): NewMessage => {
     const metaText = metaTexts[at] ?? 'null';
-    return {
-      ...newMessage(format, text, request.messages[at], `messages[${at}]`),
+    return Object.assign(newMessage(format, text, request.messages[at], `messages[${at}]`), {
       id: messageId(meta?.[at]?.id, `meta[${at}].id`),
       meta: metaText === 'null' ? undefined : limitedBody(metaText, `meta[${at}]`),
-    };
+    });
   });
   const counted = usage && {
     ...readUsage(usage),
