@@ -1,4 +1,5 @@
 import type { Answer } from '#api';
+import { ContextReader } from './context-reader.js';
 import { AnabranchError } from './error.js';
 import type { Exact } from './exact.js';
 import type { Session } from './session.js';
@@ -31,6 +32,7 @@ type Position = Omit<Answer<'BranchWritten'>, 'revision'>;
 export class Branch {
   readonly name: string;
   private known: Position;
+  private readonly reader: ContextReader;
 
   /** Use `Session.open`. */
   constructor(
@@ -39,6 +41,7 @@ export class Branch {
   ) {
     this.name = position.branch;
     this.known = position;
+    this.reader = new ContextReader(session, this.name);
   }
 
   /** The last position up to which this handle has read or written everything itself. */
@@ -47,12 +50,20 @@ export class Branch {
     return { head, version, epoch };
   }
 
+  /** A copy that is the caller's to change. Without options, only what is new since the last one is fetched. */
   async context<Message = unknown>(options: ContextOptions = {}): Promise<Context<Message>> {
-    const context = await this.session.context<Message>({ ...options, ref: this.name });
-    const { head, version, epoch } = context;
-    // A name that is no branch any more gives no position, and the old fence stays.
-    if (version !== null && epoch !== null)
-      this.advanceTo({ branch: this.name, head, version, epoch });
+    const context =
+      Object.keys(options).length === 0
+        ? await this.reader.read()
+        : await this.session.context({ ...options, ref: this.name });
+    this.afterRead(context);
+    return context as Context<Message>;
+  }
+
+  /** Brings what `context()` returned up to date in place, at the cost of what has changed alone. */
+  async refresh<Message>(context: Context<Message>): Promise<Context<Message>> {
+    await this.reader.update(context);
+    this.afterRead(context);
     return context;
   }
 
@@ -138,6 +149,12 @@ export class Branch {
 
   private fence(): Target {
     return { branch: this.name, ifEpoch: this.known.epoch };
+  }
+
+  private afterRead({ head, version, epoch }: Context): void {
+    // A name that is no branch any more gives no position, and the old fence stays.
+    if (version !== null && epoch !== null)
+      this.advanceTo({ branch: this.name, head, version, epoch });
   }
 
   private afterStateChange(answer: Answer<'StateWritten'>): Answer<'StateWritten'> {

@@ -25,13 +25,17 @@ export function rememberText(answer: object, text: string): void {
   texts.set(answer, text);
 }
 
+export function forgetText(answer: object): void {
+  texts.delete(answer);
+}
+
 /** The text that the server sent for an answer. */
 export function answerText(answer: object): string {
   const text = texts.get(answer);
   if (text !== undefined) return text;
   throw new AnabranchError(
     'invalid_request',
-    'Pass an answer just as the client returned it, not a copy or a part.',
+    'Pass an answer just as the client returned it, not a copy, a part or a refreshed context.',
   );
 }
 
