@@ -10,9 +10,10 @@ export class Connection {
     this.socket.on('error', (error) => this.answer?.reject(error));
   }
 
-  call(path, body) {
+  call(path, body, idempotencyKey) {
+    const key = idempotencyKey ? `\r\nidempotency-key: ${idempotencyKey}` : '';
     const head = body
-      ? `POST ${path} HTTP/1.1\r\ncontent-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}`
+      ? `POST ${path} HTTP/1.1\r\ncontent-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}${key}`
       : `GET ${path} HTTP/1.1`;
     this.socket.write(`${head}\r\nhost: ${this.host}\r\n\r\n${body ?? ''}`);
     return new Promise((resolve, reject) => (this.answer = { resolve, reject, parts: [] }));
@@ -38,4 +39,15 @@ export class Connection {
   close() {
     this.socket.destroy();
   }
+}
+
+/** Calls `work(connection, at)` for each `at` below `count`, on 64 connections at once. */
+export async function onManyConnections(server, count, work) {
+  let next = 0;
+  async function take() {
+    const connection = new Connection(server);
+    while (next < count) await work(connection, next++);
+    connection.close();
+  }
+  await Promise.all(Array.from({ length: 64 }, take));
 }

@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Anabranch } from '#client';
-import { COMMAND, scratch, startInstance } from './servers.js';
+import { COMMAND, peakMegabytes, scratch, startInstance } from './servers.js';
 
 const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [125, 250, 500];
 const WORDS = 'the export job reads each row and then uploads it to the bucket in one part'.split(
@@ -66,12 +66,6 @@ async function digestOf(bytes) {
   const hash = createHash('sha256');
   for await (const chunk of bytes) hash.update(chunk);
   return hash.digest('hex');
-}
-
-function peakMegabytes({ pid }) {
-  const [, kilobytes = 0] =
-    /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8')) ?? [];
-  return Math.round((kilobytes * 1024) / 1e6);
 }
 
 async function importWith(file, ...options) {

@@ -1,4 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 
 export const range = (count) => Array.from({ length: count }, (_, index) => index);
 
@@ -20,14 +22,19 @@ export async function appendInBulk(branch, from, to) {
     await branch.append(range(Math.min(1000, to - start)).map((at) => messageAt(start + at)));
 }
 
+export async function timed(action) {
+  const began = performance.now();
+  await action();
+  return performance.now() - began;
+}
+
 /** Runs the actions in turn, so that a noisy moment hits them all. Gives the median milliseconds of each. */
-export async function interleaved(rounds, actions) {
+export async function interleaved(rounds, actions, roundsPerTurn = 1) {
   const times = actions.map(() => []);
-  for (const round of range(rounds)) {
+  for (let first = 0; first < rounds; first += roundsPerTurn) {
     for (const [at, action] of actions.entries()) {
-      const began = performance.now();
-      await action(round);
-      times[at].push(performance.now() - began);
+      for (const round of range(Math.min(roundsPerTurn, rounds - first)))
+        times[at].push(await timed(() => action(first + round)));
     }
   }
   return times.map(median);
@@ -35,3 +42,13 @@ export async function interleaved(rounds, actions) {
 
 export const figure = (value) =>
   Number(value.toPrecision(value < 100 ? 2 : 3)).toLocaleString('en');
+
+export function printRow(...cells) {
+  const texts = cells.map((cell) => (typeof cell === 'number' ? figure(cell) : cell));
+  console.log(`| ${texts.join(' | ')} |`);
+}
+
+export const sizeOfFolder = (folder, prefix = '') =>
+  readdirSync(folder)
+    .filter((file) => file.startsWith(prefix))
+    .reduce((sum, file) => sum + statSync(join(folder, file)).size, 0);

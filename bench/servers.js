@@ -2,7 +2,7 @@
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -35,7 +35,7 @@ export async function freePort() {
 }
 
 export async function until(what, probe) {
-  for (const deadline = Date.now() + 120_000; Date.now() < deadline; await sleep(50)) {
+  for (const deadline = Date.now() + 120_000; Date.now() < deadline; await sleep(10)) {
     const answer = await probe();
     if (answer) return answer;
   }
@@ -47,6 +47,13 @@ export const answersOk = (url) =>
     async (response) => (await response.arrayBuffer(), response.ok),
     () => false,
   );
+
+/** The most resident memory that a process has had, on Linux. One that has ended gives 0. */
+export function peakMegabytes({ pid }) {
+  const [, kilobytes = 0] =
+    /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8')) ?? [];
+  return Math.round((kilobytes * 1024) / 1e6);
+}
 
 /** A process that can be started again in the same place. */
 export class Server {
@@ -85,6 +92,15 @@ export async function startRedis() {
   const args = ['--port', port, '--bind', '127.0.0.1', '--dir', scratch, '--save', ''];
   const server = new Server('redis-server', args, {}, () => cli('PING'));
   return Object.assign(await server.start(), { url: `redis://127.0.0.1:${port}`, cli });
+}
+
+/** One of the yardsticks in `bench/bare`. */
+export async function startBare(script) {
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}`;
+  const args = [fileURLToPath(new URL(`bare/${script}`, import.meta.url)), port, scratch];
+  const server = new Server(process.execPath, args, {}, () => answersOk(`${url}/ready`));
+  return Object.assign(await server.start(), { url });
 }
 
 export async function startInstance(settings) {

@@ -1,11 +1,13 @@
 // Anabranch over HTTP, with every commit synced, beside LangGraph JS in this process.
+// With a file's name as its argument, it draws the appends there.
 
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Anabranch } from '#client';
-import { figure, interleaved, messageAt, range } from './measuring.js';
-import { scratch, startInstance } from './servers.js';
+import { chartOf } from './chart.js';
+import { interleaved, messageAt, printRow, range } from './measuring.js';
+import { scratch, startBare, startInstance } from './servers.js';
 
 if (!existsSync(new URL('peer/node_modules', import.meta.url))) {
   console.error('Install the peer first: npm install --prefix bench/peer --no-package-lock');
@@ -13,9 +15,11 @@ if (!existsSync(new URL('peer/node_modules', import.meta.url))) {
 }
 const { threadOfLangGraph } = await import('./peer/langgraph.js');
 
-const [APPENDS, READS, FORKS] = [30, 15, 7];
+const SIZES = [100, 300, 1000, 3000];
+const [ROUNDS, PER_TURN] = [30, 10];
 
 const client = new Anabranch({ url: (await startInstance({})).url });
+const bare = await startBare('commit.js');
 
 async function threadOfAnabranch(key) {
   const session = client.session(key);
@@ -25,27 +29,29 @@ async function threadOfAnabranch(key) {
     append: (messages) => main.append(messages),
     // Not through the handle, so that all of it is sent each time.
     read: async (ref = 'main') => (await session.context({ ref })).messages,
+    readAgain: async () => (await main.context()).messages,
     mark: async () => main.seen.head,
-    async fork(from, message) {
+    async fork(from, messages) {
       const fork = await main.fork(`fork-${++forks}`, { from });
-      await fork.append([message]);
+      if (messages.length > 0) await fork.append(messages);
       return fork.name;
     },
   };
 }
 
+async function commitBare(messages) {
+  const response = await fetch(bare.url, { method: 'POST', body: JSON.stringify({ messages }) });
+  assert.deepEqual(await response.json(), {});
+}
+
 const contentsOf = (messages) => messages.map(({ content }) => content);
 
-async function compare(
-  name,
-  size,
-  { rounds = APPENDS, configurations = ['best', 'default'] } = {},
-) {
+async function compare(name, size, configurations, rounds = ROUNDS) {
   const threads = [
     await threadOfAnabranch(name),
     ...configurations.map((one) => threadOfLangGraph(join(scratch, `${name}-${one}.db`), one)),
   ];
-  const messages = range(size + rounds).map(messageAt);
+  const messages = range(size + 2 * rounds).map(messageAt);
   const middles = [];
   // Seeding in two writes leaves the peer few checkpoints, which favours it.
   for (const thread of threads) {
@@ -53,42 +59,74 @@ async function compare(
     middles.push(await thread.mark());
     await thread.append(messages.slice(size / 2, size));
   }
-  const each = (count, action) =>
-    interleaved(
-      count,
-      threads.map((thread, at) => (round) => action(thread, round, at)),
+
+  function appends(first, perTurn) {
+    const writers = [...threads.map(({ append }) => append), commitBare];
+    const actions = writers.map((write) => (round) => write([messages[first + round]]));
+    return interleaved(rounds, actions, perTurn);
+  }
+
+  /** Times `action`, and then checks the messages that `outcomeOf` finds for its last result. */
+  async function measure(action, expected, outcomeOf = (_, result) => result) {
+    const results = [];
+    const actions = threads.map((thread, at) => async () => {
+      results[at] = await action(thread, middles[at]);
+    });
+    const times = await interleaved(Math.min(rounds, 200), actions, PER_TURN);
+    for (const [at, thread] of threads.entries())
+      assert.deepEqual(contentsOf(await outcomeOf(thread, results[at])), contentsOf(expected));
+    return times;
+  }
+
+  const forks = (added) =>
+    measure(
+      (thread, middle) => thread.fork(middle, added),
+      [...messages.slice(0, size / 2), ...added],
+      (thread, fork) => thread.read(fork),
     );
 
-  const append = await each(rounds, (thread, round) => thread.append([messages[size + round]]));
-  const read = await each(READS, (thread) => thread.read());
-  for (const thread of threads)
-    assert.deepEqual(contentsOf(await thread.read()), contentsOf(messages));
-
-  const [other, forks] = [messageAt(-1), []];
-  const fork = await each(
-    FORKS,
-    async (thread, _, at) => (forks[at] = await thread.fork(middles[at], other)),
-  );
-  for (const [at, thread] of threads.entries())
-    assert.deepEqual(
-      contentsOf(await thread.read(forks[at])),
-      contentsOf([...messages.slice(0, size / 2), other]),
-    );
-  return { append, read, fork };
+  return {
+    append: await appends(size, PER_TURN),
+    alternating: await appends(size + rounds, 1),
+    read: await measure((thread) => thread.read(), messages),
+    readAgain: await measure((thread) => (thread.readAgain ?? thread.read)(), messages),
+    fork: await forks([messageAt(-1)]),
+    emptyFork: await forks([]),
+  };
 }
 
-await compare('warm-up', 20, { rounds: 1000, configurations: ['best'] });
-await compare('warm-up-default', 20);
-const [small, large] = [await compare('small', 1000), await compare('large', 3000)];
+await compare('warm-up', 20, ['best'], 500);
+await compare('warm-up-default', 20, ['default']);
+const at = {};
+for (const size of SIZES) at[size] = await compare(`size-${size}`, size, ['best', 'default']);
 
-console.log(
-  '| Median, ms | Anabranch | LangGraph, best | LangGraph, default | Times faster than best |',
+printRow(
+  'Median, ms',
+  'Anabranch',
+  'LangGraph, best',
+  'Default',
+  'Times faster than best',
+  'Floor',
 );
-for (const [name, times] of [
-  ['Append at 1,000 messages', small.append],
-  ['Append at 3,000', large.append],
-  ['Fork at the middle of 3,000, and append one', large.fork],
-  ['Whole context of 3,000, parsed', large.read],
+for (const [name, [own, best, usual, floor = '']] of [
+  ['Append at 100 messages', at[100].append],
+  ['Append at 1,000', at[1000].append],
+  ['Append at 3,000', at[3000].append],
+  ['Append at 1,000, in turns of one', at[1000].alternating],
+  ['Append at 3,000, in turns of one', at[3000].alternating],
+  ['Fork at the middle of 3,000, and append one', at[3000].fork],
+  ['The fork alone', at[3000].emptyFork],
+  ['Whole context of 3,000, parsed', at[3000].read],
+  ['The same, when the handle has read it before', at[3000].readAgain],
 ])
-  console.log(`| ${[name, ...times.map(figure), figure(times[1] / times[0])].join(' | ')} |`);
+  printRow(name, own, best, usual, best / own, floor);
+
+const [file] = process.argv.slice(2);
+if (file) {
+  const lines = ['Anabranch', 'LangGraph, best', 'LangGraph, default'].map((name, index) => ({
+    name,
+    values: SIZES.map((size) => at[size].append[index]),
+  }));
+  writeFileSync(file, chartOf(SIZES, lines));
+}
 process.exit();

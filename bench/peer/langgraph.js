@@ -30,6 +30,6 @@ export function threadOfLangGraph(file, configuration) {
         : graph.updateState(thread, { messages }, 'step'),
     read: async (place = thread) => (await graph.getState(place)).values.messages,
     mark: async () => (await graph.getState(thread)).config,
-    fork: (place, message) => graph.updateState(place, { messages: [message] }, 'step'),
+    fork: (place, messages) => graph.updateState(place, { messages }, 'step'),
   };
 }
