@@ -13,6 +13,9 @@ import { damaged, FILLER, NO_HASH } from './envelope.js';
 import type { EventReader } from './event-reader.js';
 import { sessionStream } from './streams.js';
 
+/** This bound is reached first only by small sessions, and those load again in a few milliseconds. */
+const MOST_SESSIONS = 1000;
+
 /** One page of records can hold a million entries, and other sessions are served meanwhile. */
 const ENTRIES_PER_TURN = 1000;
 
@@ -37,7 +40,7 @@ function heapBytes({ session }: Head): number {
   return 4000 + 500 * session.entries.size + 600 * events;
 }
 
-/** Loaded sessions, bounded by size, and always checked against the log before use. */
+/** Loaded sessions, bounded by size and number, and always checked against the log before use. */
 export class SessionCache {
   private readonly heads: LRUCache<string, Head>;
   private readonly loading = new Map<string, Promise<Head>>();
@@ -48,7 +51,7 @@ export class SessionCache {
   ) {
     // A session larger than the cache fills it, rather than being loaded again for every command.
     const sizeCalculation = (head: Head): number => Math.min(heapBytes(head), maxBytes);
-    this.heads = new LRUCache({ maxSize: maxBytes, sizeCalculation });
+    this.heads = new LRUCache({ max: MOST_SESSIONS, maxSize: maxBytes, sizeCalculation });
   }
 
   /** The session with every commit that was acknowledged, by any process, before this call. */

@@ -100,6 +100,13 @@ describe('the work done', () => {
     expect(turnsTaken).toBeGreaterThanOrEqual(19);
   });
 
+  test('the 1,000 sessions that were used last stay loaded, and no more', async () => {
+    const keys = range(1001).map(String);
+    await Promise.all(keys.map((key) => repository.execute(key, ADA, appending([user('a')]))));
+    for (const key of keys) await repository.load(key);
+    expect(keys.filter((key) => !repository.isLoaded(key))).toEqual(['0']);
+  });
+
   test('verifying fetches bodies by the page, not by the event', async () => {
     await appendEach(3000);
     expect(await repository.verify('s')).toMatchObject({ ok: true, revision: 3000 });
