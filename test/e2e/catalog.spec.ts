@@ -61,6 +61,7 @@ test('each filter of the audit gives what filtering all of it gives', async () =
     [{ branch: 'side' }, ({ branch }) => branch === 'side'],
     [{ actor: 'w599' }, ({ actor }) => actor.id === 'w599'],
     [{ actor: 'cy' }, ({ data }) => data.requestedBy?.id === 'cy'],
+    [{ after: 3 }, ({ revision }) => revision > 3],
     [{ since, until }, ({ time }) => time >= since && time <= until],
   ]) {
     const expected = audit.filter(matches).map(nameOf);
