@@ -1,5 +1,6 @@
 // Lines a list of model messages up with a branch. They have no ids, so it goes by what they hold.
 
+import { numberOf } from '../entry-number.js';
 import { isSame, type Json } from './encoding.js';
 import { stale, type Path, type Plan, type Reader, type Stored } from './path.js';
 import { leadsTo } from './progress.js';
@@ -23,7 +24,6 @@ interface Base {
 
 const ROOT = 'e0';
 
-const numberOf = (entry: string): number => Number(entry.slice(1));
 const entriesOf = (messages: readonly Stored[]): string[] => messages.map(({ entry }) => entry);
 
 const startsWith = (list: readonly Json[], start: readonly Stored[]): boolean =>

@@ -1,9 +1,9 @@
 import type { Entry, Session } from '#client';
+import { numberOf } from '../entry-number.js';
 import { isFields } from '../fields.js';
 import {
   addressOf,
   FORMAT,
-  numberOf,
   type CheckpointRecord,
   type StepRecord,
   type Stored,

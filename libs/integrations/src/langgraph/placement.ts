@@ -1,7 +1,7 @@
 // How a branch's context follows the graph's list of messages.
 
+import { numberOf } from '../entry-number.js';
 import type { Saved } from './journal.js';
-import { numberOf } from './records.js';
 import { idOf, isMessage } from './serial.js';
 import type { Said, Transcript } from './transcript.js';
 

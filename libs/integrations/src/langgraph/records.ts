@@ -60,6 +60,4 @@ export interface Stored<Kind extends StepRecord = StepRecord> {
 
 export const FORMAT = 'langchain';
 
-export const numberOf = (entry: string): number => Number(entry.slice(1));
-
 export const addressOf = ({ ns, id }: Pick<Step, 'ns' | 'id'>): string => JSON.stringify([ns, id]);

@@ -1,6 +1,7 @@
 // The SDK counts the items of a context. `replaceLast` counts what is stored on a path, and parts no summary.
 
 import type { Branch } from '#client';
+import { numberOf } from '../entry-number.js';
 import { lastTurnIn, textsIn, type History } from './history.js';
 
 export interface TakeBack {
@@ -26,8 +27,6 @@ export async function takeBack(branch: Branch, history: History, keep: number): 
   const { messageCount } = await branch.session.branch(branch.name);
   return { replaceLast: messageCount, again: textsIn(history, 0, keep) };
 }
-
-const numberOf = (entry: string): number => Number(entry.slice(1));
 
 /** A compaction that ends on an unanswered call lasts only as long as the turn that abandoned the call. */
 async function undoesCompaction(
