@@ -1,8 +1,7 @@
 import { createReadStream } from 'node:fs';
+import { LIMITS } from '#domain';
 import { decodeUtf8 } from '#formats';
 import { usageError } from './failure.js';
-
-const MAX_BYTES = 64 * 1024 * 1024;
 
 const REASONS = new Map([
   ['ENOENT', 'there is no such file'],
@@ -28,13 +27,15 @@ async function readInput(path: string): Promise<Buffer> {
       : createReadStream(path)) as AsyncIterable<Buffer>) {
       chunks.push(chunk);
       bytes += chunk.length;
-      if (bytes > MAX_BYTES) break;
+      if (bytes > LIMITS.requestBytes) break;
     }
   } catch (error) {
     throw fileError('read', path, error);
   }
-  if (bytes > MAX_BYTES)
-    throw usageError(`${path} is over ${MAX_BYTES / 2 ** 20} MiB. Append its messages in parts.`);
+  if (bytes > LIMITS.requestBytes)
+    throw usageError(
+      `${path} is over ${LIMITS.requestBytes / 2 ** 20} MiB. Append its messages in parts.`,
+    );
   return Buffer.concat(chunks);
 }
 

@@ -14,10 +14,9 @@ import {
 } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, parse, relative, sep } from 'node:path';
+import { LIMITS } from '#domain';
 import { usageError } from './failure.js';
 import { fileError } from './input.js';
-
-const MAX_BYTES = 2 * 2 ** 30;
 
 export interface FoundFile {
   readonly path: string;
@@ -100,7 +99,7 @@ export async function withSnapshot<Result>(
 }
 
 function checkSize(size: number): void {
-  if (size > MAX_BYTES)
+  if (size > LIMITS.importBytes)
     throw usageError('The file is over 2 GiB. Import its end, from the last compaction on.');
 }
 
@@ -122,6 +121,6 @@ async function* upToTheLimit(
   let size = 0;
   for await (const chunk of chunks) {
     yield chunk;
-    if ((size += chunk.length) > MAX_BYTES) return;
+    if ((size += chunk.length) > LIMITS.importBytes) return;
   }
 }

@@ -1,22 +1,16 @@
 import { parse } from 'node:path';
-import { setInterval as every } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
-import { AnabranchError, type Format, type Imported, type Session } from '#client';
+import { AnabranchError, type Format, type Imported } from '#client';
 import { FORMATS } from '#formats';
 import { consequenceLines } from '../consequences.js';
 import { exitCodeOf, usageError } from '../failure.js';
+import { ImportProgress } from '../import-progress.js';
 import { invoke, printLines, warn, type Invocation } from '../invocation.js';
 import { targetIn, wholeNumber, withWriteOptions, type WriteOptions } from '../options.js';
 import { renderImport } from '../render/imports.js';
 import { colors, counted, plain, shellWord } from '../render/text.js';
 import { StatusLine } from '../status-line.js';
-import {
-  isFolder,
-  keyInBundle,
-  transcriptsIn,
-  withSnapshot,
-  type Snapshot,
-} from '../transcript-files.js';
+import { isFolder, keyInBundle, transcriptsIn, withSnapshot } from '../transcript-files.js';
 
 interface ImportOptions extends WriteOptions {
   readonly format?: Format | 'anabranch';
@@ -26,39 +20,6 @@ interface ImportOptions extends WriteOptions {
 
 /** A smaller file is in before a word about it could be read. */
 const SHOWS_PROGRESS_FROM = 8 * 2 ** 20;
-
-/** In steps, so that a log gets few lines. */
-const share = (part: number, whole: number): string =>
-  `${Math.min(95, Math.floor((20 * part) / whole) * 5)}%`;
-
-class Progress {
-  private sent = 0;
-  private lines = 0;
-
-  constructor(private readonly file: Snapshot) {}
-
-  async *read(): AsyncGenerator<Uint8Array> {
-    [this.sent, this.lines] = [0, 1];
-    for await (const chunk of this.file.read()) {
-      this.sent += chunk.length;
-      for (let at = chunk.indexOf(10); at !== -1; at = chunk.indexOf(10, at + 1)) this.lines++;
-      yield chunk;
-    }
-  }
-
-  async show(status: StatusLine, session: Session, signal: AbortSignal): Promise<void> {
-    let before: number | undefined;
-    for await (const tick of every(1000, session, { signal })) {
-      const page = await tick.branches().catch(() => undefined);
-      if (signal.aborted) return;
-      const [latest] = page?.items.toSorted((a, b) => b.version - a.version) ?? [];
-      before ??= latest?.version ?? -1;
-      if (this.sent < this.file.size) status.show(`Sending, ${share(this.sent, this.file.size)}`);
-      else if (!latest || latest.version === before) status.show('Reading');
-      else status.show(`Storing, ${share(latest.messageCount, this.lines)}`);
-    }
-  }
-}
 
 /** `keyFor` is given the key that the file itself names, if it is a bundle. */
 function importFile(
@@ -70,7 +31,7 @@ function importFile(
   return withSnapshot(path, async (file) => {
     const key = keyFor(await keyInBundle(file));
     const session = run.client.session(key);
-    const progress = new Progress(file);
+    const progress = new ImportProgress(file);
     const status = new StatusLine(run.settings.json ?? false);
     const done = new AbortController();
     const shown =
