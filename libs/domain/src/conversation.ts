@@ -17,7 +17,7 @@ export const conversationBetween = (base: Entry | undefined, head: Entry): Entry
   [...walkConversation(head, base)].reverse();
 
 /** An entry of the path to `head` or, if it has been rewound, the entry that the tool went back to. */
-export function lastKept(entry: Entry, { path: { resumption } }: Entry): Entry {
+function lastKept(entry: Entry, { path: { resumption } }: Entry): Entry {
   if (!resumption || resumption.at <= entry.depth) return entry;
   const earlier = newestWhere(resumption, ({ at }) => at <= entry.depth);
   const next = atDepth(resumption, (earlier?.depth ?? -1) + 1);
