@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
 import { scratchFolder } from '../support/folders.js';
-import { claude } from '../support/log-lines.js';
+import { claude, jsonLines } from '../support/log-lines.js';
 
 const timestamp = '2026-01-05T09:00:00.000Z';
 const SESSION_ID = '7c0e5a52-3f0b-4d55-9d53-0a8f4c1e2b67';
@@ -97,7 +97,6 @@ const linesAbout = (format, ...topics) => [
   ...TOOLS[format].header,
   ...topics.flatMap((topic, at) => TOOLS[format].turn(topic, topics[at - 1] ?? null)),
 ];
-const fileOf = (lines) => lines.map((line) => `${JSON.stringify(line)}\n`).join('');
 const linesIn = (file) => file.trimEnd().split('\n').map(JSON.parse);
 
 let deployment;
@@ -143,18 +142,18 @@ const say = (session, role, content) =>
   session.append([{ role, content }], { format: 'anthropic' });
 
 describe.each(Object.keys(TOOLS))('a %s log gives the context of its path', (format) => {
-  const original = fileOf(linesAbout(format, 'parser', 'lexer'));
+  const original = jsonLines(linesAbout(format, 'parser', 'lexer'));
 
   async function forked() {
     const session = await imported(original);
     await session.fork('side', 'main');
     await session.post(
       'import?branch=side',
-      fileOf(linesAbout(format, 'parser', 'lexer', 'cache')),
+      jsonLines(linesAbout(format, 'parser', 'lexer', 'cache')),
     );
     await session.post(
       'import?branch=main',
-      fileOf(linesAbout(format, 'parser', 'lexer', 'queue')),
+      jsonLines(linesAbout(format, 'parser', 'lexer', 'queue')),
     );
     return session;
   }
@@ -212,7 +211,7 @@ describe('for Claude Code', () => {
   const lines = linesAbout('claude-code', 'parser', 'lexer');
 
   test('added lines hang under the last message, in its session and folder', async () => {
-    const session = await imported(fileOf(lines));
+    const session = await imported(jsonLines(lines));
     await say(session, 'user', 'Is it fast?');
     await say(session, 'assistant', 'It is.');
     const [prompt, reply] = linesIn(await exported(session)).slice(lines.length);
@@ -222,7 +221,7 @@ describe('for Claude Code', () => {
   });
 
   test('the replies that a compaction keeps do not claim the old size of the context', async () => {
-    const session = await imported(fileOf(lines));
+    const session = await imported(jsonLines(lines));
     await session.compact({ summary: 'The parser is sound.', keepTokens: 400 });
     const { message } = linesIn(await exported(session)).findLast(({ uuid }) => uuid);
     expect(message).toEqual({
@@ -235,7 +234,7 @@ describe('for Claude Code', () => {
     ['is left behind', 'Never mind.'],
     ['is answered here', [{ type: 'tool_result', tool_use_id: 'call_parser', content: 'late' }]],
   ])('an open call that %s has a result', async (_, content) => {
-    const session = await imported(fileOf(lines.slice(0, 2)));
+    const session = await imported(jsonLines(lines.slice(0, 2)));
     await say(session, 'user', content);
     expect(await expectSameContext(session)).toContain('"tool_use_id":"call_parser"');
   });
@@ -251,7 +250,7 @@ describe('for Claude Code, after a merge', () => {
 
   /** Gives the id of the summary too, which Claude Code would go on from. */
   async function merged(lines) {
-    const session = await imported(fileOf(lines));
+    const session = await imported(jsonLines(lines));
     await session.fork('side', 'main');
     await session.append(turn(9, undefined), { format: 'claude-code', branch: 'side' });
     await session.merge(['side'], { summary: 'Found.' });
@@ -340,7 +339,7 @@ describe('for Claude Code, after a merge', () => {
   });
 
   test('a title between a call and its result, in another format, does not part them', async () => {
-    const session = await imported(fileOf(turn(1, null)));
+    const session = await imported(jsonLines(turn(1, null)));
     await say(session, 'user', 'Look.');
     await say(session, 'assistant', [{ type: 'tool_use', id: 'c', name: 'read', input: {} }]);
     await write(session, [title]);
@@ -351,7 +350,7 @@ describe('for Claude Code, after a merge', () => {
 
 describe('export --out', () => {
   const lines = linesAbout('claude-code', 'parser');
-  const subAgent = fileOf(lines.slice(0, 4).map((line) => ({ ...line, isSidechain: true })));
+  const subAgent = jsonLines(lines.slice(0, 4).map((line) => ({ ...line, isSidechain: true })));
 
   async function save({ key }, out) {
     const line = `--url ${api.url} -s ${key} export --format claude-code --out "${out}" --json`;
@@ -360,17 +359,17 @@ describe('export --out', () => {
 
   test('beside the original, it writes a new file and a command that forks', async () => {
     const folder = scratchFolder();
-    writeFileSync(join(folder, `${SESSION_ID}.jsonl`), fileOf(lines));
-    const { file, command } = await save(await imported(fileOf(lines)), folder);
+    writeFileSync(join(folder, `${SESSION_ID}.jsonl`), jsonLines(lines));
+    const { file, command } = await save(await imported(jsonLines(lines)), folder);
     expect(readdirSync(folder)).toHaveLength(2);
-    expect(readFileSync(file, 'utf8')).toBe(fileOf(lines));
+    expect(readFileSync(file, 'utf8')).toBe(jsonLines(lines));
     expect(command).toBe(`claude --resume ${file} --fork-session`);
   });
 
   test("a sub-agent's log becomes a main conversation only in a folder", async () => {
     const session = await imported(subAgent);
     const inFolder = await save(session, scratchFolder());
-    expect(readFileSync(inFolder.file, 'utf8')).toBe(fileOf(lines.slice(0, 4)));
+    expect(readFileSync(inFolder.file, 'utf8')).toBe(jsonLines(lines.slice(0, 4)));
     expect(inFolder.command).toContain(inFolder.file);
 
     const file = join(scratchFolder(), 'agent.jsonl');
@@ -384,7 +383,7 @@ describe('export --out', () => {
     ['ends in .jsonl', lines, 'log.txt'],
   ])('it prints no command that would fail: %s', async (reason, content, name) => {
     const file = join(scratchFolder(), name);
-    const saved = await save(await imported(fileOf(content)), file);
+    const saved = await save(await imported(jsonLines(content)), file);
     expect(saved).toEqual({ file, note: expect.stringContaining(reason) });
   });
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { inCheckout, scratchFolder } from '../support/folders.js';
 import { startLlmStandIn } from '../support/llm-stand-in.js';
+import { jsonLines } from '../support/log-lines.js';
 import { assistant, call, result, toolResult, toolUse, turns, user } from '../support/messages.js';
 import { startProcess } from '../support/processes.js';
 
@@ -63,7 +64,6 @@ test('a file that is no transcript is named', async () => {
   });
 });
 
-const jsonLines = (lines) => lines.map((line) => `${JSON.stringify(line)}\n`).join('');
 const timestamp = '2026-01-01T00:00:00Z';
 
 const claudeCodeLog = (...messages) =>
