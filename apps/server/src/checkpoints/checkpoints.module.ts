@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
-import { AllCheckpointsController, ListAllCheckpointsHandler } from './all-checkpoints.js';
+import { AllCheckpointsController } from './all-checkpoints.controller.js';
+import { ListAllCheckpointsHandler } from './all-checkpoints.query.js';
 import { DeleteCheckpointHandler, SaveCheckpointHandler } from './checkpoints.commands.js';
 import { CheckpointsController } from './checkpoints.controller.js';
 import { GetCheckpointHandler, ListCheckpointsHandler } from './checkpoints.queries.js';

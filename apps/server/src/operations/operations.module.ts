@@ -5,11 +5,8 @@ import { Stores } from '../engine/stores.js';
 import { Metrics } from './metrics.js';
 import { SessionsModule } from '../sessions/sessions.module.js';
 import { ProbesController } from './probes.controller.js';
-import {
-  GetProjectionsHandler,
-  ProjectionsController,
-  RebuildProjectionsHandler,
-} from './projections.js';
+import { ProjectionsController } from './projections.controller.js';
+import { GetProjectionsHandler, RebuildProjectionsHandler } from './projections.handlers.js';
 import { Readiness } from './readiness.js';
 
 @Module({

@@ -1,4 +1,3 @@
-import { Controller, Query } from '@nestjs/common';
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import pLimit from 'p-limit';
 import { narrowed } from '#access';
@@ -7,19 +6,16 @@ import { confine } from '#domain';
 import { RawJson } from '#json';
 import { SessionRepository } from '#repository';
 import { Catalog, listCheckpoints } from '#views';
-import { LIST } from '../access/authorization.js';
-import { Listed, type ListReach } from '../access/reach.js';
-import { BusController, ListQuery } from '../engine/bus.js';
-import { PrefixQuery } from '../http/common.dto.js';
+import { ListQuery } from '../engine/bus.js';
+import type { PrefixQuery } from '../http/common.dto.js';
 import { cursorOf, pageOf, placeIn } from '../http/paging.js';
-import { Route } from '../http/route.js';
 import { checkpointView } from './checkpoints.views.js';
 
 const READS_AT_ONCE = 8;
 
 type Page = Answer<'SessionCheckpointPage'>;
 
-class ListAllCheckpoints extends ListQuery<PrefixQuery, Page> {}
+export class ListAllCheckpoints extends ListQuery<PrefixQuery, Page> {}
 
 @QueryHandler(ListAllCheckpoints)
 export class ListAllCheckpointsHandler implements IQueryHandler<ListAllCheckpoints> {
@@ -57,18 +53,5 @@ export class ListAllCheckpointsHandler implements IQueryHandler<ListAllCheckpoin
       return bodies ? [{ session: key, ...checkpointView(checkpoint, notes ?? null) }] : [];
     });
     return { items: views.flat(), next };
-  }
-}
-
-@Controller('v1/checkpoints')
-export class AllCheckpointsController extends BusController {
-  @Route('GET', '', {
-    summary: 'List the checkpoints of all sessions, by key and name',
-    needs: LIST,
-    query: PrefixQuery,
-    answer: 'SessionCheckpointPage',
-  })
-  listAllCheckpoints(@Listed() reach: ListReach, @Query() query: PrefixQuery): Promise<Page> {
-    return this.queries.execute(new ListAllCheckpoints(reach, query));
   }
 }

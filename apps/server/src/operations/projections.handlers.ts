@@ -1,4 +1,3 @@
-import { Controller, Query as QueryParameters } from '@nestjs/common';
 import {
   Command,
   CommandHandler,
@@ -8,28 +7,19 @@ import {
   type IQueryHandler,
 } from '@nestjs/cqrs';
 import type { Answer } from '#api';
-import { MONITOR } from '../access/authorization.js';
-import { BusController } from '../engine/bus.js';
 import { Engine } from '../engine/engine.js';
 import { Stores } from '../engine/stores.js';
-import { Optional, seconds } from '../http/fields.js';
-import { Route } from '../http/route.js';
 import { Purger } from '../sessions/purger.js';
 
 type Status = Answer<'Projections'>;
 
-class StatusQuery {
-  @Optional(seconds, 'First work on the catalog, until it is up to date or this long has passed.')
-  wait = 0;
-}
-
-class GetProjections extends Query<Status> {
+export class GetProjections extends Query<Status> {
   constructor(readonly waitSeconds: number) {
     super();
   }
 }
 
-class RebuildProjections extends Command<void> {}
+export class RebuildProjections extends Command<void> {}
 
 @QueryHandler(GetProjections)
 export class GetProjectionsHandler implements IQueryHandler<GetProjections> {
@@ -55,28 +45,5 @@ export class RebuildProjectionsHandler implements ICommandHandler<RebuildProject
   async execute(): Promise<void> {
     await this.engine.windows?.clear();
     await this.engine.catalog.clear();
-  }
-}
-
-@Controller('v1/projections')
-export class ProjectionsController extends BusController {
-  @Route('GET', '', {
-    summary: 'How far the projections are behind the log',
-    needs: MONITOR,
-    query: StatusQuery,
-    answer: 'Projections',
-  })
-  getProjections(@QueryParameters() { wait }: StatusQuery): Promise<Status> {
-    return this.queries.execute(new GetProjections(wait));
-  }
-
-  @Route('POST', 'rebuild', {
-    summary: 'Throw the projections away, to be built again from the log',
-    needs: { scopes: ['admin'] },
-    answer: 'Projections',
-  })
-  async rebuildProjections(): Promise<Status> {
-    await this.commands.execute(new RebuildProjections());
-    return this.queries.execute(new GetProjections(0));
   }
 }
