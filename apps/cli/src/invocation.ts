@@ -7,8 +7,8 @@ import { CurrentSession } from './current-session.js';
 import { refuseEngineFlags } from './engine-options.js';
 import { usageError } from './failure.js';
 import type { ListOptions } from './options.js';
-
-const LARGEST_PAGE = 1000;
+import { printLines } from './output.js';
+import { pagesOf, type FetchPage } from './paging.js';
 
 interface GlobalOptions {
   readonly url?: string;
@@ -32,27 +32,6 @@ function userName(): string | undefined {
     // In a container, the user id often has no name.
     return undefined;
   }
-}
-
-export const printLines = (lines: readonly string[]): void => {
-  if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
-};
-
-export const warn = (line: string): void => void process.stderr.write(`warning: ${line}\n`);
-
-export type FetchPage<Item> = (page: ListOptions) => Promise<Page<Item>>;
-
-export async function* pagesOf<Item>(
-  { limit = Infinity, cursor }: ListOptions,
-  fetchPage: FetchPage<Item>,
-): AsyncGenerator<Page<Item>> {
-  let [next, left] = [cursor, limit];
-  do {
-    const page = await fetchPage({ limit: Math.min(left, LARGEST_PAGE), cursor: next });
-    yield page;
-    left -= page.items.length;
-    next = page.next ?? undefined;
-  } while (next !== undefined && left > 0);
 }
 
 /** One run of one command: its connection, its session, and how it prints. */

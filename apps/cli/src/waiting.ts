@@ -1,6 +1,7 @@
 import type { Job, Session } from '#client';
 import { exitCodeOf } from './failure.js';
-import { warn, type Invocation } from './invocation.js';
+import type { Invocation } from './invocation.js';
+import { warn } from './output.js';
 import { renderJob } from './render/jobs.js';
 import { plain } from './render/text.js';
 import { StatusLine } from './status-line.js';

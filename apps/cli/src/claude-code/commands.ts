@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { AnabranchError } from '#client';
 import { readText } from '../input.js';
-import { invoke, printLines } from '../invocation.js';
+import { invoke } from '../invocation.js';
 import { setting } from '../options.js';
+import { printLines } from '../output.js';
 import { plain } from '../render/text.js';
 import { install, uninstall } from './install.js';
 

@@ -3,7 +3,7 @@ import { parseArgs } from 'node:util';
 import type { Job, Session } from '#client';
 import { consequenceLines } from '../consequences.js';
 import { usageError } from '../failure.js';
-import { pagesOf, type FetchPage } from '../invocation.js';
+import { all } from '../paging.js';
 import { renderJob } from '../render/jobs.js';
 import { plain, shortTime, table } from '../render/text.js';
 import type { Mirror, Place, Position } from './mirror.js';
@@ -27,12 +27,6 @@ interface Given {
 }
 
 type Action = (mirror: Mirror, given: Given) => Promise<Reply>;
-
-async function all<Item>(fetchPage: FetchPage<Item>): Promise<Item[]> {
-  const items: Item[] = [];
-  for await (const page of pagesOf({}, fetchPage)) items.push(...page.items);
-  return items;
-}
 
 const sessionOf = (mirror: Mirror, { session }: Given): Session =>
   session === undefined ? mirror.place().session : mirror.run.client.session(session);

@@ -1,8 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { Checkpoint } from '#client';
-import { excerpt, isFields } from '#formats';
 import { consequenceLines } from '../consequences.js';
-import { invoke, warn } from '../invocation.js';
+import { invoke } from '../invocation.js';
 import { checkFiles } from '../noted-files.js';
 import {
   grantsOption,
@@ -13,9 +11,11 @@ import {
   type ListOptions,
   type WriteOptions,
 } from '../options.js';
+import { warn } from '../output.js';
 import { renderFileWarning, renderMarkdown } from '../render/briefings.js';
+import { renderAllCheckpoints, renderCheckpoints } from '../render/checkpoints.js';
 import { renderJob, undoHint } from '../render/jobs.js';
-import { plain, shortTime, table } from '../render/text.js';
+import { plain } from '../render/text.js';
 import { exitAs, waitFor } from '../waiting.js';
 import { notesIn, withNoteOptions, type NoteOptions } from './notes.js';
 
@@ -80,41 +80,6 @@ function defineRestore(restore: Command): void {
     );
 }
 
-function noteOf({ notes }: Checkpoint, name: string): string {
-  const items: unknown[] = [isFields(notes) ? notes[name] : undefined].flat();
-  return excerpt(items.filter((item) => typeof item === 'string').join('; '), 48);
-}
-
-function nextOf(checkpoint: Checkpoint): string {
-  const blockers = noteOf(checkpoint, 'blockers');
-  return [blockers && `[blocked: ${blockers}]`, noteOf(checkpoint, 'nextAction')]
-    .filter(Boolean)
-    .join(' ');
-}
-
-const NONE = 'No checkpoints. Save one with: anabranch checkpoint save NAME';
-
-function renderOwn(checkpoints: readonly Checkpoint[]): string[] {
-  const rows = checkpoints.map((one) => [
-    one.name,
-    one.entry,
-    one.branch,
-    one.actor.id,
-    shortTime(one.time),
-    noteOf(one, 'task'),
-  ]);
-  return table(['CHECKPOINT', 'ENTRY', 'BRANCH', 'BY', 'WHEN', 'TASK'], rows, NONE);
-}
-
-/** Unfinished work, which has a next action or a blocker, comes first. */
-function renderAll(checkpoints: readonly (Checkpoint & { session: string })[]): string[] {
-  const rows = checkpoints
-    .map((one) => ({ ...one, next: nextOf(one) }))
-    .sort((a, b) => Number(b.next !== '') - Number(a.next !== '') || b.time.localeCompare(a.time))
-    .map((one) => [one.session, one.name, shortTime(one.time), noteOf(one, 'task'), one.next]);
-  return table(['SESSION', 'CHECKPOINT', 'WHEN', 'TASK', 'NEXT'], rows, NONE);
-}
-
 export function addCheckpointCommands(program: Command, session: Command): void {
   const parent = program
     .command('checkpoint')
@@ -139,10 +104,10 @@ export function addCheckpointCommands(program: Command, session: Command): void 
           return run.printList(
             options,
             (page) => run.client.checkpoints({ ...page, prefix }),
-            renderAll,
+            renderAllCheckpoints,
           );
         const current = await run.session();
-        return run.printList(options, (page) => current.checkpoints(page), renderOwn);
+        return run.printList(options, (page) => current.checkpoints(page), renderCheckpoints);
       }),
     );
 

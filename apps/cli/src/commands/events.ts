@@ -2,8 +2,10 @@ import { createInterface } from 'node:readline';
 import { Option, type Command } from 'commander';
 import type { LogEvent } from '#client';
 import { usageError } from '../failure.js';
-import { invoke, pagesOf, printLines, type FetchPage, type Invocation } from '../invocation.js';
+import { invoke, type Invocation } from '../invocation.js';
 import { wholeNumber, withListOptions, type ListOptions } from '../options.js';
+import { printLines } from '../output.js';
+import { pagesOf, type FetchPage } from '../paging.js';
 import {
   CSV_HEADING,
   csvRow,

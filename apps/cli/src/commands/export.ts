@@ -8,8 +8,9 @@ import { Option, type Command } from 'commander';
 import { AnabranchError, type ExportOptions, type Session } from '#client';
 import { asMainConversation, conversationIn, FORMATS, isLog } from '#formats';
 import { fileError } from '../input.js';
-import { invoke, printLines, type Invocation } from '../invocation.js';
+import { invoke, type Invocation } from '../invocation.js';
 import { refIn, withRef, type RefOptions } from '../options.js';
+import { printLines } from '../output.js';
 import { plain, shellWord } from '../render/text.js';
 
 type Options = ExportOptions & RefOptions & { readonly out?: string };

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { usageError } from '../failure.js';
-import { invoke, warn, type Invocation } from '../invocation.js';
+import { invoke, type Invocation } from '../invocation.js';
+import { warn } from '../output.js';
 
 const LINGER_MS = 1000;
 

@@ -4,7 +4,7 @@ import { digestMarkdown } from '#formats';
 import { confirm } from '../confirm.js';
 import { consequenceLines } from '../consequences.js';
 import { FAILED, usageError } from '../failure.js';
-import { invoke, printLines, warn, type Invocation } from '../invocation.js';
+import { invoke, type Invocation } from '../invocation.js';
 import { writeMemoryFolder } from '../memory-folder.js';
 import { checkFiles } from '../noted-files.js';
 import {
@@ -15,6 +15,7 @@ import {
   type GrantsOption,
   type WriteOptions,
 } from '../options.js';
+import { printLines, warn } from '../output.js';
 import { renderFileWarning, renderMarkdown } from '../render/briefings.js';
 import { undoHint } from '../render/jobs.js';
 import { renderMessages } from '../render/messages.js';

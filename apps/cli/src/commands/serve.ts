@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
-import { printLines, settingsOf } from '../invocation.js';
+import { settingsOf } from '../invocation.js';
 import { setting } from '../options.js';
+import { printLines } from '../output.js';
 import { plain } from '../render/text.js';
 
 export function addServeCommand(program: Command): void {

@@ -3,7 +3,8 @@ import { InvalidArgumentError, type Command } from 'commander';
 import { linesIn } from '#formats';
 import { FAILED, usageError } from '../failure.js';
 import { fileError } from '../input.js';
-import { invoke, printLines, settingsOf } from '../invocation.js';
+import { invoke, settingsOf } from '../invocation.js';
+import { printLines } from '../output.js';
 import { colors, plain } from '../render/text.js';
 
 interface Verdict {

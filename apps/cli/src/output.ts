@@ -1,0 +1,5 @@
+export const printLines = (lines: readonly string[]): void => {
+  if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
+};
+
+export const warn = (line: string): void => void process.stderr.write(`warning: ${line}\n`);

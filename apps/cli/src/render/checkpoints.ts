@@ -1,0 +1,40 @@
+import type { Checkpoint } from '#client';
+import { excerpt, isFields } from '#formats';
+import { shortTime, table } from './text.js';
+
+function noteOf({ notes }: Checkpoint, name: string): string {
+  const items: unknown[] = [isFields(notes) ? notes[name] : undefined].flat();
+  return excerpt(items.filter((item) => typeof item === 'string').join('; '), 48);
+}
+
+function nextOf(checkpoint: Checkpoint): string {
+  const blockers = noteOf(checkpoint, 'blockers');
+  return [blockers && `[blocked: ${blockers}]`, noteOf(checkpoint, 'nextAction')]
+    .filter(Boolean)
+    .join(' ');
+}
+
+const NONE = 'No checkpoints. Save one with: anabranch checkpoint save NAME';
+
+export function renderCheckpoints(checkpoints: readonly Checkpoint[]): string[] {
+  const rows = checkpoints.map((one) => [
+    one.name,
+    one.entry,
+    one.branch,
+    one.actor.id,
+    shortTime(one.time),
+    noteOf(one, 'task'),
+  ]);
+  return table(['CHECKPOINT', 'ENTRY', 'BRANCH', 'BY', 'WHEN', 'TASK'], rows, NONE);
+}
+
+/** Unfinished work, which has a next action or a blocker, comes first. */
+export function renderAllCheckpoints(
+  checkpoints: readonly (Checkpoint & { session: string })[],
+): string[] {
+  const rows = checkpoints
+    .map((one) => ({ ...one, next: nextOf(one) }))
+    .sort((a, b) => Number(b.next !== '') - Number(a.next !== '') || b.time.localeCompare(a.time))
+    .map((one) => [one.session, one.name, shortTime(one.time), noteOf(one, 'task'), one.next]);
+  return table(['SESSION', 'CHECKPOINT', 'WHEN', 'TASK', 'NEXT'], rows, NONE);
+}
