@@ -57,8 +57,8 @@ export function withFences(command: Command): Command {
     .option('--idempotency-key <key>', 'makes the command safe to run twice');
 }
 
-export function withWriteOptions(command: Command): Command {
-  return withFences(command.option('-b, --branch <name>', 'the branch; if absent, the active one'));
+export function withWriteOptions(command: Command, ifAbsent = 'the active one'): Command {
+  return withFences(command.option('-b, --branch <name>', `the branch; if absent, ${ifAbsent}`));
 }
 
 export const fencesIn = ({ ifVersion, ifEpoch, idempotencyKey }: FenceOptions): FenceOptions => ({

@@ -36,6 +36,9 @@ const showing =
       run.print(await work(await run.session(), argument, options), renderEffect),
     );
 
+const withStepOptions = (command: Command): Command =>
+  withWriteOptions(command, "the effect's own");
+
 const REASONED = [
   ['approve', 'approveEffect', 'let an effect be claimed'],
   ['deny', 'denyEffect', 'refuse an effect that nobody has claimed'],
@@ -87,7 +90,7 @@ export function addEffectCommands(program: Command): void {
     );
 
   for (const [verb, method, description] of REASONED) {
-    withWriteOptions(parent.command(verb))
+    withStepOptions(parent.command(verb))
       .description(description)
       .argument('<id>')
       .option('--reason <text>', 'why, for the record')
@@ -98,7 +101,7 @@ export function addEffectCommands(program: Command): void {
       );
   }
 
-  withWriteOptions(parent.command('claim'))
+  withStepOptions(parent.command('claim'))
     .description('become the one worker that carries an effect out')
     .argument('<id>')
     .option('--lease-seconds <n>', 'how long until its outcome counts as unknown', wholeNumber)
@@ -108,7 +111,7 @@ export function addEffectCommands(program: Command): void {
       ),
     );
 
-  withWriteOptions(parent.command('complete'))
+  withStepOptions(parent.command('complete'))
     .description('say what came of a claimed effect')
     .argument('<id>')
     .option('--result <json>', 'what came of it')

@@ -121,7 +121,7 @@ async function resumeRecent(
 }
 
 export function addResumeCommand(program: Command): void {
-  withWriteOptions(program.command('resume'))
+  withWriteOptions(program.command('resume'), "the checkpoint's own")
     .summary('take work up again')
     .description(
       "with a name, show that checkpoint's briefing and restore it on its own branch; without, show recent sessions whole and older ones as digests",
