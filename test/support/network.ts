@@ -10,10 +10,11 @@ export async function freePort() {
 }
 
 /** Stands before one of the tests' own servers, to cut it off. Gives the server's URL through it. */
-export async function startProxy(url) {
+export async function startProxy(url, overhear = () => undefined) {
   const [address, host, port] = /([\w.-]+):(\d+)(?=[/?]|$)/.exec(url);
   const sockets = new Set();
   let mode = 'pass';
+  let trap;
 
   const server = createServer((near) => {
     if (mode === 'cut') return near.destroy();
@@ -27,7 +28,12 @@ export async function startProxy(url) {
       from.setNoDelay().on('error', () => undefined);
       from.on('close', () => sockets.delete(from) && to.destroy());
       from.on('data', (bytes) => {
-        if (from === far && mode === 'lose answers') link.dead = true;
+        if (from === near) overhear(bytes);
+        if (from === near && !link.dead && trap && bytes.includes(trap.text)) {
+          [link.trap, trap] = [trap, undefined];
+        }
+        if (from === far && link.trap && !link.dead) link.trap.spring(near);
+        if (from === far && (link.trap || mode === 'lose answers')) link.dead = true;
         if (!link.dead) to.write(bytes);
       });
     }
@@ -44,5 +50,17 @@ export async function startProxy(url) {
         if (mode === 'freeze') socket.link.dead = true;
       }
     },
+    /**
+     * The next request that holds `text` arrives, but its answer does not: the proxy will `hang up`, or
+     * `stall` that connection. Resolves when it has done so.
+     */
+    loseAnswerTo: (text, how = 'hang up') =>
+      new Promise((resolve) => {
+        const spring = (near) => {
+          if (how === 'hang up') near.destroy();
+          resolve();
+        };
+        trap = { text, spring };
+      }),
   };
 }
