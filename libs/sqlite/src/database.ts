@@ -2,17 +2,30 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, type Connection, type Statement } from './driver.js';
 
 const SQLITE_BUSY = 5;
+const SQLITE_IOERR = 10;
 const SQLITE_CORRUPT = 11;
+const SQLITE_FULL = 13;
 const SQLITE_NOTADB = 26;
 
 /** The low byte of an extended result code is its primary code. */
 const codeOf = (error: unknown): number => ((error as { errcode?: number }).errcode ?? 0) % 256;
 
 /** Another connection holds a lock. */
-export const isBusy = (error: unknown): boolean => codeOf(error) === SQLITE_BUSY;
+const isBusy = (error: unknown): boolean => codeOf(error) === SQLITE_BUSY;
 
 export const isDamaged = (error: unknown): boolean =>
   [SQLITE_CORRUPT, SQLITE_NOTADB].includes(codeOf(error));
+
+const OUTSIDE_CAUSES = new Map([
+  [SQLITE_BUSY, 'another process keeps it locked'],
+  [SQLITE_FULL, 'the disk is full'],
+  // This is also how SQLite reports a quota, and a disk with no room for its shared-memory file.
+  [SQLITE_IOERR, 'the disk is full or failing (I/O error)'],
+]);
+
+/** What has gone wrong around the file, if the file itself is not to blame. */
+export const outsideCauseOf = (error: unknown): string | undefined =>
+  OUTSIDE_CAUSES.get(codeOf(error));
 
 export interface DatabaseOptions {
   /** `FULL` syncs every commit to disk. With `NORMAL`, a power cut can lose the last ones. */

@@ -1,2 +1,2 @@
-export { Database, isBusy, isDamaged } from './database.js';
+export { Database, isDamaged, outsideCauseOf } from './database.js';
 export type { Statement } from './driver.js';

@@ -43,7 +43,10 @@ test('a full database refuses the whole append, and takes it once there is room'
   const log = await SqliteEventLog.open(newFile());
   log.database.exec(`PRAGMA max_page_count = ${pragma(log.database, 'page_count') + 1}`);
   const records = [record(), record(900_000)];
-  await expect(log.append('s', NO_STREAM, records)).rejects.toMatchObject({ kind: 'unavailable' });
+  await expect(log.append('s', NO_STREAM, records)).rejects.toMatchObject({
+    kind: 'unavailable',
+    message: 'SQLite failed: the disk is full.',
+  });
   expect(await log.lastRevision('s')).toBe(NO_STREAM);
   log.database.exec('PRAGMA max_page_count = 1000');
   expect(await log.append('s', NO_STREAM, records)).toBe('appended');

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { Database, isBusy } from '#sqlite';
+import { Database, outsideCauseOf } from '#sqlite';
 import {
   checkAppendSize,
   LogError,
@@ -31,7 +31,7 @@ const idBytes = (uuid: string): Buffer => Buffer.from(uuid.replaceAll('-', ''), 
 
 function toLogError(error: unknown, kind: LogError['kind'] = 'unavailable'): LogError {
   if (error instanceof LogError) return error;
-  const reason = isBusy(error) ? 'another process keeps it locked' : (error as Error).message;
+  const reason = outsideCauseOf(error) ?? (error as Error).message;
   return new LogError(kind, `SQLite failed: ${reason}.`);
 }
 

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { Problem } from '#domain';
-import { Database, isDamaged } from '#sqlite';
+import { Database, isDamaged, outsideCauseOf } from '#sqlite';
 import { boundsOf, type Changes, type Range, type Row, type Rows } from './rows.js';
 
 const SCHEMA =
@@ -10,11 +10,12 @@ const SCHEMA =
 export const TEMPORARY = '';
 
 function failure(file: string, error: unknown): Problem {
-  const advice =
-    file === TEMPORARY
-      ? 'Check that the folder for temporary files has room.'
-      : `If this lasts, stop Anabranch and delete ${file}: it is rebuilt from the log.`;
-  return new Problem('unavailable', `The catalog failed: ${(error as Error).message}. ${advice}`);
+  const cause = outsideCauseOf(error);
+  let advice = `If this lasts, stop Anabranch and delete ${file}: it is rebuilt from the log.`;
+  if (cause) advice = `It is in ${file}, and catches up once that is mended.`;
+  if (file === TEMPORARY) advice = 'Check that the folder for temporary files has room.';
+  const reason = cause ?? (error as Error).message;
+  return new Problem('unavailable', `The catalog failed: ${reason}. ${advice}`);
 }
 
 async function openDatabase(file: string): Promise<Database> {
