@@ -13,6 +13,9 @@ export const words = (line) => line.match(/"[^"]*"|\S+/g).map((word) => word.rep
 
 /** Empty stores, and the built `anabranch` command run on them. */
 export class Deployment {
+  /** How Node.js is started. A test may give it flags, or put another command before it. */
+  node = [process.execPath];
+
   /** Jest runs the end-to-end tests twice: on SQLite, and with `ON_FLEET_STORES`. */
   constructor(settings = {}) {
     this.folder = scratchFolder();
@@ -29,7 +32,7 @@ export class Deployment {
       ([name, value]) => [`ANABRANCH_${name}`, String(value)],
     );
     const env = { PATH: process.env.PATH, ...Object.fromEntries(own), ...variables };
-    return startProcess(process.execPath, [COMMAND, ...args], { env });
+    return startProcess(this.node[0], [...this.node.slice(1), COMMAND, ...args], { env });
   }
 
   async run(args, { input, settings, variables } = {}) {
@@ -45,8 +48,8 @@ export class Deployment {
     return stdout;
   }
 
-  async serve(settings = {}) {
-    const server = await this.spawn(['serve', '--json'], { PORT: 0, ...settings });
+  async serve(settings = {}, variables = {}) {
+    const server = await this.spawn(['serve', '--json'], { PORT: 0, ...settings }, variables);
     await until('the server listens', () => {
       if (server.hasEnded()) throw new Error(`The server did not start: ${server.output.stderr}`);
       return server.output.stdout.includes('\n');

@@ -9,7 +9,10 @@ export async function freePort() {
   return port;
 }
 
-/** Stands before one of the tests' own servers, to cut it off. Gives the server's URL through it. */
+/**
+ * Stands before one of the tests' own servers, to cut it off. Gives the server's URL through it.
+ * `overhear` is told what is sent to the server, and on which connection.
+ */
 export async function startProxy(url, overhear = () => undefined) {
   const [address, host, port] = /([\w.-]+):(\d+)(?=[/?]|$)/.exec(url);
   const sockets = new Set();
@@ -28,13 +31,18 @@ export async function startProxy(url, overhear = () => undefined) {
       from.setNoDelay().on('error', () => undefined);
       from.on('close', () => sockets.delete(from) && to.destroy());
       from.on('data', (bytes) => {
-        if (from === near) overhear(bytes);
-        if (from === near && !link.dead && trap && bytes.includes(trap.text)) {
-          [link.trap, trap] = [trap, undefined];
+        if (from === far && mode === 'lose answers') link.dead = true;
+        if (link.dead) return;
+        if (from === near) {
+          overhear(bytes, link);
+          if (trap && bytes.includes(trap.text)) [link.trap, trap] = [trap, undefined];
+        } else if (link.trap && (link.trap.afterBytes -= bytes.length) < 0) {
+          link.dead = true;
+          to.write(bytes.subarray(0, link.trap.afterBytes));
+          if (link.trap.how === 'hang up') to.end();
+          return link.trap.sprung();
         }
-        if (from === far && link.trap && !link.dead) link.trap.spring(near);
-        if (from === far && (link.trap || mode === 'lose answers')) link.dead = true;
-        if (!link.dead) to.write(bytes);
+        to.write(bytes);
       });
     }
   });
@@ -51,16 +59,10 @@ export async function startProxy(url, overhear = () => undefined) {
       }
     },
     /**
-     * The next request that holds `text` arrives, but its answer does not: the proxy will `hang up`, or
-     * `stall` that connection. Resolves when it has done so.
+     * The next request that holds `text` arrives, but its answer stops after so many bytes: the proxy
+     * will `hang up`, or `stall` that connection. Resolves when it has done so.
      */
-    loseAnswerTo: (text, how = 'hang up') =>
-      new Promise((resolve) => {
-        const spring = (near) => {
-          if (how === 'hang up') near.destroy();
-          resolve();
-        };
-        trap = { text, spring };
-      }),
+    loseAnswerTo: (text, how = 'hang up', afterBytes = 0) =>
+      new Promise((sprung) => (trap = { text, how, afterBytes, sprung })),
   };
 }

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { BROWSER } from './find-browser.js';
+import { canMount } from './mounting.js';
 
 export default function sayWhatRan() {
   if (process.env.ANABRANCH_TEST_OFFLINE)
@@ -14,4 +15,6 @@ export default function sayWhatRan() {
     ? String(spawnSync(BROWSER, ['--version']).stdout).trim()
     : 'NOT TESTED, since there is no browser. Install Chromium, or set ANABRANCH_TEST_BROWSER';
   console.log(`\nEventStoreDB: ${esdb}.\nRedis: ${redis}.\nThe console: ${browser}.`);
+  if (!canMount())
+    console.log('A full disk: NOT TESTED, since that needs Linux, unshare and nsenter.');
 }

@@ -4,6 +4,7 @@
 import { randomUUID } from 'node:crypto';
 import { range, user } from '../../support/messages.js';
 import { until } from '../../support/waiting.js';
+import { chance } from './chance.js';
 
 const WRITERS = 6;
 /** These go on while a frozen process keeps every writer waiting for a lock. */
@@ -12,8 +13,8 @@ const READERS = 2;
 const OPERATIONS_PER_SESSION = 1000;
 export const VALUE_PREFIX = 'value-';
 
-const pick = (items) => items[Math.floor(Math.random() * items.length)];
-const oneIn = (count) => Math.random() < 1 / count;
+const { below, pick } = chance('list clients');
+const oneIn = (count) => below(count) === 0;
 
 function outcomeOf({ status, answer, error }) {
   if (error) return error.cause?.code === 'ECONNREFUSED' ? 'failed' : 'unknown';

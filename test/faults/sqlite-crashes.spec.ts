@@ -1,0 +1,85 @@
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { Database } from '#sqlite';
+import { Deployment } from '../support/deployment.js';
+import { range, user } from '../support/messages.js';
+import { until } from '../support/waiting.js';
+import { expectIntegrity } from './processes/integrity.js';
+import { times } from './processes/soak.js';
+import { appending, expectNothingLost, LARGE, listed, startWriters } from './processes/writers.js';
+
+/** A small Linux may have no `ps`. */
+const isStopped = ({ child: { pid } }) =>
+  process.platform === 'linux'
+    ? /^State:\s+T/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'))
+    : String(spawnSync('ps', ['-o', 'state=', '-p', String(pid)]).stdout).startsWith('T');
+
+/** Leaves a server, which must be the only one that writes, frozen inside a transaction of the log. */
+async function freezeHoldingLock(server, { folder }) {
+  const rival = await Database.open(join(folder, 'events.db'), { synchronous: 'FULL' });
+  const isLocked = () => {
+    try {
+      rival.exec('BEGIN IMMEDIATE; ROLLBACK');
+      return false;
+    } catch ({ message }) {
+      return message === 'database is locked';
+    }
+  };
+  await until('it is frozen while it holds the lock', async () => {
+    if (!isLocked()) return false;
+    server.child.kill('SIGSTOP');
+    await until('it has stopped', () => isStopped(server));
+    if (isLocked()) return true;
+    server.child.kill('SIGCONT');
+    return false;
+  });
+  // While the server has the file open, or closing would tidy up what a crash is meant to leave.
+  rival.close();
+}
+
+test('a server that is killed inside a transaction leaves each command whole or absent', async () => {
+  const deployment = new Deployment();
+  let server = await deployment.serve();
+  const keys = [];
+  for (const round of range(times(2, 15))) {
+    const writers = await startWriters(server, `s${round}-`, [10, 10, 100_000, LARGE]);
+    keys.push(...writers.map(({ session }) => session.key));
+    await listed(server);
+    await freezeHoldingLock(server, deployment);
+    await server.end('SIGKILL');
+
+    server = await deployment.serve();
+    for (const writer of writers) await expectNothingLost(writer, server);
+    expect(await listed(server)).toEqual(keys.toSorted());
+  }
+  await server.end('SIGKILL');
+  await expectIntegrity(deployment.folder);
+});
+
+test("a frozen server that holds the write lock has the others' writes refused, until it wakes or dies", async () => {
+  const deployment = new Deployment();
+  const [holder, other] = await Promise.all([deployment.serve(), deployment.serve()]);
+  const session = other.api.session('other');
+  await session.append([user('a')]);
+  const writers = await startWriters(holder, 'held', [100_000, 100_000]);
+
+  await freezeHoldingLock(holder, deployment);
+  const refused = session.refusal(...appending('never'));
+  expect(await session.contents()).toEqual(['a']);
+  expect(await listed(other)).toEqual(['held0', 'held1', 'other']);
+  expect(await refused).toMatchObject({
+    code: 'unavailable',
+    detail: expect.stringContaining('another process keeps it locked'),
+  });
+  holder.child.kill('SIGCONT');
+  await session.append([user('b')]);
+
+  await freezeHoldingLock(holder, deployment);
+  await holder.end('SIGKILL');
+  await session.append([user('c')]);
+  expect(await session.contents()).toEqual(['a', 'b', 'c']);
+  for (const writer of writers) await expectNothingLost(writer, other);
+  await expectIntegrity(deployment.folder);
+});
