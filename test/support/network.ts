@@ -23,6 +23,8 @@ export async function startProxy(url, overhear = () => undefined) {
     if (mode === 'cut') return near.destroy();
     const far = connect(Number(port), host);
     const link = { dead: mode === 'freeze' };
+    // A caller that gives up before its answer has come has lost it too.
+    near.on('close', () => link.trap?.sprung());
     for (const [from, to] of [
       [near, far],
       [far, near],

@@ -1,3 +1,4 @@
+import { bytesIn } from './download.js';
 import { AnabranchError } from './error.js';
 import { rememberText } from './exact.js';
 import { dataIn } from './live.js';
@@ -84,15 +85,8 @@ export class Transport {
 
   async file(call: Call): Promise<{ type: string; bytes: AsyncIterable<Uint8Array> }> {
     const { body, headers } = await this.send({ ...call, accept: '*/*' }, (response) => response);
-    const [base] = this.bases;
-    async function* bytes(): AsyncGenerator<Uint8Array> {
-      try {
-        if (body) yield* body as AsyncIterable<Uint8Array>;
-      } catch {
-        throw new AnabranchError('unavailable', `The answer from ${base} broke off. Try again.`);
-      }
-    }
-    return { type: headers.get('content-type') ?? '', bytes: bytes() };
+    const bytes = bytesIn(body, this.bases[0], this.options.timeoutMs ?? TIMEOUT_MS);
+    return { type: headers.get('content-type') ?? '', bytes };
   }
 
   /** Server-sent events. Once a stream has been opened, it is opened again for as long as it takes. */
