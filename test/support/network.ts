@@ -9,16 +9,22 @@ export async function freePort() {
   return port;
 }
 
-/** Stands before one of the tests' own servers, to cut it off. Gives the server's URL through it. */
-export async function startProxy(url) {
+/**
+ * Stands before one of the tests' own servers, to cut it off. Gives the server's URL through it.
+ * `overhear` is told what is sent to the server, and on which connection.
+ */
+export async function startProxy(url, overhear = () => undefined) {
   const [address, host, port] = /([\w.-]+):(\d+)(?=[/?]|$)/.exec(url);
   const sockets = new Set();
   let mode = 'pass';
+  let trap;
 
   const server = createServer((near) => {
     if (mode === 'cut') return near.destroy();
     const far = connect(Number(port), host);
     const link = { dead: mode === 'freeze' };
+    // A caller that gives up before its answer has come has lost it too.
+    near.on('close', () => link.trap?.sprung());
     for (const [from, to] of [
       [near, far],
       [far, near],
@@ -28,7 +34,17 @@ export async function startProxy(url) {
       from.on('close', () => sockets.delete(from) && to.destroy());
       from.on('data', (bytes) => {
         if (from === far && mode === 'lose answers') link.dead = true;
-        if (!link.dead) to.write(bytes);
+        if (link.dead) return;
+        if (from === near) {
+          overhear(bytes, link);
+          if (trap && bytes.includes(trap.text)) [link.trap, trap] = [trap, undefined];
+        } else if (link.trap && (link.trap.afterBytes -= bytes.length) < 0) {
+          link.dead = true;
+          to.write(bytes.subarray(0, link.trap.afterBytes));
+          if (link.trap.how === 'hang up') to.end();
+          return link.trap.sprung();
+        }
+        to.write(bytes);
       });
     }
   });
@@ -44,5 +60,11 @@ export async function startProxy(url) {
         if (mode === 'freeze') socket.link.dead = true;
       }
     },
+    /**
+     * The next request that holds `text` arrives, but its answer stops after so many bytes: the proxy
+     * will `hang up`, or `stall` that connection. Resolves when it has done so.
+     */
+    loseAnswerTo: (text, how = 'hang up', afterBytes = 0) =>
+      new Promise((sprung) => (trap = { text, how, afterBytes, sprung })),
   };
 }
