@@ -42,6 +42,7 @@ export class SessionRepository {
   private readonly writer: SessionWriter;
   private readonly importer: BundleImporter;
   private readonly states = new States();
+  private readonly served = new WeakSet<Caller>();
 
   constructor(
     private readonly log: EventLog,
@@ -63,7 +64,14 @@ export class SessionRepository {
 
   async execute(key: string, caller: Caller, decision: Decision): Promise<Executed> {
     checkSessionKey(key);
-    return this.writer.execute(key, caller, decision).catch(rethrowAsProblem);
+    const executed = await this.writer.execute(key, caller, decision).catch(rethrowAsProblem);
+    if (executed.events.length > 0) this.served.add(caller);
+    return executed;
+  }
+
+  /** Whether a command has been stored for this very object, of which each request has its own. */
+  hasStoredFor(caller: Caller): boolean {
+    return this.served.has(caller);
   }
 
   /** The key's session as it stands, even if it has been deleted or never existed. */

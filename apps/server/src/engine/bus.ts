@@ -14,6 +14,7 @@ import { SessionRepository, type Executed, type SessionReach } from '#repository
 import type { ListReach } from '../access/reach.js';
 import { Metrics } from '../operations/metrics.js';
 import { Settings } from '../settings/settings.js';
+import { unanswered } from './unanswered.js';
 
 /** The actor of what workers and policies write. */
 export const SERVER: Caller = { actor: { id: 'anabranch', verified: false } };
@@ -76,6 +77,7 @@ export class TimedCommandBus {
   constructor(
     private readonly bus: CommandBus,
     private readonly metrics: Metrics,
+    private readonly sessions: SessionRepository,
   ) {}
 
   async execute<Result>(command: Command<Result>): Promise<Result> {
@@ -83,7 +85,10 @@ export class TimedCommandBus {
     let outcome = 'ok';
     try {
       return await this.bus.execute(command);
-    } catch (error) {
+    } catch (failure) {
+      const isStored =
+        command instanceof SessionCommand && this.sessions.hasStoredFor(command.caller);
+      const error = isStored ? unanswered(failure) : failure;
       outcome = error instanceof Problem ? error.code : 'internal_error';
       throw error;
     } finally {

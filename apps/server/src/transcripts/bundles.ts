@@ -5,10 +5,18 @@ import {
   type IQueryHandler,
 } from '@nestjs/cqrs';
 import type { Answer } from '#api';
-import { branchNamed, cancelImported, positionOf, Problem, revisionOf } from '#domain';
+import {
+  branchNamed,
+  cancelImported,
+  positionOf,
+  Problem,
+  revisionOf,
+  type Session,
+} from '#domain';
 import { linesIn, type ReadableFile } from '#formats';
 import { isBundle } from '#repository';
 import { SessionCommand, SessionHandler, SessionQuery } from '../engine/bus.js';
+import { unanswered } from '../engine/unanswered.js';
 import type { ExportedFile } from './export.query.js';
 import { ImportReport } from './import-report.js';
 import { withTightHeap } from './tight-heap.js';
@@ -64,9 +72,14 @@ export class ImportBundleHandler extends SessionHandler implements ICommandHandl
     } = await withTightHeap(file.size, () =>
       this.sessions.importBundle({ key, lines: () => linesIn(file.chunks()), closing }),
     );
-    // The key may have held the bundle already.
-    if (closing) await this.sessions.execute(key, closing.caller, closing.decision(last));
-    const session = await this.sessions.load(key);
+    let session: Session;
+    try {
+      // The key may have held the bundle already.
+      if (closing) await this.sessions.execute(key, closing.caller, closing.decision(last));
+      session = await this.sessions.load(key);
+    } catch (error) {
+      throw unanswered(error);
+    }
     const unclaimedEffects = session.branches
       .valueSeq()
       .flatMap((one) => one.effects.unclaimed)
