@@ -11,6 +11,7 @@ import {
   sizeOf,
   SqliteEventLog,
 } from '#event-log';
+import { LogStandIn } from '../faults/simulation/log-stand-in.js';
 import { esdbName, esdbUrl } from '../support/esdb.js';
 import { scratchFolder } from '../support/folders.js';
 import { range } from '../support/messages.js';
@@ -33,6 +34,10 @@ const ADAPTERS = {
   async [esdbName]() {
     const [address, namespace] = [parseEsdbUrl(await esdbUrl()), randomUUID()];
     return () => openEsdbEventLog(address, namespace);
+  },
+  "the simulation's stand-in"() {
+    const log = new LogStandIn();
+    return () => log;
   },
 };
 

@@ -1,0 +1,26 @@
+import { createHash } from 'node:crypto';
+
+/** Random choices that follow from a seed. */
+export class Dice {
+  throws = 0;
+
+  constructor(seed) {
+    this.seed = seed;
+  }
+
+  /** From 0 up to 1. */
+  fraction() {
+    const digest = createHash('sha1').update(`${this.seed} ${this.throws++}`).digest();
+    return digest.readUInt32BE() / 2 ** 32;
+  }
+
+  between = (least, most) => least + this.fraction() * (most - least);
+
+  chance = (share) => this.fraction() < share;
+
+  pick = (choices) => choices[Math.floor(this.fraction() * choices.length)];
+
+  /** One of the names in `{ name: weight }`. */
+  weighted = (weights) =>
+    this.pick(Object.entries(weights).flatMap(([name, weight]) => Array(weight).fill(name)));
+}
