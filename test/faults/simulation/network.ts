@@ -19,6 +19,8 @@ export class Network {
   /** Names the fault for `{ instance, store, method, args }`, if there is to be one. */
   faultOf = () => undefined;
   delayMs = () => 1;
+  /** How many late requests are still on their way. */
+  late = 0;
   /** Is told of each call that a store has served, with its `result` and its `fault`. */
   onServed = () => undefined;
 
@@ -62,8 +64,12 @@ export class Network {
     return new Promise((resolve, reject) => {
       const reply = (deliver) => this.clock.after(this.delayMs(), instance, deliver);
       const fail = () => reply(() => reject(failure(error)));
-      if (isLate) fail();
+      if (isLate) {
+        fail();
+        this.late++;
+      }
       this.clock.after(this.delayMs() * (isLate ? LATE_MS : 1), undefined, async () => {
+        if (isLate) this.late--;
         try {
           const result = arrives ? await target[method](...args) : undefined;
           if (arrives) this.onServed({ ...call, fault, result });

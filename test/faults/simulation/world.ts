@@ -1,6 +1,7 @@
 // Instances of the server with their stores and their model, in one process and in simulated time.
 
 import { expect } from '@jest/globals';
+import { sessionStream } from '../../../libs/repository/src/streams.js';
 import { scratchFolder } from '../../support/folders.js';
 import { Clock } from './clock.js';
 import { Instance } from './instance.js';
@@ -40,6 +41,15 @@ class World {
   }
 
   sleep = (ms) => new Promise((resolve) => this.clock.after(ms, undefined, resolve));
+
+  /** Until no request is under way and no late one can still arrive. */
+  async settle() {
+    const isIdle = () => [...this.living].every(({ requests }) => requests.size === 0);
+    await this.until('the instances have answered', () => isIdle() && this.network.late === 0);
+  }
+
+  /** As the store has it at this instant, which no client could know. */
+  revisionOf = (key) => this.log.streams.get(sessionStream(key)).length - 1;
 
   /** Asks until the answer is truthy, for ten simulated minutes. */
   async until(what, probe) {
