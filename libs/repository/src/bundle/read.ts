@@ -33,6 +33,7 @@ const name = z.string().refine((text) => isPrintable(text, LIMITS.keyLength));
 const time = z.iso.datetime().refine((text) => isoTime(Date.parse(text) || 0) === text);
 const actor = z.object({ id: z.string(), verified: z.boolean() });
 const stamp = z.object({ revision: z.int(), time, actor });
+const versioned = z.object({ v: z.number(), type: z.string() });
 
 /** Anybody can make a chain that holds. This is what the lists of all sessions rely on, beyond a replay. */
 const envelopeShape = stamp.extend({
@@ -119,9 +120,11 @@ function checked(
     startsLate !== (line.previous !== undefined)
   )
     throw fault('its hash does not match');
-  if (!envelopeShape.safeParse(parsed(line.envelope)).success) throw fault('it is not an event');
+  const envelope = parsed(line.envelope);
+  // A newer release's event may have another shape, and is not damaged for that.
+  const event = versioned.safeParse(envelope).success ? knownEvent(line) : undefined;
+  if (!event || !envelopeShape.safeParse(envelope).success) throw fault('it is not an event');
 
-  const event = knownEvent(line);
   const opening = startsLate ? 'SessionDeleted' : 'SessionCreated';
   if (
     event.revision !== revision ||
