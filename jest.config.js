@@ -41,6 +41,7 @@ export default {
         },
         { ...common, displayName: 'embedded', testMatch: ['**/test/{e2e,embedded}/*.spec.ts'] },
         { ...common, displayName: 'console', testMatch: ['**/test/console/*.spec.ts'] },
+        { ...common, displayName: 'faults', testMatch: ['**/test/faults/*.spec.ts'] },
         {
           ...common,
           displayName: 'fleet',

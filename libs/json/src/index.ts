@@ -1,3 +1,10 @@
 export { applyMergePatches } from './merge-patch.js';
 export { arrayOf, objectOf, piecesOf, RawJson, withMembers } from './raw-json.js';
-export { compact, elementsOf, hasMoreElementsThan, membersOf, nestsDeeperThan } from './spans.js';
+export {
+  compact,
+  elementsOf,
+  hasMoreContainersThan,
+  hasMoreElementsThan,
+  membersOf,
+  nestsDeeperThan,
+} from './spans.js';

@@ -60,7 +60,20 @@ export function nestsDeeperThan(text: string, limit: number): boolean {
   return false;
 }
 
+/** Counts objects and arrays, at any depth. */
+export function hasMoreContainersThan(text: string, limit: number): boolean {
+  if (text.length <= limit) return false;
+  let count = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = closingQuote(text, at);
+    else if (opens(code) && ++count > limit) return true;
+  }
+  return false;
+}
+
 export function hasMoreElementsThan(container: string, limit: number): boolean {
+  if (container.length <= limit) return false;
   const elements = elementsOf(container);
   for (let count = 0; count <= limit; count++) if (elements.next().done) return false;
   return true;

@@ -1,6 +1,8 @@
 // A session as a file of JSON Lines. docs/audit.md describes it, and it is a promise.
 
 import { z } from 'zod';
+import { LIMITS } from '#domain';
+import { nestsDeeperThan } from '#json';
 
 export const BUNDLE_VERSION = 1;
 
@@ -39,7 +41,9 @@ export const isBundle = (start: Uint8Array): boolean =>
   /^\s*\{\s*"anabranch"\s*:/.test(textOf(start.subarray(0, 1024))) ||
   sessionOfBundle(start) !== undefined;
 
+/** A stored body may lie a few levels deeper than it was sent, but no server has stored one twice as deep. */
 export function parsed(text: string): unknown {
+  if (nestsDeeperThan(text, 2 * LIMITS.nesting)) return undefined;
   try {
     return JSON.parse(text);
   } catch {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isoTime, isPrintable, LIMITS, Problem } from '#domain';
+import { isoTime, isPrintable, LIMITS, Problem, type EventType } from '#domain';
 import { chainHash, NO_HASH, readEnvelope, sha256, type Envelope } from '../envelope.js';
 import {
   BUNDLE_VERSION,
@@ -41,6 +41,10 @@ const envelopeShape = stamp.extend({
     key: name.optional(),
     name: name.optional(),
     job: name.optional(),
+    branch: z.string().optional(),
+    entry: z.string().optional(),
+    format: z.string().optional(),
+    title: z.string().nullish(),
     labels: z.union([z.array(z.string()), z.record(z.string(), z.string())]).optional(),
     policy: z
       .record(z.string(), z.union([z.number(), z.string(), z.boolean(), z.null()]))
@@ -51,6 +55,16 @@ const envelopeShape = stamp.extend({
   }),
   bodies: z.array(z.object({ sha256: z.string(), bytes: z.int() })).optional(),
 });
+
+const checkpoint = { name, entry: z.string(), branch: z.string() };
+
+/** And these must be there, since those lists show them. */
+const LISTED_DATA: Partial<Record<EventType, z.ZodType>> = {
+  SessionCreated: z.object({ format: z.string() }),
+  BranchSwitched: z.object({ branch: z.string() }),
+  CheckpointSaved: z.object(checkpoint),
+  CheckpointDescribed: z.object({ ...checkpoint, saved: stamp }),
+};
 
 export interface BundledEvent extends EventLine {
   readonly event: Envelope;
@@ -124,6 +138,7 @@ function checked(
   // A newer release's event may have another shape, and is not damaged for that.
   const event = versioned.safeParse(envelope).success ? knownEvent(line) : undefined;
   if (!event || !envelopeShape.safeParse(envelope).success) throw fault('it is not an event');
+  if (LISTED_DATA[event.type]?.safeParse(event.data).error) throw fault('it is not a whole event');
 
   const opening = startsLate ? 'SessionDeleted' : 'SessionCreated';
   if (

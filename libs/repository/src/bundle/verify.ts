@@ -21,7 +21,8 @@ export async function replayBundle(
   let time = '';
   for await (const line of events) {
     const { event } = line;
-    if (!holdsOnlyJson(line)) throw new BundleFault(event.revision, 'a body of it is not JSON');
+    if (!holdsOnlyJson(line))
+      throw new BundleFault(event.revision, 'a body of it is not JSON, or nests too deeply');
     if (event.time < time)
       throw new BundleFault(event.revision, 'it is earlier than the event before it');
     time = event.time;
