@@ -45,8 +45,8 @@ export class Deployment {
     return stdout;
   }
 
-  async serve(settings = {}) {
-    const server = await this.spawn(['serve', '--json'], { PORT: 0, ...settings });
+  async serve(settings = {}, variables = {}) {
+    const server = await this.spawn(['serve', '--json'], { PORT: 0, ...settings }, variables);
     await until('the server listens', () => {
       if (server.hasEnded()) throw new Error(`The server did not start: ${server.output.stderr}`);
       return server.output.stdout.includes('\n');

@@ -1,5 +1,6 @@
+import { getHeapStatistics } from 'node:v8';
 import { LIMITS, Problem, quote } from '#domain';
-import { nestsDeeperThan } from '#json';
+import { hasMoreContainersThan, nestsDeeperThan } from '#json';
 
 /** Drops a byte-order mark, and refuses bytes that it could not give back as they came. */
 export function decodeUtf8(bytes: Uint8Array, what: string): string {
@@ -19,7 +20,19 @@ export function checkNesting(text: string, what: string, wrapping = 0): void {
   );
 }
 
+/** Parsed, the three bytes of `{},` take 64. This many take half the heap, and a full heap ends the process. */
+export const MOST_CONTAINERS = Math.floor(getHeapStatistics().heap_size_limit / 128);
+
+export function checkFitsInHeap(text: string, what: string): void {
+  if (!hasMoreContainersThan(text, MOST_CONTAINERS)) return;
+  throw new Problem(
+    'too_large',
+    `${what} has more than ${MOST_CONTAINERS} objects and arrays, which is all that there is memory for. Put the data in a string, or raise Node's --max-old-space-size.`,
+  );
+}
+
 export function parseJson(text: string, what: string): unknown {
+  checkFitsInHeap(text, what);
   try {
     return JSON.parse(text);
   } catch (error) {

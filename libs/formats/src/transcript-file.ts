@@ -11,6 +11,8 @@ import { seemsToBe } from './lookalikes.js';
 /** `messages` and `input` make a request body. SWE-agent writes `history`, and tau-bench `traj`. */
 const MESSAGE_LISTS = ['messages', 'input', 'history', 'traj'];
 const STATE_FIELDS = ['model', 'system', 'tools'];
+/** An object with more is a table, such as a vocabulary, that lay in a folder of transcripts. */
+const MOST_FIELDS = 100_000;
 
 export interface TranscriptFile {
   readonly format: string;
@@ -53,17 +55,9 @@ export function readTranscriptFile(bytes: Uint8Array, options: ReadOptions): Tra
   if (/^\[\s*\]$/.test(text)) throw notATranscript('The file holds no messages.');
   checkNesting(text, 'The file', 3);
   if (text.startsWith('[')) checkCount(text);
-  if (!/^[[{]/.test(text)) throw notATranscript();
-  checkIsJson(text);
-
-  const document = options.format === OPAQUE ? text : chooseRun(text, options.run);
-  const members = document.startsWith('{') ? membersOf(document) : new Map<string, string>();
-  const field = document.startsWith('[') ? '' : listIn(members);
-  if (field === undefined) throw notATranscript();
-  const list = members.get(field) ?? document;
-  checkCount(list);
+  else if (!text.startsWith('{') || hasMoreElementsThan(text, MOST_FIELDS)) throw notATranscript();
+  const { field, list, members } = checkedParts(text, options);
   const messages = [...elementsOf(list)];
-  members.delete(field);
 
   const isRequest = field === 'messages' || field === 'input';
   const hints = [formatOfRequest(field, members), options.preferredFormat];
@@ -76,6 +70,36 @@ export function readTranscriptFile(bytes: Uint8Array, options: ReadOptions): Tra
     state: isRequest && members.size > 0 ? stateOfRequest(members, field) : undefined,
     ignored: isRequest ? [] : [...members.keys()],
   };
+}
+
+interface Parts {
+  readonly field: string;
+  readonly list: string;
+  /** Those beside the list. */
+  readonly members: ReadonlyMap<string, string>;
+}
+
+/** Too many messages are refused before the text is parsed. Any other fault may come from bad JSON, which is named first. */
+function checkedParts(text: string, options: ReadOptions): Parts {
+  let parts: Parts;
+  try {
+    parts = partsOf(options.format === OPAQUE ? text : chooseRun(text, options.run));
+  } catch (error) {
+    checkIsJson(text);
+    throw error;
+  }
+  checkCount(parts.list);
+  checkIsJson(text);
+  return parts;
+}
+
+function partsOf(document: string): Parts {
+  const members = document.startsWith('{') ? membersOf(document) : new Map<string, string>();
+  const field = document.startsWith('[') ? '' : listIn(members);
+  if (field === undefined) throw notATranscript();
+  const list = members.get(field) ?? document;
+  members.delete(field);
+  return { field, list, members };
 }
 
 const looksLikeMessage = (value: unknown): boolean =>

@@ -3,6 +3,7 @@
 import { LIMITS, Problem } from '#domain';
 import { CODECS, isLog, OPAQUE } from './codecs.js';
 import { detectFormat, isApiMessage, logOf } from './detection.js';
+import { checkFitsInHeap, MOST_CONTAINERS } from './json-input.js';
 import { linesIn, recordsIn, recordsOn, type Damage, type LineRecord } from './json-lines.js';
 import { seemsToBe } from './lookalikes.js';
 import { notATranscript, readTranscriptFile, type ReadOptions } from './transcript-file.js';
@@ -41,14 +42,10 @@ export async function openTranscript(
   file: ReadableFile,
   options: ReadOptions,
 ): Promise<Transcript> {
-  const { lines, tooLong } = await measure(file);
-  const records = await firstRecords(file, tooLong);
-  const isOpaque = options.format === OPAQUE;
-  const known = records.filter((record) => logOf(record) !== undefined || isApiMessage(record));
-  if (known.length === 0 && !(isOpaque && records.length > 1)) {
-    if (records.length > 1) throw notATranscript();
-    return openDocument(file, options);
-  }
+  const { lines, tooLong, lastHeavy } = await measure(file);
+  await checkLinesFitInHeap(file, lastHeavy);
+  const opening = await openingOfLines(file, tooLong, options);
+  if (!opening) return openDocument(file, options);
 
   if (options.run !== undefined)
     throw new Problem('invalid_request', 'The file holds one run. Leave out "run".');
@@ -60,7 +57,7 @@ export async function openTranscript(
     const detail = `The file has more than ${LIMITS.linesPerImport} lines. Import its end, from the last compaction on.`;
     throw new Problem('too_large', detail);
   }
-  const format = await formatOfLines(file, known, options);
+  const format = await formatOfLines(file, opening, options);
   const { log } = CODECS.get(format) ?? {};
   const isRecord = log ? log.owns.bind(log) : isApiMessage;
   return {
@@ -72,20 +69,41 @@ export async function openTranscript(
   };
 }
 
-/** `tooLong` is the first line that is over the limit. No line is held, as one may be the whole file. */
-async function measure(file: ReadableFile): Promise<{ lines: number; tooLong?: number }> {
-  let lines = 0;
-  let length = 0;
+interface Measures {
+  readonly lines: number;
+  /** The first line that is over the limit. */
+  readonly tooLong?: number;
+  /** The last line before that which is long enough to fill the heap when it is parsed, or 0. */
+  readonly lastHeavy: number;
+}
+
+/** No line is held, as one may be the whole file. */
+async function measure(file: ReadableFile): Promise<Measures> {
+  let [lines, length, lastHeavy] = [0, 0, 0];
   for await (const chunk of file.chunks()) {
     let start = 0;
     for (let end; (end = chunk.indexOf('\n', start)) !== -1; start = end + 1) {
-      if (length + end - start > LIMITS.messageBytes) return { lines, tooLong: lines + 1 };
+      length += end - start;
+      if (length > LIMITS.messageBytes) return { lines, tooLong: lines + 1, lastHeavy };
+      if (length > MOST_CONTAINERS) lastHeavy = lines + 1;
       [lines, length] = [lines + 1, 0];
     }
     length += chunk.length - start;
-    if (length > LIMITS.messageBytes) return { lines, tooLong: lines + 1 };
+    if (length > LIMITS.messageBytes) return { lines, tooLong: lines + 1, lastHeavy };
+    if (lines > LIMITS.linesPerImport) return { lines, lastHeavy };
   }
-  return { lines: lines + Math.sign(length) };
+  if (length > MOST_CONTAINERS) lastHeavy = lines + 1;
+  return { lines: lines + Math.sign(length), lastHeavy };
+}
+
+async function checkLinesFitInHeap(file: ReadableFile, upTo: number): Promise<void> {
+  if (upTo === 0) return;
+  let number = 0;
+  for await (const line of linesIn(file.chunks())) {
+    number++;
+    if (line.length > MOST_CONTAINERS) checkFitsInHeap(line.toString('latin1'), `Line ${number}`);
+    if (number === upTo) return;
+  }
 }
 
 /** None if the file begins as one document does. */
@@ -105,14 +123,32 @@ async function firstRecords(file: ReadableFile, tooLong = Infinity): Promise<unk
   return records;
 }
 
+interface Opening {
+  readonly found: string;
+  readonly isCertain: boolean;
+}
+
+/** Undefined if the file is not JSON Lines. It keeps no record, since one may take half the heap. */
+async function openingOfLines(
+  file: ReadableFile,
+  tooLong: number | undefined,
+  { format, preferredFormat }: ReadOptions,
+): Promise<Opening | undefined> {
+  const records = await firstRecords(file, tooLong);
+  const known = records.filter((record) => logOf(record) !== undefined || isApiMessage(record));
+  if (known.length === 0 && records.length <= 1) return undefined;
+  if (known.length === 0 && format !== OPAQUE) throw notATranscript();
+  const found = detectFormat(known, [format, preferredFormat]);
+  return { found, isCertain: isLog(found) || known.some(seemsToBe) };
+}
+
 async function formatOfLines(
   file: ReadableFile,
-  first: readonly unknown[],
+  { found, isCertain }: Opening,
   { format: given, preferredFormat }: ReadOptions,
 ): Promise<string> {
-  const found = detectFormat(first, [given, preferredFormat]);
   if (given === undefined) {
-    if (isLog(found) || first.some(seemsToBe)) return found;
+    if (isCertain) return found;
     // Plain text fits every API, so it takes the first tool call or image to tell them apart.
     for await (const { value } of recordsIn(file.chunks(), isApiMessage))
       if (isApiMessage(value) && seemsToBe(value)) return detectFormat([value], [preferredFormat]);

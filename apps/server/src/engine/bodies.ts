@@ -4,7 +4,12 @@ import { bodyOf, type SessionRepository } from '#repository';
 
 /** `field` is where the request holds the text. */
 export function limitedBody(json: string, field: string): Body {
-  if (Buffer.byteLength(json) <= LIMITS.messageBytes) return bodyOf(json);
+  checkBodySize(json, field);
+  return bodyOf(json);
+}
+
+export function checkBodySize(json: string, field: string): void {
+  if (Buffer.byteLength(json) <= LIMITS.messageBytes) return;
   throw new Problem(
     'too_large',
     `${field} is over ${LIMITS.messageBytes / 2 ** 20} MiB. Store large files elsewhere, and refer to them.`,

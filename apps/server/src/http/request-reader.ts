@@ -4,7 +4,10 @@ import type { FastifyRequest } from 'fastify';
 import { LIMITS, Problem, quote } from '#domain';
 import { checkNesting, decodeUtf8, isFields, parseJson } from '#formats';
 import { elementsOf, hasMoreElementsThan, membersOf } from '#json';
+import { checkBodySize } from '../engine/bodies.js';
 import { fieldsOf } from './fields.js';
+
+const CHEAP_TO_PARSE = 64 * 1024;
 
 const sentMembers = new WeakMap<object, ReadonlyMap<string, string>>();
 
@@ -94,6 +97,17 @@ function withinLimits(text: string): ReadonlyMap<string, string> {
         `${quote(name)} has more than ${LIMITS.messagesPerAppend} items. Send them in parts.`,
       );
     }
+    if (value.length > LIMITS.messageBytes) checkBodySizes(name, value);
   }
+  // A field that is cut off, or that a later one of its name replaces, is parsed too.
+  if (text.length > CHEAP_TO_PARSE) checkNesting(text, 'The body', 2);
   return members;
+}
+
+function checkBodySizes(name: string, value: string): void {
+  const field = quote(name).slice(1, -1);
+  if (value.startsWith('{')) checkBodySize(value, field);
+  if (!value.startsWith('[')) return;
+  for (const [at, element] of [...elementsOf(value)].entries())
+    checkBodySize(element, `${field}[${at}]`);
 }
