@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isoTime, isPrintable, LIMITS, Problem } from '#domain';
+import { isoTime, isPrintable, LIMITS, Problem, type EventType } from '#domain';
 import { chainHash, NO_HASH, readEnvelope, sha256, type Envelope } from '../envelope.js';
 import {
   BUNDLE_VERSION,
@@ -33,6 +33,7 @@ const name = z.string().refine((text) => isPrintable(text, LIMITS.keyLength));
 const time = z.iso.datetime().refine((text) => isoTime(Date.parse(text) || 0) === text);
 const actor = z.object({ id: z.string(), verified: z.boolean() });
 const stamp = z.object({ revision: z.int(), time, actor });
+const versioned = z.object({ v: z.number(), type: z.string() });
 
 /** Anybody can make a chain that holds. This is what the lists of all sessions rely on, beyond a replay. */
 const envelopeShape = stamp.extend({
@@ -40,6 +41,10 @@ const envelopeShape = stamp.extend({
     key: name.optional(),
     name: name.optional(),
     job: name.optional(),
+    branch: z.string().optional(),
+    entry: z.string().optional(),
+    format: z.string().optional(),
+    title: z.string().nullish(),
     labels: z.union([z.array(z.string()), z.record(z.string(), z.string())]).optional(),
     policy: z
       .record(z.string(), z.union([z.number(), z.string(), z.boolean(), z.null()]))
@@ -50,6 +55,16 @@ const envelopeShape = stamp.extend({
   }),
   bodies: z.array(z.object({ sha256: z.string(), bytes: z.int() })).optional(),
 });
+
+const checkpoint = { name, entry: z.string(), branch: z.string() };
+
+/** And these must be there, since those lists show them. */
+const LISTED_DATA: Partial<Record<EventType, z.ZodType>> = {
+  SessionCreated: z.object({ format: z.string() }),
+  BranchSwitched: z.object({ branch: z.string() }),
+  CheckpointSaved: z.object(checkpoint),
+  CheckpointDescribed: z.object({ ...checkpoint, saved: stamp }),
+};
 
 export interface BundledEvent extends EventLine {
   readonly event: Envelope;
@@ -119,9 +134,12 @@ function checked(
     startsLate !== (line.previous !== undefined)
   )
     throw fault('its hash does not match');
-  if (!envelopeShape.safeParse(parsed(line.envelope)).success) throw fault('it is not an event');
+  const envelope = parsed(line.envelope);
+  // A newer release's event may have another shape, and is not damaged for that.
+  const event = versioned.safeParse(envelope).success ? knownEvent(line) : undefined;
+  if (!event || !envelopeShape.safeParse(envelope).success) throw fault('it is not an event');
+  if (LISTED_DATA[event.type]?.safeParse(event.data).error) throw fault('it is not a whole event');
 
-  const event = knownEvent(line);
   const opening = startsLate ? 'SessionDeleted' : 'SessionCreated';
   if (
     event.revision !== revision ||
