@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
 import { range, user } from '../support/messages.js';
+import { times } from '../support/soak.js';
 import { expectIntegrity } from './processes/integrity.js';
 import { describeWithSmallDisk, putOnSmallDisk } from './processes/small-disk.js';
-import { times } from './processes/soak.js';
 import {
   appending,
   brief,

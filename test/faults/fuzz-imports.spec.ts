@@ -13,7 +13,9 @@ import { edit, edited, splice, spliced } from '../support/mutations.js';
 import { DOCUMENTS, LINES } from '../support/transcripts.js';
 
 let server;
-beforeAll(async () => (server = await new Deployment({ LOG_LEVEL: 'error', DIGEST_AFTER: 'off' }).serve()));
+beforeAll(
+  async () => (server = await new Deployment({ LOG_LEVEL: 'error', DIGEST_AFTER: 'off' }).serve()),
+);
 
 const READS = [
   ...['context', 'transcript', 'graph?full=true', 'context?for=anthropic&maxTokens=60'],
@@ -114,6 +116,9 @@ test('a bundle whose chain was made anew comes back event for event, and harms n
     await session.call('DELETE', '');
     return true;
   };
-  const files = fc.tuple(fc.noBias(fc.nat(events.length - 1)), fc.array(edit, { minLength: 1, maxLength: 2 }));
+  const files = fc.tuple(
+    fc.noBias(fc.nat(events.length - 1)),
+    fc.array(edit, { minLength: 1, maxLength: 2 }),
+  );
   await fuzzFiles(files, holds, 40, 400);
 });

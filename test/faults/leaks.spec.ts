@@ -8,8 +8,8 @@ import { inCheckout } from '../support/folders.js';
 import { range, user } from '../support/messages.js';
 import { startProxy } from '../support/network.js';
 import { describeWithRedis, redisUrl } from '../support/redis.js';
+import { IS_SOAK } from '../support/soak.js';
 import { until } from '../support/waiting.js';
-import { IS_SOAK } from './processes/soak.js';
 
 /** The first lap fills caches and has code compiled, so the others are measured against its end. */
 const LAPS = 4;

@@ -7,9 +7,9 @@ import { json } from 'node:stream/consumers';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { bundleOf, partsOf } from '../support/bundles.js';
 import { Deployment } from '../support/deployment.js';
-import { isSoak } from '../support/fuzzing.js';
 import { jsonLines } from '../support/log-lines.js';
 import { calls, range, user } from '../support/messages.js';
+import { IS_SOAK } from '../support/soak.js';
 
 const MiB = 2 ** 20;
 const GiB = 2 ** 30;
@@ -280,7 +280,7 @@ describe('a body that is too long is answered before it has been sent', () => {
   );
 
   // The second fills 2 GiB of the temporary folder.
-  test.each([['messages', 64 * MiB, '64 MiB'], ...(isSoak ? [['import', 2 * GiB, '2 GiB']] : [])])(
+  test.each([['messages', 64 * MiB, '64 MiB'], ...(IS_SOAK ? [['import', 2 * GiB, '2 GiB']] : [])])(
     '%s, in chunks with no length, at the first byte too many',
     (path, limit, words) => expectRefusal((to) => endless(to, path, {}, limit + 1), 413, words),
   );

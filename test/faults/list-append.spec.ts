@@ -4,10 +4,10 @@ import { esdbName, esdbUrl } from '../support/esdb.js';
 import { range } from '../support/messages.js';
 import { startProxy } from '../support/network.js';
 import { describeWithRedis, redisUrl } from '../support/redis.js';
+import { times } from '../support/soak.js';
 import { until } from '../support/waiting.js';
 import { anomaliesIn } from './processes/list-checker.js';
 import { ListClients, VALUE_PREFIX } from './processes/list-clients.js';
-import { times } from './processes/soak.js';
 
 const ROUNDS = times(3, 15);
 /** A signal can come just after the answers have left, so it is sent again until it has hit. */

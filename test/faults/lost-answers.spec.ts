@@ -7,12 +7,12 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { Anabranch } from '#client';
 import { NO_STREAM, openEsdbEventLog, parseEsdbUrl } from '#event-log';
 import { Deployment } from '../support/deployment.js';
+import { diceFor } from '../support/dice.js';
 import { esdbName, esdbUrl } from '../support/esdb.js';
 import { assistant, range, user } from '../support/messages.js';
 import { startProxy } from '../support/network.js';
+import { times } from '../support/soak.js';
 import { until } from '../support/waiting.js';
-import { chance } from './processes/chance.js';
-import { times } from './processes/soak.js';
 import { brief, LARGE } from './processes/writers.js';
 
 const firstEffect = async (session) => (await session.effects()).items[0].id;
@@ -106,7 +106,7 @@ describe('before a server', () => {
   });
 
   test('live events that break off at any byte go on with no gap and no repeat', async () => {
-    const { below } = chance('live events');
+    const { below } = diceFor('live events');
     // The client bears 20 seconds of silence.
     const faults = [...range(times(8, 100)).map(() => 'hang up'), ...times([], ['stall'])];
     const session = server.api.session();
@@ -178,7 +178,7 @@ describe(`the event log on ${esdbName}`, () => {
 
   test('reads again what broke off half-way', () =>
     withLog(async (log, proxy) => {
-      const { below } = chance('reads');
+      const { below } = diceFor('reads');
       const headers = range(200).map((at) => `${at}`.padEnd(500));
       await log.append('s-long', NO_STREAM, headers.map(record));
       const readers = [() => log.read('s-long', 0, 200), () => log.fetch('s-long', range(200))];

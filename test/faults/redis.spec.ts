@@ -4,13 +4,13 @@ import { SqliteEventLog } from '#event-log';
 import { SessionRepository, sessionStream } from '#repository';
 import { parseRedisUrl, RedisLink, Windows } from '#views';
 import { Deployment } from '../support/deployment.js';
+import { diceFor } from '../support/dice.js';
 import { range, user } from '../support/messages.js';
 import { anyBranch, MOVES } from '../support/random-history.js';
 import { describeWithRedis, startRedis } from '../support/redis.js';
+import { times } from '../support/soak.js';
 import { until } from '../support/waiting.js';
-import { chance } from './processes/chance.js';
 import { startRepeatingProxy } from './processes/repeating-proxy.js';
-import { times } from './processes/soak.js';
 
 describeWithRedis('whatever happens to Redis', () => {
   let redis;
@@ -81,7 +81,7 @@ describeWithRedis('whatever happens to Redis', () => {
   }
 
   test('flushed, evicted, rolled back or sent a script twice, it serves only what the log says', async () => {
-    const { below, pick } = chance('redis');
+    const { below, pick } = diceFor('redis');
     let [written, served, repeated] = [0, 0, 0];
     const append = (session, branch) =>
       session.append(

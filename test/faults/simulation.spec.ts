@@ -2,11 +2,11 @@
 
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Redis } from 'ioredis';
+import { Dice } from '../support/dice.js';
 import { range, user } from '../support/messages.js';
 import { describeWithRedis, redisUrl } from '../support/redis.js';
-import { times } from './processes/soak.js';
+import { times } from '../support/soak.js';
 import { Client, Shared } from './simulation/clients.js';
-import { Dice } from './simulation/dice.js';
 import { expectEachJobEndsOnce, untilJobsRest } from './simulation/jobs.js';
 import { Replay } from './simulation/replay.js';
 import { Troubles } from './simulation/troubles.js';

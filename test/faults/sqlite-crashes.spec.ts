@@ -5,9 +5,9 @@ import { expect, test } from '@jest/globals';
 import { Database } from '#sqlite';
 import { Deployment } from '../support/deployment.js';
 import { range, user } from '../support/messages.js';
+import { times } from '../support/soak.js';
 import { until } from '../support/waiting.js';
 import { expectIntegrity } from './processes/integrity.js';
-import { times } from './processes/soak.js';
 import { appending, expectNothingLost, LARGE, listed, startWriters } from './processes/writers.js';
 
 /** A small Linux may have no `ps`. */

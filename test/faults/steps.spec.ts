@@ -1,7 +1,7 @@
 // Each call that a command or its job makes of the event log fails in turn, in each way that it can.
 
 import { expect, test } from '@jest/globals';
-import { times } from './processes/soak.js';
+import { times } from '../support/soak.js';
 import { COMMANDS, LARGE } from './simulation/commands.js';
 import { expectEachJobEndsOnce, untilJobsRest } from './simulation/jobs.js';
 import { inWorld } from './simulation/world.js';

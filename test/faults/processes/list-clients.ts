@@ -2,9 +2,9 @@
 // `list-checker.ts` judges. A list is a branch, and is named `session/branch`.
 
 import { randomUUID } from 'node:crypto';
+import { diceFor } from '../../support/dice.js';
 import { range, user } from '../../support/messages.js';
 import { until } from '../../support/waiting.js';
-import { chance } from './chance.js';
 
 const WRITERS = 6;
 /** These go on while a frozen process keeps every writer waiting for a lock. */
@@ -13,7 +13,7 @@ const READERS = 2;
 const OPERATIONS_PER_SESSION = 1000;
 export const VALUE_PREFIX = 'value-';
 
-const { below, pick } = chance('list clients');
+const { below, pick } = diceFor('list clients');
 const oneIn = (count) => below(count) === 0;
 
 function outcomeOf({ status, answer, error }) {

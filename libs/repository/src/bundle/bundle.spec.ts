@@ -171,7 +171,11 @@ describe('verifying', () => {
     ['a session with no format', 0, { data: { key: 's' } }],
     ['a title that is no text', 0, { data: { key: 's', format: 'opaque', title: 1 } }],
     ['a branch that is no text', 2, { type: 'SessionClosed', data: { branch: 1 } }],
-    ['a checkpoint with no name', 2, { type: 'CheckpointSaved', data: { branch: 'main', entry: 'e1' } }],
+    [
+      'a checkpoint with no name',
+      2,
+      { type: 'CheckpointSaved', data: { branch: 'main', entry: 'e1' } },
+    ],
     ['a time that is none', 2, { time: 'noon' }],
     ['a time before the last', 2, { time: '2000-01-01T00:00:00.000Z' }],
     ['a fork from nowhere', 2, { data: { branch: 'idea', from: { ref: 'x', entry: 'e99' } } }],

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { seedOfRun } from './soak.js';
 
 /** Random choices that follow from a seed. */
 export class Dice {
@@ -18,9 +19,14 @@ export class Dice {
 
   chance = (share) => this.fraction() < share;
 
-  pick = (choices) => choices[Math.floor(this.fraction() * choices.length)];
+  below = (limit) => Math.floor(this.fraction() * limit);
+
+  pick = (choices) => choices[this.below(choices.length)];
 
   /** One of the names in `{ name: weight }`. */
   weighted = (weights) =>
     this.pick(Object.entries(weights).flatMap(([name, weight]) => Array(weight).fill(name)));
 }
+
+/** Each name has a sequence of its own, so that a test can be run again without the others. */
+export const diceFor = (name) => new Dice(`${seedOfRun()} ${name}`);
