@@ -8,7 +8,8 @@ const [port, folder] = process.argv.slice(2);
 const database = await Database.open(join(folder, 'bare.db'), { synchronous: 'FULL' });
 database.exec('CREATE TABLE bodies (body BLOB)');
 
-createServer((request, response) => {
+// The peer blocks the caller for seconds, which then would not notice that an idle connection has closed.
+createServer({ keepAliveTimeout: 0 }, (request, response) => {
   const parts = [];
   request.on('data', (part) => parts.push(part));
   request.on('end', () => {
