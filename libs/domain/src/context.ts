@@ -43,9 +43,10 @@ export function contextOf(head: Entry, end = head): PlacedMessage[] {
   return [...compactedMessages(head), ...shownBetween(compactedThrough(head), end)];
 }
 
-function contextLength(head: Entry): number {
+/** That of `contextOf`. After a rewind, `end` may lie before the compaction that still holds at `head`. */
+function contextLength(head: Entry, end: Entry): number {
   const { kept = [], messages = [], through } = head.path.compacted?.compaction ?? {};
-  const since = head.path.shownMessages - (through?.path.shownMessages ?? 0);
+  const since = end.path.shownMessages - (through?.path.shownMessages ?? 0);
   return kept.flatMap(ordersIn).length + messages.length + since;
 }
 
@@ -58,21 +59,27 @@ export interface ContextWindow {
 
 /**
  * What a model is sent for a ref or, with `since`, what differs from the context at that version.
- * A number that was never a version of this branch says nothing about what the reader holds.
+ * A number that was never a version of this branch says nothing about what the reader holds. Nor does
+ * one that was made at another time than `sinceTime`, as after the log has gone back to a backup.
  */
-export function contextWindow({ ref, entry, at }: Resolved, since?: number): ContextWindow {
+export function contextWindow(
+  { ref, entry, at }: Resolved,
+  since?: number,
+  sinceTime?: string,
+): ContextWindow {
   let held: Entry | undefined;
   if (since !== undefined) {
     if (!at) {
       throw new Problem('invalid_request', `"since" needs a branch, and ${quote(ref)} is not one.`);
     }
     const move = moveAt(at.branch, since);
-    if (move?.stamp.revision === since) held = move.head;
+    if (move?.stamp.revision === since && (sinceTime ?? move.stamp.time) === move.stamp.time)
+      held = move.head;
   }
   const startsAlike = held?.path.compacted === entry.path.compacted;
   const base = held && startsAlike ? lastShared(held, entry) : undefined;
   return {
-    keep: base ? contextLength(base) : 0,
+    keep: base ? contextLength(entry, base) : 0,
     messages: base ? shownBetween(base, entry) : contextOf(entry),
     stateChanged: !held || held.path.state !== entry.path.state,
   };
