@@ -1,6 +1,7 @@
 // Answers that are lost or cut short by a proxy: between a client and a server, and before the store.
 
 import { randomUUID } from 'node:crypto';
+import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from '@jest/globals';
@@ -94,6 +95,15 @@ describe('before a server', () => {
       // A try that timed out may have used up the fault.
       expect(await Promise.race([until('it breaks off', download), deadline])).toBe('unavailable');
     });
+  });
+
+  test('a file comes through a fetch whose bodies are streams of Node', async () => {
+    async function withNodeStream(...request) {
+      const { status, headers, body } = await fetch(...request);
+      return { status, headers, body: Readable.fromWeb(body) };
+    }
+    const session = new Anabranch({ url: server.url, fetch: withNodeStream }).session(long.key);
+    expect((await buffer((await session.exportFile()).bytes)).equals(await long.file())).toBe(true);
   });
 
   test('a slow reader of a file is not taken for a silent server', async () => {

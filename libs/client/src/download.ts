@@ -1,27 +1,23 @@
 import { AnabranchError } from './error.js';
 
-/** A file may take any time, and so may its reader. Only the server's silence is limited. */
+/**
+ * A file may take any time, and so may its reader. Only the server's silence is limited.
+ * `hangUp` aborts the request.
+ */
 export async function* bytesIn(
-  body: ReadableStream<Uint8Array> | null,
-  base: string,
-  silenceMs: number,
+  body: AsyncIterable<Uint8Array> | null,
+  { base, silenceMs, hangUp }: { base: string; silenceMs: number; hangUp: () => void },
 ): AsyncGenerator<Uint8Array> {
-  if (!body) return;
-  const reader = body.getReader();
+  let silence = setTimeout(hangUp, silenceMs);
   try {
-    for (;;) {
-      let silence: ReturnType<typeof setTimeout> | undefined;
-      const piece = await new Promise<{ value?: Uint8Array } | undefined>((resolve) => {
-        silence = setTimeout(() => resolve(undefined), silenceMs);
-        reader.read().then(resolve, () => resolve(undefined));
-      });
+    for await (const piece of body ?? []) {
       clearTimeout(silence);
-      if (!piece)
-        throw new AnabranchError('unavailable', `The answer from ${base} broke off. Try again.`);
-      if (!piece.value) return;
-      yield piece.value;
+      yield piece;
+      silence = setTimeout(hangUp, silenceMs);
     }
+  } catch {
+    throw new AnabranchError('unavailable', `The answer from ${base} broke off. Try again.`);
   } finally {
-    reader.cancel().catch(() => undefined);
+    clearTimeout(silence);
   }
 }

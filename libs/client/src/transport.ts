@@ -43,6 +43,8 @@ class Failure {
   ) {}
 }
 
+type Reader<Result> = (response: Response, hangUp: () => void) => Result | Promise<Result>;
+
 function notAnabranch(base: string, status: number): AnabranchError {
   const message = `${base} answered ${status}, and not as Anabranch does. Check the URL and any proxy.`;
   return new AnabranchError('unavailable', message, {}, status);
@@ -84,9 +86,11 @@ export class Transport {
   }
 
   async file(call: Call): Promise<{ type: string; bytes: AsyncIterable<Uint8Array> }> {
-    const { body, headers } = await this.send({ ...call, accept: '*/*' }, (response) => response);
-    const bytes = bytesIn(body, this.bases[0], this.options.timeoutMs ?? TIMEOUT_MS);
-    return { type: headers.get('content-type') ?? '', bytes };
+    return this.send({ ...call, accept: '*/*' }, ({ body, headers }, hangUp) => {
+      const link = { base: this.bases[0], silenceMs: this.options.timeoutMs ?? TIMEOUT_MS, hangUp };
+      const bytes = bytesIn(body as AsyncIterable<Uint8Array> | null, link);
+      return { type: headers.get('content-type') ?? '', bytes };
+    });
   }
 
   /** Server-sent events. Once a stream has been opened, it is opened again for as long as it takes. */
@@ -110,7 +114,7 @@ export class Transport {
 
   private async send<Result>(
     call: Call,
-    read: (response: Response) => Result | Promise<Result>,
+    read: Reader<Result>,
     signal?: AbortSignal,
   ): Promise<Result> {
     const { retries = 6, actor, token, timeoutMs = TIMEOUT_MS } = this.options;
@@ -155,7 +159,7 @@ export class Transport {
       waitMs,
       signal,
     }: { path: string; init: RequestInit; waitMs: number; signal?: AbortSignal },
-    read: (response: Response) => Result | Promise<Result>,
+    read: Reader<Result>,
   ): Promise<Result | Failure> {
     const { fetch: send = fetch, timeoutMs = TIMEOUT_MS } = this.options;
     const attempt = new AbortController();
@@ -165,7 +169,7 @@ export class Transport {
     try {
       const response = await send(base + path, { ...init, signal: attempt.signal });
       const { status } = response;
-      if (status < 300) return await read(response);
+      if (status < 300) return await read(response, giveUp);
       const problem = problemIn(status, await response.text());
       const mayHaveWritten = problem ? problem.code === 'outcome_unknown' : status !== 429;
       return new Failure(
