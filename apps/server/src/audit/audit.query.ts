@@ -40,11 +40,11 @@ export class GetAuditHandler implements IQueryHandler<GetAudit> {
       branch,
       ...timesOf(input),
       after: placeIn(input, 1)?.[0],
+      afterRevision: input.after,
       limit: limit + 1,
     };
     const found = await this.catalog.query((view) => auditTrail(view, filter));
-    const page = pageOf(found, limit, ({ place }) => cursorOf(place));
-    const items = page.items.filter(({ revision }) => revision > (input.after ?? -1));
+    const { items, next } = pageOf(found, limit, ({ place }) => cursorOf(place));
 
     const events = new Map<string, Answer<'Event'>>();
     await pLimit(SESSIONS_AT_ONCE).map(new Set(items.map(({ key }) => key)), async (key) => {
@@ -55,7 +55,7 @@ export class GetAuditHandler implements IQueryHandler<GetAudit> {
     });
     return {
       items: items.flatMap(({ key, revision }) => events.get(`${revision} ${key}`) ?? []),
-      next: page.next,
+      next,
     };
   }
 

@@ -16,6 +16,8 @@ export interface AuditFilter {
   readonly until?: number;
   /** The `place` of the last event of the page before. */
   readonly after?: string;
+  /** Of each session, only the events with a higher revision. */
+  readonly afterRevision?: number;
   readonly limit: number;
 }
 
@@ -32,7 +34,8 @@ const placeOf = (row: Row): string => row.key.slice(audit.key(audit.partsOf(row)
 export async function auditTrail(view: CatalogView, filter: AuditFilter): Promise<Found[]> {
   const { keys, types = EVENT_TYPES, actor, branch, since = 0, until = Infinity, limit } = filter;
   const prefixes = types.map((type) => audit.key(type));
-  const perType = keys.start === '' && actor === undefined && branch === undefined ? limit : SCAN;
+  const takesAll = keys.start === '' && (actor ?? branch ?? filter.afterRevision) === undefined;
+  const perType = takesAll ? limit : SCAN;
   const found: Found[] = [];
   let after = [filter.after ?? '', sortable(Math.max(0, since))].sort()[1] ?? '';
 
@@ -49,6 +52,7 @@ export async function auditTrail(view: CatalogView, filter: AuditFilter): Promis
       .sort((a, b) => (a.place < b.place ? -1 : 1));
     const inTime = rows.filter(({ row }) => numberIn(audit.partsOf(row)[1]) <= until);
     const matching = inTime.filter(({ row }) => {
+      if (numberIn(audit.partsOf(row)[3]) <= (filter.afterRevision ?? -1)) return false;
       const [by, on, ...others] = audit.valueOf(row);
       return (
         (actor === undefined || actor === by || others.includes(actor)) && (branch ?? on) === on
