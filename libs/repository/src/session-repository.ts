@@ -65,7 +65,8 @@ export class SessionRepository {
   async execute(key: string, caller: Caller, decision: Decision): Promise<Executed> {
     checkSessionKey(key);
     const executed = await this.writer.execute(key, caller, decision).catch(rethrowAsProblem);
-    if (executed.events.length > 0) this.served.add(caller);
+    // With a key, it may be a retry of what is stored.
+    if (executed.events.length > 0 || caller.request) this.served.add(caller);
     return executed;
   }
 

@@ -5,6 +5,6 @@ export function unanswered(error: unknown): unknown {
   if (!(error instanceof Problem && error.code === 'unavailable')) return error;
   return new Problem(
     'outcome_unknown',
-    'The command was stored, but the store failed before its answer was read. Retry it with the same Idempotency-Key.',
+    'The command was carried out, but the store failed before its answer was read. Retry it with the same Idempotency-Key.',
   );
 }

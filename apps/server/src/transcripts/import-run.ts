@@ -74,7 +74,8 @@ export class ImportRun {
     const { added } = this.report;
     if (!(error instanceof Problem) || added === 0) return error;
     const stored = `The import has stopped after storing ${added} lines on ${quote(this.asked.branch ?? '')}.`;
-    return new Problem(error.code, `${stored} ${error.message}`, { ...error.facts, added });
+    const cause = error.message.replace('Nothing was written', 'Nothing more was written');
+    return new Problem(error.code, `${stored} ${cause}`, { ...error.facts, added });
   }
 
   private async attempt(): Promise<Outcome> {
