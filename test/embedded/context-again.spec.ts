@@ -117,7 +117,7 @@ describe.each(Object.entries(WAYS))('%s', (_, readAgain) => {
     expect(await readAgain(side, held)).toMatchObject({ branch: null, messages: [user('anew')] });
   });
 
-  test('forgets what a restored backup lacks', async () => {
+  test.each([0, 1, 2])('forgets what a restored backup lacks, %d writes later', async (writes) => {
     const [deployment, backup] = [new Deployment(), scratchFolder()];
     await deployment.succeed('append -s s kept');
     cpSync(deployment.folder, backup, { recursive: true });
@@ -128,7 +128,24 @@ describe.each(Object.entries(WAYS))('%s', (_, readAgain) => {
     const held = await main.context();
 
     server = await deployment.serve({ DATA: backup });
-    expect((await readAgain(main, held)).messages).toEqual([user('kept')]);
+    const since = range(writes).map((at) => user(`${at}`));
+    for (const message of since) await server.api.session('s').append([message]);
+    expect((await readAgain(main, held)).messages).toEqual([user('kept'), ...since]);
+  });
+
+  test('reads all of it from a server that gives no time for a version', async () => {
+    const asked = [];
+    async function older(to, init) {
+      if (!to.includes('/context')) return fetch(to, init);
+      asked.push(new URL(to).searchParams.has('since'));
+      const answer = await (await fetch(to, init)).json();
+      return Response.json({ ...answer, versionTime: undefined });
+    }
+    const main = await newSession({ fetch: older }).open();
+    const held = await main.context();
+    await main.append([user('a')]);
+    expect((await readAgain(main, held)).messages).toEqual([user('a')]);
+    expect(asked).toEqual([false, false]);
   });
 });
 
@@ -137,7 +154,7 @@ test('what a caller does to one copy does not show in the next', async () => {
   await main.append([user('a')]);
   await main.patchState({ system: 'Be brief.' });
   const expected = await main.session.context();
-  for (const _ of range(3)) {
+  for (let round = 0; round < 3; round++) {
     const copy = await main.context();
     expect(copy).toEqual(expected);
     copy.messages[0].content = 'changed';
@@ -149,15 +166,26 @@ test('what a caller does to one copy does not show in the next', async () => {
 test('a refresh is refused for a context that it cannot bring up to date', async () => {
   const main = await newSession().open();
   await main.append([user('a'), assistant('b')]);
-  const shortened = await main.context();
+  const [shortened, lengthened] = [await main.context(), await main.context()];
   shortened.messages.shift();
+  lengthened.messages.unshift(user('first'));
   for (const context of [
     shortened,
+    lengthened,
     { ...(await main.context()) },
     await main.context({ maxTokens: 1 }),
     await (await main.fork('other')).context(),
   ])
     await expect(main.refresh(context)).rejects.toMatchObject({ code: 'invalid_request' });
+});
+
+test('a refresh replaces what the caller has pushed onto the end', async () => {
+  const main = await newSession().open();
+  await main.append([user('a')]);
+  const held = await main.context();
+  held.messages.push(assistant('b'));
+  await main.append([assistant('b')]);
+  expect((await main.refresh(held)).messages).toEqual([user('a'), assistant('b')]);
 });
 
 test('a refreshed context has no exact text, and says so', async () => {

@@ -465,6 +465,7 @@ export const answers = {
   }),
   Context: z.object({
     ...read,
+    versionTime: time.optional().describe('When `version` was made. Send it as `sinceTime`.'),
     state: asSent.optional().describe('Left out only when it is as it was at `since`.'),
     tokens: count,
     openToolCalls: z.array(openCall),

@@ -6,10 +6,21 @@ import { answerText, forgetText, rememberText } from './exact.js';
 import type { Session } from './session.js';
 import type { Context } from './types.js';
 
-/** Where a context was read. */
-type Mark = Pick<Context, 'revision' | 'version'>;
+/** Where a context was read, and how it ended then. */
+interface Mark extends Pick<Context, 'version' | 'versionTime'> {
+  readonly length: number;
+  readonly lastItems: readonly unknown[];
+}
 
-const markOf = ({ revision, version }: Context): Mark => ({ revision, version });
+function markOf(context: Context): Mark {
+  const { version, versionTime, messages } = context;
+  const lastItems = LISTS.map((name) => context[name].at(-1));
+  return { version, versionTime, length: messages.length, lastItems };
+}
+
+/** Whether the caller has put items in or taken them out, other than after the end. */
+const hasShifted = (context: Context, { length, lastItems }: Mark): boolean =>
+  LISTS.some((name, at) => !Object.is(context[name][length - 1], lastItems[at]));
 
 export class ContextReader {
   private last: { readonly mark: Mark; readonly text: ContextText } | undefined;
@@ -25,16 +36,14 @@ export class ContextReader {
   async read(): Promise<Context> {
     const { last } = this;
     const answer = await this.changesSince(last?.mark);
-    const mark = markOf(answer);
-    let context = answer;
+    let [context, held] = [answer, new ContextText(answerText(answer))];
     if (last && answer.keep !== undefined) {
       const { text, kept } = last.text.after(answer.keep, answerText(answer));
-      context = JSON.parse(text) as Context;
+      [context, held] = [JSON.parse(text) as Context, kept];
       rememberText(context, text);
-      this.last = { mark, text: kept };
-    } else {
-      this.last = { mark, text: new ContextText(answerText(answer)) };
     }
+    const mark = markOf(context);
+    this.last = { mark, text: held };
     this.marks.set(context, Promise.resolve(mark));
     return context;
   }
@@ -49,15 +58,13 @@ export class ContextReader {
     }
     const updated = earlier.then(async (held) => {
       const answer = await this.changesSince(held);
-      // The caller has taken items out of a list, so what is kept of it would have holes.
-      const isCut = LISTS.some((name) => context[name].length < (answer.keep ?? 0));
-      if (isCut)
+      if (hasShifted(context, held))
         throw new AnabranchError(
           'invalid_request',
-          'Messages have been taken out of this context. Change a copy of its lists, and read the context() again.',
+          'Messages have been put into this context, or taken out. Change a copy of its lists, and read the context() again.',
         );
       apply(answer, context);
-      return markOf(answer);
+      return markOf(context);
     });
     this.marks.set(
       context,
@@ -69,11 +76,11 @@ export class ContextReader {
   /** The whole context, which has no `keep`, where the mark is of no use. */
   private async changesSince(held: Mark | undefined): Promise<Context> {
     const ref = this.branch;
-    if (!held || held.version === null) return this.session.context({ ref });
+    // A version's number alone may be of another history, and an older server gives no more than that.
+    if (held?.versionTime === undefined || held.version === null)
+      return this.session.context({ ref });
     try {
-      const changes = await this.session.context({ ref, since: held.version });
-      // Otherwise the store has gone back to a backup.
-      if (changes.revision >= held.revision) return changes;
+      return await this.session.context({ ref, since: held.version, sinceTime: held.versionTime });
     } catch (error) {
       // The session has been deleted, and the name is now a checkpoint's.
       if (!(error instanceof AnabranchError && error.code === 'invalid_request')) throw error;
@@ -89,6 +96,6 @@ function apply({ keep = 0, messages, entries, formats, ...rest }: Context, conte
     list.length = keep;
     for (const item of added[name]) list.push(item);
   }
-  Object.assign(context, rest);
+  Object.assign(context, { versionTime: undefined }, rest);
   forgetText(context);
 }

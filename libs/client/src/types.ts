@@ -23,6 +23,8 @@ export interface ContextOptions {
   readonly maxTokens?: number;
   /** The version of a context that you hold. The answer has what follows its first `keep` messages. */
   readonly since?: number;
+  /** That context's `versionTime`. It tells its version from one of the same number in a restored backup. */
+  readonly sinceTime?: string;
 }
 
 export interface ExportOptions {

@@ -48,10 +48,12 @@ function providerFields(
 }
 
 function fromWindow(window: BranchContext): Context {
-  const { revision, position, state, tokens, openToolCalls, messages, bodies } = window;
+  const { revision, position, versionTime, state, tokens, openToolCalls, messages, bodies } =
+    window;
   return {
     revision,
     ...position,
+    versionTime,
     state: new RawJson(state),
     tokens,
     openToolCalls,
@@ -67,7 +69,7 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
   async execute({ reach: { key, confinedTo }, input }: GetContext): Promise<Context> {
     checkSessionKey(key);
     const { sessions, windows } = this.engine;
-    const [ref, { since, for: provider, maxTokens }] = [refIn(input), input];
+    const [ref, { since, sinceTime, for: provider, maxTokens }] = [refIn(input), input];
     const isCopy = provider !== undefined || maxTokens !== undefined;
     if (isCopy && since !== undefined) {
       throw new Problem(
@@ -87,7 +89,7 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
     const session = confine(head.session, confinedTo);
     const resolved = resolveRef(session, ref);
     const { entry } = resolved;
-    const { keep, messages: all, stateChanged } = contextWindow(resolved, since);
+    const { keep, messages: all, stateChanged } = contextWindow(resolved, since, sinceTime);
     const { kept: messages, dropped, tokens } = trim(entry, all, maxTokens ?? Infinity);
     const refs = messages.map(({ message }) => message.body);
     const bodies = await (windows?.bodies(head, refs, triesWindow) ??
@@ -104,6 +106,7 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
         );
     return {
       ...readAt(session, resolved),
+      versionTime: resolved.at?.move.stamp.time,
       state: stateChanged ? new RawJson(await sessions.stateAt(session, entry)) : undefined,
       tokens,
       openToolCalls: listOpenCalls(entry.path.openCalls),

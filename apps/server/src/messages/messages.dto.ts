@@ -56,6 +56,9 @@ export class ContextQuery extends RefQuery {
   @Optional(whole(), 'A version of this branch: answer only what has changed since.')
   since?: number;
 
+  @Optional(text(), 'The `versionTime` that came with `since`. If it differs, answer everything.')
+  sinceTime?: string;
+
   @Optional(choice(PROVIDERS), 'A copy in the shape of this API, repaired so that it is accepted.')
   for?: Provider;
 

@@ -35,6 +35,8 @@ type Item = [
 
 export interface BranchFacts {
   readonly position: Position;
+  /** A window that an older instance wrote has none. */
+  readonly versionTime?: string;
   readonly tokens: number;
   readonly openToolCalls: ReturnType<typeof listOpenCalls>;
 }
@@ -86,10 +88,11 @@ function startText(compacted: Entry, through: Entry): string {
 
 /** Five lines: the fields of its state, its compaction and the block to stop at, its facts, and its last messages. */
 function branchText(branch: Branch): string {
-  const { head } = branch.move;
+  const { head, stamp } = branch.move;
   const { tokens, openCalls } = head.path;
   const facts: BranchFacts = {
     position: positionOf(branch),
+    versionTime: stamp.time,
     tokens,
     openToolCalls: listOpenCalls(openCalls),
   };
