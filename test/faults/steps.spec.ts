@@ -118,9 +118,11 @@ async function check(world, trial, flawless) {
 
   expect(await outcomeIn(session)).toEqual(flawless.afterFirst);
   expect((await session.get('verify')).ok).toBe(true);
-  if (request[0] === 'DELETE' && request[1] === '')
+  if (request[0] === 'DELETE' && request[1] === '') {
     await world.until('the text is gone from the log', () => !world.log.holds('large large'));
-  else expectEachJobEndsOnce(await session.all('log'));
+    // What a sweep has not finished of this purge would be among the next trial's steps.
+    await world.sleep(3000);
+  } else expectEachJobEndsOnce(await session.all('log'));
   return code;
 }
 
