@@ -3,6 +3,7 @@ export { detectFormat, isApiMessage } from './detection.js';
 export { isFields, type Fields } from './fields.js';
 export { checkNesting, decodeUtf8, parseJson } from './json-input.js';
 export { linesIn, type Damage } from './json-lines.js';
+export type { ReadableFile } from './line-measures.js';
 export { ClaudeCodeChain } from './logs/claude-code-chain.js';
 export { asMainConversation, conversationIn } from './logs/claude-code-resuming.js';
 export { kindOfLine } from './logs/lines.js';
@@ -28,12 +29,7 @@ export type { Source } from './providers/turns.js';
 export { grantsGained, readState, stateChanges } from './state.js';
 export { estimateText, readUsage } from './tokens.js';
 export { requestOpening, withRequestState } from './transcript-file.js';
-export {
-  openTranscript,
-  type ReadableFile,
-  type Transcript,
-  type TranscriptRecord,
-} from './transcript.js';
+export { openTranscript, type Transcript, type TranscriptRecord } from './transcript.js';
 export {
   excerpt,
   textOf,
