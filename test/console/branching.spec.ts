@@ -27,6 +27,12 @@ describeInBrowser('the console', () => {
     return { session, page: await openConsole(url, { session: session.key, ...place }, options) };
   }
 
+  /** Its live events are left unanswered. A page that is refused them would look for itself. */
+  async function deafen(page) {
+    await page.route('**/events?*', () => undefined);
+    await page.reload();
+  }
+
   test('forks after a message or before it, and says who forked from where', async () => {
     const { session, page } = await started();
     let dialog = await act(page, 'e3', 'Fork');
@@ -161,8 +167,7 @@ describeInBrowser('the console', () => {
 
   test('a pane that has not heard of a rewind is refused by the server', async () => {
     const { session, page } = await started();
-    await page.route('**/events?*', (route) => route.abort());
-    await page.reload();
+    await deafen(page);
     const dialog = await act(page, 'e2', 'Restore');
     await says(dialog, 'takes 2 messages out');
     await session.as('bo').restore('e1');
@@ -178,9 +183,7 @@ describeInBrowser('the console', () => {
     ['Checkpoint', 'Save', 'e4'],
   ])('%s does not reach another session that has taken the key', async (action, submit, ref) => {
     const { session, page } = await started({ ref });
-    // Left unanswered, so that the page has no reason to look again.
-    await page.route('**/events?*', () => undefined);
-    await page.reload();
+    await deafen(page);
     const dialog = await act(page, 'e2', action);
     await session.call('DELETE', '');
     await session.append(turns(4, { from: 11 }));
