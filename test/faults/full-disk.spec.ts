@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
 import { range, user } from '../support/messages.js';
 import { times } from '../support/soak.js';
+import { writeThenRead } from '../support/write-then-read.js';
 import { expectIntegrity } from './processes/integrity.js';
 import { describeWithSmallDisk, putOnSmallDisk } from './processes/small-disk.js';
 import {
@@ -33,6 +34,8 @@ describeWithSmallDisk('on a full disk', () => {
       }
       const file = JSON.stringify([user('imported')]);
       expect((await session.refusal('POST', 'import', file)).detail).toContain('ENOSPC');
+      const halfRead = await writeThenRead(server.url, '/v1/sessions/s/import', 32 * 2 ** 20);
+      expect(halfRead.detail).toContain('ENOSPC');
       expect(await session.contents()).toEqual(stored);
 
       disk.makeRoom();

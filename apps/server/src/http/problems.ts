@@ -3,7 +3,10 @@ import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '
 import type { FastifyReply } from 'fastify';
 import type { Answer } from '#api';
 import { LIMITS, Problem, type ProblemCode } from '#domain';
+import { sendEarly } from './early-answer.js';
 import { noteFailure } from './request-log.js';
+
+const PROBLEM_TYPE = 'application/problem+json; charset=utf-8';
 
 const STATUS: Record<ProblemCode, number> = {
   invalid_request: 400,
@@ -70,7 +73,7 @@ export function sendProblem(reply: FastifyReply, error: unknown): void {
   if (code === 'unauthenticated') void reply.header('www-authenticate', 'Bearer');
   const title = STATUS_CODES[status] ?? '';
   const body: Answer<'Problem'> = { type: 'about:blank', title, status, code, detail, ...facts };
-  void reply.status(status).type('application/problem+json').send(JSON.stringify(body));
+  sendEarly(reply.status(status).type(PROBLEM_TYPE), JSON.stringify(body));
 }
 
 @Catch()
