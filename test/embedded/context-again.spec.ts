@@ -117,21 +117,27 @@ describe.each(Object.entries(WAYS))('%s', (_, readAgain) => {
     expect(await readAgain(side, held)).toMatchObject({ branch: null, messages: [user('anew')] });
   });
 
-  test.each([0, 1, 2])('forgets what a restored backup lacks, %d writes later', async (writes) => {
-    const [deployment, backup] = [new Deployment(), scratchFolder()];
-    await deployment.succeed('append -s s kept');
-    cpSync(deployment.folder, backup, { recursive: true });
-    let server = await deployment.serve();
-    const toCurrent = (to, init) => fetch(server.url + to.slice(url.length), init);
-    const main = await new Anabranch({ url, fetch: toCurrent }).session('s').open();
-    await main.append([user('lost')]);
-    const held = await main.context();
+  test.each([0, 2, 3])(
+    'forgets what a restored backup lacks, %d writes later, and writes on',
+    async (writes) => {
+      const [deployment, backup] = [new Deployment(), scratchFolder()];
+      await deployment.succeed('append -s s kept');
+      cpSync(deployment.folder, backup, { recursive: true });
+      let server = await deployment.serve();
+      const toCurrent = (to, init) => fetch(server.url + to.slice(url.length), init);
+      const main = await new Anabranch({ url, fetch: toCurrent }).session('s').open();
+      await main.restore('e1');
+      await main.append([user('lost')]);
+      const held = await main.context();
 
-    server = await deployment.serve({ DATA: backup });
-    const since = range(writes).map((at) => user(`${at}`));
-    for (const message of since) await server.api.session('s').append([message]);
-    expect((await readAgain(main, held)).messages).toEqual([user('kept'), ...since]);
-  });
+      server = await deployment.serve({ DATA: backup });
+      const since = range(writes).map((at) => user(`${at}`));
+      for (const message of since) await server.api.session('s').append([message]);
+      expect((await readAgain(main, held)).messages).toEqual([user('kept'), ...since]);
+      await main.append([user('after')]);
+      expect((await server.api.session('s').contents()).at(-1)).toBe('after');
+    },
+  );
 
   test('reads all of it from a server that gives no time for a version', async () => {
     const asked = [];

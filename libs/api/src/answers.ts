@@ -20,6 +20,7 @@ const position = {
   version: count.describe('The revision of the event that last moved the branch.'),
   epoch: count.describe('The revision of the event that created or last rewound the branch.'),
 };
+const versionTime = time.optional().describe('When `version` was made. Send it as `sinceTime`.');
 const written = { revision, ...position };
 
 /** A ref that is not a position of a branch has a head, and nothing else of a position. */
@@ -442,6 +443,7 @@ export const answers = {
   }),
   Appended: z.object({
     ...written,
+    versionTime,
     parent: entryId.describe('The entry that the messages were put after.'),
     entries: strings,
     skipped: strings.describe('The `meta` ids that were on the path already.'),
@@ -465,7 +467,7 @@ export const answers = {
   }),
   Context: z.object({
     ...read,
-    versionTime: time.optional().describe('When `version` was made. Send it as `sinceTime`.'),
+    versionTime,
     state: asSent.optional().describe('Left out only when it is as it was at `since`.'),
     tokens: count,
     openToolCalls: z.array(openCall),

@@ -52,18 +52,20 @@ export class Branch {
 
   /** A copy that is the caller's to change. Without options, only what is new since the last one is fetched. */
   async context<Message = unknown>(options: ContextOptions = {}): Promise<Context<Message>> {
+    const before = this.known;
     const context =
       Object.keys(options).length === 0
         ? await this.reader.read()
         : await this.session.context({ ...options, ref: this.name });
-    this.afterRead(context);
+    this.afterRead(context, before);
     return context as Context<Message>;
   }
 
   /** Brings what `context()` returned up to date in place, at the cost of what has changed alone. */
   async refresh<Message>(context: Context<Message>): Promise<Context<Message>> {
+    const before = this.known;
     await this.reader.update(context);
-    this.afterRead(context);
+    this.afterRead(context, before);
     return context;
   }
 
@@ -151,10 +153,13 @@ export class Branch {
     return { branch: this.name, ifEpoch: this.known.epoch };
   }
 
-  private afterRead({ head, version, epoch }: Context): void {
+  private afterRead({ head, version, epoch }: Context, before: Position): void {
     // A name that is no branch any more gives no position, and the old fence stays.
-    if (version !== null && epoch !== null)
-      this.advanceTo({ branch: this.name, head, version, epoch });
+    if (version === null || epoch === null) return;
+    const read = { branch: this.name, head, version, epoch };
+    // No other answer has overtaken this one, so it stands even if it is lower, as after a backup is restored.
+    if (this.known === before) this.known = read;
+    else this.advanceTo(read);
   }
 
   private afterStateChange(answer: Answer<'StateWritten'>): Answer<'StateWritten'> {

@@ -32,8 +32,16 @@ export class AppendMessageHandler
       appendMessages(change, append(change.session.details?.format ?? DEFAULT_FORMAT)),
     );
     const { parent, entries, skipped } = required(outcome.appended, 'append');
-    const { tokens } = required(outcome.branch, 'branch').move.head.path;
-    const appended = { parent, entries, skipped, tokens, landed: outcome.landed };
+    const { head, stamp } = required(outcome.branch, 'branch').move;
+    const { tokens } = head.path;
+    const appended = {
+      versionTime: stamp.time,
+      parent,
+      entries,
+      skipped,
+      tokens,
+      landed: outcome.landed,
+    };
     return Object.assign(written(outcome), appended, anyRewindIn(outcome), upkeepIn(outcome));
   }
 }

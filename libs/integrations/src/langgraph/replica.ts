@@ -1,4 +1,5 @@
 import { AnabranchError, type Session } from '#client';
+import { changesSince, type Version } from '../changes-since.js';
 import { hasCode } from '../has-code.js';
 import { Journal } from './journal.js';
 import type { Placement } from './placement.js';
@@ -7,9 +8,8 @@ import { hashOf, idOf } from './serial.js';
 import { resolve, Sharer } from './sharing.js';
 import { Transcript } from './transcript.js';
 
-interface Position {
+interface Position extends Version {
   readonly head: string;
-  readonly version: number;
   readonly epoch: number;
 }
 
@@ -44,12 +44,12 @@ export class Replica {
   /** One request, for only what has changed. */
   async refresh(): Promise<void> {
     const known = this.position;
-    const read = await this.session
-      .context({ ref: this.branch, since: known?.version })
-      .catch((error: unknown) => {
-        if (!hasCode(error, 'session_not_found')) throw error;
-      });
-    const { head = '', version, epoch, keep = 0, messages = [], entries } = read ?? {};
+    const read = await changesSince(known, (options) =>
+      this.session.context({ ...options, ref: this.branch }),
+    ).catch((error: unknown) => {
+      if (!hasCode(error, 'session_not_found')) throw error;
+    });
+    const { head = '', version, versionTime, epoch, keep = 0, messages = [], entries } = read ?? {};
     if (version === null || epoch === null)
       throw new AnabranchError(
         'invalid_request',
@@ -57,9 +57,12 @@ export class Replica {
       );
     this.context = await this.context.with(keep, messages, entries);
     this.position =
-      version === undefined || epoch === undefined ? undefined : { head, version, epoch };
+      version === undefined || epoch === undefined
+        ? undefined
+        : { head, version, versionTime, epoch };
     if (known && known.epoch !== epoch) this.rewinds++;
-    if (known?.version !== version || this.journal.size > MOST_RECORDS)
+    const hasMoved = known?.version !== version || known?.versionTime !== versionTime;
+    if (hasMoved || this.journal.size > MOST_RECORDS)
       this.journal = new Journal(this.session, this.head);
   }
 
@@ -76,13 +79,13 @@ export class Replica {
 
   async markNamespace(ns: string): Promise<void> {
     const record: NamespaceRecord = { langgraph: 'namespace', ns };
-    const { head, version, epoch } = await this.session.append([record], {
+    const { head, version, versionTime, epoch } = await this.session.append([record], {
       branch: this.branch,
       format: FORMAT,
       meta: [{ id: namespaceId(ns) }],
       ifVersion: this.position?.version,
     });
-    this.position &&= { head, version, epoch };
+    this.position &&= { head, version, versionTime, epoch };
   }
 
   /** False only if no branch has ever used it. */
@@ -148,11 +151,11 @@ export class Replica {
       });
     }
 
-    const { head, version, epoch, entries } = answer;
+    const { head, version, versionTime, epoch, entries } = answer;
     const entry = entries.at(-1) ?? head;
     const isAsExpected = entry === head && epoch === this.position?.epoch;
     if (isAsExpected) {
-      this.position = { head, version, epoch };
+      this.position = { head, version, versionTime, epoch };
       this.context = context.placedAt(keep, entries);
       this.journal.add({ entry, record });
     } else {

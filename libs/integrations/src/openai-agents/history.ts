@@ -2,11 +2,11 @@
 
 import type { AgentInputItem } from '@openai/agents';
 import type { Branch } from '#client';
+import { changesSince, type Version } from '../changes-since.js';
 import { asItemText, isSystem, itemOf, orphansIn } from './items.js';
 
-export interface History {
+export interface History extends Version {
   readonly head: string;
-  readonly version: number;
   readonly epoch: number;
   readonly hasOpenCalls: boolean;
   readonly messages: readonly Held[];
@@ -19,7 +19,9 @@ interface Held {
 }
 
 export async function readHistory(branch: Branch, earlier?: History): Promise<History> {
-  const context = await branch.context<Held['message']>({ since: earlier?.version });
+  const context = await changesSince(earlier, (options) =>
+    branch.context<Held['message']>(options),
+  );
   const added = context.messages.map((message, at) => ({
     entry: context.entries[at] ?? '',
     format: context.formats[at] ?? '',
@@ -28,6 +30,7 @@ export async function readHistory(branch: Branch, earlier?: History): Promise<Hi
   return {
     head: context.head,
     version: context.version ?? branch.seen.version,
+    versionTime: context.versionTime,
     epoch: context.epoch ?? branch.seen.epoch,
     hasOpenCalls: context.openToolCalls.length > 0,
     messages: (earlier?.messages.slice(0, context.keep ?? 0) ?? []).concat(added),
