@@ -12,6 +12,7 @@ import {
 } from '../support/browser.js';
 import { Deployment } from '../support/deployment.js';
 import { range, turns, user } from '../support/messages.js';
+import { freePort } from '../support/network.js';
 
 const toEnd = (list) =>
   list.evaluate(
@@ -29,6 +30,25 @@ describeInBrowser('the console, while a session goes on,', () => {
     await session.append(turns(count));
     return { session, page: await openConsole(url, { session: session.key, ...place }) };
   }
+
+  test('shows what happens while a view is loading for the first time', async () => {
+    const { session, page } = await started(2);
+    await showsEntries(page, ['e1', 'e2']);
+    let effect;
+    await page.route(
+      '**/effects?*status=awaiting_approval*',
+      async (route) => {
+        const response = await route.fetch();
+        effect = await session.queue({ needsApproval: true });
+        await link(page, /^Effects\s*1$/).waitFor();
+        await route.fulfill({ response });
+      },
+      { times: 1 },
+    );
+    await link(page, 'Effects').click();
+    await eventually(async () => expect(effect).toBeDefined());
+    await message(page, effect).waitFor();
+  });
 
   test('leaves a reader of earlier messages there, and follows for one at the end, also after a link to a message', async () => {
     const { session, page } = await started(100, { at: 'e40' });
@@ -96,7 +116,7 @@ describeInBrowser('the console, while a session goes on,', () => {
 
   test('says that the server is away, and catches up when it is back', async () => {
     const deployment = new Deployment();
-    const server = await deployment.serve();
+    const server = await deployment.serve({ PORT: await freePort() });
     const session = server.api.session();
     await session.append(turns(2));
     const page = await openConsole(server.url, { session: session.key });

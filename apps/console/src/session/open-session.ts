@@ -4,6 +4,7 @@ import {
   useMutation,
   useQuery,
   useQueryClient,
+  type QueryClient,
   type UseMutationResult,
   type UseQueryResult,
 } from '@tanstack/react-query';
@@ -37,6 +38,14 @@ export const liveKey = (session: Session, ...rest: unknown[]): unknown[] => [
   'live',
   ...rest,
 ];
+
+/** Resolves when the live queries show all that had happened when it was called. */
+export async function refreshLive(cache: QueryClient, session: Session): Promise<void> {
+  const queryKey = liveKey(session);
+  // Invalidating starts a fetch again unless it is the query's first, whose answer may be too old as well.
+  await cache.cancelQueries({ queryKey, predicate: ({ state }) => state.data === undefined });
+  await cache.invalidateQueries({ queryKey });
+}
 
 /** About entries or events, which never change. */
 export const fixedKey = (session: Session, ...rest: unknown[]): unknown[] => [
@@ -81,7 +90,7 @@ export function useWrite<Answer, Input = void>(
       try {
         return await write(session, input);
       } finally {
-        await cache.invalidateQueries({ queryKey: liveKey(session) });
+        await refreshLive(cache, session);
       }
     },
     onSuccess: (answer) => onDone?.(answer),

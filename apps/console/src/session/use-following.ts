@@ -1,7 +1,7 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { useEffect, useRef, useState, useSyncExternalStore } from 'react';
 import type { LogEvent, Session } from '#client';
-import { liveKey } from './open-session.js';
+import { refreshLive } from './open-session.js';
 
 /** A busy session has many events a second, and one refresh serves all that came before it. */
 const REFRESH_GAP_MS = 300;
@@ -33,7 +33,7 @@ export function useFollowing(session: Session, from: number | undefined): LogEve
       isQueued = true;
       refreshes = refreshes.then(async () => {
         isQueued = false;
-        await cache.invalidateQueries({ queryKey: liveKey(session) });
+        await refreshLive(cache, session);
         await sleep(REFRESH_GAP_MS);
       });
     }
