@@ -2,9 +2,11 @@
 
 import { once } from 'node:events';
 import { request } from 'node:http';
+import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { beforeAll, expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
+import { user } from '../support/messages.js';
 import { SECRET, token } from '../support/tokens.js';
 import { until } from '../support/waiting.js';
 import { writeThenRead } from '../support/write-then-read.js';
@@ -46,4 +48,23 @@ test('a caller that stops sending at the refusal is logged with it', async () =>
     server.output.stderr.split('\n').find((each) => each.includes('"stopped"')),
   );
   expect(JSON.parse(line)).toMatchObject({ status: 413 });
+});
+
+test('a server that stops hangs up on a refused body, while it still waits for one that it wants', async () => {
+  const stopping = await new Deployment().serve();
+  const headers = { 'content-type': 'application/json', expect: '100-continue' };
+  const wanted = request(`${stopping.url}${SESSION}/messages`, { method: 'POST', headers });
+  await once(wanted, 'continue');
+  const { hostname, port, host } = new URL(stopping.url);
+  const refused = connect(port, hostname);
+  refused.write(
+    `POST ${SESSION}/messages HTTP/1.1\r\nhost: ${host}\r\ncontent-length: ${BYTES}\r\n\r\n`,
+  );
+  expect(String(await once(refused, 'data'))).toContain('413');
+
+  stopping.child.kill('SIGTERM');
+  refused.resume().once('close', () => wanted.end(JSON.stringify({ messages: [user('a')] })));
+  const [answer] = await once(wanted, 'response');
+  expect(await json(answer)).toMatchObject({ head: 'e1' });
+  expect(await stopping.ended).toBe(0);
 });

@@ -3,6 +3,7 @@ import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Problem } from '#domain';
 import { createApp } from './create-app.js';
 import { serveConsole } from './http/console.js';
+import { hangUpOnAnswered } from './http/early-answer.js';
 import { isLoopbackName } from './http/hosts.js';
 import { serveDocs } from './http/openapi.js';
 import { logger } from './logger.js';
@@ -69,7 +70,10 @@ async function shutDown(app: NestFastifyApplication, { drainMs }: Settings): Pro
 
   // Node closes only the connections that are idle at first, not those that finish a request later.
   const http = app.getHttpServer();
-  const idle = setInterval(() => http.closeIdleConnections(), IDLE_CHECK_MS);
+  const idle = setInterval(() => {
+    http.closeIdleConnections();
+    hangUpOnAnswered(http);
+  }, IDLE_CHECK_MS);
   const overdue = setTimeout(() => http.closeAllConnections(), GRACE_MS);
   await app.close();
   clearInterval(idle);

@@ -1,14 +1,17 @@
-import { IncomingMessage } from 'node:http';
+import { IncomingMessage, type Server } from 'node:http';
 import { finished, PassThrough } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 
-/** How long a caller may go on sending a body that has been refused. */
+/** How long an answer waits for the end of a body that has been refused. */
 const LINGER_MS = 30_000;
 
-/** A request that is embedded has no socket, and is no `IncomingMessage`. */
-function isStillArriving({ request: { raw, headers } }: FastifyReply): boolean {
+/** Requests that have had their answer and are still arriving, each with its server. */
+const answered = new Map<IncomingMessage, Server>();
+
+/** An embedded request has no socket, and the answer to a HEAD is sent only when it ends. */
+function isStillArriving({ request: { raw, headers, method } }: FastifyReply): boolean {
   const hasBody = 'transfer-encoding' in headers || Number(headers['content-length']) > 0;
-  return hasBody && raw instanceof IncomingMessage && !raw.complete;
+  return hasBody && method !== 'HEAD' && raw instanceof IncomingMessage && !raw.complete;
 }
 
 /**
@@ -21,10 +24,21 @@ export function sendEarly(reply: FastifyReply, text: string): void {
     void reply.send(text);
     return;
   }
+  const { raw: request } = reply.request;
   const answer = new PassThrough();
   answer.write(text);
-  const patience = setTimeout(() => answer.end(), LINGER_MS).unref();
-  finished(reply.request.raw.resume(), () => answer.end());
-  answer.once('close', () => clearTimeout(patience));
+  answered.set(request, reply.server.server);
+  const patience = setTimeout(end, LINGER_MS).unref();
+  function end(): void {
+    clearTimeout(patience);
+    answered.delete(request);
+    answer.end();
+  }
+  finished(request.resume(), end);
   void reply.header('content-length', Buffer.byteLength(text)).send(answer);
+}
+
+/** A server that is stopping has no reason to wait for a body that it throws away. */
+export function hangUpOnAnswered(server: Server): void {
+  for (const [request, its] of answered) if (its === server) request.socket.destroy();
 }
