@@ -122,6 +122,7 @@ describeInBrowser('the console of a server with tokens', () => {
     });
     await button(message(page, first), 'Approve').click();
     await says(region(page, 'Under way'), 'approved');
+    await message(region(page, 'Waiting for approval'), first).waitFor({ state: 'detached' });
     await button(message(page, second), 'Deny').click();
     await says(region(page, 'Ended'), 'denied');
     expect((await session.all('effects')).map(({ status }) => status)).toEqual([
@@ -143,6 +144,7 @@ describeInBrowser('the console of a server with tokens', () => {
     await says(message(page, pay), '"account": 12345678901234567891, "to": "\\u202e4321"');
     await button(message(page, pay), 'Approve').click();
     await says(region(page, 'Under way'), /pay approved.*Approved by bo/);
+    await message(region(page, 'Waiting for approval'), pay).waitFor({ state: 'detached' });
     await message(page, mail).getByLabel('Reason').fill('Too soon');
     await button(message(page, mail), 'Deny').click();
     await says(region(page, 'Ended'), 'Too soon');

@@ -84,7 +84,9 @@ describeInBrowser('the console', () => {
       entry: 'e2',
       notes: { nextAction: 'Run the tests' },
     });
-    expect(await page.evaluate(() => document.activeElement.dataset.index)).toBe('1');
+    await eventually(async () =>
+      expect(await page.evaluate(() => document.activeElement.dataset.index)).toBe('1'),
+    );
   });
 
   test('shows what a restore will cancel and cannot undo before it restores, and keeps the path that it left', async () => {

@@ -203,17 +203,15 @@ describeWithRedis.each([
   );
 
   test('an idle window expires', async () => {
-    await deployment.run(['append', 'a', '--session', 'idle'], {
-      settings: { WINDOW_IDLE_SECONDS: 5000 },
-    });
     const id = createHash('sha256').update('idle').digest('hex').slice(0, 32);
-    const seconds = Number(
-      redis.cli(
-        'TTL',
-        windowsIn(redis).find((key) => key.includes(id)),
-      ),
-    );
-    expect(Math.ceil(seconds / 1000)).toBe(5);
+    // A command does without a Redis that is slow to connect.
+    const window = await until('a command has written the window', async () => {
+      await deployment.run(['append', 'a', '--session', 'idle'], {
+        settings: { WINDOW_IDLE_SECONDS: 5000 },
+      });
+      return windowsIn(redis).find((key) => key.includes(id));
+    });
+    expect(Math.ceil(Number(redis.cli('TTL', window)) / 1000)).toBe(5);
   });
 });
 
@@ -242,7 +240,9 @@ describeWithRedis('windows in Redis', () => {
 
   test('are removed from a full Redis with their sessions, and do not fill it further', async () => {
     const redis = await startRedis();
-    const { api } = await new Deployment({ REDIS_URL: redis.url }).serve();
+    const server = await new Deployment({ REDIS_URL: redis.url }).serve();
+    const { api } = server;
+    await redisIsUsed(server);
     await projected(redis, await api.session('doomed').append([user('MARK')]));
     redis.cli('CONFIG', 'SET', 'maxmemory', '1');
     await api.session('new').append([user('a')]);
