@@ -1,5 +1,6 @@
 import { piecesOf } from '#json';
 import { AnabranchError } from './error.js';
+import type { Upload } from './upload.js';
 
 export interface Call {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -23,7 +24,13 @@ function encode(text: string): string {
   }
 }
 
-function segment(text: string): string {
+/** How JavaScript prints an id that is missing, or was not awaited. All who passed one would share a session. */
+const NO_NAME = /^(undefined|null|NaN|\[object \w+\])$/;
+
+function segment(given: unknown): string {
+  const text = String(given);
+  if (typeof given !== 'string' && NO_NAME.test(text))
+    throw invalid(`A key, a name or a ref must be a string, and this is ${text}.`);
   // A URL would resolve these away, and a call about a checkpoint would reach its whole session.
   if (['', '.', '..'].includes(text)) throw invalid(`"${text}" is not a key, a name or a ref.`);
   return encode(text);
@@ -61,6 +68,7 @@ export function pathOf({ path, query = {} }: Call): string {
 export function initOf(
   { method, body, idempotencyKey, accept }: Call,
   { actor, token }: { actor?: string; token?: string },
+  upload: Upload,
 ): RequestInit {
   const headers: Record<string, string> = {};
   if (accept !== undefined) headers.accept = accept;
@@ -74,7 +82,7 @@ export function initOf(
   headers['content-type'] = isFile ? 'application/octet-stream' : 'application/json';
   if (!isFile) return { method, headers, body: piecesOf(body).join('') };
   if (body instanceof Uint8Array) return { method, headers, body };
-  const stream = ReadableStream.from((body as () => AsyncIterable<Uint8Array>)());
+  const stream = ReadableStream.from(upload.bytesOf(body as () => AsyncIterable<Uint8Array>));
   // To be able to follow a redirect, fetch would keep a copy of the whole file.
   return { method, headers, body: stream, duplex: 'half', redirect: 'error', window: null };
 }

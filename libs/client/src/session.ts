@@ -43,6 +43,7 @@ import type {
   WaitOptions,
   Write,
 } from './types.js';
+import { checkIsFile } from './upload.js';
 
 const LONG_POLL_SECONDS = 20;
 const IMPORT_MS = 30 * 60 * 1000;
@@ -297,7 +298,8 @@ export class Session {
     return this.read(['verify']);
   }
 
-  import(file: ImportFile, options: ImportOptions = {}): Promise<Answer<'Imported'>> {
+  async import(file: ImportFile, options: ImportOptions = {}): Promise<Answer<'Imported'>> {
+    checkIsFile(file);
     const { idempotencyKey, ...query } = options;
     return this.transport.json({
       method: 'POST',

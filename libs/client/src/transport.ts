@@ -3,6 +3,7 @@ import { AnabranchError } from './error.js';
 import { rememberText } from './exact.js';
 import { dataIn } from './live.js';
 import { baseOf, initOf, pathOf, type Call } from './request.js';
+import { Upload } from './upload.js';
 
 export interface ClientOptions {
   /** `http://127.0.0.1:7433` if absent. Of several instances, one is used until it fails. */
@@ -20,6 +21,8 @@ export interface ClientOptions {
 
 const DEFAULT_URL = 'http://127.0.0.1:7433';
 const TIMEOUT_MS = 60_000;
+/** A timer that is set for longer goes off at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const RETRIED_STATUSES = new Set([429, 502, 503, 504]);
 const NEVER_SENT = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN']);
 
@@ -69,10 +72,14 @@ function pause(round: number, askedMs = 0): Promise<void> {
 export class Transport {
   /** The one in use comes first. */
   private readonly bases: [string, ...string[]];
+  private readonly timeoutMs: number;
 
   constructor(private readonly options: ClientOptions) {
     const [first = '', ...others] = [options.url ?? DEFAULT_URL].flat();
     this.bases = [baseOf(first), ...others.map(baseOf)];
+    this.timeoutMs = Math.min(options.timeoutMs ?? TIMEOUT_MS, LONGEST_TIMER_MS);
+    if (!(this.timeoutMs > 0))
+      throw new AnabranchError('invalid_request', 'timeoutMs must be a number above 0.');
   }
 
   async json<Answer extends object>(call: Call): Promise<Answer> {
@@ -87,7 +94,7 @@ export class Transport {
 
   async file(call: Call): Promise<{ type: string; bytes: AsyncIterable<Uint8Array> }> {
     return this.send({ ...call, accept: '*/*' }, ({ body, headers }, hangUp) => {
-      const link = { base: this.bases[0], silenceMs: this.options.timeoutMs ?? TIMEOUT_MS, hangUp };
+      const link = { base: this.bases[0], silenceMs: this.timeoutMs, hangUp };
       const bytes = bytesIn(body as AsyncIterable<Uint8Array> | null, link);
       return { type: headers.get('content-type') ?? '', bytes };
     });
@@ -117,7 +124,7 @@ export class Transport {
     read: Reader<Result>,
     signal?: AbortSignal,
   ): Promise<Result> {
-    const { retries = 6, actor, token, timeoutMs = TIMEOUT_MS } = this.options;
+    const { retries = 6, actor, token } = this.options;
     const { idempotencyKey, waitMs = 0 } = call;
     const path = pathOf(call);
     let [mayHaveWritten, askedMs] = [false, 0];
@@ -125,20 +132,20 @@ export class Transport {
     for (let round = 0; ; round++) {
       if (round > 0) await pause(round - 1, askedMs);
       for (const [at, base] of [...this.bases].entries()) {
-        const init = initOf(call, {
-          actor,
-          token: typeof token === 'function' ? await token() : token,
-        });
-        const request = { path, init, waitMs, signal };
-        const result = await this.tryOnce(base, request, read);
-        if (!(result instanceof Failure)) return result;
+        const caller = { actor, token: typeof token === 'function' ? await token() : token };
+        const upload = new Upload();
+        const request = { path, init: initOf(call, caller, upload), waitMs, signal };
+        const tried = await this.tryOnce(base, request, read);
+        if (!(tried instanceof Failure)) return tried;
+        const result = upload.failure ? new Failure(upload.failure, false, false) : tried;
         const { code, facts } = result.error;
-        // A token that has expired between two tries says nothing of the first.
-        const isCutShort = code === 'unauthenticated' && mayHaveWritten;
+        // A token that has expired or a file that has gone between two tries says nothing of the first.
+        const isCutShort =
+          mayHaveWritten && (code === 'unauthenticated' || upload.failure !== undefined);
         if ((!result.retry && !isCutShort) || signal?.aborted) throw result.error;
         this.moveOnFrom(base);
         mayHaveWritten ||= result.mayHaveWritten;
-        askedMs = Math.min(Number(facts.retryAfter ?? 0) * 1000, timeoutMs);
+        askedMs = Math.min(Number(facts.retryAfter ?? 0) * 1000, this.timeoutMs);
         if (!isCutShort && (round < retries || at < this.bases.length - 1)) continue;
 
         if (idempotencyKey === undefined || !mayHaveWritten) throw result.error;
@@ -161,10 +168,10 @@ export class Transport {
     }: { path: string; init: RequestInit; waitMs: number; signal?: AbortSignal },
     read: Reader<Result>,
   ): Promise<Result | Failure> {
-    const { fetch: send = fetch, timeoutMs = TIMEOUT_MS } = this.options;
+    const { fetch: send = fetch } = this.options;
     const attempt = new AbortController();
     const giveUp = (): void => attempt.abort(new DOMException('', 'TimeoutError'));
-    const timer = setTimeout(giveUp, timeoutMs + waitMs);
+    const timer = setTimeout(giveUp, Math.min(this.timeoutMs + waitMs, LONGEST_TIMER_MS));
     signal?.addEventListener('abort', giveUp);
     try {
       const response = await send(base + path, { ...init, signal: attempt.signal });
