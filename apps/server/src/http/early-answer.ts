@@ -28,12 +28,15 @@ export function sendEarly(reply: FastifyReply, text: string): void {
   const answer = new PassThrough();
   answer.write(text);
   answered.set(request, reply.server.server);
-  const patience = setTimeout(end, LINGER_MS).unref();
+  const patience = setTimeout(() => answer.end(), LINGER_MS).unref();
   function end(): void {
     clearTimeout(patience);
+    request.socket.off('close', end);
     answered.delete(request);
     answer.end();
   }
+  // Once its answer has ended, Node no longer tells a request that its connection is gone.
+  request.socket.once('close', end);
   finished(request.resume(), end);
   void reply.header('content-length', Buffer.byteLength(text)).send(answer);
 }
