@@ -132,6 +132,7 @@ test('the command exports, verifies with no store, and imports under the key in 
   );
   expect(await offline.run(words(`verify ${file} --head ${'0'.repeat(64)}`))).toMatchObject({
     code: 1,
+    stdout: expect.stringMatching(/^Revision 2 is not vouched for: neither it nor/),
   });
   const input = readFileSync(file, 'utf8').replace('second', 'secund');
   expect(await offline.run(['verify', '-'], { input })).toMatchObject({

@@ -24,9 +24,11 @@ function report(verdict: Verdict, json: boolean, more: readonly string[] = []): 
   const { ok, revision, hash, problem, session } = verdict;
   if (!ok) process.exitCode = FAILED;
   const intact = session === undefined ? 'Intact' : `The bundle of ${plain(session)} is intact`;
+  // A bundle is named only if its chain holds. What is amiss then is the hash that was given.
+  const fault = session === undefined ? 'damaged' : 'not vouched for';
   const lines = ok
     ? [`${intact} up to revision ${revision}, whose hash is ${hash ?? ''}.`, ...more]
-    : [colors.red(`Revision ${revision} is damaged: ${problem ?? ''}.`)];
+    : [colors.red(`Revision ${revision} is ${fault}: ${problem ?? ''}.`)];
   printLines(json ? [JSON.stringify(verdict)] : lines);
 }
 
