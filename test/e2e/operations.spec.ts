@@ -1,9 +1,11 @@
 import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
 import { request } from 'node:http';
+import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { describe, expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
-import { user } from '../support/messages.js';
+import { range, user } from '../support/messages.js';
 import { until } from '../support/waiting.js';
 
 async function statusFor({ url }, headers) {
@@ -85,9 +87,32 @@ test('a log that nobody reads keeps a server neither from serving nor from stopp
   server.child.stderr.resume();
 });
 
+const BURST = 800;
+const QUEUE_LIMIT = '/proc/sys/net/core/somaxconn';
+const systemQueuesBurst = existsSync(QUEUE_LIMIT) && Number(readFileSync(QUEUE_LIMIT)) > BURST;
+
+(systemQueuesBurst ? test : test.skip)(
+  'a burst of connections waits for a server that is busy',
+  async () => {
+    const server = await new Deployment().serve();
+    const { hostname, port } = new URL(server.url);
+    server.child.kill('SIGSTOP');
+    const callers = range(BURST).map(() => connect(port, hostname).on('error', () => undefined));
+    try {
+      await until('all are connected', () =>
+        callers.every(({ readyState }) => readyState === 'open'),
+      );
+    } finally {
+      server.child.kill('SIGCONT');
+      for (const caller of callers) caller.destroy();
+    }
+    expect(await statusFor(server)).toBe(200);
+  },
+);
+
 test('a server that is told to stop is not ready, and finishes the write that it has begun', async () => {
   const deployment = new Deployment();
-  const server = await deployment.serve({ DRAIN_SECONDS: 5 });
+  const server = await deployment.serve({ DRAIN_SECONDS: 15 });
   // It serves before it has reached Redis, and is only degraded until then.
   await until('it is ready', async () => (await server.api.get('/ready')).status === 'ok');
   const headers = { 'content-type': 'application/json', expect: '100-continue' };

@@ -15,6 +15,8 @@ import { Settings } from './settings/settings.js';
 /** How long requests in flight may go on at a shutdown. */
 const GRACE_MS = 20_000;
 const IDLE_CHECK_MS = 50;
+/** Connections that may wait to be accepted. A fleet that reconnects at once overruns Node's 511, and some are reset. */
+const BACKLOG = 4096;
 
 export interface Server {
   readonly url: string;
@@ -35,7 +37,7 @@ export async function startServer(given: GivenSettings): Promise<Server> {
   serveMcp(app);
   serveConsole(app);
   try {
-    await app.listen(port, host);
+    await app.listen({ port, host, backlog: BACKLOG });
   } catch (error) {
     await app.close();
     const { code } = error as NodeJS.ErrnoException;
