@@ -42,6 +42,8 @@ export default {
   testTimeout: 300_000,
   // Jest would leave a core free, and so run one file at a time on a machine with two.
   maxWorkers: Math.min(availableParallelism(), 8),
+  // A worker with a large heap needs more than the usual half second to end.
+  workerGracefulExitTimeout: 10_000,
   globalTeardown: '<rootDir>/test/support/say-what-ran.js',
   projects: process.env.ANABRANCH_TEST_OFFLINE
     ? [agents]

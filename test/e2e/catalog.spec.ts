@@ -1,6 +1,8 @@
 import { beforeAll, expect, test } from '@jest/globals';
+import pLimit from 'p-limit';
 import { Deployment } from '../support/deployment.js';
 import { range, user } from '../support/messages.js';
+import { until } from '../support/waiting.js';
 
 let deployment;
 let server;
@@ -20,13 +22,11 @@ beforeAll(async () => {
     await session.as('cy').merge(['side']);
   }
   await api.session('gone').as('di').call('DELETE', '');
-  await Promise.all(
-    range(1200).map((at) =>
-      api
-        .session('busy')
-        .as(`w${at % 600}`)
-        .append([user('x')]),
-    ),
+  await pLimit(64).map(range(1200), (at) =>
+    api
+      .session('busy')
+      .as(`w${at % 600}`)
+      .append([user('x')]),
   );
 });
 
@@ -55,14 +55,14 @@ test('the audit holds every log, oldest first, and of a deleted session only who
 
 test('each filter of the audit gives what filtering all of it gives', async () => {
   const audit = await api.all('/v1/audit');
-  const [since, until] = [audit[5].time, audit[15].time];
+  const [since, last] = [audit[5].time, audit[15].time];
   for (const [filter, matches] of [
     [{ type: 'BranchForked' }, ({ type }) => type === 'BranchForked'],
     [{ branch: 'side' }, ({ branch }) => branch === 'side'],
     [{ actor: 'w599' }, ({ actor }) => actor.id === 'w599'],
     [{ actor: 'cy' }, ({ data }) => data.requestedBy?.id === 'cy'],
     [{ after: 3 }, ({ revision }) => revision > 3],
-    [{ since, until }, ({ time }) => time >= since && time <= until],
+    [{ since, until: last }, ({ time }) => time >= since && time <= last],
   ]) {
     const expected = audit.filter(matches).map(nameOf);
     expect(expected.length).toBeGreaterThan(1);
@@ -80,10 +80,19 @@ test('a rebuild shows its progress, gives the same lists, and brings back nothin
 });
 
 test('with no server, the status shows the lag, and a rebuild ends it', async () => {
+  // A Redis that is slow for a moment has a temporary catalog stand in for it.
+  const isTheKeptOne = ({ store }) => store === (globalThis.ON_FLEET_STORES ? 'redis' : 'embedded');
+  await until('the catalog is up to date', async () => {
+    const { catalog } = await api.get('/v1/projections');
+    return isTheKeptOne(catalog) && catalog.upToDate;
+  });
   await server.end('SIGTERM');
   await deployment.run(['append', 'late', '--session', 'a']);
-  const status = async () =>
-    JSON.parse((await deployment.run(['projections', '--json'])).stdout).catalog;
+  const status = () =>
+    until('the catalog answers', async () => {
+      const { catalog } = JSON.parse((await deployment.run(['projections', '--json'])).stdout);
+      return isTheKeptOne(catalog) && catalog;
+    });
   expect(await status()).toMatchObject({ eventsBehind: 1, upToDate: false });
   expect((await deployment.run(['projections', 'rebuild'])).stderr).toContain('Rebuilding: 0%');
   expect(await status()).toMatchObject({ eventsBehind: 0, lagSeconds: 0, upToDate: true });

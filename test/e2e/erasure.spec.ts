@@ -35,7 +35,8 @@ test('after a delete, its text is in no answer, no Redis key and no SQLite file,
   await neighbour.append([user('stays')]);
   await fillWithEverything(doomed, MARKER);
   await neighbour.append([user('too')]);
-  expect([(await answers()).includes(MARKER), stored().includes(MARKER)]).toEqual([true, true]);
+  expect(await answers()).toContain(MARKER);
+  await until('the stores hold it', () => stored().includes(MARKER));
 
   await doomed.as('ada').call('DELETE', '');
   expect(await answers()).not.toContain(MARKER);

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
+import { freezeHoldingNoLock } from '../support/freezing.js';
 import { startLlmStandIn } from '../support/llm-stand-in.js';
 import { calls, range, result, turns, user } from '../support/messages.js';
 import { until } from '../support/waiting.js';
@@ -109,7 +110,7 @@ test('a slow worker renews its lease, and a frozen one has its late answers refu
       types.includes('JobLeaseRenewed'),
     ),
   );
-  first.child.kill('SIGSTOP');
+  await freezeHoldingNoLock(first, deployment);
 
   const second = await deployment.serve({ JOB_LEASE_SECONDS: 3600 });
   const current = await takeCalls();

@@ -1,6 +1,7 @@
 // The reads that are for showing a session to a person.
 
 import { beforeAll, expect, test } from '@jest/globals';
+import pLimit from 'p-limit';
 import { Deployment } from '../support/deployment.js';
 import { claude, jsonLines } from '../support/log-lines.js';
 import {
@@ -165,12 +166,10 @@ test('a diff lists only the last entries, and a log only those after a revision'
 
 test('sessions are found by words of their keys, titles and labels, in either order and across pages', async () => {
   const keys = range(600).map((at) => `many:${String(at).padStart(3, '0')}`);
-  await Promise.all(
-    keys.map((key, at) =>
-      api
-        .session(key)
-        .call('PUT', '', at % 290 === 5 ? { title: 'Über night', labels: { team: 'a"b' } } : {}),
-    ),
+  await pLimit(64).map(keys, (key, at) =>
+    api
+      .session(key)
+      .call('PUT', '', at % 290 === 5 ? { title: 'Über night', labels: { team: 'a"b' } } : {}),
   );
   await api.session('many:295').fork('side');
   const found = async (query) =>

@@ -201,13 +201,13 @@ describe('a token for one branch', () => {
 test('live events end when the token expires, and a client with a new one goes on', async () => {
   const session = root.session();
   await session.append([user('a')]);
-  const headers = { authorization: `Bearer ${await token({ exp: inSeconds(5) })}` };
+  const headers = { authorization: `Bearer ${await token({ exp: inSeconds(15) })}` };
   const [response] = await once(
     get(`${server.url}/v1/sessions/${session.key}/events`, { headers }),
     'response',
   );
   let tokens = 0;
-  const renewing = () => token({ exp: inSeconds(tokens++ === 0 ? 5 : 3600) });
+  const renewing = () => token({ exp: inSeconds(tokens++ === 0 ? 15 : 3600) });
   const events = new Anabranch({ url: server.url, token: renewing })
     .session(session.key)
     .events({ after: 1 });

@@ -1,43 +1,10 @@
-import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { Database } from '#sqlite';
 import { Deployment } from '../support/deployment.js';
+import { freezeHoldingLock } from '../support/freezing.js';
 import { range, user } from '../support/messages.js';
 import { times } from '../support/soak.js';
-import { until } from '../support/waiting.js';
 import { expectIntegrity } from './processes/integrity.js';
 import { appending, expectNothingLost, LARGE, listed, startWriters } from './processes/writers.js';
-
-/** A small Linux may have no `ps`. */
-const isStopped = ({ child: { pid } }) =>
-  process.platform === 'linux'
-    ? /^State:\s+T/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'))
-    : String(spawnSync('ps', ['-o', 'state=', '-p', String(pid)]).stdout).startsWith('T');
-
-/** Leaves a server, which must be the only one that writes, frozen inside a transaction of the log. */
-async function freezeHoldingLock(server, { folder }) {
-  const rival = await Database.open(join(folder, 'events.db'), { synchronous: 'FULL' });
-  const isLocked = () => {
-    try {
-      rival.exec('BEGIN IMMEDIATE; ROLLBACK');
-      return false;
-    } catch ({ message }) {
-      return message === 'database is locked';
-    }
-  };
-  await until('it is frozen while it holds the lock', async () => {
-    if (!isLocked()) return false;
-    server.child.kill('SIGSTOP');
-    await until('it has stopped', () => isStopped(server));
-    if (isLocked()) return true;
-    server.child.kill('SIGCONT');
-    return false;
-  });
-  // While the server has the file open, or closing would tidy up what a crash is meant to leave.
-  rival.close();
-}
 
 test('a server that is killed inside a transaction leaves each command whole or absent', async () => {
   const deployment = new Deployment();

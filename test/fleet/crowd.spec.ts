@@ -14,7 +14,8 @@ describeWithRedis('three instances and 64 writers on one session', () => {
     const deployment = new Deployment({
       ESDB_URL: store.url,
       REDIS_URL: redis.url,
-      JOB_LEASE_SECONDS: 5,
+      // Longer than an outage, since a job that loses three leases fails.
+      JOB_LEASE_SECONDS: 15,
       LOG_LEVEL: 'error',
     });
     const ports = await Promise.all(range(3).map(freePort));

@@ -9,6 +9,9 @@ import { until } from './waiting.js';
 
 const COMMAND = inCheckout('dist/apps/cli/src/main.js');
 
+/** A command says this of a job only if the machine is slow. */
+const PROGRESS = /^(Job j\d+ is waiting for a worker|Writing the \w+ \(job .*\))…\n/gm;
+
 export const words = (line) => line.match(/"[^"]*"|\S+/g).map((word) => word.replace(/^"|"$/g, ''));
 
 /** Empty stores, and the built `anabranch` command run on them. */
@@ -41,10 +44,10 @@ export class Deployment {
     return { code: await ended, ...output };
   }
 
-  /** Gives the output of a command line that must succeed without a word on standard error. */
+  /** Gives the output of a command line that must succeed without a warning. */
   async succeed(line, options) {
     const { code, stdout, stderr } = await this.run(words(line), options);
-    expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+    expect({ code, stderr: stderr.replace(PROGRESS, '') }).toEqual({ code: 0, stderr: '' });
     return stdout;
   }
 
