@@ -34,19 +34,16 @@ describeInBrowser('the console, while a session goes on,', () => {
   test('shows what happens while a view is loading for the first time', async () => {
     const { session, page } = await started(2);
     await showsEntries(page, ['e1', 'e2']);
-    let effect;
-    await page.route(
-      '**/effects?*status=awaiting_approval*',
-      async (route) => {
-        const response = await route.fetch();
-        effect = await session.queue({ needsApproval: true });
-        await link(page, /^Effects\s*1$/).waitFor();
-        await route.fulfill({ response });
-      },
-      { times: 1 },
-    );
+    let held;
+    await page.route('**/effects?*status=awaiting_approval*', (route) => (held = route), {
+      times: 1,
+    });
     await link(page, 'Effects').click();
-    await eventually(async () => expect(effect).toBeDefined());
+    await eventually(async () => expect(held).toBeDefined());
+    const response = await held.fetch();
+    const effect = await session.queue({ needsApproval: true });
+    await link(page, /^Effects\s*1$/).waitFor();
+    await held.fulfill({ response });
     await message(page, effect).waitFor();
   });
 

@@ -29,7 +29,11 @@ export async function openConsole(url, place = {}, options = {}) {
 
 afterEach(async () => {
   const closed = tabs.splice(0);
-  for (const { page } of closed) await page.close();
+  for (const { page } of closed) {
+    // A request that a test intercepts may still be under way.
+    await page.unrouteAll({ behavior: 'ignoreErrors' });
+    await page.close();
+  }
   expect(closed.flatMap(({ faults }) => faults)).toEqual([]);
 });
 
