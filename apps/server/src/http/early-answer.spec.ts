@@ -9,7 +9,7 @@ afterEach(() => jest.useRealTimers());
 test('a refused body that outlasts its answer is still hung up on', async () => {
   const app = fastify({ forceCloseConnections: true });
   const refusing = new Promise((resolve) =>
-    app.addHook('onRequest', (_request, reply, _done) => resolve({ reply })),
+    app.addHook('onRequest', (_, reply) => resolve({ reply })),
   );
   const { port } = new URL(await app.listen({ host: '127.0.0.1', port: 0 }));
   const caller = connect(port, '127.0.0.1').on('error', () => undefined);
