@@ -168,3 +168,9 @@ test('a merge that a tool asks for comes after its result', async () => {
     're c',
   ]);
 });
+
+test.each([NaN, { id: 7 }, Promise.resolve('a')])('%p is no id of a thread', async (thread_id) => {
+  await expect(graphOf(saver).invoke(user('a'), { configurable: { thread_id } })).rejects.toThrow(
+    'must be a string',
+  );
+});

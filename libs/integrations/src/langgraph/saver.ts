@@ -32,11 +32,21 @@ export interface SaverOptions extends Connection {
 /** How many threads are kept in memory, beside those that are being read or written. */
 const MOST_LINES = 200;
 
+/** An id that prints like any other of its kind, such as a promise, would have all its callers share a thread. */
+function textOf(id: string | number | undefined): string | undefined {
+  const text = id?.toString();
+  if (typeof id === 'string' || !/^(NaN|\[object \w+\])$/.test(text ?? '')) return text;
+  throw new AnabranchError(
+    'invalid_request',
+    `A "thread_id" must be a string, and this is ${text}.`,
+  );
+}
+
 function addressIn(config: RunnableConfig): { thread?: string; ns?: string; id?: string } {
   const given: { thread_id?: string | number; checkpoint_ns?: string } = config.configurable ?? {};
   const id = getCheckpointId(config);
   return {
-    thread: given.thread_id?.toString(),
+    thread: textOf(given.thread_id),
     ns: given.checkpoint_ns,
     id: id === '' ? undefined : id,
   };
