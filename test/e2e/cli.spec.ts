@@ -52,6 +52,7 @@ test('a folder of logs is imported file by file, and the newest becomes the curr
     utimesSync(join(folder, name), at, at);
   }
   const deployment = new Deployment();
+  expect((await deployment.run(['import', folder, '--session', ''])).code).toBe(2);
   const { code, stdout, stderr } = await deployment.run(['import', folder]);
   expect({ code, stderr }).toEqual({
     code: 0,
@@ -107,11 +108,16 @@ describe('against a server', () => {
     ['frobnicate', 2],
     ['import missing.json', 2],
     ['sessions delete work', 2],
+    ['append ""', 2],
+    ['append --role assistant', 2],
+    ['resume --yes', 2],
+    ['resume --branch main', 2],
+    ['export main --branch idea', 2],
     ['context nowhere', 3],
     ['append x --if-version 0', 4],
     ['session branch idea', 4],
   ])('"%s" exits with %d, and explains on standard error', async (line, code) => {
-    expect(await cli.run(words(line))).toEqual({
+    expect(await cli.run(words(line), { input: JSON.stringify(user('a')) })).toEqual({
       code,
       stdout: '',
       stderr: expect.stringMatching(/^error: /),

@@ -1,13 +1,16 @@
 #!/usr/bin/env node
 import { reportFailure } from './failure.js';
+import { fileError } from './input.js';
 import { program } from './program.js';
 
-// A reader such as `head` may stop early. That is no failure.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-  process.exit();
+function fail(error: unknown): void {
+  process.exitCode = reportFailure(error, program.opts<{ json?: true }>().json ?? false);
+}
+
+// A reader such as `head` may stop early. That is no failure, and no reason to leave a write half done.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+process.stdout.once('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') fail(fileError('write', 'standard output', error));
 });
 
-await program.parseAsync().catch((error: unknown) => {
-  process.exitCode = reportFailure(error, program.opts<{ json?: true }>().json ?? false);
-});
+await program.parseAsync().catch(fail);

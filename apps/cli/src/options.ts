@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { Format } from '#client';
 import { FORMATS } from '#formats';
+import { usageError } from './failure.js';
 
 /** Every setting is a flag and an `ANABRANCH_*` variable of the same name. The flag wins. */
 export function setting(flags: string, description: string): Option {
@@ -94,10 +95,14 @@ export function withRef(command: Command): Command {
     .addOption(new Option('-b, --branch <name>', 'the same as the argument').conflicts('ref'));
 }
 
-export const refIn = (
+export function refIn(
   argument: string | undefined,
   { ref, branch }: RefOptions,
-): string | undefined => argument ?? ref ?? branch;
+): string | undefined {
+  const flag = ref ?? branch;
+  if ((argument ?? flag) === (flag ?? argument)) return argument ?? flag;
+  throw usageError('Give one ref: as the argument, or with --ref or --branch.');
+}
 
 export interface FormatOption {
   readonly format?: Format;

@@ -83,7 +83,9 @@ export async function withSnapshot<Result>(
     return use({ size, read: () => (size > 0 ? createReadStream(path, { end: size - 1 }) : []) });
   }
   const name = join(tmpdir(), `anabranch-${randomUUID()}`);
-  const copy = await open(name, 'wx+', 0o600);
+  const copy = await open(name, 'wx+', 0o600).catch((error: unknown) => {
+    throw fileError('keep a copy in the temporary folder (TMPDIR)', tmpdir(), error);
+  });
   try {
     // Without a name, it is gone when this process is, however that ends.
     await unlink(name);

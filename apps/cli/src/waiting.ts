@@ -1,4 +1,4 @@
-import type { Job, Session } from '#client';
+import { AnabranchError, type Job, type Session } from '#client';
 import { exitCodeOf } from './failure.js';
 import type { Invocation } from './invocation.js';
 import { warn } from './output.js';
@@ -19,14 +19,32 @@ function stageOf({ id, kind, status, attempts, progress }: Job): string {
   return `Writing ${WHAT[kind]} (job ${id}${attempts > 1 ? `, attempt ${attempts}` : ''}${read})`;
 }
 
+/** Gives nothing if a token that has started some work may not follow it. That is no failure of the work. */
+export async function ifAllowed<Answer>(
+  run: Invocation,
+  following: Promise<Answer>,
+): Promise<Answer | undefined> {
+  try {
+    return await following;
+  } catch (error) {
+    if (!(error instanceof AnabranchError && error.code === 'forbidden')) throw error;
+    if (!run.settings.json)
+      warn(`The work goes on, but cannot be followed. ${plain(error.message)}`);
+    return undefined;
+  }
+}
+
 export async function waitFor(
   run: Invocation,
   session: Session,
   started: Job | string,
-): Promise<Job> {
+): Promise<Job | undefined> {
   const status = new StatusLine(run.settings.json ?? false);
   try {
-    return await session.settled(started, { onProgress: (job) => status.show(stageOf(job)) });
+    return await ifAllowed(
+      run,
+      session.settled(started, { onProgress: (job) => status.show(stageOf(job)) }),
+    );
   } finally {
     status.clear();
   }
@@ -38,7 +56,7 @@ export function exitAs({ status, error }: Job): void {
 }
 
 export async function follow(run: Invocation, session: Session, started: Job): Promise<void> {
-  const job = await waitFor(run, session, started);
+  const job = (await waitFor(run, session, started)) ?? started;
   run.print(job, renderJob);
   exitAs(job);
 }
@@ -51,9 +69,11 @@ export async function upkeepLines(
 ): Promise<string[]> {
   const lines = autosaved.map((name) => `Saved checkpoint ${plain(name)}.`);
   if (compaction === null) return lines;
+  // The write has happened, so a job that cannot be read must not make it look failed.
   const job = await (run.settings.url === undefined
     ? waitFor(run, session, compaction)
-    : session.job(compaction));
+    : session.job(compaction).catch(() => undefined));
+  if (!job) return [...lines, `Job ${compaction} will compact the branch.`];
   const [headline = ''] = renderJob(job);
   if (job.status !== 'failed') return [...lines, headline];
   if (!run.settings.json) warn(headline);

@@ -45,11 +45,11 @@ function defineSave(save: Command): void {
           notes,
         });
         const headline = `Saved checkpoint ${plain(name)} at ${saved.entry}.`;
-        if (saved.job === null) {
+        const job = saved.job === null ? undefined : await waitFor(run, session, saved.job);
+        if (!job) {
           run.print(saved, () => [headline]);
           return;
         }
-        const job = await waitFor(run, session, saved.job);
         const briefing = job.status === 'done' ? await session.briefing(name) : undefined;
         const lines = briefing ? ['', ...renderMarkdown(briefing.text)] : renderJob(job);
         run.printWith(saved, { description: job, ...(briefing && { notes: briefing.notes }) }, [

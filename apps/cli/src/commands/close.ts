@@ -13,12 +13,12 @@ export function addCloseCommand(parent: Command): void {
         const session = await run.session();
         const closed = await session.close();
         const digest = await waitFor(run, session, closed.job);
-        run.printWith(closed, { digest }, [
+        run.printWith(closed, { digest: digest ?? null }, [
           `Closed ${plain(session.key)}.`,
           ...closed.autosaved.map((name) => `Saved checkpoint ${plain(name)}.`),
-          ...renderJob(digest),
+          ...(digest ? renderJob(digest) : []),
         ]);
-        exitAs(digest);
+        if (digest) exitAs(digest);
       }),
     );
 }

@@ -4,7 +4,7 @@ import type { LogEvent } from '#client';
 import { usageError } from '../failure.js';
 import { invoke, type Invocation } from '../invocation.js';
 import { wholeNumber, withListOptions, type ListOptions } from '../options.js';
-import { printLines } from '../output.js';
+import { endWithOutput, printLines } from '../output.js';
 import { pagesOf, type FetchPage } from '../paging.js';
 import {
   CSV_HEADING,
@@ -83,6 +83,7 @@ async function printEvents(
   fetchPage: FetchPage<LogEvent>,
   render: (events: readonly LogEvent[]) => string[],
 ): Promise<void> {
+  endWithOutput();
   const printRows = rowPrinter(run, options);
   if (!printRows) return run.printList(pagingIn(options), fetchPage, render);
   for await (const { items } of pagesOf(pagingIn(options), fetchPage)) printRows(items);
@@ -92,6 +93,7 @@ async function log(run: Invocation, options: Options, filter: Filter): Promise<v
   const session = await run.session();
   if (!options.follow)
     return printEvents(run, options, (page) => session.log({ ...page, ...filter }), renderEvents);
+  endWithOutput();
   const printRows = rowPrinter(run, options);
   for await (const event of session.events({ ...filter, after: options.after })) {
     if (printRows) printRows([event]);
@@ -105,6 +107,7 @@ async function replay(run: Invocation, options: Options, filter: Filter): Promis
     session.replay({ ...page, ...filter, limit: Math.min(page.limit ?? Infinity, STEPS_AT_ONCE) });
   if (run.settings.json) return run.printList(pagingIn(options), fetchPage, () => []);
 
+  endWithOutput();
   const keys = options.step && createInterface({ input: process.stdin });
   const presses = keys?.[Symbol.asyncIterator]();
   let shown = 0;

@@ -10,7 +10,7 @@ import { asMainConversation, conversationIn, FORMATS, isLog } from '#formats';
 import { fileError } from '../input.js';
 import { invoke, type Invocation } from '../invocation.js';
 import { refIn, withRef, type RefOptions } from '../options.js';
-import { printLines } from '../output.js';
+import { endWithOutput, printLines } from '../output.js';
 import { plain, shellWord } from '../render/text.js';
 
 type Options = ExportOptions & RefOptions & { readonly out?: string };
@@ -141,8 +141,9 @@ export function addExportCommand(program: Command): void {
         const bytes = ended(
           await session.exportFile({ ref: refIn(ref, options), format, as, full }),
         );
-        if (out !== undefined) await save(run, session, bytes, { ...options, out });
-        else if (process.stdout.isTTY)
+        if (out !== undefined) return save(run, session, bytes, { ...options, out });
+        endWithOutput();
+        if (process.stdout.isTTY)
           printLines((await text(bytes)).trimEnd().split(/\r?\n/).map(plain));
         else await pipeline(bytes, process.stdout, { end: false });
       }),

@@ -82,6 +82,8 @@ async function importFolder(
   options: ImportOptions,
 ): Promise<void> {
   const { session: prefix, json } = run.settings;
+  if (prefix === '')
+    throw usageError('--session is empty. Give a prefix for the keys, or leave it out.');
   const items: (Imported & { file: string; session: string })[] = [];
   const skipped: { file: string; code: string; detail: string }[] = [];
   for (const { path, key: name } of await transcriptsIn(folder)) {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { usageError } from '../failure.js';
 import { invoke, type Invocation } from '../invocation.js';
-import { warn } from '../output.js';
+import { endWithOutput, warn } from '../output.js';
 
 const LINGER_MS = 1000;
 
@@ -17,6 +17,7 @@ async function serveTools(run: Invocation, branch: string | undefined): Promise<
     import('#mcp'),
     import('@modelcontextprotocol/server/stdio'),
   ]);
+  endWithOutput();
   const transport = new StdioServerTransport();
   serveStdio(() => createMcpServer({ client: run.client, session, branch }), {
     transport,

@@ -22,7 +22,7 @@ import { counted, indented, plain } from '../render/text.js';
 import { upkeepLines } from '../waiting.js';
 
 interface AppendOptions extends WriteOptions, FormatOption {
-  readonly role: string;
+  readonly role?: string;
   readonly file?: string;
   readonly id?: string;
   readonly replaceLast?: number;
@@ -36,7 +36,10 @@ async function messagesIn(
 ): Promise<unknown[]> {
   if (text !== undefined && file !== undefined)
     throw usageError('Give a text or --file, not both.');
-  if (text !== undefined) return [{ role, content: text }];
+  if (text === '')
+    throw usageError('The text is empty. To append an empty message, give it as JSON.');
+  if (text !== undefined) return [{ role: role ?? 'user', content: text }];
+  if (role !== undefined) throw usageError('--role is for a text. A JSON message names its own.');
   if (file === undefined && process.stdin.isTTY)
     throw usageError('Give a text, or JSON with --file or on standard input.');
   const what = nameOfInput(file ?? '-');
@@ -52,9 +55,11 @@ export function addMessageCommands(program: Command): void {
       'if absent, one JSON message or an array of them is read from standard input',
     )
     .addOption(
-      new Option('--role <role>', 'of the text')
-        .choices(['user', 'assistant', 'system'])
-        .default('user'),
+      new Option('--role <role>', 'of the text; user if absent').choices([
+        'user',
+        'assistant',
+        'system',
+      ]),
     )
     .option('-f, --file <file>', 'read the JSON from a file')
     .addOption(formatOption("if absent, the session's"))

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { Projections } from '#client';
 import { invoke } from '../invocation.js';
 import { colors, counted } from '../render/text.js';
+import { ifAllowed } from '../waiting.js';
 
 const percent = (share: number): string => `${Math.floor(share * 100)}%`;
 
@@ -44,7 +45,9 @@ export function addProjectionsCommands(program: Command): void {
           const { progress, events } = status.catalog;
           if (!run.settings.json)
             process.stderr.write(`Rebuilding: ${percent(progress)}, ${counted(events, 'event')}\n`);
-          status = await run.client.projections({ wait: 1 });
+          const later = await ifAllowed(run, run.client.projections({ wait: 1 }));
+          if (!later) break;
+          status = later;
         }
         run.print(status, renderStatus);
       }),

@@ -141,6 +141,15 @@ export function addResumeCommand(program: Command): void {
           '--prefix, --limit, --full-within, --max-tokens and --out are for recent sessions. Leave out the name.',
         );
       }
+      const { yes, branch, grants, ifVersion, ifEpoch, idempotencyKey } = options;
+      if (
+        name === undefined &&
+        (yes ?? branch ?? grants ?? ifVersion ?? ifEpoch ?? idempotencyKey) !== undefined
+      ) {
+        throw usageError(
+          '--yes, --branch, --grants, fences and --idempotency-key are for restoring a checkpoint. Give its name.',
+        );
+      }
       return invoke(command, (run) =>
         name === undefined ? resumeRecent(run, options) : resumeCheckpoint(run, name, options),
       );
