@@ -32,6 +32,9 @@ Exit codes: 0 done, 1 failed, 2 bad input, 3 not found, 4 conflict, 5 unavailabl
 
 export const exitCodeOf = (code: string): number => EXIT_CODES.get(code) ?? FAILED;
 
+export const hasCode = (error: unknown, ...codes: string[]): boolean =>
+  error instanceof AnabranchError && codes.includes(error.code);
+
 export const usageError = (message: string): AnabranchError =>
   new AnabranchError('invalid_request', message);
 

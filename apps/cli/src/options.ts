@@ -100,8 +100,9 @@ export function refIn(
   { ref, branch }: RefOptions,
 ): string | undefined {
   const flag = ref ?? branch;
-  if ((argument ?? flag) === (flag ?? argument)) return argument ?? flag;
-  throw usageError('Give one ref: as the argument, or with --ref or --branch.');
+  if (argument !== undefined && flag !== undefined && argument !== flag)
+    throw usageError('Give one ref: as the argument, or with --ref or --branch.');
+  return argument ?? flag;
 }
 
 export interface FormatOption {

@@ -1,5 +1,5 @@
-import { AnabranchError, type Job, type Session } from '#client';
-import { exitCodeOf } from './failure.js';
+import type { Job, Session } from '#client';
+import { exitCodeOf, hasCode } from './failure.js';
 import type { Invocation } from './invocation.js';
 import { warn } from './output.js';
 import { renderJob } from './render/jobs.js';
@@ -27,9 +27,9 @@ export async function ifAllowed<Answer>(
   try {
     return await following;
   } catch (error) {
-    if (!(error instanceof AnabranchError && error.code === 'forbidden')) throw error;
+    if (!hasCode(error, 'forbidden')) throw error;
     if (!run.settings.json)
-      warn(`The work goes on, but cannot be followed. ${plain(error.message)}`);
+      warn(`The work goes on, but cannot be followed. ${plain((error as Error).message)}`);
     return undefined;
   }
 }

@@ -2,9 +2,9 @@
 // the file that Claude Code goes on in is no longer the branch's lines byte for byte.
 
 import { randomBytes } from 'node:crypto';
-import { AnabranchError, type Session } from '#client';
+import type { Session } from '#client';
 import { isFields } from '#formats';
-import { usageError } from '../failure.js';
+import { hasCode, usageError } from '../failure.js';
 import type { Invocation } from '../invocation.js';
 import { plain } from '../render/text.js';
 import { batchesOf } from './batches.js';
@@ -20,9 +20,6 @@ export interface Place {
   readonly head: string;
   readonly fence: { readonly branch: string; readonly ifEpoch: number };
 }
-
-const hasCode = (error: unknown, ...codes: string[]): boolean =>
-  error instanceof AnabranchError && codes.includes(error.code);
 
 const positionIn = ({ branch, head, version }: Position): Position => ({ branch, head, version });
 
