@@ -33,7 +33,7 @@ const mayImport = {
     'views',
   ],
   'apps/console': ['client', 'domain'],
-  'apps/cli': ['access', 'client', 'domain', 'formats', 'json', 'mcp', 'repository'],
+  'apps/cli': ['access', 'client', 'domain', 'formats', 'json', 'mcp', 'repository', 'sqlite'],
 };
 
 const outsideRules = {
@@ -73,7 +73,7 @@ const importDirection = Object.entries(mayImport).map(([folder, allowed]) => ({
 }));
 
 export default defineConfig(
-  { ignores: ['dist', 'coverage'] },
+  { ignores: ['dist', 'coverage', 'test/hosts/tools'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ['**/*.{ts,tsx}'], extends: [tseslint.configs.recommended] },

@@ -22,6 +22,7 @@ const common = {
       },
     ],
   },
+  modulePathIgnorePatterns: ['<rootDir>/test/hosts/tools/'],
   moduleNameMapper: {
     '^#(access|api|client|domain|event-log|formats|json|mcp|repository|sqlite|summarizer|views)$':
       '<rootDir>/libs/$1/src/index.ts',
@@ -37,6 +38,9 @@ const agents = {
   setupFiles: ['<rootDir>/test/support/only-loopback.ts'],
 };
 
+/** These need `test/hosts/install.sh`, so `npm test` leaves them out. */
+const hosts = { ...agents, displayName: 'hosts', testMatch: ['**/test/hosts/*.spec.ts'] };
+
 export default {
   // A deadline for a test that hangs. No test measures time.
   testTimeout: 300_000,
@@ -46,7 +50,7 @@ export default {
   workerGracefulExitTimeout: 10_000,
   globalTeardown: '<rootDir>/test/support/say-what-ran.js',
   projects: process.env.ANABRANCH_TEST_OFFLINE
-    ? [agents]
+    ? [{ agents, hosts }[process.env.ANABRANCH_TEST_OFFLINE]]
     : [
         {
           ...common,

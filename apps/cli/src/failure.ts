@@ -41,14 +41,22 @@ export const usageError = (message: string): AnabranchError =>
 export const usageErrorAsJson = (text: string): string =>
   `${JSON.stringify({ code: 'invalid_request', detail: text.replace(/^error: /, '').trim() })}\n`;
 
+export type Refusal = Error & {
+  readonly code: string;
+  readonly facts: Readonly<Record<string, unknown>>;
+};
+
+/** The server's refusals, and those of the engine's code that runs in this process, which have the same shape. */
+export const isRefusal = (error: unknown): error is Refusal =>
+  error instanceof Error && ['AnabranchError', 'Problem'].includes(error.name);
+
 /** Tells the user, and gives the exit code. An error that is a bug here is thrown on. */
 export function reportFailure(error: unknown, json: boolean): number {
   // Commander has printed its message, or the help, already.
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : USAGE;
-  // The engine's own refusals, from settings and from opening the data folder, have the same shape.
-  if (!(error instanceof Error && ['AnabranchError', 'Problem'].includes(error.name))) throw error;
+  if (!isRefusal(error)) throw error;
 
-  const { code, message, facts } = error as Error & { code: string; facts: object };
+  const { code, message, facts } = error;
   const text = json
     ? JSON.stringify({ code, detail: message, ...facts })
     : `error: ${plain(message)}`;

@@ -47,7 +47,9 @@ const policy = z
   })
   .describe("The rules in force: the session's own, or else the server's. `null` is off.");
 
-const activeAt = time.describe('When somebody last wrote to it. Jobs and autosaves do not count.');
+const activeAt = time.describe(
+  "When somebody last wrote to it or, after an import, the log's last time. Jobs and autosaves do not count.",
+);
 
 const sessionSummary = z.object({
   key: z.string(),
@@ -56,6 +58,7 @@ const sessionSummary = z.object({
   labels,
   policy,
   closed: z.boolean(),
+  startedAt: time.describe('The first time in an imported log, or else `createdAt`.'),
   activeAt,
   activeBranch: z.string(),
   revision,
@@ -109,6 +112,10 @@ const briefing = checkpoint.extend({
 
 const entryKind = z.enum(['root', 'message', 'state', 'merge', 'compaction']);
 
+const writtenAt = time
+  .optional()
+  .describe("Of an imported message: its own time. `time` is the import's.");
+
 const entry = z.object({
   id: entryId,
   parent: entryId.nullable(),
@@ -116,6 +123,7 @@ const entry = z.object({
   branch: z.string().describe('The branch that it was written on.'),
   actor,
   time,
+  writtenAt,
   revision,
   format: z.string().nullable(),
   message: asSent.describe('The message. Of a merge or a compaction, the one with the summary.'),
@@ -232,7 +240,17 @@ const revivedGrants = z
   );
 
 const move = z.object({
-  kind: z.enum(['create', 'fork', 'append', 'state', 'merge', 'compaction', 'restore', 'replace']),
+  kind: z.enum([
+    'create',
+    'fork',
+    'append',
+    'state',
+    'merge',
+    'compaction',
+    'restore',
+    'replace',
+    'rewind',
+  ]),
   before: entryId.nullable(),
   head: entryId,
   version: position.version,
@@ -312,6 +330,7 @@ const graphNode = z.object({
   branch: z.string(),
   actor,
   time,
+  writtenAt,
   role: z.string().nullable(),
   preview: z.string(),
   compacts: z.boolean().describe("It is a compaction, also one in a tool's log."),
@@ -351,6 +370,7 @@ const passage = entry
     branch: true,
     actor: true,
     time: true,
+    writtenAt: true,
     tokens: true,
     through: true,
     job: true,
@@ -566,6 +586,12 @@ export const answers = {
         .array(z.object({ line: count, lastLine: count, kind: z.string(), detail: z.string() }))
         .describe('What was skipped, bridged, rewound or compacted, by line from 1.'),
       moreNotes: count.describe('How many lines have a note beyond those 1,000.'),
+      warnings: strings
+        .optional()
+        .describe('What the tool would send its model, but the session lacks.'),
+      branches: strings
+        .optional()
+        .describe("The branches that got the conversation's other versions."),
     }),
     bundle: z
       .object({

@@ -1,17 +1,8 @@
 import type { Answer } from '#api';
 
 export type Provider = 'openai-chat' | 'anthropic';
-export type Format =
-  | Provider
-  | 'openai-responses'
-  | 'openai-agents'
-  | 'ai-sdk'
-  | 'ai-sdk-ui'
-  | 'langchain'
-  | 'claude-code'
-  | 'pi'
-  | 'codex'
-  | 'opaque';
+/** The name of a format of messages. The manual and the server's OpenAPI document list them. */
+export type Format = string;
 
 /** Its bytes, or a function that reads them from the start, for each try. */
 export type ImportFile = Uint8Array | (() => AsyncIterable<Uint8Array>);
@@ -29,7 +20,8 @@ export interface ContextOptions {
 
 export interface ExportOptions {
   readonly ref?: string;
-  readonly format?: Format | 'markdown' | 'anabranch';
+  /** Also `markdown`, or `anabranch` for a bundle. */
+  readonly format?: Format;
   readonly as?: 'messages' | 'request' | 'lines';
   /** What Anabranch has compacted, in place of its summary. */
   readonly full?: boolean;
@@ -165,8 +157,11 @@ export interface CompactOptions extends Write {
 }
 
 export interface ImportOptions extends Write, Target {
-  readonly format?: Format | 'anabranch';
+  /** Also `anabranch`, for a bundle. */
+  readonly format?: Format;
   readonly run?: number;
+  /** The conversation's title, if the file does not hold it. */
+  readonly title?: string;
   /** What becomes of a bundle's unclaimed effects. `keep` if absent. */
   readonly effects?: 'keep' | 'cancel';
 }

@@ -6,6 +6,8 @@ import { durationMs } from './policy.js';
 export interface Activity {
   /** When somebody last wrote to it. What workers and policies write does not count. */
   readonly at: string;
+  /** Set while that write is an import: when the imported conversation itself last changed. */
+  readonly logAt?: string;
   readonly closed: boolean;
   /** Its conversation has changed, other than by an import, since a digest was last asked for. */
   readonly undigested: boolean;
@@ -22,6 +24,10 @@ export function activityAfter(before: Activity | undefined, event: SessionEvent)
   switch (event.type) {
     case 'SessionClosed':
       return { at: event.time, closed: true, undigested: false };
+    case 'TranscriptImported': {
+      const time = event.data.log?.activeAt;
+      return time !== undefined && time < last.at ? { ...last, logAt: time } : last;
+    }
     case 'DigestRequested':
       return { ...last, undigested: false };
     case 'BranchMerged':
@@ -51,6 +57,9 @@ export function activityAfter(before: Activity | undefined, event: SessionEvent)
       return last;
   }
 }
+
+/** The time that lists show and sort by. Policies go by `at`, so that importing an old log does not expire it. */
+export const activeAt = ({ at, logAt }: Activity): string => logAt ?? at;
 
 export const IDLE_RULES = ['digestAfter', 'retainFor'] as const;
 export type IdleRule = (typeof IDLE_RULES)[number];

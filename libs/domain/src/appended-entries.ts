@@ -21,7 +21,7 @@ export interface Appending extends Pick<
 const USUAL_LAYOUT = {};
 
 function messageOf(recorded: AppendedMessage, { format, body, asLines }: Appending): Message {
-  const { role, tokens, calls, results, joins, within, leads, line, id } = recorded;
+  const { role, tokens, calls, results, joins, within, leads, line, id, writtenAt } = recorded;
   const optional = (at: BodyIndex | undefined): BodyRef | undefined =>
     at === undefined ? undefined : body(at);
   const before = optional(recorded.before);
@@ -38,6 +38,7 @@ function messageOf(recorded: AppendedMessage, { format, body, asLines }: Appendi
     leads,
     line,
     id,
+    writtenAt,
     meta: optional(recorded.meta),
     body: body(recorded.body),
     layout: (before ?? after) ? { before, after } : asLines && USUAL_LAYOUT,

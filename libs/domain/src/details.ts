@@ -20,6 +20,12 @@ export function detailsAfter(
   }
   const details = required(before, 'session');
   if (event.type === 'BranchSwitched') return { ...details, activeBranch: event.data.branch };
+  if (event.type === 'TranscriptImported' && event.data.log) {
+    const { log } = event.data;
+    // A title that a person gave the session here outlasts later imports.
+    const isFromLog = details.title === details.log?.title;
+    return { ...details, log, title: isFromLog ? log.title : details.title };
+  }
   if (event.type !== 'SessionUpdated') return details;
   const { format = details.format, title = details.title, labels = details.labels } = event.data;
   const policy = changedPolicy(details.policy, event.data.policy);

@@ -11,6 +11,8 @@ export interface Message extends MessageFacts {
   /** The caller's own id for it. */
   readonly id?: string;
   readonly meta?: BodyRef;
+  /** When its imported file says that it was written, in milliseconds since 1970. */
+  readonly writtenAt?: number;
   /** On a line of a file: the bytes around it, where they are not the usual. */
   readonly layout?: { readonly before?: BodyRef; readonly after?: BodyRef };
 }

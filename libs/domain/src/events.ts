@@ -98,6 +98,8 @@ export interface AppendedMessage extends RecordedMessage, LineEffects {
   readonly entry: EntryId;
   readonly id?: string;
   readonly meta?: BodyIndex;
+  /** On an imported message: when its file says that it was written, in milliseconds since 1970. */
+  readonly writtenAt?: number;
   /** What its file has before and after it, where that is not one line feed: a string of base64. */
   readonly before?: BodyIndex;
   readonly after?: BodyIndex;
@@ -194,6 +196,13 @@ interface OfEffect {
   readonly branch: string;
 }
 
+/** What an imported file says about its conversation. */
+export interface LogDescription {
+  readonly title?: string;
+  readonly startedAt?: string;
+  readonly activeAt?: string;
+}
+
 export type Cancellation = 'requested' | 'rewound' | 'archived' | 'imported';
 
 export interface EventData {
@@ -225,9 +234,17 @@ export interface EventData {
     imported?: true;
     /** They came as JSON Lines. */
     asLines?: true;
+    /** One of the imported lines rewinds the conversation, so the event starts an epoch. */
+    rewinds?: true;
   };
   /** The end of an import, which may have taken many commands. */
-  TranscriptImported: { branch: string; format: string; added: number; report: BodyIndex };
+  TranscriptImported: {
+    branch: string;
+    format: string;
+    added: number;
+    report: BodyIndex;
+    log?: LogDescription;
+  };
   StateChanged: { branch: string; parent: EntryId; entry: EntryId } & (
     | { mode: 'patch' | 'replace'; body: BodyIndex; tokens: StateTokens; imported?: true }
     | { mode: 'keep'; as: EntryId }

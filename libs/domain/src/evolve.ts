@@ -42,9 +42,9 @@ export function evolve(previous: Session, event: SessionEvent): Session {
     }
     case 'SessionUpdated':
     case 'BranchSwitched':
+    case 'TranscriptImported':
       return { ...session, details: detailsAfter(session.details, event) };
     case 'SessionClosed':
-    case 'TranscriptImported':
       return session;
     case 'SessionDeleted':
       return {
@@ -52,8 +52,15 @@ export function evolve(previous: Session, event: SessionEvent): Session {
         last: stamp,
         deletions: [...event.data.earlier, stamp],
       };
-    case 'MessagesAppended':
-      return grow(session, event.data.branch, 'append', appendedEntries(session, event, stamp));
+    case 'MessagesAppended': {
+      const { branch, rewinds } = event.data;
+      return grow(
+        session,
+        branch,
+        rewinds ? 'rewind' : 'append',
+        appendedEntries(session, event, stamp),
+      );
+    }
     case 'StateChanged':
       return grow(session, event.data.branch, 'state', [stateEntry(session, event, stamp)]);
     case 'CheckpointSaved':
@@ -151,7 +158,8 @@ function grow(
   const entries = added.length === 1 ? session.entries.push(head) : session.entries.concat(added);
   const entriesByMessageId = withIdsOf(session.entriesByMessageId, added);
   const branch = branchNamed(session, name);
-  const move = newMove(branch.move, kind, head, head.stamp, branch.move.epoch);
+  const epoch = kind === 'rewind' ? head.stamp.revision : branch.move.epoch;
+  const move = newMove(branch.move, kind, head, head.stamp, epoch);
   const branches = session.branches.set(name, movedTo(branch, move));
   return sessionWith(session, { entries, entriesByMessageId, branches });
 }

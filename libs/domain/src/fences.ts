@@ -26,6 +26,7 @@ const DID: Record<Move['kind'], string> = {
   compaction: 'compacted it',
   restore: 'restored it',
   replace: 'replaced its last messages',
+  rewind: 'imported a log that rewinds it',
 };
 
 export function checkFences(branch: Branch, { ifVersion, ifEpoch }: BranchTarget): void {

@@ -8,6 +8,7 @@ export const LIMITS = {
   messagesPerImport: 100_000,
   importBytes: 2048 * MiB,
   linesPerImport: 1_000_000,
+  runsPerFile: 1_000_000,
   /** How many events a key's deleted sessions may have had, in a bundle that is imported. */
   revisionsBeforeBundle: 10_000_000,
   nesting: 256,

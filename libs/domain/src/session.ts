@@ -4,7 +4,16 @@ import type { BodyRef } from './bodies.js';
 import { isOnPath, newestWhere, type Link } from './chain.js';
 import type { Effect, OwnedEffects } from './effect.js';
 import type { Entry } from './entry.js';
-import type { EffectId, EntryId, JobId, Labels, PinnedRef, Policy, Stamp } from './events.js';
+import type {
+  EffectId,
+  EntryId,
+  JobId,
+  Labels,
+  LogDescription,
+  PinnedRef,
+  Policy,
+  Stamp,
+} from './events.js';
 import type { Job } from './job.js';
 import type { MessageIds } from './message-ids.js';
 import { looksLikeEntryId } from './names.js';
@@ -14,7 +23,15 @@ import { outOfReach, Problem, quote, required } from './problem.js';
 /** One position of a branch's head. Its `parent` is the position before. */
 export interface Move extends Link<Move> {
   readonly kind:
-    'create' | 'fork' | 'append' | 'state' | 'merge' | 'compaction' | 'restore' | 'replace';
+    | 'create'
+    | 'fork'
+    | 'append'
+    | 'state'
+    | 'merge'
+    | 'compaction'
+    | 'restore'
+    | 'replace'
+    | 'rewind';
   readonly head: Entry;
   /** Its revision is the branch's version. */
   readonly stamp: Stamp;
@@ -57,6 +74,8 @@ export interface SessionDetails {
   readonly policy: Partial<Policy>;
   readonly activeBranch: string;
   readonly created: Stamp;
+  /** What the file that was last imported to the main branch said about itself. */
+  readonly log?: LogDescription;
 }
 
 /** The aggregate: the skeleton of one key's stream. Immutable, so a reader's copy never changes. */

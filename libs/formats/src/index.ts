@@ -1,35 +1,14 @@
-export { codecOf, FORMATS, isLog, OPAQUE, viewOf } from './codecs.js';
-export { detectFormat, isApiMessage } from './detection.js';
-export { isFields, type Fields } from './fields.js';
-export { checkNesting, decodeUtf8, parseJson } from './json-input.js';
-export { linesIn, type Damage } from './json-lines.js';
-export type { ReadableFile } from './line-measures.js';
-export { ClaudeCodeChain } from './logs/claude-code-chain.js';
-export { asMainConversation, conversationIn } from './logs/claude-code-resuming.js';
-export { kindOfLine } from './logs/lines.js';
-export { convertedLines, LineChain, onOneLine } from './logs/rewriting.js';
-export {
-  briefingMarkdown,
-  digestMarkdown,
-  messageMarkdown,
-  transcriptHeading,
-} from './markdown.js';
-export {
-  readAnyway,
-  readMessage,
-  summaryMessages,
-  type Occasion,
-  type Reading,
-} from './messages.js';
-export { isProvider, PROVIDERS, renderFor, type Rendered } from './providers/render.js';
-export { samePrompt } from './providers/prompts.js';
-export { Repairs } from './providers/repairs.js';
-export type { Provider } from './providers/tools.js';
-export type { Source } from './providers/turns.js';
-export { grantsGained, readState, stateChanges } from './state.js';
-export { estimateText, readUsage } from './tokens.js';
-export { requestOpening, withRequestState } from './transcript-file.js';
-export { openTranscript, type Transcript, type TranscriptRecord } from './transcript.js';
+export { conversationIn } from './claude-code/resuming.js';
+export type { DatabaseCopy, ResumeAdvice, StoredConversation } from './core/codec.js';
+export { isFields, type Fields } from './core/fields.js';
+export { checkNesting, decodeUtf8, parseJson } from './core/json-input.js';
+export { linesIn, type Damage } from './core/json-lines.js';
+export { kindOfLine, onOneLine } from './core/lines.js';
+export type { ExportedPath, Pieces } from './core/log-export.js';
+export { isFullPage, pagesOf } from './core/pages.js';
+export type { Source } from './core/source.js';
+export { grantsGained, readState, stateChanges } from './core/state.js';
+export { estimateText, readUsage } from './core/tokens.js';
 export {
   excerpt,
   textOf,
@@ -37,4 +16,32 @@ export {
   type MessageView,
   type Part,
   type ResultPart,
-} from './view.js';
+} from './core/view.js';
+export {
+  briefingMarkdown,
+  digestMarkdown,
+  messageMarkdown,
+  transcriptHeading,
+} from './markdown/markdown.js';
+export { containerOf } from './read/containers.js';
+export { conversationsInDatabase } from './read/databases.js';
+export { Description } from './read/description.js';
+export { detectFormat, isApiMessage } from './read/detection.js';
+export { openingOf, readableFile, type ReadableFile } from './read/files.js';
+export {
+  readAnyway,
+  readMessage,
+  summaryMessages,
+  whyUnreadable,
+  type Occasion,
+  type Reading,
+} from './read/messages.js';
+export { requestOpening, withRequestState } from './read/requests.js';
+export { chooseRun, idOfRun, runsIn } from './read/runs.js';
+export { openTranscript, type Transcript, type TranscriptRecord } from './read/transcript.js';
+export { isUnsupportedText } from './read/unsupported.js';
+export { codecOf, findCodec, FORMATS, isLog, OPAQUE, viewOf } from './registry/codecs.js';
+export { samePrompt } from './render/prompts.js';
+export { isProvider, PROVIDERS, renderFor, type Rendered } from './render/render.js';
+export { Repairs } from './render/repairs.js';
+export type { Provider } from './render/tools.js';

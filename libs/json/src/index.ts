@@ -1,3 +1,4 @@
+export { elementRanges, type ByteRange } from './element-ranges.js';
 export { applyMergePatches } from './merge-patch.js';
 export { arrayOf, objectOf, piecesOf, RawJson, withMembers } from './raw-json.js';
 export {

@@ -5,6 +5,7 @@ export interface Statement<Row = unknown> {
   run(...parameters: Value[]): { changes: number; lastInsertRowid: number };
   get(...parameters: Value[]): Row | undefined;
   all(...parameters: Value[]): Row[];
+  iterate(...parameters: Value[]): Iterable<Row>;
 }
 
 export interface Connection {
@@ -17,11 +18,14 @@ export interface Connection {
 /** Before 3.51.3, SQLite can corrupt a WAL file that several processes write. */
 const OLDEST_SAFE_VERSION = '3.51.3';
 
-export async function connect(file: string): Promise<Connection> {
+export async function connect(
+  file: string,
+  options: { readOnly?: boolean } = {},
+): Promise<Connection> {
   const builtIn = process.versions.sqlite ?? '0';
   const usable = builtIn.localeCompare(OLDEST_SAFE_VERSION, 'en', { numeric: true }) >= 0;
   const { DatabaseSync } = (await import(usable ? 'node:sqlite' : '@photostructure/sqlite')) as {
-    DatabaseSync: new (file: string) => Connection;
+    DatabaseSync: new (file: string, options: object) => Connection;
   };
-  return new DatabaseSync(file);
+  return new DatabaseSync(file, options);
 }

@@ -87,7 +87,7 @@ export class Transcript {
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
     try {
       await pipeline(ownedBy(id, exported), createWriteStream(draft, { flags: 'wx', mode: 0o600 }));
-      if ((await conversationIn(createReadStream(draft))) !== 'main')
+      if ((await conversationIn(draft)) !== 'main')
         throw usageError('There is no conversation at that point. To start afresh, use /clear.');
       await rename(draft, path);
     } finally {

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
+import { createWriteStream } from 'node:fs';
 import { lstat, mkdir, rename, rm, stat } from 'node:fs/promises';
-import { extname, join, resolve } from 'node:path';
+import { extname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { Option, type Command } from 'commander';
 import { AnabranchError, type ExportOptions, type Session } from '#client';
-import { asMainConversation, conversationIn, FORMATS, isLog } from '#formats';
+import { findCodec, FORMATS, isLog, type ResumeAdvice } from '#formats';
 import { fileError } from '../input.js';
 import { invoke, type Invocation } from '../invocation.js';
 import { refIn, withRef, type RefOptions } from '../options.js';
@@ -20,46 +20,15 @@ const EXTENSIONS = new Map([
   ['anabranch', 'anabranch.jsonl'],
 ]);
 
-async function meansFolder(out: string, format: string): Promise<boolean> {
+async function meansFolder(out: string, isForTool: boolean): Promise<boolean> {
   const found = await stat(out).catch(() => undefined);
-  return (
-    found?.isDirectory() ?? (/[/\\]$/.test(out) || (format === 'claude-code' && !extname(out)))
-  );
+  return found?.isDirectory() ?? (/[/\\]$/.test(out) || (isForTool && !extname(out)));
 }
 
-/** Claude Code names its logs by UUIDs, and a new one leaves the original alone. */
 function nameFor({ key }: Session, format: string, shape: Options['as']): string {
   const isLines = (shape ?? (isLog(format) ? 'lines' : 'messages')) === 'lines';
   const extension = EXTENSIONS.get(format) ?? (isLines ? 'jsonl' : 'json');
-  const name =
-    format === 'claude-code' ? randomUUID() : key.replace(/^\.|[^\w.-]/g, '_').slice(0, 200);
-  return `${name}.${extension}`;
-}
-
-interface Resuming {
-  readonly command?: string;
-  readonly note?: string;
-}
-
-/** A file that the user named stays as it came in. */
-async function prepareToResume(file: string, mayRewrite: boolean): Promise<Resuming> {
-  if (extname(file) !== '.jsonl')
-    return { note: 'Claude Code resumes only a file whose name ends in .jsonl.' };
-  const conversation = await conversationIn(createReadStream(file));
-  if (!conversation) return { note: 'It has no messages, so Claude Code cannot resume it.' };
-  // Without the fork, Claude Code appends to the file beside this one that is named after the lines'
-  // `sessionId`, which may be the original.
-  const command = `claude --resume ${shellWord(resolve(file))} --fork-session`;
-  if (conversation === 'main') return { command };
-  if (!mayRewrite)
-    return { note: "It is a sub-agent's log. To resume it in Claude Code, give --out a folder." };
-  const draft = `${file}.part`;
-  await pipeline(asMainConversation(createReadStream(file)), createWriteStream(draft));
-  await rename(draft, file);
-  return {
-    command,
-    note: "Claude Code does not resume a sub-agent's log, so its lines have isSidechain set to false.",
-  };
+  return `${key.replace(/^\.|[^\w.-]/g, '_').slice(0, 200)}.${extension}`;
 }
 
 /** An export that breaks off must not cost the one before it, which may be the only backup. */
@@ -82,21 +51,25 @@ async function save(
   { out, ...options }: Options & { out: string },
 ): Promise<void> {
   const format = options.format ?? (await session.get()).format;
-  const isFolder = await meansFolder(out, format);
-  const file = isFolder ? join(out, nameFor(session, format, options.as)) : out;
-  const resumes = format === 'claude-code' && (options.as ?? 'lines') === 'lines';
-  let resuming: Resuming = {};
+  const resuming =
+    (options.as ?? 'lines') === 'lines' ? findCodec(format)?.log?.resuming : undefined;
+  const isFolder = await meansFolder(out, resuming?.fileName !== undefined);
+  const written = isFolder
+    ? join(out, resuming?.fileName?.() ?? nameFor(session, format, options.as))
+    : out;
+  let advice: ResumeAdvice | undefined;
   try {
     if (isFolder) await mkdir(out, { recursive: true });
     // A name that the user did not choose must not cost a file, such as the one that was imported.
     await (isFolder
-      ? pipeline(bytes, createWriteStream(file, { flags: 'wx' }))
-      : overwrite(file, bytes));
-    if (resumes) resuming = await prepareToResume(file, isFolder);
+      ? pipeline(bytes, createWriteStream(written, { flags: 'wx' }))
+      : overwrite(written, bytes));
+    advice = await resuming?.prepare(written, isFolder);
   } catch (error) {
-    throw error instanceof AnabranchError ? error : fileError('write', file, error);
+    throw error instanceof AnabranchError ? error : fileError('write', written, error);
   }
-  const { command, note } = resuming;
+  const { file = written, note } = advice ?? {};
+  const command = advice?.command?.map(shellWord).join(' ');
   const lines = [`Wrote ${plain(file)}.`, note, command && `To go on from there: ${command}`];
   printLines(
     run.settings.json

@@ -75,11 +75,11 @@ export function addSessionsCommands(program: Command): void {
           (page) => run.client.sessions({ ...page, prefix, label }),
           (sessions) =>
             table(
-              ['  SESSION', 'FORMAT', 'UPDATED', 'LABELS', 'TITLE'],
-              sessions.map(({ key, closed, format, updatedAt, labels, title }) => [
+              ['  SESSION', 'FORMAT', 'ACTIVE', 'LABELS', 'TITLE'],
+              sessions.map(({ key, closed, format, activeAt, labels, title }) => [
                 `${key === current ? '*' : ' '} ${key}${closed ? ' [closed]' : ''}`,
                 format,
-                shortTime(updatedAt),
+                shortTime(activeAt),
                 labelsAsText(labels),
                 title ?? '',
               ]),

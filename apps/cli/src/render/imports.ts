@@ -47,7 +47,10 @@ export function renderImport(
     held > 0 && `It held the first ${counted(held, noun)} already.`,
     report.forked &&
       `The file differs from what the session held, so it went to the new branch ${plain(branch)}.`,
-    report.stateChanged && "The request's other fields are the branch's state.",
+    report.branches !== undefined &&
+      `Its other versions are on ${plain(report.branches.join(', '))}.`,
+    report.stateChanged &&
+      "The file's model, system prompt, tools and settings are the branch's state.",
     report.ignoredFields.length > 0 && `Not stored: ${plain(report.ignoredFields.join(', '))}.`,
     bookkeeping.length > 0 && `  Stored, but no messages: ${plain(bookkeeping.join(', '))}.`,
     ...noteLines(report),

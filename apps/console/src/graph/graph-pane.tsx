@@ -130,7 +130,7 @@ export function GraphPane({ shown }: { shown: string }): ReactNode {
             <p className="clip quiet">
               <span className="mono">{node.id}</span> ·{' '}
               {node.kind !== 'root' && `${kindOf(row)} · `}
-              <Who actor={node.actor} /> · <When time={node.time} />
+              <Who actor={node.actor} /> · <When time={node.writtenAt ?? node.time} />
             </p>
           </div>
         )}

@@ -38,7 +38,9 @@ export function WhoMoved({ name, epoch }: { name: string; epoch: number }): Reac
   return (
     <>
       <Who actor={event.actor} />{' '}
-      {'replaceLast' in event.data ? (
+      {'rewinds' in event.data ? (
+        <>imported a log that rewinds {branch}</>
+      ) : 'replaceLast' in event.data ? (
         <>replaced the last messages of {branch}</>
       ) : (
         <>

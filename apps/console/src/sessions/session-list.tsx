@@ -91,7 +91,7 @@ function FirstSession(): ReactNode {
       <h2>No sessions yet</h2>
       <p>Play a short debugging story, with two branches, a restore and a merge:</p>
       <pre>anabranch demo --url {url}</pre>
-      <p>Or bring in a log of Claude Code, Codex or pi, or a list of messages:</p>
+      <p>Or bring in an agent's log, or a list of messages:</p>
       <pre>anabranch import FILE --url {url}</pre>
       <p className="quiet">
         A program makes one with its first message: see the <a href="docs">API</a>. It will show up

@@ -158,7 +158,7 @@ export const PassageView = memo(function PassageView({
       <div className="actions-rail">
         <div className="actions">
           <span title={`Written on ${passage.branch}`}>
-            <When time={passage.time} />
+            <When time={passage.writtenAt ?? passage.time} />
           </span>
           {renderActions?.(passage)}
         </div>

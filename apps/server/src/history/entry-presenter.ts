@@ -1,6 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import type { Answer } from '#api';
-import type { BodyRef, Entry, GraphNode, Message, Session } from '#domain';
+import {
+  isoTime,
+  type BodyRef,
+  type Entry,
+  type GraphNode,
+  type Message,
+  type Session,
+} from '#domain';
 import { excerpt, kindOfLine, stateChanges, textOf, viewOf } from '#formats';
 import { membersOf, RawJson } from '#json';
 import { SessionRepository } from '#repository';
@@ -38,6 +45,9 @@ function previewOf(entry: Entry, bodies: LoadedBodies): string {
   return excerpt(text, PREVIEW_LENGTH);
 }
 
+export const writtenAt = ({ messages: [first] }: Entry): string | undefined =>
+  first?.writtenAt === undefined ? undefined : isoTime(first.writtenAt);
+
 export const originView = ({ origin }: Entry): Answer<'Entry'>['origin'] =>
   origin && {
     entry: origin.id,
@@ -55,6 +65,7 @@ function entryView(entry: Entry, bodies: LoadedBodies): Answer<'Entry'> {
     kind,
     branch,
     ...stamp,
+    writtenAt: writtenAt(entry),
     format: message?.format ?? null,
     role: message?.role ?? null,
     preview: previewOf(entry, bodies),
@@ -140,6 +151,7 @@ export class EntryPresenter {
       branch: entry.branch,
       actor: entry.stamp.actor,
       time: entry.stamp.time,
+      writtenAt: writtenAt(entry),
       compacts: entry.compaction !== undefined,
       leftBehind,
     }));

@@ -4,7 +4,7 @@ import type { Answer } from '#api';
 import { entryBefore, isCompactedAt, type Entry, type EntryId } from '#domain';
 import { excerpt, textOf, type CallPart, type MessageView, type Part } from '#formats';
 import { hasFailed, subjectOf } from '#summarizer';
-import { originView } from './entry-presenter.js';
+import { originView, writtenAt } from './entry-presenter.js';
 
 export type Passage = Answer<'Transcript'>['items'][number];
 type ShownPart = Passage['messages'][number]['parts'][number];
@@ -106,6 +106,7 @@ export function passageOf(entry: Entry, head: Entry, material: Material, full: b
     branch,
     actor: stamp.actor,
     time: stamp.time,
+    writtenAt: writtenAt(entry),
     tokens: path.tokens,
     compacted: isCompactedAt(head, entry),
     through: compaction?.through.id,

@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { LIMITS, Problem } from '#domain';
-import type { ReadableFile } from '#formats';
+import { readableFile, type ReadableFile } from '#formats';
+import type { ByteRange } from '#json';
 
-const CHUNK_BYTES = 256 * 1024;
 const LEFT_AS_STREAM = 'application/x-anabranch-upload';
 
 /** Keeps Fastify from reading the body of an import into memory, whatever type it is sent as. */
@@ -61,13 +61,8 @@ export class Upload implements ReadableFile {
     }
   }
 
-  async *chunks(): AsyncGenerator<Buffer> {
-    for (let position = 0; position < this.size;) {
-      const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, this.size - position));
-      const { bytesRead } = await this.file.read({ buffer, position });
-      position += bytesRead;
-      yield buffer.subarray(0, bytesRead);
-    }
+  chunks(range?: ByteRange): AsyncIterable<Buffer> {
+    return readableFile(this.file, this.size).chunks(range);
   }
 
   close(): Promise<void> {

@@ -1,8 +1,8 @@
 import { isPrintable, LIMITS, Problem, type Append, type NewMessage, type NewState } from '#domain';
 import {
   detectFormat,
+  findCodec,
   isApiMessage,
-  isLog,
   readMessage,
   readState,
   readUsage,
@@ -37,11 +37,12 @@ export function messageAsRead(
   };
 }
 
-/** Only a tool writes lines of its log. Whoever else adds to the session has an API's messages. */
+/** Only a tool writes its own format. Whoever else adds to the session has an API's messages. */
 export function formatOfAppend({ format, messages }: AppendDto, usual: string): string {
   if (format !== undefined) return format;
-  const areNoLines = isLog(usual) && messages.length > 0 && messages.every(isApiMessage);
-  return areNoLines ? detectFormat(messages, []) : usual;
+  const isFromElsewhere =
+    findCodec(usual)?.kind === 'tool' && messages.length > 0 && messages.every(isApiMessage);
+  return isFromElsewhere ? detectFormat(messages, []) : usual;
 }
 
 export function newState(mode: NewState['mode'], text: string): NewState {

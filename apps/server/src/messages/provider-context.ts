@@ -1,5 +1,6 @@
 import { followsWhatWasRead, type Entry, type PlacedMessage, type Session } from '#domain';
 import {
+  codecOf,
   renderFor,
   samePrompt,
   viewOf,
@@ -20,7 +21,7 @@ export function sourcesOf(
     const text = decoder.decode(bodies[at]);
     const view = viewOf(format, JSON.parse(text)) ?? { role: 'user', parts: [] };
     const place = { reply: line?.reply, isEarly: line?.awaits !== undefined, hasItsPrefix: false };
-    return { entry: entry.id, format, text, view, ...place };
+    return { entry: entry.id, format, codec: codecOf(format), text, view, ...place };
   });
 }
 

@@ -2,6 +2,7 @@ import { QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { narrowed } from '#access';
 import type { Answer } from '#api';
 import {
+  activeAt,
   branchNamed,
   checkpointNamed,
   contextOf,
@@ -74,7 +75,8 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
     let left = input.maxTokens;
     for (const summary of recent) {
       const isRecent =
-        Math.max(0, Date.now() - Date.parse(summary.activity.at)) < durationMs(input.fullWithin);
+        Math.max(0, Date.now() - Date.parse(activeAt(summary.activity))) <
+        durationMs(input.fullWithin);
       try {
         const session = await this.sessions.within({
           key: summary.key,
@@ -115,7 +117,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
       title: details.title ?? null,
       revision: revisionOf(session),
       ...positionOf(branch),
-      activeAt: activity.at,
+      activeAt: activeAt(activity),
       closed: activity.closed,
       unmerged: unmergedBranches(session, branch)
         .slice(0, MOST_UNMERGED)

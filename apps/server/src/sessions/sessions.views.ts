@@ -1,5 +1,5 @@
 import type { Answer } from '#api';
-import { policyOf, positionOf, type Branch, type Policy } from '#domain';
+import { activeAt, policyOf, positionOf, type Branch, type Policy } from '#domain';
 import type { SessionSummary } from '#views';
 
 type Summary = Omit<SessionSummary, 'branchCount'>;
@@ -16,7 +16,8 @@ export function summaryView(
     labels,
     policy: policyOf(details.policy, defaults),
     closed: activity.closed,
-    activeAt: activity.at,
+    startedAt: details.log?.startedAt ?? created.time,
+    activeAt: activeAt(activity),
     activeBranch,
     revision,
     createdAt: created.time,

@@ -8,26 +8,27 @@ import {
   Problem,
   resolveRef,
   storedMessages,
-  type Entry,
   type PlacedMessage,
 } from '#domain';
 import {
+  findCodec,
   isLog,
   isProvider,
   messageMarkdown,
   onOneLine,
+  pagesOf,
+  PROVIDERS,
   Repairs,
   requestOpening,
   transcriptHeading,
+  type Pieces,
   type Provider,
 } from '#formats';
 import { arrayOf, withMembers } from '#json';
 import { SessionHandler, SessionQuery } from '../engine/bus.js';
 import { refIn } from '../http/common.dto.js';
 import { contextFor } from '../messages/provider-context.js';
-import { LogExport } from './log-export.js';
-import { pagesOf } from './pages.js';
-import { StoredFiles, type Pieces } from './stored-files.js';
+import { StoredFiles } from './stored-files.js';
 import { MARKDOWN, type ExportQuery } from './transcripts.dto.js';
 
 export interface ExportedFile {
@@ -49,15 +50,16 @@ export class ExportTranscriptHandler
     const { as, full } = input;
     const session = await this.sessions.within(reach);
     const { ref, entry: head } = resolveRef(session, refIn(input));
-    const files = new StoredFiles(this.sessions, session);
+    const files = new StoredFiles(this.sessions, session, head);
     if (input.format === MARKDOWN)
-      return { type: 'text/markdown; charset=utf-8', pieces: markdown(files, ref, head, full) };
+      return { type: 'text/markdown; charset=utf-8', pieces: markdown(files, ref, full) };
 
     const all = storedMessages(head, {});
     const [first] = all;
-    const log = input.format ?? all.find(({ message }) => isLog(message.format))?.message.format;
-    if (log !== undefined && isLog(log) && (as ?? 'lines') === 'lines')
-      return { type: LINES, pieces: await new LogExport(files, log, head).open(full) };
+    const firstLine = all.find(({ message }) => isLog(message.format))?.message;
+    const { log } = findCodec(input.format ?? firstLine?.format) ?? {};
+    if (log?.export && (as ?? 'lines') === 'lines')
+      return { type: LINES, pieces: await log.export(files, full) };
 
     // A list of messages cannot say what was compacted, so all of them would bring the old history back.
     const isAll = full || head.path.compacted?.compaction?.job === undefined;
@@ -67,11 +69,11 @@ export class ExportTranscriptHandler
     const { format } = input;
     const other = stored.find(({ message }) => message.format !== (format ?? message.format));
     if (other && format !== undefined && isProvider(format) && !full)
-      return this.converted(files, head, format, as);
+      return this.converted(files, format, as);
     if (other) {
       throw new Problem(
         'invalid_request',
-        `${other.entry.id} is ${other.message.format}. A context converts to anthropic or openai-chat, without "full", and to claude-code. Leave out "format" to get the messages as they are.`,
+        `${other.entry.id} is ${other.message.format}. A context converts to ${PROVIDERS.join(' or ')}, without "full". Leave out "format" to get the messages as they are.`,
       );
     }
 
@@ -82,7 +84,7 @@ export class ExportTranscriptHandler
         : 'messages';
     const shape = as ?? usual;
     if (shape === 'lines') return { type: LINES, pieces: files.lines(stored) };
-    const state = shape === 'request' && (await this.sessions.stateAt(session, head));
+    const state = shape === 'request' && (await files.state());
     const opening = state ? requestOpening(state, first?.message.format) : '[';
     return { type: DOCUMENT, pieces: files.document(opening, stored) };
   }
@@ -90,10 +92,10 @@ export class ExportTranscriptHandler
   /** Without the model and the settings, which were another provider's. */
   private async converted(
     files: StoredFiles,
-    head: Entry,
     provider: Provider,
     shape: ExportQuery['as'],
   ): Promise<ExportedFile> {
+    const { head } = files;
     const messages = contextOf(head);
     const bodies = await files.bodies(messages);
     const context = { session: files.session, head, messages, bodies, isWhole: true };
@@ -110,7 +112,8 @@ export class ExportTranscriptHandler
   }
 }
 
-async function* markdown(files: StoredFiles, ref: string, head: Entry, full: boolean): Pieces {
+async function* markdown(files: StoredFiles, ref: string, full: boolean): Pieces {
+  const { head } = files;
   yield transcriptHeading(files.session.key, ref, head.id);
   const whole = (): PlacedMessage[] =>
     conversationBetween(undefined, head).flatMap((entry) =>

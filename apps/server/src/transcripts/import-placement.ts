@@ -3,27 +3,55 @@
 import {
   branchNamed,
   importBranches,
-  isBodyOf,
+  isOnPath,
+  isOwnLine,
+  quote,
   required,
-  storedMessages,
-  type BodyRef,
+  walkBack,
+  type Branch,
+  type Entry,
   type Import,
-  type PlacedMessage,
   type Session,
 } from '#domain';
-import { stateChanges, withRequestState, type Transcript } from '#formats';
-import { compact } from '#json';
-import { bodyOf, EMPTY_STATE, type SessionRepository } from '#repository';
+import {
+  findCodec,
+  isFields,
+  readAnyway,
+  stateChanges,
+  withRequestState,
+  type Transcript,
+  type TranscriptRecord,
+} from '#formats';
+import { EMPTY_STATE, type SessionRepository } from '#repository';
 import { newState } from '../messages/new-messages.js';
-import { firstPage } from './pages.js';
+import { StoredTree, type Place } from './stored-tree.js';
 
 export interface Placement extends Pick<
   Import,
-  'continues' | 'comparedWith' | 'divergesAfter' | 'state'
+  'continues' | 'comparedWith' | 'divergesAfter' | 'revertsTo' | 'state'
 > {
   /** How many of the file's messages are there. */
   readonly shared: number;
+  readonly warning?: string;
 }
+
+/** How far a file agrees with what is stored. */
+interface Match {
+  readonly shared: number;
+  /** Where the shared messages end, on each path that has them. */
+  readonly ends: readonly Place[];
+  /** The first record that no path has, if the file goes on. */
+  readonly next: TranscriptRecord | undefined;
+}
+
+/** The heads that a restore, or `replaceLast`, took the branch away from. */
+const formerHeads = ({ move: latest }: Branch): Entry[] =>
+  [...walkBack(latest)].flatMap(({ kind, parent }) =>
+    parent && (kind === 'restore' || kind === 'replace') ? parent.head : [],
+  );
+
+const holds = ({ move }: Branch, places: readonly Place[]): boolean =>
+  places.some(({ entry }) => isOnPath(entry, move.head));
 
 export class ImportPlacer {
   constructor(
@@ -33,59 +61,71 @@ export class ImportPlacer {
   ) {}
 
   async place(branch: string | undefined): Promise<Placement> {
-    const asked = await this.compare(branch);
-    if (asked.divergesAfter === undefined) return asked;
-    let nearest = asked;
-    for (const { name } of importBranches(this.session)) {
-      const earlier = { ...(await this.compare(name)), continues: name };
-      const isAsNear = earlier.shared >= nearest.shared;
-      if (isAsNear && earlier.divergesAfter === undefined) return earlier;
-      if (earlier.shared > nearest.shared) nearest = earlier;
+    const { sessions, session } = this;
+    if (!session.details)
+      return { shared: 0, comparedWith: undefined, state: await this.stateAfter(undefined) };
+
+    const asked = branchNamed(session, branch);
+    const branches = [asked, ...importBranches(session)];
+    const heads = [...branches.map(({ move }) => move.head), ...branches.flatMap(formerHeads)];
+    const tree = new StoredTree(sessions, session, heads);
+    const { shared, ends, next } = await this.match(tree);
+    const on = ({ name, move }: Branch): Pick<Placement, 'continues' | 'comparedWith'> => ({
+      continues: name === asked.name ? undefined : name,
+      comparedWith: move.stamp.revision,
+    });
+
+    const extended = branches.find(
+      (one) => holds(one, ends) && (!next || one.move.head.path.storedMessages === shared),
+    );
+    if (extended)
+      return { shared, ...on(extended), state: await this.stateAfter(extended.move.head) };
+    const { entry: last } = required(ends[0], 'shared entry');
+    if (!next) {
+      const warning = `A restore took the end of this file off ${quote(asked.name)}, and importing it again does not undo that. To have it back, restore to ${last.id}.`;
+      return { shared, ...on(asked), warning };
     }
-    return nearest;
+
+    const differing = tree.after(ends);
+    for (const one of branches) {
+      const first = differing.find((place) => holds(one, [place]))?.entry;
+      if (first && this.isRevertedBy(next, first, one))
+        return { shared, ...on(one), revertsTo: first.parent?.id };
+    }
+    // The fork keeps a change of state that lies between the shared messages and the differing ones.
+    const base = differing[0]?.entry.parent ?? last;
+    const state = await this.stateAfter(base);
+    return { shared: base.path.storedMessages, ...on(asked), divergesAfter: base.id, state };
   }
 
-  private async compare(branch: string | undefined): Promise<Placement> {
-    const { session, file } = this;
-    const move = session.details && branchNamed(session, branch).move;
-    const stored = move ? storedMessages(move.head, {}) : [];
-    const { alike, differs } = await this.overlap(stored);
-    const parting = differs ? stored[alike]?.entry : undefined;
-    const base = parting ? parting.parent : move?.head;
+  private async match(tree: StoredTree): Promise<Match> {
+    let [shared, ends] = [0, tree.start];
+    for await (const record of this.file.records()) {
+      const further = await tree.follow(ends, record.text);
+      if (further.length === 0) return { shared, ends, next: record };
+      [shared, ends] = [shared + 1, further];
+    }
+    return { shared, ends, next: undefined };
+  }
 
-    const before = base && file.state ? await this.sessions.stateAt(session, base) : EMPTY_STATE;
-    const after = file.state === undefined ? before : withRequestState(before, file.state);
+  /**
+   * Whether the record says that its tool took back the branch from `first` on. An older file must
+   * not undo a newer one, and a tool cannot take back what it did not write, such as a merge.
+   */
+  private isRevertedBy({ value }: TranscriptRecord, first: Entry, { move }: Branch): boolean {
+    const { format } = this.file;
+    if (!isFields(value) || !findCodec(format)?.log?.reverts?.(value)) return false;
+    const { writtenAt = Infinity } = readAnyway(format, value);
+    const isNewer = writtenAt >= (first.messages[0]?.writtenAt ?? 0);
+    return isNewer && [...walkBack(move.head, first.parent)].every(isOwnLine);
+  }
+
+  private async stateAfter(base: Entry | undefined): Promise<Placement['state']> {
+    const { state } = this.file;
+    if (state === undefined) return undefined;
+    const before = base ? await this.sessions.stateAt(this.session, base) : EMPTY_STATE;
+    const after = withRequestState(before, state);
     const changes = stateChanges(before, after).length > 0;
-    return {
-      shared: parting ? required(base, 'parent').path.storedMessages : alike,
-      continues: undefined,
-      comparedWith: move?.stamp.revision,
-      divergesAfter: parting && base?.id,
-      state: changes ? { ...newState('replace', after), imported: true } : undefined,
-    };
-  }
-
-  /** Digests settle most. Bodies are read only for a file that was saved with other white space. */
-  private async overlap(
-    stored: readonly PlacedMessage[],
-  ): Promise<{ alike: number; differs: boolean }> {
-    let loaded = new Map<BodyRef, string | undefined>();
-    let alike = 0;
-    for await (const { text } of this.file.records()) {
-      const ref = stored[alike]?.message.body;
-      if (!ref) break;
-      if (!isBodyOf(ref, bodyOf(text))) {
-        if (!loaded.has(ref)) loaded = await this.load(firstPage(stored, alike));
-        if (compact(loaded.get(ref) ?? '') !== compact(text)) return { alike, differs: true };
-      }
-      alike++;
-    }
-    return { alike, differs: false };
-  }
-
-  private async load(page: readonly PlacedMessage[]): Promise<Map<BodyRef, string | undefined>> {
-    const refs = page.map(({ message }) => message.body);
-    const texts = await this.sessions.texts(this.session, refs);
-    return new Map(refs.map((ref, at) => [ref, texts[at]]));
+    return changes ? { ...newState('replace', after), imported: true } : undefined;
   }
 }

@@ -28,6 +28,9 @@ export class ImportReport {
   added = 0;
   forked = false;
   stateChanged = false;
+  warnings: readonly string[] = [];
+  /** Those that the conversation's other versions went to. */
+  branches: readonly string[] = [];
   private notes: Note[] = [];
   private moreNotes = 0;
   private bookkeeping = new Map<string, number>();
@@ -67,6 +70,10 @@ export class ImportReport {
     const { messages, added, forked, stateChanged, ignoredFields, moreNotes } = this;
     const bookkeeping = Object.fromEntries([...this.bookkeeping].sort((a, b) => b[1] - a[1]));
     const notes = this.notes.toSorted((a, b) => a.line - b.line);
-    return { messages, added, forked, stateChanged, ignoredFields, bookkeeping, notes, moreNotes };
+    return {
+      ...{ messages, added, forked, stateChanged, ignoredFields, bookkeeping, notes, moreNotes },
+      warnings: this.warnings.length > 0 ? this.warnings : undefined,
+      branches: this.branches.length > 0 ? this.branches : undefined,
+    };
   }
 }

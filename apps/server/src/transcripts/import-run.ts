@@ -1,8 +1,10 @@
 import {
   finishImport,
+  importAlternative,
   importMessages,
   isShown,
   LIMITS,
+  newMessagesOf,
   OutdatedComparison,
   Problem,
   quote,
@@ -14,15 +16,25 @@ import {
   type Change,
   type Import,
   type Instance,
+  type NewAlternative,
   type NewMessage,
   type Outcome,
 } from '#domain';
-import { isFields, isLog, readAnyway, type Transcript, type TranscriptRecord } from '#formats';
+import {
+  Description,
+  isFields,
+  isFullPage,
+  isLog,
+  readAnyway,
+  readMessage,
+  whyUnreadable,
+  type Transcript,
+  type TranscriptRecord,
+} from '#formats';
 import { bodyOf, type SessionRepository } from '#repository';
-import { messageAsRead, newMessage } from '../messages/new-messages.js';
+import { messageAsRead } from '../messages/new-messages.js';
 import { ImportPlacer } from './import-placement.js';
 import { ImportReport } from './import-report.js';
-import { isFullPage } from './pages.js';
 import type { ImportQuery } from './transcripts.dto.js';
 
 const COMPARISONS = 5;
@@ -37,9 +49,15 @@ interface Line {
 const bytesBody = (bytes: Buffer | undefined): Body | undefined =>
   bytes && bodyOf(`"${bytes.toString('base64')}"`);
 
+/** A message of a document. One that does not fit its format refuses the whole file. */
+function documentMessage(format: string, text: string, value: unknown, field: string): NewMessage {
+  const reading = readMessage(format, value, field);
+  return { ...messageAsRead(reading, text, field), writtenAt: reading.writtenAt };
+}
+
 /**
- * One import. A document is one command. JSON Lines take a command for each page, so what an
- * interrupted import leaves is the start of the file, and another import goes on from there.
+ * One import. A document is one command, and one more for each of its alternatives. JSON Lines take a
+ * command for each page. So an interrupted import leaves the start of the file, and another goes on from there.
  */
 export class ImportRun {
   report: ImportReport;
@@ -53,7 +71,7 @@ export class ImportRun {
     private readonly key: string,
     private readonly caller: Caller,
     private readonly file: Transcript,
-    options: ImportQuery,
+    private readonly options: ImportQuery,
   ) {
     this.report = new ImportReport(file.ignored);
     this.asked = options;
@@ -81,12 +99,14 @@ export class ImportRun {
   private async attempt(): Promise<Outcome> {
     const { branch, ifVersion, ifEpoch } = this.asked;
     const placer = new ImportPlacer(this.sessions, await this.sessions.peek(this.key), this.file);
-    const { shared, ...placement } = await placer.place(branch);
+    const { shared, warning, ...placement } = await placer.place(branch);
     let target: Target = { branch, ifVersion, ifEpoch, ...placement };
     let [page, bytes, count] = [[] as Line[], 0, 0];
 
+    const description = new Description(this.file, this.options.title);
     const records = this.file.records((line, damage) => this.report.note(line, damage));
     for await (const record of records) {
+      description.add(record.value);
       if (++count <= shared) continue;
       // Lines have been counted already, but one may hold many records.
       if (count > LIMITS.linesPerImport)
@@ -101,24 +121,65 @@ export class ImportRun {
       bytes += message.body.bytes + (message.before?.bytes ?? 0);
     }
     this.report.messages = count;
+    this.report.warnings = [...description.warnings, ...(warning === undefined ? [] : [warning])];
+
+    const alternatives = this.alternatives();
+    if (alternatives.length > 0) {
+      if (page.length > 0 || target.state) target = await this.writePage(target, page);
+      page = [];
+      for (const alternative of alternatives) await this.writeAlternative(alternative);
+    }
     return this.write(this.caller, target, page, (change, name, report) => {
       const data = { branch: name, format: this.file.format, added: report.added };
-      return finishImport(change, { ...data, report: bodyOf(JSON.stringify(report)) });
+      const stored = bodyOf(JSON.stringify(report));
+      return finishImport(change, { ...data, log: description.ofLog, report: stored });
     });
+  }
+
+  private alternatives(): NewAlternative[] {
+    const { format, field = '', alternatives = [] } = this.file;
+    return alternatives.map(({ parent, messages }) => ({
+      format,
+      parent,
+      messages: messages.map(({ id, text }) => ({
+        ...documentMessage(format, text, JSON.parse(text), `${field}[${quote(id)}]`),
+        id,
+      })),
+    }));
+  }
+
+  private async writeAlternative(alternative: NewAlternative): Promise<void> {
+    const { sessions, key, report } = this;
+    report.messages += alternative.messages.length;
+    if (newMessagesOf(await sessions.peek(key), alternative).length === 0) return;
+    const { outcome } = await sessions.execute(
+      key,
+      { ...this.caller, request: undefined },
+      (change) => importAlternative(change, alternative),
+    );
+    report.added += required(outcome.appended, 'append').entries.length;
+    report.branches = [...report.branches, required(outcome.branch, 'branch').name];
   }
 
   private messageOf(record: TranscriptRecord, isNews: boolean): NewMessage {
     const { format, field } = this.file;
-    const { line, text, value, before, after } = record;
-    if (field !== undefined) return newMessage(format, text, value, `${field}[${line}]`);
+    const { line, text, value, id, before, after } = record;
+    if (field !== undefined)
+      return { ...documentMessage(format, text, value, `${field}[${line}]`), id };
 
-    const { misfit, ...reading } = readAnyway(format, value);
-    if (isNews && misfit)
-      this.report.note(line, 'unreadable', `${misfit.field.slice(1)} ${misfit.message}`);
-    else if (isNews && isLog(format) && !isShown(reading.facts))
-      this.report.countBookkeeping(isFields(value) && value.type);
+    const reading = readAnyway(format, value);
+    if (isNews && !isShown(reading.facts)) {
+      const fault = whyUnreadable(format, value);
+      if (fault !== undefined) this.report.note(line, 'unreadable', fault);
+      else if (isLog(format)) this.report.countBookkeeping(isFields(value) && value.type);
+    }
     const message = messageAsRead(reading, text, `Line ${line}`);
-    return { ...message, before: bytesBody(before), after: bytesBody(after) };
+    return {
+      ...message,
+      writtenAt: reading.writtenAt,
+      before: bytesBody(before),
+      after: bytesBody(after),
+    };
   }
 
   /** The idempotency key belongs to the last command. Fences move on with each. */
@@ -133,8 +194,7 @@ export class ImportRun {
     const ifVersion = target.ifVersion === undefined ? undefined : move.stamp.revision;
     const fenced = { branch: name, ifEpoch: move.epoch, ifVersion };
     this.asked = fenced;
-    const unchanged = { continues: undefined, divergesAfter: undefined, state: undefined };
-    return { ...unchanged, ...fenced, comparedWith: move.stamp.revision };
+    return { ...fenced, comparedWith: move.stamp.revision };
   }
 
   private async write(

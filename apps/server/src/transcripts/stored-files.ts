@@ -1,21 +1,23 @@
 // Stored messages as the pieces of a file, exactly as they came in.
 
-import type { BodyRef, PlacedMessage, Session } from '#domain';
-import { onOneLine, type Source } from '#formats';
+import type { BodyRef, Entry, PlacedMessage, Session } from '#domain';
+import { onOneLine, pagesOf, type ExportedPath, type Pieces, type Source } from '#formats';
 import type { SessionRepository } from '#repository';
 import { LoadedBodies } from '../engine/bodies.js';
 import { sourcesOf } from '../messages/provider-context.js';
-import { pagesOf } from './pages.js';
-
-export type Pieces = AsyncGenerator<Uint8Array | string, void>;
 
 const LINE_FEED = Buffer.from('\n');
 
-export class StoredFiles {
+export class StoredFiles implements ExportedPath {
   constructor(
     private readonly sessions: SessionRepository,
     readonly session: Session,
+    readonly head: Entry,
   ) {}
+
+  state(): Promise<string> {
+    return this.sessions.stateAt(this.session, this.head);
+  }
 
   bodies(messages: readonly PlacedMessage[]): Promise<Uint8Array[]> {
     const refs = messages.map(({ message }) => message.body);

@@ -1,6 +1,6 @@
 import { FORMATS } from '#formats';
 import { BranchTargetDto, RefQuery } from '../http/common.dto.js';
-import { choice, flag, Optional, whole } from '../http/fields.js';
+import { choice, flag, Optional, text, whole } from '../http/fields.js';
 
 export const MARKDOWN = 'markdown';
 export const BUNDLE = 'anabranch';
@@ -15,6 +15,9 @@ export class ImportQuery extends BranchTargetDto {
   @Optional(whole(), 'Which run of a file that holds several, from 0.')
   run?: number;
 
+  @Optional(text(1024), "The conversation's title, if the file does not hold it.")
+  title?: string;
+
   @Optional(
     choice(['keep', 'cancel']),
     "What becomes of a bundle's unclaimed effects. `keep` if absent.",
@@ -25,7 +28,7 @@ export class ImportQuery extends BranchTargetDto {
 export class ExportQuery extends RefQuery {
   @Optional(
     choice([...FORMATS, MARKDOWN, BUNDLE]),
-    'If absent, the one that came in. Any converts to anthropic, openai-chat, claude-code and markdown. `anabranch` is the whole session, with every event.',
+    'If absent, the one that came in. The manual lists the conversions. `anabranch` is the whole session, with every event.',
   )
   format?: string;
 

@@ -1,10 +1,14 @@
 import type { Body } from '../bodies.js';
 import { emitUnless, type Change } from '../change.js';
-import type { EntryId } from '../events.js';
+import { entryBeforeLast } from '../context.js';
+import type { Entry } from '../entry.js';
+import type { EntryId, EventData } from '../events.js';
 import { writableBranch, type BranchTarget } from '../fences.js';
-import { Problem } from '../problem.js';
+import { entriesWithId } from '../message-ids.js';
+import { MAIN } from '../names.js';
+import { Problem, required } from '../problem.js';
 import { branchNamed, type Branch, type Session } from '../session.js';
-import { fork } from './branches.js';
+import { fork, restore } from './branches.js';
 import { appendWithRemarks } from './messages.js';
 import type { NewMessage, Recording } from './recording.js';
 import { createIfAbsent } from './sessions.js';
@@ -14,13 +18,15 @@ import { changeState, type NewState } from './state.js';
 export interface Import extends BranchTarget {
   readonly format: string;
   /** The branch that an earlier import of this file went to, in place of the one asked for. */
-  readonly continues: string | undefined;
+  readonly continues?: string;
   /** The version of the branch that the file was compared with, if the session existed. */
   readonly comparedWith: number | undefined;
   /** Set when the file and the branch part ways: the last entry that they share. */
-  readonly divergesAfter: EntryId | undefined;
+  readonly divergesAfter?: EntryId;
+  /** Set when the file's tool has taken back the end of the branch: the last entry that it kept. */
+  readonly revertsTo?: EntryId;
   readonly messages: readonly NewMessage[];
-  readonly state: NewState | undefined;
+  readonly state?: NewState;
   readonly asLines: true | undefined;
 }
 
@@ -34,7 +40,7 @@ export function importMessages(
   start: Change,
   file: Import,
 ): { change: Change; branch: string; remarks: Recording['remarks'] } {
-  const { format, messages, state, divergesAfter, asLines } = file;
+  const { format, messages, state, divergesAfter, revertsTo, asLines } = file;
   let change = createIfAbsent(start, file, format);
   const asked = writableBranch(change.session, file);
   const target = file.continues === undefined ? asked : branchNamed(change.session, file.continues);
@@ -43,34 +49,76 @@ export function importMessages(
 
   let branch = target.name;
   if (divergesAfter !== undefined) {
-    branch = unusedImportName(change.session);
+    branch = unusedName(change.session, 'import');
     change = fork(change, { name: branch, from: divergesAfter });
   }
+  if (revertsTo !== undefined) change = restore(change, revertsTo, { branch });
   if (state) change = changeState(change, { branch }, state);
   if (messages.length === 0) return { change, branch, remarks: [] };
   const append = { branch, format, messages, asLines, imported: true } as const;
   return { ...appendWithRemarks(change, append), branch };
 }
 
+/** Another version of an imported conversation, as an edited prompt makes one. Every message has an id. */
+export interface NewAlternative {
+  readonly format: string;
+  /** The id of the message that it follows, or undefined if it starts the conversation. */
+  readonly parent: string | undefined;
+  readonly messages: readonly NewMessage[];
+}
+
+function entryWithMessageId(session: Session, id: string | undefined): Entry | undefined {
+  const [entry] = id === undefined ? [] : entriesWithId(session.entriesByMessageId, id);
+  return entry;
+}
+
+/** The end of the alternative that no earlier import has stored. */
+export function newMessagesOf(session: Session, { messages }: NewAlternative): NewMessage[] {
+  return messages.slice(messages.findLastIndex(({ id }) => entryWithMessageId(session, id)) + 1);
+}
+
+/** Stores what is new of an alternative on a branch `edit/N`: the one that it has already, or a new one. */
+export function importAlternative(start: Change, alternative: NewAlternative): Change {
+  const { session } = start;
+  const { format, parent } = alternative;
+  const messages = newMessagesOf(session, alternative);
+  const held = entryWithMessageId(session, alternative.messages.at(-messages.length - 1)?.id);
+  const from =
+    held ??
+    entryWithMessageId(session, parent) ??
+    required(entryBeforeLast(branchNamed(session, MAIN).move.head, Infinity), 'root');
+
+  const own =
+    held && isNumbered('edit', held.branch) ? branchNamed(session, held.branch) : undefined;
+  const goesOn = own !== undefined && own.move.head === held && !own.archived;
+  const branch = goesOn ? own.name : unusedName(session, 'edit');
+  const change = goesOn ? start : fork(start, { name: branch, from: from.id });
+  return appendWithRemarks(change, { branch, format, messages, imported: true }).change;
+}
+
+/** The title and the times describe the session only if the file is the conversation on its main branch. */
 export function finishImport(
   change: Change,
-  { report, ...data }: { branch: string; format: string; added: number; report: Body },
+  { report, log, ...data }: Omit<EventData['TranscriptImported'], 'report'> & { report: Body },
 ): Change {
-  return emitUnless(data.added === 0, change, 'TranscriptImported', { ...data, report: 0 }, [
-    report,
-  ]);
+  const describes = data.branch === MAIN && data.added > 0;
+  const event = { ...data, report: 0, log: describes ? log : undefined };
+  return emitUnless(data.added === 0, change, 'TranscriptImported', event, [report]);
 }
+
+const isNumbered = (prefix: string, name: string): boolean =>
+  name.startsWith(`${prefix}/`) && /^\d+$/.test(name.slice(prefix.length + 1));
 
 /** Those that files which had diverged went to, newest first. */
 export function importBranches({ branches }: Session): Branch[] {
   return [...branches.values()]
-    .filter(({ name, archived }) => /^import\/\d+$/.test(name) && !archived)
+    .filter(({ name, archived }) => isNumbered('import', name) && !archived)
     .sort((a, b) => b.created.revision - a.created.revision);
 }
 
-function unusedImportName({ branches, checkpoints }: Session): string {
+function unusedName({ branches, checkpoints }: Session, prefix: string): string {
   for (let count = 1; ; count++) {
-    const name = `import/${count}`;
+    const name = `${prefix}/${count}`;
     if (!branches.has(name) && !checkpoints.has(name)) return name;
   }
 }

@@ -68,6 +68,7 @@ export function appendWithRemarks(
   // Usage is the count for a reply. If that reply was skipped, it has been counted before.
   const reply = append.messages.findLast(({ facts }) => facts.role === 'assistant');
   const counted = reply ? messages[fresh.indexOf(reply)] : messages.at(-1);
+  const isRewind = remarks.some((made) => made.includes('rewind'));
   const data = {
     branch: target.name,
     parent: parent.id,
@@ -77,12 +78,13 @@ export function appendWithRemarks(
     seen,
     imported: append.imported,
     asLines: append.asLines,
+    // A writer that appends its own log knows of the rewind, and a new epoch would fence it off.
+    rewinds: isRewind ? append.imported : undefined,
     usage: usage && counted && { ...usage, entry: counted.entry, body: attach(usage.body) },
   };
   change = emitUnless(messages.length === 0, change, 'MessagesAppended', data, bodies);
   if (messages.some(({ resumes }) => resumes !== undefined)) {
     const { head } = branchNamed(change.session, target.name).move;
-    const isRewind = remarks.some((made) => made.includes('rewind'));
     change = (isRewind ? afterRewind : failJobsAfterRewind)(change, target.name, (job) =>
       job.kind === 'compaction' ? isInConversation(job.through, head) : !isRewind,
     );

@@ -25,6 +25,7 @@ export interface NewMessage {
   readonly claims?: LineClaims;
   readonly settings?: LineSettings;
   /** These are for a line of a file. */
+  readonly writtenAt?: number;
   readonly before?: Body;
   readonly after?: Body;
 }
@@ -63,7 +64,7 @@ export function record(
   };
 
   const messages = given.map((message, index): AppendedMessage => {
-    const { facts, claims, settings, id, meta, before, after } = message;
+    const { facts, claims, settings, id, meta, writtenAt, before, after } = message;
     const head = tried.at(-1) ?? parent;
     const placed = claims && placeLine({ head, ids }, facts, claims);
     remarks.push(placed?.remarks ?? []);
@@ -72,6 +73,7 @@ export function record(
       ...(placed?.facts ?? facts),
       ...placed?.effects,
       id,
+      writtenAt,
       body: attach(message.body),
       meta: meta && attach(meta),
       before: before && attachOnce(before),

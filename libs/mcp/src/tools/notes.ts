@@ -1,4 +1,4 @@
-import { AnabranchError, exact, type Format } from '#client';
+import { AnabranchError, exact } from '#client';
 import { codecOf, viewOf } from '#formats';
 import { beforeOpenCalls, fenceOf, isCalling, lastTurnOf, type Fence } from '../positions.js';
 import type { Outcome } from '../results.js';
@@ -33,7 +33,7 @@ async function tryNote(place: Place, fence: Fence, note: string): Promise<Outcom
 
   // As with a summary, it is the agent's own words, and whose turn it is does not change.
   const usual = formats.at(-1) ?? (await session.get()).format;
-  const format = (usual === 'opaque' ? 'openai-chat' : usual) as Format;
+  const format = usual === 'opaque' ? 'openai-chat' : usual;
   const lastSpeaker = messages
     .map((message, at) => viewOf(formats[at] ?? '', message)?.role)
     .findLast((role) => role !== 'system');

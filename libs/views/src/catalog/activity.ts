@@ -2,6 +2,7 @@
 
 import { includes, type KeyRange } from '#access';
 import {
+  activeAt,
   awaits,
   durationMs,
   IDLE_RULES,
@@ -24,7 +25,7 @@ const minuteOf = (ms: number): number => Math.floor(ms / MINUTE_MS);
 
 /** Sorts the most recently active first. */
 export const recencyOf = ({ activity }: SessionSummary): string =>
-  sortable(LAST_MINUTE - minuteOf(Date.parse(activity.at)));
+  sortable(LAST_MINUTE - minuteOf(Date.parse(activeAt(activity))));
 
 export function timeRowsOf(summary: SessionSummary): string[] {
   const { key, details, activity } = summary;
@@ -65,7 +66,7 @@ export async function recentSessions(
     }
     found = await summariesOf(view, keys);
   }
-  const timeOf = ({ activity }: SessionSummary): number => Date.parse(activity.at);
+  const timeOf = ({ activity }: SessionSummary): number => Date.parse(activeAt(activity));
   return found.sort((a, b) => timeOf(b) - timeOf(a)).slice(0, limit);
 }
 

@@ -1,0 +1,57 @@
+// The files of a folder that could be transcripts, and the keys that their names give.
+
+import { readdir, stat } from 'node:fs/promises';
+import { basename, dirname, extname, join, relative, sep } from 'node:path';
+import { containerOf, isUnsupportedText, openingOf } from '#formats';
+import { cannotRead, withSnapshot } from './snapshots.js';
+
+const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i;
+const COMPRESSED = /\.(gz|zstd?)$/i;
+/** Tools rename a log that they put aside, as in `ID.jsonl.reset.TIME`. */
+const TRANSCRIPT_EXTENSION = /\.(jsonl?|ndjson|traj)(?=\.|$)/i;
+const STARTS_AS_JSON = /^\s*(\[\s*)*\{\s*"/;
+
+export const isFolder = async (path: string): Promise<boolean> =>
+  path !== '-' && (await stat(path).catch(cannotRead(path))).isDirectory();
+
+/** A file's name without the extensions that say how it is stored, so compressing it keeps its key. */
+export function nameOf(path: string): string {
+  const name = basename(path).replace(COMPRESSED, '');
+  const short = TRANSCRIPT_EXTENSION.test(name)
+    ? name.replace(TRANSCRIPT_EXTENSION, '')
+    : basename(name, extname(name));
+  return short || name;
+}
+
+/** Its path in the folder, or a name that is unique anyway. Other files must not change a file's key. */
+export function keyInFolder(folder: string, path: string): string {
+  const name = nameOf(path);
+  return UUID.test(name) ? name : join(dirname(relative(folder, path)), name).replaceAll(sep, '/');
+}
+
+/** A file that cannot be read counts too, so that the import names it. */
+async function couldBeTranscript(path: string): Promise<boolean> {
+  if (TRANSCRIPT_EXTENSION.test(basename(path))) return true;
+  const opening = await withSnapshot(path, openingOf).catch(() => undefined);
+  if (!opening || containerOf(opening)) return true;
+  return STARTS_AS_JSON.test(opening.toString()) || isUnsupportedText(opening);
+}
+
+/** At any depth, oldest first. */
+export async function transcriptsIn(folder: string): Promise<string[]> {
+  const entries = await readdir(folder, { recursive: true, withFileTypes: true }).catch(
+    cannotRead(folder),
+  );
+  const files: { path: string; changed: number }[] = [];
+  for (const entry of entries) {
+    const path = join(entry.parentPath, entry.name);
+    const found = await stat(path).catch(() => undefined);
+    const counts = found
+      ? found.isFile() && (await couldBeTranscript(path))
+      : TRANSCRIPT_EXTENSION.test(entry.name);
+    if (counts) files.push({ path, changed: found?.mtimeMs ?? 0 });
+  }
+  return files
+    .sort((a, b) => a.changed - b.changed || (a.path < b.path ? -1 : 1))
+    .map(({ path }) => path);
+}

@@ -1,0 +1,190 @@
+// Sends each conversation of a file or a folder to its session, and reports on it.
+
+import type { Imported } from '#client';
+import { chooseRun, excerpt } from '#formats';
+import { consequenceLines } from '../consequences.js';
+import { exitCodeOf, isRefusal, usageError } from '../failure.js';
+import type { Invocation } from '../invocation.js';
+import { targetIn, type WriteOptions } from '../options.js';
+import { printLines, warn } from '../output.js';
+import { renderImport } from '../render/imports.js';
+import { colors, counted, plain, shellWord } from '../render/text.js';
+import { StatusLine } from '../status-line.js';
+import { withConversationsIn, type Conversation } from './conversations.js';
+import { keyInFolder, nameOf, transcriptsIn } from './folders.js';
+import { ImportProgress } from './progress.js';
+import { checkSize } from './snapshots.js';
+
+export interface ImportOptions extends WriteOptions {
+  readonly format?: string;
+  readonly run?: number;
+  readonly effects?: 'keep' | 'cancel';
+}
+
+/** A smaller file is in before a word about it could be read. */
+const SHOWS_PROGRESS_FROM = 8 * 2 ** 20;
+const LONGEST_TITLE = 200;
+/** After these, the next file would fail in the same way. */
+const STOPS_ALL = /unavailable|unknown|unauthenticated|rate/;
+
+/** A file and, if it holds several conversations, which of them. */
+interface Origin {
+  readonly file: string;
+  readonly run?: number;
+}
+
+const numbered = (name: string, run: number | undefined): string =>
+  run === undefined ? name : `${name}:${run}`;
+
+function nameOfInput(path: string): string {
+  if (path === '-') throw usageError('Give --session KEY when importing from standard input.');
+  return nameOf(path);
+}
+
+export class Importer {
+  private readonly items: (Imported & Origin & { session: string })[] = [];
+  private readonly skipped: (Origin & { code: string; detail: string })[] = [];
+
+  constructor(
+    private readonly run: Invocation,
+    private readonly options: ImportOptions,
+  ) {}
+
+  /** With `--session`, one conversation goes to that session, and several to keys that start with it. */
+  importFile(file: string): Promise<void> {
+    const { session } = this.run.settings;
+    const { format, run: chosen } = this.options;
+    return withConversationsIn(file, format, async (all) => {
+      if (all.length === 1 || chosen !== undefined) {
+        const one = chooseRun(all, chosen);
+        return this.importOne(one, session ?? one.key ?? numbered(nameOfInput(one.path), chosen));
+      }
+      this.checkPrefix();
+      await this.importEach(file, all, ({ key, path }, run) =>
+        key === undefined ? numbered(session ?? nameOfInput(path), run) : this.prefixed(key),
+      );
+      await this.finish(file, 'conversation');
+    });
+  }
+
+  /** A file that is refused does not stop the others. */
+  async importFolder(folder: string): Promise<void> {
+    this.checkPrefix();
+    for (const file of await transcriptsIn(folder)) {
+      await this.skipIfRefused({ file }, () =>
+        withConversationsIn(file, this.options.format, (all) =>
+          this.importEach(file, all, ({ key, path }, run) =>
+            this.prefixed(key ?? numbered(keyInFolder(folder, path), run)),
+          ),
+        ),
+      );
+    }
+    await this.finish(folder, this.items.some(({ run }) => run) ? 'conversation' : 'file');
+  }
+
+  private checkPrefix(): void {
+    if (this.run.settings.session === '')
+      throw usageError('--session is empty. Give a prefix for the keys, or leave it out.');
+  }
+
+  private prefixed(key: string): string {
+    const { session: prefix } = this.run.settings;
+    return prefix === undefined ? key : `${prefix}:${key}`;
+  }
+
+  private async importOne(conversation: Conversation, key: string): Promise<void> {
+    const { run } = this;
+    const answer = await this.send(conversation, key);
+    const session = run.client.session(key);
+    const active = await session.get().then(
+      ({ activeBranch }) => activeBranch,
+      () => answer.branch,
+    );
+    await run.current.set(key);
+    run.printWith(answer, { session: key }, [
+      ...renderImport(key, answer),
+      ...(await consequenceLines(run, session, answer)),
+      colors.dim('This is now the current session. Try: anabranch graph'),
+      ...(answer.branch === active
+        ? []
+        : [`To work on that branch: anabranch session switch ${shellWord(answer.branch)}`]),
+    ]);
+    this.warnOf(key, answer);
+  }
+
+  private async importEach(
+    file: string,
+    all: readonly Conversation[],
+    keyOf: (conversation: Conversation, run: number | undefined) => string,
+  ): Promise<void> {
+    const { run: chosen } = this.options;
+    const wanted = chosen === undefined ? all : [chooseRun(all, chosen)];
+    for (const [at, conversation] of wanted.entries()) {
+      const origin = { file, run: all.length > 1 ? (chosen ?? at) : undefined };
+      const key = keyOf(conversation, origin.run);
+      await this.skipIfRefused(origin, async () => {
+        const answer = await this.send(conversation, key);
+        this.items.push({ ...origin, session: key, ...answer });
+        if (!this.run.settings.json) printLines(renderImport(key, answer));
+        this.warnOf(key, answer);
+      });
+    }
+  }
+
+  /** A file that is no transcript is named, but is no failure. */
+  private async skipIfRefused(origin: Origin, work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      if (!isRefusal(error) || STOPS_ALL.test(error.code)) throw error;
+      const isOther = error.facts.notATranscript === true;
+      this.skipped.push({ ...origin, code: error.code, detail: error.message });
+      if (!isOther) process.exitCode = exitCodeOf(error.code);
+      const what = origin.run === undefined ? origin.file : `run ${origin.run} of ${origin.file}`;
+      const why = isOther && origin.run === undefined ? 'it is not a transcript.' : error.message;
+      if (!this.run.settings.json) warn(plain(`Skipped ${what}: ${why}`));
+    }
+  }
+
+  private async finish(path: string, noun: string): Promise<void> {
+    const { run, items, skipped } = this;
+    const last = items.at(-1);
+    if (run.settings.json && (last ?? skipped[0])) printLines([JSON.stringify({ items, skipped })]);
+    if (!last) throw usageError(`${path} holds no transcript that could be imported.`);
+    await run.current.set(last.session);
+    const total = `Imported ${counted(items.length, noun)}, and skipped ${skipped.length}.`;
+    const which = noun === 'file' ? 'newest' : 'last';
+    const current = `The ${which}, ${plain(last.session)}, is now the current session.`;
+    if (!run.settings.json) printLines([`${total} ${current}`]);
+  }
+
+  /** With --json they are in the answer. */
+  private warnOf(key: string, { report }: Imported): void {
+    if (this.run.settings.json) return;
+    for (const warning of report.warnings ?? []) warn(plain(`${key}: ${warning}`));
+  }
+
+  private send(conversation: Conversation, key: string): Promise<Imported> {
+    const { run, options } = this;
+    return conversation.open(async (file) => {
+      checkSize(file.size);
+      const session = run.client.session(key);
+      const progress = new ImportProgress(file);
+      const status = new StatusLine(run.settings.json ?? false);
+      const done = new AbortController();
+      const shown =
+        file.size >= SHOWS_PROGRESS_FROM &&
+        progress.show(status, session, done.signal).catch(() => undefined);
+      try {
+        const { format, effects } = options;
+        const title = conversation.title && excerpt(conversation.title, LONGEST_TITLE);
+        const query = { ...targetIn(options), format, effects, title: title || undefined };
+        return await session.import(() => progress.read(), query);
+      } finally {
+        done.abort();
+        await shown;
+        status.clear();
+      }
+    });
+  }
+}

@@ -1,0 +1,34 @@
+import { pipeline, Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { Decompress } from 'fzstd';
+import { containerOf, openingOf, type ReadableFile } from '#formats';
+import { withCopy, withSnapshot, type UseFile } from './snapshots.js';
+
+/** So many bytes of zstd unpack to 32 MiB at most, so a small file cannot fill the memory. */
+const ZSTD_BYTES_AT_ONCE = 1024;
+
+// A failure reaches the reader through the last stream, so the callback has nothing to do.
+const gunzipped = (file: ReadableFile): AsyncIterable<Buffer> =>
+  pipeline(Readable.from(file.chunks()), createGunzip(), () => undefined);
+
+async function* unzstded(file: ReadableFile): AsyncGenerator<Uint8Array> {
+  const unpacked: Uint8Array[] = [];
+  const decoder = new Decompress((piece) => unpacked.push(piece.slice()));
+  for await (const chunk of file.chunks()) {
+    for (let at = 0; at < chunk.length; at += ZSTD_BYTES_AT_ONCE) {
+      decoder.push(chunk.subarray(at, at + ZSTD_BYTES_AT_ONCE));
+      yield* unpacked.splice(0);
+    }
+  }
+  decoder.push(new Uint8Array(), true);
+  yield* unpacked;
+}
+
+/** As `withSnapshot`, but a file that is compressed with gzip or zstd is unpacked. */
+export function withUnpacked<Result>(path: string, use: UseFile<Result>): Promise<Result> {
+  return withSnapshot(path, async (file) => {
+    const container = containerOf(await openingOf(file));
+    if (container === 'gzip') return withCopy(gunzipped(file), path, use);
+    return container === 'zstd' ? withCopy(unzstded(file), path, use) : use(file);
+  });
+}

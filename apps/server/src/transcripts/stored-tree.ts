@@ -1,0 +1,80 @@
+// The messages on several paths of a session, as a tree that a file can be followed down.
+
+import { isBodyOf, required, walkBack, type BodyRef, type Entry, type Session } from '#domain';
+import { isFullPage } from '#formats';
+import { compact } from '#json';
+import { bodyOf, type SessionRepository } from '#repository';
+
+/** The place just after an entry's first `count` messages. A merge's entry can hold two. */
+export interface Place {
+  readonly entry: Entry;
+  readonly count: number;
+}
+
+export class StoredTree {
+  readonly start: Place[] = [];
+  private readonly children = new Map<Entry, Entry[]>();
+  private loaded = new Map<BodyRef, string | undefined>();
+
+  /** Where paths part, the one whose head comes first in `heads` is tried first. */
+  constructor(
+    private readonly sessions: SessionRepository,
+    private readonly session: Session,
+    heads: readonly Entry[],
+  ) {
+    for (const head of heads) {
+      let child: Entry | undefined;
+      for (const entry of walkBack(head)) {
+        const known = this.children.get(entry);
+        const added = child ? [child] : [];
+        if (known) known.push(...added);
+        else this.children.set(entry, added);
+        if (known) break;
+        if (!entry.parent) this.start.push({ entry, count: 0 });
+        child = entry;
+      }
+    }
+  }
+
+  /** The places one message further on. */
+  after(places: readonly Place[]): Place[] {
+    const next: Place[] = [];
+    const pending = [...places];
+    for (const { entry, count } of pending) {
+      if (count < entry.messages.length) next.push({ entry, count: count + 1 });
+      else
+        for (const child of this.children.get(entry) ?? [])
+          pending.push({ entry: child, count: 0 });
+    }
+    return next;
+  }
+
+  /** Those of the places one message further on whose message has this text. */
+  async follow(places: readonly Place[], text: string): Promise<Place[]> {
+    const body = bodyOf(text);
+    const matching: Place[] = [];
+    for (const place of this.after(places)) {
+      // Digests settle most. Bodies are read for a file that was saved with other white space.
+      if (isBodyOf(refAt(place), body) || compact(await this.textAt(place)) === compact(text))
+        matching.push(place);
+    }
+    return matching;
+  }
+
+  private async textAt(first: Place): Promise<string> {
+    if (!this.loaded.has(refAt(first))) {
+      const refs: BodyRef[] = [];
+      let [place, bytes]: [Place | undefined, number] = [first, 0];
+      for (; place && !isFullPage(refs.length, bytes); [place] = this.after([place])) {
+        refs.push(refAt(place));
+        bytes += refAt(place).bytes;
+      }
+      const texts = await this.sessions.texts(this.session, refs);
+      this.loaded = new Map(refs.map((ref, at) => [ref, texts[at]]));
+    }
+    return this.loaded.get(refAt(first)) ?? '';
+  }
+}
+
+const refAt = ({ entry, count }: Place): BodyRef =>
+  required(entry.messages[count - 1], 'message').body;

@@ -1,0 +1,137 @@
+// The Vercel AI SDK's `ModelMessage`, of versions 6 and 7.
+
+import type { Role } from '#domain';
+import { membersOf } from '#json';
+import type { Codec } from '../core/codec.js';
+import {
+  blocksIn,
+  dataUrl,
+  exactBlocks,
+  hasBlocksOf,
+  readContent,
+  unknownBlock,
+  type BlockReader,
+} from '../core/content.js';
+import {
+  fieldsIn,
+  isAbsent,
+  FormatMismatch,
+  objectAt,
+  oneOf,
+  stringAt,
+  stringIn,
+  type Fields,
+} from '../core/fields.js';
+import type { MessageView, Part } from '../core/view.js';
+
+const DIALECT = { name: 'ai-sdk', blocks: ['tool-call', 'tool-result'] };
+
+const ROLES: Readonly<Record<string, Role>> = {
+  system: 'system',
+  user: 'user',
+  assistant: 'assistant',
+  tool: 'tool',
+};
+
+export const asText = (value: unknown): Part => ({
+  type: 'text',
+  text: stringIn(value) ?? JSON.stringify(value ?? null),
+});
+
+/** `data` is base64 or a URL, which version 7 may wrap in an object with a `type`. */
+export function fileOf(mediaType: unknown, data: unknown): Part {
+  const tagged = fieldsIn(data);
+  if (tagged.type === 'text') return asText(tagged.text);
+  const text = stringIn(tagged.data ?? tagged.url ?? data);
+  const type = stringIn(mediaType) ?? 'application/octet-stream';
+  const kind = (['image', 'audio'] as const).find((name) => type.startsWith(name)) ?? 'file';
+  return {
+    type: 'media',
+    kind,
+    url: /^[a-z][\w+.-]*:/i.test(text ?? '') ? text : dataUrl(type, text),
+  };
+}
+
+const readMedia: BlockReader = ({ type, mediaType, image, data, url }) => {
+  const [name] = /^(image|file|media)\b/.exec(stringIn(type) ?? '') ?? [];
+  if (name === undefined) return undefined;
+  return fileOf(mediaType ?? (name === 'image' ? 'image/*' : undefined), image ?? data ?? url);
+};
+
+export const denial = (reason: unknown): Part => asText(reason ?? 'The call was denied.');
+
+function outputOf(output: unknown, field: string): { isError: boolean; parts: Part[] } {
+  const { type, value, reason } = objectAt(output, field);
+  if (type === 'execution-denied') return { isError: true, parts: [denial(reason)] };
+  return {
+    isError: type === 'error-text' || type === 'error-json',
+    parts:
+      type === 'content'
+        ? readContent(DIALECT, value, `${field}.value`, readMedia)
+        : [asText(value)],
+  };
+}
+
+// What a provider runs itself has its call and result in the reply, and is never open.
+const readerFor =
+  (role: Role): BlockReader =>
+  (block, field) => {
+    const belongsIn = (holder: Role): void => {
+      if (role !== holder) throw new FormatMismatch(field, `belongs only in the role ${holder}`);
+    };
+    switch (block.type) {
+      case 'reasoning':
+        return { type: 'reasoning', text: stringAt(block.text, `${field}.text`) };
+      case 'tool-call':
+        belongsIn('assistant');
+        if (block.providerExecuted === true) return unknownBlock(block.type, block);
+        return {
+          type: 'call',
+          id: stringAt(block.toolCallId, `${field}.toolCallId`),
+          name: stringAt(block.toolName, `${field}.toolName`),
+          input: JSON.stringify(block.input ?? {}),
+        };
+      case 'tool-result':
+        if (role === 'assistant') return unknownBlock(block.type, block);
+        belongsIn('tool');
+        return {
+          type: 'result',
+          ids: [stringAt(block.toolCallId, `${field}.toolCallId`)],
+          ...outputOf(block.output, `${field}.output`),
+        };
+      default:
+        return readMedia(block, field);
+    }
+  };
+
+function view(value: unknown): MessageView {
+  const { role: name, content, tool_calls } = objectAt(value, '');
+  const role = oneOf(ROLES, name, '.role');
+  if (!isAbsent(tool_calls))
+    throw new FormatMismatch('.tool_calls', 'is not how ai-sdk calls tools');
+  if (role === 'tool' && !Array.isArray(content))
+    throw new FormatMismatch('.content', 'must be an array');
+  return { role, parts: readContent(DIALECT, content, '.content', readerFor(role)) };
+}
+
+/** Blocks that are typical of the AI SDK, but that other formats let pass as unknown. */
+const isTypicalBlock = (block: Fields): boolean =>
+  (block.type === 'image' && 'image' in block) ||
+  (block.type === 'file' && 'mediaType' in block) ||
+  (block.type === 'reasoning' && 'text' in block) ||
+  block.type === 'tool-approval-response' ||
+  'providerOptions' in block;
+
+export const aiSdk: Codec = {
+  name: DIALECT.name,
+  kind: 'framework',
+  resembles: (message) => hasBlocksOf(DIALECT, message) ?? blocksIn(message).some(isTypicalBlock),
+  view,
+  textMessage: (role, text) => JSON.stringify({ role, content: text }),
+  exactInputs: (message) =>
+    exactBlocks(message)
+      .map(membersOf)
+      .filter((block) => JSON.parse(block.get('type') ?? 'null') === 'tool-call')
+      .filter((block) => block.get('providerExecuted') !== 'true')
+      .map((block) => block.get('input') ?? '{}'),
+};

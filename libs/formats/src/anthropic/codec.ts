@@ -1,0 +1,119 @@
+import type { Role } from '#domain';
+import type { Codec } from '../core/codec.js';
+import {
+  dataUrl,
+  exactFields,
+  hasBlocksOf,
+  readContent,
+  type BlockReader,
+} from '../core/content.js';
+import {
+  fieldsIn,
+  isAbsent,
+  isFields,
+  listIn,
+  FormatMismatch,
+  objectAt,
+  oneOf,
+  stringAt,
+  stringIn,
+} from '../core/fields.js';
+import type { MessageView, Part } from '../core/view.js';
+
+const DIALECT = {
+  name: 'anthropic',
+  blocks: [
+    'tool_use',
+    'tool_result',
+    'server_tool_use',
+    'thinking',
+    'redacted_thinking',
+    'image',
+    'document',
+  ],
+};
+
+const ROLES: Readonly<Record<string, Role>> = {
+  user: 'user',
+  assistant: 'assistant',
+  system: 'system',
+};
+
+/** The only role that may hold each kind of part. */
+const HOLDER: Partial<Record<Part['type'], Role>> = { call: 'assistant', result: 'user' };
+
+function urlOf(source: unknown): string | undefined {
+  const { media_type, data, url } = fieldsIn(source);
+  return dataUrl(media_type, data) ?? stringIn(url);
+}
+
+// A server tool's call and result stand in one message and are never open, so they are not here.
+const readBlock: BlockReader = (block, field) => {
+  switch (block.type) {
+    case 'thinking':
+      return { type: 'reasoning', text: stringAt(block.thinking, `${field}.thinking`) };
+    case 'redacted_thinking':
+      return { type: 'reasoning', text: '' };
+    case 'image':
+      return { type: 'media', kind: 'image', url: urlOf(block.source) };
+    case 'document':
+      return isFields(block.source) && block.source.type === 'text'
+        ? { type: 'text', text: stringAt(block.source.data, `${field}.source.data`) }
+        : { type: 'media', kind: 'file', url: urlOf(block.source) };
+    case 'tool_use':
+      return {
+        type: 'call',
+        id: stringAt(block.id, `${field}.id`),
+        name: stringAt(block.name, `${field}.name`),
+        input: JSON.stringify(block.input ?? {}),
+      };
+    case 'tool_result':
+      return {
+        type: 'result',
+        ids: [stringAt(block.tool_use_id, `${field}.tool_use_id`)],
+        isError: block.is_error === true,
+        parts: readContent(DIALECT, block.content ?? [], `${field}.content`, readBlock),
+      };
+    default:
+      return undefined;
+  }
+};
+
+/** `at` is where a line holds the message. */
+export function anthropicView(value: unknown, at = ''): MessageView {
+  const message = objectAt(value, at);
+  const role = oneOf(ROLES, message.role, `${at}.role`);
+  if (!isAbsent(message.tool_calls)) {
+    throw new FormatMismatch(`${at}.tool_calls`, 'is not how anthropic calls tools');
+  }
+  const parts = readContent(DIALECT, message.content, `${at}.content`, readBlock);
+  for (const [index, { type }] of parts.entries()) {
+    const holder = HOLDER[type] ?? role;
+    if (holder !== role)
+      throw new FormatMismatch(`${at}.content[${index}]`, `belongs only in the role ${holder}`);
+  }
+  // Results alone do not begin a turn: more of them may follow.
+  const onlyResults = parts.length > 0 && parts.every(({ type }) => type === 'result');
+  return { role: onlyResults ? 'tool' : role, parts };
+}
+
+export const anthropicInputs = (message: string): string[] =>
+  exactFields(message, 'tool_use', 'input');
+
+export const anthropic: Codec = {
+  name: DIALECT.name,
+  kind: 'api',
+  joinsReplies: true,
+  resembles: (message) => hasBlocksOf(DIALECT, message) ?? false,
+  view: (message) => anthropicView(message),
+  textMessage: (role, text) => JSON.stringify({ role, content: text }),
+  exactInputs: anthropicInputs,
+  request: {
+    resembles: (fields) =>
+      fields.has('system') ||
+      fields.has('anthropic_version') ||
+      listIn(JSON.parse(fields.get('tools') ?? 'null')).some(
+        (tool) => 'input_schema' in fieldsIn(tool),
+      ),
+  },
+};

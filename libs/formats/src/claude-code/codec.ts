@@ -1,0 +1,80 @@
+import type { LineClaims } from '#domain';
+import { anthropicInputs, anthropicView } from '../anthropic/codec.js';
+import type { Codec } from '../core/codec.js';
+import { fieldsIn, objectAt, stringAt, stringIn, type Fields } from '../core/fields.js';
+import type { MessageView } from '../core/view.js';
+import { checksum, exactMessageIn, idIn, parentIn } from '../core/lines.js';
+import { ClaudeCodeExport } from './export.js';
+import { claudeCodeLine, FORMAT, isClaudeCodeLine, NO_MODEL } from './lines.js';
+import { resuming } from './resuming.js';
+
+const NOTICE = /^\s*(<(command|local-command|bash)-[a-z]+>|\[Request interrupted by user)/;
+
+const isNotice = (line: Fields, { parts: [first] }: MessageView): boolean =>
+  line.isMeta === true || (first?.type === 'text' && NOTICE.test(first.text));
+
+/** A boundary does nothing until its summary comes, so a damaged summary does not cost the history. */
+function claimsOf(line: Fields): LineClaims {
+  if (line.subtype === 'compact_boundary') return { parent: idIn(line.logicalParentUuid) };
+  return {
+    parent: parentIn(line.parentUuid),
+    compacts: line.isCompactSummary === true ? {} : undefined,
+    interjects: line.type === 'attachment' || undefined,
+  };
+}
+
+export const claudeCode: Codec = {
+  name: FORMAT,
+  kind: 'tool',
+  joinsReplies: true,
+  resembles: (record) => 'parentUuid' in record || ('message' in record && 'uuid' in record),
+
+  view(value) {
+    const line = objectAt(value, '');
+    const type = stringAt(line.type, '.type');
+    // What the user types while a tool runs.
+    const { type: attached, prompt } = fieldsIn(line.attachment);
+    if (attached === 'queued_command')
+      return anthropicView({ role: 'user', content: prompt }, '.attachment');
+    if (type !== 'user' && type !== 'assistant') return undefined;
+    return { ...anthropicView(line.message, '.message'), aborted: line.isApiErrorMessage === true };
+  },
+
+  textMessage: (role, text) =>
+    claudeCodeLine(role, JSON.stringify(role === 'user' ? text : [{ type: 'text', text }])),
+
+  exactInputs: (line) => anthropicInputs(exactMessageIn(line)),
+
+  timeOf: (line) => line.timestamp,
+
+  log: {
+    owns: isClaudeCodeLine,
+    export: (path, full) => new ClaudeCodeExport(claudeCode, path, full).open(),
+    resuming,
+
+    notices: (line) => ({
+      title: stringIn(line.customTitle),
+      suggestedTitle: stringIn(line.aiTitle),
+    }),
+
+    read(line, view) {
+      const message = fieldsIn(line.message);
+      const isReply = view?.role === 'assistant';
+      const isMadeUp = isReply ? message.model === NO_MODEL : view && isNotice(line, view);
+      const model = isReply && !isMadeUp ? stringIn(message.model) : undefined;
+      const keepFrom = idIn(fieldsIn(fieldsIn(line.compactMetadata).preservedSegment).headUuid);
+      return {
+        facts: {
+          id: idIn(line.uuid),
+          says: view && checksum(message.content ?? line.attachment),
+          reply: isReply && typeof message.id === 'string' ? checksum(message.id) : undefined,
+          aside: isMadeUp ? true : undefined,
+          sidechain: line.isSidechain === true ? true : undefined,
+          ...(keepFrom !== undefined && { keepFrom }),
+        },
+        claims: claimsOf(line),
+        settings: { model },
+      };
+    },
+  },
+};

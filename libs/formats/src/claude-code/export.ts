@@ -1,0 +1,117 @@
+// A path as a log that Claude Code resumes.
+
+import { randomUUID } from 'node:crypto';
+import { conversationBetween, isOwnLine, isShown, type Entry, type PlacedMessage } from '#domain';
+import { arrayOf, membersOf } from '#json';
+import { onOneLine } from '../core/lines.js';
+import {
+  idsOf,
+  isMessage,
+  LogExport,
+  newTimeOf,
+  type ExportPlan,
+  type Pieces,
+} from '../core/log-export.js';
+import { pagesOf } from '../core/pages.js';
+import type { Source } from '../core/source.js';
+import { renderFor } from '../render/render.js';
+import { Repairs } from '../render/repairs.js';
+import { textBlock } from '../render/request.js';
+import { ClaudeCodeChain } from './chain.js';
+import { claudeCodeLines } from './exported-lines.js';
+import { claudeCodeLine } from './lines.js';
+
+function repeatsAnId(start: readonly PlacedMessage[], rest: readonly PlacedMessage[]): boolean {
+  const [before, added] = [new Set(idsOf(start)), idsOf(rest)];
+  return new Set([...before, ...added]).size < before.size + added.length;
+}
+
+function asClaudeCode(sources: readonly Source[], startsFile: boolean): string[] {
+  const repairs = new Repairs();
+  const { system, messages } = renderFor('anthropic', sources, '{}', repairs);
+  // Claude Code has a system prompt of its own, so the conversation's becomes its first message.
+  const orders = system === undefined ? [] : [`{"role":"user","content":${system}}`];
+  // A request that starts with a reply is given a prompt, which has no place further into a log.
+  const hasOpening = repairs.list().some(({ kind }) => kind === 'added_opening');
+  const turns = hasOpening && !startsFile ? messages.slice(1) : messages;
+  return [...orders, ...turns.map(({ text }) => text)].map((message) => {
+    const members = membersOf(message);
+    const role = JSON.parse(members.get('role') ?? '') as string;
+    const content = onOneLine(members.get('content') ?? '');
+    const needsBlocks = role === 'assistant' && content.startsWith('"');
+    return claudeCodeLine(
+      role,
+      needsBlocks ? arrayOf([textBlock(JSON.parse(content) as string)]) : content,
+    );
+  });
+}
+
+/**
+ * Claude Code drops a line whose id it has seen, and a call that the conversation left unanswered.
+ * Where either would happen, the whole context is converted, which repairs both.
+ */
+export class ClaudeCodeExport extends LogExport {
+  protected override async planAfter(
+    unchanged: readonly PlacedMessage[],
+    base: Entry,
+  ): Promise<ExportPlan> {
+    const lines = claudeCodeLines(this.path.head, { from: base, kept: base });
+    if (!base.path.openCalls.isEmpty() || repeatsAnId(unchanged, lines))
+      return this.planAllConverted(this.allLines());
+    const rest = await this.segmentsOf(lines, (sources) => asClaudeCode(sources, false));
+    return { unchanged, base, rest };
+  }
+
+  protected async planFromStart(): Promise<ExportPlan> {
+    const lines = this.allLines();
+    if (repeatsAnId([], lines)) return this.planAllConverted(lines);
+    return { unchanged: [], base: undefined, rest: await this.segmentsOf(lines, asClaudeCode) };
+  }
+
+  protected override linesAfter(from: Entry | undefined): PlacedMessage[] {
+    return claudeCodeLines(this.path.head, { from });
+  }
+
+  protected async *write({ unchanged, base, rest }: ExportPlan): Pieces {
+    yield* this.path.lines(unchanged, false);
+    const last = base && lastLineAt(base);
+    const lastId = base ? last?.messages[0]?.line?.id : null;
+    const chain = new ClaudeCodeChain(lastId, await this.sharedFields());
+    const trailing = unchanged.filter(({ entry }) => last && entry.depth > last.depth);
+    for (const page of pagesOf(trailing.filter(({ message }) => message.line?.says === undefined)))
+      for (const { text } of await this.path.sources(page)) chain.follow(text);
+    const compacted = this.full ? undefined : this.path.head.path.compacted;
+    const cut = compacted?.compaction?.through.depth ?? -1;
+    yield* this.linked(rest, (line, entry) => {
+      const isOwn = entry !== undefined && isOwnLine(entry);
+      const hasItsUsage = isOwn && entry.path.compacted === compacted;
+      const isCompacted = isOwn && entry.depth <= cut;
+      return chain.link(line, { isOwn, hasItsUsage, isCompacted, time: newTimeOf(entry) });
+    });
+    if (this.own.length > 0) yield chain.leaf();
+  }
+
+  private async planAllConverted(all: readonly PlacedMessage[]): Promise<ExportPlan> {
+    // An attachment belongs beside its message, and a converted message has lost its own line.
+    const lines = all.filter((placed) => isMessage(placed) || !placed.message.line?.id);
+    const rest = await this.segmentsOf(lines, asClaudeCode, () => true);
+    return { unchanged: [], base: undefined, rest };
+  }
+
+  /** Claude Code reads from each line which session and folder it belongs to. */
+  private async sharedFields(): Promise<Record<string, string>> {
+    const [last] = await this.path.sources(this.own.filter(isMessage).slice(-1));
+    const members = membersOf(last?.text ?? '{}');
+    const cwd = members.get('cwd');
+    const sessionId = members.get('sessionId') ?? JSON.stringify(randomUUID());
+    return { isSidechain: 'false', sessionId, ...(cwd && { cwd }) };
+  }
+}
+
+/** The last message or summary. Claude Code's bookkeeping may hang beside its conversation, so it does not count. */
+function lastLineAt(end: Entry): Entry | undefined {
+  return conversationBetween(undefined, end).findLast(
+    ({ messages: [message], compaction }) =>
+      message?.line?.id !== undefined && (isShown(message) || compaction !== undefined),
+  );
+}

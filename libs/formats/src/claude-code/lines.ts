@@ -1,0 +1,54 @@
+// Recognises the lines of a Claude Code log, and writes new ones.
+
+import { randomUUID } from 'node:crypto';
+import { membersOf, withMembers } from '#json';
+import type { Fields } from '../core/fields.js';
+import { exactMessageIn } from '../core/lines.js';
+
+export const FORMAT = 'claude-code';
+
+/** The `model` of a reply that Claude Code wrote itself. */
+export const NO_MODEL = '<synthetic>';
+
+const NOTHING_USED = { input_tokens: 0, output_tokens: 0 };
+
+/** Lines without a uuid, and a field that each has. */
+const BOOKKEEPING = new Map<unknown, string>([
+  ['summary', 'leafUuid'],
+  ['file-history-snapshot', 'snapshot'],
+  ['queue-operation', 'operation'],
+  ['last-prompt', 'sessionId'],
+  ['permission-mode', 'sessionId'],
+  ['ai-title', 'sessionId'],
+  ['custom-title', 'sessionId'],
+]);
+
+export const isClaudeCodeLine = (record: Fields): boolean =>
+  typeof record.type === 'string' &&
+  ('parentUuid' in record ||
+    ('uuid' in record && 'message' in record) ||
+    (BOOKKEEPING.get(record.type) ?? 'parentUuid') in record);
+
+/** A line around a message, which is JSON text. It has no parent until it is exported. */
+export function claudeCodeLine(role: string, content: string): string {
+  const uuid = randomUUID();
+  const fields = { isSidechain: false, type: role, uuid, timestamp: new Date().toISOString() };
+  const reply = {
+    id: `msg_${uuid.replaceAll('-', '')}`,
+    type: 'message',
+    model: NO_MODEL,
+    stop_reason: 'end_turn',
+    stop_sequence: null,
+    usage: NOTHING_USED,
+  };
+  const message = JSON.stringify({ role, ...(role === 'assistant' ? reply : {}) });
+  return `${JSON.stringify(fields).slice(0, -1)},"message":${message.slice(0, -1)},"content":${content}}}`;
+}
+
+/** Claude Code takes the last reply's usage for the context's size, and compacts if that is large. */
+export function withoutUsage(line: string): string {
+  const message = exactMessageIn(line);
+  if (!message.startsWith('{') || !membersOf(message).has('usage')) return line;
+  const usage = JSON.stringify(NOTHING_USED);
+  return withMembers(line, { message: withMembers(message, { usage }) });
+}

@@ -1,0 +1,148 @@
+// LangChain's messages: as its serialiser writes them, as `toDict` does, or as plain fields.
+
+import type { Role } from '#domain';
+import type { Codec } from '../core/codec.js';
+import { dataUrl, unknownBlock } from '../core/content.js';
+import {
+  fieldsIn,
+  isFields,
+  FormatMismatch,
+  objectAt,
+  oneOf,
+  stringIn,
+  type Fields,
+} from '../core/fields.js';
+import type { CallPart, MediaPart, Part } from '../core/view.js';
+
+/** A `ChatMessage` may have any role, so it gets its own only if that is known. */
+const CLASSES: Readonly<Record<string, Role>> = {
+  HumanMessage: 'user',
+  AIMessage: 'assistant',
+  SystemMessage: 'system',
+  ToolMessage: 'tool',
+  FunctionMessage: 'tool',
+  ChatMessage: 'user',
+};
+
+const ROLES: Readonly<Record<string, Role>> = {
+  human: 'user',
+  user: 'user',
+  ai: 'assistant',
+  assistant: 'assistant',
+  system: 'system',
+  developer: 'system',
+  tool: 'tool',
+};
+
+/** Providers repeat in the content what `tool_calls` holds. */
+const CALL_BLOCKS = ['tool_call', 'tool_call_chunk', 'invalid_tool_call', 'tool_use'];
+
+const listIn = (value: unknown): Fields[] => (Array.isArray(value) ? value.map(fieldsIn) : []);
+
+const textsIn = (blocks: unknown): string =>
+  listIn(blocks)
+    .flatMap(({ text }) => stringIn(text) ?? [])
+    .join('\n');
+
+/** LangGraph writes out `undefined`, and LangChain wraps an object that would be taken for its own. */
+function plain(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(plain);
+  if (!isFields(value)) return value;
+  if (value.lc === 2 && value.type === 'undefined') return undefined;
+  const fields = Object.entries(value).map(([name, inner]) => [name, plain(inner)] as const);
+  return value.__lc_escaped__ ?? Object.fromEntries(fields);
+}
+
+function media(kind: MediaPart['kind'], block: Fields): Part {
+  const from = { ...block, ...fieldsIn(block.source), ...fieldsIn(block.file) };
+  const bytes = dataUrl(from.mimeType ?? from.mime_type ?? from.media_type, from.data);
+  return { type: 'media', kind, url: bytes ?? stringIn(from.url ?? from.file_data) };
+}
+
+/** Content holds LangChain's standard blocks, or those of whichever provider answered. */
+function partsOf(element: unknown): Part[] {
+  if (typeof element === 'string') return element === '' ? [] : [{ type: 'text', text: element }];
+  const block = fieldsIn(element);
+  const { type, text, reasoning, thinking, summary, image_url: image } = block;
+  const name = stringIn(type) ?? 'unknown';
+  if (CALL_BLOCKS.includes(name)) return [];
+  if (['reasoning', 'thinking', 'redacted_thinking'].includes(name))
+    return [{ type: 'reasoning', text: stringIn(reasoning ?? thinking) ?? textsIn(summary) }];
+  if (typeof text === 'string') return partsOf(text);
+  if (name === 'image_url') return [media('image', isFields(image) ? image : { url: image })];
+  if (name === 'image') return [media('image', block)];
+  if (name === 'audio' || name === 'input_audio') return [media('audio', block)];
+  if (['file', 'document', 'video'].includes(name)) return [media('file', block)];
+  return [unknownBlock(name, block)];
+}
+
+function callOf(call: Fields): CallPart {
+  const tool = { ...call, ...fieldsIn(call.function) };
+  const name = stringIn(tool.name) ?? '';
+  const input = tool.args ?? tool.arguments ?? {};
+  return {
+    type: 'call',
+    id: stringIn(call.id) ?? name,
+    name,
+    input: stringIn(input) ?? JSON.stringify(input),
+  };
+}
+
+function replyOf(fields: Fields, content: Part[]): Part[] {
+  const extra = fieldsIn(fields.additional_kwargs);
+  const aside = stringIn(extra.reasoning_content) ?? textsIn(fieldsIn(extra.reasoning).summary);
+  const isNews = aside !== '' && !content.some(({ type }) => type === 'reasoning');
+  const calls = [...listIn(fields.tool_calls), ...listIn(fields.invalid_tool_calls)];
+  // The older form has no id: its result names the function.
+  if (isFields(extra.function_call) && calls.length === 0) calls.push(extra.function_call);
+  const reasoning: Part[] = isNews ? [{ type: 'reasoning', text: aside }] : [];
+  return [...reasoning, ...content, ...calls.map(callOf)];
+}
+
+/** What LangChain itself has serialised is never refused for its fields, or a graph could not go on. */
+function opened(message: Fields): { role: Role; fields: Fields } {
+  if ('lc' in message) {
+    const fields = objectAt(plain(message.kwargs), '.kwargs');
+    const name = stringIn(Array.isArray(message.id) && message.id.at(-1))?.replace(/Chunk$/, '');
+    const own = name === 'ChatMessage' && Object.hasOwn(ROLES, String(fields.role));
+    return { role: own ? oneOf(ROLES, fields.role, '') : oneOf(CLASSES, name, '.id'), fields };
+  }
+  const named = 'role' in message ? 'role' : 'type';
+  const role = oneOf(ROLES, message[named], `.${named}`);
+  const [fields, at] = isFields(message.data) ? [message.data, '.data'] : [message, ''];
+  if (fields.content === undefined && fields.tool_calls === undefined)
+    throw new FormatMismatch(`${at}.content`, 'is missing');
+  return { role, fields };
+}
+
+export const langChain: Codec = {
+  name: 'langchain',
+  kind: 'framework',
+
+  resembles: (message) =>
+    'lc' in message ||
+    message.type === 'human' ||
+    message.type === 'ai' ||
+    (message.type === 'tool' && !('role' in message)),
+
+  view(value) {
+    const message = objectAt(value, '');
+    // The saver's records have this format so that they are in one append with their messages.
+    if ('langgraph' in message) return undefined;
+    const { role, fields } = opened(message);
+    const content = [fields.content ?? fields.content_blocks ?? []].flat().flatMap(partsOf);
+    if (role === 'assistant') return { role, parts: replyOf(fields, content) };
+    if (role !== 'tool') return { role, parts: content };
+    const ids = [stringIn(fields.tool_call_id) ?? stringIn(fields.name) ?? ''];
+    const isError = fields.status === 'error';
+    return { role, parts: [{ type: 'result', ids, isError, parts: content }] };
+  },
+
+  textMessage: (role, content) =>
+    JSON.stringify({
+      lc: 1,
+      type: 'constructor',
+      id: ['langchain_core', 'messages', role === 'user' ? 'HumanMessage' : 'AIMessage'],
+      kwargs: { content },
+    }),
+};

@@ -1,0 +1,129 @@
+import type { Role } from '#domain';
+import type { Codec } from '../core/codec.js';
+import {
+  exactInputIn,
+  hasBlocksOf,
+  readContent,
+  unknownBlock,
+  type BlockReader,
+} from '../core/content.js';
+import {
+  fieldsIn,
+  isAbsent,
+  isFields,
+  FormatMismatch,
+  objectAt,
+  oneOf,
+  stringAt,
+  stringIn,
+  type Fields,
+} from '../core/fields.js';
+import type { MessageView, Part } from '../core/view.js';
+
+export const DIALECT = {
+  name: 'openai-responses',
+  blocks: ['input_text', 'output_text', 'input_image'],
+};
+
+const ROLES: Readonly<Record<string, Role>> = {
+  system: 'system',
+  developer: 'system',
+  user: 'user',
+  assistant: 'assistant',
+};
+
+const TYPICAL_ITEMS = new Set<unknown>(['function_call', 'function_call_output', 'reasoning']);
+
+const INPUT_FIELDS = ['arguments', 'input', 'action', 'operation'];
+
+const readBlock: BlockReader = (block, field) => {
+  switch (block.type) {
+    case 'input_text':
+    case 'output_text':
+      return { type: 'text', text: stringAt(block.text, `${field}.text`) };
+    case 'refusal':
+      return { type: 'text', text: stringAt(block.refusal, `${field}.refusal`) };
+    case 'input_image':
+    case 'computer_screenshot':
+      return { type: 'media', kind: 'image', url: stringIn(block.image_url) };
+    case 'input_file':
+      return { type: 'media', kind: 'file', url: stringIn(block.file_data ?? block.file_url) };
+    case 'input_audio':
+      return { type: 'media', kind: 'audio' };
+    default:
+      return undefined;
+  }
+};
+
+export const responsesContent = (content: unknown, field: string): Part[] =>
+  readContent(DIALECT, content, field, readBlock);
+
+const asText = (value: unknown): string => stringIn(value) ?? JSON.stringify(value);
+
+function outputOf({ output, tools }: Fields, field: string): Part[] {
+  const blocks: unknown[] = Array.isArray(output) ? output : [output];
+  if (blocks.every((block) => isFields(block) && 'type' in block))
+    return responsesContent(blocks, field);
+  return [{ type: 'text', text: asText(fieldsIn(output).content ?? output ?? tools ?? '') }];
+}
+
+/** The client runs these. A call that OpenAI runs itself has no `call_id`, and no output item. */
+function toolView(type: string, item: Fields, at: string): MessageView | undefined {
+  const isOwn = /^(function|custom_tool)_call/.test(type);
+  if (!isOwn && isAbsent(item.call_id)) return undefined;
+  const id = stringAt(item.call_id, `${at}.call_id`);
+  if (type.endsWith('_output')) {
+    const isError = item.status === 'failed' || fieldsIn(item.output).success === false;
+    const parts = outputOf(item, `${at}.output`);
+    return { role: 'tool', parts: [{ type: 'result', ids: [id], isError, parts }] };
+  }
+  const name = isOwn ? stringAt(item.name, `${at}.name`) : type.replace(/_call$/, '');
+  const input = asText(
+    INPUT_FIELDS.map((field) => item[field]).find((one) => !isAbsent(one)) ?? '',
+  );
+  return { role: 'assistant', parts: [{ type: 'call', id, name, input }] };
+}
+
+/** `at` is where a line holds the item. */
+export function responsesView(value: unknown, at = ''): MessageView {
+  const item = objectAt(value, at);
+  const type = stringAt(item.type ?? 'message', `${at}.type`);
+  if (type === 'message') {
+    const role = oneOf(ROLES, item.role, `${at}.role`);
+    if (!isAbsent(item.tool_calls))
+      throw new FormatMismatch(`${at}.tool_calls`, 'is not how openai-responses calls tools');
+    return { role, parts: responsesContent(item.content, `${at}.content`) };
+  }
+  if (type === 'reasoning') {
+    const texts = [item.summary, item.content].flat().map((part) => stringIn(fieldsIn(part).text));
+    return { role: 'assistant', parts: [{ type: 'reasoning', text: texts.join('\n').trim() }] };
+  }
+  const isInput = /compaction|_(response|output)$/.test(type);
+  const other = {
+    role: isInput ? 'user' : 'assistant',
+    parts: [unknownBlock(type, item)],
+  } as const;
+  return toolView(type, item, at) ?? other;
+}
+
+export const responsesMessage = (role: 'user' | 'assistant', text: string): Fields => ({
+  type: 'message',
+  role,
+  content: [{ type: role === 'user' ? 'input_text' : 'output_text', text }],
+});
+
+export const responsesInputs = (item: string | undefined): string[] => [
+  exactInputIn(item, INPUT_FIELDS),
+];
+
+export const openAiResponses: Codec = {
+  name: DIALECT.name,
+  kind: 'api',
+  joinsReplies: true,
+  acceptsUnknownItems: true,
+  resembles: (item) => TYPICAL_ITEMS.has(item.type) || hasBlocksOf(DIALECT, item) === true,
+  view: (item) => responsesView(item),
+  textMessage: (role, text) => JSON.stringify({ type: 'message', role, content: text }),
+  exactInputs: responsesInputs,
+  request: { names: { messages: 'input', system: 'instructions' } },
+};

@@ -1,0 +1,191 @@
+import type { LineClaims } from '#domain';
+import type { Codec } from '../core/codec.js';
+import {
+  dataUrl,
+  exactFields,
+  hasBlocksOf,
+  readContent,
+  type BlockReader,
+} from '../core/content.js';
+import {
+  fieldsIn,
+  FormatMismatch,
+  objectAt,
+  stringAt,
+  stringIn,
+  type Fields,
+} from '../core/fields.js';
+import type { MessageView, Part } from '../core/view.js';
+import { checksum, exactMessageIn, idIn, parentIn } from '../core/lines.js';
+import { newEntryId, PiExport } from './export.js';
+
+const DIALECT = { name: 'pi', blocks: ['toolCall'] };
+
+const readBlock: BlockReader = (block, field) => {
+  switch (block.type) {
+    case 'thinking':
+      return { type: 'reasoning', text: stringIn(block.thinking) ?? '' };
+    case 'image':
+      return { type: 'media', kind: 'image', url: dataUrl(block.mimeType, block.data) };
+    case 'toolCall':
+      return {
+        type: 'call',
+        id: stringAt(block.id, `${field}.id`),
+        name: stringAt(block.name, `${field}.name`),
+        input: JSON.stringify(block.arguments ?? {}),
+      };
+    default:
+      return undefined;
+  }
+};
+
+function contentOf({ content }: Fields, at: string, role: string): Part[] {
+  const parts = readContent(DIALECT, content, `${at}.content`, readBlock);
+  if (role === 'assistant' || parts.every(({ type }) => type !== 'call')) return parts;
+  throw new FormatMismatch(
+    `${at}.content`,
+    'has a tool call, which belongs only in the role assistant',
+  );
+}
+
+const told = (text: string): MessageView => ({ role: 'user', parts: [{ type: 'text', text }] });
+
+const earlierWork = ({ summary }: Fields, at: string): MessageView =>
+  told(`A summary of our conversation so far:\n\n${stringAt(summary, `${at}.summary`)}`);
+
+const otherBranch = ({ summary }: Fields, at: string): MessageView =>
+  told(`A summary of a branch that we have left:\n\n${stringAt(summary, `${at}.summary`)}`);
+
+function commandRun({ command, output, exitCode, cancelled }: Fields): MessageView {
+  const failed = typeof exitCode === 'number' && exitCode !== 0;
+  const end = cancelled ? '\n(cancelled)' : failed ? `\n(exit code ${exitCode})` : '';
+  return told(`I ran: ${stringAt(command, '.message.command')}\n${stringIn(output) ?? ''}${end}`);
+}
+
+/** OpenClaw logs what it has delivered or injected as if a model had said it. */
+const isOpenClawCopy = ({ provider, model }: Fields): boolean =>
+  provider === 'openclaw' && (model === 'delivery-mirror' || model === 'gateway-injected');
+
+function messageView(message: Fields): MessageView | undefined {
+  const at = '.message';
+  const role = stringAt(message.role, `${at}.role`);
+  if (message.excludeFromContext === true || isOpenClawCopy(message)) return undefined;
+  switch (role) {
+    case 'user':
+    case 'custom':
+    case 'hookMessage':
+      return { role: 'user', parts: contentOf(message, at, role) };
+    case 'system':
+      return { role, parts: contentOf(message, at, role) };
+    case 'assistant': {
+      const aborted = message.stopReason === 'aborted' || message.stopReason === 'error';
+      return { role, parts: contentOf(message, at, role), aborted };
+    }
+    case 'toolResult': {
+      const ids = [stringAt(message.toolCallId, `${at}.toolCallId`)];
+      const parts = contentOf(message, at, role);
+      const isError = message.isError === true;
+      return { role: 'tool', parts: [{ type: 'result', ids, isError, parts }] };
+    }
+    case 'bashExecution':
+      return commandRun(message);
+    case 'branchSummary':
+      return otherBranch(message, at);
+    case 'compactionSummary':
+      return earlierWork(message, at);
+    default:
+      throw new FormatMismatch(`${at}.role`, 'is none that pi has');
+  }
+}
+
+function claimsOf(line: Fields): LineClaims {
+  // OpenClaw moves the leaf with an entry, and may write entries beside the conversation.
+  if (line.type === 'leaf') return { parent: parentIn(line.targetId), exact: true };
+  if (line.appendMode === 'side') return {};
+  const claims = { parent: parentIn(line.parentId), exact: true } as const;
+  if (line.type !== 'compaction') return claims;
+  const index = Number.isSafeInteger(line.firstKeptEntryIndex) && Number(line.firstKeptEntryIndex);
+  const keepFrom = index === false ? idIn(line.firstKeptEntryId) : index;
+  // Newer versions hold a copy of the kept messages.
+  const keepLast = Array.isArray(line.retainedTail) ? line.retainedTail.length : undefined;
+  return { ...claims, compacts: { keepFrom, keepLast } };
+}
+
+function settingsOf(line: Fields, view: MessageView | undefined): Fields {
+  if (view?.role === 'assistant') return { model: stringIn(fieldsIn(line.message).model) };
+  if (!['session', 'model_change', 'thinking_level_change'].includes(stringIn(line.type) ?? ''))
+    return {};
+  const thinkingLevel = stringIn(line.thinkingLevel);
+  return { model: stringIn(line.modelId), settings: thinkingLevel && { thinkingLevel } };
+}
+
+const NOTHING_USED = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+
+export const pi: Codec = {
+  name: DIALECT.name,
+  kind: 'tool',
+
+  resembles: (record) =>
+    record.role === 'toolResult' ||
+    (record.type === 'message' && 'message' in record) ||
+    hasBlocksOf(DIALECT, record) === true,
+
+  view(value) {
+    const line = objectAt(value, '');
+    switch (stringAt(line.type, '.type')) {
+      case 'message':
+        return messageView(objectAt(line.message, '.message'));
+      case 'custom_message':
+        return { role: 'user', parts: contentOf(line, '', 'user') };
+      case 'branch_summary':
+        return otherBranch(line, '');
+      case 'compaction':
+        return earlierWork(line, '');
+      default:
+        return undefined;
+    }
+  },
+
+  textMessage(role, text) {
+    const now = new Date();
+    const usage = { ...NOTHING_USED, totalTokens: 0, cost: { ...NOTHING_USED, total: 0 } };
+    const reply = role === 'assistant' ? { usage, stopReason: 'stop' } : {};
+    return JSON.stringify({
+      type: 'message',
+      id: newEntryId(),
+      timestamp: now.toISOString(),
+      message: { role, content: [{ type: 'text', text }], ...reply, timestamp: now.getTime() },
+    });
+  },
+
+  exactInputs: (line) => exactFields(exactMessageIn(line), 'toolCall', 'arguments'),
+
+  timeOf: (line) => line.timestamp,
+
+  log: {
+    export: (path, full) => new PiExport(pi, path, full).open(),
+
+    owns: (record) =>
+      typeof record.type === 'string' &&
+      // Other tools link their events by `parentId` too. Their types have a dot, such as `user.message`.
+      !record.type.includes('.') &&
+      'timestamp' in record &&
+      ('parentId' in record ||
+        (record.type === 'session' && 'cwd' in record) ||
+        (record.type === 'message' && 'message' in record)),
+
+    notices: ({ type, name }) => (type === 'session_info' ? { title: stringIn(name) } : undefined),
+
+    read(line, view) {
+      const id = line.type === 'session' ? undefined : idIn(line.id);
+      const isBeside = line.appendMode === 'side' && line.type !== 'leaf';
+      const isTold = view?.role === 'user' && fieldsIn(line.message).role !== 'user';
+      const says = id === undefined ? undefined : checksum(view?.parts ?? line);
+      return {
+        facts: { id, says, aside: isTold || undefined, sidechain: isBeside || undefined },
+        claims: claimsOf(line),
+        settings: settingsOf(line, view),
+      };
+    },
+  },
+};

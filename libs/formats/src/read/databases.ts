@@ -1,0 +1,12 @@
+import type { DatabaseCopy, StoredConversation } from '../core/codec.js';
+import { CODECS } from '../registry/codecs.js';
+import { notATranscript } from './document.js';
+import { refuseUnsupportedDatabase } from './unsupported.js';
+
+/** The conversations in a tool's SQLite database, oldest first. */
+export function conversationsInDatabase(copy: DatabaseCopy): Iterable<StoredConversation> {
+  const reader = CODECS.find(({ database }) => database?.owns(copy))?.database;
+  if (reader) return reader.conversations(copy);
+  refuseUnsupportedDatabase(copy.tables);
+  throw notATranscript('The file is a SQLite database, but not one that holds transcripts.');
+}

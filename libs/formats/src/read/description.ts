@@ -1,0 +1,77 @@
+// What a transcript says about itself: its title, its times, and what an import of it lacks.
+
+import { isoTime, type LogDescription } from '#domain';
+import { fieldsIn } from '../core/fields.js';
+import { toMillis } from '../core/times.js';
+import { excerpt, type MessageView } from '../core/view.js';
+import { findCodec, OPAQUE, viewOf } from '../registry/codecs.js';
+import type { Transcript } from './transcript.js';
+
+const LONGEST_TITLE = 200;
+const LONGEST_TITLE_FROM_PROMPT = 80;
+const MOST_WARNINGS = 20;
+const NO_MESSAGES = 'The file has no messages, only records that no model is sent.';
+
+/** Gathers a transcript's description from its records, which must be added in order. */
+export class Description {
+  private count = 0;
+  private hasMessage = false;
+  private ownTitle: string | undefined;
+  private suggestedTitle: string | undefined;
+  private firstPrompt: string | undefined;
+  private earliest = Infinity;
+  private latest = -Infinity;
+  private readonly warned: Set<string>;
+
+  /** `givenTitle` is one that the tool keeps outside the file. */
+  constructor(
+    private readonly transcript: Transcript,
+    givenTitle: string | undefined,
+  ) {
+    this.ownTitle = transcript.title ?? givenTitle;
+    this.warned = new Set(transcript.warnings);
+    this.addTime(transcript.time);
+  }
+
+  add(record: unknown): void {
+    const { format } = this.transcript;
+    const [codec, fields] = [findCodec(format), fieldsIn(record)];
+    const { title, suggestedTitle, warning } = codec?.log?.notices?.(fields, this.count++) ?? {};
+    this.ownTitle = title ?? this.ownTitle;
+    this.suggestedTitle = suggestedTitle ?? this.suggestedTitle;
+    if (warning !== undefined) this.warned.add(warning);
+    this.addTime(codec?.timeOf?.(fields));
+
+    // A list of an API's messages is named well enough by its file. A tool names its files by ids.
+    const needsPrompt = codec?.kind === 'tool' && this.firstPrompt === undefined;
+    const view = !this.hasMessage || needsPrompt ? viewOf(format, record) : undefined;
+    this.hasMessage ||= view !== undefined;
+    if (needsPrompt && view?.role === 'user' && !codec.log?.read(fields, view).facts.aside)
+      this.firstPrompt = promptIn(view);
+  }
+
+  /** Its title is the one that a person or the tool gave it, or else the start of its first prompt. */
+  get ofLog(): LogDescription | undefined {
+    const named = [this.ownTitle, this.suggestedTitle].find((title) => title?.trim());
+    const title = named === undefined ? this.firstPrompt : excerpt(named, LONGEST_TITLE);
+    if (this.earliest > this.latest) return title === undefined ? undefined : { title };
+    return { title, startedAt: isoTime(this.earliest), activeAt: isoTime(this.latest) };
+  }
+
+  get warnings(): string[] {
+    const isEmpty = !this.hasMessage && this.count > 0 && this.transcript.format !== OPAQUE;
+    return [...this.warned, ...(isEmpty ? [NO_MESSAGES] : [])].slice(0, MOST_WARNINGS);
+  }
+
+  private addTime(time: unknown): void {
+    const millis = toMillis(time);
+    if (millis === undefined) return;
+    this.earliest = Math.min(this.earliest, millis);
+    this.latest = Math.max(this.latest, millis);
+  }
+}
+
+function promptIn({ parts }: MessageView): string | undefined {
+  const text = parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join(' ');
+  return excerpt(text, LONGEST_TITLE_FROM_PROMPT) || undefined;
+}

@@ -1,0 +1,79 @@
+// Tells the format of messages that came without one.
+
+import { DEFAULT_FORMAT } from '#domain';
+import type { Codec } from '../core/codec.js';
+import { isFields } from '../core/fields.js';
+import { CODECS, findCodec, fits } from '../registry/codecs.js';
+
+const APIS = CODECS.filter(({ kind }) => kind === 'api');
+
+function commonest(votes: readonly (Codec | undefined)[]): Codec | undefined {
+  const counts = new Map<Codec, number>();
+  for (const vote of votes) if (vote !== undefined) counts.set(vote, (counts.get(vote) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
+}
+
+/** The format whose log has such a line. */
+export const logOf = (record: unknown): Codec | undefined =>
+  isFields(record) ? CODECS.find(({ log }) => log?.owns(record)) : undefined;
+
+/** The format that a message looks like. Plain text looks like none in particular. */
+export const resemblance = (message: unknown): Codec | undefined =>
+  isFields(message) ? CODECS.find((codec) => codec.resembles?.(message)) : undefined;
+
+/** Whether it is a message or an item of some provider's or framework's API. */
+export function isApiMessage(record: unknown): boolean {
+  if (!isFields(record)) return false;
+  const look = resemblance(record);
+  if (look?.kind === 'framework' && fits(look, record)) return true;
+  return ('role' in record || look?.kind === 'api') && APIS.some((api) => fits(api, record));
+}
+
+/** Whether it is a message of any format that is not a log. */
+export function isMessage(record: unknown): boolean {
+  const look = resemblance(record);
+  return (look !== undefined && !look.log && fits(look, record)) || isApiMessage(record);
+}
+
+function formatOfLog(records: readonly unknown[]): Codec | undefined {
+  const [first] = records;
+  const byHeader = isFields(first) ? CODECS.find(({ log }) => log?.isHeader?.(first)) : undefined;
+  return byHeader ?? commonest(records.map(logOf));
+}
+
+/** `hints` name formats. They decide, in their order, where the messages fit several. */
+export function detectFormat(
+  messages: readonly unknown[],
+  hints: readonly (string | undefined)[],
+): string {
+  const codec = formatOfLog(messages) ?? formatOfMessages(messages, hints.map(findCodec));
+  return codec?.name ?? DEFAULT_FORMAT;
+}
+
+function formatOfMessages(
+  messages: readonly unknown[],
+  hints: readonly (Codec | undefined)[],
+): Codec | undefined {
+  const looks = messages.map(resemblance);
+  const choices = APIS.filter(
+    (api) => !api.acceptsUnknownItems || looks.includes(api) || hints.includes(api),
+  );
+  const fitsAll = (codec: Codec): boolean => messages.every((message) => fits(codec, message));
+  const fitting = choices.filter(fitsAll);
+
+  // Frameworks accept plain API messages too. So a framework is chosen only if something points to
+  // it, and nothing points to an API that fits.
+  const other =
+    commonest(looks.filter((look) => look && look.kind !== 'api' && !look.log)) ??
+    hints.find((hint) => hint !== undefined);
+  if (other && other.kind !== 'api' && !other.log) {
+    const isApi = fitting.some((api) => looks.includes(api));
+    const isLikeliest = fitting.length === 0 && commonest(looks) === other;
+    if (isLikeliest || (!isApi && fitsAll(other))) return other;
+  }
+
+  // When nothing fits, the likeliest format gives the most useful refusal.
+  const ranked = fitting.length > 0 ? [...hints, ...fitting] : [...looks, ...hints];
+  const allowed = fitting.length > 0 ? fitting : choices;
+  return ranked.find((codec) => codec !== undefined && allowed.includes(codec));
+}

@@ -1,0 +1,152 @@
+// A transcript as one JSON document: an array of messages, or an object that holds one.
+
+import { LIMITS, Problem } from '#domain';
+import { elementsOf, hasMoreElementsThan, membersOf } from '#json';
+import type { Conversation, DocumentReader } from '../core/codec.js';
+import { fieldsIn, FormatMismatch, isFields, listIn } from '../core/fields.js';
+import { checkNesting, decodeUtf8, parseJson } from '../core/json-input.js';
+import { CODECS, OPAQUE } from '../registry/codecs.js';
+import { detectFormat, logOf, resemblance } from './detection.js';
+import { formatOfRequest, REQUEST_LISTS, stateOfRequest } from './requests.js';
+import { refuseUnsupportedJson } from './unsupported.js';
+
+/** Beside the lists of a request: SWE-agent writes `history`, and tau-bench `traj`. */
+const MESSAGE_LISTS = [...REQUEST_LISTS, 'history', 'traj'];
+/** An object with more is a table, such as a vocabulary, that lay in a folder of transcripts. */
+const MOST_FIELDS = 100_000;
+
+export interface ReadOptions {
+  readonly format?: string;
+  /** Decides when the messages fit either chat format. */
+  readonly preferredFormat?: string;
+  /** Which of the runs of a file that holds several, from 0. */
+  readonly run?: number;
+}
+
+export type Document = Conversation & { readonly format: string };
+
+export const notATranscript = (
+  detail = "The file is not a transcript. It should be an agent's log, messages as a JSON array or as JSON Lines, or a request body.",
+): Problem => new Problem('invalid_request', detail, { notATranscript: true });
+
+export const notOfFormat = (given: string, found: string): Problem =>
+  new Problem(
+    'invalid_request',
+    `The file is not ${given}. It seems to be ${found}: set the format to that, or leave it out.`,
+    { format: given, seemsToBe: found },
+  );
+
+export const looksLikeMessage = (value: unknown): boolean =>
+  isFields(value) && ('role' in value || (logOf(value) ?? resemblance(value)) !== undefined);
+
+/** The format that has this kind of document as its own. */
+export function readerOf(value: unknown): { format: string; reader: DocumentReader } | undefined {
+  const codec = CODECS.find(({ document }) => document?.owns(value));
+  return codec?.document && { format: codec.name, reader: codec.document };
+}
+
+/** Whether the value is a whole conversation, as opposed to one of its messages. */
+export function isConversation(value: unknown): boolean {
+  if (readerOf(value)) return true;
+  const fields = fieldsIn(value);
+  const lists = 'role' in fields ? [] : [value, ...MESSAGE_LISTS.map((name) => fields[name])];
+  return lists.some((list) => listIn(list).some(looksLikeMessage));
+}
+
+export function readDocument(bytes: Uint8Array, options: ReadOptions): Document {
+  const text = decodeUtf8(bytes, 'The file').trim();
+  if (text === '') throw notATranscript('The file is empty.');
+  checkNesting(text, 'The file', 3);
+  const isObject = text.startsWith('{') && !hasMoreElementsThan(text, MOST_FIELDS);
+  if (!isObject && !text.startsWith('[')) throw notATranscript();
+  // Too many messages are refused before the text is parsed, which could fill the heap.
+  const list = listOf(text);
+  if (list && hasMoreElementsThan(list.text, LIMITS.messagesPerImport)) throw tooManyMessages();
+
+  const value = parsed(text);
+  const own = options.format === OPAQUE ? undefined : readerOf(value);
+  if (!own && options.format === undefined) refuseUnsupportedJson([value]);
+  // A list of an API's messages stays one if the caller says so, whichever tool saved it.
+  const isOverruled = list?.field === '' && (options.format ?? own?.format) !== own?.format;
+  const document =
+    own && !isOverruled ? readOwn(own, text, value, options) : readList(list, value, options);
+  if (document.messages.length === 0 && document.state === undefined)
+    throw notATranscript('The file holds no messages.');
+  return document;
+}
+
+const tooManyMessages = (): Problem =>
+  new Problem(
+    'too_large',
+    `The file has more than ${LIMITS.messagesPerImport} messages. Save them as JSON Lines.`,
+  );
+
+/** A file of settings with comments is not a damaged transcript. */
+function parsed(text: string): unknown {
+  try {
+    return parseJson(text, 'The file');
+  } catch (error) {
+    const hasMessages = /"(role|messages|chat_messages|conversations|steps)"\s*:/.test(text);
+    throw hasMessages ? error : notATranscript((error as Problem).message);
+  }
+}
+
+function readOwn(
+  { format, reader }: { format: string; reader: DocumentReader },
+  text: string,
+  value: unknown,
+  { format: given = format }: ReadOptions,
+): Document {
+  if (given !== format) throw notOfFormat(given, format);
+  try {
+    const conversation = reader.read(text, value);
+    const lists = [conversation, ...(conversation.alternatives ?? [])];
+    const count = lists.reduce((sum, { messages }) => sum + messages.length, 0);
+    if (count > LIMITS.messagesPerImport) throw tooManyMessages();
+    return { ...conversation, format };
+  } catch (error) {
+    if (!(error instanceof FormatMismatch)) throw error;
+    const field = error.field.replace(/^\./, '');
+    const detail = `The file is ${format}, but ${field || 'it'} ${error.message}.`;
+    throw new Problem('invalid_request', detail, { field, format });
+  }
+}
+
+interface MessageList {
+  /** Empty if the document is the list itself. */
+  readonly field: string;
+  readonly text: string;
+  readonly siblings: ReadonlyMap<string, string>;
+}
+
+/** The text has not been validated yet. If it is malformed, parsing it will say how. */
+function listOf(document: string): MessageList | undefined {
+  if (document.startsWith('[')) return { field: '', text: document, siblings: new Map() };
+  try {
+    const siblings = membersOf(document);
+    const field = MESSAGE_LISTS.find((name) => siblings.get(name)?.startsWith('[')) ?? '';
+    const text = field && siblings.get(field);
+    siblings.delete(field);
+    return text ? { field, text, siblings } : undefined;
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}
+
+function readList(list: MessageList | undefined, value: unknown, options: ReadOptions): Document {
+  if (!list) throw notATranscript();
+  const { field, text, siblings } = list;
+  const values = listIn(field === '' ? value : fieldsIn(value)[field]);
+  if (!options.format && values.length > 0 && !values.some(looksLikeMessage))
+    throw notATranscript();
+  const isRequest = REQUEST_LISTS.includes(field);
+  const hints = [formatOfRequest(field, siblings), options.preferredFormat];
+  return {
+    format: options.format ?? detectFormat(values, hints),
+    field,
+    messages: Array.from(elementsOf(text), (message) => ({ text: message })),
+    state: isRequest && siblings.size > 0 ? stateOfRequest(siblings, field) : undefined,
+    ignored: isRequest ? [] : [...siblings.keys()],
+  };
+}

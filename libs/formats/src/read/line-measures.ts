@@ -1,0 +1,43 @@
+// What is known of a file's lines before any of them is parsed.
+
+import { LIMITS } from '#domain';
+import { checkFitsInHeap, MOST_CONTAINERS } from '../core/json-input.js';
+import { linesIn } from '../core/json-lines.js';
+import type { ReadableFile } from './files.js';
+
+interface Measures {
+  readonly lines: number;
+  /** The first line that is over the limit. */
+  readonly tooLong?: number;
+  /** The last line before that which is long enough to fill the heap when it is parsed, or 0. */
+  readonly lastHeavy: number;
+}
+
+/** No line is held, as one may be the whole file. */
+export async function measure(file: ReadableFile): Promise<Measures> {
+  let [lines, length, lastHeavy] = [0, 0, 0];
+  for await (const chunk of file.chunks()) {
+    let start = 0;
+    for (let end; (end = chunk.indexOf('\n', start)) !== -1; start = end + 1) {
+      length += end - start;
+      if (length > LIMITS.messageBytes) return { lines, tooLong: lines + 1, lastHeavy };
+      if (length > MOST_CONTAINERS) lastHeavy = lines + 1;
+      [lines, length] = [lines + 1, 0];
+    }
+    length += chunk.length - start;
+    if (length > LIMITS.messageBytes) return { lines, tooLong: lines + 1, lastHeavy };
+    if (lines > LIMITS.linesPerImport) return { lines, lastHeavy };
+  }
+  if (length > MOST_CONTAINERS) lastHeavy = lines + 1;
+  return { lines: lines + Math.sign(length), lastHeavy };
+}
+
+export async function checkLinesFitInHeap(file: ReadableFile, upTo: number): Promise<void> {
+  if (upTo === 0) return;
+  let number = 0;
+  for await (const line of linesIn(file.chunks())) {
+    number++;
+    if (line.length > MOST_CONTAINERS) checkFitsInHeap(line.toString('latin1'), `Line ${number}`);
+    if (number === upTo) return;
+  }
+}

@@ -1,0 +1,143 @@
+import { Problem, type LineClaims, type MessageFacts, type SummaryMessages } from '#domain';
+import { codecOf, findCodec, OPAQUE } from '../registry/codecs.js';
+import type { Codec } from '../core/codec.js';
+import { fieldsIn, FormatMismatch } from '../core/fields.js';
+import { checksum } from '../core/lines.js';
+import { toMillis } from '../core/times.js';
+import { estimateMessage } from '../core/tokens.js';
+import type { MessageView, Part } from '../core/view.js';
+import { isMessage, logOf, resemblance } from './detection.js';
+
+/** All that an append needs to know of a message. */
+export interface Reading {
+  readonly facts: MessageFacts;
+  readonly claims?: LineClaims;
+  /** When the message says that it was written, in milliseconds since 1970. */
+  readonly writtenAt?: number;
+  /** What a line of a log says of the state: a merge patch, and a checksum of each of its fields. */
+  readonly settings?: {
+    readonly patch: object;
+    readonly told: Record<string, number>;
+    readonly onlyFirst: true | undefined;
+  };
+}
+
+/** Refuses a message that does not fit. `field` is where the request holds it. */
+export function readMessage(format: string, message: unknown, field: string): Reading {
+  const { mismatch, ...reading } = readAnyway(format, message);
+  if (mismatch) throw refusal(format, message, field, mismatch);
+  return reading;
+}
+
+/** A message that does not fit becomes one that no model is shown. */
+export function readAnyway(
+  format: string,
+  message: unknown,
+): Reading & { mismatch?: FormatMismatch } {
+  const codec = findCodec(format);
+  if (!codec) return { facts: { tokens: 0 } };
+  try {
+    return readingOf(codec, message, codec.view(message));
+  } catch (error) {
+    if (!(error instanceof FormatMismatch)) throw error;
+    return { ...readingOf(codec, message, undefined), mismatch: error };
+  }
+}
+
+/**
+ * For a record that no model is shown: what is wrong with it, or undefined if it is only bookkeeping.
+ * A message of another format would otherwise pass for a kind of line that the log has gained.
+ */
+export function whyUnreadable(format: string, record: unknown): string | undefined {
+  const { mismatch } = readAnyway(format, record);
+  if (mismatch) return `${mismatch.field.slice(1)} ${mismatch.message}`;
+  const log = findCodec(format)?.log;
+  if (!log || log.owns(fieldsIn(record))) return undefined;
+  const other = logOf(record);
+  if (other) return `it is a line of ${other.name}`;
+  return isMessage(record) ? `it is a message, but not a line of ${format}` : undefined;
+}
+
+function readingOf(codec: Codec, message: unknown, view: MessageView | undefined): Reading {
+  const facts = view ? factsOf(codec, view) : { tokens: 0 };
+  const writtenAt = toMillis(codec.timeOf?.(fieldsIn(message)));
+  if (!codec.log) return { facts, writtenAt };
+  const { facts: line, claims, settings, onlyFirst } = codec.log.read(fieldsIn(message), view);
+  const named = Object.entries(settings ?? {}).filter(([, value]) => value);
+  const told = Object.fromEntries(named.map(([name, value]) => [name, checksum(value)]));
+  return {
+    facts: { ...facts, line },
+    claims,
+    writtenAt,
+    settings: named.length > 0 ? { patch: Object.fromEntries(named), told, onlyFirst } : undefined,
+  };
+}
+
+/** Without the calls that the message itself answers, and their results. */
+function unpaired({ parts, steps }: MessageView): readonly Part[] {
+  if (!steps) return parts;
+  const last = steps.findLastIndex(({ role }) => role !== 'tool');
+  const [reply, answers] = steps.slice(last);
+  const answered = new Set(answers?.parts.flatMap((part) => ('ids' in part ? part.ids : [])));
+  return reply?.parts.filter((part) => part.type === 'call' && !answered.has(part.id)) ?? [];
+}
+
+function factsOf({ joinsReplies }: Codec, view: MessageView): MessageFacts {
+  const { role, parts } = view;
+  const loose = unpaired(view);
+  // A loaded session keeps these arrays. Those that `flatMap` makes have room for 17.
+  const calls = loose.filter((part) => part.type === 'call').map(({ id, name }) => ({ id, name }));
+  const results = loose.flatMap((part) => (part.type === 'result' ? part.ids : [])).slice();
+  const joins = role === 'assistant' ? joinsReplies : undefined;
+  const onlyReasons = parts.length > 0 && parts.every(({ type }) => type === 'reasoning');
+  return {
+    role,
+    tokens: estimateMessage(parts),
+    calls: calls.length > 0 ? calls : undefined,
+    // An approval is a tool message that answers nothing, and no cut may part it from its call.
+    results: results.length > 0 || role === 'tool' ? results : undefined,
+    joins,
+    leads: onlyReasons ? joins : undefined,
+  };
+}
+
+function refusal(format: string, message: unknown, at: string, mismatch: FormatMismatch): Problem {
+  const field = at + mismatch.field;
+  const guess = resemblance(message)?.name;
+  const other = guess === format ? undefined : guess;
+  const advice =
+    other === undefined
+      ? `Correct it, or store it with the format "${OPAQUE}", which no model is shown.`
+      : `It seems to be ${other}: set the format to "${other}".`;
+  return new Problem(
+    'invalid_request',
+    `${field} ${mismatch.message}, so the message does not fit the format ${format}. ${advice}`,
+    { field, format, seemsToBe: other },
+  );
+}
+
+/** The user's lines before and after a summary. */
+const LINES = {
+  merge: [
+    'What did you find in the work that you did on the side?',
+    'Continue, with those findings in mind.',
+  ],
+  compaction: ['Sum up our conversation so far.', 'Continue from there.'],
+} as const;
+
+export type Occasion = keyof typeof LINES;
+
+/** The JSON text of the messages that a summary becomes. Stored, so rewording changes no past context. */
+export function summaryMessages(
+  format: string,
+  summary: string,
+  occasion: Occasion,
+): SummaryMessages<string> {
+  const codec = codecOf(format);
+  const [opening, closing] = LINES[occasion];
+  return {
+    opening: codec.textMessage('user', opening),
+    summary: codec.textMessage('assistant', summary),
+    closing: codec.textMessage('user', closing),
+  };
+}

@@ -1,0 +1,183 @@
+// An uploaded file as a transcript, whether it is one JSON document or JSON Lines.
+
+import { LIMITS, Problem } from '#domain';
+import type { Alternative } from '../core/codec.js';
+import type { Fields } from '../core/fields.js';
+import { linesIn, recordsIn, recordsOn, type Damage, type LineRecord } from '../core/json-lines.js';
+import { findCodec, isLog, OPAQUE, viewOf } from '../registry/codecs.js';
+import { containerAdvice, containerOf } from './containers.js';
+import { detectFormat, isApiMessage, isMessage, logOf, resemblance } from './detection.js';
+import {
+  notATranscript,
+  notOfFormat,
+  readDocument,
+  readerOf,
+  type ReadOptions,
+} from './document.js';
+import { bytesOf, openingOf, type ReadableFile } from './files.js';
+import { checkLinesFitInHeap, measure } from './line-measures.js';
+import { whyUnreadable } from './messages.js';
+import { chooseRun, runsIn } from './runs.js';
+import { refuseUnsupportedJson, refuseUnsupportedText } from './unsupported.js';
+
+export interface TranscriptRecord extends Omit<LineRecord, 'value' | 'line'> {
+  readonly value: unknown;
+  /** Its line or, in a document, its index. */
+  readonly line: number;
+  /** In a document that has alternatives. */
+  readonly id?: string;
+}
+
+/** A document's optional fields are described at `Conversation`. */
+export interface Transcript {
+  readonly format: string;
+  /** Where a document holds its messages. Undefined for JSON Lines. */
+  readonly field?: string;
+  readonly state?: string;
+  readonly title?: string;
+  readonly time?: unknown;
+  readonly alternatives?: readonly Alternative[];
+  readonly warnings?: readonly string[];
+  /** Fields beside the messages that are not stored. */
+  readonly ignored: readonly string[];
+  records(
+    onDamage?: (line: number, damage: Damage) => void,
+  ): AsyncIterable<TranscriptRecord> | Iterable<TranscriptRecord>;
+}
+
+const MiB = 2 ** 20;
+const LINES_SNIFFED = 1000;
+const RECORDS_SNIFFED = 10;
+/** An array, or an object that goes on on the next line. */
+const OPENS_DOCUMENT = /^\s*(\[\s*[{\]]|\{[ \t\r]*\n)/;
+
+export async function openTranscript(
+  file: ReadableFile,
+  options: ReadOptions,
+): Promise<Transcript> {
+  const start = await openingOf(file);
+  const container = containerOf(start);
+  if (container) throw new Problem('invalid_request', containerAdvice(container));
+  refuseUnsupportedText(start);
+  const runs = options.format === OPAQUE ? undefined : await runsIn(file);
+  const chosen = chooseRun(runs ?? [file], options.run);
+  const transcript = runs ? await openDocument(chosen, options) : await openWhole(file, options);
+  await refuseIfMisread(transcript);
+  return transcript;
+}
+
+/**
+ * A log may have no messages yet. But if it has none that can be read, and some of its records are
+ * not bookkeeping of its tool, then the conversation would be lost in silence.
+ */
+async function refuseIfMisread(transcript: Transcript): Promise<void> {
+  const { format, field } = transcript;
+  let unread: number | undefined;
+  if (format === OPAQUE || (field !== undefined && !isLog(format))) return;
+  for await (const { value, line } of transcript.records()) {
+    if (viewOf(format, value)) return;
+    if (whyUnreadable(format, value) !== undefined) unread ??= line;
+  }
+  if (unread === undefined) return;
+  const place = field === undefined ? `line ${unread}` : `${field}[${unread}]`;
+  throw new Problem(
+    'invalid_request',
+    `The file looks like ${format}, but none of its messages can be read as that, starting with ${place}. It may be another tool's, or from a version that Anabranch does not know. To store it unread, set the format to "${OPAQUE}".`,
+    { format },
+  );
+}
+
+async function openWhole(file: ReadableFile, options: ReadOptions): Promise<Transcript> {
+  const { lines, tooLong, lastHeavy } = await measure(file);
+  await checkLinesFitInHeap(file, lastHeavy);
+  const opening = await openingOfLines(file, tooLong, options);
+  if (!opening) return openDocument(file, options);
+
+  if (tooLong !== undefined) {
+    const detail = `Line ${tooLong} is over ${LIMITS.messageBytes / MiB} MiB. Remove or shorten it in a copy of the file.`;
+    throw new Problem('too_large', detail, { line: tooLong });
+  }
+  if (lines > LIMITS.linesPerImport) {
+    const detail = `The file has more than ${LIMITS.linesPerImport} lines. Import its end, from the last compaction on.`;
+    throw new Problem('too_large', detail);
+  }
+  const format = await formatOfLines(file, opening, options);
+  const { log } = findCodec(format) ?? {};
+  const isRecord = (record: Fields): boolean => log?.owns(record) ?? isMessage(record);
+  return {
+    format,
+    ignored: [],
+    records: (onDamage) => recordsIn(file.chunks(), isRecord, onDamage),
+  };
+}
+
+/** None if the file begins as one document does. */
+async function firstRecords(file: ReadableFile, tooLong = Infinity): Promise<unknown[]> {
+  for await (const chunk of file.chunks()) {
+    if (tooLong === 1 || OPENS_DOCUMENT.test(chunk.toString('utf8', 0, 4096))) return [];
+    break;
+  }
+  const records: unknown[] = [];
+  let [lines, bytes] = [0, 0];
+  for await (const line of linesIn(file.chunks())) {
+    for (const record of recordsOn(line, (value) => logOf(value) !== undefined))
+      records.push(record);
+    bytes += line.length;
+    if (++lines === Math.min(LINES_SNIFFED, tooLong - 1) || bytes > 8 * MiB) break;
+  }
+  return records;
+}
+
+interface Opening {
+  readonly found: string;
+  readonly isCertain: boolean;
+}
+
+/** Undefined if the file is not JSON Lines. It keeps no record, since one may take half the heap. */
+async function openingOfLines(
+  file: ReadableFile,
+  tooLong: number | undefined,
+  { format, preferredFormat }: ReadOptions,
+): Promise<Opening | undefined> {
+  const records = await firstRecords(file, tooLong);
+  const known = records.filter((record) => logOf(record) !== undefined || isMessage(record));
+  if (records.length <= 1 && (known.length === 0 || readerOf(records[0]))) return undefined;
+  if (format === undefined) refuseUnsupportedJson(records.slice(0, RECORDS_SNIFFED));
+  if (known.length === 0 && format !== OPAQUE) throw notATranscript();
+  const found = detectFormat(known, [format, preferredFormat]);
+  return { found, isCertain: isLog(found) || known.some(resemblance) };
+}
+
+async function formatOfLines(
+  file: ReadableFile,
+  { found, isCertain }: Opening,
+  { format: given, preferredFormat }: ReadOptions,
+): Promise<string> {
+  if (given === undefined) {
+    if (isCertain) return found;
+    // Plain text fits every API, so it takes the first tool call or image to tell them apart.
+    for await (const { value } of recordsIn(file.chunks(), isApiMessage))
+      if (isApiMessage(value) && resemblance(value))
+        return detectFormat([value], [preferredFormat]);
+    return found;
+  }
+  if (given === found || given === OPAQUE || findCodec(found)?.dialectOf === given) return given;
+  throw notOfFormat(given, found);
+}
+
+async function openDocument(file: ReadableFile, options: ReadOptions): Promise<Transcript> {
+  if (file.size > LIMITS.requestBytes) {
+    throw new Problem(
+      'too_large',
+      `The file is over ${LIMITS.requestBytes / MiB} MiB, and is not a transcript in JSON Lines of up to ${LIMITS.messageBytes / MiB} MiB each. Save it with one message on each line.`,
+    );
+  }
+  const { messages, ...document } = readDocument(await bytesOf(file), options);
+  return {
+    ...document,
+    *records() {
+      for (const [line, { text, id }] of messages.entries())
+        yield { line, text, id, value: JSON.parse(text) };
+    },
+  };
+}

@@ -1,0 +1,50 @@
+// The one list of formats. To add a format, write its folder and add its codec here.
+
+import { required } from '#domain';
+import { aiSdkUi } from '../ai-sdk-ui/codec.js';
+import { aiSdk } from '../ai-sdk/codec.js';
+import { anthropic } from '../anthropic/codec.js';
+import { claudeCode } from '../claude-code/codec.js';
+import { codex } from '../codex/codec.js';
+import type { Codec } from '../core/codec.js';
+import { ifItFits } from '../core/fields.js';
+import type { MessageView } from '../core/view.js';
+import { langChain } from '../langchain/codec.js';
+import { openAiAgents } from '../openai-agents/codec.js';
+import { openAiChat } from '../openai-chat/codec.js';
+import { openAiResponses } from '../openai-responses/codec.js';
+import { pi } from '../pi/codec.js';
+
+/** A message that resembles several formats, or fits several, is taken for the first of them. */
+export const CODECS: readonly Codec[] = [
+  codex,
+  claudeCode,
+  pi,
+  langChain,
+  openAiAgents,
+  aiSdkUi,
+  openAiChat,
+  anthropic,
+  openAiResponses,
+  aiSdk,
+];
+
+const BY_NAME = new Map(CODECS.map((codec) => [codec.name, codec]));
+
+/** The format of JSON that no model is shown. It has no codec. */
+export const OPAQUE = 'opaque';
+export const FORMATS: readonly string[] = [...[...BY_NAME.keys()].sort(), OPAQUE];
+
+export const findCodec = (format: string | undefined): Codec | undefined =>
+  BY_NAME.get(format ?? OPAQUE);
+
+export const codecOf = (format: string): Codec => required(findCodec(format), 'codec');
+
+export const isLog = (format: string): boolean => findCodec(format)?.log !== undefined;
+
+/** Undefined for a message that no model is shown, such as an imported line that did not fit. */
+export const viewOf = (format: string, message: unknown): MessageView | undefined =>
+  ifItFits(() => findCodec(format)?.view(message));
+
+export const fits = (codec: Codec, message: unknown): boolean =>
+  ifItFits(() => codec.view(message) ?? true) !== undefined;

@@ -1,0 +1,245 @@
+import { arrayOf, compact, elementsOf, membersOf, withMembers } from '#json';
+import { exactBlocks } from '../core/content.js';
+import { fieldsIn } from '../core/fields.js';
+import type { Source } from '../core/source.js';
+import type { MediaPart, Part } from '../core/view.js';
+import { CallIds, objectInput, toolName } from './calls.js';
+import { mediaLeftOut, portableMedia } from './media.js';
+import type { Repairs } from './repairs.js';
+import {
+  isBlank,
+  quoted,
+  textBlock,
+  withOnly,
+  type ProviderRequest,
+  type Written,
+} from './request.js';
+import { systemText } from './system.js';
+import { LONGEST_NAME, toolsFor } from './tools.js';
+import {
+  byResult,
+  isCall,
+  UNFINISHED,
+  type Call,
+  type Piece,
+  type Prompt,
+  type Reply,
+  type Turn,
+} from './turns.js';
+
+const LONGEST_ID = 40;
+
+/** OpenAI's fields, and those in which compatible servers want their reasoning back. */
+const FIELDS = [
+  ...['role', 'content', 'tool_calls', 'tool_call_id', 'function_call'],
+  ...['refusal', 'audio', 'annotations'],
+  ...['reasoning', 'reasoning_content', 'reasoning_details', 'extra_content'],
+];
+/** Not a stream's `index`. Gemini wants its signature back in `extra_content`. */
+const CALL_FIELDS = ['id', 'type', 'function', 'custom', 'extra_content'];
+const SPEAKER = /^[^\s<|\\/>]+$/;
+
+type Changes = Record<string, string | undefined>;
+
+const isOwn = ({ format }: Source): boolean => format === 'openai-chat';
+
+function mediaBlock(part: MediaPart): string | undefined {
+  const media = portableMedia(part);
+  if (media?.kind === 'image')
+    return JSON.stringify({ type: 'image_url', image_url: { url: media.url } });
+  const file = media?.inline && { filename: 'document.pdf', file_data: media.url };
+  return file && JSON.stringify({ type: 'file', file });
+}
+
+/** Audio, and a file by its id, are OpenAI's alone, and stay as they are. */
+function isSoundMedia(part: MediaPart, block: string): boolean {
+  if (part.kind !== 'image') return true;
+  const isObject = membersOf(block).get('image_url')?.startsWith('{') === true;
+  return isObject && part.url !== undefined && portableMedia(part)?.url === part.url;
+}
+
+/** Whether a message's own `content` is one that OpenAI takes in its role. */
+function hasSoundContent({ text, view }: Source, parts: readonly Part[]): boolean {
+  if (membersOf(text).get('content')?.startsWith('"')) return true;
+  const blocks = exactBlocks(text);
+  const isSound = (part: Part, at: number): boolean =>
+    part.type === 'text' ||
+    (part.type === 'media' && view.role === 'user' && isSoundMedia(part, blocks[at] ?? '{}'));
+  return blocks.length > 0 && parts.every(isSound);
+}
+
+/** OpenAI's own SDK adds `parsed_arguments` to a function. */
+function withKnownFields(call: string): string {
+  const known = withOnly(call, CALL_FIELDS);
+  const tool = membersOf(known).get('function');
+  const bare = tool?.startsWith('{') ? withOnly(tool, ['name', 'arguments']) : tool;
+  return bare === tool ? known : withMembers(known, { function: bare });
+}
+
+class Writer {
+  readonly messages: Written[] = [];
+
+  constructor(private readonly repairs: Repairs) {}
+
+  prompt({ role, source, pieces }: Prompt): void {
+    const parts = pieces.map(({ part }) => part);
+    if (isOwn(source) && hasSoundContent(source, parts)) {
+      this.put(source, role, {});
+    } else if (role === 'user' && parts.some(({ type }) => type === 'media')) {
+      this.put(source, role, { content: this.blocksOf(pieces) });
+    } else {
+      const text = this.textOf(pieces);
+      if (isBlank(text)) this.repairs.add('dropped_empty', source);
+      else this.put(source, role, { content: quoted(text) });
+    }
+  }
+
+  reply(reply: Reply): void {
+    const { sources, calls } = reply;
+    const [source] = sources;
+    if (!source) return;
+    const taken = new CallIds(() => true, LONGEST_ID);
+    const ids = new Map(calls.map((call) => [call, taken.take(call.part.id)]));
+    const pieces = reply.pieces.filter((piece) => !isCall(piece));
+    const text = this.textOf(pieces);
+    const isAlone = isOwn(source) && sources.length === 1;
+    const members = isAlone ? membersOf(source.text) : new Map<string, string>();
+    const hasAudio = members.get('audio')?.startsWith('{');
+    if (isBlank(text) && calls.length === 0 && !hasAudio) {
+      if (pieces.every(({ part }) => part.type === 'text'))
+        this.repairs.add('dropped_empty', source);
+      return;
+    }
+
+    const changes: Changes = {};
+    const mayBeAbsent = text === '' && (members.get('content') ?? 'null') === 'null';
+    const parts = pieces.map(({ part }) => part);
+    if (!isAlone || !(mayBeAbsent || hasSoundContent(source, parts)))
+      changes.content = isBlank(text) ? 'null' : quoted(text);
+    const stored = [...elementsOf(members.get('tool_calls') ?? '[]')];
+    const written = calls.map((call, at) => this.call(call, ids.get(call) ?? '', stored[at]));
+    if (written.join() !== stored.join()) {
+      changes.tool_calls = arrayOf(written);
+      changes.function_call = undefined;
+    } else if (calls.length === 0 && members.get('tool_calls')?.startsWith('[')) {
+      this.repairs.add('dropped_fields', source);
+      changes.tool_calls = undefined;
+    }
+    this.put(source, 'assistant', changes, isAlone);
+    this.results(reply, ids);
+  }
+
+  private call({ part, input, source }: Call, id: string, stored: string | undefined): string {
+    const name = toolName(part.name, LONGEST_NAME['openai-chat']);
+    const { type, function: tool } = fieldsIn(JSON.parse(stored ?? 'null'));
+    const isSound =
+      name === part.name &&
+      (type === 'custom' || (type === 'function' && typeof fieldsIn(tool).arguments === 'string'));
+    const object = objectInput(input);
+    const isChanged = isOwn(source)
+      ? !isSound
+      : name !== part.name || object !== (input.trim() || '{}');
+    if (isChanged || id !== part.id) this.repairs.add('changed_call', source);
+    if (stored !== undefined && isSound) {
+      const known = withKnownFields(stored);
+      if (known !== stored) this.repairs.add('dropped_fields', source);
+      return id === part.id ? known : withMembers(known, { id: quoted(id) });
+    }
+    const text = source.format === 'anthropic' ? compact(object) : object;
+    return JSON.stringify({ id, type: 'function', function: { name, arguments: text } });
+  }
+
+  /** A tool message holds only text, so its images follow the reply's last result. */
+  private results(reply: Reply, ids: ReadonlyMap<Call, string>): void {
+    const media: Piece[] = [];
+    for (const call of byResult(reply)) {
+      const id = ids.get(call) ?? '';
+      if (!call.result) {
+        const text = JSON.stringify({ role: 'tool', tool_call_id: id, content: UNFINISHED });
+        this.messages.push({ entry: call.source.entry, text });
+        continue;
+      }
+      const { source, part } = call.result;
+      const pieces = part.parts.map((inner, at): Piece => {
+        if (inner.type !== 'media' || mediaBlock(inner) === undefined)
+          return { source, at, part: inner };
+        this.repairs.add('moved_media', source);
+        media.push({ source, at, part: inner });
+        return {
+          source,
+          at,
+          part: { type: 'text', text: `[${inner.kind} in the next user message]` },
+        };
+      });
+      const { role, tool_call_id: stored } = fieldsIn(isOwn(source) && JSON.parse(source.text));
+      this.put(source, 'tool', {
+        ...(role === 'function' && { role: '"tool"' }),
+        ...(stored !== id && { tool_call_id: quoted(id) }),
+        ...(!(isOwn(source) && hasSoundContent(source, part.parts)) && {
+          content: quoted(this.textOf(pieces)),
+        }),
+      });
+    }
+    const [first] = media;
+    if (!first) return;
+    const text = `{"role":"user","content":${this.blocksOf(media)}}`;
+    this.messages.push({ entry: first.source.entry, text });
+  }
+
+  private textOf(pieces: readonly Piece[]): string {
+    return pieces
+      .map((piece) => this.textOfPart(piece))
+      .filter((text) => text !== '')
+      .join('\n\n');
+  }
+
+  private textOfPart({ part, source }: Piece): string {
+    if (part.type === 'text') return part.text;
+    this.repairs.add(part.type === 'reasoning' ? 'dropped_reasoning' : 'dropped_block', source);
+    return part.type === 'media' ? mediaLeftOut(part) : '';
+  }
+
+  private blocksOf(pieces: readonly Piece[]): string {
+    return arrayOf(
+      pieces.flatMap((piece) => {
+        const { part, source, at } = piece;
+        const isOwnPrompt = isOwn(source) && source.view.role === 'user';
+        const own = part.type === 'media' && isOwnPrompt && exactBlocks(source.text)[at];
+        if (own && isSoundMedia(part, own)) return own;
+        const media = part.type === 'media' ? mediaBlock(part) : undefined;
+        const text = media === undefined ? this.textOfPart(piece) : '';
+        return media ?? (text === '' ? [] : textBlock(text));
+      }),
+    );
+  }
+
+  /** A message that was OpenAI's own keeps all that needs no change. */
+  private put(source: Source, role: string, changes: Changes, isKept = isOwn(source)): void {
+    const start = isKept ? source.text : `{"role":"${role}"}`;
+    const name: unknown = JSON.parse(membersOf(start).get('name') ?? 'null');
+    const isNamed = typeof name === 'string' && SPEAKER.test(name);
+    const known = withOnly(start, isNamed ? [...FIELDS, 'name'] : FIELDS);
+    if (known !== start) this.repairs.add('dropped_fields', source);
+    if (isOwn(source) && 'content' in changes) this.repairs.add('changed_content', source);
+    this.messages.push({ entry: source.entry, text: withMembers(known, changes) });
+  }
+}
+
+export function openAiRequest(
+  turns: readonly Turn[],
+  state: ReadonlyMap<string, string>,
+  repairs: Repairs,
+): ProviderRequest {
+  const writer = new Writer(repairs);
+  for (const turn of turns) {
+    if (turn.role === 'assistant') writer.reply(turn);
+    else writer.prompt(turn);
+  }
+  const content = systemText(JSON.parse(state.get('system') ?? 'null'));
+  const system = { entry: null, text: JSON.stringify({ role: 'system', content }) };
+  return {
+    system: undefined,
+    tools: toolsFor('openai-chat', state.get('tools'), repairs),
+    messages: isBlank(content) ? writer.messages : [system, ...writer.messages],
+  };
+}

@@ -1,0 +1,18 @@
+import { isDeepStrictEqual } from 'node:util';
+import { membersOf } from '#json';
+import { fieldsIn, type Fields } from '../core/fields.js';
+import { Repairs } from './repairs.js';
+import { systemBlocks } from './system.js';
+import { toolsFor } from './tools.js';
+
+const unmarked = (text: string): Fields => ({ ...fieldsIn(JSON.parse(text)), cache_control: null });
+
+function promptOf(state: string): unknown {
+  const members = membersOf(state);
+  const tools = toolsFor('anthropic', members.get('tools'), new Repairs()).map(unmarked);
+  return { system: systemBlocks(members.get('system')).map(unmarked), tools: new Set(tools) };
+}
+
+/** Whether two states are the same to a signature. The order of tools and keys, and cache markers, are not part of one. */
+export const samePrompt = (a: string, b: string): boolean =>
+  isDeepStrictEqual(promptOf(a), promptOf(b));

@@ -1,0 +1,66 @@
+import { arrayOf, membersOf } from '#json';
+import type { Source } from '../core/source.js';
+import { textOf } from '../core/view.js';
+import { anthropicRequest } from './anthropic-request.js';
+import { openAiRequest } from './openai-request.js';
+import type { Repairs } from './repairs.js';
+import type { Written } from './request.js';
+import { systemText } from './system.js';
+import type { Provider } from './tools.js';
+import { turnsOf } from './turns.js';
+
+const WRITERS = { anthropic: anthropicRequest, 'openai-chat': openAiRequest };
+
+export const PROVIDERS = Object.keys(WRITERS) as readonly Provider[];
+
+export const isProvider = (format: string): format is Provider => Object.hasOwn(WRITERS, format);
+
+/** Each field is JSON text. One that would be empty is left out, as providers want. */
+export interface Rendered {
+  readonly system: string | undefined;
+  readonly tools: string | undefined;
+  readonly messages: readonly Written[];
+}
+
+/** An escape in JSON text: a whole surrogate pair, half of one, or any other. */
+const ESCAPE = /\\(?:ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w)|.)/gi;
+
+/** A tool that cuts its output in the middle of an emoji leaves half a pair, which providers refuse. */
+function wellFormed(json: string): string {
+  const text = json.toWellFormed();
+  if (!/\\ud[89a-f]/i.test(text)) return text;
+  return text.replace(ESCAPE, (escape, half?: string) => (half ? '\\ufffd' : escape));
+}
+
+/** A system prompt that is in the state and is also the first message is sent once. */
+function stateBeside(first: Source | undefined, state: string): Map<string, string> {
+  const members = membersOf(state);
+  const system = systemText(JSON.parse(members.get('system') ?? 'null'));
+  if (first?.view.role === 'system' && textOf(first.view.parts) === system)
+    members.delete('system');
+  return members;
+}
+
+/** A copy of a context that the provider accepts. `state` is JSON text. */
+export function renderFor(
+  provider: Provider,
+  sources: readonly Source[],
+  state: string,
+  repairs: Repairs,
+): Rendered {
+  const request = WRITERS[provider](
+    turnsOf(sources, repairs),
+    stateBeside(sources[0], state),
+    repairs,
+  );
+  const fixed = (text: string, entry: string | null = null): string => {
+    const after = wellFormed(text);
+    if (after !== text) repairs.add('fixed_text', { entry });
+    return after;
+  };
+  return {
+    system: request.system && fixed(request.system),
+    tools: request.tools.length > 0 ? fixed(arrayOf(request.tools)) : undefined,
+    messages: request.messages.map(({ entry, text }) => ({ entry, text: fixed(text, entry) })),
+  };
+}

@@ -1,0 +1,37 @@
+// The `system` of a state: a string, or a list of strings, blocks or messages.
+
+import { arrayOf, elementsOf, membersOf } from '#json';
+import { fieldsIn, stringIn } from '../core/fields.js';
+import { isBlank, textBlock } from './request.js';
+
+export function systemText(value: unknown): string {
+  if (typeof value === 'string') return value;
+  if (Array.isArray(value)) return value.map(systemText).join('\n\n');
+  const { text, content } = fieldsIn(value);
+  return stringIn(text) ?? (content === undefined ? '' : systemText(content));
+}
+
+/** Anthropic's text blocks, as JSON text. */
+export function systemBlocks(given = 'null'): string[] {
+  return (given.startsWith('[') ? [...elementsOf(given)] : [given]).flatMap((element) => {
+    const value: unknown = JSON.parse(element);
+    const text = systemText(value);
+    if (isBlank(text)) return [];
+    return fieldsIn(value).type === 'text' ? element : textBlock(text);
+  });
+}
+
+/** `orders` are the blocks of the system messages that the conversation starts with. */
+export function anthropicSystem(
+  given: string | undefined,
+  orders: readonly string[],
+): string | undefined {
+  const blocks = [...systemBlocks(given), ...orders];
+  const [first, ...more] = blocks;
+  if (first === undefined) return undefined;
+  const stored = given?.startsWith('[') ? [...elementsOf(given)] : [];
+  if (blocks.join() === stored.join()) return given;
+  if (orders.length === 0 && given?.startsWith('"')) return given;
+  const members = membersOf(first);
+  return more.length === 0 && members.size === 2 ? members.get('text') : arrayOf(blocks);
+}

@@ -1,0 +1,44 @@
+// Finds the elements of a JSON array that may be too large to hold in memory.
+
+const [QUOTE, COMMA, BACKSLASH, CLOSING_BRACKET] = [0x22, 0x2c, 0x5c, 0x5d];
+
+const opens = (byte: number): boolean => byte === 0x5b || byte === 0x7b;
+const closes = (byte: number): boolean => byte === CLOSING_BRACKET || byte === 0x7d;
+
+/** The bytes from `start` up to, but without, `end`. */
+export interface ByteRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+/**
+ * The place of each element, with the white space around it. The elements are not validated, but it
+ * throws a `SyntaxError` if the array is not closed, or if anything follows it.
+ */
+export async function* elementRanges(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<ByteRange> {
+  let [offset, depth, start] = [0, 0, 0];
+  let [isInString, isEscaped, isClosed] = [false, false, false];
+  for await (const chunk of chunks) {
+    for (let at = 0; at < chunk.length; at++) {
+      const byte = chunk[at] ?? 0;
+      if (isInString) {
+        isInString = isEscaped || byte !== QUOTE;
+        isEscaped = !isEscaped && byte === BACKSLASH;
+      } else if (isClosed) {
+        if (byte > 0x20) throw new SyntaxError('it goes on after its array has ended');
+      } else if (byte === QUOTE) {
+        isInString = true;
+      } else if (opens(byte)) {
+        if (++depth === 1) start = offset + at + 1;
+      } else if (byte === COMMA ? depth === 1 : closes(byte) && --depth === 0) {
+        isClosed = depth === 0;
+        if (isClosed && byte !== CLOSING_BRACKET)
+          throw new SyntaxError('its brackets do not match');
+        yield { start, end: offset + at };
+        start = offset + at + 1;
+      }
+    }
+    offset += chunk.length;
+  }
+  if (!isClosed) throw new SyntaxError('it ends too early');
+}
