@@ -2,6 +2,7 @@
 
 import type { LineClaims, LineFacts } from '#domain';
 import type { Fields } from './fields.js';
+import type { Inheritance } from './inheritance.js';
 import type { ExportedPath, Pieces } from './log-export.js';
 import type { MessageView } from './view.js';
 
@@ -49,6 +50,8 @@ export interface Log {
   read(line: Fields, view: MessageView | undefined): LineReading;
   /** `index` counts the file's records from 0. */
   notices?(line: Fields, index: number): Notices | undefined;
+  /** What a file that starts with this line inherits from another file. */
+  inherits?(firstLine: Fields): Inheritance | undefined;
   /**
    * Whether the tool writes this line when it takes back the end of its conversation and goes on in a
    * new file. If a file first differs from its branch at such a line, the import restores the branch.
