@@ -1,0 +1,181 @@
+// The files that the command is pointed at: folders, compressed files, and files of many runs.
+
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { Database } from '#sqlite';
+import { Deployment } from '../support/deployment.js';
+import { scratchFolder } from '../support/folders.js';
+import { claude, jsonLines, pi } from '../support/log-lines.js';
+import { assistant, user } from '../support/messages.js';
+
+let api, cli;
+beforeAll(async () => {
+  const server = await new Deployment().serve();
+  [api, cli] = [server.api, new Deployment({ URL: server.url })];
+});
+
+const logSaying = (words) => jsonLines([pi.header({ version: 3 }), pi.user(words, null)]);
+
+/** A zstd frame with one block that is stored as it is. Node.js 20 cannot compress. */
+function zstd(text) {
+  const block = Buffer.alloc(3);
+  block.writeUIntLE((Buffer.byteLength(text) << 3) | 1, 0, 3);
+  return Buffer.concat([Buffer.from('28b52ffd0058', 'hex'), block, Buffer.from(text)]);
+}
+
+function folderWith(files) {
+  const folder = scratchFolder();
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content);
+  }
+  return folder;
+}
+
+async function importing(path, ...more) {
+  const { code, stdout, stderr } = await cli.run(['import', path, '--json', ...more]);
+  return { code, stderr, ...(stdout && JSON.parse(stdout)) };
+}
+
+const reasonsIn = (skipped) =>
+  Object.fromEntries(skipped.map(({ file, detail }) => [basename(file), detail]));
+
+describe('a folder', () => {
+  test('has its compressed and renamed logs imported', async () => {
+    const folder = folderWith({
+      'plain.jsonl': logSaying('plain'),
+      'packed.jsonl.zst': zstd(logSaying('packed')),
+      'old/zipped.jsonl.gz': gzipSync(logSaying('old/zipped')),
+      'plain.jsonl.reset.2026-06-01T04-00-00.000Z': logSaying(
+        'plain.reset.2026-06-01T04-00-00.000Z',
+      ),
+      'renamed.txt': logSaying('renamed'),
+      'notes.md': '# Notes\n',
+      'settings.toml': '[section]\n',
+    });
+    const { code, items, skipped } = await importing(folder);
+    expect({ code, imported: items.length, skipped }).toEqual({
+      code: 0,
+      imported: 5,
+      skipped: [],
+    });
+    for (const { session } of items) expect(await api.session(session).said()).toEqual([session]);
+  });
+
+  test('adds nothing for a log that has been compressed since', async () => {
+    await importing(folderWith({ 'later.jsonl': logSaying('a') }));
+    const { items } = await importing(folderWith({ 'later.jsonl.zst': zstd(logSaying('a')) }));
+    expect(items).toMatchObject([{ session: 'later', report: { added: 0 } }]);
+  });
+
+  test('has every other file that could be a transcript named, with the cause', async () => {
+    const folder = folderWith({
+      'good.jsonl': logSaying('a'),
+      'cut.jsonl.zst': zstd(logSaying('a')).subarray(0, 40),
+      'cut.jsonl.gz': gzipSync(logSaying('a')).subarray(0, 40),
+      'export.zip': 'PK\x03\x04',
+      'history.md': '# aider chat started at 2026-01-01 10:00:00\n',
+      'broken.db': 'SQLite format 3\0 and no more',
+    });
+    symlinkSync(join(folder, 'absent'), join(folder, 'link.jsonl'));
+    const database = await Database.open(join(folder, 'other.db'), { synchronous: 'NORMAL' });
+    database.exec('CREATE TABLE settings (name)');
+    database.close();
+
+    const { code, items, skipped } = await importing(folder);
+    expect({ code, imported: items.length }).toEqual({ code: 2, imported: 1 });
+    expect(reasonsIn(skipped)).toEqual({
+      'cut.jsonl.zst': expect.stringContaining('unexpected EOF'),
+      'cut.jsonl.gz': expect.stringContaining('unexpected end of file'),
+      'export.zip': expect.stringContaining('zip archive'),
+      'history.md': expect.stringContaining('Aider'),
+      'broken.db': expect.stringContaining('not a database'),
+      'link.jsonl': expect.stringContaining('no such file'),
+      'other.db': expect.stringContaining('not one that holds transcripts'),
+    });
+  });
+});
+
+describe('a file of runs', () => {
+  const RUNS = ['0', '1'].map((run) => ({
+    messages: [user(`q${run} ]},"`), assistant(`a${run}`)],
+  }));
+  const contentsOf = ({ messages }) => messages.map(({ content }) => content);
+
+  test.each([
+    ['a request on each line', jsonLines(RUNS)],
+    [
+      'a byte-order mark, CRLF and blank lines',
+      `\ufeff${jsonLines(RUNS).replaceAll('\n', '\r\n\r\n')}`,
+    ],
+    ['a list of messages on each line', jsonLines(RUNS.map(({ messages }) => messages))],
+    ['an array', JSON.stringify(RUNS)],
+    ['an indented array', JSON.stringify(RUNS, null, 2)],
+    [
+      'an array with a run on each line',
+      `[\n${RUNS.map((run) => JSON.stringify(run)).join(',\n')}\n]`,
+    ],
+  ])('with %s gives the run that is chosen', async (_, file) => {
+    const session = api.session();
+    expect((await session.refusal('POST', 'import', file)).detail).toContain('holds 2 runs');
+    await session.post('import?run=1', file);
+    expect(await session.contents()).toEqual(contentsOf(RUNS[1]));
+  });
+
+  test.each([
+    ['is cut off', JSON.stringify(RUNS).slice(0, -9), 'ends too early'],
+    ['has another after it', `${JSON.stringify(RUNS)} []`, 'goes on after'],
+  ])('is refused as an array that %s', async (_, file, cause) => {
+    expect((await api.session().refusal('POST', 'import?run=0', file)).detail).toContain(cause);
+  });
+
+  test('becomes a session for each, and a damaged run does not stop the others', async () => {
+    const lines = [JSON.stringify(RUNS[0]).slice(0, -9), ...RUNS];
+    const file = join(folderWith({ 'runs.jsonl': jsonLines(lines) }), 'runs.jsonl');
+    const { code, items, skipped } = await importing(file);
+    expect({ code, skipped }).toMatchObject({ code: 2, skipped: [{ run: 0 }] });
+    expect(items.map(({ session }) => session)).toEqual(['runs:1', 'runs:2']);
+    expect(await api.session('runs:2').contents()).toEqual(contentsOf(RUNS[1]));
+    expect(await importing(file, '--run', '2')).toMatchObject({
+      session: 'runs:2',
+      report: { added: 0 },
+    });
+    expect((await importing(file, '-s', 'eval')).items[0].session).toBe('eval:1');
+  });
+});
+
+describe('a log without a message that can be read', () => {
+  test.each([
+    ['messages of another shape', [pi.header(), pi.line('message', 'a', null, { message: 'Hi' })]],
+    ["an API's messages", [pi.header(), pi.line('label', 'l', null), user('Hi')]],
+    ["another tool's lines", [pi.header(), pi.line('label', 'l', null), claude.user('a', null)]],
+  ])('is refused if it has %s', async (_, lines) => {
+    const { detail } = await api.session().refusal('POST', 'import', jsonLines(lines));
+    expect(detail).toContain('none of its messages can be read');
+  });
+
+  test('is imported with a warning if it has only bookkeeping', async () => {
+    const file = join(folderWith({ 'new.jsonl': jsonLines([pi.header()]) }), 'new.jsonl');
+    expect(await cli.run(['import', file])).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('warning: new: The file has no messages'),
+    });
+  });
+});
+
+test("another format's message among a log's lines is reported, not counted as bookkeeping", async () => {
+  const lines = [
+    pi.header(),
+    pi.user('a', null),
+    claude.user('b', null),
+    { type: 'message', ...user('c') },
+  ];
+  const { report } = await api.session().post('import', jsonLines(lines));
+  expect(report.notes.map(({ line, kind }) => `${line} ${kind}`)).toEqual([
+    '3 unreadable',
+    '4 unreadable',
+  ]);
+  expect(report.bookkeeping).toEqual({ session: 1 });
+});
