@@ -106,6 +106,18 @@ describeWithRedis.each([
       expect([name, await isServedFromRedis(session, `?ref=${name}`)]).toEqual([name, true]);
   });
 
+  test('a window from before an edit is not served after it', async () => {
+    const session = await started();
+    await session.append([pi.user('secret'), pi.reply('b', 'secret')], { format: 'pi' });
+    await projected(redis, await session.fork('before'));
+    const edit = pi.line('context_edit', 'm', 'b', { targetId: 'secret', replacement: null });
+    await projected(redis, await session.append([edit], { format: 'pi' }));
+
+    expect(await isServedFromRedis(session, '?ref=before')).toBe(true);
+    expect(await isServedFromRedis(session)).toBe(false);
+    expect((await session.on(reader.api).get('context')).entries).toEqual(['e1', 'e3']);
+  });
+
   test('a fork copies no bodies, and a state that no branch has is dropped', async () => {
     const session = await started(range(500).map(() => user('x'.repeat(1000))));
     const [key] = windowsIn(redis);

@@ -1,8 +1,17 @@
 // The entries that appended messages become.
 
 import { locateBodies, type BodyRef } from './bodies.js';
-import { newEntry, type Compaction, type Entry, type Message } from './entry.js';
+import { pathAfterEdit } from './edited-path.js';
+import {
+  isShown,
+  newEntry,
+  type Compaction,
+  type Entry,
+  type Message,
+  type PathFacts,
+} from './entry.js';
 import type { AppendedMessage, BodyIndex, EntryId, EventOf, Stamp } from './events.js';
+import { required } from './problem.js';
 import { entryWithId, jobThatCompacted, type Session } from './session.js';
 import { newStateVersion, setByCaller } from './state-version.js';
 
@@ -51,6 +60,20 @@ function compactionBy(line: Message, through: Entry, tokens: number | undefined)
   return { job: undefined, through, kept: [], messages: summary ? [summary] : [], summary };
 }
 
+function editedPath(
+  head: Entry,
+  { target: id, replacement }: NonNullable<AppendedMessage['edits']>,
+  append: Appending,
+): PathFacts {
+  const target = append.entry(id);
+  if (!replacement || !isShown(replacement)) return pathAfterEdit(head, target);
+  const { role, tokens, calls, results, joins, leads } = replacement;
+  const original = required(target.messages[0], 'message');
+  const body = append.body(replacement.body);
+  const message = { ...original, role, tokens, calls, results, joins, leads, body };
+  return pathAfterEdit(head, target, message);
+}
+
 export function appendedEntry(parent: Entry, recorded: AppendedMessage, append: Appending): Entry {
   const { branch, stamp, seen, usage, body, entry, isOutdated } = append;
   const { compacts, replaces } = recorded;
@@ -84,6 +107,7 @@ export function appendedEntry(parent: Entry, recorded: AppendedMessage, append: 
     },
     {
       state,
+      edited: recorded.edits && editedPath(resumes ?? parent, recorded.edits, append),
       compacted: recorded.keeps === undefined ? undefined : entry(recorded.keeps),
       tokens: counted && !isOutdated ? counted.inputTokens + counted.outputTokens : undefined,
     },

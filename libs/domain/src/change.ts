@@ -18,6 +18,8 @@ export interface Change {
   readonly now: number;
   /** The events change nothing, and are worth storing only to remember an idempotency key. */
   readonly redundant: boolean;
+  /** The stored bodies that have been loaded for this decision, after it asked for them. */
+  readonly texts?: ReadonlyMap<string, string>;
 }
 
 /** Adds a command's events to a change, or throws the `Problem` that refuses it. */

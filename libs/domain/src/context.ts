@@ -1,5 +1,11 @@
 import { isOnPath, newestWhere } from './chain.js';
-import { conversationBetween, isInConversation, lastShared } from './conversation.js';
+import {
+  conversationBetween,
+  isInConversation,
+  lastShared,
+  newestInConversation,
+} from './conversation.js';
+import { firstEditedApart, messagesAt, shownThrough } from './edits.js';
 import { entriesBetween, isShown, ordersIn, type Entry, type Message } from './entry.js';
 import { Problem, quote } from './problem.js';
 import type { Resolved } from './refs.js';
@@ -10,10 +16,13 @@ export interface PlacedMessage {
   readonly message: Message;
 }
 
-export function messagesOf(entries: readonly Entry[]): PlacedMessage[] {
+export function messagesOf(
+  entries: readonly Entry[],
+  messagesIn: (entry: Entry) => readonly Message[] = ({ messages }) => messages,
+): PlacedMessage[] {
   const placed: PlacedMessage[] = [];
   for (const entry of entries)
-    for (const message of entry.messages) placed.push({ entry, message });
+    for (const message of messagesIn(entry)) placed.push({ entry, message });
   return placed;
 }
 
@@ -31,23 +40,38 @@ export function compactedMessages({ path: { compacted: entry } }: Entry): Placed
   ];
 }
 
-export const shownBetween = (base: Entry | undefined, head: Entry): PlacedMessage[] =>
-  messagesOf(conversationBetween(base, head)).filter(({ message }) => isShown(message));
+/** What a model is shown after `base` up to `end`, with the edits that apply at `head`. */
+export function shownBetween(base: Entry | undefined, end: Entry, head = end): PlacedMessage[] {
+  const placed = messagesOf(conversationBetween(base, end), (entry) => messagesAt(head, entry));
+  return placed.filter(({ message }) => isShown(message));
+}
 
 /** Whether the path to `head` has just the messages of the path to `earlier`. */
 export const hasNoNewsSince = (earlier: Entry, head: Entry): boolean =>
-  earlier.path.shownMessages === head.path.shownMessages && isInConversation(earlier, head);
+  earlier.path.shownMessages === head.path.shownMessages &&
+  earlier.path.edits === head.path.edits &&
+  isInConversation(earlier, head);
 
 /** The context at `head`, as far as `end`. */
 export function contextOf(head: Entry, end = head): PlacedMessage[] {
-  return [...compactedMessages(head), ...shownBetween(compactedThrough(head), end)];
+  return [...compactedMessages(head), ...shownBetween(compactedThrough(head), end, head)];
 }
 
 /** That of `contextOf`. After a rewind, `end` may lie before the compaction that still holds at `head`. */
 function contextLength(head: Entry, end: Entry): number {
   const { kept = [], messages = [], through } = head.path.compacted?.compaction ?? {};
-  const since = end.path.shownMessages - (through?.path.shownMessages ?? 0);
+  const since = shownThrough(head, end) - (through ? shownThrough(head, through) : 0);
   return kept.flatMap(ordersIn).length + messages.length + since;
+}
+
+/** For two contexts that start with the same compaction: the last entry up to which they read the same. */
+function lastAlike(held: Entry, head: Entry): Entry | undefined {
+  const shared = lastShared(held, head);
+  const edited = firstEditedApart(held, head);
+  if (edited > shared.depth) return shared;
+  const floor = compactedThrough(head);
+  if (floor && edited <= floor.depth) return floor;
+  return newestInConversation(shared, ({ depth }) => depth < edited);
 }
 
 export interface ContextWindow {
@@ -77,7 +101,7 @@ export function contextWindow(
       held = move.head;
   }
   const startsAlike = held?.path.compacted === entry.path.compacted;
-  const base = held && startsAlike ? lastShared(held, entry) : undefined;
+  const base = held && startsAlike ? lastAlike(held, entry) : undefined;
   return {
     keep: base ? contextLength(entry, base) : 0,
     messages: base ? shownBetween(base, entry) : contextOf(entry),

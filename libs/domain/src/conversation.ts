@@ -2,6 +2,7 @@
 // not rewound. On a path without such lines, the two are the same.
 
 import { atDepth, isOnPath, newestWhere } from './chain.js';
+import { shownThrough } from './edits.js';
 import { commonAncestor, type Entry } from './entry.js';
 
 export const entryBefore = ({ resumes, parent }: Entry): Entry | undefined => resumes ?? parent;
@@ -42,10 +43,10 @@ export function entryAfter(entry: Entry, head: Entry): Entry | undefined {
   return last === head ? undefined : last && atDepth(head, last.depth + 1);
 }
 
-/** The entry with the last message that a model is shown. */
-export function lastShown(head: Entry): Entry | undefined {
-  const { shownMessages } = head.path;
-  const before = newestInConversation(head, ({ path }) => path.shownMessages < shownMessages);
+/** The entry with the last message that a model is shown, with the edits that apply at `view`. */
+export function lastShown(head: Entry, view: Pick<Entry, 'path'> = head): Entry | undefined {
+  const count = shownThrough(view, head);
+  const before = newestInConversation(head, (entry) => shownThrough(view, entry) < count);
   return before && entryAfter(before, head);
 }
 

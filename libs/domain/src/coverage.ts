@@ -1,6 +1,14 @@
 import { isOnPath, walkBack } from './chain.js';
-import { conversationBetween, isInConversation, lastShared, lastShown } from './conversation.js';
-import { isShown, originalOf, withAllCovered, type Entry } from './entry.js';
+import {
+  conversationBetween,
+  entryAfter,
+  isInConversation,
+  lastShared,
+  lastShown,
+  newestInConversation,
+} from './conversation.js';
+import { messagesAt } from './edits.js';
+import { isShown, originalOf, withAllCovered, type Entry, type Message } from './entry.js';
 import type { EntryId } from './events.js';
 import { exchangesIn } from './exchanges.js';
 import { CALLER, type MergeJob } from './job.js';
@@ -19,6 +27,28 @@ const holds = (target: Entry, entry: Entry): boolean =>
 /** A log's bookkeeping and compactions, and the records of LangGraph's saver, mean something only where they stand. */
 const travels = ({ messages: [first] }: Entry): boolean =>
   first !== undefined && (isShown(first) || (!first.line && first.format !== 'langchain'));
+
+/** The entry of a conversation with which a merge brought an original entry there: a copy or a summary. */
+function carrierOf({ id }: Entry, head: Entry): Entry | undefined {
+  if (!head.path.covered.has(id)) return undefined;
+  const before = newestInConversation(head, ({ path }) => !path.covered.has(id));
+  return before && entryAfter(before, head);
+}
+
+/** The messages of an original entry as a merge's sources show them. An edit on any of them counts. */
+export function messagesAsMerged(original: Entry, sources: Iterable<Entry>): readonly Message[] {
+  const heads = new Set(sources);
+  for (const head of heads) {
+    const entry = isInConversation(original, head) ? original : carrierOf(original, head);
+    if (!entry) continue;
+    if (originalOf(entry) !== original) {
+      for (const source of originalOf(entry).merge?.sources ?? []) heads.add(source);
+    } else if (messagesAt(head, entry) !== original.messages) {
+      return messagesAt(head, entry);
+    }
+  }
+  return original.messages;
+}
 
 /** Those in use whose last message `target` lacks, the one that moved last first. */
 export function unmergedBranches(
@@ -44,7 +74,12 @@ export function planMerge(session: Session, job: MergeJob): MergePlan {
     job.only && withAllCovered(job.only.map((id) => originalOf(entryWithId(session, id))));
   const chosen = only && new Set(only);
   const isChosen = (entry: Entry): boolean => chosen?.has(entry) ?? true;
-  const fresh = newTo(target, sources, isChosen);
+  // Calls are paired with results as the edits have left them, so an edited entry gets a stand-in.
+  const fresh = newTo(target, sources, isChosen).flatMap((entry) => {
+    const messages = messagesAsMerged(entry, sources);
+    if (messages.length === 0) return [];
+    return messages === entry.messages ? entry : { ...entry, messages };
+  });
   const byCaller = job.summary?.summarizer === CALLER;
   const all =
     job.strategy === 'verbatim'
@@ -54,7 +89,12 @@ export function planMerge(session: Session, job: MergeJob): MergePlan {
           usable: byCaller || entry.messages.some(isShown),
         }));
 
-  const groups = all.filter(({ entries }) => entries.some(isChosen));
+  const groups = all
+    .map(({ usable, entries }) => ({
+      usable,
+      entries: entries.map(({ id }) => entryWithId(session, id)),
+    }))
+    .filter(({ entries }) => entries.some(isChosen));
   return {
     take: groups.flatMap(({ usable, entries }) => (usable ? entries : [])),
     leftOut: withoutPassedOver(

@@ -10,7 +10,8 @@ import {
   newestInConversation,
   walkConversation,
 } from './conversation.js';
-import { ordersIn, type Entry, type Message } from './entry.js';
+import { messagesAt, shownThrough } from './edits.js';
+import { ordersIn, tokensAfter, type Entry, type Message } from './entry.js';
 import { required } from './problem.js';
 import { continuesTurn } from './tool-calls.js';
 
@@ -22,10 +23,6 @@ const isTurn = ({ role }: Message): boolean => role !== undefined && role !== 's
 /** The end of what has been compacted already, or the root. No cut lies before it. */
 export const floorOf = (head: Entry): Entry =>
   compactedThrough(head) ?? required(atDepth(head, 0), 'root');
-
-/** The estimate of the messages after `entry`. */
-export const tokensAfter = (entry: Entry, head: Entry): number =>
-  head.path.estimate - entry.path.estimate;
 
 export function usualKeepTokens(head: Entry, room = Infinity): number {
   const share = Math.min(tokensAfter(floorOf(head), head), room) * USUAL_SHARE_KEPT;
@@ -39,7 +36,7 @@ export function cutKeeping(head: Entry, keepTokens: number): Entry {
   if (keepTokens > 0) {
     latest = floor;
     for (const entry of walkConversation(head, floor)) {
-      if (!entry.messages.some(isTurn)) continue;
+      if (!messagesAt(head, entry).some(isTurn)) continue;
       latest = required(entryBefore(entry), 'parent');
       break;
     }
@@ -58,7 +55,7 @@ export function cutAtOrBefore(head: Entry, wanted: Entry): Entry {
       ? nextTurn.results !== undefined || continuesTurn(nextTurn, lastSpeaker)
       : !openCalls.isEmpty() || (lastSpeaker === 'assistant' && endsInReasoning(entry, turn));
     if (entry.depth <= wanted.depth && !splits) return entry;
-    nextTurn = entry.messages.find(isTurn) ?? nextTurn;
+    nextTurn = messagesAt(head, entry).find(isTurn) ?? nextTurn;
   }
   return floor;
 }
@@ -98,6 +95,7 @@ export function standingOrders(head: Entry, through: Entry): Entry[] {
 export function cutsAnything(head: Entry, through: Entry): boolean {
   const floor = floorOf(head);
   return (
-    through.path.lastSpeaker !== undefined && through.path.shownMessages > floor.path.shownMessages
+    through.path.lastSpeaker !== undefined &&
+    shownThrough(head, through) > shownThrough(head, floor)
   );
 }

@@ -1,6 +1,7 @@
 import { Set } from 'immutable';
 import type { BodyRef } from './bodies.js';
 import { isOnPath, linkTo, newestWhere, walkBack, type Link } from './chain.js';
+import { estimateThrough, type Edits } from './edits.js';
 import type { EntryId, JobId, MessageFacts, Role, Stamp, Told, Usage } from './events.js';
 import { required } from './problem.js';
 import { NO_OPEN_CALLS, openCallsAfter, type OpenCalls } from './tool-calls.js';
@@ -47,7 +48,7 @@ export interface Resumption extends Link<Resumption> {
  */
 export interface PathFacts {
   readonly storedMessages: number;
-  /** These two count all messages, also those that a compaction has taken out of the context. */
+  /** These two count messages as they were written, also those that were compacted or edited since. */
   readonly shownMessages: number;
   readonly estimate: number;
   /** All entries but the root, and those that hold only what no model is shown. */
@@ -63,6 +64,7 @@ export interface PathFacts {
   /** The original entries that merges have brought to this path, at any remove. */
   readonly covered: Set<EntryId>;
   readonly resumption: Resumption | undefined;
+  readonly edits: Edits | undefined;
   /** The prompt, or the start of the reply, that came last. */
   readonly turn: Entry | undefined;
   /** A log has had a message that is not a sub-agent's. */
@@ -118,6 +120,7 @@ const EMPTY_PATH: PathFacts = {
   state: undefined,
   covered: Set(),
   resumption: undefined,
+  edits: undefined,
   turn: undefined,
   hasMainLine: false,
 };
@@ -151,6 +154,10 @@ export function ordersIn({ messages, compaction }: Entry): readonly Message[] {
   return end === -1 ? all : all.slice(0, end);
 }
 
+/** The estimate of the messages after `entry`. */
+export const tokensAfter = (entry: Entry, head: Entry): number =>
+  estimateThrough(head, head) - estimateThrough(head, entry);
+
 /** The size of the context at `head`, once these messages stand for the path up to `through`. */
 export function tokensIfCompacted(
   head: Entry,
@@ -161,17 +168,26 @@ export function tokensIfCompacted(
   }: Pick<Compaction, 'through' | 'kept'> & { messages: readonly MessageFacts[] },
 ): number {
   const ahead = sumOfTokens(kept.flatMap(ordersIn)) + sumOfTokens(messages);
-  return tokensOf(head.path.state) + ahead + head.path.estimate - through.path.estimate;
+  return tokensOf(head.path.state) + ahead + tokensAfter(through, head);
 }
 
-/** `known` overrides what would be worked out: a state, a provider's count, a compaction that holds. */
+/**
+ * `known` overrides what would be worked out: a state, a provider's count, a compaction that holds,
+ * and the path before the entry once its edit has been applied.
+ */
 export function newEntry(
   parent: Entry | undefined,
   content: EntryContent,
-  known: { state?: StateVersion | undefined; tokens?: number; compacted?: Entry } = {},
+  known: {
+    state?: StateVersion | undefined;
+    tokens?: number;
+    compacted?: Entry;
+    edited?: PathFacts;
+  } = {},
 ): Entry {
   const { resumes, replaces, anchor } = content;
-  const previous = resumes ?? parent;
+  const last = resumes ?? parent;
+  const previous = last && known.edited ? { ...last, path: known.edited } : last;
   const before = previous?.path ?? EMPTY_PATH;
   const state = 'state' in known ? known.state : before.state;
   let { shownMessages, estimate, openCalls, lastSpeaker, lastFormat, covered } = before;
@@ -216,6 +232,7 @@ export function newEntry(
     resumption: resumes
       ? { ...linkTo(before.resumption), at: depth, to: resumes }
       : before.resumption,
+    edits: before.edits,
     turn: before.turn,
     hasMainLine:
       before.hasMainLine ||

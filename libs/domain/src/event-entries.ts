@@ -1,6 +1,7 @@
 // The entries that changes of state, merges and compactions add to the tree.
 
 import { locateBodies } from './bodies.js';
+import { messagesAsMerged } from './coverage.js';
 import { newEntry, type Compaction, type Entry, type StateVersion } from './entry.js';
 import type { EventOf, Stamp } from './events.js';
 import { required } from './problem.js';
@@ -41,8 +42,8 @@ export function mergedEntries(
       head = newEntry(head, { id, kind: 'merge', branch, stamp, messages, merge, covers });
     } else {
       const origin = required(covers[index], 'origin');
-      const { kind, messages } = origin;
-      head = newEntry(head, { id, kind, branch, stamp, messages, merge, origin });
+      const messages = messagesAsMerged(origin, sources);
+      head = newEntry(head, { id, kind: origin.kind, branch, stamp, messages, merge, origin });
     }
     return head;
   });

@@ -86,6 +86,8 @@ export interface LineEffects {
   readonly keeps?: EntryId;
   /** The tool's own compaction. With `tokens`, the line has a summary that can be read. */
   readonly compacts?: { readonly through: EntryId; readonly tokens?: number };
+  /** From here on, contexts show the replacement in place of that entry's message, or else nothing. */
+  readonly edits?: { readonly target: EntryId; readonly replacement?: RecordedMessage };
   /** A merge patch. */
   readonly state?: { readonly body: BodyIndex; readonly tokens: StateTokens; readonly told: Told };
 }

@@ -12,7 +12,7 @@ export {
 export { confine, reachable } from './confinement.js';
 export * from './context.js';
 export { conversationBetween, entryBefore, isInConversation, lastShared } from './conversation.js';
-export { unmergedBranches } from './coverage.js';
+export { messagesAsMerged, unmergedBranches } from './coverage.js';
 export * from './decisions/attempts.js';
 export {
   fork,
@@ -25,6 +25,7 @@ export {
 } from './decisions/branches.js';
 export { deleteCheckpoint, saveCheckpoint, type NewCheckpoint } from './decisions/checkpoints.js';
 export { requestCompaction, type CompactionRequest } from './decisions/compactions.js';
+export * from './decisions/earlier-bodies.js';
 export * from './decisions/effects.js';
 export * from './decisions/imports.js';
 export { cancelJob, type NewText } from './decisions/jobs.js';
@@ -42,6 +43,7 @@ export {
 export * from './decisions/state.js';
 export { withUpkeep } from './decisions/upkeep.js';
 export { checkpointOf, detailsAfter } from './details.js';
+export { isUneditedSince, messagesAt, readableThrough } from './edits.js';
 export { EFFECT_STATUSES, statusAt, type Effect, type EffectStatus } from './effect.js';
 export {
   commonAncestor,

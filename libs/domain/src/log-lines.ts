@@ -22,6 +22,11 @@ export interface LineClaims {
   readonly interjects?: true;
   /** It takes back this many prompts, with all that followed them. */
   readonly rollsBack?: number;
+  /**
+   * It replaces the message of an earlier line, or `drops` it. A line may name its own id: it then
+   * replaces the earlier line with that id, and is an ordinary message if the conversation has none.
+   */
+  readonly edits?: { readonly target: string; readonly drops?: true };
 }
 
 export type Remark = 'rewind' | 'compaction' | 'bridged' | 'repeat' | 'sidechain';
@@ -45,8 +50,21 @@ const unseen = ({ line }: MessageFacts): MessageFacts => ({ tokens: 0, line });
 const rootOf = (head: Entry): Entry => required(entryBeforeLast(head, Infinity), 'root');
 const anchorOf = (entry: Entry): Entry => entry.anchor ?? entry;
 
+/** The entry that an edit of this id applies to, if the conversation has a message with that id. */
+export function editTarget({ head, ids }: Place, id: string): Entry | undefined {
+  const target = messageOnPath(ids, id, head);
+  const [message, another] = target?.messages ?? [];
+  const isEditable = message && !another && isShown(message) && message.role !== 'system';
+  return target && isEditable && isInConversation(target, head) ? target : undefined;
+}
+
 export function placeLine(place: Place, given: MessageFacts, claims: LineClaims): PlacedLine {
   const { head } = place;
+  const ownId = given.line?.id;
+  if (ownId !== undefined && claims.edits?.target === ownId && editTarget(place, ownId)) {
+    // Without an id of its own, the line leaves later references to the message that it replaces.
+    return { facts: { tokens: 0, line: {} }, effects: {}, remarks: [] };
+  }
   const original = originalOfRepeat(place, given);
   if (original) {
     // A tool that writes old lines again after its compaction does not mean to undo it.

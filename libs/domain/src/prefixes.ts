@@ -3,6 +3,7 @@
 import { newestWhere } from './chain.js';
 import { isInConversation, lastShown } from './conversation.js';
 import type { PlacedMessage } from './context.js';
+import { isUneditedSince } from './edits.js';
 import type { Entry } from './entry.js';
 import { moveAt, type Branch, type Session } from './session.js';
 
@@ -15,7 +16,8 @@ export function followsWhatWasRead(
   { entry }: PlacedMessage,
   head: Entry,
 ): boolean {
-  const isInPlace = entry.kind === 'message' && entry.origin === undefined;
+  const isInPlace =
+    entry.kind === 'message' && entry.origin === undefined && isUneditedSince(entry, head);
   return isInPlace && entry.path.compacted === head.path.compacted && hadReadAll(session, entry);
 }
 
@@ -41,6 +43,7 @@ function hadReadAll({ branches }: Session, entry: Entry): boolean {
   const last = lastShown(before);
   return (
     (!last || (isInConversation(last, read) && last.stamp.revision <= entry.seen)) &&
+    isUneditedSince(read, before) &&
     compacted?.compaction === read.path.compacted?.compaction &&
     state?.prompted === read.path.state?.prompted
   );

@@ -2,14 +2,18 @@
 
 import { compactedThrough } from './context.js';
 import { entryAfter, entryBefore, newestInConversation } from './conversation.js';
+import { readableThrough } from './edits.js';
 import type { Entry } from './entry.js';
 import type { EntryId } from './events.js';
 
 /** Each is found in O(log n), however much bookkeeping lies between them. */
 export function readableFrom(head: Entry, start: number, limit: number): Entry[] {
-  const length = Math.max(0, Math.min(limit, head.path.readable - start));
+  const length = Math.max(0, Math.min(limit, readableThrough(head, head) - start));
   return Array.from({ length }, (_, at) => {
-    const before = newestInConversation(head, ({ path }) => path.readable <= start + at);
+    const before = newestInConversation(
+      head,
+      (entry) => readableThrough(head, entry) <= start + at,
+    );
     return before && entryAfter(before, head);
   }).filter((entry) => entry !== undefined);
 }

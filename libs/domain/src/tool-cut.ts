@@ -7,6 +7,7 @@ import {
   newestInConversation,
   walkConversation,
 } from './conversation.js';
+import { shownThrough } from './edits.js';
 import type { Entry } from './entry.js';
 import { messageOnPath, type MessageIds } from './message-ids.js';
 
@@ -20,8 +21,8 @@ export interface ToolCut {
 /** The last entry that the summary stands for. If the first kept line is not in the conversation, none is kept. */
 export function cutOfTool(head: Entry, ids: MessageIds, { keepFrom, keepLast }: ToolCut): Entry {
   if (keepFrom === undefined) {
-    const summarised = Math.max(0, head.path.shownMessages - (keepLast ?? 0));
-    return newestInConversation(head, ({ path }) => path.shownMessages <= summarised) ?? head;
+    const summarised = Math.max(0, shownThrough(head, head) - (keepLast ?? 0));
+    return newestInConversation(head, (entry) => shownThrough(head, entry) <= summarised) ?? head;
   }
   const first =
     typeof keepFrom === 'number'

@@ -1,7 +1,7 @@
 // An entry for a person to read: its messages in no provider's terms, and cut to a size.
 
 import type { Answer } from '#api';
-import { entryBefore, isCompactedAt, type Entry, type EntryId } from '#domain';
+import { entryBefore, isCompactedAt, readableThrough, type Entry, type EntryId } from '#domain';
 import { excerpt, textOf, type CallPart, type MessageView, type Part } from '#formats';
 import { hasFailed, subjectOf } from '#summarizer';
 import { originView, writtenAt } from './entry-presenter.js';
@@ -100,7 +100,7 @@ export function passageOf(entry: Entry, head: Entry, material: Material, full: b
   const state = material.state && allowance.text(material.state);
   return {
     id,
-    position: path.readable - 1,
+    position: readableThrough(head, entry) - 1,
     previous: (entryBefore(entry) ?? entry).id,
     kind,
     branch,

@@ -5,10 +5,13 @@ import {
   entryWithId,
   lastShared,
   listOpenCalls,
+  messagesAt,
   readableFrom,
+  readableThrough,
   resolveRef,
   type BodyRef,
   type Entry,
+  type Message,
   type Session,
 } from '#domain';
 import { viewOf, type CallPart, type MessageView } from '#formats';
@@ -22,17 +25,21 @@ import { passageOf, type Material, type Passage } from './passages.js';
 
 export class GetTranscript extends SessionQuery<TranscriptQuery, Answer<'Transcript'>> {}
 
-function refsOf(session: Session, entry: Entry): (BodyRef | undefined)[] {
+const shownAt = (head: Entry, entry: Entry): readonly Message[] =>
+  entry.compaction ? messagesIn(entry) : messagesAt(head, entry);
+
+function refsOf(session: Session, head: Entry, entry: Entry): (BodyRef | undefined)[] {
   const callers = [...new Set(callersOf(entry).values())].map((id) => entryWithId(session, id));
-  return [stateBody(entry), ...[entry, ...callers].flatMap(messagesIn).map(({ body }) => body)];
+  const messages = [entry, ...callers].flatMap((one) => shownAt(head, one));
+  return [stateBody(entry), ...messages.map(({ body }) => body)];
 }
 
-function readerOf(session: Session, bodies: LoadedBodies): (entry: Entry) => Material {
+function readerOf(session: Session, head: Entry, bodies: LoadedBodies): (entry: Entry) => Material {
   const read = new Map<Entry, MessageView[]>();
   const viewsOf = (entry: Entry): MessageView[] => {
     const views =
       read.get(entry) ??
-      messagesIn(entry).flatMap(({ format, body }) => viewOf(format, bodies.parsed(body)) ?? []);
+      shownAt(head, entry).flatMap(({ format, body }) => viewOf(format, bodies.parsed(body)) ?? []);
     read.set(entry, views);
     return views;
   };
@@ -57,15 +64,16 @@ export class GetTranscriptHandler extends SessionHandler implements IQueryHandle
     const session = await this.sessions.within(reach);
     const resolved = resolveRef(session, refIn(input));
     const head = resolved.entry;
-    const { readable: length, tokens, state, openCalls } = head.path;
+    const { tokens, state, openCalls } = head.path;
+    const length = readableThrough(head, head);
     const { limit, start = Math.max(0, length - limit), against, full } = input;
     const shared = against && lastShared(resolveRef(session, against).entry, head);
 
     const items: Passage[] = [];
-    const refs = (entry: Entry): (BodyRef | undefined)[] => refsOf(session, entry);
+    const refs = (entry: Entry): (BodyRef | undefined)[] => refsOf(session, head, entry);
     for (const batch of batchesOf(readableFrom(head, start, limit), refs)) {
       const bodies = await LoadedBodies.of(this.sessions, session, batch.flatMap(refs));
-      const materialOf = readerOf(session, bodies);
+      const materialOf = readerOf(session, head, bodies);
       items.push(...batch.map((entry) => passageOf(entry, head, materialOf(entry), full)));
     }
     return {
@@ -74,7 +82,7 @@ export class GetTranscriptHandler extends SessionHandler implements IQueryHandle
       tokens,
       contextWindow: state?.window ? state.window : null,
       openToolCalls: listOpenCalls(openCalls),
-      shared: shared ? { entry: shared.id, length: shared.path.readable } : undefined,
+      shared: shared ? { entry: shared.id, length: readableThrough(head, shared) } : undefined,
       items,
     };
   }

@@ -5,6 +5,8 @@ import {
   entryWithId,
   isInConversation,
   isOnPath,
+  isUneditedSince,
+  messagesAsMerged,
   messagesOf,
   shownBetween,
   withAllCovered,
@@ -43,7 +45,9 @@ export class MaterialReader {
   async ofMerge(session: Session, job: MergeJob): Promise<Material> {
     const covers = job.covers.map((id) => entryWithId(session, id));
     const byBranch = new Map<string, SourceMessage[]>();
-    for (const message of await this.viewed(session, messagesOf(covers))) {
+    const sources = job.sources.map(({ entry }) => entryWithId(session, entry));
+    const brought = messagesOf(covers, (entry) => messagesAsMerged(entry, sources));
+    for (const message of await this.viewed(session, brought)) {
       const { branch } = entryWithId(session, message.entry);
       if (!byBranch.get(branch)?.push(message)) byBranch.set(branch, [message]);
     }
@@ -72,6 +76,7 @@ export class MaterialReader {
     const goesOn =
       last &&
       isInConversation(last.target, head) &&
+      isUneditedSince(last.target, head) &&
       last.target.path.compacted === head.path.compacted;
     if (!last?.summary || !goesOn) return this.ofContext(session, branch, head);
 

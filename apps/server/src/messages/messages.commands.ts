@@ -11,6 +11,7 @@ import {
 import { RawJson } from '#json';
 import { ConfiguredHandler, SessionCommand } from '../engine/bus.js';
 import { anyRewindIn, upkeepIn, written } from '../engine/positions.js';
+import { withEarlierBodies } from './earlier-bodies.js';
 import type { AppendDto } from './messages.dto.js';
 import { appendOf, formatOfAppend, oncePerFormat } from './new-messages.js';
 
@@ -28,8 +29,10 @@ export class AppendMessageHandler
   async execute(command: AppendMessage): Promise<Answer<'Appended'>> {
     const { input } = command;
     const append = oncePerFormat((usual) => appendOf(input, formatOfAppend(input, usual)));
-    const { outcome } = await this.changeBranch(command, input, (change) =>
-      appendMessages(change, append(change.session.details?.format ?? DEFAULT_FORMAT)),
+    const { outcome } = await withEarlierBodies(
+      this.sessions,
+      (change) => appendMessages(change, append(change.session.details?.format ?? DEFAULT_FORMAT)),
+      (decision) => this.changeBranch(command, input, decision),
     );
     const { parent, entries, skipped } = required(outcome.appended, 'append');
     const { head, stamp } = required(outcome.branch, 'branch').move;

@@ -22,7 +22,7 @@ export function newMessage(
 }
 
 export function messageAsRead(
-  { facts, claims, settings }: Reading,
+  { facts, claims, settings, replacement }: Reading,
   text: string,
   field: string,
 ): NewMessage {
@@ -30,6 +30,12 @@ export function messageAsRead(
     body: limitedBody(text, field),
     facts,
     claims,
+    replacement:
+      replacement &&
+      ((target) => {
+        const made = replacement(target, text);
+        return { facts: made.facts, body: limitedBody(made.text, field) };
+      }),
     settings: settings && {
       ...settings,
       patch: () => newState('patch', JSON.stringify(settings.patch)),

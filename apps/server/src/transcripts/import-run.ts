@@ -32,6 +32,7 @@ import {
   type TranscriptRecord,
 } from '#formats';
 import { bodyOf, type SessionRepository } from '#repository';
+import { withEarlierBodies } from '../messages/earlier-bodies.js';
 import { messageAsRead } from '../messages/new-messages.js';
 import { ImportPlacer } from './import-placement.js';
 import { ImportReport } from './import-report.js';
@@ -217,10 +218,10 @@ export class ImportRun {
         for (const remark of remarks[at] ?? []) report.note(number, remark);
       return then(change, branch, report);
     });
-    const { outcome } = await this.sessions.execute(
-      this.key,
-      caller,
+    const { outcome } = await withEarlierBodies(
+      this.sessions,
       underFencePolicy(this.instance, target, decision),
+      (prepared) => this.sessions.execute(this.key, caller, prepared),
     );
     this.report = report;
     return outcome;

@@ -1,6 +1,7 @@
 // What was under way on a branch ends in the command that rewinds or archives it.
 
 import type { Change } from '../change.js';
+import { firstEditedApart } from '../edits.js';
 import type { JobError } from '../events.js';
 import type { Job } from '../job.js';
 import { quote } from '../problem.js';
@@ -30,6 +31,21 @@ export function failJobsAfterRewind(
     detail: `${quote(change.actor.id)} rewound branch ${quote(branch)} after the ${kind} was requested. Ask for it again if it still applies.`,
   });
   return failJobsOf(change, branch, errorOf, isSpared);
+}
+
+/** A summary that is being written from a message would bring back what an edit has taken out of it. */
+export function failCompactionsAfterEdit(change: Change, branch: string): Change {
+  const { head } = branchNamed(change.session, branch).move;
+  const error = {
+    code: 'stale_write',
+    detail: `${quote(change.actor.id)} edited a message on branch ${quote(branch)} after the compaction was requested. Ask for it again.`,
+  };
+  return failJobsOf(
+    change,
+    branch,
+    () => error,
+    (job) => job.kind !== 'compaction' || firstEditedApart(job.target, head) > job.through.depth,
+  );
 }
 
 export function afterRewind(

@@ -10,8 +10,9 @@ import { writableBranch, type BranchTarget } from '../fences.js';
 import { messageOnPath } from '../message-ids.js';
 import { Problem, quote, required } from '../problem.js';
 import { branchNamed, revisionOf, type Branch } from '../session.js';
-import { afterRewind, failJobsAfterRewind } from './aftermath.js';
+import { afterRewind, failCompactionsAfterEdit, failJobsAfterRewind } from './aftermath.js';
 import { landWaitingMerges } from './landing.js';
+import { RecordedBodies } from './recorded-bodies.js';
 import { record, type NewMessage, type Recording } from './recording.js';
 import { createIfAbsent } from './sessions.js';
 
@@ -51,8 +52,7 @@ export function appendWithRemarks(
 
   const { session } = change;
   const parent = branchNamed(session, target.name).move.head;
-  const bodies: Body[] = [];
-  const attach = (body: Body): number => bodies.push(body) - 1;
+  const bodies = new RecordedBodies(change);
   const ids = new Set<string>();
   const skipped: string[] = [];
   const fresh = append.messages.filter(({ id }) => {
@@ -63,7 +63,7 @@ export function appendWithRemarks(
     ids.add(id);
     return !known;
   });
-  const { messages, remarks } = record(session, parent, format, fresh, attach);
+  const { messages, remarks } = record(session, parent, format, fresh, bodies);
 
   // Usage is the count for a reply. If that reply was skipped, it has been counted before.
   const reply = append.messages.findLast(({ facts }) => facts.role === 'assistant');
@@ -80,15 +80,16 @@ export function appendWithRemarks(
     asLines: append.asLines,
     // A writer that appends its own log knows of the rewind, and a new epoch would fence it off.
     rewinds: isRewind ? append.imported : undefined,
-    usage: usage && counted && { ...usage, entry: counted.entry, body: attach(usage.body) },
+    usage: usage && counted && { ...usage, entry: counted.entry, body: bodies.attach(usage.body) },
   };
-  change = emitUnless(messages.length === 0, change, 'MessagesAppended', data, bodies);
+  change = emitUnless(messages.length === 0, change, 'MessagesAppended', data, bodies.all);
   if (messages.some(({ resumes }) => resumes !== undefined)) {
     const { head } = branchNamed(change.session, target.name).move;
     change = (isRewind ? afterRewind : failJobsAfterRewind)(change, target.name, (job) =>
       job.kind === 'compaction' ? isInConversation(job.through, head) : !isRewind,
     );
   }
+  if (messages.some(({ edits }) => edits)) change = failCompactionsAfterEdit(change, target.name);
   return { change: landWaitingMerges(change, target.name), remarks };
 }
 

@@ -1,12 +1,21 @@
 // Turns new messages into what an event records of them.
 
 import { appendedEntry, entryAmong } from '../appended-entries.js';
-import type { Body, BodyRef } from '../bodies.js';
+import type { Body } from '../bodies.js';
 import { entryId, isShown, type Entry } from '../entry.js';
-import type { AppendedMessage, BodyIndex, MessageFacts, StateTokens, Told } from '../events.js';
-import { placeLine, type LineClaims, type Remark } from '../log-lines.js';
-import { withIdsOf } from '../message-ids.js';
+import type {
+  AppendedMessage,
+  BodyIndex,
+  LineEffects,
+  MessageFacts,
+  StateTokens,
+  Told,
+} from '../events.js';
+import { editTarget, placeLine, type LineClaims, type Remark } from '../log-lines.js';
+import { withIdsOf, type MessageIds } from '../message-ids.js';
+import { required } from '../problem.js';
 import type { Session } from '../session.js';
+import type { RecordedBodies } from './recorded-bodies.js';
 
 /** The settings that a line names. Most lines repeat them, so the patch is made only when needed. */
 export interface LineSettings {
@@ -24,6 +33,8 @@ export interface NewMessage {
   /** These are for a line of a tool's log. */
   readonly claims?: LineClaims;
   readonly settings?: LineSettings;
+  /** For a line that edits: makes the replacement from the target's text. Without it, the line itself is that. */
+  readonly replacement?: (target: string) => Pick<NewMessage, 'facts' | 'body'>;
   /** These are for a line of a file. */
   readonly writtenAt?: number;
   readonly before?: Body;
@@ -36,11 +47,29 @@ export interface Recording {
   readonly remarks: readonly (readonly Remark[])[];
 }
 
-const NOWHERE: BodyRef = { revision: -1, offset: 0, bytes: 0, check: 0 };
-
 function tellsNews({ told, onlyFirst }: LineSettings, { parent, path }: Entry): boolean {
   if (onlyFirst && parent?.path.storedMessages !== 0) return false;
   return Object.entries(told).some(([name, sum]) => path.state?.lines?.told[name] !== sum);
+}
+
+/** `own` is where the event holds the editing line. */
+function editBy(
+  { claims, facts, replacement }: NewMessage,
+  own: BodyIndex,
+  place: { head: Entry; ids: MessageIds },
+  bodies: RecordedBodies,
+): LineEffects['edits'] {
+  const target = claims?.edits && editTarget(place, claims.edits.target);
+  if (!target) return undefined;
+  if (claims.edits.drops) return { target: target.id };
+  if (!replacement)
+    return { target: target.id, replacement: { ...facts, line: undefined, body: own } };
+
+  const text = bodies.text(required(target.messages[0], 'message').body);
+  if (text === undefined) return undefined;
+  const made = replacement(text);
+  const body = bodies.attach(made.body);
+  return { target: target.id, replacement: { ...made.facts, line: undefined, body } };
 }
 
 export function record(
@@ -48,20 +77,15 @@ export function record(
   parent: Entry,
   format: string,
   given: readonly NewMessage[],
-  attach: (body: Body) => BodyIndex,
+  bodies: RecordedBodies,
 ): Recording {
   // Each line is placed among the ones before it, so those are tried out as entries.
   const tried: Entry[] = [];
   const entry = entryAmong(session, tried);
-  const trial = { branch: parent.branch, stamp: parent.stamp, format, body: () => NOWHERE, entry };
+  const body = bodies.refTo.bind(bodies);
+  const trial = { branch: parent.branch, stamp: parent.stamp, format, body, entry };
   let ids = session.entriesByMessageId;
   const remarks: (readonly Remark[])[] = [];
-  const shared = new Map<string, BodyIndex>();
-  const attachOnce = (body: Body): BodyIndex => {
-    const at = shared.get(body.sha256) ?? attach(body);
-    shared.set(body.sha256, at);
-    return at;
-  };
 
   const messages = given.map((message, index): AppendedMessage => {
     const { facts, claims, settings, id, meta, writtenAt, before, after } = message;
@@ -74,23 +98,31 @@ export function record(
       ...placed?.effects,
       id,
       writtenAt,
-      body: attach(message.body),
-      meta: meta && attach(meta),
-      before: before && attachOnce(before),
-      after: after && attachOnce(after),
+      body: bodies.attach(message.body),
+      meta: meta && bodies.attach(meta),
+      before: before && bodies.attachOnce(before),
+      after: after && bodies.attachOnce(after),
     };
     if (!placed) return recorded;
 
+    const isIgnored = placed.remarks.includes('repeat') || placed.remarks.includes('sidechain');
+    const from = recorded.resumes === undefined ? head : entry(recorded.resumes);
+    const edits = isIgnored
+      ? undefined
+      : editBy(message, recorded.body, { head: from, ids }, bodies);
+    if (edits) recorded = { ...recorded, edits };
+
     let next = appendedEntry(head, recorded, trial);
     const counts = isShown(placed.facts) === isShown(facts) && !placed.remarks.includes('repeat');
-    if (settings && counts && tellsNews(settings, next)) {
+    if (settings && (counts || edits) && tellsNews(settings, next)) {
       const { body, tokens } = settings.patch();
-      recorded = { ...recorded, state: { body: attach(body), tokens, told: settings.told } };
+      recorded = { ...recorded, state: { body: bodies.attach(body), tokens, told: settings.told } };
       next = appendedEntry(head, recorded, trial);
     }
     tried.push(next);
     ids = withIdsOf(ids, [next]);
     return recorded;
   });
+  bodies.checkLoaded();
   return { messages, remarks };
 }

@@ -2,15 +2,8 @@
 
 import { emit, type Change, type Decision } from '../change.js';
 import { isInConversation } from '../conversation.js';
-import {
-  cutKeeping,
-  cutsAnything,
-  floorOf,
-  standingOrders,
-  tokensAfter,
-  usualKeepTokens,
-} from '../cut.js';
-import { tokensIfCompacted, type Entry } from '../entry.js';
+import { cutKeeping, cutsAnything, floorOf, standingOrders, usualKeepTokens } from '../cut.js';
+import { tokensAfter, tokensIfCompacted, type Entry } from '../entry.js';
 import { hasEnded, type Job } from '../job.js';
 import { AUTOSAVE, isName } from '../names.js';
 import { policyOf, type Instance } from '../policy.js';

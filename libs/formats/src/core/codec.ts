@@ -48,6 +48,11 @@ export interface Log {
   isHeader?(record: Fields): boolean;
   /** Never throws, so that a line with a damaged message still links the lines around it. */
   read(line: Fields, view: MessageView | undefined): LineReading;
+  /**
+   * For a line that claims `edits`: the JSON text of the line that contexts show in place of the target,
+   * from the stored texts of both. Never throws. Without it, the editing line is itself the replacement.
+   */
+  edited?(target: string, line: string): string;
   /** `index` counts the file's records from 0. */
   notices?(line: Fields, index: number): Notices | undefined;
   /** What a file that starts with this line inherits from another file. */

@@ -17,6 +17,7 @@ import {
 } from '../core/fields.js';
 import type { MessageView, Part } from '../core/view.js';
 import { checksum, exactMessageIn, idIn, parentIn } from '../core/lines.js';
+import { editedLine, editIn } from './edits.js';
 import { newEntryId, PiExport } from './export.js';
 
 const DIALECT = { name: 'pi', blocks: ['toolCall'] };
@@ -103,7 +104,7 @@ function claimsOf(line: Fields): LineClaims {
   if (line.type === 'leaf') return { parent: parentIn(line.targetId), exact: true };
   if (line.appendMode === 'side') return {};
   const claims = { parent: parentIn(line.parentId), exact: true } as const;
-  if (line.type !== 'compaction') return claims;
+  if (line.type !== 'compaction') return { ...claims, edits: editIn(line) };
   const index = Number.isSafeInteger(line.firstKeptEntryIndex) && Number(line.firstKeptEntryIndex);
   const keepFrom = index === false ? idIn(line.firstKeptEntryId) : index;
   // Newer versions hold a copy of the kept messages.
@@ -173,6 +174,8 @@ export const pi: Codec = {
       ('parentId' in record ||
         (record.type === 'session' && 'cwd' in record) ||
         (record.type === 'message' && 'message' in record)),
+
+    edited: editedLine,
 
     notices: ({ type, name }) => (type === 'session_info' ? { title: stringIn(name) } : undefined),
 

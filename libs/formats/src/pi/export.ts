@@ -1,7 +1,13 @@
 // A path as a log that pi resumes: each line hangs under the one before it.
 
 import { randomBytes } from 'node:crypto';
-import { conversationBetween, isShown, type Entry } from '#domain';
+import {
+  conversationBetween,
+  isShown,
+  isUneditedSince,
+  type Entry,
+  type PlacedMessage,
+} from '#domain';
 import { withMembers } from '#json';
 import { fieldsIn } from '../core/fields.js';
 import { idIn } from '../core/lines.js';
@@ -22,6 +28,16 @@ export class PiExport extends LogExport {
     const rest = await this.segmentsOf(this.allLines());
     const unchanged = await this.header(({ type }) => type === 'session');
     return { unchanged, base: undefined, rest };
+  }
+
+  /** Lines that are written as they came in would lack the edits that were made after them. */
+  protected override planAfter(
+    unchanged: readonly PlacedMessage[],
+    base: Entry,
+  ): Promise<ExportPlan> {
+    return isUneditedSince(base, this.path.head)
+      ? super.planAfter(unchanged, base)
+      : this.planFromStart();
   }
 
   protected async *write({ unchanged, base, rest }: ExportPlan): Pieces {

@@ -14,6 +14,8 @@ export interface Reading {
   readonly claims?: LineClaims;
   /** When the message says that it was written, in milliseconds since 1970. */
   readonly writtenAt?: number;
+  /** For a line that edits an earlier one: what takes that one's place, from the texts of both. */
+  readonly replacement?: (target: string, line: string) => { text: string; facts: MessageFacts };
   /** What a line of a log says of the state: a merge patch, and a checksum of each of its fields. */
   readonly settings?: {
     readonly patch: object;
@@ -68,9 +70,21 @@ function readingOf(codec: Codec, message: unknown, view: MessageView | undefined
   return {
     facts: { ...facts, line },
     claims,
+    replacement: claims.edits && replacementBy(codec),
     writtenAt,
     settings: named.length > 0 ? { patch: Object.fromEntries(named), told, onlyFirst } : undefined,
   };
+}
+
+function replacementBy({ name, log }: Codec): Reading['replacement'] {
+  const edited = log?.edited?.bind(log);
+  return (
+    edited &&
+    ((target, line) => {
+      const text = edited(target, line);
+      return { text, facts: readAnyway(name, JSON.parse(text)).facts };
+    })
+  );
 }
 
 /** Without the calls that the message itself answers, and their results. */

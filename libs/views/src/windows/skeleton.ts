@@ -119,6 +119,7 @@ export function skeletonChanges(session: Session, from: number): SkeletonChanges
   const set = new Map<string, string>();
   const states = new Map<string, Entry>();
   const unused = new Set<string>();
+  const edited: string[] = [];
   if (session.details) set.set('active', session.details.activeBranch);
 
   for (const entry of session.entries.toSeq().reverse()) {
@@ -130,7 +131,9 @@ export function skeletonChanges(session: Session, from: number): SkeletonChanges
   for (const branch of session.branches.values()) {
     const { head, stamp } = branch.move;
     if (stamp.revision <= from) continue;
-    set.set(`b:${branch.name}`, branchText(branch));
+    // Blocks hold messages as they were written. A branch with edits is served from its loaded session.
+    if (head.path.edits) edited.push(`b:${branch.name}`);
+    else set.set(`b:${branch.name}`, branchText(branch));
     const earlier = moveAt(branch, from)?.head;
     if (earlier && earlier.path.state === head.path.state) continue;
     states.set(stateField(head), head);
@@ -143,7 +146,7 @@ export function skeletonChanges(session: Session, from: number): SkeletonChanges
       if (earlier) states.delete(stateField(earlier));
     }
   }
-  return { set, states, remove: [...unused] };
+  return { set, states, remove: [...unused, ...edited] };
 }
 
 /** From a compaction's field, and the lists of the blocks since, newest first. */

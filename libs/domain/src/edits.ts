@@ -1,0 +1,99 @@
+// A line of a tool's log may replace or remove an earlier message. The stored message never changes:
+// each path holds the edits that apply to it, and whatever feeds a model reads through them.
+
+import type { Entry, Message } from './entry.js';
+
+/**
+ * An immutable binary tree over the depths of the edited entries. A node covers `size` depths and
+ * sums up their changes, so an edit, a lookup and a total up to any entry each take O(log n).
+ */
+export interface Edits {
+  readonly size: number;
+  readonly low: Edits | undefined;
+  readonly high: Edits | undefined;
+  /** On a leaf: what the entry holds now. Empty if its message was removed. */
+  readonly messages: readonly Message[] | undefined;
+  readonly addedTokens: number;
+  readonly removed: number;
+}
+
+/** An entry, or anything else that says which edits apply. */
+interface Viewpoint {
+  readonly path: { readonly edits: Edits | undefined };
+}
+
+function nodeOf(size: number, low: Edits | undefined, high: Edits | undefined): Edits {
+  const addedTokens = (low?.addedTokens ?? 0) + (high?.addedTokens ?? 0);
+  const removed = (low?.removed ?? 0) + (high?.removed ?? 0);
+  return { size, low, high, messages: undefined, addedTokens, removed };
+}
+
+function withLeaf(node: Edits | undefined, size: number, at: number, leaf: Edits): Edits {
+  if (size === 1) return leaf;
+  const half = size / 2;
+  return at < half
+    ? nodeOf(size, withLeaf(node?.low, half, at, leaf), node?.high)
+    : nodeOf(size, node?.low, withLeaf(node?.high, half, at - half, leaf));
+}
+
+/** The target is an entry with one message. Without a replacement, that message is removed. */
+export function withEdit(edits: Edits | undefined, target: Entry, replacement?: Message): Edits {
+  let root = edits ?? nodeOf(2, undefined, undefined);
+  while (root.size <= target.depth) root = nodeOf(root.size * 2, root, undefined);
+  return withLeaf(root, root.size, target.depth, {
+    size: 1,
+    low: undefined,
+    high: undefined,
+    messages: replacement ? [replacement] : [],
+    addedTokens: (replacement?.tokens ?? 0) - (target.messages[0]?.tokens ?? 0),
+    removed: replacement ? 0 : 1,
+  });
+}
+
+/** The messages of an entry of the conversation, as a model at `head` is shown them. */
+export function messagesAt(head: Viewpoint, { depth, messages }: Entry): readonly Message[] {
+  let node = head.path.edits;
+  if (!node || depth >= node.size) return messages;
+  while (node && node.size > 1) node = depth % node.size < node.size / 2 ? node.low : node.high;
+  return node?.messages ?? messages;
+}
+
+function totalThrough(head: Viewpoint, { depth }: Entry, field: 'addedTokens' | 'removed'): number {
+  let total = 0;
+  for (let node = head.path.edits, count = depth + 1; node;) {
+    if (count >= node.size) return total + node[field];
+    const half = node.size / 2;
+    if (count > half) total += node.low?.[field] ?? 0;
+    [node, count] = count > half ? [node.high, count - half] : [node.low, count];
+  }
+  return total;
+}
+
+/** These three are an entry's running totals, with the edits that apply at `head`. */
+export const shownThrough = (head: Viewpoint, entry: Entry): number =>
+  entry.path.shownMessages - totalThrough(head, entry, 'removed');
+
+export const readableThrough = (head: Viewpoint, entry: Entry): number =>
+  entry.path.readable - totalThrough(head, entry, 'removed');
+
+export const estimateThrough = (head: Viewpoint, entry: Entry): number =>
+  entry.path.estimate + totalThrough(head, entry, 'addedTokens');
+
+function firstDifference(a: Edits | undefined, b: Edits | undefined): number {
+  if (a === b) return Infinity;
+  const half = Math.max(a?.size ?? 0, b?.size ?? 0) / 2;
+  if (half < 1) return 0;
+  const halves = (node?: Edits): (Edits | undefined)[] =>
+    node && node.size > half ? [node.low, node.high] : [node];
+  const [[lowA, highA], [lowB, highB]] = [halves(a), halves(b)];
+  const inLow = firstDifference(lowA, lowB);
+  return inLow < Infinity ? inLow : half + firstDifference(highA, highB);
+}
+
+/** The depth of the first entry that the two paths have edited differently, or Infinity. */
+export const firstEditedApart = (a: Viewpoint, b: Viewpoint): number =>
+  firstDifference(a.path.edits, b.path.edits);
+
+/** Whether `entry` and all before it read the same at `head` as they did when it was written. */
+export const isUneditedSince = (entry: Entry, head: Viewpoint): boolean =>
+  firstEditedApart(entry, head) > entry.depth;

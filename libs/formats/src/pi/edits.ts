@@ -1,0 +1,26 @@
+// pi's `context_edit` lines, which replace the content of an earlier message or remove the message.
+
+import type { LineClaims } from '#domain';
+import { membersOf, withMembers } from '#json';
+import { fieldsIn, isFields, type Fields } from '../core/fields.js';
+import { exactMessageIn, idIn } from '../core/lines.js';
+
+export function editIn({ type, targetId, replacement }: Fields): LineClaims['edits'] {
+  const target = type === 'context_edit' ? idIn(targetId) : undefined;
+  if (target === undefined) return undefined;
+  return isFields(replacement) ? { target } : { target, drops: true };
+}
+
+/** The target's line with the content of the edit. pi leaves a message that has no content of its own as it is. */
+export function editedLine(target: string, edit: string): string {
+  const content = membersOf(membersOf(edit).get('replacement') ?? '{}').get('content') ?? '[]';
+  const { type, message } = fieldsIn(JSON.parse(target));
+  if (type === 'custom_message') return withMembers(target, { content });
+
+  const { role } = fieldsIn(message);
+  const needsBlocks = role === 'assistant' || role === 'toolResult';
+  if (!needsBlocks && role !== 'user' && role !== 'custom' && role !== 'hookMessage') return target;
+  const blocks =
+    needsBlocks && content.startsWith('"') ? `[{"type":"text","text":${content}}]` : content;
+  return withMembers(target, { message: withMembers(exactMessageIn(target), { content: blocks }) });
+}
