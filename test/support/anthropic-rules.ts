@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { anthropicSchemaRefusals } from './schema-rules.js';
 
 const { strictObject: only, looseObject: atLeast, literal, discriminatedUnion: oneOf } = z;
 
@@ -203,5 +204,7 @@ export function* anthropicRefusals(request) {
   if (ofType(blocks, 'compaction').length > 1) yield 'only one compaction block is allowed';
   if (repeats((request.tools ?? []).map(({ name, type }) => name ?? type)))
     yield 'tool names must be unique';
+  for (const { input_schema: schema = {} } of request.tools ?? [])
+    yield* anthropicSchemaRefusals(schema);
   yield* cacheRefusals(request, blocks);
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { openAiSchemaRefusals } from './schema-rules.js';
 
 const { strictObject: only, looseObject: atLeast, literal, discriminatedUnion: oneOf } = z;
 
@@ -94,6 +95,9 @@ const shape = z.object({
 export function* openAiRefusals(request) {
   const misfit = shape.safeParse(request).error?.issues[0];
   if (misfit) return yield `${misfit.path.join('.')}: ${misfit.message}`;
+
+  for (const one of request.tools ?? [])
+    yield* openAiSchemaRefusals(one.function?.parameters ?? {});
 
   let asked = new Set();
   for (const message of request.messages) {

@@ -1,5 +1,7 @@
 import { membersOf, withMembers } from '#json';
 
+export type Provider = 'anthropic' | 'openai-chat';
+
 /** JSON text, and the entry that it was made from, unless that was the state. */
 export interface Written {
   readonly entry: string | null;

@@ -1,27 +1,27 @@
 // The tools of a state, in one provider's shape, whichever they were given in.
 
-import { elementsOf, membersOf, objectOf, withMembers } from '#json';
+import { membersOf, objectOf, withMembers } from '#json';
 import { fieldsIn, isFields, stringIn } from '../core/fields.js';
 import { toolName } from './calls.js';
 import type { Repairs } from './repairs.js';
-import { quoted } from './request.js';
+import { quoted, type Provider } from './request.js';
+import { elementsIn } from './schema-keywords.js';
+import { schemaFor } from './schemas.js';
+
+export type { Provider };
 
 export const LONGEST_NAME = { anthropic: 128, 'openai-chat': 64 } as const;
-export type Provider = keyof typeof LONGEST_NAME;
 
 const SCHEMA_FIELD = { anthropic: 'input_schema', 'openai-chat': 'parameters' } as const;
-const ANY_INPUT = '{"type":"object","properties":{}}';
+/** A call with free text as its input is sent as `{"input": …}`. */
+const TEXT_INPUT =
+  '{"type":"object","properties":{"input":{"type":"string"}},"required":["input"]}';
 /** Anthropic's built-in tools have a date in their type. */
 const BUILT_IN = /_\d{8}$|^mcp_toolset$/;
 
 interface Tool {
   readonly name?: string;
   readonly text: string;
-}
-
-function objectSchema(given: string | undefined): string {
-  if (!given?.startsWith('{')) return ANY_INPUT;
-  return withMembers(given, { type: '"object"' });
 }
 
 function toolFor(provider: Provider, text: string, repairs: Repairs): Tool | undefined {
@@ -38,22 +38,31 @@ function toolFor(provider: Provider, text: string, repairs: Repairs): Tool | und
   const renamed = name === given ? {} : { name: quoted(name) };
   const schema =
     members.get('input_schema') ?? members.get('parameters') ?? members.get('inputSchema');
-  if (name !== given || (schema && schema !== objectSchema(schema))) repairs.add('changed_tool');
+  const accepted = schemaFor(provider, schema ?? (type === 'custom' ? TEXT_INPUT : undefined));
+  const isMended = schema !== undefined && schema !== accepted;
+  if (name !== given || isMended) repairs.add('changed_tool');
 
   const field = SCHEMA_FIELD[provider];
   const isOwn = provider === 'anthropic' ? 'input_schema' in tool : isWrapped && 'type' in tool;
   if (isOwn) {
-    const mended = { ...renamed, ...(members.has(field) && { [field]: objectSchema(schema) }) };
-    const inner = withMembers(definition, mended);
+    // Strict mode takes only a subset of JSON Schema, which a mended schema may be outside of.
+    const mended = isMended && members.has(field) && { [field]: accepted, strict: undefined };
+    const inner = withMembers(definition, { ...renamed, ...mended });
     return { name, text: isWrapped ? withMembers(text, { [type]: inner }) : inner };
   }
   const description = members.get('description');
   const converted = withMembers(objectOf([['name', quoted(name)]]), {
     description: description?.startsWith('"') ? description : undefined,
-    [field]: objectSchema(schema),
+    [field]: accepted,
   });
   const wrapped = `{"type":"function","function":${converted}}`;
   return { name, text: provider === 'anthropic' ? converted : wrapped };
+}
+
+/** The Responses API groups tools in namespaces, which these providers do not have. */
+function withoutNamespace(text: string): string[] {
+  const members = text.startsWith('{') ? membersOf(text) : undefined;
+  return members?.get('type') === '"namespace"' ? elementsIn(members.get('tools')) : [text];
 }
 
 export function toolsFor(
@@ -62,7 +71,7 @@ export function toolsFor(
   repairs: Repairs,
 ): string[] {
   const kept = new Map<string, string>();
-  for (const text of elementsOf(tools?.startsWith('[') ? tools : '[]')) {
+  for (const text of elementsIn(tools).flatMap(withoutNamespace)) {
     const tool = toolFor(provider, text, repairs);
     const key = tool?.name ?? text;
     if (tool && !kept.has(key)) kept.set(key, tool.text);

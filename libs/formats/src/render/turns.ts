@@ -54,10 +54,8 @@ class OpenReply {
   readonly reply: Reply = { role: 'assistant', sources: [], pieces: [], calls: [], answered: [] };
   private readonly waiting = new Map<string, { calls: Call[]; next: number }>();
 
-  add(source: Source): void {
+  add(source: Source, inputs: ReadonlyMap<Part, string>): void {
     const pieces = piecesOf(source);
-    const inputs = pieces.some(isCall) ? source.codec.exactInputs?.(source.text) : [];
-    let count = 0;
     this.reply.sources.push(source);
     for (const piece of pieces) {
       if (piece.part.type !== 'call') {
@@ -67,7 +65,7 @@ class OpenReply {
       const call: Call = {
         ...piece,
         part: piece.part,
-        input: inputs?.[count++] ?? piece.part.input,
+        input: inputs.get(piece.part) ?? piece.part.input,
       };
       const queue = this.waiting.get(call.part.id) ?? { calls: [], next: 0 };
       this.waiting.set(call.part.id, queue);
@@ -118,8 +116,25 @@ function comingResults(sources: readonly Source[]): Map<Source, ReadonlySet<stri
 const stepsOf = (source: Source): Source[] =>
   source.view.steps?.map((view) => ({ ...source, view })) ?? [source];
 
+/** The exact text of each call's input. A codec lists them for a whole message, across its steps. */
+function exactInputsIn(messages: readonly Source[]): Map<Part, string> {
+  const inputs = new Map<Part, string>();
+  for (const { view, codec, text } of messages) {
+    const calls = (view.steps ?? [view])
+      .flatMap(({ parts }) => parts)
+      .filter(({ type }) => type === 'call');
+    const exact = calls.length > 0 ? codec.exactInputs?.(text) : undefined;
+    for (const [at, call] of calls.entries()) {
+      const input = exact?.[at];
+      if (input !== undefined) inputs.set(call, input);
+    }
+  }
+  return inputs;
+}
+
 export function turnsOf(messages: readonly Source[], repairs: Repairs): Turn[] {
   const sources = messages.flatMap(stepsOf);
+  const inputs = exactInputsIn(messages);
   const turns: Turn[] = [];
   const coming = comingResults(sources);
   let open: OpenReply | undefined;
@@ -137,7 +152,7 @@ export function turnsOf(messages: readonly Source[], repairs: Repairs): Turn[] {
           !open?.isAbandonedBy(source, coming.get(source) ?? new Set())) ||
         (source.reply !== undefined && source.reply === open?.reply.sources.at(-1)?.reply);
       if (!open || !continues) turns.push((open = new OpenReply()).reply);
-      open.add(source);
+      open.add(source, inputs);
       isReplying = true;
       for (const part of source.view.parts) {
         const result = part.type === 'call' && early.get(part.id);

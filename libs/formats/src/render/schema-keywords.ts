@@ -1,0 +1,114 @@
+// Rewrites the keywords of older or looser schema dialects as JSON Schema 2020-12, which providers check.
+
+import { arrayOf, elementsOf, membersOf, withMembers } from '#json';
+import { quoted } from './request.js';
+
+/** Each level reads the text below it again, so the depth is bounded to keep the time linear. */
+const DEEPEST = 32;
+
+const HOLD_ONE_SCHEMA = ['items', 'additionalProperties', 'contains', 'not', 'if', 'then', 'else'];
+const HOLD_A_LIST = ['anyOf', 'oneOf', 'allOf', 'prefixItems'];
+const HOLD_A_MAP = ['properties', 'patternProperties', '$defs', 'definitions'];
+
+const TYPES = new Map<string, string>([
+  ...['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'].map(
+    (type) => [type, type] as const,
+  ),
+  // Python's names, which schemas that are made from a function's signature often have.
+  ['dict', 'object'],
+  ['list', 'array'],
+  ['tuple', 'array'],
+  ['str', 'string'],
+  ['float', 'number'],
+  ['int', 'integer'],
+  ['bool', 'boolean'],
+]);
+
+type Members = ReadonlyMap<string, string>;
+type Changes = Record<string, string | undefined>;
+
+export const elementsIn = (json: string | undefined): string[] =>
+  json?.startsWith('[') ? [...elementsOf(json)] : [];
+
+export const membersIn = (json: string | undefined): Map<string, string> =>
+  json?.startsWith('{') ? membersOf(json) : new Map<string, string>();
+
+/** Undefined, which allows any value, if one of the types is unknown. */
+function validType(json: string | undefined): string | undefined {
+  if (json === undefined) return undefined;
+  const given: unknown[] = [JSON.parse(json)].flat();
+  const types = given.map((type) =>
+    typeof type === 'string' ? TYPES.get(type.toLowerCase()) : undefined,
+  );
+  if (types.length === 0 || types.includes(undefined)) return undefined;
+  if (types.every((type, at) => type === given[at])) return json;
+  return JSON.stringify(json.startsWith('[') ? [...new Set(types)] : types[0]);
+}
+
+/** Draft 3 marks a required property with `required: true` in the property's own schema. */
+function validRequired(members: Members): string | undefined {
+  const given = members.get('required');
+  const marked = [...membersIn(members.get('properties'))]
+    .filter(([, property]) => membersIn(property).get('required') === 'true')
+    .map(([name]) => quoted(name));
+  const listed = elementsIn(given);
+  const names = [...new Set([...listed.filter((name) => name.startsWith('"')), ...marked])];
+  if (given?.startsWith('[') && names.join() === listed.join()) return given;
+  return names.length > 0 ? arrayOf(names) : undefined;
+}
+
+/** Draft 4 and OpenAPI 3.0 make a bound exclusive with a flag beside it. */
+function validBound(members: Members, bound: string, exclusive: string): Changes {
+  const flag = members.get(exclusive);
+  if (flag === 'true') return { [exclusive]: members.get(bound), [bound]: undefined };
+  return flag === 'false' ? { [exclusive]: undefined } : {};
+}
+
+/** Before 2020-12, a tuple was a list in `items`. */
+function validTuple(members: Members): Changes {
+  const items = members.get('items');
+  if (!items?.startsWith('[')) return {};
+  const prefixItems = elementsIn(items).length > 0 ? items : undefined;
+  return { prefixItems, items: members.get('additionalItems'), additionalItems: undefined };
+}
+
+function withValidChildren(schema: string, valid: (child: string) => string): string {
+  const changes: Changes = {};
+  for (const [keyword, json] of membersOf(schema)) {
+    if (HOLD_ONE_SCHEMA.includes(keyword)) {
+      changes[keyword] = valid(json);
+    } else if (HOLD_A_LIST.includes(keyword)) {
+      const given = elementsIn(json);
+      const children = given.map(valid);
+      if (children.length === 0) changes[keyword] = undefined;
+      else if (children.join() !== given.join()) changes[keyword] = arrayOf(children);
+    } else if (HOLD_A_MAP.includes(keyword)) {
+      const children = Array.from(membersIn(json), ([name, one]) => [name, valid(one)] as const);
+      changes[keyword] = withMembers(
+        json.startsWith('{') ? json : '{}',
+        Object.fromEntries(children),
+      );
+    }
+  }
+  return withMembers(schema, changes);
+}
+
+/** The very same text, if it is valid. With `needsItems`, every array says what it holds. */
+export function withValidKeywords(schema: string, needsItems: boolean, depth = 0): string {
+  if (schema === 'true' || schema === 'false' || depth === DEEPEST) return schema;
+  // A property that is only the name of a type means a schema of that type.
+  const object = schema.startsWith('{') ? schema : `{"type":${schema}}`;
+  const members = membersOf(object);
+  const type = validType(members.get('type'));
+  let valid = withMembers(object, {
+    type,
+    required: validRequired(members),
+    ...(members.get('description') === 'null' && { description: undefined }),
+    ...validBound(members, 'minimum', 'exclusiveMinimum'),
+    ...validBound(members, 'maximum', 'exclusiveMaximum'),
+    ...validTuple(members),
+  });
+  if (needsItems && type?.includes('"array"') && !membersOf(valid).has('items'))
+    valid = withMembers(valid, { items: '{}' });
+  return withValidChildren(valid, (child) => withValidKeywords(child, needsItems, depth + 1));
+}

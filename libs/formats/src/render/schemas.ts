@@ -1,0 +1,107 @@
+// The schema of a tool's input, in a form that a provider takes. One bad schema gets the whole request
+// refused. What has to be taken out of a schema is told to the model in its description.
+
+import { arrayOf, compact, membersOf, objectOf, withMembers } from '#json';
+import { stringIn } from '../core/fields.js';
+import { quoted, type Provider } from './request.js';
+import { elementsIn, membersIn, withValidKeywords } from './schema-keywords.js';
+
+const ANY_INPUT = '{"type":"object","properties":{}}';
+const REFUSED_AT_TOP: Readonly<Record<Provider, readonly string[]>> = {
+  anthropic: ['allOf', 'anyOf', 'oneOf'],
+  'openai-chat': ['allOf', 'anyOf', 'oneOf', 'enum', 'const', 'not'],
+};
+const ANTHROPIC_PROPERTY = /^[\w.-]{1,64}$/;
+const DEEPEST = 8;
+
+/** What a schema says about an object's properties. Schemas and required names are JSON text. */
+interface Shape {
+  readonly properties: ReadonlyMap<string, string>;
+  readonly required: readonly string[];
+}
+
+/** A property that the shapes describe differently gets all their descriptions, under `keyword`. */
+function combined(shapes: readonly Shape[], keyword: 'allOf' | 'anyOf'): Shape {
+  const variants = new Map<string, Set<string>>();
+  const timesRequired = new Map<string, number>();
+  for (const { properties, required } of shapes) {
+    for (const [name, schema] of properties)
+      variants.set(name, (variants.get(name) ?? new Set<string>()).add(compact(schema)));
+    for (const name of required) timesRequired.set(name, (timesRequired.get(name) ?? 0) + 1);
+  }
+  const schemaOf = (all: string[]): string =>
+    all.length === 1 ? all.join() : objectOf([[keyword, arrayOf(all)]]);
+  return {
+    properties: new Map(Array.from(variants, ([name, all]) => [name, schemaOf([...all])])),
+    required: [...timesRequired]
+      .filter(([, times]) => keyword === 'allOf' || times === shapes.length)
+      .map(([name]) => name),
+  };
+}
+
+/** The properties of a schema, with those of its branches and of the definitions that they refer to. */
+function flattened(root: string): Shape {
+  const unvisited = new Map<unknown, string>();
+  for (const section of ['$defs', 'definitions'])
+    for (const [name, schema] of membersIn(membersOf(root).get(section)))
+      unvisited.set(`#/${section}/${name}`, schema);
+
+  function shapeOf(schema: string, depth: number): Shape {
+    const members = membersIn(depth < DEEPEST ? schema : undefined);
+    const reference: unknown = JSON.parse(members.get('$ref') ?? 'null');
+    const target = unvisited.get(reference);
+    // Following each reference once ends cycles, and keeps the result no larger than the schema.
+    unvisited.delete(reference);
+    const shapesOf = (schemas: string[]): Shape[] => schemas.map((one) => shapeOf(one, depth + 1));
+    const own = {
+      properties: membersIn(members.get('properties')),
+      required: elementsIn(members.get('required')),
+    };
+    const parts = shapesOf([...(target ? [target] : []), ...elementsIn(members.get('allOf'))]);
+    const choices = ['anyOf', 'oneOf'].map((keyword) =>
+      combined(shapesOf(elementsIn(members.get(keyword))), 'anyOf'),
+    );
+    return combined([own, ...parts, ...choices], 'allOf');
+  }
+  return shapeOf(root, 0);
+}
+
+function withNote(schema: string, note: string): string {
+  const description = stringIn(JSON.parse(membersOf(schema).get('description') ?? 'null'));
+  return withMembers(schema, {
+    description: quoted(description ? `${description}\n\n${note}` : note),
+  });
+}
+
+function withPlainTop(schema: string, refused: readonly string[]): string {
+  const removed = [...membersOf(schema)].filter(([keyword]) => refused.includes(keyword));
+  if (removed.length === 0) return schema;
+  const { properties, required } = flattened(schema);
+  const plain = withMembers(schema, {
+    ...Object.fromEntries(removed.map(([keyword]) => [keyword, undefined])),
+    properties: objectOf(properties),
+    required: required.length > 0 ? arrayOf(required) : undefined,
+  });
+  return withNote(plain, `The input must also match this schema: ${compact(objectOf(removed))}`);
+}
+
+/** A property is not renamed, since the caller's code would not know the new name. */
+function withAcceptedNames(schema: string): string {
+  const properties = [...membersIn(membersOf(schema).get('properties'))];
+  const refused = properties.filter(([name]) => !ANTHROPIC_PROPERTY.test(name));
+  if (refused.length === 0) return schema;
+  const open = withMembers(schema, {
+    properties: objectOf(properties.filter(([name]) => ANTHROPIC_PROPERTY.test(name))),
+    additionalProperties: undefined,
+  });
+  return withNote(open, `The input has these properties too: ${compact(objectOf(refused))}`);
+}
+
+/** The very same text, if the provider takes it. */
+export function schemaFor(provider: Provider, given: string | undefined): string {
+  if (!given?.startsWith('{')) return ANY_INPUT;
+  const object = withMembers(given, { type: '"object"' });
+  const valid = withValidKeywords(object, provider === 'openai-chat');
+  const plain = withPlainTop(valid, REFUSED_AT_TOP[provider]);
+  return provider === 'anthropic' ? withAcceptedNames(plain) : plain;
+}
