@@ -1,0 +1,60 @@
+// What Copilot CLI adds to a prompt or a result for the files that came with it.
+
+import { dataUrl } from '../core/content.js';
+import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
+import type { MediaPart, Part } from '../core/view.js';
+
+/** Copilot CLI reads these from the disk and sends their bytes. It only names other files. */
+const MEDIA_PATH = /\.(png|jpe?g|gif|webp|bmp|tiff?|heic|avif|pdf)$/i;
+const IMAGE = /^image\/|\.(png|jpe?g|gif|webp|bmp|tiff?|heic|avif)$/i;
+
+const isPath = ({ type }: Fields): boolean => type === 'file' || type === 'directory';
+
+function isMedia({ type, path, assetId, taggedFilesEntry }: Fields): boolean {
+  if (type !== 'file') return type === 'blob';
+  if (taggedFilesEntry !== undefined) return false;
+  return assetId !== undefined || MEDIA_PATH.test(stringIn(path) ?? '');
+}
+
+const mediaOf = ({ mimeType, path, data }: Fields): MediaPart => ({
+  type: 'media',
+  kind: IMAGE.test(stringIn(mimeType) ?? stringIn(path) ?? '') ? 'image' : 'file',
+  url: dataUrl(mimeType, data),
+});
+
+const fileLine = ({ taggedFilesEntry, path }: Fields): string =>
+  stringIn(taggedFilesEntry) ?? `* ${stringIn(path) ?? ''}`;
+
+const referenceLine = ({ title, url }: Fields): string =>
+  `${stringIn(title) ?? ''} (${stringIn(url) ?? ''})`;
+
+const tagged = (tag: string, lines: readonly string[]): Part[] =>
+  lines.length > 0 ? [{ type: 'text', text: `<${tag}>\n${lines.join('\n')}\n</${tag}>` }] : [];
+
+const attachmentsIn = (data: Fields): Fields[] => listIn(data.attachments).map(fieldsIn);
+
+export function attachedToPrompt(data: Fields): Part[] {
+  const all = attachmentsIn(data);
+  const files = all.filter((one) => isPath(one) && !isMedia(one));
+  const references = all.filter(({ type }) => type === 'github_reference');
+  return [
+    ...tagged('tagged_files', files.map(fileLine)),
+    ...tagged('github_references', references.map(referenceLine)),
+    ...all.filter(isMedia).map(mediaOf),
+  ];
+}
+
+export const attachedToResult = (data: Fields): MediaPart[] =>
+  listIn(fieldsIn(data.result).binaryResultsForLlm).map(fieldsIn).map(mediaOf);
+
+/** Whether the event has an attachment that its view cannot give. A selection is in the prompt's text. */
+export function lacksAttachment(data: Fields): boolean {
+  const isWhole = (one: Fields): boolean =>
+    isMedia(one)
+      ? mediaOf(one).url !== undefined
+      : isPath(one) || one.type === 'github_reference' || one.type === 'selection';
+  return (
+    !attachmentsIn(data).every(isWhole) ||
+    attachedToResult(data).some(({ url }) => url === undefined)
+  );
+}

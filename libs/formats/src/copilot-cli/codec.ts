@@ -1,0 +1,105 @@
+// GitHub Copilot CLI's `events.jsonl`. The tool replays it in file order, whatever `parentId` says.
+
+import { randomUUID } from 'node:crypto';
+import type { LineClaims, LineFacts } from '#domain';
+import { elementsOf, membersOf } from '#json';
+import type { Codec } from '../core/codec.js';
+import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
+import { checksum, idIn } from '../core/lines.js';
+import type { MessageView } from '../core/view.js';
+import { hasSummary, isEvent, isFromSubAgent, isSessionStart, isSystemPrompt } from './events.js';
+import { CopilotExport } from './export.js';
+import { noticesOf } from './notices.js';
+import { viewOfEvent } from './view.js';
+
+/**
+ * The conversation goes on while a summary is written, and what came after the start of that work is
+ * kept. The summary's event does not name its start, so every start has this id, which finds the latest.
+ */
+const COMPACTION_START = 'session.compaction_start';
+
+function factsOf(event: Fields, data: Fields, view: MessageView | undefined): LineFacts {
+  const { type, id } = event;
+  const sidechain = isFromSubAgent(event) || undefined;
+  const isTyped = type === 'user.message' && !isInjected(data);
+  const isChunk = type === 'assistant.message' && data.chunkCount !== undefined && data.apiCallId;
+  return {
+    id: type === COMPACTION_START && !sidechain ? COMPACTION_START : idIn(id),
+    says: idIn(id) === undefined ? undefined : checksum([id, view?.parts ?? data]),
+    reply: isChunk ? checksum(data.apiCallId) : undefined,
+    aside: (view?.role === 'user' && !isTyped) || undefined,
+    sidechain,
+  };
+}
+
+/** A `source` says that a skill, a hook or another agent wrote the prompt. */
+const isInjected = ({ source, isAutopilotContinuation }: Fields): boolean =>
+  (Boolean(source) && source !== 'user') || isAutopilotContinuation === true;
+
+function claimsOf(type: unknown, data: Fields): LineClaims {
+  if (type === 'session.context_cleared') return { compacts: {} };
+  const compacts = type === 'session.compaction_complete' && hasSummary(data);
+  return compacts ? { compacts: { keepFrom: COMPACTION_START } } : {};
+}
+
+function settingsOf(type: unknown, data: Fields): Fields {
+  const reasoningEffort = stringIn(data.reasoningEffort);
+  const settings = reasoningEffort && { reasoningEffort };
+  switch (type) {
+    case 'session.start':
+    case 'session.resume':
+      return { model: stringIn(data.selectedModel), settings };
+    case 'session.model_change':
+      return { model: stringIn(data.newModel), settings };
+    case 'assistant.message':
+      return { model: stringIn(data.model) };
+    case 'system.message':
+      return isSystemPrompt(data) ? { system: stringIn(data.content) } : {};
+    default:
+      return {};
+  }
+}
+
+function exactInputs(line: string): string[] {
+  const requests = membersOf(membersOf(line).get('data') ?? '{}').get('toolRequests') ?? '[]';
+  return Array.from(elementsOf(requests), (request) => {
+    const input = membersOf(request).get('arguments') ?? 'null';
+    if (input === 'null') return '{}';
+    return input.startsWith('"') ? (JSON.parse(input) as string) : input;
+  });
+}
+
+export const copilotCli: Codec = {
+  name: 'copilot-cli',
+  kind: 'tool',
+  resembles: isEvent,
+  view: viewOfEvent,
+
+  textMessage: (role, content) =>
+    JSON.stringify({
+      type: `${role}.message`,
+      data: role === 'user' ? { content } : { messageId: randomUUID(), content },
+      id: randomUUID(),
+      timestamp: new Date().toISOString(),
+      parentId: null,
+    }),
+
+  exactInputs,
+  timeOf: (event) => event.timestamp,
+
+  log: {
+    owns: isEvent,
+    notices: noticesOf,
+    export: (path, full) => new CopilotExport(copilotCli, path, full).open(),
+
+    // A rewind cuts the file short and leaves no event, so any event may be the first new one.
+    reverts: (event) => !isSessionStart(event),
+
+    read(event, view) {
+      const data = fieldsIn(event.data);
+      const facts = factsOf(event, data, view);
+      if (facts.sidechain) return { facts, claims: {} };
+      return { facts, claims: claimsOf(event.type, data), settings: settingsOf(event.type, data) };
+    },
+  },
+};

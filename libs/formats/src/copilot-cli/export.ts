@@ -1,0 +1,30 @@
+// A path as an `events.jsonl`, in which each event names the one before it.
+
+import { randomUUID } from 'node:crypto';
+import { withMembers } from '#json';
+import { fieldsIn, stringIn } from '../core/fields.js';
+import { idsOf, LogExport, type ExportPlan, type Pieces } from '../core/log-export.js';
+import { isSessionStart } from './events.js';
+
+const idOf = (line: string): string | undefined => stringIn(fieldsIn(JSON.parse(line)).id);
+
+export class CopilotExport extends LogExport {
+  protected async planFromStart(): Promise<ExportPlan> {
+    const rest = await this.segmentsOf(this.allLines());
+    return { unchanged: await this.header(isSessionStart), base: undefined, rest };
+  }
+
+  protected async *write({ unchanged, rest }: ExportPlan): Pieces {
+    yield* this.path.lines(unchanged, false);
+    const taken = new Set(idsOf(unchanged));
+    const [end] = await this.path.bodies(unchanged.slice(-1));
+    let last = end && idOf(Buffer.from(end).toString());
+    yield* this.linked(rest, (line) => {
+      const [parentId, own] = [last ?? null, idOf(line)];
+      last = own === undefined || taken.has(own) ? randomUUID() : own;
+      taken.add(last);
+      const links = { id: JSON.stringify(last), parentId: JSON.stringify(parentId) };
+      return `${withMembers(line, links)}\n`;
+    });
+  }
+}

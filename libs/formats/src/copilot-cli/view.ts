@@ -1,0 +1,100 @@
+// The message that Copilot CLI makes of an event when it replays its log.
+
+import {
+  arrayAt,
+  fieldsIn,
+  FormatMismatch,
+  isAbsent,
+  objectAt,
+  stringAt,
+  stringIn,
+  type Fields,
+} from '../core/fields.js';
+import type { MessageView, Part } from '../core/view.js';
+import { attachedToPrompt, attachedToResult } from './attachments.js';
+import { hasSummary, isSystemPrompt } from './events.js';
+
+const text = (words: string): Part => ({ type: 'text', text: words });
+const fromUser = (words: string): MessageView => ({ role: 'user', parts: [text(words)] });
+const contentOf = (data: Fields): string => stringAt(data.content, '.data.content');
+
+/** A custom tool takes free text, and other tools an object. */
+const inputText = (input: unknown): string => stringIn(input) ?? JSON.stringify(input ?? {});
+
+function prompt(data: Fields): MessageView {
+  const words = stringIn(data.transformedContent) ?? contentOf(data);
+  return { role: 'user', parts: [text(words), ...attachedToPrompt(data)] };
+}
+
+function reply(data: Fields): MessageView {
+  const calls = arrayAt(data.toolRequests ?? [], '.data.toolRequests', (element, at): Part => {
+    const request = objectAt(element, at);
+    return {
+      type: 'call',
+      id: stringAt(request.toolCallId, `${at}.toolCallId`),
+      name: stringAt(request.name, `${at}.name`),
+      input: inputText(request.arguments),
+    };
+  });
+  const reasoning = stringIn(data.reasoningText);
+  const words = isAbsent(data.content) && calls.length > 0 ? '' : contentOf(data);
+  const parts: Part[] = reasoning ? [{ type: 'reasoning', text: reasoning }] : [];
+  return { role: 'assistant', parts: [...parts, ...(words ? [text(words)] : []), ...calls] };
+}
+
+function completion(data: Fields): MessageView {
+  if (typeof data.success !== 'boolean')
+    throw new FormatMismatch('.data.success', 'must be true or false');
+  const output = data.success
+    ? stringAt(fieldsIn(data.result).content ?? '', '.data.result.content')
+    : (stringIn(fieldsIn(data.error).message) ?? 'Tool execution failed');
+  if (data.isUserRequested === true)
+    return fromUser(`${data.success ? 'Its output' : 'It failed'}:\n${output}`);
+  const ids = [stringAt(data.toolCallId, '.data.toolCallId')];
+  const parts = [text(output), ...attachedToResult(data)];
+  return { role: 'tool', parts: [{ type: 'result', ids, isError: !data.success, parts }] };
+}
+
+function summary(data: Fields): MessageView | undefined {
+  if (!hasSummary(data)) return undefined;
+  const words = stringAt(data.summaryContent, '.data.summaryContent');
+  return fromUser(`A summary of our conversation so far:\n\n${words}`);
+}
+
+const notice = ({ content }: Fields): MessageView | undefined =>
+  typeof content === 'string' && content !== '' ? fromUser(content) : undefined;
+
+export const READERS = new Map<unknown, (data: Fields) => MessageView | undefined>([
+  ['user.message', prompt],
+  ['assistant.message', reply],
+  ['tool.execution_complete', completion],
+  // The user ran a shell command with `!`. Its output comes in an event of its own.
+  [
+    'tool.user_requested',
+    ({ arguments: input }) => fromUser(`I ran: ${inputText(fieldsIn(input).command ?? input)}`),
+  ],
+  [
+    'system.message',
+    (data) =>
+      isSystemPrompt(data) ? undefined : { role: 'system', parts: [text(contentOf(data))] },
+  ],
+  [
+    'system.notification',
+    (data) => (fieldsIn(data.kind).type === 'instruction_discovered' ? undefined : notice(data)),
+  ],
+  ['session.mode_notice_delivered', notice],
+  ['skill.context_delivered', notice],
+  ['session.compaction_complete', summary],
+  [
+    'session.import_legacy',
+    () => {
+      throw new FormatMismatch('.data.legacySession', 'is in an older format, which is not read');
+    },
+  ],
+]);
+
+export function viewOfEvent(value: unknown): MessageView | undefined {
+  const event = objectAt(value, '');
+  const read = READERS.get(stringAt(event.type, '.type'));
+  return read && event.ephemeral !== true ? read(objectAt(event.data, '.data')) : undefined;
+}
