@@ -1,0 +1,88 @@
+// The sessions of opencode, from `opencode export` or from its SQLite store.
+
+import { randomBytes } from 'node:crypto';
+import type { Codec, LineReading, Notices } from '../core/codec.js';
+import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
+import { checksum, idIn } from '../core/lines.js';
+import { excerpt, type MessageView } from '../core/view.js';
+import { storeReader } from './database.js';
+import { exportReader } from './document.js';
+import {
+  compactionIn,
+  infoOf,
+  isFinishedSummary,
+  isKnownPart,
+  isMessage,
+  isSentFile,
+  isSummary,
+  partsOf,
+} from './messages.js';
+import { mediaOf, viewOfMessage } from './view.js';
+
+const newId = (prefix: string): string => `${prefix}_${randomBytes(13).toString('hex')}`;
+
+/** Pruning counts as a write, so that an export from before it is known to be the older one. */
+function lastWritten(message: Fields): unknown {
+  const { created, completed } = fieldsIn(infoOf(message).time);
+  const pruned = partsOf(message).map(({ state }) => fieldsIn(fieldsIn(state).time).compacted);
+  return pruned.find(Boolean) ?? completed ?? created;
+}
+
+function read(message: Fields, view: MessageView | undefined): LineReading {
+  const info = infoOf(message);
+  const isTyped = ({ type, synthetic, ignored }: Fields): boolean =>
+    (type === 'text' || type === 'file') && !synthetic && !ignored;
+  const facts = {
+    id: idIn(info.id),
+    says: idIn(info.id) === undefined ? undefined : checksum(view?.parts),
+    aside: (view?.role === 'user' && !partsOf(message).some(isTyped)) || undefined,
+    keepFrom: idIn(compactionIn(message)?.tail_start_id),
+  };
+  if (isFinishedSummary(message))
+    return { facts, claims: { parent: idIn(info.parentID), compacts: {} } };
+  // Summaries may be written by another model than the conversation's.
+  const model = isSummary(message) ? undefined : (info.modelID ?? fieldsIn(info.model).modelID);
+  return { facts, claims: {}, settings: { model: stringIn(model) } };
+}
+
+function notices(message: Fields): Notices | undefined {
+  const parts = partsOf(message);
+  const unknown = parts.find((part) => !isKnownPart(part));
+  if (unknown) {
+    const type = excerpt(stringIn(unknown.type) ?? '', 60);
+    return { warning: `Parts of the unknown type "${type}" are stored, but are in no context.` };
+  }
+  if (parts.some((part) => isSentFile(part) && mediaOf(part).url === undefined))
+    return {
+      warning: 'A message names a file that it does not hold. The context lacks that file.',
+    };
+  return undefined;
+}
+
+export const opencode: Codec = {
+  name: 'opencode',
+  kind: 'tool',
+  resembles: isMessage,
+  view: viewOfMessage,
+
+  textMessage(role, text) {
+    const id = newId('msg');
+    return JSON.stringify({
+      info: { id, role, time: { created: Date.now() } },
+      parts: [{ id: newId('prt'), messageID: id, type: 'text', text }],
+    });
+  },
+
+  timeOf: lastWritten,
+
+  document: exportReader,
+  database: storeReader,
+
+  log: {
+    owns: isMessage,
+    read,
+    notices,
+    // opencode rewrites a reply while it runs, and again when it prunes the output of old calls.
+    reverts: (message) => infoOf(message).role === 'assistant',
+  },
+};

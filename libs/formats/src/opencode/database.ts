@@ -1,0 +1,96 @@
+// opencode's store, `opencode.db`. Each session becomes the JSON that `opencode export` would print.
+
+import { arrayOf, membersOf, objectOf, withMembers } from '#json';
+import type { DatabaseCopy, DatabaseReader } from '../core/codec.js';
+
+interface SessionRow {
+  readonly id: string;
+  readonly title: string;
+  readonly revert: string | null;
+  readonly time_updated: number;
+}
+
+/** `data` is the JSON of a message or a part, without its ids. */
+interface DataRow {
+  readonly id: string;
+  readonly data: string;
+}
+
+const COLUMNS = {
+  session: ['id', 'title', 'revert', 'time_created', 'time_updated'],
+  message: ['id', 'session_id', 'time_created', 'data'],
+  part: ['id', 'message_id', 'data'],
+};
+
+function hasColumns(database: DatabaseCopy, table: string, needed: readonly string[]): boolean {
+  const rows = database.rows<{ name: string }>('SELECT name FROM pragma_table_info(?)', table);
+  const present = new Set(Array.from(rows, ({ name }) => name));
+  return needed.every((column) => present.has(column));
+}
+
+function messageText(database: DatabaseCopy, session: string, message: DataRow): string {
+  const [sessionID, messageID] = [JSON.stringify(session), JSON.stringify(message.id)];
+  const rows = database.rows<DataRow>(
+    'SELECT id, data FROM part WHERE message_id = ? ORDER BY id',
+    message.id,
+  );
+  const parts = Array.from(rows, ({ id, data }) =>
+    withMembers(data, { id: JSON.stringify(id), sessionID, messageID }),
+  );
+  // A prompt's `summary` lists the files that its turn changed. opencode rewrites it after each step,
+  // which would make every import during a turn differ from the next.
+  const isPrompt = membersOf(message.data).get('role') === '"user"';
+  const changes = { id: messageID, sessionID, ...(isPrompt && { summary: undefined }) };
+  return objectOf([
+    ['info', withMembers(message.data, changes)],
+    ['parts', arrayOf(parts)],
+  ]);
+}
+
+/**
+ * opencode's newer engine keeps messages in `session_message`, in another layout. If a session has
+ * gone on there, such a message is put in its file, so that the file is refused and not cut short.
+ */
+function newerMessages(database: DatabaseCopy, session: string): string[] {
+  if (!database.tables.has('session_message')) return [];
+  const rows = database.rows<{ id: string; type: string }>(
+    `SELECT id, type FROM session_message WHERE session_id = ? AND type = 'user' AND time_created >
+       (SELECT coalesce(max(time_created), 0) FROM message WHERE session_id = ?) LIMIT 1`,
+    session,
+    session,
+  );
+  return Array.from(rows, (row) => JSON.stringify(row));
+}
+
+function* fileOf(database: DatabaseCopy, session: SessionRow): Generator<string> {
+  const { id, title, revert, time_updated: updated } = session;
+  const info = JSON.stringify({ id, title, time: { updated } });
+  yield `{"info":${withMembers(info, { revert: revert ?? undefined })},"messages":[`;
+  let separator = '';
+  const messages = database.rows<DataRow>(
+    'SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id',
+    id,
+  );
+  for (const message of messages) {
+    yield separator + messageText(database, id, message);
+    separator = ',';
+  }
+  for (const message of newerMessages(database, id)) yield separator + message;
+  yield ']}';
+}
+
+export const storeReader: DatabaseReader = {
+  owns: (database) =>
+    Object.entries(COLUMNS).every(([table, columns]) => hasColumns(database, table, columns)),
+
+  conversations(database) {
+    const sessions = database.rows<SessionRow & { hasMessages: number }>(
+      `SELECT id, title, revert, time_updated,
+         EXISTS (SELECT 1 FROM message WHERE session_id = session.id) AS hasMessages
+       FROM session ORDER BY time_created, id`,
+    );
+    return [...sessions]
+      .filter(({ id, hasMessages }) => hasMessages || newerMessages(database, id).length > 0)
+      .map((session) => ({ key: session.id, file: () => fileOf(database, session) }));
+  },
+};

@@ -1,0 +1,124 @@
+// What opencode sends its model for a message. A reply holds its calls, and each call its result.
+
+import {
+  arrayAt,
+  fieldsIn,
+  FormatMismatch,
+  listIn,
+  objectAt,
+  oneOf,
+  stringAt,
+  stringIn,
+  type Fields,
+} from '../core/fields.js';
+import type { MediaPart, MessageView, Part, ResultPart } from '../core/view.js';
+import { isSentFile, isSummary } from './messages.js';
+
+// opencode's own words, as its model is sent them.
+const ASKS_FOR_SUMMARY = 'What did we do so far?';
+const RAN_BY_USER = 'The following tool was executed by the user';
+const PRUNED = '[Old tool result content cleared]';
+const INTERRUPTED = '[Tool execution was interrupted]';
+
+interface Block {
+  readonly type: string;
+  readonly part: Fields;
+  readonly at: string;
+}
+
+const text = (words: string): Part => ({ type: 'text', text: words });
+
+export function mediaOf({ mime, url }: Fields): MediaPart {
+  const [family] = (stringIn(mime) ?? '').split('/');
+  const address = stringIn(url);
+  return {
+    type: 'media',
+    kind: family === 'image' || family === 'audio' ? family : 'file',
+    url: address && /^(data|https?):/.test(address) ? address : undefined,
+  };
+}
+
+function promptParts({ type, part, at }: Block): Part[] {
+  if (type === 'tool') throw new FormatMismatch(at, 'belongs only in the role assistant');
+  if (type === 'subtask') return [text(RAN_BY_USER)];
+  if (isSentFile(part)) return [mediaOf(part)];
+  const words = type === 'text' && !part.ignored ? stringAt(part.text, `${at}.text`) : '';
+  return words === '' ? [] : [text(words)];
+}
+
+function outcomeOf(state: Fields, at: string): Pick<ResultPart, 'isError' | 'parts'> {
+  const { output, interrupted, exit } = fieldsIn(state.metadata);
+  switch (stringAt(state.status, `${at}.status`)) {
+    case 'completed': {
+      const isError = typeof exit === 'number' && exit !== 0;
+      if (fieldsIn(state.time).compacted) return { isError, parts: [text(PRUNED)] };
+      const files = listIn(state.attachments).map(fieldsIn).map(mediaOf);
+      return { isError, parts: [text(stringAt(state.output, `${at}.output`)), ...files] };
+    }
+    case 'error':
+      // A command that the user stopped is sent with what it had printed.
+      if (interrupted === true && typeof output === 'string')
+        return { isError: false, parts: [text(output)] };
+      return { isError: true, parts: [text(stringAt(state.error, `${at}.error`))] };
+    case 'pending':
+    case 'running':
+      return { isError: true, parts: [text(INTERRUPTED)] };
+    default:
+      throw new FormatMismatch(`${at}.status`, 'is none that opencode has');
+  }
+}
+
+function replyParts({ type, part, at }: Block): Part[] {
+  if (type === 'text' || type === 'reasoning') {
+    const words = stringAt(part.text, `${at}.text`);
+    return words === '' ? [] : [{ type, text: words }];
+  }
+  if (type !== 'tool') return [];
+  const id = stringAt(part.callID, `${at}.callID`);
+  const name = stringAt(part.tool, `${at}.tool`);
+  const state = objectAt(part.state, `${at}.state`);
+  return [
+    { type: 'call', id, name, input: JSON.stringify(state.input ?? {}) },
+    { type: 'result', ids: [id], ...outcomeOf(state, `${at}.state`) },
+  ];
+}
+
+function stepsOf(blocks: readonly Block[]): MessageView[] {
+  const groups: Part[][] = [[]];
+  for (const block of blocks) {
+    if (block.type === 'step-start') groups.push([]);
+    groups.at(-1)?.push(...replyParts(block));
+  }
+  return groups
+    .flatMap((parts): MessageView[] => [
+      { role: 'assistant', parts: parts.filter(({ type }) => type !== 'result') },
+      { role: 'tool', parts: parts.filter(({ type }) => type === 'result') },
+    ])
+    .filter(({ parts }) => parts.length > 0);
+}
+
+/** A reply that failed is left out. One that the user stopped is sent as far as it got. */
+const isLeftOut = ({ error }: Fields, blocks: readonly Block[]): boolean =>
+  Boolean(error) &&
+  (fieldsIn(error).name !== 'MessageAbortedError' ||
+    blocks.every(({ type }) => type === 'step-start' || type === 'reasoning'));
+
+export function viewOfMessage(value: unknown): MessageView | undefined {
+  const message = objectAt(value, '');
+  const info = objectAt(message.info, '.info');
+  const role = oneOf({ user: 'user', assistant: 'assistant' } as const, info.role, '.info.role');
+  const blocks = arrayAt(message.parts, '.parts', (element, at): Block => {
+    const part = objectAt(element, at);
+    return { type: stringAt(part.type, `${at}.type`), part, at };
+  });
+  if (role === 'user') {
+    const parts = blocks.flatMap(promptParts);
+    return parts.length > 0 ? { role, parts } : undefined;
+  }
+  const steps = isLeftOut(info, blocks) ? [] : stepsOf(blocks);
+  if (steps.length === 0) return undefined;
+  const parts = steps.flatMap((step) => step.parts);
+  // A summary moves ahead of the messages that are kept, so it carries the request for it along.
+  const request: MessageView = { role: 'user', parts: [text(ASKS_FOR_SUMMARY)] };
+  return { role, parts, steps: isSummary(message) ? [request, ...steps] : steps };
+}
