@@ -1,0 +1,77 @@
+// The sessions and saved chats of Gemini CLI.
+
+import { randomUUID } from 'node:crypto';
+import { fieldsIn, ifItFits, listIn, stringIn, type Fields } from '../core/fields.js';
+import type { JournalCodec } from '../core/journal.js';
+import { textOf, type MessageView, type Part } from '../core/view.js';
+import { documentReader } from './document.js';
+import { exportSession } from './export.js';
+import {
+  isHeader,
+  isMessage,
+  isRewind,
+  isUpdate,
+  replacementIn,
+  SETUP,
+  SUMMARY_TAG,
+} from './records.js';
+import { SessionReplay } from './replay.js';
+import { viewOfRecord } from './view.js';
+
+/** What Gemini CLI tells the model in the user's name. */
+const INJECTED =
+  /^\s*(System: |\[System: |Here is (the user's|a summary of changes in the user's) editor context)/;
+
+function isAside(view: MessageView | undefined): boolean {
+  if (view?.role !== 'user') return false;
+  const text = textOf(view.parts.filter(({ type }) => type === 'text'));
+  return SETUP.test(text) || INJECTED.test(text) || text.includes(SUMMARY_TAG);
+}
+
+const lacksBytes = (part: Part): boolean =>
+  part.type === 'result' ? part.parts.some(lacksBytes) : part.type === 'media' && !part.url;
+
+const isRecord = (record: Fields): boolean =>
+  isHeader(record) || isMessage(record) || isUpdate(record) || isRewind(record);
+
+export const geminiCli: JournalCodec = {
+  name: 'gemini-cli',
+  kind: 'tool',
+  resembles: isMessage,
+  view: viewOfRecord,
+
+  textMessage: (role, text) =>
+    JSON.stringify({
+      id: randomUUID(),
+      timestamp: new Date().toISOString(),
+      type: role === 'user' ? 'user' : 'gemini',
+      content: [{ text }],
+    }),
+
+  // A reply is written again when its calls end, and keeps its own `timestamp`.
+  timeOf: ({ toolCalls, timestamp, startTime }) =>
+    fieldsIn(listIn(toolCalls).at(-1)).timestamp ?? timestamp ?? startTime,
+
+  document: documentReader,
+  journal: () => new SessionReplay(),
+
+  log: {
+    owns: isRecord,
+    isHeader,
+    export: (path, full) => exportSession(geminiCli, path, full),
+
+    // Once the headers agree, a message differs only because Gemini CLI rewrote it or took it back.
+    reverts: isMessage,
+
+    notices: (record) =>
+      ifItFits(() => viewOfRecord(record))?.parts.some(lacksBytes)
+        ? { warning: 'A message names a file that it does not hold. The context lacks that file.' }
+        : undefined,
+
+    read: (record, view) => ({
+      facts: { aside: isAside(view) || undefined },
+      claims: replacementIn(record)?.length === 0 ? { compacts: {} } : {},
+      settings: { model: stringIn(record.model) },
+    }),
+  },
+};

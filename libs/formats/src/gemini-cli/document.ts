@@ -1,0 +1,42 @@
+// The files of Gemini CLI that are one JSON value: its older sessions, and the chats that `/chat save` writes.
+
+import { elementsOf, membersOf } from '#json';
+import type { Conversation, DocumentReader } from '../core/codec.js';
+import { fieldsIn, listIn, stringIn } from '../core/fields.js';
+import { isContent, namesSession, SETUP } from './records.js';
+import { SessionReplay } from './replay.js';
+
+const isSession = (document: unknown): boolean =>
+  namesSession(fieldsIn(document)) && Array.isArray(fieldsIn(document).messages);
+
+/** Any program may save the contents of the Gemini API, so it takes a mark of Gemini CLI's own. */
+function isSavedChat(document: unknown): boolean {
+  const { history = document, authType } = fieldsIn(document);
+  const first = fieldsIn(listIn(history)[0]);
+  const opening = stringIn(fieldsIn(listIn(first.parts)[0]).text) ?? '';
+  return isContent(first) && (typeof authType === 'string' || SETUP.test(opening));
+}
+
+/** Older versions save the bare list. */
+function savedChat(text: string): Conversation {
+  const members = text.startsWith('[') ? new Map<string, string>() : membersOf(text);
+  const history = members.get('history');
+  return {
+    field: history === undefined ? '' : 'history',
+    messages: Array.from(elementsOf(history ?? text), (content) => ({ text: content })),
+    ignored: [...members.keys()].filter((name) => name !== 'history'),
+  };
+}
+
+export const documentReader: DocumentReader = {
+  owns: (document) => isSession(document) || isSavedChat(document),
+
+  idOf: (document) => stringIn(fieldsIn(document).sessionId),
+
+  read(text, document) {
+    if (!isSession(document)) return savedChat(text);
+    const replay = new SessionReplay();
+    replay.add(text, fieldsIn(document));
+    return replay.conversation();
+  },
+};

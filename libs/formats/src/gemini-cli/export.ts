@@ -1,0 +1,66 @@
+// A path in the form that Gemini CLI reads: a session in JSON Lines, or a saved chat.
+
+import { randomUUID } from 'node:crypto';
+import { storedMessages } from '#domain';
+import { withMembers } from '#json';
+import type { Codec } from '../core/codec.js';
+import { fieldsIn } from '../core/fields.js';
+import { LogExport, type ExportedPath, type ExportPlan, type Pieces } from '../core/log-export.js';
+import { textOf } from '../core/view.js';
+import { viewOfRecord } from './view.js';
+import { isContent, isHeader } from './records.js';
+
+class SessionExport extends LogExport {
+  protected async planFromStart(): Promise<ExportPlan> {
+    const rest = await this.segmentsOf(this.allLines());
+    return { unchanged: await this.header(isHeader), base: undefined, rest };
+  }
+
+  /** A message replaces an earlier one with its id, so each that a merge has brought gets a new id. */
+  protected async *write({ unchanged, rest }: ExportPlan): Pieces {
+    yield* this.path.lines(unchanged, false);
+    const taken = new Set<unknown>();
+    yield* this.linked(rest, (line, entry) => {
+      const { id } = fieldsIn(JSON.parse(line));
+      const mayRepeat = entry?.merge !== undefined || taken.has(id);
+      taken.add(id);
+      return `${mayRepeat ? withMembers(line, { id: JSON.stringify(randomUUID()) }) : line}\n`;
+    });
+  }
+}
+
+/** Summaries are stored as messages of a session, which a saved chat cannot hold as they are. */
+function asContent(line: string): string {
+  const record = fieldsIn(JSON.parse(line));
+  if (isContent(record)) return line;
+  const { role, parts = [] } = viewOfRecord(record) ?? {};
+  const text = textOf(parts);
+  return JSON.stringify({ role: role === 'assistant' ? 'model' : 'user', parts: [{ text }] });
+}
+
+class SavedChatExport extends LogExport {
+  protected async planFromStart(): Promise<ExportPlan> {
+    return { unchanged: [], base: undefined, rest: await this.segmentsOf(this.allLines()) };
+  }
+
+  override async open(): Promise<Pieces> {
+    return this.write(await this.planFromStart());
+  }
+
+  protected async *write({ rest }: ExportPlan): Pieces {
+    yield '{"history":[';
+    let count = 0;
+    yield* this.linked(rest, (line) => `${count++ > 0 ? ',' : ''}${asContent(line)}`);
+    yield ']}\n';
+  }
+}
+
+export async function exportSession(
+  codec: Codec,
+  path: ExportedPath,
+  full: boolean,
+): Promise<Pieces> {
+  const [first] = await path.sources(storedMessages(path.head, {}).slice(0, 1));
+  const isSavedChat = first?.codec === codec && isContent(fieldsIn(JSON.parse(first.text)));
+  return new (isSavedChat ? SavedChatExport : SessionExport)(codec, path, full).open();
+}

@@ -1,0 +1,195 @@
+// Gemini CLI's file is a journal: a line may add a message, rewrite one, take some back, or replace
+// them all. Replaying it gives the messages that the tool would resume with.
+
+import { elementsOf, membersOf, objectOf } from '#json';
+import type { Conversation } from '../core/codec.js';
+import { fieldsIn, ifItFits, stringIn, type Fields } from '../core/fields.js';
+import type { Journal } from '../core/journal.js';
+import { checksum } from '../core/lines.js';
+import { excerpt, textOf, type MessageView, type Part } from '../core/view.js';
+import {
+  CLEARING,
+  isKnownType,
+  isRewind,
+  isUpdate,
+  namesSession,
+  replacementIn,
+  SUMMARY_TAG,
+} from './records.js';
+import { viewOfRecord } from './view.js';
+
+/** The fields of a session that never change. They are stored as its first record. */
+const HEADER_FIELDS = ['sessionId', 'projectHash', 'startTime', 'kind'];
+const READ_FIELDS = [...HEADER_FIELDS, 'messages', 'summary', 'lastUpdated'];
+
+const TAKEN_BACK =
+  'Gemini CLI took back the end of the session, and it is left out. If an earlier import stored it, restore the branch to before it.';
+
+interface Message {
+  readonly id: string;
+  readonly text: string;
+  /** A message that cannot be read counts as sent, so that the import refuses it. */
+  readonly isSent: boolean;
+  /** A checksum of what it says, apart from thoughts. */
+  readonly says: number;
+  readonly isSummary: boolean;
+  /** The ids of the calls whose results it holds. */
+  readonly answers: readonly string[];
+  readonly role: MessageView['role'] | undefined;
+}
+
+function messageOf(text: string, value: Fields): Message | undefined {
+  const id = stringIn(value.id);
+  if (id === undefined) return undefined;
+  const read = ifItFits(() => ({ view: viewOfRecord(value) }));
+  const { role, parts = [] } = read?.view ?? {};
+  const isResults = role === 'user' && parts[0]?.type === 'result' && !parts.some(isText);
+  return {
+    id,
+    text,
+    isSent: read === undefined || read.view !== undefined,
+    says: checksum(read ? parts.filter(({ type }) => type !== 'reasoning') : text),
+    isSummary: role === 'user' && textOf(parts.filter(isText)).includes(SUMMARY_TAG),
+    answers: parts.flatMap((part) => (part.type === 'result' ? part.ids : [])),
+    role: isResults ? 'tool' : role,
+  };
+}
+
+const isText = ({ type }: Part): boolean => type === 'text';
+
+/** Results are recorded with their calls, and again as a message. They are given once. */
+function sentOf(messages: readonly Message[]): Message[] {
+  let answered = new Set<string>();
+  return messages.filter(({ isSent, role, answers }) => {
+    if (!isSent) return false;
+    if (role === 'tool') return !answers.every((id) => answered.has(id));
+    answered = new Set(answers);
+    return true;
+  });
+}
+
+export class SessionReplay implements Journal {
+  size = 0;
+  private header: string | undefined;
+  private ignored: string[] = [];
+  private title: string | undefined;
+  private time: unknown;
+  /** The records from before the latest compression. */
+  private readonly compressed: string[] = [];
+  private readonly messages: Message[] = [];
+  private readonly positions = new Map<string, number>();
+  private endsTakenBack = false;
+  private readonly warnings = new Set<string>();
+
+  /** `text` is the exact JSON of `record`. */
+  add(text: string, record: Fields): void {
+    if (isRewind(record)) this.rewindTo(String(record.$rewindTo));
+    else if (isUpdate(record)) this.update(text, record);
+    else if (namesSession(record)) this.open(text, record);
+    else if ('id' in record) this.put(this.read(text, record));
+    else this.warnings.add('The file has records of an unknown kind, which are left out.');
+  }
+
+  conversation(): Conversation {
+    const sent = sentOf(this.messages).map(({ text }) => text);
+    const texts = [
+      ...(this.header === undefined ? [] : [this.header]),
+      ...this.compressed,
+      ...sent,
+    ];
+    return {
+      field: 'messages',
+      messages: texts.map((text) => ({ text })),
+      title: this.title,
+      time: this.time,
+      ignored: this.ignored,
+      warnings: [...this.warnings, ...(this.endsTakenBack ? [TAKEN_BACK] : [])],
+    };
+  }
+
+  private read(text: string, record: Fields): Message | undefined {
+    const message = messageOf(text, record);
+    if (!message) this.warnings.add('Messages without an id are left out, as Gemini CLI does.');
+    else if (!message.isSent && !isKnownType(record)) {
+      const type = excerpt(stringIn(record.type) ?? '', 60);
+      this.warnings.add(`Messages of the unknown type "${type}" are left out.`);
+    }
+    return message;
+  }
+
+  private messagesIn(holder: string): Message[] {
+    const list = membersOf(holder).get('messages');
+    const texts = list?.startsWith('[') ? [...elementsOf(list)] : [];
+    return texts.flatMap((text) => this.read(text, fieldsIn(JSON.parse(text))) ?? []);
+  }
+
+  /** The older JSON file is a header that holds all the messages. */
+  private open(text: string, record: Fields): void {
+    const members = [...membersOf(text)];
+    this.header ??= objectOf(members.filter(([name]) => HEADER_FIELDS.includes(name)));
+    this.ignored = Object.keys(record).filter((name) => !READ_FIELDS.includes(name));
+    this.describe(record);
+    for (const message of this.messagesIn(text)) this.put(message);
+  }
+
+  private describe({ summary, lastUpdated }: Fields): void {
+    this.title = stringIn(summary) ?? this.title;
+    this.time = lastUpdated ?? this.time;
+  }
+
+  private put(message: Message | undefined): void {
+    if (!message) return;
+    const at = this.positions.get(message.id) ?? this.messages.length;
+    if (at === this.messages.length && message.isSent) this.endsTakenBack = false;
+    this.size += message.text.length - (this.messages[at]?.text.length ?? 0);
+    this.positions.set(message.id, at);
+    this.messages[at] = message;
+  }
+
+  /** The named message is removed too. If there is no such message, Gemini CLI removes them all. */
+  private rewindTo(id: string): void {
+    const removed = this.removeFrom(this.positions.get(id) ?? 0);
+    this.endsTakenBack ||= removed.some(({ isSent }) => isSent);
+  }
+
+  private removeFrom(start: number): Message[] {
+    const removed = this.messages.splice(start);
+    for (const { id, text } of removed) {
+      this.positions.delete(id);
+      this.size -= text.length;
+    }
+    return removed;
+  }
+
+  private update(text: string, record: Fields): void {
+    this.describe(fieldsIn(record.$set));
+    if (replacementIn(record))
+      this.replaceAll(this.messagesIn(membersOf(text).get('$set') ?? '{}'));
+  }
+
+  /**
+   * Gemini CLI writes its whole history again whenever it resumes. A message that still says the same
+   * keeps its first text, so that importing the file again only extends the branch.
+   */
+  private replaceAll(replacement: readonly Message[]): void {
+    const [before, after] = [sentOf(this.messages), sentOf(replacement)];
+    const isCompression = after[0]?.isSummary === true && after[0].says !== before[0]?.says;
+    const isCleared = replacement.length === 0;
+    const wasTakenBack = this.endsTakenBack;
+    const known = new Map(this.removeFrom(0).map((message) => [message.id, message]));
+    if ((isCompression || isCleared) && before.length > 0) {
+      for (const { text } of before) {
+        this.compressed.push(text);
+        this.size += text.length;
+      }
+      this.compressed.push(CLEARING);
+    }
+    for (const message of replacement) {
+      const earlier = known.get(message.id);
+      this.put(earlier?.says === message.says ? earlier : message);
+    }
+    const isShortened = after.length < before.length && after[0]?.id === before[0]?.id;
+    const isEmptied = after.length === 0 && before.length > 0 && !isCleared;
+    this.endsTakenBack = !isCompression && (wasTakenBack || isShortened || isEmptied);
+  }
+}
