@@ -1,4 +1,5 @@
 import type { Body } from '../bodies.js';
+import { isOnPath } from '../chain.js';
 import { emitUnless, type Change } from '../change.js';
 import { entryBeforeLast } from '../context.js';
 import type { Entry } from '../entry.js';
@@ -25,6 +26,8 @@ export interface Import extends BranchTarget {
   readonly divergesAfter?: EntryId;
   /** Set when the file's tool has taken back the end of the branch: the last entry that it kept. */
   readonly revertsTo?: EntryId;
+  /** Set when another version of the conversation has become the current one: its last stored entry. */
+  readonly switchesTo?: EntryId;
   readonly messages: readonly NewMessage[];
   readonly state?: NewState;
   readonly asLines: true | undefined;
@@ -40,7 +43,7 @@ export function importMessages(
   start: Change,
   file: Import,
 ): { change: Change; branch: string; remarks: Recording['remarks'] } {
-  const { format, messages, state, divergesAfter, revertsTo, asLines } = file;
+  const { format, messages, state, divergesAfter, revertsTo, switchesTo, asLines } = file;
   let change = createIfAbsent(start, file, format);
   const asked = writableBranch(change.session, file);
   const target = file.continues === undefined ? asked : branchNamed(change.session, file.continues);
@@ -53,6 +56,7 @@ export function importMessages(
     change = fork(change, { name: branch, from: divergesAfter });
   }
   if (revertsTo !== undefined) change = restore(change, revertsTo, { branch });
+  if (switchesTo !== undefined) change = restore(keepEnd(change, target), switchesTo, { branch });
   if (state) change = changeState(change, { branch }, state);
   if (messages.length === 0) return { change, branch, remarks: [] };
   const append = { branch, format, messages, asLines, imported: true } as const;
@@ -67,9 +71,24 @@ export interface NewAlternative {
   readonly messages: readonly NewMessage[];
 }
 
-function entryWithMessageId(session: Session, id: string | undefined): Entry | undefined {
-  const [entry] = id === undefined ? [] : entriesWithId(session.entriesByMessageId, id);
-  return entry;
+/** The entries that hold the message with this id, newest first. A merge's copy has other messages before it. */
+export const importedEntries = (session: Session, id: string | undefined): Entry[] =>
+  id === undefined
+    ? []
+    : [...entriesWithId(session.entriesByMessageId, id)].filter(({ merge }) => !merge);
+
+const entryWithMessageId = (session: Session, id: string | undefined): Entry | undefined =>
+  importedEntries(session, id)[0];
+
+const editBranch = ({ branches }: Session, fits: (head: Entry) => boolean): Branch | undefined =>
+  [...branches.values()].find(
+    ({ name, archived, move }) => isNumbered('edit', name) && !archived && fits(move.head),
+  );
+
+/** Gives the version that a branch is about to leave a branch of its own, unless it has one. */
+function keepEnd(change: Change, { move: { head: end } }: Branch): Change {
+  if (editBranch(change.session, (head) => isOnPath(end, head))) return change;
+  return fork(change, { name: unusedName(change.session, 'edit'), from: end.id });
 }
 
 /** The end of the alternative that no earlier import has stored. */
@@ -88,11 +107,9 @@ export function importAlternative(start: Change, alternative: NewAlternative): C
     entryWithMessageId(session, parent) ??
     required(entryBeforeLast(branchNamed(session, MAIN).move.head, Infinity), 'root');
 
-  const own =
-    held && isNumbered('edit', held.branch) ? branchNamed(session, held.branch) : undefined;
-  const goesOn = own !== undefined && own.move.head === held && !own.archived;
-  const branch = goesOn ? own.name : unusedName(session, 'edit');
-  const change = goesOn ? start : fork(start, { name: branch, from: from.id });
+  const own = held && editBranch(session, (head) => head === held);
+  const branch = own?.name ?? unusedName(session, 'edit');
+  const change = own ? start : fork(start, { name: branch, from: from.id });
   return appendWithRemarks(change, { branch, format, messages, imported: true }).change;
 }
 
@@ -116,9 +133,16 @@ export function importBranches({ branches }: Session): Branch[] {
     .sort((a, b) => b.created.revision - a.created.revision);
 }
 
+/** A free number that follows a taken one. It is found by bisection, since one file may make thousands of branches. */
 function unusedName({ branches, checkpoints }: Session, prefix: string): string {
-  for (let count = 1; ; count++) {
-    const name = `${prefix}/${count}`;
-    if (!branches.has(name) && !checkpoints.has(name)) return name;
+  const isTaken = (count: number): boolean =>
+    branches.has(`${prefix}/${count}`) || checkpoints.has(`${prefix}/${count}`);
+  let [taken, free] = [0, 1];
+  while (isTaken(free)) [taken, free] = [free, free * 2];
+  while (free - taken > 1) {
+    const middle = Math.floor((taken + free) / 2);
+    if (isTaken(middle)) taken = middle;
+    else free = middle;
   }
+  return `${prefix}/${free}`;
 }
