@@ -1,0 +1,110 @@
+// A trajectory in Harbor's Agent Trajectory Interchange Format.
+
+import { quote } from '#domain';
+import { elementsOf, membersOf, withMembers } from '#json';
+import type { Codec, Conversation } from '../core/codec.js';
+import { exactInputIn } from '../core/content.js';
+import {
+  arrayAt,
+  fieldsIn,
+  FormatMismatch,
+  ifItFits,
+  listIn,
+  objectAt,
+  stringIn,
+  type Fields,
+} from '../core/fields.js';
+import { missingIn } from '../core/missing-parts.js';
+import { boundaryOf, SOURCES, view } from './steps.js';
+
+const isStep = (step: Fields): boolean =>
+  typeof step.step_id === 'number' &&
+  Object.hasOwn(SOURCES, stringIn(step.source) ?? '') &&
+  'message' in step;
+
+const isSidechain = ({ extra }: Fields): boolean => fieldsIn(extra).is_sidechain === true;
+
+const delegates = ({ observation }: Fields): boolean =>
+  listIn(fieldsIn(observation).results).some(
+    (result) => listIn(fieldsIn(result).subagent_trajectory_ref).length > 0,
+  );
+
+function warningsOf(step: Fields): string[] {
+  const seen = ifItFits(() => view(step));
+  const warnings = (seen?.steps ?? [seen]).flatMap((one) => missingIn(one?.parts ?? []));
+  const boundary = stringIn(boundaryOf(step)) ?? 'append';
+  const name = `Step ${JSON.stringify(step.step_id)}`;
+  if (boundary === 'replace' && !seen)
+    warnings.push(
+      `${name} replaces the context but holds no summary, so the context has only the steps after it.`,
+    );
+  if (boundary !== 'replace' && boundary !== 'append')
+    warnings.push(
+      `${name} changed the context (${quote(boundary)}) without saying what it removed. The context still has the steps before it.`,
+    );
+  if (delegates(step))
+    warnings.push(
+      "The trajectories of sub-agents are not imported with it. Import a sub-agent's own file to have one.",
+    );
+  return warnings;
+}
+
+function read(text: string, document: unknown): Conversation {
+  const [trajectory, members] = [fieldsIn(document), membersOf(text)];
+  if (!/^ATIF-v1(\.|$)/.test(stringIn(trajectory.schema_version) ?? ''))
+    throw new FormatMismatch('.schema_version', 'is not a version 1, the only one that is known');
+  const steps = arrayAt(trajectory.steps, '.steps', objectAt);
+  const { model_name: model, tool_definitions: tools } = fieldsIn(trajectory.agent);
+  const state = withMembers('{}', {
+    model: typeof model === 'string' ? JSON.stringify(model) : undefined,
+    tools: Array.isArray(tools)
+      ? membersOf(members.get('agent') ?? '{}').get('tool_definitions')
+      : undefined,
+  });
+  const next = stringIn(trajectory.continued_trajectory_ref);
+  const goesOn = next && `The run goes on in ${quote(next)}. Import that file to have its end.`;
+  return {
+    field: 'steps',
+    messages: Array.from(elementsOf(members.get('steps') ?? '[]'), (step) => ({ text: step })),
+    state: state === '{}' || steps.length === 0 ? undefined : state,
+    ignored: [...members.keys()].filter((name) => name !== 'steps' && name !== 'agent'),
+    warnings: [...(goesOn ? [goesOn] : []), ...steps.flatMap(warningsOf)],
+  };
+}
+
+export const atif: Codec = {
+  name: 'atif',
+  kind: 'tool',
+  resembles: isStep,
+  view,
+
+  // Real steps count from 1. A message that is added later cannot know its number.
+  textMessage: (role, message) =>
+    JSON.stringify({ step_id: 0, source: role === 'user' ? role : 'agent', message }),
+
+  exactInputs(step) {
+    const calls = membersOf(step).get('tool_calls');
+    const texts = calls?.startsWith('[') ? [...elementsOf(calls)] : [];
+    return texts.map((call) => exactInputIn(call, ['arguments']));
+  },
+
+  timeOf: (step) => step.timestamp,
+
+  log: {
+    owns: isStep,
+    read: (step) => ({
+      facts: {
+        sidechain: isSidechain(step) || undefined,
+        aside: boundaryOf(step) === undefined ? undefined : true,
+      },
+      claims: { compacts: boundaryOf(step) === 'replace' ? {} : undefined },
+      settings: { model: isSidechain(step) ? undefined : stringIn(step.model_name) },
+    }),
+  },
+
+  // A run's sub-agents and continuations share its `session_id`, so that cannot name a session.
+  document: {
+    owns: (document) => stringIn(fieldsIn(document).schema_version)?.startsWith('ATIF-') ?? false,
+    read,
+  },
+};

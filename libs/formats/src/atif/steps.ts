@@ -1,0 +1,118 @@
+// A step of an ATIF trajectory. An agent's step holds its reply, its calls and what they returned.
+
+import type { Role } from '#domain';
+import { unknownBlock } from '../core/content.js';
+import {
+  arrayAt,
+  fieldsIn,
+  isAbsent,
+  objectAt,
+  oneOf,
+  stringAt,
+  stringIn,
+  type Fields,
+} from '../core/fields.js';
+import { groupBy } from '../core/groups.js';
+import { replyInSteps, sharedResults, textParts } from '../core/tool-output.js';
+import type { CallPart, MessageView, Part } from '../core/view.js';
+
+export const SOURCES: Readonly<Record<string, Role>> = {
+  system: 'system',
+  user: 'user',
+  agent: 'assistant',
+};
+
+interface Result {
+  readonly id: string | undefined;
+  readonly isError: boolean;
+  readonly parts: readonly Part[];
+}
+
+/** What a system step did to the context, such as `replace`. */
+export const boundaryOf = ({ source, extra }: Fields): unknown =>
+  source === 'system' ? fieldsIn(fieldsIn(extra).context_management).boundary : undefined;
+
+function contentParts(content: unknown, at: string): Part[] {
+  if (!Array.isArray(content)) return textParts(stringAt(content, at));
+  return arrayAt(content, at, (element, field): Part[] => {
+    const block = objectAt(element, field);
+    const type = stringAt(block.type, `${field}.type`);
+    if (type === 'text') return textParts(stringAt(block.text, `${field}.text`));
+    if (type !== 'image' && type !== 'audio') return [unknownBlock(type, block)];
+    const path = stringIn(fieldsIn(block.source).path) ?? '';
+    return [
+      { type: 'media', kind: type, url: /^(https?:\/\/|data:)/.test(path) ? path : undefined },
+    ];
+  }).flat();
+}
+
+const callsOf = ({ tool_calls: calls }: Fields): CallPart[] =>
+  arrayAt(calls ?? [], '.tool_calls', (element, field) => {
+    const call = objectAt(element, field);
+    return {
+      type: 'call',
+      id: stringAt(call.tool_call_id, `${field}.tool_call_id`),
+      name: stringAt(call.function_name, `${field}.function_name`),
+      input: stringIn(call.arguments) ?? JSON.stringify(call.arguments ?? {}),
+    };
+  });
+
+function resultsOf({ observation }: Fields): Result[] {
+  if (isAbsent(observation)) return [];
+  const { results } = objectAt(observation, '.observation');
+  return arrayAt(results, '.observation.results', (element, field) => {
+    const { source_call_id: id, content, extra } = objectAt(element, field);
+    // The format has no flag for a failure. Harbor's converters write one of these two.
+    const { is_error: failed, tool_result_is_error: alsoFailed } = fieldsIn(extra);
+    const parts = contentParts(content ?? '', `${field}.content`);
+    return { id: stringIn(id), isError: failed === true || alsoFailed === true, parts };
+  });
+}
+
+const merged = (ids: readonly string[], results: readonly Result[]): Part[] =>
+  sharedResults(
+    ids,
+    results.flatMap(({ parts }) => parts),
+    results.some(({ isError }) => isError),
+  );
+
+/**
+ * Results that name no call answer the calls that nothing else does: one each if their numbers agree,
+ * and otherwise together, as one screen of a terminal answers several commands.
+ */
+function answerSteps(calls: readonly CallPart[], results: readonly Result[]): MessageView[] {
+  const ids = new Set<string | undefined>(calls.map(({ id }) => id));
+  const byCall = groupBy(results, ({ id }) => (ids.has(id) ? id : undefined));
+  const loose = byCall.get(undefined) ?? [];
+  const open = calls.map(({ id }) => id).filter((id) => !byCall.has(id));
+  const answers = [...byCall].flatMap(([id, own]) => (id === undefined ? [] : merged([id], own)));
+  if (open.length === 0 || loose.length === 0) {
+    return [
+      { role: 'tool', parts: answers },
+      { role: 'user', parts: loose.flatMap(({ parts }) => parts) },
+    ];
+  }
+  const rest =
+    open.length === loose.length
+      ? open.flatMap((id, at) => merged([id], loose.slice(at, at + 1)))
+      : merged(open, loose);
+  return [{ role: 'tool', parts: [...answers, ...rest] }];
+}
+
+export function view(value: unknown): MessageView | undefined {
+  const step = objectAt(value, '');
+  const role = oneOf(SOURCES, step.source, '.source');
+  const said = contentParts(step.message === null ? '' : step.message, '.message');
+  const results = resultsOf(step);
+  const observed = results.flatMap(({ parts }) => parts);
+  let seen: MessageView = { role, parts: [...said, ...observed] };
+  if (role === 'assistant') {
+    const calls = callsOf(step);
+    const parts = [...textParts(step.reasoning_content, 'reasoning'), ...said, ...calls];
+    seen = replyInSteps([{ role, parts }, ...answerSteps(calls, results)]);
+  } else if (boundaryOf(step) !== undefined) {
+    // The step's message only reports the change. Its observation is what entered the context.
+    seen = { role: 'user', parts: observed };
+  }
+  return seen.parts.length > 0 ? seen : undefined;
+}

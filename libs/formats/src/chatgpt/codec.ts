@@ -1,0 +1,106 @@
+// One conversation of ChatGPT's data export. Its edited prompts and regenerated replies form a tree.
+
+import { randomUUID } from 'node:crypto';
+import { quote } from '#domain';
+import { membersOf } from '#json';
+import type { Codec, Conversation } from '../core/codec.js';
+import {
+  fieldsIn,
+  FormatMismatch,
+  ifItFits,
+  isAbsent,
+  isFields,
+  objectAt,
+  stringAt,
+  stringIn,
+  type Fields,
+} from '../core/fields.js';
+import { idIn } from '../core/lines.js';
+import { pathsOf, type TreeNode } from '../core/message-tree.js';
+import { missingIn } from '../core/missing-parts.js';
+import { toMillis } from '../core/times.js';
+import { partsOf, view } from './messages.js';
+
+const USED = ['mapping', 'current_node', 'title', 'id', 'conversation_id', 'create_time'];
+
+const isMessage = ({ author, content }: Fields): boolean =>
+  'role' in fieldsIn(author) && 'content_type' in fieldsIn(content);
+
+function owns(document: unknown): boolean {
+  const { mapping, current_node: current } = fieldsIn(document);
+  if (!isFields(mapping)) return false;
+  const nodes = Object.values(mapping).map(fieldsIn);
+  return (
+    (current !== undefined && nodes.every((node) => 'message' in node)) ||
+    nodes.some((node) => 'parent' in node && isMessage(fieldsIn(node.message)))
+  );
+}
+
+/** Only a node's message is stored, because its list of children changes as the conversation grows. */
+function nodesIn(text: string, mapping: Fields): TreeNode[] {
+  return Array.from(membersOf(text), ([id, exact]) => {
+    const field = `.mapping[${quote(id)}]`;
+    const { parent, message } = objectAt(mapping[id], field);
+    if (isAbsent(parent) && !('parent' in fieldsIn(mapping[id])) && !isAbsent(message))
+      throw new FormatMismatch(`${field}.parent`, 'is missing');
+    return {
+      id,
+      parent: isAbsent(parent) ? undefined : stringAt(parent, `${field}.parent`),
+      text: isAbsent(message) ? undefined : membersOf(exact).get('message'),
+      time: toMillis(fieldsIn(message).create_time),
+    };
+  });
+}
+
+function missingFrom(message: Fields): string[] {
+  const parts = ifItFits(() => partsOf(message)) ?? [];
+  const { role, name } = fieldsIn(message.author);
+  // A tool's progress notes are empty too, but have no weight.
+  if (role === 'tool' && message.weight !== 0 && ifItFits(() => view(message)) === undefined)
+    return [`The export leaves out what ${quote(stringIn(name) ?? 'a tool')} told the model.`];
+  return missingIn(parts);
+}
+
+function read(text: string, document: unknown): Conversation {
+  const conversation = fieldsIn(document);
+  const mapping = fieldsIn(conversation.mapping);
+  const nodes = nodesIn(membersOf(text).get('mapping') ?? '{}', mapping);
+  const paths = pathsOf(nodes, stringIn(conversation.current_node), '.mapping');
+  const messageWith = ({ id }: { id: string }): Fields => fieldsIn(fieldsIn(mapping[id]).message);
+  const model = paths.messages
+    .flatMap((one) => stringIn(fieldsIn(messageWith(one).metadata).model_slug) ?? [])
+    .at(-1);
+  const warnings = [...paths.warnings, ...nodes.map(messageWith).flatMap(missingFrom)];
+  if (typeof conversation.gizmo_id === 'string')
+    warnings.push('The instructions and files of its custom GPT or project are not in the export.');
+  return {
+    ...paths,
+    field: 'mapping',
+    title: stringIn(conversation.title),
+    time: conversation.create_time,
+    state: model === undefined ? undefined : JSON.stringify({ model }),
+    ignored: Object.keys(conversation).filter((name) => !USED.includes(name)),
+    warnings,
+  };
+}
+
+export const chatGpt: Codec = {
+  name: 'chatgpt',
+  kind: 'tool',
+  joinsReplies: true,
+  resembles: isMessage,
+  view,
+  textMessage: (role, text) =>
+    JSON.stringify({
+      id: randomUUID(),
+      author: { role },
+      content: { content_type: 'text', parts: [text] },
+      recipient: 'all',
+    }),
+  timeOf: (message) => message.create_time,
+  document: {
+    owns,
+    idOf: (document) => idIn(fieldsIn(document).conversation_id ?? fieldsIn(document).id),
+    read,
+  },
+};

@@ -1,0 +1,131 @@
+// A message of ChatGPT's data export: the `message` of a node in `mapping`.
+
+import type { Role } from '#domain';
+import { unknownBlock } from '../core/content.js';
+import {
+  arrayAt,
+  fieldsIn,
+  listIn,
+  objectAt,
+  oneOf,
+  stringAt,
+  stringIn,
+  type Fields,
+} from '../core/fields.js';
+import { outputWithoutCall, textParts } from '../core/tool-output.js';
+import { textOf, type MessageView, type Part } from '../core/view.js';
+
+const ROLES: Readonly<Record<string, Role>> = {
+  system: 'system',
+  developer: 'system',
+  user: 'user',
+  assistant: 'assistant',
+  tool: 'tool',
+};
+
+/** Custom instructions and memories. They are filed under the user or the assistant, but instruct the model. */
+const INSTRUCTIONS = new Set<unknown>(['user_editable_context', 'model_editable_context']);
+
+/** For each type of content that is only text, the fields that hold it. */
+const TEXT_FIELDS = new Map<unknown, readonly string[]>([
+  ['code', ['text']],
+  ['execution_output', ['text']],
+  ['system_error', ['name', 'text']],
+  ['audio_transcription', ['text']],
+  ['tether_quote', ['title', 'url', 'text']],
+  ['sonic_webpage', ['title', 'url', 'text']],
+  ['tether_browsing_display', ['result', 'summary']],
+  ['user_editable_context', ['user_profile', 'user_instructions']],
+  ['model_editable_context', ['model_set_context', 'repo_summary']],
+  // The page's label, such as "Thought for 5 seconds".
+  ['reasoning_recap', []],
+]);
+
+/**
+ * Calls have no ids. The tools that run code answer each call with one message, so their name can
+ * serve as the id. Other tools answer with any number of messages, or write without being called, so
+ * their traffic is read as text.
+ */
+const RUNS_CODE = /^(python|python_user_visible|container\.exec)$/;
+const CODE_RESULTS = new Set<unknown>(['execution_output', 'system_error']);
+
+const joined = (texts: readonly unknown[]): string =>
+  texts.filter((text) => typeof text === 'string' && text !== '').join('\n');
+
+function blockParts(block: Fields, field: string): Part[] {
+  const type = stringAt(block.content_type, `${field}.content_type`);
+  const fields = TEXT_FIELDS.get(type);
+  if (fields) return textParts(joined(fields.map((name) => block[name])));
+  if (type === 'thoughts') {
+    const thoughts = listIn(block.thoughts).map(fieldsIn);
+    return textParts(joined(thoughts.flatMap((one) => [one.summary, one.content])), 'reasoning');
+  }
+  if (!type.endsWith('asset_pointer')) return [unknownBlock(type, block)];
+  const pointer = stringIn(block.asset_pointer);
+  const url = pointer?.startsWith('data:') ? pointer : undefined;
+  return [{ type: 'media', kind: type.startsWith('image') ? 'image' : 'audio', url }];
+}
+
+function contentParts(content: Fields): Part[] {
+  const { content_type: type, parts } = content;
+  if (type !== 'text' && type !== 'multimodal_text') return blockParts(content, '.content');
+  return arrayAt(parts, '.content.parts', (part, field) =>
+    typeof part === 'string' || part === null
+      ? textParts(part)
+      : blockParts(objectAt(part, field), field),
+  ).flat();
+}
+
+/** All that the message holds, whoever wrote it. */
+export function partsOf(message: Fields): Part[] {
+  const parts = contentParts(objectAt(message.content, '.content'));
+  const metadata = fieldsIn(message.metadata);
+  // Older exports have custom instructions only here, on an empty system message.
+  const { about_user_message: user, about_model_message: model } = fieldsIn(
+    metadata.user_context_message_data,
+  );
+  if (parts.length === 0) parts.push(...textParts(joined([user, model])));
+
+  // An attached image has a part of its own in the content.
+  const files = listIn(metadata.attachments)
+    .map(fieldsIn)
+    .filter((file) => !('width' in file) && !stringIn(file.mime_type)?.startsWith('image/'));
+  const plots = listIn(fieldsIn(metadata.aggregate_result).messages).filter(
+    (output) => fieldsIn(output).message_type === 'image',
+  );
+  return [
+    ...files.map((): Part => ({ type: 'media', kind: 'file' })),
+    ...parts,
+    ...plots.map((): Part => ({ type: 'media', kind: 'image' })),
+  ];
+}
+
+function toolView(message: Fields, parts: readonly Part[]): MessageView | undefined {
+  const name = stringIn(fieldsIn(message.author).name) ?? 'a tool';
+  const { content_type: type } = fieldsIn(message.content);
+  if (RUNS_CODE.test(name) && CODE_RESULTS.has(type)) {
+    const { status } = fieldsIn(fieldsIn(message.metadata).aggregate_result);
+    const isError = type === 'system_error' || /^(fail|error)/.test(stringIn(status) ?? '');
+    return { role: 'tool', parts: [{ type: 'result', ids: [name], isError, parts }] };
+  }
+  if (parts.length === 0) return undefined;
+  return outputWithoutCall([{ type: 'text', text: `[From ${name}]` }, ...parts]);
+}
+
+function replyParts({ recipient }: Fields, parts: Part[]): Part[] {
+  if (typeof recipient !== 'string' || recipient === 'all' || recipient === 'assistant')
+    return parts;
+  const input = textOf(parts);
+  if (RUNS_CODE.test(recipient)) return [{ type: 'call', id: recipient, name: recipient, input }];
+  return input === '' ? parts : [{ type: 'text', text: `[To ${recipient}]\n${input}` }];
+}
+
+export function view(value: unknown): MessageView | undefined {
+  const message = objectAt(value, '');
+  const author = oneOf(ROLES, objectAt(message.author, '.author').role, '.author.role');
+  const role = INSTRUCTIONS.has(fieldsIn(message.content).content_type) ? 'system' : author;
+  const held = partsOf(message);
+  if (role === 'tool') return toolView(message, held);
+  const parts = role === 'assistant' ? replyParts(message, held) : held;
+  return parts.length > 0 ? { role, parts } : undefined;
+}

@@ -1,0 +1,103 @@
+// One conversation of claude.ai's data export.
+
+import { randomUUID } from 'node:crypto';
+import { elementsOf, membersOf } from '#json';
+import type { Codec, Conversation } from '../core/codec.js';
+import {
+  arrayAt,
+  fieldsIn,
+  ifItFits,
+  listIn,
+  objectAt,
+  stringAt,
+  stringIn,
+  type Fields,
+} from '../core/fields.js';
+import { idIn } from '../core/lines.js';
+import { pathsOf, type TreeNode } from '../core/message-tree.js';
+import { missingIn } from '../core/missing-parts.js';
+import { toMillis } from '../core/times.js';
+import { view } from './messages.js';
+
+/** The parent of a first prompt. */
+const ROOT = '00000000-0000-4000-8000-000000000000';
+const USED = ['chat_messages', 'current_leaf_message_uuid', 'name', 'model', 'uuid', 'created_at'];
+const UNLINKED =
+  'Two messages in a row have the same sender, and the export does not name their parents. Edits and retries may be mixed into the conversation.';
+
+const isMessage = (message: Fields): boolean =>
+  'uuid' in message && (message.sender === 'human' || message.sender === 'assistant');
+
+function owns(document: unknown): boolean {
+  const { uuid, chat_messages: messages } = fieldsIn(document);
+  if (!Array.isArray(messages)) return false;
+  return messages.length === 0 ? uuid !== undefined : messages.map(fieldsIn).some(isMessage);
+}
+
+/** A message that names no parent follows the one before it in the list. */
+function nodesIn(messages: readonly Fields[], texts: readonly string[]): TreeNode[] {
+  return messages.map((message, at) => {
+    const parent = stringIn(message.parent_message_uuid ?? messages[at - 1]?.uuid);
+    return {
+      id: stringAt(message.uuid, `.chat_messages[${at}].uuid`),
+      parent: parent === ROOT ? undefined : parent,
+      text: texts[at],
+      time: toMillis(message.created_at),
+    };
+  });
+}
+
+function missingFrom(message: Fields): string[] {
+  const seen = ifItFits(() => view(message));
+  return (seen?.steps ?? [seen]).flatMap((step) => missingIn(step?.parts ?? []));
+}
+
+const hasWithheldPage = ({ content }: Fields): boolean =>
+  listIn(content)
+    .flatMap((block) => listIn(fieldsIn(block).content))
+    .map(fieldsIn)
+    .some(({ type, text }) => type === 'knowledge' && !text);
+
+function read(text: string, document: unknown): Conversation {
+  const conversation = fieldsIn(document);
+  const messages = arrayAt(conversation.chat_messages, '.chat_messages', objectAt);
+  const texts = [...elementsOf(membersOf(text).get('chat_messages') ?? '[]')];
+  const current = stringIn(conversation.current_leaf_message_uuid);
+  const paths = pathsOf(nodesIn(messages, texts), current, '.chat_messages');
+
+  const warnings = [...paths.warnings, ...messages.flatMap(missingFrom)];
+  const repeatsSender = ({ sender, parent_message_uuid: parent }: Fields, at: number): boolean =>
+    typeof parent !== 'string' && sender === messages[at - 1]?.sender;
+  if (messages.some(repeatsSender)) warnings.push(UNLINKED);
+  if (messages.some(hasWithheldPage))
+    warnings.push('The export has only the titles and addresses of some search results.');
+  if (typeof conversation.project_uuid === 'string')
+    warnings.push('The instructions and files of its project are not in this file.');
+
+  const model = messages.length > 0 ? stringIn(conversation.model) : undefined;
+  return {
+    ...paths,
+    field: 'chat_messages',
+    title: stringIn(conversation.name),
+    time: conversation.created_at,
+    state: model === undefined ? undefined : JSON.stringify({ model }),
+    ignored: Object.keys(conversation).filter((name) => !USED.includes(name)),
+    warnings,
+  };
+}
+
+export const claudeAi: Codec = {
+  name: 'claude-ai',
+  kind: 'tool',
+  resembles: isMessage,
+  view,
+  textMessage: (role, text) =>
+    JSON.stringify({
+      uuid: randomUUID(),
+      text,
+      content: [{ type: 'text', text }],
+      sender: role === 'user' ? 'human' : role,
+    }),
+  timeOf: (message) => message.created_at,
+  document: { owns, idOf: (document) => idIn(fieldsIn(document).uuid), read },
+};

@@ -1,0 +1,116 @@
+// A conversation whose messages name their parents, as its current path and its other versions.
+
+import { quote } from '#domain';
+import type { Alternative, Conversation, DocumentMessage } from './codec.js';
+import { FormatMismatch } from './fields.js';
+import { groupBy } from './groups.js';
+import { idIn } from './lines.js';
+
+export interface TreeNode {
+  readonly id: string;
+  /** Undefined for a root. */
+  readonly parent: string | undefined;
+  /** The exact JSON text of its message. A node without one only links the nodes around it. */
+  readonly text: string | undefined;
+  /** In milliseconds. Of several versions of a message, the newest is taken to be the current one. */
+  readonly time: number | undefined;
+}
+
+export interface Paths extends Required<Pick<Conversation, 'alternatives' | 'warnings'>> {
+  readonly messages: readonly Required<DocumentMessage>[];
+}
+
+type Nodes = ReadonlyMap<string, TreeNode>;
+
+function byId(nodes: readonly TreeNode[], field: string): Nodes {
+  const known = new Map<string, TreeNode>();
+  for (const node of nodes) {
+    if (idIn(node.id) === undefined)
+      throw new FormatMismatch(field, 'has an id that is empty, too long or not printable');
+    if (known.has(node.id)) throw new FormatMismatch(field, `has the id ${quote(node.id)} twice`);
+    known.set(node.id, node);
+  }
+  return known;
+}
+
+const parentOf = (known: Nodes, { parent }: TreeNode): TreeNode | undefined =>
+  parent === undefined ? undefined : known.get(parent);
+
+function pathTo(known: Nodes, last: TreeNode | undefined): TreeNode[] {
+  const path: TreeNode[] = [];
+  for (let node = last; node; node = parentOf(known, node)) path.push(node);
+  return path;
+}
+
+/** Each node's children, in the order of `nodes`. The roots are the children of `undefined`. */
+function childrenOf(
+  nodes: readonly TreeNode[],
+  known: Nodes,
+  field: string,
+): Map<TreeNode | undefined, TreeNode[]> {
+  const children = groupBy(nodes, (node) => parentOf(known, node));
+  const reached = new Set(children.get(undefined));
+  for (const node of reached) for (const child of children.get(node) ?? []) reached.add(child);
+  const lost = nodes.find((node) => !reached.has(node));
+  if (lost) throw new FormatMismatch(field, `has a cycle among the parents of ${quote(lost.id)}`);
+  return children;
+}
+
+/**
+ * `current` is the id of the last message of the version that the tool would go on from. `field` is
+ * where the document holds the nodes.
+ */
+export function pathsOf(
+  given: readonly TreeNode[],
+  current: string | undefined,
+  field: string,
+): Paths {
+  const known = byId(given, field);
+  const nodes = given.toSorted((a, b) => (a.time ?? 0) - (b.time ?? 0));
+  const children = childrenOf(nodes, known, field);
+  const leaves = nodes.filter((node) => !children.has(node));
+  const named = pathTo(known, current === undefined ? undefined : known.get(current));
+  const isNamed = named.some(({ text }) => text !== undefined);
+  const onPath = new Set(isNamed ? named : pathTo(known, leaves.at(-1)));
+
+  const pending: { first: TreeNode; parent: string | undefined }[] = [];
+  /** Follows one version to its end, and queues those that leave it. */
+  function follow(
+    first: readonly TreeNode[],
+    parent: string | undefined,
+    choose: (siblings: readonly TreeNode[]) => TreeNode | undefined,
+  ): Required<DocumentMessage>[] {
+    const messages: Required<DocumentMessage>[] = [];
+    for (let siblings = first; ;) {
+      const node = choose(siblings);
+      for (const other of siblings)
+        if (other !== node) pending.push({ first: other, parent: messages.at(-1)?.id ?? parent });
+      if (!node) return messages;
+      if (node.text !== undefined) messages.push({ id: node.id, text: node.text });
+      siblings = children.get(node) ?? [];
+    }
+  }
+
+  const roots = children.get(undefined) ?? [];
+  const messages = follow(roots, undefined, (siblings) => siblings.find((one) => onPath.has(one)));
+  const alternatives: Alternative[] = [];
+  for (const { first, parent } of pending) {
+    const version = follow([first], parent, (siblings) => siblings.at(-1));
+    if (version.length > 0) alternatives.push({ parent, messages: version });
+  }
+
+  const warnings = roots.flatMap(({ id, parent }) =>
+    parent === undefined
+      ? []
+      : `The message ${quote(id)} follows ${quote(parent)}, which is not in the file. Whatever came before it is missing.`,
+  );
+  if (!isNamed && current !== undefined)
+    warnings.push(
+      `The current message, ${quote(current)}, is not in the file. The newest one ends the conversation instead.`,
+    );
+  else if (!isNamed && leaves.length > 1)
+    warnings.push(
+      'The file does not say which version of the conversation is the current one, so the newest is taken.',
+    );
+  return { messages, alternatives, warnings };
+}

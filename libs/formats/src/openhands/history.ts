@@ -1,0 +1,125 @@
+// What OpenHands leaves out of its agent's history: the events that it has condensed, and those of a
+// delegate. A stored event is read without its neighbours, and these events do not say enough by
+// themselves. So the import adds a member, `anabranch`, with what the rest of the trajectory says.
+
+import { arrayOf, withMembers } from '#json';
+import { fieldsIn, ifItFits, listIn, stringIn, type Fields } from '../core/fields.js';
+import { textParts } from '../core/tool-output.js';
+import type { MessageView } from '../core/view.js';
+import { eventView } from './events.js';
+
+export interface StoredEvent {
+  readonly event: Fields;
+  readonly text: string;
+}
+
+/** What the condensations of a file may copy, beyond the file's own length, so that memory stays linear. */
+const SPARE_COPIES = 2 ** 20;
+
+export const isDelegated = (event: Fields): boolean => fieldsIn(event.anabranch).delegated === true;
+
+/** Undefined unless the event is a condensation that an import could work out. */
+export function condensationIn(event: Fields): { first: unknown[]; keepFrom?: string } | undefined {
+  const { first, keepFrom } = fieldsIn(event.anabranch);
+  if (event.action !== 'condensation' || !Array.isArray(first)) return undefined;
+  return { first, keepFrom: stringIn(keepFrom) };
+}
+
+/** The start of the context after a condensation: the first events, which it keeps, and its summary. */
+export function condensationView(event: Fields): MessageView | undefined {
+  const { first } = condensationIn(event) ?? {};
+  if (!first) return undefined;
+  const kept = first.flatMap((one) => eventView(one) ?? []).flatMap((one) => one.steps ?? one);
+  const answered = new Set(
+    kept.flatMap(({ parts }) => parts.flatMap((part) => (part.type === 'result' ? part.ids : []))),
+  );
+  const summary = fieldsIn(event.args).summary ?? fieldsIn(event.anabranch).summary;
+  // OpenHands leaves out a call whose result it has forgotten.
+  const steps = [...kept, { role: 'user', parts: textParts(summary) } as const].filter(
+    ({ parts }) =>
+      parts.length > 0 && parts.every((part) => part.type !== 'call' || answered.has(part.id)),
+  );
+  if (steps.length === 0) return undefined;
+  return { role: 'user', parts: steps.flatMap(({ parts }) => parts), steps };
+}
+
+/** The ids that a condensation forgets. It gives them as a list or as a range. */
+function forgottenBy(args: Fields): { has(id: number): boolean; last: number } {
+  const { forgotten_events_start_id: start, forgotten_events_end_id: end } = args;
+  if (typeof start === 'number' && typeof end === 'number')
+    return { has: (id) => id >= start && id <= end, last: end };
+  const listed = listIn(args.forgotten_event_ids).filter((id) => typeof id === 'number');
+  const ids = new Set(listed);
+  return { has: (id) => ids.has(id), last: listed.reduce((a, b) => Math.max(a, b), -1) };
+}
+
+const idOf = ({ event: { id } }: StoredEvent): number => (typeof id === 'number' ? id : -1);
+
+/** The indexes of the events between each `delegate` action and its observation. */
+function delegatedIn(events: readonly StoredEvent[]): Set<number> {
+  const starts: number[] = [];
+  const ends = new Map<number, number>();
+  for (const [at, { event }] of events.entries()) {
+    if (event.action === 'delegate') starts.push(at);
+    const start = event.observation === 'delegate' ? starts.pop() : undefined;
+    if (start !== undefined) ends.set(start, at);
+  }
+  const delegated = new Set<number>();
+  for (let at = 0, end = 0; at < events.length; at++) {
+    if (at < end) delegated.add(at);
+    else end = ends.get(at) ?? 0;
+  }
+  return delegated;
+}
+
+/** The events that the agent still has: some from the start, and all from one event on. */
+class Remembered {
+  private first: StoredEvent[] = [];
+  private readonly later: StoredEvent[] = [];
+  private from = 0;
+  private summary: string | undefined;
+
+  /** `budget` is how many characters all the condensations may copy. */
+  constructor(private budget: number) {}
+
+  add(event: StoredEvent): void {
+    this.later.push(event);
+  }
+
+  /** The JSON text of the condensation's `anabranch` member, or undefined once the budget is spent. */
+  condense(args: Fields): string | undefined {
+    if (this.budget < 0) return undefined;
+    const forgotten = forgottenBy(args);
+    let next = this.later[this.from];
+    for (; next && idOf(next) <= forgotten.last; next = this.later[++this.from])
+      this.first.push(next);
+    this.first = this.first.filter((one) => !forgotten.has(idOf(one)));
+
+    // A condensation without a summary leaves the latest one in the context.
+    const own = stringIn(args.summary);
+    this.summary = own ?? this.summary;
+    const member = withMembers('{}', {
+      first: arrayOf(this.first.map(({ text }) => text)),
+      keepFrom: next && `"${idOf(next)}"`,
+      summary: own === undefined && this.summary ? JSON.stringify(this.summary) : undefined,
+    });
+    this.budget -= member.length;
+    return this.budget < 0 ? undefined : member;
+  }
+}
+
+/** The text to store for each event. */
+export function withHistory(events: readonly StoredEvent[]): string[] {
+  const delegated = delegatedIn(events);
+  const remembered = new Remembered(
+    events.reduce((sum, { text }) => sum + text.length, SPARE_COPIES),
+  );
+  return events.map((stored, at) => {
+    const { event, text } = stored;
+    if (delegated.has(at)) return withMembers(text, { anabranch: '{"delegated":true}' });
+    if (event.action === 'condensation')
+      return withMembers(text, { anabranch: remembered.condense(fieldsIn(event.args)) });
+    if (ifItFits(() => eventView(event))) remembered.add(stored);
+    return text;
+  });
+}

@@ -1,0 +1,110 @@
+// One conversation of a data set in ShareGPT's format, with the fields that LLaMA-Factory and Hermes add.
+
+import { LIMITS } from '#domain';
+import { elementsOf, membersOf, nestsDeeperThan, withMembers } from '#json';
+import type { Codec, Conversation, DocumentMessage } from '../core/codec.js';
+import {
+  fieldsIn,
+  FormatMismatch,
+  ifItFits,
+  isAbsent,
+  listIn,
+  stringAt,
+  stringIn,
+  type Fields,
+} from '../core/fields.js';
+import { missingIn } from '../core/missing-parts.js';
+import { exactInputs, jsonIn, kindOf, namesItsCalls, usualIds, view } from './turns.js';
+
+const LISTS = ['conversations', 'conversation'];
+const MEDIA_FIELDS = ['image', 'images', 'video', 'videos', 'audio', 'audios'];
+
+const isTurn = (turn: Fields): boolean =>
+  'value' in turn && kindOf({ from: turn.from }) !== undefined;
+
+/** Goose's export has a `conversation` too, whose messages are marked by `created` and have other blocks. */
+const isAnyTurn = (turn: Fields): boolean =>
+  isTurn(turn) || ('content' in turn && !('created' in turn) && kindOf(turn) !== undefined);
+
+/** Turns in a `messages` list are this format's only if they have `from`. Otherwise they are an API's. */
+function listOf(document: Fields): string | undefined {
+  const turnsIn = (name: string): Fields[] => listIn(document[name]).map(fieldsIn);
+  if (turnsIn('messages').some(isTurn)) return 'messages';
+  const isRequest = Array.isArray(document.messages) || 'role' in document;
+  return isRequest ? undefined : LISTS.find((name) => turnsIn(name).some(isAnyTurn));
+}
+
+const isOutput = (turn: Fields | undefined): boolean =>
+  turn !== undefined && ['result', 'output'].includes(kindOf(turn) ?? '');
+
+/**
+ * A turn is read without its neighbours, and a tool's output does not say which call it answers. So
+ * where that is not the usual case, as after parallel calls, the stored turn gains `tool_call_ids`.
+ */
+function paired(turns: readonly Fields[], texts: readonly string[]): DocumentMessage[] {
+  let calls: string[] = [];
+  let answered = 0;
+  return turns.map((turn, at) => {
+    const text = texts[at] ?? '';
+    if (!isOutput(turn)) {
+      const parts = ifItFits(() => view(turn).parts) ?? [];
+      [calls, answered] = [parts.flatMap((part) => (part.type === 'call' ? part.id : [])), 0];
+      return { text };
+    }
+    const ids = calls.slice(answered, isOutput(turns[at + 1]) ? answered + 1 : undefined);
+    answered++;
+    const isUsual = namesItsCalls(turn) || ids.join() === usualIds(turn).join();
+    return { text: isUsual ? text : withMembers(text, { tool_call_ids: JSON.stringify(ids) }) };
+  });
+}
+
+/** Data sets usually hold the list of tools as JSON inside a string. */
+function toolsIn(tools: unknown, exact: string | undefined): string | undefined {
+  if (isAbsent(tools) || tools === '') return undefined;
+  const text = stringIn(tools)?.trim() ?? exact ?? '';
+  const list = nestsDeeperThan(text, LIMITS.nesting) ? undefined : jsonIn(text);
+  if (Array.isArray(list)) return list.length > 0 ? text : undefined;
+  throw new FormatMismatch('.tools', 'must be a list of tools, or its JSON in a string');
+}
+
+function read(text: string, value: unknown): Conversation {
+  const [document, members] = [fieldsIn(value), membersOf(text)];
+  const field = listOf(document) ?? '';
+  const turns = listIn(document[field]).map(fieldsIn);
+  // A system turn takes the place of the `system` field.
+  const systemField = 'system' in document ? 'system' : 'system_prompt';
+  const hasSystem = kindOf(turns[0] ?? {}) !== 'system' && Boolean(document[systemField]);
+  const state = withMembers('{}', {
+    system: hasSystem ? JSON.stringify(stringAt(document[systemField], systemField)) : undefined,
+    tools: toolsIn(document.tools, members.get('tools')),
+  });
+
+  const warnings = missingIn(turns.flatMap((turn) => ifItFits(() => view(turn).parts) ?? []));
+  for (const name of MEDIA_FIELDS) {
+    if ([document[name] ?? []].flat().length > 0)
+      warnings.push(`The media in "${name}" are not imported. The text keeps its tags for them.`);
+  }
+  if (!isAbsent(document.chosen ?? document.rejected))
+    warnings.push('The replies in "chosen" and "rejected" are not imported.');
+  const used = [field, 'tools', 'title', ...(hasSystem ? [systemField] : [])];
+  return {
+    field,
+    messages: paired(turns, [...elementsOf(members.get(field) ?? '[]')]),
+    title: stringIn(document.title),
+    time: document.timestamp,
+    state: state === '{}' ? undefined : state,
+    ignored: [...members.keys()].filter((name) => !used.includes(name)),
+    warnings,
+  };
+}
+
+export const shareGpt: Codec = {
+  name: 'sharegpt',
+  kind: 'tool',
+  resembles: isTurn,
+  view,
+  textMessage: (role, value) => JSON.stringify({ from: role === 'user' ? 'human' : 'gpt', value }),
+  exactInputs,
+  // The ids of data sets, such as "1", are not unique enough to name sessions, so there is no `idOf`.
+  document: { owns: (document) => listOf(fieldsIn(document)) !== undefined, read },
+};
