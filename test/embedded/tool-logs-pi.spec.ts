@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
-import { pi } from '../support/log-lines.js';
+import { jsonLines, pi } from '../support/log-lines.js';
 import { check, imported } from './tool-logs-setup.js';
 
-const ending = (words) => expect.stringMatching(new RegExp(`${words}$`));
+const ending = (words) => expect.stringMatching(new RegExp(`<summary>\n${words}\n?</summary>$`));
 const { header, line, user, reply, call, result } = pi;
 const start = [header({ version: 3 }), user('a', null), reply('b', 'a')];
 const compaction = (id, parent, fields) =>
@@ -108,7 +108,29 @@ test.each([
       line('custom_message', 'f', 'e', { content: 'f' }),
       message('g', 'f', { role: 'hookMessage', content: 'g' }),
     ],
-    ['a', 'b', 'I ran: ls\nno\n(exit code 2)', 'f', 'g'],
+    ['a', 'b', 'Ran `ls`\n```\nno\n```\n\nCommand exited with code 2', 'f', 'g'],
+  ],
+  [
+    'a command was cancelled or its output was cut, content is null, and a summary is empty',
+    [
+      ...start,
+      message('c', 'b', { role: 'bashExecution', command: 'cat', cancelled: true, exitCode: 1 }),
+      message('d', 'c', {
+        role: 'bashExecution',
+        command: 'yes',
+        output: 'y',
+        truncated: true,
+        fullOutputPath: '/y',
+      }),
+      message('e', 'd', { role: 'assistant', content: null }),
+      line('branch_summary', 'f', 'e', { summary: '' }),
+    ],
+    [
+      'a',
+      'b',
+      'Ran `cat`\n(no output)\n\n(command cancelled)',
+      'Ran `yes`\n```\ny\n```\n\n[Output truncated. Full output: /y]',
+    ],
   ],
 ])('%s', check('pi'));
 
@@ -136,4 +158,110 @@ test("the model and the thinking level follow the path, and a caller's own state
   await session.call('PATCH', 'state', { state: { contextWindow: 9000 } });
   await session.append([user('d', 'm1')]);
   expect(await stateAt('main')).toEqual({ model: 'first', contextWindow: 9000 });
+});
+
+const tool = (name) => ({ name, description: name, parameters: { type: 'object' } });
+const system = (id, parent, fields) =>
+  message(id, parent, { role: 'system', content: '', ...fields });
+const prompted = [
+  header({ version: 3 }),
+  system('s1', null, {
+    sections: { role: 'Role', rules: 'Rules', cwd: 'Here' },
+    toolsAdded: [tool('read'), tool('bash')],
+  }),
+  user('a', 's1'),
+  reply('b', 'a'),
+  system('s2', 'b', {
+    content: 'Extra',
+    sections: { role: 'New role', rules: null },
+    toolsRemoved: [{ name: 'read' }],
+    toolsAdded: [tool('edit')],
+  }),
+  user('c', 's2'),
+  reply('d', 'c'),
+];
+const FIRST = { system: ['Role\n\nRules\n\nHere'], tools: ['read', 'bash'] };
+const SECOND = { system: ['Extra\n\nNew role\n\nHere'], tools: ['bash', 'edit'] };
+const whole = { systemMessage: { role: 'system', content: 'Whole', toolsAdded: [tool('ls')] } };
+
+async function promptOf(session) {
+  const { messages, tools = [] } = await session.get('context', { for: 'openai-chat' });
+  return {
+    system: messages.filter(({ role }) => role === 'system').map(({ content }) => content),
+    tools: tools.map((one) => one.function.name),
+  };
+}
+
+test.each([
+  ['system messages change it', [], SECOND],
+  ['a rewind takes a change back', [user('e', 'b')], FIRST],
+  [
+    'a change after a rewind builds on the earlier prompt',
+    [system('s3', 'b', { sections: { cwd: null } })],
+    { ...FIRST, system: ['Role\n\nRules'] },
+  ],
+  [
+    'a compaction replaces it',
+    [
+      compaction('k', 'd', { firstKeptEntryId: 'b', ...whole }),
+      system('s3', 'k', { content: 'More' }),
+    ],
+    { system: ['Whole\n\nMore'], tools: ['ls'] },
+  ],
+])('the prompt and the tools: %s', async (_, more, expected) => {
+  const lines = [...prompted, ...more];
+  const { session, report } = await imported(lines);
+  expect(await promptOf(session)).toEqual(expected);
+  expect(report.notes.filter(({ kind }) => kind === 'unreadable')).toEqual([]);
+  expect(String(await session.file())).toBe(jsonLines(lines));
+
+  const { session: mirror } = await imported(lines.slice(0, 2));
+  for (const next of lines.slice(2)) await mirror.append([next]);
+  expect(await promptOf(mirror)).toEqual(expected);
+});
+
+test('Anthropic is sent the prompt once, and the tools', async () => {
+  const { session } = await imported(prompted);
+  const { system, tools, messages } = await session.get('context', { for: 'anthropic' });
+  expect(system.map(({ text }) => text)).toEqual(['Extra', 'New role', 'Here']);
+  expect(tools.map(({ name }) => name)).toEqual(SECOND.tools);
+  expect(messages.map(({ role }) => role)).toEqual(['user', 'assistant', 'user', 'assistant']);
+});
+
+test('a rewind takes a change of the prompt back even if a caller has changed the state', async () => {
+  const { session } = await imported(prompted);
+  await session.call('PATCH', 'state', { state: { contextWindow: 9000 } });
+  await session.append([reply('e', 'a', { model: 'other' })]);
+  expect(await promptOf(session)).toEqual(FIRST);
+  expect((await session.get('context')).state).toMatchObject({
+    contextWindow: 9000,
+    model: 'other',
+  });
+});
+
+test("the prompt outlasts Anabranch's compaction and a merge, also in an export", async () => {
+  const exported = async ({ session }) =>
+    (
+      await imported(
+        String(await session.file())
+          .trim()
+          .split('\n')
+          .map(JSON.parse),
+      )
+    ).session;
+  const compacted = await imported(prompted);
+  await compacted.session.compact({ summary: 'Short.' });
+  expect(await promptOf(compacted.session)).toEqual(SECOND);
+  expect(await promptOf(await exported(compacted))).toEqual(SECOND);
+
+  const merged = await imported(prompted);
+  await merged.session.append([{ role: 'user', content: 'x' }], { format: 'openai-chat' });
+  await merged.session.append([
+    compaction('k', 'd', whole),
+    system('s3', 'k', { content: 'More' }),
+  ]);
+  expect(await promptOf(await exported(merged))).toEqual({
+    system: ['Whole\n\nMore'],
+    tools: ['ls'],
+  });
 });

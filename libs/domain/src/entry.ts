@@ -18,6 +18,12 @@ export interface Message extends MessageFacts {
   readonly layout?: { readonly before?: BodyRef; readonly after?: BodyRef };
 }
 
+/** The patches with which lines of a log last set the state's `system` and `tools`. */
+export interface LoggedPrompt {
+  readonly system: BodyRef | undefined;
+  readonly tools: BodyRef | undefined;
+}
+
 /** A state is a whole one, or a merge patch on the `previous` one. */
 export interface StateVersion {
   readonly mode: 'patch' | 'replace';
@@ -31,6 +37,8 @@ export interface StateVersion {
   readonly imported: boolean;
   /** The revision that last named `system` or `tools`. */
   readonly prompted: number | undefined;
+  /** What a log's next change of its prompt builds on, whatever a caller has set since. */
+  readonly logged: LoggedPrompt | undefined;
   /** Set when lines of a log made it, out of the `base` that a caller had set. */
   readonly lines?: { readonly told: Told; readonly base: StateVersion | undefined };
 }

@@ -33,7 +33,7 @@ export type { NewSummary } from './decisions/landing.js';
 export { applyIdleRule, closeSession } from './decisions/lifecycle.js';
 export * from './decisions/merges.js';
 export { appendMessages, type Append } from './decisions/messages.js';
-export type { LineSettings, NewMessage } from './decisions/recording.js';
+export type { LineSettings, NewMessage, PromptPatches } from './decisions/recording.js';
 export {
   DEFAULT_FORMAT,
   deleteSession,

@@ -22,6 +22,8 @@ export interface LineClaims {
   readonly interjects?: true;
   /** It takes back this many prompts, with all that followed them. */
   readonly rollsBack?: number;
+  /** It changes the system prompt or the tools. */
+  readonly instructs?: true;
   /**
    * It replaces the message of an earlier line, or `drops` it. A line may name its own id: it then
    * replaces the earlier line with that id, and is an ordinary message if the conversation has none.

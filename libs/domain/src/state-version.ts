@@ -20,6 +20,14 @@ export function newStateVersion(
   { mode, body, tokens, imported, told }: StateChange,
 ): StateVersion {
   const previous = mode === 'patch' ? current : undefined;
+  const setsPrompt = (tokens.system ?? tokens.tools) !== undefined;
+  let logged = current?.logged;
+  if (told && setsPrompt) {
+    logged = {
+      system: tokens.system === undefined ? logged?.system : body,
+      tools: tokens.tools === undefined ? logged?.tools : body,
+    };
+  }
   return {
     mode,
     body,
@@ -28,7 +36,8 @@ export function newStateVersion(
     toolTokens: tokens.tools ?? previous?.toolTokens ?? 0,
     window: tokens.window ?? previous?.window ?? 0,
     imported: imported ?? previous?.imported ?? false,
-    prompted: (tokens.system ?? tokens.tools) === undefined ? previous?.prompted : body.revision,
+    prompted: setsPrompt ? body.revision : previous?.prompted,
+    logged,
     lines: told && { told: { ...previous?.lines?.told, ...told }, base: setByCaller(previous) },
   };
 }

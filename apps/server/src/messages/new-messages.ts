@@ -22,7 +22,7 @@ export function newMessage(
 }
 
 export function messageAsRead(
-  { facts, claims, settings, replacement }: Reading,
+  { facts, claims, settings, replacement, prompt }: Reading,
   text: string,
   field: string,
 ): NewMessage {
@@ -38,8 +38,17 @@ export function messageAsRead(
       }),
     settings: settings && {
       ...settings,
-      patch: () => newState('patch', JSON.stringify(settings.patch)),
+      patch(other) {
+        const fields = other && (JSON.parse(Buffer.from(other.body.content).toString()) as object);
+        return newState('patch', JSON.stringify({ ...fields, ...settings.patch }));
+      },
     },
+    prompt:
+      prompt &&
+      ((base, held) => {
+        const patch = prompt(base, held);
+        return patch === undefined ? undefined : newState('patch', patch);
+      }),
   };
 }
 

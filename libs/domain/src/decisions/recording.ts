@@ -2,7 +2,7 @@
 
 import { appendedEntry, entryAmong } from '../appended-entries.js';
 import type { Body } from '../bodies.js';
-import { entryId, isShown, type Entry } from '../entry.js';
+import { entryId, isShown, type Entry, type LoggedPrompt } from '../entry.js';
 import type {
   AppendedMessage,
   BodyIndex,
@@ -17,12 +17,21 @@ import { required } from '../problem.js';
 import type { Session } from '../session.js';
 import type { RecordedBodies } from './recorded-bodies.js';
 
+export interface StatePatch {
+  readonly body: Body;
+  readonly tokens: StateTokens;
+}
+
+/** The JSON texts of the patches that a `LoggedPrompt` refers to. */
+export type PromptPatches = Readonly<Record<keyof LoggedPrompt, string | undefined>>;
+
 /** The settings that a line names. Most lines repeat them, so the patch is made only when needed. */
 export interface LineSettings {
   readonly told: Told;
   /** They count only on a log's first line. */
   readonly onlyFirst?: true;
-  patch(): { readonly body: Body; readonly tokens: StateTokens };
+  /** Includes `other`, since a line has only one patch. */
+  patch(other?: StatePatch): StatePatch;
 }
 
 export interface NewMessage {
@@ -35,6 +44,11 @@ export interface NewMessage {
   readonly settings?: LineSettings;
   /** For a line that edits: makes the replacement from the target's text. Without it, the line itself is that. */
   readonly replacement?: (target: string) => Pick<NewMessage, 'facts' | 'body'>;
+  /**
+   * For a log that records changes of its prompt: the patch that turns the `held` prompt into what this
+   * line makes of `base`. Undefined if they are the same.
+   */
+  readonly prompt?: (base: PromptPatches, held: PromptPatches) => StatePatch | undefined;
   /** These are for a line of a file. */
   readonly writtenAt?: number;
   readonly before?: Body;
@@ -70,6 +84,24 @@ function editBy(
   const made = replacement(text);
   const body = bodies.attach(made.body);
   return { target: target.id, replacement: { ...made.facts, line: undefined, body } };
+}
+
+/**
+ * `from` is the entry that the line goes on from. A rewind keeps a state that a caller has changed
+ * since, so the prompt that the line's `entry` holds may be that of the abandoned lines.
+ */
+function promptBy(
+  { claims, prompt }: NewMessage,
+  from: Entry,
+  entry: Entry,
+  bodies: RecordedBodies,
+): StatePatch | undefined {
+  const [base, held] = [from.path.state?.logged, entry.path.state?.logged];
+  if (!prompt || (!claims?.instructs && base === held)) return undefined;
+  const refs = [base?.system, base?.tools, held?.system, held?.tools];
+  const texts = refs.map((ref) => ref && bodies.text(ref));
+  if (refs.some((ref, at) => ref && texts[at] === undefined)) return undefined;
+  return prompt({ system: texts[0], tools: texts[1] }, { system: texts[2], tools: texts[3] });
 }
 
 export function record(
@@ -114,9 +146,16 @@ export function record(
 
     let next = appendedEntry(head, recorded, trial);
     const counts = isShown(placed.facts) === isShown(facts) && !placed.remarks.includes('repeat');
-    if (settings && (counts || edits) && tellsNews(settings, next)) {
-      const { body, tokens } = settings.patch();
-      recorded = { ...recorded, state: { body: bodies.attach(body), tokens, told: settings.told } };
+    const news = (counts || edits) && settings && tellsNews(settings, next) ? settings : undefined;
+    const prompt = isIgnored ? undefined : promptBy(message, from, next, bodies);
+    const patch = news?.patch(prompt) ?? prompt;
+    if (patch) {
+      const state = {
+        body: bodies.attach(patch.body),
+        tokens: patch.tokens,
+        told: news?.told ?? {},
+      };
+      recorded = { ...recorded, state };
       next = appendedEntry(head, recorded, trial);
     }
     tried.push(next);

@@ -53,6 +53,11 @@ export interface Log {
    * from the stored texts of both. Never throws. Without it, the editing line is itself the replacement.
    */
   edited?(target: string, line: string): string;
+  /**
+   * For a line that claims `instructs`: the prompt after it, from the one that earlier lines have built.
+   * Never throws. The result goes into the state, so a system message with that claim is not shown too.
+   */
+  prompt?(line: Fields, before: Prompt): Prompt;
   /** `index` counts the file's records from 0. */
   notices?(line: Fields, index: number): Notices | undefined;
   /** What a file that starts with this line inherits from another file. */
@@ -65,6 +70,12 @@ export interface Log {
   /** A path as a file that the tool can resume. Without it, the stored messages are exported as they are. */
   export?(path: ExportedPath, full: boolean): Promise<Pieces>;
   readonly resuming?: Resuming;
+}
+
+/** The `system` and the `tools` of a state. */
+export interface Prompt {
+  readonly system: readonly Fields[];
+  readonly tools: readonly Fields[];
 }
 
 export interface LineReading {

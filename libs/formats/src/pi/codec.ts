@@ -19,6 +19,9 @@ import type { MessageView, Part } from '../core/view.js';
 import { checksum, exactMessageIn, idIn, parentIn } from '../core/lines.js';
 import { editedLine, editIn } from './edits.js';
 import { newEntryId, PiExport } from './export.js';
+import { changesPrompt, promptAfter } from './prompt.js';
+import { resuming } from './resuming.js';
+import { commandRun, earlierWork, otherBranch } from './wrappers.js';
 
 const DIALECT = { name: 'pi', blocks: ['toolCall'] };
 
@@ -41,26 +44,12 @@ const readBlock: BlockReader = (block, field) => {
 };
 
 function contentOf({ content }: Fields, at: string, role: string): Part[] {
-  const parts = readContent(DIALECT, content, `${at}.content`, readBlock);
+  const parts = readContent(DIALECT, content ?? [], `${at}.content`, readBlock);
   if (role === 'assistant' || parts.every(({ type }) => type !== 'call')) return parts;
   throw new FormatMismatch(
     `${at}.content`,
     'has a tool call, which belongs only in the role assistant',
   );
-}
-
-const told = (text: string): MessageView => ({ role: 'user', parts: [{ type: 'text', text }] });
-
-const earlierWork = ({ summary }: Fields, at: string): MessageView =>
-  told(`A summary of our conversation so far:\n\n${stringAt(summary, `${at}.summary`)}`);
-
-const otherBranch = ({ summary }: Fields, at: string): MessageView =>
-  told(`A summary of a branch that we have left:\n\n${stringAt(summary, `${at}.summary`)}`);
-
-function commandRun({ command, output, exitCode, cancelled }: Fields): MessageView {
-  const failed = typeof exitCode === 'number' && exitCode !== 0;
-  const end = cancelled ? '\n(cancelled)' : failed ? `\n(exit code ${exitCode})` : '';
-  return told(`I ran: ${stringAt(command, '.message.command')}\n${stringIn(output) ?? ''}${end}`);
 }
 
 /** OpenClaw logs what it has delivered or injected as if a model had said it. */
@@ -89,7 +78,7 @@ function messageView(message: Fields): MessageView | undefined {
       return { role: 'tool', parts: [{ type: 'result', ids, isError, parts }] };
     }
     case 'bashExecution':
-      return commandRun(message);
+      return commandRun(message, at);
     case 'branchSummary':
       return otherBranch(message, at);
     case 'compactionSummary':
@@ -103,7 +92,8 @@ function claimsOf(line: Fields): LineClaims {
   // OpenClaw moves the leaf with an entry, and may write entries beside the conversation.
   if (line.type === 'leaf') return { parent: parentIn(line.targetId), exact: true };
   if (line.appendMode === 'side') return {};
-  const claims = { parent: parentIn(line.parentId), exact: true } as const;
+  const instructs = changesPrompt(line) || undefined;
+  const claims = { parent: parentIn(line.parentId), exact: true, instructs } as const;
   if (line.type !== 'compaction') return { ...claims, edits: editIn(line) };
   const index = Number.isSafeInteger(line.firstKeptEntryIndex) && Number(line.firstKeptEntryIndex);
   const keepFrom = index === false ? idIn(line.firstKeptEntryId) : index;
@@ -139,7 +129,7 @@ export const pi: Codec = {
       case 'custom_message':
         return { role: 'user', parts: contentOf(line, '', 'user') };
       case 'branch_summary':
-        return otherBranch(line, '');
+        return line.summary === '' ? undefined : otherBranch(line, '');
       case 'compaction':
         return earlierWork(line, '');
       default:
@@ -176,6 +166,8 @@ export const pi: Codec = {
         (record.type === 'message' && 'message' in record)),
 
     edited: editedLine,
+    prompt: promptAfter,
+    resuming,
 
     notices: ({ type, name }) => (type === 'session_info' ? { title: stringIn(name) } : undefined),
 

@@ -9,9 +9,10 @@ import {
   type PlacedMessage,
 } from '#domain';
 import { withMembers } from '#json';
-import { fieldsIn } from '../core/fields.js';
+import { fieldsIn, type Fields } from '../core/fields.js';
 import { idIn } from '../core/lines.js';
 import { idsOf, LogExport, newTimeOf, type ExportPlan, type Pieces } from '../core/log-export.js';
+import { systemMessageOf } from './prompt.js';
 
 export const newEntryId = (): string => randomBytes(4).toString('hex');
 
@@ -30,23 +31,36 @@ export class PiExport extends LogExport {
     return { unchanged, base: undefined, rest };
   }
 
-  /** Lines that are written as they came in would lack the edits that were made after them. */
+  /** Lines that are written as they came in would lack later edits, and later changes of the prompt. */
   protected override planAfter(
     unchanged: readonly PlacedMessage[],
     base: Entry,
   ): Promise<ExportPlan> {
-    return isUneditedSince(base, this.path.head)
+    const { head } = this.path;
+    return isUneditedSince(base, head) && base.path.state?.logged === head.path.state?.logged
       ? super.planAfter(unchanged, base)
       : this.planFromStart();
+  }
+
+  /** System lines are in no context, so a file that is written anew gets one from the state. */
+  private async systemLine(): Promise<Fields | undefined> {
+    const { path, stamp } = this.path.head;
+    if (!path.state?.logged) return undefined;
+    const state = fieldsIn(JSON.parse(await this.path.state()));
+    const message = systemMessageOf(state, Date.parse(stamp.time));
+    return { type: 'message', id: newEntryId(), timestamp: stamp.time, message };
   }
 
   protected async *write({ unchanged, base, rest }: ExportPlan): Pieces {
     yield* this.path.lines(unchanged, false);
     const taken = new Set(idsOf(unchanged));
     let last = base ? leafAt(base) : null;
-    yield* this.linked(rest, (line, entry) => {
+    const system = base ? undefined : await this.systemLine();
+    const opening = system ? [{ converted: [JSON.stringify(system)], lines: [] }] : [];
+    yield* this.linked([...opening, ...rest], (line, entry) => {
       const [parent, time] = [last, newTimeOf(entry)];
-      const id = idIn(fieldsIn(JSON.parse(line)).id);
+      const fields = fieldsIn(JSON.parse(line));
+      const id = idIn(fields.id);
       // A second line with the same id would make the parents a loop.
       const isTaken = id !== undefined && taken.has(id);
       last = isTaken ? newEntryId() : id;
@@ -54,6 +68,9 @@ export class PiExport extends LogExport {
       const linked = withMembers(line, {
         ...(isTaken && { id: JSON.stringify(last) }),
         ...(time !== undefined && { timestamp: JSON.stringify(time) }),
+        // pi takes the prompt from a compaction, and from no line before it.
+        ...(system &&
+          fields.type === 'compaction' && { systemMessage: JSON.stringify(system.message) }),
         parentId: parent === undefined ? undefined : JSON.stringify(parent),
       });
       return `${linked}\n`;

@@ -1,7 +1,13 @@
-import { Problem, type LineClaims, type MessageFacts, type SummaryMessages } from '#domain';
+import {
+  Problem,
+  type LineClaims,
+  type MessageFacts,
+  type PromptPatches,
+  type SummaryMessages,
+} from '#domain';
 import { codecOf, findCodec, OPAQUE } from '../registry/codecs.js';
-import type { Codec } from '../core/codec.js';
-import { fieldsIn, FormatMismatch } from '../core/fields.js';
+import type { Codec, Log, Prompt } from '../core/codec.js';
+import { fieldsIn, FormatMismatch, listIn, type Fields } from '../core/fields.js';
 import { checksum } from '../core/lines.js';
 import { toMillis } from '../core/times.js';
 import { estimateMessage } from '../core/tokens.js';
@@ -16,6 +22,8 @@ export interface Reading {
   readonly writtenAt?: number;
   /** For a line that edits an earlier one: what takes that one's place, from the texts of both. */
   readonly replacement?: (target: string, line: string) => { text: string; facts: MessageFacts };
+  /** The text of a merge patch that turns the `held` prompt into what this line makes of `base`. */
+  readonly prompt?: (base: PromptPatches, held: PromptPatches) => string | undefined;
   /** What a line of a log says of the state: a merge patch, and a checksum of each of its fields. */
   readonly settings?: {
     readonly patch: object;
@@ -61,18 +69,39 @@ export function whyUnreadable(format: string, record: unknown): string | undefin
 }
 
 function readingOf(codec: Codec, message: unknown, view: MessageView | undefined): Reading {
-  const facts = view ? factsOf(codec, view) : { tokens: 0 };
+  const facts: MessageFacts = view ? factsOf(codec, view) : { tokens: 0 };
   const writtenAt = toMillis(codec.timeOf?.(fieldsIn(message)));
   if (!codec.log) return { facts, writtenAt };
   const { facts: line, claims, settings, onlyFirst } = codec.log.read(fieldsIn(message), view);
   const named = Object.entries(settings ?? {}).filter(([, value]) => value);
   const told = Object.fromEntries(named.map(([name, value]) => [name, checksum(value)]));
   return {
-    facts: { ...facts, line },
+    facts: claims.instructs && facts.role === 'system' ? { tokens: 0, line } : { ...facts, line },
     claims,
+    prompt: codec.log.prompt && promptBy(codec.log, claims.instructs && fieldsIn(message)),
     replacement: claims.edits && replacementBy(codec),
     writtenAt,
     settings: named.length > 0 ? { patch: Object.fromEntries(named), told, onlyFirst } : undefined,
+  };
+}
+
+const PROMPT_FIELDS = ['system', 'tools'] as const;
+
+function promptIn(patches: PromptPatches): Prompt {
+  const listOf = (name: keyof Prompt): Fields[] =>
+    listIn(fieldsIn(JSON.parse(patches[name] ?? '{}'))[name]).map(fieldsIn);
+  return { system: listOf('system'), tools: listOf('tools') };
+}
+
+/** Without a line, the patch only brings `base` back. */
+function promptBy(log: Log, line: Fields | undefined): Reading['prompt'] {
+  return (base, held) => {
+    const [before, current] = [promptIn(base), promptIn(held)];
+    const after = (line && log.prompt?.(line, before)) ?? before;
+    const changed = PROMPT_FIELDS.filter(
+      (name) => JSON.stringify(after[name]) !== JSON.stringify(current[name]),
+    ).map((name) => [name, after[name].length > 0 ? after[name] : null]);
+    return changed.length > 0 ? JSON.stringify(Object.fromEntries(changed)) : undefined;
   };
 }
 

@@ -1,0 +1,65 @@
+// pi logs its prompt and tools as changes. Each system message may add to the prompt's opening text,
+// set or remove named sections, and add or remove tools. A compaction holds the result of all before it.
+
+import type { Prompt } from '../core/codec.js';
+import { fieldsIn, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
+
+const NO_PROMPT: Prompt = { system: [], tools: [] };
+
+export const changesPrompt = ({ type, message }: Fields): boolean =>
+  type === 'compaction' || (type === 'message' && fieldsIn(message).role === 'system');
+
+const textIn = (content: unknown): string =>
+  stringIn(content) ??
+  listIn(content)
+    .map(fieldsIn)
+    .flatMap(({ type, text }) => (type === 'text' ? (stringIn(text) ?? []) : []))
+    .join('\n');
+
+const byName = (items: readonly Fields[]): Map<unknown, Fields> =>
+  new Map(items.map((item) => [item.name, item]));
+
+const isSection = ({ name }: Fields): boolean => typeof name === 'string';
+
+/** In the state, the opening text is `{ text }`, and each section `{ name, text }`. */
+function systemAfter(before: readonly Fields[], { content, sections }: Fields): Fields[] {
+  const opening = [...before.filter((part) => !isSection(part)), { text: textIn(content) }];
+  const named = byName(before.filter(isSection));
+  for (const [name, text] of Object.entries(fieldsIn(sections))) {
+    if (typeof text === 'string') named.set(name, { name, text });
+    else named.delete(name);
+  }
+  return [...opening, ...named.values()].filter(({ text }) => text !== '');
+}
+
+function toolsAfter(before: readonly Fields[], { toolsAdded, toolsRemoved }: Fields): Fields[] {
+  const tools = byName(before);
+  for (const tool of listIn(toolsRemoved)) tools.delete(fieldsIn(tool).name);
+  for (const tool of listIn(toolsAdded).filter(isFields)) tools.set(tool.name, tool);
+  return [...tools.values()];
+}
+
+export function promptAfter(line: Fields, before: Prompt): Prompt {
+  const isCompaction = line.type === 'compaction';
+  const { system, tools } = isCompaction ? NO_PROMPT : before;
+  const message = fieldsIn(isCompaction ? line.systemMessage : line.message);
+  return { system: systemAfter(system, message), tools: toolsAfter(tools, message) };
+}
+
+/** One system message that gives pi the prompt and the tools of a state. */
+export function systemMessageOf({ system, tools }: Fields, timestamp: number): Fields {
+  const parts = listIn(system).map((part) => (isFields(part) ? part : { text: part }));
+  const opening = parts
+    .filter((part) => !isSection(part))
+    .flatMap(({ text }) => stringIn(text) ?? []);
+  const sections = parts.filter(isSection).map(({ name, text }) => [name, stringIn(text) ?? '']);
+  return {
+    role: 'system',
+    content: stringIn(system) ?? opening.join('\n\n'),
+    sections: Object.fromEntries(sections),
+    toolsAdded: listIn(tools).filter(
+      (tool) => isFields(tool) && 'name' in tool && 'parameters' in tool,
+    ),
+    timestamp,
+  };
+}
