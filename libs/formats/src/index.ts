@@ -1,6 +1,8 @@
 export { conversationIn } from './claude-code/resuming.js';
+export { commandOutputIn, type CommandOutput } from './codex/command-output.js';
 export type { DatabaseCopy, ResumeAdvice, StoredConversation } from './core/codec.js';
 export { isFields, type Fields } from './core/fields.js';
+export type { Base, Inheritance, LogFolder, LogStore } from './core/inheritance.js';
 export { checkNesting, decodeUtf8, parseJson } from './core/json-input.js';
 export { linesIn, type Damage } from './core/json-lines.js';
 export { kindOfLine, onOneLine } from './core/lines.js';
@@ -27,7 +29,8 @@ export { containerOf } from './read/containers.js';
 export { conversationsInDatabase } from './read/databases.js';
 export { Description } from './read/description.js';
 export { detectFormat, isApiMessage } from './read/detection.js';
-export { openingOf, readableFile, type ReadableFile } from './read/files.js';
+export { openingOf, partOf, readableFile, type ReadableFile } from './read/files.js';
+export { inheritanceOf, linesAndEnds } from './read/inherited-lines.js';
 export {
   readAnyway,
   readMessage,

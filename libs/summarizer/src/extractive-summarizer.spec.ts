@@ -81,7 +81,6 @@ test('any transcript gives well-formed text within any budget, also when summari
 test.each([
   '<environment_context>\n<cwd>/a</cwd>\n</environment_context>\nFix it.',
   '<ide_opened_file>a.ts</ide_opened_file> <system-reminder>x</system-reminder>Fix it.',
-  '# Files mentioned by the user:\n\n## a.ts\n\n## My request for Codex:\nFix it.',
 ])('the task is without what a tool put before it: %j', async (prompt) => {
   const notice = user('<task-notification>done</task-notification>\nRead its output.');
   const { prose } = await summaryOf([user(prompt), notice], { purpose: 'notes' });

@@ -10,8 +10,6 @@ export interface Quote {
 const TOOLS_OWN_TAG =
   /^<(system-reminder|ide_\w+|task-notification|environment_context|user_instructions|turn_aborted)>/;
 const TOOLS_OWN_TEXT = /^(?:# AGENTS\.md instructions|\[Request interrupted by user)/;
-/** Codex's apps put open files and attachments before this. */
-const REQUEST = '## My request for Codex:';
 const COMMAND_NAME = /<command-name>([^<]*)</;
 const COMMAND_ARGUMENTS = '<command-args>';
 /** Among so many prompts, one as short as "ok" or "continue" only takes the place of a better one. */
@@ -29,9 +27,7 @@ function ownWords(text: string): string {
     if (end === -1 || tag === 'task-notification') return '';
     rest = rest.slice(end + `</${tag}>`.length).trimStart();
   }
-  if (TOOLS_OWN_TEXT.test(rest)) return '';
-  const request = rest.startsWith('# ') ? rest.indexOf(REQUEST) : -1;
-  return request === -1 ? rest : rest.slice(request + REQUEST.length);
+  return TOOLS_OWN_TEXT.test(rest) ? '' : rest;
 }
 
 /** A slash command as it was typed. */

@@ -67,9 +67,10 @@ export function toolExchanges(messages: readonly SourceMessage[]): ToolExchange[
     const output = pair.result && unwrapped(textOf(pair.result.parts));
     const poll = pair.call && pollOf(pair.call);
     const starter = poll && processes.get(poll.process);
+    // With an exit code, it is the process that has failed, and not the call that looked in on it.
     const isRefused = (own: ToolOutput): boolean =>
-      own.exitCode === undefined && looksFailed(own, undefined);
-    if (!poll || !starter || !output || pair.result?.isError || isRefused(output)) {
+      own.exitCode === undefined && (pair.result?.isError === true || looksFailed(own, undefined));
+    if (!poll || !starter || !output || isRefused(output)) {
       answers.set(pair, output);
       if (output?.running !== undefined) processes.set(output.running, pair);
       continue;

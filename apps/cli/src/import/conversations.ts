@@ -9,6 +9,7 @@ import {
   runsIn,
   type ReadableFile,
 } from '#formats';
+import { joinedLog } from './inheritance.js';
 import { cannotRead, withCopy, type UseFile } from './snapshots.js';
 import { withUnpacked } from './unpacking.js';
 
@@ -18,6 +19,8 @@ export interface Conversation {
   /** The key that the file itself gives it, if any. Otherwise its key is made from `path`. */
   readonly key?: string;
   readonly title?: string;
+  /** A warning for a user who imports this file without the others of its folder. */
+  caveat?(): Promise<string | undefined>;
   open<Result>(use: UseFile<Result>): Promise<Result>;
 }
 
@@ -61,6 +64,9 @@ export function withConversationsIn(
   return withUnpacked(path, async (file) => {
     if (path !== '-' && containerOf(await openingOf(file)) === 'sqlite')
       return withConversationsInDatabase(path, use);
+
+    const log = path === '-' || format === OPAQUE ? undefined : await joinedLog(path, file);
+    if (log) return use([log]);
 
     const runs = format === OPAQUE ? undefined : await runsIn(file);
     if (!runs) return use([{ path, key: await keyInBundle(file), open: (send) => send(file) }]);

@@ -5,8 +5,10 @@ import {
   importBranches,
   isOnPath,
   isOwnLine,
+  isShown,
   quote,
   required,
+  storedMessages,
   walkBack,
   type Branch,
   type Entry,
@@ -16,6 +18,7 @@ import {
 import {
   findCodec,
   isFields,
+  pagesOf,
   readAnyway,
   stateChanges,
   withRequestState,
@@ -89,7 +92,7 @@ export class ImportPlacer {
     const differing = tree.after(ends);
     for (const one of branches) {
       const first = differing.find((place) => holds(one, [place]))?.entry;
-      if (first && this.isRevertedBy(next, first, one))
+      if (first && (await this.isRevertedBy(next, first, one)))
         return { shared, ...on(one), revertsTo: first.parent?.id };
     }
     // The fork keeps a change of state that lies between the shared messages and the differing ones.
@@ -112,12 +115,38 @@ export class ImportPlacer {
    * Whether the record says that its tool took back the branch from `first` on. An older file must
    * not undo a newer one, and a tool cannot take back what it did not write, such as a merge.
    */
-  private isRevertedBy({ value }: TranscriptRecord, first: Entry, { move }: Branch): boolean {
+  private async isRevertedBy(
+    { value }: TranscriptRecord,
+    first: Entry,
+    { move }: Branch,
+  ): Promise<boolean> {
     const { format } = this.file;
-    if (!isFields(value) || !findCodec(format)?.log?.reverts?.(value)) return false;
+    const log = findCodec(format)?.log;
+    if (!isFields(value) || !log?.reverts?.(value)) return false;
     const { writtenAt = Infinity } = readAnyway(format, value);
     const isNewer = writtenAt >= (first.messages[0]?.writtenAt ?? 0);
-    return isNewer && [...walkBack(move.head, first.parent)].every(isOwnLine);
+    if (!isNewer || ![...walkBack(move.head, first.parent)].every(isOwnLine)) return false;
+
+    const { base, thread } = log.inherits?.(value) ?? {};
+    // A file that came without its base would take back the lines that it means to keep.
+    if (base && first.parent?.path.storedMessages === 0) return false;
+    // A fork starts with the same kind of line as a revert, but is another thread.
+    return thread === undefined || thread === (await this.threadAt(move.head));
+  }
+
+  /** The thread that the last header on the path names. */
+  private async threadAt(head: Entry): Promise<string | undefined> {
+    const log = findCodec(this.file.format)?.log;
+    const bookkeeping = storedMessages(head, {}).filter(({ message }) => !isShown(message));
+    for (const page of pagesOf(bookkeeping.reverse())) {
+      const refs = page.map(({ message }) => message.body);
+      for (const text of await this.sessions.texts(this.session, refs)) {
+        const line: unknown = JSON.parse(text);
+        const thread = isFields(line) ? log?.inherits?.(line)?.thread : undefined;
+        if (thread !== undefined) return thread;
+      }
+    }
+    return undefined;
   }
 
   private async stateAfter(base: Entry | undefined): Promise<Placement['state']> {

@@ -1,9 +1,9 @@
 import type { LineClaims } from '#domain';
 import { membersOf } from '#json';
-import type { Codec } from '../core/codec.js';
+import type { Codec, LineReading } from '../core/codec.js';
 import {
   fieldsIn,
-  ifItFits,
+  isAbsent,
   isFields,
   listIn,
   objectAt,
@@ -11,40 +11,30 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
-import {
-  responsesContent,
-  responsesInputs,
-  responsesMessage,
-  responsesView,
-} from '../openai-responses/codec.js';
-import { textOf, type MessageView, type Part } from '../core/view.js';
 import { checksum } from '../core/lines.js';
+import type { MessageView, Part } from '../core/view.js';
+import { responsesInputs, responsesMessage } from '../openai-responses/codec.js';
 import { CodexExport } from './export.js';
+import { inheritanceOf, isPaginatedHeader } from './files.js';
+import {
+  compactedView,
+  historyOf,
+  isInjected,
+  itemView,
+  promptView,
+  settingsIn,
+  settingsInLine,
+} from './items.js';
+import { LINE_TYPES, noticesOf } from './notices.js';
+import { resuming } from './resuming.js';
 
-/** What Codex tells the model in the user's name. */
-const INJECTED =
-  /^\s*(<(\w+_(context|instructions|notification)|turn_aborted|skill|user_shell_command)>|# AGENTS\.md instructions)/;
 /** An item wraps each image in these. Its event does not. */
 const IMAGE_TAG = /^<\/?image[^>]*>$/;
-
 /** Nor has a reply's event these blocks. */
 const NOT_IN_EVENTS = /<(oai-mem-citation|proposed_plan)>[^]*?(<\/\1>|$)/g;
-const TYPES = new Set<unknown>([
-  'session_meta',
-  'response_item',
-  'event_msg',
-  'turn_context',
-  'compacted',
-]);
 
 const textsIn = ({ parts }: MessageView): string[] =>
   parts.flatMap((part) => (part.type === 'text' && !IMAGE_TAG.test(part.text) ? part.text : []));
-
-function itemView(item: Fields): MessageView | undefined {
-  if (item.type === 'ghost_snapshot') return undefined;
-  if (item.type !== 'agent_message') return responsesView(item, '.payload');
-  return { role: 'user', parts: responsesContent(item.content, '.payload.content') };
-}
 
 /** Most messages are events as well as items, but some are only events. */
 function eventView({ type, message, images }: Fields): MessageView | undefined {
@@ -52,26 +42,45 @@ function eventView({ type, message, images }: Fields): MessageView | undefined {
   const parts: Part[] = [{ type: 'text', text: stringAt(message, '.payload.message') }];
   for (const url of listIn(images))
     parts.push({ type: 'media', kind: 'image', url: stringIn(url) });
-  return { role: type === 'user_message' ? 'user' : 'assistant', parts };
-}
-
-/** The history that takes the place of all before it, as one message. */
-function compactedView({ message, replacement_history: history }: Fields): MessageView {
-  const parts = listIn(history).flatMap((item): readonly Part[] => {
-    const view = isFields(item) ? ifItFits(() => itemView(item)) : undefined;
-    if (!view || view.role === 'user') return view?.parts ?? [];
-    const text = textOf(view.parts);
-    return text === '' ? [] : [{ type: 'text', text: `(${view.role}) ${text}` }];
-  });
-  const summary = stringIn(message) ?? '';
-  const isMissing = summary !== '' && !textOf(parts).includes(summary);
-  return { role: 'user', parts: isMissing ? [...parts, { type: 'text', text: summary }] : parts };
+  return type === 'user_message'
+    ? promptView({ role: 'user', parts })
+    : { role: 'assistant', parts };
 }
 
 function claimsOf(type: unknown, payload: Fields): LineClaims {
   if (type === 'compacted') return { compacts: {} };
   const rollsBack = type === 'event_msg' && payload.type === 'thread_rolled_back';
   return rollsBack && typeof payload.num_turns === 'number' ? { rollsBack: payload.num_turns } : {};
+}
+
+type Settings = Pick<LineReading, 'settings' | 'onlyFirst'>;
+
+function settingsOfHeader(header: Fields): Settings {
+  const system = stringIn(fieldsIn(header.base_instructions).text);
+  // This header follows the lines that it inherits, which may have named more tools than it does.
+  if (!isAbsent(header.history_base)) return { settings: { system } };
+  // An older fork repeats its parent's header after its own.
+  const tools = listIn(header.dynamic_tools);
+  return { settings: { system, tools: tools.length > 0 ? tools : undefined }, onlyFirst: true };
+}
+
+function settingsOf(line: Fields, payload: Fields): Settings {
+  switch (line.type) {
+    case 'session_meta':
+      return settingsOfHeader(payload);
+    case 'turn_context':
+      return { settings: { model: stringIn(payload.model) } };
+    case 'event_msg':
+      return { settings: { model: stringIn(fieldsIn(payload.thread_settings).model) } };
+    case 'response_item':
+      return { settings: settingsInLine(line) };
+    case 'compacted': {
+      const [first, second] = historyOf(payload).slice(0, 2).map(settingsIn);
+      return { settings: { ...first, ...second } };
+    }
+    default:
+      return {};
+  }
 }
 
 export const codex: Codec = {
@@ -84,11 +93,15 @@ export const codex: Codec = {
     const line = objectAt(value, '');
     switch (stringAt(line.type, '.type')) {
       case 'response_item':
-        return itemView(objectAt(line.payload, '.payload'));
+        return settingsInLine(line) ? undefined : itemView(objectAt(line.payload, '.payload'));
       case 'event_msg':
         return eventView(objectAt(line.payload, '.payload'));
       case 'compacted':
         return compactedView(objectAt(line.payload, '.payload'));
+      case 'inter_agent_communication': {
+        const text = stringAt(objectAt(line.payload, '.payload').content, '.payload.content');
+        return { role: 'user', parts: [{ type: 'text', text }] };
+      }
       default:
         return undefined;
     }
@@ -101,39 +114,41 @@ export const codex: Codec = {
       payload: responsesMessage(role, text),
     }),
 
-  exactInputs: (line) => responsesInputs(membersOf(line).get('payload')),
+  exactInputs(line) {
+    const members = membersOf(line);
+    return members.get('type') === '"compacted"' ? [] : responsesInputs(members.get('payload'));
+  },
 
   timeOf: (line) => line.timestamp,
 
   log: {
     export: (path, full) => new CodexExport(codex, path, full).open(),
+    resuming,
+    notices: noticesOf,
+    inherits: inheritanceOf,
+    reverts: isPaginatedHeader,
 
-    owns: ({ type, payload }) => TYPES.has(type) && isFields(payload),
+    owns: ({ type, payload }) => LINE_TYPES.has(type) && isFields(payload),
 
-    read({ type, payload: given }, view) {
-      const payload = fieldsIn(given);
+    read(line, view) {
+      const { type } = line;
+      const payload = fieldsIn(line.payload);
       const texts = view && type !== 'compacted' ? textsIn(view) : [];
-      const isInjected =
-        view?.role === 'user' &&
-        type === 'response_item' &&
-        (payload.type !== 'message' || texts.some((text) => INJECTED.test(text)));
-      const reading = {
+      const isAside =
+        type === 'inter_agent_communication' ||
+        (type === 'response_item' && view?.role === 'user' && isInjected(payload, view));
+      return {
         facts: {
           says:
             texts.length > 0
               ? checksum(texts.join('').replace(NOT_IN_EVENTS, '').trim())
               : undefined,
           echo: view && type === 'event_msg' ? true : undefined,
-          aside: isInjected ? true : undefined,
+          aside: isAside ? true : undefined,
         },
         claims: claimsOf(type, payload),
-      } as const;
-      if (type === 'turn_context')
-        return { ...reading, settings: { model: stringIn(payload.model) } };
-      if (type !== 'session_meta') return reading;
-      // A fork repeats its parent's header after its own.
-      const system = stringIn(fieldsIn(payload.base_instructions).text);
-      return { ...reading, settings: { system }, onlyFirst: true };
+        ...settingsOf(line, payload),
+      };
     },
   },
 };

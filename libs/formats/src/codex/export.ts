@@ -1,16 +1,62 @@
 // A path as a rollout that Codex resumes.
 
-import { LogExport, type ExportPlan, type Pieces } from '../core/log-export.js';
+import type { PlacedMessage } from '#domain';
+import { membersOf } from '#json';
+import { onOneLine } from '../core/lines.js';
+import { LogExport, type ExportPlan, type Pieces, type Segment } from '../core/log-export.js';
+import { isHeader } from './files.js';
+import { numbering, ordinalOf, payloadOf, withBase } from './lines.js';
+import { Setup } from './setup.js';
 
 export class CodexExport extends LogExport {
   protected async planFromStart(): Promise<ExportPlan> {
     const rest = await this.segmentsOf(this.allLines());
-    const unchanged = await this.header(({ type }) => type === 'session_meta');
-    return { unchanged, base: undefined, rest };
+    return { unchanged: await this.header(isHeader), base: undefined, rest };
   }
 
-  protected async *write({ unchanged, rest }: ExportPlan): Pieces {
-    yield* this.path.lines(unchanged, false);
-    yield* this.linked(rest, (line) => `${line}\n`);
+  protected override asImported(): Pieces {
+    return this.writeAfter(this.own, []);
+  }
+
+  protected write({ unchanged, base, rest }: ExportPlan): Pieces {
+    return base ? this.writeAfter(unchanged, rest) : this.writeAnew(unchanged[0], rest);
+  }
+
+  private async *writeAfter(own: readonly PlacedMessage[], rest: readonly Segment[]): Pieces {
+    const [first, last] = [await this.textOf(own[0]), await this.textOf(own.at(-1))];
+    const [firstOrdinal, lastOrdinal] = [ordinalOf(first), ordinalOf(last)];
+    const laterHeader =
+      firstOrdinal === undefined ? undefined : (await Setup.of(this.path, own)).laterHeader;
+    // A program may have appended lines in Codex's format, but without ordinals.
+    const lacksOrdinals = firstOrdinal !== undefined && lastOrdinal === undefined;
+    if (first === undefined || (laterHeader === undefined && !lacksOrdinals)) {
+      yield* this.path.lines(own, rest.length === 0);
+      yield* this.linked(rest, numbering(lastOrdinal === undefined ? undefined : lastOrdinal + 1));
+      return;
+    }
+
+    // Codex reads back only as far as the last header, so a log that was joined from files gets just one.
+    const number = numbering(firstOrdinal);
+    const base = membersOf(payloadOf(first)).get('history_base');
+    yield number(laterHeader === undefined ? first : withBase(laterHeader, base));
+    yield* this.linked([{ converted: [], lines: own.slice(1) }, ...rest], (line) =>
+      membersOf(line).get('type') === '"session_meta"' ? '' : number(line),
+    );
+  }
+
+  /** The segments are the whole context. */
+  private async *writeAnew(header: PlacedMessage | undefined, rest: readonly Segment[]): Pieces {
+    const first = await this.textOf(header);
+    const { laterHeader = first, opening, closing } = await Setup.of(this.path, this.own);
+    const number = numbering(ordinalOf(first) === undefined ? undefined : 0);
+    if (laterHeader !== undefined) yield number(withBase(laterHeader, undefined));
+    yield* opening.map(number);
+    yield* this.linked(rest, number);
+    yield* closing.map(number);
+  }
+
+  private async textOf(line: PlacedMessage | undefined): Promise<string | undefined> {
+    const [body] = await this.path.bodies(line ? [line] : []);
+    return body && onOneLine(Buffer.from(body).toString());
   }
 }

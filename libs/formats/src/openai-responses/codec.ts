@@ -34,6 +34,9 @@ const ROLES: Readonly<Record<string, Role>> = {
 
 const TYPICAL_ITEMS = new Set<unknown>(['function_call', 'function_call_output', 'reasoning']);
 
+/** These change how the model is run from there on. Nobody says them. */
+const SETTING_ITEMS = new Set(['additional_tools', 'configuration_update']);
+
 const INPUT_FIELDS = ['arguments', 'input', 'action', 'operation'];
 
 const readBlock: BlockReader = (block, field) => {
@@ -67,6 +70,14 @@ function outputOf({ output, tools }: Fields, field: string): Part[] {
   return [{ type: 'text', text: asText(fieldsIn(output).content ?? output ?? tools ?? '') }];
 }
 
+/** A client may report news as an output that answers no call. Other APIs take that only as a prompt. */
+function unaskedOutputView(item: Fields, at: string): MessageView {
+  const name = stringIn(item.name);
+  const text = name === undefined ? 'Output of a tool:' : `Output of the tool ${name}:`;
+  if (isAbsent(item.output)) throw new FormatMismatch(`${at}.output`, 'is missing');
+  return { role: 'user', parts: [{ type: 'text', text }, ...outputOf(item, `${at}.output`)] };
+}
+
 /** The client runs these. A call that OpenAI runs itself has no `call_id`, and no output item. */
 function toolView(type: string, item: Fields, at: string): MessageView | undefined {
   const isOwn = /^(function|custom_tool)_call/.test(type);
@@ -98,6 +109,8 @@ export function responsesView(value: unknown, at = ''): MessageView {
     const texts = [item.summary, item.content].flat().map((part) => stringIn(fieldsIn(part).text));
     return { role: 'assistant', parts: [{ type: 'reasoning', text: texts.join('\n').trim() }] };
   }
+  if (type === 'function_call_output' && isAbsent(item.call_id)) return unaskedOutputView(item, at);
+  if (SETTING_ITEMS.has(type)) return { role: 'system', parts: [unknownBlock(type, item)] };
   const isInput = /compaction|_(response|output)$/.test(type);
   const other = {
     role: isInput ? 'user' : 'assistant',

@@ -1,0 +1,116 @@
+// Joins a log with the lines that it inherits from other files, so that the server gets one whole log.
+
+import { basename, resolve } from 'node:path';
+import { PassThrough } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import {
+  inheritanceOf,
+  linesAndEnds,
+  partOf,
+  type Base,
+  type Inheritance,
+  type ReadableFile,
+} from '#formats';
+import { finderFor, unlessUnreadable } from './log-stores.js';
+import { withCopy, type UseFile } from './snapshots.js';
+import { withUnpacked } from './unpacking.js';
+
+/** The first `size` bytes of a file, once it is unpacked. */
+interface Prefix {
+  readonly path: string;
+  readonly size: number;
+  readonly inheritance: Inheritance | undefined;
+}
+
+export interface JoinedLog {
+  /** The first file of its thread that is at hand. */
+  readonly path: string;
+  readonly title: string | undefined;
+  caveat(): Promise<string | undefined>;
+  open<Result>(use: UseFile<Result>): Promise<Result>;
+}
+
+const LINE_FEED = 0x0a;
+
+/** Undefined if the file does not have all the lines that are inherited. */
+function prefixOf(path: string, base: Base): Promise<Prefix | undefined> {
+  return withUnpacked(path, async (file) => {
+    for await (const [line, size] of linesAndEnds(file))
+      if (base.endsAt(line)) return { path, size, inheritance: await inheritanceOf(file) };
+    return undefined;
+  }).catch(unlessUnreadable);
+}
+
+/** Oldest first. They stop at a base that is not at hand, and the server then warns about that one. */
+async function prefixesOf(path: string, own: Inheritance): Promise<Prefix[]> {
+  const finder = finderFor(own.store);
+  const prefixes: Prefix[] = [];
+  const used = new Set([resolve(path)]);
+  for (let { base } = own; base;) {
+    let prefix: Prefix | undefined;
+    for await (const candidate of finder.filesWithId(base.id, path)) {
+      if (!used.has(candidate)) prefix = await prefixOf(candidate, base);
+      if (prefix) break;
+    }
+    if (!prefix) break;
+    used.add(prefix.path);
+    prefixes.push(prefix);
+    base = prefix.inheritance?.base;
+  }
+  return prefixes.reverse();
+}
+
+/** A file that the user has renamed keeps its own name. */
+async function firstFileOf(
+  path: string,
+  { store, thread }: Inheritance,
+  prefixes: readonly Prefix[],
+): Promise<string> {
+  const id = store.idOf(basename(path));
+  if (thread === undefined || id === undefined || id === thread) return path;
+  for await (const first of finderFor(store).filesWithId(thread, path)) return first;
+  return prefixes.find(({ inheritance }) => inheritance?.thread === thread)?.path ?? path;
+}
+
+async function outdatedBy(
+  path: string,
+  { store, thread }: Inheritance,
+): Promise<string | undefined> {
+  const id = store.idOf(basename(path));
+  if (thread === undefined || id === undefined) return undefined;
+  const latest = await finderFor(store).latestFileOf(thread, path);
+  if (latest === undefined || store.idOf(basename(latest)) === id) return undefined;
+  return `The tool has taken back the end of this file, and goes on in ${latest}. Import that one to have the conversation as it is now.`;
+}
+
+/** Only one base is open at a time, however long the chain is. */
+async function* chunksOf({ path, size }: Prefix): AsyncGenerator<Uint8Array> {
+  const stream = new PassThrough();
+  withUnpacked(path, (file) =>
+    pipeline(partOf(file, { start: 0, end: size }).chunks(), stream),
+  ).catch((error: unknown) => stream.destroy(error as Error));
+  let last: number | undefined;
+  for await (const chunk of stream as AsyncIterable<Buffer>) {
+    last = chunk.at(-1);
+    yield chunk;
+  }
+  if (last !== LINE_FEED) yield Uint8Array.of(LINE_FEED);
+}
+
+async function* joined(prefixes: readonly Prefix[], own: ReadableFile): AsyncGenerator<Uint8Array> {
+  for (const prefix of prefixes) yield* chunksOf(prefix);
+  yield* own.chunks();
+}
+
+/** Undefined for a file that says nothing about other files. */
+export async function joinedLog(path: string, file: ReadableFile): Promise<JoinedLog | undefined> {
+  const own = await inheritanceOf(file);
+  if (!own) return undefined;
+  const prefixes = await prefixesOf(path, own);
+  return {
+    path: await firstFileOf(path, own, prefixes),
+    title: own.thread && (await finderFor(own.store).titleOf(own.thread, path)),
+    caveat: () => outdatedBy(path, own),
+    open: (use) => (prefixes.length > 0 ? withCopy(joined(prefixes, file), path, use) : use(file)),
+  };
+}

@@ -1,0 +1,108 @@
+// The items of Codex's history: those of the Responses API, with what Codex adds to them.
+
+import { fieldsIn, ifItFits, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
+import { textOf, type MessageView, type Part } from '../core/view.js';
+import { responsesContent, responsesView } from '../openai-responses/codec.js';
+import { reportsFailure } from './command-output.js';
+
+/** What Codex tells the model in the user's name. */
+const INJECTED =
+  /^\s*(<(\w+_(context|instructions|notification)|turn_aborted|skill|user_shell_command)>|# AGENTS\.md instructions)/;
+/** Codex's apps start a prompt with the open files and the attachments, and end those with this heading. */
+const REQUEST = '## My request for Codex:';
+const SUMMARY_KIND = 'compaction.summary';
+
+/** Newer versions say what each block of a message is, such as `user.text`. */
+export const kindsOf = (item: Fields): unknown[] =>
+  listIn(fieldsIn(item.internal_chat_message_metadata_passthrough).content_item_kinds);
+
+const isBaseInstructions = (item: Fields): boolean => {
+  const kinds = kindsOf(item);
+  return kinds.length === 1 && kinds[0] === 'model.base_instructions';
+};
+
+export const isEncryptedSummary = ({ type, encrypted_content: content }: Fields): boolean =>
+  typeof type === 'string' && type.includes('compaction') && typeof content === 'string';
+
+/** For some models, the tools and the system prompt are the first two items. They become the state. */
+export function settingsIn(item: Fields): Fields | undefined {
+  if (item.type === 'additional_tools' && Array.isArray(item.tools)) return { tools: item.tools };
+  const system = stringIn(fieldsIn(listIn(item.content)[0]).text);
+  return isBaseInstructions(item) && system !== undefined ? { system } : undefined;
+}
+
+/** Tools that come later in the history add to the first ones, so they stay a message. */
+export function settingsInLine({ payload, metadata }: Fields): Fields | undefined {
+  const settings = settingsIn(fieldsIn(payload));
+  const { history_sequence: place = 1 } = fieldsIn(metadata);
+  return settings?.tools && place !== 1 ? undefined : settings;
+}
+
+/** Whether an item in the user's role was written by Codex, by a tool or by another agent. */
+export function isInjected(item: Fields, { parts }: MessageView): boolean {
+  if ((item.type ?? 'message') !== 'message') return true;
+  const kinds = kindsOf(item);
+  const isCodexs = (kind: unknown): boolean => !/^(user\.|unknown$)/.test(stringIn(kind) ?? '');
+  if (kinds.length > 0 && kinds.every(isCodexs)) return true;
+  return parts.some((part) => part.type === 'text' && INJECTED.test(part.text));
+}
+
+const contextPart = (text: string): Part => ({ type: 'other', name: 'context', text });
+
+function withoutAppContext(part: Part): Part[] {
+  const at = part.type === 'text' && /^\s*# /.test(part.text) ? part.text.indexOf(REQUEST) : -1;
+  if (part.type !== 'text' || at === -1) return [part];
+  const end = at + REQUEST.length;
+  return [contextPart(part.text.slice(0, end)), { type: 'text', text: part.text.slice(end) }];
+}
+
+/** Titles and summaries quote only the user's own words. A provider is sent the whole prompt. */
+export function promptView(whole: MessageView): MessageView {
+  const parts = whole.parts.flatMap(withoutAppContext);
+  return parts.length === whole.parts.length ? whole : { ...whole, parts, steps: [whole] };
+}
+
+const withFailure = (part: Part): Part =>
+  part.type === 'result' && reportsFailure(textOf(part.parts)) ? { ...part, isError: true } : part;
+
+export function itemView(item: Fields): MessageView | undefined {
+  if (item.type === 'ghost_snapshot') return undefined;
+  if (item.type === 'agent_message')
+    return { role: 'user', parts: responsesContent(item.content, '.payload.content') };
+  const view = responsesView(item, '.payload');
+  if (view.role === 'tool') return { ...view, parts: view.parts.map(withFailure) };
+  return view.role === 'user' ? promptView(view) : view;
+}
+
+export const historyOf = ({ replacement_history: history }: Fields): Fields[] =>
+  listIn(history).filter(isFields);
+
+/** An item of a compaction for a reader. Codex's own rules and surroundings are not worth quoting. */
+function keptParts(item: Fields, view: MessageView): readonly Part[] {
+  const isWorthQuoting = !isInjected(item, view) || kindsOf(item).includes(SUMMARY_KIND);
+  if (view.role === 'user' && (isWorthQuoting || isEncryptedSummary(item))) return view.parts;
+  const text = textOf(view.parts);
+  if (text === '') return [];
+  const isContext = view.role === 'user' || view.role === 'system';
+  return [isContext ? contextPart(text) : { type: 'text', text: `(${view.role}) ${text}` }];
+}
+
+/** The history that takes the place of all before it: one message to a reader, and its items to a provider. */
+export function compactedView(payload: Fields): MessageView {
+  const history = historyOf(payload);
+  const kept = history.flatMap((item) => {
+    const view = settingsIn(item) ? undefined : ifItFits(() => itemView(item));
+    return view ? { item, view } : [];
+  });
+  const parts = kept.flatMap(({ item, view }) => keptParts(item, view));
+  const steps = kept.flatMap(({ view }) => view.steps ?? view);
+  const text = stringIn(payload.message) ?? '';
+  const lacksSummary = history.length === 0 || history.some(isEncryptedSummary);
+  if (text === '' || !lacksSummary) return { role: 'user', parts, steps };
+  const summary: Part = { type: 'text', text };
+  return {
+    role: 'user',
+    parts: [...parts, summary],
+    steps: [...steps, { role: 'user', parts: [summary] }],
+  };
+}

@@ -1,0 +1,64 @@
+// The lines of a rollout that are no messages, but that Codex needs to resume a file that is written anew.
+
+import { isShown, type PlacedMessage } from '#domain';
+import { elementsOf, membersOf, objectOf, withMembers } from '#json';
+import { fieldsIn, isFields, type Fields } from '../core/fields.js';
+import { onOneLine } from '../core/lines.js';
+import type { ExportedPath } from '../core/log-export.js';
+import { pagesOf } from '../core/pages.js';
+import { inheritanceOf } from './files.js';
+import { settingsIn, settingsInLine } from './items.js';
+import { payloadOf, withPayload } from './lines.js';
+
+/** The parts of a `world_state` that stand for the opening items. */
+const OPENING_STATE = ['model', 'top_level_tools'];
+
+/** Each field holds the text of lines. */
+export class Setup {
+  /** The header of the last fork or revert, if the path holds what that one inherits. */
+  laterHeader: string | undefined;
+  /** The tools and the instructions, for a model that gets them as its first items. */
+  opening: string[] = [];
+  private worldState: string | undefined;
+  private turnContext: string | undefined;
+
+  static async of(path: ExportedPath, lines: readonly PlacedMessage[]): Promise<Setup> {
+    const setup = new Setup();
+    for (const page of pagesOf(lines.slice(1).filter(({ message }) => !isShown(message))))
+      for (const body of await path.bodies(page))
+        setup.add(onOneLine(Buffer.from(body).toString()));
+    return setup;
+  }
+
+  /**
+   * Tells Codex that its model has the opening items, which it would otherwise repeat after the last
+   * message. A summary may have replaced the rest, such as AGENTS.md, so Codex is left to repeat that.
+   */
+  get closing(): string[] {
+    const { worldState, turnContext } = this;
+    if (worldState === undefined || turnContext === undefined) return [];
+    const known = membersOf(membersOf(payloadOf(worldState)).get('state') ?? '{}');
+    const state = objectOf([...known].filter(([name]) => OPENING_STATE.includes(name)));
+    return [withPayload(worldState, { state }), turnContext];
+  }
+
+  private add(text: string): void {
+    const line = fieldsIn(JSON.parse(text));
+    const payload = fieldsIn(line.payload);
+    if (inheritanceOf(line)?.base) this.laterHeader = text;
+    else if (line.type === 'turn_context') this.turnContext = text;
+    else if (line.type === 'world_state' && isWholeState(payload)) this.worldState = text;
+    else if (line.type === 'response_item' && settingsInLine(line)) this.opening.push(text);
+    else if (line.type === 'compacted') this.opening = openingOfCompaction(text);
+  }
+}
+
+const isWholeState = ({ full, state }: Fields): boolean => full === true && isFields(state);
+
+function openingOfCompaction(line: string): string[] {
+  const history = membersOf(payloadOf(line)).get('replacement_history');
+  const [first, second] = elementsOf(history?.startsWith('[') ? history : '[]');
+  return [first, second]
+    .filter((item) => settingsIn(fieldsIn(JSON.parse(item ?? 'null'))))
+    .map((payload) => withMembers(line, { type: '"response_item"', payload }));
+}

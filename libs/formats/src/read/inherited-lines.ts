@@ -1,0 +1,26 @@
+// Reads what a log says about the other files of its conversation.
+
+import type { Fields } from '../core/fields.js';
+import type { Inheritance } from '../core/inheritance.js';
+import { linesIn, recordsOn } from '../core/json-lines.js';
+import { logOf } from './detection.js';
+import { partOf, type ReadableFile } from './files.js';
+
+/** A header is far shorter. A longer first line is a whole document, which need not be parsed here. */
+const LONGEST_HEADER = 4 * 2 ** 20;
+
+/** Each record of a file of JSON Lines, with the number of bytes up to the end of its line. */
+export async function* linesAndEnds(file: ReadableFile): AsyncGenerator<[Fields, number]> {
+  let end = 0;
+  for await (const line of linesIn(file.chunks())) {
+    end += line.length;
+    for (const record of recordsOn(line, (value) => logOf(value) !== undefined))
+      yield [record, end];
+  }
+}
+
+export async function inheritanceOf(file: ReadableFile): Promise<Inheritance | undefined> {
+  const start = partOf(file, { start: 0, end: Math.min(file.size, LONGEST_HEADER) });
+  for await (const [first] of linesAndEnds(start)) return logOf(first)?.log?.inherits?.(first);
+  return undefined;
+}
