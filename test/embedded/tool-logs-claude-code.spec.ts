@@ -1,4 +1,4 @@
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { claude } from '../support/log-lines.js';
 import { check, imported } from './tool-logs-setup.js';
 
@@ -251,4 +251,19 @@ test('a message that does not fit still links the lines around it', async () => 
   ]);
   const refusal = await session.refusal('POST', 'messages', { messages: [lines[2]] });
   expect(refusal.field).toBe('messages[0].message.content');
+});
+
+describe('a forked sub-agent', () => {
+  const own = { ...side, agentId: 'a1' };
+  const fork = [
+    { type: 'fork-context-ref', agentId: 'a1', parentSessionId: 's1', parentLastUuid: 'b' },
+    user('f1', null, own),
+    reply('f2', 'f1', 'f2', own),
+  ];
+
+  test("without its parent's log has a warning that names that", async () => {
+    const { session, report } = await imported(fork);
+    expect(await session.said()).toEqual(['f1', 'f2']);
+    expect(report.warnings).toEqual([expect.stringContaining('s1.jsonl')]);
+  });
 });

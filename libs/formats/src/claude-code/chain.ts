@@ -18,9 +18,9 @@ interface LinePlace {
 /** The bookkeeping that outlives a compaction. Other kinds hold copies of what was summarised. */
 const NAMES = new Set<unknown>(['custom-title', 'ai-title', 'tag']);
 
-/** Progress hangs beside the conversation, and a boundary would cut off all before it. */
+/** Progress hangs beside the conversation, a boundary would cut off all before it, and a chain needs no other file. */
 const isLinkable = ({ type, subtype }: Fields): boolean =>
-  type !== 'progress' && subtype !== 'compact_boundary';
+  type !== 'progress' && type !== 'fork-context-ref' && subtype !== 'compact_boundary';
 
 export class ClaudeCodeChain {
   constructor(

@@ -5,6 +5,7 @@ import { fieldsIn, objectAt, stringAt, stringIn, type Fields } from '../core/fie
 import type { MessageView } from '../core/view.js';
 import { checksum, exactMessageIn, idIn, parentIn } from '../core/lines.js';
 import { ClaudeCodeExport } from './export.js';
+import { forkIdOf, isForkReference, warningOfFork } from './forks.js';
 import { claudeCodeLine, FORMAT, isClaudeCodeLine, NO_MODEL } from './lines.js';
 import { resuming } from './resuming.js';
 
@@ -52,9 +53,10 @@ export const claudeCode: Codec = {
     export: (path, full) => new ClaudeCodeExport(claudeCode, path, full).open(),
     resuming,
 
-    notices: (line) => ({
+    notices: (line, index) => ({
       title: stringIn(line.customTitle),
       suggestedTitle: stringIn(line.aiTitle),
+      warning: warningOfFork(line, index),
     }),
 
     read(line, view) {
@@ -65,7 +67,7 @@ export const claudeCode: Codec = {
       const keepFrom = idIn(fieldsIn(fieldsIn(line.compactMetadata).preservedSegment).headUuid);
       return {
         facts: {
-          id: idIn(line.uuid),
+          id: isForkReference(line) ? forkIdOf(line) : idIn(line.uuid),
           says: view && checksum(message.content ?? line.attachment),
           reply: isReply && typeof message.id === 'string' ? checksum(message.id) : undefined,
           aside: isMadeUp ? true : undefined,

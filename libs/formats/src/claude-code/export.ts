@@ -19,6 +19,7 @@ import { Repairs } from '../render/repairs.js';
 import { textBlock } from '../render/request.js';
 import { ClaudeCodeChain } from './chain.js';
 import { claudeCodeLines } from './exported-lines.js';
+import { isForkId } from './forks.js';
 import { claudeCodeLine } from './lines.js';
 
 function repeatsAnId(start: readonly PlacedMessage[], rest: readonly PlacedMessage[]): boolean {
@@ -51,10 +52,17 @@ function asClaudeCode(sources: readonly Source[], startsFile: boolean): string[]
  * Where either would happen, the whole context is converted, which repairs both.
  */
 export class ClaudeCodeExport extends LogExport {
+  /** Claude Code would resume the inherited lines alone, so a fork that has them is made one chain. */
+  protected override async *asImported(): Pieces {
+    const hasInherited = idsOf(this.own.slice(1)).some(isForkId);
+    yield* hasInherited ? this.write(await this.planFromStart()) : super.asImported();
+  }
+
   protected override async planAfter(
     unchanged: readonly PlacedMessage[],
     base: Entry,
   ): Promise<ExportPlan> {
+    if (idsOf(unchanged).some(isForkId)) return this.planFromStart();
     const lines = claudeCodeLines(this.path.head, { from: base, kept: base });
     if (!base.path.openCalls.isEmpty() || repeatsAnId(unchanged, lines))
       return this.planAllConverted(this.allLines());

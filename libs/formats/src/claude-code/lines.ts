@@ -21,6 +21,7 @@ const BOOKKEEPING = new Map<unknown, string>([
   ['permission-mode', 'sessionId'],
   ['ai-title', 'sessionId'],
   ['custom-title', 'sessionId'],
+  ['fork-context-ref', 'parentSessionId'],
 ]);
 
 export const isClaudeCodeLine = (record: Fields): boolean =>
