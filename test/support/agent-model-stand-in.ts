@@ -89,7 +89,7 @@ function chat({ text = null, call }, id, model) {
   };
 }
 
-function responses({ text, thinking, call }, id, model) {
+function responses({ text, thinking, call, customCall }, id, model) {
   const status = 'completed';
   const output = [
     thinking && {
@@ -112,6 +112,13 @@ function responses({ text, thinking, call }, id, model) {
       status,
       name: call.name,
       arguments: JSON.stringify(call.input),
+    },
+    customCall && {
+      type: 'custom_tool_call',
+      id: `ctc_${id}`,
+      call_id: `call_${id}`,
+      status,
+      ...customCall,
     },
   ].filter(Boolean);
   const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
@@ -144,7 +151,8 @@ const PROTOCOLS = {
 
 /**
  * A reply is `{ text, thinking, call: { name, input } }`, or a text. The next of `script` is given, or
- * else what `respond` makes of the request's body.
+ * else what `respond` makes of the request's body. For the Responses API it may have a `customCall`,
+ * which is like a `call`, but has free text as its input.
  */
 export async function startAgentModelStandIn() {
   const standIn = { requests: [], script: [], respond: () => `reply ${standIn.requests.length}` };
