@@ -86,6 +86,7 @@ test.each([
   ['replace', [{ content: 'Summary' }], ['Summary', 'later'], []],
   ['replace', [], ['later'], ['holds no summary']],
   ['append', [{ content: 'Fact' }], ['q', 'a', 'Fact', 'later'], []],
+  [undefined, [], ['q', 'a', 'later'], ['without saying what it removed']],
   ['truncate', [], ['q', 'a', 'later'], ['without saying what it removed']],
 ])('a boundary of the kind %s, with the results %j', async (kind, results, said, warned) => {
   const { session, warnings } = await imported(

@@ -305,6 +305,8 @@ describe('a damaged tree', () => {
     );
     const file = tree('root q1 a1, q1 a2', 'a1');
     file.mapping.a2.message.author.role = 'critic';
-    expect((await refusal(file)).detail).toContain('mapping["a2"].author.role must be one of');
+    expect((await refusal(file)).detail).toContain(
+      'mapping["a2"].message.author.role must be one of',
+    );
   });
 });

@@ -124,8 +124,14 @@ test.each([
   expect(await dialogue(copy.session)).toEqual(await dialogue(session));
 });
 
-test('a condensation among JSON Lines is not applied, and says so', async () => {
-  const { session, warnings } = await imported(jsonLines(numbered([...CHAT, forget(3, 4, 'S1')])));
+const CONDENSED = numbered([...CHAT, forget(3, 4, 'S1')]);
+
+test.each([
+  ['among JSON Lines', jsonLines(CONDENSED)],
+  ['of events whose ids are not numbers', CONDENSED.map((one) => ({ ...one, id: `${one.id}` }))],
+  ['that names no events', numbered([...CHAT, forget('3', '4', 'S1')])],
+])('a condensation %s is not applied, and says so', async (_, file) => {
+  const { session, warnings } = await imported(file);
   expect(await session.said()).toHaveLength(5);
   expect(warnings).toEqual([expect.stringContaining('condensation could not be applied')]);
 });

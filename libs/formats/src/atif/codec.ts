@@ -32,7 +32,7 @@ const delegates = ({ observation }: Fields): boolean =>
 function warningsOf(step: Fields): string[] {
   const seen = ifItFits(() => view(step));
   const warnings = (seen?.steps ?? [seen]).flatMap((one) => missingIn(one?.parts ?? []));
-  const boundary = stringIn(boundaryOf(step)) ?? 'append';
+  const boundary = boundaryOf(step) ?? 'append';
   const name = `Step ${JSON.stringify(step.step_id)}`;
   if (boundary === 'replace' && !seen)
     warnings.push(

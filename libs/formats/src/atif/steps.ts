@@ -29,8 +29,11 @@ interface Result {
 }
 
 /** What a system step did to the context, such as `replace`. */
-export const boundaryOf = ({ source, extra }: Fields): unknown =>
-  source === 'system' ? fieldsIn(fieldsIn(extra).context_management).boundary : undefined;
+export function boundaryOf({ source, extra }: Fields): string | undefined {
+  const { type, boundary } = fieldsIn(fieldsIn(extra).context_management);
+  if (source !== 'system') return undefined;
+  return stringIn(boundary) ?? (type === 'injection' ? 'append' : stringIn(type));
+}
 
 function contentParts(content: unknown, at: string): Part[] {
   if (!Array.isArray(content)) return textParts(stringAt(content, at));

@@ -36,6 +36,16 @@ function owns(document: unknown): boolean {
   );
 }
 
+/** A later check would name the message by its place on a path, which the file does not show. */
+function checkMessage(message: unknown, field: string): void {
+  try {
+    view(message);
+  } catch (error) {
+    if (!(error instanceof FormatMismatch)) throw error;
+    throw new FormatMismatch(field + error.field, error.message);
+  }
+}
+
 /** Only a node's message is stored, because its list of children changes as the conversation grows. */
 function nodesIn(text: string, mapping: Fields): TreeNode[] {
   return Array.from(membersOf(text), ([id, exact]) => {
@@ -43,6 +53,7 @@ function nodesIn(text: string, mapping: Fields): TreeNode[] {
     const { parent, message } = objectAt(mapping[id], field);
     if (isAbsent(parent) && !('parent' in fieldsIn(mapping[id])) && !isAbsent(message))
       throw new FormatMismatch(`${field}.parent`, 'is missing');
+    if (!isAbsent(message)) checkMessage(message, `${field}.message`);
     return {
       id,
       parent: isAbsent(parent) ? undefined : stringAt(parent, `${field}.parent`),

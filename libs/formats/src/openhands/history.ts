@@ -3,7 +3,7 @@
 // themselves. So the import adds a member, `anabranch`, with what the rest of the trajectory says.
 
 import { arrayOf, withMembers } from '#json';
-import { fieldsIn, ifItFits, listIn, stringIn, type Fields } from '../core/fields.js';
+import { fieldsIn, ifItFits, stringIn, type Fields } from '../core/fields.js';
 import { textParts } from '../core/tool-output.js';
 import type { MessageView } from '../core/view.js';
 import { eventView } from './events.js';
@@ -44,11 +44,12 @@ export function condensationView(event: Fields): MessageView | undefined {
 }
 
 /** The ids that a condensation forgets. It gives them as a list or as a range. */
-function forgottenBy(args: Fields): { has(id: number): boolean; last: number } {
+function forgottenBy(args: Fields): { has(id: number): boolean; last: number } | undefined {
   const { forgotten_events_start_id: start, forgotten_events_end_id: end } = args;
   if (typeof start === 'number' && typeof end === 'number')
     return { has: (id) => id >= start && id <= end, last: end };
-  const listed = listIn(args.forgotten_event_ids).filter((id) => typeof id === 'number');
+  const listed: unknown = args.forgotten_event_ids;
+  if (!Array.isArray(listed) || !listed.every((id) => typeof id === 'number')) return undefined;
   const ids = new Set(listed);
   return { has: (id) => ids.has(id), last: listed.reduce((a, b) => Math.max(a, b), -1) };
 }
@@ -77,6 +78,7 @@ class Remembered {
   private first: StoredEvent[] = [];
   private readonly later: StoredEvent[] = [];
   private from = 0;
+  private hasIds = true;
   private summary: string | undefined;
 
   /** `budget` is how many characters all the condensations may copy. */
@@ -84,12 +86,13 @@ class Remembered {
 
   add(event: StoredEvent): void {
     this.later.push(event);
+    this.hasIds &&= typeof event.event.id === 'number';
   }
 
-  /** The JSON text of the condensation's `anabranch` member, or undefined once the budget is spent. */
+  /** The JSON text of the condensation's `anabranch` member, or undefined if it cannot be worked out. */
   condense(args: Fields): string | undefined {
-    if (this.budget < 0) return undefined;
     const forgotten = forgottenBy(args);
+    if (this.budget < 0 || !this.hasIds || !forgotten) return undefined;
     let next = this.later[this.from];
     for (; next && idOf(next) <= forgotten.last; next = this.later[++this.from])
       this.first.push(next);
