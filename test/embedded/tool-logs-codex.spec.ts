@@ -79,7 +79,9 @@ const ofKind = (kind, message) => ({
   ...message,
   internal_chat_message_metadata_passthrough: { content_item_kinds: [kind] },
 });
-const TOOLS = [{ type: 'function', name: 'wait', parameters: { type: 'object' } }];
+const TOOLS = [
+  { type: 'namespace', name: 'functions', tools: [{ type: 'function', name: 'wait' }] },
+];
 const opening = [
   { type: 'additional_tools', role: 'developer', tools: TOOLS },
   ofKind('model.base_instructions', item.message('developer', 'Be Codex.')),
@@ -95,6 +97,8 @@ describe('tools and instructions that are sent as items', () => {
     const { session } = await imported([header('Be Codex.'), ...items(...opening), ...prompt('a')]);
     expect((await session.get('context')).state).toEqual({ system: 'Be Codex.', tools: TOOLS });
     expect(await chatOf(session)).toEqual(['system: Be Codex.', 'user: a']);
+    const { tools } = await session.get('context', { for: 'anthropic' });
+    expect(tools.map(({ name }) => name)).toEqual(['wait']);
   });
 
   test('do not replace the first tools when they come later', async () => {
@@ -137,7 +141,7 @@ describe('a compaction', () => {
     await session.compact({ keepTokens: 1 });
     const said = (await session.said()).join();
     expect(said).toContain('The parser is sound.');
-    expect(said).not.toMatch(/Ask before|environment_context/);
+    expect(said).not.toMatch(/Ask before|context/);
   });
 });
 

@@ -131,7 +131,7 @@ function linesOf({ title, messages }: Thread, longest: number): Lines {
 function earlierLines(messages: readonly SourceMessage[], longest: number): Lines {
   const lines: Lines = new Map();
   for (const { parts } of messages.filter(({ isSummary }) => isSummary)) {
-    const { prose } = splitLedger(textOf(parts));
+    const { prose } = splitLedger(textOf(parts.filter(({ type }) => type !== 'other')));
     for (const [heading, items] of sectionsOfToolSummary(prose) ?? readSections(prose)) {
       const section = heading === 'Comparison' ? 'Conclusions' : heading;
       const kept = items
