@@ -150,6 +150,7 @@ test.each([
   ['a compaction of an older Codex', line('compacted', { message: 's' }), 'earlier prompts'],
   ['a damaged compaction', line('compacted', { replacement_history: [7] }), 'cannot be read'],
   ['a type of line that is not known', line('telepathy', {}), '"telepathy"'],
+  ['a type of item that is not known', codex.item({ type: 'hunch' }), '"hunch"'],
   [
     'an encrypted message of another agent',
     line('inter_agent_communication', { content: '', encrypted_content: 'gAAA' }),

@@ -34,8 +34,9 @@ export function settingsIn(item: Fields): Fields | undefined {
 /** Tools that come later in the history add to the first ones, so they stay a message. */
 export function settingsInLine({ payload, metadata }: Fields): Fields | undefined {
   const settings = settingsIn(fieldsIn(payload));
-  const { history_sequence: place = 1 } = fieldsIn(metadata);
-  return settings?.tools && place !== 1 ? undefined : settings;
+  const { history_sequence: place } = fieldsIn(metadata);
+  const isLater = typeof place === 'number' && place > 1;
+  return settings?.tools && isLater ? undefined : settings;
 }
 
 /** Whether an item in the user's role was written by Codex, by a tool or by another agent. */

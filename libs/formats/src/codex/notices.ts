@@ -16,6 +16,9 @@ export const LINE_TYPES = new Set<unknown>([
   ...['token_usage_record', 'security_risk_score'],
 ]);
 
+const KNOWN_ITEM =
+  /^(?:(?:agent_)?message|reasoning|additional_tools|configuration_update|ghost_snapshot|\w+_(?:call|output)|\w*compaction\w*)$/;
+
 /** Codex's own estimate, by which it cuts an output. */
 const BYTES_PER_TOKEN = 4;
 const LONGEST_TYPE = 60;
@@ -70,6 +73,9 @@ function warningOfItem(item: Fields, metadata: Fields): string | undefined {
   if (isEncryptedSummary(item)) return WARNINGS.encryptedSummary;
   if (listIn(item.content).some((block) => fieldsIn(block).type === 'encrypted_content'))
     return WARNINGS.encryptedMessage;
+  const type = stringIn(item.type) ?? 'message';
+  if (!KNOWN_ITEM.test(type))
+    return `Items of the unknown type "${excerpt(type, LONGEST_TYPE)}" are in the context, but are left out for providers.`;
   if (kindsOf(item).includes('model.instructions')) return WARNINGS.newInstructions;
   return isOverItsLimit(item, metadata) ? WARNINGS.longOutput : undefined;
 }
