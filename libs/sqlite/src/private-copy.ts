@@ -1,37 +1,57 @@
 // Reads another program's database without changing it, whether or not that program is running.
 
-import { constants, copyFile, mkdtemp, realpath, rm, stat } from 'node:fs/promises';
+import { chmod, constants, copyFile, mkdtemp, realpath, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { connect, type Connection } from './driver.js';
 
 const LOCK_WAIT_MS = 10_000;
 
 export interface PrivateCopy {
+  readonly original: string;
   readonly tables: ReadonlySet<string>;
   rows<Row>(sql: string, ...parameters: (string | number)[]): Iterable<Row>;
   close(): void;
 }
 
-/** A text that changes with every write, or undefined while the database has a journal beside it. */
-async function versionAtRest(file: string): Promise<string | undefined> {
-  for (const suffix of ['-wal', '-journal'])
-    if (await stat(file + suffix).catch(() => false)) return undefined;
-  const { size, mtimeNs } = await stat(file, { bigint: true });
-  return `${size} ${mtimeNs}`;
+/** The suffixes of a database's files. A program that was killed leaves committed writes in the other two. */
+const PARTS = ['', '-wal', '-journal'];
+
+/** For each part, a text that changes with every write, or undefined if there is no such file. */
+const versionsOf = (file: string): Promise<(string | undefined)[]> =>
+  Promise.all(
+    PARTS.map((suffix) =>
+      stat(file + suffix, { bigint: true }).then(
+        ({ size, mtimeNs }) => `${size} ${mtimeNs}`,
+        () => undefined,
+      ),
+    ),
+  );
+
+/** False if the database was written meanwhile, which may have torn the copy. */
+async function copyFiles(file: string, copy: string): Promise<boolean> {
+  const before = await versionsOf(file);
+  const isUnchanged = async (): Promise<boolean> =>
+    isDeepStrictEqual(await versionsOf(file), before);
+  try {
+    for (const suffix of PARTS.filter((_, at) => before[at] !== undefined)) {
+      await copyFile(file + suffix, copy + suffix, constants.COPYFILE_FICLONE);
+      await chmod(copy + suffix, 0o600);
+    }
+  } catch (error) {
+    if (await isUnchanged()) throw error;
+  }
+  return isUnchanged();
 }
 
 /**
- * SQLite creates a write-ahead log beside a database even to read it, so one that is at rest is
- * copied as a file. One that is in use is read through SQLite, in a single transaction.
+ * SQLite creates and changes files beside a database even to read it, so the database is copied as
+ * files if it can be. Only one that is being written is read through SQLite, in a single transaction.
  */
 async function copyDatabase(file: string, copy: string): Promise<void> {
-  const before = await versionAtRest(file);
-  if (before !== undefined) {
-    await copyFile(file, copy, constants.COPYFILE_FICLONE);
-    if ((await versionAtRest(file)) === before) return;
-    await rm(copy);
-  }
+  if (await copyFiles(file, copy)) return;
+  for (const suffix of PARTS) await rm(copy + suffix, { force: true });
   const original = await connect(file, { readOnly: true });
   try {
     original.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}`);
@@ -51,11 +71,13 @@ export async function openPrivateCopy(file: string): Promise<PrivateCopy> {
   const folder = await mkdtemp(join(tmpdir(), 'anabranch-'));
   try {
     const copy = join(folder, 'copy.sqlite');
-    await copyDatabase(await realpath(file), copy);
+    const original = await realpath(file);
+    await copyDatabase(original, copy);
     const connection = await connect(copy);
     try {
       connection.exec('PRAGMA locking_mode = EXCLUSIVE');
       return {
+        original,
         tables: tablesOf(connection),
         *rows<Row>(sql: string, ...parameters: (string | number)[]) {
           // The statement is held in a variable, since its iterator does not keep it from being collected.
