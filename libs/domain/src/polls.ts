@@ -1,0 +1,27 @@
+// Some tools poll their model on a timer, and send it no poll again that had nothing to report.
+
+import { entryBefore, walkConversation } from './conversation.js';
+import { isShown, type Entry } from './entry.js';
+import type { LineEffects, MessageFacts } from './events.js';
+
+/** How far back a poll's prompt is looked for, so that a log full of answers stays linear. */
+const LINES_SEARCHED = 1000;
+
+/**
+ * Undefined unless the line belongs to a quiet poll. The answer that ends one takes the place of
+ * all that came since its prompt, and what the model says after that answer is left out too.
+ */
+export function inQuietPoll(head: Entry, { role, line }: MessageFacts): LineEffects | undefined {
+  const isQuiet = line?.poll === 'quiet';
+  if (!isQuiet && role !== 'assistant' && role !== 'tool') return undefined;
+  for (const entry of walkConversation(head)) {
+    const [earlier] = entry.messages;
+    if (head.depth - entry.depth >= LINES_SEARCHED || entry.compaction) break;
+    if (!earlier) continue;
+    const poll = earlier.line?.poll;
+    if (poll === 'quiet' && entry.replaces) return {};
+    if (poll === 'prompt' && isQuiet) return { resumes: entryBefore(entry)?.id, replaces: true };
+    if (isShown(earlier) && (!isQuiet || earlier.role === 'user' || poll === 'report')) break;
+  }
+  return undefined;
+}

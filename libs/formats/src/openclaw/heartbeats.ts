@@ -1,0 +1,40 @@
+// OpenClaw wakes its agent with prompts of its own. If the agent has nothing to report, the whole
+// exchange stays in the transcript, but is left out of later requests.
+
+import type { LineFacts } from '#domain';
+import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
+import { isSilence } from './messages.js';
+
+const WAKE_PROMPT = /^\[OpenClaw (heartbeat poll|exec completion|cron wake|session event)\](\n|$)/;
+const ACKNOWLEDGEMENT = /^[*`~_]*HEARTBEAT_OK[*`~_]*|HEARTBEAT_OK\W{0,4}$/g;
+/** A reply with more text than this beside its acknowledgement counts as a report. */
+const LONGEST_ACKNOWLEDGEMENT = 300;
+
+const blocksOf = ({ content }: Fields): Fields[] =>
+  typeof content === 'string' ? [{ type: 'text', text: content }] : listIn(content).map(fieldsIn);
+
+function textIn(blocks: readonly Fields[]): string {
+  const texts = blocks.flatMap(({ type, text }) => (type === 'text' ? (stringIn(text) ?? []) : []));
+  return texts.join('').trim();
+}
+
+function acknowledges(text: string): boolean {
+  if (text === '' || isSilence(text)) return true;
+  const rest = text.replace(ACKNOWLEDGEMENT, '');
+  return rest !== text && rest.trim().length <= LONGEST_ACKNOWLEDGEMENT;
+}
+
+/** The part that a message has in a heartbeat, if it is in one. */
+export function pollIn(message: Fields): LineFacts['poll'] {
+  const blocks = blocksOf(message);
+  if (message.role === 'user') return WAKE_PROMPT.test(textIn(blocks)) ? 'prompt' : undefined;
+  if (message.role !== 'assistant' || message.provider === 'openclaw') return undefined;
+
+  const call = blocks.find(({ type, name }) => type === 'toolCall' && name === 'heartbeat_respond');
+  if (call) {
+    const { notify } = fieldsIn(call.arguments);
+    return notify === true || notify === 'true' ? 'report' : 'quiet';
+  }
+  const isText = blocks.every(({ type }) => type === 'text' || type === 'thinking');
+  return isText && acknowledges(textIn(blocks)) ? 'quiet' : undefined;
+}

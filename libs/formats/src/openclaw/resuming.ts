@@ -1,0 +1,59 @@
+// OpenClaw opens no transcript files. It takes them in only as sessions of an older release, which
+// `openclaw doctor` moves into the store: a transcript in the agent's folder, and an index that names it.
+
+import { randomUUID } from 'node:crypto';
+import { createReadStream, createWriteStream, existsSync } from 'node:fs';
+import { rename, writeFile } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { withMembers } from '#json';
+import type { Resuming } from '../core/codec.js';
+import { recordsIn } from '../core/json-lines.js';
+import { isEntry } from './entries.js';
+
+const SESSIONS_FOLDER = /[/\\]agents[/\\]([^/\\]+)[/\\]sessions$/;
+
+/** With the id of the transcript that it came from, the export would be added to that one. */
+async function* withNewId(file: string, id: string): AsyncGenerator<string> {
+  const changes = { id: JSON.stringify(id), sessionKey: undefined };
+  for await (const { text, value } of recordsIn(createReadStream(file), isEntry))
+    yield `${value.type === 'session' ? withMembers(text, changes) : text}\n`;
+}
+
+export const resuming: Resuming = {
+  fileName: () => `${randomUUID()}.jsonl`,
+
+  async prepare(file, mayChange) {
+    const folder = dirname(resolve(file));
+    const agent = SESSIONS_FOLDER.exec(folder)?.[1];
+    if (!mayChange || agent === undefined) {
+      return {
+        note: 'To resume it in OpenClaw, stop the Gateway, and export it with --out ~/.openclaw/agents/main/sessions/, or that folder of another agent.',
+      };
+    }
+    const index = join(folder, 'sessions.json');
+    if (existsSync(index)) {
+      return {
+        note: `${index} lists sessions that OpenClaw has not taken in yet. Remove the new file, run "openclaw doctor --fix", and export again.`,
+      };
+    }
+    const sessionId = basename(file, '.jsonl');
+    const draft = `${file}.part`;
+    await pipeline(withNewId(file, sessionId), createWriteStream(draft));
+    await rename(draft, file);
+    const key = `agent:${agent}:anabranch-${sessionId.slice(0, 8)}`;
+    const session = { sessionId, sessionFile: basename(file), updatedAt: Date.now() };
+    await writeFile(index, JSON.stringify({ [key]: session }), { flag: 'wx' });
+    return {
+      command: [
+        'openclaw',
+        'doctor',
+        '--session-sqlite',
+        'import',
+        '--session-sqlite-agent',
+        agent,
+      ],
+      note: `Stop OpenClaw's Gateway first. It will not start again until this command has made the file its session ${key}.`,
+    };
+  },
+};

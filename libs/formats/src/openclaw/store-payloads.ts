@@ -1,0 +1,93 @@
+// The ways in which OpenClaw's store holds the lines of a transcript: as rows, or in archives.
+
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { decompress } from 'fzstd';
+import { Problem } from '#domain';
+import type { DatabaseCopy } from '../core/codec.js';
+import { fieldsIn, stringAt } from '../core/fields.js';
+import { onOneLine } from '../core/lines.js';
+
+export const EVENTS = 'transcript_events';
+export const COLD_ARCHIVES = 'session_transcript_cold_archives';
+
+/** Stores before version 23 have only `event_json`. */
+interface EventRow {
+  readonly seq: number;
+  readonly event_json: string | null;
+  readonly event_zstd?: Uint8Array | null;
+  readonly event_utf8_bytes?: number | null;
+}
+
+export interface ArchiveRow {
+  readonly archive_name: string;
+  readonly archive_sha256: string;
+  /** Null if the archive is a file. */
+  readonly archive_blob: Uint8Array | null;
+  /** Cold archives have none, and are always compressed. */
+  readonly encoding?: string;
+}
+
+const unreadable = (what: string, why: string): Problem =>
+  new Problem('invalid_request', `OpenClaw's ${what} cannot be read: ${why}.`);
+
+function unpacked(bytes: Uint8Array, what: string): Buffer {
+  try {
+    return Buffer.from(decompress(bytes));
+  } catch (error) {
+    throw unreadable(what, (error as Error).message);
+  }
+}
+
+function textOfEvent(row: EventRow, sessionId: string): string {
+  if (row.event_json !== null) return row.event_json;
+  const what = `entry ${row.seq} of the transcript ${sessionId}`;
+  if (!row.event_zstd) throw unreadable(what, 'it holds neither text nor zstd');
+  const bytes = unpacked(row.event_zstd, what);
+  if (bytes.length !== row.event_utf8_bytes) throw unreadable(what, 'its size is wrong');
+  return bytes.toString();
+}
+
+/** For a store at `agents/ID/agent/`, the files of its sessions are in `agents/ID/sessions/`. */
+function coldFile(store: string, name: string): Uint8Array {
+  const folder = dirname(store);
+  const sessions = basename(folder) === 'agent' ? join(folder, '..', 'sessions') : folder;
+  const file = join(sessions, 'cold', basename(name));
+  try {
+    return readFileSync(file);
+  } catch {
+    throw unreadable('archived transcript', `it should be in ${file}`);
+  }
+}
+
+export function contentOfArchive(database: DatabaseCopy, row: ArchiveRow): Buffer {
+  const what = `archive ${row.archive_name}`;
+  const bytes = row.archive_blob ?? coldFile(database.original, row.archive_name);
+  if (createHash('sha256').update(bytes).digest('hex') !== row.archive_sha256)
+    throw unreadable(what, 'its checksum is wrong');
+  return row.encoding === 'identity' ? Buffer.from(bytes) : unpacked(bytes, what);
+}
+
+/** A cold archive holds the rows of several tables, one on each line. */
+function* coldLines(database: DatabaseCopy, archive: ArchiveRow): Generator<string> {
+  for (const line of contentOfArchive(database, archive).toString().split('\n')) {
+    const { kind, version, row } = fieldsIn(line && JSON.parse(line));
+    if (kind === 'header' && version !== 1)
+      throw unreadable(`archive ${archive.archive_name}`, 'its version is not known');
+    if (kind === 'event') yield onOneLine(stringAt(fieldsIn(row).event_json, 'event_json'));
+  }
+}
+
+/** The lines of one transcript, in order and without line ends. */
+export function* linesOfWindow(database: DatabaseCopy, sessionId: string): Generator<string> {
+  const rowsIn = <Row>(table: string, order = ''): Iterable<Row> =>
+    database.rows<Row>(`SELECT * FROM ${table} WHERE session_id = ? ${order}`, sessionId);
+  const [archive] = database.tables.has(COLD_ARCHIVES) ? rowsIn<ArchiveRow>(COLD_ARCHIVES) : [];
+  if (archive) {
+    yield* coldLines(database, archive);
+  } else {
+    for (const row of rowsIn<EventRow>(EVENTS, 'ORDER BY seq'))
+      yield onOneLine(textOfEvent(row, sessionId));
+  }
+}

@@ -1,0 +1,66 @@
+// Which versions of OpenClaw's store can be read.
+
+import { Problem } from '#domain';
+import type { DatabaseCopy } from '../core/codec.js';
+import { COLD_ARCHIVES, EVENTS } from './store-payloads.js';
+
+export const ARCHIVES = 'session_transcript_archives';
+
+/** Earlier versions have other tables of sessions. */
+const OLDEST = 14;
+const NEWEST = 23;
+
+const EVENT_COLUMNS = [
+  'session_id',
+  'seq',
+  'event_json',
+  'created_at',
+  'event_zstd',
+  'event_utf8_bytes',
+  'navigation_json',
+];
+const NEEDED_TABLES = ['session_nodes', 'session_windows', ARCHIVES, COLD_ARCHIVES];
+/** Beside the needed tables, these only index the entries. */
+const INDEXES =
+  /^(transcript_(event_identities|rewrite_watermarks)|session_transcript_(index_state|active_events|fts\w*))$/;
+
+/** Most new versions change other parts of the store. This finds a change to where transcripts are. */
+function changeToTranscripts(database: DatabaseCopy): string | undefined {
+  const missing = NEEDED_TABLES.find((table) => !database.tables.has(table));
+  if (missing) return `has no table ${missing}`;
+  const added = [...database.tables].find(
+    (table) =>
+      table.includes('transcript') &&
+      ![EVENTS, ...NEEDED_TABLES].includes(table) &&
+      !INDEXES.test(table),
+  );
+  if (added) return `has the new table ${added}`;
+  const columns = [
+    ...database.rows<{ name: string }>('SELECT name FROM pragma_table_info(?)', EVENTS),
+  ];
+  const isSame =
+    columns
+      .map(({ name }) => name)
+      .sort()
+      .join() === EVENT_COLUMNS.toSorted().join();
+  return isSame ? undefined : `has other columns in ${EVENTS}`;
+}
+
+export function checkSchema(database: DatabaseCopy): void {
+  const [row] = database.rows<{ user_version: number }>('PRAGMA user_version');
+  const version = row?.user_version ?? 0;
+  const what = `The file is OpenClaw's store in version ${version}`;
+  if (version < OLDEST) {
+    throw new Problem(
+      'invalid_request',
+      `${what}, and Anabranch reads it from version ${OLDEST} on. Update OpenClaw, and run "openclaw doctor --fix".`,
+    );
+  }
+  const change = version > NEWEST ? changeToTranscripts(database) : undefined;
+  if (change) {
+    throw new Problem(
+      'invalid_request',
+      `${what}, which ${change}. Anabranch knows it up to version ${NEWEST}. Update Anabranch, or import what "openclaw sessions export-trajectory" writes.`,
+    );
+  }
+}

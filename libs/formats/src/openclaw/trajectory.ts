@@ -1,0 +1,70 @@
+// `session-branch.json`, from `openclaw sessions export-trajectory`: the entries of the active branch.
+
+import { elementsOf, membersOf, objectOf } from '#json';
+import type { DocumentReader } from '../core/codec.js';
+import { fieldsIn, FormatMismatch, isFields, listIn, type Fields } from '../core/fields.js';
+import { idIn, onOneLine } from '../core/lines.js';
+
+/** OpenClaw writes this in place of every object and array after the first 64 of a value. */
+const TRUNCATED = '"[Truncated]"';
+const REDACTED_WHOLE = /\[(Oversized|Malformed) diagnostic JSON redacted\]/;
+
+const REDACTED =
+  'OpenClaw redacts a trajectory: it replaces paths, images and what looks like a secret. Import its store for the exact conversation.';
+const CUT = 'OpenClaw has cut parts of some messages out of this trajectory.';
+const lacks = (what: string): string =>
+  `The trajectory does not have all of ${what}, so the import leaves that out.`;
+
+const isCut = (json: string): boolean => json.includes(TRUNCATED) || REDACTED_WHOLE.test(json);
+
+/** Bookkeeping and the details of results are cut too, but no model is sent those. */
+const hasCutContent = ({ message, content, summary }: Fields): boolean =>
+  isCut(JSON.stringify([fieldsIn(message).content, content, summary]));
+
+export const trajectory: DocumentReader = {
+  owns: (value) =>
+    isFields(value) &&
+    'leafId' in value &&
+    Array.isArray(value.entries) &&
+    (value.header === null || fieldsIn(value.header).type === 'session'),
+
+  idOf: (value) => idIn(fieldsIn(fieldsIn(value).header).id),
+
+  read(text, value) {
+    const { header, entries, system, tools } = fieldsIn(value);
+    const lost = listIn(entries).findIndex(
+      (entry) => !isFields(entry) || typeof entry.message === 'string',
+    );
+    if (lost !== -1) {
+      throw new FormatMismatch(
+        `.entries[${lost}]`,
+        'was cut out by OpenClaw. Run "anabranch import" on the folder of the export, whose events.jsonl has every entry',
+      );
+    }
+    const members = membersOf(text);
+    const whole = (name: string, isPresent: boolean): [string, string][] => {
+      const json = members.get(name);
+      return isPresent && json !== undefined && !isCut(json) ? [[name, json]] : [];
+    };
+    const state = new Map([
+      ...whole('system', typeof system === 'string'),
+      ...whole('tools', Array.isArray(tools)),
+    ]);
+    const lines = [
+      ...(header ? [members.get('header') ?? '{}'] : []),
+      ...elementsOf(members.get('entries') ?? '[]'),
+    ];
+    return {
+      field: 'entries',
+      messages: lines.map((line) => ({ text: onOneLine(line) })),
+      state: state.size > 0 ? objectOf(state) : undefined,
+      ignored: [],
+      warnings: [
+        REDACTED,
+        ...(listIn(entries).map(fieldsIn).some(hasCutContent) ? [CUT] : []),
+        ...(state.has('system') ? [] : [lacks('the system prompt')]),
+        ...(state.has('tools') ? [] : [lacks('the list of tools')]),
+      ],
+    };
+  },
+};
