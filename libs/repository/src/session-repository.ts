@@ -21,7 +21,8 @@ import { rethrowAsProblem, toProblem } from './log-problems.js';
 import { SessionCache, stillImporting, type Head } from './session-cache.js';
 import { SessionWriter, type Executed, type WriterOptions } from './session-writer.js';
 import { States } from './states.js';
-import { chunkStream, sessionStream } from './streams.js';
+import { chunkStream, readsStream, sessionStream } from './streams.js';
+import { TrimmedReads } from './trimmed-reads.js';
 import { verifyStream, type Verification } from './verify.js';
 
 export interface RepositoryOptions extends Partial<WriterOptions> {
@@ -36,6 +37,7 @@ export interface SessionReach {
 
 /** Sessions on an event log: the one way in for commands, and for reads of a single session. */
 export class SessionRepository {
+  readonly trimmedReads: TrimmedReads;
   private readonly chunks: Chunks;
   private readonly reader: EventReader;
   private readonly cache: SessionCache;
@@ -50,6 +52,7 @@ export class SessionRepository {
   ) {
     const { cacheBytes = 256 * 1024 * 1024, ...writerOptions } = options;
     this.chunks = new Chunks(log);
+    this.trimmedReads = new TrimmedReads(log, this.chunks);
     this.reader = new EventReader(log, this.chunks);
     this.cache = new SessionCache(this.reader, cacheBytes);
     this.importer = new BundleImporter(log, this.cache, this.chunks, options.now ?? Date.now);
@@ -189,7 +192,10 @@ export class SessionRepository {
     const last = deletions.at(-1);
     if (!last) return;
     try {
-      for (const life of deletions.keys()) await this.chunks.erase(chunkStream(key, life));
+      for (const life of deletions.keys()) {
+        await this.chunks.erase(chunkStream(key, life));
+        await this.chunks.erase(readsStream(key, life));
+      }
       await this.log.truncate(sessionStream(key), last.revision);
     } catch (error) {
       throw toProblem(error);

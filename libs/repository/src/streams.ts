@@ -9,3 +9,6 @@ export const sessionStream = (key: string): string => SESSION_STREAMS + idOf(key
 
 /** Each life of a key has its own, so that deleting the old one cannot race with the new one. */
 export const chunkStream = (key: string, life: number): string => `chunks-${idOf(key)}-${life}`;
+
+/** Holds notes on which contexts were read trimmed. `life` counts the key's deletions. */
+export const readsStream = (key: string, life: number): string => `reads-${idOf(key)}-${life}`;
