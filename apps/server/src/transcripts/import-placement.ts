@@ -28,10 +28,11 @@ import {
 import { EMPTY_STATE, type SessionRepository } from '#repository';
 import { newState } from '../messages/new-messages.js';
 import { StoredTree, type Place } from './stored-tree.js';
+import { placeInTree } from './tree-placement.js';
 
 export interface Placement extends Pick<
   Import,
-  'continues' | 'comparedWith' | 'divergesAfter' | 'revertsTo' | 'state'
+  'continues' | 'comparedWith' | 'divergesAfter' | 'revertsTo' | 'switchesTo' | 'state'
 > {
   /** How many of the file's messages are there. */
   readonly shared: number;
@@ -72,12 +73,17 @@ export class ImportPlacer {
     const branches = [asked, ...importBranches(session)];
     const heads = [...branches.map(({ move }) => move.head), ...branches.flatMap(formerHeads)];
     const tree = new StoredTree(sessions, session, heads);
-    const { shared, ends, next } = await this.match(tree);
     const on = ({ name, move }: Branch): Pick<Placement, 'continues' | 'comparedWith'> => ({
       continues: name === asked.name ? undefined : name,
       comparedWith: move.stamp.revision,
     });
+    const inTree = await placeInTree(sessions, session, this.file, asked);
+    if (inTree) {
+      const { branch: target, base, ...placement } = inTree;
+      return { ...placement, ...on(target), state: base && (await this.stateAfter(base)) };
+    }
 
+    const { shared, ends, next } = await this.match(tree);
     const extended = branches.find(
       (one) => holds(one, ends) && (!next || one.move.head.path.storedMessages === shared),
     );

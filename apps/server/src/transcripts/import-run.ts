@@ -126,7 +126,8 @@ export class ImportRun {
 
     const alternatives = this.alternatives();
     if (alternatives.length > 0) {
-      if (page.length > 0 || target.state) target = await this.writePage(target, page);
+      // Even an empty page is written first, so that the caller's fences are checked.
+      target = await this.writePage(target, page);
       page = [];
       for (const alternative of alternatives) await this.writeAlternative(alternative);
     }

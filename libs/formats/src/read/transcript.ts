@@ -47,7 +47,6 @@ export interface Transcript {
 
 const MiB = 2 ** 20;
 const LINES_SNIFFED = 1000;
-const RECORDS_SNIFFED = 10;
 /** An array, or an object that goes on on the next line. */
 const OPENS_DOCUMENT = /^\s*(\[\s*[{\]]|\{[ \t\r]*\n)/;
 
@@ -142,7 +141,7 @@ async function openingOfLines(
   const records = await firstRecords(file, tooLong);
   const known = records.filter((record) => logOf(record) !== undefined || isMessage(record));
   if (records.length <= 1 && (known.length === 0 || readerOf(records[0]))) return undefined;
-  if (format === undefined) refuseUnsupportedJson(records.slice(0, RECORDS_SNIFFED));
+  if (format === undefined) refuseUnsupportedJson(records);
   if (known.length === 0 && format !== OPAQUE) throw notATranscript();
   const found = detectFormat(known, [format, preferredFormat]);
   return { found, isCertain: isLog(found) || known.some(resemblance) };

@@ -4,6 +4,9 @@ import { required } from '#domain';
 import { aiSdkUi } from '../ai-sdk-ui/codec.js';
 import { aiSdk } from '../ai-sdk/codec.js';
 import { anthropic } from '../anthropic/codec.js';
+import { atif } from '../atif/codec.js';
+import { chatGpt } from '../chatgpt/codec.js';
+import { claudeAi } from '../claude-ai/codec.js';
 import { claudeCode } from '../claude-code/codec.js';
 import { codex } from '../codex/codec.js';
 import type { Codec } from '../core/codec.js';
@@ -13,13 +16,20 @@ import { langChain } from '../langchain/codec.js';
 import { openAiAgents } from '../openai-agents/codec.js';
 import { openAiChat } from '../openai-chat/codec.js';
 import { openAiResponses } from '../openai-responses/codec.js';
+import { openHands } from '../openhands/codec.js';
 import { pi } from '../pi/codec.js';
+import { shareGpt } from '../sharegpt/codec.js';
 
 /** A message that resembles several formats, or fits several, is taken for the first of them. */
 export const CODECS: readonly Codec[] = [
   codex,
   claudeCode,
   pi,
+  atif,
+  openHands,
+  chatGpt,
+  claudeAi,
+  shareGpt,
   langChain,
   openAiAgents,
   aiSdkUi,
