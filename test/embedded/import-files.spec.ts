@@ -126,6 +126,7 @@ describe('a file of runs', () => {
 
   test.each([
     ['is cut off', JSON.stringify(RUNS).slice(0, -9), 'ends too early'],
+    ['ends in a comma', `[${JSON.stringify(RUNS[0])}, ]`, 'after a comma'],
     ['has another after it', `${JSON.stringify(RUNS)} []`, 'goes on after'],
   ])('is refused as an array that %s', async (_, file, cause) => {
     expect((await api.session().refusal('POST', 'import?run=0', file)).detail).toContain(cause);

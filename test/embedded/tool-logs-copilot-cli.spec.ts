@@ -150,6 +150,11 @@ describe('the conversation of a Copilot CLI log', () => {
 });
 
 describe('an import of a Copilot CLI log', () => {
+  test('takes its title from the first prompt as it was typed', async () => {
+    const { session } = await imported(start, prompt('hi', { transformedContent: '<now/> hi' }));
+    expect(await session.get('')).toMatchObject({ title: 'hi' });
+  });
+
   test("does not take it for pi's when it starts with an abort", async () => {
     const { session } = await imported(event('abort'), event('abort'), prompt('a'));
     expect(await session.said()).toEqual(['a']);

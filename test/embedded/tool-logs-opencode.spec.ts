@@ -126,6 +126,13 @@ describe('the conversation of an opencode export', () => {
   });
 });
 
+test.each([
+  { id: 'msg_1', sessionID: 'ses_1', role: 'assistant', time: { created: 1 } },
+  { id: 'prt_1', sessionID: 'ses_1', messageID: 'msg_1', type: 'reasoning', text: 'hmm' },
+])("a file of opencode's older storage is refused by name (%#)", async (piece) => {
+  await expect(importInto(api.session(), JSON.stringify(piece))).rejects.toThrow('older storage');
+});
+
 describe('an import of an opencode export', () => {
   test.each([
     [[prompt('e', [{ type: 'hologram' }])], /"hologram"/],

@@ -12,15 +12,17 @@ export interface ByteRange {
 }
 
 /**
- * The place of each element, with the white space around it. The elements are not validated, but it
- * throws a `SyntaxError` if the array is not closed, or if anything follows it.
+ * The place of each element of an array that is not empty, with the white space around it. The elements are not validated, but it
+ * throws a `SyntaxError` if one is missing, if the array is not closed, or if anything follows it.
  */
 export async function* elementRanges(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<ByteRange> {
   let [offset, depth, start] = [0, 0, 0];
-  let [isInString, isEscaped, isClosed] = [false, false, false];
+  let [isInString, isEscaped, isClosed, hasValue] = [false, false, false, false];
   for await (const chunk of chunks) {
     for (let at = 0; at < chunk.length; at++) {
       const byte = chunk[at] ?? 0;
+      const isSeparator = depth === 1 && (byte === COMMA || closes(byte));
+      hasValue ||= depth > 0 && byte > 0x20 && !isSeparator;
       if (isInString) {
         isInString = isEscaped || byte !== QUOTE;
         isEscaped = !isEscaped && byte === BACKSLASH;
@@ -34,8 +36,9 @@ export async function* elementRanges(chunks: AsyncIterable<Uint8Array>): AsyncGe
         isClosed = depth === 0;
         if (isClosed && byte !== CLOSING_BRACKET)
           throw new SyntaxError('its brackets do not match');
+        if (!hasValue) throw new SyntaxError('its array lacks a value before or after a comma');
         yield { start, end: offset + at };
-        start = offset + at + 1;
+        [start, hasValue] = [offset + at + 1, false];
       }
     }
     offset += chunk.length;

@@ -46,5 +46,6 @@ export function noticesOf(event: Fields): Notices | undefined {
   if (isFromSubAgent(event)) return undefined;
   const data = fieldsIn(event.data);
   if (event.type === 'session.title_changed') return { title: stringIn(data.title) };
-  return { warning: warningOf(event, data) };
+  const typed = event.type === 'user.message' ? stringIn(data.content) : undefined;
+  return { typed, warning: warningOf(event, data) };
 }

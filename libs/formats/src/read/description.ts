@@ -36,7 +36,8 @@ export class Description {
   add(record: unknown): void {
     const { format } = this.transcript;
     const [codec, fields] = [findCodec(format), fieldsIn(record)];
-    const { title, suggestedTitle, warning } = codec?.log?.notices?.(fields, this.count++) ?? {};
+    const notices = codec?.log?.notices?.(fields, this.count++);
+    const { title, suggestedTitle, typed, warning } = notices ?? {};
     this.ownTitle = title ?? this.ownTitle;
     this.suggestedTitle = suggestedTitle ?? this.suggestedTitle;
     if (warning !== undefined) this.warned.add(warning);
@@ -47,7 +48,7 @@ export class Description {
     const view = !this.hasMessage || needsPrompt ? viewOf(format, record) : undefined;
     this.hasMessage ||= view !== undefined;
     if (needsPrompt && view?.role === 'user' && !codec.log?.read(fields, view).facts.aside)
-      this.firstPrompt = promptIn(view);
+      this.firstPrompt = excerpt(typed ?? promptIn(view), LONGEST_TITLE_FROM_PROMPT) || undefined;
   }
 
   /** Its title is the one that a person or the tool gave it, or else the start of its first prompt. */
@@ -71,7 +72,5 @@ export class Description {
   }
 }
 
-function promptIn({ parts }: MessageView): string | undefined {
-  const text = parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join(' ');
-  return excerpt(text, LONGEST_TITLE_FROM_PROMPT) || undefined;
-}
+const promptIn = ({ parts }: MessageView): string =>
+  parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join(' ');

@@ -3,6 +3,7 @@
 import { LIMITS, Problem } from '#domain';
 import type { Alternative } from '../core/codec.js';
 import type { Fields } from '../core/fields.js';
+import { hasJournal } from '../core/journal.js';
 import { linesIn, recordsIn, recordsOn, type Damage, type LineRecord } from '../core/json-lines.js';
 import { findCodec, isLog, OPAQUE, viewOf } from '../registry/codecs.js';
 import { containerAdvice, containerOf } from './containers.js';
@@ -12,9 +13,11 @@ import {
   notOfFormat,
   readDocument,
   readerOf,
+  type Document,
   type ReadOptions,
 } from './document.js';
 import { bytesOf, openingOf, type ReadableFile } from './files.js';
+import { readJournal } from './journal.js';
 import { checkLinesFitInHeap, measure } from './line-measures.js';
 import { whyUnreadable } from './messages.js';
 import { chooseRun, runsIn } from './runs.js';
@@ -101,8 +104,9 @@ async function openWhole(file: ReadableFile, options: ReadOptions): Promise<Tran
     throw new Problem('too_large', detail);
   }
   const format = await formatOfLines(file, opening, options);
-  const { log } = findCodec(format) ?? {};
-  const isRecord = (record: Fields): boolean => log?.owns(record) ?? isMessage(record);
+  const codec = findCodec(format);
+  if (hasJournal(codec)) return transcriptOf(await readJournal(file, codec));
+  const isRecord = (record: Fields): boolean => codec?.log?.owns(record) ?? isMessage(record);
   return {
     format,
     ignored: [],
@@ -171,7 +175,10 @@ async function openDocument(file: ReadableFile, options: ReadOptions): Promise<T
       `The file is over ${LIMITS.requestBytes / MiB} MiB, and is not a transcript in JSON Lines of up to ${LIMITS.messageBytes / MiB} MiB each. Save it with one message on each line.`,
     );
   }
-  const { messages, ...document } = readDocument(await bytesOf(file), options);
+  return transcriptOf(readDocument(await bytesOf(file), options));
+}
+
+function transcriptOf({ messages, ...document }: Document): Transcript {
   return {
     ...document,
     *records() {

@@ -97,6 +97,11 @@ const UNSUPPORTED: readonly Unsupported[] = [
       (session) => has(session, 'sessionId') && someHas(session.history, 'message', 'contextItems'),
     ),
   },
+  {
+    what: "a session from Copilot CLI's older history-session-state folder",
+    advice: 'Import its "chatMessages" as a list of messages.',
+    json: anyRecord((session) => has(session, 'sessionId', 'chatMessages')),
+  },
   { what: "Cursor's database", tables: ['cursorDiskKV', 'ItemTable'] },
   { what: "a chat of Cursor's command line", tables: ['blobs', 'meta'] },
   {
@@ -185,6 +190,15 @@ const UNSUPPORTED: readonly Unsupported[] = [
   {
     what: 'an export of Open WebUI',
     json: anyRecord(({ chat }) => has(fieldsIn(chat).history, 'messages', 'currentId')),
+  },
+  {
+    what: 'a piece of an opencode session, from its older storage folder or from "opencode run"',
+    advice: 'Import opencode.db, or the output of "opencode export".',
+    json: anyRecord(
+      (piece) =>
+        typeof piece.sessionID === 'string' &&
+        ['messageID', 'part', 'time'].some((name) => name in piece),
+    ),
   },
   {
     what: 'a single event of OpenHands',

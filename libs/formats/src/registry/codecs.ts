@@ -9,14 +9,17 @@ import { chatGpt } from '../chatgpt/codec.js';
 import { claudeAi } from '../claude-ai/codec.js';
 import { claudeCode } from '../claude-code/codec.js';
 import { codex } from '../codex/codec.js';
+import { copilotCli } from '../copilot-cli/codec.js';
 import type { Codec } from '../core/codec.js';
 import { ifItFits } from '../core/fields.js';
 import type { MessageView } from '../core/view.js';
+import { geminiCli } from '../gemini-cli/codec.js';
 import { langChain } from '../langchain/codec.js';
 import { openAiAgents } from '../openai-agents/codec.js';
 import { openAiChat } from '../openai-chat/codec.js';
 import { openAiResponses } from '../openai-responses/codec.js';
 import { openHands } from '../openhands/codec.js';
+import { opencode } from '../opencode/codec.js';
 import { pi } from '../pi/codec.js';
 import { shareGpt } from '../sharegpt/codec.js';
 
@@ -24,12 +27,16 @@ import { shareGpt } from '../sharegpt/codec.js';
 export const CODECS: readonly Codec[] = [
   codex,
   claudeCode,
+  // Before pi, whose lines look like Copilot CLI's `abort` event.
+  copilotCli,
   pi,
   atif,
   openHands,
   chatGpt,
   claudeAi,
   shareGpt,
+  opencode,
+  geminiCli,
   langChain,
   openAiAgents,
   aiSdkUi,
