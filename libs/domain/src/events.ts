@@ -69,6 +69,10 @@ export interface LineFacts {
   readonly lateBy?: number;
   /** The id of the first line that the summary under this one keeps. */
   readonly keepFrom?: string;
+  /** It is the tool's prompt in a poll, or an answer that has something or nothing to report. */
+  readonly poll?: 'prompt' | 'report' | 'quiet';
+  /** A compaction that the tool never undoes: a later line cannot go back to before it. */
+  readonly final?: true;
 }
 
 /** Checksums of the settings that a log's lines have named, such as `model`. */
@@ -78,7 +82,7 @@ export type Told = Readonly<Record<string, number>>;
 export interface LineEffects {
   /** The conversation goes on from this entry. What lies between stays on the path, but in no context. */
   readonly resumes?: EntryId;
-  /** With `resumes`: it takes the place of its own echo, which is no rewind. */
+  /** With `resumes`: it takes the place of its own echo or of a quiet poll, which is no rewind. */
   readonly replaces?: true;
   /** On a line that no model sees: where the lines under it go on from, if not from here. */
   readonly anchor?: EntryId;

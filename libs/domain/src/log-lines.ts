@@ -8,6 +8,7 @@ import { cutHoldsAt } from './cut.js';
 import { isOwnLine, isShown, type Entry } from './entry.js';
 import type { LineEffects, MessageFacts } from './events.js';
 import { entriesWithId, messageOnPath, type MessageIds } from './message-ids.js';
+import { inQuietPoll } from './polls.js';
 import { required } from './problem.js';
 import { cutOfTool, type ToolCut } from './tool-cut.js';
 
@@ -81,7 +82,9 @@ export function placeLine(place: Place, given: MessageFacts, claims: LineClaims)
   }
   const facts = withTurn(head, given, claims);
   const late = claims.compacts ? undefined : asLateParent(head, facts);
-  return late ?? withoutEcho(head, given) ?? underParent(place, facts, claims);
+  const placed = late ?? withoutEcho(head, given) ?? underParent(place, facts, claims);
+  const quiet = placed.effects.resumes === undefined && inQuietPoll(head, given);
+  return quiet ? { ...placed, facts: unseen(placed.facts), effects: quiet } : placed;
 }
 
 function originalOfRepeat({ head, ids }: Place, { line }: MessageFacts): Entry | undefined {
@@ -142,7 +145,8 @@ function underParent(place: Place, given: MessageFacts, claims: LineClaims): Pla
   const isBridged = typeof id === 'string' && !parent;
   const facts = isBridged ? { ...given, line: { ...given.line, awaits: id } } : given;
   const remarks: Remark[] = isBridged ? ['bridged'] : [];
-  const from = id === null ? rootOf(head) : parent && withLateParent(head, anchorOf(parent));
+  const named = id === null ? rootOf(head) : parent && withLateParent(head, anchorOf(parent));
+  const from = named && !isBeforeFinalCut(named, head) ? named : undefined;
 
   let resumes: Entry | undefined;
   if (from && exact) {
@@ -163,6 +167,13 @@ function underParent(place: Place, given: MessageFacts, claims: LineClaims): Pla
     effects: { resumes: resumes?.id, compacts: { through, tokens } },
     remarks: [...remarks, 'compaction'],
   };
+}
+
+function isBeforeFinalCut({ depth }: Entry, head: Entry): boolean {
+  let cut = head.path.compacted;
+  for (; cut && cut.depth > depth; cut = entryBefore(cut)?.path.compacted)
+    if (cut.messages[0]?.line?.final) return true;
+  return false;
 }
 
 /** A compaction outlives a rewind within its tail, unless it is a line of an exact tree. */

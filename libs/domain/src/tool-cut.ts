@@ -2,6 +2,7 @@
 
 import { compactedThrough, entryBeforeLast } from './context.js';
 import {
+  entryAfter,
   entryBefore,
   isInConversation,
   newestInConversation,
@@ -28,7 +29,11 @@ export function cutOfTool(head: Entry, ids: MessageIds, { keepFrom, keepLast }: 
     typeof keepFrom === 'number'
       ? lineAt(head, keepFrom)
       : (messageOnPath(ids, keepFrom, head) ?? childOfLost(head, keepFrom));
-  return (first && isInConversation(first, head) ? entryBefore(first) : undefined) ?? head;
+  if (!first) return head;
+  if (isInConversation(first, head)) return entryBefore(first) ?? head;
+  // The first kept line may be in a quiet poll, whose place a later line has taken.
+  const before = newestInConversation(head, ({ depth }) => depth < first.depth);
+  return before && entryAfter(before, head)?.replaces ? before : head;
 }
 
 function lineAt(head: Entry, index: number): Entry | undefined {

@@ -26,7 +26,7 @@ export {
   transcriptHeading,
 } from './markdown/markdown.js';
 export { containerOf } from './read/containers.js';
-export { conversationsInDatabase } from './read/databases.js';
+export { conversationAround, conversationsInDatabase } from './read/databases.js';
 export { Description } from './read/description.js';
 export { detectFormat, isApiMessage } from './read/detection.js';
 export { openingOf, partOf, readableFile, type ReadableFile } from './read/files.js';

@@ -2,6 +2,7 @@
 
 import {
   containerOf,
+  conversationAround,
   conversationsInDatabase,
   idOfRun,
   OPAQUE,
@@ -67,6 +68,11 @@ export function withConversationsIn(
 
     const log = path === '-' || format === OPAQUE ? undefined : await joinedLog(path, file);
     if (log) return use([log]);
+
+    const whole =
+      format === OPAQUE ? undefined : await conversationAround(path).catch(cannotRead(path));
+    if (whole)
+      return use([{ path, key: whole.key, open: (send) => withCopy(whole.file(), path, send) }]);
 
     const runs = format === OPAQUE ? undefined : await runsIn(file);
     if (!runs) return use([{ path, key: await keyInBundle(file), open: (send) => send(file) }]);

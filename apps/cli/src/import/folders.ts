@@ -3,7 +3,8 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, extname, join, relative, sep } from 'node:path';
 import { containerOf, isUnsupportedText, openingOf } from '#formats';
-import { cannotRead, withSnapshot } from './snapshots.js';
+import { cannotRead } from './snapshots.js';
+import { withUnpacked } from './unpacking.js';
 
 const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i;
 const COMPRESSED = /\.(gz|zstd?)$/i;
@@ -32,7 +33,7 @@ export function keyInFolder(folder: string, path: string): string {
 /** A file that cannot be read counts too, so that the import names it. */
 async function couldBeTranscript(path: string): Promise<boolean> {
   if (TRANSCRIPT_EXTENSION.test(basename(path))) return true;
-  const opening = await withSnapshot(path, openingOf).catch(() => undefined);
+  const opening = await withUnpacked(path, openingOf).catch(() => undefined);
   if (!opening || containerOf(opening)) return true;
   return STARTS_AS_JSON.test(opening.toString()) || isUnsupportedText(opening);
 }

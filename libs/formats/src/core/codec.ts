@@ -38,6 +38,11 @@ export interface Codec {
   readonly log?: Log;
   readonly document?: DocumentReader;
   readonly database?: DatabaseReader;
+  /**
+   * For the command line: the conversation of a file that is whole only with the files beside it.
+   * Undefined for any other file.
+   */
+  withFilesBeside?(path: string): Promise<StoredConversation | undefined>;
 }
 
 /** For a format whose records are more than a list of messages: they can rewind, compact or only keep books. */
@@ -158,6 +163,8 @@ export interface Alternative {
 
 /** A private, consistent copy of a SQLite database. */
 export interface DatabaseCopy {
+  /** The real path of the database that was copied. */
+  readonly original: string;
   readonly tables: ReadonlySet<string>;
   rows<Row>(sql: string, ...parameters: (string | number)[]): Iterable<Row>;
 }

@@ -56,6 +56,9 @@ function contentOf({ content }: Fields, at: string, role: string): Part[] {
 const isOpenClawCopy = ({ provider, model }: Fields): boolean =>
   provider === 'openclaw' && (model === 'delivery-mirror' || model === 'gateway-injected');
 
+const isOpenClawWake = ({ parts: [first] }: MessageView): boolean =>
+  first?.type === 'text' && first.text.startsWith('[OpenClaw ');
+
 function messageView(message: Fields): MessageView | undefined {
   const at = '.message';
   const role = stringAt(message.role, `${at}.role`);
@@ -94,7 +97,9 @@ function claimsOf(line: Fields): LineClaims {
   if (line.appendMode === 'side') return {};
   const instructs = changesPrompt(line) || undefined;
   const claims = { parent: parentIn(line.parentId), exact: true, instructs } as const;
-  if (line.type !== 'compaction') return { ...claims, edits: editIn(line) };
+  // OpenClaw's reset is a compaction without a summary.
+  if (line.type !== 'compaction' && line.type !== 'reset')
+    return { ...claims, edits: editIn(line) };
   const index = Number.isSafeInteger(line.firstKeptEntryIndex) && Number(line.firstKeptEntryIndex);
   const keepFrom = index === false ? idIn(line.firstKeptEntryId) : index;
   // Newer versions hold a copy of the kept messages.
@@ -174,10 +179,12 @@ export const pi: Codec = {
     read(line, view) {
       const id = line.type === 'session' ? undefined : idIn(line.id);
       const isBeside = line.appendMode === 'side' && line.type !== 'leaf';
-      const isTold = view?.role === 'user' && fieldsIn(line.message).role !== 'user';
+      const isTold =
+        view?.role === 'user' && (fieldsIn(line.message).role !== 'user' || isOpenClawWake(view));
+      const final = line.type === 'reset' || undefined;
       const says = id === undefined ? undefined : checksum(view?.parts ?? line);
       return {
-        facts: { id, says, aside: isTold || undefined, sidechain: isBeside || undefined },
+        facts: { id, says, final, aside: isTold || undefined, sidechain: isBeside || undefined },
         claims: claimsOf(line),
         settings: settingsOf(line, view),
       };

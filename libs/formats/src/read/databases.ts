@@ -10,3 +10,12 @@ export function conversationsInDatabase(copy: DatabaseCopy): Iterable<StoredConv
   refuseUnsupportedDatabase(copy.tables);
   throw notATranscript('The file is a SQLite database, but not one that holds transcripts.');
 }
+
+/** Undefined unless some format completes this file from the files beside it. */
+export async function conversationAround(path: string): Promise<StoredConversation | undefined> {
+  for (const codec of CODECS) {
+    const conversation = await codec.withFilesBeside?.(path);
+    if (conversation) return conversation;
+  }
+  return undefined;
+}

@@ -165,6 +165,7 @@ async function formatOfLines(
     return found;
   }
   if (given === found || given === OPAQUE || findCodec(found)?.dialectOf === given) return given;
+  if (isLog(found) && findCodec(given)?.dialectOf === found) return given;
   throw notOfFormat(given, found);
 }
 

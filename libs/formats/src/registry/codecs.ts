@@ -18,6 +18,7 @@ import { langChain } from '../langchain/codec.js';
 import { openAiAgents } from '../openai-agents/codec.js';
 import { openAiChat } from '../openai-chat/codec.js';
 import { openAiResponses } from '../openai-responses/codec.js';
+import { openClaw } from '../openclaw/codec.js';
 import { openHands } from '../openhands/codec.js';
 import { opencode } from '../opencode/codec.js';
 import { pi } from '../pi/codec.js';
@@ -30,6 +31,7 @@ export const CODECS: readonly Codec[] = [
   // Before pi, whose lines look like Copilot CLI's `abort` event.
   copilotCli,
   pi,
+  openClaw,
   atif,
   openHands,
   chatGpt,
