@@ -75,6 +75,10 @@ export interface PathFacts {
   readonly edits: Edits | undefined;
   /** The prompt, or the start of the reply, that came last. */
   readonly turn: Entry | undefined;
+  /** The last entry with a reply or a result. */
+  readonly lastReply: Entry | undefined;
+  /** The last line that its tool can go back from. */
+  readonly lastLinked: Entry | undefined;
   /** A log has had a message that is not a sub-agent's. */
   readonly hasMainLine: boolean;
 }
@@ -130,6 +134,8 @@ const EMPTY_PATH: PathFacts = {
   resumption: undefined,
   edits: undefined,
   turn: undefined,
+  lastReply: undefined,
+  lastLinked: undefined,
   hasMainLine: false,
 };
 
@@ -145,6 +151,13 @@ const isReadable = ({ kind, compaction, messages }: EntryContent): boolean =>
 /** A line of a tool's log, in the place where that tool wrote it. */
 export const isOwnLine = ({ messages, merge }: EntryContent): boolean =>
   messages[0]?.line !== undefined && merge === undefined;
+
+/** A line that hangs beside the conversation, or is a sub-agent's, is not one to go back from. */
+function isLinked(content: EntryContent): boolean {
+  const [first] = content.messages;
+  if (!isOwnLine(content) || first?.line?.id === undefined) return false;
+  return isShown(first) || (!content.anchor && !first.line.sidechain);
+}
 
 const beginsTurn = ({ role, within, line }: MessageFacts): boolean =>
   (role === 'user' || role === 'assistant') && !within && !line?.aside;
@@ -242,6 +255,8 @@ export function newEntry(
       : before.resumption,
     edits: before.edits,
     turn: before.turn,
+    lastReply: before.lastReply,
+    lastLinked: before.lastLinked,
     hasMainLine:
       before.hasMainLine ||
       (isOwnLine(content) && messages.some((one) => isShown(one) && !one.line?.sidechain)),
@@ -272,6 +287,8 @@ export function newEntry(
       };
   if (compaction) path.compacted = entry;
   if (messages.some(beginsTurn)) path.turn = entry;
+  if (messages.some(({ role }) => role === 'assistant' || role === 'tool')) path.lastReply = entry;
+  if (isLinked(content)) path.lastLinked = entry;
   return entry;
 }
 

@@ -3,7 +3,12 @@
 
 import { isOnPath } from './chain.js';
 import { entryBeforeLast, hasNoNewsSince } from './context.js';
-import { entryBefore, isInConversation, walkConversation } from './conversation.js';
+import {
+  entryBefore,
+  isInConversation,
+  newestInConversation,
+  walkConversation,
+} from './conversation.js';
 import { cutHoldsAt } from './cut.js';
 import { isOwnLine, isShown, type Entry } from './entry.js';
 import type { LineEffects, MessageFacts } from './events.js';
@@ -150,10 +155,10 @@ function underParent(place: Place, given: MessageFacts, claims: LineClaims): Pla
 
   let resumes: Entry | undefined;
   if (from && exact) {
-    resumes = lastToKeep(head, from, () => false);
+    resumes = rewindTo(head, from);
   } else if (from && from.path.turn !== head.path.turn) {
     if (!isShown(facts) && !compacts) return { facts, effects: { anchor: from.id }, remarks };
-    if (!staysInTurn(head, facts, parent)) resumes = endOfTurn(head, from);
+    if (!staysInTurn(head, facts, parent)) resumes = rewindTo(head, endOfTurn(head, from));
   }
   if (resumes && !hasSameContext(resumes, head)) remarks.push('rewind');
   if (!compacts) return { facts, effects: goingBack(head, resumes, exact), remarks };
@@ -201,35 +206,17 @@ function staysInTurn(head: Entry, facts: MessageFacts, parent: Entry | undefined
 }
 
 /** A rewind to one line of a reply keeps the reply's other lines, and its results. */
-const endOfTurn = (head: Entry, from: Entry): Entry | undefined =>
-  lastToKeep(
-    head,
-    from,
-    ({ path, messages }) =>
-      path.turn === from.path.turn &&
-      messages.some(({ role }) => role === 'assistant' || role === 'tool'),
-  );
-
-/** A line that hangs beside the conversation, or is a sub-agent's, is not one to go back from. */
-function isOnToolsChain(entry: Entry): boolean {
-  const [first] = entry.messages;
-  if (!isOwnLine(entry) || first?.line?.id === undefined) return false;
-  return isShown(first) || (!entry.anchor && !first.line.sidechain);
+function endOfTurn(head: Entry, from: Entry): Entry {
+  if (!isInConversation(from, head)) return from;
+  const end = newestInConversation(head, ({ path }) => (path.turn?.depth ?? 0) <= from.depth);
+  const reply = end?.path.lastReply;
+  return reply && reply.depth > from.depth ? reply : from;
 }
 
 /** Undefined if going back would drop no line of the log: the tool cannot know of a merge since. */
-function lastToKeep(
-  head: Entry,
-  from: Entry,
-  isKept: (entry: Entry) => boolean,
-): Entry | undefined {
-  if (!isInConversation(from, head)) return from;
-  let dropsLine = false;
-  for (const entry of walkConversation(head, from)) {
-    if (isKept(entry)) return dropsLine ? entry : undefined;
-    dropsLine ||= isOnToolsChain(entry);
-  }
-  return dropsLine ? from : undefined;
+function rewindTo(head: Entry, entry: Entry): Entry | undefined {
+  const dropsLine = (head.path.lastLinked?.depth ?? 0) > entry.depth;
+  return dropsLine || !isInConversation(entry, head) ? entry : undefined;
 }
 
 function beforePrompts(head: Entry, count: number): Entry | undefined {

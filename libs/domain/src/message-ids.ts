@@ -17,6 +17,9 @@ export type MessageIds = Map<number, Bucket>;
 
 const bucketOf = (id: string): number => hash(id) & (BUCKETS - 1);
 
+/** Lines whose parent is missing are listed apart from that id, so that they do not slow the search for it. */
+const orphansOf = (id: string): string => `\0${id}`;
+
 const messagesIn = ({ compaction, messages }: Entry): Entry['messages'] =>
   compaction?.job ? compaction.messages : messages;
 
@@ -31,6 +34,7 @@ export function withIdsOf(known: MessageIds, entries: readonly Entry[]): Message
       for (const { id, line } of messagesIn(entry)) {
         add(id, entry);
         add(line?.id, entry);
+        if (line?.awaits !== undefined) add(orphansOf(line.awaits), entry);
       }
     }
   });
@@ -46,4 +50,10 @@ export function* entriesWithId(ids: MessageIds, id: string): Generator<Entry> {
 export function messageOnPath(ids: MessageIds, id: string, head: Entry): Entry | undefined {
   for (const entry of entriesWithId(ids, id)) if (isOnPath(entry, head)) return entry;
   return undefined;
+}
+
+/** The lines that name this id as their parent, but came without it. Newest first. */
+export function* entriesAwaiting(ids: MessageIds, id: string): Generator<Entry> {
+  for (let next = ids.get(bucketOf(orphansOf(id))); next; next = next.earlier)
+    if (next.entry.messages[0]?.line?.awaits === id) yield next.entry;
 }

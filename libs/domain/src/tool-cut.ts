@@ -1,16 +1,10 @@
 // Where a tool's own compaction divides its log into what is summarised and what is kept.
 
 import { compactedThrough, entryBeforeLast } from './context.js';
-import {
-  entryAfter,
-  entryBefore,
-  isInConversation,
-  newestInConversation,
-  walkConversation,
-} from './conversation.js';
+import { entryAfter, entryBefore, isInConversation, newestInConversation } from './conversation.js';
 import { shownThrough } from './edits.js';
 import type { Entry } from './entry.js';
-import { messageOnPath, type MessageIds } from './message-ids.js';
+import { entriesAwaiting, messageOnPath, type MessageIds } from './message-ids.js';
 
 export interface ToolCut {
   /** The first line that is kept: its id, or its index in the log. */
@@ -28,7 +22,7 @@ export function cutOfTool(head: Entry, ids: MessageIds, { keepFrom, keepLast }: 
   const first =
     typeof keepFrom === 'number'
       ? lineAt(head, keepFrom)
-      : (messageOnPath(ids, keepFrom, head) ?? childOfLost(head, keepFrom));
+      : (messageOnPath(ids, keepFrom, head) ?? childOfLost(head, ids, keepFrom));
   if (!first) return head;
   if (isInConversation(first, head)) return entryBefore(first) ?? head;
   // The first kept line may be in a quiet poll, whose place a later line has taken.
@@ -42,8 +36,9 @@ function lineAt(head: Entry, index: number): Entry | undefined {
 }
 
 /** A damaged line must not cost the kept ones after it. */
-function childOfLost(head: Entry, id: string): Entry | undefined {
-  for (const entry of walkConversation(head, compactedThrough(head)))
-    if (entry.messages[0]?.line?.awaits === id) return entry;
+function childOfLost(head: Entry, ids: MessageIds, id: string): Entry | undefined {
+  const floor = compactedThrough(head)?.depth ?? 0;
+  for (const entry of entriesAwaiting(ids, id))
+    if (entry.depth > floor && isInConversation(entry, head)) return entry;
   return undefined;
 }
