@@ -141,6 +141,11 @@ test('a line with an unknown role, or with no type, is reported', async () => {
   expect(await session.said()).toEqual(['a', 'b', 'e']);
 });
 
+test('a message in a line of an unknown type gets a warning', async () => {
+  const { report } = await imported([...start, { ...user('c', 'b'), type: 'draft' }]);
+  expect(report.warnings).toEqual([expect.stringContaining('"draft"')]);
+});
+
 test("the model and the thinking level follow the path, and a caller's own state stays", async () => {
   const { session } = await imported([
     ...start,

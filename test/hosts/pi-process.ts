@@ -40,7 +40,7 @@ export function piHome(model) {
     baseUrl: `${model.url}/v1`,
     api: 'openai-completions',
     apiKey: 'dummy-key',
-    models: [{ id: 'm1' }],
+    models: [{ id: 'm1' }, { id: 'm2' }],
   };
   const settings = {
     defaultProvider: 'mock',

@@ -151,6 +151,7 @@ test.each([
   ['verbatim', true],
 ])('pi resumes from the export of a merge (%s), compacted: %s', async (strategy, isCompacted) => {
   await pi.ask('new_session');
+  await pi.ask('set_model', { provider: 'mock', modelId: 'm2' });
   await turn('The main task.', 'Begun.');
   const file = await pi.file();
   const session = await imported(file);
@@ -172,6 +173,7 @@ test.each([
   expect(readFileSync(out, 'utf8')).not.toContain('hunter2');
   const resumed = startPi(home, words(command).slice(1));
   expect(await expectNextRequest(resumed, session)).toMatch(/The main task.*The port is 8080/);
+  expect(model.requests.at(-1).model).toBe('m2');
   await expectNextRequest(resumed, await imported(out));
   await resumed.end();
 });

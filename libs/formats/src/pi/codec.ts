@@ -1,5 +1,5 @@
-import type { LineClaims } from '#domain';
-import type { Codec } from '../core/codec.js';
+import { quote, type LineClaims } from '#domain';
+import type { Codec, Notices } from '../core/codec.js';
 import {
   dataUrl,
   exactFields,
@@ -115,6 +115,15 @@ function settingsOf(line: Fields, view: MessageView | undefined): Fields {
   return { model: stringIn(line.modelId), settings: thinkingLevel && { thinkingLevel } };
 }
 
+function noticesOf({ type, name, message }: Fields): Notices | undefined {
+  if (type === 'session_info') return { title: stringIn(name) };
+  if (typeof type !== 'string' || type === 'message' || !('role' in fieldsIn(message)))
+    return undefined;
+  return {
+    warning: `A line of the unknown type ${quote(type)} holds a message, which is in no context.`,
+  };
+}
+
 const NOTHING_USED = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
 export const pi: Codec = {
@@ -174,7 +183,7 @@ export const pi: Codec = {
     prompt: promptAfter,
     resuming,
 
-    notices: ({ type, name }) => (type === 'session_info' ? { title: stringIn(name) } : undefined),
+    notices: noticesOf,
 
     read(line, view) {
       const id = line.type === 'session' ? undefined : idIn(line.id);

@@ -3,6 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import {
   conversationBetween,
+  isInConversation,
   isShown,
   isUneditedSince,
   type Entry,
@@ -51,16 +52,35 @@ export class PiExport extends LogExport {
     return { type: 'message', id: newEntryId(), timestamp: stamp.time, message };
   }
 
+  /**
+   * pi resumes with the model of the last reply. A summary names none, so pi would fall back to its
+   * default: this line names the model of the last reply that pi wrote.
+   */
+  private async modelLine(): Promise<Fields | undefined> {
+    const { head } = this.path;
+    const isReply = ({ entry, message }: PlacedMessage): boolean =>
+      message.role === 'assistant' && isInConversation(entry, head);
+    const [reply] = await this.path.sources(this.own.filter(isReply).slice(-1));
+    const { provider, model } = fieldsIn(fieldsIn(JSON.parse(reply?.text ?? '{}')).message);
+    const isCurrent = model === fieldsIn(JSON.parse(await this.path.state())).model;
+    if (typeof provider !== 'string' || !isCurrent) return undefined;
+    const timestamp = head.stamp.time;
+    return { type: 'model_change', id: newEntryId(), timestamp, provider, modelId: model };
+  }
+
   protected async *write({ unchanged, base, rest }: ExportPlan): Pieces {
     yield* this.path.lines(unchanged, false);
     const taken = new Set(idsOf(unchanged));
     let last = base ? leafAt(base) : null;
     const system = base ? undefined : await this.systemLine();
+    let namesModel = true as boolean;
     const opening = system ? [{ converted: [JSON.stringify(system)], lines: [] }] : [];
     yield* this.linked([...opening, ...rest], (line, entry) => {
       const [parent, time] = [last, newTimeOf(entry)];
       const fields = fieldsIn(JSON.parse(line));
       const id = idIn(fields.id);
+      const { role, provider } = fieldsIn(fields.message);
+      if (role === 'assistant') namesModel = provider !== undefined;
       // A second line with the same id would make the parents a loop.
       const isTaken = id !== undefined && taken.has(id);
       last = isTaken ? newEntryId() : id;
@@ -75,5 +95,7 @@ export class PiExport extends LogExport {
       });
       return `${linked}\n`;
     });
+    const model = namesModel ? undefined : await this.modelLine();
+    if (model) yield `${JSON.stringify({ ...model, parentId: last })}\n`;
   }
 }
