@@ -79,6 +79,8 @@ export interface PathFacts {
   readonly lastReply: Entry | undefined;
   /** The last line that its tool can go back from. */
   readonly lastLinked: Entry | undefined;
+  /** The depth of the last compaction that its tool never undoes, or 0. */
+  readonly finalCut: number;
   /** A log has had a message that is not a sub-agent's. */
   readonly hasMainLine: boolean;
 }
@@ -136,6 +138,7 @@ const EMPTY_PATH: PathFacts = {
   turn: undefined,
   lastReply: undefined,
   lastLinked: undefined,
+  finalCut: 0,
   hasMainLine: false,
 };
 
@@ -257,6 +260,7 @@ export function newEntry(
     turn: before.turn,
     lastReply: before.lastReply,
     lastLinked: before.lastLinked,
+    finalCut: compaction && messages[0]?.line?.final ? depth : before.finalCut,
     hasMainLine:
       before.hasMainLine ||
       (isOwnLine(content) && messages.some((one) => isShown(one) && !one.line?.sidechain)),

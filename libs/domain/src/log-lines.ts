@@ -151,7 +151,7 @@ function underParent(place: Place, given: MessageFacts, claims: LineClaims): Pla
   const facts = isBridged ? { ...given, line: { ...given.line, awaits: id } } : given;
   const remarks: Remark[] = isBridged ? ['bridged'] : [];
   const named = id === null ? rootOf(head) : parent && withLateParent(head, anchorOf(parent));
-  const from = named && !isBeforeFinalCut(named, head) ? named : undefined;
+  const from = named && named.depth >= head.path.finalCut ? named : undefined;
 
   let resumes: Entry | undefined;
   if (from && exact) {
@@ -172,13 +172,6 @@ function underParent(place: Place, given: MessageFacts, claims: LineClaims): Pla
     effects: { resumes: resumes?.id, compacts: { through, tokens } },
     remarks: [...remarks, 'compaction'],
   };
-}
-
-function isBeforeFinalCut({ depth }: Entry, head: Entry): boolean {
-  let cut = head.path.compacted;
-  for (; cut && cut.depth > depth; cut = entryBefore(cut)?.path.compacted)
-    if (cut.messages[0]?.line?.final) return true;
-  return false;
 }
 
 /** A compaction outlives a rewind within its tail, unless it is a line of an exact tree. */

@@ -147,7 +147,9 @@ export function record(
     let next = appendedEntry(head, recorded, trial);
     const counts = isShown(placed.facts) === isShown(facts) && !placed.remarks.includes('repeat');
     const news = (counts || edits) && settings && tellsNews(settings, next) ? settings : undefined;
-    const prompt = isIgnored ? undefined : promptBy(message, from, next, bodies);
+    // A line that replaces others is no rewind, so it keeps the prompt that they have set.
+    const prompted = recorded.replaces ? head : from;
+    const prompt = isIgnored ? undefined : promptBy(message, prompted, next, bodies);
     const patch = news?.patch(prompt) ?? prompt;
     if (patch) {
       const state = {
