@@ -110,6 +110,8 @@ export interface PassageProps {
   readonly isMarked: boolean;
   /** The ref that its own link opens. */
   readonly on: string;
+  /** The entry that the transcript ends with. Its edits of earlier messages apply. */
+  readonly head: string;
   /** Say which checkpoints and branches start at it today. */
   readonly hasNames?: boolean | undefined;
   readonly renderActions?: ((passage: Passage) => ReactNode) | undefined;
@@ -119,6 +121,7 @@ export const PassageView = memo(function PassageView({
   passage,
   isMarked,
   on,
+  head,
   hasNames,
   renderActions,
 }: PassageProps): ReactNode {
@@ -126,8 +129,8 @@ export const PassageView = memo(function PassageView({
   const [wantsAll, setWantsAll] = useState(false);
   const enabled = cut && (wantsAll || passage.messages.some(({ parts }) => parts.some(lacksImage)));
   const whole = useFixed(
-    ['whole', id],
-    (session) => session.transcript({ ref: id, limit: 1, full: true }),
+    ['whole', id, cut && passage.messages],
+    (session) => session.transcript({ ref: head, start: passage.position, limit: 1, full: true }),
     { enabled },
   );
   const shown = whole.data?.items[0] ?? passage;

@@ -91,6 +91,7 @@ function List(props: ListProps): ReactNode {
                 passage={passage}
                 isMarked={passage.id === at}
                 on={on}
+                head={head}
                 hasNames={props.hasNames}
                 renderActions={renderActions}
               />

@@ -5,6 +5,7 @@ import {
   contextOf,
   conversationBetween,
   isShown,
+  messagesAt,
   Problem,
   resolveRef,
   storedMessages,
@@ -117,7 +118,7 @@ async function* markdown(files: StoredFiles, ref: string, full: boolean): Pieces
   yield transcriptHeading(files.session.key, ref, head.id);
   const whole = (): PlacedMessage[] =>
     conversationBetween(undefined, head).flatMap((entry) =>
-      (entry.compaction?.messages ?? entry.messages)
+      (entry.compaction?.messages ?? messagesAt(head, entry))
         .filter(isShown)
         .map((message) => ({ entry, message })),
     );
