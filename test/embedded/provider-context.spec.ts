@@ -265,7 +265,7 @@ describe('only Anthropic', () => {
 
   test.each([
     ['added_opening e1', [assistant('Hello.')], /user.*Hello/],
-    ['moved_system e2', [hi, system('Be brief.')], /Hi.*Be brief/],
+    ['moved_system e2', [hi, system('Be brief.'), hi], /Hi.*Be brief/],
     ['changed_call e4', [hi, ...twice], /"a".*"a".*"a_2".*"a_2"/],
     ['changed_call e2', [hi, toolUse('a|b'), toolResult('a|b')], /"a_b".*"a_b"/],
     ['dropped_fields e2', [hi, { ...assistant('Yes.'), usage: {} }], /Yes/],

@@ -57,7 +57,22 @@ const MESSAGES = {
     result(id, words),
     result(id, [imagePart()]),
   ],
-  anthropic: (id, words) => [...blockMessages(id, words), system(words)],
+  anthropic: (id, words) => [
+    ...blockMessages(id, words),
+    system(words),
+    { ...system(words), clear_at: 'next_user_message' },
+    system([{ type: 'tool_removal', tool: { type: 'tool_reference', name: 'a' } }]),
+    { role: 'system', output_config: { effort: 'low' } },
+    toolResult(id, { content: words, status: 'running' }),
+    toolResult(id, { content: words, status: 'failed' }),
+  ],
+  cline: (id, words) => [
+    ...blockMessages(id, words),
+    assistant([text(`${words}<read_file><path>a</path></read_file>`)]),
+    assistant([{ type: 'tool_use', id, name: 'attempt_completion', input: { result: words } }]),
+    user([text(`[bash] Result:\n${words}`), text('<environment_details>')]),
+    { ...user(words), isSummary: true },
+  ],
   'openai-responses': items,
   'claude-code': (id, words) => [
     ...blockMessages(id, words).map((message) => ({
@@ -86,7 +101,10 @@ const MESSAGES = {
   ],
 };
 
-const tools = ['a', 'b'].map((name) => ({ name, input_schema: { type: 'object' } }));
+const tools = [
+  ...['a', 'bash'].map((name) => ({ name, input_schema: { type: 'object' } })),
+  { type: 'wait_20261101', name: 'wait' },
+];
 const STATES = [
   ...['Be brief.', [text('Be brief.')], 'Yes.', null].map((prompt) => ({ system: prompt })),
   ...[tools, tools.toReversed(), tools.slice(1), null].map((listed) => ({ tools: listed })),

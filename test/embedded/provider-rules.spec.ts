@@ -25,6 +25,8 @@ describe('Anthropic', () => {
   const use = (fields) => ({ type: 'tool_use', id: 'a', name: 'bash', input: {}, ...fields });
   const marked = (ttl) => ({ ...text('a'), cache_control: { type: 'ephemeral', ttl } });
   const tool = { name: 'bash', input_schema: { type: 'object' } };
+  const wait = { type: 'wait_20261101', name: 'wait' };
+  const system = (content) => ({ role: 'system', content });
   const replying = (...blocks) => [hi, assistant(blocks), hi];
   const answering = (fields) => [hi, toolUse('a'), toolResult('a', fields)];
 
@@ -45,7 +47,18 @@ describe('Anthropic', () => {
     ['at least one message', []],
     ['surrogate', [user('\ud83d')]],
     ['surrogate', replying(use({ input: { '\ud83d': 1 } }))],
-    ['0.role', [{ role: 'system', content: 'a' }, hi]],
+    ['first message', [system('a'), hi]],
+    ['must follow', [hi, assistant('a'), system('b')]],
+    ['must precede', [hi, system('a'), hi]],
+    ['needs content', [hi, system([])]],
+    [
+      'unknown tool',
+      [hi, system([{ type: 'tool_removal', tool: { type: 'tool_reference', name: 'a' } }])],
+    ],
+    ['wait tool', answering({ status: 'running' })],
+    ['custom tool', { tools: [wait], messages: answering({ status: 'running' }) }],
+    ['sent together', answering({ status: 'failed', is_error: true })],
+    ['cannot be empty', answering({ status: 'failed', content: '' })],
     ['"name"', [{ ...hi, name: 'Ann' }]],
     ['"index"', [user([{ ...text('a'), index: 0 }])]],
     ['0.content', [user([])]],

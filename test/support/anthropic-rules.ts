@@ -93,6 +93,31 @@ const messageOf = (role, blocks) =>
     content: z.preprocess(blocksOf, z.array(oneOf('type', blocks)).min(1)),
   });
 
+const toolReference = only({ type: literal('tool_reference'), name: toolName });
+const mcpReference = atLeast({ type: z.enum(['mcp_tool_reference', 'mcp_toolset_reference']) });
+const toolDefinition = only({ type: literal('tool_definition'), definition: object });
+const systemMessage = only({
+  role: literal('system'),
+  content: z
+    .preprocess(
+      blocksOf,
+      z.array(
+        oneOf('type', [
+          text,
+          block('tool_addition', {
+            tool: oneOf('type', [toolReference, mcpReference, toolDefinition]),
+          }),
+          block('tool_removal', { tool: oneOf('type', [toolReference, mcpReference]) }),
+        ]),
+      ),
+    )
+    .optional(),
+  output_config: only({
+    effort: z.enum(['low', 'medium', 'high', 'xhigh', 'max']).nullish(),
+  }).nullish(),
+  clear_at: z.enum(['next_user_message', 'never']).nullish(),
+});
+
 const shape = z.object({
   system: z.preprocess(blocksOf, z.array(text)).optional(),
   tools: z
@@ -117,6 +142,7 @@ const shape = z.object({
     .optional(),
   messages: z.array(
     oneOf('role', [
+      systemMessage,
       messageOf('user', [...shown, toolResult, block('container_upload', { file_id: words })]),
       messageOf('assistant', [
         text,
@@ -133,10 +159,11 @@ const shape = z.object({
 
 export const isThinking = ({ type }) => type === 'thinking' || type === 'redacted_thinking';
 
-/** The provider reads neighbouring messages of one role as one turn. */
+/** The provider reads neighbouring messages of one role as one turn. A message that only sets the effort is none. */
 export function turnsOf(messages) {
   const turns = [];
-  for (const { role, content } of messages) {
+  for (const { role, content = [] } of messages) {
+    if (role === 'system' && content.length === 0) continue;
     if (turns.at(-1)?.role !== role) turns.push({ role, blocks: [] });
     turns.at(-1).blocks.push(...blocksOf(content));
   }
@@ -146,14 +173,48 @@ export function turnsOf(messages) {
 const ofType = (blocks, ...types) => blocks.filter(({ type }) => types.includes(type));
 const repeats = (values) => new Set(values).size < values.length;
 
-function* pairingRefusals(turns) {
+/** A `running` result keeps its call open, so that later turns can bring more results for it. */
+function* pairingRefusals(turns, tools = []) {
+  const names = new Map();
+  const running = new Set();
   let asked = [];
   for (const { blocks } of turns) {
-    const first = blocks.slice(0, asked.length).map(({ tool_use_id }) => tool_use_id);
+    const results = ofType(blocks, 'tool_result');
+    const ids = results.map(({ tool_use_id }) => tool_use_id);
+    const first = blocks.slice(0, results.length).map(({ tool_use_id }) => tool_use_id);
     if (asked.some((id) => !first.includes(id))) yield 'tool_use without tool_result after it';
-    if (ofType(blocks, 'tool_result').length > asked.length)
+    if (repeats(ids) || ids.some((id) => !asked.includes(id) && !running.has(id)))
       yield 'tool_result without its tool_use';
+    if (first.includes(undefined)) yield 'tool_result blocks must come first';
+    for (const { tool_use_id: id, status } of results) {
+      running[status === 'running' ? 'add' : 'delete'](id);
+      if (status !== 'running') continue;
+      if (!tools.some(({ type }) => type === 'wait_20261101'))
+        yield 'a running result needs the wait tool';
+      if (!tools.some(({ name, input_schema }) => input_schema && name === names.get(id)))
+        yield 'only a custom tool that the request defines can be running';
+    }
+    for (const { id, name } of ofType(blocks, 'tool_use')) names.set(id, name);
     asked = ofType(blocks, 'tool_use').map(({ id }) => id);
+  }
+}
+
+function* systemRefusals(turns, { messages, tools = [] }) {
+  for (const { role, content = [], output_config } of messages)
+    if (role === 'system' && content.length === 0 && !output_config?.effort)
+      yield 'a system message needs content or an output_config';
+  const known = new Set(tools.map(({ name }) => name));
+  for (const [at, { role, blocks }] of turns.entries()) {
+    if (role !== 'system') continue;
+    const before = turns[at - 1];
+    if (before?.role !== 'user' && !SERVER_RESULTS.includes(before?.blocks.at(-1).type))
+      yield "role 'system' must follow a user message";
+    if (turns[at + 1]?.role === 'user') yield "role 'system' must precede an assistant message";
+    for (const { tool } of ofType(blocks, 'tool_addition', 'tool_removal')) {
+      if (tool.type === 'tool_reference' && !known.has(tool.name)) yield 'references unknown tool';
+      known.add(tool.definition?.name);
+      yield* anthropicSchemaRefusals(tool.definition?.input_schema ?? {});
+    }
   }
 }
 
@@ -186,15 +247,18 @@ export function* anthropicRefusals(request) {
 
   const turns = turnsOf(request.messages);
   const blocks = turns.flatMap((turn) => turn.blocks);
-  if (turns[0].role !== 'user') yield 'the first message must use the user role';
-  if (turns.at(-1).role !== 'user') yield 'this model does not support prefill';
+  if (turns[0]?.role !== 'user') yield 'the first message must use the user role';
+  if (turns.at(-1)?.role === 'assistant') yield 'this model does not support prefill';
   if (repeats(ofType(blocks, 'tool_use', 'server_tool_use').map(({ id }) => id)))
     yield 'tool_use ids must be unique';
-  yield* pairingRefusals(turns);
+  yield* pairingRefusals(turns, request.tools);
+  yield* systemRefusals(turns, request);
   yield* serverToolRefusals(turns);
-  for (const { is_error, content = [] } of ofType(blocks, 'tool_result')) {
-    if (is_error && content.length === 0) yield 'content cannot be empty if is_error is true';
-    if (is_error && blocksOf(content).some(({ type }) => type !== 'text'))
+  for (const { is_error, status, content = [] } of ofType(blocks, 'tool_result')) {
+    const failed = is_error || status === 'failed';
+    if (status && is_error !== undefined) yield 'status and is_error cannot be sent together';
+    if (failed && content.length === 0) yield 'content cannot be empty if is_error is true';
+    if (failed && blocksOf(content).some(({ type }) => type !== 'text'))
       yield 'all content must be text if is_error is true';
   }
   for (const turn of turns.filter((one) => one.blocks.some(isThinking))) {

@@ -1,4 +1,4 @@
-import { textOf, type CallPart, type ResultPart } from '#formats';
+import { resultsIn, textOf, WaitingCalls, type CallPart, type ResultPart } from '#formats';
 import { pollOf } from './calls.js';
 import { looksFailed } from './failures.js';
 import type { SourceMessage } from './summarizer.js';
@@ -24,36 +24,55 @@ interface Pair {
 
 /** Ids repeat in real runs, so a result goes to the nearest call with its id. */
 function pairsIn(messages: readonly SourceMessage[]): Pair[] {
-  const pairs: Pair[] = [];
+  // A set keeps its order, so a pair that gets a later result can move to the end.
+  const pairs = new Set<Pair>();
   const open = new Map<string, Pair[]>();
+  // A result without an id can only answer a call of the last reply.
+  let ofLastReply = new WaitingCalls<Pair>();
 
-  for (const { entry, parts, aborted } of messages) {
+  function answer(entry: string, result: ResultPart): void {
+    const inLastReply = ofLastReply.answer(result);
+    const answered =
+      result.tool === undefined
+        ? result.ids.flatMap((id) => open.get(id)?.shift() ?? [])
+        : inLastReply;
+    for (const pair of answered) {
+      if (pair.result) pairs.delete(pair);
+      pairs.add(Object.assign(pair, { entry, result }));
+      if (result.isRunning && pair.call) open.get(pair.call.id)?.push(pair);
+    }
+    if (answered.length === 0) pairs.add({ entry, call: undefined, result });
+  }
+
+  for (const { entry, role, parts, aborted } of messages) {
+    if (role !== 'assistant') {
+      for (const result of resultsIn(parts)) answer(entry, result);
+      continue;
+    }
+    ofLastReply = new WaitingCalls();
     for (const part of parts) if (part.type === 'call') open.delete(part.id);
     for (const part of parts) {
-      if (part.type === 'call') {
-        const pair = { entry, call: part, aborted };
-        pairs.push(pair);
-        if (!open.get(part.id)?.push(pair)) open.set(part.id, [pair]);
-      } else if (part.type === 'result') {
-        const answered = part.ids.flatMap((id) => open.get(id)?.shift() ?? []);
-        for (const pair of answered) Object.assign(pair, { entry, result: part });
-        if (answered.length === 0) pairs.push({ entry, call: undefined, result: part });
-      }
+      if (part.type === 'result') answer(entry, part);
+      if (part.type !== 'call') continue;
+      const pair = { entry, call: part, aborted };
+      if (!part.needsNoResult) pairs.add(pair);
+      ofLastReply.add(part, pair);
+      if (!open.get(part.id)?.push(pair)) open.set(part.id, [pair]);
     }
   }
   // The calls of an aborted reply were never run, though a harness may answer them with an error.
-  return pairs.filter(({ aborted, result }) => !aborted || result?.isError === false);
+  return [...pairs].filter(({ aborted, result }) => !aborted || result?.isError === false);
 }
 
 function outcomeOf(
   output: ToolOutput,
   call: CallPart | undefined,
-  isError: boolean,
+  { isError = false, isRunning }: Partial<ResultPart>,
 ): Omit<ToolExchange, 'entry' | 'call'> {
   return {
     output: output.exitCode ? `Exit code ${output.exitCode}\n${output.text}` : output.text,
-    failed: isError || looksFailed(output, call),
-    isRunning: output.running !== undefined,
+    failed: isError || (!isRunning && looksFailed(output, call)),
+    isRunning: isRunning ?? output.running !== undefined,
   };
 }
 
@@ -90,7 +109,7 @@ export function toolExchanges(messages: readonly SourceMessage[]): ToolExchange[
     entry,
     call,
     ...(output
-      ? outcomeOf(output, call, result?.isError ?? false)
+      ? outcomeOf(output, call, result ?? {})
       : { output, failed: false, isRunning: false }),
   }));
 }

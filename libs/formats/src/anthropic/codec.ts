@@ -1,6 +1,7 @@
 import type { Role } from '#domain';
 import type { Codec } from '../core/codec.js';
 import {
+  blocksIn,
   dataUrl,
   exactFields,
   hasBlocksOf,
@@ -17,21 +18,21 @@ import {
   oneOf,
   stringAt,
   stringIn,
+  type Fields,
 } from '../core/fields.js';
-import type { MessageView, Part } from '../core/view.js';
+import type { MessageView, Part, ResultPart } from '../core/view.js';
 
-const DIALECT = {
-  name: 'anthropic',
-  blocks: [
-    'tool_use',
-    'tool_result',
-    'server_tool_use',
-    'thinking',
-    'redacted_thinking',
-    'image',
-    'document',
-  ],
-};
+export const ANTHROPIC_BLOCKS = [
+  'tool_use',
+  'tool_result',
+  'server_tool_use',
+  'thinking',
+  'redacted_thinking',
+  'image',
+  'document',
+];
+
+const DIALECT = { name: 'anthropic', blocks: ANTHROPIC_BLOCKS };
 
 const ROLES: Readonly<Record<string, Role>> = {
   user: 'user',
@@ -42,13 +43,21 @@ const ROLES: Readonly<Record<string, Role>> = {
 /** The only role that may hold each kind of part. */
 const HOLDER: Partial<Record<Part['type'], Role>> = { call: 'assistant', result: 'user' };
 
+/** The API has only `failed`. Programs that keep its messages have other words for the same. */
+const FAILED = /^(fail(ed|ure)|error(ed)?|cancell?ed|aborted|denied|rejected|timed_out|timeout)$/;
+
+function outcomeOf({ is_error, status }: Fields): Pick<ResultPart, 'isError' | 'isRunning'> {
+  const isError = is_error === true || FAILED.test(stringIn(status) ?? '');
+  return status === 'running' && !isError ? { isError, isRunning: true } : { isError };
+}
+
 function urlOf(source: unknown): string | undefined {
   const { media_type, data, url } = fieldsIn(source);
   return dataUrl(media_type, data) ?? stringIn(url);
 }
 
 // A server tool's call and result stand in one message and are never open, so they are not here.
-const readBlock: BlockReader = (block, field) => {
+export const readAnthropicBlock: BlockReader = (block, field) => {
   switch (block.type) {
     case 'thinking':
       return { type: 'reasoning', text: stringAt(block.thinking, `${field}.thinking`) };
@@ -71,8 +80,8 @@ const readBlock: BlockReader = (block, field) => {
       return {
         type: 'result',
         ids: [stringAt(block.tool_use_id, `${field}.tool_use_id`)],
-        isError: block.is_error === true,
-        parts: readContent(DIALECT, block.content ?? [], `${field}.content`, readBlock),
+        ...outcomeOf(block),
+        parts: readContent(DIALECT, block.content ?? [], `${field}.content`, readAnthropicBlock),
       };
     default:
       return undefined;
@@ -86,7 +95,9 @@ export function anthropicView(value: unknown, at = ''): MessageView {
   if (!isAbsent(message.tool_calls)) {
     throw new FormatMismatch(`${at}.tool_calls`, 'is not how anthropic calls tools');
   }
-  const parts = readContent(DIALECT, message.content, `${at}.content`, readBlock);
+  const onlyConfigures = role === 'system' && isFields(message.output_config);
+  const content = onlyConfigures ? (message.content ?? []) : message.content;
+  const parts = readContent(DIALECT, content, `${at}.content`, readAnthropicBlock);
   for (const [index, { type }] of parts.entries()) {
     const holder = HOLDER[type] ?? role;
     if (holder !== role)
@@ -100,11 +111,17 @@ export function anthropicView(value: unknown, at = ''): MessageView {
 export const anthropicInputs = (message: string): string[] =>
   exactFields(message, 'tool_use', 'input');
 
+const isOwnSystemMessage = (message: Fields): boolean =>
+  message.role === 'system' &&
+  ('output_config' in message ||
+    'clear_at' in message ||
+    blocksIn(message).some(({ type }) => type === 'tool_addition' || type === 'tool_removal'));
+
 export const anthropic: Codec = {
   name: DIALECT.name,
   kind: 'api',
   joinsReplies: true,
-  resembles: (message) => hasBlocksOf(DIALECT, message) ?? false,
+  resembles: (message) => hasBlocksOf(DIALECT, message) ?? isOwnSystemMessage(message),
   view: (message) => anthropicView(message),
   textMessage: (role, text) => JSON.stringify({ role, content: text }),
   exactInputs: anthropicInputs,

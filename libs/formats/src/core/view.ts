@@ -10,8 +10,16 @@ export interface MessageView {
   readonly steps?: readonly MessageView[];
 }
 
+interface Said {
+  /**
+   * The speaker's own words, where a tool has wrapped them in its text, a call or a result. Empty for
+   * a text that the tool wrote by itself. Summaries and titles quote these.
+   */
+  readonly said?: string;
+}
+
 export type Part =
-  | { readonly type: 'text' | 'reasoning'; readonly text: string }
+  | ({ readonly type: 'text' | 'reasoning'; readonly text: string } & Said)
   | MediaPart
   /** A block that no codec knows, as JSON. */
   | { readonly type: 'other'; readonly name: string; readonly text: string }
@@ -25,16 +33,27 @@ export interface MediaPart {
   readonly url?: string;
 }
 
-export interface CallPart {
+export interface CallPart extends Said {
   readonly type: 'call';
   readonly id: string;
   readonly name: string;
   readonly input: string;
+  /** Set if the model wrote the call in its text. A provider is sent that text, and not a call. */
+  readonly written?: string;
+  /** The call ends the model's turn, as a final answer does. It gets a result only if the user replies. */
+  readonly needsNoResult?: true;
 }
 
-export interface ResultPart {
+export interface ResultPart extends Said {
   readonly type: 'result';
   readonly ids: readonly string[];
+  /**
+   * Set, with no `ids`, on a result that is plain text. It answers the oldest open call of this tool,
+   * or else the oldest open call. If none is open, a provider is sent its parts as the user's.
+   */
+  readonly tool?: string;
+  /** The call goes on, and a later turn may bring another result for it. */
+  readonly isRunning?: true;
   /** The format's own flag. Many tools report an error without it. */
   readonly isError: boolean;
   readonly parts: readonly Part[];
@@ -62,6 +81,17 @@ export function textOf(parts: readonly Part[]): string {
     .filter((text) => text !== '')
     .join('\n');
 }
+
+/** What the speaker said in each part, as against what a tool wrote or did. */
+export const wordsIn = (parts: readonly Part[]): string[] =>
+  parts.flatMap((part) => {
+    const words =
+      ('said' in part ? part.said : undefined) ?? (part.type === 'text' ? part.text : '');
+    return words === '' ? [] : words;
+  });
+
+/** Names the calls that a result answers, for a reader. */
+export const answeredBy = ({ ids, tool }: ResultPart): string => tool ?? ids.join(', ');
 
 /** The start of a text, on one line. */
 export function excerpt(text: string, length: number): string {

@@ -1,8 +1,10 @@
 const DETAILS = {
   trimmed: 'Turns were left out to fit maxTokens, starting with this one.',
   closed_call: 'A tool call had no result, and was given one that says so.',
-  dropped_result: 'A tool result answered no call, and was left out.',
+  dropped_result: 'A tool result answered no call, or had a newer one beside it, and was left out.',
   moved_result: 'A tool result was moved to its call.',
+  changed_result:
+    'A result of a long-running call was put into words, as the provider takes only one result for it here.',
   changed_call:
     "A tool call's id, name or input was repeated, or not in a form that the provider takes.",
   changed_content: "A message's content was not in a form that the provider takes.",
@@ -17,7 +19,8 @@ const DETAILS = {
   added_opening: 'A user message was put first.',
   fixed_text: 'Half a surrogate pair was replaced with U+FFFD.',
   changed_tool: "A tool's name or schema was not in a form that the provider takes.",
-  dropped_tool: 'A tool that the provider does not have, or whose name was taken, was left out.',
+  dropped_tool:
+    'A tool was left out: the provider does not have it, its name was taken, or a message had removed it.',
   dropped_cache_markers:
     'The cache_control markers were more than four, or out of order, and all were left out.',
 } as const;

@@ -15,6 +15,11 @@ export interface ProviderRequest {
   readonly messages: readonly Written[];
 }
 
+export interface RenderOptions {
+  /** For a reader of Anthropic's messages that knows only the roles `user` and `assistant`. */
+  readonly withoutSystemRole?: true;
+}
+
 export const isBlank = (text: string): boolean => text.trim() === '';
 
 export const quoted = (text: string): string => JSON.stringify(text);

@@ -2,7 +2,7 @@
 
 import { arrayOf, elementsOf, membersOf } from '#json';
 import { fieldsIn, stringIn } from '../core/fields.js';
-import { isBlank, textBlock } from './request.js';
+import { isBlank, textBlock, withOnly } from './request.js';
 
 export function systemText(value: unknown): string {
   if (typeof value === 'string') return value;
@@ -17,7 +17,8 @@ export function systemBlocks(given = 'null'): string[] {
     const value: unknown = JSON.parse(element);
     const text = systemText(value);
     if (isBlank(text)) return [];
-    return fieldsIn(value).type === 'text' ? element : textBlock(text);
+    if (fieldsIn(value).type !== 'text') return textBlock(text);
+    return withOnly(element, ['type', 'text', 'cache_control', 'citations']);
   });
 }
 

@@ -7,6 +7,7 @@ import type { Repairs } from './repairs.js';
 import { quoted, type Provider } from './request.js';
 import { elementsIn } from './schema-keywords.js';
 import { schemaFor } from './schemas.js';
+import type { ToolChange } from './tool-changes.js';
 
 export type { Provider };
 
@@ -65,10 +66,12 @@ function withoutNamespace(text: string): string[] {
   return members?.get('type') === '"namespace"' ? elementsIn(members.get('tools')) : [text];
 }
 
+/** `changes` are those that the conversation made, for a provider that cannot be told of them in a message. */
 export function toolsFor(
   provider: Provider,
   tools: string | undefined,
   repairs: Repairs,
+  changes: readonly ToolChange[] = [],
 ): string[] {
   const kept = new Map<string, string>();
   for (const text of elementsIn(tools).flatMap(withoutNamespace)) {
@@ -77,5 +80,15 @@ export function toolsFor(
     if (tool && !kept.has(key)) kept.set(key, tool.text);
     else repairs.add('dropped_tool');
   }
-  return [...kept.values()];
+  const removed = new Set<string>();
+  for (const { adds, name, definition } of changes) {
+    if (name === undefined) continue;
+    const key = toolName(name, LONGEST_NAME[provider]);
+    const defined = definition && toolFor(provider, definition, repairs);
+    if (defined) kept.set(key, defined.text);
+    if (adds) removed.delete(key);
+    else removed.add(key);
+  }
+  if ([...removed].some((name) => kept.has(name))) repairs.add('dropped_tool');
+  return [...kept].filter(([name]) => !removed.has(name)).map(([, text]) => text);
 }

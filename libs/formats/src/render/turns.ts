@@ -1,44 +1,16 @@
 // Puts messages of any format in the order that every provider wants: each reply, then its results.
 
+import { resultsIn, WaitingCalls } from '../core/pairing.js';
 import type { Source } from '../core/source.js';
-import type { CallPart, MessageView, Part, ResultPart } from '../core/view.js';
+import type { CallPart, Part, ResultPart } from '../core/view.js';
+import { asLastResult, contentOfResult, lateResultAsText, piecesOf } from './as-text.js';
+import { isCall, rewritten, type Call, type Piece, type Reply, type Turn } from './pieces.js';
 import type { Repairs } from './repairs.js';
+import { isBlank } from './request.js';
 
-/** The part at an index of a message's view. */
-export interface Piece<Kind extends Part = Part> {
-  readonly source: Source;
-  readonly at: number;
-  readonly part: Kind;
-}
+type Result = Piece<ResultPart>;
 
-export interface Call extends Piece<CallPart> {
-  /** The exact text, where the format has it as an object. */
-  readonly input: string;
-  result?: Piece<ResultPart>;
-}
-
-export interface Prompt {
-  readonly role: 'system' | 'user';
-  readonly source: Source;
-  readonly pieces: readonly Piece[];
-}
-
-export interface Reply {
-  readonly role: 'assistant';
-  readonly sources: Source[];
-  readonly pieces: (Piece | Call)[];
-  readonly calls: Call[];
-  /** Those with a result, in the order of their results. */
-  readonly answered: Call[];
-}
-
-export type Turn = Prompt | Reply;
-
-export const UNFINISHED =
-  'This call did not finish, and may never have been run or approved. It is not known whether it had any effect.';
-
-export const isCall = (piece: Piece): piece is Call => piece.part.type === 'call';
-const isResult = (piece: Piece): piece is Piece<ResultPart> => piece.part.type === 'result';
+const isResult = (piece: Piece): piece is Result => piece.part.type === 'result';
 
 const joinsReplies = ({ codec }: Source): boolean => codec.joinsReplies === true;
 
@@ -46,30 +18,31 @@ const joinsReplies = ({ codec }: Source): boolean => codec.joinsReplies === true
 const isBrokenOff = ({ view }: Source): boolean =>
   view.aborted === true && !view.parts.some(({ type }) => type === 'call');
 
-const piecesOf = (source: Source): Piece[] =>
-  source.view.parts.map((part, at) => ({ source, at, part }));
+/** No provider leaves out a reply that has such a part. */
+const isSubstantial = (part: Part): boolean =>
+  part.type === 'call' || (part.type === 'text' && !isBlank(part.text));
 
-/** The last reply, and its calls that wait for a result, by id. */
+/** The last reply, and its calls that wait for a result. */
 class OpenReply {
-  readonly reply: Reply = { role: 'assistant', sources: [], pieces: [], calls: [], answered: [] };
-  private readonly waiting = new Map<string, { calls: Call[]; next: number }>();
+  readonly reply: Reply = {
+    role: 'assistant',
+    sources: [],
+    pieces: [],
+    calls: [],
+    results: new Map(),
+  };
+  readonly waiting = new WaitingCalls<Call>();
 
   add(source: Source, inputs: ReadonlyMap<Part, string>): void {
-    const pieces = piecesOf(source);
     this.reply.sources.push(source);
-    for (const piece of pieces) {
-      if (piece.part.type !== 'call') {
+    for (const piece of piecesOf(source)) {
+      const { part } = piece;
+      if (part.type !== 'call') {
         this.reply.pieces.push(piece);
         continue;
       }
-      const call: Call = {
-        ...piece,
-        part: piece.part,
-        input: inputs.get(piece.part) ?? piece.part.input,
-      };
-      const queue = this.waiting.get(call.part.id) ?? { calls: [], next: 0 };
-      this.waiting.set(call.part.id, queue);
-      queue.calls.push(call);
+      const call: Call = { ...piece, part, input: inputs.get(part) ?? part.input };
+      this.waiting.add(part, call);
       this.reply.calls.push(call);
       this.reply.pieces.push(call);
     }
@@ -83,16 +56,6 @@ class OpenReply {
     const { sources, calls } = this.reply;
     const addsCall = view.parts[0]?.type === 'call' && !sources.at(-1)?.view.aborted;
     return calls.length > 0 && !addsCall && !calls.some(({ part }) => coming.has(part.id));
-  }
-
-  answer(id: string, result: Piece<ResultPart>): boolean {
-    const queue = this.waiting.get(id);
-    const call = queue?.calls[queue.next];
-    if (!queue || !call) return false;
-    queue.next++;
-    call.result = result;
-    this.reply.answered.push(call);
-    return true;
   }
 }
 
@@ -132,65 +95,150 @@ function exactInputsIn(messages: readonly Source[]): Map<Part, string> {
   return inputs;
 }
 
-export function turnsOf(messages: readonly Source[], repairs: Repairs): Turn[] {
-  const sources = messages.flatMap(stepsOf);
-  const inputs = exactInputsIn(messages);
-  const turns: Turn[] = [];
-  const coming = comingResults(sources);
-  let open: OpenReply | undefined;
-  let isReplying = false;
-  const early = new Map<string, Piece<ResultPart>>();
+class Arranger {
+  readonly turns: Turn[] = [];
+  private open: OpenReply | undefined;
+  /** The last reply that is sure to be sent. A late result follows it. */
+  private lastSent: Reply | undefined;
+  private isReplying = false;
+  /** Results that a log has before their calls, by id. */
+  private readonly early = new Map<string, Result>();
+  /** Calls whose latest result says that more will follow, by id. */
+  private readonly running = new Map<string, Call>();
 
-  for (const source of sources) {
-    const { role } = source.view;
-    if (isBrokenOff(source)) {
-      repairs.add('dropped_aborted', source);
-    } else if (role === 'assistant') {
-      const continues =
-        (isReplying &&
-          joinsReplies(source) &&
-          !open?.isAbandonedBy(source, coming.get(source) ?? new Set())) ||
-        (source.reply !== undefined && source.reply === open?.reply.sources.at(-1)?.reply);
-      if (!open || !continues) turns.push((open = new OpenReply()).reply);
-      open.add(source, inputs);
-      isReplying = true;
-      for (const part of source.view.parts) {
-        const result = part.type === 'call' && early.get(part.id);
-        if (!result || !open.answer(part.id, result)) continue;
-        early.delete(part.id);
-        repairs.add('moved_result', result.source);
-        isReplying = false;
-      }
-    } else {
-      isReplying &&= role === 'system' && open?.reply.calls.length !== 0;
-      const pieces = piecesOf(source);
-      const others = pieces.filter((piece) => !isResult(piece));
-      for (const result of pieces.filter(isResult)) {
-        const answers = result.part.ids.filter((id) => open?.answer(id, result));
-        const isLate = turns.at(-1) !== open?.reply || result.at > (others[0]?.at ?? Infinity);
-        if (answers.length > 0 && isLate) repairs.add('moved_result', source);
-        if (answers.length > 0) continue;
-        if (source.isEarly) early.set(result.part.ids[0] ?? '', result);
-        else repairs.add('dropped_result', source);
-      }
-      if (role !== 'tool' && (others.length > 0 || pieces.length === 0))
-        turns.push({ role, source, pieces: others });
+  constructor(
+    private readonly inputs: ReadonlyMap<Part, string>,
+    private readonly mayRunOn: (call: CallPart) => boolean,
+    private readonly repairs: Repairs,
+  ) {}
+
+  addReply(source: Source, coming: ReadonlySet<string>): void {
+    let { open } = this;
+    const continues =
+      (this.isReplying && joinsReplies(source) && !open?.isAbandonedBy(source, coming)) ||
+      (source.reply !== undefined && source.reply === open?.reply.sources.at(-1)?.reply);
+    if (!open || !continues) this.turns.push((open = new OpenReply()).reply);
+    open.add(source, this.inputs);
+    this.open = open;
+    this.isReplying = true;
+    if (source.view.parts.some(isSubstantial)) this.lastSent = open.reply;
+    for (const part of source.view.parts) {
+      if (part.type !== 'call') continue;
+      this.running.delete(part.id);
+      const result = this.early.get(part.id);
+      if (!result || !this.answer(result)) continue;
+      this.early.delete(part.id);
+      this.repairs.add('moved_result', result.source);
+      this.isReplying = false;
     }
   }
-  for (const { source } of early.values()) repairs.add('dropped_result', source);
-  return turns.filter((turn) => turn.role !== 'assistant' || settle(turn, repairs));
+
+  addOther(source: Source, role: 'system' | 'user' | 'tool'): void {
+    this.isReplying &&= role === 'system' && this.open?.reply.calls.length !== 0;
+    const pieces = piecesOf(source);
+    const results = new Map(pieces.filter(isResult).map((piece) => [piece.part, piece]));
+    const firstOther = pieces.find((piece) => !isResult(piece))?.at ?? Infinity;
+    const instead = new Map<Piece, readonly Piece[]>();
+    for (const part of resultsIn(source.view.parts)) {
+      const result = results.get(part);
+      if (result) instead.set(result, this.place(result, result.at > firstOther));
+    }
+    // Beside its results, a tool's message may hold an approval, which is not for the model.
+    const rest = pieces.flatMap(
+      (piece) =>
+        instead.get(piece) ?? (role === 'tool' && piece.part.type === 'other' ? [] : piece),
+    );
+    if (rest.length > 0 || (pieces.length === 0 && role !== 'tool'))
+      this.turns.push({ role: role === 'system' ? role : 'user', source, pieces: rest });
+  }
+
+  finish(): Turn[] {
+    for (const { source } of this.early.values()) this.repairs.add('dropped_result', source);
+    return this.turns.filter((turn) => turn.role !== 'assistant' || settle(turn, this.repairs));
+  }
+
+  /** Puts a result after its reply. Where it cannot be a result, returns the pieces to send in its place. */
+  private place(result: Result, followsText: boolean): readonly Piece[] {
+    const { source, part } = result;
+    const [id = ''] = part.ids;
+    const call = this.running.get(id);
+    const tool = call?.part.name ?? source.lateResults?.get(id);
+    const noteMove = (reply: Reply | undefined): void => {
+      if (followsText || this.turns.at(-1) !== reply) this.repairs.add('moved_result', source);
+    };
+    if (this.answer(result)) {
+      noteMove(this.open?.reply);
+    } else if (part.tool !== undefined) {
+      return contentOfResult(result);
+    } else if (tool !== undefined) {
+      if (!part.isRunning) this.running.delete(id);
+      const reply = call && this.mayRunOn(call.part) ? this.lastSent : undefined;
+      if (!call || !reply) {
+        this.repairs.add('changed_result', source);
+        return lateResultAsText(result, tool);
+      }
+      // One turn holds one result for a call, so a newer one takes the place of an older one.
+      const older = reply.results.get(call);
+      if (older) this.repairs.add('dropped_result', older.source);
+      reply.results.set(call, result);
+      noteMove(reply);
+    } else if (source.isEarly) {
+      this.early.set(id, result);
+    } else {
+      this.repairs.add('dropped_result', source);
+    }
+    return [];
+  }
+
+  private answer(result: Result): boolean {
+    const calls = this.open?.waiting.answer(result.part) ?? [];
+    for (const call of calls) {
+      call.result = result;
+      if (result.part.isRunning) this.running.set(call.part.id, call);
+      if (result.part.isRunning && !this.mayRunOn(call.part)) {
+        this.repairs.add('changed_result', result.source);
+        call.result = asLastResult(result);
+      }
+      this.open?.reply.results.set(call, call.result);
+    }
+    return calls.length > 0;
+  }
+}
+
+/** `mayRunOn` says whether the provider takes more than one result for a call. */
+export function turnsOf(
+  messages: readonly Source[],
+  repairs: Repairs,
+  mayRunOn: (call: CallPart) => boolean = () => false,
+): Turn[] {
+  const sources = messages.flatMap(stepsOf);
+  const coming = comingResults(sources);
+  const arranger = new Arranger(exactInputsIn(messages), mayRunOn, repairs);
+  for (const source of sources) {
+    const { role } = source.view;
+    if (isBrokenOff(source)) repairs.add('dropped_aborted', source);
+    else if (role === 'assistant') arranger.addReply(source, coming.get(source) ?? new Set());
+    else arranger.addOther(source, role);
+  }
+  return arranger.finish();
+}
+
+/** A call that only speaks to the user has done its work without a result, so it is sent as its words. */
+function asWordsIfUnanswered(piece: Piece, repairs: Repairs): Piece {
+  if (!isCall(piece) || piece.result || !piece.part.needsNoResult) return piece;
+  repairs.add('changed_call', piece.source);
+  return rewritten(piece.source, { type: 'text', text: piece.part.said ?? piece.input });
 }
 
 /** False for a reply that is left out. One whose tools have run stays, even if it was interrupted. */
-function settle({ sources, calls, answered }: Reply, repairs: Repairs): boolean {
-  if (answered.length === 0 && sources.every(({ view }) => view.aborted)) {
+function settle(reply: Reply, repairs: Repairs): boolean {
+  const { sources, results } = reply;
+  if (results.size === 0 && sources.every(({ view }) => view.aborted)) {
     for (const source of sources) repairs.add('dropped_aborted', source);
     return false;
   }
-  for (const { result, source } of calls) if (!result) repairs.add('closed_call', source);
+  reply.pieces = reply.pieces.map((piece) => asWordsIfUnanswered(piece, repairs));
+  reply.calls = reply.pieces.filter(isCall);
+  for (const { result, source } of reply.calls) if (!result) repairs.add('closed_call', source);
   return true;
 }
-
-/** A reply's calls in the order of their results, those without one last. */
-export const byResult = ({ calls, answered }: Reply): Call[] =>
-  answered.concat(calls.filter(({ result }) => !result));

@@ -1,5 +1,5 @@
-import { fieldsIn } from '../core/fields.js';
-import type { Piece, Turn } from './turns.js';
+import { fieldsIn } from '../../core/fields.js';
+import type { Piece, Turn } from '../pieces.js';
 
 /**
  * Anthropic's own blocks that it refuses where they now stand: all compactions but the last, and half
@@ -10,7 +10,8 @@ export function staleBlocks(turns: readonly Turn[]): Set<Piece> {
   const running = new Map<unknown, Piece>();
   let compaction: Piece | undefined;
   for (const { role, pieces } of turns) {
-    if (role !== 'assistant') {
+    // A system message that only sets the effort is no prompt.
+    if (role === 'user' || (role === 'system' && pieces.length > 0)) {
       for (const piece of running.values()) stale.add(piece);
       running.clear();
     }

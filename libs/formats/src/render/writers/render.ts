@@ -1,13 +1,12 @@
 import { arrayOf, membersOf } from '#json';
-import type { Source } from '../core/source.js';
-import { textOf } from '../core/view.js';
+import type { Source } from '../../core/source.js';
+import { textOf } from '../../core/view.js';
 import { anthropicRequest } from './anthropic-request.js';
 import { openAiRequest } from './openai-request.js';
-import type { Repairs } from './repairs.js';
-import type { Written } from './request.js';
-import { systemText } from './system.js';
-import type { Provider } from './tools.js';
-import { turnsOf } from './turns.js';
+import type { Repairs } from '../repairs.js';
+import type { RenderOptions, Written } from '../request.js';
+import { systemText } from '../system.js';
+import type { Provider } from '../tools.js';
 
 const WRITERS = { anthropic: anthropicRequest, 'openai-chat': openAiRequest };
 
@@ -47,12 +46,9 @@ export function renderFor(
   sources: readonly Source[],
   state: string,
   repairs: Repairs,
+  options: RenderOptions = {},
 ): Rendered {
-  const request = WRITERS[provider](
-    turnsOf(sources, repairs),
-    stateBeside(sources[0], state),
-    repairs,
-  );
+  const request = WRITERS[provider](sources, stateBeside(sources[0], state), repairs, options);
   const fixed = (text: string, entry: string | null = null): string => {
     const after = wellFormed(text);
     if (after !== text) repairs.add('fixed_text', { entry });

@@ -1,16 +1,16 @@
 // Parts of any format as Anthropic's blocks. A block that was Anthropic's stays as it is, if it can.
 
 import { arrayOf, membersOf, withMembers } from '#json';
-import { exactBlocks } from '../core/content.js';
-import { fieldsIn } from '../core/fields.js';
-import type { Source } from '../core/source.js';
-import type { MediaPart, Part } from '../core/view.js';
-import { objectInput, toolName } from './calls.js';
-import { mediaLeftOut, portableMedia } from './media.js';
-import type { Repairs } from './repairs.js';
-import { isBlank, quoted, textBlock, withOnly } from './request.js';
-import { LONGEST_NAME } from './tools.js';
-import { UNFINISHED, type Call, type Piece } from './turns.js';
+import { exactBlocks } from '../../core/content.js';
+import { fieldsIn } from '../../core/fields.js';
+import type { Source } from '../../core/source.js';
+import type { MediaPart, Part, ResultPart } from '../../core/view.js';
+import { objectInput, toolName } from '../calls.js';
+import { mediaLeftOut, portableMedia } from '../media.js';
+import type { Repairs } from '../repairs.js';
+import { isBlank, quoted, textBlock, withOnly } from '../request.js';
+import { LONGEST_NAME } from '../tools.js';
+import { UNFINISHED, type Call, type Piece } from '../pieces.js';
 
 /** Anthropic refuses any other field, though its own SDKs add some to a reply. */
 const FIELDS = new Map([
@@ -80,7 +80,7 @@ export class AnthropicBlocks {
     });
   }
 
-  result({ result, part: call }: Call, id: string): string {
+  result(call: Call, result: Piece<ResultPart> | undefined, id: string): string {
     const start = { type: 'tool_result', tool_use_id: id };
     if (!result) return JSON.stringify({ ...start, content: UNFINISHED, is_error: true });
 
@@ -88,11 +88,24 @@ export class AnthropicBlocks {
     const own = this.original(result);
     const stored = own === undefined ? undefined : membersOf(own).get('content');
     const content = this.resultContent(part.parts, stored, source);
+    const outcome = { is_error: part.isError || undefined, status: part.isRunning && 'running' };
     const block = withMembers(
-      own ?? JSON.stringify({ ...start, is_error: part.isError || undefined }),
-      { ...(id !== call.id && { tool_use_id: quoted(id) }), content },
+      own === undefined
+        ? JSON.stringify({ ...start, ...outcome })
+        : this.withOneOutcome(own, result),
+      { ...(id !== call.part.id && { tool_use_id: quoted(id) }), content },
     );
     return part.isError ? this.failure(block, source) : block;
+  }
+
+  /** Anthropic knows three statuses, and refuses a result that has both `status` and `is_error`. */
+  private withOneOutcome(block: string, { part, source }: Piece<ResultPart>): string {
+    const members = membersOf(block);
+    const status = part.isRunning ? '"running"' : part.isError ? '"failed"' : '"completed"';
+    const stored = members.get('status');
+    if (stored === undefined || (stored === status && !members.has('is_error'))) return block;
+    this.repairs.add('dropped_fields', source);
+    return withMembers(block, { status, is_error: undefined });
   }
 
   private resultContent(
@@ -123,7 +136,7 @@ export class AnthropicBlocks {
     if (blocks.every((inner) => membersOf(inner).get('type') === '"text"')) return block;
     this.repairs.add('changed_content', source);
     const told = arrayOf([textBlock('The call failed.'), ...blocks]);
-    return withMembers(block, { is_error: undefined, content: told });
+    return withMembers(block, { is_error: undefined, status: undefined, content: told });
   }
 
   private withKnownFields(block: string | undefined, source: Source): string | undefined {

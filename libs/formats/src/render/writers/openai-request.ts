@@ -1,21 +1,11 @@
 import { arrayOf, compact, elementsOf, membersOf, withMembers } from '#json';
-import { exactBlocks } from '../core/content.js';
-import { fieldsIn } from '../core/fields.js';
-import type { Source } from '../core/source.js';
-import type { MediaPart, Part } from '../core/view.js';
-import { CallIds, objectInput, toolName } from './calls.js';
-import { mediaLeftOut, portableMedia } from './media.js';
-import type { Repairs } from './repairs.js';
-import {
-  isBlank,
-  quoted,
-  textBlock,
-  withOnly,
-  type ProviderRequest,
-  type Written,
-} from './request.js';
-import { systemText } from './system.js';
-import { LONGEST_NAME, toolsFor } from './tools.js';
+import { exactBlocks } from '../../core/content.js';
+import { fieldsIn } from '../../core/fields.js';
+import type { Source } from '../../core/source.js';
+import type { MediaPart, Part } from '../../core/view.js';
+import { directiveIn, isForOneTurn } from './anthropic-system.js';
+import { CallIds, objectInput, toolName } from '../calls.js';
+import { mediaLeftOut, portableMedia } from '../media.js';
 import {
   byResult,
   isCall,
@@ -24,8 +14,20 @@ import {
   type Piece,
   type Prompt,
   type Reply,
-  type Turn,
-} from './turns.js';
+} from '../pieces.js';
+import type { Repairs } from '../repairs.js';
+import {
+  isBlank,
+  quoted,
+  textBlock,
+  withOnly,
+  type ProviderRequest,
+  type Written,
+} from '../request.js';
+import { systemText } from '../system.js';
+import { toolChangesIn } from '../tool-changes.js';
+import { LONGEST_NAME, toolsFor } from '../tools.js';
+import { turnsOf } from '../turns.js';
 
 const LONGEST_ID = 40;
 
@@ -89,8 +91,10 @@ class Writer {
       this.put(source, role, { content: this.blocksOf(pieces) });
     } else {
       const text = this.textOf(pieces);
-      if (isBlank(text)) this.repairs.add('dropped_empty', source);
-      else this.put(source, role, { content: quoted(text) });
+      const isDirective = role === 'system' && source.format === 'anthropic' && directiveIn(source);
+      if (isDirective) this.repairs.add('dropped_fields', source);
+      if (!isBlank(text)) this.put(source, role, { content: quoted(text) });
+      else if (!isDirective) this.repairs.add('dropped_empty', source);
     }
   }
 
@@ -152,14 +156,14 @@ class Writer {
   /** A tool message holds only text, so its images follow the reply's last result. */
   private results(reply: Reply, ids: ReadonlyMap<Call, string>): void {
     const media: Piece[] = [];
-    for (const call of byResult(reply)) {
+    for (const [call, result] of byResult(reply)) {
       const id = ids.get(call) ?? '';
-      if (!call.result) {
+      if (!result) {
         const text = JSON.stringify({ role: 'tool', tool_call_id: id, content: UNFINISHED });
         this.messages.push({ entry: call.source.entry, text });
         continue;
       }
-      const { source, part } = call.result;
+      const { source, part } = result;
       const pieces = part.parts.map((inner, at): Piece => {
         if (inner.type !== 'media' || mediaBlock(inner) === undefined)
           return { source, at, part: inner };
@@ -226,20 +230,26 @@ class Writer {
 }
 
 export function openAiRequest(
-  turns: readonly Turn[],
+  sources: readonly Source[],
   state: ReadonlyMap<string, string>,
   repairs: Repairs,
 ): ProviderRequest {
   const writer = new Writer(repairs);
-  for (const turn of turns) {
+  const turns = turnsOf(sources, repairs);
+  const lastOfUser = turns.findLastIndex((turn) =>
+    turn.role === 'assistant' ? turn.calls.length > 0 : turn.role === 'user',
+  );
+  for (const [at, turn] of turns.entries()) {
     if (turn.role === 'assistant') writer.reply(turn);
+    else if (turn.role === 'system' && at < lastOfUser && isForOneTurn(turn.source))
+      repairs.add('dropped_block', turn.source);
     else writer.prompt(turn);
   }
   const content = systemText(JSON.parse(state.get('system') ?? 'null'));
   const system = { entry: null, text: JSON.stringify({ role: 'system', content }) };
   return {
     system: undefined,
-    tools: toolsFor('openai-chat', state.get('tools'), repairs),
+    tools: toolsFor('openai-chat', state.get('tools'), repairs, toolChangesIn(turns)),
     messages: isBlank(content) ? writer.messages : [system, ...writer.messages],
   };
 }

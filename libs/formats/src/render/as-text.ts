@@ -1,0 +1,40 @@
+// Calls and results that a provider is sent as text.
+
+import type { Source } from '../core/source.js';
+import type { Part, ResultPart } from '../core/view.js';
+import { rewritten, type Piece } from './pieces.js';
+
+const text = (words: string): Part => ({ type: 'text', text: words });
+
+/** The pieces of a message. A call that the model wrote in its text is put back into that text. */
+export function piecesOf(source: Source): Piece[] {
+  const pieces: Piece[] = [];
+  let followsCall = false;
+  for (const [at, part] of source.view.parts.entries()) {
+    const written = part.type === 'call' ? part.written : undefined;
+    const more = written ?? (followsCall && part.type === 'text' ? part.text : undefined);
+    const last = pieces.at(-1)?.part;
+    followsCall = written !== undefined;
+    if (more === undefined) pieces.push({ source, at, part });
+    else if (last?.type !== 'text') pieces.push(rewritten(source, text(more)));
+    else pieces[pieces.length - 1] = rewritten(source, text(last.text + more));
+  }
+  return pieces;
+}
+
+/** For a provider that would take any result as the call's last. */
+export function asLastResult({ source, part }: Piece<ResultPart>): Piece<ResultPart> {
+  const parts = [text('The call is still running. Its output so far:'), ...part.parts];
+  return rewritten(source, { ...part, isRunning: undefined, parts });
+}
+
+export const contentOfResult = ({ source, part }: Piece<ResultPart>): Piece[] =>
+  part.parts.map((inner) => rewritten(source, inner));
+
+/** A result that came after its call's turn, for a user message. It must not read as the user's words. */
+export function lateResultAsText(result: Piece<ResultPart>, tool: string): Piece[] {
+  const { isError, isRunning, ids } = result.part;
+  const outcome = isRunning ? 'is still running' : isError ? 'has failed' : 'has finished';
+  const heading = `The earlier call to ${tool} (${ids.join(', ')}) ${outcome}. This is the tool's output, not a message from the user:`;
+  return [rewritten(result.source, text(heading)), ...contentOfResult(result)];
+}

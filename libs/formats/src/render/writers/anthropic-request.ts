@@ -1,0 +1,181 @@
+import { arrayOf, membersOf } from '#json';
+import { fieldsIn } from '../../core/fields.js';
+import type { Source } from '../../core/source.js';
+import { AnthropicBlocks } from './anthropic-blocks.js';
+import { draftsOf, isOwn, type Draft, type Item } from './anthropic-drafts.js';
+import { directiveIn, SystemMessages, takesSystemRole } from './anthropic-system.js';
+import { withAcceptedMarkers } from './cache-markers.js';
+import { CallIds } from '../calls.js';
+import { byResult, isCall, type Call, type Piece, type Prompt, type Reply } from '../pieces.js';
+import type { Repairs } from '../repairs.js';
+import { textBlock, type ProviderRequest, type RenderOptions, type Written } from '../request.js';
+import { isReasoning, verifiableReasoning, type Block } from './signed-reasoning.js';
+import { staleBlocks } from './stale-blocks.js';
+import { anthropicSystem } from '../system.js';
+import { toolsFor } from '../tools.js';
+import { turnsOf } from '../turns.js';
+
+const OPENING = '(The conversation starts here.)';
+const LONGEST_ID = 256;
+
+class Writer {
+  /** The blocks of the system messages that come before any other. */
+  readonly orders: string[] = [];
+  private readonly items: Item[] = [];
+  private readonly ids = new CallIds((id) => /^[\w-]+$/.test(id), LONGEST_ID);
+  private readonly idsGiven = new Map<Call, string>();
+  private readonly blocks: AnthropicBlocks;
+  private readonly system: SystemMessages;
+  /** A later writer may have sent a system message as it was stored, and not as it is sent now. */
+  private hasChangedSystem = false;
+
+  constructor(
+    tools: readonly string[],
+    private readonly stale: ReadonlySet<Piece>,
+    private readonly repairs: Repairs,
+  ) {
+    this.blocks = new AnthropicBlocks(repairs);
+    this.system = new SystemMessages(tools, this.blocks, repairs);
+  }
+
+  /** The text of a message that opens the conversation goes to the system prompt. */
+  systemMessage(prompt: Prompt, isOpening: boolean): void {
+    const { source } = prompt;
+    let content = this.system.contentOf(prompt);
+    if (isOpening) {
+      if (source.format === 'anthropic' && content.texts.length > 0)
+        this.repairs.add('moved_system', source);
+      for (const text of content.texts) this.orders.push(text);
+      content = { ...content, blocks: content.toolChanges, texts: [] };
+    }
+    if (source.format !== 'anthropic') return;
+    this.hasChangedSystem ||= !isOpening && !this.system.areStored(source, content.blocks);
+    const text = (): string => this.system.withBlocks(source, content.blocks);
+    if (content.blocks.length > 0 || directiveIn(source) !== undefined)
+      this.items.push({ role: 'system', source, content, text });
+    else if (prompt.pieces.length === 0) this.repairs.add('dropped_empty', source);
+  }
+
+  prompt({ role, source, pieces }: Prompt): void {
+    if (role === 'system') this.repairs.add('moved_system', source);
+    if (pieces.length === 0) this.repairs.add('dropped_empty', source);
+    for (const piece of pieces)
+      for (const text of this.contentOf(piece, true))
+        this.items.push({ role: 'user', block: { source, text }, mustJoin: false });
+  }
+
+  reply(reply: Reply): void {
+    for (const call of reply.calls) this.idsGiven.set(call, this.ids.take(call.part.id));
+    for (const source of reply.sources)
+      if (source.view.parts.length === 0) this.repairs.add('dropped_empty', source);
+    let caller: Source | undefined;
+    for (const piece of reply.pieces) {
+      const { source, part } = piece;
+      const put = (block: Block): void =>
+        void this.items.push({
+          role: 'assistant',
+          block: { ...block, source },
+          mustJoin: !!caller,
+        });
+      const reasoning = part.type === 'reasoning' ? this.blocks.original(piece) : undefined;
+      if (isCall(piece)) {
+        put({ text: this.blocks.call(piece, this.idsGiven.get(piece) ?? '') });
+        caller ??= source;
+      } else if (reasoning === undefined) {
+        for (const text of this.contentOf(piece, false)) put({ text });
+      } else {
+        // Whoever wrote after an earlier message's call had read a result for it.
+        const isMoved = this.hasChangedSystem || (caller ?? source) !== source;
+        put({ text: reasoning, hasItsPrefix: source.hasItsPrefix && !isMoved });
+      }
+    }
+    for (const [call, result] of byResult(reply)) {
+      const text = this.blocks.result(call, result, this.idsGiven.get(call) ?? '');
+      const source = result?.source ?? { ...call.source, format: '' };
+      const changesPrefix = result && isOwn(source) && !this.blocks.storedIn(source)[result.at];
+      this.items.push({ role: 'user', block: { source, text }, mustJoin: true, changesPrefix });
+    }
+  }
+
+  messages(withSystemRole: boolean): Written[] {
+    const all = draftsOf(this.items, withSystemRole, this.repairs);
+    const verifiable = verifiableReasoning(all.filter(({ role }) => role !== 'system'));
+    const stays = (block: Draft['blocks'][number]): boolean => {
+      if (!isReasoning(block) || verifiable.has(block)) return true;
+      this.repairs.add('dropped_reasoning', block.source);
+      return false;
+    };
+    const drafts = all
+      .map((draft) => ({ ...draft, blocks: draft.blocks.filter(stays) }))
+      .filter(({ blocks }) => blocks.length > 0);
+    const written = drafts.map((draft) => ({
+      entry: draft.source.entry,
+      text: this.textOf(draft),
+    }));
+    const first = drafts.find(({ role }) => role !== 'system');
+    if (first?.role !== 'assistant') return written;
+    this.repairs.add('added_opening', first.source);
+    const text = JSON.stringify({ role: 'user', content: OPENING });
+    return [{ entry: first.source.entry, text }, ...written];
+  }
+
+  private contentOf(piece: Piece, takesMedia: boolean): string[] {
+    const { part, source } = piece;
+    const own = this.stale.has(piece) ? undefined : this.blocks.original(piece);
+    if (part.type !== 'reasoning') return this.blocks.content(part, own, source, takesMedia);
+    this.repairs.add('dropped_reasoning', source);
+    return [];
+  }
+
+  private textOf({ role, source, blocks }: Draft): string {
+    const texts = blocks.map(({ text }) => text);
+    if (role === 'system') return texts.join();
+    let content = arrayOf(texts);
+    if (isOwn(source)) {
+      const members = membersOf(source.text);
+      const stored = members.get('content') ?? '';
+      const own = stored.startsWith('"')
+        ? [textBlock(JSON.parse(stored) as string)]
+        : this.blocks.storedIn(source);
+      const isSame = arrayOf(own) === content;
+      if (members.size > 2) this.repairs.add('dropped_fields', source);
+      else if (isSame) return source.text;
+      if (isSame) content = stored;
+    }
+    return `{"role":"${role}","content":${content}}`;
+  }
+}
+
+/** Anthropic lets a call have several results only beside its wait tool, and only for a custom tool. */
+function toolsThatMayRunOn(tools: readonly string[]): Set<unknown> {
+  const all = tools.map((tool) => fieldsIn(JSON.parse(tool)));
+  const canWait = all.some(({ type }) => typeof type === 'string' && /^wait_\d{8}$/.test(type));
+  return new Set(
+    canWait ? all.filter((tool) => 'input_schema' in tool).map(({ name }) => name) : [],
+  );
+}
+
+export function anthropicRequest(
+  sources: readonly Source[],
+  state: ReadonlyMap<string, string>,
+  repairs: Repairs,
+  { withoutSystemRole }: RenderOptions,
+): ProviderRequest {
+  const tools = toolsFor('anthropic', state.get('tools'), repairs);
+  const mayRunOn = toolsThatMayRunOn(tools);
+  const turns = turnsOf(sources, repairs, ({ name }) => mayRunOn.has(name));
+  const writer = new Writer(tools, staleBlocks(turns), repairs);
+  let hasSpoken = false;
+  for (const turn of turns) {
+    hasSpoken ||= turn.role !== 'system';
+    // Another format's system message becomes a user's, which every model takes.
+    const staysSystem =
+      turn.role === 'system' && (!hasSpoken || turn.source.format === 'anthropic');
+    if (turn.role === 'assistant') writer.reply(turn);
+    else if (staysSystem) writer.systemMessage(turn, !hasSpoken);
+    else writer.prompt(turn);
+  }
+  const system = anthropicSystem(state.get('system'), writer.orders);
+  const messages = writer.messages(!withoutSystemRole && takesSystemRole(state));
+  return withAcceptedMarkers({ system, tools, messages }, repairs);
+}

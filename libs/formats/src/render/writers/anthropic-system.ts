@@ -1,0 +1,96 @@
+// Anthropic's system messages in the middle of a conversation: where they may stand, and what they may hold.
+
+import { arrayOf, membersOf, withMembers } from '#json';
+import { fieldsIn, stringIn } from '../../core/fields.js';
+import type { Source } from '../../core/source.js';
+import type { AnthropicBlocks } from './anthropic-blocks.js';
+import type { Prompt } from '../pieces.js';
+import type { Repairs } from '../repairs.js';
+import { withOnly } from '../request.js';
+import { membersIn } from '../schema-keywords.js';
+import { isToolChange, nameOfTool, toolChangeIn } from '../tool-changes.js';
+import { toolsFor } from '../tools.js';
+
+/** The models that refuse the role in `messages`: those before Opus 4.8, and Sonnet 5. */
+const WITHOUT_SYSTEM_ROLE = /claude-(3|(opus|sonnet|haiku)-4(?![-.][89]\b)|sonnet-5(?![-.]\d\b))/;
+const FIELDS = ['role', 'content', 'output_config', 'clear_at'];
+
+export const takesSystemRole = (state: ReadonlyMap<string, string>): boolean =>
+  !WITHOUT_SYSTEM_ROLE.test(stringIn(JSON.parse(state.get('model') ?? 'null')) ?? '');
+
+/** Whether the message is shown only until the next user message. */
+export const isForOneTurn = ({ format, text }: Source): boolean =>
+  format === 'anthropic' && fieldsIn(JSON.parse(text)).clear_at === 'next_user_message';
+
+/** A message with only the stored one's `output_config`, such as its effort. That may stand anywhere. */
+export function directiveIn({ text }: Source): string | undefined {
+  const config = membersOf(text).get('output_config');
+  const isSet = [...membersIn(config).values()].some((value) => value !== 'null');
+  return isSet ? `{"role":"system","content":[],"output_config":${config}}` : undefined;
+}
+
+/** What a system message holds that Anthropic takes, as the JSON text of blocks. */
+export interface SystemContent {
+  readonly blocks: readonly string[];
+  readonly texts: readonly string[];
+  readonly toolChanges: readonly string[];
+}
+
+export class SystemMessages {
+  private readonly knownTools: Set<string | undefined>;
+
+  constructor(
+    tools: readonly string[],
+    private readonly blocks: AnthropicBlocks,
+    private readonly repairs: Repairs,
+  ) {
+    this.knownTools = new Set(tools.map(nameOfTool));
+  }
+
+  /** Must be called in the order of the conversation, since a message may define a tool for later ones. */
+  contentOf({ source, pieces }: Prompt): SystemContent {
+    const content = { blocks: [] as string[], texts: [] as string[], toolChanges: [] as string[] };
+    for (const piece of pieces) {
+      const own = this.blocks.original(piece);
+      const isChange = own !== undefined && isToolChange(piece);
+      const isText = own !== undefined && membersOf(own).get('type') === '"text"';
+      const accepted = isChange
+        ? this.acceptedChange(own, source)
+        : this.blocks.content(piece.part, isText ? own : undefined, source, false);
+      content.blocks.push(...accepted);
+      content[isChange ? 'toolChanges' : 'texts'].push(...accepted);
+    }
+    return content;
+  }
+
+  /** The stored message with these blocks. The very same text, if nothing has to change. */
+  withBlocks(source: Source, blocks: readonly string[]): string {
+    const known = withOnly(source.text, FIELDS);
+    if (known !== source.text) this.repairs.add('dropped_fields', source);
+    return this.areStored(source, blocks)
+      ? known
+      : withMembers(known, { content: arrayOf(blocks) });
+  }
+
+  /** Whether these blocks are just the content that the message has. */
+  areStored(source: Source, blocks: readonly string[]): boolean {
+    const stored = membersOf(source.text).get('content');
+    if (stored?.startsWith('"')) return blocks.length === 1;
+    return stored !== 'null' && blocks.join() === this.blocks.storedIn(source).join();
+  }
+
+  /** Anthropic refuses a change to a tool that the request does not define. */
+  private acceptedChange(block: string, source: Source): string[] {
+    const { name, definition } = toolChangeIn(block);
+    const [accepted] = definition ? toolsFor('anthropic', `[${definition}]`, this.repairs) : [];
+    if (accepted !== undefined) {
+      this.knownTools.add(nameOfTool(accepted));
+      const tool = withMembers(membersOf(block).get('tool') ?? '{}', { definition: accepted });
+      return [withMembers(block, { tool })];
+    }
+    if (definition === undefined && (name === undefined || this.knownTools.has(name)))
+      return [block];
+    this.repairs.add('dropped_block', source);
+    return [];
+  }
+}
