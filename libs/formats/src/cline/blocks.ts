@@ -1,0 +1,60 @@
+// The blocks of a message. They are Anthropic's, with a few more from Cline's SDK and from Roo Code.
+
+import { ANTHROPIC_BLOCKS, readAnthropicBlock } from '../anthropic/codec.js';
+import { dataUrl, readContent, type BlockReader } from '../core/content.js';
+import { fieldsIn, isFields, stringAt, stringIn, type Fields } from '../core/fields.js';
+import type { MediaPart, Part } from '../core/view.js';
+
+export const FORMAT = 'cline';
+
+const DIALECT = { name: FORMAT, blocks: ANTHROPIC_BLOCKS };
+
+function generatedMedia({ modality, mediaType, source }: Fields): MediaPart {
+  const { data, url } = fieldsIn(source);
+  const kind = modality === 'image' || modality === 'audio' ? modality : 'file';
+  return { type: 'media', kind, url: dataUrl(mediaType, data) ?? stringIn(url) };
+}
+
+/** The SDK stores whatever a tool returned: text, blocks, or objects such as `{ query, result, success }`. */
+function outputOf(content: unknown, field: string): Part[] {
+  return [content ?? []].flat().flatMap((item) => {
+    const isBlock =
+      isFields(item) && /^(text|image|file|document)$/.test(stringIn(item.type) ?? '');
+    if (isBlock) return partsOf([item], field);
+    return { type: 'text', text: stringIn(item) ?? JSON.stringify(item) };
+  });
+}
+
+const readBlock: BlockReader = (block, field) => {
+  switch (block.type) {
+    case 'reasoning':
+    case 'thoughtSignature':
+      return { type: 'reasoning', text: stringIn(block.text) ?? '' };
+    case 'file': {
+      const path = stringAt(block.path, `${field}.path`);
+      const content = stringAt(block.content, `${field}.content`);
+      const text = `<file_content path="${path}">\n${content}\n</file_content>`;
+      return { type: 'text', text, said: '' };
+    }
+    case 'media':
+      return generatedMedia(fieldsIn(block.media));
+    case 'image':
+      return 'source' in block
+        ? readAnthropicBlock(block, field)
+        : { type: 'media', kind: 'image', url: dataUrl(block.mediaType, block.data) };
+    case 'tool_result':
+      return {
+        type: 'result',
+        ids: [stringAt(block.tool_use_id, `${field}.tool_use_id`)],
+        isError:
+          block.is_error === true ||
+          [block.content].flat().some((item) => fieldsIn(item).success === false),
+        parts: outputOf(block.content, `${field}.content`),
+      };
+    default:
+      return readAnthropicBlock(block, field);
+  }
+};
+
+export const partsOf = (content: unknown, field: string): Part[] =>
+  readContent(DIALECT, content, field, readBlock);

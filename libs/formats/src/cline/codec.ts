@@ -1,0 +1,37 @@
+// Cline, and its forks Roo Code and Kilo Code. Their messages are Anthropic's, but a call may be XML
+// in a reply's text and a result may be plain text.
+
+import { compact } from '#json';
+import { anthropicInputs } from '../anthropic/codec.js';
+import type { Codec } from '../core/codec.js';
+import { fieldsIn, stringIn } from '../core/fields.js';
+import { FORMAT } from './blocks.js';
+import { clineDocument } from './document.js';
+import { isStoredMessage } from './recognition.js';
+import { clineView, isAside, isSummary } from './view.js';
+import { unknownBlockWarning } from './warnings.js';
+
+export const cline: Codec = {
+  name: FORMAT,
+  kind: 'tool',
+  dialectOf: 'anthropic',
+  view: clineView,
+  textMessage: (role, text) => JSON.stringify({ role, content: text }),
+  // The SDK indents its files, and a model is not sent that whitespace.
+  exactInputs: (message) => anthropicInputs(message).map(compact),
+  timeOf: (message) => message.ts,
+  document: clineDocument,
+
+  log: {
+    owns: isStoredMessage,
+    notices: (message) => ({ warning: unknownBlockWarning(message) }),
+    read(message, view) {
+      const { modelId, id } = fieldsIn(message.modelInfo);
+      return {
+        facts: { aside: view && isAside(message, view) ? true : undefined },
+        claims: { compacts: view && isSummary(message) ? {} : undefined },
+        settings: { model: stringIn(modelId) ?? stringIn(id) },
+      };
+    },
+  },
+};

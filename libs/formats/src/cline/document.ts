@@ -1,0 +1,46 @@
+import { Problem } from '#domain';
+import { elementsOf, membersOf, withMembers } from '#json';
+import type { Conversation, DocumentMessage, DocumentReader } from '../core/codec.js';
+import { fieldsIn, FormatMismatch, listIn, stringIn } from '../core/fields.js';
+import { isCompactionFile, isDisplayFile, isHistory, isSessionFile } from './recognition.js';
+import { historyWarnings, sessionWarnings } from './warnings.js';
+
+const USED_FIELDS = ['version', 'updated_at', 'messages', 'system_prompt'];
+
+const messagesIn = (list: string): DocumentMessage[] =>
+  Array.from(elementsOf(list), (text) => ({ text }));
+
+function readSession(text: string, document: unknown): Conversation {
+  const file = fieldsIn(document);
+  if (file.version !== 1)
+    throw new FormatMismatch('.version', 'is not 1, the only version that Anabranch reads');
+  const members = membersOf(text);
+  const system = stringIn(file.system_prompt) && members.get('system_prompt');
+  return {
+    field: 'messages',
+    messages: messagesIn(members.get('messages') ?? '[]'),
+    state: system ? withMembers('{}', { system }) : undefined,
+    time: file.updated_at,
+    ignored: [...members.keys()].filter((name) => !USED_FIELDS.includes(name)),
+    warnings: sessionWarnings(file),
+  };
+}
+
+export const clineDocument: DocumentReader = {
+  owns: (document) =>
+    [isHistory, isSessionFile, isCompactionFile, isDisplayFile].some((is) => is(document)),
+
+  read(text, document) {
+    if (!Array.isArray(document)) return readSession(text, document);
+    // Every task's folder has this file, so importing a folder passes over it and does not fail.
+    if (isDisplayFile(document)) {
+      throw new Problem(
+        'invalid_request',
+        'The file is the ui_messages.json of Cline or Roo Code: what it showed, not what it sent to its model. Import the api_conversation_history.json beside it.',
+        { notATranscript: true },
+      );
+    }
+    const warnings = historyWarnings(listIn(document).map(fieldsIn));
+    return { field: '', messages: messagesIn(text), ignored: [], warnings };
+  },
+};

@@ -1,0 +1,76 @@
+// The fixed texts by which Cline and its forks mark the parts of a user message.
+
+export const ENVIRONMENT = /^\s*<environment_details>/;
+export const TASK = /^<(task|user_message)>\n/;
+
+/** Such as `[read_file for 'a.ts'] Result:`. A command in it may have several lines. */
+const RESULT_HEADER = /^\[([a-z]\w*)(?:[ :][^]*?)?\] Result:/;
+const NOT_RUN = [
+  /^Tool \[(\w+)\] was not executed because/,
+  /^Tool \[(\w+)[^]*?\] was interrupted and not executed/,
+  /^(?:Skipping tool|Tool was interrupted and not executed)(?: due to [^[\n]*)? \[(\w+)/,
+];
+const FAILURE = [
+  /^(The tool execution failed|The user denied this operation|Error executing )/,
+  /^(Command failed with exit code|Command execution was not successful)/,
+  /^Command executed in terminal[^\n]*Exit code: -?[1-9]/,
+  /^\{"status":"(error|denied)"/,
+];
+
+const PERSON_TAG = /<(task|user_message|feedback|answer)>/g;
+const OWN_TEXT = [
+  /^<(hook_context|explicit_instructions|system-reminder)\b/,
+  /^\[(TASK RESUMPTION\]|ERROR\]|NOTE\]|Sliding window truncation)/,
+  /^(# task_progress|# TODO LIST|\(The user did not provide a new message)/,
+];
+/** The starts of results that hold the user's reply. In any other, such a tag is part of a file or a page. */
+const REPLY_START =
+  /^(<(answer|user_message|feedback)>|The user (provided|has provided|denied|approved|also))/;
+
+export const AUTOMATIC_SUMMARY = /^This session is being continued from a previous conversation/;
+export const ACCEPTED_SUMMARY = /^The user has accepted the condensed conversation summary/;
+
+export interface TextResult {
+  readonly tool: string;
+  /** What follows the header. Older versions put the output in the next block, and leave this empty. */
+  readonly output: string;
+  readonly wasRun: boolean;
+}
+
+export function resultIn(text: string): TextResult | undefined {
+  const [header, tool] = RESULT_HEADER.exec(text) ?? [];
+  if (header && tool) return { tool, output: text.slice(header.length).trimStart(), wasRun: true };
+  const skipped = NOT_RUN.map((pattern) => pattern.exec(text)?.[1]).find(Boolean);
+  return skipped === undefined ? undefined : { tool: skipped, output: text, wasRun: false };
+}
+
+/** The SDK stores a prompt inside a tag that names its mode, and sends it without. */
+export const withoutInputTags = (text: string): string =>
+  /^\s*<user_(input|command)\b/.test(text)
+    ? text.replace(/<\/?user_(input|command)\b[^<>]*>/g, '').trim()
+    : text;
+
+export const isFailure = (output: string): boolean => FAILURE.some((start) => start.test(output));
+
+function taggedWords(text: string): string | undefined {
+  const words: string[] = [];
+  const start = new RegExp(PERSON_TAG);
+  for (let tag; (tag = start.exec(text));) {
+    const end = text.indexOf(`</${tag[1] ?? ''}>`, start.lastIndex);
+    if (end === -1) break;
+    words.push(text.slice(start.lastIndex, end).trim());
+    start.lastIndex = end;
+  }
+  return words.length > 0 ? words.join('\n') : undefined;
+}
+
+/** The person's own words in a text. Undefined if all of it is theirs. */
+export function wordsInText(text: string): string | undefined {
+  if (ENVIRONMENT.test(text) || text.startsWith('<file_content')) return '';
+  const isOwn = OWN_TEXT.some((start) => start.test(text.trimStart()));
+  return taggedWords(text) ?? (isOwn ? '' : undefined);
+}
+
+/** The person's words in a tool's output, such as the answer to a question. */
+export const wordsInOutput = (output: string): string | undefined =>
+  REPLY_START.test(output) ? taggedWords(output) : undefined;

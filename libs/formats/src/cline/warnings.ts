@@ -1,0 +1,107 @@
+// What an import lacks. Cline records in other files what it has taken out of a context, so most of these go by signs.
+
+import { fieldsIn, ifItFits, listIn, type Fields } from '../core/fields.js';
+import { excerpt, textOf, type Part } from '../core/view.js';
+import { ACCEPTED_SUMMARY, ENVIRONMENT } from './markers.js';
+import { isAutomaticSummary, outputIn } from './prompts.js';
+import { clineView, isSummary, promptIn } from './view.js';
+
+/** No model's context is full below this, so a smaller count that falls says nothing. */
+const FEWEST_TOKENS_WHEN_FULL = 20_000;
+/** A truncation takes half or more. Removing repeated reads of a file takes at least 30%. */
+const SHARE_LEFT_AFTER_CUT = 0.75;
+const LONGEST_RESULT_SENT = 8000;
+const USAGE = /# Context Window Usage\n([\d,. \u00a0\u202f]+) \//;
+
+const numberIn = (value: unknown): number => (typeof value === 'number' ? value : 0);
+
+/** The size of the context as Cline reported it to the model, or 0. */
+function reportedTokens(message: Fields): number {
+  const details = promptIn(message).find(
+    (part) => part.type === 'text' && ENVIRONMENT.test(part.text),
+  );
+  return Number(USAGE.exec(details ? textOf([details]) : '')?.[1]?.replace(/\D/g, '') ?? 0);
+}
+
+/** The size of the request that a reply answered, or 0. */
+function countedTokens({ metrics }: Fields): number {
+  const { prompt, cached } = fieldsIn(fieldsIn(metrics).tokens);
+  return numberIn(prompt) + numberIn(cached);
+}
+
+function hasFallen(counts: readonly number[]): boolean {
+  const known = counts.filter((count) => count > 0);
+  return known.some((count, at) => {
+    const before = known[at - 1] ?? 0;
+    return before >= FEWEST_TOKENS_WHEN_FULL && count < before * SHARE_LEFT_AFTER_CUT;
+  });
+}
+
+const isAcceptedSummary = (part: Part): boolean =>
+  part.type === 'result' && ACCEPTED_SUMMARY.test(outputIn(part));
+
+function hasOrphan(messages: readonly Fields[]): boolean {
+  const markers = new Set(messages.map(({ truncationId }) => truncationId));
+  return messages.some(({ truncationParent: id }) => typeof id === 'string' && !markers.has(id));
+}
+
+export function unknownBlockWarning(message: Fields): string | undefined {
+  const block = ifItFits(() => clineView(message))?.parts.find((part) => part.type === 'other');
+  return (
+    block &&
+    `A block of type "${excerpt(block.name, 40)}" is not understood. It is stored, but no provider is sent it.`
+  );
+}
+
+export function historyWarnings(all: readonly Fields[]): string[] {
+  const summaryAt = all.findLastIndex(isSummary);
+  // The count in a summary's own message is still that of the context before it.
+  const since = all.slice(summaryAt + 1);
+  const warnings: string[] = [];
+  if (promptIn(all[summaryAt] ?? {}).some(isAutomaticSummary))
+    warnings.push(
+      "Cline summarised this task. The context starts with that summary, without the task's first exchange, which Cline keeps in front of it and rewrites in context_history.json.",
+    );
+  if (all[summaryAt]?.role === 'assistant')
+    warnings.push(
+      "The context starts with the task's last summary, as it does in today's Roo Code. The version that wrote the file may have sent the task's first message before it.",
+    );
+  if (since.some((message) => promptIn(message).some(isAcceptedSummary)))
+    warnings.push(
+      'The user had Cline condense this task. Cline no longer sends the messages between its first exchange and that summary, but the context has them all.',
+    );
+  else if (hasFallen(since.map(reportedTokens)) || hasFallen(since.map(countedTokens)))
+    warnings.push(
+      "Cline's token counts fall during this task, so it has probably dropped or shortened older messages. It records which in taskHistory.json (conversationHistoryDeletedRange) and context_history.json, which are not read: the context has them all.",
+    );
+  if (hasOrphan(since))
+    warnings.push(
+      'Some messages are marked as truncated, but the marker that they name is gone. Roo Code would send them again, and the context leaves them out.',
+    );
+  return warnings;
+}
+
+export function sessionWarnings(file: Fields): string[] {
+  const messages = listIn(file.messages).map(fieldsIn);
+  const warnings: string[] = [];
+  const isLong = (part: Part): boolean =>
+    part.type === 'result' &&
+    part.parts.some((inner) => textOf([inner]).length > LONGEST_RESULT_SENT);
+  if (typeof file.source_message_count === 'number')
+    warnings.push(
+      `This is the context that a compaction by Cline left. The conversation goes on in the .messages.json file beside it, after the first ${file.source_message_count} messages there.`,
+    );
+  else if (
+    messages.some(
+      ({ metrics }) => numberIn(fieldsIn(metrics).inputTokens) >= FEWEST_TOKENS_WHEN_FULL,
+    )
+  )
+    warnings.push(
+      'This file does not say whether Cline has compacted the session. If a .compaction.json file lies beside it, Cline sends the messages of that file in place of the older ones here.',
+    );
+  if (messages.some((message) => promptIn(message).some(isLong)))
+    warnings.push(
+      `Cline shortens results of over ${LONGEST_RESULT_SENT} characters, and outdated reads of a file, when it sends them. The context has them whole.`,
+    );
+  return warnings;
+}
