@@ -6,7 +6,9 @@ export const TARGETS = ['anthropic', 'openai-chat'];
 
 /** What a caller would send: it adds a prompt unless it is the model's turn. */
 export function requestFrom({ system, tools, messages }) {
-  const needsPrompt = !['user', 'tool'].includes(messages.at(-1)?.role);
+  const needsPrompt = !['user', 'tool'].includes(
+    messages.findLast(({ role }) => role !== 'system')?.role,
+  );
   return { system, tools, messages: needsPrompt ? [...messages, user('Go on.')] : messages };
 }
 

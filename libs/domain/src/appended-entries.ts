@@ -42,6 +42,8 @@ function messageOf(recorded: AppendedMessage, { format, body, asLines }: Appendi
     tokens,
     calls,
     results,
+    resultsByTool: recorded.resultsByTool,
+    pending: recorded.pending,
     joins,
     within,
     leads,

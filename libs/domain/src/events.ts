@@ -40,6 +40,10 @@ export interface MessageFacts {
   readonly calls?: readonly ToolCall[];
   /** The ids of the calls that it answers. */
   readonly results?: readonly string[];
+  /** For each of its results that has no id, the tool that the result names. */
+  readonly resultsByTool?: readonly string[];
+  /** The ids of calls, made or answered here, that may get a result later although nothing waits for it. */
+  readonly pending?: readonly string[];
   /** Its provider takes it for the same turn as an assistant message just before it. */
   readonly joins?: true;
   /** It belongs to the turn that is under way, whatever has come between. */

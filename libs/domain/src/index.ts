@@ -74,5 +74,7 @@ export * from './reading.js';
 export { resolveRef, type Resolved } from './refs.js';
 export * from './session.js';
 export * from './time.js';
+export { CallQueue } from './call-queue.js';
+export { lateResultsIn } from './exchanges.js';
 export { listOpenCalls } from './tool-calls.js';
 export { trim } from './trimming.js';

@@ -1,10 +1,11 @@
 // A conversation as a person reads it: numbered from 0, without a log's bookkeeping.
 
 import { compactedThrough } from './context.js';
-import { entryAfter, entryBefore, newestInConversation } from './conversation.js';
+import { entryAfter, newestInConversation } from './conversation.js';
 import { readableThrough } from './edits.js';
 import type { Entry } from './entry.js';
 import type { EntryId } from './events.js';
+import { callsAnsweredBy } from './exchanges.js';
 
 /** Each is found in O(log n), however much bookkeeping lies between them. */
 export function readableFrom(head: Entry, start: number, limit: number): Entry[] {
@@ -27,14 +28,5 @@ export function isCompactedAt(head: Entry, entry: Entry): boolean {
 }
 
 /** The earlier entries that hold the calls which this one answers, by the calls' ids. */
-export function callersOf(entry: Entry): Map<string, EntryId> {
-  const open = entryBefore(entry)?.path.openCalls;
-  return new Map(
-    entry.messages
-      .flatMap(({ results = [] }) => results)
-      .flatMap((id) => {
-        const call = open?.get(id)?.first();
-        return call ? [[id, call.entry] as const] : [];
-      }),
-  );
-}
+export const callersOf = (entry: Entry): Map<string, EntryId> =>
+  new Map(callsAnsweredBy(entry).map((call) => [call.id, call.entry]));

@@ -8,12 +8,15 @@ export { linesIn, type Damage } from './core/json-lines.js';
 export { kindOfLine, onOneLine } from './core/lines.js';
 export type { ExportedPath, Pieces } from './core/log-export.js';
 export { isFullPage, pagesOf } from './core/pages.js';
+export { resultsIn, WaitingCalls } from './core/pairing.js';
 export type { Source } from './core/source.js';
 export { grantsGained, readState, stateChanges } from './core/state.js';
 export { estimateText, readUsage } from './core/tokens.js';
 export {
+  answeredBy,
   excerpt,
   textOf,
+  wordsIn,
   type CallPart,
   type MessageView,
   type Part,
@@ -45,6 +48,6 @@ export { openTranscript, type Transcript, type TranscriptRecord } from './read/t
 export { isUnsupportedText } from './read/unsupported.js';
 export { codecOf, findCodec, FORMATS, isLog, OPAQUE, viewOf } from './registry/codecs.js';
 export { samePrompt } from './render/prompts.js';
-export { isProvider, PROVIDERS, renderFor, type Rendered } from './render/render.js';
+export { isProvider, PROVIDERS, renderFor, type Rendered } from './render/writers/render.js';
 export { Repairs } from './render/repairs.js';
 export type { Provider } from './render/tools.js';

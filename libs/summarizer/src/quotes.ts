@@ -1,5 +1,6 @@
 // What the user and the model said themselves, as against what a tool wrote in their names.
 
+import { wordsIn } from '#formats';
 import type { SourceMessage } from './summarizer.js';
 
 export interface Quote {
@@ -16,8 +17,7 @@ const COMMAND_ARGUMENTS = '<command-args>';
 const MANY_PROMPTS = 8;
 const LONGEST_NOD = 12;
 
-const textsOf = ({ parts }: SourceMessage): string[] =>
-  parts.flatMap((part) => (part.type === 'text' ? part.text.trim() : []));
+const textsOf = ({ parts }: SourceMessage): string[] => wordsIn(parts).map((words) => words.trim());
 
 function ownWords(text: string): string {
   let rest = text;

@@ -2,7 +2,15 @@
 
 import type { Answer } from '#api';
 import { entryBefore, isCompactedAt, readableThrough, type Entry, type EntryId } from '#domain';
-import { excerpt, textOf, type CallPart, type MessageView, type Part } from '#formats';
+import {
+  excerpt,
+  resultsIn,
+  textOf,
+  WaitingCalls,
+  type CallPart,
+  type MessageView,
+  type Part,
+} from '#formats';
 import { hasFailed, subjectOf } from '#summarizer';
 import { originView, writtenAt } from './entry-presenter.js';
 
@@ -76,6 +84,11 @@ export function passageOf(entry: Entry, head: Entry, material: Material, full: b
   const { id, kind, branch, stamp, path, merge, compaction } = entry;
   const allowance = new Allowance(full);
   const calls = new Map(material.calls);
+  const named = new Set(
+    material.views.flatMap(({ parts }) => resultsIn(parts).flatMap(({ ids }) => ids)),
+  );
+  const waiting = new WaitingCalls<{ entry: EntryId; call: CallPart }>();
+  for (const [call, asked] of calls) if (!named.has(call)) waiting.add(asked.call, asked);
 
   function shown(part: Part): ShownPart {
     if (part.type === 'call') {
@@ -83,7 +96,9 @@ export function passageOf(entry: Entry, head: Entry, material: Material, full: b
       return { type: 'call', id: part.id, ...toolOf(part), input: allowance.text(part.input) };
     }
     if (part.type !== 'result') return contentOf(part, allowance);
-    const asked = part.ids.map((call) => calls.get(call)).find((one) => one !== undefined);
+    const asked =
+      part.ids.map((call) => calls.get(call)).find((one) => one !== undefined) ??
+      waiting.answer(part)[0];
     return {
       type: 'result',
       call: asked ? { entry: asked.entry, ...toolOf(asked.call) } : null,

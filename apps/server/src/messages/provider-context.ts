@@ -1,4 +1,10 @@
-import { followsWhatWasRead, type Entry, type PlacedMessage, type Session } from '#domain';
+import {
+  followsWhatWasRead,
+  lateResultsIn,
+  type Entry,
+  type PlacedMessage,
+  type Session,
+} from '#domain';
 import {
   codecOf,
   renderFor,
@@ -21,7 +27,15 @@ export function sourcesOf(
     const text = decoder.decode(bodies[at]);
     const view = viewOf(format, JSON.parse(text)) ?? { role: 'user', parts: [] };
     const place = { reply: line?.reply, isEarly: line?.awaits !== undefined, hasItsPrefix: false };
-    return { entry: entry.id, format, codec: codecOf(format), text, view, ...place };
+    return {
+      entry: entry.id,
+      format,
+      codec: codecOf(format),
+      text,
+      view,
+      ...place,
+      lateResults: lateResultsIn(entry),
+    };
   });
 }
 

@@ -90,7 +90,9 @@ function checkPairing(messages: readonly NewMessage[]): void {
     open = openCallsAfter({ openCalls: open, lastSpeaker }, facts, entryId(at));
   }
   const calls = messages.flatMap(({ facts }) => facts.calls ?? []);
-  const results = messages.flatMap(({ facts }) => facts.results ?? []);
+  const results = messages.flatMap(({ facts }) =>
+    [facts.results ?? [], facts.resultsByTool ?? []].flat(),
+  );
   if (calls.length > results.length) throw refuse('"messages" has a call with no result');
 }
 

@@ -14,7 +14,7 @@ import {
 } from '../core/log-export.js';
 import { pagesOf } from '../core/pages.js';
 import type { Source } from '../core/source.js';
-import { renderFor } from '../render/render.js';
+import { renderFor } from '../render/writers/render.js';
 import { Repairs } from '../render/repairs.js';
 import { textBlock } from '../render/request.js';
 import { ClaudeCodeChain } from './chain.js';
@@ -29,7 +29,9 @@ function repeatsAnId(start: readonly PlacedMessage[], rest: readonly PlacedMessa
 
 function asClaudeCode(sources: readonly Source[], startsFile: boolean): string[] {
   const repairs = new Repairs();
-  const { system, messages } = renderFor('anthropic', sources, '{}', repairs);
+  const { system, messages } = renderFor('anthropic', sources, '{}', repairs, {
+    withoutSystemRole: true,
+  });
   // Claude Code has a system prompt of its own, so the conversation's becomes its first message.
   const orders = system === undefined ? [] : [`{"role":"user","content":${system}}`];
   // A request that starts with a reply is given a prompt, which has no place further into a log.

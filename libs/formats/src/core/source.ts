@@ -12,6 +12,8 @@ export interface Source {
   readonly reply: number | undefined;
   /** Its log has it before its parent, so a result in it may come before its call. */
   readonly isEarly: boolean;
+  /** The tool of each call, by id, whose result here comes after the call's own turn. */
+  readonly lateResults?: ReadonlyMap<string, string>;
   /** All that comes before it is what its writer had. */
   readonly hasItsPrefix: boolean;
 }

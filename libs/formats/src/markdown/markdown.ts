@@ -1,7 +1,7 @@
 // Briefings, digests and transcripts to be read. A user's text is always in an indented block or a code
 // span, which Markdown shows as it is.
 
-import type { MessageView, Part } from '../core/view.js';
+import { answeredBy, type MessageView, type Part } from '../core/view.js';
 
 interface Briefing {
   readonly session: string;
@@ -62,7 +62,7 @@ function partMarkdown(part: Part): string[] {
     case 'call':
       return [`**Calls** ${oneLine(part.name)} (${oneLine(part.id)}):`, block(part.input)];
     case 'result': {
-      const heading = `**${part.isError ? 'Error' : 'Result'}** of ${oneLine(part.ids.join(', '))}:`;
+      const heading = `**${part.isError ? 'Error' : 'Result'}** of ${oneLine(answeredBy(part))}:`;
       return [heading, ...part.parts.flatMap(partMarkdown)];
     }
   }

@@ -3,7 +3,7 @@
 import { isoTime, type LogDescription } from '#domain';
 import { fieldsIn } from '../core/fields.js';
 import { toMillis } from '../core/times.js';
-import { excerpt, type MessageView } from '../core/view.js';
+import { excerpt, wordsIn, type MessageView } from '../core/view.js';
 import { findCodec, OPAQUE, viewOf } from '../registry/codecs.js';
 import type { Transcript } from './transcript.js';
 
@@ -72,5 +72,4 @@ export class Description {
   }
 }
 
-const promptIn = ({ parts }: MessageView): string =>
-  parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join(' ');
+const promptIn = ({ parts }: MessageView): string => wordsIn(parts).join(' ');

@@ -73,7 +73,7 @@ function formatOfMessages(
   }
 
   // When nothing fits, the likeliest format gives the most useful refusal.
-  const ranked = fitting.length > 0 ? [...hints, ...fitting] : [...looks, ...hints];
+  const ranked = fitting.length > 0 ? [...hints, ...looks, ...fitting] : [...looks, ...hints];
   const allowed = fitting.length > 0 ? fitting : choices;
   return ranked.find((codec) => codec !== undefined && allowed.includes(codec));
 }

@@ -125,12 +125,19 @@ function unpaired({ parts, steps }: MessageView): readonly Part[] {
   return reply?.parts.filter((part) => part.type === 'call' && !answered.has(part.id)) ?? [];
 }
 
+function pendingIdsOf(part: Part): readonly string[] {
+  if (part.type === 'call') return part.needsNoResult ? [part.id] : [];
+  return part.type === 'result' && part.isRunning ? part.ids : [];
+}
+
 function factsOf({ joinsReplies }: Codec, view: MessageView): MessageFacts {
   const { role, parts } = view;
   const loose = unpaired(view);
   // A loaded session keeps these arrays. Those that `flatMap` makes have room for 17.
   const calls = loose.filter((part) => part.type === 'call').map(({ id, name }) => ({ id, name }));
   const results = loose.flatMap((part) => (part.type === 'result' ? part.ids : [])).slice();
+  const byTool = loose.flatMap((part) => (part.type === 'result' ? (part.tool ?? []) : [])).slice();
+  const pending = loose.flatMap(pendingIdsOf).slice();
   const joins = role === 'assistant' ? joinsReplies : undefined;
   const onlyReasons = parts.length > 0 && parts.every(({ type }) => type === 'reasoning');
   return {
@@ -138,7 +145,9 @@ function factsOf({ joinsReplies }: Codec, view: MessageView): MessageFacts {
     tokens: estimateMessage(parts),
     calls: calls.length > 0 ? calls : undefined,
     // An approval is a tool message that answers nothing, and no cut may part it from its call.
-    results: results.length > 0 || role === 'tool' ? results : undefined,
+    results: results.length + byTool.length > 0 || role === 'tool' ? results : undefined,
+    resultsByTool: byTool.length > 0 ? byTool : undefined,
+    pending: pending.length > 0 ? pending : undefined,
     joins,
     leads: onlyReasons ? joins : undefined,
   };

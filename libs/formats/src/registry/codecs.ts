@@ -8,6 +8,7 @@ import { atif } from '../atif/codec.js';
 import { chatGpt } from '../chatgpt/codec.js';
 import { claudeAi } from '../claude-ai/codec.js';
 import { claudeCode } from '../claude-code/codec.js';
+import { cline } from '../cline/codec.js';
 import { codex } from '../codex/codec.js';
 import { copilotCli } from '../copilot-cli/codec.js';
 import type { Codec } from '../core/codec.js';
@@ -39,6 +40,7 @@ export const CODECS: readonly Codec[] = [
   shareGpt,
   opencode,
   geminiCli,
+  cline,
   langChain,
   openAiAgents,
   aiSdkUi,

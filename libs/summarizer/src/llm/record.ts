@@ -1,7 +1,7 @@
 // The transcript as a model is given it. All of its text is inside JSON strings, so none of it can
 // pass for the frame.
 
-import { estimateText, textOf, type Part } from '#formats';
+import { answeredBy, estimateText, textOf, type Part } from '#formats';
 import { isWithin, longestThatFits, startOf, startWithin } from '../budget.js';
 import type { Thread } from '../summarizer.js';
 
@@ -22,7 +22,11 @@ function describe(part: Part): Omit<Line, 'heading'> | undefined {
     case 'call':
       return { about: { call: short(part.name), id: short(part.id) }, text: part.input };
     case 'result': {
-      const about = { resultOf: short(part.ids.join()), isError: part.isError || undefined };
+      const about = {
+        resultOf: short(answeredBy(part)),
+        isError: part.isError || undefined,
+        isRunning: part.isRunning,
+      };
       return { about, text: part.parts.map((inner) => describe(inner)?.text ?? '').join('\n') };
     }
     case 'media':
