@@ -21,7 +21,7 @@ const anabranch = async (line) =>
   JSON.parse(await deployment.succeed(`--url ${url} --json ${line}`));
 
 /** Codex keeps this field in its rollout, but sends it only to OpenAI's own servers. */
-const asSent = ({ internal_chat_message_metadata_passthrough: _, ...rest }) => rest;
+const asSent = (one) => ({ ...one, internal_chat_message_metadata_passthrough: undefined });
 
 /** Codex sends its tools and instructions as its first items. In a session they are the state. */
 function partsOf({ input }) {
