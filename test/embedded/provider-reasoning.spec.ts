@@ -4,8 +4,8 @@ import { assistant, calls, text, toolResult, toolUse, user } from '../support/me
 import { rendered, repairsIn, requestFrom } from '../support/rendering.js';
 import { signatureRefusal, thinkingAfter } from '../support/signing-model.js';
 
-let api;
-beforeAll(async () => ({ api } = await new Deployment().serve()));
+let deployment, api;
+beforeAll(async () => ({ api } = await (deployment = new Deployment()).serve()));
 
 describe("Anthropic's signed thinking", () => {
   const format = 'anthropic';
@@ -85,6 +85,56 @@ describe("Anthropic's signed thinking", () => {
     const session = await twoReplies();
     expect(await thinkers(session, { maxTokens: 1 })).toEqual([]);
     expect((await rendered(session, 'openai-chat')).messages.at(-1)).toEqual(assistant('Yes.'));
+  });
+
+  describe('that was written from a trimmed context', () => {
+    async function talkTrimmed(session, branch = 'main') {
+      await session.append([user('Well?')], { format, branch });
+      const context = await rendered(session, format, { ref: branch, maxTokens: 1 });
+      const messages = [assistant([thinkingAfter(context), text('Yes.')])];
+      return { messages, store: (to = session) => to.append(messages, { format, branch }) };
+    }
+
+    test('is left out of the whole context, and thinking from the whole context is kept again', async () => {
+      const session = await twoReplies();
+      await (await talkTrimmed(session)).store();
+      expect(await thinkers(session)).toEqual(['e3', 'e5']);
+      const { head } = await talk(session);
+      expect(await thinkers(session)).toEqual([head]);
+    });
+
+    test('is left out although somebody read the whole context while it was written', async () => {
+      const session = await twoReplies();
+      const { store } = await talkTrimmed(session);
+      await rendered(session, format);
+      await store();
+      expect(await thinkers(session)).toEqual(['e3', 'e5']);
+    });
+
+    test('is left out of later replies, if their writer went on without reading again', async () => {
+      const session = await twoReplies();
+      const { messages, store } = await talkTrimmed(session);
+      await store();
+      await session.fork('later');
+      await session.append([user('More.'), ...messages], { format, branch: 'later' });
+      expect(await thinkers(session, { ref: 'later' })).toEqual(['e3', 'e5']);
+    });
+
+    test('costs another branch nothing', async () => {
+      const session = await twoReplies();
+      await session.fork('side');
+      const { head } = await talk(session, { meanwhile: () => talkTrimmed(session, 'side') });
+      expect(await thinkers(session)).toEqual(['e3', 'e5', head]);
+    });
+
+    test('is known to another process, and in a bundle', async () => {
+      const session = await twoReplies();
+      const { store } = await talkTrimmed(session);
+      await store(session.on((await deployment.serve()).api));
+      const moved = api.session();
+      await moved.post('import', await session.file({ format: 'anabranch' }));
+      expect(await thinkers(moved)).toEqual(['e3', 'e5']);
+    });
   });
 
   test('is dropped from what a verbatim merge brings', async () => {

@@ -18,7 +18,7 @@ import { newStateVersion, setByCaller } from './state-version.js';
 /** What the messages of one append share. */
 export interface Appending extends Pick<
   EventOf<'MessagesAppended'>['data'],
-  'branch' | 'format' | 'seen' | 'usage' | 'asLines'
+  'branch' | 'format' | 'seen' | 'trimmed' | 'usage' | 'asLines'
 > {
   readonly stamp: Stamp;
   readonly body: (at: BodyIndex) => BodyRef;
@@ -77,7 +77,7 @@ function editedPath(
 }
 
 export function appendedEntry(parent: Entry, recorded: AppendedMessage, append: Appending): Entry {
-  const { branch, stamp, seen, usage, body, entry, isOutdated } = append;
+  const { branch, stamp, seen, trimmed, usage, body, entry, isOutdated } = append;
   const { compacts, replaces } = recorded;
   const message = messageOf(recorded, append);
   const resumes = recorded.resumes === undefined ? undefined : entry(recorded.resumes);
@@ -101,6 +101,7 @@ export function appendedEntry(parent: Entry, recorded: AppendedMessage, append: 
       stamp,
       messages: [message],
       seen,
+      trimmed,
       usage: counted,
       resumes,
       replaces,
@@ -127,7 +128,7 @@ export function appendedEntries(
   event: EventOf<'MessagesAppended'>,
   stamp: Stamp,
 ): Entry[] {
-  const { branch, format, seen, usage, asLines, messages } = event.data;
+  const { branch, format, seen, trimmed, usage, asLines, messages } = event.data;
   const parent = entryWithId(session, event.data.parent);
   // A reply that was under way while a compaction landed was counted with the context before it.
   const compaction = jobThatCompacted(session, parent);
@@ -136,7 +137,7 @@ export function appendedEntries(
   const added: Entry[] = [];
   const entry = entryAmong(session, added);
   const body = locateBodies(event);
-  const append = { branch, format, seen, usage, asLines, stamp, body, entry, isOutdated };
+  const append = { branch, format, seen, trimmed, usage, asLines, stamp, body, entry, isOutdated };
   for (const message of messages)
     added.push(appendedEntry(added.at(-1) ?? parent, message, append));
   return added;

@@ -111,6 +111,8 @@ export interface EntryContent {
   readonly origin?: Entry;
   readonly usage?: Usage & { readonly body: BodyRef };
   readonly seen?: number;
+  /** Its writer had read a trimmed context. */
+  readonly trimmed?: true;
   readonly compaction?: Compaction;
   readonly resumes?: Entry;
   readonly replaces?: true;
@@ -209,7 +211,7 @@ export function newEntry(
     edited?: PathFacts;
   } = {},
 ): Entry {
-  const { resumes, replaces, anchor } = content;
+  const { resumes, replaces, anchor, trimmed } = content;
   const last = resumes ?? parent;
   const previous = last && known.edited ? { ...last, path: known.edited } : last;
   const before = previous?.path ?? EMPTY_PATH;
@@ -266,7 +268,7 @@ export function newEntry(
       (isOwnLine(content) && messages.some((one) => isShown(one) && !one.line?.sidechain)),
   };
   // Written out, not spread, so that entries have two layouts in memory, and most the small one.
-  const isPlain = (merge ?? usage ?? seen ?? compaction ?? resumes ?? anchor) === undefined;
+  const isPlain = (merge ?? usage ?? seen ?? trimmed ?? compaction ?? resumes ?? anchor) === undefined;
   const entry: Entry = isPlain
     ? { id, kind, branch, stamp, messages, parent, jump, depth, path }
     : {
@@ -284,6 +286,7 @@ export function newEntry(
         origin,
         usage,
         seen,
+        trimmed,
         compaction,
         resumes,
         replaces,

@@ -240,6 +240,8 @@ export interface EventData {
     /** The caller's ids that were on the path already. */
     skipped?: readonly string[];
     seen?: number;
+    /** They hold signed reasoning, and the context was trimmed when it was last read. */
+    trimmed?: true;
     usage?: Usage & { entry: EntryId; body: BodyIndex };
     imported?: true;
     /** They came as JSON Lines. */

@@ -30,6 +30,7 @@ function replacesLast(branch: Branch, { stamp }: Entry): boolean {
 }
 
 function hadReadAll({ branches }: Session, entry: Entry): boolean {
+  if (entry.trimmed) return false;
   if (entry.seen === undefined) return true;
   const branch = branches.get(entry.branch);
   // A writer may have read the context before it forked.

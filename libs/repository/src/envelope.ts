@@ -4,13 +4,27 @@ import { hash } from 'node:crypto';
 import {
   EVENT_TYPES,
   Problem,
+  type AppendedMessage,
   type Body,
   type KeyedRequest,
   type NewEvent,
   type SessionEvent,
 } from '#domain';
 
-const SCHEMA_VERSION = 1;
+const SCHEMA_VERSION = 2;
+
+/**
+ * An event has the lowest version that can say what it says. So an older instance reads all that it
+ * would read rightly, and refuses the rest. It would ignore an edit, for one, and show removed text.
+ */
+function versionOf({ type, data }: NewEvent): number {
+  if (type !== 'MessagesAppended') return 1;
+  const isNewer = data.imported ?? data.trimmed ?? data.messages.some(needsVersion2);
+  return isNewer ? 2 : 1;
+}
+
+const needsVersion2 = ({ edits, pending, resultsByTool, line }: AppendedMessage): boolean =>
+  (edits ?? pending ?? resultsByTool ?? line?.final) !== undefined;
 
 export type Envelope = SessionEvent & {
   readonly v: number;
@@ -57,7 +71,7 @@ export function bodyOf(json: string): Body {
 export function writeEnvelope(event: NewEvent, ending?: { request?: KeyedRequest }): string {
   const { revision, type, time, actor, data, bodies } = event;
   return JSON.stringify({
-    v: SCHEMA_VERSION,
+    v: versionOf(event),
     revision,
     type,
     time,

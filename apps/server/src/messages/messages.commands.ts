@@ -8,6 +8,7 @@ import {
   type BranchTarget,
   type NewState,
 } from '#domain';
+import { hasSignedReasoning } from '#formats';
 import { RawJson } from '#json';
 import { ConfiguredHandler, SessionCommand } from '../engine/bus.js';
 import { anyRewindIn, upkeepIn, written } from '../engine/positions.js';
@@ -28,7 +29,11 @@ export class AppendMessageHandler
 {
   async execute(command: AppendMessage): Promise<Answer<'Appended'>> {
     const { input } = command;
-    const append = oncePerFormat((usual) => appendOf(input, formatOfAppend(input, usual)));
+    const trimmed = input.messages.some(hasSignedReasoning) && (await this.wasReadTrimmed(command));
+    const append = oncePerFormat((usual) => ({
+      ...appendOf(input, formatOfAppend(input, usual)),
+      trimmed: trimmed || undefined,
+    }));
     const { outcome } = await withEarlierBodies(
       this.sessions,
       (change) => appendMessages(change, append(change.session.details?.format ?? DEFAULT_FORMAT)),
@@ -46,6 +51,13 @@ export class AppendMessageHandler
       landed: outcome.landed,
     };
     return Object.assign(written(outcome), appended, anyRewindIn(outcome), upkeepIn(outcome));
+  }
+
+  private async wasReadTrimmed({ key, caller, input }: AppendMessage): Promise<boolean> {
+    const session = await this.sessions.peek(key);
+    const name = input.branch ?? caller.confinedTo ?? session.details?.activeBranch;
+    const head = name === undefined ? undefined : session.branches.get(name)?.move.head;
+    return head !== undefined && this.sessions.trimmedReads.wasTrimmed(session, head);
   }
 }
 

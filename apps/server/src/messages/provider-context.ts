@@ -54,6 +54,8 @@ export async function contextFor(
   { session, head, messages, bodies, isWhole }: StoredContext,
   repairs: Repairs,
 ): Promise<Rendered> {
+  if (codecOf(provider).hasSignedReasoning !== undefined)
+    await sessions.trimmedReads.record(session, head, !isWhole);
   const state = await sessions.stateAt(session, head);
   const hadSamePrompt = new Map([[head.path.state?.prompted, true]]);
   const sources = sourcesOf(messages, bodies);

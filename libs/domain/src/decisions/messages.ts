@@ -21,6 +21,7 @@ export interface Append extends BranchTarget {
   readonly messages: readonly NewMessage[];
   readonly usage?: Usage & { readonly body: Body };
   readonly seen?: number;
+  readonly trimmed?: true;
   readonly replaceLast?: number;
   readonly imported?: true;
   readonly asLines?: true;
@@ -76,6 +77,7 @@ export function appendWithRemarks(
     messages,
     skipped: skipped.length > 0 ? skipped : undefined,
     seen,
+    trimmed: append.trimmed,
     imported: append.imported,
     asLines: append.asLines,
     // A writer that appends its own log knows of the rewind, and a new epoch would fence it off.

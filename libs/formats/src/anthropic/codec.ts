@@ -125,6 +125,8 @@ export const anthropic: Codec = {
   view: (message) => anthropicView(message),
   textMessage: (role, text) => JSON.stringify({ role, content: text }),
   exactInputs: anthropicInputs,
+  hasSignedReasoning: (message) =>
+    blocksIn(message).some(({ type }) => type === 'thinking' || type === 'redacted_thinking'),
   request: {
     resembles: (fields) =>
       fields.has('system') ||

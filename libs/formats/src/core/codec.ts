@@ -27,6 +27,8 @@ export interface Codec {
   textMessage(role: 'user' | 'assistant', text: string): string;
   /** For a format that holds the inputs of calls as objects: the exact text of each, with every digit. */
   exactInputs?(message: string): string[];
+  /** For a provider that signs reasoning together with the context before it: whether the message has any. */
+  hasSignedReasoning?(message: Fields): boolean;
   /** When the message was written, in a form that `toMillis` reads. */
   timeOf?(message: Fields): unknown;
   /** For an API: how the body of a request differs from the usual `{ system, tools, messages }`. */

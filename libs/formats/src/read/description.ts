@@ -72,4 +72,13 @@ export class Description {
   }
 }
 
-const promptIn = ({ parts }: MessageView): string => wordsIn(parts).join(' ');
+/** Editors attach the open file and the like as a block of text that is wholly inside a tag. */
+const isAttached = (text: string): boolean => {
+  const tag = /^\s*<(\w+[_-][\w-]+)>/.exec(text)?.[1];
+  return tag !== undefined && text.trimEnd().endsWith(`</${tag}>`);
+};
+
+function promptIn({ parts }: MessageView): string {
+  const texts = wordsIn(parts);
+  return (texts.every(isAttached) ? texts : texts.filter((text) => !isAttached(text))).join(' ');
+}

@@ -12,7 +12,7 @@ import { cline } from '../cline/codec.js';
 import { codex } from '../codex/codec.js';
 import { copilotCli } from '../copilot-cli/codec.js';
 import type { Codec } from '../core/codec.js';
-import { ifItFits } from '../core/fields.js';
+import { fieldsIn, ifItFits } from '../core/fields.js';
 import type { MessageView } from '../core/view.js';
 import { geminiCli } from '../gemini-cli/codec.js';
 import { langChain } from '../langchain/codec.js';
@@ -66,6 +66,9 @@ export const isLog = (format: string): boolean => findCodec(format)?.log !== und
 /** Undefined for a message that no model is shown, such as an imported line that did not fit. */
 export const viewOf = (format: string, message: unknown): MessageView | undefined =>
   ifItFits(() => findCodec(format)?.view(message));
+
+export const hasSignedReasoning = (message: unknown): boolean =>
+  CODECS.some((codec) => codec.hasSignedReasoning?.(fieldsIn(message)));
 
 export const fits = (codec: Codec, message: unknown): boolean =>
   ifItFits(() => codec.view(message) ?? true) !== undefined;

@@ -1,4 +1,4 @@
-import { mkdir } from 'node:fs/promises';
+import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Problem } from '#domain';
 import { keysOf, type RedisLink } from '../redis-link.js';
@@ -50,7 +50,16 @@ export class CatalogStores {
     if (this.redis) return SqliteRows.open(TEMPORARY);
     // Opening the file reports a folder that could not be made.
     await mkdir(this.folder, { recursive: true, mode: 0o700 }).catch(() => undefined);
+    await this.removeOlderCatalogs().catch(() => undefined);
     return SqliteRows.open(join(this.folder, `catalog-${CATALOG_VERSION}-${log.slice(0, 8)}.db`));
+  }
+
+  /** Nothing keeps them up to date, so they would keep the keys and titles of sessions that get deleted. */
+  private async removeOlderCatalogs(): Promise<void> {
+    for (const name of await readdir(this.folder)) {
+      const version = /^catalog-(\d+)-\w{8}\.db(-wal|-shm)?$/.exec(name)?.[1];
+      if (Number(version) < CATALOG_VERSION) await rm(join(this.folder, name), { force: true });
+    }
   }
 
   private async closeLocal(): Promise<void> {
