@@ -41,6 +41,21 @@ describe('a rewind in the log', () => {
   });
 });
 
+test('a file that ends before its branch does changes nothing, and says so', async () => {
+  const { session, head } = await imported(LOG);
+  expect(await session.post('import', jsonLines(LOG.slice(0, 2)))).toMatchObject({
+    head,
+    report: { added: 0, warnings: [expect.stringContaining('restore to e2')] },
+  });
+});
+
+test('lines that were stored in another format do not count as held', async () => {
+  const session = api.session();
+  await session.post('import?format=opaque', jsonLines(LOG));
+  const { branch } = await session.post('import', jsonLines(LOG));
+  expect(await session.said({ ref: branch })).toEqual(['a', 'b', 'c', 'd']);
+});
+
 describe('after a restore', () => {
   test.each([
     ['nothing', () => undefined],

@@ -64,6 +64,15 @@ describe('a folder', () => {
     for (const { session } of items) expect(await api.session(session).said()).toEqual([session]);
   });
 
+  test('has a file that is no transcript named, but not sent to the server', async () => {
+    const folder = folderWith({ 'sent.jsonl': logSaying('a'), credentials: '{"key":"secret"}' });
+    const imports = () => api.metric('command_duration_seconds_count{command="ImportTranscript"');
+    const before = await imports();
+    const { code, skipped } = await importing(folder);
+    expect({ code, sent: (await imports()) - before }).toEqual({ code: 0, sent: 1 });
+    expect(Object.keys(reasonsIn(skipped))).toEqual(['credentials']);
+  });
+
   test('adds nothing for a log that has been compressed since', async () => {
     await importing(folderWith({ 'later.jsonl': logSaying('a') }));
     const { items } = await importing(folderWith({ 'later.jsonl.zst': zstd(logSaying('a')) }));

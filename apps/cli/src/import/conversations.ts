@@ -7,6 +7,7 @@ import {
   idOfRun,
   OPAQUE,
   openingOf,
+  openTranscript,
   runsIn,
   type ReadableFile,
 } from '#formats';
@@ -22,15 +23,32 @@ export interface Conversation {
   readonly title?: string;
   /** A warning for a user who imports this file without the others of its folder. */
   caveat?(): Promise<string | undefined>;
+  /** Refuses a file that is no transcript, without sending it anywhere. */
+  check?(): Promise<void>;
   open<Result>(use: UseFile<Result>): Promise<Result>;
 }
 
 type UseConversations = (conversations: readonly Conversation[]) => Promise<void>;
 
-async function keyInBundle(file: ReadableFile): Promise<string | undefined> {
-  const { sessionOfBundle } = await import('#repository');
-  for await (const start of file.chunks()) return sessionOfBundle(start);
-  return undefined;
+const BUNDLE_HEADER_BYTES = 64 * 1024;
+/** Settings and credentials are smaller than this, and reading a larger file twice would be slow. */
+const LARGEST_CHECKED = 2 ** 20;
+
+async function wholeFile(
+  path: string,
+  file: ReadableFile,
+  format: string | undefined,
+): Promise<Conversation> {
+  const { isBundle, sessionOfBundle } = await import('#repository');
+  const start = await openingOf(file, BUNDLE_HEADER_BYTES);
+  return {
+    path,
+    key: sessionOfBundle(start),
+    async check() {
+      if (file.size <= LARGEST_CHECKED && !isBundle(start)) await openTranscript(file, { format });
+    },
+    open: (send) => send(file),
+  };
 }
 
 async function withConversationsInDatabase(path: string, use: UseConversations): Promise<void> {
@@ -75,7 +93,7 @@ export function withConversationsIn(
       return use([{ path, key: whole.key, open: (send) => withCopy(whole.file(), path, send) }]);
 
     const runs = format === OPAQUE ? undefined : await runsIn(file);
-    if (!runs) return use([{ path, key: await keyInBundle(file), open: (send) => send(file) }]);
+    if (!runs) return use([await wholeFile(path, file, format)]);
     const conversations: Conversation[] = [];
     for (const run of runs)
       conversations.push({ path, key: await idOfRun(run), open: (send) => send(run) });

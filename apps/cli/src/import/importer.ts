@@ -123,6 +123,7 @@ export class Importer {
       const origin = { file, run: all.length > 1 ? (chosen ?? at) : undefined };
       const key = keyOf(conversation, origin.run);
       await this.skipIfRefused(origin, async () => {
+        await conversation.check?.();
         const answer = await this.send(conversation, key);
         this.items.push({ ...origin, session: key, ...answer });
         if (!this.run.settings.json) printLines(renderImport(key, answer));

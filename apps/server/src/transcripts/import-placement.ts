@@ -57,6 +57,13 @@ const formerHeads = ({ move: latest }: Branch): Entry[] =>
 const holds = ({ move }: Branch, places: readonly Place[]): boolean =>
   places.some(({ entry }) => isOnPath(entry, move.head));
 
+/** Some tools cut their file to rewind, and that cannot be told from an older copy of it. */
+function shorterThan(branch: Branch, further: readonly Place[]): string | undefined {
+  const next = further.find((place) => holds(branch, [place]))?.entry;
+  if (!next?.parent || !isOwnLine(next)) return undefined;
+  return `Branch ${quote(branch.name)} has later lines of this log, which the file lacks. If its tool has taken them back, restore to ${next.parent.id}.`;
+}
+
 export class ImportPlacer {
   constructor(
     private readonly sessions: SessionRepository,
@@ -87,8 +94,10 @@ export class ImportPlacer {
     const extended = branches.find(
       (one) => holds(one, ends) && (!next || one.move.head.path.storedMessages === shared),
     );
-    if (extended)
-      return { shared, ...on(extended), state: await this.stateAfter(extended.move.head) };
+    if (extended) {
+      const state = await this.stateAfter(extended.move.head);
+      return { shared, ...on(extended), state, warning: shorterThan(extended, tree.after(ends)) };
+    }
     const { entry: last } = required(ends[0], 'shared entry');
     if (!next) {
       const warning = `A restore took the end of this file off ${quote(asked.name)}, and importing it again does not undo that. To have it back, restore to ${last.id}.`;
@@ -110,7 +119,7 @@ export class ImportPlacer {
   private async match(tree: StoredTree): Promise<Match> {
     let [shared, ends] = [0, tree.start];
     for await (const record of this.file.records()) {
-      const further = await tree.follow(ends, record.text);
+      const further = await tree.follow(ends, record.text, this.file.format);
       if (further.length === 0) return { shared, ends, next: record };
       [shared, ends] = [shared + 1, further];
     }

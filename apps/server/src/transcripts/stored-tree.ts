@@ -1,7 +1,7 @@
 // The messages on several paths of a session, as a tree that a file can be followed down.
 
-import { isBodyOf, required, walkBack, type BodyRef, type Entry, type Session } from '#domain';
-import { isFullPage } from '#formats';
+import { isBodyOf, required, walkBack, type BodyRef, type Entry, type Message, type Session } from '#domain';
+import { isFullPage, isLog } from '#formats';
 import { compact } from '#json';
 import { bodyOf, type SessionRepository } from '#repository';
 
@@ -49,11 +49,13 @@ export class StoredTree {
     return next;
   }
 
-  /** Those of the places one message further on whose message has this text. */
-  async follow(places: readonly Place[], text: string): Promise<Place[]> {
+  /** Those of the places one message further on whose message has this text, and means the same by it. */
+  async follow(places: readonly Place[], text: string, format: string): Promise<Place[]> {
     const body = bodyOf(text);
     const matching: Place[] = [];
     for (const place of this.after(places)) {
+      const stored = messageAt(place).format;
+      if (stored !== format && (isLog(stored) || isLog(format))) continue;
       // Digests settle most. Bodies are read for a file that was saved with other white space.
       if (isBodyOf(refAt(place), body) || compact(await this.textAt(place)) === compact(text))
         matching.push(place);
@@ -76,5 +78,7 @@ export class StoredTree {
   }
 }
 
-const refAt = ({ entry, count }: Place): BodyRef =>
-  required(entry.messages[count - 1], 'message').body;
+const messageAt = ({ entry, count }: Place): Message =>
+  required(entry.messages[count - 1], 'message');
+
+const refAt = (place: Place): BodyRef => messageAt(place).body;

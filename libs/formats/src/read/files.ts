@@ -21,8 +21,8 @@ export async function bytesOf(file: ReadableFile): Promise<Buffer> {
 }
 
 /** Enough of a file's first bytes to tell what kind of file it is. */
-export const openingOf = (file: ReadableFile): Promise<Buffer> =>
-  bytesOf(partOf(file, { start: 0, end: Math.min(file.size, 4096) }));
+export const openingOf = (file: ReadableFile, bytes = 4096): Promise<Buffer> =>
+  bytesOf(partOf(file, { start: 0, end: Math.min(file.size, bytes) }));
 
 const CHUNK_BYTES = 256 * 1024;
 
