@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Anabranch } from '#client';
 import { SessionRepository } from '#repository';
-import { isFolder, transcriptsIn } from '../dist/apps/cli/src/transcript-files.js';
+import { isFolder, transcriptsIn } from '../dist/apps/cli/src/import/folders.js';
 import { createApp } from '../dist/apps/server/src/create-app.js';
 import { MaterialReader } from '../dist/apps/server/src/jobs/material.js';
 import { Settings } from '../dist/apps/server/src/settings/settings.js';
@@ -37,10 +37,10 @@ async function recordsOf(sessions, session) {
 async function branchOf(app, remote, key) {
   await remote.fork(TARGET, { from: 'e0' });
   const options = { branch: TARGET, strategy: 'summarize', preview: true };
-  const { covers } = await remote.settled(await remote.merge(['main'], options));
+  const { id } = await remote.settled(await remote.merge(['main'], options));
   const sessions = app.get(SessionRepository);
   const session = await sessions.load(key);
-  const material = await app.get(MaterialReader).ofMerge(session, { covers });
+  const material = await app.get(MaterialReader).ofMerge(session, session.jobs.get(id));
   return { material, records: await recordsOf(sessions, session) };
 }
 
@@ -76,7 +76,7 @@ export async function* branchesIn(paths, mostRuns) {
     await app.init();
     for (const path of paths) {
       const found = (await isFolder(path)) && (await transcriptsIn(path));
-      for (const file of found ? found.map((one) => one.path).sort() : [path]) {
+      for (const file of found ? found.sort() : [path]) {
         try {
           yield* branchesOfFile(app, file, options);
         } catch (error) {

@@ -98,6 +98,13 @@ describe('the command', () => {
     expect(report.warnings).toEqual([expect.stringContaining(`rollout-*${t0.id}.jsonl`)]);
   });
 
+  test('says when a revert has left the file behind', async () => {
+    const { t0, t1, t2 } = family();
+    const folder = folderWith(filesOf([t0, t1, t2]));
+    const { code, stderr } = await cli.run(['import', join(folder, t0.name)]);
+    expect([code, stderr]).toEqual([0, expect.stringContaining(t2.name)]);
+  });
+
   test('stops at files that inherit from each other', async () => {
     const first = rollout(['a']);
     const second = rollout(['b'], { from: first });

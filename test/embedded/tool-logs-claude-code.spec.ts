@@ -1,5 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
-import { claude } from '../support/log-lines.js';
+import { Deployment } from '../support/deployment.js';
+import { folderWith } from '../support/log-folders.js';
+import { claude, jsonLines } from '../support/log-lines.js';
 import { check, imported } from './tool-logs-setup.js';
 
 const UNFINISHED = expect.stringContaining('did not finish');
@@ -265,5 +267,29 @@ describe('a forked sub-agent', () => {
     const { session, report } = await imported(fork);
     expect(await session.said()).toEqual(['f1', 'f2']);
     expect(report.warnings).toEqual([expect.stringContaining('s1.jsonl')]);
+  });
+
+  test('gets the lines that it inherits, and is exported as one conversation', async () => {
+    const later = [user('c', 'b'), reply('d', 'c')];
+    const folder = folderWith({
+      's1.jsonl': jsonLines([...start, ...later]),
+      's1/subagents/agent-a1.jsonl': jsonLines(fork),
+    });
+    const cli = new Deployment();
+    await cli.succeed(`import ${folder}/s1/subagents/agent-a1.jsonl`);
+    const lines = (await cli.succeed('export')).trim().split('\n').map(JSON.parse);
+    expect(lines.filter(({ uuid }) => uuid)).toMatchObject([
+      { uuid: 'a', parentUuid: null },
+      { uuid: 'b', parentUuid: 'a' },
+      { uuid: 'f1', parentUuid: 'b', isSidechain: false },
+      { uuid: 'f2', parentUuid: 'f1', isSidechain: false },
+    ]);
+  });
+
+  test("goes on from its parent's lines, among which other sub-agents stay aside", async () => {
+    const other = user('s', null, { ...side, agentId: 'a0' });
+    const { session, report } = await imported([...start, other, ...fork]);
+    expect(await session.said()).toEqual(['a', 'b', 'f1', 'f2']);
+    expect(report.warnings).toBeUndefined();
   });
 });

@@ -136,6 +136,11 @@ describe('a compaction', () => {
     ]);
   });
 
+  test('sets the tools that its history starts with', async () => {
+    const { session } = await imported(lines);
+    expect((await session.get('context')).state.tools).toEqual(TOOLS);
+  });
+
   test("is summarised without Codex's rules and surroundings", async () => {
     const { session } = await imported([...lines, ...prompt('c'), ...reply('d')]);
     await session.compact({ keepTokens: 1 });

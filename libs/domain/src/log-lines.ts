@@ -23,6 +23,11 @@ export interface LineClaims {
   readonly parent?: string | null;
   /** Parents mean just what they say. Otherwise parallel calls and bookkeeping fork them too. */
   readonly exact?: true;
+  /**
+   * For a sub-agent's line: the id of the line at which that agent took over the conversation. If the
+   * path has that line, this one is a part of the conversation, and does not start it afresh.
+   */
+  readonly continues?: string;
   readonly compacts?: ToolCut;
   /** A prompt that may come while calls are open, and does not end them. */
   readonly interjects?: true;
@@ -68,6 +73,11 @@ export function editTarget({ head, ids }: Place, id: string): Entry | undefined 
 
 export function placeLine(place: Place, given: MessageFacts, claims: LineClaims): PlacedLine {
   const { head } = place;
+  if (claims.continues !== undefined && messageOnPath(place.ids, claims.continues, head)) {
+    const facts = { ...given, line: { ...given.line, sidechain: undefined } };
+    const parent = claims.parent ?? undefined;
+    return placeLine(place, facts, { ...claims, parent, continues: undefined });
+  }
   const ownId = given.line?.id;
   if (ownId !== undefined && claims.edits?.target === ownId && editTarget(place, ownId)) {
     // Without an id of its own, the line leaves later references to the message that it replaces.

@@ -110,6 +110,8 @@ export class Importer {
         : [`To work on that branch: anabranch session switch ${shellWord(answer.branch)}`]),
     ]);
     this.warnOf(key, answer);
+    const caveat = await conversation.caveat?.();
+    if (caveat !== undefined) warn(plain(`${key}: ${caveat}`));
   }
 
   private async importEach(

@@ -145,7 +145,9 @@ export function record(
     if (edits) recorded = { ...recorded, edits };
 
     let next = appendedEntry(head, recorded, trial);
-    const counts = isShown(placed.facts) === isShown(facts) && !placed.remarks.includes('repeat');
+    const counts =
+      placed.effects.compacts !== undefined ||
+      (isShown(placed.facts) === isShown(facts) && !placed.remarks.includes('repeat'));
     const news = (counts || edits) && settings && tellsNews(settings, next) ? settings : undefined;
     // A line that replaces others is no rewind, so it keeps the prompt that they have set.
     const prompted = recorded.replaces ? head : from;

@@ -5,7 +5,7 @@ import { fieldsIn, objectAt, stringAt, stringIn, type Fields } from '../core/fie
 import type { MessageView } from '../core/view.js';
 import { checksum, exactMessageIn, idIn, parentIn } from '../core/lines.js';
 import { ClaudeCodeExport } from './export.js';
-import { forkIdOf, isForkReference, warningOfFork } from './forks.js';
+import { forkIdOf, inheritanceOf, isForkReference, warningOfFork } from './forks.js';
 import { claudeCodeLine, FORMAT, isClaudeCodeLine, NO_MODEL } from './lines.js';
 import { resuming } from './resuming.js';
 
@@ -20,6 +20,7 @@ function claimsOf(line: Fields): LineClaims {
   return {
     parent: parentIn(line.parentUuid),
     compacts: line.isCompactSummary === true ? {} : undefined,
+    continues: line.isSidechain === true ? forkIdOf(line) : undefined,
     interjects: line.type === 'attachment' || undefined,
   };
 }
@@ -52,6 +53,8 @@ export const claudeCode: Codec = {
     owns: isClaudeCodeLine,
     export: (path, full) => new ClaudeCodeExport(claudeCode, path, full).open(),
     resuming,
+
+    inherits: inheritanceOf,
 
     notices: (line, index) => ({
       title: stringIn(line.customTitle),
