@@ -11,13 +11,18 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     strategy:
       fail-fast: false
       matrix:
         node: [20, 22, 24]
     steps:
       - uses: actions/checkout@v4
+      # The coding agents of test/hosts need Node.js 24, whichever version Anabranch is tested on.
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - run: test/hosts/install.sh
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}
@@ -28,7 +33,7 @@ jobs:
 
   real-eventstoredb:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     services:
       eventstoredb:
         image: eventstore/eventstore:24.10.14

@@ -106,7 +106,10 @@ describe('the title and the times', () => {
   const [EARLY, LATE] = ['2024-05-01T10:00:00.000Z', '2024-05-02T11:30:00.000Z'];
   const dated = [
     claude.user('meta', null, { isMeta: true, timestamp: EARLY }),
-    claude.user('a', 'meta', { content: ['<ide_opened_file>a.ts</ide_opened_file>', 'Why is the\nexport slow?'].map(text), timestamp: EARLY }),
+    claude.user('a', 'meta', {
+      content: ['<ide_opened_file>a.ts</ide_opened_file>', 'Why is the\nexport slow?'].map(text),
+      timestamp: EARLY,
+    }),
     claude.reply('b', 'a', 'b', { timestamp: LATE }),
   ];
   const titled = (type, field, title) => ({ type, [field]: title, sessionId: 's1' });

@@ -1,12 +1,12 @@
 // The files that the command is pointed at: folders, compressed files, and files of many runs.
 
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { symlinkSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { Database } from '#sqlite';
 import { Deployment } from '../support/deployment.js';
-import { scratchFolder } from '../support/folders.js';
+import { folderWith, zstd } from '../support/log-folders.js';
 import { claude, jsonLines, pi } from '../support/log-lines.js';
 import { assistant, user } from '../support/messages.js';
 
@@ -17,22 +17,6 @@ beforeAll(async () => {
 });
 
 const logSaying = (words) => jsonLines([pi.header({ version: 3 }), pi.user(words, null)]);
-
-/** A zstd frame with one block that is stored as it is. Node.js 20 cannot compress. */
-function zstd(text) {
-  const block = Buffer.alloc(3);
-  block.writeUIntLE((Buffer.byteLength(text) << 3) | 1, 0, 3);
-  return Buffer.concat([Buffer.from('28b52ffd0058', 'hex'), block, Buffer.from(text)]);
-}
-
-function folderWith(files) {
-  const folder = scratchFolder();
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), content);
-  }
-  return folder;
-}
 
 async function importing(path, ...more) {
   const { code, stdout, stderr } = await cli.run(['import', path, '--json', ...more]);

@@ -268,7 +268,8 @@ export function newEntry(
       (isOwnLine(content) && messages.some((one) => isShown(one) && !one.line?.sidechain)),
   };
   // Written out, not spread, so that entries have two layouts in memory, and most the small one.
-  const isPlain = (merge ?? usage ?? seen ?? trimmed ?? compaction ?? resumes ?? anchor) === undefined;
+  const isPlain =
+    (merge ?? usage ?? seen ?? trimmed ?? compaction ?? resumes ?? anchor) === undefined;
   const entry: Entry = isPlain
     ? { id, kind, branch, stamp, messages, parent, jump, depth, path }
     : {

@@ -46,7 +46,15 @@ export { requestOpening, withRequestState } from './read/requests.js';
 export { chooseRun, idOfRun, runsIn } from './read/runs.js';
 export { openTranscript, type Transcript, type TranscriptRecord } from './read/transcript.js';
 export { isUnsupportedText } from './read/unsupported.js';
-export { codecOf, findCodec, FORMATS, hasSignedReasoning, isLog, OPAQUE, viewOf } from './registry/codecs.js';
+export {
+  codecOf,
+  findCodec,
+  FORMATS,
+  hasSignedReasoning,
+  isLog,
+  OPAQUE,
+  viewOf,
+} from './registry/codecs.js';
 export { samePrompt } from './render/prompts.js';
 export { isProvider, PROVIDERS, renderFor, type Rendered } from './render/writers/render.js';
 export { Repairs } from './render/repairs.js';

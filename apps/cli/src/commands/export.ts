@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { Option, type Command } from 'commander';
 import { AnabranchError, type ExportOptions, type Session } from '#client';
-import { findCodec, FORMATS, isLog, type ResumeAdvice } from '#formats';
+import { findCodec, FORMATS, type ResumeAdvice } from '#formats';
 import { fileError } from '../input.js';
 import { invoke, type Invocation } from '../invocation.js';
 import { refIn, withRef, type RefOptions } from '../options.js';
@@ -14,6 +14,7 @@ import { endWithOutput, printLines } from '../output.js';
 import { plain, shellWord } from '../render/text.js';
 
 type Options = ExportOptions & RefOptions & { readonly out?: string };
+type ExportedFile = Awaited<ReturnType<Session['exportFile']>>;
 
 const EXTENSIONS = new Map([
   ['markdown', 'md'],
@@ -25,9 +26,10 @@ async function meansFolder(out: string, isForTool: boolean): Promise<boolean> {
   return found?.isDirectory() ?? (/[/\\]$/.test(out) || (isForTool && !extname(out)));
 }
 
-function nameFor({ key }: Session, format: string, shape: Options['as']): string {
-  const isLines = (shape ?? (isLog(format) ? 'lines' : 'messages')) === 'lines';
-  const extension = EXTENSIONS.get(format) ?? (isLines ? 'jsonl' : 'json');
+const isDocument = ({ type }: ExportedFile): boolean => type.startsWith('application/json');
+
+function nameFor({ key }: Session, format: string, exported: ExportedFile): string {
+  const extension = EXTENSIONS.get(format) ?? (isDocument(exported) ? 'json' : 'jsonl');
   return `${key.replace(/^\.|[^\w.-]/g, '_').slice(0, 200)}.${extension}`;
 }
 
@@ -47,15 +49,15 @@ async function overwrite(file: string, bytes: AsyncIterable<Uint8Array>): Promis
 async function save(
   run: Invocation,
   session: Session,
-  bytes: AsyncIterable<Uint8Array>,
+  exported: ExportedFile,
   { out, ...options }: Options & { out: string },
 ): Promise<void> {
+  const bytes = ended(exported);
   const format = options.format ?? (await session.get()).format;
-  const resuming =
-    (options.as ?? 'lines') === 'lines' ? findCodec(format)?.log?.resuming : undefined;
+  const resuming = isDocument(exported) ? undefined : findCodec(format)?.log?.resuming;
   const isFolder = await meansFolder(out, resuming?.fileName !== undefined);
   const written = isFolder
-    ? join(out, resuming?.fileName?.() ?? nameFor(session, format, options.as))
+    ? join(out, resuming?.fileName?.() ?? nameFor(session, format, exported))
     : out;
   let advice: ResumeAdvice | undefined;
   try {
@@ -79,11 +81,9 @@ async function save(
 }
 
 /** A JSON document gets a final line feed. Lines end as they did when they came in. */
-async function* ended(
-  file: Awaited<ReturnType<Session['exportFile']>>,
-): AsyncGenerator<Uint8Array> {
+async function* ended(file: ExportedFile): AsyncGenerator<Uint8Array> {
   yield* file.bytes;
-  if (file.type.startsWith('application/json')) yield Buffer.from('\n');
+  if (isDocument(file)) yield Buffer.from('\n');
 }
 
 export function addExportCommand(program: Command): void {
@@ -111,10 +111,9 @@ export function addExportCommand(program: Command): void {
       invoke(command, async (run) => {
         const { format, as, full, out } = options;
         const session = await run.session();
-        const bytes = ended(
-          await session.exportFile({ ref: refIn(ref, options), format, as, full }),
-        );
-        if (out !== undefined) return save(run, session, bytes, { ...options, out });
+        const exported = await session.exportFile({ ref: refIn(ref, options), format, as, full });
+        if (out !== undefined) return save(run, session, exported, { ...options, out });
+        const bytes = ended(exported);
         endWithOutput();
         if (process.stdout.isTTY)
           printLines((await text(bytes)).trimEnd().split(/\r?\n/).map(plain));

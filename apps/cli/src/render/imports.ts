@@ -1,8 +1,13 @@
 import type { Imported } from '#client';
-import { isLog } from '#formats';
+import { findCodec } from '#formats';
 import { colors, counted, plain } from './text.js';
 
-const nounOf = (format: string): string => (isLog(format) ? 'line' : 'message');
+/** Not every record of a log is a message. */
+function nounOf(format: string): string {
+  const { log, document } = findCodec(format) ?? {};
+  if (!log) return 'message';
+  return document ? 'record' : 'line';
+}
 
 /** Each note once, after all the lines that it is for. */
 function noteLines({ notes, moreNotes }: Imported['report']): string[] {

@@ -1,6 +1,14 @@
 // The messages on several paths of a session, as a tree that a file can be followed down.
 
-import { isBodyOf, required, walkBack, type BodyRef, type Entry, type Message, type Session } from '#domain';
+import {
+  isBodyOf,
+  required,
+  walkBack,
+  type BodyRef,
+  type Entry,
+  type Message,
+  type Session,
+} from '#domain';
 import { isFullPage, isLog } from '#formats';
 import { compact } from '#json';
 import { bodyOf, type SessionRepository } from '#repository';

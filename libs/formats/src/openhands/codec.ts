@@ -20,6 +20,9 @@ import { condensationIn, condensationView, isDelegated, withHistory } from './hi
 /** Where an evaluation's output, and a download from the server, hold the events. */
 const LISTS = ['history', 'trajectory'];
 
+/** The default of OpenHands' setting `max_message_chars`. */
+const LONGEST_OBSERVATION = 30_000;
+
 const holdsEvents = (list: unknown): boolean => listIn(list).map(fieldsIn).some(isEvent);
 
 /** Empty if the document is the list itself. */
@@ -79,6 +82,8 @@ function warningOf(event: Fields): string | undefined {
     return 'A condensation could not be applied, so the context still has events that OpenHands had forgotten, and lacks their summary.';
   if (observation === 'recall' && ifItFits(() => eventView(event)))
     return 'OpenHands words its workspace context and microagents with templates that are not in the file. The context has their content only.';
+  if (observation !== undefined && (stringIn(event.content)?.length ?? 0) > LONGEST_OBSERVATION)
+    return 'OpenHands shortens very long observations before it sends them. The context has them whole.';
   if (typeof action === 'string' && !isKnownAction(event))
     return `The action ${quote(action)} is not understood. It is stored, but in no context.`;
   return undefined;
