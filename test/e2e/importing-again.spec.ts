@@ -91,6 +91,20 @@ describe('after a restore', () => {
     await session.restore('id:b');
     const answer = await session.post('import', jsonLines(chain(['a', 'b', 'x'])));
     expect(answer).toMatchObject({ branch: 'main', report: { added: 1 } });
+    // The log itself has left its old ending, so an older copy is no reason to go back.
+    const { report } = await session.post('import', jsonLines(LOG));
+    expect([report.added, report.warnings]).toEqual([0, undefined]);
+  });
+
+  test("a merge's copies of the log's lines are not taken for the log", async () => {
+    const { session } = await imported(LOG);
+    await session.restore('id:b');
+    const grown = chain(['a', 'b', 'c', 'd', 'e', 'f']);
+    await session.post('import', jsonLines(grown));
+    await session.merge(['import/1'], { strategy: 'verbatim' });
+    const { branch } = await session.post('import', jsonLines([...grown, claude.user('x', 'b')]));
+    expect(await session.said({ ref: branch })).toEqual(['a', 'b', 'x']);
+    expect(await session.said()).toEqual(['a', 'b', 'c', 'd', 'e', 'f']);
   });
 
   test('messages that replaceLast took back do not return either', async () => {
@@ -150,6 +164,12 @@ describe('the title and the times', () => {
     await session.post('import', jsonLines(dated));
     const { title, activeAt } = await session.get('');
     expect({ title, isOld: activeAt === LATE }).toEqual({ title: 'a', isOld: false });
+  });
+
+  test('are not changed by an older copy of the file', async () => {
+    const { session } = await imported([...dated, titled('custom-title', 'customTitle', 'Named')]);
+    await session.post('import', jsonLines(dated.slice(0, 2)));
+    expect(await session.get('')).toMatchObject({ title: 'Named', activeAt: LATE });
   });
 
   test('do not make an old log fall due for deletion', async () => {

@@ -55,6 +55,23 @@ test.each([
   });
 });
 
+test('an import with a token for one branch neither renames the session nor stores a part of a tree', async () => {
+  await root.session('named').call('PUT', '', {});
+  const guest = (await as({ session: 'named', branch: 'main' })).session('named');
+  const node = (id) => [
+    id,
+    {
+      id,
+      parent: null,
+      message: { author: { role: 'user' }, content: { content_type: 'text', parts: [id] } },
+    },
+  ];
+  const edited = { mapping: Object.fromEntries(['a', 'b'].map(node)), current_node: 'b' };
+  expect((await guest.refusal('POST', 'import', edited)).code).toBe('forbidden');
+  await guest.post('import?title=Renamed', [user('plain')]);
+  expect(await guest.get('')).toMatchObject({ title: null, head: 'e1' });
+});
+
 test('without a server, a command needs no token, and one that it is given names its actor', async () => {
   await deployment.succeed('append a --session local --actor ada');
   await deployment.succeed('append b --session local', {

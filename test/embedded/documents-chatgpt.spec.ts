@@ -227,6 +227,28 @@ describe('versions', () => {
     });
   });
 
+  test.each([
+    ['an edit', tree('root q1 a1 q2 a2, a1 q3 a3', 'a3'), 'q1 a1 q3 a3'],
+    ['an earlier message', tree('root q1 a1 q2 a2', 'a1'), 'q1 a1'],
+  ])(
+    'when %s has become current, main moves to it and the answer says so',
+    async (_, later, main) => {
+      const { session } = await imported(tree('root q1 a1 q2 a2', 'a2'));
+      const answer = await session.post('import', { ...later, title: 'Renamed' });
+      const { head, title } = await session.get('');
+      expect({ ...answer, title }).toMatchObject({ branch: 'main', head, title: 'Renamed' });
+      expect(await branches(session)).toEqual({ main, 'edit/1': 'q1 a1 q2 a2' });
+    },
+  );
+
+  test('a later export that only has another title renames the session', async () => {
+    const file = tree('root q1 a1', 'a1');
+    const { session } = await imported(file);
+    const { revision } = await session.post('import', { ...file, title: 'Renamed' });
+    expect((await session.get('')).title).toBe('Renamed');
+    expect(await session.post('import', { ...file, title: 'Renamed' })).toMatchObject({ revision });
+  });
+
   test('work on main is never moved aside, and a merged copy is not taken for its original', async () => {
     const both = `${FIRST}, a1 q2b a2b`;
     const { session } = await imported(tree(both, 'a2'));

@@ -1,7 +1,9 @@
 // Finds how much of a file a session holds already, so that importing again adds nothing twice.
 
 import {
+  atDepth,
   branchNamed,
+  commonAncestor,
   importBranches,
   isOnPath,
   isOwnLine,
@@ -36,6 +38,8 @@ export interface Placement extends Pick<
 > {
   /** How many of the file's messages are there. */
   readonly shared: number;
+  /** Set if the file adds nothing, and the branch has since gone elsewhere or further. */
+  readonly isOutdated?: boolean;
   readonly warning?: string;
 }
 
@@ -56,6 +60,17 @@ const formerHeads = ({ move: latest }: Branch): Entry[] =>
 
 const holds = ({ move }: Branch, places: readonly Place[]): boolean =>
   places.some(({ entry }) => isOnPath(entry, move.head));
+
+const isLonger = ({ move }: Branch, messages: number): boolean =>
+  move.head.path.storedMessages > messages;
+
+/** For a file that ends on a path which the branch has left. If its own tool went on elsewhere, all is well. */
+function restoredAway({ name, move: { head } }: Branch, last: Entry): string | undefined {
+  const shared = commonAncestor(last, head);
+  const instead = shared === head ? undefined : atDepth(head, shared.depth + 1);
+  if (instead && isOwnLine(instead)) return undefined;
+  return `A restore took the end of this file off ${quote(name)}, and importing it again does not undo that. To have it back, restore to ${last.id}.`;
+}
 
 /** Some tools cut their file to rewind, and that cannot be told from an older copy of it. */
 function shorterThan(branch: Branch, further: readonly Place[]): string | undefined {
@@ -87,22 +102,26 @@ export class ImportPlacer {
     const inTree = await placeInTree(sessions, session, this.file, asked);
     if (inTree) {
       const { branch: target, base, ...placement } = inTree;
-      return { ...placement, ...on(target), state: base && (await this.stateAfter(base)) };
+      const isOutdated =
+        !base && (placement.warning !== undefined || isLonger(target, placement.shared));
+      return {
+        ...placement,
+        ...on(target),
+        isOutdated,
+        state: base && (await this.stateAfter(base)),
+      };
     }
 
     const { shared, ends, next } = await this.match(tree);
-    const extended = branches.find(
-      (one) => holds(one, ends) && (!next || one.move.head.path.storedMessages === shared),
-    );
+    const extended = branches.find((one) => holds(one, ends) && !(next && isLonger(one, shared)));
     if (extended) {
       const state = await this.stateAfter(extended.move.head);
-      return { shared, ...on(extended), state, warning: shorterThan(extended, tree.after(ends)) };
+      const warning = shorterThan(extended, tree.after(ends));
+      return { shared, ...on(extended), state, warning, isOutdated: isLonger(extended, shared) };
     }
     const { entry: last } = required(ends[0], 'shared entry');
-    if (!next) {
-      const warning = `A restore took the end of this file off ${quote(asked.name)}, and importing it again does not undo that. To have it back, restore to ${last.id}.`;
-      return { shared, ...on(asked), warning };
-    }
+    if (!next)
+      return { shared, ...on(asked), isOutdated: true, warning: restoredAway(asked, last) };
 
     const differing = tree.after(ends);
     for (const one of branches) {

@@ -6,6 +6,7 @@ import {
   LIMITS,
   newMessagesOf,
   OutdatedComparison,
+  outOfReach,
   Problem,
   quote,
   required,
@@ -100,7 +101,7 @@ export class ImportRun {
   private async attempt(): Promise<Outcome> {
     const { branch, ifVersion, ifEpoch } = this.asked;
     const placer = new ImportPlacer(this.sessions, await this.sessions.peek(this.key), this.file);
-    const { shared, warning, ...placement } = await placer.place(branch);
+    const { shared, warning, isOutdated, ...placement } = await placer.place(branch);
     let target: Target = { branch, ifVersion, ifEpoch, ...placement };
     let [page, bytes, count] = [[] as Line[], 0, 0];
 
@@ -126,6 +127,7 @@ export class ImportRun {
 
     const alternatives = this.alternatives();
     if (alternatives.length > 0) {
+      if (this.caller.confinedTo !== undefined) throw outOfReach(this.caller.confinedTo);
       // Even an empty page is written first, so that the caller's fences are checked.
       target = await this.writePage(target, page);
       page = [];
@@ -134,7 +136,8 @@ export class ImportRun {
     return this.write(this.caller, target, page, (change, name, report) => {
       const data = { branch: name, format: this.file.format, added: report.added };
       const stored = bodyOf(JSON.stringify(report));
-      return finishImport(change, { ...data, log: description.ofLog, report: stored });
+      const log = isOutdated ? undefined : description.ofLog;
+      return finishImport(change, { ...data, log, report: stored });
     });
   }
 

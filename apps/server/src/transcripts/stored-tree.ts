@@ -64,6 +64,8 @@ export class StoredTree {
     for (const place of this.after(places)) {
       const stored = messageAt(place).format;
       if (stored !== format && (isLog(stored) || isLog(format))) continue;
+      // A merge's copy of a line has another place in the conversation than its log gives it.
+      if (place.entry.origin && isLog(format)) continue;
       // Digests settle most. Bodies are read for a file that was saved with other white space.
       if (isBodyOf(refAt(place), body) || compact(await this.textAt(place)) === compact(text))
         matching.push(place);

@@ -100,14 +100,17 @@ export async function placeInTree(
   const last = stored.at(-1) ?? required(entryBeforeLast(asked.move.head, Infinity), 'root');
   const name = quote(asked.name);
 
+  // A file with nothing new must not undo a restore that somebody chose.
+  const switches =
+    (hasNews || asked.move.kind !== 'restore') && endsInAlternative(asked, last, file);
+
   for (const branch of [asked, ...importBranches(session)]) {
     const { head } = branch.move;
-    if (!isOnPath(last, head)) continue;
+    if (!isOnPath(last, head) || (switches && branch === asked)) continue;
     if (!hasNews) return { shared, branch };
     if (head.path.storedMessages === shared) return { shared, branch, base: head };
   }
-  // A file with nothing new must not undo a restore that somebody chose.
-  if ((hasNews || asked.move.kind !== 'restore') && endsInAlternative(asked, last, file)) {
+  if (switches) {
     const warning = `Another version of the conversation is now the current one, so ${name} has moved to it. The earlier version is kept on a branch "edit/N".`;
     return { shared, branch: asked, base: last, switchesTo: last.id, warning };
   }

@@ -8,7 +8,7 @@ import { writableBranch, type BranchTarget } from '../fences.js';
 import { entriesWithId } from '../message-ids.js';
 import { MAIN } from '../names.js';
 import { Problem, required } from '../problem.js';
-import { branchNamed, type Branch, type Session } from '../session.js';
+import { branchNamed, detailsOf, type Branch, type Session } from '../session.js';
 import { fork, restore } from './branches.js';
 import { appendWithRemarks } from './messages.js';
 import type { NewMessage, Recording } from './recording.js';
@@ -56,7 +56,7 @@ export function importMessages(
     change = fork(change, { name: branch, from: divergesAfter });
   }
   if (revertsTo !== undefined) change = restore(change, revertsTo, { branch });
-  if (switchesTo !== undefined) change = restore(keepEnd(change, target), switchesTo, { branch });
+  if (switchesTo !== undefined) change = keepEnd(restore(change, switchesTo, { branch }), target);
   if (state) change = changeState(change, { branch }, state);
   if (messages.length === 0) return { change, branch, remarks: [] };
   const append = { branch, format, messages, asLines, imported: true } as const;
@@ -85,7 +85,7 @@ const editBranch = ({ branches }: Session, fits: (head: Entry) => boolean): Bran
     ({ name, archived, move }) => isNumbered('edit', name) && !archived && fits(move.head),
   );
 
-/** Gives the version that a branch is about to leave a branch of its own, unless it has one. */
+/** Gives the version that a branch has just left a branch of its own, unless it has one. */
 function keepEnd(change: Change, { move: { head: end } }: Branch): Change {
   if (editBranch(change.session, (head) => isOnPath(end, head))) return change;
   return fork(change, { name: unusedName(change.session, 'edit'), from: end.id });
@@ -113,14 +113,17 @@ export function importAlternative(start: Change, alternative: NewAlternative): C
   return appendWithRemarks(change, { branch, format, messages, imported: true }).change;
 }
 
-/** The title and the times describe the session only if the file is the conversation on its main branch. */
+/** Give `log` only if the branch now ends as the file does. It describes the session if that is the main branch. */
 export function finishImport(
   change: Change,
   { report, log, ...data }: Omit<EventData['TranscriptImported'], 'report'> & { report: Body },
 ): Change {
-  const describes = data.branch === MAIN && data.added > 0;
+  const isNews =
+    data.added > 0 || JSON.stringify(log) !== JSON.stringify(detailsOf(change.session).log);
+  // A caller who may reach only one branch may not rename the session.
+  const describes = data.branch === MAIN && change.confinedTo === undefined && isNews;
   const event = { ...data, report: 0, log: describes ? log : undefined };
-  return emitUnless(data.added === 0, change, 'TranscriptImported', event, [report]);
+  return emitUnless(data.added === 0 && !event.log, change, 'TranscriptImported', event, [report]);
 }
 
 const isNumbered = (prefix: string, name: string): boolean =>
