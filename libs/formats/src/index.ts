@@ -1,14 +1,14 @@
 export { conversationIn } from './claude-code/resuming.js';
 export { commandOutputIn, type CommandOutput } from './codex/command-output.js';
-export type { DatabaseCopy, ResumeAdvice, StoredConversation } from './core/codec.js';
 export { isFields, type Fields } from './core/fields.js';
 export type { Base, Inheritance, LogFolder, LogStore } from './core/inheritance.js';
-export { checkNesting, decodeUtf8, parseJson } from './core/json-input.js';
-export { linesIn, type Damage } from './core/json-lines.js';
+export { checkNesting, decodeUtf8, parseJson } from './json/json-input.js';
+export { linesIn, type Damage } from './json/json-lines.js';
 export { kindOfLine, onOneLine } from './core/lines.js';
 export type { ExportedPath, Pieces } from './core/log-export.js';
+export type { ResumeAdvice } from './core/log.js';
 export { isFullPage, pagesOf } from './core/pages.js';
-export { resultsIn, WaitingCalls } from './core/pairing.js';
+export { resultsIn, WaitingCalls } from './shared/pairing.js';
 export type { Source } from './core/source.js';
 export { grantsGained, readState, stateChanges } from './core/state.js';
 export { estimateText, readUsage } from './core/tokens.js';

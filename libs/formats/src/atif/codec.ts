@@ -2,8 +2,9 @@
 
 import { quote } from '#domain';
 import { elementsOf, membersOf, withMembers } from '#json';
-import type { Codec, Conversation } from '../core/codec.js';
+import type { Codec } from '../core/codec.js';
 import { exactInputIn } from '../core/content.js';
+import type { Conversation } from '../core/document.js';
 import {
   arrayAt,
   fieldsIn,
@@ -14,7 +15,7 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
-import { missingIn } from '../core/missing-parts.js';
+import { missingIn } from '../shared/missing-parts.js';
 import { boundaryOf, SOURCES, view } from './steps.js';
 
 const isStep = (step: Fields): boolean =>

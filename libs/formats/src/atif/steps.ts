@@ -12,8 +12,8 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
-import { groupBy } from '../core/groups.js';
-import { replyInSteps, sharedResults, textParts } from '../core/tool-output.js';
+import { groupBy } from '../shared/groups.js';
+import { replyInSteps, sharedResults, textParts } from '../shared/tool-output.js';
 import type { CallPart, MessageView, Part } from '../core/view.js';
 
 export const SOURCES: Readonly<Record<string, Role>> = {

@@ -3,7 +3,8 @@
 import { randomUUID } from 'node:crypto';
 import { quote } from '#domain';
 import { membersOf } from '#json';
-import type { Codec, Conversation } from '../core/codec.js';
+import type { Codec } from '../core/codec.js';
+import type { Conversation } from '../core/document.js';
 import {
   fieldsIn,
   FormatMismatch,
@@ -16,9 +17,9 @@ import {
   type Fields,
 } from '../core/fields.js';
 import { idIn } from '../core/lines.js';
-import { pathsOf, type TreeNode } from '../core/message-tree.js';
-import { missingIn } from '../core/missing-parts.js';
-import { toMillis } from '../core/times.js';
+import { pathsOf, type TreeNode } from '../shared/message-tree.js';
+import { missingIn } from '../shared/missing-parts.js';
+import { toMillis } from '../shared/times.js';
 import { partsOf, view } from './messages.js';
 
 const USED = ['mapping', 'current_node', 'title', 'id', 'conversation_id', 'create_time'];

@@ -12,7 +12,7 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
-import { outputWithoutCall, textParts } from '../core/tool-output.js';
+import { outputWithoutCall, textParts } from '../shared/tool-output.js';
 import { textOf, type MessageView, type Part } from '../core/view.js';
 
 const ROLES: Readonly<Record<string, Role>> = {

@@ -2,7 +2,8 @@
 
 import { randomUUID } from 'node:crypto';
 import { elementsOf, membersOf } from '#json';
-import type { Codec, Conversation } from '../core/codec.js';
+import type { Codec } from '../core/codec.js';
+import type { Conversation } from '../core/document.js';
 import {
   arrayAt,
   fieldsIn,
@@ -14,9 +15,9 @@ import {
   type Fields,
 } from '../core/fields.js';
 import { idIn } from '../core/lines.js';
-import { pathsOf, type TreeNode } from '../core/message-tree.js';
-import { missingIn } from '../core/missing-parts.js';
-import { toMillis } from '../core/times.js';
+import { pathsOf, type TreeNode } from '../shared/message-tree.js';
+import { missingIn } from '../shared/missing-parts.js';
+import { toMillis } from '../shared/times.js';
 import { view } from './messages.js';
 
 /** The parent of a first prompt. */

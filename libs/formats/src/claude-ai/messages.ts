@@ -13,7 +13,7 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
-import { replyInSteps, textParts } from '../core/tool-output.js';
+import { replyInSteps, textParts } from '../shared/tool-output.js';
 import type { CallPart, MessageView, Part } from '../core/view.js';
 
 const SENDERS: Readonly<Record<string, Role>> = { human: 'user', assistant: 'assistant' };

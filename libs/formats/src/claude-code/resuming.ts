@@ -6,8 +6,8 @@ import { rename } from 'node:fs/promises';
 import { extname, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { withMembers } from '#json';
-import type { Resuming } from '../core/codec.js';
-import { recordsIn } from '../core/json-lines.js';
+import type { Resuming } from '../core/log.js';
+import { recordsIn } from '../json/json-lines.js';
 import { isClaudeCodeLine } from './lines.js';
 
 const linesOf = (file: string): ReturnType<typeof recordsIn> =>

@@ -1,6 +1,6 @@
 import { Problem } from '#domain';
 import { elementsOf, membersOf, withMembers } from '#json';
-import type { Conversation, DocumentMessage, DocumentReader } from '../core/codec.js';
+import type { Conversation, DocumentMessage, DocumentReader } from '../core/document.js';
 import { fieldsIn, FormatMismatch, listIn, stringIn } from '../core/fields.js';
 import { isCompactionFile, isDisplayFile, isHistory, isSessionFile } from './recognition.js';
 import { historyWarnings, sessionWarnings } from './warnings.js';

@@ -1,6 +1,6 @@
 import type { LineClaims } from '#domain';
 import { membersOf } from '#json';
-import type { Codec, LineReading } from '../core/codec.js';
+import type { Codec } from '../core/codec.js';
 import {
   fieldsIn,
   isAbsent,
@@ -12,6 +12,7 @@ import {
   type Fields,
 } from '../core/fields.js';
 import { checksum } from '../core/lines.js';
+import type { LineReading } from '../core/log.js';
 import type { MessageView, Part } from '../core/view.js';
 import { responsesInputs, responsesMessage } from '../openai-responses/codec.js';
 import { CodexExport } from './export.js';

@@ -1,9 +1,9 @@
 // The title in a rollout, and what Codex would send its model that an import of the rollout lacks.
 
-import type { Notices } from '../core/codec.js';
 import { fieldsIn, ifItFits, isAbsent, isFields, listIn, stringIn } from '../core/fields.js';
 import type { Fields } from '../core/fields.js';
 import { missingBase } from '../core/inheritance.js';
+import type { Notices } from '../core/log.js';
 import { excerpt, textOf } from '../core/view.js';
 import { inheritanceOf } from './files.js';
 import { historyOf, isEncryptedSummary, itemView, kindsOf } from './items.js';

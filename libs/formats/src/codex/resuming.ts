@@ -5,9 +5,9 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { Resuming } from '../core/codec.js';
 import { fieldsIn, isFields } from '../core/fields.js';
-import { recordsIn, type LineRecord } from '../core/json-lines.js';
+import type { Resuming } from '../core/log.js';
+import { recordsIn, type LineRecord } from '../json/json-lines.js';
 import { homeOf, isHeader, store } from './files.js';
 import { numbering, ordinalOf, withPayload } from './lines.js';
 

@@ -1,7 +1,7 @@
 // The title of a Copilot CLI session, and what its model is sent that an import cannot give.
 
-import type { Notices } from '../core/codec.js';
 import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
+import type { Notices } from '../core/log.js';
 import { excerpt } from '../core/view.js';
 import { lacksAttachment } from './attachments.js';
 import { hasSummary, isFromSubAgent, isSystemPrompt } from './events.js';

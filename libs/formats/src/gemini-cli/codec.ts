@@ -1,8 +1,8 @@
 // The sessions and saved chats of Gemini CLI.
 
 import { randomUUID } from 'node:crypto';
+import type { Codec } from '../core/codec.js';
 import { fieldsIn, ifItFits, listIn, stringIn, type Fields } from '../core/fields.js';
-import type { JournalCodec } from '../core/journal.js';
 import { textOf, type MessageView, type Part } from '../core/view.js';
 import { documentReader } from './document.js';
 import { exportSession } from './export.js';
@@ -34,7 +34,7 @@ const lacksBytes = (part: Part): boolean =>
 const isRecord = (record: Fields): boolean =>
   isHeader(record) || isMessage(record) || isUpdate(record) || isRewind(record);
 
-export const geminiCli: JournalCodec = {
+export const geminiCli: Codec = {
   name: 'gemini-cli',
   kind: 'tool',
   resembles: isMessage,

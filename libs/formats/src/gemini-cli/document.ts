@@ -1,7 +1,7 @@
 // The files of Gemini CLI that are one JSON value: its older sessions, and the chats that `/chat save` writes.
 
 import { elementsOf, membersOf } from '#json';
-import type { Conversation, DocumentReader } from '../core/codec.js';
+import type { Conversation, DocumentReader } from '../core/document.js';
 import { fieldsIn, listIn, stringIn } from '../core/fields.js';
 import { isContent, namesSession, SETUP } from './records.js';
 import { SessionReplay } from './replay.js';

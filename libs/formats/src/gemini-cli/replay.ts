@@ -2,9 +2,8 @@
 // them all. Replaying it gives the messages that the tool would resume with.
 
 import { elementsOf, membersOf, objectOf } from '#json';
-import type { Conversation } from '../core/codec.js';
+import type { Conversation, Journal } from '../core/document.js';
 import { fieldsIn, ifItFits, stringIn, type Fields } from '../core/fields.js';
-import type { Journal } from '../core/journal.js';
 import { checksum } from '../core/lines.js';
 import { excerpt, textOf, type MessageView, type Part } from '../core/view.js';
 import {

@@ -1,9 +1,9 @@
 // What an entry of an OpenClaw transcript says of its place, and what an import of it lacks.
 
 import { quote, required } from '#domain';
-import type { LineReading, Notices } from '../core/codec.js';
 import { fieldsIn, isFields, listIn, type Fields } from '../core/fields.js';
 import { idIn } from '../core/lines.js';
+import type { LineReading, Notices } from '../core/log.js';
 import type { MessageView } from '../core/view.js';
 import { pi } from '../pi/codec.js';
 import { pollIn } from './heartbeats.js';

@@ -7,8 +7,8 @@ import { rename, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { withMembers } from '#json';
-import type { Resuming } from '../core/codec.js';
-import { recordsIn } from '../core/json-lines.js';
+import type { Resuming } from '../core/log.js';
+import { recordsIn } from '../json/json-lines.js';
 import { isEntry } from './entries.js';
 
 const SESSIONS_FOLDER = /[/\\]agents[/\\]([^/\\]+)[/\\]sessions$/;

@@ -3,9 +3,9 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import type { DatabaseCopy } from '../core/database.js';
 import { decompress } from 'fzstd';
 import { Problem } from '#domain';
-import type { DatabaseCopy } from '../core/codec.js';
 import { fieldsIn, stringAt } from '../core/fields.js';
 import { onOneLine } from '../core/lines.js';
 

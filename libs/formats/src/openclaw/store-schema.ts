@@ -1,7 +1,7 @@
 // Which versions of OpenClaw's store can be read.
 
 import { Problem } from '#domain';
-import type { DatabaseCopy } from '../core/codec.js';
+import type { DatabaseCopy } from '../core/database.js';
 import { COLD_ARCHIVES, EVENTS } from './store-payloads.js';
 
 export const ARCHIVES = 'session_transcript_archives';

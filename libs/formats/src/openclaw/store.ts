@@ -6,7 +6,7 @@
 
 import { isoTime, Problem } from '#domain';
 import { withMembers } from '#json';
-import type { DatabaseCopy, DatabaseReader, StoredConversation } from '../core/codec.js';
+import type { DatabaseCopy, DatabaseReader, StoredConversation } from '../core/database.js';
 import { fieldsIn, type Fields } from '../core/fields.js';
 import { VERSION } from './entries.js';
 import { contentOfArchive, EVENTS, linesOfWindow, type ArchiveRow } from './store-payloads.js';

@@ -6,10 +6,10 @@ import { readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { Problem } from '#domain';
 import { membersOf, objectOf, withMembers } from '#json';
-import type { StoredConversation } from '../core/codec.js';
+import type { StoredConversation } from '../core/database.js';
 import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
-import { decodeUtf8, parseJson } from '../core/json-input.js';
-import { recordsIn } from '../core/json-lines.js';
+import { decodeUtf8, parseJson } from '../json/json-input.js';
+import { recordsIn } from '../json/json-lines.js';
 import { trajectory } from './trajectory.js';
 
 const BRANCH = 'session-branch.json';

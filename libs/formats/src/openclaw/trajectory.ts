@@ -1,7 +1,7 @@
 // `session-branch.json`, from `openclaw sessions export-trajectory`: the entries of the active branch.
 
 import { elementsOf, membersOf, objectOf } from '#json';
-import type { DocumentReader } from '../core/codec.js';
+import type { DocumentReader } from '../core/document.js';
 import { fieldsIn, FormatMismatch, isFields, listIn, type Fields } from '../core/fields.js';
 import { idIn, onOneLine } from '../core/lines.js';
 

@@ -1,9 +1,10 @@
 // The sessions of opencode, from `opencode export` or from its SQLite store.
 
 import { randomBytes } from 'node:crypto';
-import type { Codec, LineReading, Notices } from '../core/codec.js';
+import type { Codec } from '../core/codec.js';
 import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
 import { checksum, idIn } from '../core/lines.js';
+import type { LineReading, Notices } from '../core/log.js';
 import { excerpt, type MessageView } from '../core/view.js';
 import { storeReader } from './database.js';
 import { exportReader } from './document.js';

@@ -1,7 +1,7 @@
 // opencode's store, `opencode.db`. Each session becomes the JSON that `opencode export` would print.
 
 import { arrayOf, membersOf, objectOf, withMembers } from '#json';
-import type { DatabaseCopy, DatabaseReader } from '../core/codec.js';
+import type { DatabaseCopy, DatabaseReader } from '../core/database.js';
 
 interface SessionRow {
   readonly id: string;

@@ -1,7 +1,7 @@
 // The JSON that `opencode export` prints: `{ info, messages }`.
 
 import { arrayOf, elementsOf, membersOf, withMembers } from '#json';
-import type { DocumentReader } from '../core/codec.js';
+import type { DocumentReader } from '../core/document.js';
 import { fieldsIn, FormatMismatch, listIn, stringIn, type Fields } from '../core/fields.js';
 import { compactionIn, infoOf, isFinishedSummary, isMessage, partsOf } from './messages.js';
 

@@ -2,7 +2,8 @@
 
 import { quote } from '#domain';
 import { elementsOf, membersOf } from '#json';
-import type { Codec, Conversation, LineReading } from '../core/codec.js';
+import type { Codec } from '../core/codec.js';
+import type { Conversation } from '../core/document.js';
 import {
   arrayAt,
   fieldsIn,
@@ -13,6 +14,7 @@ import {
   type Fields,
 } from '../core/fields.js';
 import { checksum } from '../core/lines.js';
+import type { LineReading } from '../core/log.js';
 import type { MessageView } from '../core/view.js';
 import { eventView, isEvent, isKnownAction, responseOf } from './events.js';
 import { condensationIn, condensationView, isDelegated, withHistory } from './history.js';

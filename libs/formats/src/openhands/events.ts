@@ -9,7 +9,7 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
-import { outputWithoutCall, textParts } from '../core/tool-output.js';
+import { outputWithoutCall, textParts } from '../shared/tool-output.js';
 import type { MessageView, Part } from '../core/view.js';
 
 /** The actions that are calls of a tool. */

@@ -4,7 +4,7 @@
 
 import { arrayOf, withMembers } from '#json';
 import { fieldsIn, ifItFits, stringIn, type Fields } from '../core/fields.js';
-import { textParts } from '../core/tool-output.js';
+import { textParts } from '../shared/tool-output.js';
 import type { MessageView } from '../core/view.js';
 import { eventView } from './events.js';
 

@@ -1,5 +1,5 @@
 import { quote, type LineClaims } from '#domain';
-import type { Codec, Notices } from '../core/codec.js';
+import type { Codec } from '../core/codec.js';
 import {
   dataUrl,
   exactFields,
@@ -15,6 +15,7 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
+import type { Notices } from '../core/log.js';
 import type { MessageView, Part } from '../core/view.js';
 import { checksum, exactMessageIn, idIn, parentIn } from '../core/lines.js';
 import { editedLine, editIn } from './edits.js';

@@ -1,8 +1,8 @@
 // pi logs its prompt and tools as changes. Each system message may add to the prompt's opening text,
 // set or remove named sections, and add or remove tools. A compaction holds the result of all before it.
 
-import type { Prompt } from '../core/codec.js';
 import { fieldsIn, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
+import type { Prompt } from '../core/log.js';
 
 const NO_PROMPT: Prompt = { system: [], tools: [] };
 

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { Resuming } from '../core/codec.js';
+import type { Resuming } from '../core/log.js';
 
 export const resuming: Resuming = {
   // pi appends to the file that it is given, whatever its name.

@@ -1,4 +1,4 @@
-import type { DatabaseCopy, StoredConversation } from '../core/codec.js';
+import type { DatabaseCopy, StoredConversation } from '../core/database.js';
 import { CODECS } from '../registry/codecs.js';
 import { notATranscript } from './document.js';
 import { refuseUnsupportedDatabase } from './unsupported.js';

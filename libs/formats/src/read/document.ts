@@ -2,9 +2,9 @@
 
 import { LIMITS, Problem } from '#domain';
 import { elementsOf, hasMoreElementsThan, membersOf } from '#json';
-import type { Conversation, DocumentReader } from '../core/codec.js';
+import type { Conversation, DocumentReader } from '../core/document.js';
 import { fieldsIn, FormatMismatch, isFields, listIn } from '../core/fields.js';
-import { checkNesting, decodeUtf8, parseJson } from '../core/json-input.js';
+import { checkNesting, decodeUtf8, parseJson } from '../json/json-input.js';
 import { CODECS, OPAQUE } from '../registry/codecs.js';
 import { detectFormat, logOf, resemblance } from './detection.js';
 import { formatOfRequest, REQUEST_LISTS, stateOfRequest } from './requests.js';

@@ -2,7 +2,7 @@
 
 import type { Fields } from '../core/fields.js';
 import type { Inheritance } from '../core/inheritance.js';
-import { linesIn, recordsOn } from '../core/json-lines.js';
+import { linesIn, recordsOn } from '../json/json-lines.js';
 import { logOf } from './detection.js';
 import { partOf, type ReadableFile } from './files.js';
 

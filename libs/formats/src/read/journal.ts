@@ -1,12 +1,16 @@
 import { LIMITS, Problem } from '#domain';
-import type { JournalCodec } from '../core/journal.js';
-import { recordsIn } from '../core/json-lines.js';
+import type { Codec } from '../core/codec.js';
+import type { Journal } from '../core/document.js';
+import { recordsIn } from '../json/json-lines.js';
 import type { Document } from './document.js';
 import type { ReadableFile } from './files.js';
 
 /** The conversation that is left when all the lines of a journal have been applied. */
-export async function readJournal(file: ReadableFile, codec: JournalCodec): Promise<Document> {
-  const journal = codec.journal();
+export async function readJournal(
+  file: ReadableFile,
+  codec: Codec,
+  journal: Journal,
+): Promise<Document> {
   let firstDamaged: number | undefined;
   const records = recordsIn(
     file.chunks(),

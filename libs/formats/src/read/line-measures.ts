@@ -1,8 +1,8 @@
 // What is known of a file's lines before any of them is parsed.
 
 import { LIMITS } from '#domain';
-import { checkFitsInHeap, MOST_CONTAINERS } from '../core/json-input.js';
-import { linesIn } from '../core/json-lines.js';
+import { checkFitsInHeap, MOST_CONTAINERS } from '../json/json-input.js';
+import { linesIn } from '../json/json-lines.js';
 import type { ReadableFile } from './files.js';
 
 interface Measures {

@@ -5,11 +5,12 @@ import {
   type PromptPatches,
   type SummaryMessages,
 } from '#domain';
+import type { Log, Prompt } from '../core/log.js';
 import { codecOf, findCodec, OPAQUE } from '../registry/codecs.js';
-import type { Codec, Log, Prompt } from '../core/codec.js';
+import type { Codec } from '../core/codec.js';
 import { fieldsIn, FormatMismatch, listIn, type Fields } from '../core/fields.js';
 import { checksum } from '../core/lines.js';
-import { toMillis } from '../core/times.js';
+import { toMillis } from '../shared/times.js';
 import { estimateMessage } from '../core/tokens.js';
 import type { MessageView, Part } from '../core/view.js';
 import { isMessage, logOf, resemblance } from './detection.js';

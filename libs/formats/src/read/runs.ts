@@ -2,7 +2,7 @@
 
 import { LIMITS, Problem } from '#domain';
 import { elementRanges, type ByteRange } from '#json';
-import { decodeUtf8, parseJson } from '../core/json-input.js';
+import { decodeUtf8, parseJson } from '../json/json-input.js';
 import { logOf } from './detection.js';
 import { isConversation, looksLikeMessage, readerOf } from './document.js';
 import { bytesOf, openingOf, partOf, type ReadableFile } from './files.js';

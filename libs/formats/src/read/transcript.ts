@@ -1,10 +1,9 @@
 // An uploaded file as a transcript, whether it is one JSON document or JSON Lines.
 
 import { LIMITS, Problem } from '#domain';
-import type { Alternative } from '../core/codec.js';
+import type { Alternative } from '../core/document.js';
 import type { Fields } from '../core/fields.js';
-import { hasJournal } from '../core/journal.js';
-import { linesIn, recordsIn, recordsOn, type Damage, type LineRecord } from '../core/json-lines.js';
+import { linesIn, recordsIn, recordsOn, type Damage, type LineRecord } from '../json/json-lines.js';
 import { findCodec, isLog, OPAQUE, viewOf } from '../registry/codecs.js';
 import { containerAdvice, containerOf } from './containers.js';
 import { detectFormat, isApiMessage, isMessage, logOf, resemblance } from './detection.js';
@@ -105,7 +104,7 @@ async function openWhole(file: ReadableFile, options: ReadOptions): Promise<Tran
   }
   const format = await formatOfLines(file, opening, options);
   const codec = findCodec(format);
-  if (hasJournal(codec)) return transcriptOf(await readJournal(file, codec));
+  if (codec?.journal) return transcriptOf(await readJournal(file, codec, codec.journal()));
   const isRecord = (record: Fields): boolean => codec?.log?.owns(record) ?? isMessage(record);
   return {
     format,

@@ -1,6 +1,6 @@
 // Puts messages of any format in the order that every provider wants: each reply, then its results.
 
-import { resultsIn, WaitingCalls } from '../core/pairing.js';
+import { resultsIn, WaitingCalls } from '../shared/pairing.js';
 import type { Source } from '../core/source.js';
 import type { CallPart, Part, ResultPart } from '../core/view.js';
 import { asLastResult, contentOfResult, lateResultAsText, piecesOf } from './as-text.js';

@@ -2,7 +2,8 @@
 
 import { LIMITS } from '#domain';
 import { elementsOf, membersOf, nestsDeeperThan, withMembers } from '#json';
-import type { Codec, Conversation, DocumentMessage } from '../core/codec.js';
+import type { Codec } from '../core/codec.js';
+import type { Conversation, DocumentMessage } from '../core/document.js';
 import {
   fieldsIn,
   FormatMismatch,
@@ -13,7 +14,7 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
-import { missingIn } from '../core/missing-parts.js';
+import { missingIn } from '../shared/missing-parts.js';
 import { exactInputs, jsonIn, kindOf, namesItsCalls, usualIds, view } from './turns.js';
 
 const LISTS = ['conversations', 'conversation'];

@@ -13,7 +13,7 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
-import { outputWithoutCall, sharedResults, textParts } from '../core/tool-output.js';
+import { outputWithoutCall, sharedResults, textParts } from '../shared/tool-output.js';
 import type { MessageView, Part } from '../core/view.js';
 import { openAiChat } from '../openai-chat/codec.js';
 

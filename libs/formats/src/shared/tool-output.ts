@@ -1,6 +1,6 @@
 // Views of tool output that does not pair with calls one to one, as providers require.
 
-import { textOf, type MessageView, type Part, type ResultPart } from './view.js';
+import { textOf, type MessageView, type Part, type ResultPart } from '../core/view.js';
 
 const SEE_LAST = 'The output of this call is part of the result of the last call in this turn.';
 

@@ -1,5 +1,5 @@
 import { CallQueue } from '#domain';
-import type { CallPart, Part, ResultPart } from './view.js';
+import type { CallPart, Part, ResultPart } from '../core/view.js';
 
 /** The calls of one reply that have no result yet. */
 export class WaitingCalls<Call> {

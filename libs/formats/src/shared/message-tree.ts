@@ -1,10 +1,10 @@
 // A conversation whose messages name their parents, as its current path and its other versions.
 
 import { quote } from '#domain';
-import type { Alternative, Conversation, DocumentMessage } from './codec.js';
-import { FormatMismatch } from './fields.js';
+import type { Alternative, Conversation, DocumentMessage } from '../core/document.js';
+import { FormatMismatch } from '../core/fields.js';
 import { groupBy } from './groups.js';
-import { idIn } from './lines.js';
+import { idIn } from '../core/lines.js';
 
 export interface TreeNode {
   readonly id: string;

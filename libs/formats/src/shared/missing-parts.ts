@@ -1,7 +1,7 @@
 // Warnings about the parts of a document's messages that a context cannot give to a model.
 
 import { quote } from '#domain';
-import { excerpt, type Part } from './view.js';
+import { excerpt, type Part } from '../core/view.js';
 
 const LONGEST_NAME = 60;
 const MEDIA = { image: 'images', audio: 'recordings', file: 'attached files' } as const;

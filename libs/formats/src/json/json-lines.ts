@@ -4,7 +4,7 @@ import { isUtf8 } from 'node:buffer';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LIMITS } from '#domain';
 import { nestsDeeperThan } from '#json';
-import { isFields, type Fields } from './fields.js';
+import { isFields, type Fields } from '../core/fields.js';
 
 export interface LineRecord {
   /** From 1. */
