@@ -177,6 +177,12 @@ worksOnceImported('opencode', fileAbout, () => api.session());
 describe("opencode's store", () => {
   const quoted = (value) => `'${JSON.stringify(value)}'`;
 
+  const TABLES = [
+    'CREATE TABLE session (id, title, revert, time_created, time_updated)',
+    'CREATE TABLE message (id PRIMARY KEY, session_id, time_created, data)',
+    'CREATE TABLE part (id PRIMARY KEY, message_id, data)',
+  ];
+
   const rowsOf = (session, time, { info: { id, ...info }, parts }) => [
     `INSERT OR REPLACE INTO message VALUES ('${id}', '${session}', ${time}, ${quoted(info)})`,
     ...parts.map(
@@ -195,9 +201,7 @@ describe("opencode's store", () => {
   test('gives a session for each of its own, and extends them later', async () => {
     const path = join(scratchFolder(), 'opencode.db');
     const first = await importedAfter(path, [
-      'CREATE TABLE session (id, title, revert, time_created, time_updated)',
-      'CREATE TABLE message (id PRIMARY KEY, session_id, time_created, data)',
-      'CREATE TABLE part (id PRIMARY KEY, message_id, data)',
+      ...TABLES,
       'CREATE TABLE session_message (id, session_id, type, time_created)',
       `INSERT INTO session VALUES ('ses_grows', 'Health', NULL, 1, 1), ('ses_empty', '', NULL, 2, 2),
         ('ses_undone', '', ${quoted({ messageID: 'y' })}, 3, 3), ('ses_newer', '', NULL, 4, 4)`,
@@ -219,5 +223,19 @@ describe("opencode's store", () => {
     ]);
     expect(await api.session('ses_grows').said()).toEqual(['z', 'one', 'two', 'c']);
     expect(await api.session('ses_grows').get('')).toMatchObject({ title: 'Health' });
+  });
+
+  test('skips a session with a row that is cut short, and names the row', async () => {
+    const { items, skipped } = await importedAfter(join(scratchFolder(), 'opencode.db'), [
+      ...TABLES,
+      "INSERT INTO session VALUES ('ses_cut', '', NULL, 1, 1), ('ses_whole', '', NULL, 2, 2)",
+      ...rowsOf('ses_cut', 1, prompt('a')),
+      ...rowsOf('ses_whole', 1, prompt('b')),
+      `UPDATE part SET data = '{"type":"text","text":"a","ignored":tr' WHERE id = 'a-0'`,
+    ]);
+    expect(items).toHaveLength(1);
+    expect(skipped).toEqual([
+      expect.objectContaining({ detail: expect.stringContaining('"a-0"') }),
+    ]);
   });
 });

@@ -1,5 +1,5 @@
 export { conversationIn } from './claude-code/resuming.js';
-export { commandOutputIn, type CommandOutput } from './codex/command-output.js';
+export type { CommandOutput } from './core/codec.js';
 export { isFields, type Fields } from './core/fields.js';
 export type { Base, Inheritance, LogFolder, LogStore } from './core/inheritance.js';
 export { checkNesting, decodeUtf8, parseJson } from './json/json-input.js';
@@ -48,6 +48,7 @@ export { openTranscript, type Transcript, type TranscriptRecord } from './read/t
 export { isUnsupportedText } from './read/unsupported.js';
 export {
   codecOf,
+  commandOutputOf,
   findCodec,
   FORMATS,
   hasSignedReasoning,

@@ -129,3 +129,39 @@ test("a tool's own summary gives its goal and its errors, without its code", asy
     'Goal:\n- Make the export fast. Keep its format.\nTried and failed:\n- There was no index.',
   );
 });
+
+test('the prompts that a compaction of Codex kept are goals, and each is quoted once', async () => {
+  const item = (text) => ({
+    type: 'message',
+    role: 'user',
+    content: [{ type: 'input_text', text }],
+  });
+  const history = [
+    'Build it.',
+    '<environment_context>/w</environment_context>',
+    'Test it.',
+    'It is built.',
+  ];
+  const lines = [
+    { type: 'response_item', payload: item('Test it.') },
+    {
+      type: 'compacted',
+      payload: { message: 'It is built.', replacement_history: history.map(item) },
+    },
+  ];
+  const [prompt, compaction] = thread(lines, { format: 'codex' }).messages;
+  const threads = [{ branch: 'b', messages: [prompt, { ...compaction, isSummary: true }] }];
+  expect((await summaryOf([], { threads })).prose).toBe(
+    'I worked on branch b (2 messages).\nGoal:\n- Test it. [e1]\n- Build it. [e2]\nConclusions:\n- It is built.',
+  );
+});
+
+test('a prompt of Copilot CLI is quoted as it was typed', async () => {
+  const data = {
+    content: 'Fix it.',
+    transformedContent: '<current_datetime>now</current_datetime> Fix it.',
+    attachments: [{ type: 'file', path: 'a.ts' }],
+  };
+  const threads = [thread([{ type: 'user.message', data }], { format: 'copilot-cli' })];
+  expect((await summaryOf([], { threads })).prose).toContain('Goal:\n- Fix it. [e1]');
+});

@@ -9,7 +9,7 @@ import {
 import { callText, printsFiles, showsFiles, stepsLeftIn } from './calls.js';
 import { bothEnds, plain } from './error-lines.js';
 import { splitLedger } from './ledger.js';
-import { promptsIn, repliesIn, type Quote } from './quotes.js';
+import { isKeptPrompt, promptsIn, repliesIn, type Quote } from './quotes.js';
 import { readSections, SECTIONS, type Section } from './sections.js';
 import type { Draft, SourceMessage, Summarizer, SummaryRequest, Thread } from './summarizer.js';
 import { toolExchanges, type ToolExchange } from './tool-exchanges.js';
@@ -131,7 +131,8 @@ function linesOf({ title, messages }: Thread, longest: number): Lines {
 function earlierLines(messages: readonly SourceMessage[], longest: number): Lines {
   const lines: Lines = new Map();
   for (const { parts } of messages.filter(({ isSummary }) => isSummary)) {
-    const { prose } = splitLedger(textOf(parts.filter(({ type }) => type !== 'other')));
+    const written = parts.filter((part) => part.type !== 'other' && !isKeptPrompt(part));
+    const { prose } = splitLedger(textOf(written));
     for (const [heading, items] of sectionsOfToolSummary(prose) ?? readSections(prose)) {
       const section = heading === 'Comparison' ? 'Conclusions' : heading;
       const kept = items

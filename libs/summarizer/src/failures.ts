@@ -1,9 +1,14 @@
 // Tells a tool's failure from its output, where no flag does.
 
-import { textOf, type CallPart, type ResultPart } from '#formats';
+import {
+  commandOutputOf,
+  textOf,
+  type CallPart,
+  type CommandOutput,
+  type ResultPart,
+} from '#formats';
 import { commandOf, showsFiles } from './calls.js';
 import { isDiagnostic, linesOf, plain } from './error-lines.js';
-import { unwrapped, type ToolOutput } from './tool-output.js';
 
 /** An exit code further in is likely to be part of a file or a page that the tool shows. */
 const EDGE = 400;
@@ -38,7 +43,7 @@ function saysSo(output: string, call: CallPart | undefined): boolean {
 }
 
 export function looksFailed(
-  { text, exitCode, running }: ToolOutput,
+  { text, exitCode, running }: CommandOutput,
   call: CallPart | undefined,
 ): boolean {
   if (exitCode === undefined ? running === undefined && saysSo(text, call) : exitCode !== 0)
@@ -50,4 +55,4 @@ export function looksFailed(
 
 /** For one result by itself. A ledger also follows a process through the calls that poll it. */
 export const hasFailed = ({ isError, parts }: ResultPart, call: CallPart | undefined): boolean =>
-  isError || looksFailed(unwrapped(textOf(parts)), call);
+  isError || looksFailed(commandOutputOf(textOf(parts)), call);

@@ -1,6 +1,6 @@
 // What the user and the model said themselves, as against what a tool wrote in their names.
 
-import { wordsIn } from '#formats';
+import { wordsIn, type Part } from '#formats';
 import type { SourceMessage } from './summarizer.js';
 
 export interface Quote {
@@ -38,20 +38,40 @@ function commandIn(message: SourceMessage): string | undefined {
   return name && `${name} ${typed}`.trim();
 }
 
+/** Whether a part of an earlier summary is a prompt that its tool kept word for word. */
+export const isKeptPrompt = (part: Part): boolean =>
+  part.type === 'text' && part.said === part.text;
+
+/** The prompts that a summary kept, without those that are quoted already. */
+function keptPromptsIn({ entry, parts }: SourceMessage, known: ReadonlySet<string>): Quote[] {
+  return wordsIn(parts.filter(isKeptPrompt))
+    .map((words) => ({ entry, text: ownWords(words.trim()) }))
+    .filter(({ text }) => text !== '' && !known.has(text));
+}
+
 export function promptsIn(messages: readonly SourceMessage[]): Quote[] {
   const prompts: Quote[] = [];
   // A slash command is a task only if the model answers it.
   let command: Quote | undefined;
-  for (const message of messages.filter(({ isSummary }) => !isSummary)) {
-    const { entry, role, isInjected } = message;
+  const known = new Set<string>();
+  const add = (prompt: Quote): void => {
+    prompts.push(prompt);
+    known.add(prompt.text);
+  };
+  for (const message of messages) {
+    const { entry, role, isSummary, isInjected } = message;
+    if (isSummary) {
+      for (const prompt of keptPromptsIn(message, known)) add(prompt);
+      continue;
+    }
     if (isInjected) {
       const text = commandIn(message);
       if (text) command = { entry, text };
       continue;
     }
     const text = role === 'user' ? textsOf(message).map(ownWords).join('\n').trim() : '';
-    if (text !== '') prompts.push({ entry, text });
-    else if (command && role === 'assistant') prompts.push(command);
+    if (text !== '') add({ entry, text });
+    else if (command && role === 'assistant') add(command);
     command = undefined;
   }
   if (prompts.length <= MANY_PROMPTS) return prompts;

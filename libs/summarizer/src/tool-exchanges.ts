@@ -1,8 +1,15 @@
-import { resultsIn, textOf, WaitingCalls, type CallPart, type ResultPart } from '#formats';
+import {
+  commandOutputOf,
+  resultsIn,
+  textOf,
+  WaitingCalls,
+  type CallPart,
+  type CommandOutput,
+  type ResultPart,
+} from '#formats';
 import { pollOf } from './calls.js';
 import { looksFailed } from './failures.js';
 import type { SourceMessage } from './summarizer.js';
-import { unwrapped, type ToolOutput } from './tool-output.js';
 
 export interface ToolExchange {
   /** The entry of the result or, for a call that got none, of the call. */
@@ -65,7 +72,7 @@ function pairsIn(messages: readonly SourceMessage[]): Pair[] {
 }
 
 function outcomeOf(
-  output: ToolOutput,
+  output: CommandOutput,
   call: CallPart | undefined,
   { isError = false, isRunning }: Partial<ResultPart>,
 ): Omit<ToolExchange, 'entry' | 'call'> {
@@ -79,15 +86,15 @@ function outcomeOf(
 /** Each call with its result. What later calls fetch from a process belongs to the call that started it. */
 export function toolExchanges(messages: readonly SourceMessage[]): ToolExchange[] {
   // In the order of their last results, since that decides whether a failure was the last word.
-  const answers = new Map<Pair, ToolOutput | undefined>();
+  const answers = new Map<Pair, CommandOutput | undefined>();
   const processes = new Map<string, Pair>();
 
   for (const pair of pairsIn(messages)) {
-    const output = pair.result && unwrapped(textOf(pair.result.parts));
+    const output = pair.result && commandOutputOf(textOf(pair.result.parts));
     const poll = pair.call && pollOf(pair.call);
     const starter = poll && processes.get(poll.process);
     // With an exit code, it is the process that has failed, and not the call that looked in on it.
-    const isRefused = (own: ToolOutput): boolean =>
+    const isRefused = (own: CommandOutput): boolean =>
       own.exitCode === undefined && (pair.result?.isError === true || looksFailed(own, undefined));
     if (!poll || !starter || !output || isRefused(output)) {
       answers.set(pair, output);

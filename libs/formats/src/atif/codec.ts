@@ -15,7 +15,8 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
-import { missingIn } from '../shared/missing-parts.js';
+import { elementsIn } from '../json/lenient.js';
+import { missingInMessage } from '../shared/missing-parts.js';
 import { boundaryOf, SOURCES, view } from './steps.js';
 
 const isStep = (step: Fields): boolean =>
@@ -32,7 +33,7 @@ const delegates = ({ observation }: Fields): boolean =>
 
 function warningsOf(step: Fields): string[] {
   const seen = ifItFits(() => view(step));
-  const warnings = (seen?.steps ?? [seen]).flatMap((one) => missingIn(one?.parts ?? []));
+  const warnings = missingInMessage(seen);
   const boundary = boundaryOf(step) ?? 'append';
   const name = `Step ${JSON.stringify(step.step_id)}`;
   if (boundary === 'replace' && !seen)
@@ -83,11 +84,8 @@ export const atif: Codec = {
   textMessage: (role, message) =>
     JSON.stringify({ step_id: 0, source: role === 'user' ? role : 'agent', message }),
 
-  exactInputs(step) {
-    const calls = membersOf(step).get('tool_calls');
-    const texts = calls?.startsWith('[') ? [...elementsOf(calls)] : [];
-    return texts.map((call) => exactInputIn(call, ['arguments']));
-  },
+  exactInputs: (step) =>
+    elementsIn(membersOf(step).get('tool_calls')).map((call) => exactInputIn(call, ['arguments'])),
 
   timeOf: (step) => step.timestamp,
 

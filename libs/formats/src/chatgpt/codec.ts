@@ -37,7 +37,7 @@ function owns(document: unknown): boolean {
   );
 }
 
-/** A later check would name the message by its place on a path, which the file does not show. */
+/** Checks the message here so that an error names its node. A later check could give only its index on a path. */
 function checkMessage(message: unknown, field: string): void {
   try {
     view(message);
@@ -67,7 +67,7 @@ function nodesIn(text: string, mapping: Fields): TreeNode[] {
 function missingFrom(message: Fields): string[] {
   const parts = ifItFits(() => partsOf(message)) ?? [];
   const { role, name } = fieldsIn(message.author);
-  // A tool's progress notes are empty too, but have no weight.
+  // A tool's progress notes are empty too. Their `weight` of 0 says that no model is sent them.
   if (role === 'tool' && message.weight !== 0 && ifItFits(() => view(message)) === undefined)
     return [`The export leaves out what ${quote(stringIn(name) ?? 'a tool')} told the model.`];
   return missingIn(parts);

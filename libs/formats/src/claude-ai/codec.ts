@@ -16,7 +16,7 @@ import {
 } from '../core/fields.js';
 import { idIn } from '../core/lines.js';
 import { pathsOf, type TreeNode } from '../shared/message-tree.js';
-import { missingIn } from '../shared/missing-parts.js';
+import { missingInMessage } from '../shared/missing-parts.js';
 import { toMillis } from '../shared/times.js';
 import { view } from './messages.js';
 
@@ -48,10 +48,7 @@ function nodesIn(messages: readonly Fields[], texts: readonly string[]): TreeNod
   });
 }
 
-function missingFrom(message: Fields): string[] {
-  const seen = ifItFits(() => view(message));
-  return (seen?.steps ?? [seen]).flatMap((step) => missingIn(step?.parts ?? []));
-}
+const missingFrom = (message: Fields): string[] => missingInMessage(ifItFits(() => view(message)));
 
 const hasWithheldPage = ({ content }: Fields): boolean =>
   listIn(content)

@@ -44,7 +44,7 @@ function contentParts({ block, field }: Block): Part[] {
       const { media_type: mediaType, data } = fieldsIn(block.source);
       return [{ type: 'media', kind: 'image', url: dataUrl(mediaType, data) }];
     }
-    // These two are notes for the page.
+    // These blocks are only for claude.ai's user interface.
     case 'token_budget':
     case 'flag':
       return [];
@@ -108,7 +108,7 @@ export function view(value: unknown): MessageView | undefined {
   const message = objectAt(value, '');
   const role = oneOf(SENDERS, message.sender, '.sender');
   const given = blocksIn(message.content, '.content');
-  // Where a message has blocks, its `text` only repeats them for the page.
+  // Where a message has blocks, its `text` only repeats them for display.
   const hasBlocks = given.some(({ block }) => block.type !== 'text' || block.text !== '');
   const text =
     hasBlocks || isAbsent(message.text) ? [] : textParts(stringAt(message.text, '.text'));

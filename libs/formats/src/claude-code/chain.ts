@@ -18,7 +18,10 @@ interface LinePlace {
 /** The bookkeeping that outlives a compaction. Other kinds hold copies of what was summarised. */
 const NAMES = new Set<unknown>(['custom-title', 'ai-title', 'tag']);
 
-/** Progress hangs beside the conversation, a boundary would cut off all before it, and a chain needs no other file. */
+/**
+ * Three kinds of line stay out of the chain. Progress is not part of the conversation, a compaction's
+ * boundary would hide everything before it, and a fork's reference would point to another file.
+ */
 const isLinkable = ({ type, subtype }: Fields): boolean =>
   type !== 'progress' && type !== 'fork-context-ref' && subtype !== 'compact_boundary';
 

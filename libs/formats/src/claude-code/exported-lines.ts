@@ -15,7 +15,7 @@ const isOfMainAgent = ({ entry, message: { format, line } }: PlacedMessage): boo
 
 const hasOwnMessage = (entry: Entry): boolean => isOwnLine(entry) && entry.messages.some(isShown);
 
-/** What Claude Code wrote, after it had gone back, before the message that says so. */
+/** The bookkeeping that Claude Code wrote between a rewind and the first message after it. */
 function* leadingTo({ parent, resumes }: Entry): Generator<Entry> {
   if (!resumes) return;
   for (let entry = parent; entry && !entry.resumes; entry = entry.parent) {
@@ -24,7 +24,7 @@ function* leadingTo({ parent, resumes }: Entry): Generator<Entry> {
   }
 }
 
-/** Without the lines that hang under a turn that Claude Code had gone on from. It knows of no merge. */
+/** The entries on Claude Code's chain of parents. Lines that attach to a turn older than its latest own message are left out. */
 function chainTo(head: Entry): Set<Entry> {
   const chain = new Set<Entry>();
   let lastOwn: Entry | undefined;

@@ -1,13 +1,12 @@
 // Makes an exported file one that Claude Code can resume.
 
 import { randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
-import { rename } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
 import { extname, resolve } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { withMembers } from '#json';
 import type { Resuming } from '../core/log.js';
 import { recordsIn } from '../json/json-lines.js';
+import { rewriteFile } from '../shared/rewrite-file.js';
 import { isClaudeCodeLine } from './lines.js';
 
 const linesOf = (file: string): ReturnType<typeof recordsIn> =>
@@ -44,9 +43,7 @@ export const resuming: Resuming = {
     if (conversation === 'main') return { command };
     if (!mayChange)
       return { note: "It is a sub-agent's log. To resume it in Claude Code, give --out a folder." };
-    const draft = `${file}.part`;
-    await pipeline(asMainConversation(file), createWriteStream(draft));
-    await rename(draft, file);
+    await rewriteFile(file, asMainConversation(file));
     return {
       command,
       note: "Claude Code does not resume a sub-agent's log, so its lines have isSidechain set to false.",

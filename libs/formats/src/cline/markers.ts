@@ -7,7 +7,7 @@ export const TASK = /^<(task|user_message)>\n/;
 const RESULT_HEADER = /^\[([a-z]\w*)(?:[ :][^]*?)?\] Result:/;
 const NOT_RUN = [
   /^Tool \[(\w+)\] was not executed because/,
-  /^Tool \[(\w+)[^]*?\] was interrupted and not executed/,
+  /^Tool \[(\w+)\b[^]*?\] was interrupted and not executed/,
   /^(?:Skipping tool|Tool was interrupted and not executed)(?: due to [^[\n]*)? \[(\w+)/,
 ];
 const FAILURE = [
@@ -23,7 +23,7 @@ const OWN_TEXT = [
   /^\[(TASK RESUMPTION\]|ERROR\]|NOTE\]|Sliding window truncation)/,
   /^(# task_progress|# TODO LIST|\(The user did not provide a new message)/,
 ];
-/** The starts of results that hold the user's reply. In any other, such a tag is part of a file or a page. */
+/** The starts of results that hold the user's reply. In other results, a tag such as `<answer>` is only content. */
 const REPLY_START =
   /^(<(answer|user_message|feedback)>|The user (provided|has provided|denied|approved|also))/;
 

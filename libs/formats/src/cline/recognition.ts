@@ -33,7 +33,7 @@ function hasSigns(messages: readonly Fields[]): boolean {
 /** `api_conversation_history.json`, of the extensions. */
 export const isHistory = (value: unknown): boolean => hasSigns(listIn(value).filter(isFields));
 
-/** A message by itself, which only Cline's own file gives a time. */
+/** Recognises one message without its neighbours. It must have a time, which only Cline's own file adds. */
 export const isStoredMessage = (record: Fields): boolean => hasTime(record) && hasSigns([record]);
 
 /** `ID.messages.json`, of the SDK and what is built on it. */

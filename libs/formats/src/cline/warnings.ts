@@ -1,7 +1,9 @@
-// What an import lacks. Cline records in other files what it has taken out of a context, so most of these go by signs.
+// What an import lacks. Cline records in other files what it has taken out of a context, so most
+// of these warnings are inferred from indirect evidence, such as token counts.
 
+import { quote } from '#domain';
 import { fieldsIn, ifItFits, listIn, type Fields } from '../core/fields.js';
-import { excerpt, textOf, type Part } from '../core/view.js';
+import { textOf, type Part } from '../core/view.js';
 import { ACCEPTED_SUMMARY, ENVIRONMENT } from './markers.js';
 import { isAutomaticSummary, outputIn } from './prompts.js';
 import { clineView, isSummary, promptIn } from './view.js';
@@ -49,7 +51,7 @@ export function unknownBlockWarning(message: Fields): string | undefined {
   const block = ifItFits(() => clineView(message))?.parts.find((part) => part.type === 'other');
   return (
     block &&
-    `A block of type "${excerpt(block.name, 40)}" is not understood. It is stored, but no provider is sent it.`
+    `A block of type ${quote(block.name)} is not understood. It is stored, but no provider is sent it.`
   );
 }
 

@@ -15,6 +15,7 @@ import { checksum } from '../core/lines.js';
 import type { LineReading } from '../core/log.js';
 import type { MessageView, Part } from '../core/view.js';
 import { responsesInputs, responsesMessage } from '../openai-responses/codec.js';
+import { commandOutputIn } from './command-output.js';
 import { CodexExport } from './export.js';
 import { inheritanceOf, isPaginatedHeader } from './files.js';
 import {
@@ -29,9 +30,9 @@ import {
 import { LINE_TYPES, noticesOf } from './notices.js';
 import { resuming } from './resuming.js';
 
-/** An item wraps each image in these. Its event does not. */
+/** Codex puts these tags around each image of an item, but not in the event that repeats the item. */
 const IMAGE_TAG = /^<\/?image[^>]*>$/;
-/** Nor has a reply's event these blocks. */
+/** Blocks of a reply's item that are missing from the event that repeats it. */
 const NOT_IN_EVENTS = /<(oai-mem-citation|proposed_plan)>[^]*?(<\/\1>|$)/g;
 
 const textsIn = ({ parts }: MessageView): string[] =>
@@ -120,6 +121,7 @@ export const codex: Codec = {
     return members.get('type') === '"compacted"' ? [] : responsesInputs(members.get('payload'));
   },
 
+  commandOutputIn,
   timeOf: (line) => line.timestamp,
 
   log: {

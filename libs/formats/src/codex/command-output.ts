@@ -1,14 +1,8 @@
-// What a command printed and how it ended, out of the wrappings that Codex has put around that.
+// What a command printed and how it ended, without the text that Codex puts around that.
 
+import type { CommandOutput } from '../core/codec.js';
 import { fieldsIn, listIn, stringIn } from '../core/fields.js';
-
-export interface CommandOutput {
-  readonly text: string;
-  /** Where the wrapping gives one. It outweighs whatever the text seems to say. */
-  readonly exitCode?: number;
-  /** The id of the process, if that has not ended. */
-  readonly running?: string;
-}
+import { jsonIn } from '../json/lenient.js';
 
 const LONGEST_HEADER = 400;
 const HEADER =
@@ -19,37 +13,29 @@ const RUNNING = /^Process running with session ID (\w+)/m;
 const FAILED_SCRIPT = /^Script (?:failed|terminated)\n/;
 const PRINTED_RESULT = /^\{"chunk_id":.*$/gm;
 
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 /** An MCP tool's answer, which Codex passes on as JSON. */
 function withoutBlocks(text: string): string {
-  const blocks = text.startsWith('[{"type":"text"') && parsed(text);
+  const blocks = text.startsWith('[{"type":"text"') && jsonIn(text);
   if (!Array.isArray(blocks)) return text;
   return listIn(blocks)
     .flatMap((block) => stringIn(fieldsIn(block).text) ?? [])
     .join('\n');
 }
 
-/** A script shows how its commands ended only if it prints their whole results. A failure comes first. */
+/** A script shows how its commands ended only if it prints their whole results. Of several, the first failure counts. */
 function exitCodeInScript(printed: string): number | undefined {
   const codes = Array.from(
     printed.matchAll(PRINTED_RESULT),
-    ([result]) => fieldsIn(parsed(result)).exit_code,
+    ([result]) => fieldsIn(jsonIn(result)).exit_code,
   ).filter((code) => typeof code === 'number');
   return codes.find((code) => code !== 0) ?? codes[0];
 }
 
-/** Undefined for an output that has none of the wrappings. */
+/** Undefined for an output that Codex has not wrapped. */
 export function commandOutputIn(output: string): CommandOutput | undefined {
   const header = HEADER.exec(output.slice(0, LONGEST_HEADER))?.[0];
   if (header === undefined) {
-    const { output: text, metadata } = fieldsIn(output.startsWith('{"output":') && parsed(output));
+    const { output: text, metadata } = fieldsIn(output.startsWith('{"output":') && jsonIn(output));
     const { exit_code: exitCode } = fieldsIn(metadata);
     return typeof text === 'string' && typeof exitCode === 'number'
       ? { text, exitCode }

@@ -44,7 +44,7 @@ export class CodexExport extends LogExport {
     );
   }
 
-  /** The segments are the whole context. */
+  /** Writes a rollout from its start, for segments that hold the whole context. */
   private async *writeAnew(header: PlacedMessage | undefined, rest: readonly Segment[]): Pieces {
     const first = await this.textOf(header);
     const { laterHeader = first, opening, closing } = await Setup.of(this.path, this.own);

@@ -11,6 +11,8 @@ const INJECTED =
 /** Codex's apps start a prompt with the open files and the attachments, and end those with this heading. */
 const REQUEST = '## My request for Codex:';
 const SUMMARY_KIND = 'compaction.summary';
+/** Older versions mark their summary only by its first words. */
+const SUMMARY_START = /^\s*Another language model started to solve this problem/;
 
 /** Newer versions say what each block of a message is, such as `user.text`. */
 export const kindsOf = (item: Fields): unknown[] =>
@@ -78,11 +80,22 @@ export function itemView(item: Fields): MessageView | undefined {
 export const historyOf = ({ replacement_history: history }: Fields): Fields[] =>
   listIn(history).filter(isFields);
 
-/** An item of a compaction for a reader. Codex's own rules and surroundings are not worth quoting. */
-function keptParts(item: Fields, view: MessageView): readonly Part[] {
-  const isWorthQuoting = !isInjected(item, view) || kindsOf(item).includes(SUMMARY_KIND);
-  if (view.role === 'user' && (isWorthQuoting || isEncryptedSummary(item))) return view.parts;
+const asOwnWords = (part: Part): Part =>
+  part.type === 'text' ? { ...part, said: part.text } : part;
+
+/**
+ * What people and summaries are shown of an item that a compaction kept. Codex's own rules and its
+ * description of the environment are not worth quoting. `summary` is the compaction's own text, if any.
+ */
+function keptParts(item: Fields, view: MessageView, summary: string): readonly Part[] {
   const text = textOf(view.parts);
+  const isSummary =
+    kindsOf(item).includes(SUMMARY_KIND) ||
+    isEncryptedSummary(item) ||
+    SUMMARY_START.test(text) ||
+    (summary !== '' && text.endsWith(summary));
+  if (view.role === 'user' && isSummary) return view.parts;
+  if (view.role === 'user' && !isInjected(item, view)) return view.parts.map(asOwnWords);
   if (text === '') return [];
   const isContext = view.role === 'user' || view.role === 'system';
   return [isContext ? contextPart(text) : { type: 'text', text: `(${view.role}) ${text}` }];
@@ -95,9 +108,9 @@ export function compactedView(payload: Fields): MessageView {
     const view = settingsIn(item) ? undefined : ifItFits(() => itemView(item));
     return view ? { item, view } : [];
   });
-  const parts = kept.flatMap(({ item, view }) => keptParts(item, view));
-  const steps = kept.flatMap(({ view }) => view.steps ?? view);
   const text = stringIn(payload.message) ?? '';
+  const parts = kept.flatMap(({ item, view }) => keptParts(item, view, text));
+  const steps = kept.flatMap(({ view }) => view.steps ?? view);
   const lacksSummary = history.length === 0 || history.some(isEncryptedSummary);
   if (text === '' || !lacksSummary) return { role: 'user', parts, steps };
   const summary: Part = { type: 'text', text };

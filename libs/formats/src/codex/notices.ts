@@ -1,27 +1,27 @@
 // The title in a rollout, and what Codex would send its model that an import of the rollout lacks.
 
+import { quote } from '#domain';
 import { fieldsIn, ifItFits, isAbsent, isFields, listIn, stringIn } from '../core/fields.js';
 import type { Fields } from '../core/fields.js';
 import { missingBase } from '../core/inheritance.js';
 import type { Notices } from '../core/log.js';
-import { excerpt, textOf } from '../core/view.js';
+import { textOf } from '../core/view.js';
 import { inheritanceOf } from './files.js';
 import { historyOf, isEncryptedSummary, itemView, kindsOf } from './items.js';
 
 export const LINE_TYPES = new Set<unknown>([
   ...['session_meta', 'response_item', 'event_msg', 'turn_context', 'compacted'],
   ...['inter_agent_communication', 'dynamic_tools_updated'],
-  // Whatever a model is told because of these is in a `response_item` too.
+  // The remaining types need no reading: whatever they tell the model is in a `response_item` too.
   ...['world_state', 'retained_context', 'realtime_item', 'inter_agent_communication_metadata'],
   ...['token_usage_record', 'security_risk_score'],
 ]);
 
 const KNOWN_ITEM =
-  /^(?:(?:agent_)?message|reasoning|additional_tools|configuration_update|ghost_snapshot|\w+_(?:call|output)|\w*compaction\w*)$/;
+  /^(?=\w+$)(?:(?:agent_)?message|reasoning|additional_tools|configuration_update|ghost_snapshot|\w+_(?:call|output)|\w*compaction\w*)$/;
 
 /** Codex's own estimate, by which it cuts an output. */
 const BYTES_PER_TOKEN = 4;
-const LONGEST_TYPE = 60;
 const ABOUT_PLANS = /update_plan|checklist or task list/;
 
 const WARNINGS = {
@@ -75,7 +75,7 @@ function warningOfItem(item: Fields, metadata: Fields): string | undefined {
     return WARNINGS.encryptedMessage;
   const type = stringIn(item.type) ?? 'message';
   if (!KNOWN_ITEM.test(type))
-    return `Items of the unknown type "${excerpt(type, LONGEST_TYPE)}" are in the context, but are left out for providers.`;
+    return `Items of the unknown type ${quote(type)} are in the context, but are left out for providers.`;
   if (kindsOf(item).includes('model.instructions')) return WARNINGS.newInstructions;
   return isOverItsLimit(item, metadata) ? WARNINGS.longOutput : undefined;
 }
@@ -97,7 +97,7 @@ function warningOf(line: Fields, index: number): string | undefined {
     default:
       if (typeof type !== 'string' || LINE_TYPES.has(type) || !isFields(line.payload))
         return undefined;
-      return `Lines of the unknown type "${excerpt(type, LONGEST_TYPE)}" are stored, but are in no context. Codex may send its model something for them.`;
+      return `Lines of the unknown type ${quote(type)} are stored, but are in no context. Codex may send its model something for them.`;
   }
 }
 

@@ -1,13 +1,12 @@
 // Makes an exported rollout a new thread, so that resuming it leaves the original thread alone.
 
 import { randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { fieldsIn, isFields } from '../core/fields.js';
 import type { Resuming } from '../core/log.js';
 import { recordsIn, type LineRecord } from '../json/json-lines.js';
+import { rewriteFile } from '../shared/rewrite-file.js';
 import { homeOf, isHeader, store } from './files.js';
 import { numbering, ordinalOf, withPayload } from './lines.js';
 
@@ -19,7 +18,7 @@ async function startsWithHeader(file: string): Promise<boolean> {
   return false;
 }
 
-/** It numbers the lines again, since a damaged line that is left out would leave a gap. */
+/** The file's lines with a new thread id. They are numbered again, since skipping a damaged line would leave a gap. */
 async function* asNewThread(file: string, thread: string): AsyncGenerator<string> {
   const id = JSON.stringify(thread);
   let number: ReturnType<typeof numbering> | undefined;
@@ -49,13 +48,7 @@ export const resuming: Resuming = {
     }
     if (!(await startsWithHeader(file)))
       return { note: 'It has no session_meta line, so Codex cannot resume it.' };
-    const draft = `${file}.part`;
-    try {
-      await pipeline(asNewThread(file, thread), createWriteStream(draft));
-      await rename(draft, file);
-    } finally {
-      await rm(draft, { force: true });
-    }
+    await rewriteFile(file, asNewThread(file, thread));
     const command = ['codex', 'resume', thread];
     if (homeOf(resolve(file)) !== undefined) return { command };
     return {

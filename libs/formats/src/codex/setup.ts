@@ -1,11 +1,12 @@
 // The lines of a rollout that are no messages, but that Codex needs to resume a file that is written anew.
 
 import { isShown, type PlacedMessage } from '#domain';
-import { elementsOf, membersOf, objectOf, withMembers } from '#json';
+import { membersOf, objectOf, withMembers } from '#json';
 import { fieldsIn, isFields, type Fields } from '../core/fields.js';
 import { onOneLine } from '../core/lines.js';
 import type { ExportedPath } from '../core/log-export.js';
 import { pagesOf } from '../core/pages.js';
+import { elementsIn } from '../json/lenient.js';
 import { inheritanceOf } from './files.js';
 import { settingsIn, settingsInLine } from './items.js';
 import { payloadOf, withPayload } from './lines.js';
@@ -13,7 +14,7 @@ import { payloadOf, withPayload } from './lines.js';
 /** The parts of a `world_state` that stand for the opening items. */
 const OPENING_STATE = ['model', 'top_level_tools'];
 
-/** Each field holds the text of lines. */
+/** The lines that set up a thread, gathered from a path as JSON text. */
 export class Setup {
   /** The header of the last fork or revert, if the path holds what that one inherits. */
   laterHeader: string | undefined;
@@ -56,8 +57,7 @@ export class Setup {
 const isWholeState = ({ full, state }: Fields): boolean => full === true && isFields(state);
 
 function openingOfCompaction(line: string): string[] {
-  const history = membersOf(payloadOf(line)).get('replacement_history');
-  const [first, second] = elementsOf(history?.startsWith('[') ? history : '[]');
+  const [first, second] = elementsIn(membersOf(payloadOf(line)).get('replacement_history'));
   return [first, second]
     .filter((item) => settingsIn(fieldsIn(JSON.parse(item ?? 'null'))))
     .map((payload) => withMembers(line, { type: '"response_item"', payload }));

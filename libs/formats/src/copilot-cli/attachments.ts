@@ -29,7 +29,9 @@ const referenceLine = ({ title, url }: Fields): string =>
   `${stringIn(title) ?? ''} (${stringIn(url) ?? ''})`;
 
 const tagged = (tag: string, lines: readonly string[]): Part[] =>
-  lines.length > 0 ? [{ type: 'text', text: `<${tag}>\n${lines.join('\n')}\n</${tag}>` }] : [];
+  lines.length > 0
+    ? [{ type: 'text', text: `<${tag}>\n${lines.join('\n')}\n</${tag}>`, said: '' }]
+    : [];
 
 const attachmentsIn = (data: Fields): Fields[] => listIn(data.attachments).map(fieldsIn);
 

@@ -1,8 +1,8 @@
 // The title of a Copilot CLI session, and what its model is sent that an import cannot give.
 
+import { quote } from '#domain';
 import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
 import type { Notices } from '../core/log.js';
-import { excerpt } from '../core/view.js';
 import { lacksAttachment } from './attachments.js';
 import { hasSummary, isFromSubAgent, isSystemPrompt } from './events.js';
 import { READERS } from './view.js';
@@ -39,13 +39,12 @@ function warningOf({ type, ephemeral }: Fields, data: Fields): string | undefine
   const name = stringIn(type) ?? '';
   const isKnown = READERS.has(name) || UNSENT_CONTENT.test(name) || ephemeral === true;
   if (isKnown || typeof data.content !== 'string') return undefined;
-  return `Events of the unknown type "${excerpt(name, 60)}" have content that may be part of the conversation. The context lacks it.`;
+  return `Events of the unknown type ${quote(name)} have content that may be part of the conversation. The context lacks it.`;
 }
 
 export function noticesOf(event: Fields): Notices | undefined {
   if (isFromSubAgent(event)) return undefined;
   const data = fieldsIn(event.data);
   if (event.type === 'session.title_changed') return { title: stringIn(data.title) };
-  const typed = event.type === 'user.message' ? stringIn(data.content) : undefined;
-  return { typed, warning: warningOf(event, data) };
+  return { warning: warningOf(event, data) };
 }

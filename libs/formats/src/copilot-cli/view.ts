@@ -10,20 +10,23 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
-import type { MessageView, Part } from '../core/view.js';
+import { textPart, type MessageView, type Part } from '../core/view.js';
 import { attachedToPrompt, attachedToResult } from './attachments.js';
 import { hasSummary, isSystemPrompt } from './events.js';
 
-const text = (words: string): Part => ({ type: 'text', text: words });
-const fromUser = (words: string): MessageView => ({ role: 'user', parts: [text(words)] });
+const fromUser = (words: string): MessageView => ({ role: 'user', parts: [textPart(words)] });
 const contentOf = (data: Fields): string => stringAt(data.content, '.data.content');
 
 /** A custom tool takes free text, and other tools an object. */
 const inputText = (input: unknown): string => stringIn(input) ?? JSON.stringify(input ?? {});
 
 function prompt(data: Fields): MessageView {
-  const words = stringIn(data.transformedContent) ?? contentOf(data);
-  return { role: 'user', parts: [text(words), ...attachedToPrompt(data)] };
+  const wrapped = stringIn(data.transformedContent);
+  const words: Part =
+    wrapped === undefined
+      ? textPart(contentOf(data))
+      : { type: 'text', text: wrapped, said: stringIn(data.content) };
+  return { role: 'user', parts: [words, ...attachedToPrompt(data)] };
 }
 
 function reply(data: Fields): MessageView {
@@ -39,7 +42,7 @@ function reply(data: Fields): MessageView {
   const reasoning = stringIn(data.reasoningText);
   const words = isAbsent(data.content) && calls.length > 0 ? '' : contentOf(data);
   const parts: Part[] = reasoning ? [{ type: 'reasoning', text: reasoning }] : [];
-  return { role: 'assistant', parts: [...parts, ...(words ? [text(words)] : []), ...calls] };
+  return { role: 'assistant', parts: [...parts, ...(words ? [textPart(words)] : []), ...calls] };
 }
 
 function completion(data: Fields): MessageView {
@@ -51,7 +54,7 @@ function completion(data: Fields): MessageView {
   if (data.isUserRequested === true)
     return fromUser(`${data.success ? 'Its output' : 'It failed'}:\n${output}`);
   const ids = [stringAt(data.toolCallId, '.data.toolCallId')];
-  const parts = [text(output), ...attachedToResult(data)];
+  const parts = [textPart(output), ...attachedToResult(data)];
   return { role: 'tool', parts: [{ type: 'result', ids, isError: !data.success, parts }] };
 }
 
@@ -76,7 +79,7 @@ export const READERS = new Map<unknown, (data: Fields) => MessageView | undefine
   [
     'system.message',
     (data) =>
-      isSystemPrompt(data) ? undefined : { role: 'system', parts: [text(contentOf(data))] },
+      isSystemPrompt(data) ? undefined : { role: 'system', parts: [textPart(contentOf(data))] },
   ],
   [
     'system.notification',

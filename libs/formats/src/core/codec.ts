@@ -29,6 +29,8 @@ export interface Codec {
   exactInputs?(message: string): string[];
   /** For a provider that signs reasoning together with the context before it: whether the message has any. */
   hasSignedReasoning?(message: Fields): boolean;
+  /** For a tool that wraps the output of commands: a result's text unwrapped, or undefined if it is not wrapped. */
+  commandOutputIn?(result: string): CommandOutput | undefined;
   /** When the message was written, in a form that `toMillis` reads. */
   timeOf?(message: Fields): unknown;
   /** For an API: how the body of a request differs from the usual `{ system, tools, messages }`. */
@@ -47,4 +49,13 @@ export interface Codec {
    * Undefined for any other file.
    */
   withFilesBeside?(path: string): Promise<StoredConversation | undefined>;
+}
+
+/** What a command printed and how it ended, without the text that its tool put around that. */
+export interface CommandOutput {
+  readonly text: string;
+  /** Set if the tool reported one. It outweighs whatever the text seems to say. */
+  readonly exitCode?: number;
+  /** The id of the process, if that has not ended. */
+  readonly running?: string;
 }

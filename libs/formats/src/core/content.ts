@@ -6,9 +6,10 @@ import {
   listIn,
   objectAt,
   stringAt,
+  stringIn,
   type Fields,
 } from './fields.js';
-import type { Part } from './view.js';
+import type { MediaPart, Part } from './view.js';
 
 /** Reads the blocks that one format has of its own. `undefined` for any other. */
 export type BlockReader = (block: Fields, field: string) => Part | undefined;
@@ -82,6 +83,11 @@ export const dataUrl = (mediaType: unknown, data: unknown): string | undefined =
   typeof mediaType === 'string' && typeof data === 'string'
     ? `data:${mediaType};base64,${data}`
     : undefined;
+
+export function mediaKindOf(mediaType: unknown): MediaPart['kind'] {
+  const [family] = (stringIn(mediaType) ?? '').split('/');
+  return family === 'image' || family === 'audio' ? family : 'file';
+}
 
 /** The exact text of each block of a message's `content`. None if that is a string. */
 export function exactBlocks(message: string): string[] {

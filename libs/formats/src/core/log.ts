@@ -59,8 +59,6 @@ export interface Notices {
   readonly title?: string;
   /** A title that the tool made up. It counts only if no line has a `title`. */
   readonly suggestedTitle?: string;
-  /** A prompt as it was typed, if the tool wraps it for the model. The first one may become the title. */
-  readonly typed?: string;
   /** A sentence on what the tool would send its model because of this line, but an import cannot have. */
   readonly warning?: string;
 }

@@ -13,7 +13,8 @@ export interface MessageView {
 interface Said {
   /**
    * The speaker's own words, where a tool has wrapped them in its text, a call or a result. Empty for
-   * a text that the tool wrote by itself. Summaries and titles quote these.
+   * a text that the tool wrote by itself. Summaries and titles quote these. In a tool's summary, a
+   * text that is all `said` is a prompt that the tool kept word for word.
    */
   readonly said?: string;
 }
@@ -58,6 +59,8 @@ export interface ResultPart extends Said {
   readonly isError: boolean;
   readonly parts: readonly Part[];
 }
+
+export const textPart = (text: string): Part => ({ type: 'text', text });
 
 /** The parts as plain text, without reasoning. */
 export function textOf(parts: readonly Part[]): string {

@@ -60,7 +60,7 @@ export const geminiCli: Codec = {
     isHeader,
     export: (path, full) => exportSession(geminiCli, path, full),
 
-    // Once the headers agree, a message differs only because Gemini CLI rewrote it or took it back.
+    // In a file of the same session, a message differs from the stored one only if Gemini CLI rewrote it or took it back.
     reverts: isMessage,
 
     notices: (record) =>

@@ -1,8 +1,9 @@
 // The files of Gemini CLI that are one JSON value: its older sessions, and the chats that `/chat save` writes.
 
-import { elementsOf, membersOf } from '#json';
+import { elementsOf } from '#json';
 import type { Conversation, DocumentReader } from '../core/document.js';
 import { fieldsIn, listIn, stringIn } from '../core/fields.js';
+import { membersIn } from '../json/lenient.js';
 import { isContent, namesSession, SETUP } from './records.js';
 import { SessionReplay } from './replay.js';
 
@@ -19,7 +20,7 @@ function isSavedChat(document: unknown): boolean {
 
 /** Older versions save the bare list. */
 function savedChat(text: string): Conversation {
-  const members = text.startsWith('[') ? new Map<string, string>() : membersOf(text);
+  const members = membersIn(text);
   const history = members.get('history');
   return {
     field: history === undefined ? '' : 'history',

@@ -1,6 +1,6 @@
 // The parts of the Gemini API, as Gemini CLI records them.
 
-import { dataUrl, unknownBlock } from '../core/content.js';
+import { dataUrl, mediaKindOf, unknownBlock } from '../core/content.js';
 import {
   fieldsIn,
   FormatMismatch,
@@ -26,10 +26,11 @@ export function callOf(call: Fields, at: string, pairing: Pairing): CallPart {
   return { type: 'call', id, name, input: JSON.stringify(call.args ?? {}) };
 }
 
-function mediaOf(mimeType: unknown, url: string | undefined): MediaPart {
-  const [family] = (stringIn(mimeType) ?? '').split('/');
-  return { type: 'media', kind: family === 'image' || family === 'audio' ? family : 'file', url };
-}
+const mediaOf = (mimeType: unknown, url: string | undefined): MediaPart => ({
+  type: 'media',
+  kind: mediaKindOf(mimeType),
+  url,
+});
 
 function resultOf(given: Fields, at: string, pairing: Pairing): ResultPart {
   const response = fieldsIn(given.response);

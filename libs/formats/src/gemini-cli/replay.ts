@@ -1,11 +1,13 @@
 // Gemini CLI's file is a journal: a line may add a message, rewrite one, take some back, or replace
 // them all. Replaying it gives the messages that the tool would resume with.
 
-import { elementsOf, membersOf, objectOf } from '#json';
+import { quote } from '#domain';
+import { membersOf, objectOf } from '#json';
 import type { Conversation, Journal } from '../core/document.js';
 import { fieldsIn, ifItFits, stringIn, type Fields } from '../core/fields.js';
 import { checksum } from '../core/lines.js';
-import { excerpt, textOf, type MessageView, type Part } from '../core/view.js';
+import { textOf, type MessageView, type Part } from '../core/view.js';
+import { elementsIn } from '../json/lenient.js';
 import {
   CLEARING,
   isKnownType,
@@ -110,15 +112,14 @@ export class SessionReplay implements Journal {
     const message = messageOf(text, record);
     if (!message) this.warnings.add('Messages without an id are left out, as Gemini CLI does.');
     else if (!message.isSent && !isKnownType(record)) {
-      const type = excerpt(stringIn(record.type) ?? '', 60);
-      this.warnings.add(`Messages of the unknown type "${type}" are left out.`);
+      const type = quote(stringIn(record.type) ?? '');
+      this.warnings.add(`Messages of the unknown type ${type} are left out.`);
     }
     return message;
   }
 
   private messagesIn(holder: string): Message[] {
-    const list = membersOf(holder).get('messages');
-    const texts = list?.startsWith('[') ? [...elementsOf(list)] : [];
+    const texts = elementsIn(membersOf(holder).get('messages'));
     return texts.flatMap((text) => this.read(text, fieldsIn(JSON.parse(text))) ?? []);
   }
 

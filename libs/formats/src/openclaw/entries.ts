@@ -1,4 +1,4 @@
-// What an entry of an OpenClaw transcript says of its place, and what an import of it lacks.
+// What an entry of an OpenClaw transcript says about its position in the conversation, and what an import of it lacks.
 
 import { quote, required } from '#domain';
 import { fieldsIn, isFields, listIn, type Fields } from '../core/fields.js';

@@ -24,7 +24,7 @@ function acknowledges(text: string): boolean {
   return rest !== text && rest.trim().length <= LONGEST_ACKNOWLEDGEMENT;
 }
 
-/** The part that a message has in a heartbeat, if it is in one. */
+/** Whether the message is a heartbeat's prompt, a reply with nothing to report, or a report. */
 export function pollIn(message: Fields): LineFacts['poll'] {
   const blocks = blocksOf(message);
   if (message.role === 'user') return WAKE_PROMPT.test(textIn(blocks)) ? 'prompt' : undefined;

@@ -2,13 +2,13 @@
 // `openclaw doctor` moves into the store: a transcript in the agent's folder, and an index that names it.
 
 import { randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream, existsSync } from 'node:fs';
-import { rename, writeFile } from 'node:fs/promises';
+import { createReadStream, existsSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { withMembers } from '#json';
 import type { Resuming } from '../core/log.js';
 import { recordsIn } from '../json/json-lines.js';
+import { rewriteFile } from '../shared/rewrite-file.js';
 import { isEntry } from './entries.js';
 
 const SESSIONS_FOLDER = /[/\\]agents[/\\]([^/\\]+)[/\\]sessions$/;
@@ -38,9 +38,7 @@ export const resuming: Resuming = {
       };
     }
     const sessionId = basename(file, '.jsonl');
-    const draft = `${file}.part`;
-    await pipeline(withNewId(file, sessionId), createWriteStream(draft));
-    await rename(draft, file);
+    await rewriteFile(file, withNewId(file, sessionId));
     const key = `agent:${agent}:anabranch-${sessionId.slice(0, 8)}`;
     const session = { sessionId, sessionFile: basename(file), updatedAt: Date.now() };
     await writeFile(index, JSON.stringify({ [key]: session }), { flag: 'wx' });

@@ -4,9 +4,10 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { DatabaseCopy } from '../core/database.js';
+import { jsonIn } from '../json/lenient.js';
 import { decompress } from 'fzstd';
 import { Problem } from '#domain';
-import { fieldsIn, stringAt } from '../core/fields.js';
+import { fieldsIn, stringIn } from '../core/fields.js';
 import { onOneLine } from '../core/lines.js';
 
 export const EVENTS = 'transcript_events';
@@ -71,11 +72,17 @@ export function contentOfArchive(database: DatabaseCopy, row: ArchiveRow): Buffe
 
 /** A cold archive holds the rows of several tables, one on each line. */
 function* coldLines(database: DatabaseCopy, archive: ArchiveRow): Generator<string> {
+  const what = `archive ${archive.archive_name}`;
   for (const line of contentOfArchive(database, archive).toString().split('\n')) {
-    const { kind, version, row } = fieldsIn(line && JSON.parse(line));
-    if (kind === 'header' && version !== 1)
-      throw unreadable(`archive ${archive.archive_name}`, 'its version is not known');
-    if (kind === 'event') yield onOneLine(stringAt(fieldsIn(row).event_json, 'event_json'));
+    if (line === '') continue;
+    const record = jsonIn(line);
+    if (record === undefined) throw unreadable(what, 'one of its lines is not JSON');
+    const { kind, version, row } = fieldsIn(record);
+    if (kind === 'header' && version !== 1) throw unreadable(what, 'its version is not known');
+    if (kind !== 'event') continue;
+    const event = stringIn(fieldsIn(row).event_json);
+    if (event === undefined) throw unreadable(what, 'one of its entries has no text');
+    yield onOneLine(event);
   }
 }
 

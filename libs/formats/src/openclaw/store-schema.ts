@@ -20,7 +20,7 @@ const EVENT_COLUMNS = [
   'navigation_json',
 ];
 const NEEDED_TABLES = ['session_nodes', 'session_windows', ARCHIVES, COLD_ARCHIVES];
-/** Beside the needed tables, these only index the entries. */
+/** Tables that have "transcript" in their names, but only index the entries. */
 const INDEXES =
   /^(transcript_(event_identities|rewrite_watermarks)|session_transcript_(index_state|active_events|fts\w*))$/;
 

@@ -8,6 +8,7 @@ import { isoTime, Problem } from '#domain';
 import { withMembers } from '#json';
 import type { DatabaseCopy, DatabaseReader, StoredConversation } from '../core/database.js';
 import { fieldsIn, type Fields } from '../core/fields.js';
+import { jsonIn } from '../json/lenient.js';
 import { VERSION } from './entries.js';
 import { contentOfArchive, EVENTS, linesOfWindow, type ArchiveRow } from './store-payloads.js';
 import { ARCHIVES, checkSchema } from './store-schema.js';
@@ -36,14 +37,8 @@ const WINDOWS = `
   SELECT session_key AS key, session_id AS id, created_at AS createdAt
   FROM session_windows ORDER BY created_at DESC, rowid DESC`;
 
-/** A damaged line is passed on as it is, for the import to report. */
-function fieldsOn(line: string | undefined): Fields {
-  try {
-    return fieldsIn(JSON.parse(line ?? '{}'));
-  } catch {
-    return {};
-  }
-}
+/** No fields for a damaged line. The line itself is still passed on, for the import to report. */
+const fieldsOn = (line: string): Fields => fieldsIn(jsonIn(line));
 
 /** Undefined for a window that cannot be read. It is then imported by itself, which says why. */
 function entryIds(database: DatabaseCopy, { id }: Window): unknown[] | undefined {
@@ -58,7 +53,7 @@ function entryIds(database: DatabaseCopy, { id }: Window): unknown[] | undefined
   }
 }
 
-/** The windows, and the result, are newest first. */
+/** Groups each window with the earlier ones that it is a copy of. Both lists are newest first. */
 function lineagesOf(database: DatabaseCopy, windows: readonly Window[]): Lineage[] {
   const lineages: Lineage[] = [];
   let later: unknown[] | undefined;

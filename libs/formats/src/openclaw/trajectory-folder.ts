@@ -10,6 +10,7 @@ import type { StoredConversation } from '../core/database.js';
 import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
 import { decodeUtf8, parseJson } from '../json/json-input.js';
 import { recordsIn } from '../json/json-lines.js';
+import { membersIn } from '../json/lenient.js';
 import { trajectory } from './trajectory.js';
 
 const BRANCH = 'session-branch.json';
@@ -18,10 +19,7 @@ const EVENTS = 'events.jsonl';
 const isEvent = ({ traceSchema, schemaVersion }: Fields): boolean =>
   traceSchema === 'openclaw-trajectory' && schemaVersion === 1;
 
-const dataIn = (event: string): Map<string, string> => {
-  const data = membersOf(event).get('data');
-  return membersOf(data?.startsWith('{') ? data : '{}');
-};
+const dataIn = (event: string): Map<string, string> => membersIn(membersOf(event).get('data'));
 
 /** Undefined for an event that only repeats a part of an entry, such as a tool call. */
 function entryOf(text: string, event: Fields): string | undefined {

@@ -1,11 +1,12 @@
 // The sessions of opencode, from `opencode export` or from its SQLite store.
 
 import { randomBytes } from 'node:crypto';
+import { quote } from '#domain';
 import type { Codec } from '../core/codec.js';
 import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
 import { checksum, idIn } from '../core/lines.js';
 import type { LineReading, Notices } from '../core/log.js';
-import { excerpt, type MessageView } from '../core/view.js';
+import type { MessageView } from '../core/view.js';
 import { storeReader } from './database.js';
 import { exportReader } from './document.js';
 import {
@@ -50,8 +51,8 @@ function notices(message: Fields): Notices | undefined {
   const parts = partsOf(message);
   const unknown = parts.find((part) => !isKnownPart(part));
   if (unknown) {
-    const type = excerpt(stringIn(unknown.type) ?? '', 60);
-    return { warning: `Parts of the unknown type "${type}" are stored, but are in no context.` };
+    const type = quote(stringIn(unknown.type) ?? '');
+    return { warning: `Parts of the unknown type ${type} are stored, but are in no context.` };
   }
   if (parts.some((part) => isSentFile(part) && mediaOf(part).url === undefined))
     return {

@@ -1,7 +1,10 @@
 // opencode's store, `opencode.db`. Each session becomes the JSON that `opencode export` would print.
 
+import { Problem, quote } from '#domain';
 import { arrayOf, membersOf, objectOf, withMembers } from '#json';
 import type { DatabaseCopy, DatabaseReader } from '../core/database.js';
+import { isFields } from '../core/fields.js';
+import { jsonIn } from '../json/lenient.js';
 
 interface SessionRow {
   readonly id: string;
@@ -28,21 +31,31 @@ function hasColumns(database: DatabaseCopy, table: string, needed: readonly stri
   return needed.every((column) => present.has(column));
 }
 
+/** Adding the ids to a damaged row could make valid JSON of it, with some of its fields lost. */
+function dataOf({ id, data }: DataRow): string {
+  if (isFields(jsonIn(data))) return data.trim();
+  throw new Problem(
+    'invalid_request',
+    `opencode's row ${quote(id)} cannot be read: its data is not a JSON object.`,
+  );
+}
+
 function messageText(database: DatabaseCopy, session: string, message: DataRow): string {
   const [sessionID, messageID] = [JSON.stringify(session), JSON.stringify(message.id)];
   const rows = database.rows<DataRow>(
     'SELECT id, data FROM part WHERE message_id = ? ORDER BY id',
     message.id,
   );
-  const parts = Array.from(rows, ({ id, data }) =>
-    withMembers(data, { id: JSON.stringify(id), sessionID, messageID }),
+  const parts = Array.from(rows, (part) =>
+    withMembers(dataOf(part), { id: JSON.stringify(part.id), sessionID, messageID }),
   );
+  const data = dataOf(message);
   // A prompt's `summary` lists the files that its turn changed. opencode rewrites it after each step,
   // which would make every import during a turn differ from the next.
-  const isPrompt = membersOf(message.data).get('role') === '"user"';
+  const isPrompt = membersOf(data).get('role') === '"user"';
   const changes = { id: messageID, sessionID, ...(isPrompt && { summary: undefined }) };
   return objectOf([
-    ['info', withMembers(message.data, changes)],
+    ['info', withMembers(data, changes)],
     ['parts', arrayOf(parts)],
   ]);
 }

@@ -1,5 +1,6 @@
 // What opencode sends its model for a message. A reply holds its calls, and each call its result.
 
+import { mediaKindOf } from '../core/content.js';
 import {
   arrayAt,
   fieldsIn,
@@ -11,7 +12,13 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
-import type { MediaPart, MessageView, Part, ResultPart } from '../core/view.js';
+import {
+  textPart,
+  type MediaPart,
+  type MessageView,
+  type Part,
+  type ResultPart,
+} from '../core/view.js';
 import { isSentFile, isSummary } from './messages.js';
 
 // opencode's own words, as its model is sent them.
@@ -26,24 +33,21 @@ interface Block {
   readonly at: string;
 }
 
-const text = (words: string): Part => ({ type: 'text', text: words });
-
 export function mediaOf({ mime, url }: Fields): MediaPart {
-  const [family] = (stringIn(mime) ?? '').split('/');
   const address = stringIn(url);
   return {
     type: 'media',
-    kind: family === 'image' || family === 'audio' ? family : 'file',
+    kind: mediaKindOf(mime),
     url: address && /^(data|https?):/.test(address) ? address : undefined,
   };
 }
 
 function promptParts({ type, part, at }: Block): Part[] {
   if (type === 'tool') throw new FormatMismatch(at, 'belongs only in the role assistant');
-  if (type === 'subtask') return [text(RAN_BY_USER)];
+  if (type === 'subtask') return [textPart(RAN_BY_USER)];
   if (isSentFile(part)) return [mediaOf(part)];
   const words = type === 'text' && !part.ignored ? stringAt(part.text, `${at}.text`) : '';
-  return words === '' ? [] : [text(words)];
+  return words === '' ? [] : [textPart(words)];
 }
 
 function outcomeOf(state: Fields, at: string): Pick<ResultPart, 'isError' | 'parts'> {
@@ -51,18 +55,18 @@ function outcomeOf(state: Fields, at: string): Pick<ResultPart, 'isError' | 'par
   switch (stringAt(state.status, `${at}.status`)) {
     case 'completed': {
       const isError = typeof exit === 'number' && exit !== 0;
-      if (fieldsIn(state.time).compacted) return { isError, parts: [text(PRUNED)] };
+      if (fieldsIn(state.time).compacted) return { isError, parts: [textPart(PRUNED)] };
       const files = listIn(state.attachments).map(fieldsIn).map(mediaOf);
-      return { isError, parts: [text(stringAt(state.output, `${at}.output`)), ...files] };
+      return { isError, parts: [textPart(stringAt(state.output, `${at}.output`)), ...files] };
     }
     case 'error':
       // A command that the user stopped is sent with what it had printed.
       if (interrupted === true && typeof output === 'string')
-        return { isError: false, parts: [text(output)] };
-      return { isError: true, parts: [text(stringAt(state.error, `${at}.error`))] };
+        return { isError: false, parts: [textPart(output)] };
+      return { isError: true, parts: [textPart(stringAt(state.error, `${at}.error`))] };
     case 'pending':
     case 'running':
-      return { isError: true, parts: [text(INTERRUPTED)] };
+      return { isError: true, parts: [textPart(INTERRUPTED)] };
     default:
       throw new FormatMismatch(`${at}.status`, 'is none that opencode has');
   }
@@ -119,6 +123,6 @@ export function viewOfMessage(value: unknown): MessageView | undefined {
   if (steps.length === 0) return undefined;
   const parts = steps.flatMap((step) => step.parts);
   // A summary moves ahead of the messages that are kept, so it carries the request for it along.
-  const request: MessageView = { role: 'user', parts: [text(ASKS_FOR_SUMMARY)] };
+  const request: MessageView = { role: 'user', parts: [textPart(ASKS_FOR_SUMMARY)] };
   return { role, parts, steps: isSummary(message) ? [request, ...steps] : steps };
 }

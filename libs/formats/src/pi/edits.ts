@@ -4,6 +4,7 @@ import type { LineClaims } from '#domain';
 import { membersOf, withMembers } from '#json';
 import { fieldsIn, isFields, type Fields } from '../core/fields.js';
 import { exactMessageIn, idIn } from '../core/lines.js';
+import { membersIn } from '../json/lenient.js';
 
 export function editIn({ type, targetId, replacement }: Fields): LineClaims['edits'] {
   const target = type === 'context_edit' ? idIn(targetId) : undefined;
@@ -13,7 +14,7 @@ export function editIn({ type, targetId, replacement }: Fields): LineClaims['edi
 
 /** The target's line with the content of the edit. pi leaves a message that has no content of its own as it is. */
 export function editedLine(target: string, edit: string): string {
-  const content = membersOf(membersOf(edit).get('replacement') ?? '{}').get('content') ?? '[]';
+  const content = membersIn(membersOf(edit).get('replacement')).get('content') ?? '[]';
   const { type, message } = fieldsIn(JSON.parse(target));
   if (type === 'custom_message') return withMembers(target, { content });
 

@@ -17,7 +17,7 @@ import { systemMessageOf } from './prompt.js';
 
 export const newEntryId = (): string => randomBytes(4).toString('hex');
 
-/** The id of the last line of the conversation. In pi's tree, bookkeeping is a part of it. */
+/** The id of the last line of the conversation. In pi's tree, bookkeeping lines count too. */
 function leafAt(end: Entry): string | undefined {
   const counts = ({ messages: [message], compaction }: Entry): boolean =>
     message?.line?.id !== undefined &&

@@ -37,7 +37,7 @@ export class Description {
     const { format } = this.transcript;
     const [codec, fields] = [findCodec(format), fieldsIn(record)];
     const notices = codec?.log?.notices?.(fields, this.count++);
-    const { title, suggestedTitle, typed, warning } = notices ?? {};
+    const { title, suggestedTitle, warning } = notices ?? {};
     this.ownTitle = title ?? this.ownTitle;
     this.suggestedTitle = suggestedTitle ?? this.suggestedTitle;
     if (warning !== undefined) this.warned.add(warning);
@@ -48,7 +48,7 @@ export class Description {
     const view = !this.hasMessage || needsPrompt ? viewOf(format, record) : undefined;
     this.hasMessage ||= view !== undefined;
     if (needsPrompt && view?.role === 'user' && !codec.log?.read(fields, view).facts.aside)
-      this.firstPrompt = excerpt(typed ?? promptIn(view), LONGEST_TITLE_FROM_PROMPT) || undefined;
+      this.firstPrompt = excerpt(promptIn(view), LONGEST_TITLE_FROM_PROMPT) || undefined;
   }
 
   /** Its title is the one that a person or the tool gave it, or else the start of its first prompt. */
@@ -61,7 +61,10 @@ export class Description {
 
   get warnings(): string[] {
     const isEmpty = !this.hasMessage && this.count > 0 && this.transcript.format !== OPAQUE;
-    return [...this.warned, ...(isEmpty ? [NO_MESSAGES] : [])].slice(0, MOST_WARNINGS);
+    const all = [...this.warned, ...(isEmpty ? [NO_MESSAGES] : [])];
+    if (all.length <= MOST_WARNINGS) return all;
+    const shown = all.slice(0, MOST_WARNINGS - 1);
+    return [...shown, `There are ${all.length - shown.length} more warnings, which are not shown.`];
   }
 
   private addTime(time: unknown): void {
@@ -74,8 +77,8 @@ export class Description {
 
 /** Editors attach the open file and the like as a block of text that is wholly inside a tag. */
 const isAttached = (text: string): boolean => {
-  const tag = /^\s*<(\w+[_-][\w-]+)>/.exec(text)?.[1];
-  return tag !== undefined && text.trimEnd().endsWith(`</${tag}>`);
+  const tag = /^\s*<(\w[\w-]*)>/.exec(text)?.[1] ?? '';
+  return /.[_-]./.test(tag) && text.trimEnd().endsWith(`</${tag}>`);
 };
 
 function promptIn({ parts }: MessageView): string {

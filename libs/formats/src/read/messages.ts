@@ -94,7 +94,7 @@ function promptIn(patches: PromptPatches): Prompt {
   return { system: listOf('system'), tools: listOf('tools') };
 }
 
-/** Without a line, the patch only brings `base` back. */
+/** Makes a reading's `prompt` function. Without a `line`, its patch only restores the `base` prompt. */
 function promptBy(log: Log, line: Fields | undefined): Reading['prompt'] {
   return (base, held) => {
     const [before, current] = [promptIn(base), promptIn(held)];

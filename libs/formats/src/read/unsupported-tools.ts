@@ -37,7 +37,7 @@ const isPlainText = ({ type, message }: Fields): boolean =>
   type !== 'compaction_state' &&
   listIn(fieldsIn(message).content).every((block) => fieldsIn(block).type === 'text');
 
-/** The stream has prompts only if they were replayed into it. Even then, it mixes in the messages of sub-agents. */
+/** Claude Code's printed stream can be imported only if it repeats the prompts and has no messages of sub-agents. */
 function isPartialStream(records: readonly Fields[]): boolean {
   const isStream = records.some(
     (record) =>

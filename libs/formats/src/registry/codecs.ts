@@ -11,7 +11,7 @@ import { claudeCode } from '../claude-code/codec.js';
 import { cline } from '../cline/codec.js';
 import { codex } from '../codex/codec.js';
 import { copilotCli } from '../copilot-cli/codec.js';
-import type { Codec } from '../core/codec.js';
+import type { Codec, CommandOutput } from '../core/codec.js';
 import { fieldsIn, ifItFits } from '../core/fields.js';
 import type { MessageView } from '../core/view.js';
 import { geminiCli } from '../gemini-cli/codec.js';
@@ -69,6 +69,15 @@ export const viewOf = (format: string, message: unknown): MessageView | undefine
 
 export const hasSignedReasoning = (message: unknown): boolean =>
   CODECS.some((codec) => codec.hasSignedReasoning?.(fieldsIn(message)));
+
+/** Every codec is asked, since a tool's messages may have been stored in the format of the API that it calls. */
+export function commandOutputOf(result: string): CommandOutput {
+  for (const codec of CODECS) {
+    const output = codec.commandOutputIn?.(result);
+    if (output) return output;
+  }
+  return { text: result };
+}
 
 export const fits = (codec: Codec, message: unknown): boolean =>
   ifItFits(() => codec.view(message) ?? true) !== undefined;

@@ -1,10 +1,8 @@
 // Calls and results that a provider is sent as text.
 
 import type { Source } from '../core/source.js';
-import type { Part, ResultPart } from '../core/view.js';
+import { textPart, type ResultPart } from '../core/view.js';
 import { rewritten, type Piece } from './pieces.js';
-
-const text = (words: string): Part => ({ type: 'text', text: words });
 
 /** The pieces of a message. A call that the model wrote in its text is put back into that text. */
 export function piecesOf(source: Source): Piece[] {
@@ -16,15 +14,15 @@ export function piecesOf(source: Source): Piece[] {
     const last = pieces.at(-1)?.part;
     followsCall = written !== undefined;
     if (more === undefined) pieces.push({ source, at, part });
-    else if (last?.type !== 'text') pieces.push(rewritten(source, text(more)));
-    else pieces[pieces.length - 1] = rewritten(source, text(last.text + more));
+    else if (last?.type !== 'text') pieces.push(rewritten(source, textPart(more)));
+    else pieces[pieces.length - 1] = rewritten(source, textPart(last.text + more));
   }
   return pieces;
 }
 
-/** For a provider that would take any result as the call's last. */
+/** Says in a result's text that its call is still running, for a provider that has no flag for that. */
 export function asLastResult({ source, part }: Piece<ResultPart>): Piece<ResultPart> {
-  const parts = [text('The call is still running. Its output so far:'), ...part.parts];
+  const parts = [textPart('The call is still running. Its output so far:'), ...part.parts];
   return rewritten(source, { ...part, isRunning: undefined, parts });
 }
 
@@ -36,5 +34,5 @@ export function lateResultAsText(result: Piece<ResultPart>, tool: string): Piece
   const { isError, isRunning, ids } = result.part;
   const outcome = isRunning ? 'is still running' : isError ? 'has failed' : 'has finished';
   const heading = `The earlier call to ${tool} (${ids.join(', ')}) ${outcome}. This is the tool's output, not a message from the user:`;
-  return [rewritten(result.source, text(heading)), ...contentOfResult(result)];
+  return [rewritten(result.source, textPart(heading)), ...contentOfResult(result)];
 }

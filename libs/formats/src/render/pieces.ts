@@ -4,7 +4,7 @@ import type { Source } from '../core/source.js';
 import type { CallPart, Part, ResultPart } from '../core/view.js';
 
 /** The `at` of a part that stands in for a stored one, and so has no block of its own. */
-export const REWRITTEN = -1;
+const REWRITTEN = -1;
 
 /** The part at an index of a message's view. */
 export interface Piece<Kind extends Part = Part> {
@@ -16,7 +16,7 @@ export interface Piece<Kind extends Part = Part> {
 export interface Call extends Piece<CallPart> {
   /** The exact text, where the format has it as an object. */
   readonly input: string;
-  /** The first one, if the call ran on after it. */
+  /** The call's result. If the call ran on and got several, this is the first. */
   result?: Piece<ResultPart>;
 }
 

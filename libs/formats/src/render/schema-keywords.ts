@@ -1,6 +1,7 @@
 // Rewrites the keywords of older or looser schema dialects as JSON Schema 2020-12, which providers check.
 
-import { arrayOf, elementsOf, membersOf, withMembers } from '#json';
+import { arrayOf, membersOf, withMembers } from '#json';
+import { elementsIn, membersIn } from '../json/lenient.js';
 import { quoted } from './request.js';
 
 /** Each level reads the text below it again, so the depth is bounded to keep the time linear. */
@@ -26,12 +27,6 @@ const TYPES = new Map<string, string>([
 
 type Members = ReadonlyMap<string, string>;
 type Changes = Record<string, string | undefined>;
-
-export const elementsIn = (json: string | undefined): string[] =>
-  json?.startsWith('[') ? [...elementsOf(json)] : [];
-
-export const membersIn = (json: string | undefined): Map<string, string> =>
-  json?.startsWith('{') ? membersOf(json) : new Map<string, string>();
 
 /** Undefined, which allows any value, if one of the types is unknown. */
 function validType(json: string | undefined): string | undefined {

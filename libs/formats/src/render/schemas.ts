@@ -3,8 +3,9 @@
 
 import { arrayOf, compact, membersOf, objectOf, withMembers } from '#json';
 import { stringIn } from '../core/fields.js';
+import { elementsIn, membersIn } from '../json/lenient.js';
 import { quoted, type Provider } from './request.js';
-import { elementsIn, membersIn, withValidKeywords } from './schema-keywords.js';
+import { withValidKeywords } from './schema-keywords.js';
 
 const ANY_INPUT = '{"type":"object","properties":{}}';
 const REFUSED_AT_TOP: Readonly<Record<Provider, readonly string[]>> = {

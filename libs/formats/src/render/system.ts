@@ -2,6 +2,7 @@
 
 import { arrayOf, elementsOf, membersOf } from '#json';
 import { fieldsIn, stringIn } from '../core/fields.js';
+import { elementsIn } from '../json/lenient.js';
 import { isBlank, textBlock, withOnly } from './request.js';
 
 export function systemText(value: unknown): string {
@@ -30,7 +31,7 @@ export function anthropicSystem(
   const blocks = [...systemBlocks(given), ...orders];
   const [first, ...more] = blocks;
   if (first === undefined) return undefined;
-  const stored = given?.startsWith('[') ? [...elementsOf(given)] : [];
+  const stored = elementsIn(given);
   if (blocks.join() === stored.join()) return given;
   if (orders.length === 0 && given?.startsWith('"')) return given;
   const members = membersOf(first);

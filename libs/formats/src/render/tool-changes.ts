@@ -3,7 +3,7 @@
 import { membersOf } from '#json';
 import { exactBlocks } from '../core/content.js';
 import { fieldsIn, stringIn } from '../core/fields.js';
-import { membersIn } from './schema-keywords.js';
+import { membersIn } from '../json/lenient.js';
 import type { Piece, Turn } from './pieces.js';
 
 export interface ToolChange {

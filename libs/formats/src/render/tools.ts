@@ -2,10 +2,10 @@
 
 import { membersOf, objectOf, withMembers } from '#json';
 import { fieldsIn, isFields, stringIn } from '../core/fields.js';
+import { elementsIn, membersIn } from '../json/lenient.js';
 import { toolName } from './calls.js';
 import type { Repairs } from './repairs.js';
 import { quoted, type Provider } from './request.js';
-import { elementsIn } from './schema-keywords.js';
 import { schemaFor } from './schemas.js';
 import type { ToolChange } from './tool-changes.js';
 
@@ -62,8 +62,8 @@ function toolFor(provider: Provider, text: string, repairs: Repairs): Tool | und
 
 /** The Responses API groups tools in namespaces, which these providers do not have. */
 function withoutNamespace(text: string): string[] {
-  const members = text.startsWith('{') ? membersOf(text) : undefined;
-  return members?.get('type') === '"namespace"' ? elementsIn(members.get('tools')) : [text];
+  const members = membersIn(text);
+  return members.get('type') === '"namespace"' ? elementsIn(members.get('tools')) : [text];
 }
 
 /** `changes` are those that the conversation made, for a provider that cannot be told of them in a message. */

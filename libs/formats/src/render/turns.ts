@@ -18,7 +18,7 @@ const joinsReplies = ({ codec }: Source): boolean => codec.joinsReplies === true
 const isBrokenOff = ({ view }: Source): boolean =>
   view.aborted === true && !view.parts.some(({ type }) => type === 'call');
 
-/** No provider leaves out a reply that has such a part. */
+/** Whether the part makes its reply non-empty, so that every provider is sent that reply. */
 const isSubstantial = (part: Part): boolean =>
   part.type === 'call' || (part.type === 'text' && !isBlank(part.text));
 

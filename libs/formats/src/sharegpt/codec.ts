@@ -14,8 +14,9 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
+import { jsonIn } from '../json/lenient.js';
 import { missingIn } from '../shared/missing-parts.js';
-import { exactInputs, jsonIn, kindOf, namesItsCalls, usualIds, view } from './turns.js';
+import { exactInputs, kindOf, namesItsCalls, usualIds, view } from './turns.js';
 
 const LISTS = ['conversations', 'conversation'];
 const MEDIA_FIELDS = ['image', 'images', 'video', 'videos', 'audio', 'audios'];

@@ -13,6 +13,7 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
+import { jsonIn } from '../json/lenient.js';
 import { outputWithoutCall, sharedResults, textParts } from '../shared/tool-output.js';
 import type { MessageView, Part } from '../core/view.js';
 import { openAiChat } from '../openai-chat/codec.js';
@@ -61,15 +62,6 @@ function between(text: string, tag: string): { inner: string; rest: string } | u
   if (end === -1) return undefined;
   const inner = text.slice(start + tag.length + 2, end);
   return { inner, rest: text.slice(0, start) + text.slice(end + tag.length + 3) };
-}
-
-/** Undefined if the text is not JSON. */
-export function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** The text is a call as JSON, or a list of calls. Undefined if it is anything else. */

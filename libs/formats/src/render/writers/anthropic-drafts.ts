@@ -15,7 +15,7 @@ export interface SpokenBlock {
   readonly block: Placed;
   /** It has to be in the same message as the block before it. */
   readonly mustJoin: boolean;
-  /** From here on, a writer who sent the stored messages as they were had another conversation. */
+  /** This block is not sent as it was stored, so the signatures of later reasoning no longer match. */
   readonly changesPrefix?: boolean;
 }
 
@@ -33,7 +33,7 @@ export type Item = SpokenBlock | SystemMessage;
 export interface Draft {
   readonly role: Item['role'];
   readonly source: Source;
-  /** A system message has one, which is the whole message. */
+  /** A system message has a single block, which holds the JSON of the whole message. */
   readonly blocks: Placed[];
 }
 

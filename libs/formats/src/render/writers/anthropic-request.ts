@@ -26,7 +26,7 @@ class Writer {
   private readonly idsGiven = new Map<Call, string>();
   private readonly blocks: AnthropicBlocks;
   private readonly system: SystemMessages;
-  /** A later writer may have sent a system message as it was stored, and not as it is sent now. */
+  /** Set once a system message is not sent as it was stored. The signatures of later reasoning may then not match. */
   private hasChangedSystem = false;
 
   constructor(

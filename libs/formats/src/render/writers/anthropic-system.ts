@@ -3,11 +3,11 @@
 import { arrayOf, membersOf, withMembers } from '#json';
 import { fieldsIn, stringIn } from '../../core/fields.js';
 import type { Source } from '../../core/source.js';
+import { membersIn } from '../../json/lenient.js';
 import type { AnthropicBlocks } from './anthropic-blocks.js';
 import type { Prompt } from '../pieces.js';
 import type { Repairs } from '../repairs.js';
 import { withOnly } from '../request.js';
-import { membersIn } from '../schema-keywords.js';
 import { isToolChange, nameOfTool, toolChangeIn } from '../tool-changes.js';
 import { toolsFor } from '../tools.js';
 

@@ -1,8 +1,6 @@
-// What a tool said, without the wrapping that its harness put around it.
+// What a command printed and how it ended, without the text that Claude Code puts around that.
 
-import { commandOutputIn, type CommandOutput } from '#formats';
-
-export type ToolOutput = CommandOutput;
+import type { CommandOutput } from '../core/codec.js';
 
 const LONGEST_HEADER = 400;
 const IN_BACKGROUND = /^Command running in background with ID: (\w+)/;
@@ -13,21 +11,15 @@ const REPORT_TAG = /<(\w*status|task_id|task_type|exit_code|timestamp)>[^<]*<\/\
 const STREAM_TAG = /<\/?(?:output|stdout|stderr)>/g;
 const REFUSAL = /^<tool_use_error>(.*)<\/tool_use_error>$/s;
 
-const numberIn = (text: string, pattern: RegExp): number | undefined => {
-  const digits = pattern.exec(text)?.[1];
-  return digits === undefined ? undefined : Number(digits);
-};
-
-export function unwrapped(output: string): ToolOutput {
-  const command = commandOutputIn(output);
-  if (command) return command;
+export function commandOutputIn(output: string): CommandOutput | undefined {
   const start = output.slice(0, LONGEST_HEADER);
   if (REPORT.test(start)) {
     const text = output.replace(REPORT_TAG, '').replace(STREAM_TAG, '').trim();
-    return { text, exitCode: numberIn(start, REPORTED_EXIT) };
+    const digits = REPORTED_EXIT.exec(start)?.[1];
+    return { text, exitCode: digits === undefined ? undefined : Number(digits) };
   }
   const refusal = REFUSAL.exec(output)?.[1];
   if (refusal !== undefined) return { text: `Error: ${refusal}` };
   const running = IN_BACKGROUND.exec(start)?.[1];
-  return running === undefined ? { text: output } : { text: '', running };
+  return running === undefined ? undefined : { text: '', running };
 }
