@@ -8,7 +8,7 @@ import { Database } from '#sqlite';
 import { Deployment } from '../support/deployment.js';
 import { folderWith, zstd } from '../support/log-folders.js';
 import { claude, jsonLines, pi } from '../support/log-lines.js';
-import { assistant, user } from '../support/messages.js';
+import { assistant, text, toolUse, user } from '../support/messages.js';
 
 let api, cli;
 beforeAll(async () => {
@@ -69,6 +69,7 @@ describe('a folder', () => {
       'cut.jsonl.zst': zstd(logSaying('a')).subarray(0, 40),
       'cut.jsonl.gz': gzipSync(logSaying('a')).subarray(0, 40),
       'export.zip': 'PK\x03\x04',
+      'backup.tar.gz': gzipSync(`${'\0'.repeat(257)}ustar`),
       'history.md': '# aider chat started at 2026-01-01 10:00:00\n',
       'broken.db': 'SQLite format 3\0 and no more',
     });
@@ -83,6 +84,7 @@ describe('a folder', () => {
       'cut.jsonl.zst': expect.stringContaining('unexpected EOF'),
       'cut.jsonl.gz': expect.stringContaining('unexpected end of file'),
       'export.zip': expect.stringContaining('zip archive'),
+      'backup.tar.gz': expect.stringContaining('tar archive'),
       'history.md': expect.stringContaining('Aider'),
       'broken.db': expect.stringContaining('not a database'),
       'link.jsonl': expect.stringContaining('no such file'),
@@ -126,7 +128,7 @@ describe('a file of runs', () => {
   });
 
   test('becomes a session for each, and a damaged run does not stop the others', async () => {
-    const lines = [JSON.stringify(RUNS[0]).slice(0, -9), ...RUNS];
+    const lines = ['{"mess', ...RUNS];
     const file = join(folderWith({ 'runs.jsonl': jsonLines(lines) }), 'runs.jsonl');
     const { code, items, skipped } = await importing(file);
     expect({ code, skipped }).toMatchObject({ code: 2, skipped: [{ run: 0 }] });
@@ -138,6 +140,64 @@ describe('a file of runs', () => {
     });
     expect((await importing(file, '-s', 'eval')).items[0].session).toBe('eval:1');
   });
+});
+
+describe("an API's messages beside fields that a tool has too", () => {
+  const messages = [user('q'), assistant('a')];
+  const withFields = (fields) => messages.map((message) => ({ ...message, ...fields }));
+
+  test.each(
+    [
+      { history: messages, conversation: [user('other')] },
+      { sessionId: 's', projectHash: 'p', messages },
+      { info: { id: 'ses_1' }, messages },
+      [withFields({ sessionID: 's', time: 1 })],
+      [withFields({ step_index: 1, source: 's', type: 'message', status: 'done' })],
+    ]
+      .flat()
+      .map((file) => [file]),
+  )('are read as they are (%#)', async (file) => {
+    const session = api.session();
+    expect((await session.post('import', file)).format).toBe('openai-chat');
+    expect(await session.contents()).toEqual(['q', 'a']);
+  });
+
+  test('are no runs because one line before them holds a list', async () => {
+    const session = api.session();
+    await session.post('import', jsonLines([{ messages: [user('other')] }, ...messages]));
+    expect(await session.contents()).toEqual(['q', 'a']);
+  });
+});
+
+test("a list that only starts as Gemini CLI's does does not lose its replies in silence", async () => {
+  const file = ['user', 'assistant'].map((type) => ({
+    id: type,
+    timestamp: 't',
+    type,
+    content: 'Hi',
+  }));
+  const { report } = await api.session().post('import', file);
+  expect(report.warnings).toEqual([expect.stringContaining('unknown type "assistant"')]);
+});
+
+test.each([
+  ['a request', (messages) => ({ system: 'Work.', messages })],
+  ['JSON Lines', jsonLines],
+])("Cline's results are paired with their calls in %s too", async (_, fileOf) => {
+  const result = [
+    "[bash for 'ls'] Result:\nDone.",
+    '<environment_details>\n</environment_details>',
+  ];
+  const messages = [user([text('<task>\nList\n</task>')]), toolUse('a'), user(result.map(text))];
+  const session = api.session();
+  expect((await session.post('import', fileOf(messages))).format).toBe('cline');
+  expect((await session.said()).join()).not.toContain('may never have been run');
+});
+
+test("an edit of pi's that cannot be read is a warning", async () => {
+  const edit = pi.line('context_edit', 'x', 'a', { targetId: 'a', replacement: { content: 5 } });
+  const { report } = await api.session().post('import', jsonLines([pi.user('a', null), edit]));
+  expect(report.warnings).toEqual([expect.stringContaining('context edit')]);
 });
 
 describe('a log without a message that can be read', () => {

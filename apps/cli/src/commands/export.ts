@@ -56,7 +56,7 @@ async function save(
   const format = options.format ?? (await session.get()).format;
   const resuming = isDocument(exported) ? undefined : findCodec(format)?.log?.resuming;
   const isFolder = await meansFolder(out, resuming?.fileName !== undefined);
-  const written = isFolder
+  const file = isFolder
     ? join(out, resuming?.fileName?.() ?? nameFor(session, format, exported))
     : out;
   let advice: ResumeAdvice | undefined;
@@ -64,15 +64,19 @@ async function save(
     if (isFolder) await mkdir(out, { recursive: true });
     // A name that the user did not choose must not cost a file, such as the one that was imported.
     await (isFolder
-      ? pipeline(bytes, createWriteStream(written, { flags: 'wx' }))
-      : overwrite(written, bytes));
-    advice = await resuming?.prepare(written, isFolder);
+      ? pipeline(bytes, createWriteStream(file, { flags: 'wx' }))
+      : overwrite(file, bytes));
+    advice = await resuming?.prepare(file, isFolder);
   } catch (error) {
-    throw error instanceof AnabranchError ? error : fileError('write', written, error);
+    throw error instanceof AnabranchError ? error : fileError('write', file, error);
   }
-  const { file = written, note } = advice ?? {};
+  const note = advice?.note;
   const command = advice?.command?.map(shellWord).join(' ');
-  const lines = [`Wrote ${plain(file)}.`, note, command && `To go on from there: ${command}`];
+  const lines = [
+    `Wrote ${plain(file)}.`,
+    note && plain(note),
+    command && `To go on from there: ${command}`,
+  ];
   printLines(
     run.settings.json
       ? [JSON.stringify({ file, command, note })]

@@ -140,7 +140,8 @@ export class Importer {
       await work();
     } catch (error) {
       if (!isRefusal(error) || STOPS_ALL.test(error.code)) throw error;
-      const isOther = error.facts.notATranscript === true;
+      // Among runs, only an empty one is harmless: any other is a damaged run.
+      const isOther = error.facts[origin.run === undefined ? 'notATranscript' : 'isEmpty'] === true;
       this.skipped.push({ ...origin, code: error.code, detail: error.message });
       if (!isOther) process.exitCode = exitCodeOf(error.code);
       const what = origin.run === undefined ? origin.file : `run ${origin.run} of ${origin.file}`;

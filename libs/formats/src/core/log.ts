@@ -67,13 +67,11 @@ export interface Notices {
 export interface Resuming {
   /** The name of a new file in a folder, if the tool cares about names. */
   fileName?(): string;
-  /** Called once the file is written. It may change or rename only a file that the user did not name. */
+  /** Called once the file is written. It may change only a file that the user did not name. */
   prepare(file: string, mayChange: boolean): Promise<ResumeAdvice>;
 }
 
 export interface ResumeAdvice {
-  /** The file's new path, if it was renamed. */
-  readonly file?: string;
   /** The words of the command that resumes it. */
   readonly command?: readonly string[];
   readonly note?: string;

@@ -1,6 +1,7 @@
 // The sessions and saved chats of Gemini CLI.
 
 import { randomUUID } from 'node:crypto';
+import { quote } from '#domain';
 import type { Codec } from '../core/codec.js';
 import { fieldsIn, ifItFits, listIn, stringIn, type Fields } from '../core/fields.js';
 import { textOf, type MessageView, type Part } from '../core/view.js';
@@ -8,6 +9,7 @@ import { documentReader } from './document.js';
 import { exportSession } from './export.js';
 import {
   isHeader,
+  isKnownType,
   isMessage,
   isRewind,
   isUpdate,
@@ -30,6 +32,14 @@ function isAside(view: MessageView | undefined): boolean {
 
 const lacksBytes = (part: Part): boolean =>
   part.type === 'result' ? part.parts.some(lacksBytes) : part.type === 'media' && !part.url;
+
+function warningOf(record: Fields): string | undefined {
+  if (typeof record.type === 'string' && !isKnownType(record))
+    return `Messages of the unknown type ${quote(record.type)} are left out.`;
+  return ifItFits(() => viewOfRecord(record))?.parts.some(lacksBytes)
+    ? 'A message names a file that it does not hold. The context lacks that file.'
+    : undefined;
+}
 
 const isRecord = (record: Fields): boolean =>
   isHeader(record) || isMessage(record) || isUpdate(record) || isRewind(record);
@@ -63,10 +73,7 @@ export const geminiCli: Codec = {
     // In a file of the same session, a message differs from the stored one only if Gemini CLI rewrote it or took it back.
     reverts: isMessage,
 
-    notices: (record) =>
-      ifItFits(() => viewOfRecord(record))?.parts.some(lacksBytes)
-        ? { warning: 'A message names a file that it does not hold. The context lacks that file.' }
-        : undefined,
+    notices: (record) => ({ warning: warningOf(record) }),
 
     read: (record, view) => ({
       facts: { aside: isAside(view) || undefined },

@@ -1,7 +1,6 @@
 // Gemini CLI's file is a journal: a line may add a message, rewrite one, take some back, or replace
 // them all. Replaying it gives the messages that the tool would resume with.
 
-import { quote } from '#domain';
 import { membersOf, objectOf } from '#json';
 import type { Conversation, Journal } from '../core/document.js';
 import { fieldsIn, ifItFits, stringIn, type Fields } from '../core/fields.js';
@@ -10,7 +9,6 @@ import { textOf, type MessageView, type Part } from '../core/view.js';
 import { elementsIn } from '../json/lenient.js';
 import {
   CLEARING,
-  isKnownType,
   isRewind,
   isUpdate,
   namesSession,
@@ -111,10 +109,6 @@ export class SessionReplay implements Journal {
   private read(text: string, record: Fields): Message | undefined {
     const message = messageOf(text, record);
     if (!message) this.warnings.add('Messages without an id are left out, as Gemini CLI does.');
-    else if (!message.isSent && !isKnownType(record)) {
-      const type = quote(stringIn(record.type) ?? '');
-      this.warnings.add(`Messages of the unknown type ${type} are left out.`);
-    }
     return message;
   }
 

@@ -18,7 +18,7 @@ import {
 import type { Notices } from '../core/log.js';
 import type { MessageView, Part } from '../core/view.js';
 import { checksum, exactMessageIn, idIn, parentIn } from '../core/lines.js';
-import { editedLine, editIn } from './edits.js';
+import { editedLine, editIn, warningOfEdit } from './edits.js';
 import { newEntryId, PiExport } from './export.js';
 import { changesPrompt, promptAfter } from './prompt.js';
 import { resuming } from './resuming.js';
@@ -116,7 +116,9 @@ function settingsOf(line: Fields, view: MessageView | undefined): Fields {
   return { model: stringIn(line.modelId), settings: thinkingLevel && { thinkingLevel } };
 }
 
-function noticesOf({ type, name, message }: Fields): Notices | undefined {
+function noticesOf(line: Fields): Notices | undefined {
+  const { type, name, message } = line;
+  if (type === 'context_edit') return { warning: warningOfEdit(line) };
   if (type === 'session_info') return { title: stringIn(name) };
   if (typeof type !== 'string' || type === 'message' || !('role' in fieldsIn(message)))
     return undefined;

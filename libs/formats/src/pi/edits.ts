@@ -12,6 +12,13 @@ export function editIn({ type, targetId, replacement }: Fields): LineClaims['edi
   return isFields(replacement) ? { target } : { target, drops: true };
 }
 
+export function warningOfEdit({ replacement }: Fields): string | undefined {
+  const { content } = fieldsIn(replacement);
+  const isReadable = replacement === null || typeof content === 'string' || Array.isArray(content);
+  if (isReadable) return undefined;
+  return 'A context edit has no replacement that can be read, so the message that it edits is left out.';
+}
+
 /** The target's line with the content of the edit. pi leaves a message that has no content of its own as it is. */
 export function editedLine(target: string, edit: string): string {
   const content = membersIn(membersOf(edit).get('replacement')).get('content') ?? '[]';

@@ -3,7 +3,7 @@
 import { DEFAULT_FORMAT } from '#domain';
 import type { Codec } from '../core/codec.js';
 import { isFields } from '../core/fields.js';
-import { CODECS, findCodec, fits } from '../registry/codecs.js';
+import { CODECS, findCodec, fits, viewOf } from '../registry/codecs.js';
 
 const APIS = CODECS.filter(({ kind }) => kind === 'api');
 
@@ -47,7 +47,17 @@ export function detectFormat(
   hints: readonly (string | undefined)[],
 ): string {
   const codec = formatOfLog(messages) ?? formatOfMessages(messages, hints.map(findCodec));
-  return codec?.name ?? DEFAULT_FORMAT;
+  return codec ? (dialectThatPairs(codec, messages) ?? codec).name : DEFAULT_FORMAT;
+}
+
+/** A tool that builds on an API may answer calls in a way of its own. Read as the API's, they would seem unanswered. */
+function dialectThatPairs(api: Codec, messages: readonly unknown[]): Codec | undefined {
+  if (api.kind !== 'api') return undefined;
+  const dialect = CODECS.find((one) => one.dialectOf === api.name && one.document?.owns(messages));
+  if (!dialect) return undefined;
+  const parts = messages.flatMap((message) => viewOf(api.name, message)?.parts ?? []);
+  const answered = new Set(parts.flatMap((part) => (part.type === 'result' ? part.ids : [])));
+  return parts.some((part) => part.type === 'call' && !answered.has(part.id)) ? dialect : undefined;
 }
 
 function formatOfMessages(

@@ -6,7 +6,7 @@ import type { Conversation, DocumentReader } from '../core/document.js';
 import { fieldsIn, FormatMismatch, isFields, listIn } from '../core/fields.js';
 import { checkNesting, decodeUtf8, parseJson } from '../json/json-input.js';
 import { CODECS, OPAQUE } from '../registry/codecs.js';
-import { detectFormat, logOf, resemblance } from './detection.js';
+import { detectFormat, isApiMessage, logOf, resemblance } from './detection.js';
 import { formatOfRequest, REQUEST_LISTS, stateOfRequest } from './requests.js';
 import { refuseUnsupportedJson } from './unsupported.js';
 
@@ -27,7 +27,8 @@ export type Document = Conversation & { readonly format: string };
 
 export const notATranscript = (
   detail = "The file is not a transcript. It should be an agent's log, messages as a JSON array or as JSON Lines, or a request body.",
-): Problem => new Problem('invalid_request', detail, { notATranscript: true });
+  facts: object = {},
+): Problem => new Problem('invalid_request', detail, { notATranscript: true, ...facts });
 
 export const notOfFormat = (given: string, found: string): Problem =>
   new Problem(
@@ -39,18 +40,27 @@ export const notOfFormat = (given: string, found: string): Problem =>
 export const looksLikeMessage = (value: unknown): boolean =>
   isFields(value) && ('role' in value || (logOf(value) ?? resemblance(value)) !== undefined);
 
-/** The format that has this kind of document as its own. */
+const listsIn = (value: unknown): unknown[][] =>
+  [value, ...MESSAGE_LISTS.map((name) => fieldsIn(value)[name])].map(listIn);
+
+const holdsApiMessages = (value: unknown): boolean =>
+  listsIn(value).some((list) => list.length > 0 && list.every(isApiMessage));
+
+/**
+ * The format that has this kind of document as its own. A list of an API's messages outweighs the
+ * fields beside it, which any program may have added, unless the format builds on that API.
+ */
 export function readerOf(value: unknown): { format: string; reader: DocumentReader } | undefined {
-  const codec = CODECS.find(({ document }) => document?.owns(value));
+  const codec = CODECS.find(
+    ({ document, dialectOf }) => document?.owns(value) && (dialectOf ?? !holdsApiMessages(value)),
+  );
   return codec?.document && { format: codec.name, reader: codec.document };
 }
 
 /** Whether the value is a whole conversation, as opposed to one of its messages. */
 export function isConversation(value: unknown): boolean {
   if (readerOf(value)) return true;
-  const fields = fieldsIn(value);
-  const lists = 'role' in fields ? [] : [value, ...MESSAGE_LISTS.map((name) => fields[name])];
-  return lists.some((list) => listIn(list).some(looksLikeMessage));
+  return !('role' in fieldsIn(value)) && listsIn(value).some((list) => list.some(looksLikeMessage));
 }
 
 export function readDocument(bytes: Uint8Array, options: ReadOptions): Document {
@@ -67,11 +77,13 @@ export function readDocument(bytes: Uint8Array, options: ReadOptions): Document 
   const own = options.format === OPAQUE ? undefined : readerOf(value);
   if (!own && options.format === undefined) refuseUnsupportedJson([value]);
   // A list of an API's messages stays one if the caller says so, whichever tool saved it.
-  const isOverruled = list?.field === '' && (options.format ?? own?.format) !== own?.format;
+  const isOverruled =
+    (options.format ?? own?.format) !== own?.format &&
+    (list?.field === '' || holdsApiMessages(value));
   const document =
     own && !isOverruled ? readOwn(own, text, value, options) : readList(list, value, options);
   if (document.messages.length === 0 && document.state === undefined)
-    throw notATranscript('The file holds no messages.');
+    throw notATranscript('The file holds no messages.', { isEmpty: true });
   return document;
 }
 

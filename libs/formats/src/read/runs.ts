@@ -50,13 +50,14 @@ async function firstOf(ranges: AsyncIterable<ByteRange>): Promise<ByteRange[]> {
 }
 
 async function areRuns(file: ReadableFile, ranges: readonly ByteRange[]): Promise<boolean> {
+  let hasRun = false;
   for (const range of ranges) {
     const value = await valueOf(partOf(file, range));
     if (logOf(value)) return false;
-    if (isConversation(value)) return true;
-    if (looksLikeMessage(value)) return false;
+    if (isConversation(value)) hasRun = true;
+    else if (looksLikeMessage(value)) return false;
   }
-  return false;
+  return hasRun;
 }
 
 async function allOf(

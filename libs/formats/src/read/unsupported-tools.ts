@@ -63,7 +63,9 @@ export const UNSUPPORTED: readonly Unsupported[] = [
   },
   {
     what: 'a transcript of Antigravity',
-    json: anyRecord((step) => has(step, 'step_index', 'source', 'type', 'status')),
+    json: anyRecord(
+      (step) => has(step, 'step_index', 'source', 'type', 'status') && !has(step, 'role'),
+    ),
   },
   {
     what: "Claude Code's history of prompts",
@@ -194,6 +196,7 @@ export const UNSUPPORTED: readonly Unsupported[] = [
     json: anyRecord(
       (piece) =>
         typeof piece.sessionID === 'string' &&
+        !has(piece, 'role', 'content') &&
         ['messageID', 'part', 'time'].some((name) => name in piece),
     ),
   },
