@@ -3,7 +3,14 @@ import fc from 'fast-check';
 import { appending, Given, newMessage } from '../../../test/support/decisions.js';
 import { claude, pi } from '../../../test/support/log-lines.js';
 import { range } from '../../../test/support/messages.js';
-import { BodiesNeeded, contextOf, contextWindow, requestCompaction, resolveRef } from './index.js';
+import {
+  BodiesNeeded,
+  contextOf,
+  contextWindow,
+  listOpenCalls,
+  requestCompaction,
+  resolveRef,
+} from './index.js';
 
 const append = (given, format, lines, fields = () => ({})) => {
   const messages = lines.map((line) => ({
@@ -92,7 +99,7 @@ test('a line that names its own id replaces the earlier one in place, also by it
     ['e1', bodyAt(5)],
     ['e2', bodyAt(3)],
   ]);
-  expect([...given.head.path.openCalls.keys()]).toEqual(['b']);
+  expect(listOpenCalls(given.head.path.openCalls).map(({ id }) => id)).toEqual(['b']);
 });
 
 test('an edit fails a compaction that is summarising its target, and no other', () => {

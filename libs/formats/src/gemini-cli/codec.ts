@@ -1,7 +1,6 @@
 // The sessions and saved chats of Gemini CLI.
 
 import { randomUUID } from 'node:crypto';
-import { quote } from '#domain';
 import type { Codec } from '../core/codec.js';
 import { fieldsIn, ifItFits, listIn, stringIn, type Fields } from '../core/fields.js';
 import { textOf, type MessageView, type Part } from '../core/view.js';
@@ -9,13 +8,13 @@ import { documentReader } from './document.js';
 import { exportSession } from './export.js';
 import {
   isHeader,
-  isKnownType,
   isMessage,
   isRewind,
   isUpdate,
   replacementIn,
   SETUP,
   SUMMARY_TAG,
+  warningOfType,
 } from './records.js';
 import { SessionReplay } from './replay.js';
 import { viewOfRecord } from './view.js';
@@ -33,13 +32,10 @@ function isAside(view: MessageView | undefined): boolean {
 const lacksBytes = (part: Part): boolean =>
   part.type === 'result' ? part.parts.some(lacksBytes) : part.type === 'media' && !part.url;
 
-function warningOf(record: Fields): string | undefined {
-  if (typeof record.type === 'string' && !isKnownType(record))
-    return `Messages of the unknown type ${quote(record.type)} are left out.`;
-  return ifItFits(() => viewOfRecord(record))?.parts.some(lacksBytes)
+const warningOfFiles = (record: Fields): string | undefined =>
+  ifItFits(() => viewOfRecord(record))?.parts.some(lacksBytes)
     ? 'A message names a file that it does not hold. The context lacks that file.'
     : undefined;
-}
 
 const isRecord = (record: Fields): boolean =>
   isHeader(record) || isMessage(record) || isUpdate(record) || isRewind(record);
@@ -73,7 +69,7 @@ export const geminiCli: Codec = {
     // In a file of the same session, a message differs from the stored one only if Gemini CLI rewrote it or took it back.
     reverts: isMessage,
 
-    notices: (record) => ({ warning: warningOf(record) }),
+    notices: (record) => ({ warning: warningOfType(record) ?? warningOfFiles(record) }),
 
     read: (record, view) => ({
       facts: { aside: isAside(view) || undefined },

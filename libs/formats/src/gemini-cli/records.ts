@@ -1,13 +1,17 @@
 // The kinds of record in a session of Gemini CLI. These functions never throw, whatever a record holds.
 
+import { quote } from '#domain';
 import { fieldsIn, isFields, type Fields } from '../core/fields.js';
 
 const TYPES = new Set<unknown>(['user', 'gemini', 'info', 'warning', 'error']);
 
-export const isKnownType = ({ type }: Fields): boolean => TYPES.has(type);
+export const warningOfType = ({ type }: Fields): string | undefined =>
+  typeof type === 'string' && !TYPES.has(type)
+    ? `Messages of the unknown type ${quote(type)} are left out.`
+    : undefined;
 
 export const isMessage = (record: Fields): boolean =>
-  isKnownType(record) &&
+  TYPES.has(record.type) &&
   typeof record.id === 'string' &&
   typeof record.timestamp === 'string' &&
   'content' in record &&

@@ -14,6 +14,7 @@ import {
   namesSession,
   replacementIn,
   SUMMARY_TAG,
+  warningOfType,
 } from './records.js';
 import { viewOfRecord } from './view.js';
 
@@ -108,7 +109,10 @@ export class SessionReplay implements Journal {
 
   private read(text: string, record: Fields): Message | undefined {
     const message = messageOf(text, record);
-    if (!message) this.warnings.add('Messages without an id are left out, as Gemini CLI does.');
+    const warning = message
+      ? warningOfType(record)
+      : 'Messages without an id are left out, as Gemini CLI does.';
+    if (warning !== undefined) this.warnings.add(warning);
     return message;
   }
 
