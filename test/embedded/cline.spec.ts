@@ -305,3 +305,13 @@ describe('detection', () => {
     expect(detail).toContain('api_conversation_history.json');
   });
 });
+
+test('a call whose result is in no known form is a warning', async () => {
+  const call = assistant([{ type: 'tool_use', id: 'a', name: 'read_file', input: {} }]);
+  const { warnings } = await imported([
+    task,
+    call,
+    { role: 'user', content: 'Read: all is well.' },
+  ]);
+  expect(warnings).toEqual([expect.stringContaining('no result in a known form')]);
+});

@@ -122,8 +122,9 @@ describe('a file of runs', () => {
   test.each([
     ['is cut off', JSON.stringify(RUNS).slice(0, -9), 'ends too early'],
     ['ends in a comma', `[${JSON.stringify(RUNS[0])}, ]`, 'after a comma'],
+    ['has a comment before it', `// runs\n${jsonLines(RUNS)}`, 'line 1 is no object'],
     ['has another after it', `${JSON.stringify(RUNS)} []`, 'goes on after'],
-  ])('is refused as an array that %s', async (_, file, cause) => {
+  ])('is refused as a list that %s', async (_, file, cause) => {
     expect((await api.session().refusal('POST', 'import?run=0', file)).detail).toContain(cause);
   });
 

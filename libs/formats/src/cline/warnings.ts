@@ -47,8 +47,20 @@ function hasOrphan(messages: readonly Fields[]): boolean {
   return messages.some(({ truncationParent: id }) => typeof id === 'string' && !markers.has(id));
 }
 
+const partsOf = (message: Fields): readonly Part[] =>
+  ifItFits(() => clineView(message))?.parts ?? [];
+
+/** Whether some call is followed by a message in which no result can be recognised. */
+const hasCallWithoutResult = (messages: readonly Fields[]): boolean =>
+  messages.some(
+    (message, at) =>
+      message.role === 'user' &&
+      partsOf(messages[at - 1] ?? {}).some((part) => part.type === 'call' && !part.needsNoResult) &&
+      !partsOf(message).some(({ type }) => type === 'result'),
+  );
+
 export function unknownBlockWarning(message: Fields): string | undefined {
-  const block = ifItFits(() => clineView(message))?.parts.find((part) => part.type === 'other');
+  const block = partsOf(message).find((part) => part.type === 'other');
   return (
     block &&
     `A block of type ${quote(block.name)} is not understood. It is stored, but no provider is sent it.`
@@ -75,6 +87,10 @@ export function historyWarnings(all: readonly Fields[]): string[] {
   else if (hasFallen(since.map(reportedTokens)) || hasFallen(since.map(countedTokens)))
     warnings.push(
       "Cline's token counts fall during this task, so it has probably dropped or shortened older messages. It records which in taskHistory.json (conversationHistoryDeletedRange) and context_history.json, which are not read: the context has them all.",
+    );
+  if (hasCallWithoutResult(since))
+    warnings.push(
+      'A call is followed by a message that holds no result in a known form. The call may have been interrupted. Providers are told that it did not finish, and get that message as a prompt.',
     );
   if (hasOrphan(since))
     warnings.push(

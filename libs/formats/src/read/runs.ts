@@ -10,21 +10,43 @@ import { bytesOf, openingOf, partOf, type ReadableFile } from './files.js';
 /** More than one is looked at, so that a damaged or empty first run does not hide the others. */
 const RUNS_SNIFFED = 10;
 
-async function* lineRanges(chunks: AsyncIterable<Buffer>): AsyncGenerator<ByteRange> {
-  let [offset, start, isBlank] = [0, 0, true];
+interface Line extends ByteRange {
+  /** From 1. */
+  readonly number: number;
+  readonly opensJson: boolean;
+}
+
+/** `{` and `[`. */
+const OPENERS = [0x7b, 0x5b];
+
+/** White space, and the bytes of a byte-order mark, are not content. */
+const isContent = (byte: number): boolean => byte > 0x20 && ![0xef, 0xbb, 0xbf].includes(byte);
+
+/** The lines that are not blank. */
+async function* lineRanges(chunks: AsyncIterable<Buffer>): AsyncGenerator<Line> {
+  let [offset, start, number] = [0, 0, 1];
+  let first: number | undefined;
   for await (const chunk of chunks) {
     for (let from = 0; from < chunk.length;) {
       const lineFeed = chunk.indexOf('\n', from);
       const end = lineFeed === -1 ? chunk.length : lineFeed + 1;
-      isBlank &&= chunk.subarray(from, end).every((byte) => byte <= 0x20);
+      first ??= chunk.subarray(from, end).find(isContent);
       from = end;
       if (lineFeed === -1) break;
-      if (!isBlank) yield { start, end: offset + end };
-      [start, isBlank] = [offset + end, true];
+      if (first) yield { start, end: offset + end, number, opensJson: OPENERS.includes(first) };
+      [start, number, first] = [offset + end, number + 1, undefined];
     }
     offset += chunk.length;
   }
-  if (!isBlank) yield { start, end: offset };
+  if (first) yield { start, end: offset, number, opensJson: OPENERS.includes(first) };
+}
+
+/** A line of prose could be a comment or what is left of a run, so the numbers of later runs would be a guess. */
+async function* runLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<ByteRange> {
+  for await (const line of lineRanges(chunks)) {
+    if (!line.opensJson) throw new SyntaxError(`line ${line.number} is no object or array`);
+    yield line;
+  }
 }
 
 /** Undefined for a part that cannot be parsed. Importing it will say why. */
@@ -85,8 +107,7 @@ export async function runsIn(file: ReadableFile): Promise<ReadableFile[] | undef
   const opening = (await openingOf(file)).toString().trimStart();
   // In a document that is spread over lines, one line may happen to hold a whole conversation.
   const lines = /^[^\n]*[[{,]\s*\n/.test(opening) ? [] : await firstOf(lineRanges(file.chunks()));
-  if (lines.length > 1 && (await areRuns(file, lines)))
-    return allOf(file, lineRanges(file.chunks()));
+  if (lines.length > 1 && (await areRuns(file, lines))) return allOf(file, runLines(file.chunks()));
   if (opening.startsWith('[') && (await areRuns(file, await firstOf(elementRanges(file.chunks())))))
     return allOf(file, elementRanges(file.chunks()));
   return undefined;
