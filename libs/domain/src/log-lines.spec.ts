@@ -3,20 +3,12 @@ import fc from 'fast-check';
 import { appending, Given, newMessage } from '../../../test/support/decisions.js';
 import { claude, pi } from '../../../test/support/log-lines.js';
 import { range } from '../../../test/support/messages.js';
-import {
-  BodiesNeeded,
-  contextOf,
-  contextWindow,
-  listOpenCalls,
-  requestCompaction,
-  resolveRef,
-} from './index.js';
+import { BodiesNeeded, contextOf, contextWindow, requestCompaction, resolveRef } from './index.js';
 
-const append = (given, format, lines, fields = () => ({})) => {
+const append = (given, format, lines) => {
   const messages = lines.map((line) => ({
     ...newMessage(line, undefined, format),
     settings: undefined,
-    ...fields(line),
   }));
   return given.when(appending([], { format, messages }));
 };
@@ -81,25 +73,6 @@ test('a decision lists all the stored bodies that its edits lack, each once', ()
   const refs = [1, 3].map((at) => given.session.entries.get(at).messages[0].body);
   expect(() => append(given, 'pi', lines)).toThrow(expect.objectContaining({ refs }));
   expect(() => append(given, 'pi', lines)).toThrow(BodiesNeeded);
-});
-
-test('a line that names its own id replaces the earlier one in place, also by its first text again', () => {
-  const given = new Given();
-  const rewriting = ({ id }) => ({ claims: { edits: { target: id } } });
-  const lines = [
-    pi.user('a'),
-    pi.reply('b'),
-    pi.call('b'),
-    pi.user('a', null, 'other'),
-    pi.user('a'),
-  ];
-  append(given, 'pi', lines, rewriting);
-  const bodyAt = (at) => given.session.entries.get(at).messages[0].body;
-  expect(contextOf(given.head).map(({ entry, message }) => [entry.id, message.body])).toEqual([
-    ['e1', bodyAt(5)],
-    ['e2', bodyAt(3)],
-  ]);
-  expect(listOpenCalls(given.head.path.openCalls).map(({ id }) => id)).toEqual(['b']);
 });
 
 test('an edit fails a compaction that is summarising its target, and no other', () => {

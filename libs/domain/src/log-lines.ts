@@ -35,10 +35,7 @@ export interface LineClaims {
   readonly rollsBack?: number;
   /** It changes the system prompt or the tools. */
   readonly instructs?: true;
-  /**
-   * It replaces the message of an earlier line, or `drops` it. A line may name its own id: it then
-   * replaces the earlier line with that id, and is an ordinary message if the conversation has none.
-   */
+  /** The line replaces the message of the earlier line with the id `target`, or `drops` that message. */
   readonly edits?: { readonly target: string; readonly drops?: true };
 }
 
@@ -77,11 +74,6 @@ export function placeLine(place: Place, given: MessageFacts, claims: LineClaims)
     const facts = { ...given, line: { ...given.line, sidechain: undefined } };
     const parent = claims.parent ?? undefined;
     return placeLine(place, facts, { ...claims, parent, continues: undefined });
-  }
-  const ownId = given.line?.id;
-  if (ownId !== undefined && claims.edits?.target === ownId && editTarget(place, ownId)) {
-    // Without an id of its own, the line leaves later references to the message that it replaces.
-    return { facts: { tokens: 0, line: {} }, effects: {}, remarks: [] };
   }
   const original = originalOfRepeat(place, given);
   if (original) {

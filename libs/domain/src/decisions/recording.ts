@@ -3,14 +3,7 @@
 import { appendedEntry, entryAmong } from '../appended-entries.js';
 import type { Body } from '../bodies.js';
 import { entryId, isShown, type Entry, type LoggedPrompt } from '../entry.js';
-import type {
-  AppendedMessage,
-  BodyIndex,
-  LineEffects,
-  MessageFacts,
-  StateTokens,
-  Told,
-} from '../events.js';
+import type { AppendedMessage, LineEffects, MessageFacts, StateTokens, Told } from '../events.js';
 import { editTarget, placeLine, type LineClaims, type Remark } from '../log-lines.js';
 import { withIdsOf, type MessageIds } from '../message-ids.js';
 import { required } from '../problem.js';
@@ -42,7 +35,7 @@ export interface NewMessage {
   /** These are for a line of a tool's log. */
   readonly claims?: LineClaims;
   readonly settings?: LineSettings;
-  /** For a line that edits: makes the replacement from the target's text. Without it, the line itself is that. */
+  /** For a line that edits: makes the replacement from the target's text. */
   readonly replacement?: (target: string) => Pick<NewMessage, 'facts' | 'body'>;
   /**
    * For a log that records changes of its prompt: the patch that turns the `held` prompt into what this
@@ -66,22 +59,18 @@ function tellsNews({ told, onlyFirst }: LineSettings, { parent, path }: Entry): 
   return Object.entries(told).some(([name, sum]) => path.state?.lines?.told[name] !== sum);
 }
 
-/** `own` is where the event holds the editing line. */
 function editBy(
-  { claims, facts, replacement }: NewMessage,
-  own: BodyIndex,
+  { claims, replacement }: NewMessage,
   place: { head: Entry; ids: MessageIds },
   bodies: RecordedBodies,
 ): LineEffects['edits'] {
   const target = claims?.edits && editTarget(place, claims.edits.target);
   if (!target) return undefined;
   if (claims.edits.drops) return { target: target.id };
-  if (!replacement)
-    return { target: target.id, replacement: { ...facts, line: undefined, body: own } };
 
   const text = bodies.text(required(target.messages[0], 'message').body);
   if (text === undefined) return undefined;
-  const made = replacement(text);
+  const made = required(replacement, 'replacement')(text);
   const body = bodies.attach(made.body);
   return { target: target.id, replacement: { ...made.facts, line: undefined, body } };
 }
@@ -139,9 +128,7 @@ export function record(
 
     const isIgnored = placed.remarks.includes('repeat') || placed.remarks.includes('sidechain');
     const from = recorded.resumes === undefined ? head : entry(recorded.resumes);
-    const edits = isIgnored
-      ? undefined
-      : editBy(message, recorded.body, { head: from, ids }, bodies);
+    const edits = isIgnored ? undefined : editBy(message, { head: from, ids }, bodies);
     if (edits) recorded = { ...recorded, edits };
 
     let next = appendedEntry(head, recorded, trial);

@@ -16,7 +16,7 @@ export interface Log {
   read(line: Fields, view: MessageView | undefined): LineReading;
   /**
    * For a line that claims `edits`: the JSON text of the line that contexts show in place of the target,
-   * from the stored texts of both. Never throws. Without it, the editing line is itself the replacement.
+   * from the stored texts of both. Never throws.
    */
   edited?(target: string, line: string): string;
   /**
