@@ -69,7 +69,7 @@ function totalThrough(head: Viewpoint, { depth }: Entry, field: 'addedTokens' | 
   return total;
 }
 
-/** These three are an entry's running totals, with the edits that apply at `head`. */
+/** How many messages a model at `head` is shown up to the entry, once the edits at `head` are applied. */
 export const shownThrough = (head: Viewpoint, entry: Entry): number =>
   entry.path.shownMessages - totalThrough(head, entry, 'removed');
 

@@ -56,7 +56,7 @@ export interface Resumption extends Link<Resumption> {
  */
 export interface PathFacts {
   readonly storedMessages: number;
-  /** These two count messages as they were written, also those that were compacted or edited since. */
+  /** `shownMessages` and `estimate` count messages as they were written, even if compacted or edited since. */
   readonly shownMessages: number;
   readonly estimate: number;
   /** All entries but the root, and those that hold only what no model is shown. */

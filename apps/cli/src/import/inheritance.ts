@@ -41,7 +41,7 @@ function prefixOf(path: string, base: Base): Promise<Prefix | undefined> {
   }).catch(unlessUnreadable);
 }
 
-/** Oldest first. They stop at a base that is not at hand, and the server then warns about that one. */
+/** The parts of other files that a log inherits, oldest first. The list ends at a missing file, which the server warns of. */
 async function prefixesOf(path: string, own: Inheritance): Promise<Prefix[]> {
   const finder = finderFor(own.store);
   const prefixes: Prefix[] = [];

@@ -64,7 +64,7 @@ const holds = ({ move }: Branch, places: readonly Place[]): boolean =>
 const isLonger = ({ move }: Branch, messages: number): boolean =>
   move.head.path.storedMessages > messages;
 
-/** For a file that ends on a path which the branch has left. If its own tool went on elsewhere, all is well. */
+/** The warning for a file whose end a restore took off the branch. None if the log itself has gone on elsewhere. */
 function restoredAway({ name, move: { head } }: Branch, last: Entry): string | undefined {
   const shared = commonAncestor(last, head);
   const instead = shared === head ? undefined : atDepth(head, shared.depth + 1);
@@ -72,7 +72,7 @@ function restoredAway({ name, move: { head } }: Branch, last: Entry): string | u
   return `A restore took the end of this file off ${quote(name)}, and importing it again does not undo that. To have it back, restore to ${last.id}.`;
 }
 
-/** Some tools cut their file to rewind, and that cannot be told from an older copy of it. */
+/** The warning for a file that ends before its branch. It may be an older copy, or its tool may have cut it to rewind. */
 function shorterThan(branch: Branch, further: readonly Place[]): string | undefined {
   const next = further.find((place) => holds(branch, [place]))?.entry;
   if (!next?.parent || !isOwnLine(next)) return undefined;
@@ -92,9 +92,6 @@ export class ImportPlacer {
       return { shared: 0, comparedWith: undefined, state: await this.stateAfter(undefined) };
 
     const asked = branchNamed(session, branch);
-    const branches = [asked, ...importBranches(session)];
-    const heads = [...branches.map(({ move }) => move.head), ...branches.flatMap(formerHeads)];
-    const tree = new StoredTree(sessions, session, heads);
     const on = ({ name, move }: Branch): Pick<Placement, 'continues' | 'comparedWith'> => ({
       continues: name === asked.name ? undefined : name,
       comparedWith: move.stamp.revision,
@@ -112,6 +109,9 @@ export class ImportPlacer {
       };
     }
 
+    const branches = [asked, ...importBranches(session)];
+    const heads = [...branches.map(({ move }) => move.head), ...branches.flatMap(formerHeads)];
+    const tree = new StoredTree(sessions, session, heads);
     const { shared, ends, next } = await this.match(tree);
     const extended = branches.find((one) => holds(one, ends) && !(next && isLonger(one, shared)));
     if (extended) {

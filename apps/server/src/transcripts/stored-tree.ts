@@ -57,7 +57,7 @@ export class StoredTree {
     return next;
   }
 
-  /** Those of the places one message further on whose message has this text, and means the same by it. */
+  /** Steps one message on from each place, and keeps the places whose message is this record of the file. */
   async follow(places: readonly Place[], text: string, format: string): Promise<Place[]> {
     const body = bodyOf(text);
     const matching: Place[] = [];
@@ -66,7 +66,7 @@ export class StoredTree {
       if (stored !== format && (isLog(stored) || isLog(format))) continue;
       // A merge's copy of a line has another place in the conversation than its log gives it.
       if (place.entry.origin && isLog(format)) continue;
-      // Digests settle most. Bodies are read for a file that was saved with other white space.
+      // The stored body is read only if the digests differ, since the file may have other white space.
       if (isBodyOf(refAt(place), body) || compact(await this.textAt(place)) === compact(text))
         matching.push(place);
     }

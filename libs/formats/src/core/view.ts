@@ -53,7 +53,7 @@ export interface ResultPart extends Said {
    * or else the oldest open call. If none is open, a provider is sent its parts as the user's.
    */
   readonly tool?: string;
-  /** The call goes on, and a later turn may bring another result for it. */
+  /** Set on an interim result: its call is still running, and a later turn may bring the final result. */
   readonly isRunning?: true;
   /** The format's own flag. Many tools report an error without it. */
   readonly isError: boolean;

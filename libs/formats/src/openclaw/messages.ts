@@ -21,7 +21,7 @@ const INTER_SESSION = '[Inter-session message]';
 /** What OpenClaw adds to one of pi's messages. */
 export const metadataOf = (message: Fields): Fields => fieldsIn(message.__openclaw);
 
-/** The token with which a model chooses to say nothing. */
+/** Whether a reply is only the marker with which OpenClaw's model chooses to say nothing. */
 export const isSilence = (text: string): boolean =>
   /^[\s\p{P}]*NO_REPLY(\s+NO_REPLY)*[\s\p{P}]*$/iu.test(text);
 

@@ -21,7 +21,7 @@ export interface Reading {
   readonly claims?: LineClaims;
   /** When the message says that it was written, in milliseconds since 1970. */
   readonly writtenAt?: number;
-  /** For a line that edits an earlier one: what takes that one's place, from the texts of both. */
+  /** For a line that edits an earlier message: makes the edited message from the JSON texts of both lines. */
   readonly replacement?: (target: string, line: string) => { text: string; facts: MessageFacts };
   /** The text of a merge patch that turns the `held` prompt into what this line makes of `base`. */
   readonly prompt?: (base: PromptPatches, held: PromptPatches) => string | undefined;

@@ -59,7 +59,7 @@ function validBound(members: Members, bound: string, exclusive: string): Changes
   return flag === 'false' ? { [exclusive]: undefined } : {};
 }
 
-/** Before 2020-12, a tuple was a list in `items`. */
+/** JSON Schema wrote a tuple as a list in `items` until its version 2020-12, which uses `prefixItems`. */
 function validTuple(members: Members): Changes {
   const items = members.get('items');
   if (!items?.startsWith('[')) return {};
