@@ -6,13 +6,13 @@ import {
   startWithin,
   USUAL_CHARACTERS_PER_TOKEN,
 } from './budget.js';
-import { callText, printsFiles, showsFiles, stepsLeftIn } from './calls.js';
-import { bothEnds, plain } from './error-lines.js';
+import { callText, printsFiles, showsFiles, stepsLeftIn } from './calls/calls.js';
+import { bothEnds, plain } from './calls/error-lines.js';
 import { splitLedger } from './ledger.js';
 import { isKeptPrompt, promptsIn, repliesIn, type Quote } from './quotes.js';
 import { readSections, SECTIONS, type Section } from './sections.js';
 import type { Draft, SourceMessage, Summarizer, SummaryRequest, Thread } from './summarizer.js';
-import { toolExchanges, type ToolExchange } from './tool-exchanges.js';
+import { toolExchanges, type ToolExchange } from './calls/tool-exchanges.js';
 import { sectionsOfToolSummary } from './tool-summaries.js';
 
 const LATEST = { replies: 3, calls: 6, questions: 2 };

@@ -3,11 +3,11 @@
 
 import { estimateText, textOf } from '#formats';
 import { leftOut as countLeftOut, listed, listWithin } from './budget.js';
-import { callText } from './calls.js';
-import { bothEnds, errorLines } from './error-lines.js';
-import { filesIn, withoutRepeats, type TouchedFile } from './files.js';
+import { callText } from './calls/calls.js';
+import { bothEnds, errorLines } from './calls/error-lines.js';
+import { filesIn, withoutRepeats, type TouchedFile } from './calls/files.js';
 import type { SourceMessage, Thread } from './summarizer.js';
-import { toolExchanges } from './tool-exchanges.js';
+import { toolExchanges } from './calls/tool-exchanges.js';
 
 const FAILURES = 'Failed tool calls, as recorded:';
 const FILES = 'Files touched, as recorded:';

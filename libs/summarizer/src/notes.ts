@@ -1,4 +1,4 @@
-import { withoutCitations } from './citations.js';
+import { withoutCitations } from './checks/citations.js';
 import { readSections, type Section } from './sections.js';
 import type { Summary } from './summary.js';
 

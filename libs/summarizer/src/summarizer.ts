@@ -15,11 +15,17 @@ export interface Thread {
   readonly messages: readonly SourceMessage[];
 }
 
-export type Purpose = 'merge' | 'compaction' | 'notes' | 'digest';
+/** `unmerged` is for a reader who is told of branches that a session's active branch lacks. */
+export type Purpose = 'merge' | 'compaction' | 'notes' | 'digest' | 'unmerged';
 
 export interface SummaryRequest {
   readonly purpose: Purpose;
   readonly threads: readonly Thread[];
+  /**
+   * For a merge: the prompts and summaries from before the branches forked, and the last reply. They
+   * say what the task was. The summary does not stand for them.
+   */
+  readonly beforeFork?: readonly SourceMessage[];
   readonly instructions?: string;
   /** The most that the result may take. */
   readonly maxTokens: number;
@@ -37,13 +43,33 @@ export interface Run {
   readonly onProgress?: (read: number) => void;
 }
 
-export interface Draft {
+export const REJECTIONS = ['refusal', 'echo', 'loop', 'unrelated', 'unsupported'] as const;
+
+/** Why the checks did not let an answer land. */
+export type Rejection = (typeof REJECTIONS)[number];
+
+/** What the checks did to a model's answers. It holds none of their words, since events store it. */
+export interface Checks {
+  /** One reason for each answer that was rejected, in order. */
+  readonly rejected: readonly Rejection[];
+  /** How many claims were taken out because they had a path, name or number that the record lacks. */
+  readonly removedClaims: number;
+}
+
+/** What it took to write a text, or to fail to. */
+export interface Report {
+  readonly model?: string;
+  readonly usage?: { inputTokens: number; outputTokens: number; calls: number };
+  readonly checks?: Checks;
+  /** Entries that the prose cited, but that the summary does not stand for. */
+  readonly droppedCitations?: readonly string[];
+}
+
+export interface Draft extends Report {
   /** What a job shows as its `summarizer`. */
   readonly summarizer: string;
   /** Not empty. */
   readonly prose: string;
-  readonly model?: string;
-  readonly usage?: { inputTokens: number; outputTokens: number; calls: number };
 }
 
 export interface Summarizer {
@@ -52,4 +78,7 @@ export interface Summarizer {
 }
 
 /** Its message is stored with the job, and says what to do. */
-export class SummaryFailure extends Error {}
+export class SummaryFailure extends Error {
+  /** What the attempt had cost, and what the checks had done, when it failed. */
+  report?: Report;
+}

@@ -1,6 +1,6 @@
 import { estimateText } from '#formats';
 import { startWithin } from './budget.js';
-import { checkCitations } from './citations.js';
+import { checkCitations } from './checks/citations.js';
 import { ledgerOf, withoutLedgerHeadings, type Ledger } from './ledger.js';
 import {
   SummaryFailure,

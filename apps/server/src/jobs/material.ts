@@ -12,22 +12,13 @@ import {
   withAllCovered,
   type Entry,
   type MergeJob,
-  type PlacedMessage,
   type Session,
 } from '#domain';
-import { viewOf } from '#formats';
 import { SessionRepository } from '#repository';
 import type { SourceMessage, SummaryRequest, Thread } from '#summarizer';
-import { LoadedBodies } from '../engine/bodies.js';
+import { sourceMessages } from './source-messages.js';
 
 export type Material = Pick<SummaryRequest, 'threads' | 'mayCite'>;
-
-const isSummary = ({ entry, message }: PlacedMessage): boolean =>
-  entry.kind === 'merge' ? message.role === 'assistant' : entry.compaction?.summary === message;
-
-/** The lines beside an earlier summary only keep the turns in order. */
-const isWorthReading = (placed: PlacedMessage): boolean =>
-  isSummary(placed) || !(placed.entry.kind === 'merge' || placed.entry.compaction?.summary);
 
 /** Whatever is on the path, or was merged into it. */
 const leadsTo =
@@ -47,7 +38,7 @@ export class MaterialReader {
     const byBranch = new Map<string, SourceMessage[]>();
     const sources = job.sources.map(({ entry }) => entryWithId(session, entry));
     const brought = messagesOf(covers, (entry) => messagesAsMerged(entry, sources));
-    for (const message of await this.viewed(session, brought)) {
+    for (const message of await sourceMessages(this.sessions, session, brought)) {
       const { branch } = entryWithId(session, message.entry);
       if (!byBranch.get(branch)?.push(message)) byBranch.set(branch, [message]);
     }
@@ -62,7 +53,11 @@ export class MaterialReader {
   async ofContext(session: Session, branch: string, head: Entry, end = head): Promise<Material> {
     const context = contextOf(head, end);
     const start = context.findIndex(({ message }) => message.role !== 'system');
-    const messages = await this.viewed(session, start === -1 ? [] : context.slice(start));
+    const messages = await sourceMessages(
+      this.sessions,
+      session,
+      start === -1 ? [] : context.slice(start),
+    );
     const isEarlier = leadsTo(session, end);
     return {
       threads: [threadOf(session, branch, messages)],
@@ -83,26 +78,11 @@ export class MaterialReader {
     const [json = ''] = await this.sessions.texts(session, [last.summary.text]);
     const parts = [{ type: 'text', text: JSON.parse(json) as string } as const];
     const earlier = { entry: last.target.id, role: 'assistant', parts, isSummary: true } as const;
-    const since = await this.viewed(session, shownBetween(last.target, head));
+    const since = await sourceMessages(this.sessions, session, shownBetween(last.target, head));
     return {
       threads: [threadOf(session, branch, [earlier, ...since])],
       mayCite: leadsTo(session, head),
     };
-  }
-
-  private async viewed(session: Session, all: readonly PlacedMessage[]): Promise<SourceMessage[]> {
-    const wanted = all.filter(isWorthReading);
-    const bodies = await LoadedBodies.of(
-      this.sessions,
-      session,
-      wanted.map(({ message }) => message.body),
-    );
-    return wanted.flatMap((placed) => {
-      const { entry, message } = placed;
-      const view = viewOf(message.format, bodies.parsed(message.body));
-      const kind = { isSummary: isSummary(placed), isInjected: message.line?.aside === true };
-      return view ? { ...view, ...kind, entry: entry.id } : [];
-    });
   }
 }
 

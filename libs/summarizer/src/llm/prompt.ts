@@ -1,6 +1,6 @@
 import type { Purpose, SummaryRequest } from '../summarizer.js';
 
-const SITUATIONS: Record<Purpose, string> = {
+const SITUATIONS: Partial<Record<Purpose, string>> = {
   merge:
     'You are an AI agent that explored on side branches of a conversation. Write the note that you will carry back to the main conversation, where you will not see those branches again.',
   compaction:

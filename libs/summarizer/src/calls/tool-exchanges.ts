@@ -9,7 +9,7 @@ import {
 } from '#formats';
 import { pollOf } from './calls.js';
 import { looksFailed } from './failures.js';
-import type { SourceMessage } from './summarizer.js';
+import type { SourceMessage } from '../summarizer.js';
 
 export interface ToolExchange {
   /** The entry of the result or, for a call that got none, of the call. */

@@ -1,0 +1,32 @@
+import type { PlacedMessage, Session } from '#domain';
+import { viewOf } from '#formats';
+import type { SessionRepository } from '#repository';
+import type { SourceMessage } from '#summarizer';
+import { LoadedBodies } from '../engine/bodies.js';
+
+const isSummary = ({ entry, message }: PlacedMessage): boolean =>
+  entry.kind === 'merge' ? message.role === 'assistant' : entry.compaction?.summary === message;
+
+/** The lines beside an earlier summary only keep the turns in order. */
+const isWorthReading = (placed: PlacedMessage): boolean =>
+  isSummary(placed) || !(placed.entry.kind === 'merge' || placed.entry.compaction?.summary);
+
+/** Stored messages in the form that the summariser reads. */
+export async function sourceMessages(
+  sessions: SessionRepository,
+  session: Session,
+  all: readonly PlacedMessage[],
+): Promise<SourceMessage[]> {
+  const wanted = all.filter(isWorthReading);
+  const bodies = await LoadedBodies.of(
+    sessions,
+    session,
+    wanted.map(({ message }) => message.body),
+  );
+  return wanted.flatMap((placed) => {
+    const { entry, message } = placed;
+    const view = viewOf(message.format, bodies.parsed(message.body));
+    const kind = { isSummary: isSummary(placed), isInjected: message.line?.aside === true };
+    return view ? { ...view, ...kind, entry: entry.id } : [];
+  });
+}
