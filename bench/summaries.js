@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { Command, InvalidArgumentError } from 'commander';
 import { estimateText } from '#formats';
-import { ExtractiveSummarizer, LlmSummarizer, summarize, SummaryFailure } from '#summarizer';
+import { LlmSummarizer, summarize, SummaryFailure } from '#summarizer';
 import { llmSettings } from '../dist/apps/server/src/settings/llm-settings.js';
 import { branchesIn } from './branches.js';
 import { countKept, factsIn, lastWithin, plainText } from './recall.js';
@@ -64,7 +64,7 @@ const model = orExit('The settings', configuredModel);
 const labelled = new Set(labels && orExit(labels, () => JSON.parse(readFileSync(labels)).failed));
 const summarizers = {
   ...(model && { [`${model.provider}/${model.model}`]: new LlmSummarizer(model) }),
-  extractive: new ExtractiveSummarizer(),
+  extractive: undefined,
 };
 
 function countsOf(facts, text, tokensBefore) {

@@ -1,5 +1,5 @@
 import { viewOf } from '#formats';
-import { ExtractiveSummarizer, summarize } from '#summarizer';
+import { summarize } from '#summarizer';
 
 /** Its entries are `e1`, `e2`, … A text stands for an earlier summary. */
 export const thread = (messages, { branch = 'b', format = 'openai-chat' } = {}) => ({
@@ -11,10 +11,7 @@ export const thread = (messages, { branch = 'b', format = 'openai-chat' } = {}) 
   }),
 });
 
-export function summaryOf(
-  messages,
-  { summarizer = new ExtractiveSummarizer(), run, ...rest } = {},
-) {
+export function summaryOf(messages, { summarizer, run, ...rest } = {}) {
   const request = {
     purpose: 'merge',
     threads: [thread(messages)],

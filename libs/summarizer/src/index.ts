@@ -1,6 +1,5 @@
 export { longestThatFits } from './budget.js';
 export { subjectOf } from './calls/calls.js';
-export { ExtractiveSummarizer } from './extractive-summarizer.js';
 export { hasFailed } from './calls/failures.js';
 export { LlmSummarizer, SMALLEST_WINDOW } from './llm/llm-summarizer.js';
 export { LLM_PROVIDERS, type LlmSettings } from './llm/model.js';

@@ -1,6 +1,7 @@
 import { estimateText } from '#formats';
 import { startWithin } from './budget.js';
 import { checkCitations } from './checks/citations.js';
+import { ExtractiveSummarizer } from './extractive-summarizer.js';
 import { ledgerOf, withoutLedgerHeadings, type Ledger } from './ledger.js';
 import {
   SummaryFailure,
@@ -16,12 +17,11 @@ export interface Summary extends Draft {
   readonly ledger: Ledger;
   /** The prose, and then the ledger. */
   readonly text: string;
-  readonly droppedCitations: readonly string[];
 }
 
 /** A summariser's prose with its citations checked, and the ledger, which no summariser can leave out. */
 export async function summarize(
-  summarizer: Summarizer,
+  summarizer: Summarizer | undefined,
   request: SummaryRequest,
   run: Run,
 ): Promise<Summary> {
@@ -34,7 +34,7 @@ export async function summarize(
   );
   const appendix = ledger.text && `\n\n${ledger.text}`;
   const taken = estimateText(appendix);
-  const draft = await summarizer.draft(
+  const draft = await (summarizer ?? new ExtractiveSummarizer()).draft(
     { ...request, maxTokens: maxTokens - taken, aimFor: aim - taken },
     run,
   );

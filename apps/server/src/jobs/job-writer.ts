@@ -11,7 +11,6 @@ import {
 import { membersOf, objectOf } from '#json';
 import { bodyOf, SessionRepository } from '#repository';
 import {
-  ExtractiveSummarizer,
   LlmSummarizer,
   notesOf,
   summarize,
@@ -31,14 +30,14 @@ export const DIGEST_TOKENS = 800;
 /** Has the summariser write what a job asks for. */
 @Injectable()
 export class JobWriter {
-  private readonly summarizer: Summarizer;
+  private readonly summarizer: Summarizer | undefined;
 
   constructor(
     private readonly sessions: SessionRepository,
     private readonly reader: MaterialReader,
     private readonly settings: Settings,
   ) {
-    this.summarizer = settings.llm ? new LlmSummarizer(settings.llm) : new ExtractiveSummarizer();
+    this.summarizer = settings.llm && new LlmSummarizer(settings.llm);
   }
 
   async write(session: Session, job: Job, run: Run): Promise<JobResult> {
@@ -58,7 +57,7 @@ export class JobWriter {
     const report = {
       model,
       usage,
-      droppedCitations: droppedCitations.length > 0 ? droppedCitations : undefined,
+      droppedCitations: droppedCitations?.length ? droppedCitations : undefined,
     };
     const written = { summarizer, text, report };
 

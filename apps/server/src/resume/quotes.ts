@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Entry, Session } from '#domain';
-import { ExtractiveSummarizer, summarize, type Summary } from '#summarizer';
+import { summarize, type Summary } from '#summarizer';
 import { DIGEST_TOKENS } from '../jobs/job-writer.js';
 import { MaterialReader } from '../jobs/material.js';
 
@@ -28,7 +28,7 @@ export class Quotes {
       ? this.reader.ofDigest(session, branch, entry)
       : this.reader.ofContext(session, branch, entry));
     const request = { ...material, purpose, maxTokens: DIGEST_TOKENS };
-    const summary = await summarize(new ExtractiveSummarizer(), request, {
+    const summary = await summarize(undefined, request, {
       signal: new AbortController().signal,
     });
     made.set(name, summary);
