@@ -21,10 +21,23 @@ export interface Question {
   readonly system: string;
   readonly prompt: string;
   readonly maxOutputTokens: number;
+  /** If absent, the server's default applies. */
+  readonly temperature?: number;
 }
 
 /** The question did not fit the model's window. A shorter one may. */
 export class TooLong extends SummaryFailure {}
+
+/** The answer ran out of room before it ended. */
+export class CutOff extends SummaryFailure {
+  constructor(
+    message: string,
+    /** The answer so far, without reasoning. It is empty if reasoning took all the room. */
+    readonly text: string,
+  ) {
+    super(message);
+  }
+}
 
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 30_000;
@@ -36,7 +49,7 @@ const ENDS_BY_A_FAULT = /^(?:error|abort|insufficient_system_resource)$/i;
 /** Some servers leave reasoning in the answer, and some have its opening tag in the prompt. */
 const REASONING = /^\s*<think>[^]*?(?:<\/think>|$)|^[^]*?\n<\/think>(?=\n|$)/;
 
-/** One job's calls of one model. Each gives a whole answer that is not empty, or throws. */
+/** One job's calls of one model. Each gives a whole answer, which may be empty, or throws. */
 export class Model {
   readonly name: string;
   readonly usage = { inputTokens: 0, outputTokens: 0, calls: 0 };
@@ -110,13 +123,18 @@ export class Model {
     }
     if (ENDS_BY_A_FAULT.test(rawFinishReason))
       throw new Error(`its answer was cut off: ${rawFinishReason}`);
-    if (!ENDS_WHOLE.test(rawFinishReason) || finishReason === 'content-filter') {
-      const advice = finishReason === 'length' ? 'Raise ANABRANCH_SUMMARY_TOKENS, or use' : 'Use';
-      const reason = finishReason === 'content-filter' ? finishReason : rawFinishReason;
-      throw this.failure(`was cut off (${excerpt(reason, 40)})`, `${advice} another model`);
-    }
     const answer = text.replace(REASONING, '').trim();
-    if (answer === '') throw this.failure('gave an empty answer', 'Use another model');
+    if (finishReason === 'length') {
+      const { message } = this.failure(
+        'was cut off (length)',
+        'Give it a larger window and raise ANABRANCH_LLM_CONTEXT_WINDOW, or use another model',
+      );
+      throw new CutOff(message, answer);
+    }
+    if (!ENDS_WHOLE.test(rawFinishReason) || finishReason === 'content-filter') {
+      const reason = finishReason === 'content-filter' ? finishReason : rawFinishReason;
+      throw this.failure(`was cut off (${excerpt(reason, 40)})`, 'Use another model');
+    }
     return answer;
   }
 
