@@ -16,6 +16,10 @@ export interface PlacedMessage {
   readonly message: Message;
 }
 
+/** Whether it holds the summary of a merge or of a compaction, and is not a line beside that. */
+export const isSummary = ({ entry, message }: PlacedMessage): boolean =>
+  entry.kind === 'merge' ? message.role === 'assistant' : entry.compaction?.summary === message;
+
 export function messagesOf(
   entries: readonly Entry[],
   messagesIn: (entry: Entry) => readonly Message[] = ({ messages }) => messages,

@@ -21,7 +21,7 @@ export interface MergePlan {
   readonly leftOut: readonly Entry[];
 }
 
-const holds = (target: Entry, entry: Entry): boolean =>
+export const holds = (target: Entry, entry: Entry): boolean =>
   target.path.covered.has(entry.id) || isInConversation(entry, target);
 
 /** A log's bookkeeping and compactions, and the records of LangGraph's saver, mean something only where they stand. */
@@ -35,11 +35,15 @@ function carrierOf({ id }: Entry, head: Entry): Entry | undefined {
   return before && entryAfter(before, head);
 }
 
+/** Where a conversation has an original entry: the entry itself, or what a merge brought it with. */
+export const placeOf = (original: Entry, head: Entry): Entry | undefined =>
+  isInConversation(original, head) ? original : carrierOf(original, head);
+
 /** The messages of an original entry as a merge's sources show them. An edit on any of them counts. */
 export function messagesAsMerged(original: Entry, sources: Iterable<Entry>): readonly Message[] {
   const heads = new Set(sources);
   for (const head of heads) {
-    const entry = isInConversation(original, head) ? original : carrierOf(original, head);
+    const entry = placeOf(original, head);
     if (!entry) continue;
     if (originalOf(entry) !== original) {
       for (const source of originalOf(entry).merge?.sources ?? []) heads.add(source);

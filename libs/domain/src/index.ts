@@ -12,7 +12,7 @@ export {
 export { confine, reachable } from './confinement.js';
 export * from './context.js';
 export { conversationBetween, entryBefore, isInConversation, lastShared } from './conversation.js';
-export { messagesAsMerged, unmergedBranches } from './coverage.js';
+export { unmergedBranches } from './coverage.js';
 export * from './decisions/attempts.js';
 export {
   fork,
@@ -64,6 +64,7 @@ export * from './graph.js';
 export * from './job.js';
 export * from './limits.js';
 export type { LineClaims, Remark } from './log-lines.js';
+export * from './merge-threads.js';
 export { checkName, checkSessionKey, isPrintable } from './names.js';
 export { evolveCommit, firstOutcome, type Outcome } from './outcome.js';
 export * from './policy.js';

@@ -1,24 +1,25 @@
 import { Injectable } from '@nestjs/common';
 import {
+  beforeFork,
   branchNamed,
   contextOf,
   entryWithId,
   isInConversation,
   isOnPath,
   isUneditedSince,
-  messagesAsMerged,
-  messagesOf,
   shownBetween,
+  threadsOfMerge,
   withAllCovered,
   type Entry,
   type MergeJob,
+  type PinnedRef,
   type Session,
 } from '#domain';
 import { SessionRepository } from '#repository';
 import type { SourceMessage, SummaryRequest, Thread } from '#summarizer';
 import { sourceMessages } from './source-messages.js';
 
-export type Material = Pick<SummaryRequest, 'threads' | 'mayCite'>;
+export type Material = Pick<SummaryRequest, 'threads' | 'beforeFork' | 'mayCite'>;
 
 /** Whatever is on the path, or was merged into it. */
 const leadsTo =
@@ -33,20 +34,9 @@ const leadsTo =
 export class MaterialReader {
   constructor(private readonly sessions: SessionRepository) {}
 
-  async ofMerge(session: Session, job: MergeJob): Promise<Material> {
+  ofMerge(session: Session, job: MergeJob): Promise<Material> {
     const covers = job.covers.map((id) => entryWithId(session, id));
-    const byBranch = new Map<string, SourceMessage[]>();
-    const sources = job.sources.map(({ entry }) => entryWithId(session, entry));
-    const brought = messagesOf(covers, (entry) => messagesAsMerged(entry, sources));
-    for (const message of await sourceMessages(this.sessions, session, brought)) {
-      const { branch } = entryWithId(session, message.entry);
-      if (!byBranch.get(branch)?.push(message)) byBranch.set(branch, [message]);
-    }
-    const covered = new Set(withAllCovered(covers).map(({ id }) => id));
-    return {
-      threads: Array.from(byBranch, ([branch, messages]) => threadOf(session, branch, messages)),
-      mayCite: (id) => covered.has(id),
-    };
+    return this.ofSources(session, branchNamed(session, job.branch).move.head, job.sources, covers);
   }
 
   /** The context at `head`, as far as `end`. Its first system messages stay, or are no part of the work. */
@@ -82,6 +72,26 @@ export class MaterialReader {
     return {
       threads: [threadOf(session, branch, [earlier, ...since])],
       mayCite: leadsTo(session, head),
+    };
+  }
+
+  private async ofSources(
+    session: Session,
+    target: Entry,
+    sources: readonly PinnedRef[],
+    covers: readonly Entry[],
+  ): Promise<Material> {
+    const threads: Thread[] = [];
+    for (const { name, branch, messages } of threadsOfMerge(session, sources, covers)) {
+      const read = await sourceMessages(this.sessions, session, messages);
+      if (read.length > 0) threads.push({ ...threadOf(session, branch, read), branch: name });
+    }
+    const heads = sources.map(({ entry }) => entryWithId(session, entry));
+    const covered = new Set(withAllCovered(covers).map(({ id }) => id));
+    return {
+      threads,
+      beforeFork: await sourceMessages(this.sessions, session, beforeFork(target, heads)),
+      mayCite: (id) => covered.has(id),
     };
   }
 }
