@@ -30,7 +30,7 @@ function evaluate(text) {
 async function evaluateWith(...given) {
   const settings = Object.entries(llm.settings());
   const env = Object.fromEntries(settings.map(([name, value]) => [`ANABRANCH_${name}`, value]));
-  const args = [inCheckout('bench/summaries.js'), '--json', '--tokens', '600', ...given];
+  const args = [inCheckout('bench/summaries/main.js'), '--json', '--tokens', '600', ...given];
   const { ended, output } = startProcess(process.execPath, args, { env });
   return { code: await ended, ...output };
 }

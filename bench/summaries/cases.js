@@ -1,0 +1,108 @@
+// The points at which a transcript is summarised, and what each text keeps there.
+
+import { estimateText } from '#formats';
+import { lastMessages, maskedOutput, startWithin, wholeText } from './baselines.js';
+import { factsIn } from './facts.js';
+import { inventedIn, namesNeededIn } from './names.js';
+import { before, cutAt } from './transcript.js';
+import { Passage } from './words.js';
+
+export const WHOLE = 'whole transcript';
+export const LAST_MESSAGES = 'last messages';
+
+const CUTS = [1 / 4, 1 / 2, 3 / 4];
+const COMPACTIONS = 5;
+
+const cutsOf = (transcript, shares) => [
+  ...new Set(shares.flatMap((share) => cutAt(transcript, share) ?? [])),
+];
+
+function inParts(transcript, end) {
+  const shares = Array.from({ length: COMPACTIONS - 1 }, (_, at) => (at + 1) / COMPACTIONS);
+  return [...cutsOf(before(transcript, end), shares), end];
+}
+
+/**
+ * A point has the `ends` of the parts that are summarised one after another. It is asked for the
+ * `facts` before its last end, the `names` needed after it, or both.
+ */
+export const CASES = {
+  whole: { title: 'A merge of the whole', points: () => [{ ends: [Infinity], facts: true }] },
+  cuts: {
+    title: 'Cut after a quarter, a half and three quarters',
+    points: (transcript) => cutsOf(transcript, CUTS).map((end) => ({ ends: [end], names: true })),
+  },
+  tool: {
+    title: "Cut at the tool's own compactions",
+    points: ({ lines, messages }) =>
+      lines
+        .filter(({ toolSummary, at }) => toolSummary && messages[0]?.at < at)
+        .map(({ at, toolSummary }) => ({ ends: [at], facts: true, names: true, toolSummary })),
+  },
+  compactions: {
+    title: 'After five compactions',
+    points: (transcript) => [
+      { ends: inParts(transcript, Infinity), facts: true },
+      ...cutsOf(transcript, CUTS.slice(-1)).map((end) => ({
+        ends: inParts(transcript, end),
+        names: true,
+      })),
+    ],
+  },
+};
+
+function baselinesOf(transcript, { toolSummary }, maxTokens) {
+  return {
+    [LAST_MESSAGES]: { text: lastMessages(transcript, maxTokens) },
+    'masked output': { text: maskedOutput(transcript, maxTokens) },
+    ...(toolSummary && {
+      "tool's summary": { text: startWithin(toolSummary, maxTokens), isSummary: true },
+      "tool's summary, uncut": { text: toolSummary, isSummary: true },
+    }),
+  };
+}
+
+const mapped = (object, change) =>
+  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+
+function scored({ text, isSummary, ...about }, facts, source, tokensBefore) {
+  const passage = new Passage(text);
+  const missed = mapped(facts, (list) => list.filter((fact) => !passage.holds(fact)));
+  const invented = isSummary ? inventedIn(text, source) : [];
+  const kept = Object.keys(facts).map((kind) => [kind, facts[kind].length - missed[kind].length]);
+  const counts = {
+    ...Object.fromEntries(kept),
+    invented: invented.length,
+    tokens: estimateText(text),
+    // A summary that was not written keeps nothing, and must not pass for a short one.
+    ...(text === ''
+      ? { tokensBefore: 0, written: 0, unwritten: 1 }
+      : { tokensBefore, written: 1, unwritten: 0 }),
+  };
+  const misses = { ...mapped(missed, (list) => list.map(({ label }) => label)), invented };
+  return { ...about, counts, misses, text };
+}
+
+/** `write(ends)` gives the summaries, by the names of their rows. */
+export async function* measuredPoints(transcript, { cases, maxTokens, write }) {
+  let namesNeededAfter;
+  for (const name of cases) {
+    for (const point of CASES[name].points(transcript)) {
+      const end = point.ends.at(-1);
+      const source = before(transcript, end);
+      const facts = {
+        ...(point.facts && factsIn(source)),
+        ...(point.names && (namesNeededAfter ??= namesNeededIn(transcript))(end)),
+      };
+      if (!point.facts && facts.namesNeeded.length === 0) continue;
+      const tokens = estimateText(wholeText(source));
+      const texts = { ...(await write(point.ends)), ...baselinesOf(source, point, maxTokens) };
+      const all = { ...mapped(facts, (list) => list.length), tokens, tokensBefore: tokens };
+      const rows = {
+        [WHOLE]: { counts: { ...all, invented: 0, written: 1, unwritten: 0 } },
+        ...mapped(texts, (text) => scored(text, facts, source, tokens)),
+      };
+      yield { case: name, end, rows };
+    }
+  }
+}

@@ -1,0 +1,108 @@
+// Transcripts as a summarised merge sees them. An engine imports them, as it does a user's.
+
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Anabranch } from '#client';
+import { branchNamed } from '#domain';
+import { SessionRepository } from '#repository';
+import { isFolder, transcriptsIn } from '../../dist/apps/cli/src/import/folders.js';
+import { createApp } from '../../dist/apps/server/src/create-app.js';
+import { MaterialReader } from '../../dist/apps/server/src/jobs/material.js';
+import { Settings } from '../../dist/apps/server/src/settings/settings.js';
+import { planMerge } from '../../dist/libs/domain/src/coverage.js';
+import { parsed } from './words.js';
+
+const TARGET = 'evaluation';
+
+function clientOf(app) {
+  async function fetch(url, { method, headers, body }) {
+    const payload = body ? Buffer.from(await new Response(body).arrayBuffer()) : undefined;
+    const answer = await app.inject({ url, method, headers, payload });
+    return new Response(answer.rawPayload, { status: answer.statusCode });
+  }
+  return new Anabranch({ fetch, retries: 0 });
+}
+
+/** Runs `work` with an engine that has no model, on a temporary store. */
+export async function withEngine(summaryTokens, work) {
+  const data = await mkdtemp(join(tmpdir(), 'anabranch-evaluation-'));
+  let app;
+  try {
+    app = await createApp(new Settings({ data, summaryTokens }, false));
+    await app.init();
+    return await work({ app, client: clientOf(app) });
+  } finally {
+    await app?.close();
+    await rm(data, { recursive: true, force: true });
+  }
+}
+
+/** Every stored message as its tool wrote it, also those that no model sees. */
+async function recordsOf(sessions, session, merged) {
+  const placed = [...session.entries].flatMap(({ id, messages }) =>
+    messages.map(({ format, body }) => ({ entry: id, format, body })),
+  );
+  const texts = await sessions.texts(
+    session,
+    placed.map(({ body }) => body),
+  );
+  return placed.map(({ entry, format }, at) => ({
+    entry,
+    format,
+    json: texts[at],
+    value: JSON.parse(texts[at]),
+    isMerged: merged.has(entry),
+  }));
+}
+
+/** The merge is only planned, since a job would write a summary that nothing measures. */
+async function branchOf(app, key) {
+  const sessions = app.get(SessionRepository);
+  const session = await sessions.load(key);
+  const job = {
+    kind: 'merge',
+    strategy: 'summarize',
+    branch: TARGET,
+    sources: [{ ref: 'main', branch: 'main', entry: branchNamed(session, 'main').move.head.id }],
+  };
+  const covers = planMerge(session, job).take.map(({ id }) => id);
+  const material = await app.get(MaterialReader).ofMerge(session, { ...job, covers });
+  return { material, records: await recordsOf(sessions, session, new Set(covers)) };
+}
+
+/** Each run is cut out here, so that the engine does not read the whole file once for each. */
+async function runsOf(file, { from = 0, to = Infinity }) {
+  const bytes = await readFile(file);
+  const document = parsed(bytes.toString().trim());
+  if (!Array.isArray(document) || !document[0] || document[0].role || document[0].type)
+    return [{ name: file, bytes, patch: document?.info?.submission }];
+  return document.slice(from, to + 1).map((run, at) => ({
+    name: `${file}:${from + at}`,
+    bytes: Buffer.from(JSON.stringify([run])),
+    run: 0,
+    patch: run?.info?.submission,
+  }));
+}
+
+/** The whole conversation of each transcript. A folder may hold other files too. */
+export async function* branchesIn({ app, client }, paths, range = {}) {
+  let count = 0;
+  for (const path of paths) {
+    const found = (await isFolder(path)) && (await transcriptsIn(path));
+    for (const file of found ? found.sort() : [path]) {
+      try {
+        for (const { name, bytes, run, patch } of await runsOf(file, range)) {
+          const key = `transcript-${++count}`;
+          await client.session(key).import(() => [bytes], { run });
+          await client.session(key).fork(TARGET, { from: 'e0' });
+          const branch = await branchOf(app, key);
+          if (branch.material.threads.length > 0) yield { name, patch, ...branch };
+        }
+      } catch (error) {
+        if (found && error.facts?.notATranscript) continue;
+        throw new Error(`${file}: ${error.message}`, { cause: error });
+      }
+    }
+  }
+}

@@ -1,0 +1,151 @@
+// How much of real transcripts reaches a summary. See docs/summary-quality.md for the method.
+
+import { readFileSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
+import { Command, InvalidArgumentError } from 'commander';
+import { estimateText } from '#formats';
+import { wholeText } from './baselines.js';
+import { CASES, measuredPoints } from './cases.js';
+import { branchesIn, withEngine } from './engine.js';
+import { effortOf, printReport, totalsOf } from './tables.js';
+import { transcriptOf } from './transcript.js';
+import { verdictsKept } from './verdicts.js';
+import { configuredModel, rowOf, writerOf } from './writers.js';
+
+const USUAL_BRANCHES = '64';
+
+function positive(text) {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number above 0.');
+}
+
+function range(text) {
+  const [, from, to] = /^(\d+)-(\d+)$/.exec(text)?.map(Number) ?? [];
+  if (from > to) throw new InvalidArgumentError('The first run must not come after the last.');
+  return from === undefined ? { from: 0, to: positive(text) - 1 } : { from, to };
+}
+
+function caseNames(text) {
+  if (text.split(',').every((name) => Object.hasOwn(CASES, name)))
+    return [...new Set(text.split(','))];
+  throw new InvalidArgumentError(`The cases are ${Object.keys(CASES).join(', ')}.`);
+}
+
+const program = new Command('npm run eval:summaries --');
+program
+  .argument('[path...]', 'transcripts or folders of them, as "anabranch import" takes them')
+  .option('--tokens <n>', 'the budget of each summary', positive, 3000)
+  .option(
+    '--runs <n|from-to>',
+    'of a file with several runs, the first n, or a range counted from 0',
+    range,
+  )
+  .option(
+    '--cases <list>',
+    `of ${Object.keys(CASES).join(',')} (default: all, or "whole" with a model)`,
+    caseNames,
+  )
+  .addOption(
+    program
+      .createOption('--verdicts [n]', 'merge so many generated branches, and count their verdicts')
+      .preset(USUAL_BRANCHES)
+      .argParser(positive),
+  )
+  .option('--large <n>', 'report the branches above so many tokens apart', positive, 20_000)
+  .option('--labels <file>', 'a JSON file whose "failed" lists the ids of further failed calls')
+  .option('--misses', 'print each fact that a summary lacks, and each name that it invents')
+  .option('--show', 'print each summary')
+  .option('--json', 'print the counts as JSON')
+  .parse();
+const options = program.opts();
+const { tokens: maxTokens, labels } = options;
+
+const exit = (message) => program.error(message, { exitCode: 2 });
+
+function orExit(subject, work) {
+  try {
+    return work();
+  } catch (error) {
+    return exit(`${subject}: ${error.message}`);
+  }
+}
+
+if (program.args.length === 0 && !options.verdicts) exit('Name a transcript, or give --verdicts.');
+const model = orExit('The settings', configuredModel);
+const labelled = new Set(labels && orExit(labels, () => JSON.parse(readFileSync(labels)).failed));
+const cases = options.cases ?? (model ? ['whole'] : Object.keys(CASES));
+
+/** Standard output stays valid JSON where that was asked for. */
+const say = (text) => console[options.json ? 'error' : 'log'](stripVTControlCharacters(text));
+
+function tell(title, { text, misses, report = [] }) {
+  for (const { failure } of report.filter((attempt) => attempt.failure)) {
+    console.error(failure);
+    process.exitCode = 1;
+  }
+  const lacking = Object.entries(options.misses ? misses : {}).flatMap(([kind, list]) =>
+    list.map((label) => `  ${kind}: ${label}`),
+  );
+  if (options.show || lacking.length > 0) say(`=== ${title}`);
+  if (options.show) say(`${text}\n`);
+  if (lacking.length > 0) say(lacking.join('\n'));
+}
+
+async function measured(branch) {
+  const transcript = transcriptOf(branch, labelled);
+  const write = writerOf(branch.material, model, maxTokens);
+  const points = [];
+  for await (const point of measuredPoints(transcript, { cases, maxTokens, write })) {
+    const place = point.end === Infinity ? point.case : `${point.case} before e${point.end}`;
+    for (const [row, result] of Object.entries(point.rows)) {
+      if (result.isOurs) tell(`${branch.name}, ${place}, ${row}`, result);
+    }
+    points.push(point);
+  }
+  return { name: branch.name, tokens: estimateText(wholeText(transcript)), points };
+}
+
+const pointsOf = (branches, name) =>
+  branches.flatMap(({ points }) => points.filter((point) => point.case === name));
+
+function reportOf(branches, verdicts) {
+  const above = branches.filter(({ tokens }) => tokens > options.large);
+  const totals = (some, name = 'whole') => totalsOf(pointsOf(some, name));
+  const others = (some) =>
+    Object.fromEntries(
+      cases.filter((name) => name !== 'whole').map((name) => [name, totals(some, name)]),
+    );
+  return {
+    maxTokens,
+    transcripts: branches.length,
+    totals: totals(branches),
+    large: { above: options.large, transcripts: above.length, totals: totals(above) },
+    cases: others(branches),
+    model: model && { name: rowOf(model), ...effortOf(branches.flatMap(({ points }) => points)) },
+    verdicts: verdicts && { branches: verdicts.branches, kept: verdicts.kept },
+    branches: branches.map(({ name, tokens }, at) => ({
+      name,
+      tokens,
+      rows: totals([branches[at]]),
+      cases: others([branches[at]]),
+    })),
+  };
+}
+
+async function evaluate(engine) {
+  const branches = [];
+  for await (const branch of branchesIn(engine, program.args, options.runs))
+    branches.push(await measured(branch));
+  if (program.args.length > 0 && branches.length === 0)
+    throw new Error('No transcript has a message.');
+  const verdicts = options.verdicts && (await verdictsKept(engine, options.verdicts));
+  if (verdicts) tell('verdicts', { text: verdicts.text, misses: { verdict: verdicts.misses } });
+  return reportOf(branches, verdicts);
+}
+
+// Only the generated case is summarised by the engine, whose settings refuse a very small budget.
+const report = await withEngine(options.verdicts && maxTokens, evaluate).catch((error) =>
+  exit(error.message),
+);
+if (options.json) console.log(JSON.stringify(report));
+else printReport(report);
