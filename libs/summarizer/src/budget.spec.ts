@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { estimateText } from '#formats';
-import { listWithin, longestThatFits, startWithin } from './budget.js';
+import { longestThatFits, startWithin } from './budget.js';
 import { takePart } from './llm/record.js';
 
 const anyText = fc.string({
@@ -27,14 +27,6 @@ test('the search for a cut reads little of a long text', () => {
   expect(longestThatFits(1e9, (length) => tried.push(length) && length <= 777, 100)).toBe(777);
   expect(Math.max(...tried)).toBeLessThanOrEqual(2 * 777);
   expect(tried.length).toBeLessThan(15);
-});
-
-test('a list is within its budget', () => {
-  fc.assert(
-    fc.property(fc.array(anyText), fc.nat(600), (items, tokens) => {
-      expect(estimateText(listWithin('Found:', items, tokens))).toBeLessThanOrEqual(tokens);
-    }),
-  );
 });
 
 test('a record’s parts are each within their budget, and have all of its text', () => {

@@ -1,8 +1,14 @@
 import { withoutCitations } from './checks/citations.js';
+import type { Kind } from './ledger/fact.js';
+import { listsOf } from './ledger/ledger.js';
 import { readSections, type Section } from './sections.js';
 import type { Summary } from './summary.js';
 
 const MOST_FILES = 50;
+const REQUESTS: readonly Kind[] = ['task', 'request'];
+const PROGRESS: readonly Kind[] = ['outcome', 'finding', 'deadEnd'];
+/** These have fields of their own. The rest of the ledger is the notes' context. */
+const IN_FIELDS: readonly Kind[] = [...PROGRESS, 'decision', 'question', 'nextStep', 'seenFile'];
 
 export interface Notes {
   readonly task?: string;
@@ -17,19 +23,28 @@ export interface Notes {
 const unlessEmpty = <Value extends { length: number }>(value: Value): Value | undefined =>
   value.length > 0 ? value : undefined;
 
-/** A summary as a checkpoint's notes. One without headings is all progress. */
-export function notesOf({ prose, ledger }: Summary): Notes {
+const asText = (lines: readonly string[]): string | undefined =>
+  unlessEmpty(withoutCitations(lines.join('\n')));
+
+/** A summary as a checkpoint's notes. Prose without headings is all progress. */
+export function notesOf({ prose, ledger, changedFiles }: Summary): Notes {
   const sections = readSections(prose);
-  const under = (...headings: Section[]): string[] =>
+  const written = (...headings: Section[]): string[] =>
     headings.flatMap((one) => sections.get(one) ?? []);
-  const changed = ledger.files.filter((file) => file.changed).slice(-MOST_FILES);
+  const recorded = (...kinds: readonly Kind[]): string[] =>
+    ledger.items.filter(({ kind }) => kinds.includes(kind)).map(({ text }) => text);
+
+  const goal = written('Goal');
+  const progress = written('Conclusions', 'Tried and failed', 'Comparison', 'Files touched');
+  const inFields = [...IN_FIELDS, ...(goal.length > 0 ? [] : REQUESTS)];
+  const context = listsOf(ledger.items.filter(({ kind }) => !inFields.includes(kind)));
   return {
-    task: unlessEmpty(withoutCitations(under('Goal').join('\n'))),
-    progress: unlessEmpty(under('Conclusions', 'Tried and failed', 'Comparison', 'Files touched')),
-    nextAction: unlessEmpty(withoutCitations(under('Next step').join('\n'))),
-    blockers: unlessEmpty(under('Blockers', 'Open questions')),
-    decisions: unlessEmpty(under('Decisions')),
-    context: unlessEmpty(ledger.failures),
-    files: unlessEmpty(changed.map(({ path }) => ({ path }))),
+    task: asText(goal.length > 0 ? goal : recorded(...REQUESTS)),
+    progress: unlessEmpty([...progress, ...recorded(...PROGRESS)]),
+    nextAction: asText([...written('Next step'), ...recorded('nextStep')]),
+    blockers: unlessEmpty([...written('Blockers', 'Open questions'), ...recorded('question')]),
+    decisions: unlessEmpty([...written('Decisions'), ...recorded('decision')]),
+    context: unlessEmpty([...context, ledger.leftOut].join('\n').trim()),
+    files: unlessEmpty(changedFiles.slice(-MOST_FILES).map((path) => ({ path }))),
   };
 }

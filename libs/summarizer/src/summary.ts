@@ -1,51 +1,112 @@
-import { estimateText } from '#formats';
-import { startWithin } from './budget.js';
-import { checkCitations } from './checks/citations.js';
-import { ExtractiveSummarizer } from './extractive-summarizer.js';
-import { ledgerOf, withoutLedgerHeadings, type Ledger } from './ledger.js';
-import {
-  SummaryFailure,
-  type Draft,
-  type Run,
-  type Summarizer,
-  type SummaryRequest,
-} from './summarizer.js';
+import { estimateText, textOf } from '#formats';
+import { startWithin, USUAL_CHARACTERS_PER_TOKEN } from './budget.js';
+import { factsOf } from './facts/collect.js';
+import { OPENING } from './facts/earlier-summaries.js';
+import type { Facts } from './ledger/fact.js';
+import { KINDS, ROUND } from './ledger/kinds.js';
+import { Ledger, type Page } from './ledger/ledger.js';
+import { counted } from './ledger/left-out.js';
+import { readLedger, withoutLedgerHeadings } from './ledger/read-ledger.js';
+import { rootOf } from './ledger/root.js';
+import type { Draft, Run, Summarizer, SummaryRequest } from './summarizer.js';
 
-const LEDGER_SHARE = { usual: 1 / 2, most: 2 / 3 };
+/** The most of a summary that is set aside before a model writes: for the guarantees, and for outcomes alone. */
+const LEDGER_SHARE = { guarantees: 2 / 3, outcomes: 7 / 8 };
+/** Extras must not make the summary of a short conversation as long as the conversation. */
+const SHARE_OF_SOURCE = 1 / 3;
 
-export interface Summary extends Draft {
-  readonly ledger: Ledger;
+export interface Summary extends Omit<Draft, 'prose'> {
+  /** What a model or a caller wrote. Empty without either. */
+  readonly prose: string;
+  readonly ledger: Page;
+  /** Every file that was changed and not deleted, whether or not the ledger had room for it. */
+  readonly changedFiles: readonly string[];
   /** The prose, and then the ledger. */
   readonly text: string;
 }
 
-/** A summariser's prose with its citations checked, and the ledger, which no summariser can leave out. */
+type Written = Omit<Summary, 'changedFiles'>;
+
+/**
+ * A summariser's prose and then the ledger, which no summariser can leave out. Without a summariser,
+ * the ledger also quotes what the agent found and decided.
+ */
 export async function summarize(
   summarizer: Summarizer | undefined,
   request: SummaryRequest,
   run: Run,
 ): Promise<Summary> {
-  const { threads, maxTokens, mayCite } = request;
-  const aim = Math.min(request.aimFor ?? maxTokens, maxTokens);
-  const ledger = ledgerOf(
-    threads,
-    Math.floor(aim * LEDGER_SHARE.usual),
-    Math.floor(aim * LEDGER_SHARE.most),
+  const facts = factsOf(request);
+  const written = summarizer
+    ? await withProse(summarizer, request, facts, run)
+    : extracted(request, facts);
+  const changed = facts.all.filter(
+    ({ kind, note }) => kind === 'changedFile' && note === 'changed',
   );
-  const appendix = ledger.text && `\n\n${ledger.text}`;
-  const taken = estimateText(appendix);
-  const draft = await (summarizer ?? new ExtractiveSummarizer()).draft(
-    { ...request, maxTokens: maxTokens - taken, aimFor: aim - taken },
+  return { ...written, changedFiles: [...new Set(changed.map(({ text }) => text))] };
+}
+
+const aimOf = ({ maxTokens, aimFor = maxTokens }: SummaryRequest): number =>
+  Math.min(aimFor, maxTokens);
+
+/** Notes are split into fields, so they cannot name a root once for all. */
+const ledgerOf = (request: SummaryRequest, facts: Facts): Ledger =>
+  new Ledger(facts, aimOf(request), request.purpose === 'notes' ? undefined : rootOf(facts.all));
+
+function openingOf({ purpose, threads }: SummaryRequest): string {
+  const messages = threads.reduce((sum, thread) => sum + thread.messages.length, 0);
+  const [only, ...others] = threads;
+  const where =
+    only && others.length === 0 ? `branch ${only.branch}` : `${threads.length} branches`;
+  const state = purpose === 'unmerged' ? ', and this work is not merged' : '';
+  return `${OPENING}${where} (${counted(messages, 'message')})${state}.`;
+}
+
+function extracted(request: SummaryRequest, facts: Facts): Written {
+  const aim = aimOf(request);
+  const opening = startWithin(openingOf(request), Math.ceil(aim / 2));
+  const characters = request.threads
+    .flatMap(({ messages }) => messages)
+    .reduce((sum, { parts }) => sum + textOf(parts).length, 0);
+  const forExtras = (characters / USUAL_CHARACTERS_PER_TOKEN) * SHARE_OF_SOURCE;
+  const ledger = ledgerOf(request, facts).within(aim - estimateText(`${opening}\n`), { forExtras });
+  return {
+    summarizer: 'extractive',
+    prose: '',
+    ledger,
+    text: `${opening}\n${ledger.text}`.trimEnd(),
+  };
+}
+
+async function withProse(
+  summarizer: Summarizer,
+  request: SummaryRequest,
+  facts: Facts,
+  run: Run,
+): Promise<Written> {
+  const aim = aimOf(request);
+  const ledger = ledgerOf(request, {
+    all: facts.all.filter(({ kind }) => !KINDS[kind].isProse),
+    leftOut: facts.leftOut,
+  });
+  const needed = (share: number, before: number): number =>
+    estimateText(`\n\n${ledger.within(Math.floor(aim * share), { before }).text}`);
+  const reserved = Math.max(
+    needed(LEDGER_SHARE.guarantees, ROUND.substance),
+    needed(LEDGER_SHARE.outcomes, ROUND.verdicts),
+  );
+  const draft = await summarizer.draft(
+    { ...request, maxTokens: request.maxTokens - reserved, aimFor: aim - reserved },
     run,
   );
 
-  const checked = checkCitations(withoutLedgerHeadings(draft.prose), mayCite);
-  // A citation that is written anew can cost more than it did.
-  const prose = startWithin(checked.text.trim().toWellFormed(), maxTokens - taken);
-  if (prose === '') {
-    throw new SummaryFailure(
-      `${draft.summarizer} wrote nothing but citations. Use another model, and ask again.`,
-    );
-  }
-  return { ...draft, prose, ledger, text: prose + appendix, droppedCitations: checked.dropped };
+  // A caller's edit of a preview has its ledger already, and the edit may be in it.
+  const isComplete =
+    !draft.checks && draft.summarizer === 'caller' && readLedger(draft.prose).facts.length > 0;
+  if (isComplete) return { ...draft, ledger: ledger.within(0), text: draft.prose };
+
+  const prose = withoutLedgerHeadings(draft.prose).toWellFormed();
+  const room = Math.max(reserved, aim - estimateText(prose)) - estimateText('\n\n');
+  const page = ledger.within(room, { before: ROUND.extras });
+  return { ...draft, prose, ledger: page, text: page.text ? `${prose}\n\n${page.text}` : prose };
 }

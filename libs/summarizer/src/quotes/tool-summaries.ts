@@ -1,7 +1,7 @@
 // The summary that a coding tool wrote at its own compaction. It is long, and full of code, so that
 // line by line little of it would make sense.
 
-import type { Section } from './sections.js';
+import type { Section } from '../sections.js';
 
 const OPENING = /^(?:This session is being continued from|A summary of our conversation so far)/;
 const HEADING = /^(?:#{1,2} (?:\d+\. )?|\d+\. (?=.{1,60}:\**$))(.{1,80})$/;

@@ -1,0 +1,125 @@
+// What the agent did with its tools, and how that went.
+
+import { errorLines } from '../calls/error-lines.js';
+import type { Step } from '../calls/steps.js';
+import type { Fact } from '../ledger/fact.js';
+
+/** Their output is long, soon out of date, and quick to get again. */
+const LISTS_FILES =
+  /^(?:`(?:cd \S+ && )?(?:ls|find|tree|pwd)\b|(?:ls|glob|list_?(?:dir\w*|files))\()/i;
+const LONGEST_FILE_SHOWN = 400;
+const COMPARED_CHARACTERS = 1200;
+const MOST_FILES_OF_A_FIX = 2;
+
+const factOf = (kind: Fact['kind'], { text, entry }: Step, detail?: string): Fact => ({
+  kind,
+  text,
+  cites: entry,
+  detail,
+});
+
+const resultOf = ({ totals, output }: Step): string | undefined => totals ?? output;
+
+function ofSuccess(step: Step): Fact[] {
+  const { kind, output = '', files, text } = step;
+  switch (kind) {
+    case 'action':
+      return [factOf('action', step, output)];
+    case 'check':
+    case 'run':
+      return [factOf('run', step, resultOf(step))];
+    case 'delegate':
+      return output.trim() === '' ? [] : [{ ...factOf('report', step), text: output }];
+    case 'read': {
+      const isBulk =
+        LISTS_FILES.test(text) || (files.length > 0 && output.length > LONGEST_FILE_SHOWN);
+      return isBulk || output.trim() === '' ? [] : [factOf('lookup', step, output)];
+    }
+    // Files, requests and next steps are made from these.
+    case 'edit':
+    case 'question':
+    case 'plan':
+      return [];
+  }
+}
+
+/** Gathers calls in order, so that a call that is repeated is listed once, with how it last went. */
+export class CallFacts {
+  private readonly facts = new Map<string, Fact>();
+  /** For each call that has failed: the key of its latest failure, and how many changes came before that. */
+  private readonly lastFailures = new Map<string, { key: string; changes: number }>();
+  private readonly changedPaths: string[] = [];
+  private readonly lastChecks = new Map<string | undefined, Fact>();
+
+  get all(): Fact[] {
+    const facts = [...this.facts.values()];
+    const call = ({ on, text }: Fact): string => `${on} ${text}`;
+    const latest = new Map(
+      facts.filter(({ kind }) => kind === 'failure').map((one) => [call(one), one]),
+    );
+    const isOutdated = (fact: Fact): boolean =>
+      fact.kind === 'failure' && latest.get(call(fact)) !== fact;
+    // The last check has a list of its own.
+    const checks = new Set([...this.lastChecks.values()].map(call));
+    return [
+      ...this.lastChecks.values(),
+      ...facts
+        .filter((fact) => !(fact.kind === 'run' && checks.has(call(fact))))
+        .map((fact): Fact => (isOutdated(fact) ? { ...fact, kind: 'earlierError' } : fact)),
+    ];
+  }
+
+  addStep(step: Step): void {
+    const { kind, text, entry, output, failed, isRunning } = step;
+    for (const { path, change } of step.files) if (change) this.changedPaths.push(path);
+    if (output === undefined || isRunning) {
+      const note = isRunning ? 'still running' : undefined;
+      if (kind !== 'plan') this.add({ ...factOf('unanswered', step), note });
+      return;
+    }
+    if (kind === 'check') {
+      const said = resultOf(step)?.trim() || 'No output';
+      this.add(factOf('lastCheck', step, failed && !step.totals ? `Failed\n${said}` : said));
+    }
+    // A search that finds nothing ends with an exit code too, but is seldom a dead end.
+    if (failed) this.add({ ...factOf('failure', step, output), worth: kind === 'read' ? -1 : 0 });
+    else {
+      this.noteSuccess(text, entry);
+      for (const fact of ofSuccess(step)) this.add(fact);
+    }
+  }
+
+  add(fact: Fact): void {
+    const { kind, on, text, detail = '', times = 1, note } = fact;
+    if (kind === 'lastCheck') {
+      this.lastChecks.set(on, fact);
+      return;
+    }
+    const error = kind === 'failure' ? errorLines(detail, COMPARED_CHARACTERS) : [];
+    // Each run of a program can tell something new, as when it is measured before and after a change.
+    const result = kind === 'run' ? [detail.slice(0, COMPARED_CHARACTERS)] : [];
+    const key = JSON.stringify([kind, on, text, ...error, ...result]);
+    const before = this.facts.get(key);
+    this.facts.delete(key);
+    this.facts.set(key, { ...fact, times: times + (before?.times ?? 0) });
+    if (kind !== 'failure' || on !== undefined) return;
+    // A call that fails again has not worked after all.
+    const outdated = this.lastFailures.get(text)?.key;
+    if (outdated !== undefined && outdated !== key) this.setNote(outdated, undefined);
+    this.lastFailures.set(text, { key, changes: this.changedPaths.length });
+  }
+
+  private noteSuccess(call: string, entry: string): void {
+    const failure = this.lastFailures.get(call);
+    if (!failure || this.facts.get(failure.key)?.note !== undefined) return;
+    const changed = [...new Set(this.changedPaths.slice(failure.changes))];
+    const isTelling = changed.length > 0 && changed.length <= MOST_FILES_OF_A_FIX;
+    const fix = isTelling ? ` after a change to ${changed.join(' and ')}` : '';
+    this.setNote(failure.key, `then worked [${entry}]${fix}`);
+  }
+
+  private setNote(key: string, note: string | undefined): void {
+    const fact = this.facts.get(key);
+    if (fact) this.facts.set(key, { ...fact, note });
+  }
+}

@@ -1,0 +1,130 @@
+// Finds all the facts of a request's branches, before any budget is applied.
+
+import { stepsIn } from '../calls/steps.js';
+import { withWrittenCalls } from '../calls/written-calls.js';
+import type { Fact, Facts, Kind } from '../ledger/fact.js';
+import { promptsIn, repliesIn, reportsIn } from '../quotes/speech.js';
+import type { SummaryRequest, Thread } from '../summarizer.js';
+import { CallFacts } from './calls.js';
+import { earlierFactsOf } from './earlier-summaries.js';
+import { distinctFiles, fileFactsOf, fullPathsOf } from './files.js';
+import { distinctNames, nameFactsOf } from './names.js';
+import { replyFactsOf, withOwnWords } from './replies.js';
+import { rankedRequests, requestFactOf } from './requests.js';
+
+const OF_CALLS: readonly Kind[] = ['lastCheck', 'action', 'failure', 'unanswered', 'run', 'report'];
+const OF_FILES: readonly Kind[] = ['changedFile', 'seenFile'];
+/** Branches often share these, as when each was given the same prompt or ran into the same error. */
+const SHARED: readonly Kind[] = [
+  'task',
+  'request',
+  'failure',
+  'run',
+  'lookup',
+  'changedFile',
+  'seenFile',
+  'name',
+];
+const MOST_BRANCHES_NAMED = 3;
+/** An outcome that later work has overtaken ranks with the best findings. */
+const WORTH_OF_AN_OUTCOME = 10;
+
+const ofKinds = (facts: readonly Fact[], ...kinds: readonly Kind[]): Fact[] =>
+  facts.filter(({ kind }) => kinds.includes(kind));
+
+/** What an earlier summary said of the state of the work holds only until the work goes on. */
+function afterMoreWork(fact: Fact): Fact[] {
+  if (fact.kind === 'question' || fact.kind === 'nextStep') return [];
+  const isOvertaken = fact.kind === 'outcome' && fact.on === undefined;
+  return [isOvertaken ? { ...fact, kind: 'finding', worth: WORTH_OF_AN_OUTCOME } : fact];
+}
+
+function factsOfThread(
+  thread: Thread,
+  request: SummaryRequest,
+  leftOut: Map<Kind, number>,
+): Fact[] {
+  const messages = withWrittenCalls(thread.messages);
+  const steps = stepsIn(messages);
+  const [prompts, replies] = [promptsIn(messages, request.beforeFork), repliesIn(messages)];
+  const said = replyFactsOf(replies, steps, request.purpose === 'notes');
+
+  const summaries = messages.filter(({ isSummary }) => isSummary).map(earlierFactsOf);
+  for (const [kind, count] of summaries.flatMap((summary) => summary.leftOut))
+    leftOut.set(kind, (leftOut.get(kind) ?? 0) + count);
+  const hasLateResult = steps.some(({ tool }) => tool === undefined);
+  const earlier = summaries
+    .flatMap(({ facts }) => facts)
+    .filter(({ kind }) => !(kind === 'unanswered' && hasLateResult))
+    .flatMap((fact) => (said.length > 0 ? afterMoreWork(fact) : fact));
+
+  const calls = new CallFacts();
+  for (const fact of ofKinds(earlier, ...OF_CALLS)) calls.add(fact);
+  for (const step of steps) calls.addStep(step);
+
+  const answers = steps
+    .filter(({ kind, failed, output }) => kind === 'question' && !failed && output)
+    .map(({ entry, output = '' }) => ({ entry, text: output }));
+  const requests = [...ofKinds(earlier, 'request'), ...[...prompts, ...answers].map(requestFactOf)];
+  const titled =
+    requests.length === 0 && thread.title
+      ? [{ kind: 'request', text: thread.title } as const]
+      : requests;
+
+  const files = [...ofKinds(earlier, ...OF_FILES), ...steps.flatMap(fileFactsOf)];
+  const inFull = fullPathsOf(new Set(files.map(({ text }) => text)));
+  const names = nameFactsOf(
+    steps,
+    [...prompts, ...replies].map(({ text }) => text),
+  );
+  const merged: readonly Kind[] = [...OF_CALLS, ...OF_FILES, 'request', 'name'];
+  return [
+    ...earlier.filter(({ kind }) => !merged.includes(kind)),
+    ...said,
+    ...rankedRequests(inOrderOfEntries(titled)),
+    ...calls.all,
+    ...reportsIn(messages).map(({ entry, text }): Fact => ({ kind: 'report', text, cites: entry })),
+    ...distinctFiles(files, inFull),
+    ...distinctNames([...ofKinds(earlier, 'name'), ...names], inFull),
+  ];
+}
+
+/** A merge's summary comes in the middle of a conversation, so its requests are not the first. */
+const inOrderOfEntries = (facts: readonly Fact[]): Fact[] =>
+  facts.toSorted((a, b) => parseInt(a.cites?.slice(1) ?? '0') - parseInt(b.cites?.slice(1) ?? '0'));
+
+function withoutRepeats(facts: readonly Fact[]): Fact[] {
+  const groups = new Map<string | Fact, [Fact, ...Fact[]]>();
+  for (const fact of facts) {
+    const { kind, text, note, detail, times } = fact;
+    const key = SHARED.includes(kind) ? JSON.stringify([kind, text, note, detail, times]) : fact;
+    if (!groups.get(key)?.push(fact)) groups.set(key, [fact]);
+  }
+  return Array.from(groups.values(), (group) => {
+    const branches = [...new Set(group.flatMap(({ on }) => on ?? []))];
+    const on =
+      branches.length > MOST_BRANCHES_NAMED ? `${branches.length} branches` : branches.join(', ');
+    return { ...group[0], on: on || undefined };
+  });
+}
+
+export function factsOf(request: SummaryRequest): Facts {
+  const { threads, purpose } = request;
+  const isOfOtherBranches = purpose === 'merge' || purpose === 'unmerged';
+  const leftOut = new Map<Kind, number>();
+  const facts = threads.flatMap((thread) =>
+    factsOfThread(thread, request, leftOut).map((fact) => {
+      // A merged outcome names its branch, so that it still does in a summary of the target.
+      const isNamed =
+        (threads.length > 1 && fact.kind !== 'seenFile') ||
+        (isOfOtherBranches && fact.kind === 'outcome');
+      return isNamed ? { ...fact, on: fact.on ?? thread.branch } : fact;
+    }),
+  );
+  const outcomes = ofKinds(facts, 'outcome');
+  const others = withoutRepeats(facts.filter(({ kind }) => kind !== 'outcome'));
+  return {
+    all: [...(outcomes.length > 1 ? withOwnWords(outcomes) : outcomes), ...others],
+    leftOut,
+  };
+}

@@ -1,0 +1,50 @@
+// An earlier summary is taken apart into facts, so that a summary of summaries does not nest.
+
+import { textOf } from '#formats';
+import type { Fact, Kind } from '../ledger/fact.js';
+import { readLedger, type ReadSummary } from '../ledger/read-ledger.js';
+import { factsInItem } from '../ledger/items.js';
+import { isKeptPrompt } from '../quotes/speech.js';
+import { sectionsOfToolSummary } from '../quotes/tool-summaries.js';
+import { readSections, type Section } from '../sections.js';
+import type { SourceMessage } from '../summarizer.js';
+import { namesIn } from './names.js';
+
+export const OPENING = 'I worked on ';
+
+const KIND_OF_SECTION: Record<Section, Kind> = {
+  Comparison: 'finding',
+  Goal: 'request',
+  Conclusions: 'finding',
+  'Tried and failed': 'deadEnd',
+  Blockers: 'deadEnd',
+  Decisions: 'decision',
+  'Files touched': 'finding',
+  'Open questions': 'question',
+  'Next step': 'nextStep',
+};
+/** What a summary has kept once is worth about as much as a reply that states a result. */
+const WORTH_OF_A_FINDING = 6;
+const WORTH_OF_A_NAME = 5;
+
+export function earlierFactsOf({ parts }: SourceMessage): Omit<ReadSummary, 'prose'> {
+  const written = parts.filter((part) => part.type !== 'other' && !isKeptPrompt(part));
+  const { prose, facts, leftOut } = readLedger(textOf(written));
+  const ofTool = sectionsOfToolSummary(prose);
+  const hasRequests = facts.some(({ kind }) => kind === 'request');
+  const quoted = [...(ofTool ?? readSections(prose))]
+    .filter(([section]) => section !== 'Goal' || !hasRequests)
+    .flatMap(([section, items]) =>
+      items
+        .filter((item) => !item.startsWith(OPENING))
+        .flatMap((item) => factsInItem(KIND_OF_SECTION[section], item)),
+    )
+    .map((fact) => (fact.kind === 'finding' ? { ...fact, worth: WORTH_OF_A_FINDING } : fact));
+  // A tool's summary has no ledger, and most of its names are in code that is not quoted.
+  const names = (ofTool ? namesIn(prose) : []).map((text): Fact => ({
+    kind: 'name',
+    text,
+    worth: WORTH_OF_A_NAME,
+  }));
+  return { facts: [...facts, ...quoted, ...names], leftOut };
+}

@@ -1,0 +1,78 @@
+// The files that were changed or looked at, each once.
+
+import type { Step } from '../calls/steps.js';
+import type { Fact } from '../ledger/fact.js';
+
+const NEW_TEXT = 'New text: ';
+const MOST_EDITS_SHOWN = 4;
+const MOST_CHARACTERS_READ = 4000;
+/** A path without one that was only looked at is a folder, as a rule. */
+const HAS_ENDING = /\.\w{1,12}$/;
+const NOT_TELLING =
+  /^\s*(?:#!|(?:import|from|use|using|require|package|#include)\b|[^\p{L}\p{N}]*$)/u;
+
+/** The lines that an edit added, without imports and lone brackets. */
+function newTextOf(written: string, replaced = ''): string {
+  const had = new Set(replaced.split('\n').map((line) => line.trim()));
+  const added = written
+    .split('\n')
+    .map((line) => line.trim())
+    .filter((line) => !had.has(line));
+  const telling = added.filter((line) => !NOT_TELLING.test(line));
+  return (telling.length > 0 ? telling : added).join(' ').trim().slice(0, MOST_CHARACTERS_READ);
+}
+
+export const fileFactsOf = ({ files }: Step): Fact[] =>
+  files.map(({ path, change, written, replaced }) => {
+    if (!change) return { kind: 'seenFile', text: path };
+    const added = written && newTextOf(written, replaced);
+    return {
+      kind: 'changedFile',
+      text: path,
+      note: change,
+      detail: added ? NEW_TEXT + added : undefined,
+    };
+  });
+
+/** Tools name a file in full, and commands from the project's folder. Where that is clear, it is one file. */
+export function fullPathsOf(paths: ReadonlySet<string>): (path: string) => string {
+  const fullPaths = new Map<string, string | undefined>();
+  for (const path of paths) {
+    const folders = path.startsWith('/') ? path.split('/') : [];
+    // A name without a folder could be anywhere.
+    for (let at = 1; at < folders.length - 1; at++) {
+      const end = folders.slice(at).join('/');
+      if (paths.has(end)) fullPaths.set(end, fullPaths.has(end) ? undefined : path);
+    }
+  }
+  return (path) => fullPaths.get(path) ?? path;
+}
+
+/** One fact for each file, from the facts about each use of it. The changed files come first. */
+export function distinctFiles(uses: readonly Fact[], inFull: (path: string) => string): Fact[] {
+  const changed = new Map<string, { last: Fact; texts: string[] }>();
+  for (const use of uses.filter(({ kind }) => kind === 'changedFile')) {
+    const path = inFull(use.text);
+    const earlier = use.note === 'deleted' ? [] : (changed.get(path)?.texts ?? []);
+    const texts = use.detail ? [use.detail.replace(NEW_TEXT, ''), ...earlier] : earlier;
+    changed.set(path, { last: use, texts: texts.slice(0, MOST_EDITS_SHOWN) });
+  }
+  const seen = new Set(
+    uses
+      .map(({ text }) => inFull(text))
+      .filter((path) => !changed.has(path) && HAS_ENDING.test(path)),
+  );
+  return [
+    ...Array.from(changed, ([path, { last, texts }]): Fact => ({
+      ...last,
+      text: path,
+      detail: texts.length > 0 ? NEW_TEXT + [...new Set(texts)].join(' … ') : undefined,
+      worth: last.note === 'deleted' ? -1 : 0,
+    })),
+    ...Array.from(seen, (path): Fact => ({
+      kind: 'seenFile',
+      text: path,
+      worth: Number(path.includes('/')),
+    })),
+  ];
+}

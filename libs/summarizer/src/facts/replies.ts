@@ -1,0 +1,142 @@
+// What the agent said that it had found, decided and left open.
+
+import { bothEnds } from '../calls/error-lines.js';
+import type { Step } from '../calls/steps.js';
+import type { Fact } from '../ledger/fact.js';
+import { oneLine, sentencesIn, type Sentence } from '../quotes/sentences.js';
+import type { Reply } from '../quotes/speech.js';
+import { asks, isFiller, TELLING, wordsOf, worthOf } from '../quotes/worth.js';
+
+const DECIDES =
+  /\b(?:I|we)(?: have|'ve)? (?:decided|chose|chosen|settled on|went with)\b|^decision:/i;
+const PLANS = /^(?:next\b|todo\b)|\b(?:next step|still (?:need|have) to)\b/i;
+const MOST = { repliesOfAnOutcome: 3, questions: 2, steps: 5 };
+/** A reply that comes so often, word for word, answers a timer. */
+const ROUTINE = 3;
+const LONG_REPLY = 200;
+
+interface Read extends Reply {
+  readonly sentences: readonly Sentence[];
+  /** Of its best sentence. */
+  readonly worth: number;
+}
+
+const bestWorth = (sentences: readonly Sentence[]): number =>
+  sentences.reduce((best, one) => Math.max(best, worthOf(one)), -Infinity);
+
+function withoutRoutine(replies: readonly Reply[]): Read[] {
+  const counts = new Map<string, number>();
+  for (const { text } of replies) counts.set(text, (counts.get(text) ?? 0) + 1);
+  const own = replies.filter(({ text }) => (counts.get(text) ?? 0) < ROUTINE);
+  const toLastPrompt = replies.filter(({ prompts }) => prompts === replies.at(-1)?.prompts);
+  return (own.length > 0 ? own : toLastPrompt.slice(0, 1)).map((reply) => {
+    const sentences = sentencesIn(reply.text);
+    return { ...reply, sentences, worth: bestWorth(sentences) };
+  });
+}
+
+/**
+ * The last reply. Where that is only a remark, or an afterthought to a report, the replies before it
+ * are added, back to one that tells something.
+ */
+function concluding(replies: readonly Read[]): Read[] {
+  const latest = replies.filter(({ worth }) => worth >= 0).slice(-MOST.repliesOfAnOutcome);
+  const sinceLastPrompt = latest.filter(({ prompts }) => prompts === latest.at(-1)?.prompts);
+  const report = sinceLastPrompt.findIndex(
+    ({ endsTurn, text }) => endsTurn && text.length >= LONG_REPLY,
+  );
+  if (report !== -1) return sinceLastPrompt.slice(report);
+  const telling = latest.findLastIndex(
+    ({ worth, text }) => worth >= TELLING || text.length >= LONG_REPLY,
+  );
+  return telling === -1 ? sinceLastPrompt : latest.slice(telling);
+}
+
+function outcomeOf(last: readonly Reply[], steps: readonly Step[]): Fact[] {
+  const cites = [...new Set(last.map(({ entry }) => entry))].join(', ');
+  if (last.length > 0)
+    return [{ kind: 'outcome', text: last.map(({ text }) => text).join('\n'), cites }];
+  const step = steps.findLast(({ kind }) => kind !== 'plan');
+  if (!step) return [];
+  const result =
+    step.output === undefined ? 'no result' : bothEnds(oneLine(step.totals ?? step.output), 400);
+  const text = `No conclusion was written. The last call was ${bothEnds(step.text, 200)} → ${result || 'no output'}`;
+  return [{ kind: 'outcome', text, cites: step.entry }];
+}
+
+function findingOf({ entry, sentences, endsTurn }: Read, latest: number): Fact[] {
+  const said = sentences.filter(
+    (one) => !one.isCode && !isFiller(one) && !DECIDES.test(one.text) && !asks(one.text),
+  );
+  // A lead-in at the end was for a call, or for code.
+  const worth = bestWorth(said);
+  const text = said
+    .map((one) => one.text)
+    .join('\n')
+    .replace(/:$/, '.');
+  const isWorthIt = endsTurn ? worth >= 0 : worth >= 1 || text.length >= LONG_REPLY / 2;
+  const onlyAsks =
+    endsTurn &&
+    worth < TELLING &&
+    text.length < LONG_REPLY &&
+    sentences.some((one) => asks(one.text));
+  if (text === '' || !isWorthIt || onlyAsks) return [];
+  return [
+    { kind: 'finding', text, cites: entry, worth: worth + 2 * Number(endsTurn) + 3 * latest },
+  ];
+}
+
+function quotes(kind: Fact['kind'], reply: Read, wanted: (text: string) => boolean): Fact[] {
+  const found = reply.sentences.filter((one) => !one.isCode && wanted(one.text));
+  return found.map(({ text }) => ({ kind, text, cites: reply.entry }));
+}
+
+/** `isForNotes`: notes have a field for each kind, so they repeat what the outcome says. */
+export function replyFactsOf(
+  all: readonly Reply[],
+  steps: readonly Step[],
+  isForNotes: boolean,
+): Fact[] {
+  const replies = withoutRoutine(all);
+  const last = concluding(replies);
+  const told = last.length > 0 || steps.length > 0 ? last : replies.slice(-1);
+  const others = replies.filter((reply) => !told.includes(reply));
+  const quoted = isForNotes ? replies : others;
+  const ending = quoted.at(-1) === replies.at(-1) ? quoted.slice(-1) : [];
+
+  // An agent that has reported back often leaves its plan as it was.
+  const hasReported = all.at(-1)?.isLast === true && all.at(-1)?.endsTurn === true;
+  const plan = hasReported
+    ? undefined
+    : steps.findLast(({ planLeft, failed }) => planLeft && !failed);
+  return [
+    ...outcomeOf(told, steps),
+    ...others.flatMap((reply, at) => findingOf(reply, at / others.length)),
+    ...quoted.flatMap((reply) => quotes('decision', reply, (text) => DECIDES.test(text))),
+    ...ending
+      .filter(({ isLast }) => isLast)
+      .flatMap((reply) =>
+        quotes('question', reply, (text) => text.endsWith('?')).slice(-MOST.questions),
+      ),
+    ...ending.flatMap((reply) => quotes('nextStep', reply, (text) => PLANS.test(text)).slice(-1)),
+    ...(plan?.planLeft ?? [])
+      .slice(0, MOST.steps)
+      .map((text, at): Fact => ({ kind: 'nextStep', text, cites: plan?.entry, worth: -at })),
+  ];
+}
+
+/** Marks in each outcome what sets it apart from the others, which is where its verdict is in any language. */
+export function withOwnWords(outcomes: readonly Fact[]): Fact[] {
+  const words = outcomes.map(({ text }) => new Set(wordsOf(text)));
+  const counts = new Map<string, number>();
+  for (const word of words.flatMap((set) => [...set]))
+    counts.set(word, (counts.get(word) ?? 0) + 1);
+  return outcomes.map((fact, at) => {
+    // A branch's name, or its number, comes up in any sentence.
+    const ofName = new Set(wordsOf(fact.on ?? ''));
+    const own = [...(words[at] ?? [])].filter(
+      (word) => counts.get(word) === 1 && !ofName.has(word),
+    );
+    return { ...fact, ownWords: new Set(own) };
+  });
+}

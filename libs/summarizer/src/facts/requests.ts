@@ -1,0 +1,111 @@
+// What the user asked for and ruled out.
+
+import { bothEnds } from '../calls/error-lines.js';
+import type { Fact } from '../ledger/fact.js';
+import { hasRule, oneLine, sentencesIn } from '../quotes/sentences.js';
+import type { Prompt } from '../quotes/speech.js';
+import { asks } from '../quotes/worth.js';
+
+const IN_ANSWER_TO = 'In answer to: ';
+const LONGEST_ANSWER = 140;
+const LONGEST_NOD = 12;
+const SHORT_QUESTION = 60;
+/** A question that is further from the end of a reply was rhetorical, as a rule. */
+const SENTENCES_SEARCHED = 12;
+const OPTION = /^[\s#*_(-]*(?:option |approach )?\(?([a-h1-9])(?:[.):]|\*\*|\s[-–—])/i;
+const CHOICE =
+  /\b(?:option )?([B-H1-9]|A(?! [a-z]{3})|[a-h](?=[.),]|$))\b|\b(first|second|third|fourth)\b/g;
+const ORDINALS = ['first', 'second', 'third', 'fourth'];
+
+const TIME =
+  /\b\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?|\b\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?|\b\d{10,13}\b|\b(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?\b|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* \d\d?(?:st|nd|rd|th)?\b/g;
+const NUMBER = /\b[\da-f]{8}[\da-f-]*\b|\d+/g;
+/** People repeat a request with another number too, but not so often. */
+const MOST_BY_HAND = 20;
+const FROM_A_TIMER = 3;
+const OPENING_LENGTH = 32;
+
+/** The question that a short prompt answers, and the options that it picks. */
+function questionFor(answer: string, reply: string): string | undefined {
+  const options = reply.split('\n').filter((line) => OPTION.test(line));
+  const picked = Array.from(answer.matchAll(CHOICE)).flatMap(([, label, ordinal = '']) =>
+    label === undefined
+      ? (options[ORDINALS.indexOf(ordinal)] ?? [])
+      : (options.findLast(
+          (line) => OPTION.exec(line)?.[1]?.toLowerCase() === label.toLowerCase(),
+        ) ?? []),
+  );
+  const ending = sentencesIn(reply)
+    .slice(-SENTENCES_SEARCHED)
+    .map(({ text }) => text);
+  const at = ending.findLastIndex(asks);
+  if (at === -1 && picked.length === 0) return undefined;
+  // "Shall I go ahead?" needs the sentence before it, and "Which one?" the options round it.
+  const from = (ending[at]?.length ?? 0) < SHORT_QUESTION ? Math.max(0, at - 1) : at;
+  const around = picked.length > 0 ? ending.slice(at, at + 1) : ending.slice(from);
+  const pieces = [...around, ...picked.map((line) => bothEnds(oneLine(line), 200))];
+  return IN_ANSWER_TO + [...new Set(pieces)].join(' ');
+}
+
+export function requestFactOf({ entry, text, replyBefore }: Prompt): Fact {
+  const isAnswer = replyBefore !== undefined && text.length <= LONGEST_ANSWER;
+  return {
+    kind: 'request',
+    text,
+    cites: entry,
+    detail: isAnswer ? questionFor(text, replyBefore) : undefined,
+  };
+}
+
+function tally(requests: readonly Fact[], keyOf: (fact: Fact) => string): (fact: Fact) => number {
+  const counts = new Map<string, number>();
+  for (const fact of requests)
+    counts.set(keyOf(fact), (counts.get(keyOf(fact)) ?? 0) + (fact.times ?? 1));
+  return (fact) => counts.get(keyOf(fact)) ?? 0;
+}
+
+const withoutTimes = ({ on, text }: Fact): string => `${on} ${oneLine(text).replace(TIME, '#')}`;
+const withoutNumbers = (fact: Fact): string => withoutTimes(fact).replace(NUMBER, '#');
+
+/** A prompt that a program sends again and again, with another time or count, is listed once, as last sent. */
+function withoutRepeats(requests: readonly Fact[]): Fact[] {
+  const [withOtherTimes, withOtherNumbers] = [
+    tally(requests, withoutTimes),
+    tally(requests, withoutNumbers),
+  ];
+  const distinct = new Map<string, Fact>();
+  for (const fact of requests) {
+    let key = `${fact.on} ${oneLine(fact.text)} ${fact.text.length <= LONGEST_ANSWER ? fact.detail : ''}`;
+    if (withOtherNumbers(fact) > MOST_BY_HAND) key = withoutNumbers(fact);
+    else if (
+      withOtherTimes(fact) >= FROM_A_TIMER &&
+      withoutTimes(fact) !== `${fact.on} ${oneLine(fact.text)}`
+    )
+      key = withoutTimes(fact);
+    const times = (fact.times ?? 1) + (distinct.get(key)?.times ?? 0);
+    distinct.delete(key);
+    distinct.set(key, { ...fact, times });
+  }
+  return [...distinct.values()];
+}
+
+/** Standing rules rank first. Mere nods rank last, with prompts that start as many others do. */
+export function rankedRequests(all: readonly Fact[]): Fact[] {
+  const requests = withoutRepeats(all);
+  const alike = tally(requests, (fact) =>
+    withoutNumbers(fact).slice(0, `${fact.on} `.length + OPENING_LENGTH),
+  );
+  const hasTask = new Set<string | undefined>();
+  return requests.map((fact) => {
+    const isNod = fact.text.length <= LONGEST_NOD && !fact.detail;
+    const isRoutine = alike(fact) >= FROM_A_TIMER;
+    const worth =
+      2 * Number(hasRule(fact.text)) -
+      3 * Number(isNod) -
+      (isRoutine ? 1 + Math.log2(alike(fact)) : 0);
+    if (isNod || (fact.times ?? 1) >= FROM_A_TIMER || hasTask.has(fact.on))
+      return { ...fact, worth };
+    hasTask.add(fact.on);
+    return { ...fact, kind: 'task' };
+  });
+}

@@ -1,0 +1,49 @@
+export type Kind =
+  | 'outcome'
+  | 'lastCheck'
+  /** The first request, which sets the task. */
+  | 'task'
+  | 'request'
+  | 'finding'
+  | 'deadEnd'
+  | 'decision'
+  | 'report'
+  | 'action'
+  | 'failure'
+  /** An error of a call that later failed with another one. */
+  | 'earlierError'
+  | 'unanswered'
+  | 'run'
+  | 'lookup'
+  | 'changedFile'
+  | 'seenFile'
+  | 'name'
+  | 'question'
+  | 'nextStep';
+
+/** One item of a ledger, at its full length. */
+export interface Fact {
+  readonly kind: Kind;
+  readonly text: string;
+  /** The branch or branches that it happened on, where a summary has to tell them apart. */
+  readonly on?: string;
+  /** The entries that show it, such as `e12` or `e3, e5`. */
+  readonly cites?: string;
+  readonly times?: number;
+  /** Follows the citation, as in "then worked [e15]". Of a file, it is "changed" or "deleted". */
+  readonly note?: string;
+  /** Goes on indented lines: an error, a result, an edit's new text, or the question that was answered. */
+  readonly detail?: string;
+  /** Facts of one kind get room by their worth, and then the latest first. */
+  readonly worth?: number;
+  /** Of a name: the file that introduced it. */
+  readonly file?: string;
+  /** Of an outcome: the words that no other branch's outcome has. */
+  readonly ownWords?: ReadonlySet<string>;
+}
+
+export interface Facts {
+  readonly all: readonly Fact[];
+  /** How many facts of each kind earlier summaries had no room for. */
+  readonly leftOut: ReadonlyMap<Kind, number>;
+}

@@ -1,0 +1,53 @@
+// One fact as an item of a list, and back. A later summary reads the ledger from the text of an
+// earlier one, so that facts outlive compactions, and a caller's edit of a preview.
+
+import type { Fact, Kind } from './fact.js';
+import { KINDS, type Size } from './kinds.js';
+
+export const INDENT = '    ';
+
+const BRANCHES = /^On (\d+ branches|[^\s,]+(?:, [^\s,]+){0,2}): /;
+const CITED =
+  /^(.*?) \[(e\d+(?:, e\d+)*)\](?:, (\d+) times)?(?:, ((?:then worked|still running).*))?$/;
+const CHANGED = /^(.*) \((changed|deleted)\)(?:: (\S+(?:, \S+)*))?$/;
+
+/** Without its bullet. `names` are those that a changed file introduced. */
+export function itemOf(fact: Fact, size: Size, names: readonly string[] = []): string {
+  const { kind, on, cites, times = 1, note } = fact;
+  const { shorten, details } = KINDS[kind];
+  const text = shorten(fact, size.text);
+  const first =
+    kind === 'changedFile'
+      ? `${text} (${note})${names.length > 0 ? `: ${names.join(', ')}` : ''}`
+      : [cites ? `${text} [${cites}]` : text, times > 1 && `${times} times`, note]
+          .filter(Boolean)
+          .join(', ');
+  const lines = size.detail > 0 && fact.detail ? (details?.(fact, size.detail) ?? []) : [];
+  const label = on === undefined || kind === 'name' ? '' : `On ${on}: `;
+  return [label + first, ...lines.filter(Boolean)].join(`\n${INDENT}`);
+}
+
+/** Names are listed from the most useful. Those that are read back rank below new ones that were declared. */
+const namesIn = (list: string | undefined, file?: string): Fact[] =>
+  (list?.split(', ') ?? []).map((text, at) => ({
+    kind: 'name',
+    text,
+    file,
+    worth: 7 - Math.log2(at + 1) / 2,
+  }));
+
+/** `kind` is that of the list that the item is in. */
+export function factsInItem(kind: Kind, item: string): Fact[] {
+  const [labelled = '', ...lines] = item.split(`\n${INDENT}`);
+  const [label = '', on] = BRANCHES.exec(labelled) ?? [];
+  const first = labelled.slice(label.length);
+  const detail = lines.join('\n') || undefined;
+  if (kind === 'name') return namesIn(first);
+  if (kind === 'changedFile') {
+    const [, path, note, names] = CHANGED.exec(first) ?? [];
+    if (path === undefined) return [{ kind: 'seenFile', text: first }];
+    return [{ kind, text: path, on, note, detail }, ...namesIn(names, path)];
+  }
+  const [, text = first, cites, times, note] = CITED.exec(first) ?? [];
+  return [{ kind, text, on, cites, times: Number(times ?? 1), note, detail }];
+}

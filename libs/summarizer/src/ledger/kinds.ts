@@ -1,0 +1,224 @@
+// Where each kind of fact is listed, how it is shortened, and how soon it gets room.
+
+import { bothEnds, errorLines } from '../calls/error-lines.js';
+import { bestSentences, oneLine, shortPrompt } from '../quotes/sentences.js';
+import { CONCLUSIVE, wordsOf, worthOf } from '../quotes/worth.js';
+import type { Fact, Kind } from './fact.js';
+
+/**
+ * One length at which a fact can be shown. The budget is given out in rounds. From `round` on, the
+ * facts of a kind may take `share` of the budget in each round to reach this length.
+ */
+export interface Size {
+  readonly round: number;
+  readonly share: number;
+  /** In characters. */
+  readonly text: number;
+  readonly detail: number;
+}
+
+/** What the rounds are for. */
+export const ROUND = { verdicts: -1, guarantees: 0, substance: 1, fullText: 2, extras: 4 } as const;
+
+interface Rules {
+  readonly heading: string;
+  /** What the count of those left out calls one of them. Unset for facts that are not missed. */
+  readonly noun?: string;
+  /** It is a quote that takes the place of a model's prose. */
+  readonly isProse?: true;
+  readonly shorten: (fact: Fact, length: number) => string;
+  readonly details?: (fact: Fact, length: number) => string[];
+  /** From the shortest. */
+  readonly sizes: readonly Size[];
+}
+
+const size = (round: number, share: number, text: number, detail = 0): Size => ({
+  round,
+  share,
+  text,
+  detail,
+});
+
+const clipped = ({ text }: Fact, length: number): string => bothEnds(oneLine(text), length);
+const whole = ({ text }: Fact): string => text;
+const prompt = ({ text }: Fact, length: number): string => shortPrompt(text, length);
+const quoted = ({ text, ownWords }: Fact, length: number): string =>
+  bestSentences(text, length, (sentence, isAtAnEnd) => {
+    const isOwn = ownWords && wordsOf(sentence.text).some((word) => ownWords.has(word));
+    return worthOf(sentence, isAtAnEnd) + (isOwn ? 2 : 0);
+  });
+/** A report is read from its start, with its verdicts wherever they are. */
+const opening = ({ text }: Fact, length: number): string =>
+  bestSentences(text, length, (sentence) => {
+    const worth = worthOf(sentence);
+    return worth >= CONCLUSIVE ? 1 : Math.min(0, worth + 1);
+  });
+
+const error = ({ detail = '' }: Fact, length: number): string[] => errorLines(detail, length);
+const line = ({ detail = '' }: Fact, length: number): string[] => [
+  bothEnds(oneLine(detail), length),
+];
+/** The shorter an answer is, the less it means without its question. */
+const question = (fact: Fact, length: number): string[] =>
+  fact.text.length * 5 <= length ? line(fact, length) : [];
+
+const { verdicts, guarantees, substance, fullText, extras } = ROUND;
+const REQUESTS = 'Requests, as recorded:';
+const FAILURES = 'Failed tool calls, as recorded:';
+const RESULTS = 'Other calls and their results, as recorded:';
+const FILES = 'Files touched, as recorded:';
+
+/** In the order in which they are listed. A list that is read back has the first kind with its heading. */
+export const KINDS: Readonly<Record<Kind, Rules>> = {
+  outcome: {
+    heading: 'Outcome, as recorded:',
+    noun: 'outcome',
+    shorten: quoted,
+    sizes: [
+      size(verdicts - 1, 1, 70),
+      size(verdicts - 0.5, 1, 130),
+      size(verdicts, 1, 280),
+      size(substance, 0.2, 800),
+      size(fullText, 0.2, 2500),
+    ],
+  },
+  lastCheck: {
+    heading: 'Last test or build, as recorded:',
+    noun: 'test result',
+    shorten: clipped,
+    details: error,
+    sizes: [size(guarantees, 0.3, 120, 120), size(fullText, 0.05, 300, 300)],
+  },
+  request: {
+    heading: REQUESTS,
+    noun: 'request',
+    shorten: prompt,
+    details: question,
+    sizes: [
+      size(guarantees, 0.5, 110, 200),
+      size(substance, 0.1, 400, 400),
+      size(fullText, 0.1, 1500, 700),
+    ],
+  },
+  task: {
+    heading: REQUESTS,
+    noun: 'request',
+    shorten: prompt,
+    details: question,
+    sizes: [
+      size(guarantees, 0.8, 200, 200),
+      size(substance, 0.2, 800, 400),
+      size(fullText, 0.15, 2400, 700),
+    ],
+  },
+  finding: {
+    heading: 'Conclusions:',
+    noun: 'finding',
+    isProse: true,
+    shorten: quoted,
+    sizes: [size(substance, 0.2, 260), size(fullText, 0.1, 700), size(fullText + 1, 0.1, 2000)],
+  },
+  deadEnd: {
+    heading: 'Tried and failed:',
+    noun: 'dead end',
+    isProse: true,
+    shorten: quoted,
+    sizes: [size(guarantees, 0.2, 240), size(fullText, 0.1, 800)],
+  },
+  decision: {
+    heading: 'Decisions:',
+    noun: 'decision',
+    isProse: true,
+    shorten: clipped,
+    sizes: [size(substance, 0.2, 300)],
+  },
+  report: {
+    heading: 'Reports of sub-agents, as recorded:',
+    noun: 'report',
+    shorten: opening,
+    sizes: [
+      size(guarantees + 0.5, 0.2, 300),
+      size(substance, 0.2, 1000),
+      ...[2000, 4000, 6000, 9000, 14_000].map((text) => size(substance + text / 5000, 0.3, text)),
+    ],
+  },
+  action: {
+    heading: 'Actions carried out, as recorded:',
+    noun: 'action',
+    shorten: clipped,
+    details: line,
+    sizes: [
+      size(guarantees, 0.5, 170),
+      size(substance, 0.15, 400, 120),
+      size(fullText, 0.1, 700, 400),
+    ],
+  },
+  failure: {
+    heading: FAILURES,
+    noun: 'failed call',
+    shorten: clipped,
+    details: error,
+    sizes: [
+      size(guarantees, 0.5, 190),
+      size(guarantees + 0.2, 0.3, 190, 140),
+      size(substance + 0.5, 0.1, 300, 400),
+      size(fullText + 1, 0.1, 600, 1200),
+    ],
+  },
+  earlierError: {
+    heading: FAILURES,
+    noun: 'earlier error',
+    shorten: clipped,
+    details: error,
+    sizes: [size(substance, 0.15, 190, 140), size(fullText + 1, 0.05, 300, 400)],
+  },
+  unanswered: {
+    heading: 'Calls without a result, as recorded:',
+    noun: 'unanswered call',
+    shorten: clipped,
+    sizes: [size(guarantees, 0.3, 170), size(fullText, 0.05, 500)],
+  },
+  run: {
+    heading: RESULTS,
+    noun: 'other call',
+    shorten: clipped,
+    details: line,
+    sizes: [size(substance, 0.1, 140, 100), size(fullText + 1, 0.1, 300, 400)],
+  },
+  lookup: {
+    heading: RESULTS,
+    shorten: clipped,
+    details: line,
+    sizes: [size(extras, 0.2, 140, 200), size(extras + 1, 0.2, 300, 700)],
+  },
+  changedFile: {
+    heading: FILES,
+    noun: 'changed file',
+    shorten: whole,
+    details: line,
+    sizes: [size(guarantees, 0.8, 0), size(substance, 0.15, 0, 240), size(fullText, 0.15, 0, 900)],
+  },
+  seenFile: { heading: FILES, shorten: whole, sizes: [size(fullText, 0.1, 0)] },
+  name: {
+    heading: 'Other names, as recorded:',
+    noun: 'name',
+    shorten: whole,
+    sizes: [size(guarantees + 0.2, 0.3, 0)],
+  },
+  question: {
+    heading: 'Open questions:',
+    noun: 'open question',
+    isProse: true,
+    shorten: clipped,
+    sizes: [size(guarantees, 0.1, 300)],
+  },
+  nextStep: {
+    heading: 'Next step:',
+    noun: 'next step',
+    isProse: true,
+    shorten: clipped,
+    sizes: [size(guarantees, 0.1, 300)],
+  },
+};
+
+export const ALL_KINDS = Object.keys(KINDS) as Kind[];

@@ -1,0 +1,90 @@
+// The part of a summary that code writes.
+
+import { estimateText } from '#formats';
+import type { Fact, Facts, Kind } from './fact.js';
+import { itemOf } from './items.js';
+import { ALL_KINDS, KINDS, ROUND } from './kinds.js';
+import { leftOutLine } from './left-out.js';
+import { choose, offersOf, type Offer } from './offers.js';
+import { ROOT, withRootNamed } from './root.js';
+
+const HEADINGS = [...new Set(ALL_KINDS.map((kind) => KINDS[kind].heading))];
+
+export interface Page {
+  readonly text: string;
+  /** What is shown, in order, each without its bullet. */
+  readonly items: readonly { readonly kind: Kind; readonly text: string }[];
+  /** The line of `text` that counts what is not shown, or nothing. */
+  readonly leftOut: string;
+}
+
+interface Limits {
+  /** Take only what is offered before this round. */
+  readonly before?: number;
+  /** Take extras, such as the results of lookups, only while the ledger is within so many tokens. */
+  readonly forExtras?: number;
+}
+
+export function listsOf(items: Page['items']): string[] {
+  return HEADINGS.flatMap((heading) => {
+    const listed = items.filter(({ kind }) => KINDS[kind].heading === heading);
+    return listed.length > 0 ? [heading, ...listed.map(({ text }) => `- ${text}`)] : [];
+  });
+}
+
+/** Facts, ready to be written within any number of tokens up to `budget`. */
+export class Ledger {
+  private readonly facts: readonly Fact[];
+  private readonly offers: readonly Offer[];
+
+  constructor(
+    private readonly found: Facts,
+    budget: number,
+    private readonly root?: string,
+  ) {
+    this.facts = root === undefined ? found.all : withRootNamed(found.all, root);
+    this.offers = offersOf(this.facts, budget);
+  }
+
+  within(tokens: number, { before = Infinity, forExtras = tokens }: Limits = {}): Page {
+    const offers = this.offers.filter(({ size }) => size.round < before);
+    // The size of the last line, and of the line for the root, is known only once the facts are chosen.
+    for (let room = tokens; room > 0;) {
+      const roomForExtras = Math.min(room, forExtras);
+      const page = this.page(
+        choose(offers, ({ size }) => (size.round >= ROUND.extras ? roomForExtras : room)),
+      );
+      const excess = estimateText(page.text) - tokens;
+      if (excess <= 0) return page;
+      room -= excess;
+    }
+    const bare = this.page(new Map());
+    return estimateText(bare.text) <= tokens ? bare : { text: '', items: [], leftOut: '' };
+  }
+
+  private page(chosen: ReadonlyMap<Fact, Offer>): Page {
+    const shown = this.facts.flatMap((fact) => chosen.get(fact) ?? []);
+    const files = shown.filter(({ fact }) => fact.kind === 'changedFile');
+    const namesByFile = new Map(files.map(({ fact }) => [fact.text, [] as string[]]));
+    const otherNames: string[] = [];
+    for (const { kind, text, file = '' } of chosen.keys())
+      if (kind === 'name') (namesByFile.get(file) ?? otherNames).push(text);
+
+    const items = shown
+      .filter(({ fact }) => fact.kind !== 'name')
+      .map(({ fact, size }) => ({
+        kind: fact.kind,
+        text: itemOf(fact, size, namesByFile.get(fact.text)),
+      }));
+    if (otherNames.length > 0) items.push({ kind: 'name', text: otherNames.join(', ') });
+
+    const missing = this.facts
+      .filter((fact) => !chosen.has(fact))
+      .map(({ kind }) => [kind, 1] as const);
+    const leftOut = leftOutLine([...this.found.leftOut, ...missing]);
+    const lists = listsOf(items);
+    const namesRoot = this.root !== undefined && lists.some((line) => line.includes(ROOT));
+    const lines = [...lists, namesRoot ? `${ROOT} is ${this.root}` : '', leftOut];
+    return { text: lines.filter(Boolean).join('\n').toWellFormed(), items, leftOut };
+  }
+}

@@ -1,0 +1,30 @@
+// The line that ends a ledger which had no room for everything.
+
+import type { Kind } from './fact.js';
+import { ALL_KINDS, KINDS } from './kinds.js';
+
+const OPENING = 'Left out, and only in the history: ';
+
+export const counted = (count: number, noun: string): string =>
+  `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export function leftOutLine(counts: Iterable<readonly [Kind, number]>): string {
+  const byNoun = new Map(ALL_KINDS.map((kind) => [KINDS[kind].noun, 0]));
+  for (const [kind, count] of counts) {
+    const { noun } = KINDS[kind];
+    byNoun.set(noun, (byNoun.get(noun) ?? 0) + count);
+  }
+  const missing = [...byNoun].flatMap(([noun, count]) =>
+    noun && count > 0 ? counted(count, noun) : [],
+  );
+  return missing.length > 0 ? `${OPENING}${missing.join(', ')}.` : '';
+}
+
+/** Undefined for any other line. */
+export function readLeftOut(line: string): [Kind, number][] | undefined {
+  if (!line.startsWith(OPENING)) return undefined;
+  return Array.from(line.matchAll(/(\d{1,9}) ([a-z ]+?)s?[,.]/g)).flatMap(([, count, noun]) => {
+    const kind = ALL_KINDS.find((one) => KINDS[one].noun === noun);
+    return kind ? [[kind, Number(count)]] : [];
+  });
+}

@@ -1,0 +1,58 @@
+import type { Fact, Kind } from './fact.js';
+import { factsInItem, INDENT } from './items.js';
+import { ALL_KINDS, KINDS } from './kinds.js';
+import { readLeftOut } from './left-out.js';
+import { replacedIn, ROOT, ROOT_LINE } from './root.js';
+
+/** Stored summaries can have this item in a list, in place of a line at their end. */
+const MORE_LEFT_OUT = /^\((\d{1,9}) more left out\)$/;
+
+const KIND_OF_HEADING = new Map(
+  ALL_KINDS.toReversed()
+    .filter((kind) => !KINDS[kind].isProse)
+    .map((kind) => [KINDS[kind].heading, kind]),
+);
+
+export interface ReadSummary {
+  /** The summary without its ledger. */
+  readonly prose: string;
+  readonly facts: readonly Fact[];
+  readonly leftOut: readonly (readonly [Kind, number])[];
+}
+
+/** Parts the text of a summary into its prose and the facts of its ledger. */
+export function readLedger(summary: string): ReadSummary {
+  const prose: string[] = [];
+  const items: { kind: Kind; lines: string[] }[] = [];
+  const leftOut: [Kind, number][] = [];
+  let kind: Kind | undefined;
+  let root = ROOT;
+  for (const line of summary.split(/\r?\n/)) {
+    const last = items.at(-1);
+    const more = kind && MORE_LEFT_OUT.exec(line.slice(2))?.[1];
+    if (kind && more) leftOut.push([kind, Number(more)]);
+    else if (kind && line.startsWith('- ')) items.push({ kind, lines: [line.slice(2)] });
+    else if (last && last.kind === kind && line.startsWith(INDENT)) last.lines.push(line);
+    else {
+      kind = KIND_OF_HEADING.get(line);
+      const [counts, folder] = [readLeftOut(line), ROOT_LINE.exec(line)?.[1]];
+      leftOut.push(...(counts ?? []).slice(0, ALL_KINDS.length));
+      root = folder ?? root;
+      if (!(kind ?? counts ?? folder)) prose.push(line);
+    }
+  }
+  const inFull = (text: string): string => text.replaceAll(ROOT, () => root);
+  return {
+    prose: inFull(prose.join('\n')),
+    facts: items
+      .flatMap((item) => factsInItem(item.kind, item.lines.join('\n')))
+      .map((fact) => replacedIn(fact, inFull)),
+    leftOut,
+  };
+}
+
+/** A model's lines must not be read back as recorded facts. */
+export const withoutLedgerHeadings = (prose: string): string =>
+  prose.replace(/^.+$/gm, (line) =>
+    KIND_OF_HEADING.has(line) ? line.replace(', as recorded', '') : line,
+  );

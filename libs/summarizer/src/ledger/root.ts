@@ -1,0 +1,59 @@
+// A project's folder is written once, and not at the start of every path.
+
+import type { Fact } from './fact.js';
+
+export const ROOT = '$ROOT';
+export const ROOT_LINE = /^\$ROOT is (.+)$/m;
+
+const ABSOLUTE_PATH = /(?<![\w:/.$~-])(?:(?:\/[\w.@+~-]+){2,}|[A-Z]:(?:\\[\w.@+~-]+){2,})/g;
+/** Paths keep these, since people know a file by its path within its project. */
+const INSIDE_A_PROJECT =
+  /^(?:src|libs?|apps?|packages|crates|cmd|pkg|internal|tests?|spec|docs?|scripts|config|assets|public|node_modules)$/;
+const SHORTEST = 16;
+const LEAST_USES = 3;
+const DEEPEST = 12;
+
+/** Requests are quoted as they were typed. */
+export const usesRoot = ({ kind }: Fact): boolean => kind !== 'request' && kind !== 'task';
+
+/** The deepest folder that holds most of the paths in the facts, if naming it once saves anything. */
+export function rootOf(facts: readonly Fact[]): string | undefined {
+  if (facts.some(({ text, detail }) => text.includes(ROOT) || detail?.includes(ROOT)))
+    return undefined;
+  const uses = new Map<string, number>();
+  for (const { text } of facts.filter(usesRoot)) {
+    for (const [path] of text.matchAll(ABSOLUTE_PATH)) {
+      const [drive = '', ...names] = path.split(/[/\\]/, DEEPEST);
+      let folder = drive;
+      for (const name of names.slice(0, names.at(-1)?.includes('.') ? -1 : undefined)) {
+        if (folder.length >= SHORTEST && INSIDE_A_PROJECT.test(name)) break;
+        folder += (drive ? '\\' : '/') + name;
+        if (folder.length >= SHORTEST) uses.set(folder, (uses.get(folder) ?? 0) + 1);
+      }
+    }
+  }
+  const most = [...uses.values()].reduce((a, b) => Math.max(a, b), 0);
+  return [...uses]
+    .filter(([, count]) => count >= Math.max(LEAST_USES, most * 0.8))
+    .sort(([a], [b]) => b.length - a.length)[0]?.[0];
+}
+
+export function replacedIn(fact: Fact, replace: (text: string) => string): Fact {
+  if (!usesRoot(fact)) return fact;
+  const { text, detail, note, file } = fact;
+  return {
+    ...fact,
+    text: replace(text),
+    detail: detail && replace(detail),
+    note: note && replace(note),
+    file: file && replace(file),
+  };
+}
+
+export function withRootNamed(facts: readonly Fact[], root: string): Fact[] {
+  const asWholeFolder = new RegExp(
+    `(?<![\\w/.-])${root.replace(/[.+\\]/g, '\\$&')}(?![\\w.@+~-])`,
+    'g',
+  );
+  return facts.map((fact) => replacedIn(fact, (text) => text.replace(asWholeFolder, () => ROOT)));
+}

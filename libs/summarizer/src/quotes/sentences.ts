@@ -1,0 +1,104 @@
+// Shortens what somebody wrote by choosing among its sentences.
+
+import { excerpt } from '#formats';
+import { bothEnds, plain } from '../calls/error-lines.js';
+
+/** A full stop after a single character is a list's label or an abbreviation, as in "A." or "e.g.". */
+const SENTENCE_END = /(?<=[.!?…])(?<!(?:^|[\s.])\w\.)\s+(?![a-z])|(?<=[。！？])/;
+const FENCE = /^\s*(?:```|~~~)/;
+const GAP = ' … ';
+const SCRAP = 0.1;
+
+export interface Sentence {
+  readonly text: string;
+  /** It is a line of a fenced block. */
+  readonly isCode: boolean;
+}
+
+export const oneLine = (text: string): string => plain(text).replace(/\s+/g, ' ').toWellFormed();
+
+export function sentencesIn(text: string): Sentence[] {
+  let isCode = false;
+  return text.split('\n').flatMap((line) => {
+    if (FENCE.test(line) && line.split('```').length < 3) {
+      isCode = !isCode;
+      return [];
+    }
+    const pieces = isCode ? [oneLine(line)] : oneLine(line).split(SENTENCE_END);
+    return pieces
+      .filter((piece) => /[\p{L}\p{N}]/u.test(piece))
+      .map((piece) => ({ text: piece.trim(), isCode }));
+  });
+}
+
+/**
+ * The text on one line if that is within `length`. Otherwise its best sentences that fit, in their
+ * order. A sentence that scores below zero is used only if there is no better one.
+ */
+export function bestSentences(
+  text: string,
+  length: number,
+  scoreOf: (sentence: Sentence, isAtAnEnd: boolean) => number,
+): string {
+  const whole = oneLine(text);
+  if (whole.length <= length) return whole;
+  const sentences = sentencesIn(text);
+  const ranked = sentences
+    .map((one, at) => ({
+      ...one,
+      at,
+      score: scoreOf(one, at === 0 || at === sentences.length - 1),
+    }))
+    .sort((a, b) => b.score - a.score);
+  const [best, ...others] = ranked;
+  if (!best || best.text.length > length) return bothEnds(best?.text ?? whole, length);
+
+  const chosen = [best];
+  let left = length - best.text.length;
+  for (const sentence of others) {
+    // To fill the last of the room with scraps from all over the text would make it hard to read.
+    if (sentence.score < 0 || left < length * SCRAP) break;
+    if (sentence.text.length >= left) continue;
+    chosen.push(sentence);
+    left -= sentence.text.length + 1;
+  }
+  return chosen
+    .sort((a, b) => a.at - b.at)
+    .map((one, index) => {
+      const before = chosen[index - 1];
+      return (!before ? '' : before.at + 1 === one.at ? ' ' : GAP) + one.text;
+    })
+    .join('');
+}
+
+const STANDING_RULE =
+  /\b(?:never|always|from now on|going forward|at all times|under no circumstances|(?<!\b(?:I|we|they) )(?:do not|don['’]?t)|must|mustn['’]t|should(?: not|n['’]t)|avoid|forbidden|not allowed|off[- ]limits|make sure|remember|(?:use|touch|change|edit) only|only (?:ever|use|touch|change|edit)|without asking|stay (?:under|within|inside|out))\b|^(?:\W*)(?:important|rule|constraint|requirement|note|keep|leave|no|stick to)\b|不要|不得|禁止|必须|始终|ないで|必ず/i;
+const ROOM_FOR_RULES = 400;
+const LONGEST_RULE = 240;
+
+const isRule = ({ text, isCode }: Sentence): boolean => !isCode && STANDING_RULE.test(text);
+
+export const hasRule = (prompt: string): boolean => sentencesIn(prompt).some(isRule);
+
+/**
+ * A prompt's first `length` characters, and then the standing rules in the rest of it. Its last
+ * sentence follows if there is room, since a request often comes after what was pasted.
+ */
+export function shortPrompt(prompt: string, length: number): string {
+  const whole = oneLine(prompt);
+  if (whole.length <= length * 1.2) return whole;
+  const start = excerpt(whole, length);
+  const later = sentencesIn(prompt).filter(({ text }) => !start.includes(text));
+  const last = later.slice(-1).filter(({ text }) => text.length <= length / 2);
+  const kept = new Set<Sentence>();
+  let left = Math.max(ROOM_FOR_RULES, length / 2);
+  for (const sentence of [...later.filter(isRule), ...last]) {
+    const size = Math.min(sentence.text.length, LONGEST_RULE);
+    if (size > left) continue;
+    kept.add(sentence);
+    left -= size;
+  }
+  const rest = later.filter((one) => kept.has(one)).map(({ text }) => bothEnds(text, LONGEST_RULE));
+  const short = `${start} ${[...new Set(rest)].join(GAP)}`.trimEnd();
+  return short.length < whole.length ? short : whole;
+}

@@ -1,0 +1,135 @@
+// What the user and the model said themselves, as against what a tool wrote in their names.
+
+import { wordsIn, type Part } from '#formats';
+import type { SourceMessage } from '../summarizer.js';
+
+export interface Quote {
+  readonly entry: string;
+  readonly text: string;
+}
+
+export interface Prompt extends Quote {
+  /** The reply that the user had just read. */
+  readonly replyBefore?: string;
+}
+
+export interface Reply extends Quote {
+  /** How many prompts the user had written before it. */
+  readonly prompts: number;
+  /** The model stopped after it, and did not go on with a call. */
+  readonly endsTurn: boolean;
+  /** Neither the user nor the model has added anything since. */
+  readonly isLast: boolean;
+}
+
+const TOOLS_OWN_TAG =
+  /^<(system-reminder|ide_\w+|task-notification|environment_context|user_instructions|turn_aborted)>/;
+const TOOLS_OWN_TEXT = /^(?:# AGENTS\.md instructions|\[Request interrupted by user)/;
+const COMMAND_NAME = /<command-name>([^<]*)</;
+const COMMAND_ARGUMENTS = '<command-args>';
+const NOTICE = '<task-notification>';
+
+const textsOf = ({ parts }: SourceMessage): string[] => wordsIn(parts).map((words) => words.trim());
+
+function ownWords(text: string): string {
+  let rest = text;
+  for (let tag; (tag = TOOLS_OWN_TAG.exec(rest)?.[1]) !== undefined;) {
+    const end = rest.indexOf(`</${tag}>`);
+    // A background task's notice goes on after its tag.
+    if (end === -1 || tag === 'task-notification') return '';
+    rest = rest.slice(end + `</${tag}>`.length).trimStart();
+  }
+  return TOOLS_OWN_TEXT.test(rest) ? '' : rest;
+}
+
+/** A slash command as it was typed. */
+function commandIn(message: SourceMessage): string | undefined {
+  const text = textsOf(message).join('\n');
+  const name = COMMAND_NAME.exec(text)?.[1];
+  const typed = text.split(COMMAND_ARGUMENTS)[1]?.split('</command-args>')[0] ?? '';
+  return name && `${name} ${typed}`.trim();
+}
+
+/** Whether a part of an earlier summary is a prompt that its tool kept word for word. */
+export const isKeptPrompt = (part: Part): boolean =>
+  part.type === 'text' && part.said === part.text;
+
+/** The prompts that a summary kept, without those that are quoted already. */
+function keptPromptsIn({ entry, parts }: SourceMessage, known: ReadonlySet<string>): Quote[] {
+  return wordsIn(parts.filter(isKeptPrompt))
+    .map((words) => ({ entry, text: ownWords(words.trim()) }))
+    .filter(({ text }) => text !== '' && !known.has(text));
+}
+
+/** A reply that was cut off concludes nothing. */
+const isByModel = ({ role, isSummary, isInjected, aborted }: SourceMessage): boolean =>
+  role === 'assistant' && !isSummary && !isInjected && !aborted;
+
+const spokenIn = (message: SourceMessage): string => textsOf(message).join('\n').trim();
+
+const promptIn = (message: SourceMessage): string =>
+  message.role === 'user' && !message.isInjected
+    ? textsOf(message).map(ownWords).join('\n').trim()
+    : '';
+
+/** `before` are the messages that led up to these. The first prompt may answer the last of them. */
+export function promptsIn(
+  messages: readonly SourceMessage[],
+  before: readonly SourceMessage[] = [],
+): Prompt[] {
+  const prompts: Prompt[] = [];
+  let replyBefore = before.slice(-1).filter(isByModel).map(spokenIn)[0];
+  // A slash command is a task only if the model answers it.
+  let command: Quote | undefined;
+  const known = new Set<string>();
+  const add = (prompt: Prompt): void => {
+    prompts.push(prompt);
+    known.add(prompt.text);
+  };
+  for (const message of messages) {
+    const { entry, role, isSummary, isInjected } = message;
+    if (isSummary) {
+      for (const prompt of keptPromptsIn(message, known)) add(prompt);
+      continue;
+    }
+    if (isInjected) {
+      const text = commandIn(message);
+      if (text) command = { entry, text };
+      continue;
+    }
+    const text = promptIn(message);
+    if (text !== '') add({ entry, text, replyBefore });
+    else if (command && role === 'assistant') add(command);
+    command = undefined;
+    if (text !== '' || role === 'assistant')
+      replyBefore = isByModel(message) ? spokenIn(message) : undefined;
+  }
+  return prompts;
+}
+
+const hasCall = ({ parts }: SourceMessage): boolean =>
+  parts.some((part) => part.type === 'call' && !part.needsNoResult);
+
+export function repliesIn(messages: readonly SourceMessage[]): Reply[] {
+  const turns = messages.filter(
+    (one) => isByModel(one) || (one.role === 'user' && spokenIn(one) !== ''),
+  );
+  const last = turns.findLast((one) => isByModel(one) || promptIn(one) !== '');
+  let prompts = 0;
+  return turns.flatMap((message, at) => {
+    if (promptIn(message) !== '') prompts++;
+    const text = isByModel(message) ? spokenIn(message) : '';
+    if (text === '') return [];
+    const endsTurn = !hasCall(message) && turns[at + 1]?.role !== 'assistant';
+    return { entry: message.entry, text, prompts, endsTurn, isLast: message === last };
+  });
+}
+
+/** What sub-agents in the background reported. It comes as a notice in the user's name. */
+export const reportsIn = (messages: readonly SourceMessage[]): Quote[] =>
+  messages.flatMap((message) => {
+    const notice = message.role === 'user' ? spokenIn(message) : '';
+    const [start, end] = [notice.indexOf('<result>'), notice.lastIndexOf('</result>')];
+    if (!notice.startsWith(NOTICE) || start === -1 || end < start) return [];
+    return { entry: message.entry, text: notice.slice(start + '<result>'.length, end) };
+  });
