@@ -1,5 +1,6 @@
 import { viewOf } from '#formats';
 import { summarize } from '#summarizer';
+import { call, result } from './messages.js';
 
 /** Its entries are `e1`, `e2`, … A text stands for an earlier summary. */
 export const thread = (messages, { branch = 'b', format = 'openai-chat' } = {}) => ({
@@ -20,4 +21,15 @@ export function summaryOf(messages, { summarizer, run, ...rest } = {}) {
     ...rest,
   };
   return summarize(summarizer, request, { signal: new AbortController().signal, ...run });
+}
+
+export const used = (name, input, output) => [call('a', name, input), result('a', output)];
+
+/** A stand-in for a model, which always writes the same prose. */
+export const writerOf = (prose) => ({ draft: async () => ({ summarizer: 'stand-in', prose }) });
+
+/** The items of the list whose heading starts so, each with its indented lines. */
+export function listIn(summary, heading) {
+  const list = new RegExp(`^${heading}.*:((?:\\n(?:- | {4}).*)*)`, 'm').exec(summary)?.[1] ?? '';
+  return list.split('\n- ').slice(1);
 }

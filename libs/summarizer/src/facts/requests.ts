@@ -48,7 +48,7 @@ function questionFor(answer: string, reply: string): string | undefined {
 }
 
 export function requestFactOf({ entry, text, replyBefore }: Prompt): Fact {
-  const isAnswer = replyBefore !== undefined && text.length <= LONGEST_ANSWER;
+  const isAnswer = replyBefore !== undefined && text.length <= LONGEST_ANSWER && !asks(text);
   return {
     kind: 'request',
     text,

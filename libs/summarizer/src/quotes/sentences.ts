@@ -72,7 +72,7 @@ export function bestSentences(
 }
 
 const STANDING_RULE =
-  /\b(?:never|always|from now on|going forward|at all times|under no circumstances|(?<!\b(?:I|we|they) )(?:do not|don['’]?t)|must|mustn['’]t|should(?: not|n['’]t)|avoid|forbidden|not allowed|off[- ]limits|make sure|remember|(?:use|touch|change|edit) only|only (?:ever|use|touch|change|edit)|without asking|stay (?:under|within|inside|out))\b|^(?:\W*)(?:important|rule|constraint|requirement|note|keep|leave|no|stick to)\b|不要|不得|禁止|必须|始终|ないで|必ず/i;
+  /\b(?:never|always|from now on|going forward|at all times|under no circumstances|(?<!\b(?:I|we|they) )(?:do not|don['’]?t)|must|mustn['’]t|should(?: not|n['’]t)|avoid|forbidden|not allowed|off[- ]limits|make sure|remember|(?:use|touch|change|edit) only|only (?:ever|use|touch|change|edit)|without asking|stay (?:under|within|inside|out))\b|^(?:\W*)(?:important|rule|constraint|requirement|note|keep|leave|no(?= [a-z ]{3,40}[.!]?$)|stick to)\b|不要|不得|禁止|必须|始终|ないで|必ず/i;
 const ROOM_FOR_RULES = 400;
 const LONGEST_RULE = 240;
 
