@@ -28,8 +28,7 @@ export function llmSettings(given: GivenSettings): LlmSettings | undefined {
     model,
     baseUrl,
     apiKey,
-    // Node's fetch waits no longer than 300 seconds for an answer.
-    timeoutMs: milliseconds('LLM_TIMEOUT_SECONDS', given.llmTimeoutSeconds ?? 180, { most: 300 }),
+    timeoutMs: milliseconds('LLM_TIMEOUT_SECONDS', given.llmTimeoutSeconds ?? 180),
     retries: wholeNumber('LLM_RETRIES', given.llmRetries ?? 3, 0, 20),
     contextWindow: wholeNumber(
       'LLM_CONTEXT_WINDOW',

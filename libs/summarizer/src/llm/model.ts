@@ -1,18 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { LanguageModel } from 'ai';
 import { estimateText, excerpt } from '#formats';
 import { SummaryFailure } from '../summarizer.js';
-import { adviceFor, readRefusal, type Refusal } from './refusals.js';
+import { sdkModel, withoutSecrets, type Endpoint } from './endpoint.js';
+import {
+  adviceFor,
+  errorInside,
+  readRefusal,
+  statedOutputLimit,
+  statedSharedLimit,
+  type Refusal,
+} from './refusals.js';
+import { SilentCuts } from './silent-cuts.js';
 
-export const LLM_PROVIDERS = ['anthropic', 'openai-compatible'] as const;
+export { LLM_PROVIDERS } from './endpoint.js';
 
-export interface LlmSettings {
-  readonly provider: (typeof LLM_PROVIDERS)[number];
-  readonly model: string;
-  readonly baseUrl: string;
-  readonly apiKey: string | undefined;
-  /** For each call. */
-  readonly timeoutMs: number;
+export interface LlmSettings extends Endpoint {
   readonly retries: number;
   readonly contextWindow: number;
 }
@@ -39,21 +41,48 @@ export class CutOff extends SummaryFailure {
   }
 }
 
+interface Answer {
+  readonly text: string;
+  /** Why it ended, as the server spells it. The SDK's own reasons put cut-off answers among the whole ones. */
+  readonly ending: string;
+  readonly inputTokens: number;
+  /** The limit that was sent. It is less than the question's if the server refused that. */
+  readonly maxOutputTokens: number;
+}
+
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 30_000;
 const LONGEST_RETRY_AFTER_MS = 300_000;
 
-/** As servers spell them. The SDK's own reasons put cut-off answers among the whole ones. */
+const SMALLEST_OUTPUT = 256;
+/** Where a prompt leaves less than a third of a shared limit, and less than this, it is too long. */
+const AMPLE_OUTPUT = 8192;
+/** Another tokenizer can make this much more of a prompt than our estimate does. */
+const TOKENIZER_MARGIN = 1.3;
+/** For a call that is made only to see the server's count of its prompt. */
+const PROBE_OUTPUT = 16;
+
 const ENDS_WHOLE = /^(?:stop|end_turn|stop_sequence|eos|eos_token|complete|)$/i;
+const ENDS_BY_LENGTH = /^(?:length|max_(?:output_)?tokens)$/i;
+const ENDS_BY_A_FULL_WINDOW = /context_(?:window|length)/i;
 const ENDS_BY_A_FAULT = /^(?:error|abort|insufficient_system_resource)$/i;
 /** Some servers leave reasoning in the answer, and some have its opening tag in the prompt. */
 const REASONING = /^\s*<think>[^]*?(?:<\/think>|$)|^[^]*?\n<\/think>(?=\n|$)/;
 
+const LARGER_WINDOW = 'Give it a larger window on its server';
+
+const sizeOf = ({ system, prompt }: Question): number => estimateText(system + prompt);
+
 /** One job's calls of one model. Each gives a whole answer, which may be empty, or throws. */
 export class Model {
   readonly name: string;
+  /** Of every call that the server answered, whether or not the answer could be used. */
   readonly usage = { inputTokens: 0, outputTokens: 0, calls: 0 };
-  private wantsCompletionTokens = false;
+  private readonly cuts = new SilentCuts();
+  // What the server's refusals have taught.
+  private limitName = 'max_tokens';
+  private outputLimit = Infinity;
+  private takesTemperature = true;
 
   constructor(
     private readonly settings: LlmSettings,
@@ -63,17 +92,60 @@ export class Model {
   }
 
   async ask(question: Question): Promise<string> {
+    const answer = await this.call(question);
+    const { ending, inputTokens } = answer;
+    const estimated = sizeOf(question);
+    const count = (prompt: string): Promise<number | undefined> =>
+      this.count({ ...question, prompt });
+    if (await this.cuts.wasCut(question.prompt, inputTokens, estimated, count)) {
+      const what = `read only ${inputTokens} of about ${estimated} tokens`;
+      throw this.failure(what, LARGER_WINDOW, TooLong);
+    }
+
+    const text = answer.text.replace(REASONING, '').trim();
+    if (ENDS_WHOLE.test(ending)) return text;
+    const what = `was cut off (${excerpt(ending, 40)})`;
+    if (ENDS_BY_A_FULL_WINDOW.test(ending)) throw this.failure(what, LARGER_WINDOW, TooLong);
+    if (!ENDS_BY_LENGTH.test(ending)) throw this.failure(what, 'Use another model');
+    throw new CutOff(this.failure(what, this.adviceForMoreRoom(answer)).message, text);
+  }
+
+  failure(what: string, advice: string, Kind = SummaryFailure): SummaryFailure {
+    return new Kind(`The model ${this.name} ${what}. ${advice}, then ask again.`);
+  }
+
+  private adviceForMoreRoom({ maxOutputTokens }: Answer): string {
+    return maxOutputTokens === this.outputLimit
+      ? 'Use a model that reasons less, or that may write longer answers'
+      : `${LARGER_WINDOW} and raise ANABRANCH_LLM_CONTEXT_WINDOW to match, or use a model that reasons less`;
+  }
+
+  private async count(question: Question): Promise<number | undefined> {
+    try {
+      return (await this.call({ ...question, maxOutputTokens: PROBE_OUTPUT })).inputTokens;
+    } catch (error) {
+      if (error instanceof SummaryFailure) return undefined;
+      throw error;
+    }
+  }
+
+  /** Calls again while a failure may pass, or while the server refuses something that can be changed. */
+  private async call(asked: Question): Promise<Answer> {
+    let question: Question = {
+      ...asked,
+      maxOutputTokens: Math.min(asked.maxOutputTokens, this.outputLimit),
+      temperature: this.takesTemperature ? asked.temperature : undefined,
+    };
     for (let retries = 0; ;) {
       const timeout = AbortSignal.timeout(this.settings.timeoutMs);
       try {
-        return await this.askOnce(question, timeout);
+        return await this.callOnce(question, timeout);
       } catch (error) {
         this.signal.throwIfAborted();
-        if (error instanceof SummaryFailure) throw error;
         const refusal = readRefusal(error, timeout.aborted);
-        // OpenAI's reasoning models know the limit by another name than other servers do.
-        if (refusal.kind === 'parameter' && !this.wantsCompletionTokens) {
-          this.wantsCompletionTokens = true;
+        const changed = this.adapt(question, refusal);
+        if (changed) {
+          question = changed;
           continue;
         }
         const { isPassing, retryAfterMs = 0 } = refusal;
@@ -92,11 +164,32 @@ export class Model {
     }
   }
 
-  failure(what: string, advice: string, Kind = SummaryFailure): SummaryFailure {
-    return new Kind(`The model ${this.name} ${what}. ${advice}, then ask again.`);
+  /** The question in a form that the server may take, or undefined if nothing is left to change. */
+  private adapt(question: Question, refusal: Refusal): Question | undefined {
+    const { maxOutputTokens: asked, temperature } = question;
+    // OpenAI's reasoning models know the limit by another name than other servers do.
+    if (refusal.kind === 'limit name' && this.limitName === 'max_tokens') {
+      this.limitName = 'max_completion_tokens';
+      return question;
+    }
+    if (refusal.kind === 'temperature' && temperature !== undefined) {
+      this.takesTemperature = false;
+      return { ...question, temperature: undefined };
+    }
+    if (refusal.kind === 'output limit') {
+      const limit = statedOutputLimit(refusal, asked) ?? Math.floor(asked / 2);
+      if (limit < SMALLEST_OUTPUT) return undefined;
+      this.outputLimit = limit;
+      return { ...question, maxOutputTokens: limit };
+    }
+    const shared = refusal.isTooLong ? statedSharedLimit(refusal) : undefined;
+    if (shared === undefined) return undefined;
+    const left = Math.floor(shared - sizeOf(question) * TOKENIZER_MARGIN);
+    const isEnough = left >= Math.min(shared / 3, AMPLE_OUTPUT);
+    return isEnough && left < asked ? { ...question, maxOutputTokens: left } : undefined;
   }
 
-  private async askOnce(question: Question, timeout: AbortSignal): Promise<string> {
+  private async callOnce(question: Question, timeout: AbortSignal): Promise<Answer> {
     // Loaded here, since it costs more than the rest of a command line's start-up.
     const { generateText } = await import('ai');
     // The SDK would print its warnings to standard output, in the middle of `--json`.
@@ -106,69 +199,37 @@ export class Model {
       finishReason,
       rawFinishReason = '',
       usage,
+      response,
     } = await generateText({
       ...question,
-      model: await this.sdkModel(),
+      model: await sdkModel(this.settings, this.limitName),
       // Its own retries have one timer for them all.
       maxRetries: 0,
       abortSignal: AbortSignal.any([this.signal, timeout]),
     });
-    const { inputTokens = 0, outputTokens = 0 } = usage;
+    const { inputTokens: counted = 0, outputTokens = 0 } = usage;
+    const { cacheReadTokens = 0 } = usage.inputTokenDetails;
+    // The SDK's count includes cached tokens, unless a gateway has left them out of `prompt_tokens`.
+    const inputTokens = cacheReadTokens > counted ? counted + cacheReadTokens : counted;
     this.usage.calls++;
     this.usage.inputTokens += inputTokens;
     this.usage.outputTokens += outputTokens;
 
-    if (wasCutToFit(inputTokens, estimateText(question.system + question.prompt))) {
-      throw this.failure(`read only ${inputTokens} tokens`, 'Give it a larger window', TooLong);
+    if (ENDS_BY_A_FAULT.test(rawFinishReason) || errorInside(response.body) !== undefined) {
+      const fault = new Error(`its answer was cut off: ${rawFinishReason}`);
+      throw Object.assign(fault, { data: response.body });
     }
-    if (ENDS_BY_A_FAULT.test(rawFinishReason))
-      throw new Error(`its answer was cut off: ${rawFinishReason}`);
-    const answer = text.replace(REASONING, '').trim();
-    if (finishReason === 'length') {
-      const { message } = this.failure(
-        'was cut off (length)',
-        'Give it a larger window and raise ANABRANCH_LLM_CONTEXT_WINDOW, or use another model',
-      );
-      throw new CutOff(message, answer);
-    }
-    if (!ENDS_WHOLE.test(rawFinishReason) || finishReason === 'content-filter') {
-      const reason = finishReason === 'content-filter' ? finishReason : rawFinishReason;
-      throw this.failure(`was cut off (${excerpt(reason, 40)})`, 'Use another model');
-    }
-    return answer;
-  }
-
-  private async sdkModel(): Promise<LanguageModel> {
-    const { provider, model, baseUrl: baseURL, apiKey } = this.settings;
-    if (provider === 'anthropic') {
-      const { createAnthropic } = await import('@ai-sdk/anthropic');
-      // Without a key of its own, the SDK would send whichever ANTHROPIC_API_KEY it finds.
-      return createAnthropic({ baseURL, apiKey: apiKey ?? '' })(model);
-    }
-    const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
-    const transformRequestBody = ({
-      max_tokens,
-      ...body
-    }: Record<string, unknown>): Record<string, unknown> => ({
-      ...body,
-      [this.wantsCompletionTokens ? 'max_completion_tokens' : 'max_tokens']: max_tokens,
-    });
-    return createOpenAICompatible({ name: provider, baseURL, apiKey, transformRequestBody })(model);
+    const ending = finishReason === 'content-filter' ? finishReason : rawFinishReason;
+    return { text, ending, inputTokens, maxOutputTokens: question.maxOutputTokens };
   }
 
   private explain(refusal: Refusal, tries: number): SummaryFailure {
-    const { kind, status, message } = refusal;
-    const { apiKey, timeoutMs } = this.settings;
-    const said = excerpt(apiKey ? message.replaceAll(apiKey, '[key]') : message, 300);
+    const { kind, status, message, isTooLong } = refusal;
+    const said = excerpt(withoutSecrets(message, this.settings), 300);
     let what = status === undefined ? `failed (${said})` : `answered ${status} (${said})`;
-    if (kind === 'timeout') what = `did not answer within ${timeoutMs / 1000} seconds`;
+    if (kind === 'timeout')
+      what = `did not answer within ${this.settings.timeoutMs / 1000} seconds`;
     if (tries > 1) what += `, on the last of ${tries} tries`;
-    return this.failure(what, adviceFor(refusal), kind === 'too long' ? TooLong : SummaryFailure);
+    return this.failure(what, adviceFor(refusal), isTooLong ? TooLong : SummaryFailure);
   }
-}
-
-/** Ollama drops what does not fit without a word. Its count then stops at about a power of two. */
-function wasCutToFit(counted: number, estimated: number): boolean {
-  const window = 2 ** Math.round(Math.log2(counted));
-  return window >= 2048 && Math.abs(counted - window) <= window / 100 && estimated > counted * 1.1;
 }

@@ -1,12 +1,15 @@
-// What a failed call of a model means: whether to try again, and what to tell the user.
+// What a failed call of a model means: whether to try again, what to change, and what to tell the user.
 
+/** None of these lowers ANABRANCH_LLM_CONTEXT_WINDOW, since that also leaves less room for an answer. */
 const ADVICE = {
-  timeout:
-    'Raise ANABRANCH_LLM_TIMEOUT_SECONDS, or lower ANABRANCH_LLM_CONTEXT_WINDOW for smaller parts',
-  'too long': 'Use a model with a larger window, or shorter instructions',
-  parameter: 'Check ANABRANCH_LLM_MODEL',
+  timeout: 'Raise ANABRANCH_LLM_TIMEOUT_SECONDS, or use a faster model',
+  'too long': 'Give the model a larger window on its server, or shorten the instructions',
+  'over the allowance': "Have the account's limit on tokens raised, or use another model",
+  'output limit': 'Use a model that may write longer answers',
+  'limit name': 'Check ANABRANCH_LLM_MODEL',
+  temperature: 'Check ANABRANCH_LLM_MODEL',
   credentials: 'Check ANABRANCH_LLM_API_KEY',
-  'rate limit': 'Wait, or lower ANABRANCH_LLM_CONCURRENCY',
+  'rate limit': "Wait, check the account's quota, or lower ANABRANCH_LLM_CONCURRENCY",
   outage: 'Check ANABRANCH_LLM_BASE_URL, and that the service is up',
   refused: 'Check ANABRANCH_LLM_BASE_URL and ANABRANCH_LLM_MODEL',
 };
@@ -14,34 +17,95 @@ const ADVICE = {
 export interface Refusal {
   readonly kind: keyof typeof ADVICE;
   readonly status: number | undefined;
+  /** In the server's words, where it gave any. */
   readonly message: string;
   /** The same call may succeed later. */
   readonly isPassing: boolean;
+  /** A shorter prompt may succeed. */
+  readonly isTooLong: boolean;
   readonly retryAfterMs: number | undefined;
 }
 
-/** The fields of the SDK's `APICallError`. Its class is not loaded until a model is called. */
+/** The fields of the SDK's errors. Their classes are not loaded until a model is called. */
 interface CallError {
   readonly message: string;
   readonly statusCode?: number;
   readonly responseBody?: string;
   readonly responseHeaders?: Readonly<Record<string, string | undefined>>;
+  /** The parsed body of an answer that had a successful status, but could not be used. */
+  readonly data?: unknown;
 }
 
-/** As Anthropic, OpenAI and llama.cpp put it. */
-const TOO_LONG =
-  /context[ _](length|window|size|limit)|(prompt|input) is too long|too many (input )?tokens/i;
+/** The fields in which servers explain an error. Others, such as `input`, can repeat the transcript. */
+const EXPLAINING =
+  'error errors message Message msg detail title metadata raw loc param code type'.split(' ');
+const DEEPEST_FIELD = 6;
+const CHARACTERS_READ = 2000;
 
-function kindOf({ statusCode: status, message, responseBody = '' }: CallError): Refusal['kind'] {
+/** Validators call any parameter an "input", and a gateway's quoted JSON has a field "message". */
+const INPUT =
+  /prompt|messages|message size|\binputs\b|input[ _](?:tokens?|length|size|is|and|\(?\d)/;
+const OUTPUT_LIMIT =
+  /max_?(?:completion|output|new)?_?tokens|(?:completion|output) (?:tokens?|limit|length)|max(?:imum)? (?:output|tokens (?:must|you))/;
+const EXCESS =
+  /too[ _](?:long|large|big|many|high)|exceed|overflow|(?:longer|larger|greater|more|less) (?:than|or)|at most|reduce|shorten|fewer|\b(?:above|over|beyond|between|range|maximum|limit(?:ed)?|fit|full)\b|[<>]/;
+/** What a size is measured in. Go's "context deadline exceeded" has none of these. */
+const SIZE = /token|length|characters|(?:context|prompt|input)[ _-]?(?:window|size|limit)|n_ctx/;
+const WINDOW = /context[ _-]?(?:length|window|size|limit|overflow)|max_(?:model|seq)_len/;
+const TOO_LARGE =
+  /(?:prompt|input|messages?|request|payload|body|entity|context|conversation|text)(?:(?!\bt(?:ook|ak)|wait)[^.]){0,30}too[ _](?:long|large|big)|(?:prompt|input|conversation)[^.]{0,30}(?:exceed|not fit|n't fit)[^.]{0,30}(?:context(?! deadline)|maximum|limit)/;
+const RATE =
+  /rate[ _-]?limit|throttl|quota|too many requests|(?:per |\/)(?:sec(?:ond)?|min(?:ute)?|hour|day)\b|\b[tr]p[md]\b|\bwait\b|(?:again|retry) (?:in|after) \d/;
+
+const fieldsOf = (value: unknown): Record<string, unknown> =>
+  Object(value) as Record<string, never>;
+
+function wordsIn(value: unknown, depth = 0): string[] {
+  if (typeof value === 'string') return value.trim() ? [value] : [];
+  if (typeof value !== 'object' || depth > DEEPEST_FIELD) return [];
+  const inner = Array.isArray(value) ? value : EXPLAINING.map((name) => fieldsOf(value)[name]);
+  return inner.flatMap((one) => wordsIn(one, depth + 1));
+}
+
+/** The error in the body of an answer with a successful status. Gateways send those. */
+export function errorInside(body: unknown): unknown {
+  const { error, object, choices } = fieldsOf(body);
+  const inner = object === 'error' ? body : (error ?? fieldsOf(fieldsOf(choices)[0]).error);
+  return wordsIn(inner).length > 0 ? inner : undefined;
+}
+
+function bodyOf({ responseBody, data }: CallError): unknown {
+  try {
+    return responseBody === undefined ? data : JSON.parse(responseBody);
+  } catch {
+    return responseBody;
+  }
+}
+
+/** The account's limit for a minute is less than this one request, so no wait can help. */
+function isOverAllowance(said: string): boolean {
+  const [limit, requested] = [/limit:? (\d+)/, /requested:? ~?(\d+)/].map((pattern) =>
+    Number(pattern.exec(said)?.[1]),
+  );
+  return /too[ _](?:large|big|long)/.test(said) || Number(requested) > Number(limit);
+}
+
+function kindOf(status: number, said: string): Refusal['kind'] {
   if (status === 401 || status === 403) return 'credentials';
+  const isExcess = EXCESS.test(said);
+  if ((status === 429 || RATE.test(said)) && !WINDOW.test(said)) {
+    if (status === 413 || isOverAllowance(said)) return 'over the allowance';
+    if (status === 429 || status < 300 || status >= 500) return 'rate limit';
+    return 'refused';
+  }
+  if (said.includes('temperature') && status < 500) return 'temperature';
+  if (said.includes('max_completion_tokens') && !isExcess) return 'limit name';
+  if (isExcess && OUTPUT_LIMIT.test(said) && !INPUT.test(said)) return 'output limit';
+  if (status === 413 || TOO_LARGE.test(said) || (isExcess && SIZE.test(said))) return 'too long';
   if (status === 429) return 'rate limit';
-  if (status === 413 || (status === 400 && TOO_LONG.test(message + responseBody)))
-    return 'too long';
-  if (status === 400 && message.includes('max_completion_tokens')) return 'parameter';
+  if (WINDOW.test(said) && status < 500) return 'too long';
   // A success that could not be read is an answer that broke off.
-  return status !== undefined && status >= 300 && status < 500 && status !== 408
-    ? 'refused'
-    : 'outage';
+  return status >= 300 && status < 500 && status !== 408 ? 'refused' : 'outage';
 }
 
 function retryAfterMs({ responseHeaders }: CallError): number | undefined {
@@ -51,16 +115,48 @@ function retryAfterMs({ responseHeaders }: CallError): number | undefined {
   return Number.isNaN(ms) ? undefined : ms;
 }
 
+/** In lower case, with numbers as plain digits, and without the tags of an error page. */
+const plain = (message: string): string =>
+  message
+    .slice(0, CHARACTERS_READ)
+    .toLowerCase()
+    .replace(/(?<=\d),(?=\d{3}\b)|<[!/a-z][^<>]*>/g, '');
+
 export function readRefusal(thrown: unknown, timedOut: boolean): Refusal {
   const error = thrown as CallError;
-  const kind = timedOut ? 'timeout' : kindOf(error);
+  const { statusCode = 200 } = error;
+  const explanation = statusCode < 300 ? errorInside(bodyOf(error)) : bodyOf(error);
+  const { code } = fieldsOf(explanation);
+  const hasOwnStatus = statusCode < 300 && /^[45]\d\d$/.test(String(code));
+  const status = hasOwnStatus ? Number(code) : error.statusCode;
+  const words = [...new Set(wordsIn(explanation))].join('; ');
+  const kind = timedOut ? 'timeout' : kindOf(status ?? 200, plain(words));
   return {
     kind,
-    status: error.statusCode,
-    message: error.message,
+    status,
+    message: words || error.message,
     isPassing: kind === 'timeout' || kind === 'rate limit' || kind === 'outage',
+    isTooLong: kind === 'too long' || kind === 'over the allowance',
     retryAfterMs: retryAfterMs(error),
   };
+}
+
+/** The model's limit on an answer: the largest count in the refusal that is less than was `asked`. */
+export function statedOutputLimit({ message }: Refusal, asked: number): number | undefined {
+  // Numbers of three digits are statuses, and those beside a hyphen are parts of a model's name.
+  const counts = plain(message).match(/(?<![\w.-])\d{4,}(?![\w-])/g) ?? [];
+  const lower = counts.map(Number).filter((count) => count < asked);
+  return lower.length > 0 ? Math.max(...lower) : undefined;
+}
+
+/** The limit on a prompt and its answer together, if the refusal counts both and states one. */
+export function statedSharedLimit({ message }: Refusal): number | undefined {
+  const said = plain(message);
+  if (!OUTPUT_LIMIT.test(said) && !/requested|completion|output/.test(said)) return undefined;
+  const found =
+    /(?:context[ _](?:length|window|size)|limit)[^\d.]{0,20}(\d{4,})\b(?! \+)/.exec(said) ??
+    /(?:>|<=) ?(\d{4,})/.exec(said);
+  return found ? Number(found[1]) : undefined;
 }
 
 export const adviceFor = ({ kind }: Refusal): string => ADVICE[kind];
