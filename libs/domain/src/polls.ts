@@ -1,7 +1,7 @@
 // Some tools poll their model on a timer, and send it no poll again that had nothing to report.
 
 import { entryBefore, walkConversation } from './conversation.js';
-import { isShown, type Entry } from './entry.js';
+import { isOwnLine, isShown, type Entry } from './entry.js';
 import type { LineEffects, MessageFacts } from './events.js';
 
 /** How far back a poll's prompt is looked for, so that a log full of answers stays linear. */
@@ -22,6 +22,26 @@ export function inQuietPoll(head: Entry, { role, line }: MessageFacts): LineEffe
     if (poll === 'quiet' && entry.replaces) return {};
     if (poll === 'prompt' && isQuiet) return { resumes: entryBefore(entry)?.id, replaces: true };
     if (isShown(earlier) && (!isQuiet || earlier.role === 'user' || poll === 'report')) break;
+  }
+  return undefined;
+}
+
+/**
+ * The entry before a poll that is still unanswered at `head`: only calls and their results follow its
+ * prompt. The tool drops such a poll when the next prompt comes. Until then it may still be running.
+ */
+export function beforeUnansweredPoll(head: Entry): Entry | undefined {
+  for (const entry of walkConversation(head)) {
+    const [message] = entry.messages;
+    if (head.depth - entry.depth >= LINES_SEARCHED || entry.compaction) break;
+    if (!message) continue;
+    if (!isOwnLine(entry)) break;
+    if (!isShown(message) || message.role === 'tool') continue;
+    const { calls = [], line } = message;
+    if (line?.poll === 'prompt') return entryBefore(entry);
+    const hasReported =
+      line?.poll === 'report' && !calls.every(({ id }) => head.path.openCalls.has(id));
+    if (calls.length === 0 || hasReported) break;
   }
   return undefined;
 }
