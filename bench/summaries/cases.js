@@ -10,17 +10,21 @@ import { Passage } from './words.js';
 export const WHOLE = 'whole transcript';
 export const LAST_MESSAGES = 'last messages';
 
-const CUTS = [1 / 4, 1 / 2, 3 / 4];
 const COMPACTIONS = 5;
+/** Names can be needed next only if some of the run is left after the last compaction. */
+const COMPACTED_SHARE = 3 / 4;
+
+/** The shares at which so many cuts give equal parts. */
+const evenly = (cuts) => Array.from({ length: cuts }, (_, at) => (at + 1) / (cuts + 1));
 
 const cutsOf = (transcript, shares) => [
   ...new Set(shares.flatMap((share) => cutAt(transcript, share) ?? [])),
 ];
 
-function inParts(transcript, end) {
-  const shares = Array.from({ length: COMPACTIONS - 1 }, (_, at) => (at + 1) / COMPACTIONS);
-  return [...cutsOf(before(transcript, end), shares), end];
-}
+const inParts = (transcript, end) => [
+  ...cutsOf(before(transcript, end), evenly(COMPACTIONS - 1)),
+  end,
+];
 
 /**
  * A point has the `ends` of the parts that are summarised one after another. It is asked for the
@@ -29,8 +33,9 @@ function inParts(transcript, end) {
 export const CASES = {
   whole: { title: 'A merge of the whole', points: () => [{ ends: [Infinity], facts: true }] },
   cuts: {
-    title: 'Cut after a quarter, a half and three quarters',
-    points: (transcript) => cutsOf(transcript, CUTS).map((end) => ({ ends: [end], names: true })),
+    title: 'Cut at evenly spaced points',
+    points: (transcript, cuts) =>
+      cutsOf(transcript, evenly(cuts)).map((end) => ({ ends: [end], names: true })),
   },
   tool: {
     title: "Cut at the tool's own compactions",
@@ -43,7 +48,7 @@ export const CASES = {
     title: 'After five compactions',
     points: (transcript) => [
       { ends: inParts(transcript, Infinity), facts: true },
-      ...cutsOf(transcript, CUTS.slice(-1)).map((end) => ({
+      ...cutsOf(transcript, [COMPACTED_SHARE]).map((end) => ({
         ends: inParts(transcript, end),
         names: true,
       })),
@@ -84,10 +89,10 @@ function scored({ text, isSummary, ...about }, facts, source, tokensBefore) {
 }
 
 /** `write(ends)` gives the summaries, by the names of their rows. */
-export async function* measuredPoints(transcript, { cases, maxTokens, write }) {
+export async function* measuredPoints(transcript, { cases, cuts, maxTokens, write }) {
   let namesNeededAfter;
   for (const name of cases) {
-    for (const point of CASES[name].points(transcript)) {
+    for (const point of CASES[name].points(transcript, cuts)) {
       const end = point.ends.at(-1);
       const source = before(transcript, end);
       const facts = {

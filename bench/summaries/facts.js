@@ -11,7 +11,8 @@ const REQUEST_SHARE = 0.8;
 const NAMES_A_FAULT = /error|exception|fatal|fail|denied|not found|no such|timed out/i;
 const SAYS_NOTHING =
   /^\W*(?:(?:Error: )?Exit code -?\d+|Script (?:failed|error:)|Wall time.*|Output:)?\s*$/;
-const FILE_IN_A_COMMAND = /(?<![\w:/.@~-])(?!s\/)[\w.@~-]*(?:\/[\w.@-]+)+\.[a-z]\w*/g;
+const FILE_IN_A_COMMAND = /(?<![\w:/.@~-])[\w.@~-]*(?:\/[\w.@-]+)+\.[a-z]\w*/g;
+const SED_SCRIPT = /(['"])[\d,]*s[/|#].*?\1/g;
 const CHANGING_TOOL = /(?:^|__)(?:book|cancel|update(?!_plan)|send(?!_input)|transfer)_/;
 const CHANGING_COMMAND = new RegExp(
   `^(?:\\w+=\\S* |sudo |python3? -m |uv )*(${[
@@ -107,7 +108,7 @@ export function actionsOf(call) {
 const pathsIn = ({ args }) =>
   args.flatMap(({ name, value }) => (/(?:path|file_?name)$/i.test(name) ? value : []));
 
-export function fileFact(path, root) {
+function fileFact(path, root) {
   const inRoot = root && path.startsWith(root) ? path.slice(root.length) : path;
   const [file, folder] = inRoot.split(/[\\/]/).filter(Boolean).reverse();
   return file ? factOf(inRoot.replace(/^[\\/]/, ''), { file, folder }) : [];
@@ -117,16 +118,18 @@ export const editedBy = (call) => [...patchedFiles(call), ...(isEdit(call) ? pat
 
 export const namedBy = (call) => [
   ...pathsIn(call),
-  ...(withoutBodies(call.command ?? '').match(FILE_IN_A_COMMAND) ?? []),
+  ...(withoutBodies(call.command ?? '')
+    .replace(SED_SCRIPT, '')
+    .match(FILE_IN_A_COMMAND) ?? []),
 ];
 
-function changedPaths({ patch, calls }) {
+export function changedPaths({ patch, calls }) {
   if (typeof patch !== 'string') return calls.filter(hasSucceeded).flatMap(editedBy);
   return Array.from(patch.matchAll(/^diff --git a\/.* b\/(.+)$/gm), ([, path]) => path);
 }
 
 /** The totals that a test runner printed last. */
-export function testResultOf({ command, output }) {
+function testResultOf({ command, output }) {
   if (!command || !RUNS_TESTS.test(withoutBodies(command))) return undefined;
   const text = plain(output);
   const [, ran, verdict] =

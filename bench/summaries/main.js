@@ -1,16 +1,19 @@
 // How much of real transcripts reaches a summary. See docs/summary-quality.md for the method.
 
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { Command, InvalidArgumentError } from 'commander';
 import { estimateText } from '#formats';
 import { wholeText } from './baselines.js';
-import { CASES, measuredPoints } from './cases.js';
+import { CASES, LAST_MESSAGES, measuredPoints } from './cases.js';
 import { branchesIn, withEngine } from './engine.js';
-import { effortOf, printReport, totalsOf } from './tables.js';
+import { questionsAbout } from './questions.js';
+import { effortOf, printReport, scoresOf, totalsOf } from './tables.js';
 import { transcriptOf } from './transcript.js';
+import { answered } from './use.js';
 import { verdictsKept } from './verdicts.js';
-import { configuredModel, rowOf, writerOf } from './writers.js';
+import { configuredModel, NO_MODEL, rowOf, writerOf } from './writers.js';
 
 const USUAL_BRANCHES = '64';
 
@@ -45,20 +48,24 @@ program
     `of ${Object.keys(CASES).join(',')} (default: all, or "whole" with a model)`,
     caseNames,
   )
+  .option('--cuts <n>', 'at how many points the case "cuts" cuts each run', positive, 3)
   .addOption(
     program
       .createOption('--verdicts [n]', 'merge so many generated branches, and count their verdicts')
       .preset(USUAL_BRANCHES)
       .argParser(positive),
   )
+  .option('--use', 'have the configured model answer questions about each branch')
+  .option('--questions <n>', 'the most questions on each topic, for each branch', positive, 2)
   .option('--large <n>', 'report the branches above so many tokens apart', positive, 20_000)
   .option('--labels <file>', 'a JSON file whose "failed" lists the ids of further failed calls')
   .option('--misses', 'print each fact that a summary lacks, and each name that it invents')
   .option('--show', 'print each summary')
+  .option('--save <folder>', 'save each summary, with what it lacks and what the checks did')
   .option('--json', 'print the counts as JSON')
   .parse();
 const options = program.opts();
-const { tokens: maxTokens, labels } = options;
+const { tokens: maxTokens, cuts, labels } = options;
 
 const exit = (message) => program.error(message, { exitCode: 2 });
 
@@ -74,6 +81,17 @@ if (program.args.length === 0 && !options.verdicts) exit('Name a transcript, or 
 const model = orExit('The settings', configuredModel);
 const labelled = new Set(labels && orExit(labels, () => JSON.parse(readFileSync(labels)).failed));
 const cases = options.cases ?? (model ? ['whole'] : Object.keys(CASES));
+if (options.use && !model) exit('--use needs a model. Set the ANABRANCH_LLM_… variables.');
+if (options.use && !cases.includes('whole')) exit('--use needs the case "whole".');
+if (options.save) orExit(options.save, () => mkdirSync(options.save, { recursive: true }));
+
+let saved = 0;
+
+/** Numbered, since transcripts in different folders may have the same name. */
+function save(title, extension, text) {
+  const name = `${`${++saved}`.padStart(3, '0')}-${title.replace(/[^\w.-]+/g, '-').slice(-150)}`;
+  if (options.save) writeFileSync(join(options.save, `${name}.${extension}`), `${text}\n`);
+}
 
 /** Standard output stays valid JSON where that was asked for. */
 const say = (text) => console[options.json ? 'error' : 'log'](stripVTControlCharacters(text));
@@ -83,26 +101,45 @@ function tell(title, { text, misses, report = [] }) {
     console.error(failure);
     process.exitCode = 1;
   }
-  const lacking = Object.entries(options.misses ? misses : {}).flatMap(([kind, list]) =>
+  const lacking = Object.entries(misses).flatMap(([kind, list]) =>
     list.map((label) => `  ${kind}: ${label}`),
   );
-  if (options.show || lacking.length > 0) say(`=== ${title}`);
+  const attempts = report.map((attempt) => `  ${JSON.stringify(attempt)}`);
+  const notes = [
+    ...(report.length > 0 ? ['\n=== Attempts', ...attempts] : []),
+    '\n=== Misses',
+    ...lacking,
+  ];
+  save(title, 'txt', [text, ...notes].join('\n'));
+
+  const showsMisses = options.misses && lacking.length > 0;
+  if (options.show || showsMisses) say(`=== ${title}`);
   if (options.show) say(`${text}\n`);
-  if (lacking.length > 0) say(lacking.join('\n'));
+  if (showsMisses) say(lacking.join('\n'));
+}
+
+async function used(name, transcript, { rows }) {
+  const contexts = [NO_MODEL, rowOf(model), LAST_MESSAGES].map((row) => [row, rows[row].text]);
+  const questions = questionsAbout(transcript, options.questions);
+  const answers = await answered(questions, Object.fromEntries(contexts), model);
+  save(`${basename(name)}, questions`, 'json', JSON.stringify(answers, null, 2));
+  return answers;
 }
 
 async function measured(branch) {
   const transcript = transcriptOf(branch, labelled);
   const write = writerOf(branch.material, model, maxTokens);
   const points = [];
-  for await (const point of measuredPoints(transcript, { cases, maxTokens, write })) {
+  for await (const point of measuredPoints(transcript, { cases, cuts, maxTokens, write })) {
     const place = point.end === Infinity ? point.case : `${point.case} before e${point.end}`;
     for (const [row, result] of Object.entries(point.rows)) {
-      if (result.isOurs) tell(`${branch.name}, ${place}, ${row}`, result);
+      if (result.isOurs) tell(`${basename(branch.name)}, ${place}, ${row}`, result);
     }
     points.push(point);
   }
-  return { name: branch.name, tokens: estimateText(wholeText(transcript)), points };
+  const whole = points.find((point) => point.case === 'whole');
+  const answers = options.use ? await used(branch.name, transcript, whole) : [];
+  return { name: branch.name, tokens: estimateText(wholeText(transcript)), points, answers };
 }
 
 const pointsOf = (branches, name) =>
@@ -122,6 +159,7 @@ function reportOf(branches, verdicts) {
     large: { above: options.large, transcripts: above.length, totals: totals(above) },
     cases: others(branches),
     model: model && { name: rowOf(model), ...effortOf(branches.flatMap(({ points }) => points)) },
+    use: options.use && scoresOf(branches.flatMap(({ answers }) => answers)),
     verdicts: verdicts && { branches: verdicts.branches, kept: verdicts.kept },
     branches: branches.map(({ name, tokens }, at) => ({
       name,

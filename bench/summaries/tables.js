@@ -1,6 +1,7 @@
 // Adds up the counts, and prints them.
 
 import { CASES, WHOLE } from './cases.js';
+import { TOPICS } from './questions.js';
 
 const KINDS = {
   requests: 'Requests',
@@ -15,7 +16,7 @@ const KINDS = {
   namesSearched: '- that it searched for',
 };
 
-export function sumOf(list) {
+function sumOf(list) {
   const sum = {};
   for (const counts of list) {
     for (const [name, value] of Object.entries(counts ?? {})) sum[name] = (sum[name] ?? 0) + value;
@@ -54,11 +55,29 @@ export function effortOf(points) {
   };
 }
 
+/** How many questions each context got right, by topic. `chance` is what guessing would get. */
+export function scoresOf(questions) {
+  const counted = (worth) =>
+    sumOf(
+      questions.map((question) => ({ [question.topic]: worth(question), all: worth(question) })),
+    );
+  const scoreOf = (row) => ({
+    ...counted(({ replies, answer }) => Number(replies[row].choice === answer)),
+    unreadable: questions.filter(({ replies }) => replies[row].choice === -1).length,
+  });
+  const rows = Object.keys(questions[0]?.replies ?? {}).map((row) => [row, scoreOf(row)]);
+  return {
+    questions: counted(() => 1),
+    chance: counted(({ choices }) => 1 / choices.length),
+    right: Object.fromEntries(rows),
+  };
+}
+
 /** Rounded down, so that a figure just short of a target does not seem to meet it. */
-export const percent = (part, all) => `${(Math.floor((1000 * part) / all) / 10).toFixed(1)}%`;
+const percent = (part, all) => `${(Math.floor((1000 * part) / all) / 10).toFixed(1)}%`;
 
 /** In Markdown, for the manual. */
-export function printTable(title, rows) {
+function printTable(title, rows) {
   const widths = rows[0].map((_, at) => Math.max(...rows.map((row) => `${row[at]}`.length)));
   const line = (cells) =>
     `| ${cells.map((cell, at) => `${cell}`.padEnd(widths[at])).join(' | ')} |`;
@@ -67,7 +86,7 @@ export function printTable(title, rows) {
   console.log([`${title}\n`, ...[head, rule, ...body].map(line), ''].join('\n'));
 }
 
-export function printTotals(title, { [WHOLE]: all, ...rows }) {
+function printTotals(title, { [WHOLE]: all, ...rows }) {
   if (!all) return;
   const line = (heading, whole, cell) => [heading, whole, ...Object.values(rows).map(cell)];
   const ratio = (value) => (Number.isFinite(value) ? value.toFixed(1) : '');
@@ -123,13 +142,34 @@ export function printEfforts(byModel) {
   ]);
 }
 
-export function printReport({ maxTokens, transcripts, totals, large, cases, verdicts, model }) {
+function printScores({ questions, chance, right }) {
+  const topics = [...Object.keys(TOPICS), 'all'];
+  const cells = (counts) => topics.map((topic) => Number((counts[topic] ?? 0).toFixed(1)));
+  printTable('Test of use: right answers', [
+    ['Context', ...topics.map((topic) => TOPICS[topic]?.heading ?? 'In all'), 'No letter'],
+    ['(questions)', ...cells(questions), ''],
+    ...Object.entries(right).map(([row, counts]) => [row, ...cells(counts), counts.unreadable]),
+    ['(chance)', ...cells(chance), ''],
+  ]);
+}
+
+export function printReport({
+  maxTokens,
+  transcripts,
+  totals,
+  large,
+  cases,
+  verdicts,
+  model,
+  use,
+}) {
   if (transcripts > 0) console.log(`Transcripts: ${transcripts}. Budget: ${maxTokens} tokens.\n`);
   printTotals(CASES.whole.title, totals);
   if (large.transcripts < transcripts)
     printTotals(`The same, above ${large.above} tokens`, large.totals);
   for (const [name, sums] of Object.entries(cases)) printTotals(CASES[name].title, sums);
   if (model) printEfforts({ [model.name]: model });
+  if (use) printScores(use);
   if (verdicts)
     console.log(`Verdicts kept in ${maxTokens} tokens: ${verdicts.kept} of ${verdicts.branches}`);
 }
