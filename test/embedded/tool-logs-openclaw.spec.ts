@@ -103,13 +103,34 @@ describe('entries', () => {
       ['a', 'b', 'm', 'HEARTBEAT_OK'],
     ],
     [
+      'heartbeats that got no answer before the next prompt',
+      [
+        ...[poll('c', 'b'), poll('d', 'c'), call('e', 'd'), result('f', 'e'), call('g', 'f')],
+        ...[user('h', 'g'), reply('i', 'h'), poll('j', 'i'), responds('k', 'j', true)],
+        ...[poll('l', 'k'), reply('m', 'l', 'NO_REPLY'), user('n', 'm'), poll('o', 'n')],
+      ],
+      ['a', 'b', 'h', 'i', 'n', POLL],
+    ],
+    [
+      'a prompt that is written anew after a heartbeat that got no answer',
+      [poll('c', 'b'), user('d', 'c'), reply('e', 'd'), user('f', 'c')],
+      ['a', 'b', 'f'],
+      ['7 rewind'],
+    ],
+    [
+      'a reset that keeps the turns from an unanswered heartbeat on',
+      [poll('c', 'b'), user('d', 'c'), reply('e', 'd'), reset('r', 'e', { firstKeptEntryId: 'c' })],
+      ['d', 'e'],
+      ['7 compaction'],
+    ],
+    [
       'heartbeats with news',
       [
         ...[poll('c', 'b'), reply('d', 'c')],
         ...[poll('e', 'd'), responds('f', 'e', true), result('g', 'f')],
-        reply('h', 'g', 'NO_REPLY'),
+        ...[reply('h', 'g', 'NO_REPLY'), user('i', 'h')],
       ],
-      ['a', 'b', POLL, 'd', POLL, 'call f', 'g'],
+      ['a', 'b', POLL, 'd', POLL, 'call f', 'g', 'i'],
     ],
     [
       'a reset that keeps the turns from a quiet heartbeat on',

@@ -13,7 +13,7 @@ import { cutHoldsAt } from './cut.js';
 import { isOwnLine, isShown, type Entry } from './entry.js';
 import type { LineEffects, MessageFacts } from './events.js';
 import { entriesWithId, messageOnPath, type MessageIds } from './message-ids.js';
-import { inQuietPoll } from './polls.js';
+import { beforeUnansweredPoll, inQuietPoll } from './polls.js';
 import { required } from './problem.js';
 import { cutOfTool, type ToolCut } from './tool-cut.js';
 
@@ -31,6 +31,8 @@ export interface LineClaims {
   readonly compacts?: ToolCut;
   /** A prompt that may come while calls are open, and does not end them. */
   readonly interjects?: true;
+  /** A prompt that makes its tool drop a poll that has got no answer. */
+  readonly endsPoll?: true;
   /** It takes back this many prompts, with all that followed them. */
   readonly rollsBack?: number;
   /** It changes the system prompt or the tools. */
@@ -163,7 +165,10 @@ function underParent(place: Place, given: MessageFacts, claims: LineClaims): Pla
     if (!staysInTurn(head, facts, parent)) resumes = rewindTo(head, endOfTurn(head, from));
   }
   if (resumes && !hasSameContext(resumes, head)) remarks.push('rewind');
-  if (!compacts) return { facts, effects: goingBack(head, resumes, exact), remarks };
+  const beforePoll = claims.endsPoll && beforeUnansweredPoll(resumes ?? head);
+  if (beforePoll && !resumes)
+    return { facts, effects: { resumes: beforePoll.id, replaces: true }, remarks };
+  if (!compacts) return { facts, effects: goingBack(head, beforePoll ?? resumes, exact), remarks };
 
   const keepFrom = compacts.keepFrom ?? parent?.messages[0]?.line?.keepFrom;
   const through = cutOfTool(resumes ?? head, ids, { ...compacts, keepFrom }).id;

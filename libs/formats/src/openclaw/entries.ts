@@ -63,7 +63,12 @@ export function readEntry(line: Fields, view: MessageView | undefined): LineRead
   const poll = pollIn(message);
   const { kind } = fieldsIn(message.provenance);
   const isTold = poll === 'prompt' || kind === 'internal_system' || kind === 'inter_session';
-  return { facts: { ...facts, poll, aside: isTold || facts.aside }, claims, settings };
+  const endsPoll = message.role === 'user' || undefined;
+  return {
+    facts: { ...facts, poll, aside: isTold || facts.aside },
+    claims: { ...claims, endsPoll },
+    settings,
+  };
 }
 
 const isImage = ({ kind, contentType }: Fields): boolean =>
