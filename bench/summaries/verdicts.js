@@ -2,6 +2,7 @@
 
 import { Passage, wordsOf } from './words.js';
 
+const BRANCH_NAME = /\b(?=attempt-\d)/;
 const IDEAS = [
   'batching',
   'sharding',
@@ -12,7 +13,7 @@ const IDEAS = [
   'streaming',
 ];
 
-/** The words in braces have to be kept: the outcome, and a figure that no other branch has. */
+/** The words in braces have to be kept. */
 const VERDICTS = [
   'Verdict: IDEA {works}, at {FIGURE} ms.',
   'IDEA is a {dead end}, because the import still takes {FIGURE} ms.',
@@ -25,14 +26,22 @@ const VERDICTS = [
   'My recommendation is to {adopt} IDEA, which {saves} {FIGURE} ms on each import.',
   'Unfortunately IDEA {cannot} work here, since the driver allows only {FIGURE} handles.',
   'So IDEA {fixes} it: all {FIGURE} files now load.',
+  'IDEA {does not help} here.',
+  'Go with IDEA: it is the {only} approach that {survives} a restart.',
+  'I am {abandoning} IDEA, as the rows arrive {out of order}.',
+  'The slowness comes from the {missing index}, and IDEA only {hides} it.',
+  'IDEA is {safe} to {merge}.',
+  'Bottom line: IDEA is {not worth} the extra code.',
 ];
 
+/** Some have a figure or a path, and some verdicts have neither, so that neither marks the verdict. */
 const ASIDES = [
   'I read through the importer and its settings first.',
   'The benchmark script is the same one that the other attempts use.',
   'Let me know if you want the raw timings as well.',
   'I ran everything from the root of the repository, on the sample data that comes with it.',
-  'The change itself is small, and sits in one file.',
+  'The change itself is small, and sits in PATH.',
+  'The sample that I used has SIZE rows.',
 ];
 
 /** How many other sentences come before the verdict, and how many after it. */
@@ -62,10 +71,15 @@ function attemptOf(number) {
   const verdict = marked.replace(/[{}]/g, '');
   const [ahead, behind] = LAYOUTS[number % LAYOUTS.length];
   const asides = (count, from) =>
-    Array.from({ length: count }, (_, at) => ASIDES[(number + from + at) % ASIDES.length]);
-  const reply = [...asides(ahead, 0), verdict, ...asides(behind, ahead)];
-
+    Array.from(
+      { length: count },
+      (_, at) => ASIDES[(Math.floor(number / LAYOUTS.length) + from + at) % ASIDES.length],
+    );
   const path = `src/import/${idea}-${number}.ts`;
+  const reply = [...asides(ahead, 0), verdict, ...asides(behind, ahead)].map((sentence) =>
+    sentence.replace('PATH', path).replace('SIZE', 20_000 + 500 * number),
+  );
+
   const tested = number % 3 === 0 ? `Exit code 1\nError: ${idea} left a row behind` : '12 passed';
   const calls = [
     ['bash', { command: 'ls src/import' }, 'index.ts\nreader.ts\nsettings.ts'],
@@ -86,6 +100,13 @@ function attemptOf(number) {
   };
 }
 
+/** What a summary says of a branch: the text from its name up to the next branch's name. */
+const saidOf = (branch, text) =>
+  text
+    .split(BRANCH_NAME)
+    .filter((stretch) => /^[\w-]+/.exec(stretch)?.[0] === branch)
+    .join('\n');
+
 export async function verdictsKept({ client }, count) {
   const session = client.session('verdicts');
   await session.append([
@@ -102,7 +123,8 @@ export async function verdictsKept({ client }, count) {
     await session.merge(sources, { branch: 'main', strategy: 'summarize' }),
   );
   const text = job.summary ?? '';
-  const passage = new Passage(text);
-  const misses = attempts.filter(({ fact }) => !passage.holds(fact)).map(({ fact }) => fact.label);
+  const misses = attempts
+    .filter(({ branch, fact }) => !new Passage(saidOf(branch, text)).holds(fact))
+    .map(({ branch, fact }) => `${branch}: ${fact.label}`);
   return { branches: count, kept: count - misses.length, misses, text };
 }
