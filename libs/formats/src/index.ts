@@ -1,9 +1,10 @@
 export { conversationIn } from './claude-code/resuming.js';
-export type { CommandOutput } from './core/codec.js';
+export type { ScriptedCall, ScriptOutput, Scripts } from './core/scripts.js';
 export { isFields, type Fields } from './core/fields.js';
 export type { Base, Inheritance, LogFolder, LogStore } from './core/inheritance.js';
 export { checkNesting, decodeUtf8, parseJson } from './json/json-input.js';
 export { linesIn, type Damage } from './json/json-lines.js';
+export { jsonIn, membersIn } from './json/lenient.js';
 export { kindOfLine, onOneLine } from './core/lines.js';
 export type { ExportedPath, Pieces } from './core/log-export.js';
 export type { ResumeAdvice } from './core/log.js';
@@ -18,6 +19,8 @@ export {
   textOf,
   wordsIn,
   type CallPart,
+  type CallRecord,
+  type CommandOutput,
   type MessageView,
   type Part,
   type ResultPart,
@@ -54,6 +57,7 @@ export {
   hasSignedReasoning,
   isLog,
   OPAQUE,
+  SCRIPTS,
   viewOf,
 } from './registry/codecs.js';
 export { samePrompt } from './render/prompts.js';

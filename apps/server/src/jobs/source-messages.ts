@@ -3,6 +3,7 @@ import { viewOf } from '#formats';
 import type { SessionRepository } from '#repository';
 import type { SourceMessage } from '#summarizer';
 import { LoadedBodies } from '../engine/bodies.js';
+import { callRecords } from './call-records.js';
 
 const isSummary = ({ entry, message }: PlacedMessage): boolean =>
   entry.kind === 'merge' ? message.role === 'assistant' : entry.compaction?.summary === message;
@@ -23,10 +24,16 @@ export async function sourceMessages(
     session,
     wanted.map(({ message }) => message.body),
   );
+  const recorded = await callRecords(sessions, session, wanted);
   return wanted.flatMap((placed) => {
     const { entry, message } = placed;
     const view = viewOf(message.format, bodies.parsed(message.body));
     const kind = { isSummary: isSummary(placed), isInjected: message.line?.aside === true };
-    return view ? { ...view, ...kind, entry: entry.id } : [];
+    if (!view) return [];
+    const records = recorded.get(placed);
+    const parts = view.parts.map((part) =>
+      records && part.type === 'result' ? { ...part, records } : part,
+    );
+    return { ...view, parts, ...kind, entry: entry.id };
   });
 }

@@ -28,7 +28,9 @@ import {
   settingsInLine,
 } from './items.js';
 import { LINE_TYPES, noticesOf } from './notices.js';
+import { callRecordIn } from './records.js';
 import { resuming } from './resuming.js';
+import { scripts } from './scripts.js';
 
 /** Codex puts these tags around each image of an item, but not in the event that repeats the item. */
 const IMAGE_TAG = /^<\/?image[^>]*>$/;
@@ -122,6 +124,8 @@ export const codex: Codec = {
   },
 
   commandOutputIn,
+  callRecordIn,
+  scripts,
   timeOf: (line) => line.timestamp,
 
   log: {

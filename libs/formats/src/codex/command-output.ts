@@ -1,6 +1,6 @@
 // What a command printed and how it ended, without the text that Codex puts around that.
 
-import type { CommandOutput } from '../core/codec.js';
+import type { CommandOutput } from '../core/view.js';
 import { fieldsIn, listIn, stringIn } from '../core/fields.js';
 import { jsonIn } from '../json/lenient.js';
 

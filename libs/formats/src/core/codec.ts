@@ -4,7 +4,8 @@ import type { DatabaseReader, StoredConversation } from './database.js';
 import type { DocumentReader, Journal } from './document.js';
 import type { Fields } from './fields.js';
 import type { Log } from './log.js';
-import type { MessageView } from './view.js';
+import type { Scripts } from './scripts.js';
+import type { CallRecord, CommandOutput, MessageView } from './view.js';
 
 export interface Codec {
   readonly name: string;
@@ -31,6 +32,9 @@ export interface Codec {
   hasSignedReasoning?(message: Fields): boolean;
   /** For a tool that wraps the output of commands: a result's text unwrapped, or undefined if it is not wrapped. */
   commandOutputIn?(result: string): CommandOutput | undefined;
+  /** For a log that records how calls ended in lines that no model is shown: what such a line says. */
+  callRecordIn?(line: Fields): CallRecord | undefined;
+  readonly scripts?: Scripts;
   /** When the message was written, in a form that `toMillis` reads. */
   timeOf?(message: Fields): unknown;
   /** For an API: how the body of a request differs from the usual `{ system, tools, messages }`. */
@@ -49,13 +53,4 @@ export interface Codec {
    * Undefined for any other file.
    */
   withFilesBeside?(path: string): Promise<StoredConversation | undefined>;
-}
-
-/** What a command printed and how it ended, without the text that its tool put around that. */
-export interface CommandOutput {
-  readonly text: string;
-  /** Set if the tool reported one. It outweighs whatever the text seems to say. */
-  readonly exitCode?: number;
-  /** The id of the process, if that has not ended. */
-  readonly running?: string;
 }

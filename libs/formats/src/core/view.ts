@@ -58,6 +58,25 @@ export interface ResultPart extends Said {
   /** The format's own flag. Many tools report an error without it. */
   readonly isError: boolean;
   readonly parts: readonly Part[];
+  /** Only for summaries: what the log has recorded of calls since the result before this one. */
+  readonly records?: readonly CallRecord[];
+}
+
+/** What a command printed and how it ended, without the text that its tool put around that. */
+export interface CommandOutput {
+  readonly text: string;
+  /** Set if the tool reported one. It outweighs whatever the text seems to say. */
+  readonly exitCode?: number;
+  /** The id of the process, if that has not ended. */
+  readonly running?: string;
+}
+
+/** How a call ended, from a line of a log that no model is shown. */
+export interface CallRecord {
+  /** A call that a script made has an id that no message has. */
+  readonly call: CallPart;
+  readonly output: CommandOutput;
+  readonly isError: boolean;
 }
 
 export const textPart = (text: string): Part => ({ type: 'text', text });

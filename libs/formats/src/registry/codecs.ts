@@ -11,9 +11,10 @@ import { claudeCode } from '../claude-code/codec.js';
 import { cline } from '../cline/codec.js';
 import { codex } from '../codex/codec.js';
 import { copilotCli } from '../copilot-cli/codec.js';
-import type { Codec, CommandOutput } from '../core/codec.js';
+import type { Codec } from '../core/codec.js';
 import { fieldsIn, ifItFits } from '../core/fields.js';
-import type { MessageView } from '../core/view.js';
+import type { Scripts } from '../core/scripts.js';
+import type { CommandOutput, MessageView } from '../core/view.js';
 import { geminiCli } from '../gemini-cli/codec.js';
 import { langChain } from '../langchain/codec.js';
 import { openAiAgents } from '../openai-agents/codec.js';
@@ -78,6 +79,9 @@ export function commandOutputOf(result: string): CommandOutput {
   }
   return { text: result };
 }
+
+/** The readers of scripts. As with commands' output, each is asked whatever the message's format. */
+export const SCRIPTS: readonly Scripts[] = CODECS.flatMap(({ scripts }) => scripts ?? []);
 
 export const fits = (codec: Codec, message: unknown): boolean =>
   ifItFits(() => codec.view(message) ?? true) !== undefined;

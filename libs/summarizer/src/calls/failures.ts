@@ -7,52 +7,109 @@ import {
   type CommandOutput,
   type ResultPart,
 } from '#formats';
-import { commandOf, showsFiles } from './calls.js';
 import { isDiagnostic, linesOf, plain } from './error-lines.js';
+import { intentOf, type Intent } from './intent.js';
+import { jsonSaysFailed, type Asked } from './outcomes/json-results.js';
+import { totalsIn, type Totals } from './outcomes/totals.js';
+import { effectOf } from './shell/effects.js';
 
 /** An exit code further in is likely to be part of a file or a page that the tool shows. */
 const EDGE = 400;
 
 const STARTS_AS_AN_ERROR = [
-  /^(?:(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception)|error|ERROR)(?![\w/-]|\.\w)/,
-  /^(?:traceback \(|fatal:|panic:|fail(?:ed|ure)?[: ](?! ?0\b)|uncaught |MCP error |npm (?:ERR!|error)|<tool_use_error>)/i,
+  /^(?:(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception)|\[?(?:error|ERROR))(?![\w/-]|\.\w)/,
+  /^(?:traceback \(|fatal:|panic:|fail(?:ed|ure)?[: ](?! ?0\b)|uncaught |MCP error |npm (?:ERR!|error)|<tool_use_error>|<error>)/i,
   /^E[A-Z]{4,}: /,
   /^\{\s*"error"\s*:\s*(?!null|false|""|\s)/,
-  /^[\w./-]+: .{0,200}(?:command not found|No such file or directory|Permission denied)/,
-  /^(?:\w+_\w+(?: verification)? failed\b|patch rejected|unsupported call:)/,
+  /^(?:\w+_\w+(?: verification)? failed\b|patch rejected|unsupported call:|aborted by user|an error occurred)/i,
   /^[\w ]{1,40} (?:rejected|blocked|denied) (?:this|the) (?:action|call|command|request)\b/,
+  /^(?:(?:the )?(?:command|request|operation|execution) (?:failed|timed out)|permission denied|access denied)\b/i,
+  /^(?:HTTP(?:\/[\d.]+| error| status)?:? [45]\d\d\b|[45]\d\d (?:Bad|Unauth|Forbid|Not |Conflict|Unproc|Too Many|Internal|Service|Gateway|Client Error|Server Error))/i,
 ];
+const PROGRAM_COMPLAINS =
+  /^[\w./-]+: .{0,200}(?:command not found|No such file or directory|Permission denied)/;
+const EXIT_LINE = /^Exit code:? (-?\d+)(?:\r?\n|$)/;
 const STARTS_WITH_ZERO_EXIT = /^(?:process )?exit(?:ed with)? code:? 0\b/i;
 const NON_ZERO_EXIT =
   /\b(?:exit(?:ed)?(?: with)?[ _]?(?:code|status)|return ?code)["':=> ]{1,4}-?[1-9]/i;
-const NON_ZERO_EXIT_FIELD = /"(?:exit_?code|exit_?status|return_?code)"\s*:\s*-?[1-9]/i;
-/** A command whose errors go into a pipe ends as the pipe's last part does, which is well. */
-const HIDES_ITS_EXIT = /2>&1 ?\|(?!\|)|\|&|\|\| ?true\b/;
+const SHOWS_FILES = /^(?:read|view|open|grep|glob|cat)(?: files?)?$/;
+const PRINTS_FILES = /^(?:cat|nl|head|tail|sed|jq)$/;
 
-function saysSo(output: string, call: CallPart | undefined): boolean {
+/** A result's text, without what its harness puts around it. */
+export function outputOf({ parts }: ResultPart): CommandOutput {
+  const output = commandOutputOf(textOf(parts));
+  const [line, digits] = (output.exitCode === undefined && EXIT_LINE.exec(output.text)) || [];
+  return line ? { text: output.text.slice(line.length), exitCode: Number(digits) } : output;
+}
+
+function askedBy(intent: Intent | undefined): Asked {
+  if (intent?.kind !== 'read') return 'other';
+  const first = intent.commands.find(({ program }) => program !== 'cd');
+  return (first ? PRINTS_FILES.test(first.program) : SHOWS_FILES.test(intent.words.join(' ')))
+    ? 'file'
+    : 'record';
+}
+
+function saysSo(output: string, intent: Intent | undefined): boolean {
   const text = plain(output);
   if (STARTS_WITH_ZERO_EXIT.test(text)) return false;
+  const asked = askedBy(intent);
+  const inJson = jsonSaysFailed(text, asked);
+  if (inJson !== undefined) return inJson;
   const [start, end] = [text.slice(0, EDGE), text.slice(-EDGE)];
-  if (STARTS_AS_AN_ERROR.some((pattern) => pattern.test(start))) return true;
-  if (call && showsFiles(call)) return false;
+  if (PROGRAM_COMPLAINS.test(start)) return true;
+  // A log that was read may start with anything.
+  const showsLog = asked === 'file' && /\.(?:log|out|txt)\b/.test(intent?.script ?? '');
+  if (!showsLog && STARTS_AS_AN_ERROR.some((pattern) => pattern.test(start))) return true;
+  const isProse = intent?.kind === 'delegate' || intent?.kind === 'question';
+  if (isProse || (asked === 'file' && intent?.script === '')) return false;
+  return NON_ZERO_EXIT.test(start) || NON_ZERO_EXIT.test(end);
+}
+
+/** A script ends as its last command does, which may only have filtered the output of the one that failed. */
+function hidesItsExit({ commands }: Intent): boolean {
+  const at = commands.findLastIndex((command) => /^(?:check|run|action)$/.test(effectOf(command)));
+  return at !== -1 && commands.slice(at + 1).some(({ after }) => after !== '&&');
+}
+
+/** Not for a call that only read a log, or for a report that quotes a test run. */
+const runsPrograms = (intent: Intent | undefined): boolean =>
+  !intent || /^(?:check|run|action)$/.test(intent.kind);
+
+export interface Verdict {
+  readonly failed: boolean;
+  readonly totals: string | undefined;
+}
+
+function failsAtZero(text: string, totals: readonly Totals[], intent: Intent | undefined): boolean {
+  if (intent && hidesItsExit(intent) && totals.length === 0 && linesOf(text).some(isDiagnostic))
+    return true;
+  // `curl` ends well whenever it got an answer.
+  const requests = intent?.commands.some(({ program }) => /^(?:curl|wget|https?)$/.test(program));
   return (
-    NON_ZERO_EXIT.test(start) ||
-    NON_ZERO_EXIT.test(end) ||
-    (text.startsWith('{') && NON_ZERO_EXIT_FIELD.test(text))
+    requests === true &&
+    (jsonSaysFailed(text.trim(), askedBy(intent)) ?? /^HTTP\/[\d.]+ [45]/.test(text))
   );
 }
 
-export function looksFailed(
+export function verdictOn(
   { text, exitCode, running }: CommandOutput,
-  call: CallPart | undefined,
-): boolean {
-  if (exitCode === undefined ? running === undefined && saysSo(text, call) : exitCode !== 0)
-    return true;
-  return (
-    call !== undefined && HIDES_ITS_EXIT.test(commandOf(call)) && linesOf(text).some(isDiagnostic)
-  );
+  intent: Intent | undefined,
+): Verdict {
+  const all = runsPrograms(intent) ? totalsIn(linesOf(text)) : [];
+  // A suite that ends well may have printed the totals of one that it runs as a test.
+  const counted = exitCode === 0 && !(intent && hidesItsExit(intent)) ? all.slice(-1) : all;
+  const totals = counted.findLast(({ failed }) => failed) ?? counted.at(-1);
+  const hasEnded = running === undefined;
+  const failed =
+    Boolean(exitCode) ||
+    (hasEnded &&
+      (totals?.failed === true ||
+        failsAtZero(text, all, intent) ||
+        (exitCode === undefined && saysSo(text, intent))));
+  return { failed, totals: totals?.text };
 }
 
 /** For one result by itself. A ledger also follows a process through the calls that poll it. */
-export const hasFailed = ({ isError, parts }: ResultPart, call: CallPart | undefined): boolean =>
-  isError || looksFailed(commandOutputOf(textOf(parts)), call);
+export const hasFailed = (result: ResultPart, call: CallPart | undefined): boolean =>
+  result.isError || verdictOn(outputOf(result), call && intentOf(call)).failed;

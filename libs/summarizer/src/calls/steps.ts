@@ -1,34 +1,40 @@
+// What each tool call did, in the same terms for every tool and format.
+
+import { posix } from 'node:path';
 import type { CallPart } from '#formats';
 import type { SourceMessage } from '../summarizer.js';
-import { callText, commandOf, printsFiles, showsFiles, stepsLeftIn } from './calls.js';
-import { bothEnds } from './error-lines.js';
-import { filesIn } from './files.js';
-import { toolExchanges } from './tool-exchanges.js';
+import { commandText, editText, toolText } from './call-text.js';
+import { stringsIn } from './calls.js';
+import { exchangesIn, type Exchange } from './exchanges.js';
+import { verdictOn } from './failures.js';
+import { fullPathsAmong, oneEach, unchanged, type FileUse } from './files/file-use.js';
+import { filesListedByGit } from './files/git-listings.js';
+import { filesWrittenBy } from './files/program-writes.js';
+import { filesOfShell, type WrittenTexts } from './files/shell-files.js';
+import { filesOfTool } from './files/tool-files.js';
+import { intentOf, type Intent } from './intent.js';
+import { Plan } from './plans.js';
+import { effectOf, weightiest } from './shell/effects.js';
+import { patternsOf } from './shell/searches.js';
+import type { StepKind } from './tool-kinds.js';
 
-export type StepKind =
-  'read' | 'plan' | 'edit' | 'check' | 'run' | 'action' | 'delegate' | 'question';
-
-export interface FileUse {
-  path: string;
-  change?: 'changed' | 'deleted';
-  /** The new text: what was written or added. */
-  written?: string;
-  /** The text that it took the place of. */
-  replaced?: string;
-}
+export type { FileUse, StepKind };
 
 export interface Step {
   /** The entry of the result or, without one, of the call. */
   entry: string;
   /** Undefined if the call was made before these messages. */
   tool: string | undefined;
+  /** Of a compound command, that of its weightiest part. */
   kind: StepKind;
   /** The call on one line, for a person. */
   text: string;
-  /** Undefined if the call never got a result. */
+  /** Undefined if the call never got a result. It starts with `Exit code N` if that was not 0. */
   output: string | undefined;
   failed: boolean;
+  /** It started a process, which no result shows to have ended. */
   isRunning: boolean;
+  /** `change` is set only if the change took place. */
   files: FileUse[];
   /** A test runner's own verdict, on one line. */
   totals?: string;
@@ -38,37 +44,116 @@ export interface Step {
   searched?: string[];
 }
 
-function kindOf(call: CallPart): StepKind {
-  if (stepsLeftIn(call)) return 'plan';
-  if (/^(?:Task|Agent)$/.test(call.name)) return 'delegate';
-  if (/^AskUser/.test(call.name)) return 'question';
-  if (
-    showsFiles(call) ||
-    printsFiles(call) ||
-    /^(?:get|find|list|search|think|calc)/i.test(call.name)
-  )
-    return 'read';
-  if (filesIn(call).some(({ changed }) => changed)) return 'edit';
-  if (/test|lint|build/.test(commandOf(call))) return 'check';
-  return commandOf(call) ? 'run' : 'action';
+type Ending = Pick<Step, 'output' | 'failed' | 'isRunning' | 'totals'>;
+type Deed = Pick<Step, 'kind' | 'text' | 'files' | 'searched'>;
+
+/** How a harness says that it did not run a command at all. */
+const NOT_RUN =
+  /^(?![\w./-]{1,80}: ).{0,200}\b(?:rejected|denied|declined|blocked|not allowed|requires approval|cancell?ed|doesn't want to)\b|^Error: (?:InputValidation|Sibling)/i;
+
+function endingOf(
+  { output, isError = false, isRunning }: Exchange,
+  intent: Intent | undefined,
+): Ending {
+  if (!output) return { output, failed: false, isRunning: false };
+  const running = isRunning ?? (output.running !== undefined && output.exitCode === undefined);
+  const { failed, totals } = verdictOn({ ...output, running: running ? '' : undefined }, intent);
+  return {
+    output: output.exitCode ? `Exit code ${output.exitCode}\n${output.text}` : output.text,
+    failed: isError || failed,
+    isRunning: running,
+    ...(totals !== undefined && { totals }),
+  };
+}
+
+function deedOfShell(
+  { script, commands, kind }: Intent,
+  { output }: Exchange,
+  failed: boolean,
+  texts: WrittenTexts,
+): Deed {
+  const hasRun =
+    output !== undefined && !(failed && output.exitCode === undefined && NOT_RUN.test(output.text));
+  const { files, editing } = filesOfShell(
+    commands,
+    texts,
+    failed && output?.exitCode !== 0 ? output?.text : undefined,
+  );
+  // A script that is named as a test, or that does more than its edit, keeps its kind.
+  const effects = commands.map((command) =>
+    editing.has(command) && effectOf(command) === 'run' ? 'edit' : effectOf(command),
+  );
+  const listed = filesListedByGit(commands, output?.text ?? '');
+  const own = new Set(files.filter(({ written }) => written).map(({ path }) => path));
+  return {
+    kind: editing.size > 0 ? weightiest(effects) : kind,
+    text: commandText(script),
+    files: hasRun
+      ? [...files, ...listed.filter(({ path }) => !own.has(path))]
+      : files.map(unchanged),
+    searched: commands.flatMap(patternsOf),
+  };
+}
+
+function deedOfTool(
+  call: CallPart,
+  { kind, words, fields }: Intent,
+  worked: boolean,
+  texts: WrittenTexts,
+): Deed {
+  const inCode =
+    kind === 'run' ? stringsIn(fields.code).flatMap((code) => filesWrittenBy(code)) : [];
+  const named = oneEach(filesOfTool(kind === 'action' ? words : [], fields));
+  const edited = named.filter(({ change }) => change).map(({ path }) => path);
+  for (const { path, written, replaced } of named)
+    if (worked && written && !replaced) texts.set(posix.basename(path), written);
+  const searches =
+    kind === 'read' &&
+    words.some((word) => /^(?:grep|glob|search|find)$/.test(word)) &&
+    words[0] !== 'web';
+  const files = [...named, ...inCode];
+  return {
+    kind: edited.length > 0 ? 'edit' : kind,
+    text: edited.length > 0 ? editText(call.name, edited) : toolText(call),
+    files: worked ? files : files.map(unchanged),
+    searched: searches ? stringsIn(fields.pattern ?? fields.regex ?? fields.query) : [],
+  };
 }
 
 /** In the order of their results. `messages` have been through `withWrittenCalls`. */
 export function stepsIn(messages: readonly SourceMessage[]): Step[] {
-  return toolExchanges(messages).map(({ call, ...outcome }) => {
-    if (!call)
-      return { ...outcome, tool: undefined, kind: 'run', text: 'An earlier call', files: [] };
-    const command = commandOf(call).replace(/\s+/g, ' ');
-    const worked = outcome.output !== undefined && !outcome.failed;
+  const [plan, texts] = [new Plan(), new Map<string, string>()];
+  const steps = exchangesIn(messages).map((exchange): Step => {
+    const { entry, call } = exchange;
+    const intent = call && intentOf(call);
+    const ending = endingOf(exchange, intent);
+    if (!call || !intent)
+      return { entry, tool: undefined, kind: 'run', text: 'An earlier call', files: [], ...ending };
+
+    const worked = ending.output !== undefined && !ending.failed;
+    const { searched, ...deed } =
+      intent.script === ''
+        ? deedOfTool(call, intent, worked, texts)
+        : deedOfShell(intent, exchange, ending.failed, texts);
+    const planLeft =
+      deed.kind === 'plan' && !ending.failed ? plan.after(call, ending.output ?? '') : undefined;
+    // A program that prints a test runner's totals is a test, whatever its name.
+    const kind = deed.kind === 'run' && ending.totals !== undefined ? 'check' : deed.kind;
     return {
-      ...outcome,
+      entry,
       tool: call.name,
-      kind: kindOf(call),
-      text: command ? `\`${bothEnds(command, 1200)}\`` : callText(call, 1200),
-      files: filesIn(call).map(({ path, changed }) =>
-        changed && worked ? { path, change: 'changed' } : { path },
-      ),
-      planLeft: stepsLeftIn(call),
+      ...deed,
+      kind,
+      ...ending,
+      ...(planLeft && { planLeft }),
+      ...(searched?.length ? { searched } : {}),
     };
   });
+  const inFull = fullPathsAmong(
+    new Set(steps.flatMap(({ files }) => files.map(({ path }) => path))),
+  );
+  return steps.map((step) => ({
+    ...step,
+    files: oneEach(step.files.map((use) => ({ ...use, path: inFull(use.path) }))),
+  }));
 }

@@ -1,34 +1,84 @@
-import type { SourceMessage } from '../summarizer.js';
+// Some harnesses have no tool calls: the model writes an action as text, and the result is the next user message.
 
+import { textOf, type Part } from '#formats';
+import type { SourceMessage } from '../summarizer.js';
+import { actionIn, type Action } from './written/actions.js';
+import { isComplaint, observationIn, type Observation } from './written/observations.js';
+
+const isOnlyWords = ({ parts, isSummary }: SourceMessage): boolean =>
+  !isSummary && parts.every(({ type }) => type !== 'call' && type !== 'result');
+
+const isReply = (message: SourceMessage): boolean =>
+  message.role === 'assistant' && isOnlyWords(message);
+
+const mayBeResult = (message: SourceMessage): boolean =>
+  (message.role === 'user' || message.role === 'tool') && isOnlyWords(message);
+
+const textIn = ({ parts }: SourceMessage): string =>
+  textOf(parts.filter(({ type }) => type === 'text'));
+
+function withCall(reply: SourceMessage, id: string, { name, input, words }: Action): SourceMessage {
+  const said: Part[] = words === '' ? [] : [{ type: 'text', text: words }];
+  const others = reply.parts.filter(({ type }) => type !== 'text');
+  return {
+    ...reply,
+    steps: undefined,
+    parts: [...others, ...said, { type: 'call', id, name, input }],
+  };
+}
+
+function asResult(
+  message: SourceMessage,
+  id: string,
+  { text, exitCode, isError = false }: Observation,
+): SourceMessage {
+  const parts: Part[] = [
+    { type: 'text', text: exitCode === undefined ? text : `Exit code ${exitCode}\n${text}` },
+  ];
+  const result: Part = { type: 'result', ids: [id], isError: isError || Boolean(exitCode), parts };
+  return { ...message, role: 'tool', steps: undefined, parts: [result] };
+}
+
+/** Whether a message without a harness's mark is the action's output all the same, and not a person's words. */
+function isBareOutput(text: string, action: Action, marksResults: boolean): boolean {
+  if (text.startsWith('diff --git '))
+    return marksResults || /\b(?:git diff|submit)\b/.test(action.input);
+  return marksResults ? text.trim() === '' : action.isExplicit;
+}
+
+/**
+ * Turns actions written as text, whose result is the next user message, into call and result parts, so
+ * that the command is no longer in the reply's words and the result is no prompt. Other messages are
+ * returned as they are. Idempotent.
+ */
 export function withWrittenCalls(messages: readonly SourceMessage[]): SourceMessage[] {
-  const all = [...messages];
-  all.forEach((message, at) => {
-    const reply = all[at - 1];
-    const [said] = reply?.role === 'assistant' && reply.parts.length === 1 ? reply.parts : [];
-    const [answer] = message.role === 'user' ? message.parts : [];
-    if (!reply || said?.type !== 'text' || answer?.type !== 'text') return;
-    const action = /^```\w*\n([^]*?)\n```/m.exec(said.text);
-    const result = /^<returncode>(-?\d+)<\/returncode>\s*(?:<output>)?([^]*?)(?:<\/output>)?$/.exec(
-      answer.text,
-    );
-    if (!action || !result) return;
-    const id = `written-${reply.entry}`;
-    const input = JSON.stringify({ command: action[1] });
-    const text = said.text.replace(action[0], '').trim();
-    all[at - 1] = {
-      ...reply,
-      parts: [
-        { type: 'text', text },
-        { type: 'call', id, name: 'bash', input },
-      ],
-    };
-    const isError = result[1] !== '0';
-    const output = `${isError ? `Exit code ${result[1]}\n` : ''}${result[2]?.trim()}`;
-    all[at] = {
-      ...message,
-      role: 'tool',
-      parts: [{ type: 'result', ids: [id], isError, parts: [{ type: 'text', text: output }] }],
-    };
+  const turns = messages.flatMap((reply, at) => {
+    const next = messages[at + 1];
+    if (!isReply(reply) || (next && !mayBeResult(next))) return [];
+    const seen = next && observationIn(textIn(next));
+    return { at, reply, next, seen, action: actionIn(textIn(reply), seen) };
   });
+  const marksResults = turns.some(({ seen, action }) => seen && action);
+  // After one marked result, the other party may still be a person who pasted it.
+  const isHarness =
+    turns.filter(({ seen, action }) => seen && action).length > 1 ||
+    turns.some(({ seen }) => seen?.exitCode !== undefined);
+
+  const all = [...messages];
+  for (const { at, reply, next, seen, action } of turns) {
+    const id = `written-${reply.entry}-${at}`;
+    if (!next) {
+      if (action?.isLast && (action.isExplicit || (isHarness && action.name === 'bash')))
+        all[at] = withCall(reply, id, action);
+      continue;
+    }
+    const text = textIn(next);
+    const result =
+      seen ?? (action && isBareOutput(text, action, marksResults) ? { text } : undefined);
+    if (action && result)
+      all.splice(at, 2, withCall(reply, id, action), asResult(next, id, result));
+    else if (marksResults && (seen !== undefined || isComplaint(text)))
+      all[at + 1] = { ...next, isInjected: true };
+  }
   return all;
 }

@@ -1,0 +1,82 @@
+// The events in which Codex records how a command, a patch or a call to an MCP server ended.
+
+import type { CallRecord } from '../core/view.js';
+import { fieldsIn, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
+
+type Ending = Omit<CallRecord, 'call'> & { readonly name: string; readonly input: string };
+
+const PATCH_VERBS: Readonly<Record<string, string>> = { add: 'Add', delete: 'Delete' };
+
+const hasFailed = ({ status }: Fields): boolean => status === 'failed' || status === 'declined';
+
+const streamsOf = ({ stdout, stderr }: Fields): string =>
+  [stdout, stderr].flatMap((text) => stringIn(text) ?? []).join('');
+
+function commandEnding(event: Fields): Ending | undefined {
+  // The user ran it, or it is only input for a command that is running.
+  if (event.source === 'user_shell' || event.source === 'unified_exec_interaction')
+    return undefined;
+  const exitCode = typeof event.exit_code === 'number' ? event.exit_code : undefined;
+  return {
+    name: 'exec_command',
+    input: JSON.stringify({ command: event.command }),
+    output: { text: stringIn(event.aggregated_output) ?? streamsOf(event), exitCode },
+    isError: hasFailed(event),
+  };
+}
+
+function patchEnding(event: Fields): Ending {
+  const sections = Object.entries(fieldsIn(event.changes)).flatMap(([path, value]) => {
+    const { type, content, unified_diff: diff, move_path: target } = fieldsIn(value);
+    const added = type === 'add' ? stringIn(content)?.trimEnd().replace(/^/gm, '+') : undefined;
+    return [
+      `*** ${PATCH_VERBS[String(type)] ?? 'Update'} File: ${path}`,
+      ...(typeof target === 'string' ? [`*** Move to: ${target}`] : []),
+      added ?? stringIn(diff) ?? '',
+    ];
+  });
+  const isError = hasFailed(event) || event.success === false;
+  return {
+    name: 'apply_patch',
+    input: sections.join('\n'),
+    output: { text: streamsOf(event) },
+    isError,
+  };
+}
+
+function mcpEnding(event: Fields): Ending {
+  const { server, tool, arguments: input } = isFields(event.invocation) ? event.invocation : event;
+  const { Ok: answer = event.result, Err: refusal } = fieldsIn(event.result);
+  const error = stringIn(refusal ?? fieldsIn(event.error).message);
+  const texts = listIn(fieldsIn(answer).content).flatMap(
+    (block) => stringIn(fieldsIn(block).text) ?? [],
+  );
+  return {
+    name: `mcp__${stringIn(server) ?? ''}__${stringIn(tool) ?? ''}`,
+    input: JSON.stringify(input ?? {}),
+    output: { text: error ?? texts.join('\n') },
+    isError: hasFailed(event) || error !== undefined || fieldsIn(answer).isError === true,
+  };
+}
+
+/** A paginated rollout has items, and an older one has an event for each kind of ending. */
+const ENDINGS = new Map<unknown, (event: Fields) => Ending | undefined>([
+  ['CommandExecution', commandEnding],
+  ['exec_command_end', commandEnding],
+  ['FileChange', patchEnding],
+  ['patch_apply_end', patchEnding],
+  ['McpToolCall', mcpEnding],
+  ['mcp_tool_call_end', mcpEnding],
+]);
+
+export function callRecordIn(line: Fields): CallRecord | undefined {
+  const payload = fieldsIn(line.type === 'event_msg' && line.payload);
+  const event = payload.type === 'item_completed' ? fieldsIn(payload.item) : payload;
+  const ending = ENDINGS.get(event.type)?.(event);
+  if (!ending) return undefined;
+  const { name, input, ...outcome } = ending;
+  return {
+    call: { type: 'call', id: stringIn(event.call_id ?? event.id) ?? '', name, input },
+    ...outcome,
+  };
+}

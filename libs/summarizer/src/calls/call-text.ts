@@ -1,0 +1,76 @@
+// A call on one line, for a person to read.
+
+import { jsonIn, membersIn, type CallPart } from '#formats';
+import { bothEnds } from './error-lines.js';
+import { parseShell } from './shell/syntax.js';
+
+const LONGEST = 1200;
+/** Of a here-document, or of a script in quotes. */
+const BODY = 160;
+const SHORTEST_VALUE = 60;
+/** These say how a call is to be run or shown, not what it does. */
+const INCIDENTAL = /^(?:timeout(?:_ms)?|yield_time_ms|max_output_tokens|task_progress)$/;
+const INLINE_SCRIPT = /( -[ce] )("[^"\\]*(?:\\[^][^"\\]*)*"?|'[^']*'?)/g;
+
+const oneLine = (text: string, separator = ' '): string =>
+  text
+    .split(/[\r\n\u2028\u2029]/)
+    .map((line) => line.trim())
+    .filter(Boolean)
+    .join(separator);
+
+/** Imports are much the same in every script, so the start that tells most comes after them. */
+function startOf(body: string): string {
+  if (body.length <= BODY) return body;
+  const lines = body
+    .split('\n')
+    .filter((line) => !/^\s{0,40}(?:import |from \S+ import |#!|$)/.test(line));
+  return `${oneLine(lines.join('\n'), '\n').slice(0, BODY).toWellFormed()}…`;
+}
+
+export function commandText(command: string): string {
+  let [text, from] = ['', 0];
+  const withShortScripts = (piece: string): string =>
+    piece.replace(INLINE_SCRIPT, (whole, flag: string, quoted: string) =>
+      quoted.length <= 2 * BODY
+        ? whole
+        : `${flag}${quoted.charAt(0)}${startOf(quoted.slice(1, -1))}${quoted.charAt(0)}`,
+    );
+  for (const { start, end } of parseShell(command).documents) {
+    text += withShortScripts(command.slice(from, start)) + startOf(command.slice(start, end));
+    from = end;
+  }
+  text += withShortScripts(command.slice(from));
+  const line = bothEnds(oneLine(text.replace(/ ?\\\n/g, ' '), ' ⏎ '), LONGEST);
+  return line.includes('`') ? `\`\` ${line} \`\`` : `\`${line}\``;
+}
+
+/** A value keeps its JSON text, since parsing would round a long number. */
+function valueText(json: string): string {
+  const text = json.startsWith('"') ? String(jsonIn(json)) : undefined;
+  if (text === undefined) return oneLine(json, '');
+  return /^[^\s,()"]+$/.test(text) ? text : `"${oneLine(text)}"`;
+}
+
+export function toolText({ name, input }: CallPart): string {
+  const json = input.trim();
+  if (!json.startsWith('{') || jsonIn(json) === undefined)
+    return `${name}(${bothEnds(oneLine(json), LONGEST)})`;
+  const members = [...membersIn(json)]
+    .filter(([key]) => !INCIDENTAL.test(key))
+    .map(([key, value]) => `${oneLine(key)}: ${valueText(value)}`);
+  // The longest values are cut first, so that a long text does not crowd out an id.
+  let [left, longest] = [LONGEST, LONGEST];
+  for (const [at, length] of members
+    .map((member) => member.length + 2)
+    .sort((a, b) => a - b)
+    .entries()) {
+    longest = Math.max(SHORTEST_VALUE, Math.floor(left / (members.length - at)) - 3);
+    if (length > longest) break;
+    left -= length;
+  }
+  return `${name}(${bothEnds(members.map((member) => bothEnds(member, longest)).join(', '), LONGEST)})`;
+}
+
+export const editText = (name: string, paths: readonly string[]): string =>
+  `${name}(${bothEnds(paths.join(', '), LONGEST)})`;

@@ -1,0 +1,52 @@
+// The changes to the working tree that `git diff` or `git status` printed.
+
+import { operandsOf, type Command } from '../shell/commands.js';
+import { gitArguments } from '../shell/effects.js';
+import { changed, type FileUse } from './file-use.js';
+import { filesInPatch } from './patches.js';
+
+/** Untracked files are left out, since most of them were there before the agent was. */
+const STATUS =
+  /^(?:\t(modified|new file|deleted|renamed): +|([MADR][ MD]| [MAD]) (?=\S)|([MAD])\t)(?:\S+ -> )?(\S+)$/gm;
+const STAT = /^ ?([^\s.]\S*) +\| +\d+ [+-]*$/gm;
+const NAME = /^[\w@./-]+\.\w+$/gm;
+
+/** A diff between commits shows history, and not what the agent has done. */
+function comparesCommits(args: readonly string[]): boolean {
+  const end = args.indexOf('--');
+  const isFile = (arg: string): boolean =>
+    !arg.includes('..') && /(?:\.[a-z]\w*|\/|^\.)$/i.test(arg);
+  return operandsOf(end === -1 ? args : args.slice(0, end)).some(
+    (arg) => arg !== 'HEAD' && !isFile(arg),
+  );
+}
+
+export function filesListedByGit(commands: readonly Command[], output: string): FileUse[] {
+  const calls = commands
+    .filter(({ program }) => program === 'git')
+    .map(({ args }) => gitArguments(args));
+  const diffs = calls.filter(([verb]) => verb === 'diff').map((args) => args.slice(1));
+  const showsHistory =
+    diffs.some((args) => comparesCommits(args) || args.includes('--no-index')) ||
+    calls.some(
+      (args) =>
+        args[0] === 'show' ||
+        (args[0] === 'log' && args.some((arg) => /^(?:-p|--stat|--name)/.test(arg))),
+    );
+  const hasDiff = diffs.length > 0 && !showsHistory;
+  const hasStatus = calls.some(([verb]) => verb === 'status');
+  const hasOnlyNames = commands.length <= 2 && diffs.some((args) => args.includes('--name-only'));
+  // The lines of a patch can look like those of a status.
+  const listing = output.split(/^diff --git /m, 1)[0] ?? '';
+
+  const statuses = Array.from(
+    hasDiff || hasStatus ? listing.matchAll(STATUS) : [],
+    ([, long, short, named, path = '']): FileUse =>
+      /deleted|D/.test(long ?? short ?? named ?? '') ? { path, change: 'deleted' } : changed(path),
+  );
+  if (!hasDiff) return statuses;
+  const names = Array.from(listing.matchAll(hasOnlyNames ? NAME : STAT), ([whole, path = whole]) =>
+    changed(path),
+  );
+  return [...names, ...statuses, ...filesInPatch(output.slice(listing.length))];
+}

@@ -1,0 +1,212 @@
+// The files that a shell command reads and changes.
+
+import { posix } from 'node:path';
+import { commandsIn, inFolder, operandsOf, SHELLS, type Command } from '../shell/commands.js';
+import { editsInPlace, effectOf, gitArguments } from '../shell/effects.js';
+import { changed, unchanged, type FileUse } from './file-use.js';
+import { filesInPatch } from './patches.js';
+import { filesWrittenBy } from './program-writes.js';
+
+/** The text that earlier calls wrote to a file, by the file's name. A script or a patch may be run later. */
+export type WrittenTexts = Pick<Map<string, string>, 'get' | 'set'>;
+
+/** Among the arguments of just any program, only a word with a folder or a well-known ending is surely a file. */
+const FILE_WORD =
+  /^(?:[\w@~.-]*(?:\/[\w@.-]+)+\.[a-z]\w{0,7}|[\w.-]+\.(?:[cm]?[jt]sx?|py|rs|go|rb|java|kt|cs|c|h|cpp|php|sh|sql|md|txt|json|ya?ml|toml|ini|cfg|css|html|csv|log))$/;
+const INTERPRETERS = /^(?:python[\d.]*|node|tsx|bun|ruby)$/;
+/** Only the shell knows what such a word stands for. */
+const UNEXPANDED = /[*?$`{]/;
+const SUBSTITUTION = /^[^a-z]{0,200}?s([/|#@,:~!])/;
+
+const deleted = (path: string): FileUse => ({ path, change: 'deleted' });
+
+/** What a script of `sed` puts into a file, and what it takes out. */
+function textsOfSed(script: string): { written?: string; replaced?: string } {
+  const body = script.replace(/^(?:\/(?:[^/\\\n]|\\.){0,300}\/|[\d$,+ ]){1,20}/, '');
+  const unescaped = (text = ''): string =>
+    text.replace(/\\([^])/g, (_, next: string) => (next === 'n' ? '\n' : next));
+  const [start, delimiter] = SUBSTITUTION.exec(body) ?? [];
+  if (!start || !delimiter)
+    return /^[aic]/.test(body) ? { written: unescaped(body.slice(1)).replace(/^\n/, '') } : {};
+  const [replaced, written] = body
+    .slice(start.length)
+    .split(new RegExp(String.raw`(?<!\\)[${delimiter}]`), 2);
+  return { written: unescaped(written), replaced: unescaped(replaced) };
+}
+
+function editedInPlace({ args }: Command): FileUse[] {
+  const isScript = (at: number): boolean =>
+    /^(?:-[a-zA-Z0]{0,5}[ef]|--expression)$/.test(args[at - 1] ?? '');
+  const named = args.filter((_, at) => isScript(at));
+  const operands = operandsOf(args.filter((_, at) => !isScript(at)));
+  const texts = (named.length > 0 ? named : operands.splice(0, 1)).map(textsOfSed);
+  const written = texts.flatMap((text) => text.written ?? []).join('\n');
+  const replaced = texts.flatMap((text) => text.replaced ?? []).join('\n');
+  return operands.map((path) => changed(path, written, replaced));
+}
+
+function copied(args: readonly string[], moves: boolean): FileUse[] {
+  const sources = operandsOf(args);
+  const target = sources.pop() ?? '';
+  const isFolder = sources.length > 1 || /(?:^|\/)\.{0,2}$/.test(target);
+  return sources.flatMap((source) => [
+    moves ? deleted(source) : { path: source },
+    changed(isFolder ? posix.join(target, posix.basename(source)) : target),
+  ]);
+}
+
+/** The text that a command prints, if the script spells it out. */
+function printedBy(
+  { program, args, input }: Command,
+  piped: string | undefined,
+): string | undefined {
+  if (program === 'echo' || program === 'printf')
+    return args
+      .filter((arg) => !/^(?:-[neE]+|%s(?:\\n)?)$/.test(arg))
+      .join(' ')
+      .replaceAll('\\n', '\n');
+  return program === 'cat' || program === 'tee' ? (input ?? piped) : undefined;
+}
+
+function changedByProgram(
+  command: Command,
+  piped: string | undefined,
+  texts: WrittenTexts,
+  isNested: boolean,
+): FileUse[] {
+  const isGit = command.program === 'git';
+  const [verb = '', ...args] = isGit
+    ? gitArguments(command.args)
+    : [command.program, ...command.args];
+  const operands = operandsOf(args);
+  const textOf = (path = ''): string | undefined => texts.get(posix.basename(path));
+  const input = command.input ?? piped ?? textOf(command.inputFile);
+
+  if (args.some((arg) => /^--(?:dry-run|check|cached|staged)$/.test(arg))) return [];
+  if (editsInPlace(command)) return editedInPlace(command);
+  if (/^(?:rm|unlink)$/.test(verb)) return operands.map(deleted);
+  if (verb === 'mv' || verb === 'cp') return copied(args, verb === 'mv');
+  if (verb === 'touch' || verb === 'tee') return operands.map((path) => changed(path, input));
+  if (isGit && /^(?:checkout|restore)$/.test(verb)) {
+    const paths = args.includes('--')
+      ? args.slice(args.indexOf('--') + 1)
+      : operands.filter((arg) => FILE_WORD.test(arg));
+    return paths.map((path) => changed(path));
+  }
+  if (/^(?:patch|apply_?patch)$/.test(verb) || (isGit && verb === 'apply')) {
+    const files = filesInPatch(input ?? textOf(operands.at(-1)) ?? operands[0] ?? '');
+    const target =
+      verb === 'patch' &&
+      operands.find((arg) => FILE_WORD.test(arg) && !/\.(?:patch|diff)$/.test(arg));
+    return target ? [changed(target, files[0]?.written, files[0]?.replaced)] : files;
+  }
+  if (INTERPRETERS.test(verb)) {
+    const flag = args.findIndex((arg) => /^(?:-[ce]|--eval)$/.test(arg));
+    const program = flag === -1 ? (input ?? textOf(operands[0])) : args[flag + 1];
+    return filesWrittenBy(program ?? '', input === undefined ? operands.slice(1) : operands);
+  }
+  const script = SHELLS.test(verb)
+    ? textOf(operands[0])
+    : command.path.includes('/') && textOf(verb);
+  if (!script || isNested) return [];
+  if (!SHELLS.test(verb) && /^#!.*(?:python|node|ruby)/.test(script))
+    return filesWrittenBy(script, operands);
+  return usesOf(commandsIn(script), texts, true).flatMap(({ redirected, changes }) => [
+    ...redirected,
+    ...changes,
+  ]);
+}
+
+interface Uses {
+  readonly command: Command;
+  readonly named: FileUse[];
+  /** The shell writes these, even if the program then fails. */
+  readonly redirected: FileUse[];
+  readonly changes: FileUse[];
+}
+
+function usesOf(commands: readonly Command[], texts: WrittenTexts, isNested = false): Uses[] {
+  let printed: string | undefined;
+  return commands.map((command) => {
+    const piped = command.after === '|' ? printed : undefined;
+    printed = printedBy(command, piped);
+    const placed = (uses: readonly FileUse[]): FileUse[] =>
+      uses
+        .filter(({ path }) => path !== '' && !UNEXPANDED.test(path))
+        .map((use) => ({ ...use, path: inFolder(command.folder, use.path) }));
+    const redirected = placed(command.outputs.map((path) => changed(path, printed)));
+    const changes = placed(changedByProgram(command, piped, texts, isNested));
+    for (const { path, written } of command.program === 'tee' ? changes : redirected)
+      if (written) texts.set(posix.basename(path), written);
+    const words = command.args.filter(
+      (arg) => arg.length <= 300 && FILE_WORD.test(arg) && !arg.startsWith('s/'),
+    );
+    return { command, redirected, changes, named: placed(words.map((path) => ({ path }))) };
+  });
+}
+
+/** The programs and scripts that an output blames for an error. */
+function blamedIn(output: string): Set<string> {
+  const blame =
+    /^(?:(\w+): |\s{0,8}File "([^"\n]{1,300})", line|(\[(?:eval|stdin)\]):\d|.{0,40}\b(hunks?) .{0,20}FAILED)/gim;
+  return new Set(
+    Array.from(output.matchAll(blame), ([, program, file, inline, hunk]) => {
+      if (hunk) return 'patch';
+      return inline || file?.startsWith('<') ? 'inline' : (program ?? posix.basename(file ?? ''));
+    }),
+  );
+}
+
+function isBlamed({ program, args }: Command, blamed: ReadonlySet<string>): boolean {
+  if (program === 'git') return blamed.has('error') || blamed.has('fatal');
+  if (!INTERPRETERS.test(program)) return blamed.has(program);
+  const script = operandsOf(args).find((arg) => /^\S+\.\w+$/.test(arg));
+  return blamed.has(script === undefined ? 'inline' : posix.basename(script));
+}
+
+/** The paths that the shell says it could not write. */
+const unwritableIn = (output: string): Set<string> =>
+  new Set(
+    Array.from(
+      output.matchAll(
+        /^\S{0,40}sh: (?:(?:line )?\d+: )?(?:cannot create )?([^:\n]{1,300}): (?:No such|Permission|Is a dir|Read-only|Directory non)/gm,
+      ),
+      ([, path = '']) => posix.basename(path),
+    ),
+  );
+
+export interface ShellFiles {
+  readonly files: FileUse[];
+  /** The commands that are programs which edit files. */
+  readonly editing: ReadonlySet<Command>;
+}
+
+/** `failure` is the output of a script that ended with an error. What came before the command that failed still took place. */
+export function filesOfShell(
+  commands: readonly Command[],
+  texts: WrittenTexts,
+  failure?: string,
+): ShellFiles {
+  const all = usesOf(commands, texts);
+  const [blamed, unwritable] = [blamedIn(failure ?? ''), unwritableIn(failure ?? '')];
+  let mayHaveStopped = false;
+  const files = all.flatMap(({ command, named, redirected, changes }, at) => {
+    if (failure === undefined) return [...named, ...redirected, ...changes];
+    if (command.after === ';' || command.after === '||') mayHaveStopped = false;
+    const hasRun =
+      !mayHaveStopped && !redirected.some(({ path }) => unwritable.has(posix.basename(path)));
+    const hasWorked = hasRun && at < all.length - 1 && !isBlamed(command, blamed);
+    const isSafe =
+      changes.length > 0 || effectOf(command) === 'edit' || effectOf(command) === 'read';
+    if (!hasWorked || !isSafe) mayHaveStopped = true;
+    return [
+      ...named,
+      ...(hasRun ? redirected : redirected.map(unchanged)),
+      ...(hasWorked ? changes : changes.map(unchanged)),
+    ];
+  });
+  const editing = all.filter(
+    ({ command, changes }) => changes.length > 0 && INTERPRETERS.test(command.program),
+  );
+  return { files, editing: new Set(editing.map(({ command }) => command)) };
+}

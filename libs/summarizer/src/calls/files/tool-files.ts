@@ -1,0 +1,54 @@
+// The files that the arguments of a tool name. Tools have no common schema, so this goes by what most of them do.
+
+import { isFields, type Fields } from '#formats';
+import { changed, type FileUse } from './file-use.js';
+import { filesInPatch, isPatch } from './patches.js';
+
+const PATH_FIELD =
+  /^(?:(?:target|source|notebook|new|old|relative|abs(?:olute)?)_?)?(?:file_?(?:path|name)?|path)s?$/i;
+const NEW_TEXT =
+  /^(?:new_?(?:str(?:ing)?|text|content|source)|(?:file_?|insert_?)?(?:text|contents?)|code_?edit|replace(?:ment)?)$/i;
+const OLD_TEXT = /^(?:old_?(?:str(?:ing)?|text|content)|search|find)$/i;
+const PATCH_FIELD = /^(?:input|diff|patch(?:_?text)?)$/i;
+const CHANGES =
+  /^(?:write|(?:multi)?edit|create|save|append|patch|diff|replace|insert|update|move|rename)$/;
+const DELETES = /^(?:delete|remove)$/;
+/** Cline and its forks edit with blocks of the old text and the new one. */
+const BLOCK_MARK = /^(?:[<-]{3,} SEARCH|={3,}|[>+]{3,} REPLACE)\r?$/m;
+
+const stringsAt = (fields: Fields, name: RegExp): string[] =>
+  Object.entries(fields).flatMap(([key, value]) =>
+    name.test(key) ? [value].flat().filter((item) => typeof item === 'string') : [],
+  );
+
+function textsIn(fields: Fields): [written: string, replaced: string] {
+  const edits = [fields, ...Object.values(fields).flat().filter(isFields)];
+  const [diff = ''] = stringsAt(fields, PATCH_FIELD);
+  const blocks = diff.split(BLOCK_MARK).map((block) => block.replace(/^\n|\n$/g, ''));
+  const lines = blocks.length > 1 ? [] : diff.split('\n');
+  const side = (name: RegExp, place: number, sign: string): string =>
+    [
+      ...edits.flatMap((edit) => stringsAt(edit, name)),
+      ...blocks.filter((_, at) => at % 3 === place),
+      ...lines.filter((line) => line.startsWith(sign)).map((line) => line.slice(1)),
+    ].join('\n');
+  return [side(NEW_TEXT, 2, '+'), side(OLD_TEXT, 1, '-')];
+}
+
+/** What the call does to files if it works. `words` are those of the tool's name, or of its verb. */
+export function filesOfTool(words: readonly string[], fields: Fields): FileUse[] {
+  const paths = stringsAt(fields, PATH_FIELD);
+  const changes = words.some((word) => CHANGES.test(word));
+  const patch = changes ? stringsAt(fields, PATCH_FIELD).find(isPatch) : undefined;
+  if (patch !== undefined) return filesInPatch(patch);
+  // A request has a `path` too, and a comment on a review has the path of a file that it leaves alone.
+  const isAboutFiles =
+    words.length === 1 ||
+    words.some((word) =>
+      /^(?:files?|edit|patch|diff|replace|insert|notebook|directory)$/.test(word),
+    );
+  if (isAboutFiles && words.some((word) => DELETES.test(word)))
+    return paths.map((path) => ({ path, change: 'deleted' }));
+  if (!changes || !isAboutFiles) return paths.map((path) => ({ path }));
+  return paths.map((path) => changed(path, ...textsIn(fields)));
+}

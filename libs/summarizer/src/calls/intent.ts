@@ -1,0 +1,33 @@
+// What a call sets out to do, whatever came of it.
+
+import type { CallPart, Fields } from '#formats';
+import { commandOf, editorVerbOf, fieldsOf, wordsOfName } from './calls.js';
+import { commandsIn, type Command } from './shell/commands.js';
+import { effectOf, weightiest } from './shell/effects.js';
+import { kindOfTool, type StepKind } from './tool-kinds.js';
+
+export interface Intent {
+  readonly kind: StepKind;
+  readonly fields: Fields;
+  /** The words of the tool's name or, for an editor, of its verb. */
+  readonly words: readonly string[];
+  /** What a shell was given. Empty for any other tool. */
+  readonly script: string;
+  readonly commands: readonly Command[];
+}
+
+const WAITS = /^(?:sleep|wait)$/;
+
+export function intentOf(call: CallPart): Intent {
+  const [fields, script] = [fieldsOf(call), commandOf(call)];
+  const commands = commandsIn(script);
+  const words = wordsOfName((script === '' ? editorVerbOf(fields) : undefined) ?? call.name);
+  const onlyWaits = commands.length > 0 && commands.every(({ program }) => WAITS.test(program));
+  const kind =
+    script === ''
+      ? kindOfTool(words, fields)
+      : onlyWaits
+        ? 'plan'
+        : weightiest(commands.map(effectOf));
+  return { kind, fields, words, script, commands };
+}

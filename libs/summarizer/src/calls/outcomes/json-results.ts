@@ -1,0 +1,77 @@
+// Whether a result in JSON says that its call failed. Only the top level is the tool's own word.
+
+import { isFields, jsonIn, type Fields } from '#formats';
+
+/** What a call is after: a file's content, something that is looked up, or anything else. */
+export type Asked = 'file' | 'record' | 'other';
+
+const FAILED =
+  /^(?:err(?:or|ored)?|fail(?:ed|ure)?|denied|rejected|refused|declined|forbidden|unauthori[sz]ed|invalid|not.?found|time(?:d.?)?out)$/i;
+const WORKED = /^(?:ok|success(?:ful)?|succeeded)$/i;
+const STATUS = /^(?:status|state|result|outcome|type)$/;
+const HTTP_STATUS = /^(?:(?:http)?status(?:code)?|(?:http|response|error)?code)$/;
+const EXIT_CODE = /^(?:exit(?:code|status)|returncode|errcode)$/;
+const ERROR = /^(?:err|errors?|error(?:message|msg|code)|exception)$/;
+/** What an answer says about itself. Any other member is data. */
+const ENVELOPE =
+  /^(?:message|msg|reason|details?|description|hint|title|path|instance|timestamp|retry\w*|documentationurl|jsonrpc|(?:request|trace|correlation)id)$/;
+
+function parsed(text: string): Fields | undefined {
+  if (!text.startsWith('{')) return undefined;
+  // Tools written in Python often return a dictionary as Python prints it.
+  const json = text.startsWith("{'")
+    ? text.replace(
+        /'([^'\\]*(?:\\.[^'\\]*)*)'?|"[^"\\]*(?:\\.[^"\\]*)*"?|\b(True|False|None)\b/g,
+        (whole, quoted?: string, word?: string) =>
+          quoted === undefined
+            ? (word?.replace('None', 'null').toLowerCase() ?? whole)
+            : JSON.stringify(quoted),
+      )
+    : text;
+  const value = jsonIn(json);
+  return isFields(value) ? value : undefined;
+}
+
+const isEmpty = (value: unknown): boolean =>
+  !value ||
+  (typeof value === 'object'
+    ? Object.keys(value).length === 0
+    : typeof value === 'string' && /^(?:none|null|ok|0)$/i.test(value));
+
+/** Undefined if the text is no JSON object. */
+export function jsonSaysFailed(text: string, asked: Asked): boolean | undefined {
+  const fields = parsed(text);
+  if (!fields) return undefined;
+  const members = Object.entries(fields).map(([name, value]) => ({
+    name: name.replace(/[_-]/g, '').toLowerCase(),
+    value,
+  }));
+  const has = (pattern: RegExp, test: (value: unknown) => boolean): boolean =>
+    members.some(({ name, value }) => pattern.test(name) && test(value));
+  const hasStatus = (pattern: RegExp): boolean =>
+    has(STATUS, (value) => typeof value === 'string' && pattern.test(value));
+  const hasError = has(ERROR, (value) => !isEmpty(value));
+  const hasData = members.some(
+    ({ name, value }) =>
+      !isEmpty(value) &&
+      ![WORKED, STATUS, HTTP_STATUS, ERROR, ENVELOPE].some((pattern) => pattern.test(name)),
+  );
+  if (asked === 'file') return hasError && !hasData;
+
+  if (has(WORKED, (value) => value === false) || has(/^iserror$/, (value) => value === true))
+    return true;
+  if (has(EXIT_CODE, (value) => typeof value === 'number' && value !== 0)) return true;
+  if (has(WORKED, (value) => value === true) || hasStatus(WORKED)) return false;
+  // The order or the job that was looked up may have failed, while the call worked.
+  if (asked === 'record' && hasData && hasStatus(/./) && !hasStatus(/^error$/i)) return false;
+  if (asked === 'record' && 'id' in fields && !('jsonrpc' in fields)) return false;
+  return (
+    hasError ||
+    hasStatus(FAILED) ||
+    has(HTTP_STATUS, (value) =>
+      /^[45]\d\d(?: \D|$)/.test(
+        typeof value === 'number' || typeof value === 'string' ? String(value) : '',
+      ),
+    )
+  );
+}

@@ -1,0 +1,51 @@
+import { resultsIn, WaitingCalls, type CallPart, type ResultPart } from '#formats';
+import type { SourceMessage } from '../summarizer.js';
+
+export interface Pair {
+  entry: string;
+  readonly call: CallPart | undefined;
+  readonly aborted?: boolean;
+  result?: ResultPart;
+}
+
+/** Ids repeat in real runs, so a result goes to the nearest call with its id. */
+export function pairsIn(messages: readonly SourceMessage[]): Pair[] {
+  // A set keeps its order, so a pair that gets a later result can move to the end.
+  const pairs = new Set<Pair>();
+  const open = new Map<string, Pair[]>();
+  // A result without an id can only answer a call of the last reply.
+  let ofLastReply = new WaitingCalls<Pair>();
+
+  function answer(entry: string, result: ResultPart): void {
+    const inLastReply = ofLastReply.answer(result);
+    const answered =
+      result.tool === undefined
+        ? result.ids.flatMap((id) => open.get(id)?.shift() ?? [])
+        : inLastReply;
+    for (const pair of answered) {
+      if (pair.result) pairs.delete(pair);
+      pairs.add(Object.assign(pair, { entry, result }));
+      if (result.isRunning && pair.call) open.get(pair.call.id)?.push(pair);
+    }
+    if (answered.length === 0) pairs.add({ entry, call: undefined, result });
+  }
+
+  for (const { entry, role, parts, aborted } of messages) {
+    if (role !== 'assistant') {
+      for (const result of resultsIn(parts)) answer(entry, result);
+      continue;
+    }
+    ofLastReply = new WaitingCalls();
+    for (const part of parts) if (part.type === 'call') open.delete(part.id);
+    for (const part of parts) {
+      if (part.type === 'result') answer(entry, part);
+      if (part.type !== 'call') continue;
+      const pair = { entry, call: part, aborted };
+      if (!part.needsNoResult) pairs.add(pair);
+      ofLastReply.add(part, pair);
+      if (!open.get(part.id)?.push(pair)) open.set(part.id, [pair]);
+    }
+  }
+  // The calls of an aborted reply were never run, though a harness may answer them with an error.
+  return [...pairs].filter(({ aborted, result }) => !aborted || result?.isError === false);
+}

@@ -1,0 +1,40 @@
+// Follows an agent's to-do list, which some tools write whole and others change item by item.
+
+import { isFields, type CallPart } from '#formats';
+import { fieldsOf, stringsIn } from './calls.js';
+
+const CLOSED = /^(?:completed?|done|cancell?ed|deleted)$/;
+const OPEN_BOX = /^[-* ]{0,8}\[[ -]\] (.+)/gm;
+const MOST_STEPS = 50;
+
+export class Plan {
+  private readonly open = new Map<string, string>();
+  private created = 0;
+
+  /** The steps that are open after a call that worked. Undefined if the call does not change the plan. */
+  after(call: CallPart, output: string): string[] | undefined {
+    const { todos, plan, task_list: tasks, subject, taskId, status } = fieldsOf(call);
+    const list = todos ?? plan ?? tasks;
+    if (typeof todos === 'string')
+      return Array.from(todos.matchAll(OPEN_BOX), ([, step = '']) => step);
+    if (Array.isArray(list))
+      return list
+        .filter(isFields)
+        .filter((item) => !CLOSED.test(String(item.status)))
+        .flatMap(({ content, step, title, description }) =>
+          stringsIn(content ?? step ?? title ?? description),
+        );
+
+    const [text] = stringsIn(subject);
+    if (call.name === 'TaskCreate' && text !== undefined) {
+      this.created++;
+      this.open.set(/#(\w+)/.exec(output)?.[1] ?? String(this.created), text);
+    } else if (call.name !== 'TaskUpdate') return undefined;
+    else if (CLOSED.test(String(status))) this.open.delete(String(taskId));
+    else if (text !== undefined) this.open.set(String(taskId), text);
+
+    const steps: string[] = [];
+    for (const step of this.open.values()) if (steps.push(step) === MOST_STEPS) break;
+    return steps;
+  }
+}

@@ -1,0 +1,115 @@
+// Works out what came of each call that a script made.
+
+import type { CallPart, CallRecord, CommandOutput, ScriptedCall, ScriptOutput } from '#formats';
+import { commandOf } from './calls.js';
+
+export interface Outcome {
+  /** Undefined if the call never got a result. */
+  output: CommandOutput | undefined;
+  /** The format's own flag. */
+  isError?: boolean;
+  /** The output is from a record in the log, and so is complete. */
+  isRecorded?: boolean;
+}
+
+type Made = Outcome & { call: CallPart; isRunning?: boolean };
+
+const asCall = ({ name, input = '' }: ScriptedCall): CallPart => ({
+  type: 'call',
+  id: '',
+  name,
+  input,
+});
+
+/** What a call in the source has in common with its record. */
+export const keyOf = (call: ScriptedCall): string => commandOf(asCall(call)).trim() || call.name;
+
+const isWhole = ({ exitCode, running }: CommandOutput): boolean =>
+  exitCode !== undefined || running !== undefined;
+
+const joined = (outputs: readonly CommandOutput[]): CommandOutput => ({
+  text: outputs.map(({ text }) => text).join('\n'),
+  exitCode: outputs.find(({ exitCode }) => exitCode)?.exitCode ?? outputs.at(-1)?.exitCode,
+  running: outputs.at(-1)?.running,
+});
+
+/** Gives each call without a record the output that the script printed for it. */
+function withPrinted(made: readonly Made[], printed: readonly CommandOutput[]): Made[] {
+  const commands = made.filter(({ call }) => commandOf(call) !== '' || call.name === 'write_stdin');
+  const wholes = printed.filter(isWhole);
+  const [calls, outputs] =
+    wholes.length === commands.length && wholes.length > 0
+      ? [commands, wholes]
+      : [printed.length === made.length ? made : commands, printed];
+  const open = (commands.length > 0 ? commands : made).filter(({ output }) => !output);
+  const [first] = open;
+  const merged = new Set<Made>();
+  if (calls.length === outputs.length) calls.forEach((one, at) => (one.output ??= outputs[at]));
+  else if (first && commands.some(({ isRecorded }) => isRecorded)) {
+    // This log records commands, so one without a record was in a branch that the script did not take.
+    for (const one of open) if (commandOf(one.call) !== '') merged.add(one);
+  } else if (first) {
+    first.output = joined(printed);
+    // Nothing tells which of the commands printed what, so they stay together.
+    const lines = open.map(({ call }) => commandOf(call));
+    if (lines.length > 1 && !lines.includes('')) {
+      first.call = { ...first.call, input: JSON.stringify({ command: lines.join('\n') }) };
+      for (const one of open.slice(1)) merged.add(one);
+    }
+  }
+  return made
+    .filter((one) => !merged.has(one))
+    .map((one) => ({ ...one, output: one.output ?? { text: '' } }));
+}
+
+/** The call that ended a script: the one that the error names, or else the first that left no trace. */
+function placeOfError(made: readonly Made[], { printed, error = '' }: ScriptOutput): number {
+  const start = error.slice(0, 400);
+  const named = made.findIndex(({ call, isRecorded }) => !isRecorded && start.includes(call.name));
+  const afterRecords = made.findLastIndex(({ isRecorded }) => isRecorded) + 1;
+  return named >= afterRecords
+    ? named
+    : Math.max(afterRecords, Math.min(printed.length, made.length));
+}
+
+/** `output` is undefined if the script got no result. */
+export function callsOfScript(
+  script: CallPart,
+  calls: readonly ScriptedCall[],
+  output: ScriptOutput | undefined,
+  records: readonly CallRecord[],
+): Made[] {
+  const waiting = new Map<string, CallRecord[]>();
+  for (const record of records.toReversed()) {
+    const key = keyOf(record.call);
+    if (!waiting.get(key)?.push(record)) waiting.set(key, [record]);
+  }
+  const others = new Set(records);
+  const made = calls.flatMap((call): Made[] => {
+    const record = waiting.get(keyOf(call))?.pop();
+    if (!record) return call.input === undefined ? [] : [{ call: asCall(call), output: undefined }];
+    others.delete(record);
+    return [{ ...record, isRecorded: true }];
+  });
+  for (const record of others) made.push({ ...record, isRecorded: true });
+  // Without records, only the script itself can stand for calls whose arguments it computes.
+  const isOpaque = records.length === 0 && calls.some(({ input }) => input === undefined);
+  if (isOpaque || made.length === 0) made.push({ call: script, output: undefined });
+  if (!output) return made;
+
+  const { printed, error, running } = output;
+  if (error === undefined) {
+    if (running === undefined) return withPrinted(made, printed);
+    return made.map((one) =>
+      one.output ? one : { ...one, output: { text: joined(printed).text }, isRunning: true },
+    );
+  }
+  const at = placeOfError(made, output);
+  const text =
+    made.length === 1 && at === 0 ? [...printed.map((one) => one.text), error].join('\n') : error;
+  const thrower = made[at]?.call ?? script;
+  return [
+    ...withPrinted(made.slice(0, at), printed),
+    { call: thrower, output: { text }, isError: true },
+  ];
+}
