@@ -20,6 +20,11 @@ export interface PlacedMessage {
 export const isSummary = ({ entry, message }: PlacedMessage): boolean =>
   entry.kind === 'merge' ? message.role === 'assistant' : entry.compaction?.summary === message;
 
+/** Whether it is one of the lines before and after a summary, which only keep the turns in order. */
+export const isBesideSummary = (placed: PlacedMessage): boolean =>
+  (placed.entry.kind === 'merge' || placed.entry.compaction?.summary !== undefined) &&
+  !isSummary(placed);
+
 export function messagesOf(
   entries: readonly Entry[],
   messagesIn: (entry: Entry) => readonly Message[] = ({ messages }) => messages,

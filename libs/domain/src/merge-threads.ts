@@ -3,6 +3,7 @@
 import {
   compactedMessages,
   compactedThrough,
+  isBesideSummary,
   isSummary,
   messagesOf,
   shownBetween,
@@ -57,9 +58,8 @@ export function threadsOfMerge(
   });
 }
 
-/** The other messages of a summary's entry only keep the turns in order. */
-const isSpoken = ({ entry, message }: PlacedMessage): boolean =>
-  entry.kind !== 'merge' && !entry.compaction?.summary && !message.line?.aside;
+const isSpoken = (placed: PlacedMessage): boolean =>
+  !isSummary(placed) && !isBesideSummary(placed) && !placed.message.line?.aside;
 
 const isPrompt = ({ message: { role, results, line } }: PlacedMessage): boolean =>
   role === 'user' && !results && line?.poll !== 'prompt';

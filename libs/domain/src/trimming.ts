@@ -1,4 +1,4 @@
-import type { PlacedMessage } from './context.js';
+import { isSummary, type PlacedMessage } from './context.js';
 import { sumOfTokens, tokensOf, type Entry } from './entry.js';
 import type { Role } from './events.js';
 import { continuesTurn } from './tool-calls.js';
@@ -33,9 +33,37 @@ function turnsOf(messages: readonly PlacedMessage[], scale: number): Turn[] {
 }
 
 /**
- * Drops the oldest turns of the context at `head`, so that it starts with a prompt. If the last prompt
- * and its replies are too long by themselves, it keeps that prompt and the newest of them.
- * The first system messages and the last turn stay, even if they do not fit.
+ * Nothing says which of a caller's own messages is the summary, and they may be many. So the start of
+ * them counts as one: the first turn, with its reply if it is a prompt.
+ */
+function compactionSummaryIn(turns: readonly Turn[]): Turn | undefined {
+  const [first, second] = turns.slice(0, 2).filter(({ messages }) => messages[0]?.entry.compaction);
+  return first?.isPrompt && second && !second.isPrompt ? second : first;
+}
+
+/**
+ * The turns of each summary, in the order in which they are dropped: merges from the oldest, and then
+ * the compaction. A summary in the assistant's name has the prompt before it, so that it never comes first.
+ */
+function summariesIn(turns: readonly Turn[]): Turn[][] {
+  const ofCompaction = compactionSummaryIn(turns);
+  const merges: Turn[][] = [];
+  const compaction: Turn[][] = [];
+  let prompt: Turn | undefined;
+  for (const turn of turns) {
+    const withPrompt = prompt && !turn.isPrompt ? [prompt, turn] : [turn];
+    if (turn === ofCompaction) compaction.push(withPrompt);
+    else if (turn.messages.some(isSummary)) merges.push(withPrompt);
+    if (turn.isPrompt) prompt = turn;
+  }
+  return [...merges, ...compaction];
+}
+
+/**
+ * Drops the oldest turns of the context at `head`, so that the rest starts with a prompt. If the last
+ * prompt and its replies are too long by themselves, it keeps that prompt and the newest of them.
+ * Summaries are dropped only after all of those. The first system messages, the last prompt and the
+ * last turn stay, even if they do not fit.
  */
 export function trim(head: Entry, context: readonly PlacedMessage[], maxTokens: number): Trimmed {
   const start = context.findIndex(({ message }) => message.role !== 'system');
@@ -47,17 +75,31 @@ export function trim(head: Entry, context: readonly PlacedMessage[], maxTokens: 
   const scale = head.path.tokens / (estimate + tokensOf(head.path.state));
   const turns = turnsOf(context.slice(start), scale);
   const lastPrompt = turns.findLastIndex(({ isPrompt }) => isPrompt);
+  const summaries = summariesIn(turns);
+  // A prompt that two summaries share goes with the one that stays longer.
+  const summaryOf = new Map(summaries.flatMap((one) => one.map((turn) => [turn, one] as const)));
 
   let tokens = head.path.tokens;
-  const kept = context.slice(0, start);
-  const dropped: PlacedMessage[] = [];
-  let isCut = false;
+  const gone = new Set<Turn>();
+  const drop = (turn: Turn): void => {
+    if (turn === turns[lastPrompt] || turn === turns.at(-1)) return;
+    gone.add(turn);
+    tokens -= turn.tokens;
+  };
   for (const [at, turn] of turns.entries()) {
-    isCut ||=
-      at === turns.length - 1 || (tokens <= maxTokens && (turn.isPrompt || at > lastPrompt));
-    const stays = isCut || at === lastPrompt;
-    if (!stays) tokens -= turn.tokens;
-    for (const message of turn.messages) (stays ? kept : dropped).push(message);
+    if (tokens <= maxTokens && (turn.isPrompt || at > lastPrompt)) break;
+    if (!summaryOf.has(turn)) drop(turn);
   }
-  return { kept, dropped, tokens: Math.round(tokens) };
+  for (const summary of summaries) {
+    if (tokens <= maxTokens) break;
+    summary.filter((turn) => summaryOf.get(turn) === summary).forEach(drop);
+  }
+
+  const messagesWhere = (isGone: boolean): PlacedMessage[] =>
+    turns.flatMap((turn) => (gone.has(turn) === isGone ? turn.messages : []));
+  return {
+    kept: [...context.slice(0, start), ...messagesWhere(false)],
+    dropped: messagesWhere(true),
+    tokens: Math.round(tokens),
+  };
 }

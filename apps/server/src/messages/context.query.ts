@@ -4,6 +4,7 @@ import {
   checkSessionKey,
   confine,
   contextWindow,
+  isBesideSummary,
   listOpenCalls,
   Problem,
   resolveRef,
@@ -96,7 +97,9 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
       sessions.bodies(session, refs));
 
     const repairs = new Repairs();
-    if (dropped[0]) repairs.add('trimmed', { entry: dropped[0].entry.id });
+    // A line beside a summary has the summary's entry, so naming it would say that the summary is gone.
+    const firstDropped = dropped.find((placed) => !isBesideSummary(placed)) ?? dropped[0];
+    if (firstDropped) repairs.add('trimmed', { entry: firstDropped.entry.id });
     const stored = { session, head: entry, messages, bodies, isWhole: dropped.length === 0 };
     const fields = provider
       ? providerFields(provider, await contextFor(provider, sessions, stored, repairs))
