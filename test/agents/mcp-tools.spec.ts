@@ -69,9 +69,10 @@ test('merges bring your own summary, or the messages, and nothing twice', async 
     to: { newest: [{ start: 'ask a' }, { role: 'assistant', start: 'found a' }] },
   });
 
-  const { before } = await succeed('merge', { sources: ['a'], summary: 'A is it.' });
+  const { before, summary } = await succeed('merge', { sources: ['a'], summary: 'A is it.' });
+  expect(summary).toMatch(/^A is it\..*ask a/s);
   await succeed('merge', { sources: ['b'], strategy: 'verbatim', archive: true });
-  expect((await session.contents()).slice(3)).toEqual(['A is it.', 'ask b', 'found b']);
+  expect((await session.contents()).slice(3)).toEqual([summary, 'ask b', 'found b']);
   expect((await call('merge', { sources: ['a', 'b'] })).says).toMatch(/nothing has changed/);
   expect((await succeed('list_branches')).items).toContainEqual(
     expect.objectContaining({ name: 'b', archived: true }),

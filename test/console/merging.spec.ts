@@ -83,6 +83,17 @@ describeInBrowser('the console', () => {
     );
   });
 
+  test('says what the checks did to a summary', async () => {
+    const { session } = await explored({});
+    const summary = "I'm sorry, but I can't help with that.";
+    const { id } = await session.merge(['index'], { summary, checkSummary: true });
+    const page = await openConsole(url, { session: session.key, view: 'merge', job: id });
+    await says(
+      region(page, 'Merge'),
+      /The checks rejected an answer because it was a refusal.*It failed/,
+    );
+  });
+
   test('does not land a preview on a branch that has been rewound since, even after a reload', async () => {
     const { session, page } = await explored({ view: 'merge', from: 'index' });
     await button(page, 'Preview').click();

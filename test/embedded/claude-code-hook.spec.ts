@@ -105,6 +105,16 @@ test('after a restore the new file is the branch, and the old one forks only if 
   expect([await said('main'), await said(own)]).toEqual(['q1 a1 q3 a3', 'q1 a1 q2 a2 q4 a4']);
 });
 
+const FOUND = 'I was asked q2, and my answer was a2.';
+
+function shownIn({ prompts }) {
+  const [task, transcript] = prompts
+    .join()
+    .split('<transcript')
+    .map((part) => part.match(/\b[qa]\d\b/g).join(' '));
+  return { task, transcript };
+}
+
 test('a summary is asked for what is new, and covers only what the model saw', async () => {
   await useServer();
   write('s1', turn(1, null));
@@ -113,19 +123,48 @@ test('a summary is asked for what is new, and covers only what the model saw', a
   const main = (await slash('s1', 'session switch main')).load;
   const line = 'session merge idea --summarize';
   const { ask } = await slash(main, line);
-  expect(ask.prompts.join().match(/\b[qa]\d\b/g)).toEqual(['q2', 'a2']);
+  expect(shownIn(ask)).toEqual({ task: 'q1 a1', transcript: 'q2 a2' });
 
   write('s1', turn(3, 'a2'));
   await sync('s1');
-  const { load } = await slash(main, line, { summary: { source: ask.source, text: 'Found it' } });
-  expect(linesOf(load).at(-2).message.content).toEqual([{ type: 'text', text: 'Found it' }]);
+  const { load } = await slash(main, line, { summary: { source: ask.source, text: FOUND } });
+  const [{ text }] = linesOf(load).at(-2).message.content;
+  expect(text).toContain(FOUND);
+  expect(text).not.toContain('q3');
   const again = await slash(load, line);
-  expect(again.ask.prompts.join().match(/\b[qa]\d\b/g)).toEqual(['q3', 'a3']);
+  expect(shownIn(again.ask)).toEqual({ task: 'q1 a1 q2 a2', transcript: 'q3 a3' });
 
   await deployment.succeed(`session merge idea --into main --if-epoch 0`, { settings });
   write(load, turn(4, linesOf(load).at(-2).uuid));
   expect((await sync(load)).text).toContain('news from elsewhere');
   expect(await said('main')).toMatch(/^q1 a1 \S+ \S+ q3 a3 q4 a4$/);
+});
+
+test("the model's summary gets the ledger, and a rejected one is asked for once more", async () => {
+  write('s1', turn(1, null));
+  await slash('s1', 'session branch idea');
+  const failure = { type: 'tool_result', tool_use_id: 'c', is_error: true };
+  write('s1', [
+    claude.user('q2', 'a1', { content: 'Try the export with a pool.' }),
+    claude.call('c', 'q2'),
+    claude.user('r', 'c', { content: [{ ...failure, content: 'Error: the pool is exhausted' }] }),
+    claude.reply('a2', 'r'),
+  ]);
+  const main = (await slash('s1', 'session switch main')).load;
+  const line = 'session merge idea --summarize';
+  const answer = ({ ask: { source, attempt } }, text) =>
+    slash(main, line, { summary: { source, attempt, text } });
+  const refusal = "I'm sorry, but I can't help with that.";
+
+  const again = await answer(await slash(main, line), refusal);
+  expect(again.ask.prompts[0]).toContain('it was a refusal');
+  for (const text of [refusal, ' '])
+    expect((await answer(again, text)).error).toContain('nothing was merged');
+  expect(await said('main')).toBe('q1 a1');
+
+  const { load } = await answer(again, 'I tried the export with a pool, and it failed.');
+  const [{ text }] = linesOf(load).at(-2).message.content;
+  expect(text).toMatch(/^I tried the export.*Error: the pool is exhausted/s);
 });
 
 test('data rules keep a conversation from a server, but not from the data folder', async () => {

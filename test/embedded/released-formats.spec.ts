@@ -22,6 +22,12 @@ const foldersWith = (name) =>
 /** What is resumed is estimated when it is asked for. Other counts are in the log, and must stay. */
 const withoutTokens = (name, value) => (name === 'tokens' ? undefined : value);
 
+/** A briefing's part about other branches is not stored, but made when it is asked for. */
+const withoutUnmergedWork = (name, value) =>
+  name === 'text' && typeof value === 'string'
+    ? value.replace(/\n\n## Work on other branches\n(\n {4}.*)+/, '')
+    : value;
+
 // Their sessions have long been idle, and a digest would add to the log.
 const emptyDeployment = () => new Deployment({ DIGEST_AFTER: 'off' });
 
@@ -37,7 +43,7 @@ async function expectSameAnswers(api, folder) {
     }
     const answer = await api.send(...request);
     const reviver = request[1].includes('resume') ? withoutTokens : undefined;
-    expect(answer.json).toMatchObject(JSON.parse(text, reviver));
+    expect(JSON.parse(answer.text, withoutUnmergedWork)).toMatchObject(JSON.parse(text, reviver));
   }
   const session = api.session('kept');
   await session.append([user('and it takes more')], { branch: 'main' });

@@ -107,6 +107,10 @@ const briefing = checkpoint.extend({
   quoted: z.boolean().describe('It has no notes, so these are quoted from the transcript.'),
   openToolCalls: z.array(openCall),
   entriesSince: count.describe('How many entries its branch has that it does not.'),
+  unmergedWork: z
+    .string()
+    .nullable()
+    .describe('What other branches have that its branch lacks. In `Resume`, the item has this.'),
   text: z.string().describe('All of it as Markdown.'),
 });
 
@@ -160,7 +164,21 @@ const job = z.object({
   summary: z.string().nullable(),
   summarizer: z.string().nullable().describe('`extractive`, `caller`, or `PROVIDER/MODEL`.'),
   model: z.string().nullable(),
-  usage: z.object({ inputTokens: count, outputTokens: count, calls: count }).nullable(),
+  usage: z
+    .object({ inputTokens: count, outputTokens: count, calls: count })
+    .nullable()
+    .describe('Also of a job that failed, and of attempts that another merge overtook.'),
+  checks: z
+    .object({
+      rejected: strings.describe(
+        'Why each rejected answer was rejected, such as `refusal`, `echo`, `loop`, `unrelated` or `unsupported`. More may be added.',
+      ),
+      removedClaims: count.describe(
+        'Claims that were taken out, because the record lacks a path, name or number in them.',
+      ),
+    })
+    .nullable()
+    .describe("What the checks did to a model's prose. Null if nothing was checked."),
   tokensBefore: count.nullable().describe('What a merge covers. Otherwise, the context.'),
   tokensAfter: count.nullable().describe('The summary. Of a compaction, the context.'),
   droppedCitations: strings.describe('Entries that the model cited, but that are not covered.'),
@@ -409,8 +427,12 @@ const resumed = z.object({
   unmerged: z
     .array(z.object({ branch: z.string(), head: entryId, movedAt: z.string() }))
     .describe('Up to 10 other branches with work that this one lacks, the latest first.'),
+  unmergedWork: z
+    .string()
+    .nullable()
+    .describe('A summary of that work, if there is room for one. A `digest` ends with it too.'),
   kind: z.enum(['whole', 'digest']),
-  tokens: count.describe('Of the context or the digest, and the briefing.'),
+  tokens: count.describe('Of the context or the digest, the unmerged work and the briefing.'),
   state: asSent.optional(),
   messages: z.array(asSent).optional(),
   entries: strings.optional(),

@@ -2,6 +2,7 @@
 
 export { Anabranch } from './anabranch.js';
 export type { Branch } from './branch.js';
+export { describeChecks } from './checks.js';
 export { AnabranchError } from './error.js';
 export { answerText, exact, exactMessages, type Exact } from './exact.js';
 export type { Session } from './session.js';

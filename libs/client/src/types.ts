@@ -139,6 +139,10 @@ export interface ForkOptions extends RestoreOptions {
 export interface MergeOptions extends Write {
   readonly strategy?: 'summarize' | 'verbatim';
   readonly summary?: string;
+  /** Append the ledger to your `summary`. */
+  readonly addLedger?: boolean;
+  /** Check your `summary` as a model's answer is checked, and append the ledger. */
+  readonly checkSummary?: boolean;
   readonly instructions?: string;
   readonly entries?: readonly string[];
   readonly preview?: boolean;

@@ -69,6 +69,12 @@ export function unmergedBranches(
     .sort((a, b) => b.move.stamp.revision - a.move.stamp.revision);
 }
 
+/** The original entries with messages for a model that the sources have and `target` lacks. */
+export const unmergedEntries = (target: Entry, sources: readonly Entry[]): Entry[] =>
+  newTo(target, sources, () => true).filter((entry) =>
+    messagesAsMerged(entry, sources).some(isShown),
+  );
+
 /** What a merge would bring to its target as that stands now. */
 export function planMerge(session: Session, job: MergeJob): MergePlan {
   const target = branchNamed(session, job.branch).move.head;
@@ -84,7 +90,7 @@ export function planMerge(session: Session, job: MergeJob): MergePlan {
     if (messages.length === 0) return [];
     return messages === entry.messages ? entry : { ...entry, messages };
   });
-  const byCaller = job.summary?.summarizer === CALLER;
+  const byCaller = job.prose !== undefined || job.summary?.summarizer === CALLER;
   const all =
     job.strategy === 'verbatim'
       ? exchangesIn(fresh)

@@ -170,6 +170,8 @@ export interface WritingReport {
   readonly usage?: Usage & { readonly calls: number };
   /** Entries that the model cited, but that the text does not cover. */
   readonly droppedCitations?: readonly string[];
+  /** Why each rejected answer was rejected, and how many claims were taken out of the one that passed. */
+  readonly checks?: { readonly rejected: readonly string[]; readonly removedClaims: number };
 }
 
 export interface Written {
@@ -283,6 +285,8 @@ export interface EventData {
     only?: readonly EntryId[];
     preview: boolean;
     archive: boolean;
+    /** The caller's own text, to which a worker adds the ledger. With `check`, it may be rejected. */
+    prose?: { text: BodyIndex; check: boolean };
   };
   /** `aimFor` is how many tokens the summary should take, if the context has little room. */
   CompactionRequested: JobRequest & { through: EntryId; aimFor?: number };
@@ -323,7 +327,7 @@ export interface EventData {
   /** The job ended well without changing anything: a preview, or there was nothing new. */
   JobCompleted: OfJob & { covers: readonly EntryId[]; leftOut?: readonly EntryId[] };
   /** An `explanation` may quote a model's server, and so a message. That is why it is a body. */
-  JobFailed: OfJob & { error: JobError; explanation?: BodyIndex };
+  JobFailed: OfJob & { error: JobError; explanation?: BodyIndex; report?: WritingReport };
   JobCancelled: OfJob;
   EffectQueued: OfEffect & {
     kind: string;

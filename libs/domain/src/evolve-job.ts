@@ -1,7 +1,14 @@
 import { locateBodies } from './bodies.js';
 import type { Message } from './entry.js';
 import type { RecordedMessage, SessionEvent, Stamp, Written } from './events.js';
-import { hasEnded, JOB_STATUS_AFTER, type Job, type JobBasics, type Summary } from './job.js';
+import {
+  addReports,
+  hasEnded,
+  JOB_STATUS_AFTER,
+  type Job,
+  type JobBasics,
+  type Summary,
+} from './job.js';
 import {
   branchNamed,
   checkpointNamed,
@@ -73,8 +80,9 @@ function requested(session: Session, event: RequestEvent, stamp: Stamp): Job {
   };
   switch (event.type) {
     case 'MergeRequested': {
-      const { strategy, sources, only, preview, archive } = event.data;
-      return { ...basics, kind: 'merge', strategy, sources, only, preview, archive };
+      const { strategy, sources, only, preview, archive, prose: given } = event.data;
+      const prose = given && { ...given, text: locateBodies(event)(given.text) };
+      return { ...basics, kind: 'merge', strategy, sources, only, preview, archive, prose };
     }
     case 'CompactionRequested': {
       const { through, aimFor } = event.data;
@@ -103,8 +111,10 @@ function changesTo(job: Job, event: JobEvent): Partial<JobBasics> {
     }
     case 'JobLeaseRenewed':
       return { leaseUntil: event.data.leaseUntil, progress: event.data.progress };
-    case 'JobReleased':
-      return { leaseUntil: undefined, progress: undefined, summary: undefined, covers: [] };
+    case 'JobReleased': {
+      const spent = addReports(job.spent, job.summary?.report);
+      return { leaseUntil: undefined, progress: undefined, summary: undefined, covers: [], spent };
+    }
     case 'MergeSummarized': {
       const { format, messages: recorded } = event.data;
       const body = locateBodies(event);
@@ -137,9 +147,10 @@ function changesTo(job: Job, event: JobEvent): Partial<JobBasics> {
     case 'JobCompleted':
       return { covers: event.data.covers, leftOut: event.data.leftOut ?? [] };
     case 'JobFailed': {
-      const { error, explanation } = event.data;
+      const { error, explanation, report } = event.data;
       return {
         error,
+        spent: addReports(job.spent, report),
         explanation: explanation === undefined ? undefined : locateBodies(event)(explanation),
       };
     }

@@ -12,7 +12,7 @@ export {
 export { confine, reachable } from './confinement.js';
 export * from './context.js';
 export { conversationBetween, entryBefore, isInConversation, lastShared } from './conversation.js';
-export { unmergedBranches } from './coverage.js';
+export { unmergedBranches, unmergedEntries } from './coverage.js';
 export * from './decisions/attempts.js';
 export {
   fork,

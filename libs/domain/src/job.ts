@@ -51,6 +51,8 @@ export interface JobBasics {
   readonly landing?: { readonly before: EntryId; readonly entries: readonly EntryId[] };
   readonly error?: JobError;
   readonly explanation?: BodyRef;
+  /** Of the attempts that left no summary, because they were overtaken or failed. */
+  readonly spent?: WritingReport;
 }
 
 export interface MergeJob extends JobBasics {
@@ -60,6 +62,8 @@ export interface MergeJob extends JobBasics {
   readonly only: readonly EntryId[] | undefined;
   readonly preview: boolean;
   readonly archive: boolean;
+  /** The caller's own text, if a worker is to add the ledger to it. */
+  readonly prose: { readonly text: BodyRef; readonly check: boolean } | undefined;
   /** Those of the sources that it has archived. */
   readonly cancelledEffects?: readonly EffectId[];
 }
@@ -81,6 +85,21 @@ export interface DigestJob extends JobBasics {
 }
 
 export type Job = MergeJob | CompactionJob | NotesJob | DigestJob;
+
+/** The `latest` report, with the usage of both. */
+export function addReports(
+  earlier: WritingReport | undefined,
+  latest: WritingReport | undefined,
+): WritingReport | undefined {
+  if (!earlier?.usage || !latest) return latest ?? earlier;
+  const { inputTokens = 0, outputTokens = 0, calls = 0 } = latest.usage ?? {};
+  const usage = {
+    inputTokens: earlier.usage.inputTokens + inputTokens,
+    outputTokens: earlier.usage.outputTokens + outputTokens,
+    calls: earlier.usage.calls + calls,
+  };
+  return { ...latest, model: latest.model ?? earlier.model, usage };
+}
 
 /** The status that an event gives its job. Other events leave it as it is. */
 export const JOB_STATUS_AFTER: Partial<Record<EventType, JobStatus>> = {

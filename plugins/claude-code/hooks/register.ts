@@ -6,7 +6,11 @@ import type { CommandRunResult, EngineInterface, Register } from 'claude-code';
 interface Reply {
   readonly text: string;
   readonly load?: string;
-  readonly ask?: { readonly source: string; readonly prompts: readonly string[] };
+  readonly ask?: {
+    readonly source: string;
+    readonly attempt: number;
+    readonly prompts: readonly string[];
+  };
 }
 
 const LONGEST_RUN_MS = 600_000;
@@ -75,8 +79,9 @@ async function swap($: EngineInterface, id: string, text: string): Promise<void>
 async function answer($: EngineInterface, line: string): Promise<CommandRunResult> {
   try {
     let reply = await inOrder($, { event: 'command', line });
-    if (reply.ask) {
-      const summary = { source: reply.ask.source, text: await summarize($, reply.ask.prompts) };
+    while (reply.ask) {
+      const { source, attempt, prompts } = reply.ask;
+      const summary = { source, attempt, text: await summarize($, prompts) };
       reply = await inOrder($, { event: 'command', line, summary });
     }
     const { text, load } = reply;

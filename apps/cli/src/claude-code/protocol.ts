@@ -13,7 +13,9 @@ const request = z.object({
   /** The slash command as it was typed, without the slash. */
   line: z.string().default(''),
   /** What the model wrote for an `ask`. */
-  summary: z.object({ source: z.string(), text: z.string() }).optional(),
+  summary: z
+    .object({ source: z.string(), attempt: z.int().default(1), text: z.string() })
+    .optional(),
 });
 
 export type Request = z.infer<typeof request>;
@@ -22,8 +24,12 @@ export interface Reply {
   readonly lines: readonly string[];
   /** The id of a new transcript, for Claude Code to go on in. */
   readonly load?: string;
-  /** Send the command again, with the model's answers as `summary`. */
-  readonly ask?: { readonly source: string; readonly prompts: readonly string[] };
+  /** Send the command again, with `source`, `attempt` and the model's answers as `summary`. */
+  readonly ask?: {
+    readonly source: string;
+    readonly attempt: number;
+    readonly prompts: readonly string[];
+  };
 }
 
 export function requestIn(text: string): Request {

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { parseArgs } from 'node:util';
-import type { Job, Session } from '#client';
+import { describeChecks, type Job, type Session } from '#client';
 import { consequenceLines } from '../consequences.js';
 import { usageError } from '../failure.js';
 import { all } from '../paging.js';
@@ -17,13 +17,15 @@ const OPTIONS = {
   summarize: { type: 'boolean' },
 } as const;
 
+type Summary = NonNullable<Request['summary']>;
+
 interface Given {
   readonly name: string;
   readonly session?: string;
   readonly from?: string;
   readonly overwrite?: boolean;
   readonly summarize?: boolean;
-  readonly summary?: Request['summary'];
+  readonly summary?: Summary;
 }
 
 type Action = (mirror: Mirror, given: Given) => Promise<Reply>;
@@ -108,21 +110,36 @@ const linesOf = (job: Job): string[] => [
   ...(job.before === null ? [] : [`To undo: /checkpoint restore ${job.before}`]),
 ];
 
+/** How many times the model is asked for a summary that passes the checks. */
+const ATTEMPTS = 2;
+
 const merge: Action = async (mirror, { name, summarize, summary }) => {
   const { session, fence } = placeInStep(mirror);
   const run = async (source: string, options: object): Promise<Job> => ({
     ...(await session.settled(await session.merge([source], { ...fence, ...options }))),
     sourceRefs: [name],
   });
-  if (summarize && !summary) {
-    const preview = await run(name, { strategy: 'verbatim', preview: true });
-    const prompts = await summaryPrompts(session, preview);
+  const ask = async (source: string, attempt: number, problem?: string): Promise<Reply> => {
+    const preview = await run(source, { strategy: 'verbatim', preview: true });
+    const prompts = await summaryPrompts(session, preview, problem);
     if (prompts.length === 0) return { lines: [`Nothing new to merge from ${plain(name)}.`] };
-    return { lines: [], ask: { source: preview.sources[0] ?? name, prompts } };
-  }
+    const lines = problem === undefined ? [] : [`${plain(problem)} Nothing was merged.`];
+    return { lines, ask: { source: preview.sources[0] ?? source, attempt, prompts } };
+  };
+  const reject = ({ source, attempt }: Summary, problem: string): Promise<Reply> => {
+    if (attempt < ATTEMPTS) return ask(source, attempt + 1, problem);
+    throw usageError(
+      `The model was asked ${ATTEMPTS} times and wrote no usable summary, so nothing was merged. ${problem} Try again, or merge without --summarize.`,
+    );
+  };
+
+  if (summarize && !summary) return ask(name, 1);
+  if (summary?.text.trim() === '') return reject(summary, 'The answer was empty.');
   const job = await (summary
-    ? run(summary.source, { strategy: 'summarize', summary: summary.text })
+    ? run(summary.source, { strategy: 'summarize', summary: summary.text, checkSummary: true })
     : run(name, { strategy: 'verbatim' }));
+  if (summary && job.status === 'failed' && job.checks?.rejected.length)
+    return reject(summary, describeChecks(job).join(' '));
   if (job.entries.length === 0) return { lines: linesOf(job) };
   const now = await session.branch(fence.branch);
   const load = await mirror.adopt(await mirror.write(session, now.head), session, now);

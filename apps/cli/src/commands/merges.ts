@@ -7,6 +7,8 @@ import { follow } from '../waiting.js';
 interface MergeOptions extends WriteOptions, SummaryOptions {
   readonly into?: string;
   readonly summarize?: true;
+  readonly addLedger?: true;
+  readonly checkSummary?: true;
   readonly entry?: string[];
   readonly preview?: true;
   readonly archive?: true;
@@ -20,6 +22,8 @@ export function addMergeCommand(parent: Command): void {
     .option('--summarize', 'land one summary; without it, the messages themselves');
 
   withSummaryOptions(merge)
+    .option('--add-ledger', 'append the ledger to your own summary')
+    .option('--check-summary', "check your own summary as a model's, and append the ledger")
     .option('--entry <id>', 'only this message; may be repeated', collect)
     .option('--preview', 'show what would land, and land nothing')
     .option('--archive', 'then archive the sources')
@@ -33,6 +37,8 @@ export function addMergeCommand(parent: Command): void {
           branch: options.into ?? options.branch,
           strategy: (summarize ?? summary ?? instructions) === undefined ? 'verbatim' : 'summarize',
           summary,
+          addLedger: options.addLedger,
+          checkSummary: options.checkSummary,
           instructions,
           entries,
           preview,

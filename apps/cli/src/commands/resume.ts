@@ -19,7 +19,7 @@ import { printLines, warn } from '../output.js';
 import { renderFileWarning, renderMarkdown } from '../render/briefings.js';
 import { undoHint } from '../render/jobs.js';
 import { renderMessages } from '../render/messages.js';
-import { colors, counted, plain, shortTime } from '../render/text.js';
+import { colors, counted, indented, plain, shortTime } from '../render/text.js';
 
 interface Options extends WriteOptions, ResumeOptions, GrantsOption {
   readonly yes?: true;
@@ -73,6 +73,7 @@ function renderItem(item: Resume['items'][number]): string[] {
     formats = [],
     briefing,
     unmerged,
+    unmergedWork,
   } = item;
   const whole = [
     colors.bold(`# Session ${plain(session)}`),
@@ -80,6 +81,7 @@ function renderItem(item: Resume['items'][number]): string[] {
     `Last active ${shortTime(activeAt)}, with ${plain(branch)} at ${head}. Its whole context:`,
     ...renderMessages({ messages, entries, formats }),
     ...unmerged.map((other) => `Branch ${plain(other.branch)} has work that is not merged.`),
+    ...(unmergedWork ? ['', ...indented(unmergedWork)] : []),
   ];
   return [
     ...(kind === 'whole' ? whole : renderMarkdown(digestMarkdown(item))),

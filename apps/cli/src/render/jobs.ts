@@ -1,4 +1,4 @@
-import type { Job } from '#client';
+import { describeChecks, type Job } from '#client';
 import { colors, counted, indented, plain, shellWord } from './text.js';
 
 const mergedOf = (job: Job): string =>
@@ -57,8 +57,8 @@ function headline(job: Job): string {
 function costOf({ usage, tokensBefore, tokensAfter, kind }: Job): string[] {
   if (!usage) return [];
   const size =
-    kind === 'merge'
-      ? `About ${counted(tokensBefore ?? 0, 'token')} became ${tokensAfter ?? 0}. `
+    kind === 'merge' && tokensAfter !== null
+      ? `About ${counted(tokensBefore ?? 0, 'token')} became ${tokensAfter}. `
       : '';
   const used = `The model read ${counted(usage.inputTokens, 'token')} and wrote ${usage.outputTokens}, in ${counted(usage.calls, 'call')}.`;
   return [colors.dim(size + used)];
@@ -70,6 +70,7 @@ export function renderJob(job: Job): string[] {
     headline(job),
     ...(summary === null || job.nothingNew ? [] : ['', ...indented(summary), '']),
     ...costOf(job),
+    ...describeChecks(job).map((sentence) => colors.yellow(plain(sentence))),
   ];
   if (droppedCitations.length > 0) {
     lines.push(

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import type { Job } from '#client';
+import { describeChecks, type Job } from '#client';
 import { RestoreDialog } from '../actions/restore-dialog.js';
 import { useSession, useWrite } from '../session/open-session.js';
 import { BranchLink, EntryLink } from '../session/refs.js';
@@ -96,6 +96,7 @@ export function MergeOutcome({ job }: { job: Job }): ReactNode {
     preview,
     summary,
     summarizer,
+    usage,
     covers,
     leftOut,
     tokensBefore,
@@ -126,9 +127,16 @@ export function MergeOutcome({ job }: { job: Job }): ReactNode {
           ` · ${digits(tokensBefore)} → ${counted(tokensAfter, 'token')}`}
         {summarizer !== null &&
           ` · ${summarizer === 'caller' ? 'the summary came with the request' : `summariser: ${summarizer}`}`}
+        {usage !== null &&
+          ` · the model read ${counted(usage.inputTokens, 'token')} and wrote ${digits(usage.outputTokens)}`}
         {leftOut.length > 0 &&
           ` · ${digits(leftOut.length)} left out, such as a call without its result`}
       </p>
+      {describeChecks(job).map((sentence) => (
+        <p key={sentence} className="banner warning">
+          {sentence}
+        </p>
+      ))}
       {stateDifferences.map(({ source, fields }) => (
         <p key={source} className="banner">
           State is not merged, and {sourceName(source)} differs in: {fields.join(', ')}.

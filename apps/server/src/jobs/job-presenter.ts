@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Answer } from '#api';
 import {
+  addReports,
   branchNamed,
   entryWithId,
   listOpenCalls,
@@ -59,6 +60,7 @@ export class JobPresenter {
     const merge = job.kind === 'merge' ? job : undefined;
     const bodies = await LoadedBodies.of(this.sessions, session, [summary?.text, explanation]);
     const prose = (ref: BodyRef): string => bodies.parsed(ref) as string;
+    const report = addReports(job.spent, summary?.report);
     return {
       id,
       kind,
@@ -72,8 +74,9 @@ export class JobPresenter {
       preview: merge?.preview ?? false,
       summary: summary ? prose(summary.text) : null,
       summarizer: summary?.summarizer ?? null,
-      model: summary?.report?.model ?? null,
-      usage: summary?.report?.usage ?? null,
+      model: report?.model ?? null,
+      usage: report?.usage ?? null,
+      checks: report?.checks ?? null,
       ...sizesOf(session, job),
       droppedCitations: summary?.report?.droppedCitations ?? [],
       progress: status === 'running' ? (job.progress?.read ?? null) : null,

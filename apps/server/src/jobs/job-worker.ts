@@ -24,6 +24,7 @@ import { logFailure } from '../logger.js';
 import { Metrics } from '../operations/metrics.js';
 import { Settings } from '../settings/settings.js';
 import { JobWriter } from './job-writer.js';
+import { storedReport } from './summaries.js';
 
 /** A job can be cancelled on another instance, whose events do not reach this one's bus. */
 const CANCEL_CHECK_MS = 1000;
@@ -37,6 +38,8 @@ interface Running {
 @Injectable()
 export class JobWorker {
   private readonly running = new Map<string, Running>();
+  /** Every job is looked at here first. One that brings its own text is done here, and waits for no model. */
+  private readonly intake: LimitFunction;
   private readonly limit: LimitFunction;
   /** They come in crowds, and must not stand in line ahead of work that somebody waits for. */
   private readonly idleDigests = pLimit(1);
@@ -49,16 +52,17 @@ export class JobWorker {
     private readonly settings: Settings,
     metrics: Metrics,
   ) {
+    this.intake = pLimit(settings.jobsAtOnce);
     this.limit = pLimit(settings.jobsAtOnce);
     metrics.gauge(
       'jobs_running',
       'Jobs that this instance is working on.',
-      () => this.limit.activeCount,
+      () => this.intake.activeCount + this.limit.activeCount,
     );
     metrics.gauge(
       'jobs_queued',
       'Jobs that wait for this instance to have room.',
-      () => this.limit.pendingCount + this.idleDigests.pendingCount,
+      () => this.intake.pendingCount + this.limit.pendingCount + this.idleDigests.pendingCount,
     );
     this.self = { leaseMs: settings.leaseMs, hasModel: settings.instance.hasModel };
   }
@@ -97,13 +101,15 @@ export class JobWorker {
 
   private async workInTurn(key: string, id: JobId, abort: AbortController): Promise<void> {
     const work = (): Promise<void> => this.work(key, id, abort);
-    const canWait = await this.limit(async () => {
+    const queue = await this.intake(async () => {
       const job = abort.signal.aborted ? undefined : (await this.sessions.peek(key)).jobs.get(id);
-      if (job?.kind === 'digest' && job.automatic) return true;
+      if (job?.kind === 'digest' && job.automatic) return 'idle';
+      if (job?.kind !== 'merge' || !job.prose) return 'usual';
       await work();
-      return false;
+      return undefined;
     });
-    if (canWait) await this.idleDigests(() => this.limit(work));
+    if (queue === 'usual') await this.limit(work);
+    if (queue === 'idle') await this.idleDigests(() => this.limit(work));
   }
 
   /** Goes round again if another merge has overtaken this one, which makes it pending once more. */
@@ -151,7 +157,9 @@ export class JobWorker {
       const detail = explained
         ? error.message
         : "The summariser failed. The server's log says where.";
-      return (change) => reportFailure(change, attempt, bodyOf(JSON.stringify(detail)));
+      const report =
+        error instanceof SummaryFailure && error.report ? storedReport(error.report) : undefined;
+      return (change) => reportFailure(change, attempt, bodyOf(JSON.stringify(detail)), report);
     }
   }
 

@@ -3,6 +3,7 @@ import {
   entryWithId,
   isPrintable,
   LIMITS,
+  type BodyRef,
   type Job,
   type JobResult,
   type NotesJob,
@@ -11,6 +12,7 @@ import {
 import { membersOf, objectOf } from '#json';
 import { bodyOf, SessionRepository } from '#repository';
 import {
+  GivenSummarizer,
   LlmSummarizer,
   notesOf,
   summarize,
@@ -22,7 +24,7 @@ import {
 } from '#summarizer';
 import { Settings } from '../settings/settings.js';
 import { MaterialReader, type Material } from './material.js';
-import { newSummary, newText } from './summaries.js';
+import { newSummary, newText, storedReport } from './summaries.js';
 
 /** Many digests have to fit in one context. */
 export const DIGEST_TOKENS = 800;
@@ -41,29 +43,29 @@ export class JobWriter {
   }
 
   async write(session: Session, job: Job, run: Run): Promise<JobResult> {
-    const [instructions] = await this.sessions.texts(
-      session,
-      job.instructions ? [job.instructions] : [],
-    );
+    const prose = job.kind === 'merge' ? job.prose : undefined;
+    const given =
+      prose && new GivenSummarizer(await this.textOf(session, prose.text), { check: prose.check });
+    const usesOwnModel = !given && this.settings.usesBranchModel;
     const request: SummaryRequest = {
       purpose: job.kind,
       ...(await this.materialOf(session, job)),
-      instructions: instructions && (JSON.parse(instructions) as string),
+      instructions: job.instructions && (await this.textOf(session, job.instructions)),
       ...this.budgetOf(job),
-      model: this.settings.usesBranchModel ? await this.ownModel(session, job) : undefined,
+      model: usesOwnModel ? await this.ownModel(session, job) : undefined,
     };
-    const summary = await summarize(this.summarizer, request, run);
-    const { summarizer, text, model, usage, droppedCitations } = summary;
-    const report = {
-      model,
-      usage,
-      droppedCitations: droppedCitations?.length ? droppedCitations : undefined,
-    };
-    const written = { summarizer, text, report };
+    const summary = await summarize(given ?? this.summarizer, request, run);
+    const { summarizer, text } = summary;
+    const written = { summarizer, text, report: storedReport(summary) };
 
     if (job.kind === 'digest') return newText(written);
     if (job.kind !== 'notes') return newSummary(written, job.kind, session, job.branch);
     return { ...newText(written), notes: bodyOf(await this.notesText(session, job, summary)) };
+  }
+
+  private async textOf(session: Session, body: BodyRef): Promise<string> {
+    const [json = '""'] = await this.sessions.texts(session, [body]);
+    return JSON.parse(json) as string;
   }
 
   private budgetOf(job: Job): Pick<SummaryRequest, 'maxTokens' | 'aimFor'> {

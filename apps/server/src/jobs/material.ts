@@ -9,7 +9,9 @@ import {
   isUneditedSince,
   shownBetween,
   threadsOfMerge,
+  unmergedEntries,
   withAllCovered,
+  type Branch,
   type Entry,
   type MergeJob,
   type PinnedRef,
@@ -37,6 +39,17 @@ export class MaterialReader {
   ofMerge(session: Session, job: MergeJob): Promise<Material> {
     const covers = job.covers.map((id) => entryWithId(session, id));
     return this.ofSources(session, branchNamed(session, job.branch).move.head, job.sources, covers);
+  }
+
+  /** What a merge of these branches into `target` would bring. */
+  ofUnmerged(session: Session, target: Entry, branches: readonly Branch[]): Promise<Material> {
+    const sources = branches.map(({ name, move }) => ({
+      ref: name,
+      branch: name,
+      entry: move.head.id,
+    }));
+    const heads = branches.map(({ move }) => move.head);
+    return this.ofSources(session, target, sources, unmergedEntries(target, heads));
   }
 
   /** The context at `head`, as far as `end`. Its first system messages stay, or are no part of the work. */

@@ -12,12 +12,23 @@ import {
 } from '#domain';
 import { estimateText, OPAQUE, summaryMessages, type Occasion } from '#formats';
 import { bodyOf } from '#repository';
+import type { Report } from '#summarizer';
 import { newMessage } from '../messages/new-messages.js';
 
 interface Text {
   readonly summarizer: string;
   readonly text: string;
   readonly report?: WritingReport;
+}
+
+/** Its fields are named one by one, so that no text of a summary can get into an event's data. */
+export function storedReport({ model, usage, checks, droppedCitations }: Report): WritingReport {
+  return {
+    model,
+    usage,
+    checks: checks && { rejected: checks.rejected, removedClaims: checks.removedClaims },
+    droppedCitations: droppedCitations?.length ? droppedCitations : undefined,
+  };
 }
 
 export function newText({ summarizer, text, report }: Text): NewText {

@@ -1,6 +1,7 @@
 import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { Answer } from '#api';
-import { CALLER, requestMerge } from '#domain';
+import { CALLER, Problem, requestMerge, type MergeRequest, type Session } from '#domain';
+import { bodyOf } from '#repository';
 import { SessionCommand } from '../engine/bus.js';
 import { JobRequestHandler } from '../jobs/job-request.handler.js';
 import { newSummary } from '../jobs/summaries.js';
@@ -8,20 +9,35 @@ import type { MergeDto } from './merges.dto.js';
 
 export class Merge extends SessionCommand<MergeDto, Answer<'Job'>> {}
 
+function ownSummary(
+  { summary: text, addLedger = false, checkSummary = false, branch }: MergeDto,
+  session: Session,
+): Pick<MergeRequest, 'summary' | 'prose'> {
+  const getsLedger = addLedger || checkSummary;
+  if (text === undefined) {
+    if (!getsLedger) return {};
+    throw new Problem(
+      'invalid_request',
+      '"addLedger" and "checkSummary" are for your own "summary". Give one, or leave them out.',
+    );
+  }
+  return getsLedger
+    ? { prose: { text: bodyOf(JSON.stringify(text)), check: checkSummary } }
+    : { summary: newSummary({ summarizer: CALLER, text }, 'merge', session, branch) };
+}
+
 @CommandHandler(Merge)
 export class MergeHandler extends JobRequestHandler implements ICommandHandler<Merge> {
   execute(command: Merge): Promise<Answer<'Job'>> {
-    const { input } = command;
-    const { summary: text, instructions, ...request } = input;
-    return this.request(command, (change) =>
-      requestMerge(change, {
-        ...request,
+    const { instructions, ...input } = command.input;
+    return this.request(command, (change) => {
+      const { summary, prose } = ownSummary(input, change.session);
+      return requestMerge(change, {
+        ...input,
         ...this.forSummarizer(instructions),
-        summary:
-          text === undefined
-            ? undefined
-            : newSummary({ summarizer: CALLER, text }, 'merge', change.session, input.branch),
-      }),
-    );
+        summary,
+        prose,
+      });
+    });
   }
 }

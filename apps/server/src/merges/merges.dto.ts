@@ -13,6 +13,12 @@ export class MergeDto extends BranchTargetDto {
   @summary summary?: string;
   @instructions instructions?: string;
 
+  @Optional(flag, 'With `summary`: append the ledger to it. The job then has to be waited for.')
+  addLedger?: boolean;
+
+  @Optional(flag, "With `summary`: check it as a model's answer is checked, and append the ledger.")
+  checkSummary?: boolean;
+
   @Optional(list(text(), 1, LIMITS.messagesPerAppend), 'Only these of the new messages.')
   entries?: string[];
 

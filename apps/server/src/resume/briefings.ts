@@ -33,7 +33,11 @@ export class Briefings {
     private readonly quotes: Quotes,
   ) {}
 
-  async of(session: Session, checkpoint: Checkpoint): Promise<Briefing> {
+  async of(
+    session: Session,
+    checkpoint: Checkpoint,
+    unmergedWork: string | null,
+  ): Promise<Briefing> {
     const entry = entryWithId(session, checkpoint.entry);
     const bodies = await LoadedBodies.of(this.sessions, session, [checkpoint.notes]);
     const notes = checkpoint.notes
@@ -55,6 +59,7 @@ export class Briefings {
       quoted: !checkpoint.notes,
       openToolCalls: listOpenCalls(entry.path.openCalls),
       entriesSince: head.depth - commonAncestor(head, entry).depth,
+      unmergedWork,
     };
     return { ...briefing, text: briefingMarkdown({ ...briefing, context: notes.context }) };
   }

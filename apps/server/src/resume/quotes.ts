@@ -1,10 +1,27 @@
 import { Injectable } from '@nestjs/common';
-import type { Entry, Session } from '#domain';
-import { summarize, type Summary } from '#summarizer';
+import { LIMITS, unmergedBranches, type Branch, type Entry, type Session } from '#domain';
+import { estimateText } from '#formats';
+import { summarize, type Summary, type SummaryRequest } from '#summarizer';
 import { DIGEST_TOKENS } from '../jobs/job-writer.js';
 import { MaterialReader } from '../jobs/material.js';
 
-/** What stands in for a digest or notes. A read never calls a model: it would be slow, and paid for each time. */
+const UNMERGED_TOKENS = { base: 300, perBranch: 100, most: 3000, least: 100 };
+
+/** Where room is short it is halved, not cut to size, so that few versions of a text are ever cached. */
+function unmergedBudget(branches: number, room: number): number | undefined {
+  const { base, perBranch, most, least } = UNMERGED_TOKENS;
+  let budget = Math.min(base + perBranch * branches, most);
+  while (budget > room && budget >= least) budget = Math.floor(budget / 2);
+  return budget >= least ? budget : undefined;
+}
+
+function notCovered(branches: number): string {
+  if (branches === 0) return '';
+  const subject = branches === 1 ? '1 older branch is' : `${branches} older branches are`;
+  return `\n${subject} not merged either, and not covered here.`;
+}
+
+/** The summaries that a read makes. It never calls a model: that would be slow, and paid for each time. */
 @Injectable()
 export class Quotes {
   /** Each takes a whole context to make, and goes when its session is written to or let go of. */
@@ -12,25 +29,54 @@ export class Quotes {
 
   constructor(private readonly reader: MaterialReader) {}
 
-  async of(
+  /** What stands in for a digest or notes. */
+  of(
     session: Session,
     purpose: 'digest' | 'notes',
     branch: string,
     entry: Entry,
   ): Promise<Summary> {
+    return this.cached(session, `${purpose} ${branch} ${entry.id}`, async () => {
+      const material = await (purpose === 'digest'
+        ? this.reader.ofDigest(session, branch, entry)
+        : this.reader.ofContext(session, branch, entry));
+      return { ...material, purpose, maxTokens: DIGEST_TOKENS };
+    });
+  }
+
+  /**
+   * What the other branches have and `branch` lacks, or null if there is nothing or too little room.
+   * It is never stored with a digest or notes, which a token for one branch may read.
+   */
+  async ofUnmerged(session: Session, branch: Branch, room = Infinity): Promise<string | null> {
+    const all = unmergedBranches(session, branch);
+    const covered = all.slice(0, LIMITS.sourcesPerMerge);
+    const ending = notCovered(all.length - covered.length);
+    const maxTokens = unmergedBudget(covered.length, room - estimateText(ending));
+    if (covered.length === 0 || maxTokens === undefined) return null;
+
+    const { text } = await this.cached(
+      session,
+      `unmerged ${branch.name} ${maxTokens}`,
+      async () => ({
+        ...(await this.reader.ofUnmerged(session, branch.move.head, covered)),
+        purpose: 'unmerged',
+        maxTokens,
+      }),
+    );
+    return text + ending;
+  }
+
+  private async cached(
+    session: Session,
+    name: string,
+    request: () => Promise<SummaryRequest>,
+  ): Promise<Summary> {
     const made = this.made.get(session) ?? new Map<string, Summary>();
     this.made.set(session, made);
-    const name = `${purpose} ${branch} ${entry.id}`;
-    const known = made.get(name);
-    if (known) return known;
-
-    const material = await (purpose === 'digest'
-      ? this.reader.ofDigest(session, branch, entry)
-      : this.reader.ofContext(session, branch, entry));
-    const request = { ...material, purpose, maxTokens: DIGEST_TOKENS };
-    const summary = await summarize(undefined, request, {
-      signal: new AbortController().signal,
-    });
+    const summary =
+      made.get(name) ??
+      (await summarize(undefined, await request(), { signal: new AbortController().signal }));
     made.set(name, summary);
     return summary;
   }

@@ -35,12 +35,15 @@ export class GetResume extends ListQuery<ResumeQuery, Answer<'Resume'>> {}
 export class GetBriefingHandler implements IQueryHandler<GetBriefing> {
   constructor(
     private readonly sessions: SessionRepository,
+    private readonly quotes: Quotes,
     private readonly briefings: Briefings,
   ) {}
 
   async execute({ reach, input: name }: GetBriefing): Promise<Answer<'Briefing'>> {
     const session = await this.sessions.within(reach);
-    return this.briefings.of(session, checkpointNamed(session, name));
+    const checkpoint = checkpointNamed(session, name);
+    const unmerged = await this.quotes.ofUnmerged(session, branchNamed(session, checkpoint.branch));
+    return this.briefings.of(session, checkpoint, unmerged);
   }
 }
 
@@ -77,22 +80,51 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
       const isRecent =
         Math.max(0, Date.now() - Date.parse(activeAt(summary.activity))) <
         durationMs(input.fullWithin);
-      try {
-        const session = await this.sessions.within({
-          key: summary.key,
-          confinedTo: reach.confinedTo,
-        });
-        if (session.branches.isEmpty()) continue;
+      await this.unlessDeleted(summary.key, reach, async (session) => {
         const item = await this.itemWithin(left, session, summary, isRecent);
         if (item) items.push(item);
         else omitted.push(summary.key);
         left -= item?.tokens ?? 0;
-      } catch (error) {
-        const wasDeleted = error instanceof Problem && error.code === 'session_not_found';
-        if (!wasDeleted) throw error;
-      }
+      });
+    }
+    // Unmerged work gets the room that is left, so that it never pushes a session out.
+    for (const [at, item] of items.entries()) {
+      if (item.unmerged.length === 0) continue;
+      await this.unlessDeleted(item.session, reach, async (session) => {
+        const fuller = await this.withUnmergedWork(item, session, left);
+        items[at] = fuller;
+        left -= fuller.tokens - item.tokens;
+      });
     }
     return { items, tokens: input.maxTokens - left, omitted };
+  }
+
+  private async unlessDeleted(
+    key: string,
+    { confinedTo }: GetResume['reach'],
+    read: (session: Session) => Promise<void>,
+  ): Promise<void> {
+    try {
+      const session = await this.sessions.within({ key, confinedTo });
+      if (!session.branches.isEmpty()) await read(session);
+    } catch (error) {
+      const wasDeleted = error instanceof Problem && error.code === 'session_not_found';
+      if (!wasDeleted) throw error;
+    }
+  }
+
+  private async withUnmergedWork(item: Item, session: Session, room: number): Promise<Item> {
+    const branch = session.branches.get(item.branch);
+    const gap = item.digest ? '\n\n' : '';
+    const unmergedWork =
+      branch && (await this.quotes.ofUnmerged(session, branch, room - estimateText(gap)));
+    if (!unmergedWork) return item;
+    return {
+      ...item,
+      unmergedWork,
+      digest: item.digest === undefined ? undefined : item.digest + gap + unmergedWork,
+      tokens: item.tokens + estimateText(gap + unmergedWork),
+    };
   }
 
   private async itemWithin(
@@ -110,7 +142,8 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
     const noted = session.checkpoints
       .filter(({ notes }) => notes !== undefined)
       .maxBy(({ stamp }) => stamp.revision);
-    const briefing = noted && (await this.briefings.of(session, noted));
+    // The item tells of the unmerged work, so its briefing need not.
+    const briefing = noted && (await this.briefings.of(session, noted, null));
     const withBriefing = content.tokens + (briefing ? estimateText(briefing.text) : 0);
     return {
       session: key,
@@ -122,6 +155,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
       unmerged: unmergedBranches(session, branch)
         .slice(0, MOST_UNMERGED)
         .map(({ name, move }) => ({ branch: name, head: move.head.id, movedAt: move.stamp.time })),
+      unmergedWork: null,
       ...content,
       ...(briefing && withBriefing <= room
         ? { briefing, tokens: withBriefing }

@@ -4,7 +4,7 @@
 import type { Body } from '../bodies.js';
 import { emit, type Change } from '../change.js';
 import { planMerge } from '../coverage.js';
-import type { EntryId, JobId, Progress } from '../events.js';
+import type { EntryId, JobId, Progress, WritingReport } from '../events.js';
 import { needsWorker, type Job } from '../job.js';
 import { LIMITS } from '../limits.js';
 import { required } from '../problem.js';
@@ -121,9 +121,14 @@ export function reportSummary(change: Change, current: Attempt, result: JobResul
   });
 }
 
-export function reportFailure(change: Change, current: Attempt, explanation: Body): Change {
+export function reportFailure(
+  change: Change,
+  current: Attempt,
+  explanation: Body,
+  report?: WritingReport,
+): Change {
   const error = { code: 'summarizer_failed', detail: 'The summariser failed. The job says why.' };
   return ifCurrent(change, current, (job) =>
-    emit(change, 'JobFailed', { ...ofJob(job), error, explanation: 0 }, [explanation]),
+    emit(change, 'JobFailed', { ...ofJob(job), error, explanation: 0, report }, [explanation]),
   );
 }

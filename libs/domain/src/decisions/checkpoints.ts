@@ -1,6 +1,7 @@
 import type { Body } from '../bodies.js';
 import { emit, seenByCaller, type Change } from '../change.js';
 import type { BranchTarget } from '../fences.js';
+import type { WritingReport } from '../events.js';
 import type { NotesJob } from '../job.js';
 import { Problem, quote } from '../problem.js';
 import { checkpointNamed } from '../session.js';
@@ -37,20 +38,23 @@ export function saveCheckpoint(change: Change, checkpoint: NewCheckpoint): Chang
 }
 
 /** Fails the job if its checkpoint has been moved or deleted. */
-export function failIfReplaced(change: Change, job: NotesJob): Change | undefined {
+export function failIfReplaced(
+  change: Change,
+  job: NotesJob,
+  report?: WritingReport,
+): Change | undefined {
   const { name, stamp } = job.checkpoint;
   if (change.session.checkpoints.get(name)?.stamp.revision === stamp.revision) return undefined;
-  return failJob(change, job, {
-    code: 'stale_write',
-    detail: `Checkpoint ${quote(name)} was saved again or deleted while its notes were being written.`,
-  });
+  const detail = `Checkpoint ${quote(name)} was saved again or deleted while its notes were being written.`;
+  return failJob(change, job, { code: 'stale_write', detail }, report);
 }
 
 export function recordNotes(change: Change, job: NotesJob, written: NewText, notes: Body): Change {
   const { name, entry, stamp: saved } = job.checkpoint;
   const data = { ...ofJob(job), ...writtenOf(written), name, entry, saved, notes: 1 };
   return (
-    failIfReplaced(change, job) ?? emit(change, 'CheckpointDescribed', data, [written.text, notes])
+    failIfReplaced(change, job, written.report) ??
+    emit(change, 'CheckpointDescribed', data, [written.text, notes])
   );
 }
 

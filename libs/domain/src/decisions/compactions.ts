@@ -137,10 +137,8 @@ export function landCompaction(
     messages: messages.map(({ facts }) => facts),
   });
   if (job.automatic && tokens >= head.path.tokens) {
-    return failJob(change, job, {
-      code: 'no_progress',
-      detail: `The summary would take the context from ${head.path.tokens} to ${tokens} tokens. Lower ANABRANCH_SUMMARY_TOKENS, or raise "compactAt".`,
-    });
+    const detail = `The summary would take the context from ${head.path.tokens} to ${tokens} tokens. Lower ANABRANCH_SUMMARY_TOKENS, or raise "compactAt".`;
+    return failJob(change, job, { code: 'no_progress', detail }, summary?.report);
   }
 
   const bodies = summary ? [summary.text] : [];

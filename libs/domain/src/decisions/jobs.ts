@@ -2,7 +2,7 @@
 
 import type { Body } from '../bodies.js';
 import { emit, emitUnless, seenByCaller, type Change } from '../change.js';
-import type { EventData, JobError, JobId, Written } from '../events.js';
+import type { EventData, JobError, JobId, WritingReport, Written } from '../events.js';
 import { hasEnded, type Job } from '../job.js';
 import { LIMITS } from '../limits.js';
 import { Problem, quote } from '../problem.js';
@@ -41,8 +41,8 @@ export function checkRoomForJob({ name, unfinishedJobs }: Branch): void {
   );
 }
 
-export function failJob(change: Change, job: Job, error: JobError): Change {
-  return emit(change, 'JobFailed', { ...ofJob(job), error });
+export function failJob(change: Change, job: Job, error: JobError, report?: WritingReport): Change {
+  return emit(change, 'JobFailed', { ...ofJob(job), error, report });
 }
 
 export function cancelJob(change: Change, id: JobId): Change {

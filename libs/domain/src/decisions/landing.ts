@@ -56,7 +56,7 @@ export function settleMerge(change: Change, id: JobId): Change {
   if (plan.take.length === 0) return completeWithoutLanding(change, job, plan);
 
   // Another merge has brought a part of this one meanwhile, so its summary would repeat that part.
-  const written = job.summary && job.summary.summarizer !== CALLER;
+  const written = job.summary && (job.prose !== undefined || job.summary.summarizer !== CALLER);
   if (written && idsOf(plan.take).join() !== job.covers.join()) {
     return emit(change, 'JobReleased', { ...ofJob(job), reason: 'overtaken' });
   }

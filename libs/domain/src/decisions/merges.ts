@@ -20,8 +20,10 @@ import {
 export interface MergeRequest extends BranchTarget {
   readonly sources: readonly string[];
   readonly strategy: Strategy;
-  /** The caller's own summary. */
+  /** The caller's own summary, which lands as it is. */
   readonly summary?: NewSummary;
+  /** Or else the caller's own text, to which a worker adds the ledger. */
+  readonly prose?: { readonly text: Body; readonly check: boolean };
   readonly instructions?: Body;
   readonly entries?: readonly string[];
   readonly preview: boolean;
@@ -31,8 +33,8 @@ export interface MergeRequest extends BranchTarget {
 
 export function requestMerge(start: Change, request: MergeRequest): Change {
   const session = seenByCaller(start);
-  const { strategy, summary, instructions, preview, archive } = request;
-  if (strategy === 'verbatim' && (summary ?? instructions)) {
+  const { strategy, summary, prose, instructions, preview, archive } = request;
+  if (strategy === 'verbatim' && (summary ?? prose ?? instructions)) {
     throw new Problem(
       'invalid_request',
       'A verbatim merge writes no summary. Leave out "summary" and "instructions", or summarize.',
@@ -42,7 +44,8 @@ export function requestMerge(start: Change, request: MergeRequest): Change {
   checkRoomForJob(target);
   const sources = request.sources.map((ref) => resolveRef(session, ref, target));
   const heads = sources.map(({ entry }) => entry);
-  const needsSummarizer = strategy === 'summarize' && !summary;
+  const needsWriting = strategy === 'summarize' && !summary;
+  const bodies = [instructions, prose?.text].filter((body) => body !== undefined);
 
   const data = {
     ...ofNewJob(start, target.name),
@@ -52,12 +55,13 @@ export function requestMerge(start: Change, request: MergeRequest): Change {
     instructions: instructions && 0,
     preview,
     archive,
-    needsModel: needsSummarizer && request.modelConfigured,
+    prose: prose && { text: bodies.length - 1, check: prose.check },
+    needsModel: needsWriting && !prose && request.modelConfigured,
   };
-  const change = emit(start, 'MergeRequested', data, instructions ? [instructions] : []);
+  const change = emit(start, 'MergeRequested', data, bodies);
 
   const job = mergeWithId(change.session, data.job);
-  if (!needsSummarizer)
+  if (!needsWriting)
     return settleMerge(summary ? recordSummary(change, job, summary) : change, job.id);
   const plan = planMerge(change.session, job);
   return plan.take.length > 0 ? change : completeWithoutLanding(change, job, plan);

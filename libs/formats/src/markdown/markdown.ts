@@ -20,6 +20,7 @@ interface Briefing {
   readonly quoted: boolean;
   readonly openToolCalls: readonly { readonly id: string; readonly name: string }[];
   readonly entriesSince: number;
+  readonly unmergedWork: string | null;
 }
 
 function span(text: string): string {
@@ -111,6 +112,7 @@ export function briefingMarkdown(briefing: Briefing): string {
       'Calls without a result',
       briefing.openToolCalls.map((call) => `${call.name} (${call.id})`),
     ),
+    ...section('Work on other branches', briefing.unmergedWork),
     ...section('Next action', briefing.nextAction),
   ].join('\n\n');
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Job } from '#client';
+import { describeChecks, type Job } from '#client';
 import { fenceOf } from '../positions.js';
 import type { Outcome } from '../results.js';
 import { ADDS, branchField, READS, sessionTool, word } from '../tool.js';
@@ -24,6 +24,7 @@ function stateOf({ status, nothingNew, preview }: Job): string {
 
 function outcomeOf(job: Job): Outcome {
   const { id, status, branch, sources, stateDifferences, waitingFor, leftOut } = job;
+  const checks = describeChecks(job);
   return {
     says: stateOf(job),
     isError: status === 'failed' || status === 'cancelled',
@@ -38,8 +39,8 @@ function outcomeOf(job: Job): Outcome {
       waitingFor: waitingFor.length > 0 ? waitingFor : undefined,
       stateNotMerged: stateDifferences.length > 0 ? stateDifferences : undefined,
       error: job.error ?? undefined,
-      // A model need not pay to read its own words again.
-      summary: job.summarizer === 'caller' ? undefined : (job.summary ?? undefined),
+      checks: checks.length > 0 ? checks.join(' ') : undefined,
+      summary: job.summary ?? undefined,
     },
   };
 }
@@ -47,7 +48,7 @@ function outcomeOf(job: Job): Outcome {
 export const merge = sessionTool('merge', {
   title: 'Merge branches',
   description:
-    'Brings what other branches have found into a target branch. Give your own summary if you know their work. Without one, the summariser writes it, and compares several sources. With strategy "verbatim" the messages themselves come, which costs far more context. Nothing is brought twice, and no files are merged. A merge into your own conversation is "waiting" until this call is answered, and then lands by itself.',
+    'Brings what other branches have found into a target branch. Give your own summary if you know their work: a ledger of their requests, actions, failed calls and changed files is appended to it. Without one, the summariser writes it, and compares several sources. With strategy "verbatim" the messages themselves come, which costs far more context. Nothing is brought twice, and no files are merged. A merge into your own conversation is "waiting" until this call is answered, and then lands by itself.',
   annotations: ADDS,
   input: {
     sources: z.array(word).min(1).describe('The branches or other refs to take from.'),
@@ -60,7 +61,9 @@ export const merge = sessionTool('merge', {
   },
   async run({ sources, branch, ...options }, place) {
     const { session } = place;
-    const job = await session.merge(sources, { ...options, ...(await fenceOf(place, branch)) });
+    const addLedger = options.summary === undefined ? undefined : true;
+    const fence = await fenceOf(place, branch);
+    const job = await session.merge(sources, { ...options, addLedger, ...fence });
     if (!isUnderWay(job)) return outcomeOf(job);
     // It has been accepted, so a wait that fails must not make it look refused.
     return outcomeOf(await session.job(job.id, { wait: WAIT_SECONDS }).catch(() => job));

@@ -1,0 +1,26 @@
+import type { Job } from './types.js';
+
+const REASONS = new Map([
+  ['refusal', 'was a refusal'],
+  ['echo', 'repeated its input'],
+  ['loop', 'repeated itself'],
+  ['unrelated', 'was not about the conversation'],
+  ['unsupported', 'made claims that the conversation does not support'],
+]);
+
+/** Sentences that say what the checks did to a job's summary. There are none if they did nothing. */
+export function describeChecks({ checks }: Pick<Job, 'checks'>): string[] {
+  if (!checks) return [];
+  const { rejected, removedClaims } = checks;
+  const sentences = [...new Set(rejected)].map((reason) => {
+    const count = rejected.filter((other) => other === reason).length;
+    const subject = count === 1 ? 'an answer' : `${count} answers, each one`;
+    return `The checks rejected ${subject} because it ${REASONS.get(reason) ?? `failed the check "${reason}"`}.`;
+  });
+  if (removedClaims === 0) return sentences;
+  const claims = removedClaims === 1 ? '1 claim' : `${removedClaims} claims`;
+  return [
+    ...sentences,
+    `The checks took out ${claims} with a path, name or number that the conversation lacks.`,
+  ];
+}
