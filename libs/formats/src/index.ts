@@ -57,6 +57,7 @@ export {
   hasSignedReasoning,
   isLog,
   OPAQUE,
+  processEndingsIn,
   SCRIPTS,
   viewOf,
 } from './registry/codecs.js';

@@ -4,7 +4,7 @@ import type { Codec } from '../core/codec.js';
 import { fieldsIn, objectAt, stringAt, stringIn, type Fields } from '../core/fields.js';
 import type { MessageView } from '../core/view.js';
 import { checksum, exactMessageIn, idIn, parentIn } from '../core/lines.js';
-import { commandOutputIn } from './command-output.js';
+import { commandOutputIn, processEndingsIn } from './command-output.js';
 import { ClaudeCodeExport } from './export.js';
 import { forkIdOf, inheritanceOf, isForkReference, warningOfFork } from './forks.js';
 import { claudeCodeLine, FORMAT, isClaudeCodeLine, NO_MODEL } from './lines.js';
@@ -49,6 +49,7 @@ export const claudeCode: Codec = {
   exactInputs: (line) => anthropicInputs(exactMessageIn(line)),
 
   commandOutputIn,
+  processEndingsIn,
   timeOf: (line) => line.timestamp,
 
   log: {

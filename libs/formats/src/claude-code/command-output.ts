@@ -1,15 +1,18 @@
 // What a command printed and how it ended, without the text that Claude Code puts around that.
 
-import type { CommandOutput } from '../core/view.js';
+import type { CommandOutput, ProcessEnding } from '../core/view.js';
 
 const LONGEST_HEADER = 400;
-const IN_BACKGROUND = /^Command running in background with ID: (\w+)/;
+const IN_BACKGROUND =
+  /^(?:Command running in background with ID:|Async agent launched.*\nagentId:) (\w+)/;
 /** Claude Code's report on a command in the background. */
 const REPORT = /^<(?:retrieval_)?status>/;
 const REPORTED_EXIT = /<exit_code>(-?\d+)</;
 const REPORT_TAG = /<(\w*status|task_id|task_type|exit_code|timestamp)>[^<]*<\/\1>/g;
 const STREAM_TAG = /<\/?(?:output|stdout|stderr)>/g;
 const REFUSAL = /^<tool_use_error>(.*)<\/tool_use_error>$/s;
+/** A long output is saved to a file, and only its start is shown. */
+const PREVIEW = /^<persisted-output>\n[^]{0,600}?\nPreview.*\n([^]*)<\/persisted-output>$/;
 /** Notes for the model, which follow a tool's own output. */
 const NOTES = /\n(?:<system-reminder>|agentId: \w+ \()/;
 const LAST_NOTE = /(?:<\/system-reminder>|<\/usage>|if needed\))\s*$/;
@@ -20,16 +23,39 @@ function withoutNotes(output: string): string {
 }
 
 export function commandOutputIn(whole: string): CommandOutput | undefined {
-  const output = withoutNotes(whole);
+  const running = IN_BACKGROUND.exec(whole.slice(0, LONGEST_HEADER))?.[1];
+  if (running !== undefined) return { text: '', running };
+  const output = withoutNotes(whole).replace(PREVIEW, '$1');
   const start = output.slice(0, LONGEST_HEADER);
   if (REPORT.test(start)) {
     const text = output.replace(REPORT_TAG, '').replace(STREAM_TAG, '').trim();
     const digits = REPORTED_EXIT.exec(start)?.[1];
-    return { text, exitCode: digits === undefined ? undefined : Number(digits) };
+    const hasEnded = /<status>(?:completed|failed|killed)</.test(start);
+    return { text, exitCode: digits === undefined ? undefined : Number(digits), hasEnded };
   }
   const refusal = REFUSAL.exec(output)?.[1];
   if (refusal !== undefined) return { text: `Error: ${refusal}` };
-  const running = IN_BACKGROUND.exec(start)?.[1];
-  if (running !== undefined) return { text: '', running };
+
   return output === whole ? undefined : { text: output };
+}
+
+export function processEndingsIn(text: string): ProcessEnding[] {
+  return text
+    .split('<task-notification>')
+    .slice(1)
+    .flatMap((notice) => {
+      const [process, status, summary = '', report] = [
+        'task-id',
+        'status',
+        'summary',
+        'result',
+      ].map((tag) => notice.split(`<${tag}>`, 2)[1]?.split(`</${tag}>`, 1)[0]);
+      if (process === undefined || status === undefined || status === 'running') return [];
+      const digits = /exit code (-?\d+)\)?$/.exec(summary)?.[1];
+      const output = {
+        text: report ?? summary,
+        exitCode: digits === undefined ? undefined : Number(digits),
+      };
+      return { process, output, isError: status === 'failed' };
+    });
 }

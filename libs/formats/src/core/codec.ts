@@ -5,7 +5,7 @@ import type { DocumentReader, Journal } from './document.js';
 import type { Fields } from './fields.js';
 import type { Log } from './log.js';
 import type { Scripts } from './scripts.js';
-import type { CallRecord, CommandOutput, MessageView } from './view.js';
+import type { CallRecord, CommandOutput, MessageView, ProcessEnding } from './view.js';
 
 export interface Codec {
   readonly name: string;
@@ -32,6 +32,8 @@ export interface Codec {
   hasSignedReasoning?(message: Fields): boolean;
   /** For a tool that wraps the output of commands: a result's text unwrapped, or undefined if it is not wrapped. */
   commandOutputIn?(result: string): CommandOutput | undefined;
+  /** For a tool that tells the model in the user's name when work in the background ends: the notices in a text. */
+  processEndingsIn?(text: string): ProcessEnding[];
   /** For a log that records how calls ended in lines that no model is shown: what such a line says. */
   callRecordIn?(line: Fields): CallRecord | undefined;
   readonly scripts?: Scripts;

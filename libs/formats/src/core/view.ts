@@ -69,6 +69,16 @@ export interface CommandOutput {
   readonly exitCode?: number;
   /** The id of the process, if that has not ended. */
   readonly running?: string;
+  /** Set on a report that says that the process has ended, with an exit code or without. */
+  readonly hasEnded?: boolean;
+}
+
+/** A tool's notice that a command or a sub-agent in the background has ended. */
+export interface ProcessEnding {
+  /** The id that `running` gave. */
+  readonly process: string;
+  readonly output: CommandOutput;
+  readonly isError: boolean;
 }
 
 /** How a call ended, from a line of a log that no model is shown. */

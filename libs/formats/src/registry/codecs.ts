@@ -14,7 +14,7 @@ import { copilotCli } from '../copilot-cli/codec.js';
 import type { Codec } from '../core/codec.js';
 import { fieldsIn, ifItFits } from '../core/fields.js';
 import type { Scripts } from '../core/scripts.js';
-import type { CommandOutput, MessageView } from '../core/view.js';
+import type { CommandOutput, MessageView, ProcessEnding } from '../core/view.js';
 import { geminiCli } from '../gemini-cli/codec.js';
 import { langChain } from '../langchain/codec.js';
 import { openAiAgents } from '../openai-agents/codec.js';
@@ -79,6 +79,9 @@ export function commandOutputOf(result: string): CommandOutput {
   }
   return { text: result };
 }
+
+export const processEndingsIn = (text: string): ProcessEnding[] =>
+  CODECS.flatMap((codec) => codec.processEndingsIn?.(text) ?? []);
 
 /** The readers of scripts. As with commands' output, each is asked whatever the message's format. */
 export const SCRIPTS: readonly Scripts[] = CODECS.flatMap(({ scripts }) => scripts ?? []);

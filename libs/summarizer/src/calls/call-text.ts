@@ -1,6 +1,7 @@
 // A call on one line, for a person to read.
 
-import { jsonIn, membersIn, type CallPart } from '#formats';
+import { isFields, jsonIn, membersIn, type CallPart } from '#formats';
+import { fieldsOf, stringsIn } from './calls.js';
 import { bothEnds } from './error-lines.js';
 import { parseShell } from './shell/syntax.js';
 
@@ -41,7 +42,7 @@ export function commandText(command: string): string {
     from = end;
   }
   text += withShortScripts(command.slice(from));
-  const line = bothEnds(oneLine(text.replace(/ ?\\\n/g, ' '), ' ⏎ '), LONGEST);
+  const line = bothEnds(oneLine(text.replace(/ ?\\\n[ \t]*/g, ' '), ' ⏎ '), LONGEST);
   return line.includes('`') ? `\`\` ${line} \`\`` : `\`${line}\``;
 }
 
@@ -74,3 +75,15 @@ export function toolText({ name, input }: CallPart): string {
 
 export const editText = (name: string, paths: readonly string[]): string =>
   `${name}(${bothEnds(paths.join(', '), LONGEST)})`;
+
+/** The choices that were offered are left out, since the answer repeats the one that was taken. */
+export function questionText(call: CallPart): string {
+  const fields = fieldsOf(call);
+  const questions = [fields, fields.questions]
+    .flat()
+    .filter(isFields)
+    .flatMap(({ question }) => stringsIn(question));
+  return questions.length === 0
+    ? toolText(call)
+    : `${call.name}(${bothEnds(oneLine(questions.join(' ')), LONGEST)})`;
+}

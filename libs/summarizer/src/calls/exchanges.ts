@@ -1,6 +1,7 @@
 // Each call with what came of it, from its result and from what the log records beside that.
 
 import {
+  processEndingsIn,
   SCRIPTS,
   type CallPart,
   type CallRecord,
@@ -150,12 +151,9 @@ function withPollsJoined(exchanges: readonly Exchange[]): Exchange[] {
     if (poll.types) all.add({ ...exchange, output: { text: '', exitCode: 0 }, isError: false });
     const { exitCode } = output;
     const text = (starter.output?.text ?? '') + output.text;
+    const hasEnded = exitCode !== undefined || output.hasEnded === true;
     if (!starter.isRecorded)
-      starter.output = {
-        text,
-        exitCode,
-        running: exitCode === undefined ? poll.process : undefined,
-      };
+      starter.output = { text, exitCode, running: hasEnded ? undefined : poll.process };
     starter.entry = exchange.entry;
     all.delete(starter);
     all.add(starter);
@@ -163,5 +161,22 @@ function withPollsJoined(exchanges: readonly Exchange[]): Exchange[] {
   return [...all];
 }
 
-export const exchangesIn = (messages: readonly SourceMessage[]): Exchange[] =>
-  withPollsJoined(withRecords(withScriptsEnded(pairsIn(messages))));
+export function exchangesIn(messages: readonly SourceMessage[]): Exchange[] {
+  const notices = messages.flatMap(({ role, parts }) => (role === 'user' ? parts : []));
+  const endings = new Map(
+    notices
+      .flatMap((part) => (part.type === 'text' ? processEndingsIn(part.text) : []))
+      .map((ending) => [ending.process, ending]),
+  );
+  return withPollsJoined(withRecords(withScriptsEnded(pairsIn(messages)))).map((exchange) => {
+    const { text, running, exitCode } = exchange.output ?? {};
+    const ending = running !== undefined && exitCode === undefined && endings.get(running);
+    if (!ending) return exchange;
+    // What was fetched from the process says more than the notice does.
+    return {
+      ...exchange,
+      isError: ending.isError,
+      output: { ...ending.output, ...(text && { text }) },
+    };
+  });
+}

@@ -32,6 +32,8 @@ const EXIT_LINE = /^Exit code:? (-?\d+)(?:\r?\n|$)/;
 const STARTS_WITH_ZERO_EXIT = /^(?:process )?exit(?:ed with)? code:? 0\b/i;
 const NON_ZERO_EXIT =
   /\b(?:exit(?:ed)?(?: with)?[ _]?(?:code|status)|return ?code)["':=> ]{1,4}-?[1-9]/i;
+const EXIT_NOTE =
+  /^[[(<]?(?:(?:the )?(?:command|process) (?:exited|failed|finished) with (?:exit )?|exit[ _]?|return ?)(?:code|status)[:=> ]{1,3}-?[1-9]/im;
 const SHOWS_FILES = /^(?:read|view|open|grep|glob|cat)(?: files?)?$/;
 const PRINTS_FILES = /^(?:cat|nl|head|tail|sed|jq)$/;
 
@@ -63,6 +65,8 @@ function saysSo(output: string, intent: Intent | undefined): boolean {
   if (!showsLog && STARTS_AS_AN_ERROR.some((pattern) => pattern.test(start))) return true;
   const isProse = intent?.kind === 'delegate' || intent?.kind === 'question';
   if (isProse || (asked === 'file' && intent?.script === '')) return false;
+  // In what a command has read, only a line that the harness added is about the command itself.
+  if (asked !== 'other') return EXIT_NOTE.test(start) || EXIT_NOTE.test(end);
   return NON_ZERO_EXIT.test(start) || NON_ZERO_EXIT.test(end);
 }
 

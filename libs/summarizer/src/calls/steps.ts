@@ -3,12 +3,12 @@
 import { posix } from 'node:path';
 import type { CallPart } from '#formats';
 import type { SourceMessage } from '../summarizer.js';
-import { commandText, editText, toolText } from './call-text.js';
+import { commandText, editText, questionText, toolText } from './call-text.js';
 import { stringsIn } from './calls.js';
 import { exchangesIn, type Exchange } from './exchanges.js';
 import { verdictOn } from './failures.js';
 import { fullPathsAmong, oneEach, unchanged, type FileUse } from './files/file-use.js';
-import { filesListedByGit } from './files/git-listings.js';
+import { WorkingTree } from './files/git-listings.js';
 import { filesWrittenBy } from './files/program-writes.js';
 import { filesOfShell, type WrittenTexts } from './files/shell-files.js';
 import { filesOfTool } from './files/tool-files.js';
@@ -83,14 +83,11 @@ function deedOfShell(
   const effects = commands.map((command) =>
     editing.has(command) && effectOf(command) === 'run' ? 'edit' : effectOf(command),
   );
-  const listed = filesListedByGit(commands, output?.text ?? '');
-  const own = new Set(files.filter(({ written }) => written).map(({ path }) => path));
+
   return {
     kind: editing.size > 0 ? weightiest(effects) : kind,
     text: commandText(script),
-    files: hasRun
-      ? [...files, ...listed.filter(({ path }) => !own.has(path))]
-      : files.map(unchanged),
+    files: hasRun ? files : files.map(unchanged),
     searched: commands.flatMap(patternsOf),
   };
 }
@@ -114,7 +111,10 @@ function deedOfTool(
   const files = [...named, ...inCode];
   return {
     kind: edited.length > 0 ? 'edit' : kind,
-    text: edited.length > 0 ? editText(call.name, edited) : toolText(call),
+    text:
+      edited.length > 0
+        ? editText(call.name, edited)
+        : (kind === 'question' ? questionText : toolText)(call),
     files: worked ? files : files.map(unchanged),
     searched: searches ? stringsIn(fields.pattern ?? fields.regex ?? fields.query) : [],
   };
@@ -122,7 +122,7 @@ function deedOfTool(
 
 /** In the order of their results. `messages` have been through `withWrittenCalls`. */
 export function stepsIn(messages: readonly SourceMessage[]): Step[] {
-  const [plan, texts] = [new Plan(), new Map<string, string>()];
+  const [plan, texts, tree] = [new Plan(), new Map<string, string>(), new WorkingTree()];
   const steps = exchangesIn(messages).map((exchange): Step => {
     const { entry, call } = exchange;
     const intent = call && intentOf(call);
@@ -139,11 +139,17 @@ export function stepsIn(messages: readonly SourceMessage[]): Step[] {
       deed.kind === 'plan' && !ending.failed ? plan.after(call, ending.output ?? '') : undefined;
     // A program that prints a test runner's totals is a test, whatever its name.
     const kind = deed.kind === 'run' && ending.totals !== undefined ? 'check' : deed.kind;
+    if (!/^(?:read|plan|question)$/.test(kind)) tree.mayHaveChanged = true;
+    const own = new Set(deed.files.filter(({ written }) => written).map(({ path }) => path));
+    const listed = tree
+      .changesListed(intent.commands, ending.output ?? '')
+      .filter(({ path }) => !own.has(path));
     return {
       entry,
       tool: call.name,
       ...deed,
       kind,
+      files: [...deed.files, ...listed],
       ...ending,
       ...(planLeft && { planLeft }),
       ...(searched?.length ? { searched } : {}),

@@ -38,7 +38,7 @@ const READS =
   wordSet(`get list ls find search read view show fetch query lookup look describe grep glob cat
   think thinking calculate calculator compute count check inspect retrieve browse preview validate verify
   estimate compare analyze analyse explain screenshot snapshot status info diff log logs history
-  diagnostics lsp websearch webfetch codesearch resolve`);
+  diagnostics lsp websearch webfetch codesearch resolve navigate scroll hover wait`);
 /** These tell `update_search_index` from `search_updates`: the first verb of a name decides. */
 const ACTS =
   wordSet(`create add update set put post patch delete remove clear reset send reply cancel book
@@ -53,7 +53,7 @@ const ALSO_NOUNS = wordSet(
 
 function onlyReads(words: readonly string[]): boolean {
   const name = words.join(' ');
-  if (/\bcheck (?:in|out)\b|^(?:log|resolve) (?!library)/.test(name)) return false;
+  if (/\b(?:check (?:in|out)|replace)\b|^(?:log|resolve) (?!library)/.test(name)) return false;
   if (words.some((word, at) => ACTS.has(word) && /^(?:and|or)$/.test(words[at - 1] ?? '')))
     return false;
   const verb = words.find((word) => READS.has(word) || (ACTS.has(word) && !ALSO_NOUNS.has(word)));

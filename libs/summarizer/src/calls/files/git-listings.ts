@@ -21,10 +21,11 @@ function comparesCommits(args: readonly string[]): boolean {
   );
 }
 
-export function filesListedByGit(commands: readonly Command[], output: string): FileUse[] {
+function filesListedByGit(commands: readonly Command[], output: string): FileUse[] {
   const calls = commands
     .filter(({ program }) => program === 'git')
     .map(({ args }) => gitArguments(args));
+  if (calls.length === 0) return [];
   const diffs = calls.filter(([verb]) => verb === 'diff').map((args) => args.slice(1));
   const showsHistory =
     diffs.some((args) => comparesCommits(args) || args.includes('--no-index')) ||
@@ -49,4 +50,17 @@ export function filesListedByGit(commands: readonly Command[], output: string): 
     changed(path),
   );
   return [...names, ...statuses, ...filesInPatch(output.slice(listing.length))];
+}
+
+/** Tells the agent's changes from those that were there before it began. */
+export class WorkingTree {
+  /** The agent has done something that can change a file. */
+  mayHaveChanged = false;
+  private readonly changedBefore = new Set<string>();
+
+  changesListed(commands: readonly Command[], output: string): FileUse[] {
+    const listed = filesListedByGit(commands, output);
+    if (!this.mayHaveChanged) for (const { path } of listed) this.changedBefore.add(path);
+    return listed.filter(({ path }) => !this.changedBefore.has(path));
+  }
 }

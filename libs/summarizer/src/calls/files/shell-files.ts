@@ -164,14 +164,15 @@ function isBlamed({ program, args }: Command, blamed: ReadonlySet<string>): bool
   return blamed.has(script === undefined ? 'inline' : posix.basename(script));
 }
 
-/** The paths that the shell says it could not write. */
-const unwritableIn = (output: string): Set<string> =>
+const NOT_WRITTEN =
+  /^\S{0,40}sh: (?:(?:line )?\d+: )?(?:cannot create )?([^:\n]{1,300}): (?:No such|Permission|Is a dir|Read-only|Directory non)/gm;
+const NOT_REMOVED = /^rm: (?:cannot remove )?['‘]?([^:\n'’]{1,300})['’]?: (?!No such)/gm;
+
+/** The names of the files that an output says could not be written or removed. */
+const lockedIn = (output: string): Set<string> =>
   new Set(
-    Array.from(
-      output.matchAll(
-        /^\S{0,40}sh: (?:(?:line )?\d+: )?(?:cannot create )?([^:\n]{1,300}): (?:No such|Permission|Is a dir|Read-only|Directory non)/gm,
-      ),
-      ([, path = '']) => posix.basename(path),
+    [...output.matchAll(NOT_WRITTEN), ...output.matchAll(NOT_REMOVED)].map(([, path = '']) =>
+      posix.basename(path),
     ),
   );
 
@@ -188,21 +189,24 @@ export function filesOfShell(
   failure?: string,
 ): ShellFiles {
   const all = usesOf(commands, texts);
-  const [blamed, unwritable] = [blamedIn(failure ?? ''), unwritableIn(failure ?? '')];
-  let mayHaveStopped = false;
+  const [blamed, locked] = [blamedIn(failure ?? ''), lockedIn(failure ?? '')];
+  const isLocked = ({ path }: FileUse): boolean => locked.has(posix.basename(path));
+  // Whether an earlier command may have failed, and whether that has kept this pipeline from running.
+  let [mayHaveFailed, isSkipped] = [false, false];
   const files = all.flatMap(({ command, named, redirected, changes }, at) => {
     if (failure === undefined) return [...named, ...redirected, ...changes];
-    if (command.after === ';' || command.after === '||') mayHaveStopped = false;
-    const hasRun =
-      !mayHaveStopped && !redirected.some(({ path }) => unwritable.has(posix.basename(path)));
+    if (command.after !== '|') mayHaveFailed = isSkipped = command.after === '&&' && mayHaveFailed;
+    const hasRun = !isSkipped && !redirected.some(isLocked);
     const hasWorked = hasRun && at < all.length - 1 && !isBlamed(command, blamed);
-    const isSafe =
-      changes.length > 0 || effectOf(command) === 'edit' || effectOf(command) === 'read';
-    if (!hasWorked || !isSafe) mayHaveStopped = true;
+    mayHaveFailed ||=
+      !hasWorked || (changes.length === 0 && !/^(?:read|edit)$/.test(effectOf(command)));
+    // `rm` goes on after a file that is not there.
+    const tookPlace = (use: FileUse): boolean =>
+      command.program === 'rm' ? hasRun && !isLocked(use) : hasWorked;
     return [
       ...named,
       ...(hasRun ? redirected : redirected.map(unchanged)),
-      ...(hasWorked ? changes : changes.map(unchanged)),
+      ...changes.map((use) => (tookPlace(use) ? use : unchanged(use))),
     ];
   });
   const editing = all.filter(

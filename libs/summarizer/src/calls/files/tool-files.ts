@@ -50,5 +50,6 @@ export function filesOfTool(words: readonly string[], fields: Fields): FileUse[]
   if (isAboutFiles && words.some((word) => DELETES.test(word)))
     return paths.map((path) => ({ path, change: 'deleted' }));
   if (!changes || !isAboutFiles) return paths.map((path) => ({ path }));
-  return paths.map((path) => changed(path, ...textsIn(fields)));
+  const texts = textsIn(fields);
+  return paths.map((path) => changed(path, ...texts));
 }

@@ -6,6 +6,8 @@ export interface Totals {
 }
 
 const LONGEST_LINE = 200;
+/** Between the counts of one run, a runner may list the tests that failed. */
+const WIDEST_GAP = 20;
 const BAD = 'failed|failing|failures?|fail|errors?|errored';
 const GOOD = 'passed|passing|pass|succeeded|successful';
 const NEUTRAL = `tests? run|tests? completed|test cases|tests?|examples?|specs?|runs?|assertions?|doctests?|propert(?:y|ies)|suites?|total|skipped|skips?|pending|todo|ignored|measured|filtered out|deselected|xfailed|xpassed|warnings?|excluded|flaky|cancelled|incomplete|risky|rerun`;
@@ -28,6 +30,8 @@ const GO_PACKAGE = /^(ok|FAIL)\s+\S+\s+(?:\d[\d.]*s|\(cached\)|\[\w+ failed\])/;
 const TAP_TEST = /^(ok|not ok) \d+\b(?!.*# (?:TODO|SKIP))/i;
 
 function countsIn(line: string): (Totals & { isSingle: boolean }) | undefined {
+  // Hand-written checks print a value after such a label, and not a count.
+  if (/^[A-Z]+: \d+$/.test(line)) return undefined;
   // `dotnet test` ends its line with the name of the assembly.
   const text = line.replace(TAP_COUNT, '$2 $1ed').replace(/, Duration: .*/, '');
   const counts = Array.from(text.matchAll(COUNT), ([, before, noun, label, after]) => ({
@@ -80,8 +84,8 @@ export function totalsIn(outputLines: readonly string[]): Totals[] {
       /\d/.test(line) && /fail|pass|error|succe|test/i.test(line) ? countsIn(line) : undefined;
     if (!counts) continue;
     // Mocha, Playwright and TAP give each count a line of its own.
-    const follows =
-      counts.isSingle && at - lastSingle <= 2 && (found.at(-1)?.text.length ?? 0) < LONGEST_LINE;
+    const isNew = found.at(-1)?.text.includes(counts.text.replace(/^\d+/, '')) === false;
+    const follows = counts.isSingle && isNew && at - lastSingle <= WIDEST_GAP;
     const earlier = follows ? found.pop() : undefined;
     found.push({
       text: earlier ? `${earlier.text}, ${counts.text}` : counts.text,

@@ -1,6 +1,6 @@
 // What a command does to the world, as far as its words tell.
 
-import { operandsOf, wordSet, type Command } from './commands.js';
+import { commandsIn, operandsOf, wordSet, type Command } from './commands.js';
 
 /** From the lightest to the weightiest. */
 const EFFECTS = ['read', 'edit', 'run', 'check', 'action'] as const;
@@ -21,13 +21,12 @@ const EDITORS = wordSet(`rm rmdir unlink mv cp touch mkdir ln chmod chown tee pa
   apply_patch applypatch`);
 const CHECKERS =
   wordSet(`pytest py.test unittest tox nox jest vitest mocha ava rspec phpunit pest ctest
-  prove bats tsc vue-tsc eslint biome oxlint stylelint mypy pyright ruff flake8 pylint rubocop
-  golangci-lint shellcheck phpstan py_compile compileall gcc g++ clang clang++ javac rustc cmake ninja
+  prove bats tsc vue-tsc biome mypy pyright ruff flake8 rubocop
+  shellcheck phpstan py_compile compileall gcc g++ clang clang++ javac rustc cmake ninja
   xcodebuild hyperfine`);
 /** These run tasks by name. Without one, they build. */
 const BUILDERS = wordSet('make gradle gradlew mvn mvnw bazel sbt');
-const ACTORS =
-  wordSet(`kill pkill killall scp rsync sendmail mail reboot shutdown useradd createdb dropdb
+const ACTORS = wordSet(`scp rsync sendmail mail reboot shutdown useradd createdb dropdb
   ansible-playbook`);
 const DATABASES = wordSet('psql mysql mariadb sqlite3 duckdb mongosh mongo redis-cli');
 const PACKAGE_MANAGERS =
@@ -99,9 +98,17 @@ function sendsData(args: readonly string[]): boolean {
   );
 }
 
+/** A subcommand, a task or a script. Other arguments are data, whatever words they have. */
+const NAME = /^[\w:-]+$|^\S+\.(?:sh|py|[cm]?[jt]s|rb|php)$/;
+
 /** Goes by the names of the program, its script and its subcommands, such as `npm run db:migrate`. */
 function effectByName({ program, args }: Command): Effect {
-  const names = [program, ...operandsOf(args).slice(0, 3)].filter((name) => !/\s/.test(name));
+  const names = [
+    program,
+    ...operandsOf(args)
+      .slice(0, 3)
+      .filter((arg) => NAME.test(arg)),
+  ];
   const isService = SERVICES.has(program);
   for (const [at, name] of names.entries()) {
     const words = name
@@ -130,14 +137,25 @@ function effectOfProgram(command: Command): Effect {
   if (program === 'find' && args.some((arg) => /^(?:-delete|-i|rm)$/.test(arg))) return 'edit';
   if (program === '' || READERS.has(program) || /^--(?:help|version)$/.test(args.at(-1) ?? ''))
     return 'read';
-  if (program === 'git') return effectOfGit(args);
+  // Some programs only wrap the command that follows them.
+  if (program === 'git' || args[0] === 'git')
+    return effectOfGit(program === 'git' ? args : args.slice(1));
+  if (program === 'ssh') {
+    const remote = commandsIn(args.at(-1) ?? '').filter((inner) => inner.program !== 'ssh');
+    return weightiest(remote.map(effectOfProgram));
+  }
   if (/^(?:curl|wget|https?)$/.test(program) || (program === 'gh' && args[0] === 'api'))
     return sendsData(args) || (program === 'gh' && args.includes('-f')) ? 'action' : 'read';
   if (DATABASES.has(program)) {
     if (writesSql(`${args.join(' ')} ${input}`)) return 'action';
     return command.inputFile !== undefined || args.includes('-f') ? 'action' : 'read';
   }
-  if (CHECKERS.has(program) || args.some((arg) => /^--(?:test|check)$/.test(arg))) return 'check';
+  if (
+    CHECKERS.has(program) ||
+    program.endsWith('lint') ||
+    args.some((arg) => /^--(?:test|check)$/.test(arg))
+  )
+    return 'check';
   const effect = ACTORS.has(program) ? 'action' : effectByName(command);
   return effect === 'action' && args.some((arg) => arg.startsWith('--dry-run')) ? 'run' : effect;
 }

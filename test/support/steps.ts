@@ -1,0 +1,20 @@
+import { stepsIn } from '../../libs/summarizer/src/calls/steps.js';
+import { withWrittenCalls } from '../../libs/summarizer/src/calls/written-calls.js';
+import { call, result } from './messages.js';
+import { thread } from './summaries.js';
+
+export const stepsOf = (messages, options) =>
+  stepsIn(withWrittenCalls(thread(messages, options).messages));
+
+/** A call and its result. */
+export const used = (name, input, output) => [call('a', name, input), result('a', output)];
+
+export const ran = (command, output = '') => used('bash', { command }, output);
+
+/** What the steps did to each file in the end. */
+export const changesIn = (steps) =>
+  Object.fromEntries(
+    steps.flatMap(({ files }) =>
+      files.filter(({ change }) => change).map(({ path, change }) => [path, change]),
+    ),
+  );
