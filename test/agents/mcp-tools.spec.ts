@@ -86,10 +86,10 @@ test("a model's summary can be previewed, and its failure is an error", async ()
   await session.fork('a');
   await session.append(turns(2, { from: 3 }), { branch: 'a' });
 
-  llm.respond = ({ answer }) => answer('The cache is cold.');
+  llm.respond = ({ answer }) => answer('The cause is in m4.');
   const preview = await call('merge', { sources: ['a'], preview: true, instructions: 'Causes!' });
   expect(preview.says).toMatch(/preview/);
-  expect(preview.data.summary).toContain('The cache is cold.');
+  expect(preview.data.summary).toContain('The cause is in m4.');
   expect(llm.calls.at(-1).prompt).toContain('Causes!');
 
   llm.respond = ({ fail }) => fail(400, 'no');

@@ -15,7 +15,7 @@ beforeAll(async () => {
 });
 beforeEach(() => {
   llm.reset();
-  llm.respond = (call) => call.answer(`digest-${llm.calls.length}`);
+  llm.respond = (call) => call.answer(`It failed, says digest ${llm.calls.length}.`);
 });
 afterAll(() => llm.close());
 
@@ -53,7 +53,7 @@ describe('a checkpoint', () => {
     const { job } = await session.post('checkpoints/wip', { describe: true });
     const call = await llm.nextCall();
     await session.post('checkpoints/wip', { overwrite: true, notes: { task: 'New.' } });
-    call.answer('Task: Old.');
+    call.answer('Task: Fix the export.');
     expect((await session.settled(job)).error.code).toBe('stale_write');
     expect((await session.get('checkpoints/wip')).notes).toEqual({ task: 'New.' });
   });
@@ -80,15 +80,15 @@ test('closing autosaves and writes a digest, a write reopens, and the next diges
   await session.append([assistant('aside')], { branch: 'side' });
   const closed = await session.post('close');
   expect(closed.autosaved).toEqual(['autosave/main', 'autosave/side']);
-  expect((await session.settled(closed.job)).summary).toMatch(/^digest-1[^]*Error: no route/);
+  expect((await session.settled(closed.job)).summary).toMatch(/^It failed, says digest 1[^]*Error: no route/);
   expect((await session.close()).id).toBe(closed.job);
   expect((await session.get('')).closed).toBe(true);
 
   await session.append([assistant('the news')]);
   expect((await session.get('')).closed).toBe(false);
-  expect((await session.close()).summary).toMatch(/^digest-2[^]*Error: no route/);
-  expect(llm.calls[1].prompt.match(/Fix the export|digest-1|the news/g)).toEqual([
-    'digest-1',
+  expect((await session.close()).summary).toMatch(/^It failed, says digest 2[^]*Error: no route/);
+  expect(llm.calls[1].prompt.match(/Fix the export|digest 1|the news/g)).toEqual([
+    'digest 1',
     'the news',
   ]);
 });
@@ -131,7 +131,7 @@ test('a compaction does not wait behind the digests of idle sessions', async () 
   await until('all are asked for', async () => (await asked()).length === 5);
   await llm.nextCall();
 
-  llm.respond = (call) => call.answer('Short.');
+  llm.respond = (call) => call.answer('There was no route.');
   const busy = await worked(undefined, WORK, server.api);
   expect((await busy.compact({ keepTokens: 0 })).status).toBe('done');
   expect(llm.calls).toHaveLength(2);
@@ -197,7 +197,7 @@ test('resume gives the newest sessions whole, then digests, and never more than 
   expect((await resume({ maxTokens: 7000 })).items).toMatchObject([
     { session: 'bot:3', kind: 'whole', messages: long },
     { session: 'bot:2', summarizer: 'extractive', briefing: { nextAction: 'Retry.' } },
-    { session: 'bot:1', closed: true, digest: expect.stringContaining('digest-1') },
+    { session: 'bot:1', closed: true, digest: expect.stringContaining('digest 1') },
   ]);
   expect((await resume({ fullWithin: 0, limit: 1 })).items).toMatchObject([{ kind: 'digest' }]);
   for (const maxTokens of [1, 100, 900, 5200, 11_000, 50_000]) {

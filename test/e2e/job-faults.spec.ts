@@ -42,7 +42,7 @@ const answerAll = (text) => (llm.respond = (call) => call.answer(text));
 const takeCalls = () => Promise.all(ALL.map(() => llm.nextCall()));
 async function answerRounds(count) {
   for (let round = 0; round < count; round++)
-    for (const call of await takeCalls()) call.answer('Before.');
+    for (const call of await takeCalls()) call.answer('The pad worked before.');
 }
 
 test.each([
@@ -64,14 +64,14 @@ test.each([
   await reachStep(jobs);
   await first.end('SIGKILL');
 
-  answerAll('After.');
+  answerAll('The pad worked after.');
   const second = await deployment.serve();
   for (const job of jobs) await expectOneLanding(second, job);
   await second.end('SIGTERM');
 });
 
 test('a merge that waits for a result lands after a kill, without another call', async () => {
-  answerAll('Written.');
+  answerAll('The pad worked.');
   const deployment = new Deployment(llm.settings());
   const first = await deployment.serve();
   const job = await request(first, 'BranchMerged', [calls('a')]);
@@ -92,7 +92,7 @@ test('a worker that is stopped hands its jobs back, and two that race for them c
   await Promise.all(jobs.map(() => llm.nextCall()));
   const rivals = await Promise.all([deployment.serve(), deployment.serve()]);
   llm.reset();
-  answerAll('Taken over.');
+  answerAll('The pad was taken over.');
   expect(await first.end('SIGTERM')).toBe(0);
 
   for (const job of jobs) expect((await expectOneLanding(rivals[0], job)).attempts).toBe(2);
@@ -114,10 +114,10 @@ test('a slow worker renews its lease, and a frozen one has its late answers refu
 
   const second = await deployment.serve({ JOB_LEASE_SECONDS: 3600 });
   const current = await takeCalls();
-  for (const call of late) call.answer('Too late.');
+  for (const call of late) call.answer('The pad worked too late.');
   first.child.kill('SIGCONT');
   await until('it has given up', async () => (await first.api.metric('jobs_running')) === 0);
-  for (const call of current) call.answer('In time.');
-  for (const job of jobs) expect((await expectOneLanding(second, job)).summary).toBe('In time.');
+  for (const call of current) call.answer('The pad worked in time.');
+  for (const job of jobs) expect((await expectOneLanding(second, job)).summary).toContain('in time');
   await Promise.all([first, second].map((server) => server.end('SIGTERM')));
 });

@@ -11,9 +11,7 @@ beforeAll(async () => (llm = await startLlmStandIn()));
 beforeEach(() => llm.reset());
 afterAll(() => llm.close());
 
-const LEDGER = `Failed tool calls, as recorded:
-- bash({"command":"run a"}) [e3]
-    exit code 7: no route`;
+const FOUND = 'I found no route.';
 
 async function forked(api) {
   const session = api.session();
@@ -39,13 +37,15 @@ describe.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
     const call = await llm.nextCall();
     expect(call.prompt).toContain('exit code 7: no route');
     expect(call.prompt).toContain('Mind the ports.');
-    expect(call.prompt).not.toContain('shared start');
+    expect(call.prompt).toMatch(/Background[^]*shared start[^]*The record starts here/);
 
     await session.append([assistant('meanwhile')]);
     const answer = 'I found no route [e3] from the start [e1].';
     call.answer(answer);
-    const summary = `I found no route [e3] from the start.\n\n${LEDGER}`;
-    expect(await ended()).toMatchObject({
+    const job = await ended();
+    const { summary } = job;
+    expect(summary).toMatch(/^I found no route \[e3\] from the start\.\n\n[^]*run a[^]*no route/);
+    expect(job).toMatchObject({
       status: 'done',
       summarizer: `${provider}/stand-in`,
       model: 'stand-in',
@@ -53,6 +53,7 @@ describe.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
       tokensBefore: 25,
       tokensAfter: estimateText(summary),
       droppedCitations: ['e1'],
+      checks: { rejected: [], removedClaims: 0 },
     });
     expect(await session.contents()).toEqual([
       'shared start',
@@ -69,6 +70,8 @@ describe.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
       'ANABRANCH_LLM_API_KEY',
     ],
     ['is empty', (call) => call.answer(' '), 'empty'],
+    ['is a refusal', (call) => call.answer('Sorry, I cannot assist with this.'), 'refusal'],
+    ['is an echo', (call) => call.answer(call.prompt), 'echo'],
     ['is cut off', (call) => call.answer('I fou', { cutOff: true }), 'cut off'],
   ])('an answer that %s fails a merge or a compaction, and moves nothing', async (...args) => {
     const [, respond, advice] = args;
@@ -99,17 +102,17 @@ describe.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
   });
 
   test('a second compaction is given the first summary, and all that the first one kept', async () => {
-    llm.respond = (call) => call.answer(`summary-${llm.calls.length}`);
+    llm.respond = (call) => call.answer(`It worked, says summary ${llm.calls.length}.`);
     const session = server.api.session();
     await session.append(turns(6));
     await session.compact({ keepFrom: 'e3' });
     const { entries } = await session.append(turns(2, { from: 7 }));
     await session.compact({ keepFrom: entries[0] });
-    expect(llm.calls.map(({ prompt }) => prompt.match(/\bm\d|summary-\d/g))).toEqual([
+    expect(llm.calls.map(({ prompt }) => prompt.match(/\bm\d|summary \d/g))).toEqual([
       ['m1', 'm2'],
-      ['summary-1', 'm3', 'm4', 'm5', 'm6'],
+      ['summary 1', 'm3', 'm4', 'm5', 'm6'],
     ]);
-    expect((await session.contents()).slice(1)).toEqual(['summary-2', 'm7', 'm8']);
+    expect((await session.contents()).slice(1)).toEqual([expect.stringContaining('summary 2'), 'm7', 'm8']);
   });
 
   test('what is appended during a compaction is kept, and its writer is not locked out', async () => {
@@ -118,7 +121,7 @@ describe.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
     const compacting = session.compact({ keepTokens: 0 });
     const call = await llm.nextCall();
     const seen = await session.append([user('m5')], { ifVersion: version });
-    call.answer('summary');
+    call.answer('I found m4.');
     const { head, version: now } = await compacting;
 
     const stale = { messages: [assistant('m6')], ifVersion: seen.version };
@@ -128,7 +131,7 @@ describe.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
       version: now,
     });
     await session.append([assistant('m6')], { ifEpoch: epoch });
-    expect((await session.contents()).slice(1)).toEqual(['summary', 'm5', 'm6']);
+    expect((await session.contents()).slice(1)).toEqual([expect.stringContaining('I found m4.'), 'm5', 'm6']);
   });
 });
 
@@ -143,7 +146,7 @@ describe('with settings of its own', () => {
   afterAll(() => server.end('SIGTERM'));
 
   test("a branch's own model writes its summary, and the configured one the rest", async () => {
-    llm.respond = (call) => call.answer('Done.');
+    llm.respond = (call) => call.answer(FOUND);
     const session = await forked(server.api);
     expect((await session.merge(['side'], { preview: true })).model).toBe('stand-in');
     await session.call('PATCH', 'state', { branch: 'side', state: { model: 'its-own' } });
@@ -157,7 +160,7 @@ describe('with settings of its own', () => {
     for (const answered of range(5)) {
       const call = await llm.nextCall();
       expect(llm.calls.length - answered).toBeLessThanOrEqual(2);
-      call.answer('Done.');
+      call.answer(FOUND);
     }
     for (const { ended } of jobs) expect((await ended()).status).toBe('done');
   });
@@ -175,10 +178,10 @@ describe('with settings of its own', () => {
     await session.append(turns(4, { tokens: 1000 }), { branch: 'side' });
     const line = ['session', 'merge', 'side', '--summarize', '--preview', '--url', server.url];
     const cli = await deployment.spawn([...line, '--session', session.key]);
-    (await llm.nextCall()).answer('The first part.');
+    (await llm.nextCall()).answer(FOUND);
     await until('it is shown', () => /Writing the summary .*\d+% read/.test(cli.output.stderr));
     const second = await llm.nextCall();
-    llm.respond = (call) => call.answer('All of it.');
+    llm.respond = (call) => call.answer('All of it found no route.');
     llm.respond(second);
     expect([await cli.ended, cli.output.stdout]).toEqual([0, expect.stringContaining('All of')]);
 
@@ -186,10 +189,10 @@ describe('with settings of its own', () => {
     const main = await new Anabranch({ url: server.url }).session(session.key).open();
     const onProgress = ({ status }) => {
       if (status !== 'running') return;
-      llm.respond = (call) => call.answer('Told.');
+      llm.respond = (call) => call.answer(FOUND);
       llm.untaken.splice(0).forEach(llm.respond);
     };
-    expect((await main.merge(['side'], { onProgress })).summary).toContain('Told.');
+    expect((await main.merge(['side'], { onProgress })).summary).toContain(FOUND);
   });
 });
 

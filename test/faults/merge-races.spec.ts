@@ -41,7 +41,7 @@ test.each(['while its successor waits for the model', 'after its successor has l
       const [sleeper, successor] = [await world.start({ sweeps: false }), await world.start()];
       const modelMs = when.startsWith('while') ? 3 * LEASE_MS : 1;
       world.model.respond = (call) =>
-        call.instance === sleeper ? call.answer('Sleeper.') : call.answer('Successor.', modelMs);
+        call.instance === sleeper ? call.answer('The sleeper found m4.') : call.answer('The successor found m4.', modelMs);
 
       const seen = new Set();
       for (let ms = 0; !seen.has('in time') && ms < LATEST_MS; ms++) {
@@ -54,13 +54,13 @@ test.each(['while its successor waits for the model', 'after its successor has l
         world.clock.resume(sleeper);
 
         const { job, contents } = await ended(world, session, id);
-        const wasInTime = before.summary === 'Sleeper.';
+        const wasInTime = before.summary === 'The sleeper found m4.';
         expect(job).toMatchObject({ status: 'done', attempts: before.attempts });
         expect(contents).toEqual([
           'm1',
           'm2',
           expect.any(String),
-          wasInTime ? 'Sleeper.' : 'Successor.',
+          wasInTime ? 'The sleeper found m4.' : 'The successor found m4.',
         ]);
         seen.add(wasInTime ? 'in time' : `${before.status} in attempt ${job.attempts}`);
       }
@@ -69,7 +69,7 @@ test.each(['while its successor waits for the model', 'after its successor has l
     }),
 );
 
-const PAIR = [expect.any(String), 'Found.'];
+const PAIR = [expect.any(String), 'I found m3 and m4.'];
 
 /** What another instance does, and what the target holds if that is stored first, or second. */
 const MOVES = {
@@ -95,7 +95,7 @@ const MOVES = {
   },
   'a merge of a part of the source': {
     move: (session) => session.post('merges', { sources: ['side~1'], strategy: 'verbatim' }),
-    first: { status: 'done', contents: ['m1', 'm2', 'm3', 'Of the rest.', expect.any(String)] },
+    first: { status: 'done', contents: ['m1', 'm2', 'm3', 'I found m4.', expect.any(String)] },
     second: { status: 'done', contents: ['m1', 'm2', ...PAIR] },
   },
 };
@@ -107,7 +107,7 @@ test.each(Object.entries(MOVES))('%s comes wholly before a merge or wholly after
       await world.start({ sweeps: false }),
     ];
     world.model.respond = (call) =>
-      call.answer(call.prompt.includes('m3') ? 'Found.' : 'Of the rest.', 10);
+      call.answer(call.prompt.includes('m3') ? 'I found m3 and m4.' : 'I found m4.', 10);
 
     const seen = new Set();
     for (let ms = 0; !seen.has('second') && ms < LATEST_MS; ms++) {
@@ -137,16 +137,16 @@ test('a summary of a deleted session does not land in the next one with its key'
     await requestMerge(session, sleeper);
     const late = await nextCall(world, 0);
     world.clock.pause(sleeper);
-    late.answer('Of the deleted session.');
+    late.answer('I found m4 in the deleted session.');
 
     await session.call('DELETE', '');
     const id = await requestMerge(await forked(other, 'reused'), other);
     const current = await nextCall(world, 1);
     world.clock.resume(sleeper);
-    current.answer('Found.', AFTERMATH_MS);
+    current.answer('I found m3 and m4.', AFTERMATH_MS);
 
     expect((await ended(world, session, id)).contents).toEqual(['m1', 'm2', ...PAIR]);
-    expect(world.log.holds('Of the deleted session.')).toBe(false);
+    expect(world.log.holds('I found m4 in the deleted session.')).toBe(false);
   }));
 
 test('a model that hangs fails the merge once, with no second worker, and its late answers are lost', () =>
@@ -158,7 +158,7 @@ test('a model that hangs fails the merge once, with no second worker, and its la
     await nextCall(world, 0);
     await session.append([user('Meanwhile.')]);
     await untilJobsRest(world, session);
-    for (const call of world.model.calls) call.answer('Too late.');
+    for (const call of world.model.calls) call.answer('I found m4 too late.');
 
     const { job, contents } = await ended(world, session, id);
     expect(job).toMatchObject({ status: 'failed', attempts: 1, summary: null });

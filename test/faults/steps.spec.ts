@@ -1,6 +1,7 @@
 // Each call that a command or its job makes of the event log fails in turn, in each way that it can.
 
 import { expect, test } from '@jest/globals';
+import { answerAbout } from '../support/llm-stand-in.js';
 import { times } from '../support/soak.js';
 import { COMMANDS, LARGE } from './simulation/commands.js';
 import { expectEachJobEndsOnce, untilJobsRest } from './simulation/jobs.js';
@@ -58,7 +59,7 @@ class Trials {
   count = 0;
 
   static async of(command, world) {
-    world.model.respond = (call) => call.answer('A summary.');
+    world.model.respond = (call) => call.answer(answerAbout(call.prompt, 'in the end'));
     const [observer, victim] = [
       await world.start({ sweeps: false }),
       await world.start({ sweeps: false }),

@@ -1,5 +1,6 @@
 // Takes only the order of a session's commands from its log. What each does is up to the list model.
 
+import { spelled } from '../../support/llm-stand-in.js';
 import { isDeepStrictEqual } from 'node:util';
 import { expect } from '@jest/globals';
 import { ListModel } from '../../support/list-model.js';
@@ -130,7 +131,7 @@ export class Replay {
   }
 
   expectWrittenFrom(items, summary) {
-    const { prompt } = this.modelCalls[/^Summary (\d+)\./.exec(summary)[1]];
+    const { prompt } = this.modelCalls.find((_, at) => summary.includes(`, ${spelled(at)}.`));
     const plain = items.filter(({ covers }) => covers.length === 0);
     for (const { content } of this.contextOf(plain).messages) expect(prompt).toContain(content);
   }

@@ -1,5 +1,6 @@
 // What goes wrong in a simulation, by the throw of its dice, until it is told to stop.
 
+import { answerAbout, spelled } from '../../support/llm-stand-in.js';
 import { LEASE_MS } from './instance.js';
 
 const ON_READS = { refused: 1 };
@@ -54,7 +55,7 @@ export class Troubles {
 
   respond(call) {
     const how = this.isOver ? 'answers' : this.dice.weighted(MODEL);
-    const summary = `Summary ${this.world.model.calls.indexOf(call)}.`;
+    const summary = answerAbout(call.prompt, spelled(this.world.model.calls.indexOf(call)));
     this.note(`the model ${how}`);
     if (how === 'answers') call.answer(summary, this.dice.between(1, 500));
     if (how === 'is slow') call.answer(summary, this.dice.between(0, 2 * LEASE_MS));

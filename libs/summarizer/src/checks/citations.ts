@@ -28,3 +28,14 @@ export function checkCitations(
 }
 
 export const withoutCitations = (text: string): string => checkCitations(text, () => false).text;
+
+export const citedIn = (text: string): string[] => checkCitations(text, () => false).dropped;
+
+/** The text with `entry` in the place of its first citation, and without the others. */
+export function citingOnly(text: string, entry: string): string {
+  let count = 0;
+  return text.replace(CODE_OR_CITATION, (whole, space?: string) => {
+    if (space === undefined) return whole;
+    return count++ === 0 ? `${space}[${entry}]` : '';
+  });
+}

@@ -1,16 +1,28 @@
 import { estimateText } from '#formats';
-import type { Draft, Run, Summarizer, SummaryRequest } from '../summarizer.js';
-import { Model, TooLong, type LlmSettings } from './model.js';
-import { systemPrompt, userPrompt, type Step } from './prompt.js';
-import { linesOf, sizeOf, takePart, type Line } from './record.js';
+import { checkAnswer, REASONS, type Accepted } from '../checks/check-answer.js';
+import { Evidence } from '../checks/evidence.js';
+import {
+  SummaryFailure,
+  type Draft,
+  type Rejection,
+  type Report,
+  type Run,
+  type Summarizer,
+  type SummaryRequest,
+} from '../summarizer.js';
+import { CutOff, Model, TooLong, type LlmSettings } from './model.js';
+import { recordOf, sizeOf, takePart, type Passage } from './passages.js';
+import { instructionsFor, systemPrompt, userPrompt, type Ask, type Step } from './prompt.js';
+import { backgroundOf, passagesOf } from './record.js';
+import { Window } from './window.js';
 
 export const SMALLEST_WINDOW = 2048;
 
-/** Tokens are estimated, and another model's tokenizer can make more of a text than the estimate does. */
-const USABLE_SHARE = 0.75;
-/** A model that reasons spends output tokens before it writes. */
-const LEAST_OUTPUT_TOKENS = 4096;
 const SMALLEST_PART = 200;
+/** For what only some prompts hold: the entries of failed calls, and why an answer was rejected. */
+const TOKENS_FOR_HINTS = 130;
+/** One for each try. A low one keeps to the facts, and a higher one gets out of a rut. */
+const TEMPERATURES = [0.2, 0.5, 0.7];
 
 export class LlmSummarizer implements Summarizer {
   constructor(private readonly settings: LlmSettings) {}
@@ -19,28 +31,46 @@ export class LlmSummarizer implements Summarizer {
     const { name = this.settings.model, contextWindow = this.settings.contextWindow } =
       request.model ?? {};
     const model = new Model({ ...this.settings, model: name }, run.signal);
-    const prose = await new Writing(model, request, Math.max(contextWindow, SMALLEST_WINDOW)).write(
-      run,
-    );
-    return { summarizer: model.name, prose, model: name, usage: model.usage };
+    const window = new Window(Math.max(contextWindow, SMALLEST_WINDOW), request.maxTokens);
+    const writing = new Writing(model, request, window);
+    const report = (): Report => ({ model: name, usage: model.usage, ...writing.report });
+    try {
+      const prose = await writing.write(run);
+      return { summarizer: model.name, prose, ...report() };
+    } catch (error) {
+      if (error instanceof SummaryFailure) error.report = report();
+      throw error;
+    }
   }
 }
 
 /** Reads a record in parts that fit the window, and then the notes on those, until one note is left. */
 class Writing {
   private readonly system: string;
+  private readonly evidence: Evidence;
+  private readonly rejected: Rejection[] = [];
+  private readonly droppedCitations = new Set<string>();
+  private removedClaims = 0;
+  private background: string;
 
   constructor(
     private readonly model: Model,
     private readonly request: SummaryRequest,
-    private window: number,
+    private readonly window: Window,
   ) {
     this.system = systemPrompt(request);
+    this.evidence = new Evidence(request);
+    this.background = this.backgroundThatFits();
+  }
+
+  get report(): Report {
+    const { rejected, removedClaims } = this;
+    return { checks: { rejected, removedClaims }, droppedCitations: [...this.droppedCitations] };
   }
 
   async write({ onProgress }: Run): Promise<string> {
     const { threads, maxTokens } = this.request;
-    let notes = await this.notesOn(linesOf(threads), onProgress);
+    let notes = await this.notesOn(passagesOf(threads), onProgress);
     while (notes.length > 1) {
       const fewer = await this.notesOn(notes);
       if (fewer.length > 1 && sizeOf(fewer) > sizeOf(notes) * 0.9) {
@@ -54,7 +84,7 @@ class Writing {
 
     let text = notes[0]?.text ?? '';
     if (estimateText(text) > maxTokens)
-      text = await this.ask(JSON.stringify({ note: text }), 'shorten');
+      text = await this.ask([{ label: 'your note', text }], 'shorten');
     if (estimateText(text) <= maxTokens) return text;
     throw this.model.failure(
       `wrote about ${estimateText(text)} tokens where ${maxTokens} fit, even when asked to shorten it`,
@@ -62,10 +92,13 @@ class Writing {
     );
   }
 
-  private async notesOn(lines: readonly Line[], onProgress?: Run['onProgress']): Promise<Line[]> {
-    const notes: Line[] = [];
-    const size = sizeOf(lines);
-    let unread = lines;
+  private async notesOn(
+    passages: readonly Passage[],
+    onProgress?: Run['onProgress'],
+  ): Promise<Passage[]> {
+    const notes: Passage[] = [];
+    const size = sizeOf(passages);
+    let unread = passages;
     do {
       if (this.room < SMALLEST_PART) {
         throw this.model.failure(
@@ -76,13 +109,9 @@ class Writing {
       const { part, rest } = takePart(unread, this.room);
       const step = notes.length === 0 && rest.length === 0 ? 'whole' : 'part';
       try {
-        notes.push({ about: { notesOnPart: notes.length + 1 }, text: await this.ask(part, step) });
+        notes.push({ label: `notes on part ${notes.length + 1}`, text: await this.ask(part, step) });
       } catch (error) {
-        if (!(error instanceof TooLong)) throw error;
-        this.window = Math.floor(
-          Math.min(this.window, (estimateText(part) + this.frame + this.output) / USABLE_SHARE) / 2,
-        );
-        if (this.room < SMALLEST_PART) throw error;
+        if (!this.makeRoom(error, part)) throw error;
         continue;
       }
       unread = rest;
@@ -91,36 +120,73 @@ class Writing {
     return notes;
   }
 
-  private ask(record: string, step: Step): Promise<string> {
-    const { maxTokens, aimFor = maxTokens, instructions } = this.request;
+  /** Makes the parts smaller if that may avoid the failure, and says whether it did. */
+  private makeRoom(failure: unknown, part: readonly Passage[]): boolean {
+    const input = estimateText(recordOf(part)) + this.frame;
+    if (failure instanceof TooLong) this.window.shrinkBelow(input);
+    else if (!(failure instanceof CutOff && this.window.leaveMoreOutputThan(input))) return false;
+    this.background = this.backgroundThatFits();
+    return this.room >= SMALLEST_PART;
+  }
+
+  /** An answer that has passed the checks. */
+  private async ask(part: readonly Passage[], step: Step): Promise<string> {
+    const { maxTokens, aimFor = maxTokens } = this.request;
     // At least three notes on parts have to fit the call that combines them.
-    const wanted = { whole: aimFor, part: Math.min(maxTokens, this.room / 3), shorten: aimFor / 2 }[
-      step
-    ];
-    const prompt = userPrompt(
-      record,
-      step,
-      Math.min(wanted, this.output * USABLE_SHARE),
-      instructions,
+    const wanted = { whole: aimFor, part: Math.min(maxTokens, this.room / 3), shorten: aimFor / 2 };
+    const tokens = Math.min(wanted[step], this.window.longestNote);
+    const reasons: Rejection[] = [];
+    for (const temperature of TEMPERATURES) {
+      const verdict = await this.askOnce({ step, part, tokens, rejected: reasons.at(-1) }, temperature);
+      if (typeof verdict !== 'string') {
+        this.removedClaims += verdict.removedClaims;
+        for (const entry of verdict.droppedCitations) this.droppedCitations.add(entry);
+        return verdict.text;
+      }
+      reasons.push(verdict);
+      this.rejected.push(verdict);
+    }
+    const why = [...new Set(reasons)].map((reason) => REASONS[reason]).join(', or ');
+    throw this.model.failure(
+      `gave no usable summary in ${reasons.length} tries: each answer ${why}`,
+      'Set ANABRANCH_LLM_MODEL to a more capable model, or give a summary of your own',
     );
-    return this.model.ask({ system: this.system, prompt, maxOutputTokens: this.output });
   }
 
-  private get output(): number {
-    return Math.min(
-      Math.max(LEAST_OUTPUT_TOKENS, 2 * this.request.maxTokens),
-      Math.floor(this.window / 4),
-    );
+  private async askOnce(ask: Ask, temperature: number): Promise<Accepted | Rejection> {
+    const { system, request, evidence } = this;
+    const prompt = userPrompt(request, this.background, ask);
+    const maxOutputTokens = this.window.outputAfter(estimateText(system + prompt));
+    const check = (answer: string): Accepted | Rejection =>
+      checkAnswer(answer, {
+        evidence,
+        mayCite: request.mayCite,
+        originals: ask.part.flatMap(({ kind, text }) => (kind ? { kind, text } : [])),
+        instructions: `${system}\n${instructionsFor(request, ask)}`,
+      });
+    try {
+      return check(await this.model.ask({ system, prompt, maxOutputTokens, temperature }));
+    } catch (error) {
+      // More room would not end a loop or an echo. It may let reasoning, or a sound answer, finish.
+      const verdict = error instanceof CutOff && check(error.text);
+      if (verdict === 'loop' || verdict === 'echo') return verdict;
+      throw error;
+    }
   }
 
+  private backgroundThatFits(): string {
+    return recordOf(backgroundOf(this.request.beforeFork ?? [], this.window.background));
+  }
+
+  /** What a call holds besides its part of the record. */
   private get frame(): number {
-    return estimateText(
-      this.system + userPrompt('', 'part', this.window, this.request.instructions),
-    );
+    const ask: Ask = { step: 'part', part: [], tokens: this.window.longestNote };
+    const prompt = userPrompt(this.request, this.background, ask);
+    return estimateText(this.system + prompt) + TOKENS_FOR_HINTS;
   }
 
   /** For the record, in one call. */
   private get room(): number {
-    return Math.floor((this.window - this.output) * USABLE_SHARE) - this.frame;
+    return this.window.input - this.frame;
   }
 }

@@ -1,109 +1,125 @@
-// The transcript as a model is given it. All of its text is inside JSON strings, so none of it can
-// pass for the frame.
+// The transcript as a model is given it: a label for each piece of a message, and its text below.
 
-import { answeredBy, estimateText, textOf, type Part } from '#formats';
-import { isWithin, longestThatFits, startOf, startWithin } from '../budget.js';
-import type { Thread } from '../summarizer.js';
+import { estimateText, isFields, type Part } from '#formats';
+import { stepsIn, type Step } from '../calls/steps.js';
+import { withWrittenCalls } from '../calls/written-calls.js';
+import type { SourceMessage, Thread } from '../summarizer.js';
+import { cutTo, nameOf, written, type Passage } from './passages.js';
+import { withoutRepeatedTurns } from './repeats.js';
 
-export interface Line {
-  /** The line that names its branch. */
-  readonly heading?: string;
-  readonly about: Readonly<Record<string, unknown>>;
-  readonly text: string;
-}
+/** Parsing would round it. */
+const LONG_NUMBER = /\d{16}/;
+const LEAST_TOKENS_OF_A_MESSAGE = 60;
 
-/** Ids and names are a caller's text too, and only `text` can be split. */
-const short = (name: string): string => startWithin(name, 32);
-
-function describe(part: Part): Omit<Line, 'heading'> | undefined {
-  switch (part.type) {
-    case 'reasoning':
-      return undefined;
-    case 'call':
-      return { about: { call: short(part.name), id: short(part.id) }, text: part.input };
-    case 'result': {
-      const about = {
-        resultOf: short(answeredBy(part)),
-        isError: part.isError || undefined,
-        isRunning: part.isRunning,
-      };
-      return { about, text: part.parts.map((inner) => describe(inner)?.text ?? '').join('\n') };
-    }
-    case 'media':
-      return { about: {}, text: textOf([part]) };
-    default:
-      return { about: {}, text: part.text };
+/** A call's arguments without the escapes of JSON, which a small model would copy. */
+function argumentsOf(input: string): string {
+  if (LONG_NUMBER.test(input)) return input;
+  try {
+    const fields: unknown = JSON.parse(input);
+    if (!isFields(fields)) return input;
+    return Object.entries(fields)
+      .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)
+      .join('\n');
+  } catch {
+    return input;
   }
 }
 
-export function linesOf(threads: readonly Thread[]): Line[] {
-  return threads.flatMap(({ branch, title, messages }) => {
-    const heading = JSON.stringify({ branch, title: title && startWithin(title, 100) });
-    return messages.flatMap(({ entry, role, parts, isSummary, isInjected }) =>
-      parts
-        .flatMap((part) => describe(part) ?? [])
-        .map(({ about, text }) => ({
-          heading,
-          about: isSummary
-            ? { entry, earlierSummary: true }
-            : { entry, role: isInjected ? 'harness' : role, ...about },
-          text,
-        })),
-    );
+function plainText(part: Part): string {
+  switch (part.type) {
+    case 'reasoning':
+      return '';
+    case 'call':
+      return argumentsOf(part.input);
+    case 'result':
+      return part.parts.map(plainText).join('\n');
+    case 'media':
+      return `[${part.kind}]`;
+    default:
+      return part.text;
+  }
+}
+
+function speakerOf({ role, isSummary, isInjected, aborted }: SourceMessage): string {
+  if (isSummary) return 'earlier summary';
+  if (isInjected) return 'harness';
+  if (role === 'assistant') return aborted ? 'agent (interrupted)' : 'agent';
+  return role;
+}
+
+function passagesOfThread(thread: Thread): Passage[] {
+  const { branch, title } = thread;
+  const heading = `Branch ${nameOf(branch, 100)}${title ? `, titled ${nameOf(title, 100)}` : ''}`;
+  const messages = withWrittenCalls(thread.messages);
+  const steps = new Map<string, Step[]>();
+  for (const step of stepsIn(messages))
+    if (!steps.get(step.entry)?.push(step)) steps.set(step.entry, [step]);
+  const tools = new Map<string, string>();
+
+  function describe(message: SourceMessage, part: Part): Omit<Passage, 'text'> {
+    const { entry, role, isSummary } = message;
+    if (isSummary) return { label: speakerOf(message) };
+    if (part.type === 'call') {
+      tools.set(part.id, part.name);
+      return { label: `agent calls ${nameOf(part.name)}`, kind: 'input' };
+    }
+    if (part.type !== 'result')
+      return { label: speakerOf(message), kind: role === 'assistant' ? 'reply' : 'input' };
+    const tool = part.tool ?? tools.get(part.ids[0] ?? '');
+    const source = tool ? nameOf(tool) : 'a tool';
+    // Among several results of one entry, only the format's own flag says which has failed.
+    if (part.isError || steps.get(entry)?.every(({ failed }) => failed))
+      return { label: `failure of ${source}`, kind: 'input', trouble: { entry, isFailure: true } };
+    return { label: `${part.isRunning ? 'output so far' : 'result'} of ${source}`, kind: 'input' };
+  }
+
+  function unansweredIn({ entry, parts }: SourceMessage): Passage[] {
+    if (!parts.some(({ type }) => type === 'call')) return [];
+    const label = 'no result came for this call, so its outcome is unknown';
+    return (steps.get(entry) ?? [])
+      .filter(({ output }) => output === undefined)
+      .map(({ text }) => ({ label, text, trouble: { entry, isFailure: false } }));
+  }
+
+  return withoutRepeatedTurns(messages).flatMap((message): Passage[] => {
+    if ('repeats' in message) return [{ heading, label: message.repeats, text: '' }];
+    const passages = message.parts.flatMap((part) => {
+      const text = plainText(part);
+      const isBlank = text === '' && part.type !== 'call' && part.type !== 'result';
+      return isBlank ? [] : { ...describe(message, part), text };
+    });
+    return [...passages, ...unansweredIn(message)].map((passage) => ({
+      ...passage,
+      heading,
+      label: `[${message.entry}] ${passage.label}`,
+    }));
   });
 }
 
-const jsonOf = ({ about, text }: Line): string => JSON.stringify({ ...about, text });
-
-export const sizeOf = (lines: readonly Line[]): number =>
-  lines.reduce((sum, { text }) => sum + text.length + 1, 0);
-
-function toLastGap(piece: string): string {
-  const gap = Math.max(piece.lastIndexOf('\n'), piece.lastIndexOf(' '));
-  return gap > piece.length / 2 ? piece.slice(0, gap + 1) : piece;
-}
+export const passagesOf = (threads: readonly Thread[]): Passage[] =>
+  threads.flatMap(passagesOfThread);
 
 /**
- * The start of a line's text with which the line is within `tokens`. It ends between words if it can.
- * It has a character even if none fits, so that reading goes on.
+ * What was said before the fork, in about `tokens`: the first message and the latest, each cut to its
+ * share. It has no entry ids, since the summary may not cite it.
  */
-function pieceOf(heading: string, line: Line, tokens: number): string {
-  const cutAt = (length: number): string => toLastGap(startOf(line.text, length));
-  const fits = (length: number): boolean =>
-    estimateText(heading + jsonOf({ ...line, text: cutAt(length) })) <= tokens;
-  return cutAt(longestThatFits(line.text.length, fits, tokens)) || startOf(line.text, 2);
-}
-
-/** As many lines as are within `tokens`, and the rest. A line that is too long by itself is split. */
-export function takePart(lines: readonly Line[], tokens: number): { part: string; rest: Line[] } {
-  const taken: string[] = [];
+export function backgroundOf(messages: readonly SourceMessage[], tokens: number): Passage[] {
+  const all = messages
+    .map((message) => ({
+      label: speakerOf(message),
+      text: message.parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n'),
+    }))
+    .filter(({ text }) => text.trim() !== '');
+  const distinct = [...new Map(all.map((one) => [one.text, one])).values()];
+  const most = Math.max(2, Math.floor(tokens / LEAST_TOKENS_OF_A_MESSAGE));
+  const kept = distinct.filter((_, at) => at === 0 || at > distinct.length - most);
+  // The shortest come first, so that what they leave of their share goes to the longer ones.
+  const cut = new Map<Passage, Passage>();
   let left = tokens;
-  for (const [at, line] of lines.entries()) {
-    const isFirst = at === 0 || line.heading !== lines[at - 1]?.heading;
-    const heading = isFirst && line.heading !== undefined ? `${line.heading}\n` : '';
-    // To escape all that is left of a long text, for each of its parts, would take quadratic time.
-    const whole = isWithin(line.text, tokens) ? heading + jsonOf(line) : undefined;
-    const cost = whole === undefined ? Infinity : estimateText(`${whole}\n`);
-    if (whole !== undefined && cost <= left) {
-      taken.push(whole);
-      left -= cost;
-      continue;
-    }
-    const room = left - estimateText(`${heading}${jsonOf({ ...line, text: '' })}\n`);
-    const isForNextPart = at > 0 && (cost <= tokens || room < tokens / 4);
-    if (isForNextPart) return { part: taken.join('\n'), rest: lines.slice(at) };
-
-    const text = pieceOf(heading, line, left);
-    const remainder = {
-      ...line,
-      about: { ...line.about, continued: true },
-      text: line.text.slice(text.length),
-    };
-    taken.push(heading + jsonOf({ ...line, text }));
-    return {
-      part: taken.join('\n'),
-      rest: [...(remainder.text ? [remainder] : []), ...lines.slice(at + 1)],
-    };
+  for (const passage of kept.toSorted((a, b) => a.text.length - b.text.length)) {
+    const short = cutTo(passage, Math.floor(left / (kept.length - cut.size)));
+    cut.set(passage, short);
+    left -= estimateText(`${written(short)}\n`);
   }
-  return { part: taken.join('\n'), rest: [] };
+  return kept.flatMap((passage) => cut.get(passage) ?? []);
 }

@@ -1,0 +1,85 @@
+import type { Rejection } from '../summarizer.js';
+import { continues, isCourtesy, refuses } from './chatter.js';
+import { checkCitations, withoutCitations } from './citations.js';
+import { isPlaceholder, linesOf, rewritten, saysSomething, type Claim } from './claims.js';
+import { copiesOf, isCopyOf, isFrame, isLoop, type Original } from './echoes.js';
+import type { Evidence } from './evidence.js';
+import { isUnsupported } from './facts.js';
+import { withCorrectCitation } from './misplaced-citations.js';
+import { faultOfRelevance } from './relevance.js';
+import { wordsOf } from './words.js';
+
+export interface Context {
+  readonly evidence: Evidence;
+  readonly mayCite: (entry: string) => boolean;
+  /** The texts of the record that the writer was shown. */
+  readonly originals: readonly Original[];
+  /** What the writer was told, besides the record. */
+  readonly instructions: string;
+}
+
+export interface Accepted {
+  readonly text: string;
+  readonly removedClaims: number;
+  readonly droppedCitations: readonly string[];
+}
+
+/** Completes "The answer …". */
+export const REASONS: Record<Rejection, string> = {
+  empty: 'was empty of content',
+  refusal: 'was a refusal',
+  echo: 'was an echo of the transcript or the instructions',
+  loop: 'was a loop that repeated itself',
+  continuation: 'continued the conversation instead of summarising it',
+  unrelated: 'was unrelated to the transcript',
+  unsupported: 'was unsupported: it had paths, names or numbers that the transcript lacks',
+};
+
+/** Where this share of an answer is echo or chatter, the rest is not to be trusted either. */
+const TOO_MUCH = 1 / 3;
+const MOST_ECHOES = 2;
+
+const textOf = (claims: readonly Claim[]): string => claims.map(({ text }) => text).join('\n');
+const sizeOf = (claims: readonly Claim[]): number => wordsOf(textOf(claims)).length;
+
+/** The answer without the claims that may not land, or the reason why none of it may. */
+export function checkAnswer(answer: string, context: Context): Accepted | Rejection {
+  const { evidence, mayCite, originals, instructions } = context;
+  const lines = linesOf(answer);
+  const claims = lines.flatMap((line) => line.claims);
+  const content = claims.filter((claim) => saysSomething(claim) && !isCourtesy(claim));
+  const isMuch = (some: readonly Claim[]): boolean =>
+    some.length > 0 && sizeOf(some) >= sizeOf(content) * TOO_MUCH;
+
+  const isInstruction = copiesOf(instructions);
+  const echoes = claims.filter((claim) => isFrame(claim) || isInstruction(claim));
+  const refusals = claims.filter(refuses);
+  const chatter = claims.filter(continues);
+  const opensWith = (some: readonly Claim[]): boolean => some.some((one) => one === content[0]);
+  const hasSections = lines.some(({ opensSection }) => opensSection);
+
+  if (isMuch(echoes) || echoes.length > MOST_ECHOES || claims.filter(isFrame).length > 1) return 'echo';
+  if (isMuch(refusals) || opensWith(refusals)) return 'refusal';
+  if (isLoop(textOf(claims), evidence.branches.length, (number) => evidence.has(number)))
+    return 'loop';
+  if (content.length === 0) return 'empty';
+  if (isMuch(chatter) || (opensWith(chatter) && !hasSections)) return 'continuation';
+  if (!hasSections && isCopyOf(originals, textOf(content))) return 'echo';
+
+  const noise = new Set([...echoes, ...refusals, ...claims.filter(isCourtesy), ...claims.filter(isPlaceholder)]);
+  const meant = content.filter((claim) => !noise.has(claim));
+  const unsupported = new Set(
+    claims.filter((claim) => !noise.has(claim) && isUnsupported(claim.text, evidence)),
+  );
+  const kept = meant.filter((claim) => !unsupported.has(claim));
+  const isStructured = hasSections || withoutCitations(answer) !== answer;
+  const fault = faultOfRelevance(textOf(kept), isStructured, evidence);
+  if (kept.length < meant.length / 2) return 'unsupported';
+  if (fault) return fault === 'empty' && kept.length < meant.length ? 'unsupported' : fault;
+
+  const { text, dropped } = checkCitations(
+    rewritten(lines, (claim) => (noise.has(claim) || unsupported.has(claim) ? '' : withCorrectCitation(claim, evidence))),
+    mayCite,
+  );
+  return { text, removedClaims: unsupported.size, droppedCitations: dropped };
+}

@@ -1,0 +1,97 @@
+// Answers that copy what the model was given, or that repeat themselves.
+
+import type { Claim } from './claims.js';
+import { lowerWordsOf, runsOf } from './words.js';
+
+/** A text that the model was shown, and that a summary has to do more than repeat. */
+export interface Original {
+  /** A reply is the agent's own words. Input is all else: prompts, calls and results. */
+  readonly kind: 'reply' | 'input';
+  readonly text: string;
+}
+
+const RUN = 5;
+const MOSTLY = 0.8;
+/** The agent's verdict may be all that there is to say, if it is no longer than this. */
+const WORDS_OF_A_VERDICT = 80;
+
+/** A label of the record, a message as JSON, or a token of a chat template. */
+const FRAME =
+  /^\W{0,3}\[e\d+\] (?:user|agent|system|harness|tool|earlier summary|(?:agent calls|result of|failure of) \S+):|^notes on part \d+:$|"(?:role|entry|tool_calls|tool_call_id)": ?["[]|<\|\w+\|>/;
+
+export const isFrame = ({ written }: Claim): boolean => FRAME.test(written);
+
+/** The share of `words` that lie in one of the runs. */
+function shareIn(words: readonly string[], runs: ReadonlySet<string>, length: number): number {
+  let covered = 0;
+  let end = 0;
+  for (const [at, run] of runsOf(words, length).entries()) {
+    if (!runs.has(run)) continue;
+    covered += at + length - Math.max(at, end);
+    end = at + length;
+  }
+  return covered / words.length;
+}
+
+/** Tells the claims that are taken from `instructions`. */
+export function copiesOf(instructions: string): (claim: Claim) => boolean {
+  const runs = new Set(runsOf(lowerWordsOf(instructions), RUN));
+  const whole = ` ${lowerWordsOf(instructions).join(' ')} `;
+  return ({ text }) => {
+    const words = lowerWordsOf(text);
+    if (words.length >= RUN) return shareIn(words, runs, RUN) > 0.6;
+    return words.length > 2 && whole.includes(` ${words.join(' ')} `);
+  };
+}
+
+export function isCopyOf(originals: readonly Original[], answer: string): boolean {
+  const words = lowerWordsOf(answer);
+  const length = Math.min(RUN, words.length);
+  const own = new Set(runsOf(words, length));
+  const runsIn = (kind: Original['kind']): string[] =>
+    originals
+      .filter((original) => original.kind === kind)
+      .flatMap(({ text }) => {
+        const theirs = lowerWordsOf(text);
+        // A message that is shorter than a run is copied only as a whole.
+        if (words.length < RUN && theirs.length > words.length) return [];
+        return runsOf(theirs, length).filter((run) => own.has(run));
+      });
+  const ofReplies = runsIn('reply');
+  const isVerdict =
+    words.length <= WORDS_OF_A_VERDICT && shareIn(words, new Set(ofReplies), length) >= MOSTLY;
+  return !isVerdict && shareIn(words, new Set([...ofReplies, ...runsIn('input')]), length) >= MOSTLY;
+}
+
+const LONGEST_PERIOD = 60;
+const TURNS_OF_A_LOOP = 4;
+const LEAST_WORDS_OF_A_LOOP = 12;
+
+/** Whether some words come again and again, with nothing between. */
+function hasCycle(words: readonly string[]): boolean {
+  for (let period = 1; period <= LONGEST_PERIOD; period++) {
+    const enough = Math.max(period * TURNS_OF_A_LOOP, LEAST_WORDS_OF_A_LOOP) - period;
+    for (let at = period, matched = 0; at < words.length; at++) {
+      matched = words[at] === words[at - period] ? matched + 1 : 0;
+      if (matched >= enough) return true;
+    }
+  }
+  return false;
+}
+
+/** `isFact` tells a number of the record from a counter, which would make each turn of a loop look new. */
+export function isLoop(
+  text: string,
+  branches: number,
+  isFact: (number: string) => boolean,
+): boolean {
+  if (/([^\s\-=_*#.|─━])\1{49}/u.test(text)) return true;
+  const words = lowerWordsOf(text).map((word) => (/^\d+$/.test(word) && !isFact(word) ? '0' : word));
+  if (hasCycle(words)) return true;
+  // The same may well be said of each branch.
+  const allowed = Math.max(2, branches);
+  const counts = new Map<string, number>();
+  for (const run of runsOf(words, RUN)) counts.set(run, (counts.get(run) ?? 0) + 1);
+  const repeated = [...counts].filter(([, count]) => count > allowed).map(([run]) => run);
+  return shareIn(words, new Set(repeated), RUN) > 0.6 && counts.size < words.length / 2;
+}

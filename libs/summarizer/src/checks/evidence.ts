@@ -1,0 +1,97 @@
+import type { Part } from '#formats';
+import type { SummaryRequest } from '../summarizer.js';
+import { languageOf, type Language } from './languages.js';
+import { numbersIn } from './numbers.js';
+import { stemOf, wordsOf } from './words.js';
+
+const PATH = /[\w@~.+/\\-]+/g;
+const VERSION = /(?<!\d)\d+(?:\.\d+){2,}/g;
+const HUMP = /_|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})/u;
+const SAMPLE = { ofEachText: 500, texts: 200 };
+
+/** Each path, file name, flag or plain word of a text, as its segments. */
+export const pathsIn = (text: string): string[][] =>
+  (text.toLowerCase().match(PATH) ?? []).map((path) =>
+    path
+      .split(/[/\\]/)
+      .map((segment) => segment.replace(/(?<!\.)\.+$/, ''))
+      .filter((segment) => !/^[.~]*$/.test(segment)),
+  );
+
+function textsOf(part: Part): string[] {
+  if (part.type === 'result') return part.parts.flatMap(textsOf);
+  if (part.type === 'media') return [part.kind];
+  return part.type === 'call' ? [part.name, part.id, part.input] : [part.text];
+}
+
+/** Inside JSON, the escape of a line break would join the next word. */
+const unescaped = (text: string): string =>
+  text.replace(/\\(?:u([\da-f]{4})|[nrt]|(["/\\]))/gi, (_, code?: string, sign?: string) =>
+    code ? String.fromCharCode(parseInt(code, 16)) : (sign ?? ' '),
+  );
+
+/** An index of all that a summary may draw on: the threads, the task, the branches' names and the instructions. */
+export class Evidence {
+  readonly branches: readonly string[];
+  /** Of what the user and the agent said, as against what tools printed. */
+  readonly language: Language;
+  readonly stems = new Set<string>();
+  readonly numbers = new Set<number>();
+  /** Numbers of three or more parts, such as versions and IP addresses. */
+  readonly versions = new Set<string>();
+  readonly segments = new Set<string>();
+  /** Each two segments that follow one another in a path. The first of a path follows the empty one. */
+  readonly joints = new Set<string>();
+  /** The entry of each message that was indexed, if it is of a thread. */
+  readonly entries: (string | undefined)[] = [];
+  readonly placeOfEntry = new Map<string, number>();
+  words = 0;
+  /** For each word in lower case, the places in `entries` of the messages that hold it. */
+  private readonly places = new Map<string, Set<number>>();
+
+  constructor({ threads, beforeFork = [], instructions = '' }: SummaryRequest) {
+    this.branches = threads.map(({ branch }) => branch);
+    const names = threads.flatMap(({ branch, title = '' }) => [branch, title]);
+    this.add([instructions, ...names].join('\n'));
+    for (const { parts } of beforeFork) this.add(parts.flatMap(textsOf).join('\n'));
+    const messages = threads.flatMap((thread) => thread.messages);
+    for (const { parts, entry } of messages) this.add(parts.flatMap(textsOf).join('\n'), entry);
+
+    const said = messages
+      .filter(({ role, isInjected }) => role !== 'system' && !isInjected)
+      .flatMap(({ parts }) => parts.flatMap((part) => (part.type === 'text' ? part.text : [])))
+      .slice(-SAMPLE.texts);
+    this.language = languageOf(said.map((text) => text.slice(0, SAMPLE.ofEachText)).join('\n'));
+  }
+
+  placesOf(word: string): ReadonlySet<number> {
+    return this.places.get(word.toLowerCase()) ?? new Set();
+  }
+
+  has(word: string): boolean {
+    return this.places.has(word.toLowerCase());
+  }
+
+  private add(given: string, entry?: string): void {
+    const place = this.entries.push(entry) - 1;
+    if (entry !== undefined) this.placeOfEntry.set(entry, place);
+    // A backslash may as well be a part of a Windows path, so both readings count.
+    const text = given.includes('\\') ? `${given}\n${unescaped(given)}` : given;
+    const words = wordsOf(text);
+    this.words += words.length;
+    for (const word of new Set(words)) {
+      const lower = word.toLowerCase();
+      if (this.places.get(lower)?.add(place)) continue;
+      this.places.set(lower, new Set([place]));
+      for (const piece of [word, ...word.split(HUMP)]) this.stems.add(stemOf(piece));
+    }
+    for (const number of numbersIn(text)) this.numbers.add(number);
+    for (const version of text.match(VERSION) ?? []) this.versions.add(version);
+    for (const path of pathsIn(text)) {
+      for (const [at, segment] of path.entries()) {
+        this.segments.add(segment);
+        this.joints.add(`${path[at - 1] ?? ''}/${segment}`);
+      }
+    }
+  }
+}

@@ -1,0 +1,32 @@
+// Small models often cite an entry that exists, but that has nothing to do with the claim.
+
+import { citedIn, citingOnly } from './citations.js';
+import type { Claim } from './claims.js';
+import type { Evidence } from './evidence.js';
+import { isTopic, lowerWordsOf } from './words.js';
+
+/** A call, its result and the agent's remark on it lie this close, and any of them may be cited. */
+const NEAR = 3;
+/** A word that more messages hold does not point to any of them. */
+const MOST_PLACES = 4;
+const LEAST_WORDS = 2;
+
+/**
+ * The claim as it was written, unless its rare words are all far from what it cites. It then cites
+ * the entry that has most of them.
+ */
+export function withCorrectCitation(claim: Claim, evidence: Evidence): string {
+  const cited = citedIn(claim.written).flatMap((entry) => evidence.placeOfEntry.get(entry) ?? []);
+  if (cited.length === 0) return claim.written;
+  const hits = new Map<number, number>();
+  for (const word of new Set(lowerWordsOf(claim.text).filter(isTopic))) {
+    const places = evidence.placesOf(word);
+    if (places.size > MOST_PLACES) continue;
+    for (const place of places)
+      if (evidence.entries[place] !== undefined) hits.set(place, (hits.get(place) ?? 0) + 1);
+  }
+  const isNear = (place: number): boolean => cited.some((one) => Math.abs(one - place) <= NEAR);
+  const [best] = [...hits].sort(([a, ofA], [b, ofB]) => ofB - ofA || b - a);
+  if (!best || best[1] < LEAST_WORDS || [...hits.keys()].some(isNear)) return claim.written;
+  return citingOnly(claim.written, evidence.entries[best[0]] as string);
+}

@@ -1,0 +1,64 @@
+// Heartbeats and scheduled prompts can outnumber a user's own by hundreds.
+
+import { textOf } from '#formats';
+import type { SourceMessage } from '../summarizer.js';
+
+/** Stands in the record for messages that were left out. */
+export interface Repeats {
+  readonly repeats: string;
+}
+
+const TIMES_SHOWN = 2;
+const DATE_OR_TIME = /\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d(?:\.\d{1,9})?)?/g;
+/** A shorter prompt costs no more than a reference to it. */
+const LONG_PROMPT = 200;
+
+const isPrompt = ({ role, parts, isSummary }: SourceMessage): boolean =>
+  role !== 'assistant' && !isSummary && parts.every(({ type }) => type === 'text');
+
+const gistOf = (messages: readonly SourceMessage[]): string =>
+  messages.map(({ parts }) => textOf(parts).replace(DATE_OR_TIME, '')).join('\n');
+
+/** Each prompt with all that follows it, up to the next prompt. */
+function turnsIn(messages: readonly SourceMessage[]): [SourceMessage, ...SourceMessage[]][] {
+  const turns: [SourceMessage, ...SourceMessage[]][] = [];
+  for (const message of messages) {
+    const turn = turns.at(-1);
+    if (turn && !isPrompt(message)) turn.push(message);
+    else turns.push([message]);
+  }
+  return turns;
+}
+
+/**
+ * Counts the turns that repeat an earlier one in all but the time. Where only a long prompt repeats,
+ * it is given by reference. The last turn is always kept, since it says how the branch ended.
+ */
+export function withoutRepeatedTurns(
+  messages: readonly SourceMessage[],
+): (SourceMessage | Repeats)[] {
+  const kept: (SourceMessage | Repeats)[] = [];
+  const timesSeen = new Map<string, number>();
+  const firstWithPrompt = new Map<string, string>();
+  const turns = turnsIn(messages);
+  let skipped = 0;
+  for (const turn of turns) {
+    const gist = gistOf(turn);
+    const times = (timesSeen.get(gist) ?? 0) + 1;
+    timesSeen.set(gist, times);
+    if (times > TIMES_SHOWN && turn !== turns.at(-1)) {
+      skipped++;
+      continue;
+    }
+    if (skipped > 0) kept.push({ repeats: `(turns left out, as they repeat earlier ones: ${skipped})` });
+    skipped = 0;
+
+    const [prompt, ...rest] = turn;
+    const text = isPrompt(prompt) ? gistOf([prompt]) : '';
+    const first = firstWithPrompt.get(text);
+    if (first === undefined && text.length > LONG_PROMPT) firstWithPrompt.set(text, prompt.entry);
+    kept.push(first ? { repeats: `[${prompt.entry}] the same prompt as ${first}` } : prompt);
+    for (const message of rest) kept.push(message);
+  }
+  return kept;
+}
