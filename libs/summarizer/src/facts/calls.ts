@@ -11,6 +11,9 @@ const LONGEST_FILE_SHOWN = 400;
 const COMPARED_CHARACTERS = 1200;
 const MOST_FILES_OF_A_FIX = 2;
 
+/** A command is the same one however much of its output is shown. */
+const sameCall = (call: string): string => call.replace(/(?: 2>&1)?(?: \| (?:head|tail)(?: -n)? -?\d+)?`$/, '`');
+
 const factOf = (kind: Fact['kind'], { text, entry }: Step, detail?: string): Fact => ({
   kind,
   text,
@@ -53,7 +56,7 @@ export class CallFacts {
 
   get all(): Fact[] {
     const facts = [...this.facts.values()];
-    const call = ({ on, text }: Fact): string => `${on} ${text}`;
+    const call = ({ on, text }: Fact): string => `${on} ${sameCall(text)}`;
     const latest = new Map(
       facts.filter(({ kind }) => kind === 'failure').map((one) => [call(one), one]),
     );
@@ -98,19 +101,19 @@ export class CallFacts {
     const error = kind === 'failure' ? errorLines(detail, COMPARED_CHARACTERS) : [];
     // Each run of a program can tell something new, as when it is measured before and after a change.
     const result = kind === 'run' ? [detail.slice(0, COMPARED_CHARACTERS)] : [];
-    const key = JSON.stringify([kind, on, text, ...error, ...result]);
+    const key = JSON.stringify([kind, on, sameCall(text), ...error, ...result]);
     const before = this.facts.get(key);
     this.facts.delete(key);
     this.facts.set(key, { ...fact, times: times + (before?.times ?? 0) });
     if (kind !== 'failure' || on !== undefined) return;
     // A call that fails again has not worked after all.
-    const outdated = this.lastFailures.get(text)?.key;
+    const outdated = this.lastFailures.get(sameCall(text))?.key;
     if (outdated !== undefined && outdated !== key) this.setNote(outdated, undefined);
-    this.lastFailures.set(text, { key, changes: this.changedPaths.length });
+    this.lastFailures.set(sameCall(text), { key, changes: this.changedPaths.length });
   }
 
   private noteSuccess(call: string, entry: string): void {
-    const failure = this.lastFailures.get(call);
+    const failure = this.lastFailures.get(sameCall(call));
     if (!failure || this.facts.get(failure.key)?.note !== undefined) return;
     const changed = [...new Set(this.changedPaths.slice(failure.changes))];
     const isTelling = changed.length > 0 && changed.length <= MOST_FILES_OF_A_FIX;

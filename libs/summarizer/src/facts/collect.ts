@@ -6,10 +6,11 @@ import type { Fact, Facts, Kind } from '../ledger/fact.js';
 import { promptsIn, repliesIn, reportsIn } from '../quotes/speech.js';
 import type { SummaryRequest, Thread } from '../summarizer.js';
 import { CallFacts } from './calls.js';
+import { compared } from './comparison.js';
 import { earlierFactsOf } from './earlier-summaries.js';
 import { distinctFiles, fileFactsOf, fullPathsOf } from './files.js';
 import { distinctNames, nameFactsOf } from './names.js';
-import { replyFactsOf, withOwnWords } from './replies.js';
+import { replyFactsOf } from './replies.js';
 import { rankedRequests, requestFactOf } from './requests.js';
 
 const OF_CALLS: readonly Kind[] = ['lastCheck', 'action', 'failure', 'unanswered', 'run', 'report'];
@@ -124,7 +125,7 @@ export function factsOf(request: SummaryRequest): Facts {
   const outcomes = ofKinds(facts, 'outcome');
   const others = withoutRepeats(facts.filter(({ kind }) => kind !== 'outcome'));
   return {
-    all: [...(outcomes.length > 1 ? withOwnWords(outcomes) : outcomes), ...others],
+    all: [...compared(outcomes), ...others],
     leftOut,
   };
 }

@@ -8,6 +8,7 @@ const MOST_EDITS_SHOWN = 4;
 const MOST_CHARACTERS_READ = 4000;
 /** A path without one that was only looked at is a folder, as a rule. */
 const HAS_ENDING = /\.\w{1,12}$/;
+const TEMPORARY = /^\/tmp\/[^/]+$|\.log$/;
 const NOT_TELLING =
   /^\s*(?:#!|(?:import|from|use|using|require|package|#include)\b|[^\p{L}\p{N}]*$)/u;
 
@@ -67,7 +68,7 @@ export function distinctFiles(uses: readonly Fact[], inFull: (path: string) => s
       ...last,
       text: path,
       detail: texts.length > 0 ? NEW_TEXT + [...new Set(texts)].join(' … ') : undefined,
-      worth: last.note === 'deleted' ? -1 : 0,
+      worth: -Number(last.note === 'deleted') - Number(TEMPORARY.test(path)),
     })),
     ...Array.from(seen, (path): Fact => ({
       kind: 'seenFile',

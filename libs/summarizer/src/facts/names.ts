@@ -13,6 +13,8 @@ const KEYWORD =
 const NAME_OF_A_TEST = /^test[_A-Z]|^Test[A-Z]|Tests?(?:Case)?$/;
 const PROSE_FILE = /\.(?:md|mdx|rst|txt)$/i;
 const [SHORTEST, LONGEST] = [4, 60];
+/** Below this worth, a name is neither new nor declared, and little was made of it. */
+const MINOR = 4;
 
 interface Use {
   /** No prompt or result had it before the agent wrote it. */
@@ -94,22 +96,21 @@ export function nameFactsOf(steps: readonly Step[], said: readonly string[]): Fa
     ),
   );
 
-  const written = [...usesIn(steps)].flatMap(([name, use]): Fact[] => {
+  const written = [...usesIn(steps)].map(([name, use]): Fact => {
     const { isNew, declared, file, files, times, latest } = use;
     const attention = 2 * Number(spoken.has(name)) + 2 * Number(searched.has(name));
-    if (!isNew && declared < 2 && attention === 0) return [];
     const worth =
       3 * Number(isNew) +
       1.5 * declared +
       attention +
       Number(files.size > 1) +
       Number(inErrors.has(name)) / 2 +
-      Math.min(1.5, Math.log2(times) / 2) +
-      latest -
+      Math.min(2, Math.log2(times) * 0.7) +
+      2 * latest -
       2 * Number(NAME_OF_A_TEST.test(name)) -
       2 * Number(!COMPOUND.test(name)) -
       4 * Number(deleted.get(file ?? '') === true);
-    return [{ kind: 'name', text: name, file: isNew || declared === 2 ? file : undefined, worth }];
+    return { kind: 'name', text: name, file: isNew || declared === 2 ? file : undefined, worth };
   });
   const lookedFor = [...searched].filter((name) => COMPOUND.test(name));
   return [
@@ -126,5 +127,5 @@ export function distinctNames(names: readonly Fact[], inFull: (path: string) => 
       distinct.get(fact.text) ?? {};
     distinct.set(fact.text, { ...fact, file, worth: Math.max(worth, fact.worth ?? 0) });
   }
-  return [...distinct.values()];
+  return Array.from(distinct.values(), (fact) => ({ ...fact, isMinor: (fact.worth ?? 0) < MINOR }));
 }

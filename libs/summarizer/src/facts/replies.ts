@@ -5,7 +5,7 @@ import type { Step } from '../calls/steps.js';
 import type { Fact } from '../ledger/fact.js';
 import { oneLine, sentencesIn, type Sentence } from '../quotes/sentences.js';
 import type { Reply } from '../quotes/speech.js';
-import { asks, isFiller, TELLING, wordsOf, worthOf } from '../quotes/worth.js';
+import { asks, isFiller, TELLING, worthOf } from '../quotes/worth.js';
 
 const DECIDES =
   /\b(?:I|we)(?: have|'ve)? (?:decided|chose|chosen|settled on|went with)\b|^decision:/i;
@@ -125,18 +125,3 @@ export function replyFactsOf(
   ];
 }
 
-/** Marks in each outcome what sets it apart from the others, which is where its verdict is in any language. */
-export function withOwnWords(outcomes: readonly Fact[]): Fact[] {
-  const words = outcomes.map(({ text }) => new Set(wordsOf(text)));
-  const counts = new Map<string, number>();
-  for (const word of words.flatMap((set) => [...set]))
-    counts.set(word, (counts.get(word) ?? 0) + 1);
-  return outcomes.map((fact, at) => {
-    // A branch's name, or its number, comes up in any sentence.
-    const ofName = new Set(wordsOf(fact.on ?? ''));
-    const own = [...(words[at] ?? [])].filter(
-      (word) => counts.get(word) === 1 && !ofName.has(word),
-    );
-    return { ...fact, ownWords: new Set(own) };
-  });
-}

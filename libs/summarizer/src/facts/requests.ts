@@ -24,6 +24,8 @@ const NUMBER = /\b[\da-f]{8}[\da-f-]*\b|\d+/g;
 const MOST_BY_HAND = 20;
 const FROM_A_TIMER = 3;
 const OPENING_LENGTH = 32;
+/** Below this worth, a prompt starts as more than a dozen others do. */
+const MINOR = -4.7;
 
 /** The question that a short prompt answers, and the options that it picks. */
 function questionFor(answer: string, reply: string): string | undefined {
@@ -104,7 +106,7 @@ export function rankedRequests(all: readonly Fact[]): Fact[] {
       3 * Number(isNod) -
       (isRoutine ? 1 + Math.log2(alike(fact)) : 0);
     if (isNod || (fact.times ?? 1) >= FROM_A_TIMER || hasTask.has(fact.on))
-      return { ...fact, worth };
+      return { ...fact, worth, isMinor: worth < MINOR };
     hasTask.add(fact.on);
     return { ...fact, kind: 'task' };
   });

@@ -1,3 +1,5 @@
+import type { SentenceScore } from '../quotes/sentences.js';
+
 export type Kind =
   | 'outcome'
   | 'lastCheck'
@@ -36,10 +38,12 @@ export interface Fact {
   readonly detail?: string;
   /** Facts of one kind get room by their worth, and then the latest first. */
   readonly worth?: number;
+  /** It waits a round longer for room than the others of its kind. */
+  readonly isMinor?: boolean;
   /** Of a name: the file that introduced it. */
   readonly file?: string;
-  /** Of an outcome: the words that no other branch's outcome has. */
-  readonly ownWords?: ReadonlySet<string>;
+  /** Of an outcome: scores its sentences in the light of the other branches' outcomes. */
+  readonly scoreOf?: SentenceScore;
 }
 
 export interface Facts {

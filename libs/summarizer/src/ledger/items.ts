@@ -27,13 +27,13 @@ export function itemOf(fact: Fact, size: Size, names: readonly string[] = []): s
   return [label + first, ...lines.filter(Boolean)].join(`\n${INDENT}`);
 }
 
-/** Names are listed from the most useful. Those that are read back rank below new ones that were declared. */
+/** Names are listed from the most useful. A file's names rank with new declarations. */
 const namesIn = (list: string | undefined, file?: string): Fact[] =>
   (list?.split(', ') ?? []).map((text, at) => ({
     kind: 'name',
     text,
     file,
-    worth: 7 - Math.log2(at + 1) / 2,
+    worth: (file === undefined ? 5 : 8) - Math.log2(at + 1) / 2,
   }));
 
 /** `kind` is that of the list that the item is in. */

@@ -2,8 +2,9 @@
 
 import { bothEnds, errorLines } from '../calls/error-lines.js';
 import { bestSentences, oneLine, shortPrompt } from '../quotes/sentences.js';
-import { CONCLUSIVE, wordsOf, worthOf } from '../quotes/worth.js';
+import { CONCLUSIVE, worthOf } from '../quotes/worth.js';
 import type { Fact, Kind } from './fact.js';
+import { shortCall } from './short-call.js';
 
 /**
  * One length at which a fact can be shown. The budget is given out in rounds. From `round` on, the
@@ -40,13 +41,11 @@ const size = (round: number, share: number, text: number, detail = 0): Size => (
 });
 
 const clipped = ({ text }: Fact, length: number): string => bothEnds(oneLine(text), length);
+const call = ({ text }: Fact, length: number): string => shortCall(text, length);
 const whole = ({ text }: Fact): string => text;
 const prompt = ({ text }: Fact, length: number): string => shortPrompt(text, length);
-const quoted = ({ text, ownWords }: Fact, length: number): string =>
-  bestSentences(text, length, (sentence, isAtAnEnd) => {
-    const isOwn = ownWords && wordsOf(sentence.text).some((word) => ownWords.has(word));
-    return worthOf(sentence, isAtAnEnd) + (isOwn ? 2 : 0);
-  });
+const quoted = ({ text, scoreOf = worthOf }: Fact, length: number): string =>
+  bestSentences(text, length, scoreOf);
 /** A report is read from its start, with its verdicts wherever they are. */
 const opening = ({ text }: Fact, length: number): string =>
   bestSentences(text, length, (sentence) => {
@@ -85,7 +84,7 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
   lastCheck: {
     heading: 'Last test or build, as recorded:',
     noun: 'test result',
-    shorten: clipped,
+    shorten: call,
     details: error,
     sizes: [size(guarantees, 0.3, 120, 120), size(fullText, 0.05, 300, 300)],
   },
@@ -116,7 +115,7 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     noun: 'finding',
     isProse: true,
     shorten: quoted,
-    sizes: [size(substance, 0.2, 260), size(fullText, 0.1, 700), size(fullText + 1, 0.1, 2000)],
+    sizes: [size(guarantees + 0.2, 0.15, 260), size(fullText, 0.1, 700), size(fullText + 1, 0.1, 2000)],
   },
   deadEnd: {
     heading: 'Tried and failed:',
@@ -145,10 +144,10 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
   action: {
     heading: 'Actions carried out, as recorded:',
     noun: 'action',
-    shorten: clipped,
+    shorten: call,
     details: line,
     sizes: [
-      size(guarantees, 0.5, 170),
+      size(guarantees, 0.7, 160),
       size(substance, 0.15, 400, 120),
       size(fullText, 0.1, 700, 400),
     ],
@@ -156,11 +155,11 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
   failure: {
     heading: FAILURES,
     noun: 'failed call',
-    shorten: clipped,
+    shorten: call,
     details: error,
     sizes: [
-      size(guarantees, 0.5, 190),
-      size(guarantees + 0.2, 0.3, 190, 140),
+      size(guarantees, 0.9, 140),
+      size(guarantees + 0.1, 0.3, 140, 140),
       size(substance + 0.5, 0.1, 300, 400),
       size(fullText + 1, 0.1, 600, 1200),
     ],
@@ -168,26 +167,26 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
   earlierError: {
     heading: FAILURES,
     noun: 'earlier error',
-    shorten: clipped,
+    shorten: call,
     details: error,
-    sizes: [size(substance, 0.15, 190, 140), size(fullText + 1, 0.05, 300, 400)],
+    sizes: [size(guarantees + 0.6, 0.15, 140, 140), size(fullText + 1, 0.05, 300, 400)],
   },
   unanswered: {
     heading: 'Calls without a result, as recorded:',
     noun: 'unanswered call',
-    shorten: clipped,
+    shorten: call,
     sizes: [size(guarantees, 0.3, 170), size(fullText, 0.05, 500)],
   },
   run: {
     heading: RESULTS,
     noun: 'other call',
-    shorten: clipped,
+    shorten: call,
     details: line,
     sizes: [size(substance, 0.1, 140, 100), size(fullText + 1, 0.1, 300, 400)],
   },
   lookup: {
     heading: RESULTS,
-    shorten: clipped,
+    shorten: call,
     details: line,
     sizes: [size(extras, 0.2, 140, 200), size(extras + 1, 0.2, 300, 700)],
   },

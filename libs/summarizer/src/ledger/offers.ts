@@ -49,7 +49,7 @@ function offersOfKind(kind: Kind, facts: readonly Fact[], budget: number): Offer
       const { tokens: had = 0, turn: earliest = -Infinity } = shorter.get(fact) ?? {};
       const tokens = tokensOf(fact, size);
       spent += Math.max(0, tokens - had);
-      const turn = Math.max(earliest, size.round + spent / (size.share * budget));
+      const turn = Math.max(earliest, size.round + Number(fact.isMinor ?? 0) + spent / (size.share * budget));
       const offer = { fact, size, tokens, turn };
       shorter.set(fact, offer);
       return offer;

@@ -15,6 +15,8 @@ export interface Sentence {
   readonly isCode: boolean;
 }
 
+export type SentenceScore = (sentence: Sentence, isAtAnEnd: boolean) => number;
+
 export const oneLine = (text: string): string => plain(text).replace(/\s+/g, ' ').toWellFormed();
 
 export function sentencesIn(text: string): Sentence[] {
@@ -38,7 +40,7 @@ export function sentencesIn(text: string): Sentence[] {
 export function bestSentences(
   text: string,
   length: number,
-  scoreOf: (sentence: Sentence, isAtAnEnd: boolean) => number,
+  scoreOf: SentenceScore,
 ): string {
   const whole = oneLine(text);
   if (whole.length <= length) return whole;

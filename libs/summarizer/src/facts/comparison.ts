@@ -1,0 +1,37 @@
+// Branches that ran the same plan describe it in the same words. What one of them says alone is
+// more likely to be its verdict, in any language.
+
+import type { Fact } from '../ledger/fact.js';
+import { sentencesIn } from '../quotes/sentences.js';
+import { TELLING, worthOf } from '../quotes/worth.js';
+
+/** A sentence is boilerplate if more than this share of the branches has one like it. */
+const COMMON = 1 / 4;
+const PENALTY_FOR_BOILERPLATE = 3.5;
+
+/** Its plain words, without numbers, paths and names. */
+const patternOf = (sentence: string): string =>
+  sentence
+    .split(' ')
+    .filter((word) => !/[\d_/`]/.test(word))
+    .join(' ');
+
+/** In how many of the lists each text is. */
+function countsIn(lists: readonly (readonly string[])[]): (text: string) => number {
+  const counts = new Map<string, number>();
+  for (const text of lists.flatMap((list) => [...new Set(list)])) counts.set(text, (counts.get(text) ?? 0) + 1);
+  return (text) => counts.get(text) ?? 0;
+}
+
+export function compared(outcomes: readonly Fact[]): readonly Fact[] {
+  if (outcomes.length < 2) return outcomes;
+  const sentences = outcomes.map((fact) => sentencesIn(fact.text).map(({ text }) => text));
+  const [exactly, alike] = [countsIn(sentences), countsIn(sentences.map((list) => list.map(patternOf)))];
+  const isCommon = (count: number): boolean => count > Math.max(1, outcomes.length * COMMON);
+  const scoreOf: Fact['scoreOf'] = (sentence, isAtAnEnd) => {
+    const isBoilerplate = worthOf(sentence) < TELLING && isCommon(alike(patternOf(sentence.text)));
+    const isOwn = !isCommon(exactly(sentence.text));
+    return worthOf(sentence, isAtAnEnd) + 2 * Number(isOwn) - PENALTY_FOR_BOILERPLATE * Number(isBoilerplate);
+  };
+  return outcomes.map((fact) => ({ ...fact, scoreOf }));
+}

@@ -1,0 +1,51 @@
+// Shortens a call so that each of its commands or arguments keeps its start, which says what it is.
+
+import { bothEnds } from '../calls/error-lines.js';
+import { oneLine } from '../quotes/sentences.js';
+
+const COMMAND = /^(`+ ?)(.*?)( ?`+)$/;
+const TOOL = /^([^\s(]+\()(.*)(\))$/;
+const NEXT_COMMAND = /(?= (?:&&|\|\||⏎) |; )/;
+const NEXT_ARGUMENT = /(?=, \w+: )/;
+/** A message that is passed through `cat`, as agents do for a commit. Its first line is its subject. */
+const LONG_MESSAGE = /"\$\(cat <<-?['"]?(\w+)['"]? ⏎ ([^⏎]*?) ⏎ (?:.*? ⏎ )??\1 ⏎ \)"/g;
+const DOCUMENT = /(<<-? ?['"]?(\w+)['"]?[^⏎]*) ⏎ .*? ⏎ \2(?= ⏎|$)/g;
+const INCIDENTAL = /^(?: (?:&&|⏎) |; )?(?:#|sleep \d+$|echo [^|>]*$)/;
+const SEPARATOR = /^(?: (?:&&|\|\||⏎) |; )/;
+const SHORTEST_PIECE = 70;
+
+const startOf = (piece: string, length: number): string =>
+  piece.length <= length ? piece : `${piece.slice(0, length - 1).replace(/\p{Cs}$/u, '')}…`;
+
+/** Cuts the longest pieces first. If that is not enough, the pieces before the last one go. */
+function joinedWithin(pieces: readonly string[], length: number): string {
+  let [left, longest] = [length, length];
+  for (const [at, size] of pieces.map((piece) => piece.length).sort((a, b) => a - b).entries()) {
+    longest = Math.max(SHORTEST_PIECE, Math.floor(left / (pieces.length - at)));
+    if (size > longest) break;
+    left -= size;
+  }
+  const [first = '', ...rest] = pieces.map((piece) => startOf(piece, longest));
+  const last = rest.pop() ?? '';
+  let start = first;
+  for (const piece of rest) {
+    if (start.length + piece.length + last.length > length) return `${start} …${last}`;
+    start += piece;
+  }
+  return start + last;
+}
+
+export function shortCall(call: string, length: number): string {
+  const whole = oneLine(call);
+  const [, opening, command, closing] = COMMAND.exec(whole) ?? [];
+  if (command === undefined) {
+    const [, name, members] = TOOL.exec(whole) ?? [];
+    if (whole.length <= length || !name || members === undefined) return bothEnds(whole, length);
+    return `${name}${joinedWithin(members.split(NEXT_ARGUMENT), length - name.length)})`;
+  }
+  if (command.length <= length) return whole;
+  const pieces = command.replace(LONG_MESSAGE, '"$2…"').replace(DOCUMENT, '$1 …').split(NEXT_COMMAND);
+  const essential = pieces.filter((piece) => !INCIDENTAL.test(piece));
+  const short = joinedWithin(essential.length > 0 ? essential : pieces, length);
+  return `${opening}${short.replace(SEPARATOR, '… ')}${closing}`;
+}
