@@ -3,6 +3,7 @@
 import { errorLines } from '../calls/error-lines.js';
 import type { Step } from '../calls/steps.js';
 import type { Fact } from '../ledger/fact.js';
+import { undoesEdits } from './files.js';
 
 /** Their output is long, soon out of date, and quick to get again. */
 const LISTS_FILES =
@@ -28,9 +29,13 @@ function ofSuccess(step: Step): Fact[] {
   switch (kind) {
     case 'action':
       return [factOf('action', step, output)];
-    case 'check':
     case 'run':
       return [factOf('run', step, resultOf(step))];
+    case 'edit': {
+      // The list of files shows new text, but not that a file was moved, or put back as it was.
+      const isPlain = !text.startsWith('`') || files.some(({ written }) => written !== undefined);
+      return isPlain ? [] : [factOf(undoesEdits(step) ? 'action' : 'run', step)];
+    }
     case 'delegate':
       return output.trim() === '' ? [] : [{ ...factOf('report', step), text: output }];
     case 'read': {
@@ -38,8 +43,8 @@ function ofSuccess(step: Step): Fact[] {
         LISTS_FILES.test(text) || (files.length > 0 && output.length > LONGEST_FILE_SHOWN);
       return isBulk || output.trim() === '' ? [] : [factOf('lookup', step, output)];
     }
-    // Files, requests and next steps are made from these.
-    case 'edit':
+    // The last check, requests and next steps are made from these.
+    case 'check':
     case 'question':
     case 'plan':
       return [];
@@ -62,13 +67,9 @@ export class CallFacts {
     );
     const isOutdated = (fact: Fact): boolean =>
       fact.kind === 'failure' && latest.get(call(fact)) !== fact;
-    // The last check has a list of its own.
-    const checks = new Set([...this.lastChecks.values()].map(call));
     return [
       ...this.lastChecks.values(),
-      ...facts
-        .filter((fact) => !(fact.kind === 'run' && checks.has(call(fact))))
-        .map((fact): Fact => (isOutdated(fact) ? { ...fact, kind: 'earlierError' } : fact)),
+      ...facts.map((fact): Fact => (isOutdated(fact) ? { ...fact, kind: 'earlierError' } : fact)),
     ];
   }
 
@@ -95,7 +96,7 @@ export class CallFacts {
   add(fact: Fact): void {
     const { kind, on, text, detail = '', times = 1, note } = fact;
     if (kind === 'lastCheck') {
-      this.lastChecks.set(on, fact);
+      this.replaceLastCheck(fact);
       return;
     }
     const error = kind === 'failure' ? errorLines(detail, COMPARED_CHARACTERS) : [];
@@ -110,6 +111,15 @@ export class CallFacts {
     const outdated = this.lastFailures.get(sameCall(text))?.key;
     if (outdated !== undefined && outdated !== key) this.setNote(outdated, undefined);
     this.lastFailures.set(sameCall(text), { key, changes: this.changedPaths.length });
+  }
+
+  /** The check before it becomes an ordinary run, unless it is listed as a failure. */
+  private replaceLastCheck(check: Fact): void {
+    const before = this.lastChecks.get(check.on);
+    this.lastChecks.set(check.on, check);
+    if (!before) return;
+    const failure = this.facts.get(this.lastFailures.get(sameCall(before.text))?.key ?? '');
+    if (failure?.cites !== before.cites) this.add({ ...before, kind: 'run' });
   }
 
   private noteSuccess(call: string, entry: string): void {

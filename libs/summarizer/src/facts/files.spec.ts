@@ -33,6 +33,12 @@ test('where room is short, declarations and names that were spoken of outlast lo
   expect(text).toMatch(/Left out.*\d+ names/);
 });
 
+test('an edit that was undone is not shown as the text of its file', async () => {
+  const { text } = await summaryOf([...write('src/a.ts', 'retry(3)'), ...used('bash', { command: 'git checkout src/a.ts' })]);
+  expect(listIn(text, 'Actions carried out')).toEqual(['`git checkout src/a.ts` [e4]']);
+  expect(text).not.toContain('retry(3)');
+});
+
 test('a file is listed once under its full path, with what last happened to it', async () => {
   expect(
     await filesIn([

@@ -23,15 +23,19 @@ function newTextOf(written: string, replaced = ''): string {
   return (telling.length > 0 ? telling : added).join(' ').trim().slice(0, MOST_CHARACTERS_READ);
 }
 
-export const fileFactsOf = ({ files }: Step): Fact[] =>
-  files.map(({ path, change, written, replaced }) => {
+export const undoesEdits = ({ text }: Step): boolean => /\bgit (?:checkout|restore|reset|stash)\b/.test(text);
+
+/** An empty `detail` says that the new text of earlier edits is gone. */
+export const fileFactsOf = (step: Step): Fact[] =>
+  step.files.map(({ path, change, written, replaced }) => {
     if (!change) return { kind: 'seenFile', text: path };
+    const isGone = change === 'deleted' || undoesEdits(step);
     const added = written && newTextOf(written, replaced);
     return {
       kind: 'changedFile',
       text: path,
       note: change,
-      detail: added ? NEW_TEXT + added : undefined,
+      detail: added ? NEW_TEXT + added : isGone ? '' : undefined,
     };
   });
 
@@ -54,7 +58,7 @@ export function distinctFiles(uses: readonly Fact[], inFull: (path: string) => s
   const changed = new Map<string, { last: Fact; texts: string[] }>();
   for (const use of uses.filter(({ kind }) => kind === 'changedFile')) {
     const path = inFull(use.text);
-    const earlier = use.note === 'deleted' ? [] : (changed.get(path)?.texts ?? []);
+    const earlier = use.detail === '' ? [] : (changed.get(path)?.texts ?? []);
     const texts = use.detail ? [use.detail.replace(NEW_TEXT, ''), ...earlier] : earlier;
     changed.set(path, { last: use, texts: texts.slice(0, MOST_EDITS_SHOWN) });
   }
