@@ -2,7 +2,8 @@ import { expect, test } from '@jest/globals';
 import { assistant, range } from '../../../../test/support/messages.js';
 import { listIn, summaryOf, used } from '../../../../test/support/summaries.js';
 
-const listOf = async (heading, messages, options) => listIn((await summaryOf(messages, options)).text, heading);
+const listOf = async (heading, messages, options) =>
+  listIn((await summaryOf(messages, options)).text, heading);
 const run = (command, output) => used('bash', { command }, output);
 
 test('every action is kept among many lookups, and one that was repeated says so', async () => {
@@ -16,11 +17,15 @@ test('every action is kept among many lookups, and one that was repeated says so
 });
 
 test('an action that failed is not listed as carried out', async () => {
-  expect(await listOf('Actions carried out', used('cancel_order', { id: 1 }, 'Error: shipped'))).toEqual([]);
+  expect(
+    await listOf('Actions carried out', used('cancel_order', { id: 1 }, 'Error: shipped')),
+  ).toEqual([]);
 });
 
 test("a sub-agent's report stays whole, and a listing of files goes", async () => {
-  const report = range(120).map((at) => `Module ${at} opens its own connection.`).join(' ');
+  const report = range(120)
+    .map((at) => `Module ${at} opens its own connection.`)
+    .join(' ');
   const { text } = await summaryOf([
     ...used('Task', { prompt: 'Look round.' }, report),
     ...run('ls', 'README.md\nsrc'),
@@ -43,12 +48,16 @@ test('a call keeps only its latest error before another call is left out', async
     ...run('lint', 'Error: style'),
     ...range(900).flatMap((at) => run('make', `Error ${at}`)),
   ]);
-  expect([failures[0], failures.at(-1)]).toEqual([expect.stringContaining('style'), expect.stringContaining('899')]);
+  expect([failures[0], failures.at(-1)]).toEqual([
+    expect.stringContaining('style'),
+    expect.stringContaining('899'),
+  ]);
 });
 
 test('too many failures leave the latest, and a count that a later summary keeps', async () => {
   const failing = (ids) => ids.flatMap((id) => run(`./step ${id}`, `Error ${id}`));
-  const accounted = (text) => listIn(text, 'Failed tool calls').length + Number(/(\d+) failed calls/.exec(text)[1]);
+  const accounted = (text) =>
+    listIn(text, 'Failed tool calls').length + Number(/(\d+) failed calls/.exec(text)[1]);
   const { text } = await summaryOf(failing(range(1000)));
   expect(text).toContain('Error 999');
   expect(accounted(text)).toBe(1000);
@@ -71,5 +80,7 @@ test('a call that works in the end says what changed, also in a later summary, u
 test('of a long error, the start and the cause are kept', async () => {
   const frames = '  a frame\n'.repeat(500);
   const output = `Traceback (most recent call last):\n${frames}KeyError: 'id'\n${frames}bash-$`;
-  expect((await listOf('Failed tool calls', run('./job', output)))[0]).toMatch(/Traceback[^]*KeyError: 'id'/);
+  expect((await listOf('Failed tool calls', run('./job', output)))[0]).toMatch(
+    /Traceback[^]*KeyError: 'id'/,
+  );
 });

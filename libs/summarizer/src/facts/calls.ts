@@ -8,12 +8,14 @@ import { undoesEdits } from './files.js';
 /** Their output is long, soon out of date, and quick to get again. */
 const LISTS_FILES =
   /^(?:`(?:cd \S+ && )?(?:ls|find|tree|pwd)\b|(?:ls|glob|list_?(?:dir\w*|files))\()/i;
-const LONGEST_FILE_SHOWN = 400;
+const MOVES_FILES = /^`.*\b(?:mv|cp|rm -\w*r\w*) /;
+const LONGEST_TEXT_SHOWN = 400;
 const COMPARED_CHARACTERS = 1200;
 const MOST_FILES_OF_A_FIX = 2;
 
 /** A command is the same one however much of its output is shown. */
-const sameCall = (call: string): string => call.replace(/(?: 2>&1)?(?: \| (?:head|tail)(?: -n)? -?\d+)?`$/, '`');
+const sameCall = (call: string): string =>
+  call.replace(/(?: 2>&1)?(?: \| (?:head|tail)(?: -n)? -?\d+)?`$/, '`');
 
 const factOf = (kind: Fact['kind'], { text, entry }: Step, detail?: string): Fact => ({
   kind,
@@ -31,16 +33,15 @@ function ofSuccess(step: Step): Fact[] {
       return [factOf('action', step, output)];
     case 'run':
       return [factOf('run', step, resultOf(step))];
-    case 'edit': {
-      // The list of files shows new text, but not that a file was moved, or put back as it was.
-      const isPlain = !text.startsWith('`') || files.some(({ written }) => written !== undefined);
-      return isPlain ? [] : [factOf(undoesEdits(step) ? 'action' : 'run', step)];
-    }
+    // The list of files shows new text, but not that a file was moved, or put back as it was.
+    case 'edit':
+      if (undoesEdits(step)) return [factOf('action', step)];
+      return MOVES_FILES.test(text) ? [factOf('run', step)] : [];
     case 'delegate':
       return output.trim() === '' ? [] : [{ ...factOf('report', step), text: output }];
     case 'read': {
-      const isBulk =
-        LISTS_FILES.test(text) || (files.length > 0 && output.length > LONGEST_FILE_SHOWN);
+      const showsText = files.length > 0 || step.searched !== undefined || text.startsWith('`');
+      const isBulk = LISTS_FILES.test(text) || (showsText && output.length > LONGEST_TEXT_SHOWN);
       return isBulk || output.trim() === '' ? [] : [factOf('lookup', step, output)];
     }
     // The last check, requests and next steps are made from these.
@@ -119,7 +120,7 @@ export class CallFacts {
     this.lastChecks.set(check.on, check);
     if (!before) return;
     const failure = this.facts.get(this.lastFailures.get(sameCall(before.text))?.key ?? '');
-    if (failure?.cites !== before.cites) this.add({ ...before, kind: 'run' });
+    if (failure?.cites !== before.cites) this.add({ ...before, kind: 'run', worth: 1 });
   }
 
   private noteSuccess(call: string, entry: string): void {

@@ -19,19 +19,27 @@ const patternOf = (sentence: string): string =>
 /** In how many of the lists each text is. */
 function countsIn(lists: readonly (readonly string[])[]): (text: string) => number {
   const counts = new Map<string, number>();
-  for (const text of lists.flatMap((list) => [...new Set(list)])) counts.set(text, (counts.get(text) ?? 0) + 1);
+  for (const text of lists.flatMap((list) => [...new Set(list)]))
+    counts.set(text, (counts.get(text) ?? 0) + 1);
   return (text) => counts.get(text) ?? 0;
 }
 
 export function compared(outcomes: readonly Fact[]): readonly Fact[] {
   if (outcomes.length < 2) return outcomes;
   const sentences = outcomes.map((fact) => sentencesIn(fact.text).map(({ text }) => text));
-  const [exactly, alike] = [countsIn(sentences), countsIn(sentences.map((list) => list.map(patternOf)))];
+  const [exactly, alike] = [
+    countsIn(sentences),
+    countsIn(sentences.map((list) => list.map(patternOf))),
+  ];
   const isCommon = (count: number): boolean => count > Math.max(1, outcomes.length * COMMON);
   const scoreOf: Fact['scoreOf'] = (sentence, isAtAnEnd) => {
     const isBoilerplate = worthOf(sentence) < TELLING && isCommon(alike(patternOf(sentence.text)));
     const isOwn = !isCommon(exactly(sentence.text));
-    return worthOf(sentence, isAtAnEnd) + 2 * Number(isOwn) - PENALTY_FOR_BOILERPLATE * Number(isBoilerplate);
+    return (
+      worthOf(sentence, isAtAnEnd) +
+      2 * Number(isOwn) -
+      PENALTY_FOR_BOILERPLATE * Number(isBoilerplate)
+    );
   };
   return outcomes.map((fact) => ({ ...fact, scoreOf }));
 }

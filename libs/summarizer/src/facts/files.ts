@@ -23,7 +23,8 @@ function newTextOf(written: string, replaced = ''): string {
   return (telling.length > 0 ? telling : added).join(' ').trim().slice(0, MOST_CHARACTERS_READ);
 }
 
-export const undoesEdits = ({ text }: Step): boolean => /\bgit (?:checkout|restore|reset|stash)\b/.test(text);
+export const undoesEdits = ({ text }: Step): boolean =>
+  /\bgit (?:checkout|restore|reset|stash)\b/.test(text);
 
 /** An empty `detail` says that the new text of earlier edits is gone. */
 export const fileFactsOf = (step: Step): Fact[] =>

@@ -98,6 +98,8 @@ export function nameFactsOf(steps: readonly Step[], said: readonly string[]): Fa
 
   const written = [...usesIn(steps)].map(([name, use]): Fact => {
     const { isNew, declared, file, files, times, latest } = use;
+    const isGone = [...files].every((path) => deleted.get(path));
+    const isIntroduced = (isNew || declared === 2) && !deleted.get(file ?? '');
     const attention = 2 * Number(spoken.has(name)) + 2 * Number(searched.has(name));
     const worth =
       3 * Number(isNew) +
@@ -109,8 +111,8 @@ export function nameFactsOf(steps: readonly Step[], said: readonly string[]): Fa
       2 * latest -
       2 * Number(NAME_OF_A_TEST.test(name)) -
       2 * Number(!COMPOUND.test(name)) -
-      4 * Number(deleted.get(file ?? '') === true);
-    return { kind: 'name', text: name, file: isNew || declared === 2 ? file : undefined, worth };
+      3 * Number(isGone);
+    return { kind: 'name', text: name, file: isIntroduced ? file : undefined, worth };
   });
   const lookedFor = [...searched].filter((name) => COMPOUND.test(name));
   return [

@@ -26,7 +26,9 @@ describe('a merge of many branches', () => {
       thread(
         [
           user(`Try approach ${at}.`),
-          ...range(6).flatMap((run) => used('bash', { command: `./try.sh ${at} ${run}` }, run ? 'ok' : `Error: ${at}`)),
+          ...range(6).flatMap((run) =>
+            used('bash', { command: `./try.sh ${at} ${run}` }, run ? 'ok' : `Error: ${at}`),
+          ),
           ...REPLIES[at % REPLIES.length](verdictOf(at)).map(assistant),
         ],
         { branch: `explorer-${at}` },
@@ -52,15 +54,29 @@ describe('a merge of many branches', () => {
 
   test('gives a quiet branch its share beside a busy one', async () => {
     const failing = (name, count) =>
-      thread(range(count).flatMap((at) => used('bash', { command: `make ${name}${at}` }, 'Error: x')), { branch: name });
+      thread(
+        range(count).flatMap((at) => used('bash', { command: `make ${name}${at}` }, 'Error: x')),
+        { branch: name },
+      );
     const { text } = await summaryOf([], { threads: [failing('quiet', 5), failing('busy', 900)] });
-    expect(listIn(text, 'Failed tool calls').filter((item) => item.includes('quiet'))).toHaveLength(5);
+    expect(listIn(text, 'Failed tool calls').filter((item) => item.includes('quiet'))).toHaveLength(
+      5,
+    );
   });
 
   test('compares their last tests, and lists a failure that they share once', async () => {
     const tested = (branch, output) =>
-      thread([...used('bash', { command: 'make db' }, 'Error: locked'), ...used('bash', { command: 'pytest' }, output)], { branch });
-    const threads = [tested('x', '== 3 failed, 7 passed in 1s =='), tested('y', '== 10 passed in 1s ==')];
+      thread(
+        [
+          ...used('bash', { command: 'make db' }, 'Error: locked'),
+          ...used('bash', { command: 'pytest' }, output),
+        ],
+        { branch },
+      );
+    const threads = [
+      tested('x', '== 3 failed, 7 passed in 1s =='),
+      tested('y', '== 10 passed in 1s =='),
+    ];
     const { text } = await summaryOf([], { threads });
     expect(listIn(text, 'Last test or build')).toEqual([
       expect.stringMatching(/^On x: `pytest`[^]*3 failed/),
@@ -72,13 +88,18 @@ describe('a merge of many branches', () => {
 
 test('a report is the outcome though a word follows it', async () => {
   const report = `${'It is faster. '.repeat(60)}The index did it.`;
-  expect(await outcomeOf([assistant(report), user('Thanks!'), assistant("You're welcome!")])).toBe(`On b: ${report} [e1]`);
+  expect(await outcomeOf([assistant(report), user('Thanks!'), assistant("You're welcome!")])).toBe(
+    `On b: ${report} [e1]`,
+  );
 });
 
 test('a branch that concluded nothing says so, with its last result', async () => {
-  expect(await outcomeOf([assistant('Now let me measure it.'), ...used('bash', { command: './bench' }, '12 ms')])).toBe(
-    'On b: No conclusion was written. The last call was `./bench` → 12 ms [e3]',
-  );
+  expect(
+    await outcomeOf([
+      assistant('Now let me measure it.'),
+      ...used('bash', { command: './bench' }, '12 ms'),
+    ]),
+  ).toBe('On b: No conclusion was written. The last call was `./bench` → 12 ms [e3]');
 });
 
 test('answers to a timer are no outcome', async () => {
@@ -96,13 +117,16 @@ test('findings are quoted without announcements and bookkeeping', async () => {
     assistant('We went with a finally block. Now update the tests.'),
     assistant('It is fixed.'),
   ]);
-  expect(listIn(text, 'Conclusions')).toEqual(['The pool leaks because close() is never called. [e4]']);
+  expect(listIn(text, 'Conclusions')).toEqual([
+    'The pool leaks because close() is never called. [e4]',
+  ]);
   expect(listIn(text, 'Decisions')).toEqual(['We went with a finally block. [e5]']);
   expect(text).not.toMatch(/todo|let me/i);
 });
 
 test('a question that was answered is not open', async () => {
-  const open = async (messages) => listIn((await summaryOf(messages, { purpose: 'notes' })).text, 'Open questions');
+  const open = async (messages) =>
+    listIn((await summaryOf(messages, { purpose: 'notes' })).text, 'Open questions');
   expect(await open([assistant('Should it be compressed?')])).toHaveLength(1);
   expect(await open([assistant('Should it be compressed?'), user('No.')])).toEqual([]);
 });

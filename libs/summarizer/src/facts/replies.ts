@@ -124,4 +124,3 @@ export function replyFactsOf(
       .map((text, at): Fact => ({ kind: 'nextStep', text, cites: plan?.entry, worth: -at })),
   ];
 }
-

@@ -2,9 +2,11 @@ import { expect, test } from '@jest/globals';
 import { assistant, range, user } from '../../../../test/support/messages.js';
 import { listIn, summaryOf, thread } from '../../../../test/support/summaries.js';
 
-const requestsIn = async (messages, options) => listIn((await summaryOf(messages, options)).text, 'Requests');
+const requestsIn = async (messages, options) =>
+  listIn((await summaryOf(messages, options)).text, 'Requests');
 
-const OPTIONS = 'There are two ways.\n\nA. Keep the old column\nB. Drop it now\n\nWhich do you prefer?';
+const OPTIONS =
+  'There are two ways.\n\nA. Keep the old column\nB. Drop it now\n\nWhich do you prefer?';
 
 test.each([
   [OPTIONS, 'A. is fine', 'Which do you prefer? A. Keep the old column'],
@@ -12,18 +14,27 @@ test.each([
   ['1. Retry\n2. Give up\nPick one.', '2', '2. Give up'],
   ['That drops 40 rows. Shall I go ahead?', 'yes', 'That drops 40 rows. Shall I go ahead?'],
 ])('after %j, the answer %j keeps its question', async (question, answer, kept) => {
-  expect(await requestsIn([assistant(question), user(answer)])).toEqual([`${answer} [e2]\n    In answer to: ${kept}`]);
+  expect(await requestsIn([assistant(question), user(answer)])).toEqual([
+    `${answer} [e2]\n    In answer to: ${kept}`,
+  ]);
 });
 
 test('the question may be from before the fork', async () => {
   const beforeFork = thread([assistant(OPTIONS)]).messages;
-  expect(await requestsIn([user('B')], { beforeFork })).toEqual([expect.stringContaining('Drop it now')]);
+  expect(await requestsIn([user('B')], { beforeFork })).toEqual([
+    expect.stringContaining('Drop it now'),
+  ]);
 });
 
 test('a standing rule survives in the middle of a long prompt, and of many prompts', async () => {
   const story = 'The report shows totals for each region. '.repeat(100);
-  const later = range(300).map((at) => user(`${'abcdefghij'[at % 10].repeat(1 + at / 10)} needs a label`));
-  let { text } = await summaryOf([user('Start.'), user(`${story}Do not email customers. ${story}`), ...later], { maxTokens: 600 });
+  const later = range(300).map((at) =>
+    user(`${'abcdefghij'[at % 10].repeat(1 + at / 10)} needs a label`),
+  );
+  let { text } = await summaryOf(
+    [user('Start.'), user(`${story}Do not email customers. ${story}`), ...later],
+    { maxTokens: 600 },
+  );
   ({ text } = await summaryOf([text, ...later], { maxTokens: 600 }));
   expect(text).toContain('Do not email customers.');
   expect(text).toMatch(/Left out.*\d+ requests/);
@@ -31,11 +42,17 @@ test('a standing rule survives in the middle of a long prompt, and of many promp
 
 test.each([
   ['the same words', () => 'Check the queue.'],
-  ['a time', (at) => `[cron] Check the queue. It is Monday 2026-03-02 ${at % 24}:${10 + (at % 50)}.`],
+  [
+    'a time',
+    (at) => `[cron] Check the queue. It is Monday 2026-03-02 ${at % 24}:${10 + (at % 50)}.`,
+  ],
   ['a count', (at) => `Run ${at} of the watchdog found ${at * 7} jobs.`],
 ])('a prompt that a program repeats with %s is listed once', async (_how, made) => {
   const own = ['Build the report.', 'Use the sales sheet.', 'Add a chart.'];
-  const prompts = own.flatMap((text, part) => [text, ...range(100).map((at) => made(100 * part + at))]);
+  const prompts = own.flatMap((text, part) => [
+    text,
+    ...range(100).map((at) => made(100 * part + at)),
+  ]);
   expect(await requestsIn(prompts.map(user))).toEqual([
     ...own.map((text) => expect.stringContaining(text)),
     expect.stringMatching(/, 300 times$/),
@@ -43,8 +60,12 @@ test.each([
 });
 
 test("notices with a common opening do not push out the user's own prompts", async () => {
-  const notices = range(300).map((at) => user(`Automatic notice from the mail watcher: a letter from ${'xyz'.repeat(1 + at)}`));
-  const requests = await requestsIn([user('Start.'), user('Use the sales sheet.'), ...notices], { maxTokens: 500 });
+  const notices = range(300).map((at) =>
+    user(`Automatic notice from the mail watcher: a letter from ${'xyz'.repeat(1 + at)}`),
+  );
+  const requests = await requestsIn([user('Start.'), user('Use the sales sheet.'), ...notices], {
+    maxTokens: 500,
+  });
   expect(requests).toContain('Use the sales sheet. [e2]');
 });
 
@@ -56,18 +77,32 @@ test.each([
   '<environment_context>\n<cwd>/a</cwd>\n</environment_context>\nFix it.',
   '<ide_opened_file>a.ts</ide_opened_file> <system-reminder>x</system-reminder>Fix it.',
 ])('a request is without what a tool put before it: %j', async (prompt) => {
-  const notice = user('<task-notification><result>It is the lock.</result></task-notification>\nRead its output.');
+  const notice = user(
+    '<task-notification><result>It is the lock.</result></task-notification>\nRead its output.',
+  );
   const { text } = await summaryOf([user(prompt), notice]);
   expect(listIn(text, 'Requests')).toEqual(['Fix it. [e1]']);
   expect(listIn(text, 'Reports of sub-agents')).toEqual(['It is the lock. [e2]']);
 });
 
 test('the prompts that a compaction of Codex kept are requests, and each is quoted once', async () => {
-  const item = (text) => ({ type: 'message', role: 'user', content: [{ type: 'input_text', text }] });
-  const history = ['Build it.', '<environment_context>/w</environment_context>', 'Test it.', 'It is built.'];
+  const item = (text) => ({
+    type: 'message',
+    role: 'user',
+    content: [{ type: 'input_text', text }],
+  });
+  const history = [
+    'Build it.',
+    '<environment_context>/w</environment_context>',
+    'Test it.',
+    'It is built.',
+  ];
   const lines = [
     { type: 'response_item', payload: item('Test it.') },
-    { type: 'compacted', payload: { message: 'It is built.', replacement_history: history.map(item) } },
+    {
+      type: 'compacted',
+      payload: { message: 'It is built.', replacement_history: history.map(item) },
+    },
   ];
   const [prompt, compaction] = thread(lines, { format: 'codex' }).messages;
   const threads = [{ branch: 'b', messages: [prompt, { ...compaction, isSummary: true }] }];

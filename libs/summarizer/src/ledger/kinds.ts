@@ -94,7 +94,7 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     shorten: prompt,
     details: question,
     sizes: [
-      size(guarantees, 0.5, 110, 200),
+      size(guarantees, 0.9, 110, 200),
       size(substance, 0.1, 400, 400),
       size(fullText, 0.1, 1500, 700),
     ],
@@ -105,7 +105,7 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     shorten: prompt,
     details: question,
     sizes: [
-      size(guarantees, 0.8, 200, 200),
+      size(guarantees, 0.9, 200, 200),
       size(substance, 0.2, 800, 400),
       size(fullText, 0.15, 2400, 700),
     ],
@@ -115,7 +115,11 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     noun: 'finding',
     isProse: true,
     shorten: quoted,
-    sizes: [size(guarantees + 0.2, 0.15, 260), size(fullText, 0.1, 700), size(fullText + 1, 0.1, 2000)],
+    sizes: [
+      size(guarantees + 0.2, 0.15, 260),
+      size(fullText, 0.1, 700),
+      size(fullText + 1, 0.1, 2000),
+    ],
   },
   deadEnd: {
     heading: 'Tried and failed:',
@@ -147,7 +151,7 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     shorten: call,
     details: line,
     sizes: [
-      size(guarantees, 0.7, 160),
+      size(guarantees, 0.9, 160),
       size(substance, 0.15, 400, 120),
       size(fullText, 0.1, 700, 400),
     ],
@@ -195,7 +199,7 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     noun: 'changed file',
     shorten: whole,
     details: line,
-    sizes: [size(guarantees, 0.8, 0), size(substance, 0.15, 0, 240), size(fullText, 0.15, 0, 900)],
+    sizes: [size(guarantees, 1.2, 0), size(substance, 0.15, 0, 240), size(fullText, 0.15, 0, 900)],
   },
   seenFile: { heading: FILES, shorten: whole, sizes: [size(fullText, 0.1, 0)] },
   name: {

@@ -10,6 +10,9 @@ import { ROOT, withRootNamed } from './root.js';
 
 const HEADINGS = [...new Set(ALL_KINDS.map((kind) => KINDS[kind].heading))];
 
+/** The estimates of a text's lines add up to about so much more than that of the whole text. */
+const OVERESTIMATE = 1.1;
+
 export interface Page {
   readonly text: string;
   /** What is shown, in order, each without its bullet. */
@@ -48,15 +51,16 @@ export class Ledger {
 
   within(tokens: number, { before = Infinity, forExtras = tokens }: Limits = {}): Page {
     const offers = this.offers.filter(({ size }) => size.round < before);
-    // The size of the last line, and of the line for the root, is known only once the facts are chosen.
-    for (let room = tokens; room > 0;) {
+    // The true size is known only once the facts are chosen, so the room shrinks until they fit.
+    for (let room = tokens * OVERESTIMATE; room > 0;) {
       const roomForExtras = Math.min(room, forExtras);
-      const page = this.page(
-        choose(offers, ({ size }) => (size.round >= ROUND.extras ? roomForExtras : room)),
+      const { chosen, spent } = choose(offers, ({ size }) =>
+        size.round >= ROUND.extras ? roomForExtras : room,
       );
+      const page = this.page(chosen);
       const excess = estimateText(page.text) - tokens;
       if (excess <= 0) return page;
-      room -= excess;
+      room = spent - excess;
     }
     const bare = this.page(new Map());
     return estimateText(bare.text) <= tokens ? bare : { text: '', items: [], leftOut: '' };

@@ -49,7 +49,10 @@ function offersOfKind(kind: Kind, facts: readonly Fact[], budget: number): Offer
       const { tokens: had = 0, turn: earliest = -Infinity } = shorter.get(fact) ?? {};
       const tokens = tokensOf(fact, size);
       spent += Math.max(0, tokens - had);
-      const turn = Math.max(earliest, size.round + Number(fact.isMinor ?? 0) + spent / (size.share * budget));
+      const turn = Math.max(
+        earliest,
+        size.round + Number(fact.isMinor ?? 0) + spent / (size.share * budget),
+      );
       const offer = { fact, size, tokens, turn };
       shorter.set(fact, offer);
       return offer;
@@ -68,7 +71,7 @@ export function offersOf(facts: readonly Fact[], budget: number): Offer[] {
 export function choose(
   offers: readonly Offer[],
   roomFor: (offer: Offer) => number,
-): Map<Fact, Offer> {
+): { chosen: Map<Fact, Offer>; spent: number } {
   const chosen = new Map<Fact, Offer>();
   const headings = new Set<string>();
   let spent = 0;
@@ -83,5 +86,5 @@ export function choose(
     headings.add(heading);
     chosen.set(offer.fact, offer);
   }
-  return chosen;
+  return { chosen, spent };
 }

@@ -8,7 +8,7 @@ export const ROOT_LINE = /^\$ROOT is (.+)$/m;
 const ABSOLUTE_PATH = /(?<![\w:/.$~-])(?:(?:\/[\w.@+~-]+){2,}|[A-Z]:(?:\\[\w.@+~-]+){2,})/g;
 /** Paths keep these, since people know a file by its path within its project. */
 const INSIDE_A_PROJECT =
-  /^(?:src|libs?|apps?|packages|crates|cmd|pkg|internal|tests?|spec|docs?|scripts|config|assets|public|node_modules)$/;
+  /^(?:src|libs?|apps?|packages|crates|cmd|pkg|internal|tests?|spec|docs?|scripts|config|assets|public|frontend|backend|client|server|web|node_modules)$/;
 const SHORTEST = 16;
 const LEAST_USES = 3;
 const DEEPEST = 12;

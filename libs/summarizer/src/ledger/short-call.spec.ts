@@ -10,7 +10,10 @@ test.each([
   ],
   [`\`# ${PATHS} ⏎ sleep 5 && make deploy\``, /^`… make deploy`$/],
   [`\`cat <<EOF > a.py ⏎ ${PATHS} ⏎ EOF ⏎ python a.py\``, /^`cat <<EOF > a.py … ⏎ python a.py`$/],
-  [`send(body: "${PATHS}", to: ops, ticket: 12345678901234567891)`, /^send\(body: .*…, to: ops, ticket: 12345678901234567891\)$/],
+  [
+    `send(body: "${PATHS}", to: ops, ticket: 12345678901234567891)`,
+    /^send\(body: .*…, to: ops, ticket: 12345678901234567891\)$/,
+  ],
 ])('%s keeps what it is about', (call, short) => {
   expect(shortCall(call, 150)).toMatch(short);
   expect(shortCall(call, 150).length).toBeLessThan(160);

@@ -20,7 +20,10 @@ const startOf = (piece: string, length: number): string =>
 /** Cuts the longest pieces first. If that is not enough, the pieces before the last one go. */
 function joinedWithin(pieces: readonly string[], length: number): string {
   let [left, longest] = [length, length];
-  for (const [at, size] of pieces.map((piece) => piece.length).sort((a, b) => a - b).entries()) {
+  for (const [at, size] of pieces
+    .map((piece) => piece.length)
+    .sort((a, b) => a - b)
+    .entries()) {
     longest = Math.max(SHORTEST_PIECE, Math.floor(left / (pieces.length - at)));
     if (size > longest) break;
     left -= size;
@@ -44,7 +47,10 @@ export function shortCall(call: string, length: number): string {
     return `${name}${joinedWithin(members.split(NEXT_ARGUMENT), length - name.length)})`;
   }
   if (command.length <= length) return whole;
-  const pieces = command.replace(LONG_MESSAGE, '"$2…"').replace(DOCUMENT, '$1 …').split(NEXT_COMMAND);
+  const pieces = command
+    .replace(LONG_MESSAGE, '"$2…"')
+    .replace(DOCUMENT, '$1 …')
+    .split(NEXT_COMMAND);
   const essential = pieces.filter((piece) => !INCIDENTAL.test(piece));
   const short = joinedWithin(essential.length > 0 ? essential : pieces, length);
   return `${opening}${short.replace(SEPARATOR, '… ')}${closing}`;

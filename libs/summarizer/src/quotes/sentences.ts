@@ -37,11 +37,7 @@ export function sentencesIn(text: string): Sentence[] {
  * The text on one line if that is within `length`. Otherwise its best sentences that fit, in their
  * order. A sentence that scores below zero is used only if there is no better one.
  */
-export function bestSentences(
-  text: string,
-  length: number,
-  scoreOf: SentenceScore,
-): string {
+export function bestSentences(text: string, length: number, scoreOf: SentenceScore): string {
   const whole = oneLine(text);
   if (whole.length <= length) return whole;
   const sentences = sentencesIn(text);

@@ -27,6 +27,8 @@ const TOOLS_OWN_TAG =
 const TOOLS_OWN_TEXT = /^(?:# AGENTS\.md instructions|\[Request interrupted by user)/;
 const COMMAND_NAME = /<command-name>([^<]*)</;
 const COMMAND_ARGUMENTS = '<command-args>';
+/** Agents that write their actions as text put this before their reasoning. */
+const LABEL = /^thought:\s*/i;
 const NOTICE = '<task-notification>';
 
 const textsOf = ({ parts }: SourceMessage): string[] => wordsIn(parts).map((words) => words.trim());
@@ -65,7 +67,8 @@ function keptPromptsIn({ entry, parts }: SourceMessage, known: ReadonlySet<strin
 const isByModel = ({ role, isSummary, isInjected, aborted }: SourceMessage): boolean =>
   role === 'assistant' && !isSummary && !isInjected && !aborted;
 
-const spokenIn = (message: SourceMessage): string => textsOf(message).join('\n').trim();
+const spokenIn = (message: SourceMessage): string =>
+  textsOf(message).join('\n').trim().replace(LABEL, '');
 
 const promptIn = (message: SourceMessage): string =>
   message.role === 'user' && !message.isInjected

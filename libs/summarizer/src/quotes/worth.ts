@@ -11,7 +11,7 @@ const SPECIFIC = /\d|`|\w[_/.]\w|[a-z][A-Z]/;
 const LIST_LABEL = /^\W*\d+[.)]\s/;
 /** The agent announces a step, which the calls record anyway. */
 const NARRATION =
-  /^\W*(?:(?:thought|now|next|first|then|finally|ok(?:ay)?|alright|so|also|but|and|wait|actually|great|good|perfect|excellent)\b\W+){0,3}(?:let(?: me|['’]s| us)|I(?:['’]ll| will|['’]m going to| am going to| need to| should| want to| also need)|we(?:['’]ll| need to))\b/i;
+  /^\W*(?:(?:now|next|first|then|finally|ok(?:ay)?|alright|so|also|but|and|wait|actually|great|good|perfect|excellent)\b\W+){0,3}(?:let(?: me|['’]s| us)|I(?:['’]ll| will|['’]m going to| am going to| need to| should| want to| also need)|we(?:['’]ll| need to))\b/i;
 /** The same, in the form of an order to itself. */
 const NEXT_STEP =
   /^(?:now|next|first|then|finally),? (?:I (?:have (?:a|the|all|enough)|can|understand)|add|update|remove|fix|check|run|create|write|read|verify|test|implement|move|make|commit|for|to)\b/i;
