@@ -15,7 +15,7 @@ beforeAll(async () => {
 });
 beforeEach(() => {
   llm.reset();
-  llm.respond = (call) => call.answer(`It failed, says digest ${llm.calls.length}.`);
+  llm.respond = (call) => call.answer(`No route, says digest ${llm.calls.length}.`);
 });
 afterAll(() => llm.close());
 
@@ -80,14 +80,14 @@ test('closing autosaves and writes a digest, a write reopens, and the next diges
   await session.append([assistant('aside')], { branch: 'side' });
   const closed = await session.post('close');
   expect(closed.autosaved).toEqual(['autosave/main', 'autosave/side']);
-  expect((await session.settled(closed.job)).summary).toMatch(/^It failed, says digest 1[^]*Error: no route/);
+  expect((await session.settled(closed.job)).summary).toMatch(/^No route, says digest 1[^]*Error: no route/);
   expect((await session.close()).id).toBe(closed.job);
   expect((await session.get('')).closed).toBe(true);
 
   await session.append([assistant('the news')]);
   expect((await session.get('')).closed).toBe(false);
-  expect((await session.close()).summary).toMatch(/^It failed, says digest 2[^]*Error: no route/);
-  expect(llm.calls[1].prompt.match(/Fix the export|digest 1|the news/g)).toEqual([
+  expect((await session.close()).summary).toMatch(/^No route, says digest 2[^]*Error: no route/);
+  expect(llm.calls[1].prompt.match(/(?<=user:\n> )Fix the export|digest 1|the news/g)).toEqual([
     'digest 1',
     'the news',
   ]);

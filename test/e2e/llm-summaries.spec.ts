@@ -108,7 +108,7 @@ describe.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
     await session.compact({ keepFrom: 'e3' });
     const { entries } = await session.append(turns(2, { from: 7 }));
     await session.compact({ keepFrom: entries[0] });
-    expect(llm.calls.map(({ prompt }) => prompt.match(/\bm\d|summary \d/g))).toEqual([
+    expect(llm.calls.map(({ prompt }) => prompt.match(/(?<=^> )m\d|summary \d/gm))).toEqual([
       ['m1', 'm2'],
       ['summary 1', 'm3', 'm4', 'm5', 'm6'],
     ]);

@@ -25,13 +25,15 @@ const requestMerge = async (session, { api }) =>
 const nextCall = (world, count) =>
   world.until('the model is called', () => world.model.calls[count]);
 
+const proseOf = (summary) => summary?.split('\n')[0];
+
 /** Gives the job and the target's contents, once nothing more can happen. */
 async function ended(world, session, id) {
   await untilJobsRest(world, session);
   await world.sleep(AFTERMATH_MS);
   expectEachJobEndsOnce(await session.all('log'));
   expect((await session.get('verify')).ok).toBe(true);
-  return { job: await session.get(`jobs/${id}`), contents: await session.contents() };
+  return { job: await session.get(`jobs/${id}`), contents: (await session.contents()).map(proseOf) };
 }
 
 test.each(['while its successor waits for the model', 'after its successor has landed the merge'])(
@@ -54,7 +56,7 @@ test.each(['while its successor waits for the model', 'after its successor has l
         world.clock.resume(sleeper);
 
         const { job, contents } = await ended(world, session, id);
-        const wasInTime = before.summary === 'The sleeper found m4.';
+        const wasInTime = proseOf(before.summary) === 'The sleeper found m4.';
         expect(job).toMatchObject({ status: 'done', attempts: before.attempts });
         expect(contents).toEqual([
           'm1',
@@ -107,7 +109,7 @@ test.each(Object.entries(MOVES))('%s comes wholly before a merge or wholly after
       await world.start({ sweeps: false }),
     ];
     world.model.respond = (call) =>
-      call.answer(call.prompt.includes('m3') ? 'I found m3 and m4.' : 'I found m4.', 10);
+      call.answer(/record starts here.*m3/.test(call.prompt) ? 'I found m3 and m4.' : 'I found m4.', 10);
 
     const seen = new Set();
     for (let ms = 0; !seen.has('second') && ms < LATEST_MS; ms++) {

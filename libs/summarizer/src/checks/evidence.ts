@@ -33,8 +33,9 @@ const unescaped = (text: string): string =>
 /** An index of all that a summary may draw on: the threads, the task, the branches' names and the instructions. */
 export class Evidence {
   readonly branches: readonly string[];
-  /** Of what the user and the agent said, as against what tools printed. */
+  /** This and `spokenStems` are of what the user and the agent said, as against what tools printed. */
   readonly language: Language;
+  readonly spokenStems: ReadonlySet<string>;
   readonly stems = new Set<string>();
   readonly numbers = new Set<number>();
   /** Numbers of three or more parts, such as versions and IP addresses. */
@@ -57,11 +58,12 @@ export class Evidence {
     const messages = threads.flatMap((thread) => thread.messages);
     for (const { parts, entry } of messages) this.add(parts.flatMap(textsOf).join('\n'), entry);
 
-    const said = messages
+    const said = [...beforeFork, ...messages]
       .filter(({ role, isInjected }) => role !== 'system' && !isInjected)
-      .flatMap(({ parts }) => parts.flatMap((part) => (part.type === 'text' ? part.text : [])))
-      .slice(-SAMPLE.texts);
-    this.language = languageOf(said.map((text) => text.slice(0, SAMPLE.ofEachText)).join('\n'));
+      .flatMap(({ parts }) => parts.flatMap((part) => (part.type === 'text' ? part.text : [])));
+    this.spokenStems = new Set([...new Set(said.flatMap(wordsOf))].map(stemOf));
+    const sample = said.slice(-SAMPLE.texts).map((text) => text.slice(0, SAMPLE.ofEachText));
+    this.language = languageOf(sample.join('\n'));
   }
 
   placesOf(word: string): ReadonlySet<number> {

@@ -5,14 +5,35 @@ import { languageOf } from './languages.js';
 import { topicsOf, wordsOf } from './words.js';
 
 /** Of an answer's distinct topics, the record has to have this share. */
-const LEAST_SHARED = { usual: 0.4, amongFewWords: 0.25, ofALongerAnswer: 0.6 };
+const LEAST_SHARED = { amongFewWords: 0.25, usual: 0.4, strict: 0.6 };
+const FEW_TOPICS = 12;
 /** So short a record has few words to share, and a verdict may be all that there is to say of it. */
 const WORDS_OF_A_SHORT_RECORD = 150;
-const FEW_TOPICS = 12;
+/** A record with so many different words has half of any text's by chance. */
+const STEMS_OF_A_RICH_RECORD = 700;
 const VERDICT = { leastWords: 3, mostNewTopics: 3 };
 const OUTCOME =
   /\b(?:work(?:s|ed)|not work|fail\w*|pass(?:es|ed)|succe\w+|fix\w*|broke\w*|error|found|better|best|dead end|no luck|timed out|crash\w*|unreachable|refused|rejected)\b/i;
 const REPORTS = /\b(?:user|customer|agent|assistant|branch|asked|wanted|tried)\b/i;
+const LIKE_CODE = /[a-z][A-Z]|\w_\w|[A-Za-z]\d|^[A-Z]{5}/;
+
+interface Overlap {
+  readonly words: readonly string[];
+  readonly topics: readonly string[];
+  readonly shared: readonly string[];
+}
+
+function sharesEnough({ words, topics, shared }: Overlap, evidence: Evidence): boolean {
+  const share = shared.length / topics.length;
+  const hasAName = words.some((word) => LIKE_CODE.test(word) && evidence.has(word));
+  if (evidence.stems.size >= STEMS_OF_A_RICH_RECORD && !hasAName) {
+    const spoken = topics.filter((topic) => evidence.spokenStems.has(topic)).length / topics.length;
+    return (share + spoken) / 2 >= LEAST_SHARED.strict || share === 1;
+  }
+  const hasFewWords =
+    evidence.words <= WORDS_OF_A_SHORT_RECORD || (topics.length <= FEW_TOPICS && shared.length > 1);
+  return share >= (hasFewWords ? LEAST_SHARED.amongFewWords : LEAST_SHARED.usual);
+}
 
 /** `isStructured`: the answer has the headings or the citations that a summary is asked for. */
 export function faultOfRelevance(
@@ -20,11 +41,12 @@ export function faultOfRelevance(
   isStructured: boolean,
   evidence: Evidence,
 ): 'empty' | 'unrelated' | undefined {
+  const words = wordsOf(text);
   const topics = [...new Set(topicsOf(text))];
   const shared = topics.filter((topic) => evidence.stems.has(topic));
   const isShort = evidence.words <= WORDS_OF_A_SHORT_RECORD;
-  const words = wordsOf(text);
-  const namesABranch = evidence.branches.length > 1 && evidence.branches.some((name) => words.includes(name));
+  const namesABranch =
+    evidence.branches.length > 1 && evidence.branches.some((name) => words.includes(name));
   const isVerdict =
     words.length >= VERDICT.leastWords &&
     OUTCOME.test(text) &&
@@ -34,18 +56,14 @@ export function faultOfRelevance(
 
   // What is far longer than its record, and in other words, is made up.
   const isInflated = words.length > 2 * evidence.words + WORDS_OF_A_SHORT_RECORD;
-  if (isInflated && shared.length < topics.length * LEAST_SHARED.ofALongerAnswer) return 'unrelated';
-
-  const hasFewWords = isShort || (topics.length <= FEW_TOPICS && shared.length > 1);
-  const least = hasFewWords ? LEAST_SHARED.amongFewWords : LEAST_SHARED.usual;
-  if (shared.length >= topics.length * least) return undefined;
+  if (isInflated && shared.length < topics.length * LEAST_SHARED.strict) return 'unrelated';
+  if (sharesEnough({ words, topics, shared }, evidence)) return undefined;
   if (words.length < VERDICT.leastWords) return 'empty';
 
-  // A translation shares only names and numbers with its record, and there may be none.
+  // A translation shares only names and numbers with its record, and a short record may have none.
   const language = languageOf(text) ?? 'English';
   if (language === (evidence.language ?? 'English')) return 'unrelated';
   const isReport = isStructured || (language === 'English' && REPORTS.test(text));
-  return shared.length >= (isReport ? Number(!isShort) : Math.min(2, topics.length / 10))
-    ? undefined
-    : 'unrelated';
+  const least = isReport ? Number(!isShort) : Math.min(2, topics.length / 10);
+  return shared.length >= least ? undefined : 'unrelated';
 }
