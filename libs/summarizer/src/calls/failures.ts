@@ -12,11 +12,13 @@ import { intentOf, type Intent } from './intent.js';
 import { jsonSaysFailed, type Asked } from './outcomes/json-results.js';
 import { totalsIn, type Totals } from './outcomes/totals.js';
 import { effectOf } from './shell/effects.js';
+import { REJECTED_EDIT } from './written/observations.js';
 
 /** An exit code further in is likely to be part of a file or a page that the tool shows. */
 const EDGE = 400;
 
 const STARTS_AS_AN_ERROR = [
+  REJECTED_EDIT,
   /^(?:(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception)|\[?(?:error|ERROR))(?![\w/-]|\.\w)/,
   /^(?:traceback \(|fatal:|panic:|fail(?:ed|ure)?[: ](?! ?0\b)|uncaught |MCP error |npm (?:ERR!|error)|<tool_use_error>|<error>)/i,
   /^E[A-Z]{4,}: /,

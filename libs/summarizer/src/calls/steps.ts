@@ -17,6 +17,7 @@ import { Plan } from './plans.js';
 import { effectOf, weightiest } from './shell/effects.js';
 import { patternsOf } from './shell/searches.js';
 import type { StepKind } from './tool-kinds.js';
+import { observationIn } from './written/observations.js';
 
 export type { FileUse, StepKind };
 
@@ -95,12 +96,17 @@ function deedOfShell(
 function deedOfTool(
   call: CallPart,
   { kind, words, fields }: Intent,
-  worked: boolean,
+  { output, failed }: Ending,
   texts: WrittenTexts,
 ): Deed {
+  const worked = output !== undefined && !failed;
+  // SWE-agent's editor takes no path, and its answer names the file that is open.
+  const open = /^(?:edit|insert)$/.test(call.name) && observationIn(output ?? '')?.openFile;
   const inCode =
     kind === 'run' ? stringsIn(fields.code).flatMap((code) => filesWrittenBy(code)) : [];
-  const named = oneEach(filesOfTool(kind === 'action' ? words : [], fields));
+  const named = oneEach(
+    filesOfTool(kind === 'action' ? words : [], open ? { path: open, ...fields } : fields),
+  );
   const edited = named.filter(({ change }) => change).map(({ path }) => path);
   for (const { path, written, replaced } of named)
     if (worked && written && !replaced) texts.set(posix.basename(path), written);
@@ -130,10 +136,9 @@ export function stepsIn(messages: readonly SourceMessage[]): Step[] {
     if (!call || !intent)
       return { entry, tool: undefined, kind: 'run', text: 'An earlier call', files: [], ...ending };
 
-    const worked = ending.output !== undefined && !ending.failed;
     const { searched, ...deed } =
       intent.script === ''
-        ? deedOfTool(call, intent, worked, texts)
+        ? deedOfTool(call, intent, ending, texts)
         : deedOfShell(intent, exchange, ending.failed, texts);
     const planLeft =
       deed.kind === 'plan' && !ending.failed ? plan.after(call, ending.output ?? '') : undefined;

@@ -123,3 +123,10 @@ test('a file has one path, whether a call names it in full or not', () => {
     { path: '/repo/src/a.ts', change: 'changed' },
   ]);
 });
+
+test('an edit without a path is of the file that its answer says is open', () => {
+  const output = 'Text replaced.\n(Open file: /w/a.py)\n(Current directory: /w)\nbash-$';
+  expect(changesIn(stepsOf(used('edit', { search: 'a', replace: 'b' }, output)))).toEqual({
+    '/w/a.py': 'changed',
+  });
+});

@@ -21,7 +21,7 @@ const EDITORS = wordSet(`rm rmdir unlink mv cp touch mkdir ln chmod chown tee pa
   apply_patch applypatch`);
 const CHECKERS =
   wordSet(`pytest py.test unittest tox nox jest vitest mocha ava rspec phpunit pest ctest
-  prove bats tsc vue-tsc biome mypy pyright ruff flake8 rubocop
+  prove bats tsc tsgo vue-tsc biome mypy pyright ruff flake8 rubocop
   shellcheck phpstan py_compile compileall gcc g++ clang clang++ javac rustc cmake ninja
   xcodebuild hyperfine`);
 /** These run tasks by name. Without one, they build. */

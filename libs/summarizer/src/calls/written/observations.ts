@@ -26,7 +26,7 @@ const WARNING = /^<warning>[^]{0,2000}?<\/warning>/;
 const TIMED_OUT = /^(?:the )?(?:last )?(?:command|execution)\b[^]*?\btimed out\b/i;
 /** SWE-agent ends each observation with the state of its editor and a prompt. */
 const FOOTER = /(?:\(Open file: ([^\n]*)\)\s*)?(?:\(Current directory: [^\n]*\)\s*)?bash-\$$/;
-const REJECTED_EDIT = /^Your proposed edit has introduced/;
+export const REJECTED_EDIT = /^Your proposed edit has introduced/;
 const COMPLAINT =
   /\b(?:exactly one (?:action|command|(?:bash |code )*block)|(?:not|incorrectly) formatted|(?:invalid|wrong) format|format(?:ting)? error|(?:could not|couldn't|failed to|unable to) parse|no (?:action|command|code block)s? (?:was |were )?found)/i;
 
