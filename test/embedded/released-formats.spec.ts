@@ -22,11 +22,15 @@ const foldersWith = (name) =>
 /** What is resumed is estimated when it is asked for. Other counts are in the log, and must stay. */
 const withoutTokens = (name, value) => (name === 'tokens' ? undefined : value);
 
-/** A briefing's part about other branches is not stored, but made when it is asked for. */
-const withoutUnmergedWork = (name, value) =>
-  name === 'text' && typeof value === 'string'
-    ? value.replace(/\n\n## Work on other branches\n(\n {4}.*)+/, '')
-    : value;
+/** Unmerged work is not stored, but added to a briefing or a digest when that is asked for. */
+function withoutUnmergedWork(name, value) {
+  if (!value?.unmergedWork) return value;
+  return {
+    ...value,
+    digest: value.digest?.slice(0, -`\n\n${value.unmergedWork}`.length),
+    text: value.text?.replace(/\n\n## Work on other branches\n(\n {4}.*)+/, ''),
+  };
+}
 
 // Their sessions have long been idle, and a digest would add to the log.
 const emptyDeployment = () => new Deployment({ DIGEST_AFTER: 'off' });
