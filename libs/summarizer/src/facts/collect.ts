@@ -3,7 +3,7 @@
 import { stepsIn } from '../calls/steps.js';
 import { withWrittenCalls } from '../calls/written-calls.js';
 import type { Fact, Facts, Kind } from '../ledger/fact.js';
-import { promptsIn, repliesIn, reportsIn } from '../quotes/speech.js';
+import { promptsIn, repliesIn } from '../quotes/speech.js';
 import type { SummaryRequest, Thread } from '../summarizer.js';
 import { CallFacts } from './calls.js';
 import { compared } from './comparison.js';
@@ -84,7 +84,6 @@ function factsOfThread(
     ...said,
     ...rankedRequests(inOrderOfEntries(titled)),
     ...calls.all,
-    ...reportsIn(messages).map(({ entry, text }): Fact => ({ kind: 'report', text, cites: entry })),
     ...distinctFiles(files, inFull),
     ...distinctNames([...ofKinds(earlier, 'name'), ...names], inFull),
   ];

@@ -56,6 +56,15 @@ test('an edit that was undone is not shown as the text of its file', async () =>
   expect(text).not.toContain('retry(3)');
 });
 
+test('the files of a folder that was deleted go with it', async () => {
+  const messages = [
+    ...write('demo/a/x.py', ''),
+    ...used('bash', { command: 'rm -rf demo' }),
+    ...write('demo/y.py', ''),
+  ];
+  expect(await filesIn(messages)).toEqual(['demo (deleted)', 'demo/y.py (changed)']);
+});
+
 test('a file is listed once under its full path, with what last happened to it', async () => {
   expect(
     await filesIn([

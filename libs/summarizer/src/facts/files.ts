@@ -54,8 +54,23 @@ export function fullPathsOf(paths: ReadonlySet<string>): (path: string) => strin
   return (path) => fullPaths.get(path) ?? path;
 }
 
+/** Without the uses of files in a folder that was deleted afterwards. */
+function stillThere(uses: readonly Fact[]): Fact[] {
+  const deletedAt = new Map(
+    uses.flatMap(({ text, note }, at) =>
+      note === 'deleted' ? [[text.replace(/\/$/, ''), at]] : [],
+    ),
+  );
+  return uses.filter(({ text }, at) =>
+    Array.from(text.matchAll(/\/(?!$)/g)).every(
+      ({ index }) => (deletedAt.get(text.slice(0, index)) ?? -1) < at,
+    ),
+  );
+}
+
 /** One fact for each file, from the facts about each use of it. The changed files come first. */
-export function distinctFiles(uses: readonly Fact[], inFull: (path: string) => string): Fact[] {
+export function distinctFiles(all: readonly Fact[], inFull: (path: string) => string): Fact[] {
+  const uses = stillThere(all);
   const changed = new Map<string, { last: Fact; texts: string[] }>();
   for (const use of uses.filter(({ kind }) => kind === 'changedFile')) {
     const path = inFull(use.text);

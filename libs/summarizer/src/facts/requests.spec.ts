@@ -77,12 +77,9 @@ test.each([
   '<environment_context>\n<cwd>/a</cwd>\n</environment_context>\nFix it.',
   '<ide_opened_file>a.ts</ide_opened_file> <system-reminder>x</system-reminder>Fix it.',
 ])('a request is without what a tool put before it: %j', async (prompt) => {
-  const notice = user(
-    '<task-notification><result>It is the lock.</result></task-notification>\nRead its output.',
-  );
+  const notice = user('<task-notification>done</task-notification>\nRead its output.');
   const { text } = await summaryOf([user(prompt), notice]);
   expect(listIn(text, 'Requests')).toEqual(['Fix it. [e1]']);
-  expect(listIn(text, 'Reports of sub-agents')).toEqual(['It is the lock. [e2]']);
 });
 
 test('the prompts that a compaction of Codex kept are requests, and each is quoted once', async () => {

@@ -29,7 +29,6 @@ const COMMAND_NAME = /<command-name>([^<]*)</;
 const COMMAND_ARGUMENTS = '<command-args>';
 /** Agents that write their actions as text put this before their reasoning. */
 const LABEL = /^thought:\s*/i;
-const NOTICE = '<task-notification>';
 
 const textsOf = ({ parts }: SourceMessage): string[] => wordsIn(parts).map((words) => words.trim());
 
@@ -127,12 +126,3 @@ export function repliesIn(messages: readonly SourceMessage[]): Reply[] {
     return { entry: message.entry, text, prompts, endsTurn, isLast: message === last };
   });
 }
-
-/** What sub-agents in the background reported. It comes as a notice in the user's name. */
-export const reportsIn = (messages: readonly SourceMessage[]): Quote[] =>
-  messages.flatMap((message) => {
-    const notice = message.role === 'user' ? spokenIn(message) : '';
-    const [start, end] = [notice.indexOf('<result>'), notice.lastIndexOf('</result>')];
-    if (!notice.startsWith(NOTICE) || start === -1 || end < start) return [];
-    return { entry: message.entry, text: notice.slice(start + '<result>'.length, end) };
-  });
