@@ -18,11 +18,11 @@ jest.setTimeout(900_000);
 
 let model, deployment, terminal;
 
-/** The test's own words, such as Q1, A1 and SUMMARY1, in order. Those that a merge's summary quotes do not count. */
+/** The test's own words, such as Q1, A1 and SUMMARY1, in order. A merge's summary and its ledger count as SUMMARY1. */
 const marksIn = (value) =>
   JSON.stringify(value)
     .replaceAll('\\n', ' ')
-    .replace(/SUMMARY1(\\.|[^"\\])*/g, 'SUMMARY1')
+    .replace(/In summary: I was asked(\\.|[^"\\])*/g, 'SUMMARY1')
     .match(/\b(Q|A|SUMMARY)\d\b/g) ?? [];
 
 beforeEach(async () => {
@@ -30,7 +30,7 @@ beforeEach(async () => {
   model.respond = ({ messages }) => {
     const last = JSON.stringify(messages.findLast(({ role }) => role === 'user'));
     if (last.includes('You were asked this before'))
-      return 'SUMMARY1: I was asked Q4, and said that A4 it is.';
+      return 'In summary: I was asked Q4, and said that A4 it is.';
     if (last.includes('<transcript part')) return "I'm sorry, but I can't help with that.";
     if (/Instructions:\W+n?tersely/i.test(JSON.stringify(messages)))
       return '<summary>SUMMARY2</summary>';
@@ -100,7 +100,7 @@ inTerminal('every command works in place, with no server, and after a resume', a
   const [task, transcript] = JSON.stringify(asked.messages).split('<transcript part');
   expect([marksIn(task)[0], marksIn(transcript)]).toEqual(['Q1', ['Q4', 'A4']]);
   expect(await ask(7)).toBe('Q1 A1 Q2 A2 Q6 A6 SUMMARY1 Q7');
-  expect(JSON.stringify(lastTurn().messages)).toMatch(/SUMMARY1[^"]*as recorded/);
+  expect(JSON.stringify(lastTurn().messages)).toMatch(/In summary: I was asked[^"]*as recorded/);
   expect(asked.model).toBe(lastTurn().model);
   expectToExtend(lastTurn(), unmerged);
   const summarised = lastTurn();
