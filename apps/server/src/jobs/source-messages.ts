@@ -1,16 +1,9 @@
-import type { PlacedMessage, Session } from '#domain';
+import { isBesideSummary, isSummary, type PlacedMessage, type Session } from '#domain';
 import { viewOf } from '#formats';
 import type { SessionRepository } from '#repository';
 import type { SourceMessage } from '#summarizer';
 import { LoadedBodies } from '../engine/bodies.js';
 import { callRecords } from './call-records.js';
-
-const isSummary = ({ entry, message }: PlacedMessage): boolean =>
-  entry.kind === 'merge' ? message.role === 'assistant' : entry.compaction?.summary === message;
-
-/** The lines beside an earlier summary only keep the turns in order. */
-const isWorthReading = (placed: PlacedMessage): boolean =>
-  isSummary(placed) || !(placed.entry.kind === 'merge' || placed.entry.compaction?.summary);
 
 /** Stored messages in the form that the summariser reads. */
 export async function sourceMessages(
@@ -18,7 +11,7 @@ export async function sourceMessages(
   session: Session,
   all: readonly PlacedMessage[],
 ): Promise<SourceMessage[]> {
-  const wanted = all.filter(isWorthReading);
+  const wanted = all.filter((placed) => !isBesideSummary(placed));
   const bodies = await LoadedBodies.of(
     sessions,
     session,
