@@ -80,7 +80,9 @@ test('closing autosaves and writes a digest, a write reopens, and the next diges
   await session.append([assistant('aside')], { branch: 'side' });
   const closed = await session.post('close');
   expect(closed.autosaved).toEqual(['autosave/main', 'autosave/side']);
-  expect((await session.settled(closed.job)).summary).toMatch(/^No route, says digest 1[^]*Error: no route/);
+  expect((await session.settled(closed.job)).summary).toMatch(
+    /^No route, says digest 1[^]*Error: no route/,
+  );
   expect((await session.close()).id).toBe(closed.job);
   expect((await session.get('')).closed).toBe(true);
 

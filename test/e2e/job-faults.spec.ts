@@ -118,6 +118,7 @@ test('a slow worker renews its lease, and a frozen one has its late answers refu
   first.child.kill('SIGCONT');
   await until('it has given up', async () => (await first.api.metric('jobs_running')) === 0);
   for (const call of current) call.answer('The pad worked in time.');
-  for (const job of jobs) expect((await expectOneLanding(second, job)).summary).toContain('in time');
+  for (const job of jobs)
+    expect((await expectOneLanding(second, job)).summary).toContain('in time');
   await Promise.all([first, second].map((server) => server.end('SIGTERM')));
 });

@@ -112,7 +112,11 @@ describe.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
       ['m1', 'm2'],
       ['summary 1', 'm3', 'm4', 'm5', 'm6'],
     ]);
-    expect((await session.contents()).slice(1)).toEqual([expect.stringContaining('summary 2'), 'm7', 'm8']);
+    expect((await session.contents()).slice(1)).toEqual([
+      expect.stringContaining('summary 2'),
+      'm7',
+      'm8',
+    ]);
   });
 
   test('what is appended during a compaction is kept, and its writer is not locked out', async () => {
@@ -131,7 +135,11 @@ describe.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
       version: now,
     });
     await session.append([assistant('m6')], { ifEpoch: epoch });
-    expect((await session.contents()).slice(1)).toEqual([expect.stringContaining('I found m4.'), 'm5', 'm6']);
+    expect((await session.contents()).slice(1)).toEqual([
+      expect.stringContaining('I found m4.'),
+      'm5',
+      'm6',
+    ]);
   });
 });
 

@@ -33,7 +33,10 @@ async function ended(world, session, id) {
   await world.sleep(AFTERMATH_MS);
   expectEachJobEndsOnce(await session.all('log'));
   expect((await session.get('verify')).ok).toBe(true);
-  return { job: await session.get(`jobs/${id}`), contents: (await session.contents()).map(proseOf) };
+  return {
+    job: await session.get(`jobs/${id}`),
+    contents: (await session.contents()).map(proseOf),
+  };
 }
 
 test.each(['while its successor waits for the model', 'after its successor has landed the merge'])(
@@ -43,7 +46,9 @@ test.each(['while its successor waits for the model', 'after its successor has l
       const [sleeper, successor] = [await world.start({ sweeps: false }), await world.start()];
       const modelMs = when.startsWith('while') ? 3 * LEASE_MS : 1;
       world.model.respond = (call) =>
-        call.instance === sleeper ? call.answer('The sleeper found m4.') : call.answer('The successor found m4.', modelMs);
+        call.instance === sleeper
+          ? call.answer('The sleeper found m4.')
+          : call.answer('The successor found m4.', modelMs);
 
       const seen = new Set();
       for (let ms = 0; !seen.has('in time') && ms < LATEST_MS; ms++) {
@@ -109,7 +114,10 @@ test.each(Object.entries(MOVES))('%s comes wholly before a merge or wholly after
       await world.start({ sweeps: false }),
     ];
     world.model.respond = (call) =>
-      call.answer(/record starts here.*m3/.test(call.prompt) ? 'I found m3 and m4.' : 'I found m4.', 10);
+      call.answer(
+        /record starts here.*m3/.test(call.prompt) ? 'I found m3 and m4.' : 'I found m4.',
+        10,
+      );
 
     const seen = new Set();
     for (let ms = 0; !seen.has('second') && ms < LATEST_MS; ms++) {

@@ -47,7 +47,8 @@ const PROTOCOLS = {
 export const PROVIDERS = Object.values(PROTOCOLS).map(({ provider }) => provider);
 
 /** A word for a number. The checks would take out a number that the record lacks. */
-export const spelled = (number) => `z${String(number).replace(/\d/g, (digit) => 'bcdfghjkmn'[digit])}`;
+export const spelled = (number) =>
+  `z${String(number).replace(/\d/g, (digit) => 'bcdfghjkmn'[digit])}`;
 
 /** An answer that passes the checks, since it uses words of the record, and that `mark` tells from others. */
 export function answerAbout(prompt, mark) {

@@ -43,7 +43,15 @@ export interface Run {
   readonly onProgress?: (read: number) => void;
 }
 
-export const REJECTIONS = ['empty', 'refusal', 'echo', 'loop', 'continuation', 'unrelated', 'unsupported'] as const;
+export const REJECTIONS = [
+  'empty',
+  'refusal',
+  'echo',
+  'loop',
+  'continuation',
+  'unrelated',
+  'unsupported',
+] as const;
 
 /** Why the checks did not let an answer land. */
 export type Rejection = (typeof REJECTIONS)[number];

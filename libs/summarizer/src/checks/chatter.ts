@@ -24,19 +24,26 @@ const REFUSES = anyOf(
 const COURTESY = anyOf(
   /^\W*(?:sure|certainly|of course|okay|ok|absolutely|great|understood|got it|hello|hi|thanks|thank you|you're welcome)\W*$/,
   /^\W*(?:(?:sure|certainly|okay)\W+)?(?:here(?:'s| is| are)|below is) (?:\w+ ){0,4}(?:summary|notes?)\b[^.]{0,80}[:.]?$/,
-  /\b(?:let me know|feel free|hope (?:this|that) helps|anything else|happy to help|glad to help|have a (?:great|good|nice|safe|wonderful)|safe travels|thank you for|thanks for)\b/,
+  /\b(?:let me know (?:if|how|what|whether)|feel free to|hope (?:this|that) helps|anything else (?:i|you)|(?:happy|glad) to help)\b|^\W*(?:have a (?:great|good|nice|safe|wonderful)|safe travels|thank(?:s| you) for)\b/,
 );
 
 const CONTINUES = anyOf(
   /^\W*(?:(?:sure|okay|ok|great|now|next|first|alright|perfect)\W+){0,2}(?:let me|let's)\b/,
   /^\W*(?:(?:sure|okay|ok|great|now|alright|perfect|certainly|of course)\W+){1,2}i(?:'ll| will| can)\b|^\W*i(?:'ll| will|'m going to| am going to) (?:now|go ahead|start|begin|help)\b/,
-  /\b(?:(?:would|do) you (?:like|want|prefer|need)|(?:could|can|will) you|(?:shall|should) i\b.*\?|how (?:can|may) i|i can (?:help|assist)|please (?:provide|confirm|share|paste|send|tell|specify|try|note|wait|contact))/,
+  /\b(?:(?:would|do) you (?:like|want|prefer|need)|(?:could|can|will) you|(?:shall|should) i\b.{0,200}\?|how (?:can|may) i|i can (?:help|assist)|please (?:provide|confirm|share|paste|send|tell|specify|try|note|wait|contact))/,
   /^\W*your \w+(?: \w+){0,4} (?:is|are|has|have|will)\b|^\W*you (?:can|should|could|may|might|need|will)\b/,
   /^\W*(?:user|assistant|human|ai|system|thought|observation)\W{0,2}:/,
   /<\/?(?:tool_call|function_calls?|invoke|tool_use|returncode)\b/,
 );
 
-const inOwnVoice = (pattern: RegExp) => (claim: Claim): boolean => pattern.test(unquoted(claim.text));
+/** What follows is reported, and so not the writer's own speech. */
+const REPORTED =
+  /\b(?:said|says|told|replied|answered|responded|wrote|refused|declined|explained)\b/i;
+
+const inOwnVoice =
+  (pattern: RegExp) =>
+  (claim: Claim): boolean =>
+    pattern.test(unquoted(claim.text).split(REPORTED, 1)[0] ?? '');
 
 export const refuses = inOwnVoice(REFUSES);
 export const isCourtesy = inOwnVoice(COURTESY);

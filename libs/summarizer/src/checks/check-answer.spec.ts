@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { spelled } from '../../../../test/support/llm-stand-in.js';
 import { assistant, range, user } from '../../../../test/support/messages.js';
 import { thread, used } from '../../../../test/support/summaries.js';
 import { passagesOf } from '../llm/record.js';
@@ -14,7 +15,10 @@ const ASKED =
   'The nightly invoice export times out for our largest customers. Please find out why and make it finish within the hour. Do not change the schema, because the billing team reads those tables directly.';
 const EXPORT = [
   user(ASKED),
-  ...shell('cd /srv/billing && npm run export', 'Error: connect ETIMEDOUT 10.0.0.4:443 after 30000 ms'),
+  ...shell(
+    'cd /srv/billing && npm run export',
+    'Error: connect ETIMEDOUT 10.0.0.4:443 after 30000 ms',
+  ),
   assistant('The archive host is unreachable from the worker. I will look at the settings.'),
   ...shell('ls config', 'proxy.yaml\nworker.yaml'),
   ...shell('cat config/worker.yaml', 'batch_size: 50\nretries: 3\nnode: 20.11.1'),
@@ -105,6 +109,7 @@ describe('an answer is rejected', () => {
         recordOf(PART).replace(/^/gm, '> '),
         ASKED,
         PART.map(({ text }) => text).join('\n'),
+        `Conclusions: ${ASKED}`,
         JSON.stringify(EXPORT),
         INSTRUCTIONS,
         systemPrompt(requestOf(EXPORT)),
@@ -120,8 +125,11 @@ describe('an answer is rejected', () => {
           .map((at) => `Attempt ${at + 60} of the export failed.`)
           .join(' '),
         ['proxy', 'host', 'worker', 'archive', 'schema', 'test']
-          .map((word) => `- The user wanted to know why the invoice export timed out at the ${word}.`)
+          .map(
+            (word) => `- The user wanted to know why the invoice export timed out at the ${word}.`,
+          )
           .join('\n'),
+        `${SOUND} The proxy was slower than the worker. ${SOUND} It failed. The proxy was slower than the worker.`,
         '导出失败了，'.repeat(20),
         `The export ${'!'.repeat(80)}`,
       ],
@@ -145,7 +153,9 @@ describe('an answer is rejected', () => {
         `${SOUND} I set max_sockets in the worker. The export then took 77 seconds.`,
         'It worked. The export wrote 4,500 invoices.',
       ],
-    }).flatMap(([reason, answers]) => answers.map((answer) => [reason, answer.slice(0, 60), answer])),
+    }).flatMap(([reason, answers]) =>
+      answers.map((answer) => [reason, answer.slice(0, 60), answer]),
+    ),
   )('as %s: %j', (reason, _, answer) => {
     expect(check(answer)).toBe(reason);
   });
@@ -155,8 +165,17 @@ describe('an answer is rejected', () => {
     ['a Chinese one', CHINESE],
     ['a German one', GERMAN],
   ])('if it has nothing to do with %s', (_, messages) => {
-    expect(check('Paris is the capital of France, and lies on a river.', messages)).toBe('unrelated');
+    expect(check('Paris is the capital of France, and lies on a river.', messages)).toBe(
+      'unrelated',
+    );
   });
+});
+
+test("a rich record's chance words do not make an answer related", () => {
+  const filler = range(1000).map(spelled);
+  const rich = [...EXPORT, ...shell('cat words', `${filler.join(' ')} weather garden river`)];
+  expect(check('The weather in the garden by the river is lovely.', rich)).toBe('unrelated');
+  expect(check(SOUND, rich).text).toBe(SOUND);
 });
 
 describe('a claim', () => {
@@ -239,16 +258,50 @@ describe('a claim', () => {
 });
 
 test.each([
-  ['a paraphrase', 'Sending invoices hung since the storage machine was not reachable; routing uploads via the proxy cured it.', EXPORT],
+  [
+    'a paraphrase',
+    'Sending invoices hung since the storage machine was not reachable; routing uploads via the proxy cured it.',
+    EXPORT,
+  ],
   ["the agent's own verdict", EXPORT.at(-1).content, EXPORT],
+  [
+    'little but an error',
+    'It failed: Error: connect ETIMEDOUT 10.0.0.4:443 after 30000 ms',
+    EXPORT,
+  ],
+  [
+    'a reported refusal',
+    "Asked to drop the archive, the agent said I can't help with that.",
+    EXPORT,
+  ],
   ['a verdict on a short branch', 'It did not work.', SHORT],
   ['a verdict in other words', 'The server was down, so the attempt failed.', SHORT],
-  ['Chinese', '结论：报表乱码是因为缺少字节顺序标记。我把 report.py 的编码改成了 utf-8-sig。', CHINESE],
+  [
+    'Chinese',
+    '结论：报表乱码是因为缺少字节顺序标记。我把 report.py 的编码改成了 utf-8-sig。',
+    CHINESE,
+  ],
   ['Japanese', 'ログイン画面が遅い原因は大きな画像で、圧縮して解決した。', JAPANESE],
-  ['English on Chinese', 'The garbled spreadsheet lacked a byte order mark, so report.py now writes one.', CHINESE],
-  ['English on Japanese', 'Conclusions: The login page was slow because of large images, which I compressed.', JAPANESE],
-  ['English on German', 'The user wanted to move an appointment for free, which was impossible.', GERMAN],
-  ['German on English', 'Der Export lief in einen Timeout, weil der Worker den Host nicht erreichen konnte. Mit dem Proxy geht es.', EXPORT],
+  [
+    'English on Chinese',
+    'The garbled spreadsheet lacked a byte order mark, so report.py now writes one.',
+    CHINESE,
+  ],
+  [
+    'English on Japanese',
+    'Conclusions: The login page was slow because of large images, which I compressed.',
+    JAPANESE,
+  ],
+  [
+    'English on German',
+    'The user wanted to move an appointment for free, which was impossible.',
+    GERMAN,
+  ],
+  [
+    'German on English',
+    'Der Export lief in einen Timeout, weil der Worker den Host nicht erreichen konnte. Mit dem Proxy geht es.',
+    EXPORT,
+  ],
 ])('a sound answer lands as it is: %s', (_, answer, messages) => {
   expect(check(answer, messages)).toMatchObject({ text: answer, removedClaims: 0 });
 });

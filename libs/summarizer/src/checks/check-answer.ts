@@ -2,12 +2,12 @@ import type { Rejection } from '../summarizer.js';
 import { continues, isCourtesy, refuses } from './chatter.js';
 import { checkCitations, withoutCitations } from './citations.js';
 import { isPlaceholder, linesOf, rewritten, saysSomething, type Claim } from './claims.js';
-import { copiesOf, isCopyOf, isFrame, isLoop, type Original } from './echoes.js';
+import { copiesOf, isCopyOf, isFrame, isLoop, stutters, type Original } from './echoes.js';
 import type { Evidence } from './evidence.js';
 import { isUnsupported } from './facts.js';
 import { withCorrectCitation } from './misplaced-citations.js';
 import { faultOfRelevance } from './relevance.js';
-import { wordsOf } from './words.js';
+import { topicsOf, wordsOf } from './words.js';
 
 export interface Context {
   readonly evidence: Evidence;
@@ -51,34 +51,42 @@ export function checkAnswer(answer: string, context: Context): Accepted | Reject
   const isMuch = (some: readonly Claim[]): boolean =>
     some.length > 0 && sizeOf(some) >= sizeOf(content) * TOO_MUCH;
 
-  const isInstruction = copiesOf(instructions);
-  const echoes = claims.filter((claim) => isFrame(claim) || isInstruction(claim));
+  const echoes = claims.filter(copiesOf(instructions));
   const refusals = claims.filter(refuses);
   const chatter = claims.filter(continues);
   const opensWith = (some: readonly Claim[]): boolean => some.some((one) => one === content[0]);
-  const hasSections = lines.some(({ opensSection }) => opensSection);
+  const sections = lines.filter(({ opensSection }) => opensSection).length;
 
-  if (isMuch(echoes) || echoes.length > MOST_ECHOES || claims.filter(isFrame).length > 1) return 'echo';
-  if (isMuch(refusals) || opensWith(refusals)) return 'refusal';
-  if (isLoop(textOf(claims), evidence.branches.length, (number) => evidence.has(number)))
-    return 'loop';
+  if (isMuch(echoes) || echoes.length > MOST_ECHOES || claims.some(isFrame)) return 'echo';
+  if (isMuch(refusals) || (opensWith(refusals) && sections < 2)) return 'refusal';
+  const isFact = (number: string): boolean => evidence.has(number);
+  if (stutters(lines) || isLoop(textOf(claims), evidence.branches.length, isFact)) return 'loop';
   if (content.length === 0) return 'empty';
-  if (isMuch(chatter) || (opensWith(chatter) && !hasSections)) return 'continuation';
-  if (!hasSections && isCopyOf(originals, textOf(content))) return 'echo';
+  if (isMuch(chatter) || (opensWith(chatter) && sections === 0)) return 'continuation';
+  if (sections < 2 && isCopyOf(originals, textOf(content))) return 'echo';
 
-  const noise = new Set([...echoes, ...refusals, ...claims.filter(isCourtesy), ...claims.filter(isPlaceholder)]);
+  const isIdle = ({ text }: Claim): boolean =>
+    !topicsOf(text).some((one) => evidence.stems.has(one));
+  const noise = new Set([
+    ...echoes,
+    ...[...refusals, ...chatter].filter(isIdle),
+    ...claims.filter(isCourtesy),
+    ...claims.filter(isPlaceholder),
+  ]);
   const meant = content.filter((claim) => !noise.has(claim));
   const unsupported = new Set(
     claims.filter((claim) => !noise.has(claim) && isUnsupported(claim.text, evidence)),
   );
   const kept = meant.filter((claim) => !unsupported.has(claim));
-  const isStructured = hasSections || withoutCitations(answer) !== answer;
+  const isStructured = sections > 0 || withoutCitations(answer) !== answer;
   const fault = faultOfRelevance(textOf(kept), isStructured, evidence);
   if (kept.length < meant.length / 2) return 'unsupported';
   if (fault) return fault === 'empty' && kept.length < meant.length ? 'unsupported' : fault;
 
   const { text, dropped } = checkCitations(
-    rewritten(lines, (claim) => (noise.has(claim) || unsupported.has(claim) ? '' : withCorrectCitation(claim, evidence))),
+    rewritten(lines, (claim) =>
+      noise.has(claim) || unsupported.has(claim) ? '' : withCorrectCitation(claim, evidence),
+    ),
     mayCite,
   );
   return { text, removedClaims: unsupported.size, droppedCitations: dropped };

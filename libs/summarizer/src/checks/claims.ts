@@ -84,5 +84,8 @@ export function rewritten(lines: readonly Line[], rewrite: (claim: Claim) => str
 /** What a claim says in its own voice: quotations and code may hold anything. */
 export const unquoted = (text: string): string =>
   text
-    .replace(/```[^]*|`[^`]{1,500}`|"[^"]{1,500}"|“[^”]{1,500}”|「[^」]{1,500}」|(?<!\w)'.{1,500}?'(?!\w)/g, '…')
+    .replace(
+      /```[^]*|`[^`]{1,500}`|"[^"]{1,500}"|“[^”]{1,500}”|「[^」]{1,500}」|(?<!\w)'.{1,500}?'(?!\w)/g,
+      '…',
+    )
     .replaceAll('’', "'");

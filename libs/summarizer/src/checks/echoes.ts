@@ -1,6 +1,6 @@
 // Answers that copy what the model was given, or that repeat themselves.
 
-import type { Claim } from './claims.js';
+import type { Claim, Line } from './claims.js';
 import { lowerWordsOf, runsOf } from './words.js';
 
 /** A text that the model was shown, and that a summary has to do more than repeat. */
@@ -14,12 +14,16 @@ const RUN = 5;
 const MOSTLY = 0.8;
 /** The agent's verdict may be all that there is to say, if it is no longer than this. */
 const WORDS_OF_A_VERDICT = 80;
+const LEAST_OWN_WORDS = 2;
 
 /** A label of the record, a message as JSON, or a token of a chat template. */
 const FRAME =
   /^\W{0,3}\[e\d+\] (?:user|agent|system|harness|tool|earlier summary|(?:agent calls|result of|failure of) \S+):|^notes on part \d+:$|"(?:role|entry|tool_calls|tool_call_id)": ?["[]|<\|\w+\|>/;
 
-export const isFrame = ({ written }: Claim): boolean => FRAME.test(written);
+const INLINE_CODE = /`[^`\n]{1,500}`/g;
+
+export const isFrame = ({ written }: Claim): boolean =>
+  FRAME.test(written.replace(INLINE_CODE, '').trim());
 
 /** The share of `words` that lie in one of the runs. */
 function shareIn(words: readonly string[], runs: ReadonlySet<string>, length: number): number {
@@ -48,19 +52,36 @@ export function isCopyOf(originals: readonly Original[], answer: string): boolea
   const words = lowerWordsOf(answer);
   const length = Math.min(RUN, words.length);
   const own = new Set(runsOf(words, length));
-  const runsIn = (kind: Original['kind']): string[] =>
-    originals
-      .filter((original) => original.kind === kind)
-      .flatMap(({ text }) => {
-        const theirs = lowerWordsOf(text);
-        // A message that is shorter than a run is copied only as a whole.
-        if (words.length < RUN && theirs.length > words.length) return [];
-        return runsOf(theirs, length).filter((run) => own.has(run));
-      });
-  const ofReplies = runsIn('reply');
-  const isVerdict =
-    words.length <= WORDS_OF_A_VERDICT && shareIn(words, new Set(ofReplies), length) >= MOSTLY;
-  return !isVerdict && shareIn(words, new Set([...ofReplies, ...runsIn('input')]), length) >= MOSTLY;
+  function shareFrom(texts: readonly string[]): number {
+    const runs = texts.flatMap((text) => {
+      const theirs = lowerWordsOf(text);
+      // An answer that is shorter than a run is a copy only of a whole text.
+      if (words.length < RUN && theirs.length > words.length) return [];
+      return runsOf(theirs, length).filter((run) => own.has(run));
+    });
+    return shareIn(words, new Set(runs), length);
+  }
+  const texts = originals.map(({ text }) => text);
+  const share = shareFrom(words.length < RUN ? texts : [texts.join('\n')]);
+  if (words.length > WORDS_OF_A_VERDICT) return share >= MOSTLY;
+  // A short answer may be the agent's verdict, or an error with a few words of its own.
+  const replies = originals.filter(({ kind }) => kind === 'reply').map(({ text }) => text);
+  return (
+    Math.round((1 - share) * words.length) < LEAST_OWN_WORDS &&
+    share >= MOSTLY &&
+    shareFrom(replies) < MOSTLY
+  );
+}
+
+/** Whether sentences come again, word for word, within one paragraph. */
+export function stutters(lines: readonly Line[]): boolean {
+  const repeats = lines.map(({ claims }) => {
+    const sentences = claims
+      .map(({ text }) => text)
+      .filter((text) => lowerWordsOf(text).length > RUN);
+    return sentences.length - new Set(sentences).size;
+  });
+  return repeats.reduce((sum, count) => sum + count, 0) > 1;
 }
 
 const LONGEST_PERIOD = 60;
@@ -86,7 +107,9 @@ export function isLoop(
   isFact: (number: string) => boolean,
 ): boolean {
   if (/([^\s\-=_*#.|─━])\1{49}/u.test(text)) return true;
-  const words = lowerWordsOf(text).map((word) => (/^\d+$/.test(word) && !isFact(word) ? '0' : word));
+  const words = lowerWordsOf(text).map((word) =>
+    /^\d+$/.test(word) && !isFact(word) ? '0' : word,
+  );
   if (hasCycle(words)) return true;
   // The same may well be said of each branch.
   const allowed = Math.max(2, branches);

@@ -5,7 +5,7 @@ import { numbersIn } from './numbers.js';
 import { stemOf, wordsOf } from './words.js';
 
 const PATH = /[\w@~.+/\\-]+/g;
-const VERSION = /(?<!\d)\d+(?:\.\d+){2,}/g;
+const VERSION = /(?<!\d)\d+(?:\.\d+){2,9}/g;
 const HUMP = /_|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})/u;
 const SAMPLE = { ofEachText: 500, texts: 200 };
 

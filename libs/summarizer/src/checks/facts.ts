@@ -10,7 +10,8 @@ const FILE_NAME =
   /\w\.(?:[cm]?[jt]sx?|json[cl5]?|ya?ml|toml|ini|cfg|conf|env|lock|log|md|rst|txt|csv|tsv|xml|html?|s?css|vue|svelte|py[ic]?|ipynb|rb|go|rs|java|kts?|gradle|swift|cs|php|exs?|[ch](?:pp)?|cc|sh|ps1|sql|db|sqlite|proto|tf|pem|pdf|png|jpe?g|svg|zip|gz|xlsx?|docx?|com|org|net|io|dev|internal|local)$/i;
 const STARTS_AS_A_PATH = /^(?:~|\.{1,2})?\/\w|^\.[a-z]{2}|\w\/$/i;
 const VERSION = /^v?\d+(?:\.\d+){2,}$/;
-const IDENTIFIER = /[A-Za-z\d]_[A-Za-z\d]|^_+[a-z]\w*[a-z]__$|[a-z][A-Z]|[A-Z]{2}[a-z]{3}|^[A-Za-z]+\d|^\d+[A-Za-z]+\d|^\d[A-Z]{4}/;
+const IDENTIFIER =
+  /[A-Za-z\d]_[A-Za-z\d]|^_+[a-z]\w*[a-z]__$|[a-z][A-Z]|[A-Z]{2}[a-z]{3}|^[A-Za-z]+\d|^\d+[A-Za-z]+\d|^\d[A-Z]{4}/;
 /** An error code or a booking code, as against a word in capitals for emphasis. */
 const CAPITALS = /^E[A-Z]{5,}$|^(?=.*[^AEIOUY]{4})[A-Z]{6,}$/;
 const CALL = /\b([A-Za-z_]\w{1,80})\((?!e?s\))/g;
@@ -20,7 +21,8 @@ const COMMAND =
   /\b(?:npm|pnpm|yarn|pip3?|cargo|git|docker|kubectl|helm|terraform|gradle|mvn|systemctl|apt(?:-get)?) (?:run [\w:-]+|(?:un)?install|ci|test|build|deploy|publish|migrate|lint|push|pull|rebase|reset|revert|stash|checkout|apply|destroy|delete|restart|rollout|rollback|upgrade|prune|compose|audit)\b|\brm -\w+/g;
 
 /** They look like identifiers, but a writer knows them without the record. */
-const WELL_KNOWN = setOf(`javascript typescript postgresql mysql sqlite mongodb graphql github gitlab
+const WELL_KNOWN =
+  setOf(`javascript typescript postgresql mysql sqlite mongodb graphql github gitlab
   macos ios oauth openapi openai websocket websockets powershell numpy pytorch eslint devops nosql
   node.js next.js vue.js utf-8 utf8 base64 sha256 sha-256 md5 ipv4 ipv6 k8s i18n e2e 2xx 3xx 4xx 5xx
   n+1 24/7 kib mib gib`);
@@ -30,7 +32,9 @@ function isKnownPath(segments: readonly string[], evidence: Evidence): boolean {
     if (!evidence.segments.has(segment)) {
       // A module is often named without its file's extension.
       const isLast = at === segments.length - 1;
-      return isLast && !FILE_NAME.test(segment) && wordsOf(segment).every((word) => evidence.has(word));
+      return (
+        isLast && !FILE_NAME.test(segment) && wordsOf(segment).every((word) => evidence.has(word))
+      );
     }
     // A folder and a path that is relative to it may come from different places.
     return (
@@ -49,7 +53,8 @@ const isKnownName = (name: string, evidence: Evidence): boolean =>
 function isKnownToken(token: string, evidence: Evidence): boolean {
   const [segments = []] = pathsIn(token);
   if (VERSION.test(token)) return evidence.versions.has(token.replace('v', ''));
-  const isPath = segments.some((segment) => FILE_NAME.test(segment)) || STARTS_AS_A_PATH.test(token);
+  const isPath =
+    segments.some((segment) => FILE_NAME.test(segment)) || STARTS_AS_A_PATH.test(token);
   // "a.ts/b.ts" names two files.
   const areFiles = segments.length > 1 && segments.every((segment) => FILE_NAME.test(segment));
   if (areFiles) return segments.every((segment) => evidence.segments.has(segment));
@@ -63,7 +68,9 @@ function isKnownToken(token: string, evidence: Evidence): boolean {
 
 /** A command may be abridged, but one message has to hold all of its words. */
 function isKnownCode(code: string, evidence: Evidence): boolean {
-  const words = lowerWordsOf(code.replace(/<[\w -]{1,30}>/g, '')).filter((word) => !/^\d+$/.test(word));
+  const words = lowerWordsOf(code.replace(/<[\w -]{1,30}>/g, '')).filter(
+    (word) => !/^\d+$/.test(word),
+  );
   const isCommand = /^\S+ +[\w./-]/.test(code.trim());
   if (!isCommand) return words.every((word) => isKnownName(word, evidence));
   const [rarest, ...others] = words
@@ -77,7 +84,9 @@ const hasUnknownCommand = (text: string, evidence: Evidence): boolean =>
 
 /** Whether a claim has a path, an identifier, a command or a number that the record lacks. */
 export function isUnsupported(claim: string, evidence: Evidence): boolean {
-  const code = [...claim.matchAll(CODE)].flatMap(([, block, span = '']) => block?.split('\n') ?? span);
+  const code = [...claim.matchAll(CODE)].flatMap(
+    ([, block, span = '']) => block?.split('\n') ?? span,
+  );
   if (!code.every((one) => isKnownCode(one, evidence))) return true;
   if (hasUnknownCommand(claim, evidence)) return true;
   if ([...claim.matchAll(CALL)].some(([, name = '']) => !isKnownName(name, evidence))) return true;

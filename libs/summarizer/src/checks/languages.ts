@@ -5,14 +5,23 @@ import { lowerWordsOf, setOf } from './words.js';
 /** Undefined where a text is too short, or too much like code, to tell. */
 export type Language = string | undefined;
 
-const SCRIPTS = ['Hiragana', 'Han', 'Hangul', 'Cyrillic', 'Arabic', 'Hebrew', 'Greek', 'Devanagari', 'Thai'].map(
-  (name) => ({ name, letters: new RegExp(String.raw`\p{sc=${name}}`, 'gu') }),
-);
+const SCRIPTS = [
+  'Hiragana',
+  'Han',
+  'Hangul',
+  'Cyrillic',
+  'Arabic',
+  'Hebrew',
+  'Greek',
+  'Devanagari',
+  'Thai',
+].map((name) => ({ name, letters: new RegExp(String.raw`\p{sc=${name}}`, 'gu') }));
 /** Low, since talk of code in any language is full of Latin letters. */
 const LEAST_SHARE_OF_A_SCRIPT = 0.08;
 
 const COMMON_WORDS = Object.entries({
-  English: 'the and is to of it that with for this not i you have are but on be from by were please',
+  English:
+    'the and is to of it that with for this not i you have are but on be from by were please',
   German: 'der das und ist nicht ich sie ein eine mit auf für den dem zu wir bitte aber wurde',
   French: 'le les et est pas je vous une des pour dans avec sur il du ce nous été au',
   Spanish: 'el los las y es una por para con del pero está que se lo fue',

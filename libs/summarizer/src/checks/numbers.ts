@@ -1,18 +1,20 @@
 // Whether a claim's numbers are in the record, or follow from numbers that are.
 
-const NUMBER = /\d+(?:[.,]\d+)*/g;
+const NUMBER = /\d+(?:[.,]\d+){0,20}/g;
 const GROUPED = /^\d{1,3}(?:,\d{3})+(?:\.\d+)?$/;
 const GROUPED_BY_POINTS = /^\d{1,3}(?:\.\d{3})+(?:,\d+)?$/;
 const SPACE_IN_A_NUMBER = /(?<=\b\d{1,3})[\u00a0\u202f_](?=\d{3}\b)/g;
 
 /** A writer may count up to here by itself. */
 const SMALL_COUNT = 12;
-const STEPS = /^ (?:\w+ )?(?:calls|commands|attempts|tries|times|messages|turns|steps|branches|files|edits|runs)\b/;
+const STEPS =
+  /^ (?:\w+ )?(?:calls|commands|attempts|tries|times|messages|turns|steps|branches|files|edits|runs)\b/;
 /** What comes before or after a number that is a measure or a name, and so not a count. */
 const NAMES = /(?:[$€£¥#=]|[a-z][-:]|\b(?:code|status|port|line|version|revision|exit) )$/i;
 const UNIT =
   /^ ?(?:%|(?:ms|s|secs?|seconds?|milliseconds?|mins?|minutes?|h|hours?|[kmgt]i?b|k|m|million|thousand|percent|dollars?|euros?)\b)/i;
-const ROUGHLY = /(?:[~≈<>]|\b(?:about|around|roughly|nearly|almost|approximately|over|under|than) |约|約)[$€£]?$/i;
+const ROUGHLY =
+  /(?:[~≈<>]|\b(?:about|around|roughly|nearly|almost|approximately|over|under|than) |约|約)[$€£]?$/i;
 const UNIT_FACTORS = [1000, 1 / 1000, 1024, 1e6, 1024 ** 2, 60, 1 / 60, 3600, 60_000, 1 / 100];
 const MOST_OPERANDS = 8;
 
@@ -50,7 +52,10 @@ interface Mention {
 function precisionOf({ written, before }: Mention): number {
   const decimals = /\.(\d+)$/.exec(written)?.[1]?.length ?? 0;
   if (decimals > 0 || !ROUGHLY.test(before)) return 10 ** -decimals / 2;
-  return Math.min(10 ** (/0{0,9}$/.exec(written.replaceAll(',', ''))?.[0].length ?? 0), (readingsOf(written)[0] ?? 0) / 10);
+  return Math.min(
+    10 ** (/0{0,9}$/.exec(written.replaceAll(',', ''))?.[0].length ?? 0),
+    (readingsOf(written)[0] ?? 0) / 10,
+  );
 }
 
 function isRecorded(mention: Mention, { numbers, mostSteps }: KnownNumbers): boolean {

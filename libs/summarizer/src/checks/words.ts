@@ -3,7 +3,7 @@
 /** Scripts that put no space between words, or that join particles to them. */
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー`;
 const WORD = new RegExp(
-  String.raw`([${UNSPACED}]+)|(?:(?![${UNSPACED}])[\p{L}\p{M}\p{N}_]){1,200}`,
+  String.raw`([${UNSPACED}]{1,1000})|(?:(?![${UNSPACED}])[\p{L}\p{M}\p{N}_]){1,200}`,
   'gu',
 );
 const ASCII_WORD = /\w{1,200}/g;

@@ -230,7 +230,9 @@ describe('with any model', () => {
       checks: { rejected: ['refusal', 'echo'] },
       usage: { calls: 3 },
     });
-    const reasons = llm.calls.map(({ prompt }) => /rejected, because it (\w+ \w+ \w+)/.exec(prompt)?.[1]);
+    const reasons = llm.calls.map(
+      ({ prompt }) => /rejected, because it (\w+ \w+ \w+)/.exec(prompt)?.[1],
+    );
     expect(reasons).toEqual([undefined, 'was a refusal', 'copied the record']);
   });
 
@@ -273,6 +275,13 @@ describe('with any model', () => {
     expect(llm.calls.length).toBeGreaterThan(2);
     for (const { prompt } of llm.calls)
       expect(prompt).toMatch(/Background[^]*Make the export work[^]*two ways[^]*record starts/);
+  });
+
+  test('the task, repeated word for word, is no summary', async () => {
+    const task = 'Find out why there is no route, and fix it.';
+    script(says(task), says(FOUND));
+    const { checks } = await write(WORK, { beforeFork: thread([user(task)]).messages });
+    expect(checks.rejected).toEqual(['echo']);
   });
 
   test('the record marks a failure, and a call that never got its result', async () => {

@@ -12,7 +12,7 @@ import {
 } from '../summarizer.js';
 import { CutOff, Model, TooLong, type LlmSettings } from './model.js';
 import { recordOf, sizeOf, takePart, type Passage } from './passages.js';
-import { instructionsFor, systemPrompt, userPrompt, type Ask, type Step } from './prompt.js';
+import { ownWordsOf, systemPrompt, userPrompt, type Ask, type Step } from './prompt.js';
 import { backgroundOf, passagesOf } from './record.js';
 import { Window } from './window.js';
 
@@ -51,7 +51,7 @@ class Writing {
   private readonly rejected: Rejection[] = [];
   private readonly droppedCitations = new Set<string>();
   private removedClaims = 0;
-  private background: string;
+  private background: Passage[];
 
   constructor(
     private readonly model: Model,
@@ -109,7 +109,10 @@ class Writing {
       const { part, rest } = takePart(unread, this.room);
       const step = notes.length === 0 && rest.length === 0 ? 'whole' : 'part';
       try {
-        notes.push({ label: `notes on part ${notes.length + 1}`, text: await this.ask(part, step) });
+        notes.push({
+          label: `notes on part ${notes.length + 1}`,
+          text: await this.ask(part, step),
+        });
       } catch (error) {
         if (!this.makeRoom(error, part)) throw error;
         continue;
@@ -137,7 +140,10 @@ class Writing {
     const tokens = Math.min(wanted[step], this.window.longestNote);
     const reasons: Rejection[] = [];
     for (const temperature of TEMPERATURES) {
-      const verdict = await this.askOnce({ step, part, tokens, rejected: reasons.at(-1) }, temperature);
+      const verdict = await this.askOnce(
+        { step, part, tokens, rejected: reasons.at(-1) },
+        temperature,
+      );
       if (typeof verdict !== 'string') {
         this.removedClaims += verdict.removedClaims;
         for (const entry of verdict.droppedCitations) this.droppedCitations.add(entry);
@@ -161,8 +167,10 @@ class Writing {
       checkAnswer(answer, {
         evidence,
         mayCite: request.mayCite,
-        originals: ask.part.flatMap(({ kind, text }) => (kind ? { kind, text } : [])),
-        instructions: `${system}\n${instructionsFor(request, ask)}`,
+        originals: [...this.background, ...ask.part].flatMap(({ kind, text }) =>
+          kind ? { kind, text } : [],
+        ),
+        instructions: ownWordsOf(request, ask),
       });
     try {
       return check(await this.model.ask({ system, prompt, maxOutputTokens, temperature }));
@@ -174,8 +182,8 @@ class Writing {
     }
   }
 
-  private backgroundThatFits(): string {
-    return recordOf(backgroundOf(this.request.beforeFork ?? [], this.window.background));
+  private backgroundThatFits(): Passage[] {
+    return backgroundOf(this.request.beforeFork ?? [], this.window.background);
   }
 
   /** What a call holds besides its part of the record. */

@@ -48,7 +48,8 @@ const ASKS: Record<Step, string> = {
 };
 
 const RULES = `Write short, plain sentences in the first person and the past tense. Say each thing once, and only what the record shows. Where it shows nothing for a heading, write "None". Keep names, paths and numbers exact. At the end of each claim, cite the entry that shows it, by its id in square brackets. Do not list commands or files, since such a list is added for you.`;
-const CARRY_OVER = 'Carry over what earlier summaries and notes say, unless later messages outdate it.';
+const CARRY_OVER =
+  'Carry over what earlier summaries and notes say, unless later messages outdate it.';
 
 const CORRECTIONS: Record<Rejection, string> = {
   empty: 'had no content. Say what happened in the record.',
@@ -66,10 +67,14 @@ const MOST_POINTERS = 8;
 /** Left to find the failures by itself, a small model makes some up, and misses a call without a result. */
 function pointersTo(part: readonly Passage[]): string {
   const at = (isFailure: boolean): string[] => [
-    ...new Set(part.flatMap(({ trouble }) => (trouble?.isFailure === isFailure ? trouble.entry : []))),
+    ...new Set(
+      part.flatMap(({ trouble }) => (trouble?.isFailure === isFailure ? trouble.entry : [])),
+    ),
   ];
   const pointer = (what: string, entries: readonly string[]): string =>
-    entries.length > 0 && entries.length <= MOST_POINTERS ? ` ${what} [${entries.join(', ')}].` : '';
+    entries.length > 0 && entries.length <= MOST_POINTERS
+      ? ` ${what} [${entries.join(', ')}].`
+      : '';
   return (
     pointer('The only calls marked as failures are', at(true)) +
     pointer('Say that the outcome is unknown of the call in', at(false))
@@ -101,12 +106,21 @@ export function instructionsFor(request: SummaryRequest, ask: Ask): string {
 const BACKGROUND =
   'Background, from before the fork. It says what the task was, and is not to be summarised.';
 
-/** `background` is what was said before the fork, as `recordOf` writes it. */
-export function userPrompt(request: SummaryRequest, background: string, ask: Ask): string {
+const OPENING = 'The record starts here.';
+
+/** All that a call tells the model in words of our own, which an answer should not repeat. */
+export const ownWordsOf = (request: SummaryRequest, ask: Ask): string =>
+  [systemPrompt(request), BACKGROUND, OPENING, instructionsFor(request, ask)].join('\n');
+
+export function userPrompt(
+  request: SummaryRequest,
+  background: readonly Passage[],
+  ask: Ask,
+): string {
   const { instructions: wish } = request;
   return [
-    ...(background ? [`${BACKGROUND}\n${background}`] : []),
-    `The record starts here.\n${recordOf(ask.part)}`,
+    ...(background.length > 0 ? [`${BACKGROUND}\n${recordOf(background)}`] : []),
+    `${OPENING}\n${recordOf(ask.part)}`,
     instructionsFor(request, ask),
     ...(wish === undefined ? [] : [`Whoever asked for the note adds: ${JSON.stringify(wish)}`]),
   ].join('\n\n');

@@ -18,7 +18,9 @@ function argumentsOf(input: string): string {
     const fields: unknown = JSON.parse(input);
     if (!isFields(fields)) return input;
     return Object.entries(fields)
-      .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)
+      .map(
+        ([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`,
+      )
       .join('\n');
   } catch {
     return input;
@@ -107,6 +109,7 @@ export function backgroundOf(messages: readonly SourceMessage[], tokens: number)
   const all = messages
     .map((message) => ({
       label: speakerOf(message),
+      kind: 'input' as const,
       text: message.parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n'),
     }))
     .filter(({ text }) => text.trim() !== '');

@@ -50,7 +50,8 @@ export function withoutRepeatedTurns(
       skipped++;
       continue;
     }
-    if (skipped > 0) kept.push({ repeats: `(turns left out, as they repeat earlier ones: ${skipped})` });
+    if (skipped > 0)
+      kept.push({ repeats: `(turns left out, as they repeat earlier ones: ${skipped})` });
     skipped = 0;
 
     const [prompt, ...rest] = turn;
