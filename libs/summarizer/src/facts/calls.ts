@@ -57,7 +57,9 @@ export class CallFacts {
   private readonly facts = new Map<string, Fact>();
   /** For each call that has failed: the key of its latest failure, and how many changes came before that. */
   private readonly lastFailures = new Map<string, { key: string; changes: number }>();
-  private readonly changedPaths: string[] = [];
+  /** The files that were changed last, each with how many changes came before its own. */
+  private lastChanges: { path: string; before: number }[] = [];
+  private changes = 0;
   private readonly lastChecks = new Map<string | undefined, Fact>();
 
   get all(): Fact[] {
@@ -76,7 +78,7 @@ export class CallFacts {
 
   addStep(step: Step): void {
     const { kind, text, entry, output, failed, isRunning } = step;
-    for (const { path, change } of step.files) if (change) this.changedPaths.push(path);
+    for (const { path, change } of step.files) if (change) this.noteChange(path);
     if (output === undefined || isRunning) {
       const note = isRunning ? 'still running' : undefined;
       if (kind !== 'plan') this.add({ ...factOf('unanswered', step), note });
@@ -111,7 +113,7 @@ export class CallFacts {
     // A call that fails again has not worked after all.
     const outdated = this.lastFailures.get(sameCall(text))?.key;
     if (outdated !== undefined && outdated !== key) this.setNote(outdated, undefined);
-    this.lastFailures.set(sameCall(text), { key, changes: this.changedPaths.length });
+    this.lastFailures.set(sameCall(text), { key, changes: this.changes });
   }
 
   /** The check before it becomes an ordinary run, unless it is listed as a failure. */
@@ -123,10 +125,17 @@ export class CallFacts {
     if (failure?.cites !== before.cites) this.add({ ...before, kind: 'run', worth: 1 });
   }
 
+  private noteChange(path: string): void {
+    const others = this.lastChanges.filter((one) => one.path !== path).slice(-MOST_FILES_OF_A_FIX);
+    this.lastChanges = [...others, { path, before: this.changes++ }];
+  }
+
   private noteSuccess(call: string, entry: string): void {
     const failure = this.lastFailures.get(sameCall(call));
     if (!failure || this.facts.get(failure.key)?.note !== undefined) return;
-    const changed = [...new Set(this.changedPaths.slice(failure.changes))];
+    const changed = this.lastChanges
+      .filter(({ before }) => before >= failure.changes)
+      .map(({ path }) => path);
     const isTelling = changed.length > 0 && changed.length <= MOST_FILES_OF_A_FIX;
     const fix = isTelling ? ` after a change to ${changed.join(' and ')}` : '';
     this.setNote(failure.key, `then worked [${entry}]${fix}`);

@@ -5,6 +5,7 @@ import type { Fact, Kind } from './fact.js';
 import { KINDS, type Size } from './kinds.js';
 
 export const INDENT = '    ';
+const LONGEST_PATH = 1000;
 
 const BRANCHES = /^On (\d+ branches|[^\s,]+(?:, [^\s,]+){0,2}): /;
 const CITED =
@@ -45,6 +46,7 @@ export function factsInItem(kind: Kind, item: string): Fact[] {
   if (kind === 'name') return namesIn(first);
   if (kind === 'changedFile') {
     const [, path, note, names] = CHANGED.exec(first) ?? [];
+    if ((path ?? first).length > LONGEST_PATH) return [];
     if (path === undefined) return [{ kind: 'seenFile', text: first }];
     return [{ kind, text: path, on, note, detail }, ...namesIn(names, path)];
   }

@@ -8,6 +8,7 @@ const SENTENCE_END = /(?<=[.!?…])(?<!(?:^|[\s.])\w\.)\s+(?![a-z])|(?<=[。！�
 const FENCE = /^\s*(?:```|~~~)/;
 const GAP = ' … ';
 const SCRAP = 0.1;
+const MOST_CHARACTERS_SEARCHED = 100_000;
 
 export interface Sentence {
   readonly text: string;
@@ -37,7 +38,8 @@ export function sentencesIn(text: string): Sentence[] {
  * The text on one line if that is within `length`. Otherwise its best sentences that fit, in their
  * order. A sentence that scores below zero is used only if there is no better one.
  */
-export function bestSentences(text: string, length: number, scoreOf: SentenceScore): string {
+export function bestSentences(all: string, length: number, scoreOf: SentenceScore): string {
+  const text = bothEnds(all, MOST_CHARACTERS_SEARCHED);
   const whole = oneLine(text);
   if (whole.length <= length) return whole;
   const sentences = sentencesIn(text);
