@@ -240,6 +240,17 @@ describe('a claim', () => {
     expect(check(answer)).toBe('unsupported');
   });
 
+  test("that gives a branch another's figure is taken out", () => {
+    const threads = Object.entries({ gzip: 410, brotli: 365 }).map(([branch, size]) =>
+      thread(shell('du bundle', `${size} kB`), { branch }),
+    );
+    const sound = 'With brotli the bundle has 365 kB, against 410 kB.';
+    expect(check(`${sound} With gzip it has 365 kB.`, [], { threads })).toMatchObject({
+      text: sound,
+      removedClaims: 1,
+    });
+  });
+
   test('goes with its citation, and with a heading that it leaves empty', () => {
     const answer = `Here is my note:\nConclusions: It wrote 77 invoices. [e11] ${SOUND} [e3]\n\n## Decisions\n- I chose fast_mode.\n\nOpen questions: None.\nNext step:\n- Fix the rounding test.\nLet me know if you need more!`;
     expect(check(answer)).toMatchObject({

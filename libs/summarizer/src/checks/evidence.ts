@@ -46,6 +46,8 @@ export class Evidence {
   /** The entry of each message that was indexed, if it is of a thread. */
   readonly entries: (string | undefined)[] = [];
   readonly placeOfEntry = new Map<string, number>();
+  /** The branch of each message in `entries`, if it is of a thread. */
+  readonly branchAt: (string | undefined)[] = [];
   words = 0;
   /** For each word in lower case, the places in `entries` of the messages that hold it. */
   private readonly places = new Map<string, Set<number>>();
@@ -56,7 +58,9 @@ export class Evidence {
     this.add([instructions, ...names].join('\n'));
     for (const { parts } of beforeFork) this.add(parts.flatMap(textsOf).join('\n'));
     const messages = threads.flatMap((thread) => thread.messages);
-    for (const { parts, entry } of messages) this.add(parts.flatMap(textsOf).join('\n'), entry);
+    for (const { branch, messages: own } of threads)
+      for (const { parts, entry } of own)
+        this.add(parts.flatMap(textsOf).join('\n'), entry, branch);
 
     const said = [...beforeFork, ...messages]
       .filter(({ role, isInjected }) => role !== 'system' && !isInjected)
@@ -74,7 +78,8 @@ export class Evidence {
     return this.places.has(word.toLowerCase());
   }
 
-  private add(given: string, entry?: string): void {
+  private add(given: string, entry?: string, branch?: string): void {
+    this.branchAt.push(branch);
     const place = this.entries.push(entry) - 1;
     if (entry !== undefined) this.placeOfEntry.set(entry, place);
     // A backslash may as well be a part of a Windows path, so both readings count.

@@ -14,6 +14,8 @@ const IDENTIFIER =
   /[A-Za-z\d]_[A-Za-z\d]|^_+[a-z]\w*[a-z]__$|[a-z][A-Z]|[A-Z]{2}[a-z]{3}|^[A-Za-z]+\d|^\d+[A-Za-z]+\d|^\d[A-Z]{4}/;
 /** An error code or a booking code, as against a word in capitals for emphasis. */
 const CAPITALS = /^E[A-Z]{5,}$|^(?=.*[^AEIOUY]{4})[A-Z]{6,}$/;
+/** A whole number that is too large to be a count of the writer's own. */
+const FIGURE = /(?<![\w.,])(?:\d{1,3}(?:,\d{3}){1,4}|[2-9]\d|\d{3,})(?![\d%]|[.,]\d)/g;
 const CALL = /\b([A-Za-z_]\w{1,80})\((?!e?s\))/g;
 const MEMBER = /^[A-Za-z_]\w+(?:\.[A-Za-z_]\w+)+$/;
 /** A command that is not marked as code, as far as it can be told from a sentence about its program. */
@@ -82,22 +84,36 @@ function isKnownCode(code: string, evidence: Evidence): boolean {
 const hasUnknownCommand = (text: string, evidence: Evidence): boolean =>
   [...text.matchAll(COMMAND)].some(([command]) => !isKnownCode(command, evidence));
 
+/** Whether a claim names one branch, and all of its figures are from others. */
+function hasFiguresOfAnotherBranch(claim: string, evidence: Evidence): boolean {
+  const words = ` ${lowerWordsOf(claim).join(' ')} `;
+  const [named, ...others] = evidence.branches.filter((branch) =>
+    words.includes(` ${lowerWordsOf(branch).join(' ')} `),
+  );
+  // A name such as "a" cannot be told from a word.
+  if (named === undefined || named.length < 3 || others.length > 0) return false;
+  const sources = (claim.replaceAll(named, '').match(FIGURE) ?? []).flatMap((figure) =>
+    Array.from(evidence.placesOf(figure.replaceAll(',', '')), (place) => evidence.branchAt[place]),
+  );
+  return sources.length > 0 && sources.every((branch) => branch !== undefined && branch !== named);
+}
+
+/** Without the punctuation around it. */
+const bare = (token: string): string => token.replace(/(?<![.-])[.-]+$|^\.{2,}(?!\/)/g, '');
+
+const needsNoEvidence = (token: string): boolean =>
+  WELL_KNOWN.has(token.toLowerCase()) || /^e\d+(?:-e?\d+)?$/.test(token);
+
 /** Whether a claim has a path, an identifier, a command or a number that the record lacks. */
 export function isUnsupported(claim: string, evidence: Evidence): boolean {
   const code = [...claim.matchAll(CODE)].flatMap(
     ([, block, span = '']) => block?.split('\n') ?? span,
   );
   if (!code.every((one) => isKnownCode(one, evidence))) return true;
-  if (hasUnknownCommand(claim, evidence)) return true;
+  if (hasUnknownCommand(claim, evidence) || hasFiguresOfAnotherBranch(claim, evidence)) return true;
   if ([...claim.matchAll(CALL)].some(([, name = '']) => !isKnownName(name, evidence))) return true;
 
-  let isKnown = true;
-  const rest = claim.replace(TOKEN, (written) => {
-    const token = written.replace(/(?<![.-])[.-]+$|^\.{2,}(?!\/)/g, '');
-    if (WELL_KNOWN.has(token.toLowerCase()) || /^e\d+(?:-e?\d+)?$/.test(token)) return '';
-    isKnown &&= isKnownToken(token, evidence);
-    return written;
-  });
-  const { numbers, entries } = evidence;
-  return !isKnown || hasUnknownNumber(rest, { numbers, mostSteps: entries.length });
+  const rest = claim.replace(TOKEN, (written) => (needsNoEvidence(bare(written)) ? '' : written));
+  if (!(rest.match(TOKEN) ?? []).every((token) => isKnownToken(bare(token), evidence))) return true;
+  return hasUnknownNumber(rest, { numbers: evidence.numbers, mostSteps: evidence.entries.length });
 }

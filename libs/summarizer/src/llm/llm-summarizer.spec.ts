@@ -294,6 +294,16 @@ describe('with any model', () => {
     ]);
   });
 
+  test('failures are asked about only where a call has failed', async () => {
+    llm.respond = says(FOUND);
+    await write(WORK);
+    await write([user('Find a route.'), calls('a'), result('a')]);
+    expect(llm.calls.map(({ prompt }) => prompt.includes('Tried and failed'))).toEqual([
+      true,
+      false,
+    ]);
+  });
+
   test('repeated prompts are counted, and what differs among them is kept', async () => {
     script(says(FOUND));
     const poll = (at) => [

@@ -19,8 +19,8 @@ import { Window } from './window.js';
 export const SMALLEST_WINDOW = 2048;
 
 const SMALLEST_PART = 200;
-/** For what only some prompts hold: the entries of failed calls, and why an answer was rejected. */
-const TOKENS_FOR_HINTS = 130;
+/** For what only some prompts hold: what is asked of failures and summaries, and why an answer was rejected. */
+const TOKENS_FOR_HINTS = 150;
 /** One for each try. A low one keeps to the facts, and a higher one gets out of a rut. */
 const TEMPERATURES = [0.2, 0.5, 0.7];
 
