@@ -110,6 +110,7 @@ describe('an answer is rejected', () => {
         ASKED,
         PART.map(({ text }) => text).join('\n'),
         `Conclusions: ${ASKED}`,
+        'This is the export.\n> The export failed.\n> The worker stopped.\n> The proxy is down.',
         JSON.stringify(EXPORT),
         INSTRUCTIONS,
         systemPrompt(requestOf(EXPORT)),

@@ -2,7 +2,15 @@ import type { Rejection } from '../summarizer.js';
 import { continues, isCourtesy, refuses } from './chatter.js';
 import { checkCitations, withoutCitations } from './citations.js';
 import { isPlaceholder, linesOf, rewritten, saysSomething, type Claim } from './claims.js';
-import { copiesOf, isCopyOf, isFrame, isLoop, stutters, type Original } from './echoes.js';
+import {
+  copiesOf,
+  imitatesTheRecord,
+  isCopyOf,
+  isFrame,
+  isLoop,
+  stutters,
+  type Original,
+} from './echoes.js';
 import type { Evidence } from './evidence.js';
 import { isUnsupported } from './facts.js';
 import { withCorrectCitation } from './misplaced-citations.js';
@@ -57,7 +65,8 @@ export function checkAnswer(answer: string, context: Context): Accepted | Reject
   const opensWith = (some: readonly Claim[]): boolean => some.some((one) => one === content[0]);
   const sections = lines.filter(({ opensSection }) => opensSection).length;
 
-  if (isMuch(echoes) || echoes.length > MOST_ECHOES || claims.some(isFrame)) return 'echo';
+  if (isMuch(echoes) || echoes.length > MOST_ECHOES) return 'echo';
+  if (claims.some(isFrame) || imitatesTheRecord(lines)) return 'echo';
   if (isMuch(refusals) || (opensWith(refusals) && sections < 2)) return 'refusal';
   const isFact = (number: string): boolean => evidence.has(number);
   if (stutters(lines) || isLoop(textOf(claims), evidence.branches.length, isFact)) return 'loop';

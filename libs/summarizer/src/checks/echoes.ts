@@ -25,6 +25,13 @@ const INLINE_CODE = /`[^`\n]{1,500}`/g;
 export const isFrame = ({ written }: Claim): boolean =>
   FRAME.test(written.replace(INLINE_CODE, '').trim());
 
+/** Whether most lines are quoted as the record's are, be they copied or made up. */
+export function imitatesTheRecord(lines: readonly Line[]): boolean {
+  const written = lines.filter(({ claims }) => claims.length > 0);
+  const quoted = written.filter(({ prefix }) => prefix.trimStart().startsWith('>'));
+  return quoted.length > 2 && quoted.length > written.length / 2;
+}
+
 /** The share of `words` that lie in one of the runs. */
 function shareIn(words: readonly string[], runs: ReadonlySet<string>, length: number): number {
   let covered = 0;

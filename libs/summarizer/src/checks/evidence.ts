@@ -21,7 +21,7 @@ export const pathsIn = (text: string): string[][] =>
 function textsOf(part: Part): string[] {
   if (part.type === 'result') return part.parts.flatMap(textsOf);
   if (part.type === 'media') return [part.kind];
-  return part.type === 'call' ? [part.name, part.id, part.input] : [part.text];
+  return part.type === 'call' ? [part.name, part.input] : [part.text];
 }
 
 /** Inside JSON, the escape of a line break would join the next word. */
