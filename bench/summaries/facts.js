@@ -51,7 +51,10 @@ const patchedFiles = ({ args }) =>
 /** A command as typed, or a tool's name and its first text. */
 export function callFact(call) {
   if (call.command) {
-    const typed = withoutBodies(call.command).replace(/^(?:\s*cd \S+ *(?:&&|;|\n))+/, '');
+    const typed = withoutBodies(call.command)
+      .replace(/^(?:\s*cd \S+ *(?:&&|;|\n))+/, '')
+      // This `cat` only passed on a here-document, such as a commit's message.
+      .replace(/\$\(cat\s*\)/g, '');
     const formOf = (command) => ({ words: firstWords(withoutRedirections(command), WORDS.call) });
     // Where a file is written and then run, the run is what succeeds or fails.
     const run = formOf(/^\s*cat .*\n([^]*)/.exec(typed)?.[1] ?? '');

@@ -30,7 +30,7 @@ export const firstWords = (text, count) =>
 /** A summary may define a short name for a folder, as in "$ROOT is /the/folder". */
 function withFoldersSpeltOut(text) {
   const [, name, folder] = /(\$[A-Z]+)`? is `?([^\s`]+?)[.,]?(?=[\s`]|$)/.exec(text) ?? [];
-  return name ? text.replaceAll(`${name}/`, () => `${folder}/`) : text;
+  return name ? text.replaceAll(name, () => folder) : text;
 }
 
 /**
