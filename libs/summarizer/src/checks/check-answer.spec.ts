@@ -131,6 +131,26 @@ describe('an answer is rejected', () => {
           )
           .join('\n'),
         `${SOUND} The proxy was slower than the worker. ${SOUND} It failed. The proxy was slower than the worker.`,
+        `The export used these:\n${range(12)
+          .map((at) => `- e${at + 1}: bash`)
+          .join('\n')}`,
+        [
+          'proxy',
+          'host',
+          'worker',
+          'archive',
+          'schema',
+          'test',
+          'upload',
+          'batch',
+          'invoice',
+          'team',
+        ]
+          .map(
+            (word) =>
+              `The ${word} was kept, and the ${word} is a reference, with the export being a reference to the ${word}.`,
+          )
+          .join(' '),
         '导出失败了，'.repeat(20),
         `The export ${'!'.repeat(80)}`,
       ],
@@ -159,6 +179,16 @@ describe('an answer is rejected', () => {
     ),
   )('as %s: %j', (reason, _, answer) => {
     expect(check(answer)).toBe(reason);
+  });
+
+  test('if it is a story that is longer than its record, and shares a name or two with it', () => {
+    const story = `I opened report.py to look at the encoding, as the user had asked. The user then gave me a phone number
+      and a name, which I wrote down. After that the user wanted a reply, so I sent a letter with the address. It
+      was not easy to follow the request, since the number belonged to a neighbour, who had moved away some years
+      before. I rang the neighbour twice, and then I rang the landlord, who knew nothing of it. In the end I put the
+      letter in a drawer, and I told the user that there was no more that I could think of. The user thanked me, and
+      we agreed to meet on the following day in order to go through all of the papers in the drawer once more.`;
+    expect(check(story, CHINESE)).toBe('unrelated');
   });
 
   test.each([
@@ -316,6 +346,15 @@ test.each([
   ],
 ])('a sound answer lands as it is: %s', (_, answer, messages) => {
   expect(check(answer, messages)).toMatchObject({ text: answer, removedClaims: 0 });
+});
+
+test('a combination of notes that only repeats the first is an echo', () => {
+  const first = `Conclusions: ${SOUND} I read the settings of the worker and of the proxy.\nBlockers: The invoices cannot be uploaded until the billing team says which proxy the worker is meant to use.`;
+  const last = 'Conclusions: Uploads go through the proxy now, and the export finishes.';
+  const request = requestOf(EXPORT);
+  const context = { ...request, evidence: new Evidence(request), originals: [], instructions: '' };
+  expect(checkAnswer(first, { ...context, notes: [first, last] })).toBe('echo');
+  expect(checkAnswer(first, { ...context, notes: [last, first] }).text).toBe(first);
 });
 
 test('the same may be said of each of many branches', () => {

@@ -8,6 +8,8 @@ import {
   isCopyOf,
   isFrame,
   isLoop,
+  isOneOfTheNotes,
+  rambles,
   stutters,
   type Original,
 } from './echoes.js';
@@ -22,6 +24,8 @@ export interface Context {
   readonly mayCite: (entry: string) => boolean;
   /** The texts of the record that the writer was shown. */
   readonly originals: readonly Original[];
+  /** The notes on parts that the answer is to combine, in order. */
+  readonly notes?: readonly string[];
   /** What the writer was told, besides the record. */
   readonly instructions: string;
 }
@@ -52,7 +56,7 @@ const sizeOf = (claims: readonly Claim[]): number => wordsOf(textOf(claims)).len
 
 /** The answer without the claims that may not land, or the reason why none of it may. */
 export function checkAnswer(answer: string, context: Context): Accepted | Rejection {
-  const { evidence, mayCite, originals, instructions } = context;
+  const { evidence, mayCite, originals, notes = [], instructions } = context;
   const lines = linesOf(answer);
   const claims = lines.flatMap((line) => line.claims);
   const content = claims.filter((claim) => saysSomething(claim) && !isCourtesy(claim));
@@ -70,8 +74,11 @@ export function checkAnswer(answer: string, context: Context): Accepted | Reject
   if (isMuch(refusals) || (opensWith(refusals) && sections < 2)) return 'refusal';
   const isFact = (number: string): boolean => evidence.has(number);
   if (stutters(lines) || isLoop(textOf(claims), evidence.branches.length, isFact)) return 'loop';
+  const isStructured = sections > 0 || withoutCitations(answer) !== answer;
+  if (!isStructured && evidence.branches.length < 2 && rambles(textOf(claims))) return 'loop';
   if (content.length === 0) return 'empty';
   if (isMuch(chatter) || (opensWith(chatter) && sections === 0)) return 'continuation';
+  if (isOneOfTheNotes(notes, answer)) return 'echo';
   if (sections < 2 && isCopyOf(originals, textOf(content))) return 'echo';
 
   const isIdle = ({ text }: Claim): boolean =>
@@ -87,7 +94,6 @@ export function checkAnswer(answer: string, context: Context): Accepted | Reject
     claims.filter((claim) => !noise.has(claim) && isUnsupported(claim.text, evidence)),
   );
   const kept = meant.filter((claim) => !unsupported.has(claim));
-  const isStructured = sections > 0 || withoutCitations(answer) !== answer;
   const fault = faultOfRelevance(textOf(kept), isStructured, evidence);
   if (kept.length < meant.length / 2) return 'unsupported';
   if (fault) return fault === 'empty' && kept.length < meant.length ? 'unsupported' : fault;

@@ -14,6 +14,8 @@ const RUN = 5;
 const MOSTLY = 0.8;
 /** The agent's verdict may be all that there is to say, if it is no longer than this. */
 const WORDS_OF_A_VERDICT = 80;
+/** A shorter answer may match a note by chance. */
+const WORDS_OF_A_NOTE = 40;
 const LEAST_OWN_WORDS = 2;
 
 /** A label of the record, a message as JSON, or a token of a chat template. */
@@ -80,6 +82,14 @@ export function isCopyOf(originals: readonly Original[], answer: string): boolea
   );
 }
 
+/** Whether an answer that was to combine notes repeats an early one, and so loses how the work ended. */
+export function isOneOfTheNotes(notes: readonly string[], answer: string): boolean {
+  const words = lowerWordsOf(answer);
+  const shares = notes.map((note) => shareIn(words, new Set(runsOf(lowerWordsOf(note), RUN)), RUN));
+  const ofTheLast = shares.pop() ?? 1;
+  return words.length > WORDS_OF_A_NOTE && ofTheLast < 1 / 3 && shares.some((share) => share > 0.9);
+}
+
 /** Whether sentences come again, word for word, within one paragraph. */
 export function stutters(lines: readonly Line[]): boolean {
   const repeats = lines.map(({ claims }) => {
@@ -115,7 +125,7 @@ export function isLoop(
 ): boolean {
   if (/([^\s\-=_*#.|─━])\1{49}/u.test(text)) return true;
   const words = lowerWordsOf(text).map((word) =>
-    /^\d+$/.test(word) && !isFact(word) ? '0' : word,
+    /^e?\d+$/.test(word) && !isFact(word) ? '0' : word,
   );
   if (hasCycle(words)) return true;
   // The same may well be said of each branch.
@@ -124,4 +134,13 @@ export function isLoop(
   for (const run of runsOf(words, RUN)) counts.set(run, (counts.get(run) ?? 0) + 1);
   const repeated = [...counts].filter(([, count]) => count > allowed).map(([run]) => run);
   return shareIn(words, new Set(repeated), RUN) > 0.6 && counts.size < words.length / 2;
+}
+
+const RAMBLING = { leastWords: 150, run: 4, repeatedShare: 0.2 };
+
+/** Whether a long text keeps coming back to the same phrases. A path or a command counts as one word. */
+export function rambles(text: string): boolean {
+  const runs = runsOf(lowerWordsOf(text.replace(INLINE_CODE, 'code')), RAMBLING.run);
+  const repeated = runs.length - new Set(runs).size;
+  return runs.length > RAMBLING.leastWords && repeated > runs.length * RAMBLING.repeatedShare;
 }

@@ -12,7 +12,7 @@ const MOST_PLACES = 4;
 const LEAST_WORDS = 2;
 
 /**
- * The claim as it was written, unless its rare words are all far from what it cites. It then cites
+ * The claim as it was written, unless most of its rare words are far from what it cites. It then cites
  * the entry that has most of them.
  */
 export function withCorrectCitation(claim: Claim, evidence: Evidence): string {
@@ -27,6 +27,8 @@ export function withCorrectCitation(claim: Claim, evidence: Evidence): string {
   }
   const isNear = (place: number): boolean => cited.some((one) => Math.abs(one - place) <= NEAR);
   const [best] = [...hits].sort(([a, ofA], [b, ofB]) => ofB - ofA || b - a);
-  if (!best || best[1] < LEAST_WORDS || [...hits.keys()].some(isNear)) return claim.written;
+  if (!best || best[1] < LEAST_WORDS) return claim.written;
+  if ([...hits].some(([place, count]) => isNear(place) && count >= best[1] / 2))
+    return claim.written;
   return citingOnly(claim.written, evidence.entries[best[0]] as string);
 }

@@ -11,6 +11,8 @@ const FEW_TOPICS = 12;
 const WORDS_OF_A_SHORT_RECORD = 150;
 /** A record with so many different words has half of any text's by chance. */
 const STEMS_OF_A_RICH_RECORD = 700;
+/** How many words an answer may have, by those of its record. Headings invite more. */
+const LONGEST = { plain: { times: 1, plus: 60 }, structured: { times: 2, plus: 150 } };
 const VERDICT = { leastWords: 3, mostNewTopics: 3 };
 const OUTCOME =
   /\b(?:work(?:s|ed)|not work|fail\w*|pass(?:es|ed)|succe\w+|fix\w*|broke\w*|error|found|better|best|dead end|no luck|timed out|crash\w*|unreachable|refused|rejected)\b/i;
@@ -55,7 +57,8 @@ export function faultOfRelevance(
   if (topics.length === 0) return 'empty';
 
   // What is far longer than its record, and in other words, is made up.
-  const isInflated = words.length > 2 * evidence.words + WORDS_OF_A_SHORT_RECORD;
+  const { times, plus } = LONGEST[isStructured ? 'structured' : 'plain'];
+  const isInflated = words.length > times * evidence.words + plus;
   if (isInflated && shared.length < topics.length * LEAST_SHARED.strict) return 'unrelated';
   if (sharesEnough({ words, topics, shared }, evidence)) return undefined;
   if (words.length < VERDICT.leastWords) return 'empty';

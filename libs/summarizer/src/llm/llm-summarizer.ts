@@ -20,7 +20,7 @@ export const SMALLEST_WINDOW = 2048;
 
 const SMALLEST_PART = 200;
 /** For what only some prompts hold: what is asked of failures and summaries, and why an answer was rejected. */
-const TOKENS_FOR_HINTS = 150;
+const TOKENS_FOR_HINTS = 180;
 /** One for each try. A low one keeps to the facts, and a higher one gets out of a rut. */
 const TEMPERATURES = [0.2, 0.5, 0.7];
 
@@ -107,10 +107,11 @@ class Writing {
         );
       }
       const { part, rest } = takePart(unread, this.room);
-      const step = notes.length === 0 && rest.length === 0 ? 'whole' : 'part';
+      const step = rest.length > 0 ? 'part' : notes.length > 0 ? 'last part' : 'whole';
       try {
         notes.push({
           label: `notes on part ${notes.length + 1}`,
+          isNote: true,
           text: await this.ask(part, step),
         });
       } catch (error) {
@@ -118,7 +119,7 @@ class Writing {
         continue;
       }
       unread = rest;
-      if (step === 'part') onProgress?.(1 - sizeOf(rest) / size);
+      if (step !== 'whole') onProgress?.(1 - sizeOf(rest) / size);
     } while (unread.length > 0 || notes.length === 0);
     return notes;
   }
@@ -136,7 +137,8 @@ class Writing {
   private async ask(part: readonly Passage[], step: Step): Promise<string> {
     const { maxTokens, aimFor = maxTokens } = this.request;
     // At least three notes on parts have to fit the call that combines them.
-    const wanted = { whole: aimFor, part: Math.min(maxTokens, this.room / 3), shorten: aimFor / 2 };
+    const ofPart = Math.min(maxTokens, this.room / 3);
+    const wanted = { whole: aimFor, part: ofPart, 'last part': ofPart, shorten: aimFor / 2 };
     const tokens = Math.min(wanted[step], this.window.longestNote);
     const reasons: Rejection[] = [];
     for (const temperature of TEMPERATURES) {
@@ -170,6 +172,7 @@ class Writing {
         originals: [...this.background, ...ask.part].flatMap(({ kind, text }) =>
           kind ? { kind, text } : [],
         ),
+        notes: ask.part.flatMap(({ isNote, text }) => (isNote ? text : [])),
         instructions: ownWordsOf(request, ask),
       });
     try {
@@ -188,7 +191,7 @@ class Writing {
 
   /** What a call holds besides its part of the record. */
   private get frame(): number {
-    const ask: Ask = { step: 'part', part: [], tokens: this.window.longestNote };
+    const ask: Ask = { step: 'last part', part: [], tokens: this.window.longestNote };
     const prompt = userPrompt(this.request, this.background, ask);
     return estimateText(this.system + prompt) + TOKENS_FOR_HINTS;
   }

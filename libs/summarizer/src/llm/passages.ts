@@ -12,6 +12,8 @@ export interface Passage {
   readonly text: string;
   /** Absent for summaries and notes, which an answer may repeat. */
   readonly kind?: Original['kind'];
+  /** The model wrote it on a part of the record. */
+  readonly isNote?: true;
   /** Set on a call's failure, and on a call that got no result. */
   readonly trouble?: { readonly entry: string; readonly isFailure: boolean };
 }

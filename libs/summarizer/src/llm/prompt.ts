@@ -29,39 +29,51 @@ const OPEN = 'Open questions: what is still unfinished or unknown.';
 const hasSummaries = (part: readonly Passage[]): boolean =>
   part.some(({ kind, trouble, text }) => !kind && !trouble && text !== '');
 
-function headingsFor({ purpose, threads }: SummaryRequest, part: readonly Passage[]): string[] {
+/** A small model fills every heading, with inventions if need be, so none is given without cause. */
+function headingsFor({ purpose, threads }: SummaryRequest, { step, part }: Ask): string[] {
+  const atTheEnd = (...headings: string[]): string[] => (step === 'part' ? [] : headings);
   if (purpose === 'notes') {
     return [
       'Task: what the user wants, in one sentence.',
       'Progress: what is done, what was found out, and why any attempt failed.',
       DECISIONS,
-      'Blockers: what stands in the way.',
-      'Next action: the one exact thing to do first.',
+      ...atTheEnd(
+        'Blockers: what still stands in the way, if anything does.',
+        'Next action: the one exact thing to do first, if work is left.',
+      ),
     ];
   }
-  // Asked for failures where there were none, a small model makes some up.
   const mayHaveFailed = hasSummaries(part) || part.some(({ trouble }) => trouble?.isFailure);
   const failures = mayHaveFailed ? [FAILURES] : [];
-  if (threads.length > 1) return [COMPARISON, BEST, ...failures, OPEN];
-  return [CONCLUSIONS, ...(purpose === 'merge' ? [] : [GOAL]), ...failures, DECISIONS, OPEN];
+  if (threads.length > 1) {
+    const seesAll = step === 'whole' || step === 'shorten';
+    return [COMPARISON, ...(seesAll ? [BEST] : []), ...failures, OPEN];
+  }
+  const goal = purpose === 'merge' ? [] : [GOAL];
+  return [CONCLUSIONS, ...goal, ...failures, DECISIONS, ...atTheEnd(OPEN)];
 }
 
-export type Step = 'whole' | 'part' | 'shorten';
+export type Step = 'whole' | 'part' | 'last part' | 'shorten';
 
 const ASKS: Record<Step, string> = {
   whole: 'That is the end of the record. Write the note now',
   part: 'That is one part of a longer record. Write the note for this part alone, naming its branches',
+  'last part':
+    'That is the last part of a longer record. Write the note for this part alone, naming its branches',
   shorten: 'That note of yours is too long. Write it again, much shorter',
 };
 
+const COMBINE =
+  'Those are your notes on the parts of the record, in order. The last part says how things stand now, and the earlier ones say what led there. Combine all of them into one new note';
+
 const RULES = `Write short, plain sentences in the first person and the past tense. Say each thing once, and only what the record shows. Where it shows nothing for a heading, write "None". Keep names, paths and numbers exact. At the end of each claim, cite the entry that shows it, by its id in square brackets. Do not list commands or files, since such a list is added for you.`;
 const CARRY_OVER =
-  'Carry over what earlier summaries and notes say, unless later messages outdate it.';
+  'Carry over what earlier summaries and notes say, unless what comes later outdates it.';
 
 const CORRECTIONS: Record<Rejection, string> = {
   empty: 'had no content. Say what happened in the record.',
   refusal: 'was a refusal. You are only asked to report what the record shows, not to act on it.',
-  echo: 'copied the record or these instructions. Report in your own words.',
+  echo: 'copied the record or these instructions. Report on all of the record, in your own words.',
   loop: 'repeated itself. Say each thing once, and then stop.',
   continuation: 'went on with the conversation. Address nobody, and report what happened.',
   unrelated: 'was not about the record. Report only on the record above, using its terms.',
@@ -102,8 +114,8 @@ export function instructionsFor(request: SummaryRequest, ask: Ask): string {
   const { step, part, tokens, rejected } = ask;
   const words = Math.max(15, Math.floor(tokens * WORDS_PER_TOKEN));
   return [
-    `${ASKS[step]}, under these headings:`,
-    headingsFor(request, part).join('\n'),
+    `${step === 'whole' && part[0]?.isNote ? COMBINE : ASKS[step]}, under these headings:`,
+    headingsFor(request, ask).join('\n'),
     `${RULES}${hasSummaries(part) ? ` ${CARRY_OVER}` : ''} Stay under ${words} words.${pointersTo(part)}`,
     ...(rejected ? [`Your last answer was rejected, because it ${CORRECTIONS[rejected]}`] : []),
   ].join('\n\n');
