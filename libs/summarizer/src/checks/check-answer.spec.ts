@@ -383,3 +383,30 @@ describe("a caller's prose", () => {
     });
   });
 });
+
+describe('a failure that the prose reports', () => {
+  const BOOKED = [
+    user('Move my seat to the window, and add a pet.'),
+    ...used('update_seat', { seat: '14A' }, '{"seat":"14A","insurance":"no"}'),
+    assistant('Your seat is now at the window.'),
+    user('Good. And the other thing?'),
+    assistant('Unfortunately a pet cannot travel on this flight.'),
+  ];
+  const proseOf = async (claim) => {
+    const text = `The seat is now at the window. The user had asked to add a pet. ${claim}`;
+    const request = { threads: [thread(BOOKED)], mayCite: () => true };
+    return (await new GivenSummarizer(text, { check: true }).draft(request)).prose;
+  };
+
+  test.each([
+    'Moving the seat was denied.',
+    'The seat update failed. This was because it was taken.',
+  ])('is taken out where the record shows none: %s', async (claim) =>
+    expect(await proseOf(claim)).toMatch(/add a pet\.$/),
+  );
+
+  test.each(['The pet was refused.', 'Nothing about the seat failed.'])(
+    'stays where it may be true: %s',
+    async (claim) => expect(await proseOf(claim)).toContain(claim),
+  );
+});

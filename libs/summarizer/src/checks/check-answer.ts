@@ -14,7 +14,7 @@ import {
   type Original,
 } from './echoes.js';
 import type { Evidence } from './evidence.js';
-import { isUnsupported } from './facts.js';
+import { isUnsupported } from './unsupported.js';
 import { withCorrectCitation } from './misplaced-citations.js';
 import { faultOfRelevance } from './relevance.js';
 import { topicsOf, wordsOf } from './words.js';
@@ -44,12 +44,15 @@ export const REASONS: Record<Rejection, string> = {
   loop: 'was a loop that repeated itself',
   continuation: 'continued the conversation instead of summarising it',
   unrelated: 'was unrelated to the transcript',
-  unsupported: 'was unsupported: it had paths, names or numbers that the transcript lacks',
+  unsupported:
+    'was unsupported: it had paths, names, numbers or failures that the transcript lacks',
 };
 
 /** Where this share of an answer is echo or chatter, the rest is not to be trusted either. */
 const TOO_MUCH = 1 / 3;
 const MOST_ECHOES = 2;
+/** A sentence that starts so only explains the one before it. */
+const EXPLAINS = /^(?:this|that) (?:\w+ )?(?:is|was|means|meant|happened|occurred|caused)\b/i;
 
 const textOf = (claims: readonly Claim[]): string => claims.map(({ text }) => text).join('\n');
 const sizeOf = (claims: readonly Claim[]): number => wordsOf(textOf(claims)).length;
@@ -90,9 +93,16 @@ export function checkAnswer(answer: string, context: Context): Accepted | Reject
     ...claims.filter(isPlaceholder),
   ]);
   const meant = content.filter((claim) => !noise.has(claim));
-  const unsupported = new Set(
-    claims.filter((claim) => !noise.has(claim) && isUnsupported(claim.text, evidence)),
-  );
+  const unsupported = new Set<Claim>();
+  for (const line of lines) {
+    for (const [at, claim] of line.claims.entries()) {
+      const before = line.claims[at - 1];
+      const losesItsSubject =
+        before !== undefined && unsupported.has(before) && EXPLAINS.test(claim.text);
+      if (!noise.has(claim) && (losesItsSubject || isUnsupported(claim.text, evidence)))
+        unsupported.add(claim);
+    }
+  }
   const kept = meant.filter((claim) => !unsupported.has(claim));
   const fault = faultOfRelevance(textOf(kept), isStructured, evidence);
   if (kept.length < meant.length / 2) return 'unsupported';

@@ -1,5 +1,6 @@
 import type { Part } from '#formats';
 import type { SummaryRequest } from '../summarizer.js';
+import { troubledTopicsIn } from './invented-failures.js';
 import { languageOf, type Language } from './languages.js';
 import { numbersIn } from './numbers.js';
 import { stemOf, wordsOf } from './words.js';
@@ -48,6 +49,8 @@ export class Evidence {
   readonly placeOfEntry = new Map<string, number>();
   /** The branch of each message in `entries`, if it is of a thread. */
   readonly branchAt: (string | undefined)[] = [];
+  /** What the record shows trouble with. Undefined if it is not in English, where that cannot be told. */
+  readonly troubledTopics: ReadonlySet<string> | undefined;
   words = 0;
   /** For each word in lower case, the places in `entries` of the messages that hold it. */
   private readonly places = new Map<string, Set<number>>();
@@ -68,6 +71,8 @@ export class Evidence {
     this.spokenStems = new Set([...new Set(said.flatMap(wordsOf))].map(stemOf));
     const sample = said.slice(-SAMPLE.texts).map((text) => text.slice(0, SAMPLE.ofEachText));
     this.language = languageOf(sample.join('\n'));
+    this.troubledTopics =
+      (this.language ?? 'English') === 'English' ? troubledTopicsIn(threads) : undefined;
   }
 
   placesOf(word: string): ReadonlySet<number> {

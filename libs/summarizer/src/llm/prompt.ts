@@ -77,7 +77,8 @@ const CORRECTIONS: Record<Rejection, string> = {
   loop: 'repeated itself. Say each thing once, and then stop.',
   continuation: 'went on with the conversation. Address nobody, and report what happened.',
   unrelated: 'was not about the record. Report only on the record above, using its terms.',
-  unsupported: 'had names or numbers that the record lacks. Use only those that you see above.',
+  unsupported:
+    'had names, numbers or failures that the record lacks. Report only those that you see above.',
 };
 
 const WORDS_PER_TOKEN = 0.5;

@@ -1,6 +1,7 @@
 // Whether the paths, identifiers, commands and numbers of a claim are in the record.
 
 import { pathsIn, type Evidence } from './evidence.js';
+import { inventsAFailure } from './invented-failures.js';
 import { hasUnknownNumber } from './numbers.js';
 import { lowerWordsOf, setOf, wordsOf } from './words.js';
 
@@ -104,13 +105,15 @@ const bare = (token: string): string => token.replace(/(?<![.-])[.-]+$|^\.{2,}(?
 const needsNoEvidence = (token: string): boolean =>
   WELL_KNOWN.has(token.toLowerCase()) || /^e\d+(?:-e?\d+)?$/.test(token);
 
-/** Whether a claim has a path, an identifier, a command or a number that the record lacks. */
+/** Whether a claim has a path, an identifier, a command, a number or a failure that the record lacks. */
 export function isUnsupported(claim: string, evidence: Evidence): boolean {
   const code = [...claim.matchAll(CODE)].flatMap(
     ([, block, span = '']) => block?.split('\n') ?? span,
   );
   if (!code.every((one) => isKnownCode(one, evidence))) return true;
   if (hasUnknownCommand(claim, evidence) || hasFiguresOfAnotherBranch(claim, evidence)) return true;
+  const { troubledTopics, stems } = evidence;
+  if (troubledTopics && inventsAFailure(claim, troubledTopics, stems)) return true;
   if ([...claim.matchAll(CALL)].some(([, name = '']) => !isKnownName(name, evidence))) return true;
 
   const rest = claim.replace(TOKEN, (written) => (needsNoEvidence(bare(written)) ? '' : written));
