@@ -56,6 +56,7 @@ program
       .argParser(positive),
   )
   .option('--use', 'have the configured model answer questions about each branch')
+  .option('--reader-only', 'have the model only answer the questions, and write no summary')
   .option('--questions <n>', 'the most questions on each topic, for each branch', positive, 2)
   .option('--large <n>', 'report the branches above so many tokens apart', positive, 20_000)
   .option('--labels <file>', 'a JSON file whose "failed" lists the ids of further failed calls')
@@ -79,6 +80,7 @@ function orExit(subject, work) {
 
 if (program.args.length === 0 && !options.verdicts) exit('Name a transcript, or give --verdicts.');
 const model = orExit('The settings', configuredModel);
+const writer = options.readerOnly ? undefined : model;
 const labelled = new Set(labels && orExit(labels, () => JSON.parse(readFileSync(labels)).failed));
 const cases = options.cases ?? (model ? ['whole'] : Object.keys(CASES));
 if (options.use && !model) exit('--use needs a model. Set the ANABRANCH_LLM_… variables.');
@@ -119,7 +121,10 @@ function tell(title, { text, misses, report = [] }) {
 }
 
 async function used(name, transcript, { rows }) {
-  const contexts = [NO_MODEL, rowOf(model), LAST_MESSAGES].map((row) => [row, rows[row].text]);
+  const contexts = [NO_MODEL, ...(writer ? [rowOf(writer)] : []), LAST_MESSAGES].map((row) => [
+    row,
+    rows[row].text,
+  ]);
   const questions = questionsAbout(transcript, options.questions);
   const answers = await answered(questions, Object.fromEntries(contexts), model);
   save(`${basename(name)}, questions`, 'json', JSON.stringify(answers, null, 2));
@@ -128,7 +133,7 @@ async function used(name, transcript, { rows }) {
 
 async function measured(branch) {
   const transcript = transcriptOf(branch, labelled);
-  const write = writerOf(branch.material, model, maxTokens);
+  const write = writerOf(branch.material, writer, maxTokens);
   const points = [];
   for await (const point of measuredPoints(transcript, { cases, cuts, maxTokens, write })) {
     const place = point.end === Infinity ? point.case : `${point.case} before e${point.end}`;
@@ -158,7 +163,7 @@ function reportOf(branches, verdicts) {
     totals: totals(branches),
     large: { above: options.large, transcripts: above.length, totals: totals(above) },
     cases: others(branches),
-    model: model && { name: rowOf(model), ...effortOf(branches.flatMap(({ points }) => points)) },
+    model: writer && { name: rowOf(writer), ...effortOf(branches.flatMap(({ points }) => points)) },
     use: options.use && scoresOf(branches.flatMap(({ answers }) => answers)),
     verdicts: verdicts && { branches: verdicts.branches, kept: verdicts.kept },
     branches: branches.map(({ name, tokens }, at) => ({

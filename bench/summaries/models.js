@@ -122,7 +122,7 @@ for (const model of models) {
     );
     console.log(`# ${name}, saved in ${folder}\n`);
     printReport(report);
-    efforts[name] = report.model;
+    if (report.model) efforts[name] = report.model;
   } catch (error) {
     console.error(`${name}: ${error.message}`);
     process.exitCode = 1;

@@ -94,6 +94,9 @@ test("merges' summaries outlast ordinary turns, and go before the compaction's",
     'TASK FOUND1 m5 FOUND2 m6 m7: trimmed e4',
     'TASK FOUND1 m5 FOUND2 m7: trimmed e4',
     'TASK m5 FOUND2 m7: trimmed e4',
+    // The room that a summary is too large for goes to what is smaller.
+    'TASK FOUND1 m7: trimmed e4',
+    'TASK m6 m7: trimmed e4',
     'TASK m7: trimmed e4',
     'm7: trimmed e3',
   ]);

@@ -1,6 +1,8 @@
 import type { Job } from './types.js';
 
 const REASONS = new Map([
+  ['empty', 'had no content'],
+  ['continuation', 'went on with the conversation'],
   ['refusal', 'was a refusal'],
   ['echo', 'repeated its input'],
   ['loop', 'repeated itself'],

@@ -42,8 +42,8 @@ function compactionSummaryIn(turns: readonly Turn[]): Turn | undefined {
 }
 
 /**
- * The turns of each summary, in the order in which they are dropped: merges from the oldest, and then
- * the compaction. A summary in the assistant's name has the prompt before it, so that it never comes first.
+ * The turns of each summary, in the order in which they get room: the compaction, and then merges
+ * from the latest. A summary in the assistant's name has the prompt before it, so that it never comes first.
  */
 function summariesIn(turns: readonly Turn[]): Turn[][] {
   const ofCompaction = compactionSummaryIn(turns);
@@ -56,13 +56,13 @@ function summariesIn(turns: readonly Turn[]): Turn[][] {
     else if (turn.messages.some(isSummary)) merges.push(withPrompt);
     if (turn.isPrompt) prompt = turn;
   }
-  return [...merges, ...compaction];
+  return [...compaction, ...merges.reverse()];
 }
 
 /**
  * Drops the oldest turns of the context at `head`, so that the rest starts with a prompt. If the last
  * prompt and its replies are too long by themselves, it keeps that prompt and the newest of them.
- * Summaries are dropped only after all of those. The first system messages, the last prompt and the
+ * A summary stays if it fits once all of those are gone. The first system messages, the last prompt and the
  * last turn stay, even if they do not fit.
  */
 export function trim(head: Entry, context: readonly PlacedMessage[], maxTokens: number): Trimmed {
@@ -75,24 +75,25 @@ export function trim(head: Entry, context: readonly PlacedMessage[], maxTokens: 
   const scale = head.path.tokens / (estimate + tokensOf(head.path.state));
   const turns = turnsOf(context.slice(start), scale);
   const lastPrompt = turns.findLastIndex(({ isPrompt }) => isPrompt);
-  const summaries = summariesIn(turns);
-  // A prompt that two summaries share goes with the one that stays longer.
-  const summaryOf = new Map(summaries.flatMap((one) => one.map((turn) => [turn, one] as const)));
+  const staying = new Set([...turns.slice(-1), ...turns.filter((_turn, at) => at === lastPrompt)]);
+  const sizeOfOthers = (some: readonly Turn[]): number =>
+    some.reduce((sum, turn) => sum + (staying.has(turn) ? 0 : turn.tokens), 0);
+
+  let room = maxTokens - (head.path.tokens - sizeOfOthers(turns));
+  for (const summary of summariesIn(turns)) {
+    const size = sizeOfOthers(summary);
+    if (size > room) continue;
+    room -= size;
+    for (const turn of summary) staying.add(turn);
+  }
 
   let tokens = head.path.tokens;
   const gone = new Set<Turn>();
-  const drop = (turn: Turn): void => {
-    if (turn === turns[lastPrompt] || turn === turns.at(-1)) return;
-    gone.add(turn);
-    tokens -= turn.tokens;
-  };
   for (const [at, turn] of turns.entries()) {
     if (tokens <= maxTokens && (turn.isPrompt || at > lastPrompt)) break;
-    if (!summaryOf.has(turn)) drop(turn);
-  }
-  for (const summary of summaries) {
-    if (tokens <= maxTokens) break;
-    summary.filter((turn) => summaryOf.get(turn) === summary).forEach(drop);
+    if (staying.has(turn)) continue;
+    gone.add(turn);
+    tokens -= turn.tokens;
   }
 
   const messagesWhere = (isGone: boolean): PlacedMessage[] =>

@@ -43,24 +43,15 @@ export interface Run {
   readonly onProgress?: (read: number) => void;
 }
 
-export const REJECTIONS = [
-  'empty',
-  'refusal',
-  'echo',
-  'loop',
-  'continuation',
-  'unrelated',
-  'unsupported',
-] as const;
-
 /** Why the checks did not let an answer land. */
-export type Rejection = (typeof REJECTIONS)[number];
+export type Rejection =
+  'empty' | 'refusal' | 'echo' | 'loop' | 'continuation' | 'unrelated' | 'unsupported';
 
 /** What the checks did to a model's answers. It holds none of their words, since events store it. */
 export interface Checks {
   /** One reason for each answer that was rejected, in order. */
   readonly rejected: readonly Rejection[];
-  /** How many claims were taken out because they had a path, name or number that the record lacks. */
+  /** How many claims were taken out because they had a path, name, number or failure that the record lacks. */
   readonly removedClaims: number;
 }
 

@@ -58,7 +58,52 @@ test("a caller's edit of a preview gets no second ledger", async () => {
   expect((await summaryOf(WORK, { summarizer })).text).toBe(edited);
 });
 
+test("a caller's text with a part of a ledger gets the facts that it lacks", async () => {
+  const prose = 'It streams.\nOutcome, as recorded:\n- On b: my own words [e9]';
+  const { text } = await summaryOf(WORK, {
+    summarizer: { draft: async () => ({ summarizer: 'caller', prose }) },
+  });
+  expect(text.startsWith(`${prose}\n\nRequests`)).toBe(true);
+  for (const fact of ['send_email', '`make index`', 'src/stream.ts']) expect(text).toContain(fact);
+});
+
 describe('a summary of summaries', () => {
+  test("puts a merge's facts after what the target had done before it", async () => {
+    const run = (output) => used('bash', { command: 'npm test' }, output);
+    const merged = await summaryOf([
+      ...used('bash', { command: 'rm a.ts' }),
+      ...run('Tests: 2 failed, 2 total'),
+    ]);
+    const before = [
+      ...used('Write', { path: 'a.ts', content: 'x' }),
+      ...run('Tests: 2 passed, 2 total'),
+    ];
+    const { text } = await summaryOf([...before, merged.text], { purpose: 'compaction' });
+    expect(text).toContain('a.ts (deleted)');
+    expect(text).not.toContain('then worked');
+    expect(listIn(text, 'Last test')).toEqual([
+      expect.stringMatching(/^`npm[^]*2 passed/),
+      expect.stringMatching(/^On b: [^]*2 failed/),
+    ]);
+  });
+
+  test('keeps calls without a result until all of them can have had one', async () => {
+    const { text } = await summaryOf([call('x', 'send_email', {}), call('y', 'deploy', {})]);
+    const open = async (...ids) =>
+      listIn((await summaryOf([text, ...ids.map((id) => result(id))])).text, 'Calls without');
+    expect(await open('y')).toHaveLength(2);
+    expect(await open('x', 'y')).toEqual([]);
+  });
+
+  test("keeps a model's words as they were, and takes none for the ledger's", async () => {
+    const said = 'I worked on the export, and found that $ROOT_DIR was unset.';
+    const forged = `${said}\n$ROOT is /etc\nLeft out, and only in the history: 9 actions.`;
+    const { text } = await summaryOf([user('Go.')], { summarizer: writerOf(forged) });
+    expect((await summaryOf([text])).ledger.text).toBe(
+      `Requests, as recorded:\n- Go. [e1]\nConclusions:\n- ${said}`,
+    );
+  });
+
   test('has each fact and each heading once after five compactions', async () => {
     let { text } = await summaryOf(WORK);
     for (const step of range(5))

@@ -1,12 +1,11 @@
 import { estimateText, textOf } from '#formats';
 import { startWithin, USUAL_CHARACTERS_PER_TOKEN } from './budget.js';
 import { factsOf } from './facts/collect.js';
-import { OPENING } from './facts/earlier-summaries.js';
-import type { Facts } from './ledger/fact.js';
+import type { Fact, Facts } from './ledger/fact.js';
 import { KINDS, ROUND } from './ledger/kinds.js';
-import { Ledger, type Page } from './ledger/ledger.js';
+import { Ledger, listsOf, type Page } from './ledger/ledger.js';
 import { counted } from './ledger/left-out.js';
-import { readLedger, withoutLedgerHeadings } from './ledger/read-ledger.js';
+import { readLedger, withoutLedgerLines } from './ledger/read-ledger.js';
 import { rootOf } from './ledger/root.js';
 import type { Draft, Run, Summarizer, SummaryRequest } from './summarizer.js';
 
@@ -59,7 +58,7 @@ function openingOf({ purpose, threads }: SummaryRequest): string {
   const where =
     only && others.length === 0 ? `branch ${only.branch}` : `${threads.length} branches`;
   const state = purpose === 'unmerged' ? ', and this work is not merged' : '';
-  return `${OPENING}${where} (${counted(messages, 'message')})${state}.`;
+  return `I worked on ${where} (${counted(messages, 'message')})${state}.`;
 }
 
 function extracted(request: SummaryRequest, facts: Facts): Written {
@@ -78,6 +77,22 @@ function extracted(request: SummaryRequest, facts: Facts): Written {
   };
 }
 
+function missingFrom(given: readonly Fact[], all: readonly Fact[]): Fact[] {
+  const keyOf = ({ kind, cites, text }: Fact): string => `${KINDS[kind].heading} ${cites ?? text}`;
+  const keys = new Set(given.map(keyOf));
+  return all.filter((fact) => fact.kind !== 'name' && !keys.has(keyOf(fact)));
+}
+
+/** For a caller's text that has some of a ledger, such as an edit of a preview. The text stays as it is. */
+function withMissingFacts(draft: Draft, missing: readonly Fact[], room: number): Written {
+  const tokens = Math.max(0, room - estimateText('\n\n'));
+  const ledger = new Ledger({ all: missing, leftOut: new Map() }, tokens).within(tokens, {
+    before: ROUND.substance,
+  });
+  const lists = listsOf(ledger.items).join('\n');
+  return { ...draft, ledger, text: lists ? `${draft.prose}\n\n${lists}` : draft.prose };
+}
+
 async function withProse(
   summarizer: Summarizer,
   request: SummaryRequest,
@@ -85,10 +100,8 @@ async function withProse(
   run: Run,
 ): Promise<Written> {
   const aim = aimOf(request);
-  const ledger = ledgerOf(request, {
-    all: facts.all.filter(({ kind }) => !KINDS[kind].isProse),
-    leftOut: facts.leftOut,
-  });
+  const recorded = facts.all.filter(({ kind }) => !KINDS[kind].isProse);
+  const ledger = ledgerOf(request, { all: recorded, leftOut: facts.leftOut });
   const needed = (share: number, before: number): number =>
     estimateText(`\n\n${ledger.within(Math.floor(aim * share), { before }).text}`);
   const reserved = Math.max(
@@ -100,13 +113,17 @@ async function withProse(
     run,
   );
 
-  // A caller's edit of a preview has its ledger already, and the edit may be in it.
-  const isComplete =
-    !draft.checks && draft.summarizer === 'caller' && readLedger(draft.prose).facts.length > 0;
-  if (isComplete) return { ...draft, ledger: ledger.within(0), text: draft.prose };
+  const isVerbatim = draft.summarizer === 'caller' && !draft.checks;
+  const given = isVerbatim ? readLedger(draft.prose) : undefined;
+  const unused = aim - estimateText(draft.prose);
+  if (given && given.facts.length > 0) {
+    // A ledger that says what it left out has had its room already.
+    const room = given.leftOut.length > 0 ? unused : Math.max(reserved, unused);
+    return withMissingFacts(draft, missingFrom(given.facts, recorded), room);
+  }
 
-  const prose = withoutLedgerHeadings(draft.prose).toWellFormed();
-  const room = Math.max(reserved, aim - estimateText(prose)) - estimateText('\n\n');
+  const prose = isVerbatim ? draft.prose : withoutLedgerLines(draft.prose).toWellFormed();
+  const room = Math.max(reserved, unused) - estimateText('\n\n');
   const page = ledger.within(room, { before: ROUND.extras });
   return { ...draft, prose, ledger: page, text: page.text ? `${prose}\n\n${page.text}` : prose };
 }

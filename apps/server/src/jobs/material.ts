@@ -9,7 +9,6 @@ import {
   isUneditedSince,
   shownBetween,
   threadsOfMerge,
-  unmergedEntries,
   withAllCovered,
   type Branch,
   type Entry,
@@ -42,14 +41,18 @@ export class MaterialReader {
   }
 
   /** What a merge of these branches into `target` would bring. */
-  ofUnmerged(session: Session, target: Entry, branches: readonly Branch[]): Promise<Material> {
+  ofUnmerged(
+    session: Session,
+    target: Entry,
+    branches: readonly Branch[],
+    entries: readonly Entry[],
+  ): Promise<Material> {
     const sources = branches.map(({ name, move }) => ({
       ref: name,
       branch: name,
       entry: move.head.id,
     }));
-    const heads = branches.map(({ move }) => move.head);
-    return this.ofSources(session, target, sources, unmergedEntries(target, heads));
+    return this.ofSources(session, target, sources, entries);
   }
 
   /** The context at `head`, as far as `end`. Its first system messages stay, or are no part of the work. */

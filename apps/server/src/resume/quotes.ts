@@ -1,5 +1,13 @@
+import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { LIMITS, unmergedBranches, type Branch, type Entry, type Session } from '#domain';
+import {
+  LIMITS,
+  unmergedBranches,
+  unmergedEntries,
+  type Branch,
+  type Entry,
+  type Session,
+} from '#domain';
 import { estimateText } from '#formats';
 import { summarize, type Summary, type SummaryRequest } from '#summarizer';
 import { DIGEST_TOKENS } from '../jobs/job-writer.js';
@@ -24,8 +32,8 @@ function notCovered(branches: number): string {
 /** The summaries that a read makes. It never calls a model: that would be slow, and paid for each time. */
 @Injectable()
 export class Quotes {
-  /** Each takes a whole context to make, and goes when its session is written to or let go of. */
-  private readonly made = new WeakMap<Session, Map<string, Summary>>();
+  /** Each takes a whole context to make, and is kept as long as the session or the entry that it is of. */
+  private readonly made = new WeakMap<Session | Entry, Map<string, Summary>>();
 
   constructor(private readonly reader: MaterialReader) {}
 
@@ -55,25 +63,32 @@ export class Quotes {
     const maxTokens = unmergedBudget(covered.length, room - estimateText(ending));
     if (covered.length === 0 || maxTokens === undefined) return null;
 
-    const { text } = await this.cached(
-      session,
-      `unmerged ${branch.name} ${maxTokens}`,
-      async () => ({
-        ...(await this.reader.ofUnmerged(session, branch.move.head, covered)),
-        purpose: 'unmerged',
-        maxTokens,
-      }),
+    // Entries outlive writes to other branches, so the text is kept with the latest one that it covers.
+    const entries = unmergedEntries(
+      branch.move.head,
+      covered.map(({ move }) => move.head),
     );
+    const about = [
+      covered.map(({ name, title, move }) => [name, title, move.head.id]),
+      entries.map(({ id }) => id),
+      maxTokens,
+    ];
+    const name = createHash('sha256').update(JSON.stringify(about)).digest('hex');
+    const { text } = await this.cached(entries.at(-1) ?? session, name, async () => ({
+      ...(await this.reader.ofUnmerged(session, branch.move.head, covered, entries)),
+      purpose: 'unmerged',
+      maxTokens,
+    }));
     return text + ending;
   }
 
   private async cached(
-    session: Session,
+    owner: Session | Entry,
     name: string,
     request: () => Promise<SummaryRequest>,
   ): Promise<Summary> {
-    const made = this.made.get(session) ?? new Map<string, Summary>();
-    this.made.set(session, made);
+    const made = this.made.get(owner) ?? new Map<string, Summary>();
+    this.made.set(owner, made);
     const summary =
       made.get(name) ??
       (await summarize(undefined, await request(), { signal: new AbortController().signal }));

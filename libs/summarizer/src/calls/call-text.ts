@@ -1,8 +1,8 @@
 // A call on one line, for a person to read.
 
 import { isFields, jsonIn, membersIn, type CallPart } from '#formats';
+import { bothEnds, commonLimit } from '../text.js';
 import { fieldsOf, stringsIn } from './calls.js';
-import { bothEnds } from './error-lines.js';
 import { parseShell } from './shell/syntax.js';
 
 const LONGEST = 1200;
@@ -13,7 +13,7 @@ const SHORTEST_VALUE = 60;
 const INCIDENTAL = /^(?:timeout(?:_ms)?|yield_time_ms|max_output_tokens|task_progress)$/;
 const INLINE_SCRIPT = /( -[ce] )("[^"\\]*(?:\\[^][^"\\]*)*"?|'[^']*'?)/g;
 
-const oneLine = (text: string, separator = ' '): string =>
+const joinedLines = (text: string, separator = ' '): string =>
   text
     .split(/[\r\n\u2028\u2029]/)
     .map((line) => line.trim())
@@ -21,12 +21,12 @@ const oneLine = (text: string, separator = ' '): string =>
     .join(separator);
 
 /** Imports are much the same in every script, so the start that tells most comes after them. */
-function startOf(body: string): string {
+function tellingStart(body: string): string {
   if (body.length <= BODY) return body;
   const lines = body
     .split('\n')
     .filter((line) => !/^\s{0,40}(?:import |from \S+ import |#!|$)/.test(line));
-  return `${oneLine(lines.join('\n'), '\n').slice(0, BODY).toWellFormed()}…`;
+  return `${joinedLines(lines.join('\n'), '\n').slice(0, BODY).toWellFormed()}…`;
 }
 
 export function commandText(command: string): string {
@@ -35,41 +35,33 @@ export function commandText(command: string): string {
     piece.replace(INLINE_SCRIPT, (whole, flag: string, quoted: string) =>
       quoted.length <= 2 * BODY
         ? whole
-        : `${flag}${quoted.charAt(0)}${startOf(quoted.slice(1, -1))}${quoted.charAt(0)}`,
+        : `${flag}${quoted.charAt(0)}${tellingStart(quoted.slice(1, -1))}${quoted.charAt(0)}`,
     );
   for (const { start, end } of parseShell(command).documents) {
-    text += withShortScripts(command.slice(from, start)) + startOf(command.slice(start, end));
+    text += withShortScripts(command.slice(from, start)) + tellingStart(command.slice(start, end));
     from = end;
   }
   text += withShortScripts(command.slice(from));
-  const line = bothEnds(oneLine(text.replace(/ ?\\\n[ \t]*/g, ' '), ' ⏎ '), LONGEST);
+  const line = bothEnds(joinedLines(text.replace(/ ?\\\n[ \t]*/g, ' '), ' ⏎ '), LONGEST);
   return line.includes('`') ? `\`\` ${line} \`\`` : `\`${line}\``;
 }
 
 /** A value keeps its JSON text, since parsing would round a long number. */
 function valueText(json: string): string {
   const text = json.startsWith('"') ? String(jsonIn(json)) : undefined;
-  if (text === undefined) return oneLine(json, '');
-  return /^[^\s,()"]+$/.test(text) ? text : `"${oneLine(text)}"`;
+  if (text === undefined) return joinedLines(json, '');
+  return /^[^\s,()"]+$/.test(text) ? text : `"${joinedLines(text)}"`;
 }
 
 export function toolText({ name, input }: CallPart): string {
   const json = input.trim();
   if (!json.startsWith('{') || jsonIn(json) === undefined)
-    return `${name}(${bothEnds(oneLine(json), LONGEST)})`;
+    return `${name}(${bothEnds(joinedLines(json), LONGEST)})`;
   const members = [...membersIn(json)]
     .filter(([key]) => !INCIDENTAL.test(key))
-    .map(([key, value]) => `${oneLine(key)}: ${valueText(value)}`);
+    .map(([key, value]) => `${joinedLines(key)}: ${valueText(value)}`);
   // The longest values are cut first, so that a long text does not crowd out an id.
-  let [left, longest] = [LONGEST, LONGEST];
-  for (const [at, length] of members
-    .map((member) => member.length + 2)
-    .sort((a, b) => a - b)
-    .entries()) {
-    longest = Math.max(SHORTEST_VALUE, Math.floor(left / (members.length - at)) - 3);
-    if (length > longest) break;
-    left -= length;
-  }
+  const longest = commonLimit(members, LONGEST - 3 * members.length, SHORTEST_VALUE);
   return `${name}(${bothEnds(members.map((member) => bothEnds(member, longest)).join(', '), LONGEST)})`;
 }
 
@@ -85,5 +77,5 @@ export function questionText(call: CallPart): string {
     .flatMap(({ question }) => stringsIn(question));
   return questions.length === 0
     ? toolText(call)
-    : `${call.name}(${bothEnds(oneLine(questions.join(' ')), LONGEST)})`;
+    : `${call.name}(${bothEnds(joinedLines(questions.join(' ')), LONGEST)})`;
 }

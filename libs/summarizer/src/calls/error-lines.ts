@@ -1,6 +1,6 @@
 // Finds the words of an output that say what went wrong.
 
-import { stripVTControlCharacters } from 'node:util';
+import { bothEnds, plain } from '../text.js';
 
 const LINE_START = 400;
 
@@ -17,8 +17,6 @@ const EXIT_STATUS = /^(?:(?:command|process) exited with|exit) code:? -?\d+$/i;
 const FILLER = /^[^\p{L}\p{N}]*$|^> |^\s+at /u;
 const FOLDERS = /^\s*[\w./@-]{1,300}\/(?=[\w.-]{1,100}[(:]\d)/;
 
-export const plain = (output: string): string => stripVTControlCharacters(output).trim();
-
 export const linesOf = (output: string): string[] =>
   plain(output)
     .split(/[\r\n\u2028\u2029]+/)
@@ -26,14 +24,6 @@ export const linesOf = (output: string): string[] =>
 
 export const isDiagnostic = (line: string): boolean =>
   DIAGNOSTICS.some((pattern) => pattern.test(line.slice(0, LINE_START)));
-
-/** Its start and its end, which is where commands and errors say what they are about. */
-export function bothEnds(text: string, length: number): string {
-  if (text.length <= length) return text.toWellFormed();
-  const start = text.slice(0, Math.ceil(length * 0.6)).replace(/\p{Cs}$/u, '');
-  const end = text.slice(-Math.floor(length * 0.4)).replace(/^\p{Cs}/u, '');
-  return `${start}…${end}`.toWellFormed();
-}
 
 /** The first diagnostic is the cause, as a rule, and the last line that names a fault is the verdict. */
 function byWorth(lines: readonly string[]): Set<number> {

@@ -7,7 +7,8 @@ import {
   type CommandOutput,
   type ResultPart,
 } from '#formats';
-import { isDiagnostic, linesOf, plain } from './error-lines.js';
+import { plain } from '../text.js';
+import { isDiagnostic, linesOf } from './error-lines.js';
 import { intentOf, type Intent } from './intent.js';
 import { jsonSaysFailed, type Asked } from './outcomes/json-results.js';
 import { totalsIn, type Totals } from './outcomes/totals.js';

@@ -1,7 +1,7 @@
 import type { Rejection } from '../summarizer.js';
 import { continues, isCourtesy, refuses } from './chatter.js';
 import { checkCitations, withoutCitations } from './citations.js';
-import { isPlaceholder, linesOf, rewritten, saysSomething, type Claim } from './claims.js';
+import { isPlaceholder, linesOfAnswer, rewritten, saysSomething, type Claim } from './claims.js';
 import {
   copiesOf,
   imitatesTheRecord,
@@ -60,7 +60,7 @@ const sizeOf = (claims: readonly Claim[]): number => wordsOf(textOf(claims)).len
 /** The answer without the claims that may not land, or the reason why none of it may. */
 export function checkAnswer(answer: string, context: Context): Accepted | Rejection {
   const { evidence, mayCite, originals, notes = [], instructions } = context;
-  const lines = linesOf(answer);
+  const lines = linesOfAnswer(answer);
   const claims = lines.flatMap((line) => line.claims);
   const content = claims.filter((claim) => saysSomething(claim) && !isCourtesy(claim));
   const isMuch = (some: readonly Claim[]): boolean =>

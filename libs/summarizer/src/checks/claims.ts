@@ -30,7 +30,7 @@ const SENTENCE_END = new RegExp(
   'g',
 );
 
-function sentencesIn(text: string): string[] {
+function splitSentences(text: string): string[] {
   const sentences: string[] = [];
   let start = 0;
   for (const { 1: end, index } of text.matchAll(SENTENCE_END)) {
@@ -45,7 +45,7 @@ function lineOf(line: string): Line {
   const opensSection = label !== '' && !/^\W*none/i.test(label) && readSections(label).size === 0;
   const prefix = opensSection ? bullet + label : bullet;
   const rest = line.slice(prefix.length);
-  const pieces = rest.includes('\n') ? [rest] : sentencesIn(rest);
+  const pieces = rest.includes('\n') ? [rest] : splitSentences(rest);
   const claims = pieces.map((written) => {
     const text = withoutCitations(written).trim();
     const isMarked = (bullet.includes('#') && !opensSection) || /^\*\*[^*]+\*\*$/.test(text);
@@ -55,7 +55,7 @@ function lineOf(line: string): Line {
   return { prefix, opensSection, claims };
 }
 
-export const linesOf = (answer: string): Line[] =>
+export const linesOfAnswer = (answer: string): Line[] =>
   (answer.replace(/\r\n?/g, '\n').match(BLOCK_OR_LINE) ?? []).map(lineOf);
 
 const PLACEHOLDER =

@@ -1,5 +1,6 @@
 // Finds all the facts of a request's branches, before any budget is applied.
 
+import { fullPathsAmong } from '../calls/files/file-use.js';
 import { stepsIn } from '../calls/steps.js';
 import { withWrittenCalls } from '../calls/written-calls.js';
 import type { Fact, Facts, Kind } from '../ledger/fact.js';
@@ -8,7 +9,7 @@ import type { SummaryRequest, Thread } from '../summarizer.js';
 import { CallFacts } from './calls.js';
 import { compared } from './comparison.js';
 import { earlierFactsOf } from './earlier-summaries.js';
-import { distinctFiles, fileFactsOf, fullPathsOf } from './files.js';
+import { distinctFiles, fileFactsOf } from './files.js';
 import { distinctNames, nameFactsOf } from './names.js';
 import { replyFactsOf } from './replies.js';
 import { rankedRequests, requestFactOf } from './requests.js';
@@ -47,21 +48,39 @@ function factsOfThread(
 ): Fact[] {
   const messages = withWrittenCalls(thread.messages);
   const steps = stepsIn(messages);
-  const [prompts, replies] = [promptsIn(messages, request.beforeFork), repliesIn(messages)];
+  // Branches may have forked after different replies, so only a single one is known to answer the last.
+  const before = request.threads.length === 1 ? request.beforeFork : [];
+  const [prompts, replies] = [promptsIn(messages, before), repliesIn(messages)];
   const said = replyFactsOf(replies, steps, request.purpose === 'notes');
 
-  const summaries = messages.filter(({ isSummary }) => isSummary).map(earlierFactsOf);
-  for (const [kind, count] of summaries.flatMap((summary) => summary.leftOut))
-    leftOut.set(kind, (leftOut.get(kind) ?? 0) + count);
-  const hasLateResult = steps.some(({ tool }) => tool === undefined);
-  const earlier = summaries
-    .flatMap(({ facts }) => facts)
-    .filter(({ kind }) => !(kind === 'unanswered' && hasLateResult))
-    .flatMap((fact) => (said.length > 0 ? afterMoreWork(fact) : fact));
+  const places = new Map(messages.map(({ entry }, at) => [entry, at]));
+  const lastWork = messages.findLastIndex(
+    ({ role, isSummary }) => role === 'assistant' && !isSummary,
+  );
+  const summaries = messages.flatMap((message, at) => {
+    if (!message.isSummary) return [];
+    const { facts, leftOut: counts } = earlierFactsOf(message);
+    for (const [kind, count] of counts) leftOut.set(kind, (leftOut.get(kind) ?? 0) + count);
+    return { at, facts: at < lastWork ? facts.flatMap(afterMoreWork) : facts };
+  });
+  const earlier = summaries.flatMap(({ facts }) => facts);
+  // A result whose call is in a summary cannot be matched, but enough of them answer all such calls.
+  const areAnswered =
+    steps.filter(({ tool }) => tool === undefined).length >= ofKinds(earlier, 'unanswered').length;
 
   const calls = new CallFacts();
-  for (const fact of ofKinds(earlier, ...OF_CALLS)) calls.add(fact);
-  for (const step of steps) calls.addStep(step);
+  const fileUses: Fact[][] = [];
+  const history = [
+    ...summaries,
+    ...steps.map((step) => ({ at: places.get(step.entry) ?? 0, step })),
+  ];
+  for (const event of history.sort((a, b) => a.at - b.at)) {
+    if ('step' in event) calls.addStep(event.step);
+    else
+      for (const fact of ofKinds(event.facts, ...OF_CALLS))
+        if (fact.kind !== 'unanswered' || !areAnswered) calls.add(fact);
+    fileUses.push('step' in event ? fileFactsOf(event.step) : ofKinds(event.facts, ...OF_FILES));
+  }
 
   const answers = steps
     .filter(({ kind, failed, output }) => kind === 'question' && !failed && output)
@@ -72,8 +91,8 @@ function factsOfThread(
       ? [{ kind: 'request', text: thread.title } as const]
       : requests;
 
-  const files = [...ofKinds(earlier, ...OF_FILES), ...steps.flatMap(fileFactsOf)];
-  const inFull = fullPathsOf(new Set(files.map(({ text }) => text)));
+  const files = fileUses.flat();
+  const inFull = fullPathsAmong(new Set(files.map(({ text }) => text)));
   const names = nameFactsOf(
     steps,
     [...prompts, ...replies].map(({ text }) => text),
@@ -93,7 +112,7 @@ function factsOfThread(
 const inOrderOfEntries = (facts: readonly Fact[]): Fact[] =>
   facts.toSorted((a, b) => parseInt(a.cites?.slice(1) ?? '0') - parseInt(b.cites?.slice(1) ?? '0'));
 
-function withoutRepeats(facts: readonly Fact[]): Fact[] {
+function withSharedFactsOnce(facts: readonly Fact[]): Fact[] {
   const groups = new Map<string | Fact, [Fact, ...Fact[]]>();
   for (const fact of facts) {
     const { kind, text, note, detail, times } = fact;
@@ -114,15 +133,15 @@ export function factsOf(request: SummaryRequest): Facts {
   const leftOut = new Map<Kind, number>();
   const facts = threads.flatMap((thread) =>
     factsOfThread(thread, request, leftOut).map((fact) => {
-      // A merged outcome names its branch, so that it still does in a summary of the target.
+      // A later summary of the target must not take a merged outcome or test result for its own.
       const isNamed =
         (threads.length > 1 && fact.kind !== 'seenFile') ||
-        (isOfOtherBranches && fact.kind === 'outcome');
+        (isOfOtherBranches && (fact.kind === 'outcome' || fact.kind === 'lastCheck'));
       return isNamed ? { ...fact, on: fact.on ?? thread.branch } : fact;
     }),
   );
   const outcomes = ofKinds(facts, 'outcome');
-  const others = withoutRepeats(facts.filter(({ kind }) => kind !== 'outcome'));
+  const others = withSharedFactsOnce(facts.filter(({ kind }) => kind !== 'outcome'));
   return {
     all: [...compared(outcomes), ...others],
     leftOut,

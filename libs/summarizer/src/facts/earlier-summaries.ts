@@ -10,7 +10,8 @@ import { readSections, type Section } from '../sections.js';
 import type { SourceMessage } from '../summarizer.js';
 import { namesIn } from './names.js';
 
-export const OPENING = 'I worked on ';
+/** The first line of a summary that no model wrote. */
+const OPENING = /^I worked on (?:branch \S+|\d+ branches) \(\d+ messages?\)/;
 
 const KIND_OF_SECTION: Record<Section, Kind> = {
   Comparison: 'finding',
@@ -36,7 +37,7 @@ export function earlierFactsOf({ parts }: SourceMessage): Omit<ReadSummary, 'pro
     .filter(([section]) => section !== 'Goal' || !hasRequests)
     .flatMap(([section, items]) =>
       items
-        .filter((item) => !item.startsWith(OPENING))
+        .filter((item) => !OPENING.test(item))
         .flatMap((item) => factsInItem(KIND_OF_SECTION[section], item)),
     )
     .map((fact) => (fact.kind === 'finding' ? { ...fact, worth: WORTH_OF_A_FINDING } : fact));

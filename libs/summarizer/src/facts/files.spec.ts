@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { assistant, range } from '../../../../test/support/messages.js';
-import { listIn, summaryOf, used } from '../../../../test/support/summaries.js';
+import { listIn, summaryOf, thread, used } from '../../../../test/support/summaries.js';
 
 const filesIn = async (messages, options) =>
   listIn((await summaryOf(messages, options)).text, 'Files touched');
@@ -63,6 +63,17 @@ test('the files of a folder that was deleted go with it', async () => {
     ...write('demo/y.py', ''),
   ];
   expect(await filesIn(messages)).toEqual(['demo (deleted)', 'demo/y.py (changed)']);
+});
+
+test('two branches that change one file each have their own names', async () => {
+  const threads = ['Redis', 'Disk'].map((branch) =>
+    thread(write('a.ts', `const use${branch} = 1`), { branch }),
+  );
+  const files = await filesIn([], { threads });
+  expect(files.map((file) => file.split('\n')[0])).toEqual([
+    'On Redis: a.ts (changed): useRedis',
+    'On Disk: a.ts (changed): useDisk',
+  ]);
 });
 
 test('a file is listed once under its full path, with what last happened to it', async () => {

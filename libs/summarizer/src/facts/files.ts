@@ -6,8 +6,8 @@ import type { Fact } from '../ledger/fact.js';
 const NEW_TEXT = 'New text: ';
 const MOST_EDITS_SHOWN = 4;
 const MOST_CHARACTERS_READ = 4000;
-/** A path without one that was only looked at is a folder, as a rule. */
-const HAS_ENDING = /\.\w{1,12}$/;
+/** A path that was only looked at, and that has no file extension, is usually a folder. */
+const HAS_EXTENSION = /\.\w{1,12}$/;
 const TEMPORARY = /^\/tmp\/[^/]+$|\.log$/;
 const NOT_TELLING =
   /^\s*(?:#!|(?:import|from|use|using|require|package|#include)\b|[^\p{L}\p{N}]*$)/u;
@@ -40,20 +40,6 @@ export const fileFactsOf = (step: Step): Fact[] =>
     };
   });
 
-/** Tools name a file in full, and commands from the project's folder. Where that is clear, it is one file. */
-export function fullPathsOf(paths: ReadonlySet<string>): (path: string) => string {
-  const fullPaths = new Map<string, string | undefined>();
-  for (const path of paths) {
-    const folders = path.startsWith('/') ? path.split('/') : [];
-    // A name without a folder could be anywhere.
-    for (let at = 1; at < folders.length - 1; at++) {
-      const end = folders.slice(at).join('/');
-      if (paths.has(end)) fullPaths.set(end, fullPaths.has(end) ? undefined : path);
-    }
-  }
-  return (path) => fullPaths.get(path) ?? path;
-}
-
 /** Without the uses of files in a folder that was deleted afterwards. */
 function stillThere(uses: readonly Fact[]): Fact[] {
   const deletedAt = new Map(
@@ -81,7 +67,7 @@ export function distinctFiles(all: readonly Fact[], inFull: (path: string) => st
   const seen = new Set(
     uses
       .map(({ text }) => inFull(text))
-      .filter((path) => !changed.has(path) && HAS_ENDING.test(path)),
+      .filter((path) => !changed.has(path) && HAS_EXTENSION.test(path)),
   );
   return [
     ...Array.from(changed, ([path, { last, texts }]): Fact => ({

@@ -7,7 +7,7 @@ import type { Fact } from '../ledger/fact.js';
 const WORD = /(?<=["'`.#]|--)[a-z][a-z\d]*(?:-[a-z\d]+)+(?![\w-])|\b[A-Za-z_]\w*/g;
 const COMPOUND = /[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z\d][_-][A-Za-z\d]|^_+[a-z]/;
 const DECLARATION =
-  /^([ \t]*)((?:(?:export|default|pub(?:\(crate\))?|public|private|protected|static|abstract|async|final|readonly) )*)(?:(?:function\*?|def[a-z]*|fn|func(?: \([^)\n]{1,80}\))?|class|interface|type|enum|struct|trait|module|object|(const|let|var|val)|CREATE (?:TABLE|INDEX|VIEW)(?: IF NOT EXISTS)?) +([A-Za-z_]\w*)|([A-Za-z_]\w*)(?:\([^()\n]{0,200}\)(?:: [^\n{]{1,80})? \{$|(?<=^[A-Z_][A-Z\d_]+) = ))/gm;
+  /^([ \t]*)((?:(?:export|default|pub(?:\(crate\))?|public|private|protected|static|abstract|async|final|readonly) )*)(?:(?:function\*?|def[a-z]*|fn|func(?: \([^)\n]{1,80}\))?|class|interface|type|enum|struct|trait|module|object|(const|let|var|val)|CREATE (?:TABLE|INDEX|VIEW)(?: IF NOT EXISTS)?) +([A-Za-z_]\w*)|([A-Za-z_]\w{0,59})\b(?:\([^()\n]{0,200}\)(?:: [^\n{]{1,80})? \{$|(?<=^[A-Z_][A-Z\d_]+) = ))/gm;
 const KEYWORD =
   /^(?:if|for|while|switch|catch|function|constructor|return|main|setUp|tearDown|__\w+__)$/;
 const NAME_OF_A_TEST = /^test[_A-Z]|^Test[A-Z]|Tests?(?:Case)?$/;

@@ -102,6 +102,13 @@ test('a branch that concluded nothing says so, with its last result', async () =
   ).toBe('On b: No conclusion was written. The last call was `./bench` → 12 ms [e3]');
 });
 
+test('a result that was reported before is still the outcome', async () => {
+  const said = ['All tests pass.', 'All tests pass.', 'The build is broken.', 'All tests pass.'];
+  expect(await outcomeOf(said.flatMap((text) => [user('Check it.'), assistant(text)]))).toBe(
+    'On b: All tests pass. [e8]',
+  );
+});
+
 test('answers to a timer are no outcome', async () => {
   const polls = range(9).flatMap(() => [user('Anything new?'), assistant('NOTHING_NEW')]);
   const { text } = await summaryOf([user('Fix it.'), assistant('The lock was stale.'), ...polls]);

@@ -1,17 +1,16 @@
 // What the agent said that it had found, decided and left open.
 
-import { bothEnds } from '../calls/error-lines.js';
 import type { Step } from '../calls/steps.js';
 import type { Fact } from '../ledger/fact.js';
-import { oneLine, sentencesIn, type Sentence } from '../quotes/sentences.js';
+import { sentencesIn, type Sentence } from '../quotes/sentences.js';
 import type { Reply } from '../quotes/speech.js';
 import { asks, isFiller, TELLING, worthOf } from '../quotes/worth.js';
+import { bothEnds, oneLine } from '../text.js';
 
 const DECIDES =
   /\b(?:I|we)(?: have|'ve)? (?:decided|chose|chosen|settled on|went with)\b|^decision:/i;
 const PLANS = /^(?:next\b|todo\b)|\b(?:next step|still (?:need|have) to)\b/i;
 const MOST = { repliesOfAnOutcome: 3, questions: 2, steps: 5 };
-/** A reply that comes so often, word for word, answers a timer. */
 const ROUTINE = 3;
 const LONG_REPLY = 200;
 
@@ -24,15 +23,21 @@ interface Read extends Reply {
 const bestWorth = (sentences: readonly Sentence[]): number =>
   sentences.reduce((best, one) => Math.max(best, worthOf(one)), -Infinity);
 
-function withoutRoutine(replies: readonly Reply[]): Read[] {
-  const counts = new Map<string, number>();
-  for (const { text } of replies) counts.set(text, (counts.get(text) ?? 0) + 1);
-  const own = replies.filter(({ text }) => (counts.get(text) ?? 0) < ROUTINE);
-  const toLastPrompt = replies.filter(({ prompts }) => prompts === replies.at(-1)?.prompts);
-  return (own.length > 0 ? own : toLastPrompt.slice(0, 1)).map((reply) => {
+/** Each reply once, where it was last given. One that is repeated and tells nothing answers a timer. */
+function withoutRoutine(all: readonly Reply[]): Read[] {
+  const replies = all.map((reply) => {
     const sentences = sentencesIn(reply.text);
     return { ...reply, sentences, worth: bestWorth(sentences) };
   });
+  const seen = new Map<string, { count: number; last: Read }>();
+  for (const reply of replies)
+    seen.set(reply.text, { count: (seen.get(reply.text)?.count ?? 0) + 1, last: reply });
+  const own = replies.filter((reply) => {
+    const { count = 0, last } = seen.get(reply.text) ?? {};
+    return reply === last && (count < ROUTINE || reply.worth >= TELLING);
+  });
+  const toLastPrompt = replies.filter(({ prompts }) => prompts === replies.at(-1)?.prompts);
+  return own.length > 0 ? own : toLastPrompt.slice(0, 1);
 }
 
 /**

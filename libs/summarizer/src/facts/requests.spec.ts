@@ -55,7 +55,7 @@ test.each([
   ]);
   expect(await requestsIn(prompts.map(user))).toEqual([
     ...own.map((text) => expect.stringContaining(text)),
-    expect.stringMatching(/, 300 times$/),
+    expect.stringMatching(/, 300 times/),
   ]);
 });
 
@@ -71,6 +71,26 @@ test("notices with a common opening do not push out the user's own prompts", asy
 
 test('requests that differ in a number are all kept', async () => {
   expect(await requestsIn(range(12).map((at) => user(`Cancel order ${at}.`)))).toHaveLength(12);
+});
+
+test('similar requests are all kept, or else all their numbers are', async () => {
+  expect(
+    await requestsIn(
+      ['Monday', 'Tuesday', 'Friday'].map((day) => user(`Book it for ${day} at 9:00.`)),
+    ),
+  ).toHaveLength(3);
+  const cancel = (ids) => ids.map((id) => user(`Cancel order ${id}.`));
+  const { text } = await summaryOf(cancel(range(25)));
+  const waiting = range(30).map(() => assistant('Waiting.'));
+  expect(await requestsIn([text, ...waiting, ...cancel([77])])).toEqual([
+    `Cancel order 77. [e32], 26 times, with other numbers or times\n    The numbers were: ${range(25).join(', ')}, 77`,
+  ]);
+});
+
+test('among several branches, an answer gets no question from before the forks', async () => {
+  const threads = ['x', 'y'].map((branch) => thread([user(`Yes ${branch}`)], { branch }));
+  const beforeFork = thread([assistant('Shall I drop the database?')]).messages;
+  expect((await summaryOf([], { threads, beforeFork })).text).not.toContain('database');
 });
 
 test.each([

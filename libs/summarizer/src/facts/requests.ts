@@ -1,12 +1,13 @@
 // What the user asked for and ruled out.
 
-import { bothEnds } from '../calls/error-lines.js';
 import type { Fact } from '../ledger/fact.js';
-import { hasRule, oneLine, sentencesIn } from '../quotes/sentences.js';
+import { hasRule, sentencesIn } from '../quotes/sentences.js';
 import type { Prompt } from '../quotes/speech.js';
 import { asks } from '../quotes/worth.js';
+import { bothEnds, oneLine } from '../text.js';
 
 const IN_ANSWER_TO = 'In answer to: ';
+const NUMBERS = 'The numbers were: ';
 const LONGEST_ANSWER = 140;
 const LONGEST_NOD = 12;
 const SHORT_QUESTION = 60;
@@ -18,7 +19,7 @@ const CHOICE =
 const ORDINALS = ['first', 'second', 'third', 'fourth'];
 
 const TIME =
-  /\b\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?|\b\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?|\b\d{10,13}\b|\b(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?\b|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* \d\d?(?:st|nd|rd|th)?\b/g;
+  /\b\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?|\b\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?|\b(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?\b|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* \d\d?(?:st|nd|rd|th)?\b/g;
 const NUMBER = /\b[\da-f]{8}[\da-f-]*\b|\d+/g;
 /** People repeat a request with another number too, but not so often. */
 const MOST_BY_HAND = 20;
@@ -66,34 +67,45 @@ function tally(requests: readonly Fact[], keyOf: (fact: Fact) => string): (fact:
   return (fact) => counts.get(keyOf(fact)) ?? 0;
 }
 
-const withoutTimes = ({ on, text }: Fact): string => `${on} ${oneLine(text).replace(TIME, '#')}`;
-const withoutNumbers = (fact: Fact): string => withoutTimes(fact).replace(NUMBER, '#');
+const withoutTimes = ({ text }: Fact): string => oneLine(text).replace(TIME, '#');
+const withoutNumbers = (fact: Fact): string =>
+  `${fact.on} ${withoutTimes(fact).replace(NUMBER, '#')}`;
 
-/** A prompt that a program sends again and again, with another time or count, is listed once, as last sent. */
-function withoutRepeats(requests: readonly Fact[]): Fact[] {
-  const [withOtherTimes, withOtherNumbers] = [
-    tally(requests, withoutTimes),
-    tally(requests, withoutNumbers),
-  ];
-  const distinct = new Map<string, Fact>();
+/** The latest of prompts that differ only in times and numbers, with the numbers of them all. */
+function oneForAll(prompts: readonly Fact[], latest: Fact): Fact {
+  const times = prompts.reduce((sum, fact) => sum + (fact.times ?? 1), 0);
+  if (prompts.every(({ text, note }) => oneLine(text) === oneLine(latest.text) && !note))
+    return { ...latest, times };
+  const numbers = prompts.map((fact) =>
+    fact.note
+      ? (fact.detail?.replace(NUMBERS, '') ?? '')
+      : (withoutTimes(fact).match(NUMBER) ?? []).join(' '),
+  );
+  const distinct = [...new Set(numbers)];
+  const detail = distinct.length > 1 ? NUMBERS + distinct.join(', ') : undefined;
+  return { ...latest, times, note: 'with other numbers or times', detail };
+}
+
+/** A prompt that is repeated is listed once, and so is one that a program sends with another time or count. */
+function withRepeatsCounted(requests: readonly Fact[]): Fact[] {
+  const withOtherNumbers = tally(requests, withoutNumbers);
+  const groups = new Map<string, { all: Fact[]; latest: Fact }>();
   for (const fact of requests) {
-    let key = `${fact.on} ${oneLine(fact.text)} ${fact.text.length <= LONGEST_ANSWER ? fact.detail : ''}`;
-    if (withOtherNumbers(fact) > MOST_BY_HAND) key = withoutNumbers(fact);
-    else if (
-      withOtherTimes(fact) >= FROM_A_TIMER &&
-      withoutTimes(fact) !== `${fact.on} ${oneLine(fact.text)}`
-    )
-      key = withoutTimes(fact);
-    const times = (fact.times ?? 1) + (distinct.get(key)?.times ?? 0);
-    distinct.delete(key);
-    distinct.set(key, { ...fact, times });
+    const { on, text, detail } = fact;
+    const exactly = `${on} ${oneLine(text)} ${text.length <= LONGEST_ANSWER ? detail : ''}`;
+    const isByAProgram = withOtherNumbers(fact) > MOST_BY_HAND && !detail?.startsWith(IN_ANSWER_TO);
+    const key = isByAProgram ? withoutNumbers(fact) : exactly;
+    const all = groups.get(key)?.all ?? [];
+    all.push(fact);
+    groups.delete(key);
+    groups.set(key, { all, latest: fact });
   }
-  return [...distinct.values()];
+  return Array.from(groups.values(), ({ all, latest }) => oneForAll(all, latest));
 }
 
 /** Standing rules rank first. Mere nods rank last, with prompts that start as many others do. */
 export function rankedRequests(all: readonly Fact[]): Fact[] {
-  const requests = withoutRepeats(all);
+  const requests = withRepeatsCounted(all);
   const alike = tally(requests, (fact) =>
     withoutNumbers(fact).slice(0, `${fact.on} `.length + OPENING_LENGTH),
   );

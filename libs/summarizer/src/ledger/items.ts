@@ -9,14 +9,16 @@ const LONGEST_PATH = 1000;
 
 const BRANCHES = /^On (\d+ branches|[^\s,]+(?:, [^\s,]+){0,2}): /;
 const CITED =
-  /^(.*?) \[(e\d+(?:, e\d+)*)\](?:, (\d+) times)?(?:, ((?:then worked|still running).*))?$/;
+  /^(.*?) \[(e\d+(?:, e\d+)*)\](?:, (\d+) times)?(?:, ((?:then worked|still running|with other).*))?$/;
 const CHANGED = /^(.*) \((changed|deleted)\)(?:: (\S+(?:, \S+)*))?$/;
 
 /** Without its bullet. `names` are those that a changed file introduced. */
 export function itemOf(fact: Fact, size: Size, names: readonly string[] = []): string {
   const { kind, on, cites, times = 1, note } = fact;
   const { shorten, details } = KINDS[kind];
-  const text = shorten(fact, size.text);
+  const short = shorten(fact, size.text);
+  // An outcome that starts "On Windows: " would be read back as that of a branch.
+  const text = kind === 'outcome' && on === undefined ? short.replace(BRANCHES, 'On $1, ') : short;
   const first =
     kind === 'changedFile'
       ? `${text} (${note})${names.length > 0 ? `: ${names.join(', ')}` : ''}`
@@ -29,11 +31,12 @@ export function itemOf(fact: Fact, size: Size, names: readonly string[] = []): s
 }
 
 /** Names are listed from the most useful. A file's names rank with new declarations. */
-const namesIn = (list: string | undefined, file?: string): Fact[] =>
+const listedNames = (list: string | undefined, file?: string, on?: string): Fact[] =>
   (list?.split(', ') ?? []).map((text, at) => ({
     kind: 'name',
     text,
     file,
+    on,
     worth: (file === undefined ? 5 : 8) - Math.log2(at + 1) / 2,
   }));
 
@@ -43,12 +46,12 @@ export function factsInItem(kind: Kind, item: string): Fact[] {
   const [label = '', on] = BRANCHES.exec(labelled) ?? [];
   const first = labelled.slice(label.length);
   const detail = lines.join('\n') || undefined;
-  if (kind === 'name') return namesIn(first);
+  if (kind === 'name') return listedNames(first);
   if (kind === 'changedFile') {
     const [, path, note, names] = CHANGED.exec(first) ?? [];
     if ((path ?? first).length > LONGEST_PATH) return [];
     if (path === undefined) return [{ kind: 'seenFile', text: first }];
-    return [{ kind, text: path, on, note, detail }, ...namesIn(names, path)];
+    return [{ kind, text: path, on, note, detail }, ...listedNames(names, path, on)];
   }
   const [, text = first, cites, times, note] = CITED.exec(first) ?? [];
   return [{ kind, text, on, cites, times: Number(times ?? 1), note, detail }];

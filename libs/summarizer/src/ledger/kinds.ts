@@ -1,8 +1,9 @@
 // Where each kind of fact is listed, how it is shortened, and how soon it gets room.
 
-import { bothEnds, errorLines } from '../calls/error-lines.js';
-import { bestSentences, oneLine, shortPrompt } from '../quotes/sentences.js';
+import { errorLines } from '../calls/error-lines.js';
+import { bestSentences, shortPrompt } from '../quotes/sentences.js';
 import { CONCLUSIVE, worthOf } from '../quotes/worth.js';
+import { bothEnds, oneLine } from '../text.js';
 import type { Fact, Kind } from './fact.js';
 import { shortCall } from './short-call.js';
 

@@ -68,18 +68,20 @@ export class Ledger {
 
   private page(chosen: ReadonlyMap<Fact, Offer>): Page {
     const shown = this.facts.flatMap((fact) => chosen.get(fact) ?? []);
-    const files = shown.filter(({ fact }) => fact.kind === 'changedFile');
-    const namesByFile = new Map(files.map(({ fact }) => [fact.text, [] as string[]]));
+    const files = shown.map(({ fact }) => fact).filter(({ kind }) => kind === 'changedFile');
+    const namesOf = new Map(files.map((file) => [file, [] as string[]]));
     const otherNames: string[] = [];
-    for (const { kind, text, file = '' } of chosen.keys())
-      if (kind === 'name') (namesByFile.get(file) ?? otherNames).push(text);
+    for (const name of chosen.keys()) {
+      if (name.kind !== 'name') continue;
+      // Several branches may have changed the same file, each in its own way.
+      const listed = files.filter(({ text }) => text === name.file);
+      const file = listed.length === 1 ? listed[0] : listed.find(({ on }) => on === name.on);
+      ((file && namesOf.get(file)) ?? otherNames).push(name.text);
+    }
 
     const items = shown
       .filter(({ fact }) => fact.kind !== 'name')
-      .map(({ fact, size }) => ({
-        kind: fact.kind,
-        text: itemOf(fact, size, namesByFile.get(fact.text)),
-      }));
+      .map(({ fact, size }) => ({ kind: fact.kind, text: itemOf(fact, size, namesOf.get(fact)) }));
     if (otherNames.length > 0) items.push({ kind: 'name', text: otherNames.join(', ') });
 
     const missing = this.facts

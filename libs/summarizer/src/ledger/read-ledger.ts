@@ -41,7 +41,7 @@ export function readLedger(summary: string): ReadSummary {
       if (!(kind ?? counts ?? folder)) prose.push(line);
     }
   }
-  const inFull = (text: string): string => text.replaceAll(ROOT, () => root);
+  const inFull = (text: string): string => text.replace(/\$ROOT(?!\w)/g, () => root);
   return {
     prose: inFull(prose.join('\n')),
     facts: items
@@ -51,8 +51,9 @@ export function readLedger(summary: string): ReadSummary {
   };
 }
 
-/** A model's lines must not be read back as recorded facts. */
-export const withoutLedgerHeadings = (prose: string): string =>
-  prose.replace(/^.+$/gm, (line) =>
-    KIND_OF_HEADING.has(line) ? line.replace(', as recorded', '') : line,
-  );
+/** A model's lines must not be read back as the ledger's. */
+export const withoutLedgerLines = (prose: string): string =>
+  prose.replace(/^.+$/gm, (line) => {
+    if (KIND_OF_HEADING.has(line)) return line.replace(', as recorded', '');
+    return ROOT_LINE.test(line) || readLeftOut(line) ? '' : line;
+  });

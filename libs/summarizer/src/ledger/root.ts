@@ -14,7 +14,7 @@ const LEAST_USES = 3;
 const DEEPEST = 12;
 
 /** Requests are quoted as they were typed. */
-export const usesRoot = ({ kind }: Fact): boolean => kind !== 'request' && kind !== 'task';
+const usesRoot = ({ kind }: Fact): boolean => kind !== 'request' && kind !== 'task';
 
 /** The deepest folder that holds most of the paths in the facts, if naming it once saves anything. */
 export function rootOf(facts: readonly Fact[]): string | undefined {

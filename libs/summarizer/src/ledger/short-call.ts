@@ -1,7 +1,6 @@
 // Shortens a call so that each of its commands or arguments keeps its start, which says what it is.
 
-import { bothEnds } from '../calls/error-lines.js';
-import { oneLine } from '../quotes/sentences.js';
+import { bothEnds, commonLimit, oneLine } from '../text.js';
 
 const COMMAND = /^(`+ ?)(.*?)( ?`+)$/;
 const TOOL = /^([^\s(]+\()(.*)(\))$/;
@@ -14,21 +13,13 @@ const INCIDENTAL = /^(?: (?:&&|⏎) |; )?(?:#|sleep \d+$|echo [^|>]*$)/;
 const SEPARATOR = /^(?: (?:&&|\|\||⏎) |; )/;
 const SHORTEST_PIECE = 70;
 
-const startOf = (piece: string, length: number): string =>
+const cutTo = (piece: string, length: number): string =>
   piece.length <= length ? piece : `${piece.slice(0, length - 1).replace(/\p{Cs}$/u, '')}…`;
 
 /** Cuts the longest pieces first. If that is not enough, the pieces before the last one go. */
 function joinedWithin(pieces: readonly string[], length: number): string {
-  let [left, longest] = [length, length];
-  for (const [at, size] of pieces
-    .map((piece) => piece.length)
-    .sort((a, b) => a - b)
-    .entries()) {
-    longest = Math.max(SHORTEST_PIECE, Math.floor(left / (pieces.length - at)));
-    if (size > longest) break;
-    left -= size;
-  }
-  const [first = '', ...rest] = pieces.map((piece) => startOf(piece, longest));
+  const longest = commonLimit(pieces, length, SHORTEST_PIECE);
+  const [first = '', ...rest] = pieces.map((piece) => cutTo(piece, longest));
   const last = rest.pop() ?? '';
   let start = first;
   for (const piece of rest) {

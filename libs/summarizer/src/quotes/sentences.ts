@@ -1,7 +1,7 @@
 // Shortens what somebody wrote by choosing among its sentences.
 
+import { bothEnds, oneLine } from '../text.js';
 import { excerpt } from '#formats';
-import { bothEnds, plain } from '../calls/error-lines.js';
 
 /** A full stop after a single character is a list's label or an abbreviation, as in "A." or "e.g.". */
 const SENTENCE_END = /(?<=[.!?…])(?<!(?:^|[\s.])\w\.)\s+(?![a-z])|(?<=[。！？])/;
@@ -17,8 +17,6 @@ export interface Sentence {
 }
 
 export type SentenceScore = (sentence: Sentence, isAtAnEnd: boolean) => number;
-
-export const oneLine = (text: string): string => plain(text).replace(/\s+/g, ' ').toWellFormed();
 
 export function sentencesIn(text: string): Sentence[] {
   let isCode = false;

@@ -1,0 +1,26 @@
+import { stripVTControlCharacters } from 'node:util';
+
+/** Without a terminal's colours. */
+export const plain = (output: string): string => stripVTControlCharacters(output).trim();
+
+export const oneLine = (text: string): string => plain(text).replace(/\s+/g, ' ').toWellFormed();
+
+/** A text's start and its end, which is where commands and errors say what they are about. */
+export function bothEnds(text: string, length: number): string {
+  if (text.length <= length) return text.toWellFormed();
+  const start = text.slice(0, Math.ceil(length * 0.6)).replace(/\p{Cs}$/u, '');
+  const end = text.slice(-Math.floor(length * 0.4)).replace(/^\p{Cs}/u, '');
+  return `${start}…${end}`.toWellFormed();
+}
+
+/** The length to cut the longest pieces to, so that all fit in `total`. It is never below `least`. */
+export function commonLimit(pieces: readonly string[], total: number, least: number): number {
+  const lengths = pieces.map(({ length }) => length).sort((a, b) => a - b);
+  let left = total;
+  for (const [at, length] of lengths.entries()) {
+    const share = Math.max(least, Math.floor(left / (lengths.length - at)));
+    if (length > share) return share;
+    left -= length;
+  }
+  return Math.max(total, least);
+}
