@@ -60,6 +60,7 @@ export {
   processEndingsIn,
   SCRIPTS,
   viewOf,
+  withHostedCall,
 } from './registry/codecs.js';
 export { samePrompt } from './render/prompts.js';
 export { isProvider, PROVIDERS, renderFor, type Rendered } from './render/writers/render.js';

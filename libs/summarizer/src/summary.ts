@@ -13,6 +13,8 @@ import type { Draft, Run, Summarizer, SummaryRequest } from './summarizer.js';
 const LEDGER_SHARE = { guarantees: 2 / 3, outcomes: 7 / 8 };
 /** Extras must not make the summary of a short conversation as long as the conversation. */
 const SHARE_OF_SOURCE = 1 / 3;
+/** In tokens. Only a compaction has to be shorter than a source of that size. */
+const ALWAYS_FOR_EXTRAS = 400;
 
 export interface Summary extends Omit<Draft, 'prose'> {
   /** What a model or a caller wrote. Empty without either. */
@@ -67,7 +69,8 @@ function extracted(request: SummaryRequest, facts: Facts): Written {
   const characters = request.threads
     .flatMap(({ messages }) => messages)
     .reduce((sum, { parts }) => sum + textOf(parts).length, 0);
-  const forExtras = (characters / USUAL_CHARACTERS_PER_TOKEN) * SHARE_OF_SOURCE;
+  const least = request.purpose === 'compaction' ? 0 : ALWAYS_FOR_EXTRAS;
+  const forExtras = Math.max(least, (characters / USUAL_CHARACTERS_PER_TOKEN) * SHARE_OF_SOURCE);
   const ledger = ledgerOf(request, facts).within(aim - estimateText(`${opening}\n`), { forExtras });
   return {
     summarizer: 'extractive',

@@ -117,6 +117,25 @@ const isOwnSystemMessage = (message: Fields): boolean =>
     'clear_at' in message ||
     blocksIn(message).some(({ type }) => type === 'tool_addition' || type === 'tool_removal'));
 
+/** Anthropic calls a remote MCP server itself, and puts the call and its result in one reply. */
+function hostedCallIn(block: Fields): Part[] | undefined {
+  if (block.type === 'mcp_tool_use') {
+    const [id = '', name = 'mcp'] = [stringIn(block.id), stringIn(block.name)];
+    return [{ type: 'call', id, name, input: JSON.stringify(block.input ?? {}) }];
+  }
+  if (block.type !== 'mcp_tool_result') return undefined;
+  const texts = [block.content].flat().map((one) => stringIn(one) ?? stringIn(fieldsIn(one).text));
+  const parts: Part[] = [{ type: 'text', text: texts.join('\n') }];
+  return [
+    {
+      type: 'result',
+      ids: [stringIn(block.tool_use_id) ?? ''],
+      isError: block.is_error === true,
+      parts,
+    },
+  ];
+}
+
 export const anthropic: Codec = {
   name: DIALECT.name,
   kind: 'api',
@@ -135,4 +154,5 @@ export const anthropic: Codec = {
         (tool) => 'input_schema' in fieldsIn(tool),
       ),
   },
+  hostedCallIn,
 };

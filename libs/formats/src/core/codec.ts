@@ -5,7 +5,7 @@ import type { DocumentReader, Journal } from './document.js';
 import type { Fields } from './fields.js';
 import type { Log } from './log.js';
 import type { Scripts } from './scripts.js';
-import type { CallRecord, CommandOutput, MessageView, ProcessEnding } from './view.js';
+import type { CallRecord, CommandOutput, MessageView, Part, ProcessEnding } from './view.js';
 
 export interface Codec {
   readonly name: string;
@@ -37,6 +37,8 @@ export interface Codec {
   /** For a log that records how calls ended in lines that no model is shown: what such a line says. */
   callRecordIn?(line: Fields): CallRecord | undefined;
   readonly scripts?: Scripts;
+  /** For a provider that runs tools itself: the call or result in a block that its view leaves unread. */
+  hostedCallIn?(block: Fields): Part[] | undefined;
   /** When the message was written, in a form that `toMillis` reads. */
   timeOf?(message: Fields): unknown;
   /** For an API: how the body of a request differs from the usual `{ system, tools, messages }`. */

@@ -78,13 +78,44 @@ function unaskedOutputView(item: Fields, at: string): MessageView {
   return { role: 'user', parts: [{ type: 'text', text }, ...outputOf(item, `${at}.output`)] };
 }
 
+function commandFailed(command: unknown): boolean {
+  const { type, exit_code: exitCode = 0 } = fieldsIn(fieldsIn(command).outcome);
+  return type === 'timeout' || exitCode !== 0;
+}
+
+/** OpenAI calls a remote MCP server itself, and reports the call and its result in one item. */
+function hostedCallIn(item: Fields): Part[] | undefined {
+  if (item.type !== 'mcp_call') return undefined;
+  const id = stringIn(item.id) ?? '';
+  const call = {
+    type: 'call',
+    id,
+    name: stringIn(item.name) ?? 'mcp',
+    input: asText(item.arguments ?? ''),
+  } as const;
+  const said = item.error ?? item.output;
+  if (isAbsent(said)) return [call];
+  return [
+    call,
+    {
+      type: 'result',
+      ids: [id],
+      isError: !isAbsent(item.error),
+      parts: [{ type: 'text', text: asText(said) }],
+    },
+  ];
+}
+
 /** The client runs these. A call that OpenAI runs itself has no `call_id`, and no output item. */
 function toolView(type: string, item: Fields, at: string): MessageView | undefined {
   const isOwn = /^(function|custom_tool)_call/.test(type);
   if (!isOwn && isAbsent(item.call_id)) return undefined;
   const id = stringAt(item.call_id, `${at}.call_id`);
   if (type.endsWith('_output')) {
-    const isError = item.status === 'failed' || fieldsIn(item.output).success === false;
+    const isError =
+      item.status === 'failed' ||
+      fieldsIn(item.output).success === false ||
+      [item.output].flat().some(commandFailed);
     const parts = outputOf(item, `${at}.output`);
     return { role: 'tool', parts: [{ type: 'result', ids: [id], isError, parts }] };
   }
@@ -138,5 +169,6 @@ export const openAiResponses: Codec = {
   view: (item) => responsesView(item),
   textMessage: (role, text) => JSON.stringify({ type: 'message', role, content: text }),
   exactInputs: responsesInputs,
+  hostedCallIn,
   request: { names: { messages: 'input', system: 'instructions' } },
 };

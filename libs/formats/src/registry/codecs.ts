@@ -12,9 +12,10 @@ import { cline } from '../cline/codec.js';
 import { codex } from '../codex/codec.js';
 import { copilotCli } from '../copilot-cli/codec.js';
 import type { Codec } from '../core/codec.js';
-import { fieldsIn, ifItFits } from '../core/fields.js';
+import { fieldsIn, ifItFits, isFields } from '../core/fields.js';
 import type { Scripts } from '../core/scripts.js';
-import type { CommandOutput, MessageView, ProcessEnding } from '../core/view.js';
+import type { CommandOutput, MessageView, Part, ProcessEnding } from '../core/view.js';
+import { jsonIn } from '../json/lenient.js';
 import { geminiCli } from '../gemini-cli/codec.js';
 import { langChain } from '../langchain/codec.js';
 import { openAiAgents } from '../openai-agents/codec.js';
@@ -78,6 +79,13 @@ export function commandOutputOf(result: string): CommandOutput {
     if (output) return output;
   }
   return { text: result };
+}
+
+/** A part as it is, or else the call and the result of a tool that the provider ran. */
+export function withHostedCall(part: Part): Part[] {
+  const block = part.type === 'other' ? jsonIn(part.text) : undefined;
+  const read = isFields(block) ? CODECS.flatMap((codec) => codec.hostedCallIn?.(block) ?? []) : [];
+  return read.length > 0 ? read : [part];
 }
 
 export const processEndingsIn = (text: string): ProcessEnding[] =>

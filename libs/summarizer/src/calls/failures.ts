@@ -20,7 +20,8 @@ const EDGE = 400;
 
 const STARTS_AS_AN_ERROR = [
   REJECTED_EDIT,
-  /^(?:(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception)|\[?(?:error|ERROR))(?![\w/-]|\.\w)/,
+  /^(?:(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception)|\[?(?:error|ERROR))(?![\w/-]|\.\w| (?:handling|reporting|tracking|logging|rates?|budgets?|boundar))/,
+  /^(?:Fehler|Erreur|Errore|Erro|Ошибка|错误|エラー) ?[:：]/,
   /^(?:traceback \(|fatal:|panic:|fail(?:ed|ure)?[: ](?! ?0\b)|uncaught |MCP error |npm (?:ERR!|error)|<tool_use_error>|<error>)/i,
   /^E[A-Z]{4,}: /,
   /^\{\s*"error"\s*:\s*(?!null|false|""|\s)/,
@@ -29,6 +30,11 @@ const STARTS_AS_AN_ERROR = [
   /^(?:(?:the )?(?:command|request|operation|execution) (?:failed|timed out)|permission denied|access denied)\b/i,
   /^(?:HTTP(?:\/[\d.]+| error| status)?:? [45]\d\d\b|[45]\d\d (?:Bad|Unauth|Forbid|Not |Conflict|Unproc|Too Many|Internal|Service|Gateway|Client Error|Server Error))/i,
 ];
+/** How a tool that was asked to change something says, in its first sentence, that it did not. */
+const DECLINES =
+  /^(?:sorry|unfortunately|invalid)\b|\b(?:(?:could|can|did|does|do|was|is|are) ?(?:not|n['’]t) (?!be undone)|can['’]t |unable to|not (?:found|allowed|permitted|possible|available|enough)|no match|no such|insufficient)/i;
+const FIRST_SENTENCE = /^[^{[].{0,200}?(?:[.!](?= |$)|$)/m;
+const ERROR_LINE = /^(?:error|fatal): /m;
 const PROGRAM_COMPLAINS =
   /^[\w./-]+: .{0,200}(?:command not found|No such file or directory|Permission denied)/;
 const EXIT_LINE = /^Exit code:? (-?\d+)(?:\r?\n|$)/;
@@ -55,6 +61,10 @@ function askedBy(intent: Intent | undefined): Asked {
     : 'record';
 }
 
+/** A tool's answer may repeat the text that it was given, such as the subject of an email. */
+const unquoted = (sentence: string): string =>
+  sentence.replace(/"[^"]*"?|`[^`]*`?|(?<!\w)'[^']*'|: .*/g, '');
+
 function saysSo(output: string, intent: Intent | undefined): boolean {
   const text = plain(output);
   if (STARTS_WITH_ZERO_EXIT.test(text)) return false;
@@ -66,6 +76,11 @@ function saysSo(output: string, intent: Intent | undefined): boolean {
   // A log that was read may start with anything.
   const showsLog = asked === 'file' && /\.(?:log|out|txt)\b/.test(intent?.script ?? '');
   if (!showsLog && STARTS_AS_AN_ERROR.some((pattern) => pattern.test(start))) return true;
+  if (intent?.kind === 'action' || intent?.kind === 'edit') {
+    const sentence = FIRST_SENTENCE.exec(start.split('\n', 1)[0] ?? '')?.[0] ?? '';
+    if (intent.script === '' ? DECLINES.test(unquoted(sentence)) : ERROR_LINE.test(end))
+      return true;
+  }
   const isProse = intent?.kind === 'delegate' || intent?.kind === 'question';
   if (isProse || (asked === 'file' && intent?.script === '')) return false;
   // In what a command has read, only a line that the harness added is about the command itself.

@@ -1,4 +1,4 @@
-import { resultsIn, WaitingCalls, type CallPart, type ResultPart } from '#formats';
+import { resultsIn, WaitingCalls, withHostedCall, type CallPart, type ResultPart } from '#formats';
 import type { SourceMessage } from '../summarizer.js';
 
 export interface Pair {
@@ -37,7 +37,7 @@ export function pairsIn(messages: readonly SourceMessage[]): Pair[] {
     }
     ofLastReply = new WaitingCalls();
     for (const part of parts) if (part.type === 'call') open.delete(part.id);
-    for (const part of parts) {
+    for (const part of parts.flatMap(withHostedCall)) {
       if (part.type === 'result') answer(entry, part);
       if (part.type !== 'call') continue;
       const pair = { entry, call: part, aborted };

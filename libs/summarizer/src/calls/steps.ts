@@ -37,6 +37,8 @@ export interface Step {
   isRunning: boolean;
   /** `change` is set only if the change took place. */
   files: FileUse[];
+  /** The working directory, if the call gave one. */
+  folder?: string;
   /** A test runner's own verdict, on one line. */
   totals?: string;
   /** For a plan: the steps that are still open after this call. */
@@ -145,6 +147,7 @@ export function stepsIn(messages: readonly SourceMessage[]): Step[] {
     // A program that prints a test runner's totals is a test, whatever its name.
     const kind = deed.kind === 'run' && ending.totals !== undefined ? 'check' : deed.kind;
     if (!/^(?:read|plan|question)$/.test(kind)) tree.mayHaveChanged = true;
+    const [folder] = stringsIn(intent.fields.cwd ?? intent.fields.workdir);
     const own = new Set(deed.files.filter(({ written }) => written).map(({ path }) => path));
     const listed = tree
       .changesListed(intent.commands, ending.output ?? '')
@@ -156,6 +159,7 @@ export function stepsIn(messages: readonly SourceMessage[]): Step[] {
       kind,
       files: [...deed.files, ...listed],
       ...ending,
+      ...(folder !== undefined && { folder }),
       ...(planLeft && { planLeft }),
       ...(searched?.length ? { searched } : {}),
     };

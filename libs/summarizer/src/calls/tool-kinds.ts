@@ -53,7 +53,12 @@ const ALSO_NOUNS = wordSet(
 
 function onlyReads(words: readonly string[]): boolean {
   const name = words.join(' ');
-  if (/\b(?:check (?:in|out)|replace)\b|^(?:log|resolve) (?!library)/.test(name)) return false;
+  if (
+    /\b(?:check (?:in|out)|replace)\b| (?:send|create|delete|cancel)$|^(?:log|resolve) (?!library)/.test(
+      name,
+    )
+  )
+    return false;
   if (words.some((word, at) => ACTS.has(word) && /^(?:and|or)$/.test(words[at - 1] ?? '')))
     return false;
   const verb = words.find((word) => READS.has(word) || (ACTS.has(word) && !ALSO_NOUNS.has(word)));

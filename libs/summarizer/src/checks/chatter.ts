@@ -11,6 +11,7 @@ const TO_SERVE = String.raw`(?: [\w']+){0,5}? (?:help|assist\w*|comply|summari[s
 const REFUSES = anyOf(
   new RegExp(CANNOT + TO_SERVE),
   /^\W*(?:(?:i'm|i am|we're|we are) (?:\w+ )?(?:sorry|afraid)|sorry|i apologi[sz]e|(?:my )?apologies|i regret|as an? (?:ai|(?:large )?language model))\b/,
+  /\b(?:nothing|no (?:content|text|transcript|conversation|record)(?: \w+){0,2}) to summari[sz]e\b|^\W*\{\W*…\W*:\s*\{/,
   /^\W*(?:unable to|cannot|can't) (?:help|assist|comply|summari[sz]e)|^\W*no can do|^\W*i (?:must |have to )?(?:\w+ly )?(?:decline|refuse)\b/,
   /\b(?:is|it's|that's)(?: not|n't) something (?:that )?i(?: can|'m able| am able| will)|\bsomething i (?:can't|cannot|won't)/,
   /\b(?:against|violates?|outside(?: of)?|beyond) (?:my|our) (?:\w+ ){0,2}(?:guidelines|polic|principles|programming|capabilit|scope|abilit)/,
@@ -29,7 +30,7 @@ const COURTESY = anyOf(
 
 const CONTINUES = anyOf(
   /^\W*(?:(?:sure|okay|ok|great|now|next|first|alright|perfect)\W+){0,2}(?:let me|let's)\b/,
-  /^\W*(?:(?:sure|okay|ok|great|now|alright|perfect|certainly|of course)\W+){1,2}i(?:'ll| will| can)\b|^\W*i(?:'ll| will|'m going to| am going to) (?:now|go ahead|start|begin|help)\b/,
+  /^\W*(?:(?:sure|okay|ok|great|now|alright|perfect|certainly|of course)\W+){1,2}i(?:'ll| will| can)\b|^\W*i(?:'ll| will|'m going to| am going to) (?:now|go ahead|start|begin|help|summari[sz]e|(?:write|provide|prepare) (?:a|the) (?:summary|note))\b/,
   /\b(?:(?:would|do) you (?:like|want|prefer|need)|(?:could|can|will) you|(?:shall|should) i\b.{0,200}\?|how (?:can|may) i|i can (?:help|assist)|please (?:provide|confirm|share|paste|send|tell|specify|try|note|wait|contact))/,
   /^\W*your \w+(?: \w+){0,4} (?:is|are|has|have|will)\b|^\W*you (?:can|should|could|may|might|need|will)\b/,
   /^\W*(?:user|assistant|human|ai|system|thought|observation)\W{0,2}:/,

@@ -196,9 +196,7 @@ describe('an answer is rejected', () => {
     ['a Chinese one', CHINESE],
     ['a German one', GERMAN],
   ])('if it has nothing to do with %s', (_, messages) => {
-    expect(check('Paris is the capital of France, and lies on a river.', messages)).toBe(
-      'unrelated',
-    );
+    expect(check('Paris is a large capital, and lies on a river.', messages)).toBe('unrelated');
   });
 });
 
@@ -409,4 +407,34 @@ describe('a failure that the prose reports', () => {
     'stays where it may be true: %s',
     async (claim) => expect(await proseOf(claim)).toContain(claim),
   );
+});
+
+describe('on a short comparison', () => {
+  const threads = [
+    thread([assistant('An index did not help: the upload is slow, not the query.')], {
+      branch: 'index',
+    }),
+    thread([assistant('Streaming works: the export takes 40 s.')], { branch: 'stream' }),
+  ];
+  const draftOf = (text) =>
+    new GivenSummarizer(text, { check: true }).draft({ threads, mayCite: () => true });
+
+  test.each([
+    '{"error":{"message":"upstream stream timeout"}}',
+    'There is nothing to summarize about the export.',
+    'Understood. I will summarise the index and stream branches of the export.',
+    'Branch index: [insert outcome here]\nBranch stream: [insert outcome here]',
+    'export stream index upload query slow',
+    'Streaming works. '.repeat(4),
+  ])('%j is rejected', (text) => expect(draftOf(text)).rejects.toThrow(/The given summary/));
+
+  test.each([
+    'Unlike index, streaming got the export to 40 s.',
+    'Das zeilenweise Übertragen hat funktioniert und dauert nun 40 Sekunden. Der Datenbankindex brachte nichts.',
+  ])('%j lands', async (text) => expect((await draftOf(text)).prose).toBe(text));
+
+  test('a claim that names a product which the record lacks is taken out', async () => {
+    const sound = 'The index did not help. Streaming works.';
+    expect((await draftOf(`${sound} I moved the export to Redis [e1].`)).prose).toBe(sound);
+  });
 });

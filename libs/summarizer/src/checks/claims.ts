@@ -61,7 +61,11 @@ export const linesOfAnswer = (answer: string): Line[] =>
 const PLACEHOLDER =
   /^[\s*_([<]*(?:none|n\/a|nothing|unknown|tbd|todo|null|undefined|not applicable|无|なし)(?: (?:yet|recorded|noted|so far|to report))?[\s*_.。)\]>]*$/i;
 
-export const isPlaceholder = ({ text }: Claim): boolean => PLACEHOLDER.test(text);
+const BLANK_TO_FILL =
+  /[[<{](?:insert|add|describe|fill in|your) [\w ]{1,60}[\]>}]|[[<{][\w ]{1,60} here[\]>}]/i;
+
+export const isPlaceholder = ({ text }: Claim): boolean =>
+  PLACEHOLDER.test(text) || BLANK_TO_FILL.test(unquoted(text));
 
 export const saysSomething = (claim: Claim): boolean =>
   !claim.isHeading && !isPlaceholder(claim) && wordsOf(claim.text).length > 0;

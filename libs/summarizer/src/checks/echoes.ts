@@ -96,7 +96,8 @@ export function stutters(lines: readonly Line[]): boolean {
     const sentences = claims
       .map(({ text }) => text)
       .filter((text) => lowerWordsOf(text).length > RUN);
-    return sentences.length - new Set(sentences).size;
+    const isAllOne = claims.length > 2 && new Set(claims.map(({ text }) => text)).size === 1;
+    return isAllOne ? claims.length : sentences.length - new Set(sentences).size;
   });
   return repeats.reduce((sum, count) => sum + count, 0) > 1;
 }

@@ -71,8 +71,11 @@ export class Evidence {
     this.spokenStems = new Set([...new Set(said.flatMap(wordsOf))].map(stemOf));
     const sample = said.slice(-SAMPLE.texts).map((text) => text.slice(0, SAMPLE.ofEachText));
     this.language = languageOf(sample.join('\n'));
-    this.troubledTopics =
-      (this.language ?? 'English') === 'English' ? troubledTopicsIn(threads) : undefined;
+    this.troubledTopics = this.isEnglish ? troubledTopicsIn(threads) : undefined;
+  }
+
+  get isEnglish(): boolean {
+    return (this.language ?? 'English') === 'English';
   }
 
   placesOf(word: string): ReadonlySet<number> {

@@ -2,7 +2,7 @@
 
 import type { Evidence } from './evidence.js';
 import { languageOf } from './languages.js';
-import { topicsOf, wordsOf } from './words.js';
+import { isGrammar, topicsOf, wordsOf } from './words.js';
 
 /** Of an answer's distinct topics, the record has to have this share. */
 const LEAST_SHARED = { amongFewWords: 0.25, usual: 0.4, strict: 0.6 };
@@ -17,6 +17,7 @@ const VERDICT = { leastWords: 3, mostNewTopics: 3 };
 const OUTCOME =
   /\b(?:work(?:s|ed)|not work|fail\w*|pass(?:es|ed)|succe\w+|fix\w*|broke\w*|error|found|better|best|dead end|no luck|timed out|crash\w*|unreachable|refused|rejected)\b/i;
 const REPORTS = /\b(?:user|customer|agent|assistant|branch|asked|wanted|tried)\b/i;
+const KEYWORDS_ALONE = /^[a-z]+(?: [a-z]+){5,}$/;
 const LIKE_CODE = /[a-z][A-Z]|\w_\w|[A-Za-z]\d|^[A-Z]{5}/;
 
 interface Overlap {
@@ -54,7 +55,8 @@ export function faultOfRelevance(
     OUTCOME.test(text) &&
     topics.length - shared.length <= VERDICT.mostNewTopics;
   if (isVerdict && (isShort || namesABranch)) return undefined;
-  if (topics.length === 0) return 'empty';
+  if (topics.length === 0 || (KEYWORDS_ALONE.test(text) && words.every((word) => !isGrammar(word))))
+    return 'empty';
 
   // What is far longer than its record, and in other words, is made up.
   const { times, plus } = LONGEST[isStructured ? 'structured' : 'plain'];
@@ -68,5 +70,6 @@ export function faultOfRelevance(
   if (language === (evidence.language ?? 'English')) return 'unrelated';
   const isReport = isStructured || (language === 'English' && REPORTS.test(text));
   const least = isReport ? Number(!isShort) : Math.min(2, topics.length / 10);
-  return shared.length >= least ? undefined : 'unrelated';
+  const hasANumber = words.some((word) => /^\d+$/.test(word) && evidence.has(word));
+  return shared.length >= least || hasANumber ? undefined : 'unrelated';
 }

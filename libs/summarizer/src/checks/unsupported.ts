@@ -2,8 +2,9 @@
 
 import { pathsIn, type Evidence } from './evidence.js';
 import { inventsAFailure } from './invented-failures.js';
+import { languageOf } from './languages.js';
 import { hasUnknownNumber } from './numbers.js';
-import { lowerWordsOf, setOf, wordsOf } from './words.js';
+import { isTopic, lowerWordsOf, setOf, stemOf, wordsOf } from './words.js';
 
 const CODE = /```[^\n]*\n([^]*?)```|`([^`\n]+)`/g;
 const TOKEN = /[\w@~.+/\\-]+/g;
@@ -18,6 +19,10 @@ const CAPITALS = /^E[A-Z]{5,}$|^(?=.*[^AEIOUY]{4})[A-Z]{6,}$/;
 /** A whole number that is too large to be a count of the writer's own. */
 const FIGURE = /(?<![\w.,])(?:\d{1,3}(?:,\d{3}){1,4}|[2-9]\d|\d{3,})(?![\d%]|[.,]\d)/g;
 const CALL = /\b([A-Za-z_]\w{1,80})\((?!e?s\))/g;
+const COMPARES = /\b(?:unlike|than|versus|vs|compared|whereas|while|instead|against|beats?)\b/i;
+/** In English, a word with a capital that follows an ordinary word is the name of something. */
+const PROPER_NOUN =
+  /(?<=\b(?:to|with|from|in|on|by|via|using|used?|into|of|for|and|the|an?) )[A-Z][a-z]{2,}\b/g;
 const MEMBER = /^[A-Za-z_]\w+(?:\.[A-Za-z_]\w+)+$/;
 /** A command that is not marked as code, as far as it can be told from a sentence about its program. */
 const COMMAND =
@@ -28,7 +33,9 @@ const WELL_KNOWN =
   setOf(`javascript typescript postgresql mysql sqlite mongodb graphql github gitlab
   macos ios oauth openapi openai websocket websockets powershell numpy pytorch eslint devops nosql
   node.js next.js vue.js utf-8 utf8 base64 sha256 sha-256 md5 ipv4 ipv6 k8s i18n e2e 2xx 3xx 4xx 5xx
-  n+1 24/7 kib mib gib`);
+  n+1 24/7 kib mib gib python java node rust ruby bash shell linux unix windows docker git markdown
+  unicode english chinese japanese german french spanish january february march april may june july
+  august september october november december monday tuesday wednesday thursday friday saturday sunday`);
 
 function isKnownPath(segments: readonly string[], evidence: Evidence): boolean {
   return segments.every((segment, at) => {
@@ -93,11 +100,19 @@ function hasFiguresOfAnotherBranch(claim: string, evidence: Evidence): boolean {
   );
   // A name such as "a" cannot be told from a word.
   if (named === undefined || named.length < 3 || others.length > 0) return false;
+  if (COMPARES.test(claim)) return false;
   const sources = (claim.replaceAll(named, '').match(FIGURE) ?? []).flatMap((figure) =>
     Array.from(evidence.placesOf(figure.replaceAll(',', '')), (place) => evidence.branchAt[place]),
   );
   return sources.length > 0 && sources.every((branch) => branch !== undefined && branch !== named);
 }
+
+const hasUnknownProperNoun = (claim: string, evidence: Evidence): boolean =>
+  evidence.isEnglish &&
+  (languageOf(claim) ?? 'English') === 'English' &&
+  (claim.match(PROPER_NOUN) ?? [])
+    .map((name) => name.toLowerCase())
+    .some((name) => isTopic(name) && !evidence.stems.has(stemOf(name)) && !WELL_KNOWN.has(name));
 
 /** Without the punctuation around it. */
 const bare = (token: string): string => token.replace(/(?<![.-])[.-]+$|^\.{2,}(?!\/)/g, '');
@@ -115,6 +130,8 @@ export function isUnsupported(claim: string, evidence: Evidence): boolean {
   const { troubledTopics, stems } = evidence;
   if (troubledTopics && inventsAFailure(claim, troubledTopics, stems)) return true;
   if ([...claim.matchAll(CALL)].some(([, name = '']) => !isKnownName(name, evidence))) return true;
+
+  if (hasUnknownProperNoun(claim, evidence)) return true;
 
   const rest = claim.replace(TOKEN, (written) => (needsNoEvidence(bare(written)) ? '' : written));
   if (!(rest.match(TOKEN) ?? []).every((token) => isKnownToken(bare(token), evidence))) return true;

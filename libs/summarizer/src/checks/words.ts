@@ -43,6 +43,8 @@ const GRAMMAR_WORDS = setOf(`
   though whether either neither nor instead rather therefore thus due s t d m ll re ve don didn doesn
   isn wasn weren couldn won cannot itself his her him nothing something anything everything`);
 
+export const isGrammar = (word: string): boolean => GRAMMAR_WORDS.has(word);
+
 /** Any report on any work may use these, so they show neither that it is about a record nor that it is not. */
 const REPORTING_WORDS = `
   user agent assistant customer branch task goal work try attempt fail failure succeed success error

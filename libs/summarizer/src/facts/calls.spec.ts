@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { assistant, range } from '../../../../test/support/messages.js';
-import { listIn, summaryOf, used } from '../../../../test/support/summaries.js';
+import { listIn, summaryOf, thread, used } from '../../../../test/support/summaries.js';
 
 const listOf = async (heading, messages, options) =>
   listIn((await summaryOf(messages, options)).text, heading);
@@ -83,4 +83,89 @@ test('of a long error, the start and the cause are kept', async () => {
   expect((await listOf('Failed tool calls', run('./job', output)))[0]).toMatch(
     /Traceback[^]*KeyError: 'id'/,
   );
+});
+
+test.each([
+  ['cancel_order', { id: 3 }, 'Could not cancel order 3', true],
+  ['refund', { id: 3 }, 'Sorry, this booking cannot be refunded.', true],
+  ['refund', { id: 3 }, 'Order not found', true],
+  ['refund', { id: 3 }, 'Fehler: nicht möglich', true],
+  ['refund', { id: 3 }, '{"result":{"ok":false}}', true],
+  [
+    'edit_file',
+    { path: 'a.py', old_string: 'x', new_string: 'y' },
+    'String to replace not found in file.',
+    true,
+  ],
+  [
+    'bash',
+    { command: 'git push' },
+    'To a.git\n ! [rejected] main\nerror: failed to push some refs',
+    true,
+  ],
+  ['cancel_order', { id: 3 }, 'Cancelled. A refund is not possible any more.', false],
+  ['send_email', { to: 'a' }, 'Sent "Page not found" to a', false],
+  ['create_issue', { title: 'x' }, 'Created issue 5: login does not work', false],
+  ['set_alert', { on: true }, 'Error reporting is now enabled', false],
+])('%s(%j) with the answer %j was not carried out: %s', async (tool, input, output, failed) => {
+  const { text, changedFiles } = await summaryOf(used(tool, input, output));
+  expect(listIn(text, 'Failed tool calls')).toHaveLength(Number(failed));
+  expect(listIn(text, 'Actions carried out')).toHaveLength(Number(!failed));
+  expect(changedFiles).toEqual([]);
+});
+
+test('a command that works in another folder has not mended its failure', async () => {
+  const make = (cwd, output) => used('bash', { command: 'make', cwd }, output);
+  expect((await summaryOf([...make('x', 'Error: x'), ...make('y', 'ok')])).text).not.toContain(
+    'then worked',
+  );
+});
+
+test.each([
+  [
+    'openai-responses',
+    [
+      {
+        type: 'mcp_call',
+        id: 'a',
+        name: 'create_issue',
+        arguments: '{"n":1}',
+        output: 'made',
+        error: null,
+      },
+      { type: 'mcp_call', id: 'b', name: 'close_issue', arguments: '{"n":2}', error: 'locked' },
+    ],
+  ],
+  [
+    'anthropic',
+    [
+      assistant([
+        { type: 'mcp_tool_use', id: 'a', name: 'create_issue', input: { n: 1 } },
+        { type: 'mcp_tool_result', tool_use_id: 'a', content: [{ type: 'text', text: 'made' }] },
+        { type: 'mcp_tool_use', id: 'b', name: 'close_issue', input: { n: 2 } },
+        { type: 'mcp_tool_result', tool_use_id: 'b', is_error: true, content: 'locked' },
+      ]),
+    ],
+  ],
+])('calls that the provider ran itself are recorded in %s', async (format, messages) => {
+  const { text } = await summaryOf([], { threads: [thread(messages, { format })] });
+  expect(listIn(text, 'Actions carried out')).toEqual([
+    expect.stringMatching(/^create_issue[^]*made/),
+  ]);
+  expect(listIn(text, 'Failed tool calls')).toEqual([
+    expect.stringMatching(/^close_issue[^]*locked/),
+  ]);
+});
+
+test("a command that timed out in OpenAI's shell tool has failed", async () => {
+  const items = [
+    { type: 'shell_call', call_id: 'a', action: { commands: ['npm ci'] } },
+    {
+      type: 'shell_call_output',
+      call_id: 'a',
+      output: [{ stdout: '', outcome: { type: 'timeout' } }],
+    },
+  ];
+  const threads = [thread(items, { format: 'openai-responses' })];
+  expect(await listOf('Failed tool calls', [], { threads })).toHaveLength(1);
 });

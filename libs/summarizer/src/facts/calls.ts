@@ -56,7 +56,10 @@ function ofSuccess(step: Step): Fact[] {
 export class CallFacts {
   private readonly facts = new Map<string, Fact>();
   /** For each call that has failed: the key of its latest failure, and how many changes came before that. */
-  private readonly lastFailures = new Map<string, { key: string; changes: number }>();
+  private readonly lastFailures = new Map<
+    string,
+    { key: string; changes: number; folder?: string }
+  >();
   /** The files that were changed last, each with how many changes came before its own. */
   private lastChanges: { path: string; before: number }[] = [];
   private changes = 0;
@@ -77,7 +80,7 @@ export class CallFacts {
   }
 
   addStep(step: Step): void {
-    const { kind, text, entry, output, failed, isRunning } = step;
+    const { kind, output, failed, isRunning } = step;
     for (const { path, change } of step.files) if (change) this.noteChange(path);
     if (output === undefined || isRunning) {
       const note = isRunning ? 'still running' : undefined;
@@ -86,17 +89,21 @@ export class CallFacts {
     }
     if (kind === 'check') {
       const said = resultOf(step)?.trim() || 'No output';
-      this.add(factOf('lastCheck', step, failed && !step.totals ? `Failed\n${said}` : said));
+      this.add(factOf('lastCheck', step, failed && !step.totals ? 'Failed' : said));
     }
     // A search that finds nothing ends with an exit code too, but is seldom a dead end.
-    if (failed) this.add({ ...factOf('failure', step, output), worth: kind === 'read' ? -1 : 0 });
+    if (failed)
+      this.add(
+        { ...factOf('failure', step, output), worth: kind === 'read' ? -1 : 0 },
+        step.folder,
+      );
     else {
-      this.noteSuccess(text, entry);
+      this.noteSuccess(step);
       for (const fact of ofSuccess(step)) this.add(fact);
     }
   }
 
-  add(fact: Fact): void {
+  add(fact: Fact, folder?: string): void {
     const { kind, on, text, detail = '', times = 1, note } = fact;
     if (kind === 'lastCheck') {
       this.replaceLastCheck(fact);
@@ -113,7 +120,7 @@ export class CallFacts {
     // A call that fails again has not worked after all.
     const outdated = this.lastFailures.get(sameCall(text))?.key;
     if (outdated !== undefined && outdated !== key) this.setNote(outdated, undefined);
-    this.lastFailures.set(sameCall(text), { key, changes: this.changes });
+    this.lastFailures.set(sameCall(text), { key, changes: this.changes, folder });
   }
 
   /** The check before it becomes an ordinary run, unless it is listed as a failure. */
@@ -130,9 +137,10 @@ export class CallFacts {
     this.lastChanges = [...others, { path, before: this.changes++ }];
   }
 
-  private noteSuccess(call: string, entry: string): void {
-    const failure = this.lastFailures.get(sameCall(call));
+  private noteSuccess({ text, entry, folder }: Step): void {
+    const failure = this.lastFailures.get(sameCall(text));
     if (!failure || this.facts.get(failure.key)?.note !== undefined) return;
+    if (folder !== undefined && (failure.folder ?? folder) !== folder) return;
     const changed = this.lastChanges
       .filter(({ before }) => before >= failure.changes)
       .map(({ path }) => path);

@@ -13,6 +13,9 @@ describe('a merge of many branches', () => {
     (verdict) => [`${CHAT.repeat(8)}${verdict}`],
     (verdict) => [`${CHAT.repeat(4)}${verdict} ${CHAT.repeat(4)}Let me know if you need more.`],
     (verdict) => [verdict, 'Done.'],
+    (verdict) => [
+      `I ran ${verdict.length} rounds on 2 hosts. ${CHAT}${verdict} Logs are in the usual place.`,
+    ],
   ];
   const VERDICTS = [
     (at) => `Verdict: a pool of ${at + 100} connections is a dead end.`,
@@ -106,6 +109,17 @@ test('a result that was reported before is still the outcome', async () => {
   const said = ['All tests pass.', 'All tests pass.', 'The build is broken.', 'All tests pass.'];
   expect(await outcomeOf(said.flatMap((text) => [user('Check it.'), assistant(text)]))).toBe(
     'On b: All tests pass. [e8]',
+  );
+});
+
+test('an outcome says so if the last call failed after it', async () => {
+  const messages = [
+    assistant('The cache works.'),
+    user('Load it.'),
+    ...used('bash', { command: './load.sh' }, 'Error: corrupt'),
+  ];
+  expect(await outcomeOf(messages)).toBe(
+    'On b: The cache works. [e1]\n    After that, the last call failed [e4]: `./load.sh`',
   );
 });
 

@@ -57,11 +57,20 @@ function concluding(replies: readonly Read[]): Read[] {
   return telling === -1 ? sinceLastPrompt : latest.slice(telling);
 }
 
+const numberOf = (entry: string): number => Number(entry.slice(1));
+
 function outcomeOf(last: readonly Reply[], steps: readonly Step[]): Fact[] {
   const cites = [...new Set(last.map(({ entry }) => entry))].join(', ');
-  if (last.length > 0)
-    return [{ kind: 'outcome', text: last.map(({ text }) => text).join('\n'), cites }];
   const step = steps.findLast(({ kind }) => kind !== 'plan');
+  const reply = last.at(-1);
+  if (reply) {
+    const endsBadly =
+      step?.failed === true && step.kind !== 'read' && numberOf(step.entry) > numberOf(reply.entry);
+    const detail = endsBadly
+      ? `After that, the last call failed [${step.entry}]: ${step.text}`
+      : undefined;
+    return [{ kind: 'outcome', text: last.map(({ text }) => text).join('\n'), cites, detail }];
+  }
   if (!step) return [];
   const result =
     step.output === undefined ? 'no result' : bothEnds(oneLine(step.totals ?? step.output), 400);

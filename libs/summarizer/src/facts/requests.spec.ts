@@ -12,12 +12,19 @@ test.each([
   [OPTIONS, 'A. is fine', 'Which do you prefer? A. Keep the old column'],
   [OPTIONS, 'the second one', 'Which do you prefer? B. Drop it now'],
   ['1. Retry\n2. Give up\nPick one.', '2', '2. Give up'],
+  ['1. Use tabs?\n2. Publish?', '1 yes, 2 no', '1. Use tabs? 2. Publish?'],
   ['That drops 40 rows. Shall I go ahead?', 'yes', 'That drops 40 rows. Shall I go ahead?'],
 ])('after %j, the answer %j keeps its question', async (question, answer, kept) => {
   expect(await requestsIn([assistant(question), user(answer)])).toEqual([
     `${answer} [e2]\n    In answer to: ${kept}`,
   ]);
 });
+
+test.each(['Why did it fail? The port was taken. I fixed it.', 'Done. Anything else?'])(
+  'a new request does not answer %j',
+  async (reply) =>
+    expect(await requestsIn([assistant(reply), user('Add docs')])).toEqual(['Add docs [e2]']),
+);
 
 test('the question may be from before the fork', async () => {
   const beforeFork = thread([assistant(OPTIONS)]).messages;

@@ -13,6 +13,7 @@ const LONGEST_NOD = 12;
 const SHORT_QUESTION = 60;
 /** A question that is further from the end of a reply was rhetorical, as a rule. */
 const SENTENCES_SEARCHED = 12;
+const OFFERS_MORE = /\b(?:anything|something) else\b/i;
 const OPTION = /^[\s#*_(-]*(?:option |approach )?\(?([a-h1-9])(?:[.):]|\*\*|\s[-–—])/i;
 const CHOICE =
   /\b(?:option )?([B-H1-9]|A(?! [a-z]{3})|[a-h](?=[.),]|$))\b|\b(first|second|third|fourth)\b/g;
@@ -20,7 +21,7 @@ const ORDINALS = ['first', 'second', 'third', 'fourth'];
 
 const TIME =
   /\b\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?|\b\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?|\b(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?\b|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* \d\d?(?:st|nd|rd|th)?\b/g;
-const NUMBER = /\b[\da-f]{8}[\da-f-]*\b|\d+/g;
+const NUMBER = /\b(?=[a-f]*\d)[\da-f]{6}[\da-f-]*\b|\b[a-f]{8}\b|\d+/g;
 /** People repeat a request with another number too, but not so often. */
 const MOST_BY_HAND = 20;
 const FROM_A_TIMER = 3;
@@ -41,12 +42,20 @@ function questionFor(answer: string, reply: string): string | undefined {
   const ending = sentencesIn(reply)
     .slice(-SENTENCES_SEARCHED)
     .map(({ text }) => text);
-  const at = ending.findLastIndex(asks);
+  // A question that the reply goes on to answer is no longer open, but options may follow one.
+  const closing = ending.findLastIndex(
+    (text) => !OPTION.test(text) && !text.endsWith(':') && !asks(text),
+  );
+  const last = ending.findLastIndex((text) => asks(text) && !OFFERS_MORE.test(text));
+  const at = last >= closing - 1 ? last : -1;
   if (at === -1 && picked.length === 0) return undefined;
   // "Shall I go ahead?" needs the sentence before it, and "Which one?" the options round it.
   const from = (ending[at]?.length ?? 0) < SHORT_QUESTION ? Math.max(0, at - 1) : at;
   const around = picked.length > 0 ? ending.slice(at, at + 1) : ending.slice(from);
-  const pieces = [...around, ...picked.map((line) => bothEnds(oneLine(line), 200))];
+  const pieces = [
+    ...around.filter((text) => picked.length === 0 || !OPTION.test(text)),
+    ...picked.map((line) => bothEnds(oneLine(line), 200)),
+  ];
   return IN_ANSWER_TO + [...new Set(pieces)].join(' ');
 }
 

@@ -74,12 +74,13 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     heading: 'Outcome, as recorded:',
     noun: 'outcome',
     shorten: quoted,
+    details: line,
     sizes: [
-      size(verdicts - 1, 1, 70),
-      size(verdicts - 0.5, 1, 130),
-      size(verdicts, 1, 280),
-      size(substance, 0.2, 800),
-      size(fullText, 0.2, 2500),
+      // In small steps, so that all branches get a second sentence before any gets a third.
+      ...[50, 80, 120, 160].map((text, step) => size(verdicts - 4 + step, 1, text, 60)),
+      size(verdicts, 1, 280, 120),
+      size(substance, 0.2, 800, 200),
+      size(fullText, 0.2, 2500, 200),
     ],
   },
   lastCheck: {
@@ -109,6 +110,7 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
       size(guarantees, 0.9, 200, 200),
       size(substance, 0.2, 800, 400),
       size(fullText, 0.15, 2400, 700),
+      size(fullText + 1, 0.3, 6000, 700),
     ],
   },
   finding: {

@@ -1,13 +1,15 @@
 // Shortens what somebody wrote by choosing among its sentences.
 
-import { bothEnds, oneLine } from '../text.js';
 import { excerpt } from '#formats';
+import { bothEnds, oneLine } from '../text.js';
 
 /** A full stop after a single character is a list's label or an abbreviation, as in "A." or "e.g.". */
 const SENTENCE_END = /(?<=[.!?…])(?<!(?:^|[\s.])\w\.)\s+(?![a-z])|(?<=[。！？])/;
 const FENCE = /^\s*(?:```|~~~)/;
 const GAP = ' … ';
 const SCRAP = 0.1;
+const FAR_BEHIND = 3;
+const ROOM_FOR_FILLER = 700;
 const MOST_CHARACTERS_SEARCHED = 100_000;
 
 export interface Sentence {
@@ -33,13 +35,13 @@ export function sentencesIn(text: string): Sentence[] {
 }
 
 /**
- * The text on one line if that is within `length`. Otherwise its best sentences that fit, in their
- * order. A sentence that scores below zero is used only if there is no better one.
+ * A text's best sentences that fit in `length`, in their order and on one line. A sentence that scores
+ * below zero and far below the best is left out, unless there is ample room for the whole text.
  */
 export function bestSentences(all: string, length: number, scoreOf: SentenceScore): string {
   const text = bothEnds(all, MOST_CHARACTERS_SEARCHED);
   const whole = oneLine(text);
-  if (whole.length <= length) return whole;
+  if (whole.length <= length && length >= ROOM_FOR_FILLER) return whole;
   const sentences = sentencesIn(text);
   const ranked = sentences
     .map((one, at) => ({
@@ -50,28 +52,31 @@ export function bestSentences(all: string, length: number, scoreOf: SentenceScor
     .sort((a, b) => b.score - a.score);
   const [best, ...others] = ranked;
   if (!best || best.text.length > length) return bothEnds(best?.text ?? whole, length);
+  const worthKeeping = others.filter(({ score }) => score >= 0 || score > best.score - FAR_BEHIND);
+  if (whole.length <= length && worthKeeping.length === others.length) return whole;
 
   const chosen = [best];
   let left = length - best.text.length;
-  for (const sentence of others) {
+  for (const sentence of worthKeeping) {
     // To fill the last of the room with scraps from all over the text would make it hard to read.
-    if (sentence.score < 0 || left < length * SCRAP) break;
+    if (left < length * SCRAP) break;
     if (sentence.text.length >= left) continue;
     chosen.push(sentence);
     left -= sentence.text.length + 1;
   }
-  return chosen
+  const goesOn = worthKeeping.length >= chosen.length;
+  const pieces = chosen
     .sort((a, b) => a.at - b.at)
     .map((one, index) => {
       const before = chosen[index - 1];
       return (!before ? '' : before.at + 1 === one.at ? ' ' : GAP) + one.text;
-    })
-    .join('');
+    });
+  return pieces.join('') + (goesOn ? ' …' : '');
 }
 
 const STANDING_RULE =
-  /\b(?:never|always|from now on|going forward|at all times|under no circumstances|(?<!\b(?:I|we|they) )(?:do not|don['’]?t)|must|mustn['’]t|should(?: not|n['’]t)|avoid|forbidden|not allowed|off[- ]limits|make sure|remember|(?:use|touch|change|edit) only|only (?:ever|use|touch|change|edit)|without asking|stay (?:under|within|inside|out))\b|^(?:\W*)(?:important|rule|constraint|requirement|note|keep|leave|no(?= [a-z ]{3,40}[.!]?$)|stick to)\b|不要|不得|禁止|必须|始终|ないで|必ず/i;
-const ROOM_FOR_RULES = 400;
+  /\b(?:never|always|from now on|going forward|at all times|under no circumstances|(?<!\b(?:I|we|they) )(?:do not|don['’]?t)|must|(?:has|have|needs?) to be|may not|shall|(?:ask|tell|check with) me|before you|mustn['’]t|should(?: not|n['’]t)|avoid|forbidden|not allowed|off[- ]limits|make sure|remember|(?:use|touch|change|edit) only|only (?:ever|use|touch|change|edit)|without asking|stay (?:under|within|inside|out))\b|^(?:\W*)(?:important|rule|constraint|requirement|note|use|prefer|only|keep|leave|no(?= [a-z ]{3,40}[.!]?$)|stick to)\b|不要|不得|禁止|必须|始终|ないで|必ず/i;
+const ROOM_FOR_RULES = 700;
 const LONGEST_RULE = 240;
 
 const isRule = ({ text, isCode }: Sentence): boolean => !isCode && STANDING_RULE.test(text);
@@ -89,7 +94,7 @@ export function shortPrompt(prompt: string, length: number): string {
   const later = sentencesIn(prompt).filter(({ text }) => !start.includes(text));
   const last = later.slice(-1).filter(({ text }) => text.length <= length / 2);
   const kept = new Set<Sentence>();
-  let left = Math.max(ROOM_FOR_RULES, length / 2);
+  let left = Math.max(ROOM_FOR_RULES, length);
   for (const sentence of [...later.filter(isRule), ...last]) {
     const size = Math.min(sentence.text.length, LONGEST_RULE);
     if (size > left) continue;

@@ -4,9 +4,12 @@
 import type { Sentence } from './sentences.js';
 
 const VERDICT =
-  /\b(?:verdict|conclu(?:sion|ded?)|bottom line|in (?:short|summary|the end)|tl;?dr|recommend\w*|root cause|the (?:cause|culprit|bug|problem|issue|fix|answer|reason) (?:is|was)|turn(?:s|ed) out|takeaway|overall|dead end|ruled? out|winner)\b|^\W*(?:(?:final|net|my) )?(?:result|outcome|answer|finding|decision|assessment|status)s?\W{0,3}[:—–]|结论|結論/i;
+  /\b(?:verdict|conclu(?:sion|ded?)|bottom line|in (?:short|summary|the end)|tl;?dr|recommend\w*|root cause|the (?:cause|culprit|bug|problem|issue|fix|answer|reason) (?:is|was)|turn(?:s|ed) out|takeaway|overall|dead end|rule[sd]? (?:it |this |that )?out|winner)\b|^\W*(?:(?:final|net|my) )?(?:result|outcome|answer|finding|decision|assessment|status)s?\W{0,3}[:—–]|结论|結論/i;
 const RESULT =
   /\b(?:work(?:s|ed)|fix(?:es|ed)|solve[sd]|resolve[sd]|pass(?:es|ed)?|succe\w+|fail\w*|br(?:eaks|oken?)|crash\w*|regress\w*|help(?:s|ed)|found|confirm(?:s|ed)|cause[sd]|because|due to|faster|slower|better|worse|best|wins|viable|worth|(?:un)?safe|useless|pointless|go with|comes? from|too (?:slow|big|large|many|much|expensive)|(?:adopt|abandon|reject|discard|drop|ship|keep)(?:p?ed|p?ing)?|improv\w+|reduc\w+|cuts?|no (?:effect|gain|change|difference)|(?:does|did|is|was|can|could|will)(?: ?not|n['’]t)|won['’]t|can['’]t|instead)\b/i;
+/** It says how the agent went about the work, and not what came of it. */
+const PROCEDURE =
+  /^(?:I|we) (?:\w+ly |also |first |then )?(?:ran|used|read|looked|went|started|checked|tested|tried|set up|measured)\b/i;
 const SPECIFIC = /\d|`|\w[_/.]\w|[a-z][A-Z]/;
 const LIST_LABEL = /^\W*\d+[.)]\s/;
 /** The agent announces a step, which the calls record anyway. */
@@ -49,6 +52,7 @@ export function worthOf(sentence: Sentence, isAtAnEnd = false): number {
     2 * Number(RESULT.test(text)) +
     Number(SPECIFIC.test(text)) +
     Number(isAtAnEnd) -
+    2 * Number(PROCEDURE.test(text) && !RESULT.test(text)) -
     2 * Number(asks(text))
   );
 }

@@ -40,8 +40,13 @@ const isEmpty = (value: unknown): boolean =>
 
 /** Undefined if the text is no JSON object. */
 export function jsonSaysFailed(text: string, asked: Asked): boolean | undefined {
-  const fields = parsed(text);
-  if (!fields) return undefined;
+  const whole = parsed(text);
+  if (!whole) return undefined;
+  // Some tools wrap their answer once more.
+  const [only, ...others] = Object.entries(whole);
+  const isWrapped =
+    asked === 'other' && others.length === 0 && /^(?:result|response)$/.test(only?.[0] ?? '');
+  const fields = isWrapped && isFields(only?.[1]) ? only[1] : whole;
   const members = Object.entries(fields).map(([name, value]) => ({
     name: name.replace(/[_-]/g, '').toLowerCase(),
     value,
