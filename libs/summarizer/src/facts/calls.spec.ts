@@ -169,3 +169,8 @@ test("a command that timed out in OpenAI's shell tool has failed", async () => {
   const threads = [thread(items, { format: 'openai-responses' })];
   expect(await listOf('Failed tool calls', [], { threads })).toHaveLength(1);
 });
+
+test('a lint does not take the place of the last test run', async () => {
+  const messages = [...run('npm test', 'Tests: 9 passed'), ...run('npm run lint', 'clean')];
+  expect(await listOf('Last test or build', messages)).toHaveLength(2);
+});

@@ -8,6 +8,7 @@ import { undoesEdits } from './files.js';
 /** Their output is long, soon out of date, and quick to get again. */
 const LISTS_FILES =
   /^(?:`(?:cd \S+ && )?(?:ls|find|tree|pwd)\b|(?:ls|glob|list_?(?:dir\w*|files))\()/i;
+const RUNS_TESTS = /test|jest|spec|mocha|tox/i;
 const MOVES_FILES = /^`.*\b(?:mv|cp|rm -\w*r\w*) /;
 const LONGEST_TEXT_SHOWN = 400;
 const COMPARED_CHARACTERS = 1200;
@@ -63,7 +64,7 @@ export class CallFacts {
   /** The files that were changed last, each with how many changes came before its own. */
   private lastChanges: { path: string; before: number }[] = [];
   private changes = 0;
-  private readonly lastChecks = new Map<string | undefined, Fact>();
+  private readonly lastChecks = new Map<string, Fact>();
 
   get all(): Fact[] {
     const facts = [...this.facts.values()];
@@ -125,8 +126,10 @@ export class CallFacts {
 
   /** The check before it becomes an ordinary run, unless it is listed as a failure. */
   private replaceLastCheck(check: Fact): void {
-    const before = this.lastChecks.get(check.on);
-    this.lastChecks.set(check.on, check);
+    // A lint or a build does not outdate the last run of the tests.
+    const key = `${check.on} ${RUNS_TESTS.test(check.text)}`;
+    const before = this.lastChecks.get(key);
+    this.lastChecks.set(key, check);
     if (!before) return;
     const failure = this.facts.get(this.lastFailures.get(sameCall(before.text))?.key ?? '');
     if (failure?.cites !== before.cites) this.add({ ...before, kind: 'run', worth: 1 });

@@ -16,7 +16,7 @@ const CHANGED = /^(.*) \((changed|deleted)\)(?:: (\S+(?:, \S+)*))?$/;
 export function itemOf(fact: Fact, size: Size, names: readonly string[] = []): string {
   const { kind, on, cites, times = 1, note } = fact;
   const { shorten, details } = KINDS[kind];
-  const short = shorten(fact, size.text);
+  const short = shorten(fact, size.text, size.forRules);
   // An outcome that starts "On Windows: " would be read back as that of a branch.
   const text = kind === 'outcome' && on === undefined ? short.replace(BRANCHES, 'On $1, ') : short;
   const first =

@@ -17,7 +17,11 @@ export interface Size {
   /** In characters. */
   readonly text: number;
   readonly detail: number;
+  /** Of a request: for the standing rules after its start, if that is less than usual. */
+  readonly forRules?: number;
 }
+
+const ROOM_FOR_RULES = 700;
 
 /** What the rounds are for. */
 export const ROUND = { verdicts: -1, guarantees: 0, substance: 1, fullText: 2, extras: 4 } as const;
@@ -28,7 +32,7 @@ interface Rules {
   readonly noun?: string;
   /** It is a quote that takes the place of a model's prose. */
   readonly isProse?: true;
-  readonly shorten: (fact: Fact, length: number) => string;
+  readonly shorten: (fact: Fact, length: number, forRules?: number) => string;
   readonly details?: (fact: Fact, length: number) => string[];
   /** From the shortest. */
   readonly sizes: readonly Size[];
@@ -44,7 +48,8 @@ const size = (round: number, share: number, text: number, detail = 0): Size => (
 const clipped = ({ text }: Fact, length: number): string => bothEnds(oneLine(text), length);
 const call = ({ text }: Fact, length: number): string => shortCall(text, length);
 const whole = ({ text }: Fact): string => text;
-const prompt = ({ text }: Fact, length: number): string => shortPrompt(text, length);
+const prompt = ({ text }: Fact, length: number, forRules = ROOM_FOR_RULES): string =>
+  shortPrompt(text, length, Math.max(forRules, length));
 const quoted = ({ text, scoreOf = worthOf }: Fact, length: number): string =>
   bestSentences(text, length, scoreOf);
 /** A report is read from its start, with its verdicts wherever they are. */
@@ -96,7 +101,8 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     shorten: prompt,
     details: question,
     sizes: [
-      size(guarantees, 0.9, 110, 200),
+      { ...size(guarantees, 1.2, 150, 200), forRules: 150 },
+      size(guarantees + 0.1, 0.15, 150, 200),
       size(substance, 0.1, 400, 400),
       size(fullText, 0.1, 1500, 700),
     ],
@@ -107,7 +113,8 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     shorten: prompt,
     details: question,
     sizes: [
-      size(guarantees, 0.9, 200, 200),
+      { ...size(guarantees, 0.9, 200, 200), forRules: 200 },
+      size(guarantees, 0.25, 200, 200),
       size(substance, 0.2, 800, 400),
       size(fullText, 0.15, 2400, 700),
       size(fullText + 1, 0.3, 6000, 700),
@@ -154,7 +161,7 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     shorten: call,
     details: line,
     sizes: [
-      size(guarantees, 0.9, 160),
+      size(guarantees, 1, 160),
       size(substance, 0.15, 400, 120),
       size(fullText, 0.1, 700, 400),
     ],
@@ -165,7 +172,7 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     shorten: call,
     details: error,
     sizes: [
-      size(guarantees, 0.9, 140),
+      size(guarantees, 1.2, 140),
       size(guarantees + 0.1, 0.3, 140, 140),
       size(substance + 0.5, 0.1, 300, 400),
       size(fullText + 1, 0.1, 600, 1200),

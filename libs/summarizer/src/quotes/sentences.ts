@@ -76,7 +76,6 @@ export function bestSentences(all: string, length: number, scoreOf: SentenceScor
 
 const STANDING_RULE =
   /\b(?:never|always|from now on|going forward|at all times|under no circumstances|(?<!\b(?:I|we|they) )(?:do not|don['’]?t)|must|(?:has|have|needs?) to be|may not|shall|(?:ask|tell|check with) me|before you|mustn['’]t|should(?: not|n['’]t)|avoid|forbidden|not allowed|off[- ]limits|make sure|remember|(?:use|touch|change|edit) only|only (?:ever|use|touch|change|edit)|without asking|stay (?:under|within|inside|out))\b|^(?:\W*)(?:important|rule|constraint|requirement|note|use|prefer|only|keep|leave|no(?= [a-z ]{3,40}[.!]?$)|stick to)\b|不要|不得|禁止|必须|始终|ないで|必ず/i;
-const ROOM_FOR_RULES = 700;
 const LONGEST_RULE = 240;
 
 const isRule = ({ text, isCode }: Sentence): boolean => !isCode && STANDING_RULE.test(text);
@@ -87,14 +86,14 @@ export const hasRule = (prompt: string): boolean => sentencesIn(prompt).some(isR
  * A prompt's first `length` characters, and then the standing rules in the rest of it. Its last
  * sentence follows if there is room, since a request often comes after what was pasted.
  */
-export function shortPrompt(prompt: string, length: number): string {
+export function shortPrompt(prompt: string, length: number, forRules: number): string {
   const whole = oneLine(prompt);
   if (whole.length <= length * 1.2) return whole;
   const start = excerpt(whole, length);
   const later = sentencesIn(prompt).filter(({ text }) => !start.includes(text));
   const last = later.slice(-1).filter(({ text }) => text.length <= length / 2);
   const kept = new Set<Sentence>();
-  let left = Math.max(ROOM_FOR_RULES, length);
+  let left = forRules;
   for (const sentence of [...later.filter(isRule), ...last]) {
     const size = Math.min(sentence.text.length, LONGEST_RULE);
     if (size > left) continue;
