@@ -53,7 +53,7 @@ describe('a checkpoint', () => {
     const { job } = await session.post('checkpoints/wip', { describe: true });
     const call = await llm.nextCall();
     await session.post('checkpoints/wip', { overwrite: true, notes: { task: 'New.' } });
-    call.answer('Task: Fix the export.');
+    call.answer('Task: Fix the export.\nBlockers: There was no route.');
     expect((await session.settled(job)).error.code).toBe('stale_write');
     expect((await session.get('checkpoints/wip')).notes).toEqual({ task: 'New.' });
   });

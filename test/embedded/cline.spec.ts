@@ -152,7 +152,7 @@ describe('a task with XML calls', () => {
     await session.compact({ keepTokens: 0 });
     const summary = (await session.get('context')).messages[1].content;
     expect(summary).toMatch(/Goal[^#]*Tidy the shed[^#]*Use the green one/);
-    expect(summary).toMatch(/Conclusions[^#]*The shed is tidy/);
+    expect(summary).toMatch(/Outcome[^#]*The shed is tidy/);
     expect(summary).toMatch(/Failed[^#]*make shed/);
     expect(summary).not.toMatch(/environment_details|<task>|TODO/);
   });

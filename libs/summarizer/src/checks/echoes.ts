@@ -20,7 +20,7 @@ const LEAST_OWN_WORDS = 2;
 
 /** A label of the record, a message as JSON, or a token of a chat template. */
 const FRAME =
-  /^\W{0,3}\[e\d+\] (?:user|agent|system|harness|tool|earlier summary|(?:agent calls|result of|failure of) \S+):|^notes on part \d+:$|"(?:role|entry|tool_calls|tool_call_id)": ?["[]|<\|\w+\|>/;
+  /^\W{0,3}\[e\d+\] (?:user|agent|system|harness|tool|earlier summary|(?:agent calls|result of|failure of) \S+):|^[Nn]otes on part \d+:$|"(?:role|entry|tool_calls|tool_call_id)": ?["[]|<\|\w+\|>/;
 
 const INLINE_CODE = /`[^`\n]{1,500}`/g;
 
