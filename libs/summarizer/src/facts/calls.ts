@@ -105,7 +105,7 @@ export class CallFacts {
   }
 
   add(fact: Fact, folder?: string): void {
-    const { kind, on, text, detail = '', times = 1, note } = fact;
+    const { kind, on, text, detail = '', times = 1 } = fact;
     if (kind === 'lastCheck') {
       this.replaceLastCheck(fact);
       return;
