@@ -151,10 +151,10 @@ describe('a task with XML calls', () => {
     const { session } = await imported(messages);
     await session.compact({ keepTokens: 0 });
     const summary = (await session.get('context')).messages[1].content;
-    expect(summary).toMatch(/Goal[^#]*Tidy the shed[^#]*Use the green one/);
+    expect(summary).toMatch(/Requests[^#]*Tidy the shed[^#]*Use the green one/);
     expect(summary).toMatch(/Outcome[^#]*The shed is tidy/);
     expect(summary).toMatch(/Failed[^#]*make shed/);
-    expect(summary).not.toMatch(/environment_details|<task>|TODO/);
+    expect(summary).not.toMatch(/environment_details|<task>|<answer>|TODO/);
   });
 
   test('has a title and times, and is exported as it came', async () => {

@@ -82,7 +82,10 @@ function factsOfThread(
     fileUses.push('step' in event ? fileFactsOf(event.step) : ofKinds(event.facts, ...OF_FILES));
   }
 
+  // Some formats give the user's answer to a tool's question as a prompt already.
+  const prompted = new Set(prompts.map(({ entry }) => entry));
   const answers = steps
+    .filter(({ entry }) => !prompted.has(entry))
     .filter(({ kind, failed, output }) => kind === 'question' && !failed && output)
     .map(({ entry, output = '' }) => ({ entry, text: output }));
   const requests = [...ofKinds(earlier, 'request'), ...[...prompts, ...answers].map(requestFactOf)];
