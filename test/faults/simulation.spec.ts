@@ -129,8 +129,9 @@ class Simulation {
   async expectAMergeLandsOn({ api, name }) {
     const session = api.session(SESSIONS[0]);
     await session.fork(name, 'main');
-    await session.append([user('At last.')], { branch: name });
+    await session.append([user('Epilogue.')], { branch: name });
     expect(await session.merge([name], { branch: 'main' })).toMatchObject({
+      error: null,
       status: 'done',
       attempts: 1,
     });

@@ -104,3 +104,10 @@ test('changed files are kept before those that were only read', async () => {
   const reading = range(900).flatMap((at) => used('Read', { file_path: `src/${at}.ts` }));
   expect((await filesIn([...write('a.ts', ''), ...reading]))[0]).toBe('a.ts (changed)');
 });
+
+test("sed's & is shown as the text that it stands for", async () => {
+  const command = "sed -i 's/reserve/await & \\& more/' a.ts";
+  expect(await filesIn(used('bash', { command }))).toEqual([
+    'a.ts (changed)\n    New text: await reserve & more',
+  ]);
+});

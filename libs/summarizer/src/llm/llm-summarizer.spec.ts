@@ -284,6 +284,12 @@ describe('with any model', () => {
     expect(checks.rejected).toEqual(['echo']);
   });
 
+  test('a branch may have the same short conclusion as one that was merged before', async () => {
+    script(says(FOUND));
+    const { checks } = await write(WORK, { beforeFork: thread([FOUND]).messages });
+    expect(checks.rejected).toEqual([]);
+  });
+
   test('the record marks a failure, and a call that never got its result', async () => {
     script(says(FOUND));
     await write([...WORK, calls('b'), result('b'), calls('migration')]);

@@ -109,7 +109,8 @@ export function backgroundOf(messages: readonly SourceMessage[], tokens: number)
   const all = messages
     .map((message) => ({
       label: speakerOf(message),
-      kind: 'input' as const,
+      // This branch may have ended just as one that was merged before it.
+      kind: message.isSummary ? ('reply' as const) : ('input' as const),
       text: message.parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n'),
     }))
     .filter(({ text }) => text.trim() !== '');

@@ -16,6 +16,7 @@ const FILE_WORD =
 const INTERPRETERS = /^(?:python[\d.]*|node|tsx|bun|ruby)$/;
 /** Only the shell knows what such a word stands for. */
 const UNEXPANDED = /[*?$`{]/;
+const LONGEST_MATCH = 100;
 const SUBSTITUTION = /^[^a-z]{0,200}?s([/|#@,:~!])/;
 
 const deleted = (path: string): FileUse => ({ path, change: 'deleted' });
@@ -31,7 +32,9 @@ function textsOfSed(script: string): { written?: string; replaced?: string } {
   const [replaced, written] = body
     .slice(start.length)
     .split(new RegExp(String.raw`(?<!\\)[${delimiter}]`), 2);
-  return { written: unescaped(written), replaced: unescaped(replaced) };
+  // In a replacement, `&` stands for what was matched.
+  const inFull = written?.replace(/(?<!\\)&/g, () => replaced?.slice(0, LONGEST_MATCH) ?? '');
+  return { written: unescaped(inFull), replaced: unescaped(replaced) };
 }
 
 function editedInPlace({ args }: Command): FileUse[] {
