@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { estimateText } from '#formats';
 import { longestThatFits, startWithin } from './budget.js';
-import { takePart } from './llm/record.js';
+import { recordOf, takePart } from './llm/passages.js';
 
 const anyText = fc.string({
   unit: fc.constantFrom(...' \n\\"-7qZя語😀𠮷\0', 'understand ', ' '.repeat(70)),
@@ -19,6 +19,7 @@ test('a start is within its budget, whole in its characters, and could not be lo
       expect(estimateText(start)).toBeLessThanOrEqual(tokens);
       if (next) expect(estimateText(start + next)).toBeGreaterThan(tokens);
     }),
+    { seed: 1 },
   );
 });
 
@@ -32,20 +33,21 @@ test('the search for a cut reads little of a long text', () => {
 test('a record’s parts are each within their budget, and have all of its text', () => {
   fc.assert(
     fc.property(fc.array(anyText), fc.integer({ min: 40, max: 300 }), (texts, tokens) => {
-      let unread = texts.map((text) => ({ heading: '{"branch":"main"}', about: {}, text }));
+      let unread = texts.map((text) => ({ heading: 'Branch main', label: '[e1] user', text }));
       let read = '';
       while (unread.length > 0) {
         const { part, rest } = takePart(unread, tokens);
-        expect(estimateText(part)).toBeLessThanOrEqual(tokens);
-        for (const line of part.split('\n')) read += JSON.parse(line).text ?? '';
+        expect(estimateText(recordOf(part))).toBeLessThanOrEqual(tokens);
+        for (const { text } of part) read += text;
         unread = rest;
       }
       expect(read).toBe(texts.join(''));
     }),
+    { seed: 1 },
   );
 });
 
 test('a part has a character even where none fits', () => {
-  const { rest } = takePart([{ about: {}, text: '𠮷𠮷' }], 1);
+  const { rest } = takePart([{ label: '[e1] user', text: '𠮷𠮷' }], 1);
   expect(rest.map(({ text }) => text)).toEqual(['𠮷']);
 });
