@@ -172,7 +172,10 @@ test.each([
   expect(command).toBe(`pi --session ${out}`);
   expect(readFileSync(out, 'utf8')).not.toContain('hunter2');
   const resumed = startPi(home, words(command).slice(1));
-  expect(await expectNextRequest(resumed, session)).toMatch(/The main task.*The port is 8080/);
+  const request = await expectNextRequest(resumed, session);
+  // A compaction's summary gives the outcome before the task.
+  expect(request).toMatch(isCompacted ? /The main task/ : /The main task.*The port is 8080/);
+  expect(request).toContain('The port is 8080');
   expect(model.requests.at(-1).model).toBe('m2');
   await expectNextRequest(resumed, await imported(out));
   await resumed.end();
