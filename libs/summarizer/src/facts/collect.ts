@@ -1,11 +1,11 @@
 // Finds all the facts of a request's branches, before any budget is applied.
 
 import { fullPathsAmong } from '../calls/files/file-use.js';
-import { stepsIn } from '../calls/steps.js';
+import { stepsIn, type Step } from '../calls/steps.js';
 import { withWrittenCalls } from '../calls/written-calls.js';
-import type { Fact, Facts, Kind } from '../ledger/fact.js';
+import { entryNumber, type Fact, type Facts, type Kind } from '../ledger/fact.js';
 import { promptsIn, repliesIn } from '../quotes/speech.js';
-import type { SummaryRequest, Thread } from '../summarizer.js';
+import type { SourceMessage, SummaryRequest, Thread } from '../summarizer.js';
 import { CallFacts } from './calls.js';
 import { compared } from './comparison.js';
 import { earlierFactsOf } from './earlier-summaries.js';
@@ -41,6 +41,40 @@ function afterMoreWork(fact: Fact): Fact[] {
   return [isOvertaken ? { ...fact, kind: 'finding', worth: WORTH_OF_AN_OUTCOME } : fact];
 }
 
+/** The facts of an earlier summary, and the index of its message in the thread. */
+interface EarlierSummary {
+  readonly at: number;
+  readonly facts: readonly Fact[];
+}
+
+/** Goes through a thread's calls and earlier summaries in the order of their messages, so that the later one wins. */
+function callsAndFiles(
+  messages: readonly SourceMessage[],
+  steps: readonly Step[],
+  summaries: readonly EarlierSummary[],
+): { calls: Fact[]; files: Fact[] } {
+  // A result cannot be matched with a call that is only in a summary. Such calls count as answered
+  // once there are as many of those results.
+  const waiting = summaries.flatMap(({ facts }) => ofKinds(facts, 'unanswered'));
+  const areAnswered = steps.filter(({ tool }) => tool === undefined).length >= waiting.length;
+  const carriedOver = OF_CALLS.filter((kind) => kind !== 'unanswered' || !areAnswered);
+
+  const places = new Map(messages.map(({ entry }, at) => [entry, at]));
+  const placed = steps.map((step) => ({ at: places.get(step.entry) ?? 0, step }));
+  const calls = new CallFacts();
+  const files: Fact[][] = [];
+  for (const event of [...summaries, ...placed].sort((a, b) => a.at - b.at)) {
+    if ('step' in event) {
+      calls.addStep(event.step);
+      files.push(fileFactsOf(event.step));
+    } else {
+      for (const fact of ofKinds(event.facts, ...carriedOver)) calls.add(fact);
+      files.push(ofKinds(event.facts, ...OF_FILES));
+    }
+  }
+  return { calls: calls.all, files: files.flat() };
+}
+
 function factsOfThread(
   thread: Thread,
   request: SummaryRequest,
@@ -48,12 +82,12 @@ function factsOfThread(
 ): Fact[] {
   const messages = withWrittenCalls(thread.messages);
   const steps = stepsIn(messages);
-  // Branches may have forked after different replies, so only a single one is known to answer the last.
+  // Several branches may have forked after different replies. Only with one branch is it certain that
+  // its first prompt answers the last reply in `beforeFork`.
   const before = request.threads.length === 1 ? request.beforeFork : [];
   const [prompts, replies] = [promptsIn(messages, before), repliesIn(messages)];
   const said = replyFactsOf(replies, steps, request.purpose === 'notes');
 
-  const places = new Map(messages.map(({ entry }, at) => [entry, at]));
   const lastWork = messages.findLastIndex(
     ({ role, isSummary }) => role === 'assistant' && !isSummary,
   );
@@ -64,23 +98,7 @@ function factsOfThread(
     return { at, facts: at < lastWork ? facts.flatMap(afterMoreWork) : facts };
   });
   const earlier = summaries.flatMap(({ facts }) => facts);
-  // A result whose call is in a summary cannot be matched, but enough of them answer all such calls.
-  const areAnswered =
-    steps.filter(({ tool }) => tool === undefined).length >= ofKinds(earlier, 'unanswered').length;
-
-  const calls = new CallFacts();
-  const fileUses: Fact[][] = [];
-  const history = [
-    ...summaries,
-    ...steps.map((step) => ({ at: places.get(step.entry) ?? 0, step })),
-  ];
-  for (const event of history.sort((a, b) => a.at - b.at)) {
-    if ('step' in event) calls.addStep(event.step);
-    else
-      for (const fact of ofKinds(event.facts, ...OF_CALLS))
-        if (fact.kind !== 'unanswered' || !areAnswered) calls.add(fact);
-    fileUses.push('step' in event ? fileFactsOf(event.step) : ofKinds(event.facts, ...OF_FILES));
-  }
+  const { calls, files } = callsAndFiles(messages, steps, summaries);
 
   // Some formats give the user's answer to a tool's question as a prompt already.
   const prompted = new Set(prompts.map(({ entry }) => entry));
@@ -94,7 +112,6 @@ function factsOfThread(
       ? [{ kind: 'request', text: thread.title } as const]
       : requests;
 
-  const files = fileUses.flat();
   const inFull = fullPathsAmong(new Set(files.map(({ text }) => text)));
   const names = nameFactsOf(
     steps,
@@ -105,7 +122,7 @@ function factsOfThread(
     ...earlier.filter(({ kind }) => !merged.includes(kind)),
     ...said,
     ...rankedRequests(inOrderOfEntries(titled)),
-    ...calls.all,
+    ...calls,
     ...distinctFiles(files, inFull),
     ...distinctNames([...ofKinds(earlier, 'name'), ...names], inFull),
   ];
@@ -113,7 +130,7 @@ function factsOfThread(
 
 /** A merge's summary comes in the middle of a conversation, so its requests are not the first. */
 const inOrderOfEntries = (facts: readonly Fact[]): Fact[] =>
-  facts.toSorted((a, b) => parseInt(a.cites?.slice(1) ?? '0') - parseInt(b.cites?.slice(1) ?? '0'));
+  facts.toSorted((a, b) => entryNumber(a.cites ?? 'e0') - entryNumber(b.cites ?? 'e0'));
 
 function withSharedFactsOnce(facts: readonly Fact[]): Fact[] {
   const groups = new Map<string | Fact, [Fact, ...Fact[]]>();

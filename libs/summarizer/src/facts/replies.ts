@@ -1,7 +1,7 @@
 // What the agent said that it had found, decided and left open.
 
 import type { Step } from '../calls/steps.js';
-import type { Fact } from '../ledger/fact.js';
+import { entryNumber, type Fact } from '../ledger/fact.js';
 import { sentencesIn, type Sentence } from '../quotes/sentences.js';
 import type { Reply } from '../quotes/speech.js';
 import { asks, isFiller, TELLING, worthOf } from '../quotes/worth.js';
@@ -57,15 +57,15 @@ function concluding(replies: readonly Read[]): Read[] {
   return telling === -1 ? sinceLastPrompt : latest.slice(telling);
 }
 
-const numberOf = (entry: string): number => Number(entry.slice(1));
-
 function outcomeOf(last: readonly Reply[], steps: readonly Step[]): Fact[] {
   const cites = [...new Set(last.map(({ entry }) => entry))].join(', ');
   const step = steps.findLast(({ kind }) => kind !== 'plan');
   const reply = last.at(-1);
   if (reply) {
     const endsBadly =
-      step?.failed === true && step.kind !== 'read' && numberOf(step.entry) > numberOf(reply.entry);
+      step?.failed === true &&
+      step.kind !== 'read' &&
+      entryNumber(step.entry) > entryNumber(reply.entry);
     const detail = endsBadly
       ? `After that, the last call failed [${step.entry}]: ${step.text}`
       : undefined;

@@ -51,3 +51,6 @@ export interface Facts {
   /** How many facts of each kind earlier summaries had no room for. */
   readonly leftOut: ReadonlyMap<Kind, number>;
 }
+
+/** The number in an entry's id, or in the first of several ids: 12 for `e12`. */
+export const entryNumber = (id: string): number => parseInt(id.slice(1));

@@ -1,5 +1,6 @@
 // Shortens a call so that each of its commands or arguments keeps its start, which says what it is.
 
+import { startOf } from '../budget.js';
 import { bothEnds, commonLimit, oneLine } from '../text.js';
 
 const COMMAND = /^(`+ ?)(.*?)( ?`+)$/;
@@ -14,7 +15,7 @@ const SEPARATOR = /^(?: (?:&&|\|\||⏎) |; )/;
 const SHORTEST_PIECE = 70;
 
 const cutTo = (piece: string, length: number): string =>
-  piece.length <= length ? piece : `${piece.slice(0, length - 1).replace(/\p{Cs}$/u, '')}…`;
+  piece.length <= length ? piece : `${startOf(piece, length - 1)}…`;
 
 /** Cuts the longest pieces first. If that is not enough, the pieces before the last one go. */
 function joinedWithin(pieces: readonly string[], length: number): string {
