@@ -11,9 +11,9 @@ import type { Draft, Run, Summarizer, SummaryRequest } from './summarizer.js';
 
 /** The most of a summary that is set aside before a model writes: for the guarantees, and for outcomes alone. */
 const LEDGER_SHARE = { guarantees: 2 / 3, outcomes: 7 / 8 };
-/** Extras must not make the summary of a short conversation as long as the conversation. */
+/** Lookups' results are added only while the summary is under this share of its source, so that it stays shorter. */
 const SHARE_OF_SOURCE = 1 / 3;
-/** In tokens. Only a compaction has to be shorter than a source of that size. */
+/** Tokens that a summary may always fill with lookups' results. Not so a compaction, which must shrink its context. */
 const ALWAYS_FOR_EXTRAS = 400;
 
 export interface Summary extends Omit<Draft, 'prose'> {
@@ -50,7 +50,7 @@ export async function summarize(
 const aimOf = ({ maxTokens, aimFor = maxTokens }: SummaryRequest): number =>
   Math.min(aimFor, maxTokens);
 
-/** Notes are split into fields, so they cannot name a root once for all. */
+/** A checkpoint's notes are split into separate fields, so their paths are not shortened to `$ROOT`. */
 const ledgerOf = (request: SummaryRequest, facts: Facts): Ledger =>
   new Ledger(facts, aimOf(request), request.purpose === 'notes' ? undefined : rootOf(facts.all));
 
@@ -120,7 +120,7 @@ async function withProse(
   const given = isVerbatim ? readLedger(draft.prose) : undefined;
   const unused = aim - estimateText(draft.prose);
   if (given && given.facts.length > 0) {
-    // A ledger that says what it left out has had its room already.
+    // A given ledger with a "Left out" line already filled its budget, so only unused room is added to it.
     const room = given.leftOut.length > 0 ? unused : Math.max(reserved, unused);
     return withMissingFacts(draft, missingFrom(given.facts, recorded), room);
   }

@@ -32,7 +32,7 @@ function notCovered(branches: number): string {
 /** The summaries that a read makes. It never calls a model: that would be slow, and paid for each time. */
 @Injectable()
 export class Quotes {
-  /** Each takes a whole context to make, and is kept as long as the session or the entry that it is of. */
+  /** Cached summaries, which are costly to make. Each is freed with the session or entry that is its key. */
   private readonly made = new WeakMap<Session | Entry, Map<string, Summary>>();
 
   constructor(private readonly reader: MaterialReader) {}
@@ -63,7 +63,7 @@ export class Quotes {
     const maxTokens = unmergedBudget(covered.length, room - estimateText(ending));
     if (covered.length === 0 || maxTokens === undefined) return null;
 
-    // Entries outlive writes to other branches, so the text is kept with the latest one that it covers.
+    // Every write makes a new `Session` but keeps its entries, so a cache keyed by an entry survives writes.
     const entries = unmergedEntries(
       branch.move.head,
       covered.map(({ move }) => move.head),

@@ -81,9 +81,9 @@ export interface ProcessEnding {
   readonly isError: boolean;
 }
 
-/** How a call ended, from a line of a log that no model is shown. */
+/** A call and its outcome, as a tool logged them in a bookkeeping line that the model never sees. */
 export interface CallRecord {
-  /** A call that a script made has an id that no message has. */
+  /** If the call was made from inside a script, its id matches no call in the conversation. */
   readonly call: CallPart;
   readonly output: CommandOutput;
   readonly isError: boolean;

@@ -20,7 +20,7 @@ const joinedLines = (text: string, separator = ' '): string =>
     .filter(Boolean)
     .join(separator);
 
-/** Imports are much the same in every script, so the start that tells most comes after them. */
+/** Shortens a long script to its first lines, skipping imports, which say little about what it does. */
 function tellingStart(body: string): string {
   if (body.length <= BODY) return body;
   const lines = body

@@ -21,7 +21,7 @@ const asCall = ({ name, input = '' }: ScriptedCall): CallPart => ({
   input,
 });
 
-/** What a call in the source has in common with its record. */
+/** Matches a call in a script's source with the log's record of it: by its command, or else its tool's name. */
 export const keyOf = (call: ScriptedCall): string => commandOf(asCall(call)).trim() || call.name;
 
 const isWhole = ({ exitCode, running }: CommandOutput): boolean =>

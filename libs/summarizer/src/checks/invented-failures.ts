@@ -12,7 +12,7 @@ const REPORTS_A_FAILURE =
 /** "Nothing failed" reports none, and "failed to help" is a judgement of the writer's. */
 const REPORTS_NONE =
   /\b(?:no|none|nothing|neither|never|not|if|whether|0)\b[^,;]{0,40}\b(?:failed|denied|declined|refused|rejected|blocked)|\bfailed to (?:help|improve|meet|reach|beat|reduce|speed|satisfy|make)/i;
-/** Generous, since a claim is taken out only if none of these comes with its subject. */
+/** Words that hint at a problem. The list is broad on purpose: each match can only save a claim from removal. */
 const SIGN_OF_TROUBLE =
   /n['’]t\b|\b(?:(?<!")no|not|never|cannot|unable|fail\w*|\w*errors?|\w*exceptions?|den(?:y|ied)|declin\w+|refus\w+|reject\w*|block\w*|unfortunately|sorry|wrong|bugs?|br(?:eaks?|oken?)|crash\w*|time(?:d )?outs?|hangs?|dead\w*|worse|slow\w*|stale|barely|still|too|abandon\w*|revert\w*|instead|insufficient|invalid|missing|leak\w*|los(?:es|t))\b/i;
 

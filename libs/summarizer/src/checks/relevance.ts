@@ -11,7 +11,7 @@ const FEW_TOPICS = 12;
 const WORDS_OF_A_SHORT_RECORD = 150;
 /** A record with so many different words has half of any text's by chance. */
 const STEMS_OF_A_RICH_RECORD = 700;
-/** How many words an answer may have, by those of its record. Headings invite more. */
+/** An answer is suspiciously long above `times` the transcript's words, plus `plus`. One with headings may be longer. */
 const LONGEST = { plain: { times: 1, plus: 60 }, structured: { times: 2, plus: 150 } };
 const VERDICT = { leastWords: 3, mostNewTopics: 3 };
 const OUTCOME =

@@ -5,7 +5,7 @@ import type { Step } from '../calls/steps.js';
 import type { Fact } from '../ledger/fact.js';
 import { undoesEdits } from './files.js';
 
-/** Their output is long, soon out of date, and quick to get again. */
+/** Calls that list files are left out: their output is long, soon out of date, and quick to get again. */
 const LISTS_FILES =
   /^(?:`(?:cd \S+ && )?(?:ls|find|tree|pwd)\b|(?:ls|glob|list_?(?:dir\w*|files))\()/i;
 const RUNS_TESTS = /test|jest|spec|mocha|tox/i;
@@ -45,7 +45,7 @@ function ofSuccess(step: Step): Fact[] {
       const isBulk = LISTS_FILES.test(text) || (showsText && output.length > LONGEST_TEXT_SHOWN);
       return isBulk || output.trim() === '' ? [] : [factOf('lookup', step, output)];
     }
-    // The last check, requests and next steps are made from these.
+    // These steps appear elsewhere: as the last test or build, as a request, and as next steps.
     case 'check':
     case 'question':
     case 'plan':
@@ -124,7 +124,7 @@ export class CallFacts {
     this.lastFailures.set(sameCall(text), { key, changes: this.changes, folder });
   }
 
-  /** The check before it becomes an ordinary run, unless it is listed as a failure. */
+  /** Records the latest test or build. The one that it replaces is listed among the other calls, unless it failed. */
   private replaceLastCheck(check: Fact): void {
     // A lint or a build does not outdate the last run of the tests.
     const key = `${check.on} ${RUNS_TESTS.test(check.text)}`;

@@ -4,7 +4,7 @@ import { ALL_KINDS, KINDS } from './kinds.js';
 import { readLeftOut } from './left-out.js';
 import { replacedIn, ROOT, ROOT_LINE } from './root.js';
 
-/** Stored summaries can have this item in a list, in place of a line at their end. */
+/** Summaries that earlier versions stored count their omissions in a list item, such as "(3 more left out)". */
 const MORE_LEFT_OUT = /^\((\d{1,9}) more left out\)$/;
 
 const KIND_OF_HEADING = new Map(

@@ -129,7 +129,7 @@ export class Model {
     }
   }
 
-  /** Calls again while a failure may pass, or while the server refuses something that can be changed. */
+  /** Sends the question. Retries after a temporary failure, and after adjusting a parameter that the server refused. */
   private async call(asked: Question): Promise<Answer> {
     let question: Question = {
       ...asked,

@@ -5,9 +5,9 @@
 
 /** A lower count is a dummy value, or what was left to read after a cache. No window is so small. */
 const SMALLEST_CUT = 256;
-/** A count below this share of our estimate is suspect. */
+/** A server that reports fewer prompt tokens than this share of our estimate may have cut the prompt. */
 const LOW_SHARE = 0.7;
-/** A count below this share is suspect if it is also about a round number, as a window's size is. */
+/** A milder shortfall also suggests a cut, if the reported tokens are near a round number, as a window's size is. */
 const SLIGHTLY_LOW_SHARE = 0.95;
 /** A cut prompt's count is this close to a window or half of one. */
 const KEPT_TOKENS = 5;

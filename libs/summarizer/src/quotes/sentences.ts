@@ -58,7 +58,7 @@ export function bestSentences(all: string, length: number, scoreOf: SentenceScor
   const chosen = [best];
   let left = length - best.text.length;
   for (const sentence of worthKeeping) {
-    // To fill the last of the room with scraps from all over the text would make it hard to read.
+    // Stop when little room is left: only tiny, unconnected sentences would still fit.
     if (left < length * SCRAP) break;
     if (sentence.text.length >= left) continue;
     chosen.push(sentence);

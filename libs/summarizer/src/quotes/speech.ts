@@ -27,8 +27,8 @@ const TOOLS_OWN_TAG =
 const TOOLS_OWN_TEXT = /^(?:# AGENTS\.md instructions|\[Request interrupted by user)/;
 const COMMAND_NAME = /<command-name>([^<]*)</;
 const COMMAND_ARGUMENTS = '<command-args>';
-/** Agents that write their actions as text put this before their reasoning. */
-const LABEL = /^thought:\s*/i;
+/** ReAct-style agents start each reply with "Thought:", which is left out of quotes. */
+const THOUGHT_LABEL = /^thought:\s*/i;
 
 const textsOf = ({ parts }: SourceMessage): string[] => wordsIn(parts).map((words) => words.trim());
 
@@ -67,7 +67,7 @@ const isByModel = ({ role, isSummary, isInjected, aborted }: SourceMessage): boo
   role === 'assistant' && !isSummary && !isInjected && !aborted;
 
 const spokenIn = (message: SourceMessage): string =>
-  textsOf(message).join('\n').trim().replace(LABEL, '');
+  textsOf(message).join('\n').trim().replace(THOUGHT_LABEL, '');
 
 const promptIn = (message: SourceMessage): string =>
   message.role === 'user' && !message.isInjected

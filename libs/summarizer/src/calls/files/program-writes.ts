@@ -1,4 +1,4 @@
-// The files that a short Python, JavaScript or Ruby program writes, as far as its string literals tell.
+// Finds the files that an inline Python, JavaScript or Ruby program writes. Only paths in string literals are found.
 
 import { changed, type FileUse } from './file-use.js';
 

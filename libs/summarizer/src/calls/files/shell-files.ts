@@ -32,7 +32,7 @@ function textsOfSed(script: string): { written?: string; replaced?: string } {
   const [replaced, written] = body
     .slice(start.length)
     .split(new RegExp(String.raw`(?<!\\)[${delimiter}]`), 2);
-  // In a replacement, `&` stands for what was matched.
+  // In sed's `s/old/new/`, an `&` in `new` stands for the matched text. `old` is the best guess at that text.
   const inFull = written?.replace(/(?<!\\)&/g, () => replaced?.slice(0, LONGEST_MATCH) ?? '');
   return { written: unescaped(inFull), replaced: unescaped(replaced) };
 }
