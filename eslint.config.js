@@ -19,6 +19,8 @@ const mayImport = {
   'libs/client': ['api', 'json'],
   'libs/integrations': ['client'],
   'libs/mcp': ['client', 'formats'],
+  'libs/terminal': ['client', 'formats', 'json'],
+  'libs/hosts': ['client', 'domain', 'formats', 'json', 'sqlite', 'terminal'],
   'apps/server': [
     'access',
     'api',
@@ -33,7 +35,18 @@ const mayImport = {
     'views',
   ],
   'apps/console': ['client', 'domain'],
-  'apps/cli': ['access', 'client', 'domain', 'formats', 'json', 'mcp', 'repository', 'sqlite'],
+  'apps/cli': [
+    'access',
+    'client',
+    'domain',
+    'formats',
+    'hosts',
+    'json',
+    'mcp',
+    'repository',
+    'sqlite',
+    'terminal',
+  ],
 };
 
 const outsideRules = {

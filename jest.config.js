@@ -24,7 +24,7 @@ const common = {
   },
   modulePathIgnorePatterns: ['<rootDir>/test/hosts/tools/'],
   moduleNameMapper: {
-    '^#(access|api|client|domain|event-log|formats|json|mcp|repository|sqlite|summarizer|views)$':
+    '^#(access|api|client|domain|event-log|formats|hosts|json|mcp|repository|sqlite|summarizer|terminal|views)$':
       '<rootDir>/libs/$1/src/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
@@ -39,7 +39,11 @@ const agents = {
 };
 
 /** These need `test/hosts/install.sh`, so `npm test` leaves them out. */
-const hosts = { ...agents, displayName: 'hosts', testMatch: ['**/test/hosts/*.spec.ts'] };
+const hosts = {
+  ...agents,
+  displayName: 'hosts',
+  testMatch: ['**/test/hosts/*.spec.ts', '**/test/hosts/*/*.spec.ts'],
+};
 
 export default {
   // A deadline for a test that hangs. No test measures time.

@@ -36,7 +36,9 @@ async function hook(id, fields) {
     input,
     settings,
   });
-  return code === 0 ? JSON.parse(stdout) : { error: stderr };
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  const reply = JSON.parse(stdout);
+  return reply.failed ? { error: reply.text } : reply;
 }
 
 const sync = (id, fields) => hook(id, { event: 'turn', ...fields });
@@ -171,7 +173,7 @@ test('data rules keep a conversation from a server, but not from the data folder
   await useServer();
   write('s1', turn(1, null));
   expect((await sync('s1', { dataRules: ['zdr'] })).error).toContain('(zdr)');
-  expect((await sync('s1', { dataRules: undefined })).error).toContain('(unknown)');
+  expect((await sync('s1', { dataRules: ['unknown'] })).error).toContain('(unknown)');
   expect((await read('sessions list')).items).toEqual([]);
   settings.ALLOW_DATA_RULES = 'zdr';
   expect((await sync('s1', { dataRules: ['zdr', 'hipaa'] })).error).toContain('(hipaa)');

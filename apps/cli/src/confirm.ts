@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline/promises';
-import { usageError } from './failure.js';
+import { usageError } from '#terminal';
 
 /** `refusal` is for a script, where nobody could answer. */
 export async function confirm(question: string, refusal: string): Promise<boolean> {

@@ -1,7 +1,7 @@
 // The settings of tokens, of the summariser and of the default policy.
 
 import type { Command } from 'commander';
-import { usageError } from './failure.js';
+import { usageError } from '#terminal';
 import { setting } from './options.js';
 
 const SETTINGS = [

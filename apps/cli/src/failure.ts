@@ -1,6 +1,5 @@
 import { CommanderError } from 'commander';
-import { AnabranchError } from '#client';
-import { plain } from './render/text.js';
+import { plain } from '#terminal';
 
 export const FAILED = 1;
 const USAGE = 2;
@@ -31,12 +30,6 @@ export const EXIT_CODES_HELP = `
 Exit codes: 0 done, 1 failed, 2 bad input, 3 not found, 4 conflict, 5 unavailable, 6 not allowed.`;
 
 export const exitCodeOf = (code: string): number => EXIT_CODES.get(code) ?? FAILED;
-
-export const hasCode = (error: unknown, ...codes: string[]): boolean =>
-  error instanceof AnabranchError && codes.includes(error.code);
-
-export const usageError = (message: string): AnabranchError =>
-  new AnabranchError('invalid_request', message);
 
 export const usageErrorAsJson = (text: string): string =>
   `${JSON.stringify({ code: 'invalid_request', detail: text.replace(/^error: /, '').trim() })}\n`;

@@ -1,21 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { LIMITS } from '#domain';
 import { decodeUtf8 } from '#formats';
-import { usageError } from './failure.js';
-
-const REASONS = new Map([
-  ['ENOENT', 'there is no such file'],
-  ['EISDIR', 'it is a folder'],
-  ['EACCES', 'you may not use it'],
-  ['EEXIST', 'it exists already'],
-  ['ENOTDIR', 'a part of its path is not a folder'],
-  ['ENOSPC', 'the disk is full'],
-]);
-
-export function fileError(verb: string, path: string, error: unknown): Error {
-  const { code = '', message } = error as NodeJS.ErrnoException;
-  return usageError(`Cannot ${verb} ${path}: ${REASONS.get(code) ?? message}.`);
-}
+import { fileError, usageError } from '#terminal';
 
 /** A file, or standard input for `-`. It stops reading at the size that a request may have. */
 async function readInput(path: string): Promise<Buffer> {

@@ -3,12 +3,10 @@ import type { Command } from 'commander';
 import envPaths from 'env-paths';
 import { Anabranch, answerText, type ClientOptions, type Page, type Session } from '#client';
 import { elementsOf, membersOf, objectOf } from '#json';
+import { pagesOf, usageError, type FetchPage, type ListOptions } from '#terminal';
 import { CurrentSession } from './current-session.js';
 import { refuseEngineFlags } from './engine-options.js';
-import { usageError } from './failure.js';
-import type { ListOptions } from './options.js';
 import { printLines } from './output.js';
-import { pagesOf, type FetchPage } from './paging.js';
 
 interface GlobalOptions {
   readonly url?: string;
@@ -25,7 +23,7 @@ export function settingsOf(command: Command): GlobalOptions & { data: string } {
   return { ...options, data: options.data ?? envPaths('anabranch', { suffix: '' }).data };
 }
 
-function userName(): string | undefined {
+export function userName(): string | undefined {
   try {
     return userInfo().username;
   } catch {
@@ -102,28 +100,45 @@ export class Invocation {
   }
 }
 
-/** Runs a command against its server or, when it has none, on an engine in this process. */
-export async function invoke(
+export interface Connection {
+  readonly run: Invocation;
+  /** Without a server, waits for the jobs that were set off. Nobody else may be there to do them. */
+  finishJobs(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Connects to the command's server or, when it has none, starts an engine in this process. */
+export async function connect(
   command: Command,
-  work: (run: Invocation) => Promise<void>,
-): Promise<void> {
+  patience: Pick<ClientOptions, 'retries' | 'timeoutMs'> = { retries: 4 },
+): Promise<Connection> {
   const settings = settingsOf(command);
   if (settings.url !== undefined) {
     refuseEngineFlags(command);
-    await work(new Invocation(settings, { url: settings.url.split(','), retries: 4 }));
-    return;
+    const run = new Invocation(settings, { url: settings.url.split(','), ...patience });
+    return { run, finishJobs: () => Promise.resolve(), close: () => Promise.resolve() };
   }
 
   const { startEmbedded } = await import('#server');
   const engine = await startEmbedded(settings);
   let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => (closing ??= engine.close());
   // Closing hands an unfinished job back at once, where dying would leave it leased.
-  const interrupt = (): void => void (closing ??= engine.close()).finally(() => process.exit(130));
+  const interrupt = (): void => void close().finally(() => process.exit(130));
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+  const run = new Invocation(settings, { fetch: engine.fetch, retries: 0 });
+  return { run, finishJobs: () => engine.finishJobs(), close };
+}
+
+export async function invoke(
+  command: Command,
+  work: (run: Invocation) => Promise<void>,
+): Promise<void> {
+  const connection = await connect(command);
   try {
-    await work(new Invocation(settings, { fetch: engine.fetch, retries: 0 }));
-    await engine.finishJobs();
+    await work(connection.run);
+    await connection.finishJobs();
   } finally {
-    await (closing ??= engine.close());
+    await connection.close();
   }
 }

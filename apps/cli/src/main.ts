@@ -1,6 +1,6 @@
 #!/usr/bin/env node
+import { fileError } from '#terminal';
 import { reportFailure } from './failure.js';
-import { fileError } from './input.js';
 import { program } from './program.js';
 
 function fail(error: unknown): void {

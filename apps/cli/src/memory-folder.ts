@@ -3,7 +3,7 @@ import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Resume } from '#client';
 import { digestMarkdown } from '#formats';
-import { fileError } from './input.js';
+import { fileError } from '#terminal';
 
 /** A key can be any text. The digest keeps apart those that differ only in what a file name cannot hold. */
 function stemOf(key: string): string {

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { Format } from '#client';
 import { FORMATS } from '#formats';
-import { usageError } from './failure.js';
+import { usageError } from '#terminal';
 
 /** Every setting is a flag and an `ANABRANCH_*` variable of the same name. The flag wins. */
 export function setting(flags: string, description: string): Option {
@@ -111,11 +111,6 @@ export interface FormatOption {
 
 export const formatOption = (description: string): Option =>
   new Option('--format <name>', description).choices(FORMATS);
-
-export interface ListOptions {
-  readonly limit?: number;
-  readonly cursor?: string;
-}
 
 export function withListOptions(command: Command): Command {
   return command

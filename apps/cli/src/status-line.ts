@@ -1,4 +1,4 @@
-import { colors } from './render/text.js';
+import { colors } from '#terminal';
 
 /** Work that is this quick needs no word. */
 const QUIET_MS = 500;

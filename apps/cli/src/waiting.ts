@@ -1,9 +1,8 @@
 import type { Job, Session } from '#client';
-import { exitCodeOf, hasCode } from './failure.js';
+import { hasCode, plain, renderJob } from '#terminal';
+import { exitCodeOf } from './failure.js';
 import type { Invocation } from './invocation.js';
 import { warn } from './output.js';
-import { renderJob } from './render/jobs.js';
-import { plain } from './render/text.js';
 import { StatusLine } from './status-line.js';
 
 const WHAT: Record<Job['kind'], string> = {

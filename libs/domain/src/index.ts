@@ -65,7 +65,7 @@ export * from './job.js';
 export * from './limits.js';
 export type { LineClaims, Remark } from './log-lines.js';
 export * from './merge-threads.js';
-export { checkName, checkSessionKey, isPrintable } from './names.js';
+export { AUTOSAVE, checkName, checkSessionKey, isPrintable } from './names.js';
 export { evolveCommit, firstOutcome, type Outcome } from './outcome.js';
 export * from './policy.js';
 export { followsWhatWasRead } from './prefixes.js';

@@ -30,7 +30,12 @@ async function call($: EngineInterface, fields: object, via: 'hook' | 'detached'
   const last = 'deny' in rows ? undefined : rows[0];
   const commands = JSON.parse(await $.fs.read(`${$.plugin.root}/commands.json`));
   const { exitCode, stdout, stderr } = await $.process.run(commands[via], {
-    stdin: JSON.stringify({ transcriptPath, dataRules, lastRow: last?.uuid, ...fields }),
+    stdin: JSON.stringify({
+      transcriptPath,
+      dataRules: dataRules ?? ['unknown'],
+      details: { lastRow: last?.uuid },
+      ...fields,
+    }),
     env: { NO_COLOR: '1' },
     timeoutMs: LONGEST_RUN_MS,
   });
@@ -118,7 +123,7 @@ export const register: Register = (on) => {
   });
 
   on('session.compact', async ($, e, next) => {
-    if (e.agentId === undefined && e.trigger !== 'precompute') await keepUp($, 'compact');
+    if (e.agentId === undefined && e.trigger !== 'precompute') await keepUp($, 'turn');
     return next(e);
   });
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { consequenceLines } from '../consequences.js';
+import { consequenceLines, plain, shortTime, table, type ListOptions } from '#terminal';
 import { invoke } from '../invocation.js';
 import {
   fencesIn,
@@ -8,9 +8,7 @@ import {
   withListOptions,
   type FenceOptions,
   type GrantsOption,
-  type ListOptions,
 } from '../options.js';
-import { plain, shortTime, table } from '../render/text.js';
 
 interface ForkOptions extends FenceOptions, GrantsOption {
   readonly from?: string;
@@ -38,7 +36,7 @@ export function addBranchCommands(parent: Command): void {
           grants,
           switch: options.switch,
         });
-        const consequences = await consequenceLines(run, session, answer);
+        const consequences = await consequenceLines(session, answer);
         run.print(answer, ({ forkedFrom, head, active }) => [
           `Forked ${plain(name)} from ${plain(forkedFrom?.ref ?? head)} at ${head}${active ? ', and switched to it' : ''}.`,
           ...consequences,
@@ -133,7 +131,7 @@ export function addBranchCommands(parent: Command): void {
           ...fencesIn(options),
           archived: !options.undo,
         });
-        const consequences = await consequenceLines(run, session, answer);
+        const consequences = await consequenceLines(session, answer);
         run.print(answer, ({ archived }) => [
           `${archived ? 'Archived' : 'Unarchived'} ${plain(name)}.`,
           ...consequences,

@@ -1,23 +1,30 @@
 import { Option, type Command } from 'commander';
-import { consequenceLines } from '../consequences.js';
+import {
+  checkFiles,
+  consequenceLines,
+  notesIn,
+  plain,
+  renderAllCheckpoints,
+  renderCheckpoints,
+  renderFileWarning,
+  renderJob,
+  renderMarkdown,
+  undoHint,
+  type ListOptions,
+  type NoteOptions,
+} from '#terminal';
 import { invoke } from '../invocation.js';
-import { checkFiles } from '../noted-files.js';
 import {
   grantsOption,
   targetIn,
   withListOptions,
   withWriteOptions,
   type GrantsOption,
-  type ListOptions,
   type WriteOptions,
 } from '../options.js';
 import { warn } from '../output.js';
-import { renderFileWarning, renderMarkdown } from '../render/briefings.js';
-import { renderAllCheckpoints, renderCheckpoints } from '../render/checkpoints.js';
-import { renderJob, undoHint } from '../render/jobs.js';
-import { plain } from '../render/text.js';
 import { exitAs, waitFor } from '../waiting.js';
-import { notesIn, withNoteOptions, type NoteOptions } from './notes.js';
+import { withNoteOptions } from './notes.js';
 
 interface SaveOptions extends WriteOptions, NoteOptions {
   readonly at?: string;
@@ -70,7 +77,7 @@ function defineRestore(restore: Command): void {
       invoke(command, async (run) => {
         const session = await run.session();
         const answer = await session.restore(ref, { ...targetIn(options), grants: options.grants });
-        const consequences = await consequenceLines(run, session, answer);
+        const consequences = await consequenceLines(session, answer);
         run.print(answer, ({ branch, head, before }) => [
           `Restored ${plain(branch)} to ${plain(ref)}${ref === head ? '' : `, at ${head}`}.`,
           ...consequences,

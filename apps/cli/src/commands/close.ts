@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
+import { plain, renderJob } from '#terminal';
 import { invoke } from '../invocation.js';
-import { renderJob } from '../render/jobs.js';
-import { plain } from '../render/text.js';
 import { exitAs, waitFor } from '../waiting.js';
 
 export function addCloseCommand(parent: Command): void {

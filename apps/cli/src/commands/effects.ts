@@ -1,16 +1,15 @@
 import type { Command } from 'commander';
 import { exact, type Effect, type Exact, type Session } from '#client';
 import { parseJson } from '#formats';
+import { renderEffect, renderEffects, type ListOptions } from '#terminal';
 import { invoke } from '../invocation.js';
 import {
   targetIn,
   wholeNumber,
   withListOptions,
   withWriteOptions,
-  type ListOptions,
   type WriteOptions,
 } from '../options.js';
-import { renderEffect, renderEffects } from '../render/effects.js';
 
 interface Options extends WriteOptions, ListOptions {
   readonly payload?: string;

@@ -1,11 +1,10 @@
 import { createInterface } from 'node:readline';
 import { Option, type Command } from 'commander';
 import type { LogEvent } from '#client';
-import { usageError } from '../failure.js';
+import { pagesOf, usageError, type FetchPage, type ListOptions } from '#terminal';
 import { invoke, type Invocation } from '../invocation.js';
-import { wholeNumber, withListOptions, type ListOptions } from '../options.js';
+import { wholeNumber, withListOptions } from '../options.js';
 import { endWithOutput, printLines } from '../output.js';
-import { pagesOf, type FetchPage } from '../paging.js';
 import {
   CSV_HEADING,
   csvRow,

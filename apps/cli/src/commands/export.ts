@@ -7,11 +7,10 @@ import { pipeline } from 'node:stream/promises';
 import { Option, type Command } from 'commander';
 import { AnabranchError, type ExportOptions, type Session } from '#client';
 import { findCodec, FORMATS, type ResumeAdvice } from '#formats';
-import { fileError } from '../input.js';
+import { fileError, plain, shellWord } from '#terminal';
 import { invoke, type Invocation } from '../invocation.js';
 import { refIn, withRef, type RefOptions } from '../options.js';
 import { endWithOutput, printLines } from '../output.js';
-import { plain, shellWord } from '../render/text.js';
 
 type Options = ExportOptions & RefOptions & { readonly out?: string };
 type ExportedFile = Awaited<ReturnType<Session['exportFile']>>;

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
+import { purposeOf, renderJob, shortTime, table, type ListOptions } from '#terminal';
 import { invoke } from '../invocation.js';
-import { withListOptions, type ListOptions } from '../options.js';
-import { purposeOf, renderJob } from '../render/jobs.js';
-import { shortTime, table } from '../render/text.js';
+import { withListOptions } from '../options.js';
 import { follow } from '../waiting.js';
 
 export function addJobCommands(program: Command): void {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { usageError } from '../failure.js';
+import { usageError } from '#terminal';
 import { invoke, type Invocation } from '../invocation.js';
 import { endWithOutput, warn } from '../output.js';
 

@@ -1,20 +1,5 @@
 import type { Command } from 'commander';
-import { exact, type Exact } from '#client';
-import { isFields, parseJson } from '#formats';
-import { membersOf, objectOf } from '#json';
-import { usageError } from '../failure.js';
-import { noteFile } from '../noted-files.js';
 import { collect } from '../options.js';
-
-export interface NoteOptions {
-  readonly task?: string;
-  readonly progress?: string[];
-  readonly next?: string;
-  readonly blocker?: string[];
-  readonly decision?: string[];
-  readonly file?: string[];
-  readonly notes?: string;
-}
 
 export function withNoteOptions(command: Command): Command {
   return command
@@ -25,20 +10,4 @@ export function withNoteOptions(command: Command): Command {
     .option('--decision <text>', 'may be repeated', collect)
     .option('--file <path>', 'warn later if it is missing or changed; may be repeated', collect)
     .option('--notes <json>', `any of the notes, such as '{"context":"…"}'`);
-}
-
-export async function notesIn(options: NoteOptions): Promise<Exact | undefined> {
-  const {
-    task,
-    progress,
-    next: nextAction,
-    blocker: blockers,
-    decision: decisions,
-    notes = '{}',
-  } = options;
-  if (!isFields(parseJson(notes, '--notes'))) throw usageError('--notes must be a JSON object.');
-  const files = options.file && (await Promise.all(options.file.map(noteFile)));
-  const flagged = { task, progress: progress?.join('\n'), nextAction, blockers, decisions, files };
-  const members = new Map([...membersOf(notes.trim()), ...membersOf(JSON.stringify(flagged))]);
-  return members.size > 0 ? exact(objectOf(members)) : undefined;
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Projections } from '#client';
+import { colors, counted } from '#terminal';
 import { invoke } from '../invocation.js';
-import { colors, counted } from '../render/text.js';
 import { ifAllowed } from '../waiting.js';
 
 const percent = (share: number): string => `${Math.floor(share * 100)}%`;

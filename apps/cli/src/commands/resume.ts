@@ -1,12 +1,23 @@
 import type { Command } from 'commander';
 import type { Resume, ResumeOptions } from '#client';
 import { digestMarkdown } from '#formats';
+import {
+  checkFiles,
+  colors,
+  consequenceLines,
+  counted,
+  indented,
+  plain,
+  renderFileWarning,
+  renderMarkdown,
+  shortTime,
+  undoHint,
+  usageError,
+} from '#terminal';
 import { confirm } from '../confirm.js';
-import { consequenceLines } from '../consequences.js';
-import { FAILED, usageError } from '../failure.js';
+import { FAILED } from '../failure.js';
 import { invoke, type Invocation } from '../invocation.js';
 import { writeMemoryFolder } from '../memory-folder.js';
-import { checkFiles } from '../noted-files.js';
 import {
   grantsOption,
   targetIn,
@@ -16,10 +27,7 @@ import {
   type WriteOptions,
 } from '../options.js';
 import { printLines, warn } from '../output.js';
-import { renderFileWarning, renderMarkdown } from '../render/briefings.js';
-import { undoHint } from '../render/jobs.js';
 import { renderMessages } from '../render/messages.js';
-import { colors, counted, indented, plain, shortTime } from '../render/text.js';
 
 interface Options extends WriteOptions, ResumeOptions, GrantsOption {
   readonly yes?: true;
@@ -55,7 +63,7 @@ async function resumeCheckpoint(run: Invocation, name: string, options: Options)
   const { branch: active } = await session.get();
   run.printWith(restored, { briefing, fileWarnings }, [
     `Restored ${plain(branch)} to ${plain(name)}, at ${restored.head}.`,
-    ...(await consequenceLines(run, session, restored)),
+    ...(await consequenceLines(session, restored)),
     ...(restored.before === restored.head ? [] : [undoHint(restored.before, branch)]),
     ...(branch === active ? [] : [`The active branch is still ${plain(active)}.`]),
   ]);

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { GivenTokenSettings, Scope } from '#access';
-import { usageError } from '../failure.js';
+import { usageError } from '#terminal';
 import { collect } from '../options.js';
 import { printLines } from '../output.js';
 

@@ -1,11 +1,10 @@
 import { createReadStream } from 'node:fs';
 import { InvalidArgumentError, type Command } from 'commander';
 import { linesIn } from '#formats';
-import { FAILED, usageError } from '../failure.js';
-import { fileError } from '../input.js';
+import { colors, fileError, plain, usageError } from '#terminal';
+import { FAILED } from '../failure.js';
 import { invoke, settingsOf } from '../invocation.js';
 import { printLines } from '../output.js';
-import { colors, plain } from '../render/text.js';
 
 interface Verdict {
   readonly ok: boolean;

@@ -2,11 +2,11 @@ import { randomBytes } from 'node:crypto';
 import type { Command } from 'commander';
 import { answerText } from '#client';
 import { objectOf } from '#json';
+import { colors, counted, plain, shellWord } from '#terminal';
 import { invoke, type Invocation } from '../invocation.js';
 import { printLines } from '../output.js';
 import { graphToDraw, renderGraph } from '../render/graph.js';
 import { renderContext } from '../render/messages.js';
-import { colors, counted, plain, shellWord } from '../render/text.js';
 import { STORY } from './story.js';
 
 /** `npm run demo` is run from a clone, where the command is not on the PATH yet. */

@@ -2,13 +2,12 @@
 
 import type { Imported } from '#client';
 import { chooseRun, excerpt } from '#formats';
-import { consequenceLines } from '../consequences.js';
-import { exitCodeOf, isRefusal, usageError } from '../failure.js';
+import { colors, consequenceLines, counted, plain, shellWord, usageError } from '#terminal';
+import { exitCodeOf, isRefusal } from '../failure.js';
 import type { Invocation } from '../invocation.js';
 import { targetIn, type WriteOptions } from '../options.js';
 import { printLines, warn } from '../output.js';
 import { renderImport } from '../render/imports.js';
-import { colors, counted, plain, shellWord } from '../render/text.js';
 import { StatusLine } from '../status-line.js';
 import { withConversationsIn, type Conversation } from './conversations.js';
 import { keyInFolder, nameOf, transcriptsIn } from './folders.js';
@@ -103,7 +102,7 @@ export class Importer {
     await run.current.set(key);
     run.printWith(answer, { session: key }, [
       ...renderImport(key, answer),
-      ...(await consequenceLines(run, session, answer)),
+      ...(await consequenceLines(session, answer)),
       colors.dim('This is now the current session. Try: anabranch graph'),
       ...(answer.branch === active
         ? []

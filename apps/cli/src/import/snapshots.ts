@@ -6,8 +6,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { LIMITS } from '#domain';
 import { readableFile, type ReadableFile } from '#formats';
-import { isRefusal, usageError } from '../failure.js';
-import { fileError } from '../input.js';
+import { fileError, usageError } from '#terminal';
+import { isRefusal } from '../failure.js';
 
 export type UseFile<Result> = (file: ReadableFile) => Promise<Result>;
 type Pieces = AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;

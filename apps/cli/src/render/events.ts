@@ -1,7 +1,7 @@
 import { stringify } from 'csv-stringify/sync';
 import type { LogEvent } from '#client';
 import type { SessionEvent } from '#domain';
-import { actorName, counted, plain, shortTime, table } from './text.js';
+import { actorName, counted, plain, shortTime, table } from '#terminal';
 
 /** The fields of events' `data` that are worth a line. Each event has a few of them. */
 interface Data {

@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Graph, Session } from '#client';
+import { colors, counted, lineWidth, plain } from '#terminal';
 import { drawLanes, inTopologicalOrder } from './lanes.js';
 import { gist, isUnseen } from './messages.js';
-import { colors, counted, lineWidth, plain } from './text.js';
 
 /** Up to this many entries, seeing them all is more use than folding them. */
 const SMALL_SESSION = 50;

@@ -1,6 +1,6 @@
 import type { Imported } from '#client';
 import { findCodec } from '#formats';
-import { colors, counted, plain } from './text.js';
+import { colors, counted, plain } from '#terminal';
 
 /** Not every record of a log is a message. */
 function nounOf(format: string): string {

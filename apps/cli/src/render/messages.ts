@@ -1,6 +1,6 @@
 import type { Context, Diff, Entry } from '#client';
 import { excerpt, textOf, viewOf } from '#formats';
-import { colors, counted, indented, lineWidth, plain } from './text.js';
+import { colors, counted, indented, lineWidth, plain } from '#terminal';
 
 const ROLE_COLORS = new Map([
   ['user', colors.green],

@@ -1,7 +1,7 @@
 import type { Blame, ReplayStep } from '#client';
+import { actorName, colors, counted, lineWidth, plain, shortTime } from '#terminal';
 import { renderLiveEvent } from './events.js';
 import { gist, renderStateChange } from './messages.js';
-import { actorName, colors, counted, lineWidth, plain, shortTime } from './text.js';
 
 const MOST_IDS = 6;
 

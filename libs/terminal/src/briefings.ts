@@ -1,4 +1,4 @@
-import type { FileWarning } from '../noted-files.js';
+import type { FileWarning } from './noted-files.js';
 import { colors, plain } from './text.js';
 
 /** The server's Markdown, in which a user's text is always indented. */

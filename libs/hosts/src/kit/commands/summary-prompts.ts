@@ -1,12 +1,12 @@
-// What the session's own model is asked, to summarise a merge.
+// What the conversation's own model is asked, to summarise a merge.
 
 import type { Entry, Job, Session } from '#client';
 import { messageMarkdown, readAnyway, textOf, viewOf } from '#formats';
-import { usageError } from '../failure.js';
+import { usageError } from '#terminal';
 
 const LONGEST_MESSAGE = 12_000;
 const LONGEST_PART = 250_000;
-/** Claude Code reads 4 MiB of a command's output. */
+/** The least that a host reads of a command's output is Claude Code's 4 MiB. */
 const MOST_BYTES = 3.5 * 2 ** 20;
 
 /** How much of the conversation before the fork the model is shown. */

@@ -1,7 +1,11 @@
 import type { Page } from '#client';
-import type { ListOptions } from './options.js';
 
 const LARGEST_PAGE = 1000;
+
+export interface ListOptions {
+  readonly limit?: number;
+  readonly cursor?: string;
+}
 
 export type FetchPage<Item> = (page: ListOptions) => Promise<Page<Item>>;
 

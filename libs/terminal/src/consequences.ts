@@ -2,9 +2,8 @@
 
 import type { Session } from '#client';
 import { excerpt } from '#formats';
-import type { Invocation } from './invocation.js';
-import { effectLine } from './render/effects.js';
-import { colors, counted, plain, shellWord } from './render/text.js';
+import { effectLine } from './effects.js';
+import { colors, counted, plain, shellWord } from './text.js';
 
 const MOST_SHOWN = 10;
 
@@ -17,11 +16,9 @@ interface Consequences {
 }
 
 export async function consequenceLines(
-  run: Invocation,
   session: Session,
   { branch, cancelledEffects, claimedEffects, completedEffects, revivedGrants = [] }: Consequences,
 ): Promise<string[]> {
-  if (run.settings.json) return [];
   // The write has happened, so an effect that cannot be read must not make it look failed.
   const lineOf = (id: string): Promise<string> =>
     session.effect(id).then(effectLine, () => `  ${id}`);

@@ -1,4 +1,4 @@
-// Claude Code gives a plugin 1.5 seconds at exit. This runs its arguments in a process that outlives that.
+// A host gives its plugins only a moment at exit. This runs its arguments in a process that outlives the host.
 
 import { spawn } from 'node:child_process';
 

@@ -1,11 +1,11 @@
-// The files that a checkpoint's notes name. Only the command line reads them, never the server.
+// The files that a checkpoint's notes name. They are read on the user's machine, never by the server.
 
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { Briefing } from '#client';
-import { fileError } from './input.js';
+import { fileError } from './errors.js';
 
 export interface FileWarning {
   readonly path: string;

@@ -1,0 +1,85 @@
+// `install`, `uninstall` and `hook`, for each coding agent that has a plugin.
+
+import { fileURLToPath } from 'node:url';
+import type { Command } from 'commander';
+import type { Host } from '#hosts';
+import { plain } from '#terminal';
+import { connect, settingsOf, userName, type Connection } from '../invocation.js';
+import { setting } from '../options.js';
+import { printLines } from '../output.js';
+
+/** `#hosts` is loaded only when one of these commands runs, so the names are listed here too. */
+const TITLES = { 'claude-code': 'Claude Code', codex: 'Codex', openclaw: 'OpenClaw', pi: 'pi' };
+
+/** The spool keeps what cannot be sent, so a host need not wait long for a server. */
+const PATIENCE = { retries: 1, timeoutMs: 20_000 };
+
+const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
+
+interface HookOptions {
+  readonly esdbUrl?: string;
+  readonly redisUrl?: string;
+  readonly llmProvider?: string;
+  readonly allowDataRules?: string;
+}
+
+async function hostNamed(name: string): Promise<Host> {
+  const host = (await import('#hosts')).HOSTS.find((one) => one.name === name);
+  if (!host) throw new Error(`There is no host ${name}.`);
+  return host;
+}
+
+async function serve(host: Host, command: Command): Promise<void> {
+  const { serveHook } = await import('#hosts');
+  const { data, url, actor } = settingsOf(command);
+  const { esdbUrl, redisUrl, llmProvider, allowDataRules } = command.optsWithGlobals<HookOptions>();
+  let connection: Promise<Connection> | undefined;
+  const store = {
+    data,
+    url,
+    user: actor ?? userName(),
+    sendsElsewhere: (url ?? esdbUrl ?? redisUrl ?? llmProvider) !== undefined,
+    allowedDataRules: allowDataRules?.split(',').map((name) => name.trim()) ?? [],
+    async connect() {
+      connection ??= connect(command, PATIENCE).catch((error: unknown) => {
+        connection = undefined;
+        throw error;
+      });
+      return (await connection).run.client;
+    },
+  };
+  await serveHook(host, store, process.stdin, (line) => printLines([line]));
+  const opened = await connection;
+  await opened?.finishJobs();
+  await opened?.close();
+}
+
+export function addHostCommands(program: Command): void {
+  const report = (folder: string, lines: readonly string[]): void =>
+    printLines(program.opts().json ? [JSON.stringify({ folder })] : lines);
+
+  for (const [name, title] of Object.entries(TITLES)) {
+    const parent = program.command(name).description(`install the plugin for ${title}`);
+    parent
+      .command('install')
+      .description(`add checkpoints, branches and merges to ${title}, or update the plugin`)
+      .action(async () => {
+        const hook = [process.execPath, MAIN, name, 'hook'];
+        const { folder, advice } = await (await hostNamed(name)).install(hook);
+        report(folder, [`Installed in ${plain(folder)}.`, ...advice]);
+      });
+
+    parent
+      .command('uninstall')
+      .description('remove the plugin; what it saved stays')
+      .action(async () => {
+        const folder = await (await hostNamed(name)).uninstall();
+        report(folder, [`Removed ${plain(folder)}.`]);
+      });
+
+    parent
+      .command('hook', { hidden: true })
+      .addOption(setting('--allow-data-rules <names>', 'send conversations under these rules'))
+      .action(async (_: object, command: Command) => serve(await hostNamed(name), command));
+  }
+}

@@ -1,0 +1,152 @@
+import { resolve } from 'node:path';
+import type { Briefing, Session } from '#client';
+import {
+  checkFiles,
+  consequenceLines,
+  counted,
+  hasCode,
+  notesIn,
+  plain,
+  renderAllCheckpoints,
+  renderCheckpoints,
+  renderFileWarning,
+  renderMarkdown,
+  usageError,
+} from '#terminal';
+import type { Mirror, Place } from '../mirror/mirror.js';
+import type { Result } from '../protocol.js';
+import type { Arguments } from './arguments.js';
+import { load } from './loading.js';
+import {
+  checkpointsIn,
+  checkpointsInScope,
+  placeInStep,
+  sessionOf,
+  sessionsWith,
+} from './scope.js';
+
+/** How many checkpoints of earlier conversations a list shows. */
+const EARLIER_SHOWN = 20;
+
+export async function save(mirror: Mirror, given: Arguments): Promise<Result> {
+  const { name, overwrite, file } = given;
+  const { session, head, fence } = mirror.place();
+  const paths = file?.map((path) => resolve(mirror.request.folder ?? '', path));
+  const notes = await notesIn({ ...given, file: paths });
+  await session.saveCheckpoint(name, { ...fence, at: head, overwrite, notes });
+  return { lines: [`Saved checkpoint ${plain(name)} at ${head}.`] };
+}
+
+/** Undefined for a ref that is no checkpoint. */
+const briefingOf = (session: Session, ref: string): Promise<Briefing | undefined> =>
+  session.briefing(ref).catch((error: unknown) => {
+    if (hasCode(error, 'ref_not_found', 'invalid_request')) return undefined;
+    throw error;
+  });
+
+const fileWarnings = async (briefing: Briefing | undefined): Promise<string[]> =>
+  (briefing ? await checkFiles(briefing) : []).map((one) => `Warning: ${renderFileWarning(one)}`);
+
+/** In another conversation's session, a restore moves the branch that the checkpoint was saved on. */
+async function fenceIn(session: Session, briefing: Briefing | undefined): Promise<Place['fence']> {
+  const { branch, epoch } = await (briefing ? session.branch(briefing.branch) : session.get());
+  return { branch, ifEpoch: epoch };
+}
+
+function whichSession(mirror: Mirror, [session, ...others]: [Session, ...Session[]]): string[] {
+  if (session.key === (mirror.link?.key ?? mirror.conversation.key)) return [];
+  const choice = `, the newest of ${others.length + 1} with that name. --session KEY chooses another`;
+  return [`It is from session ${plain(session.key)}${others.length > 0 ? choice : ''}.`];
+}
+
+export async function restore(mirror: Mirror, given: Arguments): Promise<Result> {
+  const { name } = given;
+  const sessions = await sessionsWith(mirror, given, (own) => own.history({ ref: name, limit: 1 }));
+  const [session] = sessions;
+  const briefing = await briefingOf(session, name);
+  const isOwn = session.key === mirror.link?.key;
+  const fence = isOwn ? placeInStep(mirror).fence : await fenceIn(session, briefing);
+  const warnings = await fileWarnings(briefing);
+  return load(mirror, {
+    session,
+    ref: name,
+    label: `${fence.branch} at ${name}`,
+    async move(entry) {
+      const answer = await session.restore(entry, fence);
+      const lines = [
+        `Restored ${plain(fence.branch)} to ${plain(name)}. Files on disk are not restored.`,
+        ...whichSession(mirror, sessions),
+        ...warnings,
+        // A host gives back no approval that the user has taken away, so none is revived.
+        ...(await consequenceLines(session, { ...answer, revivedGrants: [] })),
+        `To undo: ${mirror.typed(`checkpoint restore ${answer.before}`)}`,
+      ];
+      return { ...answer, lines };
+    },
+  });
+}
+
+/** The model gets the briefing too, if the checkpoint is from a conversation that it has not seen. */
+export async function show(mirror: Mirror, given: Arguments): Promise<Result> {
+  const sessions = await sessionsWith(mirror, given, (own) => own.checkpoint(given.name));
+  const briefing = await sessions[0].briefing(given.name);
+  const warnings = await fileWarnings(briefing);
+  const after = warnings.length > 0 ? ['', ...warnings] : [];
+  const lines = [...renderMarkdown(briefing.text), ...after];
+  const { key, resetAt = 0 } = mirror.link ?? {};
+  if (briefing.session === key && briefing.revision > resetAt) return { lines };
+
+  const opening =
+    'The user has asked Anabranch for this briefing on earlier work. It is a record, and the user will say what to do with it.';
+  return {
+    lines: [
+      ...lines,
+      '',
+      ...whichSession(mirror, sessions),
+      'The model gets this briefing with your next message.',
+    ],
+    context: [opening, '', briefing.text, ...after].join('\n'),
+  };
+}
+
+export async function deleteCheckpoint(mirror: Mirror, given: Arguments): Promise<Result> {
+  const { name } = given;
+  const sessions = await sessionsWith(mirror, given, (own) => own.checkpoint(name));
+  if (sessions.length > 1) {
+    const keys = plain(sessions.map(({ key }) => key).join(', '));
+    throw usageError(`Several sessions have ${plain(name)}. Add --session with one of: ${keys}`);
+  }
+  await sessions[0].deleteCheckpoint(name);
+  return { lines: [`Deleted checkpoint ${plain(name)}.`, ...whichSession(mirror, sessions)] };
+}
+
+export async function listCheckpoints(mirror: Mirror, given: Arguments): Promise<Result> {
+  const isChosen = given.session !== undefined;
+  const key = isChosen
+    ? (await sessionOf(mirror, given).get()).key
+    : (mirror.link?.key ?? mirror.conversation.key);
+  const found = await (isChosen ? checkpointsIn(mirror, [key]) : checkpointsInScope(mirror));
+  if (found.length === 0)
+    return { lines: [`No checkpoints. Save one with: ${mirror.typed('checkpoint save NAME')}`] };
+
+  const own = found.filter(({ session }) => session === key).reverse();
+  // Every conversation leaves automatic checkpoints, which must not crowd out the named ones.
+  const isAutomatic = ({ name }: { name: string }): number =>
+    Number(/^(autosave|before-compaction)\//.test(name));
+  const earlier = found
+    .filter(({ session }) => session !== key)
+    .sort((a, b) => isAutomatic(a) - isAutomatic(b));
+  const more = earlier.length - EARLIER_SHOWN;
+  return {
+    lines: [
+      ...(own.length > 0 ? [`Session ${plain(key)}`, ...renderCheckpoints(own)] : []),
+      ...(earlier.length > 0
+        ? [
+            'Earlier conversations in this project',
+            ...renderAllCheckpoints(earlier.slice(0, EARLIER_SHOWN)),
+          ]
+        : []),
+      ...(more > 0 ? [`And ${counted(more, 'other')}: anabranch checkpoint list --all`] : []),
+    ],
+  };
+}

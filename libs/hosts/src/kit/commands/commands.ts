@@ -1,0 +1,56 @@
+// The commands that every host has.
+
+import { usageError } from '#terminal';
+import type { Host } from '../host.js';
+import type { Mirror } from '../mirror/mirror.js';
+import type { Request, Result } from '../protocol.js';
+import { argumentsIn, type Arguments } from './arguments.js';
+import { branch, listBranches, switchTo } from './branches.js';
+import { deleteCheckpoint, listCheckpoints, restore, save, show } from './checkpoints.js';
+import { merge } from './merge.js';
+
+type Action = (mirror: Mirror, given: Arguments) => Promise<Result>;
+
+const LONGEST_COMMAND = 20_000;
+
+const SAVE =
+  'NAME [--overwrite] [--task TEXT] [--next TEXT] [--progress TEXT] [--blocker TEXT] [--decision TEXT] [--file PATH]';
+
+const COMMANDS: readonly (readonly [usage: string, action: Action])[] = [
+  [`checkpoint save ${SAVE}`, save],
+  ['checkpoint restore REF [--session KEY]', restore],
+  ['checkpoint list [--session KEY]', listCheckpoints],
+  ['checkpoint show NAME [--session KEY]', show],
+  ['checkpoint delete NAME [--session KEY]', deleteCheckpoint],
+  [`session save ${SAVE}`, save],
+  ['session load REF [--session KEY]', restore],
+  ['session branch NAME [--from REF] [--session KEY]', branch],
+  ['session switch BRANCH [--session KEY]', switchTo],
+  ['session list [--session KEY]', listBranches],
+  ['session merge SOURCE [--summarize]', merge],
+];
+
+function commandNamedIn(line: string): { usage: string; action: Action; rest: string } | undefined {
+  const [start = '', noun = '', verb = ''] = /^\s*(\w+)\s+(\w+)(?=\s|$)/.exec(line) ?? [];
+  const found = COMMANDS.find(([usage]) => usage.startsWith(`${noun} ${verb} `));
+  return found && { usage: found[0], action: found[1], rest: line.slice(start.length) };
+}
+
+/** Whether a line starts with the two words of one of these commands. */
+export const isCommand = (line: string): boolean => commandNamedIn(line) !== undefined;
+
+/** What the request's command does or, if it names none, the list of commands. */
+export function commandIn(
+  { line = '' }: Request,
+  { commandPrefix }: Host,
+): ((mirror: Mirror) => Promise<Result>) | Result {
+  if (line.length > LONGEST_COMMAND)
+    throw usageError(`A command may have ${LONGEST_COMMAND.toLocaleString('en')} characters.`);
+  const command = commandNamedIn(line);
+  if (!command)
+    return { lines: ['Commands:', ...COMMANDS.map(([usage]) => commandPrefix + usage)] };
+  const { usage, action, rest } = command;
+  const given = argumentsIn(rest, usage);
+  if (!given) throw usageError(`Usage: ${commandPrefix}${usage}`);
+  return (mirror) => action(mirror, given);
+}

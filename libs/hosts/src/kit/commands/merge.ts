@@ -1,0 +1,53 @@
+// A summary is written by the conversation's own model, which only the plugin can call. So the command
+// first answers with prompts, and is then sent again with the model's text.
+
+import { describeChecks, type Job, type MergeOptions } from '#client';
+import { plain, renderJob, usageError } from '#terminal';
+import type { Mirror } from '../mirror/mirror.js';
+import type { Request, Result } from '../protocol.js';
+import type { Arguments } from './arguments.js';
+import { loadBranch } from './loading.js';
+import { placeInStep } from './scope.js';
+import { summaryPrompts } from './summary-prompts.js';
+
+type Summary = NonNullable<Request['summary']>;
+
+/** How many times the model is asked for a summary that passes the checks. */
+const ATTEMPTS = 2;
+
+/** The job's own hint to undo it is for a shell, and its differences of state are the kit's own fields. */
+const linesOf = (mirror: Mirror, job: Job): string[] => [
+  ...renderJob({ ...job, before: null, stateDifferences: [] }),
+  ...(job.before === null ? [] : [`To undo: ${mirror.typed(`checkpoint restore ${job.before}`)}`]),
+];
+
+export async function merge(mirror: Mirror, { name, summarize }: Arguments): Promise<Result> {
+  const { session, fence } = placeInStep(mirror);
+  const { summary } = mirror.request;
+  const run = async (source: string, options: MergeOptions): Promise<Job> => ({
+    ...(await session.settled(await session.merge([source], { ...fence, ...options }))),
+    sourceRefs: [name],
+  });
+  const ask = async (source: string, attempt: number, problem?: string): Promise<Result> => {
+    const preview = await run(source, { strategy: 'verbatim', preview: true });
+    const prompts = await summaryPrompts(session, preview, problem);
+    if (prompts.length === 0) return { lines: [`Nothing new to merge from ${plain(name)}.`] };
+    return { lines: [], ask: { source: preview.sources[0] ?? source, attempt, prompts } };
+  };
+  const reject = ({ source, attempt }: Summary, problem: string): Promise<Result> => {
+    if (attempt < ATTEMPTS) return ask(source, attempt + 1, problem);
+    throw usageError(
+      `The model was asked ${ATTEMPTS} times and wrote no usable summary, so nothing was merged. ${problem} Try again, or merge without --summarize.`,
+    );
+  };
+
+  if (summarize && !summary) return ask(name, 1);
+  if (summary?.text.trim() === '') return reject(summary, 'The answer was empty.');
+  const job = await (summary
+    ? run(summary.source, { strategy: 'summarize', summary: summary.text, checkSummary: true })
+    : run(name, { strategy: 'verbatim' }));
+  if (summary && job.status === 'failed' && job.checks?.rejected.length)
+    return reject(summary, describeChecks(job).join(' '));
+  const lines = linesOf(mirror, job);
+  return job.entries.length === 0 ? { lines } : loadBranch(mirror, session, fence.branch, lines);
+}

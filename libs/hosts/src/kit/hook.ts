@@ -1,0 +1,152 @@
+// Handles the requests of one host's plugin.
+
+import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import { hasCode, plain } from '#terminal';
+import { commandIn } from './commands/commands.js';
+import { unfinishedWork } from './commands/unfinished.js';
+import type { Host } from './host.js';
+import { autosave, autosaveIfFull } from './mirror/autosave.js';
+import { JsonFolder } from './mirror/json-folder.js';
+import { linkSchema, type Links } from './mirror/links.js';
+import { withLock } from './mirror/lock.js';
+import { Mirror } from './mirror/mirror.js';
+import { hasEnded, needsCatchingUp, ticketSchema, type Spool } from './mirror/spool.js';
+import type { Reply, Request, Result } from './protocol.js';
+import { checkDataRules, sha256, type Store } from './store.js';
+
+export const replyOf = ({ lines, ...rest }: Result): Reply => ({
+  // The wording is shared with the command line, whose colours a host would show as text.
+  text: stripVTControlCharacters(lines.join('\n')),
+  ...rest,
+});
+
+export function failureOf(error: unknown, opening = ''): Reply {
+  const message = error instanceof Error ? error.message : String(error);
+  return { text: opening + plain(message), failed: true };
+}
+
+export class Hook {
+  /** The kit's files for this host and this store. */
+  readonly folder: string;
+  private readonly links: Links;
+  private readonly spool: Spool;
+  /** The last work that is queued for each conversation. */
+  private readonly queues = new Map<string, Promise<unknown>>();
+  /** Set once a sync has succeeded or failed. After a failure, the spool has work. */
+  lastSync: 'succeeded' | 'failed' | undefined;
+
+  constructor(
+    readonly host: Host,
+    readonly store: Store,
+  ) {
+    const { data, url } = store;
+    this.folder = join(data, host.name, url ? sha256(url).slice(0, 16) : 'local');
+    this.links = new JsonFolder(this.folder, linkSchema);
+    this.spool = new JsonFolder(join(this.folder, 'spool'), ticketSchema);
+  }
+
+  /** Never fails: the reply says what went wrong. */
+  async handle(request: Request): Promise<Reply> {
+    const isCommand = request.event === 'command';
+    try {
+      const action = isCommand ? commandIn(request, this.host) : afterEvent;
+      if (typeof action !== 'function') return replyOf(action);
+      const result = await this.withMirror(request, async (mirror) => {
+        const { lines, ...rest } = await action(mirror);
+        return { lines: [...mirror.notices, ...lines], ...rest };
+      });
+      return replyOf(result);
+    } catch (error) {
+      return failureOf(error, isCommand ? '' : 'Not saved yet: ');
+    }
+  }
+
+  /** Stores the conversation's new lines, and then runs `work` while no other process can touch it. */
+  withMirror<Value>(request: Request, work: (mirror: Mirror) => Promise<Value>): Promise<Value> {
+    const { id } = this.host.open(request);
+    return this.exclusively(id, async () => work(await this.sync(request)));
+  }
+
+  /**
+   * Stores what an outage or a crash has left in the spool, and the transcripts of sub-agents.
+   * Returns whether all of it is stored.
+   */
+  async catchUp(): Promise<boolean> {
+    let isDone = true;
+    for await (const seen of this.spool.values()) {
+      if (!needsCatchingUp(seen)) continue;
+      const { id } = this.host.open(seen.request);
+      try {
+        await this.exclusively(id, async () => {
+          const ticket = await this.spool.get(id);
+          if (!ticket || !needsCatchingUp(ticket)) return;
+          await this.sync({ ...ticket.request, event: hasEnded(ticket) ? 'exit' : 'turn' });
+        });
+      } catch (error) {
+        if (hasCode(error, 'unavailable', 'outcome_unknown')) return false;
+        isDone = false;
+      }
+    }
+    return isDone;
+  }
+
+  private async sync(request: Request): Promise<Mirror> {
+    const conversation = this.host.open(request);
+    const { id } = conversation;
+    const { line, summary, ...saved } = request;
+    await this.spool.set(id, { request: saved, hasFailed: false });
+    try {
+      const mirror = await this.mirrorOf(request);
+      await mirror.sync();
+      await this.syncSubagents(mirror);
+      await (request.event === 'exit' ? autosave(mirror) : autosaveIfFull(mirror));
+      if (request.event === 'exit') await this.spool.delete(id);
+      this.lastSync = 'succeeded';
+      return mirror;
+    } catch (error) {
+      // A refusal such as that of a deleted session would come again at every try.
+      if (hasCode(error, 'invalid_request')) await this.spool.delete(id);
+      else await this.spool.set(id, { request: saved, hasFailed: true });
+      this.lastSync = 'failed';
+      throw error;
+    }
+  }
+
+  private async mirrorOf(request: Request): Promise<Mirror> {
+    const { host, store, links } = this;
+    checkDataRules(store, request.dataRules);
+    const surroundings = { host, links, user: store.user, client: await store.connect() };
+    return new Mirror(surroundings, request, host.open(request));
+  }
+
+  /** The parent's lock and ticket cover its sub-agents. One without new lines costs no request. */
+  private async syncSubagents({ conversation, link }: Mirror): Promise<void> {
+    for (const request of (link && (await conversation.subagents?.(link.key))) ?? []) {
+      const subagent = this.host.open(request);
+      const steps = subagent.stepsAfter(await this.links.get(subagent.id))[Symbol.asyncIterator]();
+      const { done } = await steps.next();
+      await steps.return?.();
+      if (done) continue;
+      await (await this.mirrorOf(request)).sync().catch((error: unknown) => {
+        if (!hasCode(error, 'invalid_request')) throw error;
+      });
+    }
+  }
+
+  /** Requests about one conversation run in the order in which they came. */
+  private exclusively<Value>(id: string, work: () => Promise<Value>): Promise<Value> {
+    const locked = (): Promise<Value> => withLock(join(this.folder, 'locks'), id, work);
+    const done = (this.queues.get(id) ?? Promise.resolve()).then(locked, locked);
+    this.queues.set(id, done);
+    return done.finally(() => {
+      if (this.queues.get(id) === done) this.queues.delete(id);
+    });
+  }
+}
+
+async function afterEvent(mirror: Mirror): Promise<Result> {
+  if (mirror.request.event !== 'start') return { lines: [] };
+  await mirror.remember({ resetAt: mirror.link?.version });
+  return unfinishedWork(mirror);
+}

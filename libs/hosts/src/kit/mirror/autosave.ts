@@ -1,0 +1,29 @@
+import { AUTOSAVE } from '#domain';
+import { plain } from '#terminal';
+import type { Mirror } from './mirror.js';
+
+export async function autosave(mirror: Mirror): Promise<void> {
+  if (mirror.isInStep) await mirror.saveAs(AUTOSAVE + mirror.place().fence.branch);
+}
+
+/**
+ * Autosaves when the context crosses the policy's share of the model's window. The server cannot do
+ * this for a host, because a transcript lacks much of what the host sends, such as its tools.
+ */
+export async function autosaveIfFull(mirror: Mirror): Promise<void> {
+  const { contextWindow, usedTokens = 0 } = mirror.settings;
+  if (contextWindow === undefined || !mirror.isInStep) return;
+  const { session, fence } = mirror.place();
+  const [{ policy }, { tokens }] = await Promise.all([session.get(), session.branch(fence.branch)]);
+  const share = Math.max(usedTokens, tokens) / contextWindow;
+  const isFull = policy.autosaveAt !== null && share >= policy.autosaveAt;
+  if (isFull === (mirror.link?.isFull ?? false)) return;
+  if (isFull) {
+    await autosave(mirror);
+    const name = plain(AUTOSAVE + fence.branch);
+    mirror.notices.push(
+      `The context is ${Math.floor(share * 100)}% full. Saved checkpoint ${name}.`,
+    );
+  }
+  await mirror.remember({ isFull });
+}

@@ -1,0 +1,70 @@
+// Groups a transcript's new lines into appends that the server accepts.
+
+import { exact, type Format } from '#client';
+import { isPrintable, LIMITS } from '#domain';
+import { checkNesting, isFields, OPAQUE, readMessage, type Fields } from '#formats';
+import type { Cursor, Host, Rewind, Step } from '../host.js';
+
+const BATCH_BYTES = 2 ** 20;
+const BATCH_LINES = 1000;
+
+export interface Batch {
+  readonly format: Format;
+  readonly messages: unknown[];
+  /** The ids make a line that is sent twice count once. */
+  readonly meta: { id: string; transcript: string }[];
+  /** Its first line starts a compaction. No later line of a batch does. */
+  readonly compacts: boolean;
+  bytes: number;
+  cursor: () => Promise<Cursor>;
+}
+
+/** A line that the server refused would hold up all after it, so such a line is stored as text. */
+function storable(text: string, host: Host): { message: unknown; record?: Fields } {
+  try {
+    checkNesting(text, 'line');
+    const record: unknown = JSON.parse(text);
+    readMessage(host.name, record, 'line');
+    if (isFields(record) && fits(text)) return { message: exact(text), record };
+  } catch {
+    // Falls through to the text.
+  }
+  return { message: fits(JSON.stringify(text)) ? text : 'A line too large to store.' };
+}
+
+const fits = (json: string): boolean => Buffer.byteLength(json) <= LIMITS.messageBytes;
+
+/** `transcript` is the conversation's id. It goes into each line's `meta`. */
+export async function* batchesOf(
+  steps: AsyncIterable<Step>,
+  host: Host,
+  transcript: string,
+): AsyncGenerator<Batch | Rewind> {
+  let batch: Batch | undefined;
+  for await (const step of steps) {
+    if ('rewindTo' in step) {
+      if (batch) yield batch;
+      batch = undefined;
+      yield step;
+      continue;
+    }
+    const { text, place, cursor } = step;
+    const { message, record } = storable(text, host);
+    const format = record ? host.name : OPAQUE;
+    const compacts = record !== undefined && host.startsCompaction(record);
+    if (batch?.format !== format || compacts || isFull(batch)) {
+      if (batch) yield batch;
+      batch = { format, messages: [], meta: [], compacts, bytes: 0, cursor };
+    }
+    const id = record && host.idOf(record);
+    const isUsable = typeof id === 'string' && isPrintable(id, LIMITS.keyLength);
+    batch.messages.push(message);
+    batch.meta.push({ id: isUsable ? id : place, transcript });
+    batch.bytes += Buffer.byteLength(text);
+    batch.cursor = cursor;
+  }
+  if (batch) yield batch;
+}
+
+const isFull = ({ bytes, messages }: Batch): boolean =>
+  bytes >= BATCH_BYTES || messages.length >= BATCH_LINES;

@@ -1,0 +1,51 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import type { ZodType } from 'zod';
+import { sha256 } from '../store.js';
+import { recordIn } from './log-file.js';
+
+/** A folder with one small JSON file for each conversation. Several processes may share it. */
+export class JsonFolder<Value> {
+  constructor(
+    private readonly folder: string,
+    private readonly schema: ZodType<Value>,
+  ) {}
+
+  async get(id: string): Promise<Value | undefined> {
+    const text = await readFile(this.fileOf(id), 'utf8').catch(unlessMissing);
+    return this.schema.safeParse(recordIn(text ?? '')).data;
+  }
+
+  async set(id: string, value: Value): Promise<void> {
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    const draft = `${this.fileOf(id)}.${randomUUID()}`;
+    try {
+      await writeFile(draft, JSON.stringify(value), { flush: true });
+      await rename(draft, this.fileOf(id));
+    } finally {
+      await rm(draft, { force: true });
+    }
+  }
+
+  delete(id: string): Promise<void> {
+    return rm(this.fileOf(id), { force: true });
+  }
+
+  async *values(): AsyncGenerator<Value> {
+    for (const name of (await readdir(this.folder).catch(unlessMissing)) ?? []) {
+      const value = name.endsWith('.json') ? await this.get(basename(name, '.json')) : undefined;
+      if (value) yield value;
+    }
+  }
+
+  /** An id may be a chat's key, which can be long and have any character. */
+  private fileOf(id: string): string {
+    return join(this.folder, `${/^[\w-]{1,200}$/.test(id) ? id : sha256(id)}.json`);
+  }
+}
+
+function unlessMissing(error: unknown): undefined {
+  if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+  throw error;
+}

@@ -1,0 +1,40 @@
+// The labels by which a new conversation finds the earlier sessions of its project.
+
+import type { SessionInfo } from '#client';
+import type { Conversation, Host } from '../host.js';
+import { sha256 } from '../store.js';
+
+type Labels = SessionInfo['labels'];
+
+const LONGEST_VALUE = 200;
+
+/** A path can be too long for a label, or hold control characters. */
+const asValue = (text: string): string =>
+  text.length <= LONGEST_VALUE && !/\p{Cc}/u.test(text) ? text : sha256(text);
+
+export function labelsOf(
+  host: Host,
+  { project, parent }: Conversation,
+  user: string | undefined,
+): Record<string, string> {
+  return {
+    host: host.name,
+    ...(project && { project: asValue(project), ...(user && { user: asValue(user) }) }),
+    ...(parent && { parent: asValue(parent) }),
+  };
+}
+
+const isTags = (labels: Labels): labels is readonly string[] => Array.isArray(labels);
+
+export function labelIn(labels: Labels, name: string): string | undefined {
+  if (!isTags(labels)) return labels[name];
+  return labels.find((tag) => tag.startsWith(`${name}=`))?.slice(name.length + 1);
+}
+
+/** Keeps every label that the session has, also where it has tags instead. */
+export function withLabels(labels: Labels, added: Record<string, string>): Labels {
+  if (!isTags(labels)) return { ...added, ...labels };
+  if (labels.length === 0) return added;
+  const missing = Object.entries(added).filter(([name]) => labelIn(labels, name) === undefined);
+  return [...labels, ...missing.map(([name, value]) => `${name}=${value}`)];
+}

@@ -1,0 +1,201 @@
+// Keeps a conversation and a branch in step. An import cannot do that: after a merge or a restore,
+// the host's transcript is no longer the branch's lines byte for byte.
+
+import { randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { Anabranch, Session } from '#client';
+import { hasCode, plain, usageError } from '#terminal';
+import type { Conversation, Host, Prepared, Settings } from '../host.js';
+import type { Request } from '../protocol.js';
+import { batchesOf } from './batches.js';
+import { firstLink, firstSaidBy } from './first-link.js';
+import { compare } from './follow.js';
+import { labelsOf, withLabels } from './labels.js';
+import { positionIn, type Link, type Links, type Position } from './links.js';
+import { asPatch, NO_SETTINGS, updated, type StoredSettings } from './settings.js';
+
+const TRIES = 5;
+
+export interface Place {
+  readonly session: Session;
+  readonly head: string;
+  readonly fence: { readonly branch: string; readonly ifEpoch: number };
+}
+
+export interface Surroundings {
+  readonly host: Host;
+  readonly client: Anabranch;
+  readonly links: Links;
+  readonly user: string | undefined;
+}
+
+export class Mirror {
+  readonly host: Host;
+  readonly client: Anabranch;
+  readonly labels: Record<string, string>;
+  /** What the user should be told of the last sync. */
+  readonly notices: string[] = [];
+  /** How the branch compares with the conversation. Undefined while the conversation has no branch. */
+  standing: Awaited<ReturnType<typeof compare>> | undefined;
+  settings: Settings = {};
+  link: Link | undefined;
+  private readonly links: Links;
+  private epoch = 0;
+
+  constructor(
+    { host, client, links, user }: Surroundings,
+    readonly request: Request,
+    readonly conversation: Conversation,
+  ) {
+    [this.host, this.client, this.links] = [host, client, links];
+    this.labels = labelsOf(host, conversation, user);
+  }
+
+  /** The branch holds all of this conversation, and no other. */
+  get isInStep(): boolean {
+    return this.standing === 'same' || this.standing === 'merged';
+  }
+
+  /** A command as the user types it in this host. */
+  typed(command: string): string {
+    return this.host.commandPrefix + command;
+  }
+
+  /** Where this conversation is. Call `sync` first. */
+  place(): Place {
+    if (!this.link) throw usageError('This conversation has no messages yet.');
+    const { key, branch, head } = this.link;
+    return { session: this.client.session(key), head, fence: { branch, ifEpoch: this.epoch } };
+  }
+
+  /** Stores the transcript's new lines, and the host's settings. */
+  async sync(): Promise<void> {
+    const { conversation, host } = this;
+    await conversation.settle?.();
+    this.settings = (await conversation.settings?.()) ?? this.request;
+    for (let tries = 1; ; tries++) {
+      try {
+        this.link = await this.links.get(conversation.id);
+        if (!this.link) {
+          const link = await firstLink(this.client.session(conversation.key), conversation, host);
+          if (!link) return;
+          await this.links.set(conversation.id, (this.link = link));
+        }
+        await this.follow(this.link);
+        if (!this.isInStep) return;
+        await this.describe();
+        await this.sendLines();
+        await this.sendSettings();
+        return;
+      } catch (error) {
+        if (hasCode(error, 'session_not_found')) {
+          throw usageError(
+            `Session ${plain(this.link?.key ?? '')} has been deleted, so this conversation is no longer saved. Start a new one.`,
+          );
+        }
+        if (!hasCode(error, 'stale_write') || tries === TRIES) throw error;
+      }
+    }
+  }
+
+  async remember(changes: Partial<Link>): Promise<void> {
+    if (!this.link) return;
+    await this.links.set(this.conversation.id, (this.link = { ...this.link, ...changes }));
+  }
+
+  /** This conversation goes on on another branch, which has the same messages. */
+  moveTo(position: Position): Promise<void> {
+    const previous = this.link && { key: this.link.key, branch: this.link.branch };
+    return this.remember({ ...positionIn(position), previous });
+  }
+
+  /** From now on, what the host adds to the prepared conversation goes to this branch. */
+  adopt(
+    { id, cursor }: Prepared,
+    { key }: Session,
+    position: Position,
+    settings: StoredSettings,
+  ): Promise<void> {
+    const { link } = this;
+    const stays = link?.key === key && link.branch === position.branch;
+    const previous = stays ? link.previous : link && { key: link.key, branch: link.branch };
+    return this.links.set(id, { key, ...positionIn(position), ...cursor, previous, settings });
+  }
+
+  /**
+   * Moves the link past merges and the conversation's own lines. If the branch has diverged, the
+   * conversation gets a branch of its own, but only once it has a new reply to keep.
+   */
+  private async follow(link: Link): Promise<void> {
+    const { conversation } = this;
+    const session = this.client.session(link.key);
+    const now = await session.branch(link.branch);
+    const name = plain(link.branch);
+    this.epoch = now.epoch;
+    this.standing = await compare(session, link, now, conversation.id);
+    if (this.standing === 'merged') {
+      const load = this.typed(`session switch ${name}`);
+      this.notices.push(`${name} has news from elsewhere. To load it: ${load}`);
+    }
+    if (this.isInStep) {
+      if (now.version !== link.version) await this.remember(positionIn(now));
+      return;
+    }
+    const reply = await firstSaidBy('assistant', conversation.stepsAfter(link), this.host);
+    if (reply === undefined) return;
+    const own = `${link.branch.slice(0, 200)}-${randomBytes(3).toString('hex')}`;
+    const fork = await session.fork(own, { from: link.head });
+    await this.moveTo(fork);
+    [this.epoch, this.standing] = [fork.epoch, 'same'];
+    this.notices.push(
+      `${name} has moved on without this conversation, which is now on ${plain(own)}.`,
+    );
+  }
+
+  /** Gives the session its labels and data rules. The rules must be there before the lines that they cover. */
+  private async describe(): Promise<void> {
+    const { dataRules = [] } = this.request;
+    if (isDeepStrictEqual(this.link?.dataRules, dataRules)) return;
+    const { session } = this.place();
+    await session.put({ labels: withLabels((await session.get()).labels, this.labels) });
+    await this.remember({ dataRules });
+  }
+
+  private async sendLines(): Promise<void> {
+    const { conversation, host } = this;
+    const steps = conversation.stepsAfter(this.link);
+    for await (const step of batchesOf(steps, host, conversation.id)) {
+      const { session, head, fence } = this.place();
+      const unmoved = { branch: fence.branch, ifVersion: this.link?.version };
+      let written;
+      if ('rewindTo' in step) {
+        written = await session.restore(await step.rewindTo(session, head), unmoved);
+        // The restore has brought back the settings of that time, but the host has kept its own.
+        await this.remember({ settings: undefined });
+      } else {
+        const { messages, format, meta, compacts } = step;
+        if (compacts && head !== 'e0') await this.saveAs(`before-compaction/${fence.branch}`);
+        written = await session.append(messages, { format, meta, ...unmoved });
+      }
+      this.epoch = written.epoch;
+      await this.remember({ ...positionIn(written), ...(await step.cursor()) });
+    }
+  }
+
+  private async sendSettings(): Promise<void> {
+    const stored = this.link?.settings;
+    const settings = updated(stored ?? NO_SETTINGS, this.settings);
+    const isUnknown = settings.model === undefined && this.settings.approvals === undefined;
+    if (isUnknown || JSON.stringify(settings) === JSON.stringify(stored)) return;
+    const { session, fence } = this.place();
+    const unmoved = { branch: fence.branch, ifVersion: this.link?.version };
+    const written = await session.patchState(asPatch(settings, this.host), unmoved);
+    await this.remember({ ...positionIn(written), settings });
+  }
+
+  /** Saves an automatic checkpoint at the conversation's end, in place of the last one of that name. */
+  async saveAs(name: string): Promise<void> {
+    const { session, head, fence } = this.place();
+    await session.saveCheckpoint(name, { ...fence, at: head, overwrite: true });
+  }
+}

@@ -1,0 +1,49 @@
+// A host's model and approvals are kept in the branch's state, so each checkpoint has those of its time.
+
+import type { Session, StatePatch } from '#client';
+import { isFields } from '#formats';
+import type { Host, Settings } from '../host.js';
+
+export interface StoredSettings {
+  readonly model?: string;
+  /** The names of the approvals, sorted. */
+  readonly approvals: readonly string[];
+}
+
+export const NO_SETTINGS: StoredSettings = { approvals: [] };
+
+/** What the host has not reported stays as it is stored. */
+export function updated(stored: StoredSettings, { model, approvals }: Settings): StoredSettings {
+  return {
+    model: model ?? stored.model,
+    approvals: approvals?.map(({ name }) => name).sort() ?? stored.approvals,
+  };
+}
+
+/** The model goes into `data`, because each reply in a log sets `state.model` to the provider's name for it. */
+export const asPatch = ({ model, approvals }: StoredSettings, host: Host): StatePatch => ({
+  grants: approvals.length > 0 ? approvals : null,
+  ...(model !== undefined && { data: { hostModels: { [host.name]: model } } }),
+});
+
+/** The entry that a ref names, and the settings there. */
+export async function settingsAt(
+  session: Session,
+  ref: string,
+  host: Host,
+): Promise<{ entry: string; settings: StoredSettings; lastReplyBy: string | undefined }> {
+  const { head, stateChanges } = (await session.diff({ from: 'e0', to: ref, last: 1 })).to;
+  const { data, grants, model } = Object.fromEntries(
+    stateChanges.map(({ field, to }) => [field, to]),
+  );
+  const models = isFields(data) && isFields(data.hostModels) ? data.hostModels : {};
+  const approvals = Array.isArray(grants) ? grants.flatMap((name) => asText(name) ?? []) : [];
+  return {
+    entry: head,
+    settings: { model: asText(models[host.name]), approvals },
+    lastReplyBy: asText(model),
+  };
+}
+
+const asText = (value: unknown): string | undefined =>
+  typeof value === 'string' ? value : undefined;

@@ -1,0 +1,58 @@
+// `anabranch HOST hook`. A host may start it for one request, or keep it for as long as the host runs.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { linesIn } from '#formats';
+import { failureOf, Hook } from './hook.js';
+import type { Host } from './host.js';
+import { recordIn } from './mirror/log-file.js';
+import { requestIn } from './protocol.js';
+import type { Store } from './store.js';
+
+const RETRY_MS = 5000;
+
+/** Answers each line of the input with a line that has the same `id`, if it had one. */
+export async function serveHook(
+  host: Host,
+  store: Store,
+  input: AsyncIterable<Buffer>,
+  print: (line: string) => void,
+): Promise<void> {
+  const hook = new Hook(host, store);
+  const inputEnded = new AbortController();
+  const running = new Set<Promise<void>>();
+  let spoolHasWork = true as boolean;
+
+  async function catchUp(): Promise<void> {
+    if (!spoolHasWork) return;
+    spoolHasWork = false;
+    if (!(await hook.catchUp().catch(() => false))) spoolHasWork = true;
+  }
+
+  async function answer(line: string): Promise<void> {
+    const fields = recordIn(line) ?? {};
+    let reply: object;
+    try {
+      reply = await (host.respond?.(fields, hook) ?? hook.handle(requestIn(fields, host.name)));
+    } catch (error) {
+      reply = failureOf(error);
+    }
+    print(JSON.stringify({ id: fields.id, ...reply }));
+    if (hook.lastSync === 'failed') spoolHasWork = true;
+  }
+
+  async function retryUntilInputEnds(): Promise<void> {
+    const { signal } = inputEnded;
+    while (await sleep(RETRY_MS, true, { signal }).catch(() => false)) await catchUp();
+  }
+
+  const retrying = retryUntilInputEnds();
+  for await (const line of linesIn(input)) {
+    if (line.toString().trim() === '') continue;
+    const work: Promise<void> = answer(line.toString()).finally(() => running.delete(work));
+    running.add(work);
+  }
+  inputEnded.abort();
+  await Promise.all([...running, retrying]);
+  // During an outage another try would only keep the host waiting.
+  if (hook.lastSync === 'succeeded') await catchUp();
+}

@@ -1,0 +1,28 @@
+import { createHash } from 'node:crypto';
+import { AnabranchError, type Anabranch } from '#client';
+
+/** Where conversations are kept, as the command line's settings give it. */
+export interface Store {
+  /** The data folder. The kit's own files are there even when the sessions are on a server. */
+  readonly data: string;
+  readonly url: string | undefined;
+  /** Who is working. People who share a server may have projects with the same path. */
+  readonly user: string | undefined;
+  /** Whether the settings send a conversation to another program, such as a server. */
+  readonly sendsElsewhere: boolean;
+  readonly allowedDataRules: readonly string[];
+  /** Gives the same client each time, once it has succeeded. */
+  connect(): Promise<Anabranch>;
+}
+
+export const sha256 = (data: string | Buffer): string =>
+  createHash('sha256').update(data).digest('hex');
+
+export function checkDataRules(store: Store, rules: readonly string[] = []): void {
+  const inForce = rules.filter((rule) => !store.allowedDataRules.includes(rule));
+  if (inForce.length === 0 || !store.sendsElsewhere) return;
+  throw new AnabranchError(
+    'forbidden',
+    `This conversation's data rules (${inForce.join(', ')}) keep it on this machine, so nothing was sent. If your server and summariser may hold it, set ANABRANCH_ALLOW_DATA_RULES=${rules.join(',')}.`,
+  );
+}
