@@ -19,13 +19,13 @@ const variablesFor = (url) => ({
 
 const named = (events) => events.map((event) => [event.type, event]);
 
-function anthropic({ text, thinking, call }, id, model) {
+function anthropic({ text, thinking, call, inputTokens = 100 }, id, model) {
   const content = [
     thinking && { type: 'thinking', thinking, signature: `signed-${id}` },
     text && { type: 'text', text },
     call && { type: 'tool_use', id: `toolu_${id}`, ...call },
   ].filter(Boolean);
-  const usage = { input_tokens: 100, output_tokens: 10 };
+  const usage = { input_tokens: inputTokens, output_tokens: 10 };
   const stop_reason = call ? 'tool_use' : 'end_turn';
   const whole = {
     type: 'message',
@@ -66,7 +66,7 @@ function anthropic({ text, thinking, call }, id, model) {
   return { whole, events };
 }
 
-function chat({ text = null, call }, id, model) {
+function chat({ text = null, call, inputTokens = 100 }, id, model) {
   const tool_calls = call && [
     {
       id: `call_${id}`,
@@ -78,7 +78,11 @@ function chat({ text = null, call }, id, model) {
   // Only the chunks of a stream number their calls.
   const delta = { ...message, tool_calls: tool_calls?.map((one, index) => ({ index, ...one })) };
   const choice = { index: 0, finish_reason: call ? 'tool_calls' : 'stop' };
-  const usage = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
+  const usage = {
+    prompt_tokens: inputTokens,
+    completion_tokens: 10,
+    total_tokens: inputTokens + 10,
+  };
   const head = { id: `chat_${id}`, created: 0, model, usage };
   return {
     whole: { ...head, object: 'chat.completion', choices: [{ ...choice, message }] },
@@ -89,7 +93,7 @@ function chat({ text = null, call }, id, model) {
   };
 }
 
-function responses({ text, thinking, call, customCall }, id, model) {
+function responses({ text, thinking, call, customCall, inputTokens = 100 }, id, model) {
   const status = 'completed';
   const output = [
     thinking && {
@@ -121,7 +125,7 @@ function responses({ text, thinking, call, customCall }, id, model) {
       ...customCall,
     },
   ].filter(Boolean);
-  const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
+  const usage = { input_tokens: inputTokens, output_tokens: 10, total_tokens: inputTokens + 10 };
   const whole = {
     id: `resp_${id}`,
     object: 'response',
@@ -152,7 +156,7 @@ const PROTOCOLS = {
 /**
  * A reply is `{ text, thinking, call: { name, input } }`, or a text. The next of `script` is given, or
  * else what `respond` makes of the request's body. For the Responses API it may have a `customCall`,
- * which is like a `call`, but has free text as its input.
+ * which is like a `call`, but has free text as its input. `inputTokens` is the usage that it reports.
  */
 export async function startAgentModelStandIn() {
   const standIn = { requests: [], script: [], respond: () => `reply ${standIn.requests.length}` };
