@@ -94,7 +94,8 @@ export class Hook {
   private async sync(request: Request): Promise<Mirror> {
     const conversation = this.host.open(request);
     const { id } = conversation;
-    const { line, summary, ...saved } = request;
+    const { line, summary, ...fields } = request;
+    const saved = { ...fields, pid: request.pid ?? process.ppid };
     await this.spool.set(id, { request: saved, hasFailed: false });
     try {
       const mirror = await this.mirrorOf(request);

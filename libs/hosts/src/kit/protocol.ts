@@ -20,7 +20,10 @@ export const requestSchema = z.object({
   transcriptPath: z.string().default(''),
   /** The agent's working folder. */
   folder: z.string().optional(),
-  /** The host's process. Once that has ended, another conversation stores what this one left. */
+  /**
+   * The host's process, if that did not start the hook itself. Once it has ended, another conversation
+   * stores what this one left.
+   */
   pid: z.int().positive().optional(),
   model: z.string().optional(),
   approvals: z.array(approval).readonly().optional(),

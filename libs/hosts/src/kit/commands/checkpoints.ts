@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
 import type { Briefing, Session } from '#client';
 import {
   checkFiles,
@@ -20,6 +20,7 @@ import { load } from './loading.js';
 import {
   checkpointsIn,
   checkpointsInScope,
+  ownKey,
   placeInStep,
   sessionOf,
   sessionsWith,
@@ -28,10 +29,20 @@ import {
 /** How many checkpoints of earlier conversations a list shows. */
 const EARLIER_SHOWN = 20;
 
+/** Whoever writes in a chat must not learn which files the machine has outside the agent's folder. */
+function pathOf({ request: { folder = '' }, conversation }: Mirror, typed: string): string {
+  const path = resolve(folder, typed);
+  const inner = relative(folder, path);
+  const isOutside = inner.split(sep)[0] === '..' || isAbsolute(inner);
+  if (isOutside && conversation.project === undefined)
+    throw usageError("In a chat, --file must name a file in the agent's workspace.");
+  return path;
+}
+
 export async function save(mirror: Mirror, given: Arguments): Promise<Result> {
   const { name, overwrite, file } = given;
   const { session, head, fence } = mirror.place();
-  const paths = file?.map((path) => resolve(mirror.request.folder ?? '', path));
+  const paths = file?.map((path) => pathOf(mirror, path));
   const notes = await notesIn({ ...given, file: paths });
   await session.saveCheckpoint(name, { ...fence, at: head, overwrite, notes });
   return { lines: [`Saved checkpoint ${plain(name)} at ${head}.`] };
@@ -54,7 +65,7 @@ async function fenceIn(session: Session, briefing: Briefing | undefined): Promis
 }
 
 function whichSession(mirror: Mirror, [session, ...others]: [Session, ...Session[]]): string[] {
-  if (session.key === (mirror.link?.key ?? mirror.conversation.key)) return [];
+  if (session.key === ownKey(mirror)) return [];
   const choice = `, the newest of ${others.length + 1} with that name. --session KEY chooses another`;
   return [`It is from session ${plain(session.key)}${others.length > 0 ? choice : ''}.`];
 }
@@ -122,9 +133,7 @@ export async function deleteCheckpoint(mirror: Mirror, given: Arguments): Promis
 
 export async function listCheckpoints(mirror: Mirror, given: Arguments): Promise<Result> {
   const isChosen = given.session !== undefined;
-  const key = isChosen
-    ? (await sessionOf(mirror, given).get()).key
-    : (mirror.link?.key ?? mirror.conversation.key);
+  const key = isChosen ? (await sessionOf(mirror, given).get()).key : ownKey(mirror);
   const found = await (isChosen ? checkpointsIn(mirror, [key]) : checkpointsInScope(mirror));
   if (found.length === 0)
     return { lines: [`No checkpoints. Save one with: ${mirror.typed('checkpoint save NAME')}`] };

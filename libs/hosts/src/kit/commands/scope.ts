@@ -1,8 +1,7 @@
 // Which sessions a conversation's commands reach: its own, and the earlier ones of its project.
 
 import pLimit from 'p-limit';
-import type { Checkpoint, Session } from '#client';
-import { AnabranchError } from '#client';
+import { AnabranchError, type Checkpoint, type Session } from '#client';
 import { all, hasCode, plain, usageError } from '#terminal';
 import { labelIn } from '../mirror/labels.js';
 import type { Mirror, Place } from '../mirror/mirror.js';
@@ -13,7 +12,7 @@ export type FoundCheckpoint = Checkpoint & { readonly session: string };
 const READS_AT_ONCE = 8;
 
 /** A chat keeps its key when the host resets it, so it may have a session before it has a link. */
-const ownKey = ({ link, conversation }: Mirror): string => link?.key ?? conversation.key;
+export const ownKey = ({ link, conversation }: Mirror): string => link?.key ?? conversation.key;
 
 /** The session that `--session` names, or else the conversation's own. */
 export function sessionOf(mirror: Mirror, { session: key }: Arguments): Session {

@@ -9,7 +9,7 @@ import type { Conversation, Host, Prepared, Settings } from '../host.js';
 import type { Request } from '../protocol.js';
 import { batchesOf } from './batches.js';
 import { firstLink, firstSaidBy } from './first-link.js';
-import { compare } from './follow.js';
+import { compare, hasLine, type Standing } from './standing.js';
 import { labelsOf, withLabels } from './labels.js';
 import { positionIn, type Link, type Links, type Position } from './links.js';
 import { asPatch, NO_SETTINGS, updated, type StoredSettings } from './settings.js';
@@ -36,7 +36,7 @@ export class Mirror {
   /** What the user should be told of the last sync. */
   readonly notices: string[] = [];
   /** How the branch compares with the conversation. Undefined while the conversation has no branch. */
-  standing: Awaited<ReturnType<typeof compare>> | undefined;
+  standing: Standing | undefined;
   settings: Settings = {};
   link: Link | undefined;
   private readonly links: Links;
@@ -70,30 +70,22 @@ export class Mirror {
 
   /** Stores the transcript's new lines, and the host's settings. */
   async sync(): Promise<void> {
-    const { conversation, host } = this;
+    const { conversation } = this;
     await conversation.settle?.();
     this.settings = (await conversation.settings?.()) ?? this.request;
     for (let tries = 1; ; tries++) {
       try {
-        this.link = await this.links.get(conversation.id);
-        if (!this.link) {
-          const link = await firstLink(this.client.session(conversation.key), conversation, host);
-          if (!link) return;
-          await this.links.set(conversation.id, (this.link = link));
-        }
-        await this.follow(this.link);
+        this.link = (await this.links.get(conversation.id)) ?? (await this.linkAnew());
+        if (this.link) await this.follow(this.link);
         if (!this.isInStep) return;
         await this.describe();
         await this.sendLines();
         await this.sendSettings();
         return;
       } catch (error) {
-        if (hasCode(error, 'session_not_found')) {
-          throw usageError(
-            `Session ${plain(this.link?.key ?? '')} has been deleted, so this conversation is no longer saved. Start a new one.`,
-          );
-        }
-        if (!hasCode(error, 'stale_write') || tries === TRIES) throw error;
+        if (tries === TRIES) throw error;
+        if (hasCode(error, 'session_not_found')) await this.afterDeletion();
+        else if (!hasCode(error, 'stale_write')) throw error;
       }
     }
   }
@@ -122,6 +114,26 @@ export class Mirror {
     return this.links.set(id, { key, ...positionIn(position), ...cursor, previous, settings });
   }
 
+  private async linkAnew(): Promise<Link | undefined> {
+    const { conversation, host } = this;
+    const link = await firstLink(this.client.session(conversation.key), conversation, host);
+    if (link) await this.links.set(conversation.id, link);
+    return link;
+  }
+
+  /** What was deleted is never stored again. A chat cannot take another key, so it goes on in a new session. */
+  private async afterDeletion(): Promise<void> {
+    const { link, conversation } = this;
+    const deleted = `Session ${plain(link?.key ?? conversation.key)} has been deleted`;
+    if (!link || (conversation.project ?? conversation.parent) !== undefined)
+      throw usageError(`${deleted}, so this conversation is no longer saved. Start a new one.`);
+    const { key, file, offset, seal } = link;
+    const empty = await this.client.session(key).put({ format: this.host.name });
+    const cursor = { file, start: offset, offset, seal };
+    await this.links.set(conversation.id, { key, ...positionIn(empty), ...cursor });
+    this.notices.push(`${deleted}. This chat is saved again from here on.`);
+  }
+
   /**
    * Moves the link past merges and the conversation's own lines. If the branch has diverged, the
    * conversation gets a branch of its own, but only once it has a new reply to keep.
@@ -129,10 +141,17 @@ export class Mirror {
   private async follow(link: Link): Promise<void> {
     const { conversation } = this;
     const session = this.client.session(link.key);
-    const now = await session.branch(link.branch);
     const name = plain(link.branch);
-    this.epoch = now.epoch;
-    this.standing = await compare(session, link, now, conversation.id);
+    const compared = await compare(session, link, conversation.id);
+    if (!compared) {
+      this.notices.push(
+        `The store has lost the end of ${name}, so this conversation is stored again.`,
+      );
+      this.link = await this.linkAnew();
+      return this.link && this.follow(this.link);
+    }
+    const { now, standing } = compared;
+    [this.epoch, this.standing] = [now.epoch, standing];
     if (this.standing === 'merged') {
       const load = this.typed(`session switch ${name}`);
       this.notices.push(`${name} has news from elsewhere. To load it: ${load}`);
@@ -174,7 +193,9 @@ export class Mirror {
         await this.remember({ settings: undefined });
       } else {
         const { messages, format, meta, compacts } = step;
-        if (compacts && head !== 'e0') await this.saveAs(`before-compaction/${fence.branch}`);
+        // A compaction that is sent a second time must not move the checkpoint to after itself.
+        if (compacts && head !== 'e0' && !(await hasLine(session, meta[0]?.id ?? '')))
+          await this.saveAs(`before-compaction/${fence.branch}`);
         written = await session.append(messages, { format, meta, ...unmoved });
       }
       this.epoch = written.epoch;

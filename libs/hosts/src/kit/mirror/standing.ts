@@ -1,0 +1,50 @@
+// What has happened to a conversation's branch since the conversation last wrote to it.
+
+import type { BranchInfo, Session } from '#client';
+import { isFields } from '#formats';
+import { hasCode } from '#terminal';
+import type { Link } from './links.js';
+
+/**
+ * - `same`: the branch has only the conversation's own lines, and changes of state.
+ * - `merged`: it also has a merge or a compaction that the host has not loaded.
+ * - `diverged`: it has been rewound or archived, or has another conversation's messages.
+ */
+export type Standing = 'same' | 'merged' | 'diverged';
+
+function unlessUnknown(error: unknown): undefined {
+  if (hasCode(error, 'ref_not_found')) return undefined;
+  throw error;
+}
+
+export async function hasLine(session: Session, id: string): Promise<boolean> {
+  try {
+    return !!(await session.history({ ref: `id:${id}`, limit: 1 }).catch(unlessUnknown));
+  } catch (error) {
+    // The ref is refused if several branches have such a line.
+    if (hasCode(error, 'invalid_request')) return true;
+    throw error;
+  }
+}
+
+/** Undefined if the store lacks what the link says it has, as after a backup has been put back. */
+export async function compare(
+  session: Session,
+  link: Link,
+  conversation: string,
+): Promise<{ now: BranchInfo; standing: Standing } | undefined> {
+  const now = await session.branch(link.branch).catch(unlessUnknown);
+  if (!now || now.version < link.version) return undefined;
+  if (now.archived) return { now, standing: 'diverged' };
+  if (now.version === link.version) return { now, standing: 'same' };
+
+  const diff = await session.diff({ from: link.head, to: now.head }).catch(unlessUnknown);
+  if (!diff) return undefined;
+  const { entries } = diff.to;
+  const isOwn = (meta: unknown): boolean => isFields(meta) && meta.transcript === conversation;
+  const hasOthers = entries.some(
+    ({ kind, job, meta }) => kind === 'message' && !job && !isOwn(meta),
+  );
+  if (diff.base !== link.head || hasOthers) return { now, standing: 'diverged' };
+  return { now, standing: entries.some(({ job }) => job) ? 'merged' : 'same' };
+}

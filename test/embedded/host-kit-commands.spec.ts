@@ -1,0 +1,130 @@
+// The commands that all hosts share, with a stand-in for the host. test/hosts runs the real ones.
+
+import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, beforeEach, expect, test } from '@jest/globals';
+import { Anabranch } from '#client';
+import { Deployment } from '../support/deployment.js';
+import { scratchFolder } from '../support/folders.js';
+import { conversationStandIn, hookFor, saidIn } from '../support/host-stand-in.js';
+
+let client, hook, folder;
+
+beforeAll(async () => {
+  const { url } = await new Deployment().serve({ REQUIRE_FENCE: true });
+  client = new Anabranch({ url });
+});
+
+beforeEach(() => {
+  [hook, folder] = [hookFor(client), scratchFolder()];
+});
+
+const begin = (fields, on = hook) => conversationStandIn(on, { folder, ...fields });
+
+async function saved(line, fields, on) {
+  const conversation = begin(fields, on);
+  await conversation.turn(1);
+  expect((await conversation.command(`checkpoint save ${line}`)).text).toContain('Saved');
+  return conversation;
+}
+
+test('a restore brings back the model, and withdraws or names the later approvals', async () => {
+  const early = { name: 'Read', isRevocable: true };
+  const one = await saved('base', { model: 'small', approvals: [early] });
+  one.request.model = 'large';
+  one.request.approvals = [
+    early,
+    { name: 'Accept edits', isRevocable: true },
+    { name: 'Bash(rm:*)', isRevocable: false },
+  ];
+  await one.turn(2);
+  const reply = await one.command('checkpoint restore base');
+  expect(reply).toMatchObject({ model: 'small', revoke: ['Accept edits'] });
+  expect(reply.text).toMatch(/withdrawn:\n {2}Accept edits\n.*still stand.*\n {2}Bash\(rm:\*\)/);
+  expect(reply.text).not.toContain('Read');
+});
+
+test('a model that is chosen just before a checkpoint belongs to it', async () => {
+  const one = await saved('before', { model: 'small' });
+  one.request.model = 'large';
+  await one.command('checkpoint save after');
+  expect((await one.command('checkpoint restore before')).model).toBe('small');
+  one.request.model = 'small';
+  expect((await one.command('checkpoint restore after')).model).toBe('large');
+});
+
+test("a new conversation finds its project's checkpoints, and nobody else's", async () => {
+  const other = await saved('elsewhere --task Other project', { folder: scratchFolder() });
+  await saved('theirs --task Other user', {}, hookFor(client, { user: 'bob' }));
+  const earlier = await saved('base --task "JWT rotation" --next Rotate');
+  await earlier.turn(2);
+
+  const next = begin();
+  const told = await next.event('start');
+  for (const text of [told.text, told.context, (await next.command('checkpoint list')).text]) {
+    expect(text).toMatch(/base[^]*JWT rotation[^]*Rotate/);
+    expect(text).not.toMatch(/elsewhere|theirs/);
+  }
+  expect(await next.command('checkpoint restore elsewhere')).toMatchObject({ failed: true });
+  expect((await next.command('checkpoint restore base')).text).toContain(earlier.key);
+  await next.turn(3, 'a1');
+  expect(await saidIn(client.session(earlier.key))).toBe('q1 a1 q3 a3');
+  expect(
+    (await next.command(`checkpoint show elsewhere --session ${other.key}`)).context,
+  ).toContain('Other project');
+
+  await next.command('checkpoint delete base');
+  expect(await begin().event('start')).toEqual({ text: '' });
+});
+
+test('of checkpoints with one name the newest is restored, and none is deleted on a guess', async () => {
+  await saved('base');
+  const newest = await saved('base');
+  expect((await begin().command('checkpoint delete base')).text).toContain('Several sessions');
+  expect((await begin().command('checkpoint restore base')).text).toContain(
+    `${newest.key}, the newest of 2`,
+  );
+});
+
+test('the model gets a briefing only from another conversation, with warnings of files', async () => {
+  writeFileSync(join(folder, 'a.txt'), 'one');
+  const one = await saved('base --task Parse --file a.txt');
+  writeFileSync(join(folder, 'a.txt'), 'two');
+  const own = await one.command('checkpoint show base');
+  expect(own).toEqual({ text: expect.stringContaining('a.txt has changed') });
+  expect((await begin().command('checkpoint show base')).context).toMatch(/Parse[^]*has changed/);
+});
+
+test('a chat reaches no other session, not even one whose key starts with its own', async () => {
+  const chat = `chat:${randomUUID()}:4`;
+  await saved('secret --task Private', { details: { chat: `${chat}2` } });
+  const one = begin({ details: { chat } });
+  await one.turn(1);
+  const lines = [
+    'checkpoint list',
+    'checkpoint show secret',
+    'checkpoint restore secret',
+    `checkpoint list --session ${chat}2`,
+    `checkpoint show secret --session ${chat}2`,
+    `session switch main --session ${chat}2`,
+    `session branch x --session ${chat}2`,
+  ];
+  for (const line of lines) {
+    const { text, ...rest } = await one.command(line);
+    expect(text).not.toContain('Private');
+    expect(rest).toEqual(line === 'checkpoint list' ? {} : { failed: true });
+  }
+  expect(await one.event('start')).toEqual({ text: '' });
+  expect((await one.command('checkpoint save x --file ../x')).text).toContain('workspace');
+});
+
+test('"session switch -" goes back and forth', async () => {
+  const one = begin();
+  await one.turn(1);
+  expect(await one.command('session switch -')).toMatchObject({ failed: true });
+  await one.command('session branch idea');
+  expect((await one.command('session switch -')).text).toContain('Switched to main');
+  expect((await one.command('session switch -')).text).toContain('Switched to idea');
+  expect((await client.session(one.key).get()).activeBranch).toBe('idea');
+});

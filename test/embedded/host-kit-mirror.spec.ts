@@ -1,0 +1,144 @@
+// How the kit stores a conversation through faults, with a stand-in for the host.
+
+import { spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { beforeAll, beforeEach, expect, test } from '@jest/globals';
+import { Anabranch } from '#client';
+import { Deployment } from '../support/deployment.js';
+import { conversationStandIn, hookFor, saidIn } from '../support/host-stand-in.js';
+import { pi } from '../support/log-lines.js';
+
+let url, client, hook, network;
+
+beforeAll(async () => {
+  ({ url } = await new Deployment().serve());
+  client = new Anabranch({ url });
+});
+
+beforeEach(() => {
+  network = fetch;
+  hook = hookFor(new Anabranch({ url, retries: 0, fetch: (...args) => network(...args) }));
+});
+
+const away = () => Promise.reject(new Error('The network is down.'));
+const sessionOf = ({ key }) => client.session(key);
+const checkpointsOf = async (one) =>
+  (await sessionOf(one).checkpoints()).items.map(({ name }) => name);
+const compaction = (id, parent) =>
+  pi.line('compaction', id, parent, { summary: 'So far', firstKeptEntryId: id, tokensBefore: 9 });
+
+test('whichever request fails, before or after its effect, each line is stored once', async () => {
+  let hasFailed = true;
+  for (let step = 0; hasFailed; step++) {
+    const one = conversationStandIn(hook, { model: 'm1' });
+    one.talk(1);
+    one.write(compaction('c', 'a1'));
+    one.talk(2);
+    let left = Math.floor(step / 2);
+    network = async (...args) => {
+      if (left-- !== 0) return fetch(...args);
+      if (step % 2 === 1) await fetch(...args);
+      return away();
+    };
+    hasFailed = (await one.event('turn')).failed === true;
+    expect(hasFailed).toBe(left < 0);
+    network = fetch;
+    expect(await one.turn(3)).toEqual({ text: '' });
+
+    const session = sessionOf(one);
+    const { messages } = await session.messages({ ref: 'main' });
+    expect(messages.map(({ id }) => id).join(' ')).toBe(`${one.key} q1 a1 c q2 a2 q3 a3`);
+    expect(await saidIn(session, 'before-compaction/main')).toBe('q1 a1');
+  }
+});
+
+test('a conversation that ended during an outage, or crashed, is stored by the next', async () => {
+  const [closed, running] = [conversationStandIn(hook), conversationStandIn(hook)];
+  const crashed = conversationStandIn(hook, { pid: spawnSync('true').pid });
+  for (const one of [crashed, running]) await one.turn(1);
+  for (const one of [crashed, running]) one.talk(2);
+  network = away;
+  expect((await closed.turn(1)).text).toMatch(/^Not saved yet: No answer/);
+  await closed.event('exit');
+  expect(await hook.catchUp()).toBe(false);
+
+  network = fetch;
+  expect(await hook.catchUp()).toBe(true);
+  expect(await saidIn(sessionOf(closed), 'autosave/main')).toBe('q1 a1');
+  expect(await saidIn(sessionOf(crashed), 'autosave/main')).toBe('q1 a1 q2 a2');
+  expect([await saidIn(sessionOf(running)), await checkpointsOf(running)]).toEqual(['q1 a1', []]);
+  network = away;
+  expect(await hook.catchUp()).toBe(true);
+});
+
+test('lines that are read again after the file has changed do not move a checkpoint', async () => {
+  const one = conversationStandIn(hook);
+  one.talk(1);
+  one.write(compaction('c', 'a1'));
+  await one.turn(2);
+  const whole = readFileSync(one.request.transcriptPath);
+  one.write(pi.line('custom', 'taken-out', 'a2'));
+  await one.event('turn');
+  writeFileSync(one.request.transcriptPath, whole);
+  await one.turn(3, 'a2');
+  expect(await saidIn(sessionOf(one), 'before-compaction/main')).toBe('q1 a1');
+  expect(await saidIn(sessionOf(one))).toBe('c q2 a2 q3 a3');
+});
+
+test('the context is autosaved each time that it crosses 70% of the window', async () => {
+  const one = conversationStandIn(hook, { contextWindow: 1000 });
+  const autosavedAfter = async (n, usedTokens) => {
+    one.request.usedTokens = usedTokens;
+    await one.turn(n);
+    return saidIn(sessionOf(one), 'autosave/main').then(
+      (said) => said.slice(-2),
+      () => 'never',
+    );
+  };
+  const ends = [];
+  for (const [at, used] of [690, 700, 900, 200, 800].entries())
+    ends.push(await autosavedAfter(at + 1, used));
+  expect(ends).toEqual(['never', 'a2', 'a2', 'a2', 'a5']);
+});
+
+test('a deleted session stays deleted, but a chat goes on without what it held', async () => {
+  const coding = conversationStandIn(hook);
+  const chat = conversationStandIn(hook, { details: { chat: randomUUID() } });
+  for (const one of [coding, chat]) {
+    await one.turn(1);
+    await sessionOf(one).delete();
+    expect((await one.turn(2)).text).toContain('has been deleted');
+  }
+  await expect(sessionOf(coding).get()).rejects.toMatchObject({ code: 'session_not_found' });
+  expect(await saidIn(sessionOf(chat))).toBe('q2 a2');
+});
+
+test('a store that has lost the last turns gets them again', async () => {
+  const one = conversationStandIn(hook);
+  await one.turn(1);
+  const backup = Buffer.from(await sessionOf(one).export({ format: 'anabranch' }));
+  await one.turn(2);
+  const other = await new Deployment().serve();
+  const restored = new Anabranch({ url: other.url }).session(one.key);
+  await restored.import(backup, { format: 'anabranch' });
+  network = (address, init) => fetch(address.replace(url, other.url), init);
+  expect((await one.turn(3)).text).toContain('stored again');
+  expect(await saidIn(restored)).toBe('q1 a1 q2 a2 q3 a3');
+});
+
+test("a sub-agent is a session that names its parent, and the user's labels stay", async () => {
+  const child = conversationStandIn(hook);
+  const parent = conversationStandIn(hook, {
+    details: { subagents: [child.request.transcriptPath] },
+  });
+  await sessionOf(parent).put({ labels: ['urgent'] });
+  child.talk(2);
+  await parent.turn(1);
+  expect(await saidIn(sessionOf(child))).toBe('q2 a2');
+  expect((await sessionOf(child).get()).labels).toEqual({ host: 'pi', parent: parent.key });
+  expect(await sessionOf(parent).get()).toMatchObject({
+    title: 'q1',
+    labels: ['urgent', 'host=pi', 'project=/app', 'user=ada'],
+  });
+});
