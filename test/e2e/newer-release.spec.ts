@@ -64,11 +64,11 @@ describe('a newer bundle', () => {
 
   test.each([
     ['header', ({ header }) => Object.assign(header, { anabranch: 2, signature: 'c2ln' })],
-    ['version of an event', ({ events }) => (events[1].envelope.v = 4)],
+    ['version of an event', ({ events }) => (events[1].envelope.v = 5)],
     ['type of event', ({ events }) => (events[1].envelope.type = 'MessagesRedacted')],
     [
       'version of an event, in another shape',
-      ({ events }) => Object.assign(events[1].envelope, { v: 4, actor: 'ada' }),
+      ({ events }) => Object.assign(events[1].envelope, { v: 5, actor: 'ada' }),
     ],
   ])('by its %s is not called damaged, and stores nothing', async (_, change) => {
     const parts = partsOf(file);

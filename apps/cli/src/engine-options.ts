@@ -18,6 +18,7 @@ const SETTINGS = [
   ['--llm-timeout-seconds <n>', 'how long one call may take'],
   ['--llm-retries <n>', 'how often a call is tried again'],
   ['--llm-concurrency <n>', 'how many summaries are written at once'],
+  ['--allow-data-rules <names>', 'data rules under which a model may still read a session'],
   ['--summary-tokens <n>', 'the most that a summary may take'],
   ['--digests-per-hour <n>', 'the most idle sessions that the model is asked about'],
   ['--job-lease-seconds <n>', "how long a dead worker's job waits"],
@@ -30,12 +31,17 @@ const SETTINGS = [
 
 const NAMES = new Set(SETTINGS.map(([flags]) => flags.split(' ')[0]));
 
+/** A host's hook reads this setting itself, to decide whether it may send a conversation to a server. */
+const isOwnFlag = (command: Command, flags: string): boolean =>
+  command.name() === 'hook' && flags.startsWith('--allow-data-rules');
+
 /** Any command may run the engine, and so takes them all. Only the help of `serve` lists them. */
 export function addEngineOptions(command: Command): void {
   for (const child of command.commands) addEngineOptions(child);
   if (command.commands.length > 0) return;
   for (const [flags, description] of SETTINGS) {
-    const option = setting(flags, description).hideHelp(command.name() !== 'serve');
+    const isShown = command.name() === 'serve' || isOwnFlag(command, flags);
+    const option = setting(flags, description).hideHelp(!isShown);
     command.addOption(option.optional ? option.preset('true') : option);
   }
 }
@@ -43,7 +49,9 @@ export function addEngineOptions(command: Command): void {
 export function refuseEngineFlags(command: Command): void {
   const given = command.options.find(
     (option) =>
-      NAMES.has(option.long) && command.getOptionValueSource(option.attributeName()) === 'cli',
+      NAMES.has(option.long) &&
+      !isOwnFlag(command, option.flags) &&
+      command.getOptionValueSource(option.attributeName()) === 'cli',
   );
   if (!given) return;
   throw usageError(

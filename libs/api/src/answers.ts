@@ -57,6 +57,9 @@ const sessionSummary = z.object({
   format: z.string(),
   labels,
   policy,
+  dataRules: strings.describe(
+    'No model is sent the session, unless the server allows each of these.',
+  ),
   closed: z.boolean(),
   startedAt: time.describe('The first time in an imported log, or else `createdAt`.'),
   activeAt,
@@ -179,6 +182,9 @@ const job = z.object({
     })
     .nullable()
     .describe("What the checks did to a model's prose. Null if nothing was checked."),
+  blockedByDataRules: strings.describe(
+    "The session's data rules that kept a model from writing it.",
+  ),
   tokensBefore: count.nullable().describe('What a merge covers. Otherwise, the context.'),
   tokensAfter: count.nullable().describe('The summary. Of a compaction, the context.'),
   droppedCitations: strings.describe('Entries that the model cited, but that are not covered.'),

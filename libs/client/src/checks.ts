@@ -10,8 +10,15 @@ const REASONS = new Map([
   ['unsupported', 'made claims that the conversation does not support'],
 ]);
 
-/** Sentences that say what the checks did to a job's summary. There are none if they did nothing. */
-export function describeChecks({ checks }: Pick<Job, 'checks'>): string[] {
+/** Sentences that say what the checks or the data rules did to a job's summary. There are none if they did nothing. */
+export function describeChecks({
+  checks,
+  blockedByDataRules = [],
+}: Pick<Job, 'checks'> & Partial<Pick<Job, 'blockedByDataRules'>>): string[] {
+  if (blockedByDataRules.length > 0) {
+    const rules = blockedByDataRules.join(', ');
+    return [`It was written without a model, because of the session's data rules (${rules}).`];
+  }
   if (!checks) return [];
   const { rejected, removedClaims } = checks;
   const sentences = [...new Set(rejected)].map((reason) => {

@@ -105,6 +105,8 @@ export interface SessionOptions extends Write {
   readonly labels?: SessionInfo['labels'];
   /** Changes the rules that it names. `null` is off. */
   readonly policy?: { readonly [Rule in keyof Policy]?: Policy[Rule] | 'default' };
+  /** Added to the session's data rules, such as `zdr`. None can be removed. */
+  readonly dataRules?: readonly string[];
 }
 
 export interface AppendOptions extends Write {

@@ -14,9 +14,17 @@ export function detailsAfter(
   event: SessionEvent,
 ): SessionDetails {
   if (event.type === 'SessionCreated') {
-    const { format, title, labels = [] } = event.data;
+    const { format, title, labels = [], dataRules } = event.data;
     const policy = changedPolicy({}, event.data.policy);
-    return { format, title, labels, policy, activeBranch: MAIN, created: stampOf(event) };
+    return {
+      format,
+      title,
+      labels,
+      policy,
+      dataRules,
+      activeBranch: MAIN,
+      created: stampOf(event),
+    };
   }
   const details = required(before, 'session');
   if (event.type === 'BranchSwitched') return { ...details, activeBranch: event.data.branch };
@@ -29,7 +37,9 @@ export function detailsAfter(
   if (event.type !== 'SessionUpdated') return details;
   const { format = details.format, title = details.title, labels = details.labels } = event.data;
   const policy = changedPolicy(details.policy, event.data.policy);
-  return { ...details, format, title: title ?? undefined, labels, policy };
+  const added = event.data.dataRules;
+  const dataRules = added ? [...(details.dataRules ?? []), ...added] : details.dataRules;
+  return { ...details, format, title: title ?? undefined, labels, policy, dataRules };
 }
 
 export function checkpointOf(

@@ -172,6 +172,8 @@ export interface WritingReport {
   readonly droppedCitations?: readonly string[];
   /** Why each rejected answer was rejected, and how many claims were taken out of the one that passed. */
   readonly checks?: { readonly rejected: readonly string[]; readonly removedClaims: number };
+  /** The session's data rules that kept a model from writing the text. */
+  readonly blockedByDataRules?: readonly string[];
 }
 
 export interface Written {
@@ -224,12 +226,15 @@ export interface EventData {
     title?: string;
     labels?: Labels;
     policy?: PolicyChange;
+    dataRules?: readonly string[];
   };
   SessionUpdated: {
     format?: string;
     title?: string | null;
     labels?: Labels;
     policy?: PolicyChange;
+    /** Added to those that the session has. */
+    dataRules?: readonly string[];
   };
   SessionClosed: { branch: string };
   /** `earlier` repeats the key's former deletions, whose events are removed with the rest. */

@@ -67,6 +67,7 @@ export type { LineClaims, Remark } from './log-lines.js';
 export * from './merge-threads.js';
 export { AUTOSAVE, checkName, checkSessionKey, isPrintable } from './names.js';
 export { evolveCommit, firstOutcome, type Outcome } from './outcome.js';
+export * from './data-rules.js';
 export * from './policy.js';
 export { followsWhatWasRead } from './prefixes.js';
 export * from './problem.js';

@@ -17,5 +17,6 @@ export const LIMITS = {
   sourcesPerMerge: 64,
   unfinishedJobsPerBranch: 256,
   autosavesPerClose: 100,
+  dataRulesPerSession: 64,
   attemptsPerJob: 3,
 } as const;

@@ -72,6 +72,7 @@ export interface SessionDetails {
   readonly labels: Labels;
   /** Its own rules, where they are not the server's. */
   readonly policy: Partial<Policy>;
+  readonly dataRules?: readonly string[];
   readonly activeBranch: string;
   readonly created: Stamp;
   /** What the file that was last imported to the main branch said about itself. */

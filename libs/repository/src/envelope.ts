@@ -11,13 +11,14 @@ import {
   type SessionEvent,
 } from '#domain';
 
-const SCHEMA_VERSION = 3;
+const SCHEMA_VERSION = 4;
 
 /**
  * An event has the lowest version that can say what it says. So an older instance reads all that it
  * would read rightly, and refuses the rest. It would ignore an edit, for one, and show removed text.
  */
 function versionOf({ type, data }: NewEvent): number {
+  if ((type === 'SessionCreated' || type === 'SessionUpdated') && data.dataRules) return 4;
   if (type === 'MergeRequested' && data.prose) return 3;
   if (type !== 'MessagesAppended') return 1;
   const isNewer = data.imported ?? data.trimmed ?? data.messages.some(needsVersion2);

@@ -41,6 +41,8 @@ export interface Run {
   readonly signal: AbortSignal;
   /** Is told the share of the input that has been read, when that takes several calls. */
   readonly onProgress?: (read: number) => void;
+  /** Is awaited before each request to a model. If it throws, the request is not sent. */
+  readonly beforeCall?: () => Promise<void>;
 }
 
 /** Why the checks did not let an answer land. */

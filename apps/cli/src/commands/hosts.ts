@@ -5,7 +5,6 @@ import type { Command } from 'commander';
 import type { Host } from '#hosts';
 import { plain } from '#terminal';
 import { connect, settingsOf, userName, type Connection } from '../invocation.js';
-import { setting } from '../options.js';
 import { printLines } from '../output.js';
 
 /** `#hosts` is loaded only when one of these commands runs, so the names are listed here too. */
@@ -19,7 +18,6 @@ const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
 interface HookOptions {
   readonly esdbUrl?: string;
   readonly redisUrl?: string;
-  readonly llmProvider?: string;
   readonly allowDataRules?: string;
 }
 
@@ -32,14 +30,14 @@ async function hostNamed(name: string): Promise<Host> {
 async function serve(host: Host, command: Command): Promise<void> {
   const { serveHook } = await import('#hosts');
   const { data, url, actor } = settingsOf(command);
-  const { esdbUrl, redisUrl, llmProvider, allowDataRules } = command.optsWithGlobals<HookOptions>();
+  const { esdbUrl, redisUrl, allowDataRules } = command.optsWithGlobals<HookOptions>();
   let connection: Promise<Connection> | undefined;
   const store = {
     data,
     url,
     user: actor ?? userName(),
-    sendsElsewhere: (url ?? esdbUrl ?? redisUrl ?? llmProvider) !== undefined,
-    allowedDataRules: allowDataRules?.split(',').map((name) => name.trim()) ?? [],
+    sendsElsewhere: (url ?? esdbUrl ?? redisUrl) !== undefined,
+    allowedDataRules: allowDataRules?.split(/[\s,]+/) ?? [],
     async connect() {
       connection ??= connect(command, PATIENCE).catch((error: unknown) => {
         connection = undefined;
@@ -79,7 +77,6 @@ export function addHostCommands(program: Command): void {
 
     parent
       .command('hook', { hidden: true })
-      .addOption(setting('--allow-data-rules <names>', 'send conversations under these rules'))
       .action(async (_: object, command: Command) => serve(await hostNamed(name), command));
   }
 }

@@ -19,6 +19,13 @@ const confirmDeletion = (key: string): Promise<boolean> =>
 
 type Rules = Record<string, string | number | boolean | null>;
 
+interface SetOptions extends FormatOption {
+  readonly title?: string;
+  readonly label?: string[];
+  readonly policy?: Rules;
+  readonly dataRule?: string[];
+}
+
 const WORDS = new Map([
   ['off', null],
   ['on', true],
@@ -97,7 +104,7 @@ export function addSessionsCommands(program: Command): void {
 
   parent
     .command('set')
-    .description('create a session, or change its title, labels, format or policy')
+    .description('create a session, or change its title, labels, format, policy or data rules')
     .argument('<key>')
     .option('--title <text>')
     .option('--label <label>', 'replaces all labels; may be repeated', collect)
@@ -107,23 +114,24 @@ export function addSessionsCommands(program: Command): void {
       'such as compactAt=0.8, retainFor=30d, requireFence=on, autosaveAt=off or digestAfter=default; may be repeated',
       collectRule,
     )
+    .option(
+      '--data-rule <name>',
+      'keep it from models for good, such as zdr; may be repeated',
+      collect,
+    )
     .action(
       (
         key: string,
-        {
-          title,
-          label,
-          format,
-          policy,
-        }: FormatOption & { title?: string; label?: string[]; policy?: Rules },
+        { title, label, format, policy, dataRule: dataRules }: SetOptions,
         command: Command,
       ) =>
         invoke(command, async (run) => {
           run.print(
-            await run.client.session(key).put({ title, labels: label, format, policy }),
+            await run.client.session(key).put({ title, labels: label, format, policy, dataRules }),
             (saved) => [
               `Saved session ${plain(key)}.`,
               ...(policy ? renderPolicy(saved, run.settings.url !== undefined) : []),
+              ...(dataRules ? [`Data rules: ${plain(saved.dataRules.join(', '))}`] : []),
             ],
           );
         }),

@@ -77,6 +77,7 @@ export class JobPresenter {
       model: report?.model ?? null,
       usage: report?.usage ?? null,
       checks: report?.checks ?? null,
+      blockedByDataRules: report?.blockedByDataRules ?? [],
       ...sizesOf(session, job),
       droppedCitations: summary?.report?.droppedCitations ?? [],
       progress: status === 'running' ? (job.progress?.read ?? null) : null,

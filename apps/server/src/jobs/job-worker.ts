@@ -64,7 +64,8 @@ export class JobWorker {
       'Jobs that wait for this instance to have room.',
       () => this.intake.pendingCount + this.limit.pendingCount + this.idleDigests.pendingCount,
     );
-    this.self = { leaseMs: settings.leaseMs, hasModel: settings.instance.hasModel };
+    const { leaseMs, instance, allowedDataRules } = settings;
+    this.self = { leaseMs, hasModel: instance.hasModel, allowedDataRules };
   }
 
   get isStopped(): boolean {

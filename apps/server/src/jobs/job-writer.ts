@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import {
+  blockingDataRules,
   entryWithId,
   isPrintable,
   LIMITS,
@@ -29,6 +30,12 @@ import { newSummary, newText, storedReport } from './summaries.js';
 /** Many digests have to fit in one context. */
 export const DIGEST_TOKENS = 800;
 
+class BlockedByDataRules extends Error {
+  constructor(readonly rules: readonly string[]) {
+    super('Data rules keep the session from a model.');
+  }
+}
+
 /** Has the summariser write what a job asks for. */
 @Injectable()
 export class JobWriter {
@@ -46,21 +53,45 @@ export class JobWriter {
     const prose = job.kind === 'merge' ? job.prose : undefined;
     const given =
       prose && new GivenSummarizer(await this.textOf(session, prose.text), { check: prose.check });
-    const usesOwnModel = !given && this.settings.usesBranchModel;
     const request: SummaryRequest = {
       purpose: job.kind,
       ...(await this.materialOf(session, job)),
       instructions: job.instructions && (await this.textOf(session, job.instructions)),
       ...this.budgetOf(job),
-      model: usesOwnModel ? await this.ownModel(session, job) : undefined,
     };
-    const summary = await summarize(given ?? this.summarizer, request, run);
+    const { summary, blockedByDataRules } = given
+      ? { summary: await summarize(given, request, run) }
+      : await this.summarizeWithinDataRules(session, job, request, run);
     const { summarizer, text } = summary;
-    const written = { summarizer, text, report: storedReport(summary) };
+    const written = { summarizer, text, report: { ...storedReport(summary), blockedByDataRules } };
 
     if (job.kind === 'digest') return newText(written);
     if (job.kind !== 'notes') return newSummary(written, job.kind, session, job.branch);
     return { ...newText(written), notes: bodyOf(await this.notesText(session, job, summary)) };
+  }
+
+  /** The rules are read again before each call of the model, since one can be added while the job runs. */
+  private async summarizeWithinDataRules(
+    session: Session,
+    job: Job,
+    request: SummaryRequest,
+    run: Run,
+  ): Promise<{ summary: Summary; blockedByDataRules?: readonly string[] }> {
+    const check = (latest: Session): void => {
+      const rules = blockingDataRules(latest, this.settings.allowedDataRules);
+      if (rules.length > 0) throw new BlockedByDataRules(rules);
+    };
+    const beforeCall = async (): Promise<void> => check(await this.sessions.peek(session.key));
+    try {
+      check(session);
+      const model = this.settings.usesBranchModel ? await this.ownModel(session, job) : undefined;
+      return {
+        summary: await summarize(this.summarizer, { ...request, model }, { ...run, beforeCall }),
+      };
+    } catch (error) {
+      if (!(error instanceof BlockedByDataRules)) throw error;
+      return { summary: await summarize(undefined, request, run), blockedByDataRules: error.rules };
+    }
   }
 
   private async textOf(session: Session, body: BodyRef): Promise<string> {

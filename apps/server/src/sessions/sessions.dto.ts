@@ -1,4 +1,4 @@
-import { isIdleTime, isShare, type Labels, type PolicyChange } from '#domain';
+import { isDataRule, isIdleTime, isShare, LIMITS, type Labels, type PolicyChange } from '#domain';
 import { FORMATS, isFields } from '#formats';
 import { PrefixQuery, title } from '../http/common.dto.js';
 import { choice, list, object, Optional, text, type FieldType } from '../http/fields.js';
@@ -38,6 +38,12 @@ const policy: FieldType = {
     ),
 };
 
+const dataRule: FieldType = {
+  expected: 'a name of 1 to 64 letters, digits, "_", "-", "." or ":"',
+  accepts: isDataRule,
+  schema: { type: 'string', maxLength: 64 },
+};
+
 export class PutSessionDto {
   @Optional(title, '`null` removes it.')
   title?: string | null;
@@ -53,6 +59,12 @@ export class PutSessionDto {
     'Changes the rules that it names, of `autosaveAt`, `compactAt`, `digestAfter`, `retainFor` and `requireFence`. Needs the scope `admin`.',
   )
   policy?: PolicyChange;
+
+  @Optional(
+    list(dataRule, 0, LIMITS.dataRulesPerSession),
+    'Adds data rules, such as `zdr`. None can be removed. No model is sent the session, unless the setting `ALLOW_DATA_RULES` names them all.',
+  )
+  dataRules?: string[];
 }
 
 export class ListSessionsQuery extends PrefixQuery {

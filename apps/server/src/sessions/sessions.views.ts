@@ -15,6 +15,7 @@ export function summaryView(
     format,
     labels,
     policy: policyOf(details.policy, defaults),
+    dataRules: details.dataRules ?? [],
     closed: activity.closed,
     startedAt: details.log?.startedAt ?? created.time,
     activeAt: activeAt(activity),

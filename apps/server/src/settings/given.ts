@@ -25,6 +25,7 @@ export interface GivenSettings extends GivenTokenSettings {
   readonly llmContextWindow?: string;
   readonly llmConcurrency?: string;
   readonly llmUseBranchModel?: string;
+  readonly allowDataRules?: string;
   readonly summaryTokens?: string;
   readonly digestsPerHour?: string;
   readonly jobLeaseSeconds?: string;

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { tokenSettings, type TokenSettings } from '#access';
-import type { Instance } from '#domain';
+import { isDataRule, type Instance } from '#domain';
 import { parseEsdbUrl, type EsdbAddress } from '#event-log';
 import type { LlmSettings } from '#summarizer';
 import { parseRedisUrl, type RedisAddress } from '#views';
@@ -19,6 +19,8 @@ import { defaultPolicy } from './policy-settings.js';
 
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 
+const namesIn = (list = ''): string[] => list.split(/[\s,]+/).filter(Boolean);
+
 export class Settings {
   readonly data: string;
   readonly esdb: EsdbAddress | undefined;
@@ -36,6 +38,7 @@ export class Settings {
   readonly slowReaderMs: number;
   readonly llm: LlmSettings | undefined;
   readonly usesBranchModel: boolean;
+  readonly allowedDataRules: readonly string[];
   readonly summaryTokens: number;
   readonly jobsAtOnce: number;
   readonly digestsPerHour: number;
@@ -65,10 +68,7 @@ export class Settings {
         : wholeNumber('RATE_LIMIT', given.rateLimit ?? 500, 1, 1_000_000);
     this.host = hostToListenOn(given, this.tokens !== undefined);
     this.port = wholeNumber('PORT', given.port ?? 7433, 0, 65_535);
-    this.allowedHosts = (given.allowedHosts ?? '')
-      .toLowerCase()
-      .split(/[\s,]+/)
-      .filter(Boolean);
+    this.allowedHosts = namesIn(given.allowedHosts?.toLowerCase());
     if (!this.allowedHosts.every((name) => /^[\w.-]+$/.test(name))) {
       throw wrong(
         'ALLOWED_HOSTS',
@@ -81,6 +81,9 @@ export class Settings {
 
     this.llm = llmSettings(given);
     this.usesBranchModel = isOn('LLM_USE_BRANCH_MODEL', given.llmUseBranchModel);
+    this.allowedDataRules = namesIn(given.allowDataRules);
+    if (!this.allowedDataRules.every(isDataRule))
+      throw wrong('ALLOW_DATA_RULES', 'must be names such as zdr,hipaa, without wildcards');
     this.summaryTokens = wholeNumber('SUMMARY_TOKENS', given.summaryTokens ?? 3000, 100, 32_000);
     this.jobsAtOnce = wholeNumber('LLM_CONCURRENCY', given.llmConcurrency ?? 4, 1, 256);
     this.digestsPerHour = wholeNumber('DIGESTS_PER_HOUR', given.digestsPerHour ?? 60, 1, 1_000_000);

@@ -4,6 +4,7 @@
 import type { Body } from '../bodies.js';
 import { emit, type Change } from '../change.js';
 import { planMerge } from '../coverage.js';
+import { blockingDataRules } from '../data-rules.js';
 import type { EntryId, JobId, Progress, WritingReport } from '../events.js';
 import { needsWorker, type Job } from '../job.js';
 import { LIMITS } from '../limits.js';
@@ -23,6 +24,7 @@ export interface Attempt {
 export interface Worker {
   readonly leaseMs: number;
   readonly hasModel: boolean;
+  readonly allowedDataRules?: readonly string[];
 }
 
 /** Since when nobody has been working on the job. In the future while a lease holds. */
@@ -42,7 +44,8 @@ export function claimJob(change: Change, id: JobId, worker: Worker): Change {
       detail: `${LIMITS.attemptsPerJob} workers took this job and stopped without reporting. Find out why they stopped, then ask again.`,
     });
   }
-  if (job.needsModel && !worker.hasModel) {
+  const mayUseModel = blockingDataRules(change.session, worker.allowedDataRules).length === 0;
+  if (job.needsModel && mayUseModel && !worker.hasModel) {
     // Instances with a model get ample time to take it first.
     if (idleMs < worker.leaseMs * 10) return change;
     return failJob(change, job, {

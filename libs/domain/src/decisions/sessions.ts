@@ -1,7 +1,9 @@
 import { emit, emitUnless, type Change } from '../change.js';
 import type { Labels, PolicyChange } from '../events.js';
 import { isFenced, type BranchTarget } from '../fences.js';
+import { LIMITS } from '../limits.js';
 import { changedPolicy } from '../policy.js';
+import { Problem } from '../problem.js';
 import { detailsOf } from '../session.js';
 
 export const DEFAULT_FORMAT = 'openai-chat';
@@ -12,11 +14,28 @@ export interface SessionSettings {
   readonly title?: string | null;
   readonly labels?: Labels;
   readonly policy?: PolicyChange;
+  /** Added to those that the session has. */
+  readonly dataRules?: readonly string[];
+}
+
+/** Undefined if there are none, so that the event stays readable for releases that know no data rules. */
+function newDataRules(
+  given: readonly string[] = [],
+  held: readonly string[] = [],
+): string[] | undefined {
+  const added = [...new Set(given)].filter((rule) => !held.includes(rule));
+  if (added.length === 0) return undefined;
+  if (held.length + added.length <= LIMITS.dataRulesPerSession) return added;
+  throw new Problem(
+    'too_large',
+    `A session can have at most ${LIMITS.dataRulesPerSession} data rules, and this one has ${held.length}.`,
+  );
 }
 
 export function putSession(change: Change, settings: SessionSettings): Change {
   const { format, title, labels, policy } = settings;
   const { key, details } = change.session;
+  const dataRules = newDataRules(settings.dataRules, details?.dataRules);
   if (!details) {
     const data = {
       key,
@@ -24,15 +43,23 @@ export function putSession(change: Change, settings: SessionSettings): Change {
       title: title ?? undefined,
       labels,
       policy,
+      dataRules,
     };
     return emit(change, 'SessionCreated', data);
   }
   const alreadySo =
+    dataRules === undefined &&
     (format === undefined || format === details.format) &&
     (title === undefined || (title ?? undefined) === details.title) &&
     (labels === undefined || JSON.stringify(labels) === JSON.stringify(details.labels)) &&
     JSON.stringify(changedPolicy(details.policy, policy)) === JSON.stringify(details.policy);
-  return emitUnless(alreadySo, change, 'SessionUpdated', { format, title, labels, policy });
+  return emitUnless(alreadySo, change, 'SessionUpdated', {
+    format,
+    title,
+    labels,
+    policy,
+    dataRules,
+  });
 }
 
 /** A first write creates its session, unless a fence shows that its caller expects an old one. */

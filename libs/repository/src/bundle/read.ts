@@ -49,6 +49,7 @@ const envelopeShape = stamp.extend({
     policy: z
       .record(z.string(), z.union([z.number(), z.string(), z.boolean(), z.null()]))
       .optional(),
+    dataRules: z.array(z.string()).optional(),
     log: z.object({ title: z.string(), startedAt: time, activeAt: time }).partial().optional(),
     leaseUntil: time.optional(),
     earlier: z.array(stamp).optional(),

@@ -30,7 +30,7 @@ export class LlmSummarizer implements Summarizer {
   async draft(request: SummaryRequest, run: Run): Promise<Draft> {
     const { name = this.settings.model, contextWindow = this.settings.contextWindow } =
       request.model ?? {};
-    const model = new Model({ ...this.settings, model: name }, run.signal);
+    const model = new Model({ ...this.settings, model: name }, run);
     const window = new Window(Math.max(contextWindow, SMALLEST_WINDOW), request.maxTokens);
     const writing = new Writing(model, request, window);
     const report = (): Report => ({ model: name, usage: model.usage, ...writing.report });

@@ -40,7 +40,7 @@ function modelThat(responds, { path = '/v1', ...settings } = {}) {
   [respond, requests] = [responds, []];
   const baseUrl = `http://127.0.0.1:${standIn.address().port}${path}`;
   const usual = { provider: 'openai-compatible', model: 'm', timeoutMs: 90_000, retries: 0 };
-  return new Model({ ...usual, baseUrl, ...settings }, new AbortController().signal);
+  return new Model({ ...usual, baseUrl, ...settings }, { signal: new AbortController().signal });
 }
 
 const question = (tokens = 1100, fields = {}) => ({

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { estimateText, excerpt } from '#formats';
-import { SummaryFailure } from '../summarizer.js';
+import { SummaryFailure, type Run } from '../summarizer.js';
 import { sdkModel, withoutSecrets, type Endpoint } from './endpoint.js';
 import {
   adviceFor,
@@ -86,7 +86,7 @@ export class Model {
 
   constructor(
     private readonly settings: LlmSettings,
-    private readonly signal: AbortSignal,
+    private readonly run: Run,
   ) {
     this.name = `${settings.provider}/${settings.model}`;
   }
@@ -137,11 +137,12 @@ export class Model {
       temperature: this.takesTemperature ? asked.temperature : undefined,
     };
     for (let retries = 0; ;) {
+      await this.run.beforeCall?.();
       const timeout = AbortSignal.timeout(this.settings.timeoutMs);
       try {
         return await this.callOnce(question, timeout);
       } catch (error) {
-        this.signal.throwIfAborted();
+        this.run.signal.throwIfAborted();
         const refusal = readRefusal(error, timeout.aborted);
         const changed = this.adapt(question, refusal);
         if (changed) {
@@ -158,7 +159,7 @@ export class Model {
         }
         const pauseMs = Math.min(FIRST_PAUSE_MS * 2 ** retries++, LONGEST_PAUSE_MS);
         await sleep(Math.max(retryAfterMs, pauseMs) + (Math.random() * pauseMs) / 2, undefined, {
-          signal: this.signal,
+          signal: this.run.signal,
         });
       }
     }
@@ -205,7 +206,7 @@ export class Model {
       model: await sdkModel(this.settings, this.limitName),
       // Its own retries have one timer for them all.
       maxRetries: 0,
-      abortSignal: AbortSignal.any([this.signal, timeout]),
+      abortSignal: AbortSignal.any([this.run.signal, timeout]),
     });
     const { inputTokens: counted = 0, outputTokens = 0 } = usage;
     const { cacheReadTokens = 0 } = usage.inputTokenDetails;

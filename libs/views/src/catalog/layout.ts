@@ -14,7 +14,7 @@ import type {
 import type { Range, Row } from './rows.js';
 
 /** The catalog is disposable: another number here means a new one, built again from the log. */
-export const CATALOG_VERSION = 3;
+export const CATALOG_VERSION = 4;
 
 const END = '\x01';
 
