@@ -127,9 +127,10 @@ test('a store that has lost the last turns gets them again', async () => {
   expect(await saidIn(restored)).toBe('q1 a1 q2 a2 q3 a3');
 });
 
-test("a sub-agent is a session that names its parent, and the user's labels stay", async () => {
+test('a sub-agent is a session that names its parent and has its data rules', async () => {
   const child = conversationStandIn(hook);
   const parent = conversationStandIn(hook, {
+    dataRules: ['zdr'],
     details: { subagents: [child.request.transcriptPath] },
   });
   await sessionOf(parent).put({ labels: ['urgent'] });
@@ -137,6 +138,8 @@ test("a sub-agent is a session that names its parent, and the user's labels stay
   await parent.turn(1);
   expect(await saidIn(sessionOf(child))).toBe('q2 a2');
   expect((await sessionOf(child).get()).labels).toEqual({ host: 'pi', parent: parent.key });
+  for (const one of [parent, child])
+    expect((await sessionOf(one).get()).dataRules).toEqual(['zdr']);
   expect(await sessionOf(parent).get()).toMatchObject({
     title: 'q1',
     labels: ['urgent', 'host=pi', 'project=/app', 'user=ada'],

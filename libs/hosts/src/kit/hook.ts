@@ -122,14 +122,19 @@ export class Hook {
   }
 
   /** The parent's lock and ticket cover its sub-agents. One without new lines costs no request. */
-  private async syncSubagents({ conversation, link }: Mirror): Promise<void> {
+  private async syncSubagents({
+    conversation,
+    link,
+    request: { dataRules },
+  }: Mirror): Promise<void> {
     for (const request of (link && (await conversation.subagents?.(link.key))) ?? []) {
       const subagent = this.host.open(request);
       const steps = subagent.stepsAfter(await this.links.get(subagent.id))[Symbol.asyncIterator]();
       const { done } = await steps.next();
       await steps.return?.();
       if (done) continue;
-      await (await this.mirrorOf(request)).sync().catch((error: unknown) => {
+      const mirror = await this.mirrorOf({ ...request, dataRules });
+      await mirror.sync().catch((error: unknown) => {
         if (!hasCode(error, 'invalid_request')) throw error;
       });
     }

@@ -23,6 +23,6 @@ export function checkDataRules(store: Store, rules: readonly string[] = []): voi
   if (inForce.length === 0 || !store.sendsElsewhere) return;
   throw new AnabranchError(
     'forbidden',
-    `This conversation's data rules (${inForce.join(', ')}) keep it on this machine, so nothing was sent. If your server and summariser may hold it, set ANABRANCH_ALLOW_DATA_RULES=${rules.join(',')}.`,
+    `This conversation's data rules (${inForce.join(', ')}) keep it on this machine, so nothing was sent. If your server may hold it, set ANABRANCH_ALLOW_DATA_RULES=${rules.join(',')}.`,
   );
 }

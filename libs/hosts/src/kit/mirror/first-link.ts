@@ -46,12 +46,14 @@ export async function firstLink(
   session: Session,
   conversation: Conversation,
   host: Host,
+  dataRules: string[] | undefined,
 ): Promise<Link | undefined> {
   const all = (): AsyncIterable<Step> => conversation.stepsAfter(undefined);
   if ((await firstSaidBy('assistant', all(), host)) === undefined) return undefined;
 
   const { key } = session;
   const { head, version, epoch } = (await session.open()).seen;
+  if (dataRules) await session.put({ dataRules });
   if (head !== 'e0') {
     const target = { format: host.name, branch: 'main', ifEpoch: epoch };
     const joined = conversation.join?.(session) ?? importInto(session, conversation, target);

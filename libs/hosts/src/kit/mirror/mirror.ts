@@ -56,6 +56,11 @@ export class Mirror {
     return this.standing === 'same' || this.standing === 'merged';
   }
 
+  /** Undefined if there are none, so that a session is given only rules that exist. */
+  private get dataRules(): string[] | undefined {
+    return this.request.dataRules?.length ? this.request.dataRules : undefined;
+  }
+
   /** A command as the user types it in this host. */
   typed(command: string): string {
     return this.host.commandPrefix + command;
@@ -116,7 +121,8 @@ export class Mirror {
 
   private async linkAnew(): Promise<Link | undefined> {
     const { conversation, host } = this;
-    const link = await firstLink(this.client.session(conversation.key), conversation, host);
+    const session = this.client.session(conversation.key);
+    const link = await firstLink(session, conversation, host, this.dataRules);
     if (link) await this.links.set(conversation.id, link);
     return link;
   }
@@ -173,11 +179,12 @@ export class Mirror {
 
   /** Gives the session its labels and data rules. The rules must be there before the lines that they cover. */
   private async describe(): Promise<void> {
-    const { dataRules = [] } = this.request;
-    if (isDeepStrictEqual(this.link?.dataRules, dataRules)) return;
+    const { dataRules } = this;
+    if (isDeepStrictEqual(this.link?.dataRules, dataRules ?? [])) return;
     const { session } = this.place();
-    await session.put({ labels: withLabels((await session.get()).labels, this.labels) });
-    await this.remember({ dataRules });
+    const labels = withLabels((await session.get()).labels, this.labels);
+    await session.put({ labels, dataRules });
+    await this.remember({ dataRules: dataRules ?? [] });
   }
 
   private async sendLines(): Promise<void> {
