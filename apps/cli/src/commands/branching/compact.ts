@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander';
-import { invoke } from '../invocation.js';
-import { targetIn, wholeNumber, withWriteOptions, type WriteOptions } from '../options.js';
-import { summaryIn, withSummaryOptions, type SummaryOptions } from '../summary-options.js';
-import { follow } from '../waiting.js';
+import { invoke } from '../../invocation.js';
+import { targetIn, wholeNumber, withWriteOptions, type WriteOptions } from '../../options.js';
+import { summaryIn, withSummaryOptions, type SummaryOptions } from '../../summary-options.js';
+import { follow } from '../../waiting.js';
 
 interface CompactOptions extends WriteOptions, SummaryOptions {
   readonly keepTokens?: number;

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { plain, renderJob } from '#terminal';
-import { invoke } from '../invocation.js';
-import { exitAs, waitFor } from '../waiting.js';
+import { invoke } from '../../invocation.js';
+import { exitAs, waitFor } from '../../waiting.js';
 
 export function addCloseCommand(parent: Command): void {
   parent

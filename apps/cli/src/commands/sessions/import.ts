@@ -1,9 +1,9 @@
 import { Option, type Command } from 'commander';
 import { FORMATS } from '#formats';
-import { isFolder } from '../import/folders.js';
-import { Importer, type ImportOptions } from '../import/importer.js';
-import { invoke } from '../invocation.js';
-import { wholeNumber, withWriteOptions } from '../options.js';
+import { isFolder } from '../../import/folders.js';
+import { Importer, type ImportOptions } from '../../import/importer.js';
+import { invoke } from '../../invocation.js';
+import { wholeNumber, withWriteOptions } from '../../options.js';
 
 export function addImportCommand(program: Command): void {
   withWriteOptions(program.command('import'))

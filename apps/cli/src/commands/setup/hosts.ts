@@ -4,8 +4,8 @@ import { fileURLToPath } from 'node:url';
 import type { Command } from 'commander';
 import type { Host } from '#hosts';
 import { plain } from '#terminal';
-import { connect, settingsOf, userName, type Connection } from '../invocation.js';
-import { printLines } from '../output.js';
+import { connect, settingsOf, userName, type Connection } from '../../invocation.js';
+import { printLines } from '../../output.js';
 
 /** `#hosts` is loaded only when one of these commands runs, so the names are listed here too. */
 const TITLES = { 'claude-code': 'Claude Code', codex: 'Codex', openclaw: 'OpenClaw', pi: 'pi' };
@@ -13,7 +13,7 @@ const TITLES = { 'claude-code': 'Claude Code', codex: 'Codex', openclaw: 'OpenCl
 /** The spool keeps what cannot be sent, so a host need not wait long for a server. */
 const PATIENCE = { retries: 1, timeoutMs: 20_000 };
 
-const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
+const MAIN = fileURLToPath(new URL('../../main.js', import.meta.url));
 
 interface HookOptions {
   readonly esdbUrl?: string;

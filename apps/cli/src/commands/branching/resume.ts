@@ -14,10 +14,10 @@ import {
   undoHint,
   usageError,
 } from '#terminal';
-import { confirm } from '../confirm.js';
-import { FAILED } from '../failure.js';
-import { invoke, type Invocation } from '../invocation.js';
-import { writeMemoryFolder } from '../memory-folder.js';
+import { confirm } from '../../confirm.js';
+import { FAILED } from '../../failure.js';
+import { invoke, type Invocation } from '../../invocation.js';
+import { writeMemoryFolder } from '../../memory-folder.js';
 import {
   grantsOption,
   targetIn,
@@ -25,9 +25,9 @@ import {
   withWriteOptions,
   type GrantsOption,
   type WriteOptions,
-} from '../options.js';
-import { printLines, warn } from '../output.js';
-import { renderMessages } from '../render/messages.js';
+} from '../../options.js';
+import { printLines, warn } from '../../output.js';
+import { renderMessages } from '../../render/messages.js';
 
 interface Options extends WriteOptions, ResumeOptions, GrantsOption {
   readonly yes?: true;

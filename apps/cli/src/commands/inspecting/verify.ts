@@ -2,9 +2,9 @@ import { createReadStream } from 'node:fs';
 import { InvalidArgumentError, type Command } from 'commander';
 import { linesIn } from '#formats';
 import { colors, fileError, plain, usageError } from '#terminal';
-import { FAILED } from '../failure.js';
-import { invoke, settingsOf } from '../invocation.js';
-import { printLines } from '../output.js';
+import { FAILED } from '../../failure.js';
+import { invoke, settingsOf } from '../../invocation.js';
+import { printLines } from '../../output.js';
 
 interface Verdict {
   readonly ok: boolean;

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { purposeOf, renderJob, shortTime, table, type ListOptions } from '#terminal';
-import { invoke } from '../invocation.js';
-import { withListOptions } from '../options.js';
-import { follow } from '../waiting.js';
+import { invoke } from '../../invocation.js';
+import { withListOptions } from '../../options.js';
+import { follow } from '../../waiting.js';
 
 export function addJobCommands(program: Command): void {
   const parent = program

@@ -3,8 +3,8 @@ import { exact, type ContextOptions } from '#client';
 import { parseJson, PROVIDERS } from '#formats';
 import { elementsOf } from '#json';
 import { consequenceLines, counted, indented, plain, usageError } from '#terminal';
-import { nameOfInput, readText } from '../input.js';
-import { invoke } from '../invocation.js';
+import { nameOfInput, readText } from '../../input.js';
+import { invoke } from '../../invocation.js';
 import {
   formatOption,
   refIn,
@@ -15,9 +15,9 @@ import {
   type FormatOption,
   type RefOptions,
   type WriteOptions,
-} from '../options.js';
-import { renderContext } from '../render/messages.js';
-import { upkeepLines } from '../waiting.js';
+} from '../../options.js';
+import { renderContext } from '../../render/messages.js';
+import { upkeepLines } from '../../waiting.js';
 
 interface AppendOptions extends WriteOptions, FormatOption {
   readonly role?: string;

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { usageError } from '#terminal';
-import { invoke, type Invocation } from '../invocation.js';
-import { endWithOutput, warn } from '../output.js';
+import { invoke, type Invocation } from '../../invocation.js';
+import { endWithOutput, warn } from '../../output.js';
 
 const LINGER_MS = 1000;
 

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { Projections } from '#client';
 import { colors, counted } from '#terminal';
-import { invoke } from '../invocation.js';
-import { ifAllowed } from '../waiting.js';
+import { invoke } from '../../invocation.js';
+import { ifAllowed } from '../../waiting.js';
 
 const percent = (share: number): string => `${Math.floor(share * 100)}%`;
 

@@ -13,7 +13,7 @@ import {
   type ListOptions,
   type NoteOptions,
 } from '#terminal';
-import { invoke } from '../invocation.js';
+import { invoke } from '../../invocation.js';
 import {
   grantsOption,
   targetIn,
@@ -21,9 +21,9 @@ import {
   withWriteOptions,
   type GrantsOption,
   type WriteOptions,
-} from '../options.js';
-import { warn } from '../output.js';
-import { exitAs, waitFor } from '../waiting.js';
+} from '../../options.js';
+import { warn } from '../../output.js';
+import { exitAs, waitFor } from '../../waiting.js';
 import { withNoteOptions } from './notes.js';
 
 interface SaveOptions extends WriteOptions, NoteOptions {

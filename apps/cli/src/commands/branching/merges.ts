@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander';
-import { invoke } from '../invocation.js';
-import { collect, fencesIn, withWriteOptions, type WriteOptions } from '../options.js';
-import { summaryIn, withSummaryOptions, type SummaryOptions } from '../summary-options.js';
-import { follow } from '../waiting.js';
+import { invoke } from '../../invocation.js';
+import { collect, fencesIn, withWriteOptions, type WriteOptions } from '../../options.js';
+import { summaryIn, withSummaryOptions, type SummaryOptions } from '../../summary-options.js';
+import { follow } from '../../waiting.js';
 
 interface MergeOptions extends WriteOptions, SummaryOptions {
   readonly into?: string;

@@ -1,10 +1,10 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { SessionInfo } from '#client';
 import { colors, plain, shortTime, table, type ListOptions } from '#terminal';
-import { confirm } from '../confirm.js';
-import { FAILED } from '../failure.js';
-import { invoke } from '../invocation.js';
-import { collect, formatOption, withListOptions, type FormatOption } from '../options.js';
+import { confirm } from '../../confirm.js';
+import { FAILED } from '../../failure.js';
+import { invoke } from '../../invocation.js';
+import { collect, formatOption, withListOptions, type FormatOption } from '../../options.js';
 
 const labelsAsText = (labels: SessionInfo['labels']): string =>
   (Array.isArray(labels) ? labels : Object.entries(labels).map((pair) => pair.join('='))).join(

@@ -8,9 +8,9 @@ import { Option, type Command } from 'commander';
 import { AnabranchError, type ExportOptions, type Session } from '#client';
 import { findCodec, FORMATS, type ResumeAdvice } from '#formats';
 import { fileError, plain, shellWord } from '#terminal';
-import { invoke, type Invocation } from '../invocation.js';
-import { refIn, withRef, type RefOptions } from '../options.js';
-import { endWithOutput, printLines } from '../output.js';
+import { invoke, type Invocation } from '../../invocation.js';
+import { refIn, withRef, type RefOptions } from '../../options.js';
+import { endWithOutput, printLines } from '../../output.js';
 
 type Options = ExportOptions & RefOptions & { readonly out?: string };
 type ExportedFile = Awaited<ReturnType<Session['exportFile']>>;

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { consequenceLines, plain, shortTime, table, type ListOptions } from '#terminal';
-import { invoke } from '../invocation.js';
+import { invoke } from '../../invocation.js';
 import {
   fencesIn,
   grantsOption,
@@ -8,7 +8,7 @@ import {
   withListOptions,
   type FenceOptions,
   type GrantsOption,
-} from '../options.js';
+} from '../../options.js';
 
 interface ForkOptions extends FenceOptions, GrantsOption {
   readonly from?: string;

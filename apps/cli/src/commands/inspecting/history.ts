@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import type { Diff } from '#client';
 import { colors, counted, plain, type ListOptions } from '#terminal';
-import { invoke } from '../invocation.js';
-import { refIn, withListOptions, withRef, type RefOptions } from '../options.js';
-import { graphToDraw, renderGraph } from '../render/graph.js';
-import { renderBlame } from '../render/provenance.js';
-import { renderEntries, renderStateChange } from '../render/messages.js';
+import { invoke } from '../../invocation.js';
+import { refIn, withListOptions, withRef, type RefOptions } from '../../options.js';
+import { graphToDraw, renderGraph } from '../../render/graph.js';
+import { renderBlame } from '../../render/provenance.js';
+import { renderEntries, renderStateChange } from '../../render/messages.js';
 
 function renderSide({ ref, head, entries, stateChanges, usage, tokens }: Diff['to']): string[] {
   const used =

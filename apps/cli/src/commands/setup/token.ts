@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { GivenTokenSettings, Scope } from '#access';
 import { usageError } from '#terminal';
-import { collect } from '../options.js';
-import { printLines } from '../output.js';
+import { collect } from '../../options.js';
+import { printLines } from '../../output.js';
 
 interface Options extends GivenTokenSettings {
   readonly actor?: string;

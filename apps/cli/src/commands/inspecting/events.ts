@@ -2,17 +2,17 @@ import { createInterface } from 'node:readline';
 import { Option, type Command } from 'commander';
 import type { LogEvent } from '#client';
 import { pagesOf, usageError, type FetchPage, type ListOptions } from '#terminal';
-import { invoke, type Invocation } from '../invocation.js';
-import { wholeNumber, withListOptions } from '../options.js';
-import { endWithOutput, printLines } from '../output.js';
+import { invoke, type Invocation } from '../../invocation.js';
+import { wholeNumber, withListOptions } from '../../options.js';
+import { endWithOutput, printLines } from '../../output.js';
 import {
   CSV_HEADING,
   csvRow,
   renderAudit,
   renderEvents,
   renderLiveEvent,
-} from '../render/events.js';
-import { renderStep } from '../render/provenance.js';
+} from '../../render/events.js';
+import { renderStep } from '../../render/provenance.js';
 
 /** Each step may read bodies, so a page of them is slower than one of events. */
 const STEPS_AT_ONCE = 200;

@@ -2,14 +2,14 @@ import type { Command } from 'commander';
 import { exact, type Effect, type Exact, type Session } from '#client';
 import { parseJson } from '#formats';
 import { renderEffect, renderEffects, type ListOptions } from '#terminal';
-import { invoke } from '../invocation.js';
+import { invoke } from '../../invocation.js';
 import {
   targetIn,
   wholeNumber,
   withListOptions,
   withWriteOptions,
   type WriteOptions,
-} from '../options.js';
+} from '../../options.js';
 
 interface Options extends WriteOptions, ListOptions {
   readonly payload?: string;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { collect } from '../options.js';
+import { collect } from '../../options.js';
 
 export function withNoteOptions(command: Command): Command {
   return command

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { plain } from '#terminal';
-import { settingsOf } from '../invocation.js';
-import { setting } from '../options.js';
-import { printLines } from '../output.js';
+import { settingsOf } from '../../invocation.js';
+import { setting } from '../../options.js';
+import { printLines } from '../../output.js';
 
 export function addServeCommand(program: Command): void {
   const serve = program
