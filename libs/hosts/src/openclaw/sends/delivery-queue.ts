@@ -1,0 +1,96 @@
+// OpenClaw's durable delivery queue. Its public API can neither list an entry nor remove one.
+
+import { realpathSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { pathToFileURL } from 'node:url';
+
+export interface Delivery {
+  readonly id: string;
+  readonly enqueuedAt: number;
+  readonly channel: string;
+  readonly to: string;
+  readonly retryCount: number;
+  /** While OpenClaw is trying to send the entry: when its lease on it ends. */
+  readonly availableAt?: number;
+  readonly session?: { readonly key?: string };
+  readonly mirror?: { readonly sessionKey?: string };
+  readonly preparedBatch: {
+    readonly entries: readonly { readonly payload?: { readonly text?: string } }[];
+  };
+}
+
+interface QueueModule {
+  drainPendingDeliveries(options: {
+    drainKey: string;
+    logLabel: string;
+    cfg: unknown;
+    log: Record<'info' | 'warn' | 'error', (line: string) => void>;
+    selectEntry(entry: Delivery): { match: boolean; bypassBackoff?: boolean };
+    deliver(): Promise<never>;
+  }): Promise<void>;
+}
+
+interface ErrorModule {
+  PlatformMessageNotDispatchedError: new (
+    message: string,
+    options: { retryable: boolean },
+  ) => Error;
+}
+
+/** The module must be the Gateway's own copy, because the queue's locks are in its memory. */
+async function hostModule<Module>(name: string): Promise<Module> {
+  const require = createRequire(realpathSync(process.argv[1] ?? ''));
+  return (await import(
+    pathToFileURL(require.resolve(`openclaw/plugin-sdk/${name}`)).href
+  )) as Module;
+}
+
+const ignore = (): void => undefined;
+
+export class DeliveryQueue {
+  private drains = 0;
+
+  constructor(private readonly config: unknown) {}
+
+  async list(): Promise<Delivery[]> {
+    const entries: Delivery[] = [];
+    const collect = (entry: Delivery): boolean => {
+      entries.push(entry);
+      return false;
+    };
+    await this.drain(collect, () => Promise.reject(new Error('No entry was selected.')));
+    return entries;
+  }
+
+  /**
+   * Takes the entry's next attempt, so that OpenClaw cannot send it until `mustDrop` has resolved.
+   * Then the entry is either given up, or left for a later attempt. An entry that is being sent is not touched.
+   */
+  async withhold(id: string, mustDrop: () => Promise<boolean>): Promise<void> {
+    const { PlatformMessageNotDispatchedError } = await hostModule<ErrorModule>('error-runtime');
+    await this.drain(
+      (entry) => entry.id === id,
+      async () => {
+        const retryable = !(await mustDrop());
+        const reason = retryable ? 'Anabranch held it back.' : 'Anabranch has cancelled it.';
+        throw new PlatformMessageNotDispatchedError(reason, { retryable });
+      },
+    );
+  }
+
+  private async drain(
+    select: (entry: Delivery) => boolean,
+    deliver: () => Promise<never>,
+  ): Promise<void> {
+    const queue = await hostModule<QueueModule>('delivery-queue-runtime');
+    await queue.drainPendingDeliveries({
+      // OpenClaw skips a drain while another with the same key is running.
+      drainKey: `anabranch:${++this.drains}`,
+      logLabel: 'Anabranch',
+      cfg: this.config,
+      log: { info: ignore, warn: ignore, error: ignore },
+      selectEntry: (entry) => ({ match: select(entry), bypassBackoff: true }),
+      deliver,
+    });
+  }
+}

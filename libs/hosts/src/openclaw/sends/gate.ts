@@ -1,0 +1,110 @@
+// Decides whether a send goes out. A reply or a tool call is admitted where its run is known, and is
+// looked at once more in `message_sending`, which is the last hook before the channel.
+
+import type { SendHooks } from './api.js';
+import { within, type Ask } from './asking.js';
+import { hasSameText, Outbox, type Message, type Send } from './outbox.js';
+import { Retries } from './retries.js';
+import { Runs, type Origin } from './runs.js';
+
+const CHECK_MS = 5000;
+
+/** OpenClaw's own web chat shows what it is given, and reports no delivery. */
+const WEB_CHAT = 'webchat';
+
+/** The actions of the `message` tool that change nothing. */
+const READS =
+  /^(read|search|reactions|permissions|list-pins|download-file|voice-status|.+-(list|info|search))$/;
+
+const textIn = (value: unknown): string | undefined =>
+  typeof value === 'string' && value !== '' ? value : undefined;
+
+const startingNow = (sessionKey: string): Origin => ({ sessionKey, startedAt: Date.now() });
+
+/** Each method named `may…` returns whether the send may go on. */
+export class Gate {
+  readonly runs: Runs;
+  readonly retries: Retries;
+  private readonly outbox: Outbox;
+
+  constructor(ask: Ask) {
+    this.runs = new Runs(ask);
+    this.outbox = new Outbox(ask);
+    this.retries = new Retries(ask, this.outbox);
+  }
+
+  async mayReply(...[event, context]: SendHooks['reply_payload_sending']): Promise<boolean> {
+    const sessionKey = event.sessionKey ?? context.sessionKey;
+    const { channelId: channel, conversationId: to } = context;
+    const message = { channel, to, text: event.payload.text ?? '' };
+    const run = this.runs.withId(event.runId ?? context.runId);
+    if (sessionKey === undefined) return !run || this.admit({ ...message, origin: run });
+    const origin = run ?? this.runs.thatSaid(sessionKey, message.text);
+    if (origin) return this.admit({ ...message, origin });
+    // This is the reply to a command, which may have been a restore.
+    this.outbox.add({ ...message, origin: startingNow(sessionKey) });
+    await within(CHECK_MS, Promise.all([this.runs.checkLast(sessionKey), this.retries.look()]));
+    return true;
+  }
+
+  async mayCall(...[call, { runId, sessionKey }]: SendHooks['before_tool_call']): Promise<boolean> {
+    const { toolName: tool, toolCallId, params } = call;
+    if (sessionKey === undefined || READS.test(textIn(params.action) ?? '')) return true;
+    return this.outbox.admit({
+      origin: this.runs.withId(runId) ?? startingNow(sessionKey),
+      channel: textIn(params.channel),
+      to: textIn(params.target) ?? textIn(params.to),
+      text: textIn(params.message) ?? '',
+      tool,
+      toolCallId,
+    });
+  }
+
+  async maySend(...[{ to, content }, context]: SendHooks['message_sending']): Promise<boolean> {
+    const { sessionKey, channelId: channel } = context;
+    const message = { sessionKey, channel, to, text: content };
+    try {
+      const send = this.outbox.find(message, (one) => !one.isHandedOver);
+      if (send) return await this.handOver(send, message);
+      if (sessionKey === undefined) return true;
+      const origin = this.runs.thatSaid(sessionKey, content) ?? startingNow(sessionKey);
+      return await this.admit({ ...message, origin, isHandedOver: true });
+    } finally {
+      this.retries.watch();
+    }
+  }
+
+  sent(...[event, { sessionKey, channelId: channel }]: SendHooks['message_sent']): void {
+    const message = { sessionKey, channel, to: event.to, text: event.content };
+    const outcome = { failed: !event.success, messageId: event.messageId };
+    const send = this.outbox.find(message, () => true);
+    const isThatSend = send !== undefined && hasSameText(send, message);
+    if (!isThatSend && this.retries.noteOutcome(message, outcome)) return;
+    if (send) this.outbox.report(send, outcome);
+  }
+
+  async called({ toolCallId, error }: SendHooks['after_tool_call'][0]): Promise<void> {
+    const send = this.outbox.ofToolCall(toolCallId);
+    if (!send || send.isReported) return;
+    // The tool also returns when its message has only been put in the queue for a retry.
+    await this.retries.look();
+    this.outbox.report(send, { failed: error !== undefined });
+  }
+
+  private async admit(send: Send): Promise<boolean> {
+    const isAdmitted = await this.outbox.admit(send);
+    if (isAdmitted && send.channel === WEB_CHAT && send.isHandedOver)
+      this.outbox.report(send, { failed: false });
+    return isAdmitted;
+  }
+
+  /** Another plugin, or a request for approval, may have held the send since it was admitted. */
+  private async handOver(send: Send, message: Message): Promise<boolean> {
+    send.isHandedOver = true;
+    // A match by the chat alone may be wrong, and must not cost another message its delivery.
+    const isCertain = send.effect !== undefined && hasSameText(send, message);
+    const isStale = isCertain && (await within(CHECK_MS, this.runs.isStale(send.origin))) === true;
+    if (isStale || message.channel === WEB_CHAT) this.outbox.report(send, { failed: isStale });
+    return !isStale;
+  }
+}

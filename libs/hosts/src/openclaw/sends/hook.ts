@@ -1,0 +1,182 @@
+// Keeps outgoing sends as effects in the store. This part runs in the hook process.
+
+import { join } from 'node:path';
+import type { Session } from '#client';
+import type { Fields } from '#formats';
+import { hasCode } from '#terminal';
+import type { Hook } from '../../kit/hook.js';
+import { JsonFolder } from '../../kit/mirror/json-folder.js';
+import { requestIn } from '../../kit/protocol.js';
+import {
+  effectSchema,
+  questionSchema,
+  type Answer,
+  type EffectRef,
+  type Fence,
+  type NewSend,
+  type Outcome,
+  type Payload,
+  type Question,
+} from './protocol.js';
+
+const LEASE_SECONDS = 120;
+const STALE = { isStale: true };
+
+/** Returns undefined for an input that is not about a send. */
+export function respondToSend(input: Fields, hook: Hook): Promise<Answer> | undefined {
+  if (input.send === undefined) return undefined;
+  return new SendEffects(input, hook).answer(questionSchema.parse(input.send));
+}
+
+/** The plugin repeats a report that has failed, which is of no use if the effect has ended or is gone. */
+function unlessSettled(error: unknown): void {
+  const codes = [
+    'effect_conflict',
+    'effect_not_claimable',
+    'effect_not_found',
+    'session_not_found',
+  ];
+  if (!hasCode(error, ...codes)) throw error;
+}
+
+async function wasRestoredSince(session: Session, branch: string, time: number): Promise<boolean> {
+  for (let cursor: string | undefined; ;) {
+    const { items, next } = await session.moves(branch, { cursor });
+    const recent = items.filter((move) => Date.parse(move.time) > time);
+    if (recent.some(({ kind }) => kind === 'restore')) return true;
+    if (!next || recent.length < items.length) return false;
+    cursor = next;
+  }
+}
+
+class SendEffects {
+  /** The effect of each entry that waits in OpenClaw's queue, which outlives a restart. */
+  private readonly waiting: JsonFolder<EffectRef>;
+
+  constructor(
+    private readonly input: Fields,
+    private readonly hook: Hook,
+  ) {
+    this.waiting = new JsonFolder(join(hook.folder, 'sends'), effectSchema);
+  }
+
+  async answer(question: Question): Promise<Answer> {
+    switch (question.step) {
+      case 'fence': {
+        // A conversation that is out of step gets a new branch with its reply.
+        const { fence, isInStep } = await this.position();
+        return isInStep ? { fence } : {};
+      }
+      case 'check': {
+        const { key, branch, ifEpoch } = question.fence;
+        const { epoch } = await (await this.session(key)).branch(branch);
+        return { isStale: epoch !== ifEpoch };
+      }
+      case 'queue':
+        return this.queue(question);
+      case 'claim':
+        await this.claim(question.effect);
+        return {};
+      case 'cancel':
+        await this.cancel(question.effect).catch(unlessSettled);
+        return {};
+      case 'report':
+        await this.report(question.effect, question.outcome).catch(unlessSettled);
+        return {};
+      case 'watch':
+        return this.watch(question.delivery, question);
+      case 'forget':
+        await this.forget(question.delivery, question.outcome);
+        return {};
+    }
+  }
+
+  private async session(key: string): Promise<Session> {
+    return (await this.hook.store.connect()).session(key);
+  }
+
+  /** Where the chat is now. `left` is the branch of the same session that it was on before. */
+  private position(): Promise<{ fence?: Fence; left?: string; isInStep?: boolean }> {
+    return this.hook.withMirror(requestIn(this.input, this.hook.host.name), (mirror) => {
+      if (!mirror.link) return Promise.resolve({});
+      const { key, previous } = mirror.link;
+      const fence = { key, ...mirror.place().fence };
+      const left = previous?.key === key ? previous.branch : undefined;
+      return Promise.resolve({ fence, left, isInStep: mirror.isInStep });
+    });
+  }
+
+  private async queue({ fence, ageMs, payload }: NewSend): Promise<Answer> {
+    if (fence) return this.queueAt(fence, payload);
+    const askedAt = performance.now();
+    const { fence: now, left } = await this.position();
+    if (!now) return {};
+    const session = await this.session(now.key);
+    const age = ageMs + performance.now() - askedAt;
+    const { queuedAt, ...answer } = await this.queueAt(now, payload);
+    if (!answer.effect || queuedAt === undefined) return answer;
+    // The times that are compared are both the server's, so this machine's clock may differ from it.
+    for (const branch of left === undefined ? [now.branch] : [now.branch, left]) {
+      if (!(await wasRestoredSince(session, branch, queuedAt - age))) continue;
+      await this.cancel(answer.effect).catch(() => undefined);
+      return STALE;
+    }
+    return answer;
+  }
+
+  private async queueAt(fence: Fence, payload: Payload): Promise<Answer & { queuedAt?: number }> {
+    const { key, ...target } = fence;
+    const session = await this.session(key);
+    try {
+      const { id, queued } = await session.queueEffect('send', { payload, ...target });
+      return { effect: { key, id }, fence, queuedAt: Date.parse(queued.time) };
+    } catch (error) {
+      if (hasCode(error, 'stale_write', 'branch_archived')) return STALE;
+      throw error;
+    }
+  }
+
+  private async claim({ key, id }: EffectRef): Promise<void> {
+    await (await this.session(key)).claimEffect(id, { leaseSeconds: LEASE_SECONDS });
+  }
+
+  /** For a send that has been stopped. A claim whose answer was lost may have been granted. */
+  private async cancel(effect: EffectRef): Promise<void> {
+    const session = await this.session(effect.key);
+    const { status } = await session.effect(effect.id);
+    if (status === 'queued') await session.cancelEffect(effect.id);
+    else if (status === 'claimed') await session.completeEffect(effect.id, { failed: true });
+  }
+
+  private async report({ key, id }: EffectRef, { failed, messageId }: Outcome): Promise<void> {
+    const result = messageId === undefined ? undefined : { messageId };
+    await (await this.session(key)).completeEffect(id, { failed, result });
+  }
+
+  /** Queues an effect for the entry the first time. Later it says whether that effect still stands. */
+  private async watch(delivery: string, send: NewSend): Promise<Answer> {
+    const effect = await this.waiting.get(delivery);
+    if (!effect) {
+      // Without an effect, an outage does not hold the entry back.
+      const answer = await this.queue(send).catch((): Answer => ({}));
+      if (answer.effect) await this.waiting.set(delivery, answer.effect);
+      return answer;
+    }
+    try {
+      const { status } = await (await this.session(effect.key)).effect(effect.id);
+      return { effect, isStale: status !== 'queued' };
+    } catch (error) {
+      if (hasCode(error, 'session_not_found', 'effect_not_found')) return STALE;
+      throw error;
+    }
+  }
+
+  /** The entry has left the queue. Without an outcome, its effect becomes `unknown`. */
+  private async forget(delivery: string, outcome: Outcome | undefined): Promise<void> {
+    const effect = await this.waiting.get(delivery);
+    if (!effect) return;
+    await this.claim(effect).catch(unlessSettled);
+    if (outcome) await this.report(effect, outcome).catch(unlessSettled);
+    await this.waiting.delete(delivery);
+  }
+}

@@ -1,0 +1,108 @@
+// The sends that are on their way to a channel. OpenClaw gives a send no id, so the events about one
+// send are matched by its chat and its text.
+
+import { tell, within, type Ask } from './asking.js';
+import type { EffectRef, Outcome, Payload } from './protocol.js';
+import type { Origin } from './runs.js';
+
+/** OpenClaw lets a send through if a hook takes 15 seconds, so these two must add up to less. */
+const QUEUE_MS = 8000;
+const CLAIM_MS = 5000;
+const KEPT_MS = 600_000;
+
+/** What one of OpenClaw's events says about a send. */
+export interface Message {
+  readonly sessionKey?: string | undefined;
+  readonly channel?: string | undefined;
+  readonly to?: string | undefined;
+  readonly text: string;
+}
+
+export interface Send extends Message {
+  readonly origin: Origin;
+  readonly tool?: string;
+  readonly toolCallId?: string | undefined;
+  /** Resolves once the effect is claimed. The reply to a command has none. */
+  effect?: Promise<EffectRef | undefined>;
+  /** It has passed the last hook before the channel. */
+  isHandedOver?: boolean;
+  isReported?: boolean;
+}
+
+/** One chat's address comes with and without prefixes such as `telegram:`. */
+const bare = (to: string): string => to.replace(/^([a-z][\w-]*:)+/i, '');
+
+export const isSameAddress = (one: Message, other: Message): boolean =>
+  one.to !== undefined && other.to !== undefined && bare(one.to) === bare(other.to);
+
+export const hasSameText = (one: Message, other: Message): boolean =>
+  one.text.trim() === other.text.trim();
+
+function couldBe(send: Send, message: Message): boolean {
+  if (send.channel !== undefined && send.channel !== message.channel) return false;
+  // A tool may name its recipient by an alias, and OpenClaw reports the recipient's session.
+  if (send.tool !== undefined && hasSameText(send, message)) return true;
+  return send.origin.sessionKey === message.sessionKey || isSameAddress(send, message);
+}
+
+export class Outbox {
+  private readonly sends = new Map<Send, number>();
+
+  constructor(private readonly ask: Ask) {}
+
+  add(send: Send): void {
+    const now = Date.now();
+    for (const [one, addedAt] of this.sends) if (now - addedAt > KEPT_MS) this.sends.delete(one);
+    this.sends.set(send, now);
+  }
+
+  /** The latest with the same text, or else the latest in that chat: a channel may have changed the text. */
+  find(message: Message, test: (send: Send) => boolean | undefined): Send | undefined {
+    const possible = [...this.sends.keys()].filter(
+      (send) => !send.isReported && test(send) && couldBe(send, message),
+    );
+    return possible.findLast((send) => hasSameText(send, message)) ?? possible.at(-1);
+  }
+
+  ofToolCall(toolCallId: string | undefined): Send | undefined {
+    return [...this.sends.keys()].findLast((send) => send.tool && send.toolCallId === toolCallId);
+  }
+
+  /** Queues the send as an effect and claims it. Returns whether it may go out. */
+  async admit(send: Send): Promise<boolean> {
+    const { origin, channel, to, tool } = send;
+    if (origin.isStale) return false;
+    const { sessionKey, fence, startedAt } = origin;
+    const payload: Payload = { channel, to, tool };
+    const ageMs = Date.now() - startedAt;
+    const queuing = this.ask(sessionKey, { step: 'queue', payload, fence, ageMs });
+    const claiming = queuing.then(async ({ effect }) => {
+      if (!effect) return undefined;
+      const { failed } = await this.ask(sessionKey, { step: 'claim', effect });
+      return failed ? undefined : effect;
+    });
+    const queued = await within(QUEUE_MS, queuing);
+    if (queued?.isStale) {
+      origin.isStale = true;
+      return false;
+    }
+    if (queued?.effect && !(await within(CLAIM_MS, claiming))) {
+      const cancel = { step: 'cancel', effect: queued.effect } as const;
+      void claiming.then(() => tell(this.ask, sessionKey, cancel));
+      return false;
+    }
+    // If the store is away, the send goes out: a chat must not fall silent because of an outage.
+    origin.fence ??= queued?.fence;
+    send.effect = claiming;
+    this.add(send);
+    return true;
+  }
+
+  report(send: Send, outcome: Outcome): void {
+    if (send.isReported) return;
+    send.isReported = true;
+    void send.effect?.then((effect) => {
+      if (effect) tell(this.ask, send.origin.sessionKey, { step: 'report', effect, outcome });
+    });
+  }
+}

@@ -1,0 +1,79 @@
+// Makes OpenClaw's outgoing sends effects of their branch. This part runs in OpenClaw's process.
+
+import type { SendHooks, SendsApi } from './api.js';
+import { within } from './asking.js';
+import { DeliveryQueue } from './delivery-queue.js';
+import { Gate } from './gate.js';
+import type { Answer } from './protocol.js';
+
+/** Sends a request about a chat to the hook process, with more fields. */
+export type SendRequest = (
+  sessionKey: string,
+  fields: object,
+  timeoutMs: number,
+) => Promise<object>;
+
+/** The callers have shorter deadlines of their own, and still use an answer that comes after those. */
+const ANSWER_MS = 120_000;
+const FENCE_MS = 5000;
+
+const SENDING_TOOLS = ['message', 'conversations_send', 'conversations_turn', 'sessions_send'];
+
+/** Running after every other plugin's handler leaves the least time between the check and the send. */
+const LAST = { priority: -1_000_000 };
+
+const REASON = 'Anabranch stopped this send: its conversation was restored, or its claim failed.';
+
+// OpenClaw registers a plugin several times in one process, and one run's hooks may reach different registrations.
+let latestSend: SendRequest;
+const gate = new Gate(async (sessionKey, question): Promise<Answer> => {
+  try {
+    return await latestSend(sessionKey, { send: question }, ANSWER_MS);
+  } catch {
+    return { failed: true };
+  }
+});
+
+export function registerSends(api: SendsApi, send: SendRequest): void {
+  latestSend = send;
+
+  async function begin(...[, { runId, sessionKey }]: SendHooks['llm_input']): Promise<void> {
+    if (runId && sessionKey) await within(FENCE_MS, gate.runs.begin(runId, sessionKey));
+  }
+
+  /** An error of ours must not block a tool call, which is what OpenClaw would do with it. */
+  async function unless(mayGo: Promise<boolean>, refusal: object): Promise<object | undefined> {
+    if (await mayGo.catch(() => true)) return undefined;
+    api.logger.info(REASON);
+    return refusal;
+  }
+
+  api.on('before_prompt_build', begin, LAST);
+  // The user's configuration can deny plugins the hook above.
+  api.on('llm_input', begin);
+  api.on('llm_output', ({ assistantTexts }, { runId = '' }) =>
+    gate.runs.end(runId, assistantTexts.at(-1)),
+  );
+
+  const cancel = { cancel: true, cancelReason: REASON };
+  api.on('reply_payload_sending', (...args) => unless(gate.mayReply(...args), cancel), LAST);
+  api.on('message_sending', (...args) => unless(gate.maySend(...args), cancel), LAST);
+  api.on('message_sent', (...args) => gate.sent(...args));
+
+  const block = { block: true, blockReason: `${REASON} Do not send it again.` };
+  const tools = { ...LAST, matcher: SENDING_TOOLS };
+  api.on('before_tool_call', (...args) => unless(gate.mayCall(...args), block), tools);
+  api.on('after_tool_call', (call) => gate.called(call), tools);
+
+  let hasWarned = false;
+  function warn(error: unknown): void {
+    if (hasWarned) return;
+    hasWarned = true;
+    api.logger.warn(`Anabranch cannot stop sends that wait for a retry: ${String(error)}`);
+  }
+  api.registerService({
+    id: 'anabranch-sends',
+    start: () => gate.retries.start(new DeliveryQueue(api.config), warn),
+    stop: () => gate.retries.stop(),
+  });
+}

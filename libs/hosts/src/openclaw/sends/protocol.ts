@@ -1,0 +1,53 @@
+// What the plugin asks the hook process about outgoing sends. A question is the `send` field of a request.
+
+import { z } from 'zod';
+
+const fence = z.object({ key: z.string(), branch: z.string(), ifEpoch: z.number() });
+const effect = z.object({ key: z.string(), id: z.string() });
+
+/** Says where a send goes. The text of the message is not stored with the effect. */
+const payload = z.object({
+  channel: z.string().optional(),
+  to: z.string().optional(),
+  tool: z.string().optional(),
+});
+
+const newSend = {
+  payload,
+  /** Where the branch stood when the send's run began, if the store could say that then. */
+  fence: fence.optional(),
+  /** How long ago the run began. It takes the place of a missing fence. */
+  ageMs: z.number(),
+};
+
+const outcome = z.object({ failed: z.boolean(), messageId: z.string().optional() });
+
+export const questionSchema = z.discriminatedUnion('step', [
+  z.object({ step: z.literal('fence') }),
+  z.object({ step: z.literal('check'), fence }),
+  z.object({ step: z.literal('queue'), ...newSend }),
+  z.object({ step: z.literal('claim'), effect }),
+  z.object({ step: z.literal('cancel'), effect }),
+  z.object({ step: z.literal('report'), effect, outcome }),
+  // The last two are about an entry of OpenClaw's delivery queue.
+  z.object({ step: z.literal('watch'), delivery: z.string(), ...newSend }),
+  z.object({ step: z.literal('forget'), delivery: z.string(), outcome: outcome.optional() }),
+]);
+
+export const effectSchema = effect;
+
+export type Question = z.infer<typeof questionSchema>;
+export type Fence = z.infer<typeof fence>;
+export type EffectRef = z.infer<typeof effect>;
+export type Payload = z.infer<typeof payload>;
+export type Outcome = z.infer<typeof outcome>;
+export type NewSend = z.infer<z.ZodObject<typeof newSend>>;
+
+export interface Answer {
+  /** The store could not be asked, or has refused. */
+  readonly failed?: true;
+  readonly fence?: Fence;
+  readonly effect?: EffectRef;
+  /** The send must not go out. */
+  readonly isStale?: boolean;
+}

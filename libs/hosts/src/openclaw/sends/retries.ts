@@ -1,0 +1,171 @@
+// A send that a channel could not take waits in OpenClaw's queue, and OpenClaw tries it again without
+// calling any hook. So each waiting entry is an unclaimed effect, and is taken out of the queue once a
+// restore has cancelled that effect.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { tell, within, type Ask } from './asking.js';
+import type { Delivery, DeliveryQueue } from './delivery-queue.js';
+import { hasSameText, isSameAddress, type Message, type Outbox } from './outbox.js';
+import type { Outcome } from './protocol.js';
+import type { Origin } from './runs.js';
+
+const PAUSE_MS = 500;
+const ANSWER_MS = 3000;
+/** A send is in OpenClaw's queue this soon after its last hook, or never. */
+const WATCH_MS = 30_000;
+
+type Queue = Pick<DeliveryQueue, 'list' | 'withhold'>;
+
+interface Waiting {
+  readonly delivery: Delivery;
+  readonly origin: Origin;
+  /** `unknown` while it may have an effect about which the store says nothing. */
+  standing: 'free' | 'unknown' | 'stale';
+  mayHaveEffect: boolean;
+  asking?: Promise<true> | undefined;
+  isWithheld?: boolean;
+  outcome?: Outcome;
+  /** It was not in the queue at the last look. Its outcome may still be reported. */
+  hasLeft?: boolean;
+}
+
+const messagesOf = ({ channel, to, mirror, session, preparedBatch }: Delivery): Message[] =>
+  preparedBatch.entries.flatMap(({ payload }) =>
+    payload
+      ? [{ channel, to, sessionKey: mirror?.sessionKey ?? session?.key, text: payload.text ?? '' }]
+      : [],
+  );
+
+export class Retries {
+  private readonly waiting = new Map<string, Waiting>();
+  /** Only the Gateway retries sends, so this is unset in OpenClaw's other processes. */
+  private queue: Queue | undefined;
+  private warn: (error: unknown) => void = () => undefined;
+  private watchUntil = 0;
+  private isWatching = false;
+
+  constructor(
+    private readonly ask: Ask,
+    private readonly outbox: Outbox,
+  ) {}
+
+  /** OpenClaw resumes its queue when this has resolved. A restore may have been made while it was down. */
+  async start(queue: Queue, warn: (error: unknown) => void): Promise<void> {
+    [this.queue, this.warn] = [queue, warn];
+    await this.look(true);
+    this.watch();
+  }
+
+  stop(): void {
+    this.queue = undefined;
+  }
+
+  /** Keeps looking at the queue until it has been empty for a while. */
+  watch(): void {
+    this.watchUntil = Date.now() + WATCH_MS;
+    if (this.isWatching) return;
+    this.isWatching = true;
+    void (async () => {
+      while (this.queue && Date.now() < this.watchUntil) {
+        await sleep(PAUSE_MS, undefined, { ref: false });
+        await this.look();
+      }
+      this.isWatching = false;
+    })();
+  }
+
+  /** Returns whether the message is one that was waiting. */
+  noteOutcome(message: Message, outcome: Outcome): boolean {
+    const isIt = (one: Message): boolean =>
+      one.channel === message.channel && isSameAddress(one, message) && hasSameText(one, message);
+    const found = [...this.waiting.values()].find(
+      (one) => !one.outcome && messagesOf(one.delivery).some(isIt),
+    );
+    if (found) found.outcome = outcome;
+    return found !== undefined;
+  }
+
+  /** Never rejects. */
+  async look(isStarting = false): Promise<void> {
+    const { queue } = this;
+    if (!queue) return;
+    try {
+      const deliveries = await queue.list();
+      if (deliveries.length + this.waiting.size > 0) this.watchUntil = Date.now() + WATCH_MS;
+      this.forgetAllBut(new Set(deliveries.map(({ id }) => id)));
+      await Promise.all(
+        deliveries.map(async (delivery) => {
+          const waiting = this.waiting.get(delivery.id) ?? this.notice(delivery, isStarting);
+          if (waiting) await this.guard(waiting, queue);
+        }),
+      );
+    } catch (error) {
+      this.warn(error);
+    }
+  }
+
+  private forgetAllBut(ids: ReadonlySet<string>): void {
+    for (const [id, waiting] of this.waiting) {
+      const { origin, outcome, hasLeft } = waiting;
+      waiting.hasLeft = !ids.has(id);
+      if (!waiting.hasLeft || !(hasLeft ?? false)) continue;
+      this.waiting.delete(id);
+      tell(this.ask, origin.sessionKey, { step: 'forget', delivery: id, outcome });
+    }
+  }
+
+  private notice(delivery: Delivery, isStarting: boolean): Waiting | undefined {
+    const { id, retryCount, availableAt = 0, enqueuedAt, session, mirror } = delivery;
+    const isFirstAttempt = retryCount === 0 && availableAt > Date.now();
+    if (isFirstAttempt && !isStarting) return undefined;
+    let origin: Origin | undefined;
+    for (const message of messagesOf(delivery)) {
+      const send = this.outbox.find(message, (one) => one.isHandedOver);
+      if (send) this.outbox.report(send, { failed: true });
+      origin ??= send?.origin;
+    }
+    const sessionKey = session?.key ?? mirror?.sessionKey;
+    if (sessionKey !== undefined) origin ??= { sessionKey, startedAt: enqueuedAt };
+    if (!origin) return undefined;
+    const waiting: Waiting = { delivery, origin, standing: 'free', mayHaveEffect: isStarting };
+    this.waiting.set(id, waiting);
+    return waiting;
+  }
+
+  private async guard(waiting: Waiting, queue: Queue): Promise<void> {
+    if (waiting.origin.isStale) waiting.standing = 'stale';
+    if (waiting.standing !== 'stale') {
+      const isAnswered = await within(ANSWER_MS, (waiting.asking ??= this.update(waiting)));
+      if (!isAnswered && waiting.mayHaveEffect) waiting.standing = 'unknown';
+    }
+    if (waiting.standing === 'free' || waiting.isWithheld) return;
+    waiting.isWithheld = true;
+    await new Promise<void>((resolve) => {
+      const mustDrop = async (): Promise<boolean> => {
+        // The entry is safe from here on, so nobody has to wait for the store's return.
+        resolve();
+        while (this.queue && waiting.standing === 'unknown') await sleep(PAUSE_MS);
+        return waiting.standing === 'stale';
+      };
+      void queue
+        .withhold(waiting.delivery.id, mustDrop)
+        .catch(this.warn)
+        .finally(() => {
+          waiting.isWithheld = false;
+          resolve();
+        });
+    });
+  }
+
+  private async update(waiting: Waiting): Promise<true> {
+    const { id, channel, to } = waiting.delivery;
+    const { sessionKey, fence, startedAt } = waiting.origin;
+    const send = { payload: { channel, to }, fence, ageMs: Date.now() - startedAt };
+    const answer = await this.ask(sessionKey, { step: 'watch', delivery: id, ...send });
+    if (!answer.failed) waiting.mayHaveEffect = answer.effect !== undefined;
+    if (answer.isStale) waiting.standing = 'stale';
+    else waiting.standing = answer.failed && waiting.mayHaveEffect ? 'unknown' : 'free';
+    waiting.asking = undefined;
+    return true;
+  }
+}
