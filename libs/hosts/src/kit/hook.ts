@@ -5,7 +5,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { hasCode, plain } from '#terminal';
 import { commandIn } from './commands/commands.js';
 import { unfinishedWork } from './commands/unfinished.js';
-import type { Host } from './host.js';
+import type { Cursor, Host } from './host.js';
 import { autosave, autosaveIfFull } from './mirror/autosave.js';
 import { JsonFolder } from './mirror/json-folder.js';
 import { linkSchema, type Links } from './mirror/links.js';
@@ -66,6 +66,19 @@ export class Hook {
   withMirror<Value>(request: Request, work: (mirror: Mirror) => Promise<Value>): Promise<Value> {
     const { id } = this.host.open(request);
     return this.exclusively(id, async () => work(await this.sync(request)));
+  }
+
+  /**
+   * Lets a running conversation take the place of one that a command has prepared. `load` gives it the
+   * same messages, and returns where its own lines will start. Nothing of it is stored in the meantime.
+   */
+  takeOver(id: string, prepared: string, load: () => Promise<Cursor>): Promise<void> {
+    return this.exclusively(id, async () => {
+      const link = await this.links.get(prepared);
+      if (!link) throw new Error(`No command has prepared ${prepared}.`);
+      await this.links.set(id, { ...link, ...(await load()) });
+      await this.links.delete(prepared);
+    });
   }
 
   /**

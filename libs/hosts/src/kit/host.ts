@@ -84,6 +84,8 @@ export interface Line {
   readonly text: string;
   /** Serves as the id of a line that has none of its own, so it must be the same each time. */
   readonly place: string;
+  /** Takes the place of `Host.startsCompaction`, where only the lines around this one can tell. */
+  readonly startsCompaction?: boolean;
   readonly cursor: () => Promise<Cursor>;
 }
 

@@ -51,7 +51,7 @@ export async function* batchesOf(
     const { text, place, cursor } = step;
     const { message, record } = storable(text, host);
     const format = record ? host.name : OPAQUE;
-    const compacts = record !== undefined && host.startsCompaction(record);
+    const compacts = step.startsCompaction ?? (!!record && host.startsCompaction(record));
     if (batch?.format !== format || compacts || isFull(batch)) {
       if (batch) yield batch;
       batch = { format, messages: [], meta: [], compacts, bytes: 0, cursor };
