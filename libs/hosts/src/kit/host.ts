@@ -54,10 +54,22 @@ export interface Conversation {
    * the transcript is imported into that session.
    */
   join?(session: Session): Promise<Position & Cursor>;
+  /** For a copy that the host has made of another conversation. It becomes a branch of that one's session. */
+  origin?(): Promise<Origin | undefined>;
   /** A request for each sub-agent, whose transcript is stored as a session of its own. */
   subagents?(key: string): Promise<Request[]>;
   /** Gets ready to go on from an entry. No branch has moved yet, so it may still refuse. */
   prepare(target: Target): Promise<Prepared>;
+}
+
+export interface Origin {
+  /** The id of the original conversation. */
+  readonly id: string;
+  /**
+   * Where the copy goes on after the lines that it shares with the stored part of the original, if it
+   * shares any. Its branch starts at the original's end, so its next step must go back to those lines.
+   */
+  copiedThrough(stored: Cursor): Promise<Cursor | undefined>;
 }
 
 export interface Settings {

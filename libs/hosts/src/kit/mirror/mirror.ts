@@ -122,9 +122,23 @@ export class Mirror {
   private async linkAnew(): Promise<Link | undefined> {
     const { conversation, host } = this;
     const session = this.client.session(conversation.key);
-    const link = await firstLink(session, conversation, host, this.dataRules);
+    const link =
+      (await this.linkOfCopy()) ?? (await firstLink(session, conversation, host, this.dataRules));
     if (link) await this.links.set(conversation.id, link);
     return link;
+  }
+
+  /** If the original's session has been deleted, this fails, and so its lines are not stored again. */
+  private async linkOfCopy(): Promise<Link | undefined> {
+    const origin = await this.conversation.origin?.();
+    const original = origin && (await this.links.get(origin.id));
+    const cursor = original && (await origin.copiedThrough(original));
+    if (!cursor) return undefined;
+    const { key, branch, head } = original;
+    const name = `fork-${randomBytes(3).toString('hex')}`;
+    const fork = await this.client.session(key).fork(name, { from: head });
+    this.notices.push(`This conversation is on new branch ${name}, from ${plain(branch)}.`);
+    return { key, ...positionIn(fork), ...cursor, previous: { key, branch } };
   }
 
   /** What was deleted is never stored again. A chat cannot take another key, so it goes on in a new session. */
