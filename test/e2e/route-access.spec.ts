@@ -29,6 +29,7 @@ const BODIES = {
   compact: { summary: 'short', branch: 'hidden' },
   saveCheckpoint: { overwrite: true },
   updateBranch: { archived: true },
+  undo: { branch: 'hidden' },
   putSession: { title: 'taken' },
   queueEffect: { kind: 'send', branch: 'hidden' },
   importTranscript: [user('imported')],
@@ -186,7 +187,7 @@ test('a token for one branch sees nothing of another, and changes nothing on it'
   }
   expect(await wholeLog()).toEqual(before);
   expect(allowed.sort().join(' ')).toBe(
-    'exportTranscript followEvents getAudit getBlame getContext getHistory getLog getMessages getReplay getSession getTranscript listAllCheckpoints listBranches listCheckpoints listEffects listJobs listSessions resume',
+    'exportTranscript followEvents getAudit getBlame getContext getHistory getLog getMessages getReplay getSession getStatus getTranscript listAllCheckpoints listBranches listCheckpoints listEffects listJobs listSessions resume',
   );
 });
 

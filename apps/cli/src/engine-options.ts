@@ -31,9 +31,12 @@ const SETTINGS = [
 
 const NAMES = new Set(SETTINGS.map(([flags]) => flags.split(' ')[0]));
 
-/** A host's hook reads this setting itself, to decide whether it may send a conversation to a server. */
+export const allowedDataRules = (command: Command): string[] =>
+  command.opts<{ allowDataRules?: string }>().allowDataRules?.split(/[\s,]+/) ?? [];
+
+/** A host's hook and `mcp` hand conversations on themselves, so they need this setting even with a server. */
 const isOwnFlag = (command: Command, flags: string): boolean =>
-  command.name() === 'hook' && flags.startsWith('--allow-data-rules');
+  ['hook', 'mcp'].includes(command.name()) && flags.startsWith('--allow-data-rules');
 
 /** Any command may run the engine, and so takes them all. Only the help of `serve` lists them. */
 export function addEngineOptions(command: Command): void {

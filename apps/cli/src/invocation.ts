@@ -3,7 +3,14 @@ import type { Command } from 'commander';
 import envPaths from 'env-paths';
 import { Anabranch, answerText, type ClientOptions, type Page, type Session } from '#client';
 import { elementsOf, membersOf, objectOf } from '#json';
-import { pagesOf, usageError, type FetchPage, type ListOptions } from '#terminal';
+import {
+  consequenceLines,
+  pagesOf,
+  shellWord,
+  usageError,
+  type FetchPage,
+  type ListOptions,
+} from '#terminal';
 import { CurrentSession } from './current-session.js';
 import { refuseEngineFlags } from './engine-options.js';
 import { printLines } from './output.js';
@@ -55,6 +62,16 @@ export class Invocation {
     throw usageError(
       'Which session? Give --session KEY, or choose one with "anabranch sessions use KEY".',
     );
+  }
+
+  /** For a command that the user is told to run: names the session, if this run had to. */
+  sessionFlag({ key }: Session): string {
+    return this.settings.session === undefined ? '' : ` --session ${shellWord(key)}`;
+  }
+
+  /** The lines take requests to make, so they are left out with --json, which would not print them. */
+  consequences(...about: Parameters<typeof consequenceLines>): Promise<string[]> {
+    return this.settings.json ? Promise.resolve([]) : consequenceLines(...about);
   }
 
   /** With --json, the server's own text, so that messages in it stay exact. */

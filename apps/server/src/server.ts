@@ -34,7 +34,7 @@ export async function startServer(given: GivenSettings): Promise<Server> {
   const { host, port, data, esdb, redis, llm, tokens } = settings;
   const app = await createApp(settings);
   serveDocs(app);
-  serveMcp(app);
+  serveMcp(app, settings.allowedDataRules);
   serveConsole(app);
   try {
     await app.listen({ port, host, backlog: BACKLOG });

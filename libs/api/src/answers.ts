@@ -430,6 +430,7 @@ const resumed = z.object({
   ...written,
   activeAt,
   closed: z.boolean(),
+  dataRules: sessionSummary.shape.dataRules,
   unmerged: z
     .array(z.object({ branch: z.string(), head: entryId, movedAt: z.string() }))
     .describe('Up to 10 other branches with work that this one lacks, the latest first.'),
@@ -447,6 +448,13 @@ const resumed = z.object({
   digest: z.string().optional(),
   summarizer: z.string().optional(),
   briefing: briefing.nullable().describe('Of its latest checkpoint that has notes.'),
+});
+
+const restored = z.object({
+  ...written,
+  before: entryId.describe('Restore to this to undo it.'),
+  ...rewind.shape,
+  revivedGrants,
 });
 
 export const answers = {
@@ -560,12 +568,8 @@ export const answers = {
   Briefing: briefing,
   CheckpointPage: page(checkpoint),
   SessionCheckpointPage: page(checkpoint.extend({ session: z.string() })),
-  Restored: z.object({
-    ...written,
-    before: entryId.describe('Restore to this to undo it.'),
-    ...rewind.shape,
-    revivedGrants,
-  }),
+  Restored: restored,
+  Undone: restored.extend({ undone: move.describe('The move that was taken back.') }),
   RestorePlan: z.object({
     ...written,
     entry: entryId.describe('Where the head would go.'),
@@ -576,6 +580,25 @@ export const answers = {
     revivedGrants,
   }),
   Branch: branch.extend({ revision }),
+  Status: branch.extend({
+    session: z.string(),
+    revision,
+    ...sessionSummary.pick({ closed: true, dataRules: true }).shape,
+    contextWindow: count.nullable(),
+    openToolCalls: z.array(openCall),
+    lastMove: move,
+    checkpoint: z
+      .object({ name: z.string(), entry: entryId, entriesSince: count })
+      .nullable()
+      .describe("The one nearest to the head, of those on the branch's path."),
+    unfinishedJobs: z
+      .array(job.pick({ id: true, kind: true, status: true }))
+      .describe('Those that would move the branch.'),
+    unfinishedEffects: z.array(effect.pick({ id: true, kind: true, status: true })),
+    unmerged: z
+      .array(z.object({ branch: z.string(), head: entryId }))
+      .describe('Other branches with work that this one lacks, the latest first.'),
+  }),
   Forked: branch.extend({ revision, revivedGrants }),
   BranchUpdated: branch.extend({ revision, cancelledEffects: rewind.shape.cancelledEffects }),
   BranchPage: page(branch),

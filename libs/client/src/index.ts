@@ -37,4 +37,5 @@ export type {
   SessionInfo,
   State,
   StatePatch,
+  Status,
 } from './types.js';

@@ -38,6 +38,7 @@ import type {
   SessionOptions,
   State,
   StatePatch,
+  Status,
   Target,
   TranscriptOptions,
   WaitOptions,
@@ -142,6 +143,11 @@ export class Session {
     return this.write('POST', ['restore', ref], options);
   }
 
+  /** Takes back the branch's last move. Another undo goes further back. */
+  undo(options: RestoreOptions & Target = {}): Promise<Answer<'Undone'>> {
+    return this.write('POST', ['undo'], options);
+  }
+
   /** What `restore` would cancel, and what it could not undo. It writes nothing. */
   planRestore(ref: string, query: { branch?: string } = {}): Promise<Answer<'RestorePlan'>> {
     return this.read(['restore', ref], query);
@@ -153,6 +159,11 @@ export class Session {
 
   branch(name: string): Promise<BranchInfo> {
     return this.read(['branches', name]);
+  }
+
+  /** Where a branch stands, and what is unfinished on it. */
+  status(query: { branch?: string } = {}): Promise<Status> {
+    return this.read(['status'], query);
   }
 
   branches(query: Paging = {}): Promise<Answer<'BranchPage'>> {
@@ -170,6 +181,7 @@ export class Session {
     return this.read(['branches', name, 'moves'], query);
   }
 
+  /** `-` is the branch that was active before. */
   switch(name: string, options: Write & Fences = {}): Promise<BranchInfo> {
     return this.write('POST', ['switch', name], options);
   }

@@ -46,6 +46,7 @@ export interface Page<Item> {
 
 export type SessionInfo = Answer<'Session'>;
 export type BranchInfo = Answer<'Branch'>;
+export type Status = Answer<'Status'>;
 export type Checkpoint = Answer<'Checkpoint'>;
 export type Briefing = Answer<'Briefing'>;
 export type Resume = Answer<'Resume'>;
@@ -189,6 +190,8 @@ export interface WaitOptions {
 }
 
 export interface ResumeOptions {
+  /** Only the session with this key. */
+  readonly session?: string;
   readonly prefix?: string;
   readonly limit?: number;
   /** Seconds, or such as `24h`. */

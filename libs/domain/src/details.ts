@@ -27,7 +27,11 @@ export function detailsAfter(
     };
   }
   const details = required(before, 'session');
-  if (event.type === 'BranchSwitched') return { ...details, activeBranch: event.data.branch };
+  if (event.type === 'BranchSwitched') {
+    const { branch } = event.data;
+    if (branch === details.activeBranch) return details;
+    return { ...details, activeBranch: branch, previousBranch: details.activeBranch };
+  }
   if (event.type === 'TranscriptImported' && event.data.log) {
     const { log } = event.data;
     // A title that a person gave the session here outlasts later imports.

@@ -279,7 +279,8 @@ export interface EventData {
   CheckpointDeleted: { name: string; entry: EntryId; branch?: string };
   /** `source` is the branch that the ref was taken from, where `from` names none. */
   BranchForked: { branch: string; from: PinnedRef; title?: string; source?: string };
-  BranchRestored: { branch: string; before: EntryId; entry: EntryId } & (
+  /** An undo has `undidTo`: the version of the branch that it goes back to. */
+  BranchRestored: { branch: string; before: EntryId; entry: EntryId; undidTo?: number } & (
     { ref: string } | { replaceLast: number }
   );
   BranchSwitched: { branch: string; previous: string };

@@ -16,6 +16,7 @@ import {
   emptySession,
   entryWithId,
   hasHeld,
+  moveAt,
   movedTo,
   sessionWith,
   type Branch,
@@ -84,9 +85,11 @@ export function evolve(previous: Session, event: SessionEvent): Session {
       const head = entryWithId(session, event.data.entry);
       const kind = 'ref' in event.data ? 'restore' : 'replace';
       const leaves = kind === 'restore' && !isOnPath(branch.move.head, head);
+      const move = newMove(branch.move, kind, head, stamp, stamp.revision);
+      const { undidTo } = event.data;
       return withBranch(session, {
         ...branch,
-        move: newMove(branch.move, kind, head, stamp, stamp.revision),
+        move: undidTo === undefined ? move : { ...move, undidTo: moveAt(branch, undidTo) },
         arrivals: hasHeld(branch, head) ? branch.arrivals : branch.arrivals.push(head),
         leftBehind: leaves ? branch.leftBehind.push(branch.move.head.id) : branch.leftBehind,
       });

@@ -13,6 +13,7 @@ export { confine, reachable } from './confinement.js';
 export * from './context.js';
 export { conversationBetween, entryBefore, isInConversation, lastShared } from './conversation.js';
 export { unmergedBranches, unmergedEntries } from './coverage.js';
+export * from './data-rules.js';
 export * from './decisions/attempts.js';
 export {
   fork,
@@ -41,6 +42,7 @@ export {
   type SessionSettings,
 } from './decisions/sessions.js';
 export * from './decisions/state.js';
+export { stepToUndo, undo } from './decisions/undo.js';
 export { withUpkeep } from './decisions/upkeep.js';
 export { checkpointOf, detailsAfter } from './details.js';
 export { isUneditedSince, messagesAt, readableThrough } from './edits.js';
@@ -67,7 +69,6 @@ export type { LineClaims, Remark } from './log-lines.js';
 export * from './merge-threads.js';
 export { AUTOSAVE, checkName, checkSessionKey, isPrintable } from './names.js';
 export { evolveCommit, firstOutcome, type Outcome } from './outcome.js';
-export * from './data-rules.js';
 export * from './policy.js';
 export { followsWhatWasRead } from './prefixes.js';
 export * from './problem.js';

@@ -36,6 +36,8 @@ export interface Move extends Link<Move> {
   /** Its revision is the branch's version. */
   readonly stamp: Stamp;
   readonly epoch: number;
+  /** Set on an undo: the earlier position that it went back to. */
+  readonly undidTo?: Move;
 }
 
 export interface Branch {
@@ -74,6 +76,8 @@ export interface SessionDetails {
   readonly policy: Partial<Policy>;
   readonly dataRules?: readonly string[];
   readonly activeBranch: string;
+  /** The branch that was active before the last switch. */
+  readonly previousBranch?: string;
   readonly created: Stamp;
   /** What the file that was last imported to the main branch said about itself. */
   readonly log?: LogDescription;

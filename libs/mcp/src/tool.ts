@@ -1,6 +1,7 @@
 import type { McpServer, ToolAnnotations } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { Anabranch, Session } from '#client';
+import { refusalByDataRules } from './data-rules.js';
 import { refusalOf, resultOf, type Outcome } from './results.js';
 
 /** Whom the tools act as, and on what when a call does not say. */
@@ -9,6 +10,8 @@ export interface Host {
   readonly session?: string | undefined;
   /** Of that session. */
   readonly branch?: string | undefined;
+  /** The data rules under which the model may still read a session. */
+  readonly allowedDataRules: readonly string[];
 }
 
 /** The session of a call, and the host's branch in it. Without one, the server takes the active branch. */
@@ -56,10 +59,13 @@ export function sessionTool<Shape extends z.ZodRawShape>(
       input: { session, ...definition.input },
       async run({ session: named, ...input }, host) {
         const key = (named ?? host.session) as string;
-        const outcome = await definition.run(input as z.output<z.ZodObject<Shape>>, {
-          session: host.client.session(key),
-          usualBranch: key === host.session ? host.branch : undefined,
-        });
+        const session = host.client.session(key);
+        const outcome =
+          (await refusalByDataRules(session, host.allowedDataRules)) ??
+          (await definition.run(input as z.output<z.ZodObject<Shape>>, {
+            session,
+            usualBranch: key === host.session ? host.branch : undefined,
+          }));
         return { ...outcome, data: { session: key, ...outcome.data } };
       },
     });

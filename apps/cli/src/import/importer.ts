@@ -2,7 +2,7 @@
 
 import type { Imported } from '#client';
 import { chooseRun, excerpt } from '#formats';
-import { colors, consequenceLines, counted, plain, shellWord, usageError } from '#terminal';
+import { colors, counted, plain, shellWord, usageError } from '#terminal';
 import { exitCodeOf, isRefusal } from '../failure.js';
 import type { Invocation } from '../invocation.js';
 import { targetIn, type WriteOptions } from '../options.js';
@@ -102,7 +102,7 @@ export class Importer {
     await run.current.set(key);
     run.printWith(answer, { session: key }, [
       ...renderImport(key, answer),
-      ...(await consequenceLines(session, answer)),
+      ...(await run.consequences(session, answer)),
       colors.dim('This is now the current session. Try: anabranch graph'),
       ...(answer.branch === active
         ? []

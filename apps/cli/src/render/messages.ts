@@ -12,16 +12,19 @@ const ROLE_COLORS = new Map([
 
 const painted = (role: string): string => (ROLE_COLORS.get(role) ?? colors.dim)(role);
 
+export function renderMessage(format: string, message: unknown, entry?: string): string[] {
+  const view = viewOf(format, message);
+  const role = painted(view?.role ?? 'opaque');
+  const heading = entry === undefined ? role : `${colors.yellow(entry)} ${role}`;
+  return ['', heading, ...indented(view ? textOf(view.parts) : JSON.stringify(message))];
+}
+
 export function renderMessages({
   messages,
   entries,
   formats,
 }: Pick<Context, 'messages' | 'entries' | 'formats'>): string[] {
-  return messages.flatMap((message, at) => {
-    const view = viewOf(formats[at] ?? '', message);
-    const heading = `${colors.yellow(entries[at])} ${painted(view?.role ?? 'opaque')}`;
-    return ['', heading, ...indented(view ? textOf(view.parts) : JSON.stringify(message))];
-  });
+  return messages.flatMap((message, at) => renderMessage(formats[at] ?? '', message, entries[at]));
 }
 
 export function renderContext(context: Context): string[] {

@@ -7,21 +7,25 @@ import {
   moveAt,
   required,
   restore,
+  stepToUndo,
   switchBranch,
+  undo,
   updateBranch,
   type BranchTarget,
   type BranchUpdate,
   type Change,
   type Outcome,
 } from '#domain';
+import type { Executed, SessionRepository } from '#repository';
 import { ConfiguredHandler, SessionCommand, SessionHandler } from '../engine/bus.js';
 import { rewindIn, written } from '../engine/positions.js';
 import type { ArrivalDto, ForkDto } from './branches.dto.js';
-import { branchView } from './branches.views.js';
+import { branchView, moveView } from './branches.views.js';
 import { arrivalOf, revivedBetween } from './grants.js';
 
 export class Fork extends SessionCommand<ForkDto, Answer<'Forked'>> {}
 export class Restore extends SessionCommand<ArrivalDto & { ref: string }, Answer<'Restored'>> {}
+export class Undo extends SessionCommand<ArrivalDto, Answer<'Undone'>> {}
 export class SwitchBranch extends SessionCommand<BranchTarget, Answer<'Branch'>> {}
 export class UpdateBranch extends SessionCommand<BranchUpdate, Answer<'BranchUpdated'>> {}
 
@@ -48,21 +52,41 @@ export class ForkHandler extends SessionHandler implements ICommandHandler<Fork>
   }
 }
 
+async function restoredAnswer(
+  sessions: SessionRepository,
+  { outcome, session }: Executed,
+): Promise<Answer<'Restored'>> {
+  const branch = required(outcome.branch, 'branch');
+  const before = required(epochMove(branch).parent, 'earlier move').head;
+  return {
+    ...written(outcome),
+    before: before.id,
+    ...rewindIn(outcome),
+    revivedGrants: await revivedBetween(sessions, session, before, branch.move.head),
+  };
+}
+
 @CommandHandler(Restore)
 export class RestoreHandler extends ConfiguredHandler implements ICommandHandler<Restore> {
   async execute(command: Restore): Promise<Answer<'Restored'>> {
     const { input } = command;
-    const { outcome, session } = await this.changeBranch(command, input, (change) =>
+    const executed = await this.changeBranch(command, input, (change) =>
       restore(change, input.ref, arrivalOf(input)),
     );
-    const branch = required(outcome.branch, 'branch');
-    const before = required(epochMove(branch).parent, 'earlier move').head;
-    return {
-      ...written(outcome),
-      before: before.id,
-      ...rewindIn(outcome),
-      revivedGrants: await revivedBetween(this.sessions, session, before, branch.move.head),
-    };
+    return restoredAnswer(this.sessions, executed);
+  }
+}
+
+@CommandHandler(Undo)
+export class UndoHandler extends ConfiguredHandler implements ICommandHandler<Undo> {
+  async execute(command: Undo): Promise<Answer<'Undone'>> {
+    const { input } = command;
+    const executed = await this.changeBranch(command, input, (change) =>
+      undo(change, arrivalOf(input)),
+    );
+    const { parent } = epochMove(required(executed.outcome.branch, 'branch'));
+    const { move } = required(parent && stepToUndo(parent), 'undone move');
+    return { ...(await restoredAnswer(this.sessions, executed)), undone: moveView(move) };
   }
 }
 

@@ -8,10 +8,17 @@ import { BusController } from '../engine/bus.js';
 import { WhoAsks } from '../http/caller.js';
 import { FencesDto, PageQuery } from '../http/common.dto.js';
 import { Route, SESSION } from '../http/route.js';
-import { Fork, Restore, SwitchBranch, UpdateBranch } from './branches.commands.js';
-import { ArrivalDto, ForkDto, RestorePlanQuery, UpdateBranchDto } from './branches.dto.js';
+import { Fork, Restore, SwitchBranch, Undo, UpdateBranch } from './branches.commands.js';
+import {
+  ArrivalDto,
+  ForkDto,
+  RestorePlanQuery,
+  StatusQuery,
+  UpdateBranchDto,
+} from './branches.dto.js';
 import { GetBranch, ListBranches, ListMoves } from './branches.queries.js';
 import { PlanRestore } from './restore-plan.query.js';
+import { GetStatus } from './status.query.js';
 
 @Controller(SESSION)
 export class BranchesController extends BusController {
@@ -81,6 +88,19 @@ export class BranchesController extends BusController {
     return this.queries.execute(new ListMoves(reach, { name, page }));
   }
 
+  @Route('GET', 'status', {
+    summary: 'Where a branch stands, and what is unfinished on it',
+    needs: READ_BRANCH,
+    query: StatusQuery,
+    answer: 'Status',
+  })
+  getStatus(
+    @Reached() reach: SessionReach,
+    @Query() { branch }: StatusQuery,
+  ): Promise<Answer<'Status'>> {
+    return this.queries.execute(new GetStatus(reach, branch));
+  }
+
   @Route('GET', 'restore/:ref', {
     summary: 'What a restore to a ref would cancel, and what it could not undo',
     needs: READ_BRANCH,
@@ -112,8 +132,22 @@ export class BranchesController extends BusController {
     );
   }
 
+  @Route('POST', 'undo', {
+    summary: "Take back a branch's last move. Another undo goes further back",
+    needs: WRITE_BRANCH,
+    body: ArrivalDto,
+    answer: 'Undone',
+  })
+  undo(
+    @Param('key') key: string,
+    @WhoAsks() caller: Caller,
+    @Body() body: ArrivalDto,
+  ): Promise<Answer<'Undone'>> {
+    return this.commands.execute(new Undo(key, caller, body));
+  }
+
   @Route('POST', 'switch/:branch', {
-    summary: 'Make a branch the active one',
+    summary: 'Make a branch the active one. `-` is the one that was active before',
     needs: WRITE,
     body: FencesDto,
     answer: 'Branch',

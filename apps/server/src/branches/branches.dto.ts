@@ -35,3 +35,8 @@ export class RestorePlanQuery {
   @Optional(text(), 'The branch that would move. The active one if absent.')
   branch?: string;
 }
+
+export class StatusQuery {
+  @Optional(text(), 'The active branch if absent.')
+  branch?: string;
+}

@@ -13,7 +13,7 @@ class McpQuery {
 }
 
 /** Outside Nest's routes and the OpenAPI document, since its bodies are MCP's. The hooks that check callers apply. */
-export function serveMcp(app: NestFastifyApplication): void {
+export function serveMcp(app: NestFastifyApplication, allowedDataRules: readonly string[]): void {
   const fastify = app.getHttpAdapter().getInstance();
   fastify.all('/mcp', async (request, reply) => {
     try {
@@ -22,7 +22,7 @@ export function serveMcp(app: NestFastifyApplication): void {
         throw new Problem('invalid_request', '"branch" is a branch of "session". Give that too.');
       // Every command loads this file, and few of them serve MCP.
       const { answerMcp } = await import('./exchange.js');
-      await answerMcp(reply, defaults);
+      await answerMcp(reply, { ...defaults, allowedDataRules });
     } catch (error) {
       sendProblem(reply, error);
     }

@@ -1,5 +1,5 @@
 import { durationMs } from '#domain';
-import { anyText, Optional, whole, type FieldType } from '../http/fields.js';
+import { anyText, Optional, text, whole, type FieldType } from '../http/fields.js';
 
 const duration: FieldType = {
   expected: 'seconds, or a time such as 30m, 24h or 7d',
@@ -10,6 +10,9 @@ const duration: FieldType = {
 export class ResumeQuery {
   @Optional(anyText, 'Only sessions whose keys start with this.')
   prefix = '';
+
+  @Optional(text(), 'Only the session with this key.')
+  session?: string;
 
   @Optional(whole(1, 1000), 'The most sessions to look at. 10 if absent.')
   limit = 10;

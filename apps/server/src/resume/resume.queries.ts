@@ -1,11 +1,12 @@
 import { QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import { narrowed } from '#access';
+import { includes, narrowed } from '#access';
 import type { Answer } from '#api';
 import {
   activeAt,
   branchNamed,
   checkpointNamed,
   contextOf,
+  detailsOf,
   durationMs,
   hasNoNewsSince,
   positionOf,
@@ -70,9 +71,10 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
   ) {}
 
   async execute({ reach, input }: GetResume): Promise<Answer<'Resume'>> {
-    const recent = await this.catalog.query((view) =>
-      recentSessions(view, narrowed(reach.sessions, input.prefix), input.limit),
-    );
+    let keys = narrowed(reach.sessions, input.prefix);
+    if (keys && input.session !== undefined)
+      keys = includes(keys, input.session) ? { start: input.session, isExact: true } : undefined;
+    const recent = await this.catalog.query((view) => recentSessions(view, keys, input.limit));
     const items: Item[] = [];
     const omitted: string[] = [];
     let left = input.maxTokens;
@@ -152,6 +154,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
       ...positionOf(branch),
       activeAt: activeAt(activity),
       closed: activity.closed,
+      dataRules: detailsOf(session).dataRules ?? [],
       unmerged: unmergedBranches(session, branch)
         .slice(0, MOST_UNMERGED)
         .map(({ name, move }) => ({ branch: name, head: move.head.id, movedAt: move.stamp.time })),

@@ -35,7 +35,11 @@ export interface Arrival extends BranchTarget {
   readonly droppingGrants?: NewState;
 }
 
-function withGrantsAsAsked(change: Change, branch: string, { droppingGrants }: Arrival): Change {
+export function withGrantsAsAsked(
+  change: Change,
+  branch: string,
+  { droppingGrants }: Arrival,
+): Change {
   const { state } = branchNamed(change.session, branch).move.head.path;
   return droppingGrants && state ? changeState(change, { branch }, droppingGrants) : change;
 }
@@ -66,8 +70,20 @@ export function restore(change: Change, ref: string, target: Arrival): Change {
   return withGrantsAsAsked(restored, branch.name, target);
 }
 
+/** `-` stands for the branch that was active before, unless a branch has that name. */
+function branchToSwitchTo(session: Session, name: string | undefined): string | undefined {
+  if (name !== '-' || session.branches.has(name)) return name;
+  const { previousBranch } = detailsOf(session);
+  if (previousBranch !== undefined) return previousBranch;
+  throw new Problem(
+    'ref_not_found',
+    'There is no previous branch, since the session has never switched. Name a branch.',
+  );
+}
+
 export function switchBranch(change: Change, target: BranchTarget): Change {
-  const branch = writableBranch(change.session, target);
+  const name = branchToSwitchTo(change.session, target.branch);
+  const branch = writableBranch(change.session, { ...target, branch: name });
   const previous = detailsOf(change.session).activeBranch;
   const data = { branch: branch.name, previous };
   return emitUnless(previous === branch.name, change, 'BranchSwitched', data);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isWithheld } from '../data-rules.js';
 import { READS, serverTool, sessionTool, word } from '../tool.js';
 
 /** About what fits a result. */
@@ -29,12 +30,14 @@ export const resume = serverTool('resume', {
     prefix: z.string().optional().describe('Only keys that start so. A whole key finds that one.'),
     limit: z.int().min(1).max(20).default(3),
   },
-  async run(query, { client }) {
-    const { items, omitted } = await client.resume({
+  async run(query, { client, allowedDataRules }) {
+    const { items: found, omitted } = await client.resume({
       ...query,
       fullWithin: 0,
       maxTokens: RESUME_TOKENS,
     });
+    const items = found.filter((item) => !isWithheld(item, allowedDataRules));
+    const withheld = found.length - items.length;
     const sessions = items.map(({ session, title, branch, activeAt, ...item }) => ({
       session,
       title: title ?? undefined,
@@ -46,8 +49,9 @@ export const resume = serverTool('resume', {
       unmerged: item.unmerged.map((other) => other.branch),
     }));
     const rest = omitted.length > 0 ? ' Those in "omitted" did not fit: give one as prefix.' : '';
+    const rules = withheld > 0 ? ` Data rules keep ${withheld} more from models.` : '';
     return {
-      says: `Found ${items.length}, the latest first. read_context gives the messages themselves.${rest}`,
+      says: `Found ${items.length}, the latest first. read_context gives the messages themselves.${rest}${rules}`,
       data: { sessions, omitted },
     };
   },

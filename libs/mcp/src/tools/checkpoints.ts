@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { AnabranchError } from '#client';
-import { fenceOf, unlessOwnCall } from '../positions.js';
+import { fenceOf, lastTurnOf, unlessOwnCall } from '../positions.js';
 import { glimpse } from '../results.js';
 import { ADDS, branchField, REPLACES, sessionTool, word } from '../tool.js';
 
@@ -47,7 +47,10 @@ export const saveCheckpoint = sessionTool('save_checkpoint', {
       ...fence,
       at: at ?? (await unlessOwnCall(place, fence.branch, 'save_checkpoint')),
     });
-    const empty = saved.entry === 'e0' ? ' It holds no messages, only what your notes say.' : '';
+    const isEmpty = (await lastTurnOf(place, saved.entry)).messages.length === 0;
+    const empty = isEmpty
+      ? ` It holds no conversation${options.notes ? ', only your notes' : ' and no notes'}: nothing of this one is stored there, so restoring it brings no messages back. Tell the user.`
+      : '';
     return {
       says: `Saved the checkpoint at ${saved.entry}.${empty}`,
       data: { checkpoint: saved.name, entry: saved.entry, branch: saved.branch },

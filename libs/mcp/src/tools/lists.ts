@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Page } from '#client';
 import { excerpt, isFields } from '#formats';
+import { isWithheld } from '../data-rules.js';
 import { MOST_CHARACTERS, sizeOf, type Outcome } from '../results.js';
 import { READS, serverTool, sessionTool, word } from '../tool.js';
 
@@ -35,13 +36,14 @@ export const listSessions = serverTool('list_sessions', {
     'Lists stored conversations by key. To see what the recent ones were about, call resume instead.',
   annotations: READS,
   input: { prefix: z.string().optional().describe('Only keys that start so.'), ...paging },
-  run: (query, { client }) =>
+  run: (query, { client, allowedDataRules }) =>
     listed(
       query.limit,
       (limit) => client.sessions({ ...query, limit }),
-      ({ key, title, activeBranch, activeAt }) => ({
+      ({ key, title, activeBranch, activeAt, dataRules }) => ({
         key,
-        title: line(title),
+        // A title is often the conversation's first prompt.
+        title: isWithheld({ dataRules }, allowedDataRules) ? undefined : line(title),
         activeBranch,
         activeAt,
       }),

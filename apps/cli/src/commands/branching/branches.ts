@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { consequenceLines, plain, shortTime, table, type ListOptions } from '#terminal';
+import { plain, shortTime, table, type ListOptions } from '#terminal';
 import { invoke } from '../../invocation.js';
 import {
   fencesIn,
@@ -36,7 +36,7 @@ export function addBranchCommands(parent: Command): void {
           grants,
           switch: options.switch,
         });
-        const consequences = await consequenceLines(session, answer);
+        const consequences = await run.consequences(session, answer);
         run.print(answer, ({ forkedFrom, head, active }) => [
           `Forked ${plain(name)} from ${plain(forkedFrom?.ref ?? head)} at ${head}${active ? ', and switched to it' : ''}.`,
           ...consequences,
@@ -46,12 +46,13 @@ export function addBranchCommands(parent: Command): void {
 
   withFences(parent.command('switch'))
     .description('make a branch the active one')
-    .argument('<branch>')
+    .argument('<branch>', '"-" is the one that was active before')
     .action((name: string, options: FenceOptions, command: Command) =>
       invoke(command, async (run) => {
-        run.print(await (await run.session()).switch(name, fencesIn(options)), ({ head }) => [
-          `Switched to ${plain(name)}, at ${head}.`,
-        ]);
+        run.print(
+          await (await run.session()).switch(name, fencesIn(options)),
+          ({ branch, head }) => [`Switched to ${plain(branch)}, at ${head}.`],
+        );
       }),
     );
 
@@ -131,7 +132,7 @@ export function addBranchCommands(parent: Command): void {
           ...fencesIn(options),
           archived: !options.undo,
         });
-        const consequences = await consequenceLines(session, answer);
+        const consequences = await run.consequences(session, answer);
         run.print(answer, ({ archived }) => [
           `${archived ? 'Archived' : 'Unarchived'} ${plain(name)}.`,
           ...consequences,

@@ -1,7 +1,6 @@
 import { Option, type Command } from 'commander';
 import {
   checkFiles,
-  consequenceLines,
   notesIn,
   plain,
   renderAllCheckpoints,
@@ -24,6 +23,7 @@ import {
 } from '../../options.js';
 import { warn } from '../../output.js';
 import { exitAs, waitFor } from '../../waiting.js';
+import { findCheckpoint } from './find-checkpoint.js';
 import { withNoteOptions } from './notes.js';
 
 interface SaveOptions extends WriteOptions, NoteOptions {
@@ -77,7 +77,7 @@ function defineRestore(restore: Command): void {
       invoke(command, async (run) => {
         const session = await run.session();
         const answer = await session.restore(ref, { ...targetIn(options), grants: options.grants });
-        const consequences = await consequenceLines(session, answer);
+        const consequences = await run.consequences(session, answer);
         run.print(answer, ({ branch, head, before }) => [
           `Restored ${plain(branch)} to ${plain(ref)}${ref === head ? '' : `, at ${head}`}.`,
           ...consequences,
@@ -121,10 +121,10 @@ export function addCheckpointCommands(program: Command, session: Command): void 
   parent
     .command('show')
     .description("show a checkpoint's briefing, and check its files")
-    .argument('<name>')
+    .argument('<checkpoint>', 'it is looked for in other sessions too, unless --session is given')
     .action((name: string, _: object, command: Command) =>
       invoke(command, async (run) => {
-        const briefing = await (await run.session()).briefing(name);
+        const { briefing } = await findCheckpoint(run, name);
         const fileWarnings = await checkFiles(briefing);
         run.printWith(briefing, { fileWarnings }, renderMarkdown(briefing.text));
         if (!run.settings.json) fileWarnings.map(renderFileWarning).forEach(warn);
@@ -134,7 +134,7 @@ export function addCheckpointCommands(program: Command, session: Command): void 
   parent
     .command('delete')
     .description('remove the name; its messages stay')
-    .argument('<name>')
+    .argument('<checkpoint>')
     .action((name: string, _: object, command: Command) =>
       invoke(command, async (run) => {
         run.print(await (await run.session()).deleteCheckpoint(name), () => [

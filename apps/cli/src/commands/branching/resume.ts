@@ -4,7 +4,6 @@ import { digestMarkdown } from '#formats';
 import {
   checkFiles,
   colors,
-  consequenceLines,
   counted,
   indented,
   plain,
@@ -28,6 +27,7 @@ import {
 } from '../../options.js';
 import { printLines, warn } from '../../output.js';
 import { renderMessages } from '../../render/messages.js';
+import { findCheckpoint } from './find-checkpoint.js';
 
 interface Options extends WriteOptions, ResumeOptions, GrantsOption {
   readonly yes?: true;
@@ -35,8 +35,7 @@ interface Options extends WriteOptions, ResumeOptions, GrantsOption {
 }
 
 async function resumeCheckpoint(run: Invocation, name: string, options: Options): Promise<void> {
-  const session = await run.session();
-  const briefing = await session.briefing(name);
+  const { session, briefing, isElsewhere } = await findCheckpoint(run, name);
   const fileWarnings = await checkFiles(briefing);
   if (!run.settings.json) {
     printLines([...renderMarkdown(briefing.text), '']);
@@ -44,7 +43,7 @@ async function resumeCheckpoint(run: Invocation, name: string, options: Options)
   }
 
   const { branch, head, version } = await session.branch(options.branch ?? briefing.branch);
-  const question = `Move ${plain(branch)} from ${head} to ${briefing.entry}? What it leaves stays in the history.`;
+  const question = `Move ${plain(branch)} of ${plain(session.key)} from ${head} to ${briefing.entry}? What it leaves stays in the history.`;
   if (
     !options.yes &&
     !(await confirm(question, 'Nothing was restored, since nobody could confirm it. Add --yes.'))
@@ -60,12 +59,14 @@ async function resumeCheckpoint(run: Invocation, name: string, options: Options)
     ifVersion,
     grants: options.grants,
   });
+  if (isElsewhere) await run.current.set(session.key);
   const { branch: active } = await session.get();
-  run.printWith(restored, { briefing, fileWarnings }, [
+  run.printWith(restored, { session: session.key, briefing, fileWarnings }, [
     `Restored ${plain(branch)} to ${plain(name)}, at ${restored.head}.`,
-    ...(await consequenceLines(session, restored)),
+    ...(await run.consequences(session, restored)),
     ...(restored.before === restored.head ? [] : [undoHint(restored.before, branch)]),
     ...(branch === active ? [] : [`The active branch is still ${plain(active)}.`]),
+    ...(isElsewhere ? [`The current session is now ${plain(session.key)}.`] : []),
   ]);
 }
 
@@ -111,9 +112,13 @@ function footerOf({ items, tokens, omitted }: Resume): string[] {
 async function resumeRecent(
   run: Invocation,
   { prefix, limit, fullWithin, maxTokens, out }: Options,
+  key: string | undefined,
 ): Promise<void> {
+  // A mistyped key is an error, where a list would only be empty.
+  if (key !== undefined) await run.client.session(key).get();
   // A memory folder takes a digest of each session, however recent.
   const resume = await run.client.resume({
+    session: key,
     prefix,
     limit,
     maxTokens,
@@ -136,7 +141,7 @@ export function addResumeCommand(program: Command): void {
     .description(
       "with a name, show that checkpoint's briefing and restore it on its own branch; without, show recent sessions whole and older ones as digests",
     )
-    .argument('[checkpoint]')
+    .argument('[checkpoint]', 'it is looked for in other sessions too, unless --session is given')
     .option('-y, --yes', 'restore without asking')
     .addOption(grantsOption())
     .option('--prefix <text>', 'only sessions whose keys start with this')
@@ -160,8 +165,13 @@ export function addResumeCommand(program: Command): void {
           '--yes, --branch, --grants, fences and --idempotency-key are for restoring a checkpoint. Give its name.',
         );
       }
+      // Like any flag, --prefix wins over a variable.
+      const isOverridden =
+        prefix !== undefined && command.getOptionValueSourceWithGlobals('session') === 'env';
       return invoke(command, (run) =>
-        name === undefined ? resumeRecent(run, options) : resumeCheckpoint(run, name, options),
+        name === undefined
+          ? resumeRecent(run, options, isOverridden ? undefined : run.settings.session)
+          : resumeCheckpoint(run, name, options),
       );
     });
 }

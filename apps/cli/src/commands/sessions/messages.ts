@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import { exact, type ContextOptions } from '#client';
 import { parseJson, PROVIDERS } from '#formats';
 import { elementsOf } from '#json';
-import { consequenceLines, counted, indented, plain, usageError } from '#terminal';
+import { counted, indented, plain, usageError } from '#terminal';
 import { nameOfInput, readText } from '../../input.js';
 import { invoke } from '../../invocation.js';
 import {
@@ -79,7 +79,7 @@ export function addMessageCommands(program: Command): void {
           meta,
           replaceLast,
         });
-        const consequences = await consequenceLines(session, answer);
+        const consequences = await run.consequences(session, answer);
         const upkeep = await upkeepLines(run, session, answer);
         run.print(answer, ({ branch, head, version, entries, skipped, landed }) => [
           `Appended ${counted(entries.length, 'message')} to ${plain(branch)} of ${plain(session.key)}: at ${head}, version ${version}.`,

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type { Command } from 'commander';
 import type { Host } from '#hosts';
 import { plain } from '#terminal';
+import { allowedDataRules } from '../../engine-options.js';
 import { connect, settingsOf, userName, type Connection } from '../../invocation.js';
 import { printLines } from '../../output.js';
 
@@ -18,7 +19,6 @@ const MAIN = fileURLToPath(new URL('../../main.js', import.meta.url));
 interface HookOptions {
   readonly esdbUrl?: string;
   readonly redisUrl?: string;
-  readonly allowDataRules?: string;
 }
 
 async function hostNamed(name: string): Promise<Host> {
@@ -30,14 +30,14 @@ async function hostNamed(name: string): Promise<Host> {
 async function serve(host: Host, command: Command): Promise<void> {
   const { serveHook } = await import('#hosts');
   const { data, url, actor } = settingsOf(command);
-  const { esdbUrl, redisUrl, allowDataRules } = command.optsWithGlobals<HookOptions>();
+  const { esdbUrl, redisUrl } = command.optsWithGlobals<HookOptions>();
   let connection: Promise<Connection> | undefined;
   const store = {
     data,
     url,
     user: actor ?? userName(),
     sendsElsewhere: (url ?? esdbUrl ?? redisUrl) !== undefined,
-    allowedDataRules: allowDataRules?.split(/[\s,]+/) ?? [],
+    allowedDataRules: allowedDataRules(command),
     async connect() {
       connection ??= connect(command, PATIENCE).catch((error: unknown) => {
         connection = undefined;

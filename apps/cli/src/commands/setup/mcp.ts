@@ -1,36 +1,26 @@
 import type { Command } from 'commander';
 import { usageError } from '#terminal';
+import { allowedDataRules } from '../../engine-options.js';
 import { invoke, type Invocation } from '../../invocation.js';
 import { endWithOutput, warn } from '../../output.js';
 
 const LINGER_MS = 1000;
 
-/** Resolves when the host has closed standard input. */
-async function serveTools(run: Invocation, branch: string | undefined): Promise<void> {
+async function serveTools(run: Invocation, command: Command): Promise<void> {
+  const { branch } = command.opts<{ branch?: string }>();
   // Read once: another terminal's "sessions use" must not redirect an agent at work.
   const session = run.settings.session ?? (await run.current.get());
   if (session === '' || branch === '') throw usageError('--session or --branch is empty.');
   if (session === undefined && branch !== undefined)
     throw usageError('--branch is a branch of the default session. Give --session too.');
 
-  const [{ createMcpServer }, { serveStdio, StdioServerTransport }] = await Promise.all([
-    import('#mcp'),
-    import('@modelcontextprotocol/server/stdio'),
-  ]);
+  const { serveOnStdio } = await import('#mcp');
   endWithOutput();
-  const transport = new StdioServerTransport();
-  serveStdio(() => createMcpServer({ client: run.client, session, branch }), {
-    transport,
+  await serveOnStdio(
+    { client: run.client, session, branch, allowedDataRules: allowedDataRules(command) },
     // The error's own message can quote what was sent.
-    onerror: ({ name }) => warn(`A message could not be handled as MCP (${name}).`),
-  });
-  const { onclose } = transport;
-  await new Promise<void>((resolve) => {
-    transport.onclose = () => {
-      onclose?.();
-      resolve();
-    };
-  });
+    ({ name }) => warn(`A message could not be handled as MCP (${name}).`),
+  );
 }
 
 export function addMcpCommand(program: Command): void {
@@ -38,9 +28,9 @@ export function addMcpCommand(program: Command): void {
     .command('mcp')
     .description('serve tools for an agent, by MCP on standard input and output')
     .option('-b, --branch <name>', 'the branch of calls that name none; if absent, the active one')
-    .action(async ({ branch }: { branch?: string }, command: Command) => {
-      await invoke(command, (run) => serveTools(run, branch));
-      // A call that still waits for a server has nobody left to answer.
+    .action(async (_: object, command: Command) => {
+      await invoke(command, (run) => serveTools(run, command));
+      // A call that the host has cancelled may still be waiting for a server.
       setTimeout(() => process.exit(), LINGER_MS).unref();
     });
 }

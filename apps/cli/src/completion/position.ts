@@ -1,0 +1,40 @@
+import type { Argument, Command, Option } from 'commander';
+
+/** Where some words lead in the program. */
+export interface Position {
+  readonly command: Command;
+  /** Those of the command and of its parents, hidden ones too. */
+  readonly options: readonly Option[];
+  /** The values that the words have given to options. */
+  readonly values: ReadonlyMap<Option, string>;
+  /** What the next word is the value of. */
+  readonly expects: Option | Argument | undefined;
+}
+
+const optionsOf = (command: Command | null): Option[] =>
+  command ? [...command.options, ...optionsOf(command.parent)] : [];
+
+export function positionAfter(program: Command, words: readonly string[]): Position {
+  let command = program;
+  let awaited: Option | undefined;
+  let operands = 0;
+  const values = new Map<Option, string>();
+  for (const word of words) {
+    if (awaited) {
+      values.set(awaited, word);
+      awaited = undefined;
+    } else if (/^-./.test(word)) {
+      const [, flag, value] = /^(--[^=]*|-.)=?(.+)?$/s.exec(word) ?? [];
+      const option = optionsOf(command).find(({ short, long }) => flag === short || flag === long);
+      if (option && value !== undefined) values.set(option, value);
+      else if (option?.required) awaited = option;
+    } else if (word !== 'help' || command.commands.length === 0) {
+      const inner = command.commands.find((one) => [one.name(), ...one.aliases()].includes(word));
+      if (inner) command = inner;
+      else operands++;
+    }
+  }
+  const last = command.registeredArguments.at(-1);
+  const argument = command.registeredArguments[operands] ?? (last?.variadic ? last : undefined);
+  return { command, options: optionsOf(command), values, expects: awaited ?? argument };
+}
