@@ -1,7 +1,8 @@
 import { claudeCode } from './claude-code/host.js';
 import type { Host } from './kit/host.js';
+import { pi } from './pi/host.js';
 
-export const HOSTS: readonly Host[] = [claudeCode];
+export const HOSTS: readonly Host[] = [claudeCode, pi];
 
 export { serveHook } from './kit/serve.js';
 export type { Host } from './kit/host.js';

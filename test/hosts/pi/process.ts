@@ -3,9 +3,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@jest/globals';
-import { scratchFolder } from '../support/folders.js';
-import { until } from '../support/waiting.js';
-import { startTool } from './tools.js';
+import { scratchFolder } from '../../support/folders.js';
+import { until } from '../../support/waiting.js';
+import { startTool } from '../tools.js';
 
 /** Commands for what pi offers only in its terminal or to extensions. */
 const EXTENSION = `
@@ -15,6 +15,7 @@ export default function (pi) {
     pi.registerCommand(name, { handler: async (json, context) => run(JSON.parse(json), context) });
 
   command('go', ({ id, summarize }, context) => context.navigateTree(id, { summarize }));
+  pi.registerCommand('load-again', { handler: (_, context) => context.reload() });
   command('note', (content) => pi.sendMessage({ customType: 'note', content, display: true }));
   command('edit-after-turn', (given) => void (edits = given));
   command('instruct', (given) => {
@@ -30,9 +31,11 @@ export default function (pi) {
 }
 `;
 
-const QUIET = { PI_OFFLINE: '1', PI_SKIP_VERSION_CHECK: '1', PI_TELEMETRY: '0' };
+export const QUIET = { PI_OFFLINE: '1', PI_SKIP_VERSION_CHECK: '1', PI_TELEMETRY: '0' };
 
-export function piHome(model) {
+export const CONTEXT_WINDOW = 200_000;
+
+export function piHome(model, compaction = { keepRecentTokens: 30 }) {
   const home = scratchFolder();
   const folder = join(home, '.pi/agent');
   mkdirSync(join(folder, 'extensions'), { recursive: true });
@@ -40,12 +43,16 @@ export function piHome(model) {
     baseUrl: `${model.url}/v1`,
     api: 'openai-completions',
     apiKey: 'dummy-key',
-    models: [{ id: 'm1' }, { id: 'm2' }],
+    models: [
+      { id: 'm1', input: ['text', 'image'], contextWindow: CONTEXT_WINDOW },
+      { id: 'm2', input: ['text', 'image'] },
+      { id: 'thinker:7b', reasoning: true },
+    ],
   };
   const settings = {
     defaultProvider: 'mock',
     defaultModel: 'm1',
-    compaction: { keepRecentTokens: 30 },
+    compaction,
   };
   writeFileSync(join(folder, 'models.json'), JSON.stringify({ providers: { mock } }));
   writeFileSync(join(folder, 'settings.json'), JSON.stringify(settings));
@@ -53,8 +60,9 @@ export function piHome(model) {
   return home;
 }
 
-export function startPi(home, args = []) {
-  const started = startTool('pi', ['--mode', 'rpc', ...args], { home, variables: QUIET });
+export function startPi(home, args = [], { cwd, variables } = {}) {
+  const options = { home, cwd, variables: { ...QUIET, ...variables } };
+  const started = startTool('pi', ['--mode', 'rpc', ...args], options);
   const { child, output } = started;
   const records = () =>
     output.stdout
@@ -79,7 +87,9 @@ export function startPi(home, args = []) {
 
   return {
     ask,
-    prompt: (message) => exchange({ type: 'prompt', message }, 'agent_settled'),
+    prompt: (message, images) => exchange({ type: 'prompt', message, images }, 'agent_settled'),
+    /** What extensions have shown the user. */
+    notices: () => records().flatMap(({ method, message }) => (method === 'notify' ? message : [])),
     command: (name, value) => ask('prompt', { message: `/${name} ${JSON.stringify(value)}` }),
     file: async () => (await ask('get_state')).sessionFile,
     /** The id of the last entry whose message holds the text. */
@@ -87,6 +97,6 @@ export function startPi(home, args = []) {
       const { entries } = await ask('get_entries');
       return entries.findLast(({ message }) => JSON.stringify(message?.content)?.includes(text)).id;
     },
-    end: () => started.end('SIGTERM'),
+    end: (signal = 'SIGTERM') => started.end(signal),
   };
 }

@@ -1,0 +1,64 @@
+// `/checkpoint` and `/session`.
+
+import { runCommand } from '../../kit/plugin/ask.js';
+import type { CommandContext, Context, Pi } from './api.js';
+import { load } from './loading.js';
+import { complete } from './models.js';
+import { show } from './output.js';
+import type { Recorder } from './recorder.js';
+
+const DESCRIPTIONS = {
+  checkpoint: 'save, restore, list, show or delete a checkpoint',
+  session: 'save, load, branch, switch, list or merge',
+  anabranch: 'run a checkpoint or session command, or list them',
+};
+
+async function run(line: string, context: CommandContext, recorder?: Recorder): Promise<void> {
+  if (!recorder) {
+    const text = 'pi keeps no file of this conversation (--no-session), so Anabranch is off.';
+    return show(context, text, 'error');
+  }
+  await context.waitForIdle();
+  const reply = await runCommand(
+    (summary) => recorder.command(line, summary),
+    (prompt) => {
+      show(context, 'The model is writing the summary…');
+      return complete(context, prompt);
+    },
+  );
+  if (reply.load === undefined) show(context, reply.text, reply.failed ? 'error' : 'info');
+  else await load(context, reply.load, reply);
+}
+
+export function addCommands(pi: Pi, recorder: () => Recorder | undefined): void {
+  /** Called when the command that an `input` handler has passed on is done. */
+  let done: (() => void) | undefined;
+
+  function add(name: keyof typeof DESCRIPTIONS): void {
+    pi.registerCommand(name, {
+      description: `Anabranch: ${DESCRIPTIONS[name]}`,
+      handler(text, context) {
+        const finish = done;
+        done = undefined;
+        const line = name === 'anabranch' ? text : `${name} ${text}`;
+        return run(line, context, recorder()).finally(finish);
+      },
+    });
+  }
+
+  add('checkpoint');
+  add('anabranch');
+  // The terminal has a `/session` of its own, and would warn of the conflict at every start.
+  pi.on('session_start', (_, { mode }: Context) => mode !== 'tui' && add('session'));
+
+  // What no command has taken arrives as input: `/session save x` in the terminal, and `/checkpoint` if
+  // pi has numbered it because another extension has one too. Only a command may switch sessions.
+  pi.on('input', async ({ text, source }) => {
+    if (source === 'extension' || !/^\/(checkpoint|session)(\s|$)/.test(text)) return undefined;
+    await new Promise<void>((resolve) => {
+      done = resolve;
+      pi.sendUserMessage(`/anabranch ${text.slice(1)}`, { expandPromptTemplates: true });
+    });
+    return { action: 'handled' };
+  });
+}

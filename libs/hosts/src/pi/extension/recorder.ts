@@ -1,0 +1,114 @@
+// Tells the hook about one session of pi. pi loads the extension anew for each session.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { HookProcess } from '../../kit/plugin/hook-process.js';
+import type { Reply, Request } from '../../kit/protocol.js';
+import type { Context, Pi } from './api.js';
+import { selectedModel } from './models.js';
+import { show } from './output.js';
+
+/** The longest that pi waits for the store, before the first prompt and at the end of a session. */
+const PATIENCE_MS = 8000;
+
+export class Recorder {
+  /** What the model gets with the next prompt. */
+  private readonly notes: string[] = [];
+  private starting: Promise<void> | undefined;
+  private isSyncing = false;
+  private hasNews = false;
+  private hasEnded = false;
+  /** Why the last sync failed. The user is told once, and not after every turn. */
+  private problem: string | undefined;
+  private isSlow = false;
+
+  constructor(
+    private readonly pi: Pi,
+    private readonly hook: HookProcess,
+    readonly context: Context,
+  ) {}
+
+  /** Asks for unfinished work, of which the model is told with the first prompt. */
+  start(): void {
+    this.starting = this.report('start');
+  }
+
+  /** Stores the new lines in the background. While the store is slow, at most one request waits. */
+  sync(): void {
+    this.hasNews = true;
+    if (!this.isSyncing) void this.syncUntilCurrent();
+  }
+
+  async command(line: string, summary?: Request['summary']): Promise<Reply> {
+    // The command stores the new lines too.
+    this.hasNews = false;
+    const reply = await this.send({ event: 'command', line, summary });
+    if (reply.context !== undefined) this.notes.push(reply.context);
+    return reply;
+  }
+
+  async takeNotes(): Promise<string> {
+    if (this.starting) await this.briefly(this.starting);
+    this.starting = undefined;
+    return this.notes.splice(0).join('\n\n');
+  }
+
+  /** Returns why the conversation is not stored yet, if the user has not been told. */
+  async end(event: 'turn' | 'exit'): Promise<string | undefined> {
+    this.hasEnded = true;
+    const sent = this.send({ event });
+    if (this.problem !== undefined) return undefined;
+    const reply = await this.briefly(sent);
+    if (!reply) return 'Not saved yet: the store is slow. Anabranch goes on in the background.';
+    return reply.failed && reply.text;
+  }
+
+  private async syncUntilCurrent(): Promise<void> {
+    this.isSyncing = true;
+    while (this.hasNews && !this.hasEnded) {
+      this.hasNews = false;
+      await this.report('turn');
+    }
+    this.isSyncing = false;
+  }
+
+  /** Never rejects, since a rejection that nobody awaits would end pi. */
+  private async report(event: 'start' | 'turn'): Promise<void> {
+    try {
+      const { text, failed, context } = await this.send({ event });
+      this.isSlow = false;
+      if (this.hasEnded) return;
+      if (context !== undefined) this.notes.push(context);
+      if (!failed) {
+        const recovery = this.problem === undefined ? [] : ['Anabranch is saving again.'];
+        show(this.context, [...recovery, text].join('\n').trim());
+      } else if (text !== this.problem) show(this.context, text, 'warning');
+      this.problem = failed && text;
+    } catch {
+      // A program that embeds pi has disposed of the session. The spool stores the rest.
+    }
+  }
+
+  /** Undefined if the work takes too long. After that, pi does not wait until the store has answered. */
+  private async briefly<Value>(work: Promise<Value>): Promise<Value | undefined> {
+    if (this.isSlow) return undefined;
+    this.isSlow = true;
+    const done = work.finally(() => (this.isSlow = false));
+    return Promise.race([done, sleep(PATIENCE_MS, undefined, { ref: false })]);
+  }
+
+  private send(fields: Pick<Request, 'event' | 'line' | 'summary'>): Promise<Reply> {
+    const { pi, context } = this;
+    const { sessionManager: session, cwd } = context;
+    const usage = context.getContextUsage();
+    const request: Request = {
+      ...fields,
+      transcriptPath: session.getSessionFile() ?? '',
+      folder: cwd,
+      model: selectedModel(pi, context),
+      contextWindow: usage?.contextWindow,
+      usedTokens: usage?.tokens ?? undefined,
+      details: { sessionId: session.getSessionId(), sessionFolder: session.getSessionDir() },
+    };
+    return this.hook.send(request);
+  }
+}
