@@ -1,6 +1,8 @@
 export { conversationIn } from './claude-code/resuming.js';
+export { homeOf as codexHomeOf, store as codexStore } from './codex/files.js';
+export { resuming as codexResuming } from './codex/resuming.js';
 export type { ScriptedCall, ScriptOutput, Scripts } from './core/scripts.js';
-export { isFields, type Fields } from './core/fields.js';
+export { fieldsIn, isFields, listIn, type Fields } from './core/fields.js';
 export type { Base, Inheritance, LogFolder, LogStore } from './core/inheritance.js';
 export { checkNesting, decodeUtf8, parseJson } from './json/json-input.js';
 export { linesIn, type Damage } from './json/json-lines.js';

@@ -1,8 +1,9 @@
 import { claudeCode } from './claude-code/host.js';
+import { codex } from './codex/host.js';
 import type { Host } from './kit/host.js';
 import { pi } from './pi/host.js';
 
-export const HOSTS: readonly Host[] = [claudeCode, pi];
+export const HOSTS: readonly Host[] = [claudeCode, codex, pi];
 
 export { serveHook } from './kit/serve.js';
 export type { Host } from './kit/host.js';

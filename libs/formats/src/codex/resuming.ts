@@ -33,7 +33,7 @@ async function* asNewThread(file: string, thread: string): AsyncGenerator<string
   }
 }
 
-export const resuming: Resuming = {
+export const resuming: Required<Resuming> = {
   fileName() {
     const time = new Date().toISOString().slice(0, 'YYYY-MM-DDThh:mm:ss'.length);
     return `rollout-${time.replaceAll(':', '-')}-${randomUUID()}.jsonl`;

@@ -1,13 +1,13 @@
 // Drives the real Codex through its app server, with a stand-in for its model.
 
-import { EventEmitter, once } from 'node:events';
+import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { scratchFolder } from '../support/folders.js';
-import { runTool, startTool } from './tools.js';
+import { scratchFolder } from '../../support/folders.js';
+import { runTool, startTool } from '../tools.js';
 
-const configFor = (model, url, hasPlanTool) => `
+export const configFor = (model, url, hasPlanTool = true) => `
 model = "${model}"
 model_provider = "stand-in"
 approval_policy = "never"
@@ -26,16 +26,9 @@ env_key = "OPENAI_API_KEY"
 wire_api = "responses"
 `;
 
-/** Without its tool for plans, Codex sends some models a shorter system prompt than it logs. */
-export async function startCodex(model, standIn, { hasPlanTool = true } = {}) {
-  const home = scratchFolder();
-  mkdirSync(join(home, '.codex'));
-  writeFileSync(join(home, '.codex/config.toml'), configFor(model, standIn.url, hasPlanTool));
-  const options = { home, variables: { OPENAI_API_KEY: 'dummy-key' } };
-  const { child, ended, output } = startTool('codex', ['app-server'], options);
-
-  const messages = new EventEmitter();
-  createInterface({ input: child.stdout }).on('line', (line) => {
+/** A client of an app server. `messages` emits `line` for each of the server's messages. */
+export async function clientOf(send, messages, { ended, output }) {
+  messages.on('line', (line) => {
     const message = JSON.parse(line);
     messages.emit(message.method ? `method ${message.method}` : `answer ${message.id}`, message);
   });
@@ -48,7 +41,7 @@ export async function startCodex(model, standIn, { hasPlanTool = true } = {}) {
   let lastId = 0;
   async function call(method, params) {
     const id = ++lastId;
-    child.stdin.write(`${JSON.stringify({ id, method, params })}\n`);
+    send(JSON.stringify({ id, method, params }));
     const { result, error } = await next(`answer ${id}`);
     if (error) throw new Error(`${method}: ${error.message}`);
     return result;
@@ -56,8 +49,11 @@ export async function startCodex(model, standIn, { hasPlanTool = true } = {}) {
 
   /** For a method that starts a turn. Gives the turn's id once it is over. */
   async function runTurn(method, params) {
-    const [completed] = await Promise.all([next('method turn/completed'), call(method, params)]);
-    const { id, error } = completed.params.turn;
+    const completion = async () => {
+      const { params: completed } = await next('method turn/completed');
+      return completed.threadId === params.threadId ? completed.turn : completion();
+    };
+    const [{ id, error }] = await Promise.all([completion(), call(method, params)]);
     if (error) throw new Error(`${method}: ${error.message}`);
     return id;
   }
@@ -67,13 +63,27 @@ export async function startCodex(model, standIn, { hasPlanTool = true } = {}) {
     capabilities: { experimentalApi: true },
   });
   return {
-    sessions: join(home, '.codex/sessions'),
     call,
     open: async (method, params = {}) => (await call(method, params)).thread.id,
-    ask: (threadId, text) => runTurn('turn/start', { threadId, input: [{ type: 'text', text }] }),
+    ask: (threadId, text, ...more) =>
+      runTurn('turn/start', { threadId, input: [{ type: 'text', text }, ...more] }),
     compact: (threadId) => runTurn('thread/compact/start', { threadId }),
+  };
+}
+
+/** Without its tool for plans, Codex sends some models a shorter system prompt than it logs. */
+export async function startCodex(model, standIn, { hasPlanTool = true } = {}) {
+  const home = scratchFolder();
+  mkdirSync(join(home, '.codex'));
+  writeFileSync(join(home, '.codex/config.toml'), configFor(model, standIn.url, hasPlanTool));
+  const options = { home, variables: { OPENAI_API_KEY: 'dummy-key' } };
+  const server = startTool('codex', ['app-server'], options);
+  const { stdin, stdout } = server.child;
+  return {
+    ...(await clientOf((text) => stdin.write(`${text}\n`), createInterface(stdout), server)),
+    sessions: join(home, '.codex/sessions'),
     /** Runs the command line, in the same home as the app server. */
     exec: (args) => runTool('codex', ['exec', '--skip-git-repo-check', ...args], options),
-    close: () => (child.stdin.end(), ended),
+    close: () => (stdin.end(), server.ended),
   };
 }

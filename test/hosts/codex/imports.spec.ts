@@ -3,11 +3,11 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { startAgentModelStandIn } from '../support/agent-model-stand-in.js';
-import { Deployment } from '../support/deployment.js';
-import { item } from '../support/log-lines.js';
-import { startCodex } from './codex-app-server.js';
-import { stepsOf } from './requests.js';
+import { startAgentModelStandIn } from '../../support/agent-model-stand-in.js';
+import { Deployment } from '../../support/deployment.js';
+import { item } from '../../support/log-lines.js';
+import { startCodex } from './app-server.js';
+import { stepsOf } from '../requests.js';
 
 let deployment, api, url, standIn;
 

@@ -1,0 +1,106 @@
+// A client of Codex's app server: of the shared one that runs the terminal's threads, or of one of its own.
+
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { realpath } from 'node:fs/promises';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { fieldsIn, type Fields } from '#formats';
+import { recordIn } from '../kit/mirror/log-file.js';
+
+const TIMEOUT_MS = 60_000;
+
+export class AppServer {
+  private lastId = 0;
+  private readonly waiting = new Map<unknown, (answer: Fields) => void>();
+  private endedBecause: string | undefined;
+
+  private constructor(
+    private readonly send: (text: string) => void,
+    readonly close: () => Promise<void>,
+  ) {}
+
+  /** Fails if no shared server runs in this CODEX_HOME. */
+  static async shared(home: string): Promise<AppServer> {
+    // The link's own path may be too long for a socket.
+    const socketPath = await realpath(join(home, 'app-server-control', 'app-server-control.sock'));
+    const { Agent, WebSocket } = await import('undici');
+    const dispatcher = new Agent({ connect: { socketPath }, headersTimeout: TIMEOUT_MS });
+    const socket = new WebSocket('ws://localhost/', { dispatcher });
+    const server = new AppServer(
+      (text) => socket.send(text),
+      () => (socket.close(), dispatcher.destroy()),
+    );
+    socket.onmessage = ({ data }) => server.receive(String(data));
+    await new Promise((resolve, reject) => {
+      socket.onopen = resolve;
+      socket.onerror = socket.onclose = () => reject(new Error(server.end('it has hung up')));
+    });
+    return server.initialized();
+  }
+
+  static start(home: string): Promise<AppServer> {
+    const child = spawn('codex', ['app-server'], {
+      cwd: home,
+      env: { ...process.env, CODEX_HOME: home },
+      // On Windows, npm installs the command as a script.
+      shell: process.platform === 'win32',
+    });
+    let complaint = '';
+    const ended = once(child, 'close').then(
+      () => server.end(complaint || 'it has ended'),
+      () => server.end('"codex" is not on the PATH'),
+    );
+    const server: AppServer = new AppServer(
+      (text) => child.stdin.write(`${text}\n`),
+      async () => {
+        child.stdin.end();
+        if (server.waiting.size > 0) child.kill();
+        await ended;
+      },
+    );
+    child.stdin.on('error', () => undefined);
+    createInterface(child.stdout).on('line', (line) => server.receive(line));
+    createInterface(child.stderr).on('line', (line) => {
+      if (line.startsWith('Error')) complaint = line;
+    });
+    return server.initialized();
+  }
+
+  call(method: string, params: object): Promise<Fields> {
+    return new Promise((resolve, reject) => {
+      if (this.endedBecause !== undefined) return reject(new Error(this.endedBecause));
+      const id = ++this.lastId;
+      const timer = setTimeout(reject, TIMEOUT_MS, new Error(`no answer to ${method}`));
+      this.waiting.set(id, ({ result, error }) => {
+        clearTimeout(timer);
+        this.waiting.delete(id);
+        if (error) reject(new Error(String(fieldsIn(error).message)));
+        else resolve(fieldsIn(result));
+      });
+      this.send(JSON.stringify({ id, method, params }));
+    });
+  }
+
+  private async initialized(): Promise<this> {
+    const clientInfo = { name: 'anabranch', version: '1' };
+    try {
+      await this.call('initialize', { clientInfo, capabilities: { experimentalApi: true } });
+      return this;
+    } catch (error) {
+      await this.close();
+      throw error;
+    }
+  }
+
+  private receive(text: string): void {
+    const message = recordIn(text) ?? {};
+    // The server's own requests have ids too.
+    if (!('method' in message)) this.waiting.get(message.id)?.(message);
+  }
+
+  private end(message: string): string {
+    for (const settle of this.waiting.values()) settle({ error: { message } });
+    return (this.endedBecause = message);
+  }
+}

@@ -1,0 +1,123 @@
+// What Codex may do without asking, as a list of approvals. A wider setting has all the approvals of a
+// narrower one, so a restore that keeps only the earlier approvals never widens anything.
+
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fieldsIn, listIn, type Fields } from '#formats';
+import type { Approval } from '../kit/protocol.js';
+
+const WRITE = 'Write in the workspace (sandbox workspace-write)';
+const NETWORK = 'Use the network';
+const WRITE_IN = 'Write in the folder ';
+const FULL_ACCESS = 'Run without a sandbox (danger-full-access)';
+const ON_REQUEST = 'Run any command that the sandbox allows (approval policy on-request)';
+const NEVER = 'Never ask (approval policy never)';
+const AUTO_REVIEW = 'Let a model answer requests for approval';
+
+/** Codex saves "don't ask again for commands that start with…" as such a line. */
+const SAVED_RULE = /^prefix_rule\(pattern=(.*), decision="allow"\)\s*$/gm;
+
+/** By the names of their approvals. */
+export interface Permissions {
+  readonly sandbox: readonly string[];
+  readonly policy: readonly string[];
+  readonly reviewer: readonly string[];
+}
+
+function sandboxApprovals({ type, network_access: network, writable_roots: roots }: Fields): string[] {
+  if (type === 'danger-full-access' || type === 'external-sandbox')
+    return [WRITE, NETWORK, FULL_ACCESS];
+  return [
+    ...(type === 'workspace-write' ? [WRITE] : []),
+    ...(network === true ? [NETWORK] : []),
+    ...listIn(roots).map((root) => WRITE_IN + String(root)),
+  ];
+}
+
+/** `context` is the payload of a `turn_context` line. */
+export function permissionsIn(context: Fields): Permissions {
+  const { approval_policy: policy = 'untrusted', approvals_reviewer: reviewer = 'user' } = context;
+  return {
+    sandbox: sandboxApprovals(fieldsIn(context.sandbox_policy)),
+    policy: policy === 'untrusted' ? [] : [ON_REQUEST, ...(policy === 'never' ? [NEVER] : [])],
+    reviewer: reviewer === 'user' ? [] : [AUTO_REVIEW],
+  };
+}
+
+/** Saved rules hold for all of the user's conversations, so a restore leaves them alone. */
+async function savedRules(home: string): Promise<Approval[]> {
+  const folder = join(home, 'rules');
+  const rules: Approval[] = [];
+  for (const name of await readdir(folder).catch((): string[] => [])) {
+    if (!name.endsWith('.rules')) continue;
+    const path = join(folder, name);
+    const text = await readFile(path, 'utf8').catch(() => '');
+    for (const [, words = ''] of text.matchAll(SAVED_RULE))
+      rules.push({ name: `Run commands that start with ${words}, by ${path}`, isRevocable: false });
+  }
+  return rules;
+}
+
+export async function approvalsIn(context: Fields, home: string): Promise<Approval[]> {
+  const { sandbox, policy, reviewer } = permissionsIn(context);
+  return [
+    ...[...sandbox, ...policy, ...reviewer].map((name) => ({ name, isRevocable: true })),
+    ...(await savedRules(home)),
+  ];
+}
+
+/**
+ * The settings that have to be given so that a thread has `now` without the revoked approvals.
+ * `recorded` is what it would otherwise have. A setting that is right already is left out, because it
+ * may be a profile of the user's own, which says more than these approvals do.
+ */
+export function changesFor(
+  now: Permissions,
+  revoked: readonly string[],
+  recorded: Permissions,
+): Partial<Permissions> {
+  const changes: { -readonly [Kind in keyof Permissions]?: string[] } = {};
+  for (const kind of ['sandbox', 'policy', 'reviewer'] as const) {
+    const kept = now[kind].filter((name) => !revoked.includes(name));
+    if ([now, recorded].some((other) => other[kind].join() !== kept.join())) changes[kind] = kept;
+  }
+  return changes;
+}
+
+const rootsIn = (sandbox: readonly string[]): string[] =>
+  sandbox.filter((name) => name.startsWith(WRITE_IN)).map((name) => name.slice(WRITE_IN.length));
+
+function sandboxOptions(sandbox: readonly string[]): string[] {
+  if (sandbox.includes(FULL_ACCESS)) return ['-s', 'danger-full-access'];
+  if (!sandbox.includes(WRITE)) return ['-s', 'read-only'];
+  return [
+    ...['-s', 'workspace-write'],
+    ...['-c', `sandbox_workspace_write.network_access=${String(sandbox.includes(NETWORK))}`],
+    ...['-c', `sandbox_workspace_write.writable_roots=${JSON.stringify(rootsIn(sandbox))}`],
+  ];
+}
+
+/** The command line cannot ask for the policy `untrusted`, but a thread keeps it when it is resumed. */
+export function asOptions({ sandbox, policy, reviewer }: Partial<Permissions>): string[] {
+  return [
+    ...(sandbox ? sandboxOptions(sandbox) : []),
+    ...(policy?.length ? ['-a', policy.includes(NEVER) ? 'never' : 'on-request'] : []),
+    ...(reviewer ? ['-c', `approvals_reviewer=${reviewer.length ? 'auto_review' : 'user'}`] : []),
+  ];
+}
+
+function sandboxPolicy(sandbox: readonly string[]): object {
+  const networkAccess = sandbox.includes(NETWORK);
+  if (sandbox.includes(FULL_ACCESS)) return { type: 'dangerFullAccess' };
+  if (!sandbox.includes(WRITE)) return { type: 'readOnly', networkAccess };
+  return { type: 'workspaceWrite', networkAccess, writableRoots: rootsIn(sandbox) };
+}
+
+/** For the app server's `thread/settings/update`. */
+export function asThreadSettings({ sandbox, policy, reviewer }: Partial<Permissions>): Fields {
+  return {
+    sandboxPolicy: sandbox && sandboxPolicy(sandbox),
+    approvalPolicy: policy && ['untrusted', 'on-request', 'never'][policy.length],
+    approvalsReviewer: reviewer && (reviewer.length ? 'auto_review' : 'user'),
+  };
+}

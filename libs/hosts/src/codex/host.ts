@@ -1,0 +1,55 @@
+import type { Conversation, Host, Settings } from '../kit/host.js';
+import type { Request } from '../kit/protocol.js';
+import { approvalsIn } from './approvals.js';
+import { install, uninstall } from './install.js';
+import { lastContext, lastUsage, waitForTurn } from './last-turn.js';
+import { nameThread, writeThread } from './new-thread.js';
+import { Mailbox } from './plugin/mailbox.js';
+import { respond } from './respond.js';
+import { Thread } from './rollouts.js';
+import { stepsAfter } from './steps.js';
+
+async function settingsOf({ file, home }: Thread): Promise<Settings> {
+  const context = await lastContext(file);
+  if (typeof context?.model !== 'string') return {};
+  const approvals = await approvalsIn(context, home);
+  return { model: context.model, approvals, ...(await lastUsage(file)) };
+}
+
+function open({ transcriptPath, folder, details }: Request): Conversation {
+  const thread = new Thread(transcriptPath);
+  const { turn, parent } = details ?? {};
+  return {
+    id: thread.id,
+    get key() {
+      return thread.firstFile.name;
+    },
+    ...(typeof parent === 'string' ? { parent } : { project: folder ?? thread.home }),
+    settle: async () => (typeof turn === 'string' ? waitForTurn(thread.file, turn) : undefined),
+    stepsAfter: (cursor) => stepsAfter(thread, cursor),
+    settings: () => settingsOf(thread),
+
+    async subagents(key) {
+      const paths = await new Mailbox(thread.home, thread.id).subagents();
+      return paths.map((path) => ({ event: 'turn', transcriptPath: path, details: { parent: key } }));
+    },
+
+    async prepare(target) {
+      const prepared = await writeThread(thread.home, target);
+      await nameThread(new Thread(prepared.load), target.title);
+      return prepared;
+    },
+  };
+}
+
+export const codex: Host = {
+  name: 'codex',
+  // Codex's terminal refuses a slash command that it does not know.
+  commandPrefix: '',
+  install,
+  uninstall,
+  open,
+  respond,
+  idOf: () => undefined,
+  startsCompaction: (line) => line.type === 'compacted',
+};

@@ -1,0 +1,92 @@
+import { rm } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { fieldsIn, listIn, type Fields } from '#formats';
+import { plain, shellWord } from '#terminal';
+import type { Installed } from '../kit/host.js';
+import { copyPlugin, removePlugin } from '../kit/install.js';
+import { AppServer } from './app-server.js';
+import { HOOK_COUNT, isOurs, readHooks, withOurs, withoutOurs, writeHooks } from './hooks-file.js';
+import { stateFolder } from './plugin/mailbox.js';
+
+function places(): { home: string; folder: string; hooksFile: string } {
+  const { CODEX_HOME: chosen = '' } = process.env;
+  const home = resolve(chosen || join(homedir(), '.codex'));
+  return { home, folder: join(home, 'anabranch'), hooksFile: join(home, 'hooks.json') };
+}
+
+/** Codex runs a hook in a shell. `exec` makes Codex itself the hook's parent, whose id the spool needs. */
+const commandLine = (words: readonly string[]): string =>
+  process.platform === 'win32'
+    ? words.map((word) => `"${word}"`).join(' ')
+    : ['exec', ...words].map(shellWord).join(' ');
+
+/**
+ * Sets what config.toml says about each of our hooks, and about no other. Codex itself edits the file,
+ * and keeps its comments. Returns how many hooks it has found.
+ */
+async function setTrust(home: string, valueFor: (hook: Fields) => object | null): Promise<number> {
+  const server = await AppServer.start(home);
+  try {
+    const [found] = listIn((await server.call('hooks/list', { cwds: [home] })).data);
+    const { hooks, errors } = fieldsIn(found);
+    const [problem] = listIn(errors);
+    if (problem) throw new Error(String(fieldsIn(problem).message));
+    const edits = listIn(hooks)
+      .map(fieldsIn)
+      .filter((hook) => hook.source === 'user' && isOurs(hook))
+      .map((hook) => ({
+        keyPath: `hooks.state.${JSON.stringify(hook.key)}`,
+        value: valueFor(hook),
+        mergeStrategy: 'replace',
+      }));
+    if (edits.length > 0) await server.call('config/batchWrite', { edits });
+    return edits.length;
+  } finally {
+    await server.close();
+  }
+}
+
+async function trust(home: string): Promise<string[]> {
+  try {
+    const count = await setTrust(home, ({ currentHash }) => ({ trusted_hash: currentHash }));
+    if (count >= HOOK_COUNT) return ['Codex trusts the hooks. Start it, and type: checkpoint list'];
+    return [
+      'Codex does not load the hooks, so nothing is saved yet. Update Codex, see that its hooks are on ("codex features enable hooks"), and run this command again.',
+    ];
+  } catch (error) {
+    return [
+      `The hooks will not run until Codex trusts them, and it could not be asked to: ${plain((error as Error).message)}.`,
+      'Run this command again where "codex" works. Or start Codex, and at "Hooks need review" trust those that run anabranch/hook.mjs.',
+      'Then type: checkpoint list',
+    ];
+  }
+}
+
+export async function install(hook: readonly string[]): Promise<Installed> {
+  const { home, folder, hooksFile } = places();
+  const content = await readHooks(hooksFile);
+  await copyPlugin('codex', folder, hook);
+  const command = commandLine([hook[0] ?? process.execPath, join(folder, 'hook.mjs')]);
+  await writeHooks(hooksFile, withOurs(content, command));
+  const aboutVariables = Object.keys(process.env).some((name) => name.startsWith('ANABRANCH_'))
+    ? [
+        'Hooks get their ANABRANCH_ variables from Codex\'s background server. If that started without them, run "codex app-server daemon restart".',
+      ]
+    : [];
+  return { folder, advice: [...(await trust(home)), ...aboutVariables] };
+}
+
+export async function uninstall(): Promise<string> {
+  const { home, folder, hooksFile } = places();
+  const content = await readHooks(hooksFile);
+  await removePlugin(folder);
+  const left = withoutOurs(content);
+  if (JSON.stringify(left) !== JSON.stringify(content)) {
+    // Without Codex the entries stay, which does no harm: each is the hash of a hook that is gone.
+    await setTrust(home, () => null).catch(() => 0);
+    await writeHooks(hooksFile, left);
+  }
+  await rm(stateFolder(home), { recursive: true, force: true });
+  return folder;
+}

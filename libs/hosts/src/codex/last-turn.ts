@@ -1,0 +1,51 @@
+// What the end of a rollout says about the thread. The file is read backwards, and only as far as needed.
+
+import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fieldsIn, type Fields } from '#formats';
+import type { LogFile } from '../kit/mirror/log-file.js';
+import { entryIn, type Entry } from './rollouts.js';
+
+const CHUNK_BYTES = 2 ** 16;
+const LINE_FEED = 10;
+const WAIT = { tries: 40, ms: 50 };
+
+async function* entriesFromEnd(file: LogFile): AsyncGenerator<Entry> {
+  let pieces: Buffer[] = [];
+  for (let end = await file.size(); end > 0; end -= CHUNK_BYTES) {
+    let chunk = await buffer(file.bytes(Math.max(0, end - CHUNK_BYTES), end));
+    for (let at = chunk.lastIndexOf(LINE_FEED); at >= 0; at = chunk.lastIndexOf(LINE_FEED)) {
+      yield entryIn(Buffer.concat([chunk.subarray(at + 1), ...pieces]).toString());
+      [chunk, pieces] = [chunk.subarray(0, at), []];
+    }
+    pieces.unshift(chunk);
+  }
+}
+
+/** The latest turn's model, approval policy and sandbox. */
+export async function lastContext(file: LogFile): Promise<Fields | undefined> {
+  for await (const { type, payload } of entriesFromEnd(file))
+    if (type === 'turn_context') return payload;
+  return undefined;
+}
+
+export async function lastUsage(
+  file: LogFile,
+): Promise<{ contextWindow?: number; usedTokens?: number }> {
+  for await (const { payload } of entriesFromEnd(file)) {
+    if (payload.type !== 'token_count') continue;
+    const { model_context_window: contextWindow, last_token_usage: usage } = fieldsIn(payload.info);
+    const usedTokens = fieldsIn(usage).total_tokens;
+    if (typeof contextWindow === 'number' && typeof usedTokens === 'number')
+      return { contextWindow, usedTokens };
+  }
+  return {};
+}
+
+/** Codex writes its rollout in the background, so a hook may start before its turn is in the file. */
+export async function waitForTurn(file: LogFile, turn: string): Promise<void> {
+  for (let tries = 0; tries < WAIT.tries; tries++) {
+    if ((await lastContext(file))?.turn_id === turn) return;
+    await sleep(WAIT.ms);
+  }
+}

@@ -1,0 +1,123 @@
+// Loads a restored conversation into a thread that the shared app server is running. That server can
+// drop a thread's last turns and add items to it, so the two need a common start, and the rest must hold
+// no compaction.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { fieldsIn, listIn, type Fields } from '#formats';
+import type { Cursor } from '../kit/host.js';
+import { LogFile } from '../kit/mirror/log-file.js';
+import { sha256 } from '../kit/store.js';
+import { AppServer } from './app-server.js';
+import { entryIn, headerOf, turnStartedBy, type Entry, type Thread } from './rollouts.js';
+import { linesOf } from './steps.js';
+
+/** The items go in one message, and the server limits a message's size. */
+const MOST_BYTES = 8 * 2 ** 20;
+const IDLE = { tries: 2400, ms: 25 };
+
+export const planSchema = z.object({
+  /** The first turn to drop. There always is one, since the command has a turn too. */
+  beforeTurnId: z.string(),
+  /** How many of the restored conversation's items the thread has before that turn. */
+  kept: z.number(),
+});
+
+export type Plan = z.infer<typeof planSchema>;
+
+const changesContext = ({ type, payload }: Entry): boolean =>
+  ['response_item', 'compacted', 'inter_agent_communication'].includes(String(type)) ||
+  payload.type === 'thread_rolled_back';
+
+const canBeAdded = ({ type, payload }: Entry): boolean =>
+  type === 'response_item' && payload.type !== 'additional_tools';
+
+/** Codex gives an item that is added its own bookkeeping, so that is left out. */
+const checksumOf = ({ payload }: Entry): string =>
+  sha256(JSON.stringify({ ...payload, internal_chat_message_metadata_passthrough: undefined }));
+
+async function* itemsOf(file: LogFile): AsyncGenerator<Entry & { bytes: number }> {
+  for await (const { text } of file.linesAfter(undefined)) {
+    const entry = entryIn(text);
+    if (changesContext(entry)) yield { ...entry, bytes: Buffer.byteLength(text) };
+  }
+}
+
+/** The turn before which the thread has most of these items, and no others. */
+async function lastCommonTurn(thread: Thread, checksums: string[]): Promise<Plan | undefined> {
+  const { file } = thread;
+  let [plan, kept]: [Plan | undefined, number] = [undefined, 0];
+  for (const part of [...(await thread.inheritedBy(file)), { file, end: Infinity }]) {
+    for await (const { text } of linesOf(part)) {
+      const entry = entryIn(text);
+      const beforeTurnId = turnStartedBy(entry);
+      if (beforeTurnId !== undefined && kept > (plan?.kept ?? 0)) plan = { beforeTurnId, kept };
+      if (changesContext(entry) && checksumOf(entry) !== checksums[kept++]) return plan;
+    }
+  }
+  return plan;
+}
+
+async function statusOf(server: AppServer, threadId: string): Promise<Fields> {
+  const { status, path } = fieldsIn((await server.call('thread/read', { threadId })).thread);
+  return { type: fieldsIn(status).type, path };
+}
+
+async function isOnSharedServer({ home, id }: Thread): Promise<boolean> {
+  const server = await AppServer.shared(home);
+  try {
+    return listIn((await server.call('thread/loaded/list', {})).data).includes(id);
+  } finally {
+    await server.close();
+  }
+}
+
+/** Undefined if the thread cannot be made the same as the restored one. */
+export async function planLoad(thread: Thread, restored: LogFile): Promise<Plan | undefined> {
+  if (!(await isOnSharedServer(thread).catch(() => false))) return undefined;
+  const [header, other] = [await headerOf(thread.file), await headerOf(restored)];
+  if (header.history_mode !== 'paginated' || header.model_provider !== other.model_provider)
+    return undefined;
+
+  const items: { checksum: string; bytes: number }[] = [];
+  for await (const item of itemsOf(restored))
+    items.push({ checksum: checksumOf(item), bytes: canBeAdded(item) ? item.bytes : Infinity });
+  const checksums = items.map(({ checksum }) => checksum);
+  const plan = await lastCommonTurn(thread, checksums);
+  const added = items.slice(plan?.kept).reduce((sum, { bytes }) => sum + bytes, 0);
+  return added <= MOST_BYTES ? plan : undefined;
+}
+
+/** A revert would cut the command's turn short, and items that are added during a turn go to the model. */
+async function pathOnceIdle(server: AppServer, threadId: string): Promise<string> {
+  for (let tries = 0; tries < IDLE.tries; tries++) {
+    const { type, path } = await statusOf(server, threadId);
+    if (type !== 'active') return String(path);
+    await sleep(IDLE.ms);
+  }
+  throw new Error('the thread stayed busy');
+}
+
+/** Returns the end of the thread's new file. `settings` are those of `thread/settings/update`. */
+export async function load(
+  { id: threadId, home }: Thread,
+  restored: LogFile,
+  { beforeTurnId, kept }: Plan,
+  settings: Fields,
+): Promise<Cursor & { path: string }> {
+  const items: Fields[] = [];
+  let count = 0;
+  for await (const { payload } of itemsOf(restored)) if (count++ >= kept) items.push(payload);
+
+  const server = await AppServer.shared(home);
+  try {
+    await pathOnceIdle(server, threadId);
+    await server.call('thread/revert', { threadId, beforeTurnId });
+    await server.call('thread/settings/update', { ...settings, threadId });
+    const file = new LogFile(await pathOnceIdle(server, threadId));
+    if (items.length > 0) await server.call('thread/inject_items', { threadId, items });
+    return { ...(await file.end()), file: file.name, path: file.path };
+  } finally {
+    await server.close();
+  }
+}

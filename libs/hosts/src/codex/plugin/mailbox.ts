@@ -1,0 +1,86 @@
+// What one hook of a thread leaves for a later one. Each hook is a process of its own, and several may
+// run at once, so each value is a file that appears whole and is taken only once.
+
+import { randomUUID } from 'node:crypto';
+import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+
+export interface Notice {
+  /** For the user. */
+  readonly text?: string;
+  /** For the model. */
+  readonly context?: string;
+}
+
+interface Slots {
+  /** Why the last turn has not been stored. */
+  failure: string;
+  /** Set after a restore, while this thread still has the messages from before it. */
+  left: {
+    /** Resumes the restored conversation. */
+    readonly command: string;
+    /** The process that is loading the restored conversation into this thread. */
+    readonly loadedBy?: number;
+  };
+  [name: `notice-${string}`]: Notice;
+  /** The path of a sub-agent's rollout. */
+  [name: `subagent-${string}`]: string;
+}
+
+export const stateFolder = (home: string): string => join(home, 'anabranch-state');
+
+export class Mailbox {
+  private readonly folder: string;
+
+  constructor(home: string, thread: string) {
+    this.folder = join(stateFolder(home), basename(thread));
+  }
+
+  async put<Name extends keyof Slots>(name: Name, value: Slots[Name]): Promise<void> {
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    const draft = join(this.folder, randomUUID());
+    await writeFile(draft, JSON.stringify(value));
+    await rename(draft, join(this.folder, name));
+  }
+
+  get<Name extends keyof Slots>(name: Name): Promise<Slots[Name] | undefined> {
+    return readFile(join(this.folder, name), 'utf8').then(
+      (text) => JSON.parse(text) as Slots[Name],
+      () => undefined,
+    );
+  }
+
+  async take<Name extends keyof Slots>(name: Name): Promise<Slots[Name] | undefined> {
+    const value = await this.get(name);
+    return rm(join(this.folder, name)).then(
+      () => value,
+      () => undefined,
+    );
+  }
+
+  async post({ text, context }: Notice): Promise<void> {
+    const name = (): `notice-${string}` => `notice-${Date.now()}-${randomUUID()}`;
+    if (text) await this.put(name(), { text });
+    if (context) await this.put(name(), { context });
+  }
+
+  /** Takes all that waits for the user, or all that waits for the model. */
+  async collect(kind: keyof Notice): Promise<string> {
+    const found: (string | undefined)[] = [];
+    for (const name of await this.namesOf('notice-'))
+      if ((await this.get(name))?.[kind]) found.push((await this.take(name))?.[kind]);
+    if (kind === 'text') found.push(await this.take('failure'));
+    return [...new Set(found)].filter(Boolean).join(kind === 'text' ? '\n' : '\n\n');
+  }
+
+  async subagents(): Promise<string[]> {
+    const paths: string[] = [];
+    for (const name of await this.namesOf('subagent-')) paths.push((await this.get(name)) ?? '');
+    return paths.filter(Boolean);
+  }
+
+  private async namesOf<Start extends string>(start: Start): Promise<`${Start}${string}`[]> {
+    const names = await readdir(this.folder).catch((): string[] => []);
+    return names.filter((name): name is `${Start}${string}` => name.startsWith(start)).sort();
+  }
+}

@@ -1,0 +1,164 @@
+// What Codex runs as a hook. Codex waits for it, so it loads little, and leaves the store to a process
+// that can outlive it.
+
+import { mkdir, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { HookProcess } from '../../kit/plugin/hook-process.js';
+import type { Request } from '../../kit/protocol.js';
+import { codexProcess, printBeside } from './codex-process.js';
+import { Mailbox, stateFolder } from './mailbox.js';
+
+export interface HookInput {
+  readonly hook_event_name: string;
+  /** In a sub-agent's hooks too, this is the main thread. */
+  readonly session_id: string;
+  /** Null for a thread that Codex does not store. */
+  readonly transcript_path: string | null;
+  readonly cwd: string;
+  readonly turn_id?: string;
+  readonly source?: string;
+  readonly prompt?: string;
+  readonly agent_id?: string;
+}
+
+export interface HookOutput {
+  readonly systemMessage?: string;
+  readonly decision?: 'block';
+  readonly reason?: string;
+  readonly hookSpecificOutput?: { hookEventName: string; additionalContext: string };
+}
+
+/** How long Codex is kept waiting. The work goes on after that, and a later hook tells how it ended. */
+const WAIT_MS = { server: 5000, dataFolder: 20_000, exit: 1500 };
+
+const COULD_BE_COMMAND = /^\s*\/?(checkpoint|session)(\s|$)/;
+
+function isRunning(pid: number | undefined): boolean {
+  try {
+    return pid !== undefined && process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+class Relay {
+  private readonly mailbox: Mailbox;
+  private readonly isExec = codexProcess(process.ppid).isExec;
+  private readonly usesServer = Boolean(process.env.ANABRANCH_URL);
+
+  constructor(
+    private readonly input: HookInput,
+    private readonly home: string,
+    private readonly worker: HookProcess,
+  ) {
+    this.mailbox = new Mailbox(home, input.session_id);
+  }
+
+  async run(): Promise<HookOutput> {
+    const output = await this.answer();
+    const shown = output.reason ?? output.systemMessage;
+    if (shown === undefined) return output;
+    if (this.isExec) printBeside(process.ppid, shown);
+    const folder = stateFolder(this.home);
+    await mkdir(folder, { recursive: true, mode: 0o700 })
+      .then(() => writeFile(join(folder, 'last-output.txt'), `${shown}\n`))
+      // A command has to be blocked even if its output cannot be kept.
+      .catch(() => undefined);
+    return output;
+  }
+
+  private async answer(): Promise<HookOutput> {
+    const { hook_event_name: event, transcript_path: path, agent_id: agent, source } = this.input;
+    if (event === 'SubagentStart' && path)
+      await this.mailbox.put(`subagent-${basename(agent ?? '')}`, path);
+    // The main thread's hooks store its sub-agents, and what a sub-agent is told is never a command.
+    if (agent !== undefined && event !== 'SubagentStop') return {};
+    if (event === 'UserPromptSubmit') return this.onPrompt();
+    if (!path) return {};
+
+    const patience = this.usesServer ? WAIT_MS.server : WAIT_MS.dataFolder;
+    if (event === 'SessionStart') {
+      const isNew = source === 'startup' || source === 'clear';
+      // The first request needs the list of unfinished work. The prompt's hook passes it on.
+      await this.sync(isNew ? 'start' : 'turn', isNew ? patience : 0);
+    } else if (event === 'Stop') {
+      // The reply is on the screen by now. A script expects it to be stored when `codex exec` ends.
+      await this.sync('turn', this.isExec || this.usesServer ? patience : 0);
+      return { systemMessage: (await this.mailbox.collect('text')) || undefined };
+    } else if (event !== 'SessionEnd') {
+      await this.sync('turn', 0);
+    } else if (!isRunning((await this.mailbox.get('left'))?.loadedBy)) {
+      // Codex also ends a session to revert it, which a restore does.
+      await this.sync('exit', this.isExec ? WAIT_MS.exit : 0);
+    }
+    return {};
+  }
+
+  private request(event: Request['event']): Request {
+    const { transcript_path: path, cwd } = this.input;
+    return { event, transcriptPath: path ?? '', folder: cwd, pid: process.ppid };
+  }
+
+  private async sync(event: Request['event'], waitMs: number): Promise<void> {
+    const sent = this.worker.send(this.request(event));
+    if (waitMs === 0) return;
+    const reply = await Promise.race([sent, sleep(waitMs, undefined, { ref: false })]);
+    if (reply?.failed) await this.mailbox.put('failure', reply.text);
+  }
+
+  private async onPrompt(): Promise<HookOutput> {
+    const { prompt = '' } = this.input;
+    const left = await this.mailbox.get('left');
+    if (isRunning(left?.loadedBy))
+      return this.block('The restored conversation is still loading. Send this again in a moment.');
+
+    const line = COULD_BE_COMMAND.test(prompt)
+      ? (await import('./typed.js')).commandTypedAs(prompt)
+      : undefined;
+    if (line !== undefined) return this.onCommand(line);
+    if (left) {
+      await this.mailbox.take('left');
+      return this.block(
+        [
+          'Not sent: this conversation still has the messages from before your restore, switch or merge. To go on from there, quit and run:',
+          `  ${left.command}`,
+          'To stay here instead, send your message again.',
+        ].join('\n'),
+      );
+    }
+    const additionalContext = await this.mailbox.collect('context');
+    return {
+      systemMessage: (await this.mailbox.collect('text')) || undefined,
+      ...(additionalContext && {
+        hookSpecificOutput: { hookEventName: 'UserPromptSubmit', additionalContext },
+      }),
+    };
+  }
+
+  private async onCommand(line: string): Promise<HookOutput> {
+    const request = { ...this.request('command'), line, details: { turn: this.input.turn_id } };
+    const { text, live } = await this.worker.send<{ live: object }>(request);
+    if (live) void this.worker.send({ ...request, live });
+    return this.block(text);
+  }
+
+  private async block(text: string): Promise<HookOutput> {
+    const notices = await this.mailbox.collect('text');
+    return { decision: 'block', reason: [notices, text].filter(Boolean).join('\n') };
+  }
+}
+
+/** `home` is CODEX_HOME, and `hook` is the command line that runs `anabranch codex hook`. */
+export async function relay(
+  input: HookInput,
+  home: string,
+  hook: readonly string[],
+): Promise<HookOutput> {
+  const worker = new HookProcess(hook);
+  try {
+    return await new Relay(input, home, worker).run();
+  } finally {
+    worker.close();
+  }
+}

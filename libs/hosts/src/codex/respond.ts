@@ -1,0 +1,99 @@
+// Answers the requests of `plugin/relay.ts`. The relay may have stopped waiting, so whatever is not the
+// output of a command goes into the thread's mailbox.
+
+import { z } from 'zod';
+import type { Fields } from '#formats';
+import type { Hook } from '../kit/hook.js';
+import { LogFile } from '../kit/mirror/log-file.js';
+import { runCommand } from '../kit/plugin/ask.js';
+import { requestIn, type Reply, type Request } from '../kit/protocol.js';
+import { asOptions, asThreadSettings, changesFor, permissionsIn } from './approvals.js';
+import { lastContext } from './last-turn.js';
+import { load, planLoad, planSchema } from './live.js';
+import { resumeCommand } from './new-thread.js';
+import { codexProcess } from './plugin/codex-process.js';
+import { Mailbox } from './plugin/mailbox.js';
+import { Thread } from './rollouts.js';
+import { modelOf } from './summary.js';
+
+/** A load into the running thread. The relay sends this back, because it has to wait for the turn's end. */
+const liveSchema = z.object({
+  path: z.string(),
+  plan: planSchema,
+  settings: z.record(z.string(), z.unknown()),
+  command: z.string(),
+});
+
+type Live = z.infer<typeof liveSchema>;
+
+/** The restored conversation is a new thread first, so it can be resumed whatever happens to a live load. */
+async function leave(
+  thread: Thread,
+  path: string,
+  { text, model, revoke = [] }: Reply,
+  { pid }: Request,
+): Promise<Reply & { live?: Live }> {
+  const restored = new Thread(path);
+  const now = permissionsIn((await lastContext(thread.file)) ?? {});
+  const recorded = (await lastContext(restored.file)) ?? {};
+  const command = resumeCommand(restored, [
+    ...codexProcess(pid).options,
+    ...(model === undefined ? [] : ['-m', model]),
+    ...asOptions(changesFor(now, revoke, permissionsIn(recorded))),
+  ]);
+  const mailbox = new Mailbox(thread.home, thread.id);
+  await mailbox.put('left', { command });
+
+  const plan = await planLoad(thread, restored.file);
+  if (!plan) {
+    const advice = 'Codex cannot load this into the open conversation. To go on, quit and run:';
+    return { text: [text, advice, `  ${command}`].join('\n') };
+  }
+  const effort = recorded.model === model ? recorded.effort : undefined;
+  const settings = { model, effort, ...asThreadSettings(changesFor(now, revoke, now)) };
+  await mailbox.put('left', { command, loadedBy: process.pid });
+  return {
+    text: `${text}\nYour next message goes on from there, though the screen keeps the old turns.`,
+    live: { path, plan, settings, command },
+  };
+}
+
+async function loadLive(thread: Thread, live: Live, request: Request, hook: Hook): Promise<Reply> {
+  const mailbox = new Mailbox(thread.home, thread.id);
+  const file = new LogFile(live.path);
+  let { transcriptPath } = request;
+  try {
+    await hook.takeOver(thread.id, new Thread(live.path).id, async () => {
+      const { path, ...cursor } = await load(thread, file, live.plan, live.settings);
+      transcriptPath = path;
+      return cursor;
+    });
+  } catch {
+    // The next prompt is held back, with the command that resumes the new thread.
+    await mailbox.put('left', { command: live.command });
+    return { text: '', failed: true };
+  }
+  await mailbox.take('left');
+  await file.remove();
+  // After a crash, the spool must lead to the thread's new file.
+  return hook.handle({ ...request, event: 'turn', transcriptPath, details: undefined });
+}
+
+export async function respond(input: Fields, hook: Hook): Promise<object> {
+  const request = requestIn(input, 'codex');
+  const thread = new Thread(request.transcriptPath);
+  const mailbox = new Mailbox(thread.home, thread.id);
+  if (input.live) return loadLive(thread, liveSchema.parse(input.live), request, hook);
+
+  const send = (summary?: Request['summary']): Promise<Reply> =>
+    hook.handle({ ...request, summary });
+  const reply = await runCommand(send, modelOf(thread, request));
+  const { text, context, failed } = reply;
+  if (hook.lastSync === 'succeeded') await mailbox.take('failure');
+  if (request.event === 'command') {
+    await mailbox.post({ context });
+    return reply.load === undefined ? { text } : leave(thread, reply.load, reply, request);
+  }
+  await (failed ? mailbox.put('failure', text) : mailbox.post({ text, context }));
+  return { text: '' };
+}

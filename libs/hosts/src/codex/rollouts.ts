@@ -1,0 +1,104 @@
+// The files of a thread. A fork starts with a part of another thread's file, and each revert starts a
+// new file that inherits a part of the earlier ones.
+
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { codexHomeOf, codexStore as store, fieldsIn, type Fields } from '#formats';
+import { usageError } from '#terminal';
+import { LogFile, recordIn } from '../kit/mirror/log-file.js';
+
+/** The start of a file, up to a byte. */
+export interface Part {
+  readonly file: LogFile;
+  readonly end: number;
+}
+
+export interface Entry {
+  readonly type: unknown;
+  readonly payload: Fields;
+  readonly metadata: Fields;
+}
+
+export function entryIn(text: string): Entry {
+  const { type, payload, metadata } = recordIn(text) ?? {};
+  return { type, payload: fieldsIn(payload), metadata: fieldsIn(metadata) };
+}
+
+/** The id of the turn that starts with this line, if one does. */
+export const turnStartedBy = ({ type, payload }: Omit<Entry, 'metadata'>): string | undefined =>
+  type === 'event_msg' && payload.type === 'task_started' ? String(payload.turn_id) : undefined;
+
+export async function headerOf(file: LogFile): Promise<Fields> {
+  for await (const { text } of file.linesAfter(undefined)) return entryIn(text).payload;
+  return {};
+}
+
+/** The id in the name of a revert's file is a UUIDv7, so these ids sort by age. The first file has none. */
+function revertIdOf(name: string): string {
+  const fileName = `${name}.jsonl`;
+  return store.threadOf?.(fileName) === undefined ? '' : (store.idOf(fileName) ?? '');
+}
+
+export class Thread {
+  readonly id: string;
+  /** CODEX_HOME. */
+  readonly home: string;
+  /** The file that Codex was writing to when it called the hook. */
+  readonly file: LogFile;
+  private listing: LogFile[] | undefined;
+
+  constructor(path: string) {
+    const name = basename(path);
+    const [id, home] = [store.threadOf?.(name) ?? store.idOf(name), codexHomeOf(path)];
+    if (id === undefined || home === undefined)
+      throw usageError('Codex keeps no transcript of this conversation.');
+    [this.id, this.home] = [id, home];
+    const archived = join(home, 'archived_sessions', name);
+    this.file = new LogFile(!existsSync(path) && existsSync(archived) ? archived : path);
+  }
+
+  get firstFile(): LogFile {
+    return revertIdOf(this.file.name) === '' ? this.file : (this.ownFiles()[0] ?? this.file);
+  }
+
+  /** All files of this thread, the oldest first. */
+  ownFiles(): LogFile[] {
+    return this.allFiles()
+      .filter(({ path }) => {
+        const name = basename(path);
+        return (store.threadOf?.(name) ?? store.idOf(name)) === this.id;
+      })
+      .sort((a, b) => (revertIdOf(a.name) < revertIdOf(b.name) ? -1 : 1));
+  }
+
+  /** What a file inherits, the oldest part first. The list starts after any file that has been deleted. */
+  async inheritedBy(file: LogFile): Promise<Part[]> {
+    const parts: Part[] = [];
+    let part = await this.baseOf(file);
+    for (const seen = new Set<string>(); part && !seen.has(part.file.name); ) {
+      seen.add(part.file.name);
+      parts.unshift(part);
+      part = await this.baseOf(part.file);
+    }
+    return parts;
+  }
+
+  async baseOf(file: LogFile): Promise<Part | undefined> {
+    const { thread_id: id, end_byte_offset: end } = fieldsIn((await headerOf(file)).history_base);
+    if (typeof end !== 'number') return undefined;
+    const base = this.allFiles().find(({ path }) => store.idOf(basename(path)) === id);
+    return base && { file: base, end };
+  }
+
+  /** This lists all of Codex's rollouts, so an ordinary turn must not need it. */
+  private allFiles(): LogFile[] {
+    return (this.listing ??= ['sessions', 'archived_sessions']
+      .map((name) => join(this.home, name))
+      .filter((folder) => existsSync(folder))
+      .flatMap((folder) =>
+        readdirSync(folder, { recursive: true, encoding: 'utf8' })
+          .filter((name) => name.endsWith('.jsonl'))
+          .map((name) => new LogFile(join(folder, name))),
+      ));
+  }
+}

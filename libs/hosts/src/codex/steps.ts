@@ -1,0 +1,114 @@
+// A thread as the steps that the kit stores: its lines, and a rewind for each revert.
+
+import type { Session } from '#client';
+import { fieldsIn } from '#formats';
+import { pagesOf } from '#terminal';
+import type { Cursor, Line, Rewind, Step } from '../kit/host.js';
+import type { LogFile } from '../kit/mirror/log-file.js';
+import {
+  entryIn,
+  headerOf,
+  turnStartedBy,
+  type Entry,
+  type Part,
+  type Thread,
+} from './rollouts.js';
+
+const EVENTS_WITH_CONTENT = new Set<unknown>([
+  'item_completed',
+  'user_message',
+  'thread_rolled_back',
+]);
+
+/** Whether the user, the model or a tool has done something. Codex's own notes to the model do not count. */
+function hasContent({ type, payload }: Entry): boolean {
+  if (type === 'event_msg') return EVENTS_WITH_CONTENT.has(payload.type);
+  if (type === 'response_item') return payload.role !== 'developer' && payload.role !== 'user';
+  return type === 'compacted' || type === 'inter_agent_communication';
+}
+
+/** Codex logs the model's summary as a reply, just before the line of the compaction. */
+const isSummary = ({ metadata }: Entry): boolean => metadata.compaction_output === true;
+
+/**
+ * Codex starts a turn for a command too. The lines of a turn wait until it, or a later one, has content.
+ * So a checkpoint lies between two turns, and a command adds nothing to a branch that it has just left.
+ */
+async function* withoutEmptyEnd(lines: AsyncIterable<Line>, isLast: boolean): AsyncGenerator<Line> {
+  const waiting: Line[] = [];
+  let isEmpty = false;
+  for await (const line of lines) {
+    const entry = entryIn(line.text);
+    if (entry.type === 'session_meta' || turnStartedBy(entry) || isSummary(entry)) isEmpty = true;
+    else if (hasContent(entry)) isEmpty = false;
+    waiting.push(line);
+    if (isEmpty || entry.payload.type === 'thread_settings_applied') continue;
+    for (const [at, one] of waiting.splice(0).entries())
+      yield { ...one, startsCompaction: at === 0 && entry.type === 'compacted' };
+  }
+  if (!isLast) yield* waiting;
+}
+
+/** The lines of a part. Their cursors name the file. */
+export async function* linesOf({ file, end }: Part, after?: Cursor): AsyncGenerator<Line> {
+  for await (const line of file.linesAfter(after)) {
+    if (Number(line.place.slice(file.name.length + 1)) >= end) return;
+    yield { ...line, cursor: async () => ({ ...(await line.cursor()), file: file.name }) };
+  }
+}
+
+/** The first turn that a revert has dropped. The file of the revert inherits what comes before it. */
+async function firstDroppedTurn({ file, end }: Part): Promise<string | undefined> {
+  for await (const { text } of file.linesAfter(await file.cursorAt(end, 0))) {
+    const turn = turnStartedBy(entryIn(text));
+    if (turn !== undefined) return turn;
+  }
+  return undefined;
+}
+
+/**
+ * The entry before a turn. The branch lacks a command's turn that came just before a restore, and then the
+ * next turn serves, which is found by its id: those are UUIDv7s, and sort by time.
+ */
+async function entryBefore(session: Session, head: string, turn: string): Promise<string> {
+  let before = head;
+  for await (const { items } of pagesOf({}, (page) => session.history({ ...page, ref: head }))) {
+    for (const { message, parent, job } of items) {
+      const { type, payload } = fieldsIn(message);
+      const started = job ? undefined : turnStartedBy({ type, payload: fieldsIn(payload) });
+      if (started === undefined || parent === null) continue;
+      if (started < turn) return before;
+      before = parent;
+    }
+  }
+  return before;
+}
+
+function revertTo(thread: Thread, file: LogFile): Rewind {
+  return {
+    async rewindTo(session, head) {
+      if (!(await headerOf(file)).history_base) return 'e0';
+      const base = await thread.baseOf(file);
+      const turn = base && (await firstDroppedTurn(base));
+      return turn === undefined ? head : entryBefore(session, head, turn);
+    },
+    cursor: async () => ({ ...(await file.cursorAt(0, 0)), file: file.name }),
+  };
+}
+
+export async function* stepsAfter(thread: Thread, cursor?: Cursor): AsyncGenerator<Step> {
+  const files = cursor?.file === thread.file.name ? [thread.file] : thread.ownFiles();
+  const [first = thread.file] = files;
+  const hasReachedOwn = files.some(({ name }) => name === cursor?.file);
+  const parts = [
+    ...(hasReachedOwn ? [] : await thread.inheritedBy(first)),
+    ...files.map((file) => ({ file, end: Infinity })),
+  ];
+  const reached = parts.findIndex(({ file }) => file.name === cursor?.file);
+  for (const [at, part] of parts.entries()) {
+    if (at < reached) continue;
+    if (at > reached && files.indexOf(part.file) > 0) yield revertTo(thread, part.file);
+    const lines = linesOf(part, at === reached ? cursor : undefined);
+    yield* withoutEmptyEnd(lines, at === parts.length - 1);
+  }
+}
