@@ -13,6 +13,8 @@ export const linkSchema = z.object({
   seal: z.string(),
   /** The branch that `session switch -` goes back to. */
   previous: z.object({ key: z.string(), branch: z.string() }).optional(),
+  /** A branch that was changed elsewhere, and that the conversation has not loaded since. */
+  missed: z.string().optional(),
   /** The branch's version when the host last reset this conversation. */
   resetAt: z.number().optional(),
   /** Set while the context is past the share of the window at which it is autosaved. */

@@ -103,7 +103,7 @@ export class Mirror {
   /** This conversation goes on on another branch, which has the same messages. */
   moveTo(position: Position): Promise<void> {
     const previous = this.link && { key: this.link.key, branch: this.link.branch };
-    return this.remember({ ...positionIn(position), previous });
+    return this.remember({ ...positionIn(position), previous, missed: undefined });
   }
 
   /** From now on, what the host adds to the prepared conversation goes to this branch. */
@@ -175,6 +175,7 @@ export class Mirror {
     if (this.standing === 'merged') {
       const load = this.typed(`session switch ${name}`);
       this.notices.push(`${name} has news from elsewhere. To load it: ${load}`);
+      await this.remember({ missed: link.branch });
     }
     if (this.isInStep) {
       if (now.version !== link.version) await this.remember(positionIn(now));
@@ -185,6 +186,7 @@ export class Mirror {
     const own = `${link.branch.slice(0, 200)}-${randomBytes(3).toString('hex')}`;
     const fork = await session.fork(own, { from: link.head });
     await this.moveTo(fork);
+    await this.remember({ missed: link.branch });
     [this.epoch, this.standing] = [fork.epoch, 'same'];
     this.notices.push(
       `${name} has moved on without this conversation, which is now on ${plain(own)}.`,
