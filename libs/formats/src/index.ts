@@ -33,6 +33,9 @@ export {
   messageMarkdown,
   transcriptHeading,
 } from './markdown/markdown.js';
+export { textOfEvent as textOfOpenClawRow } from './openclaw/store-payloads.js';
+export type { EventRow as OpenClawRow } from './openclaw/store-payloads.js';
+export { checkSchema as checkOpenClawSchema } from './openclaw/store-schema.js';
 export { containerOf } from './read/containers.js';
 export { conversationAround, conversationsInDatabase } from './read/databases.js';
 export { Description } from './read/description.js';

@@ -14,7 +14,7 @@ export const EVENTS = 'transcript_events';
 export const COLD_ARCHIVES = 'session_transcript_cold_archives';
 
 /** Stores before version 23 have only `event_json`. */
-interface EventRow {
+export interface EventRow {
   readonly seq: number;
   readonly event_json: string | null;
   readonly event_zstd?: Uint8Array | null;
@@ -41,7 +41,7 @@ function unpacked(bytes: Uint8Array, what: string): Buffer {
   }
 }
 
-function textOfEvent(row: EventRow, sessionId: string): string {
+export function textOfEvent(row: EventRow, sessionId: string): string {
   if (row.event_json !== null) return row.event_json;
   const what = `entry ${row.seq} of the transcript ${sessionId}`;
   if (!row.event_zstd) throw unreadable(what, 'it holds neither text nor zstd');

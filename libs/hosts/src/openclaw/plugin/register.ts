@@ -1,11 +1,91 @@
-import { HookProcess } from '../../kit/plugin/hook-process.js';
-import type { Reply } from '../../kit/protocol.js';
+// Connects the plugin to OpenClaw's hooks. OpenClaw calls `register` several times in one process.
 
-/** Sends a `turn` request about a chat, with more fields, to the hook process. It never rejects. */
-export type Send = (sessionKey: string, fields: object, timeoutMs: number) => Promise<Reply>;
+import { registerSends } from '../sends/plugin.js';
+import type { Api, ChatContext, CommandContext, ImportSdk } from './api.js';
+import { Chat } from './chat.js';
+import { onInbound } from './inbound.js';
+import { checkVersion } from './private.js';
+import { textIn } from './protocol.js';
+import { commandIn, forChat } from './replies.js';
+import { Service, type Memory } from './service.js';
+import { afterTurn, beforeTurn } from './turns.js';
 
-export function senderFor(hook: readonly string[]): Send {
-  const child = new HookProcess(hook);
-  return (sessionKey, fields, timeoutMs) =>
-    child.send({ event: 'turn', details: { sessionKey }, ...fields }, timeoutMs);
+/** An incognito chat must leave no record, and the other keys are OpenClaw's scratch conversations. */
+const NOT_STORED = /:incognito-|:internal-session-effects:|^temp:/;
+
+let shared: Service | undefined;
+
+function registerCommand(api: Api, run: (context: CommandContext) => Promise<string>): void {
+  api.registerCommand({
+    name: 'checkpoint',
+    description: 'Save, list and restore checkpoints of this conversation',
+    acceptsArgs: true,
+    requireAuth: true,
+    handler: async (context) => ({ text: forChat(await run(context)) }),
+  });
+}
+
+export function register(api: Api, hook: readonly string[], importSdk: ImportSdk): void {
+  const { isUsable, warning = '' } = checkVersion(api.runtime.version);
+  if (!isUsable) {
+    api.logger.error(warning);
+    return registerCommand(api, () => Promise.resolve(warning));
+  }
+  if (warning && !shared) api.logger.warn(warning);
+  const service = (shared ??= new Service(hook));
+
+  /** Does nothing for a chat that is not stored. OpenClaw logs a hook's error, and goes on. */
+  function inChat<Value>(context: ChatContext, work: (memory: Memory) => Value): Value | undefined {
+    if (!context.sessionKey || NOT_STORED.test(context.sessionKey)) return undefined;
+    return work(service.memoryOf(new Chat({ api, importSdk }, context)));
+  }
+
+  api.registerService({ id: 'anabranch', start: () => service.start(), stop: () => service.stop() });
+
+  registerCommand(api, async (context) => {
+    const line = commandIn(`/checkpoint ${context.args ?? ''}`) ?? '';
+    const answer = inChat(context, (memory) => service.command(memory, line));
+    return (await answer) ?? 'This chat is not saved, so it has no checkpoints.';
+  });
+
+  api.on('reply_dispatch', (event, context) =>
+    inChat({ sessionKey: event.sessionKey, agentId: event.ctx.AgentId }, (memory) =>
+      onInbound(service, memory, event, context),
+    ),
+  );
+  api.on('before_agent_reply', (event, context) =>
+    inChat(context, (memory) => beforeTurn(service, memory, event, context)),
+  );
+  api.on('before_model_resolve', (_, context) =>
+    inChat(context, async (memory) => {
+      if (!memory.hasOldModel) return undefined;
+      memory.hasOldModel = false;
+      const { provider, model } = await memory.chat.model();
+      return { providerOverride: provider, modelOverride: model };
+    }),
+  );
+  api.on('before_prompt_build', (_, context) =>
+    inChat(context, (memory) => memory.context && { prependContext: memory.context }),
+  );
+  api.on('before_message_write', ({ message }, context) => {
+    if (message.role !== 'user' || commandIn(textIn(message)) === undefined) return undefined;
+    const hasRun = inChat(context, (memory) => memory.hasRunCommand);
+    return hasRun ? { message: { ...message, excludeFromContext: true } } : undefined;
+  });
+  api.on('model_call_started', ({ contextTokenBudget }, context) => {
+    inChat(context, (memory) => (memory.contextWindow = contextTokenBudget));
+  });
+  api.on('agent_end', (event, context) =>
+    inChat(context, (memory) => afterTurn(service, memory, event)),
+  );
+  // OpenClaw waits for these two hooks, so they do not wait for the store.
+  api.on('after_compaction', (_, context) => void inChat(context, (one) => service.save(one)));
+  api.on('session_end', ({ reason }, context) => {
+    if (reason !== 'shutdown' && reason !== 'restart')
+      void inChat(context, (memory) => service.save(memory));
+  });
+
+  registerSends(api, async (sessionKey, fields, timeoutMs) => {
+    return (await inChat({ sessionKey }, (one) => service.send(one, fields, timeoutMs))) ?? {};
+  });
 }

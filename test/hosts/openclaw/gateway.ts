@@ -1,12 +1,11 @@
 // Runs OpenClaw in a home of its own, with a stand-in as its only model.
 
-import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { inTools, runTool, startTool } from './tools.js';
+import { freePort } from '../../support/network.js';
+import { inTools, runTool, startTool } from '../tools.js';
 
 /** OpenClaw's own client takes seconds to load, so one process makes all the calls: a line in, a line out. */
 const CLIENT = `
@@ -20,13 +19,7 @@ const CLIENT = `
     console.log('answer ' + JSON.stringify(answer));
   }`;
 
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
+export const CONTEXT_WINDOW = 200_000;
 
 const configFor = (modelUrl, port) => ({
   update: { checkOnStart: false },
@@ -39,7 +32,13 @@ const configFor = (modelUrl, port) => ({
         baseUrl: `${modelUrl}/v1`,
         apiKey: 'dummy-key',
         api: 'openai-completions',
-        models: [{ id: 'm1', name: 'm1', contextWindow: 200_000, maxTokens: 4096 }],
+        models: ['m1', 'm2'].map((id) => ({
+          id,
+          name: id,
+          input: ['text', 'image'],
+          contextWindow: CONTEXT_WINDOW,
+          maxTokens: 4096,
+        })),
       },
     },
   },
@@ -55,14 +54,16 @@ const configFor = (modelUrl, port) => ({
   plugins: { enabled: false },
 });
 
-export async function installOpenClaw(home, modelUrl) {
+/** `configure` may change OpenClaw's configuration. */
+export async function installOpenClaw(home, modelUrl, options = {}) {
+  const { configure = (config) => config } = options;
   const state = join(home, '.openclaw');
   const workspace = join(state, 'workspace');
   const temporary = join(home, 'tmp');
   for (const folder of [workspace, temporary]) mkdirSync(folder, { recursive: true });
   writeFileSync(
     join(state, 'openclaw.json'),
-    JSON.stringify(configFor(modelUrl, await freePort())),
+    JSON.stringify(configure(configFor(modelUrl, await freePort()))),
   );
   const variables = {
     TMPDIR: temporary,
@@ -70,6 +71,7 @@ export async function installOpenClaw(home, modelUrl) {
     OPENCLAW_NO_AUTO_UPDATE: '1',
     OPENCLAW_DISABLE_BONJOUR: '1',
     DO_NOT_TRACK: '1',
+    ...options.variables,
   };
   return {
     state,
@@ -105,9 +107,10 @@ async function startGateway(options) {
   }
   return {
     call,
-    async stop() {
+    output: gateway.output,
+    async stop(signal = 'SIGTERM') {
       client.child.stdin.end();
-      await Promise.all([client.ended, gateway.end('SIGTERM')]);
+      await Promise.all([client.ended, gateway.end(signal)]);
     },
   };
 }

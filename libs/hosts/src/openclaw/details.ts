@@ -1,0 +1,25 @@
+import { z } from 'zod';
+import type { Request } from '../kit/protocol.js';
+import type { Details, Refresh } from './plugin/protocol.js';
+
+const detailsSchema: z.ZodType<Details> = z.object({
+  sessionKey: z.string(),
+  key: z.string(),
+  parent: z.string().optional(),
+  database: z.string(),
+  storeId: z.string(),
+  loadFile: z.string(),
+  person: z.string().optional(),
+  obstacle: z.string().optional(),
+});
+
+export const refreshSchema: z.ZodType<Refresh> = z.object({
+  deadline: z.number(),
+  turnsSince: z.number().optional(),
+  wantsNotice: z.boolean(),
+});
+
+export const detailsOf = ({ details }: Request): Details => detailsSchema.parse(details);
+
+export const conversationId = ({ storeId, sessionKey }: Details): string =>
+  `${storeId}:${sessionKey}`;

@@ -1,0 +1,49 @@
+// What a chat should load waits in a file until OpenClaw has it, so that no crash undoes a restore.
+// The file is empty while the branch is being moved, and then says only that the chat may be behind.
+
+import { existsSync } from 'node:fs';
+import { rename, rm, writeFile } from 'node:fs/promises';
+import { usageError } from '#terminal';
+import type { Host, Prepared, Target } from '../kit/host.js';
+import { settingsAt } from '../kit/mirror/settings.js';
+import type { Reply } from '../kit/protocol.js';
+import { conversationId } from './details.js';
+import { entriesAt } from './entries.js';
+import type { Details, Load } from './plugin/protocol.js';
+import { endingOf } from './transcript/ending.js';
+
+const PRIVATE = { mode: 0o600, flush: true };
+
+export const isLoadDue = ({ loadFile }: Details): boolean => existsSync(loadFile);
+
+export async function prepareLoad(
+  details: Details,
+  { session, entry }: Target,
+  host: Host,
+): Promise<Prepared> {
+  if (details.obstacle) throw usageError(details.obstacle);
+  const { approvals } = (await settingsAt(session, entry, host)).settings;
+  const load: Load = { head: entry, entries: await entriesAt(session, entry), approvals };
+  const { cursor } = await endingOf(details);
+  const wasDue = isLoadDue(details);
+  await writeFile(details.loadFile, '', { ...PRIVATE, flag: 'a' });
+  return {
+    id: conversationId(details),
+    cursor,
+    load: JSON.stringify(load),
+    discard: async () => (wasDue ? undefined : rm(details.loadFile, { force: true })),
+  };
+}
+
+/** Moves what the reply has to load into the file. */
+export async function handOver(
+  { loadFile }: Details,
+  { load, model, revoke, ...reply }: Reply,
+  isRecovery = false,
+): Promise<Reply> {
+  if (load === undefined) return reply;
+  const whole: Load = { ...(JSON.parse(load) as Load), model, revoke, isRecovery };
+  await writeFile(`${loadFile}.part`, JSON.stringify(whole), PRIVATE);
+  await rename(`${loadFile}.part`, loadFile);
+  return { ...reply, load: loadFile };
+}

@@ -1,0 +1,71 @@
+// A message from a channel or from a client of the Gateway, before OpenClaw has written or read anything
+// for it. That is the last moment at which a chat can load another conversation.
+
+import { publicModule, type Hooks, type Inbound } from './api.js';
+import { hashOf } from './chat.js';
+import { showInClients } from './private.js';
+import { commandIn, forChat } from './replies.js';
+import { isBusy, type Memory, type Service } from './service.js';
+
+const OWN_CLIENTS = 'webchat';
+
+/** Undefined for the operator, and where the key names the person or the group. */
+function personIn({ Provider, ChatType, SenderId, From }: Inbound, key: string): string | undefined {
+  if (Provider === OWN_CLIENTS || /:(direct|dm|group|channel):/.test(key)) return undefined;
+  const who = (ChatType ?? 'direct') === 'direct' ? (SenderId ?? From) : From;
+  return who && hashOf(`${Provider ?? ''} ${who}`);
+}
+
+/** OpenClaw runs `/checkpoint` itself. A registered `/session` would hide its own command of that name. */
+async function sessionCommandIn(
+  { chat }: Memory,
+  ...[{ ctx }, { cfg }]: Hooks['reply_dispatch']
+): Promise<string | undefined> {
+  const text = ctx.commandText?.trim() ?? '';
+  const isOff = cfg.commands?.text === false && ctx.CommandSource !== 'native';
+  if (!/^\/session\b/i.test(text) || isOff || ctx.CommandInterpretationSuppressed) return undefined;
+  const commands = await publicModule(chat.openClaw, 'command-auth-native');
+  const sender = { ctx, cfg, commandAuthorized: ctx.CommandAuthorized === true };
+  if (!commands.resolveCommandAuthorization(sender).isAuthorizedSender) return undefined;
+  return commandIn(commands.normalizeCommandBody(text, { botUsername: ctx.BotUsername }));
+}
+
+async function showNotices(
+  { chat, notices }: Memory,
+  ...[{ ctx, suppressUserDelivery }, { dispatcher }]: Hooks['reply_dispatch']
+): Promise<void> {
+  if (notices.length === 0 || suppressUserDelivery) return;
+  const text = forChat(`Anabranch: ${notices.join('\n')}`);
+  const target = chat.target();
+  const isShown =
+    ctx.Provider === OWN_CLIENTS
+      ? target && (await showInClients(chat.openClaw, target, text))
+      : dispatcher.sendBlockReply({ text, isStatusNotice: true });
+  if (isShown) notices.length = 0;
+}
+
+export async function onInbound(
+  service: Service,
+  memory: Memory,
+  ...args: Hooks['reply_dispatch']
+): Promise<object | undefined> {
+  const [{ ctx, isTailDispatch }, { dispatcher, recordProcessed, markIdle }] = args;
+  if (isTailDispatch) return undefined;
+  const isCommand = ctx.commandText?.trimStart().startsWith('/') === true;
+  memory.person = personIn(ctx, memory.chat.scope.sessionKey);
+  [memory.wasDispatched, memory.hasRunCommand] = [true, false];
+  // `/stop` must not wait for the store.
+  if (!isBusy(memory)) {
+    const wantsNotice = !isCommand && !memory.wasTold;
+    await service.addContext(memory, await service.refresh(memory, { wantsNotice }));
+    if (!isCommand) await showNotices(memory, ...args);
+  }
+
+  const line = await sessionCommandIn(memory, ...args);
+  if (line === undefined) return undefined;
+  const text = forChat(await service.command(memory, line));
+  const queuedFinal = dispatcher.sendFinalReply({ text });
+  recordProcessed('completed');
+  markIdle('message_completed');
+  return { handled: true, queuedFinal, counts: dispatcher.getQueuedCounts() };
+}

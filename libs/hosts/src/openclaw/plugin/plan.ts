@@ -1,0 +1,65 @@
+// Works out which entries make a transcript go on from a stored context. OpenClaw's transcript is a
+// tree, so what it has of that context is used again, and only the rest is copied.
+
+import { randomBytes } from 'node:crypto';
+import { isPrompt, withoutSuffix, withSuffix, type Entry, type Load } from './protocol.js';
+
+interface Match {
+  readonly id: string;
+  /** How many of the wanted entries lead up to this one. */
+  readonly count: number;
+}
+
+/** The entry of the transcript whose context is the longest start of the wanted one. */
+function longestMatch(present: readonly Entry[], wanted: readonly Entry[]): Match | undefined {
+  // OpenClaw never goes back to before a reset.
+  const resetAt = present.findLastIndex(({ type }) => type === 'reset');
+  const reset = present[resetAt];
+  if (reset?.firstKeptEntryId !== undefined) return undefined;
+  const summaryAt = wanted.findIndex(({ type }) => type === 'compaction');
+  let best: Match | undefined = reset && { id: reset.id, count: 0 };
+  const counts = new Map<string | null | undefined, number>([[reset?.id ?? null, 0]]);
+  for (const entry of present.slice(resetAt + 1)) {
+    const before = entry.type === 'compaction' ? summaryAt : counts.get(entry.parentId);
+    if (before === undefined) continue;
+    if (withoutSuffix(entry.id) === wanted[before]?.id) {
+      counts.set(entry.id, before + 1);
+      if (before >= (best?.count ?? 0)) best = { id: entry.id, count: before + 1 };
+    } else if (entry.type !== 'compaction' && !isPrompt(entry)) {
+      // The transcript also has entries that are in no context, such as commands and heartbeats.
+      counts.set(entry.id, before);
+    }
+  }
+  return best;
+}
+
+export function entriesToAppend(present: readonly Entry[], { entries, head }: Load): Entry[] {
+  const suffix = randomBytes(4).toString('hex');
+  const timestamp = new Date().toISOString();
+  const match = longestMatch(present, entries);
+  const reset = { type: 'reset', id: 'reset', timestamp, reason: 'reset' };
+  // The last entry stands for the store's entry, which a rewind of the next prompt goes back to.
+  const end = { type: 'custom', id: `${head}:end`, timestamp, customType: 'anabranch.loaded' };
+  const added: Entry[] = [
+    ...(match || present.length === 0 ? [] : [reset]),
+    ...entries.slice(match?.count ?? 0),
+    end,
+  ];
+
+  const byId = new Map(present.map((entry) => [entry.id, entry]));
+  const ids = new Map<string, string>();
+  for (let entry = byId.get(match?.id ?? ''); entry; entry = byId.get(entry.parentId ?? ''))
+    if (!ids.has(withoutSuffix(entry.id))) ids.set(withoutSuffix(entry.id), entry.id);
+
+  let parentId = match?.id ?? present.at(-1)?.id ?? null;
+  const taken = new Set<string>();
+  return added.map((entry) => {
+    // A merge can bring in a message a second time.
+    const id = withSuffix(entry.id, taken.has(entry.id) ? randomBytes(4).toString('hex') : suffix);
+    taken.add(entry.id);
+    ids.set(entry.id, id);
+    const copy = { ...entry, id, parentId, firstKeptEntryId: ids.get(entry.firstKeptEntryId ?? '') };
+    parentId = id;
+    return copy;
+  });
+}

@@ -1,0 +1,148 @@
+// All that the plugin needs of OpenClaw's private modules. Check this file against each new version.
+
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Config, OpenClaw, Scope } from './api.js';
+import type { Entry } from './protocol.js';
+
+const TESTED_VERSION = '2026.9.6';
+const INDEX_WAIT_MS = 30_000;
+
+export type Target = Scope & { readonly sessionId: string };
+
+export interface AllowedCommand {
+  readonly pattern: string;
+  readonly argPattern?: string;
+  readonly source?: string;
+}
+
+interface ExecApprovals {
+  agents?: Record<string, { allowlist?: AllowedCommand[] } | undefined>;
+}
+
+interface SessionManager {
+  getEntries(): Entry[];
+  branch(id: string): void;
+  appendEntry(entry: Entry): unknown;
+  appendCustomMessageEntry(type: string, content: string, isDisplayed: boolean): string;
+}
+
+interface PrivateModules {
+  'agent-sessions': { SessionManager: { openAsync(target: Target): Promise<SessionManager> } };
+  'session-transcript-runtime': {
+    readSessionTranscriptVisibleMessageDelta(query: Target & { maxMessages: 1 }): Promise<{
+      kind: string;
+    }>;
+    appendAssistantMirrorMessageByIdentity(
+      message: Target & { text: string; idempotencyKey: string },
+    ): Promise<{ ok: boolean }>;
+  };
+  'exec-approvals-runtime': { loadExecApprovals(): ExecApprovals };
+  'infra-runtime': { saveExecApprovals(approvals: ExecApprovals): void };
+  'simple-completion-runtime': {
+    prepareSimpleCompletionModelForAgent(
+      choice: object,
+    ): Promise<{ error?: string; model?: object; auth?: object }>;
+    completeWithPreparedSimpleCompletionModel(
+      request: object,
+    ): Promise<{ stopReason: string; errorMessage?: string }>;
+    extractAssistantText(reply: object): string;
+  };
+}
+
+const privateModule = <Name extends keyof PrivateModules>(
+  { importSdk }: OpenClaw,
+  name: Name,
+): Promise<PrivateModules[Name]> => importSdk(name) as Promise<PrivateModules[Name]>;
+
+/** What the user should know about this version of OpenClaw, if it is not the tested one. */
+export function checkVersion(version: string): { isUsable: boolean; warning?: string } {
+  const release = /^\d+\.\d+\.\d+/.exec(version)?.[0] ?? version;
+  const order = release.localeCompare(TESTED_VERSION, 'en', { numeric: true });
+  if (order === 0) return { isUsable: true };
+  const warning =
+    order < 0
+      ? `Anabranch needs OpenClaw ${TESTED_VERSION} or later, and this is ${version}. Nothing is saved until you update OpenClaw.`
+      : `Anabranch was tested with OpenClaw ${TESTED_VERSION}, and this is ${version}. If a command fails, update Anabranch.`;
+  return { isUsable: order > 0, warning };
+}
+
+async function managerOf(openClaw: OpenClaw, target: Target): Promise<SessionManager> {
+  return (await privateModule(openClaw, 'agent-sessions')).SessionManager.openAsync(target);
+}
+
+/** Appends the entries that `plan` chooses, given those that are there. The last one becomes the head. */
+export async function extendTranscript(
+  openClaw: OpenClaw,
+  target: Target,
+  plan: (present: readonly Entry[]) => readonly Entry[],
+): Promise<void> {
+  const manager = await managerOf(openClaw, target);
+  for (const entry of plan(manager.getEntries())) {
+    if (entry.parentId) manager.branch(entry.parentId);
+    manager.appendEntry(entry);
+    // Each append blocks the Gateway, which has other chats to serve.
+    await sleep(0);
+  }
+  // OpenClaw indexes a new branch in the background, and can start no turn on it until then.
+  const transcripts = await privateModule(openClaw, 'session-transcript-runtime');
+  const query = { ...target, maxMessages: 1 } as const;
+  for (const deadline = Date.now() + INDEX_WAIT_MS; Date.now() < deadline; await sleep(50)) {
+    const { kind } = await transcripts.readSessionTranscriptVisibleMessageDelta(query);
+    if (kind !== 'unavailable') return;
+  }
+}
+
+/** Adds a message that the model gets, and the user does not see. */
+export async function tellModel(openClaw: OpenClaw, target: Target, text: string): Promise<void> {
+  (await managerOf(openClaw, target)).appendCustomMessageEntry('anabranch', text, false);
+}
+
+/** Adds a message that OpenClaw's own clients show, and the model does not get. */
+export async function showInClients(
+  openClaw: OpenClaw,
+  target: Target,
+  text: string,
+): Promise<boolean> {
+  const transcripts = await privateModule(openClaw, 'session-transcript-runtime');
+  const message = { ...target, text, idempotencyKey: randomUUID() };
+  return (await transcripts.appendAssistantMirrorMessageByIdentity(message)).ok;
+}
+
+export async function allowedCommands(
+  openClaw: OpenClaw,
+  agentId: string,
+): Promise<readonly AllowedCommand[]> {
+  const approvals = await privateModule(openClaw, 'exec-approvals-runtime');
+  return approvals.loadExecApprovals().agents?.[agentId]?.allowlist ?? [];
+}
+
+export async function disallowCommands(
+  openClaw: OpenClaw,
+  agentId: string,
+  isWithdrawn: (command: AllowedCommand) => boolean,
+): Promise<void> {
+  const reader = await privateModule(openClaw, 'exec-approvals-runtime');
+  const writer = await privateModule(openClaw, 'infra-runtime');
+  const approvals = reader.loadExecApprovals();
+  const agent = approvals.agents?.[agentId];
+  if (!agent?.allowlist) return;
+  agent.allowlist = agent.allowlist.filter((command) => !isWithdrawn(command));
+  writer.saveExecApprovals(approvals);
+}
+
+/** The public `llm.complete` uses the agent's default model, whichever model the chat has chosen. */
+export async function complete(
+  openClaw: OpenClaw,
+  choice: { cfg: Config; agentId: string; modelRef: string; preferredProfile?: string },
+  prompt: string,
+): Promise<string> {
+  const models = await privateModule(openClaw, 'simple-completion-runtime');
+  const { error, model, auth } = await models.prepareSimpleCompletionModelForAgent(choice);
+  if (error !== undefined) throw new Error(error);
+  const context = { messages: [{ role: 'user', content: prompt, timestamp: Date.now() }] };
+  const request = { model, auth, cfg: choice.cfg, context };
+  const reply = await models.completeWithPreparedSimpleCompletionModel(request);
+  if (reply.stopReason === 'error') throw new Error(reply.errorMessage);
+  return models.extractAssistantText(reply);
+}

@@ -1,0 +1,54 @@
+// The start and the end of a turn. A turn of `openclaw agent`, a heartbeat or a job has no inbound message.
+
+import type { Hooks } from './api.js';
+import { commandIn } from './replies.js';
+import type { Memory, Service } from './service.js';
+
+/** OpenClaw puts the time before a prompt. */
+const TIME = /^\[\w{3} \d{4}-\d\d-\d\d [^\]]*\] /;
+
+/** A sub-agent and a run of a scheduled job each have a key of their own, which nobody writes to later. */
+const isOneOff = ({ chat }: Memory): boolean =>
+  /:subagent:|:cron:.*:run:/.test(chat.scope.sessionKey);
+
+export async function beforeTurn(
+  service: Service,
+  memory: Memory,
+  ...[{ cleanedBody }, { trigger, senderId, channel = 'webchat' }]: Hooks['before_agent_reply']
+): Promise<object | undefined> {
+  const { wasDispatched } = memory;
+  [memory.isRunning, memory.wasDispatched, memory.hasRunCommand] = [false, false, false];
+  if (isOneOff(memory)) return undefined;
+  // Only the operator can start a turn that has no sender and comes from no channel.
+  const isOperator = !wasDispatched && trigger === 'user' && !senderId && channel === 'webchat';
+  if (isOperator) memory.person = undefined;
+  const line = isOperator ? commandIn(cleanedBody.replace(TIME, '')) : undefined;
+
+  if (!wasDispatched || memory.failure === undefined) {
+    const wantsNotice = trigger === 'user' && line === undefined && !memory.wasTold;
+    const turnsSince = service.isGateway ? performance.timeOrigin : undefined;
+    const reply = await service.refresh(memory, { wantsNotice, turnsSince });
+    memory.hasOldModel = reply.load !== undefined;
+    if (service.isGateway) memory.context = reply.context ?? memory.context;
+    else await service.addContext(memory, reply);
+  }
+  if (line !== undefined)
+    return { handled: true, reply: { text: await service.command(memory, line) } };
+  memory.isRunning = true;
+  return undefined;
+}
+
+function usedTokensIn({ messages }: Hooks['agent_end'][0]): number | undefined {
+  const usage = messages.findLast(({ role }) => role === 'assistant')?.usage;
+  return (usage as { totalTokens?: number } | undefined)?.totalTokens;
+}
+
+export function afterTurn(
+  service: Service,
+  memory: Memory,
+  event: Hooks['agent_end'][0],
+): Promise<void> {
+  [memory.isRunning, memory.wasTold, memory.context] = [false, false, undefined];
+  const fullness = { contextWindow: memory.contextWindow, usedTokens: usedTokensIn(event) };
+  return service.save(memory, fullness, isOneOff(memory) || !service.isGateway);
+}

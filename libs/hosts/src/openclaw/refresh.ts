@@ -1,0 +1,51 @@
+// Before a prompt or a command, a chat catches up with what has happened to its branch elsewhere.
+
+import { plain } from '#terminal';
+import { loadBranch } from '../kit/commands/loading.js';
+import { unfinishedWork } from '../kit/commands/unfinished.js';
+import type { Mirror } from '../kit/mirror/mirror.js';
+import type { Result } from '../kit/protocol.js';
+import { isLoadDue } from './load-file.js';
+import { hasTakenPart } from './people.js';
+import type { Details, Refresh } from './plugin/protocol.js';
+import { moveToOwnSession, recover } from './recovery.js';
+import { endingOf } from './transcript/ending.js';
+
+async function loadIfBehind(mirror: Mirror, details: Details): Promise<Result | undefined> {
+  const { link, standing } = mirror;
+  const name = link?.missed ?? link?.branch;
+  if (name === undefined || (!link?.missed && standing === 'same' && !isLoadDue(details)))
+    return undefined;
+  const { session } = mirror.place();
+  if ((await session.branch(name)).archived) return undefined;
+  const kept = name === link?.branch ? '' : ` The last turn is on ${plain(link?.branch ?? '')}.`;
+  const line = `${plain(name)} was changed elsewhere, and this chat now goes on from there.${kept}`;
+  return loadBranch(mirror, session, name, [line]);
+}
+
+async function isStranger(mirror: Mirror, person: string | undefined): Promise<boolean> {
+  if (person === undefined || !mirror.link) return false;
+  return !hasTakenPart(await mirror.place().session.get(), person);
+}
+
+export async function refresh(
+  mirror: Mirror,
+  details: Details,
+  { deadline, turnsSince = Infinity, wantsNotice }: Refresh,
+): Promise<Result & { isRecovery?: boolean }> {
+  const { isNewSince, askedAt = 0, cursor } = await endingOf(details);
+  const isOtherSession = mirror.link?.key !== mirror.conversation.key;
+  if (isNewSince && isOtherSession && (await isStranger(mirror, details.person)))
+    await moveToOwnSession(mirror, cursor);
+
+  const mayLoad = !details.obstacle && askedAt < turnsSince && Date.now() < deadline;
+  const isRecovery = !mirror.link && isNewSince === 'start' && askedAt === 0;
+  let loaded: Result | undefined;
+  if (mayLoad) loaded = await (isRecovery ? recover(mirror) : loadIfBehind(mirror, details));
+  if (loaded && !isRecovery) return loaded;
+
+  if (isNewSince === 'reset') await mirror.remember({ resetAt: mirror.link?.version });
+  const notice = isNewSince && wantsNotice ? await unfinishedWork(mirror) : { lines: [] };
+  const lines = [...mirror.notices, ...(loaded?.lines ?? []), ...notice.lines];
+  return { ...loaded, ...notice, lines, isRecovery };
+}

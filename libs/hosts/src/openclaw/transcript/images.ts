@@ -1,0 +1,73 @@
+// OpenClaw keeps a prompt's images as files, and deletes them later. The store gets them inside the prompt.
+
+import { readFile, realpath, stat } from 'node:fs/promises';
+import { basename, join, resolve, sep } from 'node:path';
+import { LIMITS } from '#domain';
+import { isFields, type Fields } from '#formats';
+import { openClawPaths } from '../config/paths.js';
+
+const INBOUND = 'media://inbound/';
+/** Leaves room in a message for the growth of base64, and for the prompt's text. */
+const MOST_BYTES = LIMITS.messageBytes * 0.7;
+
+const asText = (value: unknown): string => (typeof value === 'string' ? value : '');
+const isImage = ({ contentType }: Fields): boolean => asText(contentType).startsWith('image/');
+
+function mediaOf({ __openclaw: metadata }: Fields): Fields[] {
+  const media = isFields(metadata) ? metadata.media : undefined;
+  return Array.isArray(media) ? media.filter(isFields) : [];
+}
+
+function blocksOf({ content }: Fields): Fields[] {
+  if (Array.isArray(content)) return content.filter(isFields);
+  return asText(content) === '' ? [] : [{ type: 'text', text: content }];
+}
+
+const hasImages = (message: Fields): boolean =>
+  blocksOf(message).some(({ type }) => type === 'image');
+
+/** A sandboxed agent can put a link in place of a file, so the real path must stay in its folder. */
+async function readWithin(folder: string, path: string, room: number): Promise<Buffer | undefined> {
+  try {
+    const [root, file] = await Promise.all([realpath(folder), realpath(resolve(folder, path))]);
+    const found = await stat(file);
+    const isUsable = file.startsWith(root + sep) && found.isFile() && found.size <= room;
+    return isUsable ? await readFile(file) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+async function bytesOf(fact: Fields, room: number): Promise<Buffer | undefined> {
+  const media = join(openClawPaths().extensions, '..', 'media');
+  for (const source of [asText(fact.url), asText(fact.path)]) {
+    const path = source.startsWith(INBOUND) ? join('inbound', basename(source)) : source;
+    for (const folder of [media, asText(fact.workspaceDir)]) {
+      const bytes = folder && path && (await readWithin(folder, path, room));
+      if (bytes) return bytes;
+    }
+  }
+  return undefined;
+}
+
+/** Undefined if there is no image to add. */
+export async function withImages(message: unknown): Promise<Fields | undefined> {
+  if (!isFields(message) || message.role !== 'user' || hasImages(message)) return undefined;
+  const images: Fields[] = [];
+  let room = MOST_BYTES;
+  for (const fact of mediaOf(message).filter(isImage)) {
+    const bytes = await bytesOf(fact, room);
+    if (!bytes) continue;
+    room -= bytes.length;
+    images.push({ type: 'image', data: bytes.toString('base64'), mimeType: fact.contentType });
+  }
+  return images.length > 0 ? { ...message, content: [...blocksOf(message), ...images] } : undefined;
+}
+
+/** For a prompt that goes back into OpenClaw, which would send each image twice, or miss its file. */
+export function withoutImageFiles(message: Fields): Fields {
+  if (!isFields(message.__openclaw) || !hasImages(message)) return message;
+  const { mediaImageLayout, mediaImageBlockFactIndexes, ...metadata } = message.__openclaw;
+  const others = mediaOf(message).filter((fact) => !isImage(fact));
+  return { ...message, __openclaw: { ...metadata, media: others.length > 0 ? others : undefined } };
+}

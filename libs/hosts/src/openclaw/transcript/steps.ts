@@ -1,0 +1,139 @@
+// Turns what is new in a chat's transcripts into the lines and rewinds of one log.
+
+import type { Session } from '#client';
+import { onOneLine, type Fields } from '#formats';
+import { withMembers } from '#json';
+import { hasCode } from '#terminal';
+import type { Cursor, Line, Step } from '../../kit/host.js';
+import { isLoaded, withoutSuffix, type Details } from '../plugin/protocol.js';
+import { cursorAt, lacksHeader, sealIn, withHeader } from './cursor.js';
+import { Transcripts, type Row } from './database.js';
+import { withImages } from './images.js';
+
+const REFERENCES = ['parentId', 'targetId', 'appendParentId', 'firstKeptEntryId'];
+/** The id of a loaded entry that stands for an entry of the store, such as `e12`. */
+const STORE_ENTRY = /^(e\d+):/;
+
+const lineAt = (cursor: Cursor, text: string, place: string): Line => ({
+  text,
+  place,
+  cursor: () => Promise.resolve(cursor),
+});
+
+/** For a change that OpenClaw makes to the context without writing an entry. */
+export function resetLine(id: string, time: number, firstKeptEntryId?: unknown): string {
+  const timestamp = new Date(time).toISOString();
+  return JSON.stringify({ type: 'reset', id, timestamp, reason: 'reset', firstKeptEntryId });
+}
+
+/** The store knows a loaded entry by its original id. */
+async function asStored({ text, record }: Row, isFirst: boolean): Promise<string> {
+  const changes: Record<string, string | undefined> = {};
+  for (const field of REFERENCES.filter((name) => isLoaded(record[name])))
+    changes[field] = JSON.stringify(withoutSuffix(String(record[field])));
+  // A line without a parent would take back all that the branch has.
+  if (!isFirst && record.parentId === null && record.type !== 'leaf') changes.parentId = '"start"';
+  const message = await withImages(record.message);
+  if (message) changes.message = JSON.stringify(message);
+  return onOneLine(Object.keys(changes).length > 0 ? withMembers(text, changes) : text);
+}
+
+/** The target of OpenClaw's switch of branch may lie on a path that the store's branch has left. */
+async function entryOf(target: string, session: Session, head: string): Promise<string> {
+  try {
+    const ref = STORE_ENTRY.exec(target)?.[1] ?? `id:${target}`;
+    return (await session.history({ ref, limit: 1 })).items[0]?.id ?? head;
+  } catch (error) {
+    if (hasCode(error, 'ref_not_found', 'invalid_request')) return head;
+    throw error;
+  }
+}
+
+class Reader {
+  /** Set until the first entry, if the branch has nothing of this chat yet. */
+  private isFirst: boolean;
+
+  constructor(
+    private readonly transcripts: Transcripts,
+    private cursor: Cursor,
+  ) {
+    this.isFirst = lacksHeader(cursor);
+  }
+
+  async *steps(sessionKey: string): AsyncGenerator<Step> {
+    const { transcripts } = this;
+    for (const window of transcripts.windowsFrom(this.cursor.file)) {
+      const [header, first] = transcripts.rowsAfter(window, -1);
+      if (!header || !first) continue;
+      if (lacksHeader(this.cursor)) {
+        const text = withMembers(header.text, { sessionKey: JSON.stringify(sessionKey) });
+        yield lineAt((this.cursor = withHeader(this.cursor)), onOneLine(text), window);
+      }
+      const isNewWindow = window !== (this.cursor.file ?? window);
+      const { after, reset } = this.resumeIn(window, first, isNewWindow);
+      if (reset) yield lineAt(this.cursor, reset, window);
+      for (const row of transcripts.rowsAfter(window, after))
+        if (!isLoaded(row.record.id)) yield* this.stepsOf(window, row);
+    }
+  }
+
+  /** The last row of the window that is stored, and a reset if the window lacks the earlier context. */
+  private resumeIn(
+    window: string,
+    first: Row,
+    isNewWindow: boolean,
+  ): { after: number; reset?: string } {
+    const { transcripts, cursor } = this;
+    const last = sealIn(cursor);
+    if (!last) return { after: 0 };
+    const seq = transcripts.seqOf(window, last.id);
+    const firstId = first.record.id;
+    const reset = (keepFrom?: unknown): string =>
+      resetLine(`reset-${window}-${last.id}`, Math.max(last.time, first.time), keepFrom);
+    if (seq === undefined) {
+      // Unless the window is another conversation, OpenClaw has taken back the last lines of a turn.
+      const isOther = isNewWindow && first.time >= last.time;
+      if (isOther) return { after: 0, reset: reset() };
+      return { after: transcripts.lastBefore(window, last.time) ?? 0 };
+    }
+    // `sessions.compact` with `maxLines` deletes the first rows.
+    const isTrimmed =
+      seq < cursor.offset &&
+      ['compaction', 'reset'].every((type) => !transcripts.lastOfType(window, type, seq + 1));
+    return { after: seq, reset: isTrimmed ? reset(withoutSuffix(String(firstId))) : undefined };
+  }
+
+  private async *stepsOf(window: string, row: Row): AsyncGenerator<Step> {
+    const { type, targetId } = row.record;
+    if (type === 'leaf' && this.isIgnored(window, row.seq, row.record)) return;
+    const before = this.cursor;
+    // OpenClaw starts a new window for each rewind that the user asks for.
+    if (type === 'leaf' && typeof targetId === 'string' && window !== before.file) {
+      yield {
+        rewindTo: (session, head) => entryOf(withoutSuffix(targetId), session, head),
+        cursor: () => Promise.resolve(before),
+      };
+    }
+    const text = await asStored(row, this.isFirst);
+    this.isFirst = false;
+    yield lineAt((this.cursor = cursorAt(window, row)), text, `${window}:${row.seq}`);
+  }
+
+  /** OpenClaw follows no rewind to before a reset. */
+  private isIgnored(window: string, seq: number, { targetId }: Fields): boolean {
+    const reset = this.transcripts.lastOfType(window, 'reset', seq);
+    return reset !== undefined && (this.transcripts.seqOf(window, String(targetId)) ?? 0) < reset;
+  }
+}
+
+export async function* stepsAfter(
+  details: Details,
+  cursor: Cursor = { start: 0, offset: 0, seal: '' },
+): AsyncGenerator<Step> {
+  const transcripts = await Transcripts.open(details);
+  try {
+    if (transcripts) yield* new Reader(transcripts, cursor).steps(details.sessionKey);
+  } finally {
+    transcripts?.close();
+  }
+}
