@@ -4,7 +4,6 @@ import type { SendHooks, SendsApi } from './api.js';
 import { within } from './asking.js';
 import { DeliveryQueue } from './delivery-queue.js';
 import { Gate } from './gate.js';
-import type { Answer } from './protocol.js';
 
 /** Sends a request about a chat to the hook process, with more fields. */
 export type SendRequest = (
@@ -22,20 +21,23 @@ const SENDING_TOOLS = ['message', 'conversations_send', 'conversations_turn', 's
 /** Running after every other plugin's handler leaves the least time between the check and the send. */
 const LAST = { priority: -1_000_000 };
 
+const GATE = Symbol.for('anabranch.sends');
+
 const REASON = 'Anabranch stopped this send: its conversation was restored, or its claim failed.';
 
-// OpenClaw registers a plugin several times in one process, and one run's hooks may reach different registrations.
-let latestSend: SendRequest;
-const gate = new Gate(async (sessionKey, question): Promise<Answer> => {
-  try {
-    return await latestSend(sessionKey, { send: question }, ANSWER_MS);
-  } catch {
-    return { failed: true };
-  }
-});
+/**
+ * OpenClaw loads several copies of a plugin's modules in one process, and a run and its reply reach
+ * different copies. So they share one gate, which uses the first copy's way to the hook process.
+ */
+function sharedGate(send: SendRequest): Gate {
+  const shared = globalThis as { [GATE]?: Gate };
+  return (shared[GATE] ??= new Gate((sessionKey, question) =>
+    send(sessionKey, { send: question }, ANSWER_MS).catch(() => ({ failed: true })),
+  ));
+}
 
 export function registerSends(api: SendsApi, send: SendRequest): void {
-  latestSend = send;
+  const gate = sharedGate(send);
 
   async function begin(...[, { runId, sessionKey }]: SendHooks['llm_input']): Promise<void> {
     if (runId && sessionKey) await within(FENCE_MS, gate.runs.begin(runId, sessionKey));
