@@ -13,7 +13,9 @@ import { afterTurn, beforeTurn } from './turns.js';
 /** An incognito chat must leave no record, and the other keys are OpenClaw's scratch conversations. */
 const NOT_STORED = /:incognito-|:internal-session-effects:|^temp:/;
 
-let shared: Service | undefined;
+// OpenClaw loads several copies of this module in one process, and one turn's hooks reach different copies.
+const SERVICE = Symbol.for('anabranch.service');
+const shared = globalThis as { [SERVICE]?: Service };
 
 function registerCommand(api: Api, run: (context: CommandContext) => Promise<string>): void {
   api.registerCommand({
@@ -31,8 +33,8 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
     api.logger.error(warning);
     return registerCommand(api, () => Promise.resolve(warning));
   }
-  if (warning && !shared) api.logger.warn(warning);
-  const service = (shared ??= new Service(hook));
+  if (warning && !shared[SERVICE]) api.logger.warn(warning);
+  const service = (shared[SERVICE] ??= new Service(hook));
 
   /** Does nothing for a chat that is not stored. OpenClaw logs a hook's error, and goes on. */
   function inChat<Value>(context: ChatContext, work: (memory: Memory) => Value): Value | undefined {
@@ -40,7 +42,11 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
     return work(service.memoryOf(new Chat({ api, importSdk }, context)));
   }
 
-  api.registerService({ id: 'anabranch', start: () => service.start(), stop: () => service.stop() });
+  api.registerService({
+    id: 'anabranch',
+    start: () => service.start(),
+    stop: () => service.stop(),
+  });
 
   registerCommand(api, async (context) => {
     const line = commandIn(`/checkpoint ${context.args ?? ''}`) ?? '';
