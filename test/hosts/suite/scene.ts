@@ -115,7 +115,8 @@ export class Scene {
     let stored;
     const isStored = async () => {
       const [session] = await this.sessions();
-      const context = await session?.context({ ref }).catch(() => undefined);
+      // A raw line may hold more than a model is sent, as the line of a compaction in Codex does.
+      const context = await session?.context({ ref, for: 'anthropic' }).catch(() => undefined);
       stored = marksIn(context?.messages ?? []);
       return stored === marks;
     };

@@ -438,3 +438,14 @@ describe('on a short comparison', () => {
     expect((await draftOf(`${sound} I moved the export to Redis [e1].`)).prose).toBe(sound);
   });
 });
+
+test("a host's long instructions do not raise the share of words that an answer must have", () => {
+  const rules = {
+    role: 'system',
+    content: range(900)
+      .map((n) => `rule${n}`)
+      .join(' '),
+  };
+  const answer = 'In short, the archive host was unreachable, so a detour now carries its uploads.';
+  expect(check(answer, [rules, ...EXPORT])).toMatchObject({ text: answer });
+});

@@ -19,6 +19,8 @@ export const pathsIn = (text: string): string[][] =>
       .filter((segment) => !/^[.~]*$/.test(segment)),
   );
 
+const stemsOf = (word: string): string[] => [word, ...word.split(HUMP)].map((one) => stemOf(one));
+
 function textsOf(part: Part): string[] {
   if (part.type === 'result') return part.parts.flatMap(textsOf);
   if (part.type === 'media') return [part.kind];
@@ -38,6 +40,8 @@ export class Evidence {
   readonly language: Language;
   readonly spokenStems: ReadonlySet<string>;
   readonly stems = new Set<string>();
+  /** Without the system's messages. Those of a coding agent are long, and say nothing of what happened. */
+  readonly eventStems = new Set<string>();
   readonly numbers = new Set<number>();
   /** Numbers of three or more parts, such as versions and IP addresses. */
   readonly versions = new Set<string>();
@@ -54,16 +58,17 @@ export class Evidence {
   words = 0;
   /** For each word in lower case, the places in `entries` of the messages that hold it. */
   private readonly places = new Map<string, Set<number>>();
+  private readonly eventWords = new Set<string>();
 
   constructor({ threads, beforeFork = [], instructions = '' }: SummaryRequest) {
     this.branches = threads.map(({ branch }) => branch);
     const names = threads.flatMap(({ branch, title = '' }) => [branch, title]);
     this.add([instructions, ...names].join('\n'));
-    for (const { parts } of beforeFork) this.add(parts.flatMap(textsOf).join('\n'));
+    for (const { parts, role } of beforeFork) this.add(parts.flatMap(textsOf).join('\n'), role);
     const messages = threads.flatMap((thread) => thread.messages);
     for (const { branch, messages: own } of threads)
-      for (const { parts, entry } of own)
-        this.add(parts.flatMap(textsOf).join('\n'), entry, branch);
+      for (const { parts, role, entry } of own)
+        this.add(parts.flatMap(textsOf).join('\n'), role, entry, branch);
 
     const said = [...beforeFork, ...messages]
       .filter(({ role, isInjected }) => role !== 'system' && !isInjected)
@@ -86,7 +91,7 @@ export class Evidence {
     return this.places.has(word.toLowerCase());
   }
 
-  private add(given: string, entry?: string, branch?: string): void {
+  private add(given: string, role?: string, entry?: string, branch?: string): void {
     this.branchAt.push(branch);
     const place = this.entries.push(entry) - 1;
     if (entry !== undefined) this.placeOfEntry.set(entry, place);
@@ -96,9 +101,13 @@ export class Evidence {
     this.words += words.length;
     for (const word of new Set(words)) {
       const lower = word.toLowerCase();
+      if (role !== 'system' && !this.eventWords.has(lower)) {
+        this.eventWords.add(lower);
+        for (const stem of stemsOf(word)) this.eventStems.add(stem);
+      }
       if (this.places.get(lower)?.add(place)) continue;
       this.places.set(lower, new Set([place]));
-      for (const piece of [word, ...word.split(HUMP)]) this.stems.add(stemOf(piece));
+      for (const stem of stemsOf(word)) this.stems.add(stem);
     }
     for (const number of numbersIn(text)) this.numbers.add(number);
     for (const version of text.match(VERSION) ?? []) this.versions.add(version);

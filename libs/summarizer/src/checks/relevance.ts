@@ -29,7 +29,7 @@ interface Overlap {
 function sharesEnough({ words, topics, shared }: Overlap, evidence: Evidence): boolean {
   const share = shared.length / topics.length;
   const hasAName = words.some((word) => LIKE_CODE.test(word) && evidence.has(word));
-  if (evidence.stems.size >= STEMS_OF_A_RICH_RECORD && !hasAName) {
+  if (evidence.eventStems.size >= STEMS_OF_A_RICH_RECORD && !hasAName) {
     const spoken = topics.filter((topic) => evidence.spokenStems.has(topic)).length / topics.length;
     return (share + spoken) / 2 >= LEAST_SHARED.strict || share === 1;
   }
@@ -46,7 +46,7 @@ export function faultOfRelevance(
 ): 'empty' | 'unrelated' | undefined {
   const words = wordsOf(text);
   const topics = [...new Set(topicsOf(text))];
-  const shared = topics.filter((topic) => evidence.stems.has(topic));
+  const shared = topics.filter((topic) => evidence.eventStems.has(topic));
   const isShort = evidence.words <= WORDS_OF_A_SHORT_RECORD;
   const namesABranch =
     evidence.branches.length > 1 && evidence.branches.some((name) => words.includes(name));
