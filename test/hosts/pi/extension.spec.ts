@@ -47,6 +47,7 @@ test('a move in the tree is stored at once, also after a restore or a merge', as
     await scene.ask(number);
   }
   await host.command('session switch main', 'Switched');
+  await host.useModel('m1');
   await host.command('session merge idea --summarize', 'Merged');
   await scene.ask(6);
   await host.goTo('question-6');
@@ -68,6 +69,31 @@ test('a move in the tree is stored at once, also after a restore or a merge', as
   await host.command('session switch main', 'Switched');
   expect(await scene.ask(9)).toBe('Q1 A1 MERGED Q7 A7 Q9');
   await scene.expectStored('main', 'Q1 A1 MERGED Q7 A7 Q9 A9');
+});
+
+test('a compaction after a merge outlasts a restore, and the tree still rewinds the branch', async () => {
+  await open({ withServer: true });
+  await host.start();
+  await scene.ask(1);
+  await host.command('session branch idea', 'Now on');
+  await scene.ask(2);
+  await host.command('session switch main', 'Switched');
+  await host.command('session merge idea --summarize', 'Merged');
+  await scene.ask(3);
+  await scene.compact();
+  await host.command('checkpoint save compacted', 'Saved');
+  await host.command('checkpoint restore compacted', 'Restored');
+  expect(await scene.ask(4)).toBe('COMPACTED COMPACTED A3 Q4');
+  await scene.expectStored('main', 'COMPACTED COMPACTED A3 Q4 A4');
+  await host.goTo('question-4');
+  await scene.expectStored('main', 'COMPACTED COMPACTED A3');
+
+  // The store has the messages that pi has only as a summary.
+  const [system, summary] = (await host.pi.ask('get_entries')).entries;
+  await host.pi.command('go', { id: summary.id });
+  await scene.expectStored('main', 'Q1 A1 MERGED Q3');
+  await host.pi.command('go', { id: system.id });
+  await scene.expectStored('main', '');
 });
 
 test('a fork and a clone become branches, and a reload or a resume keeps the branch', async () => {

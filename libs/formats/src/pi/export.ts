@@ -43,13 +43,30 @@ export class PiExport extends LogExport {
       : this.planFromStart();
   }
 
-  /** System lines are in no context, so a file that is written anew gets one from the state. */
+  /**
+   * System lines are in no context, so a file that is written anew gets one from the state. It has the id
+   * of the first stored one, so that going back to it in pi is a rewind to the start of this path.
+   */
   private async systemLine(): Promise<Fields | undefined> {
     const { path, stamp } = this.path.head;
     if (!path.state?.logged) return undefined;
     const state = fieldsIn(JSON.parse(await this.path.state()));
     const message = systemMessageOf(state, Date.parse(stamp.time));
-    return { type: 'message', id: newEntryId(), timestamp: stamp.time, message };
+    const id = this.own.find(({ entry }) => entry.path.state?.logged)?.message.line?.id;
+    return { type: 'message', id: id ?? newEntryId(), timestamp: stamp.time, message };
+  }
+
+  /**
+   * A summary is written before the lines that it has kept, but stored after them. Its last line takes the
+   * id of the last line that it stands for, so that going back to it in pi drops the kept lines here too.
+   */
+  private idsInSummary(): (string | undefined)[] {
+    const { compaction } = this.path.head.path.compacted ?? {};
+    if (!compaction || this.full) return [];
+    const last = compaction.messages.length - 1;
+    return compaction.messages.map((_, at) =>
+      at === last ? leafAt(compaction.through) : undefined,
+    );
   }
 
   /**
@@ -73,12 +90,14 @@ export class PiExport extends LogExport {
     const taken = new Set(idsOf(unchanged));
     let last = base ? leafAt(base) : null;
     const system = base ? undefined : await this.systemLine();
+    const summaryIds = base ? [] : this.idsInSummary();
     let namesModel = true as boolean;
     const opening = system ? [{ converted: [JSON.stringify(system)], lines: [] }] : [];
     yield* this.linked([...opening, ...rest], (line, entry) => {
       const [parent, time] = [last, newTimeOf(entry)];
       const fields = fieldsIn(JSON.parse(line));
-      const id = idIn(fields.id);
+      const isSummary = entry !== undefined && entry === this.path.head.path.compacted;
+      const id = (isSummary ? summaryIds.shift() : undefined) ?? idIn(fields.id);
       const { role, provider } = fieldsIn(fields.message);
       if (role === 'assistant') namesModel = provider !== undefined;
       // A second line with the same id would make the parents a loop.
@@ -86,7 +105,7 @@ export class PiExport extends LogExport {
       last = isTaken ? newEntryId() : id;
       if (last !== undefined) taken.add(last);
       const linked = withMembers(line, {
-        ...(isTaken && { id: JSON.stringify(last) }),
+        ...(last !== idIn(fields.id) && { id: JSON.stringify(last) }),
         ...(time !== undefined && { timestamp: JSON.stringify(time) }),
         // pi takes the prompt from a compaction, and from no line before it.
         ...(system &&

@@ -2,53 +2,84 @@
 
 import { randomBytes, randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import type { Fields } from '#formats';
+import { isFields, type Fields } from '#formats';
 import { withMembers } from '#json';
+import { usageError } from '#terminal';
 import type { Prepared, Target } from '../kit/host.js';
 import { exportedLines, LogFile } from '../kit/mirror/log-file.js';
+import { LEAF_MARKER } from './extension/leaf.js';
 
 export const FORMAT = 'pi';
 
 const FILE_VERSION = 3;
 
+interface Line {
+  readonly text: string;
+  readonly record: Fields;
+}
+
 /** pi puts a session's id in its file's name. A name that the user chose may be in use in other folders too. */
 export const conversationId = ({ name }: LogFile, sessionId: string): string =>
   name.endsWith(`_${sessionId}`) ? name : `${name}_${sessionId}`;
 
+function entryUnder(parentId: unknown, fields: Fields): Fields {
+  const timestamp = new Date().toISOString();
+  return { ...fields, id: randomBytes(4).toString('hex'), parentId: parentId ?? null, timestamp };
+}
+
 /**
- * The conversation at the target, under a header and a name of its own. pi takes the last name in a file.
- * The store does not have that line, so it must not become the leaf, to which `/tree` could go back.
+ * How a file ends, given the export's last line. pi takes the last name in a file, wherever it hangs.
+ *
+ * The store places each new line by its parent, so the leaf must be a line that stands at the branch's
+ * end. If the export was put together anew and ends otherwise, a `marker` follows. That is stored with
+ * the next turn, and at the branch's end, because the store does not know its parent.
  */
-async function* linesOf({ session, entry, title }: Target, header: Fields): AsyncGenerator<string> {
-  let last: { text: string; record: Fields } | undefined;
-  let version: unknown = FILE_VERSION;
-  for await (const line of exportedLines(session, entry, FORMAT)) {
-    if (line.record.type === 'session') {
-      ({ version } = line.record);
-      continue;
-    }
-    yield last?.text ?? JSON.stringify({ type: 'session', version, ...header });
-    last = line;
-  }
-  if (!last) yield JSON.stringify({ type: 'session', version, ...header });
-  if (last?.record.type === 'session_info') {
-    yield withMembers(last.text, { name: JSON.stringify(title) });
-    return;
-  }
-  const [id, parentId] = [randomBytes(4).toString('hex'), last?.record.parentId ?? null];
-  const { timestamp } = header;
-  yield JSON.stringify({ type: 'session_info', id, parentId, timestamp, name: title });
-  if (last) yield last.text;
+function endingOf(
+  last: Line,
+  isAtEnd: boolean,
+  name: string,
+): { lines: string[]; marker?: string } {
+  const { text, record } = last;
+  if (isAtEnd && record.type === 'session_info')
+    return { lines: [withMembers(text, { name: JSON.stringify(name) })] };
+  const named = entryUnder(isAtEnd ? record.parentId : record.id, { type: 'session_info', name });
+  if (isAtEnd) return { lines: [JSON.stringify(named), text] };
+  const marker = entryUnder(named.id, { type: 'custom', customType: LEAF_MARKER });
+  return { lines: [text, JSON.stringify(named)], marker: JSON.stringify(marker) };
 }
 
 /** Writes a new session of the project `cwd` into pi's folder of sessions, named as pi names its own. */
 export async function writeSessionFile(
-  target: Target,
+  { session, entry, title }: Target,
   folder: string,
   cwd: string,
 ): Promise<Prepared> {
   const header = { id: randomUUID(), timestamp: new Date().toISOString(), cwd };
+  const [end] = (await session.messages({ ref: entry, last: 1 })).messages;
+  let unstoredBytes = 0;
+
+  async function* lines(): AsyncGenerator<string> {
+    let last: Line | undefined;
+    let version: unknown = FILE_VERSION;
+    for await (const line of exportedLines(session, entry, FORMAT)) {
+      if (line.record.type === 'session') ({ version } = line.record);
+      else {
+        yield last?.text ?? JSON.stringify({ type: 'session', version, ...header });
+        last = line;
+      }
+    }
+    if (!last)
+      throw usageError('There is no conversation at that point. To start afresh, use /new.');
+    const ending = endingOf(last, isFields(end) && end.id === last.record.id, title);
+    yield* ending.lines;
+    if (ending.marker === undefined) return;
+    unstoredBytes = Buffer.byteLength(`${ending.marker}\n`);
+    yield ending.marker;
+  }
+
   const path = join(folder, `${header.timestamp.replace(/[:.]/g, '-')}_${header.id}.jsonl`);
-  const file = await LogFile.create(path, linesOf(target, header));
-  return { id: file.name, load: path, cursor: await file.end(), discard: () => file.remove() };
+  const file = await LogFile.create(path, lines());
+  const start = (await file.size()) - unstoredBytes;
+  const cursor = await file.cursorAt(start, start);
+  return { id: file.name, load: path, cursor, discard: () => file.remove() };
 }

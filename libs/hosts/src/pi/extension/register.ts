@@ -3,6 +3,7 @@
 import { HookProcess } from '../../kit/plugin/hook-process.js';
 import type { Context, Pi } from './api.js';
 import { addCommands } from './commands.js';
+import { markLeaf } from './leaf.js';
 import { joinSwitch } from './loading.js';
 import { show } from './output.js';
 import { Recorder } from './recorder.js';
@@ -18,9 +19,6 @@ export function register(pi: Pi, hookCommand: readonly string[]): void {
   const hook = (sharedHook ??= new HookProcess(hookCommand));
   let recorder: Recorder | undefined;
 
-  /** pi writes nothing when it moves its leaf. This line's parent shows the store, and a later pi, where it is. */
-  const markLeaf = (): void => pi.appendEntry('anabranch-leaf');
-
   addCommands(pi, () => recorder);
 
   pi.on('session_start', ({ reason }, context) => {
@@ -28,7 +26,7 @@ export function register(pi: Pi, hookCommand: readonly string[]): void {
     if (!recorder) openSessions++;
     recorder = new Recorder(pi, hook, context);
     if (joinSwitch(pi, context)) return;
-    if (reason === 'fork') markLeaf();
+    if (reason === 'fork') markLeaf(pi);
     if (isEmpty(context)) recorder.start();
     else recorder.sync();
   });
@@ -42,7 +40,7 @@ export function register(pi: Pi, hookCommand: readonly string[]): void {
     pi.on(event, () => recorder?.sync());
 
   pi.on('session_tree', ({ summaryEntry }) => {
-    if (recorder && !summaryEntry) markLeaf();
+    if (recorder && !summaryEntry) markLeaf(pi);
     recorder?.sync();
   });
 
