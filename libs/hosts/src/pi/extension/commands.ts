@@ -16,7 +16,8 @@ const DESCRIPTIONS = {
 async function run(line: string, context: CommandContext, recorder?: Recorder): Promise<void> {
   if (!recorder) {
     const text = 'pi keeps no file of this conversation (--no-session), so Anabranch is off.';
-    return show(context, text, 'error');
+    show(context, text, 'error');
+    return;
   }
   await context.waitForIdle();
   const reply = await runCommand(
