@@ -17,12 +17,12 @@ export function serveMcp(app: NestFastifyApplication, allowedDataRules: readonly
   const fastify = app.getHttpAdapter().getInstance();
   fastify.all('/mcp', async (request, reply) => {
     try {
-      const defaults: McpQuery = readQuery(McpQuery, request);
-      if (defaults.session === undefined && defaults.branch !== undefined)
+      const { session, branch }: McpQuery = readQuery(McpQuery, request);
+      if (session === undefined && branch !== undefined)
         throw new Problem('invalid_request', '"branch" is a branch of "session". Give that too.');
       // Every command loads this file, and few of them serve MCP.
       const { answerMcp } = await import('./exchange.js');
-      await answerMcp(reply, { ...defaults, allowedDataRules });
+      await answerMcp(reply, { session, branch, allowedDataRules });
     } catch (error) {
       sendProblem(reply, error);
     }
