@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { Anabranch, exact } from '#client';
 import { startAgentModelStandIn } from '../support/agent-model-stand-in.js';
 import { expectToExtend, said } from '../support/claude-requests.js';
-import { CLAUDE } from '../support/claude-terminal.js';
+import { CLAUDE } from '../support/claude-program.js';
 import { Deployment } from '../support/deployment.js';
 import { scratchFolder } from '../support/folders.js';
 import { startProcess } from '../support/processes.js';

@@ -1,102 +1,81 @@
-// Passes Claude Code's events to "anabranch claude-code hook", and does what only a mod can:
-// ask the session's model, and swap the conversation. The shapes are those of its protocol.ts.
+// Passes Claude Code's events to "anabranch claude-code hook", and acts on the replies.
 
 import type { CommandRunResult, EngineInterface, Register } from 'claude-code';
+import { forgetDropped, hasWithdrawn, reviewed, withdraw } from './approvals.ts';
+import { load, loading, resumeCommand } from './loading.ts';
+import { messageOf, send, sendCommand, sendExit } from './requests.ts';
 
-interface Reply {
-  readonly text: string;
-  readonly load?: string;
-  readonly ask?: {
-    readonly source: string;
-    readonly attempt: number;
-    readonly prompts: readonly string[];
-  };
-}
+/** How long a conversation's first prompt waits for word of unfinished work. Later word goes with the next. */
+const START_WAIT_MS = 5000;
 
-const LONGEST_RUN_MS = 600_000;
-const SUMMARY_TOKENS = 4096;
+const CHECKPOINT_VERB = /^\s*(save|restore|list|show|delete|help)(\s|$)/;
 
-let queue: Promise<unknown> = Promise.resolve();
-let isSwapping = false;
+/** What the present conversation's model is still to be told of unfinished work. */
+let opening: { answered?: Promise<void>; context?: string } = {};
 let lastNotice = '';
+let lastReport = Promise.resolve();
+let isReportWaiting = false;
 
-const messageOf = (error: unknown): string =>
-  error instanceof Error ? error.message : String(error);
-
-async function call($: EngineInterface, fields: object, via: 'hook' | 'detached'): Promise<Reply> {
-  const { transcriptPath, dataRules } = await $.session.info();
-  // At exit the conversation can no longer be read.
-  const rows = via === 'hook' ? await $.session.messages({ last: 1 }) : [];
-  const last = 'deny' in rows ? undefined : rows[0];
-  const commands = JSON.parse(await $.fs.read(`${$.plugin.root}/commands.json`));
-  const { exitCode, stdout, stderr } = await $.process.run(commands[via], {
-    stdin: JSON.stringify({
-      transcriptPath,
-      dataRules: dataRules ?? ['unknown'],
-      details: { lastRow: last?.uuid },
-      ...fields,
-    }),
-    env: { NO_COLOR: '1' },
-    timeoutMs: LONGEST_RUN_MS,
-  });
-  if (exitCode !== 0) throw new Error(stderr.trim().replace(/^error: /, ''));
-  return stdout ? JSON.parse(stdout) : { text: '' };
+function show($: EngineInterface, lines: readonly string[]): void {
+  for (const line of lines) if (line.trim()) $.ui.log(line);
 }
 
-function inOrder($: EngineInterface, fields: object): Promise<Reply> {
-  const reply = queue.then(() => call($, fields, 'hook'));
-  queue = reply.catch(() => undefined);
-  return reply;
-}
-
-/** Never fails, and says a thing once rather than after every turn. */
-async function keepUp($: EngineInterface, event: 'turn' | 'compact'): Promise<void> {
-  const notice = await inOrder($, { event }).then(
-    ({ text }) => text,
-    (error) => `Not saved yet: ${messageOf(error)}`,
-  );
-  if (notice && notice !== lastNotice) $.ui.log(notice);
+async function report($: EngineInterface, event: 'start' | 'turn'): Promise<void> {
+  const mine = opening;
+  let notice: string;
+  try {
+    if ((await $.session.info()).transcriptPath === '') return;
+    const { text, context } = await send($, { event });
+    if (context !== undefined) mine.context = context;
+    notice = text;
+  } catch (error) {
+    notice = `Not saved yet: ${messageOf(error)}`;
+  }
+  // An outage is mentioned once, rather than after every turn.
+  if (notice !== lastNotice) show($, notice.split('\n'));
   lastNotice = notice;
 }
 
-async function summarize($: EngineInterface, prompts: readonly string[]): Promise<string> {
-  const model = await $.session.model();
-  const parts: string[] = [];
-  for (const prompt of prompts) {
-    const result = await $.model.complete({ model, prompt, maxTokens: SUMMARY_TOKENS });
-    if (!result.isAnswered)
-      throw new Error(`The model wrote no summary (${result.reason}), so nothing was merged.`);
-    parts.push(result.text);
-  }
-  return parts.join('\n\n');
+/** Nothing waits for it, except the exit of `claude -p`. */
+function inBackground($: EngineInterface, work: () => Promise<void>): Promise<void> {
+  const done = new Promise<void>((resolve) => $.clock.after(0, () => work().finally(resolve)));
+  $.session.waitUntil(done, { label: 'anabranch' });
+  return done;
 }
 
-async function swap($: EngineInterface, id: string, text: string): Promise<void> {
-  isSwapping = true;
-  const refusal = await $.session.load({ id }).then(({ skip }) => skip, messageOf);
-  isSwapping = false;
-  const lines = text.split('\n').filter((line) => line.trim());
-  if (refusal !== undefined)
-    lines.push(`Claude Code did not load it (${refusal}). Run: claude --resume ${id}`);
-  for (const line of lines) $.ui.log(line);
+/** Turns that end while a report is under way share the next one, so processes do not pile up. */
+function reportTurn($: EngineInterface): void {
+  if (isReportWaiting) return;
+  isReportWaiting = true;
+  const earlier = lastReport;
+  lastReport = inBackground($, async () => {
+    await earlier;
+    isReportWaiting = false;
+    await report($, 'turn');
+  });
 }
 
 async function answer($: EngineInterface, line: string): Promise<CommandRunResult> {
-  try {
-    let reply = await inOrder($, { event: 'command', line });
-    while (reply.ask) {
-      const { source, attempt, prompts } = reply.ask;
-      const summary = { source, attempt, text: await summarize($, prompts) };
-      reply = await inOrder($, { event: 'command', line, summary });
-    }
-    const { text, load } = reply;
-    if (load === undefined) return { text, isTextDisplayOnly: true };
-    // A conversation cannot be swapped while a command runs in it.
-    $.clock.after(0, () => swap($, load, text));
-    return { text: `Loading ${load}`, isTextDisplayOnly: true };
-  } catch (error) {
-    return { text: messageOf(error), isTextDisplayOnly: true, exitCode: 1 };
-  }
+  const reply = await sendCommand($, line).catch(
+    (error) => ({ text: messageOf(error), failed: true }) as const,
+  );
+  const { text } = reply;
+  if (reply.failed) return { text, isTextDisplayOnly: true, exitCode: 1 };
+  const { context, load: id, model, revoke = [] } = reply;
+  if (id === undefined)
+    return { text, isTextDisplayOnly: true, ...(context && { context: [context] }) };
+
+  const advice = withdraw(revoke);
+  if (!(await $.session.surfaces()).includes('terminal'))
+    return {
+      text: `${text}\nTo go on from there, run: ${resumeCommand(id, model)}`,
+      isTextDisplayOnly: true,
+    };
+  // A conversation cannot be swapped while a command runs in it.
+  $.clock.after(0, async () =>
+    show($, [...text.split('\n'), ...advice, ...(await load($, id, model))]),
+  );
+  return { text: `Loading ${id}`, isTextDisplayOnly: true };
 }
 
 export const register: Register = (on) => {
@@ -114,21 +93,59 @@ export const register: Register = (on) => {
 
   // /checkpoint is Claude Code's alias of /rewind, and cannot be registered.
   on('command.run', { command: 'rewind' }, ($, e, next) =>
-    /^\s*(save|restore|list)\b/.test(e.args) ? answer($, `checkpoint ${e.args}`) : next(e),
+    CHECKPOINT_VERB.test(e.args) ? answer($, `checkpoint ${e.args}`) : next(e),
   );
 
-  on('turn.complete', ($, e, next) => {
-    if (e.agentId === undefined) $.clock.after(0, () => keepUp($, 'turn'));
+  // It also comes after a resume or a compaction. A report then means that a crash in the next turn is noticed.
+  on('classic.SessionStart', ($, e, next) => {
+    if (e.agent_id !== undefined) return next(e);
+    if (e.source !== 'compact') [opening, lastNotice] = [{}, ''];
+    if (e.source === 'startup' || e.source === 'clear')
+      opening.answered = inBackground($, () => report($, 'start'));
+    else reportTurn($);
     return next(e);
   });
 
-  on('session.compact', async ($, e, next) => {
-    if (e.agentId === undefined && e.trigger !== 'precompute') await keepUp($, 'turn');
+  on('prompt.submit', async ($, e, next) => {
+    const { answered } = opening;
+    opening.answered = undefined;
+    if (answered) await Promise.race([answered, $.clock.sleep(START_WAIT_MS)]);
+    const { context } = opening;
+    opening.context = undefined;
+    return next(context === undefined ? e : { ...e, context: [...(e.context ?? []), context] });
+  });
+
+  // A sub-agent's turn counts too, since it may end after its parent's.
+  on('turn.complete', ($, e, next) => {
+    reportTurn($);
     return next(e);
   });
 
   on('session.end', async ($, e, next) => {
-    if (!isSwapping) await call($, { event: 'exit' }, 'detached');
+    if (!loading.isSwapping && (await $.session.info()).transcriptPath !== '') await sendExit($);
+    return next(e);
+  });
+
+  // Without an answer here, Claude Code would ask whether to give up its prompt cache.
+  on('classic.PreModelSwitch', async ($, e, next) => {
+    const result = await next(e);
+    return loading.isChoosingModel ? { permissionDecision: 'allow', ...result } : result;
+  });
+
+  on('tool.check', async ($, e, next) => reviewed($, e, await next(e))).catch(
+    async ($, e, next) => {
+      const verdict = await next(e);
+      return hasWithdrawn() && verdict.decision === 'allow' ? { decision: 'ask' } : verdict;
+    },
+  );
+
+  on('state.set', { plugin: 'engine', key: 'mode' }, async ($, e, next) => {
+    await forgetDropped($);
+    return next(e);
+  });
+
+  on('state.set', { plugin: 'engine', key: 'rules' }, async ($, e, next) => {
+    await forgetDropped($);
     return next(e);
   });
 };

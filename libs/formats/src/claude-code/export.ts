@@ -86,7 +86,7 @@ export class ClaudeCodeExport extends LogExport {
     yield* this.path.lines(unchanged, false);
     const last = base && lastLineAt(base);
     const lastId = base ? last?.messages[0]?.line?.id : null;
-    const chain = new ClaudeCodeChain(lastId, await this.sharedFields());
+    const chain = new ClaudeCodeChain(lastId, await this.sharedFields(), idsOf(unchanged));
     const trailing = unchanged.filter(({ entry }) => last && entry.depth > last.depth);
     for (const page of pagesOf(trailing.filter(({ message }) => message.line?.says === undefined)))
       for (const { text } of await this.path.sources(page)) chain.follow(text);
@@ -94,9 +94,16 @@ export class ClaudeCodeExport extends LogExport {
     const cut = compacted?.compaction?.through.depth ?? -1;
     yield* this.linked(rest, (line, entry) => {
       const isOwn = entry !== undefined && isOwnLine(entry);
-      const hasItsUsage = isOwn && entry.path.compacted === compacted;
+      const isMerged = entry?.merge !== undefined;
+      const hasItsContext = isOwn && entry.path.compacted === compacted;
       const isCompacted = isOwn && entry.depth <= cut;
-      return chain.link(line, { isOwn, hasItsUsage, isCompacted, time: newTimeOf(entry) });
+      return chain.link(line, {
+        isOwn,
+        isMerged,
+        hasItsContext,
+        isCompacted,
+        time: newTimeOf(entry),
+      });
     });
     if (this.own.length > 0) yield chain.leaf();
   }

@@ -2,8 +2,11 @@
 
 import {
   conversationBetween,
+  entryBefore,
+  isInConversation,
   isOwnLine,
   isShown,
+  originalOf,
   storedMessages,
   type Entry,
   type PlacedMessage,
@@ -36,6 +39,34 @@ function chainTo(head: Entry): Set<Entry> {
   return chain;
 }
 
+/** The lines with an id from the last message up to `end`, placed at `copy`, and the entry of that message. */
+function linesUpTo(end: Entry | undefined, copy: Entry): { after?: Entry; lines: PlacedMessage[] } {
+  const lines: PlacedMessage[] = [];
+  let entry = end;
+  for (; entry && !entry.messages.some(isShown); entry = entryBefore(entry)) {
+    const [message] = entry.messages;
+    const { id, says } = message?.line ?? {};
+    if (message && id !== undefined && says === undefined && isOfMainAgent({ entry, message }))
+      lines.push({ entry: copy, message });
+  }
+  return { after: entry && originalOf(entry), lines: lines.reverse() };
+}
+
+/**
+ * A verbatim merge copies only messages, so attachments are taken from beside the originals. Those
+ * before a message belong to the one before it, and are left out if that one was.
+ */
+function attachedBefore(copy: Entry): PlacedMessage[] {
+  const { after, lines } = linesUpTo(copy.origin && entryBefore(copy.origin), copy);
+  return after && (copy.path.covered.has(after.id) || isInConversation(after, copy)) ? lines : [];
+}
+
+/** The attachments that a merge's source ends with. */
+const attachedAfter = (copy: Entry): PlacedMessage[] =>
+  (copy.origin ? (copy.merge?.sources ?? []) : [])
+    .map((source) => linesUpTo(source, copy))
+    .flatMap(({ after, lines }) => (after === copy.origin ? lines : []));
+
 /**
  * The conversation after `from`, in the order of the path. Among its messages are the attachments,
  * which the model was sent too: without them, neither a prompt cache nor signed reasoning would match.
@@ -50,13 +81,27 @@ export function claudeCodeLines(
   const isAfter = (start: Entry | undefined, { depth }: Entry): boolean =>
     depth > (start?.depth ?? -1);
   const seen = new Set<string>();
-  return storedMessages(head, {}).filter((placed) => {
+  const isNew = ({ message: { line } }: PlacedMessage): boolean => {
+    if (line?.id === undefined) return true;
+    if (seen.has(line.id)) return false;
+    seen.add(line.id);
+    return true;
+  };
+  return storedMessages(head, {}).flatMap((placed) => {
     const { entry, message } = placed;
     const { id, says } = message.line ?? {};
-    const isRepeat = id !== undefined && seen.has(id);
-    if (id !== undefined) seen.add(id);
-    if (isShown(message)) return conversation.has(entry);
-    if (!isOfMainAgent(placed) || says !== undefined || isRepeat) return false;
-    return id === undefined ? isAfter(kept, entry) : isAfter(from, entry) && chain.has(entry);
+    const isRepeat = !isNew(placed);
+    if (isShown(message)) {
+      if (!conversation.has(entry)) return [];
+      return [
+        ...attachedBefore(entry).filter(isNew),
+        placed,
+        ...attachedAfter(entry).filter(isNew),
+      ];
+    }
+    if (!isOfMainAgent(placed) || says !== undefined || isRepeat) return [];
+    const isKept =
+      id === undefined ? isAfter(kept, entry) : isAfter(from, entry) && chain.has(entry);
+    return isKept ? placed : [];
   });
 }

@@ -1,8 +1,8 @@
 // Recognises the lines of a Claude Code log, and writes new ones.
 
 import { randomUUID } from 'node:crypto';
-import { membersOf, withMembers } from '#json';
-import type { Fields } from '../core/fields.js';
+import { arrayOf, elementsOf, membersOf, withMembers } from '#json';
+import { fieldsIn, type Fields } from '../core/fields.js';
 import { exactMessageIn } from '../core/lines.js';
 
 export const FORMAT = 'claude-code';
@@ -52,4 +52,18 @@ export function withoutUsage(line: string): string {
   if (!message.startsWith('{') || !membersOf(message).has('usage')) return line;
   const usage = JSON.stringify(NOTHING_USED);
   return withMembers(line, { message: withMembers(message, { usage }) });
+}
+
+const isThinking = (block: unknown): boolean =>
+  ['thinking', 'redacted_thinking'].includes(fieldsIn(block).type as string);
+
+/** Undefined if the line has nothing else. */
+export function withoutThinking(line: string, { message }: Fields): string | undefined {
+  const { content } = fieldsIn(message);
+  if (!Array.isArray(content) || !content.some(isThinking)) return line;
+  const exact = exactMessageIn(line);
+  const blocks = [...elementsOf(membersOf(exact).get('content') ?? '[]')];
+  const kept = blocks.filter((_, at) => !isThinking(content[at]));
+  if (kept.length === 0) return undefined;
+  return withMembers(line, { message: withMembers(exact, { content: arrayOf(kept) }) });
 }

@@ -1,0 +1,62 @@
+// Reads Claude Code's transcripts, and writes new ones for it to resume.
+
+import { randomUUID } from 'node:crypto';
+import { readdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { conversationIn, type Fields } from '#formats';
+import { withMembers } from '#json';
+import { plain, usageError } from '#terminal';
+import type { Cursor, Line, Prepared, Target } from '../kit/host.js';
+import { exportedLines, LogFile, recordIn } from '../kit/mirror/log-file.js';
+
+export const FORMAT = 'claude-code';
+
+/** Ends each name that we give a transcript, to tell it from one that the user gave. */
+const OUR_MARK = ' (Anabranch)';
+
+function nameIn({ type, customTitle, agentName }: Fields): string | undefined {
+  const name = type === 'custom-title' ? customTitle : type === 'agent-name' && agentName;
+  return typeof name === 'string' && name !== '' ? name : undefined;
+}
+
+const isOurName = (line: Fields): boolean => nameIn(line)?.endsWith(OUR_MARK) ?? false;
+
+/** Claude Code repeats a transcript's name as it goes on. Ours is for that file alone, so it is not stored. */
+export async function* linesToStore(file: LogFile, cursor?: Cursor): AsyncGenerator<Line> {
+  for await (const line of file.linesAfter(cursor))
+    if (!line.text.includes(OUR_MARK) || !isOurName(recordIn(line.text) ?? {})) yield line;
+}
+
+/** Writes a new transcript of the same project. It keeps the user's name for the conversation, if any. */
+export async function writeBeside(present: LogFile, target: Target): Promise<Prepared> {
+  const id = randomUUID();
+  async function* lines(): AsyncGenerator<string> {
+    let isNamed = false;
+    for await (const { text, record } of exportedLines(target.session, target.entry, FORMAT)) {
+      if (isOurName(record)) continue;
+      isNamed ||= record.type === 'custom-title' && nameIn(record) !== undefined;
+      // Claude Code appends to the file that the lines' `sessionId` names, which would be the original.
+      yield 'sessionId' in record ? withMembers(text, { sessionId: `"${id}"` }) : text;
+    }
+    const customTitle = plain(target.title) + OUR_MARK;
+    if (!isNamed) yield JSON.stringify({ type: 'custom-title', customTitle, sessionId: id });
+  }
+  const file = await LogFile.create(join(dirname(present.path), `${id}.jsonl`), lines());
+  if ((await conversationIn(file.path)) !== 'main') {
+    await file.remove();
+    throw usageError('There is no conversation at that point. To start afresh, use /clear.');
+  }
+  return { id, load: id, cursor: await file.end(), discard: () => file.remove() };
+}
+
+/** The paths of the transcripts of a conversation's sub-agents, at any depth. */
+export async function subagentsOf({ path, name }: LogFile): Promise<string[]> {
+  const folder = join(dirname(path), name, 'subagents');
+  const names = await readdir(folder, { recursive: true }).catch((error: unknown) => {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
+    throw error;
+  });
+  return names
+    .filter((one) => /(^|[/\\])agent-[^/\\]+\.jsonl$/.test(one))
+    .map((one) => join(folder, one));
+}

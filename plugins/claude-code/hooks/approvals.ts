@@ -1,0 +1,152 @@
+// A mod cannot change the permission mode or the rules, but it can have Claude Code ask about a call.
+// So an approval is withdrawn by asking about each call that it may have let through.
+
+import type { EngineInterface, EngineState, EventOf, ResultOf } from 'claude-code';
+
+type Call = EventOf['tool.check'];
+type Verdict = ResultOf['tool.check'];
+
+interface Approval {
+  readonly name: string;
+  readonly isRevocable: boolean;
+  readonly kind: 'mode' | 'rule' | 'folder';
+  readonly value: string;
+}
+
+const MODES = new Map([
+  ['acceptEdits', 'accept edits mode'],
+  ['auto', 'auto mode'],
+  ['bypassPermissions', 'bypass permissions mode'],
+]);
+
+/** What is saved in a file is a setting of the user's for all conversations, so it stays. */
+const FILES = new Map([
+  ['local', '.claude/settings.local.json'],
+  ['project', '.claude/settings.json'],
+  ['user', 'your user settings'],
+]);
+const UNSAVED = new Set(['session', 'cli']);
+
+const EDITING_TOOLS = new Set(['Edit', 'Write', 'NotebookEdit', 'Bash', 'PowerShell']);
+const SHELLS = new Set(['Bash', 'PowerShell']);
+
+/** By name. Modes and unsaved rules last only as long as Claude Code runs, and so does this set. */
+const withdrawn = new Set<string>();
+
+function approvalsIn(
+  mode = '',
+  { rules = [], directories = [] }: Partial<EngineState['rules']> = {},
+): Approval[] {
+  const given = (
+    kind: Approval['kind'],
+    value: string,
+    name: string,
+    source: string,
+  ): Approval[] => {
+    const file = FILES.get(source);
+    if (file) return [{ kind, value, name: `${name}, in ${file}`, isRevocable: false }];
+    return UNSAVED.has(source) ? [{ kind, value, name, isRevocable: true }] : [];
+  };
+  const name = MODES.get(mode);
+  // When permissions are bypassed, nothing tells which calls Claude Code would have asked about.
+  const isRevocable = mode !== 'bypassPermissions';
+  return [
+    ...(name ? [{ kind: 'mode', value: mode, name, isRevocable } as const] : []),
+    ...rules.flatMap(({ behavior, rule, source }) =>
+      behavior === 'allow' ? given('rule', rule, rule, source) : [],
+    ),
+    ...directories.flatMap(({ path, source }) => given('folder', path, `folder ${path}`, source)),
+  ];
+}
+
+/** All that Claude Code holds, withdrawn or not. */
+async function approvalsHeld($: EngineInterface): Promise<Approval[]> {
+  const mode = await $.state.get({ plugin: 'engine', key: 'mode' });
+  const rules = await $.state.get({ plugin: 'engine', key: 'rules' });
+  return approvalsIn(mode.value, rules.value);
+}
+
+export async function approvalsInForce(
+  $: EngineInterface,
+): Promise<Pick<Approval, 'name' | 'isRevocable'>[]> {
+  const inForce = (await approvalsHeld($)).filter(({ name }) => !withdrawn.has(name));
+  // Claude Code may hold the same rule from two sources.
+  return [
+    ...new Map(inForce.map(({ name, isRevocable }) => [name, { name, isRevocable }])).values(),
+  ];
+}
+
+/** Returns what the user should know of it. */
+export function withdraw(names: readonly string[]): string[] {
+  for (const name of names) withdrawn.add(name);
+  const isMode = [...MODES.values()].some((name) => names.includes(name));
+  const advice =
+    'Claude Code still shows that mode, but asks you until you choose a mode with shift+tab.';
+  return isMode ? [advice] : [];
+}
+
+/** Once Claude Code has dropped an approval, the user can give it again. */
+export async function forgetDropped($: EngineInterface): Promise<void> {
+  if (withdrawn.size === 0) return;
+  const held = new Set((await approvalsHeld($)).map(({ name }) => name));
+  for (const name of withdrawn) if (!held.has(name)) withdrawn.delete(name);
+}
+
+export const hasWithdrawn = (): boolean => withdrawn.size > 0;
+
+/** A path that could lead elsewhere through `..` or `~` counts as outside. */
+function isInside(path: string, folder: string): boolean {
+  const [inner, outer] = [path.replaceAll('\\', '/'), folder.replaceAll('\\', '/')];
+  return !inner.split('/').includes('..') && `${inner}/`.startsWith(`${outer}/`);
+}
+
+/** Whether a call may touch a file outside the folders that are still approved. */
+async function mayLeave(
+  $: EngineInterface,
+  { tool, input }: Call,
+  folders: string[],
+): Promise<boolean> {
+  if (SHELLS.has(tool)) return true;
+  const { file_path, notebook_path, path, pattern } = input as Record<string, unknown>;
+  const cwd = await $.session.cwd();
+  const named = [file_path, notebook_path, path, tool === 'Glob' && pattern];
+  if (tool === 'Glob' || tool === 'Grep') named.push(path ?? cwd);
+  return named
+    .filter((one) => typeof one === 'string')
+    .map((one) => (/^([/\\~]|\w:)/.test(one) ? one : `${cwd}/${one}`))
+    .some((one) => !folders.some((folder) => isInside(one, folder)));
+}
+
+/** The withdrawn approval that may be the reason for a verdict. In doubt, it names one. */
+async function reasonFor(
+  $: EngineInterface,
+  call: Call,
+  verdict: Verdict,
+): Promise<Approval | undefined> {
+  const held = await approvalsHeld($);
+  const gone = held.filter(({ name }) => withdrawn.has(name));
+  const kept = held.filter(({ name }) => !withdrawn.has(name));
+  // In auto mode, Claude Code's own question would go to its classifier.
+  if (verdict.decision === 'ask')
+    return gone.find(({ kind, value }) => kind === 'mode' && value === 'auto');
+  if (verdict.rule !== undefined) {
+    const isIt = ({ kind, value }: Approval): boolean => kind === 'rule' && value === verdict.rule;
+    return kept.some(isIt) ? undefined : gone.find(isIt);
+  }
+  const folders = kept.filter(({ kind }) => kind === 'folder').map(({ value }) => value);
+  const leaves = await mayLeave($, call, [await $.session.root(), ...folders]);
+  return gone.find(({ kind, value }) => {
+    if (kind === 'mode') return EDITING_TOOLS.has(call.tool) && !call.isReadOnly;
+    // The verdict on a command of several parts names no rule.
+    if (kind === 'rule') return value.split('(')[0] === call.tool && leaves;
+    return leaves;
+  });
+}
+
+/** Turns a verdict that rests on a withdrawn approval into a question for the user. */
+export async function reviewed($: EngineInterface, call: Call, verdict: Verdict): Promise<Verdict> {
+  if (withdrawn.size === 0 || verdict.decision === 'deny') return verdict;
+  const approval = await reasonFor($, call, verdict);
+  if (!approval) return verdict;
+  return { decision: 'ask', reason: `A restore has withdrawn this approval: ${approval.name}` };
+}

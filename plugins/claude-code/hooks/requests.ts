@@ -1,0 +1,82 @@
+// Sends requests to "anabranch claude-code hook". Their shapes are those of libs/hosts/src/kit/protocol.ts,
+// which a mod cannot import.
+
+import type { EngineInterface } from 'claude-code';
+import { approvalsInForce } from './approvals.ts';
+
+export interface Reply {
+  readonly text: string;
+  readonly failed?: true;
+  readonly context?: string;
+  readonly load?: string;
+  readonly model?: string;
+  readonly revoke?: readonly string[];
+  readonly ask?: {
+    readonly source: string;
+    readonly attempt: number;
+    readonly prompts: readonly string[];
+  };
+}
+
+const LONGEST_RUN_MS = 600_000;
+const SUMMARY_TOKENS = 4096;
+
+export const messageOf = (error: unknown): string =>
+  error instanceof Error ? error.message : String(error);
+
+async function run($: EngineInterface, via: 'hook' | 'detached', fields: object): Promise<string> {
+  const { transcriptPath, dataRules = ['unknown'] } = await $.session.info();
+  const request = { transcriptPath, dataRules, folder: await $.session.root(), ...fields };
+  const commands = JSON.parse(await $.fs.read(`${$.plugin.root}/commands.json`));
+  const { exitCode, stdout, stderr } = await $.process.run(commands[via], {
+    stdin: JSON.stringify(request),
+    env: { NO_COLOR: '1' },
+    timeoutMs: LONGEST_RUN_MS,
+  });
+  if (exitCode !== 0 && stdout === '') throw new Error(stderr.trim().replace(/^error: /, ''));
+  return stdout;
+}
+
+/** Rejects if the command cannot run. */
+export async function send($: EngineInterface, fields: object): Promise<Reply> {
+  const { context } = await $.session.usage();
+  const rows = await $.session.messages({ last: 1 });
+  const output = await run($, 'hook', {
+    pid: Number((await $.process.hookEnv()).CLAUDE_PID) || undefined,
+    model: await $.session.model(),
+    approvals: await approvalsInForce($),
+    contextWindow: context.window,
+    usedTokens: context.tokens,
+    details: { lastRow: 'deny' in rows ? undefined : rows[0]?.uuid },
+    ...fields,
+  });
+  return JSON.parse(output);
+}
+
+/** Claude Code waits only a moment at exit, and its conversation can no longer be read then. */
+export async function sendExit($: EngineInterface): Promise<void> {
+  await run($, 'detached', { event: 'exit' });
+}
+
+async function summarize($: EngineInterface, prompts: readonly string[]): Promise<string> {
+  const model = await $.session.model();
+  const parts: string[] = [];
+  for (const prompt of prompts) {
+    const result = await $.model.complete({ model, prompt, maxTokens: SUMMARY_TOKENS });
+    if (!result.isAnswered)
+      throw new Error(`The model wrote no summary (${result.reason}), so nothing was merged.`);
+    parts.push(result.text);
+  }
+  return parts.join('\n\n');
+}
+
+/** Has the conversation's model write a summary whenever the reply asks for one. */
+export async function sendCommand($: EngineInterface, line: string): Promise<Reply> {
+  let reply = await send($, { event: 'command', line });
+  while (reply.ask) {
+    const { source, attempt, prompts } = reply.ask;
+    const summary = { source, attempt, text: await summarize($, prompts) };
+    reply = await send($, { event: 'command', line, summary });
+  }
+  return reply;
+}
