@@ -1,7 +1,14 @@
 // Drives Codex as its terminal does: through a shared app server, which the hooks can reach too.
 
 import { EventEmitter, once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@jest/globals';
 import { Agent, WebSocket } from 'undici';
@@ -47,7 +54,10 @@ export async function install({ model, variables }) {
 
   /** A user is slower than the work that the hooks leave running. */
   const settled = () =>
-    until('the hooks have finished', () => !readdirSync('/proc').some((pid) => isHookIn(home, pid)));
+    until(
+      'the hooks have finished',
+      () => !readdirSync('/proc').some((pid) => isHookIn(home, pid)),
+    );
 
   async function connect() {
     server = startTool('codex', ['app-server', '--listen', 'unix://'], options);
@@ -63,6 +73,10 @@ export async function install({ model, variables }) {
     socket.onmessage = ({ data }) => messages.emit('line', data);
     messages.on('method hook/completed', ({ params }) => {
       for (const { kind, text } of params.run.entries) if (kind !== 'context') shown += `${text}\n`;
+    });
+    messages.on('method item/commandExecution/requestApproval', ({ id }) => {
+      host.timesAsked++;
+      socket.send(JSON.stringify({ id, result: { decision: 'acceptForSession' } }));
     });
     host.client = await clientOf((text) => socket.send(text), messages, server);
   }
@@ -83,6 +97,8 @@ export async function install({ model, variables }) {
     readCall: (path) => ({ name: 'exec_command', input: { cmd: `cat ${path}` } }),
     shown: () => shown,
     settled,
+    /** How often Codex has asked to run a command. The answer is yes, for the rest of the session. */
+    timesAsked: 0,
 
     async start() {
       await connect();
@@ -111,7 +127,8 @@ export async function install({ model, variables }) {
       const output = await host.say(line);
       expect(output).toMatch(awaited);
       const [, threadId, chosen] = /codex resume (\S+) -m (\S+)/.exec(output) ?? [];
-      if (threadId) host.thread = await host.client.open('thread/resume', { threadId, model: chosen });
+      if (threadId)
+        host.thread = await host.client.open('thread/resume', { threadId, model: chosen });
       return output;
     },
 

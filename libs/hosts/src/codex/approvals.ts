@@ -24,7 +24,11 @@ export interface Permissions {
   readonly reviewer: readonly string[];
 }
 
-function sandboxApprovals({ type, network_access: network, writable_roots: roots }: Fields): string[] {
+function sandboxApprovals({
+  type,
+  network_access: network,
+  writable_roots: roots,
+}: Fields): string[] {
   if (type === 'danger-full-access' || type === 'external-sandbox')
     return [WRITE, NETWORK, FULL_ACCESS];
   return [

@@ -31,7 +31,11 @@ function open({ transcriptPath, folder, details }: Request): Conversation {
 
     async subagents(key) {
       const paths = await new Mailbox(thread.home, thread.id).subagents();
-      return paths.map((path) => ({ event: 'turn', transcriptPath: path, details: { parent: key } }));
+      return paths.map((path) => ({
+        event: 'turn',
+        transcriptPath: path,
+        details: { parent: key },
+      }));
     },
 
     async prepare(target) {

@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fieldsIn, type Fields } from '#formats';
 import type { LogFile } from '../kit/mirror/log-file.js';
-import { entryIn, type Entry } from './rollouts.js';
+import { entryIn, headerOf, type Entry } from './rollouts.js';
 
 const CHUNK_BYTES = 2 ** 16;
 const LINE_FEED = 10;
@@ -27,6 +27,14 @@ export async function lastContext(file: LogFile): Promise<Fields | undefined> {
   for await (const { type, payload } of entriesFromEnd(file))
     if (type === 'turn_context') return payload;
   return undefined;
+}
+
+/** A thread that is resumed may get another provider than the one in its header. */
+export async function lastProvider(file: LogFile): Promise<unknown> {
+  for await (const { payload } of entriesFromEnd(file))
+    if (payload.type === 'thread_settings_applied')
+      return fieldsIn(payload.thread_settings).model_provider_id;
+  return (await headerOf(file)).model_provider;
 }
 
 export async function lastUsage(

@@ -1,6 +1,5 @@
 // Loads a restored conversation into a thread that the shared app server is running. That server can
-// drop a thread's last turns and add items to it, so the two need a common start, and the rest must hold
-// no compaction.
+// drop a thread's last turns and add items to it, but it cannot add a compaction.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
@@ -9,6 +8,7 @@ import type { Cursor } from '../kit/host.js';
 import { LogFile } from '../kit/mirror/log-file.js';
 import { sha256 } from '../kit/store.js';
 import { AppServer } from './app-server.js';
+import { lastProvider } from './last-turn.js';
 import { entryIn, headerOf, turnStartedBy, type Entry, type Thread } from './rollouts.js';
 import { linesOf } from './steps.js';
 
@@ -25,12 +25,29 @@ export const planSchema = z.object({
 
 export type Plan = z.infer<typeof planSchema>;
 
-const changesContext = ({ type, payload }: Entry): boolean =>
-  ['response_item', 'compacted', 'inter_agent_communication'].includes(String(type)) ||
-  payload.type === 'thread_rolled_back';
+/** The kinds of Codex's notes to the model about its instructions, tools, permissions and surroundings. */
+const SETUP_KINDS: Readonly<Record<string, RegExp>> = {
+  developer: /instructions$|^tools\./,
+  user: /^(environments|agents_md)\./,
+};
 
-const canBeAdded = ({ type, payload }: Entry): boolean =>
-  type === 'response_item' && payload.type !== 'additional_tools';
+/**
+ * Codex writes such a note when something differs from what it last told this thread's model. It would
+ * not know of a note that we add, and so would leave the model believing in permissions of the past.
+ */
+function isSetup({ payload }: Entry): boolean {
+  const { type, role, internal_chat_message_metadata_passthrough: about } = payload;
+  const kinds = listIn(fieldsIn(about).content_item_kinds);
+  const pattern = SETUP_KINDS[String(role)];
+  return type === 'additional_tools' || kinds.some((kind) => pattern?.test(String(kind)));
+}
+
+function changesContext(entry: Entry): boolean {
+  const { type, payload } = entry;
+  if (type === 'response_item') return !isSetup(entry);
+  if (type === 'event_msg') return payload.type === 'thread_rolled_back';
+  return type === 'compacted' || type === 'inter_agent_communication';
+}
 
 /** Codex gives an item that is added its own bookkeeping, so that is left out. */
 const checksumOf = ({ payload }: Entry): string =>
@@ -51,7 +68,7 @@ async function lastCommonTurn(thread: Thread, checksums: string[]): Promise<Plan
     for await (const { text } of linesOf(part)) {
       const entry = entryIn(text);
       const beforeTurnId = turnStartedBy(entry);
-      if (beforeTurnId !== undefined && kept > (plan?.kept ?? 0)) plan = { beforeTurnId, kept };
+      if (beforeTurnId !== undefined && kept > (plan?.kept ?? -1)) plan = { beforeTurnId, kept };
       if (changesContext(entry) && checksumOf(entry) !== checksums[kept++]) return plan;
     }
   }
@@ -75,13 +92,15 @@ async function isOnSharedServer({ home, id }: Thread): Promise<boolean> {
 /** Undefined if the thread cannot be made the same as the restored one. */
 export async function planLoad(thread: Thread, restored: LogFile): Promise<Plan | undefined> {
   if (!(await isOnSharedServer(thread).catch(() => false))) return undefined;
-  const [header, other] = [await headerOf(thread.file), await headerOf(restored)];
-  if (header.history_mode !== 'paginated' || header.model_provider !== other.model_provider)
-    return undefined;
+  // Only a paginated thread can be reverted, and a running thread cannot change its provider.
+  if ((await headerOf(thread.file)).history_mode !== 'paginated') return undefined;
+  if ((await lastProvider(thread.file)) !== (await lastProvider(restored))) return undefined;
 
   const items: { checksum: string; bytes: number }[] = [];
-  for await (const item of itemsOf(restored))
-    items.push({ checksum: checksumOf(item), bytes: canBeAdded(item) ? item.bytes : Infinity });
+  for await (const item of itemsOf(restored)) {
+    const bytes = item.type === 'response_item' ? item.bytes : Infinity;
+    items.push({ checksum: checksumOf(item), bytes });
+  }
   const checksums = items.map(({ checksum }) => checksum);
   const plan = await lastCommonTurn(thread, checksums);
   const added = items.slice(plan?.kept).reduce((sum, { bytes }) => sum + bytes, 0);

@@ -75,7 +75,7 @@ export class Thread {
   async inheritedBy(file: LogFile): Promise<Part[]> {
     const parts: Part[] = [];
     let part = await this.baseOf(file);
-    for (const seen = new Set<string>(); part && !seen.has(part.file.name); ) {
+    for (const seen = new Set<string>(); part && !seen.has(part.file.name);) {
       seen.add(part.file.name);
       parts.unshift(part);
       part = await this.baseOf(part.file);

@@ -77,6 +77,7 @@ async function entryBefore(session: Session, head: string, turn: string): Promis
       const { type, payload } = fieldsIn(message);
       const started = job ? undefined : turnStartedBy({ type, payload: fieldsIn(payload) });
       if (started === undefined || parent === null) continue;
+      if (started === turn) return parent;
       if (started < turn) return before;
       before = parent;
     }

@@ -5,9 +5,9 @@ import { promisify } from 'node:util';
 import { fieldsIn, listIn } from '#formats';
 import type { Complete } from '../kit/plugin/ask.js';
 import type { Request } from '../kit/protocol.js';
-import { lastContext } from './last-turn.js';
+import { lastContext, lastProvider } from './last-turn.js';
 import { codexProcess } from './plugin/codex-process.js';
-import { headerOf, type Thread } from './rollouts.js';
+import type { Thread } from './rollouts.js';
 
 const TIMEOUT_MS = 240_000;
 
@@ -62,7 +62,7 @@ export function modelOf(thread: Thread, { pid, folder }: Request): Complete {
 
   return async (prompt) => {
     const { model } = (await lastContext(thread.file)) ?? {};
-    const { model_provider: provider } = await headerOf(thread.file);
+    const provider = await lastProvider(thread.file);
     const listed = await codex([...options, '--disable', 'plugins', 'mcp', 'list', '--json']);
     const servers = listIn(JSON.parse(listed)).map(
       (server) => `${JSON.stringify(fieldsIn(server).name)}={enabled=false}`,

@@ -28,7 +28,9 @@ export function codexProcess(pid: number | undefined): CodexProcess {
   try {
     const path = readlinkSync(`/proc/${pid ?? 0}/exe`);
     if (/^codex[\w.-]*$/.test(basename(path))) program = path;
-    args = readFileSync(`/proc/${pid ?? 0}/cmdline`, 'utf8').split('\0').slice(1);
+    args = readFileSync(`/proc/${pid ?? 0}/cmdline`, 'utf8')
+      .split('\0')
+      .slice(1);
   } catch {
     // There is no /proc here, or Codex has ended.
   }

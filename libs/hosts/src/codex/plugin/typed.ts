@@ -5,7 +5,9 @@ import type { Host } from '../../kit/host.js';
 
 function fitsUsage(line: string): boolean {
   try {
-    return isCommand(line) && !!commandIn({ event: 'command', transcriptPath: '', line }, NO_PREFIX);
+    return (
+      isCommand(line) && !!commandIn({ event: 'command', transcriptPath: '', line }, NO_PREFIX)
+    );
   } catch {
     return false;
   }
