@@ -39,8 +39,8 @@ export class AppServer {
     return server.initialized();
   }
 
-  static start(home: string): Promise<AppServer> {
-    const child = spawn('codex', ['app-server'], {
+  static start(home: string, program = 'codex'): Promise<AppServer> {
+    const child = spawn(program, ['app-server'], {
       cwd: home,
       env: { ...process.env, CODEX_HOME: home },
       // On Windows, npm installs the command as a script.

@@ -3,7 +3,7 @@ import type { Request } from '../kit/protocol.js';
 import { approvalsIn } from './approvals.js';
 import { install, uninstall } from './install.js';
 import { lastContext, lastUsage, waitForTurn } from './last-turn.js';
-import { nameThread, writeThread } from './new-thread.js';
+import { writeThread } from './new-thread.js';
 import { Mailbox } from './plugin/mailbox.js';
 import { respond } from './respond.js';
 import { Thread } from './rollouts.js';
@@ -38,11 +38,7 @@ function open({ transcriptPath, folder, details }: Request): Conversation {
       }));
     },
 
-    async prepare(target) {
-      const prepared = await writeThread(thread.home, target);
-      await nameThread(new Thread(prepared.load), target.title);
-      return prepared;
-    },
+    prepare: (target) => writeThread(thread.home, target),
   };
 }
 

@@ -1,15 +1,20 @@
 // A restored conversation as a thread of its own, which Codex can resume.
 
-import { appendFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { codexResuming } from '#formats';
 import { shellWord, usageError } from '#terminal';
 import type { Prepared, Target } from '../kit/host.js';
 import { exportedLines, LogFile } from '../kit/mirror/log-file.js';
+import { AppServer } from './app-server.js';
 import { Thread } from './rollouts.js';
 
-export async function writeThread(home: string, { session, entry }: Target): Promise<Prepared> {
+interface Restored {
+  readonly path: string;
+  readonly title: string;
+}
+
+export async function writeThread(home: string, { session, entry, title }: Target): Promise<Prepared> {
   async function* lines(): AsyncGenerator<string> {
     for await (const { text } of exportedLines(session, entry, 'codex')) yield text;
   }
@@ -21,13 +26,20 @@ export async function writeThread(home: string, { session, entry }: Target): Pro
     throw usageError('There is no conversation of Codex at that point. To start afresh, use /new.');
   }
   const cursor = { ...(await file.end()), file: file.name };
-  return { id: new Thread(path).id, load: path, cursor, discard: () => file.remove() };
+  const load = JSON.stringify({ path, title } satisfies Restored);
+  return { id: new Thread(path).id, load, cursor, discard: () => file.remove() };
 }
 
-/** Names the thread in the list that `codex resume` shows. */
-export function nameThread({ id, home }: Thread, name: string): Promise<void> {
-  const line = JSON.stringify({ id, thread_name: name, updated_at: new Date().toISOString() });
-  return appendFile(join(home, 'session_index.jsonl'), `${line}\n`);
+export const restoredIn = (load: string): Restored => JSON.parse(load) as Restored;
+
+/** The list that `codex resume` shows comes from Codex's database, which this puts the thread in. */
+export async function nameThread({ id, home }: Thread, name: string, program: string): Promise<void> {
+  const server = await AppServer.start(home, program);
+  try {
+    await server.call('thread/name/set', { threadId: id, name });
+  } finally {
+    await server.close();
+  }
 }
 
 export function resumeCommand({ id, home }: Thread, options: readonly string[]): string {

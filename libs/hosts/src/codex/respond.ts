@@ -10,7 +10,7 @@ import { requestIn, type Reply, type Request } from '../kit/protocol.js';
 import { asOptions, asThreadSettings, changesFor, permissionsIn } from './approvals.js';
 import { lastContext } from './last-turn.js';
 import { load, planLoad, planSchema } from './live.js';
-import { resumeCommand } from './new-thread.js';
+import { nameThread, restoredIn, resumeCommand } from './new-thread.js';
 import { codexProcess } from './plugin/codex-process.js';
 import { Mailbox } from './plugin/mailbox.js';
 import { Thread } from './rollouts.js';
@@ -29,15 +29,17 @@ type Live = z.infer<typeof liveSchema>;
 /** The restored conversation is a new thread first, so it can be resumed whatever happens to a live load. */
 async function leave(
   thread: Thread,
-  path: string,
+  loaded: string,
   { text, model, revoke = [] }: Reply,
   { pid }: Request,
 ): Promise<Reply & { live?: Live }> {
+  const { path, title } = restoredIn(loaded);
+  const { program, options } = codexProcess(pid);
   const restored = new Thread(path);
   const now = permissionsIn((await lastContext(thread.file)) ?? {});
   const recorded = (await lastContext(restored.file)) ?? {};
   const command = resumeCommand(restored, [
-    ...codexProcess(pid).options,
+    ...options,
     ...(model === undefined ? [] : ['-m', model]),
     ...asOptions(changesFor(now, revoke, permissionsIn(recorded))),
   ]);
@@ -46,6 +48,8 @@ async function leave(
 
   const plan = await planLoad(thread, restored.file);
   if (!plan) {
+    // The command finds the thread by its id, so it works without the name too.
+    await nameThread(restored, title, program).catch(() => undefined);
     const advice = 'Codex cannot load this into the open conversation. To go on, quit and run:';
     return { text: [text, advice, `  ${command}`].join('\n') };
   }
