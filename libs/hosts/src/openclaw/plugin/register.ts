@@ -1,6 +1,6 @@
 // Connects the plugin to OpenClaw's hooks. OpenClaw calls `register` several times in one process.
 
-import { registerSends } from '../sends/plugin.js';
+import { registerSends, type SendRequest } from '../sends/plugin.js';
 import type { Api, ChatContext, CommandContext, ImportSdk } from './api.js';
 import { Chat } from './chat.js';
 import { onInbound } from './inbound.js';
@@ -91,7 +91,7 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
       void inChat(context, (memory) => service.save(memory));
   });
 
-  registerSends(api, async (sessionKey, fields, timeoutMs) => {
-    return (await inChat({ sessionKey }, (one) => service.send(one, fields, timeoutMs))) ?? {};
-  });
+  const send: SendRequest = async (sessionKey, fields, timeoutMs) =>
+    (await inChat({ sessionKey }, (memory) => service.send(memory, fields, timeoutMs))) ?? {};
+  registerSends(api, send, importSdk);
 }

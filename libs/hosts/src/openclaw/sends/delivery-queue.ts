@@ -1,9 +1,5 @@
 // OpenClaw's durable delivery queue. Its public API can neither list an entry nor remove one.
 
-import { realpathSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { pathToFileURL } from 'node:url';
-
 export interface Delivery {
   readonly id: string;
   readonly enqueuedAt: number;
@@ -37,20 +33,15 @@ interface ErrorModule {
   ) => Error;
 }
 
-/** The module must be the Gateway's own copy, because the queue's locks are in its memory. */
-async function hostModule<Module>(name: string): Promise<Module> {
-  const require = createRequire(realpathSync(process.argv[1] ?? ''));
-  return (await import(
-    pathToFileURL(require.resolve(`openclaw/plugin-sdk/${name}`)).href
-  )) as Module;
-}
-
 const ignore = (): void => undefined;
 
 export class DeliveryQueue {
   private drains = 0;
 
-  constructor(private readonly config: unknown) {}
+  constructor(
+    private readonly config: unknown,
+    private readonly importSdk: (name: string) => Promise<unknown>,
+  ) {}
 
   async list(): Promise<Delivery[]> {
     const entries: Delivery[] = [];
@@ -67,7 +58,9 @@ export class DeliveryQueue {
    * Then the entry is either given up, or left for a later attempt. An entry that is being sent is not touched.
    */
   async withhold(id: string, mustDrop: () => Promise<boolean>): Promise<void> {
-    const { PlatformMessageNotDispatchedError } = await hostModule<ErrorModule>('error-runtime');
+    const { PlatformMessageNotDispatchedError } = (await this.importSdk(
+      'error-runtime',
+    )) as ErrorModule;
     await this.drain(
       (entry) => entry.id === id,
       async () => {
@@ -82,7 +75,7 @@ export class DeliveryQueue {
     select: (entry: Delivery) => boolean,
     deliver: () => Promise<never>,
   ): Promise<void> {
-    const queue = await hostModule<QueueModule>('delivery-queue-runtime');
+    const queue = (await this.importSdk('delivery-queue-runtime')) as QueueModule;
     await queue.drainPendingDeliveries({
       // OpenClaw skips a drain while another with the same key is running.
       drainKey: `anabranch:${++this.drains}`,

@@ -36,7 +36,11 @@ function sharedGate(send: SendRequest): Gate {
   ));
 }
 
-export function registerSends(api: SendsApi, send: SendRequest): void {
+export function registerSends(
+  api: SendsApi,
+  send: SendRequest,
+  importSdk: (name: string) => Promise<unknown>,
+): void {
   const gate = sharedGate(send);
 
   async function begin(...[, { runId, sessionKey }]: SendHooks['llm_input']): Promise<void> {
@@ -75,7 +79,7 @@ export function registerSends(api: SendsApi, send: SendRequest): void {
   }
   api.registerService({
     id: 'anabranch-sends',
-    start: () => gate.retries.start(new DeliveryQueue(api.config), warn),
+    start: () => gate.retries.start(new DeliveryQueue(api.config, importSdk), warn),
     stop: () => gate.retries.stop(),
   });
 }
