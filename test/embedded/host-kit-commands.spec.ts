@@ -119,6 +119,15 @@ test('a chat reaches no other session, not even one whose key starts with its ow
   expect((await one.command('checkpoint save x --file ../x')).text).toContain('workspace');
 });
 
+test('a session with data rules reaches only a conversation that has them too', async () => {
+  const { key } = await saved('base --task Private', { dataRules: ['hipaa'] });
+  const plain = begin({ dataRules: [] });
+  expect(await plain.event('start')).toEqual({ text: '' });
+  for (const line of ['checkpoint show base', `session switch main --session ${key}`])
+    expect(await plain.command(line)).toEqual({ failed: true, text: expect.any(String) });
+  expect((await begin({ dataRules: ['hipaa'] }).event('start')).context).toContain('Private');
+});
+
 test('"session switch -" goes back and forth', async () => {
   const one = begin();
   await one.turn(1);

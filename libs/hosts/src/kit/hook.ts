@@ -130,7 +130,7 @@ export class Hook {
   private async mirrorOf(request: Request): Promise<Mirror> {
     const { host, store, links } = this;
     checkDataRules(store, request.dataRules);
-    const surroundings = { host, links, user: store.user, client: await store.connect() };
+    const surroundings = { host, links, store, client: await store.connect() };
     return new Mirror(surroundings, request, host.open(request));
   }
 

@@ -7,7 +7,7 @@ import { sessionOf } from './scope.js';
 
 export async function branch(mirror: Mirror, given: Arguments): Promise<Result> {
   const { name, from } = given;
-  const session = sessionOf(mirror, given);
+  const session = await sessionOf(mirror, given);
   const fork: Loading['move'] = async (entry) => ({
     ...(await session.fork(name, { from: entry, switch: true })),
     lines: [`Now on new branch ${plain(name)}, from ${plain(from ?? entry)}.`],
@@ -27,7 +27,7 @@ function previousOf(mirror: Mirror): Arguments {
 
 export async function switchTo(mirror: Mirror, typed: Arguments): Promise<Result> {
   const given = typed.name === '-' ? previousOf(mirror) : typed;
-  const session = sessionOf(mirror, given);
+  const session = await sessionOf(mirror, given);
   const name = plain(given.name);
   if ((await session.branch(given.name)).archived) {
     const fork = mirror.typed(`session branch NAME --from ${name}`);
@@ -39,7 +39,7 @@ export async function switchTo(mirror: Mirror, typed: Arguments): Promise<Result
 }
 
 export async function listBranches(mirror: Mirror, given: Arguments): Promise<Result> {
-  const session = sessionOf(mirror, given);
+  const session = await sessionOf(mirror, given);
   const current = session.key === mirror.link?.key && mirror.link.branch;
   const rows = (await all((page) => session.branches(page))).map((one) => [
     `${one.name}${one.name === current ? ' (here)' : ''}${one.archived ? ' [archived]' : ''}`,

@@ -133,7 +133,7 @@ export async function deleteCheckpoint(mirror: Mirror, given: Arguments): Promis
 
 export async function listCheckpoints(mirror: Mirror, given: Arguments): Promise<Result> {
   const isChosen = given.session !== undefined;
-  const key = isChosen ? (await sessionOf(mirror, given).get()).key : ownKey(mirror);
+  const key = isChosen ? (await sessionOf(mirror, given)).key : ownKey(mirror);
   const found = await (isChosen ? checkpointsIn(mirror, [key]) : checkpointsInScope(mirror));
   if (found.length === 0)
     return { lines: [`No checkpoints. Save one with: ${mirror.typed('checkpoint save NAME')}`] };

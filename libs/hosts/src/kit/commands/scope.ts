@@ -14,12 +14,27 @@ const READS_AT_ONCE = 8;
 /** A chat keeps its key when the host resets it, so it may have a session before it has a link. */
 export const ownKey = ({ link, conversation }: Mirror): string => link?.key ?? conversation.key;
 
+/**
+ * The data rules of another session that keep it from this conversation's model. A host that has since
+ * learnt its rules may go on with a session that it stored while they were unknown.
+ */
+function blockingRules({ request, allowedDataRules }: Mirror, rules: readonly string[]): string[] {
+  const own = request.dataRules ? [...request.dataRules, 'unknown'] : [];
+  return rules.filter((rule) => !own.includes(rule) && !allowedDataRules.includes(rule));
+}
+
 /** The session that `--session` names, or else the conversation's own. */
-export function sessionOf(mirror: Mirror, { session: key }: Arguments): Session {
+export async function sessionOf(mirror: Mirror, { session: key }: Arguments): Promise<Session> {
   if (key === undefined) return mirror.place().session;
-  if (mirror.conversation.project === undefined && key !== ownKey(mirror))
+  const session = mirror.client.session(key);
+  if (key === ownKey(mirror)) return session;
+  if (mirror.conversation.project === undefined)
     throw usageError('A chat can use only its own session, so leave out --session.');
-  return mirror.client.session(key);
+  const rules = plain(blockingRules(mirror, (await session.get()).dataRules).join(','));
+  if (rules === '') return session;
+  throw usageError(
+    `That session has data rules that this conversation lacks. If its model may read the session, set ANABRANCH_ALLOW_DATA_RULES=${rules}.`,
+  );
 }
 
 /** A command must not move a branch that holds another conversation than the one on the screen. */
@@ -38,6 +53,7 @@ async function keysInScope(mirror: Mirror): Promise<string[]> {
   const label = `project=${project}`;
   const keys = (await all((page) => mirror.client.sessions({ ...page, label })))
     .filter(({ labels }) => labelIn(labels, 'host') === host && labelIn(labels, 'user') === user)
+    .filter(({ dataRules }) => blockingRules(mirror, dataRules).length === 0)
     .map(({ key }) => key);
   return [...new Set([ownKey(mirror), ...keys])];
 }
@@ -77,7 +93,7 @@ export async function sessionsWith(
   given: Arguments,
   lookUp: (session: Session) => Promise<unknown>,
 ): Promise<[Session, ...Session[]]> {
-  if (given.session !== undefined) return [sessionOf(mirror, given)];
+  if (given.session !== undefined) return [await sessionOf(mirror, given)];
   if (mirror.link) {
     const { session } = mirror.place();
     try {

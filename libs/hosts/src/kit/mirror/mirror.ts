@@ -7,6 +7,7 @@ import type { Anabranch, Session } from '#client';
 import { hasCode, plain, usageError } from '#terminal';
 import type { Conversation, Host, Prepared, Settings } from '../host.js';
 import type { Request } from '../protocol.js';
+import type { Store } from '../store.js';
 import { batchesOf } from './batches.js';
 import { firstLink, firstSaidBy } from './first-link.js';
 import { compare, hasLine, type Standing } from './standing.js';
@@ -26,13 +27,14 @@ export interface Surroundings {
   readonly host: Host;
   readonly client: Anabranch;
   readonly links: Links;
-  readonly user: string | undefined;
+  readonly store: Store;
 }
 
 export class Mirror {
   readonly host: Host;
   readonly client: Anabranch;
   readonly labels: Record<string, string>;
+  readonly allowedDataRules: readonly string[];
   /** What the user should be told of the last sync. */
   readonly notices: string[] = [];
   /** How the branch compares with the conversation. Undefined while the conversation has no branch. */
@@ -43,12 +45,13 @@ export class Mirror {
   private epoch = 0;
 
   constructor(
-    { host, client, links, user }: Surroundings,
+    { host, client, links, store }: Surroundings,
     readonly request: Request,
     readonly conversation: Conversation,
   ) {
     [this.host, this.client, this.links] = [host, client, links];
-    this.labels = labelsOf(host, conversation, user);
+    this.labels = labelsOf(host, conversation, store.user);
+    this.allowedDataRules = store.allowedDataRules;
   }
 
   /** The branch holds all of this conversation, and no other. */
