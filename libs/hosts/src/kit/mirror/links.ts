@@ -17,6 +17,8 @@ export const linkSchema = z.object({
   missed: z.string().optional(),
   /** The branch's version when the host last reset this conversation. */
   resetAt: z.number().optional(),
+  /** Set when a command has prepared another conversation in this one's place, until this one goes on. */
+  isLeft: z.boolean().optional(),
   /** Set while the context is past the share of the window at which it is autosaved. */
   isFull: z.boolean().optional(),
   /** The model and the approvals in the branch's state, so that only a change is written. */

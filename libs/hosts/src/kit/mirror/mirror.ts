@@ -85,7 +85,7 @@ export class Mirror {
       try {
         this.link = (await this.links.get(conversation.id)) ?? (await this.linkAnew());
         if (this.link) await this.follow(this.link);
-        if (!this.isInStep) return;
+        if (!this.isInStep || (await this.staysLeft())) return;
         await this.describe();
         await this.sendLines();
         await this.sendSettings();
@@ -110,7 +110,7 @@ export class Mirror {
   }
 
   /** From now on, what the host adds to the prepared conversation goes to this branch. */
-  adopt(
+  async adopt(
     { id, cursor }: Prepared,
     { key }: Session,
     position: Position,
@@ -119,7 +119,20 @@ export class Mirror {
     const { link } = this;
     const stays = link?.key === key && link.branch === position.branch;
     const previous = stays ? link.previous : link && { key: link.key, branch: link.branch };
-    return this.links.set(id, { key, ...positionIn(position), ...cursor, previous, settings });
+    if (id !== this.conversation.id) await this.remember({ isLeft: true });
+    await this.links.set(id, { key, ...positionIn(position), ...cursor, previous, settings });
+  }
+
+  /**
+   * A host still writes to a conversation that a command has left, such as that command's output. On
+   * the branch, those lines would make the loaded conversation diverge. So they wait for a new reply.
+   */
+  private async staysLeft(): Promise<boolean> {
+    const { link, conversation, host } = this;
+    if (!link?.isLeft) return false;
+    const reply = await firstSaidBy('assistant', conversation.stepsAfter(link), host);
+    if (reply !== undefined) await this.remember({ isLeft: undefined });
+    return reply === undefined;
   }
 
   private async linkAnew(): Promise<Link | undefined> {
