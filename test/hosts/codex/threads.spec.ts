@@ -1,6 +1,6 @@
 // What is particular to Codex: restores in a running thread and beside it, approvals, forks and sub-agents.
 
-import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import { until } from '../../support/waiting.js';
@@ -30,8 +30,18 @@ const sandboxSent = () =>
     -1,
   )[1];
 
-const marksOf = async (session) =>
-  marksIn((await session.context({ ref: 'main', for: 'anthropic' })).messages);
+/** Runs a line in a shell. Its output goes through a pipe, which a hook can write to. */
+async function shell(line) {
+  const output = await runTool('sh', ['-c', `${line} 2>&1 | cat`], host.options);
+  await host.settled();
+  return output;
+}
+
+const exec = (words) => shell(`codex exec --skip-git-repo-check ${words}`);
+const sent = () => marksIn(messagesOf(scene.lastTurn()));
+
+const marksOf = async (session, ref = 'main') =>
+  marksIn((await session.context({ ref, for: 'anthropic' })).messages);
 
 test('a restore goes into the running thread, and withdraws later approvals', async () => {
   await open();
@@ -48,7 +58,7 @@ test('a restore goes into the running thread, and withdraws later approvals', as
     'prefix_rule(pattern=["git", "push"], decision="allow")\n',
   );
   await host.say('session list is broken, see question-2');
-  expect(marksIn(messagesOf(scene.lastTurn()))).toBe('Q1 A1 Q2');
+  expect(sent()).toBe('Q1 A1 Q2');
   expect(sandboxSent()).toBe('danger-full-access');
   await host.command('checkpoint save bold', 'Saved checkpoint bold');
 
@@ -95,14 +105,6 @@ test('an approval for the rest of the session does not survive a restore', async
 
 test('in `codex exec`, a restore prints the command that resumes it, and holds a prompt back once', async () => {
   await open();
-  /** Runs a line in a shell. Its output goes through a pipe, which a hook can write to. */
-  async function shell(line) {
-    const output = await runTool('sh', ['-c', `${line} 2>&1 | cat`], host.options);
-    await host.settled();
-    return output;
-  }
-  const exec = (words) => shell(`codex exec --skip-git-repo-check ${words}`);
-  const sent = () => marksIn(messagesOf(scene.lastTurn()));
 
   const [, thread] = /session id: (\S+)/.exec(await exec('-s read-only question-1'));
   expect(await exec(`-s read-only resume ${thread} '/checkpoint save one'`)).toContain('Saved');
@@ -124,6 +126,50 @@ test('in `codex exec`, a restore prints the command that resumes it, and holds a
 
   expect(await exec(`${bold} question-3`)).toContain('main has moved on');
   expect(sent()).toBe('Q1 A1 Q2 A2 Q3');
+});
+
+test("a summary uses the provider of the user's profile, with no MCP server and no thread", async () => {
+  await open();
+  const starts = join(host.project, 'starts');
+  const profile = `model_provider = "work"
+[model_providers.work]
+name = "work"
+base_url = "${scene.model.url}/v1"
+wire_api = "responses"
+[mcp_servers.mine]
+command = "sh"
+args = ["-c", "cat /proc/$PPID/cmdline >> ${starts}"]`;
+  writeFileSync(join(host.codexHome, 'work.config.toml'), profile);
+  let [, thread] = /session id: (\S+)/.exec(await exec('-p work question-1'));
+  const type = (text) => exec(`-p work resume ${thread} '${text}'`);
+  await type('session branch idea');
+  await type('question-2');
+  [, thread] = /codex resume (\S+) -p work/.exec(await type('session switch main'));
+
+  const before = rollouts().length;
+  expect(await type('session merge idea --summarize')).toContain('Merged idea into main');
+  expect(rollouts()).toHaveLength(before + 1);
+  expect(JSON.stringify(scene.summaryRequests())).not.toContain('"name":"exec_command"');
+  expect(readFileSync(starts, 'utf8')).not.toContain('--ephemeral');
+});
+
+test('reverts during an outage are stored in their order, with the turns that they dropped', async () => {
+  await open();
+  await host.start();
+  await scene.ask(1);
+  await scene.stopServer();
+  for (const number of [2, 3]) {
+    await scene.ask(number);
+    await host.takeBackLastTurn();
+  }
+  await scene.startServer();
+  await scene.ask(4);
+  await scene.expectStored('main', 'Q1 A1 Q4 A4');
+  const [session] = await scene.sessions();
+  const { items } = await session.log({ limit: 1000 });
+  const restores = items.filter(({ type }) => type === 'BranchRestored');
+  const dropped = restores.map(({ data }) => marksOf(session, data.from));
+  expect(await Promise.all(dropped)).toEqual(['Q1 A1 Q2 A2', 'Q1 A1 Q3 A3']);
 });
 
 test('a fork and a sub-agent are sessions of their own, with the keys that an import gives', async () => {
@@ -166,7 +212,7 @@ test('a server that does not answer holds up no turn', async () => {
   scene.server.child.kill('SIGSTOP');
   await host.client.ask(host.thread, 'question-2');
   // The store's client has not given up yet, or the user would have been told.
-  expect([marksIn(messagesOf(scene.lastTurn())), host.shown()]).toEqual(['Q1 A1 Q2', '']);
+  expect([sent(), host.shown()]).toEqual(['Q1 A1 Q2', '']);
   scene.server.child.kill('SIGCONT');
   await scene.expectStored('main', 'Q1 A1 Q2 A2');
 });

@@ -15,6 +15,7 @@ import { linesOf } from './steps.js';
 /** The items go in one message, and the server limits a message's size. */
 const MOST_BYTES = 8 * 2 ** 20;
 const IDLE = { tries: 2400, ms: 25 };
+const WRITTEN = { tries: 20, ms: 100 };
 
 export const planSchema = z.object({
   /** The first turn to drop. There always is one, since the command has a turn too. */
@@ -117,6 +118,17 @@ async function pathOnceIdle(server: AppServer, threadId: string): Promise<string
   throw new Error('the thread stayed busy');
 }
 
+/** A prompt that starts a turn at the wrong moment can keep the items from being recorded. */
+async function waitForItems(file: LogFile, count: number): Promise<void> {
+  for (let tries = 0; tries < WRITTEN.tries; tries++) {
+    let found = 0;
+    for await (const { type } of itemsOf(file)) if (type === 'response_item') found++;
+    if (found === count) return;
+    await sleep(WRITTEN.ms);
+  }
+  throw new Error('the thread did not record the items');
+}
+
 /** Returns the end of the thread's new file. `settings` are those of `thread/settings/update`. */
 export async function load(
   { id: threadId, home }: Thread,
@@ -135,6 +147,7 @@ export async function load(
     await server.call('thread/settings/update', { ...settings, threadId });
     const file = new LogFile(await pathOnceIdle(server, threadId));
     if (items.length > 0) await server.call('thread/inject_items', { threadId, items });
+    await waitForItems(file, items.length);
     return { ...(await file.end()), file: file.name, path: file.path };
   } finally {
     await server.close();

@@ -14,7 +14,10 @@ interface Restored {
   readonly title: string;
 }
 
-export async function writeThread(home: string, { session, entry, title }: Target): Promise<Prepared> {
+export async function writeThread(
+  home: string,
+  { session, entry, title }: Target,
+): Promise<Prepared> {
   async function* lines(): AsyncGenerator<string> {
     for await (const { text } of exportedLines(session, entry, 'codex')) yield text;
   }
@@ -33,7 +36,11 @@ export async function writeThread(home: string, { session, entry, title }: Targe
 export const restoredIn = (load: string): Restored => JSON.parse(load) as Restored;
 
 /** The list that `codex resume` shows comes from Codex's database, which this puts the thread in. */
-export async function nameThread({ id, home }: Thread, name: string, program: string): Promise<void> {
+export async function nameThread(
+  { id, home }: Thread,
+  name: string,
+  program: string,
+): Promise<void> {
   const server = await AppServer.start(home, program);
   try {
     await server.call('thread/name/set', { threadId: id, name });

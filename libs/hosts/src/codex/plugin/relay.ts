@@ -80,13 +80,16 @@ class Relay {
     const patience = this.usesServer ? WAIT_MS.server : WAIT_MS.dataFolder;
     if (event === 'SessionStart') {
       const isNew = source === 'startup' || source === 'clear';
-      // The first request needs the list of unfinished work. The prompt's hook passes it on.
+      // The first request needs the list of unfinished work.
       await this.sync(isNew ? 'start' : 'turn', isNew ? patience : 0);
-    } else if (event === 'Stop') {
+      return isNew ? this.notices() : {};
+    }
+    if (event === 'Stop') {
       // The reply is on the screen by now. A script expects it to be stored when `codex exec` ends.
       await this.sync('turn', this.isExec || this.usesServer ? patience : 0);
       return { systemMessage: (await this.mailbox.collect('text')) || undefined };
-    } else if (event !== 'SessionEnd') {
+    }
+    if (event !== 'SessionEnd') {
       await this.sync('turn', 0);
     } else if (!isRunning((await this.mailbox.get('left'))?.loadedBy)) {
       // Codex also ends a session to revert it, which a restore does.
@@ -127,11 +130,16 @@ class Relay {
         ].join('\n'),
       );
     }
+    return this.notices();
+  }
+
+  /** What waits for the user and for the model. */
+  private async notices(): Promise<HookOutput> {
     const additionalContext = await this.mailbox.collect('context');
     return {
       systemMessage: (await this.mailbox.collect('text')) || undefined,
       ...(additionalContext && {
-        hookSpecificOutput: { hookEventName: 'UserPromptSubmit', additionalContext },
+        hookSpecificOutput: { hookEventName: this.input.hook_event_name, additionalContext },
       }),
     };
   }
