@@ -9,8 +9,8 @@ import { Deployment } from '../../support/deployment.js';
 import { scratchFolder } from '../../support/folders.js';
 import { freePort } from '../../support/network.js';
 import { until } from '../../support/waiting.js';
-import { installOpenClaw } from '../openclaw-gateway.js';
 import { ChannelStandIn } from './channel.js';
+import { installOpenClaw } from './gateway.js';
 
 let model, channel, store, port, server, client, openClaw, gateway;
 
@@ -25,14 +25,14 @@ beforeAll(async () => {
   client = new Anabranch({ url: server.url });
 
   const home = scratchFolder();
-  openClaw = await installOpenClaw(home, model.url);
-  const file = join(openClaw.state, 'openclaw.json');
-  const config = {
-    ...channel.addTo(JSON.parse(readFileSync(file, 'utf8'))),
+  const configure = (config) => ({
+    ...channel.addTo(config),
     session: { dmScope: 'per-channel-peer' },
     tools: { profile: 'messaging', toolSearch: false },
-  };
-  writeFileSync(file, `// As a user might save it.\n${JSON.stringify(config, null, 2)}`);
+  });
+  openClaw = await installOpenClaw(home, model.url, { configure });
+  const file = join(openClaw.state, 'openclaw.json');
+  writeFileSync(file, `// As a user might save it.\n${readFileSync(file, 'utf8')}`);
   await store.succeed('openclaw install', { variables: { HOME: home } });
   // This is how the command says to reach a Gateway that runs as a service.
   writeFileSync(join(openClaw.state, '.env'), `ANABRANCH_URL=${server.url}\n`);
