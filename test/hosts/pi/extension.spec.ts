@@ -121,8 +121,12 @@ test('a fork and a clone become branches, and a reload or a resume keeps the bra
   expect(await scene.ask(5)).toBe('Q1 A1 Q2 A2 Q3 A3 Q5');
   await scene.expectStored('main', 'Q1 A1 Q2 A2 Q3 A3 Q5 A5');
 
-  const { stderr } = await host.print('--fork', await host.pi.file(), 'question-6');
-  await scene.expectStored(/fork-\w+/.exec(stderr)[0], 'Q1 A1 Q2 A2 Q3 A3 Q5 A5 Q6 A6');
+  const file = await host.pi.file();
+  await host.close();
+  await host.start('--fork', file);
+  await scene.ask(6);
+  await scene.expectStored(await branchShown(), 'Q1 A1 Q2 A2 Q3 A3 Q5 A5 Q6 A6');
+  await scene.expectStored('main', 'Q1 A1 Q2 A2 Q3 A3 Q5 A5');
   expect(await scene.sessions()).toHaveLength(1);
 });
 

@@ -10,9 +10,16 @@ import { show } from './output.js';
 /** The longest that pi waits for the store, before the first prompt and at the end of a session. */
 const PATIENCE_MS = 8000;
 
+const TOO_SLOW: Reply = {
+  text: 'Not saved yet: the store is slow. Anabranch goes on in the background.',
+  failed: true,
+};
+
 export class Recorder {
   /** What the model gets with the next prompt. */
   private readonly notes: string[] = [];
+  /** What the hook said while the session was ending. */
+  private readonly lateNotices = new Set<string>();
   private starting: Promise<void> | undefined;
   private isSyncing = false;
   private hasNews = false;
@@ -52,14 +59,13 @@ export class Recorder {
     return this.notes.splice(0).join('\n\n');
   }
 
-  /** Returns why the conversation is not stored yet, if the user has not been told. */
-  async end(event: 'turn' | 'exit'): Promise<string | undefined> {
+  /** Returns what the user has not been told yet. */
+  async end(event: 'turn' | 'exit'): Promise<Reply> {
     this.hasEnded = true;
     const sent = this.send({ event });
-    if (this.problem !== undefined) return undefined;
-    const reply = await this.briefly(sent);
-    if (!reply) return 'Not saved yet: the store is slow. Anabranch goes on in the background.';
-    return reply.failed && reply.text;
+    if (this.problem !== undefined) return { text: '' };
+    const { text, failed } = (await this.briefly(sent)) ?? TOO_SLOW;
+    return { text: [...this.lateNotices.add(text)].filter(Boolean).join('\n'), failed };
   }
 
   private async syncUntilCurrent(): Promise<void> {
@@ -76,7 +82,10 @@ export class Recorder {
     try {
       const { text, failed, context } = await this.send({ event });
       this.isSlow = false;
-      if (this.hasEnded) return;
+      if (this.hasEnded) {
+        if (!failed && event === 'turn') this.lateNotices.add(text);
+        return;
+      }
       if (context !== undefined) this.notes.push(context);
       if (!failed) {
         const recovery = this.problem === undefined ? [] : ['Anabranch is saving again.'];

@@ -48,11 +48,12 @@ export function register(pi: Pi, hookCommand: readonly string[]): void {
     if (!recorder) return;
     const ending = recorder.end(reason === 'reload' ? 'turn' : 'exit');
     recorder = undefined;
-    const problem = await ending;
+    const { text, failed } = await ending;
     if (--openSessions === 0 && reason === 'quit') hook.close();
-    if (problem === undefined) return;
-    // At that point pi has closed its screen.
-    if (reason === 'quit' && context.mode === 'tui') process.stderr.write(`${problem}\n`);
-    else show(context, problem, 'warning');
+    // Only a failure matters once the user is in another conversation.
+    if (text === '' || (reason !== 'quit' && !failed)) return;
+    // When it quits, pi closes its screen before this event.
+    if (reason === 'quit' && context.mode === 'tui') process.stderr.write(`${text}\n`);
+    else show(context, text, failed ? 'warning' : 'info');
   });
 }
