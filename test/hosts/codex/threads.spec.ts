@@ -168,7 +168,7 @@ test('reverts during an outage are stored in their order, with the turns that th
   const [session] = await scene.sessions();
   const { items } = await session.log({ limit: 1000 });
   const restores = items.filter(({ type }) => type === 'BranchRestored');
-  const dropped = restores.map(({ data }) => marksOf(session, data.from));
+  const dropped = restores.map(({ data }) => marksOf(session, data.before));
   expect(await Promise.all(dropped)).toEqual(['Q1 A1 Q2 A2', 'Q1 A1 Q3 A3']);
 });
 

@@ -37,17 +37,23 @@ export async function lastProvider(file: LogFile): Promise<unknown> {
   return (await headerOf(file)).model_provider;
 }
 
+const numberIn = (value: unknown): number | undefined =>
+  typeof value === 'number' ? value : undefined;
+
+/** The count of tokens comes after a reply, if the provider gives one. The window is in the start of each turn. */
 export async function lastUsage(
   file: LogFile,
 ): Promise<{ contextWindow?: number; usedTokens?: number }> {
+  let [contextWindow, usedTokens]: (number | undefined)[] = [];
+  let hasReply = false;
   for await (const { payload } of entriesFromEnd(file)) {
-    if (payload.type !== 'token_count') continue;
-    const { model_context_window: contextWindow, last_token_usage: usage } = fieldsIn(payload.info);
-    const usedTokens = fieldsIn(usage).total_tokens;
-    if (typeof contextWindow === 'number' && typeof usedTokens === 'number')
-      return { contextWindow, usedTokens };
+    const info = fieldsIn(payload.type === 'token_count' && payload.info);
+    contextWindow ??= numberIn(info.model_context_window ?? payload.model_context_window);
+    usedTokens ??= numberIn(fieldsIn(info.last_token_usage).total_tokens);
+    hasReply ||= payload.role === 'assistant';
+    if (usedTokens !== undefined || (hasReply && payload.type === 'task_started')) break;
   }
-  return {};
+  return { contextWindow, usedTokens };
 }
 
 /** Codex writes its rollout in the background, so a hook may start before its turn is in the file. */

@@ -33,6 +33,9 @@ export async function headerOf(file: LogFile): Promise<Fields> {
   return {};
 }
 
+const threadIdOf = (path: string): string | undefined =>
+  store.threadOf?.(basename(path)) ?? store.idOf(basename(path));
+
 /** The id in the name of a revert's file is a UUIDv7, so these ids sort by age. The first file has none. */
 function revertIdOf(name: string): string {
   const fileName = `${name}.jsonl`;
@@ -48,12 +51,11 @@ export class Thread {
   private listing: LogFile[] | undefined;
 
   constructor(path: string) {
-    const name = basename(path);
-    const [id, home] = [store.threadOf?.(name) ?? store.idOf(name), codexHomeOf(path)];
+    const [id, home] = [threadIdOf(path), codexHomeOf(path)];
     if (id === undefined || home === undefined)
       throw usageError('Codex keeps no transcript of this conversation.');
     [this.id, this.home] = [id, home];
-    const archived = join(home, 'archived_sessions', name);
+    const archived = join(home, 'archived_sessions', basename(path));
     this.file = new LogFile(!existsSync(path) && existsSync(archived) ? archived : path);
   }
 
@@ -63,12 +65,12 @@ export class Thread {
 
   /** All files of this thread, the oldest first. */
   ownFiles(): LogFile[] {
-    return this.allFiles()
-      .filter(({ path }) => {
-        const name = basename(path);
-        return (store.threadOf?.(name) ?? store.idOf(name)) === this.id;
-      })
-      .sort((a, b) => (revertIdOf(a.name) < revertIdOf(b.name) ? -1 : 1));
+    const others = this.allFiles().filter(
+      ({ path, name }) => name !== this.file.name && threadIdOf(path) === this.id,
+    );
+    return [...others, this.file].sort((a, b) =>
+      revertIdOf(a.name) < revertIdOf(b.name) ? -1 : 1,
+    );
   }
 
   /** What a file inherits, the oldest part first. The list starts after any file that has been deleted. */
