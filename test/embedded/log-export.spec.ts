@@ -303,6 +303,40 @@ describe('for Claude Code, after a merge', () => {
     expect(await resumed(session)).toBe(chain);
   });
 
+  test('what Claude Code wrote without loading the merge loses its thinking', async () => {
+    const thoughtful = (parent) => [
+      claude.user('q2', parent),
+      claude.thinking('t2', 'q2', 'a2'),
+      claude.reply('a2', 't2'),
+    ];
+    const [loaded, summary] = await merged(turn(1, null));
+    await write(loaded, thoughtful(summary));
+    expect(await resumed(loaded)).toBe('q1 a1 * * q2 t2 a2');
+    const [missed] = await merged(turn(1, null));
+    await write(missed, thoughtful('a1'));
+    expect(await resumed(missed)).toBe('q1 a1 * * q2 a2');
+  });
+
+  test("a verbatim one brings the source's attachments once, but not its setup or thinking", async () => {
+    const session = await imported(jsonLines(turn(1, null)));
+    const onSide = (lines) => session.append(lines, { format: 'claude-code', branch: 'side' });
+    await session.fork('side', 'main');
+    await onSide([
+      claude.user('q2', 'a1'),
+      attached('file', 'q2'),
+      { ...attached('setup', 'file'), attachment: { type: 'prompt_snapshot' } },
+      claude.thinking('t2', 'setup', 'a2'),
+      claude.reply('a2', 't2'),
+      attached('last', 'a2'),
+    ]);
+    await write(session, turn(3, 'a1'));
+    await session.merge(['side']);
+    expect(await resumed(session)).toBe('q1 a1 q3 a3 q2 file a2 last');
+    await onSide(turn(4, 'last'));
+    await session.merge(['side']);
+    expect(await resumed(session)).toBe('q1 a1 q3 a3 q2 file a2 last q4 a4');
+  });
+
   test('what is no part of the conversation is left out of the chain', async () => {
     const [session, summary] = await merged(turn(1, null));
     await write(session, [

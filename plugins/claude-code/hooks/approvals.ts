@@ -33,6 +33,20 @@ const SHELLS = new Set(['Bash', 'PowerShell']);
 /** By name. Modes and unsaved rules last only as long as Claude Code runs, and so does this set. */
 const withdrawn = new Set<string>();
 
+/** An update of the plugin reloads this module, so the set is kept in Claude Code's environment too. */
+async function keepWithdrawn($: EngineInterface): Promise<void> {
+  const { CLAUDE_PID: pid } = await $.process.hookEnv();
+  await $.env.set('CLAUDE_WITHDRAWN_APPROVALS', JSON.stringify({ pid, names: [...withdrawn] }));
+}
+
+/** A Claude Code that was started by another one inherits the variable, but not the approvals. */
+export async function recallWithdrawn($: EngineInterface): Promise<void> {
+  const kept = await $.env.get('CLAUDE_WITHDRAWN_APPROVALS');
+  if (!kept) return;
+  const { pid, names } = JSON.parse(kept);
+  if (pid === (await $.process.hookEnv()).CLAUDE_PID) for (const name of names) withdrawn.add(name);
+}
+
 function approvalsIn(
   mode = '',
   { rules = [], directories = [] }: Partial<EngineState['rules']> = {},
@@ -77,8 +91,10 @@ export async function approvalsInForce(
 }
 
 /** Returns what the user should know of it. */
-export function withdraw(names: readonly string[]): string[] {
+export async function withdraw($: EngineInterface, names: readonly string[]): Promise<string[]> {
   for (const name of names) withdrawn.add(name);
+  // The conversation must be loaded even if this fails, since its branch has moved already.
+  if (names.length > 0) await keepWithdrawn($).catch(() => undefined);
   const isMode = [...MODES.values()].some((name) => names.includes(name));
   const advice =
     'Claude Code still shows that mode, but asks you until you choose a mode with shift+tab.';
@@ -90,14 +106,17 @@ export async function forgetDropped($: EngineInterface): Promise<void> {
   if (withdrawn.size === 0) return;
   const held = new Set((await approvalsHeld($)).map(({ name }) => name));
   for (const name of withdrawn) if (!held.has(name)) withdrawn.delete(name);
+  await keepWithdrawn($);
 }
 
 export const hasWithdrawn = (): boolean => withdrawn.size > 0;
 
-/** A path that could lead elsewhere through `..` or `~` counts as outside. */
-function isInside(path: string, folder: string): boolean {
-  const [inner, outer] = [path.replaceAll('\\', '/'), folder.replaceAll('\\', '/')];
-  return !inner.split('/').includes('..') && `${inner}/`.startsWith(`${outer}/`);
+/** Where a path leads or, if nothing is there yet, where its nearest folder does. Undefined if unknown. */
+async function realPathOf($: EngineInterface, path: string): Promise<string | undefined> {
+  const found = await $.fs.stat(path, { resolve: true }).catch(() => undefined);
+  if (found) return found.realPath && `${found.realPath.replaceAll('\\', '/')}/`;
+  const [, parent, name] = /^(.+)[/\\](.*)$/s.exec(path) ?? [];
+  return parent === undefined || name === '..' ? undefined : realPathOf($, parent);
 }
 
 /** Whether a call may touch a file outside the folders that are still approved. */
@@ -111,10 +130,12 @@ async function mayLeave(
   const cwd = await $.session.cwd();
   const named = [file_path, notebook_path, path, tool === 'Glob' && pattern];
   if (tool === 'Glob' || tool === 'Grep') named.push(path ?? cwd);
-  return named
-    .filter((one) => typeof one === 'string')
-    .map((one) => (/^([/\\~]|\w:)/.test(one) ? one : `${cwd}/${one}`))
-    .some((one) => !folders.some((folder) => isInside(one, folder)));
+  const approved = await Promise.all(folders.map((folder) => realPathOf($, folder)));
+  for (const one of named.filter((text) => typeof text === 'string')) {
+    const real = await realPathOf($, /^([/\\~]|\w:)/.test(one) ? one : `${cwd}/${one}`);
+    if (!approved.some((folder) => folder && real?.startsWith(folder))) return true;
+  }
+  return false;
 }
 
 /** The withdrawn approval that may be the reason for a verdict. In doubt, it names one. */

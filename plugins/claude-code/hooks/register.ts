@@ -1,7 +1,7 @@
 // Passes Claude Code's events to "anabranch claude-code hook", and acts on the replies.
 
 import type { CommandRunResult, EngineInterface, Register } from 'claude-code';
-import { forgetDropped, hasWithdrawn, reviewed, withdraw } from './approvals.ts';
+import { forgetDropped, hasWithdrawn, recallWithdrawn, reviewed, withdraw } from './approvals.ts';
 import { load, loading, resumeCommand } from './loading.ts';
 import { messageOf, send, sendCommand, sendExit } from './requests.ts';
 
@@ -10,8 +10,8 @@ const START_WAIT_MS = 5000;
 
 const CHECKPOINT_VERB = /^\s*(save|restore|list|show|delete|help)(\s|$)/;
 
-/** What the present conversation's model is still to be told of unfinished work. */
-let opening: { answered?: Promise<void>; context?: string } = {};
+/** The start of the present conversation. `context` is what its model is still to be told. */
+let opening: { answered?: Promise<void>; context?: string; isPrompted?: true } = {};
 let lastNotice = '';
 let lastReport = Promise.resolve();
 let isReportWaiting = false;
@@ -65,7 +65,7 @@ async function answer($: EngineInterface, line: string): Promise<CommandRunResul
   if (id === undefined)
     return { text, isTextDisplayOnly: true, ...(context && { context: [context] }) };
 
-  const advice = withdraw(revoke);
+  const advice = await withdraw($, revoke);
   if (!(await $.session.surfaces()).includes('terminal'))
     return {
       text: `${text}\nTo go on from there, run: ${resumeCommand(id, model)}`,
@@ -86,30 +86,37 @@ export const register: Register = (on) => {
       description: 'Save, load, branch, switch, list and merge this conversation',
       argumentHint: 'save|load|branch|switch|list|merge',
     });
+    await recallWithdrawn($);
     return next(e);
   });
 
-  on('command.run', { command: 'session' }, ($, e) => answer($, `session ${e.args}`));
+  // `claude -p` refuses /checkpoint, so its commands can be typed after /session too.
+  on('command.run', { command: 'session' }, ($, e) =>
+    answer($, /^\s*checkpoint\s/.test(e.args) ? e.args : `session ${e.args}`),
+  );
 
   // /checkpoint is Claude Code's alias of /rewind, and cannot be registered.
   on('command.run', { command: 'rewind' }, ($, e, next) =>
     CHECKPOINT_VERB.test(e.args) ? answer($, `checkpoint ${e.args}`) : next(e),
   );
 
-  // It also comes after a resume or a compaction. A report then means that a crash in the next turn is noticed.
   on('classic.SessionStart', ($, e, next) => {
     if (e.agent_id !== undefined) return next(e);
-    if (e.source !== 'compact') [opening, lastNotice] = [{}, ''];
+    if (e.source === 'compact') reportTurn($);
+    else [opening, lastNotice] = [{}, ''];
     if (e.source === 'startup' || e.source === 'clear')
       opening.answered = inBackground($, () => report($, 'start'));
-    else reportTurn($);
     return next(e);
   });
 
   on('prompt.submit', async ($, e, next) => {
-    const { answered } = opening;
-    opening.answered = undefined;
-    if (answered) await Promise.race([answered, $.clock.sleep(START_WAIT_MS)]);
+    const { answered, isPrompted } = opening;
+    opening.isPrompted = true;
+    if (!isPrompted) {
+      if (answered) await Promise.race([answered, $.clock.sleep(START_WAIT_MS)]);
+      // A resumed conversation has to be reported before its turn, or a crash in that turn goes unnoticed.
+      else reportTurn($);
+    }
     const { context } = opening;
     opening.context = undefined;
     return next(context === undefined ? e : { ...e, context: [...(e.context ?? []), context] });

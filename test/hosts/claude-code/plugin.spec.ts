@@ -1,7 +1,7 @@
 // What the plugin does in Claude Code alone.
 
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import { CLAUDE } from '../../support/claude-program.js';
@@ -74,6 +74,41 @@ test('a restore withdraws later approvals, names those that stand, and keeps the
     await host.choose('BTab', mode);
   expect(await isAskedAbout(7, 'Write', write('c.txt'))).toBe(false);
   expect(existsSync(write('c.txt').file_path)).toBe(true);
+});
+
+test('auto mode and an added folder stay withdrawn after /clear and an update of the plugin', async () => {
+  await open();
+  const folder = join(terminal.home, 'library');
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'book.txt'), 'A book.');
+  const readBook = (number) =>
+    isAskedAbout(number, 'Read', { file_path: join(folder, 'book.txt') });
+  await host.start();
+  await scene.ask(1);
+  await host.command('checkpoint save base', 'Saved checkpoint base');
+  await host.close();
+
+  await terminal.start('--permission-mode', 'default', '--add-dir', folder);
+  await host.choose('Down', '❯ Yes, add it');
+  await host.choose('Enter', 'manual mode on');
+  expect(await readBook(2)).toBe(false);
+  for (const mode of ['accept edits on', 'plan mode on', 'auto mode on'])
+    await host.choose('BTab', mode);
+  const output = await host.command('checkpoint restore base', 'shift+tab');
+  expect(output).toMatch(/are withdrawn:[^]*auto mode[^]*folder .*library/);
+  expect(await readBook(3)).toBe(true);
+  await host.choose('1', replied(3));
+  const own = { file_path: scene.writeFile('own.txt', 'Ours.') };
+  expect(await isAskedAbout(4, 'Read', own)).toBe(false);
+
+  await terminal.enter('/clear');
+  appendFileSync(
+    join(terminal.home, '.claude/skills/anabranch/hooks/register.ts'),
+    '// Updated.\n',
+  );
+  await terminal.enter('/reload-plugins', 'Reloaded');
+  expect(await isAskedAbout(5, 'Bash', { command: 'node -e 1' })).toBe(true);
+  expect(terminal.screen()).toContain('A restore has withdrawn this approval: auto mode');
 });
 
 /** The request with its thinking signed as a model that checks signatures would have signed it. */
@@ -159,11 +194,12 @@ test('claude -p stores its turn and its sub-agents, and runs commands', async ()
   const child = await client.session(items[0].key).context({ for: 'anthropic' });
   expect(marksIn(child.messages)).toBe('Q9 A9');
 
-  expect(await host.print('/checkpoint restore nowhere', '--resume', key)).toMatchObject({
+  expect(await host.print('/session checkpoint show nowhere', '--resume', key)).toMatchObject({
     code: 1,
     stdout: expect.stringContaining('There is no checkpoint nowhere'),
   });
-  const { stdout } = await host.print(`/session switch main --session ${key}`);
+  await host.print('/session save plan --task JWT rotation', '--resume', key);
+  const { stdout } = await host.print('/session switch main', '--resume', key);
   const [, command] = /run: claude (.*)/.exec(stdout);
   await host.print('question-2', ...command.split(' '));
   expect(marksIn(scene.lastTurn().messages)).toMatch(/^Q1 .*Q2$/);
@@ -171,10 +207,15 @@ test('claude -p stores its turn and its sub-agents, and runs commands', async ()
     marksIn((await session.context({ ref: 'main', for: 'anthropic' })).messages).endsWith('Q2 A2'),
   );
 
+  const takenUp = await host.print(`/session switch main --session ${key}`);
+  await host.print('question-4', .../run: claude (.*)/.exec(takenUp.stdout)[1].split(' '));
+  expect(marksIn(scene.lastTurn().messages)).toMatch(/^Q1 .*Q2 A2 Q4$/);
+
   expect(await host.print('question-3', '--no-session-persistence')).toEqual({
     code: 0,
     stdout: 'answer-3 it is\n',
     stderr: '',
   });
+  expect(sentLast()).toContain('JWT rotation');
   expect(await scene.sessions()).toHaveLength(1);
 });
