@@ -1,7 +1,8 @@
 // OpenClaw for the shared suite: its Gateway, spoken to as its own clients do.
 
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from '@jest/globals';
 import { Deployment } from '../../support/deployment.js';
 import { scratchFolder } from '../../support/folders.js';
@@ -20,6 +21,8 @@ export async function install({ model, variables, configure = (config) => config
       configure({ ...config, plugins: { allow: ['anabranch'], slots: { memory: 'none' } } }),
   });
   await new Deployment().succeed('openclaw install', { variables: { HOME: home } });
+  // OpenClaw refuses to work if a workspace that had files has become empty.
+  writeFileSync(join(openClaw.workspace, 'README.md'), 'A workspace.\n');
   let lastPrompt;
 
   const host = {
@@ -32,7 +35,8 @@ export async function install({ model, variables, configure = (config) => config
     readCall: (path) => ({ name: 'read', input: { path } }),
 
     call: (method, params) => host.gateway.call(method, params),
-    history: async () => (await host.call('chat.history', { sessionKey: host.sessionKey })).messages,
+    history: async () =>
+      (await host.call('chat.history', { sessionKey: host.sessionKey })).messages,
 
     async resume() {
       host.gateway = await openClaw.startGateway();

@@ -11,10 +11,10 @@ const detailsSchema: z.ZodType<Details> = z.object({
   loadFile: z.string(),
   person: z.string().optional(),
   obstacle: z.string().optional(),
+  deadline: z.number().optional(),
 });
 
 export const refreshSchema: z.ZodType<Refresh> = z.object({
-  deadline: z.number(),
   turnsSince: z.number().optional(),
   wantsNotice: z.boolean(),
 });

@@ -26,6 +26,7 @@ async function withOwnKey(request: Request, { store }: Hook): Promise<Request> {
 }
 
 async function respond(input: Fields, hook: Hook): Promise<object> {
+  if (input.warmUp) return hook.store.connect().then(() => ({ text: '' }));
   const request = await withOwnKey(requestIn(input, NAME), hook);
   const details = detailsOf(request);
   const { person } = details;

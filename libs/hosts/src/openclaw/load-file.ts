@@ -2,7 +2,8 @@
 // The file is empty while the branch is being moved, and then says only that the chat may be behind.
 
 import { existsSync } from 'node:fs';
-import { rename, rm, writeFile } from 'node:fs/promises';
+import { readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { jsonIn } from '#formats';
 import { usageError } from '#terminal';
 import type { Host, Prepared, Target } from '../kit/host.js';
 import { settingsAt } from '../kit/mirror/settings.js';
@@ -25,6 +26,8 @@ export async function prepareLoad(
   const { approvals } = (await settingsAt(session, entry, host)).settings;
   const load: Load = { head: entry, entries: await entriesAt(session, entry), approvals };
   const { cursor } = await endingOf(details);
+  if (Date.now() > (details.deadline ?? Infinity))
+    throw usageError('The store was too slow for this chat to catch up before the turn.');
   const wasDue = isLoadDue(details);
   await writeFile(details.loadFile, '', { ...PRIVATE, flag: 'a' });
   return {
@@ -38,11 +41,14 @@ export async function prepareLoad(
 /** Moves what the reply has to load into the file. */
 export async function handOver(
   { loadFile }: Details,
-  { load, model, revoke, ...reply }: Reply,
+  { load, model, revoke = [], ...reply }: Reply,
   isRecovery = false,
 ): Promise<Reply> {
   if (load === undefined) return reply;
-  const whole: Load = { ...(JSON.parse(load) as Load), model, revoke, isRecovery };
+  // The branch's state has since been given the approvals that an unfinished load was to withdraw.
+  const earlier = jsonIn(await readFile(loadFile, 'utf8')) as Load | undefined;
+  const names = [...(earlier?.revoke ?? []), ...revoke];
+  const whole: Load = { ...(JSON.parse(load) as Load), model, revoke: names, isRecovery };
   await writeFile(`${loadFile}.part`, JSON.stringify(whole), PRIVATE);
   await rename(`${loadFile}.part`, loadFile);
   return { ...reply, load: loadFile };

@@ -38,7 +38,9 @@ export async function recover(mirror: Mirror): Promise<Result | undefined> {
   if (!info || info.head === 'e0') return undefined;
   const { branch, activeAt, policy } = info;
   const { tokens } = await session.branch(branch);
-  const idleMs = Date.now() - Date.parse(activeAt);
+  // A Gateway that stops autosaves its chats, which counts as activity but is no part of a conversation.
+  const moved = (await session.moves(branch)).items.find(({ kind }) => kind !== 'state');
+  const idleMs = Date.now() - Math.min(Date.parse(activeAt), Date.parse(moved?.time ?? activeAt));
   const isOld = tokens > 0 && idleMs > durationMs(String(policy.digestAfter ?? WHOLE_WITHIN));
   const restore = mirror.typed(`checkpoint restore before-compaction/${plain(branch)}`);
   const line =

@@ -31,14 +31,14 @@ async function isStranger(mirror: Mirror, person: string | undefined): Promise<b
 export async function refresh(
   mirror: Mirror,
   details: Details,
-  { deadline, turnsSince = Infinity, wantsNotice }: Refresh,
+  { turnsSince = Infinity, wantsNotice }: Refresh,
 ): Promise<Result & { isRecovery?: boolean }> {
   const { isNewSince, askedAt = 0, cursor } = await endingOf(details);
   const isOtherSession = mirror.link?.key !== mirror.conversation.key;
   if (isNewSince && isOtherSession && (await isStranger(mirror, details.person)))
     await moveToOwnSession(mirror, cursor);
 
-  const mayLoad = !details.obstacle && askedAt < turnsSince && Date.now() < deadline;
+  const mayLoad = !details.obstacle && askedAt < turnsSince;
   const isRecovery = !mirror.link && isNewSince === 'start' && askedAt === 0;
   let loaded: Result | undefined;
   if (mayLoad) loaded = await (isRecovery ? recover(mirror) : loadIfBehind(mirror, details));

@@ -93,6 +93,9 @@ export interface Hooks {
 
 export interface CommandContext extends ChatContext {
   readonly args?: string;
+  readonly channel?: string;
+  readonly senderId?: string;
+  readonly from?: string;
 }
 
 interface OwnApi {

@@ -76,7 +76,9 @@ export class Chat {
     return sessionId ? { ...this.scope, sessionId } : undefined;
   }
 
-  async request(more: Pick<Details, 'person' | 'obstacle'>): Promise<Omit<Request, 'event'>> {
+  async request(
+    more: Pick<Details, 'person' | 'obstacle' | 'deadline'>,
+  ): Promise<Omit<Request, 'event'>> {
     const { agentId, sessionKey } = this.scope;
     const entry = this.entry();
     const { database, idFile, loadFile } = await this.files();

@@ -1,7 +1,7 @@
 // A message from a channel or from a client of the Gateway, before OpenClaw has written or read anything
 // for it. That is the last moment at which a chat can load another conversation.
 
-import { publicModule, type Hooks, type Inbound } from './api.js';
+import { publicModule, type CommandContext, type Hooks, type Inbound } from './api.js';
 import { hashOf } from './chat.js';
 import { showInClients } from './private.js';
 import { commandIn, forChat } from './replies.js';
@@ -10,7 +10,10 @@ import { isBusy, type Memory, type Service } from './service.js';
 const OWN_CLIENTS = 'webchat';
 
 /** Undefined for the operator, and where the key names the person or the group. */
-function personIn({ Provider, ChatType, SenderId, From }: Inbound, key: string): string | undefined {
+function personIn(
+  { Provider, ChatType, SenderId, From }: Inbound,
+  key: string,
+): string | undefined {
   if (Provider === OWN_CLIENTS || /:(direct|dm|group|channel):/.test(key)) return undefined;
   const who = (ChatType ?? 'direct') === 'direct' ? (SenderId ?? From) : From;
   return who && hashOf(`${Provider ?? ''} ${who}`);
@@ -44,6 +47,20 @@ async function showNotices(
   if (isShown) notices.length = 0;
 }
 
+/** A channel's native command, or one in a chat with a permission mode, comes with no inbound message. */
+export async function onCheckpoint(
+  service: Service,
+  memory: Memory,
+  { args = '', channel, senderId, from }: CommandContext,
+): Promise<string> {
+  if (memory.inbound !== 'command') {
+    const sender = { Provider: channel, SenderId: senderId, From: from };
+    memory.person = personIn(sender, memory.chat.scope.sessionKey);
+    await service.refresh(memory, { wantsNotice: false });
+  }
+  return service.command(memory, commandIn(`/checkpoint ${args}`) ?? '');
+}
+
 export async function onInbound(
   service: Service,
   memory: Memory,
@@ -51,9 +68,11 @@ export async function onInbound(
 ): Promise<object | undefined> {
   const [{ ctx, isTailDispatch }, { dispatcher, recordProcessed, markIdle }] = args;
   if (isTailDispatch) return undefined;
-  const isCommand = ctx.commandText?.trimStart().startsWith('/') === true;
+  const typed = ctx.commandText?.trim() ?? '';
+  const isCommand = typed.startsWith('/');
   memory.person = personIn(ctx, memory.chat.scope.sessionKey);
-  [memory.wasDispatched, memory.hasRunCommand] = [true, false];
+  memory.inbound = /^\/(checkpoint|session)\b/i.test(typed) ? 'command' : 'other';
+  memory.hasRunCommand = false;
   // `/stop` must not wait for the store.
   if (!isBusy(memory)) {
     const wantsNotice = !isCommand && !memory.wasTold;

@@ -58,7 +58,12 @@ export function entriesToAppend(present: readonly Entry[], { entries, head }: Lo
     const id = withSuffix(entry.id, taken.has(entry.id) ? randomBytes(4).toString('hex') : suffix);
     taken.add(entry.id);
     ids.set(entry.id, id);
-    const copy = { ...entry, id, parentId, firstKeptEntryId: ids.get(entry.firstKeptEntryId ?? '') };
+    const copy = {
+      ...entry,
+      id,
+      parentId,
+      firstKeptEntryId: ids.get(entry.firstKeptEntryId ?? ''),
+    };
     parentId = id;
     return copy;
   });

@@ -18,12 +18,12 @@ export interface Details {
   readonly person?: string;
   /** Why the chat cannot load another conversation now. */
   readonly obstacle?: string;
+  /** Nothing may be loaded after this time, because the turn then starts without waiting. */
+  readonly deadline?: number;
 }
 
 /** Sent before a prompt or a command, so that the chat catches up with its branch. */
 export interface Refresh {
-  /** When the plugin stops waiting. Nothing may be loaded after that. */
-  readonly deadline: number;
   /** A prompt since this time may belong to the turn that is starting, and pins the transcript. */
   readonly turnsSince?: number;
   /** Whether a new conversation should hear of unfinished work. */

@@ -3,7 +3,7 @@
 import { registerSends, type SendRequest } from '../sends/plugin.js';
 import type { Api, ChatContext, CommandContext, ImportSdk } from './api.js';
 import { Chat } from './chat.js';
-import { onInbound } from './inbound.js';
+import { onCheckpoint, onInbound } from './inbound.js';
 import { checkVersion } from './private.js';
 import { textIn } from './protocol.js';
 import { commandIn, forChat } from './replies.js';
@@ -49,8 +49,7 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
   });
 
   registerCommand(api, async (context) => {
-    const line = commandIn(`/checkpoint ${context.args ?? ''}`) ?? '';
-    const answer = inChat(context, (memory) => service.command(memory, line));
+    const answer = inChat(context, (memory) => onCheckpoint(service, memory, context));
     return (await answer) ?? 'This chat is not saved, so it has no checkpoints.';
   });
 
@@ -79,7 +78,10 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
     return hasRun ? { message: { ...message, excludeFromContext: true } } : undefined;
   });
   api.on('model_call_started', ({ contextTokenBudget }, context) => {
-    inChat(context, (memory) => (memory.contextWindow = contextTokenBudget));
+    inChat(context, (memory) => {
+      // A turn that is tried again has reported an end already.
+      [memory.isRunning, memory.contextWindow] = [true, contextTokenBudget];
+    });
   });
   api.on('agent_end', (event, context) =>
     inChat(context, (memory) => afterTurn(service, memory, event)),
@@ -87,8 +89,11 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
   // OpenClaw waits for these two hooks, so they do not wait for the store.
   api.on('after_compaction', (_, context) => void inChat(context, (one) => service.save(one)));
   api.on('session_end', ({ reason }, context) => {
-    if (reason !== 'shutdown' && reason !== 'restart')
-      void inChat(context, (memory) => service.save(memory));
+    if (reason === 'shutdown' || reason === 'restart') return;
+    void inChat(context, (memory) => {
+      memory.wasTold = false;
+      return service.save(memory);
+    });
   });
 
   const send: SendRequest = async (sessionKey, fields, timeoutMs) =>

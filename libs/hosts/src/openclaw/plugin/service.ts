@@ -27,8 +27,8 @@ export interface Memory {
   wasTold?: boolean;
   /** The last message was one of this plugin's commands. */
   hasRunCommand?: boolean;
-  /** The last message came in as an inbound one, so OpenClaw has looked for commands in it. */
-  wasDispatched?: boolean;
+  /** What kind of inbound message the chat has just been refreshed for. */
+  inbound?: 'command' | 'other';
   /** The running turn chose its model before a load. */
   hasOldModel?: boolean;
   /** For the model, with the running turn. */
@@ -66,10 +66,10 @@ export class Service {
   }
 
   /** Never rejects. */
-  async send(memory: Memory, fields: object, timeoutMs: number): Promise<Reply> {
+  async send(memory: Memory, fields: object, timeoutMs: number, deadline?: number): Promise<Reply> {
     try {
       const obstacle = isBusy(memory) ? BUSY : undefined;
-      const request = await memory.chat.request({ person: memory.person, obstacle });
+      const request = await memory.chat.request({ person: memory.person, obstacle, deadline });
       return await this.hook.send({ event: 'turn', ...request, ...fields }, timeoutMs);
     } catch (error) {
       return failureOf(error, 'Anabranch cannot read this chat');
@@ -85,12 +85,12 @@ export class Service {
   }
 
   /** Lets the chat catch up with its branch. */
-  refresh(memory: Memory, wanted: Omit<Refresh, 'deadline'>): Promise<Reply> {
+  refresh(memory: Memory, refresh: Refresh): Promise<Reply> {
     return this.inTurn(memory, async () => {
       const waitMs = WAIT_MS[this.health];
-      if (wanted.turnsSince === undefined) await this.loadWaiting(memory);
-      const refresh: Refresh = { ...wanted, deadline: Date.now() + waitMs * 0.8 };
-      const reply = await this.withLoad(memory, await this.send(memory, { refresh }, waitMs));
+      if (refresh.turnsSince === undefined) await this.loadWaiting(memory);
+      const answer = await this.send(memory, { refresh }, waitMs, Date.now() + waitMs * 0.8);
+      const reply = await this.withLoad(memory, answer);
       // What the user was to be told of the branch is out of date once that is loaded.
       if (reply.load !== undefined) memory.notices = [];
       if (reply.context !== undefined) memory.wasTold = true;
@@ -117,7 +117,7 @@ export class Service {
       }
       const reply = await this.withLoad(memory, answer);
       await this.addContext(memory, reply);
-      memory.hasRunCommand = true;
+      [memory.hasRunCommand, memory.inbound] = [true, undefined];
       return [...memory.notices.splice(0), reply.text].join('\n');
     });
   }
@@ -133,7 +133,7 @@ export class Service {
   /** Starts the hook process, which then stores what an earlier Gateway has left. */
   start(): void {
     this.isGateway = true;
-    void this.hook.send({}, WAIT_MS.starting);
+    void this.hook.send({ warmUp: true }, WAIT_MS.starting);
   }
 
   async stop(): Promise<void> {

@@ -16,15 +16,17 @@ export async function beforeTurn(
   memory: Memory,
   ...[{ cleanedBody }, { trigger, senderId, channel = 'webchat' }]: Hooks['before_agent_reply']
 ): Promise<object | undefined> {
-  const { wasDispatched } = memory;
-  [memory.isRunning, memory.wasDispatched, memory.hasRunCommand] = [false, false, false];
+  const { inbound } = memory;
+  [memory.isRunning, memory.inbound, memory.hasRunCommand] = [false, undefined, false];
   if (isOneOff(memory)) return undefined;
   // Only the operator can start a turn that has no sender and comes from no channel.
-  const isOperator = !wasDispatched && trigger === 'user' && !senderId && channel === 'webchat';
-  if (isOperator) memory.person = undefined;
-  const line = isOperator ? commandIn(cleanedBody.replace(TIME, '')) : undefined;
+  const isOperator = trigger === 'user' && !senderId && channel === 'webchat';
+  if (isOperator && !inbound) memory.person = undefined;
+  // OpenClaw has had its reasons if it has let an inbound command get this far.
+  const line =
+    isOperator && inbound !== 'command' ? commandIn(cleanedBody.replace(TIME, '')) : undefined;
 
-  if (!wasDispatched || memory.failure === undefined) {
+  if (!inbound || memory.failure === undefined) {
     const wantsNotice = trigger === 'user' && line === undefined && !memory.wasTold;
     const turnsSince = service.isGateway ? performance.timeOrigin : undefined;
     const reply = await service.refresh(memory, { wantsNotice, turnsSince });

@@ -106,7 +106,7 @@ export class Transcripts {
     const page = this.connection.prepare(
       `SELECT * FROM transcript_events WHERE session_id = ? AND ${range} LIMIT ${PAGE_ROWS}`,
     );
-    for (let seq = from, count = PAGE_ROWS; count === PAGE_ROWS; ) {
+    for (let seq = from, count = PAGE_ROWS; count === PAGE_ROWS;) {
       const rows = page.all(window, seq) as (OpenClawRow & { created_at: number })[];
       count = rows.length;
       for (const row of rows) {
