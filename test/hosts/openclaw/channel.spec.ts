@@ -51,7 +51,12 @@ beforeEach(() => {
   replies = [];
   model.respond = (request) => {
     if (!request.tools?.length) return 'A title';
-    return replies.shift()?.() ?? `Re ${JSON.stringify(request.messages).match(/(?<=\+\+)[\w-]+/g).at(-1)}`;
+    return (
+      replies.shift()?.() ??
+      `Re ${JSON.stringify(request.messages)
+        .match(/(?<=\+\+)[\w-]+/g)
+        .at(-1)}`
+    );
   };
   channel.statusFor = () => 200;
   channel.review = () => undefined;
@@ -80,9 +85,10 @@ async function startChat(user) {
 
 /** Something that waits: `reached` resolves when it is called, and it answers once it is released. */
 function pause() {
-  const [reached, released] = [Promise.withResolvers(), Promise.withResolvers()];
-  const wait = () => (reached.resolve(), released.promise);
-  return { wait, reached: reached.promise, release: released.resolve };
+  let reach, release;
+  const reached = new Promise((resolve) => (reach = resolve));
+  const released = new Promise((resolve) => (release = resolve));
+  return { wait: () => (reach(), released), reached, release };
 }
 
 /** Starts a turn, and stops it while the model is being asked. `finish` gives the model's reply. */
@@ -92,6 +98,13 @@ async function startSlowTurn(user) {
   const turn = ask(user, 'slow');
   await reached;
   return { finish: (reply) => (release(reply), turn) };
+}
+
+/** Has the second reply of a chat wait in OpenClaw's queue. */
+async function leaveWaiting(user) {
+  channel.statusFor = (text) => (text.includes('waits') ? 503 : 200);
+  await ask(user, 'waits');
+  await expectEffects(user, 'completed', 'failed', 'queued');
 }
 
 const sendTo = (target, message) => ({
@@ -124,15 +137,18 @@ describe('sends', () => {
   test.each([
     ['in the chat', 'bob', restoreInChat],
     ['on the command line', 'cy', restoreOnCommandLine],
-  ])('a run that began before a restore %s sends nothing, and the next one does', async (_, user, restore) => {
-    await startChat(user);
-    const { finish } = await startSlowTurn(user);
-    await restore(user);
-    await finish(sendTo(`friend-of-${user}`, 'Too late'));
-    expect(await ask(user, 'again')).toBe('Re again');
-    expect(channel.textsTo(`friend-of-${user}`)).toEqual([]);
-    expect(channel.textsTo(user).join()).not.toContain('Re slow');
-  });
+  ])(
+    'a run that began before a restore %s sends nothing, and the next one does',
+    async (_, user, restore) => {
+      await startChat(user);
+      const { finish } = await startSlowTurn(user);
+      await restore(user);
+      await finish(sendTo(`friend-of-${user}`, 'Too late'));
+      expect(await ask(user, 'again')).toBe('Re again');
+      expect(channel.textsTo(`friend-of-${user}`)).toEqual([]);
+      expect(channel.textsTo(user).join()).not.toContain('Re slow');
+    },
+  );
 
   test('a reply that another plugin holds up until after a restore does not go out', async () => {
     await startChat('dee');
@@ -148,19 +164,14 @@ describe('sends', () => {
 
   test("a restore takes its chat's sends out of OpenClaw's queue, and the others are retried", async () => {
     for (const user of ['eve', 'fay', 'gus']) await startChat(user);
-    channel.statusFor = (text) => (text.includes('waits') ? 503 : 200);
-    await ask('eve', 'waits');
-    await expectEffects('eve', 'completed', 'failed', 'queued');
+    await leaveWaiting('eve');
     expect(await channel.say('eve', '/checkpoint restore base')).toContain('Cancelled 1 effect');
 
-    replies.push(() => sendTo('friend-of-fay', 'It waits'), () => 'Done');
-    await ask('fay', 'tell');
-    await expectEffects('fay', 'completed', 'failed', 'queued', 'completed');
+    await leaveWaiting('fay');
     await restoreThroughApi('fay');
 
-    // OpenClaw retries the oldest first, so the others would have gone out before this one.
-    await ask('gus', 'waits');
-    channel.statusFor = () => 200;
+    await leaveWaiting('gus');
+    await channel.reconnect();
     await expectEffects('gus', 'completed', 'failed', 'completed');
     expect(channel.delivered.filter(({ text }) => text.includes('waits'))).toEqual([
       { to: 'gus', text: 'Re waits' },
@@ -171,49 +182,61 @@ describe('sends', () => {
     for (const user of ['hal', 'ivy', 'jo']) await startChat(user);
     const stale = await startSlowTurn('hal');
     await restoreInChat('hal');
-    channel.statusFor = (text) => (text.includes('waits') ? 503 : 200);
-    await ask('ivy', 'waits');
-    await expectEffects('ivy', 'completed', 'failed', 'queued');
+    await leaveWaiting('ivy');
 
     await server.end('SIGKILL');
     expect(await stale.finish('Too late')).not.toContain('Too late');
     expect(await ask('jo', 'outage')).toContain('Re outage');
     await ask('jo', 'waits');
-    channel.statusFor = () => 200;
-    await until('the later send is retried', () => channel.textsTo('jo').join().includes('Re waits'));
+    await channel.reconnect();
+    await until('the later send is retried', () =>
+      channel.textsTo('jo').join().includes('Re waits'),
+    );
     expect(channel.textsTo('ivy')).not.toContain('Re waits');
 
     const unfenced = await startSlowTurn('jo');
     await startServer();
     await restoreThroughApi('jo');
     expect(await unfenced.finish('Too late')).not.toContain('Too late');
-    await until('the held send goes out', () => channel.textsTo('ivy').includes('Re waits'));
+    await until('the held send goes out', async () => {
+      await channel.reconnect();
+      return channel.textsTo('ivy').includes('Re waits');
+    });
+    await expectEffects('ivy', 'completed', 'failed', 'completed');
   });
 
   test('a restore while the Gateway is down stops a send that waits in its queue', async () => {
     for (const user of ['kim', 'lee']) await startChat(user);
-    channel.statusFor = () => 503;
-    for (const user of ['kim', 'lee']) await ask(user, 'restart');
+    for (const user of ['kim', 'lee']) await leaveWaiting(user);
     await gateway.stop();
     await restoreThroughApi('kim');
     channel.statusFor = () => 200;
     gateway = await openClaw.startGateway();
+    await channel.reconnect();
     await expectEffects('lee', 'completed', 'failed', 'completed');
-    expect(channel.textsTo('lee')).toContain('Re restart');
-    expect(channel.textsTo('kim')).not.toContain('Re restart');
+    expect(channel.textsTo('lee')).toContain('Re waits');
+    expect(channel.textsTo('kim')).not.toContain('Re waits');
   }, 600_000);
 });
 
 describe('users', () => {
   test("no command or request gives one user another's history or checkpoints", async () => {
     await ask('mia', 'secret-plan');
-    await channel.say('mia', '/checkpoint save secret-name --task "secret task" --next "secret step"');
+    await channel.say(
+      'mia',
+      '/checkpoint save secret-name --task "secret task" --next "secret step"',
+    );
     await channel.say('mia', '/session branch secret-branch');
     expect(await channel.say('mia', '/checkpoint list')).toContain('secret-name');
     const requests = model.requests.length;
 
     const session = `--session ${keyOf('mia')}`;
-    const tries = ['checkpoint list', `checkpoint list ${session}`, 'checkpoint list --all', 'session list'];
+    const tries = [
+      'checkpoint list',
+      `checkpoint list ${session}`,
+      'checkpoint list --all',
+      'session list',
+    ];
     // The first round finds a chat that has no session yet.
     for (const word of ['first', 'second']) {
       for (const line of [...tries, `session list ${session}`])
@@ -227,10 +250,14 @@ describe('users', () => {
         `session switch main ${session}`,
         `session branch copy --from main ${session}`,
       ])
-        expect(await channel.say('ned', `/${line}`)).not.toMatch(/^$|secret.(plan|task|step)|Restored|Switched|Now on/);
+        expect(await channel.say('ned', `/${line}`)).not.toMatch(
+          /^$|secret.(plan|task|step)|Restored|Switched|Now on/,
+        );
       expect(await ask('ned', word)).toBe(`Re ${word}`);
     }
-    expect(JSON.stringify(model.requests.slice(requests))).not.toMatch(/secret.(plan|task|step|branch)/);
+    expect(JSON.stringify(model.requests.slice(requests))).not.toMatch(
+      /secret.(plan|task|step|branch)/,
+    );
     expect(await channel.say('mia', '/checkpoint list')).toContain('secret-name');
   });
 

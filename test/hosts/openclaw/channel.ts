@@ -44,17 +44,27 @@ export class ChannelStandIn {
 
   /** Resolves when OpenClaw has dealt with the message, to what the user was sent in that time. */
   async say(from, text, { isAuthorized = true } = {}) {
-    const id = ++this.#count;
     const before = this.textsTo(from).length;
-    this.#inbox.push({ id, from, text, isAuthorized });
-    this.#pass();
-    await until(`OpenClaw has dealt with "${text}"`, () => this.#handled.has(id));
+    await this.#announce({ from, text, isAuthorized });
     return this.textsTo(from).slice(before).join('\n');
+  }
+
+  /** Takes every send again, and has OpenClaw retry those that wait. */
+  async reconnect() {
+    this.statusFor = () => 200;
+    await this.#announce({ isReconnect: true });
   }
 
   close() {
     this.server.closeAllConnections();
     this.server.close();
+  }
+
+  async #announce(event) {
+    const id = ++this.#count;
+    this.#inbox.push({ id, ...event });
+    this.#pass();
+    await until(`OpenClaw has dealt with ${JSON.stringify(event)}`, () => this.#handled.has(id));
   }
 
   #pass() {

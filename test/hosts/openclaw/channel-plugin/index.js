@@ -8,6 +8,7 @@ import {
   resolveChannelInboundRouteEnvelope,
 } from 'openclaw/plugin-sdk/channel-inbound';
 import { createChannelMessageAdapterFromOutbound } from 'openclaw/plugin-sdk/channel-outbound';
+import { drainPendingDeliveries } from 'openclaw/plugin-sdk/delivery-queue-runtime';
 import { PlatformMessageNotDispatchedError } from 'openclaw/plugin-sdk/error-runtime';
 
 const channel = 'standin';
@@ -52,13 +53,23 @@ async function receive(cfg, accountId, { from, text, isAuthorized }) {
   });
 }
 
+/** Retries what waits in the queue, without the usual pause. */
+const reconnect = (cfg) =>
+  drainPendingDeliveries({
+    drainKey: channel,
+    logLabel: channel,
+    cfg,
+    log: console,
+    selectEntry: () => ({ match: true, bypassBackoff: true }),
+  });
+
 async function startAccount({ cfg, accountId, abortSignal }) {
   while (!abortSignal.aborted) {
     const response = await post(cfg, '/next', {}, abortSignal).catch(() => undefined);
     if (!response) return;
     const message = await response.json();
     // A command must be able to arrive while a run is going on.
-    void receive(cfg, accountId, message)
+    void (message.isReconnect ? reconnect(cfg) : receive(cfg, accountId, message))
       .catch((error) => console.error(error))
       .then(() => post(cfg, '/handled', { id: message.id }))
       .catch(() => undefined);
@@ -87,8 +98,12 @@ export default {
   register(api) {
     api.registerChannel({ plugin });
     // Stands for any plugin that takes its time over a send, such as a moderator.
-    api.on('message_sending', async ({ content }) => {
-      await post(api.config, '/review', { text: content });
-    }, { timeoutMs: 300_000 });
+    api.on(
+      'message_sending',
+      async ({ content }) => {
+        await post(api.config, '/review', { text: content });
+      },
+      { timeoutMs: 300_000 },
+    );
   },
 };

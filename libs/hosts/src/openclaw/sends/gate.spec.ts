@@ -5,7 +5,12 @@ import { Gate } from './gate.js';
 
 const fence = { key: 'chat', branch: 'main', ifEpoch: 0 };
 const effect = { key: 'chat', id: 'fx1' };
-const context = { runId: 'run', sessionKey: 'chat', channelId: 'telegram', conversationId: 'telegram:7' };
+const context = {
+  runId: 'run',
+  sessionKey: 'chat',
+  channelId: 'telegram',
+  conversationId: 'telegram:7',
+};
 const HOOK_LIMIT_MS = 15_000;
 const never = () => new Promise(() => undefined);
 
@@ -45,7 +50,9 @@ test('a send that is queued slowly and never claimed is stopped before OpenClaw 
 
 test('a send goes out while the store hangs, and is recorded when the store answers', async () => {
   let answer;
-  const { gate, steps } = await gateWith({ queue: () => new Promise((resolve) => (answer = resolve)) });
+  const { gate, steps } = await gateWith({
+    queue: () => new Promise((resolve) => (answer = resolve)),
+  });
   expect(await decisionInTime(gate)).toBe(true);
   // Telegram's reports name no session, and give the chat without its prefix.
   gate.sent({ to: '7', content: 'Hi', success: true }, { channelId: 'telegram' });
@@ -59,11 +66,16 @@ test("a stale run's text is stopped where OpenClaw names no run, and other texts
   gate.runs.end('run', 'The oven is on.');
   await gate.runs.checkLast('chat');
   const maySend = (content) => gate.maySend({ to: '7', content }, { sessionKey: 'chat' });
-  expect([await maySend('The oven is on.'), await maySend('From the operator')]).toEqual([false, true]);
+  expect([await maySend('The oven is on.'), await maySend('From the operator')]).toEqual([
+    false,
+    true,
+  ]);
 });
 
 test('reading with the message tool is no effect', async () => {
   const { gate, steps } = await gateWith({});
-  expect(await gate.mayCall({ toolName: 'message', params: { action: 'channel-list' } }, context)).toBe(true);
+  expect(
+    await gate.mayCall({ toolName: 'message', params: { action: 'channel-list' } }, context),
+  ).toBe(true);
   expect(steps).toEqual(['fence']);
 });
