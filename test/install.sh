@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
 # Installs the package as a user would, outside the checkout, and runs the demo, the console, the README's program
 # and the integrations that need no framework.
+# With ANABRANCH_TEST_HOSTS set, it then runs the tests of the coding agents with that package.
 # With an argument, such as git+file://$PWD, it installs that in place of a packed tarball.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+hosts=${ANABRANCH_TEST_HOSTS:-}
 unset "${!ANABRANCH_@}"
 export ANABRANCH_DATA=$work/data SCARF_ANALYTICS=false
 
@@ -23,14 +25,6 @@ if grep -E "/node_modules/($frameworks)$" installed.txt; then
   echo 'Installing Anabranch has pulled in these frameworks.' >&2
   exit 1
 fi
-
-export CLAUDE_CONFIG_DIR=$work/claude
-plugin=$CLAUDE_CONFIG_DIR/skills/anabranch
-node_modules/.bin/anabranch claude-code install
-ls "$plugin/.claude-plugin/plugin.json" "$plugin/hooks/hooks.json"
-grep -rqF "$(pwd -P)/node_modules/anabranch/dist/" "$plugin"
-node_modules/.bin/anabranch claude-code uninstall
-test ! -e "$plugin"
 
 exec 3< <(exec node_modules/.bin/anabranch serve --port 0)
 trap 'kill $!; rm -rf "$work"' EXIT
@@ -53,3 +47,7 @@ const answer = await fetch(`${process.env.ANABRANCH_URL}/mcp`, {
 console.log(await answer.text());
 PROGRAM
 ANABRANCH_URL=${listening##* } node integrations.js | grep -o 'saved by the store'
+
+if [ -n "$hosts" ]; then
+  ANABRANCH_TEST_COMMAND=$work/node_modules/anabranch/dist/apps/cli/src/main.js "$checkout/test/offline.sh" hosts
+fi

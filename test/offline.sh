@@ -15,5 +15,6 @@ home=$(mktemp -d)
 trap 'rm -rf "$home"' EXIT
 
 unshare --map-root-user --net env -i HOME="$home" ANABRANCH_TEST_OFFLINE="$tests" \
+  ANABRANCH_TEST_COMMAND="${ANABRANCH_TEST_COMMAND:-}" \
   PATH="${ANABRANCH_TEST_NODE:+$ANABRANCH_TEST_NODE:}$PATH:/usr/sbin:/sbin" \
   sh -c 'ip link set lo up && exec npm run --silent --no-update-notifier jest -- "$@"' sh "$@"

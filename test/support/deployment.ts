@@ -7,7 +7,9 @@ import { startProcess } from './processes.js';
 import { redisUrl } from './redis.js';
 import { until } from './waiting.js';
 
-const COMMAND = inCheckout('dist/apps/cli/src/main.js');
+/** `test/install.sh` names the command of the package that it has installed. */
+export const COMMAND =
+  process.env.ANABRANCH_TEST_COMMAND || inCheckout('dist/apps/cli/src/main.js');
 
 /** A command says this of a job only if the machine is slow. */
 const PROGRESS = /^(Job j\d+ is waiting for a worker|Writing the \w+ \(job .*\))…\n/gm;
