@@ -68,8 +68,8 @@ export class AppServer {
   }
 
   call(method: string, params: object): Promise<Fields> {
+    if (this.endedBecause !== undefined) return Promise.reject(new Error(this.endedBecause));
     return new Promise((resolve, reject) => {
-      if (this.endedBecause !== undefined) return reject(new Error(this.endedBecause));
       const id = ++this.lastId;
       const timer = setTimeout(reject, TIMEOUT_MS, new Error(`no answer to ${method}`));
       this.waiting.set(id, ({ result, error }) => {
