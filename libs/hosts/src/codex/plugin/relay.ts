@@ -5,6 +5,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HookProcess } from '../../kit/plugin/hook-process.js';
+import { isRunning } from '../../kit/plugin/is-running.js';
 import type { Request } from '../../kit/protocol.js';
 import { codexProcess, printBeside } from './codex-process.js';
 import { Mailbox, stateFolder } from './mailbox.js';
@@ -33,14 +34,6 @@ export interface HookOutput {
 const WAIT_MS = { server: 5000, dataFolder: 20_000, exit: 1500 };
 
 const COULD_BE_COMMAND = /^\s*\/?(checkpoint|session)(\s|$)/;
-
-function isRunning(pid: number | undefined): boolean {
-  try {
-    return pid !== undefined && process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
 
 class Relay {
   private readonly mailbox: Mailbox;

@@ -2,6 +2,7 @@
 // transcripts, so the spool holds only the request that finds each transcript again.
 
 import { z } from 'zod';
+import { isRunning } from '../plugin/is-running.js';
 import { requestSchema } from '../protocol.js';
 import type { JsonFolder } from './json-folder.js';
 
@@ -12,14 +13,6 @@ export type Ticket = z.infer<typeof ticketSchema>;
 
 /** By the id of the conversation. */
 export type Spool = JsonFolder<Ticket>;
-
-function isRunning(pid: number | undefined): boolean {
-  try {
-    return pid !== undefined && process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
 
 /** The conversation has been closed, or its host has crashed. */
 export const hasEnded = ({ request }: Ticket): boolean =>
