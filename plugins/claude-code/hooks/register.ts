@@ -6,7 +6,7 @@ import { load, loading, resumeCommand } from './loading.ts';
 import { messageOf, send, sendCommand, sendExit } from './requests.ts';
 
 /** How long a conversation's first prompt waits for word of unfinished work. Later word goes with the next. */
-const START_WAIT_MS = 5000;
+const START_WAIT_MS = 8000;
 
 const CHECKPOINT_VERB = /^\s*(save|restore|list|show|delete|help)(\s|$)/;
 

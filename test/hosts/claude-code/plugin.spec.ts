@@ -26,14 +26,17 @@ afterEach(() => scene?.close());
 const sentLast = () => JSON.stringify(scene.lastTurn());
 const replied = (number) => new RegExp(`answer-${number} it is\\s+✻`);
 
+/** In auto mode, Claude Code first says that the stand-in has no safety check. */
+const QUESTION = /Do you want to|approve each action/;
+
 /** Has the model make a call, and waits until Claude Code asks about it or the turn has ended. */
 async function isAskedAbout(number, name, input) {
   scene.nextReplies.push({ text: undefined, call: { name, input } });
   await terminal.enter(
     `question-${number}`,
-    new RegExp(`Do you want to|${replied(number).source}`),
+    new RegExp(`${QUESTION.source}|${replied(number).source}`),
   );
-  return terminal.screen().includes('Do you want to');
+  return QUESTION.test(terminal.screen());
 }
 
 test('a restore withdraws later approvals, names those that stand, and keeps the default model', async () => {
@@ -107,8 +110,11 @@ test('auto mode and an added folder stay withdrawn after /clear and an update of
     '// Updated.\n',
   );
   await terminal.enter('/reload-plugins', 'Reloaded');
-  expect(await isAskedAbout(5, 'Bash', { command: 'node -e 1' })).toBe(true);
-  expect(terminal.screen()).toContain('A restore has withdrawn this approval: auto mode');
+  expect(await readBook(5)).toBe(true);
+  await host.choose('1', replied(5));
+  expect(
+    await isAskedAbout(6, 'Write', { file_path: join(host.project, 'new.txt'), content: 'New.' }),
+  ).toBe(true);
 });
 
 /** The request with its thinking signed as a model that checks signatures would have signed it. */
