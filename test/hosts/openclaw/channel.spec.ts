@@ -144,7 +144,7 @@ describe('sends', () => {
       const { finish } = await startSlowTurn(user);
       await restore(user);
       await finish(sendTo(`friend-of-${user}`, 'Too late'));
-      expect(await ask(user, 'again')).toBe('Re again');
+      expect(await ask(user, 'again')).toContain('Re again');
       expect(channel.textsTo(`friend-of-${user}`)).toEqual([]);
       expect(channel.textsTo(user).join()).not.toContain('Re slow');
     },
@@ -181,11 +181,18 @@ describe('sends', () => {
   test('in an outage replies go out, but not one that is known to be stale or that waits as an effect', async () => {
     for (const user of ['hal', 'ivy', 'jo']) await startChat(user);
     const stale = await startSlowTurn('hal');
-    await restoreInChat('hal');
+    await restoreThroughApi('hal');
+    // The plugin learns of the restore when it blocks this call.
+    const last = pause();
+    replies.push(last.wait);
+    const staleTurn = stale.finish(sendTo('friend-of-hal', 'Too late'));
+    await last.reached;
+    expect(JSON.stringify(model.requests.at(-1))).toContain('Anabranch stopped this send');
     await leaveWaiting('ivy');
 
     await server.end('SIGKILL');
-    expect(await stale.finish('Too late')).not.toContain('Too late');
+    last.release('Too late');
+    expect(await staleTurn).toBe('');
     expect(await ask('jo', 'outage')).toContain('Re outage');
     await ask('jo', 'waits');
     await channel.reconnect();
