@@ -146,7 +146,7 @@ describe('sends', () => {
       await finish(sendTo(`friend-of-${user}`, 'Too late'));
       expect(await ask(user, 'again')).toContain('Re again');
       expect(channel.textsTo(`friend-of-${user}`)).toEqual([]);
-      expect(channel.textsTo(user).join()).not.toContain('Re slow');
+      expect(channel.textsTo(user).join()).not.toMatch(/Re slow|couldn't produce/);
     },
   );
 

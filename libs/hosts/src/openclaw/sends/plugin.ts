@@ -22,6 +22,7 @@ const SENDING_TOOLS = ['message', 'conversations_send', 'conversations_turn', 's
 const LAST = { priority: -1_000_000 };
 
 const GATE = Symbol.for('anabranch.sends');
+const shared = globalThis as { [GATE]?: Gate };
 
 const REASON = 'Anabranch stopped this send: its conversation was restored, or its claim failed.';
 
@@ -30,11 +31,13 @@ const REASON = 'Anabranch stopped this send: its conversation was restored, or i
  * different copies. So they share one gate, which uses the first copy's way to the hook process.
  */
 function sharedGate(send: SendRequest): Gate {
-  const shared = globalThis as { [GATE]?: Gate };
   return (shared[GATE] ??= new Gate((sessionKey, question) =>
     send(sessionKey, { send: question }, ANSWER_MS).catch(() => ({ failed: true })),
   ));
 }
+
+/** For a turn that a command is about to stop. OpenClaw would tell the chat that the turn has failed. */
+export const silenceTurn = (sessionKey: string): void => shared[GATE]?.runs.silence(sessionKey);
 
 export function registerSends(
   api: SendsApi,

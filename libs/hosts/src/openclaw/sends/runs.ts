@@ -48,6 +48,10 @@ export class Runs {
     if (run) Object.assign(run, { endedAt: Date.now(), text: text?.trim() });
   }
 
+  silence(sessionKey: string): void {
+    for (const run of this.of(sessionKey)) if (run.endedAt === undefined) run.isStale = true;
+  }
+
   withId(runId: string | undefined): Origin | undefined {
     return runId === undefined ? undefined : this.byId.get(runId);
   }
