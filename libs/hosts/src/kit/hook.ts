@@ -12,6 +12,7 @@ import { linkSchema, type Links } from './mirror/links.js';
 import { withLock } from './mirror/lock.js';
 import { Mirror } from './mirror/mirror.js';
 import { hasEnded, needsCatchingUp, ticketSchema, type Spool } from './mirror/spool.js';
+import { sync } from './mirror/sync.js';
 import type { Reply, Request, Result } from './protocol.js';
 import { checkDataRules, sha256, type Store } from './store.js';
 
@@ -65,7 +66,7 @@ export class Hook {
   /** Stores the conversation's new lines, and then runs `work` while no other process can touch it. */
   withMirror<Value>(request: Request, work: (mirror: Mirror) => Promise<Value>): Promise<Value> {
     const { id } = this.host.open(request);
-    return this.exclusively(id, async () => work(await this.sync(request)));
+    return this.exclusively(id, async () => work(await this.save(request)));
   }
 
   /**
@@ -94,7 +95,7 @@ export class Hook {
         await this.exclusively(id, async () => {
           const ticket = await this.spool.get(id);
           if (!ticket || !needsCatchingUp(ticket)) return;
-          await this.sync({ ...ticket.request, event: hasEnded(ticket) ? 'exit' : 'turn' });
+          await this.save({ ...ticket.request, event: hasEnded(ticket) ? 'exit' : 'turn' });
         });
       } catch (error) {
         if (hasCode(error, 'unavailable', 'outcome_unknown')) return false;
@@ -104,7 +105,7 @@ export class Hook {
     return isDone;
   }
 
-  private async sync(request: Request): Promise<Mirror> {
+  private async save(request: Request): Promise<Mirror> {
     const conversation = this.host.open(request);
     const { id } = conversation;
     const { line, summary, ...fields } = request;
@@ -112,7 +113,7 @@ export class Hook {
     await this.spool.set(id, { request: saved, hasFailed: false });
     try {
       const mirror = await this.mirrorOf(request);
-      await mirror.sync();
+      await sync(mirror);
       await this.syncSubagents(mirror);
       await (request.event === 'exit' ? autosave(mirror) : autosaveIfFull(mirror));
       if (request.event === 'exit') await this.spool.delete(id);
@@ -147,7 +148,7 @@ export class Hook {
       await steps.return?.();
       if (done) continue;
       const mirror = await this.mirrorOf({ ...request, dataRules });
-      await mirror.sync().catch((error: unknown) => {
+      await sync(mirror).catch((error: unknown) => {
         if (!hasCode(error, 'invalid_request')) throw error;
       });
     }

@@ -8,6 +8,7 @@ import { loadBranch } from '../kit/commands/loading.js';
 import type { Cursor } from '../kit/host.js';
 import { positionIn, type Link, type Position } from '../kit/mirror/links.js';
 import type { Mirror } from '../kit/mirror/mirror.js';
+import { sync } from '../kit/mirror/sync.js';
 import { NO_SETTINGS } from '../kit/mirror/settings.js';
 import { hasLine } from '../kit/mirror/standing.js';
 import type { Result } from '../kit/protocol.js';
@@ -67,7 +68,7 @@ export async function moveToOwnSession(mirror: Mirror, end: Cursor): Promise<voi
   const cursor = info.head === 'e0' ? withoutHeader(end) : end;
   const prepared = { id: conversation.id, cursor, load: '', discard: () => Promise.resolve() };
   await mirror.adopt(prepared, session, position, NO_SETTINGS);
-  await mirror.sync();
+  await sync(mirror);
   // `session switch -` must not lead to the other session.
   await mirror.remember({ previous: undefined });
 }

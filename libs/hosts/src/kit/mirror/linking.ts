@@ -1,10 +1,13 @@
 // Gives a conversation its session, once there is something to store.
 
+import { randomBytes } from 'node:crypto';
 import type { Session } from '#client';
 import { excerpt, readAnyway, textOf, viewOf } from '#formats';
+import { plain, usageError } from '#terminal';
 import type { Conversation, Cursor, Host, Line, Step } from '../host.js';
 import { positionIn, type Link, type Position } from './links.js';
 import { recordIn } from './log-file.js';
+import type { Mirror } from './mirror.js';
 
 const TITLE_LENGTH = 80;
 
@@ -42,12 +45,13 @@ async function importInto(
 const START: Cursor = { start: 0, offset: 0, seal: '' };
 
 /** Undefined until the model has replied, so that opening a host and leaving it stores nothing. */
-export async function firstLink(
-  session: Session,
-  conversation: Conversation,
-  host: Host,
-  dataRules: string[] | undefined,
-): Promise<Link | undefined> {
+async function firstLink({
+  client,
+  conversation,
+  host,
+  dataRules,
+}: Mirror): Promise<Link | undefined> {
+  const session = client.session(conversation.key);
   const all = (): AsyncIterable<Step> => conversation.stepsAfter(undefined);
   if ((await firstSaidBy('assistant', all(), host)) === undefined) return undefined;
 
@@ -63,4 +67,36 @@ export async function firstLink(
   const title = prompt.replace(/\p{Cc}/gu, ' ').toWellFormed();
   await session.put({ format: host.name, title: title || undefined });
   return { key, branch: 'main', head, version, ...START };
+}
+
+export async function linkAnew(mirror: Mirror): Promise<Link | undefined> {
+  const link = (await linkOfCopy(mirror)) ?? (await firstLink(mirror));
+  if (link) await mirror.links.set(mirror.conversation.id, link);
+  return link;
+}
+
+/** If the original's session has been deleted, this fails, and so its lines are not stored again. */
+async function linkOfCopy(mirror: Mirror): Promise<Link | undefined> {
+  const origin = await mirror.conversation.origin?.();
+  const original = origin && (await mirror.links.get(origin.id));
+  const cursor = original && (await origin.copiedThrough(original));
+  if (!cursor) return undefined;
+  const { key, branch, head } = original;
+  const name = `fork-${randomBytes(3).toString('hex')}`;
+  const fork = await mirror.client.session(key).fork(name, { from: head });
+  mirror.notices.push(`This conversation is on new branch ${name}, from ${plain(branch)}.`);
+  return { key, ...positionIn(fork), ...cursor, previous: { key, branch } };
+}
+
+/** What was deleted is never stored again. A chat cannot take another key, so it goes on in a new session. */
+export async function afterDeletion(mirror: Mirror): Promise<void> {
+  const { link, conversation } = mirror;
+  const deleted = `Session ${plain(link?.key ?? conversation.key)} has been deleted`;
+  if (!link || (conversation.project ?? conversation.parent) !== undefined)
+    throw usageError(`${deleted}, so this conversation is no longer saved. Start a new one.`);
+  const { key, file, offset, seal } = link;
+  const empty = await mirror.client.session(key).put({ format: mirror.host.name });
+  const cursor = { file, start: offset, offset, seal };
+  await mirror.links.set(conversation.id, { key, ...positionIn(empty), ...cursor });
+  mirror.notices.push(`${deleted}. This chat is saved again from here on.`);
 }

@@ -1,0 +1,53 @@
+// Writes what is new in a conversation to its branch.
+
+import { isDeepStrictEqual } from 'node:util';
+import { batchesOf } from './batches.js';
+import { withLabels } from './labels.js';
+import { positionIn } from './links.js';
+import type { Mirror } from './mirror.js';
+import { asPatch, NO_SETTINGS, updated } from './settings.js';
+import { hasLine } from './standing.js';
+
+/** Gives the session its labels and data rules. The rules must be there before the lines that they cover. */
+export async function describe(mirror: Mirror): Promise<void> {
+  const { dataRules } = mirror;
+  if (isDeepStrictEqual(mirror.link?.dataRules, dataRules ?? [])) return;
+  const { session } = mirror.place();
+  const labels = withLabels((await session.get()).labels, mirror.labels);
+  await session.put({ labels, dataRules });
+  await mirror.remember({ dataRules: dataRules ?? [] });
+}
+
+export async function sendLines(mirror: Mirror): Promise<void> {
+  const { conversation, host } = mirror;
+  const steps = conversation.stepsAfter(mirror.link);
+  for await (const step of batchesOf(steps, host, conversation.id)) {
+    const { session, head, fence } = mirror.place();
+    const unmoved = { branch: fence.branch, ifVersion: mirror.link?.version };
+    let written;
+    if ('rewindTo' in step) {
+      written = await session.restore(await step.rewindTo(session, head), unmoved);
+      // The restore has brought back the settings of that time, but the host has kept its own.
+      await mirror.remember({ settings: undefined });
+    } else {
+      const { messages, format, meta, compacts } = step;
+      // A compaction that is sent a second time must not move the checkpoint to after itself.
+      if (compacts && head !== 'e0' && !(await hasLine(session, meta[0]?.id ?? '')))
+        await mirror.saveAs(`before-compaction/${fence.branch}`);
+      written = await session.append(messages, { format, meta, ...unmoved });
+    }
+    mirror.epoch = written.epoch;
+    await mirror.remember({ ...positionIn(written), ...(await step.cursor()) });
+  }
+}
+
+export async function sendSettings(mirror: Mirror): Promise<void> {
+  const stored = mirror.link?.settings;
+  const settings = updated(stored ?? NO_SETTINGS, mirror.settings);
+  const isUnknown = settings.model === undefined && mirror.settings.approvals === undefined;
+  if (isUnknown || JSON.stringify(settings) === JSON.stringify(stored)) return;
+  const { session, fence } = mirror.place();
+  const unmoved = { branch: fence.branch, ifVersion: mirror.link?.version };
+  const written = await session.patchState(asPatch(settings, mirror.host), unmoved);
+  await mirror.remember({ ...positionIn(written), settings });
+}
