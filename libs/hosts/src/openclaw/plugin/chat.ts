@@ -5,6 +5,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Request } from '../../kit/protocol.js';
+import { silenceTurn } from '../sends/plugin.js';
 import {
   publicModule,
   type ChatContext,
@@ -126,6 +127,7 @@ export class Chat {
   async stopTurn(): Promise<void> {
     const target = this.target();
     const runs = await publicModule(this.openClaw, 'agent-harness');
+    silenceTurn(this.scope.sessionKey);
     if (target) await runs.abortAndDrainAgentHarnessRun(target);
   }
 

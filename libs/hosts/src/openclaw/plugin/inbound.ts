@@ -19,14 +19,22 @@ function personIn(
   return who && hashOf(`${Provider ?? ''} ${who}`);
 }
 
-/** OpenClaw runs `/checkpoint` itself. A registered `/session` would hide its own command of that name. */
-async function sessionCommandIn(
+/**
+ * A registered `/session` would hide OpenClaw's own command of that name. `/checkpoint` is registered,
+ * but OpenClaw would run a channel's text command only after the running turn had sent its reply.
+ */
+function isRunHere({ Provider, CommandSource }: Inbound, text: string): boolean {
+  const isChannelText = Provider !== OWN_CLIENTS && CommandSource !== 'native';
+  return /^\/session\b/i.test(text) || (isChannelText && /^\/checkpoint\b/i.test(text));
+}
+
+async function commandToRun(
   { chat }: Memory,
   ...[{ ctx }, { cfg }]: Hooks['reply_dispatch']
 ): Promise<string | undefined> {
   const text = ctx.commandText?.trim() ?? '';
   const isOff = cfg.commands?.text === false && ctx.CommandSource !== 'native';
-  if (!/^\/session\b/i.test(text) || isOff || ctx.CommandInterpretationSuppressed) return undefined;
+  if (!isRunHere(ctx, text) || isOff || ctx.CommandInterpretationSuppressed) return undefined;
   const commands = await publicModule(chat.openClaw, 'command-auth-native');
   const sender = { ctx, cfg, commandAuthorized: ctx.CommandAuthorized === true };
   if (!commands.resolveCommandAuthorization(sender).isAuthorizedSender) return undefined;
@@ -80,7 +88,7 @@ export async function onInbound(
     if (!isCommand) await showNotices(memory, ...args);
   }
 
-  const line = await sessionCommandIn(memory, ...args);
+  const line = await commandToRun(memory, ...args);
   if (line === undefined) return undefined;
   const text = forChat(await service.command(memory, line));
   const queuedFinal = dispatcher.sendFinalReply({ text });
