@@ -174,7 +174,7 @@ describe.each(Object.keys(TOOLS))('a %s log gives the context of its path', (for
 
   test('after a verbatim merge', async () => {
     const session = await forked();
-    await session.merge(['side']);
+    await session.merge(['side'], { strategy: 'verbatim' });
     expect(await expectSameContext(session)).toContain(answer('cache'));
   });
 
@@ -182,7 +182,7 @@ describe.each(Object.keys(TOOLS))('a %s log gives the context of its path', (for
     const session = await imported(original);
     const rewritten = original.replaceAll(SESSION_ID, 'another');
     const { branch } = await session.post('import', rewritten);
-    await session.merge([branch]);
+    await session.merge([branch], { strategy: 'verbatim' });
     const file = await expectSameContext(session);
     expect(file.split(answer('lexer'))).toHaveLength(3);
   });
@@ -330,10 +330,10 @@ describe('for Claude Code, after a merge', () => {
       attached('last', 'a2'),
     ]);
     await write(session, turn(3, 'a1'));
-    await session.merge(['side']);
+    await session.merge(['side'], { strategy: 'verbatim' });
     expect(await resumed(session)).toBe('q1 a1 q3 a3 q2 file a2 last');
     await onSide(turn(4, 'last'));
-    await session.merge(['side']);
+    await session.merge(['side'], { strategy: 'verbatim' });
     expect(await resumed(session)).toBe('q1 a1 q3 a3 q2 file a2 last q4 a4');
   });
 
