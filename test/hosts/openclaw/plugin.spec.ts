@@ -120,6 +120,24 @@ test("a sub-agent is a session of its own, with its parent's key", async () => {
   );
 });
 
+test('a store that hangs neither holds up a turn nor undoes a restore, and the user is told', async () => {
+  const session = openChat('hang');
+  await scene.ask(41);
+  await host.command('checkpoint save base', 'Saved checkpoint base');
+  await scene.ask(42);
+  await host.command('checkpoint restore base', 'Restored main to base');
+  scene.server.child.kill('SIGSTOP');
+  try {
+    expect(await scene.ask(43)).toBe('Q41 A41 Q43');
+    expect(await host.shown()).toContain('Not saved yet');
+  } finally {
+    scene.server.child.kill('SIGCONT');
+  }
+  await stored(session, 'Q41 A41 Q43 A43');
+  // A command waits for the work that has piled up, so that the next test starts without it.
+  await host.command('session list', 'main (here)');
+});
+
 describe('on a machine that has been rebuilt', () => {
   beforeAll(async () => {
     await channel.say('ada', 'question-31');

@@ -48,7 +48,7 @@ function inTranscriptOrder(entries: readonly Entry[]): readonly Entry[] {
 }
 
 export async function entriesAt(session: Session, ref: string): Promise<readonly Entry[]> {
-  const { messages, formats = [], entries: ids = [] } = await session.context({ ref });
+  const { messages, formats, entries: ids } = await session.context({ ref });
   const lines = messages.flatMap((message, at) => {
     const [format = FORMAT, id] = [formats[at], `${ids[at] ?? ref}:${at}`];
     if (format !== FORMAT || !isFields(message)) return converted(message, format, id);

@@ -87,9 +87,10 @@ export async function extendTranscript(
   // OpenClaw indexes a new branch in the background, and can start no turn on it until then.
   const transcripts = await privateModule(openClaw, 'session-transcript-runtime');
   const query = { ...target, maxMessages: 1 } as const;
-  for (const deadline = Date.now() + INDEX_WAIT_MS; Date.now() < deadline; await sleep(50)) {
+  for (const deadline = Date.now() + INDEX_WAIT_MS; Date.now() < deadline;) {
     const { kind } = await transcripts.readSessionTranscriptVisibleMessageDelta(query);
     if (kind !== 'unavailable') return;
+    await sleep(50);
   }
 }
 

@@ -31,7 +31,8 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
   const { isUsable, warning = '' } = checkVersion(api.runtime.version);
   if (!isUsable) {
     api.logger.error(warning);
-    return registerCommand(api, () => Promise.resolve(warning));
+    registerCommand(api, () => Promise.resolve(warning));
+    return;
   }
   if (warning && !shared[SERVICE]) api.logger.warn(warning);
   const service = (shared[SERVICE] ??= new Service(hook));
