@@ -132,6 +132,8 @@ describe('sends', () => {
       to: 'zoe',
       tool: 'message',
     });
+    channel.statusFor = () => 200;
+    expect(await channel.say('ada', '/checkpoint restore base')).toContain('Not undone: 2 effects');
   });
 
   test.each([
@@ -165,7 +167,9 @@ describe('sends', () => {
   test("a restore takes its chat's sends out of OpenClaw's queue, and the others are retried", async () => {
     for (const user of ['eve', 'fay', 'gus']) await startChat(user);
     await leaveWaiting('eve');
-    expect(await channel.say('eve', '/checkpoint restore base')).toContain('Cancelled 1 effect');
+    const answer = await channel.say('eve', '/checkpoint restore base');
+    expect(answer).toContain('Cancelled 1 effect');
+    expect(answer).not.toContain('Not undone');
 
     await leaveWaiting('fay');
     await restoreThroughApi('fay');

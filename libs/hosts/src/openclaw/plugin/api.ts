@@ -1,6 +1,7 @@
 // The parts of OpenClaw's public plugin API that are used here.
 
 import type { SendsApi } from '../sends/api.js';
+import type { ErrorModule } from '../sends/delivery-queue.js';
 
 export interface Config {
   readonly session?: { readonly store?: string };
@@ -135,6 +136,7 @@ export type Api = OwnApi & SendsApi;
 
 /** The public modules under `openclaw/plugin-sdk/`. */
 export interface PublicModules {
+  'error-runtime': ErrorModule;
   'session-store-runtime': {
     resolveSessionStoreBackupPaths(scope: Omit<Scope, 'sessionKey'>): string[];
   };

@@ -2,7 +2,8 @@
 
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Config, OpenClaw, Scope } from './api.js';
+import type { LoadQueue, QueueModule } from '../sends/delivery-queue.js';
+import { publicModule, type Config, type OpenClaw, type Scope } from './api.js';
 import type { Entry } from './protocol.js';
 
 const TESTED_VERSION = '2026.9.6';
@@ -37,6 +38,7 @@ interface PrivateModules {
       message: Target & { text: string; idempotencyKey: string },
     ): Promise<{ ok: boolean }>;
   };
+  'delivery-queue-runtime': QueueModule;
   'exec-approvals-runtime': { loadExecApprovals(): ExecApprovals };
   'infra-runtime': { saveExecApprovals(approvals: ExecApprovals): void };
   'simple-completion-runtime': {
@@ -147,3 +149,9 @@ export async function complete(
   if (reply.stopReason === 'error') throw new Error(reply.errorMessage);
   return models.extractAssistantText(reply);
 }
+
+/** What it takes to list the sends that wait for a retry, and to stop one. */
+export const loadQueue = async (openClaw: OpenClaw): ReturnType<LoadQueue> => ({
+  ...(await privateModule(openClaw, 'delivery-queue-runtime')),
+  ...(await publicModule(openClaw, 'error-runtime')),
+});

@@ -4,7 +4,7 @@ import { registerSends, type SendRequest } from '../sends/plugin.js';
 import type { Api, ChatContext, CommandContext, ImportSdk } from './api.js';
 import { Chat } from './chat.js';
 import { onCheckpoint, onInbound } from './inbound.js';
-import { checkVersion } from './private.js';
+import { checkVersion, loadQueue } from './private.js';
 import { textIn } from './protocol.js';
 import { commandIn, forChat } from './replies.js';
 import { Service, type Memory } from './service.js';
@@ -99,5 +99,5 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
 
   const send: SendRequest = async (sessionKey, fields, timeoutMs) =>
     (await inChat({ sessionKey }, (memory) => service.send(memory, fields, timeoutMs))) ?? {};
-  registerSends(api, send, importSdk);
+  registerSends(api, send, () => loadQueue({ api, importSdk }));
 }

@@ -15,7 +15,7 @@ export interface Delivery {
   };
 }
 
-interface QueueModule {
+export interface QueueModule {
   drainPendingDeliveries(options: {
     drainKey: string;
     logLabel: string;
@@ -26,12 +26,14 @@ interface QueueModule {
   }): Promise<void>;
 }
 
-interface ErrorModule {
+export interface ErrorModule {
   PlatformMessageNotDispatchedError: new (
     message: string,
     options: { retryable: boolean },
   ) => Error;
 }
+
+export type LoadQueue = () => Promise<QueueModule & ErrorModule>;
 
 const ignore = (): void => undefined;
 
@@ -40,7 +42,7 @@ export class DeliveryQueue {
 
   constructor(
     private readonly config: unknown,
-    private readonly importSdk: (name: string) => Promise<unknown>,
+    private readonly load: LoadQueue,
   ) {}
 
   async list(): Promise<Delivery[]> {
@@ -58,9 +60,7 @@ export class DeliveryQueue {
    * Then the entry is either given up, or left for a later attempt. An entry that is being sent is not touched.
    */
   async withhold(id: string, mustDrop: () => Promise<boolean>): Promise<void> {
-    const { PlatformMessageNotDispatchedError } = (await this.importSdk(
-      'error-runtime',
-    )) as ErrorModule;
+    const { PlatformMessageNotDispatchedError } = await this.load();
     await this.drain(
       (entry) => entry.id === id,
       async () => {
@@ -75,7 +75,7 @@ export class DeliveryQueue {
     select: (entry: Delivery) => boolean,
     deliver: () => Promise<never>,
   ): Promise<void> {
-    const queue = (await this.importSdk('delivery-queue-runtime')) as QueueModule;
+    const queue = await this.load();
     await queue.drainPendingDeliveries({
       // OpenClaw skips a drain while another with the same key is running.
       drainKey: `anabranch:${++this.drains}`,

@@ -2,7 +2,7 @@
 
 import type { SendHooks, SendsApi } from './api.js';
 import { within } from './asking.js';
-import { DeliveryQueue } from './delivery-queue.js';
+import { DeliveryQueue, type LoadQueue } from './delivery-queue.js';
 import { Gate } from './gate.js';
 
 /** Sends a request about a chat to the hook process, with more fields. */
@@ -39,11 +39,7 @@ function sharedGate(send: SendRequest): Gate {
 /** For a turn that a command is about to stop. OpenClaw would tell the chat that the turn has failed. */
 export const silenceTurn = (sessionKey: string): void => shared[GATE]?.runs.silence(sessionKey);
 
-export function registerSends(
-  api: SendsApi,
-  send: SendRequest,
-  importSdk: (name: string) => Promise<unknown>,
-): void {
+export function registerSends(api: SendsApi, send: SendRequest, loadQueue: LoadQueue): void {
   const gate = sharedGate(send);
 
   async function begin(...[, { runId, sessionKey }]: SendHooks['llm_input']): Promise<void> {
@@ -82,7 +78,7 @@ export function registerSends(
   }
   api.registerService({
     id: 'anabranch-sends',
-    start: () => gate.retries.start(new DeliveryQueue(api.config, importSdk), warn),
+    start: () => gate.retries.start(new DeliveryQueue(api.config, loadQueue), warn),
     stop: () => gate.retries.stop(),
   });
 }
