@@ -173,7 +173,7 @@ test('data rules keep a conversation from a server, but not from the data folder
   await useServer();
   write('s1', turn(1, null));
   expect((await sync('s1', { dataRules: ['zdr'] })).error).toContain('(zdr)');
-  expect((await sync('s1', { dataRules: ['unknown'] })).error).toContain('(unknown)');
+  expect((await sync('s1', { dataRules: undefined })).error).toContain('(unknown)');
   expect((await read('sessions list')).items).toEqual([]);
   settings.ALLOW_DATA_RULES = 'zdr';
   expect((await sync('s1', { dataRules: ['zdr', 'hipaa'] })).error).toContain('(hipaa)');

@@ -25,7 +25,7 @@ export const messageOf = (error: unknown): string =>
   error instanceof Error ? error.message : String(error);
 
 async function run($: EngineInterface, via: 'hook' | 'detached', fields: object): Promise<string> {
-  const { transcriptPath, dataRules = ['unknown'] } = await $.session.info();
+  const { transcriptPath, dataRules } = await $.session.info();
   const request = { transcriptPath, dataRules, folder: await $.session.root(), ...fields };
   const commands = JSON.parse(await $.fs.read(`${$.plugin.root}/commands.json`));
   const { exitCode, stdout, stderr } = await $.process.run(commands[via], {

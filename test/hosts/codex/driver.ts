@@ -12,12 +12,11 @@ import {
 import { join } from 'node:path';
 import { expect } from '@jest/globals';
 import { Agent, WebSocket } from 'undici';
-import { inCheckout, scratchFolder } from '../../support/folders.js';
+import { COMMAND } from '../../support/deployment.js';
+import { scratchFolder } from '../../support/folders.js';
 import { until } from '../../support/waiting.js';
 import { runTool, startTool } from '../tools.js';
 import { clientOf, configFor } from './app-server.js';
-
-export const MAIN = inCheckout('dist/apps/cli/src/main.js');
 
 const MODELS = ['model-one', 'model-two'];
 
@@ -45,7 +44,7 @@ export async function install({ model, variables }) {
     cwd: project,
     variables: { ...variables, CODEX_HOME: codexHome, OPENAI_API_KEY: 'dummy-key' },
   };
-  expect(await runTool(process.execPath, [MAIN, 'codex', 'install'], options)).toContain(
+  expect(await runTool(process.execPath, [COMMAND, 'codex', 'install'], options)).toContain(
     'Codex trusts the hooks',
   );
 

@@ -2,10 +2,10 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { beforeEach, expect, test } from '@jest/globals';
+import { COMMAND } from '../../support/deployment.js';
 import { scratchFolder } from '../../support/folders.js';
 import { runTool, startTool } from '../tools.js';
 import { clientOf, configFor } from './app-server.js';
-import { MAIN } from './driver.js';
 
 const CONFIG = `# My settings${configFor('model-one', 'http://127.0.0.1:9')}`;
 
@@ -15,7 +15,7 @@ const inHome = (name) => join(home, '.codex', name);
 const textOf = (name) => readFileSync(inHome(name), 'utf8');
 const group = (command) => ({ hooks: [{ type: 'command', command }] });
 const anabranch = (verb, variables) =>
-  runTool(process.execPath, [MAIN, 'codex', verb], { home, variables });
+  runTool(process.execPath, [COMMAND, 'codex', verb], { home, variables });
 
 beforeEach(() => {
   home = scratchFolder();
@@ -71,7 +71,7 @@ test('without Codex on the PATH, it says what is left to do', async () => {
 
 test('a hooks.json that Codex cannot read is left as it is', async () => {
   writeFileSync(inHome('hooks.json'), '// Mine\n{}');
-  const { ended, output } = startTool(process.execPath, [MAIN, 'codex', 'install'], { home });
+  const { ended, output } = startTool(process.execPath, [COMMAND, 'codex', 'install'], { home });
   expect(await ended).not.toBe(0);
   expect(output.stderr).toContain('Nothing was changed');
   expect([textOf('hooks.json'), existsSync(inHome('anabranch'))]).toEqual(['// Mine\n{}', false]);

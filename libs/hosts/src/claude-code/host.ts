@@ -4,6 +4,7 @@ import { usageError } from '#terminal';
 import type { Host } from '../kit/host.js';
 import { copyPlugin, removePlugin } from '../kit/install.js';
 import { LogFile } from '../kit/mirror/log-file.js';
+import { requestIn } from '../kit/protocol.js';
 import { waitForRow } from './lag.js';
 import { FORMAT, linesToStore, subagentsOf, writeBeside } from './transcripts.js';
 
@@ -45,6 +46,9 @@ export const claudeCode: Host = {
       prepare: (target) => writeBeside(file, target),
     };
   },
+
+  // Claude Code gives no data rules while it does not know them, and that counts as a rule.
+  respond: (input, hook) => hook.handle(requestIn({ dataRules: ['unknown'], ...input }, FORMAT)),
 
   idOf: (line) => line.uuid,
   startsCompaction: (line) => line.subtype === 'compact_boundary',
