@@ -72,7 +72,8 @@ export function registerSends(api: SendsApi, send: SendRequest, loadQueue: LoadQ
 
   let hasWarned = false;
   function warn(error: unknown): void {
-    if (hasWarned) return;
+    // A Gateway that is shutting down refuses access to its queue, and retries nothing itself.
+    if (hasWarned || (error instanceof Error && error.name === 'GatewayDrainingError')) return;
     hasWarned = true;
     api.logger.warn(`Anabranch cannot stop sends that wait for a retry: ${String(error)}`);
   }
