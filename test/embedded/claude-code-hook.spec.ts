@@ -30,6 +30,8 @@ const linesOf = (id) =>
     .split('\n')
     .map((line) => JSON.parse(line));
 
+const lastReplyIn = (id) => linesOf(id).findLast(({ type }) => type === 'assistant');
+
 async function hook(id, fields) {
   const input = JSON.stringify({ transcriptPath: fileOf(id), dataRules: [], ...fields });
   const { code, stdout, stderr } = await deployment.run(['claude-code', 'hook'], {
@@ -92,7 +94,10 @@ test('after a restore the new file is the branch, and the old one forks only if 
   write('s1', turn(2, 'a1'));
   const original = readFileSync(fileOf('s1'), 'utf8');
   const { load } = await slash('s1', 'checkpoint restore first');
-  expect(linesOf(load)).toEqual(turn(1, null).map((line) => ({ ...line, sessionId: load })));
+  expect(linesOf(load)).toEqual([
+    ...turn(1, null).map((line) => ({ ...line, sessionId: load })),
+    { type: 'custom-title', customTitle: 'main at first: q1 (Anabranch)', sessionId: load },
+  ]);
   expect(readFileSync(fileOf('s1'), 'utf8')).toBe(original);
 
   write(load, turn(3, 'a1'));
@@ -130,14 +135,14 @@ test('a summary is asked for what is new, and covers only what the model saw', a
   write('s1', turn(3, 'a2'));
   await sync('s1');
   const { load } = await slash(main, line, { summary: { source: ask.source, text: FOUND } });
-  const [{ text }] = linesOf(load).at(-2).message.content;
+  const [{ text }] = lastReplyIn(load).message.content;
   expect(text).toContain(FOUND);
   expect(text).not.toContain('q3');
   const again = await slash(load, line);
   expect(shownIn(again.ask)).toEqual({ task: 'q1 a1 q2 a2', transcript: 'q3 a3' });
 
   await deployment.succeed(`session merge idea --into main --if-epoch 0`, { settings });
-  write(load, turn(4, linesOf(load).at(-2).uuid));
+  write(load, turn(4, lastReplyIn(load).uuid));
   expect((await sync(load)).text).toContain('news from elsewhere');
   expect(await said('main')).toMatch(/^q1 a1 \S+ \S+ q3 a3 q4 a4$/);
 });
@@ -165,7 +170,7 @@ test("the model's summary gets the ledger, and a rejected one is asked for once 
   expect(await said('main')).toBe('q1 a1');
 
   const { load } = await answer(again, 'I tried the export with a pool, and it failed.');
-  const [{ text }] = linesOf(load).at(-2).message.content;
+  const [{ text }] = lastReplyIn(load).message.content;
   expect(text).toMatch(/^I tried the export.*Error: the pool is exhausted/s);
 });
 

@@ -15,7 +15,8 @@ export function scratchFolder() {
 }
 
 export function removeScratchFolders() {
-  for (const folder of made.splice(0)) rmSync(folder, { recursive: true, force: true });
+  for (const folder of made.splice(0))
+    rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
 }
 
 export const bytesIn = (folder) =>
