@@ -34,7 +34,9 @@ export class Anabranch {
     return this.transport.json({ method: 'GET', path: ['sessions'], query });
   }
 
-  checkpoints(query: Paging & { prefix?: string } = {}): Promise<Answer<'SessionCheckpointPage'>> {
+  checkpoints(
+    query: Paging & { prefix?: string; label?: string } = {},
+  ): Promise<Answer<'SessionCheckpointPage'>> {
     return this.transport.json({ method: 'GET', path: ['checkpoints'], query });
   }
 

@@ -3,21 +3,21 @@ import type { Answer } from '#api';
 import { LIST } from '../access/authorization.js';
 import { Listed, type ListReach } from '../access/reach.js';
 import { BusController } from '../engine/bus.js';
-import { PrefixQuery } from '../http/common.dto.js';
 import { Route } from '../http/route.js';
 import { ListAllCheckpoints } from './all-checkpoints.query.js';
+import { AllCheckpointsQuery } from './checkpoints.dto.js';
 
 @Controller('v1/checkpoints')
 export class AllCheckpointsController extends BusController {
   @Route('GET', '', {
     summary: 'List the checkpoints of all sessions, by key and name',
     needs: LIST,
-    query: PrefixQuery,
+    query: AllCheckpointsQuery,
     answer: 'SessionCheckpointPage',
   })
   listAllCheckpoints(
     @Listed() reach: ListReach,
-    @Query() query: PrefixQuery,
+    @Query() query: AllCheckpointsQuery,
   ): Promise<Answer<'SessionCheckpointPage'>> {
     return this.queries.execute(new ListAllCheckpoints(reach, query));
   }

@@ -7,15 +7,15 @@ import { RawJson } from '#json';
 import { SessionRepository } from '#repository';
 import { Catalog, listCheckpoints } from '#views';
 import { ListQuery } from '../engine/bus.js';
-import type { PrefixQuery } from '../http/common.dto.js';
 import { cursorOf, pageOf, placeIn } from '../http/paging.js';
+import type { AllCheckpointsQuery } from './checkpoints.dto.js';
 import { checkpointView } from './checkpoints.views.js';
 
 const READS_AT_ONCE = 8;
 
 type Page = Answer<'SessionCheckpointPage'>;
 
-export class ListAllCheckpoints extends ListQuery<PrefixQuery, Page> {}
+export class ListAllCheckpoints extends ListQuery<AllCheckpointsQuery, Page> {}
 
 @QueryHandler(ListAllCheckpoints)
 export class ListAllCheckpointsHandler implements IQueryHandler<ListAllCheckpoints> {
@@ -28,6 +28,7 @@ export class ListAllCheckpointsHandler implements IQueryHandler<ListAllCheckpoin
     const filter = {
       keys: narrowed(reach.sessions, input.prefix),
       branch: reach.confinedTo,
+      label: input.label,
       after: placeIn(input, 2),
       limit: input.limit + 1,
     };

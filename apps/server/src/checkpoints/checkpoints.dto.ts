@@ -1,5 +1,5 @@
 import { isFields, type Fields } from '#formats';
-import { BranchTargetDto } from '../http/common.dto.js';
+import { BranchTargetDto, PrefixQuery } from '../http/common.dto.js';
 import { flag, object, Optional, text, type FieldType } from '../http/fields.js';
 
 const isText = (value: unknown): boolean => typeof value === 'string';
@@ -40,4 +40,9 @@ export class SaveCheckpointDto extends BranchTargetDto {
 
   @Optional(flag, 'Have the summariser write the notes that are not given, in a job.')
   describe?: boolean;
+}
+
+export class AllCheckpointsQuery extends PrefixQuery {
+  @Optional(text(), "Of the checkpoint's session: a tag, the name of a label, or `name=value`.")
+  label?: string;
 }

@@ -34,7 +34,13 @@ export async function listSessions(
 /** In the order of their sessions' keys, and then of their names. */
 export async function listCheckpoints(
   view: CatalogView,
-  { keys, branch, after, limit }: Paged<[key: string, name: string]> & { branch?: string },
+  {
+    keys,
+    branch,
+    label,
+    after,
+    limit,
+  }: Paged<[key: string, name: string]> & { branch?: string; label?: string },
 ): Promise<{ key: string; checkpoint: Checkpoint }[]> {
   const start = table.startOfKeys(keys);
   if (start === undefined) return [];
@@ -44,12 +50,32 @@ export async function listCheckpoints(
     limit: branch === undefined ? limit : PAGE,
   };
   const found = [];
-  for await (const row of rowsUnder(view, checkpoints.startingWith(start), from)) {
+  const rows =
+    label === undefined
+      ? rowsUnder(view, checkpoints.startingWith(start), from)
+      : checkpointsLabelled(view, label, start, after);
+  for await (const row of rows) {
     const checkpoint = checkpoints.valueOf(row);
     if ((branch ?? checkpoint.branch) !== checkpoint.branch) continue;
     if (found.push({ key: checkpoints.partsOf(row)[0], checkpoint }) === limit) break;
   }
   return found;
+}
+
+/** The rows of the checkpoints of the sessions that have a label, and whose keys begin with `start`. */
+async function* checkpointsLabelled(
+  view: CatalogView,
+  label: string,
+  start: string,
+  after: [key: string, name: string] | undefined,
+): AsyncGenerator<Row> {
+  const { checkpoints, labels } = table;
+  const term = labels.key(labelTerm(label));
+  for await (const row of rowsUnder(view, term + start, { after: after && term + after[0] })) {
+    const [, key] = labels.partsOf(row);
+    const from = { after: key === after?.[0] ? checkpoints.key(...after) : undefined };
+    yield* rowsUnder(view, checkpoints.key(key), from);
+  }
 }
 
 /** Reads `limit` rows at a time. */
