@@ -188,6 +188,15 @@ test('data rules keep a conversation from a server, but not from the data folder
   expect(await sync('s1', { dataRules: ['hipaa'] })).toEqual({ text: '' });
 });
 
+test("with tokens, the same user name and folder do not give one person another's work", async () => {
+  await useServer();
+  write('s1', turn(1, null));
+  await slash('s1', 'checkpoint save mine --task Private');
+  expect((await hook('s2', { event: 'start' })).text).toContain('Private');
+  settings.TOKEN = await token({ sub: 'somebody-else', scope: 'read write' });
+  expect(await hook('s3', { event: 'start' })).toEqual({ text: '' });
+});
+
 test('a refused command moves nothing and leaves no file', async () => {
   await useServer();
   expect((await slash('s1', 'session save x')).error).toContain('no messages yet');

@@ -27,15 +27,27 @@ async function hostNamed(name: string): Promise<Host> {
   return host;
 }
 
+/** With tokens, people are told apart by them: in containers, everybody has the same user name and folder. */
+async function subjectOf(token: string | undefined): Promise<string | undefined> {
+  if (token === undefined) return undefined;
+  const { decodeJwt } = await import('jose');
+  try {
+    return decodeJwt(token).sub;
+  } catch {
+    // The server says what is wrong with the token.
+    return undefined;
+  }
+}
+
 async function serve(host: Host, command: Command): Promise<void> {
   const { serveHook } = await import('#hosts');
-  const { data, url, actor } = settingsOf(command);
+  const { data, url, actor, token } = settingsOf(command);
   const { esdbUrl, redisUrl } = command.optsWithGlobals<HookOptions>();
   let connection: Promise<Connection> | undefined;
   const store = {
     data,
     url,
-    user: actor ?? userName(),
+    user: (await subjectOf(token)) ?? actor ?? userName(),
     sendsElsewhere: (url ?? esdbUrl ?? redisUrl) !== undefined,
     allowedDataRules: allowedDataRules(command),
     async connect() {
