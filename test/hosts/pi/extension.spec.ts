@@ -2,6 +2,7 @@
 
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import { Deployment } from '../../support/deployment.js';
 import { until } from '../../support/waiting.js';
@@ -208,4 +209,34 @@ test('install and uninstall follow PI_CODING_AGENT_DIR', async () => {
   expect(stderr).toContain('/checkpoint restore REF');
   await new Deployment().succeed('pi uninstall', options);
   expect(existsSync(folder)).toBe(false);
+});
+
+test('a turn that starts while the summary is written is finished before the merge', async () => {
+  await open({ withServer: true });
+  await host.start();
+  await scene.ask(1);
+  await host.command('session branch idea', 'Now on');
+  await scene.ask(2);
+  await host.command('session switch main', 'Switched');
+  let [isAsked, isPrompted, isSummarized] = [false, false, false];
+  scene.model.respond = async (request) => {
+    if (scene.summaryRequests().includes(request)) {
+      isAsked = true;
+      await until('the turn has started', () => isPrompted);
+      isSummarized = true;
+      return 'In summary: I was given question-2, and replied with answer-2.';
+    }
+    isPrompted = true;
+    await until('the summary is written', () => isSummarized);
+    // Long enough for a merge that did not wait to cut the turn off.
+    await sleep(2000);
+    return scene.respond(request);
+  };
+  const merging = host.pi.ask('prompt', { message: '/session merge idea --summarize' });
+  await until('the summary is asked for', () => isAsked);
+  await host.pi.ask('prompt', { message: 'question-3' });
+  await merging;
+  await until('the merge is done', () => host.shown().includes('Merged idea'));
+  expect(await scene.ask(4)).toBe('Q1 A1 Q3 A3 MERGED Q4');
+  await scene.expectStored('main', 'Q1 A1 Q3 A3 MERGED Q4 A4');
 });

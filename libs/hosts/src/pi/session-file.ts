@@ -28,11 +28,12 @@ function entryUnder(parentId: unknown, fields: Fields): Fields {
 }
 
 /**
- * How a file ends, given the export's last line. pi takes the last name in a file, wherever it hangs.
+ * The last lines of a new file: the export's last line, and a line with the session's name.
  *
- * The store places each new line by its parent, so the leaf must be a line that stands at the branch's
- * end. If the export was put together anew and ends otherwise, a `marker` follows. That is stored with
- * the next turn, and at the branch's end, because the store does not know its parent.
+ * pi hangs its next line under the file's last line, and the store finds a line's place by that parent.
+ * `isAtEnd` says that the export's last line is also the branch's last, so it can stay the parent.
+ * Otherwise the store would read the next line as a rewind. The file then ends with a `marker`, whose own
+ * parent the store does not know, so that it is stored at the branch's end.
  */
 function endingOf(
   last: Line,

@@ -19,9 +19,12 @@ async function run(line: string, context: CommandContext, recorder?: Recorder): 
     show(context, text, 'error');
     return;
   }
-  await context.waitForIdle();
   const reply = await runCommand(
-    (summary) => recorder.command(line, summary),
+    async (summary) => {
+      // The user may also have started a turn while the model was writing the summary.
+      await context.waitForIdle();
+      return recorder.command(line, summary);
+    },
     (prompt) => {
       show(context, 'The model is writing the summary…');
       return complete(context, prompt);
