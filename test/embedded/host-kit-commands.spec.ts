@@ -5,6 +5,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { Anabranch } from '#client';
+import { pagesOf } from '#terminal';
 import { Deployment } from '../support/deployment.js';
 import { scratchFolder } from '../support/folders.js';
 import { conversationStandIn, hookFor, saidIn } from '../support/host-stand-in.js';
@@ -43,6 +44,48 @@ test('a restore brings back the model, and withdraws or names the later approval
   expect(reply).toMatchObject({ model: 'small', revoke: ['Accept edits'] });
   expect(reply.text).toMatch(/withdrawn:\n {2}Accept edits\n.*still stand.*\n {2}Bash\(rm:\*\)/);
   expect(reply.text).not.toContain('Read');
+});
+
+test('a restore to where no approvals were recorded withdraws none, and names them', async () => {
+  const one = await saved('base', { approvals: [{ name: 'Write', isRevocable: true }] });
+  expect(await one.command('checkpoint restore id:a1')).toMatchObject({
+    revoke: [],
+    text: expect.stringMatching(/not recorded.*\n {2}Write/),
+  });
+});
+
+test('a restore can be undone from the conversation that it left', async () => {
+  const one = await saved('base');
+  await one.turn(2);
+  const { transcriptPath } = one.request;
+  const [, undo] = (await one.command('checkpoint restore base')).text.match(/To undo: \/(.*)/);
+  one.request.transcriptPath = transcriptPath;
+  expect((await one.command(undo)).text).toContain('Restored main');
+  expect(await saidIn(client.session(one.key))).toBe('q1 a1 q2 a2');
+});
+
+test("a new conversation can branch from an earlier one's checkpoint", async () => {
+  const { key } = await saved('base');
+  await begin().command('session branch retry --from base');
+  expect(await saidIn(client.session(key), 'retry')).toBe('q1 a1');
+});
+
+test("the checkpoints of a label's sessions come in pages", async () => {
+  const [label, expected] = [randomUUID(), []];
+  for (const name of ['a', 'a2', 'b', 'other']) {
+    const session = client.session(`${label}:${name}`);
+    await session.put({ labels: name === 'other' ? [] : [label] });
+    for (const checkpoint of ['x', 'y', 'z']) {
+      await session.saveCheckpoint(checkpoint);
+      if (name !== 'other') expected.push(`${session.key} ${checkpoint}`);
+    }
+  }
+  const found = [];
+  for await (const { items } of pagesOf({}, (page) =>
+    client.checkpoints({ ...page, label, limit: 2 }),
+  ))
+    found.push(...items.map(({ session, name }) => `${session} ${name}`));
+  expect(found).toEqual(expected);
 });
 
 test('a model that is chosen just before a checkpoint belongs to it', async () => {

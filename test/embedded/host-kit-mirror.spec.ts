@@ -114,17 +114,54 @@ test('a deleted session stays deleted, but a chat goes on without what it held',
   expect(await saidIn(sessionOf(chat))).toBe('q2 a2');
 });
 
-test('a store that has lost the last turns gets them again', async () => {
+test('a store that is put back to a backup gets the lost turns again, each on its own branch', async () => {
+  const [one, side, late] = [1, 2, 3].map(() => conversationStandIn(hook));
+  const other = await new Deployment().serve();
+  const restored = ({ key }) => new Anabranch({ url: other.url }).session(key);
+  for (const each of [one, side]) {
+    await each.turn(1);
+    const backup = Buffer.from(await sessionOf(each).export({ format: 'anabranch' }));
+    await restored(each).import(backup, { format: 'anabranch' });
+  }
+  await side.command('session branch risky');
+  await late.turn(1);
+  for (const each of [one, side, late]) await each.turn(2);
+
+  network = (address, init) => fetch(address.replace(url, other.url), init);
+  for (const [each, branch] of [
+    [one, 'main'],
+    [side, 'risky'],
+    [late, 'main'],
+  ]) {
+    expect((await each.turn(3)).text).toContain(`stored again, on ${branch}`);
+    expect(await saidIn(restored(each), branch)).toBe('q1 a1 q2 a2 q3 a3');
+  }
+  expect(await saidIn(restored(side))).toBe('q1 a1');
+});
+
+test('the user learns of a new branch, though a command fails or the sync runs in the background', async () => {
+  const [one, two] = [conversationStandIn(hook), conversationStandIn(hook)];
+  for (const each of [one, two]) {
+    await each.turn(1);
+    await sessionOf(each).restore('e0');
+  }
+  one.talk(2);
+  expect((await one.command('checkpoint show nope')).text).toMatch(/now on main-[^]*no checkpoint/);
+  network = away;
+  await two.turn(2);
+  network = fetch;
+  await hook.catchUp();
+  expect((await two.turn(3)).text).toContain('now on main-');
+  expect(await two.turn(4)).toEqual({ text: '' });
+});
+
+test('a branch with the name of an automatic checkpoint stops no turn from being stored', async () => {
   const one = conversationStandIn(hook);
   await one.turn(1);
-  const backup = Buffer.from(await sessionOf(one).export({ format: 'anabranch' }));
-  await one.turn(2);
-  const other = await new Deployment().serve();
-  const restored = new Anabranch({ url: other.url }).session(one.key);
-  await restored.import(backup, { format: 'anabranch' });
-  network = (address, init) => fetch(address.replace(url, other.url), init);
-  expect((await one.turn(3)).text).toContain('stored again');
-  expect(await saidIn(restored)).toBe('q1 a1 q2 a2 q3 a3');
+  await sessionOf(one).fork('before-compaction/main');
+  one.write(compaction('c', 'a1'));
+  expect((await one.turn(2)).text).toContain('was not saved');
+  expect(await saidIn(sessionOf(one))).toBe('c q2 a2');
 });
 
 test('a sub-agent is a session that names its parent and has its data rules', async () => {

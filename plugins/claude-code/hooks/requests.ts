@@ -74,6 +74,7 @@ async function summarize($: EngineInterface, prompts: readonly string[]): Promis
 export async function sendCommand($: EngineInterface, line: string): Promise<Reply> {
   let reply = await send($, { event: 'command', line });
   while (reply.ask) {
+    if (reply.text) $.ui.log(reply.text);
     const { source, attempt, prompts } = reply.ask;
     const summary = { source, attempt, text: await summarize($, prompts) };
     reply = await send($, { event: 'command', line, summary });

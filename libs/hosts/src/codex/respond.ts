@@ -96,6 +96,8 @@ export async function respond(input: Fields, hook: Hook): Promise<object> {
   if (hook.lastSync === 'succeeded') await mailbox.take('failure');
   if (request.event === 'command') {
     await mailbox.post({ context });
+    // A new branch from here says that the user has chosen to stay in this conversation.
+    if (!failed && /^session\s+branch\s/.test(request.line ?? '')) await mailbox.take('left');
     return reply.load === undefined ? { text } : leave(thread, reply.load, reply, request);
   }
   await (failed ? mailbox.put('failure', text) : mailbox.post({ text, context }));

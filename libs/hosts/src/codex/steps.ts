@@ -67,8 +67,8 @@ async function firstDroppedTurn({ file, end }: Part): Promise<string | undefined
 }
 
 /**
- * The entry before a turn. The branch lacks a command's turn that came just before a restore, and then the
- * next turn serves, which is found by its id: those are UUIDv7s, and sort by time.
+ * The entry just before a turn starts. A turn that only ran a restore is not on the branch, so the first
+ * later turn is used for it. The ids of turns are UUIDv7s, which sort by time.
  */
 async function entryBefore(session: Session, head: string, turn: string): Promise<string> {
   let before = head;

@@ -53,13 +53,16 @@ export class Hook {
     try {
       const action = isCommand ? commandIn(request, this.host) : afterEvent;
       if (typeof action !== 'function') return replyOf(action);
-      const result = await this.withMirror(request, async (mirror) => {
-        const { lines, ...rest } = await action(mirror);
-        return { lines: [...mirror.notices, ...lines], ...rest };
+      return await this.withMirror(request, async (mirror) => {
+        const result = await action(mirror).catch((error: unknown): Result => {
+          const { text, failed } = failureOf(error);
+          return { lines: [text], failed };
+        });
+        return replyOf({ ...result, lines: [...mirror.notices, ...result.lines] });
       });
-      return replyOf(result);
     } catch (error) {
-      return failureOf(error, isCommand ? '' : 'Not saved yet: ');
+      const willBeSaved = !isCommand && !hasCode(error, 'invalid_request');
+      return failureOf(error, willBeSaved ? 'Not saved yet: ' : '');
     }
   }
 
@@ -95,7 +98,9 @@ export class Hook {
         await this.exclusively(id, async () => {
           const ticket = await this.spool.get(id);
           if (!ticket || !needsCatchingUp(ticket)) return;
-          await this.save({ ...ticket.request, event: hasEnded(ticket) ? 'exit' : 'turn' });
+          const event = hasEnded(ticket) ? 'exit' : 'turn';
+          const mirror = await this.save({ ...ticket.request, event });
+          if (mirror.notices.length > 0) await mirror.remember({ untold: mirror.notices });
         });
       } catch (error) {
         if (hasCode(error, 'unavailable', 'outcome_unknown')) return false;
@@ -116,6 +121,7 @@ export class Hook {
       await sync(mirror);
       await this.syncSubagents(mirror);
       await (request.event === 'exit' ? autosave(mirror) : autosaveIfFull(mirror));
+      await mirror.recallUntold();
       if (request.event === 'exit') await this.spool.delete(id);
       this.lastSync = 'succeeded';
       return mirror;

@@ -66,8 +66,8 @@ export interface Origin {
   /** The id of the original conversation. */
   readonly id: string;
   /**
-   * Where the copy goes on after the lines that it shares with the stored part of the original, if it
-   * shares any. Its branch starts at the original's end, so its next step must go back to those lines.
+   * The copy's cursor after its last line that the original has stored, or undefined if there is none.
+   * The new branch starts at the original's end. If the copy was cut earlier, its next line rewinds that.
    */
   copiedThrough(stored: Cursor): Promise<Cursor | undefined>;
 }

@@ -23,7 +23,7 @@ export async function prepareLoad(
   host: Host,
 ): Promise<Prepared> {
   if (details.obstacle) throw usageError(details.obstacle);
-  const { approvals } = (await settingsAt(session, entry, host)).settings;
+  const { approvals = [] } = (await settingsAt(session, entry, host)).settings ?? {};
   const load: Load = { head: entry, entries: await entriesAt(session, entry), approvals };
   const { cursor } = await endingOf(details);
   if (Date.now() > (details.deadline ?? Infinity))

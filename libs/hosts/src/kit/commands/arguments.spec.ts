@@ -13,6 +13,7 @@ test.each([
   ['x --task "say \\"hi\\" twice"', { task: 'say "hi" twice' }],
   ['x --task "two\nlines"', { task: 'two\nlines' }],
   ['x --file "my notes.md" --file C:\\a\\b.ts', { file: ['my notes.md', 'C:\\a\\b.ts'] }],
+  ['x --task fix the "foo" bug', { task: 'fix the "foo" bug' }],
   ['--overwrite x', { overwrite: true }],
 ])('it reads: %s', (text, options) => {
   expect(argumentsIn(text, USAGE)).toEqual({ name: 'x', ...options });

@@ -29,13 +29,24 @@ const KINDS = new Map<string, 'flag' | 'word' | 'text' | 'texts'>([
 const TOKEN =
   /(?:--|—)(?<option>[a-z][a-z-]*)(?:=|(?=\s|$))|["“”„](?<double>.*?)(?<!\\)["“”](?=\s|$)|['‘](?<single>.*?)['’](?=\s|$)|\S+/gsu;
 
+interface Word {
+  readonly typed: string;
+  readonly unquoted: string;
+}
+
+/** Quotes round a whole value are taken off. Those inside a note belong to it. */
+const valueOf = (words: readonly Word[]): string =>
+  words.map((word) => (words.length > 1 ? word.typed : word.unquoted)).join(' ');
+
 /** The words before the first option, and then each option with the words after it. */
-function split(text: string): { option?: string; words: string[] }[] {
+function split(text: string): { option?: string; words: Word[] }[] {
   const groups: ReturnType<typeof split> = [{ words: [] }];
   for (const { 0: word, groups: found = {} } of text.matchAll(TOKEN)) {
     const { option, double, single } = found as Partial<Record<string, string>>;
     if (option === undefined)
-      groups.at(-1)?.words.push(double?.replaceAll('\\"', '"') ?? single ?? word);
+      groups
+        .at(-1)
+        ?.words.push({ typed: word, unquoted: double?.replaceAll('\\"', '"') ?? single ?? word });
     else groups.push({ option, words: [] });
   }
   return groups;
@@ -46,7 +57,7 @@ function split(text: string): { option?: string; words: string[] }[] {
  * options. A note needs no quotes: it goes on until the next option.
  */
 export function argumentsIn(text: string, usage: string): Arguments | undefined {
-  const names: string[] = [];
+  const names: Word[] = [];
   const values: Record<string, boolean | string | string[]> = {};
   for (const { option, words } of split(text)) {
     if (option === undefined) {
@@ -57,11 +68,11 @@ export function argumentsIn(text: string, usage: string): Arguments | undefined 
     if (!kind || !usage.includes(`[--${option}`)) return undefined;
     const taken = words.splice(0, { flag: 0, word: 1, text: Infinity, texts: Infinity }[kind]);
     if (kind !== 'flag' && taken.length === 0) return undefined;
-    const [earlier, value] = [values[option], taken.join(' ')];
+    const [earlier, value] = [values[option], valueOf(taken)];
     if (kind === 'texts') values[option] = [...(Array.isArray(earlier) ? earlier : []), value];
     else values[option] = kind === 'flag' || value;
     names.push(...words);
   }
   const takesName = /^\w+ \w+ [A-Z]/.test(usage);
-  return names.length === (takesName ? 1 : 0) ? { ...values, name: names[0] ?? '' } : undefined;
+  return names.length === (takesName ? 1 : 0) ? { ...values, name: valueOf(names) } : undefined;
 }

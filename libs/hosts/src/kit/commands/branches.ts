@@ -3,11 +3,16 @@ import type { Mirror } from '../mirror/mirror.js';
 import type { Result } from '../protocol.js';
 import type { Arguments } from './arguments.js';
 import { load, loadBranch, type Loading } from './loading.js';
-import { sessionOf } from './scope.js';
+import { sessionOf, sessionsWith } from './scope.js';
 
 export async function branch(mirror: Mirror, given: Arguments): Promise<Result> {
   const { name, from } = given;
-  const session = await sessionOf(mirror, given);
+  const [session] =
+    from === undefined
+      ? [await sessionOf(mirror, given)]
+      : await sessionsWith(mirror, { ...given, name: from }, (own) =>
+          own.history({ ref: from, limit: 1 }),
+        );
   const fork: Loading['move'] = async (entry) => ({
     ...(await session.fork(name, { from: entry, switch: true })),
     lines: [`Now on new branch ${plain(name)}, from ${plain(from ?? entry)}.`],

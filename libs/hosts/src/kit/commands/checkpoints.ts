@@ -14,12 +14,13 @@ import {
   usageError,
 } from '#terminal';
 import type { Mirror, Place } from '../mirror/mirror.js';
+import { unlessUnknown } from '../mirror/standing.js';
 import type { Result } from '../protocol.js';
 import type { Arguments } from './arguments.js';
 import { load } from './loading.js';
 import {
-  checkpointsIn,
   checkpointsInScope,
+  checkpointsOf,
   ownKey,
   placeInStep,
   sessionOf,
@@ -44,6 +45,9 @@ export async function save(mirror: Mirror, given: Arguments): Promise<Result> {
   const { session, head, fence } = mirror.place();
   const paths = file?.map((path) => pathOf(mirror, path));
   const notes = await notesIn({ ...given, file: paths });
+  const isTaken = !overwrite && (await session.checkpoint(name).catch(unlessUnknown)) !== undefined;
+  if (isTaken)
+    throw usageError(`Checkpoint ${plain(name)} exists. Choose another name, or add --overwrite.`);
   await session.saveCheckpoint(name, { ...fence, at: head, overwrite, notes });
   return { lines: [`Saved checkpoint ${plain(name)} at ${head}.`] };
 }
@@ -95,7 +99,12 @@ export async function restore(mirror: Mirror, given: Arguments): Promise<Result>
   const [session] = sessions;
   const briefing = await briefingOf(session, name);
   const isOwn = session.key === mirror.link?.key;
-  const fence = isOwn ? placeInStep(mirror).fence : await fenceIn(session, briefing);
+  // Going back to this conversation's own end undoes a restore that the host could not load.
+  const isUndo = isOwn && name === mirror.link?.head;
+  const fence = isOwn
+    ? (isUndo ? mirror.place() : placeInStep(mirror)).fence
+    : await fenceIn(session, briefing);
+  const wayBack = `To return to the conversation that you were in: ${mirror.typed('session switch -')}`;
   const warnings = await fileWarnings(briefing);
   return load(mirror, {
     session,
@@ -112,6 +121,7 @@ export async function restore(mirror: Mirror, given: Arguments): Promise<Result>
         // A host gives back no approval that the user has taken away, so none is revived.
         ...(await consequenceLines(session, { ...answer, completedEffects, revivedGrants: [] })),
         `To undo: ${mirror.typed(`checkpoint restore ${answer.before}`)}`,
+        ...(mirror.link && !isOwn ? [wayBack] : []),
       ];
       return { ...answer, lines };
     },
@@ -155,7 +165,7 @@ export async function deleteCheckpoint(mirror: Mirror, given: Arguments): Promis
 export async function listCheckpoints(mirror: Mirror, given: Arguments): Promise<Result> {
   const isChosen = given.session !== undefined;
   const key = isChosen ? (await sessionOf(mirror, given)).key : ownKey(mirror);
-  const found = await (isChosen ? checkpointsIn(mirror, [key]) : checkpointsInScope(mirror));
+  const found = await (isChosen ? checkpointsOf(mirror, key) : checkpointsInScope(mirror));
   if (found.length === 0)
     return { lines: [`No checkpoints. Save one with: ${mirror.typed('checkpoint save NAME')}`] };
 

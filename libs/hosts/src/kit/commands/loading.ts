@@ -16,18 +16,31 @@ export interface Loading {
   readonly move: (entry: string) => Promise<Position & { lines: readonly string[] }>;
 }
 
-function approvalLines(approvals: readonly Approval[]): string[] {
-  const listed = (heading: string, isRevocable: boolean): string[] => {
-    const names = approvals.filter((one) => one.isRevocable === isRevocable);
-    return names.length > 0 ? [heading, ...names.map(({ name }) => `  ${plain(name)}`)] : [];
+const listed = (heading: string, approvals: readonly Approval[]): string[] =>
+  approvals.length > 0 ? [heading, ...approvals.map(({ name }) => `  ${plain(name)}`)] : [];
+
+/** `then` has the names of the approvals at the entry, if those were recorded. */
+function reviewApprovals(
+  now: readonly Approval[],
+  then: readonly string[] | undefined,
+): { revoke: string[]; lines: string[] } {
+  if (!then) {
+    const heading = 'The approvals of that point were not recorded, so these all still stand:';
+    return { revoke: [], lines: listed(heading, now) };
+  }
+  const later = now.filter(({ name }) => !then.includes(name));
+  const revocable = later.filter(({ isRevocable }) => isRevocable);
+  const standing = later.filter(({ isRevocable }) => !isRevocable);
+  return {
+    revoke: revocable.map(({ name }) => name),
+    lines: [
+      ...listed('These approvals were given later, and are withdrawn:', revocable),
+      ...listed(
+        'These approvals were given later, and still stand. Anabranch cannot withdraw them:',
+        standing,
+      ),
+    ],
   };
-  return [
-    ...listed('These approvals were given later, and are withdrawn:', true),
-    ...listed(
-      'These approvals were given later, and still stand. Anabranch cannot withdraw them:',
-      false,
-    ),
-  ];
 }
 
 /** The host is prepared first, so that no branch moves to where the host cannot follow. */
@@ -37,7 +50,7 @@ export async function load(
 ): Promise<Result> {
   const { entry, settings, lastReplyBy } = await settingsAt(session, ref, mirror.host);
   const { title: about, format } = await session.get();
-  const model = settings.model ?? (format === mirror.host.name ? lastReplyBy : undefined);
+  const model = settings?.model ?? (format === mirror.host.name ? lastReplyBy : undefined);
   const title = about ? `${label}: ${about}` : label;
   const prepared = await mirror.conversation.prepare({ session, entry, title, model });
   const moved = await move(entry).catch(async (error: unknown) => {
@@ -47,18 +60,18 @@ export async function load(
   await mirror.adopt(prepared, session, moved, settings);
 
   const { model: current, approvals = [] } = mirror.settings;
-  const later = approvals.filter(({ name }) => !settings.approvals.includes(name));
+  const { revoke, lines: aboutApprovals } = reviewApprovals(approvals, settings?.approvals);
   const changesModel = model !== undefined && current !== undefined && model !== current;
   return {
     lines: [
       ...moved.lines,
       ...(changesModel ? [`The model is ${plain(model)} again.`] : []),
-      ...approvalLines(later),
+      ...aboutApprovals,
       ...(prepared.advice ?? []),
     ],
     load: prepared.load,
     model,
-    revoke: later.filter(({ isRevocable }) => isRevocable).map(({ name }) => name),
+    revoke,
   };
 }
 

@@ -1,6 +1,5 @@
 // Which sessions a conversation's commands reach: its own, and the earlier ones of its project.
 
-import pLimit from 'p-limit';
 import { AnabranchError, type Checkpoint, type Session } from '#client';
 import { all, hasCode, plain, usageError } from '#terminal';
 import { labelIn } from '../mirror/labels.js';
@@ -9,14 +8,12 @@ import type { Arguments } from './arguments.js';
 
 export type FoundCheckpoint = Checkpoint & { readonly session: string };
 
-const READS_AT_ONCE = 8;
-
 /** A chat keeps its key when the host resets it, so it may have a session before it has a link. */
 export const ownKey = ({ link, conversation }: Mirror): string => link?.key ?? conversation.key;
 
 /**
- * The data rules of another session that keep it from this conversation's model. A host that has since
- * learnt its rules may go on with a session that it stored while they were unknown.
+ * The data rules of another session that keep it from this conversation's model. A host reports the rule
+ * `unknown` until it has learnt its rules, so that one does not block a host that reports any.
  */
 function blockingRules({ request, allowedDataRules }: Mirror, rules: readonly string[]): string[] {
   const own = request.dataRules ? [...request.dataRules, 'unknown'] : [];
@@ -43,35 +40,36 @@ export function placeInStep(mirror: Mirror): Place {
   if (mirror.isInStep) return place;
   const name = plain(place.fence.branch);
   throw usageError(
-    `${name} has moved on without this conversation. Load it with ${mirror.typed(`session switch ${name}`)}, or keep this one with ${mirror.typed('session branch NAME')}.`,
+    `${name} has moved on without this conversation. Load it with ${mirror.mentioned(`session switch ${name}`)}, or keep this one with ${mirror.mentioned('session branch NAME')}.`,
   );
 }
 
-async function keysInScope(mirror: Mirror): Promise<string[]> {
+const newestFirst = (found: FoundCheckpoint[]): FoundCheckpoint[] =>
+  found.sort((a, b) => b.time.localeCompare(a.time));
+
+/** The newest first. They come from the catalog, so the session need not exist, and is not loaded. */
+export async function checkpointsOf({ client }: Mirror, key: string): Promise<FoundCheckpoint[]> {
+  const found = await all((page) => client.checkpoints({ ...page, prefix: key }));
+  return newestFirst(found.filter(({ session }) => session === key));
+}
+
+/** Those of the conversation's own session, and of its project's other sessions. The newest first. */
+export async function checkpointsInScope(mirror: Mirror): Promise<FoundCheckpoint[]> {
+  const { client } = mirror;
   const { project, host, user } = mirror.labels;
-  if (project === undefined) return [ownKey(mirror)];
+  const own = await checkpointsOf(mirror, ownKey(mirror));
+  if (project === undefined) return own;
+
   const label = `project=${project}`;
-  const keys = (await all((page) => mirror.client.sessions({ ...page, label })))
+  const others = (await all((page) => client.sessions({ ...page, label })))
     .filter(({ labels }) => labelIn(labels, 'host') === host && labelIn(labels, 'user') === user)
-    .filter(({ dataRules }) => blockingRules(mirror, dataRules).length === 0)
-    .map(({ key }) => key);
-  return [...new Set([ownKey(mirror), ...keys])];
+    .filter(
+      ({ key, dataRules }) => key !== ownKey(mirror) && !blockingRules(mirror, dataRules).length,
+    );
+  const keys = new Set(others.map(({ key }) => key));
+  const found = await all((page) => client.checkpoints({ ...page, label }));
+  return newestFirst([...own, ...found.filter(({ session }) => keys.has(session))]);
 }
-
-/** The newest first. They come from the catalog, so no session has to be loaded. */
-export async function checkpointsIn(
-  { client }: Mirror,
-  keys: readonly string[],
-): Promise<FoundCheckpoint[]> {
-  const lists = await pLimit(READS_AT_ONCE).map(keys, async (key) => {
-    const found = await all((page) => client.checkpoints({ ...page, prefix: key }));
-    return found.filter(({ session }) => session === key);
-  });
-  return lists.flat().sort((a, b) => b.time.localeCompare(a.time));
-}
-
-export const checkpointsInScope = async (mirror: Mirror): Promise<FoundCheckpoint[]> =>
-  checkpointsIn(mirror, await keysInScope(mirror));
 
 /** The checkpoints with this name in the project, the newest first. It throws if there is none. */
 async function checkpointsNamed(mirror: Mirror, name: string): Promise<FoundCheckpoint[]> {
@@ -79,8 +77,8 @@ async function checkpointsNamed(mirror: Mirror, name: string): Promise<FoundChec
   if (found.length > 0) return found;
   const inProject = mirror.conversation.project !== undefined;
   const advice = inProject
-    ? `in this project. ${mirror.typed('checkpoint list')} shows them. For another project's, find its key with "anabranch checkpoint list --all", and add --session KEY`
-    : `in this chat. ${mirror.typed('checkpoint list')} shows them`;
+    ? `in this project. ${mirror.mentioned('checkpoint list')} shows them. For another project's, find its key with "anabranch checkpoint list --all", and add --session KEY`
+    : `in this chat. ${mirror.mentioned('checkpoint list')} shows them`;
   throw new AnabranchError('ref_not_found', `There is no checkpoint ${plain(name)} ${advice}.`);
 }
 

@@ -30,7 +30,7 @@ export async function unfinishedWork(mirror: Mirror): Promise<Result> {
       .flatMap((one) => [`  ${plain(one.name)}, saved ${shortTime(one.time)}`, ...notesOf(one)]),
     ...(more > 0 ? [`  And ${more} more: ${mirror.typed('checkpoint list')}`] : []),
   ];
-  const typed = (verb: string): string => mirror.typed(`checkpoint ${verb} NAME`);
+  const typed = (verb: string): string => mirror.mentioned(`checkpoint ${verb} NAME`);
   const advice = `${typed('show')} gives the briefing, ${typed('restore')} goes back to it, and ${typed('delete')} ends this reminder.`;
   return {
     lines: ['Unfinished work:', ...list, advice],

@@ -3,11 +3,12 @@
 import { randomBytes } from 'node:crypto';
 import type { Session } from '#client';
 import { excerpt, readAnyway, textOf, viewOf } from '#formats';
-import { plain, usageError } from '#terminal';
+import { hasCode, plain, usageError } from '#terminal';
 import type { Conversation, Cursor, Host, Line, Step } from '../host.js';
 import { positionIn, type Link, type Position } from './links.js';
 import { recordIn } from './log-file.js';
 import type { Mirror } from './mirror.js';
+import { unlessUnknown } from './standing.js';
 
 const TITLE_LENGTH = 80;
 
@@ -45,33 +46,46 @@ async function importInto(
 const START: Cursor = { start: 0, offset: 0, seal: '' };
 
 /** Undefined until the model has replied, so that opening a host and leaving it stores nothing. */
-async function firstLink({
-  client,
-  conversation,
-  host,
-  dataRules,
-}: Mirror): Promise<Link | undefined> {
-  const session = client.session(conversation.key);
+async function firstLink(
+  { client, conversation, host, dataRules }: Mirror,
+  { key, branch }: Pick<Link, 'key' | 'branch'>,
+): Promise<Link | undefined> {
   const all = (): AsyncIterable<Step> => conversation.stepsAfter(undefined);
   if ((await firstSaidBy('assistant', all(), host)) === undefined) return undefined;
 
-  const { key } = session;
-  const { head, version, epoch } = (await session.open()).seen;
+  const session = client.session(key);
+  const isEmpty = (await session.open()).seen.head === 'e0';
   if (dataRules) await session.put({ dataRules });
+  const { head, version, epoch } =
+    (await session.branch(branch).catch(unlessUnknown)) ??
+    (await session.fork(branch, { from: 'e0' }));
   if (head !== 'e0') {
-    const target = { format: host.name, branch: 'main', ifEpoch: epoch };
+    const target = { format: host.name, branch, ifEpoch: epoch };
     const joined = conversation.join?.(session) ?? importInto(session, conversation, target);
     return { key, ...(await joined) };
   }
   const prompt = excerpt((await firstSaidBy('user', all(), host)) ?? '', TITLE_LENGTH);
   const title = prompt.replace(/\p{Cc}/gu, ' ').toWellFormed();
-  await session.put({ format: host.name, title: title || undefined });
-  return { key, branch: 'main', head, version, ...START };
+  if (isEmpty) await session.put({ format: host.name, title: title || undefined });
+  return { key, branch, head, version, ...START };
 }
 
 export async function linkAnew(mirror: Mirror): Promise<Link | undefined> {
-  const link = (await linkOfCopy(mirror)) ?? (await firstLink(mirror));
-  if (link) await mirror.links.set(mirror.conversation.id, link);
+  const { id, key } = mirror.conversation;
+  const link = (await linkOfCopy(mirror)) ?? (await firstLink(mirror, { key, branch: 'main' }));
+  if (link) await mirror.links.set(id, link);
+  return link;
+}
+
+/** Stores the whole transcript again, because the store has been put back to before the link. */
+export async function relink(mirror: Mirror, lost: Link): Promise<Link | undefined> {
+  const { id } = mirror.conversation;
+  const link = await firstLink(mirror, lost);
+  await (link ? mirror.links.set(id, link) : mirror.links.delete(id));
+  const where = link ? `, on ${plain(link.branch)}` : '';
+  mirror.notices.push(
+    `The store has lost turns of this conversation, so it is stored again${where}.`,
+  );
   return link;
 }
 
@@ -83,14 +97,32 @@ async function linkOfCopy(mirror: Mirror): Promise<Link | undefined> {
   if (!cursor) return undefined;
   const { key, branch, head } = original;
   const name = `fork-${randomBytes(3).toString('hex')}`;
-  const fork = await mirror.client.session(key).fork(name, { from: head });
+  const fork = await mirror.client.session(key).fork(name, { from: head }).catch(unlessUnknown);
+  if (!fork) return undefined;
   mirror.notices.push(`This conversation is on new branch ${name}, from ${plain(branch)}.`);
   return { key, ...positionIn(fork), ...cursor, previous: { key, branch } };
 }
 
-/** What was deleted is never stored again. A chat cannot take another key, so it goes on in a new session. */
-export async function afterDeletion(mirror: Mirror): Promise<void> {
+/** A deleted session still has a log, which says who deleted it. One that the store has lost has none. */
+const wasDeleted = (session: Session): Promise<boolean> =>
+  session.log({ limit: 1 }).then(
+    () => true,
+    (error: unknown) => {
+      if (hasCode(error, 'session_not_found')) return false;
+      throw error;
+    },
+  );
+
+/**
+ * For a link whose session is gone. What was deleted is never stored again. A chat cannot take another
+ * key, so it goes on in a new session.
+ */
+export async function afterLoss(mirror: Mirror): Promise<void> {
   const { link, conversation } = mirror;
+  if (link && !(await wasDeleted(mirror.place().session))) {
+    await relink(mirror, link);
+    return;
+  }
   const deleted = `Session ${plain(link?.key ?? conversation.key)} has been deleted`;
   if (!link || (conversation.project ?? conversation.parent) !== undefined)
     throw usageError(`${deleted}, so this conversation is no longer saved. Start a new one.`);

@@ -13,7 +13,9 @@ export const linkSchema = z.object({
   seal: z.string(),
   /** The branch that `session switch -` goes back to. */
   previous: z.object({ key: z.string(), branch: z.string() }).optional(),
-  /** A branch that was changed elsewhere, and that the conversation has not loaded since. */
+  /** Notices that wait for the conversation's next request. */
+  untold: z.array(z.string()).optional(),
+  /** A branch that was changed elsewhere. A host that can, such as OpenClaw, loads it before the next prompt. */
   missed: z.string().optional(),
   /** The branch's version when the host last reset this conversation. */
   resetAt: z.number().optional(),

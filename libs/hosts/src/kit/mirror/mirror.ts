@@ -1,7 +1,7 @@
 // One conversation and its branch, for the length of one request.
 
 import type { Anabranch, Session } from '#client';
-import { usageError } from '#terminal';
+import { hasCode, plain, usageError } from '#terminal';
 import type { Conversation, Host, Prepared, Settings } from '../host.js';
 import type { Request } from '../protocol.js';
 import type { Store } from '../store.js';
@@ -63,6 +63,11 @@ export class Mirror {
     return this.host.commandPrefix + command;
   }
 
+  /** A command inside a sentence. Without a prefix, only quotes set it apart from the other words. */
+  mentioned(command: string): string {
+    return this.host.commandPrefix ? this.typed(command) : `"${command}"`;
+  }
+
   /** Where this conversation is. Call `sync` first. */
   place(): Place {
     if (!this.link) throw usageError('This conversation has no messages yet.');
@@ -73,6 +78,13 @@ export class Mirror {
   async remember(changes: Partial<Link>): Promise<void> {
     if (!this.link) return;
     await this.links.set(this.conversation.id, (this.link = { ...this.link, ...changes }));
+  }
+
+  /** Adds the notices of a sync that ran in the background, when nobody could be told. */
+  async recallUntold(): Promise<void> {
+    if (!this.link?.untold) return;
+    this.notices.unshift(...this.link.untold);
+    await this.remember({ untold: undefined });
   }
 
   /** This conversation goes on on another branch, which has the same messages. */
@@ -86,7 +98,7 @@ export class Mirror {
     { id, cursor }: Prepared,
     { key }: Session,
     position: Position,
-    settings: StoredSettings,
+    settings: StoredSettings | undefined,
   ): Promise<void> {
     const { link } = this;
     const stays = link?.key === key && link.branch === position.branch;
@@ -98,6 +110,14 @@ export class Mirror {
   /** Saves an automatic checkpoint at the conversation's end, in place of the last one of that name. */
   async saveAs(name: string): Promise<void> {
     const { session, head, fence } = this.place();
-    await session.saveCheckpoint(name, { ...fence, at: head, overwrite: true });
+    try {
+      await session.saveCheckpoint(name, { ...fence, at: head, overwrite: true });
+    } catch (error) {
+      // A name that a branch has taken, or that is too long, must not stop the turns from being stored.
+      if (!hasCode(error, 'name_taken', 'invalid_request')) throw error;
+      this.notices.push(
+        `Checkpoint ${plain(name)} was not saved. ${plain((error as Error).message)}`,
+      );
+    }
   }
 }

@@ -22,25 +22,25 @@ export function updated(stored: StoredSettings, { model, approvals }: Settings):
 
 /** The model goes into `data`, because each reply in a log sets `state.model` to the provider's name for it. */
 export const asPatch = ({ model, approvals }: StoredSettings, host: Host): StatePatch => ({
-  grants: approvals.length > 0 ? approvals : null,
+  grants: approvals,
   ...(model !== undefined && { data: { hostModels: { [host.name]: model } } }),
 });
 
-/** The entry that a ref names, and the settings there. */
+/** The entry that a ref names, and the settings there. The first turn and imported logs have none. */
 export async function settingsAt(
   session: Session,
   ref: string,
   host: Host,
-): Promise<{ entry: string; settings: StoredSettings; lastReplyBy: string | undefined }> {
+): Promise<{ entry: string; settings?: StoredSettings; lastReplyBy: string | undefined }> {
   const { head, stateChanges } = (await session.diff({ from: 'e0', to: ref, last: 1 })).to;
   const { data, grants, model } = Object.fromEntries(
     stateChanges.map(({ field, to }) => [field, to]),
   );
   const models = isFields(data) && isFields(data.hostModels) ? data.hostModels : {};
-  const approvals = Array.isArray(grants) ? grants.flatMap((name) => asText(name) ?? []) : [];
+  const approvals = Array.isArray(grants) && grants.flatMap((name) => asText(name) ?? []);
   return {
     entry: head,
-    settings: { model: asText(models[host.name]), approvals },
+    settings: approvals ? { model: asText(models[host.name]), approvals } : undefined,
     lastReplyBy: asText(model),
   };
 }

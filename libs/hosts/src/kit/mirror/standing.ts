@@ -12,7 +12,7 @@ import type { Link } from './links.js';
  */
 export type Standing = 'same' | 'merged' | 'diverged';
 
-function unlessUnknown(error: unknown): undefined {
+export function unlessUnknown(error: unknown): undefined {
   if (hasCode(error, 'ref_not_found')) return undefined;
   throw error;
 }

@@ -3,7 +3,7 @@
 
 import { randomBytes } from 'node:crypto';
 import { hasCode, plain } from '#terminal';
-import { afterDeletion, firstSaidBy, linkAnew } from './linking.js';
+import { afterLoss, firstSaidBy, linkAnew, relink } from './linking.js';
 import { positionIn, type Link } from './links.js';
 import type { Mirror } from './mirror.js';
 import { describe, sendLines, sendSettings } from './sending.js';
@@ -27,7 +27,7 @@ export async function sync(mirror: Mirror): Promise<void> {
       return;
     } catch (error) {
       if (tries === TRIES) throw error;
-      if (hasCode(error, 'session_not_found')) await afterDeletion(mirror);
+      if (hasCode(error, 'session_not_found')) await afterLoss(mirror);
       else if (!hasCode(error, 'stale_write')) throw error;
     }
   }
@@ -43,10 +43,7 @@ async function follow(mirror: Mirror, link: Link): Promise<void> {
   const name = plain(link.branch);
   const compared = await compare(session, link, conversation.id);
   if (!compared) {
-    mirror.notices.push(
-      `The store has lost the end of ${name}, so this conversation is stored again.`,
-    );
-    mirror.link = await linkAnew(mirror);
+    mirror.link = await relink(mirror, link);
     return mirror.link && follow(mirror, mirror.link);
   }
   const { now, standing } = compared;

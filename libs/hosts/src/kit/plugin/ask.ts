@@ -9,7 +9,10 @@ export async function runCommand(
   complete: Complete,
 ): Promise<Reply> {
   let reply = await send();
+  const notices: string[] = [];
+  const withNotices = (text: string): string => [...notices, text].filter(Boolean).join('\n');
   while (reply.ask) {
+    notices.push(reply.text);
     const { source, attempt, prompts } = reply.ask;
     const parts: string[] = [];
     try {
@@ -17,11 +20,11 @@ export async function runCommand(
     } catch (error) {
       const reason = error instanceof Error ? error.message : String(error);
       return {
-        text: `The model wrote no summary (${reason}), so nothing was merged.`,
+        text: withNotices(`The model wrote no summary (${reason}), so nothing was merged.`),
         failed: true,
       };
     }
     reply = await send({ source, attempt, text: parts.join('\n\n') });
   }
-  return reply;
+  return { ...reply, text: withNotices(reply.text) };
 }

@@ -111,7 +111,7 @@ export class Service {
         );
       let answer = await run();
       // Only a command that would have worked stops the turn. A merge does not leave the turn behind.
-      if (answer.text === BUSY && !/^session\s+merge/.test(line)) {
+      if (answer.text.endsWith(BUSY) && !/^session\s+merge/.test(line)) {
         await chat.stopTurn();
         answer = await run();
       }
