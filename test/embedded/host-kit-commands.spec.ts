@@ -88,6 +88,18 @@ test("the checkpoints of a label's sessions come in pages", async () => {
   expect(found).toEqual(expected);
 });
 
+test('a command that the host cannot follow now moves nothing', async () => {
+  const one = await saved('base');
+  await one.command('session branch idea');
+  await one.turn(2);
+  await one.command('session switch main');
+  one.request.details = { obstacle: 'A turn is running.' };
+  for (const line of ['session merge idea', 'session switch idea', 'checkpoint restore idea'])
+    expect(await one.command(line)).toEqual({ text: 'A turn is running.', failed: true });
+  const session = client.session(one.key);
+  expect([await saidIn(session), (await session.get()).activeBranch]).toEqual(['q1 a1', 'main']);
+});
+
 test('a model that is chosen just before a checkpoint belongs to it', async () => {
   const one = await saved('before', { model: 'small' });
   one.request.model = 'large';

@@ -20,6 +20,7 @@ const host = {
       key: details.chat ?? file.name,
       project: details.chat ? undefined : folder,
       parent: details.parent,
+      obstacle: details.obstacle,
       stepsAfter: (cursor) => file.linesAfter(cursor),
       subagents: async (parent) =>
         (details.subagents ?? []).map((path) => ({ transcriptPath: path, details: { parent } })),

@@ -43,6 +43,8 @@ export interface Conversation {
   readonly project?: string;
   /** For a sub-agent: the key of its parent's session. */
   readonly parent?: string;
+  /** Why the host cannot load another conversation now, as while a turn is running. */
+  readonly obstacle?: string;
   /** Waits until the transcript has caught up with the conversation. */
   settle?(): Promise<void>;
   /** What the transcript has after the cursor, or all of it. */

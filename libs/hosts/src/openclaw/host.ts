@@ -61,6 +61,7 @@ export const openClaw: Host = {
       id: conversationId(details),
       key: details.key,
       parent: details.parent,
+      obstacle: details.obstacle,
       stepsAfter: (cursor) => stepsAfter(details, cursor),
       join: (session) => join(details, session),
       prepare: (target) => prepareLoad(details, target, openClaw),

@@ -22,7 +22,6 @@ export async function prepareLoad(
   { session, entry }: Target,
   host: Host,
 ): Promise<Prepared> {
-  if (details.obstacle) throw usageError(details.obstacle);
   const { approvals = [] } = (await settingsAt(session, entry, host)).settings ?? {};
   const load: Load = { head: entry, entries: await entriesAt(session, entry), approvals };
   const { cursor } = await endingOf(details);

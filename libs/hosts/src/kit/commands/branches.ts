@@ -2,7 +2,7 @@ import { all, plain, shortTime, table, usageError } from '#terminal';
 import type { Mirror } from '../mirror/mirror.js';
 import type { Result } from '../protocol.js';
 import type { Arguments } from './arguments.js';
-import { load, loadBranch, type Loading } from './loading.js';
+import { load, type Loading } from './loading.js';
 import { sessionOf, sessionsWith } from './scope.js';
 
 export async function branch(mirror: Mirror, given: Arguments): Promise<Result> {
@@ -34,13 +34,14 @@ export async function switchTo(mirror: Mirror, typed: Arguments): Promise<Result
   const given = typed.name === '-' ? previousOf(mirror) : typed;
   const session = await sessionOf(mirror, given);
   const name = plain(given.name);
-  if ((await session.branch(given.name)).archived) {
+  const target = await session.branch(given.name);
+  if (target.archived) {
     const fork = mirror.typed(`session branch NAME --from ${name}`);
     throw usageError(`${name} is archived. To go on from it: ${fork}`);
   }
-  await session.switch(given.name);
   const lines = [`Switched to ${name}. Files on disk are not changed.`];
-  return loadBranch(mirror, session, given.name, lines);
+  const move: Loading['move'] = () => session.switch(given.name).then(() => ({ ...target, lines }));
+  return load(mirror, { session, ref: target.head, label: given.name, move });
 }
 
 export async function listBranches(mirror: Mirror, given: Arguments): Promise<Result> {

@@ -2,7 +2,6 @@ import { isAbsolute, relative, resolve, sep } from 'node:path';
 import type { Briefing, Session } from '#client';
 import {
   checkFiles,
-  consequenceLines,
   counted,
   hasCode,
   notesIn,
@@ -17,6 +16,7 @@ import type { Mirror, Place } from '../mirror/mirror.js';
 import { unlessUnknown } from '../mirror/standing.js';
 import type { Result } from '../protocol.js';
 import type { Arguments } from './arguments.js';
+import { effectLines } from './effects.js';
 import { load } from './loading.js';
 import {
   checkpointsInScope,
@@ -74,25 +74,6 @@ function whichSession(mirror: Mirror, [session, ...others]: [Session, ...Session
   return [`It is from session ${plain(session.key)}${others.length > 0 ? choice : ''}.`];
 }
 
-/**
- * Every reply in a chat is an effect, and those from before the checkpoint are no news. The ids are
- * in the order of their completion, so a binary search finds the first that is.
- */
-async function completedAfter(
-  session: Session,
-  ids: readonly string[],
-  revision: number,
-): Promise<readonly string[]> {
-  let [low, high] = [0, ids.length];
-  while (low < high) {
-    const middle = Math.floor((low + high) / 2);
-    const effect = await session.effect(ids[middle] ?? '').catch(() => undefined);
-    if (effect?.completion && effect.completion.revision < revision) low = middle + 1;
-    else high = middle;
-  }
-  return ids.slice(low);
-}
-
 export async function restore(mirror: Mirror, given: Arguments): Promise<Result> {
   const { name } = given;
   const sessions = await sessionsWith(mirror, given, (own) => own.history({ ref: name, limit: 1 }));
@@ -112,14 +93,11 @@ export async function restore(mirror: Mirror, given: Arguments): Promise<Result>
     label: `${fence.branch} at ${name}`,
     async move(entry) {
       const answer = await session.restore(entry, fence);
-      const since = briefing?.revision ?? 0;
-      const completedEffects = await completedAfter(session, answer.completedEffects, since);
       const lines = [
         `Restored ${plain(fence.branch)} to ${plain(name)}. Files on disk are not restored.`,
         ...whichSession(mirror, sessions),
         ...warnings,
-        // A host gives back no approval that the user has taken away, so none is revived.
-        ...(await consequenceLines(session, { ...answer, completedEffects, revivedGrants: [] })),
+        ...(await effectLines(mirror, session, answer, briefing?.revision ?? 0)),
         `To undo: ${mirror.typed(`checkpoint restore ${answer.before}`)}`,
         ...(mirror.link && !isOwn ? [wayBack] : []),
       ];

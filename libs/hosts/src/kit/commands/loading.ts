@@ -1,7 +1,7 @@
 // Has the host go on from an entry: its messages, its model and its approvals.
 
 import type { Session } from '#client';
-import { plain } from '#terminal';
+import { plain, usageError } from '#terminal';
 import type { Position } from '../mirror/links.js';
 import type { Mirror } from '../mirror/mirror.js';
 import { settingsAt } from '../mirror/settings.js';
@@ -48,6 +48,7 @@ export async function load(
   mirror: Mirror,
   { session, ref, label, move }: Loading,
 ): Promise<Result> {
+  if (mirror.conversation.obstacle) throw usageError(mirror.conversation.obstacle);
   const { entry, settings, lastReplyBy } = await settingsAt(session, ref, mirror.host);
   const { title: about, format } = await session.get();
   const model = settings?.model ?? (format === mirror.host.name ? lastReplyBy : undefined);
@@ -61,7 +62,8 @@ export async function load(
 
   const { model: current, approvals = [] } = mirror.settings;
   const { revoke, lines: aboutApprovals } = reviewApprovals(approvals, settings?.approvals);
-  const changesModel = model !== undefined && current !== undefined && model !== current;
+  // A host may put the provider before the name that a reply has.
+  const changesModel = model !== undefined && !`/${current ?? model}`.endsWith(`/${model}`);
   return {
     lines: [
       ...moved.lines,

@@ -24,6 +24,8 @@ const linesOf = (mirror: Mirror, job: Job): string[] => [
 export async function merge(mirror: Mirror, { name, summarize }: Arguments): Promise<Result> {
   const { session, fence } = placeInStep(mirror);
   const { summary } = mirror.request;
+  // A merge has landed by the time that the host loads it, so the host is asked first.
+  if (mirror.conversation.obstacle) throw usageError(mirror.conversation.obstacle);
   const run = async (source: string, options: MergeOptions): Promise<Job> => ({
     ...(await session.settled(await session.merge([source], { ...fence, ...options }))),
     sourceRefs: [name],

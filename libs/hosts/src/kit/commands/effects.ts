@@ -1,0 +1,45 @@
+// What a restore says of the branch's effects, such as the messages that a chat's agent has sent.
+
+import type { Session } from '#client';
+import { consequenceLines } from '#terminal';
+import type { Mirror } from '../mirror/mirror.js';
+
+/**
+ * Every reply in a chat is an effect, and those from before the checkpoint are no news. The ids are
+ * in the order of their completion, so a binary search finds the first that is.
+ */
+async function completedAfter(
+  session: Session,
+  ids: readonly string[],
+  revision: number,
+): Promise<readonly string[]> {
+  let [low, high] = [0, ids.length];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    const effect = await session.effect(ids[middle] ?? '').catch(() => undefined);
+    if (effect?.completion && effect.completion.revision < revision) low = middle + 1;
+    else high = middle;
+  }
+  return ids.slice(low);
+}
+
+/** `since` is the revision of the checkpoint. */
+export async function effectLines(
+  { conversation }: Mirror,
+  session: Session,
+  restored: Awaited<ReturnType<Session['restore']>>,
+  since: number,
+): Promise<string[]> {
+  const completedEffects = await completedAfter(session, restored.completedEffects, since);
+  // A host gives back no approval that the user has taken away, so none is revived.
+  const lines = await consequenceLines(session, {
+    ...restored,
+    completedEffects,
+    revivedGrants: [],
+  });
+  if (conversation.project !== undefined) return lines;
+  // A chat gets only the counts, because each effect's own line has its recipient's address.
+  return lines
+    .filter((line) => !line.startsWith(' '))
+    .map((line) => line.replace(/:(?=[^:]*$)/, '.'));
+}
