@@ -137,8 +137,11 @@ export class Hook {
   private async mirrorOf(request: Request): Promise<Mirror> {
     const { host, store, links } = this;
     checkDataRules(store, request.dataRules);
-    const surroundings = { host, links, store, client: await store.connect() };
-    return new Mirror(surroundings, request, host.open(request));
+    const client = await store.connect();
+    let conversation = host.open(request);
+    if (conversation.locate && !(await links.get(conversation.id)))
+      conversation = { ...conversation, ...(await conversation.locate(client, links)) };
+    return new Mirror({ host, links, store, client }, request, conversation);
   }
 
   /** The parent's lock and ticket cover its sub-agents. One without new lines costs no request. */

@@ -1,9 +1,9 @@
 // What the kit needs to know of a host, which is a coding agent such as Claude Code or pi.
 
-import type { Session } from '#client';
+import type { Anabranch, Session } from '#client';
 import type { Fields } from '#formats';
 import type { Hook } from './hook.js';
-import type { Position } from './mirror/links.js';
+import type { Links, Position } from './mirror/links.js';
 import type { Approval, Request } from './protocol.js';
 
 export interface Host {
@@ -43,6 +43,13 @@ export interface Conversation {
   readonly project?: string;
   /** For a sub-agent: the key of its parent's session. */
   readonly parent?: string;
+  /** More labels for the session that it is stored in at first. */
+  readonly labels?: Readonly<Record<string, string>>;
+  /** What only the store or the links can tell. It is asked for as long as the conversation has no link. */
+  locate?(
+    client: Anabranch,
+    links: Links,
+  ): Promise<Pick<Conversation, 'key' | 'parent' | 'labels'>>;
   /** Why the host cannot load another conversation now, as while a turn is running. */
   readonly obstacle?: string;
   /** Waits until the transcript has caught up with the conversation. */

@@ -5,10 +5,12 @@ import type { Details, Refresh } from './plugin/protocol.js';
 const detailsSchema: z.ZodType<Details> = z.object({
   sessionKey: z.string(),
   key: z.string(),
-  parent: z.string().optional(),
+  parent: z.object({ sessionKey: z.string(), key: z.string(), storeId: z.string() }).optional(),
   database: z.string(),
   storeId: z.string(),
   loadFile: z.string(),
+  isShared: z.boolean().optional(),
+  deletedAt: z.number().optional(),
   person: z.string().optional(),
   obstacle: z.string().optional(),
   deadline: z.number().optional(),
@@ -17,9 +19,12 @@ const detailsSchema: z.ZodType<Details> = z.object({
 export const refreshSchema: z.ZodType<Refresh> = z.object({
   turnsSince: z.number().optional(),
   wantsNotice: z.boolean(),
+  isHeartbeat: z.boolean().optional(),
 });
 
 export const detailsOf = ({ details }: Request): Details => detailsSchema.parse(details);
 
-export const conversationId = ({ storeId, sessionKey }: Details): string =>
-  `${storeId}:${sessionKey}`;
+export const conversationId = ({
+  storeId,
+  sessionKey,
+}: Pick<Details, 'storeId' | 'sessionKey'>): string => `${storeId}:${sessionKey}`;

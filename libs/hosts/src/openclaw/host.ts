@@ -1,11 +1,14 @@
+import type { Anabranch } from '#client';
 import type { Fields } from '#formats';
 import { failureOf, replyOf, type Hook } from '../kit/hook.js';
-import type { Host } from '../kit/host.js';
-import { requestIn, type Request } from '../kit/protocol.js';
+import type { Conversation, Host } from '../kit/host.js';
+import type { Links } from '../kit/mirror/links.js';
+import { requestIn } from '../kit/protocol.js';
 import { conversationId, detailsOf, refreshSchema } from './details.js';
 import { install, uninstall } from './install.js';
 import { handOver, prepareLoad } from './load-file.js';
-import { keyFor, notePerson, separateKey } from './people.js';
+import { admit, checkMayUseCommands, keyFor, labelsOfMember } from './people.js';
+import { OPERATOR, type Details } from './plugin/protocol.js';
 import { join } from './recovery.js';
 import { refresh } from './refresh.js';
 import { respondToSend } from './sends/hook.js';
@@ -13,30 +16,35 @@ import { stepsAfter } from './transcript/steps.js';
 
 const NAME = 'openclaw';
 
-/** While the store cannot say whose the chat's session is, the person gets a separate one. */
-async function withOwnKey(request: Request, { store }: Hook): Promise<Request> {
-  const details = detailsOf(request);
-  const { key, person } = details;
-  if (person === undefined) return request;
-  const own = await store
-    .connect()
-    .then((client) => keyFor(client, key, person))
-    .catch(() => separateKey(key, person));
-  return { ...request, details: { ...details, key: own } };
+/** A shared chat is stored under its sender's key, and so may be the parent of a sub-agent. */
+async function locate(
+  { key, person, parent }: Details,
+  client: Anabranch,
+  links: Links,
+): ReturnType<NonNullable<Conversation['locate']>> {
+  return {
+    key: person === undefined ? key : await keyFor(client, key, person),
+    labels: labelsOfMember(person),
+    parent: parent && ((await links.get(conversationId(parent))) ?? parent).key,
+  };
 }
 
 async function respond(input: Fields, hook: Hook): Promise<object> {
   if (input.warmUp) return hook.store.connect().then(() => ({ text: '' }));
-  const request = await withOwnKey(requestIn(input, NAME), hook);
+  const request = requestIn(input, NAME);
   const details = detailsOf(request);
   const { person } = details;
-  const aboutSend = respondToSend({ ...input, details }, hook);
+  const aboutSend = respondToSend(input, hook);
   if (aboutSend) return aboutSend;
-  if (request.event === 'command') return handOver(details, await hook.handle(request));
+  if (request.event === 'command') {
+    if (details.isShared && person !== OPERATOR)
+      await hook.withMirror(request, (mirror) => checkMayUseCommands(mirror, person));
+    return handOver(details, await hook.handle(request));
+  }
   try {
     return await hook.withMirror(request, async (mirror) => {
       if (input.refresh === undefined) {
-        if (person !== undefined) await notePerson(mirror, person);
+        if (person !== undefined) await admit(mirror, person);
         return replyOf({ lines: mirror.notices });
       }
       const wanted = refreshSchema.parse(input.refresh);
@@ -60,7 +68,8 @@ export const openClaw: Host = {
     return {
       id: conversationId(details),
       key: details.key,
-      parent: details.parent,
+      parent: details.parent?.key,
+      locate: (client, links) => locate(details, client, links),
       obstacle: details.obstacle,
       stepsAfter: (cursor) => stepsAfter(details, cursor),
       join: (session) => join(details, session),

@@ -37,7 +37,10 @@ export async function prepareLoad(
   };
 }
 
-/** Moves what the reply has to load into the file. */
+/**
+ * If the reply tells the chat to load a conversation, this saves the conversation in the chat's load
+ * file, with its model and the approvals to withdraw. The reply then has only the path of that file.
+ */
 export async function handOver(
   { loadFile }: Details,
   { load, model, revoke = [], ...reply }: Reply,

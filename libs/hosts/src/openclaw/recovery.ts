@@ -6,19 +6,22 @@ import { durationMs } from '#domain';
 import { plain } from '#terminal';
 import { loadBranch } from '../kit/commands/loading.js';
 import type { Cursor } from '../kit/host.js';
+import { withLabels } from '../kit/mirror/labels.js';
 import { positionIn, type Link, type Position } from '../kit/mirror/links.js';
 import type { Mirror } from '../kit/mirror/mirror.js';
+import { isWorthKeeping } from '../kit/mirror/sending.js';
 import { sync } from '../kit/mirror/sync.js';
 import { NO_SETTINGS } from '../kit/mirror/settings.js';
 import { hasLine } from '../kit/mirror/standing.js';
 import type { Result } from '../kit/protocol.js';
-import { unlessMissing } from './people.js';
+import { labelsOfMember, unlessMissing } from './people.js';
 import { isLoaded, type Details } from './plugin/protocol.js';
 import { cursorAt, withoutHeader } from './transcript/cursor.js';
 import { withTranscripts } from './transcript/database.js';
 import { resetLine } from './transcript/steps.js';
 
 const WHOLE_WITHIN = '24h';
+export const IS_BACK = "This chat's earlier conversation is back.";
 
 /** The digest becomes a compaction, so the branch has what the model sees, and the rest can be restored. */
 async function compactToDigest(mirror: Mirror, session: Session, branch: string): Promise<boolean> {
@@ -47,27 +50,43 @@ export async function recover(mirror: Mirror): Promise<Result | undefined> {
   const line =
     isOld && (await compactToDigest(mirror, session, branch))
       ? `This chat's earlier conversation is back as a digest. For all of it: ${restore}`
-      : "This chat's earlier conversation is back.";
+      : IS_BACK;
   // The approvals on this machine were not given in that conversation, so none is withdrawn.
   mirror.settings = {};
-  return loadBranch(mirror, session, branch, [line]);
+  return loadBranch(mirror, session, branch, tokens > 0 ? [line] : []);
 }
 
 /** For a new conversation that must not go to the session that the chat has been in. */
-export async function moveToOwnSession(mirror: Mirror, end: Cursor): Promise<void> {
+export async function moveToOwnSession(
+  mirror: Mirror,
+  key: string,
+  person: string,
+  end: Cursor,
+): Promise<void> {
   const { client, conversation, host } = mirror;
-  const session = client.session(conversation.key);
-  const info = await session.put({ format: host.name });
+  const session = client.session(key);
+  const { labels = [] } = (await session.get().catch(unlessMissing)) ?? {};
+  const info = await session.put({
+    format: host.name,
+    labels: withLabels(labels, labelsOfMember(person)),
+  });
   let position: Position = info;
   if (info.head !== 'e0') {
     const { branch } = info;
-    await session.saveCheckpoint(`before-compaction/${branch}`, { branch, overwrite: true });
+    if (await isWorthKeeping(session, branch))
+      await session.saveCheckpoint(`before-compaction/${branch}`, { branch, overwrite: true });
     const reset = exact(resetLine(randomUUID(), Date.now()));
     position = await session.append([reset], { branch, format: host.name });
   }
   const cursor = info.head === 'e0' ? withoutHeader(end) : end;
   const prepared = { id: conversation.id, cursor, load: '', discard: () => Promise.resolve() };
   await mirror.adopt(prepared, session, position, NO_SETTINGS);
+  // What was to be told of the other session is not for this person.
+  mirror.notices.splice(
+    0,
+    Infinity,
+    `This conversation is saved in your own session, ${plain(key)}. The checkpoints of the chat's last session come back when its sender starts a new conversation.`,
+  );
   await sync(mirror);
   // `session switch -` must not lead to the other session.
   await mirror.remember({ previous: undefined });
@@ -80,7 +99,7 @@ export async function moveToOwnSession(mirror: Mirror, end: Cursor): Promise<voi
 export async function join(
   details: Details,
   session: Session,
-): Promise<Position & Cursor & Pick<Link, 'missed'>> {
+): Promise<Position & Cursor & Pick<Link, 'missed' | 'hasJoined'>> {
   const cursor = await withTranscripts(details, async (transcripts) => {
     for (const row of transcripts.rowsFromEnd()) {
       const { id } = row.record;
@@ -90,5 +109,7 @@ export async function join(
     return undefined;
   });
   const position = positionIn(await session.get());
-  return { ...position, ...(cursor ?? cursorAt(undefined, undefined)), missed: position.branch };
+  const { tokens } = await session.branch(position.branch);
+  const toLoad = tokens > 0 && { missed: position.branch, hasJoined: true };
+  return { ...position, ...(cursor ?? cursorAt(undefined, undefined)), ...toLoad };
 }

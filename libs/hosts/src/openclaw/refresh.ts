@@ -6,9 +6,9 @@ import { unfinishedWork } from '../kit/commands/unfinished.js';
 import type { Mirror } from '../kit/mirror/mirror.js';
 import type { Result } from '../kit/protocol.js';
 import { isLoadDue } from './load-file.js';
-import { hasTakenPart } from './people.js';
+import { admit, isTheirs, keyFor } from './people.js';
 import type { Details, Refresh } from './plugin/protocol.js';
-import { moveToOwnSession, recover } from './recovery.js';
+import { IS_BACK, moveToOwnSession, recover } from './recovery.js';
 import { endingOf } from './transcript/ending.js';
 
 async function loadIfBehind(mirror: Mirror, details: Details): Promise<Result | undefined> {
@@ -20,23 +20,26 @@ async function loadIfBehind(mirror: Mirror, details: Details): Promise<Result | 
   if ((await session.branch(name)).archived) return undefined;
   const kept = name === link?.branch ? '' : ` The last turn is on ${plain(link?.branch ?? '')}.`;
   const line = `${plain(name)} was changed elsewhere, and this chat now goes on from there.${kept}`;
-  return loadBranch(mirror, session, name, [line]);
-}
-
-async function isStranger(mirror: Mirror, person: string | undefined): Promise<boolean> {
-  if (person === undefined || !mirror.link) return false;
-  return !hasTakenPart(await mirror.place().session.get(), person);
+  return loadBranch(mirror, session, name, [link?.hasJoined ? IS_BACK + kept : line]);
 }
 
 export async function refresh(
   mirror: Mirror,
   details: Details,
-  { turnsSince = Infinity, wantsNotice }: Refresh,
+  { turnsSince = Infinity, wantsNotice, isHeartbeat }: Refresh,
 ): Promise<Result & { isRecovery?: boolean }> {
-  const { isNewSince, askedAt = 0, cursor } = await endingOf(details);
-  const isOtherSession = mirror.link?.key !== mirror.conversation.key;
-  if (isNewSince && isOtherSession && (await isStranger(mirror, details.person)))
-    await moveToOwnSession(mirror, cursor);
+  const { key, person, isShared } = details;
+  // Only a message looks back past heartbeats, or each heartbeat would read all the earlier ones.
+  const { isNewSince, askedAt = 0, cursor } = await endingOf(details, !isHeartbeat);
+  if (isShared && person === undefined && (isNewSince || !mirror.link))
+    return { lines: mirror.notices };
+  if (person !== undefined && mirror.link) {
+    if (isNewSince && !(await isTheirs(mirror.place().session, key, person))) {
+      const own = await keyFor(mirror.client, key, person);
+      if (own !== mirror.link.key) await moveToOwnSession(mirror, own, person, cursor);
+    }
+    await admit(mirror, person);
+  }
 
   const mayLoad = !details.obstacle && askedAt < turnsSince;
   const isRecovery = !mirror.link && isNewSince === 'start' && askedAt === 0;

@@ -14,10 +14,11 @@ const asValue = (text: string): string =>
 
 export function labelsOf(
   host: Host,
-  { project, parent }: Conversation,
+  { project, parent, labels }: Conversation,
   user: string | undefined,
 ): Record<string, string> {
   return {
+    ...labels,
     host: host.name,
     ...(project && { project: asValue(project), ...(user && { user: asValue(user) }) }),
     ...(parent && { parent: asValue(parent) }),

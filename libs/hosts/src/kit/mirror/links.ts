@@ -17,6 +17,8 @@ export const linkSchema = z.object({
   untold: z.array(z.string()).optional(),
   /** A branch that was changed elsewhere. A host that can, such as OpenClaw, loads it before the next prompt. */
   missed: z.string().optional(),
+  /** With `missed`: the branch had its turns before this machine first wrote to it. */
+  hasJoined: z.boolean().optional(),
   /** The branch's version when the host last reset this conversation. */
   resetAt: z.number().optional(),
   /** Set when a command has prepared another conversation in this one's place, until this one goes on. */

@@ -1,12 +1,13 @@
 // Writes what is new in a conversation to its branch.
 
 import { isDeepStrictEqual } from 'node:util';
+import type { Session } from '#client';
 import { batchesOf } from './batches.js';
 import { withLabels } from './labels.js';
 import { positionIn } from './links.js';
 import type { Mirror } from './mirror.js';
 import { asPatch, NO_SETTINGS, updated } from './settings.js';
-import { hasLine } from './standing.js';
+import { hasLine, unlessUnknown } from './standing.js';
 
 /** Gives the session its labels and data rules. The rules must be there before the lines that they cover. */
 export async function describe(mirror: Mirror): Promise<void> {
@@ -16,6 +17,12 @@ export async function describe(mirror: Mirror): Promise<void> {
   const labels = withLabels((await session.get()).labels, mirror.labels);
   await session.put({ labels, dataRules });
   await mirror.remember({ dataRules: dataRules ?? [] });
+}
+
+/** False if the context is empty, as at a second reset in a row, and would replace a checkpoint. */
+export async function isWorthKeeping(session: Session, branch: string): Promise<boolean> {
+  if ((await session.branch(branch)).tokens > 0) return true;
+  return !(await session.checkpoint(`before-compaction/${branch}`).catch(unlessUnknown));
 }
 
 export async function sendLines(mirror: Mirror): Promise<void> {
@@ -32,7 +39,8 @@ export async function sendLines(mirror: Mirror): Promise<void> {
     } else {
       const { messages, format, meta, compacts } = step;
       // A compaction that is sent a second time must not move the checkpoint to after itself.
-      if (compacts && head !== 'e0' && !(await hasLine(session, meta[0]?.id ?? '')))
+      const isNew = compacts && head !== 'e0' && !(await hasLine(session, meta[0]?.id ?? ''));
+      if (isNew && (await isWorthKeeping(session, fence.branch)))
         await mirror.saveAs(`before-compaction/${fence.branch}`);
       written = await session.append(messages, { format, meta, ...unmoved });
     }

@@ -4,7 +4,7 @@ import type { SendsApi } from '../sends/api.js';
 import type { ErrorModule } from '../sends/delivery-queue.js';
 
 export interface Config {
-  readonly session?: { readonly store?: string };
+  readonly session?: { readonly store?: string; readonly mainKey?: string };
   readonly commands?: { readonly text?: boolean };
   readonly models?: { readonly providers?: Readonly<Record<string, unknown>> };
 }

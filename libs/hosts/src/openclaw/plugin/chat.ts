@@ -68,6 +68,12 @@ export class Chat {
     this.scope = { ...owner, sessionKey, storePath };
   }
 
+  /** The agent's main chat, and its threads, get the direct messages of all senders by default. */
+  get isShared(): boolean {
+    const name = this.scope.sessionKey.replace(/^agent:[^:]+:|:(thread|topic):.*$/g, '');
+    return ['main', 'global', this.config.session?.mainKey?.trim().toLowerCase()].includes(name);
+  }
+
   entry(): SessionEntry | undefined {
     return this.openClaw.api.runtime.agent.session.getSessionEntry(this.scope);
   }
@@ -78,11 +84,13 @@ export class Chat {
   }
 
   async request(
-    more: Pick<Details, 'person' | 'obstacle' | 'deadline'>,
+    more: Pick<Details, 'person' | 'obstacle' | 'deadline' | 'deletedAt'>,
   ): Promise<Omit<Request, 'event'>> {
-    const { agentId, sessionKey } = this.scope;
+    const { agentId } = this.scope;
     const entry = this.entry();
-    const { database, idFile, loadFile } = await this.files();
+    const parent =
+      entry?.spawnedBy && new Chat(this.openClaw, { sessionKey: entry.spawnedBy, agentId });
+    const { database, loadFile } = await this.files();
     const { provider, model } = await this.model(entry);
     const runtime = entry?.agentHarnessId ?? 'openclaw';
     const details: Details = {
@@ -90,11 +98,10 @@ export class Chat {
       ...(runtime !== 'openclaw' && {
         obstacle: `This chat runs on ${runtime}, which keeps its own history, so it cannot load another.`,
       }),
-      sessionKey,
-      key: this.keyOf(sessionKey),
-      parent: entry?.spawnedBy && this.keyOf(entry.spawnedBy),
+      ...(await this.identity()),
+      parent: parent ? await parent.identity() : undefined,
+      isShared: this.isShared,
       database,
-      storeId: storeIdIn(idFile),
       loadFile,
     };
     return {
@@ -185,10 +192,12 @@ export class Chat {
     return isRecovery && !isKnown ? undefined : { provider, model, isDefault: isWanted(usual) };
   }
 
-  /** Several agents can have a chat with the key `global`. */
-  private keyOf(sessionKey: string): string {
-    const agent = sessionKey.startsWith('agent:') ? '' : `agent:${this.scope.agentId}:`;
-    return (this.openClaw.api.pluginConfig?.keyPrefix ?? '') + agent + sessionKey;
+  private async identity(): Promise<Pick<Details, 'sessionKey' | 'key' | 'storeId'>> {
+    const { agentId, sessionKey } = this.scope;
+    // Several agents can have a chat with the key `global`.
+    const agent = sessionKey.startsWith('agent:') ? '' : `agent:${agentId}:`;
+    const key = (this.openClaw.api.pluginConfig?.keyPrefix ?? '') + agent + sessionKey;
+    return { sessionKey, key, storeId: storeIdIn((await this.files()).idFile) };
   }
 
   private async files(): Promise<{ database: string; idFile: string; loadFile: string }> {

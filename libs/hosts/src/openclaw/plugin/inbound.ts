@@ -2,22 +2,10 @@
 // for it. That is the last moment at which a chat can load another conversation.
 
 import { publicModule, type CommandContext, type Hooks, type Inbound } from './api.js';
-import { hashOf } from './chat.js';
 import { showInClients } from './private.js';
 import { commandIn, forChat } from './replies.js';
+import { noteSender, OWN_CLIENTS } from './sender.js';
 import { isBusy, type Memory, type Service } from './service.js';
-
-const OWN_CLIENTS = 'webchat';
-
-/** Undefined for the operator, and where the key names the person or the group. */
-function personIn(
-  { Provider, ChatType, SenderId, From }: Inbound,
-  key: string,
-): string | undefined {
-  if (Provider === OWN_CLIENTS || /:(direct|dm|group|channel):/.test(key)) return undefined;
-  const who = (ChatType ?? 'direct') === 'direct' ? (SenderId ?? From) : From;
-  return who && hashOf(`${Provider ?? ''} ${who}`);
-}
 
 /**
  * A registered `/session` would hide OpenClaw's own command of that name. `/checkpoint` is registered,
@@ -62,8 +50,7 @@ export async function onCheckpoint(
   { args = '', channel, senderId, from }: CommandContext,
 ): Promise<string> {
   if (memory.inbound !== 'command') {
-    const sender = { Provider: channel, SenderId: senderId, From: from };
-    memory.person = personIn(sender, memory.chat.scope.sessionKey);
+    noteSender(memory, { Provider: channel, SenderId: senderId, From: from });
     await service.refresh(memory, { wantsNotice: false });
   }
   return service.command(memory, commandIn(`/checkpoint ${args}`) ?? '');
@@ -78,13 +65,16 @@ export async function onInbound(
   if (isTailDispatch) return undefined;
   const typed = ctx.commandText?.trim() ?? '';
   const isCommand = typed.startsWith('/');
-  memory.person = personIn(ctx, memory.chat.scope.sessionKey);
+  noteSender(memory, ctx);
   memory.inbound = /^\/(checkpoint|session)\b/i.test(typed) ? 'command' : 'other';
   memory.hasRunCommand = false;
   // `/stop` must not wait for the store.
   if (!isBusy(memory)) {
     const wantsNotice = !isCommand && !memory.wasTold;
-    await service.addContext(memory, await service.refresh(memory, { wantsNotice }));
+    const reply = await service.refresh(memory, { wantsNotice });
+    // In the transcript, one person's unfinished work would reach whoever writes next.
+    if (memory.chat.isShared) memory.context = reply.context ?? memory.context;
+    else await service.addContext(memory, reply);
     if (!isCommand) await showNotices(memory, ...args);
   }
 

@@ -1,21 +1,28 @@
 // What the plugin and the hook process share beyond the kit's protocol.
 
+/** The `person` who writes in OpenClaw's own clients, and can read every chat there. */
+export const OPERATOR = 'operator';
+
 /** The `details` of every request. */
 export interface Details {
   /** OpenClaw's key of the chat. */
   readonly sessionKey: string;
   /** The key of the session that the chat is stored in at first. */
   readonly key: string;
-  /** For a sub-agent: the key of its parent's session. */
-  readonly parent?: string;
+  /** For a sub-agent: the chat that has started it. */
+  readonly parent?: Pick<Details, 'sessionKey' | 'key' | 'storeId'>;
   /** The agent's SQLite store. */
   readonly database: string;
   /** Tells this store from an earlier one at the same path, as before the machine was rebuilt. */
   readonly storeId: string;
   /** Where a `Load` waits until OpenClaw has it. */
   readonly loadFile: string;
-  /** In a chat that several people can share: a hash of who has written. */
+  /** Whether this is the agent's main chat, which by default has everybody's direct messages. */
+  readonly isShared?: boolean;
+  /** In a shared chat: a hash of who has written last, or `OPERATOR`. */
   readonly person?: string;
+  /** When the chat was deleted in OpenClaw. */
+  readonly deletedAt?: number;
   /** Why the chat cannot load another conversation now. */
   readonly obstacle?: string;
   /** Nothing may be loaded after this time, because the turn then starts without waiting. */
@@ -24,10 +31,14 @@ export interface Details {
 
 /** Sent before a prompt or a command, so that the chat catches up with its branch. */
 export interface Refresh {
-  /** A prompt since this time may belong to the turn that is starting, and pins the transcript. */
+  /**
+   * An unanswered prompt that was written after this time may be that of the turn that is starting.
+   * Nothing is loaded then, because a load would take that prompt out of the context.
+   */
   readonly turnsSince?: number;
   /** Whether a new conversation should hear of unfinished work. */
   readonly wantsNotice: boolean;
+  readonly isHeartbeat?: boolean;
 }
 
 export interface Entry {

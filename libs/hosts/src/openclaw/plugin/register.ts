@@ -8,7 +8,7 @@ import { checkVersion, loadQueue } from './private.js';
 import { textIn } from './protocol.js';
 import { commandIn, forChat } from './replies.js';
 import { Service, type Memory } from './service.js';
-import { afterTurn, beforeTurn } from './turns.js';
+import { afterTurn, beforeTurn, isOneOff } from './turns.js';
 
 /** An incognito chat must leave no record, and the other keys are OpenClaw's scratch conversations. */
 const NOT_STORED = /:incognito-|:internal-session-effects:|^temp:/;
@@ -91,9 +91,12 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
   api.on('after_compaction', (_, context) => void inChat(context, (one) => service.save(one)));
   api.on('session_end', ({ reason }, context) => {
     if (reason === 'shutdown' || reason === 'restart') return;
-    void inChat(context, (memory) => {
+    void inChat(context, async (memory) => {
       memory.wasTold = false;
-      return service.save(memory);
+      // OpenClaw deletes a sub-agent's chat to tidy up, and its session stays as the record of its work.
+      if (reason !== 'deleted' || isOneOff(memory)) return service.save(memory);
+      const request = await memory.chat.request({ deletedAt: Date.now() }).catch(() => ({}));
+      return service.save(memory, request, true);
     });
   });
 

@@ -2,13 +2,14 @@
 
 import type { Hooks } from './api.js';
 import { commandIn } from './replies.js';
+import { noteTurn } from './sender.js';
 import type { Memory, Service } from './service.js';
 
 /** OpenClaw puts the time before a prompt. */
 const TIME = /^\[\w{3} \d{4}-\d\d-\d\d [^\]]*\] /;
 
 /** A sub-agent and a run of a scheduled job each have a key of their own, which nobody writes to later. */
-const isOneOff = ({ chat }: Memory): boolean =>
+export const isOneOff = ({ chat }: Memory): boolean =>
   /:subagent:|:cron:.*:run:/.test(chat.scope.sessionKey);
 
 export async function beforeTurn(
@@ -21,7 +22,7 @@ export async function beforeTurn(
   if (isOneOff(memory)) return undefined;
   // Only the operator can start a turn that has no sender and comes from no channel.
   const isOperator = trigger === 'user' && !senderId && channel === 'webchat';
-  if (isOperator && !inbound) memory.person = undefined;
+  if (!inbound) noteTurn(memory, { trigger, senderId, channel });
   // OpenClaw has had its reasons if it has let an inbound command get this far.
   const line =
     isOperator && inbound !== 'command' ? commandIn(cleanedBody.replace(TIME, '')) : undefined;
@@ -29,7 +30,8 @@ export async function beforeTurn(
   if (!inbound || memory.failure === undefined) {
     const wantsNotice = trigger === 'user' && line === undefined && !memory.wasTold;
     const turnsSince = service.isGateway ? performance.timeOrigin : undefined;
-    const reply = await service.refresh(memory, { wantsNotice, turnsSince });
+    const isHeartbeat = trigger === 'heartbeat';
+    const reply = await service.refresh(memory, { wantsNotice, turnsSince, isHeartbeat });
     memory.hasOldModel = reply.load !== undefined;
     if (service.isGateway) memory.context = reply.context ?? memory.context;
     else await service.addContext(memory, reply);

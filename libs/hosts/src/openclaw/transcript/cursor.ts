@@ -1,10 +1,14 @@
-// A cursor's `file` is a window, its `offset` is a row, and its `seal` has that row's time and id.
-// OpenClaw copies rows to new windows and renumbers them, so the id is what finds the row again.
+// How the kit's `Cursor` says how much of a chat has been stored. OpenClaw keeps a transcript as numbered
+// rows of a database, and starts another transcript (a "window") for the chat at times, as at a rewind.
+//
+//   file     the id of the window
+//   offset   the number of the last row that is stored
+//   seal     that row's time and id. OpenClaw renumbers rows when it copies them, so the id finds it again.
+//   start    equal to `offset` until the transcript's header line is stored, and `HAS_HEADER` after that
 
 import type { Cursor } from '../../kit/host.js';
 import type { Row } from './database.js';
 
-/** A `start` that no offset equals, which says that the store has the transcript's header. */
 const HAS_HEADER = -1;
 
 export function cursorAt(window: string | undefined, row: Row | undefined): Cursor {

@@ -1,6 +1,6 @@
 import { isFields } from '#formats';
 import type { Cursor } from '../../kit/host.js';
-import { isLoaded, type Details } from '../plugin/protocol.js';
+import { isLoaded, isPrompt, type Details } from '../plugin/protocol.js';
 import { cursorAt } from './cursor.js';
 import { withTranscripts, type Transcripts } from './database.js';
 
@@ -13,21 +13,27 @@ export interface Ending {
   readonly askedAt?: number;
 }
 
-function endingIn(transcripts: Transcripts): Ending {
+function endingIn(transcripts: Transcripts, skipsHeartbeats: boolean): Ending {
   const [last] = transcripts.rowsFromEnd();
   const cursor = cursorAt(transcripts.current, last);
   let askedAt: number | undefined;
+  /** Set from a reply back to its prompt, which shows whether it answers a heartbeat. */
+  let isAnswered = false;
   for (const { record, time } of transcripts.rowsFromEnd()) {
-    const { role, provider, excludeFromContext } = isFields(record.message) ? record.message : {};
-    const isReply = role === 'assistant' && provider !== 'openclaw';
-    if (isReply || isLoaded(record.id) || record.type === 'compaction') return { cursor, askedAt };
+    const message = isFields(record.message) ? record.message : {};
+    isAnswered ||= message.role === 'assistant' && message.provider !== 'openclaw';
+    const hasReply = isAnswered && (!skipsHeartbeats || isPrompt({ message }));
+    if (hasReply || isLoaded(record.id) || record.type === 'compaction') return { cursor, askedAt };
     if (record.type === 'reset') return { cursor, askedAt, isNewSince: 'reset' };
-    if (role === 'user' && excludeFromContext !== true) askedAt ??= time;
+    if (message.role !== 'user' || message.excludeFromContext === true) continue;
+    if (!isAnswered) askedAt ??= time;
+    isAnswered = false;
   }
   return { cursor, askedAt, isNewSince: 'start' };
 }
 
-export async function endingOf(details: Details): Promise<Ending> {
-  const ending = await withTranscripts(details, endingIn);
+/** With `skipsHeartbeats`, a conversation that has had nothing but heartbeats counts as new. */
+export async function endingOf(details: Details, skipsHeartbeats = false): Promise<Ending> {
+  const ending = await withTranscripts(details, (one) => endingIn(one, skipsHeartbeats));
   return ending ?? { cursor: cursorAt(undefined, undefined), isNewSince: 'start' };
 }

@@ -55,7 +55,7 @@ class Reader {
 
   constructor(
     private readonly transcripts: Transcripts,
-    private cursor: Cursor,
+    public cursor: Cursor,
   ) {
     this.isFirst = lacksHeader(cursor);
   }
@@ -126,14 +126,22 @@ class Reader {
   }
 }
 
-export async function* stepsAfter(
-  details: Details,
-  cursor: Cursor = { start: 0, offset: 0, seal: '' },
-): AsyncGenerator<Step> {
+export async function* stepsAfter(details: Details, stored?: Cursor): AsyncGenerator<Step> {
+  const { isShared, person, deletedAt } = details;
+  // Which session a shared chat belongs in depends on who writes to it, so its heartbeats wait for that.
+  if (!stored && isShared && person === undefined) return;
+  let cursor = stored ?? { start: 0, offset: 0, seal: '' };
   const transcripts = await Transcripts.open(details);
   try {
-    if (transcripts) yield* new Reader(transcripts, cursor).steps(details.sessionKey);
+    if (transcripts) {
+      const reader = new Reader(transcripts, cursor);
+      yield* reader.steps(details.sessionKey);
+      ({ cursor } = reader);
+    }
   } finally {
     transcripts?.close();
   }
+  // The reset keeps a deleted conversation from coming back after a rebuild.
+  const id = `deleted-${deletedAt}`;
+  if (stored && deletedAt !== undefined) yield lineAt(cursor, resetLine(id, deletedAt), id);
 }

@@ -1,0 +1,33 @@
+// Who is writing, in the one chat that OpenClaw lets several people share.
+
+import type { Inbound, RunContext } from './api.js';
+import { hashOf } from './chat.js';
+import { OPERATOR } from './protocol.js';
+import type { Memory } from './service.js';
+
+export const OWN_CLIENTS = 'webchat';
+
+function personIn({ Provider, ChatType, SenderId, From }: Inbound): string | undefined {
+  if (Provider === OWN_CLIENTS) return OPERATOR;
+  const who = (ChatType ?? 'direct') === 'direct' ? (SenderId ?? From) : From;
+  return who && hashOf(`${Provider ?? ''} ${who}`);
+}
+
+export function noteSender(memory: Memory, message: Inbound): void {
+  if (!memory.chat.isShared) return;
+  const person = personIn(message);
+  // What was waiting to be told to one person may be about their checkpoints.
+  if (memory.person !== undefined && memory.person !== person)
+    [memory.notices, memory.context, memory.failure] = [[], undefined, undefined];
+  memory.person = person;
+}
+
+/** For a turn that has no inbound message. A heartbeat is nobody's, and the operator sets up all others. */
+export function noteTurn(memory: Memory, context: RunContext): void {
+  const { trigger, senderId, channel = OWN_CLIENTS } = context;
+  if (trigger === 'heartbeat' || !memory.chat.isShared) return;
+  if (trigger === 'user' && channel === OWN_CLIENTS) noteSender(memory, { Provider: channel });
+  else if (!senderId) memory.person ??= OPERATOR;
+  else if (memory.person === undefined || memory.person === OPERATOR)
+    noteSender(memory, { Provider: channel, SenderId: senderId });
+}
