@@ -115,12 +115,15 @@ test("a person's history comes back although the store was away at their first m
   await stored(adasKey, 'Q3 A3 Q4 A4');
   await scene.stopServer();
   await rebuild();
+  await ask('cy', 60);
+  await host.call('sessions.reset', { key: SHARED });
   expect((await ask('ada', 6)).sent).toBe('Q6');
   await scene.startServer();
   await stored(adasKey, 'Q3 A3 Q4 A4 Q6 A6');
   const { answer, sent } = await ask('ada', 7);
   expect(sent).toBe('Q3 A3 Q4 A4 Q6 A6 Q7');
   expect(answer).toContain('earlier conversation is back');
+  expect(await marksAt(adasKey, 'before-compaction/main')).toBe('');
 });
 
 test('a deleted chat does not come back after a rebuild', async () => {

@@ -46,10 +46,7 @@ export interface Conversation {
   /** More labels for the session that it is stored in at first. */
   readonly labels?: Readonly<Record<string, string>>;
   /** What only the store or the links can tell. It is asked for as long as the conversation has no link. */
-  locate?(
-    client: Anabranch,
-    links: Links,
-  ): Promise<Pick<Conversation, 'key' | 'parent' | 'labels'>>;
+  locate?(client: Anabranch, links: Links): Promise<Partial<Conversation>>;
   /** Why the host cannot load another conversation now, as while a turn is running. */
   readonly obstacle?: string;
   /** Waits until the transcript has caught up with the conversation. */

@@ -18,14 +18,18 @@ const NAME = 'openclaw';
 
 /** A shared chat is stored under its sender's key, and so may be the parent of a sub-agent. */
 async function locate(
-  { key, person, parent }: Details,
+  details: Details,
   client: Anabranch,
   links: Links,
-): ReturnType<NonNullable<Conversation['locate']>> {
+): Promise<Partial<Conversation>> {
+  const { key, person, parent } = details;
+  if (parent) return { parent: ((await links.get(conversationId(parent))) ?? parent).key };
+  if (person === undefined || person === OPERATOR) return {};
   return {
-    key: person === undefined ? key : await keyFor(client, key, person),
+    key: await keyFor(client, key, person),
     labels: labelsOfMember(person),
-    parent: parent && ((await links.get(conversationId(parent))) ?? parent).key,
+    // The transcript's earlier conversations may be other people's.
+    stepsAfter: (cursor) => stepsAfter(details, cursor, { skipsEarlier: true }),
   };
 }
 

@@ -56,6 +56,7 @@ class Reader {
   constructor(
     private readonly transcripts: Transcripts,
     public cursor: Cursor,
+    private readonly skipsEarlier: boolean,
   ) {
     this.isFirst = lacksHeader(cursor);
   }
@@ -85,7 +86,10 @@ class Reader {
   ): { after: number; reset?: string } {
     const { transcripts, cursor } = this;
     const last = sealIn(cursor);
-    if (!last) return { after: 0 };
+    if (!last) {
+      const end = Number.MAX_SAFE_INTEGER;
+      return { after: this.skipsEarlier ? (transcripts.lastOfType(window, 'reset', end) ?? 0) : 0 };
+    }
     const seq = transcripts.seqOf(window, last.id);
     const firstId = first.record.id;
     const reset = (keepFrom?: unknown): string =>
@@ -126,7 +130,12 @@ class Reader {
   }
 }
 
-export async function* stepsAfter(details: Details, stored?: Cursor): AsyncGenerator<Step> {
+/** With `skipsEarlier`, a transcript of which nothing is stored yet is read from its last reset on. */
+export async function* stepsAfter(
+  details: Details,
+  stored?: Cursor,
+  { skipsEarlier = false } = {},
+): AsyncGenerator<Step> {
   const { isShared, person, deletedAt } = details;
   // Which session a shared chat belongs in depends on who writes to it, so its heartbeats wait for that.
   if (!stored && isShared && person === undefined) return;
@@ -134,7 +143,7 @@ export async function* stepsAfter(details: Details, stored?: Cursor): AsyncGener
   const transcripts = await Transcripts.open(details);
   try {
     if (transcripts) {
-      const reader = new Reader(transcripts, cursor);
+      const reader = new Reader(transcripts, cursor, skipsEarlier);
       yield* reader.steps(details.sessionKey);
       ({ cursor } = reader);
     }
