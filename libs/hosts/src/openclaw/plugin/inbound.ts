@@ -49,11 +49,10 @@ export async function onCheckpoint(
   memory: Memory,
   { args = '', channel, senderId, from }: CommandContext,
 ): Promise<string> {
-  if (memory.inbound !== 'command') {
-    noteSender(memory, { Provider: channel, SenderId: senderId, From: from });
-    await service.refresh(memory, { wantsNotice: false });
-  }
-  return service.command(memory, commandIn(`/checkpoint ${args}`) ?? '');
+  noteSender(memory, { Provider: channel, SenderId: senderId, From: from });
+  const { person } = memory;
+  if (memory.inbound !== 'command') await service.refresh(memory, { wantsNotice: false });
+  return service.command(memory, commandIn(`/checkpoint ${args}`) ?? '', person);
 }
 
 export async function onInbound(
@@ -66,6 +65,7 @@ export async function onInbound(
   const typed = ctx.commandText?.trim() ?? '';
   const isCommand = typed.startsWith('/');
   noteSender(memory, ctx);
+  const { person } = memory;
   memory.inbound = /^\/(checkpoint|session)\b/i.test(typed) ? 'command' : 'other';
   memory.hasRunCommand = false;
   // `/stop` must not wait for the store.
@@ -80,7 +80,7 @@ export async function onInbound(
 
   const line = await commandToRun(memory, ...args);
   if (line === undefined) return undefined;
-  const text = forChat(await service.command(memory, line));
+  const text = forChat(await service.command(memory, line, person));
   const queuedFinal = dispatcher.sendFinalReply({ text });
   recordProcessed('completed');
   markIdle('message_completed');

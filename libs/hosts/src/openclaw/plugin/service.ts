@@ -5,7 +5,7 @@ import { HookProcess } from '../../kit/plugin/hook-process.js';
 import type { Reply } from '../../kit/protocol.js';
 import type { Chat } from './chat.js';
 import { tellModel } from './private.js';
-import type { Refresh } from './protocol.js';
+import type { Details, Refresh } from './protocol.js';
 
 /** How long a prompt waits for the hook process: while that starts, as a rule, and after a failure. */
 const WAIT_MS = { starting: 30_000, working: 10_000, failing: 2000 };
@@ -66,10 +66,15 @@ export class Service {
   }
 
   /** Never rejects. */
-  async send(memory: Memory, fields: object, timeoutMs: number, deadline?: number): Promise<Reply> {
+  async send(
+    memory: Memory,
+    fields: object,
+    timeoutMs: number,
+    more?: Pick<Details, 'person' | 'deadline'>,
+  ): Promise<Reply> {
     try {
       const obstacle = isBusy(memory) ? BUSY : undefined;
-      const request = await memory.chat.request({ person: memory.person, obstacle, deadline });
+      const request = await memory.chat.request({ person: memory.person, obstacle, ...more });
       return await this.hook.send({ event: 'turn', ...request, ...fields }, timeoutMs);
     } catch (error) {
       return failureOf(error, 'Anabranch cannot read this chat');
@@ -86,10 +91,12 @@ export class Service {
 
   /** Lets the chat catch up with its branch. */
   refresh(memory: Memory, refresh: Refresh): Promise<Reply> {
+    const { person } = memory;
     return this.inTurn(memory, async () => {
       const waitMs = WAIT_MS[this.health];
       if (refresh.turnsSince === undefined) await this.loadWaiting(memory);
-      const answer = await this.send(memory, { refresh }, waitMs, Date.now() + waitMs * 0.8);
+      const deadline = Date.now() + waitMs * 0.8;
+      const answer = await this.send(memory, { refresh }, waitMs, { person, deadline });
       const reply = await this.withLoad(memory, answer);
       // What the user was to be told of the branch is out of date once that is loaded.
       if (reply.load !== undefined) memory.notices = [];
@@ -99,14 +106,15 @@ export class Service {
     });
   }
 
-  /** Runs one of the plugin's commands, and returns what to show. */
-  command(memory: Memory, line: string): Promise<string> {
+  /** Runs one of the plugin's commands, and returns what to show. Someone else may have written since `person`. */
+  command(memory: Memory, line: string, person: string | undefined): Promise<string> {
     return this.inTurn(memory, async () => {
       const { chat } = memory;
       await this.loadWaiting(memory);
       const run = (): Promise<Reply> =>
         runCommand(
-          (summary) => this.send(memory, { event: 'command', line, summary }, COMMAND_MS),
+          (summary) =>
+            this.send(memory, { event: 'command', line, summary }, COMMAND_MS, { person }),
           (prompt) => chat.complete(prompt),
         );
       let answer = await run();

@@ -23,6 +23,7 @@ export async function beforeTurn(
   // Only the operator can start a turn that has no sender and comes from no channel.
   const isOperator = trigger === 'user' && !senderId && channel === 'webchat';
   if (!inbound) noteTurn(memory, { trigger, senderId, channel });
+  const { person } = memory;
   // OpenClaw has had its reasons if it has let an inbound command get this far.
   const line =
     isOperator && inbound !== 'command' ? commandIn(cleanedBody.replace(TIME, '')) : undefined;
@@ -37,7 +38,7 @@ export async function beforeTurn(
     else await service.addContext(memory, reply);
   }
   if (line !== undefined)
-    return { handled: true, reply: { text: await service.command(memory, line) } };
+    return { handled: true, reply: { text: await service.command(memory, line, person) } };
   memory.isRunning = true;
   return undefined;
 }
