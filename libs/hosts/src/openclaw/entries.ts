@@ -9,6 +9,12 @@ const FORMAT = 'openclaw';
 const NO_TOKENS = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 const NO_USAGE = { ...NO_TOKENS, totalTokens: 0, cost: { ...NO_TOKENS, total: 0 } };
 
+interface Placed {
+  readonly line: Entry;
+  /** The id of the store's entry that holds the line. */
+  readonly storedAs?: string;
+}
+
 function describe(part: Part): string {
   if (part.type === 'call') return `[Called ${part.name} with ${part.input}]`;
   if (part.type === 'result') return `[Result: ${part.parts.map(describe).join('\n')}]`;
@@ -37,23 +43,35 @@ function asCopy(stored: Fields): Fields {
   return { ...message, content, usage: NO_USAGE };
 }
 
-/** A context starts with the summary, but a transcript has it after the messages that were kept. */
-function inTranscriptOrder(entries: readonly Entry[]): readonly Entry[] {
+/** The store numbers its entries, such as `e12`, in the order in which it got them. */
+const numberOf = (id = ''): number => Number(id.slice(1));
+
+/**
+ * A context starts with the summary, but a transcript has it after the messages that were kept.
+ * Timestamps cannot tell which those are, because a message that is merged later keeps its own.
+ */
+function inTranscriptOrder(placed: readonly Placed[]): readonly Entry[] {
+  const entries = placed.map(({ line }) => line);
   const [first, ...rest] = entries;
   if (first?.type !== 'compaction') return entries;
-  const later = rest.findIndex(({ timestamp = '' }) => timestamp > (first.timestamp ?? ''));
+  const compactedAt = numberOf(placed[0]?.storedAs);
+  const later = placed.slice(1).findIndex(({ storedAs }) => numberOf(storedAs) > compactedAt);
   const kept = later < 0 ? rest : rest.slice(0, later);
   const firstKeptEntryId = (kept[0] ?? first).id;
   return [...kept, { ...first, firstKeptEntryId }, ...rest.slice(kept.length)];
 }
 
+function linesFor(message: unknown, format: string, id: string): Fields[] {
+  if (format !== FORMAT || !isFields(message)) return converted(message, format, id);
+  const copy = isFields(message.message) && { message: asCopy(message.message) };
+  return [{ id, timestamp: new Date().toISOString(), ...message, ...copy, appendMode: undefined }];
+}
+
 export async function entriesAt(session: Session, ref: string): Promise<readonly Entry[]> {
   const { messages, formats, entries: ids } = await session.context({ ref });
-  const lines = messages.flatMap((message, at) => {
-    const [format = FORMAT, id] = [formats[at], `${ids[at] ?? ref}:${at}`];
-    if (format !== FORMAT || !isFields(message)) return converted(message, format, id);
-    const copy = isFields(message.message) && { message: asCopy(message.message) };
-    return { id, timestamp: new Date().toISOString(), ...message, ...copy, appendMode: undefined };
+  const placed = messages.flatMap((message, at) => {
+    const lines = linesFor(message, formats[at] ?? FORMAT, `${ids[at] ?? ref}:${at}`);
+    return lines.map((line) => ({ line: line as unknown as Entry, storedAs: ids[at] }));
   });
-  return inTranscriptOrder(lines as unknown as Entry[]);
+  return inTranscriptOrder(placed);
 }

@@ -10,8 +10,25 @@ interface Match {
   readonly count: number;
 }
 
+type ById = ReadonlyMap<string, Entry>;
+
+/** Whether a compaction of the transcript keeps all of these entries, in this order. */
+function keepsAll(compaction: Entry, wanted: readonly Entry[], byId: ById): boolean {
+  let missing = wanted.length;
+  let entry: Entry | undefined = compaction;
+  while (entry && entry.id !== compaction.firstKeptEntryId) {
+    entry = byId.get(entry.parentId ?? '');
+    if (entry && withoutSuffix(entry.id) === wanted[missing - 1]?.id) missing--;
+  }
+  return missing === 0;
+}
+
 /** The entry of the transcript whose context is the longest start of the wanted one. */
-function longestMatch(present: readonly Entry[], wanted: readonly Entry[]): Match | undefined {
+function longestMatch(
+  present: readonly Entry[],
+  wanted: readonly Entry[],
+  byId: ById,
+): Match | undefined {
   // OpenClaw never goes back to before a reset.
   const resetAt = present.findLastIndex(({ type }) => type === 'reset');
   const reset = present[resetAt];
@@ -23,6 +40,7 @@ function longestMatch(present: readonly Entry[], wanted: readonly Entry[]): Matc
     const before = entry.type === 'compaction' ? summaryAt : counts.get(entry.parentId);
     if (before === undefined) continue;
     if (withoutSuffix(entry.id) === wanted[before]?.id) {
+      if (entry.type === 'compaction' && !keepsAll(entry, wanted.slice(0, before), byId)) continue;
       counts.set(entry.id, before + 1);
       if (before >= (best?.count ?? 0)) best = { id: entry.id, count: before + 1 };
     } else if (entry.type !== 'compaction' && !isPrompt(entry)) {
@@ -36,7 +54,8 @@ function longestMatch(present: readonly Entry[], wanted: readonly Entry[]): Matc
 export function entriesToAppend(present: readonly Entry[], { entries, head }: Load): Entry[] {
   const suffix = randomBytes(4).toString('hex');
   const timestamp = new Date().toISOString();
-  const match = longestMatch(present, entries);
+  const byId = new Map(present.map((entry) => [entry.id, entry]));
+  const match = longestMatch(present, entries, byId);
   const reset = { type: 'reset', id: 'reset', timestamp, reason: 'reset' };
   // The last entry stands for the store's entry, which a rewind of the next prompt goes back to.
   const end = { type: 'custom', id: `${head}:end`, timestamp, customType: 'anabranch.loaded' };
@@ -46,7 +65,6 @@ export function entriesToAppend(present: readonly Entry[], { entries, head }: Lo
     end,
   ];
 
-  const byId = new Map(present.map((entry) => [entry.id, entry]));
   const ids = new Map<string, string>();
   for (let entry = byId.get(match?.id ?? ''); entry; entry = byId.get(entry.parentId ?? ''))
     if (!ids.has(withoutSuffix(entry.id))) ids.set(withoutSuffix(entry.id), entry.id);

@@ -31,6 +31,12 @@ describe('a load', () => {
     ['copies what lies before a reset', chain('Q1 A1 R1 Q2'), 'Q1 A1', 'R1: Q1 A1 e9:end'],
     ['goes back to before a compaction', chain('Q1 A1 C1 Q2'), 'Q1 A1', 'A1: e9:end'],
     ['goes on from a compaction', chain('Q1 A1 Q2 A2 C1 Q3'), 'Q2 A2 C1', 'C1: e9:end'],
+    [
+      'copies a compaction that lacks some of the entries to keep',
+      chain('Q1 A1 C1'),
+      'A1 Q5 A5 C1',
+      'C1: reset A1 Q5 A5 C1 e9:end',
+    ],
     ['hides a context with nothing in common', chain('Q1 C1'), 'Q7', 'C1: reset Q7 e9:end'],
     ['fills an empty transcript', [], 'Q1 A1', 'null: Q1 A1 e9:end'],
   ])('%s', (_, present, wanted, expected) => {
