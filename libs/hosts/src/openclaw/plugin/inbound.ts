@@ -2,18 +2,30 @@
 // for it. That is the last moment at which a chat can load another conversation.
 
 import { publicModule, type CommandContext, type Hooks, type Inbound } from './api.js';
+import { isBusy, type Memory } from './memories.js';
 import { showInClients } from './private.js';
 import { commandIn, forChat } from './replies.js';
 import { noteSender, OWN_CLIENTS } from './sender.js';
-import { isBusy, type Memory, type Service } from './service.js';
+import type { Service } from './service.js';
+
+const isChannelText = ({ Provider, CommandSource }: Inbound): boolean =>
+  Provider !== OWN_CLIENTS && CommandSource !== 'native';
 
 /**
  * A registered `/session` would hide OpenClaw's own command of that name. `/checkpoint` is registered,
  * but OpenClaw would run a channel's text command only after the running turn had sent its reply.
  */
-function isRunHere({ Provider, CommandSource }: Inbound, text: string): boolean {
-  const isChannelText = Provider !== OWN_CLIENTS && CommandSource !== 'native';
-  return /^\/session\b/i.test(text) || (isChannelText && /^\/checkpoint\b/i.test(text));
+function isRunHere(ctx: Inbound, text: string): boolean {
+  return /^\/session\b/i.test(text) || (isChannelText(ctx) && /^\/checkpoint\b/i.test(text));
+}
+
+/**
+ * What to remember for the turn or the `/checkpoint` handler that the message goes on to. OpenClaw's
+ * own commands, and a channel's that are refused, reach neither, so they must leave nothing behind.
+ */
+function kindOf(ctx: Inbound, text: string): Memory['inbound'] {
+  if (!text.startsWith('/')) return 'other';
+  return commandIn(text) === undefined || isChannelText(ctx) ? undefined : 'command';
 }
 
 async function commandToRun(
@@ -66,9 +78,10 @@ export async function onInbound(
   const isCommand = typed.startsWith('/');
   noteSender(memory, ctx);
   const { person } = memory;
-  memory.inbound = /^\/(checkpoint|session)\b/i.test(typed) ? 'command' : 'other';
+  memory.inbound = kindOf(ctx, typed);
   memory.hasRunCommand = false;
-  // `/stop` must not wait for the store.
+  // During a turn, a command does not wait for the store, because it may be `/stop`.
+  if (!isCommand) await service.stopUndoneTurn(memory);
   if (!isBusy(memory)) {
     const wantsNotice = !isCommand && !memory.wasTold;
     const reply = await service.refresh(memory, { wantsNotice });

@@ -4,10 +4,11 @@ import { registerSends, type SendRequest } from '../sends/plugin.js';
 import type { Api, ChatContext, CommandContext, ImportSdk } from './api.js';
 import { Chat } from './chat.js';
 import { onCheckpoint, onInbound } from './inbound.js';
+import type { Memory } from './memories.js';
 import { checkVersion, loadQueue } from './private.js';
 import { textIn } from './protocol.js';
 import { commandIn, forChat } from './replies.js';
-import { Service, type Memory } from './service.js';
+import { Service } from './service.js';
 import { afterTurn, beforeTurn, isOneOff } from './turns.js';
 
 /** An incognito chat must leave no record, and the other keys are OpenClaw's scratch conversations. */

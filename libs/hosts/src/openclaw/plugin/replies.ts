@@ -6,7 +6,8 @@ const COMMAND =
 /** The command without its slash. Any other `/session` is OpenClaw's own. */
 export function commandIn(text: string): string | undefined {
   const line = COMMAND.exec(text.trim())?.[1];
-  // In a chat with a permission mode, OpenClaw lets no plugin see `/session`.
+  // `/checkpoint session …` is an alias of `/session …`. It is needed in a chat with a permission mode,
+  // where a plugin gets only the commands that it has registered, and `/session` is not one of them.
   return line
     ?.replace(/^\w+(\s+\w+)?/, (words) => words.toLowerCase())
     .replace(/^checkpoint\s+(?=session\b)/, '');

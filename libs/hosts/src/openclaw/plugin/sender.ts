@@ -2,8 +2,8 @@
 
 import type { Inbound, RunContext } from './api.js';
 import { hashOf } from './chat.js';
+import type { Memory } from './memories.js';
 import { OPERATOR } from './protocol.js';
-import type { Memory } from './service.js';
 
 export const OWN_CLIENTS = 'webchat';
 

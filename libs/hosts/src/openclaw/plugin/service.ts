@@ -1,9 +1,11 @@
-// The plugin's side of the exchange with the hook process, and what it remembers of each chat.
+// The plugin's side of the exchange with the hook process.
 
 import { runCommand } from '../../kit/plugin/ask.js';
 import { HookProcess } from '../../kit/plugin/hook-process.js';
 import type { Reply } from '../../kit/protocol.js';
+import { isTurnUndone } from '../sends/plugin.js';
 import type { Chat } from './chat.js';
+import { isBusy, Memories, type Memory } from './memories.js';
 import { tellModel } from './private.js';
 import type { Details, Refresh } from './protocol.js';
 
@@ -15,43 +17,19 @@ const COMMAND_MS = 120_000;
 const STOP_MS = 4000;
 const BUSY = 'A turn is still running in this chat. Wait for it or send /stop, and try again.';
 
-export interface Memory {
-  chat: Chat;
-  /** What the user has not been shown yet. */
-  notices: string[];
-  /** The failure that the user was told of last, which is not repeated. */
-  failure?: string;
-  person?: string;
-  isRunning?: boolean;
-  /** This conversation has been told of unfinished work. */
-  wasTold?: boolean;
-  /** The last message was one of this plugin's commands. */
-  hasRunCommand?: boolean;
-  /** What kind of inbound message the chat has just been refreshed for. */
-  inbound?: 'command' | 'other';
-  /** The running turn chose its model before a load. */
-  hasOldModel?: boolean;
-  /** For the model, with the running turn. */
-  context?: string;
-  contextWindow?: number;
-  /** The last work that may change the transcript. */
-  queue?: Promise<unknown>;
-}
-
 const failureOf = (error: unknown, opening: string): Reply => ({
   text: `${opening}: ${error instanceof Error ? error.message : String(error)}`,
   failed: true,
 });
 
-/** OpenClaw may not report the end of a run that fails early, so its own status must agree. */
-export const isBusy = ({ isRunning, chat }: Memory): boolean =>
-  isRunning === true && chat.entry()?.status === 'running';
-
 export class Service {
   /** Without a Gateway, the process ends after one turn. */
   isGateway = false;
   private readonly hook: HookProcess;
-  private readonly memories = new Map<string, Memory>();
+  /** A chat that is forgotten is autosaved then, since `stop` will not know of it. */
+  private readonly memories = new Memories(
+    (idle) => void this.send(idle, { event: 'exit' }, AFTER_TURN_MS),
+  );
   private health: keyof typeof WAIT_MS = 'starting';
 
   constructor(command: readonly string[]) {
@@ -59,10 +37,7 @@ export class Service {
   }
 
   memoryOf(chat: Chat): Memory {
-    const key = `${chat.scope.agentId} ${chat.scope.sessionKey}`;
-    const memory = Object.assign(this.memories.get(key) ?? { notices: [] }, { chat });
-    this.memories.set(key, memory);
-    return memory;
+    return this.memories.of(chat);
   }
 
   /** Never rejects. */
@@ -85,8 +60,7 @@ export class Service {
   async save(memory: Memory, fields: object = {}, hasEnded = false): Promise<void> {
     const event = hasEnded ? 'exit' : 'turn';
     this.note(memory, await this.send(memory, { ...fields, event }, AFTER_TURN_MS));
-    const { agentId, sessionKey } = memory.chat.scope;
-    if (hasEnded) this.memories.delete(`${agentId} ${sessionKey}`);
+    if (hasEnded) this.memories.forget(memory);
   }
 
   /** Lets the chat catch up with its branch. */
@@ -106,7 +80,16 @@ export class Service {
     });
   }
 
-  /** Runs one of the plugin's commands, and returns what to show. Someone else may have written since `person`. */
+  /** Stops a turn that a restore has undone. A new message would otherwise join it, in its old context. */
+  async stopUndoneTurn(memory: Memory): Promise<void> {
+    if (!isBusy(memory)) return;
+    await this.inTurn(memory, async () => {
+      const { chat } = memory;
+      if (await isTurnUndone(chat.scope.sessionKey, WAIT_MS[this.health])) await chat.stopTurn();
+    });
+  }
+
+  /** Runs one of the plugin's commands for the person who typed it, and returns what to show. */
   command(memory: Memory, line: string, person: string | undefined): Promise<string> {
     return this.inTurn(memory, async () => {
       const { chat } = memory;
@@ -118,7 +101,8 @@ export class Service {
           (prompt) => chat.complete(prompt),
         );
       let answer = await run();
-      // Only a command that would have worked stops the turn. A merge does not leave the turn behind.
+      // The command is tried first, so that one with a mistake in it does not stop the turn.
+      // A merge never stops it: the chat stays on its branch, where the turn's reply is still wanted.
       if (answer.text.endsWith(BUSY) && !/^session\s+merge/.test(line)) {
         await chat.stopTurn();
         answer = await run();
@@ -144,8 +128,9 @@ export class Service {
     void this.hook.send({ warmUp: true }, WAIT_MS.starting);
   }
 
+  /** Autosaves the latest chats. Any others are in the spool, and are autosaved after the next start. */
   async stop(): Promise<void> {
-    const memories = [...this.memories.values()];
+    const memories = this.memories.latest();
     await Promise.all(memories.map((one) => this.send(one, { event: 'exit' }, STOP_MS)));
     this.hook.close();
     this.health = 'starting';
@@ -179,6 +164,8 @@ export class Service {
   private inTurn<Value>(memory: Memory, work: () => Promise<Value>): Promise<Value> {
     const done = (memory.queue ?? Promise.resolve()).then(work, work);
     memory.queue = done;
-    return done;
+    return done.finally(() => {
+      if (memory.queue === done) memory.queue = undefined;
+    });
   }
 }

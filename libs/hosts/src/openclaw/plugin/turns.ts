@@ -1,9 +1,10 @@
 // The start and the end of a turn. A turn of `openclaw agent`, a heartbeat or a job has no inbound message.
 
 import type { Hooks } from './api.js';
+import type { Memory } from './memories.js';
 import { commandIn } from './replies.js';
 import { noteTurn } from './sender.js';
-import type { Memory, Service } from './service.js';
+import type { Service } from './service.js';
 
 /** OpenClaw puts the time before a prompt. */
 const TIME = /^\[\w{3} \d{4}-\d\d-\d\d [^\]]*\] /;
@@ -24,7 +25,8 @@ export async function beforeTurn(
   const isOperator = trigger === 'user' && !senderId && channel === 'webchat';
   if (!inbound) noteTurn(memory, { trigger, senderId, channel });
   const { person } = memory;
-  // OpenClaw has had its reasons if it has let an inbound command get this far.
+  // A command in an inbound message reaches a turn only if OpenClaw has declined to run it, as when
+  // text commands are turned off. It must then stay text for the model.
   const line =
     isOperator && inbound !== 'command' ? commandIn(cleanedBody.replace(TIME, '')) : undefined;
 

@@ -3,6 +3,7 @@
 interface RunContext {
   readonly runId?: string;
   readonly sessionKey?: string;
+  readonly inputProvenance?: { readonly sourceTool?: string; readonly sourceSessionKey?: string };
 }
 
 interface MessageContext extends RunContext {
@@ -20,6 +21,10 @@ export interface SendHooks {
   before_prompt_build: [unknown, RunContext];
   llm_input: [unknown, RunContext];
   llm_output: [{ readonly assistantTexts: readonly string[] }, RunContext];
+  subagent_spawned: [
+    { readonly runId: string; readonly childSessionKey: string },
+    { readonly requesterSessionKey?: string },
+  ];
   reply_payload_sending: [
     RunContext & { readonly payload: { readonly text?: string } },
     MessageContext,

@@ -18,6 +18,9 @@ const FENCE_MS = 5000;
 
 const SENDING_TOOLS = ['message', 'conversations_send', 'conversations_turn', 'sessions_send'];
 
+/** What OpenClaw names as the source of a run that announces a sub-agent's result. */
+const ANNOUNCING_TOOLS = ['subagent_announce', 'subagent_settle'];
+
 /** Running after every other plugin's handler leaves the least time between the check and the send. */
 const LAST = { priority: -1_000_000 };
 
@@ -36,14 +39,26 @@ function sharedGate(send: SendRequest): Gate {
   ));
 }
 
-/** For a turn that a command is about to stop. OpenClaw would tell the chat that the turn has failed. */
+/** For a turn that is about to be stopped. OpenClaw would tell the chat that the turn has failed. */
 export const silenceTurn = (sessionKey: string): void => shared[GATE]?.runs.silence(sessionKey);
+
+/** Whether a restore has undone the chat's running turn. False if the store does not say so in time. */
+export async function isTurnUndone(sessionKey: string, waitMs: number): Promise<boolean> {
+  const runs = shared[GATE]?.runs;
+  return runs !== undefined && (await within(waitMs, runs.isRunningStale(sessionKey))) === true;
+}
 
 export function registerSends(api: SendsApi, send: SendRequest, loadQueue: LoadQueue): void {
   const gate = sharedGate(send);
 
-  async function begin(...[, { runId, sessionKey }]: SendHooks['llm_input']): Promise<void> {
-    if (runId && sessionKey) await within(FENCE_MS, gate.runs.begin(runId, sessionKey));
+  async function begin(...[, context]: SendHooks['llm_input']): Promise<void> {
+    const {
+      runId,
+      sessionKey,
+      inputProvenance: { sourceTool = '', sourceSessionKey } = {},
+    } = context;
+    const subagent = ANNOUNCING_TOOLS.includes(sourceTool) ? sourceSessionKey : undefined;
+    if (runId && sessionKey) await within(FENCE_MS, gate.runs.begin(runId, sessionKey, subagent));
   }
 
   /** An error of ours must not block a tool call, which is what OpenClaw would do with it. */
@@ -58,6 +73,9 @@ export function registerSends(api: SendsApi, send: SendRequest, loadQueue: LoadQ
   api.on('llm_input', begin);
   api.on('llm_output', ({ assistantTexts }, { runId = '' }) =>
     gate.runs.end(runId, assistantTexts.at(-1)),
+  );
+  api.on('subagent_spawned', ({ runId, childSessionKey }, { requesterSessionKey = '' }) =>
+    gate.runs.spawned(runId, childSessionKey, requesterSessionKey),
   );
 
   const cancel = { cancel: true, cancelReason: REASON };

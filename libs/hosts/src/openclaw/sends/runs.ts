@@ -14,6 +14,10 @@ export interface Origin {
 
 interface Run extends Origin {
   endedAt?: number;
+  /** Its fence is that of the run that spawned it. */
+  isSpawned?: boolean;
+  /** The sub-agent's run whose result this one announces. */
+  announced?: Run | undefined;
   /** The last thing that the model said. */
   text?: string | undefined;
 }
@@ -28,8 +32,11 @@ export class Runs {
 
   constructor(private readonly ask: Ask) {}
 
-  /** A run may try several models, and only its first start counts. */
-  async begin(runId: string, sessionKey: string): Promise<void> {
+  /**
+   * A run may try several models, and only its first start counts. A run that announces the result of a
+   * `subagent` is stale whenever that sub-agent is.
+   */
+  async begin(runId: string, sessionKey: string, subagent?: string): Promise<void> {
     const known = this.byId.get(runId);
     if (known) {
       delete known.endedAt;
@@ -40,7 +47,18 @@ export class Runs {
       if (now - endedAt > KEPT_MS || now - startedAt > LONGEST_MS) this.byId.delete(id);
     const run: Run = { sessionKey, startedAt: now };
     this.byId.set(runId, run);
-    run.fence = (await this.ask(sessionKey, { step: 'fence' })).fence;
+    const source = subagent === undefined ? undefined : this.of(subagent).at(-1);
+    if (source?.isSpawned) run.announced = source;
+    const { fence } = run.announced ?? (await this.ask(sessionKey, { step: 'fence' }));
+    run.fence ??= fence;
+  }
+
+  /** A sub-agent's sends belong to its parent's branch. OpenClaw may report this after `begin`. */
+  spawned(runId: string, sessionKey: string, parentKey: string): void {
+    const fence = this.of(parentKey).at(-1)?.fence;
+    if (!fence) return;
+    const run = this.byId.get(runId) ?? { sessionKey, startedAt: Date.now() };
+    this.byId.set(runId, Object.assign(run, { fence, isSpawned: true }));
   }
 
   end(runId: string, text: string | undefined): void {
@@ -49,7 +67,15 @@ export class Runs {
   }
 
   silence(sessionKey: string): void {
-    for (const run of this.of(sessionKey)) if (run.endedAt === undefined) run.isStale = true;
+    for (const run of this.of(sessionKey))
+      if (run.endedAt === undefined) Object.assign(run, { isStale: true, endedAt: Date.now() });
+  }
+
+  async isRunningStale(sessionKey: string): Promise<boolean> {
+    const last = this.of(sessionKey).at(-1);
+    const isRunning = (): boolean => last?.endedAt === undefined;
+    // The run may end while the store is asked, and the next turn must not be stopped in its place.
+    return last !== undefined && isRunning() && (await this.isStale(last)) && isRunning();
   }
 
   withId(runId: string | undefined): Origin | undefined {
@@ -58,8 +84,10 @@ export class Runs {
 
   /** OpenClaw does not name the run of every send, such as that of a heartbeat. */
   thatSaid(sessionKey: string, text: string): Origin | undefined {
-    const last = this.of(sessionKey).at(-1);
-    return last?.text && last.text === text.trim() ? last : undefined;
+    const runs = this.of(sessionKey);
+    const hasSaid = (run: Run | undefined): boolean => !!run?.text && run.text === text.trim();
+    // If the agent does not pass on a sub-agent's result, OpenClaw sends that result itself.
+    return hasSaid(runs.at(-1)) ? runs.at(-1) : runs.findLast((run) => hasSaid(run.announced));
   }
 
   /** Finds out now whether the chat's last run is stale, since the store may be away when it replies. */
