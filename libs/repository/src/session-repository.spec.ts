@@ -268,7 +268,7 @@ describe('the hash chain', () => {
 
   test.each([
     ['a gap', 'DELETE FROM records WHERE revision = 2', 'revision 2 is missing'],
-    ['a newer event', `UPDATE records SET header = replace(header, '"v":1', '"v":4')`, 'Upgrade'],
+    ['a newer event', `UPDATE records SET header = replace(header, '"v":1', '"v":99')`, 'Upgrade'],
   ])('with %s, a session is refused and not misread', async (_, change, advice) => {
     log.database.exec(change);
     await expect(new SessionRepository(log).load('s')).rejects.toThrow(advice);
