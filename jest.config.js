@@ -24,7 +24,7 @@ const common = {
   },
   modulePathIgnorePatterns: ['<rootDir>/test/hosts/tools/'],
   moduleNameMapper: {
-    '^#(access|api|client|domain|event-log|formats|hosts|json|mcp|repository|sqlite|summarizer|terminal|views)$':
+    '^#(access|client|contract|domain|event-log|formats|hosts|json|mcp|projections|session-store|sqlite|summarizer|terminal)$':
       '<rootDir>/libs/$1/src/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },

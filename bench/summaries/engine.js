@@ -5,12 +5,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Anabranch } from '#client';
 import { branchNamed } from '#domain';
-import { SessionRepository } from '#repository';
+import { SessionRepository } from '#session-store';
 import { isFolder, transcriptsIn } from '../../dist/apps/cli/src/import/folders.js';
 import { createApp } from '../../dist/apps/server/src/create-app.js';
-import { MaterialReader } from '../../dist/apps/server/src/jobs/material.js';
-import { Settings } from '../../dist/apps/server/src/settings/settings.js';
-import { planMerge } from '../../dist/libs/domain/src/coverage.js';
+import { MaterialReader } from '../../dist/apps/server/src/features/summaries/material.js';
+import { Settings } from '../../dist/apps/server/src/platform/settings/settings.js';
+import { planMerge } from '../../dist/libs/domain/src/merges/coverage.js';
 import { parsed } from './words.js';
 
 const TARGET = 'evaluation';

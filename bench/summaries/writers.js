@@ -1,7 +1,7 @@
 // Has the product write the summaries that are measured: without a model, and with the configured one.
 
 import { LlmSummarizer, summarize, SummaryFailure } from '#summarizer';
-import { llmSettings } from '../../dist/apps/server/src/settings/llm-settings.js';
+import { llmSettings } from '../../dist/apps/server/src/platform/settings/llm-settings.js';
 import { placeOf } from './transcript.js';
 
 export const NO_MODEL = 'extractive';

@@ -2,9 +2,9 @@
 
 import { randomUUID } from 'node:crypto';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
-import { parseRedisUrl, RedisLink } from '#views';
-import { RedisRows } from '../../libs/views/src/catalog/redis-rows.js';
-import { SqliteRows, TEMPORARY } from '../../libs/views/src/catalog/sqlite-rows.js';
+import { parseRedisUrl, RedisLink } from '#projections';
+import { RedisRows } from '../../libs/projections/src/catalog/redis-rows.js';
+import { SqliteRows, TEMPORARY } from '../../libs/projections/src/catalog/sqlite-rows.js';
 import { describeWithRedis, redisUrl } from '../support/redis.js';
 
 async function onRedis() {

@@ -30,7 +30,7 @@ const TESTS = {
 };
 
 const APPEND = {
-  file: 'libs/repository/src/reliable-append.ts',
+  file: 'libs/session-store/src/records/reliable-append.ts',
   at: 'log.append(stream, expected, records)',
 };
 
@@ -51,14 +51,14 @@ const BUGS = [
   },
   {
     name: 'a command is acknowledged before it is stored',
-    file: 'libs/repository/src/session-writer.ts',
+    file: 'libs/session-store/src/write/session-writer.ts',
     at: 'taken = answers.length;',
     put: '$& for (const answer of answers) answer();',
     caughtBy: ['steps', 'simulation', 'list-append'],
   },
   {
     name: "the catalog's position is committed before its rows",
-    file: 'libs/views/src/catalog/catalog.ts',
+    file: 'libs/projections/src/catalog/catalog.ts',
     at: 'rows.commit({ guard, clear: !before, rows: changes })',
     put: `rows.commit({ guard, clear: !before, rows: new Map([table.progress.row([], progress)]) })
       && (changes.delete(guard.key), await rows.commit({ rows: changes }))`,
@@ -72,7 +72,7 @@ const BUGS = [
   },
   {
     name: 'a worker may report after it has lost its lease',
-    file: 'libs/domain/src/decisions/attempts.ts',
+    file: 'libs/domain/src/workers/decisions.ts',
     at: ' && job.attempt === attempt',
     put: '',
     caughtBy: ['merge-races'],

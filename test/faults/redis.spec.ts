@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { SqliteEventLog } from '#event-log';
-import { SessionRepository, sessionStream } from '#repository';
-import { parseRedisUrl, RedisLink, Windows } from '#views';
+import { SessionRepository, sessionStream } from '#session-store';
+import { parseRedisUrl, RedisLink, Windows } from '#projections';
 import { Deployment } from '../support/deployment.js';
 import { diceFor } from '../support/dice.js';
 import { range, user } from '../support/messages.js';

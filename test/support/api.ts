@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { expect } from '@jest/globals';
-import { answers } from '#api';
+import { answers } from '#contract';
 import { elementsOf, membersOf } from '#json';
 
 export class Api {

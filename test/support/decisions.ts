@@ -1,6 +1,6 @@
 import { appendMessages, branchNamed, decide, emptySession } from '#domain';
 import { readMessage } from '#formats';
-import { bodyOf } from '#repository';
+import { bodyOf } from '#session-store';
 import { assistant, user } from './messages.js';
 
 export const ADA = { actor: { id: 'ada', verified: false } };

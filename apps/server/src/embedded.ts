@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
 import { createApp } from './create-app.js';
-import { JobWorker } from './jobs/job-worker.js';
-import type { GivenSettings } from './settings/given.js';
-import { Settings } from './settings/settings.js';
+import { JobWorker } from './features/summaries/job-worker.js';
+import type { GivenSettings } from './platform/settings/given.js';
+import { Settings } from './platform/settings/settings.js';
 
 export interface Embedded {
   /** Hands a request to the same routes that a server has, with no socket between. */

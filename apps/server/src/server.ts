@@ -2,15 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Problem } from '#domain';
 import { createApp } from './create-app.js';
-import { serveConsole } from './http/console.js';
-import { hangUpOnAnswered } from './http/early-answer.js';
-import { isLoopbackName } from './http/hosts.js';
-import { serveDocs } from './http/openapi.js';
-import { logger } from './logger.js';
-import { serveMcp } from './mcp/mcp-route.js';
-import { Readiness } from './operations/readiness.js';
-import type { GivenSettings } from './settings/given.js';
-import { Settings } from './settings/settings.js';
+import { serveConsole } from './platform/http/console.js';
+import { hangUpOnAnswered } from './platform/http/early-answer.js';
+import { isLoopbackName } from './platform/settings/allowed-hosts.js';
+import { serveDocs } from './platform/http/openapi.js';
+import { logger } from './platform/operations/logger.js';
+import { serveMcp } from './features/mcp/mcp-route.js';
+import { Readiness } from './features/operations/readiness.js';
+import type { GivenSettings } from './platform/settings/given.js';
+import { Settings } from './platform/settings/settings.js';
 
 /** How long requests in flight may go on at a shutdown. */
 const GRACE_MS = 20_000;

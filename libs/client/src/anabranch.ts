@@ -1,4 +1,4 @@
-import type { Answer } from '#api';
+import type { Answer } from '#contract';
 import { Session } from './session.js';
 import { Transport, type ClientOptions } from './transport.js';
 import type {

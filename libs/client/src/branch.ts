@@ -1,4 +1,4 @@
-import type { Answer } from '#api';
+import type { Answer } from '#contract';
 import { ContextReader } from './context-reader.js';
 import { AnabranchError } from './error.js';
 import type { Exact } from './exact.js';

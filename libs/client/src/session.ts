@@ -1,4 +1,4 @@
-import type { Answer } from '#api';
+import type { Answer } from '#contract';
 import { Branch } from './branch.js';
 import { AnabranchError } from './error.js';
 import type { Exact } from './exact.js';

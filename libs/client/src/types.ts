@@ -1,4 +1,4 @@
-import type { Answer } from '#api';
+import type { Answer } from '#contract';
 
 export type Provider = 'openai-chat' | 'anthropic';
 /** The name of a format of messages. The manual and the server's OpenAPI document list them. */

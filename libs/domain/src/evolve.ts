@@ -1,16 +1,16 @@
 import { List, OrderedSet } from 'immutable';
-import { activityAfter } from './activity.js';
-import { appendedEntries } from './appended-entries.js';
-import { isOnPath, linkTo } from './chain.js';
-import { checkpointOf, detailsAfter, stampOf } from './details.js';
-import { NO_EFFECTS } from './effect.js';
-import { entryId, newEntry, type Entry } from './entry.js';
-import { compactionEntry, mergedEntries, stateEntry } from './event-entries.js';
-import type { SessionEvent, Stamp } from './events.js';
-import { evolveEffect, isEffectEvent } from './evolve-effect.js';
-import { evolveJob } from './evolve-job.js';
-import { withIdsOf } from './message-ids.js';
-import { MAIN } from './names.js';
+import { activityAfter } from './aggregate/activity.js';
+import { appendedEntries } from './messages/evolve.js';
+import { isOnPath, linkTo } from './common/chain.js';
+import { checkpointOf, detailsAfter, stampOf } from './sessions/evolve.js';
+import { NO_EFFECTS } from './aggregate/effect.js';
+import { entryId, newEntry, type Entry } from './history/entry.js';
+import { compactionEntry, mergedEntries, stateEntry } from './merges/evolve.js';
+import type { SessionEvent, Stamp } from './events/session-event.js';
+import { evolveEffect, isEffectEvent } from './effects/evolve.js';
+import { evolveJob } from './jobs/evolve.js';
+import { withIdsOf } from './history/message-ids.js';
+import { MAIN } from './common/names.js';
 import {
   branchNamed,
   emptySession,
@@ -23,7 +23,7 @@ import {
   type Checkpoint,
   type Move,
   type Session,
-} from './session.js';
+} from './aggregate/session.js';
 
 export function evolve(previous: Session, event: SessionEvent): Session {
   const stamp = stampOf(event);

@@ -1,6 +1,6 @@
-export * from './activity.js';
-export * from './bodies.js';
-export * from './chain.js';
+export * from './aggregate/activity.js';
+export * from './common/bodies.js';
+export * from './common/chain.js';
 export {
   decide,
   type Caller,
@@ -8,13 +8,18 @@ export {
   type Decided,
   type Decision,
   type NewEvent,
-} from './change.js';
-export { confine, reachable } from './confinement.js';
-export * from './context.js';
-export { conversationBetween, entryBefore, isInConversation, lastShared } from './conversation.js';
-export { unmergedBranches, unmergedEntries } from './coverage.js';
-export * from './data-rules.js';
-export * from './decisions/attempts.js';
+} from './aggregate/change.js';
+export { confine, reachable } from './aggregate/confinement.js';
+export * from './history/context.js';
+export {
+  conversationBetween,
+  entryBefore,
+  isInConversation,
+  lastShared,
+} from './history/conversation.js';
+export { unmergedBranches, unmergedEntries } from './merges/coverage.js';
+export * from './sessions/data-rules.js';
+export * from './workers/decisions.js';
 export {
   fork,
   restore,
@@ -23,30 +28,30 @@ export {
   type Arrival,
   type BranchUpdate,
   type Fork,
-} from './decisions/branches.js';
-export { deleteCheckpoint, saveCheckpoint, type NewCheckpoint } from './decisions/checkpoints.js';
-export { requestCompaction, type CompactionRequest } from './decisions/compactions.js';
-export * from './decisions/earlier-bodies.js';
-export * from './decisions/effects.js';
-export * from './decisions/imports.js';
-export { cancelJob, type NewText } from './decisions/jobs.js';
-export type { NewSummary } from './decisions/landing.js';
-export { applyIdleRule, closeSession } from './decisions/lifecycle.js';
-export * from './decisions/merges.js';
-export { appendMessages, type Append } from './decisions/messages.js';
-export type { LineSettings, NewMessage, PromptPatches } from './decisions/recording.js';
+} from './branches/decisions.js';
+export { deleteCheckpoint, saveCheckpoint, type NewCheckpoint } from './checkpoints/decisions.js';
+export { requestCompaction, type CompactionRequest } from './compactions/decisions.js';
+export * from './messages/earlier-bodies.js';
+export * from './effects/decisions.js';
+export * from './imports/decisions.js';
+export { cancelJob, type NewText } from './jobs/decisions.js';
+export type { NewSummary } from './merges/landing.js';
+export { applyIdleRule, closeSession } from './policies/lifecycle.js';
+export * from './merges/decisions.js';
+export { appendMessages, type Append } from './messages/decisions.js';
+export type { LineSettings, NewMessage, PromptPatches } from './messages/recording.js';
 export {
   DEFAULT_FORMAT,
   deleteSession,
   putSession,
   type SessionSettings,
-} from './decisions/sessions.js';
-export * from './decisions/state.js';
-export { stepToUndo, undo } from './decisions/undo.js';
-export { withUpkeep } from './decisions/upkeep.js';
-export { checkpointOf, detailsAfter } from './details.js';
-export { isUneditedSince, messagesAt, readableThrough } from './edits.js';
-export { EFFECT_STATUSES, statusAt, type Effect, type EffectStatus } from './effect.js';
+} from './sessions/decisions.js';
+export * from './state/decisions.js';
+export { stepToUndo, undo } from './branches/undo.js';
+export { withUpkeep } from './policies/apply-policy.js';
+export { checkpointOf, detailsAfter } from './sessions/evolve.js';
+export { isUneditedSince, messagesAt, readableThrough } from './history/edits.js';
+export { EFFECT_STATUSES, statusAt, type Effect, type EffectStatus } from './aggregate/effect.js';
 export {
   commonAncestor,
   entriesBetween,
@@ -59,25 +64,25 @@ export {
   type Entry,
   type Message,
   type StateVersion,
-} from './entry.js';
-export * from './events.js';
-export { underFencePolicy, type BranchTarget } from './fences.js';
-export * from './graph.js';
-export * from './job.js';
-export * from './limits.js';
-export type { LineClaims, Remark } from './log-lines.js';
-export * from './merge-threads.js';
-export { AUTOSAVE, checkName, checkSessionKey, isPrintable } from './names.js';
-export { evolveCommit, firstOutcome, type Outcome } from './outcome.js';
-export * from './policy.js';
-export { followsWhatWasRead } from './prefixes.js';
-export * from './problem.js';
-export * from './provenance.js';
-export * from './reading.js';
-export { resolveRef, type Resolved } from './refs.js';
-export * from './session.js';
-export * from './time.js';
-export { CallQueue } from './call-queue.js';
-export { lateResultsIn } from './exchanges.js';
-export { listOpenCalls } from './tool-calls.js';
-export { trim } from './trimming.js';
+} from './history/entry.js';
+export * from './events/session-event.js';
+export { underFencePolicy, type BranchTarget } from './aggregate/fences.js';
+export * from './queries/graph.js';
+export * from './aggregate/job.js';
+export * from './common/limits.js';
+export type { LineClaims, Remark } from './tool-logs/log-lines.js';
+export * from './merges/merge-threads.js';
+export { AUTOSAVE, checkName, checkSessionKey, isPrintable } from './common/names.js';
+export { evolveCommit, firstOutcome, type Outcome } from './aggregate/receipts.js';
+export * from './aggregate/policy.js';
+export { followsWhatWasRead } from './queries/prefixes.js';
+export * from './common/problem.js';
+export * from './queries/provenance.js';
+export * from './queries/reading.js';
+export { resolveRef, type Resolved } from './aggregate/refs.js';
+export * from './aggregate/session.js';
+export * from './common/time.js';
+export { CallQueue } from './history/call-queue.js';
+export { lateResultsIn } from './history/exchanges.js';
+export { listOpenCalls } from './history/tool-calls.js';
+export { trim } from './queries/trimming.js';

@@ -23,11 +23,11 @@ jest.unstable_mockModule('prom-client', () => ({ ...promClient, collectDefaultMe
 jest.unstable_mockModule('@fastify/middie', () => ({ default: async () => undefined }));
 
 export const { createApp } = await import('../../../apps/server/src/create-app.js');
-export const { Stores } = await import('../../../apps/server/src/engine/stores.js');
-export const { Settings } = await import('../../../apps/server/src/settings/settings.js');
-export const { logger } = await import('../../../apps/server/src/logger.js');
-export const { Metrics } = await import('../../../apps/server/src/operations/metrics.js');
-export const { Catalog, RedisLink } = await import('#views');
+export const { Stores } = await import('../../../apps/server/src/platform/storage/stores.js');
+export const { Settings } = await import('../../../apps/server/src/platform/settings/settings.js');
+export const { logger } = await import('../../../apps/server/src/platform/operations/logger.js');
+export const { Metrics } = await import('../../../apps/server/src/platform/operations/metrics.js');
+export const { Catalog, RedisLink } = await import('#projections');
 
 // The server loads these at their first use, which takes real time that no seed decides.
 await import('ai');

@@ -1,7 +1,7 @@
 // Instances of the server with their stores and their model, in one process and in simulated time.
 
 import { expect } from '@jest/globals';
-import { sessionStream } from '../../../libs/repository/src/streams.js';
+import { sessionStream } from '../../../libs/session-store/src/records/streams.js';
 import { scratchFolder } from '../../support/folders.js';
 import { Clock } from './clock.js';
 import { Instance } from './instance.js';

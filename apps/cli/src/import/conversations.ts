@@ -39,7 +39,7 @@ async function wholeFile(
   file: ReadableFile,
   format: string | undefined,
 ): Promise<Conversation> {
-  const { isBundle, sessionOfBundle } = await import('#repository');
+  const { isBundle, sessionOfBundle } = await import('#session-store');
   const start = await openingOf(file, BUNDLE_HEADER_BYTES);
   return {
     path,

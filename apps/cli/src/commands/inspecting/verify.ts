@@ -60,7 +60,7 @@ export function addVerifyCommand(program: Command): void {
         await invoke(command, async (run) => report(await (await run.session()).verify(), json));
         return;
       }
-      const { verifyBundle } = await import('#repository');
+      const { verifyBundle } = await import('#session-store');
       const verdict = await verifyBundle(linesIn(bytesOf(file)), head);
       report(
         { hash: null, problem: null, ...verdict },

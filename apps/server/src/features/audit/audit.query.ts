@@ -1,0 +1,69 @@
+import { QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import pLimit from 'p-limit';
+import { narrowed } from '#access';
+import type { Answer } from '#contract';
+import { Problem } from '#domain';
+import { SessionRepository, type SessionReach } from '#session-store';
+import { auditTrail, Catalog } from '#projections';
+import { ListQuery } from '../../platform/cqrs/bus.js';
+import { eventView, timesOf } from '../history/event-view.js';
+import { GetLog } from '../history/log.queries.js';
+import { cursorOf, pageOf, placeIn } from '../../platform/http/paging.js';
+import type { AuditQuery } from './audit.dto.js';
+
+const SESSIONS_AT_ONCE = 8;
+const NOTHING: Answer<'EventPage'> = { items: [], next: null };
+
+export class GetAudit extends ListQuery<AuditQuery, Answer<'EventPage'>> {}
+
+@QueryHandler(GetAudit)
+export class GetAuditHandler implements IQueryHandler<GetAudit> {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly sessions: SessionRepository,
+    private readonly queries: QueryBus,
+  ) {}
+
+  async execute({
+    reach: { sessions, confinedTo },
+    input,
+  }: GetAudit): Promise<Answer<'EventPage'>> {
+    const { actor, type: types, branch = confinedTo, limit } = input;
+    const keys = narrowed(sessions, input.prefix);
+    if (!keys || branch !== (confinedTo ?? branch)) return NOTHING;
+    if (keys.isExact) return this.ofOneSession({ key: keys.start, confinedTo }, input);
+
+    const filter = {
+      keys,
+      actor,
+      types,
+      branch,
+      ...timesOf(input),
+      after: placeIn(input, 1)?.[0],
+      afterRevision: input.after,
+      limit: limit + 1,
+    };
+    const found = await this.catalog.query((view) => auditTrail(view, filter));
+    const { items, next } = pageOf(found, limit, ({ place }) => cursorOf(place));
+
+    const events = new Map<string, Answer<'Event'>>();
+    await pLimit(SESSIONS_AT_ONCE).map(new Set(items.map(({ key }) => key)), async (key) => {
+      const revisions = items.flatMap((item) => (item.key === key ? item.revision : []));
+      for (const stored of await this.sessions.eventsAt(key, revisions)) {
+        events.set(`${stored.event.revision} ${key}`, eventView(key, stored));
+      }
+    });
+    return {
+      items: items.flatMap(({ key, revision }) => events.get(`${revision} ${key}`) ?? []),
+      next,
+    };
+  }
+
+  /** Its own log is much shorter than the trail of all sessions. */
+  private ofOneSession(reach: SessionReach, input: AuditQuery): Promise<Answer<'EventPage'>> {
+    return this.queries.execute(new GetLog(reach, input)).catch((error: unknown) => {
+      if (error instanceof Problem && error.code === 'session_not_found') return NOTHING;
+      throw error;
+    });
+  }
+}

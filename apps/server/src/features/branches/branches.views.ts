@@ -1,0 +1,38 @@
+import type { Answer } from '#contract';
+import { positionOf, type Branch, type Move, type SessionDetails } from '#domain';
+
+const HEADS_LISTED = 10;
+
+export function branchView(
+  branch: Branch,
+  { activeBranch }: SessionDetails,
+): Omit<Answer<'Branch'>, 'revision'> {
+  const { name, title, archived, forkedFrom, created, move } = branch;
+  return {
+    name,
+    ...positionOf(branch),
+    title: title ?? null,
+    archived,
+    active: name === activeBranch,
+    forkedFrom: forkedFrom
+      ? { ref: forkedFrom.ref, entry: forkedFrom.entry, branch: forkedFrom.branch ?? null }
+      : null,
+    leftBehind: branch.leftBehind.takeLast(HEADS_LISTED).toArray().reverse(),
+    messageCount: move.head.path.storedMessages,
+    tokens: move.head.path.tokens,
+    createdAt: created.time,
+    createdBy: created.actor,
+    updatedAt: move.stamp.time,
+  };
+}
+
+export function moveView({
+  kind,
+  parent,
+  head,
+  stamp,
+  epoch,
+}: Move): Answer<'MovePage'>['items'][number] {
+  const { revision: version, actor, time } = stamp;
+  return { kind, before: parent?.head.id ?? null, head: head.id, version, epoch, actor, time };
+}

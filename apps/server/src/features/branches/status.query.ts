@@ -1,0 +1,65 @@
+import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import type { Answer } from '#contract';
+import {
+  branchNamed,
+  detailsOf,
+  effectWithId,
+  entryWithId,
+  isOnPath,
+  jobWithId,
+  listOpenCalls,
+  revisionOf,
+  statusAt,
+  unmergedBranches,
+  type Entry,
+  type Session,
+} from '#domain';
+import { SessionHandler, SessionQuery } from '../../platform/cqrs/bus.js';
+import { branchView, moveView } from './branches.views.js';
+
+export class GetStatus extends SessionQuery<string | undefined, Answer<'Status'>> {}
+
+/** The checkpoint nearest to the head, of those on its path. */
+function lastCheckpoint(session: Session, head: Entry): Answer<'Status'>['checkpoint'] {
+  const nearest = session.checkpoints
+    .valueSeq()
+    .map(({ name, entry, stamp }) => ({ name, at: entryWithId(session, entry), stamp }))
+    .filter(({ at }) => isOnPath(at, head))
+    .max((a, b) => a.at.depth - b.at.depth || a.stamp.revision - b.stamp.revision);
+  if (!nearest) return null;
+  return { name: nearest.name, entry: nearest.at.id, entriesSince: head.depth - nearest.at.depth };
+}
+
+@QueryHandler(GetStatus)
+export class GetStatusHandler extends SessionHandler implements IQueryHandler<GetStatus> {
+  async execute({ reach, input: name }: GetStatus): Promise<Answer<'Status'>> {
+    const session = await this.sessions.within(reach);
+    const [details, branch] = [detailsOf(session), branchNamed(session, name)];
+    const { move, unfinishedJobs, effects } = branch;
+    const { head } = move;
+    const now = Date.now();
+    return {
+      session: session.key,
+      revision: revisionOf(session),
+      closed: session.activity?.closed ?? false,
+      dataRules: details.dataRules ?? [],
+      ...branchView(branch, details),
+      contextWindow: head.path.state?.window || null,
+      openToolCalls: listOpenCalls(head.path.openCalls),
+      lastMove: moveView(move),
+      checkpoint: lastCheckpoint(session, head),
+      unfinishedJobs: Array.from(unfinishedJobs, (id) => {
+        const { kind, status } = jobWithId(session, id);
+        return { id, kind, status };
+      }),
+      unfinishedEffects: [...effects.claimed, ...effects.unclaimed].map((id) => {
+        const effect = effectWithId(session, id);
+        return { id, kind: effect.kind, status: statusAt(effect, now) };
+      }),
+      unmerged: unmergedBranches(session, branch).map((other) => ({
+        branch: other.name,
+        head: other.move.head.id,
+      })),
+    };
+  }
+}

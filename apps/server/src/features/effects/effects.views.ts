@@ -1,0 +1,51 @@
+import type { Answer } from '#contract';
+import { statusAt, type BodyRef, type Effect, type Session } from '#domain';
+import type { SessionRepository } from '#session-store';
+import { LoadedBodies } from '../../platform/storage/bodies.js';
+
+type View = Answer<'EffectPage'>['items'][number];
+
+const refsIn = ({
+  payload,
+  decision,
+  completion,
+  cancellation,
+}: Effect): (BodyRef | undefined)[] => [
+  payload,
+  decision?.reason,
+  completion?.result,
+  cancellation?.reason,
+];
+
+/** Where a body is not `shown`, it is null. */
+export async function effectViews(
+  sessions: SessionRepository,
+  session: Session,
+  effects: readonly Effect[],
+  { now, shown = true }: { now: number; shown?: boolean },
+): Promise<View[]> {
+  const bodies = await LoadedBodies.of(sessions, session, shown ? effects.flatMap(refsIn) : []);
+  const exact = (ref: BodyRef | undefined): unknown => (shown ? bodies.exact(ref) : null);
+  const prose = (ref: BodyRef | undefined): string | null =>
+    ref && shown ? (bodies.parsed(ref) as string) : null;
+
+  return effects.map((effect) => {
+    const { id, kind, needsApproval, owner, queued, decision, claim, completion, cancellation } =
+      effect;
+    return {
+      id,
+      kind,
+      status: statusAt(effect, now),
+      ...owner,
+      needsApproval,
+      payload: exact(effect.payload),
+      queued,
+      decision: decision ? { ...decision.stamp, reason: prose(decision.reason) } : null,
+      claim: claim ? { ...claim.stamp, leaseUntil: claim.leaseUntil } : null,
+      completion: completion ? { ...completion.stamp, result: exact(completion.result) } : null,
+      cancellation: cancellation
+        ? { ...cancellation.stamp, cause: cancellation.cause, reason: prose(cancellation.reason) }
+        : null,
+    };
+  });
+}

@@ -1,0 +1,78 @@
+// Stored messages as the pieces of a file, exactly as they came in.
+
+import type { BodyRef, Entry, PlacedMessage, Session } from '#domain';
+import { onOneLine, pagesOf, type ExportedPath, type Pieces, type Source } from '#formats';
+import type { SessionRepository } from '#session-store';
+import { LoadedBodies } from '../../platform/storage/bodies.js';
+import { sourcesOf } from '../contexts/provider-context.js';
+
+const LINE_FEED = Buffer.from('\n');
+
+export class StoredFiles implements ExportedPath {
+  constructor(
+    private readonly sessions: SessionRepository,
+    readonly session: Session,
+    readonly head: Entry,
+  ) {}
+
+  state(): Promise<string> {
+    return this.sessions.stateAt(this.session, this.head);
+  }
+
+  bodies(messages: readonly PlacedMessage[]): Promise<Uint8Array[]> {
+    const refs = messages.map(({ message }) => message.body);
+    return this.sessions.bodies(this.session, refs);
+  }
+
+  async sources(messages: readonly PlacedMessage[]): Promise<Source[]> {
+    return sourcesOf(messages, await this.bodies(messages));
+  }
+
+  /** `opening` ends with the array's bracket. */
+  async *document(opening: string, messages: readonly PlacedMessage[]): Pieces {
+    yield opening;
+    let separator = '';
+    for (const page of pagesOf(messages)) {
+      const pieces = (await this.bodies(page)).flatMap((body) => {
+        const before = Buffer.from(separator);
+        separator = ',';
+        return [before, body];
+      });
+      yield Buffer.concat(pieces);
+    }
+    yield opening === '[' ? ']' : ']}';
+  }
+
+  /** With the line ends, blank lines and damaged bytes that the file had. `isEnd`: no line will follow. */
+  async *lines(messages: readonly PlacedMessage[], isEnd = true): Pieces {
+    const last = messages.at(-1);
+    let previous: PlacedMessage | undefined;
+    for (const page of pagesOf(messages)) {
+      const refs = page.flatMap(({ message: { body, layout } }) => [
+        body,
+        layout?.before,
+        layout?.after,
+      ]);
+      const bodies = await LoadedBodies.of(this.sessions, this.session, refs);
+      const bytesAt = (ref: BodyRef | undefined): Buffer | undefined =>
+        ref && Buffer.from(bodies.parsed(ref) as string, 'base64');
+
+      const pieces: Uint8Array[] = [];
+      for (const placed of page) {
+        const { entry, message } = placed;
+        const isInPlace =
+          !entry.origin &&
+          entry.parent?.path.storedMessages === (previous?.entry.path.storedMessages ?? 0);
+        const before = isInPlace ? bytesAt(message.layout?.before) : undefined;
+        if (before ?? previous) pieces.push(before ?? LINE_FEED);
+        pieces.push(Buffer.from(onOneLine(bodies.text(message.body))));
+        if (placed === last)
+          pieces.push(
+            (isEnd && isInPlace ? bytesAt(message.layout?.after) : undefined) ?? LINE_FEED,
+          );
+        previous = placed;
+      }
+      yield Buffer.concat(pieces);
+    }
+  }
+}

@@ -1,0 +1,159 @@
+import { Injectable } from '@nestjs/common';
+import type { Answer } from '#contract';
+import {
+  isoTime,
+  type BodyRef,
+  type Entry,
+  type GraphNode,
+  type Message,
+  type Session,
+} from '#domain';
+import { excerpt, kindOfLine, stateChanges, textOf, viewOf } from '#formats';
+import { membersOf, RawJson } from '#json';
+import { SessionRepository } from '#session-store';
+import { batchesOf, LoadedBodies } from '../../platform/storage/bodies.js';
+
+const PREVIEW_LENGTH = 160;
+
+export type Glimpse = Pick<Answer<'Entry'>, 'id' | 'kind' | 'role' | 'preview'>;
+
+export const messagesIn = ({ compaction, messages }: Entry): readonly Message[] =>
+  compaction?.messages[0] ? compaction.messages : messages;
+
+/** Of a merge's or a compaction's messages, the one that holds the summary. */
+function mainMessage(entry: Entry): Message | undefined {
+  const messages = messagesIn(entry);
+  return messages.find(({ role }) => role === 'assistant') ?? messages[0];
+}
+
+export function stateBody({ kind, path }: Entry): BodyRef | undefined {
+  return kind === 'state' ? path.state?.body : undefined;
+}
+
+function previewOf(entry: Entry, bodies: LoadedBodies): string {
+  const state = stateBody(entry);
+  if (state) return [...membersOf(bodies.text(state)).keys()].join(', ');
+  const message = mainMessage(entry);
+  if (!message) return '';
+  const value = bodies.parsed(message.body);
+  const view = viewOf(message.format, value);
+  const text = view
+    ? textOf(view.parts)
+    : message.line
+      ? kindOfLine(value)
+      : bodies.text(message.body);
+  return excerpt(text, PREVIEW_LENGTH);
+}
+
+export const writtenAt = ({ messages: [first] }: Entry): string | undefined =>
+  first?.writtenAt === undefined ? undefined : isoTime(first.writtenAt);
+
+export const originView = ({ origin }: Entry): Answer<'Entry'>['origin'] =>
+  origin && {
+    entry: origin.id,
+    branch: origin.branch,
+    actor: origin.stamp.actor,
+    time: origin.stamp.time,
+  };
+
+function entryView(entry: Entry, bodies: LoadedBodies): Answer<'Entry'> {
+  const { id, parent, kind, branch, stamp, path, origin, usage, seen, compaction } = entry;
+  const message = mainMessage(entry);
+  return {
+    id,
+    parent: parent?.id ?? null,
+    kind,
+    branch,
+    ...stamp,
+    writtenAt: writtenAt(entry),
+    format: message?.format ?? null,
+    role: message?.role ?? null,
+    preview: previewOf(entry, bodies),
+    tokens: path.tokens,
+    message: bodies.exact(message?.body),
+    meta: bodies.exact(message?.meta),
+    messages:
+      kind === 'merge' || kind === 'compaction'
+        ? messagesIn(entry).map(({ body }) => bodies.exact(body))
+        : undefined,
+    resumes: entry.resumes?.id,
+    through: compaction?.through.id,
+    state:
+      kind === 'state'
+        ? { mode: path.state?.mode ?? 'replace', value: bodies.exact(stateBody(entry)) }
+        : undefined,
+    job: entry.merge?.job ?? compaction?.job,
+    covers: (origin ?? entry).covers?.map((covered) => covered.id),
+    origin: originView(entry),
+    usage: usage && bodies.exact(usage.body),
+    seen,
+  };
+}
+
+@Injectable()
+export class EntryPresenter {
+  constructor(private readonly sessions: SessionRepository) {}
+
+  async stateChanges(
+    session: Session,
+    before: Entry,
+    after: Entry,
+  ): Promise<Answer<'Diff'>['to']['stateChanges']> {
+    if (before.path.state === after.path.state) return [];
+    const changes = stateChanges(
+      await this.sessions.stateAt(session, before),
+      await this.sessions.stateAt(session, after),
+    );
+    return changes.map(({ field, from = 'null', to = 'null' }) => ({
+      field,
+      from: new RawJson(from),
+      to: new RawJson(to),
+    }));
+  }
+
+  async entries(session: Session, entries: readonly Entry[]): Promise<Answer<'Entry'>[]> {
+    const refs = entries.flatMap((entry) => [
+      stateBody(entry),
+      entry.usage?.body,
+      ...messagesIn(entry).flatMap(({ body, meta }) => [body, meta]),
+    ]);
+    const bodies = await LoadedBodies.of(this.sessions, session, refs);
+    return entries.map((entry) => entryView(entry, bodies));
+  }
+
+  /** Reads what the entries start with, and gives a function that says it for any of them. */
+  async glimpses(session: Session, entries: readonly Entry[]): Promise<(entry: Entry) => Glimpse> {
+    const previews = new Map<Entry, string>();
+    const refOf = (entry: Entry): BodyRef | undefined =>
+      stateBody(entry) ?? mainMessage(entry)?.body;
+    for (const batch of batchesOf(entries, (entry) => [refOf(entry)])) {
+      const bodies = await LoadedBodies.of(this.sessions, session, batch.map(refOf));
+      for (const entry of batch) previews.set(entry, previewOf(entry, bodies));
+    }
+    return (entry) => ({
+      id: entry.id,
+      kind: entry.kind,
+      role: mainMessage(entry)?.role ?? null,
+      preview: previews.get(entry) ?? '',
+    });
+  }
+
+  async nodes(session: Session, nodes: readonly GraphNode[]): Promise<Answer<'Graph'>['nodes']> {
+    const glimpseOf = await this.glimpses(
+      session,
+      nodes.map(({ entry }) => entry),
+    );
+    return nodes.map(({ entry, parent, folded, leftBehind }) => ({
+      ...glimpseOf(entry),
+      parent: parent?.id ?? null,
+      folded,
+      mergedFrom: entry.merge?.sources.map(({ id }) => id) ?? [],
+      branch: entry.branch,
+      actor: entry.stamp.actor,
+      time: entry.stamp.time,
+      writtenAt: writtenAt(entry),
+      compacts: entry.compaction !== undefined,
+      leftBehind,
+    }));
+  }
+}

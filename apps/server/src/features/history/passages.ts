@@ -1,0 +1,134 @@
+// An entry for a person to read: its messages in no provider's terms, and cut to a size.
+
+import type { Answer } from '#contract';
+import { entryBefore, isCompactedAt, readableThrough, type Entry, type EntryId } from '#domain';
+import {
+  excerpt,
+  resultsIn,
+  textOf,
+  WaitingCalls,
+  type CallPart,
+  type MessageView,
+  type Part,
+} from '#formats';
+import { hasFailed, subjectOf } from '#summarizer';
+import { originView, writtenAt } from './entry-presenter.js';
+
+export type Passage = Answer<'Transcript'>['items'][number];
+type ShownPart = Passage['messages'][number]['parts'][number];
+type Content = Exclude<ShownPart, { type: 'call' | 'result' }>;
+
+const LONGEST_TEXT = 20_000;
+const LONGEST_ENTRY = 100_000;
+const MOST_PARTS = 200;
+const GIST_LENGTH = 200;
+
+export interface Material {
+  readonly views: readonly MessageView[];
+  readonly state: string | undefined;
+  /** The calls of earlier entries that it answers, by id. */
+  readonly calls: ReadonlyMap<string, { entry: EntryId; call: CallPart }>;
+}
+
+/** What is left of the size that one entry may have. */
+class Allowance {
+  hasCut = false;
+  private characters = LONGEST_ENTRY;
+  private parts = MOST_PARTS;
+
+  constructor(private readonly full: boolean) {}
+
+  text(text: string): string {
+    const room = Math.min(LONGEST_TEXT, this.characters);
+    this.characters -= Math.min(room, text.length);
+    if (this.full || text.length <= room) return text;
+    this.hasCut = true;
+    return `${text.slice(0, room).toWellFormed()}…`;
+  }
+
+  /** For what is of no use in part. */
+  whole(text: string): string | null {
+    if (this.full || text.length <= Math.min(LONGEST_TEXT, this.characters)) return this.text(text);
+    this.hasCut = true;
+    return null;
+  }
+
+  some<Item>(items: readonly Item[]): readonly Item[] {
+    const kept = this.full ? items : items.slice(0, this.parts);
+    this.parts -= kept.length;
+    this.hasCut ||= kept.length < items.length;
+    return kept;
+  }
+}
+
+function contentOf(part: Part, allowance: Allowance): Content {
+  switch (part.type) {
+    case 'media': {
+      const { kind, url } = part;
+      return { type: 'media', kind, url: url === undefined ? null : allowance.whole(url) };
+    }
+    case 'call':
+    case 'result':
+      return { type: 'text', text: allowance.text(textOf([part])) };
+    default:
+      return { ...part, text: allowance.text(part.text) };
+  }
+}
+
+const toolOf = (call: CallPart): { name: string; gist: string } => ({
+  name: excerpt(call.name, GIST_LENGTH),
+  gist: excerpt(subjectOf(call), GIST_LENGTH),
+});
+
+export function passageOf(entry: Entry, head: Entry, material: Material, full: boolean): Passage {
+  const { id, kind, branch, stamp, path, merge, compaction } = entry;
+  const allowance = new Allowance(full);
+  const calls = new Map(material.calls);
+  const named = new Set(
+    material.views.flatMap(({ parts }) => resultsIn(parts).flatMap(({ ids }) => ids)),
+  );
+  const waiting = new WaitingCalls<{ entry: EntryId; call: CallPart }>();
+  for (const [call, asked] of calls) if (!named.has(call)) waiting.add(asked.call, asked);
+
+  function shown(part: Part): ShownPart {
+    if (part.type === 'call') {
+      calls.set(part.id, { entry: id, call: part });
+      return { type: 'call', id: part.id, ...toolOf(part), input: allowance.text(part.input) };
+    }
+    if (part.type !== 'result') return contentOf(part, allowance);
+    const asked =
+      part.ids.map((call) => calls.get(call)).find((one) => one !== undefined) ??
+      waiting.answer(part)[0];
+    return {
+      type: 'result',
+      call: asked ? { entry: asked.entry, ...toolOf(asked.call) } : null,
+      failed: hasFailed(part, asked?.call),
+      parts: allowance.some(part.parts).map((inner) => contentOf(inner, allowance)),
+    };
+  }
+
+  const messages = allowance.some(material.views).map(({ role, aborted = false, parts }) => ({
+    role,
+    aborted,
+    parts: allowance.some(parts).map(shown),
+  }));
+  const state = material.state && allowance.text(material.state);
+  return {
+    id,
+    position: readableThrough(head, entry) - 1,
+    previous: (entryBefore(entry) ?? entry).id,
+    kind,
+    branch,
+    actor: stamp.actor,
+    time: stamp.time,
+    writtenAt: writtenAt(entry),
+    tokens: path.tokens,
+    compacted: isCompactedAt(head, entry),
+    through: compaction?.through.id,
+    job: merge?.job ?? compaction?.job,
+    origin: originView(entry),
+    messages,
+    state,
+    cut: allowance.hasCut,
+  };
+}

@@ -1,0 +1,90 @@
+import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import type { Answer } from '#contract';
+import {
+  authorsBehind,
+  confine,
+  contextOf,
+  lastBetween,
+  originalOf,
+  pathChangeBy,
+  resolveRef,
+  type Entry,
+  type PathChange,
+  type Session,
+} from '#domain';
+import { SessionQuery } from '../../platform/cqrs/bus.js';
+import { readAt } from '../branches/positions.js';
+import { refIn, type RefQuery } from '../../platform/http/common.dto.js';
+import { eventView } from './event-view.js';
+import type { LogQuery } from './history.dto.js';
+import { pageOfLog } from './log.queries.js';
+import { TreeHandler } from './tree.queries.js';
+
+export class GetReplay extends SessionQuery<LogQuery, Answer<'StepPage'>> {}
+export class GetBlame extends SessionQuery<RefQuery, Answer<'Blame'>> {}
+
+type Step = Answer<'StepPage'>['items'][number];
+
+const MOST_SHOWN = 20;
+
+@QueryHandler(GetReplay)
+export class GetReplayHandler extends TreeHandler implements IQueryHandler<GetReplay> {
+  async execute({ reach, input }: GetReplay): Promise<Answer<'StepPage'>> {
+    const { session, items, next } = await pageOfLog(this.sessions, reach, input);
+    const steps: Step[] = [];
+    for (const stored of items) {
+      const change = pathChangeBy(session, stored.event);
+      steps.push({
+        ...eventView(reach.key, stored),
+        move: change ? await this.move(session, change) : null,
+      });
+    }
+    return { items: steps, next };
+  }
+
+  private async move(session: Session, { before, head, base }: PathChange): Promise<Step['move']> {
+    const since = async (end: Entry): Promise<NonNullable<Step['move']>['added']> => {
+      const entries = lastBetween(base, end, MOST_SHOWN);
+      const glimpseOf = await this.presenter.glimpses(session, entries);
+      return { count: end.depth - base.depth, entries: entries.map(glimpseOf) };
+    };
+    return {
+      before: before?.id ?? null,
+      head: head.id,
+      added: await since(head),
+      removed: await since(before ?? base),
+      stateChanges: await this.presenter.stateChanges(session, before ?? head, head),
+      tokensBefore: before?.path.tokens ?? null,
+      tokens: head.path.tokens,
+    };
+  }
+}
+
+@QueryHandler(GetBlame)
+export class GetBlameHandler extends TreeHandler implements IQueryHandler<GetBlame> {
+  async execute({ reach, input }: GetBlame): Promise<Answer<'Blame'>> {
+    // The jobs that wrote a path may have been for a branch that it was forked from.
+    const session = await this.sessions.load(reach.key);
+    const resolved = resolveRef(confine(session, reach.confinedTo), refIn(input));
+    const entries = [...new Set(contextOf(resolved.entry).map(({ entry }) => entry))];
+    const glimpseOf = await this.presenter.glimpses(session, entries);
+    const items = entries.map((entry) => {
+      const { id, ...glimpse } = glimpseOf(entry);
+      const { id: original, branch, stamp } = originalOf(entry);
+      const job = session.jobs.get(entry.merge?.job ?? entry.compaction?.job ?? '');
+      return {
+        entry: id,
+        ...glimpse,
+        actor: stamp.actor,
+        branch,
+        time: stamp.time,
+        original,
+        broughtBy: job
+          ? { job: job.id, requestedBy: job.requested.actor, branch: job.branch }
+          : null,
+        summarizes: authorsBehind(entry),
+      };
+    });
+    return { ...readAt(session, resolved), items };
+  }
+}

@@ -1,0 +1,89 @@
+import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import type { Answer } from '#contract';
+import {
+  callersOf,
+  entryWithId,
+  lastShared,
+  listOpenCalls,
+  messagesAt,
+  readableFrom,
+  readableThrough,
+  resolveRef,
+  type BodyRef,
+  type Entry,
+  type Message,
+  type Session,
+} from '#domain';
+import { viewOf, type CallPart, type MessageView } from '#formats';
+import { batchesOf, LoadedBodies } from '../../platform/storage/bodies.js';
+import { SessionHandler, SessionQuery } from '../../platform/cqrs/bus.js';
+import { readAt } from '../branches/positions.js';
+import { refIn } from '../../platform/http/common.dto.js';
+import { messagesIn, stateBody } from './entry-presenter.js';
+import type { TranscriptQuery } from './history.dto.js';
+import { passageOf, type Material, type Passage } from './passages.js';
+
+export class GetTranscript extends SessionQuery<TranscriptQuery, Answer<'Transcript'>> {}
+
+const shownAt = (head: Entry, entry: Entry): readonly Message[] =>
+  entry.compaction ? messagesIn(entry) : messagesAt(head, entry);
+
+function refsOf(session: Session, head: Entry, entry: Entry): (BodyRef | undefined)[] {
+  const callers = [...new Set(callersOf(entry).values())].map((id) => entryWithId(session, id));
+  const messages = [entry, ...callers].flatMap((one) => shownAt(head, one));
+  return [stateBody(entry), ...messages.map(({ body }) => body)];
+}
+
+function readerOf(session: Session, head: Entry, bodies: LoadedBodies): (entry: Entry) => Material {
+  const read = new Map<Entry, MessageView[]>();
+  const viewsOf = (entry: Entry): MessageView[] => {
+    const views =
+      read.get(entry) ??
+      shownAt(head, entry).flatMap(({ format, body }) => viewOf(format, bodies.parsed(body)) ?? []);
+    read.set(entry, views);
+    return views;
+  };
+  const callIn = (entry: Entry, id: string): CallPart | undefined =>
+    viewsOf(entry)
+      .flatMap(({ parts }) => parts)
+      .find((part): part is CallPart => part.type === 'call' && part.id === id);
+
+  return (entry) => {
+    const state = stateBody(entry);
+    const calls = [...callersOf(entry)].flatMap(([id, caller]) => {
+      const call = callIn(entryWithId(session, caller), id);
+      return call ? [[id, { entry: caller, call }] as const] : [];
+    });
+    return { views: viewsOf(entry), state: state && bodies.text(state), calls: new Map(calls) };
+  };
+}
+
+@QueryHandler(GetTranscript)
+export class GetTranscriptHandler extends SessionHandler implements IQueryHandler<GetTranscript> {
+  async execute({ reach, input }: GetTranscript): Promise<Answer<'Transcript'>> {
+    const session = await this.sessions.within(reach);
+    const resolved = resolveRef(session, refIn(input));
+    const head = resolved.entry;
+    const { tokens, state, openCalls } = head.path;
+    const length = readableThrough(head, head);
+    const { limit, start = Math.max(0, length - limit), against, full } = input;
+    const shared = against && lastShared(resolveRef(session, against).entry, head);
+
+    const items: Passage[] = [];
+    const refs = (entry: Entry): (BodyRef | undefined)[] => refsOf(session, head, entry);
+    for (const batch of batchesOf(readableFrom(head, start, limit), refs)) {
+      const bodies = await LoadedBodies.of(this.sessions, session, batch.flatMap(refs));
+      const materialOf = readerOf(session, head, bodies);
+      items.push(...batch.map((entry) => passageOf(entry, head, materialOf(entry), full)));
+    }
+    return {
+      ...readAt(session, resolved),
+      length,
+      tokens,
+      contextWindow: state?.window ? state.window : null,
+      openToolCalls: listOpenCalls(openCalls),
+      shared: shared ? { entry: shared.id, length: readableThrough(head, shared) } : undefined,
+      items,
+    };
+  }
+}

@@ -1,0 +1,194 @@
+// Finds how much of a file a session holds already, so that importing again adds nothing twice.
+
+import {
+  atDepth,
+  branchNamed,
+  commonAncestor,
+  importBranches,
+  isOnPath,
+  isOwnLine,
+  isShown,
+  quote,
+  required,
+  storedMessages,
+  walkBack,
+  type Branch,
+  type Entry,
+  type Import,
+  type Session,
+} from '#domain';
+import {
+  findCodec,
+  isFields,
+  pagesOf,
+  readAnyway,
+  stateChanges,
+  withRequestState,
+  type Transcript,
+  type TranscriptRecord,
+} from '#formats';
+import { EMPTY_STATE, type SessionRepository } from '#session-store';
+import { newState } from '../messages/new-messages.js';
+import { StoredTree, type Place } from './stored-tree.js';
+import { placeInTree } from './tree-placement.js';
+
+export interface Placement extends Pick<
+  Import,
+  'continues' | 'comparedWith' | 'divergesAfter' | 'revertsTo' | 'switchesTo' | 'state'
+> {
+  /** How many of the file's messages are there. */
+  readonly shared: number;
+  /** Set if the file adds nothing, and the branch has since gone elsewhere or further. */
+  readonly isOutdated?: boolean;
+  readonly warning?: string;
+}
+
+/** How far a file agrees with what is stored. */
+interface Match {
+  readonly shared: number;
+  /** Where the shared messages end, on each path that has them. */
+  readonly ends: readonly Place[];
+  /** The first record that no path has, if the file goes on. */
+  readonly next: TranscriptRecord | undefined;
+}
+
+/** The heads that a restore, or `replaceLast`, took the branch away from. */
+const formerHeads = ({ move: latest }: Branch): Entry[] =>
+  [...walkBack(latest)].flatMap(({ kind, parent }) =>
+    parent && (kind === 'restore' || kind === 'replace') ? parent.head : [],
+  );
+
+const holds = ({ move }: Branch, places: readonly Place[]): boolean =>
+  places.some(({ entry }) => isOnPath(entry, move.head));
+
+const isLonger = ({ move }: Branch, messages: number): boolean =>
+  move.head.path.storedMessages > messages;
+
+/** The warning for a file whose end a restore took off the branch. None if the log itself has gone on elsewhere. */
+function restoredAway({ name, move: { head } }: Branch, last: Entry): string | undefined {
+  const shared = commonAncestor(last, head);
+  const instead = shared === head ? undefined : atDepth(head, shared.depth + 1);
+  if (instead && isOwnLine(instead)) return undefined;
+  return `A restore took the end of this file off ${quote(name)}, and importing it again does not undo that. To have it back, restore to ${last.id}.`;
+}
+
+/** The warning for a file that ends before its branch. It may be an older copy, or its tool may have cut it to rewind. */
+function shorterThan(branch: Branch, further: readonly Place[]): string | undefined {
+  const next = further.find((place) => holds(branch, [place]))?.entry;
+  if (!next?.parent || !isOwnLine(next)) return undefined;
+  return `Branch ${quote(branch.name)} has later lines of this log, which the file lacks. If its tool has taken them back, restore to ${next.parent.id}.`;
+}
+
+export class ImportPlacer {
+  constructor(
+    private readonly sessions: SessionRepository,
+    private readonly session: Session,
+    private readonly file: Transcript,
+  ) {}
+
+  async place(branch: string | undefined): Promise<Placement> {
+    const { sessions, session } = this;
+    if (!session.details)
+      return { shared: 0, comparedWith: undefined, state: await this.stateAfter(undefined) };
+
+    const asked = branchNamed(session, branch);
+    const on = ({ name, move }: Branch): Pick<Placement, 'continues' | 'comparedWith'> => ({
+      continues: name === asked.name ? undefined : name,
+      comparedWith: move.stamp.revision,
+    });
+    const inTree = await placeInTree(sessions, session, this.file, asked);
+    if (inTree) {
+      const { branch: target, base, ...placement } = inTree;
+      const isOutdated =
+        !base && (placement.warning !== undefined || isLonger(target, placement.shared));
+      return {
+        ...placement,
+        ...on(target),
+        isOutdated,
+        state: base && (await this.stateAfter(base)),
+      };
+    }
+
+    const branches = [asked, ...importBranches(session)];
+    const heads = [...branches.map(({ move }) => move.head), ...branches.flatMap(formerHeads)];
+    const tree = new StoredTree(sessions, session, heads);
+    const { shared, ends, next } = await this.match(tree);
+    const extended = branches.find((one) => holds(one, ends) && !(next && isLonger(one, shared)));
+    if (extended) {
+      const state = await this.stateAfter(extended.move.head);
+      const warning = shorterThan(extended, tree.after(ends));
+      return { shared, ...on(extended), state, warning, isOutdated: isLonger(extended, shared) };
+    }
+    const { entry: last } = required(ends[0], 'shared entry');
+    if (!next)
+      return { shared, ...on(asked), isOutdated: true, warning: restoredAway(asked, last) };
+
+    const differing = tree.after(ends);
+    for (const one of branches) {
+      const first = differing.find((place) => holds(one, [place]))?.entry;
+      if (first && (await this.isRevertedBy(next, first, one)))
+        return { shared, ...on(one), revertsTo: first.parent?.id };
+    }
+    // The fork keeps a change of state that lies between the shared messages and the differing ones.
+    const base = differing[0]?.entry.parent ?? last;
+    const state = await this.stateAfter(base);
+    return { shared: base.path.storedMessages, ...on(asked), divergesAfter: base.id, state };
+  }
+
+  private async match(tree: StoredTree): Promise<Match> {
+    let [shared, ends] = [0, tree.start];
+    for await (const record of this.file.records()) {
+      const further = await tree.follow(ends, record.text, this.file.format);
+      if (further.length === 0) return { shared, ends, next: record };
+      [shared, ends] = [shared + 1, further];
+    }
+    return { shared, ends, next: undefined };
+  }
+
+  /**
+   * Whether the record says that its tool took back the branch from `first` on. An older file must
+   * not undo a newer one, and a tool cannot take back what it did not write, such as a merge.
+   */
+  private async isRevertedBy(
+    { value }: TranscriptRecord,
+    first: Entry,
+    { move }: Branch,
+  ): Promise<boolean> {
+    const { format } = this.file;
+    const log = findCodec(format)?.log;
+    if (!isFields(value) || !log?.reverts?.(value)) return false;
+    const { writtenAt = Infinity } = readAnyway(format, value);
+    const isNewer = writtenAt >= (first.messages[0]?.writtenAt ?? 0);
+    if (!isNewer || ![...walkBack(move.head, first.parent)].every(isOwnLine)) return false;
+
+    const { base, thread } = log.inherits?.(value) ?? {};
+    // A file that came without its base would take back the lines that it means to keep.
+    if (base && first.parent?.path.storedMessages === 0) return false;
+    // A fork starts with the same kind of line as a revert, but is another thread.
+    return thread === undefined || thread === (await this.threadAt(move.head));
+  }
+
+  /** The thread that the last header on the path names. */
+  private async threadAt(head: Entry): Promise<string | undefined> {
+    const log = findCodec(this.file.format)?.log;
+    const bookkeeping = storedMessages(head, {}).filter(({ message }) => !isShown(message));
+    for (const page of pagesOf(bookkeeping.reverse())) {
+      const refs = page.map(({ message }) => message.body);
+      for (const text of await this.sessions.texts(this.session, refs)) {
+        const line: unknown = JSON.parse(text);
+        const thread = isFields(line) ? log?.inherits?.(line)?.thread : undefined;
+        if (thread !== undefined) return thread;
+      }
+    }
+    return undefined;
+  }
+
+  private async stateAfter(base: Entry | undefined): Promise<Placement['state']> {
+    const { state } = this.file;
+    if (state === undefined) return undefined;
+    const before = base ? await this.sessions.stateAt(this.session, base) : EMPTY_STATE;
+    const after = withRequestState(before, state);
+    const changes = stateChanges(before, after).length > 0;
+    return changes ? { ...newState('replace', after), imported: true } : undefined;
+  }
+}

@@ -1,0 +1,79 @@
+import type { Answer } from '#contract';
+import type { Remark } from '#domain';
+import { excerpt, type Damage } from '#formats';
+
+type Report = Answer<'Imported'>['report'];
+type Note = Report['notes'][number];
+
+const MOST_NOTES = 1000;
+const MOST_TYPES = 50;
+const LONGEST_TYPE = 60;
+
+const DETAILS: Record<Remark | Damage | 'unreadable', string> = {
+  damaged: 'Not a whole JSON object in UTF-8. Its bytes are kept for export.',
+  discarded: 'More than 32 MiB without a whole record. These bytes are not kept.',
+  glued: 'A record was recovered from a line that holds something else too.',
+  unreadable: 'Stored, but in no context:',
+  bridged: 'Its parent is not among the earlier lines, so it follows the line before it.',
+  repeat: 'Repeats an earlier line. Stored, and in the context only once.',
+  sidechain: "A sub-agent's or a side line. Stored, but in no context.",
+  rewind:
+    'The conversation goes back to an earlier line. What it leaves is stored, but in no later context.',
+  compaction: 'The tool compacted the conversation here.',
+};
+
+/** What an import has found, gathered as it goes. */
+export class ImportReport {
+  messages = 0;
+  added = 0;
+  forked = false;
+  stateChanged = false;
+  warnings: readonly string[] = [];
+  /** Those that the conversation's other versions went to. */
+  branches: readonly string[] = [];
+  private notes: Note[] = [];
+  private moreNotes = 0;
+  private bookkeeping = new Map<string, number>();
+
+  constructor(private readonly ignoredFields: readonly string[]) {}
+
+  /** For a decision, which may be made more than once. */
+  copy(): ImportReport {
+    const copy = Object.assign(new ImportReport(this.ignoredFields), this);
+    return Object.assign<ImportReport, object>(copy, {
+      notes: [...this.notes],
+      bookkeeping: new Map(this.bookkeeping),
+    });
+  }
+
+  /** Neighbouring lines with the same note share it. */
+  note(line: number, kind: keyof typeof DETAILS, cause?: string): void {
+    const detail = cause === undefined ? DETAILS[kind] : `${DETAILS[kind]} ${cause}.`;
+    const at = this.notes.findLastIndex((note) => note.detail === detail);
+    const last = this.notes[at];
+    if (last && line <= last.lastLine + 1) {
+      this.notes[at] = { ...last, lastLine: Math.max(line, last.lastLine) };
+    } else if (this.notes.length < MOST_NOTES) {
+      this.notes.push({ line, lastLine: line, kind, detail });
+    } else {
+      this.moreNotes++;
+    }
+  }
+
+  countBookkeeping(given: unknown): void {
+    const type = typeof given === 'string' ? excerpt(given, LONGEST_TYPE) : 'other';
+    const name = this.bookkeeping.has(type) || this.bookkeeping.size < MOST_TYPES ? type : 'other';
+    this.bookkeeping.set(name, (this.bookkeeping.get(name) ?? 0) + 1);
+  }
+
+  toJSON(): Report {
+    const { messages, added, forked, stateChanged, ignoredFields, moreNotes } = this;
+    const bookkeeping = Object.fromEntries([...this.bookkeeping].sort((a, b) => b[1] - a[1]));
+    const notes = this.notes.toSorted((a, b) => a.line - b.line);
+    return {
+      ...{ messages, added, forked, stateChanged, ignoredFields, bookkeeping, notes, moreNotes },
+      warnings: this.warnings.length > 0 ? this.warnings : undefined,
+      branches: this.branches.length > 0 ? this.branches : undefined,
+    };
+  }
+}

@@ -1,0 +1,233 @@
+import {
+  finishImport,
+  importAlternative,
+  importMessages,
+  isShown,
+  LIMITS,
+  newMessagesOf,
+  OutdatedComparison,
+  outOfReach,
+  Problem,
+  quote,
+  required,
+  underFencePolicy,
+  withUpkeep,
+  type Body,
+  type Caller,
+  type Change,
+  type Import,
+  type Instance,
+  type NewAlternative,
+  type NewMessage,
+  type Outcome,
+} from '#domain';
+import {
+  Description,
+  isFields,
+  isFullPage,
+  isLog,
+  readAnyway,
+  readMessage,
+  whyUnreadable,
+  type Transcript,
+  type TranscriptRecord,
+} from '#formats';
+import { bodyOf, type SessionRepository } from '#session-store';
+import { withEarlierBodies } from '../messages/earlier-bodies.js';
+import { messageAsRead } from '../messages/new-messages.js';
+import { ImportPlacer } from './import-placement.js';
+import { ImportReport } from './import-report.js';
+import type { ImportQuery } from './transcripts.dto.js';
+
+const COMPARISONS = 5;
+
+type Target = Omit<Import, 'format' | 'messages' | 'asLines'>;
+
+interface Line {
+  readonly number: number;
+  readonly message: NewMessage;
+}
+
+const bytesBody = (bytes: Buffer | undefined): Body | undefined =>
+  bytes && bodyOf(`"${bytes.toString('base64')}"`);
+
+/** A message of a document. One that does not fit its format refuses the whole file. */
+function documentMessage(format: string, text: string, value: unknown, field: string): NewMessage {
+  const reading = readMessage(format, value, field);
+  return { ...messageAsRead(reading, text, field), writtenAt: reading.writtenAt };
+}
+
+/**
+ * One import. A document is one command, and one more for each of its alternatives. JSON Lines take a
+ * command for each page. So an interrupted import leaves the start of the file, and another goes on from there.
+ */
+export class ImportRun {
+  report: ImportReport;
+  private asked: ImportQuery;
+  /** The last record that the report has taken in, since the file may be read more than once. */
+  private reported = 0;
+
+  constructor(
+    private readonly sessions: SessionRepository,
+    private readonly instance: Instance,
+    private readonly key: string,
+    private readonly caller: Caller,
+    private readonly file: Transcript,
+    private readonly options: ImportQuery,
+  ) {
+    this.report = new ImportReport(file.ignored);
+    this.asked = options;
+  }
+
+  async finish(): Promise<Outcome> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.attempt();
+      } catch (error) {
+        if (!(error instanceof OutdatedComparison) || tries === COMPARISONS)
+          throw this.withWhatIsStored(error);
+      }
+    }
+  }
+
+  private withWhatIsStored(error: unknown): unknown {
+    const { added } = this.report;
+    if (!(error instanceof Problem) || added === 0) return error;
+    const stored = `The import has stopped after storing ${added} lines on ${quote(this.asked.branch ?? '')}.`;
+    const cause = error.message.replace('Nothing was written', 'Nothing more was written');
+    return new Problem(error.code, `${stored} ${cause}`, { ...error.facts, added });
+  }
+
+  private async attempt(): Promise<Outcome> {
+    const { branch, ifVersion, ifEpoch } = this.asked;
+    const placer = new ImportPlacer(this.sessions, await this.sessions.peek(this.key), this.file);
+    const { shared, warning, isOutdated, ...placement } = await placer.place(branch);
+    let target: Target = { branch, ifVersion, ifEpoch, ...placement };
+    let [page, bytes, count] = [[] as Line[], 0, 0];
+
+    const description = new Description(this.file, this.options.title);
+    const records = this.file.records((line, damage) => this.report.note(line, damage));
+    for await (const record of records) {
+      description.add(record.value);
+      if (++count <= shared) continue;
+      // Lines have been counted already, but one may hold many records.
+      if (count > LIMITS.linesPerImport)
+        throw new Problem('too_large', `The file has more than ${LIMITS.linesPerImport} records.`);
+      if (this.file.field === undefined && isFullPage(page.length, bytes)) {
+        target = await this.writePage(target, page);
+        [page, bytes] = [[], 0];
+      }
+      const message = this.messageOf(record, count > this.reported);
+      this.reported = Math.max(this.reported, count);
+      page.push({ number: record.line, message });
+      bytes += message.body.bytes + (message.before?.bytes ?? 0);
+    }
+    this.report.messages = count;
+    this.report.warnings = [...description.warnings, ...(warning === undefined ? [] : [warning])];
+
+    const alternatives = this.alternatives();
+    if (alternatives.length > 0) {
+      if (this.caller.confinedTo !== undefined) throw outOfReach(this.caller.confinedTo);
+      // Even an empty page is written first, so that the caller's fences are checked.
+      target = await this.writePage(target, page);
+      page = [];
+      for (const alternative of alternatives) await this.writeAlternative(alternative);
+    }
+    return this.write(this.caller, target, page, (change, name, report) => {
+      const data = { branch: name, format: this.file.format, added: report.added };
+      const stored = bodyOf(JSON.stringify(report));
+      const log = isOutdated ? undefined : description.ofLog;
+      return finishImport(change, { ...data, log, report: stored });
+    });
+  }
+
+  private alternatives(): NewAlternative[] {
+    const { format, field = '', alternatives = [] } = this.file;
+    return alternatives.map(({ parent, messages }) => ({
+      format,
+      parent,
+      messages: messages.map(({ id, text }) => ({
+        ...documentMessage(format, text, JSON.parse(text), `${field}[${quote(id)}]`),
+        id,
+      })),
+    }));
+  }
+
+  private async writeAlternative(alternative: NewAlternative): Promise<void> {
+    const { sessions, key, report } = this;
+    report.messages += alternative.messages.length;
+    if (newMessagesOf(await sessions.peek(key), alternative).length === 0) return;
+    const { outcome } = await sessions.execute(
+      key,
+      { ...this.caller, request: undefined },
+      (change) => importAlternative(change, alternative),
+    );
+    report.added += required(outcome.appended, 'append').entries.length;
+    report.branches = [...report.branches, required(outcome.branch, 'branch').name];
+  }
+
+  private messageOf(record: TranscriptRecord, isNews: boolean): NewMessage {
+    const { format, field } = this.file;
+    const { line, text, value, id, before, after } = record;
+    if (field !== undefined)
+      return { ...documentMessage(format, text, value, `${field}[${line}]`), id };
+
+    const reading = readAnyway(format, value);
+    if (isNews && !isShown(reading.facts)) {
+      const fault = whyUnreadable(format, value);
+      if (fault !== undefined) this.report.note(line, 'unreadable', fault);
+      else if (isLog(format)) this.report.countBookkeeping(isFields(value) && value.type);
+    }
+    const message = messageAsRead(reading, text, `Line ${line}`);
+    return {
+      ...message,
+      writtenAt: reading.writtenAt,
+      before: bytesBody(before),
+      after: bytesBody(after),
+    };
+  }
+
+  /** The idempotency key belongs to the last command. Fences move on with each. */
+  private async writePage(target: Target, page: readonly Line[]): Promise<Target> {
+    const outcome = await this.write(
+      { ...this.caller, request: undefined },
+      target,
+      page,
+      (change) => change,
+    );
+    const { name, move } = required(outcome.branch, 'branch');
+    const ifVersion = target.ifVersion === undefined ? undefined : move.stamp.revision;
+    const fenced = { branch: name, ifEpoch: move.epoch, ifVersion };
+    this.asked = fenced;
+    return { ...fenced, comparedWith: move.stamp.revision };
+  }
+
+  private async write(
+    caller: Caller,
+    target: Target,
+    page: readonly Line[],
+    then: (change: Change, branch: string, report: ImportReport) => Change,
+  ): Promise<Outcome> {
+    const { format, field } = this.file;
+    const messages = page.map(({ message }) => message);
+    const part = { ...target, format, messages, asLines: field === undefined || undefined };
+    let report = this.report;
+    const decision = withUpkeep(this.instance, (start) => {
+      const { change, branch, remarks } = importMessages(start, part);
+      report = this.report.copy();
+      report.added += page.length;
+      report.forked ||= target.divergesAfter !== undefined;
+      report.stateChanged ||= target.state !== undefined;
+      for (const [at, { number }] of field === undefined ? page.entries() : [])
+        for (const remark of remarks[at] ?? []) report.note(number, remark);
+      return then(change, branch, report);
+    });
+    const { outcome } = await withEarlierBodies(
+      this.sessions,
+      underFencePolicy(this.instance, target, decision),
+      (prepared) => this.sessions.execute(this.key, caller, prepared),
+    );
+    this.report = report;
+    return outcome;
+  }
+}

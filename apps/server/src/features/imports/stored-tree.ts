@@ -1,0 +1,94 @@
+// The messages on several paths of a session, as a tree that a file can be followed down.
+
+import {
+  isBodyOf,
+  required,
+  walkBack,
+  type BodyRef,
+  type Entry,
+  type Message,
+  type Session,
+} from '#domain';
+import { isFullPage, isLog } from '#formats';
+import { compact } from '#json';
+import { bodyOf, type SessionRepository } from '#session-store';
+
+/** The place just after an entry's first `count` messages. A merge's entry can hold two. */
+export interface Place {
+  readonly entry: Entry;
+  readonly count: number;
+}
+
+export class StoredTree {
+  readonly start: Place[] = [];
+  private readonly children = new Map<Entry, Entry[]>();
+  private loaded = new Map<BodyRef, string | undefined>();
+
+  /** Where paths part, the one whose head comes first in `heads` is tried first. */
+  constructor(
+    private readonly sessions: SessionRepository,
+    private readonly session: Session,
+    heads: readonly Entry[],
+  ) {
+    for (const head of heads) {
+      let child: Entry | undefined;
+      for (const entry of walkBack(head)) {
+        const known = this.children.get(entry);
+        const added = child ? [child] : [];
+        if (known) known.push(...added);
+        else this.children.set(entry, added);
+        if (known) break;
+        if (!entry.parent) this.start.push({ entry, count: 0 });
+        child = entry;
+      }
+    }
+  }
+
+  /** The places one message further on. */
+  after(places: readonly Place[]): Place[] {
+    const next: Place[] = [];
+    const pending = [...places];
+    for (const { entry, count } of pending) {
+      if (count < entry.messages.length) next.push({ entry, count: count + 1 });
+      else
+        for (const child of this.children.get(entry) ?? [])
+          pending.push({ entry: child, count: 0 });
+    }
+    return next;
+  }
+
+  /** Steps one message on from each place, and keeps the places whose message is this record of the file. */
+  async follow(places: readonly Place[], text: string, format: string): Promise<Place[]> {
+    const body = bodyOf(text);
+    const matching: Place[] = [];
+    for (const place of this.after(places)) {
+      const stored = messageAt(place).format;
+      if (stored !== format && (isLog(stored) || isLog(format))) continue;
+      // A merge's copy of a line has another place in the conversation than its log gives it.
+      if (place.entry.origin && isLog(format)) continue;
+      // The stored body is read only if the digests differ, since the file may have other white space.
+      if (isBodyOf(refAt(place), body) || compact(await this.textAt(place)) === compact(text))
+        matching.push(place);
+    }
+    return matching;
+  }
+
+  private async textAt(first: Place): Promise<string> {
+    if (!this.loaded.has(refAt(first))) {
+      const refs: BodyRef[] = [];
+      let [place, bytes]: [Place | undefined, number] = [first, 0];
+      for (; place && !isFullPage(refs.length, bytes); [place] = this.after([place])) {
+        refs.push(refAt(place));
+        bytes += refAt(place).bytes;
+      }
+      const texts = await this.sessions.texts(this.session, refs);
+      this.loaded = new Map(refs.map((ref, at) => [ref, texts[at]]));
+    }
+    return this.loaded.get(refAt(first)) ?? '';
+  }
+}
+
+const messageAt = ({ entry, count }: Place): Message =>
+  required(entry.messages[count - 1], 'message');
+
+const refAt = (place: Place): BodyRef => messageAt(place).body;

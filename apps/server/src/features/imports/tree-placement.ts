@@ -1,0 +1,121 @@
+// Places a conversation that has several versions, as a chat with edits has. Its messages are found by
+// their ids, on whichever branch holds them, because each export may call another version the current one.
+
+import {
+  entryBeforeLast,
+  importBranches,
+  importedEntries,
+  isBodyOf,
+  isOnPath,
+  quote,
+  required,
+  walkBack,
+  type Branch,
+  type Entry,
+  type Session,
+} from '#domain';
+import { viewOf, type Transcript, type TranscriptRecord } from '#formats';
+import { bodyOf, type SessionRepository } from '#session-store';
+
+export interface TreePlacement {
+  /** How many messages of the current version are stored. */
+  readonly shared: number;
+  readonly branch: Branch;
+  /** The entry that the file's new messages and its state follow. Undefined if it adds nothing. */
+  readonly base?: Entry;
+  readonly divergesAfter?: string;
+  readonly switchesTo?: string;
+  readonly warning?: string;
+}
+
+/** The stored entries with the ids of the first records, as long as each follows the one before. */
+function chainOf(session: Session, records: readonly TranscriptRecord[]): Entry[] {
+  const chain: Entry[] = [];
+  for (const { id } of records) {
+    const before = chain.at(-1);
+    const next = importedEntries(session, id).find(
+      (entry) =>
+        entry.path.storedMessages === chain.length + 1 && (!before || isOnPath(before, entry)),
+    );
+    if (!next) break;
+    chain.push(next);
+  }
+  return chain;
+}
+
+/** Exports differ in metadata and in the order of fields. A message has changed only if a model would see it. */
+async function unchangedIn(
+  sessions: SessionRepository,
+  session: Session,
+  format: string,
+  records: readonly TranscriptRecord[],
+): Promise<Entry[]> {
+  const chain = chainOf(session, records);
+  const rewritten = chain.flatMap(({ messages: [message] }, at) => {
+    const [{ body }, record] = [required(message, 'message'), required(records[at], 'record')];
+    return isBodyOf(body, bodyOf(record.text)) ? [] : { at, body, value: record.value };
+  });
+  const bodies = rewritten.map(({ body }) => body);
+  const texts = await sessions.texts(session, bodies);
+  const seen = (value: unknown): string => JSON.stringify(viewOf(format, value) ?? null);
+  const changed = rewritten.find(
+    ({ value }, at) => seen(value) !== seen(JSON.parse(texts[at] ?? 'null')),
+  );
+  return chain.slice(0, changed?.at);
+}
+
+/** Whether all that the branch has beyond the path to `last` is another of the file's versions. */
+function endsInAlternative(
+  { move }: Branch,
+  last: Entry,
+  { alternatives = [] }: Transcript,
+): boolean {
+  const ids = new Set(alternatives.flatMap(({ messages }) => messages.map(({ id }) => id)));
+  let hasMessages = false;
+  for (const entry of walkBack(move.head)) {
+    if (isOnPath(entry, last)) break;
+    const isImported =
+      entry.kind === 'state'
+        ? entry.path.state?.imported
+        : entry.kind === 'message' && !entry.merge && ids.has(entry.messages[0]?.id ?? '');
+    if (!isImported) return false;
+    hasMessages ||= entry.kind === 'message';
+  }
+  return hasMessages;
+}
+
+/** Undefined if the file has no versions, or the session has none of its ids. */
+export async function placeInTree(
+  sessions: SessionRepository,
+  session: Session,
+  file: Transcript,
+  asked: Branch,
+): Promise<TreePlacement | undefined> {
+  if (!file.alternatives) return undefined;
+  const records: TranscriptRecord[] = [];
+  for await (const record of file.records()) records.push(record);
+  const stored = await unchangedIn(sessions, session, file.format, records);
+  const shared = stored.length;
+  const hasNews = shared < records.length;
+  const last = stored.at(-1) ?? required(entryBeforeLast(asked.move.head, Infinity), 'root');
+  const name = quote(asked.name);
+
+  // A file with nothing new must not undo a restore that somebody chose.
+  const switches =
+    (hasNews || asked.move.kind !== 'restore') && endsInAlternative(asked, last, file);
+
+  for (const branch of [asked, ...importBranches(session)]) {
+    const { head } = branch.move;
+    if (!isOnPath(last, head) || (switches && branch === asked)) continue;
+    if (!hasNews) return { shared, branch };
+    if (head.path.storedMessages === shared) return { shared, branch, base: head };
+  }
+  if (switches) {
+    const warning = `Another version of the conversation is now the current one, so ${name} has moved to it. The earlier version is kept on a branch "edit/N".`;
+    return { shared, branch: asked, base: last, switchesTo: last.id, warning };
+  }
+  if (shared === 0) return undefined;
+  if (hasNews) return { shared, branch: asked, base: last, divergesAfter: last.id };
+  const warning = `The version that this file calls current is stored, but ${name} has moved away from it. To have it there, restore to ${last.id}.`;
+  return { shared, branch: asked, warning };
+}

@@ -1,0 +1,82 @@
+import { once } from 'node:events';
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { msLeftFor } from '../../platform/access/reach.js';
+import { logFailure } from '../../platform/operations/logger.js';
+import { Metrics } from '../../platform/operations/metrics.js';
+import { Settings } from '../../platform/settings/settings.js';
+import type { LivePages } from './follow.query.js';
+
+const HEADERS = {
+  'content-type': 'text/event-stream',
+  'cache-control': 'no-store',
+  'x-accel-buffering': 'no',
+};
+
+/** A comment. It tells a reader, and any proxy between, that the stream is alive. */
+const HEARTBEAT = ':\n\n';
+
+/** A timer can wait no longer. A reader whose token lasts beyond this connects again. */
+const LONGEST_MS = 2 ** 31 - 1;
+
+/** Server-sent events. However a stream ends, its reader goes on from the last id that it got. */
+@Injectable()
+export class EventStreams implements BeforeApplicationShutdown {
+  private readonly open = new Set<AbortController>();
+  private stopping = false;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly metrics: Metrics,
+  ) {}
+
+  async send(reply: FastifyReply, pages: LivePages): Promise<void> {
+    const response = reply.hijack().raw;
+    const ended = new AbortController();
+    this.open.add(ended);
+    response.on('close', () => ended.abort());
+    if (this.stopping || response.destroyed || reply.request.method === 'HEAD') ended.abort();
+    const expiry = setTimeout(() => ended.abort(), Math.min(msLeftFor(reply.request), LONGEST_MS));
+    response.writeHead(200, { ...(reply.getHeaders() as OutgoingHttpHeaders), ...HEADERS });
+
+    try {
+      for await (const events of pages(ended.signal)) {
+        if (msLeftFor(reply.request) <= 0) break;
+        if (events.length === 0) await this.write(response, HEARTBEAT, ended);
+        for (const event of events) {
+          await this.write(
+            response,
+            `id: ${event.revision}\ndata: ${JSON.stringify(event)}\n\n`,
+            ended,
+          );
+        }
+      }
+      response.end();
+    } catch (error) {
+      if (!ended.signal.aborted) logFailure('Sending live events', error);
+      response.destroy();
+    } finally {
+      clearTimeout(expiry);
+      this.open.delete(ended);
+    }
+  }
+
+  private async write(
+    response: ServerResponse,
+    text: string,
+    ended: AbortController,
+  ): Promise<void> {
+    if (response.write(text)) return;
+    const patience = setTimeout(() => {
+      this.metrics.droppedFollowers.inc();
+      ended.abort();
+    }, this.settings.slowReaderMs);
+    await once(response, 'drain', { signal: ended.signal }).finally(() => clearTimeout(patience));
+  }
+
+  beforeApplicationShutdown(): void {
+    this.stopping = true;
+    for (const ended of this.open) ended.abort();
+  }
+}

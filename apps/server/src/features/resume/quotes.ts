@@ -1,0 +1,98 @@
+import { createHash } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import {
+  LIMITS,
+  unmergedBranches,
+  unmergedEntries,
+  type Branch,
+  type Entry,
+  type Session,
+} from '#domain';
+import { estimateText } from '#formats';
+import { summarize, type Summary, type SummaryRequest } from '#summarizer';
+import { DIGEST_TOKENS } from '../summaries/summary-writer.js';
+import { MaterialReader } from '../summaries/material.js';
+
+const UNMERGED_TOKENS = { base: 300, perBranch: 100, most: 3000, least: 100 };
+
+/** Where room is short it is halved, not cut to size, so that few versions of a text are ever cached. */
+function unmergedBudget(branches: number, room: number): number | undefined {
+  const { base, perBranch, most, least } = UNMERGED_TOKENS;
+  let budget = Math.min(base + perBranch * branches, most);
+  while (budget > room && budget >= least) budget = Math.floor(budget / 2);
+  return budget >= least ? budget : undefined;
+}
+
+function notCovered(branches: number): string {
+  if (branches === 0) return '';
+  const subject = branches === 1 ? '1 older branch is' : `${branches} older branches are`;
+  return `\n${subject} not merged either, and not covered here.`;
+}
+
+/** The summaries that a read makes. It never calls a model: that would be slow, and paid for each time. */
+@Injectable()
+export class Quotes {
+  /** Cached summaries, which are costly to make. Each is freed with the session or entry that is its key. */
+  private readonly made = new WeakMap<Session | Entry, Map<string, Summary>>();
+
+  constructor(private readonly reader: MaterialReader) {}
+
+  /** What stands in for a digest or notes. */
+  of(
+    session: Session,
+    purpose: 'digest' | 'notes',
+    branch: string,
+    entry: Entry,
+  ): Promise<Summary> {
+    return this.cached(session, `${purpose} ${branch} ${entry.id}`, async () => {
+      const material = await (purpose === 'digest'
+        ? this.reader.ofDigest(session, branch, entry)
+        : this.reader.ofContext(session, branch, entry));
+      return { ...material, purpose, maxTokens: DIGEST_TOKENS };
+    });
+  }
+
+  /**
+   * What the other branches have and `branch` lacks, or null if there is nothing or too little room.
+   * It is never stored with a digest or notes, which a token for one branch may read.
+   */
+  async ofUnmerged(session: Session, branch: Branch, room = Infinity): Promise<string | null> {
+    const all = unmergedBranches(session, branch);
+    const covered = all.slice(0, LIMITS.sourcesPerMerge);
+    const ending = notCovered(all.length - covered.length);
+    const maxTokens = unmergedBudget(covered.length, room - estimateText(ending));
+    if (covered.length === 0 || maxTokens === undefined) return null;
+
+    // Every write makes a new `Session` but keeps its entries, so a cache keyed by an entry survives writes.
+    const entries = unmergedEntries(
+      branch.move.head,
+      covered.map(({ move }) => move.head),
+    );
+    const about = [
+      covered.map(({ name, title, move }) => [name, title, move.head.id]),
+      entries.map(({ id }) => id),
+      maxTokens,
+    ];
+    const name = createHash('sha256').update(JSON.stringify(about)).digest('hex');
+    const { text } = await this.cached(entries.at(-1) ?? session, name, async () => ({
+      ...(await this.reader.ofUnmerged(session, branch.move.head, covered, entries)),
+      purpose: 'unmerged',
+      maxTokens,
+    }));
+    return text + ending;
+  }
+
+  private async cached(
+    owner: Session | Entry,
+    name: string,
+    request: () => Promise<SummaryRequest>,
+  ): Promise<Summary> {
+    const made = this.made.get(owner) ?? new Map<string, Summary>();
+    this.made.set(owner, made);
+    const summary =
+      made.get(name) ??
+      (await summarize(undefined, await request(), { signal: new AbortController().signal }));
+    made.set(name, summary);
+    return summary;
+  }
+}

@@ -1,0 +1,185 @@
+import { QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { includes, narrowed } from '#access';
+import type { Answer } from '#contract';
+import {
+  activeAt,
+  branchNamed,
+  checkpointNamed,
+  contextOf,
+  detailsOf,
+  durationMs,
+  hasNoNewsSince,
+  positionOf,
+  Problem,
+  revisionOf,
+  sumOfTokens,
+  tokensOf,
+  unmergedBranches,
+  type Branch,
+  type Entry,
+  type Session,
+} from '#domain';
+import { estimateText } from '#formats';
+import { SessionRepository } from '#session-store';
+import { Catalog, recentSessions, type SessionSummary } from '#projections';
+import { ListQuery, SessionQuery } from '../../platform/cqrs/bus.js';
+import { GetContext } from '../contexts/context.query.js';
+import { Briefings } from './briefings.js';
+import { Quotes } from './quotes.js';
+import type { ResumeQuery } from './resume.dto.js';
+
+export class GetBriefing extends SessionQuery<string, Answer<'Briefing'>> {}
+
+export class GetResume extends ListQuery<ResumeQuery, Answer<'Resume'>> {}
+
+@QueryHandler(GetBriefing)
+export class GetBriefingHandler implements IQueryHandler<GetBriefing> {
+  constructor(
+    private readonly sessions: SessionRepository,
+    private readonly quotes: Quotes,
+    private readonly briefings: Briefings,
+  ) {}
+
+  async execute({ reach, input: name }: GetBriefing): Promise<Answer<'Briefing'>> {
+    const session = await this.sessions.within(reach);
+    const checkpoint = checkpointNamed(session, name);
+    const unmerged = await this.quotes.ofUnmerged(session, branchNamed(session, checkpoint.branch));
+    return this.briefings.of(session, checkpoint, unmerged);
+  }
+}
+
+const MOST_UNMERGED = 10;
+
+type Item = Answer<'Resume'>['items'][number];
+type Content = Pick<Item, 'kind' | 'tokens'> & Partial<Item>;
+
+/** The provider's count or ours, whichever is more: a budget must hold by either. */
+function sizeOfContext(head: Entry): number {
+  const estimate =
+    tokensOf(head.path.state) + sumOfTokens(contextOf(head).map(({ message }) => message));
+  return Math.max(head.path.tokens, estimate);
+}
+
+@QueryHandler(GetResume)
+export class GetResumeHandler implements IQueryHandler<GetResume> {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly sessions: SessionRepository,
+    private readonly quotes: Quotes,
+    private readonly briefings: Briefings,
+    private readonly queries: QueryBus,
+  ) {}
+
+  async execute({ reach, input }: GetResume): Promise<Answer<'Resume'>> {
+    let keys = narrowed(reach.sessions, input.prefix);
+    if (keys && input.session !== undefined)
+      keys = includes(keys, input.session) ? { start: input.session, isExact: true } : undefined;
+    const recent = await this.catalog.query((view) => recentSessions(view, keys, input.limit));
+    const items: Item[] = [];
+    const omitted: string[] = [];
+    let left = input.maxTokens;
+    for (const summary of recent) {
+      const isRecent =
+        Math.max(0, Date.now() - Date.parse(activeAt(summary.activity))) <
+        durationMs(input.fullWithin);
+      await this.unlessDeleted(summary.key, reach, async (session) => {
+        const item = await this.itemWithin(left, session, summary, isRecent);
+        if (item) items.push(item);
+        else omitted.push(summary.key);
+        left -= item?.tokens ?? 0;
+      });
+    }
+    // Unmerged work gets the room that is left, so that it never pushes a session out.
+    for (const [at, item] of items.entries()) {
+      if (item.unmerged.length === 0) continue;
+      await this.unlessDeleted(item.session, reach, async (session) => {
+        const fuller = await this.withUnmergedWork(item, session, left);
+        items[at] = fuller;
+        left -= fuller.tokens - item.tokens;
+      });
+    }
+    return { items, tokens: input.maxTokens - left, omitted };
+  }
+
+  private async unlessDeleted(
+    key: string,
+    { confinedTo }: GetResume['reach'],
+    read: (session: Session) => Promise<void>,
+  ): Promise<void> {
+    try {
+      const session = await this.sessions.within({ key, confinedTo });
+      if (!session.branches.isEmpty()) await read(session);
+    } catch (error) {
+      const wasDeleted = error instanceof Problem && error.code === 'session_not_found';
+      if (!wasDeleted) throw error;
+    }
+  }
+
+  private async withUnmergedWork(item: Item, session: Session, room: number): Promise<Item> {
+    const branch = session.branches.get(item.branch);
+    const gap = item.digest ? '\n\n' : '';
+    const unmergedWork =
+      branch && (await this.quotes.ofUnmerged(session, branch, room - estimateText(gap)));
+    if (!unmergedWork) return item;
+    return {
+      ...item,
+      unmergedWork,
+      digest: item.digest === undefined ? undefined : item.digest + gap + unmergedWork,
+      tokens: item.tokens + estimateText(gap + unmergedWork),
+    };
+  }
+
+  private async itemWithin(
+    room: number,
+    session: Session,
+    { key, details, activity }: SessionSummary,
+    isRecent: boolean,
+  ): Promise<Item | undefined> {
+    const branch = branchNamed(session);
+    const whole = isRecent ? sizeOfContext(branch.move.head) : Infinity;
+    const content =
+      whole <= room ? await this.whole(key, branch, whole) : await this.digest(session, branch);
+    if (content.tokens > room) return undefined;
+
+    const noted = session.checkpoints
+      .filter(({ notes }) => notes !== undefined)
+      .maxBy(({ stamp }) => stamp.revision);
+    // The item tells of the unmerged work, so its briefing need not.
+    const briefing = noted && (await this.briefings.of(session, noted, null));
+    const withBriefing = content.tokens + (briefing ? estimateText(briefing.text) : 0);
+    return {
+      session: key,
+      title: details.title ?? null,
+      revision: revisionOf(session),
+      ...positionOf(branch),
+      activeAt: activeAt(activity),
+      closed: activity.closed,
+      dataRules: detailsOf(session).dataRules ?? [],
+      unmerged: unmergedBranches(session, branch)
+        .slice(0, MOST_UNMERGED)
+        .map(({ name, move }) => ({ branch: name, head: move.head.id, movedAt: move.stamp.time })),
+      unmergedWork: null,
+      ...content,
+      ...(briefing && withBriefing <= room
+        ? { briefing, tokens: withBriefing }
+        : { briefing: null }),
+    };
+  }
+
+  private async whole(key: string, { move }: Branch, tokens: number): Promise<Content> {
+    const context = await this.queries.execute(new GetContext({ key }, { ref: move.head.id }));
+    const { state, messages, entries, formats, openToolCalls } = context;
+    return { kind: 'whole', tokens, state, messages, entries, formats, openToolCalls };
+  }
+
+  /** The stored one if it is up to date, and otherwise quotes of that and of what has happened since. */
+  private async digest(session: Session, { name, move: { head } }: Branch): Promise<Content> {
+    const job = session.jobs.get(session.digests.written ?? '');
+    const stored = job && hasNoNewsSince(job.target, head) ? job.summary : undefined;
+    const [json = '""'] = await this.sessions.texts(session, stored ? [stored.text] : []);
+    const { summarizer, text } = stored
+      ? { summarizer: stored.summarizer, text: JSON.parse(json) as string }
+      : await this.quotes.of(session, 'digest', name, head);
+    return { kind: 'digest', tokens: estimateText(text), digest: text, summarizer };
+  }
+}

@@ -1,0 +1,117 @@
+import { Injectable } from '@nestjs/common';
+import {
+  beforeFork,
+  branchNamed,
+  contextOf,
+  entryWithId,
+  isInConversation,
+  isOnPath,
+  isUneditedSince,
+  shownBetween,
+  threadsOfMerge,
+  withAllCovered,
+  type Branch,
+  type Entry,
+  type MergeJob,
+  type PinnedRef,
+  type Session,
+} from '#domain';
+import { SessionRepository } from '#session-store';
+import type { SourceMessage, SummaryRequest, Thread } from '#summarizer';
+import { sourceMessages } from './source-messages.js';
+
+export type Material = Pick<SummaryRequest, 'threads' | 'beforeFork' | 'mayCite'>;
+
+/** Whatever is on the path, or was merged into it. */
+const leadsTo =
+  (session: Session, end: Entry) =>
+  (id: string): boolean => {
+    const entry = session.entries.get(Number(id.slice(1)));
+    return entry?.id === id && (isOnPath(entry, end) || end.path.covered.has(id));
+  };
+
+/** Reads what a summary is to be made of. */
+@Injectable()
+export class MaterialReader {
+  constructor(private readonly sessions: SessionRepository) {}
+
+  ofMerge(session: Session, job: MergeJob): Promise<Material> {
+    const covers = job.covers.map((id) => entryWithId(session, id));
+    return this.ofSources(session, branchNamed(session, job.branch).move.head, job.sources, covers);
+  }
+
+  /** What a merge of these branches into `target` would bring. */
+  ofUnmerged(
+    session: Session,
+    target: Entry,
+    branches: readonly Branch[],
+    entries: readonly Entry[],
+  ): Promise<Material> {
+    const sources = branches.map(({ name, move }) => ({
+      ref: name,
+      branch: name,
+      entry: move.head.id,
+    }));
+    return this.ofSources(session, target, sources, entries);
+  }
+
+  /** The context at `head`, as far as `end`. Its first system messages stay, or are no part of the work. */
+  async ofContext(session: Session, branch: string, head: Entry, end = head): Promise<Material> {
+    const context = contextOf(head, end);
+    const start = context.findIndex(({ message }) => message.role !== 'system');
+    const messages = await sourceMessages(
+      this.sessions,
+      session,
+      start === -1 ? [] : context.slice(start),
+    );
+    const isEarlier = leadsTo(session, end);
+    return {
+      threads: [threadOf(session, branch, messages)],
+      mayCite: (id) => isEarlier(id) || id === head.path.compacted?.id,
+    };
+  }
+
+  /** The last digest and what has happened since, if that is less than the context. */
+  async ofDigest(session: Session, branch: string, head: Entry): Promise<Material> {
+    const last = session.jobs.get(session.digests.written ?? '');
+    const goesOn =
+      last &&
+      isInConversation(last.target, head) &&
+      isUneditedSince(last.target, head) &&
+      last.target.path.compacted === head.path.compacted;
+    if (!last?.summary || !goesOn) return this.ofContext(session, branch, head);
+
+    const [json = ''] = await this.sessions.texts(session, [last.summary.text]);
+    const parts = [{ type: 'text', text: JSON.parse(json) as string } as const];
+    const earlier = { entry: last.target.id, role: 'assistant', parts, isSummary: true } as const;
+    const since = await sourceMessages(this.sessions, session, shownBetween(last.target, head));
+    return {
+      threads: [threadOf(session, branch, [earlier, ...since])],
+      mayCite: leadsTo(session, head),
+    };
+  }
+
+  private async ofSources(
+    session: Session,
+    target: Entry,
+    sources: readonly PinnedRef[],
+    covers: readonly Entry[],
+  ): Promise<Material> {
+    const threads: Thread[] = [];
+    for (const { name, branch, messages } of threadsOfMerge(session, sources, covers)) {
+      const read = await sourceMessages(this.sessions, session, messages);
+      if (read.length > 0) threads.push({ ...threadOf(session, branch, read), branch: name });
+    }
+    const heads = sources.map(({ entry }) => entryWithId(session, entry));
+    const covered = new Set(withAllCovered(covers).map(({ id }) => id));
+    return {
+      threads,
+      beforeFork: await sourceMessages(this.sessions, session, beforeFork(target, heads)),
+      mayCite: (id) => covered.has(id),
+    };
+  }
+}
+
+function threadOf(session: Session, branch: string, messages: readonly SourceMessage[]): Thread {
+  return { branch, title: branchNamed(session, branch).title, messages };
+}

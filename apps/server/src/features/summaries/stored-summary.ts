@@ -1,0 +1,64 @@
+// A summary, as it is stored.
+
+import {
+  branchNamed,
+  DEFAULT_FORMAT,
+  detailsOf,
+  type NewMessage,
+  type NewSummary,
+  type NewText,
+  type Session,
+  type WritingReport,
+} from '#domain';
+import { estimateText, OPAQUE, summaryMessages, type Occasion } from '#formats';
+import { bodyOf } from '#session-store';
+import type { Report } from '#summarizer';
+import { newMessage } from '../messages/new-messages.js';
+
+interface Text {
+  readonly summarizer: string;
+  readonly text: string;
+  readonly report?: WritingReport;
+}
+
+/** Its fields are named one by one, so that no text of a summary can get into an event's data. */
+export function storedReport({ model, usage, checks, droppedCitations }: Report): WritingReport {
+  return {
+    model,
+    usage,
+    checks: checks && { rejected: checks.rejected, removedClaims: checks.removedClaims },
+    droppedCitations: droppedCitations?.length ? droppedCitations : undefined,
+  };
+}
+
+export function newText({ summarizer, text, report }: Text): NewText {
+  return { summarizer, text: bodyOf(JSON.stringify(text)), tokens: estimateText(text), report };
+}
+
+/** That of its last message, or else one that a model is shown. */
+export function formatOfBranch(session: Session, branch: string | undefined): string {
+  const format =
+    branchNamed(session, branch).move.head.path.lastFormat ?? detailsOf(session).format;
+  return format === OPAQUE ? DEFAULT_FORMAT : format;
+}
+
+export function newSummary(
+  written: Text,
+  occasion: Occasion,
+  session: Session,
+  branch: string | undefined,
+): NewSummary {
+  const format = formatOfBranch(session, branch);
+  const texts = summaryMessages(format, written.text, occasion);
+  const message = (json: string): NewMessage =>
+    newMessage(format, json, JSON.parse(json), 'summary');
+  return {
+    ...newText(written),
+    format,
+    messages: {
+      opening: message(texts.opening),
+      summary: message(texts.summary),
+      closing: message(texts.closing),
+    },
+  };
+}

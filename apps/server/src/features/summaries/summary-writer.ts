@@ -1,0 +1,154 @@
+import { Injectable } from '@nestjs/common';
+import {
+  blockingDataRules,
+  entryWithId,
+  isPrintable,
+  LIMITS,
+  type BodyRef,
+  type Job,
+  type JobResult,
+  type NotesJob,
+  type Session,
+} from '#domain';
+import { membersOf, objectOf } from '#json';
+import { bodyOf, SessionRepository } from '#session-store';
+import {
+  GivenSummarizer,
+  LlmSummarizer,
+  notesOf,
+  summarize,
+  SummaryFailure,
+  type Run,
+  type Summarizer,
+  type Summary,
+  type SummaryRequest,
+} from '#summarizer';
+import { Settings } from '../../platform/settings/settings.js';
+import { MaterialReader, type Material } from './material.js';
+import { newSummary, newText, storedReport } from './stored-summary.js';
+
+/** Many digests have to fit in one context. */
+export const DIGEST_TOKENS = 800;
+
+class BlockedByDataRules extends Error {
+  constructor(readonly rules: readonly string[]) {
+    super('Data rules keep the session from a model.');
+  }
+}
+
+/** Has the summariser write what a job asks for. */
+@Injectable()
+export class JobWriter {
+  private readonly summarizer: Summarizer | undefined;
+
+  constructor(
+    private readonly sessions: SessionRepository,
+    private readonly reader: MaterialReader,
+    private readonly settings: Settings,
+  ) {
+    this.summarizer = settings.llm && new LlmSummarizer(settings.llm);
+  }
+
+  async write(session: Session, job: Job, run: Run): Promise<JobResult> {
+    const prose = job.kind === 'merge' ? job.prose : undefined;
+    const given =
+      prose && new GivenSummarizer(await this.textOf(session, prose.text), { check: prose.check });
+    const request: SummaryRequest = {
+      purpose: job.kind,
+      ...(await this.materialOf(session, job)),
+      instructions: job.instructions && (await this.textOf(session, job.instructions)),
+      ...this.budgetOf(job),
+    };
+    const { summary, blockedByDataRules } = given
+      ? { summary: await summarize(given, request, run) }
+      : await this.summarizeWithinDataRules(session, job, request, run);
+    const { summarizer, text } = summary;
+    const written = { summarizer, text, report: { ...storedReport(summary), blockedByDataRules } };
+
+    if (job.kind === 'digest') return newText(written);
+    if (job.kind !== 'notes') return newSummary(written, job.kind, session, job.branch);
+    return { ...newText(written), notes: bodyOf(await this.notesText(session, job, summary)) };
+  }
+
+  /** The rules are read again before each call of the model, since one can be added while the job runs. */
+  private async summarizeWithinDataRules(
+    session: Session,
+    job: Job,
+    request: SummaryRequest,
+    run: Run,
+  ): Promise<{ summary: Summary; blockedByDataRules?: readonly string[] }> {
+    const check = (latest: Session): void => {
+      const rules = blockingDataRules(latest, this.settings.allowedDataRules);
+      if (rules.length > 0) throw new BlockedByDataRules(rules);
+    };
+    const beforeCall = async (): Promise<void> => check(await this.sessions.peek(session.key));
+    try {
+      check(session);
+      const model = this.settings.usesBranchModel ? await this.ownModel(session, job) : undefined;
+      return {
+        summary: await summarize(this.summarizer, { ...request, model }, { ...run, beforeCall }),
+      };
+    } catch (error) {
+      if (!(error instanceof BlockedByDataRules)) throw error;
+      return { summary: await summarize(undefined, request, run), blockedByDataRules: error.rules };
+    }
+  }
+
+  private async textOf(session: Session, body: BodyRef): Promise<string> {
+    const [json = '""'] = await this.sessions.texts(session, [body]);
+    return JSON.parse(json) as string;
+  }
+
+  private budgetOf(job: Job): Pick<SummaryRequest, 'maxTokens' | 'aimFor'> {
+    const maxTokens = this.settings.summaryTokens;
+    if (job.kind === 'digest')
+      return { maxTokens: Math.min(maxTokens, 2 * DIGEST_TOKENS), aimFor: DIGEST_TOKENS };
+    return { maxTokens, aimFor: job.kind === 'compaction' ? job.aimFor : undefined };
+  }
+
+  private materialOf(session: Session, job: Job): Promise<Material> {
+    switch (job.kind) {
+      case 'merge':
+        return this.reader.ofMerge(session, job);
+      case 'compaction':
+        return this.reader.ofContext(session, job.branch, job.target, job.through);
+      case 'notes':
+        return this.reader.ofContext(session, job.branch, job.target);
+      case 'digest':
+        return this.reader.ofDigest(session, job.branch, job.target);
+    }
+  }
+
+  /** That of the first source that names one, or else the target's. */
+  private async ownModel(session: Session, job: Job): Promise<SummaryRequest['model']> {
+    const sources =
+      job.kind === 'merge' ? job.sources.map(({ entry }) => entryWithId(session, entry)) : [];
+    for (const entry of [...sources, job.target]) {
+      const state = JSON.parse(await this.sessions.stateAt(session, entry)) as {
+        model?: string | null;
+      };
+      const name = state.model ?? undefined;
+      if (name === undefined) continue;
+      if (isPrintable(name, LIMITS.nameLength))
+        return { name, contextWindow: entry.path.state?.window || undefined };
+      throw new SummaryFailure(
+        `The "model" in the state at ${entry.id} is not a model's name. Correct it, then ask again.`,
+      );
+    }
+    return undefined;
+  }
+
+  /** A note that the caller gave stays as it was sent. */
+  private async notesText(
+    session: Session,
+    { checkpoint }: NotesJob,
+    summary: Summary,
+  ): Promise<string> {
+    const [given = '{}'] = await this.sessions.texts(
+      session,
+      checkpoint.notes ? [checkpoint.notes] : [],
+    );
+    const own = [...membersOf(given)].filter(([, json]) => json !== 'null');
+    return objectOf(new Map([...membersOf(JSON.stringify(notesOf(summary))), ...own]));
+  }
+}

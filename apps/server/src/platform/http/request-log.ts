@@ -1,0 +1,42 @@
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { accessOf } from '../access/authentication.js';
+import { describeFailure, logger } from '../operations/logger.js';
+
+const PROBES = new Set(['/health', '/ready', '/metrics']);
+
+const failures = new WeakMap<FastifyRequest, unknown>();
+
+/** A proxy's own id is kept, so that its log and this one can be joined. */
+export function requestIdOf({ headers }: IncomingMessage): string {
+  const given = headers['x-request-id'];
+  return typeof given === 'string' && /^[\w.:-]{1,128}$/.test(given) ? given : randomUUID();
+}
+
+export function noteFailure(request: FastifyRequest, error: unknown): void {
+  failures.set(request, error);
+}
+
+/** Gives the answer its id, and logs the request when it has ended, also if its caller hung up. */
+export function trackRequest(reply: FastifyReply): void {
+  const began = performance.now();
+  void reply.header('x-request-id', reply.request.id);
+  reply.raw.once('close', () =>
+    logRequest(reply, Math.round((performance.now() - began) * 10) / 10),
+  );
+}
+
+/** The route's pattern stands for the URL, which holds keys, names and refs. */
+function logRequest({ request, raw }: FastifyReply, ms: number): void {
+  const route = request.routeOptions.url;
+  const status = raw.headersSent ? raw.statusCode : null;
+  const failure = failures.has(request) ? describeFailure(failures.get(request)) : undefined;
+  let level: 'debug' | 'info' | 'warn' | 'error' = PROBES.has(route ?? '') ? 'debug' : 'info';
+  if (raw.statusCode >= 500 && failure) level = failure.error === undefined ? 'warn' : 'error';
+  const actor = accessOf(request)?.actor.id;
+  logger[level](
+    { requestId: request.id, actor, method: request.method, route, status, ms, ...failure },
+    'request',
+  );
+}

@@ -1,0 +1,72 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Problem } from '#domain';
+import {
+  LogError,
+  openEsdbEventLog,
+  SqliteEventLog,
+  type EsdbAddress,
+  type EventLog,
+} from '#event-log';
+import { RedisLink } from '#projections';
+import { logger } from '../operations/logger.js';
+import { wrong } from '../settings/given.js';
+import type { Settings } from '../settings/settings.js';
+
+export class Stores {
+  private constructor(
+    readonly log: EventLog,
+    readonly redis: RedisLink | undefined,
+  ) {}
+
+  static async open(settings: Settings): Promise<Stores> {
+    const { esdb, redis, data } = settings;
+    const log = await (esdb ? openEsdb(esdb, settings) : openSqlite(data));
+    try {
+      return new Stores(log, redis && (await RedisLink.open(redis, logRedis)));
+    } catch (error) {
+      await log.close();
+      throw wrong('REDIS_URL', `cannot be used. ${(error as Error).message}`);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.redis?.close();
+    await this.log.close();
+  }
+}
+
+function logRedis(detail: string | undefined): void {
+  if (detail === undefined) logger.info('Redis is back');
+  else logger.warn({ detail }, 'Redis is not available, so reads go to the event log');
+}
+
+async function openSqlite(folder: string): Promise<EventLog> {
+  try {
+    // Transcripts hold whatever an agent has read, so the folder is for its owner alone.
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    return await SqliteEventLog.open(join(folder, 'events.db'));
+  } catch (error) {
+    throw new Problem('unavailable', `The data folder cannot be used. ${(error as Error).message}`);
+  }
+}
+
+/** A server waits for a store that is away, but does not start on one that refuses it. */
+async function openEsdb(address: EsdbAddress, settings: Settings): Promise<EventLog> {
+  const log = await openEsdbEventLog(address, settings.esdbNamespace);
+  if (!settings.isServer) return log;
+  try {
+    await log.feed('', undefined, 1);
+  } catch (error) {
+    if (!(error instanceof LogError)) throw error;
+    if (error.kind === 'denied' || error.kind === 'unreadable') {
+      await log.close();
+      throw new Problem('invalid_request', `ANABRANCH_ESDB_URL cannot be used. ${error.message}`);
+    }
+    logger.warn(
+      { detail: error.message },
+      'Starting without the event log, and not ready until it is there',
+    );
+  }
+  return log;
+}

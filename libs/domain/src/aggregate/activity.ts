@@ -1,0 +1,76 @@
+// Whether anybody is using a session. The aggregate and the catalog both take it from events.
+
+import type { Policy, SessionEvent } from '../events/session-event.js';
+import { durationMs } from './policy.js';
+
+export interface Activity {
+  /** When somebody last wrote to it. What workers and policies write does not count. */
+  readonly at: string;
+  /** Set while that write is an import: when the imported conversation itself last changed. */
+  readonly logAt?: string;
+  readonly closed: boolean;
+  /** Its conversation has changed, other than by an import, since a digest was last asked for. */
+  readonly undigested: boolean;
+}
+
+export function activityAfter(before: Activity | undefined, event: SessionEvent): Activity {
+  const last = before ?? { at: event.time, closed: false, undigested: false };
+  const active = (undigested = last.undigested): Activity => ({
+    at: event.time,
+    closed: false,
+    undigested,
+  });
+
+  switch (event.type) {
+    case 'SessionClosed':
+      return { at: event.time, closed: true, undigested: false };
+    case 'TranscriptImported': {
+      const time = event.data.log?.activeAt;
+      return time !== undefined && time < last.at ? { ...last, logAt: time } : last;
+    }
+    case 'DigestRequested':
+      return { ...last, undigested: false };
+    case 'BranchMerged':
+      return { ...last, undigested: true };
+    case 'MessagesAppended':
+      return event.data.imported ? active() : active(true);
+    case 'BranchRestored':
+    case 'BranchSwitched':
+      return active(true);
+    case 'CheckpointSaved':
+    case 'CompactionRequested':
+      return event.data.automatic ? last : active();
+    case 'BranchUpdated':
+      return event.data.job === undefined ? active() : last;
+    case 'SessionUpdated':
+    case 'StateChanged':
+    case 'CheckpointDeleted':
+    case 'BranchForked':
+    case 'MergeRequested':
+    case 'EffectQueued':
+    case 'EffectApproved':
+    case 'EffectDenied':
+    case 'EffectClaimed':
+    case 'EffectCompleted':
+      return active();
+    default:
+      return last;
+  }
+}
+
+/** The time that lists show and sort by. Policies go by `at`, so that importing an old log does not expire it. */
+export const activeAt = ({ at, logAt }: Activity): string => logAt ?? at;
+
+export const IDLE_RULES = ['digestAfter', 'retainFor'] as const;
+export type IdleRule = (typeof IDLE_RULES)[number];
+
+/** Whether the rule has anything to do for the session, now or later. */
+export const awaits = (rule: IdleRule, { undigested }: Activity): boolean =>
+  rule === 'retainFor' || undigested;
+
+export function isDue(rule: IdleRule, activity: Activity, policy: Policy, now: number): boolean {
+  const idle = policy[rule];
+  return (
+    idle !== null && awaits(rule, activity) && Date.parse(activity.at) + durationMs(idle) <= now
+  );
+}

@@ -1,0 +1,58 @@
+import { List, OrderedSet } from 'immutable';
+import type { BodyRef } from '../common/bodies.js';
+import type { Cancellation, EffectId, Stamp } from '../events/session-event.js';
+import type { Position } from './session.js';
+
+export const EFFECT_STATUSES = [
+  'awaiting_approval',
+  'approved',
+  'queued',
+  'claimed',
+  'unknown',
+  'completed',
+  'failed',
+  'denied',
+  'cancelled',
+] as const;
+
+export type EffectStatus = (typeof EFFECT_STATUSES)[number];
+
+/** Something with consequences outside the transcript. No other branch, and no later epoch, owns it. */
+export interface Effect {
+  readonly id: EffectId;
+  readonly kind: string;
+  readonly payload: BodyRef | undefined;
+  readonly needsApproval: boolean;
+  /** Where its branch stood when it was queued. */
+  readonly owner: Position;
+  /** No event says that a lease has run out. `statusAt` does. */
+  readonly status: Exclude<EffectStatus, 'unknown'>;
+  readonly queued: Stamp;
+  readonly decision?: { readonly stamp: Stamp; readonly reason?: BodyRef };
+  readonly claim?: { readonly stamp: Stamp; readonly leaseUntil: string };
+  readonly completion?: { readonly stamp: Stamp; readonly result?: BodyRef };
+  readonly cancellation?: {
+    readonly stamp: Stamp;
+    readonly cause: Cancellation;
+    readonly reason?: BodyRef;
+  };
+}
+
+/** A branch's effects, of all its epochs, by what a rewind has to do or say about them. */
+export interface OwnedEffects {
+  readonly unclaimed: OrderedSet<EffectId>;
+  readonly claimed: OrderedSet<EffectId>;
+  readonly completed: List<EffectId>;
+}
+
+export const NO_EFFECTS: OwnedEffects = {
+  unclaimed: OrderedSet(),
+  claimed: OrderedSet(),
+  completed: List(),
+};
+
+export const statusAt = ({ status, claim }: Effect, now: number): EffectStatus =>
+  status === 'claimed' && claim && Date.parse(claim.leaseUntil) <= now ? 'unknown' : status;
+
+export const isUnclaimed = ({ status }: Effect): boolean =>
+  status === 'awaiting_approval' || status === 'approved' || status === 'queued';

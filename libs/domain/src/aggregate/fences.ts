@@ -1,0 +1,77 @@
+import type { Decision } from './change.js';
+import { policyOf, type Instance } from './policy.js';
+import { Problem, quote } from '../common/problem.js';
+import {
+  branchNamed,
+  epochMove,
+  positionOf,
+  type Branch,
+  type Move,
+  type Session,
+} from './session.js';
+
+/** The branch that a command is for, and what its caller believes about it. */
+export interface BranchTarget {
+  readonly branch?: string;
+  readonly ifVersion?: number;
+  readonly ifEpoch?: number;
+}
+
+const DID: Record<Move['kind'], string> = {
+  create: 'created it',
+  fork: 'forked it',
+  append: 'appended to it',
+  state: 'changed its state',
+  merge: 'merged into it',
+  compaction: 'compacted it',
+  restore: 'restored it',
+  replace: 'replaced its last messages',
+  rewind: 'imported a log that rewinds it',
+};
+
+export function checkFences(branch: Branch, { ifVersion, ifEpoch }: BranchTarget): void {
+  const position = positionOf(branch);
+  const refuse = (fence: 'version' | 'epoch', expected: number, { kind, stamp }: Move): Problem =>
+    new Problem(
+      'stale_write',
+      `The write is for branch ${quote(branch.name)}, whose ${fence} is ${position[fence]}, not ${expected}: ${quote(stamp.actor.id)} ${DID[kind]} at ${stamp.time}. Read the branch again before you write.`,
+      { ...position, movedBy: stamp.actor, movedAt: stamp.time },
+    );
+
+  if (ifEpoch !== undefined && ifEpoch !== position.epoch) {
+    throw refuse('epoch', ifEpoch, epochMove(branch));
+  }
+  if (ifVersion !== undefined && ifVersion !== position.version) {
+    throw refuse('version', ifVersion, branch.move);
+  }
+}
+
+export const isFenced = ({ ifVersion, ifEpoch }: BranchTarget): boolean =>
+  ifVersion !== undefined || ifEpoch !== undefined;
+
+/** The decision, unless the policy wants a fence that its caller has not given. A new session has nothing to fence. */
+export function underFencePolicy(
+  { defaults }: Instance,
+  target: BranchTarget,
+  decision: Decision,
+): Decision {
+  return (change) => {
+    const { details } = change.session;
+    if (!details || isFenced(target) || !policyOf(details.policy, defaults).requireFence)
+      return decision(change);
+    throw new Problem(
+      'fence_required',
+      'This session takes only fenced writes. Read the branch, and send its version as "ifVersion" or its epoch as "ifEpoch".',
+    );
+  };
+}
+
+export function writableBranch(session: Session, target: BranchTarget): Branch {
+  const branch = branchNamed(session, target.branch);
+  checkFences(branch, target);
+  if (!branch.archived) return branch;
+  throw new Problem(
+    'branch_archived',
+    `Branch ${quote(branch.name)} is archived. Switch to another, unarchive it, or fork from it.`,
+  );
+}

@@ -1,0 +1,126 @@
+import type { BodyRef } from '../common/bodies.js';
+import type { Entry, Message } from '../history/entry.js';
+import type {
+  EffectId,
+  EntryId,
+  EventType,
+  JobError,
+  JobId,
+  PinnedRef,
+  Progress,
+  Stamp,
+  Strategy,
+  SummaryMessages,
+  WritingReport,
+} from '../events/session-event.js';
+import type { Checkpoint } from './session.js';
+
+export type JobStatus = 'pending' | 'running' | 'waiting' | 'done' | 'failed' | 'cancelled';
+
+/** The `summarizer` of a summary that came with the request. */
+export const CALLER = 'caller';
+
+export interface Summary {
+  readonly summarizer: string;
+  readonly text: BodyRef;
+  readonly tokens: number | undefined;
+  readonly report: WritingReport | undefined;
+  /** Of a merge, which may have to wait before it lands. */
+  readonly messages?: SummaryMessages<Message>;
+}
+
+export interface JobBasics {
+  readonly id: JobId;
+  readonly status: JobStatus;
+  readonly branch: string;
+  readonly instructions: BodyRef | undefined;
+  readonly needsModel: boolean;
+  readonly automatic: boolean;
+  readonly requested: Stamp;
+  readonly updated: Stamp;
+  /** The branch's head when the job was asked for. Of notes, the checkpoint's entry. */
+  readonly target: Entry;
+  readonly attempt: number;
+  /** Attempts whose worker vanished. One that was handed back in good order is not counted. */
+  readonly lostAttempts: number;
+  readonly leaseUntil?: string;
+  readonly progress?: Progress;
+  readonly summary?: Summary;
+  readonly covers: readonly EntryId[];
+  readonly leftOut: readonly EntryId[];
+  readonly landing?: { readonly before: EntryId; readonly entries: readonly EntryId[] };
+  readonly error?: JobError;
+  readonly explanation?: BodyRef;
+  /** Of the attempts that left no summary, because they were overtaken or failed. */
+  readonly spent?: WritingReport;
+}
+
+export interface MergeJob extends JobBasics {
+  readonly kind: 'merge';
+  readonly strategy: Strategy;
+  readonly sources: readonly PinnedRef[];
+  readonly only: readonly EntryId[] | undefined;
+  readonly preview: boolean;
+  readonly archive: boolean;
+  /** The caller's own text, if a worker is to add the ledger to it. */
+  readonly prose: { readonly text: BodyRef; readonly check: boolean } | undefined;
+  /** Those of the sources that it has archived. */
+  readonly cancelledEffects?: readonly EffectId[];
+}
+
+export interface CompactionJob extends JobBasics {
+  readonly kind: 'compaction';
+  readonly through: Entry;
+  readonly aimFor: number | undefined;
+}
+
+export interface NotesJob extends JobBasics {
+  readonly kind: 'notes';
+  /** As it was saved, with the notes that its caller gave. */
+  readonly checkpoint: Checkpoint;
+}
+
+export interface DigestJob extends JobBasics {
+  readonly kind: 'digest';
+}
+
+export type Job = MergeJob | CompactionJob | NotesJob | DigestJob;
+
+/** The `latest` report, with the usage of both. */
+export function addReports(
+  earlier: WritingReport | undefined,
+  latest: WritingReport | undefined,
+): WritingReport | undefined {
+  if (!earlier?.usage || !latest) return latest ?? earlier;
+  const { inputTokens = 0, outputTokens = 0, calls = 0 } = latest.usage ?? {};
+  const usage = {
+    inputTokens: earlier.usage.inputTokens + inputTokens,
+    outputTokens: earlier.usage.outputTokens + outputTokens,
+    calls: earlier.usage.calls + calls,
+  };
+  return { ...latest, model: latest.model ?? earlier.model, usage };
+}
+
+/** The status that an event gives its job. Other events leave it as it is. */
+export const JOB_STATUS_AFTER: Partial<Record<EventType, JobStatus>> = {
+  MergeRequested: 'pending',
+  CompactionRequested: 'pending',
+  NotesRequested: 'pending',
+  DigestRequested: 'pending',
+  JobClaimed: 'running',
+  JobReleased: 'pending',
+  JobWaiting: 'waiting',
+  BranchMerged: 'done',
+  BranchCompacted: 'done',
+  CheckpointDescribed: 'done',
+  SessionDigested: 'done',
+  JobCompleted: 'done',
+  JobFailed: 'failed',
+  JobCancelled: 'cancelled',
+};
+
+export const hasEnded = (status: JobStatus): boolean =>
+  status === 'done' || status === 'failed' || status === 'cancelled';
+
+export const needsWorker = (status: JobStatus): boolean =>
+  status === 'pending' || status === 'running';

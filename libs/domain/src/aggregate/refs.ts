@@ -1,0 +1,140 @@
+import { atDepth, newestWhere } from '../common/chain.js';
+import { reachable } from './confinement.js';
+import { originalOf, type Entry } from '../history/entry.js';
+import type { PinnedRef } from '../events/session-event.js';
+import { entriesWithId, messageOnPath } from '../history/message-ids.js';
+import { isName, looksLikeEntryId } from '../common/names.js';
+import { Problem, quote } from '../common/problem.js';
+import {
+  absent,
+  branchNamed,
+  detailsOf,
+  entryWithId,
+  hasHeld,
+  moveAt,
+  revisionOf,
+  type Branch,
+  type Move,
+  type Session,
+} from './session.js';
+import { parseTime } from '../common/time.js';
+
+export interface Resolved {
+  readonly ref: string;
+  readonly entry: Entry;
+  /** Set when the ref is a position of a branch: `BRANCH` or `BRANCH@…`. */
+  readonly at?: { readonly branch: Branch; readonly move: Move };
+  /** The branch that the ref is counted from, or that its checkpoint was saved on. */
+  readonly source?: string;
+}
+
+const MESSAGE_ID = 'id:';
+
+/** Without a ref, the head of `near`. That branch's path also decides a repeated `id:X`. */
+export function resolveRef(
+  session: Session,
+  typed: string | undefined,
+  near: Branch = branchNamed(session),
+): Resolved {
+  detailsOf(session);
+  const ref = typed ?? near.name;
+  let base = ref;
+  let steps = 0;
+  // A caller's own id may itself end like `~3`, and then the id wins.
+  while (!isKnownId(session, base)) {
+    const tilde = base.lastIndexOf('~');
+    const count = base.slice(tilde + 1);
+    if (tilde === -1 || !/^\d*$/.test(count)) break;
+    steps += count === '' ? 1 : Number(count);
+    base = base.slice(0, tilde);
+  }
+
+  const { entry, at, source } = resolveBase(session, base, near);
+  reachable(session, entry);
+  if (base === ref) return { ref, entry, at, source };
+  const earlier = atDepth(entry, entry.depth - steps);
+  if (earlier) return { ref, entry: earlier, source };
+  throw new Problem(
+    'ref_not_found',
+    `${quote(ref)} is before the start of the session. The furthest back is ${quote(`${base}~${entry.depth}`)}.`,
+  );
+}
+
+const idIn = (ref: string): string => ref.slice(MESSAGE_ID.length);
+
+const isKnownId = ({ entriesByMessageId: ids }: Session, ref: string): boolean =>
+  ref.startsWith(MESSAGE_ID) && !entriesWithId(ids, idIn(ref)).next().done;
+
+function resolveBase(session: Session, base: string, near: Branch): Omit<Resolved, 'ref'> {
+  if (base.startsWith(MESSAGE_ID)) return { entry: entryOfMessage(session, idIn(base), near) };
+  if (looksLikeEntryId(base)) return { entry: entryWithId(session, base) };
+
+  const [name = '', when, ...extra] = base.split('@');
+  if (!isName(name) || extra.length > 0) {
+    throw new Problem(
+      'invalid_request',
+      `${quote(base)} is not a ref. Use a branch, a checkpoint, an entry id, id:X, BRANCH@revision or BRANCH@time, and ~N after any of them.`,
+    );
+  }
+  if (!session.branches.has(name) && when === undefined) {
+    const checkpoint = session.checkpoints.get(name);
+    if (checkpoint)
+      return { entry: entryWithId(session, checkpoint.entry), source: checkpoint.branch };
+    const detail = `There is no branch or checkpoint ${quote(name)}. List the session's branches and checkpoints.`;
+    throw absent(session, new Problem('ref_not_found', detail));
+  }
+  const branch = branchNamed(session, name);
+  const move = when === undefined ? branch.move : moveWhen(session, branch, when);
+  return { entry: move.head, at: { branch, move }, source: name };
+}
+
+function moveWhen(session: Session, branch: Branch, when: string): Move {
+  let move: Move | undefined;
+  if (!/^\d+$/.test(when)) {
+    const time = parseTime(when);
+    move = newestWhere(branch.move, ({ stamp }) => Date.parse(stamp.time) <= time);
+  } else if (Number(when) <= revisionOf(session)) {
+    move = moveAt(branch, Number(when));
+  } else {
+    throw new Problem(
+      'ref_not_found',
+      `Revision ${quote(when)} has not happened. The session is at revision ${revisionOf(session)}.`,
+    );
+  }
+  if (move) return move;
+  throw new Problem(
+    'ref_not_found',
+    `Branch ${quote(branch.name)} did not exist at ${quote(when)}. It was created at revision ${branch.created.revision}, ${branch.created.time}.`,
+  );
+}
+
+function entryOfMessage(session: Session, id: string, near: Branch): Entry {
+  const { entriesByMessageId: ids, confinedTo } = session;
+  const onPath = messageOnPath(ids, id, near.move.head);
+  if (onPath) return onPath;
+  const all = [...entriesWithId(ids, id)].reverse();
+  const [only, ...others] = new Set(
+    confinedTo === undefined ? all.map(originalOf) : all.filter((entry) => hasHeld(near, entry)),
+  );
+  if (!only) {
+    throw new Problem(
+      'ref_not_found',
+      `No message has the id ${quote(id)}. Ids are given in "meta" when messages are appended.`,
+    );
+  }
+  if (others.length === 0) return only;
+  const some = [only, ...others.slice(0, 9)].map((entry) => entry.id).join(', ');
+  throw new Problem(
+    'invalid_request',
+    `Several messages have the id ${quote(id)}, and none is on ${quote(near.name)}. Use an entry id: ${some}.`,
+  );
+}
+
+/** The branch that a ref stands for, if it is that branch's head now. */
+export function branchAtHead({ ref, at }: Resolved): Branch | undefined {
+  return at?.branch.name === ref ? at.branch : undefined;
+}
+
+export function pin(resolved: Resolved): PinnedRef {
+  return { ref: resolved.ref, entry: resolved.entry.id, branch: resolved.at?.branch.name };
+}

@@ -1,0 +1,65 @@
+// What was under way on a branch ends in the command that rewinds or archives it.
+
+import type { Change } from '../aggregate/change.js';
+import { firstEditedApart } from '../history/edits.js';
+import type { JobError } from '../events/session-event.js';
+import type { Job } from '../aggregate/job.js';
+import { quote } from '../common/problem.js';
+import { branchNamed, jobWithId } from '../aggregate/session.js';
+import { cancelUnclaimed } from '../effects/decisions.js';
+import { failJob } from '../jobs/decisions.js';
+
+function failJobsOf(
+  start: Change,
+  branch: string,
+  errorOf: (job: Job) => JobError,
+  isSpared?: (job: Job) => boolean,
+): Change {
+  return branchNamed(start.session, branch).unfinishedJobs.reduce((change, id) => {
+    const job = jobWithId(change.session, id);
+    return isSpared?.(job) ? change : failJob(change, job, errorOf(job));
+  }, start);
+}
+
+export function failJobsAfterRewind(
+  change: Change,
+  branch: string,
+  isSpared?: (job: Job) => boolean,
+): Change {
+  const errorOf = ({ kind }: Job): JobError => ({
+    code: 'stale_write',
+    detail: `${quote(change.actor.id)} rewound branch ${quote(branch)} after the ${kind} was requested. Ask for it again if it still applies.`,
+  });
+  return failJobsOf(change, branch, errorOf, isSpared);
+}
+
+/** A summary that is being written from a message would bring back what an edit has taken out of it. */
+export function failCompactionsAfterEdit(change: Change, branch: string): Change {
+  const { head } = branchNamed(change.session, branch).move;
+  const error = {
+    code: 'stale_write',
+    detail: `${quote(change.actor.id)} edited a message on branch ${quote(branch)} after the compaction was requested. Ask for it again.`,
+  };
+  return failJobsOf(
+    change,
+    branch,
+    () => error,
+    (job) => job.kind !== 'compaction' || firstEditedApart(job.target, head) > job.through.depth,
+  );
+}
+
+export function afterRewind(
+  change: Change,
+  branch: string,
+  isSpared?: (job: Job) => boolean,
+): Change {
+  return cancelUnclaimed(failJobsAfterRewind(change, branch, isSpared), branch, 'rewound');
+}
+
+export function afterArchiving(change: Change, branch: string, by?: Job): Change {
+  const failed = failJobsOf(change, branch, ({ kind }) => ({
+    code: 'branch_archived',
+    detail: `Branch ${quote(branch)} was archived after the ${kind} was requested. Unarchive it, and ask again.`,
+  }));
+  return cancelUnclaimed(failed, branch, 'archived', by);
+}

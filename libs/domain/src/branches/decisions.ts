@@ -1,0 +1,114 @@
+import { emit, emitUnless, seenByCaller, type Change } from '../aggregate/change.js';
+import { checkFences, writableBranch, type BranchTarget } from '../aggregate/fences.js';
+import { checkName } from '../common/names.js';
+import { Problem, quote } from '../common/problem.js';
+import { branchAtHead, pin, resolveRef, type Resolved } from '../aggregate/refs.js';
+import {
+  branchNamed,
+  detailsOf,
+  hasHeld,
+  type Branch,
+  type Session,
+} from '../aggregate/session.js';
+import { afterArchiving, afterRewind } from './after-rewind.js';
+import { changeState, type NewState } from '../state/decisions.js';
+
+export function checkNameIsFree(session: Session, name: string): void {
+  checkName(name);
+  if (!session.branches.has(name) && !session.checkpoints.has(name)) return;
+  const owner = session.branches.has(name) ? 'branch' : 'checkpoint';
+  throw new Problem(
+    'name_taken',
+    `A ${owner} is already named ${quote(name)}, and branches and checkpoints share their names. Choose another.`,
+  );
+}
+
+/** Resolves the ref that a fork or checkpoint is taken at, and fences the branch that it reads. */
+export function readFenced(
+  session: Session,
+  ref: string | undefined,
+  target: BranchTarget,
+): { resolved: Resolved; branch: Branch } {
+  const near = branchNamed(session, target.branch);
+  const resolved = resolveRef(session, ref, near);
+  const branch = target.branch === undefined ? (branchAtHead(resolved) ?? near) : near;
+  checkFences(branch, target);
+  return { resolved, branch };
+}
+
+export interface Arrival extends BranchTarget {
+  /** The patch that takes the grants out of the state that the branch arrives at. */
+  readonly droppingGrants?: NewState;
+}
+
+export function withGrantsAsAsked(
+  change: Change,
+  branch: string,
+  { droppingGrants }: Arrival,
+): Change {
+  const { state } = branchNamed(change.session, branch).move.head.path;
+  return droppingGrants && state ? changeState(change, { branch }, droppingGrants) : change;
+}
+
+export interface Fork extends Arrival {
+  readonly name: string;
+  readonly from?: string;
+  readonly title?: string;
+  readonly switch?: boolean;
+}
+
+export function fork(start: Change, request: Fork): Change {
+  const { name, from, title } = request;
+  const { resolved, branch: near } = readFenced(start.session, from, request);
+  checkNameIsFree(start.session, name);
+  const { entry, at, source = hasHeld(near, entry) ? near.name : entry.branch } = resolved;
+  const data = { branch: name, from: pin(resolved), title, source: at ? undefined : source };
+  const forked = emit(start, 'BranchForked', data);
+  const change = withGrantsAsAsked(forked, name, request);
+  return request.switch ? switchBranch(change, { branch: name }) : change;
+}
+
+export function restore(change: Change, ref: string, target: Arrival): Change {
+  const branch = writableBranch(change.session, target);
+  const { entry } = resolveRef(seenByCaller(change), ref, branch);
+  const data = { branch: branch.name, ref, before: branch.move.head.id, entry: entry.id };
+  const restored = afterRewind(emit(change, 'BranchRestored', data), branch.name);
+  return withGrantsAsAsked(restored, branch.name, target);
+}
+
+/** `-` stands for the branch that was active before, unless a branch has that name. */
+function branchToSwitchTo(session: Session, name: string | undefined): string | undefined {
+  if (name !== '-' || session.branches.has(name)) return name;
+  const { previousBranch } = detailsOf(session);
+  if (previousBranch !== undefined) return previousBranch;
+  throw new Problem(
+    'ref_not_found',
+    'There is no previous branch, since the session has never switched. Name a branch.',
+  );
+}
+
+export function switchBranch(change: Change, target: BranchTarget): Change {
+  const name = branchToSwitchTo(change.session, target.branch);
+  const branch = writableBranch(change.session, { ...target, branch: name });
+  const previous = detailsOf(change.session).activeBranch;
+  const data = { branch: branch.name, previous };
+  return emitUnless(previous === branch.name, change, 'BranchSwitched', data);
+}
+
+export interface BranchUpdate extends BranchTarget {
+  /** `null` removes the title. */
+  readonly title?: string | null;
+  readonly archived?: boolean;
+}
+
+export function updateBranch(start: Change, update: BranchUpdate): Change {
+  const { title, archived } = update;
+  const branch = branchNamed(start.session, update.branch);
+  checkFences(branch, update);
+  const alreadySo =
+    (title === undefined || (title ?? undefined) === branch.title) &&
+    (archived === undefined || archived === branch.archived);
+  const data = { branch: branch.name, title, archived };
+  const change = emitUnless(alreadySo, start, 'BranchUpdated', data);
+  return archived ? afterArchiving(change, branch.name) : change;
+}

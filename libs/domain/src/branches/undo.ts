@@ -1,0 +1,57 @@
+// Undo works as an editor's does: each one goes a step further back, and is not itself a step.
+
+import { emit, type Change } from '../aggregate/change.js';
+import { writableBranch } from '../aggregate/fences.js';
+import { Problem, quote } from '../common/problem.js';
+import type { Move } from '../aggregate/session.js';
+import { afterRewind } from './after-rewind.js';
+import { withGrantsAsAsked, type Arrival } from './decisions.js';
+
+/** What one request did to a branch. */
+export interface UndoStep {
+  /** Its first move. */
+  readonly move: Move;
+  /** Where the branch stood before it. */
+  readonly before: Move;
+}
+
+/** An append with `replaceLast` makes two moves, and so does a restore or a fork that drops grants. */
+function firstMoveOfRequest(move: Move): Move {
+  const { kind, parent, stamp } = move;
+  if (parent?.stamp.time !== stamp.time || parent.stamp.actor.id !== stamp.actor.id) return move;
+  const isSecond =
+    parent.kind === 'replace' ||
+    (kind === 'state' && (parent.kind === 'restore' || parent.kind === 'fork'));
+  return isSecond ? parent : move;
+}
+
+/** What an undo would take back, if `latest` were the branch's last move. */
+export function stepToUndo(latest: Move): UndoStep | undefined {
+  for (let last = latest; ;) {
+    const move = firstMoveOfRequest(last);
+    const before = move.parent;
+    if (!before) return undefined;
+    if (!move.undidTo && before.head !== last.head) return { move, before };
+    last = move.undidTo ?? before;
+  }
+}
+
+export function undo(change: Change, target: Arrival): Change {
+  const { name, move } = writableBranch(change.session, target);
+  const step = stepToUndo(move);
+  if (!step) {
+    throw new Problem(
+      'ref_not_found',
+      `There is nothing to undo: branch ${quote(name)} is where it began.`,
+    );
+  }
+  const { stamp, head } = step.before;
+  const restored = emit(change, 'BranchRestored', {
+    branch: name,
+    ref: `${name}@${stamp.revision}`,
+    before: move.head.id,
+    entry: head.id,
+    undidTo: stamp.revision,
+  });
+  return withGrantsAsAsked(afterRewind(restored, name), name, target);
+}

@@ -1,0 +1,64 @@
+import type { Body } from '../common/bodies.js';
+import { emit, seenByCaller, type Change } from '../aggregate/change.js';
+import type { BranchTarget } from '../aggregate/fences.js';
+import type { WritingReport } from '../events/session-event.js';
+import type { NotesJob } from '../aggregate/job.js';
+import { Problem, quote } from '../common/problem.js';
+import { checkpointNamed } from '../aggregate/session.js';
+import { checkNameIsFree, readFenced } from '../branches/decisions.js';
+import { failJob, ofJob, ofNewJob, writtenOf, type NewText } from '../jobs/decisions.js';
+
+export interface NewCheckpoint extends BranchTarget {
+  readonly name: string;
+  readonly at?: string;
+  readonly notes?: Body;
+  readonly overwrite?: boolean;
+  /** Have the summariser write the notes that are not given. */
+  readonly describe?: { readonly needsModel: boolean };
+}
+
+export function saveCheckpoint(change: Change, checkpoint: NewCheckpoint): Change {
+  const { session } = change;
+  const { name, at, notes, overwrite, describe } = checkpoint;
+  const { resolved, branch } = readFenced(seenByCaller(change), at, checkpoint);
+  const existing = session.checkpoints.get(name);
+  if (!existing) {
+    checkNameIsFree(session, name);
+  } else if (!overwrite) {
+    throw new Problem(
+      'name_taken',
+      `Checkpoint ${quote(name)} exists, at ${existing.entry}. Choose another name, or overwrite it.`,
+    );
+  }
+  const { ref, entry } = resolved;
+  const data = { name, branch: branch.name, ref, entry: entry.id, notes: notes && 0 };
+  const saved = emit(change, 'CheckpointSaved', data, notes ? [notes] : []);
+  if (!describe) return saved;
+  return emit(saved, 'NotesRequested', { ...ofNewJob(saved, branch.name), name, ...describe });
+}
+
+/** Fails the job if its checkpoint has been moved or deleted. */
+export function failIfReplaced(
+  change: Change,
+  job: NotesJob,
+  report?: WritingReport,
+): Change | undefined {
+  const { name, stamp } = job.checkpoint;
+  if (change.session.checkpoints.get(name)?.stamp.revision === stamp.revision) return undefined;
+  const detail = `Checkpoint ${quote(name)} was saved again or deleted while its notes were being written.`;
+  return failJob(change, job, { code: 'stale_write', detail }, report);
+}
+
+export function recordNotes(change: Change, job: NotesJob, written: NewText, notes: Body): Change {
+  const { name, entry, stamp: saved } = job.checkpoint;
+  const data = { ...ofJob(job), ...writtenOf(written), name, entry, saved, notes: 1 };
+  return (
+    failIfReplaced(change, job, written.report) ??
+    emit(change, 'CheckpointDescribed', data, [written.text, notes])
+  );
+}
+
+export function deleteCheckpoint(change: Change, name: string): Change {
+  const { entry, branch } = checkpointNamed(seenByCaller(change), name);
+  return emit(change, 'CheckpointDeleted', { name, entry, branch });
+}

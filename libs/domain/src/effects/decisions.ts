@@ -1,0 +1,193 @@
+import type { Body } from '../common/bodies.js';
+import { emit, type Change, type Decision } from '../aggregate/change.js';
+import { isUnclaimed, statusAt, type Effect } from '../aggregate/effect.js';
+import type { Actor, Cancellation, EffectId, Stamp } from '../events/session-event.js';
+import { checkFences, writableBranch, type BranchTarget } from '../aggregate/fences.js';
+import type { Job } from '../aggregate/job.js';
+import { outOfReach, Problem, quote, required, type ProblemCode } from '../common/problem.js';
+import { branchNamed, effectWithId, revisionOf } from '../aggregate/session.js';
+import { isoTime } from '../common/time.js';
+import { ofJob } from '../jobs/decisions.js';
+
+export interface NewEffect extends BranchTarget {
+  readonly kind: string;
+  readonly payload?: Body;
+  readonly needsApproval: boolean;
+}
+
+/** One effect. A branch and fences, if given, must be those of its owner. */
+export interface EffectTarget extends BranchTarget {
+  readonly id: EffectId;
+}
+
+const attached = (body: Body | undefined): Body[] => (body ? [body] : []);
+
+export function queueEffect(change: Change, request: NewEffect): Change {
+  const { kind, payload, needsApproval } = request;
+  const { name: branch, move } = writableBranch(change.session, request);
+  // Revisions never repeat, so an id from before a deletion cannot mean an effect after it.
+  const effect = `fx${revisionOf(change.session) + 1}`;
+  const owner = { branch, head: move.head.id, epoch: move.epoch };
+  const data = { effect, ...owner, kind, needsApproval, payload: payload && 0 };
+  return emit(change, 'EffectQueued', data, attached(payload));
+}
+
+const CAUSES: Record<Cancellation, string> = {
+  requested: 'cancelled it',
+  rewound: 'rewound its branch, which cancelled it,',
+  archived: 'archived its branch, which cancelled it,',
+  imported: 'cancelled it on importing its session',
+};
+
+function whatBecameOf(effect: Effect, now: number): string {
+  const { decision, claim, completion, cancellation } = effect;
+  const by = (step: { stamp: Stamp } | undefined, did: string): string => {
+    const { actor, time } = required(step, 'step').stamp;
+    return `${quote(actor.id)} ${did} at ${time}`;
+  };
+  switch (statusAt(effect, now)) {
+    case 'awaiting_approval':
+      return 'it is waiting to be approved';
+    case 'queued':
+      return 'it needs no approval, and nobody has claimed it';
+    case 'approved':
+      return `${by(decision, 'approved it')}, and nobody has claimed it`;
+    case 'denied':
+      return `${by(decision, 'denied it')}. Queue a new one to ask again`;
+    case 'claimed':
+      return `${by(claim, 'claimed it')}, and has not reported yet`;
+    case 'unknown':
+      return `${by(claim, 'claimed it')}, and has not reported in time. Find out whether it happened, and then complete or cancel it`;
+    case 'completed':
+      return by(completion, 'completed it');
+    case 'failed':
+      return `${by(completion, 'reported it as failed')}. Queue a new one to try again`;
+    case 'cancelled':
+      return `${by(cancellation, CAUSES[required(cancellation, 'cause').cause])}. Queue a new one if it still applies`;
+  }
+}
+
+export function effectRefusal(effect: Effect, verb: string, now: number): Problem {
+  const code: ProblemCode = verb === 'claimed' ? 'effect_not_claimable' : 'effect_conflict';
+  return new Problem(code, `Effect ${effect.id} cannot be ${verb}: ${whatBecameOf(effect, now)}.`, {
+    effectStatus: statusAt(effect, now),
+  });
+}
+
+function effectThatCanBe(
+  verb: string,
+  { session, now, confinedTo }: Change,
+  target: EffectTarget,
+  can: (effect: Effect) => boolean,
+): Effect {
+  if (confinedTo !== undefined && session.effects.get(target.id)?.owner.branch !== confinedTo)
+    throw outOfReach(confinedTo);
+  const effect = effectWithId(session, target.id);
+  const { branch } = effect.owner;
+  if (target.branch !== undefined && target.branch !== branch) {
+    const detail = `Branch ${quote(target.branch)} does not own effect ${effect.id}. A fork inherits none.`;
+    throw new Problem(verb === 'claimed' ? 'effect_not_claimable' : 'effect_conflict', detail);
+  }
+  if (!can(effect)) throw effectRefusal(effect, verb, now);
+  checkFences(branchNamed(session, branch), target);
+  return effect;
+}
+
+const ofEffect = ({ id, owner }: Effect): { effect: EffectId; branch: string } => ({
+  effect: id,
+  branch: owner.branch,
+});
+
+export function approveEffect(change: Change, target: EffectTarget, reason?: Body): Change {
+  const can = ({ status }: Effect): boolean => status === 'awaiting_approval';
+  const data = {
+    ...ofEffect(effectThatCanBe('approved', change, target, can)),
+    reason: reason && 0,
+  };
+  return emit(change, 'EffectApproved', data, attached(reason));
+}
+
+/** An approval can be taken back until somebody acts on it. */
+export function denyEffect(change: Change, target: EffectTarget, reason?: Body): Change {
+  const effect = effectThatCanBe('denied', change, target, isUnclaimed);
+  return emit(
+    change,
+    'EffectDenied',
+    { ...ofEffect(effect), reason: reason && 0 },
+    attached(reason),
+  );
+}
+
+export function claimEffect(change: Change, target: EffectTarget, leaseMs: number): Change {
+  const can = ({ status }: Effect): boolean => status === 'queued' || status === 'approved';
+  const effect = effectThatCanBe('claimed', change, target, can);
+  const leaseUntil = isoTime(change.now + leaseMs);
+  return emit(change, 'EffectClaimed', { ...ofEffect(effect), leaseUntil });
+}
+
+/** Without tokens a name proves nothing, so only a verified claim is kept for its holder. */
+function checkMayReport({ id, claim }: Effect, actor: Actor, mayOverrule: boolean): void {
+  const holder = claim?.stamp.actor;
+  if (!holder?.verified || holder.id === actor.id || mayOverrule) return;
+  throw new Problem(
+    'forbidden',
+    `${quote(holder.id)} has claimed effect ${id}. To say in its place what happened, a token needs the scope "approve" too.`,
+  );
+}
+
+export interface EffectReport {
+  readonly failed: boolean;
+  readonly result?: Body;
+  /** The caller may report on another's claim. */
+  readonly mayOverrule: boolean;
+}
+
+/** Taken after the lease has run out, and after a rewind too: it has happened all the same. */
+export function completeEffect(change: Change, target: EffectTarget, report: EffectReport): Change {
+  const { failed, result, mayOverrule } = report;
+  const effect = effectThatCanBe('completed', change, target, ({ status }) => status === 'claimed');
+  checkMayReport(effect, change.actor, mayOverrule);
+  const data = { ...ofEffect(effect), failed: failed || undefined, result: result && 0 };
+  return emit(change, 'EffectCompleted', data, attached(result));
+}
+
+/** A claim cannot be called back while its lease runs: its worker may be acting on it. */
+export function cancelEffect(
+  change: Change,
+  target: EffectTarget,
+  { reason, mayOverrule }: { reason?: Body; mayOverrule: boolean },
+): Change {
+  const can = (one: Effect): boolean => isUnclaimed(one) || statusAt(one, change.now) === 'unknown';
+  const effect = effectThatCanBe('cancelled', change, target, can);
+  checkMayReport(effect, change.actor, mayOverrule);
+  const cancelled = { branch: effect.owner.branch, effects: [effect.id], reason: reason && 0 };
+  return emit(change, 'EffectsCancelled', { ...cancelled, cause: 'requested' }, attached(reason));
+}
+
+export function cancelUnclaimed(
+  change: Change,
+  branch: string,
+  cause: Cancellation,
+  by?: Job,
+): Change {
+  const effects = branchNamed(change.session, branch).effects.unclaimed.toArray();
+  return effects.length > 0
+    ? emit(change, 'EffectsCancelled', { ...(by && ofJob(by)), branch, effects, cause })
+    : change;
+}
+
+/** Those that a bundle, which ends at this revision, has brought. */
+export const cancelImported =
+  (last: number): Decision =>
+  (start) =>
+    start.session.branches
+      .valueSeq()
+      .sortBy(({ name }) => name)
+      .reduce((change, { name: branch, effects: { unclaimed } }) => {
+        const isImported = (id: EffectId): boolean =>
+          effectWithId(start.session, id).queued.revision <= last;
+        const effects = unclaimed.filter(isImported).toArray();
+        return effects.length > 0
+          ? emit(change, 'EffectsCancelled', { branch, effects, cause: 'imported' })
+          : change;
+      }, start);

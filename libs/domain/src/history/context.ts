@@ -1,0 +1,142 @@
+import { isOnPath, newestWhere } from '../common/chain.js';
+import {
+  conversationBetween,
+  isInConversation,
+  lastShared,
+  newestInConversation,
+} from './conversation.js';
+import { firstEditedApart, messagesAt, shownThrough } from './edits.js';
+import { entriesBetween, isShown, ordersIn, type Entry, type Message } from './entry.js';
+import { Problem, quote } from '../common/problem.js';
+import type { Resolved } from '../aggregate/refs.js';
+import { moveAt } from '../aggregate/session.js';
+
+export interface PlacedMessage {
+  readonly entry: Entry;
+  readonly message: Message;
+}
+
+/** Whether it holds the summary of a merge or of a compaction, and is not a line beside that. */
+export const isSummary = ({ entry, message }: PlacedMessage): boolean =>
+  entry.kind === 'merge' ? message.role === 'assistant' : entry.compaction?.summary === message;
+
+/** Whether it is one of the lines before and after a summary, which only keep the turns in order. */
+export const isBesideSummary = (placed: PlacedMessage): boolean =>
+  (placed.entry.kind === 'merge' || placed.entry.compaction?.summary !== undefined) &&
+  !isSummary(placed);
+
+export function messagesOf(
+  entries: readonly Entry[],
+  messagesIn: (entry: Entry) => readonly Message[] = ({ messages }) => messages,
+): PlacedMessage[] {
+  const placed: PlacedMessage[] = [];
+  for (const entry of entries)
+    for (const message of messagesIn(entry)) placed.push({ entry, message });
+  return placed;
+}
+
+/** The entry that a context's messages come after, if it has been compacted. */
+export const compactedThrough = ({ path }: Entry): Entry | undefined =>
+  path.compacted?.compaction?.through;
+
+/** What the latest compaction puts at the start of a context. */
+export function compactedMessages({ path: { compacted: entry } }: Entry): PlacedMessage[] {
+  if (!entry?.compaction) return [];
+  const { kept, messages } = entry.compaction;
+  return [
+    ...kept.flatMap((origin) => ordersIn(origin).map((message) => ({ entry: origin, message }))),
+    ...messages.map((message) => ({ entry, message })),
+  ];
+}
+
+/** What a model is shown after `base` up to `end`, with the edits that apply at `head`. */
+export function shownBetween(base: Entry | undefined, end: Entry, head = end): PlacedMessage[] {
+  const placed = messagesOf(conversationBetween(base, end), (entry) => messagesAt(head, entry));
+  return placed.filter(({ message }) => isShown(message));
+}
+
+/** Whether the path to `head` has just the messages of the path to `earlier`. */
+export const hasNoNewsSince = (earlier: Entry, head: Entry): boolean =>
+  earlier.path.shownMessages === head.path.shownMessages &&
+  earlier.path.edits === head.path.edits &&
+  isInConversation(earlier, head);
+
+/** The context at `head`, as far as `end`. */
+export function contextOf(head: Entry, end = head): PlacedMessage[] {
+  return [...compactedMessages(head), ...shownBetween(compactedThrough(head), end, head)];
+}
+
+/** That of `contextOf`. After a rewind, `end` may lie before the compaction that still holds at `head`. */
+function contextLength(head: Entry, end: Entry): number {
+  const { kept = [], messages = [], through } = head.path.compacted?.compaction ?? {};
+  const since = shownThrough(head, end) - (through ? shownThrough(head, through) : 0);
+  return kept.flatMap(ordersIn).length + messages.length + since;
+}
+
+/** For two contexts that start with the same compaction: the last entry up to which they read the same. */
+function lastAlike(held: Entry, head: Entry): Entry | undefined {
+  const shared = lastShared(held, head);
+  const edited = firstEditedApart(held, head);
+  if (edited > shared.depth) return shared;
+  const floor = compactedThrough(head);
+  if (floor && edited <= floor.depth) return floor;
+  return newestInConversation(shared, ({ depth }) => depth < edited);
+}
+
+export interface ContextWindow {
+  /** How many messages of the reader's earlier context still stand. */
+  readonly keep: number;
+  readonly messages: readonly PlacedMessage[];
+  readonly stateChanged: boolean;
+}
+
+/**
+ * What a model is sent for a ref or, with `since`, what differs from the context at that version.
+ * A number that was never a version of this branch says nothing about what the reader holds. Nor does
+ * one that was made at another time than `sinceTime`, as after the log has gone back to a backup.
+ */
+export function contextWindow(
+  { ref, entry, at }: Resolved,
+  since?: number,
+  sinceTime?: string,
+): ContextWindow {
+  let held: Entry | undefined;
+  if (since !== undefined) {
+    if (!at) {
+      throw new Problem('invalid_request', `"since" needs a branch, and ${quote(ref)} is not one.`);
+    }
+    const move = moveAt(at.branch, since);
+    if (move?.stamp.revision === since && (sinceTime ?? move.stamp.time) === move.stamp.time)
+      held = move.head;
+  }
+  const startsAlike = held?.path.compacted === entry.path.compacted;
+  const base = held && startsAlike ? lastAlike(held, entry) : undefined;
+  return {
+    keep: base ? contextLength(entry, base) : 0,
+    messages: base ? shownBetween(base, entry) : contextOf(entry),
+    stateChanged: !held || held.path.state !== entry.path.state,
+  };
+}
+
+/** The newest entry on the path that leaves at least `count` messages after it, or the root. */
+export function entryBeforeLast(head: Entry, count: number): Entry | undefined {
+  const limit = Math.max(0, head.path.storedMessages - count);
+  return newestWhere(head, ({ path }) => path.storedMessages <= limit);
+}
+
+/** All that was written on a path, oldest first, shown to a model or not. A compaction changes nothing here. */
+export function storedMessages(
+  head: Entry,
+  { after, last }: { after?: Entry; last?: number },
+): PlacedMessage[] {
+  if (after && !isOnPath(after, head)) {
+    throw new Problem(
+      'invalid_request',
+      `"after" is ${after.id}, which is not on the path to ${head.id}. If the branch was rewound, read it again without "after".`,
+    );
+  }
+  const available = head.path.storedMessages - (after?.path.storedMessages ?? 0);
+  const count = Math.min(available, last ?? available);
+  const messages = messagesOf(entriesBetween(entryBeforeLast(head, count), head));
+  return messages.slice(messages.length - count);
+}

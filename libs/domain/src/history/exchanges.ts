@@ -1,0 +1,105 @@
+import { entryBefore, isInConversation } from './conversation.js';
+import { originalOf, type Entry } from './entry.js';
+import type { EntryId, MessageFacts } from '../events/session-event.js';
+import {
+  callsAnswered,
+  callsAnsweredLate,
+  NO_OPEN_CALLS,
+  type OpenCall,
+  type OpenCalls,
+} from './tool-calls.js';
+
+interface Exchange {
+  readonly entries: Entry[];
+  usable: boolean;
+}
+
+interface Unfinished {
+  readonly exchange: Exchange;
+  readonly firstCall: { readonly id: string; readonly entry: EntryId };
+  readonly unanswered: Set<string>;
+}
+
+const callAt = (entry: EntryId, position: number): string => `${entry} ${position}`;
+
+/**
+ * Groups a turn's calls with their results, and reasoning with what it leads to. A group is usable if
+ * it is whole. Other entries stand alone, and so does a late result, since other turns lie between it
+ * and its call.
+ */
+export function exchangesIn(entries: readonly Entry[]): Exchange[] {
+  const exchanges: Exchange[] = [];
+  let open: Unfinished | undefined;
+  let reasoning: Exchange | undefined;
+
+  for (const entry of entries) {
+    const { role, within, leads } = entry.messages[0] ?? {};
+    const calls = awaitedCallsIn(entry);
+    const answers = answersIn(entry);
+    if (open && (role === 'assistant' ? leavesOpen(entry, open) : areAwaited(answers, open))) {
+      open.exchange.entries.push(entry);
+    } else {
+      // What is no turn (a system or opaque message) does not end the exchange that it interrupts.
+      if (role === 'assistant' || (role === 'user' && !within)) open = undefined;
+      const follows = role === 'assistant' && isNextAfter(reasoning?.entries.at(-1), entry);
+      const exchange: Exchange = follows && reasoning ? reasoning : { entries: [], usable: false };
+      if (exchange !== reasoning) exchanges.push(exchange);
+      exchange.entries.push(entry);
+      exchange.usable =
+        calls.length === 0 && answers.length === 0 && !hasStrayResult(entry) && !leads;
+      reasoning = leads ? exchange : undefined;
+      if (!calls[0]) continue;
+      open = { exchange, firstCall: { id: calls[0].id, entry: entry.id }, unanswered: new Set() };
+    }
+    for (const { position } of calls) open.unanswered.add(callAt(entry.id, position));
+    for (const call of answers) open.unanswered.delete(call);
+    open.exchange.usable = open.unanswered.size === 0;
+    if (open.exchange.usable) open = undefined;
+  }
+  return exchanges;
+}
+
+const isNextAfter = (earlier: Entry | undefined, entry: Entry): boolean =>
+  earlier?.path.shownMessages === entry.path.shownMessages - 1 && isInConversation(earlier, entry);
+
+/** Then the entry is more of the turn that made those calls. */
+function leavesOpen({ path }: Entry, { firstCall }: Unfinished): boolean {
+  return (
+    path.openCalls.awaited.get(firstCall.id)?.some(({ entry }) => entry === firstCall.entry) ??
+    false
+  );
+}
+
+/** Two sources that parted inside an exchange may each have answered the same call. */
+function areAwaited(answers: readonly string[], { unanswered }: Unfinished): boolean {
+  return answers.length > 0 && answers.every((call) => unanswered.has(call));
+}
+
+const openBefore = (entry: Entry): OpenCalls => entryBefore(entry)?.path.openCalls ?? NO_OPEN_CALLS;
+
+const factsOf = ({ messages }: Entry): MessageFacts => messages[0] ?? { tokens: 0 };
+
+function awaitedCallsIn(entry: Entry): { id: string; position: number }[] {
+  const { calls = [], pending } = factsOf(entry);
+  const notAwaited = new Set(pending);
+  return calls.flatMap(({ id }, position) => (notAwaited.has(id) ? [] : { id, position }));
+}
+
+/** The awaited calls that this entry answers, on the path where it was written. */
+const answersIn = (entry: Entry): string[] =>
+  callsAnswered(openBefore(entry), factsOf(entry)).map((call) => callAt(call.entry, call.position));
+
+const hasStrayResult = (entry: Entry): boolean =>
+  factsOf(entry).results?.some((id) => !openBefore(entry).pending.has(id)) ?? false;
+
+/** The calls of earlier entries that this one answers. */
+export const callsAnsweredBy = (entry: Entry): OpenCall[] =>
+  entry.messages.flatMap((message) =>
+    callsAnswered(openBefore(entry), message).concat(callsAnsweredLate(openBefore(entry), message)),
+  );
+
+/** For each late result of an entry, its call's id and tool. A cut or a merge may have left the call behind. */
+export function lateResultsIn(entry: Entry): Map<string, string> | undefined {
+  const calls = callsAnsweredLate(openBefore(originalOf(entry)), factsOf(entry));
+  return calls.length > 0 ? new Map(calls.map(({ id, name }) => [id, name])) : undefined;
+}

@@ -1,0 +1,59 @@
+// Entries by the ids that callers and tools gave their messages.
+
+import { hash, type Map } from 'immutable';
+import { isOnPath } from '../common/chain.js';
+import type { Entry } from './entry.js';
+
+/** A log has an id for each line. A list for every few of them takes a quarter of the memory of a key for each. */
+const BUCKETS = 2 ** 15;
+
+/** Newest first. */
+interface Bucket {
+  readonly entry: Entry;
+  readonly earlier: Bucket | undefined;
+}
+
+export type MessageIds = Map<number, Bucket>;
+
+const bucketOf = (id: string): number => hash(id) & (BUCKETS - 1);
+
+/** Lines whose parent is missing are listed apart from that id, so that they do not slow the search for it. */
+const orphansOf = (id: string): string => `\0${id}`;
+
+const messagesIn = ({ compaction, messages }: Entry): Entry['messages'] =>
+  compaction?.job ? compaction.messages : messages;
+
+export function withIdsOf(known: MessageIds, entries: readonly Entry[]): MessageIds {
+  return known.withMutations((ids) => {
+    function add(id: string | undefined, entry: Entry): void {
+      if (id === undefined) return;
+      const earlier = ids.get(bucketOf(id));
+      if (earlier?.entry !== entry) ids.set(bucketOf(id), { entry, earlier });
+    }
+    for (const entry of entries) {
+      for (const { id, line } of messagesIn(entry)) {
+        add(id, entry);
+        add(line?.id, entry);
+        if (line?.awaits !== undefined) add(orphansOf(line.awaits), entry);
+      }
+    }
+  });
+}
+
+/** Newest first. */
+export function* entriesWithId(ids: MessageIds, id: string): Generator<Entry> {
+  for (let next = ids.get(bucketOf(id)); next; next = next.earlier)
+    if (messagesIn(next.entry).some((one) => one.id === id || one.line?.id === id))
+      yield next.entry;
+}
+
+export function messageOnPath(ids: MessageIds, id: string, head: Entry): Entry | undefined {
+  for (const entry of entriesWithId(ids, id)) if (isOnPath(entry, head)) return entry;
+  return undefined;
+}
+
+/** The lines that name this id as their parent, but came without it. Newest first. */
+export function* entriesAwaiting(ids: MessageIds, id: string): Generator<Entry> {
+  for (let next = ids.get(bucketOf(orphansOf(id))); next; next = next.earlier)
+    if (next.entry.messages[0]?.line?.awaits === id) yield next.entry;
+}

@@ -1,0 +1,43 @@
+import type { BodyRef } from '../common/bodies.js';
+import type { StateVersion } from './entry.js';
+import type { StateTokens, Told } from '../events/session-event.js';
+
+interface StateChange {
+  readonly mode: StateVersion['mode'];
+  readonly body: BodyRef;
+  readonly tokens: StateTokens;
+  readonly imported?: true;
+  /** When a line of a log makes the change. */
+  readonly told?: Told;
+}
+
+/** The state without what lines of a log have changed since a caller last did. */
+export const setByCaller = (state: StateVersion | undefined): StateVersion | undefined =>
+  state?.lines ? state.lines.base : state;
+
+export function newStateVersion(
+  current: StateVersion | undefined,
+  { mode, body, tokens, imported, told }: StateChange,
+): StateVersion {
+  const previous = mode === 'patch' ? current : undefined;
+  const setsPrompt = (tokens.system ?? tokens.tools) !== undefined;
+  let logged = current?.logged;
+  if (told && setsPrompt) {
+    logged = {
+      system: tokens.system === undefined ? logged?.system : body,
+      tools: tokens.tools === undefined ? logged?.tools : body,
+    };
+  }
+  return {
+    mode,
+    body,
+    previous,
+    systemTokens: tokens.system ?? previous?.systemTokens ?? 0,
+    toolTokens: tokens.tools ?? previous?.toolTokens ?? 0,
+    window: tokens.window ?? previous?.window ?? 0,
+    imported: imported ?? previous?.imported ?? false,
+    prompted: setsPrompt ? body.revision : previous?.prompted,
+    logged,
+    lines: told && { told: { ...previous?.lines?.told, ...told }, base: setByCaller(previous) },
+  };
+}

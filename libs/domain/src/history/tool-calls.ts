@@ -1,0 +1,95 @@
+import { List, Map } from 'immutable';
+import { CallQueue } from './call-queue.js';
+import type { EntryId, MessageFacts, Role, ToolCall } from '../events/session-event.js';
+
+export interface OpenCall extends ToolCall {
+  readonly entry: EntryId;
+  readonly position: number;
+}
+
+/** By id. Real runs repeat ids, even within one message, so each id has a queue. */
+type Queues = Map<string, List<OpenCall>>;
+
+/** The calls of a path that can still get a result. */
+export class OpenCalls {
+  constructor(
+    /** The calls of the last turn. The conversation cannot go on until they are answered. */
+    readonly awaited: Queues,
+    /** The calls that nothing waits for, such as one that runs on in the background, by id. */
+    readonly pending: Map<string, OpenCall>,
+  ) {}
+
+  /** Whether no call is awaited. */
+  isEmpty(): boolean {
+    return this.awaited.isEmpty();
+  }
+
+  /** Whether a call with this id is awaited. */
+  has(id: string): boolean {
+    return this.awaited.has(id);
+  }
+}
+
+export const NO_OPEN_CALLS = new OpenCalls(Map(), Map());
+
+export const continuesTurn = (message: MessageFacts, lastSpeaker: Role | undefined): boolean =>
+  message.within === true || (message.joins === true && lastSpeaker === 'assistant');
+
+const oldestFirst = (awaited: Queues): OpenCall[] =>
+  [...awaited.values()]
+    .flatMap((calls) => [...calls])
+    .sort((a, b) => Number(a.entry.slice(1)) - Number(b.entry.slice(1)) || a.position - b.position);
+
+function withoutFirst(awaited: Queues, id: string): Queues {
+  const waiting = awaited.get(id)?.shift();
+  return waiting?.size ? awaited.set(id, waiting) : awaited.delete(id);
+}
+
+/** The awaited calls that a message answers. Results with ids choose first. */
+export function callsAnswered(open: OpenCalls, message: MessageFacts): OpenCall[] {
+  const answered: OpenCall[] = [];
+  let { awaited } = open;
+  for (const id of message.results ?? []) {
+    const call = awaited.get(id)?.first();
+    if (call) answered.push(call);
+    awaited = withoutFirst(awaited, id);
+  }
+  if (!message.resultsByTool) return answered;
+  const queue = new CallQueue<OpenCall>();
+  for (const call of oldestFirst(awaited)) queue.add(call, call);
+  return answered.concat(message.resultsByTool.flatMap((name) => queue.takeByTool(name) ?? []));
+}
+
+/** The pending calls that a message answers. */
+export const callsAnsweredLate = (open: OpenCalls, { results = [] }: MessageFacts): OpenCall[] =>
+  results.flatMap((id) => (open.has(id) ? [] : (open.pending.get(id) ?? [])));
+
+/** A call stops being awaited when it is answered or a later turn begins. A pending one outlasts turns. */
+export function openCallsAfter(
+  { openCalls: before, lastSpeaker }: { openCalls: OpenCalls; lastSpeaker: Role | undefined },
+  message: MessageFacts,
+  entry: EntryId,
+): OpenCalls {
+  let { awaited, pending } = before;
+  const staysPending = new Set(message.pending);
+  const answered = callsAnswered(before, message);
+  for (const { id } of answered) awaited = withoutFirst(awaited, id);
+  for (const call of answered.concat(callsAnsweredLate(before, message)))
+    pending = staysPending.has(call.id) ? pending.set(call.id, call) : pending.delete(call.id);
+
+  const isTurn = message.role === 'user' || message.role === 'assistant';
+  if (isTurn && !continuesTurn(message, lastSpeaker)) awaited = NO_OPEN_CALLS.awaited;
+  for (const [position, { id, name }] of (message.calls ?? []).entries()) {
+    const call = { id, name, entry, position };
+    if (staysPending.has(id)) pending = pending.set(id, call);
+    else awaited = awaited.set(id, awaited.get(id, List<OpenCall>()).push(call));
+  }
+
+  // Most entries then share one value, and a cut can tell by identity that nothing was answered.
+  if (awaited.isEmpty() && pending.isEmpty()) return NO_OPEN_CALLS;
+  const isSame = awaited === before.awaited && pending === before.pending;
+  return isSame ? before : new OpenCalls(awaited, pending);
+}
+
+export const listOpenCalls = ({ awaited }: OpenCalls): Omit<OpenCall, 'position'>[] =>
+  oldestFirst(awaited).map(({ id, name, entry }) => ({ id, name, entry }));

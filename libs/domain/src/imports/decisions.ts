@@ -1,0 +1,151 @@
+import type { Body } from '../common/bodies.js';
+import { isOnPath } from '../common/chain.js';
+import { emitUnless, type Change } from '../aggregate/change.js';
+import { entryBeforeLast } from '../history/context.js';
+import type { Entry } from '../history/entry.js';
+import type { EntryId, EventData } from '../events/session-event.js';
+import { writableBranch, type BranchTarget } from '../aggregate/fences.js';
+import { entriesWithId } from '../history/message-ids.js';
+import { MAIN } from '../common/names.js';
+import { Problem, required } from '../common/problem.js';
+import { branchNamed, detailsOf, type Branch, type Session } from '../aggregate/session.js';
+import { fork, restore } from '../branches/decisions.js';
+import { appendWithRemarks } from '../messages/decisions.js';
+import type { NewMessage, Recording } from '../messages/recording.js';
+import { createIfAbsent } from '../sessions/decisions.js';
+import { changeState, type NewState } from '../state/decisions.js';
+
+/** What a file, or a part of one, adds to a branch. The comparison needs bodies, so it is made before the decision. */
+export interface Import extends BranchTarget {
+  readonly format: string;
+  /** The branch that an earlier import of this file went to, in place of the one asked for. */
+  readonly continues?: string;
+  /** The version of the branch that the file was compared with, if the session existed. */
+  readonly comparedWith: number | undefined;
+  /** Set when the file and the branch part ways: the last entry that they share. */
+  readonly divergesAfter?: EntryId;
+  /** Set when the file's tool has taken back the end of the branch: the last entry that it kept. */
+  readonly revertsTo?: EntryId;
+  /** Set when another version of the conversation has become the current one: its last stored entry. */
+  readonly switchesTo?: EntryId;
+  readonly messages: readonly NewMessage[];
+  readonly state?: NewState;
+  readonly asLines: true | undefined;
+}
+
+export class OutdatedComparison extends Problem {
+  constructor() {
+    super('unavailable', 'The branch kept moving while the file was compared with it. Try again.');
+  }
+}
+
+export function importMessages(
+  start: Change,
+  file: Import,
+): { change: Change; branch: string; remarks: Recording['remarks'] } {
+  const { format, messages, state, divergesAfter, revertsTo, switchesTo, asLines } = file;
+  let change = createIfAbsent(start, file, format);
+  const asked = writableBranch(change.session, file);
+  const target = file.continues === undefined ? asked : branchNamed(change.session, file.continues);
+  const version = start.session.details && target.move.stamp.revision;
+  if (version !== file.comparedWith) throw new OutdatedComparison();
+
+  let branch = target.name;
+  if (divergesAfter !== undefined) {
+    branch = unusedName(change.session, 'import');
+    change = fork(change, { name: branch, from: divergesAfter });
+  }
+  if (revertsTo !== undefined) change = restore(change, revertsTo, { branch });
+  if (switchesTo !== undefined) change = keepEnd(restore(change, switchesTo, { branch }), target);
+  if (state) change = changeState(change, { branch }, state);
+  if (messages.length === 0) return { change, branch, remarks: [] };
+  const append = { branch, format, messages, asLines, imported: true } as const;
+  return { ...appendWithRemarks(change, append), branch };
+}
+
+/** Another version of an imported conversation, as an edited prompt makes one. Every message has an id. */
+export interface NewAlternative {
+  readonly format: string;
+  /** The id of the message that it follows, or undefined if it starts the conversation. */
+  readonly parent: string | undefined;
+  readonly messages: readonly NewMessage[];
+}
+
+/** The entries that hold the message with this id, newest first. A merge's copy has other messages before it. */
+export const importedEntries = (session: Session, id: string | undefined): Entry[] =>
+  id === undefined
+    ? []
+    : [...entriesWithId(session.entriesByMessageId, id)].filter(({ merge }) => !merge);
+
+const entryWithMessageId = (session: Session, id: string | undefined): Entry | undefined =>
+  importedEntries(session, id)[0];
+
+const editBranch = ({ branches }: Session, fits: (head: Entry) => boolean): Branch | undefined =>
+  [...branches.values()].find(
+    ({ name, archived, move }) => isNumbered('edit', name) && !archived && fits(move.head),
+  );
+
+/** Gives the version that a branch has just left a branch of its own, unless it has one. */
+function keepEnd(change: Change, { move: { head: end } }: Branch): Change {
+  if (editBranch(change.session, (head) => isOnPath(end, head))) return change;
+  return fork(change, { name: unusedName(change.session, 'edit'), from: end.id });
+}
+
+/** The end of the alternative that no earlier import has stored. */
+export function newMessagesOf(session: Session, { messages }: NewAlternative): NewMessage[] {
+  return messages.slice(messages.findLastIndex(({ id }) => entryWithMessageId(session, id)) + 1);
+}
+
+/** Stores what is new of an alternative on a branch `edit/N`: the one that it has already, or a new one. */
+export function importAlternative(start: Change, alternative: NewAlternative): Change {
+  const { session } = start;
+  const { format, parent } = alternative;
+  const messages = newMessagesOf(session, alternative);
+  const held = entryWithMessageId(session, alternative.messages.at(-messages.length - 1)?.id);
+  const from =
+    held ??
+    entryWithMessageId(session, parent) ??
+    required(entryBeforeLast(branchNamed(session, MAIN).move.head, Infinity), 'root');
+
+  const own = held && editBranch(session, (head) => head === held);
+  const branch = own?.name ?? unusedName(session, 'edit');
+  const change = own ? start : fork(start, { name: branch, from: from.id });
+  return appendWithRemarks(change, { branch, format, messages, imported: true }).change;
+}
+
+/** Give `log` only if the branch now ends as the file does. It describes the session if that is the main branch. */
+export function finishImport(
+  change: Change,
+  { report, log, ...data }: Omit<EventData['TranscriptImported'], 'report'> & { report: Body },
+): Change {
+  const isNews =
+    data.added > 0 || JSON.stringify(log) !== JSON.stringify(detailsOf(change.session).log);
+  // A caller who may reach only one branch may not rename the session.
+  const describes = data.branch === MAIN && change.confinedTo === undefined && isNews;
+  const event = { ...data, report: 0, log: describes ? log : undefined };
+  return emitUnless(data.added === 0 && !event.log, change, 'TranscriptImported', event, [report]);
+}
+
+const isNumbered = (prefix: string, name: string): boolean =>
+  name.startsWith(`${prefix}/`) && /^\d+$/.test(name.slice(prefix.length + 1));
+
+/** Those that files which had diverged went to, newest first. */
+export function importBranches({ branches }: Session): Branch[] {
+  return [...branches.values()]
+    .filter(({ name, archived }) => isNumbered('import', name) && !archived)
+    .sort((a, b) => b.created.revision - a.created.revision);
+}
+
+/** A free number that follows a taken one. It is found by bisection, since one file may make thousands of branches. */
+function unusedName({ branches, checkpoints }: Session, prefix: string): string {
+  const isTaken = (count: number): boolean =>
+    branches.has(`${prefix}/${count}`) || checkpoints.has(`${prefix}/${count}`);
+  let [taken, free] = [0, 1];
+  while (isTaken(free)) [taken, free] = [free, free * 2];
+  while (free - taken > 1) {
+    const middle = Math.floor((taken + free) / 2);
+    if (isTaken(middle)) taken = middle;
+    else free = middle;
+  }
+  return `${prefix}/${free}`;
+}

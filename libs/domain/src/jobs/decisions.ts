@@ -1,0 +1,61 @@
+// What all kinds of job have in common.
+
+import type { Body } from '../common/bodies.js';
+import { emit, emitUnless, seenByCaller, type Change } from '../aggregate/change.js';
+import type {
+  EventData,
+  JobError,
+  JobId,
+  WritingReport,
+  Written,
+} from '../events/session-event.js';
+import { hasEnded, type Job } from '../aggregate/job.js';
+import { LIMITS } from '../common/limits.js';
+import { Problem, quote } from '../common/problem.js';
+import { jobWithId, revisionOf, type Branch } from '../aggregate/session.js';
+
+type OfJob = EventData['JobCancelled'];
+
+/** A text that a summariser or a caller has written. */
+export interface NewText extends Omit<Written, 'text'> {
+  readonly text: Body;
+}
+
+/** Its text is the event's first body. */
+export const writtenOf = ({ summarizer, tokens, report }: NewText): Written => ({
+  summarizer,
+  text: 0,
+  tokens,
+  report,
+});
+
+/** The fields that every event of a job carries. */
+export function ofJob({ id, branch, requested }: Job): OfJob {
+  return { job: id, branch, requestedBy: requested.actor };
+}
+
+export function ofNewJob({ session, actor }: Change, branch: string): OfJob {
+  // Revisions never repeat, so a late worker cannot mistake a job of a re-created session for its own.
+  return { job: `j${revisionOf(session) + 1}`, branch, requestedBy: actor };
+}
+
+export function checkRoomForJob({ name, unfinishedJobs }: Branch): void {
+  if (unfinishedJobs.size < LIMITS.unfinishedJobsPerBranch) return;
+  throw new Problem(
+    'too_large',
+    `Branch ${quote(name)} has ${unfinishedJobs.size} unfinished jobs, which is the limit. Wait for some, or cancel them.`,
+  );
+}
+
+export function failJob(change: Change, job: Job, error: JobError, report?: WritingReport): Change {
+  return emit(change, 'JobFailed', { ...ofJob(job), error, report });
+}
+
+export function cancelJob(change: Change, id: JobId): Change {
+  const job = jobWithId(seenByCaller(change), id);
+  if (hasEnded(job.status) && job.status !== 'cancelled') {
+    const undo = job.landing ? ` To undo the ${job.kind}, restore to ${job.landing.before}.` : '';
+    throw new Problem('job_ended', `Job ${id} has ended: it is ${job.status}.${undo}`);
+  }
+  return emitUnless(job.status === 'cancelled', change, 'JobCancelled', ofJob(job));
+}

@@ -1,0 +1,160 @@
+import { locateBodies } from '../common/bodies.js';
+import type { Message } from '../history/entry.js';
+import type { RecordedMessage, SessionEvent, Stamp, Written } from '../events/session-event.js';
+import {
+  addReports,
+  hasEnded,
+  JOB_STATUS_AFTER,
+  type Job,
+  type JobBasics,
+  type Summary,
+} from '../aggregate/job.js';
+import {
+  branchNamed,
+  checkpointNamed,
+  entryWithId,
+  jobWithId,
+  type Branch,
+  type Session,
+} from '../aggregate/session.js';
+
+type JobEvent = Extract<SessionEvent, { data: { job: string } }>;
+type RequestEvent = Extract<JobEvent, { data: { needsModel: boolean } }>;
+
+export const isJobRequest = (event: SessionEvent): event is RequestEvent =>
+  'needsModel' in event.data;
+
+export function evolveJob(session: Session, event: JobEvent, stamp: Stamp): Session {
+  const before = isJobRequest(event)
+    ? requested(session, event, stamp)
+    : jobWithId(session, event.data.job);
+  const status = JOB_STATUS_AFTER[event.type] ?? before.status;
+  const job: Job = { ...before, ...changesTo(before, event), status, updated: stamp };
+
+  const branch = branchAfter(branchNamed(session, job.branch), job, event);
+  return {
+    ...session,
+    jobs: session.jobs.set(job.id, job),
+    branches: session.branches.set(branch.name, branch),
+    digests: digestsAfter(session, job, event),
+  };
+}
+
+function branchAfter(branch: Branch, { id, kind, status }: Job, { type }: JobEvent): Branch {
+  if (kind !== 'merge' && kind !== 'compaction') return branch;
+  return {
+    ...branch,
+    unfinishedJobs: branch.unfinishedJobs[hasEnded(status) ? 'delete' : 'add'](id),
+    lastCompaction: type === 'CompactionRequested' ? id : branch.lastCompaction,
+  };
+}
+
+function digestsAfter(
+  { digests, jobs }: Session,
+  job: Job,
+  { type }: JobEvent,
+): Session['digests'] {
+  if (type === 'DigestRequested') return { ...digests, requested: job.id };
+  if (type !== 'SessionDigested') return digests;
+  const held = digests.written === undefined ? undefined : jobs.get(digests.written);
+  const isOlder = held && held.requested.revision > job.requested.revision;
+  return isOlder ? digests : { ...digests, written: job.id };
+}
+
+function requested(session: Session, event: RequestEvent, stamp: Stamp): Job {
+  const { job, branch, instructions, needsModel, automatic = false } = event.data;
+  const basics: JobBasics = {
+    id: job,
+    status: 'pending',
+    branch,
+    instructions: instructions === undefined ? undefined : locateBodies(event)(instructions),
+    needsModel,
+    automatic,
+    requested: stamp,
+    updated: stamp,
+    target: branchNamed(session, branch).move.head,
+    attempt: 0,
+    lostAttempts: 0,
+    covers: [],
+    leftOut: [],
+  };
+  switch (event.type) {
+    case 'MergeRequested': {
+      const { strategy, sources, only, preview, archive, prose: given } = event.data;
+      const prose = given && { ...given, text: locateBodies(event)(given.text) };
+      return { ...basics, kind: 'merge', strategy, sources, only, preview, archive, prose };
+    }
+    case 'CompactionRequested': {
+      const { through, aimFor } = event.data;
+      return { ...basics, kind: 'compaction', through: entryWithId(session, through), aimFor };
+    }
+    case 'NotesRequested': {
+      const checkpoint = checkpointNamed(session, event.data.name);
+      const target = entryWithId(session, checkpoint.entry);
+      return { ...basics, kind: 'notes', checkpoint, target };
+    }
+    case 'DigestRequested':
+      return { ...basics, kind: 'digest' };
+  }
+}
+
+function summaryIn(event: JobEvent, { summarizer, text, tokens, report }: Written): Summary {
+  return { summarizer, text: locateBodies(event)(text), tokens, report };
+}
+
+function changesTo(job: Job, event: JobEvent): Partial<JobBasics> {
+  switch (event.type) {
+    case 'JobClaimed': {
+      const { attempt, leaseUntil, covers } = event.data;
+      const lostAttempts = job.lostAttempts + (job.status === 'running' ? 1 : 0);
+      return { attempt, leaseUntil, covers, lostAttempts, progress: undefined };
+    }
+    case 'JobLeaseRenewed':
+      return { leaseUntil: event.data.leaseUntil, progress: event.data.progress };
+    case 'JobReleased': {
+      const spent = addReports(job.spent, job.summary?.report);
+      return { leaseUntil: undefined, progress: undefined, summary: undefined, covers: [], spent };
+    }
+    case 'MergeSummarized': {
+      const { format, messages: recorded } = event.data;
+      const body = locateBodies(event);
+      const stored = (message: RecordedMessage): Message => ({
+        ...message,
+        format,
+        body: body(message.body),
+      });
+      const messages = {
+        opening: stored(recorded.opening),
+        summary: stored(recorded.summary),
+        closing: stored(recorded.closing),
+      };
+      return { summary: { ...summaryIn(event, event.data), messages } };
+    }
+    case 'BranchMerged': {
+      const { covers, leftOut = [], before, entries } = event.data;
+      return { covers, leftOut, landing: { before, entries } };
+    }
+    case 'BranchCompacted': {
+      const { before, entry, written } = event.data;
+      return {
+        summary: written && summaryIn(event, written),
+        landing: { before, entries: [entry] },
+      };
+    }
+    case 'CheckpointDescribed':
+    case 'SessionDigested':
+      return { summary: summaryIn(event, event.data) };
+    case 'JobCompleted':
+      return { covers: event.data.covers, leftOut: event.data.leftOut ?? [] };
+    case 'JobFailed': {
+      const { error, explanation, report } = event.data;
+      return {
+        error,
+        spent: addReports(job.spent, report),
+        explanation: explanation === undefined ? undefined : locateBodies(event)(explanation),
+      };
+    }
+    default:
+      return {};
+  }
+}

@@ -1,0 +1,164 @@
+import { isOnPath, walkBack } from '../common/chain.js';
+import {
+  conversationBetween,
+  entryAfter,
+  isInConversation,
+  lastShared,
+  lastShown,
+  newestInConversation,
+} from '../history/conversation.js';
+import { messagesAt } from '../history/edits.js';
+import { isShown, originalOf, withAllCovered, type Entry, type Message } from '../history/entry.js';
+import type { EntryId } from '../events/session-event.js';
+import { exchangesIn } from '../history/exchanges.js';
+import { CALLER, type MergeJob } from '../aggregate/job.js';
+import { branchNamed, entryWithId, type Branch, type Session } from '../aggregate/session.js';
+
+export interface MergePlan {
+  /** Original entries, in the order of the sources. */
+  readonly take: readonly Entry[];
+  /** New, but not brought: half a tool exchange (verbatim), or opaque (for a summariser). */
+  readonly leftOut: readonly Entry[];
+}
+
+export const holds = (target: Entry, entry: Entry): boolean =>
+  target.path.covered.has(entry.id) || isInConversation(entry, target);
+
+/** A log's bookkeeping and compactions, and the records of LangGraph's saver, mean something only where they stand. */
+const travels = ({ messages: [first] }: Entry): boolean =>
+  first !== undefined && (isShown(first) || (!first.line && first.format !== 'langchain'));
+
+/** The entry of a conversation with which a merge brought an original entry there: a copy or a summary. */
+function carrierOf({ id }: Entry, head: Entry): Entry | undefined {
+  if (!head.path.covered.has(id)) return undefined;
+  const before = newestInConversation(head, ({ path }) => !path.covered.has(id));
+  return before && entryAfter(before, head);
+}
+
+/** Where a conversation has an original entry: the entry itself, or what a merge brought it with. */
+export const placeOf = (original: Entry, head: Entry): Entry | undefined =>
+  isInConversation(original, head) ? original : carrierOf(original, head);
+
+/** The messages of an original entry as a merge's sources show them. An edit on any of them counts. */
+export function messagesAsMerged(original: Entry, sources: Iterable<Entry>): readonly Message[] {
+  const heads = new Set(sources);
+  for (const head of heads) {
+    const entry = placeOf(original, head);
+    if (!entry) continue;
+    if (originalOf(entry) !== original) {
+      for (const source of originalOf(entry).merge?.sources ?? []) heads.add(source);
+    } else if (messagesAt(head, entry) !== original.messages) {
+      return messagesAt(head, entry);
+    }
+  }
+  return original.messages;
+}
+
+/** Those in use whose last message `target` lacks, the one that moved last first. */
+export function unmergedBranches(
+  { branches }: Session,
+  { move: { head: target } }: Branch,
+): Branch[] {
+  const isAhead = ({ archived, move: { head } }: Branch): boolean => {
+    const last = lastShown(head);
+    if (archived || !last) return false;
+    return !holds(target, last) && !holds(target, originalOf(last));
+  };
+  return [...branches.values()]
+    .filter(isAhead)
+    .sort((a, b) => b.move.stamp.revision - a.move.stamp.revision);
+}
+
+/** The original entries with messages for a model that the sources have and `target` lacks. */
+export const unmergedEntries = (target: Entry, sources: readonly Entry[]): Entry[] =>
+  newTo(target, sources, () => true).filter((entry) =>
+    messagesAsMerged(entry, sources).some(isShown),
+  );
+
+/** What a merge would bring to its target as that stands now. */
+export function planMerge(session: Session, job: MergeJob): MergePlan {
+  const target = branchNamed(session, job.branch).move.head;
+  const sources = new Set(job.sources.map(({ entry }) => entryWithId(session, entry)));
+
+  const only =
+    job.only && withAllCovered(job.only.map((id) => originalOf(entryWithId(session, id))));
+  const chosen = only && new Set(only);
+  const isChosen = (entry: Entry): boolean => chosen?.has(entry) ?? true;
+  // Calls are paired with results as the edits have left them, so an edited entry gets a stand-in.
+  const fresh = newTo(target, sources, isChosen).flatMap((entry) => {
+    const messages = messagesAsMerged(entry, sources);
+    if (messages.length === 0) return [];
+    return messages === entry.messages ? entry : { ...entry, messages };
+  });
+  const byCaller = job.prose !== undefined || job.summary?.summarizer === CALLER;
+  const all =
+    job.strategy === 'verbatim'
+      ? exchangesIn(fresh)
+      : fresh.map((entry) => ({
+          entries: [entry],
+          usable: byCaller || entry.messages.some(isShown),
+        }));
+
+  const groups = all
+    .map(({ usable, entries }) => ({
+      usable,
+      entries: entries.map(({ id }) => entryWithId(session, id)),
+    }))
+    .filter(({ entries }) => entries.some(isChosen));
+  return {
+    take: groups.flatMap(({ usable, entries }) => (usable ? entries : [])),
+    leftOut: withoutPassedOver(
+      groups.flatMap(({ usable, entries }) => (usable ? [] : entries)),
+      target,
+    ),
+  };
+}
+
+/** No summariser will ever cover an opaque message, so it is news only to the first merge that meets it. */
+function withoutPassedOver(leftOut: Entry[], target: Entry): Entry[] {
+  const opaque = new Set(leftOut.filter(({ messages }) => !messages.some(isShown)));
+  const oldest = [...opaque].reduce(
+    (first, { stamp }) => Math.min(first, stamp.revision),
+    Infinity,
+  );
+  const merged: Entry[] = [];
+  for (const { stamp, merge } of walkBack(target)) {
+    if (stamp.revision < oldest) break;
+    merged.push(...(merge?.sources ?? []));
+  }
+  const wasMet = (entry: Entry): boolean =>
+    merged.some((source) => isOnPath(entry, source) || source.path.covered.has(entry.id));
+  return leftOut.filter((entry) => !opaque.has(entry) || !wasMet(entry));
+}
+
+/**
+ * The originals of the sources' messages that are neither on the target's path nor covered there.
+ * A summary that would repeat something, or of which only a part is chosen, gives way to its entries.
+ */
+function newTo(
+  target: Entry,
+  sources: Iterable<Entry>,
+  isChosen: (entry: Entry) => boolean,
+): Entry[] {
+  const taken: Entry[] = [];
+  const takenIds = new Set<EntryId>();
+  const isKnown = (entry: Entry): boolean => takenIds.has(entry.id) || holds(target, entry);
+
+  for (const source of sources) {
+    const pending = conversationBetween(lastShared(source, target), source)
+      .filter(travels)
+      .map(originalOf)
+      .reverse();
+    for (let entry = pending.pop(); entry; entry = pending.pop()) {
+      if (isKnown(entry)) continue;
+      const whole = withAllCovered([entry]);
+      if (whole.some(isKnown) || (!isChosen(entry) && whole.some(isChosen))) {
+        for (const covered of entry.covers?.toReversed() ?? []) pending.push(covered);
+      } else {
+        taken.push(entry);
+        for (const { id } of whole) takenIds.add(id);
+      }
+    }
+  }
+  return taken;
+}

@@ -1,0 +1,79 @@
+import type { Body } from '../common/bodies.js';
+import { isOnPath } from '../common/chain.js';
+import { emit, seenByCaller, type Change } from '../aggregate/change.js';
+import { planMerge } from './coverage.js';
+import { originalOf, type Entry } from '../history/entry.js';
+import type { EntryId, Strategy } from '../events/session-event.js';
+import { writableBranch, type BranchTarget } from '../aggregate/fences.js';
+import { Problem, quote } from '../common/problem.js';
+import { pin, resolveRef } from '../aggregate/refs.js';
+import type { Branch, Session } from '../aggregate/session.js';
+import { checkRoomForJob, ofNewJob } from '../jobs/decisions.js';
+import {
+  completeWithoutLanding,
+  mergeWithId,
+  recordSummary,
+  settleMerge,
+  type NewSummary,
+} from './landing.js';
+
+export interface MergeRequest extends BranchTarget {
+  readonly sources: readonly string[];
+  readonly strategy: Strategy;
+  /** The caller's own summary, which lands as it is. */
+  readonly summary?: NewSummary;
+  /** Or else the caller's own text, to which a worker adds the ledger. */
+  readonly prose?: { readonly text: Body; readonly check: boolean };
+  readonly instructions?: Body;
+  readonly entries?: readonly string[];
+  readonly preview: boolean;
+  readonly archive: boolean;
+  readonly modelConfigured: boolean;
+}
+
+export function requestMerge(start: Change, request: MergeRequest): Change {
+  const session = seenByCaller(start);
+  const { strategy, summary, prose, instructions, preview, archive } = request;
+  if (strategy === 'verbatim' && (summary ?? prose ?? instructions)) {
+    throw new Problem(
+      'invalid_request',
+      'A verbatim merge writes no summary. Leave out "summary" and "instructions", or summarize.',
+    );
+  }
+  const target = writableBranch(session, request);
+  checkRoomForJob(target);
+  const sources = request.sources.map((ref) => resolveRef(session, ref, target));
+  const heads = sources.map(({ entry }) => entry);
+  const needsWriting = strategy === 'summarize' && !summary;
+  const bodies = [instructions, prose?.text].filter((body) => body !== undefined);
+
+  const data = {
+    ...ofNewJob(start, target.name),
+    strategy,
+    sources: sources.map(pin),
+    only: request.entries?.map((ref) => chosenEntry(session, ref, target, heads)),
+    instructions: instructions && 0,
+    preview,
+    archive,
+    prose: prose && { text: bodies.length - 1, check: prose.check },
+    needsModel: needsWriting && !prose && request.modelConfigured,
+  };
+  const change = emit(start, 'MergeRequested', data, bodies);
+
+  const job = mergeWithId(change.session, data.job);
+  if (!needsWriting)
+    return settleMerge(summary ? recordSummary(change, job, summary) : change, job.id);
+  const plan = planMerge(change.session, job);
+  return plan.take.length > 0 ? change : completeWithoutLanding(change, job, plan);
+}
+
+function chosenEntry(session: Session, ref: string, target: Branch, sources: Entry[]): EntryId {
+  const { entry } = resolveRef(session, ref, target);
+  const isIn = (head: Entry): boolean =>
+    isOnPath(entry, head) || head.path.covered.has(originalOf(entry).id);
+  if (entry.messages.length > 0 && sources.some(isIn)) return entry.id;
+  throw new Problem(
+    'invalid_request',
+    `${quote(ref)} in "entries" is not a message of any source. Take the ids from the source's history.`,
+  );
+}

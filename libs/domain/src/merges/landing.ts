@@ -1,0 +1,110 @@
+import { emit, type Change } from '../aggregate/change.js';
+import { planMerge, type MergePlan } from './coverage.js';
+import { entryId, type Entry } from '../history/entry.js';
+import type {
+  EventData,
+  JobId,
+  RecordedMessage,
+  SummaryMessages,
+} from '../events/session-event.js';
+import { CALLER, type MergeJob } from '../aggregate/job.js';
+import { required } from '../common/problem.js';
+import { branchNamed, jobWithId, type Session } from '../aggregate/session.js';
+import { listOpenCalls } from '../history/tool-calls.js';
+import { afterArchiving } from '../branches/after-rewind.js';
+import { ofJob, writtenOf, type NewText } from '../jobs/decisions.js';
+import type { NewMessage } from '../messages/recording.js';
+
+export interface NewSummary extends NewText {
+  readonly format: string;
+  readonly messages: SummaryMessages<NewMessage>;
+}
+
+export function mergeWithId(session: Session, id: JobId): MergeJob {
+  const job = jobWithId(session, id);
+  return required(job.kind === 'merge' ? job : undefined, 'merge');
+}
+
+const idsOf = (entries: readonly Entry[]): string[] => entries.map(({ id }) => id);
+
+function recordOf({
+  take,
+  leftOut,
+}: MergePlan): Pick<EventData['JobCompleted'], 'covers' | 'leftOut'> {
+  return { covers: idsOf(take), leftOut: leftOut.length > 0 ? idsOf(leftOut) : undefined };
+}
+
+export function completeWithoutLanding(change: Change, job: MergeJob, plan: MergePlan): Change {
+  return emit(change, 'JobCompleted', { ...ofJob(job), ...recordOf(plan) });
+}
+
+export function recordSummary(change: Change, job: MergeJob, summary: NewSummary): Change {
+  const { format, messages } = summary;
+  const bodies = [summary.text];
+  const record = ({ facts, body }: NewMessage): RecordedMessage => ({
+    ...facts,
+    body: bodies.push(body) - 1,
+  });
+  const recorded = {
+    opening: record(messages.opening),
+    summary: record(messages.summary),
+    closing: record(messages.closing),
+  };
+  const data = { ...ofJob(job), ...writtenOf(summary), format, messages: recorded };
+  return emit(change, 'MergeSummarized', data, bodies);
+}
+
+/** Takes a merge that needs no more writing as far as it can go now. */
+export function settleMerge(change: Change, id: JobId): Change {
+  const job = mergeWithId(change.session, id);
+  const plan = planMerge(change.session, job);
+  if (plan.take.length === 0) return completeWithoutLanding(change, job, plan);
+
+  // Another merge has brought a part of this one meanwhile, so its summary would repeat that part.
+  const written = job.summary && (job.prose !== undefined || job.summary.summarizer !== CALLER);
+  if (written && idsOf(plan.take).join() !== job.covers.join()) {
+    return emit(change, 'JobReleased', { ...ofJob(job), reason: 'overtaken' });
+  }
+  if (job.preview) return completeWithoutLanding(change, job, plan);
+
+  const { openCalls } = branchNamed(change.session, job.branch).move.head.path;
+  if (openCalls.isEmpty()) return land(change, job, plan);
+  const calls = listOpenCalls(openCalls).map(({ id, name }) => ({ id, name }));
+  return emit(change, 'JobWaiting', { ...ofJob(job), calls });
+}
+
+export function landWaitingMerges(start: Change, name: string): Change {
+  const { move, unfinishedJobs } = branchNamed(start.session, name);
+  if (!move.head.path.openCalls.isEmpty()) return start;
+  return unfinishedJobs.reduce(
+    (change, id) =>
+      jobWithId(change.session, id).status === 'waiting' ? settleMerge(change, id) : change,
+    start,
+  );
+}
+
+function land(start: Change, job: MergeJob, plan: MergePlan): Change {
+  const { head } = branchNamed(start.session, job.branch).move;
+  const first = start.session.entries.size;
+  const length = job.summary ? 1 : plan.take.length;
+  const isAssistantsTurn = head.path.lastSpeaker === 'user' || head.path.lastSpeaker === 'tool';
+  const change = emit(start, 'BranchMerged', {
+    ...ofJob(job),
+    before: head.id,
+    sources: job.sources,
+    ...recordOf(plan),
+    entries: Array.from({ length }, (_, index) => entryId(first + index)),
+    messages: job.summary && (isAssistantsTurn ? ['summary', 'closing'] : ['opening', 'summary']),
+  });
+  return job.archive ? archiveSources(change, job) : change;
+}
+
+function archiveSources(start: Change, job: MergeJob): Change {
+  return job.sources.reduce((change, { ref }) => {
+    const source = change.session.branches.get(ref);
+    const unmoved = source && source.move.stamp.revision < job.requested.revision;
+    if (!unmoved || source.archived) return change;
+    const data = { ...ofJob(job), branch: source.name, archived: true };
+    return afterArchiving(emit(change, 'BranchUpdated', data), source.name, job);
+  }, start);
+}

@@ -1,0 +1,106 @@
+// What a summary of a merge is made of: the new messages of each source, and the task that they served.
+
+import {
+  compactedMessages,
+  compactedThrough,
+  isBesideSummary,
+  isSummary,
+  messagesOf,
+  shownBetween,
+  type PlacedMessage,
+} from '../history/context.js';
+import { lastShared } from '../history/conversation.js';
+import { holds, messagesAsMerged, placeOf } from './coverage.js';
+import { originalOf, type Entry } from '../history/entry.js';
+import type { PinnedRef } from '../events/session-event.js';
+import { entryWithId, type Session } from '../aggregate/session.js';
+
+/** How much is read from before a fork, for each source. A history can be far longer than a model's window. */
+const BEFORE_FORK = { firstPrompts: 3, lastPrompts: 8, summaries: 3 };
+
+export interface MergeThread {
+  /** The source's branch, or its ref if several sources are on that branch. */
+  readonly name: string;
+  readonly branch: string;
+  readonly messages: readonly PlacedMessage[];
+}
+
+/**
+ * One thread for each source that brings any of the `covers`, in the order of the sources. An entry that
+ * several sources have goes to the one on whose branch it was written, or else to the first.
+ */
+export function threadsOfMerge(
+  session: Session,
+  refs: readonly PinnedRef[],
+  covers: readonly Entry[],
+): MergeThread[] {
+  const sources = refs.map(({ ref, entry, branch }) => {
+    const head = entryWithId(session, entry);
+    return { ref, head, branch: branch ?? head.branch, depths: new Map<Entry, number>() };
+  });
+  for (const entry of covers) {
+    const authors = sources.filter(({ branch }) => branch === entry.branch);
+    for (const { head, depths } of [...authors, ...sources]) {
+      const place = placeOf(entry, head);
+      if (!place) continue;
+      depths.set(entry, place.depth);
+      break;
+    }
+  }
+
+  const heads = sources.map(({ head }) => head);
+  const bringing = sources.filter(({ depths }) => depths.size > 0);
+  return bringing.map(({ ref, branch, depths }) => {
+    const entries = [...depths].sort(([, a], [, b]) => a - b).map(([entry]) => entry);
+    const isShared = bringing.filter((other) => other.branch === branch).length > 1;
+    const messages = messagesOf(entries, (entry) => messagesAsMerged(entry, heads));
+    return { name: isShared ? ref : branch, branch, messages };
+  });
+}
+
+const isSpoken = (placed: PlacedMessage): boolean =>
+  !isSummary(placed) && !isBesideSummary(placed) && !placed.message.line?.aside;
+
+const isPrompt = ({ message: { role, results, line } }: PlacedMessage): boolean =>
+  role === 'user' && !results && line?.poll !== 'prompt';
+
+const isReply = ({ message: { role, calls, leads } }: PlacedMessage): boolean =>
+  role === 'assistant' && !calls && !leads;
+
+function taskIn(messages: readonly PlacedMessage[]): PlacedMessage[] {
+  const spoken = messages.filter(isSpoken);
+  const prompts = spoken.filter(isPrompt);
+  const summaries = messages.filter(isSummary);
+  const picked = new Set([
+    ...prompts.slice(0, BEFORE_FORK.firstPrompts),
+    ...prompts.slice(-BEFORE_FORK.lastPrompts),
+    ...summaries.filter(({ entry }) => entry.compaction),
+    ...summaries.slice(-BEFORE_FORK.summaries),
+    spoken.findLast(isReply),
+  ]);
+  return messages.filter((placed) => picked.has(placed));
+}
+
+/**
+ * What sets the sources' task, oldest first: the first and the latest prompts, the summaries and the last
+ * reply from before each source left the target's conversation. What an earlier merge has brought from a
+ * source counts as before.
+ */
+export function beforeFork(target: Entry, sources: readonly Entry[]): PlacedMessage[] {
+  const atFork = new Map<Entry, PlacedMessage[]>();
+  const picked = sources.flatMap((source) => {
+    const fork = lastShared(source, target);
+    const shared =
+      atFork.get(fork) ??
+      taskIn([...compactedMessages(fork), ...shownBetween(compactedThrough(fork), fork, target)]);
+    atFork.set(fork, shared);
+    const merged = shownBetween(fork, source).filter(({ entry }) =>
+      holds(target, originalOf(entry)),
+    );
+    return taskIn([...shared, ...merged]);
+  });
+  // A compaction's summary stands where the messages that it replaces stood.
+  const depthOf = ({ entry }: PlacedMessage): number => (entry.compaction?.through ?? entry).depth;
+  const distinct = new Map(picked.map((placed) => [placed.message, placed]));
+  return [...distinct.values()].sort((a, b) => depthOf(a) - depthOf(b));
+}

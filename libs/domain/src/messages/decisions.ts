@@ -1,0 +1,144 @@
+import type { Body } from '../common/bodies.js';
+import { atDepth } from '../common/chain.js';
+import { emit, emitUnless, type Change } from '../aggregate/change.js';
+import { entryBeforeLast } from '../history/context.js';
+import { entryBefore, isInConversation } from '../history/conversation.js';
+import { cutHoldsAt } from '../history/cut.js';
+import { entryId } from '../history/entry.js';
+import type { Usage } from '../events/session-event.js';
+import { writableBranch, type BranchTarget } from '../aggregate/fences.js';
+import { messageOnPath } from '../history/message-ids.js';
+import { Problem, quote, required } from '../common/problem.js';
+import { branchNamed, revisionOf, type Branch } from '../aggregate/session.js';
+import {
+  afterRewind,
+  failCompactionsAfterEdit,
+  failJobsAfterRewind,
+} from '../branches/after-rewind.js';
+import { landWaitingMerges } from '../merges/landing.js';
+import { RecordedBodies } from './recorded-bodies.js';
+import { record, type NewMessage, type Recording } from './recording.js';
+import { createIfAbsent } from '../sessions/decisions.js';
+
+export interface Append extends BranchTarget {
+  readonly format: string;
+  readonly messages: readonly NewMessage[];
+  readonly usage?: Usage & { readonly body: Body };
+  readonly seen?: number;
+  readonly trimmed?: true;
+  readonly replaceLast?: number;
+  readonly imported?: true;
+  readonly asLines?: true;
+}
+
+export const appendMessages = (start: Change, append: Append): Change =>
+  appendWithRemarks(start, append).change;
+
+export function appendWithRemarks(
+  start: Change,
+  append: Append,
+): { change: Change; remarks: Recording['remarks'] } {
+  const { format, usage, seen, replaceLast = 0 } = append;
+  if (replaceLast > 0 && append.ifVersion === undefined) {
+    throw new Problem(
+      'invalid_request',
+      '"replaceLast" needs "ifVersion", so that it cannot replace messages that you have not seen.',
+    );
+  }
+  let change = createIfAbsent(start, append, format);
+  const target = writableBranch(change.session, append);
+  if (seen !== undefined && seen > revisionOf(change.session)) {
+    throw new Problem(
+      'invalid_request',
+      `"seen" is ${seen}, which has not happened. Send the version of the context that you read.`,
+    );
+  }
+  if (replaceLast > 0) change = dropLast(change, target, replaceLast);
+
+  const { session } = change;
+  const parent = branchNamed(session, target.name).move.head;
+  const bodies = new RecordedBodies(change);
+  const ids = new Set<string>();
+  const skipped: string[] = [];
+  const fresh = append.messages.filter(({ id }) => {
+    if (id === undefined) return true;
+    const known =
+      ids.has(id) || messageOnPath(session.entriesByMessageId, id, parent) !== undefined;
+    if (known) skipped.push(id);
+    ids.add(id);
+    return !known;
+  });
+  const { messages, remarks } = record(session, parent, format, fresh, bodies);
+
+  // Usage is the count for a reply. If that reply was skipped, it has been counted before.
+  const reply = append.messages.findLast(({ facts }) => facts.role === 'assistant');
+  const counted = reply ? messages[fresh.indexOf(reply)] : messages.at(-1);
+  const isRewind = remarks.some((made) => made.includes('rewind'));
+  const data = {
+    branch: target.name,
+    parent: parent.id,
+    format,
+    messages,
+    skipped: skipped.length > 0 ? skipped : undefined,
+    seen,
+    trimmed: append.trimmed,
+    imported: append.imported,
+    asLines: append.asLines,
+    // A writer that appends its own log knows of the rewind, and a new epoch would fence it off.
+    rewinds: isRewind ? append.imported : undefined,
+    usage: usage && counted && { ...usage, entry: counted.entry, body: bodies.attach(usage.body) },
+  };
+  change = emitUnless(messages.length === 0, change, 'MessagesAppended', data, bodies.all);
+  if (messages.some(({ resumes }) => resumes !== undefined)) {
+    const { head } = branchNamed(change.session, target.name).move;
+    change = (isRewind ? afterRewind : failJobsAfterRewind)(change, target.name, (job) =>
+      job.kind === 'compaction' ? isInConversation(job.through, head) : !isRewind,
+    );
+  }
+  if (messages.some(({ edits }) => edits)) change = failCompactionsAfterEdit(change, target.name);
+  return { change: landWaitingMerges(change, target.name), remarks };
+}
+
+/** A rewind by `count` messages that keeps the state, and a compaction of earlier messages. */
+function dropLast(start: Change, { name, move: { head } }: Branch, count: number): Change {
+  const remaining = head.path.storedMessages - count;
+  if (remaining < 0) {
+    throw new Problem(
+      'invalid_request',
+      `"replaceLast" is ${count}, but branch ${quote(name)} holds ${head.path.storedMessages} messages.`,
+    );
+  }
+  const base = required(entryBeforeLast(head, count), 'root');
+  if (base.path.storedMessages !== remaining) {
+    const merge = atDepth(head, base.depth + 1);
+    throw new Problem(
+      'invalid_request',
+      `"replaceLast" would split the two messages of the summary in ${required(merge, 'merge').id}. Use ${count - 1} or ${count + 1}.`,
+    );
+  }
+
+  const rewind = { branch: name, before: head.id, entry: base.id, replaceLast: count };
+  // A writer that keeps editing its last reply would have the policy pay for one call after another.
+  let change = afterRewind(
+    emit(start, 'BranchRestored', rewind),
+    name,
+    (job) => job.kind === 'compaction' && job.automatic && cutHoldsAt(job.through, base),
+  );
+  const next = (): { branch: string; parent: string; entry: string } => ({
+    branch: name,
+    parent: branchNamed(change.session, name).move.head.id,
+    entry: entryId(change.session.entries.size),
+  });
+  if (base.path.state !== head.path.state) {
+    change = emit(change, 'StateChanged', { ...next(), mode: 'keep', as: head.id });
+  }
+  let { compacted } = head.path;
+  while (compacted?.compaction && compacted !== base.path.compacted) {
+    // A tool's own compaction goes with its line.
+    const { job, through } = compacted.compaction;
+    if (job !== undefined && cutHoldsAt(through, base)) break;
+    compacted = entryBefore(compacted)?.path.compacted;
+  }
+  if (!compacted || compacted === base.path.compacted) return change;
+  return emit(change, 'CompactionKept', { ...next(), as: compacted.id });
+}

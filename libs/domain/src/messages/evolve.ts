@@ -1,0 +1,150 @@
+// The entries that appended messages become.
+
+import { locateBodies, type BodyRef } from '../common/bodies.js';
+import { pathAfterEdit } from '../history/edited-path.js';
+import {
+  isShown,
+  newEntry,
+  type Compaction,
+  type Entry,
+  type Message,
+  type PathFacts,
+} from '../history/entry.js';
+import type {
+  AppendedMessage,
+  BodyIndex,
+  EntryId,
+  EventOf,
+  Stamp,
+} from '../events/session-event.js';
+import { required } from '../common/problem.js';
+import { entryWithId, jobThatCompacted, type Session } from '../aggregate/session.js';
+import { newStateVersion, setByCaller } from '../history/state-version.js';
+
+/** What the messages of one append share. */
+export interface Appending extends Pick<
+  EventOf<'MessagesAppended'>['data'],
+  'branch' | 'format' | 'seen' | 'trimmed' | 'usage' | 'asLines'
+> {
+  readonly stamp: Stamp;
+  readonly body: (at: BodyIndex) => BodyRef;
+  readonly entry: (id: EntryId) => Entry;
+  /** The usage is of a context that is not this one. */
+  readonly isOutdated?: boolean;
+}
+
+const USUAL_LAYOUT = {};
+
+function messageOf(recorded: AppendedMessage, { format, body, asLines }: Appending): Message {
+  const { role, tokens, calls, results, joins, within, leads, line, id, writtenAt } = recorded;
+  const optional = (at: BodyIndex | undefined): BodyRef | undefined =>
+    at === undefined ? undefined : body(at);
+  const before = optional(recorded.before);
+  const after = optional(recorded.after);
+  // Written out, not spread, so that all messages have one compact layout in memory.
+  return {
+    format,
+    role,
+    tokens,
+    calls,
+    results,
+    resultsByTool: recorded.resultsByTool,
+    pending: recorded.pending,
+    joins,
+    within,
+    leads,
+    line,
+    id,
+    writtenAt,
+    meta: optional(recorded.meta),
+    body: body(recorded.body),
+    layout: (before ?? after) ? { before, after } : asLines && USUAL_LAYOUT,
+  };
+}
+
+function compactionBy(line: Message, through: Entry, tokens: number | undefined): Compaction {
+  const summary: Message | undefined =
+    tokens === undefined ? undefined : { ...line, role: 'user', tokens };
+  return { job: undefined, through, kept: [], messages: summary ? [summary] : [], summary };
+}
+
+function editedPath(
+  head: Entry,
+  { target: id, replacement }: NonNullable<AppendedMessage['edits']>,
+  append: Appending,
+): PathFacts {
+  const target = append.entry(id);
+  if (!replacement || !isShown(replacement)) return pathAfterEdit(head, target);
+  const { role, tokens, calls, results, joins, leads } = replacement;
+  const original = required(target.messages[0], 'message');
+  const body = append.body(replacement.body);
+  const message = { ...original, role, tokens, calls, results, joins, leads, body };
+  return pathAfterEdit(head, target, message);
+}
+
+export function appendedEntry(parent: Entry, recorded: AppendedMessage, append: Appending): Entry {
+  const { branch, stamp, seen, trimmed, usage, body, entry, isOutdated } = append;
+  const { compacts, replaces } = recorded;
+  const message = messageOf(recorded, append);
+  const resumes = recorded.resumes === undefined ? undefined : entry(recorded.resumes);
+  const counted =
+    usage?.entry === recorded.entry ? { ...usage, body: body(usage.body) } : undefined;
+
+  // A tool's rewind takes back the tool's own settings, but nothing that a caller has set since.
+  let { state } = parent.path;
+  if (resumes && !replaces && setByCaller(resumes.path.state) === setByCaller(state))
+    ({ state } = resumes.path);
+  if (recorded.state) {
+    const patch = { ...recorded.state, mode: 'patch', body: body(recorded.state.body) } as const;
+    state = newStateVersion(state, patch);
+  }
+  return newEntry(
+    parent,
+    {
+      id: recorded.entry,
+      kind: 'message',
+      branch,
+      stamp,
+      messages: [message],
+      seen,
+      trimmed,
+      usage: counted,
+      resumes,
+      replaces,
+      anchor: recorded.anchor === undefined ? undefined : entry(recorded.anchor),
+      compaction: compacts && compactionBy(message, entry(compacts.through), compacts.tokens),
+    },
+    {
+      state,
+      edited: recorded.edits && editedPath(resumes ?? parent, recorded.edits, append),
+      compacted: recorded.keeps === undefined ? undefined : entry(recorded.keeps),
+      tokens: counted && !isOutdated ? counted.inputTokens + counted.outputTokens : undefined,
+    },
+  );
+}
+
+/** Finds an entry among the session's, or among those that are being `added` to them. */
+export const entryAmong =
+  (session: Session, added: readonly Entry[]) =>
+  (id: EntryId): Entry =>
+    added[Number(id.slice(1)) - session.entries.size] ?? entryWithId(session, id);
+
+export function appendedEntries(
+  session: Session,
+  event: EventOf<'MessagesAppended'>,
+  stamp: Stamp,
+): Entry[] {
+  const { branch, format, seen, trimmed, usage, asLines, messages } = event.data;
+  const parent = entryWithId(session, event.data.parent);
+  // A reply that was under way while a compaction landed was counted with the context before it.
+  const compaction = jobThatCompacted(session, parent);
+  const isOutdated = seen !== undefined && compaction && seen < compaction.updated.revision;
+
+  const added: Entry[] = [];
+  const entry = entryAmong(session, added);
+  const body = locateBodies(event);
+  const append = { branch, format, seen, trimmed, usage, asLines, stamp, body, entry, isOutdated };
+  for (const message of messages)
+    added.push(appendedEntry(added.at(-1) ?? parent, message, append));
+  return added;
+}

@@ -1,0 +1,164 @@
+// Turns new messages into what an event records of them.
+
+import { appendedEntry, entryAmong } from './evolve.js';
+import type { Body } from '../common/bodies.js';
+import { entryId, isShown, type Entry, type LoggedPrompt } from '../history/entry.js';
+import type {
+  AppendedMessage,
+  LineEffects,
+  MessageFacts,
+  StateTokens,
+  Told,
+} from '../events/session-event.js';
+import { editTarget, placeLine, type LineClaims, type Remark } from '../tool-logs/log-lines.js';
+import { withIdsOf, type MessageIds } from '../history/message-ids.js';
+import { required } from '../common/problem.js';
+import type { Session } from '../aggregate/session.js';
+import type { RecordedBodies } from './recorded-bodies.js';
+
+export interface StatePatch {
+  readonly body: Body;
+  readonly tokens: StateTokens;
+}
+
+/** The JSON texts of the patches that a `LoggedPrompt` refers to. */
+export type PromptPatches = Readonly<Record<keyof LoggedPrompt, string | undefined>>;
+
+/** The settings that a line names. Most lines repeat them, so the patch is made only when needed. */
+export interface LineSettings {
+  readonly told: Told;
+  /** They count only on a log's first line. */
+  readonly onlyFirst?: true;
+  /** Includes `other`, since a line has only one patch. */
+  patch(other?: StatePatch): StatePatch;
+}
+
+export interface NewMessage {
+  readonly facts: MessageFacts;
+  readonly body: Body;
+  readonly id?: string;
+  readonly meta?: Body;
+  /** These are for a line of a tool's log. */
+  readonly claims?: LineClaims;
+  readonly settings?: LineSettings;
+  /** For a line that edits: makes the replacement from the target's text. */
+  readonly replacement?: (target: string) => Pick<NewMessage, 'facts' | 'body'>;
+  /**
+   * For a log that records changes of its prompt: the patch that turns the `held` prompt into what this
+   * line makes of `base`. Undefined if they are the same.
+   */
+  readonly prompt?: (base: PromptPatches, held: PromptPatches) => StatePatch | undefined;
+  /** These are for a line of a file. */
+  readonly writtenAt?: number;
+  readonly before?: Body;
+  readonly after?: Body;
+}
+
+export interface Recording {
+  readonly messages: readonly AppendedMessage[];
+  /** One list for each message. */
+  readonly remarks: readonly (readonly Remark[])[];
+}
+
+function tellsNews({ told, onlyFirst }: LineSettings, { parent, path }: Entry): boolean {
+  if (onlyFirst && parent?.path.storedMessages !== 0) return false;
+  return Object.entries(told).some(([name, sum]) => path.state?.lines?.told[name] !== sum);
+}
+
+function editBy(
+  { claims, replacement }: NewMessage,
+  place: { head: Entry; ids: MessageIds },
+  bodies: RecordedBodies,
+): LineEffects['edits'] {
+  const target = claims?.edits && editTarget(place, claims.edits.target);
+  if (!target) return undefined;
+  if (claims.edits.drops) return { target: target.id };
+
+  const text = bodies.text(required(target.messages[0], 'message').body);
+  if (text === undefined) return undefined;
+  const made = required(replacement, 'replacement')(text);
+  const body = bodies.attach(made.body);
+  return { target: target.id, replacement: { ...made.facts, line: undefined, body } };
+}
+
+/**
+ * `from` is the entry that the line goes on from. A rewind keeps a state that a caller has changed
+ * since, so the prompt that the line's `entry` holds may be that of the abandoned lines.
+ */
+function promptBy(
+  { claims, prompt }: NewMessage,
+  from: Entry,
+  entry: Entry,
+  bodies: RecordedBodies,
+): StatePatch | undefined {
+  const [base, held] = [from.path.state?.logged, entry.path.state?.logged];
+  if (!prompt || (!claims?.instructs && base === held)) return undefined;
+  const refs = [base?.system, base?.tools, held?.system, held?.tools];
+  const texts = refs.map((ref) => ref && bodies.text(ref));
+  if (refs.some((ref, at) => ref && texts[at] === undefined)) return undefined;
+  return prompt({ system: texts[0], tools: texts[1] }, { system: texts[2], tools: texts[3] });
+}
+
+export function record(
+  session: Session,
+  parent: Entry,
+  format: string,
+  given: readonly NewMessage[],
+  bodies: RecordedBodies,
+): Recording {
+  // Each line is placed among the ones before it, so those are tried out as entries.
+  const tried: Entry[] = [];
+  const entry = entryAmong(session, tried);
+  const body = bodies.refTo.bind(bodies);
+  const trial = { branch: parent.branch, stamp: parent.stamp, format, body, entry };
+  let ids = session.entriesByMessageId;
+  const remarks: (readonly Remark[])[] = [];
+
+  const messages = given.map((message, index): AppendedMessage => {
+    const { facts, claims, settings, id, meta, writtenAt, before, after } = message;
+    const head = tried.at(-1) ?? parent;
+    const placed = claims && placeLine({ head, ids }, facts, claims);
+    remarks.push(placed?.remarks ?? []);
+    let recorded: AppendedMessage = {
+      entry: entryId(session.entries.size + index),
+      ...(placed?.facts ?? facts),
+      ...placed?.effects,
+      id,
+      writtenAt,
+      body: bodies.attach(message.body),
+      meta: meta && bodies.attach(meta),
+      before: before && bodies.attachOnce(before),
+      after: after && bodies.attachOnce(after),
+    };
+    if (!placed) return recorded;
+
+    const isIgnored = placed.remarks.includes('repeat') || placed.remarks.includes('sidechain');
+    const from = recorded.resumes === undefined ? head : entry(recorded.resumes);
+    const edits = isIgnored ? undefined : editBy(message, { head: from, ids }, bodies);
+    if (edits) recorded = { ...recorded, edits };
+
+    let next = appendedEntry(head, recorded, trial);
+    const counts =
+      placed.effects.compacts !== undefined ||
+      (isShown(placed.facts) === isShown(facts) && !placed.remarks.includes('repeat'));
+    const news = (counts || edits) && settings && tellsNews(settings, next) ? settings : undefined;
+    // A line that replaces others is no rewind, so it keeps the prompt that they have set.
+    const prompted = recorded.replaces ? head : from;
+    const prompt = isIgnored ? undefined : promptBy(message, prompted, next, bodies);
+    const patch = news?.patch(prompt) ?? prompt;
+    if (patch) {
+      const state = {
+        body: bodies.attach(patch.body),
+        tokens: patch.tokens,
+        told: news?.told ?? {},
+      };
+      recorded = { ...recorded, state };
+      next = appendedEntry(head, recorded, trial);
+    }
+    tried.push(next);
+    ids = withIdsOf(ids, [next]);
+    return recorded;
+  });
+  bodies.checkLoaded();
+  return { messages, remarks };
+}

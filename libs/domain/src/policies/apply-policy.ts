@@ -1,0 +1,134 @@
+// What a session's policy does when a command has made a context larger.
+
+import { emit, type Change, type Decision } from '../aggregate/change.js';
+import { isInConversation } from '../history/conversation.js';
+import {
+  cutKeeping,
+  cutsAnything,
+  floorOf,
+  standingOrders,
+  usualKeepTokens,
+} from '../history/cut.js';
+import { tokensAfter, tokensIfCompacted, type Entry } from '../history/entry.js';
+import { hasEnded, type Job } from '../aggregate/job.js';
+import { AUTOSAVE, isName } from '../common/names.js';
+import { policyOf, type Instance } from '../aggregate/policy.js';
+import {
+  branchNamed,
+  detailsOf,
+  jobThatCompacted,
+  type Branch,
+  type Session,
+} from '../aggregate/session.js';
+import { startCompaction } from '../compactions/decisions.js';
+import { failJob } from '../jobs/decisions.js';
+
+/** Less room than this under the threshold is none. */
+const LEAST_ROOM = 64;
+/** What a summary leaves out is lost to all later ones, so it gets this share of the threshold anyway. */
+const LEAST_SUMMARY = 0.125;
+/** The model is not called again for less news than this share of the threshold. */
+const LEAST_GROWTH = 0.1;
+
+const thresholdOf = ({ path }: Entry, share: number | null): number =>
+  share !== null && path.state?.window ? share * path.state.window : Infinity;
+
+const isOver = (head: Entry | undefined, share: number | null): boolean =>
+  head !== undefined && head.path.tokens >= thresholdOf(head, share);
+
+/** The decision, and then the autosave and the compaction that it calls for. It adds no refusal. */
+export function withUpkeep({ defaults, hasModel }: Instance, decision: Decision): Decision {
+  return (start) => {
+    let change = decision(start);
+    const grown = change.events.find(
+      (event) =>
+        event.type === 'MessagesAppended' ||
+        event.type === 'StateChanged' ||
+        event.type === 'BranchMerged',
+    );
+    if (!grown || change.redundant) return change;
+
+    const { autosaveAt, compactAt } = policyOf(detailsOf(change.session).policy, defaults);
+    const branch = branchNamed(change.session, grown.data.branch);
+    const { head } = branch.move;
+    const before = start.session.branches.get(branch.name)?.move.head;
+    if (isOver(head, autosaveAt) && !isOver(before, autosaveAt)) change = autosave(change, branch);
+
+    const isImport = change.events.some(({ data }) => 'imported' in data && data.imported);
+    if (isImport || !isOver(head, compactAt)) return change;
+    return compactIfItHelps(change, branch, thresholdOf(head, compactAt), hasModel);
+  };
+}
+
+export function autosave(change: Change, { name: branch, move: { head } }: Branch): Change {
+  const name = AUTOSAVE + branch;
+  const { branches, checkpoints } = change.session;
+  if (!isName(name) || branches.has(name) || checkpoints.get(name)?.entry === head.id)
+    return change;
+  const data = { name, branch, ref: branch, entry: head.id, automatic: true } as const;
+  return emit(change, 'CheckpointSaved', data);
+}
+
+/** The branch's last compaction, if that came to nothing on the path as it stands. */
+function lastSetback({ jobs }: Session, { lastCompaction = '', move }: Branch): Job | undefined {
+  const job = jobs.get(lastCompaction);
+  const stands =
+    job?.kind === 'compaction' &&
+    job.error?.code !== 'stale_write' &&
+    isInConversation(job.through, move.head) &&
+    job.target.path.compacted?.compaction === move.head.path.compacted?.compaction;
+  return stands && (job.status === 'failed' || job.status === 'cancelled') ? job : undefined;
+}
+
+/** Whether enough has changed since a job was asked for to make another worth its call. */
+function hasMovedOn({ target }: Job, head: Entry, threshold: number): boolean {
+  return (
+    Math.abs(tokensAfter(target, head)) >= threshold * LEAST_GROWTH ||
+    target.path.state?.window !== head.path.state?.window
+  );
+}
+
+/** Every call of the model is for messages that it has not been given, so this cannot loop. */
+function compactIfItHelps(
+  start: Change,
+  branch: Branch,
+  threshold: number,
+  hasModel: boolean,
+): Change {
+  const running = start.session.jobs.get(branch.lastCompaction ?? '');
+  if (running && !hasEnded(running.status)) return start;
+
+  const { head } = branch.move;
+  const landed = jobThatCompacted(start.session, head);
+  if (landed?.automatic && !hasMovedOn(landed, head, threshold)) return start;
+
+  const through = cutKeeping(head, usualKeepTokens(head, threshold));
+  const least = tokensIfCompacted(head, {
+    through,
+    kept: standingOrders(head, through),
+    messages: [],
+  });
+  const room = threshold - least;
+  const aimFor = Math.floor(Math.max(room / 2, threshold * LEAST_SUMMARY));
+  const enough = head.path.compacted ? threshold * LEAST_GROWTH : 0;
+  const removable = tokensAfter(floorOf(head), through);
+  const helps = cutsAnything(head, through) && room >= LEAST_ROOM && removable >= enough;
+
+  const setback = lastSetback(start.session, branch);
+  if (setback) {
+    const wasNeverTried = setback.attempt === 0 && setback.error?.code === 'no_progress';
+    if (!helps || !(wasNeverTried || hasMovedOn(setback, head, threshold))) return start;
+  }
+
+  const { change, job } = startCompaction(start, branch, {
+    through: through.id,
+    aimFor: helps ? aimFor : undefined,
+    needsModel: hasModel,
+    automatic: true,
+  });
+  if (helps) return change;
+  return failJob(change, job, {
+    code: 'no_progress',
+    detail: `Compacting would make no progress: the context has ${head.path.tokens} tokens, the threshold is ${Math.ceil(threshold)}, and only about ${removable} of them could be summarised. Shorten the newest messages, the system prompt or the tools, or raise "compactAt". It is tried again once it can help.`,
+  });
+}

@@ -1,0 +1,62 @@
+// What happens to a session when work on it stops.
+
+import { isDue, type IdleRule } from '../aggregate/activity.js';
+import { emit, emitUnless, type Change } from '../aggregate/change.js';
+import { hasNoNewsSince } from '../history/context.js';
+import { needsWorker, type DigestJob } from '../aggregate/job.js';
+import { LIMITS } from '../common/limits.js';
+import { policyOf, type Instance } from '../aggregate/policy.js';
+import { branchNamed, type Session } from '../aggregate/session.js';
+import { ofJob, ofNewJob, writtenOf, type NewText } from '../jobs/decisions.js';
+import { autosave } from './apply-policy.js';
+
+export function closeSession(start: Change, instance: Instance): Change {
+  const { session } = start;
+  const active = branchNamed(session);
+  const others = [...session.branches.values()]
+    .filter((branch) => branch !== active && !branch.archived && branch.move.kind !== 'fork')
+    .sort((a, b) => b.move.stamp.revision - a.move.stamp.revision);
+
+  const wasClosed = session.activity?.closed === true;
+  const closed = emitUnless(wasClosed, start, 'SessionClosed', { branch: active.name });
+  const saved = [active, ...others].slice(0, LIMITS.autosavesPerClose).reduce(autosave, closed);
+  return hasDigest(session) ? saved : requestDigest(saved, instance);
+}
+
+/** One for the active branch as it stands has been written, or is on its way. */
+function hasDigest(session: Session): boolean {
+  const job = session.jobs.get(session.digests.requested ?? '');
+  return (
+    job !== undefined &&
+    hasNoNewsSince(job.target, branchNamed(session).move.head) &&
+    job.status !== 'failed' &&
+    job.status !== 'cancelled'
+  );
+}
+
+function requestDigest(start: Change, { hasModel }: Instance, automatic?: true): Change {
+  const { name, move } = branchNamed(start.session);
+  const isNew = move.head.path.lastSpeaker !== undefined && !hasDigest(start.session);
+  const job = ofNewJob(start, name);
+  const data = { ...job, entry: move.head.id, needsModel: hasModel, automatic };
+  const change = emit(start, 'DigestRequested', data);
+  return isNew ? change : emit(change, 'JobCompleted', { ...job, covers: [] });
+}
+
+export function recordDigest(change: Change, job: DigestJob, digest: NewText): Change {
+  const data = { ...ofJob(job), ...writtenOf(digest), entry: job.target.id };
+  return emit(change, 'SessionDigested', data, [digest.text]);
+}
+
+/** Any instance may try this at any time: the log, not an index, says whether the session is idle. */
+export function applyIdleRule(change: Change, rule: IdleRule, instance: Instance): Change {
+  const { key, details, activity, deletions, jobs } = change.session;
+  if (!details || !activity) return change;
+  if (!isDue(rule, activity, policyOf(details.policy, instance.defaults), change.now))
+    return change;
+  if (rule === 'digestAfter') return requestDigest(change, instance, true);
+  const isAwaited = jobs.some(({ automatic, status }) => !automatic && needsWorker(status));
+  return isAwaited
+    ? change
+    : emit(change, 'SessionDeleted', { key, earlier: deletions, expired: true });
+}

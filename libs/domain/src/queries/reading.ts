@@ -1,0 +1,32 @@
+// A conversation as a person reads it: numbered from 0, without a log's bookkeeping.
+
+import { compactedThrough } from '../history/context.js';
+import { entryAfter, newestInConversation } from '../history/conversation.js';
+import { readableThrough } from '../history/edits.js';
+import type { Entry } from '../history/entry.js';
+import type { EntryId } from '../events/session-event.js';
+import { callsAnsweredBy } from '../history/exchanges.js';
+
+/** Each is found in O(log n), however much bookkeeping lies between them. */
+export function readableFrom(head: Entry, start: number, limit: number): Entry[] {
+  const length = Math.max(0, Math.min(limit, readableThrough(head, head) - start));
+  return Array.from({ length }, (_, at) => {
+    const before = newestInConversation(
+      head,
+      (entry) => readableThrough(head, entry) <= start + at,
+    );
+    return before && entryAfter(before, head);
+  }).filter((entry) => entry !== undefined);
+}
+
+/** Whether a summary has taken the place of an entry of the conversation, in the context at `head`. */
+export function isCompactedAt(head: Entry, entry: Entry): boolean {
+  const { compacted } = head.path;
+  if (entry.compaction) return entry !== compacted;
+  const isCovered = entry.depth <= (compactedThrough(head)?.depth ?? -1);
+  return isCovered && entry.kind !== 'state' && !compacted?.compaction?.kept.includes(entry);
+}
+
+/** The earlier entries that hold the calls which this one answers, by the calls' ids. */
+export const callersOf = (entry: Entry): Map<string, EntryId> =>
+  new Map(callsAnsweredBy(entry).map((call) => [call.id, call.entry]));

@@ -1,0 +1,11 @@
+// An organisation's rules for a conversation, such as `zdr` or `hipaa`. A session never loses one.
+
+import { detailsOf, type Session } from '../aggregate/session.js';
+
+export const isDataRule = (name: unknown): boolean =>
+  typeof name === 'string' && /^[\w.:-]{1,64}$/.test(name);
+
+/** The session's rules that `allowed` does not name. While there is one, no model may read the session. */
+export function blockingDataRules(session: Session, allowed: readonly string[] = []): string[] {
+  return (detailsOf(session).dataRules ?? []).filter((rule) => !allowed.includes(rule));
+}

@@ -1,0 +1,74 @@
+import { emit, emitUnless, type Change } from '../aggregate/change.js';
+import type { Labels, PolicyChange } from '../events/session-event.js';
+import { isFenced, type BranchTarget } from '../aggregate/fences.js';
+import { LIMITS } from '../common/limits.js';
+import { changedPolicy } from '../aggregate/policy.js';
+import { Problem } from '../common/problem.js';
+import { detailsOf } from '../aggregate/session.js';
+
+export const DEFAULT_FORMAT = 'openai-chat';
+
+export interface SessionSettings {
+  readonly format?: string;
+  /** `null` removes the title. */
+  readonly title?: string | null;
+  readonly labels?: Labels;
+  readonly policy?: PolicyChange;
+  /** Added to those that the session has. */
+  readonly dataRules?: readonly string[];
+}
+
+/** Undefined if there are none, so that the event stays readable for releases that know no data rules. */
+function newDataRules(
+  given: readonly string[] = [],
+  held: readonly string[] = [],
+): string[] | undefined {
+  const added = [...new Set(given)].filter((rule) => !held.includes(rule));
+  if (added.length === 0) return undefined;
+  if (held.length + added.length <= LIMITS.dataRulesPerSession) return added;
+  throw new Problem(
+    'too_large',
+    `A session can have at most ${LIMITS.dataRulesPerSession} data rules, and this one has ${held.length}.`,
+  );
+}
+
+export function putSession(change: Change, settings: SessionSettings): Change {
+  const { format, title, labels, policy } = settings;
+  const { key, details } = change.session;
+  const dataRules = newDataRules(settings.dataRules, details?.dataRules);
+  if (!details) {
+    const data = {
+      key,
+      format: format ?? DEFAULT_FORMAT,
+      title: title ?? undefined,
+      labels,
+      policy,
+      dataRules,
+    };
+    return emit(change, 'SessionCreated', data);
+  }
+  const alreadySo =
+    dataRules === undefined &&
+    (format === undefined || format === details.format) &&
+    (title === undefined || (title ?? undefined) === details.title) &&
+    (labels === undefined || JSON.stringify(labels) === JSON.stringify(details.labels)) &&
+    JSON.stringify(changedPolicy(details.policy, policy)) === JSON.stringify(details.policy);
+  return emitUnless(alreadySo, change, 'SessionUpdated', {
+    format,
+    title,
+    labels,
+    policy,
+    dataRules,
+  });
+}
+
+/** A first write creates its session, unless a fence shows that its caller expects an old one. */
+export function createIfAbsent(change: Change, target: BranchTarget, format?: string): Change {
+  return change.session.details || isFenced(target) ? change : putSession(change, { format });
+}
+
+export function deleteSession(change: Change): Change {
+  const { session } = change;
+  detailsOf(session);
+  return emit(change, 'SessionDeleted', { key: session.key, earlier: session.deletions });
+}

@@ -1,0 +1,250 @@
+// Works out what a line of a tool's log means for the conversation, from the lines before it alone.
+// So a log gives the same conversation whether it comes whole or a line at a time.
+
+import { isOnPath } from '../common/chain.js';
+import { entryBeforeLast, hasNoNewsSince } from '../history/context.js';
+import {
+  entryBefore,
+  isInConversation,
+  newestInConversation,
+  walkConversation,
+} from '../history/conversation.js';
+import { cutHoldsAt } from '../history/cut.js';
+import { isOwnLine, isShown, type Entry } from '../history/entry.js';
+import type { LineEffects, MessageFacts } from '../events/session-event.js';
+import { entriesWithId, messageOnPath, type MessageIds } from '../history/message-ids.js';
+import { beforeUnansweredPoll, inQuietPoll } from './polls.js';
+import { required } from '../common/problem.js';
+import { cutOfTool, type ToolCut } from './tool-cut.js';
+
+/** What a line says of its own place, in the log's terms. */
+export interface LineClaims {
+  /** The id of the line that it hangs under, or null if it starts afresh. */
+  readonly parent?: string | null;
+  /** Parents mean just what they say. Otherwise parallel calls and bookkeeping fork them too. */
+  readonly exact?: true;
+  /**
+   * For a sub-agent's line: the id of the line at which that agent took over the conversation. If the
+   * path has that line, this one is a part of the conversation, and does not start it afresh.
+   */
+  readonly continues?: string;
+  readonly compacts?: ToolCut;
+  /** A prompt that may come while calls are open, and does not end them. */
+  readonly interjects?: true;
+  /** A prompt that makes its tool drop a poll that has got no answer. */
+  readonly endsPoll?: true;
+  /** It takes back this many prompts, with all that followed them. */
+  readonly rollsBack?: number;
+  /** It changes the system prompt or the tools. */
+  readonly instructs?: true;
+  /** The line replaces the message of the earlier line with the id `target`, or `drops` that message. */
+  readonly edits?: { readonly target: string; readonly drops?: true };
+}
+
+export type Remark = 'rewind' | 'compaction' | 'bridged' | 'repeat' | 'sidechain';
+
+export interface PlacedLine {
+  readonly facts: MessageFacts;
+  readonly effects: LineEffects;
+  readonly remarks: readonly Remark[];
+}
+
+interface Place {
+  readonly head: Entry;
+  readonly ids: MessageIds;
+}
+
+/** How far back a repeat, an echo or a child is looked for, so that a log full of them stays linear. */
+const NAMESAKES_SEARCHED = 1000;
+const LINES_SEARCHED = 64;
+
+const unseen = ({ line }: MessageFacts): MessageFacts => ({ tokens: 0, line });
+const rootOf = (head: Entry): Entry => required(entryBeforeLast(head, Infinity), 'root');
+const anchorOf = (entry: Entry): Entry => entry.anchor ?? entry;
+
+/** The entry that an edit of this id applies to, if the conversation has a message with that id. */
+export function editTarget({ head, ids }: Place, id: string): Entry | undefined {
+  const target = messageOnPath(ids, id, head);
+  const [message, another] = target?.messages ?? [];
+  const isEditable = message && !another && isShown(message) && message.role !== 'system';
+  return target && isEditable && isInConversation(target, head) ? target : undefined;
+}
+
+export function placeLine(place: Place, given: MessageFacts, claims: LineClaims): PlacedLine {
+  const { head } = place;
+  if (claims.continues !== undefined && messageOnPath(place.ids, claims.continues, head)) {
+    const facts = { ...given, line: { ...given.line, sidechain: undefined } };
+    const parent = claims.parent ?? undefined;
+    return placeLine(place, facts, { ...claims, parent, continues: undefined });
+  }
+  const original = originalOfRepeat(place, given);
+  if (original) {
+    // A tool that writes old lines again after its compaction does not mean to undo it.
+    const anchor = original.path.compacted === head.path.compacted && anchorOf(original).id;
+    return { facts: unseen(given), effects: anchor ? { anchor } : {}, remarks: ['repeat'] };
+  }
+  if (given.line?.sidechain && head.path.hasMainLine)
+    return { facts: unseen(given), effects: {}, remarks: ['sidechain'] };
+  if (claims.rollsBack !== undefined) {
+    const resumes = beforePrompts(head, claims.rollsBack);
+    return { facts: given, effects: goingBack(head, resumes), remarks: resumes ? ['rewind'] : [] };
+  }
+  const facts = withTurn(head, given, claims);
+  const late = claims.compacts ? undefined : asLateParent(head, facts);
+  const placed = late ?? withoutEcho(head, given) ?? underParent(place, facts, claims);
+  const quiet = placed.effects.resumes === undefined && inQuietPoll(head, given);
+  return quiet ? { ...placed, facts: unseen(placed.facts), effects: quiet } : placed;
+}
+
+function originalOfRepeat({ head, ids }: Place, { line }: MessageFacts): Entry | undefined {
+  if (line?.id === undefined) return undefined;
+  let searched = 0;
+  for (const entry of entriesWithId(ids, line.id)) {
+    if (entry.messages[0]?.line?.says === line.says && isOnPath(entry, head)) return entry;
+    if (++searched === NAMESAKES_SEARCHED) break;
+  }
+  return undefined;
+}
+
+/** A reply goes on after its first results, and a tool may put a message between two results. */
+function withTurn(head: Entry, facts: MessageFacts, { interjects }: LineClaims): MessageFacts {
+  const { turn, openCalls } = head.path;
+  const { reply, aside = interjects } = facts.line ?? {};
+  const within =
+    (reply !== undefined && reply === turn?.messages[0]?.line?.reply) ||
+    (aside && facts.role === 'user' && !openCalls.isEmpty());
+  return within ? { ...facts, within } : facts;
+}
+
+function* lastLines(head: Entry): Generator<[Entry, MessageFacts]> {
+  for (const entry of walkConversation(head)) {
+    if (head.depth - entry.depth >= LINES_SEARCHED) return;
+    if (entry.messages[0]) yield [entry, entry.messages[0]];
+  }
+}
+
+/** A line that comes after its own child is no step back. If that was its result, its call is not open. */
+function asLateParent(head: Entry, facts: MessageFacts): PlacedLine | undefined {
+  const { line, calls } = facts;
+  if (line?.id === undefined) return undefined;
+  for (const [child, { line: other, results }] of lastLines(head)) {
+    if (other?.awaits !== line.id) continue;
+    const open = calls?.filter(({ id }) => !results?.includes(id));
+    const late = { ...line, lateBy: head.depth + 1 - child.depth };
+    const placed = { ...facts, line: late, calls: open?.length ? open : undefined };
+    return { facts: placed, effects: {}, remarks: [] };
+  }
+  return undefined;
+}
+
+/** What hangs under a line goes on from that line's parent, if the parent was written later. */
+function withLateParent(head: Entry, from: Entry): Entry {
+  if (from.path.turn === head.path.turn) return from;
+  for (const [entry, { line }] of lastLines(head)) {
+    if (entry.depth <= from.depth) break;
+    if (entry.depth - (line?.lateBy ?? 0) <= from.depth) return entry;
+  }
+  return from;
+}
+
+function underParent(place: Place, given: MessageFacts, claims: LineClaims): PlacedLine {
+  const { head, ids } = place;
+  const { parent: id, exact, compacts } = claims;
+  const parent = typeof id === 'string' ? messageOnPath(ids, id, head) : undefined;
+  const isBridged = typeof id === 'string' && !parent;
+  const facts = isBridged ? { ...given, line: { ...given.line, awaits: id } } : given;
+  const remarks: Remark[] = isBridged ? ['bridged'] : [];
+  const named = id === null ? rootOf(head) : parent && withLateParent(head, anchorOf(parent));
+  const from = named && named.depth >= head.path.finalCut ? named : undefined;
+
+  let resumes: Entry | undefined;
+  if (from && exact) {
+    resumes = rewindTo(head, from);
+  } else if (from && from.path.turn !== head.path.turn) {
+    if (!isShown(facts) && !compacts) return { facts, effects: { anchor: from.id }, remarks };
+    if (!staysInTurn(head, facts, parent)) resumes = rewindTo(head, endOfTurn(head, from));
+  }
+  if (resumes && !hasSameContext(resumes, head)) remarks.push('rewind');
+  const beforePoll = claims.endsPoll && beforeUnansweredPoll(resumes ?? head);
+  if (beforePoll && !resumes)
+    return { facts, effects: { resumes: beforePoll.id, replaces: true }, remarks };
+  if (!compacts) return { facts, effects: goingBack(head, beforePoll ?? resumes, exact), remarks };
+
+  const keepFrom = compacts.keepFrom ?? parent?.messages[0]?.line?.keepFrom;
+  const through = cutOfTool(resumes ?? head, ids, { ...compacts, keepFrom }).id;
+  const tokens = isShown(facts) ? facts.tokens : undefined;
+  return {
+    // The summary stands at the start of the context, not where its line is.
+    facts: unseen(facts),
+    effects: { resumes: resumes?.id, compacts: { through, tokens } },
+    remarks: [...remarks, 'compaction'],
+  };
+}
+
+/** A compaction outlives a rewind within its tail, unless it is a line of an exact tree. */
+function goingBack(head: Entry, resumes: Entry | undefined, exact?: true): LineEffects {
+  const { compacted } = head.path;
+  if (!resumes || !compacted?.compaction) return { resumes: resumes?.id };
+  const { job, through } = compacted.compaction;
+  const holds =
+    resumes.path.compacted !== compacted &&
+    (job !== undefined || !exact) &&
+    through !== resumes &&
+    cutHoldsAt(through, resumes) &&
+    isInConversation(resumes, head);
+  return { resumes: resumes.id, keeps: holds ? compacted.id : undefined };
+}
+
+const hasSameContext = (earlier: Entry, head: Entry): boolean =>
+  hasNoNewsSince(earlier, head) && earlier.path.compacted === head.path.compacted;
+
+/** Progress is reported under calls that are long over, and what hangs under that is not going back. */
+function staysInTurn(head: Entry, facts: MessageFacts, parent: Entry | undefined): boolean {
+  const { role, within, results } = facts;
+  if (within === true || results?.some((id) => head.path.openCalls.has(id))) return true;
+  return (role === 'assistant' || role === 'tool') && parent?.anchor !== undefined;
+}
+
+/** A rewind to one line of a reply keeps the reply's other lines, and its results. */
+function endOfTurn(head: Entry, from: Entry): Entry {
+  if (!isInConversation(from, head)) return from;
+  const end = newestInConversation(head, ({ path }) => (path.turn?.depth ?? 0) <= from.depth);
+  const reply = end?.path.lastReply;
+  return reply && reply.depth > from.depth ? reply : from;
+}
+
+/** Undefined if going back would drop no line of the log: the tool cannot know of a merge since. */
+function rewindTo(head: Entry, entry: Entry): Entry | undefined {
+  const dropsLine = (head.path.lastLinked?.depth ?? 0) > entry.depth;
+  return dropsLine || !isInConversation(entry, head) ? entry : undefined;
+}
+
+function beforePrompts(head: Entry, count: number): Entry | undefined {
+  let before: Entry | undefined;
+  let left = count;
+  for (let { turn } = head.path; turn && left > 0; turn = entryBefore(turn)?.path.turn) {
+    if (!isOwnLine(turn) || turn.messages[0]?.role !== 'user') continue;
+    before = entryBefore(turn);
+    left--;
+  }
+  return before;
+}
+
+/** Of a message and its echo, the conversation has the message, or else whichever came first. */
+function withoutEcho(head: Entry, facts: MessageFacts): PlacedLine | undefined {
+  const { role, line } = facts;
+  if (role === undefined || line?.says === undefined || line.id !== undefined) return undefined;
+  let isNext = true;
+  for (const [entry, other] of lastLines(head)) {
+    if (other.role !== undefined && other.role !== role) break;
+    if (other.role && other.line?.says === line.says && other.line.echo !== line.echo) {
+      const replaces =
+        isNext && !line.echo && isOwnLine(entry) && entry.path.compacted === head.path.compacted;
+      return replaces
+        ? { facts, effects: { resumes: entryBefore(entry)?.id, replaces }, remarks: [] }
+        : { facts: unseen(facts), effects: {}, remarks: [] };
+    }
+    isNext &&= other.role === undefined;
+  }
+  return undefined;
+}

@@ -1,0 +1,49 @@
+// Where a tool's own compaction divides its log into what is summarised and what is kept.
+
+import { compactedThrough, entryBeforeLast } from '../history/context.js';
+import {
+  entryAfter,
+  entryBefore,
+  isInConversation,
+  newestInConversation,
+} from '../history/conversation.js';
+import { shownThrough } from '../history/edits.js';
+import type { Entry } from '../history/entry.js';
+import { entriesAwaiting, messageOnPath, type MessageIds } from '../history/message-ids.js';
+
+export interface ToolCut {
+  /** The first line that is kept: its id, or its index in the log. */
+  readonly keepFrom?: string | number;
+  /** Or else, how many messages are. */
+  readonly keepLast?: number;
+}
+
+/** The last entry that the summary stands for. If the first kept line is not in the conversation, none is kept. */
+export function cutOfTool(head: Entry, ids: MessageIds, { keepFrom, keepLast }: ToolCut): Entry {
+  if (keepFrom === undefined) {
+    const summarised = Math.max(0, shownThrough(head, head) - (keepLast ?? 0));
+    return newestInConversation(head, (entry) => shownThrough(head, entry) <= summarised) ?? head;
+  }
+  const first =
+    typeof keepFrom === 'number'
+      ? lineAt(head, keepFrom)
+      : (messageOnPath(ids, keepFrom, head) ?? childOfLost(head, ids, keepFrom));
+  if (!first) return head;
+  if (isInConversation(first, head)) return entryBefore(first) ?? head;
+  // The first kept line may be in a quiet poll, whose place a later line has taken.
+  const before = newestInConversation(head, ({ depth }) => depth < first.depth);
+  return before && entryAfter(before, head)?.replaces ? before : head;
+}
+
+function lineAt(head: Entry, index: number): Entry | undefined {
+  const later = head.path.storedMessages - index - 1;
+  return later < 0 ? undefined : entryBeforeLast(head, later);
+}
+
+/** A damaged line must not cost the kept ones after it. */
+function childOfLost(head: Entry, ids: MessageIds, id: string): Entry | undefined {
+  const floor = compactedThrough(head)?.depth ?? 0;
+  for (const entry of entriesAwaiting(ids, id))
+    if (entry.depth > floor && isInConversation(entry, head)) return entry;
+  return undefined;
+}

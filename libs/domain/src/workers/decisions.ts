@@ -1,0 +1,142 @@
+// What a worker may record about a job. Any instance may try any of these at any time: one that
+// comes too early, too late or twice adds no event.
+
+import type { Body } from '../common/bodies.js';
+import { emit, type Change } from '../aggregate/change.js';
+import { planMerge } from '../merges/coverage.js';
+import { blockingDataRules } from '../sessions/data-rules.js';
+import type { EntryId, JobId, Progress, WritingReport } from '../events/session-event.js';
+import { needsWorker, type Job } from '../aggregate/job.js';
+import { LIMITS } from '../common/limits.js';
+import { required } from '../common/problem.js';
+import { isoTime } from '../common/time.js';
+import { failIfReplaced, recordNotes } from '../checkpoints/decisions.js';
+import { completeAsItIs, isStillNeeded, landCompaction } from '../compactions/decisions.js';
+import { failJob, ofJob, type NewText } from '../jobs/decisions.js';
+import {
+  completeWithoutLanding,
+  recordSummary,
+  settleMerge,
+  type NewSummary,
+} from '../merges/landing.js';
+import { recordDigest } from '../policies/lifecycle.js';
+
+export interface Attempt {
+  readonly job: JobId;
+  readonly attempt: number;
+}
+
+export interface Worker {
+  readonly leaseMs: number;
+  readonly hasModel: boolean;
+  readonly allowedDataRules?: readonly string[];
+}
+
+/** Since when nobody has been working on the job. In the future while a lease holds. */
+function unattendedSince({ status, leaseUntil, updated }: Job): number {
+  return Date.parse(status === 'running' && leaseUntil !== undefined ? leaseUntil : updated.time);
+}
+
+export function claimJob(change: Change, id: JobId, worker: Worker): Change {
+  const job = change.session.jobs.get(id);
+  if (!job || !needsWorker(job.status)) return change;
+  const idleMs = change.now - unattendedSince(job);
+  if (job.status === 'running' && idleMs < 0) return change;
+
+  if (job.status === 'running' && job.lostAttempts + 1 >= LIMITS.attemptsPerJob) {
+    return failJob(change, job, {
+      code: 'attempts_exhausted',
+      detail: `${LIMITS.attemptsPerJob} workers took this job and stopped without reporting. Find out why they stopped, then ask again.`,
+    });
+  }
+  const mayUseModel = blockingDataRules(change.session, worker.allowedDataRules).length === 0;
+  if (job.needsModel && mayUseModel && !worker.hasModel) {
+    // Instances with a model get ample time to take it first.
+    if (idleMs < worker.leaseMs * 10) return change;
+    return failJob(change, job, {
+      code: 'summarizer_unavailable',
+      detail:
+        'The job was requested with a model configured, and no instance that has one took it. Configure the model, and ask again.',
+    });
+  }
+
+  const claim = (covers: readonly EntryId[] = []): Change =>
+    emit(change, 'JobClaimed', {
+      ...ofJob(job),
+      attempt: job.attempt + 1,
+      leaseUntil: isoTime(change.now + worker.leaseMs),
+      covers,
+    });
+  switch (job.kind) {
+    case 'merge': {
+      const plan = planMerge(change.session, job);
+      if (plan.take.length === 0) return completeWithoutLanding(change, job, plan);
+      return claim(plan.take.map((entry) => entry.id));
+    }
+    case 'compaction':
+      return isStillNeeded(change.session, job) ? claim() : completeAsItIs(change, job);
+    case 'notes':
+      return failIfReplaced(change, job) ?? claim();
+    case 'digest':
+      return claim();
+  }
+}
+
+function ifCurrent(
+  change: Change,
+  { job: id, attempt }: Attempt,
+  then: (job: Job) => Change,
+): Change {
+  const job = change.session.jobs.get(id);
+  return job?.status === 'running' && job.attempt === attempt ? then(job) : change;
+}
+
+export function renewLease(
+  change: Change,
+  current: Attempt,
+  { leaseMs }: Worker,
+  progress?: Progress,
+): Change {
+  const leaseUntil = isoTime(change.now + leaseMs);
+  return ifCurrent(change, current, (job) =>
+    emit(change, 'JobLeaseRenewed', { ...ofJob(job), attempt: job.attempt, leaseUntil, progress }),
+  );
+}
+
+export function releaseJob(change: Change, current: Attempt): Change {
+  return ifCurrent(change, current, (job) =>
+    emit(change, 'JobReleased', { ...ofJob(job), reason: 'shutdown' }),
+  );
+}
+
+/** With the messages that it becomes for a merge or a compaction, and the `notes` for a checkpoint. */
+export type JobResult = NewSummary | (NewText & { readonly notes?: Body });
+
+export function reportSummary(change: Change, current: Attempt, result: JobResult): Change {
+  const summary = 'messages' in result ? result : undefined;
+  const notes = 'notes' in result ? result.notes : undefined;
+  return ifCurrent(change, current, (job) => {
+    switch (job.kind) {
+      case 'merge':
+        return settleMerge(recordSummary(change, job, required(summary, 'messages')), job.id);
+      case 'compaction':
+        return landCompaction(change, job, required(summary, 'messages'));
+      case 'notes':
+        return recordNotes(change, job, result, required(notes, 'notes'));
+      case 'digest':
+        return recordDigest(change, job, result);
+    }
+  });
+}
+
+export function reportFailure(
+  change: Change,
+  current: Attempt,
+  explanation: Body,
+  report?: WritingReport,
+): Change {
+  const error = { code: 'summarizer_failed', detail: 'The summariser failed. The job says why.' };
+  return ifCurrent(change, current, (job) =>
+    emit(change, 'JobFailed', { ...ofJob(job), error, explanation: 0, report }, [explanation]),
+  );
+}

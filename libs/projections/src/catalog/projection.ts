@@ -1,0 +1,152 @@
+import {
+  activityAfter,
+  actorsOf,
+  branchOf,
+  checkpointOf,
+  detailsAfter,
+  JOB_STATUS_AFTER,
+  jobOf,
+  needsWorker,
+  type SessionEvent,
+} from '#domain';
+import type { FeedEvent } from '#session-store';
+import { timeRowsOf } from './activity.js';
+import * as table from './layout.js';
+import { labelTerms, shortName, sortable, type SessionSummary } from './layout.js';
+import type { Range, Row } from './rows.js';
+
+export type Read = (ranges: readonly Range[]) => Promise<Row[][]>;
+
+const ALL = 2 ** 31;
+
+/** The rows that a page of events changes. */
+export async function project(
+  events: readonly FeedEvent[],
+  read: Read,
+): Promise<Map<string, string | undefined>> {
+  const draft = new Draft(read);
+  await draft.load([...new Set(events.map(({ stream }) => shortName(stream)))]);
+  for (const { stream, event } of events) await draft.apply(shortName(stream), event);
+  return draft.finish();
+}
+
+class Draft {
+  private readonly rows = new Map<string, string | undefined>();
+  /** Those that exist, by stream. */
+  private readonly sessions = new Map<string, SessionSummary>();
+  /** Their rows in the tables by time, as stored. */
+  private readonly timeRows = new Set<string>();
+  private readonly known = new Set<string>();
+
+  constructor(private readonly read: Read) {}
+
+  async load(names: readonly string[]): Promise<void> {
+    const streams = (await this.read(names.map((name) => table.streams.one(name)))).flat();
+    const found = await this.read(
+      streams.map((row) => table.sessions.one(table.streams.valueOf(row).key)),
+    );
+    for (const [at, row] of streams.entries()) {
+      const [stream] = table.streams.partsOf(row);
+      const session = found[at]?.[0];
+      this.known.add(stream);
+      if (!session) continue;
+      const summary = table.sessions.valueOf(session);
+      this.sessions.set(stream, summary);
+      for (const key of timeRowsOf(summary)) this.timeRows.add(key);
+    }
+  }
+
+  async apply(stream: string, event: SessionEvent): Promise<void> {
+    const { revision, time: updatedAt } = event;
+    const before = this.sessions.get(stream);
+    if (event.type === 'SessionDeleted') {
+      if (before) await this.remove(stream, before);
+      const { key } = event.data;
+      this.known.add(stream);
+      this.put(table.streams.row([stream], { key, since: revision }));
+      this.put(table.purges.row([stream, sortable(revision)], { key }));
+    } else {
+      const key = event.type === 'SessionCreated' ? event.data.key : before?.key;
+      // A scavenge can leave some events of a deleted session without the one that created it.
+      if (key === undefined) return;
+      if (!this.known.has(stream)) this.put(table.streams.row([stream], { key, since: 0 }));
+      const details = detailsAfter(before?.details, event);
+      const activity = activityAfter(before?.activity, event);
+      const branchCount = (before?.branchCount ?? 1) + Number(event.type === 'BranchForked');
+      const after = { key, details, activity, branchCount, revision, updatedAt };
+      this.sessions.set(stream, after);
+      if (details.labels !== before?.details.labels) this.relabel(before, after);
+      this.applyToLists(key, event);
+    }
+    this.audit(stream, event);
+  }
+
+  finish(): Map<string, string | undefined> {
+    for (const session of this.sessions.values()) {
+      this.put(table.sessions.row([session.key], session));
+      for (const key of timeRowsOf(session))
+        if (!this.timeRows.delete(key)) this.rows.set(key, '0');
+    }
+    for (const outdated of this.timeRows) this.rows.set(outdated, undefined);
+    return this.rows;
+  }
+
+  private applyToLists(key: string, event: SessionEvent): void {
+    if (event.type === 'CheckpointSaved' || event.type === 'CheckpointDescribed') {
+      this.put(table.checkpoints.row([key, event.data.name], checkpointOf(event)));
+    } else if (event.type === 'CheckpointDeleted') {
+      this.rows.set(table.checkpoints.key(key, event.data.name), undefined);
+    }
+
+    const job = jobOf(event);
+    if (job === undefined) return;
+    const status = JOB_STATUS_AFTER[event.type];
+    if ('leaseUntil' in event.data) {
+      this.put(table.jobs.row([key, job], Date.parse(event.data.leaseUntil)));
+    } else if (status && needsWorker(status)) {
+      this.put(table.jobs.row([key, job], 0));
+    } else if (status) {
+      this.rows.set(table.jobs.key(key, job), undefined);
+    }
+  }
+
+  private audit(stream: string, event: SessionEvent): void {
+    const { type, actor } = event;
+    const [time, revision] = [sortable(Date.parse(event.time)), sortable(event.revision)];
+    const others = actorsOf(event).slice(1);
+    this.put(
+      table.audit.row(
+        [type, time, stream, revision],
+        [actor.id, branchOf(event) ?? null, ...others],
+      ),
+    );
+    this.put(table.auditByStream.row([stream, revision], [type, time]));
+  }
+
+  private relabel(before: SessionSummary | undefined, after?: SessionSummary): void {
+    if (before) {
+      for (const term of labelTerms(before.details.labels)) {
+        this.rows.set(table.labels.key(term, before.key), undefined);
+      }
+    }
+    if (!after) return;
+    for (const term of labelTerms(after.details.labels))
+      this.put(table.labels.row([term, after.key], 0));
+  }
+
+  /** Its audit rows can be many. `since` hides them at once, and the purge removes them in steps. */
+  private async remove(stream: string, session: SessionSummary): Promise<void> {
+    this.sessions.delete(stream);
+    this.rows.set(table.sessions.key(session.key), undefined);
+    this.relabel(session);
+    const prefixes = [table.checkpoints.key(session.key), table.jobs.key(session.key)];
+    const stored = await this.read(prefixes.map((prefix) => ({ prefix, limit: ALL })));
+    for (const key of [...stored.flat().map((row) => row.key), ...this.rows.keys()]) {
+      if (prefixes.some((prefix) => key.startsWith(prefix))) this.rows.set(key, undefined);
+    }
+  }
+
+  private put([key, value]: [string, string]): void {
+    this.rows.set(key, value);
+  }
+}

@@ -1,0 +1,182 @@
+import type { BodyRef } from '#domain';
+import { keysOf, type RedisLink, type Script } from '../redis/redis-link.js';
+import {
+  bodyField,
+  messagesIn,
+  WINDOWS_VERSION,
+  type BranchFacts,
+  type WindowMessage,
+} from './skeleton.js';
+
+/** Larger bodies and states are always read from the log: Redis serves nobody else while it copies one. */
+export const LARGEST_VALUE = 1024 * 1024;
+const BYTES_PER_CALL = 4 * LARGEST_VALUE;
+const FIELDS_PER_CALL = 4000;
+
+// The skeleton changes only on top of the expected mark. Bodies need no order, but must be of the
+// same life of the key, or a late write would bring back what was deleted. A full Redis refuses a
+// script only at its first write, so that is a removal only when the session itself has been deleted.
+const WRITE: Script = {
+  name: 'writeWindow',
+  lua: `
+    local key, mark, life = KEYS[1], redis.call('HGET', KEYS[1], 'mark') or '', ARGV[5]
+    local firstBody = 7 + tonumber(ARGV[6])
+    if mark == ARGV[2] then
+      if firstBody > 7 then redis.call('HSET', key, 'mark', mark) end
+      if ARGV[4] == 'clear' then redis.call('UNLINK', key) end
+      mark = ARGV[3]
+      redis.call('HSET', key, 'mark', mark, 'life', life)
+      for at = 7, firstBody - 1, 2 do
+        if ARGV[at + 1] == '' then redis.call('HDEL', key, ARGV[at])
+        else redis.call('HSET', key, ARGV[at], ARGV[at + 1]) end
+      end
+    end
+    if redis.call('HGET', key, 'life') == life then
+      for at = firstBody, #ARGV, 2 do redis.call('HSET', key, ARGV[at], ARGV[at + 1]) end
+    end
+    redis.call('PEXPIRE', key, ARGV[1])
+    return mark`,
+};
+
+const READ: Script = {
+  name: 'readWindow',
+  lua: `
+    local function get(field) return redis.call('HGET', KEYS[1], field) end
+    local branch = get('b:' .. (ARGV[1] ~= '' and ARGV[1] or get('active') or ''))
+    if not branch then return false end
+    local state, start, stop, facts, block = string.match(branch, '^(.-)\\n(.-)\\n(.-)\\n(.-)\\n(.*)$')
+    local found = { get('mark'), facts, get(state), start == '' and '[[],0]' or get(start) }
+    if not (found[3] and found[4]) then return false end
+    while block do
+      local space = string.find(block, ' ', 1, true)
+      found[#found + 1] = string.sub(block, space + 1)
+      local before = string.sub(block, 1, space - 1)
+      if before == stop then return found end
+      block = get(before)
+    end
+    return false`,
+};
+
+/** The last event that a skeleton has taken in. */
+export interface Mark {
+  readonly revision: number;
+  readonly hash: string;
+}
+
+export interface StoredWindow extends BranchFacts {
+  readonly mark: Mark;
+  readonly state: Buffer;
+  readonly messages: readonly WindowMessage[];
+}
+
+export interface StoredBody {
+  readonly ref: BodyRef;
+  readonly content: Uint8Array;
+}
+
+export interface WindowWrite {
+  readonly expected: Mark | undefined;
+  readonly mark: Mark;
+  readonly clear: boolean;
+  /** How often the key has been deleted. */
+  readonly life: number;
+  /** An empty value removes its field. */
+  readonly fields: readonly (readonly [string, string])[];
+  readonly bodies: readonly StoredBody[];
+}
+
+const markText = (mark: Mark | undefined): string => (mark ? `${mark.revision} ${mark.hash}` : '');
+
+function markIn(text: Buffer): Mark | undefined {
+  const [revision, hash] = text.toString().split(' ');
+  return hash === undefined ? undefined : { revision: Number(revision), hash };
+}
+
+function inBatches<Item>(items: readonly Item[], bytesOf: (item: Item) => number): Item[][] {
+  const batches: Item[][] = [];
+  let bytes = 0;
+  for (const item of items) {
+    const last = batches.at(-1);
+    bytes += bytesOf(item);
+    if (last && last.length < FIELDS_PER_CALL && bytes <= BYTES_PER_CALL) {
+      last.push(item);
+    } else {
+      batches.push([item]);
+      bytes = bytesOf(item);
+    }
+  }
+  return batches;
+}
+
+/** One hash for each session, so that it expires, is evicted and finds its cluster slot as a whole. */
+export class WindowStore {
+  constructor(
+    private readonly redis: RedisLink,
+    private readonly identity: () => Promise<string>,
+    private readonly idleMs: number,
+  ) {}
+
+  /** Gives the mark that is there afterwards, which is the new one unless another was expected. */
+  async write(stream: string, write: WindowWrite): Promise<Mark | undefined> {
+    const { expected, mark, clear, life, fields } = write;
+    const key = await this.keyOf(stream);
+    const send = (skeleton: string[], bodies: readonly StoredBody[]): Promise<Buffer> =>
+      this.redis.run(WRITE, key, [
+        this.idleMs,
+        ...skeleton,
+        ...bodies.flatMap(({ ref, content }) => [
+          bodyField(ref),
+          Buffer.from(content.buffer, content.byteOffset, content.length),
+        ]),
+      ]);
+
+    const small = write.bodies.filter(({ ref }) => ref.bytes <= LARGEST_VALUE);
+    const [first = [], ...rest] = inBatches(small, ({ ref }) => ref.bytes);
+    const head = [markText(expected), markText(mark), clear ? 'clear' : '', String(life)];
+    const stored = await send([...head, String(2 * fields.length), ...fields.flat()], first);
+    for (const batch of rest) await send(['never', '', '', String(life), '0'], batch);
+    return markIn(stored);
+  }
+
+  /** Of the active branch, if none is named. */
+  async read(stream: string, branch = ''): Promise<StoredWindow | undefined> {
+    const found = await this.redis.run<Buffer[] | null>(READ, await this.keyOf(stream), [branch]);
+    const [markBytes, facts, state, start, ...lists] = found ?? [];
+    const mark = markBytes && markIn(markBytes);
+    if (!mark || !facts || !state || !start) return undefined;
+    return {
+      ...(JSON.parse(facts.toString()) as BranchFacts),
+      mark,
+      state,
+      messages: messagesIn(start, lists),
+    };
+  }
+
+  /** Null for each that is not there. Reading keeps a window from expiring. */
+  async bodies(stream: string, refs: readonly BodyRef[]): Promise<(Buffer | null)[]> {
+    const key = await this.keyOf(stream);
+    const found: (Buffer | null)[][] = [];
+    for (const batch of inBatches(refs, ({ bytes }) => Math.min(bytes, LARGEST_VALUE))) {
+      const [bodies] = await this.redis.use((client) =>
+        Promise.all([
+          client.hmgetBuffer(key, ...batch.map(bodyField)),
+          client.pexpire(key, this.idleMs),
+        ]),
+      );
+      found.push(bodies);
+    }
+    return found.flat();
+  }
+
+  async clear(): Promise<void> {
+    await this.redis.removeKeys(await this.prefix());
+  }
+
+  private async prefix(): Promise<string> {
+    return `${keysOf(await this.identity())}window:${WINDOWS_VERSION}:`;
+  }
+
+  private async keyOf(stream: string): Promise<string> {
+    return `${await this.prefix()}{${stream}}`;
+  }
+}

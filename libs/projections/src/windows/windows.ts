@@ -1,0 +1,151 @@
+import { branchOf, required, type BodyRef, type SessionEvent } from '#domain';
+import { sessionStream, type Commit, type Head, type SessionRepository } from '#session-store';
+import { RedisAway, type RedisLink } from '../redis/redis-link.js';
+import type { BranchFacts, WindowMessage } from './skeleton.js';
+import { markOf, messageBodiesOf, WindowProjection } from './window-projection.js';
+import { LARGEST_VALUE, WindowStore, type StoredWindow } from './window-store.js';
+
+/** A window that is further behind than this is not worth checking event by event. */
+const MOST_EVENTS_BEHIND = 32;
+
+export interface BranchContext extends BranchFacts {
+  readonly revision: number;
+  readonly state: Uint8Array;
+  readonly messages: readonly WindowMessage[];
+  readonly bodies: readonly Uint8Array[];
+}
+
+export interface WindowOptions {
+  readonly idleMs: number;
+  readonly identity: () => Promise<string>;
+  readonly onRead: (what: 'window' | 'body', result: 'hit' | 'miss', count: number) => void;
+  /** For what goes wrong in the background, other than Redis being away. */
+  readonly onFailure: (error: unknown) => void;
+}
+
+function unlessAway(error: unknown): undefined {
+  if (error instanceof RedisAway) return undefined;
+  throw error;
+}
+
+/** Each branch's context window in Redis. Whatever is missing there costs only speed. */
+export class Windows {
+  private readonly store: WindowStore;
+  private readonly projection: WindowProjection;
+
+  constructor(
+    private readonly sessions: SessionRepository,
+    private readonly redis: RedisLink,
+    private readonly options: WindowOptions,
+  ) {
+    this.store = new WindowStore(redis, options.identity, options.idleMs);
+    this.projection = new WindowProjection(sessions, this.store, (error) => {
+      if (!(error instanceof RedisAway)) options.onFailure(error);
+    });
+  }
+
+  project({ before, after, events }: Commit): void {
+    if (!this.redis.takesWrites) return;
+    const deletedAt = after.session.deletions.at(-1)?.revision ?? -1;
+    const living = events.filter(({ revision }) => revision > deletedAt);
+    this.projection.request(before, after, living.flatMap(messageBodiesOf));
+  }
+
+  /** A branch's whole context without loading its session, if Redis has all of it and is current. */
+  async context(key: string, branch: string | undefined): Promise<BranchContext | undefined> {
+    const window = await this.store.read(sessionStream(key), branch).catch(unlessAway);
+    const context = window && (await this.complete(key, window, branch === undefined));
+    this.options.onRead('window', context ? 'hit' : 'miss', 1);
+    return context;
+  }
+
+  /** From Redis, or else from the log. Then Redis is given what it lacked. */
+  async bodies(head: Head, refs: readonly BodyRef[], catchUp: boolean): Promise<Uint8Array[]> {
+    const held = await this.held(head.session.key, refs);
+    const missing = refs.filter((_, at) => !held[at]);
+    const read = await this.sessions.bodies(head.session, missing);
+    const fresh = missing.map((ref, at) => ({ ref, content: required(read[at], 'body') }));
+    if (
+      this.redis.takesWrites &&
+      (catchUp || missing.some(({ bytes }) => bytes <= LARGEST_VALUE))
+    ) {
+      this.projection.request(head, head, fresh);
+    }
+    return filledIn(refs, held, read);
+  }
+
+  /** After a deletion. False if Redis may still hold something of what was deleted. */
+  async forget(key: string): Promise<boolean> {
+    const head = await this.sessions.head(key);
+    const update = { expected: markOf(head), head, bodies: [] };
+    return (await this.projection.apply(update).catch(unlessAway)) ?? false;
+  }
+
+  /** Each comes back when its session is next used. */
+  clear(): Promise<void> {
+    return this.store.clear();
+  }
+
+  finished(): Promise<void> {
+    return this.projection.finished();
+  }
+
+  private async complete(
+    key: string,
+    window: StoredWindow,
+    isOfActive: boolean,
+  ): Promise<BranchContext | undefined> {
+    const refs = window.messages.map(({ body }) => body);
+    const [revision, held] = await Promise.all([
+      this.revisionIfCurrent(key, window, isOfActive),
+      this.held(key, refs),
+    ]);
+    const missing = refs.filter((_, at) => !held[at]);
+    // Loading the session is what puts back a body that belongs in Redis.
+    if (revision === undefined || missing.some(({ bytes }) => bytes <= LARGEST_VALUE))
+      return undefined;
+    const large = await this.sessions.bodiesIfKept(key, missing);
+    return large && { ...window, revision, bodies: filledIn(refs, held, large) };
+  }
+
+  /** The log's own word that the window is of its history, and that nothing since has moved the branch. */
+  private async revisionIfCurrent(
+    key: string,
+    { mark, position }: StoredWindow,
+    isOfActive: boolean,
+  ): Promise<number | undefined> {
+    const [marked, ...later] = await this.sessions.eventsFrom(
+      key,
+      mark.revision,
+      MOST_EVENTS_BEHIND + 1,
+    );
+    const matters = (event: SessionEvent): boolean =>
+      branchOf(event) === position.branch ||
+      event.type === 'SessionDeleted' ||
+      (isOfActive && event.type === 'BranchSwitched');
+    const isCurrent =
+      marked?.hash === mark.hash &&
+      later.length < MOST_EVENTS_BEHIND &&
+      !later.some(({ event }) => matters(event));
+    return isCurrent
+      ? (later.findLast(({ event }) => event.end) ?? marked).event.revision
+      : undefined;
+  }
+
+  private async held(key: string, refs: readonly BodyRef[]): Promise<(Uint8Array | null)[]> {
+    const held = (await this.store.bodies(sessionStream(key), refs).catch(unlessAway)) ?? [];
+    const hits = held.filter((body) => body !== null).length;
+    this.options.onRead('body', 'hit', hits);
+    this.options.onRead('body', 'miss', refs.length - hits);
+    return held;
+  }
+}
+
+function filledIn(
+  refs: readonly BodyRef[],
+  held: readonly (Uint8Array | null)[],
+  others: readonly Uint8Array[],
+): Uint8Array[] {
+  let next = 0;
+  return refs.map((_, at) => held[at] ?? required(others[next++], 'body'));
+}

@@ -1,0 +1,61 @@
+// A provider signs reasoning together with the context that it was sent. An append does not say
+// whether that context was trimmed, so the reads say it: each trimmed one leaves a note beside the
+// session's stream, and so does the first whole one after it.
+
+import { isOnPath, type Entry, type EntryId, type Session } from '#domain';
+import type { EventLog } from '#event-log';
+import type { Chunks } from '../records/chunks.js';
+import { rethrowAsProblem } from '../records/log-problems.js';
+import { readsStream } from '../records/streams.js';
+
+const NOTES_PER_PAGE = 32;
+
+interface Note {
+  /** The head of the context that was read. */
+  readonly entry: EntryId;
+  readonly trimmed: boolean;
+}
+
+const streamOf = ({ key, deletions }: Session): string => readsStream(key, deletions.length);
+
+export class TrimmedReads {
+  constructor(
+    private readonly log: EventLog,
+    private readonly chunks: Chunks,
+  ) {}
+
+  /** Whether the context was trimmed when it was last read, at `head` or earlier on its path. */
+  async wasTrimmed(session: Session, head: Entry): Promise<boolean> {
+    return (await this.lastNote(session, head))?.trimmed ?? false;
+  }
+
+  /** If one head is read both trimmed and whole, a reply could come from either, so it counts as trimmed. */
+  async record(session: Session, head: Entry, trimmed: boolean): Promise<void> {
+    const last = await this.lastNote(session, head);
+    const isKnown = last?.trimmed ? last.entry === head.id : !trimmed;
+    if (isKnown) return;
+    const note = Buffer.from(JSON.stringify({ entry: head.id, trimmed } satisfies Note));
+    await this.chunks.write(streamOf(session), note).catch(rethrowAsProblem);
+  }
+
+  private async lastNote(session: Session, head: Entry): Promise<Note | undefined> {
+    for await (const note of this.newestFirst(streamOf(session))) {
+      const entry = session.entries.get(Number(note.entry.slice(1)));
+      if (entry && isOnPath(entry, head)) return note;
+    }
+    return undefined;
+  }
+
+  private async *newestFirst(stream: string): AsyncGenerator<Note> {
+    let end = (await this.log.lastRevision(stream).catch(rethrowAsProblem)) + 1;
+    while (end > 0) {
+      const start = Math.max(0, end - NOTES_PER_PAGE);
+      const revisions = Array.from({ length: end - start }, (_, at) => start + at);
+      const records = await this.log.fetch(stream, revisions).catch(rethrowAsProblem);
+      // Deleting the session leaves one empty record.
+      for (const { payload } of records.reverse())
+        if (payload.length > 0) yield JSON.parse(Buffer.from(payload).toString()) as Note;
+      end = start;
+    }
+  }
+}

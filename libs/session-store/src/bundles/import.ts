@@ -1,0 +1,186 @@
+import { randomUUID } from 'node:crypto';
+import { decide, LIMITS, Problem, quote, revisionOf, type Caller, type Decision } from '#domain';
+import type { EventLog, NewRecord } from '#event-log';
+import type { Chunks } from '../records/chunks.js';
+import { draftsOf, MAX_COMMIT_BYTES, recordsOf, type Draft } from '../records/commit-records.js';
+import { FILLER, readHeader } from '../records/envelope.js';
+import { appendReliably } from '../records/reliable-append.js';
+import type { Head, SessionCache } from '../load/session-loader.js';
+import { Spill } from '../write/overflow-chunks.js';
+import { sessionStream } from '../records/streams.js';
+import { openBundle, type BundledEvent, type Lines } from './read.js';
+import { replayBundle, type Replayed } from './verify.js';
+
+const TRIES = 5;
+const FILLERS_AT_ONCE = 2000;
+
+export interface BundleImport {
+  readonly key: string;
+  /** Reads the file from its start. */
+  readonly lines: () => Lines;
+  /** A command that is stored in one append with the bundle's last, so that nobody gets in between. */
+  readonly closing?: { readonly caller: Caller; readonly decision: (last: number) => Decision };
+}
+
+export interface BundleReport {
+  readonly hash: string;
+  readonly revision: number;
+  readonly events: number;
+  readonly addedEvents: number;
+  readonly messages: number;
+  readonly addedMessages: number;
+}
+
+class Overtaken extends Error {}
+
+/** Stores a bundle's events as they are, after those of them that the key holds already. */
+export class BundleImporter {
+  constructor(
+    private readonly log: EventLog,
+    private readonly cache: SessionCache,
+    private readonly chunks: Chunks,
+    private readonly now: () => number,
+  ) {}
+
+  /** Nothing is stored until all of the file has been checked. */
+  async import(request: BundleImport): Promise<BundleReport> {
+    const held = revisionOf((await this.cache.current(request.key)).session);
+    let [messages, addedMessages] = [0, 0];
+    const bundle = await replayBundle(
+      request.lines(),
+      ({ type, data, revision }) => {
+        const count = type === 'MessagesAppended' ? data.messages.length : 0;
+        messages += count;
+        if (revision > held) addedMessages += count;
+      },
+      request.key,
+    );
+    const { first, revision, hash } = bundle.header;
+    if (first > LIMITS.revisionsBeforeBundle)
+      throw new Problem(
+        'too_large',
+        `The bundle starts after revision ${LIMITS.revisionsBeforeBundle}, which is the limit.`,
+      );
+
+    for (let tries = 1; ; tries++) {
+      try {
+        await this.store(request, bundle);
+        const addedEvents = Math.max(0, revision - Math.max(held, first - 1));
+        return {
+          hash,
+          revision,
+          events: revision - first + 1,
+          addedEvents,
+          messages,
+          addedMessages,
+        };
+      } catch (error) {
+        if (!(error instanceof Overtaken)) throw error;
+        if (tries === TRIES)
+          throw new Problem(
+            'unavailable',
+            'Another import keeps writing to the session. Try again.',
+          );
+      }
+    }
+  }
+
+  private async store(
+    { key, lines, closing }: BundleImport,
+    { header, session }: Replayed,
+  ): Promise<void> {
+    const stream = sessionStream(key);
+    const head = await this.cache.current(key);
+    const held = revisionOf(head.session);
+    if (held >= header.revision) {
+      const [record] = await this.log.fetchHeads(stream, [header.revision]);
+      if (!record || readHeader(record.header).frame.hash !== header.hash) throw taken(head);
+      return;
+    }
+    if (held !== -1 && held < header.first) throw taken(head);
+
+    let stored = held === -1 ? await this.fillUpTo(stream, header.first) : held;
+    let [command, batch, bytes] = [[] as Draft[], [] as NewRecord[], 0];
+    const spill = new Spill(this.chunks);
+    try {
+      for await (const line of (await openBundle(lines())).events) {
+        if (line.revision === held && line.hash !== head.hash) throw taken(head);
+        if (line.revision <= held) continue;
+        const isLast = line.revision === header.revision;
+        command.push(draftOf(line, key, isLast));
+        if (!line.event.end) continue;
+
+        if (isLast && closing) {
+          const { events } = decide(
+            session,
+            closing.decision(header.revision),
+            closing.caller,
+            this.now(),
+          );
+          command = command.concat(draftsOf(events, undefined, header.hash));
+        }
+        const commit = await recordsOf(command, (content) => spill.store(session, content));
+        // Until an event refers to them, no deletion would find its chunks.
+        const hasChunks = command.some(({ frame }) => frame.payload ?? frame.envelope);
+        [command, batch, bytes] = [[], batch.concat(commit.records), bytes + commit.bytes];
+        if (!isLast && !hasChunks && bytes <= MAX_COMMIT_BYTES) continue;
+        stored = await this.append(stream, stored, batch);
+        [batch, bytes] = [[], 0];
+      }
+    } catch (error) {
+      if (error instanceof Overtaken)
+        await spill.eraseOutdated((await this.cache.current(key)).session);
+      throw error;
+    }
+  }
+
+  /** Revisions are dense, and a bundle of a key that was used before starts at its deletion. */
+  private async fillUpTo(stream: string, first: number): Promise<number> {
+    let last = await this.log.lastRevision(stream);
+    const [record] = last === -1 ? [] : await this.log.fetchHeads(stream, [last]);
+    if (last >= first || (record && record.header !== FILLER)) throw new Overtaken();
+    while (last < first - 1) {
+      const fillers = Array.from({ length: Math.min(first - 1 - last, FILLERS_AT_ONCE) }, () => ({
+        id: randomUUID(),
+        type: 'Filler',
+        header: FILLER,
+        payload: new Uint8Array(),
+      }));
+      last = await this.append(stream, last, fillers);
+    }
+    return last;
+  }
+
+  private async append(
+    stream: string,
+    last: number,
+    records: readonly NewRecord[],
+  ): Promise<number> {
+    if ((await appendReliably(this.log, stream, last, records)) === 'conflict')
+      throw new Overtaken();
+    return last + records.length;
+  }
+}
+
+function draftOf(
+  { event, envelope, bodies, hash, previous }: BundledEvent,
+  key: string,
+  isLast: boolean,
+): Draft {
+  const isRenamed = 'key' in event.data && event.data.key !== key;
+  const more = event.end && !isLast && event.type !== 'SessionDeleted' ? true : undefined;
+  const frame = { hash, previous, key: isRenamed ? key : undefined, more } as const;
+  return {
+    type: event.type,
+    envelope,
+    payload: Buffer.concat(bodies.map((body) => Buffer.from(body))),
+    frame,
+  };
+}
+
+function taken({ session: { key, details } }: Head): Problem {
+  const why = details
+    ? `Session ${quote(key)} has another history than the bundle.`
+    : `A session ${quote(key)} was deleted here, and a key's revisions never start again.`;
+  return new Problem('name_taken', `${why} Import the bundle under another key.`);
+}

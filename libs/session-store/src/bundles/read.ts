@@ -1,0 +1,174 @@
+import { z } from 'zod';
+import { isoTime, isPrintable, LIMITS, Problem, type EventType } from '#domain';
+import { chainHash, NO_HASH, readEnvelope, sha256, type Envelope } from '../records/envelope.js';
+import {
+  BUNDLE_VERSION,
+  eventLine,
+  headerLine,
+  parsed,
+  textOf,
+  type EventLine,
+  type HeaderLine,
+} from './format.js';
+
+/** Each with its line end, if it has one. */
+export type Lines = AsyncIterable<Uint8Array>;
+
+/** No event makes a line this long, and not much longer a one fits in a string. */
+const LONGEST_LINE = 500 * 2 ** 20;
+
+/** A bundle is not what was exported. */
+export class BundleFault extends Problem {
+  constructor(
+    readonly revision: number,
+    readonly problem: string,
+  ) {
+    super('invalid_request', `The bundle is damaged at revision ${revision}: ${problem}.`, {
+      revision,
+    });
+  }
+}
+
+const name = z.string().refine((text) => isPrintable(text, LIMITS.keyLength));
+const time = z.iso.datetime().refine((text) => isoTime(Date.parse(text) || 0) === text);
+const actor = z.object({ id: z.string(), verified: z.boolean() });
+const stamp = z.object({ revision: z.int(), time, actor });
+const versioned = z.object({ v: z.number(), type: z.string() });
+
+/** Anybody can make a chain that holds. This is what the lists of all sessions rely on, beyond a replay. */
+const envelopeShape = stamp.extend({
+  data: z.object({
+    key: name.optional(),
+    name: name.optional(),
+    job: name.optional(),
+    branch: z.string().optional(),
+    entry: z.string().optional(),
+    format: z.string().optional(),
+    title: z.string().nullish(),
+    labels: z.union([z.array(z.string()), z.record(z.string(), z.string())]).optional(),
+    policy: z
+      .record(z.string(), z.union([z.number(), z.string(), z.boolean(), z.null()]))
+      .optional(),
+    dataRules: z.array(z.string()).optional(),
+    log: z.object({ title: z.string(), startedAt: time, activeAt: time }).partial().optional(),
+    leaseUntil: time.optional(),
+    earlier: z.array(stamp).optional(),
+    requestedBy: actor.optional(),
+  }),
+  bodies: z.array(z.object({ sha256: z.string(), bytes: z.int() })).optional(),
+});
+
+const checkpoint = { name, entry: z.string(), branch: z.string() };
+
+/** And these must be there, since those lists show them. */
+const LISTED_DATA: Partial<Record<EventType, z.ZodType>> = {
+  SessionCreated: z.object({ format: z.string() }),
+  BranchSwitched: z.object({ branch: z.string() }),
+  CheckpointSaved: z.object(checkpoint),
+  CheckpointDescribed: z.object({ ...checkpoint, saved: stamp }),
+};
+
+export interface BundledEvent extends EventLine {
+  readonly event: Envelope;
+}
+
+async function* valuesIn(lines: Lines): AsyncGenerator {
+  for await (const line of lines) {
+    const text = line.length > LONGEST_LINE ? '?' : textOf(line);
+    if (text.trim() !== '') yield parsed(text);
+  }
+}
+
+function headerIn(value: unknown): HeaderLine {
+  const { data } = headerLine.safeParse(value);
+  if (data) return data;
+  const version = (value as { anabranch?: unknown } | null | undefined)?.anabranch;
+  if (typeof version === 'number' && version > BUNDLE_VERSION)
+    throw new Problem(
+      'invalid_request',
+      'The bundle was made by a newer Anabranch. Upgrade this one.',
+    );
+  if (version !== undefined) throw new BundleFault(0, 'its first line is not a whole header');
+  throw new Problem(
+    'invalid_request',
+    'The file is not a bundle: its first line is no header of one. "anabranch export --format anabranch" makes a bundle, in UTF-8.',
+  );
+}
+
+/** Checks each event against its hash and the one before, and the end against the header. */
+export async function openBundle(
+  lines: Lines,
+): Promise<{ header: HeaderLine; events: AsyncIterable<BundledEvent> }> {
+  const values = valuesIn(lines);
+  const header = headerIn((await values.next()).value);
+
+  async function* events(): AsyncGenerator<BundledEvent> {
+    let last: BundledEvent | undefined;
+    let revision = header.first;
+    for await (const value of values) {
+      if (revision > header.revision)
+        throw new BundleFault(revision, 'the header says that the bundle ends before it');
+      yield (last = checked(value, revision++, last, header));
+    }
+    if (!last || revision <= header.revision) throw new BundleFault(revision, 'it is missing');
+    if (last.hash !== header.hash)
+      throw new BundleFault(last.revision, 'its hash is not the one in the header');
+    if (!last.event.end) throw new BundleFault(revision, 'it is missing from its command');
+  }
+  return { header, events: events() };
+}
+
+function checked(
+  value: unknown,
+  revision: number,
+  before: BundledEvent | undefined,
+  header: HeaderLine,
+): BundledEvent {
+  const fault = (problem: string): BundleFault => new BundleFault(revision, problem);
+  const { data: line } = eventLine.safeParse(value);
+  if (!line) throw fault('its line cannot be read');
+  if (line.revision !== revision)
+    throw fault(`it is missing or has been moved, and revision ${line.revision} is in its place`);
+  const startsLate = !before && revision > 0;
+  const previous = before?.hash ?? line.previous ?? NO_HASH;
+  if (
+    chainHash(previous, line.envelope) !== line.hash ||
+    startsLate !== (line.previous !== undefined)
+  )
+    throw fault('its hash does not match');
+  const envelope = parsed(line.envelope);
+  // A newer release's event may have another shape, and is not damaged for that.
+  const event = versioned.safeParse(envelope).success ? knownEvent(line) : undefined;
+  if (!event || !envelopeShape.safeParse(envelope).success) throw fault('it is not an event');
+  if (LISTED_DATA[event.type]?.safeParse(event.data).error) throw fault('it is not a whole event');
+
+  const opening = startsLate ? 'SessionDeleted' : 'SessionCreated';
+  if (
+    event.revision !== revision ||
+    (before ? event.type === 'SessionDeleted' : event.type !== opening)
+  )
+    throw fault('it cannot stand there');
+  if (!before && !('key' in event.data && event.data.key === header.session))
+    throw fault('it is of another session than the header names');
+
+  const digests = event.bodies ?? [];
+  if (digests.length !== line.bodies.length)
+    throw fault(`it has ${line.bodies.length} bodies, not ${digests.length}`);
+  const changed = line.bodies.findIndex(
+    (body, at) =>
+      sha256(body) !== digests[at]?.sha256 || Buffer.byteLength(body) !== digests[at].bytes,
+  );
+  if (changed !== -1) throw fault(`its body ${changed} does not match its digest`);
+  return { ...line, event };
+}
+
+function knownEvent({ envelope }: EventLine): Envelope {
+  try {
+    return readEnvelope(envelope);
+  } catch (error) {
+    throw new Problem('invalid_request', (error as Problem).message);
+  }
+}
+
+export const holdsOnlyJson = ({ bodies }: EventLine): boolean =>
+  bodies.every((body) => parsed(body) !== undefined);

@@ -1,0 +1,76 @@
+import { emptySession, evolveCommit, type Session } from '#domain';
+import type { Envelope } from '../records/envelope.js';
+import type { Verification } from '../load/verify.js';
+import type { HeaderLine } from './format.js';
+import { BundleFault, holdsOnlyJson, openBundle, type Lines } from './read.js';
+
+export interface Replayed {
+  readonly header: HeaderLine;
+  readonly session: Session;
+}
+
+/** Checks a whole bundle, and that its events make a session. `onEvent` is given each that has passed. */
+export async function replayBundle(
+  lines: Lines,
+  onEvent: (event: Envelope, hash: string) => void,
+  key?: string,
+): Promise<Replayed> {
+  const { header, events } = await openBundle(lines);
+  let session = emptySession(key ?? header.session);
+  let command: Envelope[] = [];
+  let time = '';
+  for await (const line of events) {
+    const { event } = line;
+    if (!holdsOnlyJson(line))
+      throw new BundleFault(event.revision, 'a body of it is not JSON, or nests too deeply');
+    if (event.time < time)
+      throw new BundleFault(event.revision, 'it is earlier than the event before it');
+    time = event.time;
+    command.push(event);
+    if (event.end) [session, command] = [afterCommand(session, command, event), []];
+    onEvent(event, line.hash);
+  }
+  if (!session.details) throw new BundleFault(header.revision, 'no session follows it');
+  return { header, session };
+}
+
+function afterCommand(before: Session, command: readonly Envelope[], last: Envelope): Session {
+  try {
+    const isMadeTwice = before.details && command.some(({ type }) => type === 'SessionCreated');
+    if (!isMadeTwice) return evolveCommit(before, command, last.request);
+  } catch {
+    // Whatever it trips over, no server wrote this.
+  }
+  throw new BundleFault(last.revision, 'its command does not follow from the events before it');
+}
+
+/** Needs no store. `head` is the hash that the last event must have, from a source that is trusted. */
+export async function verifyBundle(
+  lines: Lines,
+  head?: string,
+): Promise<Verification & { session?: string }> {
+  let headAt: number | undefined;
+  try {
+    const { header } = await replayBundle(lines, ({ revision }, hash) => {
+      if (hash === head) headAt = revision;
+    });
+    const { session, revision, hash } = header;
+    if (head === undefined || head === hash) return { ok: true, session, revision, hash };
+    return headAt === undefined
+      ? {
+          ok: false,
+          session,
+          revision,
+          problem: 'neither it nor any event before it has the hash that was given',
+        }
+      : {
+          ok: false,
+          session,
+          revision: headAt + 1,
+          problem: `it comes after the hash that was given, which vouches only for the events up to revision ${headAt}`,
+        };
+  } catch (error) {
+    if (!(error instanceof BundleFault)) throw error;
+    return { ok: false, revision: error.revision, problem: error.problem };
+  }
+}

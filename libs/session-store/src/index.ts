@@ -1,0 +1,11 @@
+export { isBundle, sessionOfBundle } from './bundles/format.js';
+export { verifyBundle } from './bundles/verify.js';
+export { bodyOf, sha256 } from './records/envelope.js';
+export { EventFeed, type FeedEvent } from './load/event-feed.js';
+export type { StoredEvent } from './records/record-reader.js';
+export type { Head } from './load/session-loader.js';
+export { SessionRepository, type SessionReach } from './session-store.js';
+export type { Commit, Executed } from './write/session-writer.js';
+export { EMPTY_STATE } from './bodies/states.js';
+export { sessionStream } from './records/streams.js';
+export type { Verification } from './load/verify.js';

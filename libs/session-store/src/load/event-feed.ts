@@ -1,0 +1,85 @@
+import { Problem } from '#domain';
+import { LogError, type EventLog, type OnWrite } from '#event-log';
+import { Chunks, MissingData } from '../records/chunks.js';
+import type { Envelope } from '../records/envelope.js';
+import { EventReader, type StoredEvent } from '../records/record-reader.js';
+import { rethrowAsProblem, toProblem } from '../records/log-problems.js';
+import { SESSION_STREAMS } from '../records/streams.js';
+
+const PAGE = 1000;
+
+export interface FeedEvent {
+  /** Stands for the session, whose key only its `SessionCreated` and `SessionDeleted` hold. */
+  readonly stream: string;
+  readonly event: Envelope;
+}
+
+export interface EventPage {
+  readonly events: readonly FeedEvent[];
+  readonly cursor: string | undefined;
+  readonly atEnd: boolean;
+  /** The cursor was from another log, so this page starts from the beginning. */
+  readonly restarted: boolean;
+}
+
+const underItsKey = ({ event, frame: { key } }: StoredEvent): Envelope =>
+  key === undefined ? event : ({ ...event, data: { ...event.data, key } } as Envelope);
+
+/** The events of all sessions in the order of their writing, for projections. */
+export class EventFeed {
+  private readonly reader: EventReader;
+
+  constructor(private readonly log: EventLog) {
+    this.reader = new EventReader(log, new Chunks(log));
+  }
+
+  identity(): Promise<string> {
+    return this.log.identity().catch(rethrowAsProblem);
+  }
+
+  shareBefore(cursor: string): Promise<number> {
+    return this.log.shareBefore(cursor).catch(rethrowAsProblem);
+  }
+
+  watch(onWrite: OnWrite, signal: AbortSignal): Promise<void> {
+    return this.log.watch(SESSION_STREAMS, onWrite, signal);
+  }
+
+  /** A page never ends inside a command. */
+  async after(cursor: string | undefined): Promise<EventPage> {
+    try {
+      let page = await this.page(cursor, PAGE);
+      const events = [...page.events];
+      while (!page.atEnd && page.events.length > 0 && !page.events.at(-1)?.event.end) {
+        page = await this.page(page.cursor, 1);
+        events.push(...page.events);
+      }
+      return { ...page, events, restarted: false };
+    } catch (error) {
+      const isForeign = error instanceof LogError && error.kind === 'unknown_cursor';
+      if (!isForeign || cursor === undefined) throw toProblem(error);
+      return { ...(await this.after(undefined)), restarted: true };
+    }
+  }
+
+  private async page(
+    after: string | undefined,
+    limit: number,
+  ): Promise<Omit<EventPage, 'restarted'>> {
+    const { records, cursor, atEnd } = await this.log.feed(SESSION_STREAMS, after, limit);
+    const events: FeedEvent[] = [];
+    for (const record of records) {
+      try {
+        events.push({
+          stream: record.stream,
+          event: underItsKey(await this.reader.decode(record)),
+        });
+      } catch (error) {
+        // One session that is being deleted, or cannot be read, must not stop the lists of all the
+        // others. Reading that session reports what is wrong with it.
+        if (!(error instanceof MissingData || error instanceof Problem)) throw error;
+      }
+    }
+    return { events, cursor, atEnd };
+  }
+}

@@ -1,0 +1,123 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import {
+  emptySession,
+  evolveCommit,
+  Problem,
+  revisionOf,
+  type Session,
+  type SessionEvent,
+} from '#domain';
+import { MissingData } from '../records/chunks.js';
+import { damaged, FILLER, NO_HASH } from '../records/envelope.js';
+import type { EventReader } from '../records/record-reader.js';
+import { sessionStream } from '../records/streams.js';
+
+/** This bound is reached first only by small sessions, and those load again in a few milliseconds. */
+const MOST_SESSIONS = 1000;
+
+/** One page of records can hold a million entries, and other sessions are served meanwhile. */
+const ENTRIES_PER_TURN = 1000;
+
+/** A session, and the hash that its next event is chained to. */
+export interface Head {
+  readonly session: Session;
+  readonly hash: string;
+  /** The import of a bundle has come this far, and not to its end. */
+  readonly isPartial?: true;
+}
+
+/** Part of a bundle can show a job or an effect as open that the rest has ended. */
+export const stillImporting = (): Problem =>
+  new Problem(
+    'unavailable',
+    'The session is being imported from a bundle. If that was cut short, import the bundle again. Deleting the session also ends it, but the bundle then needs another key.',
+  );
+
+/** Rough heap cost of a session, of an entry and of an event. */
+function heapBytes({ session }: Head): number {
+  const events = revisionOf(session) - (session.deletions.at(-1)?.revision ?? -1);
+  return 4000 + 500 * session.entries.size + 600 * events;
+}
+
+/** Loaded sessions, bounded by size and number, and always checked against the log before use. */
+export class SessionCache {
+  private readonly heads: LRUCache<string, Head>;
+  private readonly loading = new Map<string, Promise<Head>>();
+
+  constructor(
+    private readonly reader: EventReader,
+    maxBytes: number,
+  ) {
+    // A session larger than the cache fills it, rather than being loaded again for every command.
+    const sizeCalculation = (head: Head): number => Math.min(heapBytes(head), maxBytes);
+    this.heads = new LRUCache({ max: MOST_SESSIONS, maxSize: maxBytes, sizeCalculation });
+  }
+
+  /** The session with every commit that was acknowledged, by any process, before this call. */
+  async current(key: string): Promise<Head> {
+    // A load that began earlier saves doing the same work twice, but may have missed a commit.
+    const known = this.heads.get(key) ?? (await this.loading.get(key));
+    if (known) return this.catchUp(known);
+
+    const load = this.catchUp({ session: emptySession(key), hash: NO_HASH });
+    this.loading.set(key, load);
+    try {
+      return await load;
+    } finally {
+      this.loading.delete(key);
+    }
+  }
+
+  /** As this process last saw it. */
+  known(key: string): Head | undefined {
+    return this.heads.get(key);
+  }
+
+  remember(head: Head): void {
+    const { key } = head.session;
+    const known = this.heads.peek(key);
+    if (revisionOf(head.session) > (known ? revisionOf(known.session) : -1))
+      this.heads.set(key, head);
+  }
+
+  private async catchUp(known: Head): Promise<Head> {
+    let head = known;
+    let next = revisionOf(known.session) + 1;
+    let commit: SessionEvent[] = [];
+    // A deletion removes what came before it, perhaps while that is being read.
+    let gapAt: number | undefined;
+    let entriesAtLastTurn = known.session.entries.size;
+
+    for await (const page of this.reader.pages(sessionStream(known.session.key), next)) {
+      for (const record of page) {
+        if (record.revision !== next) gapAt ??= next;
+        next = record.revision + 1;
+        if (record.header === FILLER) continue;
+        const stored = await this.reader.decode(record).catch((error: unknown) => {
+          if (error instanceof MissingData) return undefined;
+          throw error;
+        });
+        if (!stored) gapAt ??= record.revision;
+        else if (stored.event.type === 'SessionDeleted') [gapAt, commit] = [undefined, []];
+        if (!stored || gapAt !== undefined) continue;
+
+        const { event, hash, frame } = stored;
+        commit.push(event);
+        if (!event.end) continue;
+        head = {
+          session: evolveCommit(head.session, commit, event.request),
+          hash,
+          isPartial: frame.more,
+        };
+        commit = [];
+        if (head.session.entries.size - entriesAtLastTurn < ENTRIES_PER_TURN) continue;
+        entriesAtLastTurn = head.session.entries.size;
+        await nextTurn();
+      }
+    }
+    if (gapAt !== undefined) throw damaged(`revision ${gapAt} is missing`);
+    this.remember(head);
+    return head;
+  }
+}

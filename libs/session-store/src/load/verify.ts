@@ -1,0 +1,123 @@
+import { locateBodies, Problem, type BodyRef } from '#domain';
+import { LogError, type RecordHead } from '#event-log';
+import { MissingData } from '../records/chunks.js';
+import { chainHash, NO_HASH, readEnvelope, sha256, type Envelope } from '../records/envelope.js';
+import type { EventReader } from '../records/record-reader.js';
+
+export type Verification =
+  | { readonly ok: true; readonly revision: number; readonly hash: string }
+  | { readonly ok: false; readonly revision: number; readonly problem: string };
+
+type Finding = { hash: string; isPartial?: true } | { problem: string };
+
+const BYTES_AT_ONCE = 16 * 1024 * 1024;
+
+/** Reads a stream from the store itself, and checks every hash and every body's digest. */
+export async function verifyStream(
+  reader: EventReader,
+  stream: string,
+): Promise<Verification | undefined> {
+  let verdict: Verification | undefined;
+  let isPartial = false;
+  for await (const page of reader.pages(stream, 0)) {
+    const known = await digestsOfPage(reader, stream, page);
+    for (const record of page) {
+      const digestsOf = async (event: Envelope): Promise<string[]> =>
+        known?.get(record) ?? digestsAt(reader, stream, refsIn(event));
+      const finding = await check(reader, record, verdict, digestsOf).catch((error: unknown) => {
+        if (error instanceof MissingData) return { problem: 'some of its bytes are missing' };
+        if (error instanceof Problem) return { problem: 'it cannot be read' };
+        throw error;
+      });
+      if (!finding) continue;
+      const { revision } = record;
+      isPartial = 'isPartial' in finding && finding.isPartial === true;
+      verdict =
+        'hash' in finding
+          ? { ok: true, revision, hash: finding.hash }
+          : { ok: false, revision, ...finding };
+    }
+  }
+  if (!verdict || !isPartial) return verdict;
+  return {
+    ok: false,
+    revision: verdict.revision + 1,
+    problem: 'the import of its bundle has not got that far',
+  };
+}
+
+export function refsIn(event: Envelope): BodyRef[] {
+  const locate = locateBodies(event);
+  return (event.bodies ?? []).map((_, index) => locate(index));
+}
+
+async function digestsAt(
+  reader: EventReader,
+  stream: string,
+  refs: readonly BodyRef[],
+): Promise<string[]> {
+  const batches: BodyRef[][] = [];
+  let bytes = Infinity;
+  for (const ref of refs) {
+    bytes += ref.bytes;
+    if (bytes > BYTES_AT_ONCE) {
+      batches.push([]);
+      bytes = ref.bytes;
+    }
+    batches.at(-1)?.push(ref);
+  }
+  const digests: string[] = [];
+  for (const batch of batches)
+    for (const body of await reader.bodies(stream, batch)) digests.push(sha256(body));
+  return digests;
+}
+
+/** Saves a round trip for each event. Of a damaged page it gives nothing: only reading each event tells which. */
+async function digestsOfPage(
+  reader: EventReader,
+  stream: string,
+  page: readonly RecordHead[],
+): Promise<Map<RecordHead, string[]> | undefined> {
+  try {
+    const refs = new Map<RecordHead, BodyRef[]>();
+    for (const record of page) refs.set(record, refsIn((await reader.decode(record)).event));
+    const digests = await digestsAt(reader, stream, [...refs.values()].flat());
+    let end = 0;
+    return new Map(
+      Array.from(refs, ([record, { length }]) => [record, digests.slice(end, (end += length))]),
+    );
+  } catch (error) {
+    if (error instanceof LogError) throw error;
+    return undefined;
+  }
+}
+
+/** Nothing after a fault is looked at, except a deletion, which leaves the fault behind it. */
+async function check(
+  reader: EventReader,
+  record: RecordHead,
+  before: Verification | undefined,
+  digestsOf: (event: Envelope) => Promise<string[]>,
+): Promise<Finding | undefined> {
+  const afterFault = before?.ok === false;
+  const read = reader.envelopeText(record);
+  const found = afterFault ? await read.catch(() => undefined) : await read;
+  if (!found || (afterFault && found.frame.previous === undefined)) return undefined;
+
+  const { frame, text } = found;
+  const follows = record.revision === (before?.revision ?? -1) + 1;
+  if (!follows && frame.previous === undefined)
+    return { problem: 'the event before it is missing' };
+  const previous = follows && before?.ok ? before.hash : (frame.previous ?? NO_HASH);
+  if (chainHash(previous, text) !== frame.hash) return { problem: 'its hash does not match' };
+
+  const event = readEnvelope(text);
+  if (frame.previous !== undefined && event.type !== 'SessionDeleted') {
+    return { problem: 'it restarts the chain without being a deletion' };
+  }
+  const digests = await digestsOf(event);
+  const changed = (event.bodies ?? []).findIndex((body, index) => body.sha256 !== digests[index]);
+  return changed === -1
+    ? { hash: frame.hash, isPartial: frame.more }
+    : { problem: `its body ${changed} does not match its digest` };
+}
