@@ -41,7 +41,7 @@ async function answerOf(model, prompt) {
 
 /** Each question, with what the model said to it from each of the `contexts`, and from none. */
 export async function answered(questions, contexts, settings) {
-  const model = new Model(settings, new AbortController().signal);
+  const model = new Model(settings, { signal: new AbortController().signal });
   const results = questions.map((question) => ({ ...question, replies: {} }));
   for (const [row, context] of Object.entries({ ...contexts, [NOTHING]: '' })) {
     for (const question of results) {
