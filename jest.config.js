@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 
 const common = {
-  setupFilesAfterEnv: ['<rootDir>/test/support/setup.ts'],
+  setupFilesAfterEnv: ['<rootDir>/test/support/jest/setup.ts'],
   extensionsToTreatAsEsm: ['.ts'],
   roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/test'],
   transform: {
@@ -34,8 +34,8 @@ const common = {
 const agents = {
   ...common,
   displayName: 'agents',
-  testMatch: ['**/test/agents/*.spec.ts'],
-  setupFiles: ['<rootDir>/test/support/only-loopback.ts'],
+  testMatch: ['**/test/agents/**/*.spec.ts'],
+  setupFiles: ['<rootDir>/test/support/jest/only-loopback.ts'],
 };
 
 /** These need `test/hosts/install.sh`, so `npm test` leaves them out. */
@@ -52,7 +52,7 @@ export default {
   maxWorkers: Math.min(availableParallelism(), 8),
   // A worker with a large heap needs more than the usual half second to end.
   workerGracefulExitTimeout: 10_000,
-  globalTeardown: '<rootDir>/test/support/say-what-ran.js',
+  globalTeardown: '<rootDir>/test/support/jest/say-what-ran.js',
   projects: process.env.ANABRANCH_TEST_OFFLINE
     ? [{ agents, hosts }[process.env.ANABRANCH_TEST_OFFLINE]]
     : [
@@ -61,13 +61,53 @@ export default {
           displayName: 'parts',
           testMatch: ['**/{apps,libs,test/contract}/**/*.spec.ts'],
         },
-        { ...common, displayName: 'embedded', testMatch: ['**/test/{e2e,embedded}/*.spec.ts'] },
+        {
+          ...common,
+          displayName: 'embedded',
+          testMatch: ['**/test/{api,compat,process/cli,process/server}/**/*.spec.ts'],
+        },
         { ...common, displayName: 'console', testMatch: ['**/test/console/*.spec.ts'] },
-        { ...common, displayName: 'faults', testMatch: ['**/test/faults/*.spec.ts'] },
+        { ...common, displayName: 'faults', testMatch: ['**/test/faults/**/*.spec.ts'] },
         {
           ...common,
           displayName: 'fleet',
-          testMatch: ['**/test/{e2e,fleet}/*.spec.ts'],
+          testMatch: [
+            '**/test/process/fleet/*.spec.ts',
+            '**/test/api/history/branches.spec.ts',
+            '**/test/api/history/compactions.spec.ts',
+            '**/test/api/history/continuity.spec.ts',
+            '**/test/api/history/merges.spec.ts',
+            '**/test/api/history/messages.spec.ts',
+            '**/test/api/history/model.spec.ts',
+            '**/test/api/history/reading.spec.ts',
+            '**/test/api/history/sessions.spec.ts',
+            '**/test/api/history/undo.spec.ts',
+            '**/test/api/history/whole-runs.spec.ts',
+            '**/test/api/imports/importing-again.spec.ts',
+            '**/test/api/imports/log-imports.spec.ts',
+            '**/test/api/imports/transcripts.spec.ts',
+            '**/test/api/providers/instances.spec.ts',
+            '**/test/api/service/audit.spec.ts',
+            '**/test/api/service/bundles.spec.ts',
+            '**/test/api/service/catalog.spec.ts',
+            '**/test/api/service/client.spec.ts',
+            '**/test/api/service/data-rules.spec.ts',
+            '**/test/api/service/effects.spec.ts',
+            '**/test/api/service/erasure.spec.ts',
+            '**/test/api/service/live.spec.ts',
+            '**/test/api/service/refusals.spec.ts',
+            '**/test/api/service/route-access.spec.ts',
+            '**/test/api/service/tokens.spec.ts',
+            '**/test/api/summaries/llm-summaries.spec.ts',
+            '**/test/api/summaries/own-summaries.spec.ts',
+            '**/test/api/summaries/unmerged-work.spec.ts',
+            '**/test/compat/newer-release.spec.ts',
+            '**/test/process/cli/commands.spec.ts',
+            '**/test/process/cli/continuity.spec.ts',
+            '**/test/process/server/job-faults.spec.ts',
+            '**/test/process/server/known-faults.spec.ts',
+            '**/test/process/server/operations.spec.ts',
+          ],
           globals: { ON_FLEET_STORES: true },
         },
       ],

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { chromium } from 'playwright-core';
 import { Anabranch } from '#client';
-import { LAUNCH } from '../test/support/find-browser.js';
+import { LAUNCH } from '../test/console/find-browser.js';
 import { percentile } from './measuring.js';
 import { startInstance } from './servers.js';
 

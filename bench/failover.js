@@ -4,7 +4,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Anabranch } from '#client';
-import { startCrowd } from '../test/support/crowd.js';
+import { startCrowd } from '../test/support/servers/crowd.js';
 import {
   answersOk,
   freePort,

@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { ModelMessageStore, UIMessageStore } from '../../libs/integrations/src/ai-sdk/index.js';
 import { Deployment } from '../support/deployment.js';
-import { rendered, TARGETS } from '../support/rendering.js';
+import { rendered, TARGETS } from '../support/providers/rendering.js';
 import { SECRET, token } from '../support/tokens.js';
 
 let options, api;

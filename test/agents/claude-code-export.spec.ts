@@ -4,12 +4,12 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { Anabranch, exact } from '#client';
-import { startAgentModelStandIn } from '../support/agent-model-stand-in.js';
-import { expectToExtend, said } from '../support/claude-requests.js';
-import { CLAUDE } from '../support/claude-program.js';
+import { startAgentModelStandIn } from '../support/agents/agent-model-stand-in.js';
+import { expectToExtend, said } from '../support/agents/claude-requests.js';
+import { CLAUDE } from '../support/agents/claude-program.js';
 import { Deployment } from '../support/deployment.js';
 import { scratchFolder } from '../support/folders.js';
-import { startProcess } from '../support/processes.js';
+import { startProcess } from '../support/servers/processes.js';
 
 let deployment, url, model;
 

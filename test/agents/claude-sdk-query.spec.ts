@@ -13,13 +13,13 @@ import {
 } from '@anthropic-ai/claude-agent-sdk';
 import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { ClaudeSessionStore } from '../../libs/integrations/src/claude/index.js';
-import { startAgentModelStandIn } from '../support/agent-model-stand-in.js';
-import { blocksOf, expectToExtend, said } from '../support/claude-requests.js';
+import { startAgentModelStandIn } from '../support/agents/agent-model-stand-in.js';
+import { blocksOf, expectToExtend, said } from '../support/agents/claude-requests.js';
 import { Deployment } from '../support/deployment.js';
-import { runExample } from '../support/examples.js';
+import { runExample } from '../support/agents/examples.js';
 import { inCheckout, scratchFolder } from '../support/folders.js';
-import { startProxy } from '../support/network.js';
-import { startProcess } from '../support/processes.js';
+import { startProxy } from '../support/servers/network.js';
+import { startProcess } from '../support/servers/processes.js';
 
 let url, model;
 

@@ -4,12 +4,12 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { Anabranch } from '#client';
-import { startAgentModelStandIn } from '../support/agent-model-stand-in.js';
+import { startAgentModelStandIn } from '../support/agents/agent-model-stand-in.js';
 import { Deployment } from '../support/deployment.js';
 import { inCheckout, scratchFolder } from '../support/folders.js';
 import { COMMAND, overHttp, overStdio, partsOf } from '../support/mcp.js';
 import { assistant, user } from '../support/messages.js';
-import { refusalOf } from '../support/provider-rules.js';
+import { refusalOf } from '../support/providers/provider-rules.js';
 import { SECRET, token } from '../support/tokens.js';
 
 let deployment, url, jwt, anabranch, model;

@@ -14,11 +14,11 @@ import {
   said,
   sealed,
   thought,
-} from '../support/agent-items.js';
+} from '../support/agents/agent-items.js';
 import { Deployment } from '../support/deployment.js';
 import { calls, PNG, range } from '../support/messages.js';
-import { refusalOf } from '../support/provider-rules.js';
-import { requestFrom, TARGETS } from '../support/rendering.js';
+import { refusalOf } from '../support/providers/provider-rules.js';
+import { requestFrom, TARGETS } from '../support/providers/rendering.js';
 import { SECRET, token } from '../support/tokens.js';
 
 let connection;

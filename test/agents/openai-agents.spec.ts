@@ -16,10 +16,10 @@ import {
   Usage,
 } from '@openai/agents';
 import { AnabranchSession } from '../../libs/integrations/src/openai-agents/index.js';
-import { asked, said, sealed } from '../support/agent-items.js';
-import { startAgentModelStandIn } from '../support/agent-model-stand-in.js';
+import { asked, said, sealed } from '../support/agents/agent-items.js';
+import { startAgentModelStandIn } from '../support/agents/agent-model-stand-in.js';
 import { Deployment } from '../support/deployment.js';
-import { runExample } from '../support/examples.js';
+import { runExample } from '../support/agents/examples.js';
 
 let url, model, provider;
 

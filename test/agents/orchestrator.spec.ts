@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { startAgentModelStandIn } from '../support/agent-model-stand-in.js';
+import { startAgentModelStandIn } from '../support/agents/agent-model-stand-in.js';
 import { Deployment } from '../support/deployment.js';
-import { runExample } from '../support/examples.js';
-import { refusalOf } from '../support/provider-rules.js';
+import { runExample } from '../support/agents/examples.js';
+import { refusalOf } from '../support/providers/provider-rules.js';
 
 const SUSPECTS = ['database', 'network', 'cache'];
 

@@ -6,7 +6,7 @@ import { AIMessage } from '@langchain/core/messages';
 import { Annotation, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
 import { AnabranchSaver } from '../../libs/integrations/src/langgraph/index.js';
 import { AnabranchSession } from '../../libs/integrations/src/openai-agents/index.js';
-import { asked } from '../support/agent-items.js';
+import { asked } from '../support/agents/agent-items.js';
 import { Deployment } from '../support/deployment.js';
 import { scratchFolder } from '../support/folders.js';
 import { range } from '../support/messages.js';

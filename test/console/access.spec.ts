@@ -9,7 +9,7 @@ import {
   region,
   says,
   showsEntries,
-} from '../support/browser.js';
+} from './browser.js';
 import { Deployment } from '../support/deployment.js';
 import { turns } from '../support/messages.js';
 import { SECRET, token } from '../support/tokens.js';

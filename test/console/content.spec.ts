@@ -12,7 +12,7 @@ import {
   region,
   says,
   showsEntries,
-} from '../support/browser.js';
+} from './browser.js';
 import { Deployment } from '../support/deployment.js';
 import {
   assistant,

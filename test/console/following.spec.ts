@@ -9,10 +9,10 @@ import {
   region,
   says,
   showsEntries,
-} from '../support/browser.js';
+} from './browser.js';
 import { Deployment } from '../support/deployment.js';
 import { range, turns, user } from '../support/messages.js';
-import { freePort } from '../support/network.js';
+import { freePort } from '../support/servers/network.js';
 
 const toEnd = (list) =>
   list.evaluate(

@@ -9,7 +9,7 @@ import {
   region,
   says,
   showsEntries,
-} from '../support/browser.js';
+} from './browser.js';
 import { Deployment } from '../support/deployment.js';
 import { assistant, calls, result, turns, user } from '../support/messages.js';
 

@@ -12,7 +12,7 @@ import {
   SqliteEventLog,
 } from '#event-log';
 import { LogStandIn } from '../faults/simulation/log-stand-in.js';
-import { esdbName, esdbUrl } from '../support/esdb.js';
+import { esdbName, esdbUrl } from '../support/servers/esdb.js';
 import { scratchFolder } from '../support/folders.js';
 import { range } from '../support/messages.js';
 import { until } from '../support/waiting.js';

@@ -5,7 +5,7 @@ import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { parseRedisUrl, RedisLink } from '#projections';
 import { RedisRows } from '../../libs/projections/src/catalog/redis-rows.js';
 import { SqliteRows, TEMPORARY } from '../../libs/projections/src/catalog/sqlite-rows.js';
-import { describeWithRedis, redisUrl } from '../support/redis.js';
+import { describeWithRedis, redisUrl } from '../support/servers/redis.js';
 
 async function onRedis() {
   const link = await RedisLink.open(parseRedisUrl(await redisUrl()), () => undefined);

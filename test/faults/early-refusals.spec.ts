@@ -9,7 +9,7 @@ import { Deployment } from '../support/deployment.js';
 import { user } from '../support/messages.js';
 import { SECRET, token } from '../support/tokens.js';
 import { until } from '../support/waiting.js';
-import { writeThenRead } from '../support/write-then-read.js';
+import { writeThenRead } from './processes/write-then-read.js';
 
 /** Past the limit of a request by more than the buffers of two sockets hold. */
 const BYTES = 96 * 2 ** 20;

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
 import { range, user } from '../support/messages.js';
-import { times } from '../support/soak.js';
-import { writeThenRead } from '../support/write-then-read.js';
+import { times } from '../support/random/soak.js';
+import { writeThenRead } from './processes/write-then-read.js';
 import { expectIntegrity } from './processes/integrity.js';
 import { describeWithSmallDisk, putOnSmallDisk } from './processes/small-disk.js';
 import {

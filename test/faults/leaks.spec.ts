@@ -3,12 +3,12 @@ import { request } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
-import { esdbName, esdbUrl } from '../support/esdb.js';
+import { esdbName, esdbUrl } from '../support/servers/esdb.js';
 import { inCheckout } from '../support/folders.js';
 import { range, user } from '../support/messages.js';
-import { startProxy } from '../support/network.js';
-import { describeWithRedis, redisUrl } from '../support/redis.js';
-import { IS_SOAK } from '../support/soak.js';
+import { startProxy } from '../support/servers/network.js';
+import { describeWithRedis, redisUrl } from '../support/servers/redis.js';
+import { IS_SOAK } from '../support/random/soak.js';
 import { until } from '../support/waiting.js';
 
 /** The first lap fills caches and has code compiled, so the others are measured against its end. */

@@ -9,7 +9,7 @@ import { bundleOf, partsOf } from '../support/bundles.js';
 import { Deployment } from '../support/deployment.js';
 import { jsonLines } from '../support/log-lines.js';
 import { calls, range, user } from '../support/messages.js';
-import { IS_SOAK } from '../support/soak.js';
+import { IS_SOAK } from '../support/random/soak.js';
 
 const MiB = 2 ** 20;
 const GiB = 2 ** 30;

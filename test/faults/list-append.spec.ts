@@ -1,10 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
-import { esdbName, esdbUrl } from '../support/esdb.js';
+import { esdbName, esdbUrl } from '../support/servers/esdb.js';
 import { range } from '../support/messages.js';
-import { startProxy } from '../support/network.js';
-import { describeWithRedis, redisUrl } from '../support/redis.js';
-import { times } from '../support/soak.js';
+import { startProxy } from '../support/servers/network.js';
+import { describeWithRedis, redisUrl } from '../support/servers/redis.js';
+import { times } from '../support/random/soak.js';
 import { until } from '../support/waiting.js';
 import { anomaliesIn } from './processes/list-checker.js';
 import { ListClients, VALUE_PREFIX } from './processes/list-clients.js';

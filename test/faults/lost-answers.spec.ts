@@ -8,11 +8,11 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { Anabranch } from '#client';
 import { NO_STREAM, openEsdbEventLog, parseEsdbUrl } from '#event-log';
 import { Deployment } from '../support/deployment.js';
-import { diceFor } from '../support/dice.js';
-import { esdbName, esdbUrl } from '../support/esdb.js';
+import { diceFor } from '../support/random/dice.js';
+import { esdbName, esdbUrl } from '../support/servers/esdb.js';
 import { assistant, range, user } from '../support/messages.js';
-import { startProxy } from '../support/network.js';
-import { times } from '../support/soak.js';
+import { startProxy } from '../support/servers/network.js';
+import { times } from '../support/random/soak.js';
 import { until } from '../support/waiting.js';
 import { brief, LARGE } from './processes/writers.js';
 

@@ -4,11 +4,11 @@ import { SqliteEventLog } from '#event-log';
 import { SessionRepository, sessionStream } from '#session-store';
 import { parseRedisUrl, RedisLink, Windows } from '#projections';
 import { Deployment } from '../support/deployment.js';
-import { diceFor } from '../support/dice.js';
+import { diceFor } from '../support/random/dice.js';
 import { range, user } from '../support/messages.js';
-import { anyBranch, MOVES } from '../support/random-history.js';
-import { describeWithRedis, startRedis } from '../support/redis.js';
-import { times } from '../support/soak.js';
+import { anyBranch, MOVES } from '../support/random/random-history.js';
+import { describeWithRedis, startRedis } from '../support/servers/redis.js';
+import { times } from '../support/random/soak.js';
 import { until } from '../support/waiting.js';
 import { startRepeatingProxy } from './processes/repeating-proxy.js';
 

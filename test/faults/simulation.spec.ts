@@ -2,10 +2,10 @@
 
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Redis } from 'ioredis';
-import { Dice } from '../support/dice.js';
+import { Dice } from '../support/random/dice.js';
 import { range, user } from '../support/messages.js';
-import { describeWithRedis, redisUrl } from '../support/redis.js';
-import { times } from '../support/soak.js';
+import { describeWithRedis, redisUrl } from '../support/servers/redis.js';
+import { times } from '../support/random/soak.js';
 import { Client, Shared } from './simulation/clients.js';
 import { expectEachJobEndsOnce, untilJobsRest } from './simulation/jobs.js';
 import { Replay } from './simulation/replay.js';

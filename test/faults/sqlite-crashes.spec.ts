@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { Deployment } from '../support/deployment.js';
-import { freezeHoldingLock } from '../support/freezing.js';
+import { freezeHoldingLock } from '../support/servers/freezing.js';
 import { range, user } from '../support/messages.js';
-import { times } from '../support/soak.js';
+import { times } from '../support/random/soak.js';
 import { expectIntegrity } from './processes/integrity.js';
 import { appending, expectNothingLost, LARGE, listed, startWriters } from './processes/writers.js';
 

@@ -2,7 +2,7 @@
 
 import { expect, test } from '@jest/globals';
 import { answerAbout } from '../support/llm-stand-in.js';
-import { times } from '../support/soak.js';
+import { times } from '../support/random/soak.js';
 import { COMMANDS, LARGE } from './simulation/commands.js';
 import { expectEachJobEndsOnce, untilJobsRest } from './simulation/jobs.js';
 import { inWorld } from './simulation/world.js';

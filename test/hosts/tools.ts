@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs';
 import { expect } from '@jest/globals';
 import { inCheckout } from '../support/folders.js';
-import { startProcess } from '../support/processes.js';
+import { startProcess } from '../support/servers/processes.js';
 
 export const inTools = (path) => inCheckout(`test/hosts/tools/${path}`);
 

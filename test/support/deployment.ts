@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { expect } from '@jest/globals';
-import { Api } from './api.js';
-import { esdbUrl } from './esdb.js';
+import { Api } from './servers/api.js';
+import { esdbUrl } from './servers/esdb.js';
 import { inCheckout, scratchFolder } from './folders.js';
-import { startProcess } from './processes.js';
-import { redisUrl } from './redis.js';
+import { startProcess } from './servers/processes.js';
+import { redisUrl } from './servers/redis.js';
 import { until } from './waiting.js';
 
 /** `test/install.sh` names the command of the package that it has installed. */

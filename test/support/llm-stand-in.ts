@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { estimateText } from '#formats';
-import { refusalOf } from './provider-rules.js';
+import { refusalOf } from './providers/provider-rules.js';
 import { until } from './waiting.js';
 
 const KEY = 'dummy-key';

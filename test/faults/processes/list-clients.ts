@@ -2,7 +2,7 @@
 // `list-checker.ts` judges. A list is a branch, and is named `session/branch`.
 
 import { randomUUID } from 'node:crypto';
-import { diceFor } from '../../support/dice.js';
+import { diceFor } from '../../support/random/dice.js';
 import { range, user } from '../../support/messages.js';
 import { until } from '../../support/waiting.js';
 

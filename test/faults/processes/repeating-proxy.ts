@@ -1,6 +1,6 @@
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { startProxy } from '../../support/network.js';
+import { startProxy } from '../../support/servers/network.js';
 
 const BEFORE_SCRIPT = /(?=\*\d+\r\n\$\d+\r\neval)/i;
 

@@ -2,8 +2,8 @@ import { copyFileSync, readdirSync, rmSync, statSync, truncateSync, writeFileSyn
 import { join } from 'node:path';
 import { describe, expect } from '@jest/globals';
 import { scratchFolder } from '../../support/folders.js';
-import { canMount, DISK_BYTES, mounting } from '../../support/mounting.js';
-import { startProcess } from '../../support/processes.js';
+import { canMount, DISK_BYTES, mounting } from '../../support/servers/mounting.js';
+import { startProcess } from '../../support/servers/processes.js';
 import { until } from '../../support/waiting.js';
 
 export const describeWithSmallDisk = canMount() ? describe : describe.skip;

@@ -1,7 +1,7 @@
 // Simulated time. One task runs at a time, with all that it sets off, so a run can be repeated.
 
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Dice } from '../../support/dice.js';
+import { Dice } from '../../support/random/dice.js';
 
 const START = Date.UTC(2030, 0, 1);
 /** In simulated time, so it says that something is stuck, and never that the machine is slow. */

@@ -1,6 +1,6 @@
 // The whole server, from its routes down to the ports of its stores, as one simulated process.
 
-import { Api } from '../../support/api.js';
+import { Api } from '../../support/servers/api.js';
 import { Process } from './clock.js';
 import { MODEL_SETTINGS } from './model-stand-in.js';
 import { Catalog, createApp, Metrics, RedisLink, Settings, Stores } from './server-code.js';

@@ -3,7 +3,7 @@
 import { spelled } from '../../support/llm-stand-in.js';
 import { isDeepStrictEqual } from 'node:util';
 import { expect } from '@jest/globals';
-import { ListModel } from '../../support/list-model.js';
+import { ListModel } from '../../support/random/list-model.js';
 
 const EVENT_OF = {
   append: 'MessagesAppended',

@@ -3,9 +3,9 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { CLAUDE } from '../../support/claude-program.js';
+import { CLAUDE } from '../../support/agents/claude-program.js';
 import { Deployment } from '../../support/deployment.js';
-import { startProcess } from '../../support/processes.js';
+import { startProcess } from '../../support/servers/processes.js';
 import { until } from '../../support/waiting.js';
 import { ClaudeTerminal, matches } from './terminal.js';
 

@@ -4,7 +4,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CLAUDE } from '../../support/claude-program.js';
+import { CLAUDE } from '../../support/agents/claude-program.js';
 import { scratchFolder } from '../../support/folders.js';
 import { until } from '../../support/waiting.js';
 

@@ -3,7 +3,7 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { startAgentModelStandIn } from '../../support/agent-model-stand-in.js';
+import { startAgentModelStandIn } from '../../support/agents/agent-model-stand-in.js';
 import { Deployment } from '../../support/deployment.js';
 import { item } from '../../support/log-lines.js';
 import { startCodex } from './app-server.js';

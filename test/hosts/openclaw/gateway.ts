@@ -4,7 +4,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { freePort } from '../../support/network.js';
+import { freePort } from '../../support/servers/network.js';
 import { inTools, runTool, startTool } from '../tools.js';
 
 /** OpenClaw's own client takes seconds to load, so one process makes all the calls: a line in, a line out. */

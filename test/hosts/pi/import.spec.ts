@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { startAgentModelStandIn } from '../../support/agent-model-stand-in.js';
+import { startAgentModelStandIn } from '../../support/agents/agent-model-stand-in.js';
 import { Deployment, words } from '../../support/deployment.js';
 import { scratchFolder } from '../../support/folders.js';
 import { piHome, startPi } from './process.js';

@@ -22,9 +22,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@jest/globals';
 import { Anabranch } from '#client';
-import { startAgentModelStandIn } from '../../support/agent-model-stand-in.js';
+import { startAgentModelStandIn } from '../../support/agents/agent-model-stand-in.js';
 import { Deployment } from '../../support/deployment.js';
-import { freePort } from '../../support/network.js';
+import { freePort } from '../../support/servers/network.js';
 import { until } from '../../support/waiting.js';
 
 const SUMMARY = 'In summary: I was given';

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { refusalOf } from '../../../../test/support/provider-rules.js';
+import { refusalOf } from '../../../../test/support/providers/provider-rules.js';
 import { readMessage } from '../read/messages.js';
 import { renderFor } from '../render/writers/render.js';
 import { Repairs } from '../render/repairs.js';

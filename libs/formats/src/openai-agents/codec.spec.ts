@@ -1,5 +1,11 @@
 import { expect, test } from '@jest/globals';
-import { answered, asked, called, said, sealed } from '../../../../test/support/agent-items.js';
+import {
+  answered,
+  asked,
+  called,
+  said,
+  sealed,
+} from '../../../../test/support/agents/agent-items.js';
 import { calls, result, toolUse } from '../../../../test/support/messages.js';
 import { readMessage } from '../read/messages.js';
 import { textOf } from '../core/view.js';

@@ -1,0 +1,169 @@
+import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { Deployment } from '../../support/deployment.js';
+import { ListModel } from '../../support/random/list-model.js';
+import { range } from '../../support/messages.js';
+
+const pick = (items, number) => items[number % items.length];
+
+/** One session on the servers and in the model. Each step is given numbers to make its choices by. */
+class Run {
+  model = new ListModel();
+  /** Where each branch has stood: `{ branch, version, path }`. */
+  past = [];
+  count = 0;
+
+  message(number) {
+    const role = number % 2 ? 'user' : 'assistant';
+    return `{ "role": "${role}", "content": "m${this.count++}", "n": 1.0 }`;
+  }
+
+  ref(number, steps) {
+    const { branches, checkpoints, pathOf } = this.model;
+    const [name, path] = pick(
+      [
+        ...[...branches.keys(), ...checkpoints.keys()].map((name) => [name, pathOf(name)]),
+        ...this.past.slice(-4).map(({ branch, version, path }) => [`${branch}@${version}`, path]),
+      ],
+      number,
+    );
+    const back = Math.min(Math.max(0, (steps % 6) - 3), path.length);
+    return { ref: back > 0 ? `${name}~${back}` : name, path: path.slice(0, path.length - back) };
+  }
+
+  async append(session, branch, [a, b]) {
+    const texts = [a, b].slice(0, 1 + (a % 2)).map((number) => this.message(number));
+    await session.appendTexts(texts, branch === this.model.active && b % 2 ? {} : { branch });
+    this.model.append(branch, texts);
+  }
+
+  async state(session, branch, [a, b]) {
+    await session.call('PATCH', 'state', { branch, state: { data: { [`k${a % 3}`]: b } } });
+    this.model.patchState(branch, `k${a % 3}`, b);
+  }
+
+  async checkpoint(session, branch, [a, b]) {
+    const { ref, path } = this.ref(a, b);
+    await session.post(`checkpoints/c${b % 3}`, { at: ref, overwrite: true });
+    this.model.checkpoints.set(`c${b % 3}`, path);
+  }
+
+  async fork(session, branch, [a, b]) {
+    const { ref, path } = this.ref(a, b);
+    const name = `b${this.count++}`;
+    await session.fork(name, ref);
+    this.model.branches.set(name, path);
+    await this.append(session, name, [a, b]);
+  }
+
+  async restore(session, branch, [a, b]) {
+    const { ref, path } = this.ref(a, b);
+    await session.restore(ref, { branch });
+    this.model.branches.set(branch, path);
+  }
+
+  async switch(session, branch) {
+    await session.post(`switch/${branch}`);
+    this.model.active = branch;
+  }
+
+  async replaceLast(session, branch, [a]) {
+    const last = this.model.branches.get(branch).findLast(({ messages }) => messages.length > 0);
+    const { version: ifVersion } = await session.get(`branches/${branch}`);
+    const text = this.message(a);
+    const replacing = session.appendTexts([text], { branch, ifVersion, replaceLast: 1 });
+    if (last?.messages.length !== 1) return expect(replacing).rejects.toThrow('invalid_request');
+    await replacing;
+    this.model.replaceLast(branch, text);
+  }
+
+  async staleWrite(session, branch) {
+    const { version } = await session.get(`branches/${branch}`);
+    const problem = await session.refusal('POST', 'restore/e0', { branch, ifVersion: version + 1 });
+    expect(problem.code).toBe('stale_write');
+  }
+
+  async merge(session, branch, [a, b]) {
+    const sources = [this.ref(a, 0), this.ref(b, a)].slice(0, 1 + (b % 2));
+    const paths = sources.map(({ path }) => path);
+    const fields = pick([{ strategy: 'verbatim' }, { summary: `s${this.count++}` }, {}], a + b);
+    const job = await session.merge(
+      sources.map(({ ref }) => ref),
+      { branch, ...fields },
+    );
+    expect(job.status).toBe('done');
+    const summary = fields.strategy ? undefined : (fields.summary ?? job.summary);
+    expect(job.covers).toHaveLength(this.model.merge(branch, paths, summary));
+
+    const held = this.model.originalsOf(this.model.branches.get(branch));
+    expect(new Set(held).size).toBe(held.length);
+    expect(held).toEqual(expect.arrayContaining(paths.flatMap(this.model.originalsOf)));
+  }
+
+  async compare(session, name) {
+    const { pathOf, messagesOf, stateOf } = this.model;
+    const path = pathOf(name);
+    expect(await session.texts(name)).toEqual(messagesOf(path));
+    const { state, version, messages } = await session.get('context', { ref: name });
+    expect(state).toEqual(stateOf(path));
+    if (version === null) return;
+
+    const earlier = this.past.findLast(({ branch }) => branch === name);
+    this.past.push({ branch: name, version, path });
+    if (!earlier) return;
+    const change = await session.get('context', { ref: name, since: earlier.version });
+    const held = messagesOf(earlier.path).map((text) => JSON.parse(text));
+    expect([...held.slice(0, change.keep), ...change.messages]).toEqual(messages);
+    expect(change.state ?? stateOf(earlier.path)).toEqual(state);
+  }
+}
+
+const WEIGHTS = {
+  append: 4,
+  merge: 5,
+  fork: 3,
+  restore: 2,
+  state: 2,
+  checkpoint: 1,
+  switch: 1,
+  replaceLast: 1,
+  staleWrite: 1,
+};
+
+const steps = fc.array(
+  fc.record({
+    kind: fc.constantFrom(...Object.entries(WEIGHTS).flatMap(([kind, n]) => Array(n).fill(kind))),
+    server: fc.nat(1),
+    branch: fc.nat(50),
+    numbers: fc.tuple(fc.nat(50), fc.nat(50)),
+  }),
+  { maxLength: 60, size: 'max' },
+);
+
+test('random commands, spread over two servers, agree with a model of plain lists', async () => {
+  const deployment = new Deployment();
+  const [onlooker, ...apis] = await Promise.all(
+    range(3).map(async () => (await deployment.serve()).api),
+  );
+
+  const agrees = fc.asyncProperty(steps, async (sequence) => {
+    const run = new Run();
+    const { branches, checkpoints } = run.model;
+    const session = apis[0].session();
+    await session.call('PUT', '');
+    for (const { kind, server, branch: number, numbers } of sequence) {
+      const branch = pick([...branches.keys()], number);
+      await run[kind](session.on(apis[server]), branch, numbers);
+      await run.compare(session.on(apis[1 - server]), branch);
+      // With Redis, this server answers from there, since nothing makes it load the session.
+      const contextOn = async (api) =>
+        (await session.on(api).send('GET', `context?ref=${branch}`)).text;
+      expect(await contextOn(apis[server])).toBe(await contextOn(onlooker));
+    }
+    for (const name of [...branches.keys(), ...checkpoints.keys()])
+      await run.compare(session, name);
+    expect((await session.get('verify')).ok).toBe(true);
+  });
+  const { ANABRANCH_TEST_SEED: seed = 1, ANABRANCH_TEST_RUNS: runs = 30 } = process.env;
+  await fc.assert(agrees, { seed: Number(seed), numRuns: Number(runs) });
+});

@@ -1,0 +1,315 @@
+import { createHash } from 'node:crypto';
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from '@jest/globals';
+import { Deployment } from '../../support/deployment.js';
+import { scratchFolder } from '../../support/folders.js';
+import { pi } from '../../support/log-lines.js';
+import { assistant, calls, range, user } from '../../support/messages.js';
+import { freePort } from '../../support/servers/network.js';
+import { describeWithRedis, startRedis } from '../../support/servers/redis.js';
+import { until } from '../../support/waiting.js';
+
+const HITS = 'view_reads_total{view="window",result="hit"}';
+
+/** A job that is left to a worker may be found by the reader's sweep, which would load the session. */
+const GIVEN = { summary: 'A summary.' };
+
+const windowsIn = (redis) => redis.keys('*:window:*');
+
+/** A window is written just after its command is answered. */
+const projected = (redis, { revision }) =>
+  until('the window is written', () =>
+    windowsIn(redis).some((key) => redis.cli('HGET', key, 'mark').startsWith(`${revision} `)),
+  );
+
+const redisIsUsed = (...servers) =>
+  until('Redis is in use', async () =>
+    (await Promise.all(servers.map(({ api }) => api.metric('redis_up')))).every(Boolean),
+  );
+
+describeWithRedis.each([
+  ['EventStoreDB', {}],
+  ['SQLite', { ESDB_URL: '' }],
+])('windows in Redis, with the log on %s', (_, logSettings) => {
+  let redis;
+  let deployment;
+  let writer;
+  let reader;
+  beforeAll(async () => {
+    redis = await startRedis();
+    deployment = new Deployment({ ...logSettings, REDIS_URL: redis.url });
+    [writer, reader] = await Promise.all([deployment.serve(), deployment.serve()]);
+  });
+
+  async function started(messages = [user('a')]) {
+    await redisIsUsed(writer, reader);
+    redis.cli('FLUSHALL');
+    const session = writer.api.session();
+    await projected(redis, await session.append(messages));
+    return session;
+  }
+
+  /** Whether the other instance, which must give the same answer, gave it without loading the session. */
+  async function isServedFromRedis(session, query = '', other = reader) {
+    const hits = await other.api.metric(HITS);
+    const { text } = await session.on(other.api).send('GET', `context${query}`);
+    expect(text).toBe((await session.send('GET', `context${query}`)).text);
+    return (await other.api.metric(HITS)) > hits;
+  }
+
+  test('an instance that never loaded a session serves each of its branches from there', async () => {
+    const session = await started(range(300).map((at) => user(`${at}`)));
+    await session.call('PATCH', 'state', { state: { model: 'first' } });
+    for (const depth of [0, 63, 64, 65, 128]) await session.fork(`at-${depth}`, `e${depth}`);
+    await session.append([{ hidden: 1 }], { branch: 'at-63', format: 'opaque' });
+    await session.append([assistant('aside'), user('x'.repeat(2_000_000))], { branch: 'at-63' });
+    await session.fork('twin');
+    await session.call('PATCH', 'state', { state: { model: 'second' } });
+    await session.merge(['at-63'], GIVEN);
+    await session.merge(['main'], { branch: 'at-128', strategy: 'verbatim' });
+    await session.append([calls('open')], { branch: 'at-65' });
+    await projected(redis, await session.post('switch/twin'));
+
+    expect(await isServedFromRedis(session)).toBe(true);
+    for (const { name } of await session.all('branches')) {
+      expect([name, await isServedFromRedis(session, `?ref=${name}`)]).toEqual([name, true]);
+    }
+  });
+
+  test('a compacted context is served from there too', async () => {
+    const orders = { role: 'system', content: 'Be brief.' };
+    const session = await started([orders, ...range(100).map((at) => user(`${at}`))]);
+    await session.fork('whole');
+    for (const keepFrom of ['e32', 'e33', 'e70', 'e101']) {
+      await session.compact({ keepFrom, ...GIVEN });
+      await projected(redis, await session.append([user('next')]));
+      expect([keepFrom, await isServedFromRedis(session)]).toEqual([keepFrom, true]);
+    }
+    await projected(redis, await session.compact({ messages: [user('All of it.')] }));
+    for (const name of ['main', 'whole'])
+      expect([name, await isServedFromRedis(session, `?ref=${name}`)]).toEqual([name, true]);
+  });
+
+  test("so is a tool's log, with its rewinds, compactions and models", async () => {
+    const session = await started();
+    const lines = range(70).map((at) => {
+      const [id, parent] = [`m${at}`, `m${{ 21: 4, 31: 15, 32: 9, 50: 28, 66: 55 }[at] ?? at - 1}`];
+      const kept = { summary: id, firstKeptEntryId: `m${at - 6}` };
+      if (at === 58 || at === 40) return pi.line('compaction', id, parent, kept);
+      return at % 2 ? pi.reply(id, parent, { model: `model-${at % 3}` }) : pi.user(id, parent);
+    });
+    await session.append(lines, { format: 'pi' });
+    const names = [21, 22, 31, 32, 33, 41, 50, 59, 66, 69].map((at) => `m${at}`);
+    for (const name of names) await projected(redis, await session.fork(name, `id:${name}`));
+    for (const name of names)
+      expect([name, await isServedFromRedis(session, `?ref=${name}`)]).toEqual([name, true]);
+  });
+
+  test('a window from before an edit is not served after it', async () => {
+    const session = await started();
+    await session.append([pi.user('secret'), pi.reply('b', 'secret')], { format: 'pi' });
+    await projected(redis, await session.fork('before'));
+    const edit = pi.line('context_edit', 'm', 'b', { targetId: 'secret', replacement: null });
+    await projected(redis, await session.append([edit], { format: 'pi' }));
+
+    expect(await isServedFromRedis(session, '?ref=before')).toBe(true);
+    expect(await isServedFromRedis(session)).toBe(false);
+    expect((await session.on(reader.api).get('context')).entries).toEqual(['e1', 'e3']);
+  });
+
+  test('a fork copies no bodies, and a state that no branch has is dropped', async () => {
+    const session = await started(range(500).map(() => user('x'.repeat(1000))));
+    const [key] = windowsIn(redis);
+    const bytes = () => redis.cli('HGETALL', key).length;
+    const before = bytes();
+    await projected(redis, await session.fork('side'));
+    for (const at of range(20)) {
+      await projected(
+        redis,
+        await session.call('PUT', 'state', { state: { system: `${at}`.repeat(500) } }),
+      );
+    }
+    expect(bytes() - before).toBeLessThan(5000);
+  });
+
+  test('a window that lags serves only the branches that have not moved', async () => {
+    const session = await started();
+    await projected(redis, await session.fork('side'));
+    const unaware = await deployment.serve({ REDIS_URL: '' });
+    await session.on(unaware.api).append([user('b')], { branch: 'side' });
+    await unaware.end('SIGTERM');
+    expect(await isServedFromRedis(session, '?ref=main')).toBe(true);
+    expect(await isServedFromRedis(session, '?ref=side')).toBe(false);
+  });
+
+  test.each([
+    ['flushed', () => redis.cli('FLUSHALL')],
+    ['lacks a body', ([key]) => redis.cli('HDEL', key, redis.cli('HKEYS', key).match(/^m:.*/m)[0])],
+  ])('a window that is %s is a miss, after which it is whole again', async (_, damage) => {
+    const session = await started();
+    damage(windowsIn(redis));
+    expect(await isServedFromRedis(session)).toBe(false);
+    await until('it is whole', () =>
+      windowsIn(redis).some((key) => /^m:/m.test(redis.cli('HKEYS', key))),
+    );
+    const newcomer = await deployment.serve();
+    expect(await isServedFromRedis(session, '', newcomer)).toBe(true);
+    await newcomer.end('SIGTERM');
+  });
+
+  test('Redis back from an old snapshot hides no write, and brings back nothing deleted', async () => {
+    const doomed = await started([user('MARK')]);
+    await doomed.call('PUT', '', { title: 'MARK' });
+    const session = writer.api.session('rolled-back');
+    await session.append([user('old')]);
+    await writer.api.get('/v1/sessions');
+    redis.cli('SAVE');
+    await doomed.call('DELETE', '');
+    await session.append([user('new')]);
+    await session.post('checkpoints/new');
+    await redis.server.end('SIGKILL');
+    await redis.start();
+    await redisIsUsed(writer, reader);
+
+    expect((await doomed.on(reader.api).refusal('GET', 'context')).code).toBe('session_not_found');
+    expect(await session.on(reader.api).contents()).toEqual(['old', 'new']);
+    expect(await reader.api.all('/v1/checkpoints', { prefix: 'rolled' })).toHaveLength(1);
+    const everything = () => [
+      ...windowsIn(redis).map((key) => redis.cli('HGETALL', key)),
+      ...redis.keys('*catalog*').map((key) => redis.cli('ZRANGE', key, '0', '-1')),
+    ];
+    await until('the deleted text is gone', () => !everything().join().includes('MARK'));
+    expect(everything().join()).toContain('rolled-back');
+  });
+
+  test.each([
+    ['stopped', () => redis.server.end('SIGKILL'), () => redis.start()],
+    ['frozen', () => redis.server.child.kill('SIGSTOP'), () => redis.server.child.kill('SIGCONT')],
+    [
+      'full',
+      () => redis.cli('CONFIG', 'SET', 'maxmemory', '1'),
+      () => redis.cli('CONFIG', 'SET', 'maxmemory', '0'),
+    ],
+  ])(
+    'with Redis %s, everything works, and Redis is used again afterwards',
+    async (_, fail, mend) => {
+      const session = await started();
+      const listed = async () =>
+        (await reader.api.all('/v1/checkpoints', { prefix: session.key })).map(({ name }) => name);
+      await fail();
+      await session.append([user('b')]);
+      await session.post('checkpoints/meanwhile');
+      expect(await session.on(reader.api).contents()).toEqual(['a', 'b']);
+      expect(await listed()).toEqual(['meanwhile']);
+      expect((await reader.api.send('GET', '/ready')).status).toBe(200);
+
+      await mend();
+      await until(
+        'the catalog is in Redis',
+        async () => (await reader.api.get('/v1/projections')).catalog.store === 'redis',
+      );
+      expect(await listed()).toEqual(['meanwhile']);
+      expect(await isServedFromRedis(await started())).toBe(true);
+    },
+  );
+
+  test('an idle window expires', async () => {
+    const id = createHash('sha256').update('idle').digest('hex').slice(0, 32);
+    // A command does without a Redis that is slow to connect.
+    const window = await until('a command has written the window', async () => {
+      await deployment.run(['append', 'a', '--session', 'idle'], {
+        settings: { WINDOW_IDLE_SECONDS: 5000 },
+      });
+      return windowsIn(redis).find((key) => key.includes(id));
+    });
+    expect(Math.ceil(Number(redis.cli('TTL', window)) / 1000)).toBe(5);
+  });
+});
+
+describeWithRedis('windows in Redis', () => {
+  test('of a log that was then restored from a backup are never served', async () => {
+    const redis = await startRedis();
+    const deployment = new Deployment({ ESDB_URL: '', REDIS_URL: redis.url, SESSION: 's' });
+    const [log, backup] = [
+      join(deployment.folder, 'events.db'),
+      join(scratchFolder(), 'events.db'),
+    ];
+    const contents = async () =>
+      JSON.parse((await deployment.run(['export'])).stdout).map(({ content }) => content);
+    const context = async () =>
+      JSON.parse((await deployment.run(['context', '--json'])).stdout).messages.map(
+        ({ content }) => content,
+      );
+    await deployment.run(['append', 'a']);
+    cpSync(log, backup);
+    await deployment.run(['append', 'lost']);
+    cpSync(backup, log);
+    await deployment.run(['append', 'kept'], { settings: { REDIS_URL: '' } });
+    expect(await context()).toEqual(['a', 'kept']);
+    expect(await context()).toEqual(await contents());
+  });
+
+  test('are removed from a full Redis with their sessions, and do not fill it further', async () => {
+    const redis = await startRedis();
+    const server = await new Deployment({ REDIS_URL: redis.url }).serve();
+    const { api } = server;
+    await redisIsUsed(server);
+    await projected(redis, await api.session('doomed').append([user('MARK')]));
+    redis.cli('CONFIG', 'SET', 'maxmemory', '1');
+    await api.session('new').append([user('a')]);
+    await api.session('doomed').call('DELETE', '');
+    await until(
+      'it is gone',
+      () => !windowsIn(redis).some((key) => redis.cli('HGETALL', key).includes('MARK')),
+    );
+    expect(windowsIn(redis)).toHaveLength(1);
+  });
+
+  test('are not put where the URL did not mean, and a wrong password stops the start', async () => {
+    const { url } = await startRedis(['--requirepass', 'right']);
+    for (const wrong of [
+      url,
+      url.replace('//', '//:s3cret@'),
+      `${url.replace('//', '//:right@')}/99`,
+    ]) {
+      const { code, stderr } = await new Deployment({ REDIS_URL: wrong }).run(['sessions']);
+      expect([code, stderr]).toEqual([2, expect.stringContaining('ANABRANCH_REDIS_URL')]);
+      expect(stderr).not.toContain('s3cret');
+    }
+  });
+
+  test('work on a cluster of three', async () => {
+    const nodes = [];
+    for (const at of range(3)) {
+      nodes[at] = await startRedis([
+        '--cluster-enabled',
+        'yes',
+        '--cluster-port',
+        `${await freePort()}`,
+      ]);
+    }
+    const addresses = nodes.map(({ url }) => new URL(url).host);
+    nodes[0].cli('--cluster', 'create', ...addresses, '--cluster-yes');
+    await until('the cluster is whole', () =>
+      nodes.every(({ cli }) => cli('CLUSTER', 'INFO').includes('state:ok')),
+    );
+
+    const deployment = new Deployment({ REDIS_URL: `redis+cluster://${addresses.join()}` });
+    const [writer, reader] = [await deployment.serve(), await deployment.serve()];
+    await redisIsUsed(writer, reader);
+    const counts = () => nodes.map((node) => windowsIn(node).length);
+    for (const at of range(30)) await writer.api.session(`{s}${at}`).append([user(`${at}`)]);
+    await until('all are written', () => counts().reduce((sum, count) => sum + count) === 30);
+    expect(counts()).not.toContain(0);
+    for (const at of range(30))
+      expect(await reader.api.session(`{s}${at}`).contents()).toEqual([`${at}`]);
+    expect(await reader.api.metric(HITS)).toBe(30);
+    expect(await reader.api.all('/v1/sessions')).toHaveLength(30);
+
+    expect((await reader.api.send('POST', '/v1/projections/rebuild')).json.catalog.store).toBe(
+      'redis',
+    );
+    expect(counts()).toEqual([0, 0, 0]);
+  });
+});

@@ -1,9 +1,0 @@
-import fc from 'fast-check';
-import { seedOfRun, times } from './soak.js';
-
-export const fuzz = (property, runs, runsInSoak) =>
-  fc.assert(property, {
-    seed: seedOfRun(),
-    numRuns: times(runs, runsInSoak),
-    includeErrorInReport: true,
-  });

@@ -1,8 +1,0 @@
-import { afterAll } from '@jest/globals';
-import { removeScratchFolders } from './folders.js';
-import { killProcesses } from './processes.js';
-
-afterAll(async () => {
-  await killProcesses();
-  removeScratchFolders();
-});
