@@ -5,15 +5,15 @@ const [QUOTE, COMMA, BACKSLASH, CLOSING_BRACKET] = [0x22, 0x2c, 0x5c, 0x5d];
 const opens = (byte: number): boolean => byte === 0x5b || byte === 0x7b;
 const closes = (byte: number): boolean => byte === CLOSING_BRACKET || byte === 0x7d;
 
-/** The bytes from `start` up to, but without, `end`. */
+/** A range of bytes, from `start` (inclusive) to `end` (exclusive). */
 export interface ByteRange {
   readonly start: number;
   readonly end: number;
 }
 
 /**
- * The place of each element of an array that is not empty, with the white space around it. The elements are not validated, but it
- * throws a `SyntaxError` if one is missing, if the array is not closed, or if anything follows it.
+ * Yields the byte range of each element of a non-empty array, including the white space around it. Elements are
+ * not validated. Throws a `SyntaxError` if one is missing, the array is not closed, or text follows it.
  */
 export async function* elementRanges(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<ByteRange> {
   let [offset, depth, start] = [0, 0, 0];

@@ -1,7 +1,7 @@
 import { objectOf } from './raw-json.js';
 import { membersOf } from './spans.js';
 
-/** A value stays text until a patch reaches into it. */
+/** A JSON value. It stays as text until a patch changes something inside it. */
 type Node = string | Map<string, Node>;
 
 const isObject = (text: string): boolean => text.startsWith('{');
@@ -25,7 +25,7 @@ function close(node: Node): string {
   return objectOf(Array.from(node, ([name, value]) => [name, close(value)]));
 }
 
-/** Applies RFC 7396 merge patches in turn, keeping the order of names and the spelling of values. */
+/** Applies RFC 7396 merge patches in order, preserving the order of keys and the original text of values. */
 export function applyMergePatches(target: string, patches: readonly string[]): string {
   return close(patches.reduce<Node>(apply, target));
 }

@@ -1,6 +1,6 @@
 import { membersOf } from './spans.js';
 
-/** JSON text that is written out as it is, not serialised again. */
+/** Marks JSON text that `piecesOf` must write out unchanged instead of serialising it again. */
 export class RawJson<Text extends string | Uint8Array = string> {
   constructor(readonly text: Text) {}
 }
@@ -13,7 +13,7 @@ const isComposite = (value: unknown): value is object =>
 const serialisesItself = (value: object): boolean =>
   'toJSON' in value && typeof value.toJSON === 'function';
 
-/** As JSON.stringify, but in pieces, with the text of each `RawJson` in its place. */
+/** Serialises like `JSON.stringify`, but returns a list of chunks with each `RawJson` inserted unchanged. */
 export function piecesOf(root: unknown): Piece[] {
   const pieces: Piece[] = [];
   let pending = '';
@@ -49,14 +49,14 @@ export function piecesOf(root: unknown): Piece[] {
   return pieces;
 }
 
-/** An object made of members whose values are JSON text already. */
+/** Builds a JSON object from members whose values are already JSON text. */
 export function objectOf(members: Iterable<readonly [string, string]>): string {
   return `{${Array.from(members, ([name, text]) => `${JSON.stringify(name)}:${text}`).join(',')}}`;
 }
 
 export const arrayOf = (elements: readonly string[]): string => `[${elements.join(',')}]`;
 
-/** The object with these members set to JSON text, or removed. The very same text if it is so already. */
+/** Sets members of a JSON object, or removes those set to undefined. Returns the same text if none changes. */
 export function withMembers(
   object: string,
   changes: Readonly<Record<string, string | undefined>>,

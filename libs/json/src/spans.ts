@@ -1,6 +1,6 @@
-// Finds the pieces of a JSON text without parsing them. JSON.parse and JSON.stringify round large
-// integers, respell numbers and reorder integer-like keys, and each of those breaks a prompt cache.
-// Nothing here validates: on malformed text the results are meaningless, but every scan ends.
+// Finds the elements and members of a JSON text without parsing them. A round trip through JSON.parse rounds large
+// integers, reformats numbers and reorders integer-like keys, and each of those breaks a prompt cache. Nothing here
+// validates: on malformed text the results are meaningless, but every scan terminates.
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
@@ -20,7 +20,7 @@ function closingQuote(text: string, openingQuote: number): number {
   return text.length;
 }
 
-/** The exact text of each element of an array, or of each `"name": value` of an object. */
+/** Yields the original text of each element of an array, or of each `"name": value` pair of an object. */
 export function* elementsOf(container: string): Generator<string> {
   let depth = 0;
   let start = 0;
@@ -38,7 +38,7 @@ export function* elementsOf(container: string): Generator<string> {
   }
 }
 
-/** The exact text of each value of an object. As in JSON.parse, the last of a repeated name wins. */
+/** Maps an object's keys to the original text of their values. As in JSON.parse, the last duplicate wins. */
 export function membersOf(object: string): Map<string, string> {
   const members = new Map<string, string>();
   for (const member of elementsOf(object)) {
@@ -60,7 +60,7 @@ export function nestsDeeperThan(text: string, limit: number): boolean {
   return false;
 }
 
-/** Counts objects and arrays, at any depth. */
+/** Whether the text has more than `limit` objects and arrays, at any depth. */
 export function hasMoreContainersThan(text: string, limit: number): boolean {
   if (text.length <= limit) return false;
   let count = 0;
@@ -79,7 +79,7 @@ export function hasMoreElementsThan(container: string, limit: number): boolean {
   return true;
 }
 
-/** The same text without the white space between its tokens. */
+/** Removes the white space between a JSON text's tokens, and changes nothing else. */
 export function compact(text: string): string {
   const kept: string[] = [];
   let start = 0;

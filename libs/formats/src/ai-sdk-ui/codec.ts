@@ -1,4 +1,4 @@
-// The Vercel AI SDK's `UIMessage`. One reply holds all its steps, and each call holds its result.
+// The codec for the Vercel AI SDK's `UIMessage`. A reply contains all its steps, and each call its result.
 
 import { randomUUID } from 'node:crypto';
 import type { Role } from '#domain';
@@ -22,7 +22,7 @@ const ROLES: Readonly<Record<string, Role>> = {
   assistant: 'assistant',
 };
 
-/** These are for the page, and the SDK sends them to no model. */
+/** Part types that exist only for the user interface. The SDK never sends them to a model. */
 const UNSENT = /^(data-|source-|step-start$)/;
 const TOOL = /^(tool-|dynamic-tool$)/;
 const STEERING = 'steering-message';
@@ -90,7 +90,7 @@ function stepsOf(blocks: readonly Block[]): MessageView[] {
   return steps.filter(({ parts }) => parts.length > 0);
 }
 
-/** What the user put in while the reply ran must not read as the assistant's words. */
+/** Labels what the user typed while the reply was running, so that it is not read as the assistant's words. */
 const withinReply = ({ role, parts }: MessageView): readonly Part[] =>
   role === 'user' ? [{ type: 'other', name: STEERING, text: `The user: ${textOf(parts)}` }] : parts;
 
@@ -109,7 +109,7 @@ export const aiSdkUi: Codec = {
   kind: 'framework',
   resembles: (message) => 'parts' in message && 'id' in message && !('content' in message),
   view,
-  // `anabranch/ai-sdk` knows the messages of a summary by the start of their ids.
+  // The `anabranch/ai-sdk` adapter recognises a summary's messages by this id prefix.
   textMessage: (role, text) =>
     JSON.stringify({ id: `anabranch-${randomUUID()}`, role, parts: [{ type: 'text', text }] }),
 };

@@ -1,4 +1,4 @@
-// The Vercel AI SDK's `ModelMessage`, of versions 6 and 7.
+// The codec for the Vercel AI SDK's `ModelMessage`, in versions 6 and 7.
 
 import type { Role } from '#domain';
 import { membersOf } from '#json';
@@ -38,7 +38,7 @@ export const asText = (value: unknown): Part => ({
   text: stringIn(value) ?? JSON.stringify(value ?? null),
 });
 
-/** `data` is base64 or a URL, which version 7 may wrap in an object with a `type`. */
+/** Reads a file part. `data` is base64 or a URL, which version 7 may wrap in an object with a `type`. */
 export function fileOf(mediaType: unknown, data: unknown): Part {
   const tagged = fieldsIn(data);
   if (tagged.type === 'text') return asText(tagged.text);
@@ -72,7 +72,7 @@ function outputOf(output: unknown, field: string): { isError: boolean; parts: Pa
   };
 }
 
-// What a provider runs itself has its call and result in the reply, and is never open.
+// Provider-run tools are read as unknown blocks: their results are in the same reply, so need no pairing.
 const readerFor =
   (role: Role): BlockReader =>
   (block, field) => {
@@ -114,7 +114,7 @@ function view(value: unknown): MessageView {
   return { role, parts: readContent(DIALECT, content, '.content', readerFor(role)) };
 }
 
-/** Blocks that are typical of the AI SDK, but that other formats let pass as unknown. */
+/** Whether the block is typical of the AI SDK, although other formats would accept it as an unknown block. */
 const isTypicalBlock = (block: Fields): boolean =>
   (block.type === 'image' && 'image' in block) ||
   (block.type === 'file' && 'mediaType' in block) ||

@@ -43,7 +43,7 @@ const ROLES: Readonly<Record<string, Role>> = {
 /** The only role that may hold each kind of part. */
 const HOLDER: Partial<Record<Part['type'], Role>> = { call: 'assistant', result: 'user' };
 
-/** The API has only `failed`. Programs that keep its messages have other words for the same. */
+/** Statuses that mean failure. The API has only `failed`, but programs that store its messages use synonyms. */
 const FAILED = /^(fail(ed|ure)|error(ed)?|cancell?ed|aborted|denied|rejected|timed_out|timeout)$/;
 
 function outcomeOf({ is_error, status }: Fields): Pick<ResultPart, 'isError' | 'isRunning'> {
@@ -56,7 +56,7 @@ function urlOf(source: unknown): string | undefined {
   return dataUrl(media_type, data) ?? stringIn(url);
 }
 
-// A server tool's call and result stand in one message and are never open, so they are not here.
+// Server tools' blocks are left unknown: a call and its result are in one message, so need no pairing.
 export const readAnthropicBlock: BlockReader = (block, field) => {
   switch (block.type) {
     case 'thinking':
@@ -88,7 +88,7 @@ export const readAnthropicBlock: BlockReader = (block, field) => {
   }
 };
 
-/** `at` is where a line holds the message. */
+/** Reads an Anthropic message. `at` is its path within a log line, for error messages. */
 export function anthropicView(value: unknown, at = ''): MessageView {
   const message = objectAt(value, at);
   const role = oneOf(ROLES, message.role, `${at}.role`);
@@ -103,7 +103,7 @@ export function anthropicView(value: unknown, at = ''): MessageView {
     if (holder !== role)
       throw new FormatMismatch(`${at}.content[${index}]`, `belongs only in the role ${holder}`);
   }
-  // Results alone do not begin a turn: more of them may follow.
+  // A message with only results gets the role `tool`. It starts no turn, because more results may follow.
   const onlyResults = parts.length > 0 && parts.every(({ type }) => type === 'result');
   return { role: onlyResults ? 'tool' : role, parts };
 }

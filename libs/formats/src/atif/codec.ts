@@ -1,4 +1,4 @@
-// A trajectory in Harbor's Agent Trajectory Interchange Format.
+// The codec for trajectories in Harbor's Agent Trajectory Interchange Format (ATIF).
 
 import { quote } from '#domain';
 import { elementsOf, membersOf, withMembers } from '#json';
@@ -80,7 +80,7 @@ export const atif: Codec = {
   resembles: isStep,
   view,
 
-  // Real steps count from 1. A message that is added later cannot know its number.
+  // Real steps are numbered from 1. An added message gets 0, because its position is not known here.
   textMessage: (role, message) =>
     JSON.stringify({ step_id: 0, source: role === 'user' ? role : 'agent', message }),
 
@@ -101,7 +101,7 @@ export const atif: Codec = {
     }),
   },
 
-  // A run's sub-agents and continuations share its `session_id`, so that cannot name a session.
+  // There is no `idOf`, because a run's sub-agents and continuations all share its `session_id`.
   document: {
     owns: (document) => stringIn(fieldsIn(document).schema_version)?.startsWith('ATIF-') ?? false,
     read,

@@ -1,4 +1,4 @@
-// A step of an ATIF trajectory. An agent's step holds its reply, its calls and what they returned.
+// Reads one step of an ATIF trajectory. An agent's step contains its reply, its tool calls and their results.
 
 import type { Role } from '#domain';
 import { unknownBlock } from '../core/content.js';
@@ -28,7 +28,7 @@ interface Result {
   readonly parts: readonly Part[];
 }
 
-/** What a system step did to the context, such as `replace`. */
+/** Returns how a system step changed the context, such as `replace` or `append`. Undefined for other steps. */
 export function boundaryOf({ source, extra }: Fields): string | undefined {
   const { type, boundary } = fieldsIn(fieldsIn(extra).context_management);
   if (source !== 'system') return undefined;
@@ -65,7 +65,7 @@ function resultsOf({ observation }: Fields): Result[] {
   const { results } = objectAt(observation, '.observation');
   return arrayAt(results, '.observation.results', (element, field) => {
     const { source_call_id: id, content, extra } = objectAt(element, field);
-    // The format has no flag for a failure. Harbor's converters write one of these two.
+    // ATIF has no error flag. Harbor's converters write one of these two fields instead.
     const { is_error: failed, tool_result_is_error: alsoFailed } = fieldsIn(extra);
     const parts = contentParts(content ?? '', `${field}.content`);
     return { id: stringIn(id), isError: failed === true || alsoFailed === true, parts };
@@ -80,8 +80,8 @@ const merged = (ids: readonly string[], results: readonly Result[]): Part[] =>
   );
 
 /**
- * Results that name no call answer the calls that nothing else does: one each if their numbers agree,
- * and otherwise together, as one screen of a terminal answers several commands.
+ * Pairs a step's results with its calls. Results without a call id go to the calls that are still unanswered: one
+ * each if the counts match, or else as one shared output, like a terminal screen after several commands.
  */
 function answerSteps(calls: readonly CallPart[], results: readonly Result[]): MessageView[] {
   const ids = new Set<string | undefined>(calls.map(({ id }) => id));

@@ -1,4 +1,4 @@
-// One conversation of ChatGPT's data export. Its edited prompts and regenerated replies form a tree.
+// The codec for a conversation in ChatGPT's data export, where edits and regenerated replies form a tree.
 
 import { randomUUID } from 'node:crypto';
 import { quote } from '#domain';
@@ -37,7 +37,7 @@ function owns(document: unknown): boolean {
   );
 }
 
-/** Checks the message here so that an error names its node. A later check could give only its index on a path. */
+/** Validates the message here, so that an error can name its node. A later check would know only its index. */
 function checkMessage(message: unknown, field: string): void {
   try {
     view(message);
@@ -67,7 +67,7 @@ function nodesIn(text: string, mapping: Fields): TreeNode[] {
 function missingFrom(message: Fields): string[] {
   const parts = ifItFits(() => partsOf(message)) ?? [];
   const { role, name } = fieldsIn(message.author);
-  // A tool's progress notes are empty too. Their `weight` of 0 says that no model is sent them.
+  // A tool's progress notes are empty too, but their `weight` of 0 shows that they never reached the model.
   if (role === 'tool' && message.weight !== 0 && ifItFits(() => view(message)) === undefined)
     return [`The export leaves out what ${quote(stringIn(name) ?? 'a tool')} told the model.`];
   return missingIn(parts);

@@ -1,4 +1,4 @@
-// A message of ChatGPT's data export: the `message` of a node in `mapping`.
+// Reads one message of ChatGPT's data export: the `message` of a node in `mapping`.
 
 import type { Role } from '#domain';
 import { unknownBlock } from '../core/content.js';
@@ -23,10 +23,10 @@ const ROLES: Readonly<Record<string, Role>> = {
   tool: 'tool',
 };
 
-/** Custom instructions and memories. They are filed under the user or the assistant, but instruct the model. */
+/** Content types for custom instructions and memories, which count as system messages whoever the author is. */
 const INSTRUCTIONS = new Set<unknown>(['user_editable_context', 'model_editable_context']);
 
-/** For each type of content that is only text, the fields that hold it. */
+/** The fields that contain the text, for each content type that has only text. */
 const TEXT_FIELDS = new Map<unknown, readonly string[]>([
   ['code', ['text']],
   ['execution_output', ['text']],
@@ -37,14 +37,14 @@ const TEXT_FIELDS = new Map<unknown, readonly string[]>([
   ['tether_browsing_display', ['result', 'summary']],
   ['user_editable_context', ['user_profile', 'user_instructions']],
   ['model_editable_context', ['model_set_context', 'repo_summary']],
-  // The page's label, such as "Thought for 5 seconds".
+  // A recap is just a label in the user interface, such as "Thought for 5 seconds".
   ['reasoning_recap', []],
 ]);
 
 /**
- * Calls have no ids. The tools that run code answer each call with one message, so their name can
- * serve as the id. Other tools answer with any number of messages, or write without being called, so
- * their traffic is read as text.
+ * The tools whose messages are read as calls and results. ChatGPT's calls have no ids, but these tools answer each
+ * call exactly once, so the tool's name serves as the id. Other tools may answer any number of times, or write
+ * without being called, so their messages are read as text.
  */
 const RUNS_CODE = /^(python|python_user_visible|container\.exec)$/;
 const CODE_RESULTS = new Set<unknown>(['execution_output', 'system_error']);
@@ -76,7 +76,7 @@ function contentParts(content: Fields): Part[] {
   ).flat();
 }
 
-/** All that the message holds, whoever wrote it. */
+/** Returns all of a message's content and attachments as parts, regardless of its role. */
 export function partsOf(message: Fields): Part[] {
   const parts = contentParts(objectAt(message.content, '.content'));
   const metadata = fieldsIn(message.metadata);
@@ -86,7 +86,7 @@ export function partsOf(message: Fields): Part[] {
   );
   if (parts.length === 0) parts.push(...textParts(joined([user, model])));
 
-  // An attached image has a part of its own in the content.
+  // Images are skipped here, because an attached image already has its own part in the content.
   const files = listIn(metadata.attachments)
     .map(fieldsIn)
     .filter((file) => !('width' in file) && !stringIn(file.mime_type)?.startsWith('image/'));

@@ -1,4 +1,4 @@
-// One conversation of claude.ai's data export.
+// The codec for a conversation in claude.ai's data export.
 
 import { randomUUID } from 'node:crypto';
 import { elementsOf, membersOf } from '#json';
@@ -20,7 +20,7 @@ import { missingInMessage } from '../shared/missing-parts.js';
 import { toMillis } from '../shared/times.js';
 import { view } from './messages.js';
 
-/** The parent of a first prompt. */
+/** The placeholder id that the export uses as the parent of a first prompt. */
 const ROOT = '00000000-0000-4000-8000-000000000000';
 const USED = ['chat_messages', 'current_leaf_message_uuid', 'name', 'model', 'uuid', 'created_at'];
 const UNLINKED =

@@ -1,4 +1,4 @@
-// A message of claude.ai's data export. One reply holds all its calls and their results.
+// Reads one message of claude.ai's data export. A reply contains all its tool calls and their results.
 
 import type { Role } from '#domain';
 import { dataUrl, unknownBlock } from '../core/content.js';
@@ -53,7 +53,7 @@ function contentParts({ block, field }: Block): Part[] {
   }
 }
 
-/** `attachments` have the text that was extracted from them. `files` have only a name. */
+/** Reads a prompt's `attachments`, which include their extracted text, and its `files`, which are only names. */
 function attachedParts(message: Fields): Part[] {
   const attachments = listIn(message.attachments).map(fieldsIn);
   const names = new Set(attachments.map((one) => one.file_name));
@@ -70,7 +70,7 @@ const resultParts = ({ block: { content }, field }: Block): Part[] =>
     ? textParts(content)
     : blocksIn(content, `${field}.content`).flatMap(contentParts);
 
-/** Older exports give calls no ids. A result then answers the first call that has none yet. */
+/** Splits a reply into steps. Older exports have no call ids, so a result answers the oldest open call. */
 function stepsOf(blocks: readonly Block[]): MessageView[] {
   const steps: { role: Role; parts: Part[] }[] = [];
   const unanswered = new Set<string>();

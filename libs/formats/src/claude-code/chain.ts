@@ -1,4 +1,4 @@
-// The rest of a Claude Code log, as one chain that Claude Code resumes at the end of.
+// Links exported lines into a single chain of parents, so that Claude Code resumes at the last one.
 
 import { withMembers } from '#json';
 import { fieldsIn, type Fields } from '../core/fields.js';
@@ -6,30 +6,30 @@ import { idIn } from '../core/lines.js';
 import { withoutThinking, withoutUsage } from './lines.js';
 
 interface LinePlace {
-  /** Claude Code wrote it on this path, and so it names its own session and folder. */
+  /** True if Claude Code wrote the line on this path, so that it already has the right session id and folder. */
   readonly isOwn: boolean;
-  /** A merge has brought it. */
+  /** True if a merge copied the line from another branch. */
   readonly isMerged: boolean;
-  /** It was written here, and the context has not been cut since. Only then do its `usage` and signed thinking hold. */
+  /** True if the line was written here since the last compaction, so its `usage` and signed thinking are valid. */
   readonly hasItsContext: boolean;
-  /** A summary stands for the part of the log that it is in. */
+  /** True if the line is in a part of the log that a summary has replaced. */
   readonly isCompacted: boolean;
   readonly time: string | undefined;
 }
 
-/** The bookkeeping that outlives a compaction. Other kinds hold copies of what was summarised. */
+/** The metadata lines that are kept after a compaction. Other types repeat content that was summarised. */
 const NAMES = new Set<unknown>(['custom-title', 'ai-title', 'tag']);
 
 /**
- * Three kinds of line stay out of the chain. Progress is not part of the conversation, a compaction's
- * boundary would hide everything before it, and a fork's reference would point to another file.
+ * Three kinds of line are left out of the chain: progress is not part of the conversation, a compaction boundary
+ * would hide everything before it, and a fork reference would point to another file.
  */
 const isLinkable = ({ type, subtype }: Fields): boolean =>
   type !== 'progress' && type !== 'fork-context-ref' && subtype !== 'compact_boundary';
 
 /**
- * Attachments that say how Claude Code was set up, such as its system prompt, tools and mode. Those of
- * a merge's source would override the target's.
+ * Attachment types that describe Claude Code's setup, such as its system prompt, tools and mode. They are dropped
+ * from merged lines, because the source branch's setup would override the target's.
  */
 const SETUP =
   /^(?:prompt_snapshot|environment|model|date|session_context|remote_session_change|skill_listing|total_tokens_reminder|\w+_delta|(?:plan|auto)_mode\w*)$/;
@@ -42,25 +42,25 @@ function survivesMerge({ type, attachment }: Fields): boolean {
 export class ClaudeCodeChain {
   /** The ids of Claude Code's own lines before the last merged one. */
   private readonly beforeMerge = new Set<unknown>();
-  /** Claude Code went on without loading a merge, so what it wrote from then on had another context. */
+  /** True once Claude Code has continued without loading a merge, so that later lines had a different context. */
   private hasMissedMerge = false;
 
   constructor(
     private last: string | null | undefined,
-    /** The fields of a line that Claude Code did not write here, as JSON text. */
+    /** The session's fields, as JSON text, to set on each line that Claude Code did not write on this path. */
     private readonly shared: Readonly<Record<string, string>>,
-    /** The ids of its own lines since then. At first, those that are in the file already. */
+    /** The ids of Claude Code's own lines since the last merged one. Initially, those already in the file. */
     private readonly sinceMerge: string[],
   ) {}
 
-  /** For a line that is in the file already: the chain goes on from it, if it hangs under the end. */
+  /** Advances the chain's end to a line that is already in the file, if that line is a child of the end. */
   follow(line: string): void {
     const fields = JSON.parse(line) as Fields;
     if (fields.parentUuid === this.last && isLinkable(fields))
       this.last = idIn(fields.uuid) ?? this.last;
   }
 
-  /** With its line feed, or empty if it has no place in the chain. */
+  /** Returns the line with its new parent and a line feed, or '' if it is left out of the export. */
   link(line: string, { isOwn, isMerged, hasItsContext, isCompacted, time }: LinePlace): string {
     const fields = JSON.parse(line) as Fields;
     if (!isLinkable(fields) || (isMerged && !survivesMerge(fields))) return '';
@@ -81,7 +81,7 @@ export class ClaudeCodeChain {
     })}\n`;
   }
 
-  /** Claude Code resumes at the leaf that the last such line names, which may be from before a merge. */
+  /** Returns a `last-prompt` line for the chain's end, as Claude Code resumes where the last such line points. */
   leaf(): string {
     if (typeof this.last !== 'string') return '';
     const line = JSON.stringify({ type: 'last-prompt', leafUuid: this.last });

@@ -15,7 +15,7 @@ const NOTICE = /^\s*(<(command|local-command|bash)-[a-z]+>|\[Request interrupted
 const isNotice = (line: Fields, { parts: [first] }: MessageView): boolean =>
   line.isMeta === true || (first?.type === 'text' && NOTICE.test(first.text));
 
-/** A boundary does nothing until its summary comes, so a damaged summary does not cost the history. */
+/** The summary line compacts, not the boundary before it, so a damaged summary does not lose the history. */
 function claimsOf(line: Fields): LineClaims {
   if (line.subtype === 'compact_boundary') return { parent: idIn(line.logicalParentUuid) };
   return {
@@ -35,7 +35,7 @@ export const claudeCode: Codec = {
   view(value) {
     const line = objectAt(value, '');
     const type = stringAt(line.type, '.type');
-    // What the user types while a tool runs.
+    // A queued command is a prompt that the user typed while a tool was running.
     const { type: attached, prompt } = fieldsIn(line.attachment);
     if (attached === 'queued_command')
       return anthropicView({ role: 'user', content: prompt }, '.attachment');

@@ -1,19 +1,19 @@
-// What a command printed and how it ended, without the text that Claude Code puts around that.
+// Extracts a command's output and exit status from the text that Claude Code wraps around them.
 
 import type { CommandOutput, ProcessEnding } from '../core/view.js';
 
 const LONGEST_HEADER = 400;
 const IN_BACKGROUND =
   /^(?:Command running in background with ID:|Async agent launched.*\nagentId:) (\w+)/;
-/** Claude Code's report on a command in the background. */
+/** Matches the start of Claude Code's status report on a background command. */
 const REPORT = /^<(?:retrieval_)?status>/;
 const REPORTED_EXIT = /<exit_code>(-?\d+)</;
 const REPORT_TAG = /<(\w*status|task_id|task_type|exit_code|timestamp)>[^<]*<\/\1>/g;
 const STREAM_TAG = /<\/?(?:output|stdout|stderr)>/g;
 const REFUSAL = /^<tool_use_error>(.*)<\/tool_use_error>$/s;
-/** A long output is saved to a file, and only its start is shown. */
+/** Matches the preview that Claude Code shows when it has saved a long output to a file. */
 const PREVIEW = /^<persisted-output>\n[^]{0,600}?\nPreview.*\n([^]*)<\/persisted-output>$/;
-/** Notes for the model, which follow a tool's own output. */
+/** Matches the start of the notes for the model that Claude Code appends to a tool's output. */
 const NOTES = /\n(?:<system-reminder>|agentId: \w+ \()/;
 const LAST_NOTE = /(?:<\/system-reminder>|<\/usage>|if needed\))\s*$/;
 

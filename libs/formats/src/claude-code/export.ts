@@ -1,4 +1,4 @@
-// A path as a log that Claude Code resumes.
+// Exports a path as a log that Claude Code can resume.
 
 import { randomUUID } from 'node:crypto';
 import { conversationBetween, isOwnLine, isShown, type Entry, type PlacedMessage } from '#domain';
@@ -32,9 +32,9 @@ function asClaudeCode(sources: readonly Source[], startsFile: boolean): string[]
   const { system, messages } = renderFor('anthropic', sources, '{}', repairs, {
     withoutSystemRole: true,
   });
-  // Claude Code has a system prompt of its own, so the conversation's becomes its first message.
+  // Claude Code has its own system prompt, so the conversation's system prompt becomes a first user message.
   const orders = system === undefined ? [] : [`{"role":"user","content":${system}}`];
-  // A request that starts with a reply is given a prompt, which has no place further into a log.
+  // Rendering adds a placeholder prompt before a leading reply, which is needed only at the start of the file.
   const hasOpening = repairs.list().some(({ kind }) => kind === 'added_opening');
   const turns = hasOpening && !startsFile ? messages.slice(1) : messages;
   return [...orders, ...turns.map(({ text }) => text)].map((message) => {
@@ -50,11 +50,11 @@ function asClaudeCode(sources: readonly Source[], startsFile: boolean): string[]
 }
 
 /**
- * Claude Code drops a line whose id it has seen, and a call that the conversation left unanswered.
- * Where either would happen, the whole context is converted, which repairs both.
+ * Claude Code drops a line that repeats an id, and a tool call that has no result. If either would happen, the
+ * whole context is converted to new lines, which repairs both.
  */
 export class ClaudeCodeExport extends LogExport {
-  /** Claude Code would resume the inherited lines alone, so a fork that has them is made one chain. */
+  /** Relinks a fork's log that includes inherited lines, as Claude Code would otherwise resume only those. */
   protected override async *asImported(): Pieces {
     const hasInherited = idsOf(this.own.slice(1)).some(isForkId);
     yield* hasInherited ? this.write(await this.planFromStart()) : super.asImported();
@@ -109,13 +109,13 @@ export class ClaudeCodeExport extends LogExport {
   }
 
   private async planAllConverted(all: readonly PlacedMessage[]): Promise<ExportPlan> {
-    // An attachment belongs beside its message, and a converted message has lost its own line.
+    // Attachments are dropped, because each is linked to its message's line, which conversion replaces.
     const lines = all.filter((placed) => isMessage(placed) || !placed.message.line?.id);
     const rest = await this.segmentsOf(lines, asClaudeCode, () => true);
     return { unchanged: [], base: undefined, rest };
   }
 
-  /** Claude Code reads from each line which session and folder it belongs to. */
+  /** Returns the session id and working folder that Claude Code expects on every line, as JSON text. */
   private async sharedFields(): Promise<Record<string, string>> {
     const [last] = await this.path.sources(this.own.filter(isMessage).slice(-1));
     const members = membersOf(last?.text ?? '{}');
@@ -125,7 +125,7 @@ export class ClaudeCodeExport extends LogExport {
   }
 }
 
-/** The last message or summary. Claude Code's bookkeeping may hang beside its conversation, so it does not count. */
+/** Finds the last message or summary. Metadata lines are skipped, as they may be off the main chain. */
 function lastLineAt(end: Entry): Entry | undefined {
   return conversationBetween(undefined, end).findLast(
     ({ messages: [message], compaction }) =>

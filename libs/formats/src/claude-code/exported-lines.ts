@@ -1,4 +1,4 @@
-// The lines of a Claude Code log that are no messages, but that it needs when it resumes.
+// Selects the lines to export for Claude Code, including attachments and metadata that it needs to resume.
 
 import {
   conversationBetween,
@@ -18,7 +18,7 @@ const isOfMainAgent = ({ entry, message: { format, line } }: PlacedMessage): boo
 
 const hasOwnMessage = (entry: Entry): boolean => isOwnLine(entry) && entry.messages.some(isShown);
 
-/** The bookkeeping that Claude Code wrote between a rewind and the first message after it. */
+/** Yields the metadata lines that Claude Code wrote between a rewind and the first message after it. */
 function* leadingTo({ parent, resumes }: Entry): Generator<Entry> {
   if (!resumes) return;
   for (let entry = parent; entry && !entry.resumes; entry = entry.parent) {
@@ -27,7 +27,7 @@ function* leadingTo({ parent, resumes }: Entry): Generator<Entry> {
   }
 }
 
-/** The entries on Claude Code's chain of parents. Lines that attach to a turn older than its latest own message are left out. */
+/** Returns the entries on Claude Code's chain of parents, except those attached to an older turn than the last. */
 function chainTo(head: Entry): Set<Entry> {
   const chain = new Set<Entry>();
   let lastOwn: Entry | undefined;
@@ -39,7 +39,7 @@ function chainTo(head: Entry): Set<Entry> {
   return chain;
 }
 
-/** The lines with an id from the last message up to `end`, placed at `copy`, and the entry of that message. */
+/** Collects the attachments from the last message up to `end`, placed at `copy`. `after` is that message. */
 function linesUpTo(end: Entry | undefined, copy: Entry): { after?: Entry; lines: PlacedMessage[] } {
   const lines: PlacedMessage[] = [];
   let entry = end;
@@ -53,24 +53,24 @@ function linesUpTo(end: Entry | undefined, copy: Entry): { after?: Entry; lines:
 }
 
 /**
- * A verbatim merge copies only messages, so attachments are taken from beside the originals. Those
- * before a message belong to the one before it, and are left out if that one was.
+ * Returns the attachments that preceded a merged message's original, since a verbatim merge copies only messages.
+ * They belong to the previous message, so they are left out if the merge left that message out.
  */
 function attachedBefore(copy: Entry): PlacedMessage[] {
   const { after, lines } = linesUpTo(copy.origin && entryBefore(copy.origin), copy);
   return after && (copy.path.covered.has(after.id) || isInConversation(after, copy)) ? lines : [];
 }
 
-/** The attachments that a merge's source ends with. */
+/** Returns the attachments that follow a merged message's original at the end of the source branch. */
 const attachedAfter = (copy: Entry): PlacedMessage[] =>
   (copy.origin ? (copy.merge?.sources ?? []) : [])
     .map((source) => linesUpTo(source, copy))
     .flatMap(({ after, lines }) => (after === copy.origin ? lines : []));
 
 /**
- * The conversation after `from`, in the order of the path. Among its messages are the attachments,
- * which the model was sent too: without them, neither a prompt cache nor signed reasoning would match.
- * Lines that have no id, such as titles, hold for the whole log, and are taken from after `kept`.
+ * Returns the lines of the conversation after `from`, in path order. Attachments are included because the model
+ * was sent them too: without them, neither the prompt cache nor signed reasoning would match. Lines without an id,
+ * such as titles, apply to the whole log, so all of those after `kept` are included.
  */
 export function claudeCodeLines(
   head: Entry,

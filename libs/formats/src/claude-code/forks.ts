@@ -1,4 +1,4 @@
-// A forked sub-agent's log starts with a reference into its parent's log, in place of a copy of that.
+// A forked sub-agent's log starts with a reference to a line in its parent's log, instead of a copy of that log.
 
 import { dirname } from 'node:path';
 import type { Fields } from '../core/fields.js';
@@ -20,7 +20,7 @@ const store: LogStore = {
 
 export const isForkReference = ({ type }: Fields): boolean => type === 'fork-context-ref';
 
-/** The reference has no uuid. It gets this id, which each line of the same sub-agent can name. */
+/** Makes an id for the fork reference, which has no uuid, from the `agentId` on all the sub-agent's lines. */
 export const forkIdOf = ({ agentId }: Fields): string | undefined =>
   typeof agentId === 'string' ? idIn(FORK_ID_PREFIX + agentId) : undefined;
 
@@ -33,7 +33,7 @@ export function inheritanceOf(line: Fields): Inheritance | undefined {
   return { store, base: { id, endsAt: ({ uuid }) => uuid === last } };
 }
 
-/** Further into a file, the reference follows the lines that it inherits. */
+/** Warns if the file starts with a fork reference. Later in a file, the inherited lines come before it. */
 export function warningOfFork(line: Fields, index: number): string | undefined {
   if (index > 0 || !isForkReference(line)) return undefined;
   const id = idIn(line.parentSessionId);

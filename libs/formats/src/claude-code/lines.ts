@@ -12,7 +12,7 @@ export const NO_MODEL = '<synthetic>';
 
 const NOTHING_USED = { input_tokens: 0, output_tokens: 0 };
 
-/** Lines without a uuid, and a field that each has. */
+/** The types of metadata line that have no uuid, each with a field that identifies it. */
 const BOOKKEEPING = new Map<unknown, string>([
   ['summary', 'leafUuid'],
   ['file-history-snapshot', 'snapshot'],
@@ -30,7 +30,7 @@ export const isClaudeCodeLine = (record: Fields): boolean =>
     ('uuid' in record && 'message' in record) ||
     (BOOKKEEPING.get(record.type) ?? 'parentUuid') in record);
 
-/** A line around a message, which is JSON text. It has no parent until it is exported. */
+/** Builds a log line for a message whose `content` is JSON text. The line gets its parent when exported. */
 export function claudeCodeLine(role: string, content: string): string {
   const uuid = randomUUID();
   const fields = { isSidechain: false, type: role, uuid, timestamp: new Date().toISOString() };
@@ -46,7 +46,7 @@ export function claudeCodeLine(role: string, content: string): string {
   return `${JSON.stringify(fields).slice(0, -1)},"message":${message.slice(0, -1)},"content":${content}}}`;
 }
 
-/** Claude Code takes the last reply's usage for the context's size, and compacts if that is large. */
+/** Zeroes a reply's `usage`. Claude Code takes it for the context's size, and compacts if it is large. */
 export function withoutUsage(line: string): string {
   const message = exactMessageIn(line);
   if (!message.startsWith('{') || !membersOf(message).has('usage')) return line;
@@ -57,7 +57,7 @@ export function withoutUsage(line: string): string {
 const isThinking = (block: unknown): boolean =>
   ['thinking', 'redacted_thinking'].includes(fieldsIn(block).type as string);
 
-/** Undefined if the line has nothing else. */
+/** Removes a line's thinking blocks. Returns undefined if no other content is left. */
 export function withoutThinking(line: string, { message }: Fields): string | undefined {
   const { content } = fieldsIn(message);
   if (!Array.isArray(content) || !content.some(isThinking)) return line;

@@ -1,4 +1,4 @@
-// Makes an exported file one that Claude Code can resume.
+// Prepares an exported file so that Claude Code can resume it.
 
 import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
@@ -12,7 +12,7 @@ import { isClaudeCodeLine } from './lines.js';
 const linesOf = (file: string): ReturnType<typeof recordsIn> =>
   recordsIn(createReadStream(file), isClaudeCodeLine);
 
-/** Claude Code resumes only a main conversation. */
+/** Returns which kind of conversation the file has, if any. Claude Code resumes only a main conversation. */
 export async function conversationIn(file: string): Promise<'main' | 'sub-agent' | undefined> {
   let found: 'sub-agent' | undefined;
   for await (const { value } of linesOf(file)) {
@@ -29,7 +29,7 @@ async function* asMainConversation(file: string): AsyncGenerator<string> {
 }
 
 export const resuming: Resuming = {
-  // Claude Code names its logs by UUIDs, and a new one leaves the original alone.
+  // Claude Code names its logs by UUID. A new UUID avoids overwriting the original log.
   fileName: () => `${randomUUID()}.jsonl`,
 
   async prepare(file, mayChange) {
@@ -37,8 +37,8 @@ export const resuming: Resuming = {
       return { note: 'Claude Code resumes only a file whose name ends in .jsonl.' };
     const conversation = await conversationIn(file);
     if (!conversation) return { note: 'It has no messages, so Claude Code cannot resume it.' };
-    // Without the fork, Claude Code appends to the file beside this one that is named after the lines'
-    // `sessionId`, which may be the original.
+    // Without `--fork-session`, Claude Code appends to the file in this folder that is named after the lines'
+    // `sessionId`, which may be the original log.
     const command = ['claude', '--resume', resolve(file), '--fork-session'];
     if (conversation === 'main') return { command };
     if (!mayChange)

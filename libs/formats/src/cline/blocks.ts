@@ -1,4 +1,4 @@
-// The blocks of a message. They are Anthropic's, with a few more from Cline's SDK and from Roo Code.
+// Reads a message's content blocks: Anthropic's, plus a few that Cline's SDK and Roo Code add.
 
 import { ANTHROPIC_BLOCKS, readAnthropicBlock } from '../anthropic/codec.js';
 import { dataUrl, readContent, type BlockReader } from '../core/content.js';
@@ -15,7 +15,7 @@ function generatedMedia({ modality, mediaType, source }: Fields): MediaPart {
   return { type: 'media', kind, url: dataUrl(mediaType, data) ?? stringIn(url) };
 }
 
-/** The SDK stores whatever a tool returned: text, blocks, or objects such as `{ query, result, success }`. */
+/** Reads a result. The SDK stores whatever the tool returned: text, blocks, or arbitrary objects. */
 function outputOf(content: unknown, field: string): Part[] {
   return [content ?? []].flat().flatMap((item) => {
     const isBlock =

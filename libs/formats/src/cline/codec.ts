@@ -1,5 +1,5 @@
-// Cline, and its forks Roo Code and Kilo Code. Their messages are Anthropic's, but a call may be XML
-// in a reply's text and a result may be plain text.
+// The codec for Cline and its forks Roo Code and Kilo Code. They store Anthropic messages, but a tool call may be XML
+// inside a reply's text, and a result may be plain text.
 
 import { compact } from '#json';
 import { anthropicInputs } from '../anthropic/codec.js';
@@ -17,7 +17,7 @@ export const cline: Codec = {
   dialectOf: 'anthropic',
   view: clineView,
   textMessage: (role, text) => JSON.stringify({ role, content: text }),
-  // The SDK indents its files, and a model is not sent that whitespace.
+  // The inputs are compacted because the SDK indents its files, but does not send that white space to a model.
   exactInputs: (message) => anthropicInputs(message).map(compact),
   timeOf: (message) => message.ts,
   document: clineDocument,

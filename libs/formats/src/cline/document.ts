@@ -32,7 +32,7 @@ export const clineDocument: DocumentReader = {
 
   read(text, document) {
     if (!Array.isArray(document)) return readSession(text, document);
-    // Every task's folder has this file, so importing a folder passes over it and does not fail.
+    // Every task's folder has this file, so it is marked `notATranscript`, which a folder import skips.
     if (isDisplayFile(document)) {
       throw new Problem(
         'invalid_request',

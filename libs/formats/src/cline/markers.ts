@@ -1,9 +1,9 @@
-// The fixed texts by which Cline and its forks mark the parts of a user message.
+// The fixed texts with which Cline and its forks mark the parts of a user message.
 
 export const ENVIRONMENT = /^\s*<environment_details>/;
 export const TASK = /^<(task|user_message)>\n/;
 
-/** Such as `[read_file for 'a.ts'] Result:`. A command in it may have several lines. */
+/** Matches a result's header, such as `[read_file for 'a.ts'] Result:`. A command in it may span lines. */
 const RESULT_HEADER = /^\[([a-z]\w*)(?:[ :][^]*?)?\] Result:/;
 const NOT_RUN = [
   /^Tool \[(\w+)\] was not executed because/,
@@ -23,7 +23,7 @@ const OWN_TEXT = [
   /^\[(TASK RESUMPTION\]|ERROR\]|NOTE\]|Sliding window truncation)/,
   /^(# task_progress|# TODO LIST|\(The user did not provide a new message)/,
 ];
-/** The starts of results that hold the user's reply. In other results, a tag such as `<answer>` is only content. */
+/** Matches results that contain the user's reply. In any other result, a tag like `<answer>` is just content. */
 const REPLY_START =
   /^(<(answer|user_message|feedback)>|The user (provided|has provided|denied|approved|also))/;
 
@@ -32,7 +32,7 @@ export const ACCEPTED_SUMMARY = /^The user has accepted the condensed conversati
 
 export interface TextResult {
   readonly tool: string;
-  /** What follows the header. Older versions put the output in the next block, and leave this empty. */
+  /** The text after the header. Empty in older versions, which put the output in the next block. */
   readonly output: string;
   readonly wasRun: boolean;
 }
@@ -44,7 +44,7 @@ export function resultIn(text: string): TextResult | undefined {
   return skipped === undefined ? undefined : { tool: skipped, output: text, wasRun: false };
 }
 
-/** The SDK stores a prompt inside a tag that names its mode, and sends it without. */
+/** Removes the tag naming the mode that the SDK stores around a prompt but does not send to the model. */
 export const withoutInputTags = (text: string): string =>
   /^\s*<user_(input|command)\b/.test(text)
     ? text.replace(/<\/?user_(input|command)\b[^<>]*>/g, '').trim()
@@ -64,13 +64,13 @@ function taggedWords(text: string): string | undefined {
   return words.length > 0 ? words.join('\n') : undefined;
 }
 
-/** The person's own words in a text. Undefined if all of it is theirs. */
+/** Extracts the user's own words from a text: '' if there are none, or undefined if the whole text is theirs. */
 export function wordsInText(text: string): string | undefined {
   if (ENVIRONMENT.test(text) || text.startsWith('<file_content')) return '';
   const isOwn = OWN_TEXT.some((start) => start.test(text.trimStart()));
   return taggedWords(text) ?? (isOwn ? '' : undefined);
 }
 
-/** The person's words in a tool's output, such as the answer to a question. */
+/** Extracts the user's own words from a tool's output, such as the answer to a question. */
 export const wordsInOutput = (output: string): string | undefined =>
   REPLY_START.test(output) ? taggedWords(output) : undefined;

@@ -1,4 +1,4 @@
-// A user message holds the results of the last reply's calls, the person's words and Cline's own notes.
+// Splits a user message into the results of the last reply's calls, the user's words and Cline's own notes.
 
 import { textOf, type Part, type ResultPart } from '../core/view.js';
 import {
@@ -14,7 +14,7 @@ import {
 const textIn = (part: Part | undefined): string | undefined =>
   part?.type === 'text' ? part.text : undefined;
 
-/** A result's text without its header. */
+/** Returns a result's text without its header. */
 export function outputIn({ parts }: ResultPart): string {
   const text = textOf(parts);
   return resultIn(text)?.output ?? text;
@@ -31,7 +31,7 @@ function startsWithBareResult(parts: readonly Part[]): boolean {
   );
 }
 
-/** Gathers each result that is plain text: its header, its output and the images after that. */
+/** Groups each plain-text result into one part, with its header, its output and any images that follow. */
 function withTextResults(parts: readonly Part[]): Part[] {
   const gathered: Part[] = [];
   let content: Part[] | undefined;
@@ -72,7 +72,7 @@ function explained(part: Part): Part {
 export const promptParts = (parts: readonly Part[]): Part[] =>
   withTextResults(parts).map(explained);
 
-/** Whether the part is the summary from which Cline goes on when its context is full. */
+/** Whether the part is the summary that Cline continues from after its context has filled up. */
 export const isAutomaticSummary = (part: Part): part is ResultPart =>
   part.type === 'result' &&
   resultIn(textOf(part.parts))?.tool === 'summarize_task' &&

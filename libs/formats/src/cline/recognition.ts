@@ -1,4 +1,4 @@
-// Tells Cline's files from other lists of Anthropic's messages.
+// Distinguishes Cline's files from other lists of Anthropic messages.
 
 import { blocksIn } from '../core/content.js';
 import { fieldsIn, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
@@ -16,13 +16,13 @@ const hasEnvironment = (message: Fields): boolean =>
 const hasTextResult = (message: Fields): boolean => textsIn(message).some(resultIn);
 const hasRooField = (message: Fields): boolean => ROO_FIELDS.some((name) => name in message);
 
-/** A request that Cline sent to OpenAI has the same texts, in that API's messages. */
+/** Whether the message is in an OpenAI format. Cline's requests to OpenAI contain the same marker texts. */
 const isOfAnotherApi = (message: Fields): boolean =>
   ['system', 'developer', 'tool'].includes(stringIn(message.role) ?? '') ||
   'tool_calls' in message ||
   blocksIn(message).some(({ type }) => type === 'image_url' || type === 'input_text');
 
-/** Any program may wrap a task in a tag or give a message a time, so it takes two signs, and one that is Cline's own. */
+/** Requires two signs, one of them specific to Cline, since any program may use a task tag or a timestamp. */
 function hasSigns(messages: readonly Fields[]): boolean {
   const count = (signs: ((message: Fields) => boolean)[]): number =>
     signs.filter((sign) => messages.some(sign)).length;
@@ -30,13 +30,13 @@ function hasSigns(messages: readonly Fields[]): boolean {
   return own > 0 && own + count([hasTask, hasTime]) > 1 && !messages.some(isOfAnotherApi);
 }
 
-/** `api_conversation_history.json`, of the extensions. */
+/** Whether the value is the `api_conversation_history.json` of one of the editor extensions. */
 export const isHistory = (value: unknown): boolean => hasSigns(listIn(value).filter(isFields));
 
-/** Recognises one message without its neighbours. It must have a time, which only Cline's own file adds. */
+/** Recognises a single message. It must have a timestamp, which Cline adds only in its own files. */
 export const isStoredMessage = (record: Fields): boolean => hasTime(record) && hasSigns([record]);
 
-/** `ID.messages.json`, of the SDK and what is built on it. */
+/** Whether the value is an `ID.messages.json` file, written by Cline's SDK and programs built on it. */
 export function isSessionFile(value: unknown): boolean {
   const { agent, sessionId, updated_at, messages } = fieldsIn(value);
   return (
@@ -47,7 +47,7 @@ export function isSessionFile(value: unknown): boolean {
   );
 }
 
-/** `ID.compaction.json`, which the SDK keeps beside a session that it has compacted. */
+/** Whether the value is an `ID.compaction.json` file, which the SDK keeps beside a compacted session. */
 export function isCompactionFile(value: unknown): boolean {
   const { source_message_count, updated_at, messages } = fieldsIn(value);
   return (
@@ -57,7 +57,7 @@ export function isCompactionFile(value: unknown): boolean {
   );
 }
 
-/** `ui_messages.json`, which holds what the extension showed. */
+/** Whether the value is a `ui_messages.json` file, which records what the extension displayed. */
 export function isDisplayFile(value: unknown): boolean {
   const rows = listIn(value).map(fieldsIn);
   const isRow = (row: Fields): boolean =>

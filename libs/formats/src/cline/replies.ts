@@ -1,4 +1,4 @@
-// The calls in a reply. Without native tool calls, a model writes them in its text as XML.
+// Finds the tool calls in a reply. A model without native tool calling writes them in its text as XML.
 
 import { fieldsIn, stringIn } from '../core/fields.js';
 import { checksum } from '../core/lines.js';
@@ -13,7 +13,7 @@ const TOOLS = `access_mcp_resource act_mode_respond apply_diff apply_patch ask_f
   update_todo_list use_mcp_tool use_skill use_subagents web_fetch web_search write_to_file`;
 const CALL_START = new RegExp(`<(${TOOLS.split(/\s+/).join('|')})>`, 'g');
 
-/** The tools through which the model speaks to the user, and the parameter that holds its words. */
+/** The tools through which the model addresses the user, each with the parameter that contains its words. */
 const SPEAKING = new Map([
   ['attempt_completion', 'result'],
   ['ask_followup_question', 'question'],
@@ -27,7 +27,7 @@ function parametersIn(xml: string): Record<string, string> {
   const start = /<(\w+)>/g;
   for (let tag; (tag = start.exec(xml));) {
     const [, name = ''] = tag;
-    // A file's content may hold its own closing tag.
+    // `content` ends at the last closing tag, because a file's text may itself contain `</content>`.
     const closing = `</${name}>`;
     const found = name === 'content' ? xml.lastIndexOf(closing) : xml.indexOf(closing, tag.index);
     const end = found < tag.index ? xml.length : found;
@@ -37,7 +37,7 @@ function parametersIn(xml: string): Record<string, string> {
   return Object.fromEntries(parameters);
 }
 
-/** Splits a text at its calls. A call that was cut off before its closing tag was never run, and stays text. */
+/** Splits a text into text and calls. A call without its closing tag was never run, so it stays text. */
 function withXmlCalls(text: string): Part[] {
   const parts: Part[] = [];
   const start = new RegExp(CALL_START);

@@ -14,7 +14,7 @@ import { replyParts } from './replies.js';
 
 const ROLES = { user: 'user', assistant: 'assistant' } as const;
 
-/** The call that asked for a summary is not in the context after it, so the summary cannot be a result. */
+/** Turns an automatic summary into plain text, because the call that it answers is no longer in the context. */
 const withSummaryAsText = (part: Part): readonly Part[] =>
   isAutomaticSummary(part) ? part.parts : [part];
 
@@ -35,7 +35,7 @@ export function clineView(value: unknown): MessageView | undefined {
   checkRole(blocks, role);
   if (typeof message.truncationParent === 'string') return undefined;
 
-  // Cline writes a reply as blocks. A string is a summary, which may quote calls but makes none.
+  // Cline writes replies as blocks. String content is a summary, so any XML calls in it are only quotations.
   if (role === 'assistant')
     return { role, parts: typeof message.content === 'string' ? blocks : replyParts(blocks) };
   const parts = promptParts(blocks).flatMap(withSummaryAsText);
@@ -43,15 +43,15 @@ export function clineView(value: unknown): MessageView | undefined {
   return { role: onlyAnswers ? 'tool' : role, parts };
 }
 
-/** The parts of a user message, or none if it is damaged. */
+/** Returns the parts of a user message, or [] if the message is damaged or has another role. */
 export const promptIn = ({ role, content }: Fields): readonly Part[] =>
   role === 'user' ? (ifItFits(() => promptParts(partsOf(content, ''))) ?? []) : [];
 
-/** Whether the context starts again with this message. */
+/** Whether the message is a summary that replaces the context before it. */
 export const isSummary = (message: Fields): boolean =>
   message.isSummary === true || promptIn(message).some(isAutomaticSummary);
 
-/** Whether the tool wrote the message in the user's name. */
+/** Whether the message has the user's role but was written by Cline. */
 export const isAside = (message: Fields, { role, parts }: MessageView): boolean =>
   role === 'user' &&
   (fieldsIn(message.metadata).displayRole === 'system' ||

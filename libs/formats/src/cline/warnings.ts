@@ -1,5 +1,5 @@
-// What an import lacks. Cline records in other files what it has taken out of a context, so most
-// of these warnings are inferred from indirect evidence, such as token counts.
+// Warnings about how an import differs from what Cline would send. Cline records what it removes from a context in
+// other files, so most of these warnings are inferred from indirect evidence, such as token counts.
 
 import { quote } from '#domain';
 import { fieldsIn, ifItFits, listIn, type Fields } from '../core/fields.js';
@@ -8,16 +8,16 @@ import { ACCEPTED_SUMMARY, ENVIRONMENT } from './markers.js';
 import { isAutomaticSummary, outputIn } from './prompts.js';
 import { clineView, isSummary, promptIn } from './view.js';
 
-/** No model's context is full below this, so a smaller count that falls says nothing. */
+/** No model's context is full below this many tokens, so a drop from a smaller count is not a truncation. */
 const FEWEST_TOKENS_WHEN_FULL = 20_000;
-/** A truncation takes half or more. Removing repeated reads of a file takes at least 30%. */
+/** Truncation removes at least half of a context, and dropping repeated file reads removes at least 30%. */
 const SHARE_LEFT_AFTER_CUT = 0.75;
 const LONGEST_RESULT_SENT = 8000;
 const USAGE = /# Context Window Usage\n([\d,. \u00a0\u202f]+) \//;
 
 const numberIn = (value: unknown): number => (typeof value === 'number' ? value : 0);
 
-/** The size of the context as Cline reported it to the model, or 0. */
+/** Returns the context size that Cline reported to the model in a user message, or 0. */
 function reportedTokens(message: Fields): number {
   const details = promptIn(message).find(
     (part) => part.type === 'text' && ENVIRONMENT.test(part.text),
@@ -25,7 +25,7 @@ function reportedTokens(message: Fields): number {
   return Number(USAGE.exec(details ? textOf([details]) : '')?.[1]?.replace(/\D/g, '') ?? 0);
 }
 
-/** The size of the request that a reply answered, or 0. */
+/** Returns the input tokens of the request that produced a reply, or 0. */
 function countedTokens({ metrics }: Fields): number {
   const { prompt, cached } = fieldsIn(fieldsIn(metrics).tokens);
   return numberIn(prompt) + numberIn(cached);
@@ -50,7 +50,7 @@ function hasOrphan(messages: readonly Fields[]): boolean {
 const partsOf = (message: Fields): readonly Part[] =>
   ifItFits(() => clineView(message))?.parts ?? [];
 
-/** Whether some call is followed by a message in which no result can be recognised. */
+/** Whether some tool call is followed by a user message without a recognisable result. */
 const hasCallWithoutResult = (messages: readonly Fields[]): boolean =>
   messages.some(
     (message, at) =>
@@ -69,7 +69,7 @@ export function unknownBlockWarning(message: Fields): string | undefined {
 
 export function historyWarnings(all: readonly Fields[]): string[] {
   const summaryAt = all.findLastIndex(isSummary);
-  // The count in a summary's own message is still that of the context before it.
+  // The summary message is skipped, because its token count still describes the context before it.
   const since = all.slice(summaryAt + 1);
   const warnings: string[] = [];
   if (promptIn(all[summaryAt] ?? {}).some(isAutomaticSummary))

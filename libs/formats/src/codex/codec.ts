@@ -32,15 +32,15 @@ import { callRecordIn } from './records.js';
 import { resuming } from './resuming.js';
 import { scripts } from './scripts.js';
 
-/** Codex puts these tags around each image of an item, but not in the event that repeats the item. */
+/** Matches the tags that Codex puts around an image in an item, but not in the event that repeats the item. */
 const IMAGE_TAG = /^<\/?image[^>]*>$/;
-/** Blocks of a reply's item that are missing from the event that repeats it. */
+/** Matches the blocks of a reply's item that are missing from the event that repeats the item. */
 const NOT_IN_EVENTS = /<(oai-mem-citation|proposed_plan)>[^]*?(<\/\1>|$)/g;
 
 const textsIn = ({ parts }: MessageView): string[] =>
   parts.flatMap((part) => (part.type === 'text' && !IMAGE_TAG.test(part.text) ? part.text : []));
 
-/** Most messages are events as well as items, but some are only events. */
+/** Reads a message from an event. Most messages are logged as an item too, but some are only events. */
 function eventView({ type, message, images }: Fields): MessageView | undefined {
   if (type !== 'user_message' && type !== 'agent_message') return undefined;
   const parts: Part[] = [{ type: 'text', text: stringAt(message, '.payload.message') }];
@@ -61,9 +61,9 @@ type Settings = Pick<LineReading, 'settings' | 'onlyFirst'>;
 
 function settingsOfHeader(header: Fields): Settings {
   const system = stringIn(fieldsIn(header.base_instructions).text);
-  // This header follows the lines that it inherits, which may have named more tools than it does.
+  // The header's tools are ignored, because the inherited lines before it may have named more tools.
   if (!isAbsent(header.history_base)) return { settings: { system } };
-  // An older fork repeats its parent's header after its own.
+  // `onlyFirst` is set because a fork by an older Codex repeats its parent's header after its own.
   const tools = listIn(header.dynamic_tools);
   return { settings: { system, tools: tools.length > 0 ? tools : undefined }, onlyFirst: true };
 }

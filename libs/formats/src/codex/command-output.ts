@@ -1,4 +1,4 @@
-// What a command printed and how it ended, without the text that Codex puts around that.
+// Extracts a command's output and exit status from the text that Codex wraps around them.
 
 import type { CommandOutput } from '../core/view.js';
 import { fieldsIn, listIn, stringIn } from '../core/fields.js';
@@ -9,11 +9,11 @@ const HEADER =
   /^(?:(?:Chunk ID:|Wall time|Exit code:|Process |Script |Original token count:|Total output lines:).*\n)+Output:(?:\n|$)/;
 const EXIT = /^(?:Process exited with code|Exit code:) (-?\d+)$/m;
 const RUNNING = /^Process running with session ID (\w+)/m;
-/** In code mode the model writes a script, which runs the commands and prints what it likes. */
+/** Matches the header of a failed script. In code mode, the model runs commands by writing scripts. */
 const FAILED_SCRIPT = /^Script (?:failed|terminated)\n/;
 const PRINTED_RESULT = /^\{"chunk_id":.*$/gm;
 
-/** An MCP tool's answer, which Codex passes on as JSON. */
+/** Extracts the text from an MCP tool's answer, which Codex passes on as a JSON list of blocks. */
 function withoutBlocks(text: string): string {
   const blocks = text.startsWith('[{"type":"text"') && jsonIn(text);
   if (!Array.isArray(blocks)) return text;
@@ -22,7 +22,7 @@ function withoutBlocks(text: string): string {
     .join('\n');
 }
 
-/** A script shows how its commands ended only if it prints their whole results. Of several, the first failure counts. */
+/** Returns the first non-zero exit code among the command results that a script printed, or else the first. */
 function exitCodeInScript(printed: string): number | undefined {
   const codes = Array.from(
     printed.matchAll(PRINTED_RESULT),
@@ -31,7 +31,7 @@ function exitCodeInScript(printed: string): number | undefined {
   return codes.find((code) => code !== 0) ?? codes[0];
 }
 
-/** Undefined for an output that Codex has not wrapped. */
+/** Returns undefined if Codex has not wrapped the output. */
 export function commandOutputIn(output: string): CommandOutput | undefined {
   const header = HEADER.exec(output.slice(0, LONGEST_HEADER))?.[0];
   if (header === undefined) {

@@ -1,4 +1,4 @@
-// A path as a rollout that Codex resumes.
+// Exports a path as a rollout (Codex's log file) that Codex can resume.
 
 import type { PlacedMessage } from '#domain';
 import { membersOf } from '#json';
@@ -35,7 +35,7 @@ export class CodexExport extends LogExport {
       return;
     }
 
-    // Codex reads back only as far as the last header, so a log that was joined from files gets just one.
+    // Codex reads back only as far as the last header, so a log joined from several files keeps just one header.
     const number = numbering(firstOrdinal);
     const base = membersOf(payloadOf(first)).get('history_base');
     yield number(laterHeader === undefined ? first : withBase(laterHeader, base));
@@ -44,7 +44,7 @@ export class CodexExport extends LogExport {
     );
   }
 
-  /** Writes a rollout from its start, for segments that hold the whole context. */
+  /** Writes a new rollout from its header on. The segments must contain the whole context. */
   private async *writeAnew(header: PlacedMessage | undefined, rest: readonly Segment[]): Pieces {
     const first = await this.textOf(header);
     const { laterHeader = first, opening, closing } = await Setup.of(this.path, this.own);

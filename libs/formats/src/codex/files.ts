@@ -1,4 +1,4 @@
-// Where Codex keeps its rollouts, and how a fork or a revert points into an older one.
+// Where Codex keeps its rollouts (log files), and how a forked or reverted thread refers to an older one.
 
 import { basename, dirname, join, resolve } from 'node:path';
 import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
@@ -14,13 +14,13 @@ const FOLDER_OF_A_DAY = /[/\\]\d{4}[/\\]\d\d[/\\]\d\d$/;
 const LEVELS_OF_A_DATE = 3;
 const FOLDERS = ['sessions', 'archived_sessions'];
 
-/** The folder that holds the rollout, or that holds the folders of its year, month and day. */
+/** Returns the rollout's folder, or the folder above `YEAR/MONTH/DAY` if it is filed by date. */
 function topFolderOf(path: string): string {
   const folder = dirname(path);
   return FOLDER_OF_A_DAY.test(folder) ? resolve(folder, '../../..') : folder;
 }
 
-/** The CODEX_HOME that the rollout is in, to judge by its path. */
+/** Infers the CODEX_HOME folder from a rollout's path. Returns undefined if the rollout is not in one. */
 export function homeOf(path: string): string | undefined {
   const top = topFolderOf(path);
   return FOLDERS.includes(basename(top)) ? dirname(top) : undefined;
@@ -50,11 +50,11 @@ export const store: LogStore = {
 
 export const isHeader = ({ type }: Fields): boolean => type === 'session_meta';
 
-/** Only a paginated thread numbers its lines, and starts a new file when it is reverted. */
+/** Whether the line is the header of a paginated thread: one with numbered lines and a new file per revert. */
 export const isPaginatedHeader = (line: Fields): boolean =>
   isHeader(line) && fieldsIn(line.payload).history_mode === 'paginated';
 
-/** Ordinals run on through a chain of files. Unlike the byte offset, they survive a change of line ends. */
+/** Finds the inherited part by line ordinal rather than byte offset, which changed line endings would break. */
 function baseOf({ history_base: base }: Fields): Base | undefined {
   const { thread_id: given, end_ordinal_exclusive: end } = fieldsIn(base);
   const id = idIn(given);

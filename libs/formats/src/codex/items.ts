@@ -1,20 +1,20 @@
-// The items of Codex's history: those of the Responses API, with what Codex adds to them.
+// Reads the items of Codex's history, which are Responses API items with some additions.
 
 import { fieldsIn, ifItFits, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
 import { textOf, type MessageView, type Part } from '../core/view.js';
 import { responsesContent, responsesView } from '../openai-responses/codec.js';
 import { reportsFailure } from './command-output.js';
 
-/** What Codex tells the model in the user's name. */
+/** Matches the text that Codex itself sends to the model in the user role. */
 const INJECTED =
   /^\s*(<(\w+_(context|instructions|notification)|turn_aborted|skill|user_shell_command)>|# AGENTS\.md instructions)/;
-/** Codex's apps start a prompt with the open files and the attachments, and end those with this heading. */
+/** Codex's apps put the open files and attachments first in a prompt. This heading starts the user's words. */
 const REQUEST = '## My request for Codex:';
 const SUMMARY_KIND = 'compaction.summary';
 /** Older versions mark their summary only by its first words. */
 const SUMMARY_START = /^\s*Another language model started to solve this problem/;
 
-/** Newer versions say what each block of a message is, such as `user.text`. */
+/** Returns the kind that newer versions record for each block of a message, such as `user.text`. */
 export const kindsOf = (item: Fields): unknown[] =>
   listIn(fieldsIn(item.internal_chat_message_metadata_passthrough).content_item_kinds);
 
@@ -26,14 +26,14 @@ const isBaseInstructions = (item: Fields): boolean => {
 export const isEncryptedSummary = ({ type, encrypted_content: content }: Fields): boolean =>
   typeof type === 'string' && type.includes('compaction') && typeof content === 'string';
 
-/** For some models, the tools and the system prompt are the first two items. They become the state. */
+/** Returns the state fields that an item sets. Some models get their tools and system prompt as first items. */
 export function settingsIn(item: Fields): Fields | undefined {
   if (item.type === 'additional_tools' && Array.isArray(item.tools)) return { tools: item.tools };
   const system = stringIn(fieldsIn(listIn(item.content)[0]).text);
   return isBaseInstructions(item) && system !== undefined ? { system } : undefined;
 }
 
-/** Tools that come later in the history add to the first ones, so they stay a message. */
+/** Like `settingsIn`, for a line. Tools later in the history extend the first list, so they stay a message. */
 export function settingsInLine({ payload, metadata }: Fields): Fields | undefined {
   const settings = settingsIn(fieldsIn(payload));
   const { history_sequence: place } = fieldsIn(metadata);
@@ -59,7 +59,7 @@ function withoutAppContext(part: Part): Part[] {
   return [contextPart(part.text.slice(0, end)), { type: 'text', text: part.text.slice(end) }];
 }
 
-/** Titles and summaries quote only the user's own words. A provider is sent the whole prompt. */
+/** Separates an app's context from the user's words, for titles and summaries. Providers get the whole prompt. */
 export function promptView(whole: MessageView): MessageView {
   const parts = whole.parts.flatMap(withoutAppContext);
   return parts.length === whole.parts.length ? whole : { ...whole, parts, steps: [whole] };
@@ -84,8 +84,8 @@ const asOwnWords = (part: Part): Part =>
   part.type === 'text' ? { ...part, said: part.text } : part;
 
 /**
- * What people and summaries are shown of an item that a compaction kept. Codex's own rules and its
- * description of the environment are not worth quoting. `summary` is the compaction's own text, if any.
+ * Returns the parts to show to people and summaries for an item that a compaction kept. Codex's own rules and
+ * environment notes are marked as context, so they are not quoted. `summary` is the compaction's text, or ''.
  */
 function keptParts(item: Fields, view: MessageView, summary: string): readonly Part[] {
   const text = textOf(view.parts);
@@ -101,7 +101,7 @@ function keptParts(item: Fields, view: MessageView, summary: string): readonly P
   return [isContext ? contextPart(text) : { type: 'text', text: `(${view.role}) ${text}` }];
 }
 
-/** The history that takes the place of all before it: one message to a reader, and its items to a provider. */
+/** Reads a compaction's replacement history as one message, whose `steps` are the items for a provider. */
 export function compactedView(payload: Fields): MessageView {
   const history = historyOf(payload);
   const kept = history.flatMap((item) => {

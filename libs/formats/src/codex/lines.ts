@@ -1,4 +1,4 @@
-// Changes the text of a rollout's lines, and leaves the rest of each line as it is.
+// Edits fields in the text of a rollout's lines, leaving the rest of each line unchanged.
 
 import { membersOf, withMembers } from '#json';
 
@@ -8,8 +8,8 @@ export function ordinalOf(line: string | undefined): number | undefined {
 }
 
 /**
- * Gives each line the next ordinal, and its line feed. Codex refuses a paginated rollout unless its
- * ordinals are consecutive. Without `first`, as for an older rollout, the lines get none.
+ * Returns a function that gives each line the next ordinal and a line feed. Codex refuses a paginated rollout
+ * unless its ordinals are consecutive. If `first` is undefined, as for an older rollout, ordinals are removed.
  */
 export function numbering(first: number | undefined): (line: string) => string {
   let next = first;
@@ -25,7 +25,7 @@ export function payloadOf(line: string): string {
 export const withPayload = (line: string, changes: Record<string, string | undefined>): string =>
   withMembers(line, { payload: withMembers(payloadOf(line), changes) });
 
-/** A header for a file that is numbered anew. `base` is the JSON text of what that file inherits, if anything. */
+/** Adapts a header to a renumbered file. `base` is the JSON text of its `history_base`, if it has one. */
 export const withBase = (header: string, base: string | undefined): string =>
   withPayload(header, {
     history_base: base,

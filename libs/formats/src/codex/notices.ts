@@ -1,4 +1,4 @@
-// The title in a rollout, and what Codex would send its model that an import of the rollout lacks.
+// Finds a rollout's title, and warns of content that Codex would send to its model but that an import lacks.
 
 import { quote } from '#domain';
 import { fieldsIn, ifItFits, isAbsent, isFields, listIn, stringIn } from '../core/fields.js';
@@ -12,7 +12,7 @@ import { historyOf, isEncryptedSummary, itemView, kindsOf } from './items.js';
 export const LINE_TYPES = new Set<unknown>([
   ...['session_meta', 'response_item', 'event_msg', 'turn_context', 'compacted'],
   ...['inter_agent_communication', 'dynamic_tools_updated'],
-  // The remaining types need no reading: whatever they tell the model is in a `response_item` too.
+  // The remaining types can be ignored, because anything they tell the model is also in a `response_item`.
   ...['world_state', 'retained_context', 'realtime_item', 'inter_agent_communication_metadata'],
   ...['token_usage_record', 'security_risk_score'],
 ]);
@@ -20,7 +20,7 @@ export const LINE_TYPES = new Set<unknown>([
 const KNOWN_ITEM =
   /^(?=\w+$)(?:(?:agent_)?message|reasoning|additional_tools|configuration_update|ghost_snapshot|\w+_(?:call|output)|\w*compaction\w*)$/;
 
-/** Codex's own estimate, by which it cuts an output. */
+/** The estimate that Codex itself uses when it truncates a tool's output. */
 const BYTES_PER_TOKEN = 4;
 const ABOUT_PLANS = /update_plan|checklist or task list/;
 
@@ -43,7 +43,7 @@ const WARNINGS = {
 
 function warningOfHeader(line: Fields, index: number): string | undefined {
   const { history_base: base, base_instructions: instructions } = fieldsIn(line.payload);
-  // Further into a file, the header follows the lines that it inherits.
+  // Only a header on the first line lacks its base. Later in a file, the inherited lines come before it.
   if (index === 0 && !isAbsent(base)) {
     const id = inheritanceOf(line)?.base?.id;
     return missingBase(id === undefined ? 'another rollout' : `rollout-*${id}.jsonl`);
@@ -103,7 +103,7 @@ function warningOf(line: Fields, index: number): string | undefined {
 
 export function noticesOf(line: Fields, index: number): Notices {
   const { type, thread_name: name } = fieldsIn(line.payload);
-  // Newer versions keep the name outside the rollout, and that one is the more recent.
+  // This title is only a suggestion, because newer versions keep a more recent one outside the rollout.
   const suggestedTitle = type === 'thread_name_updated' ? stringIn(name) : undefined;
   return { suggestedTitle, warning: warningOf(line, index) };
 }

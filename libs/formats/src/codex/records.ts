@@ -1,4 +1,4 @@
-// The events in which Codex records how a command, a patch or a call to an MCP server ended.
+// Reads the events in which Codex records the outcome of a command, a patch or an MCP call.
 
 import type { CallRecord } from '../core/view.js';
 import { fieldsIn, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
@@ -13,7 +13,7 @@ const streamsOf = ({ stdout, stderr }: Fields): string =>
   [stdout, stderr].flatMap((text) => stringIn(text) ?? []).join('');
 
 function commandEnding(event: Fields): Ending | undefined {
-  // The user ran it, or it is only input for a command that is running.
+  // Skip commands that the user ran, and input that was sent to a command that was already running.
   if (event.source === 'user_shell' || event.source === 'unified_exec_interaction')
     return undefined;
   const exitCode = typeof event.exit_code === 'number' ? event.exit_code : undefined;
@@ -59,7 +59,7 @@ function mcpEnding(event: Fields): Ending {
   };
 }
 
-/** A paginated rollout has items, and an older one has an event for each kind of ending. */
+/** The reader for each kind of outcome, by its item type in paginated rollouts and event type in older ones. */
 const ENDINGS = new Map<unknown, (event: Fields) => Ending | undefined>([
   ['CommandExecution', commandEnding],
   ['exec_command_end', commandEnding],

@@ -1,4 +1,4 @@
-// Makes an exported rollout a new thread, so that resuming it leaves the original thread alone.
+// Gives an exported rollout a new thread id, so that resuming it does not change the original thread.
 
 import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
@@ -18,7 +18,7 @@ async function startsWithHeader(file: string): Promise<boolean> {
   return false;
 }
 
-/** The file's lines with a new thread id. They are numbered again, since skipping a damaged line would leave a gap. */
+/** Yields the lines with a new thread id, renumbered because skipping a damaged line would leave a gap. */
 async function* asNewThread(file: string, thread: string): AsyncGenerator<string> {
   const id = JSON.stringify(thread);
   let number: ReturnType<typeof numbering> | undefined;

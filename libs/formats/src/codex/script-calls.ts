@@ -2,14 +2,14 @@
 
 import type { ScriptedCall } from '../core/scripts.js';
 
-/** A comment, a string, a word or a sign. A string that is never closed ends too, so nothing is scanned twice. */
+/** Matches a comment, string, word or symbol. Unclosed strings match too, so that nothing is scanned twice. */
 const TOKEN =
   /\/\/.*|\/\*[^]*?(?:\*\/|$)|"[^"\\\n]*(?:\\[^][^"\\\n]*)*"?|'[^'\\\n]*(?:\\[^][^'\\\n]*)*'?|(?:String\.raw)?`[^`\\]*(?:\\[^][^`\\]*)*`?|[\w$]+|\S/g;
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', '\n': '' };
 const DEEPEST = 20;
 const LONGEST_VALUE = 1_000_000;
 
-/** Undefined for a template that has a placeholder. */
+/** Returns the value of a string literal, or undefined for a template with a placeholder. */
 function stringOf(token: string): string | undefined {
   if (token.endsWith('`') && /(?<!\\)\$\{/.test(token)) return undefined;
   if (token.startsWith('String')) return token.slice('String.raw`'.length, -1);
@@ -20,12 +20,12 @@ function stringOf(token: string): string | undefined {
     );
 }
 
-/** Reads literals as JSON text. A value that has to be computed is undefined. */
+/** Collects a script's tool calls. Literal inputs become JSON text, and computed inputs are undefined. */
 class Reader {
   readonly calls: ScriptedCall[] = [];
   private at = 0;
   private readonly constants = new Map<string, string | undefined>();
-  /** Constants can be put together into values that are far longer than the script. */
+  /** The characters left for expanding constants, which could otherwise build values far longer than the script. */
   private room: number;
 
   constructor(

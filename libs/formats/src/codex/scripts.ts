@@ -1,4 +1,4 @@
-// In code mode the model writes a script, which calls the other tools and prints what it likes.
+// Reads Codex's code mode, in which the model writes a script that calls other tools and prints its own output.
 
 import { fieldsIn, stringIn } from '../core/fields.js';
 import type { Scripts } from '../core/scripts.js';
@@ -10,7 +10,7 @@ const HEADER =
   /^Script (completed|failed|terminated|running with cell ID (\S+))\n(?:Wall time.*\n)?Output:\n?/;
 const ERROR = /^Script error:\n/m;
 
-/** A script may print the whole result of a command, by itself or as `Promise.allSettled` wraps it. */
+/** Parses printed text as command results, bare or wrapped by `Promise.allSettled`. Undefined if it is not. */
 function commandResultsIn(printed: string): CommandOutput[] | undefined {
   const results = [/^[[{]/.test(printed) && jsonIn(printed)]
     .flat()
@@ -33,7 +33,7 @@ function printedIn(block: string): CommandOutput[] {
 export const scripts: Scripts = {
   callsIn({ name, input }) {
     if (name !== 'exec') return undefined;
-    // An API without free-text calls has the source in a field.
+    // With an API that has no free-text calls, the source is in the `input` field of a JSON object.
     const json = jsonIn(input);
     const source = json === undefined ? input : stringIn(fieldsIn(json).input);
     return source === undefined ? undefined : callsInSource(source);

@@ -1,4 +1,4 @@
-// The lines of a rollout that are no messages, but that Codex needs to resume a file that is written anew.
+// Collects the metadata lines that Codex needs in order to resume a rollout that is rewritten from its start.
 
 import { isShown, type PlacedMessage } from '#domain';
 import { membersOf, objectOf, withMembers } from '#json';
@@ -11,14 +11,14 @@ import { inheritanceOf } from './files.js';
 import { settingsIn, settingsInLine } from './items.js';
 import { payloadOf, withPayload } from './lines.js';
 
-/** The parts of a `world_state` that stand for the opening items. */
+/** The fields of a `world_state` line that correspond to the `opening` items. */
 const OPENING_STATE = ['model', 'top_level_tools'];
 
-/** The lines that set up a thread, gathered from a path as JSON text. */
+/** The lines that set up a thread, collected from a path as JSON text. */
 export class Setup {
-  /** The header of the last fork or revert, if the path holds what that one inherits. */
+  /** The header of the last fork or revert, if the path also contains the lines that it inherits. */
   laterHeader: string | undefined;
-  /** The tools and the instructions, for a model that gets them as its first items. */
+  /** The lines with the tools and instructions, for a model that receives them as its first items. */
   opening: string[] = [];
   private worldState: string | undefined;
   private turnContext: string | undefined;
@@ -32,8 +32,8 @@ export class Setup {
   }
 
   /**
-   * Tells Codex that its model has the opening items, which it would otherwise repeat after the last
-   * message. A summary may have replaced the rest, such as AGENTS.md, so Codex is left to repeat that.
+   * The lines that tell Codex that its model already has the `opening` items, so that it does not send them again.
+   * Other context, such as AGENTS.md, may have been lost in a summary, so Codex is left to resend that.
    */
   get closing(): string[] {
     const { worldState, turnContext } = this;

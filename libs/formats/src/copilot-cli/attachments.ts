@@ -1,10 +1,10 @@
-// What Copilot CLI adds to a prompt or a result for the files that came with it.
+// Rebuilds what Copilot CLI adds to a prompt or a tool result for its attached files.
 
 import { dataUrl } from '../core/content.js';
 import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
 import type { MediaPart, Part } from '../core/view.js';
 
-/** Copilot CLI reads these from the disk and sends their bytes. It only names other files. */
+/** Matches the files whose bytes Copilot CLI sends to the model. For other files it sends only the name. */
 const MEDIA_PATH = /\.(png|jpe?g|gif|webp|bmp|tiff?|heic|avif|pdf)$/i;
 const IMAGE = /^image\/|\.(png|jpe?g|gif|webp|bmp|tiff?|heic|avif)$/i;
 
@@ -49,7 +49,7 @@ export function attachedToPrompt(data: Fields): Part[] {
 export const attachedToResult = (data: Fields): MediaPart[] =>
   listIn(fieldsIn(data.result).binaryResultsForLlm).map(fieldsIn).map(mediaOf);
 
-/** Whether the event has an attachment that its view cannot give. A selection is in the prompt's text. */
+/** Whether the event has an attachment whose content is not in the log. Selections are in the prompt's text. */
 export function lacksAttachment(data: Fields): boolean {
   const isWhole = (one: Fields): boolean =>
     isMedia(one)

@@ -1,4 +1,4 @@
-// GitHub Copilot CLI's `events.jsonl`. The tool replays it in file order, whatever `parentId` says.
+// The codec for GitHub Copilot CLI's `events.jsonl`. Copilot CLI replays it in file order, ignoring `parentId`.
 
 import { randomUUID } from 'node:crypto';
 import type { LineClaims, LineFacts } from '#domain';
@@ -13,8 +13,8 @@ import { noticesOf } from './notices.js';
 import { viewOfEvent } from './view.js';
 
 /**
- * The conversation goes on while a summary is written, and what came after the start of that work is
- * kept. The summary's event does not name its start, so every start has this id, which finds the latest.
+ * The id given to every compaction start event. Messages written after the start survive the compaction, but the
+ * summary event does not name its start. With one shared id, a lookup finds the most recent start.
  */
 const COMPACTION_START = 'session.compaction_start';
 
@@ -32,7 +32,7 @@ function factsOf(event: Fields, data: Fields, view: MessageView | undefined): Li
   };
 }
 
-/** A `source` says that a skill, a hook or another agent wrote the prompt. */
+/** Whether a skill, a hook, autopilot or another agent wrote the prompt, rather than the user. */
 const isInjected = ({ source, isAutopilotContinuation }: Fields): boolean =>
   (Boolean(source) && source !== 'user') || isAutopilotContinuation === true;
 
@@ -92,7 +92,7 @@ export const copilotCli: Codec = {
     notices: noticesOf,
     export: (path, full) => new CopilotExport(copilotCli, path, full).open(),
 
-    // A rewind cuts the file short and leaves no event, so any event may be the first new one.
+    // A rewind truncates the file without logging an event, so any event may be the first one after a rewind.
     reverts: (event) => !isSessionStart(event),
 
     read(event, view) {

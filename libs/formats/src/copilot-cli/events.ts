@@ -1,4 +1,4 @@
-// The envelope that every line of Copilot CLI's `events.jsonl` has.
+// Recognises the events in Copilot CLI's `events.jsonl`.
 
 import { fieldsIn, isFields, type Fields } from '../core/fields.js';
 
@@ -15,7 +15,7 @@ export const isEvent = (record: Fields): boolean =>
 
 export const isSessionStart = ({ type }: Fields): boolean => type === 'session.start';
 
-/** Older versions mark a sub-agent's event with the call that started the agent. */
+/** Newer versions mark a sub-agent's event with `agentId`, and older ones with `parentToolCallId`. */
 export const isFromSubAgent = ({ agentId, data }: Fields): boolean =>
   Boolean(agentId) || Boolean(fieldsIn(data).parentToolCallId);
 
@@ -23,6 +23,6 @@ export const isFromSubAgent = ({ agentId, data }: Fields): boolean =>
 export const isSystemPrompt = ({ role = 'system', name }: Fields): boolean =>
   role === 'system' && !name;
 
-/** Whether the data of a `session.compaction_complete` changes the conversation. */
+/** Whether the data of a `session.compaction_complete` event has a summary, and so changes the context. */
 export const hasSummary = ({ success, summaryContent }: Fields): boolean =>
   success === true && Boolean(summaryContent);

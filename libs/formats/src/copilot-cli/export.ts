@@ -1,4 +1,4 @@
-// A path as an `events.jsonl`, in which each event names the one before it.
+// Exports a path as an `events.jsonl` file, in which each event's parent is the event before it.
 
 import { randomUUID } from 'node:crypto';
 import { withMembers } from '#json';

@@ -1,4 +1,4 @@
-// The title of a Copilot CLI session, and what its model is sent that an import cannot give.
+// Finds a session's title, and warns of content that Copilot CLI would send to its model but that an import lacks.
 
 import { quote } from '#domain';
 import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
@@ -7,7 +7,7 @@ import { lacksAttachment } from './attachments.js';
 import { hasSummary, isFromSubAgent, isSystemPrompt } from './events.js';
 import { READERS } from './view.js';
 
-/** These have a `content` that is either sent in another event or not sent at all. */
+/** Event types whose `content` is either sent in another event or not sent to the model at all. */
 const UNSENT_CONTENT = /^(assistant\.(reasoning|fusion_)|skill\.invoked|session\.fusion_)/;
 
 function warningOf({ type, ephemeral }: Fields, data: Fields): string | undefined {

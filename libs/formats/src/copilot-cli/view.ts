@@ -1,4 +1,4 @@
-// The message that Copilot CLI makes of an event when it replays its log.
+// Converts an event to the message that Copilot CLI builds from it when it replays its log.
 
 import {
   arrayAt,
@@ -17,7 +17,6 @@ import { hasSummary, isSystemPrompt } from './events.js';
 const fromUser = (words: string): MessageView => ({ role: 'user', parts: [textPart(words)] });
 const contentOf = (data: Fields): string => stringAt(data.content, '.data.content');
 
-/** A custom tool takes free text, and other tools an object. */
 const inputText = (input: unknown): string => stringIn(input) ?? JSON.stringify(input ?? {});
 
 function prompt(data: Fields): MessageView {

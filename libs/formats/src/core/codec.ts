@@ -1,4 +1,4 @@
-// What a format's folder tells the rest of the program. Nothing else knows one format from another.
+// The interface that each format implements. The rest of the program handles all formats through it.
 
 import type { DatabaseReader, StoredConversation } from './database.js';
 import type { DocumentReader, Journal } from './document.js';
@@ -11,50 +11,47 @@ export interface Codec {
   readonly name: string;
   /** Who defines the messages: a provider's API, an agent framework, or a tool that saves files. */
   readonly kind: 'api' | 'framework' | 'tool';
-  /** The format that this one extends. A caller may import its files under that name too. */
+  /** The format that this one extends. A caller may import this format's files under that name too. */
   readonly dialectOf?: string;
   /** Set if the provider reads consecutive assistant messages as one turn. */
   readonly joinsReplies?: true;
-  /** Set if a message of almost any shape fits, so that fitting alone does not identify the format. */
+  /** Set if almost any message is valid in this format, so that being valid does not identify the format. */
   readonly acceptsUnknownItems?: true;
   /** Whether the message has a field or a block that is typical of this format. */
   resembles?(message: Fields): boolean;
   /**
-   * The message as a model reads it, or undefined if no model is sent it. It checks only what pairing
-   * calls and counting tokens rely on, and throws a `FormatMismatch`.
+   * Converts a message to the neutral view, or returns undefined if it is never sent to a model. Throws a
+   * `FormatMismatch` if a field that is needed to pair tool calls or count tokens is invalid.
    */
   view(message: unknown): MessageView | undefined;
-  /** The JSON text of a new message that holds only text, such as a summary. */
+  /** Returns the JSON text of a new message that contains only text, such as a summary. */
   textMessage(role: 'user' | 'assistant', text: string): string;
-  /** For a format that holds the inputs of calls as objects: the exact text of each, with every digit. */
+  /** Returns the original JSON text of each tool call's input, because parsing would round large numbers. */
   exactInputs?(message: string): string[];
-  /** For a provider that signs reasoning together with the context before it: whether the message has any. */
+  /** Whether the message has reasoning that the provider signed together with the context before it. */
   hasSignedReasoning?(message: Fields): boolean;
-  /** For a tool that wraps the output of commands: a result's text unwrapped, or undefined if it is not wrapped. */
+  /** Removes the text that the tool wraps around a command's output. Returns undefined if it is not wrapped. */
   commandOutputIn?(result: string): CommandOutput | undefined;
-  /** For a tool that tells the model in the user's name when work in the background ends: the notices in a text. */
+  /** Finds the notices, sent as user text, in which the tool tells its model that a background task has ended. */
   processEndingsIn?(text: string): ProcessEnding[];
-  /** For a log that records how calls ended in lines that no model is shown: what such a line says. */
+  /** Reads the outcome of a tool call from a log line that is never sent to a model. */
   callRecordIn?(line: Fields): CallRecord | undefined;
   readonly scripts?: Scripts;
-  /** For a provider that runs tools itself: the call or result in a block that its view leaves unread. */
+  /** Reads a call that the provider ran itself, or its result, from a block that `view` treats as unknown. */
   hostedCallIn?(block: Fields): Part[] | undefined;
-  /** When the message was written, in a form that `toMillis` reads. */
+  /** Returns the time when the message was written, in any form that `toMillis` accepts. */
   timeOf?(message: Fields): unknown;
-  /** For an API: how the body of a request differs from the usual `{ system, tools, messages }`. */
+  /** Describes how this API's request body differs from the usual `{ system, tools, messages }`. */
   readonly request?: {
     readonly names?: { readonly messages: string; readonly system: string };
-    /** Whether the fields beside the messages, as JSON text, are typical of this API. */
+    /** Whether the request's other fields (given as JSON text) are typical of this API. */
     resembles?(fields: ReadonlyMap<string, string>): boolean;
   };
   readonly log?: Log;
   readonly document?: DocumentReader;
-  /** For a log that has to be replayed to its end before any of it is stored. */
+  /** Starts a replay, for a log that must be read to its last line before any message can be stored. */
   journal?(): Journal;
   readonly database?: DatabaseReader;
-  /**
-   * For the command line: the conversation of a file that is whole only with the files beside it.
-   * Undefined for any other file.
-   */
+  /** Completes a file with data from other files in its folder. Returns undefined if the file needs none. */
   withFilesBeside?(path: string): Promise<StoredConversation | undefined>;
 }

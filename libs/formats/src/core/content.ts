@@ -11,16 +11,16 @@ import {
 } from './fields.js';
 import type { MediaPart, Part } from './view.js';
 
-/** Reads the blocks that one format has of its own. `undefined` for any other. */
+/** Reads the content blocks that are specific to one format. Returns undefined for any other block. */
 export type BlockReader = (block: Fields, field: string) => Part | undefined;
 
-/** A format's name, and the types of `DISTINCTIVE_BLOCKS` that it has. */
+/** A format's name, and the distinctive block types (see `isDistinctive`) that belong to it. */
 export interface Dialect {
   readonly name: string;
   readonly blocks: readonly string[];
 }
 
-/** Blocks that belong to one format only. If another let them pass as unknown, it would lose their calls and text. */
+/** Block types that identify a format. Other formats reject them, to avoid losing their calls and text. */
 const DISTINCTIVE_BLOCKS = new Set<unknown>([
   'image_url',
   'input_audio',
@@ -36,7 +36,7 @@ const DISTINCTIVE_BLOCKS = new Set<unknown>([
   'toolCall',
 ]);
 
-/** Several formats have blocks named `image`, `document` and `thinking`, so there it takes the shape too. */
+/** Several formats have `image`, `document` and `thinking` blocks, so those are identified by shape too. */
 const isDistinctive = (block: Fields): boolean =>
   DISTINCTIVE_BLOCKS.has(block.type) ||
   ((block.type === 'image' || block.type === 'document') && isFields(block.source)) ||
@@ -49,13 +49,13 @@ export const isForeignBlock = (dialect: Dialect, block: Fields): boolean =>
 
 export const blocksIn = ({ content }: Fields): Fields[] => listIn(content).filter(isFields);
 
-/** Whether the message's blocks are those of this format. Undefined if no block tells. */
+/** Whether the message's first distinctive block belongs to this format. Undefined if it has no such block. */
 export function hasBlocksOf(dialect: Dialect, message: Fields): boolean | undefined {
   const block = blocksIn(message).find(isDistinctive);
   return block && isOf(dialect, block);
 }
 
-/** `content` as most formats have it: a string, or an array of typed blocks. */
+/** Reads a message's `content` in its usual forms: a string, or an array of typed blocks. */
 export function readContent(
   dialect: Dialect,
   content: unknown,
@@ -89,20 +89,20 @@ export function mediaKindOf(mediaType: unknown): MediaPart['kind'] {
   return family === 'image' || family === 'audio' ? family : 'file';
 }
 
-/** The exact text of each block of a message's `content`. None if that is a string. */
+/** Returns the original JSON text of each block in a message's `content`, or [] if that is a string. */
 export function exactBlocks(message: string): string[] {
   const content = membersOf(message).get('content');
   return content?.startsWith('[') ? [...elementsOf(content)] : [];
 }
 
-/** The first of these fields of a call that is there: a string's value, or else the exact JSON. */
+/** Returns the first of `fields` that the call has: its value if it is a string, or else its original JSON. */
 export function exactInputIn(call: string | undefined, fields: readonly string[]): string {
   const members = membersOf(call ?? '{}');
   const json = fields.map((name) => members.get(name) ?? 'null').find((text) => text !== 'null');
   return json?.startsWith('"') ? (JSON.parse(json) as string) : (json ?? '');
 }
 
-/** The exact text of one field, in each block of one type. */
+/** Returns the original JSON text of `field` from each of the message's blocks of the given type. */
 export function exactFields(message: string, type: string, field: string): string[] {
   return exactBlocks(message)
     .map(membersOf)
@@ -110,7 +110,7 @@ export function exactFields(message: string, type: string, field: string): strin
     .map((block) => block.get(field) ?? '{}');
 }
 
-/** Long runs of base64 are files in a shape that is not known, and are not read as text. */
+/** Keeps an unknown block as JSON text. Long base64 strings are file data, so they become `[data]`. */
 export function unknownBlock(name: string, block: Fields): Part {
   const text = JSON.stringify(block, (_, value: unknown) =>
     typeof value === 'string' && value.length > 4096 && /^(data:[^,]*,)?[\w+/=-]{1024}/.test(value)

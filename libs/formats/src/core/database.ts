@@ -1,6 +1,6 @@
 // The part of a codec that reads a tool's SQLite database.
 
-/** A private, consistent copy of a SQLite database. */
+/** A private, consistent snapshot of a SQLite database. */
 export interface DatabaseCopy {
   /** The real path of the database that was copied. */
   readonly original: string;
@@ -8,17 +8,17 @@ export interface DatabaseCopy {
   rows<Row>(sql: string, ...parameters: (string | number)[]): Iterable<Row>;
 }
 
-/** For a tool that keeps its conversations in SQLite. The command line turns each into a file to import. */
+/** Reads the conversations of a tool that stores them in SQLite. The CLI imports each one as a file. */
 export interface DatabaseReader {
   owns(database: DatabaseCopy): boolean;
-  /** Oldest first. */
+  /** Lists the conversations in the database, oldest first. */
   conversations(database: DatabaseCopy): Iterable<StoredConversation>;
 }
 
 export interface StoredConversation {
-  /** The key of its session. It must stay the same while the conversation grows. */
+  /** The key of the session to import into. It must stay the same while the conversation grows. */
   readonly key: string;
   readonly title?: string;
-  /** The pieces of a file that this format's log or document reader takes. */
+  /** Yields the conversation as the chunks of a file that this format's log or document reader accepts. */
   file(): Iterable<string | Uint8Array>;
 }

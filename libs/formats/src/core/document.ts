@@ -2,55 +2,55 @@
 
 import type { Fields } from './fields.js';
 
-/** For a format that saves a conversation as one JSON value. A file may hold a list of such values. */
+/** Reads a format that saves a whole conversation as one JSON value. A file may contain a list of them. */
 export interface DocumentReader {
   /** Whether the value is certainly one conversation in this format. */
   owns(document: unknown): boolean;
-  /** An id that stays the same from one export to the next. It names the session of a run in a list. */
+  /** Returns an id that stays the same across exports. In a file of several runs, it names the run's session. */
   idOf?(document: unknown): string | undefined;
-  /** `text` is the exact JSON of `document`. Throws a `FormatMismatch` for a document that is damaged. */
+  /** `text` is the original JSON of `document`. Throws a `FormatMismatch` if the document is damaged. */
   read(text: string, document: unknown): Conversation;
 }
 
 export interface Conversation {
-  /** Where the document holds its messages, such as `steps`, for error messages. */
+  /** The name of the field that contains the messages, such as `steps`. Used in error messages. */
   readonly field: string;
   readonly messages: readonly DocumentMessage[];
-  /** Other versions of the conversation. Each comes after the one that holds its parent. */
+  /** Other versions of the conversation. Each is listed after the version that contains its parent message. */
   readonly alternatives?: readonly Alternative[];
   readonly title?: string;
-  /** When the conversation last changed, in a form that `toMillis` reads, if its messages do not say. */
+  /** When the conversation last changed, in a form that `toMillis` accepts. For messages without times. */
   readonly time?: unknown;
   /** The JSON text of an object with any of `model`, `system`, `tools` and `settings`. */
   readonly state?: string;
-  /** The document's fields that are not stored. */
+  /** The names of the document's fields that the import does not store. */
   readonly ignored: readonly string[];
-  /** Sentences on what the tool would send its model, but the import cannot have. */
+  /** Warnings about content that the tool would send to its model but that the import cannot provide. */
   readonly warnings?: readonly string[];
 }
 
 export interface DocumentMessage {
-  /** The message's exact JSON text. */
+  /** The message's original JSON text. */
   readonly text: string;
-  /** Needed only by a conversation that has alternatives, where it must be unique. */
+  /** A unique id. Required only if the conversation has alternatives, which name their parents by it. */
   readonly id?: string;
 }
 
-/** The messages that an edited prompt or a regenerated reply led to. They become a branch. */
+/** The messages that follow from an edited prompt or a regenerated reply. They are imported as a branch. */
 export interface Alternative {
-  /** The id of the message that they follow, or undefined if they start the conversation. */
+  /** The id of the message that this alternative follows, or undefined if it starts the conversation. */
   readonly parent: string | undefined;
   readonly messages: readonly Required<DocumentMessage>[];
 }
 
 /**
- * Replays a file in JSON Lines whose later lines can replace any of the earlier ones, so that no line's
- * meaning is known before the end. The result is imported as a document is.
+ * Replays a JSON Lines file in which a later line can replace any earlier one. The conversation is known only
+ * after the last line, and is then imported like a document.
  */
 export interface Journal {
-  /** `text` is the exact JSON of `record`. Never throws. */
+  /** Applies one record, whose original JSON is `text`. Never throws. */
   add(text: string, record: Fields): void;
-  /** The length of the text that it holds now. */
+  /** The total length of the message texts that are currently in memory. */
   readonly size: number;
   conversation(): Conversation;
 }

@@ -1,6 +1,6 @@
 export type Fields = Readonly<Record<string, unknown>>;
 
-/** A field that is not as its format has it. `field` is a path from the message, such as `.role`. */
+/** Thrown when a field is invalid for its format. `field` is its path in the message, such as `.role`. */
 export class FormatMismatch extends Error {
   constructor(
     readonly field: string,
@@ -23,7 +23,7 @@ export const stringIn = (value: unknown): string | undefined =>
 
 export const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
-/** Undefined where `read` finds a mismatch. */
+/** Returns the result of `read`, or undefined if it throws a `FormatMismatch`. */
 export function ifItFits<Value>(read: () => Value): Value | undefined {
   try {
     return read();

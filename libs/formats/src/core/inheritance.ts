@@ -1,46 +1,46 @@
-// For tools that spread one conversation over several files. The command line puts those together.
+// Types for tools that spread one conversation over several files, which the CLI joins before importing.
 
 import type { Fields } from './fields.js';
 
-/** What the first line of a log says about the files that the log belongs with. */
+/** What a log's first line says about the other files of the same conversation. */
 export interface Inheritance {
   readonly store: LogStore;
-  /** The start of the conversation, if the log does not hold that itself. */
+  /** Set when the start of the conversation is in another file. */
   readonly base?: Base;
-  /** The id that all files of this conversation share. It is also the id of the first of them. */
+  /** The id that all files of this conversation share, which is also the id of its first file. */
   readonly thread?: string;
 }
 
-/** The lines that a log takes from the start of another file. */
+/** The lines that a log inherits from the start of another file, its base file. */
 export interface Base {
-  /** The id of that file, as `LogStore.idOf` gives it. */
+  /** The id of the base file, as returned by `LogStore.idOf`. */
   readonly id: string;
-  /** Whether this line of that file is the last one that is inherited. */
+  /** Whether this line of the base file is the last inherited one. */
   endsAt(line: Fields): boolean;
 }
 
 /** How a tool names its logs, and where it keeps them. */
 export interface LogStore {
-  /** Undefined for a name that the tool does not give its logs. The file may have been compressed. */
+  /** Returns the id in a log's file name, which may be compressed, or undefined if it is no log's name. */
   idOf(fileName: string): string | undefined;
-  /** For a file that takes over a thread from an earlier file: that thread. Such names sort by age. */
+  /** Returns the thread's id if the file continues a thread from an earlier file. Such names sort by age. */
   threadOf?(fileName: string): string | undefined;
-  /** Where the other logs may be, given the absolute path of one. The likeliest folder comes first. */
+  /** Lists the folders to search for related logs, likeliest first, given one log's absolute path. */
   foldersAround(path: string): readonly LogFolder[];
-  /** For a tool that keeps the titles of its threads in a JSON Lines file of their own. */
+  /** Set if the tool keeps the titles of its threads in a separate JSON Lines file. */
   readonly titles?: {
     fileFor(path: string): string;
-    /** A thread's last line counts. */
+    /** Reads one line of the titles file. If a thread has several lines, the last one wins. */
     read(line: Fields): { readonly thread: string; readonly title: string } | undefined;
   };
 }
 
 export interface LogFolder {
   readonly path: string;
-  /** How many levels of folders below it are searched too. */
+  /** How many levels of subfolders to search. */
   readonly depth: number;
 }
 
-/** The warning for a log whose base is not before it. `name` names the base's file for a person. */
+/** The warning for a log that is imported without its base file. `name` describes that file to the user. */
 export const missingBase = (name: string): string =>
   `The start of this conversation is missing. It is in ${name}, which was not found, or ends too early. Put that file beside this one, and run "anabranch import" on this one.`;

@@ -1,29 +1,29 @@
-// What the codecs of tools' logs share.
+// Helpers for reading and writing the lines of tools' logs.
 
 import { crc32 } from 'node:zlib';
 import { isPrintable, LIMITS } from '#domain';
 import { compact, membersOf } from '#json';
 import { fieldsIn, stringIn } from './fields.js';
 
-/** In 31 bits, which V8 holds without a number object. */
+/** A CRC-32 cut to 31 bits, so that V8 can store it as a small integer without allocating. */
 export const checksum = (value: unknown): number =>
   crc32(typeof value === 'string' ? value : JSON.stringify(value ?? null)) >>> 1;
 
 export const idIn = (value: unknown): string | undefined =>
   typeof value === 'string' && isPrintable(value, LIMITS.keyLength) ? value : undefined;
 
-/** Null is a root. A line that names nothing follows the line before it. */
+/** Reads a parent id. Null marks a root, and undefined means that the line follows the previous line. */
 export const parentIn = (value: unknown): string | null | undefined =>
   value === null ? null : idIn(value);
 
-/** Such as `system compact_boundary`, for a line that is no message. */
+/** Returns a label for a line that is not a message, such as `system compact_boundary`. */
 export function kindOfLine(line: unknown): string {
   const { type, subtype, payload } = fieldsIn(line);
   const names = [type, subtype ?? fieldsIn(payload).type].flatMap((name) => stringIn(name) ?? []);
   return names.join(' ') || 'other';
 }
 
-/** A message that was sent with line breaks in its JSON would not be one line. */
+/** Compacts JSON that contains line breaks, so that it can be written as one line of a log. */
 export const onOneLine = (json: string): string => (json.includes('\n') ? compact(json) : json);
 
 export const exactMessageIn = (line: string): string => membersOf(line).get('message') ?? '{}';

@@ -1,4 +1,4 @@
-// A path as a tool's log, such that the tool finds in it the context that the path has.
+// Exports a path as a tool's log, so that the tool resumes with the same context that the path has.
 
 import {
   compactedMessages,
@@ -21,27 +21,27 @@ import { textOf } from './view.js';
 
 export type Pieces = AsyncGenerator<Uint8Array | string, void>;
 
-/** The path to export, and the means to read its messages. */
+/** The path to export, with functions that load its messages. */
 export interface ExportedPath {
   readonly head: Entry;
-  /** The JSON text of the state at `head`. */
+  /** Loads the JSON text of the session's state at `head`. */
   state(): Promise<string>;
   bodies(messages: readonly PlacedMessage[]): Promise<Uint8Array[]>;
   sources(messages: readonly PlacedMessage[]): Promise<Source[]>;
-  /** The lines byte for byte as they came in. `isEnd` says that no line will follow them. */
+  /** Yields the lines byte for byte as they were imported. `isEnd` is true if no line will follow them. */
   lines(messages: readonly PlacedMessage[], isEnd?: boolean): Pieces;
 }
 
-/** What other formats' messages were converted to, and then lines that are in the format already. */
+/** A part of an export: lines converted from other formats, followed by lines already in this format. */
 export interface Segment {
   readonly converted: readonly string[];
   readonly lines: readonly PlacedMessage[];
 }
 
-/** An export in two parts: lines that are written as they came in, and the rest of the conversation. */
+/** An export in two parts: lines that are written as they were imported, and the rest of the conversation. */
 export interface ExportPlan {
   readonly unchanged: readonly PlacedMessage[];
-  /** The entry that the unchanged lines lead to. Undefined if they are at most a header. */
+  /** The entry at which the unchanged lines end. Undefined if there are none, or only a header. */
   readonly base: Entry | undefined;
   readonly rest: readonly Segment[];
 }
@@ -51,11 +51,11 @@ export const isMessage = ({ message }: PlacedMessage): boolean => isShown(messag
 export const idsOf = (lines: readonly PlacedMessage[]): string[] =>
   lines.flatMap(({ message }) => message.line?.id ?? []);
 
-/** A tool may take the newest leaf for the end, so a line that a merge has moved gets a new time. */
+/** Returns the merge's time for a merged line, because a tool may resume from its log's newest leaf. */
 export const newTimeOf = (entry: Entry | undefined): string | undefined =>
   entry?.merge && entry.stamp.time;
 
-/** Decides which lines an export holds. A format's subclass links them in the way that its tool needs. */
+/** Decides which lines an export contains. Each format's subclass links the lines as its tool requires. */
 export abstract class LogExport {
   /** The lines that the tool itself wrote on this path. */
   protected readonly own: readonly PlacedMessage[];
@@ -64,14 +64,14 @@ export abstract class LogExport {
   constructor(
     private readonly codec: Codec,
     protected readonly path: ExportedPath,
-    /** Write what Anabranch has compacted, in place of its summary. */
+    /** If true, messages that Anabranch has compacted are exported in place of their summary. */
     protected readonly full: boolean,
   ) {
     this.stored = storedMessages(path.head, {});
     this.own = this.stored.filter((placed) => this.isOwn(placed));
   }
 
-  /** Whatever would be refused is refused here, before any of the file is sent. */
+  /** Plans the export and returns its stream. A refusal is thrown here, before any of the file is sent. */
   async open(): Promise<Pieces> {
     const { path, own, full } = this;
     const { head } = path;
@@ -91,7 +91,7 @@ export abstract class LogExport {
 
   protected abstract write(plan: ExportPlan): Pieces;
 
-  /** For a path that holds only the tool's own lines. */
+  /** Writes a path that contains only the tool's own lines. */
   protected asImported(): Pieces {
     return this.path.lines(this.own);
   }
@@ -102,19 +102,19 @@ export abstract class LogExport {
 
   protected abstract planFromStart(): Promise<ExportPlan>;
 
-  /** The lines of the conversation after an entry. */
+  /** Returns the messages of the conversation after the entry `from`. */
   protected linesAfter(from: Entry | undefined): PlacedMessage[] {
     return shownBetween(from, this.path.head);
   }
 
-  /** The lines of the context or, with `full`, of the whole conversation. */
+  /** Returns the messages of the current context or, with `full`, of the whole conversation. */
   protected allLines(): PlacedMessage[] {
     const { head } = this.path;
     if (this.full) return this.linesAfter(undefined);
     return [...compactedMessages(head), ...this.linesAfter(compactedThrough(head))];
   }
 
-  /** Messages of other formats as lines of this one. Unless a subclass does more, they must be plain text. */
+  /** Converts messages of other formats to lines of this one. By default, only plain text can be converted. */
   protected convert(sources: readonly Source[]): string[] {
     return sources.map(({ entry, format, view: { role, parts } }) => {
       if (role !== 'tool' && parts.every(({ type }) => type === 'text'))
@@ -126,7 +126,7 @@ export abstract class LogExport {
     });
   }
 
-  /** For a log that has to start with a header: the path's first line, if that is one. */
+  /** Plans a new file with every line, under the path's first line if `isHeader` accepts that line. */
   protected async header(isHeader: (line: Fields) => boolean): Promise<PlacedMessage[]> {
     const first = this.own.slice(0, 1);
     const [source] = await this.path.sources(first);
@@ -137,7 +137,7 @@ export abstract class LogExport {
     );
   }
 
-  /** Writes the segments. `link` gives each line its final text; a converted line has no entry. */
+  /** Writes the segments. `link` returns each line's final text, and gets no entry for a converted line. */
   protected async *linked(
     segments: readonly Segment[],
     link: (line: string, entry?: Entry) => string,
@@ -152,7 +152,7 @@ export abstract class LogExport {
     }
   }
 
-  /** Messages are converted together, even across lines that are no messages, to keep calls with their results. */
+  /** Groups lines into segments. Foreign messages are converted in runs, so calls stay with their results. */
   protected async segmentsOf(
     all: readonly PlacedMessage[],
     convert: (sources: readonly Source[], isFirst: boolean) => string[] = this.convert.bind(this),

@@ -6,39 +6,39 @@ import type { Inheritance } from './inheritance.js';
 import type { ExportedPath, Pieces } from './log-export.js';
 import type { MessageView } from './view.js';
 
-/** For a format whose records are more than a list of messages: they can rewind, compact or only keep books. */
+/** Reads and writes a log: a format whose lines can be rewinds, compactions or metadata as well as messages. */
 export interface Log {
-  /** Whether the record is certainly a line of this log, and not a part of one or another tool's. */
+  /** Whether the record is certainly a whole line of this log, rather than a fragment or another tool's line. */
   owns(record: Fields): boolean;
-  /** Whether a file that starts with this line is of this format, even if another log owns its lines too. */
+  /** Whether a file that starts with this line is in this format, even if another log's `owns` accepts it too. */
   isHeader?(record: Fields): boolean;
-  /** Never throws, so that a line with a damaged message still links the lines around it. */
+  /** Reads a line's id, parent and effects. Never throws, so a damaged message still links its neighbours. */
   read(line: Fields, view: MessageView | undefined): LineReading;
   /**
-   * For a line that claims `edits`: the JSON text of the line that contexts show in place of the target,
-   * from the stored texts of both. Never throws.
+   * Applies a `line` that claims `edits` to its `target`. Both are JSON text, as is the result, which contexts
+   * show in place of the target. Never throws.
    */
   edited?(target: string, line: string): string;
   /**
-   * For a line that claims `instructs`: the prompt after it, from the one that earlier lines have built.
-   * Never throws. The result goes into the state, so a system message with that claim is not shown too.
+   * Applies a line that claims `instructs` to the prompt that earlier lines have built. Never throws. The result
+   * is stored in the session's state, so the line is not also shown as a system message.
    */
   prompt?(line: Fields, before: Prompt): Prompt;
-  /** `index` counts the file's records from 0. */
+  /** Returns the line's title or import warning, if any. `index` is its position in the file, from 0. */
   notices?(line: Fields, index: number): Notices | undefined;
-  /** What a file that starts with this line inherits from another file. */
+  /** Returns what a file that starts with this line inherits from another file. */
   inherits?(firstLine: Fields): Inheritance | undefined;
   /**
-   * Whether the tool writes this line when it takes back the end of its conversation and goes on in a
-   * new file. If a file first differs from its branch at such a line, the import restores the branch.
+   * Whether the tool writes this line after it has undone the end of its conversation. If an imported file first
+   * differs from its branch at such a line, the import restores the branch to that point.
    */
   reverts?(line: Fields): boolean;
-  /** A path as a file that the tool can resume. Without it, the stored messages are exported as they are. */
+  /** Writes a path as a file that the tool can resume. If absent, the stored messages are exported unchanged. */
   export?(path: ExportedPath, full: boolean): Promise<Pieces>;
   readonly resuming?: Resuming;
 }
 
-/** The `system` and the `tools` of a state. */
+/** The `system` and `tools` fields of a session's state. */
 export interface Prompt {
   readonly system: readonly Fields[];
   readonly tools: readonly Fields[];
@@ -47,32 +47,32 @@ export interface Prompt {
 export interface LineReading {
   readonly facts: LineFacts;
   readonly claims: LineClaims;
-  /** The fields of the state that the line sets. */
+  /** The fields of the session's state that the line sets. */
   readonly settings?: Fields;
-  /** Set if the settings count only when this is the log's first line. */
+  /** Set if `settings` apply only when this is the log's first line. */
   readonly onlyFirst?: true;
 }
 
-/** What a line has to tell whoever imports its log. */
+/** Information from one line for the user who imports the log. */
 export interface Notices {
   /** The title that the line gives its conversation. The last one in a file wins. */
   readonly title?: string;
-  /** A title that the tool made up. It counts only if no line has a `title`. */
+  /** A title that the tool generated. It is used only if no line has a `title`. */
   readonly suggestedTitle?: string;
-  /** A sentence on what the tool would send its model because of this line, but an import cannot have. */
+  /** Warns of content that the tool would send to its model for this line, but that the import lacks. */
   readonly warning?: string;
 }
 
-/** What the command line does so that a tool can go on from an exported file. */
+/** The steps that the CLI takes so that a tool can resume from an exported file. */
 export interface Resuming {
-  /** The name of a new file in a folder, if the tool cares about names. */
+  /** Returns a name for the exported file, if the tool requires a particular form of name. */
   fileName?(): string;
-  /** Called once the file is written. It may change only a file that the user did not name. */
+  /** Called after the export is written. `mayChange` is false if the user named the file: leave it as it is. */
   prepare(file: string, mayChange: boolean): Promise<ResumeAdvice>;
 }
 
 export interface ResumeAdvice {
-  /** The words of the command that resumes it. */
+  /** The command that resumes the file: a program and its arguments. */
   readonly command?: readonly string[];
   readonly note?: string;
 }

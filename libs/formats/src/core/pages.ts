@@ -2,7 +2,7 @@
 
 import type { PlacedMessage } from '#domain';
 
-/** As a rule, a page and its event then fit in one record of the log, without chunks. */
+/** Small enough that a page and its event usually fit in one event log record, without being chunked. */
 const PAGE_BYTES = 384 * 1024;
 const PAGE_MESSAGES = 1000;
 

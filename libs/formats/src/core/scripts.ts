@@ -1,27 +1,27 @@
 import type { CallPart, CommandOutput, Part } from './view.js';
 
-/** A call as the source of a script has it. */
+/** A tool call as it is written in a script's source code. */
 export interface ScriptedCall {
   readonly name: string;
-  /** Undefined if the script computes it. */
+  /** The call's input, or undefined if the script computes it at run time. */
   readonly input: string | undefined;
 }
 
 export interface ScriptOutput {
-  /** One for each time that the script printed something. */
+  /** One output for each time that the script printed something. */
   readonly printed: readonly CommandOutput[];
-  /** What ended the script early. */
+  /** The error that ended the script early. */
   readonly error?: string;
-  /** The id by which a later call waits for the script, if that has not ended. */
+  /** Set while the script is still running: the id that a later call uses to wait for it. */
   readonly running?: string;
 }
 
-/** For a tool whose model writes scripts that call the other tools. */
+/** Reads the scripts of a tool whose model calls other tools by writing code. */
 export interface Scripts {
-  /** In the order of the source. Undefined for a call that is no script. */
+  /** Lists the tool calls in a script, in source order. Returns undefined if `call` is not a script. */
   callsIn(call: CallPart): ScriptedCall[] | undefined;
-  /** Undefined if the script was not run. */
+  /** Reads a script's output from its result. Returns undefined if the script was not run. */
   outputIn(result: readonly Part[]): ScriptOutput | undefined;
-  /** The id of the script that a call waits for, if it does. */
+  /** Returns the id of the script that `call` waits for, or undefined if it is not such a call. */
   awaitedBy(call: CallPart): string | undefined;
 }

@@ -8,12 +8,12 @@ export interface Source {
   readonly codec: Codec;
   readonly text: string;
   readonly view: MessageView;
-  /** An id that the lines of one reply share, in a log that may have results between them. */
+  /** An id shared by the lines of one reply, for logs that may put tool results between those lines. */
   readonly reply: number | undefined;
-  /** Its log has it before its parent, so a result in it may come before its call. */
+  /** True if the log has this line before its parent, so that a result in it may precede its call. */
   readonly isEarly: boolean;
-  /** The tool of each call, by id, whose result here comes after the call's own turn. */
+  /** Maps call ids to tool names, for results in this message that arrived after their call's turn. */
   readonly lateResults?: ReadonlyMap<string, string>;
-  /** The messages before it are exactly those that the model saw when it wrote this one. */
+  /** True if the messages before this one are exactly those that the model saw when it wrote this one. */
   readonly hasItsPrefix: boolean;
 }

@@ -21,7 +21,7 @@ const RULES = new Map<string, Rule>([
   ['data', ['any JSON', () => true]],
 ]);
 
-/** Checks a state, or a patch to one, and estimates the parts of it that a model is sent. */
+/** Validates a state or a state patch, and estimates the tokens of the fields that are sent to a model. */
 export function readState(text: string): StateTokens {
   const members = membersOf(text);
   for (const [name, json] of members) {
@@ -55,7 +55,7 @@ export interface StateChange {
   readonly to: string | undefined;
 }
 
-/** The top-level fields that differ, with their values as JSON text. */
+/** Lists the top-level fields that differ between two states, with their values as JSON text. */
 export function stateChanges(before: string, after: string): StateChange[] {
   if (before === after) return [];
   const [from, to] = [membersOf(before), membersOf(after)];
@@ -64,7 +64,7 @@ export function stateChanges(before: string, after: string): StateChange[] {
     .filter(({ from, to }) => compact(from ?? 'null') !== compact(to ?? 'null'));
 }
 
-/** Each grant's name, by a text that is equal only for the same grant. `false` and `null` grant nothing. */
+/** Maps each grant's JSON text to its name. Object members that are `false` or `null` grant nothing. */
 function grantsIn(state: string): Map<string, unknown> {
   const grants: unknown = JSON.parse(membersOf(state).get('grants') ?? 'null');
   if (Array.isArray(grants)) return new Map(grants.map((grant) => [JSON.stringify(grant), grant]));
@@ -74,7 +74,7 @@ function grantsIn(state: string): Map<string, unknown> {
   return new Map(given.map((grant) => [JSON.stringify(grant), grant[0]]));
 }
 
-/** Of an array, the items that are new. Of an object, the names whose values are new. */
+/** Lists the grants that `after` adds: new items of an array, or the names of new or changed object members. */
 export function grantsGained(before: string, after: string): unknown[] {
   const held = grantsIn(before);
   return [...grantsIn(after)].filter(([text]) => !held.has(text)).map(([, name]) => name);

@@ -8,7 +8,7 @@ const folder = process.env.ANABRANCH_TEST_SAMPLES;
 const SENT = /^(?:text|thinking|content|output|summary|command|title|url|cited_text)$/;
 const ARGUMENTS = /^(?:input|arguments)$/;
 
-/** What a model is sent. The product's own readers are not used, so that they cannot hide a text. */
+/** Collects the texts sent to a model. It avoids the product's readers, whose bugs could hide a text. */
 function textsIn(value, name = '') {
   if (typeof value === 'string') return SENT.test(name) || ARGUMENTS.test(name) ? [value] : [];
   if (Array.isArray(value)) return value.flatMap((item) => textsIn(item, name));

@@ -1,16 +1,16 @@
-// Estimates what OpenAI's o200k_base makes of a text, without its vocabulary. That tokenizer cuts
-// text into words, groups of three digits, runs of marks and runs of blanks, and most of those are
-// one token. So a character costs a token where it starts one of them, and otherwise the chance
-// that a token ends before it. Costs are in hundredths of a token, fitted to transcripts, source
+// Estimates the token count of a text under OpenAI's o200k_base tokenizer, without loading its vocabulary. That
+// tokenizer splits text into words, groups of three digits, runs of punctuation ("marks") and runs of blanks, and most
+// of those are one token. So a character costs one token where it starts such a piece, and otherwise costs the
+// probability that a token ends before it. Costs are in hundredths of a token, and were fitted to transcripts, source
 // code, logs and prose.
 
 const TOKEN = 100;
-/** Some sequences of letters cost nothing, and must not fit a budget at any length. */
+/** Sets a minimum cost. Without it, a run of zero-cost letters of any length would fit any budget. */
 const MOST_CHARACTERS_PER_TOKEN = 64;
 
 /**
- * How often in ten a token ends between a row's letter and a column's, from a to z. This is what
- * tells words from hashes, base64 and abbreviations. Doubled letters are held to 2, since runs merge.
+ * For each pair of letters (row, then column, a to z), how many times in ten a token ends between them. This tells
+ * words from hashes, base64 and abbreviations. Doubled letters are capped at 2, because runs merge.
  */
 const SPLITS = [
   '20004001000000301000400001', // a
@@ -40,10 +40,10 @@ const SPLITS = [
   '54511929197100009400883821', // y
   '18470871289863369993273711', // z
 ];
-/** A word that splits once tends to split again, so the costs rise faster than the chances. */
+/** The cost of each digit in `SPLITS`. Costs exceed the odds, as a word that splits once often splits again. */
 const SPLIT_COSTS = [0, 4, 25, 45, 60, 85, 95, 100, 100, 110];
 
-/** What a letter costs when it is its word's second or third, and when it comes later. */
+/** The cost of a letter in each writing system: as a word's second or third letter, and as a later one. */
 const SCRIPTS = {
   accented: [0, 0],
   russian: [32, 6],
@@ -67,7 +67,7 @@ type Kind =
   | 'upper'
   | 'mark';
 
-/** Of UTF-16 code units. A later range overrides an earlier one. */
+/** The kind of each range of UTF-16 code units. A later range overrides an earlier one. */
 const RANGES: readonly (readonly [first: number, last: number, kind: Kind])[] = [
   [0x0000, 0xffff, 'rare'],
   [0x0000, 0x00bf, 'common'],
@@ -103,7 +103,7 @@ const RANGES: readonly (readonly [first: number, last: number, kind: Kind])[] = 
   [0xfffd, 0xfffd, 'common'],
 ];
 
-/** Marks that often share a token with the word after them, and what that word then costs. */
+/** The cost of starting a word after each punctuation mark that often shares a token with that word. */
 const WORD_AFTER: Readonly<Record<string, number>> = {
   '.': 0,
   _: 0,
@@ -127,7 +127,7 @@ const COSTS = {
   hanAfterKana: 130,
 };
 
-/** A character of ASCII, or a range beyond it, whose characters are not told apart. */
+/** One ASCII character, or a whole non-ASCII range whose characters all cost the same. */
 interface Character {
   readonly kind: Kind;
   readonly ascii: string;
@@ -146,9 +146,9 @@ const CHARACTER_OF = new Uint8Array(0x10000);
 for (const [at, [first, last]] of RANGES.entries()) CHARACTER_OF.fill(ASCII + at, first, last + 1);
 for (let code = 0; code < ASCII; code++) CHARACTER_OF[code] = code;
 
-/** A character's place in its word, number or run counts from 1, and stops at this. */
+/** A character's `place` is its position in its word, number or run. It counts from 1 up to this cap. */
 const LATE = 4;
-/** In place of 1: for the `n` of `\n`, for a mark after a space, and before the text's start. */
+/** A `place` that no word can join: the `n` of `\n`, punctuation after a space, or the start of the text. */
 const CLOSED = 0;
 
 type Step = readonly [cost: number, place: number];
@@ -188,7 +188,7 @@ function stepToMark(last: Character, place: number, next: Character): Step {
   if (last.kind !== 'mark') return [TOKEN, 1];
   if (last === next) return [COSTS.repeatedMark, Math.max(2, place)];
   if (next.ascii === '\\') return [TOKEN, after(place)];
-  // JSON's runs, such as `":{"`, are single tokens.
+  // Runs of punctuation that are common in JSON, such as `":{"`, are single tokens.
   const isEarly =
     after(place) < LATE || (place < LATE && (last.ascii === '"' || next.ascii === '"'));
   return [isEarly ? COSTS.earlyMark : COSTS.lateMark, after(place)];
@@ -203,7 +203,7 @@ function step(last: Character, place: number, next: Character): Step {
       return [joins ? COSTS.joinedNewline : TOKEN, 1];
     }
     case 'blank':
-      // The last blank of a run goes with what follows it, and the others make one token.
+      // The last blank of a run joins the token after it, and the other blanks make one token together.
       return last === next ? [place === 1 ? TOKEN : COSTS.repeatedBlank, 2] : [TOKEN, 1];
     case 'digit':
       return last.kind === 'digit' && place < 3 ? [0, place + 1] : [TOKEN, 1];
@@ -222,8 +222,8 @@ function step(last: Character, place: number, next: Character): Step {
   }
 }
 
-// The rules above are too slow to ask for every character, so each answer is kept. A state is the
-// offset of its row, and an entry holds the next state above the cost. No entry is 0 once known.
+// `step` is too slow to run for every character, so its results are cached in `STEPS`. A state is the offset of its row
+// there. An entry packs the next state above the cost bits, and is 0 until it has been computed.
 const COST_BITS = 9;
 const COST_MASK = (1 << COST_BITS) - 1;
 const stateOf = (character: number, place: number): number =>
@@ -242,8 +242,8 @@ function learn(state: number, character: number): number {
 }
 
 /**
- * Budgets rely on two things. No start of a text costs more than the text. And texts that are joined
- * at a line break cost no more than they do apart, whichever of them has the break.
+ * Estimates a text's tokens. Budgets rely on two guarantees: a prefix never costs more than the whole text, and
+ * two texts joined at a line break cost no more than they do apart, whichever of them has the break.
  */
 export function estimateText(text: string): number {
   let cost = 0;

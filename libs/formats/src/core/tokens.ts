@@ -6,7 +6,7 @@ import type { Part } from './view.js';
 export { estimateText };
 
 const TOKENS_PER_MESSAGE = 4;
-/** Providers charge for an image by its size in pixels, which only decoding it would tell. */
+/** A flat estimate: providers charge for an image by its size in pixels, and images are not decoded here. */
 const TOKENS_PER_MEDIA = 1000;
 
 function estimatePart(part: Part): number {
@@ -28,7 +28,7 @@ const estimateParts = (parts: readonly Part[]): number =>
 export const estimateMessage = (parts: readonly Part[]): number =>
   TOKENS_PER_MESSAGE + estimateParts(parts);
 
-/** A `usage` object as OpenAI, Anthropic or the Vercel AI SDK gives it. */
+/** Reads the token counts from a `usage` object of OpenAI, Anthropic or the Vercel AI SDK. */
 export function readUsage(usage: Fields): Usage {
   const count = (name: string): number | undefined => {
     const value = usage[name] ?? undefined;
@@ -37,7 +37,7 @@ export function readUsage(usage: Fields): Usage {
     }
     throw new Problem('invalid_request', `usage.${name} must be a whole number of 0 or more.`);
   };
-  // Anthropic leaves cached tokens out of `input_tokens`. The others count them in.
+  // Anthropic leaves cached tokens out of `input_tokens`. The other providers include them.
   const cached =
     (count('cache_read_input_tokens') ?? 0) + (count('cache_creation_input_tokens') ?? 0);
   const uncached = count('input_tokens');

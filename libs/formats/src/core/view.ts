@@ -1,20 +1,20 @@
 import type { Role } from '#domain';
 
-/** A message in no provider's terms. It is for counting, pairing, reading and converting, never for storing. */
+/** A format-neutral form of a message, used to count tokens, pair calls, display and convert. Never stored. */
 export interface MessageView {
   readonly role: Role;
   readonly parts: readonly Part[];
-  /** A reply that was interrupted, or that stands for a failed request. */
+  /** True for a reply that was interrupted, or that is a placeholder for a failed request. */
   readonly aborted?: boolean;
-  /** Of a reply that holds its own results: the messages that a provider is sent for it. */
+  /** If set, a provider is sent these messages instead, as for a reply that contains its own tool results. */
   readonly steps?: readonly MessageView[];
 }
 
 interface Said {
   /**
-   * The speaker's own words, where a tool has wrapped them in its text, a call or a result. Empty for
-   * a text that the tool wrote by itself. Summaries and titles quote these. In a tool's summary, a
-   * text that is all `said` is a prompt that the tool kept word for word.
+   * The speaker's own words, when a tool has wrapped them in other text, a call or a result. Empty if the tool
+   * wrote the whole text. Summaries and titles quote this field. In a tool's own summary, a text that equals its
+   * `said` is a prompt that the tool kept verbatim.
    */
   readonly said?: string;
 }
@@ -22,7 +22,7 @@ interface Said {
 export type Part =
   | ({ readonly type: 'text' | 'reasoning'; readonly text: string } & Said)
   | MediaPart
-  /** A block that no codec knows, as JSON. */
+  /** A block of an unknown type. `text` is its JSON. */
   | { readonly type: 'other'; readonly name: string; readonly text: string }
   | CallPart
   | ResultPart;
@@ -30,7 +30,7 @@ export type Part =
 export interface MediaPart {
   readonly type: 'media';
   readonly kind: 'image' | 'audio' | 'file';
-  /** A `data:` URL if the message holds the bytes. Absent if only its provider can find them. */
+  /** A web address, or a `data:` URL if the message has the bytes. Absent if only the provider has the file. */
   readonly url?: string;
 }
 
@@ -39,9 +39,9 @@ export interface CallPart extends Said {
   readonly id: string;
   readonly name: string;
   readonly input: string;
-  /** Set if the model wrote the call in its text. A provider is sent that text, and not a call. */
+  /** The call's original text, if the model wrote it inside its reply. Providers get this text, not a call. */
   readonly written?: string;
-  /** The call ends the model's turn, as a final answer does. It gets a result only if the user replies. */
+  /** Set if the call ends the model's turn, like a final answer. It gets a result only if the user replies. */
   readonly needsNoResult?: true;
 }
 
@@ -49,39 +49,39 @@ export interface ResultPart extends Said {
   readonly type: 'result';
   readonly ids: readonly string[];
   /**
-   * Set, with no `ids`, on a result that is plain text. It answers the oldest open call of this tool,
-   * or else the oldest open call. If none is open, a provider is sent its parts as the user's.
+   * Set, with empty `ids`, on a result that was written as plain text. It answers the oldest open call to this
+   * tool, or else the oldest open call. If no call is open, providers get its parts as a user message.
    */
   readonly tool?: string;
   /** Set on an interim result: its call is still running, and a later turn may bring the final result. */
   readonly isRunning?: true;
-  /** The format's own flag. Many tools report an error without it. */
+  /** The format's own error flag. Many tools report errors without setting it. */
   readonly isError: boolean;
   readonly parts: readonly Part[];
-  /** Only for summaries: what the log has recorded of calls since the result before this one. */
+  /** The call outcomes that the log recorded since the previous result. Only the summariser uses them. */
   readonly records?: readonly CallRecord[];
 }
 
-/** What a command printed and how it ended, without the text that its tool put around that. */
+/** A command's output and exit status, without the text that the tool wrapped around them. */
 export interface CommandOutput {
   readonly text: string;
-  /** Set if the tool reported one. It outweighs whatever the text seems to say. */
+  /** The exit code, if the tool reported one. It takes precedence over anything that the text suggests. */
   readonly exitCode?: number;
-  /** The id of the process, if that has not ended. */
+  /** The id of the process, if it is still running. */
   readonly running?: string;
-  /** Set on a report that says that the process has ended, with an exit code or without. */
+  /** True if the output reports that the process has ended, with or without an exit code. */
   readonly hasEnded?: boolean;
 }
 
-/** A tool's notice that a command or a sub-agent in the background has ended. */
+/** A tool's notice that a background command or sub-agent has ended. */
 export interface ProcessEnding {
-  /** The id that `running` gave. */
+  /** The id of the process, as given earlier in `CommandOutput.running`. */
   readonly process: string;
   readonly output: CommandOutput;
   readonly isError: boolean;
 }
 
-/** A call and its outcome, as a tool logged them in a bookkeeping line that the model never sees. */
+/** A call and its outcome, as a tool logged them in a metadata line that the model never sees. */
 export interface CallRecord {
   /** If the call was made from inside a script, its id matches no call in the conversation. */
   readonly call: CallPart;
@@ -91,7 +91,7 @@ export interface CallRecord {
 
 export const textPart = (text: string): Part => ({ type: 'text', text });
 
-/** The parts as plain text, without reasoning. */
+/** Joins the parts into plain text, leaving out reasoning. */
 export function textOf(parts: readonly Part[]): string {
   return parts
     .map((part) => {
@@ -114,7 +114,7 @@ export function textOf(parts: readonly Part[]): string {
     .join('\n');
 }
 
-/** What the speaker said in each part, as against what a tool wrote or did. */
+/** Returns the speaker's own words from each part, leaving out text and calls that a tool added. */
 export const wordsIn = (parts: readonly Part[]): string[] =>
   parts.flatMap((part) => {
     const words =
@@ -122,10 +122,10 @@ export const wordsIn = (parts: readonly Part[]): string[] =>
     return words === '' ? [] : words;
   });
 
-/** Names the calls that a result answers, for a reader. */
+/** Returns a label for the calls that a result answers: the tool's name, or else their ids. */
 export const answeredBy = ({ ids, tool }: ResultPart): string => tool ?? ids.join(', ');
 
-/** The start of a text, on one line. */
+/** Returns the start of a text on one line, cut to `length` characters with an ellipsis. */
 export function excerpt(text: string, length: number): string {
   const start = text.trimStart().slice(0, length * 8);
   const characters = Array.from(start.replace(/\s+/g, ' ').trimEnd());

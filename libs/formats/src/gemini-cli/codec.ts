@@ -1,4 +1,4 @@
-// The sessions and saved chats of Gemini CLI.
+// The codec for Gemini CLI's sessions and saved chats.
 
 import { randomUUID } from 'node:crypto';
 import type { Codec } from '../core/codec.js';
@@ -19,7 +19,7 @@ import {
 import { SessionReplay } from './replay.js';
 import { viewOfRecord } from './view.js';
 
-/** What Gemini CLI tells the model in the user's name. */
+/** Matches the text that Gemini CLI itself sends to the model in the user role. */
 const INJECTED =
   /^\s*(System: |\[System: |Here is (the user's|a summary of changes in the user's) editor context)/;
 
@@ -54,7 +54,7 @@ export const geminiCli: Codec = {
       content: [{ text }],
     }),
 
-  // A reply is written again when its calls end, and keeps its own `timestamp`.
+  // The last call's time comes first, because a reply keeps its `timestamp` when its finished calls are added.
   timeOf: ({ toolCalls, timestamp, startTime }) =>
     fieldsIn(listIn(toolCalls).at(-1)).timestamp ?? timestamp ?? startTime,
 
@@ -66,7 +66,7 @@ export const geminiCli: Codec = {
     isHeader,
     export: (path, full) => exportSession(geminiCli, path, full),
 
-    // In a file of the same session, a message differs from the stored one only if Gemini CLI rewrote it or took it back.
+    // On a repeated import, a message differs from the stored one only if Gemini CLI has rewritten or undone it.
     reverts: isMessage,
 
     notices: (record) => ({ warning: warningOfType(record) ?? warningOfFiles(record) }),

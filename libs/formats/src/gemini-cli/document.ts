@@ -1,4 +1,4 @@
-// The files of Gemini CLI that are one JSON value: its older sessions, and the chats that `/chat save` writes.
+// Reads Gemini CLI's single-document files: older sessions, and the chats that `/chat save` writes.
 
 import { elementsOf } from '#json';
 import type { Conversation, DocumentReader } from '../core/document.js';
@@ -10,7 +10,7 @@ import { SessionReplay } from './replay.js';
 const isSession = (document: unknown): boolean =>
   namesSession(fieldsIn(document)) && Array.isArray(fieldsIn(document).messages);
 
-/** Any program may save the contents of the Gemini API, so it takes a mark of Gemini CLI's own. */
+/** Requires a marker specific to Gemini CLI, because any program may save a list of Gemini API contents. */
 function isSavedChat(document: unknown): boolean {
   const { history = document, authType } = fieldsIn(document);
   const first = fieldsIn(listIn(history)[0]);
@@ -18,7 +18,7 @@ function isSavedChat(document: unknown): boolean {
   return isContent(first) && (typeof authType === 'string' || SETUP.test(opening));
 }
 
-/** Older versions save the bare list. */
+/** Reads a saved chat: an object with a `history` list or, from older versions, the bare list. */
 function savedChat(text: string): Conversation {
   const members = membersIn(text);
   const history = members.get('history');

@@ -1,4 +1,4 @@
-// A path in the form that Gemini CLI reads: a session in JSON Lines, or a saved chat.
+// Exports a path in a form that Gemini CLI reads: a session in JSON Lines, or a saved chat.
 
 import { randomUUID } from 'node:crypto';
 import { storedMessages } from '#domain';
@@ -16,7 +16,7 @@ class SessionExport extends LogExport {
     return { unchanged: await this.header(isHeader), base: undefined, rest };
   }
 
-  /** A message replaces an earlier one with its id, so each that a merge has brought gets a new id. */
+  /** Gives merged and repeated messages new ids, as Gemini CLI lets a message replace one with the same id. */
   protected async *write({ unchanged, rest }: ExportPlan): Pieces {
     yield* this.path.lines(unchanged, false);
     const taken = new Set<unknown>();
@@ -29,7 +29,7 @@ class SessionExport extends LogExport {
   }
 }
 
-/** Summaries are stored as messages of a session, which a saved chat cannot hold as they are. */
+/** Converts a session message, which is how summaries are stored, to the `Content` that a saved chat needs. */
 function asContent(line: string): string {
   const record = fieldsIn(JSON.parse(line));
   if (isContent(record)) return line;

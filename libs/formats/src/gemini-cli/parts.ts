@@ -1,4 +1,4 @@
-// The parts of the Gemini API, as Gemini CLI records them.
+// Reads the parts of a Gemini API message, as Gemini CLI records them.
 
 import { dataUrl, mediaKindOf, unknownBlock } from '../core/content.js';
 import {
@@ -13,7 +13,7 @@ import {
 } from '../core/fields.js';
 import type { CallPart, MediaPart, Part, ResultPart } from '../core/view.js';
 
-/** The id by which a call and its response find each other. */
+/** Returns the key by which a function call is matched with its response. */
 export type Pairing = (callOrResponse: Fields) => unknown;
 
 export const BY_ID: Pairing = ({ id, name }) => id ?? name;
@@ -61,7 +61,7 @@ function partOf(value: unknown, at: string, pairing: Pairing): Part | undefined 
   return name === undefined ? undefined : unknownBlock(name, part);
 }
 
-/** Content is a string, a part, or a list of either. */
+/** Reads content that is a string, a part, or a list of strings and parts. */
 export function readParts(content: unknown, at: string, pairing: Pairing): Part[] {
   if (content === undefined) throw new FormatMismatch(at, 'is missing');
   const parts = Array.isArray(content)

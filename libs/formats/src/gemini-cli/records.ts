@@ -1,4 +1,4 @@
-// The kinds of record in a session of Gemini CLI. These functions never throw, whatever a record holds.
+// Recognises the kinds of record in a Gemini CLI session. These functions never throw, whatever the record.
 
 import { quote } from '#domain';
 import { fieldsIn, isFields, type Fields } from '../core/fields.js';
@@ -28,21 +28,21 @@ export const isUpdate = (record: Fields): boolean =>
 
 export const isRewind = ({ $rewindTo }: Fields): boolean => typeof $rewindTo === 'string';
 
-/** The messages that an update puts in the place of all before it. */
+/** Returns the messages with which an update record replaces the whole history, if it does. */
 export function replacementIn({ $set }: Fields): unknown[] | undefined {
   const { messages } = fieldsIn($set);
   return Array.isArray(messages) ? messages : undefined;
 }
 
-/** The update that empties the conversation. It is stored where Gemini CLI compressed its history. */
+/** An update record that empties the conversation. It is stored where Gemini CLI compressed its history. */
 export const CLEARING = '{"$set":{"messages":[]}}';
 
-/** Saved chats hold the `Content` objects of the Gemini API, and not the messages of a session. */
+/** Whether the record is a Gemini API `Content` object, which saved chats use instead of session messages. */
 export const isContent = ({ role, parts }: Fields): boolean =>
   (role === 'user' || role === 'model') && Array.isArray(parts);
 
-/** How the prompt starts in which Gemini CLI describes the working folder. */
+/** Matches the start of the prompt in which Gemini CLI describes the working folder. */
 export const SETUP = /^\s*(<session_context>|This is the Gemini CLI\. )/;
 
-/** The tag around the summary that a compression leaves. */
+/** The tag around the summary that Gemini CLI writes when it compresses its history. */
 export const SUMMARY_TAG = '<state_snapshot>';

@@ -1,5 +1,5 @@
-// Gemini CLI's file is a journal: a line may add a message, rewrite one, take some back, or replace
-// them all. Replaying it gives the messages that the tool would resume with.
+// A Gemini CLI session file is a journal: a line may add a message, rewrite one, undo some, or replace them all.
+// Replaying the lines gives the messages that Gemini CLI would resume with.
 
 import { membersOf, objectOf } from '#json';
 import type { Conversation, Journal } from '../core/document.js';
@@ -28,12 +28,12 @@ const TAKEN_BACK =
 interface Message {
   readonly id: string;
   readonly text: string;
-  /** A message that cannot be read counts as sent, so that the import refuses it. */
+  /** Whether the model is sent the message. An unreadable one counts as sent, so that the import refuses it. */
   readonly isSent: boolean;
-  /** A checksum of what it says, apart from thoughts. */
+  /** A checksum of the message's content, excluding reasoning. */
   readonly says: number;
   readonly isSummary: boolean;
-  /** The ids of the calls whose results it holds. */
+  /** The ids of the calls whose results the message contains. */
   readonly answers: readonly string[];
   readonly role: MessageView['role'] | undefined;
 }
@@ -57,7 +57,7 @@ function messageOf(text: string, value: Fields): Message | undefined {
 
 const isText = ({ type }: Part): boolean => type === 'text';
 
-/** Results are recorded with their calls, and again as a message. They are given once. */
+/** Returns the messages that the model is sent, without results that repeat those logged with their calls. */
 function sentOf(messages: readonly Message[]): Message[] {
   let answered = new Set<string>();
   return messages.filter(({ isSent, role, answers }) => {
@@ -81,7 +81,6 @@ export class SessionReplay implements Journal {
   private endsTakenBack = false;
   private readonly warnings = new Set<string>();
 
-  /** `text` is the exact JSON of `record`. */
   add(text: string, record: Fields): void {
     if (isRewind(record)) this.rewindTo(String(record.$rewindTo));
     else if (isUpdate(record)) this.update(text, record);
@@ -121,7 +120,7 @@ export class SessionReplay implements Journal {
     return texts.flatMap((text) => this.read(text, fieldsIn(JSON.parse(text))) ?? []);
   }
 
-  /** The older JSON file is a header that holds all the messages. */
+  /** Reads a header record. An older single-document session is a header that contains all the messages. */
   private open(text: string, record: Fields): void {
     const members = [...membersOf(text)];
     this.header ??= objectOf(members.filter(([name]) => HEADER_FIELDS.includes(name)));
@@ -144,7 +143,7 @@ export class SessionReplay implements Journal {
     this.messages[at] = message;
   }
 
-  /** The named message is removed too. If there is no such message, Gemini CLI removes them all. */
+  /** Removes the message with this id and all later ones. Like Gemini CLI, removes all if the id is unknown. */
   private rewindTo(id: string): void {
     const removed = this.removeFrom(this.positions.get(id) ?? 0);
     this.endsTakenBack ||= removed.some(({ isSent }) => isSent);
@@ -166,8 +165,8 @@ export class SessionReplay implements Journal {
   }
 
   /**
-   * Gemini CLI writes its whole history again whenever it resumes. A message that still says the same
-   * keeps its first text, so that importing the file again only extends the branch.
+   * Replaces the history, which Gemini CLI rewrites whenever it resumes. A message whose content is unchanged
+   * keeps its original text, so that importing the file again only extends the branch.
    */
   private replaceAll(replacement: readonly Message[]): void {
     const [before, after] = [sentOf(this.messages), sentOf(replacement)];

@@ -1,4 +1,4 @@
-// What Gemini CLI sends its model for a message when it resumes a session or a saved chat.
+// Converts a record to what Gemini CLI sends to its model when it resumes a session or a saved chat.
 
 import {
   arrayAt,
@@ -14,7 +14,7 @@ import { textOf, type MessageView, type Part, type ResultPart } from '../core/vi
 import { BY_ID, BY_NAME, callOf, readParts } from './parts.js';
 import { isContent, isRewind, isUpdate, namesSession, replacementIn } from './records.js';
 
-/** Commands, and context that Gemini CLI makes afresh for each run. */
+/** Matches the prompts that are dropped on resuming: commands, and context that is rebuilt for each run. */
 const NOT_RESUMED = /^\s*([/?]|<session_context>|<hook_context>|$)/;
 
 const isResult = (part: Part): part is ResultPart => part.type === 'result';
@@ -43,8 +43,8 @@ function thoughtOf(thought: unknown): Part {
 }
 
 /**
- * A call's `result` is its function response, followed by any files that the tool read. After Gemini CLI
- * has rewritten its history, it holds the responses of the reply's other calls too.
+ * Reads a call's `result`: its function response, followed by any files that the tool read. After Gemini CLI has
+ * rewritten its history, that field also contains the responses to the reply's other calls.
  */
 function resultOfCall(call: Fields, id: string, at: string): ResultPart[] {
   if (!call.result) return [];
@@ -60,7 +60,7 @@ function resultOfCall(call: Fields, id: string, at: string): ResultPart[] {
   return [{ type: 'result', ids: [id], isError, parts: [...output, ...files] }];
 }
 
-/** A reply's thoughts and calls are in fields of their own, and may be in its content as well. */
+/** Reads a reply. Its thoughts and calls have their own fields, but may be repeated in its content. */
 function reply(message: Fields): MessageView | undefined {
   const content = readParts(message.content ?? '', '.content', BY_ID);
   const hasOwn = (kind: Part['type']): boolean => content.some(({ type }) => type === kind);

@@ -2,7 +2,7 @@ import { getHeapStatistics } from 'node:v8';
 import { LIMITS, Problem, quote } from '#domain';
 import { hasMoreContainersThan, nestsDeeperThan } from '#json';
 
-/** Drops a byte-order mark, and refuses bytes that it could not give back as they came. */
+/** Decodes UTF-8 and drops a byte-order mark. Invalid bytes are refused, as they could not be given back. */
 export function decodeUtf8(bytes: Uint8Array, what: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
@@ -11,7 +11,7 @@ export function decodeUtf8(bytes: Uint8Array, what: string): string {
   }
 }
 
-/** `wrapping` is how many levels of the text lie outside the values that the limit is for. */
+/** Refuses JSON that nests too deeply. `wrapping` is the number of outer levels that do not count. */
 export function checkNesting(text: string, what: string, wrapping = 0): void {
   if (!nestsDeeperThan(text, LIMITS.nesting + wrapping)) return;
   throw new Problem(
@@ -20,7 +20,7 @@ export function checkNesting(text: string, what: string, wrapping = 0): void {
   );
 }
 
-/** Parsed, the three bytes of `{},` take 64. This many take half the heap, and a full heap ends the process. */
+/** Each `{}` takes 64 bytes once parsed, so this many fill half the heap. A full heap would end the process. */
 export const MOST_CONTAINERS = Math.floor(getHeapStatistics().heap_size_limit / 128);
 
 export function checkFitsInHeap(text: string, what: string): void {
@@ -43,10 +43,10 @@ export function parseJson(text: string, what: string): unknown {
   }
 }
 
-/** V8 quotes this many characters before a token that it gives no position for. */
+/** When V8's JSON error gives no position, it quotes this many characters before the unexpected token. */
 const QUOTED_BEFORE = 10;
 
-/** The parser's own message quotes the text, which does not belong in an error. */
+/** Says where the JSON is invalid. V8's own message is not passed on, because it quotes the user's text. */
 function faultIn(text: string, { message }: Error): string {
   const position = /in JSON at position (\d+)|after JSON at position (\d+)/.exec(message);
   const at = Number(position?.[1] ?? position?.[2]);

@@ -1,4 +1,4 @@
-// Reads JSON Lines as a stream. Every byte ends up in a record or between two, so a file can be given back.
+// Reads JSON Lines as a stream. The bytes between records are kept too, so a file can be exported unchanged.
 
 import { isUtf8 } from 'node:buffer';
 import { setImmediate as nextTurn } from 'node:timers/promises';
@@ -7,11 +7,11 @@ import { nestsDeeperThan } from '#json';
 import { isFields, type Fields } from '../core/fields.js';
 
 export interface LineRecord {
-  /** From 1. */
+  /** The line number, counting from 1. */
   readonly line: number;
   readonly text: string;
   readonly value: Fields;
-  /** What lies between it and its neighbours, unless that is the usual one line feed. */
+  /** The bytes between this record and its neighbours. Absent for the usual single line feed. */
   readonly before?: Buffer;
   readonly after?: Buffer;
 }
@@ -21,11 +21,11 @@ export type Damage = 'damaged' | 'glued' | 'discarded';
 const LINE_FEED = 0x0a;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const ONE_LINE_FEED = Buffer.from('\n');
-/** A chunk can hold many thousands of short lines, and other requests must not wait for them all. */
+/** Yield to the event loop after this many lines, so that a chunk of short lines cannot block other requests. */
 const LINES_PER_TURN = 500;
 const NOTHING = Buffer.alloc(0);
 
-/** Each with its line feed, if it has one. No other character ends a line. */
+/** Splits a stream into lines, each including its line feed. No other character ends a line. */
 export async function* linesIn(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let pending: Buffer[] = [];
   for await (const chunk of chunks) {
@@ -63,7 +63,7 @@ function objectAt(line: Buffer, start: number, end: number): Found | undefined {
 const isSpace = (byte: number | undefined): boolean =>
   byte === 0x20 || byte === 0x09 || byte === 0x0d || byte === LINE_FEED;
 
-/** A crash can leave zeros in a file. */
+/** Zero bytes are skipped like white space, because a crash can leave them in a file. */
 const isFiller = (byte: number | undefined): boolean => byte === 0 || isSpace(byte);
 
 function trimmed(
@@ -79,7 +79,7 @@ function trimmed(
   return [start, end];
 }
 
-/** The brace that matches the one at `from`, going forwards (1) or backwards (-1), or else -1. */
+/** Finds the brace that matches the one at `from`, scanning forwards (1) or backwards (-1). -1 if none does. */
 function matchingBrace(line: Buffer, from: number, step: 1 | -1): number {
   let depth = 0;
   let isInString = false;
@@ -97,7 +97,7 @@ function matchingBrace(line: Buffer, from: number, step: 1 | -1): number {
   return -1;
 }
 
-/** The whole records at both ends of a line that is not one. */
+/** Recovers the intact records at the start and at the end of a line that is not a single JSON object. */
 function recover(line: Buffer, isRecord: (value: Fields) => boolean): Found[] {
   const first: Found[] = [];
   const last: Found[] = [];
@@ -111,7 +111,7 @@ function recover(line: Buffer, isRecord: (value: Fields) => boolean): Found[] {
   while (start < end) {
     const opening = matchingBrace(line, end - 1, -1);
     const found = opening > start ? objectAt(line, opening, end) : undefined;
-    // A record that was cut off may end with one of its own parts.
+    // A truncated record may end with a nested object, which must not be taken for a record.
     if (!found || !isRecord(found.value)) break;
     last.push(found);
     [start, end] = trimmed(line, start, found.start, isFiller);
@@ -129,7 +129,7 @@ class Gap {
   private room = Buffer.alloc(64);
   private bytes = 0;
 
-  /** False if they are too many to keep. */
+  /** Appends the bytes. Returns false and drops them if the gap would exceed the size limit of a message. */
   add(piece: Buffer): boolean {
     const bytes = this.bytes + piece.length;
     if (bytes > LIMITS.messageBytes) return false;

@@ -1,16 +1,16 @@
-// Readers for JSON text that may be absent, or may not be what its format says.
+// Readers that tolerate JSON text that is absent or of the wrong type.
 
 import { elementsOf, membersOf } from '#json';
 
-/** The exact text of each element, or none if the JSON is not an array. */
+/** Returns the original text of each element, or [] if the JSON is not an array. */
 export const elementsIn = (json: string | undefined): string[] =>
   json?.startsWith('[') ? [...elementsOf(json)] : [];
 
-/** The exact text of each member, or none if the JSON is not an object. */
+/** Returns the original text of each member, or an empty map if the JSON is not an object. */
 export const membersIn = (json: string | undefined): Map<string, string> =>
   json?.startsWith('{') ? membersOf(json) : new Map<string, string>();
 
-/** Undefined if the text is not JSON. */
+/** Parses JSON, or returns undefined if the text is not valid JSON. */
 export function jsonIn(text: string): unknown {
   try {
     return JSON.parse(text);

@@ -1,4 +1,4 @@
-// LangChain's messages: as its serialiser writes them, as `toDict` does, or as plain fields.
+// The codec for LangChain messages, whether from its serialiser, from `toDict`, or as plain fields.
 
 import type { Role } from '#domain';
 import type { Codec } from '../core/codec.js';
@@ -14,7 +14,7 @@ import {
 } from '../core/fields.js';
 import type { CallPart, MediaPart, Part } from '../core/view.js';
 
-/** A `ChatMessage` may have any role, so it gets its own only if that is known. */
+/** The role of each message class. A `ChatMessage` counts as the user's unless its `role` is in `ROLES`. */
 const CLASSES: Readonly<Record<string, Role>> = {
   HumanMessage: 'user',
   AIMessage: 'assistant',
@@ -34,7 +34,7 @@ const ROLES: Readonly<Record<string, Role>> = {
   tool: 'tool',
 };
 
-/** Providers repeat in the content what `tool_calls` holds. */
+/** Block types that are skipped, because they only repeat the calls in `tool_calls`. */
 const CALL_BLOCKS = ['tool_call', 'tool_call_chunk', 'invalid_tool_call', 'tool_use'];
 
 const listIn = (value: unknown): Fields[] => (Array.isArray(value) ? value.map(fieldsIn) : []);
@@ -44,7 +44,7 @@ const textsIn = (blocks: unknown): string =>
     .flatMap(({ text }) => stringIn(text) ?? [])
     .join('\n');
 
-/** LangGraph writes out `undefined`, and LangChain wraps an object that would be taken for its own. */
+/** Undoes LangGraph's encoding of `undefined`, and LangChain's escaping of objects that look like its own. */
 function plain(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(plain);
   if (!isFields(value)) return value;
@@ -59,7 +59,7 @@ function media(kind: MediaPart['kind'], block: Fields): Part {
   return { type: 'media', kind, url: bytes ?? stringIn(from.url ?? from.file_data) };
 }
 
-/** Content holds LangChain's standard blocks, or those of whichever provider answered. */
+/** Reads one element of `content`: a string, a standard LangChain block, or a provider's own block. */
 function partsOf(element: unknown): Part[] {
   if (typeof element === 'string') return element === '' ? [] : [{ type: 'text', text: element }];
   const block = fieldsIn(element);
@@ -93,13 +93,13 @@ function replyOf(fields: Fields, content: Part[]): Part[] {
   const aside = stringIn(extra.reasoning_content) ?? textsIn(fieldsIn(extra.reasoning).summary);
   const isNews = aside !== '' && !content.some(({ type }) => type === 'reasoning');
   const calls = [...listIn(fields.tool_calls), ...listIn(fields.invalid_tool_calls)];
-  // The older form has no id: its result names the function.
+  // The legacy `function_call` has no id, so its result is matched by the function's name.
   if (isFields(extra.function_call) && calls.length === 0) calls.push(extra.function_call);
   const reasoning: Part[] = isNews ? [{ type: 'reasoning', text: aside }] : [];
   return [...reasoning, ...content, ...calls.map(callOf)];
 }
 
-/** What LangChain itself has serialised is never refused for its fields, or a graph could not go on. */
+/** Finds a message's role and fields. Serialised messages may lack content, as a refusal would stop a graph. */
 function opened(message: Fields): { role: Role; fields: Fields } {
   if ('lc' in message) {
     const fields = objectAt(plain(message.kwargs), '.kwargs');
@@ -127,7 +127,7 @@ export const langChain: Codec = {
 
   view(value) {
     const message = objectAt(value, '');
-    // The saver's records have this format so that they are in one append with their messages.
+    // LangGraph checkpoint records use this format too, so that they share one append with their messages.
     if ('langgraph' in message) return undefined;
     const { role, fields } = opened(message);
     const content = [fields.content ?? fields.content_blocks ?? []].flat().flatMap(partsOf);

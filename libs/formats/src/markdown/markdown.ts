@@ -1,5 +1,5 @@
-// Briefings, digests and transcripts to be read. A user's text is always in an indented block or a code
-// span, which Markdown shows as it is.
+// Renders briefings, digests and transcripts as Markdown. User text always goes in an indented block or a code span, so
+// that it is displayed literally.
 
 import { answeredBy, type MessageView, type Part } from '../core/view.js';
 
@@ -72,10 +72,10 @@ function partMarkdown(part: Part): string[] {
 export const transcriptHeading = (session: string, ref: string, head: string): string =>
   `# Session ${span(session)}: ${span(ref)} at ${head}\n`;
 
-/** A control character, which may begin a colour of a tool's output. */
+/** Matches a control character, and the rest of a terminal colour code if it starts one. */
 const CONTROL = /[^\P{Cc}\n\t](\[[\d;]*m)?/gu;
 
-/** `origin` is a word of ours, such as `merge`. */
+/** `origin` is a fixed label such as `merge`. It is not escaped, so it must never be user text. */
 export function messageMarkdown(entry: string, view: MessageView, origin?: string): string {
   const notes = [origin, view.aborted ? 'interrupted' : undefined].filter(
     (note) => note !== undefined,

@@ -1,4 +1,4 @@
-// The items of the OpenAI Agents SDK. They are named much like those of the Responses API, but differ in their fields.
+// The codec for OpenAI Agents SDK items. Their types are named like the Responses API's, but their fields differ.
 
 import type { Role } from '#domain';
 import type { Codec } from '../core/codec.js';
@@ -32,7 +32,7 @@ const ROLES: Readonly<Record<string, Role>> = {
   assistant: 'assistant',
 };
 
-/** The tool of each kind of call that does not name one. */
+/** The tool name to use for each type of call that has no `name` field. */
 const TOOLS = new Map([
   ['computer_call', 'computer'],
   ['shell_call', 'shell'],
@@ -49,7 +49,7 @@ const RESULTS = new Set([
 
 const INPUT_FIELDS = ['arguments', 'actions', 'action', 'operation', 'code'];
 
-/** `source` is a URL or base64, or an object with one of those, bytes or a file's id. */
+/** Reads a media part. `source` is a URL, base64, or an object with a URL, base64, bytes or a file id. */
 function media(kind: MediaPart['kind'], source: unknown, filename?: unknown): MediaPart {
   const { data, url, mediaType } = isFields(source) ? source : fieldsIn({ data: source });
   const text = stringIn(url ?? fieldsIn(data).$bytes ?? data);
@@ -87,10 +87,10 @@ const readBlock: BlockReader = (block, field) => {
   }
 };
 
-/** Its blocks have the names of the Responses API's, so the same ones are foreign to both. */
+/** The SDK's block types have the same names as those of the Responses API. */
 const DIALECT = { ...RESPONSES, name: 'openai-agents' };
 
-/** Other logs have a `callId` too, so it takes such a type as well. */
+/** The item types that identify this format together with `callId`, which other formats use too. */
 const TYPICAL_ITEM = /_(call|result|output)$|^program$/;
 
 function contentOf(content: unknown, field: string): Part[] {
@@ -126,7 +126,7 @@ function commandAt(value: unknown, field: string): { text: string; failed: boole
   return { text: lines.join('\n'), failed: failure !== '' };
 }
 
-/** A search for tools has a call id, in one of three places, only if the client runs it. */
+/** Reads a tool search. It is a call or a result only if the client runs it, which gives it a call id. */
 function toolSearch(type: string, item: Fields): MessageView {
   const provider = fieldsIn(item.providerData);
   const id = stringIn(item.callId ?? item.call_id ?? provider.call_id);
@@ -137,7 +137,7 @@ function toolSearch(type: string, item: Fields): MessageView {
     : result(id, item, [{ type: 'text', text: JSON.stringify(item.tools ?? []) }]);
 }
 
-/** What the provider ran itself is one item, which awaits no result. */
+/** Reads any other item, such as a tool that the provider ran itself. No result is expected for it. */
 function passedThrough(type: string, item: Fields): MessageView {
   const name = stringIn(item.name ?? fieldsIn(item.providerData).type) ?? type;
   if (name === 'image_generation_call' && !isAbsent(item.output))
@@ -191,7 +191,7 @@ export const openAiAgents: Codec = {
     item.type === 'hosted_tool_call',
   joinsReplies: true,
   view,
-  // The SDK takes no string as an assistant's content.
+  // The SDK does not accept a string as an assistant's content.
   textMessage: (role, text) =>
     JSON.stringify(
       role === 'user'

@@ -44,7 +44,7 @@ function callOf(id: string, tool: Fields, field: string): CallPart {
 
 function callsOf({ tool_calls, function_call }: Fields): CallPart[] {
   if (!isAbsent(function_call)) {
-    // The older form has no id: its result names the function.
+    // The legacy `function_call` has no id, so its result is matched by the function's name.
     const call = callOf('', objectAt(function_call, '.function_call'), '.function_call');
     return [{ ...call, id: call.name }];
   }
@@ -58,7 +58,7 @@ function callsOf({ tool_calls, function_call }: Fields): CallPart[] {
 
 function answeredIds({ role, name, tool_call_id, tool_call_ids }: Fields): string[] {
   if (role === 'function') return [stringAt(name, '.name')];
-  // SWE-agent writes a list.
+  // SWE-agent writes a list of ids in `tool_call_ids`.
   if (isAbsent(tool_call_id) && !isAbsent(tool_call_ids)) {
     return arrayAt(tool_call_ids, '.tool_call_ids', stringAt);
   }
@@ -100,7 +100,7 @@ export const openAiChat: Codec = {
 
   textMessage: (role, text) => JSON.stringify({ role, content: text }),
 
-  // Some compatible servers give arguments as an object.
+  // OpenAI's arguments are a string, but some compatible servers give an object.
   exactInputs(message) {
     const members = membersOf(message);
     const older = members.get('function_call');

@@ -34,7 +34,7 @@ const ROLES: Readonly<Record<string, Role>> = {
 
 const TYPICAL_ITEMS = new Set<unknown>(['function_call', 'function_call_output', 'reasoning']);
 
-/** These change how the model is run from there on. Nobody says them. */
+/** Item types that change the model's settings from that point on, and are not messages from anyone. */
 const SETTING_ITEMS = new Set(['additional_tools', 'configuration_update']);
 
 const INPUT_FIELDS = ['arguments', 'input', 'action', 'operation'];
@@ -70,7 +70,7 @@ function outputOf({ output, tools }: Fields, field: string): Part[] {
   return [{ type: 'text', text: asText(fieldsIn(output).content ?? output ?? tools ?? '') }];
 }
 
-/** A client may report news as an output that answers no call. Other APIs take that only as a prompt. */
+/** Reads an output that has no call id as a user message, which is the only form that other APIs accept. */
 function unaskedOutputView(item: Fields, at: string): MessageView {
   const name = stringIn(item.name);
   const text = name === undefined ? 'Output of a tool:' : `Output of the tool ${name}:`;
@@ -106,7 +106,7 @@ function hostedCallIn(item: Fields): Part[] | undefined {
   ];
 }
 
-/** The client runs these. A call that OpenAI runs itself has no `call_id`, and no output item. */
+/** Reads a client-run call or its output. Returns undefined for a call that OpenAI runs, which has no `call_id`. */
 function toolView(type: string, item: Fields, at: string): MessageView | undefined {
   const isOwn = /^(function|custom_tool)_call/.test(type);
   if (!isOwn && isAbsent(item.call_id)) return undefined;
@@ -126,7 +126,7 @@ function toolView(type: string, item: Fields, at: string): MessageView | undefin
   return { role: 'assistant', parts: [{ type: 'call', id, name, input }] };
 }
 
-/** `at` is where a line holds the item. */
+/** Reads a Responses API item. `at` is its path within a log line, for error messages. */
 export function responsesView(value: unknown, at = ''): MessageView {
   const item = objectAt(value, at);
   const type = stringAt(item.type ?? 'message', `${at}.type`);

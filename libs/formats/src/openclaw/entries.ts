@@ -1,4 +1,4 @@
-// What an entry of an OpenClaw transcript says about its position in the conversation, and what an import of it lacks.
+// Reads the position and effects of an OpenClaw transcript entry, and warns of what an import of it lacks.
 
 import { quote, required } from '#domain';
 import { fieldsIn, isFields, listIn, type Fields } from '../core/fields.js';
@@ -9,7 +9,7 @@ import { pi } from '../pi/codec.js';
 import { pollIn } from './heartbeats.js';
 import { metadataOf } from './messages.js';
 
-/** pi's own transcripts end at version 3. */
+/** OpenClaw's transcript version. It extends pi's format, whose own versions end at 3. */
 export const VERSION = 4;
 
 const KNOWN_TYPES: readonly unknown[] = [
@@ -31,7 +31,7 @@ const piLog = required(pi.log, 'log');
 
 const isCurrent = (version: unknown): boolean => version === VERSION || version === `${VERSION}`;
 
-/** A header that was read from the store names its `sessionKey`, and may be of any version. */
+/** Whether the line is an OpenClaw header. One from the SQLite store has `sessionKey`, and any version. */
 export const isHeader = (line: Fields): boolean =>
   line.type === 'session' &&
   typeof line.id === 'string' &&
@@ -41,8 +41,8 @@ export const isHeader = (line: Fields): boolean =>
 export const isEntry = (line: Fields): boolean => isHeader(line) || piLog.owns(line);
 
 /**
- * OpenClaw rewrites entries in place, and starts new transcripts under old keys. Messages that
- * Anabranch wrote, as in an export, have no metadata and take nothing back.
+ * Whether the line may replace what an earlier import stored. OpenClaw rewrites entries in place, and starts new
+ * transcripts under old keys. Messages that Anabranch wrote lack `__openclaw`, and replace nothing.
  */
 export const replacesStored = (line: Fields): boolean =>
   line.type === 'session'
@@ -52,7 +52,7 @@ export const replacesStored = (line: Fields): boolean =>
 export function readEntry(line: Fields, view: MessageView | undefined): LineReading {
   const { facts, claims, settings } = piLog.read(line, view);
   if (!KNOWN_TYPES.includes(line.type)) return { facts, claims: {} };
-  // The entry after a move of the leaf names `appendParentId` as its parent, but follows the leaf.
+  // The next entry names `appendParentId` as its parent but follows this `leaf` line, so the line takes that id.
   if (line.type === 'leaf' && line.appendParentId !== line.targetId)
     return { facts: { ...facts, id: idIn(line.appendParentId) ?? facts.id }, claims };
   if (line.type === 'reset') {

@@ -1,5 +1,5 @@
-// OpenClaw wakes its agent with prompts of its own. If the agent has nothing to report, the whole
-// exchange stays in the transcript, but is left out of later requests.
+// OpenClaw wakes its agent with automatic prompts called heartbeats. If the agent has nothing to report, the exchange
+// stays in the transcript but is left out of later requests.
 
 import type { LineFacts } from '#domain';
 import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
@@ -24,7 +24,7 @@ function acknowledges(text: string): boolean {
   return rest !== text && rest.trim().length <= LONGEST_ACKNOWLEDGEMENT;
 }
 
-/** Whether the message is a heartbeat's prompt, a reply with nothing to report, or a report. */
+/** Classifies a message as a heartbeat's prompt, a reply with nothing to report, a report, or none of these. */
 export function pollIn(message: Fields): LineFacts['poll'] {
   const blocks = blocksOf(message);
   if (message.role === 'user') return WAKE_PROMPT.test(textIn(blocks)) ? 'prompt' : undefined;

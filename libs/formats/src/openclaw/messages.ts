@@ -11,14 +11,14 @@ const DELIVERY_RECORDS: readonly unknown[] = [
   'message-tool-source-reply',
   'cron-direct-delivery-context',
 ];
-/** Blocks of a reply that are there for the user's screen. */
+/** Block types in a reply that are only displayed to the user, and never sent to the model. */
 const DISPLAY_BLOCKS: readonly unknown[] = ['attachment', 'attachment_error', 'audio', 'video'];
 const FAILED_WITHOUT_CONTENT = '[assistant turn failed before producing content]';
 const FAILED_PART_WAY =
   '[This turn failed before it completed. Do not redo its work without confirming with the user first.]';
 const INTER_SESSION = '[Inter-session message]';
 
-/** What OpenClaw adds to one of pi's messages. */
+/** Returns the metadata that OpenClaw adds to a pi message. */
 export const metadataOf = (message: Fields): Fields => fieldsIn(message.__openclaw);
 
 /** Whether a reply is only the marker with which OpenClaw's model chooses to say nothing. */
@@ -37,7 +37,7 @@ function replyAsSent(view: MessageView, message: Fields): MessageView | undefine
   if (isCutShort && parts.every(({ type }) => type === 'reasoning')) return undefined;
   const has = (kind: Part['type']): boolean => parts.some(({ type }) => type === kind);
   if (!view.aborted || has('call') || !has('text')) return { ...view, parts };
-  // People can still read what a failed reply had said. A provider is sent a marker in its place.
+  // The failed reply's text stays readable for people, but a provider is sent this marker instead.
   const marker: MessageView = {
     role: 'assistant',
     parts: [{ type: 'text', text: FAILED_PART_WAY }],
@@ -45,7 +45,7 @@ function replyAsSent(view: MessageView, message: Fields): MessageView | undefine
   return { ...view, parts, steps: [marker] };
 }
 
-/** The text with which OpenClaw tells the model who wrote a prompt, unless the prompt has it already. */
+/** Returns the prefix with which OpenClaw tells the model who wrote a prompt, or '' if none is needed. */
 function originOf(message: Fields, text: string): string {
   if (text.startsWith(INTER_SESSION)) return '';
   const { kind, sourceSessionKey, sourceChannel, sourceTool } = fieldsIn(message.provenance);
@@ -81,7 +81,7 @@ function promptAsSent(view: MessageView, message: Fields): MessageView | undefin
   return { ...view, parts, steps: [{ ...view, parts: sent }] };
 }
 
-/** Runtime context is sent with its own turn only, unless it was stored to be sent again. */
+/** Whether this is runtime context that was sent only with its own turn, and not stored to be sent again. */
 const isPastRuntimeContext = ({ customType, details }: Fields): boolean =>
   customType === 'openclaw.runtime-context' && fieldsIn(details).runtimeContextCarrier !== true;
 

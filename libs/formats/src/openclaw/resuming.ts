@@ -1,5 +1,5 @@
-// OpenClaw opens no transcript files. It takes them in only as sessions of an older release, which
-// `openclaw doctor` moves into the store: a transcript in the agent's folder, and an index that names it.
+// OpenClaw cannot open a transcript file directly. So the export is laid out like a session of an older release (a
+// transcript in the agent's folder, plus an index), which `openclaw doctor` then migrates into the store.
 
 import { randomUUID } from 'node:crypto';
 import { createReadStream, existsSync } from 'node:fs';
@@ -13,7 +13,7 @@ import { isEntry } from './entries.js';
 
 const SESSIONS_FOLDER = /[/\\]agents[/\\]([^/\\]+)[/\\]sessions$/;
 
-/** With the id of the transcript that it came from, the export would be added to that one. */
+/** Gives the header a new id. With the original id, OpenClaw would add the export to the original transcript. */
 async function* withNewId(file: string, id: string): AsyncGenerator<string> {
   const changes = { id: JSON.stringify(id), sessionKey: undefined };
   for await (const { text, value } of recordsIn(createReadStream(file), isEntry))

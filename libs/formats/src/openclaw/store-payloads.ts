@@ -1,4 +1,4 @@
-// The ways in which OpenClaw's store holds the lines of a transcript: as rows, or in archives.
+// Reads a transcript's lines from OpenClaw's SQLite store, where they are either rows or archives.
 
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
@@ -13,7 +13,7 @@ import { onOneLine } from '../core/lines.js';
 export const EVENTS = 'transcript_events';
 export const COLD_ARCHIVES = 'session_transcript_cold_archives';
 
-/** Stores before version 23 have only `event_json`. */
+/** A row of `transcript_events`. Stores before schema version 23 have only `event_json`. */
 export interface EventRow {
   readonly seq: number;
   readonly event_json: string | null;
@@ -24,9 +24,9 @@ export interface EventRow {
 export interface ArchiveRow {
   readonly archive_name: string;
   readonly archive_sha256: string;
-  /** Null if the archive is a file. */
+  /** The archive's bytes, or null if they are in a separate file. */
   readonly archive_blob: Uint8Array | null;
-  /** Cold archives have none, and are always compressed. */
+  /** `identity` if the archive is not compressed. Absent for cold archives, which always are. */
   readonly encoding?: string;
 }
 
@@ -50,7 +50,7 @@ export function textOfEvent(row: EventRow, sessionId: string): string {
   return bytes.toString();
 }
 
-/** For a store at `agents/ID/agent/`, the files of its sessions are in `agents/ID/sessions/`. */
+/** Reads a cold archive's file. For a store in `agents/ID/agent/`, it is in `agents/ID/sessions/cold/`. */
 function coldFile(store: string, name: string): Uint8Array {
   const folder = dirname(store);
   const sessions = basename(folder) === 'agent' ? join(folder, '..', 'sessions') : folder;
@@ -70,7 +70,7 @@ export function contentOfArchive(database: DatabaseCopy, row: ArchiveRow): Buffe
   return row.encoding === 'identity' ? Buffer.from(bytes) : unpacked(bytes, what);
 }
 
-/** A cold archive holds the rows of several tables, one on each line. */
+/** Yields the transcript lines in a cold archive, which has rows of several tables, one on each line. */
 function* coldLines(database: DatabaseCopy, archive: ArchiveRow): Generator<string> {
   const what = `archive ${archive.archive_name}`;
   for (const line of contentOfArchive(database, archive).toString().split('\n')) {
@@ -86,7 +86,7 @@ function* coldLines(database: DatabaseCopy, archive: ArchiveRow): Generator<stri
   }
 }
 
-/** The lines of one transcript, in order and without line ends. */
+/** Yields the lines of one transcript (a "window"), in order and without line endings. */
 export function* linesOfWindow(database: DatabaseCopy, sessionId: string): Generator<string> {
   const rowsIn = <Row>(table: string, order = ''): Iterable<Row> =>
     database.rows<Row>(`SELECT * FROM ${table} WHERE session_id = ? ${order}`, sessionId);

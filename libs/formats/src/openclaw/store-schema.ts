@@ -1,4 +1,4 @@
-// Which versions of OpenClaw's store can be read.
+// Checks that the schema version of OpenClaw's SQLite store is one that can be read.
 
 import { Problem } from '#domain';
 import type { DatabaseCopy } from '../core/database.js';
@@ -6,7 +6,7 @@ import { COLD_ARCHIVES, EVENTS } from './store-payloads.js';
 
 export const ARCHIVES = 'session_transcript_archives';
 
-/** Earlier versions have other tables of sessions. */
+/** The oldest readable version. Earlier versions keep their sessions in different tables. */
 const OLDEST = 14;
 const NEWEST = 23;
 
@@ -24,7 +24,7 @@ const NEEDED_TABLES = ['session_nodes', 'session_windows', ARCHIVES, COLD_ARCHIV
 const INDEXES =
   /^(transcript_(event_identities|rewrite_watermarks)|session_transcript_(index_state|active_events|fts\w*))$/;
 
-/** Most new versions change other parts of the store. This finds a change to where transcripts are. */
+/** Describes how a newer schema changes the transcript tables. Undefined if it does not, as is usual. */
 function changeToTranscripts(database: DatabaseCopy): string | undefined {
   const missing = NEEDED_TABLES.find((table) => !database.tables.has(table));
   if (missing) return `has no table ${missing}`;

@@ -1,8 +1,6 @@
-// The conversations in `openclaw-agent.sqlite`.
-//
-// A session key has one or more transcripts, which OpenClaw calls windows. A rewind or a switch of
-// branch copies the current window to a new one, and adds a `leaf` entry. Such a copy is given the
-// header of its original, so that it reads as the same file with more lines.
+// Reads the conversations in `openclaw-agent.sqlite`. A session key has one or more transcripts, which OpenClaw calls
+// windows. A rewind or a branch switch copies the current window to a new one, and adds a `leaf` entry. The copy is
+// given its original's header here, so that it is imported as the same file with more lines.
 
 import { isoTime, Problem } from '#domain';
 import { withMembers } from '#json';
@@ -24,7 +22,7 @@ interface Window {
   readonly createdAt: number;
 }
 
-/** A window, and the earliest one that it is a copy of. */
+/** A series of windows in which each is a copy of the one before it. */
 interface Lineage {
   first: Window;
   readonly last: Window;
@@ -37,10 +35,10 @@ const WINDOWS = `
   SELECT session_key AS key, session_id AS id, created_at AS createdAt
   FROM session_windows ORDER BY created_at DESC, rowid DESC`;
 
-/** No fields for a damaged line. The line itself is still passed on, for the import to report. */
+/** Parses a line, or returns {} if it is damaged. The line is still passed on, for the import to report. */
 const fieldsOn = (line: string): Fields => fieldsIn(jsonIn(line));
 
-/** Undefined for a window that cannot be read. It is then imported by itself, which says why. */
+/** Lists a window's entry ids. Undefined if it is unreadable: it is then imported alone, to report the error. */
 function entryIds(database: DatabaseCopy, { id }: Window): unknown[] | undefined {
   try {
     return Array.from(linesOfWindow(database, id), (line) => {
@@ -53,7 +51,7 @@ function entryIds(database: DatabaseCopy, { id }: Window): unknown[] | undefined
   }
 }
 
-/** Groups each window with the earlier ones that it is a copy of. Both lists are newest first. */
+/** Groups each window with the earlier ones that it was copied from. Input and output are newest first. */
 function lineagesOf(database: DatabaseCopy, windows: readonly Window[]): Lineage[] {
   const lineages: Lineage[] = [];
   let later: unknown[] | undefined;
@@ -107,8 +105,8 @@ function* sessionsIn(database: DatabaseCopy): Generator<StoredConversation> {
 }
 
 /**
- * The transcripts of deleted sessions. OpenClaw also writes each to a file, so its key is the one
- * that the file's name gives, and importing both stores it once.
+ * Yields the archived transcripts of deleted sessions. OpenClaw also writes each to a file, so the key is derived
+ * from that file's name, and importing both stores the transcript once.
  */
 function* archivesIn(database: DatabaseCopy): Generator<StoredConversation> {
   if (!database.tables.has(ARCHIVES)) return;

@@ -1,5 +1,5 @@
-// A trajectory's `session-branch.json` is cut short after about a dozen entries. `events.jsonl`
-// beside it has each entry as an event, and also the system prompt and the tools of each request.
+// Completes an exported trajectory, whose `session-branch.json` is truncated after about a dozen entries. The
+// `events.jsonl` beside it has every entry as an event, and each request's system prompt and tools.
 
 import { createReadStream, existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
@@ -21,7 +21,7 @@ const isEvent = ({ traceSchema, schemaVersion }: Fields): boolean =>
 
 const dataIn = (event: string): Map<string, string> => membersIn(membersOf(event).get('data'));
 
-/** Undefined for an event that only repeats a part of an entry, such as a tool call. */
+/** Rebuilds an entry from its event. Undefined for an event that repeats only a part, such as a tool call. */
 function entryOf(text: string, event: Fields): string | undefined {
   const [data, name] = [dataIn(text), stringIn(event.type) ?? ''];
   if (!data.has('message') && !name.startsWith('session.')) return undefined;
@@ -35,7 +35,7 @@ function entryOf(text: string, event: Fields): string | undefined {
   return withMembers(JSON.stringify(place), Object.fromEntries(data));
 }
 
-/** The members that the events give `session-branch.json`, as JSON text. */
+/** Returns the `entries`, `system` and `tools` fields for `session-branch.json`, as JSON text. */
 async function readEvents(file: string, leafId: unknown): Promise<Map<string, string>> {
   const entries: { order: number; id: unknown; text: string }[] = [];
   let request = new Map<string, string>();
@@ -48,7 +48,7 @@ async function readEvents(file: string, leafId: unknown): Promise<Map<string, st
     const entry = entryOf(text, value);
     if (entry) entries.push({ order: Number(value.sourceSeq), id: value.entryId, text: entry });
   }
-  // The file is in the order of time. The transcript's own events are numbered from 1.
+  // The file is ordered by time. `sourceSeq` numbers the transcript's events from 1, which reveals any gap.
   const last = entries.sort((a, b) => a.order - b.order).at(-1);
   if ((last?.id ?? null) !== leafId || (last?.order ?? 0) > count) {
     const detail = `${file} lacks some entries of the conversation. Export the trajectory again.`;
@@ -57,7 +57,7 @@ async function readEvents(file: string, leafId: unknown): Promise<Map<string, st
   const members = {
     entries: `[${entries.map(({ text }) => text).join(',')}]`,
     system: request.get('systemPrompt') ?? 'null',
-    // With tool search, `tools` also lists those that the model has to look up.
+    // With tool search on, `tools` also lists tools that the model is not shown until it looks them up.
     tools: request.get('providerVisibleTools') ?? request.get('tools') ?? 'null',
   };
   return new Map(Object.entries(members));

@@ -1,4 +1,4 @@
-// `session-branch.json`, from `openclaw sessions export-trajectory`: the entries of the active branch.
+// Reads `session-branch.json`, the active branch as written by `openclaw sessions export-trajectory`.
 
 import { elementsOf, membersOf, objectOf } from '#json';
 import type { DocumentReader } from '../core/document.js';
@@ -17,7 +17,7 @@ const lacks = (what: string): string =>
 
 const isCut = (json: string): boolean => json.includes(TRUNCATED) || REDACTED_WHOLE.test(json);
 
-/** Bookkeeping and the details of results are cut too, but no model is sent those. */
+/** Whether content for the model was truncated. Truncated metadata and result details do not matter. */
 const hasCutContent = ({ message, content, summary }: Fields): boolean =>
   isCut(JSON.stringify([fieldsIn(message).content, content, summary]));
 

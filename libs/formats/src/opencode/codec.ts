@@ -1,4 +1,4 @@
-// The sessions of opencode, from `opencode export` or from its SQLite store.
+// The codec for opencode's sessions, from `opencode export` or from its SQLite store.
 
 import { randomBytes } from 'node:crypto';
 import { quote } from '#domain';
@@ -23,7 +23,7 @@ import { mediaOf, viewOfMessage } from './view.js';
 
 const newId = (prefix: string): string => `${prefix}_${randomBytes(13).toString('hex')}`;
 
-/** Pruning counts as a write, so that an export from before it is known to be the older one. */
+/** Returns when the message last changed. Pruning counts, so that an export from before it is seen as older. */
 function lastWritten(message: Fields): unknown {
   const { created, completed } = fieldsIn(infoOf(message).time);
   const pruned = partsOf(message).map(({ state }) => fieldsIn(fieldsIn(state).time).compacted);
@@ -42,7 +42,7 @@ function read(message: Fields, view: MessageView | undefined): LineReading {
   };
   if (isFinishedSummary(message))
     return { facts, claims: { parent: idIn(info.parentID), compacts: {} } };
-  // Summaries may be written by another model than the conversation's.
+  // A summary does not set the session's model, because a different model may have written it.
   const model = isSummary(message) ? undefined : (info.modelID ?? fieldsIn(info.model).modelID);
   return { facts, claims: {}, settings: { model: stringIn(model) } };
 }

@@ -1,4 +1,4 @@
-// opencode's store, `opencode.db`. Each session becomes the JSON that `opencode export` would print.
+// Reads opencode's store, `opencode.db`. Each session becomes the JSON that `opencode export` would print.
 
 import { Problem, quote } from '#domain';
 import { arrayOf, membersOf, objectOf, withMembers } from '#json';
@@ -31,7 +31,7 @@ function hasColumns(database: DatabaseCopy, table: string, needed: readonly stri
   return needed.every((column) => present.has(column));
 }
 
-/** Adding the ids to a damaged row could make valid JSON of it, with some of its fields lost. */
+/** Returns a row's JSON after validating it, since adding ids to damaged JSON could silently lose fields. */
 function dataOf({ id, data }: DataRow): string {
   if (isFields(jsonIn(data))) return data.trim();
   throw new Problem(
@@ -50,8 +50,8 @@ function messageText(database: DatabaseCopy, session: string, message: DataRow):
     withMembers(dataOf(part), { id: JSON.stringify(part.id), sessionID, messageID }),
   );
   const data = dataOf(message);
-  // A prompt's `summary` lists the files that its turn changed. opencode rewrites it after each step,
-  // which would make every import during a turn differ from the next.
+  // A prompt's `summary` lists the files that its turn changed. It is dropped because opencode rewrites it after each
+  // step, which would make every import during a turn differ from the next.
   const isPrompt = membersOf(data).get('role') === '"user"';
   const changes = { id: messageID, sessionID, ...(isPrompt && { summary: undefined }) };
   return objectOf([
@@ -61,8 +61,8 @@ function messageText(database: DatabaseCopy, session: string, message: DataRow):
 }
 
 /**
- * opencode's newer engine keeps messages in `session_message`, in another layout. If a session has
- * gone on there, such a message is put in its file, so that the file is refused and not cut short.
+ * Returns one message from `session_message` if opencode's newer engine has continued the session there. That
+ * layout cannot be read, so including the message makes the import fail rather than lose the session's end.
  */
 function newerMessages(database: DatabaseCopy, session: string): string[] {
   if (!database.tables.has('session_message')) return [];

@@ -1,11 +1,11 @@
-// The JSON that `opencode export` prints: `{ info, messages }`.
+// Reads the JSON that `opencode export` prints: `{ info, messages }`.
 
 import { arrayOf, elementsOf, membersOf, withMembers } from '#json';
 import type { DocumentReader } from '../core/document.js';
 import { fieldsIn, FormatMismatch, listIn, stringIn, type Fields } from '../core/fields.js';
 import { compactionIn, infoOf, isFinishedSummary, isMessage, partsOf } from './messages.js';
 
-/** What a session is called until a model has named it. */
+/** Matches the placeholder title that a session has until a model names it. */
 const UNNAMED = /^(New|Child) session - \d{4}-/;
 
 const UNDONE =
@@ -18,7 +18,7 @@ const idOf = (document: unknown): string | undefined => stringIn(infoOf(document
 const indexOfId = (messages: readonly unknown[], id: unknown): number =>
   messages.findIndex((message) => infoOf(message).id === id);
 
-/** opencode keeps what was undone, so that it can be redone, and deletes it with the next prompt. */
+/** Removes the undone messages, which opencode keeps for redo until the next prompt. */
 function withoutUndone(texts: string[], messages: readonly unknown[], revert: Fields): string[] {
   const at = revert.messageID === undefined ? -1 : indexOfId(messages, revert.messageID);
   const target = texts[at];
@@ -30,7 +30,7 @@ function withoutUndone(texts: string[], messages: readonly unknown[], revert: Fi
   return [...texts.slice(0, at), withMembers(target, { parts: arrayOf(parts) })];
 }
 
-/** Normally a summary comes straight after its request, which keeps messages since the last summary. */
+/** Whether the last summary is not right after its request, or keeps missing or already summarised messages. */
 function hasIrregularCompaction(messages: readonly unknown[]): boolean {
   const at = messages.findLastIndex(isFinishedSummary);
   if (at === -1) return false;

@@ -1,4 +1,4 @@
-// A message of opencode is `{ info, parts }`. These functions never throw, whatever it holds.
+// Accessors for an opencode message, `{ info, parts }`. They never throw, whatever the message contains.
 
 import { fieldsIn, isFields, listIn, type Fields } from '../core/fields.js';
 
@@ -14,29 +14,29 @@ export function isMessage({ info, parts }: Fields): boolean {
   );
 }
 
-/** The part with which a user's message asks for a compaction. */
+/** Finds the part with which a user message requests a compaction. */
 export const compactionIn = (message: unknown): Fields | undefined =>
   partsOf(message).find(({ type }) => type === 'compaction');
 
-/** Whether the message is the reply to such a request. A user's `summary` is a list of changed files. */
+/** Whether the message is a compaction's summary. On a user message, `summary` lists changed files instead. */
 export function isSummary(message: unknown): boolean {
   const { role, summary } = infoOf(message);
   return role === 'assistant' && summary === true;
 }
 
-/** Only a summary that was written to its end takes the place of the history. */
+/** Whether the summary was completed without an error. Only then does it replace the history. */
 export function isFinishedSummary(message: unknown): boolean {
   const { finish, error } = infoOf(message);
   return isSummary(message) && Boolean(finish) && !error;
 }
 
-/** opencode inlines text files and folders as text parts, and sends the file part only of other kinds. */
+/** Whether the part is sent as a file. opencode sends text files and folders as text parts instead. */
 export const isSentFile = ({ type, mime }: Fields): boolean =>
   type === 'file' && mime !== 'text/plain' && mime !== 'application/x-directory';
 
 const KNOWN_PARTS = new Set<unknown>([
   ...['text', 'reasoning', 'file', 'tool', 'subtask', 'compaction', 'step-start'],
-  // These are only for the user interface.
+  // The remaining types are only for the user interface.
   ...['step-finish', 'snapshot', 'patch', 'agent', 'retry'],
 ]);
 

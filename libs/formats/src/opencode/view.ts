@@ -1,4 +1,4 @@
-// What opencode sends its model for a message. A reply holds its calls, and each call its result.
+// Converts a message to what opencode sends to its model. A reply contains its calls, and each call its result.
 
 import { mediaKindOf } from '../core/content.js';
 import {
@@ -21,7 +21,7 @@ import {
 } from '../core/view.js';
 import { isSentFile, isSummary } from './messages.js';
 
-// opencode's own words, as its model is sent them.
+// These texts must match what opencode itself sends to its model.
 const ASKS_FOR_SUMMARY = 'What did we do so far?';
 const RAN_BY_USER = 'The following tool was executed by the user';
 const PRUNED = '[Old tool result content cleared]';
@@ -60,7 +60,7 @@ function outcomeOf(state: Fields, at: string): Pick<ResultPart, 'isError' | 'par
       return { isError, parts: [textPart(stringAt(state.output, `${at}.output`)), ...files] };
     }
     case 'error':
-      // A command that the user stopped is sent with what it had printed.
+      // For a command that the user stopped, opencode sends the output so far, and no error.
       if (interrupted === true && typeof output === 'string')
         return { isError: false, parts: [textPart(output)] };
       return { isError: true, parts: [textPart(stringAt(state.error, `${at}.error`))] };
@@ -101,7 +101,7 @@ function stepsOf(blocks: readonly Block[]): MessageView[] {
     .filter(({ parts }) => parts.length > 0);
 }
 
-/** A reply that failed is left out. One that the user stopped is sent as far as it got. */
+/** A failed reply is left out, but one that the user stopped is sent if it has more than reasoning. */
 const isLeftOut = ({ error }: Fields, blocks: readonly Block[]): boolean =>
   Boolean(error) &&
   (fieldsIn(error).name !== 'MessageAbortedError' ||
@@ -122,7 +122,7 @@ export function viewOfMessage(value: unknown): MessageView | undefined {
   const steps = isLeftOut(info, blocks) ? [] : stepsOf(blocks);
   if (steps.length === 0) return undefined;
   const parts = steps.flatMap((step) => step.parts);
-  // A summary moves ahead of the messages that are kept, so it carries the request for it along.
+  // A summary is moved ahead of the kept messages, so it includes the request that it answers as a first step.
   const request: MessageView = { role: 'user', parts: [textPart(ASKS_FOR_SUMMARY)] };
   return { role, parts, steps: isSummary(message) ? [request, ...steps] : steps };
 }

@@ -1,4 +1,4 @@
-// A trajectory of OpenHands before version 1: a list of actions and observations.
+// The codec for trajectories of OpenHands before version 1, which are lists of actions and observations.
 
 import { quote } from '#domain';
 import { elementsOf, membersOf } from '#json';
@@ -19,7 +19,7 @@ import type { MessageView } from '../core/view.js';
 import { eventView, isEvent, isKnownAction, responseOf } from './events.js';
 import { condensationIn, condensationView, isDelegated, withHistory } from './history.js';
 
-/** Where an evaluation's output, and a download from the server, hold the events. */
+/** The fields that contain the events in an evaluation's output and in a download from the server. */
 const LISTS = ['history', 'trajectory'];
 
 /** The default of OpenHands' setting `max_message_chars`. */
@@ -27,7 +27,7 @@ const LONGEST_OBSERVATION = 30_000;
 
 const holdsEvents = (list: unknown): boolean => listIn(list).map(fieldsIn).some(isEvent);
 
-/** Empty if the document is the list itself. */
+/** Returns the field that contains the events: '' if the document is the list itself, or undefined if none. */
 const listOf = (document: unknown): string | undefined =>
   holdsEvents(document) ? '' : LISTS.find((name) => holdsEvents(fieldsIn(document)[name]));
 

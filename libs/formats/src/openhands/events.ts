@@ -1,4 +1,4 @@
-// An event of OpenHands, an action or an observation, as the message that its agent makes of it.
+// Converts an OpenHands event (an action or an observation) to the message that its agent sends to the model.
 
 import {
   fieldsIn,
@@ -12,7 +12,7 @@ import {
 import { outputWithoutCall, textParts } from '../shared/tool-output.js';
 import type { MessageView, Part } from '../core/view.js';
 
-/** The actions that are calls of a tool. */
+/** The actions that are tool calls. */
 const CALLS = new Set<unknown>([
   'run',
   'run_ipython',
@@ -27,7 +27,7 @@ const CALLS = new Set<unknown>([
   'task_tracking',
 ]);
 
-/** Events that no model is sent. The system prompt of a `system` action goes into the state instead. */
+/** Actions that are never sent to a model. A `system` action's prompt is stored in the state instead. */
 const UNSENT_ACTIONS = new Set<unknown>([
   'system',
   'null',
@@ -54,7 +54,7 @@ export const isKnownAction = ({ action }: Fields): boolean =>
   UNSENT_ACTIONS.has(action) ||
   ['message', 'finish', 'condensation'].includes(stringIn(action) ?? '');
 
-/** The model's response that led to the event. Each of a response's parallel calls has all of it. */
+/** Returns the model response that caused the event. Parallel calls each carry the whole response. */
 export const responseOf = (event: Fields): Fields =>
   fieldsIn(fieldsIn(event.tool_call_metadata).model_response);
 
@@ -64,7 +64,7 @@ const replyOf = (event: Fields): Fields =>
 const callIdOf = (event: Fields): string | undefined =>
   stringIn(fieldsIn(event.tool_call_metadata).tool_call_id);
 
-/** Versions without function calling link an observation to its action by the action's id. */
+/** Makes a call id from an action's event id, for versions without function calling, which have no call ids. */
 const idOfEvent = (id: unknown): string => `event_${JSON.stringify(id)}`;
 
 const imagesIn = (urls: unknown): Part[] =>
@@ -102,7 +102,7 @@ function actionView(event: Fields): MessageView | undefined {
     return { role, parts: [...text, ...imagesIn(args.image_urls ?? args.images_urls)] };
   }
   if (action === 'finish') {
-    // Nothing answers the call of `finish`, so OpenHands turns it into a plain reply.
+    // A `finish` call never gets a result, so OpenHands turns it into a plain reply.
     const texts = new Set([args.thought, replyOf(event).content, args.final_thought]);
     return { role, parts: [...texts].flatMap((text) => textParts(text)) };
   }
@@ -125,7 +125,7 @@ function commandOutput(content: string, metadata: Fields, exitCode: unknown): st
   return lines.join('\n');
 }
 
-/** What OpenHands looked up for a prompt. It fills templates with this, which are not in the file. */
+/** Returns the context that OpenHands recalled for a prompt, without its templates, which the file lacks. */
 function recalled(extras: Fields): Part[] {
   const labelled = (label: string, value: unknown): string | undefined =>
     stringIn(value) ? `${label}: ${String(value)}` : undefined;
@@ -163,7 +163,7 @@ function outcomeOf(event: Fields, extras: Fields): { parts: Part[]; isError: boo
     case 'recall':
       return { parts: recalled(extras), isError: false };
     default: {
-      // A notebook's plots are in the text too, as base64.
+      // A notebook's plots are also embedded in the text as base64, which is removed here.
       const text = content.replace(/(!\[image\]\(data:image\/png;base64,)[\w+/=]+/g, '$1 ...');
       const parts = [...textParts(text), ...imagesIn(extras.image_urls)];
       return { parts, isError: extras.error === true };
@@ -184,7 +184,7 @@ function observationView(event: Fields): MessageView | undefined {
   return outputWithoutCall([...label, ...parts]);
 }
 
-/** A condensation is not read here: see `history.ts`. */
+/** Reads any event but a condensation, which `condensationView` reads. */
 export function eventView(value: unknown): MessageView | undefined {
   const event = objectAt(value, '');
   stringAt(event.source, '.source');

@@ -1,6 +1,6 @@
-// What OpenHands leaves out of its agent's history: the events that it has condensed, and those of a
-// delegate. A stored event is read without its neighbours, and these events do not say enough by
-// themselves. So the import adds a member, `anabranch`, with what the rest of the trajectory says.
+// Works out which events OpenHands leaves out of its agent's history: condensed ones, and those of a delegate. That
+// takes the whole trajectory, but a stored event is later read on its own. So the import records the answer in an extra
+// `anabranch` field of the events concerned.
 
 import { arrayOf, withMembers } from '#json';
 import { fieldsIn, ifItFits, stringIn, type Fields } from '../core/fields.js';
@@ -13,19 +13,19 @@ export interface StoredEvent {
   readonly text: string;
 }
 
-/** What the condensations of a file may copy, beyond the file's own length, so that memory stays linear. */
+/** How many characters condensations may copy beyond the file's own length. This keeps memory use linear. */
 const SPARE_COPIES = 2 ** 20;
 
 export const isDelegated = (event: Fields): boolean => fieldsIn(event.anabranch).delegated === true;
 
-/** Undefined unless the event is a condensation that an import could work out. */
+/** Returns what the import recorded on a condensation, or undefined if it recorded nothing. */
 export function condensationIn(event: Fields): { first: unknown[]; keepFrom?: string } | undefined {
   const { first, keepFrom } = fieldsIn(event.anabranch);
   if (event.action !== 'condensation' || !Array.isArray(first)) return undefined;
   return { first, keepFrom: stringIn(keepFrom) };
 }
 
-/** The start of the context after a condensation: the first events, which it keeps, and its summary. */
+/** Returns the start of the context after a condensation: the first events that it keeps, and its summary. */
 export function condensationView(event: Fields): MessageView | undefined {
   const { first } = condensationIn(event) ?? {};
   if (!first) return undefined;
@@ -34,7 +34,7 @@ export function condensationView(event: Fields): MessageView | undefined {
     kept.flatMap(({ parts }) => parts.flatMap((part) => (part.type === 'result' ? part.ids : []))),
   );
   const summary = fieldsIn(event.args).summary ?? fieldsIn(event.anabranch).summary;
-  // OpenHands leaves out a call whose result it has forgotten.
+  // Like OpenHands, drop a call whose result the condensation has removed.
   const steps = [...kept, { role: 'user', parts: textParts(summary) } as const].filter(
     ({ parts }) =>
       parts.length > 0 && parts.every((part) => part.type !== 'call' || answered.has(part.id)),
@@ -43,7 +43,7 @@ export function condensationView(event: Fields): MessageView | undefined {
   return { role: 'user', parts: steps.flatMap(({ parts }) => parts), steps };
 }
 
-/** The ids that a condensation forgets. It gives them as a list or as a range. */
+/** Reads the ids of the events that a condensation removes, which it gives as a list or as a range. */
 function forgottenBy(args: Fields): { has(id: number): boolean; last: number } | undefined {
   const { forgotten_events_start_id: start, forgotten_events_end_id: end } = args;
   if (typeof start === 'number' && typeof end === 'number')
@@ -56,7 +56,7 @@ function forgottenBy(args: Fields): { has(id: number): boolean; last: number } |
 
 const idOf = ({ event: { id } }: StoredEvent): number => (typeof id === 'number' ? id : -1);
 
-/** The indexes of the events between each `delegate` action and its observation. */
+/** Returns the indexes of the events between each `delegate` action and its observation. */
 function delegatedIn(events: readonly StoredEvent[]): Set<number> {
   const starts: number[] = [];
   const ends = new Map<number, number>();
@@ -73,7 +73,7 @@ function delegatedIn(events: readonly StoredEvent[]): Set<number> {
   return delegated;
 }
 
-/** The events that the agent still has: some from the start, and all from one event on. */
+/** Tracks the events that are still in the agent's history: some from the start, and all after a certain one. */
 class Remembered {
   private first: StoredEvent[] = [];
   private readonly later: StoredEvent[] = [];
@@ -81,7 +81,7 @@ class Remembered {
   private hasIds = true;
   private summary: string | undefined;
 
-  /** `budget` is how many characters all the condensations may copy. */
+  /** `budget` is the total number of characters that condensations may copy. */
   constructor(private budget: number) {}
 
   add(event: StoredEvent): void {
@@ -89,7 +89,7 @@ class Remembered {
     this.hasIds &&= typeof event.event.id === 'number';
   }
 
-  /** The JSON text of the condensation's `anabranch` member, or undefined if it cannot be worked out. */
+  /** Applies a condensation. Returns the JSON of its `anabranch` field, or undefined if it cannot be applied. */
   condense(args: Fields): string | undefined {
     const forgotten = forgottenBy(args);
     if (this.budget < 0 || !this.hasIds || !forgotten) return undefined;
@@ -111,7 +111,7 @@ class Remembered {
   }
 }
 
-/** The text to store for each event. */
+/** Returns the text to store for each event, with an `anabranch` field added where one is needed. */
 export function withHistory(events: readonly StoredEvent[]): string[] {
   const delegated = delegatedIn(events);
   const remembered = new Remembered(

@@ -53,7 +53,7 @@ function contentOf({ content }: Fields, at: string, role: string): Part[] {
   );
 }
 
-/** OpenClaw logs what it has delivered or injected as if a model had said it. */
+/** Whether the message is OpenClaw's record of text that it delivered or injected, logged as a model's reply. */
 const isOpenClawCopy = ({ provider, model }: Fields): boolean =>
   provider === 'openclaw' && (model === 'delivery-mirror' || model === 'gateway-injected');
 
@@ -93,7 +93,7 @@ function messageView(message: Fields): MessageView | undefined {
 }
 
 function claimsOf(line: Fields): LineClaims {
-  // OpenClaw moves the leaf with an entry, and may write entries beside the conversation.
+  // OpenClaw's `leaf` entry moves the current position, and its `side` entries are outside the conversation.
   if (line.type === 'leaf') return { parent: parentIn(line.targetId), exact: true };
   if (line.appendMode === 'side') return {};
   const instructs = changesPrompt(line) || undefined;
@@ -103,7 +103,7 @@ function claimsOf(line: Fields): LineClaims {
     return { ...claims, edits: editIn(line) };
   const index = Number.isSafeInteger(line.firstKeptEntryIndex) && Number(line.firstKeptEntryIndex);
   const keepFrom = index === false ? idIn(line.firstKeptEntryId) : index;
-  // Newer versions hold a copy of the kept messages.
+  // Newer versions store a copy of the kept messages in `retainedTail`.
   const keepLast = Array.isArray(line.retainedTail) ? line.retainedTail.length : undefined;
   return { ...claims, compacts: { keepFrom, keepLast } };
 }
@@ -175,7 +175,7 @@ export const pi: Codec = {
 
     owns: (record) =>
       typeof record.type === 'string' &&
-      // Other tools link their events by `parentId` too. Their types have a dot, such as `user.message`.
+      // Other tools link their events by `parentId` too, but their types have a dot, such as `user.message`.
       !record.type.includes('.') &&
       'timestamp' in record &&
       ('parentId' in record ||

@@ -1,4 +1,4 @@
-// pi's `context_edit` lines, which replace the content of an earlier message or remove the message.
+// Reads pi's `context_edit` lines, which replace the content of an earlier message or remove the message.
 
 import type { LineClaims } from '#domain';
 import { membersOf, withMembers } from '#json';
@@ -19,7 +19,7 @@ export function warningOfEdit({ replacement }: Fields): string | undefined {
   return 'A context edit has no replacement that can be read, so the message that it edits is left out.';
 }
 
-/** The target's line with the content of the edit. pi leaves a message that has no content of its own as it is. */
+/** Returns the target line with the edit's content. Like pi, it skips message roles that have no content. */
 export function editedLine(target: string, edit: string): string {
   const content = membersIn(membersOf(edit).get('replacement')).get('content') ?? '[]';
   const { type, message } = fieldsIn(JSON.parse(target));

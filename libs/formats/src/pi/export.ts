@@ -1,4 +1,4 @@
-// A path as a log that pi resumes: each line hangs under the one before it.
+// Exports a path as a log that pi can resume, in which each line's parent is the line before it.
 
 import { randomBytes } from 'node:crypto';
 import {
@@ -17,7 +17,7 @@ import { systemMessageOf } from './prompt.js';
 
 export const newEntryId = (): string => randomBytes(4).toString('hex');
 
-/** The id of the last line of the conversation. In pi's tree, bookkeeping lines count too. */
+/** Returns the id of the conversation's last line. Metadata lines count, since they are nodes in pi's tree. */
 function leafAt(end: Entry): string | undefined {
   const counts = ({ messages: [message], compaction }: Entry): boolean =>
     message?.line?.id !== undefined &&
@@ -32,7 +32,7 @@ export class PiExport extends LogExport {
     return { unchanged, base: undefined, rest };
   }
 
-  /** Lines that are written as they came in would lack later edits, and later changes of the prompt. */
+  /** Rewrites the whole file if a message or the prompt has changed since `base`, as copied lines would be stale. */
   protected override planAfter(
     unchanged: readonly PlacedMessage[],
     base: Entry,
@@ -44,8 +44,8 @@ export class PiExport extends LogExport {
   }
 
   /**
-   * System lines are in no context, so a file that is written anew gets one from the state. It has the id
-   * of the first stored one, so that going back to it in pi is a rewind to the start of this path.
+   * Builds a system line from the state, since contexts omit the stored ones. It reuses the first stored system
+   * line's id, so that navigating back to it in pi is imported as a rewind to the start of this path.
    */
   private async systemLine(): Promise<Fields | undefined> {
     const { path, stamp } = this.path.head;
@@ -57,8 +57,8 @@ export class PiExport extends LogExport {
   }
 
   /**
-   * A summary is written before the lines that it has kept, but stored after them. Its last line takes the
-   * id of the last line that it stands for, so that going back to it in pi drops the kept lines here too.
+   * Returns ids for the summary's lines, which are exported before the kept lines but stored after them. The last
+   * takes the id of the last summarised line, so navigating back to it in pi also drops the kept lines here.
    */
   private idsInSummary(): (string | undefined)[] {
     const { compaction } = this.path.head.path.compacted ?? {};
@@ -70,8 +70,8 @@ export class PiExport extends LogExport {
   }
 
   /**
-   * pi resumes with the model of the last reply. A summary names none, so pi would fall back to its
-   * default: this line names the model of the last reply that pi wrote.
+   * Builds a line that selects the model of pi's last own reply. pi resumes with the last reply's model, so after
+   * a summary, which names none, it would otherwise fall back to its default.
    */
   private async modelLine(): Promise<Fields | undefined> {
     const { head } = this.path;
@@ -100,14 +100,14 @@ export class PiExport extends LogExport {
       const id = (isSummary ? summaryIds.shift() : undefined) ?? idIn(fields.id);
       const { role, provider } = fieldsIn(fields.message);
       if (role === 'assistant') namesModel = provider !== undefined;
-      // A second line with the same id would make the parents a loop.
+      // A repeated id would make a cycle of parents, so the line gets a new one.
       const isTaken = id !== undefined && taken.has(id);
       last = isTaken ? newEntryId() : id;
       if (last !== undefined) taken.add(last);
       const linked = withMembers(line, {
         ...(last !== idIn(fields.id) && { id: JSON.stringify(last) }),
         ...(time !== undefined && { timestamp: JSON.stringify(time) }),
-        // pi takes the prompt from a compaction, and from no line before it.
+        // pi reads the system prompt from a compaction line, and ignores system lines before it.
         ...(system &&
           fields.type === 'compaction' && { systemMessage: JSON.stringify(system.message) }),
         parentId: parent === undefined ? undefined : JSON.stringify(parent),

@@ -1,5 +1,5 @@
-// pi logs its prompt and tools as changes. Each system message may add to the prompt's opening text,
-// set or remove named sections, and add or remove tools. A compaction holds the result of all before it.
+// pi logs its system prompt and tools as a series of changes. Each system message may extend the opening text, set or
+// remove named sections, and add or remove tools. A compaction contains the result of all earlier changes.
 
 import { fieldsIn, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
 import type { Prompt } from '../core/log.js';
@@ -21,7 +21,7 @@ const byName = (items: readonly Fields[]): Map<unknown, Fields> =>
 
 const isSection = ({ name }: Fields): boolean => typeof name === 'string';
 
-/** In the state, the opening text is `{ text }`, and each section `{ name, text }`. */
+/** Applies a system message. The state stores opening text as `{ text }`, and sections as `{ name, text }`. */
 function systemAfter(before: readonly Fields[], { content, sections }: Fields): Fields[] {
   const opening = [...before.filter((part) => !isSection(part)), { text: textIn(content) }];
   const named = byName(before.filter(isSection));
@@ -46,7 +46,7 @@ export function promptAfter(line: Fields, before: Prompt): Prompt {
   return { system: systemAfter(system, message), tools: toolsAfter(tools, message) };
 }
 
-/** One system message that gives pi the prompt and the tools of a state. */
+/** Builds one system message that gives pi the system prompt and the tools of a state. */
 export function systemMessageOf({ system, tools }: Fields, timestamp: number): Fields {
   const parts = listIn(system).map((part) => (isFields(part) ? part : { text: part }));
   const opening = parts

@@ -1,11 +1,11 @@
-// The text that pi sends in the user's name for a summary, or for a command that the user ran.
+// Builds the user messages that pi sends for a summary, or for a shell command that the user ran.
 
 import { stringAt, stringIn, type Fields } from '../core/fields.js';
 import type { MessageView } from '../core/view.js';
 
 const told = (text: string): MessageView => ({ role: 'user', parts: [{ type: 'text', text }] });
 
-/** People read a short `label`, which leaves room in a preview. A provider is `sent` pi's own words. */
+/** People see the summary under a short `label`, which suits previews. Providers get pi's wording, `sent`. */
 const summaryView = (label: string, summary: string, sent: string): MessageView => ({
   ...told(`${label}:\n\n${summary}`),
   steps: [told(sent)],

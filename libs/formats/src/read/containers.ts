@@ -1,6 +1,6 @@
-// Files that are not text, but may have transcripts inside.
+// Recognises archives, compressed files and databases, which are not text but may contain transcripts.
 
-/** Each kind's mark, in Latin-1, and what to tell a caller who sends such a file as a transcript. */
+/** Each kind's magic bytes (as Latin-1), and the advice for a caller who uploads one as a transcript. */
 const CONTAINERS = {
   gzip: ['\x1f\x8b', 'is compressed with gzip. Unpack it first, or use "anabranch import"'],
   zstd: ['\x28\xb5\x2f\xfd', 'is compressed with zstd. Unpack it first, or use "anabranch import"'],
@@ -11,7 +11,7 @@ const CONTAINERS = {
   tar: ['ustar', 'is a tar archive. Unpack it, and import the folder'],
 } as const;
 
-/** The other kinds have their mark at the start. */
+/** The offset of tar's magic bytes. All other kinds have theirs at the start of the file. */
 const TAR_MARK_AT = 257;
 
 export type Container = keyof typeof CONTAINERS;

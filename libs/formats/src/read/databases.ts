@@ -3,7 +3,7 @@ import { CODECS } from '../registry/codecs.js';
 import { notATranscript } from './document.js';
 import { refuseUnsupportedDatabase } from './unsupported.js';
 
-/** The conversations in a tool's SQLite database, oldest first. */
+/** Lists the conversations in a tool's SQLite database, oldest first. */
 export function conversationsInDatabase(copy: DatabaseCopy): Iterable<StoredConversation> {
   const reader = CODECS.find(({ database }) => database?.owns(copy))?.database;
   if (reader) return reader.conversations(copy);
@@ -11,7 +11,7 @@ export function conversationsInDatabase(copy: DatabaseCopy): Iterable<StoredConv
   throw notATranscript('The file is a SQLite database, but not one that holds transcripts.');
 }
 
-/** Undefined unless some format completes this file from the files beside it. */
+/** Completes a file with data from the files beside it. Returns undefined if no format needs that. */
 export async function conversationAround(path: string): Promise<StoredConversation | undefined> {
   for (const codec of CODECS) {
     const conversation = await codec.withFilesBeside?.(path);

@@ -1,4 +1,3 @@
-// What a transcript says about itself: its title, its times, and what an import of it lacks.
 
 import { isoTime, type LogDescription } from '#domain';
 import { fieldsIn } from '../core/fields.js';
@@ -12,7 +11,7 @@ const LONGEST_TITLE_FROM_PROMPT = 80;
 const MOST_WARNINGS = 20;
 const NO_MESSAGES = 'The file has no messages, only records that no model is sent.';
 
-/** Gathers a transcript's description from its records, which must be added in order. */
+/** Collects a transcript's title, time range and import warnings. Its records must be added in order. */
 export class Description {
   private count = 0;
   private hasMessage = false;
@@ -23,7 +22,7 @@ export class Description {
   private latest = -Infinity;
   private readonly warned: Set<string>;
 
-  /** `givenTitle` is one that the tool keeps outside the file. */
+  /** `givenTitle` is a title that the tool stores outside the transcript file. */
   constructor(
     private readonly transcript: Transcript,
     givenTitle: string | undefined,
@@ -43,7 +42,7 @@ export class Description {
     if (warning !== undefined) this.warned.add(warning);
     this.addTime(codec?.timeOf?.(fields));
 
-    // A list of an API's messages is named well enough by its file. A tool names its files by ids.
+    // Only tools' files take a title from the first prompt, because their file names are just ids.
     const needsPrompt = codec?.kind === 'tool' && this.firstPrompt === undefined;
     const view = !this.hasMessage || needsPrompt ? viewOf(format, record) : undefined;
     this.hasMessage ||= view !== undefined;
@@ -51,7 +50,7 @@ export class Description {
       this.firstPrompt = excerpt(promptIn(view), LONGEST_TITLE_FROM_PROMPT) || undefined;
   }
 
-  /** Its title is the one that a person or the tool gave it, or else the start of its first prompt. */
+  /** The title and time range. The title is the user's, else the tool's, else the start of the first prompt. */
   get ofLog(): LogDescription | undefined {
     const named = [this.ownTitle, this.suggestedTitle].find((title) => title?.trim());
     const title = named === undefined ? this.firstPrompt : excerpt(named, LONGEST_TITLE);
@@ -75,7 +74,7 @@ export class Description {
   }
 }
 
-/** Editors attach the open file and the like as a block of text that is wholly inside a tag. */
+/** Whether the text is one tagged block, which is how editors attach context such as the open file. */
 const isAttached = (text: string): boolean => {
   const tag = /^\s*<(\w[\w-]*)>/.exec(text)?.[1] ?? '';
   return /.[_-]./.test(tag) && text.trimEnd().endsWith(`</${tag}>`);

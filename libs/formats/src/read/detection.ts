@@ -1,4 +1,4 @@
-// Tells the format of messages that came without one.
+// Detects the format of messages when the caller does not name one.
 
 import { DEFAULT_FORMAT } from '#domain';
 import type { Codec } from '../core/codec.js';
@@ -13,15 +13,15 @@ function commonest(votes: readonly (Codec | undefined)[]): Codec | undefined {
   return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
 }
 
-/** The format whose log has such a line. */
+/** Returns the codec whose log the record is a line of, if any. */
 export const logOf = (record: unknown): Codec | undefined =>
   isFields(record) ? CODECS.find(({ log }) => log?.owns(record)) : undefined;
 
-/** The format that a message looks like. Plain text looks like none in particular. */
+/** Returns the first codec that the message resembles. A plain text message resembles none. */
 export const resemblance = (message: unknown): Codec | undefined =>
   isFields(message) ? CODECS.find((codec) => codec.resembles?.(message)) : undefined;
 
-/** Whether it is a message or an item of some provider's or framework's API. */
+/** Whether the record is a valid message or item of some provider's or framework's API. */
 export function isApiMessage(record: unknown): boolean {
   if (!isFields(record)) return false;
   const look = resemblance(record);
@@ -29,7 +29,7 @@ export function isApiMessage(record: unknown): boolean {
   return ('role' in record || look?.kind === 'api') && APIS.some((api) => fits(api, record));
 }
 
-/** Whether it is a message of any format that is not a log. */
+/** Whether the record is a valid message of any format that is not a log. */
 export function isMessage(record: unknown): boolean {
   const look = resemblance(record);
   return (look !== undefined && !look.log && fits(look, record)) || isApiMessage(record);
@@ -41,7 +41,7 @@ function formatOfLog(records: readonly unknown[]): Codec | undefined {
   return byHeader ?? commonest(records.map(logOf));
 }
 
-/** `hints` name formats. They decide, in their order, where the messages fit several. */
+/** `hints` are format names in order of preference, used when the messages are valid in several formats. */
 export function detectFormat(
   messages: readonly unknown[],
   hints: readonly (string | undefined)[],
@@ -50,7 +50,7 @@ export function detectFormat(
   return codec ? (dialectThatPairs(codec, messages) ?? codec).name : DEFAULT_FORMAT;
 }
 
-/** A tool that builds on an API may answer calls in a way of its own. Read as the API's, they would seem unanswered. */
+/** Picks a tool's dialect of the API if, read as the plain API, some calls would seem to have no result. */
 function dialectThatPairs(api: Codec, messages: readonly unknown[]): Codec | undefined {
   if (api.kind !== 'api') return undefined;
   const dialect = CODECS.find((one) => one.dialectOf === api.name && one.document?.owns(messages));
@@ -71,8 +71,8 @@ function formatOfMessages(
   const fitsAll = (codec: Codec): boolean => messages.every((message) => fits(codec, message));
   const fitting = choices.filter(fitsAll);
 
-  // Frameworks accept plain API messages too. So a framework is chosen only if something points to
-  // it, and nothing points to an API that fits.
+  // Frameworks accept plain API messages too. So a framework is chosen only if a message or a hint suggests it, and no
+  // message resembles an API in which all of them are valid.
   const other =
     commonest(looks.filter((look) => look && look.kind !== 'api' && !look.log)) ??
     hints.find((hint) => hint !== undefined);
@@ -82,7 +82,7 @@ function formatOfMessages(
     if (isLikeliest || (!isApi && fitsAll(other))) return other;
   }
 
-  // When nothing fits, the likeliest format gives the most useful refusal.
+  // If the messages are valid in no format, the likeliest format gives the most useful error message.
   const ranked = fitting.length > 0 ? [...hints, ...looks, ...fitting] : [...looks, ...hints];
   const allowed = fitting.length > 0 ? fitting : choices;
   return ranked.find((codec) => codec !== undefined && allowed.includes(codec));

@@ -1,4 +1,4 @@
-// A transcript as one JSON document: an array of messages, or an object that holds one.
+// Reads a transcript that is one JSON document: an array of messages, or an object that contains one.
 
 import { LIMITS, Problem } from '#domain';
 import { elementsOf, hasMoreElementsThan, membersOf } from '#json';
@@ -10,16 +10,16 @@ import { detectFormat, isApiMessage, logOf, resemblance } from './detection.js';
 import { formatOfRequest, REQUEST_LISTS, stateOfRequest } from './requests.js';
 import { refuseUnsupportedJson } from './unsupported.js';
 
-/** Beside the lists of a request: SWE-agent writes `history`, and tau-bench `traj`. */
+/** The fields that may contain the messages. SWE-agent uses `history`, and tau-bench uses `traj`. */
 const MESSAGE_LISTS = [...REQUEST_LISTS, 'history', 'traj'];
-/** An object with more is a table, such as a vocabulary, that lay in a folder of transcripts. */
+/** An object with more fields is not a transcript, but a lookup table such as a tokenizer's vocabulary. */
 const MOST_FIELDS = 100_000;
 
 export interface ReadOptions {
   readonly format?: string;
-  /** Decides when the messages fit either chat format. */
+  /** The format to choose when the messages are valid in several. */
   readonly preferredFormat?: string;
-  /** Which of the runs of a file that holds several, from 0. */
+  /** The index, from 0, of the run to read from a file that contains several. */
   readonly run?: number;
 }
 
@@ -47,8 +47,8 @@ const holdsApiMessages = (value: unknown): boolean =>
   listsIn(value).some((list) => list.length > 0 && list.every(isApiMessage));
 
 /**
- * The format that has this kind of document as its own. A list of an API's messages outweighs the
- * fields beside it, which any program may have added, unless the format builds on that API.
+ * Finds the format whose document reader recognises the value. A list of valid API messages overrides that, as any
+ * program may add fields beside such a list, unless the format is a dialect of an API.
  */
 export function readerOf(value: unknown): { format: string; reader: DocumentReader } | undefined {
   const codec = CODECS.find(
@@ -76,7 +76,7 @@ export function readDocument(bytes: Uint8Array, options: ReadOptions): Document 
   const value = parsed(text);
   const own = options.format === OPAQUE ? undefined : readerOf(value);
   if (!own && options.format === undefined) refuseUnsupportedJson([value]);
-  // A list of an API's messages stays one if the caller says so, whichever tool saved it.
+  // The caller's format wins for a bare list or a list of API messages, whichever tool saved the file.
   const isOverruled =
     (options.format ?? own?.format) !== own?.format &&
     (list?.field === '' || holdsApiMessages(value));
@@ -93,7 +93,7 @@ const tooManyMessages = (): Problem =>
     `The file has more than ${LIMITS.messagesPerImport} messages. Save them as JSON Lines.`,
   );
 
-/** A file of settings with comments is not a damaged transcript. */
+/** Parses the file. Invalid JSON with no sign of messages, such as commented settings, is "not a transcript". */
 function parsed(text: string): unknown {
   try {
     return parseJson(text, 'The file');
@@ -125,13 +125,13 @@ function readOwn(
 }
 
 interface MessageList {
-  /** Empty if the document is the list itself. */
+  /** The field that contains the list. Empty if the document is the list itself. */
   readonly field: string;
   readonly text: string;
   readonly siblings: ReadonlyMap<string, string>;
 }
 
-/** The text has not been validated yet. If it is malformed, parsing it will say how. */
+/** Finds the list of messages in unvalidated text. Syntax errors are left for the later parse to report. */
 function listOf(document: string): MessageList | undefined {
   if (document.startsWith('[')) return { field: '', text: document, siblings: new Map() };
   try {

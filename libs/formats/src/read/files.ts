@@ -20,13 +20,13 @@ export async function bytesOf(file: ReadableFile): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-/** Enough of a file's first bytes to tell what kind of file it is. */
+/** Reads enough of a file's first bytes to tell what kind of file it is. */
 export const openingOf = (file: ReadableFile, bytes = 4096): Promise<Buffer> =>
   bytesOf(partOf(file, { start: 0, end: Math.min(file.size, bytes) }));
 
 const CHUNK_BYTES = 256 * 1024;
 
-/** The first `size` bytes of an open file. It reads by position, since a stream would close the file. */
+/** Wraps the first `size` bytes of an open file. It reads by position, since a stream would close the file. */
 export const readableFile = (handle: FileHandle, size: number): ReadableFile => ({
   size,
   async *chunks({ start, end } = { start: 0, end: size }) {

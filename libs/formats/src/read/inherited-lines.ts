@@ -6,10 +6,10 @@ import { linesIn, recordsOn } from '../json/json-lines.js';
 import { logOf } from './detection.js';
 import { partOf, type ReadableFile } from './files.js';
 
-/** A header is far shorter. A longer first line is a whole document, which need not be parsed here. */
+/** The longest first line to parse. Headers are far shorter, so a longer line must be a whole document. */
 const LONGEST_HEADER = 4 * 2 ** 20;
 
-/** Each record of a file of JSON Lines, with the number of bytes up to the end of its line. */
+/** Yields each record of a JSON Lines file, with the byte offset at which its line ends. */
 export async function* linesAndEnds(file: ReadableFile): AsyncGenerator<[Fields, number]> {
   let end = 0;
   for await (const line of linesIn(file.chunks())) {

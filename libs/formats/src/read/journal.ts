@@ -5,7 +5,7 @@ import { recordsIn } from '../json/json-lines.js';
 import type { Document } from './document.js';
 import type { ReadableFile } from './files.js';
 
-/** The conversation that is left when all the lines of a journal have been applied. */
+/** Replays every line of a journal file, and returns the resulting conversation. */
 export async function readJournal(
   file: ReadableFile,
   codec: Codec,

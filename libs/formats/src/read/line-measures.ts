@@ -1,4 +1,4 @@
-// What is known of a file's lines before any of them is parsed.
+// Counts and measures a file's lines without parsing them.
 
 import { LIMITS } from '#domain';
 import { checkFitsInHeap, MOST_CONTAINERS } from '../json/json-input.js';
@@ -7,13 +7,13 @@ import type { ReadableFile } from './files.js';
 
 interface Measures {
   readonly lines: number;
-  /** The first line that is over the limit. */
+  /** The number of the first line that exceeds the size limit of a message. */
   readonly tooLong?: number;
-  /** The last line before that which is long enough to fill the heap when it is parsed, or 0. */
+  /** The number of the last line before `tooLong` that is long enough to fill the heap if parsed, or 0. */
   readonly lastHeavy: number;
 }
 
-/** No line is held, as one may be the whole file. */
+/** Measures the lines without buffering them, because a single line may be the whole file. */
 export async function measure(file: ReadableFile): Promise<Measures> {
   let [lines, length, lastHeavy] = [0, 0, 0];
   for await (const chunk of file.chunks()) {

@@ -15,17 +15,17 @@ import { estimateMessage } from '../core/tokens.js';
 import type { MessageView, Part } from '../core/view.js';
 import { isMessage, logOf, resemblance } from './detection.js';
 
-/** All that an append needs to know of a message. */
+/** Everything that the append command needs to know about a message. */
 export interface Reading {
   readonly facts: MessageFacts;
   readonly claims?: LineClaims;
-  /** When the message says that it was written, in milliseconds since 1970. */
+  /** The message's own timestamp, in milliseconds since 1970. */
   readonly writtenAt?: number;
-  /** For a line that edits an earlier message: makes the edited message from the JSON texts of both lines. */
+  /** Set for a line that edits an earlier message. Builds the edited message from both lines' JSON texts. */
   readonly replacement?: (target: string, line: string) => { text: string; facts: MessageFacts };
-  /** The text of a merge patch that turns the `held` prompt into what this line makes of `base`. */
+  /** Applies the line to the prompt `base`, and returns a merge patch from the `current` prompt to the result. */
   readonly prompt?: (base: PromptPatches, held: PromptPatches) => string | undefined;
-  /** What a line of a log says of the state: a merge patch, and a checksum of each of its fields. */
+  /** The state fields that a log line sets: a merge patch, and in `told` a checksum of each field's value. */
   readonly settings?: {
     readonly patch: object;
     readonly told: Record<string, number>;
@@ -33,14 +33,14 @@ export interface Reading {
   };
 }
 
-/** Refuses a message that does not fit. `field` is where the request holds it. */
+/** Reads a message, and refuses it if it is invalid. `field` is its path in the request, for the error. */
 export function readMessage(format: string, message: unknown, field: string): Reading {
   const { mismatch, ...reading } = readAnyway(format, message);
   if (mismatch) throw refusal(format, message, field, mismatch);
   return reading;
 }
 
-/** A message that does not fit becomes one that no model is shown. */
+/** Reads a message without refusing it. An invalid one is marked with `mismatch`, and is sent to no model. */
 export function readAnyway(
   format: string,
   message: unknown,
@@ -56,8 +56,8 @@ export function readAnyway(
 }
 
 /**
- * For a record that no model is shown: what is wrong with it, or undefined if it is only bookkeeping.
- * A message of another format would otherwise pass for a kind of line that the log has gained.
+ * Explains why a record has no view, or returns undefined if it is just the log's own metadata. Without this
+ * check, a message in another format would be taken for a new kind of metadata line.
  */
 export function whyUnreadable(format: string, record: unknown): string | undefined {
   const { mismatch } = readAnyway(format, record);
@@ -94,7 +94,7 @@ function promptIn(patches: PromptPatches): Prompt {
   return { system: listOf('system'), tools: listOf('tools') };
 }
 
-/** Makes a reading's `prompt` function. Without a `line`, its patch only restores the `base` prompt. */
+/** Builds `Reading.prompt`. Without a `line`, the patch only restores the `base` prompt. */
 function promptBy(log: Log, line: Fields | undefined): Reading['prompt'] {
   return (base, held) => {
     const [before, current] = [promptIn(base), promptIn(held)];
@@ -117,7 +117,7 @@ function replacementBy({ name, log }: Codec): Reading['replacement'] {
   );
 }
 
-/** Without the calls that the message itself answers, and their results. */
+/** Returns the parts to pair with other messages, leaving out calls that this message itself answers. */
 function unpaired({ parts, steps }: MessageView): readonly Part[] {
   if (!steps) return parts;
   const last = steps.findLastIndex(({ role }) => role !== 'tool');
@@ -134,7 +134,7 @@ function pendingIdsOf(part: Part): readonly string[] {
 function factsOf({ joinsReplies }: Codec, view: MessageView): MessageFacts {
   const { role, parts } = view;
   const loose = unpaired(view);
-  // A loaded session keeps these arrays. Those that `flatMap` makes have room for 17.
+  // Loaded sessions keep these arrays. `slice` frees the spare capacity (17 slots) that `flatMap` allocates.
   const calls = loose.filter((part) => part.type === 'call').map(({ id, name }) => ({ id, name }));
   const results = loose.flatMap((part) => (part.type === 'result' ? part.ids : [])).slice();
   const byTool = loose.flatMap((part) => (part.type === 'result' ? (part.tool ?? []) : [])).slice();
@@ -145,7 +145,7 @@ function factsOf({ joinsReplies }: Codec, view: MessageView): MessageFacts {
     role,
     tokens: estimateMessage(parts),
     calls: calls.length > 0 ? calls : undefined,
-    // An approval is a tool message that answers nothing, and no cut may part it from its call.
+    // An approval is a tool message without results. An empty list stops a cut from separating it from its call.
     results: results.length + byTool.length > 0 || role === 'tool' ? results : undefined,
     resultsByTool: byTool.length > 0 ? byTool : undefined,
     pending: pending.length > 0 ? pending : undefined,
@@ -169,7 +169,7 @@ function refusal(format: string, message: unknown, at: string, mismatch: FormatM
   );
 }
 
-/** The user's lines before and after a summary. */
+/** The user messages that are placed before and after a summary. */
 const LINES = {
   merge: [
     'What did you find in the work that you did on the side?',
@@ -180,7 +180,7 @@ const LINES = {
 
 export type Occasion = keyof typeof LINES;
 
-/** The JSON text of the messages that a summary becomes. Stored, so rewording changes no past context. */
+/** Builds the JSON messages for a summary. They are stored, so rewording them changes no past context. */
 export function summaryMessages(
   format: string,
   summary: string,

@@ -1,4 +1,4 @@
-// The fields that stand beside the messages in the body of a request to a provider.
+// Converts between a session's state and the fields, other than the messages, of a provider's request body.
 
 import { membersOf, objectOf } from '#json';
 import { CODECS, findCodec } from '../registry/codecs.js';
@@ -9,7 +9,7 @@ const USUAL_NAMES = { messages: 'messages', system: 'system' };
 const namesOf = (format: string | undefined): typeof USUAL_NAMES =>
   findCodec(format)?.request?.names ?? USUAL_NAMES;
 
-/** The fields in which a request holds its messages. */
+/** The names of the fields in which the various APIs' requests list their messages. */
 export const REQUEST_LISTS: readonly string[] = [
   ...new Set([USUAL_NAMES.messages, ...CODECS.map(({ name }) => namesOf(name).messages)]),
 ];
@@ -17,7 +17,7 @@ export const REQUEST_LISTS: readonly string[] = [
 const formatWithList = (list: string): string | undefined =>
   CODECS.find(({ request }) => request?.names?.messages === list)?.name;
 
-/** The format that a request's other fields point to. `list` is the field that holds its messages. */
+/** Guesses a request's format from the name of its message `list` and from its other fields. */
 export const formatOfRequest = (
   list: string,
   siblings: ReadonlyMap<string, string>,
@@ -35,7 +35,7 @@ export function stateOfRequest(request: ReadonlyMap<string, string>, list: strin
   return objectOf(settings.length > 0 ? [...own, ['settings', objectOf(settings)]] : own);
 }
 
-/** A request body made from this state, as far as its first message. */
+/** Builds the start of a request body from a state, up to the `[` that opens its list of messages. */
 export function requestOpening(state: string, format: string | undefined): string {
   const { messages: list, system } = namesOf(format);
   const members = membersOf(state);
@@ -48,7 +48,7 @@ export function requestOpening(state: string, format: string | undefined): strin
   return objectOf([...fields, [list, '[']]).slice(0, -1);
 }
 
-/** The state with a request's fields in place of its own. Whatever no request holds is kept. */
+/** Replaces the state's model, system, tools and settings with those of `request`, and keeps the rest. */
 export function withRequestState(state: string, request: string): string {
   const kept = [...membersOf(state)].filter(
     ([name]) => ![...STATE_FIELDS, 'settings'].includes(name),

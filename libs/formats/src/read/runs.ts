@@ -1,4 +1,4 @@
-// A file that holds many conversations: as a JSON array of them, or with one on each line.
+// Splits a file of several conversations ("runs"), given as a JSON array or as one per line.
 
 import { LIMITS, Problem } from '#domain';
 import { elementRanges, type ByteRange } from '#json';
@@ -7,22 +7,22 @@ import { logOf } from './detection.js';
 import { isConversation, looksLikeMessage, readerOf } from './document.js';
 import { bytesOf, openingOf, partOf, type ReadableFile } from './files.js';
 
-/** More than one is looked at, so that a damaged or empty first run does not hide the others. */
+/** How many runs are inspected to detect the layout, so that one damaged or empty run cannot hide the rest. */
 const RUNS_SNIFFED = 10;
 
 interface Line extends ByteRange {
-  /** From 1. */
+  /** The line number, counting from 1. */
   readonly number: number;
   readonly opensJson: boolean;
 }
 
-/** `{` and `[`. */
+/** The bytes `{` and `[`. */
 const OPENERS = [0x7b, 0x5b];
 
 /** White space, and the bytes of a byte-order mark, are not content. */
 const isContent = (byte: number): boolean => byte > 0x20 && ![0xef, 0xbb, 0xbf].includes(byte);
 
-/** The lines that are not blank. */
+/** Yields the byte range of each line that is not blank. */
 async function* lineRanges(chunks: AsyncIterable<Buffer>): AsyncGenerator<Line> {
   let [offset, start, number] = [0, 0, 1];
   let first: number | undefined;
@@ -41,7 +41,7 @@ async function* lineRanges(chunks: AsyncIterable<Buffer>): AsyncGenerator<Line> 
   if (first) yield { start, end: offset, number, opensJson: OPENERS.includes(first) };
 }
 
-/** A line of prose could be a comment or what is left of a run, so the numbers of later runs would be a guess. */
+/** Refuses a line that is not JSON: it could be a comment or a damaged run, so run numbers would be a guess. */
 async function* runLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<ByteRange> {
   for await (const line of lineRanges(chunks)) {
     if (!line.opensJson) throw new SyntaxError(`line ${line.number} is no object or array`);
@@ -49,7 +49,7 @@ async function* runLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<ByteRang
   }
 }
 
-/** Undefined for a part that cannot be parsed. Importing it will say why. */
+/** Parses a part of a file, or returns undefined if it cannot. Importing that part later reports the reason. */
 async function valueOf(part: ReadableFile): Promise<unknown> {
   if (part.size > LIMITS.requestBytes) return undefined;
   const bytes = await bytesOf(part);
@@ -102,10 +102,10 @@ async function allOf(
   return runs;
 }
 
-/** Each run as a file of its own, or undefined if the file is not a list of runs. */
+/** Returns each run as a separate file, or undefined if the file is not a list of runs. */
 export async function runsIn(file: ReadableFile): Promise<ReadableFile[] | undefined> {
   const opening = (await openingOf(file)).toString().trimStart();
-  // In a document that is spread over lines, one line may happen to hold a whole conversation.
+  // A pretty-printed document is not split by line, though one of its lines may be a whole conversation.
   const lines = /^[^\n]*[[{,]\s*\n/.test(opening) ? [] : await firstOf(lineRanges(file.chunks()));
   if (lines.length > 1 && (await areRuns(file, lines))) return allOf(file, runLines(file.chunks()));
   if (opening.startsWith('[') && (await areRuns(file, await firstOf(elementRanges(file.chunks())))))
@@ -124,7 +124,7 @@ export function chooseRun<Run>(runs: readonly Run[], run: number | undefined): R
   );
 }
 
-/** The id that a run has in every export of its tool, if its format has one. */
+/** Returns the run's id, which stays the same across exports, if its format has one. */
 export async function idOfRun(run: ReadableFile): Promise<string | undefined> {
   const value = await valueOf(run);
   return readerOf(value)?.reader.idOf?.(value);

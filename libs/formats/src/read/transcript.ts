@@ -1,4 +1,4 @@
-// An uploaded file as a transcript, whether it is one JSON document or JSON Lines.
+// Opens an uploaded file as a transcript, whether it is one JSON document or JSON Lines.
 
 import { LIMITS, Problem } from '#domain';
 import type { Alternative } from '../core/document.js';
@@ -24,23 +24,22 @@ import { refuseUnsupportedJson, refuseUnsupportedText } from './unsupported.js';
 
 export interface TranscriptRecord extends Omit<LineRecord, 'value' | 'line'> {
   readonly value: unknown;
-  /** Its line or, in a document, its index. */
+  /** The line number in JSON Lines, or the index in a document's list of messages. */
   readonly line: number;
-  /** In a document that has alternatives. */
+  /** The message's id. Set only in a document that has alternatives. */
   readonly id?: string;
 }
 
-/** A document's optional fields are described at `Conversation`. */
+/** An opened transcript. The optional fields mean the same as in `Conversation`. */
 export interface Transcript {
   readonly format: string;
-  /** Where a document holds its messages. Undefined for JSON Lines. */
+  /** The document's field that contains the messages. Undefined for JSON Lines. */
   readonly field?: string;
   readonly state?: string;
   readonly title?: string;
   readonly time?: unknown;
   readonly alternatives?: readonly Alternative[];
   readonly warnings?: readonly string[];
-  /** Fields beside the messages that are not stored. */
   readonly ignored: readonly string[];
   records(
     onDamage?: (line: number, damage: Damage) => void,
@@ -49,7 +48,7 @@ export interface Transcript {
 
 const MiB = 2 ** 20;
 const LINES_SNIFFED = 1000;
-/** An array, or an object that goes on on the next line. */
+/** Matches the start of a JSON document: an array, or an object that continues on the next line. */
 const OPENS_DOCUMENT = /^\s*(\[\s*[{\]]|\{[ \t\r]*\n)/;
 
 export async function openTranscript(
@@ -68,8 +67,8 @@ export async function openTranscript(
 }
 
 /**
- * A log may have no messages yet. But if it has none that can be read, and some of its records are
- * not bookkeeping of its tool, then the conversation would be lost in silence.
+ * Refuses a log that has no readable message but has records that are not its tool's metadata, because importing
+ * it would silently lose the conversation. A log with only metadata is accepted.
  */
 async function refuseIfMisread(transcript: Transcript): Promise<void> {
   const { format, field } = transcript;
@@ -113,7 +112,7 @@ async function openWhole(file: ReadableFile, options: ReadOptions): Promise<Tran
   };
 }
 
-/** None if the file begins as one document does. */
+/** Parses the file's first lines. Returns [] if the file starts like a single JSON document. */
 async function firstRecords(file: ReadableFile, tooLong = Infinity): Promise<unknown[]> {
   for await (const chunk of file.chunks()) {
     if (tooLong === 1 || OPENS_DOCUMENT.test(chunk.toString('utf8', 0, 4096))) return [];
@@ -135,7 +134,7 @@ interface Opening {
   readonly isCertain: boolean;
 }
 
-/** Undefined if the file is not JSON Lines. It keeps no record, since one may take half the heap. */
+/** Detects the format from the first lines; undefined if not JSON Lines. Records may be huge, so none is kept. */
 async function openingOfLines(
   file: ReadableFile,
   tooLong: number | undefined,
@@ -157,7 +156,7 @@ async function formatOfLines(
 ): Promise<string> {
   if (given === undefined) {
     if (isCertain) return found;
-    // Plain text fits every API, so it takes the first tool call or image to tell them apart.
+    // Plain text is valid in every API, so look for the first message, such as a tool call, that tells them apart.
     for await (const { value } of recordsIn(file.chunks(), isApiMessage))
       if (isApiMessage(value) && resemblance(value))
         return detectFormat([value], [preferredFormat]);

@@ -1,21 +1,21 @@
-// Transcripts that are recognised but not read. Naming their tool helps more than "not a transcript",
-// and keeps one that resembles a supported format from being read as that.
+// Transcripts that are recognised but cannot be imported. Naming the tool is more helpful than "not a transcript", and
+// stops a file that resembles a supported format from being misread as that format.
 
 import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
 import { logOf } from './detection.js';
 
 export interface Unsupported {
-  /** Completes "The file is …". */
+  /** The words that complete the error message "The file is …". */
   readonly what: string;
   /** What the user can do instead, as a sentence. */
   readonly advice?: string;
-  /** Set for a file that lies beside the transcripts of a tool that is read. A folder's import passes over it. */
+  /** Set for a file that a supported tool keeps beside its transcripts. Importing a folder skips it. */
   readonly isSideFile?: true;
   /** Matches the first bytes of a text file. */
   readonly opening?: RegExp;
   /** Recognises a JSON document, the first elements of an array, or the first records of JSON Lines. */
   readonly json?: (records: readonly Fields[]) => boolean;
-  /** Tables that its SQLite database has. */
+  /** Recognises a SQLite database by these table names. */
   readonly tables?: readonly string[];
 }
 
@@ -32,12 +32,12 @@ const anyRecord =
 
 const matches = (pattern: RegExp, value: unknown): boolean => pattern.test(stringIn(value) ?? '');
 
-/** A Droid session of plain text alone is a valid log of pi, and reads correctly as one. */
+/** A Droid session with only plain text is also a valid pi log, and is imported correctly as one. */
 const isPlainText = ({ type, message }: Fields): boolean =>
   type !== 'compaction_state' &&
   listIn(fieldsIn(message).content).every((block) => fieldsIn(block).type === 'text');
 
-/** Claude Code's printed stream can be imported only if it repeats the prompts and has no messages of sub-agents. */
+/** Whether this is Claude Code's stream output in a form that cannot be imported: no prompts, or sub-agents. */
 function isPartialStream(records: readonly Fields[]): boolean {
   const isStream = records.some(
     (record) =>
@@ -54,7 +54,7 @@ export const UNSUPPORTED: readonly Unsupported[] = [
   { what: 'a chat history of Aider', opening: /^\s*# aider chat started at/ },
   {
     what: 'a thread of Amp',
-    // A thread without tool results is a valid list of Anthropic's messages.
+    // A thread without tool results is a valid list of Anthropic messages, so it is not refused.
     json: anyRecord(
       (thread) =>
         has(thread, 'v') &&
@@ -138,7 +138,7 @@ export const UNSUPPORTED: readonly Unsupported[] = [
   {
     what: 'a session of Goose',
     tables: ['sessions', 'messages', 'usage_ledger'],
-    // Its older logs are valid lists of messages as long as they hold no call.
+    // Goose's older logs are valid lists of messages unless they contain a tool call.
     json: anyRecord(
       (record) =>
         someHas(record.conversation, 'role', 'created') ||
@@ -156,7 +156,7 @@ export const UNSUPPORTED: readonly Unsupported[] = [
   },
   {
     what: 'a log of iFlow',
-    // Its lines are Claude Code's, but their parents mean something else.
+    // iFlow's lines look like Claude Code's, but their parent ids mean something else.
     json: anyRecord(
       (line) =>
         has(line, 'parentUuid') &&

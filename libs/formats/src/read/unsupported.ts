@@ -1,4 +1,4 @@
-// Refuses a file by its tool's name, if it is a transcript of a kind that is not read.
+// Refuses the transcripts of unsupported tools, with an error that names the tool.
 
 import { Problem } from '#domain';
 import { fieldsIn } from '../core/fields.js';

@@ -27,11 +27,11 @@ import { opencode } from '../opencode/codec.js';
 import { pi } from '../pi/codec.js';
 import { shareGpt } from '../sharegpt/codec.js';
 
-/** A message that resembles several formats, or fits several, is taken for the first of them. */
+/** Order matters: a message that resembles or is valid in several formats is assigned to the first. */
 export const CODECS: readonly Codec[] = [
   codex,
   claudeCode,
-  // Before pi, whose lines look like Copilot CLI's `abort` event.
+  // Copilot CLI must come before pi, which would also claim its `abort` event.
   copilotCli,
   pi,
   openClaw,
@@ -54,7 +54,7 @@ export const CODECS: readonly Codec[] = [
 
 const BY_NAME = new Map(CODECS.map((codec) => [codec.name, codec]));
 
-/** The format of JSON that no model is shown. It has no codec. */
+/** The format name for arbitrary JSON that is stored but never sent to a model. It has no codec. */
 export const OPAQUE = 'opaque';
 export const FORMATS: readonly string[] = [...[...BY_NAME.keys()].sort(), OPAQUE];
 
@@ -65,14 +65,14 @@ export const codecOf = (format: string): Codec => required(findCodec(format), 'c
 
 export const isLog = (format: string): boolean => findCodec(format)?.log !== undefined;
 
-/** Undefined for a message that no model is shown, such as an imported line that did not fit. */
+/** Returns a message's view, or undefined if the message is invalid or is never sent to a model. */
 export const viewOf = (format: string, message: unknown): MessageView | undefined =>
   ifItFits(() => findCodec(format)?.view(message));
 
 export const hasSignedReasoning = (message: unknown): boolean =>
   CODECS.some((codec) => codec.hasSignedReasoning?.(fieldsIn(message)));
 
-/** Every codec is asked, since a tool's messages may have been stored in the format of the API that it calls. */
+/** Unwraps a command's output. Tries every codec, as a tool's messages may be stored in its API's format. */
 export function commandOutputOf(result: string): CommandOutput {
   for (const codec of CODECS) {
     const output = codec.commandOutputIn?.(result);
@@ -81,7 +81,7 @@ export function commandOutputOf(result: string): CommandOutput {
   return { text: result };
 }
 
-/** A part as it is, or else the call and the result of a tool that the provider ran. */
+/** Expands an unknown block into the call and result of a provider-run tool. Other parts stay unchanged. */
 export function withHostedCall(part: Part): Part[] {
   const block = part.type === 'other' ? jsonIn(part.text) : undefined;
   const read = isFields(block) ? CODECS.flatMap((codec) => codec.hostedCallIn?.(block) ?? []) : [];
@@ -91,7 +91,7 @@ export function withHostedCall(part: Part): Part[] {
 export const processEndingsIn = (text: string): ProcessEnding[] =>
   CODECS.flatMap((codec) => codec.processEndingsIn?.(text) ?? []);
 
-/** The readers of scripts. As with commands' output, each is asked whatever the message's format. */
+/** The script readers of all codecs. Callers try each one, whatever the message's format. */
 export const SCRIPTS: readonly Scripts[] = CODECS.flatMap(({ scripts }) => scripts ?? []);
 
 export const fits = (codec: Codec, message: unknown): boolean =>

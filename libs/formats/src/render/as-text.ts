@@ -1,10 +1,10 @@
-// Calls and results that a provider is sent as text.
+// Converts to text the calls and results that cannot be sent to a provider as real calls and results.
 
 import type { Source } from '../core/source.js';
 import { textPart, type ResultPart } from '../core/view.js';
 import { rewritten, type Piece } from './pieces.js';
 
-/** The pieces of a message. A call that the model wrote in its text is put back into that text. */
+/** Splits a message into pieces. A call that the model wrote inside its text is put back into that text. */
 export function piecesOf(source: Source): Piece[] {
   const pieces: Piece[] = [];
   let followsCall = false;
@@ -29,7 +29,7 @@ export function asLastResult({ source, part }: Piece<ResultPart>): Piece<ResultP
 export const contentOfResult = ({ source, part }: Piece<ResultPart>): Piece[] =>
   part.parts.map((inner) => rewritten(source, inner));
 
-/** A result that came after its call's turn, for a user message. It must not read as the user's words. */
+/** Turns a result that arrived after its call's turn into user text, labelled as the tool's output. */
 export function lateResultAsText(result: Piece<ResultPart>, tool: string): Piece[] {
   const { isError, isRunning, ids } = result.part;
   const outcome = isRunning ? 'is still running' : isError ? 'has failed' : 'has finished';

@@ -1,4 +1,4 @@
-// Tool calls in a form that a provider takes.
+// Rewrites the names, ids and inputs of tool calls into forms that providers accept.
 
 import { LIMITS } from '#domain';
 import { nestsDeeperThan } from '#json';
@@ -10,7 +10,7 @@ const LONGEST_SUFFIX = 8;
 export const toolName = (name: string, longest: number): string =>
   name.replace(ODD, '_').slice(0, longest) || 'tool';
 
-/** Hands out ids. An id depends only on those before it, so a longer context starts the same. */
+/** Assigns unique, valid call ids. Each depends only on earlier ones, so ids are stable as a context grows. */
 export class CallIds {
   private readonly taken = new Set<string>();
   private readonly counts = new Map<string, number>();
@@ -42,7 +42,7 @@ function isObject(text: string): boolean {
   }
 }
 
-/** An input as the text of a JSON object. Free text, and JSON that was cut off, go inside one. */
+/** Returns a call's input as a JSON object's text. Free text and truncated JSON are wrapped as `{ input }`. */
 export function objectInput(input: string): string {
   if (input.trim() === '') return '{}';
   return isObject(input) ? input.trim() : JSON.stringify({ input });

@@ -13,14 +13,14 @@ export interface Media {
   readonly inline?: { readonly mediaType: string; readonly data: string };
 }
 
-/** Tools often call a JPEG a PNG, and Anthropic refuses an image that is not what it is called. */
+/** Detects an image's type from its bytes. Tools often label a JPEG as PNG, which Anthropic refuses. */
 function imageType(declared: string, data: string): string | undefined {
   const start = Buffer.from(data.slice(0, 16), 'base64').toString('latin1');
   for (const [type, pattern] of IMAGE_STARTS) if (pattern.test(start)) return type;
   return IMAGE_STARTS.has(declared) ? declared : undefined;
 }
 
-/** An image or a PDF that both providers can read, if the part is one. */
+/** Returns the part as an image or PDF that every provider accepts, or undefined if it is neither. */
 export function portableMedia({ kind, url }: MediaPart): Media | undefined {
   if (url === undefined || kind === 'audio') return undefined;
   if (/^https?:\/\//.test(url)) return { kind, url };

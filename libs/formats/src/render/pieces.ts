@@ -1,12 +1,12 @@
-// A conversation as every provider wants it: prompts, and replies that hold their calls' results.
+// The shape of a conversation that all providers need: prompts, and replies grouped with their tool results.
 
 import type { Source } from '../core/source.js';
 import type { CallPart, Part, ResultPart } from '../core/view.js';
 
-/** The `at` of a part that stands in for a stored one, and so has no block of its own. */
+/** The `at` of a piece that was rewritten, and so matches no block of the stored message. */
 const REWRITTEN = -1;
 
-/** The part at an index of a message's view. */
+/** One part of a stored message. `at` is its index among the parts of the message's view. */
 export interface Piece<Kind extends Part = Part> {
   readonly source: Source;
   readonly at: number;
@@ -14,9 +14,9 @@ export interface Piece<Kind extends Part = Part> {
 }
 
 export interface Call extends Piece<CallPart> {
-  /** The exact text, where the format has it as an object. */
+  /** The call's input, as its original JSON text if the format stores it as an object. */
   readonly input: string;
-  /** The call's result. If the call ran on and got several, this is the first. */
+  /** The call's result. If a long-running call has several, this is the first. */
   result?: Piece<ResultPart>;
 }
 
@@ -31,7 +31,7 @@ export interface Reply {
   readonly sources: Source[];
   pieces: (Piece | Call)[];
   calls: Call[];
-  /** The results that follow it, in their order. A late one answers a call of an earlier reply. */
+  /** The results that follow this reply, in order. A late result may belong to a call of an earlier reply. */
   readonly results: Map<Call, Piece<ResultPart>>;
 }
 
@@ -48,7 +48,7 @@ export const rewritten = <Kind extends Part>(source: Source, part: Kind): Piece<
   part,
 });
 
-/** The results after a reply, each with its call, and then its calls that have none. */
+/** Pairs a reply's results with their calls, in result order, and then lists the calls without a result. */
 export const byResult = ({ calls, results }: Reply): [Call, Piece<ResultPart> | undefined][] => [
   ...results,
   ...calls.filter(({ result }) => !result).map((call): [Call, undefined] => [call, undefined]),

@@ -13,6 +13,6 @@ function promptOf(state: string): unknown {
   return { system: systemBlocks(members.get('system')).map(unmarked), tools: new Set(tools) };
 }
 
-/** Whether two states are the same to a signature. The order of tools and keys, and cache markers, are not part of one. */
+/** Whether two states have the same prompt for signed reasoning. Tool order, key order and caching are ignored. */
 export const samePrompt = (a: string, b: string): boolean =>
   isDeepStrictEqual(promptOf(a), promptOf(b));

@@ -29,12 +29,12 @@ export type RepairKind = keyof typeof DETAILS;
 
 export interface Repair {
   readonly kind: RepairKind;
-  /** Null when it concerns the state, or the whole. */
+  /** The entry that was repaired, or null if the repair concerns the state or the whole request. */
   readonly entry: string | null;
   readonly detail: string;
 }
 
-/** How a context differs from what is stored: each kind once for each entry. */
+/** Collects the ways in which a rendered context differs from what is stored, once per kind and entry. */
 export class Repairs {
   private readonly made = new Map<string, Repair>();
 

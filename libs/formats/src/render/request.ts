@@ -2,7 +2,7 @@ import { membersOf, withMembers } from '#json';
 
 export type Provider = 'anthropic' | 'openai-chat';
 
-/** JSON text, and the entry that it was made from, unless that was the state. */
+/** A rendered message's JSON text, and the entry that it came from (null if it came from the state). */
 export interface Written {
   readonly entry: string | null;
   readonly text: string;
@@ -16,7 +16,7 @@ export interface ProviderRequest {
 }
 
 export interface RenderOptions {
-  /** For a reader of Anthropic's messages that knows only the roles `user` and `assistant`. */
+  /** Set if the consumer of the Anthropic messages accepts only the roles `user` and `assistant`. */
   readonly withoutSystemRole?: true;
 }
 
@@ -26,7 +26,7 @@ export const quoted = (text: string): string => JSON.stringify(text);
 
 export const textBlock = (text: string): string => JSON.stringify({ type: 'text', text });
 
-/** The very same text, if the object has no other fields. */
+/** Removes all but the given fields from a JSON object. Returns the same text if there is nothing to remove. */
 export function withOnly(object: string, fields: readonly string[]): string {
   const others = [...membersOf(object).keys()].filter((name) => !fields.includes(name));
   return withMembers(object, Object.fromEntries(others.map((name) => [name, undefined])));

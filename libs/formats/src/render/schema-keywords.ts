@@ -1,10 +1,10 @@
-// Rewrites the keywords of older or looser schema dialects as JSON Schema 2020-12, which providers check.
+// Rewrites keywords of older or looser schema dialects as JSON Schema 2020-12, which providers validate against.
 
 import { arrayOf, membersOf, withMembers } from '#json';
 import { elementsIn, membersIn } from '../json/lenient.js';
 import { quoted } from './request.js';
 
-/** Each level reads the text below it again, so the depth is bounded to keep the time linear. */
+/** Each level rescans the text nested inside it, so the depth is limited to keep the time linear. */
 const DEEPEST = 32;
 
 const HOLD_ONE_SCHEMA = ['items', 'additionalProperties', 'contains', 'not', 'if', 'then', 'else'];
@@ -15,7 +15,7 @@ const TYPES = new Map<string, string>([
   ...['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'].map(
     (type) => [type, type] as const,
   ),
-  // Python's names, which schemas that are made from a function's signature often have.
+  // Python's type names, which are common in schemas that were generated from a function's signature.
   ['dict', 'object'],
   ['list', 'array'],
   ['tuple', 'array'],
@@ -28,7 +28,7 @@ const TYPES = new Map<string, string>([
 type Members = ReadonlyMap<string, string>;
 type Changes = Record<string, string | undefined>;
 
-/** Undefined, which allows any value, if one of the types is unknown. */
+/** Normalises a `type` keyword. Returns undefined, which allows any value, if one of its types is unknown. */
 function validType(json: string | undefined): string | undefined {
   if (json === undefined) return undefined;
   const given: unknown[] = [JSON.parse(json)].flat();
@@ -88,10 +88,10 @@ function withValidChildren(schema: string, valid: (child: string) => string): st
   return withMembers(schema, changes);
 }
 
-/** The very same text, if it is valid. With `needsItems`, every array says what it holds. */
+/** Normalises a schema; a valid one is returned unchanged. With `needsItems`, every array gets `items`. */
 export function withValidKeywords(schema: string, needsItems: boolean, depth = 0): string {
   if (schema === 'true' || schema === 'false' || depth === DEEPEST) return schema;
-  // A property that is only the name of a type means a schema of that type.
+  // A schema that is just a type's name, such as `"string"`, is shorthand for a schema of that type.
   const object = schema.startsWith('{') ? schema : `{"type":${schema}}`;
   const members = membersOf(object);
   const type = validType(members.get('type'));

@@ -1,5 +1,5 @@
-// The schema of a tool's input, in a form that a provider takes. One bad schema gets the whole request
-// refused. What has to be taken out of a schema is told to the model in its description.
+// Rewrites a tool's input schema into a form that a provider accepts, since one bad schema fails the whole request. Any
+// constraint that has to be removed is explained to the model in the schema's description.
 
 import { arrayOf, compact, membersOf, objectOf, withMembers } from '#json';
 import { stringIn } from '../core/fields.js';
@@ -21,7 +21,7 @@ interface Shape {
   readonly required: readonly string[];
 }
 
-/** A property that the shapes describe differently gets all their descriptions, under `keyword`. */
+/** Merges shapes. If they give one property different schemas, those are combined under `keyword`. */
 function combined(shapes: readonly Shape[], keyword: 'allOf' | 'anyOf'): Shape {
   const variants = new Map<string, Set<string>>();
   const timesRequired = new Map<string, number>();
@@ -40,7 +40,7 @@ function combined(shapes: readonly Shape[], keyword: 'allOf' | 'anyOf'): Shape {
   };
 }
 
-/** The properties of a schema, with those of its branches and of the definitions that they refer to. */
+/** Collects a schema's properties, including those from `allOf`, `anyOf`, `oneOf` and `$ref`. */
 function flattened(root: string): Shape {
   const unvisited = new Map<unknown, string>();
   for (const section of ['$defs', 'definitions'])
@@ -86,7 +86,7 @@ function withPlainTop(schema: string, refused: readonly string[]): string {
   return withNote(plain, `The input must also match this schema: ${compact(objectOf(removed))}`);
 }
 
-/** A property is not renamed, since the caller's code would not know the new name. */
+/** Moves properties with refused names into the description. Renaming them would break the caller's code. */
 function withAcceptedNames(schema: string): string {
   const properties = [...membersIn(membersOf(schema).get('properties'))];
   const refused = properties.filter(([name]) => !ANTHROPIC_PROPERTY.test(name));
@@ -98,7 +98,7 @@ function withAcceptedNames(schema: string): string {
   return withNote(open, `The input has these properties too: ${compact(objectOf(refused))}`);
 }
 
-/** The very same text, if the provider takes it. */
+/** Returns a schema that the provider accepts, which is the same text if no change is needed. */
 export function schemaFor(provider: Provider, given: string | undefined): string {
   if (!given?.startsWith('{')) return ANY_INPUT;
   const object = withMembers(given, { type: '"object"' });

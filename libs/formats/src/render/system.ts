@@ -1,4 +1,4 @@
-// The `system` of a state: a string, or a list of strings, blocks or messages.
+// Reads the `system` field of a state, which is a string or a list of strings, blocks or messages.
 
 import { arrayOf, elementsOf, membersOf } from '#json';
 import { fieldsIn, stringIn } from '../core/fields.js';
@@ -12,7 +12,7 @@ export function systemText(value: unknown): string {
   return stringIn(text) ?? (content === undefined ? '' : systemText(content));
 }
 
-/** Anthropic's text blocks, as JSON text. */
+/** Converts a state's `system` field to Anthropic text blocks, each as JSON text. */
 export function systemBlocks(given = 'null'): string[] {
   return (given.startsWith('[') ? [...elementsOf(given)] : [given]).flatMap((element) => {
     const value: unknown = JSON.parse(element);
@@ -23,7 +23,7 @@ export function systemBlocks(given = 'null'): string[] {
   });
 }
 
-/** `orders` are the blocks of the system messages that the conversation starts with. */
+/** Builds the request's `system` from the state's, followed by the blocks of any leading system messages. */
 export function anthropicSystem(
   given: string | undefined,
   orders: readonly string[],

@@ -8,9 +8,9 @@ import type { Piece, Turn } from './pieces.js';
 
 export interface ToolChange {
   readonly adds: boolean;
-  /** Undefined for the tools of an MCP server, which only Anthropic knows. */
+  /** The tool's name. Undefined for the tools of an MCP server, whose names only Anthropic knows. */
   readonly name: string | undefined;
-  /** The JSON text of a tool that the change itself defines. */
+  /** The JSON text of the tool's definition, if the change includes one. */
   readonly definition: string | undefined;
 }
 

@@ -1,4 +1,4 @@
-// The tools of a state, in one provider's shape, whichever they were given in.
+// Converts a state's tool definitions, in any provider's shape, to the shape that one provider needs.
 
 import { membersOf, objectOf, withMembers } from '#json';
 import { fieldsIn, isFields, stringIn } from '../core/fields.js';
@@ -14,7 +14,7 @@ export type { Provider };
 export const LONGEST_NAME = { anthropic: 128, 'openai-chat': 64 } as const;
 
 const SCHEMA_FIELD = { anthropic: 'input_schema', 'openai-chat': 'parameters' } as const;
-/** A call with free text as its input is sent as `{"input": …}`. */
+/** The schema for a tool that takes free text, whose calls are sent as `{"input": …}`. */
 const TEXT_INPUT =
   '{"type":"object","properties":{"input":{"type":"string"}},"required":["input"]}';
 /** Anthropic's built-in tools have a date in their type. */
@@ -46,7 +46,7 @@ function toolFor(provider: Provider, text: string, repairs: Repairs): Tool | und
   const field = SCHEMA_FIELD[provider];
   const isOwn = provider === 'anthropic' ? 'input_schema' in tool : isWrapped && 'type' in tool;
   if (isOwn) {
-    // Strict mode takes only a subset of JSON Schema, which a mended schema may be outside of.
+    // `strict` is dropped because it allows only a subset of JSON Schema, which a repaired schema may exceed.
     const mended = isMended && members.has(field) && { [field]: accepted, strict: undefined };
     const inner = withMembers(definition, { ...renamed, ...mended });
     return { name, text: isWrapped ? withMembers(text, { [type]: inner }) : inner };
@@ -60,13 +60,13 @@ function toolFor(provider: Provider, text: string, repairs: Repairs): Tool | und
   return { name, text: provider === 'anthropic' ? converted : wrapped };
 }
 
-/** The Responses API groups tools in namespaces, which these providers do not have. */
+/** Flattens a tool namespace of the Responses API, because other APIs have no namespaces. */
 function withoutNamespace(text: string): string[] {
   const members = membersIn(text);
   return members.get('type') === '"namespace"' ? elementsIn(members.get('tools')) : [text];
 }
 
-/** `changes` are those that the conversation made, for a provider that cannot be told of them in a message. */
+/** `changes` are applied to the list, for a provider that cannot add or remove tools mid-conversation. */
 export function toolsFor(
   provider: Provider,
   tools: string | undefined,

@@ -1,4 +1,4 @@
-// Puts messages of any format in the order that every provider wants: each reply, then its results.
+// Arranges messages of any format in the order that all providers require: each reply, then its tool results.
 
 import { resultsIn, WaitingCalls } from '../shared/pairing.js';
 import type { Source } from '../core/source.js';
@@ -14,7 +14,7 @@ const isResult = (piece: Piece): piece is Result => piece.part.type === 'result'
 
 const joinsReplies = ({ codec }: Source): boolean => codec.joinsReplies === true;
 
-/** An aborted reply with calls is judged later, by whether they ran. */
+/** Such a reply is always dropped. For an aborted reply with calls, `finishReply` checks whether they ran. */
 const isBrokenOff = ({ view }: Source): boolean =>
   view.aborted === true && !view.parts.some(({ type }) => type === 'call');
 
@@ -22,7 +22,7 @@ const isBrokenOff = ({ view }: Source): boolean =>
 const isSubstantial = (part: Part): boolean =>
   part.type === 'call' || (part.type === 'text' && !isBlank(part.text));
 
-/** The last reply, and its calls that wait for a result. */
+/** The most recent reply, with its calls that are still waiting for a result. */
 class OpenReply {
   readonly reply: Reply = {
     role: 'assistant',
@@ -49,8 +49,8 @@ class OpenReply {
   }
 
   /**
-   * A writer that stopped with calls open, and was then shown them closed, has begun another reply. If
-   * one of them is still answered, the writer had only gone on.
+   * Whether `source` starts a new reply although this one has open calls, as when an agent resumes after an
+   * interruption. If one of those calls is among the `upcoming` results, it is still the same reply.
    */
   isAbandonedBy({ view }: Source, coming: ReadonlySet<string>): boolean {
     const { sources, calls } = this.reply;
@@ -59,7 +59,7 @@ class OpenReply {
   }
 }
 
-/** For each message of a reply, the ids that the results straight after that reply answer. */
+/** Maps each assistant message to the ids of the calls that are answered directly after its reply. */
 function comingResults(sources: readonly Source[]): Map<Source, ReadonlySet<string>> {
   const coming = new Map<Source, ReadonlySet<string>>();
   let ids = new Set<string>();
@@ -79,7 +79,7 @@ function comingResults(sources: readonly Source[]): Map<Source, ReadonlySet<stri
 const stepsOf = (source: Source): Source[] =>
   source.view.steps?.map((view) => ({ ...source, view })) ?? [source];
 
-/** The exact text of each call's input. A codec lists them for a whole message, across its steps. */
+/** Maps each call to its input's original text. A codec lists inputs per message, across all its steps. */
 function exactInputsIn(messages: readonly Source[]): Map<Part, string> {
   const inputs = new Map<Part, string>();
   for (const { view, codec, text } of messages) {
@@ -98,12 +98,12 @@ function exactInputsIn(messages: readonly Source[]): Map<Part, string> {
 class Arranger {
   readonly turns: Turn[] = [];
   private open: OpenReply | undefined;
-  /** The last reply that is sure to be sent. A late result follows it. */
+  /** The last reply that is certain to be sent. Late results are placed after it. */
   private lastSent: Reply | undefined;
   private isReplying = false;
-  /** Results that a log has before their calls, by id. */
+  /** Results that appear in the log before their calls, by call id. */
   private readonly early = new Map<string, Result>();
-  /** Calls whose latest result says that more will follow, by id. */
+  /** Calls whose latest result says that they are still running, by call id. */
   private readonly running = new Map<string, Call>();
 
   constructor(
@@ -143,7 +143,7 @@ class Arranger {
       const result = results.get(part);
       if (result) instead.set(result, this.place(result, result.at > firstOther));
     }
-    // Beside its results, a tool's message may hold an approval, which is not for the model.
+    // A tool message may contain an approval as an `other` part, which is not meant for the model.
     const rest = pieces.flatMap(
       (piece) =>
         instead.get(piece) ?? (role === 'tool' && piece.part.type === 'other' ? [] : piece),
@@ -157,7 +157,7 @@ class Arranger {
     return this.turns.filter((turn) => turn.role !== 'assistant' || settle(turn, this.repairs));
   }
 
-  /** Puts a result after its reply. Where it cannot be a result, returns the pieces to send in its place. */
+  /** Attaches a result to its reply. If it cannot be sent as a result, returns the pieces to send instead. */
   private place(result: Result, followsText: boolean): readonly Piece[] {
     const { source, part } = result;
     const [id = ''] = part.ids;
@@ -177,7 +177,7 @@ class Arranger {
         this.repairs.add('changed_result', source);
         return lateResultAsText(result, tool);
       }
-      // One turn holds one result for a call, so a newer one takes the place of an older one.
+      // A turn may have only one result per call, so a newer result replaces an older one.
       const older = reply.results.get(call);
       if (older) this.repairs.add('dropped_result', older.source);
       reply.results.set(call, result);
@@ -205,7 +205,7 @@ class Arranger {
   }
 }
 
-/** `mayRunOn` says whether the provider takes more than one result for a call. */
+/** Groups messages into turns. `allowsManyResults` says if the provider accepts several results for a call. */
 export function turnsOf(
   messages: readonly Source[],
   repairs: Repairs,
@@ -223,14 +223,14 @@ export function turnsOf(
   return arranger.finish();
 }
 
-/** A call that only speaks to the user has done its work without a result, so it is sent as its words. */
+/** Turns an unanswered call that only addresses the user, such as a final answer, into plain text. */
 function asWordsIfUnanswered(piece: Piece, repairs: Repairs): Piece {
   if (!isCall(piece) || piece.result || !piece.part.needsNoResult) return piece;
   repairs.add('changed_call', piece.source);
   return rewritten(piece.source, { type: 'text', text: piece.part.said ?? piece.input });
 }
 
-/** False for a reply that is left out. One whose tools have run stays, even if it was interrupted. */
+/** Records a reply's repairs. Returns false to drop it, which happens if it was aborted and no tool ran. */
 function settle(reply: Reply, repairs: Repairs): boolean {
   const { sources, results } = reply;
   if (results.size === 0 && sources.every(({ view }) => view.aborted)) {

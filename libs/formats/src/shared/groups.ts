@@ -1,4 +1,4 @@
-/** As `Map.groupBy`, which Node.js 20 lacks. */
+/** A substitute for `Map.groupBy`, which Node.js 20 lacks. */
 export function groupBy<Item, Key>(
   items: readonly Item[],
   keyOf: (item: Item) => Key,

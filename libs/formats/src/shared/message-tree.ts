@@ -1,4 +1,4 @@
-// A conversation whose messages name their parents, as its current path and its other versions.
+// Splits a tree of messages, linked by parent ids, into the current conversation and its other versions.
 
 import { quote } from '#domain';
 import type { Alternative, Conversation, DocumentMessage } from '../core/document.js';
@@ -8,11 +8,11 @@ import { idIn } from '../core/lines.js';
 
 export interface TreeNode {
   readonly id: string;
-  /** Undefined for a root. */
+  /** The parent's id, or undefined for a root. */
   readonly parent: string | undefined;
-  /** The exact JSON text of its message. A node without one only links the nodes around it. */
+  /** The original JSON text of the node's message. A node without a message only links other nodes. */
   readonly text: string | undefined;
-  /** In milliseconds. Of several versions of a message, the newest is taken to be the current one. */
+  /** The creation time in milliseconds. Among versions of a message, the newest is assumed to be current. */
   readonly time: number | undefined;
 }
 
@@ -42,7 +42,7 @@ function pathTo(known: Nodes, last: TreeNode | undefined): TreeNode[] {
   return path;
 }
 
-/** Each node's children, in the order of `nodes`. The roots are the children of `undefined`. */
+/** Maps each node to its children, in the order of `nodes`. The roots are listed under `undefined`. */
 function childrenOf(
   nodes: readonly TreeNode[],
   known: Nodes,
@@ -57,8 +57,8 @@ function childrenOf(
 }
 
 /**
- * `current` is the id of the last message of the version that the tool would go on from. `field` is
- * where the document holds the nodes.
+ * Splits the tree into paths. `current` is the id of the message that the tool would continue from. `field` names
+ * the document's field that contains the nodes, for error messages.
  */
 export function pathsOf(
   given: readonly TreeNode[],
@@ -74,7 +74,7 @@ export function pathsOf(
   const onPath = new Set(isNamed ? named : pathTo(known, leaves.at(-1)));
 
   const pending: { first: TreeNode; parent: string | undefined }[] = [];
-  /** Follows one version to its end, and queues those that leave it. */
+  /** Follows one version to its end, and queues the versions that branch off it. */
   function follow(
     first: readonly TreeNode[],
     parent: string | undefined,

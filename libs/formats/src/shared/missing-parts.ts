@@ -1,11 +1,11 @@
-// Warnings about the parts of a document's messages that a context cannot give to a model.
+// Warnings about content in an imported document that cannot be sent to a model.
 
 import { quote } from '#domain';
 import type { MessageView, Part } from '../core/view.js';
 
 const MEDIA = { image: 'images', audio: 'recordings', file: 'attached files' } as const;
 
-/** One sentence for each kind of media that is only referred to, and each type of block that is not known. */
+/** Returns a warning for each kind of media whose bytes are missing, and for each unknown block type. */
 export function missingIn(parts: readonly Part[]): string[] {
   const warnings = parts.flatMap((part): string | string[] => {
     if (part.type === 'result') return missingIn(part.parts);
@@ -17,6 +17,6 @@ export function missingIn(parts: readonly Part[]): string[] {
   return [...new Set(warnings)];
 }
 
-/** As `missingIn`, for all that a provider is sent of a message. */
+/** Like `missingIn`, for every part of a message that is sent to a provider. */
 export const missingInMessage = (view: MessageView | undefined): string[] =>
   (view?.steps ?? [view]).flatMap((step) => missingIn(step?.parts ?? []));

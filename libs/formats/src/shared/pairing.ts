@@ -9,7 +9,7 @@ export class WaitingCalls<Call> {
     this.queue.add(part, call);
   }
 
-  /** Takes the calls that the result answers. */
+  /** Removes and returns the calls that the result answers. */
   answer({ ids, tool }: ResultPart): Call[] {
     const calls =
       tool === undefined ? ids.map((id) => this.queue.takeById(id)) : [this.queue.takeByTool(tool)];
@@ -17,7 +17,7 @@ export class WaitingCalls<Call> {
   }
 }
 
-/** The results among some parts, in the order in which they choose their calls: those with ids first. */
+/** Returns the results among `parts` in the order in which to pair them with calls: those with ids first. */
 export function resultsIn(parts: readonly Part[]): ResultPart[] {
   const results = parts.filter((part) => part.type === 'result');
   return results.sort((a, b) => Number(a.tool !== undefined) - Number(b.tool !== undefined));

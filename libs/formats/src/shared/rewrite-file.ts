@@ -2,7 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 
-/** Replaces a file with lines that may be read from that same file. A failure leaves it as it was. */
+/** Replaces a file with lines that may be streamed from that same file. A failure leaves the file unchanged. */
 export async function rewriteFile(file: string, lines: AsyncIterable<string>): Promise<void> {
   const draft = `${file}.part`;
   try {

@@ -1,11 +1,11 @@
-/** No conversation is older, and a count of seconds reaches this number only in the year 5138. */
+/** March 1973 in milliseconds. A smaller number is read as seconds, which reach it only in the year 5138. */
 const EARLIEST_MILLIS = 1e11;
 const LATEST_MILLIS = Date.UTC(9999, 0);
 const WITHOUT_OFFSET = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?$/;
 
 /**
- * A time as tools write it: in ISO 8601, or as seconds or milliseconds since 1970. One without an
- * offset is read as UTC, so that the server's own time zone changes nothing.
+ * Converts ISO 8601 text, or seconds or milliseconds since 1970, to milliseconds. A time without an offset is read
+ * as UTC, so that the result does not depend on the server's time zone.
  */
 export function toMillis(time: unknown): number | undefined {
   let millis = NaN;

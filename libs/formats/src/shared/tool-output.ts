@@ -1,12 +1,12 @@
-// Views of tool output that does not pair with calls one to one, as providers require.
+// Builds views for tool output that lacks the one-to-one pairing with calls that providers require.
 
 import { textOf, type MessageView, type Part, type ResultPart } from '../core/view.js';
 
 const SEE_LAST = 'The output of this call is part of the result of the last call in this turn.';
 
 /**
- * Output that answers no call. Providers take it only as a user's message. For everything else it
- * stays a tool's, so that it is not mistaken for a prompt.
+ * The view of output that answers no call. Providers accept it only as a user message, but everywhere else it
+ * keeps the role `tool`, so that it is not mistaken for a prompt.
  */
 export const outputWithoutCall = (parts: readonly Part[]): MessageView => ({
   role: 'tool',
@@ -14,7 +14,7 @@ export const outputWithoutCall = (parts: readonly Part[]): MessageView => ({
   steps: [{ role: 'user', parts }],
 });
 
-/** One output for several calls. Only the last call gets it, so that a model is not sent it many times. */
+/** Makes a result for each of several calls that share one output. Only the last result carries the output. */
 export const sharedResults = (
   ids: readonly string[],
   parts: readonly Part[],
@@ -26,7 +26,7 @@ export const sharedResults = (
       : { type: 'result', ids: [id], isError: false, parts: [{ type: 'text', text: SEE_LAST }] },
   );
 
-/** A reply that holds its own results. A step in the role `user` is output that answers no call. */
+/** The view of a reply that contains its own tool results. A `user` step is output that answers no call. */
 export function replyInSteps(given: readonly MessageView[]): MessageView {
   const steps = given.filter(({ parts }) => parts.length > 0);
   const parts = steps.flatMap((step): readonly Part[] =>
@@ -38,6 +38,6 @@ export function replyInSteps(given: readonly MessageView[]): MessageView {
   return { role: 'assistant', parts, steps: isPlain ? undefined : steps };
 }
 
-/** No part for a value that is not a string, or is blank. */
+/** Wraps a string in a part. Returns [] if the value is blank or not a string. */
 export const textParts = (text: unknown, type: 'text' | 'reasoning' = 'text'): Part[] =>
   typeof text === 'string' && text.trim() !== '' ? [{ type, text }] : [];

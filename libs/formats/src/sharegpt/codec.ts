@@ -1,4 +1,4 @@
-// One conversation of a data set in ShareGPT's format, with the fields that LLaMA-Factory and Hermes add.
+// The codec for ShareGPT-style data sets, including the fields that LLaMA-Factory and Hermes add.
 
 import { LIMITS } from '#domain';
 import { elementsOf, membersOf, nestsDeeperThan, withMembers } from '#json';
@@ -24,11 +24,11 @@ const MEDIA_FIELDS = ['image', 'images', 'video', 'videos', 'audio', 'audios'];
 const isTurn = (turn: Fields): boolean =>
   'value' in turn && kindOf({ from: turn.from }) !== undefined;
 
-/** Goose's export has a `conversation` too, whose messages are marked by `created` and have other blocks. */
+/** Also accepts `role` and `content` turns, except those with `created`, which come from Goose's export. */
 const isAnyTurn = (turn: Fields): boolean =>
   isTurn(turn) || ('content' in turn && !('created' in turn) && kindOf(turn) !== undefined);
 
-/** Turns in a `messages` list are this format's only if they have `from`. Otherwise they are an API's. */
+/** Returns the field that contains the turns. A `messages` list counts only if its turns have `from`. */
 function listOf(document: Fields): string | undefined {
   const turnsIn = (name: string): Fields[] => listIn(document[name]).map(fieldsIn);
   if (turnsIn('messages').some(isTurn)) return 'messages';
@@ -40,8 +40,8 @@ const isOutput = (turn: Fields | undefined): boolean =>
   turn !== undefined && ['result', 'output'].includes(kindOf(turn) ?? '');
 
 /**
- * A turn is read without its neighbours, and a tool's output does not say which call it answers. So
- * where that is not the usual case, as after parallel calls, the stored turn gains `tool_call_ids`.
+ * Adds `tool_call_ids` to each tool output whose calls differ from the default, as after parallel calls.
+ * ShareGPT's outputs do not name their calls, and a stored turn is later read without its neighbours.
  */
 function paired(turns: readonly Fields[], texts: readonly string[]): DocumentMessage[] {
   let calls: string[] = [];
@@ -60,7 +60,7 @@ function paired(turns: readonly Fields[], texts: readonly string[]): DocumentMes
   });
 }
 
-/** Data sets usually hold the list of tools as JSON inside a string. */
+/** Returns the JSON text of the list of tools, which data sets usually encode inside a string. */
 function toolsIn(tools: unknown, exact: string | undefined): string | undefined {
   if (isAbsent(tools) || tools === '') return undefined;
   const text = stringIn(tools)?.trim() ?? exact ?? '';
@@ -73,7 +73,7 @@ function read(text: string, value: unknown): Conversation {
   const [document, members] = [fieldsIn(value), membersOf(text)];
   const field = listOf(document) ?? '';
   const turns = listIn(document[field]).map(fieldsIn);
-  // A system turn takes the place of the `system` field.
+  // A leading system turn takes precedence over the `system` field.
   const systemField = 'system' in document ? 'system' : 'system_prompt';
   const hasSystem = kindOf(turns[0] ?? {}) !== 'system' && Boolean(document[systemField]);
   const state = withMembers('{}', {

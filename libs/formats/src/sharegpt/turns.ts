@@ -1,4 +1,4 @@
-// A turn of a ShareGPT conversation: `from` and `value`, or `role` and `content`.
+// Reads one turn of a ShareGPT conversation, which has `from` and `value`, or `role` and `content`.
 
 import { elementsOf, membersOf } from '#json';
 import { exactInputIn } from '../core/content.js';
@@ -20,7 +20,7 @@ import { openAiChat } from '../openai-chat/codec.js';
 
 type Kind = 'system' | 'user' | 'assistant' | 'call' | 'result' | 'output';
 
-/** A `result` usually follows a `call`. An `output` usually follows a reply that has its calls in its text. */
+/** The kind of each speaker. A `result` usually follows a `call`, and an `output` a reply with calls in its text. */
 const KINDS: Readonly<Record<string, Kind>> = {
   system: 'system',
   human: 'user',
@@ -40,7 +40,7 @@ const KINDS: Readonly<Record<string, Kind>> = {
   function: 'output',
 };
 
-/** Turns have no ids for calls, so a call is known by its place in its turn. */
+/** ShareGPT's calls have no ids, so each gets one from its position in its turn. */
 const callId = (at: number): string => `call_${at + 1}`;
 
 const speakerOf = (turn: Fields): unknown => turn.from ?? turn.role;
@@ -50,7 +50,7 @@ export function kindOf(turn: Fields): Kind | undefined {
   return speaker !== undefined && Object.hasOwn(KINDS, speaker) ? KINDS[speaker] : undefined;
 }
 
-/** The calls that a turn with a tool's output answers, unless it has `tool_call_ids`. */
+/** Returns the call ids that a tool's output answers by default, when it has no `tool_call_ids`. */
 export const usualIds = (turn: Fields): string[] => (kindOf(turn) === 'result' ? [callId(0)] : []);
 
 export const namesItsCalls = (turn: Fields): boolean =>
@@ -64,7 +64,7 @@ function between(text: string, tag: string): { inner: string; rest: string } | u
   return { inner, rest: text.slice(0, start) + text.slice(end + tag.length + 3) };
 }
 
-/** The text is a call as JSON, or a list of calls. Undefined if it is anything else. */
+/** Parses JSON that is a call or a list of calls. Returns undefined for any other text. */
 function callsIn(json: string): Part[] | undefined {
   const calls = [jsonIn(json)].flat();
   const names = calls.flatMap((call) => stringIn(fieldsIn(call).name) ?? []);
@@ -76,7 +76,7 @@ function callsIn(json: string): Part[] | undefined {
   });
 }
 
-/** LLaMA-Factory allows thoughts before the JSON, or any text around it if the JSON is in tags. */
+/** Reads a call turn. LLaMA-Factory allows thoughts before the JSON, or any text around JSON that is in tags. */
 function callParts(text: string): Part[] {
   const whole = callsIn(text.trim());
   if (whole) return whole;
@@ -88,7 +88,7 @@ function callParts(text: string): Part[] {
   return [...(tagged ? textParts(tagged.rest) : textParts(thought?.inner, 'reasoning')), ...calls];
 }
 
-/** Some data sets mix in OpenAI's fields and blocks, which its codec reads. */
+/** Reads a turn with the OpenAI chat codec, because some data sets mix in OpenAI's fields and blocks. */
 function chatView(turn: Fields, role: string, content: unknown): MessageView {
   const { tool_calls, function_call } = turn;
   const seen = openAiChat.view({ role, content, tool_calls, function_call });
@@ -123,6 +123,6 @@ export function view(value: unknown): MessageView {
     : outputWithoutCall(parts);
 }
 
-/** Arguments in `tool_calls` may be objects. Those of a `function_call` turn are exact in its view. */
+/** Only `tool_calls` needs this. The view of a `function_call` turn already has the original input text. */
 export const exactInputs = (turn: string): string[] =>
   membersOf(turn).get('tool_calls')?.startsWith('[') ? (openAiChat.exactInputs?.(turn) ?? []) : [];

@@ -1,4 +1,4 @@
-// Parts of any format as Anthropic's blocks. A block that was Anthropic's stays as it is, if it can.
+// Converts parts of any format to Anthropic blocks. Stored Anthropic blocks are kept unchanged where possible.
 
 import { arrayOf, membersOf, withMembers } from '#json';
 import { exactBlocks } from '../../core/content.js';
@@ -12,7 +12,7 @@ import { isBlank, quoted, textBlock, withOnly } from '../request.js';
 import { LONGEST_NAME } from '../tools.js';
 import { UNFINISHED, type Call, type Piece } from '../pieces.js';
 
-/** Anthropic refuses any other field, though its own SDKs add some to a reply. */
+/** The fields allowed in each block type. Anthropic refuses others, though its own SDKs add some to replies. */
 const FIELDS = new Map([
   ['"text"', ['text', 'citations']],
   ['"image"', ['source', 'transformations']],
@@ -40,7 +40,7 @@ export class AnthropicBlocks {
 
   constructor(private readonly repairs: Repairs) {}
 
-  /** The blocks of a message that is Anthropic's own. */
+  /** Returns the original blocks of a message in Anthropic's format, or [] for any other format. */
   storedIn(source: Source): string[] {
     const blocks =
       this.stored.get(source) ?? (source.format === 'anthropic' ? exactBlocks(source.text) : []);
@@ -52,7 +52,7 @@ export class AnthropicBlocks {
     return this.withKnownFields(this.storedIn(source)[at], source);
   }
 
-  /** For a part that is no call, result or reasoning. Only a user's turn may hold media. */
+  /** Converts a part other than a call, result or reasoning. `own` is its stored Anthropic block, if any. */
   content(part: Part, own: string | undefined, source: Source, takesMedia: boolean): string[] {
     if (part.type === 'text' && !isBlank(part.text)) return [own ?? textBlock(part.text)];
     if (part.type === 'other' && own !== undefined) return [own];
@@ -98,7 +98,7 @@ export class AnthropicBlocks {
     return part.isError ? this.failure(block, source) : block;
   }
 
-  /** Anthropic knows three statuses, and refuses a result that has both `status` and `is_error`. */
+  /** Normalises a result's `status`. Anthropic allows three values, and refuses `status` with `is_error`. */
   private withOneOutcome(block: string, { part, source }: Piece<ResultPart>): string {
     const members = membersOf(block);
     const status = part.isRunning ? '"running"' : part.isError ? '"failed"' : '"completed"';
@@ -125,7 +125,7 @@ export class AnthropicBlocks {
     return blocks.join() === own.join() && stored ? stored : arrayOf(blocks);
   }
 
-  /** A result that is marked as an error must hold text, and nothing else. */
+  /** Adjusts an error result, because Anthropic requires it to contain text and nothing else. */
   private failure(block: string, source: Source): string {
     const { content } = fieldsIn(JSON.parse(block));
     const blocks = exactBlocks(block);

@@ -1,4 +1,4 @@
-// Gathers blocks into Anthropic's messages, and puts each system message where Anthropic takes it.
+// Groups blocks into Anthropic messages, and moves each system message to a position that Anthropic allows.
 
 import { arrayOf, membersOf } from '#json';
 import type { Source } from '../../core/source.js';
@@ -13,9 +13,9 @@ export interface Placed extends Block {
 export interface SpokenBlock {
   readonly role: 'user' | 'assistant';
   readonly block: Placed;
-  /** It has to be in the same message as the block before it. */
+  /** True if the block must be in the same message as the block before it. */
   readonly mustJoin: boolean;
-  /** This block is not sent as it was stored, so the signatures of later reasoning no longer match. */
+  /** True if the block differs from what was stored, which invalidates the signatures of later reasoning. */
   readonly changesPrefix?: boolean;
 }
 
@@ -23,28 +23,28 @@ export interface SystemMessage {
   readonly role: 'system';
   readonly source: Source;
   readonly content: SystemContent;
-  /** The whole message, for a place where it is allowed. */
+  /** Returns the JSON of the whole message, for use where a system message is allowed. */
   text(): string;
 }
 
 export type Item = SpokenBlock | SystemMessage;
 
-/** A message in the making. `source` is the stored one that it began as. */
+/** A message under construction. `source` is the stored message that its first block came from. */
 export interface Draft {
   readonly role: Item['role'];
   readonly source: Source;
-  /** A system message has a single block, which holds the JSON of the whole message. */
+  /** The message's blocks. A system message has a single one, whose text is the JSON of the whole message. */
   readonly blocks: Placed[];
 }
 
 export const isOwn = ({ format, view }: Source): boolean =>
   format === 'anthropic' && view.role !== 'system';
 
-/** Reasoning does not count, since a message that has nothing else is left out. */
+/** Whether the item is user or assistant content. Reasoning is not, as a message with only that is dropped. */
 const isSpoken = (item: Item): item is SpokenBlock =>
   item.role !== 'system' && !isReasoning(item.block);
 
-/** A system message with content follows a user's turn or a server tool's result, and comes before a reply or ends the list. */
+/** A system message may follow only a user turn or a server tool's result, and may not precede a user turn. */
 function allowsSystem(previous: SpokenBlock | undefined, next: SpokenBlock | undefined): boolean {
   if (!previous || next?.role === 'user') return false;
   const type = membersOf(previous.block.text).get('type') ?? '';
@@ -55,7 +55,7 @@ class Drafts {
   readonly all: Draft[] = [];
   private previous: SpokenBlock | undefined;
   private hasOtherPrefix = false;
-  /** Tool changes that stood where they are not allowed. They go to the next place where they are. */
+  /** Tool changes from a position where Anthropic does not allow them, waiting for the next one where it does. */
   private postponed: Placed[] = [];
 
   constructor(
@@ -63,7 +63,7 @@ class Drafts {
     private readonly repairs: Repairs,
   ) {}
 
-  /** Neighbours of one role are joined, unless both are Anthropic's own and may stay apart. */
+  /** Adds a block. Consecutive messages of one role are joined, unless both were stored as Anthropic's. */
   addBlock(item: SpokenBlock): void {
     const { role, block, mustJoin } = item;
     const { source } = block;
@@ -81,7 +81,7 @@ class Drafts {
     if (isSpoken(item)) this.previous = item;
   }
 
-  /** Takes neighbouring system messages, which Anthropic judges together. */
+  /** Adds a run of consecutive system messages, whose position Anthropic checks as a whole. */
   addSystem(
     run: readonly SystemMessage[],
     next: SpokenBlock | undefined,

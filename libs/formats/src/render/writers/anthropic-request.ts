@@ -19,14 +19,14 @@ const OPENING = '(The conversation starts here.)';
 const LONGEST_ID = 256;
 
 class Writer {
-  /** The blocks of the system messages that come before any other. */
+  /** The text blocks of the system messages at the very start, which are moved to the system prompt. */
   readonly orders: string[] = [];
   private readonly items: Item[] = [];
   private readonly ids = new CallIds((id) => /^[\w-]+$/.test(id), LONGEST_ID);
   private readonly idsGiven = new Map<Call, string>();
   private readonly blocks: AnthropicBlocks;
   private readonly system: SystemMessages;
-  /** Set once a system message is not sent as it was stored. The signatures of later reasoning may then not match. */
+  /** Set once a system message differs from what was stored, which may invalidate later reasoning signatures. */
   private hasChangedSystem = false;
 
   constructor(
@@ -38,7 +38,7 @@ class Writer {
     this.system = new SystemMessages(tools, this.blocks, repairs);
   }
 
-  /** The text of a message that opens the conversation goes to the system prompt. */
+  /** Adds a system message. If it opens the conversation, its text is moved to the system prompt. */
   systemMessage(prompt: Prompt, isOpening: boolean): void {
     const { source } = prompt;
     let content = this.system.contentOf(prompt);
@@ -84,7 +84,7 @@ class Writer {
       } else if (reasoning === undefined) {
         for (const text of this.contentOf(piece, false)) put({ text });
       } else {
-        // Whoever wrote after an earlier message's call had read a result for it.
+        // Reasoning that follows an earlier message's call was signed with that call's result before it.
         const isMoved = this.hasChangedSystem || (caller ?? source) !== source;
         put({ text: reasoning, hasItsPrefix: source.hasItsPrefix && !isMoved });
       }
@@ -146,7 +146,7 @@ class Writer {
   }
 }
 
-/** Anthropic lets a call have several results only beside its wait tool, and only for a custom tool. */
+/** Names the tools whose calls may have several results: custom tools, if Anthropic's wait tool is present. */
 function toolsThatMayRunOn(tools: readonly string[]): Set<unknown> {
   const all = tools.map((tool) => fieldsIn(JSON.parse(tool)));
   const canWait = all.some(({ type }) => typeof type === 'string' && /^wait_\d{8}$/.test(type));
@@ -168,7 +168,7 @@ export function anthropicRequest(
   let hasSpoken = false;
   for (const turn of turns) {
     hasSpoken ||= turn.role !== 'system';
-    // Another format's system message becomes a user's, which every model takes.
+    // A later system message of another format becomes a user message, which every model accepts.
     const staysSystem =
       turn.role === 'system' && (!hasSpoken || turn.source.format === 'anthropic');
     if (turn.role === 'assistant') writer.reply(turn);

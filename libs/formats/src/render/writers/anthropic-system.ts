@@ -1,4 +1,4 @@
-// Anthropic's system messages in the middle of a conversation: where they may stand, and what they may hold.
+// Rules for Anthropic's mid-conversation system messages: which models accept them, and what they may contain.
 
 import { arrayOf, membersOf, withMembers } from '#json';
 import { fieldsIn, stringIn } from '../../core/fields.js';
@@ -11,7 +11,7 @@ import { withOnly } from '../request.js';
 import { isToolChange, nameOfTool, toolChangeIn } from '../tool-changes.js';
 import { toolsFor } from '../tools.js';
 
-/** The models that refuse the role in `messages`: those before Opus 4.8, and Sonnet 5. */
+/** The models that refuse the `system` role in `messages`: those before Opus 4.8, and Sonnet 5. */
 const WITHOUT_SYSTEM_ROLE = /claude-(3|(opus|sonnet|haiku)-4(?![-.][89]\b)|sonnet-5(?![-.]\d\b))/;
 const FIELDS = ['role', 'content', 'output_config', 'clear_at'];
 
@@ -22,14 +22,14 @@ export const takesSystemRole = (state: ReadonlyMap<string, string>): boolean =>
 export const isForOneTurn = ({ format, text }: Source): boolean =>
   format === 'anthropic' && fieldsIn(JSON.parse(text)).clear_at === 'next_user_message';
 
-/** A message with only the stored one's `output_config`, such as its effort. That may stand anywhere. */
+/** Returns a system message with only the source's `output_config`, if it has one. That is valid anywhere. */
 export function directiveIn({ text }: Source): string | undefined {
   const config = membersOf(text).get('output_config');
   const isSet = [...membersIn(config).values()].some((value) => value !== 'null');
   return isSet ? `{"role":"system","content":[],"output_config":${config}}` : undefined;
 }
 
-/** What a system message holds that Anthropic takes, as the JSON text of blocks. */
+/** The blocks of a system message that Anthropic accepts, as JSON text: all of them, and split by kind. */
 export interface SystemContent {
   readonly blocks: readonly string[];
   readonly texts: readonly string[];
@@ -47,7 +47,7 @@ export class SystemMessages {
     this.knownTools = new Set(tools.map(nameOfTool));
   }
 
-  /** Must be called in the order of the conversation, since a message may define a tool for later ones. */
+  /** Converts a system message. Call it in conversation order, as a message may define a tool for later ones. */
   contentOf({ source, pieces }: Prompt): SystemContent {
     const content = { blocks: [] as string[], texts: [] as string[], toolChanges: [] as string[] };
     for (const piece of pieces) {
@@ -63,7 +63,7 @@ export class SystemMessages {
     return content;
   }
 
-  /** The stored message with these blocks. The very same text, if nothing has to change. */
+  /** Returns the stored message with `blocks` as its content, or its original text if nothing changes. */
   withBlocks(source: Source, blocks: readonly string[]): string {
     const known = withOnly(source.text, FIELDS);
     if (known !== source.text) this.repairs.add('dropped_fields', source);
@@ -72,14 +72,14 @@ export class SystemMessages {
       : withMembers(known, { content: arrayOf(blocks) });
   }
 
-  /** Whether these blocks are just the content that the message has. */
+  /** Whether `blocks` are the same as the message's stored content. */
   areStored(source: Source, blocks: readonly string[]): boolean {
     const stored = membersOf(source.text).get('content');
     if (stored?.startsWith('"')) return blocks.length === 1;
     return stored !== 'null' && blocks.join() === this.blocks.storedIn(source).join();
   }
 
-  /** Anthropic refuses a change to a tool that the request does not define. */
+  /** Validates a tool change, and drops one for a tool that the request does not define, as Anthropic refuses it. */
   private acceptedChange(block: string, source: Source): string[] {
     const { name, definition } = toolChangeIn(block);
     const [accepted] = definition ? toolsFor('anthropic', `[${definition}]`, this.repairs) : [];

@@ -6,8 +6,8 @@ import type { ProviderRequest } from '../request.js';
 const MOST_MARKERS = 4;
 
 /**
- * Anthropic takes four `cache_control` markers, those for an hour first. Stored ones add up, and say
- * nothing of this request.
+ * Removes all `cache_control` markers unless Anthropic would accept them: at most four, with one-hour markers
+ * first. Stored markers were meant for earlier requests, and accumulate as a conversation grows.
  */
 export function withAcceptedMarkers(request: ProviderRequest, repairs: Repairs): ProviderRequest {
   const lastsAnHour: boolean[] = [];
@@ -22,7 +22,7 @@ export function withAcceptedMarkers(request: ProviderRequest, repairs: Repairs):
     return withMembers(text, { cache_control: undefined, content });
   };
 
-  // In the order in which Anthropic reads them.
+  // These fields are visited in the order in which Anthropic reads them.
   const without = {
     tools: request.tools.map(unmarked),
     system: request.system && unmarked(request.system),

@@ -31,13 +31,13 @@ import { turnsOf } from '../turns.js';
 
 const LONGEST_ID = 40;
 
-/** OpenAI's fields, and those in which compatible servers want their reasoning back. */
+/** The message fields to keep: OpenAI's own, and those in which compatible servers expect reasoning back. */
 const FIELDS = [
   ...['role', 'content', 'tool_calls', 'tool_call_id', 'function_call'],
   ...['refusal', 'audio', 'annotations'],
   ...['reasoning', 'reasoning_content', 'reasoning_details', 'extra_content'],
 ];
-/** Not a stream's `index`. Gemini wants its signature back in `extra_content`. */
+/** The call fields to keep. A stream's `index` is dropped. Gemini needs its signature in `extra_content`. */
 const CALL_FIELDS = ['id', 'type', 'function', 'custom', 'extra_content'];
 const SPEAKER = /^[^\s<|\\/>]+$/;
 
@@ -53,14 +53,14 @@ function mediaBlock(part: MediaPart): string | undefined {
   return file && JSON.stringify({ type: 'file', file });
 }
 
-/** Audio, and a file by its id, are OpenAI's alone, and stay as they are. */
+/** Whether a stored media block can be sent unchanged. Audio and file blocks always are. */
 function isSoundMedia(part: MediaPart, block: string): boolean {
   if (part.kind !== 'image') return true;
   const isObject = membersOf(block).get('image_url')?.startsWith('{') === true;
   return isObject && part.url !== undefined && portableMedia(part)?.url === part.url;
 }
 
-/** Whether a message's own `content` is one that OpenAI takes in its role. */
+/** Whether OpenAI accepts the message's stored `content` for its role. */
 function hasSoundContent({ text, view }: Source, parts: readonly Part[]): boolean {
   if (membersOf(text).get('content')?.startsWith('"')) return true;
   const blocks = exactBlocks(text);
@@ -70,7 +70,7 @@ function hasSoundContent({ text, view }: Source, parts: readonly Part[]): boolea
   return blocks.length > 0 && parts.every(isSound);
 }
 
-/** OpenAI's own SDK adds `parsed_arguments` to a function. */
+/** Removes a call's unknown fields, such as the `parsed_arguments` that OpenAI's own SDK adds. */
 function withKnownFields(call: string): string {
   const known = withOnly(call, CALL_FIELDS);
   const tool = membersOf(known).get('function');
@@ -153,7 +153,7 @@ class Writer {
     return JSON.stringify({ id, type: 'function', function: { name, arguments: text } });
   }
 
-  /** A tool message holds only text, so its images follow the reply's last result. */
+  /** Writes a reply's results. Tool messages allow only text, so media go in a user message after the last. */
   private results(reply: Reply, ids: ReadonlyMap<Call, string>): void {
     const media: Piece[] = [];
     for (const [call, result] of byResult(reply)) {
@@ -217,7 +217,7 @@ class Writer {
     );
   }
 
-  /** A message that was OpenAI's own keeps all that needs no change. */
+  /** Writes a message. One that was stored in this format keeps every valid field that `changes` leaves alone. */
   private put(source: Source, role: string, changes: Changes, isKept = isOwn(source)): void {
     const start = isKept ? source.text : `{"role":"${role}"}`;
     const name: unknown = JSON.parse(membersOf(start).get('name') ?? 'null');

@@ -14,24 +14,24 @@ export const PROVIDERS = Object.keys(WRITERS) as readonly Provider[];
 
 export const isProvider = (format: string): format is Provider => Object.hasOwn(WRITERS, format);
 
-/** Each field is JSON text. One that would be empty is left out, as providers want. */
+/** The fields of a rendered request, as JSON text. Empty fields are undefined, as providers require. */
 export interface Rendered {
   readonly system: string | undefined;
   readonly tools: string | undefined;
   readonly messages: readonly Written[];
 }
 
-/** An escape in JSON text: a whole surrogate pair, half of one, or any other. */
+/** Matches one escape in JSON text: a surrogate pair, a lone surrogate (captured), or any other. */
 const ESCAPE = /\\(?:ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w)|.)/gi;
 
-/** A tool that cuts its output in the middle of an emoji leaves half a pair, which providers refuse. */
+/** Replaces lone surrogates, which providers refuse. They occur when a tool cuts its output inside an emoji. */
 function wellFormed(json: string): string {
   const text = json.toWellFormed();
   if (!/\\ud[89a-f]/i.test(text)) return text;
   return text.replace(ESCAPE, (escape, half?: string) => (half ? '\\ufffd' : escape));
 }
 
-/** A system prompt that is in the state and is also the first message is sent once. */
+/** Returns the state's fields, without `system` if the first message repeats that system prompt. */
 function stateBeside(first: Source | undefined, state: string): Map<string, string> {
   const members = membersOf(state);
   const system = systemText(JSON.parse(members.get('system') ?? 'null'));
@@ -40,7 +40,7 @@ function stateBeside(first: Source | undefined, state: string): Map<string, stri
   return members;
 }
 
-/** A copy of a context that the provider accepts. `state` is JSON text. */
+/** Renders a context as a request that the writer's provider accepts. `state` is JSON text. */
 export function renderFor(
   provider: Provider,
   sources: readonly Source[],

@@ -2,7 +2,7 @@ import { membersOf } from '#json';
 
 export interface Block {
   readonly text: string;
-  /** Set on reasoning: whether all that comes before it is what its writer had. */
+  /** Set only on reasoning: whether everything before the block is what the model saw when it wrote it. */
   readonly hasItsPrefix?: boolean;
 }
 
@@ -18,7 +18,7 @@ function isSigned({ text }: Block): boolean {
   return /^"[^"]/.test(members.get('signature') ?? members.get('data') ?? '');
 }
 
-/** Anthropic reads neighbouring messages of one role as one turn. */
+/** Groups blocks into turns. Anthropic reads consecutive messages of one role as one turn. */
 function turnsIn(messages: readonly Message[]): Block[][] {
   const turns: Block[][] = [];
   for (const [at, { role, blocks }] of messages.entries()) {
@@ -29,9 +29,8 @@ function turnsIn(messages: readonly Message[]): Block[][] {
 }
 
 /**
- * The reasoning that Anthropic accepts. Blocks may be missing from the start or the end of a
- * conversation but not from its middle, so it is one run. A turn that has any must start with it,
- * and must not end with it.
+ * Returns the reasoning blocks that Anthropic will accept. They must be one unbroken run, as blocks may be omitted
+ * only from a conversation's start or end. A turn with reasoning must start with it and not end with it.
  */
 export function verifiableReasoning(messages: readonly Message[]): Set<Block> {
   let run = new Set<Block>();

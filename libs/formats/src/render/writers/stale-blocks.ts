@@ -2,15 +2,15 @@ import { fieldsIn } from '../../core/fields.js';
 import type { Piece, Turn } from '../pieces.js';
 
 /**
- * Anthropic's own blocks that it refuses where they now stand: all compactions but the last, and half
- * a use of a server tool. That tool may still be running, until the next prompt.
+ * Finds stored Anthropic blocks that Anthropic would now refuse: all compactions but the last, and a server tool's
+ * call or result without its counterpart. A call after the last prompt is kept, as it may still be running.
  */
 export function staleBlocks(turns: readonly Turn[]): Set<Piece> {
   const stale = new Set<Piece>();
   const running = new Map<unknown, Piece>();
   let compaction: Piece | undefined;
   for (const { role, pieces } of turns) {
-    // A system message that only sets the effort is no prompt.
+    // An empty system message, such as one that only sets the effort, does not count as a prompt.
     if (role === 'user' || (role === 'system' && pieces.length > 0)) {
       for (const piece of running.values()) stale.add(piece);
       running.clear();
