@@ -1,4 +1,4 @@
-// Codex runs this file for each of Anabranch's hooks. It must not fail, whatever has become of the package.
+// Codex runs this file for each of Anabranch's hooks. It must not fail, even if the package was moved or removed.
 
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';

@@ -3,16 +3,16 @@ export const STORAGE_FORMAT = 1;
 /** The revision of a stream that has never been written. */
 export const NO_STREAM = -1;
 
-/** The most that one append may hold, by `sizeOf`. EventStoreDB's default limit is 1 MiB. */
+/** The size limit of one append, as `sizeOf` measures it. EventStoreDB's default limit is 1 MiB. */
 export const MAX_APPEND_BYTES = 1_000_000;
 
 export interface NewRecord {
-  /** A UUID. Sending the same ones at the same revision again is how a write is safely retried. */
+  /** A UUID. To retry a write safely, send the same ids at the same revision again. */
   readonly id: string;
   readonly type: string;
-  /** Small, and read on every load. Well-formed text without NUL. */
+  /** A small text that is read at every load. It must be well-formed Unicode without NUL. */
   readonly header: string;
-  /** Read only when it is asked for. */
+  /** The record's body, which only `fetch` returns. */
   readonly payload: Uint8Array;
 }
 
@@ -28,49 +28,49 @@ export interface RecordPayload {
 
 export interface FeedPage {
   readonly records: readonly (RecordHead & { readonly stream: string })[];
-  /** Opaque. Where the next page starts. */
+  /** An opaque position at which the next page starts. */
   readonly cursor: string | undefined;
   readonly atEnd: boolean;
 }
 
-/** Streams of records with dense revisions from 0. No method throws anything but a `LogError`. */
+/** Named streams of records, numbered from 0 without gaps. The methods throw only `LogError`s. */
 export interface EventLog {
-  /** A UUID that this log was given when it was made, so that views of two logs are never mixed. */
+  /** Returns the UUID that the log got when it was created, so that projections of two logs are never mixed. */
   identity(): Promise<string>;
 
   /**
-   * Writes all of the records durably or none, if `expected` is the stream's last revision. If those
-   * very records follow `expected` already, that is a success too, and nothing is written.
+   * Writes the records atomically and durably, if `expected` is the stream's last revision. If the same records already
+   * follow `expected`, the call is a retry: it succeeds, and writes nothing.
    */
   append(stream: string, expected: number, records: readonly NewRecord[]): Promise<AppendResult>;
 
-  /** Up to `limit` records from revision `from` on, or from the first that truncation has left. */
+  /** Reads up to `limit` headers from revision `from` on, skipping any records that were truncated. */
   read(stream: string, from: number, limit: number): Promise<RecordHead[]>;
 
-  /** The payloads of the records at these ascending revisions. Truncated ones are left out. */
+  /** Reads the payloads at these revisions, which must be ascending. Truncated records are left out. */
   fetch(stream: string, revisions: readonly number[]): Promise<RecordPayload[]>;
 
-  /** As `fetch`, for the headers. */
+  /** Like `fetch`, but reads the headers. */
   fetchHeads(stream: string, revisions: readonly number[]): Promise<RecordHead[]>;
 
   lastRevision(stream: string): Promise<number>;
 
-  /** The records of the streams whose names start with `prefix`, in the order of their writing. */
+  /** Reads a page of the records of all streams whose names start with `prefix`, in the order of writing. */
   feed(prefix: string, cursor: string | undefined, limit: number): Promise<FeedPage>;
 
-  /** Roughly how much of the log, from 0 to 1, lies before a cursor of the feed. */
+  /** Estimates the fraction of the log, from 0 to 1, that lies before a cursor of `feed`. */
   shareBefore(cursor: string): Promise<number>;
 
-  /** Tells of writes, by any process, to the streams with this prefix. Resolves once it is aborted. */
+  /** Calls `onWrite` when any process writes to a stream with this prefix. Resolves when `signal` is aborted. */
   watch(prefix: string, onWrite: OnWrite, signal: AbortSignal): Promise<void>;
 
-  /** Removes the records before `revision`, but never a stream's last. Numbering carries on. */
+  /** Removes the records before `revision`, but never a stream's last. Later records keep their revisions. */
   truncate(stream: string, revision: number): Promise<void>;
 
   close(): Promise<void>;
 }
 
-/** `undefined` when the watch starts, or starts again: any stream may have been written before that. */
+/** `stream` is undefined when the watch starts or restarts, because any stream may have been written until then. */
 export type OnWrite = (stream: string | undefined) => void;
 
 export type AppendResult = 'appended' | 'conflict';
@@ -79,7 +79,7 @@ export class LogError extends Error {
   override readonly name = 'LogError';
 
   constructor(
-    /** Only after `outcome_unknown` may a failed append have been written. */
+    /** `outcome_unknown` is the only kind after which a failed append may still have been written. */
     readonly kind:
       'unavailable' | 'outcome_unknown' | 'too_large' | 'unknown_cursor' | 'unreadable' | 'denied',
     message: string,
@@ -100,7 +100,7 @@ export function checkStorageFormat(format: number): void {
   );
 }
 
-/** As EventStoreDB counts, with room for an adapter's own framing. */
+/** Returns a record's size as EventStoreDB counts it, plus room for an adapter's own framing. */
 export function sizeOf({ type, header, payload }: NewRecord): number {
   return 2 * type.length + Buffer.byteLength(header) + payload.length + 16;
 }

@@ -10,7 +10,6 @@ const SQLITE_NOTADB = 26;
 /** The low byte of an extended result code is its primary code. */
 const codeOf = (error: unknown): number => ((error as { errcode?: number }).errcode ?? 0) % 256;
 
-/** Another connection holds a lock. */
 const isBusy = (error: unknown): boolean => codeOf(error) === SQLITE_BUSY;
 
 export const isDamaged = (error: unknown): boolean =>
@@ -23,7 +22,7 @@ const OUTSIDE_CAUSES = new Map([
   [SQLITE_IOERR, 'the disk is full or failing (I/O error)'],
 ]);
 
-/** What has gone wrong around the file, if the file itself is not to blame. */
+/** Describes an error whose cause is outside the database file, such as a full disk. Otherwise undefined. */
 export const outsideCauseOf = (error: unknown): string | undefined =>
   OUTSIDE_CAUSES.get(codeOf(error));
 
@@ -67,14 +66,14 @@ export class Database {
     this.connection.exec(sql);
   }
 
-  /** A prepared statement, kept for the next time. */
+  /** Prepares a statement, and caches it by its text. */
   sql<Row = never>(text: string): Statement<Row> {
     let statement = this.statements.get(text);
     if (!statement) this.statements.set(text, (statement = this.connection.prepare(text)));
     return statement as Statement<Row>;
   }
 
-  /** The number that the file's owner has given to its layout. A new file has 0. */
+  /** Returns the schema version that the application has set as `user_version`. A new file has 0. */
   schemaVersion(): number {
     return this.sql<{ user_version: number }>('PRAGMA user_version').get()?.user_version ?? 0;
   }
@@ -91,7 +90,7 @@ export class Database {
     }
   }
 
-  /** Runs `work` on one snapshot, under the write lock unless it only reads. A failure leaves no trace. */
+  /** Runs `work` in a transaction, which is rolled back if it throws. A `write` takes the write lock at once. */
   transaction<Result>(work: () => Result, kind: 'read' | 'write' = 'write'): Promise<Result> {
     return this.whenUnlocked(() => {
       this.sql(kind === 'write' ? 'BEGIN IMMEDIATE' : 'BEGIN').run();
@@ -105,7 +104,7 @@ export class Database {
     });
   }
 
-  /** Empties the write-ahead log, which holds old copies of deleted rows. False if it is in use. */
+  /** Empties the write-ahead log, which has old copies of deleted rows. Returns false if the log is in use. */
   emptyWriteAheadLog(): boolean {
     return this.sql<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)').get()?.busy === 0;
   }

@@ -18,7 +18,7 @@ export interface PrivateCopy {
 /** The suffixes of a database's files. A program that was killed leaves committed writes in the other two. */
 const PARTS = ['', '-wal', '-journal'];
 
-/** For each part, a text that changes with every write, or undefined if there is no such file. */
+/** Returns the size and modification time of each of the database's files, or undefined for a missing file. */
 const versionsOf = (file: string): Promise<(string | undefined)[]> =>
   Promise.all(
     PARTS.map((suffix) =>
@@ -29,7 +29,7 @@ const versionsOf = (file: string): Promise<(string | undefined)[]> =>
     ),
   );
 
-/** False if the database was written meanwhile, which may have torn the copy. */
+/** Returns false if the database was written during the copy, which may then be inconsistent. */
 async function copyFiles(file: string, copy: string): Promise<boolean> {
   const before = await versionsOf(file);
   const isUnchanged = async (): Promise<boolean> =>
@@ -46,8 +46,8 @@ async function copyFiles(file: string, copy: string): Promise<boolean> {
 }
 
 /**
- * SQLite creates and changes files beside a database even to read it, so the database is copied as
- * files if it can be. Only one that is being written is read through SQLite, in a single transaction.
+ * Copies the database as plain files if possible, because SQLite creates and changes files beside a database even to
+ * read it. Only a database that is being written is read through SQLite, in a single transaction.
  */
 async function copyDatabase(file: string, copy: string): Promise<void> {
   if (await copyFiles(file, copy)) return;
@@ -66,7 +66,7 @@ function tablesOf(connection: Connection): Set<string> {
   return new Set(rows.map((row) => (row as { name: string }).name));
 }
 
-/** The copy has no name once it is open, so it is gone when this process is, however that ends. */
+/** Opens a temporary copy. Its files are deleted once it is open, so nothing is left even if the process is killed. */
 export async function openPrivateCopy(file: string): Promise<PrivateCopy> {
   const folder = await mkdtemp(join(tmpdir(), 'anabranch-'));
   try {
@@ -80,7 +80,7 @@ export async function openPrivateCopy(file: string): Promise<PrivateCopy> {
         original,
         tables: tablesOf(connection),
         *rows<Row>(sql: string, ...parameters: (string | number)[]) {
-          // The statement is held in a variable, since its iterator does not keep it from being collected.
+          // The statement is kept in a variable, since its iterator alone does not prevent its garbage collection.
           const statement = connection.prepare(sql);
           for (const row of statement.iterate(...parameters)) yield row as Row;
         },

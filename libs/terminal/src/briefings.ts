@@ -1,7 +1,7 @@
 import type { FileWarning } from './noted-files.js';
 import { colors, plain } from './text.js';
 
-/** The server's Markdown, in which a user's text is always indented. */
+/** Renders Markdown from the server. Users' text is always indented there, so it is never taken for a heading. */
 export const renderMarkdown = (text: string): string[] =>
   text.split('\n').map((line) => {
     const safe = plain(line.replaceAll('\t', '    '));

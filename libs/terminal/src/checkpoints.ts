@@ -28,7 +28,7 @@ export function renderCheckpoints(checkpoints: readonly Checkpoint[]): string[] 
   return table(['CHECKPOINT', 'ENTRY', 'BRANCH', 'BY', 'WHEN', 'TASK'], rows, NONE);
 }
 
-/** Unfinished work, which has a next action or a blocker, comes first. */
+/** Renders checkpoints of several sessions. Those with a next action or a blocker come first. */
 export function renderAllCheckpoints(
   checkpoints: readonly (Checkpoint & { session: string })[],
 ): string[] {

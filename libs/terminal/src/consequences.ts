@@ -1,4 +1,4 @@
-// What a command that moves or archives a branch tells its operator about the world outside.
+// Reports what moving or archiving a branch has meant for its effects and grants.
 
 import type { Session } from '#client';
 import { excerpt } from '#formats';
@@ -19,7 +19,7 @@ export async function consequenceLines(
   session: Session,
   { branch, cancelledEffects, claimedEffects, completedEffects, revivedGrants = [] }: Consequences,
 ): Promise<string[]> {
-  // The write has happened, so an effect that cannot be read must not make it look failed.
+  // The command has already succeeded, so an effect that cannot be read is shown by its id instead of failing.
   const lineOf = (id: string): Promise<string> =>
     session.effect(id).then(effectLine, () => `  ${id}`);
   const section = async (

@@ -2,7 +2,7 @@ import type { Effect } from '#client';
 import { excerpt } from '#formats';
 import { actorName, colors, indented, plain, shortTime, table } from './text.js';
 
-/** An effect as a list shows it. */
+/** An effect as the list endpoint returns it. */
 export type ListedEffect = Omit<Effect, 'revision'>;
 
 const gistOf = ({ payload }: ListedEffect): string =>

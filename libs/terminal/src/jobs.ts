@@ -4,7 +4,7 @@ import { colors, counted, indented, plain, shellWord } from './text.js';
 const mergedOf = (job: Job): string =>
   `${plain(job.sourceRefs.join(', '))} into ${plain(job.branch)}`;
 
-/** Completes "to …". */
+/** Describes the job as a verb phrase that can follow "to", such as "compact main". */
 export function purposeOf(job: Job): string {
   switch (job.kind) {
     case 'merge':

@@ -1,4 +1,4 @@
-// The files that a checkpoint's notes name. They are read on the user's machine, never by the server.
+// Hashes and checks the files that a checkpoint's notes name. This runs on the user's machine, not the server.
 
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
@@ -15,14 +15,14 @@ export interface FileWarning {
 const SHA256 = /^(?:sha256:)?([\da-f]{64})$/i;
 
 async function hashOf(path: string): Promise<string> {
-  // Notes may be anybody's, and a device or a pipe could be read for ever.
+  // The path comes from notes that anyone may have written, and reading a device or a pipe might never end.
   if (!(await stat(path)).isFile()) throw new Error('it is not an ordinary file');
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(path)) hash.update(chunk as Buffer);
   return hash.digest('hex');
 }
 
-/** With a whole path, so that it can be checked from any folder. */
+/** Returns the file's hash and its absolute path, so that it can be checked later from any folder. */
 export async function noteFile(path: string): Promise<{ path: string; hash: string }> {
   try {
     return { path: resolve(path), hash: await hashOf(path) };

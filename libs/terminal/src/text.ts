@@ -3,39 +3,39 @@ import picocolors from 'picocolors';
 
 const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
 
-// The library's own test also turns colour on wherever CI is set, pipes included. It takes over
-// when given `undefined`, which is what a pipe's `isTTY` is, whatever the types say.
+// picocolors' own detection turns colour on whenever CI is set, even for a pipe. It falls back to that detection when
+// given `undefined`, which is a pipe's `isTTY`, so `isatty` is used instead.
 export const colors = picocolors.createColors(
   !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : isatty(1) && TERM !== 'dumb'),
 );
 
-/** Control characters, which a terminal would obey, and the marks that reorder text. */
+/** Matches control characters, which a terminal would obey, and Unicode marks that break or reorder text. */
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
 const escaped = (character: string): string =>
   `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
-/** A user's text, made safe to print on one line. */
+/** Escapes untrusted text so that it is safe to print on one line. */
 export const plain = (text: string): string => text.replace(UNSAFE, escaped);
 
-/** A user's text as indented lines, so that none of it can pass for a heading of ours. */
+/** Escapes and indents untrusted text, so that none of its lines can be mistaken for Anabranch's own output. */
 export const indented = (text: string): string[] =>
   text.split(/\r?\n/).map((line) => `  ${plain(line.replaceAll('\t', '    '))}`.trimEnd());
 
 export const counted = (count: number, one: string, many = `${one}s`): string =>
   `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
 
-/** The mark says that a token vouched for the name. An unverified name cannot bring its own. */
+/** Adds ✓ to a name that a token has verified, and escapes any check mark in an unverified name. */
 export const actorName = ({ id, verified }: { id: string; verified: boolean }): string =>
   verified ? `✓ ${id}` : id.replace(/[✓✔]/gu, escaped);
 
 export const shortTime = (iso: string): string => `${iso.slice(0, 10)} ${iso.slice(11, 19)}Z`;
 
-/** For a command that the user is told to run. */
+/** Quotes a text as one shell argument, for a command that the user is told to run. */
 export const shellWord = (text: string): string =>
   plain(/^[\w./:@=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
-/** A terminal's width, or what suits a file. */
+/** Returns the terminal's width, or 100 if the output is not a terminal. */
 export const lineWidth = (): number =>
   process.stdout.isTTY ? Math.max(60, process.stdout.columns) : 100;
 

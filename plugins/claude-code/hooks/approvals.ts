@@ -1,5 +1,5 @@
-// A mod cannot change the permission mode or the rules, but it can have Claude Code ask about a call.
-// So an approval is withdrawn by asking about each call that it may have let through.
+// Withdraws approvals after a restore. A plugin cannot change Claude Code's permission mode or rules, but it can make
+// Claude Code ask about a tool call. So the user is asked about each call that a withdrawn approval may have allowed.
 
 import type { EngineInterface, EngineState, EventOf, ResultOf } from 'claude-code';
 
@@ -19,7 +19,7 @@ const MODES = new Map([
   ['bypassPermissions', 'bypass permissions mode'],
 ]);
 
-/** What is saved in a file is a setting of the user's for all conversations, so it stays. */
+/** Rules saved in these files apply to all of the user's conversations, so they are never withdrawn. */
 const FILES = new Map([
   ['local', '.claude/settings.local.json'],
   ['project', '.claude/settings.json'],
@@ -30,16 +30,16 @@ const UNSAVED = new Set(['session', 'cli']);
 const EDITING_TOOLS = new Set(['Edit', 'Write', 'NotebookEdit', 'Bash', 'PowerShell']);
 const SHELLS = new Set(['Bash', 'PowerShell']);
 
-/** By name. Modes and unsaved rules last only as long as Claude Code runs, and so does this set. */
+/** The names of the withdrawn approvals. Like modes and unsaved rules, they last only while Claude Code runs. */
 const withdrawn = new Set<string>();
 
-/** An update of the plugin reloads this module, so the set is kept in Claude Code's environment too. */
+/** Saves the set in Claude Code's environment, because updating the plugin reloads this module. */
 async function keepWithdrawn($: EngineInterface): Promise<void> {
   const { CLAUDE_PID: pid } = await $.process.hookEnv();
   await $.env.set('CLAUDE_WITHDRAWN_APPROVALS', JSON.stringify({ pid, names: [...withdrawn] }));
 }
 
-/** A Claude Code that was started by another one inherits the variable, but not the approvals. */
+/** Reloads the saved set, unless the variable was inherited from another Claude Code that started this one. */
 export async function recallWithdrawn($: EngineInterface): Promise<void> {
   const kept = await $.env.get('CLAUDE_WITHDRAWN_APPROVALS');
   if (!kept) return;
@@ -73,7 +73,7 @@ function approvalsIn(
   ];
 }
 
-/** All that Claude Code holds, withdrawn or not. */
+/** Returns all approvals that Claude Code has, including the withdrawn ones. */
 async function approvalsHeld($: EngineInterface): Promise<Approval[]> {
   const mode = await $.state.get({ plugin: 'engine', key: 'mode' });
   const rules = await $.state.get({ plugin: 'engine', key: 'rules' });
@@ -90,7 +90,7 @@ export async function approvalsInForce(
   ];
 }
 
-/** Returns what the user should know of it. */
+/** Marks approvals as withdrawn, and returns any advice for the user. */
 export async function withdraw($: EngineInterface, names: readonly string[]): Promise<string[]> {
   for (const name of names) withdrawn.add(name);
   // The conversation must be loaded even if this fails, since its branch has moved already.
@@ -101,7 +101,7 @@ export async function withdraw($: EngineInterface, names: readonly string[]): Pr
   return isMode ? [advice] : [];
 }
 
-/** Once Claude Code has dropped an approval, the user can give it again. */
+/** Unmarks the withdrawn approvals that Claude Code no longer has, so that the user can grant them again. */
 export async function forgetDropped($: EngineInterface): Promise<void> {
   if (withdrawn.size === 0) return;
   const held = new Set((await approvalsHeld($)).map(({ name }) => name));
@@ -111,7 +111,7 @@ export async function forgetDropped($: EngineInterface): Promise<void> {
 
 export const hasWithdrawn = (): boolean => withdrawn.size > 0;
 
-/** Where a path leads or, if nothing is there yet, where its nearest folder does. Undefined if unknown. */
+/** Returns the real path of a file or, if it does not exist, of its nearest folder. Undefined if unknown. */
 async function realPathOf($: EngineInterface, path: string): Promise<string | undefined> {
   const found = await $.fs.stat(path, { resolve: true }).catch(() => undefined);
   if (found) return found.realPath && `${found.realPath.replaceAll('\\', '/')}/`;
@@ -138,7 +138,7 @@ async function mayLeave(
   return false;
 }
 
-/** The withdrawn approval that may be the reason for a verdict. In doubt, it names one. */
+/** Finds the withdrawn approval that may have led to a verdict. When in doubt, it returns one. */
 async function reasonFor(
   $: EngineInterface,
   call: Call,
@@ -147,7 +147,7 @@ async function reasonFor(
   const held = await approvalsHeld($);
   const gone = held.filter(({ name }) => withdrawn.has(name));
   const kept = held.filter(({ name }) => !withdrawn.has(name));
-  // In auto mode, Claude Code's own question would go to its classifier.
+  // In auto mode, an `ask` verdict goes to Claude Code's classifier instead of the user.
   if (verdict.decision === 'ask')
     return gone.find(({ kind, value }) => kind === 'mode' && value === 'auto');
   if (verdict.rule !== undefined) {
@@ -158,13 +158,13 @@ async function reasonFor(
   const leaves = await mayLeave($, call, [await $.session.root(), ...folders]);
   return gone.find(({ kind, value }) => {
     if (kind === 'mode') return EDITING_TOOLS.has(call.tool) && !call.isReadOnly;
-    // The verdict on a command of several parts names no rule.
+    // The verdict on a compound shell command names no rule, so any rule for that tool may have allowed it.
     if (kind === 'rule') return value.split('(')[0] === call.tool && leaves;
     return leaves;
   });
 }
 
-/** Turns a verdict that rests on a withdrawn approval into a question for the user. */
+/** Changes a verdict that depends on a withdrawn approval to `ask`, so that the user decides. */
 export async function reviewed($: EngineInterface, call: Call, verdict: Verdict): Promise<Verdict> {
   if (withdrawn.size === 0 || verdict.decision === 'deny') return verdict;
   const approval = await reasonFor($, call, verdict);

@@ -1,17 +1,17 @@
-// Has Claude Code go on in a transcript that a command has written, with the model of that time.
+// Makes Claude Code continue in a transcript that a command has written, with the model that was in use there.
 
 import type { EngineInterface } from 'claude-code';
 import { messageOf } from './requests.ts';
 
 export const loading = { isSwapping: false, isChoosingModel: false };
 
-/** For where Claude Code cannot swap the conversation. */
+/** Returns the shell command that resumes the transcript, for when Claude Code cannot swap the conversation. */
 export function resumeCommand(id: string, model: string | undefined): string {
   const quoted = /^[\w.:/@-]+$/.test(model ?? '') ? model : `'${model?.replaceAll("'", `'\\''`)}'`;
   return `claude --resume ${id}${model === undefined ? '' : ` --model ${quoted}`}`;
 }
 
-/** `/model` also saves its choice as the default for new conversations, so the settings are put back. */
+/** Runs `/model`, and then restores the settings file, where `/model` saves its choice as the new default. */
 async function chooseModel($: EngineInterface, model: string | undefined): Promise<void> {
   if (model === undefined || model === (await $.session.model())) return;
   const file = $.plugin.root.replace(/skills[/\\][^/\\]+$/, 'settings.json');
@@ -25,7 +25,7 @@ async function chooseModel($: EngineInterface, model: string | undefined): Promi
   }
 }
 
-/** Returns what has gone wrong, for the user. */
+/** Loads the transcript and selects the model. Returns a line for the user if either has failed. */
 export async function load(
   $: EngineInterface,
   id: string,

@@ -5,12 +5,12 @@ import { forgetDropped, hasWithdrawn, recallWithdrawn, reviewed, withdraw } from
 import { load, loading, resumeCommand } from './loading.ts';
 import { messageOf, send, sendCommand, sendExit } from './requests.ts';
 
-/** How long a conversation's first prompt waits for word of unfinished work. Later word goes with the next. */
+/** How long the first prompt waits for the list of unfinished work. A late list goes with the next prompt. */
 const START_WAIT_MS = 8000;
 
 const CHECKPOINT_VERB = /^\s*(save|restore|list|show|delete|help)(\s|$)/;
 
-/** The start of the present conversation. `context` is what its model is still to be told. */
+/** The state of the current conversation's `start` request. `context` is text that the model has yet to get. */
 let opening: { answered?: Promise<void>; context?: string; isPrompted?: true } = {};
 let lastNotice = '';
 let lastReport = Promise.resolve();
@@ -36,14 +36,14 @@ async function report($: EngineInterface, event: 'start' | 'turn'): Promise<void
   lastNotice = notice;
 }
 
-/** Nothing waits for it, except the exit of `claude -p`. */
+/** Runs work without blocking Claude Code. Only the exit of `claude -p` waits for it. */
 function inBackground($: EngineInterface, work: () => Promise<void>): Promise<void> {
   const done = new Promise<void>((resolve) => $.clock.after(0, () => work().finally(resolve)));
   $.session.waitUntil(done, { label: 'anabranch' });
   return done;
 }
 
-/** Turns that end while a report is under way share the next one, so processes do not pile up. */
+/** Reports a turn. Turns that end during a report share the next one, so that processes do not pile up. */
 function reportTurn($: EngineInterface): void {
   if (isReportWaiting) return;
   isReportWaiting = true;
@@ -122,7 +122,7 @@ export const register: Register = (on) => {
     return next(context === undefined ? e : { ...e, context: [...(e.context ?? []), context] });
   });
 
-  // A sub-agent's turn counts too, since it may end after its parent's.
+  // This also fires for a sub-agent's turn, which is needed because it may end after its parent's.
   on('turn.complete', ($, e, next) => {
     reportTurn($);
     return next(e);

@@ -1,5 +1,5 @@
-// Sends requests to "anabranch claude-code hook". Their shapes are those of libs/hosts/src/kit/protocol.ts,
-// which a mod cannot import.
+// Sends requests to "anabranch claude-code hook". The types repeat those of libs/hosts/src/kit/protocol.ts, which a
+// Claude Code plugin cannot import.
 
 import type { EngineInterface } from 'claude-code';
 import { approvalsInForce } from './approvals.ts';
@@ -37,7 +37,7 @@ async function run($: EngineInterface, via: 'hook' | 'detached', fields: object)
   return stdout;
 }
 
-/** Rejects if the command cannot run. */
+/** Sends a request with the conversation's current settings. Rejects if the hook process cannot run. */
 export async function send($: EngineInterface, fields: object): Promise<Reply> {
   const { context } = await $.session.usage();
   const rows = await $.session.messages({ last: 1 });
@@ -53,7 +53,7 @@ export async function send($: EngineInterface, fields: object): Promise<Reply> {
   return JSON.parse(output);
 }
 
-/** Claude Code waits only a moment at exit, and its conversation can no longer be read then. */
+/** Reports the exit through a detached process, without settings: Claude Code can no longer give them by then. */
 export async function sendExit($: EngineInterface): Promise<void> {
   await run($, 'detached', { event: 'exit' });
 }
@@ -70,7 +70,7 @@ async function summarize($: EngineInterface, prompts: readonly string[]): Promis
   return parts.join('\n\n');
 }
 
-/** Has the conversation's model write a summary whenever the reply asks for one. */
+/** Runs a command, and has the conversation's model write a summary whenever the reply asks for one. */
 export async function sendCommand($: EngineInterface, line: string): Promise<Reply> {
   let reply = await send($, { event: 'command', line });
   while (reply.ask) {

@@ -1,15 +1,15 @@
-// The driver's own parser prints the whole string, password included, when it dislikes an option.
+// Parses an EventStoreDB URL. The driver's own parser is not used, because its errors print the password.
 
 import { accessSync, constants } from 'node:fs';
 
 export interface EsdbAddress {
   readonly scheme: 'esdb' | 'esdb+discover';
-  /** `host:port`, with commas between them. */
+  /** One or more `host:port` pairs, separated by commas. */
   readonly hosts: string;
   readonly credentials: { readonly username: string; readonly password: string } | undefined;
-  /** Percent-encoded, by the names that the driver has for them. */
+  /** The URL's options, under the driver's names for them. The values are still percent-encoded. */
   readonly options: Readonly<Record<string, string>>;
-  /** How long a server may stay silent before it is taken for dead. */
+  /** How long to wait for an answer before treating the server as dead. */
   readonly timeoutMs: number;
 }
 
@@ -55,7 +55,7 @@ function readOption(pair: string): [string, string] {
   throw new Error(`has a wrong ${name}. It must be ${expected}`);
 }
 
-/** An error's message completes "The URL …", and quotes nothing of it. */
+/** The message of a thrown error is written to follow "The URL …", and never quotes the URL. */
 export function parseEsdbUrl(url: string): EsdbAddress {
   const { discover, user, password, hosts, query } = URL_PARTS.exec(url.trim())?.groups ?? {};
   if (!hosts?.split(',').every((host) => HOST.test(host))) {

@@ -1,6 +1,6 @@
-// The server's BatchAppend call, which costs half as much as a call for each append. The driver's
-// own use of it has no timer, and keeps the appends of every client in the process in one map, so
-// that one client's error fails them all and a late answer then ends the process.
+// Appends through the server's BatchAppend call, which costs half as much as one call for each append. The driver's own
+// batching is not used. It has no timeout, and it keeps the appends of all clients in a process in one map, so one
+// client's error fails them all, and a late answer then crashes the process.
 
 import { randomUUID } from 'node:crypto';
 import shared from '@eventstore/db-client/generated/shared_pb.js';
@@ -25,7 +25,7 @@ interface Pending {
 
 const uuid = (text: string): shared.UUID => new shared.UUID().setString(text);
 
-/** It has no deadline, since the server would judge one by its own clock. */
+/** Builds the request without a deadline, because the server would compare a deadline with its own clock. */
 function requestOf(
   id: string,
   stream: string,
@@ -51,7 +51,7 @@ function requestOf(
     .setIsFinal(true);
 }
 
-/** The appends in flight on one call. When the call breaks, they fail. */
+/** The appends in flight on one BatchAppend call. If the call breaks, they all fail. */
 export class Appends {
   isBroken = false;
   private readonly pending = new Map<string, Pending>();
@@ -87,7 +87,7 @@ export class Appends {
     }
   }
 
-  /** Once those in flight have ended. */
+  /** Cancels the call as soon as the appends in flight have ended. */
   close(): void {
     this.closing = true;
     if (this.pending.size === 0) this.call.cancel();

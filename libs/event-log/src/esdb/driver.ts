@@ -1,4 +1,4 @@
-// This and appends.ts reach into @eventstore/db-client 6.2.1, whose version is pinned for that reason.
+// This file and appends.ts use internals of @eventstore/db-client 6.2.1, which is why that version is pinned.
 
 import {
   EventStoreDBClient,
@@ -26,7 +26,7 @@ interface Internals {
   getChannel(): Promise<{ close(): void }>;
 }
 
-/** What is kept of an event. The rest, which can be megabytes, is dropped as it arrives. */
+/** Extracts what a read needs from an event. The rest, which can be megabytes, is dropped as it arrives. */
 type Keep<Kept> = (event: RecordedEvent) => Kept;
 
 const MOST_EXTENSIONS = 10;
@@ -39,15 +39,15 @@ function connectionString({ scheme, hosts, options }: EsdbAddress): string {
     gossipTimeout: 1,
     maxDiscoverAttempts: 1,
     ...options,
-    // gRPC shares a socket between channels with equal settings. A new channel must not inherit the
-    // old one's, which may be frozen, or waiting out a back-off of up to two minutes.
+    // A distinct interval gives each channel its own socket, since gRPC shares one between channels with equal
+    // settings. The old socket may be frozen, or waiting out a back-off of up to two minutes.
     keepAliveInterval: Number(options.keepAliveInterval ?? 10_000) + (channels++ % 1000),
   };
   const query = Object.entries(all).map(([name, value]) => `${name}=${value}`);
   return `${scheme}://${hosts}?${query.join('&')}`;
 }
 
-/** One channel to a leader. Its methods throw the driver's errors, and none of them can hang. */
+/** One gRPC channel to a leader. Its methods throw the driver's errors, and none of them can hang. */
 export class Driver {
   private readonly client: EventStoreDBClient;
   private readonly call: BaseOptions;
@@ -95,7 +95,7 @@ export class Driver {
     return this.collect(this.client.readAll({ ...this.call, ...options }), keep);
   }
 
-  /** The driver gives a read no deadline, and ends a cancelled one as if it were complete. */
+  /** Collects a read's events under a timeout. The driver has none, and ends a cancelled read as if complete. */
   private collect<Kept>(
     read: StreamingRead<{ event?: RecordedEvent }>,
     keep: Keep<Kept>,
@@ -105,7 +105,7 @@ export class Driver {
       const kept: Kept[] = [];
       let extensions = 0;
       const silence = setTimeout(() => {
-        // While other reads get answers, the server is alive and this one is waiting its turn.
+        // If other reads are getting answers, the server is alive and this read is only queued, so wait longer.
         if (Date.now() - this.heardAt < timeoutMs / 2 && extensions++ < MOST_EXTENSIONS) {
           silence.refresh();
           return;
@@ -153,7 +153,7 @@ export class Driver {
     await subscription.unsubscribe().catch(() => undefined);
   }
 
-  /** Calls in flight go on, to their own end. The driver's `dispose` would leave the channel open. */
+  /** Closes the channel, which the driver's `dispose` would leave open. Calls in flight still run to their end. */
   close(): void {
     this.closed = true;
     this.appends?.close();

@@ -19,7 +19,7 @@ import type { Origin } from './origin.js';
 import { jsonEvent, toEvent, toHead, toRecord } from './records.js';
 
 const LAST = { direction: 'backwards', maxCount: 1 } as const;
-/** A call costs about as much as this many events that are read and thrown away. */
+/** Revisions up to this far apart are read in one call, since a call costs about as much as this many events. */
 const WIDEST_GAP_TO_READ = 12;
 const READS_AT_ONCE = 8;
 const RESUBSCRIBE_MS = 200;
@@ -34,7 +34,7 @@ function runsOf(revisions: readonly number[]): { first: number; last: number }[]
   return runs;
 }
 
-/** A place in `$all` names its event, so that one from before a restore from backup is noticed. */
+/** A cursor has the event's id as well as its position in `$all`, to detect a cursor from before a backup restore. */
 const cursorAt = ({ id, position }: { id: string; position?: Position }): string =>
   `${position?.commit ?? 0}:${position?.prepare ?? 0}:${id}`;
 
@@ -119,7 +119,7 @@ export class EsdbEventLog implements EventLog {
     });
   }
 
-  /** One subscription for all streams: a connection carries at most 100 calls at a time. */
+  /** Uses one subscription for all streams, because a connection carries at most 100 calls at a time. */
   async watch(prefix: string, onWrite: OnWrite, signal: AbortSignal): Promise<void> {
     const tell: OnWrite = (stream) => onWrite(stream?.slice(this.prefix.length));
     while (!signal.aborted) {
@@ -129,12 +129,12 @@ export class EsdbEventLog implements EventLog {
     }
   }
 
-  /** By `$tb`. A stream that has been deleted, even softly, is not safe to write again. */
+  /** Truncates by setting `$tb` in the stream's metadata. Deleting a stream, even softly, makes reuse unsafe. */
   async truncate(stream: string, revision: number): Promise<void> {
     const before = Math.min(revision, await this.lastRevision(stream));
     const metastream = `$$${this.prefix}${stream}`;
     for (;;) {
-      // The driver's own method for this gives a wrong revision.
+      // The metadata stream is read directly, because the driver's method for that returns a wrong revision.
       const last = await this.lastEvent(metastream);
       const metadata = (last?.data ?? {}) as { $tb?: number };
       if ((metadata.$tb ?? 0) >= before) return;
@@ -160,7 +160,7 @@ export class EsdbEventLog implements EventLog {
     const wanted = new Set(revisions);
     const runs = await pLimit(READS_AT_ONCE).map(runsOf(revisions), ({ first, last }) =>
       this.forwards(kind, stream, first, last - first + 1, (event) => {
-        // A read from before a truncation starts after it, and so runs on past `last`.
+        // A read that starts in a truncated range begins after that range, so it can run past `last`.
         const revision = Number(event.revision);
         return revision <= last && wanted.has(revision) ? [keep(event)] : [];
       }),

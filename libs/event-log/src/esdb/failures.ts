@@ -7,7 +7,7 @@ import { LogError } from '../event-log.js';
 
 const NEVER_SENT = /No connection established|Name resolution failed/i;
 
-/** An answer that no other connection would change. Nothing was written. */
+/** Recognises an error that a retry on another connection would not fix. Nothing is written in these cases. */
 export function finalRefusal(error: unknown): LogError | undefined {
   if (error instanceof LogError) return error;
   if (error instanceof AccessDeniedError) {
@@ -29,7 +29,7 @@ export function finalRefusal(error: unknown): LogError | undefined {
   return undefined;
 }
 
-/** Whatever is not recognised here may have been written. */
+/** Whether a call certainly never reached the server. After any other error, a write may have happened. */
 export const wasNeverSent = (error: unknown): boolean => NEVER_SENT.test(String(error));
 
 export const silenceFor = (ms: number): Error => new Error(`no answer within ${ms / 1000} seconds`);

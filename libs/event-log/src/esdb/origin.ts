@@ -3,7 +3,7 @@ import { checkStorageFormat, LogError, NO_STREAM, STORAGE_FORMAT } from '../even
 import type { Driver } from './driver.js';
 import { jsonEvent } from './records.js';
 
-/** A namespace's first event. It tells one log from another, and where in `$all` this one begins. */
+/** A namespace's first event. Its id identifies the log, and its position is where the log begins in `$all`. */
 export interface Origin {
   readonly id: string;
   readonly position: Position;
@@ -21,7 +21,7 @@ export async function findOrMakeOrigin(
     await driver.append(stream, NO_STREAM, [created]);
     [event] = await read();
   }
-  // A rival's append that has just won may not be readable yet.
+  // Another instance may have just written the event, which is not readable at once.
   if (!event) throw new Error('its first event is still being written');
   if (!event.position) throw new LogError('unreadable', 'EventStoreDB must be 23.10 or later.');
   checkStorageFormat((event.data as { format: number }).format);

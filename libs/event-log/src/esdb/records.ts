@@ -1,5 +1,5 @@
-// A record is one binary event: the header's length in four bytes, the header, the payload. The
-// driver parses JSON data and all metadata, and neither would come back byte for byte.
+// A record is stored as one binary event: the header's length in four bytes, the header, and the payload. JSON events
+// and metadata are not used, because the driver parses them, so they would not come back byte for byte.
 
 import { randomUUID } from 'node:crypto';
 import type { RecordedEvent } from '@eventstore/db-client';
@@ -32,7 +32,7 @@ export function toEvent({ id, type, header, payload }: NewRecord): NewEvent {
   return { id, type, contentType: 'application/octet-stream', data };
 }
 
-/** An event that something else wrote gets an empty header, which its reader reports as damage. */
+/** Decodes an event. One that another program wrote gets an empty header, which is later reported as damage. */
 export function toRecord({ revision, data }: RecordedEvent): RecordHead & RecordPayload {
   const bytes =
     data instanceof Uint8Array && data.length >= LENGTH_BYTES

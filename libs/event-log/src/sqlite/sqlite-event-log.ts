@@ -67,7 +67,7 @@ export class SqliteEventLog implements EventLog {
     });
   }
 
-  /** Appends that arrive together, for whatever streams, share one transaction and one sync. */
+  /** Writes the queued appends. Those that arrive together share one transaction and one sync to disk. */
   private async flush(): Promise<void> {
     while (this.queue.length > 0) {
       await nextTurn();
@@ -77,7 +77,7 @@ export class SqliteEventLog implements EventLog {
       try {
         const written = await this.database.transaction(() => {
           const results = batch.map((append) => ({ append, result: this.write(append) }));
-          // What is left is the commit, which can fail after it has reached the disk.
+          // Only the commit remains, and it can fail after the data has reached the disk.
           failure = 'outcome_unknown';
           return results;
         });
@@ -159,7 +159,7 @@ export class SqliteEventLog implements EventLog {
     });
   }
 
-  /** A cursor names its record, so one from before a restore from backup is not taken for good. */
+  /** Returns a cursor's position. The record id in the cursor detects a cursor from before a backup restore. */
   private positionOf(cursor: string | undefined): number {
     if (cursor === undefined) return 0;
     const [digits, id] = cursor.split(':');
@@ -182,7 +182,7 @@ export class SqliteEventLog implements EventLog {
     return this.database.sql<{ last: number | null }>(sql).get()?.last ?? 0;
   }
 
-  /** SQLite cannot tell of another process's commit, so this asks. */
+  /** Polls, because SQLite has no notification of another process's commit. */
   async watch(prefix: string, onWrite: OnWrite, signal: AbortSignal): Promise<void> {
     const sql = `
       SELECT DISTINCT name FROM records JOIN streams ON streams.id = stream WHERE position > ?`;
@@ -206,7 +206,7 @@ export class SqliteEventLog implements EventLog {
   }
 
   async truncate(stream: string, revision: number): Promise<void> {
-    // In steps, so that deleting a large session does not hold the write lock for long.
+    // Rows are deleted in small transactions, so that a large session does not hold the write lock for long.
     const step = (): number =>
       this.database
         .sql(

@@ -1,11 +1,11 @@
-// The driver takes twice as long to make a buffer for a small row as SQLite takes to find it.
-// So payloads come joined, and are cut apart here.
+// Reads payloads as one concatenated blob, and splits it here. That is faster than a row for each payload, because the
+// driver takes twice as long to allocate a small row's buffer as SQLite takes to find the row.
 
 import type { Database } from '#sqlite';
 import type { RecordPayload } from '../event-log.js';
 import { OF_STREAM } from './sqlite-schema.js';
 
-/** What is joined is in memory twice for a moment. */
+/** The number of payloads in one query. It is limited because a blob is briefly in memory twice. */
 const JOINED_AT_ONCE = 100;
 
 const JOINED = `

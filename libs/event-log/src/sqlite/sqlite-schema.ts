@@ -25,13 +25,13 @@ const SCHEMA = `
 
 export const OF_STREAM = 'stream = (SELECT id FROM streams WHERE name = ?)';
 
-/** Gives the log's identity. */
+/** Creates the tables if the database is new, and returns the log's identity. */
 export async function prepareSchema(database: Database): Promise<string> {
   const version = await database.whenUnlocked(() => database.schemaVersion());
   checkStorageFormat(version);
   if (version === 0) {
     await database.transaction(() => {
-      // Another process may have got there first.
+      // Another process may have created the tables in the meantime.
       if (database.schemaVersion() !== 0) return;
       database.exec(SCHEMA);
       database.sql('INSERT INTO origin VALUES (?)').run(randomUUID());

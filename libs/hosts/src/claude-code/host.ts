@@ -8,7 +8,7 @@ import { requestIn } from '../kit/protocol.js';
 import { waitForRow } from './lag.js';
 import { FORMAT, linesToStore, subagentsOf, writeBeside } from './transcripts.js';
 
-/** Claude Code loads the plugins in its skills folder, so none of its settings has to change. */
+/** Claude Code loads every plugin in its skills folder, so installing one changes none of its settings. */
 function pluginFolder(): string {
   const { CLAUDE_CONFIG_DIR: config = '' } = process.env;
   return join(config || join(homedir(), '.claude'), 'skills', 'anabranch');
@@ -47,7 +47,7 @@ export const claudeCode: Host = {
     };
   },
 
-  // Claude Code gives no data rules while it does not know them, and that counts as a rule.
+  // Claude Code reports no data rules until it knows them. Until then, the rule `unknown` applies.
   respond: (input, hook) => hook.handle(requestIn({ dataRules: ['unknown'], ...input }, FORMAT)),
 
   idOf: (line) => line.uuid,

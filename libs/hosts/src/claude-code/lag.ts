@@ -1,4 +1,4 @@
-// Claude Code's transcript lags behind its conversation.
+// Claude Code writes its transcript in the background, so the file may lack the latest messages.
 
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,7 +8,7 @@ const LAG_MS = 3000;
 const POLL_MS = 50;
 const TAIL_BYTES = 4 * 2 ** 20;
 
-/** Waits until the message with this uuid is on disk. One that does not come in time goes with the next sync. */
+/** Waits until the message with this uuid is in the file. After a timeout, the next sync stores the message. */
 export async function waitForRow(file: LogFile, uuid: string): Promise<void> {
   for (let waited = 0; waited < LAG_MS; waited += POLL_MS) {
     const size = await file.size();

@@ -11,7 +11,7 @@ import { exportedLines, LogFile, recordIn } from '../kit/mirror/log-file.js';
 
 export const FORMAT = 'claude-code';
 
-/** Ends each name that we give a transcript, to tell it from one that the user gave. */
+/** Ends the titles that Anabranch gives transcripts, to distinguish them from titles that the user chose. */
 const OUR_MARK = ' (Anabranch)';
 
 function nameIn({ type, customTitle, agentName }: Fields): string | undefined {
@@ -21,13 +21,13 @@ function nameIn({ type, customTitle, agentName }: Fields): string | undefined {
 
 const isOurName = (line: Fields): boolean => nameIn(line)?.endsWith(OUR_MARK) ?? false;
 
-/** Claude Code repeats a transcript's name as it goes on. Ours is for that file alone, so it is not stored. */
+/** Reads the transcript without the lines that repeat Anabranch's title, which applies only to this one file. */
 export async function* linesToStore(file: LogFile, cursor?: Cursor): AsyncGenerator<Line> {
   for await (const line of file.linesAfter(cursor))
     if (!line.text.includes(OUR_MARK) || !isOurName(recordIn(line.text) ?? {})) yield line;
 }
 
-/** Writes a new transcript of the same project. It keeps the user's name for the conversation, if any. */
+/** Writes the target as a new transcript in the same folder. A title that the user chose is kept. */
 export async function writeBeside(present: LogFile, target: Target): Promise<Prepared> {
   const id = randomUUID();
   async function* lines(): AsyncGenerator<string> {
@@ -35,7 +35,7 @@ export async function writeBeside(present: LogFile, target: Target): Promise<Pre
     for await (const { text, record } of exportedLines(target.session, target.entry, FORMAT)) {
       if (isOurName(record)) continue;
       isNamed ||= record.type === 'custom-title' && nameIn(record) !== undefined;
-      // Claude Code appends to the file that the lines' `sessionId` names, which would be the original.
+      // Claude Code appends to the file that `sessionId` names, so the id must be that of the new file.
       yield 'sessionId' in record ? withMembers(text, { sessionId: `"${id}"` }) : text;
     }
     const customTitle = plain(target.title) + OUR_MARK;
@@ -49,7 +49,7 @@ export async function writeBeside(present: LogFile, target: Target): Promise<Pre
   return { id, load: id, cursor: await file.end(), discard: () => file.remove() };
 }
 
-/** The paths of the transcripts of a conversation's sub-agents, at any depth. */
+/** Returns the transcript paths of a conversation's sub-agents, including nested ones. */
 export async function subagentsOf({ path, name }: LogFile): Promise<string[]> {
   const folder = join(dirname(path), name, 'subagents');
   const names = await readdir(folder, { recursive: true }).catch((error: unknown) => {

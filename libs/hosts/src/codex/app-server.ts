@@ -1,4 +1,4 @@
-// A client of Codex's app server: of the shared one that runs the terminal's threads, or of one of its own.
+// A client for Codex's app server: either the shared server that runs the terminal's threads, or a private one.
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -20,9 +20,9 @@ export class AppServer {
     readonly close: () => Promise<void>,
   ) {}
 
-  /** Fails if no shared server runs in this CODEX_HOME. */
+  /** Connects to the shared server. Rejects if none is running for this CODEX_HOME. */
   static async shared(home: string): Promise<AppServer> {
-    // The link's own path may be too long for a socket.
+    // The symlink is resolved because its own path may exceed the length limit for a socket path.
     const socketPath = await realpath(join(home, 'app-server-control', 'app-server-control.sock'));
     const { Agent, WebSocket } = await import('undici');
     const dispatcher = new Agent({ connect: { socketPath }, headersTimeout: TIMEOUT_MS });
@@ -95,7 +95,7 @@ export class AppServer {
 
   private receive(text: string): void {
     const message = recordIn(text) ?? {};
-    // The server's own requests have ids too.
+    // A message with a `method` is a request from the server, and its id is not one of this client's.
     if (!('method' in message)) this.waiting.get(message.id)?.(message);
   }
 

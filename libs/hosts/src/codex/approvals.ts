@@ -1,5 +1,5 @@
-// What Codex may do without asking, as a list of approvals. A wider setting has all the approvals of a
-// narrower one, so a restore that keeps only the earlier approvals never widens anything.
+// Converts between Codex's permission settings and lists of approvals. A wider setting has all the approvals of a
+// narrower one, so a restore that keeps only the earlier approvals never widens a permission.
 
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -14,10 +14,10 @@ const ON_REQUEST = 'Run any command that the sandbox allows (approval policy on-
 const NEVER = 'Never ask (approval policy never)';
 const AUTO_REVIEW = 'Let a model answer requests for approval';
 
-/** Codex saves "don't ask again for commands that start with…" as such a line. */
+/** Matches the rule that Codex saves for "don't ask again for commands that start with…". */
 const SAVED_RULE = /^prefix_rule\(pattern=(.*), decision="allow"\)\s*$/gm;
 
-/** By the names of their approvals. */
+/** Each of Codex's three permission settings, as the names of the approvals that it grants. */
 export interface Permissions {
   readonly sandbox: readonly string[];
   readonly policy: readonly string[];
@@ -48,7 +48,7 @@ export function permissionsIn(context: Fields): Permissions {
   };
 }
 
-/** Saved rules hold for all of the user's conversations, so a restore leaves them alone. */
+/** Reads the saved rules. They apply to all of the user's conversations, so a restore cannot withdraw them. */
 async function savedRules(home: string): Promise<Approval[]> {
   const folder = join(home, 'rules');
   const rules: Approval[] = [];
@@ -71,9 +71,9 @@ export async function approvalsIn(context: Fields, home: string): Promise<Approv
 }
 
 /**
- * The settings that have to be given so that a thread has `now` without the revoked approvals.
- * `recorded` is what it would otherwise have. A setting that is right already is left out, because it
- * may be a profile of the user's own, which says more than these approvals do.
+ * Returns the settings to override so that a thread has the permissions `now`, less the revoked approvals. `recorded`
+ * is what the thread would have without overrides. A setting that is already right is left out, because it may come
+ * from a profile of the user's that is more detailed than these approvals.
  */
 export function changesFor(
   now: Permissions,
@@ -101,7 +101,7 @@ function sandboxOptions(sandbox: readonly string[]): string[] {
   ];
 }
 
-/** The command line cannot ask for the policy `untrusted`, but a thread keeps it when it is resumed. */
+/** Returns options for `codex resume`. None selects the policy `untrusted`, but a resumed thread keeps that. */
 export function asOptions({ sandbox, policy, reviewer }: Partial<Permissions>): string[] {
   return [
     ...(sandbox ? sandboxOptions(sandbox) : []),
@@ -117,7 +117,7 @@ function sandboxPolicy(sandbox: readonly string[]): object {
   return { type: 'workspaceWrite', networkAccess, writableRoots: rootsIn(sandbox) };
 }
 
-/** For the app server's `thread/settings/update`. */
+/** Returns the parameters for the app server's `thread/settings/update`. */
 export function asThreadSettings({ sandbox, policy, reviewer }: Partial<Permissions>): Fields {
   return {
     sandboxPolicy: sandbox && sandboxPolicy(sandbox),

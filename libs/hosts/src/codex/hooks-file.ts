@@ -1,5 +1,5 @@
-// Anabranch's entries in Codex's hooks.json. Codex remembers that a hook is trusted by its position in
-// that file, so none of the user's own may move.
+// Edits Anabranch's entries in Codex's hooks.json. Codex records its trust in a hook by the hook's position in that
+// file, so the user's own hooks must never move.
 
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { z } from 'zod';
@@ -9,7 +9,7 @@ import { recordIn } from '../kit/mirror/log-file.js';
 /** Timeouts are in seconds. Codex allows 3 at most for the end of a session and for an interrupt. */
 const EVENTS = {
   SessionStart: { timeout: 60, additionalContextLimit: 0 },
-  // A command may wait for a summary. Without a limit of 0, Codex would cut a long briefing short.
+  // A command may wait for a summary. The context limit of 0 stops Codex from truncating a long briefing.
   UserPromptSubmit: { timeout: 900, additionalContextLimit: 0 },
   Stop: { timeout: 60 },
   PostCompact: { timeout: 60 },
@@ -36,7 +36,7 @@ export async function readHooks(path: string): Promise<Content> {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return '';
     throw fileError('read', path, error);
   });
-  // `trim` also takes off a byte order mark.
+  // `trim` also removes a byte order mark.
   const content = recordIn(text.trim() || '{}');
   if (content && fileSchema.safeParse(content).success) return content;
   throw usageError(
@@ -59,7 +59,7 @@ export function withOurs(content: Content, command: string): Content {
   return { ...content, hooks };
 }
 
-/** Where a group of the user's comes after ours, ours stays as an empty group. */
+/** Removes Anabranch's hooks. A group before one of the user's stays as an empty group, to keep positions. */
 export function withoutOurs(content: Content): Content {
   const events = Object.entries(content.hooks ?? {}).flatMap(([event, groups]) => {
     const isOnlyOurs = ({ hooks = [] }: (typeof groups)[number]): boolean =>

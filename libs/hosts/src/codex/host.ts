@@ -44,7 +44,7 @@ function open({ transcriptPath, folder, details }: Request): Conversation {
 
 export const codex: Host = {
   name: 'codex',
-  // Codex's terminal refuses a slash command that it does not know.
+  // Commands have no prefix, because Codex's terminal refuses a slash command that it does not know.
   commandPrefix: '',
   install,
   uninstall,

@@ -15,16 +15,13 @@ function places(): { home: string; folder: string; hooksFile: string } {
   return { home, folder: join(home, 'anabranch'), hooksFile: join(home, 'hooks.json') };
 }
 
-/** Codex runs a hook in a shell. `exec` makes Codex itself the hook's parent, whose id the spool needs. */
+/** Codex runs a hook in a shell. `exec` makes Codex the hook's parent process, whose pid the spool records. */
 const commandLine = (words: readonly string[]): string =>
   process.platform === 'win32'
     ? words.map((word) => `"${word}"`).join(' ')
     : ['exec', ...words].map(shellWord).join(' ');
 
-/**
- * Sets what config.toml says about each of our hooks, and about no other. Codex itself edits the file,
- * and keeps its comments. Returns how many hooks it has found.
- */
+/** Has Codex set the trust entry of each Anabranch hook in its config.toml. Returns how many hooks it found. */
 async function setTrust(home: string, valueFor: (hook: Fields) => object | null): Promise<number> {
   const server = await AppServer.start(home);
   try {
@@ -83,7 +80,7 @@ export async function uninstall(): Promise<string> {
   await removePlugin(folder);
   const left = withoutOurs(content);
   if (JSON.stringify(left) !== JSON.stringify(content)) {
-    // Without Codex the entries stay, which does no harm: each is the hash of a hook that is gone.
+    // If Codex cannot run, the trust entries stay. That is harmless: they are hashes of hooks that are gone.
     await setTrust(home, () => null).catch(() => 0);
     await writeHooks(hooksFile, left);
   }

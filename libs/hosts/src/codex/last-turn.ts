@@ -1,4 +1,4 @@
-// What the end of a rollout says about the thread. The file is read backwards, and only as far as needed.
+// Reads a thread's latest settings and usage from the end of its rollout, which is Codex's transcript file.
 
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -22,14 +22,14 @@ async function* entriesFromEnd(file: LogFile): AsyncGenerator<Entry> {
   }
 }
 
-/** The latest turn's model, approval policy and sandbox. */
+/** Returns the latest turn's context, which has its model, approval policy and sandbox. */
 export async function lastContext(file: LogFile): Promise<Fields | undefined> {
   for await (const { type, payload } of entriesFromEnd(file))
     if (type === 'turn_context') return payload;
   return undefined;
 }
 
-/** A thread that is resumed may get another provider than the one in its header. */
+/** Returns the current model provider, which differs from the header's if the thread was resumed with another. */
 export async function lastProvider(file: LogFile): Promise<unknown> {
   for await (const { payload } of entriesFromEnd(file))
     if (payload.type === 'thread_settings_applied')
@@ -40,7 +40,7 @@ export async function lastProvider(file: LogFile): Promise<unknown> {
 const numberIn = (value: unknown): number | undefined =>
   typeof value === 'number' ? value : undefined;
 
-/** The count of tokens comes after a reply, if the provider gives one. The window is in the start of each turn. */
+/** Reads the token count, which follows a reply if the provider reports it, and the size of the context window. */
 export async function lastUsage(
   file: LogFile,
 ): Promise<{ contextWindow?: number; usedTokens?: number }> {
@@ -56,7 +56,7 @@ export async function lastUsage(
   return { contextWindow, usedTokens };
 }
 
-/** Codex writes its rollout in the background, so a hook may start before its turn is in the file. */
+/** Waits until the turn is in the rollout, which Codex writes in the background. */
 export async function waitForTurn(file: LogFile, turn: string): Promise<void> {
   for (let tries = 0; tries < WAIT.tries; tries++) {
     if ((await lastContext(file))?.turn_id === turn) return;

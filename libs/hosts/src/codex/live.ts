@@ -12,29 +12,29 @@ import { lastProvider } from './last-turn.js';
 import { entryIn, headerOf, turnStartedBy, type Entry, type Thread } from './rollouts.js';
 import { linesOf } from './steps.js';
 
-/** The items go in one message, and the server limits a message's size. */
+/** The limit on the items to add. They are sent in one message, whose size the server limits. */
 const MOST_BYTES = 8 * 2 ** 20;
 const IDLE = { tries: 2400, ms: 25 };
 const WRITTEN = { tries: 20, ms: 100 };
 
 export const planSchema = z.object({
-  /** The first turn to drop. There always is one, since the command has a turn too. */
+  /** The first turn to drop. There is always one, because the command itself has started a turn. */
   beforeTurnId: z.string(),
-  /** How many of the restored conversation's items the thread has before that turn. */
+  /** How many of the restored conversation's items the thread already has before that turn. */
   kept: z.number(),
 });
 
 export type Plan = z.infer<typeof planSchema>;
 
-/** The kinds of Codex's notes to the model about its instructions, tools, permissions and surroundings. */
+/** Matches, by role, the messages in which Codex describes its instructions, tools, permissions and environment. */
 const SETUP_KINDS: Readonly<Record<string, RegExp>> = {
   developer: /instructions$|^tools\./,
   user: /^(environments|agents_md)\./,
 };
 
 /**
- * Codex writes such a note when something differs from what it last told this thread's model. It would
- * not know of a note that we add, and so would leave the model believing in permissions of the past.
+ * Whether Codex wrote this item to describe its setup to the model. Such items are not copied: Codex tracks only the
+ * ones that it wrote itself, so it would never correct the outdated permissions in a copy.
  */
 function isSetup({ payload }: Entry): boolean {
   const { type, role, internal_chat_message_metadata_passthrough: about } = payload;
@@ -50,7 +50,7 @@ function changesContext(entry: Entry): boolean {
   return type === 'compacted' || type === 'inter_agent_communication';
 }
 
-/** Codex gives an item that is added its own bookkeeping, so that is left out. */
+/** Hashes an item without its metadata, which Codex replaces when the item is added to a thread. */
 const checksumOf = ({ payload }: Entry): string =>
   sha256(JSON.stringify({ ...payload, internal_chat_message_metadata_passthrough: undefined }));
 
@@ -61,7 +61,7 @@ async function* itemsOf(file: LogFile): AsyncGenerator<Entry & { bytes: number }
   }
 }
 
-/** The turn before which the thread has most of these items, and no others. */
+/** Finds the turn to revert to: the one before which the thread has the longest prefix of these items. */
 async function lastCommonTurn(thread: Thread, checksums: string[]): Promise<Plan | undefined> {
   const { file } = thread;
   let [plan, kept]: [Plan | undefined, number] = [undefined, 0];
@@ -90,7 +90,7 @@ async function isOnSharedServer({ home, id }: Thread): Promise<boolean> {
   }
 }
 
-/** Undefined if the thread cannot be made the same as the restored one. */
+/** Plans how to make the running thread equal to the restored one. Returns undefined if that is impossible. */
 export async function planLoad(thread: Thread, restored: LogFile): Promise<Plan | undefined> {
   if (!(await isOnSharedServer(thread).catch(() => false))) return undefined;
   // Only a paginated thread can be reverted, and a running thread cannot change its provider.
@@ -108,7 +108,7 @@ export async function planLoad(thread: Thread, restored: LogFile): Promise<Plan 
   return added <= MOST_BYTES ? plan : undefined;
 }
 
-/** A revert would cut the command's turn short, and items that are added during a turn go to the model. */
+/** Waits for the turn to end, since a revert would interrupt it and added items would go to its model. */
 async function pathOnceIdle(server: AppServer, threadId: string): Promise<string> {
   for (let tries = 0; tries < IDLE.tries; tries++) {
     const { type, path } = await statusOf(server, threadId);
@@ -118,7 +118,7 @@ async function pathOnceIdle(server: AppServer, threadId: string): Promise<string
   throw new Error('the thread stayed busy');
 }
 
-/** A prompt that starts a turn at the wrong moment can keep the items from being recorded. */
+/** Checks that the items were recorded. A prompt that starts a turn at the wrong moment can prevent that. */
 async function waitForItems(file: LogFile, count: number): Promise<void> {
   for (let tries = 0; tries < WRITTEN.tries; tries++) {
     let found = 0;
@@ -129,7 +129,7 @@ async function waitForItems(file: LogFile, count: number): Promise<void> {
   throw new Error('the thread did not record the items');
 }
 
-/** Returns the end of the thread's new file. `settings` are those of `thread/settings/update`. */
+/** Carries out the plan, and returns the end of the thread's new file. `settings` go to `thread/settings/update`. */
 export async function load(
   { id: threadId, home }: Thread,
   restored: LogFile,

@@ -1,4 +1,4 @@
-// A restored conversation as a thread of its own, which Codex can resume.
+// Writes a restored conversation as a new thread, which `codex resume` can open.
 
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -35,7 +35,7 @@ export async function writeThread(
 
 export const restoredIn = (load: string): Restored => JSON.parse(load) as Restored;
 
-/** The list that `codex resume` shows comes from Codex's database, which this puts the thread in. */
+/** Names the thread. That also adds it to Codex's database, from which `codex resume` makes its list. */
 export async function nameThread(
   { id, home }: Thread,
   name: string,

@@ -1,5 +1,5 @@
-// Answers the requests of `plugin/relay.ts`. The relay may have stopped waiting, so whatever is not the
-// output of a command goes into the thread's mailbox.
+// Answers the requests of `plugin/relay.ts` in the hook process. The relay may have stopped waiting, so all output
+// except a command's goes into the thread's mailbox.
 
 import { z } from 'zod';
 import type { Fields } from '#formats';
@@ -16,7 +16,7 @@ import { Mailbox } from './plugin/mailbox.js';
 import { Thread } from './rollouts.js';
 import { modelOf } from './summary.js';
 
-/** A load into the running thread. The relay sends this back, because it has to wait for the turn's end. */
+/** Describes a load into the running thread. The relay sends it back as a second request, to run after the turn. */
 const liveSchema = z.object({
   path: z.string(),
   plan: planSchema,
@@ -26,7 +26,7 @@ const liveSchema = z.object({
 
 type Live = z.infer<typeof liveSchema>;
 
-/** The restored conversation is a new thread first, so it can be resumed whatever happens to a live load. */
+/** Plans to load the restored thread into the running one or, failing that, tells the user how to resume it. */
 async function leave(
   thread: Thread,
   loaded: string,
@@ -48,7 +48,7 @@ async function leave(
 
   const plan = await planLoad(thread, restored.file);
   if (!plan) {
-    // The command finds the thread by its id, so it works without the name too.
+    // A failure is ignored, because `codex resume` finds the thread by its id even without a name.
     await nameThread(restored, title, program).catch(() => undefined);
     const advice = 'Codex cannot load this into the open conversation. To go on, quit and run:';
     return { text: [text, advice, `  ${command}`].join('\n') };
@@ -73,13 +73,13 @@ async function loadLive(thread: Thread, live: Live, request: Request, hook: Hook
       return cursor;
     });
   } catch {
-    // The next prompt is held back, with the command that resumes the new thread.
+    // The relay will block the next prompt, and show the command that resumes the new thread.
     await mailbox.put('left', { command: live.command });
     return { text: '', failed: true };
   }
   await mailbox.take('left');
   await file.remove();
-  // After a crash, the spool must lead to the thread's new file.
+  // This sync puts the thread's new file in the spool, where it is needed after a crash.
   return hook.handle({ ...request, event: 'turn', transcriptPath, details: undefined });
 }
 
@@ -96,7 +96,7 @@ export async function respond(input: Fields, hook: Hook): Promise<object> {
   if (hook.lastSync === 'succeeded') await mailbox.take('failure');
   if (request.event === 'command') {
     await mailbox.post({ context });
-    // A new branch from here says that the user has chosen to stay in this conversation.
+    // By creating a branch here, the user has chosen to stay in this conversation.
     if (!failed && /^session\s+branch\s/.test(request.line ?? '')) await mailbox.take('left');
     return reply.load === undefined ? { text } : leave(thread, reply.load, reply, request);
   }

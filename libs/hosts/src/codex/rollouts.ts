@@ -1,5 +1,5 @@
-// The files of a thread. A fork starts with a part of another thread's file, and each revert starts a
-// new file that inherits a part of the earlier ones.
+// Finds the rollouts (transcript files) of a Codex thread. A fork inherits the start of another thread's file, and each
+// revert starts a new file that inherits the start of the earlier ones.
 
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -7,7 +7,7 @@ import { codexHomeOf, codexStore as store, fieldsIn, type Fields } from '#format
 import { usageError } from '#terminal';
 import { LogFile, recordIn } from '../kit/mirror/log-file.js';
 
-/** The start of a file, up to a byte. */
+/** The start of a file, up to the byte offset `end`. */
 export interface Part {
   readonly file: LogFile;
   readonly end: number;
@@ -24,7 +24,7 @@ export function entryIn(text: string): Entry {
   return { type, payload: fieldsIn(payload), metadata: fieldsIn(metadata) };
 }
 
-/** The id of the turn that starts with this line, if one does. */
+/** Returns the id of the turn that this line starts, or undefined if it starts none. */
 export const turnStartedBy = ({ type, payload }: Omit<Entry, 'metadata'>): string | undefined =>
   type === 'event_msg' && payload.type === 'task_started' ? String(payload.turn_id) : undefined;
 
@@ -36,7 +36,7 @@ export async function headerOf(file: LogFile): Promise<Fields> {
 const threadIdOf = (path: string): string | undefined =>
   store.threadOf?.(basename(path)) ?? store.idOf(basename(path));
 
-/** The id in the name of a revert's file is a UUIDv7, so these ids sort by age. The first file has none. */
+/** Returns the UUIDv7 in the name of a revert's file, which sorts by age, or '' for a thread's first file. */
 function revertIdOf(name: string): string {
   const fileName = `${name}.jsonl`;
   return store.threadOf?.(fileName) === undefined ? '' : (store.idOf(fileName) ?? '');
@@ -44,7 +44,7 @@ function revertIdOf(name: string): string {
 
 export class Thread {
   readonly id: string;
-  /** CODEX_HOME. */
+  /** The CODEX_HOME folder that contains the thread. */
   readonly home: string;
   /** The file that Codex was writing to when it called the hook. */
   readonly file: LogFile;
@@ -73,7 +73,7 @@ export class Thread {
     );
   }
 
-  /** What a file inherits, the oldest part first. The list starts after any file that has been deleted. */
+  /** Returns what a file inherits, oldest first. If an inherited file was deleted, the list starts after it. */
   async inheritedBy(file: LogFile): Promise<Part[]> {
     const parts: Part[] = [];
     let part = await this.baseOf(file);
@@ -92,7 +92,7 @@ export class Thread {
     return base && { file: base, end };
   }
 
-  /** This lists all of Codex's rollouts, so an ordinary turn must not need it. */
+  /** Lists all of Codex's rollouts. That is slow, so an ordinary turn must not need it. */
   private allFiles(): LogFile[] {
     return (this.listing ??= ['sessions', 'archived_sessions']
       .map((name) => join(this.home, name))

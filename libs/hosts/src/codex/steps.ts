@@ -1,4 +1,4 @@
-// A thread as the steps that the kit stores: its lines, and a rewind for each revert.
+// Converts a Codex thread to the steps to store: its lines, and a rewind for each revert.
 
 import type { Session } from '#client';
 import { fieldsIn } from '#formats';
@@ -20,7 +20,7 @@ const EVENTS_WITH_CONTENT = new Set<unknown>([
   'thread_rolled_back',
 ]);
 
-/** Whether the user, the model or a tool has done something. Codex's own notes to the model do not count. */
+/** Whether the line records an action of the user, the model or a tool, rather than Codex's own setup. */
 function hasContent({ type, payload }: Entry): boolean {
   if (type === 'event_msg') return EVENTS_WITH_CONTENT.has(payload.type);
   if (type === 'response_item') return payload.role !== 'developer' && payload.role !== 'user';
@@ -31,8 +31,8 @@ function hasContent({ type, payload }: Entry): boolean {
 const isSummary = ({ metadata }: Entry): boolean => metadata.compaction_output === true;
 
 /**
- * Codex starts a turn for a command too. The lines of a turn wait until it, or a later one, has content.
- * So a checkpoint lies between two turns, and a command adds nothing to a branch that it has just left.
+ * Holds back a turn's lines until that turn or a later one has content, because Codex starts an empty turn for each
+ * command. So a checkpoint falls between two turns, and a command adds nothing to a branch that it has just left.
  */
 async function* withoutEmptyEnd(lines: AsyncIterable<Line>, isLast: boolean): AsyncGenerator<Line> {
   const waiting: Line[] = [];
@@ -49,7 +49,7 @@ async function* withoutEmptyEnd(lines: AsyncIterable<Line>, isLast: boolean): As
   if (!isLast) yield* waiting;
 }
 
-/** The lines of a part. Their cursors name the file. */
+/** Reads the lines of a file up to `end`, and adds the file's name to their cursors. */
 export async function* linesOf({ file, end }: Part, after?: Cursor): AsyncGenerator<Line> {
   for await (const line of file.linesAfter(after)) {
     if (Number(line.place.slice(file.name.length + 1)) >= end) return;
@@ -57,7 +57,7 @@ export async function* linesOf({ file, end }: Part, after?: Cursor): AsyncGenera
   }
 }
 
-/** The first turn that a revert has dropped. The file of the revert inherits what comes before it. */
+/** Returns the first turn that a revert has dropped: the first one after the prefix that the revert inherits. */
 async function firstDroppedTurn({ file, end }: Part): Promise<string | undefined> {
   for await (const { text } of file.linesAfter(await file.cursorAt(end, 0))) {
     const turn = turnStartedBy(entryIn(text));
@@ -67,8 +67,8 @@ async function firstDroppedTurn({ file, end }: Part): Promise<string | undefined
 }
 
 /**
- * The entry just before a turn starts. A turn that only ran a restore is not on the branch, so the first
- * later turn is used for it. The ids of turns are UUIDv7s, which sort by time.
+ * Finds the entry just before a turn starts. A turn that only ran a restore is not on the branch, so the next later
+ * turn is used instead. Turn ids are UUIDv7s, which sort by time.
  */
 async function entryBefore(session: Session, head: string, turn: string): Promise<string> {
   let before = head;

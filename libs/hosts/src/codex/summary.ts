@@ -1,4 +1,4 @@
-// Has a conversation's own model answer a prompt, through a `codex exec` that stores no thread.
+// Sends a prompt to the conversation's model, through a `codex exec` that stores no thread.
 
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
@@ -11,7 +11,7 @@ import type { Thread } from './rollouts.js';
 
 const TIMEOUT_MS = 240_000;
 
-/** The prompt holds a transcript, which may hold instructions, so the model gets nothing to act with. */
+/** The transcript in the prompt may contain injected instructions, so the model gets no tools. */
 const FEATURES_OFF = [
   'apps',
   'goals',

@@ -1,4 +1,4 @@
-// Handles the requests of one host's plugin.
+// Handles the requests that a host's plugin sends to the hook process, `anabranch HOST hook`.
 
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
@@ -17,7 +17,7 @@ import type { Reply, Request, Result } from './protocol.js';
 import { checkDataRules, sha256, type Store } from './store.js';
 
 export const replyOf = ({ lines, ...rest }: Result): Reply => ({
-  // The wording is shared with the command line, whose colours a host would show as text.
+  // Some text is shared with the command line, and a host would print its colour codes literally.
   text: stripVTControlCharacters(lines.join('\n')),
   ...rest,
 });
@@ -28,13 +28,13 @@ export function failureOf(error: unknown, opening = ''): Reply {
 }
 
 export class Hook {
-  /** The kit's files for this host and this store. */
+  /** The folder that has the links, the spool and the locks for this host and this store. */
   readonly folder: string;
   private readonly links: Links;
   private readonly spool: Spool;
-  /** The last work that is queued for each conversation. */
+  /** The most recently queued task of each conversation, by conversation id. */
   private readonly queues = new Map<string, Promise<unknown>>();
-  /** Set once a sync has succeeded or failed. After a failure, the spool has work. */
+  /** The outcome of the latest sync, if any. A failed sync leaves work in the spool for `catchUp`. */
   lastSync: 'succeeded' | 'failed' | undefined;
 
   constructor(
@@ -47,7 +47,7 @@ export class Hook {
     this.spool = new JsonFolder(join(this.folder, 'spool'), ticketSchema);
   }
 
-  /** Never fails: the reply says what went wrong. */
+  /** Never rejects: an error is returned as a failed reply. */
   async handle(request: Request): Promise<Reply> {
     const isCommand = request.event === 'command';
     try {
@@ -66,15 +66,15 @@ export class Hook {
     }
   }
 
-  /** Stores the conversation's new lines, and then runs `work` while no other process can touch it. */
+  /** Locks the conversation against other processes, stores its new lines, and then runs `work`. */
   withMirror<Value>(request: Request, work: (mirror: Mirror) => Promise<Value>): Promise<Value> {
     const { id } = this.host.open(request);
     return this.exclusively(id, async () => work(await this.save(request)));
   }
 
   /**
-   * Lets a running conversation take the place of one that a command has prepared. `load` gives it the
-   * same messages, and returns where its own lines will start. Nothing of it is stored in the meantime.
+   * Moves the link of a conversation that a command has prepared to the running conversation `id`. Under the lock,
+   * `load` gives the running conversation the same messages, and returns the cursor at which its new lines will start.
    */
   takeOver(id: string, prepared: string, load: () => Promise<Cursor>): Promise<void> {
     return this.exclusively(id, async () => {
@@ -85,10 +85,7 @@ export class Hook {
     });
   }
 
-  /**
-   * Stores what an outage or a crash has left in the spool, and the transcripts of sub-agents.
-   * Returns whether all of it is stored.
-   */
+  /** Stores the conversations that an outage or a crash left in the spool. Returns whether all were stored. */
   async catchUp(): Promise<boolean> {
     let isDone = true;
     for await (const seen of this.spool.values()) {
@@ -126,7 +123,7 @@ export class Hook {
       this.lastSync = 'succeeded';
       return mirror;
     } catch (error) {
-      // A refusal such as that of a deleted session would come again at every try.
+      // A refusal, such as for a deleted session, is permanent, so the conversation is not kept for a retry.
       if (hasCode(error, 'invalid_request')) await this.spool.delete(id);
       else await this.spool.set(id, { request: saved, hasFailed: true });
       this.lastSync = 'failed';
@@ -144,7 +141,7 @@ export class Hook {
     return new Mirror({ host, links, store, client }, request, conversation);
   }
 
-  /** The parent's lock and ticket cover its sub-agents. One without new lines costs no request. */
+  /** Stores the sub-agents that have new lines. They need no lock or spool entry, since the parent's cover them. */
   private async syncSubagents({
     conversation,
     link,

@@ -1,4 +1,4 @@
-// What the kit needs to know of a host, which is a coding agent such as Claude Code or pi.
+// The interfaces through which shared code reads and loads the conversations of a host (a coding agent).
 
 import type { Anabranch, Session } from '#client';
 import type { Fields } from '#formats';
@@ -9,62 +9,59 @@ import type { Approval, Request } from './protocol.js';
 export interface Host {
   /** The word in `anabranch NAME install`. It is also the format of the host's transcripts. */
   readonly name: string;
-  /** What the user types before `checkpoint` and `session`, usually a slash. */
+  /** The prefix that the user types before `checkpoint` and `session`, usually a slash. */
   readonly commandPrefix: string;
   /** Installs the plugin or updates it. `hook` is the command line that runs `anabranch NAME hook`. */
   install(hook: readonly string[]): Promise<Installed>;
-  /** Returns the path of what it has removed. */
+  /** Removes the plugin, and returns the path of the folder that it was in. */
   uninstall(): Promise<string>;
-  /** The conversation that a request is about. It reads nothing yet. */
+  /** Returns the conversation that a request is about, without reading its transcript yet. */
   open(request: Request): Conversation;
-  /** The id that the host gave a line of its transcript. A line with a stored id is not stored again. */
+  /** Returns the host's own id for a transcript line. The store skips a line whose id it already has. */
   idOf(line: Fields): unknown;
-  /** Whether a compaction or a reset starts with this line. A checkpoint is saved just before it. */
+  /** Whether this line starts a compaction or a reset. A checkpoint is saved just before such a line. */
   startsCompaction(line: Fields): boolean;
-  /** Answers one input, for a host that sends something other than the kit's requests, or more. */
+  /** Replaces the default handling of an input line, for a plugin that extends the standard protocol. */
   respond?(input: Fields, hook: Hook): Promise<object>;
 }
 
 export interface Installed {
   readonly folder: string;
-  /** What the user should do next. */
+  /** Lines that tell the user what to do next. */
   readonly advice: readonly string[];
 }
 
 export interface Conversation {
-  /** Tells this conversation from the host's others on this machine. */
+  /** Unique among this host's conversations on this machine. */
   readonly id: string;
-  /** The key of the session that it is stored in at first. `anabranch import` gives it the same key. */
+  /** The key of the session in which the conversation is first stored. `anabranch import` uses the same key. */
   readonly key: string;
-  /**
-   * The folder whose conversations share their checkpoints. A conversation without one, such as a
-   * chat, can reach no session but its own.
-   */
+  /** The project folder, whose conversations share checkpoints. A chat has none, and sees only its own session. */
   readonly project?: string;
-  /** For a sub-agent: the key of its parent's session. */
+  /** Set for a sub-agent: the key of its parent's session. */
   readonly parent?: string;
-  /** More labels for the session that it is stored in at first. */
+  /** Extra labels for the session in which the conversation is first stored. */
   readonly labels?: Readonly<Record<string, string>>;
-  /** What only the store or the links can tell. It is asked for as long as the conversation has no link. */
+  /** Looks up fields that depend on the store or on other links. Called until the conversation has a link. */
   locate?(client: Anabranch, links: Links): Promise<Partial<Conversation>>;
-  /** Why the host cannot load another conversation now, as while a turn is running. */
+  /** Set when the host cannot load another conversation now, for example during a turn: the reason to show. */
   readonly obstacle?: string;
-  /** Waits until the transcript has caught up with the conversation. */
+  /** Waits until the host has written the conversation's latest messages to the transcript. */
   settle?(): Promise<void>;
-  /** What the transcript has after the cursor, or all of it. */
+  /** Reads the transcript from the cursor on, or from its start if there is no cursor. */
   stepsAfter(cursor: Cursor | undefined): AsyncIterable<Step>;
-  /** The settings now in force, for a host whose requests do not have them. */
+  /** Reads the current settings, for a host whose plugin does not send them with each request. */
   settings?(): Promise<Settings>;
   /**
-   * Where to go on in a session that has entries already, but no link from this machine. Without this,
-   * the transcript is imported into that session.
+   * Returns where to continue in a session that already has entries, but no link from this machine. If a host does not
+   * implement this, the whole transcript is imported into that session.
    */
   join?(session: Session): Promise<Position & Cursor>;
-  /** For a copy that the host has made of another conversation. It becomes a branch of that one's session. */
+  /** Finds the conversation that the host copied this one from, if any. The copy becomes a branch of its session. */
   origin?(): Promise<Origin | undefined>;
-  /** A request for each sub-agent, whose transcript is stored as a session of its own. */
+  /** Returns a request for each sub-agent, whose transcript is stored as a separate session. */
   subagents?(key: string): Promise<Request[]>;
-  /** Gets ready to go on from an entry. No branch has moved yet, so it may still refuse. */
+  /** Prepares the host to continue from a stored entry. Called before any branch moves, so it may refuse. */
   prepare(target: Target): Promise<Prepared>;
 }
 
@@ -72,44 +69,44 @@ export interface Origin {
   /** The id of the original conversation. */
   readonly id: string;
   /**
-   * The copy's cursor after its last line that the original has stored, or undefined if there is none.
-   * The new branch starts at the original's end. If the copy was cut earlier, its next line rewinds that.
+   * Returns the cursor in the copy after the last line that the original has stored, or undefined if there is none. The
+   * new branch starts at the original's end. If the copy is shorter, its next line rewinds the branch.
    */
   copiedThrough(stored: Cursor): Promise<Cursor | undefined>;
 }
 
 export interface Settings {
-  /** In the form that the host takes to select it. */
+  /** The model's name, in the form that the host accepts to select it. */
   readonly model?: string;
   readonly approvals?: readonly Approval[];
   readonly contextWindow?: number;
-  /** The host's own count, which includes its system prompt and tools. */
+  /** The size of the context as the host counts it, which includes its system prompt and tools. */
   readonly usedTokens?: number;
 }
 
-/** How far a transcript has been stored. The kit saves it, and only the host's folder interprets it. */
+/** How much of a transcript has been stored. It is saved in the link, and each host interprets it in its own way. */
 export interface Cursor {
-  /** For a conversation that has several files: the one that the offsets are in. */
+  /** Set when a conversation has several files: the file that the offsets refer to. */
   readonly file?: string;
-  /** What comes before this offset came from the store, and is never appended. */
+  /** Lines before this offset were loaded from the store, so they are never appended to it again. */
   readonly start: number;
   readonly offset: number;
-  /** A checksum that shows whether the transcript has changed before `offset`. */
+  /** A checksum that detects a change to the transcript before `offset`. */
   readonly seal: string;
 }
 
 export interface Line {
   readonly text: string;
-  /** Serves as the id of a line that has none of its own, so it must be the same each time. */
+  /** Where the line is in the transcript. It must be stable, because it is the id of a line that has no other. */
   readonly place: string;
-  /** Takes the place of `Host.startsCompaction`, where only the lines around this one can tell. */
+  /** Overrides `startsCompaction` of the host, for a format in which only the surrounding lines show that. */
   readonly startsCompaction?: boolean;
   readonly cursor: () => Promise<Cursor>;
 }
 
-/** A rewind that the host records in no line, as when it starts a new file for it. */
+/** A rewind for which the host writes no transcript line, for example because it starts a new file instead. */
 export interface Rewind {
-  /** Finds the ref to restore the branch to, which now ends at `head`. */
+  /** Returns the ref to restore the branch to. `head` is the branch's current head. */
   readonly rewindTo: (session: Session, head: string) => Promise<string>;
   readonly cursor: () => Promise<Cursor>;
 }
@@ -119,21 +116,21 @@ export type Step = Line | Rewind;
 export interface Target {
   readonly session: Session;
   readonly entry: string;
-  /** A name for the host's list of conversations. */
+  /** The title to show in the host's list of conversations. */
   readonly title: string;
   /** The model that was in use at the entry. */
   readonly model: string | undefined;
 }
 
 export interface Prepared {
-  /** The id of the conversation that goes on from the entry. It may be the present one. */
+  /** The id of the conversation that continues from the entry. It may be the current conversation. */
   readonly id: string;
-  /** Where that conversation's own lines will start. */
+  /** The cursor at which the prepared conversation's new lines will start. */
   readonly cursor: Cursor;
-  /** The plugin gets this as the reply's `load`. */
+  /** Tells the plugin what to load, such as a file's path. It is sent as the reply's `load`. */
   readonly load: string;
-  /** Anything that the user must do, or should know. */
+  /** Extra lines to show to the user. */
   readonly advice?: readonly string[];
-  /** Takes the preparation back, because the command has failed. */
+  /** Undoes the preparation. Called when the command fails afterwards. */
   discard(): Promise<void>;
 }

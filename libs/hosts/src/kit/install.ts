@@ -1,4 +1,4 @@
-// Installs a plugin as a folder of its own among the host's files.
+// Installs a plugin by copying it into its own folder among the host's files.
 
 import { cp, readdir, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { fileError, usageError } from '#terminal';
 
-/** Tells the installed plugin how to reach this package, and marks the folder as ours. */
+/** This file tells the installed plugin where this package is, and marks the folder as safe to remove. */
 const COMMANDS = 'commands.json';
 
 export const DETACH = fileURLToPath(new URL('plugin/detach.js', import.meta.url));
@@ -21,7 +21,7 @@ export async function removePlugin(folder: string): Promise<string> {
   return folder;
 }
 
-/** Copies `plugins/HOST` of this package to the folder, in place of an earlier copy. */
+/** Copies this package's `plugins/HOST` to the folder, and replaces any earlier copy. */
 export async function copyPlugin(
   host: string,
   folder: string,

@@ -1,29 +1,26 @@
-// What a plugin sends to `anabranch HOST hook`, and what it gets back: one JSON object on each line.
+// The requests that a plugin sends to `anabranch HOST hook`, and the replies. Each is one line of JSON.
 
 import { z } from 'zod';
 import { usageError } from '#terminal';
 
 const approval = z.object({
-  /** What is allowed, in words for the user. It also identifies the approval. */
+  /** Describes the permission to the user, and also serves as its id. */
   name: z.string(),
-  /** Whether the plugin can withdraw it. */
+  /** Whether the plugin can withdraw the permission. */
   isRevocable: z.boolean(),
 });
 
 export const requestSchema = z.object({
   /**
-   * `start` is sent for a conversation that is new or has been reset. `turn` is sent whenever the
-   * transcript may have grown, and also before a turn, so that a crash in that turn is noticed.
+   * `start` is sent for a conversation that is new or has been reset. `turn` is sent whenever the transcript may have
+   * grown, and also before a turn, so that the conversation is in the spool if the host crashes during that turn.
    */
   event: z.enum(['start', 'turn', 'exit', 'command']),
-  /** Empty if the host keeps no transcript of this conversation. */
+  /** The transcript's file, or an empty string if the host keeps no transcript of this conversation. */
   transcriptPath: z.string().default(''),
   /** The agent's working folder. */
   folder: z.string().optional(),
-  /**
-   * The host's process, if that did not start the hook itself. Once it has ended, another conversation
-   * stores what this one left.
-   */
+  /** The host's process id, by default the hook's parent. Used to find the conversations of a crashed host. */
   pid: z.int().positive().optional(),
   model: z.string().optional(),
   approvals: z.array(approval).readonly().optional(),
@@ -31,11 +28,11 @@ export const requestSchema = z.object({
   usedTokens: z.number().optional(),
   /** An organisation's rules on where the conversation may be sent, such as `zdr`. */
   dataRules: z.array(z.string()).optional(),
-  /** For the host's own folder. It is saved on disk, so it holds no text of the conversation. */
+  /** Host-specific fields. They are saved in the spool, so they must not contain text of the conversation. */
   details: z.record(z.string(), z.unknown()).optional(),
   /** The command as it was typed, without its prefix. */
   line: z.string().optional(),
-  /** What the model wrote for an `ask`. */
+  /** The summary that the model wrote in answer to a reply's `ask`. */
   summary: z
     .object({ source: z.string(), attempt: z.int().default(1), text: z.string() })
     .optional(),
@@ -45,18 +42,18 @@ export type Request = z.infer<typeof requestSchema>;
 export type Approval = z.infer<typeof approval>;
 
 export interface Reply {
-  /** For the user. It may be empty. */
+  /** Text to show to the user. It may be empty. */
   readonly text: string;
   readonly failed?: true;
-  /** For the model, to go with its next request. */
+  /** Text to add to the model's next request. */
   readonly context?: string;
-  /** What the plugin should load in place of the present conversation. */
+  /** Identifies a conversation that the plugin should load in place of the current one. */
   readonly load?: string;
-  /** With `load`: the model to select. */
+  /** Set with `load`: the model to select. */
   readonly model?: string;
-  /** With `load`: the names of the approvals to withdraw. */
+  /** Set with `load`: the names of the approvals to withdraw. */
   readonly revoke?: readonly string[];
-  /** Send the command again, with `source`, `attempt` and the model's answers as `summary`. */
+  /** Asks the plugin to run `prompts` on the model, and to resend the command with the answers as `summary`. */
   readonly ask?: {
     readonly source: string;
     readonly attempt: number;
@@ -64,7 +61,7 @@ export interface Reply {
   };
 }
 
-/** A reply whose text is still in lines. */
+/** A reply whose text has not been joined into one string yet. */
 export type Result = Omit<Reply, 'text'> & { readonly lines: readonly string[] };
 
 export function requestIn(input: unknown, host: string): Request {

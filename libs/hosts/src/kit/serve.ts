@@ -1,4 +1,4 @@
-// `anabranch HOST hook`. A host may start it for one request, or keep it for as long as the host runs.
+// The main loop of `anabranch HOST hook`. A host may start it for each request, or keep it running.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { linesIn } from '#formats';
@@ -10,7 +10,7 @@ import type { Store } from './store.js';
 
 const RETRY_MS = 5000;
 
-/** Answers each line of the input with a line that has the same `id`, if it had one. */
+/** Answers each input line with one output line, which repeats the request's `id` if it has one. */
 export async function serveHook(
   host: Host,
   store: Store,
@@ -53,6 +53,6 @@ export async function serveHook(
   }
   inputEnded.abort();
   await Promise.all([...running, retrying]);
-  // During an outage another try would only keep the host waiting.
+  // The spool is skipped during an outage, when another attempt would only keep the host waiting.
   if (hook.lastSync === 'succeeded') await catchUp();
 }

@@ -1,17 +1,17 @@
 import { createHash } from 'node:crypto';
 import { AnabranchError, type Anabranch } from '#client';
 
-/** Where conversations are kept, as the command line's settings give it. */
+/** Where conversations are stored, according to the command line's settings. */
 export interface Store {
-  /** The data folder. The kit's own files are there even when the sessions are on a server. */
+  /** The data folder. Links and the spool are kept there even when the sessions are on a server. */
   readonly data: string;
   readonly url: string | undefined;
-  /** Who is working. People who share a server may have projects with the same path. */
+  /** The user's name. It separates the projects of people who share a server and have the same paths. */
   readonly user: string | undefined;
   /** Whether the settings send a conversation to another program, such as a server. */
   readonly sendsElsewhere: boolean;
   readonly allowedDataRules: readonly string[];
-  /** Gives the same client each time, once it has succeeded. */
+  /** Connects to the store. After the first success, it always returns the same client. */
   connect(): Promise<Anabranch>;
 }
 

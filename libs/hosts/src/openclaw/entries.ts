@@ -1,4 +1,4 @@
-// The context at an entry of the store, as entries for OpenClaw's transcript.
+// Converts the stored context at a ref into entries for OpenClaw's transcript.
 
 import type { Session } from '#client';
 import { codecOf, isFields, textOf, viewOf, type Fields, type Part } from '#formats';
@@ -21,7 +21,7 @@ function describe(part: Part): string {
   return part.type === 'media' ? `[${part.kind}]` : textOf([part]);
 }
 
-/** A message that another program appended becomes text, since OpenClaw does not have its tools. */
+/** Converts a message of another format to plain text, because OpenClaw does not have that program's tools. */
 function converted(message: unknown, format: string, id: string): Fields[] {
   const { role = 'user', parts = [] } = viewOf(format, message) ?? {};
   const text = parts.map(describe).filter(Boolean).join('\n');
@@ -31,8 +31,8 @@ function converted(message: unknown, format: string, id: string): Fields[] {
 }
 
 /**
- * A copy's usage would count twice in OpenClaw's costs, and is not that of its new context. Anthropic
- * refuses thinking that was signed after other messages.
+ * Cleans a stored message for loading. Its usage is zeroed, or OpenClaw would count the cost twice and misjudge the
+ * context's size. Signed thinking is removed, because Anthropic refuses it once the messages before it have changed.
  */
 function asCopy(stored: Fields): Fields {
   const { idempotencyKey, ...message } = withoutImageFiles(stored);
@@ -43,12 +43,12 @@ function asCopy(stored: Fields): Fields {
   return { ...message, content, usage: NO_USAGE };
 }
 
-/** The store numbers its entries, such as `e12`, in the order in which it got them. */
+/** Returns the number in an entry id such as `e12`. The store numbers entries in the order in which it gets them. */
 const numberOf = (id = ''): number => Number(id.slice(1));
 
 /**
- * A context starts with the summary, but a transcript has it after the messages that were kept.
- * Timestamps cannot tell which those are, because a message that is merged later keeps its own.
+ * Moves a compaction's summary from the start of the context to after the messages that it kept, where a transcript has
+ * it. Entry numbers identify those messages. Timestamps cannot, since a message merged later keeps its old one.
  */
 function inTranscriptOrder(placed: readonly Placed[]): readonly Entry[] {
   const entries = placed.map(({ line }) => line);

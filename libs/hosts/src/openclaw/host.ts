@@ -16,7 +16,7 @@ import { stepsAfter } from './transcript/steps.js';
 
 const NAME = 'openclaw';
 
-/** A shared chat is stored under its sender's key, and so may be the parent of a sub-agent. */
+/** Finds the session key of a shared chat, which depends on the sender, or that of a sub-agent's parent. */
 async function locate(
   details: Details,
   client: Anabranch,
@@ -28,7 +28,7 @@ async function locate(
   return {
     key: await keyFor(client, key, person),
     labels: labelsOfMember(person),
-    // The transcript's earlier conversations may be other people's.
+    // Earlier conversations in the transcript are skipped, because they may be other people's.
     stepsAfter: (cursor) => stepsAfter(details, cursor, { skipsEarlier: true }),
   };
 }

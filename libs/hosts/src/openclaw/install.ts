@@ -1,4 +1,4 @@
-// OpenClaw finds a plugin in its extensions folder, but only its configuration can let the plugin read conversations.
+// Installs the plugin in OpenClaw's extensions folder, and edits the configuration to let it read conversations.
 
 import { join } from 'node:path';
 import { plain, usageError } from '#terminal';
@@ -22,7 +22,7 @@ async function checkWritable(config: Config, byHand: string): Promise<void> {
   if (obstacle) throw usageError(`${obstacle}, so nothing was changed. ${byHand}, and try again.`);
 }
 
-/** Names the variables without their values, since one of them may be a token. */
+/** The advice names the variables without their values, since one of them may be a token. */
 function adviceOnVariables(dotenv: string): string {
   const names = Object.keys(process.env).filter(
     (name) => name.startsWith('ANABRANCH_') && process.env[name],

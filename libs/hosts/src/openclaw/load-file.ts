@@ -1,5 +1,5 @@
-// What a chat should load waits in a file until OpenClaw has it, so that no crash undoes a restore.
-// The file is empty while the branch is being moved, and then says only that the chat may be behind.
+// A conversation that a chat must load is kept in a "load file" until OpenClaw has loaded it, so that a crash cannot
+// undo a restore. The file is empty while the branch is being moved, which means only that the chat may be behind.
 
 import { existsSync } from 'node:fs';
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
@@ -47,7 +47,7 @@ export async function handOver(
   isRecovery = false,
 ): Promise<Reply> {
   if (load === undefined) return reply;
-  // The branch's state has since been given the approvals that an unfinished load was to withdraw.
+  // An unfinished earlier load's withdrawals are carried over, since the branch has recorded those approvals again.
   const earlier = jsonIn(await readFile(loadFile, 'utf8')) as Load | undefined;
   const names = [...(earlier?.revoke ?? []), ...revoke];
   const whole: Load = { ...(JSON.parse(load) as Load), model, revoke: names, isRecovery };

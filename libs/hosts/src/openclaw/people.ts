@@ -1,6 +1,6 @@
-// By default OpenClaw gives everybody's direct messages one key. Such a chat's session is labelled with
-// the people who have written to it. A member may reach all of the session. A guest has joined after it
-// had earlier conversations, and shares only the present one.
+// Keeps people's conversations apart in a shared chat: by default, OpenClaw gives all direct messages one key. The
+// chat's session gets a label for each person who writes to it. A member may use the whole session. A guest joined when
+// it already had earlier conversations, and shares only the current one.
 
 import type { Anabranch, Session } from '#client';
 import { all, hasCode, usageError } from '#terminal';
@@ -12,7 +12,7 @@ type Role = 'member' | 'guest';
 
 const labelOf = (person: string): string => `person-${person}`;
 
-/** Where a person's conversation goes if the chat's own key has other people's. */
+/** The key of a person's own session, used when the session with the chat's key belongs to other people. */
 const separateKey = (key: string, person: string): string => `${key}:${labelOf(person)}`;
 
 export const labelsOfMember = (person: string | undefined): Record<string, Role> =>
@@ -23,7 +23,7 @@ export function unlessMissing(error: unknown): undefined {
   throw error;
 }
 
-/** The key of the latest session of this chat that the person is a member of, or else an unused one. */
+/** Returns the key of this chat's latest session that the person is a member of, or else an unused key. */
 export async function keyFor(client: Anabranch, key: string, person: string): Promise<string> {
   if (person === OPERATOR) return key;
   const query = { prefix: key, label: `${labelOf(person)}=member`, order: 'recent' } as const;
@@ -41,7 +41,7 @@ export async function isTheirs(session: Session, key: string, person: string): P
   return labelIn((await session.get()).labels, labelOf(person)) === 'member';
 }
 
-/** Each reset saves a checkpoint, which the log still has after it has been deleted. */
+/** Looks in the log for an import or for the checkpoint that each reset saves, even if that was deleted. */
 async function hasEarlierConversations(session: Session): Promise<boolean> {
   const type = ['CheckpointSaved', 'TranscriptImported'];
   const events = await all((page) => session.log({ ...page, type }));
@@ -51,9 +51,9 @@ async function hasEarlierConversations(session: Session): Promise<boolean> {
   );
 }
 
-/** The person's role in the chat's session. It is decided and recorded at their first message. */
+/** Returns the person's role in the chat's session. The role is decided and recorded at their first message. */
 export async function admit(mirror: Mirror, person: string): Promise<Role> {
-  // A chat without a link has been given the key of the person's own session.
+  // For a chat without a link, `locate` has already chosen a session that belongs to this person.
   if (person === OPERATOR || !mirror.link) return 'member';
   const { session } = mirror.place();
   const { labels } = await session.get();
@@ -61,8 +61,8 @@ export async function admit(mirror: Mirror, person: string): Promise<Role> {
   if (known !== undefined) return known === 'member' ? known : 'guest';
   const isOwn = session.key.endsWith(`:${labelOf(person)}`);
   const role = !isOwn && (await hasEarlierConversations(session)) ? 'guest' : 'member';
-  // A session has room for only so many labels. Someone whose label does not fit is treated as a
-  // newcomer each time, which never gives them a conversation that is not theirs.
+  // A session can have only so many labels. A person whose label does not fit is treated as a newcomer each time, which
+  // never gives them someone else's conversation.
   await session
     .put({ labels: withLabels(labels, { [labelOf(person)]: role }) })
     .catch((error: unknown) => {
@@ -71,7 +71,7 @@ export async function admit(mirror: Mirror, person: string): Promise<Role> {
   return role;
 }
 
-/** Every command can show or load an earlier conversation, or change one's checkpoints. */
+/** Throws unless the person is a member, because every command can reveal or change an earlier conversation. */
 export async function checkMayUseCommands(
   mirror: Mirror,
   person: string | undefined,

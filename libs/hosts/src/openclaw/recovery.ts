@@ -1,4 +1,4 @@
-// Connects a chat with a session that this machine has not written to, as after a rebuild.
+// Connects a chat to a session that this machine has not written to, for example after the machine was rebuilt.
 
 import { randomUUID } from 'node:crypto';
 import { exact, type Session } from '#client';
@@ -23,7 +23,7 @@ import { resetLine } from './transcript/steps.js';
 const WHOLE_WITHIN = '24h';
 export const IS_BACK = "This chat's earlier conversation is back.";
 
-/** The digest becomes a compaction, so the branch has what the model sees, and the rest can be restored. */
+/** Compacts the branch to its digest, after saving a checkpoint of the full context. Returns whether it did. */
 async function compactToDigest(mirror: Mirror, session: Session, branch: string): Promise<boolean> {
   const { items } = await mirror.client.resume({ session: session.key, fullWithin: '1ms' });
   const { digest, briefing, epoch } = items.find((one) => one.session === session.key) ?? {};
@@ -35,14 +35,14 @@ async function compactToDigest(mirror: Mirror, session: Session, branch: string)
   return job.entries.length > 0;
 }
 
-/** Brings back the chat's conversation: whole if it is recent, and else as a digest. */
+/** Loads the chat's stored conversation: in full if it is recent, and otherwise as a digest. */
 export async function recover(mirror: Mirror): Promise<Result | undefined> {
   const session = mirror.client.session(mirror.conversation.key);
   const info = await session.get().catch(unlessMissing);
   if (!info || info.head === 'e0') return undefined;
   const { branch, activeAt, policy } = info;
   const { tokens } = await session.branch(branch);
-  // A Gateway that stops autosaves its chats, which counts as activity but is no part of a conversation.
+  // A Gateway that stops autosaves its chats, which updates `activeAt`. So the branch's last move is used too.
   const moved = (await session.moves(branch)).items.find(({ kind }) => kind !== 'state');
   const idleMs = Date.now() - Math.min(Date.parse(activeAt), Date.parse(moved?.time ?? activeAt));
   const isOld = tokens > 0 && idleMs > durationMs(String(policy.digestAfter ?? WHOLE_WITHIN));
@@ -51,12 +51,12 @@ export async function recover(mirror: Mirror): Promise<Result | undefined> {
     isOld && (await compactToDigest(mirror, session, branch))
       ? `This chat's earlier conversation is back as a digest. For all of it: ${restore}`
       : IS_BACK;
-  // The approvals on this machine were not given in that conversation, so none is withdrawn.
+  // The approvals on this machine were not given in the stored conversation, so none of them is withdrawn.
   mirror.settings = {};
   return loadBranch(mirror, session, branch, tokens > 0 ? [line] : []);
 }
 
-/** For a new conversation that must not go to the session that the chat has been in. */
+/** Links a shared chat's new conversation to the person's own session, instead of the previous sender's. */
 export async function moveToOwnSession(
   mirror: Mirror,
   key: string,
@@ -81,7 +81,7 @@ export async function moveToOwnSession(
   const cursor = info.head === 'e0' ? withoutHeader(end) : end;
   const prepared = { id: conversation.id, cursor, load: '', discard: () => Promise.resolve() };
   await mirror.adopt(prepared, session, position, NO_SETTINGS);
-  // What was to be told of the other session is not for this person.
+  // The waiting notices are about the previous session, which this person must not see.
   mirror.notices.splice(
     0,
     Infinity,
@@ -93,8 +93,8 @@ export async function moveToOwnSession(
 }
 
 /**
- * For a transcript that has turns already, as when the store was away at the first of them. The lines
- * that the session lacks go to the end of its active branch, which the chat then loads.
+ * Links a transcript that already has turns to an existing session, for example if the store was down at the first
+ * turn. The lines that the session lacks are appended to its active branch, which the chat then loads.
  */
 export async function join(
   details: Details,

@@ -1,4 +1,4 @@
-// Before a prompt or a command, a chat catches up with what has happened to its branch elsewhere.
+// Before a prompt or a command, brings a chat up to date with changes that were made to its branch elsewhere.
 
 import { plain } from '#terminal';
 import { loadBranch } from '../kit/commands/loading.js';
@@ -29,7 +29,7 @@ export async function refresh(
   { turnsSince = Infinity, wantsNotice, isHeartbeat }: Refresh,
 ): Promise<Result & { isRecovery?: boolean }> {
   const { key, person, isShared } = details;
-  // Only a message looks back past heartbeats, or each heartbeat would read all the earlier ones.
+  // A heartbeat does not search back past other heartbeats, or each would read all the earlier ones.
   const { isNewSince, askedAt = 0, cursor } = await endingOf(details, !isHeartbeat);
   if (isShared && person === undefined && (isNewSince || !mirror.link))
     return { lines: mirror.notices };

@@ -1,4 +1,4 @@
-// `/fork`, `/clone` and `pi --fork` copy entries into a new file, whose header names the original.
+// Recognises the files that pi's `/fork`, `/clone` and `--fork` create. A copy's header names the original file.
 
 import { linesIn, type Fields } from '#formats';
 import type { Cursor, Line, Origin } from '../kit/host.js';
@@ -10,14 +10,14 @@ async function headerOf(file: LogFile): Promise<Fields> {
   return {};
 }
 
-/** The ids of the file's entries, up to the cursor. */
+/** Returns the ids of the file's entries before the cursor. */
 async function idsBefore(file: LogFile, { offset }: Cursor): Promise<Set<unknown>> {
   const ids = new Set<unknown>();
   for await (const line of linesIn(file.bytes(0, offset))) ids.add(recordIn(line.toString())?.id);
   return ids;
 }
 
-/** Undefined if the copy starts with none of these entries. */
+/** Returns the cursor after the copy's leading entries that have these ids, or undefined if there are none. */
 async function cursorAfter(copy: LogFile, ids: Set<unknown>): Promise<Cursor | undefined> {
   let last: Line | undefined;
   for await (const line of copy.linesAfter(undefined)) {
@@ -30,7 +30,7 @@ async function cursorAfter(copy: LogFile, ids: Set<unknown>): Promise<Cursor | u
   return cursor && { ...cursor, start: cursor.offset };
 }
 
-/** A copy in another project is a session of its own, so that the checkpoints of that project have it. */
+/** Returns undefined for a copy in another project, which gets its own session so that it is in that project. */
 export async function originOf(copy: LogFile): Promise<Origin | undefined> {
   const { parentSession, cwd } = await headerOf(copy);
   if (typeof parentSession !== 'string') return undefined;

@@ -10,7 +10,7 @@ import { conversationId, FORMAT, writeSessionFile } from './session-file.js';
 
 const detailsSchema = z.object({ sessionId: z.string(), sessionFolder: z.string() });
 
-/** pi loads every folder in `extensions`, so none of its settings has to change. */
+/** pi loads every folder in `extensions`, so installing one changes none of its settings. */
 function extensionFolder(): string {
   const { PI_CODING_AGENT_DIR: given = '' } = process.env;
   const config = (given || '~/.pi/agent').replace(/^~(?=$|[/\\])/, () => homedir());

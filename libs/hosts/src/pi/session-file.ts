@@ -1,4 +1,4 @@
-// pi's session files: a header, and then entries that each name their parent. The last entry is the leaf.
+// Writes pi's session files: a header, and then entries that each name their parent. The last entry is the leaf.
 
 import { randomBytes, randomUUID } from 'node:crypto';
 import { join } from 'node:path';
@@ -18,7 +18,7 @@ interface Line {
   readonly record: Fields;
 }
 
-/** pi puts a session's id in its file's name. A name that the user chose may be in use in other folders too. */
+/** The id is the file's name, plus pi's session id if the name lacks it: a name that a user chose is not unique. */
 export const conversationId = ({ name }: LogFile, sessionId: string): string =>
   name.endsWith(`_${sessionId}`) ? name : `${name}_${sessionId}`;
 
@@ -28,12 +28,11 @@ function entryUnder(parentId: unknown, fields: Fields): Fields {
 }
 
 /**
- * The last lines of a new file: the export's last line, and a line with the session's name.
- *
- * pi hangs its next line under the file's last line, and the store finds a line's place by that parent.
- * `isAtEnd` says that the export's last line is also the branch's last, so it can stay the parent.
- * Otherwise the store would read the next line as a rewind. The file then ends with a `marker`, whose own
- * parent the store does not know, so that it is stored at the branch's end.
+ * Returns the last lines of a new file: the export's last line, and a line with the session's name.
+ * pi makes the file's last line the parent of its next line, and the store places a line by its parent. If the export's
+ * last line is also the branch's last (`isAtEnd`), it stays last in the file. Otherwise the store would read the next
+ * line as a rewind. The file then ends with a `marker` line, whose parent the store does not know, so that the marker
+ * is stored at the branch's end.
  */
 function endingOf(
   last: Line,
@@ -49,7 +48,7 @@ function endingOf(
   return { lines: [text, JSON.stringify(named)], marker: JSON.stringify(marker) };
 }
 
-/** Writes a new session of the project `cwd` into pi's folder of sessions, named as pi names its own. */
+/** Writes a new session file for the project `cwd` into pi's session folder, with a name in pi's own pattern. */
 export async function writeSessionFile(
   { session, entry, title }: Target,
   folder: string,

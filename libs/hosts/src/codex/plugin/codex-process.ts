@@ -1,4 +1,4 @@
-// How the Codex that runs a hook was started. Only Linux tells another process that.
+// Inspects the Codex process that runs a hook. This uses /proc, so other systems than Linux get defaults.
 
 import { appendFileSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
@@ -6,13 +6,13 @@ import { parseArgs } from 'node:util';
 
 export interface CodexProcess {
   readonly program: string;
-  /** Those of its options that may say where the model is, such as a profile. */
+  /** The command-line options of that Codex that may select the model's provider, such as a profile. */
   readonly options: readonly string[];
-  /** Whether it is `codex exec`. */
+  /** Whether the process is `codex exec`. */
   readonly isExec: boolean;
 }
 
-/** A restore decides the model and the approvals itself. */
+/** Matches the `-c` settings that are not passed on, because a restore sets the model and the approvals. */
 const DECIDED = /^\s*(model\s*=|approval|sandbox|default_permissions)/;
 
 const WITH_VALUE = { type: 'string' } as const;
@@ -49,14 +49,14 @@ export function codexProcess(pid: number | undefined): CodexProcess {
   };
 }
 
-/** `codex exec` shows nothing of what a hook says, so this adds it to that command's standard error. */
+/** Appends text to the standard error of a `codex exec`, which does not show a hook's output itself. */
 export function printBeside(pid: number, text: string): void {
   const path = `/proc/${pid}/fd/2`;
   try {
-    // In a file, Codex goes on writing from its own position, so its last lines need room.
+    // If stderr is a file, Codex keeps writing at its own offset. The padding stops it overwriting the text.
     const room = statSync(path).isFile() ? `${' '.repeat(400)}\n` : '';
     appendFileSync(path, `${room}${text}\n`);
   } catch {
-    // A socket cannot be opened in this way.
+    // The text is not shown if stderr is a socket, which cannot be opened through /proc.
   }
 }

@@ -1,25 +1,25 @@
-// What one hook of a thread leaves for a later one. Each hook is a process of its own, and several may
-// run at once, so each value is a file that appears whole and is taken only once.
+// Passes values from one hook of a thread to a later one. Each hook is a separate process, and several may run at once,
+// so each value is a file that is written atomically and can be taken only once.
 
 import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 
 export interface Notice {
-  /** For the user. */
+  /** Text to show to the user. */
   readonly text?: string;
-  /** For the model. */
+  /** Text to give to the model. */
   readonly context?: string;
 }
 
 interface Slots {
-  /** Why the last turn has not been stored. */
+  /** The error that kept the last turn from being stored. */
   failure: string;
   /** Set after a restore, while this thread still has the messages from before it. */
   left: {
-    /** Resumes the restored conversation. */
+    /** The shell command that resumes the restored conversation. */
     readonly command: string;
-    /** The process that is loading the restored conversation into this thread. */
+    /** The id of the process that is loading the restored conversation into this thread, if any. */
     readonly loadedBy?: number;
   };
   [name: `notice-${string}`]: Notice;
@@ -64,7 +64,7 @@ export class Mailbox {
     if (context) await this.put(name(), { context });
   }
 
-  /** Takes all that waits for the user, or all that waits for the model. */
+  /** Removes and joins all waiting notices of one kind: `text` for the user, or `context` for the model. */
   async collect(kind: keyof Notice): Promise<string> {
     const found: (string | undefined)[] = [];
     for (const name of await this.namesOf('notice-'))

@@ -1,5 +1,5 @@
-// What Codex runs as a hook. Codex waits for it, so it loads little, and leaves the store to a process
-// that can outlive it.
+// The code that Codex runs for each hook event. Codex waits for it, so it imports little, and relays the work to the
+// hook process, which can keep running after this one has exited.
 
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
@@ -12,7 +12,7 @@ import { Mailbox, stateFolder } from './mailbox.js';
 
 export interface HookInput {
   readonly hook_event_name: string;
-  /** In a sub-agent's hooks too, this is the main thread. */
+  /** The id of the main thread, even in a sub-agent's hooks. */
   readonly session_id: string;
   /** Null for a thread that Codex does not store. */
   readonly transcript_path: string | null;
@@ -30,7 +30,7 @@ export interface HookOutput {
   readonly hookSpecificOutput?: { hookEventName: string; additionalContext: string };
 }
 
-/** How long Codex is kept waiting. The work goes on after that, and a later hook tells how it ended. */
+/** How long Codex waits for the hook process. The work continues after that, and a later hook reports the result. */
 const WAIT_MS = { server: 5000, dataFolder: 20_000, exit: 1500 };
 
 const COULD_BE_COMMAND = /^\s*\/?(checkpoint|session)(\s|$)/;
@@ -65,7 +65,7 @@ class Relay {
     const { hook_event_name: event, transcript_path: path, agent_id: agent, source } = this.input;
     if (event === 'SubagentStart' && path)
       await this.mailbox.put(`subagent-${basename(agent ?? '')}`, path);
-    // The main thread's hooks store its sub-agents, and what a sub-agent is told is never a command.
+    // Sub-agents are stored along with the main thread, and a sub-agent's prompt is never a command.
     if (agent !== undefined && event !== 'SubagentStop') return {};
     if (event === 'UserPromptSubmit') return this.onPrompt();
     if (!path) return {};
@@ -73,19 +73,19 @@ class Relay {
     const patience = this.usesServer ? WAIT_MS.server : WAIT_MS.dataFolder;
     if (event === 'SessionStart') {
       const isNew = source === 'startup' || source === 'clear';
-      // The first request needs the list of unfinished work.
+      // A new conversation waits, because its first request to the model needs the list of unfinished work.
       await this.sync(isNew ? 'start' : 'turn', isNew ? patience : 0);
       return isNew ? this.notices() : {};
     }
     if (event === 'Stop') {
-      // The reply is on the screen by now. A script expects it to be stored when `codex exec` ends.
+      // The reply is already shown, so waiting costs little. A script expects it stored when `codex exec` ends.
       await this.sync('turn', this.isExec || this.usesServer ? patience : 0);
       return { systemMessage: (await this.mailbox.collect('text')) || undefined };
     }
     if (event !== 'SessionEnd') {
       await this.sync('turn', 0);
     } else if (!isRunning((await this.mailbox.get('left'))?.loadedBy)) {
-      // Codex also ends a session to revert it, which a restore does.
+      // Codex also sends SessionEnd when a restore reverts the thread. That is not reported as an exit.
       await this.sync('exit', this.isExec ? WAIT_MS.exit : 0);
     }
     return {};
@@ -126,7 +126,7 @@ class Relay {
     return this.notices();
   }
 
-  /** What waits for the user and for the model. */
+  /** Collects the waiting notices for the user and for the model, as the hook's output. */
   private async notices(): Promise<HookOutput> {
     const additionalContext = await this.mailbox.collect('context');
     return {

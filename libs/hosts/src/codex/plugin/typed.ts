@@ -1,4 +1,4 @@
-// Tells a command from a prompt that only starts with the same words.
+// Distinguishes a command from a prompt that merely starts with the same words.
 
 import { commandIn, isCommand } from '../../kit/commands/commands.js';
 import type { Host } from '../../kit/host.js';
@@ -16,8 +16,8 @@ function fitsUsage(line: string): boolean {
 const NO_PREFIX = { commandPrefix: '' } as Host;
 
 /**
- * The command without its slash, or undefined for a prompt. Without a slash, a mistyped command counts
- * only where no sentence would look like it: it lacks its name, or the mistake is in its options.
+ * Returns the command without its slash, or undefined for an ordinary prompt. Without a slash, a mistyped command
+ * counts only if it cannot be a sentence: either its argument is missing, or the mistake is in its options.
  */
 export function commandTypedAs(prompt: string): string | undefined {
   const line = prompt.trim();

@@ -1,10 +1,10 @@
-// Reads a command that was typed into a chat, where no shell has split it and a phone may have
-// turned its quotes and hyphens into typographic ones.
+// Parses the arguments of a command that was typed into a chat. No shell has split them, and a phone may have replaced
+// quotes and hyphens with typographic ones.
 
 import type { NoteOptions } from '#terminal';
 
 export interface Arguments extends Omit<NoteOptions, 'notes'> {
-  /** The command's one argument, or '' if it takes none. */
+  /** The command's positional argument, or '' if it takes none. */
   readonly name: string;
   readonly session?: string;
   readonly from?: string;
@@ -25,7 +25,7 @@ const KINDS = new Map<string, 'flag' | 'word' | 'text' | 'texts'>([
   ['file', 'texts'],
 ]);
 
-/** An option, a quoted text or a word. A quote ends only before a space, so an apostrophe ends none. */
+/** Matches an option, a quoted text or a word. A closing quote must end a word, so "it's" closes nothing. */
 const TOKEN =
   /(?:--|—)(?<option>[a-z][a-z-]*)(?:=|(?=\s|$))|["“”„](?<double>.*?)(?<!\\)["“”](?=\s|$)|['‘](?<single>.*?)['’](?=\s|$)|\S+/gsu;
 
@@ -34,11 +34,11 @@ interface Word {
   readonly unquoted: string;
 }
 
-/** Quotes round a whole value are taken off. Those inside a note belong to it. */
+/** Joins words into a value. Quotes around the whole value are removed, and quotes inside it are kept. */
 const valueOf = (words: readonly Word[]): string =>
   words.map((word) => (words.length > 1 ? word.typed : word.unquoted)).join(' ');
 
-/** The words before the first option, and then each option with the words after it. */
+/** Splits the text into groups: the words before the first option, and then each option with the words after it. */
 function split(text: string): { option?: string; words: Word[] }[] {
   const groups: ReturnType<typeof split> = [{ words: [] }];
   for (const { 0: word, groups: found = {} } of text.matchAll(TOKEN)) {
@@ -53,8 +53,8 @@ function split(text: string): { option?: string; words: Word[] }[] {
 }
 
 /**
- * Undefined if the text does not fit the usage, which shows whether there is an argument, and which
- * options. A note needs no quotes: it goes on until the next option.
+ * Returns undefined if the text does not match `usage`, which lists the positional argument and the allowed options. A
+ * text option needs no quotes, because its value runs until the next option.
  */
 export function argumentsIn(text: string, usage: string): Arguments | undefined {
   const names: Word[] = [];

@@ -27,10 +27,10 @@ import {
   sessionsWith,
 } from './scope.js';
 
-/** How many checkpoints of earlier conversations a list shows. */
+/** The maximum number of checkpoints from earlier conversations that `checkpoint list` shows. */
 const EARLIER_SHOWN = 20;
 
-/** Whoever writes in a chat must not learn which files the machine has outside the agent's folder. */
+/** Resolves a `--file` path. A chat's users must not be able to probe for files outside the agent's folder. */
 function pathOf({ request: { folder = '' }, conversation }: Mirror, typed: string): string {
   const path = resolve(folder, typed);
   const inner = relative(folder, path);
@@ -52,7 +52,7 @@ export async function save(mirror: Mirror, given: Arguments): Promise<Result> {
   return { lines: [`Saved checkpoint ${plain(name)} at ${head}.`] };
 }
 
-/** Undefined for a ref that is no checkpoint. */
+/** Returns undefined if the ref is not a checkpoint. */
 const briefingOf = (session: Session, ref: string): Promise<Briefing | undefined> =>
   session.briefing(ref).catch((error: unknown) => {
     if (hasCode(error, 'ref_not_found', 'invalid_request')) return undefined;
@@ -80,7 +80,7 @@ export async function restore(mirror: Mirror, given: Arguments): Promise<Result>
   const [session] = sessions;
   const briefing = await briefingOf(session, name);
   const isOwn = session.key === mirror.link?.key;
-  // Going back to this conversation's own end undoes a restore that the host could not load.
+  // Restoring to this conversation's own head is allowed out of sync: it undoes a restore that failed to load.
   const isUndo = isOwn && name === mirror.link?.head;
   const fence = isOwn
     ? (isUndo ? mirror.place() : placeInStep(mirror)).fence
@@ -106,7 +106,7 @@ export async function restore(mirror: Mirror, given: Arguments): Promise<Result>
   });
 }
 
-/** The model gets the briefing too, if the checkpoint is from a conversation that it has not seen. */
+/** Shows a checkpoint's briefing. The model gets it too if the checkpoint is from an earlier conversation. */
 export async function show(mirror: Mirror, given: Arguments): Promise<Result> {
   const sessions = await sessionsWith(mirror, given, (own) => own.checkpoint(given.name));
   const briefing = await sessions[0].briefing(given.name);

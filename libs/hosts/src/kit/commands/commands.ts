@@ -1,4 +1,4 @@
-// The commands that every host has.
+// The `checkpoint` and `session` commands, which are the same in every host.
 
 import { usageError } from '#terminal';
 import type { Host } from '../host.js';
@@ -39,7 +39,7 @@ function commandNamedIn(line: string): { usage: string; action: Action; rest: st
 /** Whether a line starts with the two words of one of these commands. */
 export const isCommand = (line: string): boolean => commandNamedIn(line) !== undefined;
 
-/** What the request's command does or, if it names none, the list of commands. */
+/** Parses the request's command into a function that runs it. If no command matches, returns the help text. */
 export function commandIn(
   { line = '' }: Request,
   { commandPrefix }: Host,

@@ -1,12 +1,12 @@
-// What a restore says of the branch's effects, such as the messages that a chat's agent has sent.
+// Reports, after a restore, on the branch's effects, such as the messages that a chat's agent has sent.
 
 import type { Session } from '#client';
 import { consequenceLines } from '#terminal';
 import type { Mirror } from '../mirror/mirror.js';
 
 /**
- * Every reply in a chat is an effect, and those from before the checkpoint are no news. The ids are
- * in the order of their completion, so a binary search finds the first that is.
+ * Returns the effects that were completed at or after `revision`. Every reply in a chat is an effect, so the earlier
+ * ones would flood the report. `ids` is in order of completion, which allows a binary search.
  */
 async function completedAfter(
   session: Session,
@@ -31,14 +31,14 @@ export async function effectLines(
   since: number,
 ): Promise<string[]> {
   const completedEffects = await completedAfter(session, restored.completedEffects, since);
-  // A host gives back no approval that the user has taken away, so none is revived.
+  // A host never regrants an approval that the user has removed, so there are no revived grants to report.
   const lines = await consequenceLines(session, {
     ...restored,
     completedEffects,
     revivedGrants: [],
   });
   if (conversation.project !== undefined) return lines;
-  // A chat gets only the counts, because each effect's own line has its recipient's address.
+  // A chat gets only the headings with the counts, because each effect's line shows its recipient's address.
   return lines
     .filter((line) => !line.startsWith(' '))
     .map((line) => line.replace(/:(?=[^:]*$)/, '.'));

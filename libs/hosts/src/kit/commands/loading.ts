@@ -1,4 +1,4 @@
-// Has the host go on from an entry: its messages, its model and its approvals.
+// Makes the host continue from a stored entry, with that entry's messages, model and approvals.
 
 import type { Session } from '#client';
 import { plain, usageError } from '#terminal';
@@ -10,16 +10,16 @@ import type { Approval, Result } from '../protocol.js';
 export interface Loading {
   readonly session: Session;
   readonly ref: string;
-  /** Says in the host's list of conversations what this one is, such as `main at before-refactor`. */
+  /** Describes the loaded conversation in the host's list, for example `main at before-refactor`. */
   readonly label: string;
-  /** Puts a branch at the entry, and returns it with what to tell the user. */
+  /** Moves or creates a branch at the entry. Returns its position, and the lines to show to the user. */
   readonly move: (entry: string) => Promise<Position & { lines: readonly string[] }>;
 }
 
 const listed = (heading: string, approvals: readonly Approval[]): string[] =>
   approvals.length > 0 ? [heading, ...approvals.map(({ name }) => `  ${plain(name)}`)] : [];
 
-/** `then` has the names of the approvals at the entry, if those were recorded. */
+/** Decides which approvals to withdraw. `atEntry` names those at the restored entry, if they were recorded. */
 function reviewApprovals(
   now: readonly Approval[],
   then: readonly string[] | undefined,
@@ -43,7 +43,7 @@ function reviewApprovals(
   };
 }
 
-/** The host is prepared first, so that no branch moves to where the host cannot follow. */
+/** Prepares the host before moving the branch, so that a branch never moves to an entry that cannot be loaded. */
 export async function load(
   mirror: Mirror,
   { session, ref, label, move }: Loading,
@@ -62,7 +62,7 @@ export async function load(
 
   const { model: current, approvals = [] } = mirror.settings;
   const { revoke, lines: aboutApprovals } = reviewApprovals(approvals, settings?.approvals);
-  // A host may put the provider before the name that a reply has.
+  // The host's name for a model may have a `provider/` prefix that the name in a stored reply lacks.
   const changesModel = model !== undefined && !`/${current ?? model}`.endsWith(`/${model}`);
   return {
     lines: [
@@ -77,7 +77,7 @@ export async function load(
   };
 }
 
-/** Loads a branch as it stands. */
+/** Loads a branch at its current head. */
 export async function loadBranch(
   mirror: Mirror,
   session: Session,

@@ -1,5 +1,5 @@
-// A summary is written by the conversation's own model, which only the plugin can call. So the command
-// first answers with prompts, and is then sent again with the model's text.
+// The `session merge` command. A summary is written by the conversation's model, which only the plugin can call. So the
+// command first replies with prompts, and the plugin then sends it again with the model's text.
 
 import { describeChecks, type Job, type MergeOptions } from '#client';
 import { plain, renderJob, usageError } from '#terminal';
@@ -15,7 +15,7 @@ type Summary = NonNullable<Request['summary']>;
 /** How many times the model is asked for a summary that passes the checks. */
 const ATTEMPTS = 2;
 
-/** The job's own hint to undo it is for a shell, and its differences of state are the kit's own fields. */
+/** Renders the job without its undo hint for a shell, and without differences in the state that hosts store. */
 const linesOf = (mirror: Mirror, job: Job): string[] => [
   ...renderJob({ ...job, before: null, stateDifferences: [] }),
   ...(job.before === null ? [] : [`To undo: ${mirror.typed(`checkpoint restore ${job.before}`)}`]),
@@ -24,7 +24,7 @@ const linesOf = (mirror: Mirror, job: Job): string[] => [
 export async function merge(mirror: Mirror, { name, summarize }: Arguments): Promise<Result> {
   const { session, fence } = placeInStep(mirror);
   const { summary } = mirror.request;
-  // A merge has landed by the time that the host loads it, so the host is asked first.
+  // Checked before merging, because the merge is already stored by the time that `load` checks this.
   if (mirror.conversation.obstacle) throw usageError(mirror.conversation.obstacle);
   const run = async (source: string, options: MergeOptions): Promise<Job> => ({
     ...(await session.settled(await session.merge([source], { ...fence, ...options }))),

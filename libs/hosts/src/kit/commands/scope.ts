@@ -1,4 +1,4 @@
-// Which sessions a conversation's commands reach: its own, and the earlier ones of its project.
+// Finds the sessions that a conversation's commands can use: its own, and the earlier ones of its project.
 
 import { AnabranchError, type Checkpoint, type Session } from '#client';
 import { all, hasCode, plain, usageError } from '#terminal';
@@ -8,19 +8,19 @@ import type { Arguments } from './arguments.js';
 
 export type FoundCheckpoint = Checkpoint & { readonly session: string };
 
-/** A chat keeps its key when the host resets it, so it may have a session before it has a link. */
+/** The key of the conversation's session. A chat that was reset may have a session before it has a link. */
 export const ownKey = ({ link, conversation }: Mirror): string => link?.key ?? conversation.key;
 
 /**
- * The data rules of another session that keep it from this conversation's model. A host reports the rule
- * `unknown` until it has learnt its rules, so that one does not block a host that reports any.
+ * Returns those data rules of another session that forbid showing it to this conversation's model. A host reports the
+ * rule `unknown` until it knows its rules, so `unknown` does not block a conversation that reports any rules.
  */
 function blockingRules({ request, allowedDataRules }: Mirror, rules: readonly string[]): string[] {
   const own = request.dataRules ? [...request.dataRules, 'unknown'] : [];
   return rules.filter((rule) => !own.includes(rule) && !allowedDataRules.includes(rule));
 }
 
-/** The session that `--session` names, or else the conversation's own. */
+/** Returns the session that `--session` names, or else the conversation's own. */
 export async function sessionOf(mirror: Mirror, { session: key }: Arguments): Promise<Session> {
   if (key === undefined) return mirror.place().session;
   const session = mirror.client.session(key);
@@ -34,7 +34,7 @@ export async function sessionOf(mirror: Mirror, { session: key }: Arguments): Pr
   );
 }
 
-/** A command must not move a branch that holds another conversation than the one on the screen. */
+/** Returns the current branch, or throws if it no longer holds the conversation that the user sees. */
 export function placeInStep(mirror: Mirror): Place {
   const place = mirror.place();
   if (mirror.isInStep) return place;
@@ -47,13 +47,13 @@ export function placeInStep(mirror: Mirror): Place {
 const newestFirst = (found: FoundCheckpoint[]): FoundCheckpoint[] =>
   found.sort((a, b) => b.time.localeCompare(a.time));
 
-/** The newest first. They come from the catalog, so the session need not exist, and is not loaded. */
+/** Lists a session's checkpoints, newest first. They come from the catalog, so the session need not exist. */
 export async function checkpointsOf({ client }: Mirror, key: string): Promise<FoundCheckpoint[]> {
   const found = await all((page) => client.checkpoints({ ...page, prefix: key }));
   return newestFirst(found.filter(({ session }) => session === key));
 }
 
-/** Those of the conversation's own session, and of its project's other sessions. The newest first. */
+/** Lists the checkpoints of the conversation's session and of its project's other sessions, newest first. */
 export async function checkpointsInScope(mirror: Mirror): Promise<FoundCheckpoint[]> {
   const { client } = mirror;
   const { project, host, user } = mirror.labels;
@@ -71,7 +71,7 @@ export async function checkpointsInScope(mirror: Mirror): Promise<FoundCheckpoin
   return newestFirst([...own, ...found.filter(({ session }) => keys.has(session))]);
 }
 
-/** The checkpoints with this name in the project, the newest first. It throws if there is none. */
+/** Lists the checkpoints in scope that have this name, newest first. Throws if there are none. */
 async function checkpointsNamed(mirror: Mirror, name: string): Promise<FoundCheckpoint[]> {
   const found = (await checkpointsInScope(mirror)).filter((one) => one.name === name);
   if (found.length > 0) return found;
@@ -83,8 +83,8 @@ async function checkpointsNamed(mirror: Mirror, name: string): Promise<FoundChec
 }
 
 /**
- * The sessions in which the command's name may be meant, the likeliest first: the one that `--session`
- * names, or the conversation's own if `lookUp` finds the name there, or else those of the project.
+ * Returns the sessions that the command's argument may refer to, the likeliest first: the one that `--session` names,
+ * or the conversation's own if `lookUp` succeeds there, or else the project's sessions that have such a checkpoint.
  */
 export async function sessionsWith(
   mirror: Mirror,

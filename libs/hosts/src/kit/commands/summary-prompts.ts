@@ -1,4 +1,4 @@
-// What the conversation's own model is asked, to summarise a merge.
+// Builds the prompts that ask the conversation's model to summarise a branch for a merge.
 
 import type { Entry, Job, Session } from '#client';
 import { messageMarkdown, readAnyway, textOf, viewOf } from '#formats';
@@ -6,7 +6,7 @@ import { usageError } from '#terminal';
 
 const LONGEST_MESSAGE = 12_000;
 const LONGEST_PART = 250_000;
-/** The least that a host reads of a command's output is Claude Code's 4 MiB. */
+/** The prompts must fit in the hook's output, of which Claude Code reads only 4 MiB. Other hosts read more. */
 const MOST_BYTES = 3.5 * 2 ** 20;
 
 /** How much of the conversation before the fork the model is shown. */
@@ -25,7 +25,7 @@ function clipped(text: string, length = LONGEST_MESSAGE): string {
 const tagged = (tag: string, attributes: string, text: string): string =>
   `<${tag}${attributes}>\n${text.replaceAll(`</${tag}`, `<\\/${tag}`)}</${tag}>`;
 
-/** The start of the context at `ref`, which is the task or a summary, its latest prompts and its last message. */
+/** Describes the task at `ref` by quoting the context's first messages, its latest prompts and its last message. */
 async function taskAt(session: Session, ref: string): Promise<string> {
   const { messages, formats, entries } = await session.context({ ref });
   const spoken = messages.flatMap((message, at) => {
@@ -54,8 +54,8 @@ function textsOf({ id, format, message, messages = [message] }: Entry): string[]
 }
 
 /**
- * One prompt, or several for a long branch. `preview` says which messages are new, and `problem` what
- * was wrong with the model's last answer.
+ * Returns one prompt, or several for a long branch. `preview` lists the messages to summarise. On a retry, `problem`
+ * says what was wrong with the model's previous answer.
  */
 export async function summaryPrompts(
   session: Session,
@@ -73,7 +73,7 @@ export async function summaryPrompts(
     parts.push(hasRoom ? `${parts.pop() ?? ''}${text}` : text);
   }
 
-  // What an earlier merge has brought from the source is a part of its task too.
+  // The task is read just before the first new message, so it includes messages that were merged earlier.
   const task = await taskAt(session, onPath.get(preview.covers[0] ?? '')?.parent ?? base);
   const opening = [
     ORDERS,

@@ -1,4 +1,4 @@
-// Tells a new conversation of the work that earlier ones left.
+// Reminds a new conversation of unfinished work from earlier conversations.
 
 import { excerpt, isFields } from '#formats';
 import { plain, shortTime } from '#terminal';
@@ -18,7 +18,7 @@ function notesOf({ notes }: FoundCheckpoint): string[] {
   });
 }
 
-/** Work is unfinished while a checkpoint has a task, a blocker or a next action. */
+/** Lists the checkpoints whose notes have a task, a blocker or a next action. */
 export async function unfinishedWork(mirror: Mirror): Promise<Result> {
   const noted = (await checkpointsInScope(mirror)).filter((one) => notesOf(one).length > 0);
   if (noted.length === 0) return { lines: [] };

@@ -7,8 +7,8 @@ export async function autosave(mirror: Mirror): Promise<void> {
 }
 
 /**
- * Autosaves when the context crosses the policy's share of the model's window. The server cannot do
- * this for a host, because a transcript lacks much of what the host sends, such as its tools.
+ * Autosaves when the context grows past the share of the model's window that the policy sets. The server cannot do this
+ * for a host, because a transcript lacks much of what the host sends to the model, such as tool definitions.
  */
 export async function autosaveIfFull(mirror: Mirror): Promise<void> {
   const { contextWindow, usedTokens = 0 } = mirror.settings;

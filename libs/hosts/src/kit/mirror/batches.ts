@@ -11,15 +11,15 @@ const BATCH_LINES = 1000;
 export interface Batch {
   readonly format: Format;
   readonly messages: unknown[];
-  /** The ids make a line that is sent twice count once. */
+  /** One item for each message. The server skips a message whose id it already has, so retries are safe. */
   readonly meta: { id: string; transcript: string }[];
-  /** Its first line starts a compaction. No later line of a batch does. */
+  /** Whether the batch's first line starts a compaction. Such a line always starts a new batch. */
   readonly compacts: boolean;
   bytes: number;
   cursor: () => Promise<Cursor>;
 }
 
-/** A line that the server refused would hold up all after it, so such a line is stored as text. */
+/** A line that the server would refuse is stored as plain text, so that it does not block the lines after it. */
 function storable(text: string, host: Host): { message: unknown; record?: Fields } {
   try {
     checkNesting(text, 'line');
@@ -27,14 +27,14 @@ function storable(text: string, host: Host): { message: unknown; record?: Fields
     readMessage(host.name, record, 'line');
     if (isFields(record) && fits(text)) return { message: exact(text), record };
   } catch {
-    // Falls through to the text.
+    // The line is not valid in the host's format, so it is stored as text below.
   }
   return { message: fits(JSON.stringify(text)) ? text : 'A line too large to store.' };
 }
 
 const fits = (json: string): boolean => Buffer.byteLength(json) <= LIMITS.messageBytes;
 
-/** `transcript` is the conversation's id. It goes into each line's `meta`. */
+/** `transcript` is the conversation's id. It is recorded in each line's `meta`, to show who wrote the line. */
 export async function* batchesOf(
   steps: AsyncIterable<Step>,
   host: Host,

@@ -39,7 +39,7 @@ export class JsonFolder<Value> {
     }
   }
 
-  /** An id may be a chat's key, which can be long and have any character. */
+  /** An id that is not a safe file name, such as a chat's key, is hashed. */
   private fileOf(id: string): string {
     return join(this.folder, `${/^[\w-]{1,200}$/.test(id) ? id : sha256(id)}.json`);
   }

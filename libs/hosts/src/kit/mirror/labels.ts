@@ -1,4 +1,4 @@
-// The labels by which a new conversation finds the earlier sessions of its project.
+// Session labels, by which a new conversation finds the earlier sessions of its project.
 
 import type { SessionInfo } from '#client';
 import type { Conversation, Host } from '../host.js';
@@ -8,7 +8,7 @@ type Labels = SessionInfo['labels'];
 
 const LONGEST_VALUE = 200;
 
-/** A path can be too long for a label, or hold control characters. */
+/** Hashes a text, such as a path, that is too long for a label or contains control characters. */
 const asValue = (text: string): string =>
   text.length <= LONGEST_VALUE && !/\p{Cc}/u.test(text) ? text : sha256(text);
 
@@ -32,7 +32,7 @@ export function labelIn(labels: Labels, name: string): string | undefined {
   return labels.find((tag) => tag.startsWith(`${name}=`))?.slice(name.length + 1);
 }
 
-/** Keeps every label that the session has, also where it has tags instead. */
+/** Adds labels without overwriting any. If the session has a list of tags, they are added as `name=value` tags. */
 export function withLabels(labels: Labels, added: Record<string, string>): Labels {
   if (!isTags(labels)) return { ...added, ...labels };
   if (labels.length === 0) return added;

@@ -1,4 +1,4 @@
-// Gives a conversation its session, once there is something to store.
+// Links a conversation to a session and a branch: for the first time, or again after the store has lost data.
 
 import { randomBytes } from 'node:crypto';
 import type { Session } from '#client';
@@ -12,7 +12,7 @@ import { unlessUnknown } from './standing.js';
 
 const TITLE_LENGTH = 80;
 
-/** The text of the first line that the user or the model wrote. A host's notices do not count. */
+/** Returns the text of the first message with this role, skipping notices that the host has injected. */
 export async function firstSaidBy(
   role: 'user' | 'assistant',
   steps: AsyncIterable<Step>,
@@ -27,7 +27,7 @@ export async function firstSaidBy(
   return undefined;
 }
 
-/** For a session that `anabranch import` made, or whose link has been lost. */
+/** Imports the transcript into a session that `anabranch import` created, or whose link has been lost. */
 async function importInto(
   session: Session,
   conversation: Conversation,
@@ -45,7 +45,7 @@ async function importInto(
 
 const START: Cursor = { start: 0, offset: 0, seal: '' };
 
-/** Undefined until the model has replied, so that opening a host and leaving it stores nothing. */
+/** Returns undefined until the model has replied, so that just opening and closing a host stores nothing. */
 async function firstLink(
   { client, conversation, host, dataRules }: Mirror,
   { key, branch }: Pick<Link, 'key' | 'branch'>,
@@ -77,7 +77,7 @@ export async function linkAnew(mirror: Mirror): Promise<Link | undefined> {
   return link;
 }
 
-/** Stores the whole transcript again, because the store has been put back to before the link. */
+/** Stores the whole transcript again. Needed when the store is older than the link, as after restoring a backup. */
 export async function relink(mirror: Mirror, lost: Link): Promise<Link | undefined> {
   const { id } = mirror.conversation;
   const link = await firstLink(mirror, lost);
@@ -89,7 +89,7 @@ export async function relink(mirror: Mirror, lost: Link): Promise<Link | undefin
   return link;
 }
 
-/** If the original's session has been deleted, this fails, and so its lines are not stored again. */
+/** Forks a branch for a conversation that the host has copied. Throws if the original's session was deleted. */
 async function linkOfCopy(mirror: Mirror): Promise<Link | undefined> {
   const origin = await mirror.conversation.origin?.();
   const original = origin && (await mirror.links.get(origin.id));
@@ -103,7 +103,7 @@ async function linkOfCopy(mirror: Mirror): Promise<Link | undefined> {
   return { key, ...positionIn(fork), ...cursor, previous: { key, branch } };
 }
 
-/** A deleted session still has a log, which says who deleted it. One that the store has lost has none. */
+/** A deleted session still has a log, which records the deletion. A session that the store has lost has no log. */
 const wasDeleted = (session: Session): Promise<boolean> =>
   session.log({ limit: 1 }).then(
     () => true,
@@ -114,8 +114,8 @@ const wasDeleted = (session: Session): Promise<boolean> =>
   );
 
 /**
- * For a link whose session is gone. What was deleted is never stored again. A chat cannot take another
- * key, so it goes on in a new session.
+ * Handles a link whose session no longer exists. A lost session is stored again, but deleted lines never are. After a
+ * deletion, only a chat is still saved, from this point on, because a chat cannot start again under another key.
  */
 export async function afterLoss(mirror: Mirror): Promise<void> {
   const { link, conversation } = mirror;

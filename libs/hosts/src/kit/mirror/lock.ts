@@ -6,8 +6,8 @@ import { sha256 } from '../store.js';
 const WAIT_MS = 120_000;
 
 /**
- * Lets one process at a time work on a conversation. The lock is SQLite's write lock on an empty file,
- * because the system releases that when a process is killed. Conversations share 256 such files.
+ * Runs `work` while no other process can work on the conversation. The lock is SQLite's write lock on an empty file,
+ * which the operating system releases if the process is killed. Conversations are hashed to 256 such files.
  */
 export async function withLock<Result>(
   folder: string,

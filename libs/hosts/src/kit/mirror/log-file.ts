@@ -1,4 +1,4 @@
-// A transcript that a host keeps as a file of JSON lines. An existing file is only ever read.
+// A host's transcript as a file of JSON lines. An existing file is never modified.
 
 import { createReadStream, createWriteStream } from 'node:fs';
 import { mkdir, rename, rm, stat } from 'node:fs/promises';
@@ -23,7 +23,7 @@ export function recordIn(text: string): Fields | undefined {
   }
 }
 
-/** The conversation at an entry, as lines of a host's format. Damaged lines are left out. */
+/** Exports the conversation at `ref` as lines in a host's format. Lines that are not JSON objects are skipped. */
 export async function* exportedLines(
   session: Session,
   ref: string,
@@ -46,7 +46,7 @@ export class LogFile {
     this.name = basename(path, '.jsonl');
   }
 
-  /** Writes a new file, which appears whole or not at all. */
+  /** Writes a new file atomically. */
   static async create(path: string, lines: AsyncIterable<string>): Promise<LogFile> {
     const draft = `${path}.part`;
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
@@ -60,7 +60,7 @@ export class LogFile {
     return new LogFile(path);
   }
 
-  /** 0 if there is no file, since hosts create it only with the first message. */
+  /** Returns 0 if the file does not exist, since hosts create it only at the first message. */
   async size(): Promise<number> {
     return (await stat(this.path).catch(() => undefined))?.size ?? 0;
   }
@@ -70,8 +70,8 @@ export class LogFile {
   }
 
   /**
-   * Leaves out a last line that is still being written. If the host has changed the file before the
-   * cursor, its own lines are all given again, and the store skips those that it has by their ids.
+   * Reads the complete lines after the cursor. If the file has changed before the cursor, reading starts again at
+   * `cursor.start`, and the store skips the lines that it already has by their ids.
    */
   async *linesAfter(cursor: Cursor | undefined): AsyncGenerator<Line> {
     const { start = 0, offset = 0, seal } = cursor ?? {};
@@ -87,7 +87,7 @@ export class LogFile {
     return { start, offset, seal: await this.sealAt(offset) };
   }
 
-  /** The cursor of a file whose lines have all come from the store. */
+  /** Returns the cursor for a file whose lines were all loaded from the store. */
   async end(): Promise<Cursor> {
     const size = await this.size();
     return this.cursorAt(size, size);

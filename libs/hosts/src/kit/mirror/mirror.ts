@@ -1,4 +1,4 @@
-// One conversation and its branch, for the length of one request.
+// A conversation together with the branch that mirrors it. A `Mirror` lasts for one request.
 
 import type { Anabranch, Session } from '#client';
 import { hasCode, plain, usageError } from '#terminal';
@@ -28,7 +28,7 @@ export class Mirror {
   readonly client: Anabranch;
   readonly labels: Record<string, string>;
   readonly allowedDataRules: readonly string[];
-  /** What the user should be told of the last sync. */
+  /** Messages for the user that the sync has produced. */
   readonly notices: string[] = [];
   /** How the branch compares with the conversation. Undefined while the conversation has no branch. */
   standing: Standing | undefined;
@@ -48,27 +48,27 @@ export class Mirror {
     this.allowedDataRules = store.allowedDataRules;
   }
 
-  /** The branch holds all of this conversation, and no other. */
+  /** Whether the branch has this conversation's stored messages, and none from another conversation. */
   get isInStep(): boolean {
     return this.standing === 'same' || this.standing === 'merged';
   }
 
-  /** Undefined if there are none, so that a session is given only rules that exist. */
+  /** The request's data rules, or undefined if it has none, so that an empty list is never sent. */
   get dataRules(): string[] | undefined {
     return this.request.dataRules?.length ? this.request.dataRules : undefined;
   }
 
-  /** A command as the user types it in this host. */
+  /** Adds the host's prefix to a command, as the user would type it. */
   typed(command: string): string {
     return this.host.commandPrefix + command;
   }
 
-  /** A command inside a sentence. Without a prefix, only quotes set it apart from the other words. */
+  /** Formats a command for use inside a sentence. In a host without a prefix, it is put in quotes. */
   mentioned(command: string): string {
     return this.host.commandPrefix ? this.typed(command) : `"${command}"`;
   }
 
-  /** Where this conversation is. Call `sync` first. */
+  /** Returns the session and branch that the conversation is linked to. Call `sync` first. */
   place(): Place {
     if (!this.link) throw usageError('This conversation has no messages yet.');
     const { key, branch, head } = this.link;
@@ -80,20 +80,20 @@ export class Mirror {
     await this.links.set(this.conversation.id, (this.link = { ...this.link, ...changes }));
   }
 
-  /** Adds the notices of a sync that ran in the background, when nobody could be told. */
+  /** Moves the notices that a background sync saved in the link into `notices`. */
   async recallUntold(): Promise<void> {
     if (!this.link?.untold) return;
     this.notices.unshift(...this.link.untold);
     await this.remember({ untold: undefined });
   }
 
-  /** This conversation goes on on another branch, which has the same messages. */
+  /** Links this conversation to another branch that has the same messages. */
   moveTo(position: Position): Promise<void> {
     const previous = this.link && { key: this.link.key, branch: this.link.branch };
     return this.remember({ ...positionIn(position), previous, missed: undefined });
   }
 
-  /** From now on, what the host adds to the prepared conversation goes to this branch. */
+  /** Links a conversation that a command has prepared to the branch that will get its new lines. */
   async adopt(
     { id, cursor }: Prepared,
     { key }: Session,
@@ -107,13 +107,13 @@ export class Mirror {
     await this.links.set(id, { key, ...positionIn(position), ...cursor, previous, settings });
   }
 
-  /** Saves an automatic checkpoint at the conversation's end, in place of the last one of that name. */
+  /** Saves an automatic checkpoint at the conversation's end, and overwrites an earlier one with that name. */
   async saveAs(name: string): Promise<void> {
     const { session, head, fence } = this.place();
     try {
       await session.saveCheckpoint(name, { ...fence, at: head, overwrite: true });
     } catch (error) {
-      // A name that a branch has taken, or that is too long, must not stop the turns from being stored.
+      // The name may be too long, or in use by a branch. That must not stop the turns from being stored.
       if (!hasCode(error, 'name_taken', 'invalid_request')) throw error;
       this.notices.push(
         `Checkpoint ${plain(name)} was not saved. ${plain((error as Error).message)}`,

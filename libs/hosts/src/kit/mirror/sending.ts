@@ -1,4 +1,4 @@
-// Writes what is new in a conversation to its branch.
+// Writes a conversation's new lines, labels and settings to its branch.
 
 import { isDeepStrictEqual } from 'node:util';
 import type { Session } from '#client';
@@ -9,7 +9,7 @@ import type { Mirror } from './mirror.js';
 import { asPatch, NO_SETTINGS, updated } from './settings.js';
 import { hasLine, unlessUnknown } from './standing.js';
 
-/** Gives the session its labels and data rules. The rules must be there before the lines that they cover. */
+/** Sends the session's labels and data rules. The rules must be stored before the lines that they protect. */
 export async function describe(mirror: Mirror): Promise<void> {
   const { dataRules } = mirror;
   if (isDeepStrictEqual(mirror.link?.dataRules, dataRules ?? [])) return;
@@ -19,7 +19,7 @@ export async function describe(mirror: Mirror): Promise<void> {
   await mirror.remember({ dataRules: dataRules ?? [] });
 }
 
-/** False if the context is empty, as at a second reset in a row, and would replace a checkpoint. */
+/** Returns false if an empty context, as at a second reset in a row, would overwrite an existing checkpoint. */
 export async function isWorthKeeping(session: Session, branch: string): Promise<boolean> {
   if ((await session.branch(branch)).tokens > 0) return true;
   return !(await session.checkpoint(`before-compaction/${branch}`).catch(unlessUnknown));
@@ -34,11 +34,11 @@ export async function sendLines(mirror: Mirror): Promise<void> {
     let written;
     if ('rewindTo' in step) {
       written = await session.restore(await step.rewindTo(session, head), unmoved);
-      // The restore has brought back the settings of that time, but the host has kept its own.
+      // The restore has rolled back the branch's settings but not the host's, so they must be sent again.
       await mirror.remember({ settings: undefined });
     } else {
       const { messages, format, meta, compacts } = step;
-      // A compaction that is sent a second time must not move the checkpoint to after itself.
+      // When a compaction is sent a second time, the checkpoint must stay before it.
       const isNew = compacts && head !== 'e0' && !(await hasLine(session, meta[0]?.id ?? ''));
       if (isNew && (await isWorthKeeping(session, fence.branch)))
         await mirror.saveAs(`before-compaction/${fence.branch}`);

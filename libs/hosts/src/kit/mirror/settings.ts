@@ -1,4 +1,4 @@
-// A host's model and approvals are kept in the branch's state, so each checkpoint has those of its time.
+// A host's model and approvals are stored in the branch's state, so restoring a checkpoint brings them back.
 
 import type { Session, StatePatch } from '#client';
 import { isFields } from '#formats';
@@ -12,7 +12,7 @@ export interface StoredSettings {
 
 export const NO_SETTINGS: StoredSettings = { approvals: [] };
 
-/** What the host has not reported stays as it is stored. */
+/** Applies the settings that the host has reported, and keeps the stored value of any that it has not. */
 export function updated(stored: StoredSettings, { model, approvals }: Settings): StoredSettings {
   return {
     model: model ?? stored.model,
@@ -20,13 +20,13 @@ export function updated(stored: StoredSettings, { model, approvals }: Settings):
   };
 }
 
-/** The model goes into `data`, because each reply in a log sets `state.model` to the provider's name for it. */
+/** The model is stored in `data`, because each reply overwrites `state.model` with the provider's name for it. */
 export const asPatch = ({ model, approvals }: StoredSettings, host: Host): StatePatch => ({
   grants: approvals,
   ...(model !== undefined && { data: { hostModels: { [host.name]: model } } }),
 });
 
-/** The entry that a ref names, and the settings there. The first turn and imported logs have none. */
+/** Resolves a ref, and reads the settings at that entry. A first turn and an imported log have no settings. */
 export async function settingsAt(
   session: Session,
   ref: string,

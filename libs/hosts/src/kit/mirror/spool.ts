@@ -1,5 +1,5 @@
-// The conversations that may have lines that the store lacks. Their lines wait in the host's own
-// transcripts, so the spool holds only the request that finds each transcript again.
+// The spool lists the conversations that may have unstored lines. The lines themselves stay in the host's transcripts,
+// so a spool entry has only the request that is needed to find the transcript again.
 
 import { z } from 'zod';
 import { isRunning } from '../plugin/is-running.js';
@@ -8,13 +8,13 @@ import type { JsonFolder } from './json-folder.js';
 
 export const ticketSchema = z.object({ request: requestSchema, hasFailed: z.boolean() });
 
-/** Written before each sync, and removed once the conversation has ended and is stored whole. */
+/** An entry is written before each sync, and removed once its conversation has ended and is fully stored. */
 export type Ticket = z.infer<typeof ticketSchema>;
 
-/** By the id of the conversation. */
+/** All spool entries, by conversation id. */
 export type Spool = JsonFolder<Ticket>;
 
-/** The conversation has been closed, or its host has crashed. */
+/** Whether the conversation was closed, or its host is no longer running. */
 export const hasEnded = ({ request }: Ticket): boolean =>
   request.event === 'exit' || !isRunning(request.pid);
 

@@ -1,4 +1,4 @@
-// What has happened to a conversation's branch since the conversation last wrote to it.
+// Finds out how a conversation's branch has changed since the conversation last wrote to it.
 
 import type { BranchInfo, Session } from '#client';
 import { isFields } from '#formats';
@@ -21,13 +21,13 @@ export async function hasLine(session: Session, id: string): Promise<boolean> {
   try {
     return !!(await session.history({ ref: `id:${id}`, limit: 1 }).catch(unlessUnknown));
   } catch (error) {
-    // The ref is refused if several branches have such a line.
+    // The ref is refused as ambiguous if several branches have a line with this id.
     if (hasCode(error, 'invalid_request')) return true;
     throw error;
   }
 }
 
-/** Undefined if the store lacks what the link says it has, as after a backup has been put back. */
+/** Returns undefined if the store lacks what the link records, for example after a backup has been restored. */
 export async function compare(
   session: Session,
   link: Link,

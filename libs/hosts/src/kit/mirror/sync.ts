@@ -1,5 +1,5 @@
-// Keeps a conversation and a branch in step. An import cannot do that: after a merge or a restore,
-// the host's transcript is no longer the branch's lines byte for byte.
+// Keeps a branch in sync with a conversation. Importing the transcript again would not work: after a merge or a
+// restore, the host's transcript no longer matches the branch's lines byte for byte.
 
 import { randomBytes } from 'node:crypto';
 import { hasCode, plain } from '#terminal';
@@ -34,8 +34,8 @@ export async function sync(mirror: Mirror): Promise<void> {
 }
 
 /**
- * Moves the link past merges and the conversation's own lines. If the branch has diverged, the
- * conversation gets a branch of its own, but only once it has a new reply to keep.
+ * Advances the link to the branch's head if the branch has gained only merges or the conversation's own lines. If the
+ * branch has diverged, the conversation is forked to a new branch as soon as it has a new reply to store.
  */
 async function follow(mirror: Mirror, link: Link): Promise<void> {
   const { conversation } = mirror;
@@ -70,8 +70,8 @@ async function follow(mirror: Mirror, link: Link): Promise<void> {
 }
 
 /**
- * A host still writes to a conversation that a command has left, such as that command's output. On
- * the branch, those lines would make the loaded conversation diverge. So they wait for a new reply.
+ * Whether a command has replaced this conversation, and it has had no reply since. The host still writes lines to it,
+ * such as the command's output. Storing those would make the branch diverge from the newly loaded conversation.
  */
 async function staysLeft(mirror: Mirror): Promise<boolean> {
   const { link, conversation, host } = mirror;

@@ -1,6 +1,6 @@
 import type { Reply, Request } from '../protocol.js';
 
-/** Has the conversation's own model answer a prompt. */
+/** Sends a prompt to the conversation's model, and returns the answer. */
 export type Complete = (prompt: string) => Promise<string>;
 
 /** Runs a command, and has the model write a summary whenever the reply asks for one. */

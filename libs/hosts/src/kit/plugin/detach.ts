@@ -1,4 +1,4 @@
-// A host gives its plugins only a moment at exit. This runs its arguments in a process that outlives the host.
+// Runs its arguments in a Node.js process that outlives the host, which gives plugins only a moment at exit.
 
 import { spawn } from 'node:child_process';
 

@@ -1,5 +1,5 @@
-// For a plugin that runs inside a host's Node.js process. The work is done in a process of its own, so
-// that no fault in it can bring the host down. Files in this folder import only Node's modules.
+// Lets a plugin inside a host's Node.js process talk to the hook process. The work is done in that separate process so
+// that a fault in it cannot crash the host. Files in this folder import only Node's built-in modules.
 
 import { spawn, type ChildProcessByStdio } from 'node:child_process';
 import type { Socket } from 'node:net';
@@ -13,7 +13,7 @@ type Child = ChildProcessByStdio<Writable, Readable, null>;
 
 const failure = (text: string): Reply => ({ text, failed: true });
 
-/** Starts `anabranch HOST hook` when it is first needed, and again if it has ended. */
+/** Starts `anabranch HOST hook` at the first request, and restarts it if it has exited. */
 export class HookProcess {
   private child: Child | undefined;
   private lastId = 0;
@@ -24,7 +24,7 @@ export class HookProcess {
     private readonly variables: Readonly<Record<string, string | undefined>> = {},
   ) {}
 
-  /** Never rejects. If no reply comes in time, the result is a failure, and the work may still be done. */
+  /** Never rejects. After a timeout it returns a failed reply, though the hook process may still finish the work. */
   send<More extends object = object>(
     request: object,
     timeoutMs = TIMEOUT_MS,
@@ -43,7 +43,7 @@ export class HookProcess {
     });
   }
 
-  /** The process finishes what it has been sent, even after the host has ended. Nobody waits for that. */
+  /** Stops waiting for replies. The hook process finishes the requests that it has, even after the host exits. */
   close(): void {
     for (const { settle } of this.waiting.values()) settle({ text: '' });
     this.child?.stdin.end();
@@ -67,7 +67,7 @@ export class HookProcess {
     child.on('error', ended).on('close', ended);
     child.stdin.on('error', () => undefined);
     createInterface(child.stdout).on('line', (line) => this.receive(line));
-    // Only the timer of an unanswered request keeps the host running.
+    // The child must not keep the host's process alive. Only the timer of an unanswered request does that.
     for (const handle of [child, child.stdin as Socket, child.stdout as Socket]) handle.unref();
     return child;
   }
@@ -77,7 +77,7 @@ export class HookProcess {
       const { id, ...reply } = JSON.parse(line) as Reply & { id: number };
       this.waiting.get(id)?.settle(reply);
     } catch {
-      // A line that was cut short by a crash. Its request fails when the process has ended.
+      // The line was cut short by a crash. Its request fails when the child's `close` event arrives.
     }
   }
 }

@@ -1,5 +1,5 @@
-// OpenClaw's configuration: a JSON5 file, in which any object may take its members from other files
-// with `$include`. Changes are made in the file that holds the setting, and written only by `save`.
+// Edits OpenClaw's configuration: a JSON5 file in which any object may take members from other files with `$include`.
+// Each change goes to the file that defines the setting, and nothing is written until `save`.
 
 import { existsSync, readFileSync } from 'node:fs';
 import { access, constants, mkdir, writeFile } from 'node:fs/promises';
@@ -19,11 +19,11 @@ import {
 /** The keys that lead to a setting. */
 export type Path = readonly string[];
 
-/** A value, and the file that it is written in. */
+/** A value's syntax node, and the file that contains it. */
 interface Place {
   readonly file: string;
   readonly node: Expression;
-  /** How many includes lead to the file. */
+  /** The number of nested includes that lead to the file. */
   readonly depth: number;
 }
 
@@ -41,13 +41,13 @@ export class Config {
 
   constructor(readonly file: string) {}
 
-  /** For a setting that is a string, a number or a boolean. */
+  /** Returns the value of a setting that is a string, a number or a boolean. */
   get(path: Path): unknown {
     const place = this.placesOf(path).at(-1);
     return place && literalOf(place.node);
   }
 
-  /** OpenClaw joins the lists that several files give for one setting. */
+  /** Returns the items of a list setting. Like OpenClaw, it concatenates the lists from all included files. */
   list(path: Path): unknown[] {
     return this.placesOf(path).flatMap(({ node }) => elementsOf(node).map(literalOf));
   }
@@ -69,7 +69,7 @@ export class Config {
     }
   }
 
-  /** Also removes the objects that held nothing else. */
+  /** Removes the setting, and any parent objects that this leaves empty. */
   unset(path: Path): void {
     if (this.remove(path, () => true)) this.prune(path.slice(0, -1));
   }
@@ -86,13 +86,13 @@ export class Config {
       const item = elementsOf(node).find((element) => literalOf(element) === value);
       if (!item || node.type !== 'ArrayExpression') continue;
       this.edit(file, (text) => withoutItem(text, node, item));
-      // The edit has moved what follows it, so the places are looked up again.
+      // The edit has shifted the offsets of later nodes, so the search starts again.
       this.removeFrom(path, value);
       return;
     }
   }
 
-  /** Why `save` must not be called, if there is a reason. */
+  /** Returns the reason why the changed files must not be saved, or undefined if they may be. */
   async obstacle(): Promise<string | undefined> {
     const { OPENCLAW_CONFIG_READONLY: readOnly, OPENCLAW_NIX_MODE: nix } = process.env;
     for (const file of this.changed.keys()) {
@@ -108,7 +108,7 @@ export class Config {
     return undefined;
   }
 
-  /** Files are written in place, which keeps their links, owners and modes. */
+  /** Writes the changed files in place, which preserves their symlinks, owners and modes. */
   async save(): Promise<void> {
     for (const [file, text] of this.changed) {
       try {
@@ -125,7 +125,7 @@ export class Config {
     if (this.remove(path, isEmpty)) this.prune(path.slice(0, -1));
   }
 
-  /** Removes the setting from each file in which its text passes the test. Returns whether it found one. */
+  /** Removes the setting from each file where its source text passes `test`. Returns whether any was removed. */
   private remove(path: Path, test: (text: string) => boolean): boolean {
     const key = path.at(-1);
     if (key === undefined) return false;
@@ -144,7 +144,7 @@ export class Config {
     this.changed.set(file, change(this.textOf(file)));
   }
 
-  /** Every value that is given for the setting, in the order in which OpenClaw merges them. */
+  /** Returns every definition of the setting, in the order in which OpenClaw merges them. */
   private placesOf(path: Path): Place[] {
     return path.reduce(
       (places, key) =>
@@ -165,7 +165,7 @@ export class Config {
     const included = names.flatMap((name) =>
       this.contentOf(resolve(dirname(file), String(literalOf(name))), depth + 1),
     );
-    // A member that is added beside a lone `$include` would stop OpenClaw from saving changes there.
+    // An object with only `$include` is never edited: with another member, OpenClaw could not save changes there.
     return node.properties.length === 1 && included.length > 0 ? included : [...included, place];
   }
 

@@ -1,5 +1,5 @@
-// Changes one place in a JSON5 text, and leaves its comments and its layout as they are.
-// JSON5 is a subset of JavaScript, so a JavaScript parser can say where each value is.
+// Edits single values in a JSON5 text, and preserves its comments and layout. JSON5 is a subset of JavaScript, so a
+// JavaScript parser can find the position of each value.
 
 import {
   parseExpressionAt,
@@ -15,7 +15,7 @@ export type Container = ObjectExpression | ArrayExpression;
 
 const OPTIONS = { ecmaVersion: 2019 } as const;
 
-/** Throws a `SyntaxError` for a text that is not one value. */
+/** Throws a `SyntaxError` unless the text is exactly one value. */
 export function parse(text: string): Expression {
   const root = parseExpressionAt(text, 0, OPTIONS);
   if (firstToken(text, root.end).label !== 'eof') throw new SyntaxError('Text follows the value');
@@ -34,7 +34,7 @@ export const itemsOf = (container: Container): Node[] =>
 
 export const literalOf = (node: Node): unknown => ('value' in node ? node.value : undefined);
 
-/** Of two members with the same name, the later one counts. */
+/** Finds an object's member by name. If the name occurs twice, the later member wins. */
 export const memberOf = (object: ObjectExpression, name: string): Property | undefined =>
   object.properties
     .filter((member) => member.type === 'Property')
@@ -46,13 +46,13 @@ export const replaced = (
   by: string,
 ): string => text.slice(0, start) + by + text.slice(end);
 
-/** The line break and indentation before a node, if it starts its line. */
+/** Returns the line break and indentation before a node, or undefined if the node does not start its line. */
 function lineStartOf(text: string, { start }: Node): string | undefined {
   const space = text.slice(text.slice(0, start).trimEnd().length, start);
   return /\r?\n[ \t]*$/.exec(space)?.[0];
 }
 
-/** Adds the item at the end. A text that was plain JSON stays plain JSON. */
+/** Appends an item to an object or array. A text that was plain JSON stays plain JSON. */
 export function withItem(text: string, container: Container, item: string): string {
   const last = itemsOf(container).at(-1);
   const insert = (into: string, at: number, piece: string): string =>
@@ -66,7 +66,7 @@ export function withItem(text: string, container: Container, item: string): stri
   return insert(insert(text, end, lineStart + item), last.end, ',');
 }
 
-/** Removes the item, with one comma beside it. */
+/** Removes an item from an object or array, together with one adjacent comma. */
 export function withoutItem(text: string, container: Container, item: Node): string {
   const items = itemsOf(container);
   const previous = items[items.indexOf(item) - 1];
@@ -74,7 +74,7 @@ export function withoutItem(text: string, container: Container, item: Node): str
     replaced(from, { start, end }, '');
   const before = text.slice(0, item.start);
   const next = firstToken(text, item.end);
-  // The item's line break goes with it only if nothing follows on its line, which a comment above would swallow.
+  // The line break before the item is kept if more follows on its line, or a comment above would swallow that.
   const isAlone = /^,?[ \t]*\r?\n/.test(text.slice(item.end));
   const space =
     (isAlone ? lineStartOf(text, item) : undefined) ?? (before.endsWith(' ') ? ' ' : '');

@@ -22,7 +22,7 @@ export function openClawPaths(): Paths {
   const state = pathIn('OPENCLAW_STATE_DIR', home);
   const named = pathIn('OPENCLAW_CONFIG_PATH', home);
   const folder = state ?? (named ? dirname(named) : join(home, '.openclaw'));
-  // OpenClaw still reads the folder and the file that it had under its former name, unless new ones hide them.
+  // OpenClaw falls back to the folder and file names from when it was called Clawdbot, if the new ones are missing.
   const former = join(home, '.clawdbot');
   if (!state && !named && !existsSync(folder) && existsSync(former))
     throw usageError(`OpenClaw's files are still in ${former}. Run "openclaw doctor --fix" first.`);

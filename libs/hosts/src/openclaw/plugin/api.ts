@@ -9,7 +9,7 @@ export interface Config {
   readonly models?: { readonly providers?: Readonly<Record<string, unknown>> };
 }
 
-/** What OpenClaw keeps about a chat, beside its transcript. */
+/** OpenClaw's record of a chat's settings and status, which is separate from the transcript. */
 export interface SessionEntry {
   sessionId: string;
   updatedAt: number;

@@ -1,4 +1,4 @@
-// What a chat's agent has been allowed to do, as names that a checkpoint can keep.
+// Converts between a chat's permission settings and the approval names that are stored with a checkpoint.
 
 import { createHash } from 'node:crypto';
 import type { Approval } from '../../kit/protocol.js';
@@ -6,7 +6,7 @@ import type { SessionEntry } from './api.js';
 import type { AllowedCommand } from './private.js';
 import type { Load } from './protocol.js';
 
-/** From the strictest to the loosest. */
+/** Both lists are ordered from the strictest to the loosest. */
 const MODES = ['read-only', 'guarded', 'workspace', 'full'];
 const ELEVATED = ['off', 'ask', 'on', 'full'];
 
@@ -15,7 +15,7 @@ const elevatedName = (level: string): string => `/elevated ${level}`;
 const hostName = (host: string): string => `/exec host=${host}`;
 const nodeName = (node: string): string => `/exec node=${node}`;
 
-/** All chats of an agent share these, so a command's arguments are shown only as a hash. */
+/** Names an allowlist entry. All of an agent's chats can see it, so the arguments appear only as a hash. */
 export function commandName({ pattern, argPattern }: AllowedCommand): string {
   const hash = createHash('sha256').update(argPattern ?? '');
   return `always allow ${pattern}${argPattern ? ` #${hash.digest('hex').slice(0, 8)}` : ''}`;
@@ -27,7 +27,7 @@ export function approvalsOf(
 ): Approval[] {
   const approvals = new Map<string, boolean>();
   if (elevatedLevel !== 'off') approvals.set(elevatedName(elevatedLevel), true);
-  // To take away a strict mode, or the sandbox, would allow more.
+  // A strict mode and the sandbox are not revocable, because removing them would allow more.
   if (permissionMode) approvals.set(modeName(permissionMode), MODES.indexOf(permissionMode) > 1);
   if (execHost) approvals.set(hostName(execHost), execHost !== 'sandbox');
   if (execNode) approvals.set(nodeName(execNode), true);
@@ -35,7 +35,7 @@ export function approvalsOf(
   return [...approvals].map(([name, isRevocable]) => ({ name, isRevocable }));
 }
 
-/** Changes the entry to withdraw what the load revokes. It never allows more than before. */
+/** Changes `entry` to withdraw the approvals that the load revokes. It never allows more than before. */
 export function withdraw(entry: SessionEntry, { approvals, revoke = [] }: Load): void {
   const { elevatedLevel = 'off', permissionMode: mode, execHost = '', execNode = '' } = entry;
   if (revoke.includes(elevatedName(elevatedLevel))) {

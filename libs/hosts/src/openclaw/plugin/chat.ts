@@ -1,4 +1,4 @@
-// One of OpenClaw's chats: what the hook process is told about it, and how it loads a conversation.
+// One OpenClaw chat: builds the requests about it for the hook process, and loads conversations into it.
 
 import { createHash, randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
@@ -26,7 +26,7 @@ import {
 } from './private.js';
 import { STORE_ID_FILE, type Details, type Load } from './protocol.js';
 
-/** What OpenClaw knows of the context that a load replaces. Its own rewind clears the same. */
+/** The fields of a `SessionEntry` that describe the old context. A load clears them, as OpenClaw's rewind does. */
 const ABOUT_CONTEXT = [
   'inputTokens',
   'outputTokens',
@@ -68,7 +68,7 @@ export class Chat {
     this.scope = { ...owner, sessionKey, storePath };
   }
 
-  /** The agent's main chat, and its threads, get the direct messages of all senders by default. */
+  /** Whether this is the agent's main chat or one of its threads, which by default get everyone's direct messages. */
   get isShared(): boolean {
     const name = this.scope.sessionKey.replace(/^agent:[^:]+:|:(thread|topic):.*$/g, '');
     return ['main', 'global', this.config.session?.mainKey?.trim().toLowerCase()].includes(name);
@@ -118,7 +118,7 @@ export class Chat {
     return models.resolveSessionModelRef(this.config, entry, this.scope.agentId);
   }
 
-  /** Has the chat's own model answer a prompt, outside the conversation. */
+  /** Sends one prompt to the chat's model, outside the conversation. */
   async complete(prompt: string): Promise<string> {
     const { provider, model } = await this.model();
     const choice = {
@@ -138,7 +138,7 @@ export class Chat {
     if (target) await runs.abortAndDrainAgentHarnessRun(target);
   }
 
-  /** Loads what the hook process has left for this chat, if anything. It is safe to repeat. */
+  /** Applies the chat's load file, and returns whether there was one. It is safe to repeat after a crash. */
   async load(): Promise<boolean> {
     const { loadFile } = await this.files();
     const text = await readFile(loadFile, 'utf8').catch(() => '');
@@ -194,7 +194,7 @@ export class Chat {
 
   private async identity(): Promise<Pick<Details, 'sessionKey' | 'key' | 'storeId'>> {
     const { agentId, sessionKey } = this.scope;
-    // Several agents can have a chat with the key `global`.
+    // Several agents can have a chat with the key `global`, so such a key gets the agent's id as a prefix.
     const agent = sessionKey.startsWith('agent:') ? '' : `agent:${agentId}:`;
     const key = (this.openClaw.api.pluginConfig?.keyPrefix ?? '') + agent + sessionKey;
     return { sessionKey, key, storeId: storeIdIn((await this.files()).idFile) };

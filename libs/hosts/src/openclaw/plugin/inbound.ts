@@ -1,5 +1,5 @@
-// A message from a channel or from a client of the Gateway, before OpenClaw has written or read anything
-// for it. That is the last moment at which a chat can load another conversation.
+// Handles a message from a channel or a Gateway client, before OpenClaw reads or writes the transcript for it. That is
+// the last moment at which the chat can load another conversation.
 
 import { publicModule, type CommandContext, type Hooks, type Inbound } from './api.js';
 import { isBusy, type Memory } from './memories.js';
@@ -12,16 +12,16 @@ const isChannelText = ({ Provider, CommandSource }: Inbound): boolean =>
   Provider !== OWN_CLIENTS && CommandSource !== 'native';
 
 /**
- * A registered `/session` would hide OpenClaw's own command of that name. `/checkpoint` is registered,
- * but OpenClaw would run a channel's text command only after the running turn had sent its reply.
+ * Whether the inbound hook runs this command itself. `/session` cannot be registered, as that would hide OpenClaw's
+ * own. `/checkpoint` is registered, but when typed in a channel it would run only after the current turn had replied.
  */
 function isRunHere(ctx: Inbound, text: string): boolean {
   return /^\/session\b/i.test(text) || (isChannelText(ctx) && /^\/checkpoint\b/i.test(text));
 }
 
 /**
- * What to remember for the turn or the `/checkpoint` handler that the message goes on to. OpenClaw's
- * own commands, and a channel's that are refused, reach neither, so they must leave nothing behind.
+ * Classifies a message for the turn or the `/checkpoint` handler that gets it next. Returns undefined for OpenClaw's
+ * own commands and a channel's text commands: they reach neither, so the value would be applied to a later message.
  */
 function kindOf(ctx: Inbound, text: string): Memory['inbound'] {
   if (!text.startsWith('/')) return 'other';
@@ -55,7 +55,7 @@ async function showNotices(
   if (isShown) notices.length = 0;
 }
 
-/** A channel's native command, or one in a chat with a permission mode, comes with no inbound message. */
+/** Runs the registered `/checkpoint`. The inbound hook misses native commands, and chats with a permission mode. */
 export async function onCheckpoint(
   service: Service,
   memory: Memory,
@@ -85,7 +85,7 @@ export async function onInbound(
   if (!isBusy(memory)) {
     const wantsNotice = !isCommand && !memory.wasTold;
     const reply = await service.refresh(memory, { wantsNotice });
-    // In the transcript, one person's unfinished work would reach whoever writes next.
+    // A shared chat gets the reminder for one turn only. In the transcript, the next sender would see it too.
     if (memory.chat.isShared) memory.context = reply.context ?? memory.context;
     else await service.addContext(memory, reply);
     if (!isCommand) await showNotices(memory, ...args);

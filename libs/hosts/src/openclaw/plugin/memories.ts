@@ -1,43 +1,44 @@
-// What the plugin remembers of the chats that are in use.
+// The plugin's in-memory state for each chat that is in use.
 
 import type { Chat } from './chat.js';
 
-/** Beyond this many chats, the one that has been idle longest is forgotten. */
+/** When there are more chats than this, the state of the least recently used one is dropped. */
 export const KEPT_CHATS = 100;
-/** A chat that was used more recently may have a message on its way to a turn. */
+/** A chat that was used within this time is never dropped, because a turn may be about to start in it. */
 const IDLE_MS = 600_000;
 
 export interface Memory {
   chat: Chat;
-  /** What the user has not been shown yet. */
+  /** Notices that the user has not seen yet. */
   notices: string[];
-  /** The failure that the user was told of last, which is not repeated. */
+  /** Set while syncs are failing, so that the failure is reported only once. */
   failure?: string;
+  /** In a shared chat: a hash of the latest sender, or `OPERATOR`. */
   person?: string;
   isRunning?: boolean;
-  /** This conversation has been told of unfinished work. */
+  /** Set once the reminder of unfinished work has been given, until the turn or the conversation ends. */
   wasTold?: boolean;
-  /** The last message was one of this plugin's commands. */
+  /** Whether the last message was one of this plugin's commands. */
   hasRunCommand?: boolean;
-  /** What kind of inbound message the chat has just been refreshed for. */
+  /** Set when the inbound hook has seen the current message: whether it is a command of this plugin. */
   inbound?: 'command' | 'other';
-  /** The running turn chose its model before a load. */
+  /** Set when a conversation was loaded after the running turn had chosen its model. */
   hasOldModel?: boolean;
-  /** For the model, with the running turn. */
+  /** Text to add to the prompt of the current or next turn. */
   context?: string;
   contextWindow?: number;
-  /** The last unfinished work that may change the transcript. */
+  /** The most recently queued task that may change the transcript. Unset when none is running. */
   queue?: Promise<unknown>;
 }
 
-/** OpenClaw may not report the end of a run that fails early, so its own status must agree. */
+/** Whether a turn is running. OpenClaw may not report the end of a failed run, so its status is checked too. */
 export const isBusy = ({ isRunning, chat }: Memory): boolean =>
   isRunning === true && chat.entry()?.status === 'running';
 
 const keyOf = ({ scope }: Chat): string => `${scope.agentId} ${scope.sessionKey}`;
 
 export class Memories {
-  /** In the order of their last use. */
+  /** The states, ordered from the least to the most recently used. */
   private readonly byKey = new Map<string, { memory: Memory; usedAt: number }>();
 
   constructor(private readonly onIdle: (forgotten: Memory) => void) {}

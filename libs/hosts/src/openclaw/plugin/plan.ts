@@ -1,12 +1,12 @@
-// Works out which entries make a transcript go on from a stored context. OpenClaw's transcript is a
-// tree, so what it has of that context is used again, and only the rest is copied.
+// Works out which entries to append so that a transcript continues from a stored context. OpenClaw's transcript is a
+// tree, so the part of that context that it already has is reused, and only the rest is copied.
 
 import { randomBytes } from 'node:crypto';
 import { isPrompt, withoutSuffix, withSuffix, type Entry, type Load } from './protocol.js';
 
 interface Match {
   readonly id: string;
-  /** How many of the wanted entries lead up to this one. */
+  /** How many of the wanted entries are on the path up to and including this entry. */
   readonly count: number;
 }
 
@@ -23,13 +23,13 @@ function keepsAll(compaction: Entry, wanted: readonly Entry[], byId: ById): bool
   return missing === 0;
 }
 
-/** The entry of the transcript whose context is the longest start of the wanted one. */
+/** Finds the transcript entry whose context is the longest prefix of the wanted context. */
 function longestMatch(
   present: readonly Entry[],
   wanted: readonly Entry[],
   byId: ById,
 ): Match | undefined {
-  // OpenClaw never goes back to before a reset.
+  // OpenClaw never goes back to before a reset, so only the entries after the last reset can match.
   const resetAt = present.findLastIndex(({ type }) => type === 'reset');
   const reset = present[resetAt];
   if (reset?.firstKeptEntryId !== undefined) return undefined;
@@ -57,7 +57,7 @@ export function entriesToAppend(present: readonly Entry[], { entries, head }: Lo
   const byId = new Map(present.map((entry) => [entry.id, entry]));
   const match = longestMatch(present, entries, byId);
   const reset = { type: 'reset', id: 'reset', timestamp, reason: 'reset' };
-  // The last entry stands for the store's entry, which a rewind of the next prompt goes back to.
+  // The last entry names the stored head, so that a rewind of the next prompt can be mapped back to it.
   const end = { type: 'custom', id: `${head}:end`, timestamp, customType: 'anabranch.loaded' };
   const added: Entry[] = [
     ...(match || present.length === 0 ? [] : [reset]),
@@ -72,7 +72,7 @@ export function entriesToAppend(present: readonly Entry[], { entries, head }: Lo
   let parentId = match?.id ?? present.at(-1)?.id ?? null;
   const taken = new Set<string>();
   return added.map((entry) => {
-    // A merge can bring in a message a second time.
+    // A merge can bring in a message a second time, and the second copy needs a different suffix.
     const id = withSuffix(entry.id, taken.has(entry.id) ? randomBytes(4).toString('hex') : suffix);
     taken.add(entry.id);
     ids.set(entry.id, id);

@@ -1,4 +1,4 @@
-// All that the plugin needs of OpenClaw's private modules. Check this file against each new version.
+// Every use of OpenClaw's private modules is in this file. Check it against each new version of OpenClaw.
 
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -57,7 +57,7 @@ const privateModule = <Name extends keyof PrivateModules>(
   name: Name,
 ): Promise<PrivateModules[Name]> => importSdk(name) as Promise<PrivateModules[Name]>;
 
-/** What the user should know about this version of OpenClaw, if it is not the tested one. */
+/** Compares OpenClaw's version with the tested one. An older one is unusable, and a newer one gets a warning. */
 export function checkVersion(version: string): { isUsable: boolean; warning?: string } {
   const release = /^\d+\.\d+\.\d+/.exec(version)?.[0] ?? version;
   const order = release.localeCompare(TESTED_VERSION, 'en', { numeric: true });
@@ -73,7 +73,7 @@ async function managerOf(openClaw: OpenClaw, target: Target): Promise<SessionMan
   return (await privateModule(openClaw, 'agent-sessions')).SessionManager.openAsync(target);
 }
 
-/** Appends the entries that `plan` chooses, given those that are there. The last one becomes the head. */
+/** Appends the entries that `plan` returns for the existing ones. The last appended entry becomes the head. */
 export async function extendTranscript(
   openClaw: OpenClaw,
   target: Target,
@@ -83,7 +83,7 @@ export async function extendTranscript(
   for (const entry of plan(manager.getEntries())) {
     if (entry.parentId) manager.branch(entry.parentId);
     manager.appendEntry(entry);
-    // Each append blocks the Gateway, which has other chats to serve.
+    // Each append blocks the Gateway's event loop, so other chats get a chance to run in between.
     await sleep(0);
   }
   // OpenClaw indexes a new branch in the background, and can start no turn on it until then.
@@ -134,7 +134,7 @@ export async function disallowCommands(
   writer.saveExecApprovals(approvals);
 }
 
-/** The public `llm.complete` uses the agent's default model, whichever model the chat has chosen. */
+/** Runs a prompt on the chosen model. The public `llm.complete` would always use the agent's default model. */
 export async function complete(
   openClaw: OpenClaw,
   choice: { cfg: Config; agentId: string; modelRef: string; preferredProfile?: string },
@@ -150,7 +150,7 @@ export async function complete(
   return models.extractAssistantText(reply);
 }
 
-/** What it takes to list the sends that wait for a retry, and to stop one. */
+/** Loads the functions that are needed to list the sends that wait for a retry, and to stop one. */
 export const loadQueue = async (openClaw: OpenClaw): ReturnType<LoadQueue> => ({
   ...(await privateModule(openClaw, 'delivery-queue-runtime')),
   ...(await publicModule(openClaw, 'error-runtime')),

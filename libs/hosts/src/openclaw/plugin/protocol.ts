@@ -1,42 +1,41 @@
-// What the plugin and the hook process share beyond the kit's protocol.
+// Types and helpers that both the OpenClaw plugin and the hook process use.
 
-/** The `person` who writes in OpenClaw's own clients, and can read every chat there. */
+/** The `person` of whoever writes in OpenClaw's own clients, where they can read every chat. */
 export const OPERATOR = 'operator';
 
-/** The `details` of every request. */
 export interface Details {
-  /** OpenClaw's key of the chat. */
+  /** OpenClaw's key for the chat. */
   readonly sessionKey: string;
-  /** The key of the session that the chat is stored in at first. */
+  /** The key of the session in which the chat is first stored. */
   readonly key: string;
-  /** For a sub-agent: the chat that has started it. */
+  /** Set for a sub-agent: the chat that spawned it. */
   readonly parent?: Pick<Details, 'sessionKey' | 'key' | 'storeId'>;
-  /** The agent's SQLite store. */
+  /** The path of the agent's SQLite database. */
   readonly database: string;
-  /** Tells this store from an earlier one at the same path, as before the machine was rebuilt. */
+  /** Distinguishes this database from an earlier one at the same path, such as before a rebuild of the machine. */
   readonly storeId: string;
-  /** Where a `Load` waits until OpenClaw has it. */
+  /** The path of the file that holds a `Load` until OpenClaw has applied it. */
   readonly loadFile: string;
-  /** Whether this is the agent's main chat, which by default has everybody's direct messages. */
+  /** Whether this is the agent's main chat, which by default gets everyone's direct messages. */
   readonly isShared?: boolean;
-  /** In a shared chat: a hash of who has written last, or `OPERATOR`. */
+  /** In a shared chat: a hash of the sender, or `OPERATOR`. */
   readonly person?: string;
-  /** When the chat was deleted in OpenClaw. */
+  /** Set when the chat has been deleted in OpenClaw: the time of the deletion. */
   readonly deletedAt?: number;
-  /** Why the chat cannot load another conversation now. */
+  /** Set when the chat cannot load another conversation now: the reason to show. */
   readonly obstacle?: string;
-  /** Nothing may be loaded after this time, because the turn then starts without waiting. */
+  /** The time after which nothing may be loaded, because the turn then starts without waiting for the reply. */
   readonly deadline?: number;
 }
 
-/** Sent before a prompt or a command, so that the chat catches up with its branch. */
+/** Sent before a prompt or a command, to bring the chat up to date with its branch. */
 export interface Refresh {
   /**
-   * An unanswered prompt that was written after this time may be that of the turn that is starting.
-   * Nothing is loaded then, because a load would take that prompt out of the context.
+   * Nothing is loaded if an unanswered prompt was written after this time. It may be the prompt of the turn that is
+   * starting, and a load would remove it from the context.
    */
   readonly turnsSince?: number;
-  /** Whether a new conversation should hear of unfinished work. */
+  /** Whether a new conversation should be reminded of unfinished work. */
   readonly wantsNotice: boolean;
   readonly isHeartbeat?: boolean;
 }
@@ -50,30 +49,31 @@ export interface Entry {
   readonly message?: Readonly<Record<string, unknown>>;
 }
 
+/** The content of a chat's load file: a stored conversation, and the settings to apply with it. */
 export interface Load {
-  /** The id of the store's entry that the chat goes on from. */
+  /** The id of the stored entry that the chat continues from. */
   readonly head: string;
-  /** The context there, in the order of a transcript. */
+  /** The context at that entry, in transcript order. */
   readonly entries: readonly Entry[];
   /** The names of the approvals at that entry. */
   readonly approvals: readonly string[];
   readonly revoke?: readonly string[];
   readonly model?: string;
-  /** The chat comes back on a new machine, whose configuration may lack the model. */
+  /** Set when the chat is being recovered on a new machine, whose configuration may lack the model. */
   readonly isRecovery?: boolean;
 }
 
 /** The file in an agent's folder that holds the `storeId`. */
 export const STORE_ID_FILE = 'anabranch/store-id';
 
-// An id may occur only once in a transcript, so an entry that the plugin writes has a suffix on its id.
+// Ids must be unique in a transcript, so each entry that the plugin loads gets a random suffix on its id.
 const SUFFIX = /~ab[\da-f]{8}$/;
 
 export const withSuffix = (id: string, hex: string): string => `${id}~ab${hex}`;
 export const withoutSuffix = (id: string): string => id.replace(SUFFIX, '');
 export const isLoaded = (id: unknown): boolean => typeof id === 'string' && SUFFIX.test(id);
 
-/** Something that a person asked, as opposed to a command or one of OpenClaw's heartbeats. */
+/** Whether the entry is a prompt from a person, rather than a command or one of OpenClaw's heartbeats. */
 export function isPrompt({ message }: Pick<Entry, 'message'>): boolean {
   if (message?.role !== 'user' || message.excludeFromContext === true) return false;
   return !textIn(message).startsWith('[OpenClaw ');

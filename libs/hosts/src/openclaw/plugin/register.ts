@@ -11,10 +11,10 @@ import { commandIn, forChat } from './replies.js';
 import { Service } from './service.js';
 import { afterTurn, beforeTurn, isOneOff } from './turns.js';
 
-/** An incognito chat must leave no record, and the other keys are OpenClaw's scratch conversations. */
+/** Matches the chats that are never stored: incognito chats, and OpenClaw's temporary internal conversations. */
 const NOT_STORED = /:incognito-|:internal-session-effects:|^temp:/;
 
-// OpenClaw loads several copies of this module in one process, and one turn's hooks reach different copies.
+// The service is global, because OpenClaw loads several copies of this module and spreads a turn's hooks over them.
 const SERVICE = Symbol.for('anabranch.service');
 const shared = globalThis as { [SERVICE]?: Service };
 
@@ -38,7 +38,7 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
   if (warning && !shared[SERVICE]) api.logger.warn(warning);
   const service = (shared[SERVICE] ??= new Service(hook));
 
-  /** Does nothing for a chat that is not stored. OpenClaw logs a hook's error, and goes on. */
+  /** Runs `work` with the chat's state, unless the chat is never stored. If it throws, OpenClaw logs the error. */
   function inChat<Value>(context: ChatContext, work: (memory: Memory) => Value): Value | undefined {
     if (!context.sessionKey || NOT_STORED.test(context.sessionKey)) return undefined;
     return work(service.memoryOf(new Chat({ api, importSdk }, context)));
@@ -81,7 +81,7 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
   });
   api.on('model_call_started', ({ contextTokenBudget }, context) => {
     inChat(context, (memory) => {
-      // A turn that is tried again has reported an end already.
+      // `isRunning` is set again here, because a turn that OpenClaw retries has already reported its end.
       [memory.isRunning, memory.contextWindow] = [true, contextTokenBudget];
     });
   });
@@ -94,7 +94,7 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
     if (reason === 'shutdown' || reason === 'restart') return;
     void inChat(context, async (memory) => {
       memory.wasTold = false;
-      // OpenClaw deletes a sub-agent's chat to tidy up, and its session stays as the record of its work.
+      // OpenClaw deletes a sub-agent's chat only to tidy up, so that deletion is not recorded in its session.
       if (reason !== 'deleted' || isOneOff(memory)) return service.save(memory);
       const request = await memory.chat.request({ deletedAt: Date.now() }).catch(() => ({}));
       return service.save(memory, request, true);

@@ -1,9 +1,9 @@
-// Which messages are this plugin's commands, and how its answers are written for a chat.
+// Recognises this plugin's commands, and formats their output for a chat.
 
 const COMMAND =
   /^\/(checkpoint(?:\s.*)?|session\s+(?:save|load|branch|switch|list|merge)(?:\s.*)?)$/is;
 
-/** The command without its slash. Any other `/session` is OpenClaw's own. */
+/** Returns the command without its slash, or undefined for any other text, including OpenClaw's own `/session`. */
 export function commandIn(text: string): string | undefined {
   const line = COMMAND.exec(text.trim())?.[1];
   // `/checkpoint session …` is an alias of `/session …`. It is needed in a chat with a permission mode,
@@ -13,7 +13,7 @@ export function commandIn(text: string): string | undefined {
     .replace(/^checkpoint\s+(?=session\b)/, '');
 }
 
-/** In a code block, tables keep their columns, and OpenClaw takes no line of a note for a directive. */
+/** Wraps text in a code block where needed, to keep tables aligned and to stop OpenClaw from obeying directives. */
 export function forChat(text: string): string {
   if (!/\n|MEDIA:|\[\[|!\[/i.test(text)) return text;
   const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);

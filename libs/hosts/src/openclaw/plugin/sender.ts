@@ -1,4 +1,4 @@
-// Who is writing, in the one chat that OpenClaw lets several people share.
+// Tracks who is writing in the agent's main chat, which several people may share.
 
 import type { Inbound, RunContext } from './api.js';
 import { hashOf } from './chat.js';
@@ -16,13 +16,13 @@ function personIn({ Provider, ChatType, SenderId, From }: Inbound): string | und
 export function noteSender(memory: Memory, message: Inbound): void {
   if (!memory.chat.isShared) return;
   const person = personIn(message);
-  // What was waiting to be told to one person may be about their checkpoints.
+  // Pending notices are dropped when the sender changes, because they may show the previous sender's checkpoints.
   if (memory.person !== undefined && memory.person !== person)
     [memory.notices, memory.context, memory.failure] = [[], undefined, undefined];
   memory.person = person;
 }
 
-/** For a turn that has no inbound message. A heartbeat is nobody's, and the operator sets up all others. */
+/** Records the sender of a turn without an inbound message. Heartbeats have none, and the default is the operator. */
 export function noteTurn(memory: Memory, context: RunContext): void {
   const { trigger, senderId, channel = OWN_CLIENTS } = context;
   if (trigger === 'heartbeat' || !memory.chat.isShared) return;

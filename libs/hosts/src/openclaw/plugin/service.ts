@@ -1,4 +1,4 @@
-// The plugin's side of the exchange with the hook process.
+// Sends the plugin's requests to the hook process, and applies the replies to the chats.
 
 import { runCommand } from '../../kit/plugin/ask.js';
 import { HookProcess } from '../../kit/plugin/hook-process.js';
@@ -9,7 +9,7 @@ import { isBusy, Memories, type Memory } from './memories.js';
 import { tellModel } from './private.js';
 import type { Details, Refresh } from './protocol.js';
 
-/** How long a prompt waits for the hook process: while that starts, as a rule, and after a failure. */
+/** How long a prompt waits for the hook process: while it is starting, normally, and after a failure. */
 const WAIT_MS = { starting: 30_000, working: 10_000, failing: 2000 };
 const AFTER_TURN_MS = 25_000;
 const COMMAND_MS = 120_000;
@@ -23,10 +23,10 @@ const failureOf = (error: unknown, opening: string): Reply => ({
 });
 
 export class Service {
-  /** Without a Gateway, the process ends after one turn. */
+  /** False in `openclaw agent --local`, whose process ends after one turn. */
   isGateway = false;
   private readonly hook: HookProcess;
-  /** A chat that is forgotten is autosaved then, since `stop` will not know of it. */
+  /** An idle chat is autosaved when its state is dropped, because `stop` will no longer know about it. */
   private readonly memories = new Memories(
     (idle) => void this.send(idle, { event: 'exit' }, AFTER_TURN_MS),
   );
@@ -40,7 +40,7 @@ export class Service {
     return this.memories.of(chat);
   }
 
-  /** Never rejects. */
+  /** Sends a request about the chat to the hook process. Never rejects. */
   async send(
     memory: Memory,
     fields: object,
@@ -56,14 +56,14 @@ export class Service {
     }
   }
 
-  /** Stores what is new. A chat that `hasEnded` is autosaved and forgotten. */
+  /** Stores the chat's new lines. With `hasEnded`, the chat is also autosaved and its state is dropped. */
   async save(memory: Memory, fields: object = {}, hasEnded = false): Promise<void> {
     const event = hasEnded ? 'exit' : 'turn';
     this.note(memory, await this.send(memory, { ...fields, event }, AFTER_TURN_MS));
     if (hasEnded) this.memories.forget(memory);
   }
 
-  /** Lets the chat catch up with its branch. */
+  /** Brings the chat up to date with its branch, on behalf of `person`, who may no longer be the latest sender. */
   refresh(memory: Memory, refresh: Refresh): Promise<Reply> {
     const { person } = memory;
     return this.inTurn(memory, async () => {
@@ -72,7 +72,7 @@ export class Service {
       const deadline = Date.now() + waitMs * 0.8;
       const answer = await this.send(memory, { refresh }, waitMs, { person, deadline });
       const reply = await this.withLoad(memory, answer);
-      // What the user was to be told of the branch is out of date once that is loaded.
+      // Earlier notices about the branch are out of date once the branch has been loaded.
       if (reply.load !== undefined) memory.notices = [];
       if (reply.context !== undefined) memory.wasTold = true;
       this.note(memory, reply);
@@ -114,7 +114,7 @@ export class Service {
     });
   }
 
-  /** In the transcript, the text stays with the conversation. Otherwise only the next turn has it. */
+  /** Gives the model the reply's context: permanently, in the transcript, if possible, or else for one turn. */
   async addContext(memory: Memory, { context }: Reply): Promise<void> {
     if (context === undefined) return;
     const target = isBusy(memory) ? undefined : memory.chat.target();
@@ -122,7 +122,7 @@ export class Service {
     else memory.context = context;
   }
 
-  /** Starts the hook process, which then stores what an earlier Gateway has left. */
+  /** Starts the hook process, which then stores whatever an earlier Gateway left in the spool. */
   start(): void {
     this.isGateway = true;
     void this.hook.send({ warmUp: true }, WAIT_MS.starting);

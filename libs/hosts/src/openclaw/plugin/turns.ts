@@ -1,4 +1,4 @@
-// The start and the end of a turn. A turn of `openclaw agent`, a heartbeat or a job has no inbound message.
+// Handles a turn's start and end. Turns of `openclaw agent`, heartbeats and scheduled jobs have no inbound message.
 
 import type { Hooks } from './api.js';
 import type { Memory } from './memories.js';
@@ -6,10 +6,10 @@ import { commandIn } from './replies.js';
 import { noteTurn } from './sender.js';
 import type { Service } from './service.js';
 
-/** OpenClaw puts the time before a prompt. */
+/** Matches the timestamp that OpenClaw puts before a prompt. */
 const TIME = /^\[\w{3} \d{4}-\d\d-\d\d [^\]]*\] /;
 
-/** A sub-agent and a run of a scheduled job each have a key of their own, which nobody writes to later. */
+/** Whether the chat belongs to a sub-agent or to one run of a scheduled job. Nobody writes to such a chat later. */
 export const isOneOff = ({ chat }: Memory): boolean =>
   /:subagent:|:cron:.*:run:/.test(chat.scope.sessionKey);
 

@@ -1,9 +1,9 @@
 import type { Answer, Question } from './protocol.js';
 
-/** Puts a question about a chat to the hook process. It never rejects. */
+/** Sends a question about a chat's sends to the hook process. Never rejects. */
 export type Ask = (sessionKey: string, question: Question) => Promise<Answer>;
 
-/** Gives undefined once the time is up. The work goes on. */
+/** Returns the work's result, or undefined after `ms`. The work itself is not cancelled. */
 export function within<Value>(ms: number, work: Promise<Value>): Promise<Value | undefined> {
   let timer: NodeJS.Timeout;
   const late = new Promise<undefined>((resolve) => (timer = setTimeout(resolve, ms, undefined)));
@@ -13,7 +13,7 @@ export function within<Value>(ms: number, work: Promise<Value>): Promise<Value |
 const REPORT_TRIES = 120;
 const REPORT_PAUSE_MS = 30_000;
 
-/** For a report that nobody waits for. It is repeated through an outage of up to an hour. */
+/** Sends a question without waiting for the answer, and retries it for up to an hour if it fails. */
 export function tell(ask: Ask, sessionKey: string, question: Question, tries = REPORT_TRIES): void {
   void ask(sessionKey, question).then(({ failed }) => {
     if (failed && tries > 1)

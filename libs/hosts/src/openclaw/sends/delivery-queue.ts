@@ -1,4 +1,4 @@
-// OpenClaw's durable delivery queue. Its public API can neither list an entry nor remove one.
+// Gives access to OpenClaw's durable delivery queue, whose public API can neither list nor remove entries.
 
 export interface Delivery {
   readonly id: string;
@@ -6,7 +6,7 @@ export interface Delivery {
   readonly channel: string;
   readonly to: string;
   readonly retryCount: number;
-  /** While OpenClaw is trying to send the entry: when its lease on it ends. */
+  /** Set while OpenClaw is trying to send the entry: the time at which its lease on the entry ends. */
   readonly availableAt?: number;
   readonly session?: { readonly key?: string };
   readonly mirror?: { readonly sessionKey?: string };
@@ -56,8 +56,8 @@ export class DeliveryQueue {
   }
 
   /**
-   * Takes the entry's next attempt, so that OpenClaw cannot send it until `mustDrop` has resolved.
-   * Then the entry is either given up, or left for a later attempt. An entry that is being sent is not touched.
+   * Takes over the entry's next delivery attempt, so that OpenClaw cannot send it until `mustDrop` resolves. The entry
+   * is then dropped, or left for a later attempt. An entry that is already being sent is not affected.
    */
   async withhold(id: string, mustDrop: () => Promise<boolean>): Promise<void> {
     const { PlatformMessageNotDispatchedError } = await this.load();

@@ -1,5 +1,5 @@
-// Decides whether a send goes out. A reply or a tool call is admitted where its run is known, and is
-// looked at once more in `message_sending`, which is the last hook before the channel.
+// Decides whether an outgoing message may be sent. A reply or a tool call is first admitted in a hook that knows its
+// run, and is checked again in `message_sending`, which is the last hook before the channel.
 
 import type { SendHooks } from './api.js';
 import { within, type Ask } from './asking.js';
@@ -9,10 +9,10 @@ import { Runs, type Origin } from './runs.js';
 
 const CHECK_MS = 5000;
 
-/** OpenClaw's own web chat shows what it is given, and reports no delivery. */
+/** OpenClaw's web chat reports no deliveries, so a send to it counts as delivered at once. */
 const WEB_CHAT = 'webchat';
 
-/** The actions of the `message` tool that change nothing. */
+/** Matches the read-only actions of the `message` tool. */
 const READS =
   /^(read|search|reactions|permissions|list-pins|download-file|voice-status|.+-(list|info|search))$/;
 
@@ -21,7 +21,7 @@ const textIn = (value: unknown): string | undefined =>
 
 const startingNow = (sessionKey: string): Origin => ({ sessionKey, startedAt: Date.now() });
 
-/** Each method named `may…` returns whether the send may go on. */
+/** Each `may…` method returns whether the send may proceed. */
 export class Gate {
   readonly runs: Runs;
   readonly retries: Retries;
@@ -41,7 +41,7 @@ export class Gate {
     if (sessionKey === undefined) return !run || this.admit({ ...message, origin: run });
     const origin = run ?? this.runs.thatSaid(sessionKey, message.text);
     if (origin) return this.admit({ ...message, origin });
-    // This is the reply to a command, which may have been a restore.
+    // A reply without a run answers a command. That may have been a restore, so waiting sends are checked now.
     this.outbox.add({ ...message, origin: startingNow(sessionKey) });
     await within(CHECK_MS, Promise.all([this.runs.checkLast(sessionKey), this.retries.look()]));
     return true;
@@ -98,10 +98,10 @@ export class Gate {
     return isAdmitted;
   }
 
-  /** Another plugin, or a request for approval, may have held the send since it was admitted. */
+  /** Checks an admitted send again, since another plugin or a request for approval may have delayed it. */
   private async handOver(send: Send, message: Message): Promise<boolean> {
     send.isHandedOver = true;
-    // A match by the chat alone may be wrong, and must not cost another message its delivery.
+    // Only a send that matches by its text is stopped. A match by chat alone could stop the wrong message.
     const isCertain = send.effect !== undefined && hasSameText(send, message);
     const isStale = isCertain && (await within(CHECK_MS, this.runs.isStale(send.origin))) === true;
     if (isStale || message.channel === WEB_CHAT) this.outbox.report(send, { failed: isStale });

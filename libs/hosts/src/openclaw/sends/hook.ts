@@ -1,4 +1,4 @@
-// Keeps outgoing sends as effects in the store. This part runs in the hook process.
+// Records outgoing sends as effects in the store. This file runs in the hook process.
 
 import { join } from 'node:path';
 import type { Session } from '#client';
@@ -28,7 +28,7 @@ export function respondToSend(input: Fields, hook: Hook): Promise<Answer> | unde
   return new SendEffects(input, hook).answer(questionSchema.parse(input.send));
 }
 
-/** The plugin repeats a report that has failed, which is of no use if the effect has ended or is gone. */
+/** Ignores errors that mean that the effect has ended or is gone, which the plugin would otherwise retry. */
 function unlessSettled(error: unknown): void {
   const codes = [
     'effect_conflict',
@@ -50,7 +50,7 @@ async function wasRestoredSince(session: Session, branch: string, time: number):
 }
 
 class SendEffects {
-  /** The effect of each entry that waits in OpenClaw's queue, which outlives a restart. */
+  /** The effect of each entry in OpenClaw's delivery queue. Kept on disk, because that queue survives a restart. */
   private readonly waiting: JsonFolder<EffectRef>;
 
   constructor(
@@ -63,7 +63,7 @@ class SendEffects {
   async answer(question: Question): Promise<Answer> {
     switch (question.step) {
       case 'fence': {
-        // A conversation that is out of step gets a new branch with its reply.
+        // A conversation that is out of sync gets no fence, because its reply will go to a new branch.
         const { fence, isInStep } = await this.position();
         return isInStep ? { fence } : {};
       }
@@ -95,7 +95,7 @@ class SendEffects {
     return (await this.hook.store.connect()).session(key);
   }
 
-  /** Where the chat is now. `left` is the branch of the same session that it was on before. */
+  /** Syncs the chat and returns its branch's fence. `previousBranch` is its last branch in the same session. */
   private position(): Promise<{ fence?: Fence; left?: string; isInStep?: boolean }> {
     return this.hook.withMirror(requestIn(this.input, this.hook.host.name), (mirror) => {
       if (!mirror.link) return Promise.resolve({});
@@ -115,7 +115,7 @@ class SendEffects {
     const age = ageMs + performance.now() - askedAt;
     const { queuedAt, ...answer } = await this.queueAt(now, payload);
     if (!answer.effect || queuedAt === undefined) return answer;
-    // The times that are compared are both the server's, so this machine's clock may differ from it.
+    // Both compared times come from the server's clock, so it does not matter if this machine's differs.
     for (const branch of left === undefined ? [now.branch] : [now.branch, left]) {
       if (!(await wasRestoredSince(session, branch, queuedAt - age))) continue;
       await this.cancel(answer.effect).catch(() => undefined);
@@ -140,7 +140,7 @@ class SendEffects {
     await (await this.session(key)).claimEffect(id, { leaseSeconds: LEASE_SECONDS });
   }
 
-  /** For a send that has been stopped. A claim whose answer was lost may have been granted. */
+  /** Ends the effect of a stopped send. It may be claimed already, if the answer to the claim was lost. */
   private async cancel(effect: EffectRef): Promise<void> {
     const session = await this.session(effect.key);
     const { status } = await session.effect(effect.id);
@@ -153,11 +153,11 @@ class SendEffects {
     await (await this.session(key)).completeEffect(id, { failed, result });
   }
 
-  /** Queues an effect for the entry the first time. Later it says whether that effect still stands. */
+  /** Queues an effect for a waiting delivery at the first call. Later calls report whether it is still queued. */
   private async watch(delivery: string, send: NewSend): Promise<Answer> {
     const effect = await this.waiting.get(delivery);
     if (!effect) {
-      // Without an effect, an outage does not hold the entry back.
+      // If the store is down, the delivery gets no effect and is not held back.
       const answer = await this.queue(send).catch((): Answer => ({}));
       if (answer.effect) await this.waiting.set(delivery, answer.effect);
       return answer;
@@ -171,7 +171,7 @@ class SendEffects {
     }
   }
 
-  /** The entry has left the queue. Without an outcome, its effect becomes `unknown`. */
+  /** Ends the effect of a delivery that has left the queue. Without an outcome, the effect becomes `unknown`. */
   private async forget(delivery: string, outcome: Outcome | undefined): Promise<void> {
     const effect = await this.waiting.get(delivery);
     if (!effect) return;

@@ -1,5 +1,5 @@
-// The sends that are on their way to a channel. OpenClaw gives a send no id, so the events about one
-// send are matched by its chat and its text.
+// Tracks the sends that are on their way to a channel. OpenClaw gives a send no id, so the events about one send are
+// matched by their chat and their text.
 
 import { tell, within, type Ask } from './asking.js';
 import type { EffectRef, Outcome, Payload } from './protocol.js';
@@ -10,7 +10,7 @@ const QUEUE_MS = 8000;
 const CLAIM_MS = 5000;
 const KEPT_MS = 600_000;
 
-/** What one of OpenClaw's events says about a send. */
+/** A send as one of OpenClaw's events describes it. */
 export interface Message {
   readonly sessionKey?: string | undefined;
   readonly channel?: string | undefined;
@@ -22,14 +22,14 @@ export interface Send extends Message {
   readonly origin: Origin;
   readonly tool?: string;
   readonly toolCallId?: string | undefined;
-  /** Resolves once the effect is claimed. The reply to a command has none. */
+  /** Resolves once the send's effect is claimed. The reply to a command has no effect. */
   effect?: Promise<EffectRef | undefined>;
-  /** It has passed the last hook before the channel. */
+  /** Set once the send has passed the last hook before the channel. */
   isHandedOver?: boolean;
   isReported?: boolean;
 }
 
-/** One chat's address comes with and without prefixes such as `telegram:`. */
+/** OpenClaw reports the same address sometimes with and sometimes without prefixes such as `telegram:`. */
 const bare = (to: string): string => to.replace(/^([a-z][\w-]*:)+/i, '');
 
 export const isSameAddress = (one: Message, other: Message): boolean =>
@@ -40,7 +40,7 @@ export const hasSameText = (one: Message, other: Message): boolean =>
 
 function couldBe(send: Send, message: Message): boolean {
   if (send.channel !== undefined && send.channel !== message.channel) return false;
-  // A tool may name its recipient by an alias, and OpenClaw reports the recipient's session.
+  // A tool's send is matched by text alone: it may use an alias, and OpenClaw reports the recipient's session.
   if (send.tool !== undefined && hasSameText(send, message)) return true;
   return send.origin.sessionKey === message.sessionKey || isSameAddress(send, message);
 }
@@ -56,7 +56,7 @@ export class Outbox {
     this.sends.set(send, now);
   }
 
-  /** The latest with the same text, or else the latest in that chat: a channel may have changed the text. */
+  /** Finds the latest send with the same text or, as a channel may change the text, the latest in that chat. */
   find(message: Message, test: (send: Send) => boolean | undefined): Send | undefined {
     const possible = [...this.sends.keys()].filter(
       (send) => !send.isReported && test(send) && couldBe(send, message),
@@ -91,7 +91,7 @@ export class Outbox {
       void claiming.then(() => tell(this.ask, sessionKey, cancel));
       return false;
     }
-    // If the store is away, the send goes out: a chat must not fall silent because of an outage.
+    // If the store is down, the send goes out anyway, so that an outage does not silence the chat.
     origin.fence ??= queued?.fence;
     send.effect = claiming;
     this.add(send);

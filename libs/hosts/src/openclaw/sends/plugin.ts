@@ -1,24 +1,24 @@
-// Makes OpenClaw's outgoing sends effects of their branch. This part runs in OpenClaw's process.
+// Registers the hooks that record OpenClaw's outgoing sends as effects. This file runs in OpenClaw's process.
 
 import type { SendHooks, SendsApi } from './api.js';
 import { within } from './asking.js';
 import { DeliveryQueue, type LoadQueue } from './delivery-queue.js';
 import { Gate } from './gate.js';
 
-/** Sends a request about a chat to the hook process, with more fields. */
+/** Sends a request about a chat to the hook process, with `fields` added to it. */
 export type SendRequest = (
   sessionKey: string,
   fields: object,
   timeoutMs: number,
 ) => Promise<object>;
 
-/** The callers have shorter deadlines of their own, and still use an answer that comes after those. */
+/** This timeout is long because callers have shorter ones of their own, and still use a late answer. */
 const ANSWER_MS = 120_000;
 const FENCE_MS = 5000;
 
 const SENDING_TOOLS = ['message', 'conversations_send', 'conversations_turn', 'sessions_send'];
 
-/** What OpenClaw names as the source of a run that announces a sub-agent's result. */
+/** The `sourceTool` values of a run that announces a sub-agent's result. */
 const ANNOUNCING_TOOLS = ['subagent_announce', 'subagent_settle'];
 
 /** Running after every other plugin's handler leaves the least time between the check and the send. */
@@ -30,8 +30,8 @@ const shared = globalThis as { [GATE]?: Gate };
 const REASON = 'Anabranch stopped this send: its conversation was restored, or its claim failed.';
 
 /**
- * OpenClaw loads several copies of a plugin's modules in one process, and a run and its reply reach
- * different copies. So they share one gate, which uses the first copy's way to the hook process.
+ * Returns the one gate of this process. OpenClaw loads several copies of a plugin's modules, and a run and its reply
+ * can reach different copies. The gate uses the `send` function of the first copy.
  */
 function sharedGate(send: SendRequest): Gate {
   return (shared[GATE] ??= new Gate((sessionKey, question) =>
@@ -39,10 +39,10 @@ function sharedGate(send: SendRequest): Gate {
   ));
 }
 
-/** For a turn that is about to be stopped. OpenClaw would tell the chat that the turn has failed. */
+/** Blocks the sends of a turn that is about to be stopped, or OpenClaw would tell the chat that it had failed. */
 export const silenceTurn = (sessionKey: string): void => shared[GATE]?.runs.silence(sessionKey);
 
-/** Whether a restore has undone the chat's running turn. False if the store does not say so in time. */
+/** Whether a restore has undone the chat's running turn. Returns false if the store does not answer in time. */
 export async function isTurnUndone(sessionKey: string, waitMs: number): Promise<boolean> {
   const runs = shared[GATE]?.runs;
   return runs !== undefined && (await within(waitMs, runs.isRunningStale(sessionKey))) === true;
@@ -61,7 +61,7 @@ export function registerSends(api: SendsApi, send: SendRequest, loadQueue: LoadQ
     if (runId && sessionKey) await within(FENCE_MS, gate.runs.begin(runId, sessionKey, subagent));
   }
 
-  /** An error of ours must not block a tool call, which is what OpenClaw would do with it. */
+  /** An error in the check lets the send through. If it were thrown, OpenClaw would block the tool call. */
   async function unless(mayGo: Promise<boolean>, refusal: object): Promise<object | undefined> {
     if (await mayGo.catch(() => true)) return undefined;
     api.logger.info(REASON);
@@ -69,7 +69,7 @@ export function registerSends(api: SendsApi, send: SendRequest, loadQueue: LoadQ
   }
 
   api.on('before_prompt_build', begin, LAST);
-  // The user's configuration can deny plugins the hook above.
+  // This is a fallback, because the user's configuration can deny plugins the hook above.
   api.on('llm_input', begin);
   api.on('llm_output', ({ assistantTexts }, { runId = '' }) =>
     gate.runs.end(runId, assistantTexts.at(-1)),

@@ -1,11 +1,11 @@
-// What the plugin asks the hook process about outgoing sends. A question is the `send` field of a request.
+// The plugin's questions to the hook process about outgoing sends. A question is the `send` field of a request.
 
 import { z } from 'zod';
 
 const fence = z.object({ key: z.string(), branch: z.string(), ifEpoch: z.number() });
 const effect = z.object({ key: z.string(), id: z.string() });
 
-/** Says where a send goes. The text of the message is not stored with the effect. */
+/** The destination of a send. The text of the message is not stored with the effect. */
 const payload = z.object({
   channel: z.string().optional(),
   to: z.string().optional(),
@@ -14,9 +14,9 @@ const payload = z.object({
 
 const newSend = {
   payload,
-  /** Where the branch stood when the send's run began, if the store could say that then. */
+  /** The branch and its epoch when the send's run began. Absent if the store could not be asked then. */
   fence: fence.optional(),
-  /** How long ago the run began. It takes the place of a missing fence. */
+  /** How long ago the run began. Used to detect a restore if there is no fence. */
   ageMs: z.number(),
 };
 
@@ -29,7 +29,7 @@ export const questionSchema = z.discriminatedUnion('step', [
   z.object({ step: z.literal('claim'), effect }),
   z.object({ step: z.literal('cancel'), effect }),
   z.object({ step: z.literal('report'), effect, outcome }),
-  // The last two are about an entry of OpenClaw's delivery queue.
+  // The last two steps concern an entry of OpenClaw's delivery queue.
   z.object({ step: z.literal('watch'), delivery: z.string(), ...newSend }),
   z.object({ step: z.literal('forget'), delivery: z.string(), outcome: outcome.optional() }),
 ]);
@@ -44,10 +44,10 @@ export type Outcome = z.infer<typeof outcome>;
 export type NewSend = z.infer<z.ZodObject<typeof newSend>>;
 
 export interface Answer {
-  /** The store could not be asked, or has refused. */
+  /** Set when the store could not be reached, or refused the request. */
   readonly failed?: true;
   readonly fence?: Fence;
   readonly effect?: EffectRef;
-  /** The send must not go out. */
+  /** Set when a restore has undone the send's run, so the send must not go out. */
   readonly isStale?: boolean;
 }

@@ -1,6 +1,6 @@
-// A send that a channel could not take waits in OpenClaw's queue, and OpenClaw tries it again without
-// calling any hook. So each waiting entry is an unclaimed effect, and is taken out of the queue once a
-// restore has cancelled that effect.
+// Stops retries of sends that a restore has undone. A send that a channel could not take waits in OpenClaw's queue,
+// which retries it without calling any hook. So each waiting entry is recorded as an unclaimed effect, and is removed
+// from the queue once a restore has cancelled that effect.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tell, within, type Ask } from './asking.js';
@@ -11,7 +11,7 @@ import type { Origin } from './runs.js';
 
 const PAUSE_MS = 500;
 const ANSWER_MS = 3000;
-/** A send is in OpenClaw's queue this soon after its last hook, or never. */
+/** How long the queue is polled after a send. A send that is not in the queue by then never will be. */
 const WATCH_MS = 30_000;
 
 type Queue = Pick<DeliveryQueue, 'list' | 'withhold'>;
@@ -19,13 +19,13 @@ type Queue = Pick<DeliveryQueue, 'list' | 'withhold'>;
 interface Waiting {
   readonly delivery: Delivery;
   readonly origin: Origin;
-  /** `unknown` while it may have an effect about which the store says nothing. */
+  /** `free` entries may be sent, and `stale` ones are dropped. `unknown` ones are held until the store answers. */
   standing: 'free' | 'unknown' | 'stale';
   mayHaveEffect: boolean;
   asking?: Promise<true> | undefined;
   isWithheld?: boolean;
   outcome?: Outcome;
-  /** It was not in the queue at the last look. Its outcome may still be reported. */
+  /** Set if the entry was missing at the last poll. It is kept for one more poll, as its outcome may yet arrive. */
   hasLeft?: boolean;
 }
 
@@ -49,7 +49,7 @@ export class Retries {
     private readonly outbox: Outbox,
   ) {}
 
-  /** OpenClaw resumes its queue when this has resolved. A restore may have been made while it was down. */
+  /** Checks for restores made while OpenClaw was down. OpenClaw resumes its queue only when this has resolved. */
   async start(queue: Queue, warn: (error: unknown) => void): Promise<void> {
     [this.queue, this.warn] = [queue, warn];
     await this.look(true);
@@ -60,7 +60,7 @@ export class Retries {
     this.queue = undefined;
   }
 
-  /** Keeps looking at the queue until it has been empty for a while. */
+  /** Keeps polling the queue until it has been empty for `WATCH_MS`. */
   watch(): void {
     this.watchUntil = Date.now() + WATCH_MS;
     if (this.isWatching) return;
@@ -74,7 +74,7 @@ export class Retries {
     })();
   }
 
-  /** Returns whether the message is one that was waiting. */
+  /** Records the outcome of a retried send. Returns false if the message is not one of the waiting ones. */
   noteOutcome(message: Message, outcome: Outcome): boolean {
     const isIt = (one: Message): boolean =>
       one.channel === message.channel && isSameAddress(one, message) && hasSameText(one, message);
@@ -85,7 +85,7 @@ export class Retries {
     return found !== undefined;
   }
 
-  /** Never rejects. */
+  /** Lists the queue, and withholds the entries that are or may be stale. Never rejects. */
   async look(isStarting = false): Promise<void> {
     const { queue } = this;
     if (!queue) return;
@@ -142,7 +142,7 @@ export class Retries {
     waiting.isWithheld = true;
     await new Promise<void>((resolve) => {
       const mustDrop = async (): Promise<boolean> => {
-        // The entry is safe from here on, so nobody has to wait for the store's return.
+        // OpenClaw can no longer send the entry, so the caller need not wait for the store to come back.
         resolve();
         while (this.queue && waiting.standing === 'unknown') await sleep(PAUSE_MS);
         return waiting.standing === 'stale';

@@ -1,20 +1,20 @@
-// Remembers where its branch stood when each run of the agent began. A restore after that makes the run stale.
+// Records the branch's epoch (its fence) when each agent run begins. A later restore makes that run stale.
 
 import type { Ask } from './asking.js';
 import type { Fence } from './protocol.js';
 
-/** What a send comes from. Usually that is a run. */
+/** The source of a send, which is usually a run of the agent. */
 export interface Origin {
   readonly sessionKey: string;
   readonly startedAt: number;
   fence?: Fence | undefined;
-  /** Once that is known, it holds without the store. */
+  /** Set once a restore is known to have undone the run, so that the store need not be asked again. */
   isStale?: boolean;
 }
 
 interface Run extends Origin {
   endedAt?: number;
-  /** Its fence is that of the run that spawned it. */
+  /** Set for a sub-agent's run, which uses the fence of the run that spawned it. */
   isSpawned?: boolean;
   /** The sub-agent's run whose result this one announces. */
   announced?: Run | undefined;
@@ -22,9 +22,9 @@ interface Run extends Origin {
   text?: string | undefined;
 }
 
-/** How long after its end a run may still hand over a reply. */
+/** How long a run is remembered after its end, since its reply may be sent later. */
 const KEPT_MS = 600_000;
-/** For a run whose end is never reported. */
+/** How long a run is remembered if OpenClaw never reports its end. */
 const LONGEST_MS = 7 * 24 * 3_600_000;
 
 export class Runs {
@@ -33,8 +33,8 @@ export class Runs {
   constructor(private readonly ask: Ask) {}
 
   /**
-   * A run may try several models, and only its first start counts. A run that announces the result of a
-   * `subagent` is stale whenever that sub-agent is.
+   * Records a run's start. A run starts again for each model that it tries, and only the first start counts. A run that
+   * announces the result of a `subagent` takes that sub-agent's fence, so that they become stale together.
    */
   async begin(runId: string, sessionKey: string, subagent?: string): Promise<void> {
     const known = this.byId.get(runId);
@@ -53,7 +53,7 @@ export class Runs {
     run.fence ??= fence;
   }
 
-  /** A sub-agent's sends belong to its parent's branch. OpenClaw may report this after `begin`. */
+  /** Gives a sub-agent's run its parent's fence. OpenClaw may report the spawn before or after `begin`. */
   spawned(runId: string, sessionKey: string, parentKey: string): void {
     const fence = this.of(parentKey).at(-1)?.fence;
     if (!fence) return;
@@ -82,7 +82,7 @@ export class Runs {
     return runId === undefined ? undefined : this.byId.get(runId);
   }
 
-  /** OpenClaw does not name the run of every send, such as that of a heartbeat. */
+  /** Finds a run by the text of its reply, since OpenClaw names no run for some sends, such as a heartbeat's. */
   thatSaid(sessionKey: string, text: string): Origin | undefined {
     const runs = this.of(sessionKey);
     const hasSaid = (run: Run | undefined): boolean => !!run?.text && run.text === text.trim();
@@ -90,7 +90,7 @@ export class Runs {
     return hasSaid(runs.at(-1)) ? runs.at(-1) : runs.findLast((run) => hasSaid(run.announced));
   }
 
-  /** Finds out now whether the chat's last run is stale, since the store may be away when it replies. */
+  /** Checks now whether the chat's last run is stale, because the store may be down when that run replies. */
   async checkLast(sessionKey: string): Promise<void> {
     const last = this.of(sessionKey).at(-1);
     if (last) await this.isStale(last);

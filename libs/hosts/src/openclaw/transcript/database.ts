@@ -1,5 +1,5 @@
-// Reads a chat's transcripts from OpenClaw's SQLite store, whether or not OpenClaw is running.
-// A chat has one transcript at a time, which OpenClaw calls a window.
+// Reads a chat's transcripts from OpenClaw's SQLite database, whether or not OpenClaw is running. A chat has one
+// current transcript at a time. OpenClaw calls each transcript a window.
 
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -32,11 +32,11 @@ function isSameStore({ database, storeId }: Details): boolean {
 export class Transcripts {
   private constructor(
     private readonly connection: Connection,
-    /** The window that the chat is in now. */
+    /** The id of the chat's current window. */
     readonly current: string,
   ) {}
 
-  /** Undefined if the store, or the chat, does not exist. */
+  /** Returns undefined if the database or the chat does not exist, or if the database has been replaced. */
   static async open(details: Details): Promise<Transcripts | undefined> {
     if (!isSameStore(details)) return undefined;
     const connection = await connect(details.database, { readOnly: true });
@@ -57,7 +57,7 @@ export class Transcripts {
     }
   }
 
-  /** The chat's windows from this one on, in order. */
+  /** Returns the ids of the chat's windows from `window` on, oldest first. */
   windowsFrom(window: string | undefined): string[] {
     if (window === undefined || window === this.current) return [this.current];
     const windows = this.values<string>(
@@ -75,7 +75,7 @@ export class Transcripts {
     return this.values<number>(sql, window, id)[0];
   }
 
-  /** The last entry of this type before a row. */
+  /** Returns the number of the last row of this type before row `before`. */
   lastOfType(window: string, type: string, before: number): number | undefined {
     const sql = `SELECT seq AS value FROM transcript_event_identities
       WHERE session_id = ? AND event_type = ? AND seq < ? ORDER BY seq DESC LIMIT 1`;
@@ -88,7 +88,7 @@ export class Transcripts {
     return this.values<number>(sql, window, time)[0];
   }
 
-  /** Row 0 is the header. */
+  /** Reads the rows after row `seq`. Row 0 is the transcript's header. */
   rowsAfter(window: string, seq: number): Generator<Row, undefined> {
     return this.rows(window, seq, 'seq > ? ORDER BY seq');
   }
@@ -101,7 +101,7 @@ export class Transcripts {
     this.connection.close();
   }
 
-  /** Reads in pages, so that no read stays open while OpenClaw wants to write. */
+  /** Reads in small pages, so that no open read blocks OpenClaw's writes. */
   private *rows(window: string, from: number, range: string): Generator<Row, undefined> {
     const page = this.connection.prepare(
       `SELECT * FROM transcript_events WHERE session_id = ? AND ${range} LIMIT ${PAGE_ROWS}`,
@@ -124,7 +124,7 @@ export class Transcripts {
   }
 }
 
-/** Undefined if the chat has no transcript. */
+/** Opens the chat's transcripts for the duration of `read`. Returns undefined if the chat has none. */
 export async function withTranscripts<Value>(
   details: Details,
   read: (transcripts: Transcripts) => Value | Promise<Value>,

@@ -4,12 +4,11 @@ import { isLoaded, isPrompt, type Details } from '../plugin/protocol.js';
 import { cursorAt } from './cursor.js';
 import { withTranscripts, type Transcripts } from './database.js';
 
-/** How a chat's transcript ends. */
 export interface Ending {
   readonly cursor: Cursor;
-  /** Set if the model has not replied since the transcript's start, or since a reset. */
+  /** Set if the model has not replied since the transcript's start or since a reset, and says which. */
   readonly isNewSince?: 'start' | 'reset';
-  /** The time of the last prompt, if that has no reply. */
+  /** The time of the last prompt, if that prompt has no reply yet. */
   readonly askedAt?: number;
 }
 
@@ -17,7 +16,7 @@ function endingIn(transcripts: Transcripts, skipsHeartbeats: boolean): Ending {
   const [last] = transcripts.rowsFromEnd();
   const cursor = cursorAt(transcripts.current, last);
   let askedAt: number | undefined;
-  /** Set from a reply back to its prompt, which shows whether it answers a heartbeat. */
+  /** True while scanning back from a reply to its prompt, which shows whether the reply was to a heartbeat. */
   let isAnswered = false;
   for (const { record, time } of transcripts.rowsFromEnd()) {
     const message = isFields(record.message) ? record.message : {};
@@ -32,7 +31,7 @@ function endingIn(transcripts: Transcripts, skipsHeartbeats: boolean): Ending {
   return { cursor, askedAt, isNewSince: 'start' };
 }
 
-/** With `skipsHeartbeats`, a conversation that has had nothing but heartbeats counts as new. */
+/** Inspects the transcript's end. With `skipsHeartbeats`, a conversation of only heartbeats counts as new. */
 export async function endingOf(details: Details, skipsHeartbeats = false): Promise<Ending> {
   const ending = await withTranscripts(details, (one) => endingIn(one, skipsHeartbeats));
   return ending ?? { cursor: cursorAt(undefined, undefined), isNewSince: 'start' };

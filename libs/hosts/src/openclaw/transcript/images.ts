@@ -1,4 +1,4 @@
-// OpenClaw keeps a prompt's images as files, and deletes them later. The store gets them inside the prompt.
+// OpenClaw keeps a prompt's images as files, and deletes them later. So they are embedded in the stored prompt.
 
 import { readFile, realpath, stat } from 'node:fs/promises';
 import { basename, join, resolve, sep } from 'node:path';
@@ -7,7 +7,7 @@ import { isFields, type Fields } from '#formats';
 import { openClawPaths } from '../config/paths.js';
 
 const INBOUND = 'media://inbound/';
-/** Leaves room in a message for the growth of base64, and for the prompt's text. */
+/** The limit on a prompt's images. It leaves room in the message for base64 encoding and for the text. */
 const MOST_BYTES = LIMITS.messageBytes * 0.7;
 
 const asText = (value: unknown): string => (typeof value === 'string' ? value : '');
@@ -26,7 +26,7 @@ function blocksOf({ content }: Fields): Fields[] {
 const hasImages = (message: Fields): boolean =>
   blocksOf(message).some(({ type }) => type === 'image');
 
-/** A sandboxed agent can put a link in place of a file, so the real path must stay in its folder. */
+/** Reads a file only if its real path is inside the folder: a sandboxed agent could replace it with a symlink. */
 async function readWithin(folder: string, path: string, room: number): Promise<Buffer | undefined> {
   try {
     const [root, file] = await Promise.all([realpath(folder), realpath(resolve(folder, path))]);
@@ -50,7 +50,7 @@ async function bytesOf(fact: Fields, room: number): Promise<Buffer | undefined> 
   return undefined;
 }
 
-/** Undefined if there is no image to add. */
+/** Returns the prompt with its image files embedded, or undefined if there is no image to add. */
 export async function withImages(message: unknown): Promise<Fields | undefined> {
   if (!isFields(message) || message.role !== 'user' || hasImages(message)) return undefined;
   const images: Fields[] = [];
@@ -64,7 +64,7 @@ export async function withImages(message: unknown): Promise<Fields | undefined> 
   return images.length > 0 ? { ...message, content: [...blocksOf(message), ...images] } : undefined;
 }
 
-/** For a prompt that goes back into OpenClaw, which would send each image twice, or miss its file. */
+/** Removes the file references of embedded images, or OpenClaw would send them twice or look for deleted files. */
 export function withoutImageFiles(message: Fields): Fields {
   if (!isFields(message.__openclaw) || !hasImages(message)) return message;
   const { mediaImageLayout, mediaImageBlockFactIndexes, ...metadata } = message.__openclaw;

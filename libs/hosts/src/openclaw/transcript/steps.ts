@@ -1,4 +1,4 @@
-// Turns what is new in a chat's transcripts into the lines and rewinds of one log.
+// Converts the new rows of a chat's transcripts into one sequence of lines and rewinds to store.
 
 import type { Session } from '#client';
 import { onOneLine, type Fields } from '#formats';
@@ -11,7 +11,7 @@ import { Transcripts, type Row } from './database.js';
 import { withImages } from './images.js';
 
 const REFERENCES = ['parentId', 'targetId', 'appendParentId', 'firstKeptEntryId'];
-/** The id of a loaded entry that stands for an entry of the store, such as `e12`. */
+/** Matches the id of a loaded entry that starts with the id of a stored entry, such as `e12:`. */
 const STORE_ENTRY = /^(e\d+):/;
 
 const lineAt = (cursor: Cursor, text: string, place: string): Line => ({
@@ -20,25 +20,25 @@ const lineAt = (cursor: Cursor, text: string, place: string): Line => ({
   cursor: () => Promise.resolve(cursor),
 });
 
-/** For a change that OpenClaw makes to the context without writing an entry. */
+/** Makes a `reset` line, to record a change that OpenClaw has made to the context without writing an entry. */
 export function resetLine(id: string, time: number, firstKeptEntryId?: unknown): string {
   const timestamp = new Date(time).toISOString();
   return JSON.stringify({ type: 'reset', id, timestamp, reason: 'reset', firstKeptEntryId });
 }
 
-/** The store knows a loaded entry by its original id. */
+/** Converts a row to the line to store. References to loaded copies are changed back to their original ids. */
 async function asStored({ text, record }: Row, isFirst: boolean): Promise<string> {
   const changes: Record<string, string | undefined> = {};
   for (const field of REFERENCES.filter((name) => isLoaded(record[name])))
     changes[field] = JSON.stringify(withoutSuffix(String(record[field])));
-  // A line without a parent would take back all that the branch has.
+  // A line with a null parent would rewind the whole branch, so it gets a parent id that matches nothing.
   if (!isFirst && record.parentId === null && record.type !== 'leaf') changes.parentId = '"start"';
   const message = await withImages(record.message);
   if (message) changes.message = JSON.stringify(message);
   return onOneLine(Object.keys(changes).length > 0 ? withMembers(text, changes) : text);
 }
 
-/** The target of OpenClaw's switch of branch may lie on a path that the store's branch has left. */
+/** Finds the stored entry that OpenClaw has rewound to, even off the current branch. Falls back to `head`. */
 async function entryOf(target: string, session: Session, head: string): Promise<string> {
   try {
     const ref = STORE_ENTRY.exec(target)?.[1] ?? `id:${target}`;
@@ -50,7 +50,7 @@ async function entryOf(target: string, session: Session, head: string): Promise<
 }
 
 class Reader {
-  /** Set until the first entry, if the branch has nothing of this chat yet. */
+  /** True until the first entry is read, if the branch has nothing of this chat yet. */
   private isFirst: boolean;
 
   constructor(
@@ -78,7 +78,7 @@ class Reader {
     }
   }
 
-  /** The last row of the window that is stored, and a reset if the window lacks the earlier context. */
+  /** Finds the window's last stored row, and makes a reset line if the window lacks the earlier context. */
   private resumeIn(
     window: string,
     first: Row,
@@ -95,12 +95,12 @@ class Reader {
     const reset = (keepFrom?: unknown): string =>
       resetLine(`reset-${window}-${last.id}`, Math.max(last.time, first.time), keepFrom);
     if (seq === undefined) {
-      // Unless the window is another conversation, OpenClaw has taken back the last lines of a turn.
+      // The last stored row is gone: either this window is a new conversation, or OpenClaw has undone a turn's end.
       const isOther = isNewWindow && first.time >= last.time;
       if (isOther) return { after: 0, reset: reset() };
       return { after: transcripts.lastBefore(window, last.time) ?? 0 };
     }
-    // `sessions.compact` with `maxLines` deletes the first rows.
+    // OpenClaw's `sessions.compact` with `maxLines` deletes the first rows, and renumbers the rest.
     const isTrimmed =
       seq < cursor.offset &&
       ['compaction', 'reset'].every((type) => !transcripts.lastOfType(window, type, seq + 1));
@@ -123,21 +123,21 @@ class Reader {
     yield lineAt((this.cursor = cursorAt(window, row)), text, `${window}:${row.seq}`);
   }
 
-  /** OpenClaw follows no rewind to before a reset. */
+  /** Whether a `leaf` row points to before a reset. OpenClaw ignores such a rewind. */
   private isIgnored(window: string, seq: number, { targetId }: Fields): boolean {
     const reset = this.transcripts.lastOfType(window, 'reset', seq);
     return reset !== undefined && (this.transcripts.seqOf(window, String(targetId)) ?? 0) < reset;
   }
 }
 
-/** With `skipsEarlier`, a transcript of which nothing is stored yet is read from its last reset on. */
+/** With `skipsEarlier`, a transcript that has nothing stored yet is read only from its last reset on. */
 export async function* stepsAfter(
   details: Details,
   stored?: Cursor,
   { skipsEarlier = false } = {},
 ): AsyncGenerator<Step> {
   const { isShared, person, deletedAt } = details;
-  // Which session a shared chat belongs in depends on who writes to it, so its heartbeats wait for that.
+  // A shared chat's session depends on who writes to it, so its heartbeats are not stored until someone has.
   if (!stored && isShared && person === undefined) return;
   let cursor = stored ?? { start: 0, offset: 0, seal: '' };
   const transcripts = await Transcripts.open(details);
@@ -150,7 +150,7 @@ export async function* stepsAfter(
   } finally {
     transcripts?.close();
   }
-  // The reset keeps a deleted conversation from coming back after a rebuild.
+  // A deleted chat ends with a reset, so that its conversation is not recovered on a rebuilt machine.
   const id = `deleted-${deletedAt}`;
   if (stored && deletedAt !== undefined) yield lineAt(cursor, resetLine(id, deletedAt), id);
 }

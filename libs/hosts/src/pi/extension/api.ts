@@ -18,7 +18,7 @@ interface Question {
 
 export type Level = 'info' | 'warning' | 'error';
 
-/** Once its session has been replaced, a context throws at every use. */
+/** Once pi has replaced a context's session, every use of that context throws. */
 export interface Context {
   readonly mode: 'tui' | 'rpc' | 'json' | 'print';
   readonly hasUI: boolean;
@@ -26,7 +26,7 @@ export interface Context {
   readonly model: Model | undefined;
   readonly ui: { notify(text: string, level: Level): void };
   readonly sessionManager: {
-    /** Undefined with `--no-session`. */
+    /** Returns undefined when pi runs with `--no-session`. */
     getSessionFile(): string | undefined;
     getSessionDir(): string;
     getSessionId(): string;

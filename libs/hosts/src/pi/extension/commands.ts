@@ -1,4 +1,4 @@
-// `/checkpoint` and `/session`.
+// Registers the `/checkpoint` and `/session` commands in pi.
 
 import { runCommand } from '../../kit/plugin/ask.js';
 import type { CommandContext, Context, Pi } from './api.js';
@@ -35,7 +35,7 @@ async function run(line: string, context: CommandContext, recorder?: Recorder): 
 }
 
 export function addCommands(pi: Pi, recorder: () => Recorder | undefined): void {
-  /** Called when the command that an `input` handler has passed on is done. */
+  /** Resolves the `input` handler below, once the command that it has forwarded is finished. */
   let done: (() => void) | undefined;
 
   function add(name: keyof typeof DESCRIPTIONS): void {
@@ -52,11 +52,11 @@ export function addCommands(pi: Pi, recorder: () => Recorder | undefined): void 
 
   add('checkpoint');
   add('anabranch');
-  // The terminal has a `/session` of its own, and would warn of the conflict at every start.
+  // pi's terminal UI has its own `/session`, and would warn about the conflict at every start.
   pi.on('session_start', (_, { mode }: Context) => mode !== 'tui' && add('session'));
 
-  // What no command has taken arrives as input: `/session save x` in the terminal, and `/checkpoint` if
-  // pi has numbered it because another extension has one too. Only a command may switch sessions.
+  // Two commands arrive as plain input: `/session …` in the terminal UI, and `/checkpoint` if pi has renamed it to
+  // avoid another extension's. They are forwarded to `/anabranch`, because only a command may switch sessions.
   pi.on('input', async ({ text, source }) => {
     if (source === 'extension' || !/^\/(checkpoint|session)(\s|$)/.test(text)) return undefined;
     await new Promise<void>((resolve) => {

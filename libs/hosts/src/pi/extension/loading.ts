@@ -6,12 +6,12 @@ import { selectModel } from './models.js';
 import { show } from './output.js';
 
 /**
- * By the path of the file. A switch loads the extension anew, and only the new instance may select a
- * model, so it leaves its API here. pi keeps this module for as long as it runs.
+ * The session switches in progress, by file path. A switch creates a new instance of the extension, and only that
+ * instance may select a model, so it puts its API here. This module stays loaded across switches.
  */
 const switches = new Map<string, { pi?: Pi }>();
 
-/** Called at the start of each session. Returns whether one of our commands is loading it. */
+/** Called at the start of each session. Returns whether an Anabranch command is switching to that session. */
 export function joinSwitch(pi: Pi, { sessionManager }: Context): boolean {
   const pending = switches.get(sessionManager.getSessionFile() ?? '');
   if (pending) pending.pi = pi;
@@ -28,7 +28,7 @@ export async function load(context: CommandContext, path: string, reply: Reply):
     .switchSession(path, {
       async withSession(next) {
         current = next;
-        // pi keeps a model that its command line names, whatever the file says.
+        // The model is selected explicitly, because pi prefers the model on its command line to the file's.
         if (model === undefined || (pending.pi && (await selectModel(pending.pi, next, model))))
           return;
         lines.push(`pi cannot use ${model} here, so it goes on with ${next.model?.id ?? 'none'}.`);
@@ -39,6 +39,6 @@ export async function load(context: CommandContext, path: string, reply: Reply):
   if (cancelled)
     lines.push(`pi did not switch, so it still has the earlier conversation. Resume: ${path}`);
   else if (!current.hasUI) lines.push(`pi --continue goes on from here, in ${path}`);
-  // Shown only now, since pi's own "Resumed session" would replace an earlier notice.
+  // The text is shown last, because pi's own "Resumed session" notice would replace an earlier one.
   show(current, lines.join('\n'), cancelled ? 'warning' : 'info');
 }

@@ -1,4 +1,4 @@
-// A model is stored as `pi --model` takes it: PROVIDER/ID, and `:LEVEL` for one that can think.
+// A model is stored in the form that `pi --model` takes: PROVIDER/ID, plus `:LEVEL` for a reasoning model.
 
 import type { Context, Model, Pi } from './api.js';
 
@@ -8,7 +8,7 @@ export function selectedModel(pi: Pi, { model }: Context): string | undefined {
   return model && nameOf(model) + (model.reasoning ? `:${pi.getThinkingLevel()}` : '');
 }
 
-/** An id may have a colon too. A session that was imported knows its model only by the id. */
+/** Tries the whole name first, because an id may contain a colon. An imported session has only the model's id. */
 function modelNamed(name: string, models: Model[]): { model?: Model; level?: string } {
   const whole = models.find((one) => nameOf(one) === name || one.id === name);
   if (whole) return { model: whole };
@@ -16,7 +16,7 @@ function modelNamed(name: string, models: Model[]): { model?: Model; level?: str
   return { model: models.find((one) => nameOf(one) === start), level };
 }
 
-/** Returns whether pi can use that model. */
+/** Selects the model and its thinking level. Returns false if pi cannot use that model. */
 export async function selectModel(pi: Pi, context: Context, name: string): Promise<boolean> {
   const { model: present, modelRegistry } = context;
   const models = [...(present ? [present] : []), ...modelRegistry.getAvailable()];
@@ -26,7 +26,7 @@ export async function selectModel(pi: Pi, context: Context, name: string): Promi
   return true;
 }
 
-/** Asks the conversation's model, without the conversation and without tools. */
+/** Sends one prompt to the conversation's model, without the conversation's messages and without tools. */
 export async function complete({ model, modelRegistry }: Context, prompt: string): Promise<string> {
   if (!model) throw new Error('no model is selected');
   const messages = [{ role: 'user' as const, content: prompt, timestamp: Date.now() }];

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Context, Level } from './api.js';
 
-/** In print and JSON mode pi shows no notices, and keeps standard output for the model's answer. */
+/** Shows text to the user. In print and JSON mode it goes to stderr, since stdout is for the model's answer. */
 export function show(context: Context, text: string, level: Level = 'info'): void {
   if (text === '') return;
   const safe = stripVTControlCharacters(text);

@@ -1,4 +1,4 @@
-// Tells the hook about one session of pi. pi loads the extension anew for each session.
+// Reports the events of one pi session to the hook process. Each session gets a new instance of the extension.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { HookProcess } from '../../kit/plugin/hook-process.js';
@@ -7,7 +7,7 @@ import type { Context, Pi } from './api.js';
 import { selectedModel } from './models.js';
 import { show } from './output.js';
 
-/** The longest that pi waits for the store, before the first prompt and at the end of a session. */
+/** How long pi waits for the store at most, before the first prompt and at the end of a session. */
 const PATIENCE_MS = 8000;
 
 const TOO_SLOW: Reply = {
@@ -16,15 +16,15 @@ const TOO_SLOW: Reply = {
 };
 
 export class Recorder {
-  /** What the model gets with the next prompt. */
+  /** Texts to give to the model with the next prompt. */
   private readonly notes: string[] = [];
-  /** What the hook said while the session was ending. */
+  /** Notices that arrived after the session began to end. `end` returns them. */
   private readonly lateNotices = new Set<string>();
   private starting: Promise<void> | undefined;
   private isSyncing = false;
   private hasNews = false;
   private hasEnded = false;
-  /** Why the last sync failed. The user is told once, and not after every turn. */
+  /** The error of the last sync, if it failed. Kept so that the same error is not shown after every turn. */
   private problem: string | undefined;
   private isSlow = false;
 
@@ -34,7 +34,7 @@ export class Recorder {
     readonly context: Context,
   ) {}
 
-  /** Asks for unfinished work, of which the model is told with the first prompt. */
+  /** Reports a new conversation. The reply lists unfinished work, which the model gets with the first prompt. */
   start(): void {
     this.starting = this.report('start');
   }
@@ -59,7 +59,7 @@ export class Recorder {
     return this.notes.splice(0).join('\n\n');
   }
 
-  /** Returns what the user has not been told yet. */
+  /** Sends the session's last request, and returns the notices that the user has not seen yet. */
   async end(event: 'turn' | 'exit'): Promise<Reply> {
     this.hasEnded = true;
     const sent = this.send({ event });
@@ -77,7 +77,7 @@ export class Recorder {
     this.isSyncing = false;
   }
 
-  /** Never rejects, since a rejection that nobody awaits would end pi. */
+  /** Never rejects, because an unhandled rejection would crash pi. */
   private async report(event: 'start' | 'turn'): Promise<void> {
     try {
       const { text, failed, context } = await this.send({ event });
@@ -93,11 +93,11 @@ export class Recorder {
       } else if (text !== this.problem) show(this.context, text, 'warning');
       this.problem = failed && text;
     } catch {
-      // A program that embeds pi has disposed of the session. The spool stores the rest.
+      // A program that embeds pi has disposed of the session. The remaining lines are stored from the spool.
     }
   }
 
-  /** Undefined if the work takes too long. After that, pi does not wait until the store has answered. */
+  /** Returns undefined after a timeout. Later calls then do not wait at all, until the store has answered. */
   private async briefly<Value>(work: Promise<Value>): Promise<Value | undefined> {
     if (this.isSlow) return undefined;
     this.isSlow = true;

@@ -1,4 +1,4 @@
-// The extension. This folder runs inside pi, so it imports only Node's modules and kit/plugin.
+// The extension's entry point. This folder runs inside pi, so it imports only Node's modules and kit/plugin.
 
 import { HookProcess } from '../../kit/plugin/hook-process.js';
 import type { Context, Pi } from './api.js';
@@ -8,7 +8,7 @@ import { joinSwitch } from './loading.js';
 import { show } from './output.js';
 import { Recorder } from './recorder.js';
 
-/** One process serves all of pi's sessions, so that a switch does not have to open the store again. */
+/** One hook process serves all of pi's sessions, so that a switch does not have to open the store again. */
 let sharedHook: HookProcess | undefined;
 let openSessions = 0;
 
@@ -50,9 +50,9 @@ export function register(pi: Pi, hookCommand: readonly string[]): void {
     recorder = undefined;
     const { text, failed } = await ending;
     if (--openSessions === 0 && reason === 'quit') hook.close();
-    // Only a failure matters once the user is in another conversation.
+    // When the user is moving to another conversation, only a failure is worth showing.
     if (text === '' || (reason !== 'quit' && !failed)) return;
-    // When it quits, pi closes its screen before this event.
+    // On quitting, pi has already closed its screen, so a notice there would not be seen.
     if (reason === 'quit' && context.mode === 'tui') process.stderr.write(`${text}\n`);
     else show(context, text, failed ? 'warning' : 'info');
   });
