@@ -9,38 +9,18 @@ const gistOf = ({ payload }: ListedEffect): string =>
   payload === null ? '' : excerpt(JSON.stringify(payload), 60);
 
 export function renderEffects(effects: readonly ListedEffect[]): string[] {
-  return table(
-    ['EFFECT', 'STATUS', 'KIND', 'BRANCH', 'BY', 'WHEN', 'PAYLOAD'],
-    effects.map((effect) => {
-      const { id, status, kind, branch, queued } = effect;
-      return [
-        id,
-        status,
-        kind,
-        branch,
-        actorName(queued.actor),
-        shortTime(queued.time),
-        gistOf(effect),
-      ];
-    }),
-    'No effects match.',
-  );
+  const rows = effects.map((effect) => {
+    const { id, status, kind, branch, queued } = effect;
+    const by = actorName(queued.actor);
+    return [id, status, kind, branch, by, shortTime(queued.time), gistOf(effect)];
+  });
+  const heading = ['EFFECT', 'STATUS', 'KIND', 'BRANCH', 'BY', 'WHEN', 'PAYLOAD'];
+  return table(heading, rows, 'No effects match.');
 }
 
 export function renderEffect(effect: ListedEffect): string[] {
-  const {
-    id,
-    status,
-    kind,
-    branch,
-    head,
-    payload,
-    queued,
-    decision,
-    claim,
-    completion,
-    cancellation,
-  } = effect;
+  const { id, status, kind, branch, head, payload } = effect;
+  const { queued, decision, claim, completion, cancellation } = effect;
   const step = (did: string, { actor, time }: Effect['queued'], more?: string | null): string =>
     plain(`${did} by ${actorName(actor)} at ${shortTime(time)}${more ? `: ${more}` : ''}`);
   const json = (value: unknown): string[] =>

@@ -64,37 +64,32 @@ function costOf({ usage, tokensBefore, tokensAfter, kind }: Job): string[] {
   return [colors.dim(size + used)];
 }
 
+function warningsOf(job: Job): string[] {
+  const { droppedCitations, leftOut, stateDifferences, cancelledEffects } = job;
+  const listed = (heading: string, items: readonly string[]): string[] =>
+    items.length > 0 ? [`${heading}: ${items.join(', ')}`] : [];
+  const why =
+    job.strategy === 'verbatim' ? 'a tool call without its result, or the reverse' : 'opaque';
+  return [
+    ...describeChecks(job).map(plain),
+    ...listed('Citations of entries that it does not cover were taken out', droppedCitations),
+    ...listed(`Left out (${why})`, leftOut),
+    ...stateDifferences.map(
+      ({ source, fields }) =>
+        `State is not merged. On ${plain(source)} it differs in: ${fields.join(', ')}`,
+    ),
+    ...listed('Archiving has cancelled unclaimed effects for good', cancelledEffects),
+  ];
+}
+
 export function renderJob(job: Job): string[] {
-  const { summary, leftOut, stateDifferences, droppedCitations, before } = job;
+  const { summary, before } = job;
   const lines = [
     headline(job),
     ...(summary === null || job.nothingNew ? [] : ['', ...indented(summary), '']),
     ...costOf(job),
-    ...describeChecks(job).map((sentence) => colors.yellow(plain(sentence))),
+    ...warningsOf(job).map((warning) => colors.yellow(warning)),
   ];
-  if (droppedCitations.length > 0) {
-    lines.push(
-      colors.yellow(
-        `Citations of entries that it does not cover were taken out: ${droppedCitations.join(', ')}`,
-      ),
-    );
-  }
-  if (leftOut.length > 0) {
-    const why =
-      job.strategy === 'verbatim' ? 'a tool call without its result, or the reverse' : 'opaque';
-    lines.push(colors.yellow(`Left out (${why}): ${leftOut.join(', ')}`));
-  }
-  for (const { source, fields } of stateDifferences) {
-    lines.push(
-      colors.yellow(`State is not merged. On ${plain(source)} it differs in: ${fields.join(', ')}`),
-    );
-  }
-  if (job.cancelledEffects.length > 0)
-    lines.push(
-      colors.yellow(
-        `Archiving has cancelled unclaimed effects for good: ${job.cancelledEffects.join(', ')}`,
-      ),
-    );
   if (job.preview && summary !== null && job.status === 'done') {
     const merge = `anabranch session merge ${job.sources.join(' ')} --into ${shellWord(job.branch)}`;
     lines.push(colors.dim(`To land this or an edit of it: ${merge} --summary-file FILE`));

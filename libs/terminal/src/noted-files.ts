@@ -12,6 +12,8 @@ export interface FileWarning {
   readonly problem: 'missing' | 'changed' | 'unreadable';
 }
 
+type NotedFile = Briefing['files'][number];
+
 const SHA256 = /^(?:sha256:)?([\da-f]{64})$/i;
 
 async function hashOf(path: string): Promise<string> {
@@ -31,10 +33,7 @@ export async function noteFile(path: string): Promise<{ path: string; hash: stri
   }
 }
 
-async function problemWith({
-  path,
-  hash,
-}: Briefing['files'][number]): Promise<FileWarning['problem'] | undefined> {
+async function problemWith({ path, hash }: NotedFile): Promise<FileWarning['problem'] | undefined> {
   const noted = SHA256.exec(hash ?? '')?.[1]?.toLowerCase();
   try {
     await stat(path);

@@ -15,14 +15,8 @@ export interface NoteOptions {
 }
 
 export async function notesIn(options: NoteOptions): Promise<Exact | undefined> {
-  const {
-    task,
-    progress,
-    next: nextAction,
-    blocker: blockers,
-    decision: decisions,
-    notes = '{}',
-  } = options;
+  const { task, progress, notes = '{}' } = options;
+  const { next: nextAction, blocker: blockers, decision: decisions } = options;
   if (!isFields(parseJson(notes, '--notes'))) throw usageError('--notes must be a JSON object.');
   const files = options.file && (await Promise.all(options.file.map(noteFile)));
   const flagged = { task, progress: progress?.join('\n'), nextAction, blockers, decisions, files };

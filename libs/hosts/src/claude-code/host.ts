@@ -4,7 +4,7 @@ import { usageError } from '#terminal';
 import type { Host } from '../kit/host.js';
 import { copyPlugin, removePlugin } from '../kit/install.js';
 import { LogFile } from '../kit/mirror/log-file.js';
-import { requestIn } from '../kit/protocol.js';
+import { requestIn, subagentRequests } from '../kit/protocol.js';
 import { waitForRow } from './lag.js';
 import { FORMAT, linesToStore, subagentsOf, writeBeside } from './transcripts.js';
 
@@ -37,12 +37,7 @@ export const claudeCode: Host = {
       ...(typeof parent === 'string' ? { parent } : { project: folder ?? dirname(transcriptPath) }),
       settle: async () => (typeof lastRow === 'string' ? waitForRow(file, lastRow) : undefined),
       stepsAfter: (cursor) => linesToStore(file, cursor),
-      subagents: async (key) =>
-        (await subagentsOf(file)).map((path) => ({
-          event: 'turn',
-          transcriptPath: path,
-          details: { parent: key },
-        })),
+      subagents: async (key) => subagentRequests(await subagentsOf(file), key),
       prepare: (target) => writeBeside(file, target),
     };
   },

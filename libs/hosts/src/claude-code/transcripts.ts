@@ -6,6 +6,7 @@ import { dirname, join } from 'node:path';
 import { conversationIn, type Fields } from '#formats';
 import { withMembers } from '#json';
 import { plain, usageError } from '#terminal';
+import { ignoreMissingFile } from '../kit/errors.js';
 import type { Cursor, Line, Prepared, Target } from '../kit/host.js';
 import { exportedLines, LogFile, recordIn } from '../kit/mirror/log-file.js';
 
@@ -52,10 +53,7 @@ export async function writeBeside(present: LogFile, target: Target): Promise<Pre
 /** Returns the transcript paths of a conversation's sub-agents, including nested ones. */
 export async function subagentsOf({ path, name }: LogFile): Promise<string[]> {
   const folder = join(dirname(path), name, 'subagents');
-  const names = await readdir(folder, { recursive: true }).catch((error: unknown) => {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
-    throw error;
-  });
+  const names = (await readdir(folder, { recursive: true }).catch(ignoreMissingFile)) ?? [];
   return names
     .filter((one) => /(^|[/\\])agent-[^/\\]+\.jsonl$/.test(one))
     .map((one) => join(folder, one));

@@ -24,11 +24,8 @@ export interface Permissions {
   readonly reviewer: readonly string[];
 }
 
-function sandboxApprovals({
-  type,
-  network_access: network,
-  writable_roots: roots,
-}: Fields): string[] {
+function sandboxApprovals(sandbox: Fields): string[] {
+  const { type, network_access: network, writable_roots: roots } = sandbox;
   if (type === 'danger-full-access' || type === 'external-sandbox')
     return [WRITE, NETWORK, FULL_ACCESS];
   return [

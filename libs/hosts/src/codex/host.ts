@@ -1,5 +1,5 @@
 import type { Conversation, Host, Settings } from '../kit/host.js';
-import type { Request } from '../kit/protocol.js';
+import { subagentRequests, type Request } from '../kit/protocol.js';
 import { approvalsIn } from './approvals.js';
 import { install, uninstall } from './install.js';
 import { lastContext, lastUsage, waitForTurn } from './last-turn.js';
@@ -18,6 +18,7 @@ async function settingsOf({ file, home }: Thread): Promise<Settings> {
 
 function open({ transcriptPath, folder, details }: Request): Conversation {
   const thread = new Thread(transcriptPath);
+  const mailbox = new Mailbox(thread.home, thread.id);
   const { turn, parent } = details ?? {};
   return {
     id: thread.id,
@@ -28,16 +29,7 @@ function open({ transcriptPath, folder, details }: Request): Conversation {
     settle: async () => (typeof turn === 'string' ? waitForTurn(thread.file, turn) : undefined),
     stepsAfter: (cursor) => stepsAfter(thread, cursor),
     settings: () => settingsOf(thread),
-
-    async subagents(key) {
-      const paths = await new Mailbox(thread.home, thread.id).subagents();
-      return paths.map((path) => ({
-        event: 'turn',
-        transcriptPath: path,
-        details: { parent: key },
-      }));
-    },
-
+    subagents: async (key) => subagentRequests(await mailbox.subagents(), key),
     prepare: (target) => writeThread(thread.home, target),
   };
 }

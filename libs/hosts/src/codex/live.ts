@@ -76,18 +76,10 @@ async function lastCommonTurn(thread: Thread, checksums: string[]): Promise<Plan
   return plan;
 }
 
-async function statusOf(server: AppServer, threadId: string): Promise<Fields> {
-  const { status, path } = fieldsIn((await server.call('thread/read', { threadId })).thread);
-  return { type: fieldsIn(status).type, path };
-}
-
 async function isOnSharedServer({ home, id }: Thread): Promise<boolean> {
   const server = await AppServer.shared(home);
-  try {
-    return listIn((await server.call('thread/loaded/list', {})).data).includes(id);
-  } finally {
-    await server.close();
-  }
+  const { data } = await server.call('thread/loaded/list', {}).finally(server.close);
+  return listIn(data).includes(id);
 }
 
 /** Plans how to make the running thread equal to the restored one. Returns undefined if that is impossible. */
@@ -111,8 +103,8 @@ export async function planLoad(thread: Thread, restored: LogFile): Promise<Plan 
 /** Waits for the turn to end, since a revert would interrupt it and added items would go to its model. */
 async function pathOnceIdle(server: AppServer, threadId: string): Promise<string> {
   for (let tries = 0; tries < IDLE.tries; tries++) {
-    const { type, path } = await statusOf(server, threadId);
-    if (type !== 'active') return String(path);
+    const { status, path } = fieldsIn((await server.call('thread/read', { threadId })).thread);
+    if (fieldsIn(status).type !== 'active') return String(path);
     await sleep(IDLE.ms);
   }
   throw new Error('the thread stayed busy');

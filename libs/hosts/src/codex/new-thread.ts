@@ -42,11 +42,7 @@ export async function nameThread(
   program: string,
 ): Promise<void> {
   const server = await AppServer.start(home, program);
-  try {
-    await server.call('thread/name/set', { threadId: id, name });
-  } finally {
-    await server.close();
-  }
+  await server.call('thread/name/set', { threadId: id, name }).finally(server.close);
 }
 
 export function resumeCommand({ id, home }: Thread, options: readonly string[]): string {

@@ -28,10 +28,8 @@ export function entryIn(text: string): Entry {
 export const turnStartedBy = ({ type, payload }: Omit<Entry, 'metadata'>): string | undefined =>
   type === 'event_msg' && payload.type === 'task_started' ? String(payload.turn_id) : undefined;
 
-export async function headerOf(file: LogFile): Promise<Fields> {
-  for await (const { text } of file.linesAfter(undefined)) return entryIn(text).payload;
-  return {};
-}
+export const headerOf = async (file: LogFile): Promise<Fields> =>
+  fieldsIn((await file.header()).payload);
 
 const threadIdOf = (path: string): string | undefined =>
   store.threadOf?.(basename(path)) ?? store.idOf(basename(path));

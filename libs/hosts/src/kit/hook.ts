@@ -5,6 +5,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { hasCode, plain } from '#terminal';
 import { commandIn } from './commands/commands.js';
 import { unfinishedWork } from './commands/unfinished.js';
+import { ignoring } from './errors.js';
 import type { Cursor, Host } from './host.js';
 import { autosave, autosaveIfFull } from './mirror/autosave.js';
 import { JsonFolder } from './mirror/json-folder.js';
@@ -51,7 +52,9 @@ export class Hook {
   async handle(request: Request): Promise<Reply> {
     const isCommand = request.event === 'command';
     try {
-      const action = isCommand ? commandIn(request, this.host) : afterEvent;
+      const action = isCommand
+        ? commandIn(request.line ?? '', this.host.commandPrefix)
+        : afterEvent;
       if (typeof action !== 'function') return replyOf(action);
       return await this.withMirror(request, async (mirror) => {
         const result = await action(mirror).catch((error: unknown): Result => {
@@ -154,9 +157,7 @@ export class Hook {
       await steps.return?.();
       if (done) continue;
       const mirror = await this.mirrorOf({ ...request, dataRules });
-      await sync(mirror).catch((error: unknown) => {
-        if (!hasCode(error, 'invalid_request')) throw error;
-      });
+      await sync(mirror).catch(ignoring('invalid_request'));
     }
   }
 

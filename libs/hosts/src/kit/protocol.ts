@@ -64,6 +64,10 @@ export interface Reply {
 /** A reply whose text has not been joined into one string yet. */
 export type Result = Omit<Reply, 'text'> & { readonly lines: readonly string[] };
 
+/** Makes a request to store each of these sub-agents' transcripts. `parent` is the key of their parent's session. */
+export const subagentRequests = (paths: readonly string[], parent: string): Request[] =>
+  paths.map((transcriptPath) => ({ event: 'turn', transcriptPath, details: { parent } }));
+
 export function requestIn(input: unknown, host: string): Request {
   const { data } = requestSchema.safeParse(input);
   if (data) return data;

@@ -8,9 +8,9 @@ import { usageError } from '#terminal';
 import type { Host, Prepared, Target } from '../kit/host.js';
 import { settingsAt } from '../kit/mirror/settings.js';
 import type { Reply } from '../kit/protocol.js';
-import { conversationId } from './details.js';
+import { conversationId, type Details } from './details.js';
 import { entriesAt } from './entries.js';
-import type { Details, Load } from './plugin/protocol.js';
+import type { Load } from './plugin/protocol.js';
 import { endingOf } from './transcript/ending.js';
 
 const PRIVATE = { mode: 0o600, flush: true };

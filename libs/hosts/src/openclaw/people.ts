@@ -3,7 +3,8 @@
 // it already had earlier conversations, and shares only the current one.
 
 import type { Anabranch, Session } from '#client';
-import { all, hasCode, usageError } from '#terminal';
+import { all, usageError } from '#terminal';
+import { ignoreMissingSession, ignoring } from '../kit/errors.js';
 import { labelIn, withLabels } from '../kit/mirror/labels.js';
 import type { Mirror } from '../kit/mirror/mirror.js';
 import { OPERATOR } from './plugin/protocol.js';
@@ -18,11 +19,6 @@ const separateKey = (key: string, person: string): string => `${key}:${labelOf(p
 export const labelsOfMember = (person: string | undefined): Record<string, Role> =>
   person === undefined || person === OPERATOR ? {} : { [labelOf(person)]: 'member' };
 
-export function unlessMissing(error: unknown): undefined {
-  if (hasCode(error, 'session_not_found')) return undefined;
-  throw error;
-}
-
 /** Returns the key of this chat's latest session that the person is a member of, or else an unused key. */
 export async function keyFor(client: Anabranch, key: string, person: string): Promise<string> {
   if (person === OPERATOR) return key;
@@ -31,7 +27,7 @@ export async function keyFor(client: Anabranch, key: string, person: string): Pr
     (one) => one.key === key || one.key.startsWith(separateKey(key, '')),
   );
   if (theirs) return theirs.key;
-  const isTaken = await client.session(key).get().catch(unlessMissing);
+  const isTaken = await client.session(key).get().catch(ignoreMissingSession);
   return isTaken ? separateKey(key, person) : key;
 }
 
@@ -63,11 +59,8 @@ export async function admit(mirror: Mirror, person: string): Promise<Role> {
   const role = !isOwn && (await hasEarlierConversations(session)) ? 'guest' : 'member';
   // A session can have only so many labels. A person whose label does not fit is treated as a newcomer each time, which
   // never gives them someone else's conversation.
-  await session
-    .put({ labels: withLabels(labels, { [labelOf(person)]: role }) })
-    .catch((error: unknown) => {
-      if (!hasCode(error, 'invalid_request')) throw error;
-    });
+  const withRole = withLabels(labels, { [labelOf(person)]: role });
+  await session.put({ labels: withRole }).catch(ignoring('invalid_request'));
   return role;
 }
 

@@ -5,6 +5,7 @@ import { exact, type Session } from '#client';
 import { durationMs } from '#domain';
 import { plain } from '#terminal';
 import { loadBranch } from '../kit/commands/loading.js';
+import { ignoreMissingSession } from '../kit/errors.js';
 import type { Cursor } from '../kit/host.js';
 import { withLabels } from '../kit/mirror/labels.js';
 import { positionIn, type Link, type Position } from '../kit/mirror/links.js';
@@ -14,8 +15,9 @@ import { sync } from '../kit/mirror/sync.js';
 import { NO_SETTINGS } from '../kit/mirror/settings.js';
 import { hasLine } from '../kit/mirror/standing.js';
 import type { Result } from '../kit/protocol.js';
-import { labelsOfMember, unlessMissing } from './people.js';
-import { isLoaded, type Details } from './plugin/protocol.js';
+import type { Details } from './details.js';
+import { labelsOfMember } from './people.js';
+import { isLoaded } from './plugin/protocol.js';
 import { cursorAt, withoutHeader } from './transcript/cursor.js';
 import { withTranscripts } from './transcript/database.js';
 import { resetLine } from './transcript/steps.js';
@@ -38,7 +40,7 @@ async function compactToDigest(mirror: Mirror, session: Session, branch: string)
 /** Loads the chat's stored conversation: in full if it is recent, and otherwise as a digest. */
 export async function recover(mirror: Mirror): Promise<Result | undefined> {
   const session = mirror.client.session(mirror.conversation.key);
-  const info = await session.get().catch(unlessMissing);
+  const info = await session.get().catch(ignoreMissingSession);
   if (!info || info.head === 'e0') return undefined;
   const { branch, activeAt, policy } = info;
   const { tokens } = await session.branch(branch);
@@ -65,7 +67,7 @@ export async function moveToOwnSession(
 ): Promise<void> {
   const { client, conversation, host } = mirror;
   const session = client.session(key);
-  const { labels = [] } = (await session.get().catch(unlessMissing)) ?? {};
+  const { labels = [] } = (await session.get().catch(ignoreMissingSession)) ?? {};
   const info = await session.put({
     format: host.name,
     labels: withLabels(labels, labelsOfMember(person)),
@@ -79,8 +81,7 @@ export async function moveToOwnSession(
     position = await session.append([reset], { branch, format: host.name });
   }
   const cursor = info.head === 'e0' ? withoutHeader(end) : end;
-  const prepared = { id: conversation.id, cursor, load: '', discard: () => Promise.resolve() };
-  await mirror.adopt(prepared, session, position, NO_SETTINGS);
+  await mirror.adopt({ id: conversation.id, cursor }, session, position, NO_SETTINGS);
   // The waiting notices are about the previous session, which this person must not see.
   mirror.notices.splice(
     0,

@@ -5,9 +5,9 @@ import { loadBranch } from '../kit/commands/loading.js';
 import { unfinishedWork } from '../kit/commands/unfinished.js';
 import type { Mirror } from '../kit/mirror/mirror.js';
 import type { Result } from '../kit/protocol.js';
+import type { Details, Refresh } from './details.js';
 import { isLoadDue } from './load-file.js';
 import { admit, isTheirs, keyFor } from './people.js';
-import type { Details, Refresh } from './plugin/protocol.js';
 import { IS_BACK, moveToOwnSession, recover } from './recovery.js';
 import { endingOf } from './transcript/ending.js';
 

@@ -1,14 +1,9 @@
 // Recognises the files that pi's `/fork`, `/clone` and `--fork` create. A copy's header names the original file.
 
-import { linesIn, type Fields } from '#formats';
+import { linesIn } from '#formats';
 import type { Cursor, Line, Origin } from '../kit/host.js';
 import { LogFile, recordIn } from '../kit/mirror/log-file.js';
 import { conversationId } from './session-file.js';
-
-async function headerOf(file: LogFile): Promise<Fields> {
-  for await (const { text } of file.linesAfter(undefined)) return recordIn(text) ?? {};
-  return {};
-}
 
 /** Returns the ids of the file's entries before the cursor. */
 async function idsBefore(file: LogFile, { offset }: Cursor): Promise<Set<unknown>> {
@@ -32,10 +27,10 @@ async function cursorAfter(copy: LogFile, ids: Set<unknown>): Promise<Cursor | u
 
 /** Returns undefined for a copy in another project, which gets its own session so that it is in that project. */
 export async function originOf(copy: LogFile): Promise<Origin | undefined> {
-  const { parentSession, cwd } = await headerOf(copy);
+  const { parentSession, cwd } = await copy.header();
   if (typeof parentSession !== 'string') return undefined;
   const original = new LogFile(parentSession);
-  const header = await headerOf(original);
+  const header = await original.header();
   if (typeof header.id !== 'string' || header.cwd !== cwd) return undefined;
   return {
     id: conversationId(original, header.id),

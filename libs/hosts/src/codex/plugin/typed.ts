@@ -1,19 +1,6 @@
 // Distinguishes a command from a prompt that merely starts with the same words.
 
-import { commandIn, isCommand } from '../../kit/commands/commands.js';
-import type { Host } from '../../kit/host.js';
-
-function fitsUsage(line: string): boolean {
-  try {
-    return (
-      isCommand(line) && !!commandIn({ event: 'command', transcriptPath: '', line }, NO_PREFIX)
-    );
-  } catch {
-    return false;
-  }
-}
-
-const NO_PREFIX = { commandPrefix: '' } as Host;
+import { fitsUsage, isCommand } from '../../kit/commands/commands.js';
 
 /**
  * Returns the command without its slash, or undefined for an ordinary prompt. Without a slash, a mistyped command

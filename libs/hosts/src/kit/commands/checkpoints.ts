@@ -3,7 +3,6 @@ import type { Briefing, Session } from '#client';
 import {
   checkFiles,
   counted,
-  hasCode,
   notesIn,
   plain,
   renderAllCheckpoints,
@@ -12,8 +11,8 @@ import {
   renderMarkdown,
   usageError,
 } from '#terminal';
+import { ignoreUnknownRef, ignoring } from '../errors.js';
 import type { Mirror, Place } from '../mirror/mirror.js';
-import { unlessUnknown } from '../mirror/standing.js';
 import type { Result } from '../protocol.js';
 import type { Arguments } from './arguments.js';
 import { effectLines } from './effects.js';
@@ -45,7 +44,8 @@ export async function save(mirror: Mirror, given: Arguments): Promise<Result> {
   const { session, head, fence } = mirror.place();
   const paths = file?.map((path) => pathOf(mirror, path));
   const notes = await notesIn({ ...given, file: paths });
-  const isTaken = !overwrite && (await session.checkpoint(name).catch(unlessUnknown)) !== undefined;
+  const isTaken =
+    !overwrite && (await session.checkpoint(name).catch(ignoreUnknownRef)) !== undefined;
   if (isTaken)
     throw usageError(`Checkpoint ${plain(name)} exists. Choose another name, or add --overwrite.`);
   await session.saveCheckpoint(name, { ...fence, at: head, overwrite, notes });
@@ -54,10 +54,7 @@ export async function save(mirror: Mirror, given: Arguments): Promise<Result> {
 
 /** Returns undefined if the ref is not a checkpoint. */
 const briefingOf = (session: Session, ref: string): Promise<Briefing | undefined> =>
-  session.briefing(ref).catch((error: unknown) => {
-    if (hasCode(error, 'ref_not_found', 'invalid_request')) return undefined;
-    throw error;
-  });
+  session.briefing(ref).catch(ignoring('ref_not_found', 'invalid_request'));
 
 const fileWarnings = async (briefing: Briefing | undefined): Promise<string[]> =>
   (briefing ? await checkFiles(briefing) : []).map((one) => `Warning: ${renderFileWarning(one)}`);

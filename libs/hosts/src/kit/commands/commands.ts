@@ -1,9 +1,8 @@
 // The `checkpoint` and `session` commands, which are the same in every host.
 
 import { usageError } from '#terminal';
-import type { Host } from '../host.js';
 import type { Mirror } from '../mirror/mirror.js';
-import type { Request, Result } from '../protocol.js';
+import type { Result } from '../protocol.js';
 import { argumentsIn, type Arguments } from './arguments.js';
 import { branch, listBranches, switchTo } from './branches.js';
 import { deleteCheckpoint, listCheckpoints, restore, save, show } from './checkpoints.js';
@@ -39,10 +38,16 @@ function commandNamedIn(line: string): { usage: string; action: Action; rest: st
 /** Whether a line starts with the two words of one of these commands. */
 export const isCommand = (line: string): boolean => commandNamedIn(line) !== undefined;
 
-/** Parses the request's command into a function that runs it. If no command matches, returns the help text. */
+/** Whether a line is one of these commands, with arguments that match its usage. */
+export function fitsUsage(line: string): boolean {
+  const command = line.length <= LONGEST_COMMAND && commandNamedIn(line);
+  return !!command && argumentsIn(command.rest, command.usage) !== undefined;
+}
+
+/** Parses a command line into a function that runs it. If no command matches, returns the help text. */
 export function commandIn(
-  { line = '' }: Request,
-  { commandPrefix }: Host,
+  line: string,
+  commandPrefix: string,
 ): ((mirror: Mirror) => Promise<Result>) | Result {
   if (line.length > LONGEST_COMMAND)
     throw usageError(`A command may have ${LONGEST_COMMAND.toLocaleString('en')} characters.`);

@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { ZodType } from 'zod';
+import { jsonIn } from '#formats';
+import { ignoreMissingFile } from '../errors.js';
 import { sha256 } from '../store.js';
-import { recordIn } from './log-file.js';
 
 /** A folder with one small JSON file for each conversation. Several processes may share it. */
 export class JsonFolder<Value> {
@@ -13,8 +14,8 @@ export class JsonFolder<Value> {
   ) {}
 
   async get(id: string): Promise<Value | undefined> {
-    const text = await readFile(this.fileOf(id), 'utf8').catch(unlessMissing);
-    return this.schema.safeParse(recordIn(text ?? '')).data;
+    const text = await readFile(this.fileOf(id), 'utf8').catch(ignoreMissingFile);
+    return this.schema.safeParse(jsonIn(text ?? '')).data;
   }
 
   async set(id: string, value: Value): Promise<void> {
@@ -33,7 +34,7 @@ export class JsonFolder<Value> {
   }
 
   async *values(): AsyncGenerator<Value> {
-    for (const name of (await readdir(this.folder).catch(unlessMissing)) ?? []) {
+    for (const name of (await readdir(this.folder).catch(ignoreMissingFile)) ?? []) {
       const value = name.endsWith('.json') ? await this.get(basename(name, '.json')) : undefined;
       if (value) yield value;
     }
@@ -43,9 +44,4 @@ export class JsonFolder<Value> {
   private fileOf(id: string): string {
     return join(this.folder, `${/^[\w-]{1,200}$/.test(id) ? id : sha256(id)}.json`);
   }
-}
-
-function unlessMissing(error: unknown): undefined {
-  if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-  throw error;
 }

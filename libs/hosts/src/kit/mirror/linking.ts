@@ -3,12 +3,12 @@
 import { randomBytes } from 'node:crypto';
 import type { Session } from '#client';
 import { excerpt, readAnyway, textOf, viewOf } from '#formats';
-import { hasCode, plain, usageError } from '#terminal';
+import { plain, usageError } from '#terminal';
+import { ignoreMissingSession, ignoreUnknownRef } from '../errors.js';
 import type { Conversation, Cursor, Host, Line, Step } from '../host.js';
 import { positionIn, type Link, type Position } from './links.js';
 import { recordIn } from './log-file.js';
 import type { Mirror } from './mirror.js';
-import { unlessUnknown } from './standing.js';
 
 const TITLE_LENGTH = 80;
 
@@ -57,7 +57,7 @@ async function firstLink(
   const isEmpty = (await session.open()).seen.head === 'e0';
   if (dataRules) await session.put({ dataRules });
   const { head, version, epoch } =
-    (await session.branch(branch).catch(unlessUnknown)) ??
+    (await session.branch(branch).catch(ignoreUnknownRef)) ??
     (await session.fork(branch, { from: 'e0' }));
   if (head !== 'e0') {
     const target = { format: host.name, branch, ifEpoch: epoch };
@@ -97,21 +97,15 @@ async function linkOfCopy(mirror: Mirror): Promise<Link | undefined> {
   if (!cursor) return undefined;
   const { key, branch, head } = original;
   const name = `fork-${randomBytes(3).toString('hex')}`;
-  const fork = await mirror.client.session(key).fork(name, { from: head }).catch(unlessUnknown);
+  const fork = await mirror.client.session(key).fork(name, { from: head }).catch(ignoreUnknownRef);
   if (!fork) return undefined;
   mirror.notices.push(`This conversation is on new branch ${name}, from ${plain(branch)}.`);
   return { key, ...positionIn(fork), ...cursor, previous: { key, branch } };
 }
 
 /** A deleted session still has a log, which records the deletion. A session that the store has lost has no log. */
-const wasDeleted = (session: Session): Promise<boolean> =>
-  session.log({ limit: 1 }).then(
-    () => true,
-    (error: unknown) => {
-      if (hasCode(error, 'session_not_found')) return false;
-      throw error;
-    },
-  );
+const wasDeleted = async (session: Session): Promise<boolean> =>
+  (await session.log({ limit: 1 }).catch(ignoreMissingSession)) !== undefined;
 
 /**
  * Handles a link whose session no longer exists. A lost session is stored again, but deleted lines never are. After a

@@ -7,7 +7,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import type { Session } from '#client';
-import { isFields, linesIn, type Fields } from '#formats';
+import { isFields, jsonIn, linesIn, type Fields } from '#formats';
 import type { Cursor, Line } from '../host.js';
 import { sha256 } from '../store.js';
 
@@ -15,12 +15,8 @@ const LINE_FEED = 10;
 const SEAL_BYTES = 1024;
 
 export function recordIn(text: string): Fields | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isFields(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = jsonIn(text);
+  return isFields(value) ? value : undefined;
 }
 
 /** Exports the conversation at `ref` as lines in a host's format. Lines that are not JSON objects are skipped. */
@@ -81,6 +77,12 @@ export class LogFile {
       const [place, end] = [`${this.name}:${at}`, (at += line.length)];
       yield { text: line.toString().trim(), place, cursor: () => this.cursorAt(end, start) };
     }
+  }
+
+  /** Returns the first line's fields, which are empty if there is no such line yet. */
+  async header(): Promise<Fields> {
+    for await (const { text } of this.linesAfter(undefined)) return recordIn(text) ?? {};
+    return {};
   }
 
   async cursorAt(offset: number, start: number): Promise<Cursor> {

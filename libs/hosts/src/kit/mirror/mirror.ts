@@ -95,7 +95,7 @@ export class Mirror {
 
   /** Links a conversation that a command has prepared to the branch that will get its new lines. */
   async adopt(
-    { id, cursor }: Prepared,
+    { id, cursor }: Pick<Prepared, 'id' | 'cursor'>,
     { key }: Session,
     position: Position,
     settings: StoredSettings | undefined,

@@ -2,12 +2,13 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { Session } from '#client';
+import { ignoreUnknownRef } from '../errors.js';
 import { batchesOf } from './batches.js';
 import { withLabels } from './labels.js';
 import { positionIn } from './links.js';
 import type { Mirror } from './mirror.js';
 import { asPatch, NO_SETTINGS, updated } from './settings.js';
-import { hasLine, unlessUnknown } from './standing.js';
+import { hasLine } from './standing.js';
 
 /** Sends the session's labels and data rules. The rules must be stored before the lines that they protect. */
 export async function describe(mirror: Mirror): Promise<void> {
@@ -22,7 +23,7 @@ export async function describe(mirror: Mirror): Promise<void> {
 /** Returns false if an empty context, as at a second reset in a row, would overwrite an existing checkpoint. */
 export async function isWorthKeeping(session: Session, branch: string): Promise<boolean> {
   if ((await session.branch(branch)).tokens > 0) return true;
-  return !(await session.checkpoint(`before-compaction/${branch}`).catch(unlessUnknown));
+  return !(await session.checkpoint(`before-compaction/${branch}`).catch(ignoreUnknownRef));
 }
 
 export async function sendLines(mirror: Mirror): Promise<void> {

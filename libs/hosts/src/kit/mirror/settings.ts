@@ -1,7 +1,7 @@
 // A host's model and approvals are stored in the branch's state, so restoring a checkpoint brings them back.
 
 import type { Session, StatePatch } from '#client';
-import { isFields } from '#formats';
+import { fieldsIn } from '#formats';
 import type { Host, Settings } from '../host.js';
 
 export interface StoredSettings {
@@ -36,7 +36,7 @@ export async function settingsAt(
   const { data, grants, model } = Object.fromEntries(
     stateChanges.map(({ field, to }) => [field, to]),
   );
-  const models = isFields(data) && isFields(data.hostModels) ? data.hostModels : {};
+  const models = fieldsIn(fieldsIn(data).hostModels);
   const approvals = Array.isArray(grants) && grants.flatMap((name) => asText(name) ?? []);
   return {
     entry: head,

@@ -3,6 +3,7 @@
 import type { BranchInfo, Session } from '#client';
 import { isFields } from '#formats';
 import { hasCode } from '#terminal';
+import { ignoreUnknownRef } from '../errors.js';
 import type { Link } from './links.js';
 
 /**
@@ -12,14 +13,9 @@ import type { Link } from './links.js';
  */
 export type Standing = 'same' | 'merged' | 'diverged';
 
-export function unlessUnknown(error: unknown): undefined {
-  if (hasCode(error, 'ref_not_found')) return undefined;
-  throw error;
-}
-
 export async function hasLine(session: Session, id: string): Promise<boolean> {
   try {
-    return !!(await session.history({ ref: `id:${id}`, limit: 1 }).catch(unlessUnknown));
+    return !!(await session.history({ ref: `id:${id}`, limit: 1 }).catch(ignoreUnknownRef));
   } catch (error) {
     // The ref is refused as ambiguous if several branches have a line with this id.
     if (hasCode(error, 'invalid_request')) return true;
@@ -33,12 +29,12 @@ export async function compare(
   link: Link,
   conversation: string,
 ): Promise<{ now: BranchInfo; standing: Standing } | undefined> {
-  const now = await session.branch(link.branch).catch(unlessUnknown);
+  const now = await session.branch(link.branch).catch(ignoreUnknownRef);
   if (!now || now.version < link.version) return undefined;
   if (now.archived) return { now, standing: 'diverged' };
   if (now.version === link.version) return { now, standing: 'same' };
 
-  const diff = await session.diff({ from: link.head, to: now.head }).catch(unlessUnknown);
+  const diff = await session.diff({ from: link.head, to: now.head }).catch(ignoreUnknownRef);
   if (!diff) return undefined;
   const { entries } = diff.to;
   const isOwn = (meta: unknown): boolean => isFields(meta) && meta.transcript === conversation;

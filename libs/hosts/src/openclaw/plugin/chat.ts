@@ -5,6 +5,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Request } from '../../kit/protocol.js';
+import type { Details } from '../details.js';
 import { silenceTurn } from '../sends/plugin.js';
 import {
   publicModule,
@@ -24,7 +25,7 @@ import {
   extendTranscript,
   type Target,
 } from './private.js';
-import { STORE_ID_FILE, type Details, type Load } from './protocol.js';
+import { STORE_ID_FILE, type Load } from './protocol.js';
 
 /** The fields of a `SessionEntry` that describe the old context. A load clears them, as OpenClaw's rewind does. */
 const ABOUT_CONTEXT = [

@@ -3,7 +3,7 @@
 import type { Hooks } from './api.js';
 import type { Memory } from './memories.js';
 import { commandIn } from './replies.js';
-import { noteTurn } from './sender.js';
+import { noteTurn, OWN_CLIENTS } from './sender.js';
 import type { Service } from './service.js';
 
 /** Matches the timestamp that OpenClaw puts before a prompt. */
@@ -16,13 +16,13 @@ export const isOneOff = ({ chat }: Memory): boolean =>
 export async function beforeTurn(
   service: Service,
   memory: Memory,
-  ...[{ cleanedBody }, { trigger, senderId, channel = 'webchat' }]: Hooks['before_agent_reply']
+  ...[{ cleanedBody }, { trigger, senderId, channel = OWN_CLIENTS }]: Hooks['before_agent_reply']
 ): Promise<object | undefined> {
   const { inbound } = memory;
   [memory.isRunning, memory.inbound, memory.hasRunCommand] = [false, undefined, false];
   if (isOneOff(memory)) return undefined;
   // Only the operator can start a turn that has no sender and comes from no channel.
-  const isOperator = trigger === 'user' && !senderId && channel === 'webchat';
+  const isOperator = trigger === 'user' && !senderId && channel === OWN_CLIENTS;
   if (!inbound) noteTurn(memory, { trigger, senderId, channel });
   const { person } = memory;
   // A command in an inbound message reaches a turn only if OpenClaw has declined to run it, as when

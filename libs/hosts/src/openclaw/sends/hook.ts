@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { Session } from '#client';
 import type { Fields } from '#formats';
 import { hasCode } from '#terminal';
+import { ignoring } from '../../kit/errors.js';
 import type { Hook } from '../../kit/hook.js';
 import { JsonFolder } from '../../kit/mirror/json-folder.js';
 import { requestIn } from '../../kit/protocol.js';
@@ -29,15 +30,12 @@ export function respondToSend(input: Fields, hook: Hook): Promise<Answer> | unde
 }
 
 /** Ignores errors that mean that the effect has ended or is gone, which the plugin would otherwise retry. */
-function unlessSettled(error: unknown): void {
-  const codes = [
-    'effect_conflict',
-    'effect_not_claimable',
-    'effect_not_found',
-    'session_not_found',
-  ];
-  if (!hasCode(error, ...codes)) throw error;
-}
+const ignoreSettled = ignoring(
+  'effect_conflict',
+  'effect_not_claimable',
+  'effect_not_found',
+  'session_not_found',
+);
 
 async function wasRestoredSince(session: Session, branch: string, time: number): Promise<boolean> {
   for (let cursor: string | undefined; ;) {
@@ -78,10 +76,10 @@ class SendEffects {
         await this.claim(question.effect);
         return {};
       case 'cancel':
-        await this.cancel(question.effect).catch(unlessSettled);
+        await this.cancel(question.effect).catch(ignoreSettled);
         return {};
       case 'report':
-        await this.report(question.effect, question.outcome).catch(unlessSettled);
+        await this.report(question.effect, question.outcome).catch(ignoreSettled);
         return {};
       case 'watch':
         return this.watch(question.delivery, question);
@@ -175,8 +173,8 @@ class SendEffects {
   private async forget(delivery: string, outcome: Outcome | undefined): Promise<void> {
     const effect = await this.waiting.get(delivery);
     if (!effect) return;
-    await this.claim(effect).catch(unlessSettled);
-    if (outcome) await this.report(effect, outcome).catch(unlessSettled);
+    await this.claim(effect).catch(ignoreSettled);
+    if (outcome) await this.report(effect, outcome).catch(ignoreSettled);
     await this.waiting.delete(delivery);
   }
 }

@@ -52,11 +52,8 @@ export function registerSends(api: SendsApi, send: SendRequest, loadQueue: LoadQ
   const gate = sharedGate(send);
 
   async function begin(...[, context]: SendHooks['llm_input']): Promise<void> {
-    const {
-      runId,
-      sessionKey,
-      inputProvenance: { sourceTool = '', sourceSessionKey } = {},
-    } = context;
+    const { runId, sessionKey, inputProvenance = {} } = context;
+    const { sourceTool = '', sourceSessionKey } = inputProvenance;
     const subagent = ANNOUNCING_TOOLS.includes(sourceTool) ? sourceSessionKey : undefined;
     if (runId && sessionKey) await within(FENCE_MS, gate.runs.begin(runId, sessionKey, subagent));
   }

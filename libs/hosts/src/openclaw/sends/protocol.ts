@@ -3,7 +3,7 @@
 import { z } from 'zod';
 
 const fence = z.object({ key: z.string(), branch: z.string(), ifEpoch: z.number() });
-const effect = z.object({ key: z.string(), id: z.string() });
+export const effectSchema = z.object({ key: z.string(), id: z.string() });
 
 /** The destination of a send. The text of the message is not stored with the effect. */
 const payload = z.object({
@@ -26,19 +26,17 @@ export const questionSchema = z.discriminatedUnion('step', [
   z.object({ step: z.literal('fence') }),
   z.object({ step: z.literal('check'), fence }),
   z.object({ step: z.literal('queue'), ...newSend }),
-  z.object({ step: z.literal('claim'), effect }),
-  z.object({ step: z.literal('cancel'), effect }),
-  z.object({ step: z.literal('report'), effect, outcome }),
+  z.object({ step: z.literal('claim'), effect: effectSchema }),
+  z.object({ step: z.literal('cancel'), effect: effectSchema }),
+  z.object({ step: z.literal('report'), effect: effectSchema, outcome }),
   // The last two steps concern an entry of OpenClaw's delivery queue.
   z.object({ step: z.literal('watch'), delivery: z.string(), ...newSend }),
   z.object({ step: z.literal('forget'), delivery: z.string(), outcome: outcome.optional() }),
 ]);
 
-export const effectSchema = effect;
-
 export type Question = z.infer<typeof questionSchema>;
 export type Fence = z.infer<typeof fence>;
-export type EffectRef = z.infer<typeof effect>;
+export type EffectRef = z.infer<typeof effectSchema>;
 export type Payload = z.infer<typeof payload>;
 export type Outcome = z.infer<typeof outcome>;
 export type NewSend = z.infer<z.ZodObject<typeof newSend>>;

@@ -108,7 +108,7 @@ export class Retries {
     for (const [id, waiting] of this.waiting) {
       const { origin, outcome, hasLeft } = waiting;
       waiting.hasLeft = !ids.has(id);
-      if (!waiting.hasLeft || !(hasLeft ?? false)) continue;
+      if (!waiting.hasLeft || !hasLeft) continue;
       this.waiting.delete(id);
       tell(this.ask, origin.sessionKey, { step: 'forget', delivery: id, outcome });
     }

@@ -5,14 +5,15 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import {
   checkOpenClawSchema,
-  isFields,
+  fieldsIn,
   jsonIn,
   textOfOpenClawRow,
   type Fields,
   type OpenClawRow,
 } from '#formats';
 import { connect, type Connection } from '#sqlite';
-import { STORE_ID_FILE, type Details } from '../plugin/protocol.js';
+import type { Details } from '../details.js';
+import { STORE_ID_FILE } from '../plugin/protocol.js';
 
 const PAGE_ROWS = 32;
 const LOCK_WAIT_MS = 10_000;
@@ -111,9 +112,8 @@ export class Transcripts {
       count = rows.length;
       for (const row of rows) {
         const text = textOfOpenClawRow(row, window);
-        const value = jsonIn(text);
         seq = row.seq;
-        yield { seq, time: row.created_at, text, record: isFields(value) ? value : {} };
+        yield { seq, time: row.created_at, text, record: fieldsIn(jsonIn(text)) };
       }
     }
   }

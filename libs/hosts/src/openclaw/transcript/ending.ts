@@ -1,6 +1,7 @@
-import { isFields } from '#formats';
+import { fieldsIn } from '#formats';
 import type { Cursor } from '../../kit/host.js';
-import { isLoaded, isPrompt, type Details } from '../plugin/protocol.js';
+import type { Details } from '../details.js';
+import { isLoaded, isPrompt } from '../plugin/protocol.js';
 import { cursorAt } from './cursor.js';
 import { withTranscripts, type Transcripts } from './database.js';
 
@@ -19,7 +20,7 @@ function endingIn(transcripts: Transcripts, skipsHeartbeats: boolean): Ending {
   /** True while scanning back from a reply to its prompt, which shows whether the reply was to a heartbeat. */
   let isAnswered = false;
   for (const { record, time } of transcripts.rowsFromEnd()) {
-    const message = isFields(record.message) ? record.message : {};
+    const message = fieldsIn(record.message);
     isAnswered ||= message.role === 'assistant' && message.provider !== 'openclaw';
     const hasReply = isAnswered && (!skipsHeartbeats || isPrompt({ message }));
     if (hasReply || isLoaded(record.id) || record.type === 'compaction') return { cursor, askedAt };

@@ -3,7 +3,7 @@
 import { readFile, realpath, stat } from 'node:fs/promises';
 import { basename, join, resolve, sep } from 'node:path';
 import { LIMITS } from '#domain';
-import { isFields, type Fields } from '#formats';
+import { fieldsIn, isFields, listIn, type Fields } from '#formats';
 import { openClawPaths } from '../config/paths.js';
 
 const INBOUND = 'media://inbound/';
@@ -13,10 +13,8 @@ const MOST_BYTES = LIMITS.messageBytes * 0.7;
 const asText = (value: unknown): string => (typeof value === 'string' ? value : '');
 const isImage = ({ contentType }: Fields): boolean => asText(contentType).startsWith('image/');
 
-function mediaOf({ __openclaw: metadata }: Fields): Fields[] {
-  const media = isFields(metadata) ? metadata.media : undefined;
-  return Array.isArray(media) ? media.filter(isFields) : [];
-}
+const mediaOf = (message: Fields): Fields[] =>
+  listIn(fieldsIn(message.__openclaw).media).filter(isFields);
 
 function blocksOf({ content }: Fields): Fields[] {
   if (Array.isArray(content)) return content.filter(isFields);

@@ -3,9 +3,10 @@
 import type { Session } from '#client';
 import { onOneLine, type Fields } from '#formats';
 import { withMembers } from '#json';
-import { hasCode } from '#terminal';
+import { ignoring } from '../../kit/errors.js';
 import type { Cursor, Line, Step } from '../../kit/host.js';
-import { isLoaded, withoutSuffix, type Details } from '../plugin/protocol.js';
+import type { Details } from '../details.js';
+import { isLoaded, withoutSuffix } from '../plugin/protocol.js';
 import { cursorAt, lacksHeader, sealIn, withHeader } from './cursor.js';
 import { Transcripts, type Row } from './database.js';
 import { withImages } from './images.js';
@@ -40,13 +41,9 @@ async function asStored({ text, record }: Row, isFirst: boolean): Promise<string
 
 /** Finds the stored entry that OpenClaw has rewound to, even off the current branch. Falls back to `head`. */
 async function entryOf(target: string, session: Session, head: string): Promise<string> {
-  try {
-    const ref = STORE_ENTRY.exec(target)?.[1] ?? `id:${target}`;
-    return (await session.history({ ref, limit: 1 })).items[0]?.id ?? head;
-  } catch (error) {
-    if (hasCode(error, 'ref_not_found', 'invalid_request')) return head;
-    throw error;
-  }
+  const ref = STORE_ENTRY.exec(target)?.[1] ?? `id:${target}`;
+  const ignoreBadRef = ignoring('ref_not_found', 'invalid_request');
+  return (await session.history({ ref, limit: 1 }).catch(ignoreBadRef))?.items[0]?.id ?? head;
 }
 
 class Reader {
