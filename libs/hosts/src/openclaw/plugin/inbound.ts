@@ -63,7 +63,7 @@ export async function onCheckpoint(
 ): Promise<string> {
   noteSender(memory, { Provider: channel, SenderId: senderId, From: from });
   const { person } = memory;
-  if (memory.inbound !== 'command') await service.refresh(memory, { wantsNotice: false });
+  if (memory.inbound !== 'command') await service.refresh(memory, { wantsNotice: false }, person);
   return service.command(memory, commandIn(`/checkpoint ${args}`) ?? '', person);
 }
 
@@ -84,7 +84,7 @@ export async function onInbound(
   if (!isCommand) await service.stopUndoneTurn(memory);
   if (!isBusy(memory)) {
     const wantsNotice = !isCommand && !memory.wasTold;
-    const reply = await service.refresh(memory, { wantsNotice });
+    const reply = await service.refresh(memory, { wantsNotice }, person);
     // A shared chat gets the reminder for one turn only. In the transcript, the next sender would see it too.
     if (memory.chat.isShared) memory.context = reply.context ?? memory.context;
     else await service.addContext(memory, reply);

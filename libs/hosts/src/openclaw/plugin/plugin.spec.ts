@@ -1,9 +1,12 @@
 import { describe, expect, test } from '@jest/globals';
 import { approvalsOf, withdraw } from './approvals.js';
+import { hashOf } from './chat.js';
+import { onInbound } from './inbound.js';
 import { entriesToAppend } from './plan.js';
 import { checkVersion } from './private.js';
 import { withoutSuffix } from './protocol.js';
 import { commandIn, forChat } from './replies.js';
+import { Service } from './service.js';
 
 /** Q is a prompt, A a reply, X a command, C a compaction and R a reset. */
 function entryOf(id) {
@@ -89,4 +92,29 @@ test('an older OpenClaw is refused, and a newer one gets a warning', () => {
   const warning = expect.stringContaining('2026.9.6');
   expect(checkVersion('2026.8.12')).toEqual({ isUsable: false, warning });
   expect(checkVersion('2026.10.1-beta.2')).toEqual({ isUsable: true, warning });
+});
+
+test("a shared chat is refreshed for a message's sender, though someone else has written while it waited", async () => {
+  const people = [];
+  const chat = {
+    isShared: true,
+    entry: () => undefined,
+    load: async () => false,
+    // The refresh fails here, before a hook process is started.
+    request: async ({ person }) => {
+      people.push(person);
+      throw new Error('This stand-in has no database.');
+    },
+    openClaw: { api: { logger: { warn: () => undefined } } },
+  };
+  const [service, memory] = [new Service([]), { chat, notices: [] }];
+  const write = (SenderId) =>
+    onInbound(
+      service,
+      memory,
+      { ctx: { Provider: 'irc', SenderId, commandText: 'Hi' } },
+      { cfg: {} },
+    );
+  await Promise.all([write('ada'), write('bob')]);
+  expect(people).toEqual([hashOf('irc ada'), hashOf('irc bob')]);
 });

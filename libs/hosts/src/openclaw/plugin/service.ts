@@ -64,8 +64,7 @@ export class Service {
   }
 
   /** Brings the chat up to date with its branch, on behalf of `person`, who may no longer be the latest sender. */
-  refresh(memory: Memory, refresh: Refresh): Promise<Reply> {
-    const { person } = memory;
+  refresh(memory: Memory, refresh: Refresh, person: string | undefined): Promise<Reply> {
     return this.inTurn(memory, async () => {
       const waitMs = WAIT_MS[this.health];
       if (refresh.turnsSince === undefined) await this.loadWaiting(memory);

@@ -34,7 +34,7 @@ export async function beforeTurn(
     const wantsNotice = trigger === 'user' && line === undefined && !memory.wasTold;
     const turnsSince = service.isGateway ? performance.timeOrigin : undefined;
     const isHeartbeat = trigger === 'heartbeat';
-    const reply = await service.refresh(memory, { wantsNotice, turnsSince, isHeartbeat });
+    const reply = await service.refresh(memory, { wantsNotice, turnsSince, isHeartbeat }, person);
     memory.hasOldModel = reply.load !== undefined;
     if (service.isGateway) memory.context = reply.context ?? memory.context;
     else await service.addContext(memory, reply);
