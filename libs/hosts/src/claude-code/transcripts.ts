@@ -7,7 +7,7 @@ import { conversationIn, type Fields } from '#formats';
 import { withMembers } from '#json';
 import { plain, usageError } from '#terminal';
 import { ignoreMissingFile } from '../kit/errors.js';
-import type { Cursor, Line, Prepared, Target } from '../kit/host.js';
+import type { Cursor, Line, Prepared, Target } from '../kit/conversation.js';
 import { exportedLines, LogFile, recordIn } from '../kit/mirror/log-file.js';
 
 export const FORMAT = 'claude-code';

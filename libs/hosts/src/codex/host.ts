@@ -1,4 +1,5 @@
-import type { Conversation, Host, Settings } from '../kit/host.js';
+import type { Conversation, Settings } from '../kit/conversation.js';
+import type { Host } from '../kit/host.js';
 import { subagentRequests, type Request } from '../kit/protocol.js';
 import { approvalsIn } from './approvals.js';
 import { install, uninstall } from './install.js';

@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { codexResuming } from '#formats';
 import { shellWord, usageError } from '#terminal';
-import type { Prepared, Target } from '../kit/host.js';
+import type { Prepared, Target } from '../kit/conversation.js';
 import { exportedLines, LogFile } from '../kit/mirror/log-file.js';
 import { AppServer } from './app-server.js';
 import { Thread } from './rollouts.js';

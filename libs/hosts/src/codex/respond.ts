@@ -9,7 +9,7 @@ import { runCommand } from '../kit/plugin/ask.js';
 import { requestIn, type Reply, type Request } from '../kit/protocol.js';
 import { asOptions, asThreadSettings, changesFor, permissionsIn } from './approvals.js';
 import { lastContext } from './last-turn.js';
-import { load, planLoad, planSchema } from './live.js';
+import { load, planLoad, planSchema } from './live-load.js';
 import { nameThread, restoredIn, resumeCommand } from './new-thread.js';
 import { codexProcess } from './plugin/codex-process.js';
 import { Mailbox } from './plugin/mailbox.js';

@@ -3,7 +3,7 @@
 import type { Session } from '#client';
 import { fieldsIn } from '#formats';
 import { pagesOf } from '#terminal';
-import type { Cursor, Line, Rewind, Step } from '../kit/host.js';
+import type { Cursor, Line, Rewind, Step } from '../kit/conversation.js';
 import type { LogFile } from '../kit/mirror/log-file.js';
 import {
   entryIn,

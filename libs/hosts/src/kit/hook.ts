@@ -6,13 +6,13 @@ import { hasCode, plain } from '#terminal';
 import { commandIn } from './commands/commands.js';
 import { unfinishedWork } from './commands/unfinished.js';
 import { ignoring } from './errors.js';
-import type { Cursor, Host } from './host.js';
+import type { Cursor, HostAdapter } from './conversation.js';
 import { autosave, autosaveIfFull } from './mirror/autosave.js';
-import { JsonFolder } from './mirror/json-folder.js';
-import { linkSchema, type Links } from './mirror/links.js';
-import { withLock } from './mirror/lock.js';
+import { JsonFolder } from './state/json-folder.js';
+import { linkSchema, type Links } from './state/links.js';
+import { withLock } from './state/lock.js';
 import { Mirror } from './mirror/mirror.js';
-import { hasEnded, needsCatchingUp, ticketSchema, type Spool } from './mirror/spool.js';
+import { hasEnded, needsCatchingUp, ticketSchema, type Spool } from './state/spool.js';
 import { sync } from './mirror/sync.js';
 import type { Reply, Request, Result } from './protocol.js';
 import { checkDataRules, sha256, type Store } from './store.js';
@@ -39,7 +39,7 @@ export class Hook {
   lastSync: 'succeeded' | 'failed' | undefined;
 
   constructor(
-    readonly host: Host,
+    readonly host: HostAdapter,
     readonly store: Store,
   ) {
     const { data, url } = store;

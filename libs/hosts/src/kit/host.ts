@@ -1,26 +1,13 @@
-// The interfaces through which shared code reads and loads the conversations of a host (a coding agent).
-
-import type { Anabranch, Session } from '#client';
 import type { Fields } from '#formats';
+import type { HostAdapter } from './conversation.js';
 import type { Hook } from './hook.js';
-import type { Links, Position } from './mirror/links.js';
-import type { Approval, Request } from './protocol.js';
 
-export interface Host {
-  /** The word in `anabranch NAME install`. It is also the format of the host's transcripts. */
-  readonly name: string;
-  /** The prefix that the user types before `checkpoint` and `session`, usually a slash. */
-  readonly commandPrefix: string;
+/** A coding agent that has a plugin, such as Claude Code or pi. */
+export interface Host extends HostAdapter {
   /** Installs the plugin or updates it. `hook` is the command line that runs `anabranch NAME hook`. */
   install(hook: readonly string[]): Promise<Installed>;
   /** Removes the plugin, and returns the path of the folder that it was in. */
   uninstall(): Promise<string>;
-  /** Returns the conversation that a request is about, without reading its transcript yet. */
-  open(request: Request): Conversation;
-  /** Returns the host's own id for a transcript line. The store skips a line whose id it already has. */
-  idOf(line: Fields): unknown;
-  /** Whether this line starts a compaction or a reset. A checkpoint is saved just before such a line. */
-  startsCompaction(line: Fields): boolean;
   /** Replaces the default handling of an input line, for a plugin that extends the standard protocol. */
   respond?(input: Fields, hook: Hook): Promise<object>;
 }
@@ -29,108 +16,4 @@ export interface Installed {
   readonly folder: string;
   /** Lines that tell the user what to do next. */
   readonly advice: readonly string[];
-}
-
-export interface Conversation {
-  /** Unique among this host's conversations on this machine. */
-  readonly id: string;
-  /** The key of the session in which the conversation is first stored. `anabranch import` uses the same key. */
-  readonly key: string;
-  /** The project folder, whose conversations share checkpoints. A chat has none, and sees only its own session. */
-  readonly project?: string;
-  /** Set for a sub-agent: the key of its parent's session. */
-  readonly parent?: string;
-  /** Extra labels for the session in which the conversation is first stored. */
-  readonly labels?: Readonly<Record<string, string>>;
-  /** Looks up fields that depend on the store or on other links. Called until the conversation has a link. */
-  locate?(client: Anabranch, links: Links): Promise<Partial<Conversation>>;
-  /** Set when the host cannot load another conversation now, for example during a turn: the reason to show. */
-  readonly obstacle?: string;
-  /** Waits until the host has written the conversation's latest messages to the transcript. */
-  settle?(): Promise<void>;
-  /** Reads the transcript from the cursor on, or from its start if there is no cursor. */
-  stepsAfter(cursor: Cursor | undefined): AsyncIterable<Step>;
-  /** Reads the current settings, for a host whose plugin does not send them with each request. */
-  settings?(): Promise<Settings>;
-  /**
-   * Returns where to continue in a session that already has entries, but no link from this machine. If a host does not
-   * implement this, the whole transcript is imported into that session.
-   */
-  join?(session: Session): Promise<Position & Cursor>;
-  /** Finds the conversation that the host copied this one from, if any. The copy becomes a branch of its session. */
-  origin?(): Promise<Origin | undefined>;
-  /** Returns a request for each sub-agent, whose transcript is stored as a separate session. */
-  subagents?(key: string): Promise<Request[]>;
-  /** Prepares the host to continue from a stored entry. Called before any branch moves, so it may refuse. */
-  prepare(target: Target): Promise<Prepared>;
-}
-
-export interface Origin {
-  /** The id of the original conversation. */
-  readonly id: string;
-  /**
-   * Returns the cursor in the copy after the last line that the original has stored, or undefined if there is none. The
-   * new branch starts at the original's end. If the copy is shorter, its next line rewinds the branch.
-   */
-  copiedThrough(stored: Cursor): Promise<Cursor | undefined>;
-}
-
-export interface Settings {
-  /** The model's name, in the form that the host accepts to select it. */
-  readonly model?: string;
-  readonly approvals?: readonly Approval[];
-  readonly contextWindow?: number;
-  /** The size of the context as the host counts it, which includes its system prompt and tools. */
-  readonly usedTokens?: number;
-}
-
-/** How much of a transcript has been stored. It is saved in the link, and each host interprets it in its own way. */
-export interface Cursor {
-  /** Set when a conversation has several files: the file that the offsets refer to. */
-  readonly file?: string;
-  /** Lines before this offset were loaded from the store, so they are never appended to it again. */
-  readonly start: number;
-  readonly offset: number;
-  /** A checksum that detects a change to the transcript before `offset`. */
-  readonly seal: string;
-}
-
-export interface Line {
-  readonly text: string;
-  /** Where the line is in the transcript. It must be stable, because it is the id of a line that has no other. */
-  readonly place: string;
-  /** Overrides `startsCompaction` of the host, for a format in which only the surrounding lines show that. */
-  readonly startsCompaction?: boolean;
-  readonly cursor: () => Promise<Cursor>;
-}
-
-/** A rewind for which the host writes no transcript line, for example because it starts a new file instead. */
-export interface Rewind {
-  /** Returns the ref to restore the branch to. `head` is the branch's current head. */
-  readonly rewindTo: (session: Session, head: string) => Promise<string>;
-  readonly cursor: () => Promise<Cursor>;
-}
-
-export type Step = Line | Rewind;
-
-export interface Target {
-  readonly session: Session;
-  readonly entry: string;
-  /** The title to show in the host's list of conversations. */
-  readonly title: string;
-  /** The model that was in use at the entry. */
-  readonly model: string | undefined;
-}
-
-export interface Prepared {
-  /** The id of the conversation that continues from the entry. It may be the current conversation. */
-  readonly id: string;
-  /** The cursor at which the prepared conversation's new lines will start. */
-  readonly cursor: Cursor;
-  /** Tells the plugin what to load, such as a file's path. It is sent as the reply's `load`. */
-  readonly load: string;
-  /** Extra lines to show to the user. */
-  readonly advice?: readonly string[];
-  /** Undoes the preparation. Called when the command fails afterwards. */
-  discard(): Promise<void>;
 }

@@ -1,8 +1,9 @@
 import type { Anabranch } from '#client';
 import type { Fields } from '#formats';
 import { failureOf, replyOf, type Hook } from '../kit/hook.js';
-import type { Conversation, Host } from '../kit/host.js';
-import type { Links } from '../kit/mirror/links.js';
+import type { Conversation } from '../kit/conversation.js';
+import type { Host } from '../kit/host.js';
+import type { Links } from '../kit/state/links.js';
 import { requestIn } from '../kit/protocol.js';
 import { conversationId, detailsOf, refreshSchema, type Details } from './details.js';
 import { install, uninstall } from './install.js';

@@ -5,7 +5,7 @@ import { existsSync } from 'node:fs';
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { jsonIn } from '#formats';
 import { usageError } from '#terminal';
-import type { Host, Prepared, Target } from '../kit/host.js';
+import type { HostAdapter, Prepared, Target } from '../kit/conversation.js';
 import { settingsAt } from '../kit/mirror/settings.js';
 import type { Reply } from '../kit/protocol.js';
 import { conversationId, type Details } from './details.js';
@@ -20,7 +20,7 @@ export const isLoadDue = ({ loadFile }: Details): boolean => existsSync(loadFile
 export async function prepareLoad(
   details: Details,
   { session, entry }: Target,
-  host: Host,
+  host: HostAdapter,
 ): Promise<Prepared> {
   const { approvals = [] } = (await settingsAt(session, entry, host)).settings ?? {};
   const load: Load = { head: entry, entries: await entriesAt(session, entry), approvals };

@@ -1,7 +1,7 @@
 // Recognises the files that pi's `/fork`, `/clone` and `--fork` create. A copy's header names the original file.
 
 import { linesIn } from '#formats';
-import type { Cursor, Line, Origin } from '../kit/host.js';
+import type { Cursor, Line, Origin } from '../kit/conversation.js';
 import { LogFile, recordIn } from '../kit/mirror/log-file.js';
 import { conversationId } from './session-file.js';
 

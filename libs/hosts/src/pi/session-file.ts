@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { isFields, type Fields } from '#formats';
 import { withMembers } from '#json';
 import { usageError } from '#terminal';
-import type { Prepared, Target } from '../kit/host.js';
+import type { Prepared, Target } from '../kit/conversation.js';
 import { exportedLines, LogFile } from '../kit/mirror/log-file.js';
 import { LEAF_MARKER } from './extension/leaf.js';
 

@@ -110,7 +110,7 @@ class Relay {
       return this.block('The restored conversation is still loading. Send this again in a moment.');
 
     const line = COULD_BE_COMMAND.test(prompt)
-      ? (await import('./typed.js')).commandTypedAs(prompt)
+      ? (await import('./typed-command.js')).commandTypedAs(prompt)
       : undefined;
     if (line !== undefined) return this.onCommand(line);
     if (left) {

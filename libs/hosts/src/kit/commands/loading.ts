@@ -2,7 +2,7 @@
 
 import type { Session } from '#client';
 import { plain, usageError } from '#terminal';
-import type { Position } from '../mirror/links.js';
+import type { Position } from '../state/links.js';
 import type { Mirror } from '../mirror/mirror.js';
 import { settingsAt } from '../mirror/settings.js';
 import type { Approval, Result } from '../protocol.js';

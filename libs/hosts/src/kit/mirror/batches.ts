@@ -3,7 +3,7 @@
 import { exact, type Format } from '#client';
 import { isPrintable, LIMITS } from '#domain';
 import { checkNesting, isFields, OPAQUE, readMessage, type Fields } from '#formats';
-import type { Cursor, Host, Rewind, Step } from '../host.js';
+import type { Cursor, HostAdapter, Rewind, Step } from '../conversation.js';
 
 const BATCH_BYTES = 2 ** 20;
 const BATCH_LINES = 1000;
@@ -20,7 +20,7 @@ export interface Batch {
 }
 
 /** A line that the server would refuse is stored as plain text, so that it does not block the lines after it. */
-function storable(text: string, host: Host): { message: unknown; record?: Fields } {
+function storable(text: string, host: HostAdapter): { message: unknown; record?: Fields } {
   try {
     checkNesting(text, 'line');
     const record: unknown = JSON.parse(text);
@@ -37,7 +37,7 @@ const fits = (json: string): boolean => Buffer.byteLength(json) <= LIMITS.messag
 /** `transcript` is the conversation's id. It is recorded in each line's `meta`, to show who wrote the line. */
 export async function* batchesOf(
   steps: AsyncIterable<Step>,
-  host: Host,
+  host: HostAdapter,
   transcript: string,
 ): AsyncGenerator<Batch | Rewind> {
   let batch: Batch | undefined;

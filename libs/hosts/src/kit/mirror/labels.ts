@@ -1,7 +1,7 @@
 // Session labels, by which a new conversation finds the earlier sessions of its project.
 
 import type { SessionInfo } from '#client';
-import type { Conversation, Host } from '../host.js';
+import type { Conversation, HostAdapter } from '../conversation.js';
 import { sha256 } from '../store.js';
 
 type Labels = SessionInfo['labels'];
@@ -13,7 +13,7 @@ const asValue = (text: string): string =>
   text.length <= LONGEST_VALUE && !/\p{Cc}/u.test(text) ? text : sha256(text);
 
 export function labelsOf(
-  host: Host,
+  host: HostAdapter,
   { project, parent, labels }: Conversation,
   user: string | undefined,
 ): Record<string, string> {

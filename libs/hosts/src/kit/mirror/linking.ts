@@ -5,8 +5,8 @@ import type { Session } from '#client';
 import { excerpt, readAnyway, textOf, viewOf } from '#formats';
 import { plain, usageError } from '#terminal';
 import { ignoreMissingSession, ignoreUnknownRef } from '../errors.js';
-import type { Conversation, Cursor, Host, Line, Step } from '../host.js';
-import { positionIn, type Link, type Position } from './links.js';
+import type { Conversation, Cursor, HostAdapter, Line, Step } from '../conversation.js';
+import { positionIn, type Link, type Position } from '../state/links.js';
 import { recordIn } from './log-file.js';
 import type { Mirror } from './mirror.js';
 
@@ -16,7 +16,7 @@ const TITLE_LENGTH = 80;
 export async function firstSaidBy(
   role: 'user' | 'assistant',
   steps: AsyncIterable<Step>,
-  { name: format }: Host,
+  { name: format }: HostAdapter,
 ): Promise<string | undefined> {
   for await (const step of steps) {
     const record = 'text' in step ? recordIn(step.text) : undefined;

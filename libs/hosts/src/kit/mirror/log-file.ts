@@ -8,7 +8,7 @@ import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import type { Session } from '#client';
 import { isFields, jsonIn, linesIn, type Fields } from '#formats';
-import type { Cursor, Line } from '../host.js';
+import type { Cursor, Line } from '../conversation.js';
 import { sha256 } from '../store.js';
 
 const LINE_FEED = 10;

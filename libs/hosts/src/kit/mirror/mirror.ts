@@ -2,13 +2,13 @@
 
 import type { Anabranch, Session } from '#client';
 import { hasCode, plain, usageError } from '#terminal';
-import type { Conversation, Host, Prepared, Settings } from '../host.js';
+import type { Conversation, HostAdapter, Prepared, Settings } from '../conversation.js';
 import type { Request } from '../protocol.js';
 import type { Store } from '../store.js';
 import { labelsOf } from './labels.js';
-import { positionIn, type Link, type Links, type Position } from './links.js';
+import { positionIn, type Link, type Links, type Position } from '../state/links.js';
 import type { StoredSettings } from './settings.js';
-import type { Standing } from './standing.js';
+import type { Standing } from './branch-status.js';
 
 export interface Place {
   readonly session: Session;
@@ -17,14 +17,14 @@ export interface Place {
 }
 
 export interface Surroundings {
-  readonly host: Host;
+  readonly host: HostAdapter;
   readonly client: Anabranch;
   readonly links: Links;
   readonly store: Store;
 }
 
 export class Mirror {
-  readonly host: Host;
+  readonly host: HostAdapter;
   readonly client: Anabranch;
   readonly labels: Record<string, string>;
   readonly allowedDataRules: readonly string[];

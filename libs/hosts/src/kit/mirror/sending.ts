@@ -5,10 +5,10 @@ import type { Session } from '#client';
 import { ignoreUnknownRef } from '../errors.js';
 import { batchesOf } from './batches.js';
 import { withLabels } from './labels.js';
-import { positionIn } from './links.js';
+import { positionIn } from '../state/links.js';
 import type { Mirror } from './mirror.js';
 import { asPatch, NO_SETTINGS, updated } from './settings.js';
-import { hasLine } from './standing.js';
+import { hasLine } from './branch-status.js';
 
 /** Sends the session's labels and data rules. The rules must be stored before the lines that they protect. */
 export async function describe(mirror: Mirror): Promise<void> {

@@ -2,7 +2,7 @@
 
 import type { Session, StatePatch } from '#client';
 import { fieldsIn } from '#formats';
-import type { Host, Settings } from '../host.js';
+import type { HostAdapter, Settings } from '../conversation.js';
 
 export interface StoredSettings {
   readonly model?: string;
@@ -21,7 +21,7 @@ export function updated(stored: StoredSettings, { model, approvals }: Settings):
 }
 
 /** The model is stored in `data`, because each reply overwrites `state.model` with the provider's name for it. */
-export const asPatch = ({ model, approvals }: StoredSettings, host: Host): StatePatch => ({
+export const asPatch = ({ model, approvals }: StoredSettings, host: HostAdapter): StatePatch => ({
   grants: approvals,
   ...(model !== undefined && { data: { hostModels: { [host.name]: model } } }),
 });
@@ -30,7 +30,7 @@ export const asPatch = ({ model, approvals }: StoredSettings, host: Host): State
 export async function settingsAt(
   session: Session,
   ref: string,
-  host: Host,
+  host: HostAdapter,
 ): Promise<{ entry: string; settings?: StoredSettings; lastReplyBy: string | undefined }> {
   const { head, stateChanges } = (await session.diff({ from: 'e0', to: ref, last: 1 })).to;
   const { data, grants, model } = Object.fromEntries(

@@ -4,10 +4,10 @@
 import { randomBytes } from 'node:crypto';
 import { hasCode, plain } from '#terminal';
 import { afterLoss, firstSaidBy, linkAnew, relink } from './linking.js';
-import { positionIn, type Link } from './links.js';
+import { positionIn, type Link } from '../state/links.js';
 import type { Mirror } from './mirror.js';
 import { describe, sendLines, sendSettings } from './sending.js';
-import { compare } from './standing.js';
+import { compare } from './branch-status.js';
 
 const TRIES = 5;
 

@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import type { Approval } from '../../kit/protocol.js';
 import type { SessionEntry } from './api.js';
-import type { AllowedCommand } from './private.js';
+import type { AllowedCommand } from './private-api.js';
 import type { Load } from './protocol.js';
 
 /** Both lists are ordered from the strictest to the loosest. */

@@ -24,7 +24,7 @@ import {
   disallowCommands,
   extendTranscript,
   type Target,
-} from './private.js';
+} from './private-api.js';
 import { STORE_ID_FILE, type Load } from './protocol.js';
 
 /** The fields of a `SessionEntry` that describe the old context. A load clears them, as OpenClaw's rewind does. */

@@ -2,8 +2,8 @@
 // the last moment at which the chat can load another conversation.
 
 import { publicModule, type CommandContext, type Hooks, type Inbound } from './api.js';
-import { isBusy, type Memory } from './memories.js';
-import { showInClients } from './private.js';
+import { isBusy, type Memory } from './chat-states.js';
+import { showInClients } from './private-api.js';
 import { commandIn, forChat } from './replies.js';
 import { noteSender, OWN_CLIENTS } from './sender.js';
 import type { Service } from './service.js';

@@ -3,7 +3,7 @@ import { approvalsOf, withdraw } from './approvals.js';
 import { hashOf } from './chat.js';
 import { onInbound } from './inbound.js';
 import { entriesToAppend } from './plan.js';
-import { checkVersion } from './private.js';
+import { checkVersion } from './private-api.js';
 import { withoutSuffix } from './protocol.js';
 import { commandIn, forChat } from './replies.js';
 import { Service } from './service.js';

@@ -2,7 +2,7 @@
 
 import type { Inbound, RunContext } from './api.js';
 import { hashOf } from './chat.js';
-import type { Memory } from './memories.js';
+import type { Memory } from './chat-states.js';
 import { OPERATOR } from './protocol.js';
 
 export const OWN_CLIENTS = 'webchat';

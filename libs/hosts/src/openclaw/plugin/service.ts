@@ -6,8 +6,8 @@ import type { Reply } from '../../kit/protocol.js';
 import type { Details, Refresh } from '../details.js';
 import { isTurnUndone } from '../sends/plugin.js';
 import type { Chat } from './chat.js';
-import { isBusy, Memories, type Memory } from './memories.js';
-import { tellModel } from './private.js';
+import { isBusy, Memories, type Memory } from './chat-states.js';
+import { tellModel } from './private-api.js';
 
 /** How long a prompt waits for the hook process: while it is starting, normally, and after a failure. */
 const WAIT_MS = { starting: 30_000, working: 10_000, failing: 2000 };

@@ -1,7 +1,7 @@
 // Handles a turn's start and end. Turns of `openclaw agent`, heartbeats and scheduled jobs have no inbound message.
 
 import type { Hooks } from './api.js';
-import type { Memory } from './memories.js';
+import type { Memory } from './chat-states.js';
 import { commandIn } from './replies.js';
 import { noteTurn, OWN_CLIENTS } from './sender.js';
 import type { Service } from './service.js';

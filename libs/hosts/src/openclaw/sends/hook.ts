@@ -6,7 +6,7 @@ import type { Fields } from '#formats';
 import { hasCode } from '#terminal';
 import { ignoring } from '../../kit/errors.js';
 import type { Hook } from '../../kit/hook.js';
-import { JsonFolder } from '../../kit/mirror/json-folder.js';
+import { JsonFolder } from '../../kit/state/json-folder.js';
 import { requestIn } from '../../kit/protocol.js';
 import {
   effectSchema,

@@ -6,7 +6,7 @@
 //   seal     that row's time and id. OpenClaw renumbers rows when it copies them, so the id finds it again.
 //   start    equal to `offset` until the transcript's header line is stored, and `HAS_HEADER` after that
 
-import type { Cursor } from '../../kit/host.js';
+import type { Cursor } from '../../kit/conversation.js';
 import type { Row } from './database.js';
 
 const HAS_HEADER = -1;

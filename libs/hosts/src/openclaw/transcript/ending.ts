@@ -1,5 +1,5 @@
 import { fieldsIn } from '#formats';
-import type { Cursor } from '../../kit/host.js';
+import type { Cursor } from '../../kit/conversation.js';
 import type { Details } from '../details.js';
 import { isLoaded, isPrompt } from '../plugin/protocol.js';
 import { cursorAt } from './cursor.js';

@@ -4,7 +4,7 @@ import type { Session } from '#client';
 import { onOneLine, type Fields } from '#formats';
 import { withMembers } from '#json';
 import { ignoring } from '../../kit/errors.js';
-import type { Cursor, Line, Step } from '../../kit/host.js';
+import type { Cursor, Line, Step } from '../../kit/conversation.js';
 import type { Details } from '../details.js';
 import { isLoaded, withoutSuffix } from '../plugin/protocol.js';
 import { cursorAt, lacksHeader, sealIn, withHeader } from './cursor.js';

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { commandTypedAs } from './typed.js';
+import { commandTypedAs } from './typed-command.js';
 
 test.each([
   'checkpoint',

@@ -4,7 +4,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { fieldsIn, listIn, type Fields } from '#formats';
-import type { Cursor } from '../kit/host.js';
+import type { Cursor } from '../kit/conversation.js';
 import { LogFile } from '../kit/mirror/log-file.js';
 import { sha256 } from '../kit/store.js';
 import { AppServer } from './app-server.js';

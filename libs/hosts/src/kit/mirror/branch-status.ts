@@ -4,7 +4,7 @@ import type { BranchInfo, Session } from '#client';
 import { isFields } from '#formats';
 import { hasCode } from '#terminal';
 import { ignoreUnknownRef } from '../errors.js';
-import type { Link } from './links.js';
+import type { Link } from '../state/links.js';
 
 /**
  * - `same`: the branch has only the conversation's own lines, and changes of state.

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
-import { KEPT_CHATS, Memories } from './memories.js';
+import { KEPT_CHATS, Memories } from './chat-states.js';
 
 beforeEach(() => void jest.useFakeTimers());
 afterEach(() => void jest.useRealTimers());
