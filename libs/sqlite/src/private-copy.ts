@@ -16,12 +16,12 @@ export interface PrivateCopy {
 }
 
 /** The suffixes of a database's files. A program that was killed leaves committed writes in the other two. */
-const PARTS = ['', '-wal', '-journal'];
+const SUFFIXES = ['', '-wal', '-journal'];
 
 /** Returns the size and modification time of each of the database's files, or undefined for a missing file. */
 const versionsOf = (file: string): Promise<(string | undefined)[]> =>
   Promise.all(
-    PARTS.map((suffix) =>
+    SUFFIXES.map((suffix) =>
       stat(file + suffix, { bigint: true }).then(
         ({ size, mtimeNs }) => `${size} ${mtimeNs}`,
         () => undefined,
@@ -35,7 +35,7 @@ async function copyFiles(file: string, copy: string): Promise<boolean> {
   const isUnchanged = async (): Promise<boolean> =>
     isDeepStrictEqual(await versionsOf(file), before);
   try {
-    for (const suffix of PARTS.filter((_, at) => before[at] !== undefined)) {
+    for (const suffix of SUFFIXES.filter((_, at) => before[at] !== undefined)) {
       await copyFile(file + suffix, copy + suffix, constants.COPYFILE_FICLONE);
       await chmod(copy + suffix, 0o600);
     }
@@ -51,7 +51,7 @@ async function copyFiles(file: string, copy: string): Promise<boolean> {
  */
 async function copyDatabase(file: string, copy: string): Promise<void> {
   if (await copyFiles(file, copy)) return;
-  for (const suffix of PARTS) await rm(copy + suffix, { force: true });
+  for (const suffix of SUFFIXES) await rm(copy + suffix, { force: true });
   const original = await connect(file, { readOnly: true });
   try {
     original.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}`);

@@ -8,11 +8,11 @@ export const renderMarkdown = (text: string): string[] =>
     return line.startsWith('#') ? colors.bold(safe) : safe;
   });
 
-const SINCE: Record<FileWarning['problem'], string> = {
+const PROBLEMS: Record<FileWarning['problem'], string> = {
   missing: 'is missing',
   changed: 'has changed since the checkpoint',
   unreadable: 'cannot be read',
 };
 
 export const renderFileWarning = ({ path, problem }: FileWarning): string =>
-  `${plain(path)} ${SINCE[problem]}.`;
+  `${plain(path)} ${PROBLEMS[problem]}.`;

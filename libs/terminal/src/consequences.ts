@@ -5,7 +5,7 @@ import { excerpt } from '#formats';
 import { effectLine } from './effects.js';
 import { colors, counted, plain, shellWord } from './text.js';
 
-const MOST_SHOWN = 10;
+const MAX_SHOWN = 10;
 
 interface Consequences {
   readonly branch: string;
@@ -27,12 +27,12 @@ export async function consequenceLines(
     heading: (count: string) => string,
   ): Promise<string[]> => {
     if (ids.length === 0) return [];
-    const more = `  And ${ids.length - MOST_SHOWN} earlier: anabranch effect list --branch ${shellWord(branch)}`;
-    const lines = await Promise.all(ids.slice(-MOST_SHOWN).reverse().map(lineOf));
+    const more = `  And ${ids.length - MAX_SHOWN} earlier: anabranch effect list --branch ${shellWord(branch)}`;
+    const lines = await Promise.all(ids.slice(-MAX_SHOWN).reverse().map(lineOf));
     return [
       heading(counted(ids.length, 'effect')),
       ...lines,
-      ...(ids.length > MOST_SHOWN ? [more] : []),
+      ...(ids.length > MAX_SHOWN ? [more] : []),
     ];
   };
   const grants = revivedGrants.map((grant) => excerpt(JSON.stringify(grant), 60)).join(', ');

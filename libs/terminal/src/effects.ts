@@ -5,14 +5,14 @@ import { actorName, colors, indented, plain, shortTime, table } from './text.js'
 /** An effect as the list endpoint returns it. */
 export type ListedEffect = Omit<Effect, 'revision'>;
 
-const gistOf = ({ payload }: ListedEffect): string =>
+const payloadExcerpt = ({ payload }: ListedEffect): string =>
   payload === null ? '' : excerpt(JSON.stringify(payload), 60);
 
 export function renderEffects(effects: readonly ListedEffect[]): string[] {
   const rows = effects.map((effect) => {
     const { id, status, kind, branch, queued } = effect;
     const by = actorName(queued.actor);
-    return [id, status, kind, branch, by, shortTime(queued.time), gistOf(effect)];
+    return [id, status, kind, branch, by, shortTime(queued.time), payloadExcerpt(effect)];
   });
   const heading = ['EFFECT', 'STATUS', 'KIND', 'BRANCH', 'BY', 'WHEN', 'PAYLOAD'];
   return table(heading, rows, 'No effects match.');
@@ -48,5 +48,5 @@ export function effectLine(effect: ListedEffect): string {
   const { id, kind, status, claim, completion } = effect;
   const step = completion ?? claim;
   const by = step ? `, by ${actorName(step.actor)} at ${shortTime(step.time)}` : '';
-  return plain(`  ${id} ${kind} (${status}${by}) ${gistOf(effect)}`).trimEnd();
+  return plain(`  ${id} ${kind} (${status}${by}) ${payloadExcerpt(effect)}`).trimEnd();
 }

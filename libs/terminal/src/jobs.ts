@@ -1,14 +1,14 @@
 import { describeChecks, type Job } from '#client';
 import { colors, counted, indented, plain, shellWord } from './text.js';
 
-const mergedOf = (job: Job): string =>
+const mergeLabel = (job: Job): string =>
   `${plain(job.sourceRefs.join(', '))} into ${plain(job.branch)}`;
 
 /** Describes the job as a verb phrase that can follow "to", such as "compact main". */
 export function purposeOf(job: Job): string {
   switch (job.kind) {
     case 'merge':
-      return `merge ${mergedOf(job)}`;
+      return `merge ${mergeLabel(job)}`;
     case 'compaction':
       return `compact ${plain(job.branch)}`;
     case 'notes':
@@ -18,18 +18,18 @@ export function purposeOf(job: Job): string {
   }
 }
 
-function merged(job: Job): string {
+function mergeHeadline(job: Job): string {
   const size = counted(job.covers.length, 'entry', 'entries');
   const how = job.summarizer === null ? 'verbatim' : `summary: ${plain(job.summarizer)}`;
-  if (job.nothingNew) return `Nothing new to merge from ${mergedOf(job)}.`;
-  if (job.covers.length === 0) return `Nothing could be merged from ${mergedOf(job)}.`;
+  if (job.nothingNew) return `Nothing new to merge from ${mergeLabel(job)}.`;
+  if (job.covers.length === 0) return `Nothing could be merged from ${mergeLabel(job)}.`;
   return job.preview
-    ? `Preview of merging ${mergedOf(job)} (${size}, ${how}). Nothing has landed.`
-    : `Merged ${mergedOf(job)} (${size}, ${how}).`;
+    ? `Preview of merging ${mergeLabel(job)} (${size}, ${how}). Nothing has landed.`
+    : `Merged ${mergeLabel(job)} (${size}, ${how}).`;
 }
 
-function done(job: Job): string {
-  if (job.kind === 'merge') return merged(job);
+function doneHeadline(job: Job): string {
+  if (job.kind === 'merge') return mergeHeadline(job);
   const by = plain(job.summarizer ?? 'your messages');
   if (job.nothingNew)
     return `There is nothing new to ${job.kind === 'digest' ? 'digest' : 'compact'} on ${plain(job.branch)}.`;
@@ -40,7 +40,7 @@ function done(job: Job): string {
 function headline(job: Job): string {
   switch (job.status) {
     case 'done':
-      return done(job);
+      return doneHeadline(job);
     case 'waiting': {
       const calls = plain(job.waitingFor.map(({ name, id }) => `${name} (${id})`).join(', '));
       return `Job ${job.id} will ${purposeOf(job)} once the result of ${calls} is appended.`;

@@ -1,6 +1,6 @@
 import type { Page } from '#client';
 
-const LARGEST_PAGE = 1000;
+const MAX_PAGE_SIZE = 1000;
 
 export interface ListOptions {
   readonly limit?: number;
@@ -15,7 +15,7 @@ export async function* pagesOf<Item>(
 ): AsyncGenerator<Page<Item>> {
   let [next, left] = [cursor, limit];
   do {
-    const page = await fetchPage({ limit: Math.min(left, LARGEST_PAGE), cursor: next });
+    const page = await fetchPage({ limit: Math.min(left, MAX_PAGE_SIZE), cursor: next });
     yield page;
     left -= page.items.length;
     next = page.next ?? undefined;

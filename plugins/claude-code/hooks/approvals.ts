@@ -34,13 +34,13 @@ const SHELLS = new Set(['Bash', 'PowerShell']);
 const withdrawn = new Set<string>();
 
 /** Saves the set in Claude Code's environment, because updating the plugin reloads this module. */
-async function keepWithdrawn($: EngineInterface): Promise<void> {
+async function saveWithdrawn($: EngineInterface): Promise<void> {
   const { CLAUDE_PID: pid } = await $.process.hookEnv();
   await $.env.set('CLAUDE_WITHDRAWN_APPROVALS', JSON.stringify({ pid, names: [...withdrawn] }));
 }
 
 /** Reloads the saved set, unless the variable was inherited from another Claude Code that started this one. */
-export async function recallWithdrawn($: EngineInterface): Promise<void> {
+export async function loadWithdrawn($: EngineInterface): Promise<void> {
   const kept = await $.env.get('CLAUDE_WITHDRAWN_APPROVALS');
   if (!kept) return;
   const { pid, names } = JSON.parse(kept);
@@ -94,7 +94,7 @@ export async function approvalsInForce(
 export async function withdraw($: EngineInterface, names: readonly string[]): Promise<string[]> {
   for (const name of names) withdrawn.add(name);
   // The conversation must be loaded even if this fails, since its branch has moved already.
-  if (names.length > 0) await keepWithdrawn($).catch(() => undefined);
+  if (names.length > 0) await saveWithdrawn($).catch(() => undefined);
   const isMode = [...MODES.values()].some((name) => names.includes(name));
   const advice =
     'Claude Code still shows that mode, but asks you until you choose a mode with shift+tab.';
@@ -106,7 +106,7 @@ export async function forgetDropped($: EngineInterface): Promise<void> {
   if (withdrawn.size === 0) return;
   const held = new Set((await approvalsHeld($)).map(({ name }) => name));
   for (const name of withdrawn) if (!held.has(name)) withdrawn.delete(name);
-  await keepWithdrawn($);
+  await saveWithdrawn($);
 }
 
 export const hasWithdrawn = (): boolean => withdrawn.size > 0;
@@ -120,7 +120,7 @@ async function realPathOf($: EngineInterface, path: string): Promise<string | un
 }
 
 /** Whether a call may touch a file outside the folders that are still approved. */
-async function mayLeave(
+async function mayLeaveFolders(
   $: EngineInterface,
   { tool, input }: Call,
   folders: string[],
@@ -155,7 +155,7 @@ async function reasonFor(
     return kept.some(isIt) ? undefined : gone.find(isIt);
   }
   const folders = kept.filter(({ kind }) => kind === 'folder').map(({ value }) => value);
-  const leaves = await mayLeave($, call, [await $.session.root(), ...folders]);
+  const leaves = await mayLeaveFolders($, call, [await $.session.root(), ...folders]);
   return gone.find(({ kind, value }) => {
     if (kind === 'mode') return EDITING_TOOLS.has(call.tool) && !call.isReadOnly;
     // The verdict on a compound shell command names no rule, so any rule for that tool may have allowed it.
@@ -165,7 +165,11 @@ async function reasonFor(
 }
 
 /** Changes a verdict that depends on a withdrawn approval to `ask`, so that the user decides. */
-export async function reviewed($: EngineInterface, call: Call, verdict: Verdict): Promise<Verdict> {
+export async function reviewVerdict(
+  $: EngineInterface,
+  call: Call,
+  verdict: Verdict,
+): Promise<Verdict> {
   if (withdrawn.size === 0 || verdict.decision === 'deny') return verdict;
   const approval = await reasonFor($, call, verdict);
   if (!approval) return verdict;

@@ -1,7 +1,13 @@
 // Passes Claude Code's events to "anabranch claude-code hook", and acts on the replies.
 
 import type { CommandRunResult, EngineInterface, Register } from 'claude-code';
-import { forgetDropped, hasWithdrawn, recallWithdrawn, reviewed, withdraw } from './approvals.ts';
+import {
+  forgetDropped,
+  hasWithdrawn,
+  loadWithdrawn,
+  reviewVerdict,
+  withdraw,
+} from './approvals.ts';
 import { load, loading, resumeCommand } from './loading.ts';
 import { messageOf, send, sendCommand, sendExit } from './requests.ts';
 
@@ -11,7 +17,7 @@ const START_WAIT_MS = 8000;
 const CHECKPOINT_VERB = /^\s*(save|restore|list|show|delete|help)(\s|$)/;
 
 /** The state of the current conversation's `start` request. `context` is text that the model has yet to get. */
-let opening: { answered?: Promise<void>; context?: string; isPrompted?: true } = {};
+let start: { answered?: Promise<void>; context?: string; isPrompted?: true } = {};
 let lastNotice = '';
 let lastReport = Promise.resolve();
 let isReportWaiting = false;
@@ -21,7 +27,7 @@ function show($: EngineInterface, lines: readonly string[]): void {
 }
 
 async function report($: EngineInterface, event: 'start' | 'turn'): Promise<void> {
-  const mine = opening;
+  const mine = start;
   let notice: string;
   try {
     if ((await $.session.info()).transcriptPath === '') return;
@@ -86,7 +92,7 @@ export const register: Register = (on) => {
       description: 'Save, load, branch, switch, list and merge this conversation',
       argumentHint: 'save|load|branch|switch|list|merge',
     });
-    await recallWithdrawn($);
+    await loadWithdrawn($);
     return next(e);
   });
 
@@ -103,22 +109,22 @@ export const register: Register = (on) => {
   on('classic.SessionStart', ($, e, next) => {
     if (e.agent_id !== undefined) return next(e);
     if (e.source === 'compact') reportTurn($);
-    else [opening, lastNotice] = [{}, ''];
+    else [start, lastNotice] = [{}, ''];
     if (e.source === 'startup' || e.source === 'clear')
-      opening.answered = inBackground($, () => report($, 'start'));
+      start.answered = inBackground($, () => report($, 'start'));
     return next(e);
   });
 
   on('prompt.submit', async ($, e, next) => {
-    const { answered, isPrompted } = opening;
-    opening.isPrompted = true;
+    const { answered, isPrompted } = start;
+    start.isPrompted = true;
     if (!isPrompted) {
       if (answered) await Promise.race([answered, $.clock.sleep(START_WAIT_MS)]);
       // A resumed conversation has to be reported before its turn, or a crash in that turn goes unnoticed.
       else reportTurn($);
     }
-    const { context } = opening;
-    opening.context = undefined;
+    const { context } = start;
+    start.context = undefined;
     return next(context === undefined ? e : { ...e, context: [...(e.context ?? []), context] });
   });
 
@@ -139,7 +145,7 @@ export const register: Register = (on) => {
     return loading.isChoosingModel ? { permissionDecision: 'allow', ...result } : result;
   });
 
-  on('tool.check', async ($, e, next) => reviewed($, e, await next(e))).catch(
+  on('tool.check', async ($, e, next) => reviewVerdict($, e, await next(e))).catch(
     async ($, e, next) => {
       const verdict = await next(e);
       return hasWithdrawn() && verdict.decision === 'allow' ? { decision: 'ask' } : verdict;

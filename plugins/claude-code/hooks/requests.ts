@@ -18,7 +18,7 @@ export interface Reply {
   };
 }
 
-const LONGEST_RUN_MS = 600_000;
+const TIMEOUT_MS = 600_000;
 const SUMMARY_TOKENS = 4096;
 
 export const messageOf = (error: unknown): string =>
@@ -31,7 +31,7 @@ async function run($: EngineInterface, via: 'hook' | 'detached', fields: object)
   const { exitCode, stdout, stderr } = await $.process.run(commands[via], {
     stdin: JSON.stringify(request),
     env: { NO_COLOR: '1' },
-    timeoutMs: LONGEST_RUN_MS,
+    timeoutMs: TIMEOUT_MS,
   });
   if (exitCode !== 0 && stdout === '') throw new Error(stderr.trim().replace(/^error: /, ''));
   return stdout;

@@ -13,7 +13,7 @@ import { convertToCommandError, parseUUID } from '@eventstore/db-client/dist/uti
 import { unpackToCommandError } from '@eventstore/db-client/dist/streams/appendToStream/unpackError.js';
 import { WrongExpectedVersionError } from '@eventstore/db-client';
 import { NO_STREAM, type AppendResult } from '../event-log.js';
-import { silenceFor } from './failures.js';
+import { timedOut } from './failures.js';
 import type { NewEvent } from './records.js';
 
 type AppendCall = ReturnType<StreamsClient['batchAppend']>;
@@ -77,7 +77,7 @@ export class Appends {
     try {
       return await new Promise((resolve, reject) => {
         this.pending.set(id, { resolve, reject });
-        timer = setTimeout(() => reject(silenceFor(this.timeoutMs)), this.timeoutMs);
+        timer = setTimeout(() => reject(timedOut(this.timeoutMs)), this.timeoutMs);
         this.call.write(requestOf(id, stream, expected, events));
       });
     } finally {

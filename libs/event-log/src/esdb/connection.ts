@@ -4,8 +4,8 @@ import pLimit from 'p-limit';
 import { LogError } from '../event-log.js';
 import type { EsdbAddress } from './address.js';
 import { Driver } from './driver.js';
-import { failure, finalRefusal, wasNeverSent } from './failures.js';
-import { findOrMakeOrigin, type Origin } from './origin.js';
+import { failure, permanentFailure, wasNeverSent } from './failures.js';
+import { findOrCreateOrigin, type Origin } from './origin.js';
 
 const PAUSE_MS = 100;
 
@@ -30,7 +30,7 @@ export class Connection {
    * Limits the concurrent reads of each kind. A connection carries 100 calls, and one queued behind those would seem to
    * time out. With separate limits, large reads delay neither commands nor the readiness check.
    */
-  private readonly lanes = { bodies: pLimit(32), read: pLimit(48), last: pLimit(8) };
+  private readonly limits = { bodies: pLimit(32), read: pLimit(48), last: pLimit(8) };
 
   constructor(
     private readonly address: EsdbAddress,
@@ -58,15 +58,15 @@ export class Connection {
         try {
           return { result: await work(link) };
         } catch (error) {
-          const refusal = finalRefusal(error);
+          const refusal = permanentFailure(error);
           if (refusal) throw refusal;
-          this.giveUp(link);
+          this.discard(link);
           if (kind === 'write' && !wasNeverSent(error)) throw failure('outcome_unknown', error);
           if (++failures === 2) throw failure('unavailable', error);
           return undefined;
         }
       };
-      const done = await (kind === 'write' ? attempt() : this.lanes[kind](attempt));
+      const done = await (kind === 'write' ? attempt() : this.limits[kind](attempt));
       if (done) return done.result;
     }
   }
@@ -74,12 +74,12 @@ export class Connection {
   close(): void {
     this.closed = true;
     this.current?.then(
-      (link) => this.giveUp(link),
+      (link) => this.discard(link),
       () => undefined,
     );
   }
 
-  private giveUp({ driver, lost }: Link): void {
+  private discard({ driver, lost }: Link): void {
     if (lost.signal.aborted) return;
     this.current = undefined;
     lost.abort();
@@ -94,12 +94,12 @@ export class Connection {
       try {
         driver = new Driver(address);
         // The timeout is shorter than a call's, so that a frozen node leaves time to try another.
-        const origin = await findOrMakeOrigin(driver, this.originStream, (timeoutMs * 2) / 3);
+        const origin = await findOrCreateOrigin(driver, this.originStream, (timeoutMs * 2) / 3);
         this.checkIsSameLog(origin);
         return { driver, origin, lost: new AbortController() };
       } catch (error) {
         driver?.close();
-        const refusal = finalRefusal(error);
+        const refusal = permanentFailure(error);
         if (refusal ?? Date.now() >= deadline) throw refusal ?? failure('unavailable', error);
         const leader = error instanceof NotLeaderError ? error.leader : undefined;
         address = leader

@@ -14,7 +14,7 @@ import services, { type StreamsClient } from '@eventstore/db-client/generated/st
 import type { AppendResult, OnWrite } from '../event-log.js';
 import type { EsdbAddress } from './address.js';
 import { Appends } from './appends.js';
-import { silenceFor } from './failures.js';
+import { timedOut } from './failures.js';
 import type { NewEvent } from './records.js';
 
 interface Internals {
@@ -29,7 +29,7 @@ interface Internals {
 /** Extracts what a read needs from an event. The rest, which can be megabytes, is dropped as it arrives. */
 type Keep<Kept> = (event: RecordedEvent) => Kept;
 
-const MOST_EXTENSIONS = 10;
+const MAX_EXTENSIONS = 10;
 
 let channels = 0;
 
@@ -53,7 +53,7 @@ export class Driver {
   private readonly call: BaseOptions;
   private appends: Appends | undefined;
   private closed = false;
-  private heardAt = 0;
+  private lastDataAt = 0;
 
   constructor(private readonly address: EsdbAddress) {
     this.client = EventStoreDBClient.connectionString(connectionString(address));
@@ -104,27 +104,27 @@ export class Driver {
     return new Promise<Kept[]>((resolve, reject) => {
       const kept: Kept[] = [];
       let extensions = 0;
-      const silence = setTimeout(() => {
+      const idleTimer = setTimeout(() => {
         // If other reads are getting answers, the server is alive and this read is only queued, so wait longer.
-        if (Date.now() - this.heardAt < timeoutMs / 2 && extensions++ < MOST_EXTENSIONS) {
-          silence.refresh();
+        if (Date.now() - this.lastDataAt < timeoutMs / 2 && extensions++ < MAX_EXTENSIONS) {
+          idleTimer.refresh();
           return;
         }
-        reject(silenceFor(timeoutMs));
+        reject(timedOut(timeoutMs));
         read.cancel().catch(() => undefined);
       }, timeoutMs);
       read
         .on('data', ({ event }) => {
-          silence.refresh();
-          this.heardAt = Date.now();
+          idleTimer.refresh();
+          this.lastDataAt = Date.now();
           if (event) kept.push(keep(event));
         })
         .on('end', () => {
-          clearTimeout(silence);
+          clearTimeout(idleTimer);
           resolve(kept);
         })
         .on('error', (error) => {
-          clearTimeout(silence);
+          clearTimeout(idleTimer);
           if (error instanceof StreamNotFoundError) resolve([]);
           else reject(error);
         });

@@ -20,7 +20,7 @@ import { jsonEvent, toEvent, toHead, toRecord } from './records.js';
 
 const LAST = { direction: 'backwards', maxCount: 1 } as const;
 /** Revisions up to this far apart are read in one call, since a call costs about as much as this many events. */
-const WIDEST_GAP_TO_READ = 12;
+const MAX_GAP_TO_READ = 12;
 const READS_AT_ONCE = 8;
 const RESUBSCRIBE_MS = 200;
 
@@ -28,7 +28,7 @@ function runsOf(revisions: readonly number[]): { first: number; last: number }[]
   const runs: { first: number; last: number }[] = [];
   for (const revision of revisions) {
     const run = runs.at(-1);
-    if (run && revision - run.last <= WIDEST_GAP_TO_READ) run.last = revision;
+    if (run && revision - run.last <= MAX_GAP_TO_READ) run.last = revision;
     else runs.push({ first: revision, last: revision });
   }
   return runs;
@@ -38,7 +38,7 @@ function runsOf(revisions: readonly number[]): { first: number; last: number }[]
 const cursorAt = ({ id, position }: { id: string; position?: Position }): string =>
   `${position?.commit ?? 0}:${position?.prepare ?? 0}:${id}`;
 
-function placeOf(cursor: string): Origin {
+function parseCursor(cursor: string): Origin {
   const [, commit, prepare, id] = /^(\d+):(\d+):(.+)$/.exec(cursor) ?? [];
   if (!commit || !prepare || !id) throw LogError.unknownCursor();
   return { id, position: { commit: BigInt(commit), prepare: BigInt(prepare) } };
@@ -94,13 +94,13 @@ export class EsdbEventLog implements EventLog {
     });
     return this.connection.use('read', async ({ driver, origin }) => {
       const start = cursor ?? cursorAt(origin);
-      const { position } = placeOf(start);
+      const { position } = parseCursor(start);
       const read = await driver.readAll({ fromPosition: position, maxCount: limit + 1 }, keep);
       // The read includes the cursor's own event, unless a scavenge has removed that.
       const first = read[0]?.cursor;
       const isFromThisLog =
         first !== undefined &&
-        (first === start || placeOf(first).position.commit > position.commit);
+        (first === start || parseCursor(first).position.commit > position.commit);
       if (!isFromThisLog) throw LogError.unknownCursor();
       return {
         records: read.slice(first === start ? 1 : 0).flatMap(({ records }) => records),
@@ -114,17 +114,17 @@ export class EsdbEventLog implements EventLog {
     return this.connection.use('read', async ({ driver, origin }) => {
       const [end = cursor] = await driver.readAll({ ...LAST, fromPosition: 'end' }, cursorAt);
       const bytesTo = (place: string): number =>
-        Number(placeOf(place).position.commit - origin.position.commit);
+        Number(parseCursor(place).position.commit - origin.position.commit);
       return bytesTo(cursor) < bytesTo(end) ? bytesTo(cursor) / bytesTo(end) : 1;
     });
   }
 
   /** Uses one subscription for all streams, because a connection carries at most 100 calls at a time. */
   async watch(prefix: string, onWrite: OnWrite, signal: AbortSignal): Promise<void> {
-    const tell: OnWrite = (stream) => onWrite(stream?.slice(this.prefix.length));
+    const notify: OnWrite = (stream) => onWrite(stream?.slice(this.prefix.length));
     while (!signal.aborted) {
       const link = await this.connection.link().catch(() => undefined);
-      await link?.driver.subscribe(this.prefix + prefix, tell, [signal, link.lost.signal]);
+      await link?.driver.subscribe(this.prefix + prefix, notify, [signal, link.lost.signal]);
       await sleep(RESUBSCRIBE_MS, undefined, { signal }).catch(() => undefined);
     }
   }

@@ -8,7 +8,7 @@ import { LogError } from '../event-log.js';
 const NEVER_SENT = /No connection established|Name resolution failed/i;
 
 /** Recognises an error that a retry on another connection would not fix. Nothing is written in these cases. */
-export function finalRefusal(error: unknown): LogError | undefined {
+export function permanentFailure(error: unknown): LogError | undefined {
   if (error instanceof LogError) return error;
   if (error instanceof AccessDeniedError) {
     return new LogError(
@@ -32,7 +32,7 @@ export function finalRefusal(error: unknown): LogError | undefined {
 /** Whether a call certainly never reached the server. After any other error, a write may have happened. */
 export const wasNeverSent = (error: unknown): boolean => NEVER_SENT.test(String(error));
 
-export const silenceFor = (ms: number): Error => new Error(`no answer within ${ms / 1000} seconds`);
+export const timedOut = (ms: number): Error => new Error(`no answer within ${ms / 1000} seconds`);
 
 export function failure(kind: 'unavailable' | 'outcome_unknown', error: unknown): LogError {
   const reason = (error instanceof Error ? error.message : String(error)).slice(0, 200);

@@ -9,7 +9,7 @@ export interface Origin {
   readonly position: Position;
 }
 
-export async function findOrMakeOrigin(
+export async function findOrCreateOrigin(
   driver: Driver,
   stream: string,
   timeoutMs: number,

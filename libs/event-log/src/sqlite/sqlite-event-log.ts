@@ -187,7 +187,7 @@ export class SqliteEventLog implements EventLog {
     const sql = `
       SELECT DISTINCT name FROM records JOIN streams ON streams.id = stream WHERE position > ?`;
     let seen: number | undefined;
-    const look = (): (string | undefined)[] => {
+    const poll = (): (string | undefined)[] => {
       const last = this.lastPosition();
       const written =
         seen === undefined
@@ -200,7 +200,7 @@ export class SqliteEventLog implements EventLog {
       return written.filter((name) => name?.startsWith(prefix) ?? true);
     };
     while (!signal.aborted) {
-      for (const stream of await this.query(look).catch(() => [])) onWrite(stream);
+      for (const stream of await this.query(poll).catch(() => [])) onWrite(stream);
       await sleep(WATCH_INTERVAL_MS, undefined, { signal }).catch(() => undefined);
     }
   }

@@ -4,13 +4,13 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LogFile } from '../kit/mirror/log-file.js';
 
-const LAG_MS = 3000;
+const MAX_WAIT_MS = 3000;
 const POLL_MS = 50;
 const TAIL_BYTES = 4 * 2 ** 20;
 
 /** Waits until the message with this uuid is in the file. After a timeout, the next sync stores the message. */
 export async function waitForRow(file: LogFile, uuid: string): Promise<void> {
-  for (let waited = 0; waited < LAG_MS; waited += POLL_MS) {
+  for (let waited = 0; waited < MAX_WAIT_MS; waited += POLL_MS) {
     const size = await file.size();
     const tail = await buffer(file.bytes(Math.max(0, size - TAIL_BYTES), size));
     const at = tail.indexOf(`"uuid":${JSON.stringify(uuid)}`);

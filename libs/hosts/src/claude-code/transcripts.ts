@@ -6,40 +6,40 @@ import { dirname, join } from 'node:path';
 import { conversationIn, type Fields } from '#formats';
 import { withMembers } from '#json';
 import { plain, usageError } from '#terminal';
-import { ignoreMissingFile } from '../kit/errors.js';
 import type { Cursor, Line, Prepared, Target } from '../kit/conversation.js';
+import { ignoreMissingFile } from '../kit/errors.js';
 import { exportedLines, LogFile, recordIn } from '../kit/mirror/log-file.js';
 
 export const FORMAT = 'claude-code';
 
 /** Ends the titles that Anabranch gives transcripts, to distinguish them from titles that the user chose. */
-const OUR_MARK = ' (Anabranch)';
+const TITLE_SUFFIX = ' (Anabranch)';
 
-function nameIn({ type, customTitle, agentName }: Fields): string | undefined {
+function titleIn({ type, customTitle, agentName }: Fields): string | undefined {
   const name = type === 'custom-title' ? customTitle : type === 'agent-name' && agentName;
   return typeof name === 'string' && name !== '' ? name : undefined;
 }
 
-const isOurName = (line: Fields): boolean => nameIn(line)?.endsWith(OUR_MARK) ?? false;
+const isOurTitle = (line: Fields): boolean => titleIn(line)?.endsWith(TITLE_SUFFIX) ?? false;
 
 /** Reads the transcript without the lines that repeat Anabranch's title, which applies only to this one file. */
 export async function* linesToStore(file: LogFile, cursor?: Cursor): AsyncGenerator<Line> {
   for await (const line of file.linesAfter(cursor))
-    if (!line.text.includes(OUR_MARK) || !isOurName(recordIn(line.text) ?? {})) yield line;
+    if (!line.text.includes(TITLE_SUFFIX) || !isOurTitle(recordIn(line.text) ?? {})) yield line;
 }
 
 /** Writes the target as a new transcript in the same folder. A title that the user chose is kept. */
-export async function writeBeside(present: LogFile, target: Target): Promise<Prepared> {
+export async function writeTranscript(present: LogFile, target: Target): Promise<Prepared> {
   const id = randomUUID();
   async function* lines(): AsyncGenerator<string> {
     let isNamed = false;
     for await (const { text, record } of exportedLines(target.session, target.entry, FORMAT)) {
-      if (isOurName(record)) continue;
-      isNamed ||= record.type === 'custom-title' && nameIn(record) !== undefined;
+      if (isOurTitle(record)) continue;
+      isNamed ||= record.type === 'custom-title' && titleIn(record) !== undefined;
       // Claude Code appends to the file that `sessionId` names, so the id must be that of the new file.
       yield 'sessionId' in record ? withMembers(text, { sessionId: `"${id}"` }) : text;
     }
-    const customTitle = plain(target.title) + OUR_MARK;
+    const customTitle = plain(target.title) + TITLE_SUFFIX;
     if (!isNamed) yield JSON.stringify({ type: 'custom-title', customTitle, sessionId: id });
   }
   const file = await LogFile.create(join(dirname(present.path), `${id}.jsonl`), lines());

@@ -46,9 +46,9 @@ export class AppServer {
       // On Windows, npm installs the command as a script.
       shell: process.platform === 'win32',
     });
-    let complaint = '';
+    let lastError = '';
     const ended = once(child, 'close').then(
-      () => server.end(complaint || 'it has ended'),
+      () => server.end(lastError || 'it has ended'),
       () => server.end('"codex" is not on the PATH'),
     );
     const server: AppServer = new AppServer(
@@ -62,7 +62,7 @@ export class AppServer {
     child.stdin.on('error', () => undefined);
     createInterface(child.stdout).on('line', (line) => server.receive(line));
     createInterface(child.stderr).on('line', (line) => {
-      if (line.startsWith('Error')) complaint = line;
+      if (line.startsWith('Error')) lastError = line;
     });
     return server.initialized();
   }

@@ -28,7 +28,7 @@ const fileSchema = z.looseObject({ hooks: z.record(z.string(), z.array(groupSche
 
 type Content = z.infer<typeof fileSchema>;
 
-export const isOurs = ({ command }: { readonly command?: unknown }): boolean =>
+export const isOurHook = ({ command }: { readonly command?: unknown }): boolean =>
   typeof command === 'string' && /[/\\]anabranch[/\\]hook\.mjs['"]?$/.test(command);
 
 export async function readHooks(path: string): Promise<Content> {
@@ -44,15 +44,15 @@ export async function readHooks(path: string): Promise<Content> {
   );
 }
 
-export function withOurs(content: Content, command: string): Content {
+export function addOurs(content: Content, command: string): Content {
   const hooks = { ...content.hooks };
   for (const [event, options] of Object.entries(EVENTS)) {
     const ours = { type: 'command', command, ...options };
     const groups = hooks[event] ?? [];
-    hooks[event] = groups.some((group) => group.hooks?.some(isOurs))
+    hooks[event] = groups.some((group) => group.hooks?.some(isOurHook))
       ? groups.map((group) => ({
           ...group,
-          hooks: group.hooks?.map((hook) => (isOurs(hook) ? ours : hook)),
+          hooks: group.hooks?.map((hook) => (isOurHook(hook) ? ours : hook)),
         }))
       : [...groups, { hooks: [ours] }];
   }
@@ -60,13 +60,13 @@ export function withOurs(content: Content, command: string): Content {
 }
 
 /** Removes Anabranch's hooks. A group before one of the user's stays as an empty group, to keep positions. */
-export function withoutOurs(content: Content): Content {
+export function removeOurs(content: Content): Content {
   const events = Object.entries(content.hooks ?? {}).flatMap(([event, groups]) => {
     const isOnlyOurs = ({ hooks = [] }: (typeof groups)[number]): boolean =>
-      hooks.length > 0 && hooks.every(isOurs);
+      hooks.length > 0 && hooks.every(isOurHook);
     const left = groups
       .slice(0, groups.findLastIndex((group) => !isOnlyOurs(group)) + 1)
-      .map((group) => ({ ...group, hooks: group.hooks?.filter((hook) => !isOurs(hook)) }));
+      .map((group) => ({ ...group, hooks: group.hooks?.filter((hook) => !isOurHook(hook)) }));
     return left.length > 0 || groups.length === 0 ? [[event, left] as const] : [];
   });
   return { ...content, hooks: content.hooks && Object.fromEntries(events) };

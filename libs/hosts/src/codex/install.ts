@@ -6,10 +6,10 @@ import { plain, shellWord } from '#terminal';
 import type { Installed } from '../kit/host.js';
 import { copyPlugin, removePlugin } from '../kit/install.js';
 import { AppServer } from './app-server.js';
-import { HOOK_COUNT, isOurs, readHooks, withOurs, withoutOurs, writeHooks } from './hooks-file.js';
+import { HOOK_COUNT, isOurHook, readHooks, addOurs, removeOurs, writeHooks } from './hooks-file.js';
 import { stateFolder } from './plugin/mailbox.js';
 
-function places(): { home: string; folder: string; hooksFile: string } {
+function codexPaths(): { home: string; folder: string; hooksFile: string } {
   const { CODEX_HOME: chosen = '' } = process.env;
   const home = resolve(chosen || join(homedir(), '.codex'));
   return { home, folder: join(home, 'anabranch'), hooksFile: join(home, 'hooks.json') };
@@ -31,7 +31,7 @@ async function setTrust(home: string, valueFor: (hook: Fields) => object | null)
     if (problem) throw new Error(String(fieldsIn(problem).message));
     const edits = listIn(hooks)
       .map(fieldsIn)
-      .filter((hook) => hook.source === 'user' && isOurs(hook))
+      .filter((hook) => hook.source === 'user' && isOurHook(hook))
       .map((hook) => ({
         keyPath: `hooks.state.${JSON.stringify(hook.key)}`,
         value: valueFor(hook),
@@ -61,11 +61,11 @@ async function trust(home: string): Promise<string[]> {
 }
 
 export async function install(hook: readonly string[]): Promise<Installed> {
-  const { home, folder, hooksFile } = places();
+  const { home, folder, hooksFile } = codexPaths();
   const content = await readHooks(hooksFile);
   await copyPlugin('codex', folder, hook);
   const command = commandLine([hook[0] ?? process.execPath, join(folder, 'hook.mjs')]);
-  await writeHooks(hooksFile, withOurs(content, command));
+  await writeHooks(hooksFile, addOurs(content, command));
   const aboutVariables = Object.keys(process.env).some((name) => name.startsWith('ANABRANCH_'))
     ? [
         'Hooks get their ANABRANCH_ variables from Codex\'s background server. If that started without them, run "codex app-server daemon restart".',
@@ -75,10 +75,10 @@ export async function install(hook: readonly string[]): Promise<Installed> {
 }
 
 export async function uninstall(): Promise<string> {
-  const { home, folder, hooksFile } = places();
+  const { home, folder, hooksFile } = codexPaths();
   const content = await readHooks(hooksFile);
   await removePlugin(folder);
-  const left = withoutOurs(content);
+  const left = removeOurs(content);
   if (JSON.stringify(left) !== JSON.stringify(content)) {
     // If Codex cannot run, the trust entries stay. That is harmless: they are hashes of hooks that are gone.
     await setTrust(home, () => null).catch(() => 0);

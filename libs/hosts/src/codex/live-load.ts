@@ -13,7 +13,7 @@ import { entryIn, headerOf, turnStartedBy, type Entry, type Thread } from './rol
 import { linesOf } from './steps.js';
 
 /** The limit on the items to add. They are sent in one message, whose size the server limits. */
-const MOST_BYTES = 8 * 2 ** 20;
+const MAX_BYTES = 8 * 2 ** 20;
 const IDLE = { tries: 2400, ms: 25 };
 const WRITTEN = { tries: 20, ms: 100 };
 
@@ -97,7 +97,7 @@ export async function planLoad(thread: Thread, restored: LogFile): Promise<Plan 
   const checksums = items.map(({ checksum }) => checksum);
   const plan = await lastCommonTurn(thread, checksums);
   const added = items.slice(plan?.kept).reduce((sum, { bytes }) => sum + bytes, 0);
-  return added <= MOST_BYTES ? plan : undefined;
+  return added <= MAX_BYTES ? plan : undefined;
 }
 
 /** Waits for the turn to end, since a revert would interrupt it and added items would go to its model. */

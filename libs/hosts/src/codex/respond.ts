@@ -14,25 +14,25 @@ import { nameThread, restoredIn, resumeCommand } from './new-thread.js';
 import { codexProcess } from './plugin/codex-process.js';
 import { Mailbox } from './plugin/mailbox.js';
 import { Thread } from './rollouts.js';
-import { modelOf } from './summary.js';
+import { completerFor } from './summary.js';
 
 /** Describes a load into the running thread. The relay sends it back as a second request, to run after the turn. */
-const liveSchema = z.object({
+const liveLoadSchema = z.object({
   path: z.string(),
   plan: planSchema,
   settings: z.record(z.string(), z.unknown()),
   command: z.string(),
 });
 
-type Live = z.infer<typeof liveSchema>;
+type LiveLoad = z.infer<typeof liveLoadSchema>;
 
 /** Plans to load the restored thread into the running one or, failing that, tells the user how to resume it. */
-async function leave(
+async function switchToRestored(
   thread: Thread,
   loaded: string,
   { text, model, revoke = [] }: Reply,
   { pid }: Request,
-): Promise<Reply & { live?: Live }> {
+): Promise<Reply & { live?: LiveLoad }> {
   const { path, title } = restoredIn(loaded);
   const { program, options } = codexProcess(pid);
   const restored = new Thread(path);
@@ -62,7 +62,12 @@ async function leave(
   };
 }
 
-async function loadLive(thread: Thread, live: Live, request: Request, hook: Hook): Promise<Reply> {
+async function loadLive(
+  thread: Thread,
+  live: LiveLoad,
+  request: Request,
+  hook: Hook,
+): Promise<Reply> {
   const mailbox = new Mailbox(thread.home, thread.id);
   const file = new LogFile(live.path);
   let { transcriptPath } = request;
@@ -87,18 +92,19 @@ export async function respond(input: Fields, hook: Hook): Promise<object> {
   const request = requestIn(input, 'codex');
   const thread = new Thread(request.transcriptPath);
   const mailbox = new Mailbox(thread.home, thread.id);
-  if (input.live) return loadLive(thread, liveSchema.parse(input.live), request, hook);
+  if (input.live) return loadLive(thread, liveLoadSchema.parse(input.live), request, hook);
 
   const send = (summary?: Request['summary']): Promise<Reply> =>
     hook.handle({ ...request, summary });
-  const reply = await runCommand(send, modelOf(thread, request));
+  const reply = await runCommand(send, completerFor(thread, request));
   const { text, context, failed } = reply;
   if (hook.lastSync === 'succeeded') await mailbox.take('failure');
   if (request.event === 'command') {
     await mailbox.post({ context });
     // By creating a branch here, the user has chosen to stay in this conversation.
     if (!failed && /^session\s+branch\s/.test(request.line ?? '')) await mailbox.take('left');
-    return reply.load === undefined ? { text } : leave(thread, reply.load, reply, request);
+    if (reply.load === undefined) return { text };
+    return switchToRestored(thread, reply.load, reply, request);
   }
   await (failed ? mailbox.put('failure', text) : mailbox.post({ text, context }));
   return { text: '' };

@@ -8,7 +8,7 @@ import { usageError } from '#terminal';
 import { LogFile, recordIn } from '../kit/mirror/log-file.js';
 
 /** The start of a file, up to the byte offset `end`. */
-export interface Part {
+export interface FilePrefix {
   readonly file: LogFile;
   readonly end: number;
 }
@@ -72,8 +72,8 @@ export class Thread {
   }
 
   /** Returns what a file inherits, oldest first. If an inherited file was deleted, the list starts after it. */
-  async inheritedBy(file: LogFile): Promise<Part[]> {
-    const parts: Part[] = [];
+  async inheritedBy(file: LogFile): Promise<FilePrefix[]> {
+    const parts: FilePrefix[] = [];
     let part = await this.baseOf(file);
     for (const seen = new Set<string>(); part && !seen.has(part.file.name);) {
       seen.add(part.file.name);
@@ -83,7 +83,7 @@ export class Thread {
     return parts;
   }
 
-  async baseOf(file: LogFile): Promise<Part | undefined> {
+  async baseOf(file: LogFile): Promise<FilePrefix | undefined> {
     const { thread_id: id, end_byte_offset: end } = fieldsIn((await headerOf(file)).history_base);
     if (typeof end !== 'number') return undefined;
     const base = this.allFiles().find(({ path }) => store.idOf(basename(path)) === id);

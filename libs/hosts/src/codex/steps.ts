@@ -10,7 +10,7 @@ import {
   headerOf,
   turnStartedBy,
   type Entry,
-  type Part,
+  type FilePrefix,
   type Thread,
 } from './rollouts.js';
 
@@ -34,7 +34,7 @@ const isSummary = ({ metadata }: Entry): boolean => metadata.compaction_output =
  * Holds back a turn's lines until that turn or a later one has content, because Codex starts an empty turn for each
  * command. So a checkpoint falls between two turns, and a command adds nothing to a branch that it has just left.
  */
-async function* withoutEmptyEnd(lines: AsyncIterable<Line>, isLast: boolean): AsyncGenerator<Line> {
+async function* trimEmptyTurns(lines: AsyncIterable<Line>, isLast: boolean): AsyncGenerator<Line> {
   const waiting: Line[] = [];
   let isEmpty = false;
   for await (const line of lines) {
@@ -50,15 +50,15 @@ async function* withoutEmptyEnd(lines: AsyncIterable<Line>, isLast: boolean): As
 }
 
 /** Reads the lines of a file up to `end`, and adds the file's name to their cursors. */
-export async function* linesOf({ file, end }: Part, after?: Cursor): AsyncGenerator<Line> {
+export async function* linesOf({ file, end }: FilePrefix, after?: Cursor): AsyncGenerator<Line> {
   for await (const line of file.linesAfter(after)) {
-    if (Number(line.place.slice(file.name.length + 1)) >= end) return;
+    if (Number(line.location.slice(file.name.length + 1)) >= end) return;
     yield { ...line, cursor: async () => ({ ...(await line.cursor()), file: file.name }) };
   }
 }
 
 /** Returns the first turn that a revert has dropped: the first one after the prefix that the revert inherits. */
-async function firstDroppedTurn({ file, end }: Part): Promise<string | undefined> {
+async function firstDroppedTurn({ file, end }: FilePrefix): Promise<string | undefined> {
   for await (const { text } of file.linesAfter(await file.cursorAt(end, 0))) {
     const turn = turnStartedBy(entryIn(text));
     if (turn !== undefined) return turn;
@@ -110,6 +110,6 @@ export async function* stepsAfter(thread: Thread, cursor?: Cursor): AsyncGenerat
     if (at < reached) continue;
     if (at > reached && files.indexOf(part.file) > 0) yield revertTo(thread, part.file);
     const lines = linesOf(part, at === reached ? cursor : undefined);
-    yield* withoutEmptyEnd(lines, at === parts.length - 1);
+    yield* trimEmptyTurns(lines, at === parts.length - 1);
   }
 }

@@ -44,7 +44,7 @@ function reasonOf(error: unknown): string {
   return /^error/i.test(last) ? last : `codex exec ${killed ? 'took too long' : 'failed'}`;
 }
 
-export function modelOf(thread: Thread, { pid, folder }: Request): Complete {
+export function completerFor(thread: Thread, { pid, folder }: Request): Complete {
   const { program, options } = codexProcess(pid);
   async function codex(args: readonly string[], input = ''): Promise<string> {
     const running = promisify(execFile)(program, args, {

@@ -2,8 +2,8 @@
 
 import type { Anabranch, Session } from '#client';
 import type { Fields } from '#formats';
-import type { Links, Position } from './state/links.js';
 import type { Approval, Request } from './protocol.js';
+import type { Links, Position } from './state/links.js';
 
 export interface HostAdapter {
   /** The word in `anabranch NAME install`. It is also the format of the host's transcripts. */
@@ -85,7 +85,7 @@ export interface Cursor {
 export interface Line {
   readonly text: string;
   /** Where the line is in the transcript. It must be stable, because it is the id of a line that has no other. */
-  readonly place: string;
+  readonly location: string;
   /** Overrides `startsCompaction` of the host, for a format in which only the surrounding lines show that. */
   readonly startsCompaction?: boolean;
   readonly cursor: () => Promise<Cursor>;

@@ -5,16 +5,16 @@ import { stripVTControlCharacters } from 'node:util';
 import { hasCode, plain } from '#terminal';
 import { commandIn } from './commands/commands.js';
 import { unfinishedWork } from './commands/unfinished.js';
-import { ignoring } from './errors.js';
 import type { Cursor, HostAdapter } from './conversation.js';
+import { ignoring } from './errors.js';
 import { autosave, autosaveIfFull } from './mirror/autosave.js';
+import { Mirror } from './mirror/mirror.js';
+import { sync } from './mirror/sync.js';
+import type { Reply, Request, Result } from './protocol.js';
 import { JsonFolder } from './state/json-folder.js';
 import { linkSchema, type Links } from './state/links.js';
 import { withLock } from './state/lock.js';
-import { Mirror } from './mirror/mirror.js';
-import { hasEnded, needsCatchingUp, ticketSchema, type Spool } from './state/spool.js';
-import { sync } from './mirror/sync.js';
-import type { Reply, Request, Result } from './protocol.js';
+import { hasEnded, needsCatchingUp, spoolEntrySchema, type Spool } from './state/spool.js';
 import { checkDataRules, sha256, type Store } from './store.js';
 
 export const replyOf = ({ lines, ...rest }: Result): Reply => ({
@@ -23,9 +23,9 @@ export const replyOf = ({ lines, ...rest }: Result): Reply => ({
   ...rest,
 });
 
-export function failureOf(error: unknown, opening = ''): Reply {
+export function failureOf(error: unknown, prefix = ''): Reply {
   const message = error instanceof Error ? error.message : String(error);
-  return { text: opening + plain(message), failed: true };
+  return { text: prefix + plain(message), failed: true };
 }
 
 export class Hook {
@@ -45,7 +45,7 @@ export class Hook {
     const { data, url } = store;
     this.folder = join(data, host.name, url ? sha256(url).slice(0, 16) : 'local');
     this.links = new JsonFolder(this.folder, linkSchema);
-    this.spool = new JsonFolder(join(this.folder, 'spool'), ticketSchema);
+    this.spool = new JsonFolder(join(this.folder, 'spool'), spoolEntrySchema);
   }
 
   /** Never rejects: an error is returned as a failed reply. */
@@ -54,7 +54,7 @@ export class Hook {
     try {
       const action = isCommand
         ? commandIn(request.line ?? '', this.host.commandPrefix)
-        : afterEvent;
+        : handleEvent;
       if (typeof action !== 'function') return replyOf(action);
       return await this.withMirror(request, async (mirror) => {
         const result = await action(mirror).catch((error: unknown): Result => {
@@ -96,11 +96,11 @@ export class Hook {
       const { id } = this.host.open(seen.request);
       try {
         await this.exclusively(id, async () => {
-          const ticket = await this.spool.get(id);
-          if (!ticket || !needsCatchingUp(ticket)) return;
-          const event = hasEnded(ticket) ? 'exit' : 'turn';
-          const mirror = await this.save({ ...ticket.request, event });
-          if (mirror.notices.length > 0) await mirror.remember({ untold: mirror.notices });
+          const entry = await this.spool.get(id);
+          if (!entry || !needsCatchingUp(entry)) return;
+          const event = hasEnded(entry) ? 'exit' : 'turn';
+          const mirror = await this.save({ ...entry.request, event });
+          if (mirror.notices.length > 0) await mirror.updateLink({ untold: mirror.notices });
         });
       } catch (error) {
         if (hasCode(error, 'unavailable', 'outcome_unknown')) return false;
@@ -121,7 +121,7 @@ export class Hook {
       await sync(mirror);
       await this.syncSubagents(mirror);
       await (request.event === 'exit' ? autosave(mirror) : autosaveIfFull(mirror));
-      await mirror.recallUntold();
+      await mirror.takeSavedNotices();
       if (request.event === 'exit') await this.spool.delete(id);
       this.lastSync = 'succeeded';
       return mirror;
@@ -172,8 +172,8 @@ export class Hook {
   }
 }
 
-async function afterEvent(mirror: Mirror): Promise<Result> {
+async function handleEvent(mirror: Mirror): Promise<Result> {
   if (mirror.request.event !== 'start') return { lines: [] };
-  await mirror.remember({ resetAt: mirror.link?.version });
+  await mirror.updateLink({ resetAt: mirror.link?.version });
   return unfinishedWork(mirror);
 }

@@ -3,6 +3,9 @@
 import { z } from 'zod';
 import type { Request } from '../kit/protocol.js';
 
+/** The host's name, which is also the name of its transcripts' format. */
+export const HOST_NAME = 'openclaw';
+
 const detailsSchema = z.object({
   /** OpenClaw's key for the chat. */
   sessionKey: z.string(),

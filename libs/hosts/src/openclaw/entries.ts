@@ -9,7 +9,7 @@ const FORMAT = 'openclaw';
 const NO_TOKENS = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 const NO_USAGE = { ...NO_TOKENS, totalTokens: 0, cost: { ...NO_TOKENS, total: 0 } };
 
-interface Placed {
+interface ContextLine {
   readonly line: Entry;
   /** The id of the store's entry that holds the line. */
   readonly storedAs?: string;
@@ -22,7 +22,7 @@ function describe(part: Part): string {
 }
 
 /** Converts a message of another format to plain text, because OpenClaw does not have that program's tools. */
-function converted(message: unknown, format: string, id: string): Fields[] {
+function asTextLines(message: unknown, format: string, id: string): Fields[] {
   const { role = 'user', parts = [] } = viewOf(format, message) ?? {};
   const text = parts.map(describe).filter(Boolean).join('\n');
   if (text === '') return [];
@@ -50,28 +50,28 @@ const numberOf = (id = ''): number => Number(id.slice(1));
  * Moves a compaction's summary from the start of the context to after the messages that it kept, where a transcript has
  * it. Entry numbers identify those messages. Timestamps cannot, since a message merged later keeps its old one.
  */
-function inTranscriptOrder(placed: readonly Placed[]): readonly Entry[] {
-  const entries = placed.map(({ line }) => line);
+function inTranscriptOrder(contextLines: readonly ContextLine[]): readonly Entry[] {
+  const entries = contextLines.map(({ line }) => line);
   const [first, ...rest] = entries;
   if (first?.type !== 'compaction') return entries;
-  const compactedAt = numberOf(placed[0]?.storedAs);
-  const later = placed.slice(1).findIndex(({ storedAs }) => numberOf(storedAs) > compactedAt);
+  const compactedAt = numberOf(contextLines[0]?.storedAs);
+  const later = contextLines.slice(1).findIndex(({ storedAs }) => numberOf(storedAs) > compactedAt);
   const kept = later < 0 ? rest : rest.slice(0, later);
   const firstKeptEntryId = (kept[0] ?? first).id;
   return [...kept, { ...first, firstKeptEntryId }, ...rest.slice(kept.length)];
 }
 
 function linesFor(message: unknown, format: string, id: string): Fields[] {
-  if (format !== FORMAT || !isFields(message)) return converted(message, format, id);
+  if (format !== FORMAT || !isFields(message)) return asTextLines(message, format, id);
   const copy = isFields(message.message) && { message: asCopy(message.message) };
   return [{ id, timestamp: new Date().toISOString(), ...message, ...copy, appendMode: undefined }];
 }
 
 export async function entriesAt(session: Session, ref: string): Promise<readonly Entry[]> {
   const { messages, formats, entries: ids } = await session.context({ ref });
-  const placed = messages.flatMap((message, at) => {
+  const contextLines = messages.flatMap((message, at) => {
     const lines = linesFor(message, formats[at] ?? FORMAT, `${ids[at] ?? ref}:${at}`);
     return lines.map((line) => ({ line: line as unknown as Entry, storedAs: ids[at] }));
   });
-  return inTranscriptOrder(placed);
+  return inTranscriptOrder(contextLines);
 }

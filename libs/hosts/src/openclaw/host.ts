@@ -1,21 +1,19 @@
 import type { Anabranch } from '#client';
 import type { Fields } from '#formats';
-import { failureOf, replyOf, type Hook } from '../kit/hook.js';
 import type { Conversation } from '../kit/conversation.js';
+import { failureOf, replyOf, type Hook } from '../kit/hook.js';
 import type { Host } from '../kit/host.js';
-import type { Links } from '../kit/state/links.js';
 import { requestIn } from '../kit/protocol.js';
-import { conversationId, detailsOf, refreshSchema, type Details } from './details.js';
+import type { Links } from '../kit/state/links.js';
+import { conversationId, detailsOf, HOST_NAME, refreshSchema, type Details } from './details.js';
 import { install, uninstall } from './install.js';
-import { handOver, prepareLoad } from './load-file.js';
-import { admit, checkMayUseCommands, keyFor, labelsOfMember } from './people.js';
+import { writeLoadFile, prepareLoad } from './load-file.js';
+import { assignRole, checkMayUseCommands, keyFor, labelsOfMember } from './people.js';
 import { OPERATOR } from './plugin/protocol.js';
 import { join } from './recovery.js';
 import { refresh } from './refresh.js';
 import { respondToSend } from './sends/hook.js';
 import { stepsAfter } from './transcript/steps.js';
-
-const NAME = 'openclaw';
 
 /** Finds the session key of a shared chat, which depends on the sender, or that of a sub-agent's parent. */
 async function locate(
@@ -36,25 +34,25 @@ async function locate(
 
 async function respond(input: Fields, hook: Hook): Promise<object> {
   if (input.warmUp) return hook.store.connect().then(() => ({ text: '' }));
-  const request = requestIn(input, NAME);
+  const request = requestIn(input, HOST_NAME);
   const details = detailsOf(request);
   const { person } = details;
-  const aboutSend = respondToSend(input, hook);
-  if (aboutSend) return aboutSend;
+  const sendAnswer = respondToSend(input, hook);
+  if (sendAnswer) return sendAnswer;
   if (request.event === 'command') {
     if (details.isShared && person !== OPERATOR)
       await hook.withMirror(request, (mirror) => checkMayUseCommands(mirror, person));
-    return handOver(details, await hook.handle(request));
+    return writeLoadFile(details, await hook.handle(request));
   }
   try {
     return await hook.withMirror(request, async (mirror) => {
       if (input.refresh === undefined) {
-        if (person !== undefined) await admit(mirror, person);
+        if (person !== undefined) await assignRole(mirror, person);
         return replyOf({ lines: mirror.notices });
       }
       const wanted = refreshSchema.parse(input.refresh);
       const { isRecovery, ...result } = await refresh(mirror, details, wanted);
-      return handOver(details, replyOf(result), isRecovery);
+      return writeLoadFile(details, replyOf(result), isRecovery);
     });
   } catch (error) {
     return failureOf(error, 'Not saved yet: ');
@@ -62,7 +60,7 @@ async function respond(input: Fields, hook: Hook): Promise<object> {
 }
 
 export const openClaw: Host = {
-  name: NAME,
+  name: HOST_NAME,
   commandPrefix: '/',
   install,
   uninstall,
@@ -78,7 +76,7 @@ export const openClaw: Host = {
       obstacle: details.obstacle,
       stepsAfter: (cursor) => stepsAfter(details, cursor),
       join: (session) => join(details, session),
-      prepare: (target) => prepareLoad(details, target, openClaw),
+      prepare: (target) => prepareLoad(details, target),
     };
   },
 

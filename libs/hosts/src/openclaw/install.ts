@@ -18,7 +18,7 @@ const SETTINGS: readonly (readonly [Path, string | boolean])[] = [
 ];
 
 async function checkWritable(config: Config, byHand: string): Promise<void> {
-  const obstacle = await config.obstacle();
+  const obstacle = await config.whyNotWritable();
   if (obstacle) throw usageError(`${obstacle}, so nothing was changed. ${byHand}, and try again.`);
 }
 

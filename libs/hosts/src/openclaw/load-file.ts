@@ -5,10 +5,10 @@ import { existsSync } from 'node:fs';
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { jsonIn } from '#formats';
 import { usageError } from '#terminal';
-import type { HostAdapter, Prepared, Target } from '../kit/conversation.js';
+import type { Prepared, Target } from '../kit/conversation.js';
 import { settingsAt } from '../kit/mirror/settings.js';
 import type { Reply } from '../kit/protocol.js';
-import { conversationId, type Details } from './details.js';
+import { conversationId, HOST_NAME, type Details } from './details.js';
 import { entriesAt } from './entries.js';
 import type { Load } from './plugin/protocol.js';
 import { endingOf } from './transcript/ending.js';
@@ -17,12 +17,8 @@ const PRIVATE = { mode: 0o600, flush: true };
 
 export const isLoadDue = ({ loadFile }: Details): boolean => existsSync(loadFile);
 
-export async function prepareLoad(
-  details: Details,
-  { session, entry }: Target,
-  host: HostAdapter,
-): Promise<Prepared> {
-  const { approvals = [] } = (await settingsAt(session, entry, host)).settings ?? {};
+export async function prepareLoad(details: Details, { session, entry }: Target): Promise<Prepared> {
+  const { approvals = [] } = (await settingsAt(session, entry, HOST_NAME)).settings ?? {};
   const load: Load = { head: entry, entries: await entriesAt(session, entry), approvals };
   const { cursor } = await endingOf(details);
   if (Date.now() > (details.deadline ?? Infinity))
@@ -41,7 +37,7 @@ export async function prepareLoad(
  * If the reply tells the chat to load a conversation, this saves the conversation in the chat's load
  * file, with its model and the approvals to withdraw. The reply then has only the path of that file.
  */
-export async function handOver(
+export async function writeLoadFile(
   { loadFile }: Details,
   { load, model, revoke = [], ...reply }: Reply,
   isRecovery = false,

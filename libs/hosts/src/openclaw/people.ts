@@ -32,7 +32,7 @@ export async function keyFor(client: Anabranch, key: string, person: string): Pr
 }
 
 /** Whether a new conversation of this person may go on in the session. */
-export async function isTheirs(session: Session, key: string, person: string): Promise<boolean> {
+export async function isMemberOf(session: Session, key: string, person: string): Promise<boolean> {
   if (person === OPERATOR) return session.key === key;
   return labelIn((await session.get()).labels, labelOf(person)) === 'member';
 }
@@ -48,10 +48,10 @@ async function hasEarlierConversations(session: Session): Promise<boolean> {
 }
 
 /** Returns the person's role in the chat's session. The role is decided and recorded at their first message. */
-export async function admit(mirror: Mirror, person: string): Promise<Role> {
+export async function assignRole(mirror: Mirror, person: string): Promise<Role> {
   // For a chat without a link, `locate` has already chosen a session that belongs to this person.
   if (person === OPERATOR || !mirror.link) return 'member';
-  const { session } = mirror.place();
+  const { session } = mirror.current();
   const { labels } = await session.get();
   const known = labelIn(labels, labelOf(person));
   if (known !== undefined) return known === 'member' ? known : 'guest';
@@ -69,7 +69,7 @@ export async function checkMayUseCommands(
   mirror: Mirror,
   person: string | undefined,
 ): Promise<void> {
-  if (person !== undefined && (await admit(mirror, person)) === 'member') return;
+  if (person !== undefined && (await assignRole(mirror, person)) === 'member') return;
   throw usageError(
     "You have joined a chat that has other people's earlier conversations, so you cannot use these commands here. Send /new to start your own. The operator can give everybody a chat of their own by setting session.dmScope to per-channel-peer.",
   );

@@ -5,25 +5,25 @@ import { exact, type Session } from '#client';
 import { durationMs } from '#domain';
 import { plain } from '#terminal';
 import { loadBranch } from '../kit/commands/loading.js';
-import { ignoreMissingSession } from '../kit/errors.js';
 import type { Cursor } from '../kit/conversation.js';
-import { withLabels } from '../kit/mirror/labels.js';
-import { positionIn, type Link, type Position } from '../kit/state/links.js';
-import type { Mirror } from '../kit/mirror/mirror.js';
-import { isWorthKeeping } from '../kit/mirror/sending.js';
-import { sync } from '../kit/mirror/sync.js';
-import { NO_SETTINGS } from '../kit/mirror/settings.js';
+import { ignoreMissingSession } from '../kit/errors.js';
 import { hasLine } from '../kit/mirror/branch-status.js';
+import { withLabels } from '../kit/mirror/labels.js';
+import type { Mirror } from '../kit/mirror/mirror.js';
+import { isWorthSaving } from '../kit/mirror/sending.js';
+import { NO_SETTINGS } from '../kit/mirror/settings.js';
+import { sync } from '../kit/mirror/sync.js';
 import type { Result } from '../kit/protocol.js';
+import { positionIn, type Link, type Position } from '../kit/state/links.js';
 import type { Details } from './details.js';
 import { labelsOfMember } from './people.js';
-import { isLoaded } from './plugin/protocol.js';
+import { isLoadedCopy } from './plugin/protocol.js';
 import { cursorAt, withoutHeader } from './transcript/cursor.js';
 import { withTranscripts } from './transcript/database.js';
 import { resetLine } from './transcript/steps.js';
 
-const WHOLE_WITHIN = '24h';
-export const IS_BACK = "This chat's earlier conversation is back.";
+const DIGEST_AFTER = '24h';
+export const RECOVERED_NOTICE = "This chat's earlier conversation is back.";
 
 /** Compacts the branch to its digest, after saving a checkpoint of the full context. Returns whether it did. */
 async function compactToDigest(mirror: Mirror, session: Session, branch: string): Promise<boolean> {
@@ -47,12 +47,12 @@ export async function recover(mirror: Mirror): Promise<Result | undefined> {
   // A Gateway that stops autosaves its chats, which updates `activeAt`. So the branch's last move is used too.
   const moved = (await session.moves(branch)).items.find(({ kind }) => kind !== 'state');
   const idleMs = Date.now() - Math.min(Date.parse(activeAt), Date.parse(moved?.time ?? activeAt));
-  const isOld = tokens > 0 && idleMs > durationMs(String(policy.digestAfter ?? WHOLE_WITHIN));
-  const restore = mirror.typed(`checkpoint restore before-compaction/${plain(branch)}`);
+  const isOld = tokens > 0 && idleMs > durationMs(String(policy.digestAfter ?? DIGEST_AFTER));
+  const restore = mirror.withPrefix(`checkpoint restore before-compaction/${plain(branch)}`);
   const line =
     isOld && (await compactToDigest(mirror, session, branch))
       ? `This chat's earlier conversation is back as a digest. For all of it: ${restore}`
-      : IS_BACK;
+      : RECOVERED_NOTICE;
   // The approvals on this machine were not given in the stored conversation, so none of them is withdrawn.
   mirror.settings = {};
   return loadBranch(mirror, session, branch, tokens > 0 ? [line] : []);
@@ -75,13 +75,13 @@ export async function moveToOwnSession(
   let position: Position = info;
   if (info.head !== 'e0') {
     const { branch } = info;
-    if (await isWorthKeeping(session, branch))
+    if (await isWorthSaving(session, branch))
       await session.saveCheckpoint(`before-compaction/${branch}`, { branch, overwrite: true });
     const reset = exact(resetLine(randomUUID(), Date.now()));
     position = await session.append([reset], { branch, format: host.name });
   }
   const cursor = info.head === 'e0' ? withoutHeader(end) : end;
-  await mirror.adopt({ id: conversation.id, cursor }, session, position, NO_SETTINGS);
+  await mirror.linkPrepared({ id: conversation.id, cursor }, session, position, NO_SETTINGS);
   // The waiting notices are about the previous session, which this person must not see.
   mirror.notices.splice(
     0,
@@ -90,7 +90,7 @@ export async function moveToOwnSession(
   );
   await sync(mirror);
   // `session switch -` must not lead to the other session.
-  await mirror.remember({ previous: undefined });
+  await mirror.updateLink({ previous: undefined });
 }
 
 /**
@@ -104,7 +104,7 @@ export async function join(
   const cursor = await withTranscripts(details, async (transcripts) => {
     for (const row of transcripts.rowsFromEnd()) {
       const { id } = row.record;
-      if (row.seq === 0 || typeof id !== 'string' || isLoaded(id)) continue;
+      if (row.seq === 0 || typeof id !== 'string' || isLoadedCopy(id)) continue;
       if (await hasLine(session, id)) return cursorAt(transcripts.current, row);
     }
     return undefined;

@@ -7,20 +7,20 @@ import type { Mirror } from '../kit/mirror/mirror.js';
 import type { Result } from '../kit/protocol.js';
 import type { Details, Refresh } from './details.js';
 import { isLoadDue } from './load-file.js';
-import { admit, isTheirs, keyFor } from './people.js';
-import { IS_BACK, moveToOwnSession, recover } from './recovery.js';
+import { assignRole, isMemberOf, keyFor } from './people.js';
+import { RECOVERED_NOTICE, moveToOwnSession, recover } from './recovery.js';
 import { endingOf } from './transcript/ending.js';
 
 async function loadIfBehind(mirror: Mirror, details: Details): Promise<Result | undefined> {
-  const { link, standing } = mirror;
+  const { link, status } = mirror;
   const name = link?.missed ?? link?.branch;
-  if (name === undefined || (!link?.missed && standing === 'same' && !isLoadDue(details)))
+  if (name === undefined || (!link?.missed && status === 'same' && !isLoadDue(details)))
     return undefined;
-  const { session } = mirror.place();
+  const { session } = mirror.current();
   if ((await session.branch(name)).archived) return undefined;
   const kept = name === link?.branch ? '' : ` The last turn is on ${plain(link?.branch ?? '')}.`;
   const line = `${plain(name)} was changed elsewhere, and this chat now goes on from there.${kept}`;
-  return loadBranch(mirror, session, name, [link?.hasJoined ? IS_BACK + kept : line]);
+  return loadBranch(mirror, session, name, [link?.hasJoined ? RECOVERED_NOTICE + kept : line]);
 }
 
 export async function refresh(
@@ -34,11 +34,11 @@ export async function refresh(
   if (isShared && person === undefined && (isNewSince || !mirror.link))
     return { lines: mirror.notices };
   if (person !== undefined && mirror.link) {
-    if (isNewSince && !(await isTheirs(mirror.place().session, key, person))) {
+    if (isNewSince && !(await isMemberOf(mirror.current().session, key, person))) {
       const own = await keyFor(mirror.client, key, person);
       if (own !== mirror.link.key) await moveToOwnSession(mirror, own, person, cursor);
     }
-    await admit(mirror, person);
+    await assignRole(mirror, person);
   }
 
   const mayLoad = !details.obstacle && askedAt < turnsSince;
@@ -47,7 +47,7 @@ export async function refresh(
   if (mayLoad) loaded = await (isRecovery ? recover(mirror) : loadIfBehind(mirror, details));
   if (loaded && !isRecovery) return loaded;
 
-  if (isNewSince === 'reset') await mirror.remember({ resetAt: mirror.link?.version });
+  if (isNewSince === 'reset') await mirror.updateLink({ resetAt: mirror.link?.version });
   const notice = isNewSince && wantsNotice ? await unfinishedWork(mirror) : { lines: [] };
   const lines = [...mirror.notices, ...(loaded?.lines ?? []), ...notice.lines];
   return { ...loaded, ...notice, lines, isRecovery };

@@ -13,7 +13,7 @@ export interface CodexProcess {
 }
 
 /** Matches the `-c` settings that are not passed on, because a restore sets the model and the approvals. */
-const DECIDED = /^\s*(model\s*=|approval|sandbox|default_permissions)/;
+const SET_BY_RESTORE = /^\s*(model\s*=|approval|sandbox|default_permissions)/;
 
 const WITH_VALUE = { type: 'string' } as const;
 const OPTIONS = {
@@ -36,7 +36,7 @@ export function codexProcess(pid: number | undefined): CodexProcess {
   }
   const { values, positionals } = parseArgs({ args, options: OPTIONS, strict: false });
   const { config, profile, oss, 'local-provider': provider } = values;
-  const settings = (config ?? []).map(String).filter((setting) => !DECIDED.test(setting));
+  const settings = (config ?? []).map(String).filter((setting) => !SET_BY_RESTORE.test(setting));
   return {
     program,
     options: [
@@ -50,7 +50,7 @@ export function codexProcess(pid: number | undefined): CodexProcess {
 }
 
 /** Appends text to the standard error of a `codex exec`, which does not show a hook's output itself. */
-export function printBeside(pid: number, text: string): void {
+export function printToStderr(pid: number, text: string): void {
   const path = `/proc/${pid}/fd/2`;
   try {
     // If stderr is a file, Codex keeps writing at its own offset. The padding stops it overwriting the text.

@@ -12,7 +12,7 @@ export interface Notice {
   readonly context?: string;
 }
 
-interface Slots {
+interface MailboxFiles {
   /** The error that kept the last turn from being stored. */
   failure: string;
   /** Set after a restore, while this thread still has the messages from before it. */
@@ -36,21 +36,21 @@ export class Mailbox {
     this.folder = join(stateFolder(home), basename(thread));
   }
 
-  async put<Name extends keyof Slots>(name: Name, value: Slots[Name]): Promise<void> {
+  async put<Name extends keyof MailboxFiles>(name: Name, value: MailboxFiles[Name]): Promise<void> {
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     const draft = join(this.folder, randomUUID());
     await writeFile(draft, JSON.stringify(value));
     await rename(draft, join(this.folder, name));
   }
 
-  get<Name extends keyof Slots>(name: Name): Promise<Slots[Name] | undefined> {
+  get<Name extends keyof MailboxFiles>(name: Name): Promise<MailboxFiles[Name] | undefined> {
     return readFile(join(this.folder, name), 'utf8').then(
-      (text) => JSON.parse(text) as Slots[Name],
+      (text) => JSON.parse(text) as MailboxFiles[Name],
       () => undefined,
     );
   }
 
-  async take<Name extends keyof Slots>(name: Name): Promise<Slots[Name] | undefined> {
+  async take<Name extends keyof MailboxFiles>(name: Name): Promise<MailboxFiles[Name] | undefined> {
     const value = await this.get(name);
     return rm(join(this.folder, name)).then(
       () => value,

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { HookProcess } from '../../kit/plugin/hook-process.js';
 import { isRunning } from '../../kit/plugin/is-running.js';
 import type { Request } from '../../kit/protocol.js';
-import { codexProcess, printBeside } from './codex-process.js';
+import { codexProcess, printToStderr } from './codex-process.js';
 import { Mailbox, stateFolder } from './mailbox.js';
 
 export interface HookInput {
@@ -43,7 +43,7 @@ class Relay {
   constructor(
     private readonly input: HookInput,
     private readonly home: string,
-    private readonly worker: HookProcess,
+    private readonly hookProcess: HookProcess,
   ) {
     this.mailbox = new Mailbox(home, input.session_id);
   }
@@ -52,7 +52,7 @@ class Relay {
     const output = await this.answer();
     const shown = output.reason ?? output.systemMessage;
     if (shown === undefined) return output;
-    if (this.isExec) printBeside(process.ppid, shown);
+    if (this.isExec) printToStderr(process.ppid, shown);
     const folder = stateFolder(this.home);
     await mkdir(folder, { recursive: true, mode: 0o700 })
       .then(() => writeFile(join(folder, 'last-output.txt'), `${shown}\n`))
@@ -70,16 +70,16 @@ class Relay {
     if (event === 'UserPromptSubmit') return this.onPrompt();
     if (!path) return {};
 
-    const patience = this.usesServer ? WAIT_MS.server : WAIT_MS.dataFolder;
+    const waitMs = this.usesServer ? WAIT_MS.server : WAIT_MS.dataFolder;
     if (event === 'SessionStart') {
       const isNew = source === 'startup' || source === 'clear';
       // A new conversation waits, because its first request to the model needs the list of unfinished work.
-      await this.sync(isNew ? 'start' : 'turn', isNew ? patience : 0);
+      await this.sync(isNew ? 'start' : 'turn', isNew ? waitMs : 0);
       return isNew ? this.notices() : {};
     }
     if (event === 'Stop') {
       // The reply is already shown, so waiting costs little. A script expects it stored when `codex exec` ends.
-      await this.sync('turn', this.isExec || this.usesServer ? patience : 0);
+      await this.sync('turn', this.isExec || this.usesServer ? waitMs : 0);
       return { systemMessage: (await this.mailbox.collect('text')) || undefined };
     }
     if (event !== 'SessionEnd') {
@@ -97,7 +97,7 @@ class Relay {
   }
 
   private async sync(event: Request['event'], waitMs: number): Promise<void> {
-    const sent = this.worker.send(this.request(event));
+    const sent = this.hookProcess.send(this.request(event));
     if (waitMs === 0) return;
     const reply = await Promise.race([sent, sleep(waitMs, undefined, { ref: false })]);
     if (reply?.failed) await this.mailbox.put('failure', reply.text);
@@ -139,8 +139,8 @@ class Relay {
 
   private async onCommand(line: string): Promise<HookOutput> {
     const request = { ...this.request('command'), line, details: { turn: this.input.turn_id } };
-    const { text, live } = await this.worker.send<{ live: object }>(request);
-    if (live) void this.worker.send({ ...request, live });
+    const { text, live } = await this.hookProcess.send<{ live: object }>(request);
+    if (live) void this.hookProcess.send({ ...request, live });
     return this.block(text);
   }
 
@@ -156,10 +156,10 @@ export async function relay(
   home: string,
   hook: readonly string[],
 ): Promise<HookOutput> {
-  const worker = new HookProcess(hook);
+  const hookProcess = new HookProcess(hook);
   try {
-    return await new Relay(input, home, worker).run();
+    return await new Relay(input, home, hookProcess).run();
   } finally {
-    worker.close();
+    hookProcess.close();
   }
 }

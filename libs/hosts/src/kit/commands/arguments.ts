@@ -12,7 +12,7 @@ export interface Arguments extends Omit<NoteOptions, 'notes'> {
   readonly summarize?: boolean;
 }
 
-const KINDS = new Map<string, 'flag' | 'word' | 'text' | 'texts'>([
+const OPTION_KINDS = new Map<string, 'flag' | 'word' | 'text' | 'texts'>([
   ['overwrite', 'flag'],
   ['summarize', 'flag'],
   ['session', 'word'],
@@ -64,7 +64,7 @@ export function argumentsIn(text: string, usage: string): Arguments | undefined 
       names.push(...words);
       continue;
     }
-    const kind = KINDS.get(option);
+    const kind = OPTION_KINDS.get(option);
     if (!kind || !usage.includes(`[--${option}`)) return undefined;
     const taken = words.splice(0, { flag: 0, word: 1, text: Infinity, texts: Infinity }[kind]);
     if (kind !== 'flag' && taken.length === 0) return undefined;

@@ -2,24 +2,24 @@ import { all, plain, shortTime, table, usageError } from '#terminal';
 import type { Mirror } from '../mirror/mirror.js';
 import type { Result } from '../protocol.js';
 import type { Arguments } from './arguments.js';
-import { load, type Loading } from './loading.js';
-import { sessionOf, sessionsWith } from './scope.js';
+import { load, type LoadOptions } from './loading.js';
+import { sessionOf, findSessions } from './scope.js';
 
-export async function branch(mirror: Mirror, given: Arguments): Promise<Result> {
-  const { name, from } = given;
+export async function branch(mirror: Mirror, args: Arguments): Promise<Result> {
+  const { name, from } = args;
   const [session] =
     from === undefined
-      ? [await sessionOf(mirror, given)]
-      : await sessionsWith(mirror, { ...given, name: from }, (own) =>
+      ? [await sessionOf(mirror, args)]
+      : await findSessions(mirror, { ...args, name: from }, (own) =>
           own.history({ ref: from, limit: 1 }),
         );
-  const fork: Loading['move'] = async (entry) => ({
+  const fork: LoadOptions['move'] = async (entry) => ({
     ...(await session.fork(name, { from: entry, switch: true })),
     lines: [`Now on new branch ${plain(name)}, from ${plain(from ?? entry)}.`],
   });
-  if (from !== undefined || given.session !== undefined)
+  if (from !== undefined || args.session !== undefined)
     return load(mirror, { session, ref: from ?? 'main', label: name, move: fork });
-  const forked = await fork(mirror.place().head);
+  const forked = await fork(mirror.current().head);
   await mirror.moveTo(forked);
   return { lines: forked.lines };
 }
@@ -31,21 +31,22 @@ function previousOf(mirror: Mirror): Arguments {
 }
 
 export async function switchTo(mirror: Mirror, typed: Arguments): Promise<Result> {
-  const given = typed.name === '-' ? previousOf(mirror) : typed;
-  const session = await sessionOf(mirror, given);
-  const name = plain(given.name);
-  const target = await session.branch(given.name);
+  const args = typed.name === '-' ? previousOf(mirror) : typed;
+  const session = await sessionOf(mirror, args);
+  const name = plain(args.name);
+  const target = await session.branch(args.name);
   if (target.archived) {
-    const fork = mirror.typed(`session branch NAME --from ${name}`);
+    const fork = mirror.withPrefix(`session branch NAME --from ${name}`);
     throw usageError(`${name} is archived. To go on from it: ${fork}`);
   }
   const lines = [`Switched to ${name}. Files on disk are not changed.`];
-  const move: Loading['move'] = () => session.switch(given.name).then(() => ({ ...target, lines }));
-  return load(mirror, { session, ref: target.head, label: given.name, move });
+  const move: LoadOptions['move'] = () =>
+    session.switch(args.name).then(() => ({ ...target, lines }));
+  return load(mirror, { session, ref: target.head, label: args.name, move });
 }
 
-export async function listBranches(mirror: Mirror, given: Arguments): Promise<Result> {
-  const session = await sessionOf(mirror, given);
+export async function listBranches(mirror: Mirror, args: Arguments): Promise<Result> {
+  const session = await sessionOf(mirror, args);
   const current = session.key === mirror.link?.key && mirror.link.branch;
   const rows = (await all((page) => session.branches(page))).map((one) => [
     `${one.name}${one.name === current ? ' (here)' : ''}${one.archived ? ' [archived]' : ''}`,

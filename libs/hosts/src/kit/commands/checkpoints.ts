@@ -12,22 +12,22 @@ import {
   usageError,
 } from '#terminal';
 import { ignoreUnknownRef, ignoring } from '../errors.js';
-import type { Mirror, Place } from '../mirror/mirror.js';
+import type { Mirror, CurrentBranch } from '../mirror/mirror.js';
 import type { Result } from '../protocol.js';
 import type { Arguments } from './arguments.js';
 import { effectLines } from './effects.js';
-import { load } from './loading.js';
+import { load, undoHint } from './loading.js';
 import {
   checkpointsInScope,
   checkpointsOf,
   ownKey,
-  placeInStep,
+  requireInSync,
   sessionOf,
-  sessionsWith,
+  findSessions,
 } from './scope.js';
 
 /** The maximum number of checkpoints from earlier conversations that `checkpoint list` shows. */
-const EARLIER_SHOWN = 20;
+const MAX_EARLIER_SHOWN = 20;
 
 /** Resolves a `--file` path. A chat's users must not be able to probe for files outside the agent's folder. */
 function pathOf({ request: { folder = '' }, conversation }: Mirror, typed: string): string {
@@ -39,11 +39,11 @@ function pathOf({ request: { folder = '' }, conversation }: Mirror, typed: strin
   return path;
 }
 
-export async function save(mirror: Mirror, given: Arguments): Promise<Result> {
-  const { name, overwrite, file } = given;
-  const { session, head, fence } = mirror.place();
+export async function save(mirror: Mirror, args: Arguments): Promise<Result> {
+  const { name, overwrite, file } = args;
+  const { session, head, fence } = mirror.current();
   const paths = file?.map((path) => pathOf(mirror, path));
-  const notes = await notesIn({ ...given, file: paths });
+  const notes = await notesIn({ ...args, file: paths });
   const isTaken =
     !overwrite && (await session.checkpoint(name).catch(ignoreUnknownRef)) !== undefined;
   if (isTaken)
@@ -60,29 +60,30 @@ const fileWarnings = async (briefing: Briefing | undefined): Promise<string[]> =
   (briefing ? await checkFiles(briefing) : []).map((one) => `Warning: ${renderFileWarning(one)}`);
 
 /** In another conversation's session, a restore moves the branch that the checkpoint was saved on. */
-async function fenceIn(session: Session, briefing: Briefing | undefined): Promise<Place['fence']> {
+async function fenceIn(session: Session, briefing?: Briefing): Promise<CurrentBranch['fence']> {
   const { branch, epoch } = await (briefing ? session.branch(briefing.branch) : session.get());
   return { branch, ifEpoch: epoch };
 }
 
-function whichSession(mirror: Mirror, [session, ...others]: [Session, ...Session[]]): string[] {
+/** Tells the user which session was chosen, unless it is the conversation's own. */
+function sessionNotice(mirror: Mirror, [session, ...others]: [Session, ...Session[]]): string[] {
   if (session.key === ownKey(mirror)) return [];
   const choice = `, the newest of ${others.length + 1} with that name. --session KEY chooses another`;
   return [`It is from session ${plain(session.key)}${others.length > 0 ? choice : ''}.`];
 }
 
-export async function restore(mirror: Mirror, given: Arguments): Promise<Result> {
-  const { name } = given;
-  const sessions = await sessionsWith(mirror, given, (own) => own.history({ ref: name, limit: 1 }));
+export async function restore(mirror: Mirror, args: Arguments): Promise<Result> {
+  const { name } = args;
+  const sessions = await findSessions(mirror, args, (own) => own.history({ ref: name, limit: 1 }));
   const [session] = sessions;
   const briefing = await briefingOf(session, name);
   const isOwn = session.key === mirror.link?.key;
   // Restoring to this conversation's own head is allowed out of sync: it undoes a restore that failed to load.
   const isUndo = isOwn && name === mirror.link?.head;
   const fence = isOwn
-    ? (isUndo ? mirror.place() : placeInStep(mirror)).fence
+    ? (isUndo ? mirror.current() : requireInSync(mirror)).fence
     : await fenceIn(session, briefing);
-  const wayBack = `To return to the conversation that you were in: ${mirror.typed('session switch -')}`;
+  const returnHint = `To return to the conversation that you were in: ${mirror.withPrefix('session switch -')}`;
   const warnings = await fileWarnings(briefing);
   return load(mirror, {
     session,
@@ -92,11 +93,11 @@ export async function restore(mirror: Mirror, given: Arguments): Promise<Result>
       const answer = await session.restore(entry, fence);
       const lines = [
         `Restored ${plain(fence.branch)} to ${plain(name)}. Files on disk are not restored.`,
-        ...whichSession(mirror, sessions),
+        ...sessionNotice(mirror, sessions),
         ...warnings,
         ...(await effectLines(mirror, session, answer, briefing?.revision ?? 0)),
-        `To undo: ${mirror.typed(`checkpoint restore ${answer.before}`)}`,
-        ...(mirror.link && !isOwn ? [wayBack] : []),
+        undoHint(mirror, answer.before),
+        ...(mirror.link && !isOwn ? [returnHint] : []),
       ];
       return { ...answer, lines };
     },
@@ -104,45 +105,45 @@ export async function restore(mirror: Mirror, given: Arguments): Promise<Result>
 }
 
 /** Shows a checkpoint's briefing. The model gets it too if the checkpoint is from an earlier conversation. */
-export async function show(mirror: Mirror, given: Arguments): Promise<Result> {
-  const sessions = await sessionsWith(mirror, given, (own) => own.checkpoint(given.name));
-  const briefing = await sessions[0].briefing(given.name);
+export async function show(mirror: Mirror, args: Arguments): Promise<Result> {
+  const sessions = await findSessions(mirror, args, (own) => own.checkpoint(args.name));
+  const briefing = await sessions[0].briefing(args.name);
   const warnings = await fileWarnings(briefing);
   const after = warnings.length > 0 ? ['', ...warnings] : [];
   const lines = [...renderMarkdown(briefing.text), ...after];
   const { key, resetAt = 0 } = mirror.link ?? {};
   if (briefing.session === key && briefing.revision > resetAt) return { lines };
 
-  const opening =
+  const prefix =
     'The user has asked Anabranch for this briefing on earlier work. It is a record, and the user will say what to do with it.';
   return {
     lines: [
       ...lines,
       '',
-      ...whichSession(mirror, sessions),
+      ...sessionNotice(mirror, sessions),
       'The model gets this briefing with your next message.',
     ],
-    context: [opening, '', briefing.text, ...after].join('\n'),
+    context: [prefix, '', briefing.text, ...after].join('\n'),
   };
 }
 
-export async function deleteCheckpoint(mirror: Mirror, given: Arguments): Promise<Result> {
-  const { name } = given;
-  const sessions = await sessionsWith(mirror, given, (own) => own.checkpoint(name));
+export async function deleteCheckpoint(mirror: Mirror, args: Arguments): Promise<Result> {
+  const { name } = args;
+  const sessions = await findSessions(mirror, args, (own) => own.checkpoint(name));
   if (sessions.length > 1) {
     const keys = plain(sessions.map(({ key }) => key).join(', '));
     throw usageError(`Several sessions have ${plain(name)}. Add --session with one of: ${keys}`);
   }
   await sessions[0].deleteCheckpoint(name);
-  return { lines: [`Deleted checkpoint ${plain(name)}.`, ...whichSession(mirror, sessions)] };
+  return { lines: [`Deleted checkpoint ${plain(name)}.`, ...sessionNotice(mirror, sessions)] };
 }
 
-export async function listCheckpoints(mirror: Mirror, given: Arguments): Promise<Result> {
-  const isChosen = given.session !== undefined;
-  const key = isChosen ? (await sessionOf(mirror, given)).key : ownKey(mirror);
+export async function listCheckpoints(mirror: Mirror, args: Arguments): Promise<Result> {
+  const isChosen = args.session !== undefined;
+  const key = isChosen ? (await sessionOf(mirror, args)).key : ownKey(mirror);
   const found = await (isChosen ? checkpointsOf(mirror, key) : checkpointsInScope(mirror));
-  if (found.length === 0)
-    return { lines: [`No checkpoints. Save one with: ${mirror.typed('checkpoint save NAME')}`] };
+  const howToSave = mirror.withPrefix('checkpoint save NAME');
+  if (found.length === 0) return { lines: [`No checkpoints. Save one with: ${howToSave}`] };
 
   const own = found.filter(({ session }) => session === key).reverse();
   // Every conversation leaves automatic checkpoints, which must not crowd out the named ones.
@@ -151,14 +152,14 @@ export async function listCheckpoints(mirror: Mirror, given: Arguments): Promise
   const earlier = found
     .filter(({ session }) => session !== key)
     .sort((a, b) => isAutomatic(a) - isAutomatic(b));
-  const more = earlier.length - EARLIER_SHOWN;
+  const more = earlier.length - MAX_EARLIER_SHOWN;
   return {
     lines: [
       ...(own.length > 0 ? [`Session ${plain(key)}`, ...renderCheckpoints(own)] : []),
       ...(earlier.length > 0
         ? [
             'Earlier conversations in this project',
-            ...renderAllCheckpoints(earlier.slice(0, EARLIER_SHOWN)),
+            ...renderAllCheckpoints(earlier.slice(0, MAX_EARLIER_SHOWN)),
           ]
         : []),
       ...(more > 0 ? [`And ${counted(more, 'other')}: anabranch checkpoint list --all`] : []),

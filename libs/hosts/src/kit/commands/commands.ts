@@ -8,20 +8,20 @@ import { branch, listBranches, switchTo } from './branches.js';
 import { deleteCheckpoint, listCheckpoints, restore, save, show } from './checkpoints.js';
 import { merge } from './merge.js';
 
-type Action = (mirror: Mirror, given: Arguments) => Promise<Result>;
+type Action = (mirror: Mirror, args: Arguments) => Promise<Result>;
 
-const LONGEST_COMMAND = 20_000;
+const MAX_LINE_LENGTH = 20_000;
 
-const SAVE =
+const SAVE_ARGUMENTS =
   'NAME [--overwrite] [--task TEXT] [--next TEXT] [--progress TEXT] [--blocker TEXT] [--decision TEXT] [--file PATH]';
 
 const COMMANDS: readonly (readonly [usage: string, action: Action])[] = [
-  [`checkpoint save ${SAVE}`, save],
+  [`checkpoint save ${SAVE_ARGUMENTS}`, save],
   ['checkpoint restore REF [--session KEY]', restore],
   ['checkpoint list [--session KEY]', listCheckpoints],
   ['checkpoint show NAME [--session KEY]', show],
   ['checkpoint delete NAME [--session KEY]', deleteCheckpoint],
-  [`session save ${SAVE}`, save],
+  [`session save ${SAVE_ARGUMENTS}`, save],
   ['session load REF [--session KEY]', restore],
   ['session branch NAME [--from REF] [--session KEY]', branch],
   ['session switch BRANCH [--session KEY]', switchTo],
@@ -40,7 +40,7 @@ export const isCommand = (line: string): boolean => commandNamedIn(line) !== und
 
 /** Whether a line is one of these commands, with arguments that match its usage. */
 export function fitsUsage(line: string): boolean {
-  const command = line.length <= LONGEST_COMMAND && commandNamedIn(line);
+  const command = line.length <= MAX_LINE_LENGTH && commandNamedIn(line);
   return !!command && argumentsIn(command.rest, command.usage) !== undefined;
 }
 
@@ -49,13 +49,13 @@ export function commandIn(
   line: string,
   commandPrefix: string,
 ): ((mirror: Mirror) => Promise<Result>) | Result {
-  if (line.length > LONGEST_COMMAND)
-    throw usageError(`A command may have ${LONGEST_COMMAND.toLocaleString('en')} characters.`);
+  if (line.length > MAX_LINE_LENGTH)
+    throw usageError(`A command may have ${MAX_LINE_LENGTH.toLocaleString('en')} characters.`);
   const command = commandNamedIn(line);
   if (!command)
     return { lines: ['Commands:', ...COMMANDS.map(([usage]) => commandPrefix + usage)] };
   const { usage, action, rest } = command;
-  const given = argumentsIn(rest, usage);
-  if (!given) throw usageError(`Usage: ${commandPrefix}${usage}`);
-  return (mirror) => action(mirror, given);
+  const args = argumentsIn(rest, usage);
+  if (!args) throw usageError(`Usage: ${commandPrefix}${usage}`);
+  return (mirror) => action(mirror, args);
 }

@@ -2,12 +2,12 @@
 
 import type { Session } from '#client';
 import { plain, usageError } from '#terminal';
-import type { Position } from '../state/links.js';
 import type { Mirror } from '../mirror/mirror.js';
 import { settingsAt } from '../mirror/settings.js';
 import type { Approval, Result } from '../protocol.js';
+import type { Position } from '../state/links.js';
 
-export interface Loading {
+export interface LoadOptions {
   readonly session: Session;
   readonly ref: string;
   /** Describes the loaded conversation in the host's list, for example `main at before-refactor`. */
@@ -16,28 +16,31 @@ export interface Loading {
   readonly move: (entry: string) => Promise<Position & { lines: readonly string[] }>;
 }
 
+export const undoHint = (mirror: Mirror, entry: string): string =>
+  `To undo: ${mirror.withPrefix(`checkpoint restore ${entry}`)}`;
+
 const listed = (heading: string, approvals: readonly Approval[]): string[] =>
   approvals.length > 0 ? [heading, ...approvals.map(({ name }) => `  ${plain(name)}`)] : [];
 
 /** Decides which approvals to withdraw. `atEntry` names those at the restored entry, if they were recorded. */
 function reviewApprovals(
   now: readonly Approval[],
-  then: readonly string[] | undefined,
+  atEntry: readonly string[] | undefined,
 ): { revoke: string[]; lines: string[] } {
-  if (!then) {
+  if (!atEntry) {
     const heading = 'The approvals of that point were not recorded, so these all still stand:';
     return { revoke: [], lines: listed(heading, now) };
   }
-  const later = now.filter(({ name }) => !then.includes(name));
+  const later = now.filter(({ name }) => !atEntry.includes(name));
   const revocable = later.filter(({ isRevocable }) => isRevocable);
-  const standing = later.filter(({ isRevocable }) => !isRevocable);
+  const irrevocable = later.filter(({ isRevocable }) => !isRevocable);
   return {
     revoke: revocable.map(({ name }) => name),
     lines: [
       ...listed('These approvals were given later, and are withdrawn:', revocable),
       ...listed(
         'These approvals were given later, and still stand. Anabranch cannot withdraw them:',
-        standing,
+        irrevocable,
       ),
     ],
   };
@@ -46,10 +49,10 @@ function reviewApprovals(
 /** Prepares the host before moving the branch, so that a branch never moves to an entry that cannot be loaded. */
 export async function load(
   mirror: Mirror,
-  { session, ref, label, move }: Loading,
+  { session, ref, label, move }: LoadOptions,
 ): Promise<Result> {
   if (mirror.conversation.obstacle) throw usageError(mirror.conversation.obstacle);
-  const { entry, settings, lastReplyBy } = await settingsAt(session, ref, mirror.host);
+  const { entry, settings, lastReplyBy } = await settingsAt(session, ref, mirror.host.name);
   const { title: about, format } = await session.get();
   const model = settings?.model ?? (format === mirror.host.name ? lastReplyBy : undefined);
   const title = about ? `${label}: ${about}` : label;
@@ -58,7 +61,7 @@ export async function load(
     await prepared.discard();
     throw error;
   });
-  await mirror.adopt(prepared, session, moved, settings);
+  await mirror.linkPrepared(prepared, session, moved, settings);
 
   const { model: current, approvals = [] } = mirror.settings;
   const { revoke, lines: aboutApprovals } = reviewApprovals(approvals, settings?.approvals);
@@ -85,6 +88,6 @@ export async function loadBranch(
   lines: readonly string[],
 ): Promise<Result> {
   const position = await session.branch(name);
-  const move = (): ReturnType<Loading['move']> => Promise.resolve({ ...position, lines });
+  const move = (): ReturnType<LoadOptions['move']> => Promise.resolve({ ...position, lines });
   return load(mirror, { session, ref: position.head, label: name, move });
 }

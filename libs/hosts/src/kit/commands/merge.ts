@@ -6,8 +6,8 @@ import { plain, renderJob, usageError } from '#terminal';
 import type { Mirror } from '../mirror/mirror.js';
 import type { Request, Result } from '../protocol.js';
 import type { Arguments } from './arguments.js';
-import { loadBranch } from './loading.js';
-import { placeInStep } from './scope.js';
+import { loadBranch, undoHint } from './loading.js';
+import { requireInSync } from './scope.js';
 import { summaryPrompts } from './summary-prompts.js';
 
 type Summary = NonNullable<Request['summary']>;
@@ -18,11 +18,11 @@ const ATTEMPTS = 2;
 /** Renders the job without its undo hint for a shell, and without differences in the state that hosts store. */
 const linesOf = (mirror: Mirror, job: Job): string[] => [
   ...renderJob({ ...job, before: null, stateDifferences: [] }),
-  ...(job.before === null ? [] : [`To undo: ${mirror.typed(`checkpoint restore ${job.before}`)}`]),
+  ...(job.before === null ? [] : [undoHint(mirror, job.before)]),
 ];
 
 export async function merge(mirror: Mirror, { name, summarize }: Arguments): Promise<Result> {
-  const { session, fence } = placeInStep(mirror);
+  const { session, fence } = requireInSync(mirror);
   const { summary } = mirror.request;
   // Checked before merging, because the merge is already stored by the time that `load` checks this.
   if (mirror.conversation.obstacle) throw usageError(mirror.conversation.obstacle);

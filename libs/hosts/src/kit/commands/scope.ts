@@ -3,7 +3,7 @@
 import { AnabranchError, type Checkpoint, type Session } from '#client';
 import { all, hasCode, plain, usageError } from '#terminal';
 import { labelIn } from '../mirror/labels.js';
-import type { Mirror, Place } from '../mirror/mirror.js';
+import type { Mirror, CurrentBranch } from '../mirror/mirror.js';
 import type { Arguments } from './arguments.js';
 
 export type FoundCheckpoint = Checkpoint & { readonly session: string };
@@ -22,7 +22,7 @@ function blockingRules({ request, allowedDataRules }: Mirror, rules: readonly st
 
 /** Returns the session that `--session` names, or else the conversation's own. */
 export async function sessionOf(mirror: Mirror, { session: key }: Arguments): Promise<Session> {
-  if (key === undefined) return mirror.place().session;
+  if (key === undefined) return mirror.current().session;
   const session = mirror.client.session(key);
   if (key === ownKey(mirror)) return session;
   if (mirror.conversation.project === undefined)
@@ -35,12 +35,12 @@ export async function sessionOf(mirror: Mirror, { session: key }: Arguments): Pr
 }
 
 /** Returns the current branch, or throws if it no longer holds the conversation that the user sees. */
-export function placeInStep(mirror: Mirror): Place {
-  const place = mirror.place();
-  if (mirror.isInStep) return place;
+export function requireInSync(mirror: Mirror): CurrentBranch {
+  const place = mirror.current();
+  if (mirror.isInSync) return place;
   const name = plain(place.fence.branch);
   throw usageError(
-    `${name} has moved on without this conversation. Load it with ${mirror.mentioned(`session switch ${name}`)}, or keep this one with ${mirror.mentioned('session branch NAME')}.`,
+    `${name} has moved on without this conversation. Load it with ${mirror.inSentence(`session switch ${name}`)}, or keep this one with ${mirror.inSentence('session branch NAME')}.`,
   );
 }
 
@@ -77,8 +77,8 @@ async function checkpointsNamed(mirror: Mirror, name: string): Promise<FoundChec
   if (found.length > 0) return found;
   const inProject = mirror.conversation.project !== undefined;
   const advice = inProject
-    ? `in this project. ${mirror.mentioned('checkpoint list')} shows them. For another project's, find its key with "anabranch checkpoint list --all", and add --session KEY`
-    : `in this chat. ${mirror.mentioned('checkpoint list')} shows them`;
+    ? `in this project. ${mirror.inSentence('checkpoint list')} shows them. For another project's, find its key with "anabranch checkpoint list --all", and add --session KEY`
+    : `in this chat. ${mirror.inSentence('checkpoint list')} shows them`;
   throw new AnabranchError('ref_not_found', `There is no checkpoint ${plain(name)} ${advice}.`);
 }
 
@@ -86,14 +86,14 @@ async function checkpointsNamed(mirror: Mirror, name: string): Promise<FoundChec
  * Returns the sessions that the command's argument may refer to, the likeliest first: the one that `--session` names,
  * or the conversation's own if `lookUp` succeeds there, or else the project's sessions that have such a checkpoint.
  */
-export async function sessionsWith(
+export async function findSessions(
   mirror: Mirror,
-  given: Arguments,
+  args: Arguments,
   lookUp: (session: Session) => Promise<unknown>,
 ): Promise<[Session, ...Session[]]> {
-  if (given.session !== undefined) return [await sessionOf(mirror, given)];
+  if (args.session !== undefined) return [await sessionOf(mirror, args)];
   if (mirror.link) {
-    const { session } = mirror.place();
+    const { session } = mirror.current();
     try {
       await lookUp(session);
       return [session];
@@ -101,6 +101,6 @@ export async function sessionsWith(
       if (!hasCode(error, 'ref_not_found')) throw error;
     }
   }
-  const found = await checkpointsNamed(mirror, given.name);
+  const found = await checkpointsNamed(mirror, args.name);
   return found.map(({ session }) => mirror.client.session(session)) as [Session, ...Session[]];
 }

@@ -6,7 +6,7 @@ import type { Mirror } from '../mirror/mirror.js';
 import type { Result } from '../protocol.js';
 import { checkpointsInScope, type FoundCheckpoint } from './scope.js';
 
-const MOST_SHOWN = 3;
+const MAX_SHOWN = 3;
 const NOTE_LENGTH = 160;
 const HEADINGS = { task: 'Task', blockers: 'Blocked by', nextAction: 'Next' };
 
@@ -23,15 +23,15 @@ export async function unfinishedWork(mirror: Mirror): Promise<Result> {
   const noted = (await checkpointsInScope(mirror)).filter((one) => notesOf(one).length > 0);
   if (noted.length === 0) return { lines: [] };
 
-  const more = noted.length - MOST_SHOWN;
+  const more = noted.length - MAX_SHOWN;
   const list = [
     ...noted
-      .slice(0, MOST_SHOWN)
+      .slice(0, MAX_SHOWN)
       .flatMap((one) => [`  ${plain(one.name)}, saved ${shortTime(one.time)}`, ...notesOf(one)]),
-    ...(more > 0 ? [`  And ${more} more: ${mirror.typed('checkpoint list')}`] : []),
+    ...(more > 0 ? [`  And ${more} more: ${mirror.withPrefix('checkpoint list')}`] : []),
   ];
-  const typed = (verb: string): string => mirror.mentioned(`checkpoint ${verb} NAME`);
-  const advice = `${typed('show')} gives the briefing, ${typed('restore')} goes back to it, and ${typed('delete')} ends this reminder.`;
+  const command = (verb: string): string => mirror.inSentence(`checkpoint ${verb} NAME`);
+  const advice = `${command('show')} gives the briefing, ${command('restore')} goes back to it, and ${command('delete')} ends this reminder.`;
   return {
     lines: ['Unfinished work:', ...list, advice],
     context: [

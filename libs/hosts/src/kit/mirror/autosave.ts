@@ -3,7 +3,7 @@ import { plain } from '#terminal';
 import type { Mirror } from './mirror.js';
 
 export async function autosave(mirror: Mirror): Promise<void> {
-  if (mirror.isInStep) await mirror.saveAs(AUTOSAVE + mirror.place().fence.branch);
+  if (mirror.isInSync) await mirror.autoCheckpoint(AUTOSAVE + mirror.current().fence.branch);
 }
 
 /**
@@ -12,8 +12,8 @@ export async function autosave(mirror: Mirror): Promise<void> {
  */
 export async function autosaveIfFull(mirror: Mirror): Promise<void> {
   const { contextWindow, usedTokens = 0 } = mirror.settings;
-  if (contextWindow === undefined || !mirror.isInStep) return;
-  const { session, fence } = mirror.place();
+  if (contextWindow === undefined || !mirror.isInSync) return;
+  const { session, fence } = mirror.current();
   const [{ policy }, { tokens }] = await Promise.all([session.get(), session.branch(fence.branch)]);
   const share = Math.max(usedTokens, tokens) / contextWindow;
   const isFull = policy.autosaveAt !== null && share >= policy.autosaveAt;
@@ -25,5 +25,5 @@ export async function autosaveIfFull(mirror: Mirror): Promise<void> {
       `The context is ${Math.floor(share * 100)}% full. Saved checkpoint ${name}.`,
     );
   }
-  await mirror.remember({ isFull });
+  await mirror.updateLink({ isFull });
 }

@@ -20,7 +20,7 @@ export interface Batch {
 }
 
 /** A line that the server would refuse is stored as plain text, so that it does not block the lines after it. */
-function storable(text: string, host: HostAdapter): { message: unknown; record?: Fields } {
+function toStorable(text: string, host: HostAdapter): { message: unknown; record?: Fields } {
   try {
     checkNesting(text, 'line');
     const record: unknown = JSON.parse(text);
@@ -48,8 +48,8 @@ export async function* batchesOf(
       yield step;
       continue;
     }
-    const { text, place, cursor } = step;
-    const { message, record } = storable(text, host);
+    const { text, location, cursor } = step;
+    const { message, record } = toStorable(text, host);
     const format = record ? host.name : OPAQUE;
     const compacts = step.startsCompaction ?? (!!record && host.startsCompaction(record));
     if (batch?.format !== format || compacts || isFull(batch)) {
@@ -59,7 +59,7 @@ export async function* batchesOf(
     const id = record && host.idOf(record);
     const isUsable = typeof id === 'string' && isPrintable(id, LIMITS.keyLength);
     batch.messages.push(message);
-    batch.meta.push({ id: isUsable ? id : place, transcript });
+    batch.meta.push({ id: isUsable ? id : location, transcript });
     batch.bytes += Buffer.byteLength(text);
     batch.cursor = cursor;
   }

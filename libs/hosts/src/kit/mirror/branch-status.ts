@@ -11,7 +11,7 @@ import type { Link } from '../state/links.js';
  * - `merged`: it also has a merge or a compaction that the host has not loaded.
  * - `diverged`: it has been rewound or archived, or has another conversation's messages.
  */
-export type Standing = 'same' | 'merged' | 'diverged';
+export type BranchStatus = 'same' | 'merged' | 'diverged';
 
 export async function hasLine(session: Session, id: string): Promise<boolean> {
   try {
@@ -24,15 +24,15 @@ export async function hasLine(session: Session, id: string): Promise<boolean> {
 }
 
 /** Returns undefined if the store lacks what the link records, for example after a backup has been restored. */
-export async function compare(
+export async function compareBranch(
   session: Session,
   link: Link,
   conversation: string,
-): Promise<{ now: BranchInfo; standing: Standing } | undefined> {
+): Promise<{ now: BranchInfo; status: BranchStatus } | undefined> {
   const now = await session.branch(link.branch).catch(ignoreUnknownRef);
   if (!now || now.version < link.version) return undefined;
-  if (now.archived) return { now, standing: 'diverged' };
-  if (now.version === link.version) return { now, standing: 'same' };
+  if (now.archived) return { now, status: 'diverged' };
+  if (now.version === link.version) return { now, status: 'same' };
 
   const diff = await session.diff({ from: link.head, to: now.head }).catch(ignoreUnknownRef);
   if (!diff) return undefined;
@@ -41,6 +41,6 @@ export async function compare(
   const hasOthers = entries.some(
     ({ kind, job, meta }) => kind === 'message' && !job && !isOwn(meta),
   );
-  if (diff.base !== link.head || hasOthers) return { now, standing: 'diverged' };
-  return { now, standing: entries.some(({ job }) => job) ? 'merged' : 'same' };
+  if (diff.base !== link.head || hasOthers) return { now, status: 'diverged' };
+  return { now, status: entries.some(({ job }) => job) ? 'merged' : 'same' };
 }

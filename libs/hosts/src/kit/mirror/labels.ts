@@ -6,11 +6,11 @@ import { sha256 } from '../store.js';
 
 type Labels = SessionInfo['labels'];
 
-const LONGEST_VALUE = 200;
+const MAX_VALUE_LENGTH = 200;
 
 /** Hashes a text, such as a path, that is too long for a label or contains control characters. */
-const asValue = (text: string): string =>
-  text.length <= LONGEST_VALUE && !/\p{Cc}/u.test(text) ? text : sha256(text);
+const toLabelValue = (text: string): string =>
+  text.length <= MAX_VALUE_LENGTH && !/\p{Cc}/u.test(text) ? text : sha256(text);
 
 export function labelsOf(
   host: HostAdapter,
@@ -20,8 +20,8 @@ export function labelsOf(
   return {
     ...labels,
     host: host.name,
-    ...(project && { project: asValue(project), ...(user && { user: asValue(user) }) }),
-    ...(parent && { parent: asValue(parent) }),
+    ...(project && { project: toLabelValue(project), ...(user && { user: toLabelValue(user) }) }),
+    ...(parent && { parent: toLabelValue(parent) }),
   };
 }
 

@@ -4,8 +4,8 @@ import { randomBytes } from 'node:crypto';
 import type { Session } from '#client';
 import { excerpt, readAnyway, textOf, viewOf } from '#formats';
 import { plain, usageError } from '#terminal';
-import { ignoreMissingSession, ignoreUnknownRef } from '../errors.js';
 import type { Conversation, Cursor, HostAdapter, Line, Step } from '../conversation.js';
+import { ignoreMissingSession, ignoreUnknownRef } from '../errors.js';
 import { positionIn, type Link, type Position } from '../state/links.js';
 import { recordIn } from './log-file.js';
 import type { Mirror } from './mirror.js';
@@ -13,7 +13,7 @@ import type { Mirror } from './mirror.js';
 const TITLE_LENGTH = 80;
 
 /** Returns the text of the first message with this role, skipping notices that the host has injected. */
-export async function firstSaidBy(
+export async function firstTextBy(
   role: 'user' | 'assistant',
   steps: AsyncIterable<Step>,
   { name: format }: HostAdapter,
@@ -46,12 +46,12 @@ async function importInto(
 const START: Cursor = { start: 0, offset: 0, seal: '' };
 
 /** Returns undefined until the model has replied, so that just opening and closing a host stores nothing. */
-async function firstLink(
+async function linkFromStart(
   { client, conversation, host, dataRules }: Mirror,
   { key, branch }: Pick<Link, 'key' | 'branch'>,
 ): Promise<Link | undefined> {
   const all = (): AsyncIterable<Step> => conversation.stepsAfter(undefined);
-  if ((await firstSaidBy('assistant', all(), host)) === undefined) return undefined;
+  if ((await firstTextBy('assistant', all(), host)) === undefined) return undefined;
 
   const session = client.session(key);
   const isEmpty = (await session.open()).seen.head === 'e0';
@@ -64,15 +64,15 @@ async function firstLink(
     const joined = conversation.join?.(session) ?? importInto(session, conversation, target);
     return { key, ...(await joined) };
   }
-  const prompt = excerpt((await firstSaidBy('user', all(), host)) ?? '', TITLE_LENGTH);
+  const prompt = excerpt((await firstTextBy('user', all(), host)) ?? '', TITLE_LENGTH);
   const title = prompt.replace(/\p{Cc}/gu, ' ').toWellFormed();
   if (isEmpty) await session.put({ format: host.name, title: title || undefined });
   return { key, branch, head, version, ...START };
 }
 
-export async function linkAnew(mirror: Mirror): Promise<Link | undefined> {
+export async function createLink(mirror: Mirror): Promise<Link | undefined> {
   const { id, key } = mirror.conversation;
-  const link = (await linkOfCopy(mirror)) ?? (await firstLink(mirror, { key, branch: 'main' }));
+  const link = (await linkCopy(mirror)) ?? (await linkFromStart(mirror, { key, branch: 'main' }));
   if (link) await mirror.links.set(id, link);
   return link;
 }
@@ -80,7 +80,7 @@ export async function linkAnew(mirror: Mirror): Promise<Link | undefined> {
 /** Stores the whole transcript again. Needed when the store is older than the link, as after restoring a backup. */
 export async function relink(mirror: Mirror, lost: Link): Promise<Link | undefined> {
   const { id } = mirror.conversation;
-  const link = await firstLink(mirror, lost);
+  const link = await linkFromStart(mirror, lost);
   await (link ? mirror.links.set(id, link) : mirror.links.delete(id));
   const where = link ? `, on ${plain(link.branch)}` : '';
   mirror.notices.push(
@@ -90,7 +90,7 @@ export async function relink(mirror: Mirror, lost: Link): Promise<Link | undefin
 }
 
 /** Forks a branch for a conversation that the host has copied. Throws if the original's session was deleted. */
-async function linkOfCopy(mirror: Mirror): Promise<Link | undefined> {
+async function linkCopy(mirror: Mirror): Promise<Link | undefined> {
   const origin = await mirror.conversation.origin?.();
   const original = origin && (await mirror.links.get(origin.id));
   const cursor = original && (await origin.copiedThrough(original));
@@ -111,9 +111,9 @@ const wasDeleted = async (session: Session): Promise<boolean> =>
  * Handles a link whose session no longer exists. A lost session is stored again, but deleted lines never are. After a
  * deletion, only a chat is still saved, from this point on, because a chat cannot start again under another key.
  */
-export async function afterLoss(mirror: Mirror): Promise<void> {
+export async function handleMissingSession(mirror: Mirror): Promise<void> {
   const { link, conversation } = mirror;
-  if (link && !(await wasDeleted(mirror.place().session))) {
+  if (link && !(await wasDeleted(mirror.current().session))) {
     await relink(mirror, link);
     return;
   }

@@ -12,7 +12,7 @@ import type { Cursor, Line } from '../conversation.js';
 import { sha256 } from '../store.js';
 
 const LINE_FEED = 10;
-const SEAL_BYTES = 1024;
+const CHECKSUM_BYTES = 1024;
 
 export function recordIn(text: string): Fields | undefined {
   const value = jsonIn(text);
@@ -71,11 +71,11 @@ export class LogFile {
    */
   async *linesAfter(cursor: Cursor | undefined): AsyncGenerator<Line> {
     const { start = 0, offset = 0, seal } = cursor ?? {};
-    let at = seal === (await this.sealAt(offset)) ? offset : start;
+    let at = seal === (await this.checksumAt(offset)) ? offset : start;
     for await (const line of linesIn(this.bytes(at, await this.size()))) {
       if (line.at(-1) !== LINE_FEED) return;
-      const [place, end] = [`${this.name}:${at}`, (at += line.length)];
-      yield { text: line.toString().trim(), place, cursor: () => this.cursorAt(end, start) };
+      const [location, end] = [`${this.name}:${at}`, (at += line.length)];
+      yield { text: line.toString().trim(), location, cursor: () => this.cursorAt(end, start) };
     }
   }
 
@@ -86,7 +86,7 @@ export class LogFile {
   }
 
   async cursorAt(offset: number, start: number): Promise<Cursor> {
-    return { start, offset, seal: await this.sealAt(offset) };
+    return { start, offset, seal: await this.checksumAt(offset) };
   }
 
   /** Returns the cursor for a file whose lines were all loaded from the store. */
@@ -99,8 +99,8 @@ export class LogFile {
     return rm(this.path, { force: true });
   }
 
-  private async sealAt(offset: number): Promise<string> {
+  private async checksumAt(offset: number): Promise<string> {
     const end = Math.min(offset, await this.size());
-    return sha256(await buffer(this.bytes(Math.max(0, offset - SEAL_BYTES), end)));
+    return sha256(await buffer(this.bytes(Math.max(0, offset - CHECKSUM_BYTES), end)));
   }
 }

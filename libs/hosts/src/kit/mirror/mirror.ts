@@ -4,19 +4,20 @@ import type { Anabranch, Session } from '#client';
 import { hasCode, plain, usageError } from '#terminal';
 import type { Conversation, HostAdapter, Prepared, Settings } from '../conversation.js';
 import type { Request } from '../protocol.js';
-import type { Store } from '../store.js';
-import { labelsOf } from './labels.js';
 import { positionIn, type Link, type Links, type Position } from '../state/links.js';
+import type { Store } from '../store.js';
+import type { BranchStatus } from './branch-status.js';
+import { labelsOf } from './labels.js';
 import type { StoredSettings } from './settings.js';
-import type { Standing } from './branch-status.js';
 
-export interface Place {
+export interface CurrentBranch {
   readonly session: Session;
   readonly head: string;
+  /** Makes a write fail if the branch has been restored since the last sync. */
   readonly fence: { readonly branch: string; readonly ifEpoch: number };
 }
 
-export interface Surroundings {
+export interface MirrorOptions {
   readonly host: HostAdapter;
   readonly client: Anabranch;
   readonly links: Links;
@@ -31,7 +32,7 @@ export class Mirror {
   /** Messages for the user that the sync has produced. */
   readonly notices: string[] = [];
   /** How the branch compares with the conversation. Undefined while the conversation has no branch. */
-  standing: Standing | undefined;
+  status: BranchStatus | undefined;
   settings: Settings = {};
   link: Link | undefined;
   readonly links: Links;
@@ -39,7 +40,7 @@ export class Mirror {
   epoch = 0;
 
   constructor(
-    { host, client, links, store }: Surroundings,
+    { host, client, links, store }: MirrorOptions,
     readonly request: Request,
     readonly conversation: Conversation,
   ) {
@@ -49,8 +50,8 @@ export class Mirror {
   }
 
   /** Whether the branch has this conversation's stored messages, and none from another conversation. */
-  get isInStep(): boolean {
-    return this.standing === 'same' || this.standing === 'merged';
+  get isInSync(): boolean {
+    return this.status === 'same' || this.status === 'merged';
   }
 
   /** The request's data rules, or undefined if it has none, so that an empty list is never sent. */
@@ -59,42 +60,42 @@ export class Mirror {
   }
 
   /** Adds the host's prefix to a command, as the user would type it. */
-  typed(command: string): string {
+  withPrefix(command: string): string {
     return this.host.commandPrefix + command;
   }
 
   /** Formats a command for use inside a sentence. In a host without a prefix, it is put in quotes. */
-  mentioned(command: string): string {
-    return this.host.commandPrefix ? this.typed(command) : `"${command}"`;
+  inSentence(command: string): string {
+    return this.host.commandPrefix ? this.withPrefix(command) : `"${command}"`;
   }
 
   /** Returns the session and branch that the conversation is linked to. Call `sync` first. */
-  place(): Place {
+  current(): CurrentBranch {
     if (!this.link) throw usageError('This conversation has no messages yet.');
     const { key, branch, head } = this.link;
     return { session: this.client.session(key), head, fence: { branch, ifEpoch: this.epoch } };
   }
 
-  async remember(changes: Partial<Link>): Promise<void> {
+  async updateLink(changes: Partial<Link>): Promise<void> {
     if (!this.link) return;
     await this.links.set(this.conversation.id, (this.link = { ...this.link, ...changes }));
   }
 
   /** Moves the notices that a background sync saved in the link into `notices`. */
-  async recallUntold(): Promise<void> {
+  async takeSavedNotices(): Promise<void> {
     if (!this.link?.untold) return;
     this.notices.unshift(...this.link.untold);
-    await this.remember({ untold: undefined });
+    await this.updateLink({ untold: undefined });
   }
 
   /** Links this conversation to another branch that has the same messages. */
   moveTo(position: Position): Promise<void> {
     const previous = this.link && { key: this.link.key, branch: this.link.branch };
-    return this.remember({ ...positionIn(position), previous, missed: undefined });
+    return this.updateLink({ ...positionIn(position), previous, missed: undefined });
   }
 
   /** Links a conversation that a command has prepared to the branch that will get its new lines. */
-  async adopt(
+  async linkPrepared(
     { id, cursor }: Pick<Prepared, 'id' | 'cursor'>,
     { key }: Session,
     position: Position,
@@ -103,13 +104,13 @@ export class Mirror {
     const { link } = this;
     const stays = link?.key === key && link.branch === position.branch;
     const previous = stays ? link.previous : link && { key: link.key, branch: link.branch };
-    if (id !== this.conversation.id) await this.remember({ isLeft: true });
+    if (id !== this.conversation.id) await this.updateLink({ isLeft: true });
     await this.links.set(id, { key, ...positionIn(position), ...cursor, previous, settings });
   }
 
   /** Saves an automatic checkpoint at the conversation's end, and overwrites an earlier one with that name. */
-  async saveAs(name: string): Promise<void> {
-    const { session, head, fence } = this.place();
+  async autoCheckpoint(name: string): Promise<void> {
+    const { session, head, fence } = this.current();
     try {
       await session.saveCheckpoint(name, { ...fence, at: head, overwrite: true });
     } catch (error) {

@@ -3,25 +3,25 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Session } from '#client';
 import { ignoreUnknownRef } from '../errors.js';
-import { batchesOf } from './batches.js';
-import { withLabels } from './labels.js';
 import { positionIn } from '../state/links.js';
-import type { Mirror } from './mirror.js';
-import { asPatch, NO_SETTINGS, updated } from './settings.js';
+import { batchesOf } from './batches.js';
 import { hasLine } from './branch-status.js';
+import { withLabels } from './labels.js';
+import type { Mirror } from './mirror.js';
+import { toStatePatch, NO_SETTINGS, mergeSettings } from './settings.js';
 
 /** Sends the session's labels and data rules. The rules must be stored before the lines that they protect. */
-export async function describe(mirror: Mirror): Promise<void> {
+export async function sendLabelsAndRules(mirror: Mirror): Promise<void> {
   const { dataRules } = mirror;
   if (isDeepStrictEqual(mirror.link?.dataRules, dataRules ?? [])) return;
-  const { session } = mirror.place();
+  const { session } = mirror.current();
   const labels = withLabels((await session.get()).labels, mirror.labels);
   await session.put({ labels, dataRules });
-  await mirror.remember({ dataRules: dataRules ?? [] });
+  await mirror.updateLink({ dataRules: dataRules ?? [] });
 }
 
 /** Returns false if an empty context, as at a second reset in a row, would overwrite an existing checkpoint. */
-export async function isWorthKeeping(session: Session, branch: string): Promise<boolean> {
+export async function isWorthSaving(session: Session, branch: string): Promise<boolean> {
   if ((await session.branch(branch)).tokens > 0) return true;
   return !(await session.checkpoint(`before-compaction/${branch}`).catch(ignoreUnknownRef));
 }
@@ -30,33 +30,33 @@ export async function sendLines(mirror: Mirror): Promise<void> {
   const { conversation, host } = mirror;
   const steps = conversation.stepsAfter(mirror.link);
   for await (const step of batchesOf(steps, host, conversation.id)) {
-    const { session, head, fence } = mirror.place();
-    const unmoved = { branch: fence.branch, ifVersion: mirror.link?.version };
+    const { session, head, fence } = mirror.current();
+    const ifUnchanged = { branch: fence.branch, ifVersion: mirror.link?.version };
     let written;
     if ('rewindTo' in step) {
-      written = await session.restore(await step.rewindTo(session, head), unmoved);
+      written = await session.restore(await step.rewindTo(session, head), ifUnchanged);
       // The restore has rolled back the branch's settings but not the host's, so they must be sent again.
-      await mirror.remember({ settings: undefined });
+      await mirror.updateLink({ settings: undefined });
     } else {
       const { messages, format, meta, compacts } = step;
       // When a compaction is sent a second time, the checkpoint must stay before it.
       const isNew = compacts && head !== 'e0' && !(await hasLine(session, meta[0]?.id ?? ''));
-      if (isNew && (await isWorthKeeping(session, fence.branch)))
-        await mirror.saveAs(`before-compaction/${fence.branch}`);
-      written = await session.append(messages, { format, meta, ...unmoved });
+      if (isNew && (await isWorthSaving(session, fence.branch)))
+        await mirror.autoCheckpoint(`before-compaction/${fence.branch}`);
+      written = await session.append(messages, { format, meta, ...ifUnchanged });
     }
     mirror.epoch = written.epoch;
-    await mirror.remember({ ...positionIn(written), ...(await step.cursor()) });
+    await mirror.updateLink({ ...positionIn(written), ...(await step.cursor()) });
   }
 }
 
 export async function sendSettings(mirror: Mirror): Promise<void> {
   const stored = mirror.link?.settings;
-  const settings = updated(stored ?? NO_SETTINGS, mirror.settings);
+  const settings = mergeSettings(stored ?? NO_SETTINGS, mirror.settings);
   const isUnknown = settings.model === undefined && mirror.settings.approvals === undefined;
   if (isUnknown || JSON.stringify(settings) === JSON.stringify(stored)) return;
-  const { session, fence } = mirror.place();
-  const unmoved = { branch: fence.branch, ifVersion: mirror.link?.version };
-  const written = await session.patchState(asPatch(settings, mirror.host), unmoved);
-  await mirror.remember({ ...positionIn(written), settings });
+  const { session, fence } = mirror.current();
+  const ifUnchanged = { branch: fence.branch, ifVersion: mirror.link?.version };
+  const written = await session.patchState(toStatePatch(settings, mirror.host.name), ifUnchanged);
+  await mirror.updateLink({ ...positionIn(written), settings });
 }

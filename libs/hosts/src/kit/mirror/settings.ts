@@ -2,7 +2,7 @@
 
 import type { Session, StatePatch } from '#client';
 import { fieldsIn } from '#formats';
-import type { HostAdapter, Settings } from '../conversation.js';
+import type { Settings } from '../conversation.js';
 
 export interface StoredSettings {
   readonly model?: string;
@@ -13,24 +13,24 @@ export interface StoredSettings {
 export const NO_SETTINGS: StoredSettings = { approvals: [] };
 
 /** Applies the settings that the host has reported, and keeps the stored value of any that it has not. */
-export function updated(stored: StoredSettings, { model, approvals }: Settings): StoredSettings {
+export function mergeSettings(stored: StoredSettings, reported: Settings): StoredSettings {
   return {
-    model: model ?? stored.model,
-    approvals: approvals?.map(({ name }) => name).sort() ?? stored.approvals,
+    model: reported.model ?? stored.model,
+    approvals: reported.approvals?.map(({ name }) => name).sort() ?? stored.approvals,
   };
 }
 
 /** The model is stored in `data`, because each reply overwrites `state.model` with the provider's name for it. */
-export const asPatch = ({ model, approvals }: StoredSettings, host: HostAdapter): StatePatch => ({
+export const toStatePatch = ({ model, approvals }: StoredSettings, host: string): StatePatch => ({
   grants: approvals,
-  ...(model !== undefined && { data: { hostModels: { [host.name]: model } } }),
+  ...(model !== undefined && { data: { hostModels: { [host]: model } } }),
 });
 
 /** Resolves a ref, and reads the settings at that entry. A first turn and an imported log have no settings. */
 export async function settingsAt(
   session: Session,
   ref: string,
-  host: HostAdapter,
+  host: string,
 ): Promise<{ entry: string; settings?: StoredSettings; lastReplyBy: string | undefined }> {
   const { head, stateChanges } = (await session.diff({ from: 'e0', to: ref, last: 1 })).to;
   const { data, grants, model } = Object.fromEntries(
@@ -40,7 +40,7 @@ export async function settingsAt(
   const approvals = Array.isArray(grants) && grants.flatMap((name) => asText(name) ?? []);
   return {
     entry: head,
-    settings: approvals ? { model: asText(models[host.name]), approvals } : undefined,
+    settings: approvals ? { model: asText(models[host]), approvals } : undefined,
     lastReplyBy: asText(model),
   };
 }

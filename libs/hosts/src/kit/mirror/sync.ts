@@ -3,13 +3,13 @@
 
 import { randomBytes } from 'node:crypto';
 import { hasCode, plain } from '#terminal';
-import { afterLoss, firstSaidBy, linkAnew, relink } from './linking.js';
 import { positionIn, type Link } from '../state/links.js';
+import { compareBranch } from './branch-status.js';
+import { handleMissingSession, firstTextBy, createLink, relink } from './linking.js';
 import type { Mirror } from './mirror.js';
-import { describe, sendLines, sendSettings } from './sending.js';
-import { compare } from './branch-status.js';
+import { sendLabelsAndRules, sendLines, sendSettings } from './sending.js';
 
-const TRIES = 5;
+const MAX_TRIES = 5;
 
 /** Stores the transcript's new lines, and the host's settings. */
 export async function sync(mirror: Mirror): Promise<void> {
@@ -18,16 +18,16 @@ export async function sync(mirror: Mirror): Promise<void> {
   mirror.settings = (await conversation.settings?.()) ?? mirror.request;
   for (let tries = 1; ; tries++) {
     try {
-      mirror.link = (await mirror.links.get(conversation.id)) ?? (await linkAnew(mirror));
-      if (mirror.link) await follow(mirror, mirror.link);
-      if (!mirror.isInStep || (await staysLeft(mirror))) return;
-      await describe(mirror);
+      mirror.link = (await mirror.links.get(conversation.id)) ?? (await createLink(mirror));
+      if (mirror.link) await reconcile(mirror, mirror.link);
+      if (!mirror.isInSync || (await isStillReplaced(mirror))) return;
+      await sendLabelsAndRules(mirror);
       await sendLines(mirror);
       await sendSettings(mirror);
       return;
     } catch (error) {
-      if (tries === TRIES) throw error;
-      if (hasCode(error, 'session_not_found')) await afterLoss(mirror);
+      if (tries === MAX_TRIES) throw error;
+      if (hasCode(error, 'session_not_found')) await handleMissingSession(mirror);
       else if (!hasCode(error, 'stale_write')) throw error;
     }
   }
@@ -37,33 +37,33 @@ export async function sync(mirror: Mirror): Promise<void> {
  * Advances the link to the branch's head if the branch has gained only merges or the conversation's own lines. If the
  * branch has diverged, the conversation is forked to a new branch as soon as it has a new reply to store.
  */
-async function follow(mirror: Mirror, link: Link): Promise<void> {
+async function reconcile(mirror: Mirror, link: Link): Promise<void> {
   const { conversation } = mirror;
   const session = mirror.client.session(link.key);
   const name = plain(link.branch);
-  const compared = await compare(session, link, conversation.id);
+  const compared = await compareBranch(session, link, conversation.id);
   if (!compared) {
     mirror.link = await relink(mirror, link);
-    return mirror.link && follow(mirror, mirror.link);
+    return mirror.link && reconcile(mirror, mirror.link);
   }
-  const { now, standing } = compared;
-  [mirror.epoch, mirror.standing] = [now.epoch, standing];
-  if (mirror.standing === 'merged') {
-    const load = mirror.typed(`session switch ${name}`);
+  const { now, status } = compared;
+  [mirror.epoch, mirror.status] = [now.epoch, status];
+  if (mirror.status === 'merged') {
+    const load = mirror.withPrefix(`session switch ${name}`);
     mirror.notices.push(`${name} has news from elsewhere. To load it: ${load}`);
-    await mirror.remember({ missed: link.branch });
+    await mirror.updateLink({ missed: link.branch });
   }
-  if (mirror.isInStep) {
-    if (now.version !== link.version) await mirror.remember(positionIn(now));
+  if (mirror.isInSync) {
+    if (now.version !== link.version) await mirror.updateLink(positionIn(now));
     return;
   }
-  const reply = await firstSaidBy('assistant', conversation.stepsAfter(link), mirror.host);
+  const reply = await firstTextBy('assistant', conversation.stepsAfter(link), mirror.host);
   if (reply === undefined) return;
   const own = `${link.branch.slice(0, 200)}-${randomBytes(3).toString('hex')}`;
   const fork = await session.fork(own, { from: link.head });
   await mirror.moveTo(fork);
-  await mirror.remember({ missed: link.branch });
-  [mirror.epoch, mirror.standing] = [fork.epoch, 'same'];
+  await mirror.updateLink({ missed: link.branch });
+  [mirror.epoch, mirror.status] = [fork.epoch, 'same'];
   mirror.notices.push(
     `${name} has moved on without this conversation, which is now on ${plain(own)}.`,
   );
@@ -73,10 +73,10 @@ async function follow(mirror: Mirror, link: Link): Promise<void> {
  * Whether a command has replaced this conversation, and it has had no reply since. The host still writes lines to it,
  * such as the command's output. Storing those would make the branch diverge from the newly loaded conversation.
  */
-async function staysLeft(mirror: Mirror): Promise<boolean> {
+async function isStillReplaced(mirror: Mirror): Promise<boolean> {
   const { link, conversation, host } = mirror;
   if (!link?.isLeft) return false;
-  const reply = await firstSaidBy('assistant', conversation.stepsAfter(link), host);
-  if (reply !== undefined) await mirror.remember({ isLeft: undefined });
+  const reply = await firstTextBy('assistant', conversation.stepsAfter(link), host);
+  if (reply !== undefined) await mirror.updateLink({ isLeft: undefined });
   return reply === undefined;
 }

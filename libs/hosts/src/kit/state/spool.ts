@@ -6,16 +6,16 @@ import { isRunning } from '../plugin/is-running.js';
 import { requestSchema } from '../protocol.js';
 import type { JsonFolder } from './json-folder.js';
 
-export const ticketSchema = z.object({ request: requestSchema, hasFailed: z.boolean() });
+export const spoolEntrySchema = z.object({ request: requestSchema, hasFailed: z.boolean() });
 
 /** An entry is written before each sync, and removed once its conversation has ended and is fully stored. */
-export type Ticket = z.infer<typeof ticketSchema>;
+export type SpoolEntry = z.infer<typeof spoolEntrySchema>;
 
 /** All spool entries, by conversation id. */
-export type Spool = JsonFolder<Ticket>;
+export type Spool = JsonFolder<SpoolEntry>;
 
 /** Whether the conversation was closed, or its host is no longer running. */
-export const hasEnded = ({ request }: Ticket): boolean =>
+export const hasEnded = ({ request }: SpoolEntry): boolean =>
   request.event === 'exit' || !isRunning(request.pid);
 
-export const needsCatchingUp = (ticket: Ticket): boolean => ticket.hasFailed || hasEnded(ticket);
+export const needsCatchingUp = (entry: SpoolEntry): boolean => entry.hasFailed || hasEnded(entry);

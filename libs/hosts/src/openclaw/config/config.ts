@@ -20,7 +20,7 @@ import {
 export type Path = readonly string[];
 
 /** A value's syntax node, and the file that contains it. */
-interface Place {
+interface Source {
   readonly file: string;
   readonly node: Expression;
   /** The number of nested includes that lead to the file. */
@@ -43,23 +43,23 @@ export class Config {
 
   /** Returns the value of a setting that is a string, a number or a boolean. */
   get(path: Path): unknown {
-    const place = this.placesOf(path).at(-1);
-    return place && literalOf(place.node);
+    const source = this.sourcesOf(path).at(-1);
+    return source && literalOf(source.node);
   }
 
   /** Returns the items of a list setting. Like OpenClaw, it concatenates the lists from all included files. */
   list(path: Path): unknown[] {
-    return this.placesOf(path).flatMap(({ node }) => elementsOf(node).map(literalOf));
+    return this.sourcesOf(path).flatMap(({ node }) => elementsOf(node).map(literalOf));
   }
 
   set(path: Path, value: string | boolean): void {
     if (this.get(path) === value) return;
     const known =
-      path.findLastIndex((_, at) => this.placesOf(path.slice(0, at + 1)).length > 0) + 1;
+      path.findLastIndex((_, at) => this.sourcesOf(path.slice(0, at + 1)).length > 0) + 1;
     const [key, ...rest] = path.slice(known);
-    const place = this.placesOf(path.slice(0, known)).at(-1);
-    if (!place) throw new Error('A configuration always has a root.');
-    const { file, node } = place;
+    const source = this.sourcesOf(path.slice(0, known)).at(-1);
+    if (!source) throw new Error('A configuration always has a root.');
+    const { file, node } = source;
     if (key === undefined) this.edit(file, (text) => replaced(text, node, JSON.stringify(value)));
     else if (node.type === 'ObjectExpression')
       this.edit(file, (text) => withItem(text, node, `"${key}": ${nested(rest, value)}`));
@@ -75,14 +75,14 @@ export class Config {
   }
 
   addTo(path: Path, value: string): void {
-    const place = this.placesOf(path).findLast(({ node }) => node.type === 'ArrayExpression');
-    if (place?.node.type !== 'ArrayExpression' || this.list(path).includes(value)) return;
-    const { file, node } = place;
+    const source = this.sourcesOf(path).findLast(({ node }) => node.type === 'ArrayExpression');
+    if (source?.node.type !== 'ArrayExpression' || this.list(path).includes(value)) return;
+    const { file, node } = source;
     this.edit(file, (text) => withItem(text, node, JSON.stringify(value)));
   }
 
   removeFrom(path: Path, value: string): void {
-    for (const { file, node } of this.placesOf(path)) {
+    for (const { file, node } of this.sourcesOf(path)) {
       const item = elementsOf(node).find((element) => literalOf(element) === value);
       if (!item || node.type !== 'ArrayExpression') continue;
       this.edit(file, (text) => withoutItem(text, node, item));
@@ -93,7 +93,7 @@ export class Config {
   }
 
   /** Returns the reason why the changed files must not be saved, or undefined if they may be. */
-  async obstacle(): Promise<string | undefined> {
+  async whyNotWritable(): Promise<string | undefined> {
     const { OPENCLAW_CONFIG_READONLY: readOnly, OPENCLAW_NIX_MODE: nix } = process.env;
     for (const file of this.changed.keys()) {
       if (readOnly === '1' || nix === '1') return `${file} is managed by another program`;
@@ -129,7 +129,7 @@ export class Config {
   private remove(path: Path, test: (text: string) => boolean): boolean {
     const key = path.at(-1);
     if (key === undefined) return false;
-    for (const { file, node } of this.placesOf(path.slice(0, -1))) {
+    for (const { file, node } of this.sourcesOf(path.slice(0, -1))) {
       if (node.type !== 'ObjectExpression') continue;
       const member = memberOf(node, key);
       if (!member || !test(this.textOf(file).slice(member.value.start, member.end))) continue;
@@ -145,31 +145,31 @@ export class Config {
   }
 
   /** Returns every definition of the setting, in the order in which OpenClaw merges them. */
-  private placesOf(path: Path): Place[] {
+  private sourcesOf(path: Path): Source[] {
     return path.reduce(
-      (places, key) =>
-        places.flatMap((place) => {
-          const member = place.node.type === 'ObjectExpression' && memberOf(place.node, key);
-          return member ? this.withIncludes({ ...place, node: member.value }) : [];
+      (sources, key) =>
+        sources.flatMap((source) => {
+          const member = source.node.type === 'ObjectExpression' && memberOf(source.node, key);
+          return member ? this.withIncludes({ ...source, node: member.value }) : [];
         }),
       this.contentOf(this.file, 0),
     );
   }
 
-  private withIncludes(place: Place): Place[] {
-    const { file, node, depth } = place;
-    if (node.type !== 'ObjectExpression') return [place];
+  private withIncludes(source: Source): Source[] {
+    const { file, node, depth } = source;
+    if (node.type !== 'ObjectExpression') return [source];
     const include = memberOf(node, INCLUDE)?.value;
-    if (!include) return [place];
+    if (!include) return [source];
     const names = include.type === 'ArrayExpression' ? itemsOf(include) : [include];
     const included = names.flatMap((name) =>
       this.contentOf(resolve(dirname(file), String(literalOf(name))), depth + 1),
     );
     // An object with only `$include` is never edited: with another member, OpenClaw could not save changes there.
-    return node.properties.length === 1 && included.length > 0 ? included : [...included, place];
+    return node.properties.length === 1 && included.length > 0 ? included : [...included, source];
   }
 
-  private contentOf(file: string, depth: number): Place[] {
+  private contentOf(file: string, depth: number): Source[] {
     if (depth > MAX_DEPTH) throw usageError(`${file} includes itself. Nothing was changed.`);
     return this.withIncludes({ file, node: this.rootOf(file), depth });
   }

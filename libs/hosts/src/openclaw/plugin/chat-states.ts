@@ -3,11 +3,11 @@
 import type { Chat } from './chat.js';
 
 /** When there are more chats than this, the state of the least recently used one is dropped. */
-export const KEPT_CHATS = 100;
+export const MAX_CHATS = 100;
 /** A chat that was used within this time is never dropped, because a turn may be about to start in it. */
 const IDLE_MS = 600_000;
 
-export interface Memory {
+export interface ChatState {
   chat: Chat;
   /** Notices that the user has not seen yet. */
   notices: string[];
@@ -17,7 +17,7 @@ export interface Memory {
   person?: string;
   isRunning?: boolean;
   /** Set once the reminder of unfinished work has been given, until the turn or the conversation ends. */
-  wasTold?: boolean;
+  wasReminded?: boolean;
   /** Whether the last message was one of this plugin's commands. */
   hasRunCommand?: boolean;
   /** Set when the inbound hook has seen the current message: whether it is a command of this plugin. */
@@ -32,47 +32,47 @@ export interface Memory {
 }
 
 /** Whether a turn is running. OpenClaw may not report the end of a failed run, so its status is checked too. */
-export const isBusy = ({ isRunning, chat }: Memory): boolean =>
+export const isBusy = ({ isRunning, chat }: ChatState): boolean =>
   isRunning === true && chat.entry()?.status === 'running';
 
 const keyOf = ({ scope }: Chat): string => `${scope.agentId} ${scope.sessionKey}`;
 
-export class Memories {
+export class ChatStates {
   /** The states, ordered from the least to the most recently used. */
-  private readonly byKey = new Map<string, { memory: Memory; usedAt: number }>();
+  private readonly byKey = new Map<string, { state: ChatState; usedAt: number }>();
 
-  constructor(private readonly onIdle: (forgotten: Memory) => void) {}
+  constructor(private readonly onIdle: (forgotten: ChatState) => void) {}
 
-  of(chat: Chat): Memory {
-    const known = this.byKey.get(keyOf(chat))?.memory;
-    const memory = Object.assign(known ?? { notices: [] }, { chat });
-    this.use(memory);
+  of(chat: Chat): ChatState {
+    const known = this.byKey.get(keyOf(chat))?.state;
+    const state = Object.assign(known ?? { notices: [] }, { chat });
+    this.use(state);
     this.forgetOneIdle();
-    return memory;
+    return state;
   }
 
-  forget({ chat }: Memory): void {
+  forget({ chat }: ChatState): void {
     this.byKey.delete(keyOf(chat));
   }
 
-  latest(): Memory[] {
-    return [...this.byKey.values()].slice(-KEPT_CHATS).map(({ memory }) => memory);
+  latest(): ChatState[] {
+    return [...this.byKey.values()].slice(-MAX_CHATS).map(({ state }) => state);
   }
 
-  private use(memory: Memory): void {
-    this.forget(memory);
-    this.byKey.set(keyOf(memory.chat), { memory, usedAt: Date.now() });
+  private use(state: ChatState): void {
+    this.forget(state);
+    this.byKey.set(keyOf(state.chat), { state, usedAt: Date.now() });
   }
 
   private forgetOneIdle(): void {
     const [oldest] = this.byKey.values();
-    if (!oldest || this.byKey.size <= KEPT_CHATS || Date.now() - oldest.usedAt < IDLE_MS) return;
-    const { memory } = oldest;
-    if (memory.queue || isBusy(memory)) {
-      this.use(memory);
+    if (!oldest || this.byKey.size <= MAX_CHATS || Date.now() - oldest.usedAt < IDLE_MS) return;
+    const { state } = oldest;
+    if (state.queue || isBusy(state)) {
+      this.use(state);
     } else {
-      this.forget(memory);
-      this.onIdle(memory);
+      this.forget(state);
+      this.onIdle(state);
     }
   }
 }

@@ -28,7 +28,7 @@ import {
 import { STORE_ID_FILE, type Load } from './protocol.js';
 
 /** The fields of a `SessionEntry` that describe the old context. A load clears them, as OpenClaw's rewind does. */
-const ABOUT_CONTEXT = [
+const CONTEXT_FIELDS = [
   'inputTokens',
   'outputTokens',
   'cacheRead',
@@ -167,7 +167,7 @@ export class Chat {
       replaceEntry: true,
       fallbackEntry: { sessionId: randomUUID(), updatedAt: Date.now() },
       update(present) {
-        const kept = Object.entries(present).filter(([name]) => !ABOUT_CONTEXT.includes(name));
+        const kept = Object.entries(present).filter(([name]) => !CONTEXT_FIELDS.includes(name));
         const entry = Object.fromEntries(kept) as unknown as SessionEntry;
         withdraw(entry, load);
         const agentDir = openClaw.api.runtime.agent.resolveAgentDir(config, scope.agentId);

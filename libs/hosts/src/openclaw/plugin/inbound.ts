@@ -2,14 +2,14 @@
 // the last moment at which the chat can load another conversation.
 
 import { publicModule, type CommandContext, type Hooks, type Inbound } from './api.js';
-import { isBusy, type Memory } from './chat-states.js';
+import { isBusy, type ChatState } from './chat-states.js';
 import { showInClients } from './private-api.js';
 import { commandIn, forChat } from './replies.js';
-import { noteSender, OWN_CLIENTS } from './sender.js';
+import { recordSender, WEB_CHAT } from './sender.js';
 import type { Service } from './service.js';
 
 const isChannelText = ({ Provider, CommandSource }: Inbound): boolean =>
-  Provider !== OWN_CLIENTS && CommandSource !== 'native';
+  Provider !== WEB_CHAT && CommandSource !== 'native';
 
 /**
  * Whether the inbound hook runs this command itself. `/session` cannot be registered, as that would hide OpenClaw's
@@ -23,13 +23,13 @@ function isRunHere(ctx: Inbound, text: string): boolean {
  * Classifies a message for the turn or the `/checkpoint` handler that gets it next. Returns undefined for OpenClaw's
  * own commands and a channel's text commands: they reach neither, so the value would be applied to a later message.
  */
-function kindOf(ctx: Inbound, text: string): Memory['inbound'] {
+function classify(ctx: Inbound, text: string): ChatState['inbound'] {
   if (!text.startsWith('/')) return 'other';
   return commandIn(text) === undefined || isChannelText(ctx) ? undefined : 'command';
 }
 
 async function commandToRun(
-  { chat }: Memory,
+  { chat }: ChatState,
   ...[{ ctx }, { cfg }]: Hooks['reply_dispatch']
 ): Promise<string | undefined> {
   const text = ctx.commandText?.trim() ?? '';
@@ -42,14 +42,14 @@ async function commandToRun(
 }
 
 async function showNotices(
-  { chat, notices }: Memory,
+  { chat, notices }: ChatState,
   ...[{ ctx, suppressUserDelivery }, { dispatcher }]: Hooks['reply_dispatch']
 ): Promise<void> {
   if (notices.length === 0 || suppressUserDelivery) return;
   const text = forChat(`Anabranch: ${notices.join('\n')}`);
   const target = chat.target();
   const isShown =
-    ctx.Provider === OWN_CLIENTS
+    ctx.Provider === WEB_CHAT
       ? target && (await showInClients(chat.openClaw, target, text))
       : dispatcher.sendBlockReply({ text, isStatusNotice: true });
   if (isShown) notices.length = 0;
@@ -58,42 +58,42 @@ async function showNotices(
 /** Runs the registered `/checkpoint`. The inbound hook misses native commands, and chats with a permission mode. */
 export async function onCheckpoint(
   service: Service,
-  memory: Memory,
+  state: ChatState,
   { args = '', channel, senderId, from }: CommandContext,
 ): Promise<string> {
-  noteSender(memory, { Provider: channel, SenderId: senderId, From: from });
-  const { person } = memory;
-  if (memory.inbound !== 'command') await service.refresh(memory, { wantsNotice: false }, person);
-  return service.command(memory, commandIn(`/checkpoint ${args}`) ?? '', person);
+  recordSender(state, { Provider: channel, SenderId: senderId, From: from });
+  const { person } = state;
+  if (state.inbound !== 'command') await service.refresh(state, { wantsNotice: false }, person);
+  return service.command(state, commandIn(`/checkpoint ${args}`) ?? '', person);
 }
 
 export async function onInbound(
   service: Service,
-  memory: Memory,
+  state: ChatState,
   ...args: Hooks['reply_dispatch']
 ): Promise<object | undefined> {
   const [{ ctx, isTailDispatch }, { dispatcher, recordProcessed, markIdle }] = args;
   if (isTailDispatch) return undefined;
   const typed = ctx.commandText?.trim() ?? '';
   const isCommand = typed.startsWith('/');
-  noteSender(memory, ctx);
-  const { person } = memory;
-  memory.inbound = kindOf(ctx, typed);
-  memory.hasRunCommand = false;
+  recordSender(state, ctx);
+  const { person } = state;
+  state.inbound = classify(ctx, typed);
+  state.hasRunCommand = false;
   // During a turn, a command does not wait for the store, because it may be `/stop`.
-  if (!isCommand) await service.stopUndoneTurn(memory);
-  if (!isBusy(memory)) {
-    const wantsNotice = !isCommand && !memory.wasTold;
-    const reply = await service.refresh(memory, { wantsNotice }, person);
+  if (!isCommand) await service.stopUndoneTurn(state);
+  if (!isBusy(state)) {
+    const wantsNotice = !isCommand && !state.wasReminded;
+    const reply = await service.refresh(state, { wantsNotice }, person);
     // A shared chat gets the reminder for one turn only. In the transcript, the next sender would see it too.
-    if (memory.chat.isShared) memory.context = reply.context ?? memory.context;
-    else await service.addContext(memory, reply);
-    if (!isCommand) await showNotices(memory, ...args);
+    if (state.chat.isShared) state.context = reply.context ?? state.context;
+    else await service.addContext(state, reply);
+    if (!isCommand) await showNotices(state, ...args);
   }
 
-  const line = await commandToRun(memory, ...args);
+  const line = await commandToRun(state, ...args);
   if (line === undefined) return undefined;
-  const text = forChat(await service.command(memory, line, person));
+  const text = forChat(await service.command(state, line, person));
   const queuedFinal = dispatcher.sendFinalReply({ text });
   recordProcessed('completed');
   markIdle('message_completed');

@@ -107,11 +107,11 @@ test("a shared chat is refreshed for a message's sender, though someone else has
     },
     openClaw: { api: { logger: { warn: () => undefined } } },
   };
-  const [service, memory] = [new Service([]), { chat, notices: [] }];
+  const [service, state] = [new Service([]), { chat, notices: [] }];
   const write = (SenderId) =>
     onInbound(
       service,
-      memory,
+      state,
       { ctx: { Provider: 'irc', SenderId, commandText: 'Hi' } },
       { cfg: {} },
     );

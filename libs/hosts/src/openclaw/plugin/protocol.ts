@@ -34,7 +34,7 @@ const SUFFIX = /~ab[\da-f]{8}$/;
 
 export const withSuffix = (id: string, hex: string): string => `${id}~ab${hex}`;
 export const withoutSuffix = (id: string): string => id.replace(SUFFIX, '');
-export const isLoaded = (id: unknown): boolean => typeof id === 'string' && SUFFIX.test(id);
+export const isLoadedCopy = (id: unknown): boolean => typeof id === 'string' && SUFFIX.test(id);
 
 /** Whether the entry is a prompt from a person, rather than a command or one of OpenClaw's heartbeats. */
 export function isPrompt({ message }: Pick<Entry, 'message'>): boolean {

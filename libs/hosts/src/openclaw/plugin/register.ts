@@ -3,8 +3,8 @@
 import { registerSends, type SendRequest } from '../sends/plugin.js';
 import type { Api, ChatContext, CommandContext, ImportSdk } from './api.js';
 import { Chat } from './chat.js';
+import type { ChatState } from './chat-states.js';
 import { onCheckpoint, onInbound } from './inbound.js';
-import type { Memory } from './chat-states.js';
 import { checkVersion, loadQueue } from './private-api.js';
 import { textIn } from './protocol.js';
 import { commandIn, forChat } from './replies.js';
@@ -39,9 +39,9 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
   const service = (shared[SERVICE] ??= new Service(hook));
 
   /** Runs `work` with the chat's state, unless the chat is never stored. If it throws, OpenClaw logs the error. */
-  function inChat<Value>(context: ChatContext, work: (memory: Memory) => Value): Value | undefined {
+  function inChat<T>(context: ChatContext, work: (state: ChatState) => T): T | undefined {
     if (!context.sessionKey || NOT_STORED.test(context.sessionKey)) return undefined;
-    return work(service.memoryOf(new Chat({ api, importSdk }, context)));
+    return work(service.stateOf(new Chat({ api, importSdk }, context)));
   }
 
   api.registerService({
@@ -51,57 +51,57 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
   });
 
   registerCommand(api, async (context) => {
-    const answer = inChat(context, (memory) => onCheckpoint(service, memory, context));
+    const answer = inChat(context, (state) => onCheckpoint(service, state, context));
     return (await answer) ?? 'This chat is not saved, so it has no checkpoints.';
   });
 
   api.on('reply_dispatch', (event, context) =>
-    inChat({ sessionKey: event.sessionKey, agentId: event.ctx.AgentId }, (memory) =>
-      onInbound(service, memory, event, context),
+    inChat({ sessionKey: event.sessionKey, agentId: event.ctx.AgentId }, (state) =>
+      onInbound(service, state, event, context),
     ),
   );
   api.on('before_agent_reply', (event, context) =>
-    inChat(context, (memory) => beforeTurn(service, memory, event, context)),
+    inChat(context, (state) => beforeTurn(service, state, event, context)),
   );
   api.on('before_model_resolve', (_, context) =>
-    inChat(context, async (memory) => {
-      if (!memory.hasOldModel) return undefined;
-      memory.hasOldModel = false;
-      const { provider, model } = await memory.chat.model();
+    inChat(context, async (state) => {
+      if (!state.hasOldModel) return undefined;
+      state.hasOldModel = false;
+      const { provider, model } = await state.chat.model();
       return { providerOverride: provider, modelOverride: model };
     }),
   );
   api.on('before_prompt_build', (_, context) =>
-    inChat(context, (memory) => memory.context && { prependContext: memory.context }),
+    inChat(context, (state) => state.context && { prependContext: state.context }),
   );
   api.on('before_message_write', ({ message }, context) => {
     if (message.role !== 'user' || commandIn(textIn(message)) === undefined) return undefined;
-    const hasRun = inChat(context, (memory) => memory.hasRunCommand);
+    const hasRun = inChat(context, (state) => state.hasRunCommand);
     return hasRun ? { message: { ...message, excludeFromContext: true } } : undefined;
   });
   api.on('model_call_started', ({ contextTokenBudget }, context) => {
-    inChat(context, (memory) => {
+    inChat(context, (state) => {
       // `isRunning` is set again here, because a turn that OpenClaw retries has already reported its end.
-      [memory.isRunning, memory.contextWindow] = [true, contextTokenBudget];
+      [state.isRunning, state.contextWindow] = [true, contextTokenBudget];
     });
   });
   api.on('agent_end', (event, context) =>
-    inChat(context, (memory) => afterTurn(service, memory, event)),
+    inChat(context, (state) => afterTurn(service, state, event)),
   );
   // OpenClaw waits for these two hooks, so they do not wait for the store.
   api.on('after_compaction', (_, context) => void inChat(context, (one) => service.save(one)));
   api.on('session_end', ({ reason }, context) => {
     if (reason === 'shutdown' || reason === 'restart') return;
-    void inChat(context, async (memory) => {
-      memory.wasTold = false;
+    void inChat(context, async (state) => {
+      state.wasReminded = false;
       // OpenClaw deletes a sub-agent's chat only to tidy up, so that deletion is not recorded in its session.
-      if (reason !== 'deleted' || isOneOff(memory)) return service.save(memory);
-      const request = await memory.chat.request({ deletedAt: Date.now() }).catch(() => ({}));
-      return service.save(memory, request, true);
+      if (reason !== 'deleted' || isOneOff(state)) return service.save(state);
+      const request = await state.chat.request({ deletedAt: Date.now() }).catch(() => ({}));
+      return service.save(state, request, true);
     });
   });
 
   const send: SendRequest = async (sessionKey, fields, timeoutMs) =>
-    (await inChat({ sessionKey }, (memory) => service.send(memory, fields, timeoutMs))) ?? {};
+    (await inChat({ sessionKey }, (state) => service.send(state, fields, timeoutMs))) ?? {};
   registerSends(api, send, () => loadQueue({ api, importSdk }));
 }

@@ -10,13 +10,13 @@ export function within<Value>(ms: number, work: Promise<Value>): Promise<Value |
   return Promise.race([work, late]).finally(() => clearTimeout(timer));
 }
 
-const REPORT_TRIES = 120;
-const REPORT_PAUSE_MS = 30_000;
+const TRIES = 120;
+const PAUSE_MS = 30_000;
 
 /** Sends a question without waiting for the answer, and retries it for up to an hour if it fails. */
-export function tell(ask: Ask, sessionKey: string, question: Question, tries = REPORT_TRIES): void {
+export function sendReport(ask: Ask, sessionKey: string, question: Question, tries = TRIES): void {
   void ask(sessionKey, question).then(({ failed }) => {
     if (failed && tries > 1)
-      setTimeout(tell, REPORT_PAUSE_MS, ask, sessionKey, question, tries - 1).unref();
+      setTimeout(sendReport, PAUSE_MS, ask, sessionKey, question, tries - 1).unref();
   });
 }

@@ -13,7 +13,7 @@ const CHECK_MS = 5000;
 const WEB_CHAT = 'webchat';
 
 /** Matches the read-only actions of the `message` tool. */
-const READS =
+const READ_ONLY =
   /^(read|search|reactions|permissions|list-pins|download-file|voice-status|.+-(list|info|search))$/;
 
 const textIn = (value: unknown): string | undefined =>
@@ -39,17 +39,17 @@ export class Gate {
     const message = { channel, to, text: event.payload.text ?? '' };
     const run = this.runs.withId(event.runId ?? context.runId);
     if (sessionKey === undefined) return !run || this.admit({ ...message, origin: run });
-    const origin = run ?? this.runs.thatSaid(sessionKey, message.text);
+    const origin = run ?? this.runs.findByReply(sessionKey, message.text);
     if (origin) return this.admit({ ...message, origin });
     // A reply without a run answers a command. That may have been a restore, so waiting sends are checked now.
     this.outbox.add({ ...message, origin: startingNow(sessionKey) });
-    await within(CHECK_MS, Promise.all([this.runs.checkLast(sessionKey), this.retries.look()]));
+    await within(CHECK_MS, Promise.all([this.runs.checkLast(sessionKey), this.retries.poll()]));
     return true;
   }
 
   async mayCall(...[call, { runId, sessionKey }]: SendHooks['before_tool_call']): Promise<boolean> {
     const { toolName: tool, toolCallId, params } = call;
-    if (sessionKey === undefined || READS.test(textIn(params.action) ?? '')) return true;
+    if (sessionKey === undefined || READ_ONLY.test(textIn(params.action) ?? '')) return true;
     return this.outbox.admit({
       origin: this.runs.withId(runId) ?? startingNow(sessionKey),
       channel: textIn(params.channel),
@@ -64,11 +64,11 @@ export class Gate {
     const { sessionKey, channelId: channel } = context;
     const message = { sessionKey, channel, to, text: content };
     try {
-      const send = this.outbox.find(message, (one) => !one.isHandedOver);
-      if (send) return await this.handOver(send, message);
+      const send = this.outbox.find(message, (one) => !one.isDispatched);
+      if (send) return await this.dispatch(send, message);
       if (sessionKey === undefined) return true;
-      const origin = this.runs.thatSaid(sessionKey, content) ?? startingNow(sessionKey);
-      return await this.admit({ ...message, origin, isHandedOver: true });
+      const origin = this.runs.findByReply(sessionKey, content) ?? startingNow(sessionKey);
+      return await this.admit({ ...message, origin, isDispatched: true });
     } finally {
       this.retries.watch();
     }
@@ -79,7 +79,7 @@ export class Gate {
     const outcome = { failed: !event.success, messageId: event.messageId };
     const send = this.outbox.find(message, () => true);
     const isThatSend = send !== undefined && hasSameText(send, message);
-    if (!isThatSend && this.retries.noteOutcome(message, outcome)) return;
+    if (!isThatSend && this.retries.recordOutcome(message, outcome)) return;
     if (send) this.outbox.report(send, outcome);
   }
 
@@ -87,20 +87,20 @@ export class Gate {
     const send = this.outbox.ofToolCall(toolCallId);
     if (!send || send.isReported) return;
     // The tool also returns when its message has only been put in the queue for a retry.
-    await this.retries.look();
+    await this.retries.poll();
     this.outbox.report(send, { failed: error !== undefined });
   }
 
   private async admit(send: Send): Promise<boolean> {
     const isAdmitted = await this.outbox.admit(send);
-    if (isAdmitted && send.channel === WEB_CHAT && send.isHandedOver)
+    if (isAdmitted && send.channel === WEB_CHAT && send.isDispatched)
       this.outbox.report(send, { failed: false });
     return isAdmitted;
   }
 
   /** Checks an admitted send again, since another plugin or a request for approval may have delayed it. */
-  private async handOver(send: Send, message: Message): Promise<boolean> {
-    send.isHandedOver = true;
+  private async dispatch(send: Send, message: Message): Promise<boolean> {
+    send.isDispatched = true;
     // Only a send that matches by its text is stopped. A match by chat alone could stop the wrong message.
     const isCertain = send.effect !== undefined && hasSameText(send, message);
     const isStale = isCertain && (await within(CHECK_MS, this.runs.isStale(send.origin))) === true;

@@ -6,8 +6,8 @@ import type { Fields } from '#formats';
 import { hasCode } from '#terminal';
 import { ignoring } from '../../kit/errors.js';
 import type { Hook } from '../../kit/hook.js';
-import { JsonFolder } from '../../kit/state/json-folder.js';
 import { requestIn } from '../../kit/protocol.js';
+import { JsonFolder } from '../../kit/state/json-folder.js';
 import {
   effectSchema,
   questionSchema,
@@ -62,8 +62,8 @@ class SendEffects {
     switch (question.step) {
       case 'fence': {
         // A conversation that is out of sync gets no fence, because its reply will go to a new branch.
-        const { fence, isInStep } = await this.position();
-        return isInStep ? { fence } : {};
+        const { fence, isInSync } = await this.position();
+        return isInSync ? { fence } : {};
       }
       case 'check': {
         const { key, branch, ifEpoch } = question.fence;
@@ -94,27 +94,28 @@ class SendEffects {
   }
 
   /** Syncs the chat and returns its branch's fence. `previousBranch` is its last branch in the same session. */
-  private position(): Promise<{ fence?: Fence; left?: string; isInStep?: boolean }> {
+  private position(): Promise<{ fence?: Fence; previousBranch?: string; isInSync?: boolean }> {
     return this.hook.withMirror(requestIn(this.input, this.hook.host.name), (mirror) => {
       if (!mirror.link) return Promise.resolve({});
       const { key, previous } = mirror.link;
-      const fence = { key, ...mirror.place().fence };
-      const left = previous?.key === key ? previous.branch : undefined;
-      return Promise.resolve({ fence, left, isInStep: mirror.isInStep });
+      const fence = { key, ...mirror.current().fence };
+      const previousBranch = previous?.key === key ? previous.branch : undefined;
+      return Promise.resolve({ fence, previousBranch, isInSync: mirror.isInSync });
     });
   }
 
   private async queue({ fence, ageMs, payload }: NewSend): Promise<Answer> {
     if (fence) return this.queueAt(fence, payload);
     const askedAt = performance.now();
-    const { fence: now, left } = await this.position();
+    const { fence: now, previousBranch } = await this.position();
     if (!now) return {};
     const session = await this.session(now.key);
     const age = ageMs + performance.now() - askedAt;
     const { queuedAt, ...answer } = await this.queueAt(now, payload);
     if (!answer.effect || queuedAt === undefined) return answer;
     // Both compared times come from the server's clock, so it does not matter if this machine's differs.
-    for (const branch of left === undefined ? [now.branch] : [now.branch, left]) {
+    const branches = previousBranch === undefined ? [now.branch] : [now.branch, previousBranch];
+    for (const branch of branches) {
       if (!(await wasRestoredSince(session, branch, queuedAt - age))) continue;
       await this.cancel(answer.effect).catch(() => undefined);
       return STALE;

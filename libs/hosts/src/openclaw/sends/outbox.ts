@@ -1,14 +1,14 @@
 // Tracks the sends that are on their way to a channel. OpenClaw gives a send no id, so the events about one send are
 // matched by their chat and their text.
 
-import { tell, within, type Ask } from './asking.js';
+import { sendReport, within, type Ask } from './asking.js';
 import type { EffectRef, Outcome, Payload } from './protocol.js';
 import type { Origin } from './runs.js';
 
 /** OpenClaw lets a send through if a hook takes 15 seconds, so these two must add up to less. */
 const QUEUE_MS = 8000;
 const CLAIM_MS = 5000;
-const KEPT_MS = 600_000;
+const KEEP_MS = 600_000;
 
 /** A send as one of OpenClaw's events describes it. */
 export interface Message {
@@ -25,20 +25,20 @@ export interface Send extends Message {
   /** Resolves once the send's effect is claimed. The reply to a command has no effect. */
   effect?: Promise<EffectRef | undefined>;
   /** Set once the send has passed the last hook before the channel. */
-  isHandedOver?: boolean;
+  isDispatched?: boolean;
   isReported?: boolean;
 }
 
 /** OpenClaw reports the same address sometimes with and sometimes without prefixes such as `telegram:`. */
-const bare = (to: string): string => to.replace(/^([a-z][\w-]*:)+/i, '');
+const bareAddress = (to: string): string => to.replace(/^([a-z][\w-]*:)+/i, '');
 
 export const isSameAddress = (one: Message, other: Message): boolean =>
-  one.to !== undefined && other.to !== undefined && bare(one.to) === bare(other.to);
+  one.to !== undefined && other.to !== undefined && bareAddress(one.to) === bareAddress(other.to);
 
 export const hasSameText = (one: Message, other: Message): boolean =>
   one.text.trim() === other.text.trim();
 
-function couldBe(send: Send, message: Message): boolean {
+function mayMatch(send: Send, message: Message): boolean {
   if (send.channel !== undefined && send.channel !== message.channel) return false;
   // A tool's send is matched by text alone: it may use an alias, and OpenClaw reports the recipient's session.
   if (send.tool !== undefined && hasSameText(send, message)) return true;
@@ -52,14 +52,14 @@ export class Outbox {
 
   add(send: Send): void {
     const now = Date.now();
-    for (const [one, addedAt] of this.sends) if (now - addedAt > KEPT_MS) this.sends.delete(one);
+    for (const [one, addedAt] of this.sends) if (now - addedAt > KEEP_MS) this.sends.delete(one);
     this.sends.set(send, now);
   }
 
   /** Finds the latest send with the same text or, as a channel may change the text, the latest in that chat. */
   find(message: Message, test: (send: Send) => boolean | undefined): Send | undefined {
     const possible = [...this.sends.keys()].filter(
-      (send) => !send.isReported && test(send) && couldBe(send, message),
+      (send) => !send.isReported && test(send) && mayMatch(send, message),
     );
     return possible.findLast((send) => hasSameText(send, message)) ?? possible.at(-1);
   }
@@ -88,7 +88,7 @@ export class Outbox {
     }
     if (queued?.effect && !(await within(CLAIM_MS, claiming))) {
       const cancel = { step: 'cancel', effect: queued.effect } as const;
-      void claiming.then(() => tell(this.ask, sessionKey, cancel));
+      void claiming.then(() => sendReport(this.ask, sessionKey, cancel));
       return false;
     }
     // If the store is down, the send goes out anyway, so that an outage does not silence the chat.
@@ -102,7 +102,7 @@ export class Outbox {
     if (send.isReported) return;
     send.isReported = true;
     void send.effect?.then((effect) => {
-      if (effect) tell(this.ask, send.origin.sessionKey, { step: 'report', effect, outcome });
+      if (effect) sendReport(this.ask, send.origin.sessionKey, { step: 'report', effect, outcome });
     });
   }
 }

@@ -59,7 +59,10 @@ export function registerSends(api: SendsApi, send: SendRequest, loadQueue: LoadQ
   }
 
   /** An error in the check lets the send through. If it were thrown, OpenClaw would block the tool call. */
-  async function unless(mayGo: Promise<boolean>, refusal: object): Promise<object | undefined> {
+  async function refuseUnless(
+    mayGo: Promise<boolean>,
+    refusal: object,
+  ): Promise<object | undefined> {
     if (await mayGo.catch(() => true)) return undefined;
     api.logger.info(REASON);
     return refusal;
@@ -76,13 +79,13 @@ export function registerSends(api: SendsApi, send: SendRequest, loadQueue: LoadQ
   );
 
   const cancel = { cancel: true, cancelReason: REASON };
-  api.on('reply_payload_sending', (...args) => unless(gate.mayReply(...args), cancel), LAST);
-  api.on('message_sending', (...args) => unless(gate.maySend(...args), cancel), LAST);
+  api.on('reply_payload_sending', (...args) => refuseUnless(gate.mayReply(...args), cancel), LAST);
+  api.on('message_sending', (...args) => refuseUnless(gate.maySend(...args), cancel), LAST);
   api.on('message_sent', (...args) => gate.sent(...args));
 
   const block = { block: true, blockReason: `${REASON} Do not send it again.` };
   const tools = { ...LAST, matcher: SENDING_TOOLS };
-  api.on('before_tool_call', (...args) => unless(gate.mayCall(...args), block), tools);
+  api.on('before_tool_call', (...args) => refuseUnless(gate.mayCall(...args), block), tools);
   api.on('after_tool_call', (call) => gate.called(call), tools);
 
   let hasWarned = false;

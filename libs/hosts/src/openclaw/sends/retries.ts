@@ -3,7 +3,7 @@
 // from the queue once a restore has cancelled that effect.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tell, within, type Ask } from './asking.js';
+import { sendReport, within, type Ask } from './asking.js';
 import type { Delivery, DeliveryQueue } from './delivery-queue.js';
 import { hasSameText, isSameAddress, type Message, type Outbox } from './outbox.js';
 import type { Outcome } from './protocol.js';
@@ -20,9 +20,9 @@ interface Waiting {
   readonly delivery: Delivery;
   readonly origin: Origin;
   /** `free` entries may be sent, and `stale` ones are dropped. `unknown` ones are held until the store answers. */
-  standing: 'free' | 'unknown' | 'stale';
+  status: 'free' | 'unknown' | 'stale';
   mayHaveEffect: boolean;
-  asking?: Promise<true> | undefined;
+  pendingUpdate?: Promise<true> | undefined;
   isWithheld?: boolean;
   outcome?: Outcome;
   /** Set if the entry was missing at the last poll. It is kept for one more poll, as its outcome may yet arrive. */
@@ -52,7 +52,7 @@ export class Retries {
   /** Checks for restores made while OpenClaw was down. OpenClaw resumes its queue only when this has resolved. */
   async start(queue: Queue, warn: (error: unknown) => void): Promise<void> {
     [this.queue, this.warn] = [queue, warn];
-    await this.look(true);
+    await this.poll(true);
     this.watch();
   }
 
@@ -68,14 +68,14 @@ export class Retries {
     void (async () => {
       while (this.queue && Date.now() < this.watchUntil) {
         await sleep(PAUSE_MS, undefined, { ref: false });
-        await this.look();
+        await this.poll();
       }
       this.isWatching = false;
     })();
   }
 
   /** Records the outcome of a retried send. Returns false if the message is not one of the waiting ones. */
-  noteOutcome(message: Message, outcome: Outcome): boolean {
+  recordOutcome(message: Message, outcome: Outcome): boolean {
     const isIt = (one: Message): boolean =>
       one.channel === message.channel && isSameAddress(one, message) && hasSameText(one, message);
     const found = [...this.waiting.values()].find(
@@ -86,7 +86,7 @@ export class Retries {
   }
 
   /** Lists the queue, and withholds the entries that are or may be stale. Never rejects. */
-  async look(isStarting = false): Promise<void> {
+  async poll(isStarting = false): Promise<void> {
     const { queue } = this;
     if (!queue) return;
     try {
@@ -95,8 +95,8 @@ export class Retries {
       this.forgetAllBut(new Set(deliveries.map(({ id }) => id)));
       await Promise.all(
         deliveries.map(async (delivery) => {
-          const waiting = this.waiting.get(delivery.id) ?? this.notice(delivery, isStarting);
-          if (waiting) await this.guard(waiting, queue);
+          const waiting = this.waiting.get(delivery.id) ?? this.track(delivery, isStarting);
+          if (waiting) await this.withholdIfNeeded(waiting, queue);
         }),
       );
     } catch (error) {
@@ -110,42 +110,43 @@ export class Retries {
       waiting.hasLeft = !ids.has(id);
       if (!waiting.hasLeft || !hasLeft) continue;
       this.waiting.delete(id);
-      tell(this.ask, origin.sessionKey, { step: 'forget', delivery: id, outcome });
+      sendReport(this.ask, origin.sessionKey, { step: 'forget', delivery: id, outcome });
     }
   }
 
-  private notice(delivery: Delivery, isStarting: boolean): Waiting | undefined {
+  private track(delivery: Delivery, isStarting: boolean): Waiting | undefined {
     const { id, retryCount, availableAt = 0, enqueuedAt, session, mirror } = delivery;
     const isFirstAttempt = retryCount === 0 && availableAt > Date.now();
     if (isFirstAttempt && !isStarting) return undefined;
     let origin: Origin | undefined;
     for (const message of messagesOf(delivery)) {
-      const send = this.outbox.find(message, (one) => one.isHandedOver);
+      const send = this.outbox.find(message, (one) => one.isDispatched);
       if (send) this.outbox.report(send, { failed: true });
       origin ??= send?.origin;
     }
     const sessionKey = session?.key ?? mirror?.sessionKey;
     if (sessionKey !== undefined) origin ??= { sessionKey, startedAt: enqueuedAt };
     if (!origin) return undefined;
-    const waiting: Waiting = { delivery, origin, standing: 'free', mayHaveEffect: isStarting };
+    const waiting: Waiting = { delivery, origin, status: 'free', mayHaveEffect: isStarting };
     this.waiting.set(id, waiting);
     return waiting;
   }
 
-  private async guard(waiting: Waiting, queue: Queue): Promise<void> {
-    if (waiting.origin.isStale) waiting.standing = 'stale';
-    if (waiting.standing !== 'stale') {
-      const isAnswered = await within(ANSWER_MS, (waiting.asking ??= this.update(waiting)));
-      if (!isAnswered && waiting.mayHaveEffect) waiting.standing = 'unknown';
+  private async withholdIfNeeded(waiting: Waiting, queue: Queue): Promise<void> {
+    if (waiting.origin.isStale) waiting.status = 'stale';
+    if (waiting.status !== 'stale') {
+      waiting.pendingUpdate ??= this.update(waiting);
+      const isAnswered = await within(ANSWER_MS, waiting.pendingUpdate);
+      if (!isAnswered && waiting.mayHaveEffect) waiting.status = 'unknown';
     }
-    if (waiting.standing === 'free' || waiting.isWithheld) return;
+    if (waiting.status === 'free' || waiting.isWithheld) return;
     waiting.isWithheld = true;
     await new Promise<void>((resolve) => {
       const mustDrop = async (): Promise<boolean> => {
         // OpenClaw can no longer send the entry, so the caller need not wait for the store to come back.
         resolve();
-        while (this.queue && waiting.standing === 'unknown') await sleep(PAUSE_MS);
-        return waiting.standing === 'stale';
+        while (this.queue && waiting.status === 'unknown') await sleep(PAUSE_MS);
+        return waiting.status === 'stale';
       };
       void queue
         .withhold(waiting.delivery.id, mustDrop)
@@ -163,9 +164,9 @@ export class Retries {
     const send = { payload: { channel, to }, fence, ageMs: Date.now() - startedAt };
     const answer = await this.ask(sessionKey, { step: 'watch', delivery: id, ...send });
     if (!answer.failed) waiting.mayHaveEffect = answer.effect !== undefined;
-    if (answer.isStale) waiting.standing = 'stale';
-    else waiting.standing = answer.failed && waiting.mayHaveEffect ? 'unknown' : 'free';
-    waiting.asking = undefined;
+    if (answer.isStale) waiting.status = 'stale';
+    else waiting.status = answer.failed && waiting.mayHaveEffect ? 'unknown' : 'free';
+    waiting.pendingUpdate = undefined;
     return true;
   }
 }

@@ -23,9 +23,9 @@ interface Run extends Origin {
 }
 
 /** How long a run is remembered after its end, since its reply may be sent later. */
-const KEPT_MS = 600_000;
+const KEEP_MS = 600_000;
 /** How long a run is remembered if OpenClaw never reports its end. */
-const LONGEST_MS = 7 * 24 * 3_600_000;
+const MAX_RUN_MS = 7 * 24 * 3_600_000;
 
 export class Runs {
   private readonly byId = new Map<string, Run>();
@@ -44,7 +44,7 @@ export class Runs {
     }
     const now = Date.now();
     for (const [id, { startedAt, endedAt = now }] of this.byId)
-      if (now - endedAt > KEPT_MS || now - startedAt > LONGEST_MS) this.byId.delete(id);
+      if (now - endedAt > KEEP_MS || now - startedAt > MAX_RUN_MS) this.byId.delete(id);
     const run: Run = { sessionKey, startedAt: now };
     this.byId.set(runId, run);
     const source = subagent === undefined ? undefined : this.of(subagent).at(-1);
@@ -83,11 +83,12 @@ export class Runs {
   }
 
   /** Finds a run by the text of its reply, since OpenClaw names no run for some sends, such as a heartbeat's. */
-  thatSaid(sessionKey: string, text: string): Origin | undefined {
+  findByReply(sessionKey: string, text: string): Origin | undefined {
     const runs = this.of(sessionKey);
-    const hasSaid = (run: Run | undefined): boolean => !!run?.text && run.text === text.trim();
+    const hasThatReply = (run: Run | undefined): boolean => !!run?.text && run.text === text.trim();
+    if (hasThatReply(runs.at(-1))) return runs.at(-1);
     // If the agent does not pass on a sub-agent's result, OpenClaw sends that result itself.
-    return hasSaid(runs.at(-1)) ? runs.at(-1) : runs.findLast((run) => hasSaid(run.announced));
+    return runs.findLast((run) => hasThatReply(run.announced));
   }
 
   /** Checks now whether the chat's last run is stale, because the store may be down when that run replies. */

@@ -17,7 +17,7 @@ export function cursorAt(window: string | undefined, row: Row | undefined): Curs
   return { file: window, start: HAS_HEADER, offset: row?.seq ?? 0, seal };
 }
 
-export function sealIn({ seal }: Cursor): { time: number; id: string } | undefined {
+export function lastRowIn({ seal }: Cursor): { time: number; id: string } | undefined {
   const space = seal.indexOf(' ');
   return space < 0 ? undefined : { time: Number(seal.slice(0, space)), id: seal.slice(space + 1) };
 }

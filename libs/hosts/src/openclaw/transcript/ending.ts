@@ -1,7 +1,7 @@
 import { fieldsIn } from '#formats';
 import type { Cursor } from '../../kit/conversation.js';
 import type { Details } from '../details.js';
-import { isLoaded, isPrompt } from '../plugin/protocol.js';
+import { isLoadedCopy, isPrompt } from '../plugin/protocol.js';
 import { cursorAt } from './cursor.js';
 import { withTranscripts, type Transcripts } from './database.js';
 
@@ -23,7 +23,8 @@ function endingIn(transcripts: Transcripts, skipsHeartbeats: boolean): Ending {
     const message = fieldsIn(record.message);
     isAnswered ||= message.role === 'assistant' && message.provider !== 'openclaw';
     const hasReply = isAnswered && (!skipsHeartbeats || isPrompt({ message }));
-    if (hasReply || isLoaded(record.id) || record.type === 'compaction') return { cursor, askedAt };
+    if (hasReply || isLoadedCopy(record.id) || record.type === 'compaction')
+      return { cursor, askedAt };
     if (record.type === 'reset') return { cursor, askedAt, isNewSince: 'reset' };
     if (message.role !== 'user' || message.excludeFromContext === true) continue;
     if (!isAnswered) askedAt ??= time;

@@ -8,7 +8,7 @@ import { openClawPaths } from '../config/paths.js';
 
 const INBOUND = 'media://inbound/';
 /** The limit on a prompt's images. It leaves room in the message for base64 encoding and for the text. */
-const MOST_BYTES = LIMITS.messageBytes * 0.7;
+const MAX_BYTES = LIMITS.messageBytes * 0.7;
 
 const asText = (value: unknown): string => (typeof value === 'string' ? value : '');
 const isImage = ({ contentType }: Fields): boolean => asText(contentType).startsWith('image/');
@@ -36,11 +36,11 @@ async function readWithin(folder: string, path: string, room: number): Promise<B
   }
 }
 
-async function bytesOf(fact: Fields, room: number): Promise<Buffer | undefined> {
+async function bytesOf(image: Fields, room: number): Promise<Buffer | undefined> {
   const media = join(openClawPaths().extensions, '..', 'media');
-  for (const source of [asText(fact.url), asText(fact.path)]) {
+  for (const source of [asText(image.url), asText(image.path)]) {
     const path = source.startsWith(INBOUND) ? join('inbound', basename(source)) : source;
-    for (const folder of [media, asText(fact.workspaceDir)]) {
+    for (const folder of [media, asText(image.workspaceDir)]) {
       const bytes = folder && path && (await readWithin(folder, path, room));
       if (bytes) return bytes;
     }
@@ -52,12 +52,12 @@ async function bytesOf(fact: Fields, room: number): Promise<Buffer | undefined> 
 export async function withImages(message: unknown): Promise<Fields | undefined> {
   if (!isFields(message) || message.role !== 'user' || hasImages(message)) return undefined;
   const images: Fields[] = [];
-  let room = MOST_BYTES;
-  for (const fact of mediaOf(message).filter(isImage)) {
-    const bytes = await bytesOf(fact, room);
+  let room = MAX_BYTES;
+  for (const image of mediaOf(message).filter(isImage)) {
+    const bytes = await bytesOf(image, room);
     if (!bytes) continue;
     room -= bytes.length;
-    images.push({ type: 'image', data: bytes.toString('base64'), mimeType: fact.contentType });
+    images.push({ type: 'image', data: bytes.toString('base64'), mimeType: image.contentType });
   }
   return images.length > 0 ? { ...message, content: [...blocksOf(message), ...images] } : undefined;
 }
@@ -66,6 +66,6 @@ export async function withImages(message: unknown): Promise<Fields | undefined> 
 export function withoutImageFiles(message: Fields): Fields {
   if (!isFields(message.__openclaw) || !hasImages(message)) return message;
   const { mediaImageLayout, mediaImageBlockFactIndexes, ...metadata } = message.__openclaw;
-  const others = mediaOf(message).filter((fact) => !isImage(fact));
+  const others = mediaOf(message).filter((image) => !isImage(image));
   return { ...message, __openclaw: { ...metadata, media: others.length > 0 ? others : undefined } };
 }

@@ -3,11 +3,11 @@
 import type { Session } from '#client';
 import { onOneLine, type Fields } from '#formats';
 import { withMembers } from '#json';
-import { ignoring } from '../../kit/errors.js';
 import type { Cursor, Line, Step } from '../../kit/conversation.js';
+import { ignoring } from '../../kit/errors.js';
 import type { Details } from '../details.js';
-import { isLoaded, withoutSuffix } from '../plugin/protocol.js';
-import { cursorAt, lacksHeader, sealIn, withHeader } from './cursor.js';
+import { isLoadedCopy, withoutSuffix } from '../plugin/protocol.js';
+import { cursorAt, lacksHeader, lastRowIn, withHeader } from './cursor.js';
 import { Transcripts, type Row } from './database.js';
 import { withImages } from './images.js';
 
@@ -15,9 +15,9 @@ const REFERENCES = ['parentId', 'targetId', 'appendParentId', 'firstKeptEntryId'
 /** Matches the id of a loaded entry that starts with the id of a stored entry, such as `e12:`. */
 const STORE_ENTRY = /^(e\d+):/;
 
-const lineAt = (cursor: Cursor, text: string, place: string): Line => ({
+const lineAt = (cursor: Cursor, text: string, location: string): Line => ({
   text,
-  place,
+  location,
   cursor: () => Promise.resolve(cursor),
 });
 
@@ -30,7 +30,7 @@ export function resetLine(id: string, time: number, firstKeptEntryId?: unknown):
 /** Converts a row to the line to store. References to loaded copies are changed back to their original ids. */
 async function asStored({ text, record }: Row, isFirst: boolean): Promise<string> {
   const changes: Record<string, string | undefined> = {};
-  for (const field of REFERENCES.filter((name) => isLoaded(record[name])))
+  for (const field of REFERENCES.filter((name) => isLoadedCopy(record[name])))
     changes[field] = JSON.stringify(withoutSuffix(String(record[field])));
   // A line with a null parent would rewind the whole branch, so it gets a parent id that matches nothing.
   if (!isFirst && record.parentId === null && record.type !== 'leaf') changes.parentId = '"start"';
@@ -71,7 +71,7 @@ class Reader {
       const { after, reset } = this.resumeIn(window, first, isNewWindow);
       if (reset) yield lineAt(this.cursor, reset, window);
       for (const row of transcripts.rowsAfter(window, after))
-        if (!isLoaded(row.record.id)) yield* this.stepsOf(window, row);
+        if (!isLoadedCopy(row.record.id)) yield* this.stepsOf(window, row);
     }
   }
 
@@ -82,7 +82,7 @@ class Reader {
     isNewWindow: boolean,
   ): { after: number; reset?: string } {
     const { transcripts, cursor } = this;
-    const last = sealIn(cursor);
+    const last = lastRowIn(cursor);
     if (!last) {
       const end = Number.MAX_SAFE_INTEGER;
       return { after: this.skipsEarlier ? (transcripts.lastOfType(window, 'reset', end) ?? 0) : 0 };

@@ -6,13 +6,13 @@ export interface Model {
   readonly reasoning: boolean;
 }
 
-interface Answer {
+interface Completion {
   readonly content: readonly { readonly type: string; readonly text?: string }[];
   readonly stopReason: string;
   readonly errorMessage?: string;
 }
 
-interface Question {
+interface CompletionRequest {
   readonly messages: readonly { role: 'user'; content: string; timestamp: number }[];
 }
 
@@ -34,7 +34,7 @@ export interface Context {
   };
   readonly modelRegistry: {
     getAvailable(): Model[];
-    streamSimple(model: Model, question: Question): { result(): Promise<Answer> };
+    streamSimple(model: Model, request: CompletionRequest): { result(): Promise<Completion> };
   };
   getContextUsage(): { tokens: number | null; contextWindow: number } | undefined;
 }

@@ -8,7 +8,7 @@ import { selectedModel } from './models.js';
 import { show } from './output.js';
 
 /** How long pi waits for the store at most, before the first prompt and at the end of a session. */
-const PATIENCE_MS = 8000;
+const MAX_WAIT_MS = 8000;
 
 const TOO_SLOW: Reply = {
   text: 'Not saved yet: the store is slow. Anabranch goes on in the background.',
@@ -17,15 +17,15 @@ const TOO_SLOW: Reply = {
 
 export class Recorder {
   /** Texts to give to the model with the next prompt. */
-  private readonly notes: string[] = [];
+  private readonly pendingContext: string[] = [];
   /** Notices that arrived after the session began to end. `end` returns them. */
   private readonly lateNotices = new Set<string>();
   private starting: Promise<void> | undefined;
   private isSyncing = false;
-  private hasNews = false;
+  private needsSync = false;
   private hasEnded = false;
   /** The error of the last sync, if it failed. Kept so that the same error is not shown after every turn. */
-  private problem: string | undefined;
+  private lastError: string | undefined;
   private isSlow = false;
 
   constructor(
@@ -41,37 +41,37 @@ export class Recorder {
 
   /** Stores the new lines in the background. While the store is slow, at most one request waits. */
   sync(): void {
-    this.hasNews = true;
+    this.needsSync = true;
     if (!this.isSyncing) void this.syncUntilCurrent();
   }
 
   async command(line: string, summary?: Request['summary']): Promise<Reply> {
     // The command stores the new lines too.
-    this.hasNews = false;
+    this.needsSync = false;
     const reply = await this.send({ event: 'command', line, summary });
-    if (reply.context !== undefined) this.notes.push(reply.context);
+    if (reply.context !== undefined) this.pendingContext.push(reply.context);
     return reply;
   }
 
-  async takeNotes(): Promise<string> {
-    if (this.starting) await this.briefly(this.starting);
+  async takeContext(): Promise<string> {
+    if (this.starting) await this.waitBriefly(this.starting);
     this.starting = undefined;
-    return this.notes.splice(0).join('\n\n');
+    return this.pendingContext.splice(0).join('\n\n');
   }
 
   /** Sends the session's last request, and returns the notices that the user has not seen yet. */
   async end(event: 'turn' | 'exit'): Promise<Reply> {
     this.hasEnded = true;
     const sent = this.send({ event });
-    if (this.problem !== undefined) return { text: '' };
-    const { text, failed } = (await this.briefly(sent)) ?? TOO_SLOW;
+    if (this.lastError !== undefined) return { text: '' };
+    const { text, failed } = (await this.waitBriefly(sent)) ?? TOO_SLOW;
     return { text: [...this.lateNotices.add(text)].filter(Boolean).join('\n'), failed };
   }
 
   private async syncUntilCurrent(): Promise<void> {
     this.isSyncing = true;
-    while (this.hasNews && !this.hasEnded) {
-      this.hasNews = false;
+    while (this.needsSync && !this.hasEnded) {
+      this.needsSync = false;
       await this.report('turn');
     }
     this.isSyncing = false;
@@ -86,23 +86,23 @@ export class Recorder {
         if (!failed && event === 'turn') this.lateNotices.add(text);
         return;
       }
-      if (context !== undefined) this.notes.push(context);
+      if (context !== undefined) this.pendingContext.push(context);
       if (!failed) {
-        const recovery = this.problem === undefined ? [] : ['Anabranch is saving again.'];
+        const recovery = this.lastError === undefined ? [] : ['Anabranch is saving again.'];
         show(this.context, [...recovery, text].join('\n').trim());
-      } else if (text !== this.problem) show(this.context, text, 'warning');
-      this.problem = failed && text;
+      } else if (text !== this.lastError) show(this.context, text, 'warning');
+      this.lastError = failed && text;
     } catch {
       // A program that embeds pi has disposed of the session. The remaining lines are stored from the spool.
     }
   }
 
   /** Returns undefined after a timeout. Later calls then do not wait at all, until the store has answered. */
-  private async briefly<Value>(work: Promise<Value>): Promise<Value | undefined> {
+  private async waitBriefly<Value>(work: Promise<Value>): Promise<Value | undefined> {
     if (this.isSlow) return undefined;
     this.isSlow = true;
     const done = work.finally(() => (this.isSlow = false));
-    return Promise.race([done, sleep(PATIENCE_MS, undefined, { ref: false })]);
+    return Promise.race([done, sleep(MAX_WAIT_MS, undefined, { ref: false })]);
   }
 
   private send(fields: Pick<Request, 'event' | 'line' | 'summary'>): Promise<Reply> {

@@ -32,7 +32,7 @@ export function register(pi: Pi, hookCommand: readonly string[]): void {
   });
 
   pi.on('before_agent_start', async () => {
-    const content = await recorder?.takeNotes();
+    const content = await recorder?.takeContext();
     return content ? { message: { customType: 'anabranch', content, display: false } } : undefined;
   });
 
