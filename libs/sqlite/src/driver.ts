@@ -29,3 +29,8 @@ export async function connect(
   };
   return new DatabaseSync(file, options);
 }
+
+export function tablesOf(connection: Connection): Set<string> {
+  const rows = connection.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").all();
+  return new Set(rows.map((row) => (row as { name: string }).name));
+}

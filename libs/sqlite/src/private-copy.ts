@@ -4,7 +4,7 @@ import { chmod, constants, copyFile, mkdtemp, realpath, rm, stat } from 'node:fs
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { connect, type Connection } from './driver.js';
+import { connect, tablesOf } from './driver.js';
 
 const LOCK_WAIT_MS = 10_000;
 
@@ -59,11 +59,6 @@ async function copyDatabase(file: string, copy: string): Promise<void> {
   } finally {
     original.close();
   }
-}
-
-function tablesOf(connection: Connection): Set<string> {
-  const rows = connection.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").all();
-  return new Set(rows.map((row) => (row as { name: string }).name));
 }
 
 /** Opens a temporary copy. Its files are deleted once it is open, so nothing is left even if the process is killed. */

@@ -2,14 +2,14 @@ import type { Checkpoint } from '#client';
 import { excerpt, isFields } from '#formats';
 import { shortTime, table } from './text.js';
 
-function noteOf({ notes }: Checkpoint, name: string): string {
+export function noteExcerpt({ notes }: Checkpoint, name: string, length = 48): string {
   const items: unknown[] = [isFields(notes) ? notes[name] : undefined].flat();
-  return excerpt(items.filter((item) => typeof item === 'string').join('; '), 48);
+  return excerpt(items.filter((item) => typeof item === 'string').join('; '), length);
 }
 
 function nextOf(checkpoint: Checkpoint): string {
-  const blockers = noteOf(checkpoint, 'blockers');
-  return [blockers && `[blocked: ${blockers}]`, noteOf(checkpoint, 'nextAction')]
+  const blockers = noteExcerpt(checkpoint, 'blockers');
+  return [blockers && `[blocked: ${blockers}]`, noteExcerpt(checkpoint, 'nextAction')]
     .filter(Boolean)
     .join(' ');
 }
@@ -23,7 +23,7 @@ export function renderCheckpoints(checkpoints: readonly Checkpoint[]): string[] 
     one.branch,
     one.actor.id,
     shortTime(one.time),
-    noteOf(one, 'task'),
+    noteExcerpt(one, 'task'),
   ]);
   return table(['CHECKPOINT', 'ENTRY', 'BRANCH', 'BY', 'WHEN', 'TASK'], rows, NONE);
 }
@@ -35,6 +35,6 @@ export function renderAllCheckpoints(
   const rows = checkpoints
     .map((one) => ({ ...one, next: nextOf(one) }))
     .sort((a, b) => Number(b.next !== '') - Number(a.next !== '') || b.time.localeCompare(a.time))
-    .map((one) => [one.session, one.name, shortTime(one.time), noteOf(one, 'task'), one.next]);
+    .map((one) => [one.session, one.name, shortTime(one.time), noteExcerpt(one, 'task'), one.next]);
   return table(['SESSION', 'CHECKPOINT', 'WHEN', 'TASK', 'NEXT'], rows, NONE);
 }

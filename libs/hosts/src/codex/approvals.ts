@@ -35,7 +35,7 @@ function sandboxApprovals(sandbox: Fields): string[] {
   ];
 }
 
-/** `context` is the payload of a `turn_context` line. */
+/** Reads the permissions from the payload of a `turn_context` line. */
 export function permissionsIn(context: Fields): Permissions {
   const { approval_policy: policy = 'untrusted', approvals_reviewer: reviewer = 'user' } = context;
   return {

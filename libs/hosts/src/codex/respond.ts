@@ -62,12 +62,8 @@ async function switchToRestored(
   };
 }
 
-async function loadLive(
-  thread: Thread,
-  live: LiveLoad,
-  request: Request,
-  hook: Hook,
-): Promise<Reply> {
+async function loadLive(live: LiveLoad, request: Request, hook: Hook): Promise<Reply> {
+  const thread = new Thread(request.transcriptPath);
   const mailbox = new Mailbox(thread.home, thread.id);
   const file = new LogFile(live.path);
   let { transcriptPath } = request;
@@ -90,9 +86,9 @@ async function loadLive(
 
 export async function respond(input: Fields, hook: Hook): Promise<object> {
   const request = requestIn(input, 'codex');
+  if (input.live) return loadLive(liveLoadSchema.parse(input.live), request, hook);
   const thread = new Thread(request.transcriptPath);
   const mailbox = new Mailbox(thread.home, thread.id);
-  if (input.live) return loadLive(thread, liveLoadSchema.parse(input.live), request, hook);
 
   const send = (summary?: Request['summary']): Promise<Reply> =>
     hook.handle({ ...request, summary });

@@ -6,7 +6,7 @@ import type { Approval, Request } from './protocol.js';
 import type { Links, Position } from './state/links.js';
 
 export interface HostAdapter {
-  /** The word in `anabranch NAME install`. It is also the format of the host's transcripts. */
+  /** The host's NAME in `anabranch NAME install`. It is also the name of its transcripts' format. */
   readonly name: string;
   /** The prefix that the user types before `checkpoint` and `session`, usually a slash. */
   readonly commandPrefix: string;

@@ -141,7 +141,7 @@ export class Hook {
     let conversation = host.open(request);
     if (conversation.locate && !(await links.get(conversation.id)))
       conversation = { ...conversation, ...(await conversation.locate(client, links)) };
-    return new Mirror({ host, links, store, client }, request, conversation);
+    return new Mirror(host, store, client, links, request, conversation);
   }
 
   /** Stores the sub-agents that have new lines. They need no lock or spool entry, since the parent's cover them. */
@@ -161,7 +161,7 @@ export class Hook {
     }
   }
 
-  /** Requests about one conversation run in the order in which they came. */
+  /** Runs `work` under the conversation's lock, after all work that was queued for that conversation earlier. */
   private exclusively<Value>(id: string, work: () => Promise<Value>): Promise<Value> {
     const locked = (): Promise<Value> => withLock(join(this.folder, 'locks'), id, work);
     const done = (this.queues.get(id) ?? Promise.resolve()).then(locked, locked);

@@ -48,7 +48,5 @@ export type Refresh = z.infer<typeof refreshSchema>;
 
 export const detailsOf = ({ details }: Request): Details => detailsSchema.parse(details);
 
-export const conversationId = ({
-  storeId,
-  sessionKey,
-}: Pick<Details, 'storeId' | 'sessionKey'>): string => `${storeId}:${sessionKey}`;
+export const conversationId = (chat: Pick<Details, 'storeId' | 'sessionKey'>): string =>
+  `${chat.storeId}:${chat.sessionKey}`;

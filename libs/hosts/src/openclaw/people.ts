@@ -31,7 +31,7 @@ export async function keyFor(client: Anabranch, key: string, person: string): Pr
   return isTaken ? separateKey(key, person) : key;
 }
 
-/** Whether a new conversation of this person may go on in the session. */
+/** Whether the person may start a conversation in this session. For the operator, it must have the chat's `key`. */
 export async function isMemberOf(session: Session, key: string, person: string): Promise<boolean> {
   if (person === OPERATOR) return session.key === key;
   return labelIn((await session.get()).labels, labelOf(person)) === 'member';

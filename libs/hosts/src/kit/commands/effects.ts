@@ -23,7 +23,7 @@ async function completedAfter(
   return ids.slice(low);
 }
 
-/** `since` is the revision of the checkpoint. */
+/** Describes the effects that a restore has cancelled or could not undo. `since` is the checkpoint's revision. */
 export async function effectLines(
   { conversation }: Mirror,
   session: Session,

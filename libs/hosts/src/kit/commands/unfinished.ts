@@ -1,7 +1,6 @@
 // Reminds a new conversation of unfinished work from earlier conversations.
 
-import { excerpt, isFields } from '#formats';
-import { plain, shortTime } from '#terminal';
+import { noteExcerpt, plain, shortTime } from '#terminal';
 import type { Mirror } from '../mirror/mirror.js';
 import type { Result } from '../protocol.js';
 import { checkpointsInScope, type FoundCheckpoint } from './scope.js';
@@ -10,13 +9,11 @@ const MAX_SHOWN = 3;
 const NOTE_LENGTH = 160;
 const HEADINGS = { task: 'Task', blockers: 'Blocked by', nextAction: 'Next' };
 
-function notesOf({ notes }: FoundCheckpoint): string[] {
-  return Object.entries(HEADINGS).flatMap(([field, heading]) => {
-    const items: unknown[] = [isFields(notes) ? notes[field] : undefined].flat();
-    const text = items.filter((item) => typeof item === 'string').join('; ');
-    return text.trim() === '' ? [] : `    ${heading}: ${plain(excerpt(text, NOTE_LENGTH))}`;
+const notesOf = (checkpoint: FoundCheckpoint): string[] =>
+  Object.entries(HEADINGS).flatMap(([field, heading]) => {
+    const note = noteExcerpt(checkpoint, field, NOTE_LENGTH);
+    return note === '' ? [] : `    ${heading}: ${plain(note)}`;
   });
-}
 
 /** Lists the checkpoints whose notes have a task, a blocker or a next action. */
 export async function unfinishedWork(mirror: Mirror): Promise<Result> {

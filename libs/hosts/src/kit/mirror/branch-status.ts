@@ -8,8 +8,8 @@ import type { Link } from '../state/links.js';
 
 /**
  * - `same`: the branch has only the conversation's own lines, and changes of state.
- * - `merged`: it also has a merge or a compaction that the host has not loaded.
- * - `diverged`: it has been rewound or archived, or has another conversation's messages.
+ * - `merged`: the branch also has a merge or a compaction that the host has not loaded.
+ * - `diverged`: the branch has been rewound or archived, or has another conversation's messages.
  */
 export type BranchStatus = 'same' | 'merged' | 'diverged';
 

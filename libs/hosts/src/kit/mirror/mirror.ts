@@ -17,16 +17,7 @@ export interface CurrentBranch {
   readonly fence: { readonly branch: string; readonly ifEpoch: number };
 }
 
-export interface MirrorOptions {
-  readonly host: HostAdapter;
-  readonly client: Anabranch;
-  readonly links: Links;
-  readonly store: Store;
-}
-
 export class Mirror {
-  readonly host: HostAdapter;
-  readonly client: Anabranch;
   readonly labels: Record<string, string>;
   readonly allowedDataRules: readonly string[];
   /** Messages for the user that the sync has produced. */
@@ -35,16 +26,17 @@ export class Mirror {
   status: BranchStatus | undefined;
   settings: Settings = {};
   link: Link | undefined;
-  readonly links: Links;
   /** The branch's epoch at the last sync. */
   epoch = 0;
 
   constructor(
-    { host, client, links, store }: MirrorOptions,
+    readonly host: HostAdapter,
+    store: Store,
+    readonly client: Anabranch,
+    readonly links: Links,
     readonly request: Request,
     readonly conversation: Conversation,
   ) {
-    [this.host, this.client, this.links] = [host, client, links];
     this.labels = labelsOf(host, conversation, store.user);
     this.allowedDataRules = store.allowedDataRules;
   }

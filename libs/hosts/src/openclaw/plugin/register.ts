@@ -88,7 +88,7 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
   api.on('agent_end', (event, context) =>
     inChat(context, (state) => afterTurn(service, state, event)),
   );
-  // OpenClaw waits for these two hooks, so they do not wait for the store.
+  // OpenClaw waits for these two hooks, so their handlers do not wait for the store.
   api.on('after_compaction', (_, context) => void inChat(context, (one) => service.save(one)));
   api.on('session_end', ({ reason }, context) => {
     if (reason === 'shutdown' || reason === 'restart') return;

@@ -5,7 +5,7 @@ import { sendReport, within, type Ask } from './asking.js';
 import type { EffectRef, Outcome, Payload } from './protocol.js';
 import type { Origin } from './runs.js';
 
-/** OpenClaw lets a send through if a hook takes 15 seconds, so these two must add up to less. */
+/** OpenClaw lets a send through if a hook takes 15 seconds, so these two timeouts must add up to less. */
 const QUEUE_MS = 8000;
 const CLAIM_MS = 5000;
 const KEEP_MS = 600_000;

@@ -59,10 +59,7 @@ export function registerSends(api: SendsApi, send: SendRequest, loadQueue: LoadQ
   }
 
   /** An error in the check lets the send through. If it were thrown, OpenClaw would block the tool call. */
-  async function refuseUnless(
-    mayGo: Promise<boolean>,
-    refusal: object,
-  ): Promise<object | undefined> {
+  async function refuseUnless(mayGo: Promise<boolean>, refusal: object): Promise<unknown> {
     if (await mayGo.catch(() => true)) return undefined;
     api.logger.info(REASON);
     return refusal;

@@ -1,5 +1,5 @@
-// How the kit's `Cursor` says how much of a chat has been stored. OpenClaw keeps a transcript as numbered
-// rows of a database, and starts another transcript (a "window") for the chat at times, as at a rewind.
+// Encodes how much of a chat has been stored as a `Cursor`. OpenClaw keeps a transcript as numbered database rows,
+// and sometimes starts a new transcript (a "window") for a chat, for example at a rewind. The cursor's fields are:
 //
 //   file     the id of the window
 //   offset   the number of the last row that is stored

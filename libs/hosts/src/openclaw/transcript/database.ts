@@ -11,7 +11,7 @@ import {
   type Fields,
   type OpenClawRow,
 } from '#formats';
-import { connect, type Connection } from '#sqlite';
+import { connect, tablesOf, type Connection } from '#sqlite';
 import type { Details } from '../details.js';
 import { STORE_ID_FILE } from '../plugin/protocol.js';
 
@@ -46,10 +46,9 @@ export class Transcripts {
     let transcripts: Transcripts | undefined;
     try {
       connection.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}`);
-      const tables = rows<{ name: string }>("SELECT name FROM sqlite_schema WHERE type = 'table'");
-      const names = new Set(tables.map(({ name }) => name));
-      if (!names.has('session_nodes')) return undefined;
-      checkOpenClawSchema({ original: details.database, tables: names, rows });
+      const tables = tablesOf(connection);
+      if (!tables.has('session_nodes')) return undefined;
+      checkOpenClawSchema({ original: details.database, tables, rows });
       const sql = 'SELECT current_session_id AS id FROM session_nodes WHERE session_key = ?';
       const [node] = rows<{ id: string }>(sql, details.sessionKey);
       return (transcripts = node && new Transcripts(connection, node.id));

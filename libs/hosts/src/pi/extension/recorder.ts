@@ -46,7 +46,7 @@ export class Recorder {
   }
 
   async command(line: string, summary?: Request['summary']): Promise<Reply> {
-    // The command stores the new lines too.
+    // A pending sync is not needed, because a command stores the new lines too.
     this.needsSync = false;
     const reply = await this.send({ event: 'command', line, summary });
     if (reply.context !== undefined) this.pendingContext.push(reply.context);
