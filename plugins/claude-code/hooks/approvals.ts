@@ -165,11 +165,7 @@ async function reasonFor(
 }
 
 /** Changes a verdict that depends on a withdrawn approval to `ask`, so that the user decides. */
-export async function reviewVerdict(
-  $: EngineInterface,
-  call: Call,
-  verdict: Verdict,
-): Promise<Verdict> {
+export async function recheck($: EngineInterface, call: Call, verdict: Verdict): Promise<Verdict> {
   if (withdrawn.size === 0 || verdict.decision === 'deny') return verdict;
   const approval = await reasonFor($, call, verdict);
   if (!approval) return verdict;

@@ -1,13 +1,7 @@
 // Passes Claude Code's events to "anabranch claude-code hook", and acts on the replies.
 
 import type { CommandRunResult, EngineInterface, Register } from 'claude-code';
-import {
-  forgetDropped,
-  hasWithdrawn,
-  loadWithdrawn,
-  reviewVerdict,
-  withdraw,
-} from './approvals.ts';
+import { forgetDropped, hasWithdrawn, loadWithdrawn, recheck, withdraw } from './approvals.ts';
 import { load, loading, resumeCommand } from './loading.ts';
 import { messageOf, send, sendCommand, sendExit } from './requests.ts';
 
@@ -145,12 +139,10 @@ export const register: Register = (on) => {
     return loading.isChoosingModel ? { permissionDecision: 'allow', ...result } : result;
   });
 
-  on('tool.check', async ($, e, next) => reviewVerdict($, e, await next(e))).catch(
-    async ($, e, next) => {
-      const verdict = await next(e);
-      return hasWithdrawn() && verdict.decision === 'allow' ? { decision: 'ask' } : verdict;
-    },
-  );
+  on('tool.check', async ($, e, next) => recheck($, e, await next(e))).catch(async ($, e, next) => {
+    const verdict = await next(e);
+    return hasWithdrawn() && verdict.decision === 'allow' ? { decision: 'ask' } : verdict;
+  });
 
   on('state.set', { plugin: 'engine', key: 'mode' }, async ($, e, next) => {
     await forgetDropped($);

@@ -9,7 +9,7 @@ import { fileError, usageError } from '#terminal';
 /** This file tells the installed plugin where this package is, and marks the folder as safe to remove. */
 const COMMANDS = 'commands.json';
 
-export const DETACH = fileURLToPath(new URL('plugin/detach.js', import.meta.url));
+const DETACH = fileURLToPath(new URL('plugin/detach.js', import.meta.url));
 
 export async function removePlugin(folder: string): Promise<string> {
   const names = await readdir(folder).catch((): string[] => []);
