@@ -3,7 +3,7 @@ import { errors, jwtVerify, SignJWT, type JWTPayload, type JWTVerifyGetKey } fro
 import { LRUCache } from 'lru-cache';
 import { isPrintable, LIMITS, Problem } from '#domain';
 import { keyRangeOf, type Access, type Scope } from './access.js';
-import { publishedKeys } from './published-keys.js';
+import { publishedKeys } from './jwks.js';
 
 export interface TokenSettings {
   readonly secret?: Uint8Array;

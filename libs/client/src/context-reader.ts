@@ -3,7 +3,7 @@
 import { ContextText, LISTS } from './context-text.js';
 import { AnabranchError } from './error.js';
 import { answerText, forgetText, rememberText } from './exact.js';
-import type { Session } from './session.js';
+import type { Session } from './session-routes.js';
 import type { Context } from './types.js';
 
 /** Where a context was read, and how it ended then. */

@@ -1,7 +1,7 @@
 import { bytesIn } from './download.js';
 import { AnabranchError } from './error.js';
 import { rememberText } from './exact.js';
-import { dataIn } from './live.js';
+import { dataIn } from './server-sent-events.js';
 import { baseOf, initOf, pathOf, type Call } from './request.js';
 import { Upload } from './upload.js';
 

@@ -3,7 +3,7 @@
 import type { ReactNode } from 'react';
 import type { BranchFacts, Passage } from '../answers.js';
 import { useSession } from '../session/open-session.js';
-import { hasScope, isConfined, type Identity } from '../shell/identity.js';
+import { hasScope, isConfined, type Identity } from '../connection/identity.js';
 import { CheckpointDialog } from './checkpoint-dialog.js';
 import { ForkDialog } from './fork-dialog.js';
 import { RestoreDialog } from './restore-dialog.js';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { useOutline } from '../transcript/use-pages.js';
+import { useOutline } from '../session/use-transcript.js';
 
 interface Props {
   readonly label: string;

@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import type { Passage } from '../answers.js';
 import { useSession, useWrite } from '../session/open-session.js';
-import { go } from '../shell/place.js';
+import { go } from '../ui/route.js';
 import { Dialog } from '../ui/dialog.js';
 import { inOneLine } from '../ui/exact-json.js';
 import { NameField, OpenCallWarning, OptionalField } from './fields.js';

@@ -4,7 +4,7 @@ import { EffectLine } from '../effects/effect-line.js';
 import { useLive, useSession, useWrite } from '../session/open-session.js';
 import { BranchPicker, EntryLink } from '../session/refs.js';
 import { useWatched, WhoMoved } from '../session/staleness.js';
-import { Pending } from '../ui/bits.js';
+import { Pending } from '../ui/components.js';
 import { Dialog } from '../ui/dialog.js';
 import { inOneLine } from '../ui/exact-json.js';
 import { counted } from '../ui/text.js';

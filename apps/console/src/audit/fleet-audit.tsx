@@ -1,7 +1,7 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { useConnection } from '../shell/connection.js';
-import { More, Pending } from '../ui/bits.js';
+import { useConnection } from '../connection/connection.js';
+import { More, Pending } from '../ui/components.js';
 import { BY_CURSOR } from '../ui/paging.js';
 import { Filters, Timeline, useFilter } from './timeline.js';
 

@@ -1,8 +1,8 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
 import { liveKey, useFixed, useSession } from '../session/open-session.js';
-import { go, usePlace } from '../shell/place.js';
-import { More, Pending } from '../ui/bits.js';
+import { go, usePlace } from '../ui/route.js';
+import { More, Pending } from '../ui/components.js';
 import { BY_CURSOR } from '../ui/paging.js';
 import { useThrottled } from '../ui/use-throttled.js';
 import { Replay, startingAt } from './replay.js';

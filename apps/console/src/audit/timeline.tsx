@@ -1,7 +1,7 @@
 import { useMemo, type ReactNode } from 'react';
 import type { LogEvent } from '#client';
-import { go, Link, usePlace, type Place } from '../shell/place.js';
-import { Who } from '../ui/bits.js';
+import { go, Link, usePlace, type Place } from '../ui/route.js';
+import { Who } from '../ui/components.js';
 import { localTime } from '../ui/text.js';
 import { useThrottled } from '../ui/use-throttled.js';
 import { EVENT_KINDS, sentenceOf } from './sentences.js';

@@ -3,7 +3,7 @@ import type { Diff } from '#client';
 import { useFixed, useSession } from '../session/open-session.js';
 import { EntryLink } from '../session/refs.js';
 import { useWatched } from '../session/staleness.js';
-import { go, Link, usePlace } from '../shell/place.js';
+import { go, Link, usePlace } from '../ui/route.js';
 import { PaneFrame, useHead } from '../transcript/pane.js';
 import { counted, digits } from '../ui/text.js';
 import { StateChanges } from './state-changes.js';

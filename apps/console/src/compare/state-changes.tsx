@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Diff } from '#client';
-import { Fold, Plain } from '../transcript/plain.js';
+import { Fold, Plain } from '../ui/plain-text.js';
 import { indented } from '../ui/exact-json.js';
 
 const brief = (value: unknown): string =>

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useLive, useSession } from '../session/open-session.js';
-import { Link } from '../shell/place.js';
-import { Pending, When, Who } from '../ui/bits.js';
+import { Link } from '../ui/route.js';
+import { Pending, When, Who } from '../ui/components.js';
 
 /** A source that was pinned as `BRANCH@version` is still that branch to a reader. */
 export const sourceName = (ref: string): string => ref.replace(/^([^@:]+)@\d+$/, '$1');

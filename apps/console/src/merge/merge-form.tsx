@@ -2,10 +2,10 @@ import { useState, type ReactNode } from 'react';
 import { OptionalField } from '../actions/fields.js';
 import { useSession, useWrite } from '../session/open-session.js';
 import { BranchPicker } from '../session/refs.js';
-import { useConnection } from '../shell/connection.js';
-import { hasScope } from '../shell/identity.js';
-import { go, usePlace } from '../shell/place.js';
-import { Failure, When, Who } from '../ui/bits.js';
+import { useConnection } from '../connection/connection.js';
+import { hasScope } from '../connection/identity.js';
+import { go, usePlace } from '../ui/route.js';
+import { Failure, When, Who } from '../ui/components.js';
 
 const STRATEGIES = [
   ['summarize', 'One summary, which keeps the dead ends'],

@@ -3,15 +3,15 @@ import { describeChecks, type Job } from '#client';
 import { RestoreDialog } from '../actions/restore-dialog.js';
 import { useSession, useWrite } from '../session/open-session.js';
 import { BranchLink, EntryLink } from '../session/refs.js';
-import { useConnection } from '../shell/connection.js';
-import { hasScope } from '../shell/identity.js';
-import { usePlace } from '../shell/place.js';
+import { useConnection } from '../connection/connection.js';
+import { hasScope } from '../connection/identity.js';
+import { usePlace } from '../ui/route.js';
 import { Summary } from '../transcript/summary.js';
-import { useOutline } from '../transcript/use-pages.js';
-import { Failure, When, Who } from '../ui/bits.js';
+import { useOutline } from '../session/use-transcript.js';
+import { Failure, When, Who } from '../ui/components.js';
 import { counted, digits } from '../ui/text.js';
 import { sourceName } from './earlier-merges.js';
-import { Landing } from './landing.js';
+import { Landing } from './merge-preview.js';
 
 function Landed({ job, before, entry }: { job: Job; before: string; entry: string }): ReactNode {
   const [undoing, setUndoing] = useState<{ epoch: number }>();

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useLive } from '../session/open-session.js';
-import { usePlace } from '../shell/place.js';
-import { Pending } from '../ui/bits.js';
+import { usePlace } from '../ui/route.js';
+import { Pending } from '../ui/components.js';
 import { EarlierMerges } from './earlier-merges.js';
 import { MergeForm } from './merge-form.js';
 import { MergeOutcome } from './merge-outcome.js';

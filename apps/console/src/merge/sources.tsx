@@ -3,9 +3,9 @@
 import type { ReactNode } from 'react';
 import type { Job, Session } from '#client';
 import { useFixed } from '../session/open-session.js';
-import { Link, usePlace } from '../shell/place.js';
+import { Link, usePlace } from '../ui/route.js';
 import { Transcript } from '../transcript/transcript.js';
-import { Pending } from '../ui/bits.js';
+import { Pending } from '../ui/components.js';
 import { sourceName } from './earlier-merges.js';
 
 /** The source that holds an entry. One that came into a source by an earlier merge is on none, and is shown by itself. */

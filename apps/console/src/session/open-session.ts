@@ -11,7 +11,7 @@ import {
 import { createContext, type ReactNode } from 'react';
 import type { Checkpoint, Graph, Session } from '#client';
 import type { BranchFacts, ListedEffect } from '../answers.js';
-import { useProvided } from '../shell/connection.js';
+import { useProvided } from '../connection/connection.js';
 
 export interface OpenSession {
   readonly session: Session;

@@ -1,7 +1,7 @@
 // Refs as they are shown and chosen.
 
 import { useState, type ReactNode } from 'react';
-import { Link } from '../shell/place.js';
+import { Link } from '../ui/route.js';
 import { useSession } from './open-session.js';
 
 const COLOURS = 8;

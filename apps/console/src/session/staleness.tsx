@@ -2,7 +2,7 @@
 
 import { useState, type ReactNode } from 'react';
 import type { BranchFacts } from '../answers.js';
-import { When, Who } from '../ui/bits.js';
+import { When, Who } from '../ui/components.js';
 import { useFixed, useSession } from './open-session.js';
 
 export interface Watched {

@@ -1,9 +1,9 @@
 import { keepPreviousData, useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { ListedSession } from '../answers.js';
-import { useConnection } from '../shell/connection.js';
-import { go, Link, usePlace } from '../shell/place.js';
-import { More, Pending, When, Who } from '../ui/bits.js';
+import { useConnection } from '../connection/connection.js';
+import { go, Link, usePlace } from '../ui/route.js';
+import { More, Pending, When, Who } from '../ui/components.js';
 import { BY_CURSOR } from '../ui/paging.js';
 import { digits, noteIn } from '../ui/text.js';
 import { useThrottled } from '../ui/use-throttled.js';

@@ -1,11 +1,11 @@
 import { QueryClientProvider } from '@tanstack/react-query';
 import { useEffect, useMemo, useState, type ReactNode } from 'react';
 import { FleetAudit } from '../audit/fleet-audit.js';
-import { SessionPage } from '../session/session-page.js';
+import { SessionPage } from './session-page.js';
 import { SessionList } from '../sessions/session-list.js';
-import { connect, ConnectionContext } from './connection.js';
-import { storedIdentity, storeIdentity, type Identity } from './identity.js';
-import { usePlace } from './place.js';
+import { connect, ConnectionContext } from '../connection/connection.js';
+import { storedIdentity, storeIdentity, type Identity } from '../connection/identity.js';
+import { usePlace } from '../ui/route.js';
 import { SignIn } from './sign-in.js';
 import { TopBar } from './top-bar.js';
 

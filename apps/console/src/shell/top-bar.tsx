@@ -1,10 +1,10 @@
 import { useLayoutEffect, useState, type ReactNode } from 'react';
 import logo from '../logo.svg';
 import { Dialog } from '../ui/dialog.js';
-import { store, stored } from '../ui/stored.js';
-import { useConnection } from './connection.js';
-import { nameOf, type Identity } from './identity.js';
-import { Link, usePlace } from './place.js';
+import { store, stored } from '../ui/storage.js';
+import { useConnection } from '../connection/connection.js';
+import { nameOf, type Identity } from '../connection/identity.js';
+import { Link, usePlace } from '../ui/route.js';
 
 type Become = (change: Partial<Identity>) => void;
 

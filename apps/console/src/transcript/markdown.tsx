@@ -5,7 +5,7 @@ import Remark, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import { Boundary } from '../ui/boundary.js';
 import { isCheapToParse } from './markdown-cost.js';
-import { Plain } from './plain.js';
+import { Plain } from '../ui/plain-text.js';
 
 function withoutMarkup(this: { data(): object }): void {
   const data: { micromarkExtensions?: object[] } = this.data();

@@ -6,9 +6,9 @@ import type { Passage } from '../answers.js';
 import { useLive, useSession } from '../session/open-session.js';
 import { RefPicker } from '../session/refs.js';
 import { useWatched, WhoMoved, type Watched } from '../session/staleness.js';
-import { useConnection } from '../shell/connection.js';
-import { Pending } from '../ui/bits.js';
-import { Fullness, NextUp, Origin } from './pane-facts.js';
+import { useConnection } from '../connection/connection.js';
+import { Pending } from '../ui/components.js';
+import { Fullness, NextUp, Origin } from './pane-header.js';
 import { Transcript } from './transcript.js';
 
 /** The entry that a ref means in a pane. */

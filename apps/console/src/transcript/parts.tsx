@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { Part } from '../answers.js';
 import { indentedText } from '../ui/exact-json.js';
 import { Markdown, Outward } from './markdown.js';
-import { Fold, Plain } from './plain.js';
+import { Fold, Plain } from '../ui/plain-text.js';
 
 const INLINE_IMAGE = /^data:image\/(png|jpeg|gif|webp)[;,]/i;
 

@@ -2,11 +2,11 @@ import { memo, useState, type ReactNode } from 'react';
 import type { Part, Passage } from '../answers.js';
 import { useFixed, useSession } from '../session/open-session.js';
 import { BranchLink, CheckpointLink, EntryLink } from '../session/refs.js';
-import { Link, type Place } from '../shell/place.js';
-import { Failure, When, Who } from '../ui/bits.js';
+import { Link, type Place } from '../ui/route.js';
+import { Failure, When, Who } from '../ui/components.js';
 import { indentedText } from '../ui/exact-json.js';
 import { PartView } from './parts.js';
-import { Fold, Plain } from './plain.js';
+import { Fold, Plain } from '../ui/plain-text.js';
 import { Summary } from './summary.js';
 
 const lacksImage = (part: Part): boolean =>

@@ -1,8 +1,8 @@
 // A summary quotes commands and errors, which Markdown would change. So it is shown as it is, but for its citations.
 
 import type { ReactNode } from 'react';
-import { Link, type Place } from '../shell/place.js';
-import { Plain } from './plain.js';
+import { Link, type Place } from '../ui/route.js';
+import { Plain } from '../ui/plain-text.js';
 
 const LONGEST = 100_000;
 const CITED = /\b(e\d+)\b(?<=[[(](?:see |e\d+|and |to |[ ,;–-]){1,40})/;

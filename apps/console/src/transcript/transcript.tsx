@@ -1,11 +1,11 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { EntryLink } from '../session/refs.js';
-import { Failure, Pending } from '../ui/bits.js';
+import { Failure, Pending } from '../ui/components.js';
 import { Rows } from '../ui/rows.js';
 import { useThrottled } from '../ui/use-throttled.js';
 import { PassageView, type PassageProps } from './passage.js';
-import { useOutline, usePages } from './use-pages.js';
+import { useOutline, usePages } from '../session/use-transcript.js';
 
 const USUAL_HEIGHT = 64;
 const LOOK_AHEAD = 15;

@@ -1,5 +1,5 @@
 import { useId, useLayoutEffect, useRef, type ReactNode } from 'react';
-import { Failure } from './bits.js';
+import { Failure } from './components.js';
 
 interface Props {
   readonly title: string;

@@ -2,7 +2,7 @@ import type { Answer } from '#contract';
 import { ContextReader } from './context-reader.js';
 import { AnabranchError } from './error.js';
 import type { Exact } from './exact.js';
-import type { Session } from './session.js';
+import type { Session } from './session-routes.js';
 import type {
   AppendOptions,
   CheckpointOptions,

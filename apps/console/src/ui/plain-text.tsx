@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import { digits } from '../ui/text.js';
+import { digits } from './text.js';
 
 /** A browser takes seconds to lay out more. */
 const LONGEST = 1_000_000;

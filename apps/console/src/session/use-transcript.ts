@@ -1,7 +1,7 @@
 import { useQueries, useQueryClient, type UseQueryResult } from '@tanstack/react-query';
 import { useId } from 'react';
 import type { Passage, TranscriptPage } from '../answers.js';
-import { fixedKey, useFixed, useSession } from '../session/open-session.js';
+import { fixedKey, useFixed, useSession } from './open-session.js';
 
 const PAGE = 40;
 

@@ -4,10 +4,10 @@ import { useState, type ReactNode } from 'react';
 import type { Job } from '#client';
 import { useSession, useWrite } from '../session/open-session.js';
 import { WhoMoved } from '../session/staleness.js';
-import { go, Link, usePlace } from '../shell/place.js';
+import { go, Link, usePlace } from '../ui/route.js';
 import { Summary } from '../transcript/summary.js';
-import { Failure } from '../ui/bits.js';
-import { store, stored } from '../ui/stored.js';
+import { Failure } from '../ui/components.js';
+import { store, stored } from '../ui/storage.js';
 
 export function Landing({ job }: { job: Job }): ReactNode {
   const { session, branches } = useSession();

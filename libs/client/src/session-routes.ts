@@ -1,5 +1,5 @@
 import type { Answer } from '#contract';
-import { Branch } from './branch.js';
+import { Branch } from './handles.js';
 import { AnabranchError } from './error.js';
 import type { Exact } from './exact.js';
 import type { Call } from './request.js';

@@ -1,6 +1,6 @@
 // Who the console acts as. A token is kept for one tab, and never goes into a URL.
 
-import { store, stored } from '../ui/stored.js';
+import { store, stored } from '../ui/storage.js';
 
 export interface Identity {
   readonly token: string | undefined;

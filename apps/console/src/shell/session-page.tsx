@@ -7,12 +7,12 @@ import { EffectsView } from '../effects/effects-view.js';
 import { OPEN_STATUSES } from '../effects/statuses.js';
 import { GraphPane } from '../graph/graph-pane.js';
 import { MergeView } from '../merge/merge-view.js';
-import { hasCode, useConnection } from '../shell/connection.js';
-import { go, Link, usePlace } from '../shell/place.js';
+import { hasCode, useConnection } from '../connection/connection.js';
+import { go, Link, usePlace } from '../ui/route.js';
 import { Pane } from '../transcript/pane.js';
-import { Pending, When, Who } from '../ui/bits.js';
-import { liveKey, SessionContext, useSession, type OpenSession } from './open-session.js';
-import { useFollowing } from './use-following.js';
+import { Pending, When, Who } from '../ui/components.js';
+import { liveKey, SessionContext, useSession, type OpenSession } from '../session/open-session.js';
+import { useFollowing } from '../session/use-following.js';
 
 type Overview = Pick<OpenSession, 'graph' | 'checkpoints' | 'openEffects'> & {
   readonly info: SessionInfo;

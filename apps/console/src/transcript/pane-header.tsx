@@ -4,10 +4,10 @@ import type { ReactNode } from 'react';
 import type { BranchFacts } from '../answers.js';
 import { useSession } from '../session/open-session.js';
 import { BranchLink, CheckpointLink, EntryLink } from '../session/refs.js';
-import { Link } from '../shell/place.js';
-import { When, Who } from '../ui/bits.js';
+import { Link } from '../ui/route.js';
+import { When, Who } from '../ui/components.js';
 import { counted, digits, noteIn } from '../ui/text.js';
-import { useOutline } from './use-pages.js';
+import { useOutline } from '../session/use-transcript.js';
 
 export function Fullness({ head }: { head: string }): ReactNode {
   const { data } = useOutline(head);
