@@ -35,7 +35,7 @@ export const allowedDataRules = (command: Command): string[] =>
   command.opts<{ allowDataRules?: string }>().allowDataRules?.split(/[\s,]+/) ?? [];
 
 /** A host's hook and `mcp` hand conversations on themselves, so they need this setting even with a server. */
-const isOwnFlag = (command: Command, flags: string): boolean =>
+const appliesLocally = (command: Command, flags: string): boolean =>
   ['hook', 'mcp'].includes(command.name()) && flags.startsWith('--allow-data-rules');
 
 /** Any command may run the engine, and so takes them all. Only the help of `serve` lists them. */
@@ -43,7 +43,7 @@ export function addEngineOptions(command: Command): void {
   for (const child of command.commands) addEngineOptions(child);
   if (command.commands.length > 0) return;
   for (const [flags, description] of SETTINGS) {
-    const isShown = command.name() === 'serve' || isOwnFlag(command, flags);
+    const isShown = command.name() === 'serve' || appliesLocally(command, flags);
     const option = setting(flags, description).hideHelp(!isShown);
     command.addOption(option.optional ? option.preset('true') : option);
   }
@@ -53,7 +53,7 @@ export function refuseEngineFlags(command: Command): void {
   const given = command.options.find(
     (option) =>
       NAMES.has(option.long) &&
-      !isOwnFlag(command, option.flags) &&
+      !appliesLocally(command, option.flags) &&
       command.getOptionValueSource(option.attributeName()) === 'cli',
   );
   if (!given) return;

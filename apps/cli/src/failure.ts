@@ -34,20 +34,20 @@ export const exitCodeOf = (code: string): number => EXIT_CODES.get(code) ?? FAIL
 export const usageErrorAsJson = (text: string): string =>
   `${JSON.stringify({ code: 'invalid_request', detail: text.replace(/^error: /, '').trim() })}\n`;
 
-export type Refusal = Error & {
+export type KnownError = Error & {
   readonly code: string;
   readonly facts: Readonly<Record<string, unknown>>;
 };
 
 /** The server's refusals, and those of the engine's code that runs in this process, which have the same shape. */
-export const isRefusal = (error: unknown): error is Refusal =>
+export const isKnownError = (error: unknown): error is KnownError =>
   error instanceof Error && ['AnabranchError', 'Problem'].includes(error.name);
 
 /** Tells the user, and gives the exit code. An error that is a bug here is thrown on. */
 export function reportFailure(error: unknown, json: boolean): number {
   // Commander has printed its message, or the help, already.
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : USAGE;
-  if (!isRefusal(error)) throw error;
+  if (!isKnownError(error)) throw error;
 
   const { code, message, facts } = error;
   const text = json

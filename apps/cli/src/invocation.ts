@@ -127,12 +127,12 @@ export interface Connection {
 /** Connects to the command's server or, when it has none, starts an engine in this process. */
 export async function connect(
   command: Command,
-  patience: Pick<ClientOptions, 'retries' | 'timeoutMs'> = { retries: 4 },
+  retryOptions: Pick<ClientOptions, 'retries' | 'timeoutMs'> = { retries: 4 },
 ): Promise<Connection> {
   const settings = settingsOf(command);
   if (settings.url !== undefined) {
     refuseEngineFlags(command);
-    const run = new Invocation(settings, { url: settings.url.split(','), ...patience });
+    const run = new Invocation(settings, { url: settings.url.split(','), ...retryOptions });
     return { run, finishJobs: () => Promise.resolve(), close: () => Promise.resolve() };
   }
 

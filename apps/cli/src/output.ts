@@ -5,4 +5,5 @@ export const printLines = (lines: readonly string[]): void => {
 export const warn = (line: string): void => void process.stderr.write(`warning: ${line}\n`);
 
 /** For a command whose only work is its output, and which could go on for long. */
-export const endWithOutput = (): void => void process.stdout.once('error', () => process.exit());
+export const exitWhenOutputCloses = (): void =>
+  void process.stdout.once('error', () => process.exit());

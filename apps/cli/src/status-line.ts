@@ -1,7 +1,7 @@
 import { colors } from '#terminal';
 
 /** Work that is this quick needs no word. */
-const QUIET_MS = 500;
+const SHOW_AFTER_MS = 500;
 const CLEAR_LINE = '\r\x1b[K';
 
 /** On a terminal, one line that changes. Otherwise a line for each stage, unless the output is JSON. */
@@ -13,7 +13,7 @@ export class StatusLine {
 
   show(stage: string): void {
     const ms = Date.now() - this.began;
-    if (ms < QUIET_MS) return;
+    if (ms < SHOW_AFTER_MS) return;
     if (process.stderr.isTTY)
       process.stderr.write(CLEAR_LINE + colors.dim(`${stage}… ${Math.round(ms / 1000)} s`));
     else if (stage !== this.shown && !this.isJson) process.stderr.write(`${stage}…\n`);

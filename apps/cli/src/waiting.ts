@@ -5,7 +5,7 @@ import type { Invocation } from './invocation.js';
 import { warn } from './output.js';
 import { StatusLine } from './status-line.js';
 
-const WHAT: Record<Job['kind'], string> = {
+const JOB_OUTPUTS: Record<Job['kind'], string> = {
   merge: 'the summary',
   compaction: 'the summary',
   notes: 'the notes',
@@ -15,11 +15,11 @@ const WHAT: Record<Job['kind'], string> = {
 function stageOf({ id, kind, status, attempts, progress }: Job): string {
   if (status === 'pending') return `Job ${id} is waiting for a worker`;
   const read = progress === null ? '' : `, ${Math.round(progress * 100)}% read`;
-  return `Writing ${WHAT[kind]} (job ${id}${attempts > 1 ? `, attempt ${attempts}` : ''}${read})`;
+  return `Writing ${JOB_OUTPUTS[kind]} (job ${id}${attempts > 1 ? `, attempt ${attempts}` : ''}${read})`;
 }
 
 /** Gives nothing if a token that has started some work may not follow it. That is no failure of the work. */
-export async function ifAllowed<Answer>(
+export async function unlessForbidden<Answer>(
   run: Invocation,
   following: Promise<Answer>,
 ): Promise<Answer | undefined> {
@@ -40,7 +40,7 @@ export async function waitFor(
 ): Promise<Job | undefined> {
   const status = new StatusLine(run.settings.json ?? false);
   try {
-    return await ifAllowed(
+    return await unlessForbidden(
       run,
       session.settled(started, { onProgress: (job) => status.show(stageOf(job)) }),
     );
@@ -49,7 +49,7 @@ export async function waitFor(
   }
 }
 
-export function exitAs({ status, error }: Job): void {
+export function setExitCodeFor({ status, error }: Job): void {
   if (status === 'failed' || status === 'cancelled')
     process.exitCode = exitCodeOf(error?.code ?? '');
 }
@@ -57,11 +57,11 @@ export function exitAs({ status, error }: Job): void {
 export async function follow(run: Invocation, session: Session, started: Job): Promise<void> {
   const job = (await waitFor(run, session, started)) ?? started;
   run.print(job, renderJob);
-  exitAs(job);
+  setExitCodeFor(job);
 }
 
 /** What a write set off. With no server, this process has to do the compaction, so it waits for it. */
-export async function upkeepLines(
+export async function policyLines(
   run: Invocation,
   session: Session,
   { autosaved, compaction }: { autosaved: readonly string[]; compaction: string | null },

@@ -3,7 +3,7 @@
 import type { Anabranch, Graph, Session } from '#client';
 
 export type Actor = Graph['nodes'][number]['actor'];
-export type BranchFacts = Graph['branches'][number];
+export type GraphBranch = Graph['branches'][number];
 export type GraphNode = Graph['nodes'][number];
 export type ListedSession = Awaited<ReturnType<Anabranch['sessions']>>['items'][number];
 export type ListedEffect = Awaited<ReturnType<Session['effects']>>['items'][number];

@@ -8,7 +8,7 @@ import {
 import { Problem } from '#domain';
 
 /** Anybody can send a token, and must not be able to make this server hammer a provider that is in trouble. */
-const REST_MS = 3000;
+const COOLDOWN_MS = 3000;
 
 const unavailable = (why: string): Problem =>
   new Problem(
@@ -17,26 +17,26 @@ const unavailable = (why: string): Problem =>
   );
 
 /** An identity provider's keys. A failure to fetch them is the server's, and not the token's. */
-export function publishedKeys(url: URL): JWTVerifyGetKey {
+export function remoteKeySet(url: URL): JWTVerifyGetKey {
   let last: { failure: Problem; at: number } | undefined;
-  const restingFetch: FetchImplementation = async (address, options) => {
-    if (last && Date.now() - last.at < REST_MS) throw last.failure;
+  const fetchWithCooldown: FetchImplementation = async (address, options) => {
+    if (last && Date.now() - last.at < COOLDOWN_MS) throw last.failure;
     const response = await fetch(address, options);
     if (response.status === 200) return response;
     await response.body?.cancel();
     throw unavailable(`status ${response.status}`);
   };
-  const keys = createRemoteJWKSet(url, { [customFetch]: restingFetch });
+  const keys = createRemoteJWKSet(url, { [customFetch]: fetchWithCooldown });
 
   return async (header, token) => {
     try {
       return await keys(header, token);
     } catch (error) {
-      const isTheTokens =
+      const isTokenFault =
         error instanceof errors.JWKSNoMatchingKey ||
         error instanceof errors.JWKSMultipleMatchingKeys ||
         error instanceof errors.JOSENotSupported;
-      if (isTheTokens || error === last?.failure) throw error;
+      if (isTokenFault || error === last?.failure) throw error;
       const { code, cause } = error as { code?: string; cause?: { code?: string } };
       const failure =
         error instanceof Problem ? error : unavailable(cause?.code ?? code ?? 'no key set');

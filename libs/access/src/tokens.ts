@@ -3,7 +3,7 @@ import { errors, jwtVerify, SignJWT, type JWTPayload, type JWTVerifyGetKey } fro
 import { LRUCache } from 'lru-cache';
 import { isPrintable, LIMITS, Problem } from '#domain';
 import { keyRangeOf, type Access, type Scope } from './access.js';
-import { publishedKeys } from './jwks.js';
+import { remoteKeySet } from './jwks.js';
 
 export interface TokenSettings {
   readonly secret?: Uint8Array;
@@ -37,9 +37,9 @@ export function signToken(
 }
 
 /** An issuer's clock may be ahead of this one. An expiry gets no such grace. */
-const EARLY_SECONDS = 60;
+const CLOCK_TOLERANCE_SECONDS = 60;
 /** Checking a signature costs more than many reads do. */
-const REMEMBERED_MS = 60_000;
+const CACHE_TTL_MS = 60_000;
 
 const refused = (why: string): Problem => new Problem('unauthenticated', `The token ${why}.`);
 const expired = (): Problem => refused('has expired. Get a new one');
@@ -48,12 +48,12 @@ export class TokenVerifier {
   private readonly verified = new LRUCache<string, Access>({
     maxSize: 16 * 2 ** 20,
     sizeCalculation: (_, token) => 2 * token.length + 500,
-    ttl: REMEMBERED_MS,
+    ttl: CACHE_TTL_MS,
   });
-  private readonly published: JWTVerifyGetKey | undefined;
+  private readonly remoteKeys: JWTVerifyGetKey | undefined;
 
   constructor(private readonly settings: TokenSettings) {
-    this.published = settings.jwksUrl && publishedKeys(settings.jwksUrl);
+    this.remoteKeys = settings.jwksUrl && remoteKeySet(settings.jwksUrl);
   }
 
   async verify(token: string): Promise<Access> {
@@ -67,7 +67,7 @@ export class TokenVerifier {
     const { issuer, audience } = this.settings;
     const expected = { issuer, audience, requiredClaims: ['sub', 'exp'] };
     try {
-      const options = { ...expected, clockTolerance: EARLY_SECONDS };
+      const options = { ...expected, clockTolerance: CLOCK_TOLERANCE_SECONDS };
       return (await jwtVerify(token, this.keyFor, options)).payload;
     } catch (error) {
       if (error instanceof Problem) throw error;
@@ -82,8 +82,8 @@ export class TokenVerifier {
   private readonly keyFor: JWTVerifyGetKey = (header, token) => {
     const { secret } = this.settings;
     if (header.alg === 'HS256' && secret) return secret;
-    if (!this.published) throw new errors.JOSEAlgNotAllowed();
-    return this.published(header, token);
+    if (!this.remoteKeys) throw new errors.JOSEAlgNotAllowed();
+    return this.remoteKeys(header, token);
   };
 }
 

@@ -7,25 +7,25 @@ import type { Session } from './session-routes.js';
 import type { Context } from './types.js';
 
 /** Where a context was read, and how it ended then. */
-interface Mark extends Pick<Context, 'version' | 'versionTime'> {
+interface Bookmark extends Pick<Context, 'version' | 'versionTime'> {
   readonly length: number;
   readonly lastItems: readonly unknown[];
 }
 
-function markOf(context: Context): Mark {
+function bookmarkOf(context: Context): Bookmark {
   const { version, versionTime, messages } = context;
   const lastItems = LISTS.map((name) => context[name].at(-1));
   return { version, versionTime, length: messages.length, lastItems };
 }
 
 /** Whether the caller has put items in or taken them out, other than after the end. */
-const hasShifted = (context: Context, { length, lastItems }: Mark): boolean =>
+const wasSpliced = (context: Context, { length, lastItems }: Bookmark): boolean =>
   LISTS.some((name, at) => !Object.is(context[name][length - 1], lastItems[at]));
 
 export class ContextReader {
-  private last: { readonly mark: Mark; readonly text: ContextText } | undefined;
+  private last: { readonly bookmark: Bookmark; readonly text: ContextText } | undefined;
   /** For each whole context that was read here: where it stands once its updates have ended. */
-  private readonly marks = new WeakMap<Context, Promise<Mark>>();
+  private readonly bookmarks = new WeakMap<Context, Promise<Bookmark>>();
 
   constructor(
     private readonly session: Session,
@@ -35,38 +35,38 @@ export class ContextReader {
   /** A new copy of the whole context. */
   async read(): Promise<Context> {
     const { last } = this;
-    const answer = await this.changesSince(last?.mark);
-    let [context, held] = [answer, new ContextText(answerText(answer))];
+    const answer = await this.changesSince(last?.bookmark);
+    let [context, previous] = [answer, new ContextText(answerText(answer))];
     if (last && answer.keep !== undefined) {
       const { text, kept } = last.text.after(answer.keep, answerText(answer));
-      [context, held] = [JSON.parse(text) as Context, kept];
+      [context, previous] = [JSON.parse(text) as Context, kept];
       rememberText(context, text);
     }
-    const mark = markOf(context);
-    this.last = { mark, text: held };
-    this.marks.set(context, Promise.resolve(mark));
+    const bookmark = bookmarkOf(context);
+    this.last = { bookmark, text: previous };
+    this.bookmarks.set(context, Promise.resolve(bookmark));
     return context;
   }
 
   async update(context: Context): Promise<void> {
-    const earlier = this.marks.get(context);
+    const earlier = this.bookmarks.get(context);
     if (!earlier) {
       throw new AnabranchError(
         'invalid_request',
         "Pass what this handle's context() returned when it was called without options, and not a copy.",
       );
     }
-    const updated = earlier.then(async (held) => {
-      const answer = await this.changesSince(held);
-      if (hasShifted(context, held))
+    const updated = earlier.then(async (previous) => {
+      const answer = await this.changesSince(previous);
+      if (wasSpliced(context, previous))
         throw new AnabranchError(
           'invalid_request',
           'Messages have been put into this context, or taken out. Change a copy of its lists, and read the context() again.',
         );
       apply(answer, context);
-      return markOf(context);
+      return bookmarkOf(context);
     });
-    this.marks.set(
+    this.bookmarks.set(
       context,
       updated.catch(() => earlier),
     );
@@ -74,13 +74,17 @@ export class ContextReader {
   }
 
   /** The whole context, which has no `keep`, where the mark is of no use. */
-  private async changesSince(held: Mark | undefined): Promise<Context> {
+  private async changesSince(previous: Bookmark | undefined): Promise<Context> {
     const ref = this.branch;
     // A version's number alone may be of another history, and an older server gives no more than that.
-    if (held?.versionTime === undefined || held.version === null)
+    if (previous?.versionTime === undefined || previous.version === null)
       return this.session.context({ ref });
     try {
-      return await this.session.context({ ref, since: held.version, sinceTime: held.versionTime });
+      return await this.session.context({
+        ref,
+        since: previous.version,
+        sinceTime: previous.versionTime,
+      });
     } catch (error) {
       // The session has been deleted, and the name is now a checkpoint's.
       if (!(error instanceof AnabranchError && error.code === 'invalid_request')) throw error;

@@ -4,20 +4,24 @@ import { AnabranchError } from './error.js';
  * A file may take any time, and so may its reader. Only the server's silence is limited.
  * `hangUp` aborts the request.
  */
-export async function* bytesIn(
+export async function* streamBytes(
   body: AsyncIterable<Uint8Array> | null,
-  { base, silenceMs, hangUp }: { base: string; silenceMs: number; hangUp: () => void },
+  {
+    base,
+    idleTimeoutMs,
+    disconnect,
+  }: { base: string; idleTimeoutMs: number; disconnect: () => void },
 ): AsyncGenerator<Uint8Array> {
-  let silence = setTimeout(hangUp, silenceMs);
+  let idleTimer = setTimeout(disconnect, idleTimeoutMs);
   try {
     for await (const piece of body ?? []) {
-      clearTimeout(silence);
+      clearTimeout(idleTimer);
       yield piece;
-      silence = setTimeout(hangUp, silenceMs);
+      idleTimer = setTimeout(disconnect, idleTimeoutMs);
     }
   } catch {
     throw new AnabranchError('unavailable', `The answer from ${base} broke off. Try again.`);
   } finally {
-    clearTimeout(silence);
+    clearTimeout(idleTimer);
   }
 }

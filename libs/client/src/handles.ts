@@ -31,7 +31,7 @@ type Position = Omit<Answer<'BranchWritten'>, 'revision'>;
  */
 export class Branch {
   readonly name: string;
-  private known: Position;
+  private lastKnown: Position;
   private readonly reader: ContextReader;
 
   /** Use `Session.open`. */
@@ -40,19 +40,19 @@ export class Branch {
     position: Position,
   ) {
     this.name = position.branch;
-    this.known = position;
+    this.lastKnown = position;
     this.reader = new ContextReader(session, this.name);
   }
 
   /** The last position up to which this handle has read or written everything itself. */
   get seen(): Omit<Position, 'branch'> {
-    const { head, version, epoch } = this.known;
+    const { head, version, epoch } = this.lastKnown;
     return { head, version, epoch };
   }
 
   /** A copy that is the caller's to change. Without options, only what is new since the last one is fetched. */
   async context<Message = unknown>(options: ContextOptions = {}): Promise<Context<Message>> {
-    const before = this.known;
+    const before = this.lastKnown;
     const context =
       Object.keys(options).length === 0
         ? await this.reader.read()
@@ -63,7 +63,7 @@ export class Branch {
 
   /** Brings what `context()` returned up to date in place, at the cost of what has changed alone. */
   async refresh<Message>(context: Context<Message>): Promise<Context<Message>> {
-    const before = this.known;
+    const before = this.lastKnown;
     await this.reader.update(context);
     this.afterRead(context, before);
     return context;
@@ -73,7 +73,7 @@ export class Branch {
     messages: readonly unknown[],
     options: AppendOptions & Pick<Fences, 'ifVersion'> = {},
   ): Promise<Answer<'Appended'>> {
-    const { version } = this.known;
+    const { version } = this.lastKnown;
     const ifVersion = options.ifVersion ?? (options.replaceLast ? version : undefined);
     const answer = await this.session.append(messages, {
       ...options,
@@ -81,7 +81,7 @@ export class Branch {
       ifVersion,
       seen: version,
     });
-    const followsWhatWasSeen = ifVersion === version || answer.parent === this.known.head;
+    const followsWhatWasSeen = ifVersion === version || answer.parent === this.lastKnown.head;
     if (followsWhatWasSeen && answer.landed.length === 0) this.advanceTo(answer);
     return answer;
   }
@@ -150,7 +150,7 @@ export class Branch {
   }
 
   private fence(): Target {
-    return { branch: this.name, ifEpoch: this.known.epoch };
+    return { branch: this.name, ifEpoch: this.lastKnown.epoch };
   }
 
   private afterRead({ head, version, epoch }: Context, before: Position): void {
@@ -158,17 +158,17 @@ export class Branch {
     if (version === null || epoch === null) return;
     const read = { branch: this.name, head, version, epoch };
     // No other answer has overtaken this one, so it stands even if it is lower, as after a backup is restored.
-    if (this.known === before) this.known = read;
+    if (this.lastKnown === before) this.lastKnown = read;
     else this.advanceTo(read);
   }
 
   private afterStateChange(answer: Answer<'StateWritten'>): Answer<'StateWritten'> {
-    if (answer.parent === this.known.head) this.advanceTo(answer);
+    if (answer.parent === this.lastKnown.head) this.advanceTo(answer);
     return answer;
   }
 
   /** Answers can arrive out of order, and an old one must not bring an old epoch back. */
   private advanceTo({ branch, head, version, epoch }: Position): void {
-    if (version > this.known.version) this.known = { branch, head, version, epoch };
+    if (version > this.lastKnown.version) this.lastKnown = { branch, head, version, epoch };
   }
 }

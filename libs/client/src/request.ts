@@ -25,11 +25,11 @@ function encode(text: string): string {
 }
 
 /** How JavaScript prints an id that is missing, or was not awaited. All who passed one would share a session. */
-const NO_NAME = /^(undefined|null|NaN|\[object \w+\])$/;
+const STRINGIFIED_MISTAKE = /^(undefined|null|NaN|\[object \w+\])$/;
 
 function segment(given: unknown): string {
   const text = String(given);
-  if (typeof given !== 'string' && NO_NAME.test(text))
+  if (typeof given !== 'string' && STRINGIFIED_MISTAKE.test(text))
     throw invalid(`A key, a name or a ref must be a string, and this is ${text}.`);
   // A URL would resolve these away, and a call about a checkpoint would reach its whole session.
   if (['', '.', '..'].includes(text)) throw invalid(`"${text}" is not a key, a name or a ref.`);

@@ -1,19 +1,19 @@
 /** The server sends something every 5 seconds. */
-const SILENCE_MS = 20_000;
+const IDLE_TIMEOUT_MS = 20_000;
 
 /** The data of each server-sent event, as Anabranch frames them. Ends when the stream does, or breaks. */
-export async function* dataIn(
+export async function* readEventData(
   body: ReadableStream<Uint8Array>,
   signal?: AbortSignal,
 ): AsyncGenerator<string> {
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
-  const hangUp = (): void => void reader.cancel().catch(() => undefined);
-  signal?.addEventListener('abort', hangUp);
+  const disconnect = (): void => void reader.cancel().catch(() => undefined);
+  signal?.addEventListener('abort', disconnect);
   try {
     for (let rest = ''; !signal?.aborted;) {
-      const silence = setTimeout(hangUp, SILENCE_MS);
+      const idleTimer = setTimeout(disconnect, IDLE_TIMEOUT_MS);
       const { value } = await reader.read().catch(() => ({ value: undefined }));
-      clearTimeout(silence);
+      clearTimeout(idleTimer);
       if (value === undefined) return;
 
       const lines = value.split('\n');
@@ -24,7 +24,7 @@ export async function* dataIn(
       }
     }
   } finally {
-    signal?.removeEventListener('abort', hangUp);
-    hangUp();
+    signal?.removeEventListener('abort', disconnect);
+    disconnect();
   }
 }

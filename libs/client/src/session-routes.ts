@@ -47,7 +47,7 @@ import type {
 import { checkIsFile } from './upload.js';
 
 const LONG_POLL_SECONDS = 20;
-const IMPORT_MS = 30 * 60 * 1000;
+const IMPORT_TIMEOUT_MS = 30 * 60 * 1000;
 
 /** One method for each route of a session. It holds no state, and fences only when told to. */
 export class Session {
@@ -318,7 +318,7 @@ export class Session {
       path: this.path(['import']),
       query,
       body: file,
-      waitMs: IMPORT_MS,
+      waitMs: IMPORT_TIMEOUT_MS,
       idempotencyKey,
     });
   }

@@ -1,7 +1,7 @@
-import { bytesIn } from './download.js';
+import { streamBytes } from './download.js';
 import { AnabranchError } from './error.js';
 import { rememberText } from './exact.js';
-import { dataIn } from './server-sent-events.js';
+import { readEventData } from './server-sent-events.js';
 import { baseOf, initOf, pathOf, type Call } from './request.js';
 import { Upload } from './upload.js';
 
@@ -22,7 +22,7 @@ export interface ClientOptions {
 const DEFAULT_URL = 'http://127.0.0.1:7433';
 const TIMEOUT_MS = 60_000;
 /** A timer that is set for longer goes off at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 const RETRIED_STATUSES = new Set([429, 502, 503, 504]);
 const NEVER_SENT = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN']);
 
@@ -38,7 +38,7 @@ function problemIn(status: number, text: string): AnabranchError | undefined {
   return undefined;
 }
 
-class Failure {
+class FailedAttempt {
   constructor(
     readonly error: AnabranchError,
     readonly retry: boolean,
@@ -46,26 +46,30 @@ class Failure {
   ) {}
 }
 
-type Reader<Result> = (response: Response, hangUp: () => void) => Result | Promise<Result>;
+type Reader<Result> = (response: Response, disconnect: () => void) => Result | Promise<Result>;
 
-function notAnabranch(base: string, status: number): AnabranchError {
+function unexpectedResponse(base: string, status: number): AnabranchError {
   const message = `${base} answered ${status}, and not as Anabranch does. Check the URL and any proxy.`;
   return new AnabranchError('unavailable', message, {}, status);
 }
 
-function noAnswer(base: string, failure: unknown): Failure {
+function networkFailure(base: string, failure: unknown): FailedAttempt {
   const { cause, name } = failure as { cause?: { code?: string; message?: string }; name?: string };
   const reason = cause?.code ?? cause?.message ?? name ?? 'no reason given';
   const message = `No answer from ${base} (${reason}). Check the URL, and that "anabranch serve" is running.`;
-  return new Failure(new AnabranchError('unavailable', message), true, !NEVER_SENT.has(reason));
+  return new FailedAttempt(
+    new AnabranchError('unavailable', message),
+    true,
+    !NEVER_SENT.has(reason),
+  );
 }
 
 /** A page that was not loaded over TLS or from loopback has no `randomUUID`. */
-const newKey = (): string =>
+const newIdempotencyKey = (): string =>
   Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join('-');
 
-function pause(round: number, askedMs = 0): Promise<void> {
-  const ms = askedMs + Math.min(100 * 2 ** round, 5000) * (0.5 + Math.random() / 2);
+function backOff(round: number, retryAfterMs = 0): Promise<void> {
+  const ms = retryAfterMs + Math.min(100 * 2 ** round, 5000) * (0.5 + Math.random() / 2);
   return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
@@ -77,7 +81,7 @@ export class Transport {
   constructor(private readonly options: ClientOptions) {
     const [first = '', ...others] = [options.url ?? DEFAULT_URL].flat();
     this.bases = [baseOf(first), ...others.map(baseOf)];
-    this.timeoutMs = Math.min(options.timeoutMs ?? TIMEOUT_MS, LONGEST_TIMER_MS);
+    this.timeoutMs = Math.min(options.timeoutMs ?? TIMEOUT_MS, MAX_TIMER_MS);
     if (!(this.timeoutMs > 0))
       throw new AnabranchError('invalid_request', 'timeoutMs must be a number above 0.');
   }
@@ -88,14 +92,15 @@ export class Transport {
 
   /** Every try of a write carries the same idempotency key, so it takes effect at most once. */
   text(call: Call): Promise<string> {
-    const idempotencyKey = call.method === 'GET' ? undefined : (call.idempotencyKey ?? newKey());
+    const idempotencyKey =
+      call.method === 'GET' ? undefined : (call.idempotencyKey ?? newIdempotencyKey());
     return this.send({ ...call, idempotencyKey }, (response) => response.text());
   }
 
   async file(call: Call): Promise<{ type: string; bytes: AsyncIterable<Uint8Array> }> {
-    return this.send({ ...call, accept: '*/*' }, ({ body, headers }, hangUp) => {
-      const link = { base: this.bases[0], silenceMs: this.timeoutMs, hangUp };
-      const bytes = bytesIn(body as AsyncIterable<Uint8Array> | null, link);
+    return this.send({ ...call, accept: '*/*' }, ({ body, headers }, disconnect) => {
+      const link = { base: this.bases[0], idleTimeoutMs: this.timeoutMs, disconnect };
+      const bytes = streamBytes(body as AsyncIterable<Uint8Array> | null, link);
       return { type: headers.get('content-type') ?? '', bytes };
     });
   }
@@ -103,19 +108,19 @@ export class Transport {
   /** Server-sent events. Once a stream has been opened, it is opened again for as long as it takes. */
   async *follow(next: () => Call, signal?: AbortSignal): AsyncGenerator<object> {
     for (let opened = false; !signal?.aborted;) {
-      if (opened) await pause(1);
+      if (opened) await backOff(1);
       const call = { ...next(), accept: 'text/event-stream' };
       const response = await this.send(call, (answer) => answer, signal).catch((error: unknown) => {
-        const isAway =
+        const isTemporary =
           error instanceof AnabranchError && ['unavailable', 'rate_limited'].includes(error.code);
-        if (!signal?.aborted && !(opened && isAway)) throw error;
+        if (!signal?.aborted && !(opened && isTemporary)) throw error;
       });
       if (!response?.body) continue;
       opened = true;
       const [base] = this.bases;
-      for await (const data of dataIn(response.body as ReadableStream<Uint8Array>, signal))
+      for await (const data of readEventData(response.body as ReadableStream<Uint8Array>, signal))
         yield this.parse(data);
-      if (!signal?.aborted) this.moveOnFrom(base);
+      if (!signal?.aborted) this.failOverFrom(base);
     }
   }
 
@@ -127,26 +132,26 @@ export class Transport {
     const { retries = 6, actor, token } = this.options;
     const { idempotencyKey, waitMs = 0 } = call;
     const path = pathOf(call);
-    let [mayHaveWritten, askedMs] = [false, 0];
+    let [mayHaveWritten, retryAfterMs] = [false, 0];
 
     for (let round = 0; ; round++) {
-      if (round > 0) await pause(round - 1, askedMs);
+      if (round > 0) await backOff(round - 1, retryAfterMs);
       for (const [at, base] of [...this.bases].entries()) {
         const caller = { actor, token: typeof token === 'function' ? await token() : token };
         const upload = new Upload();
         const request = { path, init: initOf(call, caller, upload), waitMs, signal };
         const tried = await this.tryOnce(base, request, read);
-        if (!(tried instanceof Failure)) return tried;
-        const result = upload.failure ? new Failure(upload.failure, false, false) : tried;
+        if (!(tried instanceof FailedAttempt)) return tried;
+        const result = upload.failure ? new FailedAttempt(upload.failure, false, false) : tried;
         const { code, facts } = result.error;
         // A token that has expired or a file that has gone between two tries says nothing of the first.
-        const isCutShort =
+        const isUnresolved =
           mayHaveWritten && (code === 'unauthenticated' || upload.failure !== undefined);
-        if ((!result.retry && !isCutShort) || signal?.aborted) throw result.error;
-        this.moveOnFrom(base);
+        if ((!result.retry && !isUnresolved) || signal?.aborted) throw result.error;
+        this.failOverFrom(base);
         mayHaveWritten ||= result.mayHaveWritten;
-        askedMs = Math.min(Number(facts.retryAfter ?? 0) * 1000, this.timeoutMs);
-        if (!isCutShort && (round < retries || at < this.bases.length - 1)) continue;
+        retryAfterMs = Math.min(Number(facts.retryAfter ?? 0) * 1000, this.timeoutMs);
+        if (!isUnresolved && (round < retries || at < this.bases.length - 1)) continue;
 
         if (idempotencyKey === undefined || !mayHaveWritten) throw result.error;
         throw new AnabranchError(
@@ -167,33 +172,33 @@ export class Transport {
       signal,
     }: { path: string; init: RequestInit; waitMs: number; signal?: AbortSignal },
     read: Reader<Result>,
-  ): Promise<Result | Failure> {
+  ): Promise<Result | FailedAttempt> {
     const { fetch: send = fetch } = this.options;
     const attempt = new AbortController();
-    const giveUp = (): void => attempt.abort(new DOMException('', 'TimeoutError'));
-    const timer = setTimeout(giveUp, Math.min(this.timeoutMs + waitMs, LONGEST_TIMER_MS));
-    signal?.addEventListener('abort', giveUp);
+    const abortAttempt = (): void => attempt.abort(new DOMException('', 'TimeoutError'));
+    const timer = setTimeout(abortAttempt, Math.min(this.timeoutMs + waitMs, MAX_TIMER_MS));
+    signal?.addEventListener('abort', abortAttempt);
     try {
       const response = await send(base + path, { ...init, signal: attempt.signal });
       const { status } = response;
-      if (status < 300) return await read(response, giveUp);
+      if (status < 300) return await read(response, abortAttempt);
       const problem = problemIn(status, await response.text());
       const mayHaveWritten = problem ? problem.code === 'outcome_unknown' : status !== 429;
-      return new Failure(
-        problem ?? notAnabranch(base, status),
+      return new FailedAttempt(
+        problem ?? unexpectedResponse(base, status),
         RETRIED_STATUSES.has(status),
         mayHaveWritten,
       );
     } catch (failure) {
-      return noAnswer(base, failure);
+      return networkFailure(base, failure);
     } finally {
       clearTimeout(timer);
-      signal?.removeEventListener('abort', giveUp);
+      signal?.removeEventListener('abort', abortAttempt);
     }
   }
 
   /** Many calls fail together, and only the first of them moves on. */
-  private moveOnFrom(base: string): void {
+  private failOverFrom(base: string): void {
     if (this.bases[0] === base) this.bases.push(...this.bases.splice(0, 1));
   }
 
@@ -203,7 +208,7 @@ export class Transport {
       rememberText(answer, text);
       return answer;
     } catch {
-      throw notAnabranch(this.bases[0], 200);
+      throw unexpectedResponse(this.bases[0], 200);
     }
   }
 }

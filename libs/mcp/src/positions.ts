@@ -25,12 +25,12 @@ export const isCalling = ({ openToolCalls }: Context, tool: string): boolean =>
 
 /** A ref to just before the open calls, and before the reasoning and other calls that lead up to them. */
 export function beforeOpenCalls({ openToolCalls, entries, messages, formats }: Context): string {
-  const leadsUp = (at: number): boolean => {
+  const isCallPreamble = (at: number): boolean => {
     const view = at < 0 ? undefined : viewOf(formats[at] ?? '', messages[at]);
     return view?.role === 'assistant' && view.parts.every(({ type }) => type !== 'text');
   };
   let first = entries.findIndex((id) => openToolCalls.some(({ entry }) => entry === id));
-  while (leadsUp(first - 1)) first--;
+  while (isCallPreamble(first - 1)) first--;
   return `${entries[first] ?? openToolCalls[0]?.entry ?? ''}~1`;
 }
 
@@ -38,7 +38,7 @@ export function beforeOpenCalls({ openToolCalls, entries, messages, formats }: C
  * Where a host stores the conversation on this branch, its head is the very call that is being served.
  * Whoever went on from there would find that call unanswered, and might make it again.
  */
-export async function unlessOwnCall(
+export async function refBeforeOwnCall(
   place: Place,
   branch: string,
   tool: string,

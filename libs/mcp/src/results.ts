@@ -5,9 +5,9 @@ import { AnabranchError } from '#client';
 import { excerpt } from '#formats';
 
 /** Of a result's JSON. Hosts cut or refuse long results, and a model pays for each in every later turn. */
-export const MOST_CHARACTERS = 20_000;
+export const MAX_CHARACTERS = 20_000;
 
-const LONGEST_KEY = 1024;
+const MAX_KEY_LENGTH = 1024;
 
 export interface Outcome {
   /** Never holds a name or a text that somebody else chose. */
@@ -16,7 +16,7 @@ export interface Outcome {
   readonly isError?: boolean;
 }
 
-export function clip(text: string, length: number): string {
+export function truncate(text: string, length: number): string {
   if (text.length <= length) return text;
   return `${text.slice(0, length).toWellFormed()}… [${text.length - length} more characters]`;
 }
@@ -24,11 +24,11 @@ export function clip(text: string, length: number): string {
 export const sizeOf = (data: unknown): number => JSON.stringify(data).length;
 
 /** Stored JSON is always given so: it may be of any size and shape. */
-export const glimpse = (value: unknown): string => excerpt(JSON.stringify(value), 200);
+export const jsonPreview = (value: unknown): string => excerpt(JSON.stringify(value), 200);
 
 function shortened(data: object, length: number, items: number): string {
   return JSON.stringify(data, (_, value: unknown) => {
-    if (typeof value === 'string') return clip(value, length);
+    if (typeof value === 'string') return truncate(value, length);
     if (!Array.isArray(value) || value.length <= items) return value;
     return [...(value as unknown[]).slice(0, items), `… [${value.length - items} more]`];
   });
@@ -37,9 +37,9 @@ function shortened(data: object, length: number, items: number): string {
 /** Long texts are cut first, but not to less than a key, so that names stay usable. Then lists are. */
 function jsonWithinLimit(data: object): string {
   let json = JSON.stringify(data);
-  for (let [length, items] = [MOST_CHARACTERS, 256]; json.length > MOST_CHARACTERS && length > 0;) {
-    if (length <= LONGEST_KEY && items > 1) items /= 2;
-    else length = Math.max(Math.floor(length * 0.75), length > LONGEST_KEY ? LONGEST_KEY : 0);
+  for (let [length, items] = [MAX_CHARACTERS, 256]; json.length > MAX_CHARACTERS && length > 0;) {
+    if (length <= MAX_KEY_LENGTH && items > 1) items /= 2;
+    else length = Math.max(Math.floor(length * 0.75), length > MAX_KEY_LENGTH ? MAX_KEY_LENGTH : 0);
     json = shortened(data, length, items);
   }
   return json;

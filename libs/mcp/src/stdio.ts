@@ -9,14 +9,14 @@ import { createMcpServer } from './server.js';
 import type { Host } from './tool.js';
 
 /** The SDK's transport closes as soon as its input ends, which drops the calls that are under way. */
-class FinishingTransport extends StdioServerTransport {
+class DrainingTransport extends StdioServerTransport {
   private readonly unanswered = new Set<unknown>();
 
   constructor(
     private readonly input: Readable,
-    private readonly heldOpen = new PassThrough(),
+    private readonly relay = new PassThrough(),
   ) {
-    super(heldOpen);
+    super(relay);
   }
 
   override async start(): Promise<void> {
@@ -27,20 +27,20 @@ class FinishingTransport extends StdioServerTransport {
     };
     await super.start();
     // The line feed completes a last message that lacks one.
-    const end = (): void => void this.heldOpen.end('\n');
-    this.input.once('end', end).once('error', end).pipe(this.heldOpen, { end: false });
+    const end = (): void => void this.relay.end('\n');
+    this.input.once('end', end).once('error', end).pipe(this.relay, { end: false });
   }
 
   override async send(message: JSONRPCMessage): Promise<void> {
     await super.send(message);
     if ('method' in message) return;
     this.unanswered.delete(message.id);
-    if (this.heldOpen.readableEnded) await this.close();
+    if (this.relay.readableEnded) await this.close();
   }
 
   /** Once the input has ended, this takes effect only when every call has its answer. */
   override async close(): Promise<void> {
-    if (!this.heldOpen.readableEnded || this.unanswered.size === 0) await super.close();
+    if (!this.relay.readableEnded || this.unanswered.size === 0) await super.close();
   }
 
   private track(message: JSONRPCMessage): void {
@@ -54,7 +54,7 @@ class FinishingTransport extends StdioServerTransport {
 
 /** Resolves when standard input has ended, and the calls in it have been answered. */
 export function serveOnStdio(host: Host, onerror: (error: Error) => void): Promise<void> {
-  const transport = new FinishingTransport(process.stdin);
+  const transport = new DrainingTransport(process.stdin);
   serveStdio(() => createMcpServer(host), { transport, onerror });
   const { onclose } = transport;
   return new Promise((resolve) => {

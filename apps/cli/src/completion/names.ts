@@ -22,7 +22,7 @@ const KINDS = new Map<string, readonly Kind[]>([
 ]);
 
 /** Somebody is waiting at the prompt, so a store gets one short try. */
-const PATIENCE = { retries: 0, timeoutMs: 2000 };
+const RETRY_OPTIONS = { retries: 0, timeoutMs: 2000 };
 const PAGE = { limit: 1000 };
 
 function kindsOf(expected: Option | Argument): readonly Kind[] {
@@ -60,7 +60,7 @@ export async function namesAt(
   }
   if (kinds.length === 0 || !hasStore(completion)) return [];
 
-  const connection = await connect(completion, PATIENCE);
+  const connection = await connect(completion, RETRY_OPTIONS);
   try {
     const lists = kinds.map(async (kind) =>
       (await namesOfKind(connection.run, kind, prefix)).map((value) => ({

@@ -12,7 +12,7 @@ import { STORY } from './story.js';
 /** `npm run demo` is run from a clone, where the command is not on the PATH yet. */
 const INSTALL_HINT = 'To have the anabranch command everywhere, run "npm link" here.';
 
-const USUAL_URL = 'http://127.0.0.1:7433';
+const DEFAULT_URL = 'http://127.0.0.1:7433';
 
 function nextSteps(key: string, { url, data }: { url?: string; data?: string }): string[] {
   const place =
@@ -24,7 +24,7 @@ function nextSteps(key: string, { url, data }: { url?: string; data?: string }):
   return [
     colors.bold('See it in the console'),
     ...(url === undefined ? [`  anabranch serve${place}`] : []),
-    `  Open ${plain(url?.split(',')[0]?.replace(/\/$/, '') ?? USUAL_URL)}/?session=${key}`,
+    `  Open ${plain(url?.split(',')[0]?.replace(/\/$/, '') ?? DEFAULT_URL)}/?session=${key}`,
     '',
     colors.bold('Look around'),
     `  anabranch log --session ${key}${place}`,
@@ -42,14 +42,14 @@ function nextSteps(key: string, { url, data }: { url?: string; data?: string }):
   ];
 }
 
-async function play(run: Invocation, key: string, tell: (line: string) => void): Promise<void> {
+async function play(run: Invocation, key: string, narrate: (line: string) => void): Promise<void> {
   const session = run.as('lead').session(key);
   await session.put({ title: 'Demo: a flaky checkout test', labels: ['demo'] });
   const main = await session.open();
 
   await main.append(STORY.reproduce);
   const { entry } = await main.checkpoint('reproduced');
-  tell(`An agent reproduces a flaky test, and saves the checkpoint "reproduced" at ${entry}.`);
+  narrate(`An agent reproduces a flaky test, and saves the checkpoint "reproduced" at ${entry}.`);
 
   const explorations = [
     { name: 'try-timeout', messages: STORY.tryTimeout, result: 'raises the timeout: a dead end' },
@@ -59,15 +59,17 @@ async function play(run: Invocation, key: string, tell: (line: string) => void):
     const explorer = run.as(`explorer-${at + 1}`).session(key);
     await explorer.fork(name, { from: 'reproduced' });
     await (await explorer.open(name)).append(messages);
-    tell(`An explorer forks "${name}" from it, and ${result}.`);
+    narrate(`An explorer forks "${name}" from it, and ${result}.`);
   }
 
   await main.append(STORY.wrongTurn);
   const { before } = await main.restore('reproduced');
-  tell(`Meanwhile main skips the test, thinks better of it, and is restored. ${before} is kept.`);
+  narrate(
+    `Meanwhile main skips the test, thinks better of it, and is restored. ${before} is kept.`,
+  );
 
   const job = await main.merge(explorations.map(({ name }) => name));
-  tell(
+  narrate(
     `Both branches are merged into main: ${counted(job.covers.length, 'message')} become one summary (${plain(job.summarizer ?? '')}).`,
   );
 }
@@ -80,10 +82,10 @@ export function addDemoCommand(program: Command): void {
       invoke(command, async (run) => {
         // Always a new session, so that the story never lands in somebody's work.
         const key = `demo-${randomBytes(3).toString('hex')}`;
-        const say = run.settings.json ? (): void => undefined : printLines;
+        const print = run.settings.json ? (): void => undefined : printLines;
         let step = 0;
-        say([colors.bold(`Session ${key}`)]);
-        await play(run, key, (line) => say([`  ${++step}. ${line}`]));
+        print([colors.bold(`Session ${key}`)]);
+        await play(run, key, (line) => print([`  ${++step}. ${line}`]));
 
         const session = run.client.session(key);
         const [graph, context] = [await graphToDraw(session, false), await session.context()];
@@ -96,7 +98,7 @@ export function addDemoCommand(program: Command): void {
             ]),
           ]);
         }
-        say([
+        print([
           '',
           colors.bold('The graph'),
           ...renderGraph(graph),

@@ -3,7 +3,7 @@
 const user = (content: string): object => ({ role: 'user', content });
 const assistant = (content: string): object => ({ role: 'assistant', content });
 
-function ran(id: string, command: string, output: string): object[] {
+function shellCall(id: string, command: string, output: string): object[] {
   const call = {
     id,
     type: 'function',
@@ -18,7 +18,7 @@ function ran(id: string, command: string, output: string): object[] {
 export const STORY = {
   reproduce: [
     user('The checkout test fails about one run in five. Find out why.'),
-    ...ran(
+    ...shellCall(
       'call_1',
       'npm test -- --repeat 20',
       'FAIL checkout: expected stock 4, got 5 (4 of 20 runs)',
@@ -26,7 +26,7 @@ export const STORY = {
     assistant('Reproduced. Either the test times out, or something races.'),
   ],
   tryTimeout: [
-    ...ran(
+    ...shellCall(
       'call_2',
       'npm test -- --repeat 20 --timeout 30000',
       'FAIL checkout: expected stock 4, got 5 (5 of 20 runs)',
@@ -34,8 +34,8 @@ export const STORY = {
     assistant('A longer timeout changes nothing, so the test is not just slow.'),
   ],
   tryRace: [
-    ...ran('call_3', 'grep -n "reserve(" src/checkout.ts', '42:  inventory.reserve(item);'),
-    ...ran(
+    ...shellCall('call_3', 'grep -n "reserve(" src/checkout.ts', '42:  inventory.reserve(item);'),
+    ...shellCall(
       'call_4',
       "sed -i '42s/inventory/await &/' src/checkout.ts && npm test -- --repeat 20",
       'PASS checkout (20 of 20 runs)',

@@ -32,7 +32,7 @@ type UseConversations = (conversations: readonly Conversation[]) => Promise<void
 
 const BUNDLE_HEADER_BYTES = 64 * 1024;
 /** Settings and credentials are smaller than this, and reading a larger file twice would be slow. */
-const LARGEST_CHECKED = 2 ** 20;
+const MAX_CHECKED_BYTES = 2 ** 20;
 
 async function wholeFile(
   path: string,
@@ -45,7 +45,8 @@ async function wholeFile(
     path,
     key: sessionOfBundle(start),
     async check() {
-      if (file.size <= LARGEST_CHECKED && !isBundle(start)) await openTranscript(file, { format });
+      if (file.size <= MAX_CHECKED_BYTES && !isBundle(start))
+        await openTranscript(file, { format });
     },
     open: (send) => send(file),
   };

@@ -3,7 +3,7 @@
 import type { Imported } from '#client';
 import { chooseRun, excerpt } from '#formats';
 import { colors, counted, plain, shellWord, usageError } from '#terminal';
-import { exitCodeOf, isRefusal } from '../failure.js';
+import { exitCodeOf, isKnownError } from '../failure.js';
 import type { Invocation } from '../invocation.js';
 import { targetIn, type WriteOptions } from '../options.js';
 import { printLines, warn } from '../output.js';
@@ -21,10 +21,10 @@ export interface ImportOptions extends WriteOptions {
 }
 
 /** A smaller file is in before a word about it could be read. */
-const SHOWS_PROGRESS_FROM = 8 * 2 ** 20;
-const LONGEST_TITLE = 200;
+const MIN_BYTES_FOR_PROGRESS = 8 * 2 ** 20;
+const MAX_TITLE_LENGTH = 200;
 /** After these, the next file would fail in the same way. */
-const STOPS_ALL = /unavailable|unknown|unauthenticated|rate/;
+const FATAL_CODES = /unavailable|unknown|unauthenticated|rate/;
 
 /** A file and, if it holds several conversations, which of them. */
 interface Origin {
@@ -35,7 +35,7 @@ interface Origin {
 const numbered = (name: string, run: number | undefined): string =>
   run === undefined ? name : `${name}:${run}`;
 
-function nameOfInput(path: string): string {
+function keyFromPath(path: string): string {
   if (path === '-') throw usageError('Give --session KEY when importing from standard input.');
   return nameOf(path);
 }
@@ -56,11 +56,11 @@ export class Importer {
     return withConversationsIn(file, format, async (all) => {
       if (all.length === 1 || chosen !== undefined) {
         const one = chooseRun(all, chosen);
-        return this.importOne(one, session ?? one.key ?? numbered(nameOfInput(one.path), chosen));
+        return this.importOne(one, session ?? one.key ?? numbered(keyFromPath(one.path), chosen));
       }
       this.checkPrefix();
       await this.importEach(file, all, ({ key, path }, run) =>
-        key === undefined ? numbered(session ?? nameOfInput(path), run) : this.prefixed(key),
+        key === undefined ? numbered(session ?? keyFromPath(path), run) : this.prefixed(key),
       );
       await this.finish(file, 'conversation');
     });
@@ -70,7 +70,7 @@ export class Importer {
   async importFolder(folder: string): Promise<void> {
     this.checkPrefix();
     for (const file of await transcriptsIn(folder)) {
-      await this.skipIfRefused({ file }, () =>
+      await this.skipOnError({ file }, () =>
         withConversationsIn(file, this.options.format, (all) =>
           this.importEach(file, all, ({ key, path }, run) =>
             this.prefixed(key ?? numbered(keyInFolder(folder, path), run)),
@@ -108,7 +108,7 @@ export class Importer {
         ? []
         : [`To work on that branch: anabranch session switch ${shellWord(answer.branch)}`]),
     ]);
-    this.warnOf(key, answer);
+    this.printWarnings(key, answer);
     const caveat = await conversation.caveat?.();
     if (caveat !== undefined) warn(plain(`${key}: ${caveat}`));
   }
@@ -123,28 +123,30 @@ export class Importer {
     for (const [at, conversation] of wanted.entries()) {
       const origin = { file, run: all.length > 1 ? (chosen ?? at) : undefined };
       const key = keyOf(conversation, origin.run);
-      await this.skipIfRefused(origin, async () => {
+      await this.skipOnError(origin, async () => {
         await conversation.check?.();
         const answer = await this.send(conversation, key);
         this.items.push({ ...origin, session: key, ...answer });
         if (!this.run.settings.json) printLines(renderImport(key, answer));
-        this.warnOf(key, answer);
+        this.printWarnings(key, answer);
       });
     }
   }
 
   /** A file that is no transcript is named, but is no failure. */
-  private async skipIfRefused(origin: Origin, work: () => Promise<void>): Promise<void> {
+  private async skipOnError(origin: Origin, work: () => Promise<void>): Promise<void> {
     try {
       await work();
     } catch (error) {
-      if (!isRefusal(error) || STOPS_ALL.test(error.code)) throw error;
+      if (!isKnownError(error) || FATAL_CODES.test(error.code)) throw error;
       // Among runs, only an empty one is harmless: any other is a damaged run.
-      const isOther = error.facts[origin.run === undefined ? 'notATranscript' : 'isEmpty'] === true;
+      const isHarmless =
+        error.facts[origin.run === undefined ? 'notATranscript' : 'isEmpty'] === true;
       this.skipped.push({ ...origin, code: error.code, detail: error.message });
-      if (!isOther) process.exitCode = exitCodeOf(error.code);
+      if (!isHarmless) process.exitCode = exitCodeOf(error.code);
       const what = origin.run === undefined ? origin.file : `run ${origin.run} of ${origin.file}`;
-      const why = isOther && origin.run === undefined ? 'it is not a transcript.' : error.message;
+      const why =
+        isHarmless && origin.run === undefined ? 'it is not a transcript.' : error.message;
       if (!this.run.settings.json) warn(plain(`Skipped ${what}: ${why}`));
     }
   }
@@ -162,7 +164,7 @@ export class Importer {
   }
 
   /** With --json they are in the answer. */
-  private warnOf(key: string, { report }: Imported): void {
+  private printWarnings(key: string, { report }: Imported): void {
     if (this.run.settings.json) return;
     for (const warning of report.warnings ?? []) warn(plain(`${key}: ${warning}`));
   }
@@ -176,11 +178,11 @@ export class Importer {
       const status = new StatusLine(run.settings.json ?? false);
       const done = new AbortController();
       const shown =
-        file.size >= SHOWS_PROGRESS_FROM &&
+        file.size >= MIN_BYTES_FOR_PROGRESS &&
         progress.show(status, session, done.signal).catch(() => undefined);
       try {
         const { format, effects } = options;
-        const title = conversation.title && excerpt(conversation.title, LONGEST_TITLE);
+        const title = conversation.title && excerpt(conversation.title, MAX_TITLE_LENGTH);
         const query = { ...targetIn(options), format, effects, title: title || undefined };
         return await session.import(() => progress.read(), query);
       } finally {

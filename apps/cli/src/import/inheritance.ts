@@ -11,7 +11,7 @@ import {
   type Inheritance,
   type ReadableFile,
 } from '#formats';
-import { finderFor, unlessUnreadable } from './log-stores.js';
+import { finderFor, ignoreUnreadable } from './log-stores.js';
 import { withCopy, type UseFile } from './snapshots.js';
 import { withUnpacked } from './unpacking.js';
 
@@ -38,7 +38,7 @@ function prefixOf(path: string, base: Base): Promise<Prefix | undefined> {
     for await (const [line, size] of linesAndEnds(file))
       if (base.endsAt(line)) return { path, size, inheritance: await inheritanceOf(file) };
     return undefined;
-  }).catch(unlessUnreadable);
+  }).catch(ignoreUnreadable);
 }
 
 /** The parts of other files that a log inherits, oldest first. The list ends at a missing file, which the server warns of. */
@@ -72,7 +72,7 @@ async function firstFileOf(
   return prefixes.find(({ inheritance }) => inheritance?.thread === thread)?.path ?? path;
 }
 
-async function outdatedBy(
+async function outdatedWarning(
   path: string,
   { store, thread }: Inheritance,
 ): Promise<string | undefined> {
@@ -110,7 +110,7 @@ export async function joinedLog(path: string, file: ReadableFile): Promise<Joine
   return {
     path: await firstFileOf(path, own, prefixes),
     title: own.thread && (await finderFor(own.store).titleOf(own.thread, path)),
-    caveat: () => outdatedBy(path, own),
+    caveat: () => outdatedWarning(path, own),
     open: (use) => (prefixes.length > 0 ? withCopy(joined(prefixes, file), path, use) : use(file)),
   };
 }

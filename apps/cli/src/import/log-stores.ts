@@ -3,7 +3,7 @@
 import { readdir } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { linesAndEnds, type LogFolder, type LogStore } from '#formats';
-import { isRefusal } from '../failure.js';
+import { isKnownError } from '../failure.js';
 import { withSnapshot } from './snapshots.js';
 
 /** A folder that is absent, or closed to this user, holds no log that is at hand. */
@@ -16,8 +16,8 @@ async function* filesIn({ path, depth }: LogFolder): AsyncGenerator<[name: strin
 }
 
 /** For a file that the import can do without: undefined if it cannot be read. */
-export function unlessUnreadable(error: unknown): undefined {
-  if (!isRefusal(error)) throw error;
+export function ignoreUnreadable(error: unknown): undefined {
+  if (!isKnownError(error)) throw error;
   return undefined;
 }
 
@@ -67,7 +67,7 @@ class LogFinder {
         const named = this.store.titles?.read(line);
         if (named) titles.set(named.thread, named.title);
       }
-    }).catch(unlessUnreadable);
+    }).catch(ignoreUnreadable);
     return titles;
   }
 

@@ -4,7 +4,7 @@ import type { ReadableFile } from '#formats';
 import type { StatusLine } from '../status-line.js';
 
 /** In steps, so that a log gets few lines. */
-const share = (part: number, whole: number): string =>
+const percent = (part: number, whole: number): string =>
   `${Math.min(95, Math.floor((20 * part) / whole) * 5)}%`;
 
 export class ImportProgress {
@@ -29,9 +29,9 @@ export class ImportProgress {
       if (signal.aborted) return;
       const [latest] = page?.items.toSorted((a, b) => b.version - a.version) ?? [];
       before ??= latest?.version ?? -1;
-      if (this.sent < this.file.size) status.show(`Sending, ${share(this.sent, this.file.size)}`);
+      if (this.sent < this.file.size) status.show(`Sending, ${percent(this.sent, this.file.size)}`);
       else if (!latest || latest.version === before) status.show('Reading');
-      else status.show(`Storing, ${share(latest.messageCount, this.lines)}`);
+      else status.show(`Storing, ${percent(latest.messageCount, this.lines)}`);
     }
   }
 }

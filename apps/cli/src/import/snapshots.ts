@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { LIMITS } from '#domain';
 import { readableFile, type ReadableFile } from '#formats';
 import { fileError, usageError } from '#terminal';
-import { isRefusal } from '../failure.js';
+import { isKnownError } from '../failure.js';
 
 export type UseFile<Result> = (file: ReadableFile) => Promise<Result>;
 type Pieces = AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
@@ -15,7 +15,7 @@ type Pieces = AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>
 export const cannotRead =
   (path: string) =>
   (error: unknown): never => {
-    throw isRefusal(error) ? error : fileError('read', path, error);
+    throw isKnownError(error) ? error : fileError('read', path, error);
   };
 
 /** The file as long as it is now, or a copy of what a pipe gives. `-` is standard input. */
@@ -45,7 +45,7 @@ export async function withCopy<Result>(
   try {
     // Without a name, it is gone when this process is, however that ends.
     await unlink(name);
-    await writeFile(copy, upToTheLimit(pieces)).catch(cannotRead(path));
+    await writeFile(copy, withSizeLimit(pieces)).catch(cannotRead(path));
     return await use(readableFile(copy, (await copy.stat()).size));
   } finally {
     await copy.close();
@@ -57,7 +57,7 @@ export function checkSize(size: number): void {
     throw usageError('The file is over 2 GiB. Import its end, from the last compaction on.');
 }
 
-async function* upToTheLimit(pieces: Pieces): AsyncGenerator<string | Uint8Array> {
+async function* withSizeLimit(pieces: Pieces): AsyncGenerator<string | Uint8Array> {
   let size = 0;
   for await (const piece of pieces) {
     checkSize((size += Buffer.byteLength(piece)));

@@ -8,10 +8,10 @@ import { withCopy, withSnapshot, type UseFile } from './snapshots.js';
 const ZSTD_BYTES_AT_ONCE = 1024;
 
 // A failure reaches the reader through the last stream, so the callback has nothing to do.
-const gunzipped = (file: ReadableFile): AsyncIterable<Buffer> =>
+const decompressGzip = (file: ReadableFile): AsyncIterable<Buffer> =>
   pipeline(Readable.from(file.chunks()), createGunzip(), () => undefined);
 
-async function* unzstded(file: ReadableFile): AsyncGenerator<Uint8Array> {
+async function* decompressZstd(file: ReadableFile): AsyncGenerator<Uint8Array> {
   const unpacked: Uint8Array[] = [];
   const decoder = new Decompress((piece) => unpacked.push(piece.slice()));
   for await (const chunk of file.chunks()) {
@@ -28,7 +28,7 @@ async function* unzstded(file: ReadableFile): AsyncGenerator<Uint8Array> {
 export function withUnpacked<Result>(path: string, use: UseFile<Result>): Promise<Result> {
   return withSnapshot(path, async (file) => {
     const container = containerOf(await openingOf(file));
-    if (container === 'gzip') return withCopy(gunzipped(file), path, use);
-    return container === 'zstd' ? withCopy(unzstded(file), path, use) : use(file);
+    if (container === 'gzip') return withCopy(decompressGzip(file), path, use);
+    return container === 'zstd' ? withCopy(decompressZstd(file), path, use) : use(file);
   });
 }

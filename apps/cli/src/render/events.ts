@@ -34,7 +34,8 @@ interface Data {
   readonly requestedBy?: { id: string };
 }
 
-const pinned = ({ ref, entry }: { ref: string; entry: string }): string => `${ref} (${entry})`;
+const refWithEntry = ({ ref, entry }: { ref: string; entry: string }): string =>
+  `${ref} (${entry})`;
 
 function describe({ type, data: given }: LogEvent): string {
   const data = given as Data;
@@ -55,7 +56,7 @@ function describe({ type, data: given }: LogEvent): string {
     case 'CheckpointDeleted':
       return `${name} at ${entry}`;
     case 'BranchForked':
-      return `from ${data.from ? pinned(data.from) : ''}`;
+      return `from ${data.from ? refWithEntry(data.from) : ''}`;
     case 'BranchRestored':
       return `from ${before} to ${entry} (${data.ref ?? 'replacing the last messages'})`;
     case 'BranchSwitched':
@@ -66,7 +67,7 @@ function describe({ type, data: given }: LogEvent): string {
       return [
         data.archived !== undefined && (data.archived ? 'archived' : 'unarchived'),
         job !== undefined && `${job} for ${data.requestedBy?.id ?? ''}`,
-        data.sources && `from ${data.sources.map(pinned).join(', ')}`,
+        data.sources && `from ${data.sources.map(refWithEntry).join(', ')}`,
         data.effect,
         data.kind,
         data.needsApproval && 'needs approval',

@@ -2,21 +2,21 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Graph, Session } from '#client';
 import { colors, counted, lineWidth, plain } from '#terminal';
 import { drawLanes, inTopologicalOrder } from './lanes.js';
-import { gist, isUnseen } from './messages.js';
+import { previewLine, isHiddenFromModel } from './messages.js';
 
 /** Up to this many entries, seeing them all is more use than folding them. */
-const SMALL_SESSION = 50;
+const MAX_UNFOLDED_ENTRIES = 50;
 
 export async function graphToDraw(session: Session, full: boolean): Promise<Graph> {
   const graph = await session.graph({ full });
   if (full) return graph;
   const hidden = graph.nodes.reduce((sum, { folded }) => sum + folded, 0);
-  const isSmall = hidden > 0 && graph.nodes.length + hidden <= SMALL_SESSION;
-  return withoutUnseen(isSmall ? await session.graph({ full: true }) : graph);
+  const isSmall = hidden > 0 && graph.nodes.length + hidden <= MAX_UNFOLDED_ENTRIES;
+  return withoutHidden(isSmall ? await session.graph({ full: true }) : graph);
 }
 
 /** What no model is shown keeps only its id, and only where it has a name or paths meet. */
-function withoutUnseen(graph: Graph): Graph {
+function withoutHidden(graph: Graph): Graph {
   if (graph.nodes.every(({ role }) => role === null)) return graph;
   const needed = new Set(labelsOf(graph).keys());
   const withChild = new Set<string>();
@@ -24,13 +24,13 @@ function withoutUnseen(graph: Graph): Graph {
     for (const source of mergedFrom) needed.add(source).add(id);
     if (parent !== null) (withChild.has(parent) ? needed : withChild).add(parent);
   }
-  const standIns = new Map<string | null, string | null>();
+  const visibleAncestors = new Map<string | null, string | null>();
   const nodes = graph.nodes.toReversed().flatMap((node) => {
-    const parent = standIns.get(node.parent) ?? node.parent;
-    if (!isUnseen(node)) return { ...node, parent };
+    const parent = visibleAncestors.get(node.parent) ?? node.parent;
+    if (!isHiddenFromModel(node)) return { ...node, parent };
     // The message before it is a node too, so none is folded between them.
     if (needed.has(node.id)) return { ...node, parent, preview: '', folded: 0 };
-    standIns.set(node.id, parent);
+    visibleAncestors.set(node.id, parent);
     return [];
   });
   return { ...graph, nodes: nodes.reverse() };
@@ -63,10 +63,10 @@ export function renderGraph(graph: Graph): string[] {
     const { row = '', connectors = [] } = drawn[at] ?? {};
     const names = labels.get(node.id);
     const start = `${row} ${colors.yellow(node.id)} ${names ? `(${names.join(', ')}) ` : ''}`;
-    const isBare = isUnseen(node) && node.preview === '';
+    const isBare = isHiddenFromModel(node) && node.preview === '';
     const line = isBare
       ? start.trimEnd()
-      : start + gist(node, lineWidth() - stripVTControlCharacters(start).length);
+      : start + previewLine(node, lineWidth() - stripVTControlCharacters(start).length);
     const fold = `${row.replace('*', ':')} ${colors.dim(`… ${counted(node.folded, 'more entry', 'more entries')}`)}`;
     return [line, ...(node.folded > 0 ? [fold] : []), ...connectors];
   });

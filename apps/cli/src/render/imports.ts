@@ -27,11 +27,11 @@ function renderBundle(
   key: string,
   { events, addedEvents, hash, unclaimedEffects }: NonNullable<Imported['bundle']>,
 ): string[] {
-  const held = events - addedEvents;
+  const alreadyStored = events - addedEvents;
   const effects = counted(unclaimedEffects.length, 'unclaimed effect');
   return [
     `Imported ${counted(addedEvents, 'event')} into session ${colors.bold(plain(key))}. The bundle's last has the hash ${hash}.`,
-    held > 0 && `It held the first ${counted(held, 'event')} already.`,
+    alreadyStored > 0 && `It held the first ${counted(alreadyStored, 'event')} already.`,
     unclaimedEffects.length > 0 &&
       colors.yellow(
         `It has ${effects}, which workers can claim here, whatever has happened where the bundle was made: anabranch effect list`,
@@ -45,11 +45,11 @@ export function renderImport(
 ): string[] {
   if (bundle) return renderBundle(key, bundle);
   const noun = nounOf(format);
-  const held = report.messages - report.added;
+  const alreadyStored = report.messages - report.added;
   const bookkeeping = Object.entries(report.bookkeeping).map(([type, count]) => `${count} ${type}`);
   return [
     `Imported ${counted(report.added, noun)} (${format}) into session ${colors.bold(plain(key))}: ${plain(branch)} is at ${head}.`,
-    held > 0 && `It held the first ${counted(held, noun)} already.`,
+    alreadyStored > 0 && `It held the first ${counted(alreadyStored, noun)} already.`,
     report.forked &&
       `The file differs from what the session held, so it went to the new branch ${plain(branch)}.`,
     report.branches !== undefined &&

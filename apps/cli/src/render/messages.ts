@@ -10,11 +10,11 @@ const ROLE_COLORS = new Map([
   ['compaction', colors.cyan],
 ]);
 
-const painted = (role: string): string => (ROLE_COLORS.get(role) ?? colors.dim)(role);
+const coloredRole = (role: string): string => (ROLE_COLORS.get(role) ?? colors.dim)(role);
 
 export function renderMessage(format: string, message: unknown, entry?: string): string[] {
   const view = viewOf(format, message);
-  const role = painted(view?.role ?? 'opaque');
+  const role = coloredRole(view?.role ?? 'opaque');
   const heading = entry === undefined ? role : `${colors.yellow(entry)} ${role}`;
   return ['', heading, ...indented(view ? textOf(view.parts) : JSON.stringify(message))];
 }
@@ -56,28 +56,28 @@ export function renderContext(context: Context): string[] {
   return context.repairs.length > 0 ? [...lines, '', ...repairLines(context)] : lines;
 }
 
-const MOST_ENTRIES_NAMED = 8;
+const MAX_ENTRIES_NAMED = 8;
 
 function repairLines({ repairs }: Context): string[] {
   const places = new Map<string, string[]>();
   for (const { entry, detail } of repairs)
     if (!places.get(detail)?.push(entry ?? '')) places.set(detail, entry === null ? [] : [entry]);
   return Array.from(places, ([detail, all]) => {
-    const more = all.length - MOST_ENTRIES_NAMED;
+    const more = all.length - MAX_ENTRIES_NAMED;
     const named =
-      all.slice(0, MOST_ENTRIES_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+      all.slice(0, MAX_ENTRIES_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
     return colors.yellow(`Repaired${named && ` ${named}`}: ${plain(detail)}`);
   });
 }
 
 /** What an entry is and how it starts, within a width. */
-export function gist(
+export function previewLine(
   { kind, role, preview }: Pick<Entry, 'kind' | 'role' | 'preview'>,
   width: number,
 ): string {
   if (kind === 'root') return colors.dim('start');
   const label = kind === 'message' ? (role ?? 'unseen') : kind;
-  return `${painted(label)}: ${plain(excerpt(preview, Math.max(20, width - label.length - 2)))}`;
+  return `${coloredRole(label)}: ${plain(excerpt(preview, Math.max(20, width - label.length - 2)))}`;
 }
 
 export function renderStateChange({ field, from, to }: Diff['to']['stateChanges'][number]): string {
@@ -85,12 +85,14 @@ export function renderStateChange({ field, from, to }: Diff['to']['stateChanges'
   return `${plain(field)}: ${colors.red(value(from))} -> ${colors.green(value(to))}`;
 }
 
-export const isUnseen = ({ kind, role }: Pick<Entry, 'kind' | 'role'>): boolean =>
+export const isHiddenFromModel = ({ kind, role }: Pick<Entry, 'kind' | 'role'>): boolean =>
   kind === 'message' && role === null;
 
 /** An opaque message is its writer's own, and a line that rewinds or compacts changes the context. */
 const isBookkeeping = (entry: Entry): boolean =>
-  isUnseen(entry) && entry.format !== 'opaque' && (entry.resumes ?? entry.through) === undefined;
+  isHiddenFromModel(entry) &&
+  entry.format !== 'opaque' &&
+  (entry.resumes ?? entry.through) === undefined;
 
 export function renderEntries(entries: readonly Entry[]): string[] {
   const lines = entries
@@ -100,7 +102,7 @@ export function renderEntries(entries: readonly Entry[]): string[] {
       const who = plain(
         `${actor.id} on ${branch}${origin ? `, from ${origin.entry} on ${origin.branch}` : ''}`,
       );
-      return `${colors.yellow(id.padEnd(4))} ${colors.dim(`[${who}]`)} ${gist(entry, lineWidth() - who.length - id.length - 6)}`;
+      return `${colors.yellow(id.padEnd(4))} ${colors.dim(`[${who}]`)} ${previewLine(entry, lineWidth() - who.length - id.length - 6)}`;
     });
   const left = entries.length - lines.length;
   if (left === 0) return lines;

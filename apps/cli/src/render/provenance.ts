@@ -1,13 +1,13 @@
 import type { Blame, ReplayStep } from '#client';
 import { actorName, colors, counted, lineWidth, plain, shortTime } from '#terminal';
 import { renderLiveEvent } from './events.js';
-import { gist, renderStateChange } from './messages.js';
+import { previewLine, renderStateChange } from './messages.js';
 
-const MOST_IDS = 6;
+const MAX_IDS = 6;
 
-const someOf = (ids: readonly string[]): string =>
-  ids.length > MOST_IDS
-    ? [...ids.slice(0, MOST_IDS - 1), '…', ...ids.slice(-1)].join(', ')
+const abbreviated = (ids: readonly string[]): string =>
+  ids.length > MAX_IDS
+    ? [...ids.slice(0, MAX_IDS - 1), '…', ...ids.slice(-1)].join(', ')
     : ids.join(', ');
 
 export function renderBlame({ items }: Blame): string[] {
@@ -21,11 +21,11 @@ export function renderBlame({ items }: Blame): string[] {
         `brought to ${broughtBy.branch} by ${broughtBy.job}, for ${actorName(broughtBy.requestedBy)}`,
       ...summarizes.map(
         (one) =>
-          `stands for ${counted(one.entries.length, 'message')} by ${actorName(one.actor)} on ${one.branch}: ${someOf(one.entries)}`,
+          `stands for ${counted(one.entries.length, 'message')} by ${actorName(one.actor)} on ${one.branch}: ${abbreviated(one.entries)}`,
       ),
     ].filter((line) => typeof line === 'string');
     return [
-      `${colors.yellow(entry.padEnd(4))} ${colors.dim(`[${who}]`)} ${gist(item, lineWidth() - who.length - 10)}`,
+      `${colors.yellow(entry.padEnd(4))} ${colors.dim(`[${who}]`)} ${previewLine(item, lineWidth() - who.length - 10)}`,
       ...origins.map((line) => colors.dim(`       ${plain(line)}`)),
     ];
   });
@@ -38,7 +38,7 @@ function entryLines(sign: string, { count, entries }: Move['added']): string[] {
   return [
     ...(more > 0 ? [`${sign} ${counted(more, 'earlier entry', 'earlier entries')}`] : []),
     ...entries.map(
-      (entry) => `${sign} ${entry.id} ${gist(entry, lineWidth() - entry.id.length - 9)}`,
+      (entry) => `${sign} ${entry.id} ${previewLine(entry, lineWidth() - entry.id.length - 9)}`,
     ),
   ];
 }

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import type { BranchFacts, Passage } from '../answers.js';
+import type { GraphBranch, Passage } from '../answers.js';
 import { useSession, useWrite } from '../session/open-session.js';
 import { Dialog } from '../ui/dialog.js';
 import { NameField, OpenCallWarning, OptionalField } from './fields.js';
@@ -7,7 +7,7 @@ import { NameField, OpenCallWarning, OptionalField } from './fields.js';
 interface Props {
   readonly passage: Passage;
   /** The branch that the pane is on or nearest to, as the pane has last seen it. */
-  readonly branch: BranchFacts;
+  readonly branch: GraphBranch;
   readonly onClose: () => void;
 }
 

@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import type { Passage } from '../answers.js';
 import { useSession, useWrite } from '../session/open-session.js';
-import { go } from '../ui/route.js';
+import { navigate } from '../ui/route.js';
 import { Dialog } from '../ui/dialog.js';
 import { inOneLine } from '../ui/exact-json.js';
 import { NameField, OpenCallWarning, OptionalField } from './fields.js';
@@ -29,7 +29,7 @@ export function ForkDialog({ passage, branch, onClose }: Props): ReactNode {
           : '';
       announce(`Forked ${name} from ${from}.${grants}`);
       onClose();
-      go({ session: session.key, ref: name });
+      navigate({ session: session.key, ref: name });
     },
   );
   const starts = [

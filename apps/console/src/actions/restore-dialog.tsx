@@ -3,14 +3,14 @@ import type { RestorePlan } from '../answers.js';
 import { EffectLine } from '../effects/effect-line.js';
 import { useLive, useSession, useWrite } from '../session/open-session.js';
 import { BranchPicker, EntryLink } from '../session/refs.js';
-import { useWatched, WhoMoved } from '../session/staleness.js';
-import { Pending } from '../ui/components.js';
+import { useWatchedBranch, WhoRewound } from '../session/staleness.js';
+import { Loading } from '../ui/components.js';
 import { Dialog } from '../ui/dialog.js';
 import { inOneLine } from '../ui/exact-json.js';
 import { counted } from '../ui/text.js';
 import { OpenCallWarning } from './fields.js';
 
-const MOST_SHOWN = 5;
+const MAX_SHOWN = 5;
 
 function Effects({
   heading,
@@ -25,11 +25,11 @@ function Effects({
     ids.length > 0 && (
       <section className={`consequence ${tone}`} aria-label={heading}>
         <h3>{heading}</h3>
-        {ids.slice(-MOST_SHOWN).map((id) => (
+        {ids.slice(-MAX_SHOWN).map((id) => (
           <EffectLine key={id} id={id} />
         ))}
-        {ids.length > MOST_SHOWN && (
-          <p className="quiet">and {counted(ids.length - MOST_SHOWN, 'earlier effect')}</p>
+        {ids.length > MAX_SHOWN && (
+          <p className="quiet">and {counted(ids.length - MAX_SHOWN, 'earlier effect')}</p>
         )}
       </section>
     )
@@ -89,7 +89,7 @@ export function RestoreDialog({
   const { session, onRewound, announce } = useSession();
   const [branch, setBranch] = useState(first);
   const [dropsGrants, setDropsGrants] = useState(false);
-  const watched = useWatched(branch);
+  const watched = useWatchedBranch(branch);
   // Not the version: an agent that never stops appending must not make its branch impossible to rewind.
   const ifEpoch = shownEpoch ?? watched.branch?.epoch;
   const { data: plan, error } = useLive(['restore', branch, entry], () =>
@@ -133,14 +133,14 @@ export function RestoreDialog({
       {isStale ? (
         <p className="banner danger" role="alert">
           <span>
-            <WhoMoved name={branch} epoch={plan.epoch} /> Nothing was written. Look at it again
+            <WhoRewound name={branch} epoch={plan.epoch} /> Nothing was written. Look at it again
             first.
           </span>
         </p>
       ) : plan ? (
         <Consequences plan={plan} />
       ) : (
-        <Pending error={error} />
+        <Loading error={error} />
       )}
       {plan && plan.revivedGrants.length > 0 && (
         <section className="consequence warning">

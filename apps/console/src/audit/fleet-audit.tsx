@@ -1,7 +1,7 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useConnection } from '../connection/connection.js';
-import { More, Pending } from '../ui/components.js';
+import { ShowMore, Loading } from '../ui/components.js';
 import { BY_CURSOR } from '../ui/paging.js';
 import { Filters, Timeline, useFilter } from './timeline.js';
 
@@ -25,10 +25,10 @@ export function FleetAudit(): ReactNode {
         {pages.data ? (
           <Timeline events={pages.data.pages.flatMap(({ items }) => items)} />
         ) : (
-          <Pending error={pages.error} />
+          <Loading error={pages.error} />
         )}
       </div>
-      <More of={pages} />
+      <ShowMore of={pages} />
     </main>
   );
 }

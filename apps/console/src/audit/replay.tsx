@@ -3,30 +3,30 @@
 import type { ReactNode } from 'react';
 import type { ReplayStep, Session } from '#client';
 import { StateChanges } from '../compare/state-changes.js';
-import { useFixed } from '../session/open-session.js';
+import { useImmutable } from '../session/open-session.js';
 import { BranchLink } from '../session/refs.js';
 import { hasCode } from '../connection/connection.js';
-import { Fullness } from '../transcript/pane-header.js';
-import { Fold, Plain } from '../ui/plain-text.js';
+import { ContextUsage } from '../transcript/pane-header.js';
+import { Collapsible, PlainText } from '../ui/plain-text.js';
 import { Transcript } from '../transcript/transcript.js';
-import { Pending, Who } from '../ui/components.js';
+import { Loading, Who } from '../ui/components.js';
 import { indented } from '../ui/exact-json.js';
 import { counted, localTime } from '../ui/text.js';
 import { sentenceOf } from './sentences.js';
 
 /** The API counts from after a revision, and there is none before the first. */
-export const startingAt = (revision: number): number | undefined =>
+export const revisionBefore = (revision: number): number | undefined =>
   revision > 0 ? revision - 1 : undefined;
 
 async function stepAt(
   session: Session,
   revision: number,
-  usual: string,
+  defaultBranch: string,
 ): Promise<{ step?: ReplayStep; head?: string }> {
-  const [step] = (await session.replay({ after: startingAt(revision), limit: 1 })).items;
+  const [step] = (await session.replay({ after: revisionBefore(revision), limit: 1 })).items;
   if (!step || step.move) return { step, head: step?.move?.head };
   try {
-    const ref = `${step.branch ?? usual}@${step.revision}`;
+    const ref = `${step.branch ?? defaultBranch}@${step.revision}`;
     return { step, head: (await session.transcript({ ref, limit: 0 })).head };
   } catch (error) {
     if (hasCode(error, 'ref_not_found')) return { step };
@@ -35,17 +35,23 @@ async function stepAt(
 }
 
 /** `usual` is the branch to show for an event that is of none. */
-export function Replay({ revision, usual }: { revision: number; usual: string }): ReactNode {
-  const { data, error } = useFixed(
-    ['step', revision, usual],
-    (session) => stepAt(session, revision, usual),
-    { keepsLast: true },
+export function Replay({
+  revision,
+  defaultBranch,
+}: {
+  revision: number;
+  defaultBranch: string;
+}): ReactNode {
+  const { data, error } = useImmutable(
+    ['step', revision, defaultBranch],
+    (session) => stepAt(session, revision, defaultBranch),
+    { keepPrevious: true },
   );
-  if (!data) return <Pending error={error} />;
+  if (!data) return <Loading error={error} />;
   const { step, head } = data;
   if (!step) return <p className="empty">There is no event from revision {revision} on.</p>;
   const { move, actor, time, type, hash } = step;
-  const branch = step.branch ?? usual;
+  const branch = step.branch ?? defaultBranch;
   return (
     <>
       <header className="pane-head">
@@ -56,25 +62,25 @@ export function Replay({ revision, usual }: { revision: number; usual: string })
           </span>{' '}
           <bdi>{sentenceOf(step)}</bdi>
         </p>
-        {head && <Fullness head={head} />}
+        {head && <ContextUsage head={head} />}
       </header>
       <div className="side-facts">
-        <Fold className="call" label={`${step.revision} · ${type} · ${localTime(time)}`}>
-          {() => <Plain text={indented({ hash, ...step.data })} />}
-        </Fold>
+        <Collapsible className="call" label={`${step.revision} · ${type} · ${localTime(time)}`}>
+          {() => <PlainText text={indented({ hash, ...step.data })} />}
+        </Collapsible>
         {move && move.removed.count > 0 && (
-          <Fold
+          <Collapsible
             className="call"
             label={<del>{counted(move.removed.count, 'entry', 'entries')} left the path</del>}
           >
             {() => (
-              <Plain
+              <PlainText
                 text={move.removed.entries
                   .map(({ id, role, kind, preview }) => `${id} ${role ?? kind}: ${preview}`)
                   .join('\n')}
               />
             )}
-          </Fold>
+          </Collapsible>
         )}
         <StateChanges changes={move?.stateChanges ?? []} />
       </div>

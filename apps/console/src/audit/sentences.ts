@@ -2,9 +2,10 @@ import type { LogEvent } from '#client';
 import type { EventData, EventType } from '#domain';
 import { counted } from '../ui/text.js';
 
-type Pinned = EventData['BranchForked']['from'];
+type ResolvedRef = EventData['BranchForked']['from'];
 
-const pinned = ({ ref, entry }: Pinned): string => (ref === entry ? entry : `${ref} (${entry})`);
+const refWithEntry = ({ ref, entry }: ResolvedRef): string =>
+  ref === entry ? entry : `${ref} (${entry})`;
 
 /** What the actor did, by what there is to filter on. */
 const KINDS = {
@@ -14,7 +15,7 @@ const KINDS = {
     StateChanged: () => 'changed the state',
   },
   'Forks and branches': {
-    BranchForked: ({ from }) => `forked it from ${pinned(from)}`,
+    BranchForked: ({ from }) => `forked it from ${refWithEntry(from)}`,
     BranchSwitched: ({ previous }) => `made it the active branch, after ${previous}`,
     BranchUpdated: ({ archived }) =>
       archived === undefined ? 'changed its title' : archived ? 'archived it' : 'unarchived it',
@@ -22,7 +23,7 @@ const KINDS = {
   Restores: {
     BranchRestored: (data) =>
       'ref' in data
-        ? `restored it from ${data.before} to ${pinned(data)}`
+        ? `restored it from ${data.before} to ${refWithEntry(data)}`
         : `took back ${counted(data.replaceLast, 'message')}`,
   },
   Checkpoints: {
@@ -34,11 +35,11 @@ const KINDS = {
   },
   Merges: {
     MergeRequested: ({ sources, preview }) =>
-      `asked to ${preview ? 'preview a merge of' : 'merge'} ${sources.map(pinned).join(', ')}`,
+      `asked to ${preview ? 'preview a merge of' : 'merge'} ${sources.map(refWithEntry).join(', ')}`,
     MergeSummarized: ({ job, summarizer }) => `wrote the summary of ${job} (${summarizer})`,
     BranchMerged: ({ sources, covers }) =>
       covers.length > 0
-        ? `merged ${counted(covers.length, 'message')} of ${sources.map(pinned).join(', ')}`
+        ? `merged ${counted(covers.length, 'message')} of ${sources.map(refWithEntry).join(', ')}`
         : 'merged nothing new',
   },
   Compactions: {
@@ -88,6 +89,8 @@ export const EVENT_KINDS = Object.entries(KINDS).map(([name, kind]) => ({
 }));
 
 export function sentenceOf({ type, data, actor }: LogEvent): string {
-  const asker = (data.requestedBy as LogEvent['actor'] | undefined)?.id ?? actor.id;
-  return (SENTENCES.get(type)?.(data) ?? type) + (asker === actor.id ? '' : `, for ${asker}`);
+  const requester = (data.requestedBy as LogEvent['actor'] | undefined)?.id ?? actor.id;
+  return (
+    (SENTENCES.get(type)?.(data) ?? type) + (requester === actor.id ? '' : `, for ${requester}`)
+  );
 }

@@ -1,11 +1,11 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
-import { liveKey, useFixed, useSession } from '../session/open-session.js';
-import { go, usePlace } from '../ui/route.js';
-import { More, Pending } from '../ui/components.js';
+import { liveKey, useImmutable, useSession } from '../session/open-session.js';
+import { navigate, useRoute } from '../ui/route.js';
+import { ShowMore, Loading } from '../ui/components.js';
 import { BY_CURSOR } from '../ui/paging.js';
 import { useThrottled } from '../ui/use-throttled.js';
-import { Replay, startingAt } from './replay.js';
+import { Replay, revisionBefore } from './replay.js';
 import { Filters, Timeline, useFilter } from './timeline.js';
 
 const PAGE = 100;
@@ -63,20 +63,20 @@ function Slider({ first, last, value, onChange }: SliderProps): ReactNode {
 
 export function SessionAudit(): ReactNode {
   const { session, graph } = useSession();
-  const place = usePlace();
+  const route = useRoute();
   const filter = useFilter();
   // After a deletion, a key's log does not start at 0.
   const first =
-    useFixed(['first event'], () => session.log({ limit: 1 })).data?.items[0]?.revision ?? 0;
+    useImmutable(['first event'], () => session.log({ limit: 1 })).data?.items[0]?.revision ?? 0;
   const last = graph.revision;
-  const revision = /^\d+$/.test(place.revision ?? '')
-    ? Math.min(Number(place.revision), last)
+  const revision = /^\d+$/.test(route.revision ?? '')
+    ? Math.min(Number(route.revision), last)
     : last;
   const select = (next: number): void =>
-    go({ ...place, revision: String(next) }, { replace: true });
+    navigate({ ...route, revision: String(next) }, { replace: true });
 
   // Without a revision it follows the session, until somebody starts to read.
-  const hold = place.revision === undefined ? () => select(last) : undefined;
+  const pinRevision = route.revision === undefined ? () => select(last) : undefined;
 
   // Unfiltered, the list follows the slider. Filtered, it is all that matches.
   const isFiltered = Object.values(filter).some(Boolean);
@@ -85,7 +85,7 @@ export function SessionAudit(): ReactNode {
     ...BY_CURSOR,
     queryKey: liveKey(session, 'log', filter, start),
     queryFn: ({ pageParam: cursor }) =>
-      session.log({ ...filter, after: startingAt(start), cursor, limit: PAGE }),
+      session.log({ ...filter, after: revisionBefore(start), cursor, limit: PAGE }),
     placeholderData: keepPreviousData,
   });
   const events = pages.data?.pages.flatMap(({ items }) => items);
@@ -99,7 +99,12 @@ export function SessionAudit(): ReactNode {
   return (
     <>
       <Slider first={first} last={last} value={revision} onChange={select} />
-      <div className="split halves" onWheel={hold} onPointerDown={hold} onKeyDown={hold}>
+      <div
+        className="split halves"
+        onWheel={pinRevision}
+        onPointerDown={pinRevision}
+        onKeyDown={pinRevision}
+      >
         <section className="pane" aria-label="Timeline">
           <Filters />
           <div className="rows" ref={scroller}>
@@ -111,13 +116,13 @@ export function SessionAudit(): ReactNode {
             {events ? (
               <Timeline events={events} selected={revision} />
             ) : (
-              <Pending error={pages.error} />
+              <Loading error={pages.error} />
             )}
-            <More of={pages} />
+            <ShowMore of={pages} />
           </div>
         </section>
         <section className="pane" aria-label="Replay">
-          <Replay revision={revision} usual={graph.branches[0]?.name ?? 'main'} />
+          <Replay revision={revision} defaultBranch={graph.branches[0]?.name ?? 'main'} />
         </section>
       </div>
     </>

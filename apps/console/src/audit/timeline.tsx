@@ -1,15 +1,15 @@
 import { useMemo, type ReactNode } from 'react';
 import type { LogEvent } from '#client';
-import { go, Link, usePlace, type Place } from '../ui/route.js';
+import { navigate, Link, useRoute, type Route } from '../ui/route.js';
 import { Who } from '../ui/components.js';
 import { localTime } from '../ui/text.js';
 import { useThrottled } from '../ui/use-throttled.js';
 import { EVENT_KINDS, sentenceOf } from './sentences.js';
 
-type Filter = Pick<Place, 'actor' | 'type' | 'branch' | 'since' | 'until'>;
+type Filter = Pick<Route, 'actor' | 'type' | 'branch' | 'since' | 'until'>;
 
 export function useFilter(): Filter {
-  const { actor, type, branch, since, until } = usePlace();
+  const { actor, type, branch, since, until } = useRoute();
   return useThrottled(
     useMemo(
       () => ({
@@ -26,15 +26,15 @@ export function useFilter(): Filter {
 }
 
 /** The URL holds UTC, so that it means the same to whoever is sent it. The field holds local time. */
-function inField(time: string | undefined): string {
+function toLocalInput(time: string | undefined): string {
   const date = new Date(time ?? NaN);
   if (Number.isNaN(date.getTime())) return '';
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
 export function Filters(): ReactNode {
-  const place = usePlace();
-  const set = (change: Filter): void => go({ ...place, ...change }, { replace: true });
+  const route = useRoute();
+  const set = (change: Filter): void => navigate({ ...route, ...change }, { replace: true });
   return (
     <div className="filters" role="search">
       {(['actor', 'branch'] as const).map((field) => (
@@ -42,14 +42,14 @@ export function Filters(): ReactNode {
           {field === 'actor' ? 'Actor' : 'Branch'}
           <input
             placeholder="Any"
-            value={place[field] ?? ''}
+            value={route[field] ?? ''}
             onChange={({ target }) => set({ [field]: target.value })}
           />
         </label>
       ))}
       <label>
         Events
-        <select value={place.type ?? ''} onChange={({ target }) => set({ type: target.value })}>
+        <select value={route.type ?? ''} onChange={({ target }) => set({ type: target.value })}>
           <option value="">All</option>
           {EVENT_KINDS.map(({ name, types }) => (
             <option key={name} value={types}>
@@ -63,7 +63,7 @@ export function Filters(): ReactNode {
           {field === 'since' ? 'Since' : 'Until'}
           <input
             type="datetime-local"
-            defaultValue={inField(place[field])}
+            defaultValue={toLocalInput(route[field])}
             onChange={({ target }) =>
               set({ [field]: target.value && new Date(target.value).toJSON() })
             }
@@ -81,8 +81,8 @@ interface Props {
 }
 
 export function Timeline({ events, selected }: Props): ReactNode {
-  const place = usePlace();
-  const isOne = selected !== undefined;
+  const route = useRoute();
+  const isOneSession = selected !== undefined;
   if (events.length === 0) return <p className="empty">No events match.</p>;
   return (
     <ol className="timeline" aria-label="Events">
@@ -91,13 +91,18 @@ export function Timeline({ events, selected }: Props): ReactNode {
         return (
           <li key={`${revision} ${session}`}>
             <Link
-              replace={isOne}
-              to={{ ...(isOne && place), session, view: 'audit', revision: String(revision) }}
+              replace={isOneSession}
+              to={{
+                ...(isOneSession && route),
+                session,
+                view: 'audit',
+                revision: String(revision),
+              }}
               aria-current={revision === selected && 'step'}
               title={type}
             >
-              <bdi className={isOne ? 'mono quiet revision' : 'mono clip key'}>
-                {isOne ? revision : session}
+              <bdi className={isOneSession ? 'mono quiet revision' : 'mono clip key'}>
+                {isOneSession ? revision : session}
               </bdi>
               <span className="what">
                 {branch !== null && <bdi className="tag">{branch}</bdi>}{' '}

@@ -1,14 +1,20 @@
 import { useState, type ReactNode } from 'react';
 import type { Diff } from '#client';
-import { useFixed, useSession } from '../session/open-session.js';
+import { useImmutable, useSession } from '../session/open-session.js';
 import { EntryLink } from '../session/refs.js';
-import { useWatched } from '../session/staleness.js';
-import { go, Link, usePlace } from '../ui/route.js';
+import { useWatchedBranch } from '../session/staleness.js';
+import { navigate, Link, useRoute } from '../ui/route.js';
 import { PaneFrame, useHead } from '../transcript/pane.js';
-import { counted, digits } from '../ui/text.js';
+import { counted, formatNumber } from '../ui/text.js';
 import { StateChanges } from './state-changes.js';
 
-function SideFacts({ side, merge }: { side: Diff['to'] | undefined; merge: ReactNode }): ReactNode {
+function SideSummary({
+  side,
+  merge,
+}: {
+  side: Diff['to'] | undefined;
+  merge: ReactNode;
+}): ReactNode {
   if (!side) return null;
   const { count, usage, stateChanges } = side;
   return (
@@ -17,7 +23,7 @@ function SideFacts({ side, merge }: { side: Diff['to'] | undefined; merge: React
         <span>
           {counted(count, 'entry', 'entries')} of its own ·{' '}
           {usage.inputTokens + usage.outputTokens > 0
-            ? `used ${digits(usage.inputTokens)} tokens in, ${digits(usage.outputTokens)} out`
+            ? `used ${formatNumber(usage.inputTokens)} tokens in, ${formatNumber(usage.outputTokens)} out`
             : 'no usage reported'}
           {stateChanges.length === 0 && ' · state unchanged'}
         </span>
@@ -30,17 +36,17 @@ function SideFacts({ side, merge }: { side: Diff['to'] | undefined; merge: React
 
 function Sides({ left, right }: { left: string; right: string }): ReactNode {
   const { session, branches } = useSession();
-  const place = usePlace();
-  const [leftWatched, rightWatched] = [useWatched(left), useWatched(right)];
+  const route = useRoute();
+  const [leftWatched, rightWatched] = [useWatchedBranch(left), useWatchedBranch(right)];
   const [from, to] = [useHead(left, leftWatched), useHead(right, rightWatched)];
   const pair = `${left} ${right}`;
-  const { data, error } = useFixed(
+  const { data, error } = useImmutable(
     ['diff', pair, from.head, to.head],
     async () => ({
       pair,
       diff: await session.diff({ from: from.head, to: to.head ?? '', last: 0 }),
     }),
-    { enabled: from.head !== undefined && to.head !== undefined, keepsLast: true },
+    { enabled: from.head !== undefined && to.head !== undefined, keepPrevious: true },
   );
   // The last answer stands in while a branch grows, but not for other branches.
   const diff = data?.pair === pair ? data.diff : undefined;
@@ -68,9 +74,9 @@ function Sides({ left, right }: { left: string; right: string }): ReactNode {
           watched={leftWatched}
           {...headOf(from)}
           after={diff?.base}
-          onChoose={(ref) => go({ ...place, ref, other: right })}
+          onChoose={(ref) => navigate({ ...route, ref, other: right })}
         >
-          <SideFacts side={diff?.from} merge={mergeLink(left, right)} />
+          <SideSummary side={diff?.from} merge={mergeLink(left, right)} />
         </PaneFrame>
         <PaneFrame
           name={right}
@@ -78,9 +84,9 @@ function Sides({ left, right }: { left: string; right: string }): ReactNode {
           watched={rightWatched}
           {...headOf(to)}
           after={diff?.base}
-          onChoose={(other) => go({ ...place, other })}
+          onChoose={(other) => navigate({ ...route, other })}
         >
-          <SideFacts side={diff?.to} merge={mergeLink(right, left)} />
+          <SideSummary side={diff?.to} merge={mergeLink(right, left)} />
         </PaneFrame>
       </div>
     </>
@@ -89,9 +95,9 @@ function Sides({ left, right }: { left: string; right: string }): ReactNode {
 
 export function CompareView({ left }: { left: string }): ReactNode {
   const { graph } = useSession();
-  const [usual] = useState(() =>
+  const [defaultRight] = useState(() =>
     left === 'main' ? (graph.branches.at(-1)?.name ?? left) : 'main',
   );
-  const { other: right = usual } = usePlace();
+  const { other: right = defaultRight } = useRoute();
   return <Sides left={left} right={right} />;
 }

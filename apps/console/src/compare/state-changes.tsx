@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Diff } from '#client';
-import { Fold, Plain } from '../ui/plain-text.js';
+import { Collapsible, PlainText } from '../ui/plain-text.js';
 import { indented } from '../ui/exact-json.js';
 
 const brief = (value: unknown): string =>
@@ -10,7 +10,7 @@ const whole = (value: unknown): string => (typeof value === 'string' ? value : i
 
 export function StateChanges({ changes }: { changes: Diff['to']['stateChanges'] }): ReactNode {
   return changes.map(({ field, from, to }) => (
-    <Fold
+    <Collapsible
       key={field}
       className="call"
       label={
@@ -22,13 +22,13 @@ export function StateChanges({ changes }: { changes: Diff['to']['stateChanges'] 
       {() => (
         <div className="before-after">
           <div>
-            <Plain text={whole(from)} />
+            <PlainText text={whole(from)} />
           </div>
           <div>
-            <Plain text={whole(to)} />
+            <PlainText text={whole(to)} />
           </div>
         </div>
       )}
-    </Fold>
+    </Collapsible>
   ));
 }

@@ -10,30 +10,33 @@ export interface Connection {
 }
 
 interface Listeners {
-  readonly onRefused: (reason: string) => void;
-  readonly onReached: (isReached: boolean) => void;
+  readonly onUnauthenticated: (reason: string) => void;
+  readonly onReachable: (isReachable: boolean) => void;
 }
 
 export const hasCode = (error: unknown, code: string): error is AnabranchError =>
   error instanceof AnabranchError && error.code === code;
 
 /** Each identity has a cache of its own, so that nobody is shown what another could read. */
-export function connect(identity: Identity, { onRefused, onReached }: Listeners): Connection {
+export function connect(
+  identity: Identity,
+  { onUnauthenticated, onReachable }: Listeners,
+): Connection {
   const client = new Anabranch({
     ...identity,
     url: new URL('.', location.href).href,
     retries: 2,
     fetch: async (url, init) => {
       const response = await fetch(url, init).catch((error: unknown) => {
-        if (!init.signal?.aborted) onReached(false);
+        if (!init.signal?.aborted) onReachable(false);
         throw error;
       });
-      onReached(response.status < 502);
+      onReachable(response.status < 502);
       return response;
     },
   });
   const onError = (error: Error): void => {
-    if (hasCode(error, 'unauthenticated')) onRefused(error.message);
+    if (hasCode(error, 'unauthenticated')) onUnauthenticated(error.message);
   };
   const cache = new QueryClient({
     queryCache: new QueryCache({ onError }),
@@ -47,7 +50,7 @@ export function connect(identity: Identity, { onRefused, onReached }: Listeners)
   return { client, cache, identity };
 }
 
-export function useProvided<Value>(context: Context<Value | undefined>): Value {
+export function useRequiredContext<Value>(context: Context<Value | undefined>): Value {
   const value = use(context);
   if (value === undefined) throw new Error('A component is outside its provider.');
   return value;
@@ -55,4 +58,4 @@ export function useProvided<Value>(context: Context<Value | undefined>): Value {
 
 export const ConnectionContext = createContext<Connection | undefined>(undefined);
 
-export const useConnection = (): Connection => useProvided(ConnectionContext);
+export const useConnection = (): Connection => useRequiredContext(ConnectionContext);

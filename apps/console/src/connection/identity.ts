@@ -1,6 +1,6 @@
 // Who the console acts as. A token is kept for one tab, and never goes into a URL.
 
-import { store, stored } from '../ui/storage.js';
+import { writeStorage, readStorage } from '../ui/storage.js';
 
 export interface Identity {
   readonly token: string | undefined;
@@ -15,13 +15,13 @@ interface Claims {
 }
 
 export const storedIdentity = (): Identity => ({
-  token: stored('sessionStorage', 'token'),
-  actor: stored('localStorage', 'actor') ?? 'console',
+  token: readStorage('sessionStorage', 'token'),
+  actor: readStorage('localStorage', 'actor') ?? 'console',
 });
 
 export function storeIdentity({ token, actor }: Identity): void {
-  store('localStorage', 'actor', actor);
-  store('sessionStorage', 'token', token);
+  writeStorage('localStorage', 'actor', actor);
+  writeStorage('sessionStorage', 'token', token);
 }
 
 /** Only to say who is signed in, and what is worth offering. The server does the checking. */
@@ -41,7 +41,7 @@ export function nameOf({ token, actor }: Identity): string {
 }
 
 /** Whether it reaches only one branch. */
-export const isConfined = ({ token }: Identity): boolean =>
+export const isBranchScoped = ({ token }: Identity): boolean =>
   token !== undefined && claimsOf(token).branch !== undefined;
 
 export function hasScope({ token }: Identity, wanted: 'write' | 'approve'): boolean {

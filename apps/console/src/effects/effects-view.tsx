@@ -6,8 +6,8 @@ import { liveKey, useSession, useWrite } from '../session/open-session.js';
 import { BranchLink, EntryLink } from '../session/refs.js';
 import { useConnection } from '../connection/connection.js';
 import { hasScope } from '../connection/identity.js';
-import { Plain } from '../ui/plain-text.js';
-import { Failure, More, Pending, When, Who } from '../ui/components.js';
+import { PlainText } from '../ui/plain-text.js';
+import { Failure, ShowMore, Loading, When, Who } from '../ui/components.js';
 import { indented, parseExactly } from '../ui/exact-json.js';
 import { BY_CURSOR } from '../ui/paging.js';
 import { useThrottled } from '../ui/use-throttled.js';
@@ -93,7 +93,7 @@ function EffectCard({ effect, position }: Props): ReactNode {
       </h3>
       {payload !== undefined && (
         <div>
-          <Plain text={payload} isFolded={!isWaiting} />
+          <PlainText text={payload} isFolded={!isWaiting} />
         </div>
       )}
       <p className="quiet">
@@ -141,7 +141,7 @@ function Group({
     },
   });
   const effects = pages.data?.pages.flatMap(({ items }) => items);
-  if (!effects) return <Pending error={pages.error} />;
+  if (!effects) return <Loading error={pages.error} />;
   if (effects.length === 0 && empty === undefined) return null;
   return (
     <section className="group" aria-label={heading}>
@@ -150,7 +150,7 @@ function Group({
       {effects.map((effect, position) => (
         <EffectCard key={effect.id} effect={effect} position={position} />
       ))}
-      <More of={pages} />
+      <ShowMore of={pages} />
     </section>
   );
 }

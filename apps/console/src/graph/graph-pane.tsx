@@ -2,7 +2,7 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { useEffect, useEffectEvent, useMemo, useRef, useState, type ReactNode } from 'react';
 import { useSession } from '../session/open-session.js';
 import { BranchLink, CheckpointLink, colourOf } from '../session/refs.js';
-import { Link, usePlace } from '../ui/route.js';
+import { Link, useRoute } from '../ui/route.js';
 import { When, Who } from '../ui/components.js';
 import { Rows } from '../ui/rows.js';
 import { counted } from '../ui/text.js';
@@ -10,14 +10,14 @@ import { Lanes } from './lanes.js';
 import { layOut, pathFrom, type Row } from './layout.js';
 
 const PITCH = 16;
-const WIDEST = 112;
-const MOST_TAGS = 3;
+const MAX_WIDTH = 112;
+const MAX_TAGS = 3;
 
 const heightOf = (row: Row | undefined): number => (row?.isFold ? 22 : 46);
 
 /** A head's rows keep their keys as it moves on, and so keep the focus. */
-function keyOf({ node, holder, isFold }: Row, head: string | undefined): string {
-  return `${node.id === head ? holder : node.id} ${String(isFold)}`;
+function keyOf({ node, ownerRef, isFold }: Row, head: string | undefined): string {
+  return `${node.id === head ? ownerRef : node.id} ${String(isFold)}`;
 }
 
 function Tags({ row: { node } }: { row: Row }): ReactNode {
@@ -32,8 +32,8 @@ function Tags({ row: { node } }: { row: Row }): ReactNode {
   ];
   return (
     <>
-      {names.slice(0, MOST_TAGS)}
-      {names.length > MOST_TAGS && <span className="tag">+{names.length - MOST_TAGS}</span>}
+      {names.slice(0, MAX_TAGS)}
+      {names.length > MAX_TAGS && <span className="tag">+{names.length - MAX_TAGS}</span>}
       {effects.length > 0 && (
         <Link className="tag warning" to={{ session: session.key, view: 'effects' }}>
           {counted(effects.length, 'effect')}
@@ -55,7 +55,7 @@ function kindOf({ node }: Row): string {
 
 export function GraphPane({ shown }: { shown: string }): ReactNode {
   const { session, graph, branches } = useSession();
-  const { at } = usePlace();
+  const { at } = useRoute();
   const rows = useMemo(() => layOut(graph.nodes, graph.branches), [graph]);
   const head =
     branches.get(shown)?.head ??
@@ -76,7 +76,7 @@ export function GraphPane({ shown }: { shown: string }): ReactNode {
   );
   const drawing = {
     laneCount,
-    pitch: Math.min(PITCH, WIDEST / laneCount),
+    pitch: Math.min(PITCH, MAX_WIDTH / laneCount),
     colourOf: (branch: string) => colourOf(branch, graph.branches),
   };
 
@@ -88,7 +88,7 @@ export function GraphPane({ shown }: { shown: string }): ReactNode {
     estimateSize: (index) => heightOf(rows[index]),
     getItemKey: (index) => {
       const row = rows[index];
-      return row ? keyOf(row, branches.get(row.holder)?.head) : index;
+      return row ? keyOf(row, branches.get(row.ownerRef)?.head) : index;
     },
     // New rows come in above. Whoever has scrolled down stays with the rows that they are reading.
     anchorTo: isAtTop ? 'start' : 'end',
@@ -104,8 +104,8 @@ export function GraphPane({ shown }: { shown: string }): ReactNode {
   function rowAt(index: number): ReactNode {
     const row = rows[index];
     if (!row) return null;
-    const { node, isFold, holder } = row;
-    const to = { session: session.key, ref: onPath.has(node.id) ? shown : holder };
+    const { node, isFold, ownerRef } = row;
+    const to = { session: session.key, ref: onPath.has(node.id) ? shown : ownerRef };
     const classes = [
       'graph-row',
       onPath.has(node.id) && 'on-path',

@@ -88,7 +88,7 @@ test.each([
     nodes.slice(200).map(({ id }) => id),
   );
   expect(Math.max(...rows.map(({ column }) => column))).toBeLessThan(3);
-  expect(rows.filter(({ column }) => column === 0).map(({ holder }) => holder)).toEqual(
+  expect(rows.filter(({ column }) => column === 0).map(({ ownerRef }) => ownerRef)).toEqual(
     Array(201).fill('b0'),
   );
 });

@@ -21,7 +21,7 @@ export interface Row extends Line {
   readonly column: number;
   readonly strokes: readonly Stroke[];
   /** A ref whose path holds the node. */
-  readonly holder: string;
+  readonly ownerRef: string;
 }
 
 interface Lane extends Line {
@@ -32,7 +32,7 @@ interface Lane extends Line {
   readonly isShared?: boolean;
 }
 
-const MOST_SIDE_BY_SIDE = 5;
+const MAX_SIDE_BY_SIDE = 5;
 
 interface Head {
   readonly name: string;
@@ -57,7 +57,7 @@ export function pathFrom(
 /** Each node comes after its children and the merges that took from it. */
 function ordered(
   nodes: readonly GraphNode[],
-  carriesOn: (node: GraphNode) => boolean,
+  continuesParent: (node: GraphNode) => boolean,
 ): GraphNode[] {
   const above = new Map<string | null, GraphNode[]>();
   const add = (id: string | null, node: GraphNode): void => {
@@ -66,8 +66,8 @@ function ordered(
   // They are taken from the end: the child that carries on, then the others newest first.
   const oldestFirst = nodes.toReversed();
   for (const node of oldestFirst) for (const source of node.mergedFrom) add(source, node);
-  for (const node of oldestFirst) if (!carriesOn(node)) add(node.parent, node);
-  for (const node of oldestFirst) if (carriesOn(node)) add(node.parent, node);
+  for (const node of oldestFirst) if (!continuesParent(node)) add(node.parent, node);
+  for (const node of oldestFirst) if (continuesParent(node)) add(node.parent, node);
 
   const [order, stack, entered] = [
     [] as GraphNode[],
@@ -136,27 +136,28 @@ export function layOut(nodes: readonly GraphNode[], branches: readonly Head[]): 
   const tips = nodes
     .filter(({ leftBehind }) => leftBehind)
     .map(({ id }) => ({ name: id, head: id }));
-  const holders = new Map<string | null, string>();
+  const ownerRefs = new Map<string | null, string>();
   for (const { name, head } of [...branches, ...tips])
-    for (const id of pathFrom(head, byId, holders)) holders.set(id, name);
-  const carriesOn = ({ id, parent }: GraphNode): boolean => holders.get(id) === holders.get(parent);
+    for (const id of pathFrom(head, byId, ownerRefs)) ownerRefs.set(id, name);
+  const continuesParent = ({ id, parent }: GraphNode): boolean =>
+    ownerRefs.get(id) === ownerRefs.get(parent);
 
   const children = new Map<string | null, number>();
   for (const { parent } of nodes) children.set(parent, (children.get(parent) ?? 0) + 1);
 
   const lanes = new Lanes();
-  return ordered(nodes, carriesOn).flatMap((node): Row[] => {
+  return ordered(nodes, continuesParent).flatMap((node): Row[] => {
     const { id, parent, folded, mergedFrom } = node;
-    const holder = holders.get(id) ?? id;
-    const isTrunk = holder === branches[0]?.name;
-    const line: Line = names.has(holder)
-      ? { branch: holder, kind: 'path' }
+    const ownerRef = ownerRefs.get(id) ?? id;
+    const isTrunk = ownerRef === branches[0]?.name;
+    const line: Line = names.has(ownerRef)
+      ? { branch: ownerRef, kind: 'path' }
       : { branch: node.branch, kind: 'left' };
-    const isSide = !carriesOn(node);
-    const isShared = isSide && (children.get(parent) ?? 0) > MOST_SIDE_BY_SIDE;
+    const isSide = !continuesParent(node);
+    const isShared = isSide && (children.get(parent) ?? 0) > MAX_SIDE_BY_SIDE;
     const toParent = parent === null ? [] : [{ ...line, target: parent, isSide, isShared }];
     const toSources = mergedFrom.map((target): Lane => ({
-      branch: holders.get(target) ?? '',
+      branch: ownerRefs.get(target) ?? '',
       kind: 'merge',
       target,
       isSide: true,
@@ -164,7 +165,7 @@ export function layOut(nodes: readonly GraphNode[], branches: readonly Head[]): 
     const rowOf = (key: string, onward: Lane[]): Row => ({
       ...line,
       node,
-      holder,
+      ownerRef,
       isFold: key !== id,
       ...lanes.cross(key, isTrunk, onward),
     });

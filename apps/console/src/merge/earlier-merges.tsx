@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useLive, useSession } from '../session/open-session.js';
 import { Link } from '../ui/route.js';
-import { Pending, When, Who } from '../ui/components.js';
+import { Loading, When, Who } from '../ui/components.js';
 
 /** A source that was pinned as `BRANCH@version` is still that branch to a reader. */
 export const sourceName = (ref: string): string => ref.replace(/^([^@:]+)@\d+$/, '$1');
@@ -13,7 +13,7 @@ export function EarlierMerges(): ReactNode {
   return (
     <section className="pane padded" aria-label="Recent merges">
       <h2>Recent merges</h2>
-      {!merges && <Pending error={error} />}
+      {!merges && <Loading error={error} />}
       {merges?.length === 0 && <p className="quiet">None.</p>}
       {merges?.map(({ id, sourceRefs, branch, status, requestedBy, requestedAt, summary }) => (
         <Link

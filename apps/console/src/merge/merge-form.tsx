@@ -4,7 +4,7 @@ import { useSession, useWrite } from '../session/open-session.js';
 import { BranchPicker } from '../session/refs.js';
 import { useConnection } from '../connection/connection.js';
 import { hasScope } from '../connection/identity.js';
-import { go, usePlace } from '../ui/route.js';
+import { navigate, useRoute } from '../ui/route.js';
 import { Failure, When, Who } from '../ui/components.js';
 
 const STRATEGIES = [
@@ -13,14 +13,14 @@ const STRATEGIES = [
 ] as const;
 
 /** With more branches than this, there is a field to find one. */
-const FEW = 8;
+const MAX_WITHOUT_SEARCH = 8;
 
 export function MergeForm({ shown }: { shown: string }): ReactNode {
   const { session, graph, branches } = useSession();
-  const place = usePlace();
+  const route = useRoute();
   const mayWrite = hasScope(useConnection().identity, 'write');
   const target = branches.get(shown) ?? graph.branches[0];
-  const sources = (place.from?.split(' ') ?? []).filter((name) => name !== target?.name);
+  const sources = (route.from?.split(' ') ?? []).filter((name) => name !== target?.name);
   const [strategy, setStrategy] = useState<(typeof STRATEGIES)[number][0]>('summarize');
   const [instructions, setInstructions] = useState('');
   const [filter, setFilter] = useState('');
@@ -34,12 +34,12 @@ export function MergeForm({ shown }: { shown: string }): ReactNode {
         preview: true,
       }),
     ({ id, branch, epoch }) =>
-      go({ session: session.key, view: 'merge', ref: branch, job: id, epoch: String(epoch) }),
+      navigate({ session: session.key, view: 'merge', ref: branch, job: id, epoch: String(epoch) }),
   );
 
   function choose(name: string, isChosen: boolean): void {
     const next = isChosen ? [...sources, name] : sources.filter((other) => other !== name);
-    go({ ...place, from: next.join(' ') }, { replace: true });
+    navigate({ ...route, from: next.join(' ') }, { replace: true });
   }
 
   const others = graph.branches.filter((branch) => branch !== target).toReversed();
@@ -64,11 +64,11 @@ export function MergeForm({ shown }: { shown: string }): ReactNode {
       <BranchPicker
         label="Into"
         value={target?.name ?? ''}
-        onChoose={(ref) => go({ ...place, ref }, { replace: true })}
+        onChoose={(ref) => navigate({ ...route, ref }, { replace: true })}
       />
       <fieldset>
         <legend>From</legend>
-        {others.length > FEW && (
+        {others.length > MAX_WITHOUT_SEARCH && (
           <input
             type="search"
             aria-label="Find a branch"

@@ -5,13 +5,13 @@ import { useSession, useWrite } from '../session/open-session.js';
 import { BranchLink, EntryLink } from '../session/refs.js';
 import { useConnection } from '../connection/connection.js';
 import { hasScope } from '../connection/identity.js';
-import { usePlace } from '../ui/route.js';
+import { useRoute } from '../ui/route.js';
 import { Summary } from '../transcript/summary.js';
 import { useOutline } from '../session/use-transcript.js';
 import { Failure, When, Who } from '../ui/components.js';
-import { counted, digits } from '../ui/text.js';
+import { counted, formatNumber } from '../ui/text.js';
 import { sourceName } from './earlier-merges.js';
-import { Landing } from './merge-preview.js';
+import { MergePreview } from './merge-preview.js';
 
 function Landed({ job, before, entry }: { job: Job; before: string; entry: string }): ReactNode {
   const [undoing, setUndoing] = useState<{ epoch: number }>();
@@ -69,7 +69,7 @@ function Unfinished({ job: { id, status, waitingFor, progress } }: { job: Job })
   );
 }
 
-function Ending({ job }: { job: Job }): ReactNode {
+function MergeStatus({ job }: { job: Job }): ReactNode {
   const { status, before, entries, covers, error } = job;
   if (status === 'failed')
     return (
@@ -83,7 +83,7 @@ function Ending({ job }: { job: Job }): ReactNode {
     return <p className="banner">The sources have nothing new that can be merged.</p>;
   const entry = entries.at(-1);
   return before === null || entry === undefined ? (
-    <Landing job={job} />
+    <MergePreview job={job} />
   ) : (
     <Landed job={job} before={before} entry={entry} />
   );
@@ -91,7 +91,7 @@ function Ending({ job }: { job: Job }): ReactNode {
 
 export function MergeOutcome({ job }: { job: Job }): ReactNode {
   const { branches } = useSession();
-  const place = usePlace();
+  const route = useRoute();
   const {
     preview,
     summary,
@@ -124,13 +124,13 @@ export function MergeOutcome({ job }: { job: Job }): ReactNode {
         {summary !== null &&
           tokensBefore !== null &&
           tokensAfter !== null &&
-          ` · ${digits(tokensBefore)} → ${counted(tokensAfter, 'token')}`}
+          ` · ${formatNumber(tokensBefore)} → ${counted(tokensAfter, 'token')}`}
         {summarizer !== null &&
           ` · ${summarizer === 'caller' ? 'the summary came with the request' : `summariser: ${summarizer}`}`}
         {usage !== null &&
-          ` · the model read ${counted(usage.inputTokens, 'token')} and wrote ${digits(usage.outputTokens)}`}
+          ` · the model read ${counted(usage.inputTokens, 'token')} and wrote ${formatNumber(usage.outputTokens)}`}
         {leftOut.length > 0 &&
-          ` · ${digits(leftOut.length)} left out, such as a call without its result`}
+          ` · ${formatNumber(leftOut.length)} left out, such as a call without its result`}
       </p>
       {describeChecks(job).map((sentence) => (
         <p key={sentence} className="banner warning">
@@ -144,10 +144,10 @@ export function MergeOutcome({ job }: { job: Job }): ReactNode {
       ))}
       {!preview && summary !== null && (
         <div className="summary">
-          <Summary text={summary} placeOf={(at) => ({ ...place, at })} />
+          <Summary text={summary} routeTo={(at) => ({ ...route, at })} />
         </div>
       )}
-      <Ending job={job} />
+      <MergeStatus job={job} />
     </section>
   );
 }

@@ -3,44 +3,44 @@
 import { useState, type ReactNode } from 'react';
 import type { Job } from '#client';
 import { useSession, useWrite } from '../session/open-session.js';
-import { WhoMoved } from '../session/staleness.js';
-import { go, Link, usePlace } from '../ui/route.js';
+import { WhoRewound } from '../session/staleness.js';
+import { navigate, Link, useRoute } from '../ui/route.js';
 import { Summary } from '../transcript/summary.js';
 import { Failure } from '../ui/components.js';
-import { store, stored } from '../ui/storage.js';
+import { writeStorage, readStorage } from '../ui/storage.js';
 
-export function Landing({ job }: { job: Job }): ReactNode {
+export function MergePreview({ job }: { job: Job }): ReactNode {
   const { session, branches } = useSession();
   const { branch, strategy, sources, sourceRefs } = job;
-  const place = usePlace();
-  const [ifEpoch] = useState(place.epoch === undefined ? job.epoch : Number(place.epoch));
+  const route = useRoute();
+  const [ifEpoch] = useState(route.epoch === undefined ? job.epoch : Number(route.epoch));
   // An edit outlasts a reload, and a look at another view.
   const draft = `draft ${job.id} ${job.requestedAt} ${session.key}`;
   const [summary, setSummary] = useState(
-    () => stored('sessionStorage', draft) ?? job.summary ?? '',
+    () => readStorage('sessionStorage', draft) ?? job.summary ?? '',
   );
   const [isEditing, setEditing] = useState(false);
 
   /** What was previewed, and not what has been added since. By its branch's name, while that is still there. */
-  function pinned(entry: string, at: number): string {
+  function previewedRef(entry: string, at: number): string {
     const source = branches.get(sourceRefs[at] ?? '');
     return source?.head === entry ? `${source.name}@${source.version}` : entry;
   }
   const land = useWrite(
     () =>
-      session.merge(sources.map(pinned), {
+      session.merge(sources.map(previewedRef), {
         branch,
         ifEpoch,
         strategy,
         summary: strategy === 'summarize' ? summary : undefined,
       }),
     ({ id }) => {
-      store('sessionStorage', draft, undefined);
-      go({ session: session.key, view: 'merge', ref: branch, job: id }, { replace: true });
+      writeStorage('sessionStorage', draft, undefined);
+      navigate({ session: session.key, view: 'merge', ref: branch, job: id }, { replace: true });
     },
   );
   const isStale = job.epoch !== ifEpoch;
-  const grown = sourceRefs.filter(
+  const movedSources = sourceRefs.filter(
     (name, at) => (branches.get(name)?.head ?? sources[at]) !== sources[at],
   );
 
@@ -55,24 +55,24 @@ export function Landing({ job }: { job: Job }): ReactNode {
             value={summary}
             onChange={({ target }) => {
               setSummary(target.value);
-              store('sessionStorage', draft, target.value);
+              writeStorage('sessionStorage', draft, target.value);
             }}
           />
         ) : (
           <div className="summary">
-            <Summary text={summary} placeOf={(at) => ({ ...place, at })} />
+            <Summary text={summary} routeTo={(at) => ({ ...route, at })} />
           </div>
         ))}
-      {grown.length > 0 && (
+      {movedSources.length > 0 && (
         <p className="banner warning">
-          Moved since this preview: {grown.join(', ')}. Only what was previewed will land.
+          Moved since this preview: {movedSources.join(', ')}. Only what was previewed will land.
         </p>
       )}
       {isStale ? (
         <p className="banner danger" role="alert">
           <span>
-            <WhoMoved name={branch} epoch={job.epoch} /> This preview was for the branch as it was,
-            so it cannot land.
+            <WhoRewound name={branch} epoch={job.epoch} /> This preview was for the branch as it
+            was, so it cannot land.
           </span>
         </p>
       ) : (

@@ -2,10 +2,10 @@
 
 import type { ReactNode } from 'react';
 import type { Job, Session } from '#client';
-import { useFixed } from '../session/open-session.js';
-import { Link, usePlace } from '../ui/route.js';
+import { useImmutable } from '../session/open-session.js';
+import { Link, useRoute } from '../ui/route.js';
 import { Transcript } from '../transcript/transcript.js';
-import { Pending } from '../ui/components.js';
+import { Loading } from '../ui/components.js';
 import { sourceName } from './earlier-merges.js';
 
 /** The source that holds an entry. One that came into a source by an earlier merge is on none, and is shown by itself. */
@@ -22,11 +22,11 @@ async function pathTo(
 }
 
 export function Sources({ job }: { job: Job }): ReactNode {
-  const place = usePlace();
-  const { at, other } = place;
+  const route = useRoute();
+  const { at, other } = route;
   const { sources, sourceRefs } = job;
   const target = job.before ?? job.head;
-  const { data, error } = useFixed(
+  const { data, error } = useImmutable(
     ['source', job.id, target, at, other],
     async (session) => {
       const head =
@@ -36,7 +36,7 @@ export function Sources({ job }: { job: Job }): ReactNode {
       const { base } = await session.diff({ from: target, to: head, last: 0 });
       return { head, base };
     },
-    { keepsLast: true },
+    { keepPrevious: true },
   );
   return (
     <section className="pane" aria-label="Sources">
@@ -45,7 +45,7 @@ export function Sources({ job }: { job: Job }): ReactNode {
           <Link
             key={index}
             replace
-            to={{ ...place, other: entry, at: undefined }}
+            to={{ ...route, other: entry, at: undefined }}
             aria-current={entry === data?.head && 'page'}
           >
             <bdi className="name">{sourceName(sourceRefs[index] ?? entry)}</bdi>
@@ -63,7 +63,7 @@ export function Sources({ job }: { job: Job }): ReactNode {
           empty="The target has all of this source."
         />
       ) : (
-        <Pending error={error} />
+        <Loading error={error} />
       )}
     </section>
   );

@@ -10,13 +10,13 @@ import {
 } from '@tanstack/react-query';
 import { createContext, type ReactNode } from 'react';
 import type { Checkpoint, Graph, Session } from '#client';
-import type { BranchFacts, ListedEffect } from '../answers.js';
-import { useProvided } from '../connection/connection.js';
+import type { GraphBranch, ListedEffect } from '../answers.js';
+import { useRequiredContext } from '../connection/connection.js';
 
 export interface OpenSession {
   readonly session: Session;
   readonly graph: Graph;
-  readonly branches: ReadonlyMap<string, BranchFacts>;
+  readonly branches: ReadonlyMap<string, GraphBranch>;
   /** With their notes, which the graph lacks. */
   readonly checkpoints: readonly Checkpoint[];
   /** Those that have not come to an end. */
@@ -24,12 +24,12 @@ export interface OpenSession {
   /** Rewinds that were made from this page, which leave no pane stale. */
   readonly ownEpochs: ReadonlySet<number>;
   readonly onRewound: (epoch: number) => void;
-  readonly announce: (news: ReactNode) => void;
+  readonly announce: (notice: ReactNode) => void;
 }
 
 export const SessionContext = createContext<OpenSession | undefined>(undefined);
 
-export const useSession = (): OpenSession => useProvided(SessionContext);
+export const useSession = (): OpenSession => useRequiredContext(SessionContext);
 
 /** Asked again after each event of the session. */
 export const liveKey = (session: Session, ...rest: unknown[]): unknown[] => [
@@ -48,33 +48,40 @@ export async function refreshLive(cache: QueryClient, session: Session): Promise
 }
 
 /** About entries or events, which never change. */
-export const fixedKey = (session: Session, ...rest: unknown[]): unknown[] => [
+export const immutableKey = (session: Session, ...rest: unknown[]): unknown[] => [
   'session',
   session.key,
   'fixed',
   ...rest,
 ];
 
-type Ask<Answer> = (session: Session) => Promise<Answer>;
+type Fetcher<Answer> = (session: Session) => Promise<Answer>;
 
-export function useLive<Answer>(key: readonly unknown[], ask: Ask<Answer>): UseQueryResult<Answer> {
+export function useLive<Answer>(
+  key: readonly unknown[],
+  fetcher: Fetcher<Answer>,
+): UseQueryResult<Answer> {
   const { session } = useSession();
-  return useQuery({ queryKey: liveKey(session, ...key), queryFn: () => ask(session), gcTime: 0 });
+  return useQuery({
+    queryKey: liveKey(session, ...key),
+    queryFn: () => fetcher(session),
+    gcTime: 0,
+  });
 }
 
 /** With `keepsLast`, the answer to the last key stands in while the next is on its way. */
-export function useFixed<Answer>(
+export function useImmutable<Answer>(
   key: readonly unknown[],
-  ask: Ask<Answer>,
-  { enabled = true, keepsLast = false } = {},
+  fetcher: Fetcher<Answer>,
+  { enabled = true, keepPrevious = false } = {},
 ): UseQueryResult<Answer> {
   const { session } = useSession();
   return useQuery<Answer>({
-    queryKey: fixedKey(session, ...key),
-    queryFn: () => ask(session),
+    queryKey: immutableKey(session, ...key),
+    queryFn: () => fetcher(session),
     staleTime: Infinity,
     enabled,
-    placeholderData: (last) => (keepsLast ? last : undefined),
+    placeholderData: (last) => (keepPrevious ? last : undefined),
   });
 }
 

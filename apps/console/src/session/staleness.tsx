@@ -1,19 +1,19 @@
 // A pane follows appends, but not a rewind by somebody else: it would become another conversation unnoticed.
 
 import { useState, type ReactNode } from 'react';
-import type { BranchFacts } from '../answers.js';
+import type { GraphBranch } from '../answers.js';
 import { When, Who } from '../ui/components.js';
-import { useFixed, useSession } from './open-session.js';
+import { useImmutable, useSession } from './open-session.js';
 
-export interface Watched {
+export interface WatchedBranch {
   /** As it was last seen in the epoch that the pane shows. Undefined if the ref is no branch. */
-  readonly branch: BranchFacts | undefined;
+  readonly branch: GraphBranch | undefined;
   /** The branch's epoch now, if that is another. */
-  readonly movedAt: number | undefined;
+  readonly rewoundAt: number | undefined;
   readonly catchUp: () => void;
 }
 
-export function useWatched(name: string): Watched {
+export function useWatchedBranch(name: string): WatchedBranch {
   const { branches, ownEpochs } = useSession();
   const now = branches.get(name);
   const [seen, setSeen] = useState(now);
@@ -22,14 +22,14 @@ export function useWatched(name: string): Watched {
   if (!isStale && seen !== now) setSeen(now);
   return {
     branch: isStale ? seen : now,
-    movedAt: isStale ? now.epoch : undefined,
+    rewoundAt: isStale ? now.epoch : undefined,
     catchUp: () => setSeen(now),
   };
 }
 
 /** An epoch is the revision of the event that began it. */
-export function WhoMoved({ name, epoch }: { name: string; epoch: number }): ReactNode {
-  const { data } = useFixed(['event', epoch], (session) =>
+export function WhoRewound({ name, epoch }: { name: string; epoch: number }): ReactNode {
+  const { data } = useImmutable(['event', epoch], (session) =>
     session.log({ after: epoch - 1, limit: 1 }),
   );
   const [event] = data?.items ?? [];

@@ -1,16 +1,16 @@
 import { useQueries, useQueryClient, type UseQueryResult } from '@tanstack/react-query';
 import { useId } from 'react';
 import type { Passage, TranscriptPage } from '../answers.js';
-import { fixedKey, useFixed, useSession } from './open-session.js';
+import { immutableKey, useImmutable, useSession } from './open-session.js';
 
 const PAGE = 40;
 
 /** All about a path but its items. `shared` says where it parts from `against`. */
 export function useOutline(head: string, against?: string): UseQueryResult<TranscriptPage> {
-  return useFixed(
+  return useImmutable(
     ['outline', head, against],
     (session) => session.transcript({ ref: head, against, limit: 0 }),
-    { keepsLast: true },
+    { keepPrevious: true },
   );
 }
 
@@ -28,7 +28,7 @@ export function usePages(
   const pages = useQueries({
     queries: Array.from({ length }, (_, at) => {
       const start = (firstPage + at) * PAGE;
-      const family = fixedKey(session, 'page', list, start);
+      const family = immutableKey(session, 'page', list, start);
       return {
         queryKey: [...family, head],
         queryFn: () => session.transcript({ ref: head, start, limit: PAGE }),

@@ -2,14 +2,14 @@ import { keepPreviousData, useInfiniteQuery, useQuery } from '@tanstack/react-qu
 import type { ReactNode } from 'react';
 import type { ListedSession } from '../answers.js';
 import { useConnection } from '../connection/connection.js';
-import { go, Link, usePlace } from '../ui/route.js';
-import { More, Pending, When, Who } from '../ui/components.js';
+import { navigate, Link, useRoute } from '../ui/route.js';
+import { ShowMore, Loading, When, Who } from '../ui/components.js';
 import { BY_CURSOR } from '../ui/paging.js';
-import { digits, noteIn } from '../ui/text.js';
+import { formatNumber, noteIn } from '../ui/text.js';
 import { useThrottled } from '../ui/use-throttled.js';
 
 const REFRESH_MS = 5000;
-const MOST_SHOWN = 2;
+const MAX_SHOWN = 2;
 
 function Unfinished({ session: { key, revision } }: { session: ListedSession }): ReactNode {
   const { client } = useConnection();
@@ -30,7 +30,7 @@ function Unfinished({ session: { key, revision } }: { session: ListedSession }):
     .sort((a, b) => b.revision - a.revision);
   return (
     <>
-      {open.slice(0, MOST_SHOWN).map(({ name, next, blockers }) => (
+      {open.slice(0, MAX_SHOWN).map(({ name, next, blockers }) => (
         <p key={name} className="clip">
           <Link className="tag checkpoint" to={{ session: key, ref: name }}>
             {name}
@@ -43,7 +43,7 @@ function Unfinished({ session: { key, revision } }: { session: ListedSession }):
           <bdi>{next || blockers}</bdi>
         </p>
       ))}
-      {open.length > MOST_SHOWN && <p className="quiet">and {open.length - MOST_SHOWN} more</p>}
+      {open.length > MAX_SHOWN && <p className="quiet">and {open.length - MAX_SHOWN} more</p>}
     </>
   );
 }
@@ -76,7 +76,7 @@ function SessionRow({ session }: { session: ListedSession }): ReactNode {
       <td className="unfinished">
         <Unfinished session={session} />
       </td>
-      <td className="number branches">{digits(branchCount)}</td>
+      <td className="number branches">{formatNumber(branchCount)}</td>
       <td className="number quiet">
         <When time={activeAt} />
       </td>
@@ -103,7 +103,7 @@ function FirstSession(): ReactNode {
 
 export function SessionList(): ReactNode {
   const { client } = useConnection();
-  const { search: typed = '' } = usePlace();
+  const { search: typed = '' } = useRoute();
   const search = useThrottled(typed.trim(), 250) || undefined;
   const pages = useInfiniteQuery({
     ...BY_CURSOR,
@@ -126,11 +126,11 @@ export function SessionList(): ReactNode {
           placeholder="Search keys, titles and labels"
           maxLength={1024}
           value={typed}
-          onChange={({ target }) => go({ search: target.value }, { replace: true })}
+          onChange={({ target }) => navigate({ search: target.value }, { replace: true })}
         />
       </header>
       {!sessions ? (
-        <Pending error={pages.error} />
+        <Loading error={pages.error} />
       ) : sessions.length === 0 ? (
         search === undefined && !pages.isPlaceholderData ? (
           <FirstSession />
@@ -154,7 +154,7 @@ export function SessionList(): ReactNode {
           </tbody>
         </table>
       )}
-      <More of={pages} />
+      <ShowMore of={pages} />
     </main>
   );
 }

@@ -5,12 +5,12 @@ import { SessionPage } from './session-page.js';
 import { SessionList } from '../sessions/session-list.js';
 import { connect, ConnectionContext } from '../connection/connection.js';
 import { storedIdentity, storeIdentity, type Identity } from '../connection/identity.js';
-import { usePlace } from '../ui/route.js';
+import { useRoute } from '../ui/route.js';
 import { SignIn } from './sign-in.js';
 import { TopBar } from './top-bar.js';
 
 function Page(): ReactNode {
-  const { session, view } = usePlace();
+  const { session, view } = useRoute();
   useEffect(() => {
     document.title = [session, view, 'Anabranch'].filter(Boolean).join(' · ');
   }, [session, view]);
@@ -21,20 +21,20 @@ function Page(): ReactNode {
 export function App(): ReactNode {
   const [identity, setIdentity] = useState(storedIdentity);
   const [refusal, setRefusal] = useState<{ of: Identity; reason: string }>();
-  const [isReached, setReached] = useState(true);
+  const [isReachable, setReachable] = useState(true);
   const connection = useMemo(
     () =>
       connect(identity, {
-        onRefused: (reason) => setRefusal({ of: identity, reason }),
-        onReached: setReached,
+        onUnauthenticated: (reason) => setRefusal({ of: identity, reason }),
+        onReachable: setReachable,
       }),
     [identity],
   );
   useEffect(() => {
-    if (isReached) void connection.cache.refetchQueries({ type: 'active', stale: true });
-  }, [connection, isReached]);
+    if (isReachable) void connection.cache.refetchQueries({ type: 'active', stale: true });
+  }, [connection, isReachable]);
 
-  function become(change: Partial<Identity>): void {
+  function changeIdentity(change: Partial<Identity>): void {
     const next = { ...identity, ...change };
     storeIdentity(next);
     setIdentity(next);
@@ -44,8 +44,8 @@ export function App(): ReactNode {
   return (
     <ConnectionContext value={connection}>
       <QueryClientProvider client={connection.cache}>
-        <TopBar onBecome={isRefused ? undefined : become} />
-        {!isReached && (
+        <TopBar onIdentity={isRefused ? undefined : changeIdentity} />
+        {!isReachable && (
           <p className="banner warning" role="status">
             The server does not answer, so this may be out of date.
           </p>
@@ -53,7 +53,7 @@ export function App(): ReactNode {
         {isRefused ? (
           <SignIn
             reason={identity.token && refusal.reason}
-            onToken={(token) => become({ token })}
+            onToken={(token) => changeIdentity({ token })}
           />
         ) : (
           <Page key={JSON.stringify(identity)} />

@@ -8,9 +8,9 @@ import { OPEN_STATUSES } from '../effects/statuses.js';
 import { GraphPane } from '../graph/graph-pane.js';
 import { MergeView } from '../merge/merge-view.js';
 import { hasCode, useConnection } from '../connection/connection.js';
-import { go, Link, usePlace } from '../ui/route.js';
+import { navigate, Link, useRoute } from '../ui/route.js';
 import { Pane } from '../transcript/pane.js';
-import { Pending, When, Who } from '../ui/components.js';
+import { Loading, When, Who } from '../ui/components.js';
 import { liveKey, SessionContext, useSession, type OpenSession } from '../session/open-session.js';
 import { useFollowing } from '../session/use-following.js';
 
@@ -48,7 +48,7 @@ async function overviewOf(session: Session): Promise<Overview> {
 }
 
 function View({ view, shown }: { view: string; shown: string }): ReactNode {
-  const place = usePlace();
+  const route = useRoute();
   if (view === 'compare') return <CompareView left={shown} />;
   if (view === 'merge') return <MergeView shown={shown} />;
   if (view === 'effects') return <EffectsView />;
@@ -56,7 +56,11 @@ function View({ view, shown }: { view: string; shown: string }): ReactNode {
   return (
     <div className={`split tree ${view === 'graph' ? 'shows-graph' : ''}`}>
       <GraphPane shown={shown} />
-      <Pane name={shown} at={place.at} onChoose={(ref) => go({ session: place.session, ref })} />
+      <Pane
+        name={shown}
+        at={route.at}
+        onChoose={(ref) => navigate({ session: route.session, ref })}
+      />
     </div>
   );
 }
@@ -87,15 +91,15 @@ function Tabs({ view, shown }: { view: string; shown: string }): ReactNode {
 
 function Loaded({ session, overview }: { session: Session; overview: Overview }): ReactNode {
   const { info, graph, checkpoints, openEffects } = overview;
-  const place = usePlace();
-  const { view = 'transcript', ref: shown = info.activeBranch } = place;
+  const route = useRoute();
+  const { view = 'transcript', ref: shown = info.activeBranch } = route;
   // Somebody else's switch must not change which branch this page is about.
   useEffect(() => {
-    if (place.ref === undefined) go({ ...place, ref: shown }, { replace: true });
-  }, [place, shown]);
+    if (route.ref === undefined) navigate({ ...route, ref: shown }, { replace: true });
+  }, [route, shown]);
 
   const [ownEpochs, setOwnEpochs] = useState<ReadonlySet<number>>(new Set());
-  const [news, announce] = useState<ReactNode>();
+  const [notice, announce] = useState<ReactNode>();
   const open = useMemo(
     (): OpenSession => ({
       session,
@@ -121,10 +125,10 @@ function Loaded({ session, overview }: { session: Session; overview: Overview })
       <main className="workspace">
         <View view={view} shown={shown} />
       </main>
-      <div className="news" role="status">
-        {news && (
+      <div className="notice" role="status">
+        {notice && (
           <p>
-            <span>{news}</span>
+            <span>{notice}</span>
             <button onClick={() => announce(undefined)}>Dismiss</button>
           </p>
         )}
@@ -170,7 +174,7 @@ export function SessionPage({ sessionKey }: { sessionKey: string }): ReactNode {
           )}
         </p>
       ) : (
-        <Pending error={error} />
+        <Loading error={error} />
       )}
     </main>
   );

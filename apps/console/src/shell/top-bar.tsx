@@ -1,18 +1,18 @@
 import { useLayoutEffect, useState, type ReactNode } from 'react';
 import logo from '../logo.svg';
 import { Dialog } from '../ui/dialog.js';
-import { store, stored } from '../ui/storage.js';
+import { writeStorage, readStorage } from '../ui/storage.js';
 import { useConnection } from '../connection/connection.js';
 import { nameOf, type Identity } from '../connection/identity.js';
-import { Link, usePlace } from '../ui/route.js';
+import { Link, useRoute } from '../ui/route.js';
 
-type Become = (change: Partial<Identity>) => void;
+type ChangeIdentity = (change: Partial<Identity>) => void;
 
 function ThemeChoice(): ReactNode {
-  const [theme, setTheme] = useState(() => stored('localStorage', 'theme') ?? 'auto');
+  const [theme, setTheme] = useState(() => readStorage('localStorage', 'theme') ?? 'auto');
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = theme;
-    store('localStorage', 'theme', theme);
+    writeStorage('localStorage', 'theme', theme);
   }, [theme]);
   return (
     <select aria-label="Theme" value={theme} onChange={({ target }) => setTheme(target.value)}>
@@ -23,7 +23,7 @@ function ThemeChoice(): ReactNode {
   );
 }
 
-function Account({ onBecome }: { onBecome: Become }): ReactNode {
+function Account({ onIdentity }: { onIdentity: ChangeIdentity }): ReactNode {
   const { identity } = useConnection();
   const [name, setName] = useState<string>();
   const who = <bdi className="clip">{nameOf(identity)}</bdi>;
@@ -31,7 +31,7 @@ function Account({ onBecome }: { onBecome: Become }): ReactNode {
     return (
       <>
         {who}
-        <button onClick={() => onBecome({ token: undefined })}>Sign out</button>
+        <button onClick={() => onIdentity({ token: undefined })}>Sign out</button>
       </>
     );
   }
@@ -49,7 +49,7 @@ function Account({ onBecome }: { onBecome: Become }): ReactNode {
           action="Use this name"
           onClose={() => setName(undefined)}
           onSubmit={() => {
-            onBecome({ actor: name.trim() });
+            onIdentity({ actor: name.trim() });
             setName(undefined);
           }}
         >
@@ -71,8 +71,8 @@ function Account({ onBecome }: { onBecome: Become }): ReactNode {
 }
 
 /** Without `onBecome`, nobody is signed in. */
-export function TopBar({ onBecome }: { onBecome: Become | undefined }): ReactNode {
-  const { session, view } = usePlace();
+export function TopBar({ onIdentity }: { onIdentity: ChangeIdentity | undefined }): ReactNode {
+  const { session, view } = useRoute();
   const current = session === undefined && (view ?? 'sessions');
   return (
     <header className="top-bar">
@@ -88,7 +88,7 @@ export function TopBar({ onBecome }: { onBecome: Become | undefined }): ReactNod
           Activity
         </Link>
       </nav>
-      {onBecome && <Account onBecome={onBecome} />}
+      {onIdentity && <Account onIdentity={onIdentity} />}
       <ThemeChoice />
     </header>
   );

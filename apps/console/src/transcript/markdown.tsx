@@ -5,14 +5,14 @@ import Remark, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import { Boundary } from '../ui/boundary.js';
 import { isCheapToParse } from './markdown-cost.js';
-import { Plain } from '../ui/plain-text.js';
+import { PlainText } from '../ui/plain-text.js';
 
-function withoutMarkup(this: { data(): object }): void {
+function disableHtml(this: { data(): object }): void {
   const data: { micromarkExtensions?: object[] } = this.data();
   (data.micromarkExtensions ??= []).push({ disable: { null: ['htmlFlow', 'htmlText'] } });
 }
 
-export function Outward({
+export function ExternalLink({
   href = '',
   children,
 }: Pick<ComponentProps<'a'>, 'href' | 'children'>): ReactNode {
@@ -25,14 +25,16 @@ export function Outward({
 }
 
 const COMPONENTS: Components = {
-  a: Outward,
-  img: ({ src, alt }) => <Outward href={src}>[image{alt && `: ${alt}`}, not loaded]</Outward>,
+  a: ExternalLink,
+  img: ({ src, alt }) => (
+    <ExternalLink href={src}>[image{alt && `: ${alt}`}, not loaded]</ExternalLink>
+  ),
 };
 
-const PLUGINS = [withoutMarkup, remarkGfm];
+const PLUGINS = [disableHtml, remarkGfm];
 
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
-  const plain = <Plain text={text} />;
+  const plain = <PlainText text={text} />;
   if (!isCheapToParse(text)) return plain;
   return (
     <Boundary fallback={plain}>

@@ -1,15 +1,15 @@
 // What a pane says above its transcript: where the path came from, what it owns, and how full it is.
 
 import type { ReactNode } from 'react';
-import type { BranchFacts } from '../answers.js';
+import type { GraphBranch } from '../answers.js';
 import { useSession } from '../session/open-session.js';
 import { BranchLink, CheckpointLink, EntryLink } from '../session/refs.js';
 import { Link } from '../ui/route.js';
 import { When, Who } from '../ui/components.js';
-import { counted, digits, noteIn } from '../ui/text.js';
+import { counted, formatNumber, noteIn } from '../ui/text.js';
 import { useOutline } from '../session/use-transcript.js';
 
-export function Fullness({ head }: { head: string }): ReactNode {
+export function ContextUsage({ head }: { head: string }): ReactNode {
   const { data } = useOutline(head);
   if (!data) return null;
   const { tokens, contextWindow } = data;
@@ -28,12 +28,12 @@ export function Fullness({ head }: { head: string }): ReactNode {
         high={0.9}
         optimum={0}
       />
-      {digits(tokens)} of {digits(contextWindow)} tokens
+      {formatNumber(tokens)} of {formatNumber(contextWindow)} tokens
     </span>
   );
 }
 
-export function Origin({ branch }: { branch: BranchFacts }): ReactNode {
+export function Origin({ branch }: { branch: GraphBranch }): ReactNode {
   const { name, title, forkedFrom, createdBy, createdAt, archived } = branch;
   const { graph, branches } = useSession();
   // One that was forked from an entry comes from the branch that wrote it.
@@ -75,7 +75,7 @@ export function Origin({ branch }: { branch: BranchFacts }): ReactNode {
   );
 }
 
-export function NextUp({ name }: { name: string }): ReactNode {
+export function OpenWork({ name }: { name: string }): ReactNode {
   const { session, checkpoints, openEffects } = useSession();
   const [noted] = checkpoints
     .filter(

@@ -5,16 +5,16 @@ import { ActionDialog, actionsOf, type Action } from '../actions/action-dialog.j
 import type { Passage } from '../answers.js';
 import { useLive, useSession } from '../session/open-session.js';
 import { RefPicker } from '../session/refs.js';
-import { useWatched, WhoMoved, type Watched } from '../session/staleness.js';
+import { useWatchedBranch, WhoRewound, type WatchedBranch } from '../session/staleness.js';
 import { useConnection } from '../connection/connection.js';
-import { Pending } from '../ui/components.js';
-import { Fullness, NextUp, Origin } from './pane-header.js';
+import { Loading } from '../ui/components.js';
+import { ContextUsage, OpenWork, Origin } from './pane-header.js';
 import { Transcript } from './transcript.js';
 
 /** The entry that a ref means in a pane. */
 export function useHead(
   name: string,
-  { branch }: Watched,
+  { branch }: WatchedBranch,
 ): { head: string | undefined; error: Error | null } {
   const { data, error } = useLive(['head', name, !branch], async (session) =>
     branch ? null : (await session.transcript({ ref: name, limit: 0 })).head,
@@ -25,7 +25,7 @@ export function useHead(
 interface FrameProps {
   readonly name: string;
   readonly label: string;
-  readonly watched: Watched;
+  readonly watched: WatchedBranch;
   readonly head: string | undefined;
   readonly error: Error | null;
   readonly after?: string | undefined;
@@ -46,12 +46,12 @@ export function PaneFrame({
   onChoose,
   children,
 }: FrameProps): ReactNode {
-  const { branch, movedAt, catchUp } = watched;
+  const { branch, rewoundAt, catchUp } = watched;
   const { identity } = useConnection();
   const [chosen, setChosen] = useState<{ name: string; action: Action; passage: Passage }>();
   // The pane outlasts a change of ref, so that its picker keeps the focus. A dialog must not.
   if (chosen && chosen.name !== name) setChosen(undefined);
-  const isStale = movedAt !== undefined;
+  const isStale = rewoundAt !== undefined;
   // A fork names an entry and moves no branch, so it is safe from a stale pane.
   const renderActions = useCallback(
     (passage: Passage) =>
@@ -78,20 +78,20 @@ export function PaneFrame({
         <p className="quiet origin">
           {branch ? <Origin branch={branch} /> : head && `The path that ends with ${head}`}
         </p>
-        {head && <Fullness head={head} />}
+        {head && <ContextUsage head={head} />}
       </header>
       {isStale && (
         <p className="banner warning" role="alert">
           <span>
-            <WhoMoved name={name} epoch={movedAt} /> This pane shows it as it was, and cannot write
-            to it.
+            <WhoRewound name={name} epoch={rewoundAt} /> This pane shows it as it was, and cannot
+            write to it.
           </span>
           <button onClick={catchUp}>Show it as it is now</button>
         </p>
       )}
       {children}
       {head === undefined ? (
-        <Pending error={error} />
+        <Loading error={error} />
       ) : (
         <Transcript
           key={`${name} ${epoch ?? head} ${after ?? ''}`}
@@ -121,10 +121,10 @@ export function PaneFrame({
 }
 
 export function Pane(props: Pick<FrameProps, 'name' | 'at' | 'onChoose'>): ReactNode {
-  const watched = useWatched(props.name);
+  const watched = useWatchedBranch(props.name);
   return (
     <PaneFrame {...props} {...useHead(props.name, watched)} label="Transcript" watched={watched}>
-      <NextUp name={props.name} />
+      <OpenWork name={props.name} />
     </PaneFrame>
   );
 }

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Part } from '../answers.js';
 import { indentedText } from '../ui/exact-json.js';
-import { Markdown, Outward } from './markdown.js';
-import { Fold, Plain } from '../ui/plain-text.js';
+import { Markdown, ExternalLink } from './markdown.js';
+import { Collapsible, PlainText } from '../ui/plain-text.js';
 
 const INLINE_IMAGE = /^data:image\/(png|jpeg|gif|webp)[;,]/i;
 
@@ -12,7 +12,7 @@ function Media({ kind, url }: Extract<Part, { type: 'media' }>): ReactNode {
   return (
     <p className="quiet">
       {isRemote ? (
-        <Outward href={url}>[{kind} at another address, not loaded]</Outward>
+        <ExternalLink href={url}>[{kind} at another address, not loaded]</ExternalLink>
       ) : (
         `[${kind}]`
       )}
@@ -35,28 +35,28 @@ interface Props {
 export function PartView({ part, isOutput }: Props): ReactNode {
   switch (part.type) {
     case 'text':
-      return isOutput ? <Plain text={part.text} isFolded /> : <Markdown text={part.text} />;
+      return isOutput ? <PlainText text={part.text} isFolded /> : <Markdown text={part.text} />;
     case 'reasoning':
       return (
-        <Fold className="reasoning" label="Reasoning">
+        <Collapsible className="reasoning" label="Reasoning">
           {() =>
             part.text.trim() ? <Markdown text={part.text} /> : <p>Its provider has encrypted it.</p>
           }
-        </Fold>
+        </Collapsible>
       );
     case 'media':
       return <Media {...part} />;
     case 'other':
       return (
-        <Fold className="call" label={<bdi>{part.name}</bdi>}>
-          {() => <Plain text={indentedText(part.text)} />}
-        </Fold>
+        <Collapsible className="call" label={<bdi>{part.name}</bdi>}>
+          {() => <PlainText text={indentedText(part.text)} />}
+        </Collapsible>
       );
     case 'call':
       return (
-        <Fold className="call" label={<Tool {...part} />}>
-          {() => <Plain text={indentedText(part.input)} />}
-        </Fold>
+        <Collapsible className="call" label={<Tool {...part} />}>
+          {() => <PlainText text={indentedText(part.input)} />}
+        </Collapsible>
       );
     case 'result':
       return (

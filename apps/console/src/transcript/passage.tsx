@@ -1,12 +1,12 @@
 import { memo, useState, type ReactNode } from 'react';
 import type { Part, Passage } from '../answers.js';
-import { useFixed, useSession } from '../session/open-session.js';
+import { useImmutable, useSession } from '../session/open-session.js';
 import { BranchLink, CheckpointLink, EntryLink } from '../session/refs.js';
-import { Link, type Place } from '../ui/route.js';
+import { Link, type Route } from '../ui/route.js';
 import { Failure, When, Who } from '../ui/components.js';
 import { indentedText } from '../ui/exact-json.js';
 import { PartView } from './parts.js';
-import { Fold, Plain } from '../ui/plain-text.js';
+import { Collapsible, PlainText } from '../ui/plain-text.js';
 import { Summary } from './summary.js';
 
 const lacksImage = (part: Part): boolean =>
@@ -14,9 +14,10 @@ const lacksImage = (part: Part): boolean =>
     ? part.parts.some(lacksImage)
     : part.type === 'media' && part.kind === 'image' && part.url === null;
 
-const LONGEST_PROMPT = 5000;
+const MAX_TYPED_LENGTH = 5000;
 
-const isPasted = (part: Part): boolean => part.type === 'text' && part.text.length > LONGEST_PROMPT;
+const isPasted = (part: Part): boolean =>
+  part.type === 'text' && part.text.length > MAX_TYPED_LENGTH;
 
 const isBlank = (part: Part): boolean => part.type === 'text' && part.text.trim() === '';
 
@@ -76,13 +77,13 @@ function Body({ passage, on }: { passage: Passage; on: string }): ReactNode {
   const { key: session } = useSession().session;
   const { messages, state, kind, job } = passage;
   const isSummary = kind === 'merge' || kind === 'compaction';
-  const placeOf = (at: string): Place =>
+  const routeTo = (at: string): Route =>
     kind === 'merge' ? { session, view: 'merge', job, at } : { session, ref: on, at };
   if (state !== undefined) {
     return (
-      <Fold className="call" label={<bdi>{state.slice(0, 200)}</bdi>}>
-        {() => <Plain text={indentedText(state)} />}
-      </Fold>
+      <Collapsible className="call" label={<bdi>{state.slice(0, 200)}</bdi>}>
+        {() => <PlainText text={indentedText(state)} />}
+      </Collapsible>
     );
   }
   return messages.map(({ role, parts, aborted }, at) => (
@@ -90,7 +91,7 @@ function Body({ passage, on }: { passage: Passage; on: string }): ReactNode {
     <div key={at} className={isSummary && role === 'user' ? 'message quiet' : 'message'}>
       {parts.map((part, index) =>
         isSummary && part.type === 'text' ? (
-          <Summary key={index} text={part.text} placeOf={placeOf} />
+          <Summary key={index} text={part.text} routeTo={routeTo} />
         ) : (
           <PartView
             key={index}
@@ -128,7 +129,7 @@ export const PassageView = memo(function PassageView({
   const { id, cut, compacted } = passage;
   const [wantsAll, setWantsAll] = useState(false);
   const enabled = cut && (wantsAll || passage.messages.some(({ parts }) => parts.some(lacksImage)));
-  const whole = useFixed(
+  const whole = useImmutable(
     ['whole', id, cut && passage.messages],
     (session) => session.transcript({ ref: head, start: passage.position, limit: 1, full: true }),
     { enabled },

@@ -1,21 +1,21 @@
 // A summary quotes commands and errors, which Markdown would change. So it is shown as it is, but for its citations.
 
 import type { ReactNode } from 'react';
-import { Link, type Place } from '../ui/route.js';
-import { Plain } from '../ui/plain-text.js';
+import { Link, type Route } from '../ui/route.js';
+import { PlainText } from '../ui/plain-text.js';
 
-const LONGEST = 100_000;
+const MAX_LENGTH = 100_000;
 const CITED = /\b(e\d+)\b(?<=[[(](?:see |e\d+|and |to |[ ,;–-]){1,40})/;
 const HEADING = /^[^\s-].{0,60}:$|^#+ /;
 
 export function Summary({
   text,
-  placeOf,
+  routeTo,
 }: {
   text: string;
-  placeOf: (entry: string) => Place;
+  routeTo: (entry: string) => Route;
 }): ReactNode {
-  if (text.length > LONGEST) return <Plain text={text} />;
+  if (text.length > MAX_LENGTH) return <PlainText text={text} />;
   return (
     <div className="summary-text" dir="auto">
       {text.split('\n').map((line, at) => (
@@ -27,7 +27,7 @@ export function Summary({
             index % 2 === 0 ? (
               piece
             ) : (
-              <Link key={index} className="entry" to={placeOf(piece)}>
+              <Link key={index} className="entry" to={routeTo(piece)}>
                 {piece}
               </Link>
             ),

@@ -1,13 +1,13 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { EntryLink } from '../session/refs.js';
-import { Failure, Pending } from '../ui/components.js';
+import { Failure, Loading } from '../ui/components.js';
 import { Rows } from '../ui/rows.js';
 import { useThrottled } from '../ui/use-throttled.js';
 import { PassageView, type PassageProps } from './passage.js';
 import { useOutline, usePages } from '../session/use-transcript.js';
 
-const USUAL_HEIGHT = 64;
+const ESTIMATED_ROW_HEIGHT = 64;
 const LOOK_AHEAD = 15;
 /** Dragging the scroll bar passes many pages that nobody reads. */
 const LOAD_EVERY_MS = 60;
@@ -46,8 +46,8 @@ function List(props: ListProps): ReactNode {
   const list = useVirtualizer({
     count,
     getScrollElement: () => scroller.current,
-    estimateSize: () => USUAL_HEIGHT,
-    initialOffset: opensAt * USUAL_HEIGHT,
+    estimateSize: () => ESTIMATED_ROW_HEIGHT,
+    initialOffset: opensAt * ESTIMATED_ROW_HEIGHT,
     overscan: 6,
     scrollPaddingStart: 48,
     anchorTo: followsEnd ? 'end' : 'start',
@@ -56,11 +56,11 @@ function List(props: ListProps): ReactNode {
   });
   const { startIndex = opensAt, endIndex = opensAt } = list.range ?? {};
   const first = useThrottled(startIndex, LOAD_EVERY_MS);
-  const inSight = endIndex - startIndex;
+  const visibleRows = endIndex - startIndex;
   const pages = usePages(
     head,
     Math.max(start, start + first - LOOK_AHEAD),
-    Math.min(end - 1, start + first + inSight + LOOK_AHEAD),
+    Math.min(end - 1, start + first + visibleRows + LOOK_AHEAD),
   );
 
   // Once to get there, and once more when the rows have their real heights.
@@ -109,7 +109,7 @@ export function Transcript(props: Props): ReactNode {
   const { data, error } = useOutline(head, after);
   const located = useOutline(head, at);
   const divided = useOutline(head, divider?.entry).data?.shared;
-  if (!data || located.isLoading) return <Pending error={error} />;
+  if (!data || located.isLoading) return <Loading error={error} />;
 
   const start = data.shared?.length ?? 0;
   if (data.length <= start) return <p className="empty">{empty}</p>;

@@ -40,7 +40,7 @@ export function Failure({ error }: { error: Error | null | undefined }): ReactNo
   );
 }
 
-export function Pending({ error }: { error: Error | null }): ReactNode {
+export function Loading({ error }: { error: Error | null }): ReactNode {
   return error ? <Failure error={error} /> : <p className="empty loading">Loading…</p>;
 }
 
@@ -49,7 +49,7 @@ interface Pages {
   readonly fetchNextPage: () => Promise<unknown>;
 }
 
-export function More({ of }: { of: Pages }): ReactNode {
+export function ShowMore({ of }: { of: Pages }): ReactNode {
   return (
     of.hasNextPage && (
       <button className="more" onClick={() => void of.fetchNextPage()}>

@@ -9,15 +9,16 @@ export const parseExactly = (text: string): unknown =>
   );
 
 /** These are not seen, or turn around what follows them, so that 4321 reads as 1234. */
-const UNSEEN = /[\p{Cf}\p{Zl}\p{Zp}]/gu;
+const INVISIBLE = /[\p{Cf}\p{Zl}\p{Zp}]/gu;
 
 const escaped = (text: string): string =>
   text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
-export const inOneLine = (value: unknown): string => JSON.stringify(value).replace(UNSEEN, escaped);
+export const inOneLine = (value: unknown): string =>
+  JSON.stringify(value).replace(INVISIBLE, escaped);
 
 export const indented = (value: unknown): string =>
-  JSON.stringify(value, null, 2).replace(UNSEEN, escaped);
+  JSON.stringify(value, null, 2).replace(INVISIBLE, escaped);
 
 /** A text that is no JSON, or has been cut, stays as it is. */
 export function indentedText(text: string): string {

@@ -1,13 +1,13 @@
 import { useState, type ReactNode } from 'react';
-import { digits } from './text.js';
+import { formatNumber } from './text.js';
 
 /** A browser takes seconds to lay out more. */
-const LONGEST = 1_000_000;
+const MAX_LENGTH = 1_000_000;
 const COLOUR_CODE = /\p{Cc}\[[\d;]*m/gu;
-const GLIMPSE = /^(?:[^\n]{0,300}\n?){1,8}/;
+const FIRST_LINES = /^(?:[^\n]{0,300}\n?){1,8}/;
 
 /** A text as it is. `isFolded` shows its first lines, with a button for the rest. */
-export function Plain({
+export function PlainText({
   text: given,
   isFolded = false,
 }: {
@@ -15,17 +15,17 @@ export function Plain({
   isFolded?: boolean;
 }): ReactNode {
   const [isOpen, setOpen] = useState(!isFolded);
-  const text = given.slice(0, LONGEST).replace(COLOUR_CODE, '').trimEnd();
-  const glimpse = GLIMPSE.exec(text)?.[0].trimEnd() ?? '';
+  const text = given.slice(0, MAX_LENGTH).replace(COLOUR_CODE, '').trimEnd();
+  const preview = FIRST_LINES.exec(text)?.[0].trimEnd() ?? '';
   return (
     <>
-      <pre>{isOpen ? text : glimpse}</pre>
-      {isOpen && given.length > LONGEST && (
+      <pre>{isOpen ? text : preview}</pre>
+      {isOpen && given.length > MAX_LENGTH && (
         <p className="quiet">
-          {digits(given.length - LONGEST)} more characters are only in an export.
+          {formatNumber(given.length - MAX_LENGTH)} more characters are only in an export.
         </p>
       )}
-      {isFolded && glimpse !== text && (
+      {isFolded && preview !== text && (
         <button className="link" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
           {isOpen ? 'Show less' : 'Show more'}
         </button>
@@ -35,7 +35,7 @@ export function Plain({
 }
 
 /** Its content is not rendered until it is opened. */
-export function Fold({
+export function Collapsible({
   className,
   label,
   children,

@@ -21,15 +21,15 @@ type Field =
   | 'since'
   | 'until';
 
-export type Place = Readonly<Partial<Record<Field, string>>>;
+export type Route = Readonly<Partial<Record<Field, string>>>;
 
-function hrefOf(place: Place): string {
-  const query = new URLSearchParams(Object.entries(place).filter(([, value]) => value));
+function hrefOf(route: Route): string {
+  const query = new URLSearchParams(Object.entries(route).filter(([, value]) => value));
   return query.size > 0 ? `?${query.toString()}` : './';
 }
 
-export function go(place: Place, { replace = false } = {}): void {
-  history[replace ? 'replaceState' : 'pushState'](null, '', hrefOf(place));
+export function navigate(route: Route, { replace = false } = {}): void {
+  history[replace ? 'replaceState' : 'pushState'](null, '', hrefOf(route));
   dispatchEvent(new PopStateEvent('popstate'));
 }
 
@@ -38,7 +38,7 @@ function subscribe(onChange: () => void): () => void {
   return () => removeEventListener('popstate', onChange);
 }
 
-export function usePlace(): Place {
+export function useRoute(): Route {
   const query = useSyncExternalStore(subscribe, () => location.search);
   return useMemo(
     () => Object.fromEntries([...new URLSearchParams(query)].filter(([, value]) => value)),
@@ -46,7 +46,7 @@ export function usePlace(): Place {
   );
 }
 
-type LinkProps = ComponentProps<'a'> & { readonly to: Place; readonly replace?: boolean };
+type LinkProps = ComponentProps<'a'> & { readonly to: Route; readonly replace?: boolean };
 
 export function Link({ to, replace, ...rest }: LinkProps): ReactNode {
   return (
@@ -56,7 +56,7 @@ export function Link({ to, replace, ...rest }: LinkProps): ReactNode {
       onClick={(event) => {
         if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
         event.preventDefault();
-        go(to, { replace });
+        navigate(to, { replace });
       }}
     />
   );

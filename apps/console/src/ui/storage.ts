@@ -2,7 +2,7 @@
 
 type Area = 'localStorage' | 'sessionStorage';
 
-export function stored(area: Area, name: string): string | undefined {
+export function readStorage(area: Area, name: string): string | undefined {
   try {
     return window[area].getItem(`anabranch.${name}`) ?? undefined;
   } catch {
@@ -10,7 +10,7 @@ export function stored(area: Area, name: string): string | undefined {
   }
 }
 
-export function store(area: Area, name: string, value: string | undefined): void {
+export function writeStorage(area: Area, name: string, value: string | undefined): void {
   try {
     // First, so that an older value does not come back when the new one finds no room.
     window[area].removeItem(`anabranch.${name}`);

@@ -13,10 +13,10 @@ const dateAndTime = new Intl.DateTimeFormat(undefined, {
 });
 const grouped = new Intl.NumberFormat('en');
 
-export const digits = (count: number): string => grouped.format(count);
+export const formatNumber = (count: number): string => grouped.format(count);
 
 export const counted = (count: number, one: string, many = `${one}s`): string =>
-  `${digits(count)} ${count === 1 ? one : many}`;
+  `${formatNumber(count)} ${count === 1 ? one : many}`;
 
 export const localTime = (time: string): string => dateAndTime.format(new Date(time));
 

@@ -2,13 +2,13 @@ import { useEffect, useEffectEvent, useState } from 'react';
 
 /** The value, but changing at most once in `ms`. */
 export function useThrottled<Value>(value: Value, ms: number): Value {
-  const [given, setGiven] = useState(value);
-  const catchUp = useEffectEvent(() => setGiven(value));
-  const isBehind = given !== value;
+  const [throttled, setThrottled] = useState(value);
+  const catchUp = useEffectEvent(() => setThrottled(value));
+  const isBehind = throttled !== value;
   useEffect(() => {
     if (!isBehind) return undefined;
     const timer = setInterval(catchUp, ms);
     return () => clearInterval(timer);
   }, [isBehind, ms]);
-  return given;
+  return throttled;
 }

@@ -2,8 +2,8 @@
 
 import { z } from 'zod';
 import { AnabranchError } from '#client';
-import { fenceOf, lastTurnOf, unlessOwnCall } from '../positions.js';
-import { glimpse } from '../results.js';
+import { fenceOf, lastTurnOf, refBeforeOwnCall } from '../positions.js';
+import { jsonPreview } from '../results.js';
 import { ADDS, branchField, REPLACES, sessionTool, word } from '../tool.js';
 
 const NAME = 'Without white space, "~", "@" or ":".';
@@ -45,7 +45,7 @@ export const saveCheckpoint = sessionTool('save_checkpoint', {
     const saved = await session.saveCheckpoint(name, {
       ...options,
       ...fence,
-      at: at ?? (await unlessOwnCall(place, fence.branch, 'save_checkpoint')),
+      at: at ?? (await refBeforeOwnCall(place, fence.branch, 'save_checkpoint')),
     });
     const isEmpty = (await lastTurnOf(place, saved.entry)).messages.length === 0;
     const empty = isEmpty
@@ -71,7 +71,7 @@ export const forkBranch = sessionTool('fork_branch', {
   async run({ name, from, title }, place) {
     const start = from ?? (await fenceOf(place)).branch;
     const { head, version, revivedGrants } = await place.session.fork(name, {
-      from: (await unlessOwnCall(place, start, 'fork_branch')) ?? start,
+      from: (await refBeforeOwnCall(place, start, 'fork_branch')) ?? start,
       title,
     });
     const revived = revivedGrants.length > 0;
@@ -81,7 +81,7 @@ export const forkBranch = sessionTool('fork_branch', {
         branch: name,
         head,
         version,
-        revivedGrants: revived ? revivedGrants.map(glimpse) : undefined,
+        revivedGrants: revived ? revivedGrants.map(jsonPreview) : undefined,
       },
     };
   },

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Context } from '#client';
 import { textOf, viewOf } from '#formats';
-import { clip, MOST_CHARACTERS, sizeOf } from '../results.js';
+import { truncate, MAX_CHARACTERS, sizeOf } from '../results.js';
 import { READS, sessionTool, word } from '../tool.js';
 
 const MESSAGE_CHARACTERS = 1500;
@@ -16,10 +16,10 @@ interface Shown {
   readonly text: string;
 }
 
-function shownIn({ messages, entries, formats, repairs }: Context): Shown[] {
+function shownMessagesOf({ messages, entries, formats, repairs }: Context): Shown[] {
   const shown = entries.map((entry, at) => {
     const { role = 'opaque', parts = [] } = viewOf(formats[at] ?? '', messages[at]) ?? {};
-    return { entry, role, text: clip(textOf(parts), MESSAGE_CHARACTERS) };
+    return { entry, role, text: truncate(textOf(parts), MESSAGE_CHARACTERS) };
   });
   if (repairs.length === 0) return shown;
   // A trimmed context keeps its system messages and its last prompt, and may have a gap after either.
@@ -49,13 +49,13 @@ export const readContext = sessionTool('read_context', {
     maxCharacters: z
       .int()
       .min(500)
-      .max(MOST_CHARACTERS * 0.8)
+      .max(MAX_CHARACTERS * 0.8)
       .default(8000),
   },
   async run({ ref, maxCharacters }, { session, usualBranch }) {
     const context = await session.context({ ref: ref ?? usualBranch, maxTokens: FETCHED_TOKENS });
     const { branch, head, version, openToolCalls, repairs } = context;
-    const messages = newestWithin(shownIn(context), maxCharacters);
+    const messages = newestWithin(shownMessagesOf(context), maxCharacters);
     const isWhole = repairs.length === 0 && messages.length === context.messages.length;
     return {
       says: isWhole

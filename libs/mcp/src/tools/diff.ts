@@ -1,18 +1,18 @@
 import type { Diff } from '#client';
-import { glimpse } from '../results.js';
+import { jsonPreview } from '../results.js';
 import { READS, sessionTool, word } from '../tool.js';
 
-const MOST_ENTRIES = 20;
+const MAX_ENTRIES = 20;
 
 function sideOf({ ref, head, entries, stateChanges, tokens }: Diff['to']): object {
   // Most lines of a tool's log are bookkeeping, which has no role.
-  const said = entries.filter(({ role }) => role !== null);
+  const messages = entries.filter(({ role }) => role !== null);
   return {
     ref,
     head,
     tokens,
-    newMessages: said.length,
-    newest: said.slice(-MOST_ENTRIES).map(({ id, kind, role, actor, preview }) => ({
+    newMessages: messages.length,
+    newest: messages.slice(-MAX_ENTRIES).map(({ id, kind, role, actor, preview }) => ({
       entry: id,
       role: kind === 'message' ? role : kind,
       by: actor.id,
@@ -20,15 +20,15 @@ function sideOf({ ref, head, entries, stateChanges, tokens }: Diff['to']): objec
     })),
     stateChanges: stateChanges.map(({ field, from, to }) => ({
       field,
-      from: glimpse(from),
-      to: glimpse(to),
+      from: jsonPreview(from),
+      to: jsonPreview(to),
     })),
   };
 }
 
 export const diff = sessionTool('diff', {
   title: 'Compare two refs',
-  description: `Shows what two branches, checkpoints or other refs have each done since they parted: how their newest ${MOST_ENTRIES} messages start, and their changes of model, tools and other state. Use it before a merge or a restore. It compares conversations, not files.`,
+  description: `Shows what two branches, checkpoints or other refs have each done since they parted: how their newest ${MAX_ENTRIES} messages start, and their changes of model, tools and other state. Use it before a merge or a restore. It compares conversations, not files.`,
   annotations: READS,
   input: {
     to: word.describe('A ref, such as the branch that you might merge.'),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Page } from '#client';
 import { excerpt, isFields } from '#formats';
 import { isWithheld } from '../data-rules.js';
-import { MOST_CHARACTERS, sizeOf, type Outcome } from '../results.js';
+import { MAX_CHARACTERS, sizeOf, type Outcome } from '../results.js';
 import { READS, serverTool, sessionTool, word } from '../tool.js';
 
 const paging = {
@@ -11,13 +11,13 @@ const paging = {
 };
 
 /** Leaves room for the session's key. */
-const PAGE_CHARACTERS = MOST_CHARACTERS * 0.75;
+const PAGE_CHARACTERS = MAX_CHARACTERS * 0.75;
 
 const line = (text: unknown): string | undefined =>
   typeof text === 'string' ? excerpt(text, 200) : undefined;
 
 /** A page that is too long is asked for again with fewer items, so that its cursor skips nothing. */
-async function listed<Item>(
+async function listPage<Item>(
   limit: number,
   read: (limit: number) => Promise<Page<Item>>,
   row: (item: Item) => object,
@@ -25,7 +25,7 @@ async function listed<Item>(
   const { items, next } = await read(limit);
   const data = { items: items.map(row), next: next ?? undefined };
   if (sizeOf(data) > PAGE_CHARACTERS && items.length > 1)
-    return listed(Math.floor(items.length / 2), read, row);
+    return listPage(Math.floor(items.length / 2), read, row);
   const more = next === null ? '' : ' There are more: pass "next" as cursor.';
   return { says: `Found ${items.length}.${more}`, data };
 }
@@ -37,7 +37,7 @@ export const listSessions = serverTool('list_sessions', {
   annotations: READS,
   input: { prefix: z.string().optional().describe('Only keys that start so.'), ...paging },
   run: (query, { client, allowedDataRules }) =>
-    listed(
+    listPage(
       query.limit,
       (limit) => client.sessions({ ...query, limit }),
       ({ key, title, activeBranch, activeAt, dataRules }) => ({
@@ -57,7 +57,7 @@ export const listBranches = sessionTool('list_branches', {
   annotations: READS,
   input: paging,
   run: (query, { session }) =>
-    listed(
+    listPage(
       query.limit,
       (limit) => session.branches({ ...query, limit }),
       (branch) => ({
@@ -83,7 +83,7 @@ export const listCheckpoints = sessionTool('list_checkpoints', {
   annotations: READS,
   input: paging,
   run: (query, { session }) =>
-    listed(
+    listPage(
       query.limit,
       (limit) => session.checkpoints({ ...query, limit }),
       ({ name, entry, branch, actor, time, notes }) => ({

@@ -5,7 +5,7 @@ import type { Outcome } from '../results.js';
 import { ADDS, branchField, sessionTool, word, type Place } from '../tool.js';
 
 /** Of notes that are sent together, one gets in at each try. */
-const MOST_TRIES = 16;
+const MAX_TRIES = 16;
 
 const OPENING = 'Is there anything to note?';
 const CLOSING = 'Continue, with that note in mind.';
@@ -32,21 +32,21 @@ async function tryNote(place: Place, fence: Fence, note: string): Promise<Outcom
   }
 
   // As with a summary, it is the agent's own words, and whose turn it is does not change.
-  const usual = formats.at(-1) ?? (await session.get()).format;
-  const format = usual === 'opaque' ? 'openai-chat' : usual;
+  const branchFormat = formats.at(-1) ?? (await session.get()).format;
+  const format = branchFormat === 'opaque' ? 'openai-chat' : branchFormat;
   const lastSpeaker = messages
     .map((message, at) => viewOf(formats[at] ?? '', message)?.role)
     .findLast((role) => role !== 'system');
-  const said = (role: 'user' | 'assistant', text: string): unknown =>
+  const textMessage = (role: 'user' | 'assistant', text: string): unknown =>
     exact(codecOf(format).textMessage(role, text));
-  const opens = lastSpeaker === undefined || lastSpeaker === 'assistant';
+  const startsWithUser = lastSpeaker === undefined || lastSpeaker === 'assistant';
   const added = await session.append(
-    opens
-      ? [said('user', OPENING), said('assistant', note)]
-      : [said('assistant', note), said('user', CLOSING)],
+    startsWithUser
+      ? [textMessage('user', OPENING), textMessage('assistant', note)]
+      : [textMessage('assistant', note), textMessage('user', CLOSING)],
     { ...fence, format, ifVersion: version ?? undefined },
   );
-  const entry = added.entries[opens ? 1 : 0];
+  const entry = added.entries[startsWithUser ? 1 : 0];
   return { says: 'Added the note.', data: { branch, entry, version: added.version } };
 }
 
@@ -57,7 +57,7 @@ export async function addNote(place: Place, fence: Fence, note: string): Promise
       return await tryNote(place, fence, note);
     } catch (error) {
       const isStale = error instanceof AnabranchError && error.code === 'stale_write';
-      if (!isStale || error.facts.epoch !== fence.ifEpoch || tries === MOST_TRIES) throw error;
+      if (!isStale || error.facts.epoch !== fence.ifEpoch || tries === MAX_TRIES) throw error;
     }
   }
 }

@@ -1,17 +1,20 @@
 import { z } from 'zod';
 import type { Session } from '#client';
 import { fenceOf } from '../positions.js';
-import { glimpse, refusalOf } from '../results.js';
+import { jsonPreview, refusalOf } from '../results.js';
 import { branchField, REPLACES, sessionTool, word } from '../tool.js';
 import { addNote, noteField } from './notes.js';
 
-const MOST_EFFECTS = 5;
+const MAX_EFFECTS = 5;
 
-async function described(session: Session, ids: readonly string[]): Promise<object | undefined> {
+async function describeEffects(
+  session: Session,
+  ids: readonly string[],
+): Promise<object | undefined> {
   if (ids.length === 0) return undefined;
-  const latest = ids.slice(-MOST_EFFECTS).map((id) =>
+  const latest = ids.slice(-MAX_EFFECTS).map((id) =>
     session.effect(id).then(
-      ({ kind, payload }) => ({ id, kind, payload: glimpse(payload) }),
+      ({ kind, payload }) => ({ id, kind, payload: jsonPreview(payload) }),
       // The restore has happened, so an effect that cannot be read must not make it look failed.
       () => ({ id }),
     ),
@@ -46,10 +49,10 @@ export const restore = sessionTool('restore', {
         : await addNote(place, { branch, ifEpoch: epoch }, note).catch(refusalOf);
     const [cancelled, underWay, notUndone] = await Promise.all(
       [restored.cancelledEffects, restored.claimedEffects, restored.completedEffects].map((ids) =>
-        described(session, ids),
+        describeEffects(session, ids),
       ),
     );
-    const revived = revivedGrants.length > 0 ? revivedGrants.map(glimpse) : undefined;
+    const revived = revivedGrants.length > 0 ? revivedGrants.map(jsonPreview) : undefined;
     const says = [
       `Restored the stored branch to ${head}. To go forward again, restore to ${before}.`,
       'Changes to files have not been undone. If you can still see the later messages, your host keeps its own context: treat them as abandoned.',

@@ -19,7 +19,7 @@ import { listSessions, rowsUnder } from './lists.js';
 const MINUTE_MS = 60_000;
 const LAST_MINUTE = 2 ** 32;
 /** Up to this many sessions under a prefix are sorted. More are picked out of all recent ones. */
-const FEW = 500;
+const BATCH_SIZE = 500;
 
 const minuteOf = (ms: number): number => Math.floor(ms / MINUTE_MS);
 
@@ -54,8 +54,8 @@ export async function recentSessions(
   range: KeyRange | undefined,
   limit: number,
 ): Promise<SessionSummary[]> {
-  let found = await listSessions(view, { keys: range, limit: FEW });
-  if (range && found.length === FEW) {
+  let found = await listSessions(view, { keys: range, limit: BATCH_SIZE });
+  if (range && found.length === BATCH_SIZE) {
     const keys: string[] = [];
     let lastMinute: string | undefined;
     for await (const row of rowsUnder(view, table.recent.startingWith())) {
@@ -76,16 +76,16 @@ export async function idleSessions(
   rule: IdleRule,
   { defaults, now, limit }: { defaults: Policy; now: number; limit: number },
 ): Promise<string[]> {
-  const usual = defaults[rule];
+  const serverDefault = defaults[rule];
   const cutoffs = [
     ['own', now] as const,
-    ...(usual === null ? [] : [['server', now - durationMs(usual)] as const]),
+    ...(serverDefault === null ? [] : [['server', now - durationMs(serverDefault)] as const]),
   ];
   const due: string[] = [];
   for (const [whose, cutoff] of cutoffs) {
     const prefix = table.idle.key(rule, whose);
     // The first page is usually all that is needed, to see that nothing is due.
-    for (let after: string | undefined, size = 1; due.length < limit; size = FEW) {
+    for (let after: string | undefined, size = 1; due.length < limit; size = BATCH_SIZE) {
       const page = (await view.read([{ prefix, after, limit: size }])).flat();
       const reached = page
         .map((row) => table.idle.partsOf(row))

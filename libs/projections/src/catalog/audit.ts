@@ -5,7 +5,7 @@ import { audit, numberIn, sortable, streams } from './layout.js';
 import type { Row } from './rows.js';
 
 /** Rows read at a time, of each type, when a filter may pass over most of them. */
-const SCAN = 500;
+const SCAN_PAGE_SIZE = 500;
 
 export interface AuditFilter {
   readonly keys: KeyRange;
@@ -34,8 +34,8 @@ const placeOf = (row: Row): string => row.key.slice(audit.key(audit.partsOf(row)
 export async function auditTrail(view: CatalogView, filter: AuditFilter): Promise<Found[]> {
   const { keys, types = EVENT_TYPES, actor, branch, since = 0, until = Infinity, limit } = filter;
   const prefixes = types.map((type) => audit.key(type));
-  const takesAll = keys.start === '' && (actor ?? branch ?? filter.afterRevision) === undefined;
-  const perType = takesAll ? limit : SCAN;
+  const isUnfiltered = keys.start === '' && (actor ?? branch ?? filter.afterRevision) === undefined;
+  const perType = isUnfiltered ? limit : SCAN_PAGE_SIZE;
   const found: Found[] = [];
   let after = [filter.after ?? '', sortable(Math.max(0, since))].sort()[1] ?? '';
 

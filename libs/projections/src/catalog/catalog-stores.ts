@@ -8,7 +8,7 @@ import type { Rows } from './rows.js';
 import { SqliteRows, TEMPORARY } from './sqlite-rows.js';
 
 /** A stand-by that has gone unused for this long is thrown away, with what it holds of deleted sessions. */
-const STANDBY_KEPT_MS = 60_000;
+const FALLBACK_KEPT_MS = 60_000;
 
 /** Where the catalog is: in Redis, in a temporary file while Redis is away, or in the data folder. */
 export class CatalogStores {
@@ -28,7 +28,7 @@ export class CatalogStores {
     if (this.closed)
       throw new Problem('unavailable', 'Anabranch is stopping. Try another instance.');
     if (this.redis?.takesWrites) {
-      if (Date.now() - this.localUsedAt > STANDBY_KEPT_MS) void this.closeLocal();
+      if (Date.now() - this.localUsedAt > FALLBACK_KEPT_MS) void this.closeLocal();
       return (this.shared ??= new RedisRows(
         this.redis,
         `${keysOf(log)}{catalog}:${CATALOG_VERSION}`,

@@ -124,7 +124,7 @@ export class Catalog {
   private step(): Promise<Step | undefined> {
     return (this.next ??= this.running.then(() => {
       this.next = undefined;
-      const step = this.takeInPage().catch((error: unknown) => {
+      const step = this.projectNextPage().catch((error: unknown) => {
         if (error instanceof Moved || error instanceof RedisAway) return undefined;
         throw error;
       });
@@ -133,7 +133,7 @@ export class Catalog {
     }));
   }
 
-  private async takeInPage(): Promise<Step> {
+  private async projectNextPage(): Promise<Step> {
     const rows = await this.stores.current();
     const stored = await progressIn(rows);
     const { events, cursor, atEnd, restarted } = await this.feed.after(stored.progress?.cursor);

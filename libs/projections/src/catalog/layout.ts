@@ -16,7 +16,7 @@ import type { Range, Row } from './rows.js';
 /** The catalog is disposable: another number here means a new one, built again from the log. */
 export const CATALOG_VERSION = 4;
 
-const END = '\x01';
+const TERMINATOR = '\x01';
 
 export interface SessionSummary {
   readonly key: string;
@@ -38,12 +38,12 @@ class Table<Parts extends readonly string[], Value> {
   constructor(private readonly letter: string) {}
 
   key(...parts: Parts | [string] | [string, string]): string {
-    return [this.letter, ...parts, ''].join(END);
+    return [this.letter, ...parts, ''].join(TERMINATOR);
   }
 
   /** What the keys whose first part starts with `start` begin with. */
   startingWith(start = ''): string {
-    return this.letter + END + start;
+    return this.letter + TERMINATOR + start;
   }
 
   one(...parts: Parts): Range {
@@ -51,7 +51,7 @@ class Table<Parts extends readonly string[], Value> {
   }
 
   partsOf({ key }: Row): Parts {
-    return key.split(END).slice(1, -1) as readonly string[] as Parts;
+    return key.split(TERMINATOR).slice(1, -1) as readonly string[] as Parts;
   }
 
   valueOf({ value }: Row): Value {
@@ -92,7 +92,7 @@ export const auditByStream = new Table<
 /** What the part that is a session's key starts with, in the rows of a range. Undefined if no key is in it. */
 export function startOfKeys(keys: KeyRange | undefined): string | undefined {
   if (!keys || /[\p{Cc}\p{Cs}]/u.test(keys.start)) return undefined;
-  return keys.isExact ? keys.start + END : keys.start;
+  return keys.isExact ? keys.start + TERMINATOR : keys.start;
 }
 
 /** 64 bits of the digest in a stream's name. Every event's rows hold it twice, so it is kept short. */

@@ -17,20 +17,20 @@ import type { Range, Row } from './rows.js';
 
 export type Read = (ranges: readonly Range[]) => Promise<Row[][]>;
 
-const ALL = 2 ** 31;
+const NO_LIMIT = 2 ** 31;
 
 /** The rows that a page of events changes. */
 export async function project(
   events: readonly FeedEvent[],
   read: Read,
 ): Promise<Map<string, string | undefined>> {
-  const draft = new Draft(read);
-  await draft.load([...new Set(events.map(({ stream }) => shortName(stream)))]);
-  for (const { stream, event } of events) await draft.apply(shortName(stream), event);
-  return draft.finish();
+  const pending = new PendingChanges(read);
+  await pending.load([...new Set(events.map(({ stream }) => shortName(stream)))]);
+  for (const { stream, event } of events) await pending.apply(shortName(stream), event);
+  return pending.finish();
 }
 
-class Draft {
+class PendingChanges {
   private readonly rows = new Map<string, string | undefined>();
   /** Those that exist, by stream. */
   private readonly sessions = new Map<string, SessionSummary>();
@@ -140,7 +140,7 @@ class Draft {
     this.rows.set(table.sessions.key(session.key), undefined);
     this.relabel(session);
     const prefixes = [table.checkpoints.key(session.key), table.jobs.key(session.key)];
-    const stored = await this.read(prefixes.map((prefix) => ({ prefix, limit: ALL })));
+    const stored = await this.read(prefixes.map((prefix) => ({ prefix, limit: NO_LIMIT })));
     for (const key of [...stored.flat().map((row) => row.key), ...this.rows.keys()]) {
       if (prefixes.some((prefix) => key.startsWith(prefix))) this.rows.set(key, undefined);
     }

@@ -5,7 +5,7 @@ import type { RedisAddress } from './redis-address.js';
 
 const TIMEOUT_MS = 1000;
 /** After a failure Redis is left alone for this long, so that not every request waits for it. */
-const REST_MS = 1000;
+const COOLDOWN_MS = 1000;
 
 const DENIED = /^(WRONGPASS|NOAUTH)/;
 const NO_SUCH_DATABASE = /DB index is out of range|SELECT is not allowed/;
@@ -45,9 +45,9 @@ const FAIL_FAST: RedisOptions = {
 };
 
 export class RedisLink {
-  private restingUntil = 0;
+  private cooldownUntil = 0;
   private fullAt = 0;
-  private reportedAway = false;
+  private reportedDown = false;
 
   private constructor(
     private readonly client: Client,
@@ -95,23 +95,23 @@ export class RedisLink {
   }
 
   get isUp(): boolean {
-    return this.client.status === 'ready' && Date.now() >= this.restingUntil;
+    return this.client.status === 'ready' && Date.now() >= this.cooldownUntil;
   }
 
   /** A Redis that is full still answers reads, and still removes keys. */
   get takesWrites(): boolean {
-    return this.isUp && Date.now() >= this.fullAt + REST_MS;
+    return this.isUp && Date.now() >= this.fullAt + COOLDOWN_MS;
   }
 
   async use<Result>(work: (client: Client) => Promise<Result>): Promise<Result> {
     if (!this.isUp) throw new RedisAway();
     try {
       const result = await work(this.client);
-      if (Date.now() >= this.fullAt + 5 * REST_MS) this.report(undefined);
+      if (Date.now() >= this.fullAt + 5 * COOLDOWN_MS) this.report(undefined);
       return result;
     } catch (error) {
       if (FULL.test(String(error))) this.fullAt = Date.now();
-      else this.restingUntil = Date.now() + REST_MS;
+      else this.cooldownUntil = Date.now() + COOLDOWN_MS;
       this.report(error as Error);
       throw new RedisAway();
     }
@@ -146,8 +146,8 @@ export class RedisLink {
   }
 
   private report(error: Error | undefined): void {
-    if (this.reportedAway === (error !== undefined)) return;
-    this.reportedAway = !this.reportedAway;
+    if (this.reportedDown === (error !== undefined)) return;
+    this.reportedDown = !this.reportedDown;
     // Redis quotes a command's arguments when it does not know the command.
     this.onChange(error && (error.message.split(/, with args/)[0] || error.name));
   }

@@ -22,7 +22,7 @@ import {
   type WriteOptions,
 } from '../../options.js';
 import { warn } from '../../output.js';
-import { exitAs, waitFor } from '../../waiting.js';
+import { setExitCodeFor, waitFor } from '../../waiting.js';
 import { findCheckpoint } from './find-checkpoint.js';
 import { withNoteOptions } from './notes.js';
 
@@ -63,7 +63,7 @@ function defineSave(save: Command): void {
           headline,
           ...lines,
         ]);
-        exitAs(job);
+        setExitCodeFor(job);
       });
     });
 }

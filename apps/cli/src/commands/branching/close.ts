@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { plain, renderJob } from '#terminal';
 import { invoke } from '../../invocation.js';
-import { exitAs, waitFor } from '../../waiting.js';
+import { setExitCodeFor, waitFor } from '../../waiting.js';
 
 export function addCloseCommand(parent: Command): void {
   parent
@@ -17,7 +17,7 @@ export function addCloseCommand(parent: Command): void {
           ...closed.autosaved.map((name) => `Saved checkpoint ${plain(name)}.`),
           ...(digest ? renderJob(digest) : []),
         ]);
-        if (digest) exitAs(digest);
+        if (digest) setExitCodeFor(digest);
       }),
     );
 }

@@ -2,7 +2,7 @@ import { AnabranchError, type Briefing, type Session } from '#client';
 import { hasCode, pagesOf, shellWord, usageError } from '#terminal';
 import type { Invocation } from '../../invocation.js';
 
-const MOST_NAMED = 10;
+const MAX_NAMED = 10;
 
 async function sessionsWith({ client }: Invocation, name: string): Promise<string[]> {
   const keys: string[] = [];
@@ -12,8 +12,8 @@ async function sessionsWith({ client }: Invocation, name: string): Promise<strin
 }
 
 function choicesOf(keys: readonly string[]): string {
-  const flags = keys.slice(0, MOST_NAMED).map((key) => `--session ${shellWord(key)}`);
-  const rest = keys.length > MOST_NAMED ? ['one that "anabranch checkpoint list --all" shows'] : [];
+  const flags = keys.slice(0, MAX_NAMED).map((key) => `--session ${shellWord(key)}`);
+  const rest = keys.length > MAX_NAMED ? ['one that "anabranch checkpoint list --all" shows'] : [];
   return new Intl.ListFormat('en', { type: 'disjunction' }).format([...flags, ...rest]);
 }
 

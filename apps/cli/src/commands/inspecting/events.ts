@@ -4,7 +4,7 @@ import type { LogEvent } from '#client';
 import { pagesOf, usageError, type FetchPage, type ListOptions } from '#terminal';
 import { invoke, type Invocation } from '../../invocation.js';
 import { wholeNumber, withListOptions } from '../../options.js';
-import { endWithOutput, printLines } from '../../output.js';
+import { exitWhenOutputCloses, printLines } from '../../output.js';
 import {
   CSV_HEADING,
   csvRow,
@@ -15,7 +15,7 @@ import {
 import { renderStep } from '../../render/provenance.js';
 
 /** Each step may read bodies, so a page of them is slower than one of events. */
-const STEPS_AT_ONCE = 200;
+const REPLAY_PAGE_SIZE = 200;
 
 interface Filter {
   readonly actor?: string;
@@ -82,7 +82,7 @@ async function printEvents(
   fetchPage: FetchPage<LogEvent>,
   render: (events: readonly LogEvent[]) => string[],
 ): Promise<void> {
-  endWithOutput();
+  exitWhenOutputCloses();
   const printRows = rowPrinter(run, options);
   if (!printRows) return run.printList(pagingIn(options), fetchPage, render);
   for await (const { items } of pagesOf(pagingIn(options), fetchPage)) printRows(items);
@@ -92,7 +92,7 @@ async function log(run: Invocation, options: Options, filter: Filter): Promise<v
   const session = await run.session();
   if (!options.follow)
     return printEvents(run, options, (page) => session.log({ ...page, ...filter }), renderEvents);
-  endWithOutput();
+  exitWhenOutputCloses();
   const printRows = rowPrinter(run, options);
   for await (const event of session.events({ ...filter, after: options.after })) {
     if (printRows) printRows([event]);
@@ -103,10 +103,14 @@ async function log(run: Invocation, options: Options, filter: Filter): Promise<v
 async function replay(run: Invocation, options: Options, filter: Filter): Promise<void> {
   const session = await run.session();
   const fetchPage = (page: ListOptions): ReturnType<typeof session.replay> =>
-    session.replay({ ...page, ...filter, limit: Math.min(page.limit ?? Infinity, STEPS_AT_ONCE) });
+    session.replay({
+      ...page,
+      ...filter,
+      limit: Math.min(page.limit ?? Infinity, REPLAY_PAGE_SIZE),
+    });
   if (run.settings.json) return run.printList(pagingIn(options), fetchPage, () => []);
 
-  endWithOutput();
+  exitWhenOutputCloses();
   const keys = options.step && createInterface({ input: process.stdin });
   const presses = keys?.[Symbol.asyncIterator]();
   let shown = 0;

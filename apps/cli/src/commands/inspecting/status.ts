@@ -4,15 +4,15 @@ import { colors, counted, plain } from '#terminal';
 import { invoke } from '../../invocation.js';
 import { describeMove } from '../../render/moves.js';
 
-const MOST_LISTED = 10;
+const MAX_LISTED = 10;
 
 function section(heading: string, rows: readonly string[]): string[] {
   if (rows.length === 0) return [];
-  const more = rows.length - MOST_LISTED;
+  const more = rows.length - MAX_LISTED;
   return [
     '',
     colors.bold(heading),
-    ...rows.slice(0, MOST_LISTED).map((row) => `  ${plain(row)}`),
+    ...rows.slice(0, MAX_LISTED).map((row) => `  ${plain(row)}`),
     ...(more > 0 ? [colors.dim(`  and ${more} more, which --json has`)] : []),
   ];
 }

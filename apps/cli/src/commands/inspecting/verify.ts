@@ -6,7 +6,7 @@ import { FAILED } from '../../failure.js';
 import { invoke, settingsOf } from '../../invocation.js';
 import { printLines } from '../../output.js';
 
-interface Verdict {
+interface Verification {
   readonly ok: boolean;
   readonly revision: number;
   readonly hash: string | null;
@@ -19,8 +19,8 @@ function hashIn(text: string): string {
   throw new InvalidArgumentError('It must be all 64 hex digits of a hash.');
 }
 
-function report(verdict: Verdict, json: boolean, more: readonly string[] = []): void {
-  const { ok, revision, hash, problem, session } = verdict;
+function report(result: Verification, json: boolean, more: readonly string[] = []): void {
+  const { ok, revision, hash, problem, session } = result;
   if (!ok) process.exitCode = FAILED;
   const intact = session === undefined ? 'Intact' : `The bundle of ${plain(session)} is intact`;
   // A bundle is named only if its chain holds. What is amiss then is the hash that was given.
@@ -28,7 +28,7 @@ function report(verdict: Verdict, json: boolean, more: readonly string[] = []): 
   const lines = ok
     ? [`${intact} up to revision ${revision}, whose hash is ${hash ?? ''}.`, ...more]
     : [colors.red(`Revision ${revision} is ${fault}: ${problem ?? ''}.`)];
-  printLines(json ? [JSON.stringify(verdict)] : lines);
+  printLines(json ? [JSON.stringify(result)] : lines);
 }
 
 async function* bytesOf(path: string): AsyncGenerator<Buffer> {
@@ -39,7 +39,7 @@ async function* bytesOf(path: string): AsyncGenerator<Buffer> {
   }
 }
 
-const UNANCHORED =
+const NO_HEAD_WARNING =
   'Anybody can make a chain that holds. To know that it is yours, give --head a hash that you kept.';
 
 export function addVerifyCommand(program: Command): void {
@@ -61,11 +61,11 @@ export function addVerifyCommand(program: Command): void {
         return;
       }
       const { verifyBundle } = await import('#session-store');
-      const verdict = await verifyBundle(linesIn(bytesOf(file)), head);
+      const result = await verifyBundle(linesIn(bytesOf(file)), head);
       report(
-        { hash: null, problem: null, ...verdict },
+        { hash: null, problem: null, ...result },
         json,
-        head === undefined ? [colors.dim(UNANCHORED)] : [],
+        head === undefined ? [colors.dim(NO_HEAD_WARNING)] : [],
       );
     });
 }

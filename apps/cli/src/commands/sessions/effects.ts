@@ -28,7 +28,7 @@ function jsonIn(text: string | undefined, flag: string): Exact | undefined {
   return exact(text);
 }
 
-const showing =
+const printingEffect =
   (work: (session: Session, argument: string, options: Options) => Promise<Effect>) =>
   (argument: string, options: Options, command: Command): Promise<void> =>
     invoke(command, async (run) =>
@@ -38,7 +38,7 @@ const showing =
 const withStepOptions = (command: Command): Command =>
   withWriteOptions(command, "the effect's own");
 
-const REASONED = [
+const COMMANDS_WITH_REASON = [
   ['approve', 'approveEffect', 'let an effect be claimed'],
   ['deny', 'denyEffect', 'refuse an effect that nobody has claimed'],
   ['cancel', 'cancelEffect', 'withdraw an effect that is unclaimed, or whose outcome is unknown'],
@@ -71,7 +71,7 @@ export function addEffectCommands(program: Command): void {
     .command('show')
     .description('show an effect, and who did what with it')
     .argument('<id>')
-    .action(showing((session, id) => session.effect(id)));
+    .action(printingEffect((session, id) => session.effect(id)));
 
   withWriteOptions(parent.command('queue'))
     .description('queue an effect on a branch')
@@ -79,7 +79,7 @@ export function addEffectCommands(program: Command): void {
     .option('--payload <json>', 'what a worker needs to carry it out')
     .option('--needs-approval', 'it cannot be claimed until it has been approved')
     .action(
-      showing((session, kind, options) =>
+      printingEffect((session, kind, options) =>
         session.queueEffect(kind, {
           ...targetIn(options),
           needsApproval: options.needsApproval,
@@ -88,13 +88,13 @@ export function addEffectCommands(program: Command): void {
       ),
     );
 
-  for (const [verb, method, description] of REASONED) {
+  for (const [verb, method, description] of COMMANDS_WITH_REASON) {
     withStepOptions(parent.command(verb))
       .description(description)
       .argument('<id>')
       .option('--reason <text>', 'why, for the record')
       .action(
-        showing((session, id, options) =>
+        printingEffect((session, id, options) =>
           session[method](id, { ...targetIn(options), reason: options.reason }),
         ),
       );
@@ -105,7 +105,7 @@ export function addEffectCommands(program: Command): void {
     .argument('<id>')
     .option('--lease-seconds <n>', 'how long until its outcome counts as unknown', wholeNumber)
     .action(
-      showing((session, id, options) =>
+      printingEffect((session, id, options) =>
         session.claimEffect(id, { ...targetIn(options), leaseSeconds: options.leaseSeconds }),
       ),
     );
@@ -116,7 +116,7 @@ export function addEffectCommands(program: Command): void {
     .option('--result <json>', 'what came of it')
     .option('--failed', 'it is known not to have happened')
     .action(
-      showing((session, id, options) =>
+      printingEffect((session, id, options) =>
         session.completeEffect(id, {
           ...targetIn(options),
           failed: options.failed,

@@ -10,7 +10,7 @@ import { findCodec, FORMATS, type ResumeAdvice } from '#formats';
 import { fileError, plain, shellWord } from '#terminal';
 import { invoke, type Invocation } from '../../invocation.js';
 import { refIn, withRef, type RefOptions } from '../../options.js';
-import { endWithOutput, printLines } from '../../output.js';
+import { exitWhenOutputCloses, printLines } from '../../output.js';
 
 type Options = ExportOptions & RefOptions & { readonly out?: string };
 type ExportedFile = Awaited<ReturnType<Session['exportFile']>>;
@@ -51,7 +51,7 @@ async function save(
   exported: ExportedFile,
   { out, ...options }: Options & { out: string },
 ): Promise<void> {
-  const bytes = ended(exported);
+  const bytes = withFinalNewline(exported);
   const format = options.format ?? (await session.get()).format;
   const resuming = isDocument(exported) ? undefined : findCodec(format)?.log?.resuming;
   const isFolder = await meansFolder(out, resuming?.fileName !== undefined);
@@ -84,7 +84,7 @@ async function save(
 }
 
 /** A JSON document gets a final line feed. Lines end as they did when they came in. */
-async function* ended(file: ExportedFile): AsyncGenerator<Uint8Array> {
+async function* withFinalNewline(file: ExportedFile): AsyncGenerator<Uint8Array> {
   yield* file.bytes;
   if (isDocument(file)) yield Buffer.from('\n');
 }
@@ -116,8 +116,8 @@ export function addExportCommand(program: Command): void {
         const session = await run.session();
         const exported = await session.exportFile({ ref: refIn(ref, options), format, as, full });
         if (out !== undefined) return save(run, session, exported, { ...options, out });
-        const bytes = ended(exported);
-        endWithOutput();
+        const bytes = withFinalNewline(exported);
+        exitWhenOutputCloses();
         if (process.stdout.isTTY)
           printLines((await text(bytes)).trimEnd().split(/\r?\n/).map(plain));
         else await pipeline(bytes, process.stdout, { end: false });

@@ -17,7 +17,7 @@ import {
   type WriteOptions,
 } from '../../options.js';
 import { renderContext } from '../../render/messages.js';
-import { upkeepLines } from '../../waiting.js';
+import { policyLines } from '../../waiting.js';
 
 interface AppendOptions extends WriteOptions, FormatOption {
   readonly role?: string;
@@ -80,13 +80,13 @@ export function addMessageCommands(program: Command): void {
           replaceLast,
         });
         const consequences = await run.consequences(session, answer);
-        const upkeep = await upkeepLines(run, session, answer);
+        const byPolicy = await policyLines(run, session, answer);
         run.print(answer, ({ branch, head, version, entries, skipped, landed }) => [
           `Appended ${counted(entries.length, 'message')} to ${plain(branch)} of ${plain(session.key)}: at ${head}, version ${version}.`,
           ...skipped.map((known) => `Skipped ${plain(known)}, which is on the path already.`),
           ...landed.map((job) => `The waiting merge ${job} has landed.`),
           ...consequences,
-          ...upkeep,
+          ...byPolicy,
         ]);
       });
     });
@@ -124,11 +124,11 @@ export function addMessageCommands(program: Command): void {
           exact(json),
           targetIn(options),
         );
-        const upkeep = await upkeepLines(run, session, answer);
+        const byPolicy = await policyLines(run, session, answer);
         run.print(answer, ({ branch, head, state }) => [
           `The state of ${plain(branch)}, at ${head}:`,
           ...indented(JSON.stringify(state, null, 2)),
-          ...upkeep,
+          ...byPolicy,
         ]);
       }),
     );

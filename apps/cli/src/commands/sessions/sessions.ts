@@ -26,7 +26,7 @@ interface SetOptions extends FormatOption {
   readonly dataRule?: string[];
 }
 
-const WORDS = new Map([
+const KEYWORD_VALUES = new Map([
   ['off', null],
   ['on', true],
   ['true', true],
@@ -41,7 +41,11 @@ function collectRule(text: string, earlier: Rules = {}): Rules {
   const isNumber = /^[\d.]+$/.test(value) && !Number.isNaN(Number(value));
   return {
     ...earlier,
-    [name]: WORDS.has(value) ? (WORDS.get(value) ?? null) : isNumber ? Number(value) : value,
+    [name]: KEYWORD_VALUES.has(value)
+      ? (KEYWORD_VALUES.get(value) ?? null)
+      : isNumber
+        ? Number(value)
+        : value,
   };
 }
 

@@ -12,7 +12,7 @@ import { printLines } from '../../output.js';
 const TITLES = { 'claude-code': 'Claude Code', codex: 'Codex', openclaw: 'OpenClaw', pi: 'pi' };
 
 /** The spool keeps what cannot be sent, so a host need not wait long for a server. */
-const PATIENCE = { retries: 1, timeoutMs: 20_000 };
+const RETRY_OPTIONS = { retries: 1, timeoutMs: 20_000 };
 
 const MAIN = fileURLToPath(new URL('../../main.js', import.meta.url));
 
@@ -51,7 +51,7 @@ async function serve(host: Host, command: Command): Promise<void> {
     sendsElsewhere: (url ?? esdbUrl ?? redisUrl) !== undefined,
     allowedDataRules: allowedDataRules(command),
     async connect() {
-      connection ??= connect(command, PATIENCE).catch((error: unknown) => {
+      connection ??= connect(command, RETRY_OPTIONS).catch((error: unknown) => {
         connection = undefined;
         throw error;
       });

@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import { usageError } from '#terminal';
 import { allowedDataRules } from '../../engine-options.js';
 import { invoke, type Invocation } from '../../invocation.js';
-import { endWithOutput, warn } from '../../output.js';
+import { exitWhenOutputCloses, warn } from '../../output.js';
 
-const LINGER_MS = 1000;
+const EXIT_DELAY_MS = 1000;
 
 async function serveTools(run: Invocation, command: Command): Promise<void> {
   const { branch } = command.opts<{ branch?: string }>();
@@ -15,7 +15,7 @@ async function serveTools(run: Invocation, command: Command): Promise<void> {
     throw usageError('--branch is a branch of the default session. Give --session too.');
 
   const { serveOnStdio } = await import('#mcp');
-  endWithOutput();
+  exitWhenOutputCloses();
   await serveOnStdio(
     { client: run.client, session, branch, allowedDataRules: allowedDataRules(command) },
     // The error's own message can quote what was sent.
@@ -31,6 +31,6 @@ export function addMcpCommand(program: Command): void {
     .action(async (_: object, command: Command) => {
       await invoke(command, (run) => serveTools(run, command));
       // A call that the host has cancelled may still be waiting for a server.
-      setTimeout(() => process.exit(), LINGER_MS).unref();
+      setTimeout(() => process.exit(), EXIT_DELAY_MS).unref();
     });
 }

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { Projections } from '#client';
 import { colors, counted } from '#terminal';
 import { invoke } from '../../invocation.js';
-import { ifAllowed } from '../../waiting.js';
+import { unlessForbidden } from '../../waiting.js';
 
 const percent = (share: number): string => `${Math.floor(share * 100)}%`;
 
@@ -45,7 +45,7 @@ export function addProjectionsCommands(program: Command): void {
           const { progress, events } = status.catalog;
           if (!run.settings.json)
             process.stderr.write(`Rebuilding: ${percent(progress)}, ${counted(events, 'event')}\n`);
-          const later = await ifAllowed(run, run.client.projections({ wait: 1 }));
+          const later = await unlessForbidden(run, run.client.projections({ wait: 1 }));
           if (!later) break;
           status = later;
         }
