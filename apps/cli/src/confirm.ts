@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { usageError } from '#terminal';
+import { FAILED } from './failure.js';
 
 /** `refusal` is for a script, where nobody could answer. */
 export async function confirm(question: string, refusal: string): Promise<boolean> {
@@ -7,5 +8,7 @@ export async function confirm(question: string, refusal: string): Promise<boolea
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await terminal.question(`${question} [y/N] `).catch(() => '');
   terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
+  const isConfirmed = /^y(es)?$/i.test(answer.trim());
+  if (!isConfirmed) process.exitCode = FAILED;
+  return isConfirmed;
 }

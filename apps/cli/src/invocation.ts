@@ -159,3 +159,9 @@ export async function invoke(
     await connection.close();
   }
 }
+
+/** Like `invoke`, for a command that works on the named or current session. */
+export const invokeOnSession = (
+  command: Command,
+  work: (run: Invocation, session: Session) => Promise<void>,
+): Promise<void> => invoke(command, async (run) => work(run, await run.session()));

@@ -77,6 +77,8 @@ export interface GrantsOption {
   readonly grants?: 'keep' | 'drop';
 }
 
+export type RestoreOptions = WriteOptions & GrantsOption;
+
 export const grantsOption = (): Option =>
   new Option(
     '--grants <keep|drop>',

@@ -19,11 +19,7 @@ export function withSummaryOptions(command: Command): Command {
     .option('--instructions <text>', 'what the model should attend to');
 }
 
-export async function summaryIn({
-  summary,
-  summaryFile,
-}: SummaryOptions): Promise<string | undefined> {
-  return summaryFile === undefined
-    ? summary
-    : (await readText(summaryFile)).replaceAll('\r\n', '\n').trim();
+export async function summaryIn(options: SummaryOptions): Promise<string | undefined> {
+  if (options.summaryFile === undefined) return options.summary;
+  return (await readText(options.summaryFile)).replaceAll('\r\n', '\n').trim();
 }

@@ -1,5 +1,5 @@
 import type { Answer } from '#contract';
-import { Session } from './session-routes.js';
+import { Session } from './handles.js';
 import { Transport, type ClientOptions } from './transport.js';
 import type {
   LogEvent,

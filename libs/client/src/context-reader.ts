@@ -3,7 +3,7 @@
 import { ContextText, LISTS } from './context-text.js';
 import { AnabranchError } from './error.js';
 import { answerText, forgetText, rememberText } from './exact.js';
-import type { Session } from './session-routes.js';
+import type { SessionRoutes } from './session-routes.js';
 import type { Context } from './types.js';
 
 /** Where a context was read, and how it ended then. */
@@ -28,7 +28,7 @@ export class ContextReader {
   private readonly bookmarks = new WeakMap<Context, Promise<Bookmark>>();
 
   constructor(
-    private readonly session: Session,
+    private readonly session: SessionRoutes,
     private readonly branch: string,
   ) {}
 

@@ -2,7 +2,7 @@ import type { Answer } from '#contract';
 import { ContextReader } from './context-reader.js';
 import { AnabranchError } from './error.js';
 import type { Exact } from './exact.js';
-import type { Session } from './session-routes.js';
+import { SessionRoutes } from './session-routes.js';
 import type {
   AppendOptions,
   CheckpointOptions,
@@ -24,6 +24,22 @@ import type {
 } from './types.js';
 
 type Position = Omit<Answer<'BranchWritten'>, 'revision'>;
+type VersionFence = Pick<Fences, 'ifVersion'>;
+
+/** A session on the server. Its methods name a branch or a fence only if you pass one. `Branch` does both for you. */
+export class Session extends SessionRoutes {
+  /** A fenced handle on a branch. Opening `main` creates the session if there is none. */
+  async open(name = 'main'): Promise<Branch> {
+    try {
+      return new Branch(this, await this.branch(name));
+    } catch (error) {
+      const isNew = error instanceof AnabranchError && error.code === 'session_not_found';
+      if (!isNew || name !== 'main') throw error;
+      await this.put();
+      return new Branch(this, await this.branch(name));
+    }
+  }
+}
 
 /**
  * One writer's hold on one branch. Others may append and merge beside it, but once anyone else has
@@ -71,7 +87,7 @@ export class Branch {
 
   async append(
     messages: readonly unknown[],
-    options: AppendOptions & Pick<Fences, 'ifVersion'> = {},
+    options: AppendOptions & VersionFence = {},
   ): Promise<Answer<'Appended'>> {
     const { version } = this.lastKnown;
     const ifVersion = options.ifVersion ?? (options.replaceLast ? version : undefined);
@@ -90,15 +106,13 @@ export class Branch {
     patch: StatePatch | Exact,
     options: Write = {},
   ): Promise<Answer<'StateWritten'>> {
-    return this.afterStateChange(
-      await this.session.patchState(patch, { ...options, ...this.fence() }),
-    );
+    const answer = await this.session.patchState(patch, { ...options, ...this.fence() });
+    return this.afterStateChange(answer);
   }
 
   async putState(state: State | Exact, options: Write = {}): Promise<Answer<'StateWritten'>> {
-    return this.afterStateChange(
-      await this.session.putState(state, { ...options, ...this.fence() }),
-    );
+    const answer = await this.session.putState(state, { ...options, ...this.fence() });
+    return this.afterStateChange(answer);
   }
 
   checkpoint(name: string, options: CheckpointOptions = {}): Promise<Answer<'CheckpointSaved'>> {
@@ -122,21 +136,16 @@ export class Branch {
   }
 
   /** Merges into this branch, and resolves when the job is `done` or `waiting` for a tool result. */
-  async merge(
-    sources: readonly string[],
-    { onProgress, ...options }: MergeOptions & WaitOptions = {},
-  ): Promise<Job> {
-    return this.finish(await this.session.merge(sources, { ...options, ...this.fence() }), {
-      onProgress,
-    });
+  async merge(sources: readonly string[], options: MergeOptions & WaitOptions = {}): Promise<Job> {
+    const { onProgress, ...request } = options;
+    const job = await this.session.merge(sources, { ...request, ...this.fence() });
+    return this.finish(job, { onProgress });
   }
 
   /** Resolves when the compaction is `done`. Read the `context` again afterwards. */
-  async compact({
-    onProgress,
-    ...options
-  }: CompactOptions & WaitOptions & Pick<Fences, 'ifVersion'> = {}): Promise<Job> {
-    return this.finish(await this.session.compact({ ...options, ...this.fence() }), { onProgress });
+  async compact(options: CompactOptions & WaitOptions & VersionFence = {}): Promise<Job> {
+    const { onProgress, ...request } = options;
+    return this.finish(await this.session.compact({ ...request, ...this.fence() }), { onProgress });
   }
 
   private async finish(started: Job, options: WaitOptions): Promise<Job> {

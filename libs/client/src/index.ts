@@ -1,11 +1,10 @@
 // All that is exported here is public, and stays.
 
 export { Anabranch } from './anabranch.js';
-export type { Branch } from './handles.js';
+export type { Branch, Session } from './handles.js';
 export { describeChecks } from './checks.js';
 export { AnabranchError } from './error.js';
 export { answerText, exact, exactMessages, type Exact } from './exact.js';
-export type { Session } from './session-routes.js';
 export type { ClientOptions } from './transport.js';
 export type {
   AppendOptions,

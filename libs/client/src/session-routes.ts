@@ -1,6 +1,4 @@
 import type { Answer } from '#contract';
-import { Branch } from './handles.js';
-import { AnabranchError } from './error.js';
 import type { Exact } from './exact.js';
 import type { Call } from './request.js';
 import type { Transport } from './transport.js';
@@ -50,24 +48,12 @@ const LONG_POLL_SECONDS = 20;
 const IMPORT_TIMEOUT_MS = 30 * 60 * 1000;
 
 /** One method for each route of a session. It holds no state, and fences only when told to. */
-export class Session {
+export class SessionRoutes {
   /** Use `Anabranch.session`. */
   constructor(
     private readonly transport: Transport,
     readonly key: string,
   ) {}
-
-  /** A fenced handle on a branch. Opening `main` creates the session if there is none. */
-  async open(name = 'main'): Promise<Branch> {
-    try {
-      return new Branch(this, await this.branch(name));
-    } catch (error) {
-      const isNew = error instanceof AnabranchError && error.code === 'session_not_found';
-      if (!isNew || name !== 'main') throw error;
-      await this.put();
-      return new Branch(this, await this.branch(name));
-    }
-  }
 
   get(): Promise<SessionInfo> {
     return this.read([]);

@@ -46,6 +46,13 @@ class FailedAttempt {
   ) {}
 }
 
+interface Attempt {
+  readonly path: string;
+  readonly init: RequestInit;
+  readonly waitMs: number;
+  readonly signal?: AbortSignal;
+}
+
 type Reader<Result> = (response: Response, disconnect: () => void) => Result | Promise<Result>;
 
 function unexpectedResponse(base: string, status: number): AnabranchError {
@@ -165,12 +172,7 @@ export class Transport {
 
   private async tryOnce<Result>(
     base: string,
-    {
-      path,
-      init,
-      waitMs,
-      signal,
-    }: { path: string; init: RequestInit; waitMs: number; signal?: AbortSignal },
+    { path, init, waitMs, signal }: Attempt,
     read: Reader<Result>,
   ): Promise<Result | FailedAttempt> {
     const { fetch: send = fetch } = this.options;

@@ -6,6 +6,11 @@ import { positionAfter, type Position } from './position.js';
 import { SCRIPTS, type Shell } from './scripts.js';
 import { quotedForBash, unquoted, wordsOf } from './words.js';
 
+interface TypedLine {
+  readonly line: string;
+  readonly replacing?: string;
+}
+
 interface Candidate {
   readonly value: string;
   readonly description: string;
@@ -32,7 +37,7 @@ async function complete(
   program: Command,
   self: Command,
   shell: Shell,
-  { line, replacing = '' }: { line: string; replacing?: string },
+  { line, replacing = '' }: TypedLine,
 ): Promise<string[]> {
   const { earlier, current } = wordsOf(line);
   const words = earlier.slice(1).map(unquoted);
@@ -68,16 +73,10 @@ Add one line to your shell's start-up file:
   ~/.zshrc, after compinit    eval "$(anabranch completion zsh)"
   ~/.config/fish/config.fish  anabranch completion fish | source`,
     )
-    .action(
-      async (
-        shell: Shell,
-        { line, replacing }: Record<string, string | undefined>,
-        self: Command,
-      ) => {
-        const script = SCRIPTS[shell];
-        if (line !== undefined)
-          printLines(await complete(program, self, shell, { line, replacing }));
-        else printLines([program.opts().json ? JSON.stringify({ shell, script }) : script]);
-      },
-    );
+    .action(async (shell: Shell, options: Partial<TypedLine>, self: Command) => {
+      const { line, replacing } = options;
+      const script = SCRIPTS[shell];
+      if (line !== undefined) printLines(await complete(program, self, shell, { line, replacing }));
+      else printLines([program.opts().json ? JSON.stringify({ shell, script }) : script]);
+    });
 }

@@ -15,20 +15,16 @@ const INSTALL_HINT = 'To have the anabranch command everywhere, run "npm link" h
 const DEFAULT_URL = 'http://127.0.0.1:7433';
 
 function nextSteps(key: string, { url, data }: { url?: string; data?: string }): string[] {
-  const place =
-    url === undefined
-      ? data === undefined
-        ? ''
-        : ` --data ${shellWord(data)}`
-      : ` --url ${shellWord(url)}`;
+  const dataFlag = data === undefined ? '' : ` --data ${shellWord(data)}`;
+  const storeFlag = url === undefined ? dataFlag : ` --url ${shellWord(url)}`;
   return [
     colors.bold('See it in the console'),
-    ...(url === undefined ? [`  anabranch serve${place}`] : []),
+    ...(url === undefined ? [`  anabranch serve${storeFlag}`] : []),
     `  Open ${plain(url?.split(',')[0]?.replace(/\/$/, '') ?? DEFAULT_URL)}/?session=${key}`,
     '',
     colors.bold('Look around'),
-    `  anabranch log --session ${key}${place}`,
-    `  anabranch diff try-timeout try-race --session ${key}${place}`,
+    `  anabranch log --session ${key}${storeFlag}`,
+    `  anabranch diff try-timeout try-race --session ${key}${storeFlag}`,
     '',
     colors.bold('Go on with your own transcript') +
       ' (a JSON array of OpenAI or Anthropic messages, or a request body)',

@@ -11,8 +11,9 @@ import {
   type Inheritance,
   type ReadableFile,
 } from '#formats';
+import type { Conversation } from './conversation.js';
 import { finderFor, ignoreUnreadable } from './log-stores.js';
-import { withCopy, type UseFile } from './snapshots.js';
+import { withCopy } from './snapshots.js';
 import { withUnpacked } from './unpacking.js';
 
 /** The first `size` bytes of a file, once it is unpacked. */
@@ -20,14 +21,6 @@ interface Prefix {
   readonly path: string;
   readonly size: number;
   readonly inheritance: Inheritance | undefined;
-}
-
-export interface JoinedLog {
-  /** The first file of its thread that is at hand. */
-  readonly path: string;
-  readonly title: string | undefined;
-  caveat(): Promise<string | undefined>;
-  open<Result>(use: UseFile<Result>): Promise<Result>;
 }
 
 const LINE_FEED = 0x0a;
@@ -103,7 +96,10 @@ async function* joined(prefixes: readonly Prefix[], own: ReadableFile): AsyncGen
 }
 
 /** Undefined for a file that says nothing about other files. */
-export async function joinedLog(path: string, file: ReadableFile): Promise<JoinedLog | undefined> {
+export async function joinedLog(
+  path: string,
+  file: ReadableFile,
+): Promise<Conversation | undefined> {
   const own = await inheritanceOf(file);
   if (!own) return undefined;
   const prefixes = await prefixesOf(path, own);

@@ -24,8 +24,8 @@ export class ImportProgress {
 
   async show(status: StatusLine, session: Session, signal: AbortSignal): Promise<void> {
     let before: number | undefined;
-    for await (const tick of every(1000, session, { signal })) {
-      const page = await tick.branches().catch(() => undefined);
+    for await (const polled of every(1000, session, { signal })) {
+      const page = await polled.branches().catch(() => undefined);
       if (signal.aborted) return;
       const [latest] = page?.items.toSorted((a, b) => b.version - a.version) ?? [];
       before ??= latest?.version ?? -1;

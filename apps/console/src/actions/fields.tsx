@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { useId, type ReactNode } from 'react';
 import { useOutline } from '../session/use-transcript.js';
 
 interface Props {
@@ -33,6 +33,29 @@ export function OptionalField({ label, value, onChange }: Props): ReactNode {
       </span>
       <input value={value} onChange={({ target }) => onChange(target.value)} />
     </label>
+  );
+}
+
+interface RadioProps<Value> {
+  readonly legend: string;
+  readonly choices: readonly (readonly [value: Value, label: string])[];
+  readonly value: Value;
+  readonly onChange: (value: Value) => void;
+}
+
+export function RadioGroup<Value extends string>(props: RadioProps<Value>): ReactNode {
+  const { legend, choices, value, onChange } = props;
+  const name = useId();
+  return (
+    <fieldset>
+      <legend>{legend}</legend>
+      {choices.map(([one, label]) => (
+        <label key={one} className="choice">
+          <input type="radio" name={name} checked={one === value} onChange={() => onChange(one)} />
+          {label}
+        </label>
+      ))}
+    </fieldset>
   );
 }
 

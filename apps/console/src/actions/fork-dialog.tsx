@@ -4,7 +4,7 @@ import { useSession, useWrite } from '../session/open-session.js';
 import { navigate } from '../ui/route.js';
 import { Dialog } from '../ui/dialog.js';
 import { inOneLine } from '../ui/exact-json.js';
-import { NameField, OpenCallWarning, OptionalField } from './fields.js';
+import { NameField, OpenCallWarning, OptionalField, RadioGroup } from './fields.js';
 
 interface Props {
   readonly passage: Passage;
@@ -47,20 +47,7 @@ export function ForkDialog({ passage, branch, onClose }: Props): ReactNode {
     >
       <NameField label="Branch name" value={name} onChange={setName} />
       <OptionalField label="Title" value={title} onChange={setTitle} />
-      <fieldset>
-        <legend>Where it starts</legend>
-        {starts.map(([entry, label]) => (
-          <label key={entry} className="choice">
-            <input
-              type="radio"
-              name="from"
-              checked={from === entry}
-              onChange={() => setFrom(entry)}
-            />
-            {label}
-          </label>
-        ))}
-      </fieldset>
+      <RadioGroup legend="Where it starts" choices={starts} value={from} onChange={setFrom} />
       <OpenCallWarning entry={from} />
     </Dialog>
   );

@@ -12,15 +12,13 @@ import { OpenCallWarning } from './fields.js';
 
 const MAX_SHOWN = 5;
 
-function Effects({
-  heading,
-  tone,
-  ids,
-}: {
-  heading: string;
-  tone: string;
-  ids: readonly string[];
-}): ReactNode {
+interface EffectsProps {
+  readonly heading: string;
+  readonly tone: string;
+  readonly ids: readonly string[];
+}
+
+function Effects({ heading, tone, ids }: EffectsProps): ReactNode {
   return (
     ids.length > 0 && (
       <section className={`consequence ${tone}`} aria-label={heading}>
@@ -79,13 +77,8 @@ interface Props {
   readonly children?: ReactNode;
 }
 
-export function RestoreDialog({
-  entry,
-  branch: first,
-  epoch: shownEpoch,
-  onClose,
-  children,
-}: Props): ReactNode {
+export function RestoreDialog(props: Props): ReactNode {
+  const { entry, branch: first, epoch: shownEpoch, onClose, children } = props;
   const { session, onRewound, announce } = useSession();
   const [branch, setBranch] = useState(first);
   const [dropsGrants, setDropsGrants] = useState(false);

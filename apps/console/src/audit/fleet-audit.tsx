@@ -1,8 +1,8 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useConnection } from '../connection/connection.js';
-import { ShowMore, Loading } from '../ui/components.js';
-import { BY_CURSOR } from '../ui/paging.js';
+import { Loading } from '../ui/components.js';
+import { BY_CURSOR, ShowMore } from '../ui/paging.js';
 import { Filters, Timeline, useFilter } from './timeline.js';
 
 export function FleetAudit(): ReactNode {

@@ -1,7 +1,7 @@
 import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
 import { createContext, use, type Context } from 'react';
 import { Anabranch, AnabranchError } from '#client';
-import type { Identity } from './identity.js';
+import { hasScope, type Identity } from './identity.js';
 
 export interface Connection {
   readonly client: Anabranch;
@@ -59,3 +59,5 @@ export function useRequiredContext<Value>(context: Context<Value | undefined>): 
 export const ConnectionContext = createContext<Connection | undefined>(undefined);
 
 export const useConnection = (): Connection => useRequiredContext(ConnectionContext);
+export const useHasScope = (scope: 'write' | 'approve'): boolean =>
+  hasScope(useConnection().identity, scope);

@@ -4,12 +4,11 @@ import { answerText, type Effect, type Page } from '#client';
 import type { ListedEffect } from '../answers.js';
 import { liveKey, useSession, useWrite } from '../session/open-session.js';
 import { BranchLink, EntryLink } from '../session/refs.js';
-import { useConnection } from '../connection/connection.js';
-import { hasScope } from '../connection/identity.js';
+import { useHasScope } from '../connection/connection.js';
 import { PlainText } from '../ui/plain-text.js';
-import { Failure, ShowMore, Loading, When, Who } from '../ui/components.js';
+import { Failure, Loading, When, Who } from '../ui/components.js';
 import { indented, parseExactly } from '../ui/exact-json.js';
-import { BY_CURSOR } from '../ui/paging.js';
+import { BY_CURSOR, ShowMore } from '../ui/paging.js';
 import { useThrottled } from '../ui/use-throttled.js';
 import { ENDED_STATUSES, OPEN_STATUSES, StatusTag } from './statuses.js';
 
@@ -34,7 +33,8 @@ function Decision({ effect: { id, kind, branch, epoch }, position }: Props): Rea
     ({ status }) => announce(`${kind} (${id}) is ${status}.`),
   );
   const isDisabled = decide.isPending || hasJustMoved;
-  if (!hasScope(useConnection().identity, 'approve'))
+  const mayDecide = useHasScope('approve');
+  if (!mayDecide)
     return <p className="quiet">To decide, sign in with a token that has the scope “approve”.</p>;
   return (
     <>
@@ -62,25 +62,13 @@ function Decision({ effect: { id, kind, branch, epoch }, position }: Props): Rea
 }
 
 function EffectCard({ effect, position }: Props): ReactNode {
-  const {
-    id,
-    kind,
-    status,
-    branch,
-    head,
-    payload,
-    queued,
-    decision,
-    claim,
-    completion,
-    cancellation,
-  } = effect;
+  const { id, kind, status, branch, head, payload, decision, cancellation } = effect;
   const isWaiting = status === 'awaiting_approval';
   const steps = [
-    ['Queued', queued, null],
+    ['Queued', effect.queued, null],
     [status === 'denied' ? 'Denied' : 'Approved', decision, decision?.reason],
-    ['Claimed', claim, null],
-    ['Reported', completion, null],
+    ['Claimed', effect.claim, null],
+    ['Reported', effect.completion, null],
     ['Cancelled', cancellation, cancellation?.reason ?? cancellation?.cause],
   ] as const;
   return (
@@ -117,15 +105,13 @@ function EffectCard({ effect, position }: Props): ReactNode {
   );
 }
 
-function Group({
-  heading,
-  status,
-  empty,
-}: {
-  heading: string;
-  status: readonly Effect['status'][];
-  empty?: string;
-}): ReactNode {
+interface GroupProps {
+  readonly heading: string;
+  readonly status: readonly Effect['status'][];
+  readonly empty?: string;
+}
+
+function Group({ heading, status, empty }: GroupProps): ReactNode {
   const { session } = useSession();
   const pages = useInfiniteQuery({
     ...BY_CURSOR,

@@ -46,11 +46,8 @@ function Tags({ row: { node } }: { row: Row }): ReactNode {
 
 function kindOf({ node }: Row): string {
   if (node.compacts) return 'compaction';
-  return node.mergedFrom.length > 0
-    ? 'merge'
-    : node.kind === 'message'
-      ? (node.role ?? 'record')
-      : node.kind;
+  if (node.mergedFrom.length > 0) return 'merge';
+  return node.kind === 'message' ? (node.role ?? 'record') : node.kind;
 }
 
 export function GraphPane({ shown }: { shown: string }): ReactNode {

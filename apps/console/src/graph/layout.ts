@@ -45,12 +45,11 @@ export function pathFrom(
   stop?: { has(id: string): boolean },
 ): string[] {
   const path: string[] = [];
-  for (
-    let node = byId.get(id ?? '');
-    node && !stop?.has(node.id);
-    node = byId.get(node.parent ?? '')
-  )
+  let node = byId.get(id ?? '');
+  while (node && !stop?.has(node.id)) {
     path.push(node.id);
+    node = byId.get(node.parent ?? '');
+  }
   return path;
 }
 
@@ -69,11 +68,9 @@ function ordered(
   for (const node of oldestFirst) if (!continuesParent(node)) add(node.parent, node);
   for (const node of oldestFirst) if (continuesParent(node)) add(node.parent, node);
 
-  const [order, stack, entered] = [
-    [] as GraphNode[],
-    [...(above.get(null) ?? [])],
-    new Set<GraphNode>(),
-  ];
+  const order: GraphNode[] = [];
+  const stack = [...(above.get(null) ?? [])];
+  const entered = new Set<GraphNode>();
   for (let node = stack.at(-1); node; node = stack.at(-1)) {
     const next = above.get(node.id)?.pop();
     if (!next) order.push(...stack.splice(-1));

@@ -1,11 +1,10 @@
 import { useState, type ReactNode } from 'react';
-import { OptionalField } from '../actions/fields.js';
+import { OptionalField, RadioGroup } from '../actions/fields.js';
 import { useSession, useWrite } from '../session/open-session.js';
 import { BranchPicker } from '../session/refs.js';
-import { useConnection } from '../connection/connection.js';
-import { hasScope } from '../connection/identity.js';
+import { useHasScope } from '../connection/connection.js';
 import { navigate, useRoute } from '../ui/route.js';
-import { Failure, When, Who } from '../ui/components.js';
+import { Failure, submitTo, When, Who } from '../ui/components.js';
 
 const STRATEGIES = [
   ['summarize', 'One summary, which keeps the dead ends'],
@@ -18,7 +17,7 @@ const MAX_WITHOUT_SEARCH = 8;
 export function MergeForm({ shown }: { shown: string }): ReactNode {
   const { session, graph, branches } = useSession();
   const route = useRoute();
-  const mayWrite = hasScope(useConnection().identity, 'write');
+  const mayWrite = useHasScope('write');
   const target = branches.get(shown) ?? graph.branches[0];
   const sources = (route.from?.split(' ') ?? []).filter((name) => name !== target?.name);
   const [strategy, setStrategy] = useState<(typeof STRATEGIES)[number][0]>('summarize');
@@ -53,13 +52,7 @@ export function MergeForm({ shown }: { shown: string }): ReactNode {
     ...matching.map(({ name }) => name),
   ];
   return (
-    <form
-      className="pane padded form"
-      onSubmit={(event) => {
-        event.preventDefault();
-        preview.mutate();
-      }}
-    >
+    <form className="pane padded form" onSubmit={submitTo(() => preview.mutate())}>
       <h2>New merge</h2>
       <BranchPicker
         label="Into"
@@ -108,20 +101,7 @@ export function MergeForm({ shown }: { shown: string }): ReactNode {
           })}
         </div>
       </fieldset>
-      <fieldset>
-        <legend>Bring</legend>
-        {STRATEGIES.map(([name, label]) => (
-          <label key={name} className="choice">
-            <input
-              type="radio"
-              name="strategy"
-              checked={strategy === name}
-              onChange={() => setStrategy(name)}
-            />
-            {label}
-          </label>
-        ))}
-      </fieldset>
+      <RadioGroup legend="Bring" choices={STRATEGIES} value={strategy} onChange={setStrategy} />
       {strategy === 'summarize' && (
         <OptionalField
           label="Instructions for the model that summarises"

@@ -1,10 +1,9 @@
 import { useState, type ReactNode } from 'react';
 import { describeChecks, type Job } from '#client';
 import { RestoreDialog } from '../actions/restore-dialog.js';
-import { useSession, useWrite } from '../session/open-session.js';
-import { BranchLink, EntryLink } from '../session/refs.js';
-import { useConnection } from '../connection/connection.js';
-import { hasScope } from '../connection/identity.js';
+import { useWrite } from '../session/open-session.js';
+import { BranchLink, EntryLink, RefTag } from '../session/refs.js';
+import { useHasScope } from '../connection/connection.js';
 import { useRoute } from '../ui/route.js';
 import { Summary } from '../transcript/summary.js';
 import { useOutline } from '../session/use-transcript.js';
@@ -15,7 +14,7 @@ import { MergePreview } from './merge-preview.js';
 
 function Landed({ job, before, entry }: { job: Job; before: string; entry: string }): ReactNode {
   const [undoing, setUndoing] = useState<{ epoch: number }>();
-  const mayWrite = hasScope(useConnection().identity, 'write');
+  const mayWrite = useHasScope('write');
   const shared = useOutline(job.head, entry).data?.shared;
   const isUndone = shared !== undefined && shared.entry !== entry;
   return (
@@ -90,30 +89,15 @@ function MergeStatus({ job }: { job: Job }): ReactNode {
 }
 
 export function MergeOutcome({ job }: { job: Job }): ReactNode {
-  const { branches } = useSession();
   const route = useRoute();
-  const {
-    preview,
-    summary,
-    summarizer,
-    usage,
-    covers,
-    leftOut,
-    tokensBefore,
-    tokensAfter,
-    stateDifferences,
-  } = job;
+  const { preview, summary, summarizer, usage, covers, leftOut, tokensBefore, tokensAfter } = job;
   return (
     <section className="pane padded form" aria-label="Merge">
       <h2>
         {preview ? 'Preview: merge' : 'Merge'}{' '}
         {job.sourceRefs.map(sourceName).map((name, at) => (
           <span key={at}>
-            {branches.has(name) ? (
-              <BranchLink name={name} />
-            ) : (
-              <bdi className="tag">{name}</bdi>
-            )}{' '}
+            <RefTag name={name} />{' '}
           </span>
         ))}
         into <BranchLink name={job.branch} />
@@ -137,7 +121,7 @@ export function MergeOutcome({ job }: { job: Job }): ReactNode {
           {sentence}
         </p>
       ))}
-      {stateDifferences.map(({ source, fields }) => (
+      {job.stateDifferences.map(({ source, fields }) => (
         <p key={source} className="banner">
           State is not merged, and {sourceName(source)} differs in: {fields.join(', ')}.
         </p>

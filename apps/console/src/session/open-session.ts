@@ -32,12 +32,9 @@ export const SessionContext = createContext<OpenSession | undefined>(undefined);
 export const useSession = (): OpenSession => useRequiredContext(SessionContext);
 
 /** Asked again after each event of the session. */
-export const liveKey = (session: Session, ...rest: unknown[]): unknown[] => [
-  'session',
-  session.key,
-  'live',
-  ...rest,
-];
+export function liveKey(session: Session, ...rest: unknown[]): unknown[] {
+  return ['session', session.key, 'live', ...rest];
+}
 
 /** Resolves when the live queries show all that had happened when it was called. */
 export async function refreshLive(cache: QueryClient, session: Session): Promise<void> {
@@ -48,12 +45,9 @@ export async function refreshLive(cache: QueryClient, session: Session): Promise
 }
 
 /** About entries or events, which never change. */
-export const immutableKey = (session: Session, ...rest: unknown[]): unknown[] => [
-  'session',
-  session.key,
-  'fixed',
-  ...rest,
-];
+export function immutableKey(session: Session, ...rest: unknown[]): unknown[] {
+  return ['session', session.key, 'fixed', ...rest];
+}
 
 type Fetcher<Answer> = (session: Session) => Promise<Answer>;
 

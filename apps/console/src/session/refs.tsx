@@ -26,6 +26,11 @@ export function BranchLink({ name }: { name: string }): ReactNode {
   );
 }
 
+export function RefTag({ name }: { name: string }): ReactNode {
+  const { branches } = useSession();
+  return branches.has(name) ? <BranchLink name={name} /> : <bdi className="tag">{name}</bdi>;
+}
+
 export function CheckpointLink({ name }: { name: string }): ReactNode {
   const { session } = useSession();
   return (

@@ -3,8 +3,8 @@ import type { ReactNode } from 'react';
 import type { ListedSession } from '../answers.js';
 import { useConnection } from '../connection/connection.js';
 import { navigate, Link, useRoute } from '../ui/route.js';
-import { ShowMore, Loading, When, Who } from '../ui/components.js';
-import { BY_CURSOR } from '../ui/paging.js';
+import { Loading, When, Who } from '../ui/components.js';
+import { BY_CURSOR, ShowMore } from '../ui/paging.js';
 import { formatNumber, noteIn } from '../ui/text.js';
 import { useThrottled } from '../ui/use-throttled.js';
 

@@ -1,4 +1,5 @@
 import { useState, type ReactNode } from 'react';
+import { submitTo } from '../ui/components.js';
 
 interface Props {
   /** Why the last token was refused. */
@@ -12,10 +13,7 @@ export function SignIn({ reason, onToken }: Props): ReactNode {
     <main className="page">
       <form
         className="card form narrow"
-        onSubmit={(event) => {
-          event.preventDefault();
-          onToken(token.trim().replace(/^Bearer +/i, ''));
-        }}
+        onSubmit={submitTo(() => onToken(token.trim().replace(/^Bearer +/i, '')))}
       >
         <h1>Sign in</h1>
         <p className="quiet">This server needs a token. It is kept until you close this tab.</p>

@@ -3,7 +3,7 @@
 import type { ReactNode } from 'react';
 import type { GraphBranch } from '../answers.js';
 import { useSession } from '../session/open-session.js';
-import { BranchLink, CheckpointLink, EntryLink } from '../session/refs.js';
+import { CheckpointLink, EntryLink, RefTag } from '../session/refs.js';
 import { Link } from '../ui/route.js';
 import { When, Who } from '../ui/components.js';
 import { counted, formatNumber, noteIn } from '../ui/text.js';
@@ -35,7 +35,7 @@ export function ContextUsage({ head }: { head: string }): ReactNode {
 
 export function Origin({ branch }: { branch: GraphBranch }): ReactNode {
   const { name, title, forkedFrom, createdBy, createdAt, archived } = branch;
-  const { graph, branches } = useSession();
+  const { graph } = useSession();
   // One that was forked from an entry comes from the branch that wrote it.
   const source =
     forkedFrom?.ref === forkedFrom?.entry
@@ -57,12 +57,7 @@ export function Origin({ branch }: { branch: GraphBranch }): ReactNode {
           Forked from{' '}
           {source !== undefined && (
             <>
-              {branches.has(source) ? (
-                <BranchLink name={source} />
-              ) : (
-                <bdi className="tag">{source}</bdi>
-              )}{' '}
-              at{' '}
+              <RefTag name={source} /> at{' '}
             </>
           )}
           <EntryLink id={forkedFrom.entry} on={name} />

@@ -35,17 +35,8 @@ interface FrameProps {
   readonly children?: ReactNode;
 }
 
-export function PaneFrame({
-  name,
-  label,
-  watched,
-  head,
-  error,
-  after,
-  at,
-  onChoose,
-  children,
-}: FrameProps): ReactNode {
+export function PaneFrame(props: FrameProps): ReactNode {
+  const { name, label, watched, head, error, after, at, onChoose, children } = props;
   const { branch, rewoundAt, catchUp } = watched;
   const { identity } = useConnection();
   const [chosen, setChosen] = useState<{ name: string; action: Action; passage: Passage }>();

@@ -118,14 +118,8 @@ export interface PassageProps {
   readonly renderActions?: ((passage: Passage) => ReactNode) | undefined;
 }
 
-export const PassageView = memo(function PassageView({
-  passage,
-  isMarked,
-  on,
-  head,
-  hasNames,
-  renderActions,
-}: PassageProps): ReactNode {
+export const PassageView = memo(function PassageView(props: PassageProps): ReactNode {
+  const { passage, isMarked, on, head, hasNames, renderActions } = props;
   const { id, cut, compacted } = passage;
   const [wantsAll, setWantsAll] = useState(false);
   const enabled = cut && (wantsAll || passage.messages.some(({ parts }) => parts.some(lacksImage)));

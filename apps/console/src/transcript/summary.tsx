@@ -8,13 +8,12 @@ const MAX_LENGTH = 100_000;
 const CITED = /\b(e\d+)\b(?<=[[(](?:see |e\d+|and |to |[ ,;–-]){1,40})/;
 const HEADING = /^[^\s-].{0,60}:$|^#+ /;
 
-export function Summary({
-  text,
-  routeTo,
-}: {
-  text: string;
-  routeTo: (entry: string) => Route;
-}): ReactNode {
+interface Props {
+  readonly text: string;
+  readonly routeTo: (entry: string) => Route;
+}
+
+export function Summary({ text, routeTo }: Props): ReactNode {
   if (text.length > MAX_LENGTH) return <PlainText text={text} />;
   return (
     <div className="summary-text" dir="auto">

@@ -1,4 +1,4 @@
-import { useSyncExternalStore, type ReactNode } from 'react';
+import { useSyncExternalStore, type ReactNode, type SubmitEvent } from 'react';
 import type { Actor } from '../answers.js';
 import { ago, localTime } from './text.js';
 
@@ -44,17 +44,10 @@ export function Loading({ error }: { error: Error | null }): ReactNode {
   return error ? <Failure error={error} /> : <p className="empty loading">Loading…</p>;
 }
 
-interface Pages {
-  readonly hasNextPage: boolean;
-  readonly fetchNextPage: () => Promise<unknown>;
-}
-
-export function ShowMore({ of }: { of: Pages }): ReactNode {
-  return (
-    of.hasNextPage && (
-      <button className="more" onClick={() => void of.fetchNextPage()}>
-        Show more
-      </button>
-    )
-  );
+/** Makes a submit handler that calls `action` and keeps the browser from reloading the page. */
+export function submitTo(action: () => void): (event: SubmitEvent) => void {
+  return (event) => {
+    event.preventDefault();
+    action();
+  };
 }

@@ -1,5 +1,5 @@
 import { useId, useLayoutEffect, useRef, type ReactNode } from 'react';
-import { Failure } from './components.js';
+import { Failure, submitTo } from './components.js';
 
 interface Props {
   readonly title: string;
@@ -27,13 +27,7 @@ export function Dialog(props: Props): ReactNode {
   }, []);
   return (
     <dialog ref={dialog} aria-labelledby={heading} onCancel={onClose}>
-      <form
-        className="form"
-        onSubmit={(event) => {
-          event.preventDefault();
-          onSubmit();
-        }}
-      >
+      <form className="form" onSubmit={submitTo(onSubmit)}>
         <h2 id={heading}>{title}</h2>
         {children}
         <Failure error={error} />

@@ -1,3 +1,4 @@
+import type { ReactNode } from 'react';
 import type { Page } from '#client';
 
 /** What `useInfiniteQuery` needs to page through any list of the API. */
@@ -5,3 +6,18 @@ export const BY_CURSOR = {
   initialPageParam: undefined as string | undefined,
   getNextPageParam: ({ next }: Pick<Page<unknown>, 'next'>): string | null => next,
 };
+
+interface Pages {
+  readonly hasNextPage: boolean;
+  readonly fetchNextPage: () => Promise<unknown>;
+}
+
+export function ShowMore({ of }: { of: Pages }): ReactNode {
+  return (
+    of.hasNextPage && (
+      <button className="more" onClick={() => void of.fetchNextPage()}>
+        Show more
+      </button>
+    )
+  );
+}

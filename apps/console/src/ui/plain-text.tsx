@@ -6,14 +6,13 @@ const MAX_LENGTH = 1_000_000;
 const COLOUR_CODE = /\p{Cc}\[[\d;]*m/gu;
 const FIRST_LINES = /^(?:[^\n]{0,300}\n?){1,8}/;
 
+interface PlainTextProps {
+  readonly text: string;
+  readonly isFolded?: boolean;
+}
+
 /** A text as it is. `isFolded` shows its first lines, with a button for the rest. */
-export function PlainText({
-  text: given,
-  isFolded = false,
-}: {
-  text: string;
-  isFolded?: boolean;
-}): ReactNode {
+export function PlainText({ text: given, isFolded = false }: PlainTextProps): ReactNode {
   const [isOpen, setOpen] = useState(!isFolded);
   const text = given.slice(0, MAX_LENGTH).replace(COLOUR_CODE, '').trimEnd();
   const preview = FIRST_LINES.exec(text)?.[0].trimEnd() ?? '';
@@ -34,16 +33,14 @@ export function PlainText({
   );
 }
 
+interface CollapsibleProps {
+  readonly className?: string;
+  readonly label: ReactNode;
+  readonly children: () => ReactNode;
+}
+
 /** Its content is not rendered until it is opened. */
-export function Collapsible({
-  className,
-  label,
-  children,
-}: {
-  className?: string;
-  label: ReactNode;
-  children: () => ReactNode;
-}): ReactNode {
+export function Collapsible({ className, label, children }: CollapsibleProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
   return (
     <details className={className} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>

@@ -11,10 +11,10 @@ import {
   type IdleRule,
   type Policy,
 } from '#domain';
-import type { CatalogView } from './catalog.js';
 import * as table from './layout.js';
 import { numberIn, sortable, type SessionSummary } from './layout.js';
 import { listSessions, rowsUnder } from './lists.js';
+import type { CatalogView } from './rows.js';
 
 const MINUTE_MS = 60_000;
 const LAST_MINUTE = 2 ** 32;
@@ -90,10 +90,8 @@ export async function idleSessions(
       const reached = page
         .map((row) => table.idle.partsOf(row))
         .filter(([, , minute]) => numberIn(minute) <= minuteOf(cutoff));
-      for (const { key, details, activity } of await summariesOf(
-        view,
-        reached.map(([, , , key]) => key),
-      )) {
+      const keys = reached.map(([, , , key]) => key);
+      for (const { key, details, activity } of await summariesOf(view, keys)) {
         if (isDue(rule, activity, policyOf(details.policy, defaults), now)) due.push(key);
       }
       if (reached.length < size) break;

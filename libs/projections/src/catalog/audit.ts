@@ -1,8 +1,7 @@
 import { includes, type KeyRange } from '#access';
 import { EVENT_TYPES, type EventType } from '#domain';
-import type { CatalogView } from './catalog.js';
 import { audit, numberIn, sortable, streams } from './layout.js';
-import type { Row } from './rows.js';
+import type { CatalogView, Row } from './rows.js';
 
 /** Rows read at a time, of each type, when a filter may pass over most of them. */
 const SCAN_PAGE_SIZE = 500;

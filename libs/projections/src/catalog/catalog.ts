@@ -5,17 +5,11 @@ import { RedisAway, type RedisLink } from '../redis/redis-link.js';
 import { CatalogStores } from './catalog-stores.js';
 import * as table from './layout.js';
 import type { Progress } from './layout.js';
-import { project, type Read } from './projection.js';
-import type { Rows } from './rows.js';
+import { project } from './projection.js';
+import type { CatalogView, Read, Rows } from './rows.js';
 
 /** The rows no longer hold what was expected: Redis lost them, or another instance got there first. */
 class Moved extends Error {}
-
-/** The catalog as it stands, with at least every command that was acknowledged before it was asked for. */
-export interface CatalogView {
-  readonly read: Read;
-  readonly rows: Rows;
-}
 
 export interface CatalogStatus {
   readonly store: Rows['name'];

@@ -1,14 +1,14 @@
 import type { KeyRange } from '#access';
 import type { Checkpoint, JobId } from '#domain';
-import type { CatalogView } from './catalog.js';
 import * as table from './layout.js';
 import { labelTerm, type SessionSummary } from './layout.js';
-import type { Row } from './rows.js';
+import type { CatalogView, Row } from './rows.js';
 
 const PAGE = 1000;
 
 interface Paged<After> {
   readonly keys: KeyRange | undefined;
+  readonly label?: string;
   readonly after?: After;
   readonly limit: number;
 }
@@ -16,7 +16,7 @@ interface Paged<After> {
 /** In the order of their keys. */
 export async function listSessions(
   { read }: CatalogView,
-  { keys, label, after, limit }: Paged<string> & { label?: string },
+  { keys, label, after, limit }: Paged<string>,
 ): Promise<SessionSummary[]> {
   const prefix = table.startOfKeys(keys);
   if (prefix === undefined) return [];
@@ -34,13 +34,7 @@ export async function listSessions(
 /** In the order of their sessions' keys, and then of their names. */
 export async function listCheckpoints(
   view: CatalogView,
-  {
-    keys,
-    branch,
-    label,
-    after,
-    limit,
-  }: Paged<[key: string, name: string]> & { branch?: string; label?: string },
+  { keys, branch, label, after, limit }: Paged<[key: string, name: string]> & { branch?: string },
 ): Promise<{ key: string; checkpoint: Checkpoint }[]> {
   const start = table.startOfKeys(keys);
   if (start === undefined) return [];

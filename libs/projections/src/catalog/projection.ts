@@ -13,9 +13,7 @@ import type { FeedEvent } from '#session-store';
 import { timeRowsOf } from './activity.js';
 import * as table from './layout.js';
 import { labelTerms, shortName, sortable, type SessionSummary } from './layout.js';
-import type { Range, Row } from './rows.js';
-
-export type Read = (ranges: readonly Range[]) => Promise<Row[][]>;
+import type { Read } from './rows.js';
 
 const NO_LIMIT = 2 ** 31;
 

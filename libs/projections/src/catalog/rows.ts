@@ -30,6 +30,14 @@ export interface Rows {
   scrub?(): void;
 }
 
+export type Read = (ranges: readonly Range[]) => Promise<Row[][]>;
+
+/** The catalog as a query sees it. It reflects every command that was acknowledged before the query began. */
+export interface CatalogView {
+  readonly read: Read;
+  readonly rows: Rows;
+}
+
 /** Where a range starts, and what it stays below. No byte of UTF-8 is 0xff. */
 export function boundsOf({ prefix, after }: Range): { from: Buffer; below: Buffer } {
   const start = Buffer.from(prefix);

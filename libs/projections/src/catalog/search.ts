@@ -2,10 +2,10 @@
 
 import { includes, type KeyRange } from '#access';
 import { summariesOf } from './activity.js';
-import type { CatalogView } from './catalog.js';
 import * as table from './layout.js';
 import { labelTerm, labelTerms, type SessionSummary } from './layout.js';
 import { listSessions } from './lists.js';
+import type { CatalogView } from './rows.js';
 
 const PAGE = 500;
 
@@ -52,10 +52,8 @@ export async function searchByRecency(
 ): Promise<SessionSummary[]> {
   const { keys: range, limit } = query;
   const found: SessionSummary[] = [];
-  for (
-    let after = query.after && table.recent.key(...query.after);
-    range && found.length < limit;
-  ) {
+  let after = query.after && table.recent.key(...query.after);
+  while (range && found.length < limit) {
     const prefix = table.recent.startingWith();
     const rows = (await view.read([{ prefix, after, limit: PAGE }])).flat();
     const keys = rows.map((row) => table.recent.partsOf(row)[1]);

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { plain, shortTime, table, type ListOptions } from '#terminal';
-import { invoke } from '../../invocation.js';
+import { invokeOnSession } from '../../invocation.js';
 import {
   fencesIn,
   grantsOption,
@@ -26,9 +26,8 @@ export function addBranchCommands(parent: Command): void {
     .option('--switch', 'make it the active branch')
     .addOption(grantsOption())
     .action((name: string, options: ForkOptions, command: Command) =>
-      invoke(command, async (run) => {
+      invokeOnSession(command, async (run, session) => {
         const { from, title, grants } = options;
-        const session = await run.session();
         const answer = await session.fork(name, {
           ...fencesIn(options),
           from,
@@ -48,46 +47,31 @@ export function addBranchCommands(parent: Command): void {
     .description('make a branch the active one')
     .argument('<branch>', '"-" is the one that was active before')
     .action((name: string, options: FenceOptions, command: Command) =>
-      invoke(command, async (run) => {
-        run.print(
-          await (await run.session()).switch(name, fencesIn(options)),
-          ({ branch, head }) => [`Switched to ${plain(branch)}, at ${head}.`],
-        );
+      invokeOnSession(command, async (run, session) => {
+        const answer = await session.switch(name, fencesIn(options));
+        run.print(answer, ({ branch, head }) => [`Switched to ${plain(branch)}, at ${head}.`]);
       }),
     );
 
   withListOptions(parent.command('list'))
     .description("list the session's branches")
     .action((options: ListOptions, command: Command) =>
-      invoke(command, async (run) => {
-        const session = await run.session();
+      invokeOnSession(command, async (run, session) => {
         await run.printList(
           options,
           (page) => session.branches(page),
           (branches) =>
             table(
               ['  BRANCH', 'HEAD', 'MESSAGES', 'TOKENS', 'FORKED FROM', 'BY', 'TITLE'],
-              branches.map(
-                ({
-                  name,
-                  active,
-                  archived,
-                  head,
-                  messageCount,
-                  tokens,
-                  forkedFrom,
-                  createdBy,
-                  title,
-                }) => [
-                  `${active ? '*' : ' '} ${name}${archived ? ' [archived]' : ''}`,
-                  head,
-                  String(messageCount),
-                  String(tokens),
-                  forkedFrom ? `${forkedFrom.ref} (${forkedFrom.entry})` : '',
-                  createdBy.id,
-                  title ?? '',
-                ],
-              ),
+              branches.map(({ name, active, archived, forkedFrom, ...branch }) => [
+                `${active ? '*' : ' '} ${name}${archived ? ' [archived]' : ''}`,
+                branch.head,
+                String(branch.messageCount),
+                String(branch.tokens),
+                forkedFrom ? `${forkedFrom.ref} (${forkedFrom.entry})` : '',
+                branch.createdBy.id,
+                branch.title ?? '',
+              ]),
               'No branches.',
             ),
         );
@@ -98,8 +82,7 @@ export function addBranchCommands(parent: Command): void {
     .description("list every position that a branch's head has had")
     .argument('[branch]', 'if absent, the active one')
     .action((name: string | undefined, options: ListOptions, command: Command) =>
-      invoke(command, async (run) => {
-        const session = await run.session();
+      invokeOnSession(command, async (run, session) => {
         const branch = name ?? (await session.get()).activeBranch;
         await run.printList(
           options,
@@ -126,8 +109,7 @@ export function addBranchCommands(parent: Command): void {
     .argument('<branch>')
     .option('--undo', 'let it take writes again')
     .action((name: string, options: FenceOptions & { undo?: true }, command: Command) =>
-      invoke(command, async (run) => {
-        const session = await run.session();
+      invokeOnSession(command, async (run, session) => {
         const answer = await session.updateBranch(name, {
           ...fencesIn(options),
           archived: !options.undo,
@@ -146,8 +128,8 @@ export function addBranchCommands(parent: Command): void {
     .argument('<branch>')
     .argument('[text]', 'if absent, the title is removed')
     .action((name: string, title: string | undefined, _: object, command: Command) =>
-      invoke(command, async (run) => {
-        const answer = await (await run.session()).updateBranch(name, { title: title ?? null });
+      invokeOnSession(command, async (run, session) => {
+        const answer = await session.updateBranch(name, { title: title ?? null });
         run.print(answer, () => [
           `${title === undefined ? 'Removed' : 'Set'} the title of ${plain(name)}.`,
         ]);

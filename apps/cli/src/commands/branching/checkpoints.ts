@@ -12,13 +12,13 @@ import {
   type ListOptions,
   type NoteOptions,
 } from '#terminal';
-import { invoke } from '../../invocation.js';
+import { invoke, invokeOnSession } from '../../invocation.js';
 import {
   grantsOption,
   targetIn,
   withListOptions,
   withWriteOptions,
-  type GrantsOption,
+  type RestoreOptions,
   type WriteOptions,
 } from '../../options.js';
 import { warn } from '../../output.js';
@@ -42,8 +42,7 @@ function defineSave(save: Command): void {
     .action(async (name: string, options: SaveOptions, command: Command) => {
       const { at, overwrite, describe } = options;
       const notes = await notesIn(options);
-      await invoke(command, async (run) => {
-        const session = await run.session();
+      await invokeOnSession(command, async (run, session) => {
         const saved = await session.saveCheckpoint(name, {
           ...targetIn(options),
           at,
@@ -73,9 +72,8 @@ function defineRestore(restore: Command): void {
     .description('move a branch to a checkpoint, or to any other ref')
     .argument('<ref>')
     .addOption(grantsOption())
-    .action((ref: string, options: WriteOptions & GrantsOption, command: Command) =>
-      invoke(command, async (run) => {
-        const session = await run.session();
+    .action((ref: string, options: RestoreOptions, command: Command) =>
+      invokeOnSession(command, async (run, session) => {
         const answer = await session.restore(ref, { ...targetIn(options), grants: options.grants });
         const consequences = await run.consequences(session, answer);
         run.print(answer, ({ branch, head, before }) => [
@@ -136,8 +134,8 @@ export function addCheckpointCommands(program: Command, session: Command): void 
     .description('remove the name; its messages stay')
     .argument('<checkpoint>')
     .action((name: string, _: object, command: Command) =>
-      invoke(command, async (run) => {
-        run.print(await (await run.session()).deleteCheckpoint(name), () => [
+      invokeOnSession(command, async (run, session) => {
+        run.print(await session.deleteCheckpoint(name), () => [
           `Deleted checkpoint ${plain(name)}.`,
         ]);
       }),

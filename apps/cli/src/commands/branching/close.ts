@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { plain, renderJob } from '#terminal';
-import { invoke } from '../../invocation.js';
+import { invokeOnSession } from '../../invocation.js';
 import { setExitCodeFor, waitFor } from '../../waiting.js';
 
 export function addCloseCommand(parent: Command): void {
@@ -8,8 +8,7 @@ export function addCloseCommand(parent: Command): void {
     .command('close')
     .description('autosave the session and write its digest; a later write reopens it')
     .action((_: object, command: Command) =>
-      invoke(command, async (run) => {
-        const session = await run.session();
+      invokeOnSession(command, async (run, session) => {
         const closed = await session.close();
         const digest = await waitFor(run, session, closed.job);
         run.printWith(closed, { digest: digest ?? null }, [

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { invoke } from '../../invocation.js';
+import { invokeOnSession } from '../../invocation.js';
 import { targetIn, wholeNumber, withWriteOptions, type WriteOptions } from '../../options.js';
 import { summaryIn, withSummaryOptions, type SummaryOptions } from '../../summary-options.js';
 import { follow } from '../../waiting.js';
@@ -23,8 +23,7 @@ export function addCompactCommand(parent: Command): void {
     .action(async (options: CompactOptions, command: Command) => {
       const { keepTokens, keepFrom, instructions } = options;
       const summary = await summaryIn(options);
-      await invoke(command, async (run) => {
-        const session = await run.session();
+      await invokeOnSession(command, async (run, session) => {
         const job = await session.compact({
           ...targetIn(options),
           keepTokens,

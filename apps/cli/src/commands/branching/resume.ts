@@ -14,7 +14,6 @@ import {
   usageError,
 } from '#terminal';
 import { confirm } from '../../confirm.js';
-import { FAILED } from '../../failure.js';
 import { invoke, type Invocation } from '../../invocation.js';
 import { writeMemoryFolder } from '../../memory-folder.js';
 import {
@@ -22,14 +21,13 @@ import {
   targetIn,
   wholeNumber,
   withWriteOptions,
-  type GrantsOption,
-  type WriteOptions,
+  type RestoreOptions,
 } from '../../options.js';
 import { printLines, warn } from '../../output.js';
 import { renderMessages } from '../../render/messages.js';
 import { findCheckpoint } from './find-checkpoint.js';
 
-interface Options extends WriteOptions, ResumeOptions, GrantsOption {
+interface Options extends RestoreOptions, ResumeOptions {
   readonly yes?: true;
   readonly out?: string;
 }
@@ -44,13 +42,8 @@ async function resumeCheckpoint(run: Invocation, name: string, options: Options)
 
   const { branch, head, version } = await session.branch(options.branch ?? briefing.branch);
   const question = `Move ${plain(branch)} of ${plain(session.key)} from ${head} to ${briefing.entry}? What it leaves stays in the history.`;
-  if (
-    !options.yes &&
-    !(await confirm(question, 'Nothing was restored, since nobody could confirm it. Add --yes.'))
-  ) {
-    process.exitCode = FAILED;
-    return;
-  }
+  const refusal = 'Nothing was restored, since nobody could confirm it. Add --yes.';
+  if (!options.yes && !(await confirm(question, refusal))) return;
   // What was confirmed is this move, not one past whatever has been written while the question stood.
   const ifVersion = options.ifVersion ?? (options.yes ? undefined : version);
   const restored = await session.restore(options.yes ? name : briefing.entry, {
@@ -71,19 +64,8 @@ async function resumeCheckpoint(run: Invocation, name: string, options: Options)
 }
 
 function renderItem(item: Resume['items'][number]): string[] {
-  const {
-    session,
-    branch,
-    head,
-    activeAt,
-    kind,
-    messages = [],
-    entries = [],
-    formats = [],
-    briefing,
-    unmerged,
-    unmergedWork,
-  } = item;
+  const { session, branch, head, activeAt, kind, briefing, unmerged, unmergedWork } = item;
+  const { messages = [], entries = [], formats = [] } = item;
   const whole = [
     colors.bold(`# Session ${plain(session)}`),
     '',

@@ -1,13 +1,7 @@
 import type { Command } from 'commander';
 import { colors, plain, shellWord } from '#terminal';
-import { invoke } from '../../invocation.js';
-import {
-  grantsOption,
-  targetIn,
-  withWriteOptions,
-  type GrantsOption,
-  type WriteOptions,
-} from '../../options.js';
+import { invokeOnSession } from '../../invocation.js';
+import { grantsOption, targetIn, withWriteOptions, type RestoreOptions } from '../../options.js';
 import { describeMove } from '../../render/moves.js';
 
 export function addUndoCommand(program: Command): void {
@@ -17,9 +11,8 @@ export function addUndoCommand(program: Command): void {
       "take back a branch's last move, such as an append, merge, compaction or restore; run it again to go further back",
     )
     .addOption(grantsOption())
-    .action((options: WriteOptions & GrantsOption, command: Command) =>
-      invoke(command, async (run) => {
-        const session = await run.session();
+    .action((options: RestoreOptions, command: Command) =>
+      invokeOnSession(command, async (run, session) => {
         const answer = await session.undo({ ...targetIn(options), grants: options.grants });
         const consequences = await run.consequences(session, answer);
         run.print(answer, ({ branch, head, before, undone }) => [

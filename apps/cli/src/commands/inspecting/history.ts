@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Diff } from '#client';
 import { colors, counted, plain, type ListOptions } from '#terminal';
-import { invoke } from '../../invocation.js';
+import { invokeOnSession } from '../../invocation.js';
 import { refIn, withListOptions, withRef, type RefOptions } from '../../options.js';
 import { graphToDraw, renderGraph } from '../../render/graph.js';
 import { renderBlame } from '../../render/provenance.js';
@@ -26,8 +26,7 @@ export function addHistoryCommands(program: Command): void {
     .description("draw the session's branches, checkpoints and merges")
     .option('--full', 'show every entry of a long session too')
     .action(({ full = false }: { full?: boolean }, command: Command) =>
-      invoke(command, async (run) => {
-        const session = await run.session();
+      invokeOnSession(command, async (run, session) => {
         run.print(
           await (run.settings.json ? session.graph({ full }) : graphToDraw(session, full)),
           renderGraph,
@@ -38,8 +37,7 @@ export function addHistoryCommands(program: Command): void {
   withListOptions(withRef(program.command('history')))
     .description("list a path's entries, newest first")
     .action((ref: string | undefined, options: RefOptions & ListOptions, command: Command) =>
-      invoke(command, async (run) => {
-        const session = await run.session();
+      invokeOnSession(command, async (run, session) => {
         await run.printList(
           options,
           (page) => session.history({ ...page, ref: refIn(ref, options) }),
@@ -51,8 +49,8 @@ export function addHistoryCommands(program: Command): void {
   withRef(program.command('blame'))
     .description('show who wrote each message of a context, and where, through merges too')
     .action((ref: string | undefined, options: RefOptions, command: Command) =>
-      invoke(command, async (run) =>
-        run.print(await (await run.session()).blame({ ref: refIn(ref, options) }), renderBlame),
+      invokeOnSession(command, async (run, session) =>
+        run.print(await session.blame({ ref: refIn(ref, options) }), renderBlame),
       ),
     );
 
@@ -62,10 +60,10 @@ export function addHistoryCommands(program: Command): void {
     .argument('<ref>', 'alone, it is compared with the active branch')
     .argument('[other]')
     .action((ref: string, other: string | undefined, _: object, command: Command) =>
-      invoke(command, async (run) => {
-        const diff = await (
-          await run.session()
-        ).diff(other === undefined ? { to: ref } : { from: ref, to: other });
+      invokeOnSession(command, async (run, session) => {
+        const diff = await session.diff(
+          other === undefined ? { to: ref } : { from: ref, to: other },
+        );
         run.print(diff, ({ base, from, to }) => [
           `They part at ${base}.`,
           ...renderSide(from),

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Briefing, Entry, Session } from '#client';
 import { actorName, colors, hasCode, indented, plain, renderMarkdown, shortTime } from '#terminal';
-import { invoke } from '../../invocation.js';
+import { invokeOnSession } from '../../invocation.js';
 import { refIn, withRef, type RefOptions } from '../../options.js';
 import { renderMessage } from '../../render/messages.js';
 
@@ -50,8 +50,8 @@ export function addShowCommand(program: Command): void {
   withRef(program.command('show'))
     .description("show the entry that a ref points to, and a checkpoint's notes")
     .action((argument: string | undefined, options: RefOptions, command: Command) =>
-      invoke(command, async (run) => {
-        const [session, ref] = [await run.session(), refIn(argument, options)];
+      invokeOnSession(command, async (run, session) => {
+        const ref = refIn(argument, options);
         const { head, branch } = await session.transcript({ ref, limit: 0 });
         const entry = await session.entry(head);
         const briefing = ref === undefined || branch ? undefined : await briefingOf(session, ref);

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Status } from '#client';
 import { colors, counted, plain } from '#terminal';
-import { invoke } from '../../invocation.js';
+import { invokeOnSession } from '../../invocation.js';
 import { describeMove } from '../../render/moves.js';
 
 const MAX_LISTED = 10;
@@ -62,8 +62,8 @@ export function addStatusCommand(program: Command): void {
     .description('show where a branch stands, and what is unfinished')
     .option('-b, --branch <name>', 'the branch; if absent, the active one')
     .action(({ branch }: { branch?: string }, command: Command) =>
-      invoke(command, async (run) =>
-        run.print(await (await run.session()).status({ branch }), renderStatus),
+      invokeOnSession(command, async (run, session) =>
+        run.print(await session.status({ branch }), renderStatus),
       ),
     );
 }

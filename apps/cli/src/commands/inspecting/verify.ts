@@ -1,9 +1,9 @@
-import { createReadStream } from 'node:fs';
 import { InvalidArgumentError, type Command } from 'commander';
 import { linesIn } from '#formats';
-import { colors, fileError, plain, usageError } from '#terminal';
+import { colors, plain, usageError } from '#terminal';
 import { FAILED } from '../../failure.js';
-import { invoke, settingsOf } from '../../invocation.js';
+import { bytesOf } from '../../input.js';
+import { invokeOnSession, settingsOf } from '../../invocation.js';
 import { printLines } from '../../output.js';
 
 interface Verification {
@@ -31,14 +31,6 @@ function report(result: Verification, json: boolean, more: readonly string[] = [
   printLines(json ? [JSON.stringify(result)] : lines);
 }
 
-async function* bytesOf(path: string): AsyncGenerator<Buffer> {
-  try {
-    yield* (path === '-' ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>;
-  } catch (error) {
-    throw fileError('read', path, error);
-  }
-}
-
 const NO_HEAD_WARNING =
   'Anybody can make a chain that holds. To know that it is yours, give --head a hash that you kept.';
 
@@ -57,7 +49,9 @@ export function addVerifyCommand(program: Command): void {
           throw usageError(
             '--head is for a bundle. Give its file, or pipe "anabranch export --format anabranch" to "anabranch verify -".',
           );
-        await invoke(command, async (run) => report(await (await run.session()).verify(), json));
+        await invokeOnSession(command, async (run, session) =>
+          report(await session.verify(), json),
+        );
         return;
       }
       const { verifyBundle } = await import('#session-store');

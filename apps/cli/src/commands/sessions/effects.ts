@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { exact, type Effect, type Exact, type Session } from '#client';
 import { parseJson } from '#formats';
 import { renderEffect, renderEffects, type ListOptions } from '#terminal';
-import { invoke } from '../../invocation.js';
+import { invokeOnSession } from '../../invocation.js';
 import {
   targetIn,
   wholeNumber,
@@ -31,8 +31,8 @@ function jsonIn(text: string | undefined, flag: string): Exact | undefined {
 const printingEffect =
   (work: (session: Session, argument: string, options: Options) => Promise<Effect>) =>
   (argument: string, options: Options, command: Command): Promise<void> =>
-    invoke(command, async (run) =>
-      run.print(await work(await run.session(), argument, options), renderEffect),
+    invokeOnSession(command, async (run, session) =>
+      run.print(await work(session, argument, options), renderEffect),
     );
 
 const withStepOptions = (command: Command): Command =>
@@ -56,9 +56,8 @@ export function addEffectCommands(program: Command): void {
     .option('--status <statuses>', 'such as awaiting_approval or queued,approved')
     .option('--kind <kind>', 'only those of this kind')
     .action((options: Options, command: Command) =>
-      invoke(command, async (run) => {
+      invokeOnSession(command, async (run, session) => {
         const { branch, status, kind } = options;
-        const session = await run.session();
         await run.printList(
           options,
           (page) => session.effects({ ...page, branch, status, kind }),

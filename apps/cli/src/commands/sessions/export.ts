@@ -8,7 +8,7 @@ import { Option, type Command } from 'commander';
 import { AnabranchError, type ExportOptions, type Session } from '#client';
 import { findCodec, FORMATS, type ResumeAdvice } from '#formats';
 import { fileError, plain, shellWord } from '#terminal';
-import { invoke, type Invocation } from '../../invocation.js';
+import { invokeOnSession, type Invocation } from '../../invocation.js';
 import { refIn, withRef, type RefOptions } from '../../options.js';
 import { exitWhenOutputCloses, printLines } from '../../output.js';
 
@@ -111,9 +111,8 @@ export function addExportCommand(program: Command): void {
     .option('--full', 'what was compacted, in place of its summary')
     .option('-o, --out <path>', 'a file or a folder; if absent, standard output')
     .action((ref: string | undefined, options: Options, command: Command) =>
-      invoke(command, async (run) => {
+      invokeOnSession(command, async (run, session) => {
         const { format, as, full, out } = options;
-        const session = await run.session();
         const exported = await session.exportFile({ ref: refIn(ref, options), format, as, full });
         if (out !== undefined) return save(run, session, exported, { ...options, out });
         const bytes = withFinalNewline(exported);

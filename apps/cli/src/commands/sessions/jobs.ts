@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { purposeOf, renderJob, shortTime, table, type ListOptions } from '#terminal';
-import { invoke } from '../../invocation.js';
+import { invokeOnSession } from '../../invocation.js';
 import { withListOptions } from '../../options.js';
 import { follow } from '../../waiting.js';
 
@@ -12,8 +12,7 @@ export function addJobCommands(program: Command): void {
   withListOptions(parent.command('list'))
     .description("list the session's jobs")
     .action((options: ListOptions, command: Command) =>
-      invoke(command, async (run) => {
-        const session = await run.session();
+      invokeOnSession(command, async (run, session) => {
         await run.printList(
           options,
           (page) => session.jobs(page),
@@ -40,8 +39,7 @@ export function addJobCommands(program: Command): void {
     .argument('<id>')
     .option('--wait', 'wait for it; with no server, this also finishes an interrupted one');
   show.action((id: string, options: { wait?: true }, command: Command) =>
-    invoke(command, async (run) => {
-      const session = await run.session();
+    invokeOnSession(command, async (run, session) => {
       const job = await session.job(id);
       if (options.wait) await follow(run, session, job);
       else run.print(job, renderJob);
@@ -53,8 +51,8 @@ export function addJobCommands(program: Command): void {
     .description('cancel a job that has not ended')
     .argument('<id>')
     .action((id: string, _: object, command: Command) =>
-      invoke(command, async (run) =>
-        run.print(await (await run.session()).cancelJob(id), renderJob),
+      invokeOnSession(command, async (run, session) =>
+        run.print(await session.cancelJob(id), renderJob),
       ),
     );
 }

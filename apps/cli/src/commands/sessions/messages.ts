@@ -4,7 +4,7 @@ import { parseJson, PROVIDERS } from '#formats';
 import { elementsOf } from '#json';
 import { counted, indented, plain, usageError } from '#terminal';
 import { nameOfInput, readText } from '../../input.js';
-import { invoke } from '../../invocation.js';
+import { invoke, invokeOnSession } from '../../invocation.js';
 import {
   formatOption,
   refIn,
@@ -71,8 +71,7 @@ export function addMessageCommands(program: Command): void {
       const messages = await messagesIn(text, options);
       const { format, id, replaceLast } = options;
       const meta = id === undefined ? undefined : [{ id }];
-      await invoke(command, async (run) => {
-        const session = await run.session();
+      await invokeOnSession(command, async (run, session) => {
         const answer = await session.append(messages, {
           ...targetIn(options),
           format,

@@ -2,7 +2,6 @@ import { InvalidArgumentError, type Command } from 'commander';
 import type { SessionInfo } from '#client';
 import { colors, plain, shortTime, table, type ListOptions } from '#terminal';
 import { confirm } from '../../confirm.js';
-import { FAILED } from '../../failure.js';
 import { invoke } from '../../invocation.js';
 import { collect, formatOption, withListOptions, type FormatOption } from '../../options.js';
 
@@ -123,22 +122,16 @@ export function addSessionsCommands(program: Command): void {
       'keep it from models for good, such as zdr; may be repeated',
       collect,
     )
-    .action(
-      (
-        key: string,
-        { title, label, format, policy, dataRule: dataRules }: SetOptions,
-        command: Command,
-      ) =>
-        invoke(command, async (run) => {
-          run.print(
-            await run.client.session(key).put({ title, labels: label, format, policy, dataRules }),
-            (saved) => [
-              `Saved session ${plain(key)}.`,
-              ...(policy ? renderPolicy(saved, run.settings.url !== undefined) : []),
-              ...(dataRules ? [`Data rules: ${plain(saved.dataRules.join(', '))}`] : []),
-            ],
-          );
-        }),
+    .action((key: string, options: SetOptions, command: Command) =>
+      invoke(command, async (run) => {
+        const { title, label: labels, format, policy, dataRule: dataRules } = options;
+        const session = run.client.session(key);
+        run.print(await session.put({ title, labels, format, policy, dataRules }), (saved) => [
+          `Saved session ${plain(key)}.`,
+          ...(policy ? renderPolicy(saved, run.settings.url !== undefined) : []),
+          ...(dataRules ? [`Data rules: ${plain(saved.dataRules.join(', '))}`] : []),
+        ]);
+      }),
     );
 
   parent
@@ -147,10 +140,7 @@ export function addSessionsCommands(program: Command): void {
     .argument('<key>')
     .option('-y, --yes', 'do not ask')
     .action(async (key: string, { yes }: { yes?: true }, command: Command) => {
-      if (!yes && !(await confirmDeletion(key))) {
-        process.exitCode = FAILED;
-        return;
-      }
+      if (!yes && !(await confirmDeletion(key))) return;
       await invoke(command, async (run) => {
         const answer = await run.client.session(key).delete();
         await run.current.forget(key);
