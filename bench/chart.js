@@ -1,4 +1,4 @@
-// The time of an append by the length of the conversation, as SVG. Both axes are logarithmic.
+// Draws the time of an append against the length of the conversation, as SVG. Both axes are logarithmic.
 
 import { figure } from './measuring.js';
 

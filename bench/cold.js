@@ -1,4 +1,4 @@
-// The first command on a large session after a restart, beside one plain read of its events.
+// Times the first command on a large session after a restart, compared with one plain read of its events.
 
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
@@ -11,7 +11,7 @@ import { scratch, startInstance } from './servers.js';
 
 const [MESSAGES, ROUNDS, PAGE] = [100_000, 5, 1000];
 
-/** Reads each record of the large session, which was the first, and parses its envelope. */
+/** Reads each record of the large session, which is the first one stored, and parses its envelope. */
 async function readRaw(folder) {
   const database = await Database.open(join(folder, 'events.db'), { synchronous: 'FULL' });
   const pageFrom = database.sql(

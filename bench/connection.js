@@ -1,6 +1,6 @@
 import { connect } from 'node:net';
 
-/** One request at a time on one socket. The load shares its cores with the servers, so it does the least it can. */
+/** A minimal HTTP client: one request at a time on one socket. It is lean because it shares the CPU with the servers. */
 export class Connection {
   constructor({ url }) {
     const { hostname, port } = new URL(url);

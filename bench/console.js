@@ -1,4 +1,4 @@
-// How soon the console shows a large session, and how evenly it scrolls. Needs Chromium.
+// Measures how soon the console shows a large session, and how smoothly it scrolls. Needs Chromium.
 
 import assert from 'node:assert/strict';
 import { chromium } from 'playwright-core';
@@ -14,7 +14,7 @@ const messageAt = (at) => ({
   content: `Message ${at}.\n\n${'- Some **words**, and `code` to read among them.\n'.repeat(1 + ((at * 7) % 13))}`,
 });
 
-/** Runs in the page. Gives each frame's length, and whether a row in sight was still missing. */
+/** Runs in the page. Returns each frame's duration, and whether a visible row was still missing. */
 async function scroll(list, { frames, pixels }) {
   const seen = [];
   for (let last = await new Promise(requestAnimationFrame); seen.length < frames;) {

@@ -49,10 +49,10 @@ async function startNodes(count) {
   return nodes;
 }
 
-/** Once all three nodes are in the cluster. */
+/** Waits until all three nodes are in the cluster, and returns the leader. */
 function leaderOf(nodes) {
   return until('the cluster is whole', async () => {
-    // A deposed leader may exit to drop what it had not replicated, and counts on being started again.
+    // A deposed leader may exit to drop writes that it had not replicated, and expects to be restarted.
     for (const node of nodes.filter(({ child }) => child.exitCode !== null)) {
       console.log('  (a node has exited, and is started again)');
       await node.start();
@@ -68,7 +68,7 @@ function leaderOf(nodes) {
   });
 }
 
-/** Each fault is a name and a function, which may give another that mends it once writes go on. */
+/** Measures writes under faults. A fault is a name and a function, which may return another that repairs it. */
 async function underFaults(nodes, faultsFor) {
   const url = `esdb://${nodes.map(({ host }) => host).join()}?tls=false`;
   const instances = [];
@@ -82,7 +82,7 @@ async function underFaults(nodes, faultsFor) {
     64,
   );
 
-  /** Every writer has had an answer to a write that it began after this moment. */
+  /** Waits until every writer has completed a write that it began after `since`. */
   const allWriteAgain = (since = performance.now()) =>
     until('every writer goes on', () => {
       const recent = crowd.acknowledged

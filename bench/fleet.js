@@ -1,4 +1,4 @@
-// One instance over HTTP beside the bare EventStoreDB client, on the same server, in one run.
+// Compares Anabranch over HTTP with the bare EventStoreDB client, on the same server and in the same run.
 
 import assert from 'node:assert/strict';
 import { createHash, randomBytes, randomUUID } from 'node:crypto';
@@ -27,7 +27,7 @@ const alone = [await start(`${namespace}-alone`)];
 const trio = [await start(namespace), await start(namespace), await start(namespace)];
 
 const bare = EventStoreDBClient.connectionString(esdbUrl.replace(/^kurrentdb/, 'esdb'));
-// Credentials on the call are what select the classic path. An insecure server ignores them.
+// Passing credentials makes the driver use its non-batched append call. An insecure server ignores them.
 const credentials = parseEsdbUrl(esdbUrl).credentials ?? { username: 'none', password: 'none' };
 
 const message = JSON.stringify({ role: 'user', content: randomBytes(500).toString('hex') });
@@ -81,7 +81,7 @@ function httpWriters(sessions, instances) {
   };
 }
 
-/** Its time runs until the catalog is up to date, so that projecting is paid for too. */
+/** Runs the writers for `ms`. The clock stops when the catalog is up to date, so the rate includes projecting. */
 async function round({ write, stored, instances }, ms) {
   const conflictsSoFar = () => metric('append_conflicts_total', instances ?? []);
   const latencies = [];
@@ -106,7 +106,7 @@ async function round({ write, stored, instances }, ms) {
   };
 }
 
-/** Instances read past the events of other namespaces too, so those not being measured are paused. */
+/** Pauses all other instances, which would otherwise spend CPU on skipping this namespace's events. */
 async function runOnly(instances = []) {
   for (const instance of [...alone, ...trio])
     instance.signal(instances.includes(instance) ? 'SIGCONT' : 'SIGSTOP');

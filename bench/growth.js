@@ -1,4 +1,4 @@
-// What the same work costs on a session of 100 messages and on one of 100,000.
+// Compares the cost of the same work on a session of 100 messages and on one of 100,000.
 
 import assert from 'node:assert/strict';
 import { Anabranch } from '#client';
@@ -40,7 +40,7 @@ const WORK = {
   },
 };
 
-/** It parses the whole context each time, so a few rounds are enough. */
+/** A turn that reads a new copy of the context. That parses all of it and is slow, so it gets few rounds. */
 async function turnWithCopy({ main }, round) {
   const message = messageAt(round);
   await main.append([message]);

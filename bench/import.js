@@ -1,4 +1,4 @@
-// What importing a large Claude Code log takes, and what other callers notice of it. Needs Linux.
+// Measures the import of a large Claude Code log, and how much it delays other callers. Needs Linux.
 
 import { spawn } from 'node:child_process';
 import { createHash, randomBytes, randomUUID } from 'node:crypto';
@@ -21,7 +21,7 @@ const prose = (words) =>
     at % 9 === 8 ? randomBytes(3).toString('hex') : WORDS[(at * 7) % WORDS.length],
   ).join(' ');
 
-/** Prompts, replies in three lines, progress and results: about 2 kB a line, where real logs have 2 to 4. */
+/** Generates a log of prompts, replies, progress and results. Lines average 2 kB; those of real logs, 2 to 4 kB. */
 function* logOf(bytes) {
   const sessionId = randomUUID();
   let parentUuid = null;

@@ -1,4 +1,4 @@
-// Start-up and memory with 10,000 sessions of 100 messages.
+// Measures start-up time and memory with 10,000 sessions of 100 messages.
 
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';

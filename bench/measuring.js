@@ -9,7 +9,7 @@ export const percentile = (values, share) =>
 
 export const median = (values) => percentile(values, 0.5);
 
-/** 1,000 characters of random words, which start with `at`. */
+/** Returns a message of 1,000 characters of random words, which starts with the number `at`. */
 export const messageAt = (at) => ({
   role: at % 2 ? 'assistant' : 'user',
   content: `${at} ${randomBytes(500)
@@ -28,7 +28,7 @@ export async function timed(action) {
   return performance.now() - began;
 }
 
-/** Runs the actions in turn, so that a noisy moment hits them all. Gives the median milliseconds of each. */
+/** Runs the actions in turn, so that noise affects them all alike. Returns the median milliseconds of each. */
 export async function interleaved(rounds, actions, roundsPerTurn = 1) {
   const times = actions.map(() => []);
   for (let first = 0; first < rounds; first += roundsPerTurn) {

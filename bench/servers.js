@@ -1,4 +1,4 @@
-// The processes that a benchmark starts, all on loopback. None outlives it.
+// Starts the servers that a benchmark needs, all on loopback. They are stopped when the benchmark exits.
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -48,20 +48,20 @@ export const answersOk = (url) =>
     () => false,
   );
 
-/** The most resident memory that a process has had, on Linux. One that has ended gives 0. */
+/** Returns a process's peak resident memory on Linux, or 0 if the process has ended. */
 export function peakMegabytes({ pid }) {
   const [, kilobytes = 0] =
     /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8')) ?? [];
   return Math.round((kilobytes * 1024) / 1e6);
 }
 
-/** A process that can be started again in the same place. */
+/** A server process that can be restarted with the same arguments. */
 export class Server {
   constructor(command, args, env, isReady) {
     Object.assign(this, { command, args, env, isReady });
   }
 
-  /** A node of EventStoreDB that has to drop a part of its log does so at start, and exits. */
+  /** Retries, because an EventStoreDB node that has to truncate its log does so at start-up and then exits. */
   async start(tries = 3) {
     const env = { PATH: process.env.PATH, ...this.env };
     this.child = spawn(this.command, this.args, { env, stdio: 'ignore' });
@@ -94,7 +94,7 @@ export async function startRedis() {
   return Object.assign(await server.start(), { url: `redis://127.0.0.1:${port}`, cli });
 }
 
-/** One of the yardsticks in `bench/bare`. */
+/** Starts one of the baseline servers in `bench/bare`. */
 export async function startBare(script) {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;

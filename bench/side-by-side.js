@@ -1,5 +1,5 @@
-// Anabranch over HTTP, with every commit synced, beside LangGraph JS in this process.
-// With a file's name as its argument, it draws the appends there.
+// Compares Anabranch over HTTP, with every commit synced, with LangGraph JS in this process.
+// Given a file name as its argument, it writes a chart of the append times to that file.
 
 import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
@@ -27,7 +27,7 @@ async function threadOfAnabranch(key) {
   let forks = 0;
   return {
     append: (messages) => main.append(messages),
-    // Not through the handle, so that all of it is sent each time.
+    // Bypass the branch handle, which would download only what has changed.
     read: async (ref = 'main') => (await session.context({ ref })).messages,
     readAgain: async () => (await main.context()).messages,
     mark: async () => main.seen.head,
@@ -53,7 +53,7 @@ async function compare(name, size, configurations, rounds = ROUNDS) {
   ];
   const messages = range(size + 2 * rounds).map(messageAt);
   const middles = [];
-  // Seeding in two writes leaves the peer few checkpoints, which favours it.
+  // Seeding in only two writes leaves LangGraph few checkpoints, which is to its advantage.
   for (const thread of threads) {
     await thread.append(messages.slice(0, size / 2));
     middles.push(await thread.mark());

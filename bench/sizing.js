@@ -1,4 +1,4 @@
-// What one message of 1 kB, appended by itself, costs in each store and in an instance's memory.
+// Measures the space that one separately appended 1 kB message takes in each store and in an instance's memory.
 
 import { execFileSync } from 'node:child_process';
 import { randomBytes, randomUUID } from 'node:crypto';

@@ -1,4 +1,4 @@
-// How much the data folder grows by, for a message and for a fork.
+// Measures how much the data folder grows for each message and for each fork.
 
 import { join } from 'node:path';
 import { Anabranch } from '#client';
@@ -7,7 +7,7 @@ import { scratch, startInstance } from './servers.js';
 
 const [MESSAGES, FORKS] = [3000, 500];
 
-/** The bytes that each of `times` calls of `work` adds: in all, and to the log alone. */
+/** Calls `work` `times` times, and returns the bytes added per call: in total, and to the event log alone. */
 async function bytesStored(name, times, work) {
   const folder = join(scratch, name);
   const instance = await startInstance({ DATA: folder });

@@ -1,4 +1,4 @@
-// The rate of 64 writers on SQLite, beside that of a Nest route which stores nothing.
+// Measures the rate of 64 writers on SQLite, compared with that of a Nest route which stores nothing.
 
 import assert from 'node:assert/strict';
 import { Anabranch } from '#client';
@@ -33,7 +33,7 @@ const rounds = CASES.map(([, target, placeOf]) => {
       for (let sent = 0; sent < REQUESTS / WRITERS; sent++)
         await connection.call(...requests[writer]);
     });
-    // The catalog's share of the work must not fall into another case's time.
+    // Let the catalog catch up now, so that its work is not timed as part of the next case.
     if (target === server) assert.ok((await client.projections({ wait: 60 })).catalog.upToDate);
   };
 });

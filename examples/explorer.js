@@ -1,4 +1,4 @@
-// One agent on one branch. orchestrator.js starts it as: node explorer.js SESSION BRANCH PROMPT
+// Runs one agent on one branch. orchestrator.js starts it as: node explorer.js SESSION BRANCH PROMPT
 
 import { Anabranch } from 'anabranch/client';
 

@@ -32,7 +32,7 @@ const explored = await Promise.allSettled(
   }),
 );
 
-// An explorer that fails costs only its own branch.
+// If an explorer fails, only its own branch is left out of the merge.
 const finished = [];
 for (const [at, suspect] of SUSPECTS.entries()) {
   if (explored[at].status === 'rejected') {

@@ -1,10 +1,10 @@
 import { defaultClientConditions, defineConfig } from 'vite';
 
 export default defineConfig({
-  // So that a proxy can serve it under a path.
+  // Relative URLs let a proxy serve the console under any path.
   base: './',
   logLevel: 'warn',
-  // The Markdown parser's build for pages decodes entities through innerHTML, which the policy forbids.
+  // Use the Markdown parser's worker build. Its browser build uses innerHTML, which our Content-Security-Policy forbids.
   resolve: { conditions: ['worker', ...defaultClientConditions] },
   build: {
     outDir: '../../dist/apps/console',
@@ -12,7 +12,7 @@ export default defineConfig({
     assetsInlineLimit: 0,
     chunkSizeWarningLimit: 700,
     license: { fileName: 'assets/licenses.txt' },
-    // Libraries mark their files for React's server components, which a bundle has no use for.
+    // Do not warn about the "use client" directives in libraries, which mean nothing in this bundle.
     rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
 });

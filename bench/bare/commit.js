@@ -1,4 +1,4 @@
-// The least that any durable append over HTTP costs here: Node's own server, and one synced row of SQLite.
+// A baseline for the cost of a durable append over HTTP: Node's own server, and one synced row of SQLite.
 
 import { createServer } from 'node:http';
 import { join } from 'node:path';
@@ -8,7 +8,7 @@ const [port, folder] = process.argv.slice(2);
 const database = await Database.open(join(folder, 'bare.db'), { synchronous: 'FULL' });
 database.exec('CREATE TABLE bodies (body BLOB)');
 
-// The peer blocks the caller for seconds, which then would not notice that an idle connection has closed.
+// Keep idle connections open. LangGraph blocks the caller for seconds, so it would not notice a closed one.
 createServer({ keepAliveTimeout: 0 }, (request, response) => {
   const parts = [];
   request.on('data', (part) => parts.push(part));

@@ -1,4 +1,4 @@
-// The least that Nest does for a command: a route, the CommandBus, an aggregate, one event and a saga's command.
+// A baseline for Nest's cost per command: a route, the CommandBus, an aggregate, one event and a saga's command.
 // It validates nothing and stores nothing.
 
 import 'reflect-metadata';
@@ -64,7 +64,7 @@ class Routes {
 
 class App {}
 
-// JavaScript has no decorators yet.
+// Decorators are applied by hand, since Node does not support their syntax.
 const injects = (...types) => Reflect.metadata('design:paramtypes', types);
 const route = (name, ...decorators) =>
   Reflect.decorate(

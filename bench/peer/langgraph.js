@@ -1,10 +1,10 @@
-// A thread of LangGraph on its SQLite checkpointer, in this process. By its own default it does not sync each commit.
+// A LangGraph thread on its SQLite checkpointer, in this process. By default LangGraph does not sync each commit.
 
 import { SqliteSaver } from '@langchain/langgraph-checkpoint-sqlite';
 import { DeltaValue, MessagesValue, START, StateGraph, StateSchema } from '@langchain/langgraph';
 import { z } from 'zod';
 
-/** The fastest that is known: plain objects in a delta channel, without message classes or ids. */
+/** The fastest known LangGraph setup: plain objects in a delta channel, without message classes or ids. */
 const plainDeltas = () =>
   new DeltaValue(
     z.array(z.any()).default(() => []),

@@ -1,9 +1,9 @@
-// What a context could hold in the same budget, with no summary.
+// Baselines to compare summaries with: what fits into the same token budget without summarising.
 
 import { estimateText, textOf } from '#formats';
 
 const MASK = '[output left out]';
-/** No text has more characters than this to a token, in practice. It bounds the search. */
+/** In practice no text has more characters per token than this. It bounds the search for a length that fits. */
 const MOST_CHARACTERS_PER_TOKEN = 12;
 
 function longestWithin(tokens, most, pieceOf) {
@@ -26,7 +26,7 @@ export const wholeText = ({ messages }) => messages.map(({ text }) => text).join
 
 export const lastMessages = (transcript, tokens) => endWithin(wholeText(transcript), tokens);
 
-/** The last messages, once every tool output but the latest is masked. */
+/** Returns the last messages that fit after every tool output but the latest has been masked. */
 export function maskedOutput({ messages }, tokens) {
   const isResult = ({ type }) => type === 'result';
   const latest = messages.findLast(({ isOutput, parts }) => isOutput || parts.some(isResult));

@@ -1,4 +1,4 @@
-// A transcript's calls, and which of them it records as failed.
+// Finds a transcript's tool calls, and which of them it records as failed.
 
 import { textOf } from '#formats';
 import { parsed } from './words.js';
@@ -8,7 +8,7 @@ const listOf = (value) => (Array.isArray(value) ? value : []);
 const flaggedBlocks = (message) =>
   listOf(message?.content).flatMap((block) => (block.is_error === true ? block.tool_use_id : []));
 
-/** Codex starts an output with lines of its own, and ends them with this one. */
+/** Returns the header that Codex puts before a command's output, up to the line "Output:". */
 function headerOf(output) {
   const end = output.indexOf('Output:\n');
   const hasOne = /^(?:Chunk ID|Wall time|Exit code):/.test(output) && end !== -1;
@@ -28,19 +28,19 @@ function failedItem(item) {
   return code !== 0 || isRefused || result?.Err || result?.Ok?.isError ? [item.call_id] : [];
 }
 
-/** For each format, the ids of the calls that one record says have failed. */
+/** For each format, a function that returns the ids of the calls that a record marks as failed. */
 const FAILED_IN = {
   anthropic: flaggedBlocks,
   'claude-code': (line) => flaggedBlocks(line.message),
   pi: ({ message }) => (message?.isError === true ? [message.toolCallId] : []),
   codex: (line) => failedItem(line.payload),
   'openai-responses': failedItem,
-  // It has no flag, so a tool's own first word is all that there is.
+  // This format has no error flag, so the first word of the tool's output decides.
   'openai-chat': ({ role, content, tool_call_id: id, tool_call_ids: ids }) =>
     role === 'tool' && /^(?:Error|Exit code [1-9])/.test(content) ? (ids ?? [id]) : [],
 };
 
-/** The texts among a call's arguments. An input that is not JSON is one text. */
+/** Returns the string arguments of a call. An input that is not JSON counts as one string. */
 function argumentsOf(input) {
   const found = [];
   try {
@@ -54,13 +54,13 @@ function argumentsOf(input) {
   }
 }
 
-/** Codex gives a command as `["bash", "-lc", "…"]`. */
+/** Returns a command as one string. Codex records it as `["bash", "-lc", "…"]`. */
 const asTyped = (command) =>
   Array.isArray(command) ? command.slice(/^-l?c$/.test(command[1]) ? 2 : 0).join(' ') : command;
 
 function commandIn({ name, input }) {
   const { command, cmd, path } = parsed(input) ?? {};
-  // An editor's `command` is one of its own, such as "view".
+  // A call with a path is from an editor tool, whose `command` is not a shell command but a word like "view".
   if (path === undefined && (command ?? cmd)) return `${asTyped(command ?? cmd)}`;
   if (name !== 'exec') return undefined;
   const inScript = input.matchAll(/\bcmd"?:\s*("(?:[^"\\]|\\.)*")/g);
@@ -74,7 +74,7 @@ const shellCall = (command, facts) => ({
   ...facts,
 });
 
-/** The one fenced block of a reply, with the return code and the output from the next message. */
+/** Makes a call from a reply's only fenced shell block, with the return code and output from the next message. */
 function writtenCall(reply, { at, text }) {
   const blocks = [...reply.text.matchAll(/```(?:bash|sh)\s*\n(.*?)\n```/gs)];
   if (blocks.length !== 1) return [];
@@ -100,13 +100,13 @@ function executedCall({ at, format, value }) {
 }
 
 /**
- * Each call as `{ at, answeredAt, name, args, command, output, failed }`. `labelled` are the ids of
+ * Returns each call as `{ at, answeredAt, name, args, command, output, failed }`. `labelled` has the ids of
  * calls that count as failed though the transcript does not say so.
  */
 export function callsIn(lines, labelled = new Set()) {
   const calls = [];
   const [byId, processes] = [new Map(), new Map()];
-  // Looking in on a process is no call of its own: what fails is the command that started it.
+  // Polling a running process is not a separate call: its output belongs to the command that started it.
   const starterOf = (call) => call.process ?? call;
   let script;
 
@@ -153,6 +153,6 @@ export const isEdit = ({ name, args }) =>
   /^(?:(?:multi|notebook)?_?edit|write|create|str_replace|apply_patch)(?:_?file)?$/i.test(name) ||
   (/editor|edit_tool/.test(name) && !args.some(({ value }) => value === 'view'));
 
-/** A command without the bodies of its here-documents. */
+/** Removes the bodies of here-documents from a command. */
 export const withoutBodies = (command) =>
   command.replace(/<<-?\s*['"]?(\w+)['"]?(.*)\n(?:[^]*?\n)??\s*\1\b/g, '$2');

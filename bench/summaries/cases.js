@@ -1,4 +1,4 @@
-// The points at which a transcript is summarised, and what each text keeps there.
+// Chooses the points at which a transcript is summarised, and measures what each summary or baseline keeps.
 
 import { estimateText } from '#formats';
 import { lastMessages, maskedOutput, startWithin, wholeText } from './baselines.js';
@@ -11,10 +11,10 @@ export const WHOLE = 'whole transcript';
 export const LAST_MESSAGES = 'last messages';
 
 const COMPACTIONS = 5;
-/** Names can be needed next only if some of the run is left after the last compaction. */
+/** Only this share of a run is compacted, so that the rest can show which names the agent still needed. */
 const COMPACTED_SHARE = 3 / 4;
 
-/** The shares at which so many cuts give equal parts. */
+/** Returns the fractions at which `cuts` cuts divide a transcript into equal parts. */
 const evenly = (cuts) => Array.from({ length: cuts }, (_, at) => (at + 1) / (cuts + 1));
 
 const cutsOf = (transcript, shares) => [
@@ -27,8 +27,8 @@ const inParts = (transcript, end) => [
 ];
 
 /**
- * A point has the `ends` of the parts that are summarised one after another. It is asked for the
- * `facts` before its last end, the `names` needed after it, or both.
+ * Each case lists its points. A point's `ends` delimit the parts that are summarised one after another.
+ * Its summary is scored on the `facts` before the last end, on the `names` needed after it, or on both.
  */
 export const CASES = {
   whole: { title: 'A merge of the whole', points: () => [{ ends: [Infinity], facts: true }] },
@@ -79,7 +79,7 @@ function scored({ text, isSummary, ...about }, facts, source, tokensBefore) {
     ...Object.fromEntries(kept),
     invented: invented.length,
     tokens: estimateText(text),
-    // A summary that was not written keeps nothing, and must not pass for a short one.
+    // A summary that failed to be written is counted separately, so that it does not look like a short one.
     ...(text === ''
       ? { tokensBefore: 0, written: 0, unwritten: 1 }
       : { tokensBefore, written: 1, unwritten: 0 }),
@@ -88,7 +88,7 @@ function scored({ text, isSummary, ...about }, facts, source, tokensBefore) {
   return { ...about, counts, misses, text };
 }
 
-/** `write(ends)` gives the summaries, by the names of their rows. */
+/** Measures each point of each case. `write(ends)` returns the summaries, keyed by their row names in the report. */
 export async function* measuredPoints(transcript, { cases, cuts, maxTokens, write }) {
   let namesNeededAfter;
   for (const name of cases) {

@@ -1,4 +1,4 @@
-// Transcripts as a summarised merge sees them. An engine imports them, as it does a user's.
+// Imports transcripts into a real engine, and returns the input that a summarised merge of each would get.
 
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -38,7 +38,7 @@ export async function withEngine(summaryTokens, work) {
   }
 }
 
-/** Every stored message as its tool wrote it, also those that no model sees. */
+/** Returns every stored message in its original format, including those that no model sees. */
 async function recordsOf(sessions, session, merged) {
   const placed = [...session.entries].flatMap(({ id, messages }) =>
     messages.map(({ format, body }) => ({ entry: id, format, body })),
@@ -56,7 +56,7 @@ async function recordsOf(sessions, session, merged) {
   }));
 }
 
-/** The merge is only planned, since a job would write a summary that nothing measures. */
+/** Plans a merge of the session's conversation without running it, since a job would write a summary needlessly. */
 async function branchOf(app, key) {
   const sessions = app.get(SessionRepository);
   const session = await sessions.load(key);
@@ -71,7 +71,7 @@ async function branchOf(app, key) {
   return { material, records: await recordsOf(sessions, session, new Set(covers)) };
 }
 
-/** Each run is cut out here, so that the engine does not read the whole file once for each. */
+/** Splits a file into its runs, so that the engine need not read the whole file once for each run. */
 async function runsOf(file, { from = 0, to = Infinity }) {
   const bytes = await readFile(file);
   const document = parsed(bytes.toString().trim());
@@ -85,7 +85,7 @@ async function runsOf(file, { from = 0, to = Infinity }) {
   }));
 }
 
-/** The whole conversation of each transcript. A folder may hold other files too. */
+/** Yields the whole conversation of each transcript. Other files in a folder are skipped. */
 export async function* branchesIn({ app, client }, paths, range = {}) {
   let count = 0;
   for (const path of paths) {

@@ -1,10 +1,10 @@
-// What a transcript holds that the next agent needs. docs/summary-quality.md states each rule.
+// Extracts the facts of a transcript that the next agent needs. docs/summary-quality.md states each rule.
 
 import { hasSucceeded, isEdit, withoutBodies } from './calls.js';
 import { firstWords, plain, wordsOf } from './words.js';
 
 const WORDS = { request: 25, call: 12, error: 12, action: 8, subject: 6 };
-/** Fewer words than this would be found by chance. */
+/** A fact with fewer words than this could be found in a summary by chance. */
 const FEWEST_WORDS = 3;
 const REQUEST_SHARE = 0.8;
 
@@ -28,7 +28,7 @@ const TEST_COUNT = /\b[1-9]\d* (?:pass(?:ed|ing)?|fail(?:ed|ing)?)\b/g;
 const oneLine = (text) => plain(text.slice(0, 400)).replace(/\s+/g, ' ').trim().slice(0, 160);
 const factOf = (label, ...forms) => ({ label: oneLine(label), forms });
 
-/** A fact that comes twice counts once. */
+/** Removes duplicate facts. */
 const distinct = (facts) => [
   ...new Map(facts.map((fact) => [JSON.stringify(fact.forms[0]), fact])).values(),
 ];
@@ -48,7 +48,7 @@ const patchedFiles = ({ args }) =>
     ),
   );
 
-/** A command as typed, or a tool's name and its first text. */
+/** Returns the fact for a call: the command as typed, or the tool's name and its first string argument. */
 export function callFact(call) {
   if (call.command) {
     const typed = withoutBodies(call.command)
@@ -56,7 +56,7 @@ export function callFact(call) {
       // This `cat` only passed on a here-document, such as a commit's message.
       .replace(/\$\(cat\s*\)/g, '');
     const formOf = (command) => ({ words: firstWords(withoutRedirections(command), WORDS.call) });
-    // Where a file is written and then run, the run is what succeeds or fails.
+    // When a command writes a file and then runs it, the second part alone also identifies the call.
     const run = formOf(/^\s*cat .*\n([^]*)/.exec(typed)?.[1] ?? '');
     return factOf(typed, ...(run.words.length > 1 ? [run] : []), formOf(typed));
   }
@@ -71,7 +71,7 @@ export function callFact(call) {
   });
 }
 
-/** The last line comes first, since a traceback and a test run both end with their verdict. */
+/** Returns the fact for an error. The last line is preferred, as tracebacks and test runs end with their verdict. */
 export function errorFact({ output }) {
   const lines = plain(output.replace(/<\/?tool_use_error>/g, ''))
     .split(/[\r\n]+/)
@@ -85,7 +85,7 @@ export function errorFact({ output }) {
   return forms.length === 0 ? [] : { label: oneLine(telling[0]), forms };
 }
 
-/** `git commit` alone does not say which commit was made. Its subject or its hash does. */
+/** Returns the fact for a commit: its subject or its hash, since `git commit` alone does not identify it. */
 function commitFact({ command, output }) {
   const [, hash, printed] = /^\[[^\]\n]* ([\da-f]{7,})\] (.+)/m.exec(output) ?? [];
   const typed = /\bcommit\b.*? -\w*m ?["'](?:\$\(cat <<.*\s+)?([^\n"]+)/.exec(command)?.[1];
@@ -131,7 +131,7 @@ export function changedPaths({ patch, calls }) {
   return Array.from(patch.matchAll(/^diff --git a\/.* b\/(.+)$/gm), ([, path]) => path);
 }
 
-/** The totals that a test runner printed last. */
+/** Returns the last totals that a test runner printed. */
 function testResultOf({ command, output }) {
   if (!command || !RUNS_TESTS.test(withoutBodies(command))) return undefined;
   const text = plain(output);

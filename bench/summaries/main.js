@@ -1,4 +1,4 @@
-// How much of real transcripts reaches a summary. See docs/summary-quality.md for the method.
+// Measures how much of real transcripts reaches a summary. See docs/summary-quality.md for the method.
 
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -89,13 +89,13 @@ if (options.save) orExit(options.save, () => mkdirSync(options.save, { recursive
 
 let saved = 0;
 
-/** Numbered, since transcripts in different folders may have the same name. */
+/** Saves a text to a numbered file, since transcripts in different folders may have the same name. */
 function save(title, extension, text) {
   const name = `${`${++saved}`.padStart(3, '0')}-${title.replace(/[^\w.-]+/g, '-').slice(-150)}`;
   if (options.save) writeFileSync(join(options.save, `${name}.${extension}`), `${text}\n`);
 }
 
-/** Standard output stays valid JSON where that was asked for. */
+/** Prints a progress line. With --json it goes to standard error, so that standard output stays valid JSON. */
 const say = (text) => console[options.json ? 'error' : 'log'](stripVTControlCharacters(text));
 
 function tell(title, { text, misses, report = [] }) {
@@ -186,7 +186,7 @@ async function evaluate(engine) {
   return reportOf(branches, verdicts);
 }
 
-// Only the generated case is summarised by the engine, whose settings refuse a very small budget.
+// Pass the budget only for --verdicts, the one case that the engine summarises: it refuses very small budgets.
 const report = await withEngine(options.verdicts && maxTokens, evaluate).catch((error) =>
   exit(error.message),
 );

@@ -1,4 +1,4 @@
-// Runs the evaluation and the test of use with real local models, each behind a server of its own.
+// Runs the evaluation and the test of use (use.js) with real local models, each on a server of its own.
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -44,13 +44,13 @@ function serverFor(model, port) {
     OLLAMA_CONTEXT_LENGTH: window,
     OLLAMA_NUM_PARALLEL: '1',
     OLLAMA_NO_CLOUD: '1',
-    // Ollama would otherwise tidy the user's store as it starts.
+    // Ollama would otherwise prune the user's model store when it starts.
     OLLAMA_NOPRUNE: '1',
   };
   return { command: ollama, args: ['serve'], env, health: '/api/version' };
 }
 
-/** In a process group of its own, since Ollama runs its model in a child that must end with it. */
+/** Starts a server in its own process group, since Ollama runs its model in a child that must end with it. */
 async function start(command, args, options) {
   const child = spawn(command, args, { ...options, detached: true });
   await once(child, 'spawn');
@@ -96,7 +96,7 @@ async function evaluate(name, baseUrl, folder) {
     ANABRANCH_LLM_BASE_URL: baseUrl,
     ANABRANCH_LLM_MODEL: name,
     ANABRANCH_LLM_CONTEXT_WINDOW: window,
-    // A key for a hosted model is not for this server.
+    // Do not send the user's key for a hosted model to this local server.
     ANABRANCH_LLM_API_KEY: 'none',
   };
   const args = [EVALUATION, '--json', '--use', '--save', folder, ...program.args];

@@ -1,4 +1,4 @@
-// Identifiers: those that an agent made and needs again, and those that a summary makes up.
+// Finds the identifiers that an agent created and needs again, and those that a summary invents.
 
 import { withoutBodies } from './calls.js';
 import { editedBy } from './facts.js';
@@ -11,7 +11,7 @@ const DECLARATION =
   /\b(?:def|class|function|const|let|var|interface|type|enum|struct|trait|fn|func) +(\w+)/g;
 const PATH = /(?<![\w.@$-])[\w.@-]+(?:\/[\w.@-]+)+\.[a-z]\w*/g;
 
-/** Only a word in snake_case or camelCase can be told from English. */
+/** Returns the identifiers in a text. Only snake_case and camelCase words can be told apart from English. */
 const namesIn = (text) =>
   (plain(text).match(/\w+/g) ?? []).filter(
     (word) =>
@@ -28,7 +28,7 @@ function searchedIn(call) {
   return (withoutBodies(call.command).match(SEARCHING_COMMAND) ?? []).join('\n');
 }
 
-/** What a call writes into a file or runs. A search's pattern is a guess, and makes no name. */
+/** Returns the text that a call writes to a file or runs. Search patterns are left out: they define no names. */
 function writtenIn(call) {
   if (call.command) return call.command.replace(SEARCHING_COMMAND, ' ');
   if (editedBy(call).length === 0) return '';
@@ -36,8 +36,8 @@ function writtenIn(call) {
 }
 
 /**
- * Gives a function from a cut to the names needed after it. A name is the agent's if it wrote it
- * before any prompt or result had it.
+ * Returns a function that lists the names needed after a given cut. A name counts only if the agent wrote it
+ * before it appeared in any prompt or tool result.
  */
 export function namesNeededIn({ lines, calls }) {
   const firstGiven = new Map();
@@ -71,7 +71,7 @@ export function namesNeededIn({ lines, calls }) {
   };
 }
 
-/** The names and paths of a text that are nowhere in the transcript. */
+/** Returns the names and paths in a text that occur nowhere in the transcript. */
 export function inventedIn(text, { lines }) {
   const bare = plain(text).replace(/\$[A-Z]+\//g, ' ');
   const source = lines.map((line) => line.text).join('\n');

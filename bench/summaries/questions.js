@@ -11,16 +11,16 @@ const WRITTEN_BY_A_COMMAND =
 
 const hashOf = (text) => createHash('sha256').update(text).digest('hex');
 
-/** An order that is the same in every run, and that says nothing about the items. */
+/** Shuffles items into an order that is the same in every run, and gives no hint of the right answer. */
 const shuffled = (items, seed, textOf = (item) => item) =>
   items.toSorted((a, b) => (hashOf(seed + textOf(a)) < hashOf(seed + textOf(b)) ? -1 : 1));
 
 const short = (text) => text.slice(0, LONGEST_CHOICE);
 const labelOf = (call) => short(callFact(call).label);
-/** The same form for every path, so that its form does not give the answer away. */
+/** Shortens every path to its file name, so that the form of a path does not give the answer away. */
 const fileOf = (path) => path.split(/[\\/]/).at(-1);
 
-/** `others` are wrong, unless they are among `alsoRight`. With no wrong choice there is no question. */
+/** Builds a question whose wrong choices are the `others` not in `alsoRight`. Without any, there is no question. */
 function questionOf(text, right, others, alsoRight = []) {
   const isRight = new Set([right, ...alsoRight]);
   const wrong = [...new Set(others)].filter((choice) => !isRight.has(choice));
@@ -59,7 +59,7 @@ function aboutFailures({ calls }) {
   });
 }
 
-/** A call that failed and next worked, where one file was written in between. */
+/** Asks which file fixed a call, where exactly one file was written between its failure and its success. */
 function aboutFixes({ calls }) {
   const labels = calls.map(labelOf);
   const files = calls.flatMap((call) => [...namedBy(call), ...writtenBy(call)]).map(fileOf);
@@ -81,7 +81,7 @@ function aboutFixes({ calls }) {
   });
 }
 
-/** The wrong choices pair a tool that changes something with what the run only looked up. */
+/** Asks which action was taken. Wrong choices pair a tool that changes something with what the run only looked up. */
 function aboutActions({ calls }) {
   const tools = calls.filter(({ command, args }) => !command && args.length > 0);
   const done = tools.filter((call) => hasSucceeded(call) && actionsOf(call).length > 0);
@@ -115,7 +115,7 @@ export const TOPICS = {
   },
 };
 
-/** At most `most` on each topic, as `{ topic, text, choices, answer }`. */
+/** Returns at most `most` questions on each topic, as `{ topic, text, choices, answer }`. */
 export const questionsAbout = (transcript, most) =>
   Object.entries(TOPICS).flatMap(([topic, { questionsIn }]) => {
     const keyOf = ({ text, choices, answer }) => text + choices[answer];

@@ -24,7 +24,7 @@ function sumOf(list) {
   return sum;
 }
 
-/** The sum of each row over some points. */
+/** Sums the counts of each report row over the given points. */
 export function totalsOf(points) {
   const lowest = (ratio) => {
     const ratios = points.map(({ rows }) => ratio(rows)).filter(Number.isFinite);
@@ -38,7 +38,7 @@ export function totalsOf(points) {
   return Object.fromEntries(Object.keys(points[0]?.rows ?? {}).map((row) => [row, totalOf(row)]));
 }
 
-/** What it took a model to write its summaries. */
+/** Adds up what it cost the model to write its summaries. */
 export function effortOf(points) {
   const attempts = points.flatMap(({ rows }) =>
     Object.values(rows).flatMap(({ report }) => report ?? []),
@@ -73,10 +73,10 @@ export function scoresOf(questions) {
   };
 }
 
-/** Rounded down, so that a figure just short of a target does not seem to meet it. */
+/** Formats a percentage, rounded down so that a figure just short of a target does not seem to meet it. */
 const percent = (part, all) => `${(Math.floor((1000 * part) / all) / 10).toFixed(1)}%`;
 
-/** In Markdown, for the manual. */
+/** Prints a table as Markdown, ready for the manual. */
 function printTable(title, rows) {
   const widths = rows[0].map((_, at) => Math.max(...rows.map((row) => `${row[at]}`.length)));
   const line = (cells) =>

@@ -5,11 +5,11 @@ import { textOf, viewOf } from '#formats';
 import { callsIn } from './calls.js';
 
 const LOGS = ['claude-code', 'codex', 'pi'];
-/** What these tools write in the user's name: a tagged block, a notice in brackets, or standing orders. */
+/** Matches text that a coding agent inserts as the user: a tagged block, a notice in brackets, or AGENTS.md. */
 const BY_THE_TOOL =
   /^(?:<[a-z][\w-]*[ >]|\[[^\n]*\]$|# AGENTS\.md instructions|Caveat: The messages below)/;
 
-/** An entry's place in the transcript. */
+/** Returns an entry's position in the transcript, which is the number in its id. */
 export const placeOf = (entry) => Number(entry.slice(1));
 
 function toolSummaryIn({ format, value, parts }) {
@@ -30,7 +30,7 @@ function typedIn({ format, value, role, parts, isOutput, toolSummary }) {
     .join('\n');
 }
 
-/** In a run whose actions are text, every user message after the first reply is the program's. */
+/** Marks command output. In a run without tool calls, it comes as the user messages after the first reply. */
 function markOutputs(lines) {
   const hasCode = ({ role, text }) => role === 'user' && text.startsWith('<returncode>');
   if (!lines.some(hasCode)) return;
@@ -38,7 +38,7 @@ function markOutputs(lines) {
   for (const line of lines.slice(firstReply)) line.isOutput = line.role === 'user';
 }
 
-/** `lines` are all the records, and `messages` those of the conversation, without standing orders. */
+/** Reads a transcript. `lines` has all its records, and `messages` only the conversation, without system messages. */
 export function transcriptOf({ records, patch }, labelled) {
   const lines = records.map((record) => {
     const view = viewOf(record.format, record.value);
@@ -58,7 +58,7 @@ export function transcriptOf({ records, patch }, labelled) {
   };
 }
 
-/** The transcript as it stood before the place `end`. The patch is known only at the very end. */
+/** Returns the transcript up to the position `end`. Only the whole transcript has the final patch. */
 export function before(transcript, end) {
   if (end === Infinity) return transcript;
   const earlier = (list) => list.filter(({ at }) => at < end);
@@ -72,7 +72,7 @@ export function before(transcript, end) {
   };
 }
 
-/** The place of the first reply after this share of the messages, so that no call loses its result. */
+/** Returns the position of the first reply after this share of the messages that parts no call from its result. */
 export function cutAt({ messages, calls }, share) {
   const splitsCall = (end) => calls.some(({ at, answeredAt }) => at < end && answeredAt >= end);
   const start = Math.max(1, Math.floor(share * messages.length));

@@ -1,4 +1,4 @@
-// The test of use: a model answers questions about a branch, from one context at a time.
+// The "test of use" of a summary: a model answers questions about a branch, given one context at a time.
 
 import { CutOff, Model } from '../../dist/libs/summarizer/src/llm/model.js';
 
@@ -18,7 +18,7 @@ const promptOf = (context, { text, choices }) =>
     '\nAnswer with one letter.',
   ].join('\n');
 
-/** The choice that an answer names, or -1. An "A" that starts a sentence is the article. */
+/** Returns the index of the choice that an answer names, or -1. An "A" that starts a sentence is not a choice. */
 function choiceIn(answer, { choices }) {
   const letter = /\b(?!A [a-z])[A-D]\b/.exec(answer)?.[0];
   const at = letter ? LETTERS.indexOf(letter) : -1;
@@ -39,7 +39,7 @@ async function answerOf(model, prompt) {
   }
 }
 
-/** Each question, with what the model said to it from each of the `contexts`, and from none. */
+/** Returns each question with the model's answers: one given each of the `contexts`, and one given no context. */
 export async function answered(questions, contexts, settings) {
   const model = new Model(settings, { signal: new AbortController().signal });
   const results = questions.map((question) => ({ ...question, replies: {} }));

@@ -13,7 +13,7 @@ const IDEAS = [
   'streaming',
 ];
 
-/** The words in braces have to be kept. */
+/** Templates of verdicts. A summary must keep the words in braces. */
 const VERDICTS = [
   'Verdict: IDEA {works}, at {FIGURE} ms.',
   'IDEA is a {dead end}, because the import still takes {FIGURE} ms.',
@@ -34,7 +34,7 @@ const VERDICTS = [
   'Bottom line: IDEA is {not worth} the extra code.',
 ];
 
-/** Some have a figure or a path, and some verdicts have neither, so that neither marks the verdict. */
+/** Filler sentences. Some have a figure or a path and some verdicts do not, so neither gives the verdict away. */
 const ASIDES = [
   'I read through the importer and its settings first.',
   'The benchmark script is the same one that the other attempts use.',
@@ -100,7 +100,7 @@ function attemptOf(number) {
   };
 }
 
-/** What a summary says of a branch: the text from its name up to the next branch's name. */
+/** Returns what a summary says about a branch: the text from its name up to the next branch's name. */
 const saidOf = (branch, text) =>
   text
     .split(BRANCH_NAME)

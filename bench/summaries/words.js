@@ -1,8 +1,8 @@
-// Decides whether a text holds a fact. It goes by words, so that layout and quoting do not matter.
+// Decides whether a text contains a fact. It compares words, so that layout and quoting do not matter.
 
 import { stripVTControlCharacters } from 'node:util';
 
-/** Room between a fact's words, for the names of arguments and the folders of a path. */
+/** How many other words may come between a fact's words, such as argument names and the folders of a path. */
 const SLACK = 12;
 
 export function parsed(text) {
@@ -13,7 +13,7 @@ export function parsed(text) {
   }
 }
 
-/** Without colours, and without the escapes that would join `\n` to the next word. */
+/** Removes colour codes, and escapes such as `\n` that would otherwise stick to the next word. */
 export const plain = (text) => stripVTControlCharacters(text).replace(/\\+[nrt]/g, ' ');
 
 export const wordsOf = (text) =>
@@ -21,7 +21,7 @@ export const wordsOf = (text) =>
     .toLowerCase()
     .match(/[\p{L}\p{N}]+/gu) ?? [];
 
-/** A path counts as its last part, or a long folder would use up all the words of a fact. */
+/** Returns the first words of a text. A path counts as its last part, or its folders would use up all the words. */
 export const firstWords = (text, count) =>
   wordsOf(
     plain(text.slice(0, 2000)).replace(/(?<![\w.@~-])(?:[\w.@~-]*\/)+(?=[\w.@-])/g, ' '),

@@ -21,7 +21,7 @@ export function configuredModel() {
 
 export const rowOf = ({ provider, model }) => `${provider}/${model}`;
 
-/** Each part is summarised together with the summary of the parts before it. */
+/** Summarises the parts in order, each together with the summary of the parts before it. */
 async function inTurn(summarizer, material, ends, maxTokens) {
   const [thread] = material.threads;
   const purpose = ends.length === 1 && ends[0] === Infinity ? 'merge' : 'compaction';
@@ -51,7 +51,7 @@ async function inTurn(summarizer, material, ends, maxTokens) {
   return { text: summary.text, prose: summary.prose, attempts };
 }
 
-/** Gives a function from the ends of the parts to the summaries, by the names of their rows. */
+/** Returns a function that takes the ends of the parts, and returns the summaries keyed by their row names. */
 export const writerOf = (material, model, maxTokens) => async (ends) => {
   const { text } = await inTurn(undefined, material, ends, maxTokens);
   const rows = { [NO_MODEL]: { text, isSummary: true, isOurs: true } };

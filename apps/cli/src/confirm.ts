@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import { usageError } from '#terminal';
 import { FAILED } from './failure.js';
 
-/** `refusal` is for a script, where nobody could answer. */
+/** Asks a yes/no question, and sets a failing exit code on "no". Without a terminal, it throws `refusal`. */
 export async function confirm(question: string, refusal: string): Promise<boolean> {
   if (!process.stdin.isTTY) throw usageError(refusal);
   const terminal = createInterface({ input: process.stdin, output: process.stderr });

@@ -1,7 +1,7 @@
 import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
-/** The session that commands mean when they name none. It is the user's own, not a server's. */
+/** Stores the key of the session that commands use by default. It is kept in the local data folder, even with --url. */
 export class CurrentSession {
   private readonly file: string;
 

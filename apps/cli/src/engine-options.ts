@@ -1,4 +1,4 @@
-// The settings of tokens, of the summariser and of the default policy.
+// The options that configure the engine: tokens, the summariser and the default policy.
 
 import type { Command } from 'commander';
 import { usageError } from '#terminal';
@@ -34,11 +34,11 @@ const NAMES = new Set(SETTINGS.map(([flags]) => flags.split(' ')[0]));
 export const allowedDataRules = (command: Command): string[] =>
   command.opts<{ allowDataRules?: string }>().allowDataRules?.split(/[\s,]+/) ?? [];
 
-/** A host's hook and `mcp` hand conversations on themselves, so they need this setting even with a server. */
+/** `hook` and `mcp` pass conversations to a model themselves, so they obey --allow-data-rules even with --url. */
 const appliesLocally = (command: Command, flags: string): boolean =>
   ['hook', 'mcp'].includes(command.name()) && flags.startsWith('--allow-data-rules');
 
-/** Any command may run the engine, and so takes them all. Only the help of `serve` lists them. */
+/** Adds the options to every command, since any may run the engine in process. Only `serve` shows all in its help. */
 export function addEngineOptions(command: Command): void {
   for (const child of command.commands) addEngineOptions(child);
   if (command.commands.length > 0) return;

@@ -39,13 +39,13 @@ export type KnownError = Error & {
   readonly facts: Readonly<Record<string, unknown>>;
 };
 
-/** The server's refusals, and those of the engine's code that runs in this process, which have the same shape. */
+/** Whether this is an expected error with a code: one from the server, or from engine code in this process. */
 export const isKnownError = (error: unknown): error is KnownError =>
   error instanceof Error && ['AnabranchError', 'Problem'].includes(error.name);
 
-/** Tells the user, and gives the exit code. An error that is a bug here is thrown on. */
+/** Prints an error and returns its exit code. An unexpected error is a bug, and is rethrown. */
 export function reportFailure(error: unknown, json: boolean): number {
-  // Commander has printed its message, or the help, already.
+  // Commander has already printed its message or the help.
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : USAGE;
   if (!isKnownError(error)) throw error;
 

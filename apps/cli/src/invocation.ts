@@ -39,7 +39,7 @@ export function userName(): string | undefined {
   }
 }
 
-/** One run of one command: its connection, its session, and how it prints. */
+/** One run of a command: its API client, its session, and helpers that print its output. */
 export class Invocation {
   readonly client: Anabranch;
   readonly current: CurrentSession;
@@ -64,17 +64,17 @@ export class Invocation {
     );
   }
 
-  /** For a command that the user is told to run: names the session, if this run had to. */
+  /** Returns the `--session` flag to put into a suggested command, if this run was given one. */
   sessionFlag({ key }: Session): string {
     return this.settings.session === undefined ? '' : ` --session ${shellWord(key)}`;
   }
 
-  /** The lines take requests to make, so they are left out with --json, which would not print them. */
+  /** Describes the side effects of a write. That takes more requests, so it is skipped with --json. */
   consequences(...about: Parameters<typeof consequenceLines>): Promise<string[]> {
     return this.settings.json ? Promise.resolve([]) : consequenceLines(...about);
   }
 
-  /** With --json, the server's own text, so that messages in it stay exact. */
+  /** Prints `render(answer)`. With --json it prints the server's own text instead, so that messages stay exact. */
   print<Answer extends object>(
     answer: Answer,
     render: (answer: Answer) => readonly string[],
@@ -82,7 +82,7 @@ export class Invocation {
     printLines(this.settings.json ? [answerText(answer)] : render(answer));
   }
 
-  /** With --json, the answer with further fields. */
+  /** Prints `lines`. With --json it prints the answer instead, extended by the fields of `more`. */
   printWith(
     answer: object,
     more: Readonly<Record<string, unknown>>,
@@ -119,7 +119,7 @@ export class Invocation {
 
 export interface Connection {
   readonly run: Invocation;
-  /** Without a server, waits for the jobs that were set off. Nobody else may be there to do them. */
+  /** Without a server, waits for the jobs that the command started, since no other process may run them. */
   finishJobs(): Promise<void>;
   close(): Promise<void>;
 }
@@ -140,7 +140,7 @@ export async function connect(
   const engine = await startEmbedded(settings);
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => (closing ??= engine.close());
-  // Closing hands an unfinished job back at once, where dying would leave it leased.
+  // Closing releases an unfinished job at once. Just exiting would leave it blocked until its lease ends.
   const interrupt = (): void => void close().finally(() => process.exit(130));
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   const run = new Invocation(settings, { fetch: engine.fetch, retries: 0 });

@@ -5,7 +5,7 @@ import type { Resume } from '#client';
 import { digestMarkdown } from '#formats';
 import { fileError } from '#terminal';
 
-/** A key can be any text. The digest keeps apart those that differ only in what a file name cannot hold. */
+/** Turns a session key into a file name. The hash separates keys that differ only in characters that were dropped. */
 function stemOf(key: string): string {
   const readable = key
     .replace(/[^\w-]+/g, '-')
@@ -14,7 +14,7 @@ function stemOf(key: string): string {
   return `${readable || 'session'}-${createHash('sha256').update(key).digest('hex').slice(0, 8)}`;
 }
 
-/** Writes a file for each digest and briefing, in place of an earlier one, and gives their paths. */
+/** Writes each digest and briefing to a Markdown file, replacing any earlier one, and returns the paths. */
 export async function writeMemoryFolder(folder: string, { items }: Resume): Promise<string[]> {
   const files = items.flatMap((item) => {
     const stem = join(folder, stemOf(item.session));

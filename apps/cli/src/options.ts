@@ -3,11 +3,11 @@ import type { Format } from '#client';
 import { FORMATS } from '#formats';
 import { usageError } from '#terminal';
 
-/** Every setting is a flag and an `ANABRANCH_*` variable of the same name. The flag wins. */
+/** Defines an option that can also be set by the `ANABRANCH_*` variable of the same name. The flag takes priority. */
 export function setting(flags: string, description: string): Option {
   const option = new Option(flags, description);
   const variable = `ANABRANCH_${option.name().replaceAll('-', '_').toUpperCase()}`;
-  // An empty variable is how shells and compose files spell "not set".
+  // An empty variable counts as unset, as is usual in shells and Compose files.
   return process.env[variable] === '' ? option : option.env(variable);
 }
 

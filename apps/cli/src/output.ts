@@ -4,6 +4,6 @@ export const printLines = (lines: readonly string[]): void => {
 
 export const warn = (line: string): void => void process.stderr.write(`warning: ${line}\n`);
 
-/** For a command whose only work is its output, and which could go on for long. */
+/** Exits as soon as standard output is closed. Use it only in commands that may stop at any point. */
 export const exitWhenOutputCloses = (): void =>
   void process.stdout.once('error', () => process.exit());

@@ -1,10 +1,10 @@
 import { colors } from '#terminal';
 
-/** Work that is this quick needs no word. */
+/** No status is shown for work that finishes sooner than this. */
 const SHOW_AFTER_MS = 500;
 const CLEAR_LINE = '\r\x1b[K';
 
-/** On a terminal, one line that changes. Otherwise a line for each stage, unless the output is JSON. */
+/** Shows progress. A terminal gets one line that updates; other output gets a line per stage, or none with --json. */
 export class StatusLine {
   private readonly began = Date.now();
   private shown = '';

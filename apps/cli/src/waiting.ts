@@ -18,7 +18,7 @@ function stageOf({ id, kind, status, attempts, progress }: Job): string {
   return `Writing ${JOB_OUTPUTS[kind]} (job ${id}${attempts > 1 ? `, attempt ${attempts}` : ''}${read})`;
 }
 
-/** Gives nothing if a token that has started some work may not follow it. That is no failure of the work. */
+/** Returns undefined, with a warning, if the token may start the work but not read its progress. */
 export async function unlessForbidden<Answer>(
   run: Invocation,
   following: Promise<Answer>,
@@ -60,7 +60,7 @@ export async function follow(run: Invocation, session: Session, started: Job): P
   setExitCodeFor(job);
 }
 
-/** What a write set off. With no server, this process has to do the compaction, so it waits for it. */
+/** Describes the autosaves and compaction that a write triggered. Without a server, it waits for the compaction. */
 export async function policyLines(
   run: Invocation,
   session: Session,

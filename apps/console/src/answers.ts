@@ -1,4 +1,4 @@
-// Names for the parts of the client's answers.
+// Type names for parts of the API's responses.
 
 import type { Anabranch, Graph, Session } from '#client';
 
@@ -9,5 +9,6 @@ export type ListedSession = Awaited<ReturnType<Anabranch['sessions']>>['items'][
 export type ListedEffect = Awaited<ReturnType<Session['effects']>>['items'][number];
 export type RestorePlan = Awaited<ReturnType<Session['planRestore']>>;
 export type TranscriptPage = Awaited<ReturnType<Session['transcript']>>;
+/** One entry of a transcript, in the display shape that the server uses for every message format. */
 export type Passage = TranscriptPage['items'][number];
 export type Part = Passage['messages'][number]['parts'][number];

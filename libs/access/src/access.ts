@@ -1,10 +1,10 @@
 import { Problem, quote, type Actor } from '#domain';
 
-/** None implies another. */
+/** The permissions that a token can grant. No scope includes another: `admin` does not allow `read`. */
 export const SCOPES = ['read', 'write', 'approve', 'admin', 'monitor'] as const;
 export type Scope = (typeof SCOPES)[number];
 
-/** Some sessions: the one whose key is `start`, or all whose keys begin with it. */
+/** A set of sessions: the one whose key is `start` if `isExact`, or else all whose keys begin with `start`. */
 export interface KeyRange {
   readonly start: string;
   readonly isExact: boolean;
@@ -15,14 +15,14 @@ export interface Access {
   readonly actor: Actor;
   readonly scopes: ReadonlySet<string>;
   readonly sessions: KeyRange | undefined;
-  /** If it reaches only this branch of each. */
+  /** Set when the token is limited to the branch of this name in each of its sessions. */
   readonly branch: string | undefined;
   readonly expiresAt: number;
 }
 
 export const ALL_SESSIONS: KeyRange = { start: '', isExact: false };
 
-/** `KEY`, or `PREFIX*`. */
+/** Parses a session pattern, which is an exact `KEY` or a `PREFIX*`. */
 export const keyRangeOf = (pattern: string): KeyRange =>
   pattern.endsWith('*')
     ? { start: pattern.slice(0, -1), isExact: false }
@@ -31,7 +31,7 @@ export const keyRangeOf = (pattern: string): KeyRange =>
 export const includes = ({ start, isExact }: KeyRange, key: string): boolean =>
   isExact ? key === start : key.startsWith(start);
 
-/** The part of a range whose keys begin with a prefix, if there is any. */
+/** Returns the part of a range whose keys begin with `prefix`, or undefined if there is none. */
 export function narrowed(range: KeyRange | undefined, prefix = ''): KeyRange | undefined {
   if (range?.start.startsWith(prefix)) return range;
   return range && !range.isExact && prefix.startsWith(range.start)
@@ -47,7 +47,7 @@ export function checkScope({ scopes }: Access, ...anyOf: readonly Scope[]): void
   );
 }
 
-/** `key` is absent for what concerns the whole server. */
+/** Throws unless the token covers the session `key`. Without a key, the token must cover all sessions. */
 export function checkReach({ sessions }: Access, key: string | undefined): void {
   if (!sessions) {
     throw new Problem(

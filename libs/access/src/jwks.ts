@@ -7,7 +7,7 @@ import {
 } from 'jose';
 import { Problem } from '#domain';
 
-/** Anybody can send a token, and must not be able to make this server hammer a provider that is in trouble. */
+/** How long to wait after a failed fetch, so that a flood of tokens cannot overload a provider that is down. */
 const COOLDOWN_MS = 3000;
 
 const unavailable = (why: string): Problem =>
@@ -16,7 +16,7 @@ const unavailable = (why: string): Problem =>
     `The identity provider's keys cannot be fetched from ANABRANCH_AUTH_JWKS_URL (${why}), so the token cannot be checked. Try again.`,
   );
 
-/** An identity provider's keys. A failure to fetch them is the server's, and not the token's. */
+/** Looks up keys in an identity provider's JWKS. A failed fetch throws `unavailable`, as the token may be valid. */
 export function remoteKeySet(url: URL): JWTVerifyGetKey {
   let last: { failure: Problem; at: number } | undefined;
   const fetchWithCooldown: FetchImplementation = async (address, options) => {

@@ -15,7 +15,7 @@ export interface TokenSettings {
 export interface NewToken {
   readonly actor: string;
   readonly scopes: readonly Scope[];
-  /** `KEY`, or `PREFIX*`. */
+  /** The sessions that the token covers: an exact `KEY` or a `PREFIX*`. */
   readonly session: string;
   readonly branch?: string;
   readonly expiresAt: Date;
@@ -36,9 +36,9 @@ export function signToken(
     .sign(secret);
 }
 
-/** An issuer's clock may be ahead of this one. An expiry gets no such grace. */
+/** Allows for an issuer whose clock is ahead of ours. `verify` checks the expiry again without this tolerance. */
 const CLOCK_TOLERANCE_SECONDS = 60;
-/** Checking a signature costs more than many reads do. */
+/** Verified tokens are cached, because checking a signature takes longer than many read requests do. */
 const CACHE_TTL_MS = 60_000;
 
 const refused = (why: string): Problem => new Problem('unauthenticated', `The token ${why}.`);
@@ -78,7 +78,7 @@ export class TokenVerifier {
     }
   }
 
-  /** The secret is never tried on another algorithm, nor a published key as a secret. */
+  /** Uses the secret only for HS256, and never a public key as a secret, which prevents algorithm confusion. */
   private readonly keyFor: JWTVerifyGetKey = (header, token) => {
     const { secret } = this.settings;
     if (header.alg === 'HS256' && secret) return secret;
@@ -92,7 +92,7 @@ function accessIn({ sub, exp = 0, scope, scp, session, branch }: JWTPayload): Ac
     throw refused(
       `needs a "sub" of 1 to ${LIMITS.nameLength} characters without control characters`,
     );
-  // A limit that cannot be read must not pass for none.
+  // Ignoring a malformed claim could give the token more access than its issuer meant.
   if (!isTextIfPresent(session) || !isTextIfPresent(branch))
     throw refused('has a claim "session" or "branch" that is not a string');
   const scopes = [scope ?? scp].flat().filter((words) => typeof words === 'string');

@@ -11,6 +11,7 @@ import type {
   ResumeOptions,
 } from './types.js';
 
+/** A client for an Anabranch server. Use `session(key)` for one session, and the other methods across sessions. */
 export class Anabranch {
   private readonly transport: Transport;
 
@@ -18,11 +19,12 @@ export class Anabranch {
     this.transport = new Transport(options);
   }
 
-  /** Sends nothing. The session is created by its first write. */
+  /** Returns the session with this key, without sending a request. A session is created by its first write. */
   session(key: string): Session {
     return new Session(this.transport, key);
   }
 
+  /** Lists sessions, a page at a time. `search` looks for words in their keys, titles and labels. */
   sessions(
     query: Paging & {
       prefix?: string;
@@ -34,26 +36,30 @@ export class Anabranch {
     return this.transport.json({ method: 'GET', path: ['sessions'], query });
   }
 
+  /** Lists the checkpoints of all sessions. `prefix` and `label` select sessions. */
   checkpoints(
     query: Paging & { prefix?: string; label?: string } = {},
   ): Promise<Answer<'SessionCheckpointPage'>> {
     return this.transport.json({ method: 'GET', path: ['checkpoints'], query });
   }
 
-  /** For an agent that restarts: its recent sessions whole, and older ones as digests. */
+  /** Returns what an agent needs after a restart: recent sessions in full, and older ones as digests. */
   resume(query: ResumeOptions = {}): Promise<Resume> {
     return this.transport.json({ method: 'GET', path: ['resume'], query });
   }
 
+  /** Lists the events of all sessions, oldest first. */
   audit(query: LogFilter & { prefix?: string } = {}): Promise<Page<LogEvent>> {
     return this.transport.json({ method: 'GET', path: ['audit'], query });
   }
 
+  /** Reports how far the projections lag behind the event log. `wait` gives them that many seconds to catch up. */
   projections(query: { wait?: number } = {}): Promise<Projections> {
     const waitMs = (query.wait ?? 0) * 1000;
     return this.transport.json({ method: 'GET', path: ['projections'], query, waitMs });
   }
 
+  /** Discards the projections, which the server then rebuilds from the event log. */
   rebuildProjections(): Promise<Projections> {
     return this.transport.json({ method: 'POST', path: ['projections', 'rebuild'] });
   }

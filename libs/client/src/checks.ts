@@ -10,7 +10,7 @@ const REASONS = new Map([
   ['unsupported', 'made claims that the conversation does not support'],
 ]);
 
-/** Sentences that say what the checks or the data rules did to a job's summary. There are none if they did nothing. */
+/** Explains in sentences how checks or data rules affected a job's summary. Returns none if they had no effect. */
 export function describeChecks({
   checks,
   blockedByDataRules = [],

@@ -1,4 +1,4 @@
-// Reads a branch's context again by asking only for what has changed.
+// Rereads a branch's context by fetching only what has changed since the last read.
 
 import { ContextText, LISTS } from './context-text.js';
 import { AnabranchError } from './error.js';
@@ -6,7 +6,7 @@ import { answerText, forgetText, rememberText } from './exact.js';
 import type { SessionRoutes } from './session-routes.js';
 import type { Context } from './types.js';
 
-/** Where a context was read, and how it ended then. */
+/** The version at which a context was read, with the length and last items that its lists had then. */
 interface Bookmark extends Pick<Context, 'version' | 'versionTime'> {
   readonly length: number;
   readonly lastItems: readonly unknown[];
@@ -18,13 +18,13 @@ function bookmarkOf(context: Context): Bookmark {
   return { version, versionTime, length: messages.length, lastItems };
 }
 
-/** Whether the caller has put items in or taken them out, other than after the end. */
+/** Whether the caller has inserted or removed items in the context's lists. Items added at the end do not count. */
 const wasSpliced = (context: Context, { length, lastItems }: Bookmark): boolean =>
   LISTS.some((name, at) => !Object.is(context[name][length - 1], lastItems[at]));
 
 export class ContextReader {
   private last: { readonly bookmark: Bookmark; readonly text: ContextText } | undefined;
-  /** For each whole context that was read here: where it stands once its updates have ended. */
+  /** The bookmark of each context that `read` returned. The promise resolves when its pending updates are done. */
   private readonly bookmarks = new WeakMap<Context, Promise<Bookmark>>();
 
   constructor(
@@ -32,7 +32,7 @@ export class ContextReader {
     private readonly branch: string,
   ) {}
 
-  /** A new copy of the whole context. */
+  /** Returns a new copy of the whole context, built from the previous read and the changes since. */
   async read(): Promise<Context> {
     const { last } = this;
     const answer = await this.changesSince(last?.bookmark);
@@ -73,10 +73,10 @@ export class ContextReader {
     await updated;
   }
 
-  /** The whole context, which has no `keep`, where the mark is of no use. */
+  /** Fetches the changes since a bookmark. Without a usable one, it fetches the whole context, which has no `keep`. */
   private async changesSince(previous: Bookmark | undefined): Promise<Context> {
     const ref = this.branch;
-    // A version's number alone may be of another history, and an older server gives no more than that.
+    // A restored backup can reuse version numbers, so `since` is safe only with a time, which older servers omit.
     if (previous?.versionTime === undefined || previous.version === null)
       return this.session.context({ ref });
     try {
@@ -86,7 +86,7 @@ export class ContextReader {
         sinceTime: previous.versionTime,
       });
     } catch (error) {
-      // The session has been deleted, and the name is now a checkpoint's.
+      // `since` is invalid if the session was recreated and the name is now a checkpoint's. Read it in full.
       if (!(error instanceof AnabranchError && error.code === 'invalid_request')) throw error;
     }
     return this.session.context({ ref });

@@ -14,12 +14,12 @@ function partsOf(text: string): Parts {
   return { lists, state: members.get('state') };
 }
 
-/** A whole context as the server would send it. Nothing that a caller does to its parsed copy shows here. */
+/** The exact JSON text of a whole context, kept apart from the parsed copy that the caller may change. */
 export class ContextText {
-  /** Many contexts are never read again, so a text is taken apart only when that is needed. */
+  /** The text is split into parts only when changes are first applied, since many contexts are read just once. */
   constructor(private content: string | Parts) {}
 
-  /** `changes` is the text of an answer to `since`. */
+  /** Keeps the first `keep` messages and applies `changes`, the server's response to a request with `since`. */
   after(keep: number, changes: string): { text: string; kept: ContextText } {
     if (typeof this.content === 'string') this.content = partsOf(this.content);
     const { lists: added, state = this.content.state } = partsOf(changes);

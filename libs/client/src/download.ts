@@ -1,9 +1,6 @@
 import { AnabranchError } from './error.js';
 
-/**
- * A file may take any time, and so may its reader. Only the server's silence is limited.
- * `hangUp` aborts the request.
- */
+/** Streams a response body. The timeout limits each wait for the server, and not the whole download. */
 export async function* streamBytes(
   body: AsyncIterable<Uint8Array> | null,
   {

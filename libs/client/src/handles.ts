@@ -28,7 +28,7 @@ type VersionFence = Pick<Fences, 'ifVersion'>;
 
 /** A session on the server. Its methods name a branch or a fence only if you pass one. `Branch` does both for you. */
 export class Session extends SessionRoutes {
-  /** A fenced handle on a branch. Opening `main` creates the session if there is none. */
+  /** Returns a handle for reading and writing one branch. Opening `main` creates the session if it does not exist. */
   async open(name = 'main'): Promise<Branch> {
     try {
       return new Branch(this, await this.branch(name));
@@ -42,15 +42,15 @@ export class Session extends SessionRoutes {
 }
 
 /**
- * One writer's hold on one branch. Others may append and merge beside it, but once anyone else has
- * rewound the branch, its writes fail with `stale_write` until it has read the `context` again.
+ * A handle for one writer on one branch. Other writers may append to the branch or merge into it. If one of them
+ * rewinds it, this handle's writes throw `stale_write` until you call `context()` or `refresh()`.
  */
 export class Branch {
   readonly name: string;
   private lastKnown: Position;
   private readonly reader: ContextReader;
 
-  /** Use `Session.open`. */
+  /** Do not call this constructor. Get a handle from `Session.open` or `Branch.fork`. */
   constructor(
     readonly session: Session,
     position: Position,
@@ -60,13 +60,13 @@ export class Branch {
     this.reader = new ContextReader(session, this.name);
   }
 
-  /** The last position up to which this handle has read or written everything itself. */
+  /** The latest position of the branch up to which this handle has read or written every message. */
   get seen(): Omit<Position, 'branch'> {
     const { head, version, epoch } = this.lastKnown;
     return { head, version, epoch };
   }
 
-  /** A copy that is the caller's to change. Without options, only what is new since the last one is fetched. */
+  /** Returns a copy of the messages and state to send to a model. Without options, it downloads only what is new. */
   async context<Message = unknown>(options: ContextOptions = {}): Promise<Context<Message>> {
     const before = this.lastKnown;
     const context =
@@ -77,7 +77,7 @@ export class Branch {
     return context as Context<Message>;
   }
 
-  /** Brings what `context()` returned up to date in place, at the cost of what has changed alone. */
+  /** Updates in place an object that `context()` returned without options. Only changes are fetched and parsed. */
   async refresh<Message>(context: Context<Message>): Promise<Context<Message>> {
     const before = this.lastKnown;
     await this.reader.update(context);
@@ -85,6 +85,7 @@ export class Branch {
     return context;
   }
 
+  /** Appends messages to the branch. With `replaceLast`, it is refused if the branch has moved past `seen`. */
   async append(
     messages: readonly unknown[],
     options: AppendOptions & VersionFence = {},
@@ -102,6 +103,7 @@ export class Branch {
     return answer;
   }
 
+  /** Changes some fields of the branch's state, such as the model or the tools. `null` removes a field. */
   async patchState(
     patch: StatePatch | Exact,
     options: Write = {},
@@ -110,39 +112,42 @@ export class Branch {
     return this.afterStateChange(answer);
   }
 
+  /** Replaces the branch's whole state. */
   async putState(state: State | Exact, options: Write = {}): Promise<Answer<'StateWritten'>> {
     const answer = await this.session.putState(state, { ...options, ...this.fence() });
     return this.afterStateChange(answer);
   }
 
+  /** Saves a checkpoint at the branch's head, or at the ref `options.at`. */
   checkpoint(name: string, options: CheckpointOptions = {}): Promise<Answer<'CheckpointSaved'>> {
     return this.session.saveCheckpoint(name, { ...options, ...this.fence() });
   }
 
-  /** Refused if the branch has been rewound since this handle last read it. */
+  /** Queues an effect: an outside action, such as sending an email, that a worker will claim and carry out. */
   queueEffect(kind: string, options: EffectOptions = {}): Promise<Effect> {
     return this.session.queueEffect(kind, { ...options, ...this.fence() });
   }
 
-  /** A handle on a new branch, which starts at this one's head unless `from` says otherwise. */
+  /** Creates a branch at this branch's head, or at the ref `options.from`, and returns a handle for it. */
   async fork(name: string, options: ForkOptions = {}): Promise<Branch> {
     return new Branch(this.session, await this.session.fork(name, { ...options, ...this.fence() }));
   }
 
+  /** Moves the branch to a checkpoint or other ref. The messages that it leaves behind stay in the history. */
   async restore(ref: string, options: RestoreOptions = {}): Promise<Answer<'Restored'>> {
     const answer = await this.session.restore(ref, { ...options, ...this.fence() });
     this.advanceTo(answer);
     return answer;
   }
 
-  /** Merges into this branch, and resolves when the job is `done` or `waiting` for a tool result. */
+  /** Merges into this branch. Resolves when the job is `done` or `waiting` for a tool result; throws if it fails. */
   async merge(sources: readonly string[], options: MergeOptions & WaitOptions = {}): Promise<Job> {
     const { onProgress, ...request } = options;
     const job = await this.session.merge(sources, { ...request, ...this.fence() });
     return this.finish(job, { onProgress });
   }
 
-  /** Resolves when the compaction is `done`. Read the `context` again afterwards. */
+  /** Replaces the older part of the context with a summary, and waits for that job. Then read the context again. */
   async compact(options: CompactOptions & WaitOptions & VersionFence = {}): Promise<Job> {
     const { onProgress, ...request } = options;
     return this.finish(await this.session.compact({ ...request, ...this.fence() }), { onProgress });
@@ -163,10 +168,10 @@ export class Branch {
   }
 
   private afterRead({ head, version, epoch }: Context, before: Position): void {
-    // A name that is no branch any more gives no position, and the old fence stays.
+    // The version is null if the name now means something other than a branch. The old position is kept.
     if (version === null || epoch === null) return;
     const read = { branch: this.name, head, version, epoch };
-    // No other answer has overtaken this one, so it stands even if it is lower, as after a backup is restored.
+    // If nothing changed the position during the read, accept even a lower version: a backup may have been restored.
     if (this.lastKnown === before) this.lastKnown = read;
     else this.advanceTo(read);
   }
@@ -176,7 +181,7 @@ export class Branch {
     return answer;
   }
 
-  /** Answers can arrive out of order, and an old one must not bring an old epoch back. */
+  /** Only moves forward, because responses can arrive out of order and an old one must not bring back an old epoch. */
   private advanceTo({ branch, head, version, epoch }: Position): void {
     if (version > this.lastKnown.version) this.lastKnown = { branch, head, version, epoch };
   }

@@ -1,4 +1,4 @@
-// All that is exported here is public, and stays.
+// Everything exported here is public API, and must not be removed or renamed.
 
 export { Anabranch } from './anabranch.js';
 export type { Branch, Session } from './handles.js';

@@ -4,13 +4,13 @@ import type { Upload } from './upload.js';
 
 export interface Call {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
-  /** The segments after `/v1`, not yet encoded. */
+  /** The path segments after `/v1`, not yet URL-encoded. */
   readonly path: readonly string[];
   readonly query?: object;
   readonly body?: object;
   readonly idempotencyKey?: string;
   readonly accept?: string;
-  /** How long the server is asked to hold the answer back. */
+  /** How long the server may take on purpose, as in a long poll. It is added to the timeout. */
   readonly waitMs?: number;
 }
 
@@ -24,26 +24,26 @@ function encode(text: string): string {
   }
 }
 
-/** How JavaScript prints an id that is missing, or was not awaited. All who passed one would share a session. */
+/** What `String()` makes of a missing or un-awaited id. If it were accepted, unrelated callers would share a session. */
 const STRINGIFIED_MISTAKE = /^(undefined|null|NaN|\[object \w+\])$/;
 
 function segment(given: unknown): string {
   const text = String(given);
   if (typeof given !== 'string' && STRINGIFIED_MISTAKE.test(text))
     throw invalid(`A key, a name or a ref must be a string, and this is ${text}.`);
-  // A URL would resolve these away, and a call about a checkpoint would reach its whole session.
+  // URL normalisation drops these segments, so deleting the checkpoint ".." would delete its whole session.
   if (['', '.', '..'].includes(text)) throw invalid(`"${text}" is not a key, a name or a ref.`);
   return encode(text);
 }
 
-/** A header holds bytes, and the server reads them as UTF-8. */
+/** Encodes the text as UTF-8 bytes, which is how the server reads header values. */
 function headerValue(name: string, text: string): string {
   if (/^[^\p{Cc}]{1,510}$/u.test(text))
     return String.fromCharCode(...new TextEncoder().encode(text));
   throw invalid(`${name} must be 1 to 255 characters without control characters.`);
 }
 
-/** fetch would put a value that it refuses into its error. */
+/** Validates the token first, because fetch would quote an invalid one in its error message. */
 function bearer(token: string): string {
   if (/^[!-~]+$/.test(token.trim())) return `Bearer ${token.trim()}`;
   throw invalid('The token must be one word of ASCII, without "Bearer".');
@@ -57,7 +57,7 @@ export function baseOf(given: string): string {
   return url.origin + url.pathname.replace(/\/$/, '');
 }
 
-/** What follows the server's own URL. */
+/** Returns the path and query string of a call. */
 export function pathOf({ path, query = {} }: Call): string {
   const parameters = Object.entries(query)
     .filter(([, value]) => value !== undefined)
@@ -83,6 +83,6 @@ export function initOf(
   if (!isFile) return { method, headers, body: piecesOf(body).join('') };
   if (body instanceof Uint8Array) return { method, headers, body };
   const stream = ReadableStream.from(upload.bytesOf(body as () => AsyncIterable<Uint8Array>));
-  // To be able to follow a redirect, fetch would keep a copy of the whole file.
+  // Redirects are turned off, because fetch would buffer the whole file to be able to follow one.
   return { method, headers, body: stream, duplex: 'half', redirect: 'error', window: null };
 }

@@ -1,7 +1,7 @@
-/** The server sends something every 5 seconds. */
+/** The server writes at least every 5 seconds, so a connection that is silent for this long is dead. */
 const IDLE_TIMEOUT_MS = 20_000;
 
-/** The data of each server-sent event, as Anabranch frames them. Ends when the stream does, or breaks. */
+/** Yields the `data:` line of each server-sent event. Ends without an error when the stream closes or breaks. */
 export async function* readEventData(
   body: ReadableStream<Uint8Array>,
   signal?: AbortSignal,

@@ -47,9 +47,9 @@ import { checkIsFile } from './upload.js';
 const LONG_POLL_SECONDS = 20;
 const IMPORT_TIMEOUT_MS = 30 * 60 * 1000;
 
-/** One method for each route of a session. It holds no state, and fences only when told to. */
+/** The methods of `Session` that call the HTTP API directly, one for each route. They keep no state. */
 export class SessionRoutes {
-  /** Use `Anabranch.session`. */
+  /** Do not call this constructor. Get a session from `Anabranch.session`. */
   constructor(
     private readonly transport: Transport,
     readonly key: string,
@@ -59,15 +59,17 @@ export class SessionRoutes {
     return this.read([]);
   }
 
+  /** Creates the session, or changes its title, labels, format, policy or data rules. */
   put(options: SessionOptions = {}): Promise<SessionInfo> {
     return this.write('PUT', [], options);
   }
 
-  /** Autosaves, and asks for a digest. A later write reopens it. */
+  /** Saves automatic checkpoints and starts a job that writes the session's digest. A later write reopens it. */
   close(options: Write = {}): Promise<Answer<'Closed'>> {
     return this.write('POST', ['close'], options);
   }
 
+  /** Deletes the session and all its branches. This cannot be undone. */
   delete(options: Write = {}): Promise<Answer<'Written'>> {
     return this.write('DELETE', [], options);
   }
@@ -79,6 +81,7 @@ export class SessionRoutes {
     return this.write('POST', ['messages'], { ...options, messages });
   }
 
+  /** Returns the messages and state to send to a model, for `ref` or else for the active branch. */
   context<Message = unknown>(
     query: ContextOptions & { ref?: string } = {},
   ): Promise<Context<Message>> {
@@ -91,6 +94,7 @@ export class SessionRoutes {
     return this.read(['messages'], query);
   }
 
+  /** Changes some fields of a branch's state, such as the model or the tools. `null` removes a field. */
   patchState(
     state: StatePatch | Exact,
     options: Write & Target = {},
@@ -109,10 +113,12 @@ export class SessionRoutes {
     return this.write('POST', ['checkpoints', name], options);
   }
 
+  /** Reads a checkpoint. To create one, use `saveCheckpoint`. */
   checkpoint(name: string): Promise<Checkpoint> {
     return this.read(['checkpoints', name]);
   }
 
+  /** Returns a checkpoint's notes as a text from which an agent can continue the work. */
   briefing(name: string): Promise<Briefing> {
     return this.read(['checkpoints', name, 'briefing']);
   }
@@ -125,16 +131,17 @@ export class SessionRoutes {
     return this.write('DELETE', ['checkpoints', name], options);
   }
 
+  /** Moves a branch to a checkpoint or other ref. The messages that it leaves behind stay in the history. */
   restore(ref: string, options: RestoreOptions & Target = {}): Promise<Answer<'Restored'>> {
     return this.write('POST', ['restore', ref], options);
   }
 
-  /** Takes back the branch's last move. Another undo goes further back. */
+  /** Undoes the branch's last move, such as an append, merge or restore. Each further call goes one move back. */
   undo(options: RestoreOptions & Target = {}): Promise<Answer<'Undone'>> {
     return this.write('POST', ['undo'], options);
   }
 
-  /** What `restore` would cancel, and what it could not undo. It writes nothing. */
+  /** Reports what `restore` would cancel and what it could not undo, without changing anything. */
   planRestore(ref: string, query: { branch?: string } = {}): Promise<Answer<'RestorePlan'>> {
     return this.read(['restore', ref], query);
   }
@@ -143,11 +150,12 @@ export class SessionRoutes {
     return this.write('POST', ['branches'], { ...options, name });
   }
 
+  /** Reads a branch's details. To get a handle for writing, use `open`. */
   branch(name: string): Promise<BranchInfo> {
     return this.read(['branches', name]);
   }
 
-  /** Where a branch stands, and what is unfinished on it. */
+  /** Returns a branch's head and size, with its unanswered tool calls and unfinished jobs and effects. */
   status(query: { branch?: string } = {}): Promise<Status> {
     return this.read(['status'], query);
   }
@@ -163,26 +171,27 @@ export class SessionRoutes {
     return this.write('PATCH', ['branches', name], options);
   }
 
+  /** Lists every position that the branch's head has had, like `git reflog`. */
   moves(name: string, query: Paging = {}): Promise<Answer<'MovePage'>> {
     return this.read(['branches', name, 'moves'], query);
   }
 
-  /** `-` is the branch that was active before. */
+  /** Makes a branch the active one, which calls use when they name none. `-` means the previously active branch. */
   switch(name: string, options: Write & Fences = {}): Promise<BranchInfo> {
     return this.write('POST', ['switch', name], options);
   }
 
-  /** Asks for a merge. `settled` waits for it. */
+  /** Starts a merge and returns its job. Pass the job to `settled` to wait for it. */
   merge(sources: readonly string[], options: MergeOptions & Target = {}): Promise<Job> {
     return this.write('POST', ['merges'], { ...options, sources });
   }
 
-  /** Asks for a compaction. `settled` waits for it. */
+  /** Starts a job that replaces the older part of a context with a summary. Pass it to `settled` to wait for it. */
   compact(options: CompactOptions & Target = {}): Promise<Job> {
     return this.write('POST', ['compactions'], options);
   }
 
-  /** The job once it has ended, or is `waiting` for a tool result. */
+  /** Waits until the job has ended or is `waiting` for a tool result. A failed job is returned, not thrown. */
   async settled(job: Job | string, { onProgress }: WaitOptions = {}): Promise<Job> {
     let latest = typeof job === 'string' ? await this.job(job) : job;
     while (latest.status === 'pending' || latest.status === 'running') {
@@ -192,6 +201,7 @@ export class SessionRoutes {
     return latest;
   }
 
+  /** Reads a job. With `wait`, the server waits up to that many seconds for the job to end. */
   job(id: string, query: { wait?: number } = {}): Promise<Job> {
     const waitMs = (query.wait ?? 0) * 1000;
     return this.transport.json({ method: 'GET', path: this.path(['jobs', id]), query, waitMs });
@@ -205,6 +215,7 @@ export class SessionRoutes {
     return this.write('POST', ['jobs', id, 'cancel'], options);
   }
 
+  /** Queues an effect: an outside action, such as sending an email, that a worker will claim and carry out. */
   queueEffect(kind: string, options: EffectOptions & Target = {}): Promise<Effect> {
     return this.write('POST', ['effects'], { ...options, kind });
   }
@@ -225,7 +236,7 @@ export class SessionRoutes {
     return this.write('POST', ['effects', id, 'deny'], options);
   }
 
-  /** Of any number of callers, one gets the effect. The others get `effect_not_claimable`. */
+  /** Claims an effect so that only this caller carries it out. Competing callers get `effect_not_claimable`. */
   claimEffect(
     id: string,
     options: Write & Target & { leaseSeconds?: number } = {},
@@ -244,11 +255,12 @@ export class SessionRoutes {
     return this.write('POST', ['effects', id, 'cancel'], options);
   }
 
+  /** Lists the entries that lead up to a ref, newest first. */
   history(query: Paging & { ref?: string } = {}): Promise<Page<Entry>> {
     return this.read(['history'], query);
   }
 
-  /** A page of a conversation, in one shape for all formats, to show to a person. */
+  /** Returns a page of a conversation for display to a person, in the same shape for every message format. */
   transcript(query: TranscriptOptions = {}): Promise<Answer<'Transcript'>> {
     return this.read(['transcript'], query);
   }
@@ -261,27 +273,29 @@ export class SessionRoutes {
     return this.read(['graph'], query);
   }
 
+  /** Compares two refs: returns their common ancestor, and what each has added since. */
   diff(query: { from?: string; to: string; last?: number }): Promise<Diff> {
     return this.read(['diff'], query);
   }
 
+  /** Lists the session's events, oldest first. */
   log(query: LogFilter & { after?: number } = {}): Promise<Page<LogEvent>> {
     return this.read(['log'], query);
   }
 
-  /** As `log`, with what each event did to its branch. */
+  /** Lists events like `log`, each with the changes that it made to its branch. */
   replay(query: LogFilter & { after?: number } = {}): Promise<Page<ReplayStep>> {
     return this.read(['replay'], query);
   }
 
-  /** Who wrote each message of a context, and where. */
+  /** Reports who wrote each message of a context and on which branch, tracing it back through merges. */
   blame(query: { ref?: string } = {}): Promise<Blame> {
     return this.read(['blame'], query);
   }
 
   /**
-   * The log from its start or from `after` a revision, and then each event as it happens, once and in
-   * order, across restarts and failovers. It ends when the loop is left or the signal is aborted.
+   * Yields the stored events (all, or those `after` a revision) and then each new one, once and in order.
+   * It reconnects after a restart or failover, and ends when you leave the loop or abort the signal.
    */
   async *events({ signal, ...query }: FollowOptions = {}): AsyncGenerator<LogEvent, void> {
     const next = (): Call => ({ method: 'GET', path: this.path(['events']), query });
@@ -292,10 +306,12 @@ export class SessionRoutes {
     }
   }
 
+  /** Has the server check the hash chain of the session's events, and every stored message. */
   verify(): Promise<Answer<'Verification'>> {
     return this.read(['verify']);
   }
 
+  /** Imports a transcript file. Pass its bytes or, for a large file, a function that opens a stream of them. */
   async import(file: ImportFile, options: ImportOptions = {}): Promise<Answer<'Imported'>> {
     checkIsFile(file);
     const { idempotencyKey, ...query } = options;
@@ -309,12 +325,12 @@ export class SessionRoutes {
     });
   }
 
-  /** The text of a file. */
+  /** Exports a conversation and returns the file's text. For a large file, use `exportFile`. */
   export(query: ExportOptions = {}): Promise<string> {
     return this.transport.text({ method: 'GET', path: this.path(['export']), query });
   }
 
-  /** A file of any size: its media type, and its very bytes as they come. */
+  /** Exports a conversation as a stream of exact bytes, with its media type. */
   exportFile(
     query: ExportOptions = {},
   ): Promise<{ type: string; bytes: AsyncIterable<Uint8Array> }> {

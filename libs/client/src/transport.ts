@@ -6,22 +6,23 @@ import { baseOf, initOf, pathOf, type Call } from './request.js';
 import { Upload } from './upload.js';
 
 export interface ClientOptions {
-  /** `http://127.0.0.1:7433` if absent. Of several instances, one is used until it fails. */
+  /** The server's URL, by default `http://127.0.0.1:7433`. Given several, the client uses each until it fails. */
   readonly url?: string | readonly string[];
-  /** The name that this client's writes are recorded under, where there are no tokens. */
+  /** The name that this client's writes are recorded under, on a server that does not use tokens. */
   readonly actor?: string;
-  /** A function is asked at each try, so that it can renew one that is about to expire. */
+  /** The access token, or a function that returns it. The function is called for each attempt, so it can renew it. */
   readonly token?: string | (() => string | Promise<string>);
-  /** How often to try again, once every URL has failed. 6 if absent. */
+  /** How many times to retry after every URL has failed. The default is 6. */
   readonly retries?: number;
-  /** For each try. 60,000 if absent. */
+  /** The timeout of each attempt, in milliseconds. The default is 60,000. */
   readonly timeoutMs?: number;
+  /** The function that sends requests. The default is the global `fetch`. */
   readonly fetch?: (url: string, init: RequestInit) => Promise<Response>;
 }
 
 const DEFAULT_URL = 'http://127.0.0.1:7433';
 const TIMEOUT_MS = 60_000;
-/** A timer that is set for longer goes off at once. */
+/** `setTimeout` fires immediately if it is given a longer delay than this. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 const RETRIED_STATUSES = new Set([429, 502, 503, 504]);
 const NEVER_SENT = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN']);
@@ -33,7 +34,7 @@ function problemIn(status: number, text: string): AnabranchError | undefined {
     if (typeof code === 'string' && typeof detail === 'string')
       return new AnabranchError(code, detail, facts, status);
   } catch {
-    // A proxy's page, or some other service.
+    // The body is not one of Anabranch's errors. It may be a proxy's error page.
   }
   return undefined;
 }
@@ -71,7 +72,7 @@ function networkFailure(base: string, failure: unknown): FailedAttempt {
   );
 }
 
-/** A page that was not loaded over TLS or from loopback has no `randomUUID`. */
+/** Avoids `crypto.randomUUID`, which browsers offer only to pages from HTTPS or localhost. */
 const newIdempotencyKey = (): string =>
   Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join('-');
 
@@ -81,7 +82,7 @@ function backOff(round: number, retryAfterMs = 0): Promise<void> {
 }
 
 export class Transport {
-  /** The one in use comes first. */
+  /** The servers' URLs, with the one in use first. */
   private readonly bases: [string, ...string[]];
   private readonly timeoutMs: number;
 
@@ -97,7 +98,7 @@ export class Transport {
     return this.parse(await this.text(call)) as Answer;
   }
 
-  /** Every try of a write carries the same idempotency key, so it takes effect at most once. */
+  /** Sends a call. Every attempt at a write carries the same idempotency key, so it takes effect at most once. */
   text(call: Call): Promise<string> {
     const idempotencyKey =
       call.method === 'GET' ? undefined : (call.idempotencyKey ?? newIdempotencyKey());
@@ -112,7 +113,7 @@ export class Transport {
     });
   }
 
-  /** Server-sent events. Once a stream has been opened, it is opened again for as long as it takes. */
+  /** Yields server-sent events. After the first successful connection, it keeps reconnecting through any outage. */
   async *follow(next: () => Call, signal?: AbortSignal): AsyncGenerator<object> {
     for (let opened = false; !signal?.aborted;) {
       if (opened) await backOff(1);
@@ -151,7 +152,7 @@ export class Transport {
         if (!(tried instanceof FailedAttempt)) return tried;
         const result = upload.failure ? new FailedAttempt(upload.failure, false, false) : tried;
         const { code, facts } = result.error;
-        // A token that has expired or a file that has gone between two tries says nothing of the first.
+        // If the token expired or the file became unreadable, an earlier attempt may still have been stored.
         const isUnresolved =
           mayHaveWritten && (code === 'unauthenticated' || upload.failure !== undefined);
         if ((!result.retry && !isUnresolved) || signal?.aborted) throw result.error;
@@ -199,7 +200,7 @@ export class Transport {
     }
   }
 
-  /** Many calls fail together, and only the first of them moves on. */
+  /** Switches to the next URL. When many calls fail on the same server together, only the first one switches. */
   private failOverFrom(base: string): void {
     if (this.bases[0] === base) this.bases.push(...this.bases.splice(0, 1));
   }

@@ -1,8 +1,6 @@
-// The file of an import, as the caller gives it.
-
 import { AnabranchError } from './error.js';
 
-/** Plain data is sent as its JSON. That of a path, a stream, a blob or a promise would not be the file. */
+/** Accepts bytes, a function that opens a stream, or plain data. Rejects a path, stream, blob or promise. */
 export function checkIsFile(file: unknown): void {
   if (file instanceof Uint8Array || typeof file === 'function') return;
   const isObject = typeof file === 'object' && file !== null;
@@ -13,15 +11,12 @@ export function checkIsFile(file: unknown): void {
   );
 }
 
-/** One try's reading of the file. */
+/** Reads the file for one attempt at an import. */
 export class Upload {
-  /** The caller's own file has failed. To `fetch`, that looks like a failure of the network. */
+  /** Set when the file could not be read. `fetch` would report that as a network failure. */
   failure: AnabranchError | undefined;
 
-  /**
-   * The file is opened only when its bytes are wanted. If no connection came about, an open one would
-   * never be closed, and its error would have no listener.
-   */
+  /** Opens the file lazily. If the connection failed, a file opened earlier would leak and its errors go unhandled. */
   async *bytesOf(open: () => AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     try {
       yield* open();

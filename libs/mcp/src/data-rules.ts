@@ -3,7 +3,7 @@
 import { AnabranchError, type Session, type SessionInfo } from '#client';
 import type { Outcome } from './results.js';
 
-/** A server of an older release gives no `dataRules`. */
+/** Whether a session has a data rule that keeps it from models. Older servers send no `dataRules`. */
 export const isWithheld = (
   { dataRules = [] }: Partial<Pick<SessionInfo, 'dataRules'>>,
   allowed: readonly string[],
@@ -14,7 +14,7 @@ export async function refusalByDataRules(
   allowed: readonly string[],
 ): Promise<Outcome | undefined> {
   const info = await session.get().catch((error: unknown) => {
-    // The tool itself creates a missing session, or is refused what its token may not read.
+    // These two cases are left to the tool, which creates the session or gets its own refusal.
     const codes = ['session_not_found', 'forbidden'];
     if (error instanceof AnabranchError && codes.includes(error.code)) return undefined;
     throw error;

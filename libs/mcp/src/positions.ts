@@ -1,4 +1,4 @@
-// Where on a branch a tool acts.
+// Finds the point of a branch at which a tool should act.
 
 import type { Context } from '#client';
 import { viewOf } from '#formats';
@@ -9,7 +9,7 @@ export interface Fence {
   readonly ifEpoch: number;
 }
 
-/** A tool keeps nothing between calls, so it fences by the epoch as it is now. That meets `requireFence`. */
+/** Returns a fence at the branch's current epoch. Tools keep no state, but `requireFence` demands some fence. */
 export async function fenceOf({ session, usualBranch }: Place, named?: string): Promise<Fence> {
   const name = named ?? usualBranch;
   const { branch, epoch } = await (name === undefined ? session.get() : session.branch(name));
@@ -19,11 +19,11 @@ export async function fenceOf({ session, usualBranch }: Place, named?: string): 
 export const lastTurnOf = ({ session }: Place, ref: string): Promise<Context> =>
   session.context({ ref, maxTokens: 1 });
 
-/** Hosts put their own prefix before a tool's name. */
+/** Whether the context has an unanswered call of this tool. Hosts add a prefix to tool names, so only the end counts. */
 export const isCalling = ({ openToolCalls }: Context, tool: string): boolean =>
   openToolCalls.some(({ name }) => name.endsWith(tool));
 
-/** A ref to just before the open calls, and before the reasoning and other calls that lead up to them. */
+/** Returns a ref to just before the unanswered tool calls, and before the reasoning and calls that lead up to them. */
 export function beforeOpenCalls({ openToolCalls, entries, messages, formats }: Context): string {
   const isCallPreamble = (at: number): boolean => {
     const view = at < 0 ? undefined : viewOf(formats[at] ?? '', messages[at]);
@@ -35,8 +35,8 @@ export function beforeOpenCalls({ openToolCalls, entries, messages, formats }: C
 }
 
 /**
- * Where a host stores the conversation on this branch, its head is the very call that is being served.
- * Whoever went on from there would find that call unanswered, and might make it again.
+ * Returns a ref to just before the tool call that is being served, if the host has stored that call on this branch.
+ * An agent that continued from the head would find the call unanswered, and might repeat it.
  */
 export async function refBeforeOwnCall(
   place: Place,

@@ -1,16 +1,16 @@
-// What a model is told. Our own words come first, and whatever anybody stored is JSON after them.
+// Builds tool results: first our own message to the model, then stored data as JSON, marked as untrusted.
 
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { AnabranchError } from '#client';
 import { excerpt } from '#formats';
 
-/** Of a result's JSON. Hosts cut or refuse long results, and a model pays for each in every later turn. */
+/** The size limit of a result's JSON. Hosts cut or refuse long results, and each costs tokens in every later turn. */
 export const MAX_CHARACTERS = 20_000;
 
 const MAX_KEY_LENGTH = 1024;
 
 export interface Outcome {
-  /** Never holds a name or a text that somebody else chose. */
+  /** Our message to the model. To prevent prompt injection, it never includes stored names or text. */
   readonly says: string;
   readonly data: object;
   readonly isError?: boolean;
@@ -23,7 +23,7 @@ export function truncate(text: string, length: number): string {
 
 export const sizeOf = (data: unknown): number => JSON.stringify(data).length;
 
-/** Stored JSON is always given so: it may be of any size and shape. */
+/** Returns the start of a value's JSON, for stored values that may have any size and shape. */
 export const jsonPreview = (value: unknown): string => excerpt(JSON.stringify(value), 200);
 
 function shortened(data: object, length: number, items: number): string {
@@ -34,7 +34,7 @@ function shortened(data: object, length: number, items: number): string {
   });
 }
 
-/** Long texts are cut first, but not to less than a key, so that names stay usable. Then lists are. */
+/** Shrinks JSON to fit. Strings are cut first, down to the length of a key so that names stay whole; then lists. */
 function jsonWithinLimit(data: object): string {
   let json = JSON.stringify(data);
   for (let [length, items] = [MAX_CHARACTERS, 256]; json.length > MAX_CHARACTERS && length > 0;) {
@@ -52,7 +52,7 @@ export function resultOf({ says, data, isError }: Outcome): CallToolResult {
 
 const ASK_FOR_A_TOKEN = 'Do not try again: ask the user for a token that allows this.';
 
-/** A problem's own `detail` is written for a program's author. This is what a model can do about it. */
+/** Advice to the model for each error code, since the server's `detail` is written for programmers. */
 const ADVICE = new Map([
   ['invalid_request', 'Correct the arguments, and call again.'],
   ['unauthenticated', `The token is missing, expired or not valid. ${ASK_FOR_A_TOKEN}`],

@@ -40,7 +40,7 @@ function defaultsOf({ session, branch }: Host): string {
   return `The default session is ${JSON.stringify(session)}, and its default branch is ${which}.`;
 }
 
-/** It holds no state of its own, so one can be made for each request. */
+/** Creates a stateless MCP server, so a new one can be made for each request. */
 export function createMcpServer(host: Host): McpServer {
   const server = new McpServer(
     { name: 'anabranch', title: 'Anabranch', version },

@@ -8,7 +8,7 @@ import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/s
 import { createMcpServer } from './server.js';
 import type { Host } from './tool.js';
 
-/** The SDK's transport closes as soon as its input ends, which drops the calls that are under way. */
+/** Answers the calls in progress before it closes. The SDK's own transport drops them as soon as its input ends. */
 class DrainingTransport extends StdioServerTransport {
   private readonly unanswered = new Set<unknown>();
 
@@ -26,7 +26,7 @@ class DrainingTransport extends StdioServerTransport {
       onmessage?.(message);
     };
     await super.start();
-    // The line feed completes a last message that lacks one.
+    // The line feed ends a last message that was sent without one.
     const end = (): void => void this.relay.end('\n');
     this.input.once('end', end).once('error', end).pipe(this.relay, { end: false });
   }
@@ -38,13 +38,13 @@ class DrainingTransport extends StdioServerTransport {
     if (this.relay.readableEnded) await this.close();
   }
 
-  /** Once the input has ended, this takes effect only when every call has its answer. */
+  /** After the input has ended, closing is put off until every call has been answered. */
   override async close(): Promise<void> {
     if (!this.relay.readableEnded || this.unanswered.size === 0) await super.close();
   }
 
   private track(message: JSONRPCMessage): void {
-    // A subscription has no answer for as long as the connection lasts.
+    // A subscription is never answered while the connection lasts, so it must not delay closing.
     if (isJSONRPCRequest(message) && message.method !== 'subscriptions/listen')
       this.unanswered.add(message.id);
     if (isJSONRPCNotification(message) && message.method === 'notifications/cancelled')
@@ -52,7 +52,7 @@ class DrainingTransport extends StdioServerTransport {
   }
 }
 
-/** Resolves when standard input has ended, and the calls in it have been answered. */
+/** Serves MCP on standard input and output. Resolves when the input has ended and its calls have been answered. */
 export function serveOnStdio(host: Host, onerror: (error: Error) => void): Promise<void> {
   const transport = new DrainingTransport(process.stdin);
   serveStdio(() => createMcpServer(host), { transport, onerror });

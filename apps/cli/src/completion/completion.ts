@@ -32,7 +32,7 @@ async function candidatesAt(at: Position, typed: string, self: Command): Promise
     .map((inner) => ({ value: inner.name(), description: help.subcommandDescription(inner) }));
 }
 
-/** The candidates for the line's last word, as the shell's script needs them. */
+/** Returns the completions of the line's last word, formatted for the shell's completion script. */
 async function complete(
   program: Command,
   self: Command,

@@ -1,4 +1,4 @@
-// The names of sessions, branches and checkpoints, from the store that the typed command would use.
+// Completes the names of sessions, branches and checkpoints, from the store that the typed command would use.
 
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
@@ -11,7 +11,7 @@ type Kind = 'session' | 'branch' | 'checkpoint';
 
 const REF: readonly Kind[] = ['branch', 'checkpoint'];
 
-/** By the name of an argument or an option, or else of an option's value. */
+/** The kinds of name to offer, by the name of the argument or option, or else by its value's placeholder. */
 const KINDS = new Map<string, readonly Kind[]>([
   ['session', ['session']],
   ['branch', ['branch']],
@@ -21,7 +21,7 @@ const KINDS = new Map<string, readonly Kind[]>([
   ['source', REF],
 ]);
 
-/** Somebody is waiting at the prompt, so a store gets one short try. */
+/** The user is waiting at the prompt, so a request gets one short attempt. */
 const RETRY_OPTIONS = { retries: 0, timeoutMs: 2000 };
 const PAGE = { limit: 1000 };
 
@@ -39,7 +39,7 @@ async function namesOfKind(run: Invocation, kind: Kind, prefix: string): Promise
   return page.items.map(({ name }) => name);
 }
 
-/** Opening a store that is not there would create it. */
+/** Whether a store exists. Completion checks first, because opening a missing store would create it. */
 function hasStore(command: Command): boolean {
   const { url, data } = settingsOf(command);
   const { esdbUrl } = command.optsWithGlobals<{ esdbUrl?: string }>();

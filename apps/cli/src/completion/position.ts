@@ -1,13 +1,13 @@
 import type { Argument, Command, Option } from 'commander';
 
-/** Where some words lead in the program. */
+/** The result of parsing the words that have been typed so far. */
 export interface Position {
   readonly command: Command;
-  /** Those of the command and of its parents, hidden ones too. */
+  /** The options of the command and of its parents, including hidden ones. */
   readonly options: readonly Option[];
-  /** The values that the words have given to options. */
+  /** The option values that have been typed so far. */
   readonly values: ReadonlyMap<Option, string>;
-  /** What the next word is the value of. */
+  /** The option or argument that the next word would be a value for. */
   readonly expects: Option | Argument | undefined;
 }
 

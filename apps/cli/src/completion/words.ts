@@ -1,6 +1,6 @@
 // Reads a command line that is still being typed. Nothing in it is expanded or run.
 
-/** A quoted run, which may still be open, an escaped character, or a plain one. */
+/** Matches one piece of a word: a quoted string (perhaps unclosed), an escaped character, or a plain character. */
 const PIECE = /'([^']*)'?|"((?:\\[^]|[^"\\])*)"?|\\([^]?)|[^\s'"\\]/g;
 const WORD = new RegExp(`(?:${PIECE.source})+`, 'g');
 
@@ -11,7 +11,7 @@ export const unquoted = (word: string): string =>
       single ?? double?.replace(/\\([$`"\\])/g, '$1') ?? escaped ?? piece,
   );
 
-/** The words as they were typed. `current` is the one at the end, which is empty after a space. */
+/** Splits a line into words, keeping quotes. `current` is the word at the cursor, and is empty after a space. */
 export function wordsOf(line: string): { earlier: string[]; current: string } {
   const matches = [...line.matchAll(WORD)];
   const last = matches.at(-1);
@@ -20,7 +20,7 @@ export function wordsOf(line: string): { earlier: string[]; current: string } {
   return { current: isAtEnd ? (earlier.pop() ?? '') : '', earlier };
 }
 
-/** The text as bash must have it after `before`, which may have opened a quote. Bash closes that itself. */
+/** Escapes text for insertion after `before`, which may end with an opening quote. Bash adds the closing quote. */
 export function quotedForBash(text: string, before: string): string {
   if (before.endsWith("'")) return text.replaceAll("'", "'\\''");
   if (before.endsWith('"')) return text.replace(/[$`"\\]/g, '\\$&').replaceAll('!', '"\\!"');

@@ -9,7 +9,7 @@ import { graphToDraw, renderGraph } from '../render/graph.js';
 import { renderContext } from '../render/messages.js';
 import { STORY } from './story.js';
 
-/** `npm run demo` is run from a clone, where the command is not on the PATH yet. */
+/** Shown after `npm run demo`, which is run from a clone, where the command is not on the PATH yet. */
 const INSTALL_HINT = 'To have the anabranch command everywhere, run "npm link" here.';
 
 const DEFAULT_URL = 'http://127.0.0.1:7433';
@@ -76,7 +76,7 @@ export function addDemoCommand(program: Command): void {
     .description('play a short debugging story through the engine')
     .action((_: object, command: Command) =>
       invoke(command, async (run) => {
-        // Always a new session, so that the story never lands in somebody's work.
+        // Use a new session each time, so that the demo never writes into real work.
         const key = `demo-${randomBytes(3).toString('hex')}`;
         const print = run.settings.json ? (): void => undefined : printLines;
         let step = 0;

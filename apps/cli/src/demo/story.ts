@@ -1,4 +1,4 @@
-// The demo's conversation is scripted. What is done with it, and the summary of it, are not.
+// The demo's scripted messages. Its forks, restore, merge and summary are real.
 
 const user = (content: string): object => ({ role: 'user', content });
 const assistant = (content: string): object => ({ role: 'assistant', content });

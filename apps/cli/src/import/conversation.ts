@@ -1,14 +1,15 @@
 import type { UseFile } from './snapshots.js';
 
+/** One conversation from an input file, in a form that the server can import on its own. */
 export interface Conversation {
-  /** The file that it is named after. */
+  /** The file that the conversation is named after. */
   readonly path: string;
-  /** The key that the file itself gives it, if any. Otherwise its key is made from `path`. */
+  /** The session key that the file itself specifies, if any. Otherwise the key is derived from `path`. */
   readonly key?: string;
   readonly title?: string;
-  /** A warning for a user who imports this file without the others of its folder. */
+  /** Returns a warning to show when this file is imported without the rest of its folder. */
   caveat?(): Promise<string | undefined>;
-  /** Refuses a file that is no transcript, without sending it anywhere. */
+  /** Throws if the file is not a transcript, so that an unrelated file is never uploaded. */
   check?(): Promise<void>;
   open<Result>(use: UseFile<Result>): Promise<Result>;
 }

@@ -1,4 +1,4 @@
-// The conversations in a file. Each is given as a file that the server can import by itself.
+// Finds the conversations in an input file, which may be a log, a database, a bundle or a file of runs.
 
 import {
   containerOf,
@@ -19,7 +19,7 @@ import { withUnpacked } from './unpacking.js';
 type UseConversations = (conversations: readonly Conversation[]) => Promise<void>;
 
 const BUNDLE_HEADER_BYTES = 64 * 1024;
-/** Settings and credentials are smaller than this, and reading a larger file twice would be slow. */
+/** Only files up to this size are checked before upload: settings and credentials are smaller, and checking is slow. */
 const MAX_CHECKED_BYTES = 2 ** 20;
 
 async function wholeFile(
@@ -63,7 +63,7 @@ async function withConversationsInDatabase(path: string, use: UseConversations):
   }
 }
 
-/** `format` is the one that the user gave, if any. */
+/** Calls `use` with the conversations in a file. `format` is the value of --format, if it was given. */
 export function withConversationsIn(
   path: string,
   format: string | undefined,

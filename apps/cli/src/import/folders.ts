@@ -1,4 +1,4 @@
-// The files of a folder that could be transcripts, and the keys that their names give.
+// Finds the files in a folder that could be transcripts, and derives session keys from their names.
 
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, extname, join, relative, sep } from 'node:path';
@@ -8,14 +8,14 @@ import { withUnpacked } from './unpacking.js';
 
 const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i;
 const COMPRESSED = /\.(gz|zstd?)$/i;
-/** Tools rename a log that they put aside, as in `ID.jsonl.reset.TIME`. */
+/** The extension need not come last, because coding agents archive logs under names like `ID.jsonl.reset.TIME`. */
 const TRANSCRIPT_EXTENSION = /\.(jsonl?|ndjson|traj)(?=\.|$)/i;
 const STARTS_AS_JSON = /^\s*(\[\s*)*\{\s*"/;
 
 export const isFolder = async (path: string): Promise<boolean> =>
   path !== '-' && (await stat(path).catch(cannotRead(path))).isDirectory();
 
-/** A file's name without the extensions that say how it is stored, so compressing it keeps its key. */
+/** Returns a file's name without its format and compression extensions, so that compressing it keeps its key. */
 export function nameOf(path: string): string {
   const name = basename(path).replace(COMPRESSED, '');
   const short = TRANSCRIPT_EXTENSION.test(name)
@@ -24,13 +24,13 @@ export function nameOf(path: string): string {
   return short || name;
 }
 
-/** Its path in the folder, or a name that is unique anyway. Other files must not change a file's key. */
+/** Derives a key from a file's name if that holds a UUID, or else from its relative path. Other files never affect it. */
 export function keyInFolder(folder: string, path: string): string {
   const name = nameOf(path);
   return UUID.test(name) ? name : join(dirname(relative(folder, path)), name).replaceAll(sep, '/');
 }
 
-/** A file that cannot be read counts too, so that the import names it. */
+/** Also true for an unreadable file, so that the import reports it instead of silently skipping it. */
 async function couldBeTranscript(path: string): Promise<boolean> {
   if (TRANSCRIPT_EXTENSION.test(basename(path))) return true;
   const opening = await withUnpacked(path, openingOf).catch(() => undefined);
@@ -38,7 +38,7 @@ async function couldBeTranscript(path: string): Promise<boolean> {
   return STARTS_AS_JSON.test(opening.toString()) || isUnsupportedText(opening);
 }
 
-/** At any depth, oldest first. */
+/** Lists the possible transcripts in a folder and its subfolders, oldest first. */
 export async function transcriptsIn(folder: string): Promise<string[]> {
   const entries = await readdir(folder, { recursive: true, withFileTypes: true }).catch(
     cannotRead(folder),

@@ -21,13 +21,13 @@ export interface ImportOptions extends WriteOptions {
   readonly effects?: 'keep' | 'cancel';
 }
 
-/** A smaller file is in before a word about it could be read. */
+/** A smaller file is imported too quickly for a progress line to be read. */
 const MIN_BYTES_FOR_PROGRESS = 8 * 2 ** 20;
 const MAX_TITLE_LENGTH = 200;
-/** After these, the next file would fail in the same way. */
+/** Error codes that stop a whole import, because every later file would fail in the same way. */
 const FATAL_CODES = /unavailable|unknown|unauthenticated|rate/;
 
-/** A file and, if it holds several conversations, which of them. */
+/** The file that a conversation came from and, if the file holds several, the conversation's index. */
 interface Origin {
   readonly file: string;
   readonly run?: number;
@@ -50,7 +50,7 @@ export class Importer {
     private readonly options: ImportOptions,
   ) {}
 
-  /** With `--session`, one conversation goes to that session, and several to keys that start with it. */
+  /** Imports a file. `--session` is the key for a single conversation, or the prefix of the keys for several. */
   importFile(file: string): Promise<void> {
     const { session } = this.run.settings;
     const { format, run: chosen } = this.options;
@@ -67,7 +67,7 @@ export class Importer {
     });
   }
 
-  /** A file that is refused does not stop the others. */
+  /** Imports every transcript in a folder. A file that is refused does not stop the others. */
   async importFolder(folder: string): Promise<void> {
     this.checkPrefix();
     for (const file of await transcriptsIn(folder)) {
@@ -134,13 +134,13 @@ export class Importer {
     }
   }
 
-  /** A file that is no transcript is named, but is no failure. */
+  /** Runs `work`, and reports a skip if it fails. A file that is not a transcript does not make the command fail. */
   private async skipOnError(origin: Origin, work: () => Promise<void>): Promise<void> {
     try {
       await work();
     } catch (error) {
       if (!isKnownError(error) || FATAL_CODES.test(error.code)) throw error;
-      // Among runs, only an empty one is harmless: any other is a damaged run.
+      // In a file of runs, only an empty run is harmless. Any other run that cannot be read is damaged.
       const isHarmless =
         error.facts[origin.run === undefined ? 'notATranscript' : 'isEmpty'] === true;
       this.skipped.push({ ...origin, code: error.code, detail: error.message });
@@ -164,7 +164,7 @@ export class Importer {
     if (!run.settings.json) printLines([`${total} ${current}`]);
   }
 
-  /** With --json they are in the answer. */
+  /** Prints the import's warnings, except with --json, whose output already includes them. */
   private printWarnings(key: string, { report }: Imported): void {
     if (this.run.settings.json) return;
     for (const warning of report.warnings ?? []) warn(plain(`${key}: ${warning}`));

@@ -16,7 +16,7 @@ import { finderFor, ignoreUnreadable } from './log-stores.js';
 import { withCopy } from './snapshots.js';
 import { withUnpacked } from './unpacking.js';
 
-/** The first `size` bytes of a file, once it is unpacked. */
+/** The inherited part of another log: the first `size` bytes of that file after decompression. */
 interface Prefix {
   readonly path: string;
   readonly size: number;
@@ -25,7 +25,7 @@ interface Prefix {
 
 const LINE_FEED = 0x0a;
 
-/** Undefined if the file does not have all the lines that are inherited. */
+/** Returns undefined if the file does not contain all the inherited lines. */
 function prefixOf(path: string, base: Base): Promise<Prefix | undefined> {
   return withUnpacked(path, async (file) => {
     for await (const [line, size] of linesAndEnds(file))
@@ -34,7 +34,7 @@ function prefixOf(path: string, base: Base): Promise<Prefix | undefined> {
   }).catch(ignoreUnreadable);
 }
 
-/** The parts of other files that a log inherits, oldest first. The list ends at a missing file, which the server warns of. */
+/** Returns the parts of other logs that a log inherits, oldest first. Stops at a missing file; the server warns of it. */
 async function prefixesOf(path: string, own: Inheritance): Promise<Prefix[]> {
   const finder = finderFor(own.store);
   const prefixes: Prefix[] = [];
@@ -53,7 +53,7 @@ async function prefixesOf(path: string, own: Inheritance): Promise<Prefix[]> {
   return prefixes.reverse();
 }
 
-/** A file that the user has renamed keeps its own name. */
+/** Returns the file to name the session after: the first of the log's thread, unless the user renamed this file. */
 async function firstFileOf(
   path: string,
   { store, thread }: Inheritance,
@@ -76,7 +76,7 @@ async function outdatedWarning(
   return `The tool has taken back the end of this file, and goes on in ${latest}. Import that one to have the conversation as it is now.`;
 }
 
-/** Only one base is open at a time, however long the chain is. */
+/** Streams an inherited part, ending with a line feed. Its file is open only while it is being read. */
 async function* chunksOf({ path, size }: Prefix): AsyncGenerator<Uint8Array> {
   const stream = new PassThrough();
   withUnpacked(path, (file) =>
@@ -95,7 +95,7 @@ async function* joined(prefixes: readonly Prefix[], own: ReadableFile): AsyncGen
   yield* own.chunks();
 }
 
-/** Undefined for a file that says nothing about other files. */
+/** Returns undefined if the file has no header that can refer to other logs. */
 export async function joinedLog(
   path: string,
   file: ReadableFile,

@@ -1,4 +1,4 @@
-// Finds a tool's other logs, and their titles. Each folder and each list of titles is read only once.
+// Finds a coding agent's other logs and their titles. Each folder and each file of titles is read only once.
 
 import { readdir } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
@@ -6,7 +6,7 @@ import { linesAndEnds, type LogFolder, type LogStore } from '#formats';
 import { isKnownError } from '../failure.js';
 import { withSnapshot } from './snapshots.js';
 
-/** A folder that is absent, or closed to this user, holds no log that is at hand. */
+/** Yields the files in a folder, down to `depth` levels. A missing or unreadable folder counts as empty. */
 async function* filesIn({ path, depth }: LogFolder): AsyncGenerator<[name: string, path: string]> {
   for (const entry of await readdir(path, { withFileTypes: true }).catch(() => [])) {
     const inner = join(path, entry.name);
@@ -15,16 +15,16 @@ async function* filesIn({ path, depth }: LogFolder): AsyncGenerator<[name: strin
   }
 }
 
-/** For a file that the import can do without: undefined if it cannot be read. */
+/** A `catch` handler for optional files: it turns a read error into undefined, and rethrows bugs. */
 export function ignoreUnreadable(error: unknown): undefined {
   if (!isKnownError(error)) throw error;
   return undefined;
 }
 
-/** The paths of a folder's logs. */
+/** The paths of a folder's logs, indexed by the ids in their file names. */
 interface Listing {
   readonly byId: Map<string, string[]>;
-  /** Without the first file of each thread. */
+  /** The files that continue each thread. A thread's first file is not included. */
   readonly byThread: Map<string, string[]>;
 }
 
@@ -38,13 +38,13 @@ class LogFinder {
 
   constructor(private readonly store: LogStore) {}
 
-  /** The files with this id around the log at `near`, nearest first. There may be copies of one. */
+  /** Yields the logs with this id in the folders around the file `near`, nearest first. Copies share an id. */
   async *filesWithId(id: string, near: string): AsyncGenerator<string> {
     for (const folder of this.store.foldersAround(resolve(near)))
       yield* (await this.listingOf(folder)).byId.get(id) ?? [];
   }
 
-  /** The newest of the files that have taken over the thread from its first one. */
+  /** Returns the newest file that continues the thread, or undefined if it has only its first file. */
   async latestFileOf(thread: string, near: string): Promise<string | undefined> {
     const paths: string[] = [];
     for (const folder of this.store.foldersAround(resolve(near)))
@@ -85,7 +85,7 @@ class LogFinder {
   }
 }
 
-/** A process runs one command, so what it has listed stays recent enough. */
+/** Finders are cached for the life of the process, which runs only one command. */
 const finders = new Map<LogStore, LogFinder>();
 
 export function finderFor(store: LogStore): LogFinder {

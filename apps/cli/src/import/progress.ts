@@ -3,7 +3,7 @@ import type { Session } from '#client';
 import type { ReadableFile } from '#formats';
 import type { StatusLine } from '../status-line.js';
 
-/** In steps, so that a log gets few lines. */
+/** Rounds down to a multiple of 5%, so that redirected output gets few progress lines. */
 const percent = (part: number, whole: number): string =>
   `${Math.min(95, Math.floor((20 * part) / whole) * 5)}%`;
 

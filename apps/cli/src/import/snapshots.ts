@@ -1,4 +1,4 @@
-// A retry has to send the same bytes, though a tool may still be writing and a pipe is read only once.
+// Makes an input rereadable. A retry must send the same bytes, but a log may grow and a pipe can be read only once.
 
 import { randomUUID } from 'node:crypto';
 import { open, stat, unlink, writeFile } from 'node:fs/promises';
@@ -18,7 +18,7 @@ export const cannotRead =
     throw isKnownError(error) ? error : fileError('read', path, error);
   };
 
-/** The file as long as it is now, or a copy of what a pipe gives. `-` is standard input. */
+/** Calls `use` with a file limited to its current size, or with a copy of a pipe's data. `-` is standard input. */
 export async function withSnapshot<Result>(path: string, use: UseFile<Result>): Promise<Result> {
   if (path === '-') return withCopy(process.stdin, path, use);
   const found = await stat(path).catch(cannotRead(path));
@@ -32,7 +32,7 @@ export async function withSnapshot<Result>(path: string, use: UseFile<Result>): 
   }
 }
 
-/** Keeps the pieces in a temporary file. `path` is where they come from, for error messages. */
+/** Calls `use` with a temporary file that holds the pieces. `path` names their source in error messages. */
 export async function withCopy<Result>(
   pieces: Pieces,
   path: string,
@@ -43,7 +43,7 @@ export async function withCopy<Result>(
     throw fileError('keep a copy in the temporary folder (TMPDIR)', tmpdir(), error);
   });
   try {
-    // Without a name, it is gone when this process is, however that ends.
+    // Unlink the open file at once, so that it disappears even if this process is killed.
     await unlink(name);
     await writeFile(copy, withSizeLimit(pieces)).catch(cannotRead(path));
     return await use(readableFile(copy, (await copy.stat()).size));

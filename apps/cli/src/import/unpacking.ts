@@ -4,10 +4,10 @@ import { Decompress } from 'fzstd';
 import { containerOf, openingOf, type ReadableFile } from '#formats';
 import { withCopy, withSnapshot, type UseFile } from './snapshots.js';
 
-/** So many bytes of zstd unpack to 32 MiB at most, so a small file cannot fill the memory. */
+/** This many bytes of zstd expand to at most 32 MiB, so a small file cannot exhaust the memory. */
 const ZSTD_BYTES_AT_ONCE = 1024;
 
-// A failure reaches the reader through the last stream, so the callback has nothing to do.
+// The callback is empty because the returned stream already reports errors to its reader.
 const decompressGzip = (file: ReadableFile): AsyncIterable<Buffer> =>
   pipeline(Readable.from(file.chunks()), createGunzip(), () => undefined);
 
@@ -24,7 +24,7 @@ async function* decompressZstd(file: ReadableFile): AsyncGenerator<Uint8Array> {
   yield* unpacked;
 }
 
-/** As `withSnapshot`, but a file that is compressed with gzip or zstd is unpacked. */
+/** Like `withSnapshot`, but decompresses a gzip or zstd file first. */
 export function withUnpacked<Result>(path: string, use: UseFile<Result>): Promise<Result> {
   return withSnapshot(path, async (file) => {
     const container = containerOf(await openingOf(file));

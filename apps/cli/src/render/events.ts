@@ -3,7 +3,7 @@ import type { LogEvent } from '#client';
 import type { SessionEvent } from '#domain';
 import { actorName, counted, plain, shortTime, table } from '#terminal';
 
-/** The fields of events' `data` that are worth a line. Each event has a few of them. */
+/** The fields of an event's `data` that `describe` prints. Each type of event has only a few of them. */
 interface Data {
   readonly name?: string;
   readonly entry?: string;
@@ -109,7 +109,7 @@ export const renderAudit = (events: readonly LogEvent[]): string[] =>
     NONE,
   );
 
-/** The entries that an event took something from, and the one that it led to. */
+/** Returns the CSV columns `from` and `to`: the entries that an event started from, and the one that it led to. */
 function entriesIn({ type, data }: SessionEvent): [from?: string, to?: string] {
   switch (type) {
     case 'BranchForked':
@@ -131,7 +131,7 @@ function entriesIn({ type, data }: SessionEvent): [from?: string, to?: string] {
 export const CSV_HEADING =
   'session,revision,time,actor,verified,requestedBy,type,branch,from,to,detail,hash';
 
-/** A spreadsheet would run a cell that starts like a formula, so such a one gets an apostrophe. */
+/** Formats an event as CSV. A cell that starts like a formula gets an apostrophe, so that spreadsheets do not run it. */
 export function csvRow(event: LogEvent): string {
   const { session, revision, time, actor, type, branch, hash } = event;
   const data = event.data as Data;
@@ -156,7 +156,7 @@ export function csvRow(event: LogEvent): string {
   });
 }
 
-/** What will follow is not known, so the columns cannot be fitted to it. */
+/** Live events use fixed column widths, because the later rows are not known yet. */
 const LIVE_WIDTHS = [4, 20, 12, 19, 12];
 
 export function renderLiveEvent(event: LogEvent): string[] {

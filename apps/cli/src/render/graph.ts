@@ -4,7 +4,7 @@ import { colors, counted, lineWidth, plain } from '#terminal';
 import { drawLanes, inTopologicalOrder } from './lanes.js';
 import { previewLine, isHiddenFromModel } from './messages.js';
 
-/** Up to this many entries, seeing them all is more use than folding them. */
+/** A session with up to this many entries is drawn in full, without folding. */
 const MAX_UNFOLDED_ENTRIES = 50;
 
 export async function graphToDraw(session: Session, full: boolean): Promise<Graph> {
@@ -15,7 +15,7 @@ export async function graphToDraw(session: Session, full: boolean): Promise<Grap
   return withoutHidden(isSmall ? await session.graph({ full: true }) : graph);
 }
 
-/** What no model is shown keeps only its id, and only where it has a name or paths meet. */
+/** Drops entries that no model sees. One that has a label, or is a fork or merge point, stays without its preview. */
 function withoutHidden(graph: Graph): Graph {
   if (graph.nodes.every(({ role }) => role === null)) return graph;
   const needed = new Set(labelsOf(graph).keys());
@@ -28,7 +28,7 @@ function withoutHidden(graph: Graph): Graph {
   const nodes = graph.nodes.toReversed().flatMap((node) => {
     const parent = visibleAncestors.get(node.parent) ?? node.parent;
     if (!isHiddenFromModel(node)) return { ...node, parent };
-    // The message before it is a node too, so none is folded between them.
+    // The previous message is also a node, so no message is folded between the two.
     if (needed.has(node.id)) return { ...node, parent, preview: '', folded: 0 };
     visibleAncestors.set(node.id, parent);
     return [];

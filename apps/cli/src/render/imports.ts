@@ -2,14 +2,14 @@ import type { Imported } from '#client';
 import { findCodec } from '#formats';
 import { colors, counted, plain } from '#terminal';
 
-/** Not every record of a log is a message. */
+/** Returns the word for what an import counts. In a coding agent's log, not every line is a message. */
 function nounOf(format: string): string {
   const { log, document } = findCodec(format) ?? {};
   if (!log) return 'message';
   return document ? 'record' : 'line';
 }
 
-/** Each note once, after all the lines that it is for. */
+/** Prints each distinct note once, with all the line numbers that it applies to. */
 function noteLines({ notes, moreNotes }: Imported['report']): string[] {
   const places = new Map<string, string[]>();
   for (const { line, lastLine, detail } of notes) {

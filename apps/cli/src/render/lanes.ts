@@ -1,13 +1,13 @@
 export interface Vertex {
   readonly id: string;
-  /** The first continues the vertex's own lane. */
+  /** The ids of the vertex's parents. The first parent continues the vertex's own lane. */
   readonly parents: readonly string[];
 }
 
 export interface Drawn {
-  /** The lanes beside the vertex, with `*` in its own. */
+  /** The vertex's row: `*` in its own lane, and `|` in each other lane. */
   readonly row: string;
-  /** The lines that lead from it to the next vertex's row. */
+  /** The lines of text that connect this row to the next vertex's row. */
   readonly connectors: readonly string[];
 }
 
@@ -16,7 +16,7 @@ interface Edge {
   readonly to: number;
 }
 
-/** As `git log --topo-order`: each vertex before its parents, and each side branch in one piece. */
+/** Sorts like `git log --topo-order`: each vertex before its parents, and each side branch in one piece. */
 export function inTopologicalOrder<Node extends Vertex>(newestFirst: readonly Node[]): Node[] {
   const byId = new Map(newestFirst.map((vertex) => [vertex.id, vertex]));
   const children = new Map<string, number>();
@@ -39,7 +39,7 @@ export function inTopologicalOrder<Node extends Vertex>(newestFirst: readonly No
 
 /** Lays out vertices, each before its parents, as `git log --graph` does. */
 export function drawLanes(vertices: readonly Vertex[]): Drawn[] {
-  // Each lane is on its way to one vertex, and lanes that lead to the same one join at once.
+  // Each lane holds the id of the vertex that it leads to. Lanes that lead to the same vertex join at once.
   let lanes: string[] = [];
   return vertices.map(({ id, parents }) => {
     if (!lanes.includes(id)) lanes.push(id);
@@ -58,7 +58,7 @@ export function drawLanes(vertices: readonly Vertex[]): Drawn[] {
   });
 }
 
-/** Moves every edge one lane nearer to where it is going. */
+/** Moves every edge one lane closer to its target, and returns the line of text that draws those moves. */
 function step(edges: Edge[]): string {
   const cells: (string | undefined)[] = [];
   for (const edge of edges) {

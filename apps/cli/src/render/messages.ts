@@ -70,7 +70,7 @@ function repairLines({ repairs }: Context): string[] {
   });
 }
 
-/** What an entry is and how it starts, within a width. */
+/** Returns an entry's role or kind and the start of its text, cut to `width`. */
 export function previewLine(
   { kind, role, preview }: Pick<Entry, 'kind' | 'role' | 'preview'>,
   width: number,
@@ -88,7 +88,7 @@ export function renderStateChange({ field, from, to }: Diff['to']['stateChanges'
 export const isHiddenFromModel = ({ kind, role }: Pick<Entry, 'kind' | 'role'>): boolean =>
   kind === 'message' && role === null;
 
-/** An opaque message is its writer's own, and a line that rewinds or compacts changes the context. */
+/** Whether lists hide an entry. Opaque messages, rewinds and compactions are listed even though they have no role. */
 const isBookkeeping = (entry: Entry): boolean =>
   isHiddenFromModel(entry) &&
   entry.format !== 'opaque' &&

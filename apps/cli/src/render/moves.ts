@@ -9,6 +9,6 @@ const NOUNS: Partial<Record<Move['kind'], string>> = {
   replace: 'replacement of the last messages',
 };
 
-/** Such as "merge by ada at 2026-03-01 09:30:00Z". */
+/** Returns a phrase such as "merge by ada at 2026-03-01 09:30:00Z". */
 export const describeMove = ({ kind, actor, time }: Move): string =>
   `${NOUNS[kind] ?? kind} by ${plain(actorName(actor))} at ${shortTime(time)}`;

@@ -1,4 +1,4 @@
-// What can be done at a message, and to which branch.
+// The actions that the user can take at a message. Opens the dialog of each, for the right branch.
 
 import type { ReactNode } from 'react';
 import type { GraphBranch, Passage } from '../answers.js';
@@ -18,16 +18,16 @@ export function actionsOf(identity: Identity): Action[] {
 interface Props {
   readonly action: Action;
   readonly passage: Passage;
-  /** The pane's ref. */
+  /** The ref that the pane shows. */
   readonly name: string;
-  /** The branch as the pane shows it, if the ref is one. */
+  /** The branch as the pane shows it, or undefined if the ref is not a branch. */
   readonly shown: GraphBranch | undefined;
   readonly onClose: () => void;
 }
 
 export function ActionDialog({ action, passage, name, shown, onClose }: Props): ReactNode {
   const { graph, branches, checkpoints } = useSession();
-  // On `idea~2`, or a checkpoint of `idea`, that branch is meant even at a message that `main` wrote.
+  // For `idea~2` or a checkpoint of `idea`, act on `idea`, even at a message that was written on `main`.
   const [baseName = ''] = name.split(/[~@]/);
   const targetBranch =
     shown ??

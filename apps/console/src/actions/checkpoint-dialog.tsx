@@ -6,7 +6,7 @@ import { NameField, OpenCallWarning, OptionalField } from './fields.js';
 
 interface Props {
   readonly passage: Passage;
-  /** The branch that the pane is on or nearest to, as the pane has last seen it. */
+  /** The branch to save the checkpoint on, with the epoch that the pane last saw. */
   readonly branch: GraphBranch;
   readonly onClose: () => void;
 }

@@ -8,14 +8,14 @@ import { NameField, OpenCallWarning, OptionalField, RadioGroup } from './fields.
 
 interface Props {
   readonly passage: Passage;
-  /** The branch that the pane is on, or nearest to. */
+  /** The branch that the pane's ref belongs to. */
   readonly branch: string;
   readonly onClose: () => void;
 }
 
 export function ForkDialog({ passage, branch, onClose }: Props): ReactNode {
   const { session, branches, announce } = useSession();
-  // An entry's id means another message once the key has been deleted and used again, but no epoch comes twice.
+  // Fence by epoch: a session that is deleted and created again reuses entry ids, but never an epoch.
   const ifEpoch = branches.get(branch)?.epoch;
   const [name, setName] = useState('');
   const [title, setTitle] = useState('');

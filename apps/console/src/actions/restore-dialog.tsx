@@ -70,10 +70,10 @@ function Consequences({ plan }: { plan: RestorePlan }): ReactNode {
 interface Props {
   readonly entry: string;
   readonly branch: string;
-  /** The epoch that the pane shows. Without it the pane shows no branch, and one can be chosen. */
+  /** The epoch that the pane shows. If undefined, the pane shows no branch, and the user picks one. */
   readonly epoch: number | undefined;
   readonly onClose: () => void;
-  /** What else to know first. */
+  /** Extra warnings to show at the top of the dialog. */
   readonly children?: ReactNode;
 }
 
@@ -83,7 +83,7 @@ export function RestoreDialog(props: Props): ReactNode {
   const [branch, setBranch] = useState(first);
   const [dropsGrants, setDropsGrants] = useState(false);
   const watched = useWatchedBranch(branch);
-  // Not the version: an agent that never stops appending must not make its branch impossible to rewind.
+  // Fence by epoch and not by version, or a branch that an agent keeps appending to could never be restored.
   const ifEpoch = shownEpoch ?? watched.branch?.epoch;
   const { data: plan, error } = useLive(['restore', branch, entry], () =>
     session.planRestore(entry, { branch }),

@@ -1,4 +1,4 @@
-// The session as it was when one event had just happened.
+// Shows the session as it was just after one event.
 
 import type { ReactNode } from 'react';
 import type { ReplayStep, Session } from '#client';
@@ -14,7 +14,7 @@ import { indented } from '../ui/exact-json.js';
 import { counted, localTime } from '../ui/text.js';
 import { sentenceOf } from './sentences.js';
 
-/** The API counts from after a revision, and there is none before the first. */
+/** Returns the `after` parameter that makes a list start at `revision`. For revision 0 it must be left out. */
 export const revisionBefore = (revision: number): number | undefined =>
   revision > 0 ? revision - 1 : undefined;
 
@@ -34,7 +34,7 @@ async function stepAt(
   }
 }
 
-/** `usual` is the branch to show for an event that is of none. */
+/** Shows one event with its branch's transcript. `defaultBranch` is shown for an event that has no branch. */
 export function Replay({
   revision,
   defaultBranch,

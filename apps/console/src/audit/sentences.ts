@@ -7,7 +7,7 @@ type ResolvedRef = EventData['BranchForked']['from'];
 const refWithEntry = ({ ref, entry }: ResolvedRef): string =>
   ref === entry ? entry : `${ref} (${entry})`;
 
-/** What the actor did, by what there is to filter on. */
+/** For each type of event, a phrase for what its actor did. The groups are the choices of the "Events" filter. */
 const KINDS = {
   Messages: {
     MessagesAppended: ({ messages }) => `appended ${counted(messages.length, 'message')}`,
@@ -82,7 +82,7 @@ const SENTENCES = new Map(
   ),
 );
 
-/** Each name, with its types as the API's `type` takes them. */
+/** The choices of the "Events" filter, each with the value of the API's `type` parameter. */
 export const EVENT_KINDS = Object.entries(KINDS).map(([name, kind]) => ({
   name,
   types: Object.keys(kind).join(','),

@@ -20,7 +20,7 @@ interface SliderProps {
 
 function Slider({ first, last, value, onChange }: SliderProps): ReactNode {
   const [isPlaying, setPlaying] = useState(false);
-  // A browser allows only so many changes of the URL a second.
+  // Dragging is throttled, because browsers limit how often the URL may change.
   const [dragged, setDragged] = useState<number>();
   const settled = useThrottled(dragged, 150);
   const apply = useEffectEvent(() => {
@@ -65,7 +65,7 @@ export function SessionAudit(): ReactNode {
   const { session, graph } = useSession();
   const route = useRoute();
   const filter = useFilter();
-  // After a deletion, a key's log does not start at 0.
+  // If an earlier session with this key was deleted, the log does not start at revision 0.
   const first =
     useImmutable(['first event'], () => session.log({ limit: 1 })).data?.items[0]?.revision ?? 0;
   const last = graph.revision;
@@ -75,10 +75,10 @@ export function SessionAudit(): ReactNode {
   const select = (next: number): void =>
     navigate({ ...route, revision: String(next) }, { replace: true });
 
-  // Without a revision it follows the session, until somebody starts to read.
+  // Without a revision in the URL the view follows new events, until the user scrolls, clicks or types.
   const pinRevision = route.revision === undefined ? () => select(last) : undefined;
 
-  // Unfiltered, the list follows the slider. Filtered, it is all that matches.
+  // Without filters, the list shows the events around the slider. With filters, it shows all matches.
   const isFiltered = Object.values(filter).some(Boolean);
   const start = isFiltered ? 0 : Math.max(0, Math.floor(revision / (PAGE / 2)) - 1) * (PAGE / 2);
   const pages = useInfiniteQuery({

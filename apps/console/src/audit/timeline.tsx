@@ -25,7 +25,7 @@ export function useFilter(): Filter {
   );
 }
 
-/** The URL holds UTC, so that it means the same to whoever is sent it. The field holds local time. */
+/** Converts a time from the URL, which is in UTC so that links can be shared, to the input field's local time. */
 function toLocalInput(time: string | undefined): string {
   const date = new Date(time ?? NaN);
   if (Number.isNaN(date.getTime())) return '';
@@ -76,7 +76,7 @@ export function Filters(): ReactNode {
 
 interface Props {
   readonly events: readonly LogEvent[];
-  /** The revision that is replayed. Without one, the events are of many sessions. */
+  /** The revision that is being replayed. It is undefined when the list has the events of all sessions. */
   readonly selected?: number;
 }
 

@@ -48,7 +48,7 @@ function Sides({ left, right }: { left: string; right: string }): ReactNode {
     }),
     { enabled: from.head !== undefined && to.head !== undefined, keepPrevious: true },
   );
-  // The last answer stands in while a branch grows, but not for other branches.
+  // Keep showing the previous diff while a branch grows, but not after the user has picked other refs.
   const diff = data?.pair === pair ? data.diff : undefined;
   const mergeLink = (source: string, target: string): ReactNode =>
     branches.has(target) && (
@@ -56,7 +56,7 @@ function Sides({ left, right }: { left: string; right: string }): ReactNode {
         Merge into <bdi className="name">{target}</bdi>
       </Link>
     );
-  // Until the base is known, each side would load all that they share.
+  // Load no messages until the common ancestor is known, or both panes would load all their shared history.
   const headOf = (side: typeof from): typeof from =>
     diff || from.error || to.error ? side : { head: undefined, error };
 

@@ -17,7 +17,7 @@ interface Listeners {
 export const hasCode = (error: unknown, code: string): error is AnabranchError =>
   error instanceof AnabranchError && error.code === code;
 
-/** Each identity has a cache of its own, so that nobody is shown what another could read. */
+/** Creates the client and query cache for one identity. Caches are not shared, so no user sees another's data. */
 export function connect(
   identity: Identity,
   { onUnauthenticated, onReachable }: Listeners,
@@ -41,7 +41,7 @@ export function connect(
   const cache = new QueryClient({
     queryCache: new QueryCache({ onError }),
     mutationCache: new MutationCache({ onError }),
-    // The client retries by itself, and a server on this machine needs no network.
+    // The client does its own retries, and a server on localhost is reachable even when the browser is offline.
     defaultOptions: {
       queries: { retry: false, networkMode: 'always', gcTime: 30_000 },
       mutations: { networkMode: 'always' },

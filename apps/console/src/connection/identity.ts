@@ -1,4 +1,4 @@
-// Who the console acts as. A token is kept for one tab, and never goes into a URL.
+// The user that the console acts as. A token is stored only for the current tab, and never put into a URL.
 
 import { writeStorage, readStorage } from '../ui/storage.js';
 
@@ -24,7 +24,7 @@ export function storeIdentity({ token, actor }: Identity): void {
   writeStorage('sessionStorage', 'token', token);
 }
 
-/** Only to say who is signed in, and what is worth offering. The server does the checking. */
+/** Decodes a token without verifying it. The claims only decide what to display; the server enforces them. */
 function claimsOf(token: string): Claims {
   try {
     const bytes = atob(token.split('.')[1]?.replaceAll('-', '+').replaceAll('_', '/') ?? '');
@@ -40,7 +40,6 @@ export function nameOf({ token, actor }: Identity): string {
   return typeof name === 'string' ? name : '';
 }
 
-/** Whether it reaches only one branch. */
 export const isBranchScoped = ({ token }: Identity): boolean =>
   token !== undefined && claimsOf(token).branch !== undefined;
 

@@ -16,14 +16,14 @@ type Shown = Omit<ListedEffect, 'payload'> & { payload: string | undefined };
 
 interface Props {
   readonly effect: Shown;
-  /** Where it is in its list. */
+  /** The effect's index in its list. */
   readonly position: number;
 }
 
 const SETTLE_MS = 800;
 
 function Decision({ effect: { id, kind, branch, epoch }, position }: Props): ReactNode {
-  // When one is decided, the next slides under the pointer, and must not get a click that was meant for the first.
+  // Briefly disable a card that has moved up, so that a double click on the previous card cannot decide it.
   const hasJustMoved = useThrottled(position, SETTLE_MS) !== position;
   const { announce } = useSession();
   const [reason, setReason] = useState('');

@@ -15,7 +15,7 @@ const MAX_TAGS = 3;
 
 const heightOf = (row: Row | undefined): number => (row?.isFold ? 22 : 46);
 
-/** A head's rows keep their keys as it moves on, and so keep the focus. */
+/** Keys a branch's head row by the branch's name, so that the row keeps the focus when the branch grows. */
 function keyOf({ node, ownerRef, isFold }: Row, head: string | undefined): string {
   return `${node.id === head ? ownerRef : node.id} ${String(isFold)}`;
 }
@@ -87,14 +87,14 @@ export function GraphPane({ shown }: { shown: string }): ReactNode {
       const row = rows[index];
       return row ? keyOf(row, branches.get(row.ownerRef)?.head) : index;
     },
-    // New rows come in above. Whoever has scrolled down stays with the rows that they are reading.
+    // New rows are added at the top. A user who has scrolled down keeps seeing the same rows.
     anchorTo: isAtTop ? 'start' : 'end',
     onChange: ({ scrollOffset }) => setAtTop(!scrollOffset),
     overscan: 6,
     paddingStart: 4,
   });
   const selected = rows.findIndex(({ node }) => node.id === (at ?? head));
-  // Only for a new choice: a branch that grows must not pull the reader back.
+  // Scroll only when the user selects something, and not when the branch grows.
   const reveal = useEffectEvent(() => selected >= 0 && list.scrollToIndex(selected));
   useEffect(() => void reveal(), [shown, at]);
 

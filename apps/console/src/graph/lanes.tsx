@@ -6,13 +6,13 @@ const MARGIN = 14;
 interface Props {
   readonly row: Row;
   readonly height: number;
-  /** The distance between two lanes. */
+  /** The distance between two lanes, in pixels. */
   readonly pitch: number;
   readonly laneCount: number;
   readonly colourOf: (branch: string) => string;
 }
 
-/** One row's slice of the drawing. */
+/** Draws the lines and the dot of one row of the graph. */
 export function Lanes({ row, height, pitch, laneCount, colourOf }: Props): ReactNode {
   const xOf = (lane: number): number => MARGIN + lane * pitch;
   const [x, y] = [xOf(row.column), height / 2];

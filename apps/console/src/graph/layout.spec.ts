@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { layOut } from './layout.js';
 
-/** Each step adds a node under an earlier one, and may merge another. Oldest first. */
+/** Builds a tree, oldest node first. Each step adds a node under an earlier one, and may merge others into it. */
 function treeOf(steps) {
   const nodes = [{ id: 'e0', parent: null, folded: 0, mergedFrom: [] }];
   for (const { under, merges = [], folded = 0 } of steps) {
@@ -31,7 +31,7 @@ function rowsOf(nodes, heads) {
   );
 }
 
-/** Follows a line down the drawing, as an eye would, to the node that it ends at. */
+/** Follows a drawn line down the rows, and returns the id of the node at which it ends. */
 function endOf(rows, from, lane) {
   const row = rows[from + 1];
   const { bottom } = row.strokes.find(({ top }) => top === lane);

@@ -1,5 +1,5 @@
-// The tree as rows and lanes, newest at the top. The trunk keeps the first lane, and each side branch comes in
-// one piece just above its fork point, so the width follows the nesting and not the number of branches.
+// Lays out the tree as rows and lanes, newest at the top. The trunk has the first lane. Each side branch is drawn
+// in one piece just above its fork point, so the width depends on the nesting and not on the number of branches.
 
 import type { GraphNode } from '../answers.js';
 
@@ -9,26 +9,26 @@ export interface Line {
 }
 
 export interface Stroke extends Line {
-  /** The lanes at the top and the bottom of the row. One that is absent is the row's own dot. */
+  /** The lanes in which the stroke enters and leaves the row. An absent end is at the row's own dot. */
   readonly top?: number;
   readonly bottom?: number;
 }
 
 export interface Row extends Line {
   readonly node: GraphNode;
-  /** It stands for the entries that are left out below the node. */
+  /** True for the row that represents the entries hidden below the node. */
   readonly isFold: boolean;
   readonly column: number;
   readonly strokes: readonly Stroke[];
-  /** A ref whose path holds the node. */
+  /** A ref whose path includes the node: a branch, or else the last entry of an abandoned path. */
   readonly ownerRef: string;
 }
 
 interface Lane extends Line {
   readonly target: string;
-  /** It leaves its target, where another lane carries the target's branch on. */
+  /** True if the lane forks off from its target, and does not continue the target's own branch. */
   readonly isSide: boolean;
-  /** So many others lead to its target that they share a lane. */
+  /** True if so many branches fork from the target that they are drawn in one shared lane. */
   readonly isShared?: boolean;
 }
 
@@ -53,7 +53,7 @@ export function pathFrom(
   return path;
 }
 
-/** Each node comes after its children and the merges that took from it. */
+/** Orders the nodes so that each comes after its children, and after the merges that it is a source of. */
 function ordered(
   nodes: readonly GraphNode[],
   continuesParent: (node: GraphNode) => boolean,
@@ -62,7 +62,7 @@ function ordered(
   const add = (id: string | null, node: GraphNode): void => {
     if (!above.get(id)?.push(node)) above.set(id, [node]);
   };
-  // They are taken from the end: the child that carries on, then the others newest first.
+  // The lists are popped from the end: first the child on the same branch, then the others, newest first.
   const oldestFirst = nodes.toReversed();
   for (const node of oldestFirst) for (const source of node.mergedFrom) add(source, node);
   for (const node of oldestFirst) if (!continuesParent(node)) add(node.parent, node);
@@ -85,7 +85,7 @@ function ordered(
 class Lanes {
   private readonly lanes: (Lane | undefined)[] = [undefined];
 
-  /** Ends the lanes that lead to `id`, and starts those that go on from it. */
+  /** Draws one row: ends the lanes that lead to `id`, and starts the `onward` lanes from it. */
   cross(id: string, isTrunk: boolean, onward: readonly Lane[]): Pick<Row, 'column' | 'strokes'> {
     const { lanes } = this;
     const leadsHere = (lane: Lane | undefined): boolean => lane?.target === id;
@@ -126,7 +126,7 @@ class Lanes {
   }
 }
 
-/** The first of the `branches` is the trunk. */
+/** Returns the rows of the graph. The first of the `branches` is drawn as the trunk. */
 export function layOut(nodes: readonly GraphNode[], branches: readonly Head[]): Row[] {
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const names = new Set(branches.map(({ name }) => name));

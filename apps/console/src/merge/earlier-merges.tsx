@@ -3,7 +3,7 @@ import { useLive, useSession } from '../session/open-session.js';
 import { Link } from '../ui/route.js';
 import { Loading, When, Who } from '../ui/components.js';
 
-/** A source that was pinned as `BRANCH@version` is still that branch to a reader. */
+/** Returns the name to display for a merge's source: `BRANCH@version` is shown as just the branch. */
 export const sourceName = (ref: string): string => ref.replace(/^([^@:]+)@\d+$/, '$1');
 
 export function EarlierMerges(): ReactNode {

@@ -11,7 +11,6 @@ const STRATEGIES = [
   ['verbatim', 'The messages themselves'],
 ] as const;
 
-/** With more branches than this, there is a field to find one. */
 const MAX_WITHOUT_SEARCH = 8;
 
 export function MergeForm({ shown }: { shown: string }): ReactNode {

@@ -1,4 +1,4 @@
-// A preview, to be edited and landed.
+// Shows a previewed merge, and lets the user edit its summary and apply it.
 
 import { useState, type ReactNode } from 'react';
 import type { Job } from '#client';
@@ -14,14 +14,14 @@ export function MergePreview({ job }: { job: Job }): ReactNode {
   const { branch, strategy, sources, sourceRefs } = job;
   const route = useRoute();
   const [ifEpoch] = useState(route.epoch === undefined ? job.epoch : Number(route.epoch));
-  // An edit outlasts a reload, and a look at another view.
+  // Edits are kept in session storage, so that they survive a reload or a visit to another view.
   const draft = `draft ${job.id} ${job.requestedAt} ${session.key}`;
   const [summary, setSummary] = useState(
     () => readStorage('sessionStorage', draft) ?? job.summary ?? '',
   );
   const [isEditing, setEditing] = useState(false);
 
-  /** What was previewed, and not what has been added since. By its branch's name, while that is still there. */
+  /** Returns a ref to a source exactly as it was previewed. It uses the branch's name if the branch has not moved. */
   function previewedRef(entry: string, at: number): string {
     const source = branches.get(sourceRefs[at] ?? '');
     return source?.head === entry ? `${source.name}@${source.version}` : entry;

@@ -1,4 +1,4 @@
-// The messages that a merge came from, one source at a time.
+// Shows the messages that a merge came from, one source at a time.
 
 import type { ReactNode } from 'react';
 import type { Job, Session } from '#client';
@@ -8,7 +8,7 @@ import { Transcript } from '../transcript/transcript.js';
 import { Loading } from '../ui/components.js';
 import { sourceName } from './earlier-merges.js';
 
-/** The source that holds an entry. One that came into a source by an earlier merge is on none, and is shown by itself. */
+/** Returns the source whose path includes the entry, or the entry itself if it got there through an earlier merge. */
 async function pathTo(
   session: Session,
   entry: string,

@@ -1,4 +1,4 @@
-// The session that is open, and the two kinds of question that views ask about it.
+// The React context of the open session, and the hooks that read and write it.
 
 import {
   useMutation,
@@ -17,11 +17,11 @@ export interface OpenSession {
   readonly session: Session;
   readonly graph: Graph;
   readonly branches: ReadonlyMap<string, GraphBranch>;
-  /** With their notes, which the graph lacks. */
+  /** The checkpoints with their notes, which those in `graph` lack. */
   readonly checkpoints: readonly Checkpoint[];
-  /** Those that have not come to an end. */
+  /** The effects that have not ended. */
   readonly openEffects: readonly ListedEffect[];
-  /** Rewinds that were made from this page, which leave no pane stale. */
+  /** The epochs that restores from this page have started. Panes follow these without a warning. */
   readonly ownEpochs: ReadonlySet<number>;
   readonly onRewound: (epoch: number) => void;
   readonly announce: (notice: ReactNode) => void;
@@ -31,20 +31,20 @@ export const SessionContext = createContext<OpenSession | undefined>(undefined);
 
 export const useSession = (): OpenSession => useRequiredContext(SessionContext);
 
-/** Asked again after each event of the session. */
+/** Returns the cache key of a live query: one that is fetched again after each event of the session. */
 export function liveKey(session: Session, ...rest: unknown[]): unknown[] {
   return ['session', session.key, 'live', ...rest];
 }
 
-/** Resolves when the live queries show all that had happened when it was called. */
+/** Refetches the live queries. Resolves when they reflect everything that happened before this call. */
 export async function refreshLive(cache: QueryClient, session: Session): Promise<void> {
   const queryKey = liveKey(session);
-  // Invalidating starts a fetch again unless it is the query's first, whose answer may be too old as well.
+  // Invalidating does not restart a query's first fetch, whose result may be stale too, so cancel those first.
   await cache.cancelQueries({ queryKey, predicate: ({ state }) => state.data === undefined });
   await cache.invalidateQueries({ queryKey });
 }
 
-/** About entries or events, which never change. */
+/** Returns the cache key of a query about entries or events. They never change, so it is never refetched. */
 export function immutableKey(session: Session, ...rest: unknown[]): unknown[] {
   return ['session', session.key, 'fixed', ...rest];
 }
@@ -63,7 +63,7 @@ export function useLive<Answer>(
   });
 }
 
-/** With `keepsLast`, the answer to the last key stands in while the next is on its way. */
+/** Fetches data that never changes. With `keepPrevious`, the previous key's data is shown while the next loads. */
 export function useImmutable<Answer>(
   key: readonly unknown[],
   fetcher: Fetcher<Answer>,
@@ -79,7 +79,7 @@ export function useImmutable<Answer>(
   });
 }
 
-/** `onDone` is called once the page shows what was written. */
+/** Sends a write and then refreshes the live queries, so `onDone` runs when the page already shows the result. */
 export function useWrite<Answer, Input = void>(
   write: (session: Session, input: Input) => Promise<Answer>,
   onDone?: (answer: Answer) => void,

@@ -1,12 +1,10 @@
-// Refs as they are shown and chosen.
-
 import { useState, type ReactNode } from 'react';
 import { Link } from '../ui/route.js';
 import { useSession } from './open-session.js';
 
 const COLOURS = 8;
 
-/** `main` has the first colour to itself. */
+/** Returns a branch's colour class. The first colour is reserved for `main`. */
 export function colourOf(branch: string, names: readonly { name: string }[]): string {
   const at = names.findIndex(({ name }) => name === branch);
   return `colour-${at <= 0 ? 0 : 1 + ((at - 1) % (COLOURS - 1))}`;
@@ -44,7 +42,7 @@ export function CheckpointLink({ name }: { name: string }): ReactNode {
   );
 }
 
-/** Opens `on`, or else the path that ends with the entry. */
+/** Links to an entry within the transcript of the ref `on`, by default the path that ends with the entry. */
 export function EntryLink({ id, on = id }: { id: string; on?: string }): ReactNode {
   const { session } = useSession();
   return (

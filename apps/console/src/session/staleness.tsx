@@ -1,4 +1,4 @@
-// A pane follows appends, but not a rewind by somebody else: it would become another conversation unnoticed.
+// A pane follows appends, but freezes when someone else rewinds its branch, so that the user notices the change.
 
 import { useState, type ReactNode } from 'react';
 import type { GraphBranch } from '../answers.js';
@@ -6,9 +6,9 @@ import { When, Who } from '../ui/components.js';
 import { useImmutable, useSession } from './open-session.js';
 
 export interface WatchedBranch {
-  /** As it was last seen in the epoch that the pane shows. Undefined if the ref is no branch. */
+  /** The branch as last seen in the epoch that the pane shows, or undefined if the ref is not a branch. */
   readonly branch: GraphBranch | undefined;
-  /** The branch's epoch now, if that is another. */
+  /** Set when someone else has rewound the branch: its new epoch. */
   readonly rewoundAt: number | undefined;
   readonly catchUp: () => void;
 }
@@ -27,7 +27,7 @@ export function useWatchedBranch(name: string): WatchedBranch {
   };
 }
 
-/** An epoch is the revision of the event that began it. */
+/** Says who rewound a branch, and when. An epoch is the revision of the event that started it. */
 export function WhoRewound({ name, epoch }: { name: string; epoch: number }): ReactNode {
   const { data } = useImmutable(['event', epoch], (session) =>
     session.log({ after: epoch - 1, limit: 1 }),

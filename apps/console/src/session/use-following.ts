@@ -3,7 +3,7 @@ import { useEffect, useRef, useState, useSyncExternalStore } from 'react';
 import type { LogEvent, Session } from '#client';
 import { refreshLive } from './open-session.js';
 
-/** A busy session has many events a second, and one refresh serves all that came before it. */
+/** The least time between refreshes. A busy session has many events a second, and one refresh covers them all. */
 const REFRESH_GAP_MS = 300;
 const RETRY_MS = 3000;
 
@@ -14,11 +14,11 @@ function onVisibility(onChange: () => void): () => void {
   return () => document.removeEventListener('visibilitychange', onChange);
 }
 
-/** Keeps the live queries up to date from a revision on. Gives the event that deleted the session, if one has. */
+/** Refreshes the live queries on each event after the revision `from`. Returns the session's deletion event, if any. */
 export function useFollowing(session: Session, from: number | undefined): LogEvent | undefined {
   const cache = useQueryClient();
   const [deletion, setDeletion] = useState<LogEvent>();
-  // A browser opens only six connections to a server, so a tab out of sight gives up its own.
+  // Browsers open only six connections to a server, so a hidden tab closes its event stream.
   const isVisible = useSyncExternalStore(onVisibility, () => !document.hidden);
   const seen = useRef<number>(undefined);
   useEffect(() => void (seen.current ??= from), [from]);
@@ -46,7 +46,7 @@ export function useFollowing(session: Session, from: number | undefined): LogEve
     }
     void (async () => {
       while (!stop.signal.aborted) {
-        // The queries meet the same refusal, such as an expired token, and they know how to show it.
+        // On an error such as an expired token, refresh the queries: they fail in the same way, and display it.
         await follow().catch(refresh);
         await sleep(RETRY_MS);
       }

@@ -5,7 +5,7 @@ import { immutableKey, useImmutable, useSession } from './open-session.js';
 
 const PAGE = 40;
 
-/** All about a path but its items. `shared` says where it parts from `against`. */
+/** Fetches a transcript's length and size without its items. `shared` says where it diverges from `against`. */
 export function useOutline(head: string, against?: string): UseQueryResult<TranscriptPage> {
   return useImmutable(
     ['outline', head, against],
@@ -33,7 +33,7 @@ export function usePages(
         queryKey: [...family, head],
         queryFn: () => session.transcript({ ref: head, start, limit: PAGE }),
         staleTime: Infinity,
-        // While the head moves on, the page as it was stays in sight.
+        // While a page is fetched again for a new head, keep showing its previous version.
         placeholderData: () =>
           cache
             .getQueriesData<TranscriptPage>({ queryKey: family })

@@ -13,7 +13,7 @@ const MAX_SHOWN = 2;
 
 function Unfinished({ session: { key, revision } }: { session: ListedSession }): ReactNode {
   const { client } = useConnection();
-  // The list across sessions comes from the catalog, so no session has to be loaded for it.
+  // Use the list across all sessions, which the server answers from its catalog without loading the session.
   const { data } = useQuery({
     queryKey: ['unfinished', key, revision],
     queryFn: () => client.checkpoints({ prefix: key, limit: 200 }),

@@ -28,7 +28,7 @@ const TABS = {
 };
 
 async function overviewOf(session: Session): Promise<Overview> {
-  // First, so that following from its revision misses nothing that the others lack.
+  // Fetched first, so that following events from its revision covers any change that the other requests miss.
   const info = await session.get();
   const [tree, { items: checkpoints }, { items: openEffects }] = await Promise.all([
     session.graph().catch((error: unknown) => {
@@ -37,7 +37,7 @@ async function overviewOf(session: Session): Promise<Overview> {
     session.checkpoints({ limit: 1000 }),
     session.effects({ status: OPEN_STATUSES, limit: 1000 }),
   ]);
-  // A token for one branch is refused the tree, but can list its own part of it.
+  // A branch-scoped token may not read the graph, so build one without nodes from the lists that it may read.
   const graph = tree ?? {
     revision: info.revision,
     branches: (await session.branches()).items,
@@ -93,7 +93,7 @@ function Loaded({ session, overview }: { session: Session; overview: Overview })
   const { info, graph, checkpoints, openEffects } = overview;
   const route = useRoute();
   const { view = 'transcript', ref: shown = info.activeBranch } = route;
-  // Somebody else's switch must not change which branch this page is about.
+  // Put the ref into the URL, so that the page stays on this branch if someone switches the active one.
   useEffect(() => {
     if (route.ref === undefined) navigate({ ...route, ref: shown }, { replace: true });
   }, [route, shown]);
@@ -146,13 +146,13 @@ export function SessionPage({ sessionKey }: { sessionKey: string }): ReactNode {
     queryFn: () => overviewOf(session),
   });
   const deletion = useFollowing(session, data?.info.revision);
-  // The key may be used again, and its entries' ids then mean other entries.
+  // Drop the cache on leaving: a session that is deleted and created again reuses its entry ids.
   useEffect(
     () => () => cache.removeQueries({ queryKey: ['session', sessionKey] }),
     [cache, sessionKey],
   );
 
-  // An answer can tell of a deletion before its event does.
+  // A query may reveal a deletion before the event arrives: the session is missing, or has a new creation time.
   const [createdAt, setCreatedAt] = useState<string>();
   if (data && createdAt === undefined) setCreatedAt(data.info.createdAt);
   const isGone =

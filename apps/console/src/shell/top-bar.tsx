@@ -70,7 +70,7 @@ function Account({ onIdentity }: { onIdentity: ChangeIdentity }): ReactNode {
   );
 }
 
-/** Without `onBecome`, nobody is signed in. */
+/** `onIdentity` changes the user. It is undefined while the sign-in form is shown, which hides the account controls. */
 export function TopBar({ onIdentity }: { onIdentity: ChangeIdentity | undefined }): ReactNode {
   const { session, view } = useRoute();
   const current = session === undefined && (view ?? 'sessions');

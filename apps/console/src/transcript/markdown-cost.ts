@@ -1,13 +1,13 @@
-// The parser's time grows by the square of some things in a text, or worse, and it cannot be interrupted.
-// 5,000 characters of nested lists take it seconds.
+// Detects text that would freeze the page. The Markdown parser cannot be interrupted, and takes quadratic time
+// or worse on some input: 5,000 characters of nested lists take seconds.
 
 const MAX_LENGTH = 20_001;
-/** What can open or close something, in the whole text and in one block of it. */
+/** Limits on the characters that can open or close Markdown syntax, in the whole text and in one block. */
 const MAX_MARKS = 2500;
 const MAX_MARKS_IN_BLOCK = 800;
-/** A short row of a table is filled up to the width of its first. */
+/** The limit on a table's cells. The parser pads every short row to the width of the first. */
 const MAX_TABLE_CELLS = 4000;
-/** Characters that are read again: a block's for each bracket, and an address's for each of its own. */
+/** The limit on characters that the parser scans again: a block for each bracket, and a URL for each character. */
 const MAX_RESCANNED = 2_000_000;
 
 const MARK = /[*_~[\]|\n]/g;

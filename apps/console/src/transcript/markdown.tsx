@@ -1,4 +1,4 @@
-// Markdown from anybody. Markup is shown as the text that it is, and nothing is loaded.
+// Renders untrusted Markdown. HTML is shown as text, and no images or other resources are loaded.
 
 import { memo, type ComponentProps, type ReactNode } from 'react';
 import Remark, { type Components } from 'react-markdown';

@@ -1,4 +1,4 @@
-// What a pane says above its transcript: where the path came from, what it owns, and how full it is.
+// The details above a transcript: where the branch was forked, its open work, and how full its context is.
 
 import type { ReactNode } from 'react';
 import type { GraphBranch } from '../answers.js';
@@ -36,7 +36,7 @@ export function ContextUsage({ head }: { head: string }): ReactNode {
 export function Origin({ branch }: { branch: GraphBranch }): ReactNode {
   const { name, title, forkedFrom, createdBy, createdAt, archived } = branch;
   const { graph } = useSession();
-  // One that was forked from an entry comes from the branch that wrote it.
+  // For a branch that was forked from an entry id, show the branch on which that entry was written.
   const source =
     forkedFrom?.ref === forkedFrom?.entry
       ? graph.nodes.find(({ id }) => id === forkedFrom?.entry)?.branch

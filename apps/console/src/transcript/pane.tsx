@@ -1,4 +1,4 @@
-// One ref's transcript, and what can be done at each message of it.
+// A pane shows one ref's transcript, with action buttons at each message.
 
 import { useCallback, useState, type ReactNode } from 'react';
 import { ActionDialog, actionsOf, type Action } from '../actions/action-dialog.js';
@@ -11,7 +11,7 @@ import { Loading } from '../ui/components.js';
 import { ContextUsage, OpenWork, Origin } from './pane-header.js';
 import { Transcript } from './transcript.js';
 
-/** The entry that a ref means in a pane. */
+/** Resolves a ref to the id of the last entry that the pane should show. */
 export function useHead(
   name: string,
   { branch }: WatchedBranch,
@@ -31,7 +31,7 @@ interface FrameProps {
   readonly after?: string | undefined;
   readonly at?: string | undefined;
   readonly onChoose: (ref: string) => void;
-  /** More facts, above the transcript. */
+  /** Extra details to show above the transcript. */
   readonly children?: ReactNode;
 }
 
@@ -40,10 +40,10 @@ export function PaneFrame(props: FrameProps): ReactNode {
   const { branch, rewoundAt, catchUp } = watched;
   const { identity } = useConnection();
   const [chosen, setChosen] = useState<{ name: string; action: Action; passage: Passage }>();
-  // The pane outlasts a change of ref, so that its picker keeps the focus. A dialog must not.
+  // The pane stays mounted when its ref changes, so that the picker keeps the focus. Close any open dialog.
   if (chosen && chosen.name !== name) setChosen(undefined);
   const isStale = rewoundAt !== undefined;
-  // A fork names an entry and moves no branch, so it is safe from a stale pane.
+  // Forking stays enabled in a stale pane, because it starts from an entry id and moves no branch.
   const renderActions = useCallback(
     (passage: Passage) =>
       actionsOf(identity).map((action) => (
@@ -57,7 +57,7 @@ export function PaneFrame(props: FrameProps): ReactNode {
       )),
     [identity, isStale, name],
   );
-  // Within an epoch a path only grows, also that of `main~1`, so its reader can stay where they are.
+  // The transcript is keyed by epoch. Within one, a path (even `main~1`) only grows, so the scroll position is kept.
   const { branches } = useSession();
   const epoch = (branch ?? branches.get(name.replace(/(~\d*)+$/, '')))?.epoch;
   const forkPoint = after === undefined ? branch?.forkedFrom?.entry : undefined;

@@ -28,7 +28,7 @@ const Tool = ({ name, gist }: { name: string; gist: string }): ReactNode => (
 
 interface Props {
   readonly part: Part;
-  /** It is not prose, but such as a tool's output or a pasted file. */
+  /** True for text that should not be rendered as Markdown, such as a tool's output or a pasted file. */
   readonly isOutput?: boolean;
 }
 

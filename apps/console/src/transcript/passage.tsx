@@ -21,7 +21,7 @@ const isPasted = (part: Part): boolean =>
 
 const isBlank = (part: Part): boolean => part.type === 'text' && part.text.trim() === '';
 
-/** Some formats put a tool's result into a message of the user. */
+/** Returns the role to display. A message of only tool results is "tool", though some formats call it the user's. */
 function roleOf({ kind, through, messages }: Passage): string {
   if (through !== undefined) return 'compaction';
   if (kind !== 'message') return kind;
@@ -54,7 +54,7 @@ function Provenance({ passage: { kind, job, through, origin } }: { passage: Pass
   );
 }
 
-/** The checkpoints that name an entry, and the branches that start at it. */
+/** Shows the checkpoints that point to an entry, and the branches that were forked at it. */
 function Names({ id }: { id: string }): ReactNode {
   const { graph } = useSession();
   const checkpoints = graph.checkpoints.filter(({ entry }) => entry === id);
@@ -87,7 +87,7 @@ function Body({ passage, on }: { passage: Passage; on: string }): ReactNode {
     );
   }
   return messages.map(({ role, parts, aborted }, at) => (
-    // The short line of the user that comes with a summary is only there to keep whose turn it is.
+    // The short user message that accompanies a summary only keeps the roles alternating, so it is dimmed.
     <div key={at} className={isSummary && role === 'user' ? 'message quiet' : 'message'}>
       {parts.map((part, index) =>
         isSummary && part.type === 'text' ? (
@@ -109,11 +109,11 @@ function Body({ passage, on }: { passage: Passage; on: string }): ReactNode {
 export interface PassageProps {
   readonly passage: Passage;
   readonly isMarked: boolean;
-  /** The ref that its own link opens. */
+  /** The ref in whose transcript the entry's link opens. */
   readonly on: string;
-  /** The entry that the transcript ends with. Its edits of earlier messages apply. */
+  /** The transcript's last entry. It decides which later edits of this message apply. */
   readonly head: string;
-  /** Say which checkpoints and branches start at it today. */
+  /** Whether to show the checkpoints and forks that are at this entry now. */
   readonly hasNames?: boolean | undefined;
   readonly renderActions?: ((passage: Passage) => ReactNode) | undefined;
 }

@@ -1,4 +1,4 @@
-// A summary quotes commands and errors, which Markdown would change. So it is shown as it is, but for its citations.
+// Shows a summary as plain text, with links to the entries that it cites. Markdown would garble quoted commands.
 
 import type { ReactNode } from 'react';
 import { Link, type Route } from '../ui/route.js';

@@ -9,24 +9,23 @@ import { useOutline, usePages } from '../session/use-transcript.js';
 
 const ESTIMATED_ROW_HEIGHT = 64;
 const LOOK_AHEAD = 15;
-/** Dragging the scroll bar passes many pages that nobody reads. */
+/** Loading is throttled, so that dragging the scroll bar does not fetch every page that it passes. */
 const LOAD_EVERY_MS = 60;
 
 interface Props extends Pick<PassageProps, 'on' | 'hasNames' | 'renderActions'> {
   readonly label: string;
-  /** The entry that it ends with. */
+  /** The id of the transcript's last entry. */
   readonly head: string;
-  /** Leave out what it shares with this entry, and open at the top. */
+  /** If set, the history shared with this entry is left out, and the list opens at the top. */
   readonly after?: string;
-  /** An entry to mark and scroll to. */
+  /** The entry to highlight and scroll to. */
   readonly at?: string | undefined;
-  /** Something to show after an entry of the path. */
   readonly divider?: { readonly entry: string; readonly content: ReactNode } | undefined;
   readonly empty: string;
 }
 
 interface ListProps extends Props {
-  /** The positions that it runs from, and up to. */
+  /** The range of positions to show. `end` is exclusive. */
   readonly start: number;
   readonly end: number;
   readonly target: number | undefined;
@@ -38,7 +37,7 @@ function List(props: ListProps): ReactNode {
     props;
   const count = end - start;
   const opensAt = target === undefined ? (after === undefined ? count : 0) : target - start;
-  // One that opens elsewhere is not held to its end while its rows are measured, but only once it grows.
+  // A list that opens away from its end is anchored there only once it grows, or measuring rows would make it jump.
   const [opened, setOpened] = useState({ target, head });
   if (opened.target !== target) setOpened({ target, head });
   const followsEnd = opensAt === count || (opened.target === target && opened.head !== head);
@@ -63,7 +62,7 @@ function List(props: ListProps): ReactNode {
     Math.min(end - 1, start + first + visibleRows + LOOK_AHEAD),
   );
 
-  // Once to get there, and once more when the rows have their real heights.
+  // Scroll to the target twice: first by estimated row heights, and again when its page has loaded.
   const hasTarget = target !== undefined && pages.at(target) !== undefined;
   const arrived = useRef<number>(undefined);
   useEffect(() => {

@@ -3,7 +3,7 @@ import type { Actor } from '../answers.js';
 import { ago, localTime } from './text.js';
 
 export function Who({ actor: { id, verified } }: { actor: Actor }): ReactNode {
-  // The mark is drawn by the style sheet, so that a name cannot pass for a verified one.
+  // The "verified" mark is drawn by CSS, so that it cannot be faked by putting it into a name.
   return (
     <bdi
       className={verified ? 'who verified' : 'who'}

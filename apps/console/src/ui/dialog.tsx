@@ -3,7 +3,7 @@ import { Failure, submitTo } from './components.js';
 
 interface Props {
   readonly title: string;
-  /** The label of the button that does it. */
+  /** The label of the submit button. */
   readonly action: string;
   readonly isDisabled?: boolean;
   readonly error?: Error | null;
@@ -19,7 +19,7 @@ export function Dialog(props: Props): ReactNode {
   useLayoutEffect(() => {
     const [element, opener] = [dialog.current, document.activeElement];
     element?.showModal();
-    // Closing before it leaves the page is what gives the focus back.
+    // The browser restores the focus only if the dialog is closed before it is removed from the page.
     return () => {
       element?.close();
       if (opener instanceof HTMLElement) opener.closest<HTMLElement>('[data-index]')?.focus();

@@ -1,14 +1,14 @@
-// Whoever approves a payment must see the account number that will be used, and JavaScript rounds long ones.
+// Displays JSON exactly. JavaScript rounds long numbers, but whoever approves a payment must see the real account.
 
 const { rawJSON } = JSON as { rawJSON?: (text: string) => unknown };
 
-/** Its numbers come out of `JSON.stringify` as they were written. */
+/** Parses JSON so that `JSON.stringify` later writes its numbers exactly as they were in the text. */
 export const parseExactly = (text: string): unknown =>
   JSON.parse(text, (_, value: unknown, context?: { source?: string }) =>
     typeof value === 'number' && rawJSON && context?.source ? rawJSON(context.source) : value,
   );
 
-/** These are not seen, or turn around what follows them, so that 4321 reads as 1234. */
+/** Characters that are invisible or reverse the text's direction, which could make 4321 read as 1234. */
 const INVISIBLE = /[\p{Cf}\p{Zl}\p{Zp}]/gu;
 
 const escaped = (text: string): string =>
@@ -20,7 +20,7 @@ export const inOneLine = (value: unknown): string =>
 export const indented = (value: unknown): string =>
   JSON.stringify(value, null, 2).replace(INVISIBLE, escaped);
 
-/** A text that is no JSON, or has been cut, stays as it is. */
+/** Pretty-prints JSON text. Text that is not valid JSON, or was truncated, is returned unchanged. */
 export function indentedText(text: string): string {
   try {
     return indented(parseExactly(text));

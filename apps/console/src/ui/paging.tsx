@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Page } from '#client';
 
-/** What `useInfiniteQuery` needs to page through any list of the API. */
+/** The options with which `useInfiniteQuery` pages through any list of the API. */
 export const BY_CURSOR = {
   initialPageParam: undefined as string | undefined,
   getNextPageParam: ({ next }: Pick<Page<unknown>, 'next'>): string | null => next,

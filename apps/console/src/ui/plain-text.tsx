@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import { formatNumber } from './text.js';
 
-/** A browser takes seconds to lay out more. */
+/** Longer text is cut off, because a browser takes seconds to lay it out. */
 const MAX_LENGTH = 1_000_000;
 const COLOUR_CODE = /\p{Cc}\[[\d;]*m/gu;
 const FIRST_LINES = /^(?:[^\n]{0,300}\n?){1,8}/;
@@ -11,7 +11,7 @@ interface PlainTextProps {
   readonly isFolded?: boolean;
 }
 
-/** A text as it is. `isFolded` shows its first lines, with a button for the rest. */
+/** Shows text without formatting. With `isFolded` it shows the first lines, and a button for the rest. */
 export function PlainText({ text: given, isFolded = false }: PlainTextProps): ReactNode {
   const [isOpen, setOpen] = useState(!isFolded);
   const text = given.slice(0, MAX_LENGTH).replace(COLOUR_CODE, '').trimEnd();
@@ -39,7 +39,7 @@ interface CollapsibleProps {
   readonly children: () => ReactNode;
 }
 
-/** Its content is not rendered until it is opened. */
+/** A section that opens on a click. Its content is rendered only while it is open. */
 export function Collapsible({ className, label, children }: CollapsibleProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
   return (

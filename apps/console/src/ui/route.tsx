@@ -1,4 +1,4 @@
-// Which view is shown is all in the query of the URL, where a key or a ref can hold any character.
+// The router. All navigation state is in the URL's query string, where a key or a ref can contain any character.
 
 import { useMemo, useSyncExternalStore, type ComponentProps, type ReactNode } from 'react';
 
@@ -10,7 +10,7 @@ type Field =
   /** The entry to scroll to. */
   | 'at'
   | 'other'
-  /** A merge's sources, with spaces between them, which no name holds. */
+  /** A merge's sources, separated by spaces, which names cannot contain. */
   | 'from'
   | 'job'
   | 'epoch'

@@ -1,4 +1,4 @@
-// A list of any length, of which only the rows in sight are in the page.
+// A virtual list: only the visible rows are in the DOM. The keys j, k, Home and End move the focus.
 
 import type { Virtualizer } from '@tanstack/react-virtual';
 import type { KeyboardEvent, ReactNode, RefObject } from 'react';
@@ -43,7 +43,7 @@ export function Rows({ label, className, scroller, list, children }: Props): Rea
       onKeyDown={moveFocus}
     >
       <div style={{ height: list.getTotalSize() }}>
-        {/* Not a transform, which what is sticky in a row would know nothing of. */}
+        {/* Rows are offset by padding, because a transform would break `position: sticky` inside them. */}
         <div role="list" style={{ paddingTop: items[0]?.start ?? 0 }}>
           {items.map(({ key, index }) => (
             <div

@@ -1,4 +1,4 @@
-// A browser may forbid storage, or have no room left in it. The page then only forgets sooner.
+// Browser storage that never throws. If storage is blocked or full, values are just lost at the next reload.
 
 type Area = 'localStorage' | 'sessionStorage';
 
@@ -12,10 +12,10 @@ export function readStorage(area: Area, name: string): string | undefined {
 
 export function writeStorage(area: Area, name: string, value: string | undefined): void {
   try {
-    // First, so that an older value does not come back when the new one finds no room.
+    // Remove first, so that the old value does not come back if there is no room for the new one.
     window[area].removeItem(`anabranch.${name}`);
     if (value !== undefined) window[area].setItem(`anabranch.${name}`, value);
   } catch {
-    // Nothing depends on it until the next reload.
+    // The page keeps working from its own state.
   }
 }

@@ -26,7 +26,7 @@ export function ago(time: string, now: number): string {
   return unit ? relative.format(-Math.floor(seconds / size), unit) : 'just now';
 }
 
-/** A note of a checkpoint is a text or a list. */
+/** Returns one of a checkpoint's notes as a single string. The stored note may be a string or a list. */
 export function noteIn(notes: unknown, name: 'nextAction' | 'blockers'): string {
   const items = [(notes as Record<string, unknown> | null)?.[name] ?? []].flat();
   return items.map((item) => (typeof item === 'string' ? item : JSON.stringify(item))).join('; ');

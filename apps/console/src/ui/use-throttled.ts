@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent, useState } from 'react';
 
-/** The value, but changing at most once in `ms`. */
+/** Returns a copy of the value that updates at most once every `ms` milliseconds. */
 export function useThrottled<Value>(value: Value, ms: number): Value {
   const [throttled, setThrottled] = useState(value);
   const catchUp = useEffectEvent(() => setThrottled(value));

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isWithheld } from '../data-rules.js';
 import { READS, serverTool, sessionTool, word } from '../tool.js';
 
-/** About what fits a result. */
+/** Roughly the number of tokens that fit into one tool result. */
 const RESUME_TOKENS = 4000;
 
 export const getBriefing = sessionTool('get_briefing', {

@@ -1,5 +1,3 @@
-// The two ways to name a point of a conversation.
-
 import { z } from 'zod';
 import { AnabranchError } from '#client';
 import { fenceOf, lastTurnOf, refBeforeOwnCall } from '../positions.js';
@@ -25,7 +23,7 @@ export const saveCheckpoint = sessionTool('save_checkpoint', {
   title: 'Save a checkpoint',
   description:
     'Names the present point of a branch, with your notes, so that you or another agent can get a briefing from it, fork from it or restore it. Call it before a risky step, at a milestone and before you stop. A session that does not exist yet is created. Files are not saved.',
-  // With `overwrite` it takes the place of a checkpoint's earlier notes.
+  // Marked as destructive because `overwrite` replaces a checkpoint's earlier notes.
   annotations: REPLACES,
   input: {
     name: word.describe(`Such as before-refactor. ${NAME}`),

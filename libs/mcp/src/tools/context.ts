@@ -7,7 +7,7 @@ import { READS, sessionTool, word } from '../tool.js';
 const MESSAGE_CHARACTERS = 1500;
 const PART_CHARACTERS = 12_000;
 
-/** Far more than a result holds, since long messages are cut here and not by the server. */
+/** Much more is fetched than fits into a result, because long messages are shortened only after fetching. */
 const FETCHED_TOKENS = 50_000;
 
 interface Shown {
@@ -22,13 +22,13 @@ function shownMessagesOf({ messages, entries, formats, repairs }: Context): Show
     return { entry, role, text: truncate(textOf(parts), MESSAGE_CHARACTERS) };
   });
   if (repairs.length === 0) return shown;
-  // A trimmed context keeps its system messages and its last prompt, and may have a gap after either.
+  // A trimmed context may have gaps after its system messages and last prompt, so start at the first reply.
   const start = shown.findIndex(({ role }) => role !== 'system');
   const reply = shown.findIndex(({ role }, at) => at > start && role === 'assistant');
   return shown.slice(reply === -1 ? start : reply);
 }
 
-/** Whole entries, and at least one, so that paging always gets on. */
+/** Returns the newest whole entries that fit, and always at least one so that paging makes progress. */
 function newestWithin(shown: readonly Shown[], characters: number): Shown[] {
   let [first, size] = [shown.length, 0];
   for (const [at, message] of [...shown.entries()].reverse()) {
@@ -86,7 +86,7 @@ export const readMessage = sessionTool('read_message', {
     const { kind, role, branch, actor, time, format, message } = await session.entry(entry);
     const whole = textOf(viewOf(format ?? '', message)?.parts ?? []);
     let text = whole.slice(offset, offset + PART_CHARACTERS);
-    // Escapes can make the JSON six times as long, and the next part must start where this one ends.
+    // Escaping can make JSON six times as long. Cut here, so that `next` is exactly where the returned text ends.
     while (sizeOf(text) > PART_CHARACTERS * 1.25) text = text.slice(0, text.length / 2);
     const isLast = offset + text.length >= whole.length;
     if (!isLast) text = text.replace(/[\ud800-\udbff]$/, '');

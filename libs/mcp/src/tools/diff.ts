@@ -5,7 +5,7 @@ import { READS, sessionTool, word } from '../tool.js';
 const MAX_ENTRIES = 20;
 
 function sideOf({ ref, head, entries, stateChanges, tokens }: Diff['to']): object {
-  // Most lines of a tool's log are bookkeeping, which has no role.
+  // Leave out entries without a role: the bookkeeping lines that make up most of a coding agent's log.
   const messages = entries.filter(({ role }) => role !== null);
   return {
     ref,

@@ -10,13 +10,13 @@ const paging = {
   cursor: word.optional().describe('The "next" of the page before.'),
 };
 
-/** Leaves room for the session's key. */
+/** The size limit of a page. It leaves room in the result for the session's key. */
 const PAGE_CHARACTERS = MAX_CHARACTERS * 0.75;
 
 const line = (text: unknown): string | undefined =>
   typeof text === 'string' ? excerpt(text, 200) : undefined;
 
-/** A page that is too long is asked for again with fewer items, so that its cursor skips nothing. */
+/** Reads one page. One that is too long is read again with fewer items, since cutting it would skip some. */
 async function listPage<Item>(
   limit: number,
   read: (limit: number) => Promise<Page<Item>>,
@@ -42,7 +42,7 @@ export const listSessions = serverTool('list_sessions', {
       (limit) => client.sessions({ ...query, limit }),
       ({ key, title, activeBranch, activeAt, dataRules }) => ({
         key,
-        // A title is often the conversation's first prompt.
+        // Data rules cover the title too, because it is often the conversation's first prompt.
         title: isWithheld({ dataRules }, allowedDataRules) ? undefined : line(title),
         activeBranch,
         activeAt,

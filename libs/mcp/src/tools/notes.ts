@@ -4,7 +4,7 @@ import { beforeOpenCalls, fenceOf, isCalling, lastTurnOf, type Fence } from '../
 import type { Outcome } from '../results.js';
 import { ADDS, branchField, sessionTool, word, type Place } from '../tool.js';
 
-/** Of notes that are sent together, one gets in at each try. */
+/** When several notes are sent at once, only one succeeds in each round and the others retry. */
 const MAX_TRIES = 16;
 
 const OPENING = 'Is there anything to note?';
@@ -31,7 +31,7 @@ async function tryNote(place: Place, fence: Fence, note: string): Promise<Outcom
     };
   }
 
-  // As with a summary, it is the agent's own words, and whose turn it is does not change.
+  // The note is an assistant message, paired with a user message so that whose turn it is does not change.
   const branchFormat = formats.at(-1) ?? (await session.get()).format;
   const format = branchFormat === 'opaque' ? 'openai-chat' : branchFormat;
   const lastSpeaker = messages
@@ -50,7 +50,7 @@ async function tryNote(place: Place, fence: Fence, note: string): Promise<Outcom
   return { says: 'Added the note.', data: { branch, entry, version: added.version } };
 }
 
-/** Fenced by version, since another writer may open a tool call between the look and the write. */
+/** Appends a note, and retries if the branch has moved: another writer may have started a tool call since the read. */
 export async function addNote(place: Place, fence: Fence, note: string): Promise<Outcome> {
   for (let tries = 1; ; tries++) {
     try {

@@ -1,4 +1,4 @@
-// The rows that order sessions by time, and the reads of them.
+// Builds and reads the catalog's indexes of sessions by time: the recent ones, and the idle ones.
 
 import { includes, type KeyRange } from '#access';
 import {
@@ -18,12 +18,12 @@ import type { CatalogView } from './rows.js';
 
 const MINUTE_MS = 60_000;
 const LAST_MINUTE = 2 ** 32;
-/** Up to this many sessions under a prefix are sorted. More are picked out of all recent ones. */
+/** How many sessions are read at once. Fewer matches than this are sorted in memory; more use the `recent` index. */
 const BATCH_SIZE = 500;
 
 const minuteOf = (ms: number): number => Math.floor(ms / MINUTE_MS);
 
-/** Sorts the most recently active first. */
+/** Returns a sort key that puts the most recently active session first. */
 export const recencyOf = ({ activity }: SessionSummary): string =>
   sortable(LAST_MINUTE - minuteOf(Date.parse(activeAt(activity))));
 
@@ -48,7 +48,7 @@ export async function summariesOf(
   return found.flat().map((row) => table.sessions.valueOf(row));
 }
 
-/** The most recently active first. */
+/** Returns the sessions in a range of keys, the most recently active first. */
 export async function recentSessions(
   view: CatalogView,
   range: KeyRange | undefined,
@@ -70,7 +70,7 @@ export async function recentSessions(
   return found.sort((a, b) => timeOf(b) - timeOf(a)).slice(0, limit);
 }
 
-/** The keys of up to `limit` sessions that a rule has fallen due for. */
+/** Returns the keys of up to `limit` sessions that have been idle for long enough for the rule to apply. */
 export async function idleSessions(
   view: CatalogView,
   rule: IdleRule,
@@ -84,7 +84,7 @@ export async function idleSessions(
   const due: string[] = [];
   for (const [whose, cutoff] of cutoffs) {
     const prefix = table.idle.key(rule, whose);
-    // The first page is usually all that is needed, to see that nothing is due.
+    // Start with one row, which is usually enough to see that nothing is due.
     for (let after: string | undefined, size = 1; due.length < limit; size = BATCH_SIZE) {
       const page = (await view.read([{ prefix, after, limit: size }])).flat();
       const reached = page

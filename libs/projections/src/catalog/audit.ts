@@ -3,7 +3,7 @@ import { EVENT_TYPES, type EventType } from '#domain';
 import { audit, numberIn, sortable, streams } from './layout.js';
 import type { CatalogView, Row } from './rows.js';
 
-/** Rows read at a time, of each type, when a filter may pass over most of them. */
+/** How many rows of each event type are read at once when a filter may reject most of them. */
 const SCAN_PAGE_SIZE = 500;
 
 export interface AuditFilter {
@@ -13,9 +13,9 @@ export interface AuditFilter {
   readonly branch?: string;
   readonly since?: number;
   readonly until?: number;
-  /** The `place` of the last event of the page before. */
+  /** The paging cursor: the `place` of the last event on the previous page. */
   readonly after?: string;
-  /** Of each session, only the events with a higher revision. */
+  /** Matches only events whose revision in their own session is higher than this. */
   readonly afterRevision?: number;
   readonly limit: number;
 }
@@ -26,10 +26,10 @@ interface Found {
   readonly place: string;
 }
 
-/** What follows the type in a row's key, so it puts rows of all types in order. */
+/** Returns a row's key without the event type, which sorts rows of all types into one order by time. */
 const placeOf = (row: Row): string => row.key.slice(audit.key(audit.partsOf(row)[0]).length);
 
-/** Which events match, oldest first. The events themselves are in the log. */
+/** Returns the session and revision of each matching event, oldest first. The events themselves are in the log. */
 export async function auditTrail(view: CatalogView, filter: AuditFilter): Promise<Found[]> {
   const { keys, types = EVENT_TYPES, actor, branch, since = 0, until = Infinity, limit } = filter;
   const prefixes = types.map((type) => audit.key(type));
@@ -42,7 +42,7 @@ export async function auditTrail(view: CatalogView, filter: AuditFilter): Promis
     const pages = await view.read(
       prefixes.map((prefix) => ({ prefix, after: prefix + after, limit: perType })),
     );
-    // Beyond the earliest end of a full page, that type's rows are not known yet.
+    // A type whose page is full may have more rows, so the merged order is complete only up to the earliest such end.
     const [horizon] = pages.flatMap((page) => page.slice(perType - 1).map(placeOf)).sort();
     const rows = pages
       .flat()

@@ -7,10 +7,10 @@ import { RedisRows } from './redis-rows.js';
 import type { Rows } from './rows.js';
 import { SqliteRows, TEMPORARY } from './sqlite-rows.js';
 
-/** A stand-by that has gone unused for this long is thrown away, with what it holds of deleted sessions. */
+/** The temporary catalog is discarded after this long without use, since it may hold data of deleted sessions. */
 const FALLBACK_KEPT_MS = 60_000;
 
-/** Where the catalog is: in Redis, in a temporary file while Redis is away, or in the data folder. */
+/** Chooses the catalog's store: Redis, a temporary file while Redis is down, or without Redis the data folder. */
 export class CatalogStores {
   private shared: RedisRows | undefined;
   private local: Promise<SqliteRows> | undefined;
@@ -48,13 +48,13 @@ export class CatalogStores {
 
   private async openLocal(log: string): Promise<SqliteRows> {
     if (this.redis) return SqliteRows.open(TEMPORARY);
-    // Opening the file reports a folder that could not be made.
+    // If the folder cannot be made, opening the file fails with a better message.
     await mkdir(this.folder, { recursive: true, mode: 0o700 }).catch(() => undefined);
     await this.removeOlderCatalogs().catch(() => undefined);
     return SqliteRows.open(join(this.folder, `catalog-${CATALOG_VERSION}-${log.slice(0, 8)}.db`));
   }
 
-  /** Nothing keeps them up to date, so they would keep the keys and titles of sessions that get deleted. */
+  /** Deletes catalogs of earlier versions. Nothing updates them, so they would keep data of deleted sessions. */
   private async removeOlderCatalogs(): Promise<void> {
     for (const name of await readdir(this.folder)) {
       const version = /^catalog-(\d+)-\w{8}\.db(-wal|-shm)?$/.exec(name)?.[1];

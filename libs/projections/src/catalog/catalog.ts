@@ -8,15 +8,15 @@ import type { Progress } from './layout.js';
 import { project } from './projection.js';
 import type { CatalogView, Read, Rows } from './rows.js';
 
-/** The rows no longer hold what was expected: Redis lost them, or another instance got there first. */
+/** Thrown when the stored progress is not the expected one: Redis lost the rows, or another instance advanced them. */
 class Moved extends Error {}
 
 export interface CatalogStatus {
   readonly store: Rows['name'];
   readonly events: number;
-  /** How much of the log has been taken in, from 0 to 1. */
+  /** The share of the log that has been projected, from 0 to 1. */
   readonly progress: number;
-  /** Counted only as far as one page of the log. */
+  /** The number of events that are not projected yet, counted up to one page of the log at most. */
   readonly eventsBehind: number;
   readonly lagSeconds: number;
   readonly upToDate: boolean;
@@ -35,7 +35,7 @@ async function progressIn(rows: Rows): Promise<{ text?: string; progress?: Progr
   return { text: row?.value, progress: row && table.progress.valueOf(row) };
 }
 
-/** Each read also reads the progress, in the same instant, so a lost row never passes for an absent one. */
+/** Makes a reader that checks the progress row in each read, so that lost rows are not mistaken for absent ones. */
 function readerOf(rows: Rows, isAsExpected: (progress: Progress) => boolean): Read {
   return async (ranges) => {
     if (ranges.length === 0) return [];
@@ -45,9 +45,9 @@ function readerOf(rows: Rows, isAsExpected: (progress: Progress) => boolean): Re
   };
 }
 
-/** The indexes across sessions. Any instance may advance them: rows commit with their log position. */
+/** The indexes across sessions. Any instance may update them, since rows commit together with their log position. */
 export class Catalog {
-  /** When this instance last saw it at the end of the log. */
+  /** When this instance last saw that the catalog had reached the end of the log. */
   caughtUpAt = Date.now();
   private readonly stores: CatalogStores;
   private running: Promise<unknown> = Promise.resolve();
@@ -61,7 +61,7 @@ export class Catalog {
     this.stores = new CatalogStores(() => feed.identity(), folder, redis);
   }
 
-  /** `work` is run again if the rows go away under it. */
+  /** Catches up with the log and runs `work`. Runs it again if the catalog is cleared or Redis fails meanwhile. */
   async query<Result>(work: (view: CatalogView) => Promise<Result>): Promise<Result> {
     for (let tries = 0; ; tries++) {
       if (tries > 0) await nextTurn();
@@ -80,7 +80,7 @@ export class Catalog {
     }
   }
 
-  /** First takes in events for up to `workMs`. */
+  /** Reports how far the catalog is behind the log, after catching up for at most `workMs`. */
   async status(workMs = 0): Promise<CatalogStatus> {
     const deadline = Date.now() + workMs;
     while (Date.now() < deadline && !(await this.step())?.atEnd) await nextTurn();
@@ -114,7 +114,7 @@ export class Catalog {
     return this.stores.close();
   }
 
-  /** A step that begins after this call. Callers that wait together share it. */
+  /** Projects one page of the log, starting after this call. Concurrent callers share it. Undefined means "retry". */
   private step(): Promise<Step | undefined> {
     return (this.next ??= this.running.then(() => {
       this.next = undefined;

@@ -1,5 +1,5 @@
-// The catalog's rows. A key is a table's letter and some parts, each followed by a control character,
-// which no session key or name holds. A value is JSON.
+// The catalog's tables. A row's key is its table's letter and some parts, each ended by a control character
+// that cannot occur in a session key or a name. A row's value is JSON.
 
 import type { KeyRange } from '#access';
 import type {
@@ -13,7 +13,7 @@ import type {
 } from '#domain';
 import type { Range, Row } from './rows.js';
 
-/** The catalog is disposable: another number here means a new one, built again from the log. */
+/** Raise this number when the layout changes. A new catalog is then built from the log. */
 export const CATALOG_VERSION = 4;
 
 const TERMINATOR = '\x01';
@@ -28,7 +28,7 @@ export interface SessionSummary {
 }
 
 export interface Progress {
-  /** New at each start from the beginning. */
+  /** A random id that changes each time the catalog is rebuilt from the start of the log. */
   readonly build: string;
   readonly cursor: string | undefined;
   readonly events: number;
@@ -41,7 +41,7 @@ class Table<Parts extends readonly string[], Value> {
     return [this.letter, ...parts, ''].join(TERMINATOR);
   }
 
-  /** What the keys whose first part starts with `start` begin with. */
+  /** Returns the common prefix of all keys whose first part begins with `start`. */
   startingWith(start = ''): string {
     return this.letter + TERMINATOR + start;
   }
@@ -65,40 +65,41 @@ class Table<Parts extends readonly string[], Value> {
 
 export const progress = new Table<[], Progress>('@');
 export const sessions = new Table<[key: string], SessionSummary>('S');
-/** Events before `since` belong to a deleted session. */
+/** Maps a stream to its session's key. Events before the revision `since` belong to a deleted session. */
 export const streams = new Table<[stream: string], { key: string; since: number }>('K');
 export const labels = new Table<[term: string, key: string], 0>('L');
 export const checkpoints = new Table<[key: string, name: string], Checkpoint>('C');
-/** Until when a worker holds the job, or 0. */
+/** The unfinished jobs. The value is the time at which a worker's lease ends, or 0 if no worker has the job. */
 export const jobs = new Table<[key: string, job: JobId], number>('J');
-/** The most recently active first. These two are by the minute, so that few events move a row. */
+/** Sessions by activity, latest first. Times here and in `idle` are in minutes, so that few events move a row. */
 export const recent = new Table<[minutesLeft: string, key: string], 0>('T');
-/** By when a session's own rule falls due or, under the server's, by when it was last active. */
+/** Sessions by idle rule. The minute is when a session's `own` rule is due or, for `server`, its last activity. */
 export const idle = new Table<
   [rule: IdleRule, whose: 'own' | 'server', minute: string, key: string],
   0
 >('I');
+/** Deleted sessions whose stored data has not been removed yet. */
 export const purges = new Table<[stream: string, revision: string], { key: string }>('P');
 export const audit = new Table<
   [type: EventType, time: string, stream: string, revision: string],
   [actor: string, branch: string | null, ...others: string[]]
 >('A');
-/** Finds a session's rows in `audit` again, to remove them. */
+/** Indexes the rows of `audit` by stream, so that a deleted session's rows can be found and removed. */
 export const auditByStream = new Table<
   [stream: string, revision: string],
   [type: EventType, time: string]
 >('R');
 
-/** What the part that is a session's key starts with, in the rows of a range. Undefined if no key is in it. */
+/** Returns the prefix that selects a range of session keys in row keys, or undefined if no key can be in the range. */
 export function startOfKeys(keys: KeyRange | undefined): string | undefined {
   if (!keys || /[\p{Cc}\p{Cs}]/u.test(keys.start)) return undefined;
   return keys.isExact ? keys.start + TERMINATOR : keys.start;
 }
 
-/** 64 bits of the digest in a stream's name. Every event's rows hold it twice, so it is kept short. */
+/** Shortens a stream's name to the last 64 bits of its digest, because it is stored twice for every event. */
 export const shortName = (stream: string): string => stream.slice(-16);
 
-/** Sorts as the number does. */
+/** Encodes a whole number so that the strings sort in numeric order: a digit for the length, then base 36. */
 export function sortable(number: number): string {
   const digits = number.toString(36);
   return digits.length.toString(36) + digits;
@@ -106,10 +107,10 @@ export function sortable(number: number): string {
 
 export const numberIn = (text: string): number => parseInt(text.slice(1), 36);
 
-/** A label can hold any character, and JSON escapes those that a key cannot. */
+/** Encodes a label as JSON, which escapes the control characters that a row's key must not contain. */
 export const labelTerm = (label: string): string => JSON.stringify(label);
 
-/** What a `label` filter may say to match: a tag, a name, or `name=value`. */
+/** Returns every `label` filter that matches these labels: each tag, or each `name` and `name=value`. */
 export function labelTerms(given: Labels): string[] {
   const terms = Array.isArray(given)
     ? (given as string[])

@@ -13,7 +13,7 @@ interface Paged<After> {
   readonly limit: number;
 }
 
-/** In the order of their keys. */
+/** Lists sessions in the order of their keys. */
 export async function listSessions(
   { read }: CatalogView,
   { keys, label, after, limit }: Paged<string>,
@@ -31,7 +31,7 @@ export async function listSessions(
   return found.flat().map((row) => table.sessions.valueOf(row));
 }
 
-/** In the order of their sessions' keys, and then of their names. */
+/** Lists checkpoints, ordered by session key and then by name. */
 export async function listCheckpoints(
   view: CatalogView,
   { keys, branch, label, after, limit }: Paged<[key: string, name: string]> & { branch?: string },
@@ -56,7 +56,7 @@ export async function listCheckpoints(
   return found;
 }
 
-/** The rows of the checkpoints of the sessions that have a label, and whose keys begin with `start`. */
+/** Yields the checkpoint rows of the sessions that have the label and whose keys begin with `start`. */
 async function* checkpointsLabelled(
   view: CatalogView,
   label: string,
@@ -72,7 +72,7 @@ async function* checkpointsLabelled(
   }
 }
 
-/** Reads `limit` rows at a time. */
+/** Yields every row whose key begins with `prefix`, reading `limit` rows at a time. */
 export async function* rowsUnder(
   { read }: CatalogView,
   prefix: string,
@@ -86,7 +86,7 @@ export async function* rowsUnder(
   }
 }
 
-/** The unfinished jobs that no worker holds. */
+/** Returns the unfinished jobs that no worker has a lease on. */
 export async function dueJobs(
   view: CatalogView,
   now: number,
@@ -98,7 +98,7 @@ export async function dueJobs(
   return due;
 }
 
-/** For each deletion whose data may remain: if `purge` has removed that, removes its last rows here. */
+/** Calls `purge` for each deleted session whose data may remain. If it returns true, removes the session's last rows. */
 export async function purgeDeletions(
   view: CatalogView,
   purge: (key: string) => Promise<boolean>,

@@ -17,7 +17,7 @@ import type { Read } from './rows.js';
 
 const NO_LIMIT = 2 ** 31;
 
-/** The rows that a page of events changes. */
+/** Returns the changes that a page of events makes to the catalog's rows. An undefined value removes a row. */
 export async function project(
   events: readonly FeedEvent[],
   read: Read,
@@ -30,9 +30,9 @@ export async function project(
 
 class PendingChanges {
   private readonly rows = new Map<string, string | undefined>();
-  /** Those that exist, by stream. */
+  /** The sessions that exist, by stream, as of the last event applied. */
   private readonly sessions = new Map<string, SessionSummary>();
-  /** Their rows in the tables by time, as stored. */
+  /** The keys that those sessions had in the `recent` and `idle` tables before this page. */
   private readonly timeRows = new Set<string>();
   private readonly known = new Set<string>();
 
@@ -65,7 +65,7 @@ class PendingChanges {
       this.put(table.purges.row([stream, sortable(revision)], { key }));
     } else {
       const key = event.type === 'SessionCreated' ? event.data.key : before?.key;
-      // A scavenge can leave some events of a deleted session without the one that created it.
+      // EventStoreDB's scavenging can remove a deleted session's first event and leave later ones.
       if (key === undefined) return;
       if (!this.known.has(stream)) this.put(table.streams.row([stream], { key, since: 0 }));
       const details = detailsAfter(before?.details, event);
@@ -132,7 +132,7 @@ class PendingChanges {
       this.put(table.labels.row([term, after.key], 0));
   }
 
-  /** Its audit rows can be many. `since` hides them at once, and the purge removes them in steps. */
+  /** Removes a session's rows, except the audit rows, which can be many: `since` hides them until the purge. */
   private async remove(stream: string, session: SessionSummary): Promise<void> {
     this.sessions.delete(stream);
     this.rows.set(table.sessions.key(session.key), undefined);

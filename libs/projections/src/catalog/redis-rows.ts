@@ -12,9 +12,9 @@ const READ: Script = {
     return found`,
 };
 
-// After the guard's key, its member and whether to clear, come pairs of a key and its new member.
-// Redis lets a script that has begun to write finish even when memory is full, so the first write
-// has to be one that it would refuse then.
+// ARGV holds the guard's key, its expected member and the clear flag, then pairs of a key and its new member.
+// Redis lets a script that has begun to write finish even when memory is full. The first ZADD changes nothing:
+// it is there to make a full Redis refuse the script.
 const COMMIT: Script = {
   name: 'commitRows',
   lua: `
@@ -39,7 +39,7 @@ function rowOf(member: Buffer): Row {
   return { key: member.toString('utf8', 0, split), value: member.toString('utf8', split + 1) };
 }
 
-/** All rows are in one sorted set, so that Redis can evict all of them or none. */
+/** Stores all rows in one sorted set, so that Redis evicts either all of them or none. */
 export class RedisRows implements Rows {
   readonly name = 'redis';
 

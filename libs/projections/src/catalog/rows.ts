@@ -1,4 +1,4 @@
-/** Neither part holds NUL or a lone surrogate. */
+/** A row of the catalog. Neither the key nor the value may contain NUL or a lone surrogate. */
 export interface Row {
   readonly key: string;
   readonly value: string;
@@ -6,27 +6,27 @@ export interface Row {
 
 export interface Range {
   readonly prefix: string;
-  /** Only keys that sort after this. */
+  /** Selects only the keys that sort after this one. */
   readonly after?: string;
   readonly limit: number;
 }
 
 export interface Changes {
-  /** Change nothing unless this row has this value, or is absent. */
+  /** The commit is refused unless the row `key` has this value. An undefined value means that it must be absent. */
   readonly guard?: { readonly key: string; readonly value: string | undefined };
-  /** First remove every row. */
+  /** Removes every row before the new ones are written. */
   readonly clear?: boolean;
-  /** `undefined` removes a row. */
+  /** The new values by key. An undefined value removes the row. */
   readonly rows: ReadonlyMap<string, string | undefined>;
 }
 
-/** Rows in the order of their keys' UTF-8 bytes. Each call is atomic. */
+/** A key-value store that is ordered by the UTF-8 bytes of its keys. Each call is atomic. */
 export interface Rows {
   readonly name: 'embedded' | 'redis';
   read(ranges: readonly Range[]): Promise<Row[][]>;
-  /** False if the guard refused it. */
+  /** Applies the changes, or returns false if the guard does not match. */
   commit(changes: Changes): Promise<boolean>;
-  /** Leaves no old copy of a removed row, where the store keeps any. */
+  /** Erases leftover copies of removed rows, such as those in SQLite's write-ahead log. */
   scrub?(): void;
 }
 
@@ -38,7 +38,7 @@ export interface CatalogView {
   readonly rows: Rows;
 }
 
-/** Where a range starts, and what it stays below. No byte of UTF-8 is 0xff. */
+/** Returns a range's inclusive start and exclusive end. The end uses 0xff, which never occurs in UTF-8. */
 export function boundsOf({ prefix, after }: Range): { from: Buffer; below: Buffer } {
   const start = Buffer.from(prefix);
   const next = after === undefined ? start : Buffer.from(`${after}\x01`);

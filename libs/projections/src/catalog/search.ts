@@ -1,4 +1,4 @@
-// No index serves a search, so it reads the catalog's sessions until it has a page.
+// Searches have no index: they scan the catalog's sessions until they have a page of matches.
 
 import { includes, type KeyRange } from '#access';
 import { summariesOf } from './activity.js';
@@ -12,7 +12,7 @@ const PAGE = 500;
 interface Search {
   readonly keys: KeyRange | undefined;
   readonly label?: string;
-  /** Each of its words is somewhere in the key, the title or a label, in any case. */
+  /** Words that must all occur in the key, the title or a label. Case is ignored. */
   readonly search?: string;
   readonly limit: number;
 }
@@ -45,7 +45,7 @@ export async function searchByKey(
   return found.slice(0, query.limit);
 }
 
-/** By the minute of their last activity, and within one by key. */
+/** Returns matching sessions, the most recently active first. Those of the same minute are ordered by key. */
 export async function searchByRecency(
   view: CatalogView,
   query: Search & { after?: [recency: string, key: string] },

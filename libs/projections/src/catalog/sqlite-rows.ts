@@ -6,7 +6,7 @@ import { boundsOf, type Changes, type Range, type Row, type Rows } from './rows.
 const SCHEMA =
   'CREATE TABLE IF NOT EXISTS rows (key BLOB PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID';
 
-/** SQLite's name for a file that only this connection sees, and that goes when it is closed. */
+/** With an empty file name, SQLite opens a private temporary database and deletes it on closing. */
 export const TEMPORARY = '';
 
 function failure(file: string, error: unknown): Problem {

@@ -13,7 +13,7 @@ const URL_PARTS =
   /^redis(?<tls>s)?(?<cluster>\+cluster)?:\/\/(?:(?<user>[^:@]*):(?<password>.+)@)?(?<hosts>[^@/?]+)(?:\/(?<db>\d*))?$/;
 const NODE = /^(?:\[(?<ipv6>[\da-f:]+)\]|(?<name>[\w.-]+))(?::(?<port>\d{1,5}))?$/i;
 
-/** An error's message completes "The URL …", and quotes nothing of it. */
+/** Parses a Redis URL. Error messages continue the words "The URL", and never quote it, as it may hold a password. */
 export function parseRedisUrl(url: string): RedisAddress {
   const malformed = new Error(
     'must be like redis://user:password@host:6379/0 (rediss:// for TLS) or redis+cluster://host1:6379,host2:6379',

@@ -4,7 +4,7 @@ import { Problem } from '#domain';
 import type { RedisAddress } from './redis-address.js';
 
 const TIMEOUT_MS = 1000;
-/** After a failure Redis is left alone for this long, so that not every request waits for it. */
+/** How long Redis is skipped after a failure, so that not every request has to wait for a timeout. */
 const COOLDOWN_MS = 1000;
 
 const DENIED = /^(WRONGPASS|NOAUTH)/;
@@ -16,18 +16,18 @@ type Argument = string | number | Buffer;
 
 export interface Script {
   readonly name: string;
-  /** It takes one key, so it runs on a cluster too. */
+  /** The script's source. It uses only one key, so that it also runs on a cluster. */
   readonly lua: string;
 }
 
-/** Redis has failed, in whatever way. The caller does without it. */
+/** Thrown for any failure of Redis. The caller is expected to continue without Redis. */
 export class RedisAway extends Problem {
   constructor() {
     super('unavailable', 'Redis is not available. Try again when it is back.');
   }
 }
 
-/** What the keys of one log's views start with. */
+/** Returns the prefix of all Redis keys that hold projections of the event log with this identity. */
 export const keysOf = (identity: string): string =>
   `anabranch:${identity.replaceAll('-', '').slice(0, 12)}:`;
 
@@ -51,17 +51,17 @@ export class RedisLink {
 
   private constructor(
     private readonly client: Client,
-    /** Told why when Redis goes away, and `undefined` when it is back. */
+    /** Called with the reason when Redis goes down, and with undefined when it is back. */
     private readonly onChange: (failure: string | undefined) => void,
   ) {
     client.on('error', (error: Error) => {
-      // ioredis would carry on in database 0, which may be somebody else's.
+      // ioredis would continue in database 0, which may belong to another application.
       if (NO_SUCH_DATABASE.test(error.message)) client.disconnect();
       this.report(error);
     });
   }
 
-  /** Succeeds whether Redis is there or not, unless it is there and refuses the URL. */
+  /** Connects to Redis. Succeeds even if it is down, and throws only if it rejects the login or the database number. */
   static async open(
     { isCluster, nodes, options }: RedisAddress,
     onChange: (failure: string | undefined) => void,
@@ -98,7 +98,7 @@ export class RedisLink {
     return this.client.status === 'ready' && Date.now() >= this.cooldownUntil;
   }
 
-  /** A Redis that is full still answers reads, and still removes keys. */
+  /** False for a while after Redis has run out of memory. It still serves reads and deletions then. */
   get takesWrites(): boolean {
     return this.isUp && Date.now() >= this.fullAt + COOLDOWN_MS;
   }
@@ -117,7 +117,7 @@ export class RedisLink {
     }
   }
 
-  /** Strings in the result come as buffers. */
+  /** Runs a Lua script. Strings in its result are returned as buffers. */
   run<Result>({ name, lua }: Script, key: string, args: readonly Argument[]): Promise<Result> {
     return this.use((client) => {
       if (!(name in client)) client.defineCommand(name, { lua, numberOfKeys: 1 });
@@ -126,7 +126,7 @@ export class RedisLink {
     });
   }
 
-  /** `prefix` must hold no pattern characters. */
+  /** Deletes every key that begins with `prefix`, which must not contain glob characters. */
   async removeKeys(prefix: string): Promise<void> {
     const servers = 'nodes' in this.client ? this.client.nodes('master') : [this.client];
     for (const server of servers) {
@@ -148,7 +148,7 @@ export class RedisLink {
   private report(error: Error | undefined): void {
     if (this.reportedDown === (error !== undefined)) return;
     this.reportedDown = !this.reportedDown;
-    // Redis quotes a command's arguments when it does not know the command.
+    // Cut off the arguments that Redis quotes in an "unknown command" error, since they may hold stored data.
     this.onChange(error && (error.message.split(/, with args/)[0] || error.name));
   }
 }

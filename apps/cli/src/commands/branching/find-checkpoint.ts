@@ -18,8 +18,8 @@ function choicesOf(keys: readonly string[]): string {
 }
 
 /**
- * Looks only in the session that `--session` names. Without that option it looks in the current
- * session, and then for the one other session that has the name.
+ * Finds a checkpoint in the session that `--session` names. Without that option, it tries the current session,
+ * and then any other session, provided that only one has a checkpoint of this name.
  */
 export async function findCheckpoint(
   run: Invocation,
@@ -35,7 +35,7 @@ export async function findCheckpoint(
     if (first !== undefined) return { ...(await open(first)), isElsewhere: false };
   } catch (error) {
     const isAbsent = hasCode(error, 'ref_not_found');
-    // The current session may have been deleted, or be out of this token's reach.
+    // The current session may have been deleted, or this token may not cover it.
     const isStale = named === undefined && hasCode(error, 'session_not_found', 'forbidden');
     if (!isAbsent && !isStale) throw error;
   }

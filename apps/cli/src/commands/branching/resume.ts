@@ -44,7 +44,7 @@ async function resumeCheckpoint(run: Invocation, name: string, options: Options)
   const question = `Move ${plain(branch)} of ${plain(session.key)} from ${head} to ${briefing.entry}? What it leaves stays in the history.`;
   const refusal = 'Nothing was restored, since nobody could confirm it. Add --yes.';
   if (!options.yes && !(await confirm(question, refusal))) return;
-  // What was confirmed is this move, not one past whatever has been written while the question stood.
+  // Fence by the version that the user confirmed, in case the branch was written to while the prompt was open.
   const ifVersion = options.ifVersion ?? (options.yes ? undefined : version);
   const restored = await session.restore(options.yes ? name : briefing.entry, {
     ...targetIn(options),
@@ -96,9 +96,9 @@ async function resumeRecent(
   { prefix, limit, fullWithin, maxTokens, out }: Options,
   key: string | undefined,
 ): Promise<void> {
-  // A mistyped key is an error, where a list would only be empty.
+  // Fail on an unknown key. `resume` alone would just return an empty list.
   if (key !== undefined) await run.client.session(key).get();
-  // A memory folder takes a digest of each session, however recent.
+  // With --out, every session is written as a digest, however recent it is.
   const resume = await run.client.resume({
     session: key,
     prefix,
@@ -147,7 +147,7 @@ export function addResumeCommand(program: Command): void {
           '--yes, --branch, --grants, fences and --idempotency-key are for restoring a checkpoint. Give its name.',
         );
       }
-      // Like any flag, --prefix wins over a variable.
+      // --prefix overrides ANABRANCH_SESSION, as flags always override environment variables.
       const isOverridden =
         prefix !== undefined && command.getOptionValueSourceWithGlobals('session') === 'env';
       return invoke(command, (run) =>

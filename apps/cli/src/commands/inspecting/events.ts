@@ -14,7 +14,7 @@ import {
 } from '../../render/events.js';
 import { renderStep } from '../../render/provenance.js';
 
-/** Each step may read bodies, so a page of them is slower than one of events. */
+/** Replay uses smaller pages than the log does, because each step may have to read message bodies. */
 const REPLAY_PAGE_SIZE = 200;
 
 interface Filter {
@@ -49,7 +49,7 @@ const afterOption = (): Option =>
     .argParser(wholeNumber)
     .conflicts('cursor');
 
-/** Only a flag filters: ANABRANCH_ACTOR says who the user is, and ANABRANCH_SESSION where they work. */
+/** Reads an option only if it was typed. ANABRANCH_ACTOR and ANABRANCH_SESSION are defaults, and must not filter. */
 const flagOf = (command: Command, name: 'actor' | 'session'): string | undefined =>
   command.getOptionValueSourceWithGlobals(name) === 'cli'
     ? command.optsWithGlobals<Partial<Record<typeof name, string>>>()[name]
@@ -64,7 +64,7 @@ const pagingIn = ({ limit, cursor, after }: Options): ListOptions => ({
   cursor: cursor ?? after?.toString(),
 });
 
-/** For the formats that are a line for each event. It prints the heading once there is an answer. */
+/** Returns a printer for JSON Lines or CSV, or undefined for a table. The CSV heading is printed with the first page. */
 function rowPrinter(
   { settings }: Invocation,
   { format = 'table' }: Options,

@@ -33,10 +33,10 @@ function renderEntry(entry: Entry): string[] {
   ];
 }
 
-/** Undefined if the ref is not a checkpoint's name. */
+/** Returns undefined if the ref is not a checkpoint's name. */
 const briefingOf = (session: Session, ref: string): Promise<Briefing | undefined> =>
   session.briefing(ref).catch((error: unknown) => {
-    // A token for one branch is refused where others are told that there is no such checkpoint.
+    // A branch-scoped token gets `forbidden` where other tokens get `ref_not_found`.
     if (hasCode(error, 'ref_not_found', 'forbidden')) return undefined;
     throw error;
   });

@@ -23,7 +23,7 @@ function report(result: Verification, json: boolean, more: readonly string[] = [
   const { ok, revision, hash, problem, session } = result;
   if (!ok) process.exitCode = FAILED;
   const intact = session === undefined ? 'Intact' : `The bundle of ${plain(session)} is intact`;
-  // A bundle is named only if its chain holds. What is amiss then is the hash that was given.
+  // `session` is set only for a bundle whose chain is intact, so a failure then means that --head did not match.
   const fault = session === undefined ? 'damaged' : 'not vouched for';
   const lines = ok
     ? [`${intact} up to revision ${revision}, whose hash is ${hash ?? ''}.`, ...more]

@@ -32,7 +32,7 @@ function nameFor({ key }: Session, format: string, exported: ExportedFile): stri
   return `${key.replace(/^\.|[^\w.-]/g, '_').slice(0, 200)}.${extension}`;
 }
 
-/** An export that breaks off must not cost the one before it, which may be the only backup. */
+/** Replaces a file through a temporary one, so that a failed export does not destroy the previous backup. */
 async function overwrite(file: string, bytes: AsyncIterable<Uint8Array>): Promise<void> {
   const found = await lstat(file).catch(() => undefined);
   if (!found?.isFile()) return pipeline(bytes, createWriteStream(file));
@@ -61,7 +61,7 @@ async function save(
   let advice: ResumeAdvice | undefined;
   try {
     if (isFolder) await mkdir(out, { recursive: true });
-    // A name that the user did not choose must not cost a file, such as the one that was imported.
+    // Never overwrite a file whose name the user did not choose: it may be the one that was imported.
     await (isFolder
       ? pipeline(bytes, createWriteStream(file, { flags: 'wx' }))
       : overwrite(file, bytes));
@@ -83,7 +83,7 @@ async function save(
   );
 }
 
-/** A JSON document gets a final line feed. Lines end as they did when they came in. */
+/** Adds a final line feed to a JSON document. Line-based formats keep the ending that they were imported with. */
 async function* withFinalNewline(file: ExportedFile): AsyncGenerator<Uint8Array> {
   yield* file.bytes;
   if (isDocument(file)) yield Buffer.from('\n');

@@ -32,7 +32,7 @@ const KEYWORD_VALUES = new Map([
   ['false', false],
 ]);
 
-/** The server says what is wrong with a name or a value. */
+/** Parses one `--policy rule=value`. The server validates the rule's name and value. */
 function collectRule(text: string, earlier: Rules = {}): Rules {
   const [, name, value] = /^(\w+)=(.+)$/.exec(text) ?? [];
   if (name === undefined || value === undefined)

@@ -1,4 +1,4 @@
-// `install`, `uninstall` and `hook`, for each coding agent that has a plugin.
+// Defines the commands `install`, `uninstall` and `hook` for each coding agent that has a plugin.
 
 import { fileURLToPath } from 'node:url';
 import type { Command } from 'commander';
@@ -8,10 +8,10 @@ import { allowedDataRules } from '../../engine-options.js';
 import { connect, settingsOf, userName, type Connection } from '../../invocation.js';
 import { printLines } from '../../output.js';
 
-/** `#hosts` is loaded only when one of these commands runs, so the names are listed here too. */
+/** The hosts are listed here as well as in `#hosts`, so that other commands need not load that library. */
 const TITLES = { 'claude-code': 'Claude Code', codex: 'Codex', openclaw: 'OpenClaw', pi: 'pi' };
 
-/** The spool keeps what cannot be sent, so a host need not wait long for a server. */
+/** A hook gives up soon, so as not to block its host. What it could not send is spooled and sent later. */
 const RETRY_OPTIONS = { retries: 1, timeoutMs: 20_000 };
 
 const MAIN = fileURLToPath(new URL('../../main.js', import.meta.url));
@@ -27,14 +27,14 @@ async function hostNamed(name: string): Promise<Host> {
   return host;
 }
 
-/** With tokens, people are told apart by them: in containers, everybody has the same user name and folder. */
+/** Returns the token's subject. It identifies a user better than the login name, which containers often share. */
 async function subjectOf(token: string | undefined): Promise<string | undefined> {
   if (token === undefined) return undefined;
   const { decodeJwt } = await import('jose');
   try {
     return decodeJwt(token).sub;
   } catch {
-    // The server says what is wrong with the token.
+    // A malformed token is reported by the server, on the first request.
     return undefined;
   }
 }

@@ -8,7 +8,7 @@ const EXIT_DELAY_MS = 1000;
 
 async function serveTools(run: Invocation, command: Command): Promise<void> {
   const { branch } = command.opts<{ branch?: string }>();
-  // Read once: another terminal's "sessions use" must not redirect an agent at work.
+  // Read only once, so that "sessions use" in another terminal cannot switch a running agent to another session.
   const session = run.settings.session ?? (await run.current.get());
   if (session === '' || branch === '') throw usageError('--session or --branch is empty.');
   if (session === undefined && branch !== undefined)
@@ -18,7 +18,7 @@ async function serveTools(run: Invocation, command: Command): Promise<void> {
   exitWhenOutputCloses();
   await serveOnStdio(
     { client: run.client, session, branch, allowedDataRules: allowedDataRules(command) },
-    // The error's own message can quote what was sent.
+    // Print only the error's name, because its message may quote the conversation.
     ({ name }) => warn(`A message could not be handled as MCP (${name}).`),
   );
 }
@@ -30,7 +30,7 @@ export function addMcpCommand(program: Command): void {
     .option('-b, --branch <name>', 'the branch of calls that name none; if absent, the active one')
     .action(async (_: object, command: Command) => {
       await invoke(command, (run) => serveTools(run, command));
-      // A call that the host has cancelled may still be waiting for a server.
+      // Force the exit, since a call that the host has cancelled may still be waiting for the server.
       setTimeout(() => process.exit(), EXIT_DELAY_MS).unref();
     });
 }

@@ -36,7 +36,7 @@ export function addProjectionsCommands(program: Command): void {
     .action((_: object, command: Command) =>
       invoke(command, async (run) => {
         let status = await run.client.rebuildProjections();
-        // On a busy log there is always a newer event, so this stops at those since the start.
+        // A busy log is never quite caught up, so stop once only events from after the rebuild's start are left.
         const started = Date.now();
         const isRebuilt = ({ catalog }: Projections): boolean =>
           catalog.upToDate ||

@@ -28,7 +28,7 @@ export function addServeCommand(program: Command): void {
     const settings = settingsOf(serve);
     const { startServer } = await import('#server');
     const server = await startServer(settings);
-    // Log lines that nobody reads would keep the process alive.
+    // Force the exit, since log output that nobody reads would keep the process alive.
     const exitSoon = (): void => void setTimeout(() => process.exit(), 1000).unref();
     const stop = (): void => void server.close().then(exitSoon);
     process.once('SIGINT', stop).once('SIGTERM', stop);

@@ -43,7 +43,7 @@ async function create(options: Options): Promise<void> {
       '--ttl must be a time from one second to 100 years, such as 90s, 30m, 1h or 7d.',
     );
 
-  // A token counts in whole seconds.
+  // Round up, because a JWT's expiry is in whole seconds.
   const expiresAt = new Date(Math.ceil((Date.now() + durationMs(ttl)) / 1000) * 1000);
   const claims = { actor, scopes, session, branch, expiresAt };
   const token = await signToken(claims, { ...settings, secret: settings.secret });
