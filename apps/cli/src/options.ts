@@ -111,8 +111,8 @@ export interface FormatOption {
   readonly format?: Format;
 }
 
-export const formatOption = (description: string): Option =>
-  new Option('--format <name>', description).choices(FORMATS);
+export const formatOption = (description: string, ...extraChoices: string[]): Option =>
+  new Option('--format <name>', description).choices([...FORMATS, ...extraChoices]);
 
 export function withListOptions(command: Command): Command {
   return command

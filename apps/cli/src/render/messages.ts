@@ -19,11 +19,8 @@ export function renderMessage(format: string, message: unknown, entry?: string):
   return ['', heading, ...indented(view ? textOf(view.parts) : JSON.stringify(message))];
 }
 
-export function renderMessages({
-  messages,
-  entries,
-  formats,
-}: Pick<Context, 'messages' | 'entries' | 'formats'>): string[] {
+export function renderMessages(lists: Pick<Context, 'messages' | 'entries' | 'formats'>): string[] {
+  const { messages, entries, formats } = lists;
   return messages.flatMap((message, at) => renderMessage(formats[at] ?? '', message, entries[at]));
 }
 
@@ -46,12 +43,8 @@ export function renderContext(context: Context): string[] {
   }
   for (const line of renderMessages(context)) lines.push(line);
   if (openToolCalls.length > 0) {
-    lines.push(
-      '',
-      colors.yellow(
-        `Waiting for the result of ${plain(openToolCalls.map(({ name, id }) => `${name} (${id})`).join(', '))}`,
-      ),
-    );
+    const calls = openToolCalls.map(({ name, id }) => `${name} (${id})`).join(', ');
+    lines.push('', colors.yellow(`Waiting for the result of ${plain(calls)}`));
   }
   return context.repairs.length > 0 ? [...lines, '', ...repairLines(context)] : lines;
 }

@@ -8,21 +8,15 @@ import { EVENT_KINDS, sentenceOf } from './sentences.js';
 
 type Filter = Pick<Route, 'actor' | 'type' | 'branch' | 'since' | 'until'>;
 
+const unlessBlank = (text?: string): string | undefined => (text?.trim() ? text : undefined);
+
 export function useFilter(): Filter {
   const { actor, type, branch, since, until } = useRoute();
-  return useThrottled(
-    useMemo(
-      () => ({
-        actor: actor?.trim() ? actor : undefined,
-        type,
-        branch: branch?.trim() ? branch : undefined,
-        since,
-        until,
-      }),
-      [actor, type, branch, since, until],
-    ),
-    200,
+  const filter = useMemo(
+    () => ({ actor: unlessBlank(actor), type, branch: unlessBlank(branch), since, until }),
+    [actor, type, branch, since, until],
   );
+  return useThrottled(filter, 200);
 }
 
 /** Converts a time from the URL, which is in UTC so that links can be shared, to the input field's local time. */

@@ -20,6 +20,11 @@ function keyOf({ node, ownerRef, isFold }: Row, head: string | undefined): strin
   return `${node.id === head ? ownerRef : node.id} ${String(isFold)}`;
 }
 
+function laneCountOf(rows: readonly Row[]): number {
+  const lanes = rows.flatMap((row) => [row.column, ...row.strokes.map(({ bottom = 0 }) => bottom)]);
+  return lanes.reduce((highest, lane) => Math.max(highest, lane), 0) + 1;
+}
+
 function Tags({ row: { node } }: { row: Row }): ReactNode {
   const { session, graph, openEffects } = useSession();
   const heads = graph.branches.filter(({ head }) => head === node.id);
@@ -62,15 +67,7 @@ export function GraphPane({ shown }: { shown: string }): ReactNode {
     () => new Set(pathFrom(head, new Map(graph.nodes.map((node) => [node.id, node])))),
     [graph, head],
   );
-  const laneCount = useMemo(
-    () =>
-      rows.reduce(
-        (most, { column, strokes }) =>
-          Math.max(most, column, ...strokes.map(({ bottom = 0 }) => bottom)),
-        0,
-      ) + 1,
-    [rows],
-  );
+  const laneCount = useMemo(() => laneCountOf(rows), [rows]);
   const drawing = {
     laneCount,
     pitch: Math.min(PITCH, MAX_WIDTH / laneCount),

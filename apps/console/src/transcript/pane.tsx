@@ -61,6 +61,11 @@ export function PaneFrame(props: FrameProps): ReactNode {
   const { branches } = useSession();
   const epoch = (branch ?? branches.get(name.replace(/(~\d*)+$/, '')))?.epoch;
   const forkPoint = after === undefined ? branch?.forkedFrom?.entry : undefined;
+  const forkedHere = (
+    <span>
+      <bdi className="name">{name}</bdi> was forked here
+    </span>
+  );
 
   return (
     <section className="pane" aria-label={label}>
@@ -91,18 +96,7 @@ export function PaneFrame(props: FrameProps): ReactNode {
           on={name}
           hasNames
           renderActions={renderActions}
-          divider={
-            forkPoint === undefined
-              ? undefined
-              : {
-                  entry: forkPoint,
-                  content: (
-                    <span>
-                      <bdi className="name">{name}</bdi> was forked here
-                    </span>
-                  ),
-                }
-          }
+          divider={forkPoint === undefined ? undefined : { entry: forkPoint, content: forkedHere }}
           empty={after === undefined ? 'No messages yet.' : 'Nothing since they parted.'}
         />
       )}

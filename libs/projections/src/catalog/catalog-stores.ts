@@ -29,10 +29,8 @@ export class CatalogStores {
       throw new Problem('unavailable', 'Anabranch is stopping. Try another instance.');
     if (this.redis?.takesWrites) {
       if (Date.now() - this.localUsedAt > FALLBACK_KEPT_MS) void this.closeLocal();
-      return (this.shared ??= new RedisRows(
-        this.redis,
-        `${keysOf(log)}{catalog}:${CATALOG_VERSION}`,
-      ));
+      const key = `${keysOf(log)}{catalog}:${CATALOG_VERSION}`;
+      return (this.shared ??= new RedisRows(this.redis, key));
     }
     this.localUsedAt = Date.now();
     return (this.local ??= this.openLocal(log).catch((error: unknown) => {

@@ -112,12 +112,8 @@ class PendingChanges {
     const { type, actor } = event;
     const [time, revision] = [sortable(Date.parse(event.time)), sortable(event.revision)];
     const others = actorsOf(event).slice(1);
-    this.put(
-      table.audit.row(
-        [type, time, stream, revision],
-        [actor.id, branchOf(event) ?? null, ...others],
-      ),
-    );
+    const branch = branchOf(event) ?? null;
+    this.put(table.audit.row([type, time, stream, revision], [actor.id, branch, ...others]));
     this.put(table.auditByStream.row([stream, revision], [type, time]));
   }
 

@@ -14,6 +14,7 @@ import {
 } from '#terminal';
 import { invoke, invokeOnSession } from '../../invocation.js';
 import {
+  collect,
   grantsOption,
   targetIn,
   withListOptions,
@@ -24,12 +25,22 @@ import {
 import { warn } from '../../output.js';
 import { setExitCodeFor, waitFor } from '../../waiting.js';
 import { findCheckpoint } from './find-checkpoint.js';
-import { withNoteOptions } from './notes.js';
 
 interface SaveOptions extends WriteOptions, NoteOptions {
   readonly at?: string;
   readonly overwrite?: true;
   readonly describe?: true;
+}
+
+function withNoteOptions(command: Command): Command {
+  return command
+    .option('--task <text>', 'what the work is for')
+    .option('--progress <text>', 'what is done; may be repeated', collect)
+    .option('--next <text>', 'the exact next action')
+    .option('--blocker <text>', 'may be repeated', collect)
+    .option('--decision <text>', 'may be repeated', collect)
+    .option('--file <path>', 'warn later if it is missing or changed; may be repeated', collect)
+    .option('--notes <json>', `any of the notes, such as '{"context":"…"}'`);
 }
 
 function defineSave(save: Command): void {

@@ -61,10 +61,8 @@ export function addHistoryCommands(program: Command): void {
     .argument('[other]')
     .action((ref: string, other: string | undefined, _: object, command: Command) =>
       invokeOnSession(command, async (run, session) => {
-        const diff = await session.diff(
-          other === undefined ? { to: ref } : { from: ref, to: other },
-        );
-        run.print(diff, ({ base, from, to }) => [
+        const refs = other === undefined ? { to: ref } : { from: ref, to: other };
+        run.print(await session.diff(refs), ({ base, from, to }) => [
           `They part at ${base}.`,
           ...renderSide(from),
           ...renderSide(to),

@@ -6,10 +6,10 @@ import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { Option, type Command } from 'commander';
 import { AnabranchError, type ExportOptions, type Session } from '#client';
-import { findCodec, FORMATS, type ResumeAdvice } from '#formats';
+import { findCodec, type ResumeAdvice } from '#formats';
 import { fileError, plain, shellWord } from '#terminal';
 import { invokeOnSession, type Invocation } from '../../invocation.js';
-import { refIn, withRef, type RefOptions } from '../../options.js';
+import { formatOption, refIn, withRef, type RefOptions } from '../../options.js';
 import { exitWhenOutputCloses, printLines } from '../../output.js';
 
 type Options = ExportOptions & RefOptions & { readonly out?: string };
@@ -94,13 +94,7 @@ export function addExportCommand(program: Command): void {
     .description(
       'write a path as it came in, or converted; with --format anabranch, the whole session',
     )
-    .addOption(
-      new Option('--format <name>', 'if absent, the one that came in').choices([
-        ...FORMATS,
-        'markdown',
-        'anabranch',
-      ]),
-    )
+    .addOption(formatOption('if absent, the one that came in', 'markdown', 'anabranch'))
     .addOption(
       new Option('--as <shape>', 'an array, a request body with the state, or JSON Lines').choices([
         'messages',

@@ -1,9 +1,8 @@
 import { Option, type Command } from 'commander';
-import { FORMATS } from '#formats';
 import { isFolder } from '../../import/folders.js';
 import { Importer, type ImportOptions } from '../../import/importer.js';
 import { invoke } from '../../invocation.js';
-import { wholeNumber, withWriteOptions } from '../../options.js';
+import { formatOption, wholeNumber, withWriteOptions } from '../../options.js';
 
 export function addImportCommand(program: Command): void {
   withWriteOptions(program.command('import'))
@@ -15,9 +14,7 @@ export function addImportCommand(program: Command): void {
       '<path>',
       "a file, a folder, or - for standard input; without --session, the key is a file's name, or a bundle's own",
     )
-    .addOption(
-      new Option('--format <name>', 'detected if absent').choices([...FORMATS, 'anabranch']),
-    )
+    .addOption(formatOption('detected if absent', 'anabranch'))
     .addOption(
       new Option(
         '--effects <keep|cancel>',

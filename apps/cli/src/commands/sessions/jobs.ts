@@ -33,18 +33,18 @@ export function addJobCommands(program: Command): void {
       }),
     );
 
-  const show = parent
+  parent
     .command('show')
     .description('show a job')
     .argument('<id>')
-    .option('--wait', 'wait for it; with no server, this also finishes an interrupted one');
-  show.action((id: string, options: { wait?: true }, command: Command) =>
-    invokeOnSession(command, async (run, session) => {
-      const job = await session.job(id);
-      if (options.wait) await follow(run, session, job);
-      else run.print(job, renderJob);
-    }),
-  );
+    .option('--wait', 'wait for it; with no server, this also finishes an interrupted one')
+    .action((id: string, options: { wait?: true }, command: Command) =>
+      invokeOnSession(command, async (run, session) => {
+        const job = await session.job(id);
+        if (options.wait) await follow(run, session, job);
+        else run.print(job, renderJob);
+      }),
+    );
 
   parent
     .command('cancel')
