@@ -70,28 +70,28 @@ function contentOf({ type, part, field }: Block): Part[] {
 
 function stepsOf(blocks: readonly Block[]): MessageView[] {
   const steps: MessageView[] = [];
-  let said: Part[] = [];
+  let content: Part[] = [];
   let results: Part[] = [];
   for (const block of blocks) {
-    const steers = block.type === STEERING;
-    if (steers || block.type === 'step-start') {
-      steps.push({ role: 'assistant', parts: said }, { role: 'tool', parts: results });
-      [said, results] = [[], []];
+    const isSteering = block.type === STEERING;
+    if (isSteering || block.type === 'step-start') {
+      steps.push({ role: 'assistant', parts: content }, { role: 'tool', parts: results });
+      [content, results] = [[], []];
     }
-    if (steers) {
+    if (isSteering) {
       const parts = blocksIn(block.part.parts, `${block.field}.parts`).flatMap(contentOf);
       steps.push({ role: 'user', parts });
       continue;
     }
     for (const part of TOOL.test(block.type) ? toolParts(block) : contentOf(block))
-      (part.type === 'result' ? results : said).push(part);
+      (part.type === 'result' ? results : content).push(part);
   }
-  steps.push({ role: 'assistant', parts: said }, { role: 'tool', parts: results });
+  steps.push({ role: 'assistant', parts: content }, { role: 'tool', parts: results });
   return steps.filter(({ parts }) => parts.length > 0);
 }
 
 /** Labels what the user typed while the reply was running, so that it is not read as the assistant's words. */
-const withinReply = ({ role, parts }: MessageView): readonly Part[] =>
+const partsInReply = ({ role, parts }: MessageView): readonly Part[] =>
   role === 'user' ? [{ type: 'other', name: STEERING, text: `The user: ${textOf(parts)}` }] : parts;
 
 function view(value: unknown): MessageView {
@@ -101,7 +101,7 @@ function view(value: unknown): MessageView {
   stringAt(message.id, '.id');
   if (role !== 'assistant') return { role, parts: blocks.flatMap(contentOf) };
   const steps = stepsOf(blocks);
-  return { role, parts: steps.flatMap(withinReply), steps: steps.length > 0 ? steps : undefined };
+  return { role, parts: steps.flatMap(partsInReply), steps: steps.length > 0 ? steps : undefined };
 }
 
 export const aiSdkUi: Codec = {

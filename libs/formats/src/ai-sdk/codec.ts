@@ -76,8 +76,9 @@ function outputOf(output: unknown, field: string): { isError: boolean; parts: Pa
 const readerFor =
   (role: Role): BlockReader =>
   (block, field) => {
-    const belongsIn = (holder: Role): void => {
-      if (role !== holder) throw new FormatMismatch(field, `belongs only in the role ${holder}`);
+    const belongsIn = (expected: Role): void => {
+      if (role !== expected)
+        throw new FormatMismatch(field, `belongs only in the role ${expected}`);
     };
     switch (block.type) {
       case 'reasoning':

@@ -9,15 +9,15 @@ import {
   arrayAt,
   fieldsIn,
   FormatMismatch,
-  ifItFits,
+  tryRead,
   listIn,
   objectAt,
   stringIn,
   type Fields,
 } from '../core/fields.js';
 import { elementsIn } from '../json/lenient.js';
-import { missingInMessage } from '../shared/missing-parts.js';
-import { boundaryOf, SOURCES, view } from './steps.js';
+import { missingContentWarningsOf } from '../shared/missing-parts.js';
+import { contextChangeOf, SOURCES, view } from './steps.js';
 
 const isStep = (step: Fields): boolean =>
   typeof step.step_id === 'number' &&
@@ -32,11 +32,11 @@ const delegates = ({ observation }: Fields): boolean =>
   );
 
 function warningsOf(step: Fields): string[] {
-  const seen = ifItFits(() => view(step));
-  const warnings = missingInMessage(seen);
-  const boundary = boundaryOf(step) ?? 'append';
+  const stepView = tryRead(() => view(step));
+  const warnings = missingContentWarningsOf(stepView);
+  const boundary = contextChangeOf(step) ?? 'append';
   const name = `Step ${JSON.stringify(step.step_id)}`;
-  if (boundary === 'replace' && !seen)
+  if (boundary === 'replace' && !stepView)
     warnings.push(
       `${name} replaces the context but holds no summary, so the context has only the steps after it.`,
     );
@@ -64,13 +64,14 @@ function read(text: string, document: unknown): Conversation {
       : undefined,
   });
   const next = stringIn(trajectory.continued_trajectory_ref);
-  const goesOn = next && `The run goes on in ${quote(next)}. Import that file to have its end.`;
+  const continuation =
+    next && `The run goes on in ${quote(next)}. Import that file to have its end.`;
   return {
     field: 'steps',
     messages: Array.from(elementsOf(members.get('steps') ?? '[]'), (step) => ({ text: step })),
     state: state === '{}' || steps.length === 0 ? undefined : state,
     ignored: [...members.keys()].filter((name) => name !== 'steps' && name !== 'agent'),
-    warnings: [...(goesOn ? [goesOn] : []), ...steps.flatMap(warningsOf)],
+    warnings: [...(continuation ? [continuation] : []), ...steps.flatMap(warningsOf)],
   };
 }
 
@@ -94,9 +95,9 @@ export const atif: Codec = {
     read: (step) => ({
       facts: {
         sidechain: isSidechain(step) || undefined,
-        aside: boundaryOf(step) === undefined ? undefined : true,
+        aside: contextChangeOf(step) === undefined ? undefined : true,
       },
-      claims: { compacts: boundaryOf(step) === 'replace' ? {} : undefined },
+      claims: { compacts: contextChangeOf(step) === 'replace' ? {} : undefined },
       settings: { model: isSidechain(step) ? undefined : stringIn(step.model_name) },
     }),
   },

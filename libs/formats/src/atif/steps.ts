@@ -29,7 +29,7 @@ interface Result {
 }
 
 /** Returns how a system step changed the context, such as `replace` or `append`. Undefined for other steps. */
-export function boundaryOf({ source, extra }: Fields): string | undefined {
+export function contextChangeOf({ source, extra }: Fields): string | undefined {
   const { type, boundary } = fieldsIn(fieldsIn(extra).context_management);
   if (source !== 'system') return undefined;
   return stringIn(boundary) ?? (type === 'injection' ? 'append' : stringIn(type));
@@ -86,36 +86,36 @@ const merged = (ids: readonly string[], results: readonly Result[]): Part[] =>
 function answerSteps(calls: readonly CallPart[], results: readonly Result[]): MessageView[] {
   const ids = new Set<string | undefined>(calls.map(({ id }) => id));
   const byCall = groupBy(results, ({ id }) => (ids.has(id) ? id : undefined));
-  const loose = byCall.get(undefined) ?? [];
+  const unmatched = byCall.get(undefined) ?? [];
   const open = calls.map(({ id }) => id).filter((id) => !byCall.has(id));
   const answers = [...byCall].flatMap(([id, own]) => (id === undefined ? [] : merged([id], own)));
-  if (open.length === 0 || loose.length === 0) {
+  if (open.length === 0 || unmatched.length === 0) {
     return [
       { role: 'tool', parts: answers },
-      { role: 'user', parts: loose.flatMap(({ parts }) => parts) },
+      { role: 'user', parts: unmatched.flatMap(({ parts }) => parts) },
     ];
   }
   const rest =
-    open.length === loose.length
-      ? open.flatMap((id, at) => merged([id], loose.slice(at, at + 1)))
-      : merged(open, loose);
+    open.length === unmatched.length
+      ? open.flatMap((id, at) => merged([id], unmatched.slice(at, at + 1)))
+      : merged(open, unmatched);
   return [{ role: 'tool', parts: [...answers, ...rest] }];
 }
 
 export function view(value: unknown): MessageView | undefined {
   const step = objectAt(value, '');
   const role = oneOf(SOURCES, step.source, '.source');
-  const said = contentParts(step.message === null ? '' : step.message, '.message');
+  const content = contentParts(step.message === null ? '' : step.message, '.message');
   const results = resultsOf(step);
   const observed = results.flatMap(({ parts }) => parts);
-  let seen: MessageView = { role, parts: [...said, ...observed] };
+  let stepView: MessageView = { role, parts: [...content, ...observed] };
   if (role === 'assistant') {
     const calls = callsOf(step);
-    const parts = [...textParts(step.reasoning_content, 'reasoning'), ...said, ...calls];
-    seen = replyInSteps([{ role, parts }, ...answerSteps(calls, results)]);
-  } else if (boundaryOf(step) !== undefined) {
+    const parts = [...textParts(step.reasoning_content, 'reasoning'), ...content, ...calls];
+    stepView = replyInSteps([{ role, parts }, ...answerSteps(calls, results)]);
+  } else if (contextChangeOf(step) !== undefined) {
     // The step's message only reports the change. Its observation is what entered the context.
-    seen = { role: 'user', parts: observed };
+    stepView = { role: 'user', parts: observed };
   }
-  return seen.parts.length > 0 ? seen : undefined;
+  return stepView.parts.length > 0 ? stepView : undefined;
 }

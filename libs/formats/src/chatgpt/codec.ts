@@ -8,7 +8,7 @@ import type { Conversation } from '../core/document.js';
 import {
   fieldsIn,
   FormatMismatch,
-  ifItFits,
+  tryRead,
   isAbsent,
   isFields,
   objectAt,
@@ -18,11 +18,11 @@ import {
 } from '../core/fields.js';
 import { idIn } from '../core/lines.js';
 import { pathsOf, type TreeNode } from '../shared/message-tree.js';
-import { missingIn } from '../shared/missing-parts.js';
+import { missingContentWarnings } from '../shared/missing-parts.js';
 import { toMillis } from '../shared/times.js';
 import { partsOf, view } from './messages.js';
 
-const USED = ['mapping', 'current_node', 'title', 'id', 'conversation_id', 'create_time'];
+const USED_FIELDS = ['mapping', 'current_node', 'title', 'id', 'conversation_id', 'create_time'];
 
 const isMessage = ({ author, content }: Fields): boolean =>
   'role' in fieldsIn(author) && 'content_type' in fieldsIn(content);
@@ -64,13 +64,13 @@ function nodesIn(text: string, mapping: Fields): TreeNode[] {
   });
 }
 
-function missingFrom(message: Fields): string[] {
-  const parts = ifItFits(() => partsOf(message)) ?? [];
+function warningsOf(message: Fields): string[] {
+  const parts = tryRead(() => partsOf(message)) ?? [];
   const { role, name } = fieldsIn(message.author);
   // A tool's progress notes are empty too, but their `weight` of 0 shows that they never reached the model.
-  if (role === 'tool' && message.weight !== 0 && ifItFits(() => view(message)) === undefined)
+  if (role === 'tool' && message.weight !== 0 && tryRead(() => view(message)) === undefined)
     return [`The export leaves out what ${quote(stringIn(name) ?? 'a tool')} told the model.`];
-  return missingIn(parts);
+  return missingContentWarnings(parts);
 }
 
 function read(text: string, document: unknown): Conversation {
@@ -82,7 +82,7 @@ function read(text: string, document: unknown): Conversation {
   const model = paths.messages
     .flatMap((one) => stringIn(fieldsIn(messageWith(one).metadata).model_slug) ?? [])
     .at(-1);
-  const warnings = [...paths.warnings, ...nodes.map(messageWith).flatMap(missingFrom)];
+  const warnings = [...paths.warnings, ...nodes.map(messageWith).flatMap(warningsOf)];
   if (typeof conversation.gizmo_id === 'string')
     warnings.push('The instructions and files of its custom GPT or project are not in the export.');
   return {
@@ -91,7 +91,7 @@ function read(text: string, document: unknown): Conversation {
     title: stringIn(conversation.title),
     time: conversation.create_time,
     state: model === undefined ? undefined : JSON.stringify({ model }),
-    ignored: Object.keys(conversation).filter((name) => !USED.includes(name)),
+    ignored: Object.keys(conversation).filter((name) => !USED_FIELDS.includes(name)),
     warnings,
   };
 }

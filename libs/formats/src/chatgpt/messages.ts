@@ -124,8 +124,8 @@ export function view(value: unknown): MessageView | undefined {
   const message = objectAt(value, '');
   const author = oneOf(ROLES, objectAt(message.author, '.author').role, '.author.role');
   const role = INSTRUCTIONS.has(fieldsIn(message.content).content_type) ? 'system' : author;
-  const held = partsOf(message);
-  if (role === 'tool') return toolView(message, held);
-  const parts = role === 'assistant' ? replyParts(message, held) : held;
+  const content = partsOf(message);
+  if (role === 'tool') return toolView(message, content);
+  const parts = role === 'assistant' ? replyParts(message, content) : content;
   return parts.length > 0 ? { role, parts } : undefined;
 }

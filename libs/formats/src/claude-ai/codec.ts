@@ -7,7 +7,7 @@ import type { Conversation } from '../core/document.js';
 import {
   arrayAt,
   fieldsIn,
-  ifItFits,
+  tryRead,
   listIn,
   objectAt,
   stringAt,
@@ -16,14 +16,21 @@ import {
 } from '../core/fields.js';
 import { idIn } from '../core/lines.js';
 import { pathsOf, type TreeNode } from '../shared/message-tree.js';
-import { missingInMessage } from '../shared/missing-parts.js';
+import { missingContentWarningsOf } from '../shared/missing-parts.js';
 import { toMillis } from '../shared/times.js';
 import { view } from './messages.js';
 
 /** The placeholder id that the export uses as the parent of a first prompt. */
 const ROOT = '00000000-0000-4000-8000-000000000000';
-const USED = ['chat_messages', 'current_leaf_message_uuid', 'name', 'model', 'uuid', 'created_at'];
-const UNLINKED =
+const USED_FIELDS = [
+  'chat_messages',
+  'current_leaf_message_uuid',
+  'name',
+  'model',
+  'uuid',
+  'created_at',
+];
+const NO_PARENTS_WARNING =
   'Two messages in a row have the same sender, and the export does not name their parents. Edits and retries may be mixed into the conversation.';
 
 const isMessage = (message: Fields): boolean =>
@@ -48,9 +55,10 @@ function nodesIn(messages: readonly Fields[], texts: readonly string[]): TreeNod
   });
 }
 
-const missingFrom = (message: Fields): string[] => missingInMessage(ifItFits(() => view(message)));
+const warningsOf = (message: Fields): string[] =>
+  missingContentWarningsOf(tryRead(() => view(message)));
 
-const hasWithheldPage = ({ content }: Fields): boolean =>
+const hasSearchResultWithoutText = ({ content }: Fields): boolean =>
   listIn(content)
     .flatMap((block) => listIn(fieldsIn(block).content))
     .map(fieldsIn)
@@ -63,11 +71,11 @@ function read(text: string, document: unknown): Conversation {
   const current = stringIn(conversation.current_leaf_message_uuid);
   const paths = pathsOf(nodesIn(messages, texts), current, '.chat_messages');
 
-  const warnings = [...paths.warnings, ...messages.flatMap(missingFrom)];
+  const warnings = [...paths.warnings, ...messages.flatMap(warningsOf)];
   const repeatsSender = ({ sender, parent_message_uuid: parent }: Fields, at: number): boolean =>
     typeof parent !== 'string' && sender === messages[at - 1]?.sender;
-  if (messages.some(repeatsSender)) warnings.push(UNLINKED);
-  if (messages.some(hasWithheldPage))
+  if (messages.some(repeatsSender)) warnings.push(NO_PARENTS_WARNING);
+  if (messages.some(hasSearchResultWithoutText))
     warnings.push('The export has only the titles and addresses of some search results.');
   if (typeof conversation.project_uuid === 'string')
     warnings.push('The instructions and files of its project are not in this file.');
@@ -79,7 +87,7 @@ function read(text: string, document: unknown): Conversation {
     title: stringIn(conversation.name),
     time: conversation.created_at,
     state: model === undefined ? undefined : JSON.stringify({ model }),
-    ignored: Object.keys(conversation).filter((name) => !USED.includes(name)),
+    ignored: Object.keys(conversation).filter((name) => !USED_FIELDS.includes(name)),
     warnings,
   };
 }

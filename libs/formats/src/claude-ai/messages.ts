@@ -112,9 +112,9 @@ export function view(value: unknown): MessageView | undefined {
   const hasBlocks = given.some(({ block }) => block.type !== 'text' || block.text !== '');
   const text =
     hasBlocks || isAbsent(message.text) ? [] : textParts(stringAt(message.text, '.text'));
-  const seen: MessageView =
+  const messageView: MessageView =
     role === 'user'
       ? { role, parts: [...attachedParts(message), ...given.flatMap(contentParts), ...text] }
       : replyInSteps([...stepsOf(given), { role, parts: text }]);
-  return seen.parts.length > 0 ? seen : undefined;
+  return messageView.parts.length > 0 ? messageView : undefined;
 }

@@ -11,14 +11,14 @@ interface LinePlace {
   /** True if a merge copied the line from another branch. */
   readonly isMerged: boolean;
   /** True if the line was written here since the last compaction, so its `usage` and signed thinking are valid. */
-  readonly hasItsContext: boolean;
+  readonly hasOriginalContext: boolean;
   /** True if the line is in a part of the log that a summary has replaced. */
   readonly isCompacted: boolean;
   readonly time: string | undefined;
 }
 
 /** The metadata lines that are kept after a compaction. Other types repeat content that was summarised. */
-const NAMES = new Set<unknown>(['custom-title', 'ai-title', 'tag']);
+const KEPT_AFTER_COMPACTION = new Set<unknown>(['custom-title', 'ai-title', 'tag']);
 
 /**
  * Three kinds of line are left out of the chain: progress is not part of the conversation, a compaction boundary
@@ -61,17 +61,20 @@ export class ClaudeCodeChain {
   }
 
   /** Returns the line with its new parent and a line feed, or '' if it is left out of the export. */
-  link(line: string, { isOwn, isMerged, hasItsContext, isCompacted, time }: LinePlace): string {
+  link(
+    line: string,
+    { isOwn, isMerged, hasOriginalContext, isCompacted, time }: LinePlace,
+  ): string {
     const fields = JSON.parse(line) as Fields;
     if (!isLinkable(fields) || (isMerged && !survivesMerge(fields))) return '';
     const [parent, id] = [this.last, idIn(fields.uuid)];
     if (id === undefined && fields.type !== 'user' && fields.type !== 'assistant')
-      return !isCompacted || NAMES.has(fields.type) ? `${line}\n` : '';
+      return !isCompacted || KEPT_AFTER_COMPACTION.has(fields.type) ? `${line}\n` : '';
     if (isMerged) for (const own of this.sinceMerge.splice(0)) this.beforeMerge.add(own);
     else if (isOwn && id !== undefined) this.sinceMerge.push(id);
     this.hasMissedMerge ||= isOwn && this.beforeMerge.has(fields.parentUuid);
-    const holds = hasItsContext && !this.hasMissedMerge;
-    const text = holds ? line : withoutThinking(withoutUsage(line), fields);
+    const isContextIntact = hasOriginalContext && !this.hasMissedMerge;
+    const text = isContextIntact ? line : withoutThinking(withoutUsage(line), fields);
     if (text === undefined) return '';
     this.last = id;
     return `${withMembers(text, {

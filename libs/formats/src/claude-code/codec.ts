@@ -7,7 +7,7 @@ import { checksum, exactMessageIn, idIn, parentIn } from '../core/lines.js';
 import { commandOutputIn, processEndingsIn } from './command-output.js';
 import { ClaudeCodeExport } from './export.js';
 import { forkIdOf, inheritanceOf, isForkReference, warningOfFork } from './forks.js';
-import { claudeCodeLine, FORMAT, isClaudeCodeLine, NO_MODEL } from './lines.js';
+import { claudeCodeLine, FORMAT, isClaudeCodeLine, SYNTHETIC_MODEL } from './lines.js';
 import { resuming } from './resuming.js';
 
 const NOTICE = /^\s*(<(command|local-command|bash)-[a-z]+>|\[Request interrupted by user)/;
@@ -68,15 +68,17 @@ export const claudeCode: Codec = {
     read(line, view) {
       const message = fieldsIn(line.message);
       const isReply = view?.role === 'assistant';
-      const isMadeUp = isReply ? message.model === NO_MODEL : view && isNotice(line, view);
-      const model = isReply && !isMadeUp ? stringIn(message.model) : undefined;
+      const isSynthetic = isReply
+        ? message.model === SYNTHETIC_MODEL
+        : view && isNotice(line, view);
+      const model = isReply && !isSynthetic ? stringIn(message.model) : undefined;
       const keepFrom = idIn(fieldsIn(fieldsIn(line.compactMetadata).preservedSegment).headUuid);
       return {
         facts: {
           id: isForkReference(line) ? forkIdOf(line) : idIn(line.uuid),
           says: view && checksum(message.content ?? line.attachment),
           reply: isReply && typeof message.id === 'string' ? checksum(message.id) : undefined,
-          aside: isMadeUp ? true : undefined,
+          aside: isSynthetic ? true : undefined,
           sidechain: line.isSidechain === true ? true : undefined,
           ...(keepFrom !== undefined && { keepFrom }),
         },

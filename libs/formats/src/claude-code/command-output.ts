@@ -2,7 +2,7 @@
 
 import type { CommandOutput, ProcessEnding } from '../core/view.js';
 
-const LONGEST_HEADER = 400;
+const MAX_HEADER_LENGTH = 400;
 const IN_BACKGROUND =
   /^(?:Command running in background with ID:|Async agent launched.*\nagentId:) (\w+)/;
 /** Matches the start of Claude Code's status report on a background command. */
@@ -18,15 +18,15 @@ const NOTES = /\n(?:<system-reminder>|agentId: \w+ \()/;
 const LAST_NOTE = /(?:<\/system-reminder>|<\/usage>|if needed\))\s*$/;
 
 function withoutNotes(output: string): string {
-  const start = LAST_NOTE.test(output.slice(-LONGEST_HEADER)) ? output.search(NOTES) : -1;
+  const start = LAST_NOTE.test(output.slice(-MAX_HEADER_LENGTH)) ? output.search(NOTES) : -1;
   return start === -1 ? output : output.slice(0, start).trimEnd();
 }
 
 export function commandOutputIn(whole: string): CommandOutput | undefined {
-  const running = IN_BACKGROUND.exec(whole.slice(0, LONGEST_HEADER))?.[1];
+  const running = IN_BACKGROUND.exec(whole.slice(0, MAX_HEADER_LENGTH))?.[1];
   if (running !== undefined) return { text: '', running };
   const output = withoutNotes(whole).replace(PREVIEW, '$1');
-  const start = output.slice(0, LONGEST_HEADER);
+  const start = output.slice(0, MAX_HEADER_LENGTH);
   if (REPORT.test(start)) {
     const text = output.replace(REPORT_TAG, '').replace(STREAM_TAG, '').trim();
     const digits = REPORTED_EXIT.exec(start)?.[1];

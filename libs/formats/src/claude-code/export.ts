@@ -33,11 +33,11 @@ function asClaudeCode(sources: readonly Source[], startsFile: boolean): string[]
     withoutSystemRole: true,
   });
   // Claude Code has its own system prompt, so the conversation's system prompt becomes a first user message.
-  const orders = system === undefined ? [] : [`{"role":"user","content":${system}}`];
+  const systemPrompts = system === undefined ? [] : [`{"role":"user","content":${system}}`];
   // Rendering adds a placeholder prompt before a leading reply, which is needed only at the start of the file.
   const hasOpening = repairs.list().some(({ kind }) => kind === 'added_opening');
   const turns = hasOpening && !startsFile ? messages.slice(1) : messages;
-  return [...orders, ...turns.map(({ text }) => text)].map((message) => {
+  return [...systemPrompts, ...turns.map(({ text }) => text)].map((message) => {
     const members = membersOf(message);
     const role = JSON.parse(members.get('role') ?? '') as string;
     const content = onOneLine(members.get('content') ?? '');
@@ -95,12 +95,12 @@ export class ClaudeCodeExport extends LogExport {
     yield* this.linked(rest, (line, entry) => {
       const isOwn = entry !== undefined && isOwnLine(entry);
       const isMerged = entry?.merge !== undefined;
-      const hasItsContext = isOwn && entry.path.compacted === compacted;
+      const hasOriginalContext = isOwn && entry.path.compacted === compacted;
       const isCompacted = isOwn && entry.depth <= cut;
       return chain.link(line, {
         isOwn,
         isMerged,
-        hasItsContext,
+        hasOriginalContext,
         isCompacted,
         time: newTimeOf(entry),
       });

@@ -19,7 +19,7 @@ const isOfMainAgent = ({ entry, message: { format, line } }: PlacedMessage): boo
 const hasOwnMessage = (entry: Entry): boolean => isOwnLine(entry) && entry.messages.some(isShown);
 
 /** Yields the metadata lines that Claude Code wrote between a rewind and the first message after it. */
-function* leadingTo({ parent, resumes }: Entry): Generator<Entry> {
+function* metadataAfterRewind({ parent, resumes }: Entry): Generator<Entry> {
   if (!resumes) return;
   for (let entry = parent; entry && !entry.resumes; entry = entry.parent) {
     if (entry.messages.some(isShown)) return;
@@ -32,7 +32,7 @@ function chainTo(head: Entry): Set<Entry> {
   const chain = new Set<Entry>();
   let lastOwn: Entry | undefined;
   for (const entry of conversationBetween(undefined, head)) {
-    for (const early of leadingTo(entry)) chain.add(early);
+    for (const early of metadataAfterRewind(entry)) chain.add(early);
     if (!entry.anchor || entry.anchor.depth >= (lastOwn?.depth ?? 0)) chain.add(entry);
     if (hasOwnMessage(entry)) lastOwn = entry;
   }
@@ -40,7 +40,10 @@ function chainTo(head: Entry): Set<Entry> {
 }
 
 /** Collects the attachments from the last message up to `end`, placed at `copy`. `after` is that message. */
-function linesUpTo(end: Entry | undefined, copy: Entry): { after?: Entry; lines: PlacedMessage[] } {
+function attachmentsUpTo(
+  end: Entry | undefined,
+  copy: Entry,
+): { after?: Entry; lines: PlacedMessage[] } {
   const lines: PlacedMessage[] = [];
   let entry = end;
   for (; entry && !entry.messages.some(isShown); entry = entryBefore(entry)) {
@@ -57,14 +60,14 @@ function linesUpTo(end: Entry | undefined, copy: Entry): { after?: Entry; lines:
  * They belong to the previous message, so they are left out if the merge left that message out.
  */
 function attachedBefore(copy: Entry): PlacedMessage[] {
-  const { after, lines } = linesUpTo(copy.origin && entryBefore(copy.origin), copy);
+  const { after, lines } = attachmentsUpTo(copy.origin && entryBefore(copy.origin), copy);
   return after && (copy.path.covered.has(after.id) || isInConversation(after, copy)) ? lines : [];
 }
 
 /** Returns the attachments that follow a merged message's original at the end of the source branch. */
 const attachedAfter = (copy: Entry): PlacedMessage[] =>
   (copy.origin ? (copy.merge?.sources ?? []) : [])
-    .map((source) => linesUpTo(source, copy))
+    .map((source) => attachmentsUpTo(source, copy))
     .flatMap(({ after, lines }) => (after === copy.origin ? lines : []));
 
 /**

@@ -2,7 +2,7 @@
 
 import { dirname } from 'node:path';
 import type { Fields } from '../core/fields.js';
-import { missingBase, type Inheritance, type LogStore } from '../core/inheritance.js';
+import { missingBaseWarning, type Inheritance, type LogStore } from '../core/inheritance.js';
 import { idIn } from '../core/lines.js';
 
 const FORK_ID_PREFIX = 'fork:';
@@ -37,5 +37,5 @@ export function inheritanceOf(line: Fields): Inheritance | undefined {
 export function warningOfFork(line: Fields, index: number): string | undefined {
   if (index > 0 || !isForkReference(line)) return undefined;
   const id = idIn(line.parentSessionId);
-  return missingBase(id === undefined ? "its parent's log" : `${id}.jsonl`);
+  return missingBaseWarning(id === undefined ? "its parent's log" : `${id}.jsonl`);
 }

@@ -8,12 +8,12 @@ import { exactMessageIn } from '../core/lines.js';
 export const FORMAT = 'claude-code';
 
 /** The `model` of a reply that Claude Code wrote itself. */
-export const NO_MODEL = '<synthetic>';
+export const SYNTHETIC_MODEL = '<synthetic>';
 
-const NOTHING_USED = { input_tokens: 0, output_tokens: 0 };
+const ZERO_USAGE = { input_tokens: 0, output_tokens: 0 };
 
 /** The types of metadata line that have no uuid, each with a field that identifies it. */
-const BOOKKEEPING = new Map<unknown, string>([
+const METADATA_TYPES = new Map<unknown, string>([
   ['summary', 'leafUuid'],
   ['file-history-snapshot', 'snapshot'],
   ['queue-operation', 'operation'],
@@ -28,7 +28,7 @@ export const isClaudeCodeLine = (record: Fields): boolean =>
   typeof record.type === 'string' &&
   ('parentUuid' in record ||
     ('uuid' in record && 'message' in record) ||
-    (BOOKKEEPING.get(record.type) ?? 'parentUuid') in record);
+    (METADATA_TYPES.get(record.type) ?? 'parentUuid') in record);
 
 /** Builds a log line for a message whose `content` is JSON text. The line gets its parent when exported. */
 export function claudeCodeLine(role: string, content: string): string {
@@ -37,10 +37,10 @@ export function claudeCodeLine(role: string, content: string): string {
   const reply = {
     id: `msg_${uuid.replaceAll('-', '')}`,
     type: 'message',
-    model: NO_MODEL,
+    model: SYNTHETIC_MODEL,
     stop_reason: 'end_turn',
     stop_sequence: null,
-    usage: NOTHING_USED,
+    usage: ZERO_USAGE,
   };
   const message = JSON.stringify({ role, ...(role === 'assistant' ? reply : {}) });
   return `${JSON.stringify(fields).slice(0, -1)},"message":${message.slice(0, -1)},"content":${content}}}`;
@@ -50,7 +50,7 @@ export function claudeCodeLine(role: string, content: string): string {
 export function withoutUsage(line: string): string {
   const message = exactMessageIn(line);
   if (!message.startsWith('{') || !membersOf(message).has('usage')) return line;
-  const usage = JSON.stringify(NOTHING_USED);
+  const usage = JSON.stringify(ZERO_USAGE);
   return withMembers(line, { message: withMembers(message, { usage }) });
 }
 

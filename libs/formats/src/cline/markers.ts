@@ -17,8 +17,8 @@ const FAILURE = [
   /^\{"status":"(error|denied)"/,
 ];
 
-const PERSON_TAG = /<(task|user_message|feedback|answer)>/g;
-const OWN_TEXT = [
+const USER_TAG = /<(task|user_message|feedback|answer)>/g;
+const CLINE_TEXT = [
   /^<(hook_context|explicit_instructions|system-reminder)\b/,
   /^\[(TASK RESUMPTION\]|ERROR\]|NOTE\]|Sliding window truncation)/,
   /^(# task_progress|# TODO LIST|\(The user did not provide a new message)/,
@@ -54,7 +54,7 @@ export const isFailure = (output: string): boolean => FAILURE.some((start) => st
 
 function taggedWords(text: string): string | undefined {
   const words: string[] = [];
-  const start = new RegExp(PERSON_TAG);
+  const start = new RegExp(USER_TAG);
   for (let tag; (tag = start.exec(text));) {
     const end = text.indexOf(`</${tag[1] ?? ''}>`, start.lastIndex);
     if (end === -1) break;
@@ -67,7 +67,7 @@ function taggedWords(text: string): string | undefined {
 /** Extracts the user's own words from a text: '' if there are none, or undefined if the whole text is theirs. */
 export function wordsInText(text: string): string | undefined {
   if (ENVIRONMENT.test(text) || text.startsWith('<file_content')) return '';
-  const isOwn = OWN_TEXT.some((start) => start.test(text.trimStart()));
+  const isOwn = CLINE_TEXT.some((start) => start.test(text.trimStart()));
   return taggedWords(text) ?? (isOwn ? '' : undefined);
 }
 

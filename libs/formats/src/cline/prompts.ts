@@ -57,7 +57,7 @@ function withTextResults(parts: readonly Part[]): Part[] {
   return gathered;
 }
 
-function explained(part: Part): Part {
+function withWordsAndErrors(part: Part): Part {
   if (part.type === 'text')
     return {
       ...part,
@@ -70,7 +70,7 @@ function explained(part: Part): Part {
 }
 
 export const promptParts = (parts: readonly Part[]): Part[] =>
-  withTextResults(parts).map(explained);
+  withTextResults(parts).map(withWordsAndErrors);
 
 /** Whether the part is the summary that Cline continues from after its context has filled up. */
 export const isAutomaticSummary = (part: Part): part is ResultPart =>

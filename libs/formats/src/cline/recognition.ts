@@ -23,7 +23,7 @@ const isOfAnotherApi = (message: Fields): boolean =>
   blocksIn(message).some(({ type }) => type === 'image_url' || type === 'input_text');
 
 /** Requires two signs, one of them specific to Cline, since any program may use a task tag or a timestamp. */
-function hasSigns(messages: readonly Fields[]): boolean {
+function looksLikeCline(messages: readonly Fields[]): boolean {
   const count = (signs: ((message: Fields) => boolean)[]): number =>
     signs.filter((sign) => messages.some(sign)).length;
   const own = count([hasEnvironment, hasTextResult, hasRooField]);
@@ -31,10 +31,12 @@ function hasSigns(messages: readonly Fields[]): boolean {
 }
 
 /** Whether the value is the `api_conversation_history.json` of one of the editor extensions. */
-export const isHistory = (value: unknown): boolean => hasSigns(listIn(value).filter(isFields));
+export const isHistory = (value: unknown): boolean =>
+  looksLikeCline(listIn(value).filter(isFields));
 
 /** Recognises a single message. It must have a timestamp, which Cline adds only in its own files. */
-export const isStoredMessage = (record: Fields): boolean => hasTime(record) && hasSigns([record]);
+export const isStoredMessage = (record: Fields): boolean =>
+  hasTime(record) && looksLikeCline([record]);
 
 /** Whether the value is an `ID.messages.json` file, written by Cline's SDK and programs built on it. */
 export function isSessionFile(value: unknown): boolean {

@@ -14,7 +14,7 @@ const TOOLS = `access_mcp_resource act_mode_respond apply_diff apply_patch ask_f
 const CALL_START = new RegExp(`<(${TOOLS.split(/\s+/).join('|')})>`, 'g');
 
 /** The tools through which the model addresses the user, each with the parameter that contains its words. */
-const SPEAKING = new Map([
+const USER_FACING_TOOLS = new Map([
   ['attempt_completion', 'result'],
   ['ask_followup_question', 'question'],
   ['plan_mode_respond', 'response'],
@@ -57,7 +57,7 @@ function withXmlCalls(text: string): Part[] {
 }
 
 function withWords(call: CallPart): CallPart {
-  const parameter = SPEAKING.get(call.name);
+  const parameter = USER_FACING_TOOLS.get(call.name);
   if (parameter === undefined) return call;
   const said = stringIn(fieldsIn(JSON.parse(call.input))[parameter]);
   return { ...call, said, needsNoResult: true };

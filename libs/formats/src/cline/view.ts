@@ -1,7 +1,7 @@
 import {
   fieldsIn,
   FormatMismatch,
-  ifItFits,
+  tryRead,
   isAbsent,
   objectAt,
   oneOf,
@@ -45,7 +45,7 @@ export function clineView(value: unknown): MessageView | undefined {
 
 /** Returns the parts of a user message, or [] if the message is damaged or has another role. */
 export const promptIn = ({ role, content }: Fields): readonly Part[] =>
-  role === 'user' ? (ifItFits(() => promptParts(partsOf(content, ''))) ?? []) : [];
+  role === 'user' ? (tryRead(() => promptParts(partsOf(content, ''))) ?? []) : [];
 
 /** Whether the message is a summary that replaces the context before it. */
 export const isSummary = (message: Fields): boolean =>

@@ -2,17 +2,17 @@
 // other files, so most of these warnings are inferred from indirect evidence, such as token counts.
 
 import { quote } from '#domain';
-import { fieldsIn, ifItFits, listIn, type Fields } from '../core/fields.js';
+import { fieldsIn, tryRead, listIn, type Fields } from '../core/fields.js';
 import { textOf, type Part } from '../core/view.js';
 import { ACCEPTED_SUMMARY, ENVIRONMENT } from './markers.js';
 import { isAutomaticSummary, outputIn } from './prompts.js';
 import { clineView, isSummary, promptIn } from './view.js';
 
 /** No model's context is full below this many tokens, so a drop from a smaller count is not a truncation. */
-const FEWEST_TOKENS_WHEN_FULL = 20_000;
+const MIN_FULL_CONTEXT_TOKENS = 20_000;
 /** Truncation removes at least half of a context, and dropping repeated file reads removes at least 30%. */
 const SHARE_LEFT_AFTER_CUT = 0.75;
-const LONGEST_RESULT_SENT = 8000;
+const MAX_RESULT_LENGTH = 8000;
 const USAGE = /# Context Window Usage\n([\d,. \u00a0\u202f]+) \//;
 
 const numberIn = (value: unknown): number => (typeof value === 'number' ? value : 0);
@@ -31,24 +31,24 @@ function countedTokens({ metrics }: Fields): number {
   return numberIn(prompt) + numberIn(cached);
 }
 
-function hasFallen(counts: readonly number[]): boolean {
+function dropsSharply(counts: readonly number[]): boolean {
   const known = counts.filter((count) => count > 0);
   return known.some((count, at) => {
     const before = known[at - 1] ?? 0;
-    return before >= FEWEST_TOKENS_WHEN_FULL && count < before * SHARE_LEFT_AFTER_CUT;
+    return before >= MIN_FULL_CONTEXT_TOKENS && count < before * SHARE_LEFT_AFTER_CUT;
   });
 }
 
 const isAcceptedSummary = (part: Part): boolean =>
   part.type === 'result' && ACCEPTED_SUMMARY.test(outputIn(part));
 
-function hasOrphan(messages: readonly Fields[]): boolean {
+function lacksTruncationMarker(messages: readonly Fields[]): boolean {
   const markers = new Set(messages.map(({ truncationId }) => truncationId));
   return messages.some(({ truncationParent: id }) => typeof id === 'string' && !markers.has(id));
 }
 
 const partsOf = (message: Fields): readonly Part[] =>
-  ifItFits(() => clineView(message))?.parts ?? [];
+  tryRead(() => clineView(message))?.parts ?? [];
 
 /** Whether some tool call is followed by a user message without a recognisable result. */
 const hasCallWithoutResult = (messages: readonly Fields[]): boolean =>
@@ -84,7 +84,7 @@ export function historyWarnings(all: readonly Fields[]): string[] {
     warnings.push(
       'The user had Cline condense this task. Cline no longer sends the messages between its first exchange and that summary, but the context has them all.',
     );
-  else if (hasFallen(since.map(reportedTokens)) || hasFallen(since.map(countedTokens)))
+  else if (dropsSharply(since.map(reportedTokens)) || dropsSharply(since.map(countedTokens)))
     warnings.push(
       "Cline's token counts fall during this task, so it has probably dropped or shortened older messages. It records which in taskHistory.json (conversationHistoryDeletedRange) and context_history.json, which are not read: the context has them all.",
     );
@@ -92,7 +92,7 @@ export function historyWarnings(all: readonly Fields[]): string[] {
     warnings.push(
       'A call is followed by a message that holds no result in a known form. The call may have been interrupted. Providers are told that it did not finish, and get that message as a prompt.',
     );
-  if (hasOrphan(since))
+  if (lacksTruncationMarker(since))
     warnings.push(
       'Some messages are marked as truncated, but the marker that they name is gone. Roo Code would send them again, and the context leaves them out.',
     );
@@ -104,14 +104,14 @@ export function sessionWarnings(file: Fields): string[] {
   const warnings: string[] = [];
   const isLong = (part: Part): boolean =>
     part.type === 'result' &&
-    part.parts.some((inner) => textOf([inner]).length > LONGEST_RESULT_SENT);
+    part.parts.some((inner) => textOf([inner]).length > MAX_RESULT_LENGTH);
   if (typeof file.source_message_count === 'number')
     warnings.push(
       `This is the context that a compaction by Cline left. The conversation goes on in the .messages.json file beside it, after the first ${file.source_message_count} messages there.`,
     );
   else if (
     messages.some(
-      ({ metrics }) => numberIn(fieldsIn(metrics).inputTokens) >= FEWEST_TOKENS_WHEN_FULL,
+      ({ metrics }) => numberIn(fieldsIn(metrics).inputTokens) >= MIN_FULL_CONTEXT_TOKENS,
     )
   )
     warnings.push(
@@ -119,7 +119,7 @@ export function sessionWarnings(file: Fields): string[] {
     );
   if (messages.some((message) => promptIn(message).some(isLong)))
     warnings.push(
-      `Cline shortens results of over ${LONGEST_RESULT_SENT} characters, and outdated reads of a file, when it sends them. The context has them whole.`,
+      `Cline shortens results of over ${MAX_RESULT_LENGTH} characters, and outdated reads of a file, when it sends them. The context has them whole.`,
     );
   return warnings;
 }

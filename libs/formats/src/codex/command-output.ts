@@ -4,7 +4,7 @@ import type { CommandOutput } from '../core/view.js';
 import { fieldsIn, listIn, stringIn } from '../core/fields.js';
 import { jsonIn } from '../json/lenient.js';
 
-const LONGEST_HEADER = 400;
+const MAX_HEADER_LENGTH = 400;
 const HEADER =
   /^(?:(?:Chunk ID:|Wall time|Exit code:|Process |Script |Original token count:|Total output lines:).*\n)+Output:(?:\n|$)/;
 const EXIT = /^(?:Process exited with code|Exit code:) (-?\d+)$/m;
@@ -33,7 +33,7 @@ function exitCodeInScript(printed: string): number | undefined {
 
 /** Returns undefined if Codex has not wrapped the output. */
 export function commandOutputIn(output: string): CommandOutput | undefined {
-  const header = HEADER.exec(output.slice(0, LONGEST_HEADER))?.[0];
+  const header = HEADER.exec(output.slice(0, MAX_HEADER_LENGTH))?.[0];
   if (header === undefined) {
     const { output: text, metadata } = fieldsIn(output.startsWith('{"output":') && jsonIn(output));
     const { exit_code: exitCode } = fieldsIn(metadata);

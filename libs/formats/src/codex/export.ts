@@ -19,7 +19,7 @@ export class CodexExport extends LogExport {
   }
 
   protected write({ unchanged, base, rest }: ExportPlan): Pieces {
-    return base ? this.writeAfter(unchanged, rest) : this.writeAnew(unchanged[0], rest);
+    return base ? this.writeAfter(unchanged, rest) : this.writeFromStart(unchanged[0], rest);
   }
 
   private async *writeAfter(own: readonly PlacedMessage[], rest: readonly Segment[]): Pieces {
@@ -45,7 +45,10 @@ export class CodexExport extends LogExport {
   }
 
   /** Writes a new rollout from its header on. The segments must contain the whole context. */
-  private async *writeAnew(header: PlacedMessage | undefined, rest: readonly Segment[]): Pieces {
+  private async *writeFromStart(
+    header: PlacedMessage | undefined,
+    rest: readonly Segment[],
+  ): Pieces {
     const first = await this.textOf(header);
     const { laterHeader = first, opening, closing } = await Setup.of(this.path, this.own);
     const number = numbering(ordinalOf(first) === undefined ? undefined : 0);

@@ -1,6 +1,6 @@
 // Reads the items of Codex's history, which are Responses API items with some additions.
 
-import { fieldsIn, ifItFits, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
+import { fieldsIn, tryRead, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
 import { textOf, type MessageView, type Part } from '../core/view.js';
 import { responsesContent, responsesView } from '../openai-responses/codec.js';
 import { reportsFailure } from './command-output.js';
@@ -45,8 +45,8 @@ export function settingsInLine({ payload, metadata }: Fields): Fields | undefine
 export function isInjected(item: Fields, { parts }: MessageView): boolean {
   if ((item.type ?? 'message') !== 'message') return true;
   const kinds = kindsOf(item);
-  const isCodexs = (kind: unknown): boolean => !/^(user\.|unknown$)/.test(stringIn(kind) ?? '');
-  if (kinds.length > 0 && kinds.every(isCodexs)) return true;
+  const isFromCodex = (kind: unknown): boolean => !/^(user\.|unknown$)/.test(stringIn(kind) ?? '');
+  if (kinds.length > 0 && kinds.every(isFromCodex)) return true;
   return parts.some((part) => part.type === 'text' && INJECTED.test(part.text));
 }
 
@@ -105,7 +105,7 @@ function keptParts(item: Fields, view: MessageView, summary: string): readonly P
 export function compactedView(payload: Fields): MessageView {
   const history = historyOf(payload);
   const kept = history.flatMap((item) => {
-    const view = settingsIn(item) ? undefined : ifItFits(() => itemView(item));
+    const view = settingsIn(item) ? undefined : tryRead(() => itemView(item));
     return view ? { item, view } : [];
   });
   const text = stringIn(payload.message) ?? '';

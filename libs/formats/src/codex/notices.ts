@@ -1,9 +1,9 @@
 // Finds a rollout's title, and warns of content that Codex would send to its model but that an import lacks.
 
 import { quote } from '#domain';
-import { fieldsIn, ifItFits, isAbsent, isFields, listIn, stringIn } from '../core/fields.js';
+import { fieldsIn, tryRead, isAbsent, isFields, listIn, stringIn } from '../core/fields.js';
 import type { Fields } from '../core/fields.js';
-import { missingBase } from '../core/inheritance.js';
+import { missingBaseWarning } from '../core/inheritance.js';
 import type { Notices } from '../core/log.js';
 import { textOf } from '../core/view.js';
 import { inheritanceOf } from './files.js';
@@ -22,7 +22,7 @@ const KNOWN_ITEM =
 
 /** The estimate that Codex itself uses when it truncates a tool's output. */
 const BYTES_PER_TOKEN = 4;
-const ABOUT_PLANS = /update_plan|checklist or task list/;
+const MENTIONS_PLANS = /update_plan|checklist or task list/;
 
 const WARNINGS = {
   encryptedSummary:
@@ -46,11 +46,11 @@ function warningOfHeader(line: Fields, index: number): string | undefined {
   // Only a header on the first line lacks its base. Later in a file, the inherited lines come before it.
   if (index === 0 && !isAbsent(base)) {
     const id = inheritanceOf(line)?.base?.id;
-    return missingBase(id === undefined ? 'another rollout' : `rollout-*${id}.jsonl`);
+    return missingBaseWarning(id === undefined ? 'another rollout' : `rollout-*${id}.jsonl`);
   }
   const { text, provenance } = fieldsIn(instructions);
-  const isCodexs = fieldsIn(provenance).type === 'model';
-  return isCodexs && ABOUT_PLANS.test(stringIn(text) ?? '') ? WARNINGS.plans : undefined;
+  const isFromCodex = fieldsIn(provenance).type === 'model';
+  return isFromCodex && MENTIONS_PLANS.test(stringIn(text) ?? '') ? WARNINGS.plans : undefined;
 }
 
 function warningOfCompaction(payload: Fields): string | undefined {
@@ -58,14 +58,14 @@ function warningOfCompaction(payload: Fields): string | undefined {
   const history = historyOf(payload);
   const isDamaged =
     history.length < payload.replacement_history.length ||
-    !history.every((item) => ifItFits(() => itemView(item) ?? true));
+    !history.every((item) => tryRead(() => itemView(item) ?? true));
   if (isDamaged) return WARNINGS.damagedCompaction;
   return history.some(isEncryptedSummary) ? WARNINGS.encryptedSummary : undefined;
 }
 
 function isOverItsLimit(item: Fields, { fallback_token_limit_override: limit }: Fields): boolean {
   if (typeof limit !== 'number') return false;
-  const output = textOf(ifItFits(() => itemView(item))?.parts ?? []);
+  const output = textOf(tryRead(() => itemView(item))?.parts ?? []);
   return Buffer.byteLength(output) > limit * BYTES_PER_TOKEN;
 }
 

@@ -3,7 +3,7 @@
 import type { CallRecord } from '../core/view.js';
 import { fieldsIn, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
 
-type Ending = Omit<CallRecord, 'call'> & { readonly name: string; readonly input: string };
+type Outcome = Omit<CallRecord, 'call'> & { readonly name: string; readonly input: string };
 
 const PATCH_VERBS: Readonly<Record<string, string>> = { add: 'Add', delete: 'Delete' };
 
@@ -12,7 +12,7 @@ const hasFailed = ({ status }: Fields): boolean => status === 'failed' || status
 const streamsOf = ({ stdout, stderr }: Fields): string =>
   [stdout, stderr].flatMap((text) => stringIn(text) ?? []).join('');
 
-function commandEnding(event: Fields): Ending | undefined {
+function commandOutcome(event: Fields): Outcome | undefined {
   // Skip commands that the user ran, and input that was sent to a command that was already running.
   if (event.source === 'user_shell' || event.source === 'unified_exec_interaction')
     return undefined;
@@ -25,7 +25,7 @@ function commandEnding(event: Fields): Ending | undefined {
   };
 }
 
-function patchEnding(event: Fields): Ending {
+function patchOutcome(event: Fields): Outcome {
   const sections = Object.entries(fieldsIn(event.changes)).flatMap(([path, value]) => {
     const { type, content, unified_diff: diff, move_path: target } = fieldsIn(value);
     const added = type === 'add' ? stringIn(content)?.trimEnd().replace(/^/gm, '+') : undefined;
@@ -44,7 +44,7 @@ function patchEnding(event: Fields): Ending {
   };
 }
 
-function mcpEnding(event: Fields): Ending {
+function mcpOutcome(event: Fields): Outcome {
   const { server, tool, arguments: input } = isFields(event.invocation) ? event.invocation : event;
   const { Ok: answer = event.result, Err: refusal } = fieldsIn(event.result);
   const error = stringIn(refusal ?? fieldsIn(event.error).message);
@@ -60,21 +60,21 @@ function mcpEnding(event: Fields): Ending {
 }
 
 /** The reader for each kind of outcome, by its item type in paginated rollouts and event type in older ones. */
-const ENDINGS = new Map<unknown, (event: Fields) => Ending | undefined>([
-  ['CommandExecution', commandEnding],
-  ['exec_command_end', commandEnding],
-  ['FileChange', patchEnding],
-  ['patch_apply_end', patchEnding],
-  ['McpToolCall', mcpEnding],
-  ['mcp_tool_call_end', mcpEnding],
+const OUTCOME_READERS = new Map<unknown, (event: Fields) => Outcome | undefined>([
+  ['CommandExecution', commandOutcome],
+  ['exec_command_end', commandOutcome],
+  ['FileChange', patchOutcome],
+  ['patch_apply_end', patchOutcome],
+  ['McpToolCall', mcpOutcome],
+  ['mcp_tool_call_end', mcpOutcome],
 ]);
 
 export function callRecordIn(line: Fields): CallRecord | undefined {
   const payload = fieldsIn(line.type === 'event_msg' && line.payload);
   const event = payload.type === 'item_completed' ? fieldsIn(payload.item) : payload;
-  const ending = ENDINGS.get(event.type)?.(event);
-  if (!ending) return undefined;
-  const { name, input, ...outcome } = ending;
+  const read = OUTCOME_READERS.get(event.type)?.(event);
+  if (!read) return undefined;
+  const { name, input, ...outcome } = read;
   return {
     call: { type: 'call', id: stringIn(event.call_id ?? event.id) ?? '', name, input },
     ...outcome,

@@ -6,8 +6,8 @@ import type { ScriptedCall } from '../core/scripts.js';
 const TOKEN =
   /\/\/.*|\/\*[^]*?(?:\*\/|$)|"[^"\\\n]*(?:\\[^][^"\\\n]*)*"?|'[^'\\\n]*(?:\\[^][^'\\\n]*)*'?|(?:String\.raw)?`[^`\\]*(?:\\[^][^`\\]*)*`?|[\w$]+|\S/g;
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', '\n': '' };
-const DEEPEST = 20;
-const LONGEST_VALUE = 1_000_000;
+const MAX_DEPTH = 20;
+const MAX_EXPANSION = 1_000_000;
 
 /** Returns the value of a string literal, or undefined for a template with a placeholder. */
 function stringOf(token: string): string | undefined {
@@ -21,22 +21,22 @@ function stringOf(token: string): string | undefined {
 }
 
 /** Collects a script's tool calls. Literal inputs become JSON text, and computed inputs are undefined. */
-class Reader {
+class CallParser {
   readonly calls: ScriptedCall[] = [];
   private at = 0;
   private readonly constants = new Map<string, string | undefined>();
   /** The characters left for expanding constants, which could otherwise build values far longer than the script. */
-  private room: number;
+  private budget: number;
 
   constructor(
     private readonly tokens: readonly string[],
     length: number,
   ) {
-    this.room = LONGEST_VALUE + length;
+    this.budget = MAX_EXPANSION + length;
     while (this.at < tokens.length) this.statement();
   }
 
-  private skips(token: string): boolean {
+  private accept(token: string): boolean {
     if (this.tokens[this.at] !== token) return false;
     this.at++;
     return true;
@@ -46,7 +46,7 @@ class Reader {
     const [first, second, third = '', fourth] = this.tokens.slice(this.at, this.at + 4);
     if (first === 'tools' && second === '.' && fourth === '(') {
       this.at += 4;
-      this.calls.push({ name: third, input: this.skips(')') ? '{}' : this.value(0) });
+      this.calls.push({ name: third, input: this.accept(')') ? '{}' : this.value(0) });
     } else if (/^(?:const|let|var)$/.test(first ?? '') && second && third === '=') {
       this.at += 3;
       this.constants.set(second, this.value(0));
@@ -55,13 +55,13 @@ class Reader {
 
   private constant(name: string): string | undefined {
     const value = this.constants.get(name);
-    this.room -= value?.length ?? 0;
-    return this.room < 0 ? undefined : value;
+    this.budget -= value?.length ?? 0;
+    return this.budget < 0 ? undefined : value;
   }
 
   private value(depth: number): string | undefined {
     const terms = [this.term(depth)];
-    while (terms.at(-1)?.startsWith('"') && this.skips('+')) terms.push(this.term(depth));
+    while (terms.at(-1)?.startsWith('"') && this.accept('+')) terms.push(this.term(depth));
     if (/^[.([?+]$/.test(this.tokens[this.at] ?? '')) return undefined;
     if (terms.length === 1) return terms[0];
     return terms.every((term) => term?.startsWith('"'))
@@ -71,8 +71,9 @@ class Reader {
 
   private term(depth: number): string | undefined {
     const token = this.tokens[this.at] ?? '';
-    if (depth < DEEPEST && this.skips('[')) return this.list(']', () => this.value(depth + 1), '[');
-    if (depth < DEEPEST && this.skips('{'))
+    if (depth < MAX_DEPTH && this.accept('['))
+      return this.list(']', () => this.value(depth + 1), '[');
+    if (depth < MAX_DEPTH && this.accept('{'))
       return this.list('}', () => this.member(depth + 1), '{');
     const isString = /^(?:["'`]|String\.raw`)/.test(token);
     const isPlain = /^(?:0|[1-9]\d*|true|false|null)$/.test(token);
@@ -85,7 +86,7 @@ class Reader {
 
   private member(depth: number): string | undefined {
     const key = this.tokens[this.at++] ?? '';
-    const value = this.skips(':') ? this.value(depth) : this.constant(key);
+    const value = this.accept(':') ? this.value(depth) : this.constant(key);
     return value && `${JSON.stringify(/^["']/.test(key) ? stringOf(key) : key)}:${value}`;
   }
 
@@ -95,11 +96,11 @@ class Reader {
     opening: string,
   ): string | undefined {
     const items: string[] = [];
-    while (!this.skips(closing)) {
+    while (!this.accept(closing)) {
       const item = read();
       if (item === undefined) return undefined;
       items.push(item);
-      this.skips(',');
+      this.accept(',');
     }
     return `${opening}${items.join(',')}${closing}`;
   }
@@ -108,7 +109,7 @@ class Reader {
 export function callsInSource(source: string): ScriptedCall[] {
   const tokens = (source.match(TOKEN) ?? []).filter((token) => !/^\/[/*]/.test(token));
   // A tool that takes free text, such as a patch, gets it without quotes.
-  return new Reader(tokens, source.length).calls.map(({ name, input }) => ({
+  return new CallParser(tokens, source.length).calls.map(({ name, input }) => ({
     name,
     input: input?.startsWith('"') ? (JSON.parse(input) as string) : input,
   }));

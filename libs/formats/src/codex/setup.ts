@@ -48,13 +48,13 @@ export class Setup {
     const payload = fieldsIn(line.payload);
     if (inheritanceOf(line)?.base) this.laterHeader = text;
     else if (line.type === 'turn_context') this.turnContext = text;
-    else if (line.type === 'world_state' && isWholeState(payload)) this.worldState = text;
+    else if (line.type === 'world_state' && isFullState(payload)) this.worldState = text;
     else if (line.type === 'response_item' && settingsInLine(line)) this.opening.push(text);
     else if (line.type === 'compacted') this.opening = openingOfCompaction(text);
   }
 }
 
-const isWholeState = ({ full, state }: Fields): boolean => full === true && isFields(state);
+const isFullState = ({ full, state }: Fields): boolean => full === true && isFields(state);
 
 function openingOfCompaction(line: string): string[] {
   const [first, second] = elementsIn(membersOf(payloadOf(line)).get('replacement_history'));

@@ -42,17 +42,18 @@ const isDistinctive = (block: Fields): boolean =>
   ((block.type === 'image' || block.type === 'document') && isFields(block.source)) ||
   (block.type === 'thinking' && 'signature' in block);
 
-const isOf = ({ blocks }: Dialect, { type }: Fields): boolean => blocks.includes(type as string);
+const hasBlockType = ({ blocks }: Dialect, { type }: Fields): boolean =>
+  blocks.includes(type as string);
 
 export const isForeignBlock = (dialect: Dialect, block: Fields): boolean =>
-  isDistinctive(block) && !isOf(dialect, block);
+  isDistinctive(block) && !hasBlockType(dialect, block);
 
 export const blocksIn = ({ content }: Fields): Fields[] => listIn(content).filter(isFields);
 
 /** Whether the message's first distinctive block belongs to this format. Undefined if it has no such block. */
 export function hasBlocksOf(dialect: Dialect, message: Fields): boolean | undefined {
   const block = blocksIn(message).find(isDistinctive);
-  return block && isOf(dialect, block);
+  return block && hasBlockType(dialect, block);
 }
 
 /** Reads a message's `content` in its usual forms: a string, or an array of typed blocks. */
@@ -60,7 +61,7 @@ export function readContent(
   dialect: Dialect,
   content: unknown,
   field: string,
-  own: BlockReader,
+  readBlock: BlockReader,
 ): Part[] {
   if (typeof content === 'string') return [{ type: 'text', text: content }];
   if (!Array.isArray(content)) {
@@ -75,7 +76,7 @@ export function readContent(
     if (name === 'text') return { type: 'text', text: stringAt(block.text, `${at}.text`) };
     if (isForeignBlock(dialect, block))
       throw new FormatMismatch(`${at}.type`, `is "${name}", which ${dialect.name} does not have`);
-    return own(block, at) ?? unknownBlock(name, block);
+    return readBlock(block, at) ?? unknownBlock(name, block);
   });
 }
 

@@ -4,9 +4,9 @@ export type Fields = Readonly<Record<string, unknown>>;
 export class FormatMismatch extends Error {
   constructor(
     readonly field: string,
-    complaint: string,
+    reason: string,
   ) {
-    super(complaint);
+    super(reason);
   }
 }
 
@@ -24,7 +24,7 @@ export const stringIn = (value: unknown): string | undefined =>
 export const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 /** Returns the result of `read`, or undefined if it throws a `FormatMismatch`. */
-export function ifItFits<Value>(read: () => Value): Value | undefined {
+export function tryRead<Value>(read: () => Value): Value | undefined {
   try {
     return read();
   } catch (error) {

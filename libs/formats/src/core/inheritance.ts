@@ -42,5 +42,5 @@ export interface LogFolder {
 }
 
 /** The warning for a log that is imported without its base file. `name` describes that file to the user. */
-export const missingBase = (name: string): string =>
+export const missingBaseWarning = (name: string): string =>
   `The start of this conversation is missing. It is in ${name}, which was not found, or ends too early. Put that file beside this one, and run "anabranch import" on this one.`;

@@ -80,11 +80,11 @@ export abstract class LogExport {
     if (!added && !isCompacted) return this.asImported();
 
     const base = added?.entry.parent;
-    const goesOn =
+    const canAppend =
       base?.path.hasMainLine &&
       isInConversation(base, head) &&
       (full || base.path.compacted === head.path.compacted);
-    if (!base || !goesOn || isCompacted) return this.write(await this.planFromStart());
+    if (!base || !canAppend || isCompacted) return this.write(await this.planFromStart());
     const unchanged = own.filter(({ entry }) => entry.depth <= base.depth);
     return this.write(await this.planAfter(unchanged, base));
   }

@@ -76,6 +76,6 @@ function grantsIn(state: string): Map<string, unknown> {
 
 /** Lists the grants that `after` adds: new items of an array, or the names of new or changed object members. */
 export function grantsGained(before: string, after: string): unknown[] {
-  const held = grantsIn(before);
-  return [...grantsIn(after)].filter(([text]) => !held.has(text)).map(([, name]) => name);
+  const previous = grantsIn(before);
+  return [...grantsIn(after)].filter(([text]) => !previous.has(text)).map(([, name]) => name);
 }

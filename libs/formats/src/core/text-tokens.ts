@@ -6,7 +6,7 @@
 
 const TOKEN = 100;
 /** Sets a minimum cost. Without it, a run of zero-cost letters of any length would fit any budget. */
-const MOST_CHARACTERS_PER_TOKEN = 64;
+const MAX_CHARACTERS_PER_TOKEN = 64;
 
 /**
  * For each pair of letters (row, then column, a to z), how many times in ten a token ends between them. This tells
@@ -44,7 +44,7 @@ const SPLITS = [
 const SPLIT_COSTS = [0, 4, 25, 45, 60, 85, 95, 100, 100, 110];
 
 /** The cost of a letter in each writing system: as a word's second or third letter, and as a later one. */
-const SCRIPTS = {
+const LETTER_COSTS = {
   accented: [0, 0],
   russian: [32, 6],
   otherCyrillic: [90, 90],
@@ -55,11 +55,17 @@ const SCRIPTS = {
   hangul: [61, 61],
 } as const;
 
-const SIGNS = { common: 100, line: 100, symbol: 130, rare: 180, rareSurrogate: 250 } as const;
+const SYMBOL_COSTS = {
+  common: 100,
+  line: 100,
+  symbol: 130,
+  rare: 180,
+  rareSurrogate: 250,
+} as const;
 
 type Kind =
-  | keyof typeof SCRIPTS
-  | keyof typeof SIGNS
+  | keyof typeof LETTER_COSTS
+  | keyof typeof SYMBOL_COSTS
   | 'newline'
   | 'blank'
   | 'digit'
@@ -104,7 +110,7 @@ const RANGES: readonly (readonly [first: number, last: number, kind: Kind])[] = 
 ];
 
 /** The cost of starting a word after each punctuation mark that often shares a token with that word. */
-const WORD_AFTER: Readonly<Record<string, number>> = {
+const WORD_COST_AFTER: Readonly<Record<string, number>> = {
   '.': 0,
   _: 0,
   "'": 0,
@@ -146,79 +152,84 @@ const CHARACTER_OF = new Uint8Array(0x10000);
 for (const [at, [first, last]] of RANGES.entries()) CHARACTER_OF.fill(ASCII + at, first, last + 1);
 for (let code = 0; code < ASCII; code++) CHARACTER_OF[code] = code;
 
-/** A character's `place` is its position in its word, number or run. It counts from 1 up to this cap. */
-const LATE = 4;
-/** A `place` that no word can join: the `n` of `\n`, punctuation after a space, or the start of the text. */
-const CLOSED = 0;
+/** A character's `position` is its position in its word, number or run. It counts from 1 up to this cap. */
+const MAX_POSITION = 4;
+/** A `position` that no word can join: the `n` of `\n`, punctuation after a space, or the start of the text. */
+const UNJOINABLE = 0;
 
-type Step = readonly [cost: number, place: number];
+type Step = readonly [cost: number, position: number];
 
-const isScript = (kind: Kind): kind is keyof typeof SCRIPTS => kind in SCRIPTS;
+const isScript = (kind: Kind): kind is keyof typeof LETTER_COSTS => kind in LETTER_COSTS;
 const isEnglish = (kind: Kind): boolean => kind === 'lower' || kind === 'upper';
 const isLetter = (kind: Kind): boolean => isEnglish(kind) || isScript(kind);
-const after = (place: number): number => Math.min(LATE, Math.max(1, place) + 1);
-const inAlphabet = ({ ascii }: Character): number => parseInt(ascii, 36) - 10;
+const nextPosition = (position: number): number =>
+  Math.min(MAX_POSITION, Math.max(1, position) + 1);
+const alphabetIndex = ({ ascii }: Character): number => parseInt(ascii, 36) - 10;
 
-function costOfStartingWord(last: Character, place: number): number {
+function costOfStartingWord(last: Character, position: number): number {
   if (last.kind === 'blank') return 0;
-  if (last.kind !== 'mark' || place !== 1) return TOKEN;
-  return WORD_AFTER[last.ascii] ?? COSTS.wordAfterOtherMark;
+  if (last.kind !== 'mark' || position !== 1) return TOKEN;
+  return WORD_COST_AFTER[last.ascii] ?? COSTS.wordAfterOtherMark;
 }
 
-function costWithinWord(last: Character, place: number, next: Character): number {
+function costWithinWord(last: Character, position: number, next: Character): number {
   if (last.kind === 'kana' && next.kind === 'han') return COSTS.hanAfterKana;
-  if (isScript(next.kind)) return SCRIPTS[next.kind][after(place) < LATE ? 0 : 1];
+  if (isScript(next.kind))
+    return LETTER_COSTS[next.kind][nextPosition(position) < MAX_POSITION ? 0 : 1];
   if (last.kind === 'accented') return COSTS.afterAccent;
   if (!isEnglish(last.kind)) return TOKEN;
-  const cost = SPLIT_COSTS[Number(SPLITS[inAlphabet(last)]?.[inAlphabet(next)])] ?? TOKEN;
+  const cost = SPLIT_COSTS[Number(SPLITS[alphabetIndex(last)]?.[alphabetIndex(next)])] ?? TOKEN;
   return next.kind === 'upper' ? cost + COSTS.capitalInWord : cost;
 }
 
-function stepToLetter(last: Character, place: number, next: Character): Step {
-  if (last.ascii === '\\' && next.kind === 'lower') return [0, CLOSED];
+function stepToLetter(last: Character, position: number, next: Character): Step {
+  if (last.ascii === '\\' && next.kind === 'lower') return [0, UNJOINABLE];
   const startsWord =
-    !isLetter(last.kind) || place === CLOSED || (next.kind === 'upper' && last.kind !== 'upper');
+    !isLetter(last.kind) ||
+    position === UNJOINABLE ||
+    (next.kind === 'upper' && last.kind !== 'upper');
   return startsWord
-    ? [costOfStartingWord(last, place), 1]
-    : [costWithinWord(last, place, next), after(place)];
+    ? [costOfStartingWord(last, position), 1]
+    : [costWithinWord(last, position, next), nextPosition(position)];
 }
 
-function stepToMark(last: Character, place: number, next: Character): Step {
-  if (last.ascii === ' ') return [0, CLOSED];
+function stepToMark(last: Character, position: number, next: Character): Step {
+  if (last.ascii === ' ') return [0, UNJOINABLE];
   if (last.kind !== 'mark') return [TOKEN, 1];
-  if (last === next) return [COSTS.repeatedMark, Math.max(2, place)];
-  if (next.ascii === '\\') return [TOKEN, after(place)];
+  if (last === next) return [COSTS.repeatedMark, Math.max(2, position)];
+  if (next.ascii === '\\') return [TOKEN, nextPosition(position)];
   // Runs of punctuation that are common in JSON, such as `":{"`, are single tokens.
   const isEarly =
-    after(place) < LATE || (place < LATE && (last.ascii === '"' || next.ascii === '"'));
-  return [isEarly ? COSTS.earlyMark : COSTS.lateMark, after(place)];
+    nextPosition(position) < MAX_POSITION ||
+    (position < MAX_POSITION && (last.ascii === '"' || next.ascii === '"'));
+  return [isEarly ? COSTS.earlyMark : COSTS.lateMark, nextPosition(position)];
 }
 
-function step(last: Character, place: number, next: Character): Step {
+function step(last: Character, position: number, next: Character): Step {
   switch (next.kind) {
     case 'newline': {
       const joins =
         ['blank', 'mark', 'common'].includes(last.kind) ||
-        (last.kind === 'newline' && place !== CLOSED);
+        (last.kind === 'newline' && position !== UNJOINABLE);
       return [joins ? COSTS.joinedNewline : TOKEN, 1];
     }
     case 'blank':
       // The last blank of a run joins the token after it, and the other blanks make one token together.
-      return last === next ? [place === 1 ? TOKEN : COSTS.repeatedBlank, 2] : [TOKEN, 1];
+      return last === next ? [position === 1 ? TOKEN : COSTS.repeatedBlank, 2] : [TOKEN, 1];
     case 'digit':
-      return last.kind === 'digit' && place < 3 ? [0, place + 1] : [TOKEN, 1];
+      return last.kind === 'digit' && position < 3 ? [0, position + 1] : [TOKEN, 1];
     case 'mark':
-      return stepToMark(last, place, next);
+      return stepToMark(last, position, next);
     case 'line':
     case 'common':
     case 'symbol':
     case 'rare':
     case 'rareSurrogate':
       if (next.kind === 'line' && last === next)
-        return [place === 1 ? TOKEN : COSTS.repeatedMark, 2];
-      return [SIGNS[next.kind] - (last.ascii === ' ' ? TOKEN : 0), 1];
+        return [position === 1 ? TOKEN : COSTS.repeatedMark, 2];
+      return [SYMBOL_COSTS[next.kind] - (last.ascii === ' ' ? TOKEN : 0), 1];
     default:
-      return stepToLetter(last, place, next);
+      return stepToLetter(last, position, next);
   }
 }
 
@@ -226,19 +237,19 @@ function step(last: Character, place: number, next: Character): Step {
 // there. An entry packs the next state above the cost bits, and is 0 until it has been computed.
 const COST_BITS = 9;
 const COST_MASK = (1 << COST_BITS) - 1;
-const stateOf = (character: number, place: number): number =>
-  (place * CHARACTERS.length + character) * CHARACTERS.length;
-const START = stateOf(0x0a, CLOSED);
-const STEPS = new Int32Array(stateOf(0, LATE + 1));
+const stateOf = (character: number, position: number): number =>
+  (position * CHARACTERS.length + character) * CHARACTERS.length;
+const START = stateOf(0x0a, UNJOINABLE);
+const STEPS = new Int32Array(stateOf(0, MAX_POSITION + 1));
 
-function learn(state: number, character: number): number {
+function computeStep(state: number, character: number): number {
   const row = state / CHARACTERS.length;
-  const [cost, place] = step(
+  const [cost, position] = step(
     CHARACTERS[row % CHARACTERS.length] as Character,
     Math.floor(row / CHARACTERS.length),
     CHARACTERS[character] as Character,
   );
-  return (STEPS[state + character] = (stateOf(character, place) << COST_BITS) | cost);
+  return (STEPS[state + character] = (stateOf(character, position) << COST_BITS) | cost);
 }
 
 /**
@@ -250,9 +261,9 @@ export function estimateText(text: string): number {
   let state = START;
   for (let at = 0; at < text.length; at++) {
     const character = CHARACTER_OF[text.charCodeAt(at)] as number;
-    const entry = STEPS[state + character] || learn(state, character);
+    const entry = STEPS[state + character] || computeStep(state, character);
     cost += entry & COST_MASK;
     state = entry >> COST_BITS;
   }
-  return Math.ceil(Math.max(cost / TOKEN, text.length / MOST_CHARACTERS_PER_TOKEN));
+  return Math.ceil(Math.max(cost / TOKEN, text.length / MAX_CHARACTERS_PER_TOKEN));
 }

@@ -10,7 +10,7 @@ export interface MessageView {
   readonly steps?: readonly MessageView[];
 }
 
-interface Said {
+interface OwnWords {
   /**
    * The speaker's own words, when a tool has wrapped them in other text, a call or a result. Empty if the tool
    * wrote the whole text. Summaries and titles quote this field. In a tool's own summary, a text that equals its
@@ -20,7 +20,7 @@ interface Said {
 }
 
 export type Part =
-  | ({ readonly type: 'text' | 'reasoning'; readonly text: string } & Said)
+  | ({ readonly type: 'text' | 'reasoning'; readonly text: string } & OwnWords)
   | MediaPart
   /** A block of an unknown type. `text` is its JSON. */
   | { readonly type: 'other'; readonly name: string; readonly text: string }
@@ -34,7 +34,7 @@ export interface MediaPart {
   readonly url?: string;
 }
 
-export interface CallPart extends Said {
+export interface CallPart extends OwnWords {
   readonly type: 'call';
   readonly id: string;
   readonly name: string;
@@ -45,7 +45,7 @@ export interface CallPart extends Said {
   readonly needsNoResult?: true;
 }
 
-export interface ResultPart extends Said {
+export interface ResultPart extends OwnWords {
   readonly type: 'result';
   readonly ids: readonly string[];
   /**

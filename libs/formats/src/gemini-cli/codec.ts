@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import type { Codec } from '../core/codec.js';
-import { fieldsIn, ifItFits, listIn, stringIn, type Fields } from '../core/fields.js';
+import { fieldsIn, tryRead, listIn, stringIn, type Fields } from '../core/fields.js';
 import { textOf, type MessageView, type Part } from '../core/view.js';
 import { documentReader } from './document.js';
 import { exportSession } from './export.js';
@@ -33,7 +33,7 @@ const lacksBytes = (part: Part): boolean =>
   part.type === 'result' ? part.parts.some(lacksBytes) : part.type === 'media' && !part.url;
 
 const warningOfFiles = (record: Fields): string | undefined =>
-  ifItFits(() => viewOfRecord(record))?.parts.some(lacksBytes)
+  tryRead(() => viewOfRecord(record))?.parts.some(lacksBytes)
     ? 'A message names a file that it does not hold. The context lacks that file.'
     : undefined;
 

@@ -35,7 +35,7 @@ export function replacementIn({ $set }: Fields): unknown[] | undefined {
 }
 
 /** An update record that empties the conversation. It is stored where Gemini CLI compressed its history. */
-export const CLEARING = '{"$set":{"messages":[]}}';
+export const CLEAR_MESSAGES = '{"$set":{"messages":[]}}';
 
 /** Whether the record is a Gemini API `Content` object, which saved chats use instead of session messages. */
 export const isContent = ({ role, parts }: Fields): boolean =>

@@ -3,12 +3,12 @@
 
 import { membersOf, objectOf } from '#json';
 import type { Conversation, Journal } from '../core/document.js';
-import { fieldsIn, ifItFits, stringIn, type Fields } from '../core/fields.js';
+import { fieldsIn, tryRead, stringIn, type Fields } from '../core/fields.js';
 import { checksum } from '../core/lines.js';
 import { textOf, type MessageView, type Part } from '../core/view.js';
 import { elementsIn } from '../json/lenient.js';
 import {
-  CLEARING,
+  CLEAR_MESSAGES,
   isRewind,
   isUpdate,
   namesSession,
@@ -22,7 +22,7 @@ import { viewOfRecord } from './view.js';
 const HEADER_FIELDS = ['sessionId', 'projectHash', 'startTime', 'kind'];
 const READ_FIELDS = [...HEADER_FIELDS, 'messages', 'summary', 'lastUpdated'];
 
-const TAKEN_BACK =
+const UNDONE_WARNING =
   'Gemini CLI took back the end of the session, and it is left out. If an earlier import stored it, restore the branch to before it.';
 
 interface Message {
@@ -31,7 +31,7 @@ interface Message {
   /** Whether the model is sent the message. An unreadable one counts as sent, so that the import refuses it. */
   readonly isSent: boolean;
   /** A checksum of the message's content, excluding reasoning. */
-  readonly says: number;
+  readonly contentHash: number;
   readonly isSummary: boolean;
   /** The ids of the calls whose results the message contains. */
   readonly answers: readonly string[];
@@ -41,14 +41,14 @@ interface Message {
 function messageOf(text: string, value: Fields): Message | undefined {
   const id = stringIn(value.id);
   if (id === undefined) return undefined;
-  const read = ifItFits(() => ({ view: viewOfRecord(value) }));
+  const read = tryRead(() => ({ view: viewOfRecord(value) }));
   const { role, parts = [] } = read?.view ?? {};
   const isResults = role === 'user' && parts[0]?.type === 'result' && !parts.some(isText);
   return {
     id,
     text,
     isSent: read === undefined || read.view !== undefined,
-    says: checksum(read ? parts.filter(({ type }) => type !== 'reasoning') : text),
+    contentHash: checksum(read ? parts.filter(({ type }) => type !== 'reasoning') : text),
     isSummary: role === 'user' && textOf(parts.filter(isText)).includes(SUMMARY_TAG),
     answers: parts.flatMap((part) => (part.type === 'result' ? part.ids : [])),
     role: isResults ? 'tool' : role,
@@ -58,7 +58,7 @@ function messageOf(text: string, value: Fields): Message | undefined {
 const isText = ({ type }: Part): boolean => type === 'text';
 
 /** Returns the messages that the model is sent, without results that repeat those logged with their calls. */
-function sentOf(messages: readonly Message[]): Message[] {
+function sentMessages(messages: readonly Message[]): Message[] {
   let answered = new Set<string>();
   return messages.filter(({ isSent, role, answers }) => {
     if (!isSent) return false;
@@ -78,7 +78,7 @@ export class SessionReplay implements Journal {
   private readonly compressed: string[] = [];
   private readonly messages: Message[] = [];
   private readonly positions = new Map<string, number>();
-  private endsTakenBack = false;
+  private endsWithUndo = false;
   private readonly warnings = new Set<string>();
 
   add(text: string, record: Fields): void {
@@ -90,7 +90,7 @@ export class SessionReplay implements Journal {
   }
 
   conversation(): Conversation {
-    const sent = sentOf(this.messages).map(({ text }) => text);
+    const sent = sentMessages(this.messages).map(({ text }) => text);
     const texts = [
       ...(this.header === undefined ? [] : [this.header]),
       ...this.compressed,
@@ -102,7 +102,7 @@ export class SessionReplay implements Journal {
       title: this.title,
       time: this.time,
       ignored: this.ignored,
-      warnings: [...this.warnings, ...(this.endsTakenBack ? [TAKEN_BACK] : [])],
+      warnings: [...this.warnings, ...(this.endsWithUndo ? [UNDONE_WARNING] : [])],
     };
   }
 
@@ -137,7 +137,7 @@ export class SessionReplay implements Journal {
   private put(message: Message | undefined): void {
     if (!message) return;
     const at = this.positions.get(message.id) ?? this.messages.length;
-    if (at === this.messages.length && message.isSent) this.endsTakenBack = false;
+    if (at === this.messages.length && message.isSent) this.endsWithUndo = false;
     this.size += message.text.length - (this.messages[at]?.text.length ?? 0);
     this.positions.set(message.id, at);
     this.messages[at] = message;
@@ -146,7 +146,7 @@ export class SessionReplay implements Journal {
   /** Removes the message with this id and all later ones. Like Gemini CLI, removes all if the id is unknown. */
   private rewindTo(id: string): void {
     const removed = this.removeFrom(this.positions.get(id) ?? 0);
-    this.endsTakenBack ||= removed.some(({ isSent }) => isSent);
+    this.endsWithUndo ||= removed.some(({ isSent }) => isSent);
   }
 
   private removeFrom(start: number): Message[] {
@@ -169,24 +169,25 @@ export class SessionReplay implements Journal {
    * keeps its original text, so that importing the file again only extends the branch.
    */
   private replaceAll(replacement: readonly Message[]): void {
-    const [before, after] = [sentOf(this.messages), sentOf(replacement)];
-    const isCompression = after[0]?.isSummary === true && after[0].says !== before[0]?.says;
+    const [before, after] = [sentMessages(this.messages), sentMessages(replacement)];
+    const isCompression =
+      after[0]?.isSummary === true && after[0].contentHash !== before[0]?.contentHash;
     const isCleared = replacement.length === 0;
-    const wasTakenBack = this.endsTakenBack;
+    const wasUndone = this.endsWithUndo;
     const known = new Map(this.removeFrom(0).map((message) => [message.id, message]));
     if ((isCompression || isCleared) && before.length > 0) {
       for (const { text } of before) {
         this.compressed.push(text);
         this.size += text.length;
       }
-      this.compressed.push(CLEARING);
+      this.compressed.push(CLEAR_MESSAGES);
     }
     for (const message of replacement) {
       const earlier = known.get(message.id);
-      this.put(earlier?.says === message.says ? earlier : message);
+      this.put(earlier?.contentHash === message.contentHash ? earlier : message);
     }
     const isShortened = after.length < before.length && after[0]?.id === before[0]?.id;
     const isEmptied = after.length === 0 && before.length > 0 && !isCleared;
-    this.endsTakenBack = !isCompression && (wasTakenBack || isShortened || isEmptied);
+    this.endsWithUndo = !isCompression && (wasUndone || isShortened || isEmptied);
   }
 }

@@ -21,13 +21,13 @@ export function checkNesting(text: string, what: string, wrapping = 0): void {
 }
 
 /** Each `{}` takes 64 bytes once parsed, so this many fill half the heap. A full heap would end the process. */
-export const MOST_CONTAINERS = Math.floor(getHeapStatistics().heap_size_limit / 128);
+export const MAX_CONTAINERS = Math.floor(getHeapStatistics().heap_size_limit / 128);
 
 export function checkFitsInHeap(text: string, what: string): void {
-  if (!hasMoreContainersThan(text, MOST_CONTAINERS)) return;
+  if (!hasMoreContainersThan(text, MAX_CONTAINERS)) return;
   throw new Problem(
     'too_large',
-    `${what} has more than ${MOST_CONTAINERS} objects and arrays, which is all that there is memory for. Put the data in a string, or raise Node's --max-old-space-size.`,
+    `${what} has more than ${MAX_CONTAINERS} objects and arrays, which is all that there is memory for. Put the data in a string, or raise Node's --max-old-space-size.`,
   );
 }
 
@@ -38,7 +38,7 @@ export function parseJson(text: string, what: string): unknown {
   } catch (error) {
     throw new Problem(
       'invalid_request',
-      `${what} is not valid JSON${faultIn(text, error as Error)}.`,
+      `${what} is not valid JSON${describeSyntaxError(text, error as Error)}.`,
     );
   }
 }
@@ -47,7 +47,7 @@ export function parseJson(text: string, what: string): unknown {
 const QUOTED_BEFORE = 10;
 
 /** Says where the JSON is invalid. V8's own message is not passed on, because it quotes the user's text. */
-function faultIn(text: string, { message }: Error): string {
+function describeSyntaxError(text: string, { message }: Error): string {
   const position = /in JSON at position (\d+)|after JSON at position (\d+)/.exec(message);
   const at = Number(position?.[1] ?? position?.[2]);
   if (message.startsWith('Unexpected end of JSON') || at >= text.length)

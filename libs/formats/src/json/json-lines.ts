@@ -23,7 +23,7 @@ const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const ONE_LINE_FEED = Buffer.from('\n');
 /** Yield to the event loop after this many lines, so that a chunk of short lines cannot block other requests. */
 const LINES_PER_TURN = 500;
-const NOTHING = Buffer.alloc(0);
+const EMPTY = Buffer.alloc(0);
 
 /** Splits a stream into lines, each including its line feed. No other character ends a line. */
 export async function* linesIn(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
@@ -40,14 +40,14 @@ export async function* linesIn(chunks: AsyncIterable<Buffer>): AsyncGenerator<Bu
   if (pending.length > 0) yield Buffer.concat(pending);
 }
 
-interface Found {
+interface FoundRecord {
   readonly start: number;
   readonly end: number;
   readonly text: string;
   readonly value: Fields;
 }
 
-function objectAt(line: Buffer, start: number, end: number): Found | undefined {
+function objectAt(line: Buffer, start: number, end: number): FoundRecord | undefined {
   const bytes = line.subarray(start, end);
   if (bytes[0] !== 0x7b || bytes.at(-1) !== 0x7d || !isUtf8(bytes)) return undefined;
   const text = bytes.toString();
@@ -98,9 +98,9 @@ function matchingBrace(line: Buffer, from: number, step: 1 | -1): number {
 }
 
 /** Recovers the intact records at the start and at the end of a line that is not a single JSON object. */
-function recover(line: Buffer, isRecord: (value: Fields) => boolean): Found[] {
-  const first: Found[] = [];
-  const last: Found[] = [];
+function recover(line: Buffer, isRecord: (value: Fields) => boolean): FoundRecord[] {
+  const first: FoundRecord[] = [];
+  const last: FoundRecord[] = [];
   let [start, end] = trimmed(line, 0, line.length, isFiller);
   while (start < end) {
     const found = objectAt(line, start, matchingBrace(line, start, 1) + 1);
@@ -126,21 +126,21 @@ export function recordsOn(line: Buffer, isRecord: (value: Fields) => boolean): F
 
 /** Collects the bytes between two records. */
 class Gap {
-  private room = Buffer.alloc(64);
+  private buffer = Buffer.alloc(64);
   private bytes = 0;
 
   /** Appends the bytes. Returns false and drops them if the gap would exceed the size limit of a message. */
   add(piece: Buffer): boolean {
     const bytes = this.bytes + piece.length;
     if (bytes > LIMITS.messageBytes) return false;
-    if (bytes > this.room.length) this.room = Buffer.concat([this.room], 2 * bytes);
-    this.room.set(piece, this.bytes);
+    if (bytes > this.buffer.length) this.buffer = Buffer.concat([this.buffer], 2 * bytes);
+    this.buffer.set(piece, this.bytes);
     this.bytes = bytes;
     return true;
   }
 
   takeUnless(usual: Buffer): Buffer | undefined {
-    const all = this.room.subarray(0, this.bytes);
+    const all = this.buffer.subarray(0, this.bytes);
     this.bytes = 0;
     return all.equals(usual) ? undefined : Buffer.from(all);
   }
@@ -170,7 +170,7 @@ export async function* recordsIn(
 
     for (const { start, end, text, value } of found) {
       skipTo(start);
-      const before = gap.takeUnless(previous ? ONE_LINE_FEED : NOTHING);
+      const before = gap.takeUnless(previous ? ONE_LINE_FEED : EMPTY);
       if (previous) yield previous;
       previous = { line: number, text, value, before };
       done = end;

@@ -45,11 +45,11 @@ const textsIn = (blocks: unknown): string =>
     .join('\n');
 
 /** Undoes LangGraph's encoding of `undefined`, and LangChain's escaping of objects that look like its own. */
-function plain(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(plain);
+function unescaped(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(unescaped);
   if (!isFields(value)) return value;
   if (value.lc === 2 && value.type === 'undefined') return undefined;
-  const fields = Object.entries(value).map(([name, inner]) => [name, plain(inner)] as const);
+  const fields = Object.entries(value).map(([name, inner]) => [name, unescaped(inner)] as const);
   return value.__lc_escaped__ ?? Object.fromEntries(fields);
 }
 
@@ -90,19 +90,20 @@ function callOf(call: Fields): CallPart {
 
 function replyOf(fields: Fields, content: Part[]): Part[] {
   const extra = fieldsIn(fields.additional_kwargs);
-  const aside = stringIn(extra.reasoning_content) ?? textsIn(fieldsIn(extra.reasoning).summary);
-  const isNews = aside !== '' && !content.some(({ type }) => type === 'reasoning');
+  const extraReasoning =
+    stringIn(extra.reasoning_content) ?? textsIn(fieldsIn(extra.reasoning).summary);
+  const addsReasoning = extraReasoning !== '' && !content.some(({ type }) => type === 'reasoning');
   const calls = [...listIn(fields.tool_calls), ...listIn(fields.invalid_tool_calls)];
   // The legacy `function_call` has no id, so its result is matched by the function's name.
   if (isFields(extra.function_call) && calls.length === 0) calls.push(extra.function_call);
-  const reasoning: Part[] = isNews ? [{ type: 'reasoning', text: aside }] : [];
+  const reasoning: Part[] = addsReasoning ? [{ type: 'reasoning', text: extraReasoning }] : [];
   return [...reasoning, ...content, ...calls.map(callOf)];
 }
 
 /** Finds a message's role and fields. Serialised messages may lack content, as a refusal would stop a graph. */
-function opened(message: Fields): { role: Role; fields: Fields } {
+function roleAndFields(message: Fields): { role: Role; fields: Fields } {
   if ('lc' in message) {
-    const fields = objectAt(plain(message.kwargs), '.kwargs');
+    const fields = objectAt(unescaped(message.kwargs), '.kwargs');
     const name = stringIn(Array.isArray(message.id) && message.id.at(-1))?.replace(/Chunk$/, '');
     const own = name === 'ChatMessage' && Object.hasOwn(ROLES, String(fields.role));
     return { role: own ? oneOf(ROLES, fields.role, '') : oneOf(CLASSES, name, '.id'), fields };
@@ -129,7 +130,7 @@ export const langChain: Codec = {
     const message = objectAt(value, '');
     // LangGraph checkpoint records use this format too, so that they share one append with their messages.
     if ('langgraph' in message) return undefined;
-    const { role, fields } = opened(message);
+    const { role, fields } = roleAndFields(message);
     const content = [fields.content ?? fields.content_blocks ?? []].flat().flatMap(partsOf);
     if (role === 'assistant') return { role, parts: replyOf(fields, content) };
     if (role !== 'tool') return { role, parts: content };

@@ -138,7 +138,7 @@ function toolSearch(type: string, item: Fields): MessageView {
 }
 
 /** Reads any other item, such as a tool that the provider ran itself. No result is expected for it. */
-function passedThrough(type: string, item: Fields): MessageView {
+function otherItemView(type: string, item: Fields): MessageView {
   const name = stringIn(item.name ?? fieldsIn(item.providerData).type) ?? type;
   if (name === 'image_generation_call' && !isAbsent(item.output))
     return { role: 'assistant', parts: [media('image', item.output)] };
@@ -179,7 +179,7 @@ function view(value: unknown): MessageView {
       return { role: 'assistant', parts: [{ type: 'reasoning', text }] };
     }
     default:
-      return passedThrough(type, item);
+      return otherItemView(type, item);
   }
 }
 

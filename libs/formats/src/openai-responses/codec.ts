@@ -71,7 +71,7 @@ function outputOf({ output, tools }: Fields, field: string): Part[] {
 }
 
 /** Reads an output that has no call id as a user message, which is the only form that other APIs accept. */
-function unaskedOutputView(item: Fields, at: string): MessageView {
+function outputWithoutCallView(item: Fields, at: string): MessageView {
   const name = stringIn(item.name);
   const text = name === undefined ? 'Output of a tool:' : `Output of the tool ${name}:`;
   if (isAbsent(item.output)) throw new FormatMismatch(`${at}.output`, 'is missing');
@@ -93,15 +93,15 @@ function hostedCallIn(item: Fields): Part[] | undefined {
     name: stringIn(item.name) ?? 'mcp',
     input: asText(item.arguments ?? ''),
   } as const;
-  const said = item.error ?? item.output;
-  if (isAbsent(said)) return [call];
+  const output = item.error ?? item.output;
+  if (isAbsent(output)) return [call];
   return [
     call,
     {
       type: 'result',
       ids: [id],
       isError: !isAbsent(item.error),
-      parts: [{ type: 'text', text: asText(said) }],
+      parts: [{ type: 'text', text: asText(output) }],
     },
   ];
 }
@@ -140,7 +140,8 @@ export function responsesView(value: unknown, at = ''): MessageView {
     const texts = [item.summary, item.content].flat().map((part) => stringIn(fieldsIn(part).text));
     return { role: 'assistant', parts: [{ type: 'reasoning', text: texts.join('\n').trim() }] };
   }
-  if (type === 'function_call_output' && isAbsent(item.call_id)) return unaskedOutputView(item, at);
+  if (type === 'function_call_output' && isAbsent(item.call_id))
+    return outputWithoutCallView(item, at);
   if (SETTING_ITEMS.has(type)) return { role: 'system', parts: [unknownBlock(type, item)] };
   const isInput = /compaction|_(response|output)$/.test(type);
   const other = {

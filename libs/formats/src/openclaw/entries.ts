@@ -62,10 +62,10 @@ export function readEntry(line: Fields, view: MessageView | undefined): LineRead
   const message = fieldsIn(line.message);
   const poll = pollIn(message);
   const { kind } = fieldsIn(message.provenance);
-  const isTold = poll === 'prompt' || kind === 'internal_system' || kind === 'inter_session';
+  const isInjected = poll === 'prompt' || kind === 'internal_system' || kind === 'inter_session';
   const endsPoll = message.role === 'user' || undefined;
   return {
-    facts: { ...facts, poll, aside: isTold || facts.aside },
+    facts: { ...facts, poll, aside: isInjected || facts.aside },
     claims: { ...claims, endsPoll },
     settings,
   };

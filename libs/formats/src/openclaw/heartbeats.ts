@@ -8,7 +8,7 @@ import { isSilence } from './messages.js';
 const WAKE_PROMPT = /^\[OpenClaw (heartbeat poll|exec completion|cron wake|session event)\](\n|$)/;
 const ACKNOWLEDGEMENT = /^[*`~_]*HEARTBEAT_OK[*`~_]*|HEARTBEAT_OK\W{0,4}$/g;
 /** A reply with more text than this beside its acknowledgement counts as a report. */
-const LONGEST_ACKNOWLEDGEMENT = 300;
+const MAX_ACKNOWLEDGEMENT_LENGTH = 300;
 
 const blocksOf = ({ content }: Fields): Fields[] =>
   typeof content === 'string' ? [{ type: 'text', text: content }] : listIn(content).map(fieldsIn);
@@ -21,7 +21,7 @@ function textIn(blocks: readonly Fields[]): string {
 function acknowledges(text: string): boolean {
   if (text === '' || isSilence(text)) return true;
   const rest = text.replace(ACKNOWLEDGEMENT, '');
-  return rest !== text && rest.trim().length <= LONGEST_ACKNOWLEDGEMENT;
+  return rest !== text && rest.trim().length <= MAX_ACKNOWLEDGEMENT_LENGTH;
 }
 
 /** Classifies a message as a heartbeat's prompt, a reply with nothing to report, a report, or none of these. */

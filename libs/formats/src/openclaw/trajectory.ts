@@ -12,7 +12,7 @@ const REDACTED_WHOLE = /\[(Oversized|Malformed) diagnostic JSON redacted\]/;
 const REDACTED =
   'OpenClaw redacts a trajectory: it replaces paths, images and what looks like a secret. Import its store for the exact conversation.';
 const CUT = 'OpenClaw has cut parts of some messages out of this trajectory.';
-const lacks = (what: string): string =>
+const missingWarning = (what: string): string =>
   `The trajectory does not have all of ${what}, so the import leaves that out.`;
 
 const isCut = (json: string): boolean => json.includes(TRUNCATED) || REDACTED_WHOLE.test(json);
@@ -32,12 +32,12 @@ export const trajectory: DocumentReader = {
 
   read(text, value) {
     const { header, entries, system, tools } = fieldsIn(value);
-    const lost = listIn(entries).findIndex(
+    const damaged = listIn(entries).findIndex(
       (entry) => !isFields(entry) || typeof entry.message === 'string',
     );
-    if (lost !== -1) {
+    if (damaged !== -1) {
       throw new FormatMismatch(
-        `.entries[${lost}]`,
+        `.entries[${damaged}]`,
         'was cut out by OpenClaw. Run "anabranch import" on the folder of the export, whose events.jsonl has every entry',
       );
     }
@@ -62,8 +62,8 @@ export const trajectory: DocumentReader = {
       warnings: [
         REDACTED,
         ...(listIn(entries).map(fieldsIn).some(hasCutContent) ? [CUT] : []),
-        ...(state.has('system') ? [] : [lacks('the system prompt')]),
-        ...(state.has('tools') ? [] : [lacks('the list of tools')]),
+        ...(state.has('system') ? [] : [missingWarning('the system prompt')]),
+        ...(state.has('tools') ? [] : [missingWarning('the list of tools')]),
       ],
     };
   },

@@ -8,7 +8,7 @@ import { compactionIn, infoOf, isFinishedSummary, isMessage, partsOf } from './m
 /** Matches the placeholder title that a session has until a model names it. */
 const UNNAMED = /^(New|Child) session - \d{4}-/;
 
-const UNDONE =
+const UNDONE_WARNING =
   'The end of the session was undone in opencode, and is left out. If an earlier import stored it, restore the branch to before it.';
 const IRREGULAR_COMPACTION =
   'The last compaction is laid out in an unusual way, so opencode may send its model other messages from before it than the context has.';
@@ -72,7 +72,7 @@ export const exportReader: DocumentReader = {
       time: fieldsIn(info.time).updated,
       ignored: [...members.keys()].filter((name) => name !== 'messages'),
       warnings: [
-        ...(isUndone ? [UNDONE] : []),
+        ...(isUndone ? [UNDONE_WARNING] : []),
         ...(hasIrregularCompaction(messages.slice(0, texts.length)) ? [IRREGULAR_COMPACTION] : []),
       ],
     };

@@ -22,7 +22,7 @@ import {
 import { isSentFile, isSummary } from './messages.js';
 
 // These texts must match what opencode itself sends to its model.
-const ASKS_FOR_SUMMARY = 'What did we do so far?';
+const SUMMARY_REQUEST = 'What did we do so far?';
 const RAN_BY_USER = 'The following tool was executed by the user';
 const PRUNED = '[Old tool result content cleared]';
 const INTERRUPTED = '[Tool execution was interrupted]';
@@ -123,6 +123,6 @@ export function viewOfMessage(value: unknown): MessageView | undefined {
   if (steps.length === 0) return undefined;
   const parts = steps.flatMap((step) => step.parts);
   // A summary is moved ahead of the kept messages, so it includes the request that it answers as a first step.
-  const request: MessageView = { role: 'user', parts: [textPart(ASKS_FOR_SUMMARY)] };
+  const request: MessageView = { role: 'user', parts: [textPart(SUMMARY_REQUEST)] };
   return { role, parts, steps: isSummary(message) ? [request, ...steps] : steps };
 }

@@ -7,7 +7,7 @@ import type { Conversation } from '../core/document.js';
 import {
   arrayAt,
   fieldsIn,
-  ifItFits,
+  tryRead,
   listIn,
   objectAt,
   stringIn,
@@ -23,7 +23,7 @@ import { condensationIn, condensationView, isDelegated, withHistory } from './hi
 const LISTS = ['history', 'trajectory'];
 
 /** The default of OpenHands' setting `max_message_chars`. */
-const LONGEST_OBSERVATION = 30_000;
+const MAX_OBSERVATION_LENGTH = 30_000;
 
 const holdsEvents = (list: unknown): boolean => listIn(list).map(fieldsIn).some(isEvent);
 
@@ -52,7 +52,7 @@ function read(text: string, document: unknown): Conversation {
   };
 }
 
-function readEvent(event: Fields, seen: MessageView | undefined): LineReading {
+function readEvent(event: Fields, messageView: MessageView | undefined): LineReading {
   const { id, action, source, timestamp } = event;
   const { id: response, model } = responseOf(event);
   const { content, tools } = action === 'system' ? fieldsIn(event.args) : ({} as Fields);
@@ -63,7 +63,8 @@ function readEvent(event: Fields, seen: MessageView | undefined): LineReading {
       id: typeof id === 'number' ? String(id) : undefined,
       says: checksum([timestamp, event.args ?? event.content]),
       reply: isCall ? checksum(response) : undefined,
-      aside: (seen?.role === 'user' && (action !== 'message' || source !== 'user')) || undefined,
+      aside:
+        (messageView?.role === 'user' && (action !== 'message' || source !== 'user')) || undefined,
       sidechain: isDelegated(event) || undefined,
     },
     claims: { compacts: condensation && { keepFrom: condensation.keepFrom } },
@@ -82,9 +83,9 @@ function warningOf(event: Fields): string | undefined {
   if (isDelegated(event)) return undefined;
   if (action === 'condensation' && !condensationIn(event))
     return 'A condensation could not be applied, so the context still has events that OpenHands had forgotten, and lacks their summary.';
-  if (observation === 'recall' && ifItFits(() => eventView(event)))
+  if (observation === 'recall' && tryRead(() => eventView(event)))
     return 'OpenHands words its workspace context and microagents with templates that are not in the file. The context has their content only.';
-  if (observation !== undefined && (stringIn(event.content)?.length ?? 0) > LONGEST_OBSERVATION)
+  if (observation !== undefined && (stringIn(event.content)?.length ?? 0) > MAX_OBSERVATION_LENGTH)
     return 'OpenHands shortens very long observations before it sends them. The context has them whole.';
   if (typeof action === 'string' && !isKnownAction(event))
     return `The action ${quote(action)} is not understood. It is stored, but in no context.`;

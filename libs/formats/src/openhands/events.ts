@@ -78,7 +78,7 @@ function callParts(event: Fields, { thought, ...args }: Fields): Part[] {
   const calls = listIn(reply.tool_calls).map(fieldsIn);
   const at = calls.findIndex((call) => call.id === id);
   const { name, arguments: input } = fieldsIn(calls[at]?.function);
-  const said =
+  const content =
     at === -1
       ? textParts(thought)
       : [...textParts(reply.reasoning_content, 'reasoning'), ...textParts(reply.content)];
@@ -89,7 +89,7 @@ function callParts(event: Fields, { thought, ...args }: Fields): Part[] {
       stringIn(name ?? fieldsIn(event.tool_call_metadata).function_name) ?? String(event.action),
     input: stringIn(input) ?? JSON.stringify(args),
   };
-  return at > 0 ? [call] : [...said, call];
+  return at > 0 ? [call] : [...content, call];
 }
 
 function actionView(event: Fields): MessageView | undefined {
@@ -190,6 +190,6 @@ export function eventView(value: unknown): MessageView | undefined {
   stringAt(event.source, '.source');
   if (typeof event.action !== 'string' && typeof event.observation !== 'string')
     throw new FormatMismatch('.action', 'is missing, and so is observation');
-  const seen = typeof event.action === 'string' ? actionView(event) : observationView(event);
-  return seen && seen.parts.length > 0 ? seen : undefined;
+  const messageView = typeof event.action === 'string' ? actionView(event) : observationView(event);
+  return messageView && messageView.parts.length > 0 ? messageView : undefined;
 }

@@ -3,7 +3,7 @@
 // `anabranch` field of the events concerned.
 
 import { arrayOf, withMembers } from '#json';
-import { fieldsIn, ifItFits, stringIn, type Fields } from '../core/fields.js';
+import { fieldsIn, tryRead, stringIn, type Fields } from '../core/fields.js';
 import { textParts } from '../shared/tool-output.js';
 import type { MessageView } from '../core/view.js';
 import { eventView } from './events.js';
@@ -14,7 +14,7 @@ export interface StoredEvent {
 }
 
 /** How many characters condensations may copy beyond the file's own length. This keeps memory use linear. */
-const SPARE_COPIES = 2 ** 20;
+const EXTRA_COPY_BUDGET = 2 ** 20;
 
 export const isDelegated = (event: Fields): boolean => fieldsIn(event.anabranch).delegated === true;
 
@@ -74,7 +74,7 @@ function delegatedIn(events: readonly StoredEvent[]): Set<number> {
 }
 
 /** Tracks the events that are still in the agent's history: some from the start, and all after a certain one. */
-class Remembered {
+class RetainedEvents {
   private first: StoredEvent[] = [];
   private readonly later: StoredEvent[] = [];
   private from = 0;
@@ -114,15 +114,15 @@ class Remembered {
 /** Returns the text to store for each event, with an `anabranch` field added where one is needed. */
 export function withHistory(events: readonly StoredEvent[]): string[] {
   const delegated = delegatedIn(events);
-  const remembered = new Remembered(
-    events.reduce((sum, { text }) => sum + text.length, SPARE_COPIES),
+  const retained = new RetainedEvents(
+    events.reduce((sum, { text }) => sum + text.length, EXTRA_COPY_BUDGET),
   );
   return events.map((stored, at) => {
     const { event, text } = stored;
     if (delegated.has(at)) return withMembers(text, { anabranch: '{"delegated":true}' });
     if (event.action === 'condensation')
-      return withMembers(text, { anabranch: remembered.condense(fieldsIn(event.args)) });
-    if (ifItFits(() => eventView(event))) remembered.add(stored);
+      return withMembers(text, { anabranch: retained.condense(fieldsIn(event.args)) });
+    if (tryRead(() => eventView(event))) retained.add(stored);
     return text;
   });
 }

@@ -22,7 +22,7 @@ import { editedLine, editIn, warningOfEdit } from './edits.js';
 import { newEntryId, PiExport } from './export.js';
 import { changesPrompt, promptAfter } from './prompt.js';
 import { resuming } from './resuming.js';
-import { commandRun, earlierWork, otherBranch } from './wrappers.js';
+import { shellCommandView, compactionSummaryView, branchSummaryView } from './wrappers.js';
 
 const DIALECT = { name: 'pi', blocks: ['toolCall'] };
 
@@ -82,11 +82,11 @@ function messageView(message: Fields): MessageView | undefined {
       return { role: 'tool', parts: [{ type: 'result', ids, isError, parts }] };
     }
     case 'bashExecution':
-      return commandRun(message, at);
+      return shellCommandView(message, at);
     case 'branchSummary':
-      return otherBranch(message, at);
+      return branchSummaryView(message, at);
     case 'compactionSummary':
-      return earlierWork(message, at);
+      return compactionSummaryView(message, at);
     default:
       throw new FormatMismatch(`${at}.role`, 'is none that pi has');
   }
@@ -127,7 +127,7 @@ function noticesOf(line: Fields): Notices | undefined {
   };
 }
 
-const NOTHING_USED = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+const ZERO_USAGE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
 export const pi: Codec = {
   name: DIALECT.name,
@@ -146,9 +146,9 @@ export const pi: Codec = {
       case 'custom_message':
         return { role: 'user', parts: contentOf(line, '', 'user') };
       case 'branch_summary':
-        return line.summary === '' ? undefined : otherBranch(line, '');
+        return line.summary === '' ? undefined : branchSummaryView(line, '');
       case 'compaction':
-        return earlierWork(line, '');
+        return compactionSummaryView(line, '');
       default:
         return undefined;
     }
@@ -156,7 +156,7 @@ export const pi: Codec = {
 
   textMessage(role, text) {
     const now = new Date();
-    const usage = { ...NOTHING_USED, totalTokens: 0, cost: { ...NOTHING_USED, total: 0 } };
+    const usage = { ...ZERO_USAGE, totalTokens: 0, cost: { ...ZERO_USAGE, total: 0 } };
     const reply = role === 'assistant' ? { usage, stopReason: 'stop' } : {};
     return JSON.stringify({
       type: 'message',
@@ -190,13 +190,19 @@ export const pi: Codec = {
 
     read(line, view) {
       const id = line.type === 'session' ? undefined : idIn(line.id);
-      const isBeside = line.appendMode === 'side' && line.type !== 'leaf';
-      const isTold =
+      const isSideEntry = line.appendMode === 'side' && line.type !== 'leaf';
+      const isInjected =
         view?.role === 'user' && (fieldsIn(line.message).role !== 'user' || isOpenClawWake(view));
       const final = line.type === 'reset' || undefined;
       const says = id === undefined ? undefined : checksum(view?.parts ?? line);
       return {
-        facts: { id, says, final, aside: isTold || undefined, sidechain: isBeside || undefined },
+        facts: {
+          id,
+          says,
+          final,
+          aside: isInjected || undefined,
+          sidechain: isSideEntry || undefined,
+        },
         claims: claimsOf(line),
         settings: settingsOf(line, view),
       };

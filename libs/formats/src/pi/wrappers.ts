@@ -3,21 +3,24 @@
 import { stringAt, stringIn, type Fields } from '../core/fields.js';
 import type { MessageView } from '../core/view.js';
 
-const told = (text: string): MessageView => ({ role: 'user', parts: [{ type: 'text', text }] });
+const userMessage = (text: string): MessageView => ({
+  role: 'user',
+  parts: [{ type: 'text', text }],
+});
 
 /** People see the summary under a short `label`, which suits previews. Providers get pi's wording, `sent`. */
 const summaryView = (label: string, summary: string, sent: string): MessageView => ({
-  ...told(`${label}:\n\n${summary}`),
-  steps: [told(sent)],
+  ...userMessage(`${label}:\n\n${summary}`),
+  steps: [userMessage(sent)],
 });
 
-export function earlierWork(fields: Fields, at: string): MessageView {
+export function compactionSummaryView(fields: Fields, at: string): MessageView {
   const summary = stringAt(fields.summary, `${at}.summary`);
   const sent = `The conversation history before this point was compacted into the following summary:\n\n<summary>\n${summary}\n</summary>`;
   return summaryView('A summary of our conversation so far', summary, sent);
 }
 
-export function otherBranch(fields: Fields, at: string): MessageView {
+export function branchSummaryView(fields: Fields, at: string): MessageView {
   const summary = stringAt(fields.summary, `${at}.summary`);
   const sent = `The following is a summary of a branch that this conversation came back from:\n\n<summary>\n${summary}</summary>`;
   return summaryView('A summary of a branch that we have left', summary, sent);
@@ -36,9 +39,9 @@ function truncationOf({ truncated, fullOutputPath, fullOutputError }: Fields): s
   return [`[Output truncated${error ? `. Could not save the full output: ${error}` : ''}]`];
 }
 
-export function commandRun(message: Fields, at: string): MessageView {
+export function shellCommandView(message: Fields, at: string): MessageView {
   const output = stringIn(message.output);
   const shown = output ? ['```', output, '```'] : ['(no output)'];
   const run = [`Ran \`${stringAt(message.command, `${at}.command`)}\``, ...shown].join('\n');
-  return told([run, ...endOf(message), ...truncationOf(message)].join('\n\n'));
+  return userMessage([run, ...endOf(message), ...truncationOf(message)].join('\n\n'));
 }

@@ -12,7 +12,7 @@ const CONTAINERS = {
 } as const;
 
 /** The offset of tar's magic bytes. All other kinds have theirs at the start of the file. */
-const TAR_MARK_AT = 257;
+const TAR_MAGIC_OFFSET = 257;
 
 export type Container = keyof typeof CONTAINERS;
 
@@ -20,7 +20,8 @@ export function containerOf(opening: Buffer): Container | undefined {
   const start = opening.toString('latin1', 0, 512);
   return (Object.keys(CONTAINERS) as Container[]).find((kind) =>
     kind === 'tar'
-      ? start.startsWith(CONTAINERS.tar[0], TAR_MARK_AT) && start[TAR_MARK_AT - 1] === '\0'
+      ? start.startsWith(CONTAINERS.tar[0], TAR_MAGIC_OFFSET) &&
+        start[TAR_MAGIC_OFFSET - 1] === '\0'
       : start.startsWith(CONTAINERS[kind][0]),
   );
 }

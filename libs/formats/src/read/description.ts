@@ -1,4 +1,3 @@
-
 import { isoTime, type LogDescription } from '#domain';
 import { fieldsIn } from '../core/fields.js';
 import { toMillis } from '../shared/times.js';
@@ -6,9 +5,9 @@ import { excerpt, wordsIn, type MessageView } from '../core/view.js';
 import { findCodec, OPAQUE, viewOf } from '../registry/codecs.js';
 import type { Transcript } from './transcript.js';
 
-const LONGEST_TITLE = 200;
-const LONGEST_TITLE_FROM_PROMPT = 80;
-const MOST_WARNINGS = 20;
+const MAX_TITLE_LENGTH = 200;
+const MAX_PROMPT_TITLE_LENGTH = 80;
+const MAX_WARNINGS = 20;
 const NO_MESSAGES = 'The file has no messages, only records that no model is sent.';
 
 /** Collects a transcript's title, time range and import warnings. Its records must be added in order. */
@@ -47,13 +46,13 @@ export class Description {
     const view = !this.hasMessage || needsPrompt ? viewOf(format, record) : undefined;
     this.hasMessage ||= view !== undefined;
     if (needsPrompt && view?.role === 'user' && !codec.log?.read(fields, view).facts.aside)
-      this.firstPrompt = excerpt(promptIn(view), LONGEST_TITLE_FROM_PROMPT) || undefined;
+      this.firstPrompt = excerpt(promptIn(view), MAX_PROMPT_TITLE_LENGTH) || undefined;
   }
 
   /** The title and time range. The title is the user's, else the tool's, else the start of the first prompt. */
   get ofLog(): LogDescription | undefined {
     const named = [this.ownTitle, this.suggestedTitle].find((title) => title?.trim());
-    const title = named === undefined ? this.firstPrompt : excerpt(named, LONGEST_TITLE);
+    const title = named === undefined ? this.firstPrompt : excerpt(named, MAX_TITLE_LENGTH);
     if (this.earliest > this.latest) return title === undefined ? undefined : { title };
     return { title, startedAt: isoTime(this.earliest), activeAt: isoTime(this.latest) };
   }
@@ -61,8 +60,8 @@ export class Description {
   get warnings(): string[] {
     const isEmpty = !this.hasMessage && this.count > 0 && this.transcript.format !== OPAQUE;
     const all = [...this.warned, ...(isEmpty ? [NO_MESSAGES] : [])];
-    if (all.length <= MOST_WARNINGS) return all;
-    const shown = all.slice(0, MOST_WARNINGS - 1);
+    if (all.length <= MAX_WARNINGS) return all;
+    const shown = all.slice(0, MAX_WARNINGS - 1);
     return [...shown, `There are ${all.length - shown.length} more warnings, which are not shown.`];
   }
 
@@ -75,12 +74,14 @@ export class Description {
 }
 
 /** Whether the text is one tagged block, which is how editors attach context such as the open file. */
-const isAttached = (text: string): boolean => {
+const isEditorContext = (text: string): boolean => {
   const tag = /^\s*<(\w[\w-]*)>/.exec(text)?.[1] ?? '';
   return /.[_-]./.test(tag) && text.trimEnd().endsWith(`</${tag}>`);
 };
 
 function promptIn({ parts }: MessageView): string {
   const texts = wordsIn(parts);
-  return (texts.every(isAttached) ? texts : texts.filter((text) => !isAttached(text))).join(' ');
+  return (
+    texts.every(isEditorContext) ? texts : texts.filter((text) => !isEditorContext(text))
+  ).join(' ');
 }

@@ -7,38 +7,38 @@ import { CODECS, findCodec, fits, viewOf } from '../registry/codecs.js';
 
 const APIS = CODECS.filter(({ kind }) => kind === 'api');
 
-function commonest(votes: readonly (Codec | undefined)[]): Codec | undefined {
+function mostCommon(votes: readonly (Codec | undefined)[]): Codec | undefined {
   const counts = new Map<Codec, number>();
   for (const vote of votes) if (vote !== undefined) counts.set(vote, (counts.get(vote) ?? 0) + 1);
   return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
 }
 
 /** Returns the codec whose log the record is a line of, if any. */
-export const logOf = (record: unknown): Codec | undefined =>
+export const logCodecOf = (record: unknown): Codec | undefined =>
   isFields(record) ? CODECS.find(({ log }) => log?.owns(record)) : undefined;
 
 /** Returns the first codec that the message resembles. A plain text message resembles none. */
-export const resemblance = (message: unknown): Codec | undefined =>
+export const likelyCodecOf = (message: unknown): Codec | undefined =>
   isFields(message) ? CODECS.find((codec) => codec.resembles?.(message)) : undefined;
 
 /** Whether the record is a valid message or item of some provider's or framework's API. */
 export function isApiMessage(record: unknown): boolean {
   if (!isFields(record)) return false;
-  const look = resemblance(record);
-  if (look?.kind === 'framework' && fits(look, record)) return true;
-  return ('role' in record || look?.kind === 'api') && APIS.some((api) => fits(api, record));
+  const guess = likelyCodecOf(record);
+  if (guess?.kind === 'framework' && fits(guess, record)) return true;
+  return ('role' in record || guess?.kind === 'api') && APIS.some((api) => fits(api, record));
 }
 
 /** Whether the record is a valid message of any format that is not a log. */
 export function isMessage(record: unknown): boolean {
-  const look = resemblance(record);
-  return (look !== undefined && !look.log && fits(look, record)) || isApiMessage(record);
+  const guess = likelyCodecOf(record);
+  return (guess !== undefined && !guess.log && fits(guess, record)) || isApiMessage(record);
 }
 
 function formatOfLog(records: readonly unknown[]): Codec | undefined {
   const [first] = records;
   const byHeader = isFields(first) ? CODECS.find(({ log }) => log?.isHeader?.(first)) : undefined;
-  return byHeader ?? commonest(records.map(logOf));
+  return byHeader ?? mostCommon(records.map(logCodecOf));
 }
 
 /** `hints` are format names in order of preference, used when the messages are valid in several formats. */
@@ -47,11 +47,11 @@ export function detectFormat(
   hints: readonly (string | undefined)[],
 ): string {
   const codec = formatOfLog(messages) ?? formatOfMessages(messages, hints.map(findCodec));
-  return codec ? (dialectThatPairs(codec, messages) ?? codec).name : DEFAULT_FORMAT;
+  return codec ? (dialectForUnansweredCalls(codec, messages) ?? codec).name : DEFAULT_FORMAT;
 }
 
 /** Picks a tool's dialect of the API if, read as the plain API, some calls would seem to have no result. */
-function dialectThatPairs(api: Codec, messages: readonly unknown[]): Codec | undefined {
+function dialectForUnansweredCalls(api: Codec, messages: readonly unknown[]): Codec | undefined {
   if (api.kind !== 'api') return undefined;
   const dialect = CODECS.find((one) => one.dialectOf === api.name && one.document?.owns(messages));
   if (!dialect) return undefined;
@@ -64,9 +64,9 @@ function formatOfMessages(
   messages: readonly unknown[],
   hints: readonly (Codec | undefined)[],
 ): Codec | undefined {
-  const looks = messages.map(resemblance);
+  const guesses = messages.map(likelyCodecOf);
   const choices = APIS.filter(
-    (api) => !api.acceptsUnknownItems || looks.includes(api) || hints.includes(api),
+    (api) => !api.acceptsUnknownItems || guesses.includes(api) || hints.includes(api),
   );
   const fitsAll = (codec: Codec): boolean => messages.every((message) => fits(codec, message));
   const fitting = choices.filter(fitsAll);
@@ -74,16 +74,16 @@ function formatOfMessages(
   // Frameworks accept plain API messages too. So a framework is chosen only if a message or a hint suggests it, and no
   // message resembles an API in which all of them are valid.
   const other =
-    commonest(looks.filter((look) => look && look.kind !== 'api' && !look.log)) ??
+    mostCommon(guesses.filter((guess) => guess && guess.kind !== 'api' && !guess.log)) ??
     hints.find((hint) => hint !== undefined);
   if (other && other.kind !== 'api' && !other.log) {
-    const isApi = fitting.some((api) => looks.includes(api));
-    const isLikeliest = fitting.length === 0 && commonest(looks) === other;
+    const isApi = fitting.some((api) => guesses.includes(api));
+    const isLikeliest = fitting.length === 0 && mostCommon(guesses) === other;
     if (isLikeliest || (!isApi && fitsAll(other))) return other;
   }
 
   // If the messages are valid in no format, the likeliest format gives the most useful error message.
-  const ranked = fitting.length > 0 ? [...hints, ...looks, ...fitting] : [...looks, ...hints];
+  const ranked = fitting.length > 0 ? [...hints, ...guesses, ...fitting] : [...guesses, ...hints];
   const allowed = fitting.length > 0 ? fitting : choices;
   return ranked.find((codec) => codec !== undefined && allowed.includes(codec));
 }

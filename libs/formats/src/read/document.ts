@@ -6,14 +6,14 @@ import type { Conversation, DocumentReader } from '../core/document.js';
 import { fieldsIn, FormatMismatch, isFields, listIn } from '../core/fields.js';
 import { checkNesting, decodeUtf8, parseJson } from '../json/json-input.js';
 import { CODECS, OPAQUE } from '../registry/codecs.js';
-import { detectFormat, isApiMessage, logOf, resemblance } from './detection.js';
+import { detectFormat, isApiMessage, logCodecOf, likelyCodecOf } from './detection.js';
 import { formatOfRequest, REQUEST_LISTS, stateOfRequest } from './requests.js';
 import { refuseUnsupportedJson } from './unsupported.js';
 
 /** The fields that may contain the messages. SWE-agent uses `history`, and tau-bench uses `traj`. */
 const MESSAGE_LISTS = [...REQUEST_LISTS, 'history', 'traj'];
 /** An object with more fields is not a transcript, but a lookup table such as a tokenizer's vocabulary. */
-const MOST_FIELDS = 100_000;
+const MAX_FIELDS = 100_000;
 
 export interface ReadOptions {
   readonly format?: string;
@@ -38,7 +38,7 @@ export const notOfFormat = (given: string, found: string): Problem =>
   );
 
 export const looksLikeMessage = (value: unknown): boolean =>
-  isFields(value) && ('role' in value || (logOf(value) ?? resemblance(value)) !== undefined);
+  isFields(value) && ('role' in value || (logCodecOf(value) ?? likelyCodecOf(value)) !== undefined);
 
 const listsIn = (value: unknown): unknown[][] =>
   [value, ...MESSAGE_LISTS.map((name) => fieldsIn(value)[name])].map(listIn);
@@ -67,21 +67,23 @@ export function readDocument(bytes: Uint8Array, options: ReadOptions): Document 
   const text = decodeUtf8(bytes, 'The file').trim();
   if (text === '') throw notATranscript('The file is empty.');
   checkNesting(text, 'The file', 3);
-  const isObject = text.startsWith('{') && !hasMoreElementsThan(text, MOST_FIELDS);
+  const isObject = text.startsWith('{') && !hasMoreElementsThan(text, MAX_FIELDS);
   if (!isObject && !text.startsWith('[')) throw notATranscript();
   // Too many messages are refused before the text is parsed, which could fill the heap.
   const list = listOf(text);
   if (list && hasMoreElementsThan(list.text, LIMITS.messagesPerImport)) throw tooManyMessages();
 
-  const value = parsed(text);
-  const own = options.format === OPAQUE ? undefined : readerOf(value);
-  if (!own && options.format === undefined) refuseUnsupportedJson([value]);
+  const value = parseDocument(text);
+  const match = options.format === OPAQUE ? undefined : readerOf(value);
+  if (!match && options.format === undefined) refuseUnsupportedJson([value]);
   // The caller's format wins for a bare list or a list of API messages, whichever tool saved the file.
-  const isOverruled =
-    (options.format ?? own?.format) !== own?.format &&
+  const isOverridden =
+    (options.format ?? match?.format) !== match?.format &&
     (list?.field === '' || holdsApiMessages(value));
   const document =
-    own && !isOverruled ? readOwn(own, text, value, options) : readList(list, value, options);
+    match && !isOverridden
+      ? readWithReader(match, text, value, options)
+      : readList(list, value, options);
   if (document.messages.length === 0 && document.state === undefined)
     throw notATranscript('The file holds no messages.', { isEmpty: true });
   return document;
@@ -94,7 +96,7 @@ const tooManyMessages = (): Problem =>
   );
 
 /** Parses the file. Invalid JSON with no sign of messages, such as commented settings, is "not a transcript". */
-function parsed(text: string): unknown {
+function parseDocument(text: string): unknown {
   try {
     return parseJson(text, 'The file');
   } catch (error) {
@@ -103,7 +105,7 @@ function parsed(text: string): unknown {
   }
 }
 
-function readOwn(
+function readWithReader(
   { format, reader }: { format: string; reader: DocumentReader },
   text: string,
   value: unknown,

@@ -13,7 +13,7 @@ import { checksum } from '../core/lines.js';
 import { toMillis } from '../shared/times.js';
 import { estimateMessage } from '../core/tokens.js';
 import type { MessageView, Part } from '../core/view.js';
-import { isMessage, logOf, resemblance } from './detection.js';
+import { isMessage, logCodecOf, likelyCodecOf } from './detection.js';
 
 /** Everything that the append command needs to know about a message. */
 export interface Reading {
@@ -24,7 +24,7 @@ export interface Reading {
   /** Set for a line that edits an earlier message. Builds the edited message from both lines' JSON texts. */
   readonly replacement?: (target: string, line: string) => { text: string; facts: MessageFacts };
   /** Applies the line to the prompt `base`, and returns a merge patch from the `current` prompt to the result. */
-  readonly prompt?: (base: PromptPatches, held: PromptPatches) => string | undefined;
+  readonly prompt?: (base: PromptPatches, current: PromptPatches) => string | undefined;
   /** The state fields that a log line sets: a merge patch, and in `told` a checksum of each field's value. */
   readonly settings?: {
     readonly patch: object;
@@ -64,7 +64,7 @@ export function whyUnreadable(format: string, record: unknown): string | undefin
   if (mismatch) return `${mismatch.field.slice(1)} ${mismatch.message}`;
   const log = findCodec(format)?.log;
   if (!log || log.owns(fieldsIn(record))) return undefined;
-  const other = logOf(record);
+  const other = logCodecOf(record);
   if (other) return `it is a line of ${other.name}`;
   return isMessage(record) ? `it is a message, but not a line of ${format}` : undefined;
 }
@@ -75,14 +75,17 @@ function readingOf(codec: Codec, message: unknown, view: MessageView | undefined
   if (!codec.log) return { facts, writtenAt };
   const { facts: line, claims, settings, onlyFirst } = codec.log.read(fieldsIn(message), view);
   const named = Object.entries(settings ?? {}).filter(([, value]) => value);
-  const told = Object.fromEntries(named.map(([name, value]) => [name, checksum(value)]));
+  const checksums = Object.fromEntries(named.map(([name, value]) => [name, checksum(value)]));
   return {
     facts: claims.instructs && facts.role === 'system' ? { tokens: 0, line } : { ...facts, line },
     claims,
-    prompt: codec.log.prompt && promptBy(codec.log, claims.instructs && fieldsIn(message)),
-    replacement: claims.edits && replacementBy(codec),
+    prompt: codec.log.prompt && promptPatcher(codec.log, claims.instructs && fieldsIn(message)),
+    replacement: claims.edits && messageEditor(codec),
     writtenAt,
-    settings: named.length > 0 ? { patch: Object.fromEntries(named), told, onlyFirst } : undefined,
+    settings:
+      named.length > 0
+        ? { patch: Object.fromEntries(named), told: checksums, onlyFirst }
+        : undefined,
   };
 }
 
@@ -95,18 +98,18 @@ function promptIn(patches: PromptPatches): Prompt {
 }
 
 /** Builds `Reading.prompt`. Without a `line`, the patch only restores the `base` prompt. */
-function promptBy(log: Log, line: Fields | undefined): Reading['prompt'] {
-  return (base, held) => {
-    const [before, current] = [promptIn(base), promptIn(held)];
+function promptPatcher(log: Log, line: Fields | undefined): Reading['prompt'] {
+  return (base, current) => {
+    const [before, stored] = [promptIn(base), promptIn(current)];
     const after = (line && log.prompt?.(line, before)) ?? before;
     const changed = PROMPT_FIELDS.filter(
-      (name) => JSON.stringify(after[name]) !== JSON.stringify(current[name]),
+      (name) => JSON.stringify(after[name]) !== JSON.stringify(stored[name]),
     ).map((name) => [name, after[name].length > 0 ? after[name] : null]);
     return changed.length > 0 ? JSON.stringify(Object.fromEntries(changed)) : undefined;
   };
 }
 
-function replacementBy({ name, log }: Codec): Reading['replacement'] {
+function messageEditor({ name, log }: Codec): Reading['replacement'] {
   const edited = log?.edited?.bind(log);
   return (
     edited &&
@@ -118,7 +121,7 @@ function replacementBy({ name, log }: Codec): Reading['replacement'] {
 }
 
 /** Returns the parts to pair with other messages, leaving out calls that this message itself answers. */
-function unpaired({ parts, steps }: MessageView): readonly Part[] {
+function partsToPair({ parts, steps }: MessageView): readonly Part[] {
   if (!steps) return parts;
   const last = steps.findLastIndex(({ role }) => role !== 'tool');
   const [reply, answers] = steps.slice(last);
@@ -133,14 +136,18 @@ function pendingIdsOf(part: Part): readonly string[] {
 
 function factsOf({ joinsReplies }: Codec, view: MessageView): MessageFacts {
   const { role, parts } = view;
-  const loose = unpaired(view);
+  const unpairedParts = partsToPair(view);
   // Loaded sessions keep these arrays. `slice` frees the spare capacity (17 slots) that `flatMap` allocates.
-  const calls = loose.filter((part) => part.type === 'call').map(({ id, name }) => ({ id, name }));
-  const results = loose.flatMap((part) => (part.type === 'result' ? part.ids : [])).slice();
-  const byTool = loose.flatMap((part) => (part.type === 'result' ? (part.tool ?? []) : [])).slice();
-  const pending = loose.flatMap(pendingIdsOf).slice();
+  const calls = unpairedParts
+    .filter((part) => part.type === 'call')
+    .map(({ id, name }) => ({ id, name }));
+  const results = unpairedParts.flatMap((part) => (part.type === 'result' ? part.ids : [])).slice();
+  const byTool = unpairedParts
+    .flatMap((part) => (part.type === 'result' ? (part.tool ?? []) : []))
+    .slice();
+  const pending = unpairedParts.flatMap(pendingIdsOf).slice();
   const joins = role === 'assistant' ? joinsReplies : undefined;
-  const onlyReasons = parts.length > 0 && parts.every(({ type }) => type === 'reasoning');
+  const isOnlyReasoning = parts.length > 0 && parts.every(({ type }) => type === 'reasoning');
   return {
     role,
     tokens: estimateMessage(parts),
@@ -150,13 +157,13 @@ function factsOf({ joinsReplies }: Codec, view: MessageView): MessageFacts {
     resultsByTool: byTool.length > 0 ? byTool : undefined,
     pending: pending.length > 0 ? pending : undefined,
     joins,
-    leads: onlyReasons ? joins : undefined,
+    leads: isOnlyReasoning ? joins : undefined,
   };
 }
 
 function refusal(format: string, message: unknown, at: string, mismatch: FormatMismatch): Problem {
   const field = at + mismatch.field;
-  const guess = resemblance(message)?.name;
+  const guess = likelyCodecOf(message)?.name;
   const other = guess === format ? undefined : guess;
   const advice =
     other === undefined
@@ -170,7 +177,7 @@ function refusal(format: string, message: unknown, at: string, mismatch: FormatM
 }
 
 /** The user messages that are placed before and after a summary. */
-const LINES = {
+const SUMMARY_PROMPTS = {
   merge: [
     'What did you find in the work that you did on the side?',
     'Continue, with those findings in mind.',
@@ -178,7 +185,7 @@ const LINES = {
   compaction: ['Sum up our conversation so far.', 'Continue from there.'],
 } as const;
 
-export type Occasion = keyof typeof LINES;
+export type Occasion = keyof typeof SUMMARY_PROMPTS;
 
 /** Builds the JSON messages for a summary. They are stored, so rewording them changes no past context. */
 export function summaryMessages(
@@ -187,7 +194,7 @@ export function summaryMessages(
   occasion: Occasion,
 ): SummaryMessages<string> {
   const codec = codecOf(format);
-  const [opening, closing] = LINES[occasion];
+  const [opening, closing] = SUMMARY_PROMPTS[occasion];
   return {
     opening: codec.textMessage('user', opening),
     summary: codec.textMessage('assistant', summary),

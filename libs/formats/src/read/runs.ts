@@ -3,7 +3,7 @@
 import { LIMITS, Problem } from '#domain';
 import { elementRanges, type ByteRange } from '#json';
 import { decodeUtf8, parseJson } from '../json/json-input.js';
-import { logOf } from './detection.js';
+import { logCodecOf } from './detection.js';
 import { isConversation, looksLikeMessage, readerOf } from './document.js';
 import { bytesOf, openingOf, partOf, type ReadableFile } from './files.js';
 
@@ -61,7 +61,7 @@ async function valueOf(part: ReadableFile): Promise<unknown> {
   }
 }
 
-async function firstOf(ranges: AsyncIterable<ByteRange>): Promise<ByteRange[]> {
+async function firstRanges(ranges: AsyncIterable<ByteRange>): Promise<ByteRange[]> {
   const first: ByteRange[] = [];
   try {
     for await (const range of ranges) if (first.push(range) === RUNS_SNIFFED) break;
@@ -75,14 +75,14 @@ async function areRuns(file: ReadableFile, ranges: readonly ByteRange[]): Promis
   let hasRun = false;
   for (const range of ranges) {
     const value = await valueOf(partOf(file, range));
-    if (logOf(value)) return false;
+    if (logCodecOf(value)) return false;
     if (isConversation(value)) hasRun = true;
     else if (looksLikeMessage(value)) return false;
   }
   return hasRun;
 }
 
-async function allOf(
+async function splitIntoRuns(
   file: ReadableFile,
   ranges: AsyncIterable<ByteRange>,
 ): Promise<ReadableFile[]> {
@@ -106,10 +106,16 @@ async function allOf(
 export async function runsIn(file: ReadableFile): Promise<ReadableFile[] | undefined> {
   const opening = (await openingOf(file)).toString().trimStart();
   // A pretty-printed document is not split by line, though one of its lines may be a whole conversation.
-  const lines = /^[^\n]*[[{,]\s*\n/.test(opening) ? [] : await firstOf(lineRanges(file.chunks()));
-  if (lines.length > 1 && (await areRuns(file, lines))) return allOf(file, runLines(file.chunks()));
-  if (opening.startsWith('[') && (await areRuns(file, await firstOf(elementRanges(file.chunks())))))
-    return allOf(file, elementRanges(file.chunks()));
+  const lines = /^[^\n]*[[{,]\s*\n/.test(opening)
+    ? []
+    : await firstRanges(lineRanges(file.chunks()));
+  if (lines.length > 1 && (await areRuns(file, lines)))
+    return splitIntoRuns(file, runLines(file.chunks()));
+  if (
+    opening.startsWith('[') &&
+    (await areRuns(file, await firstRanges(elementRanges(file.chunks()))))
+  )
+    return splitIntoRuns(file, elementRanges(file.chunks()));
   return undefined;
 }
 

@@ -6,7 +6,7 @@ import type { Fields } from '../core/fields.js';
 import { linesIn, recordsIn, recordsOn, type Damage, type LineRecord } from '../json/json-lines.js';
 import { findCodec, isLog, OPAQUE, viewOf } from '../registry/codecs.js';
 import { containerAdvice, containerOf } from './containers.js';
-import { detectFormat, isApiMessage, isMessage, logOf, resemblance } from './detection.js';
+import { detectFormat, isApiMessage, isMessage, logCodecOf, likelyCodecOf } from './detection.js';
 import {
   notATranscript,
   notOfFormat,
@@ -17,7 +17,7 @@ import {
 } from './document.js';
 import { bytesOf, openingOf, type ReadableFile } from './files.js';
 import { readJournal } from './journal.js';
-import { checkLinesFitInHeap, measure } from './line-measures.js';
+import { checkLinesFitInHeap, measureLines } from './line-measures.js';
 import { whyUnreadable } from './messages.js';
 import { chooseRun, runsIn } from './runs.js';
 import { refuseUnsupportedJson, refuseUnsupportedText } from './unsupported.js';
@@ -62,7 +62,7 @@ export async function openTranscript(
   const runs = options.format === OPAQUE ? undefined : await runsIn(file);
   const chosen = chooseRun(runs ?? [file], options.run);
   const transcript = runs ? await openDocument(chosen, options) : await openWhole(file, options);
-  await refuseIfMisread(transcript);
+  await refuseIfUnreadable(transcript);
   return transcript;
 }
 
@@ -70,7 +70,7 @@ export async function openTranscript(
  * Refuses a log that has no readable message but has records that are not its tool's metadata, because importing
  * it would silently lose the conversation. A log with only metadata is accepted.
  */
-async function refuseIfMisread(transcript: Transcript): Promise<void> {
+async function refuseIfUnreadable(transcript: Transcript): Promise<void> {
   const { format, field } = transcript;
   let unread: number | undefined;
   if (format === OPAQUE || (field !== undefined && !isLog(format))) return;
@@ -88,10 +88,10 @@ async function refuseIfMisread(transcript: Transcript): Promise<void> {
 }
 
 async function openWhole(file: ReadableFile, options: ReadOptions): Promise<Transcript> {
-  const { lines, tooLong, lastHeavy } = await measure(file);
-  await checkLinesFitInHeap(file, lastHeavy);
-  const opening = await openingOfLines(file, tooLong, options);
-  if (!opening) return openDocument(file, options);
+  const { lines, tooLong, lastHuge } = await measureLines(file);
+  await checkLinesFitInHeap(file, lastHuge);
+  const guess = await guessFormatOfLines(file, tooLong, options);
+  if (!guess) return openDocument(file, options);
 
   if (tooLong !== undefined) {
     const detail = `Line ${tooLong} is over ${LIMITS.messageBytes / MiB} MiB. Remove or shorten it in a copy of the file.`;
@@ -101,7 +101,7 @@ async function openWhole(file: ReadableFile, options: ReadOptions): Promise<Tran
     const detail = `The file has more than ${LIMITS.linesPerImport} lines. Import its end, from the last compaction on.`;
     throw new Problem('too_large', detail);
   }
-  const format = await formatOfLines(file, opening, options);
+  const format = await formatOfLines(file, guess, options);
   const codec = findCodec(format);
   if (codec?.journal) return transcriptOf(await readJournal(file, codec, codec.journal()));
   const isRecord = (record: Fields): boolean => codec?.log?.owns(record) ?? isMessage(record);
@@ -121,7 +121,7 @@ async function firstRecords(file: ReadableFile, tooLong = Infinity): Promise<unk
   const records: unknown[] = [];
   let [lines, bytes] = [0, 0];
   for await (const line of linesIn(file.chunks())) {
-    for (const record of recordsOn(line, (value) => logOf(value) !== undefined))
+    for (const record of recordsOn(line, (value) => logCodecOf(value) !== undefined))
       records.push(record);
     bytes += line.length;
     if (++lines === Math.min(LINES_SNIFFED, tooLong - 1) || bytes > 8 * MiB) break;
@@ -129,36 +129,36 @@ async function firstRecords(file: ReadableFile, tooLong = Infinity): Promise<unk
   return records;
 }
 
-interface Opening {
+interface FormatGuess {
   readonly found: string;
   readonly isCertain: boolean;
 }
 
 /** Detects the format from the first lines; undefined if not JSON Lines. Records may be huge, so none is kept. */
-async function openingOfLines(
+async function guessFormatOfLines(
   file: ReadableFile,
   tooLong: number | undefined,
   { format, preferredFormat }: ReadOptions,
-): Promise<Opening | undefined> {
+): Promise<FormatGuess | undefined> {
   const records = await firstRecords(file, tooLong);
-  const known = records.filter((record) => logOf(record) !== undefined || isMessage(record));
+  const known = records.filter((record) => logCodecOf(record) !== undefined || isMessage(record));
   if (records.length <= 1 && (known.length === 0 || readerOf(records[0]))) return undefined;
   if (format === undefined) refuseUnsupportedJson(records);
   if (known.length === 0 && format !== OPAQUE) throw notATranscript();
   const found = detectFormat(known, [format, preferredFormat]);
-  return { found, isCertain: isLog(found) || known.some(resemblance) };
+  return { found, isCertain: isLog(found) || known.some(likelyCodecOf) };
 }
 
 async function formatOfLines(
   file: ReadableFile,
-  { found, isCertain }: Opening,
+  { found, isCertain }: FormatGuess,
   { format: given, preferredFormat }: ReadOptions,
 ): Promise<string> {
   if (given === undefined) {
     if (isCertain) return found;
     // Plain text is valid in every API, so look for the first message, such as a tool call, that tells them apart.
     for await (const { value } of recordsIn(file.chunks(), isApiMessage))
-      if (isApiMessage(value) && resemblance(value))
+      if (isApiMessage(value) && likelyCodecOf(value))
         return detectFormat([value], [preferredFormat]);
     return found;
   }

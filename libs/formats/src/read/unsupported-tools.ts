@@ -2,7 +2,7 @@
 // stops a file that resembles a supported format from being misread as that format.
 
 import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
-import { logOf } from './detection.js';
+import { logCodecOf } from './detection.js';
 
 export interface Unsupported {
   /** The words that complete the error message "The file is …". */
@@ -234,7 +234,7 @@ export const UNSUPPORTED: readonly Unsupported[] = [
   {
     what: "a list of contents for Gemini's API",
     json: (records) =>
-      !records.some(logOf) &&
+      !records.some(logCodecOf) &&
       records
         .flatMap((record) => [record, ...listIn(record.contents).map(fieldsIn)])
         .some((content) => content.role === 'model' && has(content, 'parts')),

@@ -6,8 +6,8 @@ import { UNSUPPORTED, type Unsupported } from './unsupported-tools.js';
 
 const ELEMENTS_SNIFFED = 1000;
 
-function refuseIf(isIt: (known: Unsupported) => boolean | undefined): void {
-  const known = UNSUPPORTED.find(isIt);
+function refuseIf(matches: (known: Unsupported) => boolean | undefined): void {
+  const known = UNSUPPORTED.find(matches);
   if (!known) return;
   const advice = known.advice ?? 'Convert it to a list of messages, and import that.';
   throw new Problem(

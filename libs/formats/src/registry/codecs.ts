@@ -12,7 +12,7 @@ import { cline } from '../cline/codec.js';
 import { codex } from '../codex/codec.js';
 import { copilotCli } from '../copilot-cli/codec.js';
 import type { Codec } from '../core/codec.js';
-import { fieldsIn, ifItFits, isFields } from '../core/fields.js';
+import { fieldsIn, tryRead, isFields } from '../core/fields.js';
 import type { Scripts } from '../core/scripts.js';
 import type { CommandOutput, MessageView, Part, ProcessEnding } from '../core/view.js';
 import { jsonIn } from '../json/lenient.js';
@@ -67,7 +67,7 @@ export const isLog = (format: string): boolean => findCodec(format)?.log !== und
 
 /** Returns a message's view, or undefined if the message is invalid or is never sent to a model. */
 export const viewOf = (format: string, message: unknown): MessageView | undefined =>
-  ifItFits(() => findCodec(format)?.view(message));
+  tryRead(() => findCodec(format)?.view(message));
 
 export const hasSignedReasoning = (message: unknown): boolean =>
   CODECS.some((codec) => codec.hasSignedReasoning?.(fieldsIn(message)));
@@ -95,4 +95,4 @@ export const processEndingsIn = (text: string): ProcessEnding[] =>
 export const SCRIPTS: readonly Scripts[] = CODECS.flatMap(({ scripts }) => scripts ?? []);
 
 export const fits = (codec: Codec, message: unknown): boolean =>
-  ifItFits(() => codec.view(message) ?? true) !== undefined;
+  tryRead(() => codec.view(message) ?? true) !== undefined;

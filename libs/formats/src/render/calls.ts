@@ -4,11 +4,11 @@ import { LIMITS } from '#domain';
 import { nestsDeeperThan } from '#json';
 import { isFields } from '../core/fields.js';
 
-const ODD = /[^\w-]/g;
-const LONGEST_SUFFIX = 8;
+const INVALID_CHARACTERS = /[^\w-]/g;
+const MAX_SUFFIX_LENGTH = 8;
 
-export const toolName = (name: string, longest: number): string =>
-  name.replace(ODD, '_').slice(0, longest) || 'tool';
+export const toolName = (name: string, maxLength: number): string =>
+  name.replace(INVALID_CHARACTERS, '_').slice(0, maxLength) || 'tool';
 
 /** Assigns unique, valid call ids. Each depends only on earlier ones, so ids are stable as a context grows. */
 export class CallIds {
@@ -17,12 +17,14 @@ export class CallIds {
 
   constructor(
     private readonly isValid: (id: string) => boolean,
-    private readonly longest: number,
+    private readonly maxLength: number,
   ) {}
 
   take(wanted: string): string {
-    const fits = wanted !== '' && wanted.length <= this.longest && this.isValid(wanted);
-    const stem = wanted.replace(ODD, '_').slice(0, this.longest - LONGEST_SUFFIX) || 'call';
+    const fits = wanted !== '' && wanted.length <= this.maxLength && this.isValid(wanted);
+    const stem =
+      wanted.replace(INVALID_CHARACTERS, '_').slice(0, this.maxLength - MAX_SUFFIX_LENGTH) ||
+      'call';
     let id = fits ? wanted : stem;
     while (this.taken.has(id)) {
       const count = (this.counts.get(stem) ?? 1) + 1;

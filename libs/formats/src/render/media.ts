@@ -1,6 +1,6 @@
 import type { MediaPart } from '../core/view.js';
 
-const IMAGE_STARTS = new Map([
+const IMAGE_SIGNATURES = new Map([
   ['image/jpeg', /^\xff\xd8\xff/],
   ['image/png', /^\x89PNG/],
   ['image/gif', /^GIF8/],
@@ -16,8 +16,8 @@ export interface Media {
 /** Detects an image's type from its bytes. Tools often label a JPEG as PNG, which Anthropic refuses. */
 function imageType(declared: string, data: string): string | undefined {
   const start = Buffer.from(data.slice(0, 16), 'base64').toString('latin1');
-  for (const [type, pattern] of IMAGE_STARTS) if (pattern.test(start)) return type;
-  return IMAGE_STARTS.has(declared) ? declared : undefined;
+  for (const [type, pattern] of IMAGE_SIGNATURES) if (pattern.test(start)) return type;
+  return IMAGE_SIGNATURES.has(declared) ? declared : undefined;
 }
 
 /** Returns the part as an image or PDF that every provider accepts, or undefined if it is neither. */

@@ -37,7 +37,7 @@ export interface Reply {
 
 export type Turn = Prompt | Reply;
 
-export const UNFINISHED =
+export const UNFINISHED_CALL =
   'This call did not finish, and may never have been run or approved. It is not known whether it had any effect.';
 
 export const isCall = (piece: Piece): piece is Call => piece.part.type === 'call';
@@ -49,7 +49,10 @@ export const rewritten = <Kind extends Part>(source: Source, part: Kind): Piece<
 });
 
 /** Pairs a reply's results with their calls, in result order, and then lists the calls without a result. */
-export const byResult = ({ calls, results }: Reply): [Call, Piece<ResultPart> | undefined][] => [
+export const callsWithResults = ({
+  calls,
+  results,
+}: Reply): [Call, Piece<ResultPart> | undefined][] => [
   ...results,
   ...calls.filter(({ result }) => !result).map((call): [Call, undefined] => [call, undefined]),
 ];

@@ -5,11 +5,11 @@ import { elementsIn, membersIn } from '../json/lenient.js';
 import { quoted } from './request.js';
 
 /** Each level rescans the text nested inside it, so the depth is limited to keep the time linear. */
-const DEEPEST = 32;
+const MAX_DEPTH = 32;
 
-const HOLD_ONE_SCHEMA = ['items', 'additionalProperties', 'contains', 'not', 'if', 'then', 'else'];
-const HOLD_A_LIST = ['anyOf', 'oneOf', 'allOf', 'prefixItems'];
-const HOLD_A_MAP = ['properties', 'patternProperties', '$defs', 'definitions'];
+const SCHEMA_KEYWORDS = ['items', 'additionalProperties', 'contains', 'not', 'if', 'then', 'else'];
+const SCHEMA_LIST_KEYWORDS = ['anyOf', 'oneOf', 'allOf', 'prefixItems'];
+const SCHEMA_MAP_KEYWORDS = ['properties', 'patternProperties', '$defs', 'definitions'];
 
 const TYPES = new Map<string, string>([
   ...['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'].map(
@@ -70,14 +70,14 @@ function validTuple(members: Members): Changes {
 function withValidChildren(schema: string, valid: (child: string) => string): string {
   const changes: Changes = {};
   for (const [keyword, json] of membersOf(schema)) {
-    if (HOLD_ONE_SCHEMA.includes(keyword)) {
+    if (SCHEMA_KEYWORDS.includes(keyword)) {
       changes[keyword] = valid(json);
-    } else if (HOLD_A_LIST.includes(keyword)) {
+    } else if (SCHEMA_LIST_KEYWORDS.includes(keyword)) {
       const given = elementsIn(json);
       const children = given.map(valid);
       if (children.length === 0) changes[keyword] = undefined;
       else if (children.join() !== given.join()) changes[keyword] = arrayOf(children);
-    } else if (HOLD_A_MAP.includes(keyword)) {
+    } else if (SCHEMA_MAP_KEYWORDS.includes(keyword)) {
       const children = Array.from(membersIn(json), ([name, one]) => [name, valid(one)] as const);
       changes[keyword] = withMembers(
         json.startsWith('{') ? json : '{}',
@@ -90,7 +90,7 @@ function withValidChildren(schema: string, valid: (child: string) => string): st
 
 /** Normalises a schema; a valid one is returned unchanged. With `needsItems`, every array gets `items`. */
 export function withValidKeywords(schema: string, needsItems: boolean, depth = 0): string {
-  if (schema === 'true' || schema === 'false' || depth === DEEPEST) return schema;
+  if (schema === 'true' || schema === 'false' || depth === MAX_DEPTH) return schema;
   // A schema that is just a type's name, such as `"string"`, is shorthand for a schema of that type.
   const object = schema.startsWith('{') ? schema : `{"type":${schema}}`;
   const members = membersOf(object);

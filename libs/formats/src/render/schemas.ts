@@ -13,7 +13,7 @@ const REFUSED_AT_TOP: Readonly<Record<Provider, readonly string[]>> = {
   'openai-chat': ['allOf', 'anyOf', 'oneOf', 'enum', 'const', 'not'],
 };
 const ANTHROPIC_PROPERTY = /^[\w.-]{1,64}$/;
-const DEEPEST = 8;
+const MAX_DEPTH = 8;
 
 /** What a schema says about an object's properties. Schemas and required names are JSON text. */
 interface Shape {
@@ -48,7 +48,7 @@ function flattened(root: string): Shape {
       unvisited.set(`#/${section}/${name}`, schema);
 
   function shapeOf(schema: string, depth: number): Shape {
-    const members = membersIn(depth < DEEPEST ? schema : undefined);
+    const members = membersIn(depth < MAX_DEPTH ? schema : undefined);
     const reference: unknown = JSON.parse(members.get('$ref') ?? 'null');
     const target = unvisited.get(reference);
     // Following each reference once ends cycles, and keeps the result no larger than the schema.
@@ -74,7 +74,7 @@ function withNote(schema: string, note: string): string {
   });
 }
 
-function withPlainTop(schema: string, refused: readonly string[]): string {
+function withoutRootKeywords(schema: string, refused: readonly string[]): string {
   const removed = [...membersOf(schema)].filter(([keyword]) => refused.includes(keyword));
   if (removed.length === 0) return schema;
   const { properties, required } = flattened(schema);
@@ -103,6 +103,6 @@ export function schemaFor(provider: Provider, given: string | undefined): string
   if (!given?.startsWith('{')) return ANY_INPUT;
   const object = withMembers(given, { type: '"object"' });
   const valid = withValidKeywords(object, provider === 'openai-chat');
-  const plain = withPlainTop(valid, REFUSED_AT_TOP[provider]);
+  const plain = withoutRootKeywords(valid, REFUSED_AT_TOP[provider]);
   return provider === 'anthropic' ? withAcceptedNames(plain) : plain;
 }

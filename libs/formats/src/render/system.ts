@@ -26,14 +26,14 @@ export function systemBlocks(given = 'null'): string[] {
 /** Builds the request's `system` from the state's, followed by the blocks of any leading system messages. */
 export function anthropicSystem(
   given: string | undefined,
-  orders: readonly string[],
+  leadingBlocks: readonly string[],
 ): string | undefined {
-  const blocks = [...systemBlocks(given), ...orders];
+  const blocks = [...systemBlocks(given), ...leadingBlocks];
   const [first, ...more] = blocks;
   if (first === undefined) return undefined;
   const stored = elementsIn(given);
   if (blocks.join() === stored.join()) return given;
-  if (orders.length === 0 && given?.startsWith('"')) return given;
+  if (leadingBlocks.length === 0 && given?.startsWith('"')) return given;
   const members = membersOf(first);
   return more.length === 0 && members.size === 2 ? members.get('text') : arrayOf(blocks);
 }

@@ -11,7 +11,7 @@ import type { ToolChange } from './tool-changes.js';
 
 export type { Provider };
 
-export const LONGEST_NAME = { anthropic: 128, 'openai-chat': 64 } as const;
+export const MAX_NAME_LENGTH = { anthropic: 128, 'openai-chat': 64 } as const;
 
 const SCHEMA_FIELD = { anthropic: 'input_schema', 'openai-chat': 'parameters' } as const;
 /** The schema for a tool that takes free text, whose calls are sent as `{"input": …}`. */
@@ -35,20 +35,20 @@ function toolFor(provider: Provider, text: string, repairs: Repairs): Tool | und
 
   const definition = (isWrapped && membersOf(text).get(type)) || text;
   const members = membersOf(definition);
-  const name = toolName(given, LONGEST_NAME[provider]);
+  const name = toolName(given, MAX_NAME_LENGTH[provider]);
   const renamed = name === given ? {} : { name: quoted(name) };
   const schema =
     members.get('input_schema') ?? members.get('parameters') ?? members.get('inputSchema');
   const accepted = schemaFor(provider, schema ?? (type === 'custom' ? TEXT_INPUT : undefined));
-  const isMended = schema !== undefined && schema !== accepted;
-  if (name !== given || isMended) repairs.add('changed_tool');
+  const isRepaired = schema !== undefined && schema !== accepted;
+  if (name !== given || isRepaired) repairs.add('changed_tool');
 
   const field = SCHEMA_FIELD[provider];
   const isOwn = provider === 'anthropic' ? 'input_schema' in tool : isWrapped && 'type' in tool;
   if (isOwn) {
     // `strict` is dropped because it allows only a subset of JSON Schema, which a repaired schema may exceed.
-    const mended = isMended && members.has(field) && { [field]: accepted, strict: undefined };
-    const inner = withMembers(definition, { ...renamed, ...mended });
+    const repaired = isRepaired && members.has(field) && { [field]: accepted, strict: undefined };
+    const inner = withMembers(definition, { ...renamed, ...repaired });
     return { name, text: isWrapped ? withMembers(text, { [type]: inner }) : inner };
   }
   const description = members.get('description');
@@ -83,7 +83,7 @@ export function toolsFor(
   const removed = new Set<string>();
   for (const { adds, name, definition } of changes) {
     if (name === undefined) continue;
-    const key = toolName(name, LONGEST_NAME[provider]);
+    const key = toolName(name, MAX_NAME_LENGTH[provider]);
     const defined = definition && toolFor(provider, definition, repairs);
     if (defined) kept.set(key, defined.text);
     if (adds) removed.delete(key);

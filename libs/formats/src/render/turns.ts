@@ -15,11 +15,11 @@ const isResult = (piece: Piece): piece is Result => piece.part.type === 'result'
 const joinsReplies = ({ codec }: Source): boolean => codec.joinsReplies === true;
 
 /** Such a reply is always dropped. For an aborted reply with calls, `finishReply` checks whether they ran. */
-const isBrokenOff = ({ view }: Source): boolean =>
+const isAbortedWithoutCalls = ({ view }: Source): boolean =>
   view.aborted === true && !view.parts.some(({ type }) => type === 'call');
 
 /** Whether the part makes its reply non-empty, so that every provider is sent that reply. */
-const isSubstantial = (part: Part): boolean =>
+const isContent = (part: Part): boolean =>
   part.type === 'call' || (part.type === 'text' && !isBlank(part.text));
 
 /** The most recent reply, with its calls that are still waiting for a result. */
@@ -52,28 +52,28 @@ class OpenReply {
    * Whether `source` starts a new reply although this one has open calls, as when an agent resumes after an
    * interruption. If one of those calls is among the `upcoming` results, it is still the same reply.
    */
-  isAbandonedBy({ view }: Source, coming: ReadonlySet<string>): boolean {
+  isEndedBy({ view }: Source, upcoming: ReadonlySet<string>): boolean {
     const { sources, calls } = this.reply;
     const addsCall = view.parts[0]?.type === 'call' && !sources.at(-1)?.view.aborted;
-    return calls.length > 0 && !addsCall && !calls.some(({ part }) => coming.has(part.id));
+    return calls.length > 0 && !addsCall && !calls.some(({ part }) => upcoming.has(part.id));
   }
 }
 
 /** Maps each assistant message to the ids of the calls that are answered directly after its reply. */
-function comingResults(sources: readonly Source[]): Map<Source, ReadonlySet<string>> {
-  const coming = new Map<Source, ReadonlySet<string>>();
+function upcomingResultIds(sources: readonly Source[]): Map<Source, ReadonlySet<string>> {
+  const upcoming = new Map<Source, ReadonlySet<string>>();
   let ids = new Set<string>();
   let isReply = false;
   for (const source of sources.toReversed()) {
     const { role, parts } = source.view;
-    if (role === 'system' || isBrokenOff(source)) continue;
-    if (role === 'assistant') coming.set(source, ids);
+    if (role === 'system' || isAbortedWithoutCalls(source)) continue;
+    if (role === 'assistant') upcoming.set(source, ids);
     else if (isReply) ids = new Set();
     isReply = role === 'assistant';
     if (isReply && !joinsReplies(source)) ids = new Set();
     for (const part of parts) if (part.type === 'result') for (const id of part.ids) ids.add(id);
   }
-  return coming;
+  return upcoming;
 }
 
 const stepsOf = (source: Source): Source[] =>
@@ -95,7 +95,7 @@ function exactInputsIn(messages: readonly Source[]): Map<Part, string> {
   return inputs;
 }
 
-class Arranger {
+class TurnBuilder {
   readonly turns: Turn[] = [];
   private open: OpenReply | undefined;
   /** The last reply that is certain to be sent. Late results are placed after it. */
@@ -108,20 +108,20 @@ class Arranger {
 
   constructor(
     private readonly inputs: ReadonlyMap<Part, string>,
-    private readonly mayRunOn: (call: CallPart) => boolean,
+    private readonly allowsManyResults: (call: CallPart) => boolean,
     private readonly repairs: Repairs,
   ) {}
 
-  addReply(source: Source, coming: ReadonlySet<string>): void {
+  addReply(source: Source, upcoming: ReadonlySet<string>): void {
     let { open } = this;
     const continues =
-      (this.isReplying && joinsReplies(source) && !open?.isAbandonedBy(source, coming)) ||
+      (this.isReplying && joinsReplies(source) && !open?.isEndedBy(source, upcoming)) ||
       (source.reply !== undefined && source.reply === open?.reply.sources.at(-1)?.reply);
     if (!open || !continues) this.turns.push((open = new OpenReply()).reply);
     open.add(source, this.inputs);
     this.open = open;
     this.isReplying = true;
-    if (source.view.parts.some(isSubstantial)) this.lastSent = open.reply;
+    if (source.view.parts.some(isContent)) this.lastSent = open.reply;
     for (const part of source.view.parts) {
       if (part.type !== 'call') continue;
       this.running.delete(part.id);
@@ -138,15 +138,15 @@ class Arranger {
     const pieces = piecesOf(source);
     const results = new Map(pieces.filter(isResult).map((piece) => [piece.part, piece]));
     const firstOther = pieces.find((piece) => !isResult(piece))?.at ?? Infinity;
-    const instead = new Map<Piece, readonly Piece[]>();
+    const replacements = new Map<Piece, readonly Piece[]>();
     for (const part of resultsIn(source.view.parts)) {
       const result = results.get(part);
-      if (result) instead.set(result, this.place(result, result.at > firstOther));
+      if (result) replacements.set(result, this.place(result, result.at > firstOther));
     }
     // A tool message may contain an approval as an `other` part, which is not meant for the model.
     const rest = pieces.flatMap(
       (piece) =>
-        instead.get(piece) ?? (role === 'tool' && piece.part.type === 'other' ? [] : piece),
+        replacements.get(piece) ?? (role === 'tool' && piece.part.type === 'other' ? [] : piece),
     );
     if (rest.length > 0 || (pieces.length === 0 && role !== 'tool'))
       this.turns.push({ role: role === 'system' ? role : 'user', source, pieces: rest });
@@ -154,7 +154,9 @@ class Arranger {
 
   finish(): Turn[] {
     for (const { source } of this.early.values()) this.repairs.add('dropped_result', source);
-    return this.turns.filter((turn) => turn.role !== 'assistant' || settle(turn, this.repairs));
+    return this.turns.filter(
+      (turn) => turn.role !== 'assistant' || finishReply(turn, this.repairs),
+    );
   }
 
   /** Attaches a result to its reply. If it cannot be sent as a result, returns the pieces to send instead. */
@@ -172,7 +174,7 @@ class Arranger {
       return contentOfResult(result);
     } else if (tool !== undefined) {
       if (!part.isRunning) this.running.delete(id);
-      const reply = call && this.mayRunOn(call.part) ? this.lastSent : undefined;
+      const reply = call && this.allowsManyResults(call.part) ? this.lastSent : undefined;
       if (!call || !reply) {
         this.repairs.add('changed_result', source);
         return lateResultAsText(result, tool);
@@ -195,7 +197,7 @@ class Arranger {
     for (const call of calls) {
       call.result = result;
       if (result.part.isRunning) this.running.set(call.part.id, call);
-      if (result.part.isRunning && !this.mayRunOn(call.part)) {
+      if (result.part.isRunning && !this.allowsManyResults(call.part)) {
         this.repairs.add('changed_result', result.source);
         call.result = asLastResult(result);
       }
@@ -209,35 +211,35 @@ class Arranger {
 export function turnsOf(
   messages: readonly Source[],
   repairs: Repairs,
-  mayRunOn: (call: CallPart) => boolean = () => false,
+  allowsManyResults: (call: CallPart) => boolean = () => false,
 ): Turn[] {
   const sources = messages.flatMap(stepsOf);
-  const coming = comingResults(sources);
-  const arranger = new Arranger(exactInputsIn(messages), mayRunOn, repairs);
+  const upcoming = upcomingResultIds(sources);
+  const builder = new TurnBuilder(exactInputsIn(messages), allowsManyResults, repairs);
   for (const source of sources) {
     const { role } = source.view;
-    if (isBrokenOff(source)) repairs.add('dropped_aborted', source);
-    else if (role === 'assistant') arranger.addReply(source, coming.get(source) ?? new Set());
-    else arranger.addOther(source, role);
+    if (isAbortedWithoutCalls(source)) repairs.add('dropped_aborted', source);
+    else if (role === 'assistant') builder.addReply(source, upcoming.get(source) ?? new Set());
+    else builder.addOther(source, role);
   }
-  return arranger.finish();
+  return builder.finish();
 }
 
 /** Turns an unanswered call that only addresses the user, such as a final answer, into plain text. */
-function asWordsIfUnanswered(piece: Piece, repairs: Repairs): Piece {
+function asTextIfUnanswered(piece: Piece, repairs: Repairs): Piece {
   if (!isCall(piece) || piece.result || !piece.part.needsNoResult) return piece;
   repairs.add('changed_call', piece.source);
   return rewritten(piece.source, { type: 'text', text: piece.part.said ?? piece.input });
 }
 
 /** Records a reply's repairs. Returns false to drop it, which happens if it was aborted and no tool ran. */
-function settle(reply: Reply, repairs: Repairs): boolean {
+function finishReply(reply: Reply, repairs: Repairs): boolean {
   const { sources, results } = reply;
   if (results.size === 0 && sources.every(({ view }) => view.aborted)) {
     for (const source of sources) repairs.add('dropped_aborted', source);
     return false;
   }
-  reply.pieces = reply.pieces.map((piece) => asWordsIfUnanswered(piece, repairs));
+  reply.pieces = reply.pieces.map((piece) => asTextIfUnanswered(piece, repairs));
   reply.calls = reply.pieces.filter(isCall);
   for (const { result, source } of reply.calls) if (!result) repairs.add('closed_call', source);
   return true;

@@ -51,8 +51,9 @@ function childrenOf(
   const children = groupBy(nodes, (node) => parentOf(known, node));
   const reached = new Set(children.get(undefined));
   for (const node of reached) for (const child of children.get(node) ?? []) reached.add(child);
-  const lost = nodes.find((node) => !reached.has(node));
-  if (lost) throw new FormatMismatch(field, `has a cycle among the parents of ${quote(lost.id)}`);
+  const unreachable = nodes.find((node) => !reached.has(node));
+  if (unreachable)
+    throw new FormatMismatch(field, `has a cycle among the parents of ${quote(unreachable.id)}`);
   return children;
 }
 

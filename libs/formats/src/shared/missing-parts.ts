@@ -6,9 +6,9 @@ import type { MessageView, Part } from '../core/view.js';
 const MEDIA = { image: 'images', audio: 'recordings', file: 'attached files' } as const;
 
 /** Returns a warning for each kind of media whose bytes are missing, and for each unknown block type. */
-export function missingIn(parts: readonly Part[]): string[] {
+export function missingContentWarnings(parts: readonly Part[]): string[] {
   const warnings = parts.flatMap((part): string | string[] => {
-    if (part.type === 'result') return missingIn(part.parts);
+    if (part.type === 'result') return missingContentWarnings(part.parts);
     if (part.type === 'other')
       return `Content of the type ${quote(part.name)} is not understood. It is stored, but left out of a context for a provider.`;
     if (part.type !== 'media' || part.url !== undefined) return [];
@@ -17,6 +17,6 @@ export function missingIn(parts: readonly Part[]): string[] {
   return [...new Set(warnings)];
 }
 
-/** Like `missingIn`, for every part of a message that is sent to a provider. */
-export const missingInMessage = (view: MessageView | undefined): string[] =>
-  (view?.steps ?? [view]).flatMap((step) => missingIn(step?.parts ?? []));
+/** Like `missingContentWarnings`, for every part of a message that is sent to a provider. */
+export const missingContentWarningsOf = (view: MessageView | undefined): string[] =>
+  (view?.steps ?? [view]).flatMap((step) => missingContentWarnings(step?.parts ?? []));

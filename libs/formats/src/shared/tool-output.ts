@@ -2,7 +2,8 @@
 
 import { textOf, type MessageView, type Part, type ResultPart } from '../core/view.js';
 
-const SEE_LAST = 'The output of this call is part of the result of the last call in this turn.';
+const SEE_LAST_RESULT =
+  'The output of this call is part of the result of the last call in this turn.';
 
 /**
  * The view of output that answers no call. Providers accept it only as a user message, but everywhere else it
@@ -23,7 +24,12 @@ export const sharedResults = (
   ids.map((id, at) =>
     at === ids.length - 1
       ? { type: 'result', ids: [id], isError, parts }
-      : { type: 'result', ids: [id], isError: false, parts: [{ type: 'text', text: SEE_LAST }] },
+      : {
+          type: 'result',
+          ids: [id],
+          isError: false,
+          parts: [{ type: 'text', text: SEE_LAST_RESULT }],
+        },
   );
 
 /** The view of a reply that contains its own tool results. A `user` step is output that answers no call. */

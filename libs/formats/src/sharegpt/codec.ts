@@ -7,7 +7,7 @@ import type { Conversation, DocumentMessage } from '../core/document.js';
 import {
   fieldsIn,
   FormatMismatch,
-  ifItFits,
+  tryRead,
   isAbsent,
   listIn,
   stringAt,
@@ -15,8 +15,8 @@ import {
   type Fields,
 } from '../core/fields.js';
 import { jsonIn } from '../json/lenient.js';
-import { missingIn } from '../shared/missing-parts.js';
-import { exactInputs, kindOf, namesItsCalls, usualIds, view } from './turns.js';
+import { missingContentWarnings } from '../shared/missing-parts.js';
+import { exactInputs, kindOf, namesItsCalls, defaultIds, view } from './turns.js';
 
 const LISTS = ['conversations', 'conversation'];
 const MEDIA_FIELDS = ['image', 'images', 'video', 'videos', 'audio', 'audios'];
@@ -43,20 +43,20 @@ const isOutput = (turn: Fields | undefined): boolean =>
  * Adds `tool_call_ids` to each tool output whose calls differ from the default, as after parallel calls.
  * ShareGPT's outputs do not name their calls, and a stored turn is later read without its neighbours.
  */
-function paired(turns: readonly Fields[], texts: readonly string[]): DocumentMessage[] {
+function withCallIds(turns: readonly Fields[], texts: readonly string[]): DocumentMessage[] {
   let calls: string[] = [];
   let answered = 0;
   return turns.map((turn, at) => {
     const text = texts[at] ?? '';
     if (!isOutput(turn)) {
-      const parts = ifItFits(() => view(turn).parts) ?? [];
+      const parts = tryRead(() => view(turn).parts) ?? [];
       [calls, answered] = [parts.flatMap((part) => (part.type === 'call' ? part.id : [])), 0];
       return { text };
     }
     const ids = calls.slice(answered, isOutput(turns[at + 1]) ? answered + 1 : undefined);
     answered++;
-    const isUsual = namesItsCalls(turn) || ids.join() === usualIds(turn).join();
-    return { text: isUsual ? text : withMembers(text, { tool_call_ids: JSON.stringify(ids) }) };
+    const isDefault = namesItsCalls(turn) || ids.join() === defaultIds(turn).join();
+    return { text: isDefault ? text : withMembers(text, { tool_call_ids: JSON.stringify(ids) }) };
   });
 }
 
@@ -81,7 +81,9 @@ function read(text: string, value: unknown): Conversation {
     tools: toolsIn(document.tools, members.get('tools')),
   });
 
-  const warnings = missingIn(turns.flatMap((turn) => ifItFits(() => view(turn).parts) ?? []));
+  const warnings = missingContentWarnings(
+    turns.flatMap((turn) => tryRead(() => view(turn).parts) ?? []),
+  );
   for (const name of MEDIA_FIELDS) {
     if ([document[name] ?? []].flat().length > 0)
       warnings.push(`The media in "${name}" are not imported. The text keeps its tags for them.`);
@@ -91,7 +93,7 @@ function read(text: string, value: unknown): Conversation {
   const used = [field, 'tools', 'title', ...(hasSystem ? [systemField] : [])];
   return {
     field,
-    messages: paired(turns, [...elementsOf(members.get(field) ?? '[]')]),
+    messages: withCallIds(turns, [...elementsOf(members.get(field) ?? '[]')]),
     title: stringIn(document.title),
     time: document.timestamp,
     state: state === '{}' ? undefined : state,

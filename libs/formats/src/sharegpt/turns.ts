@@ -51,7 +51,8 @@ export function kindOf(turn: Fields): Kind | undefined {
 }
 
 /** Returns the call ids that a tool's output answers by default, when it has no `tool_call_ids`. */
-export const usualIds = (turn: Fields): string[] => (kindOf(turn) === 'result' ? [callId(0)] : []);
+export const defaultIds = (turn: Fields): string[] =>
+  kindOf(turn) === 'result' ? [callId(0)] : [];
 
 export const namesItsCalls = (turn: Fields): boolean =>
   !isAbsent(turn.tool_call_id) || !isAbsent(turn.tool_call_ids);
@@ -91,13 +92,13 @@ function callParts(text: string): Part[] {
 /** Reads a turn with the OpenAI chat codec, because some data sets mix in OpenAI's fields and blocks. */
 function chatView(turn: Fields, role: string, content: unknown): MessageView {
   const { tool_calls, function_call } = turn;
-  const seen = openAiChat.view({ role, content, tool_calls, function_call });
-  return { role: seen?.role ?? 'user', parts: seen?.parts ?? [] };
+  const chat = openAiChat.view({ role, content, tool_calls, function_call });
+  return { role: chat?.role ?? 'user', parts: chat?.parts ?? [] };
 }
 
 function answeredIds(turn: Fields): string[] {
   if (!isAbsent(turn.tool_call_id)) return [stringAt(turn.tool_call_id, '.tool_call_id')];
-  if (isAbsent(turn.tool_call_ids)) return usualIds(turn);
+  if (isAbsent(turn.tool_call_ids)) return defaultIds(turn);
   return arrayAt(turn.tool_call_ids, '.tool_call_ids', stringAt);
 }
 

@@ -9,8 +9,8 @@ import { objectInput, toolName } from '../calls.js';
 import { mediaLeftOut, portableMedia } from '../media.js';
 import type { Repairs } from '../repairs.js';
 import { isBlank, quoted, textBlock, withOnly } from '../request.js';
-import { LONGEST_NAME } from '../tools.js';
-import { UNFINISHED, type Call, type Piece } from '../pieces.js';
+import { MAX_NAME_LENGTH } from '../tools.js';
+import { UNFINISHED_CALL, type Call, type Piece } from '../pieces.js';
 
 /** The fields allowed in each block type. Anthropic refuses others, though its own SDKs add some to replies. */
 const FIELDS = new Map([
@@ -68,7 +68,7 @@ export class AnthropicBlocks {
 
   call(call: Call, id: string): string {
     const { part, source } = call;
-    const name = toolName(part.name, LONGEST_NAME.anthropic);
+    const name = toolName(part.name, MAX_NAME_LENGTH.anthropic);
     const input = objectInput(call.input);
     const isWrapped = input !== (call.input.trim() || '{}');
     if (id !== part.id || name !== part.name || isWrapped) this.repairs.add('changed_call', source);
@@ -82,7 +82,7 @@ export class AnthropicBlocks {
 
   result(call: Call, result: Piece<ResultPart> | undefined, id: string): string {
     const start = { type: 'tool_result', tool_use_id: id };
-    if (!result) return JSON.stringify({ ...start, content: UNFINISHED, is_error: true });
+    if (!result) return JSON.stringify({ ...start, content: UNFINISHED_CALL, is_error: true });
 
     const { part, source } = result;
     const own = this.original(result);
@@ -92,14 +92,14 @@ export class AnthropicBlocks {
     const block = withMembers(
       own === undefined
         ? JSON.stringify({ ...start, ...outcome })
-        : this.withOneOutcome(own, result),
+        : this.withValidStatus(own, result),
       { ...(id !== call.part.id && { tool_use_id: quoted(id) }), content },
     );
     return part.isError ? this.failure(block, source) : block;
   }
 
   /** Normalises a result's `status`. Anthropic allows three values, and refuses `status` with `is_error`. */
-  private withOneOutcome(block: string, { part, source }: Piece<ResultPart>): string {
+  private withValidStatus(block: string, { part, source }: Piece<ResultPart>): string {
     const members = membersOf(block);
     const status = part.isRunning ? '"running"' : part.isError ? '"failed"' : '"completed"';
     const stored = members.get('status');
@@ -135,8 +135,8 @@ export class AnthropicBlocks {
     }
     if (blocks.every((inner) => membersOf(inner).get('type') === '"text"')) return block;
     this.repairs.add('changed_content', source);
-    const told = arrayOf([textBlock('The call failed.'), ...blocks]);
-    return withMembers(block, { is_error: undefined, status: undefined, content: told });
+    const explained = arrayOf([textBlock('The call failed.'), ...blocks]);
+    return withMembers(block, { is_error: undefined, status: undefined, content: explained });
   }
 
   private withKnownFields(block: string | undefined, source: Source): string | undefined {

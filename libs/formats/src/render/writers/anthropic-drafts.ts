@@ -2,17 +2,17 @@
 
 import { arrayOf, membersOf } from '#json';
 import type { Source } from '../../core/source.js';
-import { directiveIn, isForOneTurn, type SystemContent } from './anthropic-system.js';
+import { configMessageIn, isForOneTurn, type SystemContent } from './anthropic-system.js';
 import type { Repairs } from '../repairs.js';
 import { isReasoning, type Block } from './signed-reasoning.js';
 
-export interface Placed extends Block {
+export interface SourcedBlock extends Block {
   readonly source: Source;
 }
 
-export interface SpokenBlock {
+export interface ContentItem {
   readonly role: 'user' | 'assistant';
-  readonly block: Placed;
+  readonly block: SourcedBlock;
   /** True if the block must be in the same message as the block before it. */
   readonly mustJoin: boolean;
   /** True if the block differs from what was stored, which invalidates the signatures of later reasoning. */
@@ -27,25 +27,25 @@ export interface SystemMessage {
   text(): string;
 }
 
-export type Item = SpokenBlock | SystemMessage;
+export type Item = ContentItem | SystemMessage;
 
 /** A message under construction. `source` is the stored message that its first block came from. */
 export interface Draft {
   readonly role: Item['role'];
   readonly source: Source;
   /** The message's blocks. A system message has a single one, whose text is the JSON of the whole message. */
-  readonly blocks: Placed[];
+  readonly blocks: SourcedBlock[];
 }
 
-export const isOwn = ({ format, view }: Source): boolean =>
+export const isAnthropicTurn = ({ format, view }: Source): boolean =>
   format === 'anthropic' && view.role !== 'system';
 
 /** Whether the item is user or assistant content. Reasoning is not, as a message with only that is dropped. */
-const isSpoken = (item: Item): item is SpokenBlock =>
+const isContent = (item: Item): item is ContentItem =>
   item.role !== 'system' && !isReasoning(item.block);
 
 /** A system message may follow only a user turn or a server tool's result, and may not precede a user turn. */
-function allowsSystem(previous: SpokenBlock | undefined, next: SpokenBlock | undefined): boolean {
+function allowsSystem(previous: ContentItem | undefined, next: ContentItem | undefined): boolean {
   if (!previous || next?.role === 'user') return false;
   const type = membersOf(previous.block.text).get('type') ?? '';
   return previous.role === 'user' || type.endsWith('_tool_result"');
@@ -53,10 +53,10 @@ function allowsSystem(previous: SpokenBlock | undefined, next: SpokenBlock | und
 
 class Drafts {
   readonly all: Draft[] = [];
-  private previous: SpokenBlock | undefined;
-  private hasOtherPrefix = false;
+  private previous: ContentItem | undefined;
+  private hasChangedPrefix = false;
   /** Tool changes from a position where Anthropic does not allow them, waiting for the next one where it does. */
-  private postponed: Placed[] = [];
+  private postponed: SourcedBlock[] = [];
 
   constructor(
     private readonly takesSystemRole: boolean,
@@ -64,33 +64,34 @@ class Drafts {
   ) {}
 
   /** Adds a block. Consecutive messages of one role are joined, unless both were stored as Anthropic's. */
-  addBlock(item: SpokenBlock): void {
+  addBlock(item: ContentItem): void {
     const { role, block, mustJoin } = item;
     const { source } = block;
-    this.hasOtherPrefix ||= item.changesPrefix === true;
+    this.hasChangedPrefix ||= item.changesPrefix === true;
     let draft = this.all.at(-1);
     const latest = draft?.blocks.at(-1)?.source;
-    const areOwn = latest && latest !== source && isOwn(source) && isOwn(latest);
-    if (draft?.role !== role || (areOwn && !mustJoin)) {
+    const areAnthropic =
+      latest && latest !== source && isAnthropicTurn(source) && isAnthropicTurn(latest);
+    if (draft?.role !== role || (areAnthropic && !mustJoin)) {
       this.all.push((draft = { role, source, blocks: [] }));
-    } else if (areOwn) {
+    } else if (areAnthropic) {
       this.repairs.add('joined_messages', source);
     }
-    const isStale = this.hasOtherPrefix && isReasoning(block);
+    const isStale = this.hasChangedPrefix && isReasoning(block);
     draft.blocks.push(isStale ? { ...block, hasItsPrefix: false } : block);
-    if (isSpoken(item)) this.previous = item;
+    if (isContent(item)) this.previous = item;
   }
 
   /** Adds a run of consecutive system messages, whose position Anthropic checks as a whole. */
   addSystem(
     run: readonly SystemMessage[],
-    next: SpokenBlock | undefined,
+    next: ContentItem | undefined,
     isLastTurn: boolean,
   ): void {
     const isAllowed = this.takesSystemRole && allowsSystem(this.previous, next);
     for (const message of run) {
-      const isDirective = this.takesSystemRole && message.content.blocks.length === 0;
-      if (isAllowed || isDirective) this.addWhole(message.source, message.text());
+      const isConfigMessage = this.takesSystemRole && message.content.blocks.length === 0;
+      if (isAllowed || isConfigMessage) this.addWhole(message.source, message.text());
       else this.move(message, isLastTurn);
     }
   }
@@ -114,11 +115,11 @@ class Drafts {
   }
 
   private move({ source, content }: SystemMessage, isLastTurn: boolean): void {
-    const directive = directiveIn(source);
-    this.hasOtherPrefix ||= this.previous !== undefined;
+    const configMessage = configMessageIn(source);
+    this.hasChangedPrefix ||= this.previous !== undefined;
     if (content.blocks.length > 0) this.repairs.add('moved_system', source);
-    if (directive && this.takesSystemRole) this.addWhole(source, directive);
-    else if (directive) this.repairs.add('dropped_fields', source);
+    if (configMessage && this.takesSystemRole) this.addWhole(source, configMessage);
+    else if (configMessage) this.repairs.add('dropped_fields', source);
     for (const text of content.toolChanges) this.postponed.push({ source, text });
     const isCleared = !isLastTurn && isForOneTurn(source);
     if (isCleared) this.repairs.add('dropped_block', source);
@@ -133,12 +134,12 @@ export function draftsOf(
   repairs: Repairs,
 ): Draft[] {
   const drafts = new Drafts(takesSystemRole, repairs);
-  const spoken = items.filter(isSpoken);
+  const contentItems = items.filter(isContent);
   const lastOfUser = items.findLastIndex(({ role }) => role === 'user');
   let run: SystemMessage[] = [];
-  let spokenSoFar = 0;
+  let contentSoFar = 0;
   for (const [at, item] of items.entries()) {
-    const next = spoken[spokenSoFar];
+    const next = contentItems[contentSoFar];
     if (item.role === 'system') {
       run.push(item);
       if (items[at + 1]?.role === 'system') continue;
@@ -148,7 +149,7 @@ export function draftsOf(
     }
     if (next?.role === 'assistant') drafts.addPostponed();
     drafts.addBlock(item);
-    if (item === next) spokenSoFar++;
+    if (item === next) contentSoFar++;
   }
   return drafts.finish();
 }

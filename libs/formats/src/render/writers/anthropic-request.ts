@@ -2,11 +2,18 @@ import { arrayOf, membersOf } from '#json';
 import { fieldsIn } from '../../core/fields.js';
 import type { Source } from '../../core/source.js';
 import { AnthropicBlocks } from './anthropic-blocks.js';
-import { draftsOf, isOwn, type Draft, type Item } from './anthropic-drafts.js';
-import { directiveIn, SystemMessages, takesSystemRole } from './anthropic-system.js';
+import { draftsOf, isAnthropicTurn, type Draft, type Item } from './anthropic-drafts.js';
+import { configMessageIn, SystemMessages, takesSystemRole } from './anthropic-system.js';
 import { withAcceptedMarkers } from './cache-markers.js';
 import { CallIds } from '../calls.js';
-import { byResult, isCall, type Call, type Piece, type Prompt, type Reply } from '../pieces.js';
+import {
+  callsWithResults,
+  isCall,
+  type Call,
+  type Piece,
+  type Prompt,
+  type Reply,
+} from '../pieces.js';
 import type { Repairs } from '../repairs.js';
 import { textBlock, type ProviderRequest, type RenderOptions, type Written } from '../request.js';
 import { isReasoning, verifiableReasoning, type Block } from './signed-reasoning.js';
@@ -16,13 +23,13 @@ import { toolsFor } from '../tools.js';
 import { turnsOf } from '../turns.js';
 
 const OPENING = '(The conversation starts here.)';
-const LONGEST_ID = 256;
+const MAX_ID_LENGTH = 256;
 
 class Writer {
   /** The text blocks of the system messages at the very start, which are moved to the system prompt. */
-  readonly orders: string[] = [];
+  readonly leadingBlocks: string[] = [];
   private readonly items: Item[] = [];
-  private readonly ids = new CallIds((id) => /^[\w-]+$/.test(id), LONGEST_ID);
+  private readonly ids = new CallIds((id) => /^[\w-]+$/.test(id), MAX_ID_LENGTH);
   private readonly idsGiven = new Map<Call, string>();
   private readonly blocks: AnthropicBlocks;
   private readonly system: SystemMessages;
@@ -45,13 +52,13 @@ class Writer {
     if (isOpening) {
       if (source.format === 'anthropic' && content.texts.length > 0)
         this.repairs.add('moved_system', source);
-      for (const text of content.texts) this.orders.push(text);
+      for (const text of content.texts) this.leadingBlocks.push(text);
       content = { ...content, blocks: content.toolChanges, texts: [] };
     }
     if (source.format !== 'anthropic') return;
     this.hasChangedSystem ||= !isOpening && !this.system.areStored(source, content.blocks);
     const text = (): string => this.system.withBlocks(source, content.blocks);
-    if (content.blocks.length > 0 || directiveIn(source) !== undefined)
+    if (content.blocks.length > 0 || configMessageIn(source) !== undefined)
       this.items.push({ role: 'system', source, content, text });
     else if (prompt.pieces.length === 0) this.repairs.add('dropped_empty', source);
   }
@@ -89,10 +96,11 @@ class Writer {
         put({ text: reasoning, hasItsPrefix: source.hasItsPrefix && !isMoved });
       }
     }
-    for (const [call, result] of byResult(reply)) {
+    for (const [call, result] of callsWithResults(reply)) {
       const text = this.blocks.result(call, result, this.idsGiven.get(call) ?? '');
       const source = result?.source ?? { ...call.source, format: '' };
-      const changesPrefix = result && isOwn(source) && !this.blocks.storedIn(source)[result.at];
+      const changesPrefix =
+        result && isAnthropicTurn(source) && !this.blocks.storedIn(source)[result.at];
       this.items.push({ role: 'user', block: { source, text }, mustJoin: true, changesPrefix });
     }
   }
@@ -100,13 +108,13 @@ class Writer {
   messages(withSystemRole: boolean): Written[] {
     const all = draftsOf(this.items, withSystemRole, this.repairs);
     const verifiable = verifiableReasoning(all.filter(({ role }) => role !== 'system'));
-    const stays = (block: Draft['blocks'][number]): boolean => {
+    const isKept = (block: Draft['blocks'][number]): boolean => {
       if (!isReasoning(block) || verifiable.has(block)) return true;
       this.repairs.add('dropped_reasoning', block.source);
       return false;
     };
     const drafts = all
-      .map((draft) => ({ ...draft, blocks: draft.blocks.filter(stays) }))
+      .map((draft) => ({ ...draft, blocks: draft.blocks.filter(isKept) }))
       .filter(({ blocks }) => blocks.length > 0);
     const written = drafts.map((draft) => ({
       entry: draft.source.entry,
@@ -131,7 +139,7 @@ class Writer {
     const texts = blocks.map(({ text }) => text);
     if (role === 'system') return texts.join();
     let content = arrayOf(texts);
-    if (isOwn(source)) {
+    if (isAnthropicTurn(source)) {
       const members = membersOf(source.text);
       const stored = members.get('content') ?? '';
       const own = stored.startsWith('"')
@@ -147,7 +155,7 @@ class Writer {
 }
 
 /** Names the tools whose calls may have several results: custom tools, if Anthropic's wait tool is present. */
-function toolsThatMayRunOn(tools: readonly string[]): Set<unknown> {
+function toolsWithManyResults(tools: readonly string[]): Set<unknown> {
   const all = tools.map((tool) => fieldsIn(JSON.parse(tool)));
   const canWait = all.some(({ type }) => typeof type === 'string' && /^wait_\d{8}$/.test(type));
   return new Set(
@@ -162,20 +170,20 @@ export function anthropicRequest(
   { withoutSystemRole }: RenderOptions,
 ): ProviderRequest {
   const tools = toolsFor('anthropic', state.get('tools'), repairs);
-  const mayRunOn = toolsThatMayRunOn(tools);
-  const turns = turnsOf(sources, repairs, ({ name }) => mayRunOn.has(name));
+  const allowsManyResults = toolsWithManyResults(tools);
+  const turns = turnsOf(sources, repairs, ({ name }) => allowsManyResults.has(name));
   const writer = new Writer(tools, staleBlocks(turns), repairs);
-  let hasSpoken = false;
+  let hasStarted = false;
   for (const turn of turns) {
-    hasSpoken ||= turn.role !== 'system';
+    hasStarted ||= turn.role !== 'system';
     // A later system message of another format becomes a user message, which every model accepts.
     const staysSystem =
-      turn.role === 'system' && (!hasSpoken || turn.source.format === 'anthropic');
+      turn.role === 'system' && (!hasStarted || turn.source.format === 'anthropic');
     if (turn.role === 'assistant') writer.reply(turn);
-    else if (staysSystem) writer.systemMessage(turn, !hasSpoken);
+    else if (staysSystem) writer.systemMessage(turn, !hasStarted);
     else writer.prompt(turn);
   }
-  const system = anthropicSystem(state.get('system'), writer.orders);
+  const system = anthropicSystem(state.get('system'), writer.leadingBlocks);
   const messages = writer.messages(!withoutSystemRole && takesSystemRole(state));
   return withAcceptedMarkers({ system, tools, messages }, repairs);
 }

@@ -23,7 +23,7 @@ export const isForOneTurn = ({ format, text }: Source): boolean =>
   format === 'anthropic' && fieldsIn(JSON.parse(text)).clear_at === 'next_user_message';
 
 /** Returns a system message with only the source's `output_config`, if it has one. That is valid anywhere. */
-export function directiveIn({ text }: Source): string | undefined {
+export function configMessageIn({ text }: Source): string | undefined {
   const config = membersOf(text).get('output_config');
   const isSet = [...membersIn(config).values()].some((value) => value !== 'null');
   return isSet ? `{"role":"system","content":[],"output_config":${config}}` : undefined;

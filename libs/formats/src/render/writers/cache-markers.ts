@@ -3,7 +3,7 @@ import { fieldsIn } from '../../core/fields.js';
 import type { Repairs } from '../repairs.js';
 import type { ProviderRequest } from '../request.js';
 
-const MOST_MARKERS = 4;
+const MAX_MARKERS = 4;
 
 /**
  * Removes all `cache_control` markers unless Anthropic would accept them: at most four, with one-hour markers
@@ -29,7 +29,7 @@ export function withAcceptedMarkers(request: ProviderRequest, repairs: Repairs):
     messages: request.messages.map(({ entry, text }) => ({ entry, text: unmarked(text) })),
   };
   const isInOrder = lastsAnHour.every((isLong, at) => !isLong || lastsAnHour[at - 1] !== false);
-  if (lastsAnHour.length <= MOST_MARKERS && isInOrder) return request;
+  if (lastsAnHour.length <= MAX_MARKERS && isInOrder) return request;
   repairs.add('dropped_cache_markers');
   return without;
 }

@@ -3,13 +3,13 @@ import { exactBlocks } from '../../core/content.js';
 import { fieldsIn } from '../../core/fields.js';
 import type { Source } from '../../core/source.js';
 import type { MediaPart, Part } from '../../core/view.js';
-import { directiveIn, isForOneTurn } from './anthropic-system.js';
+import { configMessageIn, isForOneTurn } from './anthropic-system.js';
 import { CallIds, objectInput, toolName } from '../calls.js';
 import { mediaLeftOut, portableMedia } from '../media.js';
 import {
-  byResult,
+  callsWithResults,
   isCall,
-  UNFINISHED,
+  UNFINISHED_CALL,
   type Call,
   type Piece,
   type Prompt,
@@ -26,10 +26,10 @@ import {
 } from '../request.js';
 import { systemText } from '../system.js';
 import { toolChangesIn } from '../tool-changes.js';
-import { LONGEST_NAME, toolsFor } from '../tools.js';
+import { MAX_NAME_LENGTH, toolsFor } from '../tools.js';
 import { turnsOf } from '../turns.js';
 
-const LONGEST_ID = 40;
+const MAX_ID_LENGTH = 40;
 
 /** The message fields to keep: OpenAI's own, and those in which compatible servers expect reasoning back. */
 const FIELDS = [
@@ -39,11 +39,11 @@ const FIELDS = [
 ];
 /** The call fields to keep. A stream's `index` is dropped. Gemini needs its signature in `extra_content`. */
 const CALL_FIELDS = ['id', 'type', 'function', 'custom', 'extra_content'];
-const SPEAKER = /^[^\s<|\\/>]+$/;
+const VALID_NAME = /^[^\s<|\\/>]+$/;
 
 type Changes = Record<string, string | undefined>;
 
-const isOwn = ({ format }: Source): boolean => format === 'openai-chat';
+const isOpenAi = ({ format }: Source): boolean => format === 'openai-chat';
 
 function mediaBlock(part: MediaPart): string | undefined {
   const media = portableMedia(part);
@@ -54,20 +54,20 @@ function mediaBlock(part: MediaPart): string | undefined {
 }
 
 /** Whether a stored media block can be sent unchanged. Audio and file blocks always are. */
-function isSoundMedia(part: MediaPart, block: string): boolean {
+function isValidMedia(part: MediaPart, block: string): boolean {
   if (part.kind !== 'image') return true;
   const isObject = membersOf(block).get('image_url')?.startsWith('{') === true;
   return isObject && part.url !== undefined && portableMedia(part)?.url === part.url;
 }
 
 /** Whether OpenAI accepts the message's stored `content` for its role. */
-function hasSoundContent({ text, view }: Source, parts: readonly Part[]): boolean {
+function hasValidContent({ text, view }: Source, parts: readonly Part[]): boolean {
   if (membersOf(text).get('content')?.startsWith('"')) return true;
   const blocks = exactBlocks(text);
-  const isSound = (part: Part, at: number): boolean =>
+  const isValid = (part: Part, at: number): boolean =>
     part.type === 'text' ||
-    (part.type === 'media' && view.role === 'user' && isSoundMedia(part, blocks[at] ?? '{}'));
-  return blocks.length > 0 && parts.every(isSound);
+    (part.type === 'media' && view.role === 'user' && isValidMedia(part, blocks[at] ?? '{}'));
+  return blocks.length > 0 && parts.every(isValid);
 }
 
 /** Removes a call's unknown fields, such as the `parsed_arguments` that OpenAI's own SDK adds. */
@@ -85,16 +85,17 @@ class Writer {
 
   prompt({ role, source, pieces }: Prompt): void {
     const parts = pieces.map(({ part }) => part);
-    if (isOwn(source) && hasSoundContent(source, parts)) {
+    if (isOpenAi(source) && hasValidContent(source, parts)) {
       this.put(source, role, {});
     } else if (role === 'user' && parts.some(({ type }) => type === 'media')) {
       this.put(source, role, { content: this.blocksOf(pieces) });
     } else {
       const text = this.textOf(pieces);
-      const isDirective = role === 'system' && source.format === 'anthropic' && directiveIn(source);
-      if (isDirective) this.repairs.add('dropped_fields', source);
+      const isConfigMessage =
+        role === 'system' && source.format === 'anthropic' && configMessageIn(source);
+      if (isConfigMessage) this.repairs.add('dropped_fields', source);
       if (!isBlank(text)) this.put(source, role, { content: quoted(text) });
-      else if (!isDirective) this.repairs.add('dropped_empty', source);
+      else if (!isConfigMessage) this.repairs.add('dropped_empty', source);
     }
   }
 
@@ -102,11 +103,11 @@ class Writer {
     const { sources, calls } = reply;
     const [source] = sources;
     if (!source) return;
-    const taken = new CallIds(() => true, LONGEST_ID);
+    const taken = new CallIds(() => true, MAX_ID_LENGTH);
     const ids = new Map(calls.map((call) => [call, taken.take(call.part.id)]));
     const pieces = reply.pieces.filter((piece) => !isCall(piece));
     const text = this.textOf(pieces);
-    const isAlone = isOwn(source) && sources.length === 1;
+    const isAlone = isOpenAi(source) && sources.length === 1;
     const members = isAlone ? membersOf(source.text) : new Map<string, string>();
     const hasAudio = members.get('audio')?.startsWith('{');
     if (isBlank(text) && calls.length === 0 && !hasAudio) {
@@ -118,7 +119,7 @@ class Writer {
     const changes: Changes = {};
     const mayBeAbsent = text === '' && (members.get('content') ?? 'null') === 'null';
     const parts = pieces.map(({ part }) => part);
-    if (!isAlone || !(mayBeAbsent || hasSoundContent(source, parts)))
+    if (!isAlone || !(mayBeAbsent || hasValidContent(source, parts)))
       changes.content = isBlank(text) ? 'null' : quoted(text);
     const stored = [...elementsOf(members.get('tool_calls') ?? '[]')];
     const written = calls.map((call, at) => this.call(call, ids.get(call) ?? '', stored[at]));
@@ -134,17 +135,17 @@ class Writer {
   }
 
   private call({ part, input, source }: Call, id: string, stored: string | undefined): string {
-    const name = toolName(part.name, LONGEST_NAME['openai-chat']);
+    const name = toolName(part.name, MAX_NAME_LENGTH['openai-chat']);
     const { type, function: tool } = fieldsIn(JSON.parse(stored ?? 'null'));
-    const isSound =
+    const isValid =
       name === part.name &&
       (type === 'custom' || (type === 'function' && typeof fieldsIn(tool).arguments === 'string'));
     const object = objectInput(input);
-    const isChanged = isOwn(source)
-      ? !isSound
+    const isChanged = isOpenAi(source)
+      ? !isValid
       : name !== part.name || object !== (input.trim() || '{}');
     if (isChanged || id !== part.id) this.repairs.add('changed_call', source);
-    if (stored !== undefined && isSound) {
+    if (stored !== undefined && isValid) {
       const known = withKnownFields(stored);
       if (known !== stored) this.repairs.add('dropped_fields', source);
       return id === part.id ? known : withMembers(known, { id: quoted(id) });
@@ -156,10 +157,10 @@ class Writer {
   /** Writes a reply's results. Tool messages allow only text, so media go in a user message after the last. */
   private results(reply: Reply, ids: ReadonlyMap<Call, string>): void {
     const media: Piece[] = [];
-    for (const [call, result] of byResult(reply)) {
+    for (const [call, result] of callsWithResults(reply)) {
       const id = ids.get(call) ?? '';
       if (!result) {
-        const text = JSON.stringify({ role: 'tool', tool_call_id: id, content: UNFINISHED });
+        const text = JSON.stringify({ role: 'tool', tool_call_id: id, content: UNFINISHED_CALL });
         this.messages.push({ entry: call.source.entry, text });
         continue;
       }
@@ -175,11 +176,11 @@ class Writer {
           part: { type: 'text', text: `[${inner.kind} in the next user message]` },
         };
       });
-      const { role, tool_call_id: stored } = fieldsIn(isOwn(source) && JSON.parse(source.text));
+      const { role, tool_call_id: stored } = fieldsIn(isOpenAi(source) && JSON.parse(source.text));
       this.put(source, 'tool', {
         ...(role === 'function' && { role: '"tool"' }),
         ...(stored !== id && { tool_call_id: quoted(id) }),
-        ...(!(isOwn(source) && hasSoundContent(source, part.parts)) && {
+        ...(!(isOpenAi(source) && hasValidContent(source, part.parts)) && {
           content: quoted(this.textOf(pieces)),
         }),
       });
@@ -207,9 +208,9 @@ class Writer {
     return arrayOf(
       pieces.flatMap((piece) => {
         const { part, source, at } = piece;
-        const isOwnPrompt = isOwn(source) && source.view.role === 'user';
+        const isOwnPrompt = isOpenAi(source) && source.view.role === 'user';
         const own = part.type === 'media' && isOwnPrompt && exactBlocks(source.text)[at];
-        if (own && isSoundMedia(part, own)) return own;
+        if (own && isValidMedia(part, own)) return own;
         const media = part.type === 'media' ? mediaBlock(part) : undefined;
         const text = media === undefined ? this.textOfPart(piece) : '';
         return media ?? (text === '' ? [] : textBlock(text));
@@ -218,13 +219,13 @@ class Writer {
   }
 
   /** Writes a message. One that was stored in this format keeps every valid field that `changes` leaves alone. */
-  private put(source: Source, role: string, changes: Changes, isKept = isOwn(source)): void {
+  private put(source: Source, role: string, changes: Changes, isKept = isOpenAi(source)): void {
     const start = isKept ? source.text : `{"role":"${role}"}`;
     const name: unknown = JSON.parse(membersOf(start).get('name') ?? 'null');
-    const isNamed = typeof name === 'string' && SPEAKER.test(name);
+    const isNamed = typeof name === 'string' && VALID_NAME.test(name);
     const known = withOnly(start, isNamed ? [...FIELDS, 'name'] : FIELDS);
     if (known !== start) this.repairs.add('dropped_fields', source);
-    if (isOwn(source) && 'content' in changes) this.repairs.add('changed_content', source);
+    if (isOpenAi(source) && 'content' in changes) this.repairs.add('changed_content', source);
     this.messages.push({ entry: source.entry, text: withMembers(known, changes) });
   }
 }

@@ -32,7 +32,7 @@ function wellFormed(json: string): string {
 }
 
 /** Returns the state's fields, without `system` if the first message repeats that system prompt. */
-function stateBeside(first: Source | undefined, state: string): Map<string, string> {
+function stateWithoutRepeatedSystem(first: Source | undefined, state: string): Map<string, string> {
   const members = membersOf(state);
   const system = systemText(JSON.parse(members.get('system') ?? 'null'));
   if (first?.view.role === 'system' && textOf(first.view.parts) === system)
@@ -48,7 +48,12 @@ export function renderFor(
   repairs: Repairs,
   options: RenderOptions = {},
 ): Rendered {
-  const request = WRITERS[provider](sources, stateBeside(sources[0], state), repairs, options);
+  const request = WRITERS[provider](
+    sources,
+    stateWithoutRepeatedSystem(sources[0], state),
+    repairs,
+    options,
+  );
   const fixed = (text: string, entry: string | null = null): string => {
     const after = wellFormed(text);
     if (after !== text) repairs.add('fixed_text', { entry });

@@ -41,9 +41,9 @@ export function verifiableReasoning(messages: readonly Message[]): Set<Block> {
     for (const [at, block] of blocks.entries()) {
       if (!isReasoning(block)) continue;
       const isInPlace: boolean = at < start || (start > 0 && at < end && !hasEnded);
-      const holds: boolean = isInPlace && block.hasItsPrefix === true && isSigned(block);
-      if (holds) run = (hasEnded ? new Set<Block>() : run).add(block);
-      hasEnded = !holds;
+      const isVerifiable: boolean = isInPlace && block.hasItsPrefix === true && isSigned(block);
+      if (isVerifiable) run = (hasEnded ? new Set<Block>() : run).add(block);
+      hasEnded = !isVerifiable;
     }
   }
   return run;
