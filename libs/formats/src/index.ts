@@ -13,8 +13,8 @@ export type { ResumeAdvice } from './core/log.js';
 export { isFullPage, pagesOf } from './core/pages.js';
 export { resultsIn, WaitingCalls } from './shared/pairing.js';
 export type { Source } from './core/source.js';
-export { grantsGained, readState, stateChanges } from './core/state.js';
-export { estimateText, readUsage } from './core/tokens.js';
+export { grantsGained, readState, stateChanges } from './read/state.js';
+export { estimateText, readUsage } from './tokens/message-tokens.js';
 export {
   answeredBy,
   excerpt,
@@ -36,12 +36,12 @@ export {
 export { textOfEvent as textOfOpenClawRow } from './openclaw/store-payloads.js';
 export type { EventRow as OpenClawRow } from './openclaw/store-payloads.js';
 export { checkSchema as checkOpenClawSchema } from './openclaw/store-schema.js';
-export { containerOf } from './read/containers.js';
-export { conversationAround, conversationsInDatabase } from './read/databases.js';
-export { Description } from './read/description.js';
+export { containerOf } from './transcripts/containers.js';
+export { conversationAround, conversationsInDatabase } from './transcripts/databases.js';
+export { Description } from './transcripts/description.js';
 export { detectFormat, isApiMessage } from './read/detection.js';
-export { openingOf, partOf, readableFile, type ReadableFile } from './read/files.js';
-export { inheritanceOf, linesAndEnds } from './read/inherited-lines.js';
+export { openingOf, partOf, readableFile, type ReadableFile } from './transcripts/files.js';
+export { inheritanceOf, linesAndEnds } from './transcripts/inherited-lines.js';
 export {
   readAnyway,
   readMessage,
@@ -51,9 +51,13 @@ export {
   type Reading,
 } from './read/messages.js';
 export { requestOpening, withRequestState } from './read/requests.js';
-export { chooseRun, idOfRun, runsIn } from './read/runs.js';
-export { openTranscript, type Transcript, type TranscriptRecord } from './read/transcript.js';
-export { isUnsupportedText } from './read/unsupported.js';
+export { chooseRun, idOfRun, runsIn } from './transcripts/runs.js';
+export {
+  openTranscript,
+  type Transcript,
+  type TranscriptRecord,
+} from './transcripts/transcript.js';
+export { isUnsupportedText } from './transcripts/unsupported.js';
 export {
   codecOf,
   commandOutputOf,
@@ -67,7 +71,7 @@ export {
   viewOf,
   withHostedCall,
 } from './registry/codecs.js';
-export { samePrompt } from './render/prompts.js';
-export { isProvider, PROVIDERS, renderFor, type Rendered } from './render/writers/render.js';
+export { samePrompt } from './anthropic/same-prompt.js';
+export { isProvider, PROVIDERS, renderFor, type Rendered } from './render/render.js';
 export { Repairs } from './render/repairs.js';
 export type { Provider } from './render/tools.js';

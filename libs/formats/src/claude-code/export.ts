@@ -14,7 +14,7 @@ import {
 } from '../core/log-export.js';
 import { pagesOf } from '../core/pages.js';
 import type { Source } from '../core/source.js';
-import { renderFor } from '../render/writers/render.js';
+import { renderFor } from '../render/render.js';
 import { Repairs } from '../render/repairs.js';
 import { textBlock } from '../render/request.js';
 import { ClaudeCodeChain } from './chain.js';

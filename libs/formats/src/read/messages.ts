@@ -11,7 +11,7 @@ import type { Codec } from '../core/codec.js';
 import { fieldsIn, FormatMismatch, listIn, type Fields } from '../core/fields.js';
 import { checksum } from '../core/lines.js';
 import { toMillis } from '../shared/times.js';
-import { estimateMessage } from '../core/tokens.js';
+import { estimateMessage } from '../tokens/message-tokens.js';
 import type { MessageView, Part } from '../core/view.js';
 import { isMessage, logCodecOf, likelyCodecOf } from './detection.js';
 

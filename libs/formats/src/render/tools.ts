@@ -7,7 +7,7 @@ import { toolName } from './calls.js';
 import type { Repairs } from './repairs.js';
 import { quoted, type Provider } from './request.js';
 import { schemaFor } from './schemas.js';
-import type { ToolChange } from './tool-changes.js';
+import type { ToolChange } from '../anthropic/tool-changes.js';
 
 export type { Provider };
 

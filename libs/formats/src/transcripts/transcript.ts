@@ -6,7 +6,13 @@ import type { Fields } from '../core/fields.js';
 import { linesIn, recordsIn, recordsOn, type Damage, type LineRecord } from '../json/json-lines.js';
 import { findCodec, isLog, OPAQUE, viewOf } from '../registry/codecs.js';
 import { containerAdvice, containerOf } from './containers.js';
-import { detectFormat, isApiMessage, isMessage, logCodecOf, likelyCodecOf } from './detection.js';
+import {
+  detectFormat,
+  isApiMessage,
+  isMessage,
+  logCodecOf,
+  likelyCodecOf,
+} from '../read/detection.js';
 import {
   notATranscript,
   notOfFormat,
@@ -18,7 +24,7 @@ import {
 import { bytesOf, openingOf, type ReadableFile } from './files.js';
 import { readJournal } from './journal.js';
 import { checkLinesFitInHeap, measureLines } from './line-measures.js';
-import { whyUnreadable } from './messages.js';
+import { whyUnreadable } from '../read/messages.js';
 import { chooseRun, runsIn } from './runs.js';
 import { refuseUnsupportedJson, refuseUnsupportedText } from './unsupported.js';
 

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { membersOf } from '#json';
 import { fieldsIn, type Fields } from '../core/fields.js';
-import { Repairs } from './repairs.js';
-import { systemBlocks } from './system.js';
-import { toolsFor } from './tools.js';
+import { Repairs } from '../render/repairs.js';
+import { systemBlocks } from './system-prompt.js';
+import { toolsFor } from '../render/tools.js';
 
 const unmarked = (text: string): Fields => ({ ...fieldsIn(JSON.parse(text)), cache_control: null });
 

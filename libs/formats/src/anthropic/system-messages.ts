@@ -1,15 +1,15 @@
 // Rules for Anthropic's mid-conversation system messages: which models accept them, and what they may contain.
 
 import { arrayOf, membersOf, withMembers } from '#json';
-import { fieldsIn, stringIn } from '../../core/fields.js';
-import type { Source } from '../../core/source.js';
-import { membersIn } from '../../json/lenient.js';
-import type { AnthropicBlocks } from './anthropic-blocks.js';
-import type { Prompt } from '../pieces.js';
-import type { Repairs } from '../repairs.js';
-import { withOnly } from '../request.js';
-import { isToolChange, nameOfTool, toolChangeIn } from '../tool-changes.js';
-import { toolsFor } from '../tools.js';
+import { fieldsIn, stringIn } from '../core/fields.js';
+import type { Source } from '../core/source.js';
+import { membersIn } from '../json/lenient.js';
+import type { AnthropicBlocks } from './blocks.js';
+import type { Prompt } from '../render/pieces.js';
+import type { Repairs } from '../render/repairs.js';
+import { withOnly } from '../render/request.js';
+import { isToolChange, nameOfTool, toolChangeIn } from './tool-changes.js';
+import { toolsFor } from '../render/tools.js';
 
 /** The models that refuse the `system` role in `messages`: those before Opus 4.8, and Sonnet 5. */
 const WITHOUT_SYSTEM_ROLE = /claude-(3|(opus|sonnet|haiku)-4(?![-.][89]\b)|sonnet-5(?![-.]\d\b))/;

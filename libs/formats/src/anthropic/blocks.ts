@@ -1,16 +1,16 @@
 // Converts parts of any format to Anthropic blocks. Stored Anthropic blocks are kept unchanged where possible.
 
 import { arrayOf, membersOf, withMembers } from '#json';
-import { exactBlocks } from '../../core/content.js';
-import { fieldsIn } from '../../core/fields.js';
-import type { Source } from '../../core/source.js';
-import type { MediaPart, Part, ResultPart } from '../../core/view.js';
-import { objectInput, toolName } from '../calls.js';
-import { mediaLeftOut, portableMedia } from '../media.js';
-import type { Repairs } from '../repairs.js';
-import { isBlank, quoted, textBlock, withOnly } from '../request.js';
-import { MAX_NAME_LENGTH } from '../tools.js';
-import { UNFINISHED_CALL, type Call, type Piece } from '../pieces.js';
+import { exactBlocks } from '../core/content.js';
+import { fieldsIn } from '../core/fields.js';
+import type { Source } from '../core/source.js';
+import type { MediaPart, Part, ResultPart } from '../core/view.js';
+import { objectInput, toolName } from '../render/calls.js';
+import { mediaLeftOut, portableMedia } from '../render/media.js';
+import type { Repairs } from '../render/repairs.js';
+import { isBlank, quoted, textBlock, withOnly } from '../render/request.js';
+import { MAX_NAME_LENGTH } from '../render/tools.js';
+import { UNFINISHED_CALL, type Call, type Piece } from '../render/pieces.js';
 
 /** The fields allowed in each block type. Anthropic refuses others, though its own SDKs add some to replies. */
 const FIELDS = new Map([

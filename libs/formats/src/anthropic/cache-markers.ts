@@ -1,7 +1,7 @@
 import { arrayOf, elementsOf, membersOf, withMembers } from '#json';
-import { fieldsIn } from '../../core/fields.js';
-import type { Repairs } from '../repairs.js';
-import type { ProviderRequest } from '../request.js';
+import { fieldsIn } from '../core/fields.js';
+import type { Repairs } from '../render/repairs.js';
+import type { ProviderRequest } from '../render/request.js';
 
 const MAX_MARKERS = 4;
 

@@ -4,7 +4,7 @@ import { membersOf } from '#json';
 import { exactBlocks } from '../core/content.js';
 import { fieldsIn, stringIn } from '../core/fields.js';
 import { membersIn } from '../json/lenient.js';
-import type { Piece, Turn } from './pieces.js';
+import type { Piece, Turn } from '../render/pieces.js';
 
 export interface ToolChange {
   readonly adds: boolean;

@@ -3,7 +3,7 @@
 import { arrayOf, elementsOf, membersOf } from '#json';
 import { fieldsIn, stringIn } from '../core/fields.js';
 import { elementsIn } from '../json/lenient.js';
-import { isBlank, textBlock, withOnly } from './request.js';
+import { isBlank, textBlock, withOnly } from '../render/request.js';
 
 export function systemText(value: unknown): string {
   if (typeof value === 'string') return value;

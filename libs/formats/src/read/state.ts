@@ -1,7 +1,7 @@
 import { Problem, quote, type StateTokens } from '#domain';
 import { compact, membersOf } from '#json';
-import { isFields } from './fields.js';
-import { estimateText } from './tokens.js';
+import { isFields } from '../core/fields.js';
+import { estimateText } from '../tokens/message-tokens.js';
 
 type Rule = readonly [expected: string, passes: (value: unknown) => boolean];
 

@@ -1,7 +1,7 @@
 import { Problem, type Usage } from '#domain';
-import type { Fields } from './fields.js';
+import type { Fields } from '../core/fields.js';
 import { estimateText } from './text-tokens.js';
-import type { Part } from './view.js';
+import type { Part } from '../core/view.js';
 
 export { estimateText };
 

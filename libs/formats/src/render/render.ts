@@ -1,12 +1,12 @@
 import { arrayOf, membersOf } from '#json';
-import type { Source } from '../../core/source.js';
-import { textOf } from '../../core/view.js';
-import { anthropicRequest } from './anthropic-request.js';
-import { openAiRequest } from './openai-request.js';
-import type { Repairs } from '../repairs.js';
-import type { RenderOptions, Written } from '../request.js';
-import { systemText } from '../system.js';
-import type { Provider } from '../tools.js';
+import type { Source } from '../core/source.js';
+import { textOf } from '../core/view.js';
+import { anthropicRequest } from '../anthropic/request.js';
+import { openAiRequest } from '../openai-chat/request.js';
+import type { Repairs } from './repairs.js';
+import type { RenderOptions, Written } from './request.js';
+import { systemText } from '../anthropic/system-prompt.js';
+import type { Provider } from './tools.js';
 
 const WRITERS = { anthropic: anthropicRequest, 'openai-chat': openAiRequest };
 

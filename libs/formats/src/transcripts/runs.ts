@@ -3,7 +3,7 @@
 import { LIMITS, Problem } from '#domain';
 import { elementRanges, type ByteRange } from '#json';
 import { decodeUtf8, parseJson } from '../json/json-input.js';
-import { logCodecOf } from './detection.js';
+import { logCodecOf } from '../read/detection.js';
 import { isConversation, looksLikeMessage, readerOf } from './document.js';
 import { bytesOf, openingOf, partOf, type ReadableFile } from './files.js';
 

@@ -1,11 +1,11 @@
 import { arrayOf, membersOf } from '#json';
-import { fieldsIn } from '../../core/fields.js';
-import type { Source } from '../../core/source.js';
-import { AnthropicBlocks } from './anthropic-blocks.js';
-import { draftsOf, isAnthropicTurn, type Draft, type Item } from './anthropic-drafts.js';
-import { configMessageIn, SystemMessages, takesSystemRole } from './anthropic-system.js';
+import { fieldsIn } from '../core/fields.js';
+import type { Source } from '../core/source.js';
+import { AnthropicBlocks } from './blocks.js';
+import { draftsOf, isAnthropicTurn, type Draft, type Item } from './drafts.js';
+import { configMessageIn, SystemMessages, takesSystemRole } from './system-messages.js';
 import { withAcceptedMarkers } from './cache-markers.js';
-import { CallIds } from '../calls.js';
+import { CallIds } from '../render/calls.js';
 import {
   callsWithResults,
   isCall,
@@ -13,14 +13,19 @@ import {
   type Piece,
   type Prompt,
   type Reply,
-} from '../pieces.js';
-import type { Repairs } from '../repairs.js';
-import { textBlock, type ProviderRequest, type RenderOptions, type Written } from '../request.js';
+} from '../render/pieces.js';
+import type { Repairs } from '../render/repairs.js';
+import {
+  textBlock,
+  type ProviderRequest,
+  type RenderOptions,
+  type Written,
+} from '../render/request.js';
 import { isReasoning, verifiableReasoning, type Block } from './signed-reasoning.js';
 import { staleBlocks } from './stale-blocks.js';
-import { anthropicSystem } from '../system.js';
-import { toolsFor } from '../tools.js';
-import { turnsOf } from '../turns.js';
+import { anthropicSystem } from './system-prompt.js';
+import { toolsFor } from '../render/tools.js';
+import { turnsOf } from '../render/turns.js';
 
 const OPENING = '(The conversation starts here.)';
 const MAX_ID_LENGTH = 256;

@@ -2,7 +2,7 @@
 // stops a file that resembles a supported format from being misread as that format.
 
 import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
-import { logCodecOf } from './detection.js';
+import { logCodecOf } from '../read/detection.js';
 
 export interface Unsupported {
   /** The words that complete the error message "The file is …". */

@@ -1,5 +1,5 @@
-import { fieldsIn } from '../../core/fields.js';
-import type { Piece, Turn } from '../pieces.js';
+import { fieldsIn } from '../core/fields.js';
+import type { Piece, Turn } from '../render/pieces.js';
 
 /**
  * Finds stored Anthropic blocks that Anthropic would now refuse: all compactions but the last, and a server tool's

@@ -3,7 +3,7 @@
 import type { Fields } from '../core/fields.js';
 import type { Inheritance } from '../core/inheritance.js';
 import { linesIn, recordsOn } from '../json/json-lines.js';
-import { logCodecOf } from './detection.js';
+import { logCodecOf } from '../read/detection.js';
 import { partOf, type ReadableFile } from './files.js';
 
 /** The longest first line to parse. Headers are far shorter, so a longer line must be a whole document. */

@@ -1,9 +1,9 @@
 // Groups blocks into Anthropic messages, and moves each system message to a position that Anthropic allows.
 
 import { arrayOf, membersOf } from '#json';
-import type { Source } from '../../core/source.js';
-import { configMessageIn, isForOneTurn, type SystemContent } from './anthropic-system.js';
-import type { Repairs } from '../repairs.js';
+import type { Source } from '../core/source.js';
+import { configMessageIn, isForOneTurn, type SystemContent } from './system-messages.js';
+import type { Repairs } from '../render/repairs.js';
 import { isReasoning, type Block } from './signed-reasoning.js';
 
 export interface SourcedBlock extends Block {

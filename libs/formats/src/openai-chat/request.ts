@@ -1,11 +1,11 @@
 import { arrayOf, compact, elementsOf, membersOf, withMembers } from '#json';
-import { exactBlocks } from '../../core/content.js';
-import { fieldsIn } from '../../core/fields.js';
-import type { Source } from '../../core/source.js';
-import type { MediaPart, Part } from '../../core/view.js';
-import { configMessageIn, isForOneTurn } from './anthropic-system.js';
-import { CallIds, objectInput, toolName } from '../calls.js';
-import { mediaLeftOut, portableMedia } from '../media.js';
+import { exactBlocks } from '../core/content.js';
+import { fieldsIn } from '../core/fields.js';
+import type { Source } from '../core/source.js';
+import type { MediaPart, Part } from '../core/view.js';
+import { configMessageIn, isForOneTurn } from '../anthropic/system-messages.js';
+import { CallIds, objectInput, toolName } from '../render/calls.js';
+import { mediaLeftOut, portableMedia } from '../render/media.js';
 import {
   callsWithResults,
   isCall,
@@ -14,8 +14,8 @@ import {
   type Piece,
   type Prompt,
   type Reply,
-} from '../pieces.js';
-import type { Repairs } from '../repairs.js';
+} from '../render/pieces.js';
+import type { Repairs } from '../render/repairs.js';
 import {
   isBlank,
   quoted,
@@ -23,11 +23,11 @@ import {
   withOnly,
   type ProviderRequest,
   type Written,
-} from '../request.js';
-import { systemText } from '../system.js';
-import { toolChangesIn } from '../tool-changes.js';
-import { MAX_NAME_LENGTH, toolsFor } from '../tools.js';
-import { turnsOf } from '../turns.js';
+} from '../render/request.js';
+import { systemText } from '../anthropic/system-prompt.js';
+import { toolChangesIn } from '../anthropic/tool-changes.js';
+import { MAX_NAME_LENGTH, toolsFor } from '../render/tools.js';
+import { turnsOf } from '../render/turns.js';
 
 const MAX_ID_LENGTH = 40;
 
