@@ -8,13 +8,13 @@ export { checkNesting, decodeUtf8, parseJson } from './json/json-input.js';
 export { linesIn, type Damage } from './json/json-lines.js';
 export { jsonIn, membersIn } from './json/lenient.js';
 export { kindOfLine, onOneLine } from './core/lines.js';
-export type { ExportedPath, Pieces } from './core/log-export.js';
-export type { ResumeAdvice } from './core/log.js';
+export type { ExportedPath, Pieces, ResumeAdvice } from './core/log.js';
 export { isFullPage, pagesOf } from './core/pages.js';
 export { resultsIn, WaitingCalls } from './shared/pairing.js';
 export type { Source } from './core/source.js';
 export { grantsGained, readState, stateChanges } from './read/state.js';
-export { estimateText, readUsage } from './tokens/message-tokens.js';
+export { readUsage } from './tokens/message-tokens.js';
+export { estimateText } from './tokens/text-tokens.js';
 export {
   answeredBy,
   excerpt,
@@ -72,6 +72,6 @@ export {
   withHostedCall,
 } from './registry/codecs.js';
 export { samePrompt } from './anthropic/same-prompt.js';
-export { isProvider, PROVIDERS, renderFor, type Rendered } from './render/render.js';
+export { isProvider, PROVIDERS, renderFor, type Provider } from './registry/providers.js';
+export type { Rendered } from './render/render.js';
 export { Repairs } from './render/repairs.js';
-export type { Provider } from './render/tools.js';

@@ -2,6 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import type { Role } from '#domain';
+import { asText, denial, fileOf } from '../ai-sdk/codec.js';
 import type { Codec } from '../core/codec.js';
 import { unknownBlock } from '../core/content.js';
 import {
@@ -14,7 +15,6 @@ import {
   type Fields,
 } from '../core/fields.js';
 import { textOf, type MessageView, type Part, type ResultPart } from '../core/view.js';
-import { asText, denial, fileOf } from '../ai-sdk/codec.js';
 
 const ROLES: Readonly<Record<string, Role>> = {
   system: 'system',

@@ -14,8 +14,8 @@ import {
 } from '../core/content.js';
 import {
   fieldsIn,
-  isAbsent,
   FormatMismatch,
+  isAbsent,
   objectAt,
   oneOf,
   stringAt,

@@ -7,10 +7,11 @@ import type { Source } from '../core/source.js';
 import type { MediaPart, Part, ResultPart } from '../core/view.js';
 import { objectInput, toolName } from '../render/calls.js';
 import { mediaLeftOut, portableMedia } from '../render/media.js';
+import { UNFINISHED_CALL, type Call, type Piece } from '../render/pieces.js';
 import type { Repairs } from '../render/repairs.js';
 import { isBlank, quoted, textBlock, withOnly } from '../render/request.js';
-import { MAX_NAME_LENGTH } from '../render/tools.js';
-import { UNFINISHED_CALL, type Call, type Piece } from '../render/pieces.js';
+import { isAnthropic } from './codec.js';
+import { ANTHROPIC_TOOLS } from './tools.js';
 
 /** The fields allowed in each block type. Anthropic refuses others, though its own SDKs add some to replies. */
 const FIELDS = new Map([
@@ -42,8 +43,7 @@ export class AnthropicBlocks {
 
   /** Returns the original blocks of a message in Anthropic's format, or [] for any other format. */
   storedIn(source: Source): string[] {
-    const blocks =
-      this.stored.get(source) ?? (source.format === 'anthropic' ? exactBlocks(source.text) : []);
+    const blocks = this.stored.get(source) ?? (isAnthropic(source) ? exactBlocks(source.text) : []);
     this.stored.set(source, blocks);
     return blocks;
   }
@@ -68,7 +68,7 @@ export class AnthropicBlocks {
 
   call(call: Call, id: string): string {
     const { part, source } = call;
-    const name = toolName(part.name, MAX_NAME_LENGTH.anthropic);
+    const name = toolName(part.name, ANTHROPIC_TOOLS.maxNameLength);
     const input = objectInput(call.input);
     const isWrapped = input !== (call.input.trim() || '{}');
     if (id !== part.id || name !== part.name || isWrapped) this.repairs.add('changed_call', source);

@@ -10,16 +10,17 @@ import {
 } from '../core/content.js';
 import {
   fieldsIn,
+  FormatMismatch,
   isAbsent,
   isFields,
   listIn,
-  FormatMismatch,
   objectAt,
   oneOf,
   stringAt,
   stringIn,
   type Fields,
 } from '../core/fields.js';
+import type { Source } from '../core/source.js';
 import type { MessageView, Part, ResultPart } from '../core/view.js';
 
 export const ANTHROPIC_BLOCKS = [
@@ -107,6 +108,8 @@ export function anthropicView(value: unknown, at = ''): MessageView {
   const onlyResults = parts.length > 0 && parts.every(({ type }) => type === 'result');
   return { role: onlyResults ? 'tool' : role, parts };
 }
+
+export const isAnthropic = ({ format }: Source): boolean => format === DIALECT.name;
 
 export const anthropicInputs = (message: string): string[] =>
   exactFields(message, 'tool_use', 'input');

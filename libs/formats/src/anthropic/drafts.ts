@@ -2,9 +2,10 @@
 
 import { arrayOf, membersOf } from '#json';
 import type { Source } from '../core/source.js';
-import { configMessageIn, isForOneTurn, type SystemContent } from './system-messages.js';
 import type { Repairs } from '../render/repairs.js';
+import { isAnthropic } from './codec.js';
 import { isReasoning, type Block } from './signed-reasoning.js';
+import { configMessageIn, isForOneTurn, type SystemContent } from './system-messages.js';
 
 export interface SourcedBlock extends Block {
   readonly source: Source;
@@ -37,8 +38,8 @@ export interface Draft {
   readonly blocks: SourcedBlock[];
 }
 
-export const isAnthropicTurn = ({ format, view }: Source): boolean =>
-  format === 'anthropic' && view.role !== 'system';
+export const isAnthropicTurn = (source: Source): boolean =>
+  isAnthropic(source) && source.view.role !== 'system';
 
 /** Whether the item is user or assistant content. Reasoning is not, as a message with only that is dropped. */
 const isContent = (item: Item): item is ContentItem =>

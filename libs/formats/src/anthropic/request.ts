@@ -1,10 +1,6 @@
 import { arrayOf, membersOf } from '#json';
 import { fieldsIn } from '../core/fields.js';
 import type { Source } from '../core/source.js';
-import { AnthropicBlocks } from './blocks.js';
-import { draftsOf, isAnthropicTurn, type Draft, type Item } from './drafts.js';
-import { configMessageIn, SystemMessages, takesSystemRole } from './system-messages.js';
-import { withAcceptedMarkers } from './cache-markers.js';
 import { CallIds } from '../render/calls.js';
 import {
   callsWithResults,
@@ -15,17 +11,18 @@ import {
   type Reply,
 } from '../render/pieces.js';
 import type { Repairs } from '../render/repairs.js';
-import {
-  textBlock,
-  type ProviderRequest,
-  type RenderOptions,
-  type Written,
-} from '../render/request.js';
-import { isReasoning, verifiableReasoning, type Block } from './signed-reasoning.js';
-import { staleBlocks } from './stale-blocks.js';
-import { anthropicSystem } from './system-prompt.js';
+import { textBlock, type ProviderRequest, type Written } from '../render/request.js';
 import { toolsFor } from '../render/tools.js';
 import { turnsOf } from '../render/turns.js';
+import { AnthropicBlocks } from './blocks.js';
+import { withAcceptedMarkers } from './cache-markers.js';
+import { isAnthropic } from './codec.js';
+import { draftsOf, isAnthropicTurn, type Draft, type Item } from './drafts.js';
+import { isReasoning, verifiableReasoning, type Block } from './signed-reasoning.js';
+import { staleBlocks } from './stale-blocks.js';
+import { configMessageIn, SystemMessages, takesSystemRole } from './system-messages.js';
+import { anthropicSystem } from './system-prompt.js';
+import { ANTHROPIC_TOOLS } from './tools.js';
 
 const OPENING = '(The conversation starts here.)';
 const MAX_ID_LENGTH = 256;
@@ -55,12 +52,11 @@ class Writer {
     const { source } = prompt;
     let content = this.system.contentOf(prompt);
     if (isOpening) {
-      if (source.format === 'anthropic' && content.texts.length > 0)
-        this.repairs.add('moved_system', source);
+      if (isAnthropic(source) && content.texts.length > 0) this.repairs.add('moved_system', source);
       for (const text of content.texts) this.leadingBlocks.push(text);
       content = { ...content, blocks: content.toolChanges, texts: [] };
     }
-    if (source.format !== 'anthropic') return;
+    if (!isAnthropic(source)) return;
     this.hasChangedSystem ||= !isOpening && !this.system.areStored(source, content.blocks);
     const text = (): string => this.system.withBlocks(source, content.blocks);
     if (content.blocks.length > 0 || configMessageIn(source) !== undefined)
@@ -168,13 +164,14 @@ function toolsWithManyResults(tools: readonly string[]): Set<unknown> {
   );
 }
 
+/** `allowsSystemRole` is false for a consumer that accepts only the roles `user` and `assistant`. */
 export function anthropicRequest(
   sources: readonly Source[],
   state: ReadonlyMap<string, string>,
   repairs: Repairs,
-  { withoutSystemRole }: RenderOptions,
+  allowsSystemRole = true,
 ): ProviderRequest {
-  const tools = toolsFor('anthropic', state.get('tools'), repairs);
+  const tools = toolsFor(ANTHROPIC_TOOLS, state.get('tools'), repairs);
   const allowsManyResults = toolsWithManyResults(tools);
   const turns = turnsOf(sources, repairs, ({ name }) => allowsManyResults.has(name));
   const writer = new Writer(tools, staleBlocks(turns), repairs);
@@ -182,13 +179,12 @@ export function anthropicRequest(
   for (const turn of turns) {
     hasStarted ||= turn.role !== 'system';
     // A later system message of another format becomes a user message, which every model accepts.
-    const staysSystem =
-      turn.role === 'system' && (!hasStarted || turn.source.format === 'anthropic');
+    const staysSystem = turn.role === 'system' && (!hasStarted || isAnthropic(turn.source));
     if (turn.role === 'assistant') writer.reply(turn);
     else if (staysSystem) writer.systemMessage(turn, !hasStarted);
     else writer.prompt(turn);
   }
   const system = anthropicSystem(state.get('system'), writer.leadingBlocks);
-  const messages = writer.messages(!withoutSystemRole && takesSystemRole(state));
+  const messages = writer.messages(allowsSystemRole && takesSystemRole(state));
   return withAcceptedMarkers({ system, tools, messages }, repairs);
 }

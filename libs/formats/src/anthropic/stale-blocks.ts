@@ -1,5 +1,6 @@
 import { fieldsIn } from '../core/fields.js';
 import type { Piece, Turn } from '../render/pieces.js';
+import { isAnthropic } from './codec.js';
 
 /**
  * Finds stored Anthropic blocks that Anthropic would now refuse: all compactions but the last, and a server tool's
@@ -17,7 +18,7 @@ export function staleBlocks(turns: readonly Turn[]): Set<Piece> {
     }
     for (const piece of pieces) {
       const { part, source } = piece;
-      if (part.type !== 'other' || source.format !== 'anthropic') continue;
+      if (part.type !== 'other' || !isAnthropic(source)) continue;
       if (part.name === 'compaction') {
         if (compaction) stale.add(compaction);
         compaction = piece;

@@ -4,12 +4,13 @@ import { arrayOf, membersOf, withMembers } from '#json';
 import { fieldsIn, stringIn } from '../core/fields.js';
 import type { Source } from '../core/source.js';
 import { membersIn } from '../json/lenient.js';
-import type { AnthropicBlocks } from './blocks.js';
 import type { Prompt } from '../render/pieces.js';
 import type { Repairs } from '../render/repairs.js';
 import { withOnly } from '../render/request.js';
-import { isToolChange, nameOfTool, toolChangeIn } from './tool-changes.js';
 import { toolsFor } from '../render/tools.js';
+import type { AnthropicBlocks } from './blocks.js';
+import { isAnthropic } from './codec.js';
+import { ANTHROPIC_TOOLS, isToolChange, nameOfTool, toolChangeIn } from './tools.js';
 
 /** The models that refuse the `system` role in `messages`: those before Opus 4.8, and Sonnet 5. */
 const WITHOUT_SYSTEM_ROLE = /claude-(3|(opus|sonnet|haiku)-4(?![-.][89]\b)|sonnet-5(?![-.]\d\b))/;
@@ -19,8 +20,8 @@ export const takesSystemRole = (state: ReadonlyMap<string, string>): boolean =>
   !WITHOUT_SYSTEM_ROLE.test(stringIn(JSON.parse(state.get('model') ?? 'null')) ?? '');
 
 /** Whether the message is shown only until the next user message. */
-export const isForOneTurn = ({ format, text }: Source): boolean =>
-  format === 'anthropic' && fieldsIn(JSON.parse(text)).clear_at === 'next_user_message';
+export const isForOneTurn = (source: Source): boolean =>
+  isAnthropic(source) && fieldsIn(JSON.parse(source.text)).clear_at === 'next_user_message';
 
 /** Returns a system message with only the source's `output_config`, if it has one. That is valid anywhere. */
 export function configMessageIn({ text }: Source): string | undefined {
@@ -82,7 +83,7 @@ export class SystemMessages {
   /** Validates a tool change, and drops one for a tool that the request does not define, as Anthropic refuses it. */
   private acceptedChange(block: string, source: Source): string[] {
     const { name, definition } = toolChangeIn(block);
-    const [accepted] = definition ? toolsFor('anthropic', `[${definition}]`, this.repairs) : [];
+    const [accepted] = definition ? toolsFor(ANTHROPIC_TOOLS, `[${definition}]`, this.repairs) : [];
     if (accepted !== undefined) {
       this.knownTools.add(nameOfTool(accepted));
       const tool = withMembers(membersOf(block).get('tool') ?? '{}', { definition: accepted });

@@ -1,16 +1,7 @@
-// Reads the `system` field of a state, which is a string or a list of strings, blocks or messages.
-
 import { arrayOf, elementsOf, membersOf } from '#json';
-import { fieldsIn, stringIn } from '../core/fields.js';
+import { fieldsIn } from '../core/fields.js';
 import { elementsIn } from '../json/lenient.js';
-import { isBlank, textBlock, withOnly } from '../render/request.js';
-
-export function systemText(value: unknown): string {
-  if (typeof value === 'string') return value;
-  if (Array.isArray(value)) return value.map(systemText).join('\n\n');
-  const { text, content } = fieldsIn(value);
-  return stringIn(text) ?? (content === undefined ? '' : systemText(content));
-}
+import { isBlank, systemText, textBlock, withOnly } from '../render/request.js';
 
 /** Converts a state's `system` field to Anthropic text blocks, each as JSON text. */
 export function systemBlocks(given = 'null'): string[] {

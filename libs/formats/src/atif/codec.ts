@@ -9,10 +9,10 @@ import {
   arrayAt,
   fieldsIn,
   FormatMismatch,
-  tryRead,
   listIn,
   objectAt,
   stringIn,
+  tryRead,
   type Fields,
 } from '../core/fields.js';
 import { elementsIn } from '../json/lenient.js';

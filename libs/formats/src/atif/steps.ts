@@ -12,9 +12,9 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
+import type { CallPart, MessageView, Part } from '../core/view.js';
 import { groupBy } from '../shared/groups.js';
 import { replyInSteps, sharedResults, textParts } from '../shared/tool-output.js';
-import type { CallPart, MessageView, Part } from '../core/view.js';
 
 export const SOURCES: Readonly<Record<string, Role>> = {
   system: 'system',

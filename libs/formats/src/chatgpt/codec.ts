@@ -8,12 +8,12 @@ import type { Conversation } from '../core/document.js';
 import {
   fieldsIn,
   FormatMismatch,
-  tryRead,
   isAbsent,
   isFields,
   objectAt,
   stringAt,
   stringIn,
+  tryRead,
   type Fields,
 } from '../core/fields.js';
 import { idIn } from '../core/lines.js';

@@ -12,8 +12,8 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
-import { outputWithoutCall, textParts } from '../shared/tool-output.js';
 import { textOf, type MessageView, type Part } from '../core/view.js';
+import { outputWithoutCall, textParts } from '../shared/tool-output.js';
 
 const ROLES: Readonly<Record<string, Role>> = {
   system: 'system',

@@ -7,11 +7,11 @@ import type { Conversation } from '../core/document.js';
 import {
   arrayAt,
   fieldsIn,
-  tryRead,
   listIn,
   objectAt,
   stringAt,
   stringIn,
+  tryRead,
   type Fields,
 } from '../core/fields.js';
 import { idIn } from '../core/lines.js';

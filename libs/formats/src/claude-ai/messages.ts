@@ -13,8 +13,8 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
-import { replyInSteps, textParts } from '../shared/tool-output.js';
 import type { CallPart, MessageView, Part } from '../core/view.js';
+import { replyInSteps, textParts } from '../shared/tool-output.js';
 
 const SENDERS: Readonly<Record<string, Role>> = { human: 'user', assistant: 'assistant' };
 

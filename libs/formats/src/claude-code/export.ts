@@ -3,20 +3,15 @@
 import { randomUUID } from 'node:crypto';
 import { conversationBetween, isOwnLine, isShown, type Entry, type PlacedMessage } from '#domain';
 import { arrayOf, membersOf } from '#json';
+import { anthropicRequest } from '../anthropic/request.js';
 import { onOneLine } from '../core/lines.js';
-import {
-  idsOf,
-  isMessage,
-  LogExport,
-  newTimeOf,
-  type ExportPlan,
-  type Pieces,
-} from '../core/log-export.js';
+import { idsOf, isMessage, LogExport, newTimeOf, type ExportPlan } from '../core/log-export.js';
+import type { Pieces } from '../core/log.js';
 import { pagesOf } from '../core/pages.js';
 import type { Source } from '../core/source.js';
-import { renderFor } from '../render/render.js';
+import { renderWith } from '../render/render.js';
 import { Repairs } from '../render/repairs.js';
-import { textBlock } from '../render/request.js';
+import { textBlock, type RequestWriter } from '../render/request.js';
 import { ClaudeCodeChain } from './chain.js';
 import { claudeCodeLines } from './exported-lines.js';
 import { isForkId } from './forks.js';
@@ -29,9 +24,8 @@ function repeatsAnId(start: readonly PlacedMessage[], rest: readonly PlacedMessa
 
 function asClaudeCode(sources: readonly Source[], startsFile: boolean): string[] {
   const repairs = new Repairs();
-  const { system, messages } = renderFor('anthropic', sources, '{}', repairs, {
-    withoutSystemRole: true,
-  });
+  const withoutSystemRole: RequestWriter = (...given) => anthropicRequest(...given, false);
+  const { system, messages } = renderWith(withoutSystemRole, sources, '{}', repairs);
   // Claude Code has its own system prompt, so the conversation's system prompt becomes a first user message.
   const systemPrompts = system === undefined ? [] : [`{"role":"user","content":${system}}`];
   // Rendering adds a placeholder prompt before a leading reply, which is needed only at the start of the file.

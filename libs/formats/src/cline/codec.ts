@@ -2,7 +2,7 @@
 // inside a reply's text, and a result may be plain text.
 
 import { compact } from '#json';
-import { anthropicInputs } from '../anthropic/codec.js';
+import { anthropic, anthropicInputs } from '../anthropic/codec.js';
 import type { Codec } from '../core/codec.js';
 import { fieldsIn, stringIn } from '../core/fields.js';
 import { FORMAT } from './blocks.js';
@@ -14,7 +14,7 @@ import { unknownBlockWarning } from './warnings.js';
 export const cline: Codec = {
   name: FORMAT,
   kind: 'tool',
-  dialectOf: 'anthropic',
+  dialectOf: anthropic.name,
   view: clineView,
   textMessage: (role, text) => JSON.stringify({ role, content: text }),
   // The inputs are compacted because the SDK indents its files, but does not send that white space to a model.

@@ -1,10 +1,10 @@
 import {
   fieldsIn,
   FormatMismatch,
-  tryRead,
   isAbsent,
   objectAt,
   oneOf,
+  tryRead,
   type Fields,
 } from '../core/fields.js';
 import { wordsIn, type MessageView, type Part } from '../core/view.js';

@@ -2,7 +2,7 @@
 // other files, so most of these warnings are inferred from indirect evidence, such as token counts.
 
 import { quote } from '#domain';
-import { fieldsIn, tryRead, listIn, type Fields } from '../core/fields.js';
+import { fieldsIn, listIn, tryRead, type Fields } from '../core/fields.js';
 import { textOf, type Part } from '../core/view.js';
 import { ACCEPTED_SUMMARY, ENVIRONMENT } from './markers.js';
 import { isAutomaticSummary, outputIn } from './prompts.js';

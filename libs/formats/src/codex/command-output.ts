@@ -1,7 +1,7 @@
 // Extracts a command's output and exit status from the text that Codex wraps around them.
 
-import type { CommandOutput } from '../core/view.js';
 import { fieldsIn, listIn, stringIn } from '../core/fields.js';
+import type { CommandOutput } from '../core/view.js';
 import { jsonIn } from '../json/lenient.js';
 
 const MAX_HEADER_LENGTH = 400;

@@ -3,7 +3,8 @@
 import type { PlacedMessage } from '#domain';
 import { membersOf } from '#json';
 import { onOneLine } from '../core/lines.js';
-import { LogExport, type ExportPlan, type Pieces, type Segment } from '../core/log-export.js';
+import { LogExport, type ExportPlan, type Segment } from '../core/log-export.js';
+import type { Pieces } from '../core/log.js';
 import { isHeader } from './files.js';
 import { numbering, ordinalOf, payloadOf, withBase } from './lines.js';
 import { Setup } from './setup.js';

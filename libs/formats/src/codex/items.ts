@@ -1,6 +1,6 @@
 // Reads the items of Codex's history, which are Responses API items with some additions.
 
-import { fieldsIn, tryRead, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
+import { fieldsIn, isFields, listIn, stringIn, tryRead, type Fields } from '../core/fields.js';
 import { textOf, type MessageView, type Part } from '../core/view.js';
 import { responsesContent, responsesView } from '../openai-responses/codec.js';
 import { reportsFailure } from './command-output.js';

@@ -1,8 +1,15 @@
 // Finds a rollout's title, and warns of content that Codex would send to its model but that an import lacks.
 
 import { quote } from '#domain';
-import { fieldsIn, tryRead, isAbsent, isFields, listIn, stringIn } from '../core/fields.js';
-import type { Fields } from '../core/fields.js';
+import {
+  fieldsIn,
+  isAbsent,
+  isFields,
+  listIn,
+  stringIn,
+  tryRead,
+  type Fields,
+} from '../core/fields.js';
 import { missingBaseWarning } from '../core/inheritance.js';
 import type { Notices } from '../core/log.js';
 import { textOf } from '../core/view.js';

@@ -1,7 +1,7 @@
 // Reads the events in which Codex records the outcome of a command, a patch or an MCP call.
 
-import type { CallRecord } from '../core/view.js';
 import { fieldsIn, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
+import type { CallRecord } from '../core/view.js';
 
 type Outcome = Omit<CallRecord, 'call'> & { readonly name: string; readonly input: string };
 

@@ -4,7 +4,7 @@ import { isShown, type PlacedMessage } from '#domain';
 import { membersOf, objectOf, withMembers } from '#json';
 import { fieldsIn, isFields, type Fields } from '../core/fields.js';
 import { onOneLine } from '../core/lines.js';
-import type { ExportedPath } from '../core/log-export.js';
+import type { ExportedPath } from '../core/log.js';
 import { pagesOf } from '../core/pages.js';
 import { elementsIn } from '../json/lenient.js';
 import { inheritanceOf } from './files.js';

@@ -3,7 +3,8 @@
 import { randomUUID } from 'node:crypto';
 import { withMembers } from '#json';
 import { fieldsIn, stringIn } from '../core/fields.js';
-import { idsOf, LogExport, type ExportPlan, type Pieces } from '../core/log-export.js';
+import { idsOf, LogExport, type ExportPlan } from '../core/log-export.js';
+import type { Pieces } from '../core/log.js';
 import { isSessionStart } from './events.js';
 
 const idOf = (line: string): string | undefined => stringIn(fieldsIn(JSON.parse(line)).id);

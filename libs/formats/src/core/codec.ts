@@ -5,16 +5,15 @@ import type { DocumentReader, Journal } from './document.js';
 import type { Fields } from './fields.js';
 import type { Log } from './log.js';
 import type { Scripts } from './scripts.js';
+import type { ReplyRules } from './source.js';
 import type { CallRecord, CommandOutput, MessageView, Part, ProcessEnding } from './view.js';
 
-export interface Codec {
+export interface Codec extends ReplyRules {
   readonly name: string;
   /** Who defines the messages: a provider's API, an agent framework, or a tool that saves files. */
   readonly kind: 'api' | 'framework' | 'tool';
   /** The format that this one extends. A caller may import this format's files under that name too. */
   readonly dialectOf?: string;
-  /** Set if the provider reads consecutive assistant messages as one turn. */
-  readonly joinsReplies?: true;
   /** Set if almost any message is valid in this format, so that being valid does not identify the format. */
   readonly acceptsUnknownItems?: true;
   /** Whether the message has a field or a block that is typical of this format. */
@@ -26,8 +25,6 @@ export interface Codec {
   view(message: unknown): MessageView | undefined;
   /** Returns the JSON text of a new message that contains only text, such as a summary. */
   textMessage(role: 'user' | 'assistant', text: string): string;
-  /** Returns the original JSON text of each tool call's input, because parsing would round large numbers. */
-  exactInputs?(message: string): string[];
   /** Whether the message has reasoning that the provider signed together with the context before it. */
   hasSignedReasoning?(message: Fields): boolean;
   /** Removes the text that the tool wraps around a command's output. Returns undefined if it is not wrapped. */

@@ -15,22 +15,10 @@ import {
 import type { Codec } from './codec.js';
 import { fieldsIn, type Fields } from './fields.js';
 import { onOneLine } from './lines.js';
+import type { ExportedPath, Pieces } from './log.js';
 import { pagesOf } from './pages.js';
 import type { Source } from './source.js';
 import { textOf } from './view.js';
-
-export type Pieces = AsyncGenerator<Uint8Array | string, void>;
-
-/** The path to export, with functions that load its messages. */
-export interface ExportedPath {
-  readonly head: Entry;
-  /** Loads the JSON text of the session's state at `head`. */
-  state(): Promise<string>;
-  bodies(messages: readonly PlacedMessage[]): Promise<Uint8Array[]>;
-  sources(messages: readonly PlacedMessage[]): Promise<Source[]>;
-  /** Yields the lines byte for byte as they were imported. `isEnd` is true if no line will follow them. */
-  lines(messages: readonly PlacedMessage[], isEnd?: boolean): Pieces;
-}
 
 /** A part of an export: lines converted from other formats, followed by lines already in this format. */
 export interface Segment {

@@ -1,9 +1,9 @@
 // The part of a codec that reads and writes a tool's log.
 
-import type { LineClaims, LineFacts } from '#domain';
+import type { Entry, LineClaims, LineFacts, PlacedMessage } from '#domain';
 import type { Fields } from './fields.js';
 import type { Inheritance } from './inheritance.js';
-import type { ExportedPath, Pieces } from './log-export.js';
+import type { Source } from './source.js';
 import type { MessageView } from './view.js';
 
 /** Reads and writes a log: a format whose lines can be rewinds, compactions or metadata as well as messages. */
@@ -36,6 +36,19 @@ export interface Log {
   /** Writes a path as a file that the tool can resume. If absent, the stored messages are exported unchanged. */
   export?(path: ExportedPath, full: boolean): Promise<Pieces>;
   readonly resuming?: Resuming;
+}
+
+export type Pieces = AsyncGenerator<Uint8Array | string, void>;
+
+/** The path to export, with functions that load its messages. */
+export interface ExportedPath {
+  readonly head: Entry;
+  /** Loads the JSON text of the session's state at `head`. */
+  state(): Promise<string>;
+  bodies(messages: readonly PlacedMessage[]): Promise<Uint8Array[]>;
+  sources(messages: readonly PlacedMessage[]): Promise<Source[]>;
+  /** Yields the lines byte for byte as they were imported. `isEnd` is true if no line will follow them. */
+  lines(messages: readonly PlacedMessage[], isEnd?: boolean): Pieces;
 }
 
 /** The `system` and `tools` fields of a session's state. */

@@ -1,11 +1,18 @@
-import type { Codec } from './codec.js';
 import type { MessageView } from './view.js';
+
+/** The part of a codec that is needed to write its replies in another format. */
+export interface ReplyRules {
+  /** Set if the provider reads consecutive assistant messages as one turn. */
+  readonly joinsReplies?: true;
+  /** Returns the original JSON text of each tool call's input, because parsing would round large numbers. */
+  exactInputs?(message: string): string[];
+}
 
 /** A stored message, ready to be written in another format. */
 export interface Source {
   readonly entry: string;
   readonly format: string;
-  readonly codec: Codec;
+  readonly codec: ReplyRules;
   readonly text: string;
   readonly view: MessageView;
   /** An id shared by the lines of one reply, for logs that may put tool results between those lines. */

@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import type { Codec } from '../core/codec.js';
-import { fieldsIn, tryRead, listIn, stringIn, type Fields } from '../core/fields.js';
+import { fieldsIn, listIn, stringIn, tryRead, type Fields } from '../core/fields.js';
 import { textOf, type MessageView, type Part } from '../core/view.js';
 import { documentReader } from './document.js';
 import { exportSession } from './export.js';

@@ -5,10 +5,11 @@ import { storedMessages } from '#domain';
 import { withMembers } from '#json';
 import type { Codec } from '../core/codec.js';
 import { fieldsIn } from '../core/fields.js';
-import { LogExport, type ExportedPath, type ExportPlan, type Pieces } from '../core/log-export.js';
+import { LogExport, type ExportPlan } from '../core/log-export.js';
+import type { ExportedPath, Pieces } from '../core/log.js';
 import { textOf } from '../core/view.js';
-import { viewOfRecord } from './view.js';
 import { isContent, isHeader } from './records.js';
+import { viewOfRecord } from './view.js';
 
 class SessionExport extends LogExport {
   protected async planFromStart(): Promise<ExportPlan> {
@@ -61,6 +62,6 @@ export async function exportSession(
   full: boolean,
 ): Promise<Pieces> {
   const [first] = await path.sources(storedMessages(path.head, {}).slice(0, 1));
-  const isSavedChat = first?.codec === codec && isContent(fieldsIn(JSON.parse(first.text)));
+  const isSavedChat = first?.format === codec.name && isContent(fieldsIn(JSON.parse(first.text)));
   return new (isSavedChat ? SavedChatExport : SessionExport)(codec, path, full).open();
 }

@@ -3,7 +3,7 @@
 
 import { membersOf, objectOf } from '#json';
 import type { Conversation, Journal } from '../core/document.js';
-import { fieldsIn, tryRead, stringIn, type Fields } from '../core/fields.js';
+import { fieldsIn, stringIn, tryRead, type Fields } from '../core/fields.js';
 import { checksum } from '../core/lines.js';
 import { textOf, type MessageView, type Part } from '../core/view.js';
 import { elementsIn } from '../json/lenient.js';

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { refusalOf } from '../../../../test/support/providers/provider-rules.js';
 import { readMessage } from '../read/messages.js';
-import { renderFor } from '../render/render.js';
+import { renderFor } from '../registry/providers.js';
 import { Repairs } from '../render/repairs.js';
 import { langChain } from './codec.js';
 

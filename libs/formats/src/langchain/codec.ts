@@ -5,8 +5,8 @@ import type { Codec } from '../core/codec.js';
 import { dataUrl, unknownBlock } from '../core/content.js';
 import {
   fieldsIn,
-  isFields,
   FormatMismatch,
+  isFields,
   objectAt,
   oneOf,
   stringIn,

@@ -13,9 +13,9 @@ import {
 import {
   arrayAt,
   fieldsIn,
+  FormatMismatch,
   isAbsent,
   isFields,
-  FormatMismatch,
   objectAt,
   oneOf,
   stringAt,

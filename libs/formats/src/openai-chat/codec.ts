@@ -5,8 +5,8 @@ import { exactInputIn, hasBlocksOf, readContent, type BlockReader } from '../cor
 import {
   arrayAt,
   fieldsIn,
-  isAbsent,
   FormatMismatch,
+  isAbsent,
   objectAt,
   oneOf,
   stringAt,

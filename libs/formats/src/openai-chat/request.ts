@@ -1,9 +1,11 @@
 import { arrayOf, compact, elementsOf, membersOf, withMembers } from '#json';
+import { isAnthropic } from '../anthropic/codec.js';
+import { configMessageIn, isForOneTurn } from '../anthropic/system-messages.js';
+import { toolChangesIn } from '../anthropic/tools.js';
 import { exactBlocks } from '../core/content.js';
 import { fieldsIn } from '../core/fields.js';
 import type { Source } from '../core/source.js';
 import type { MediaPart, Part } from '../core/view.js';
-import { configMessageIn, isForOneTurn } from '../anthropic/system-messages.js';
 import { CallIds, objectInput, toolName } from '../render/calls.js';
 import { mediaLeftOut, portableMedia } from '../render/media.js';
 import {
@@ -19,17 +21,26 @@ import type { Repairs } from '../render/repairs.js';
 import {
   isBlank,
   quoted,
+  systemText,
   textBlock,
   withOnly,
+  type Changes,
   type ProviderRequest,
   type Written,
 } from '../render/request.js';
-import { systemText } from '../anthropic/system-prompt.js';
-import { toolChangesIn } from '../anthropic/tool-changes.js';
-import { MAX_NAME_LENGTH, toolsFor } from '../render/tools.js';
+import { toolsFor, type ToolRules } from '../render/tools.js';
 import { turnsOf } from '../render/turns.js';
 
 const MAX_ID_LENGTH = 40;
+const TOOLS: ToolRules = {
+  maxNameLength: 64,
+  schemaField: 'parameters',
+  schema: {
+    refusedAtRoot: ['allOf', 'anyOf', 'oneOf', 'enum', 'const', 'not'],
+    arraysNeedItems: true,
+  },
+  isWrapped: true,
+};
 
 /** The message fields to keep: OpenAI's own, and those in which compatible servers expect reasoning back. */
 const FIELDS = [
@@ -40,8 +51,6 @@ const FIELDS = [
 /** The call fields to keep. A stream's `index` is dropped. Gemini needs its signature in `extra_content`. */
 const CALL_FIELDS = ['id', 'type', 'function', 'custom', 'extra_content'];
 const VALID_NAME = /^[^\s<|\\/>]+$/;
-
-type Changes = Record<string, string | undefined>;
 
 const isOpenAi = ({ format }: Source): boolean => format === 'openai-chat';
 
@@ -91,8 +100,7 @@ class Writer {
       this.put(source, role, { content: this.blocksOf(pieces) });
     } else {
       const text = this.textOf(pieces);
-      const isConfigMessage =
-        role === 'system' && source.format === 'anthropic' && configMessageIn(source);
+      const isConfigMessage = role === 'system' && isAnthropic(source) && configMessageIn(source);
       if (isConfigMessage) this.repairs.add('dropped_fields', source);
       if (!isBlank(text)) this.put(source, role, { content: quoted(text) });
       else if (!isConfigMessage) this.repairs.add('dropped_empty', source);
@@ -135,7 +143,7 @@ class Writer {
   }
 
   private call({ part, input, source }: Call, id: string, stored: string | undefined): string {
-    const name = toolName(part.name, MAX_NAME_LENGTH['openai-chat']);
+    const name = toolName(part.name, TOOLS.maxNameLength);
     const { type, function: tool } = fieldsIn(JSON.parse(stored ?? 'null'));
     const isValid =
       name === part.name &&
@@ -150,7 +158,7 @@ class Writer {
       if (known !== stored) this.repairs.add('dropped_fields', source);
       return id === part.id ? known : withMembers(known, { id: quoted(id) });
     }
-    const text = source.format === 'anthropic' ? compact(object) : object;
+    const text = isAnthropic(source) ? compact(object) : object;
     return JSON.stringify({ id, type: 'function', function: { name, arguments: text } });
   }
 
@@ -250,7 +258,7 @@ export function openAiRequest(
   const system = { entry: null, text: JSON.stringify({ role: 'system', content }) };
   return {
     system: undefined,
-    tools: toolsFor('openai-chat', state.get('tools'), repairs, toolChangesIn(turns)),
+    tools: toolsFor(TOOLS, state.get('tools'), repairs, toolChangesIn(turns)),
     messages: isBlank(content) ? writer.messages : [system, ...writer.messages],
   };
 }

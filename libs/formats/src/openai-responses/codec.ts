@@ -9,9 +9,9 @@ import {
 } from '../core/content.js';
 import {
   fieldsIn,
+  FormatMismatch,
   isAbsent,
   isFields,
-  FormatMismatch,
   objectAt,
   oneOf,
   stringAt,

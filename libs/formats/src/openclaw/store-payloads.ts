@@ -3,12 +3,12 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { DatabaseCopy } from '../core/database.js';
-import { jsonIn } from '../json/lenient.js';
 import { decompress } from 'fzstd';
 import { Problem } from '#domain';
+import type { DatabaseCopy } from '../core/database.js';
 import { fieldsIn, stringIn } from '../core/fields.js';
 import { onOneLine } from '../core/lines.js';
+import { jsonIn } from '../json/lenient.js';
 
 export const EVENTS = 'transcript_events';
 export const COLD_ARCHIVES = 'session_transcript_cold_archives';

@@ -7,10 +7,10 @@ import type { Conversation } from '../core/document.js';
 import {
   arrayAt,
   fieldsIn,
-  tryRead,
   listIn,
   objectAt,
   stringIn,
+  tryRead,
   type Fields,
 } from '../core/fields.js';
 import { checksum } from '../core/lines.js';

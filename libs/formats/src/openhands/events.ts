@@ -9,8 +9,8 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
-import { outputWithoutCall, textParts } from '../shared/tool-output.js';
 import type { MessageView, Part } from '../core/view.js';
+import { outputWithoutCall, textParts } from '../shared/tool-output.js';
 
 /** The actions that are tool calls. */
 const CALLS = new Set<unknown>([

@@ -3,9 +3,9 @@
 // `anabranch` field of the events concerned.
 
 import { arrayOf, withMembers } from '#json';
-import { fieldsIn, tryRead, stringIn, type Fields } from '../core/fields.js';
-import { textParts } from '../shared/tool-output.js';
+import { fieldsIn, stringIn, tryRead, type Fields } from '../core/fields.js';
 import type { MessageView } from '../core/view.js';
+import { textParts } from '../shared/tool-output.js';
 import { eventView } from './events.js';
 
 export interface StoredEvent {

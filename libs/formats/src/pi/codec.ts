@@ -15,14 +15,14 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
+import { checksum, exactMessageIn, idIn, parentIn } from '../core/lines.js';
 import type { Notices } from '../core/log.js';
 import type { MessageView, Part } from '../core/view.js';
-import { checksum, exactMessageIn, idIn, parentIn } from '../core/lines.js';
 import { editedLine, editIn, warningOfEdit } from './edits.js';
 import { newEntryId, PiExport } from './export.js';
 import { changesPrompt, promptAfter } from './prompt.js';
 import { resuming } from './resuming.js';
-import { shellCommandView, compactionSummaryView, branchSummaryView } from './wrappers.js';
+import { branchSummaryView, compactionSummaryView, shellCommandView } from './wrappers.js';
 
 const DIALECT = { name: 'pi', blocks: ['toolCall'] };
 

@@ -12,7 +12,8 @@ import {
 import { withMembers } from '#json';
 import { fieldsIn, type Fields } from '../core/fields.js';
 import { idIn } from '../core/lines.js';
-import { idsOf, LogExport, newTimeOf, type ExportPlan, type Pieces } from '../core/log-export.js';
+import { idsOf, LogExport, newTimeOf, type ExportPlan } from '../core/log-export.js';
+import type { Pieces } from '../core/log.js';
 import { systemMessageOf } from './prompt.js';
 
 export const newEntryId = (): string => randomBytes(4).toString('hex');

@@ -5,15 +5,15 @@ import {
   type PromptPatches,
   type SummaryMessages,
 } from '#domain';
-import type { Log, Prompt } from '../core/log.js';
-import { codecOf, findCodec, OPAQUE } from '../registry/codecs.js';
 import type { Codec } from '../core/codec.js';
 import { fieldsIn, FormatMismatch, listIn, type Fields } from '../core/fields.js';
 import { checksum } from '../core/lines.js';
+import type { Log, Prompt } from '../core/log.js';
+import type { MessageView, Part } from '../core/view.js';
+import { codecOf, findCodec, OPAQUE } from '../registry/codecs.js';
 import { toMillis } from '../shared/times.js';
 import { estimateMessage } from '../tokens/message-tokens.js';
-import type { MessageView, Part } from '../core/view.js';
-import { isMessage, logCodecOf, likelyCodecOf } from './detection.js';
+import { isMessage, likelyCodecOf, logCodecOf } from './detection.js';
 
 /** Everything that the append command needs to know about a message. */
 export interface Reading {

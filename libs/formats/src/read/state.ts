@@ -1,7 +1,7 @@
 import { Problem, quote, type StateTokens } from '#domain';
 import { compact, membersOf } from '#json';
 import { isFields } from '../core/fields.js';
-import { estimateText } from '../tokens/message-tokens.js';
+import { estimateText } from '../tokens/text-tokens.js';
 
 type Rule = readonly [expected: string, passes: (value: unknown) => boolean];
 

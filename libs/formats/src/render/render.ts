@@ -1,18 +1,8 @@
 import { arrayOf, membersOf } from '#json';
 import type { Source } from '../core/source.js';
 import { textOf } from '../core/view.js';
-import { anthropicRequest } from '../anthropic/request.js';
-import { openAiRequest } from '../openai-chat/request.js';
 import type { Repairs } from './repairs.js';
-import type { RenderOptions, Written } from './request.js';
-import { systemText } from '../anthropic/system-prompt.js';
-import type { Provider } from './tools.js';
-
-const WRITERS = { anthropic: anthropicRequest, 'openai-chat': openAiRequest };
-
-export const PROVIDERS = Object.keys(WRITERS) as readonly Provider[];
-
-export const isProvider = (format: string): format is Provider => Object.hasOwn(WRITERS, format);
+import { systemText, type RequestWriter, type Written } from './request.js';
 
 /** The fields of a rendered request, as JSON text. Empty fields are undefined, as providers require. */
 export interface Rendered {
@@ -32,7 +22,7 @@ function wellFormed(json: string): string {
 }
 
 /** Returns the state's fields, without `system` if the first message repeats that system prompt. */
-function stateWithoutRepeatedSystem(first: Source | undefined, state: string): Map<string, string> {
+function stateToSend(first: Source | undefined, state: string): Map<string, string> {
   const members = membersOf(state);
   const system = systemText(JSON.parse(members.get('system') ?? 'null'));
   if (first?.view.role === 'system' && textOf(first.view.parts) === system)
@@ -41,19 +31,13 @@ function stateWithoutRepeatedSystem(first: Source | undefined, state: string): M
 }
 
 /** Renders a context as a request that the writer's provider accepts. `state` is JSON text. */
-export function renderFor(
-  provider: Provider,
+export function renderWith(
+  write: RequestWriter,
   sources: readonly Source[],
   state: string,
   repairs: Repairs,
-  options: RenderOptions = {},
 ): Rendered {
-  const request = WRITERS[provider](
-    sources,
-    stateWithoutRepeatedSystem(sources[0], state),
-    repairs,
-    options,
-  );
+  const request = write(sources, stateToSend(sources[0], state), repairs);
   const fixed = (text: string, entry: string | null = null): string => {
     const after = wellFormed(text);
     if (after !== text) repairs.add('fixed_text', { entry });

@@ -1,6 +1,10 @@
 import { membersOf, withMembers } from '#json';
+import { fieldsIn, stringIn } from '../core/fields.js';
+import type { Source } from '../core/source.js';
+import type { Repairs } from './repairs.js';
 
-export type Provider = 'anthropic' | 'openai-chat';
+/** Changes to a JSON object: each member's new JSON text, or undefined to remove it. */
+export type Changes = Record<string, string | undefined>;
 
 /** A rendered message's JSON text, and the entry that it came from (null if it came from the state). */
 export interface Written {
@@ -15,10 +19,12 @@ export interface ProviderRequest {
   readonly messages: readonly Written[];
 }
 
-export interface RenderOptions {
-  /** Set if the consumer of the Anthropic messages accepts only the roles `user` and `assistant`. */
-  readonly withoutSystemRole?: true;
-}
+/** Writes a context as one provider's request. `state` has the JSON text of each field of the state. */
+export type RequestWriter = (
+  sources: readonly Source[],
+  state: ReadonlyMap<string, string>,
+  repairs: Repairs,
+) => ProviderRequest;
 
 export const isBlank = (text: string): boolean => text.trim() === '';
 
@@ -30,4 +36,12 @@ export const textBlock = (text: string): string => JSON.stringify({ type: 'text'
 export function withOnly(object: string, fields: readonly string[]): string {
   const others = [...membersOf(object).keys()].filter((name) => !fields.includes(name));
   return withMembers(object, Object.fromEntries(others.map((name) => [name, undefined])));
+}
+
+/** Returns the text of a state's `system`, which is a string or a list of strings, blocks or messages. */
+export function systemText(value: unknown): string {
+  if (typeof value === 'string') return value;
+  if (Array.isArray(value)) return value.map(systemText).join('\n\n');
+  const { text, content } = fieldsIn(value);
+  return stringIn(text) ?? (content === undefined ? '' : systemText(content));
 }

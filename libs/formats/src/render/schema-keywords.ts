@@ -2,7 +2,7 @@
 
 import { arrayOf, membersOf, withMembers } from '#json';
 import { elementsIn, membersIn } from '../json/lenient.js';
-import { quoted } from './request.js';
+import { quoted, type Changes } from './request.js';
 
 /** Each level rescans the text nested inside it, so the depth is limited to keep the time linear. */
 const MAX_DEPTH = 32;
@@ -26,7 +26,6 @@ const TYPES = new Map<string, string>([
 ]);
 
 type Members = ReadonlyMap<string, string>;
-type Changes = Record<string, string | undefined>;
 
 /** Normalises a `type` keyword. Returns undefined, which allows any value, if one of its types is unknown. */
 function validType(json: string | undefined): string | undefined {

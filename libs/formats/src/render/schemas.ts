@@ -4,16 +4,18 @@
 import { arrayOf, compact, membersOf, objectOf, withMembers } from '#json';
 import { stringIn } from '../core/fields.js';
 import { elementsIn, membersIn } from '../json/lenient.js';
-import { quoted, type Provider } from './request.js';
+import { quoted } from './request.js';
 import { withValidKeywords } from './schema-keywords.js';
 
 const ANY_INPUT = '{"type":"object","properties":{}}';
-const REFUSED_AT_TOP: Readonly<Record<Provider, readonly string[]>> = {
-  anthropic: ['allOf', 'anyOf', 'oneOf'],
-  'openai-chat': ['allOf', 'anyOf', 'oneOf', 'enum', 'const', 'not'],
-};
-const ANTHROPIC_PROPERTY = /^[\w.-]{1,64}$/;
 const MAX_DEPTH = 8;
+
+/** The limits that one provider puts on schemas. */
+export interface SchemaRules {
+  readonly refusedAtRoot: readonly string[];
+  readonly propertyName?: RegExp;
+  readonly arraysNeedItems?: true;
+}
 
 /** What a schema says about an object's properties. Schemas and required names are JSON text. */
 interface Shape {
@@ -87,22 +89,22 @@ function withoutRootKeywords(schema: string, refused: readonly string[]): string
 }
 
 /** Moves properties with refused names into the description. Renaming them would break the caller's code. */
-function withAcceptedNames(schema: string): string {
+function withAcceptedNames(schema: string, valid: RegExp): string {
   const properties = [...membersIn(membersOf(schema).get('properties'))];
-  const refused = properties.filter(([name]) => !ANTHROPIC_PROPERTY.test(name));
+  const refused = properties.filter(([name]) => !valid.test(name));
   if (refused.length === 0) return schema;
   const open = withMembers(schema, {
-    properties: objectOf(properties.filter(([name]) => ANTHROPIC_PROPERTY.test(name))),
+    properties: objectOf(properties.filter(([name]) => valid.test(name))),
     additionalProperties: undefined,
   });
   return withNote(open, `The input has these properties too: ${compact(objectOf(refused))}`);
 }
 
 /** Returns a schema that the provider accepts, which is the same text if no change is needed. */
-export function schemaFor(provider: Provider, given: string | undefined): string {
+export function schemaFor(rules: SchemaRules, given: string | undefined): string {
   if (!given?.startsWith('{')) return ANY_INPUT;
   const object = withMembers(given, { type: '"object"' });
-  const valid = withValidKeywords(object, provider === 'openai-chat');
-  const plain = withoutRootKeywords(valid, REFUSED_AT_TOP[provider]);
-  return provider === 'anthropic' ? withAcceptedNames(plain) : plain;
+  const valid = withValidKeywords(object, rules.arraysNeedItems === true);
+  const plain = withoutRootKeywords(valid, rules.refusedAtRoot);
+  return rules.propertyName ? withAcceptedNames(plain, rules.propertyName) : plain;
 }

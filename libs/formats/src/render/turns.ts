@@ -1,8 +1,8 @@
 // Arranges messages of any format in the order that all providers require: each reply, then its tool results.
 
-import { resultsIn, WaitingCalls } from '../shared/pairing.js';
 import type { Source } from '../core/source.js';
 import type { CallPart, Part, ResultPart } from '../core/view.js';
+import { resultsIn, WaitingCalls } from '../shared/pairing.js';
 import { asLastResult, contentOfResult, lateResultAsText, piecesOf } from './as-text.js';
 import { isCall, rewritten, type Call, type Piece, type Reply, type Turn } from './pieces.js';
 import type { Repairs } from './repairs.js';

@@ -3,8 +3,8 @@
 import { quote } from '#domain';
 import type { Alternative, Conversation, DocumentMessage } from '../core/document.js';
 import { FormatMismatch } from '../core/fields.js';
-import { groupBy } from './groups.js';
 import { idIn } from '../core/lines.js';
+import { groupBy } from './groups.js';
 
 export interface TreeNode {
   readonly id: string;

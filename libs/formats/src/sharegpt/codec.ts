@@ -7,16 +7,16 @@ import type { Conversation, DocumentMessage } from '../core/document.js';
 import {
   fieldsIn,
   FormatMismatch,
-  tryRead,
   isAbsent,
   listIn,
   stringAt,
   stringIn,
+  tryRead,
   type Fields,
 } from '../core/fields.js';
 import { jsonIn } from '../json/lenient.js';
 import { missingContentWarnings } from '../shared/missing-parts.js';
-import { exactInputs, kindOf, namesItsCalls, defaultIds, view } from './turns.js';
+import { defaultIds, exactInputs, kindOf, namesItsCalls, view } from './turns.js';
 
 const LISTS = ['conversations', 'conversation'];
 const MEDIA_FIELDS = ['image', 'images', 'video', 'videos', 'audio', 'audios'];

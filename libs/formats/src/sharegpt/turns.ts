@@ -13,10 +13,10 @@ import {
   stringIn,
   type Fields,
 } from '../core/fields.js';
-import { jsonIn } from '../json/lenient.js';
-import { outputWithoutCall, sharedResults, textParts } from '../shared/tool-output.js';
 import type { MessageView, Part } from '../core/view.js';
+import { jsonIn } from '../json/lenient.js';
 import { openAiChat } from '../openai-chat/codec.js';
+import { outputWithoutCall, sharedResults, textParts } from '../shared/tool-output.js';
 
 type Kind = 'system' | 'user' | 'assistant' | 'call' | 'result' | 'output';
 

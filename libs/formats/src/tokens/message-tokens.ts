@@ -1,9 +1,7 @@
 import { Problem, type Usage } from '#domain';
 import type { Fields } from '../core/fields.js';
-import { estimateText } from './text-tokens.js';
 import type { Part } from '../core/view.js';
-
-export { estimateText };
+import { estimateText } from './text-tokens.js';
 
 const TOKENS_PER_MESSAGE = 4;
 /** A flat estimate: providers charge for an image by its size in pixels, and images are not decoded here. */

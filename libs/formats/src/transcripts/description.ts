@@ -1,8 +1,8 @@
 import { isoTime, type LogDescription } from '#domain';
 import { fieldsIn } from '../core/fields.js';
-import { toMillis } from '../shared/times.js';
 import { excerpt, wordsIn, type MessageView } from '../core/view.js';
 import { findCodec, OPAQUE, viewOf } from '../registry/codecs.js';
+import { toMillis } from '../shared/times.js';
 import type { Transcript } from './transcript.js';
 
 const MAX_TITLE_LENGTH = 200;

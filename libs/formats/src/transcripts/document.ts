@@ -5,9 +5,9 @@ import { elementsOf, hasMoreElementsThan, membersOf } from '#json';
 import type { Conversation, DocumentReader } from '../core/document.js';
 import { fieldsIn, FormatMismatch, isFields, listIn } from '../core/fields.js';
 import { checkNesting, decodeUtf8, parseJson } from '../json/json-input.js';
-import { CODECS, OPAQUE } from '../registry/codecs.js';
-import { detectFormat, isApiMessage, logCodecOf, likelyCodecOf } from '../read/detection.js';
+import { detectFormat, isApiMessage, likelyCodecOf, logCodecOf } from '../read/detection.js';
 import { formatOfRequest, REQUEST_LISTS, stateOfRequest } from '../read/requests.js';
+import { CODECS, OPAQUE } from '../registry/codecs.js';
 import { refuseUnsupportedJson } from './unsupported.js';
 
 /** The fields that may contain the messages. SWE-agent uses `history`, and tau-bench uses `traj`. */

@@ -4,15 +4,16 @@ import { LIMITS, Problem } from '#domain';
 import type { Alternative } from '../core/document.js';
 import type { Fields } from '../core/fields.js';
 import { linesIn, recordsIn, recordsOn, type Damage, type LineRecord } from '../json/json-lines.js';
-import { findCodec, isLog, OPAQUE, viewOf } from '../registry/codecs.js';
-import { containerAdvice, containerOf } from './containers.js';
 import {
   detectFormat,
   isApiMessage,
   isMessage,
-  logCodecOf,
   likelyCodecOf,
+  logCodecOf,
 } from '../read/detection.js';
+import { whyUnreadable } from '../read/messages.js';
+import { findCodec, isLog, OPAQUE, viewOf } from '../registry/codecs.js';
+import { containerAdvice, containerOf } from './containers.js';
 import {
   notATranscript,
   notOfFormat,
@@ -24,7 +25,6 @@ import {
 import { bytesOf, openingOf, type ReadableFile } from './files.js';
 import { readJournal } from './journal.js';
 import { checkLinesFitInHeap, measureLines } from './line-measures.js';
-import { whyUnreadable } from '../read/messages.js';
 import { chooseRun, runsIn } from './runs.js';
 import { refuseUnsupportedJson, refuseUnsupportedText } from './unsupported.js';
 

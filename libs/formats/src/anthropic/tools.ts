@@ -1,21 +1,23 @@
-// Anthropic's system messages can add and remove tools in the middle of a conversation.
+// Anthropic's rules for tools, and the system messages that add or remove tools during a conversation.
 
 import { membersOf } from '#json';
 import { exactBlocks } from '../core/content.js';
 import { fieldsIn, stringIn } from '../core/fields.js';
 import { membersIn } from '../json/lenient.js';
 import type { Piece, Turn } from '../render/pieces.js';
+import type { ToolChange, ToolRules } from '../render/tools.js';
+import { isAnthropic } from './codec.js';
 
-export interface ToolChange {
-  readonly adds: boolean;
-  /** The tool's name. Undefined for the tools of an MCP server, whose names only Anthropic knows. */
-  readonly name: string | undefined;
-  /** The JSON text of the tool's definition, if the change includes one. */
-  readonly definition: string | undefined;
-}
+export const ANTHROPIC_TOOLS: ToolRules = {
+  maxNameLength: 128,
+  schemaField: 'input_schema',
+  schema: { refusedAtRoot: ['allOf', 'anyOf', 'oneOf'], propertyName: /^[\w.-]{1,64}$/ },
+  // The types of built-in tools end with a date.
+  builtIn: /_\d{8}$|^mcp_toolset$/,
+};
 
 export const isToolChange = ({ part, source }: Piece): boolean =>
-  source.format === 'anthropic' &&
+  isAnthropic(source) &&
   source.view.role === 'system' &&
   part.type === 'other' &&
   (part.name === 'tool_addition' || part.name === 'tool_removal');
