@@ -1,9 +1,8 @@
 // Finds the elements of a JSON array that may be too large to hold in memory.
 
-const [QUOTE, COMMA, BACKSLASH, CLOSING_BRACKET] = [0x22, 0x2c, 0x5c, 0x5d];
+import { BACKSLASH, closes, COMMA, opens, QUOTE } from './spans.js';
 
-const opens = (byte: number): boolean => byte === 0x5b || byte === 0x7b;
-const closes = (byte: number): boolean => byte === CLOSING_BRACKET || byte === 0x7d;
+const CLOSING_BRACKET = 0x5d;
 
 /** A range of bytes, from `start` (inclusive) to `end` (exclusive). */
 export interface ByteRange {

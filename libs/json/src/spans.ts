@@ -2,12 +2,12 @@
 // integers, reformats numbers and reorders integer-like keys, and each of those breaks a prompt cache. Nothing here
 // validates: on malformed text the results are meaningless, but every scan terminates.
 
-const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
-const COMMA = 0x2c;
+export const QUOTE = 0x22;
+export const BACKSLASH = 0x5c;
+export const COMMA = 0x2c;
 
-const opens = (code: number): boolean => code === 0x5b || code === 0x7b;
-const closes = (code: number): boolean => code === 0x5d || code === 0x7d;
+export const opens = (code: number): boolean => code === 0x5b || code === 0x7b;
+export const closes = (code: number): boolean => code === 0x5d || code === 0x7d;
 
 function closingQuote(text: string, openingQuote: number): number {
   let at = text.indexOf('"', openingQuote + 1);

@@ -1,43 +1,22 @@
 // The codec for the Vercel AI SDK's `UIMessage`. A reply contains all its steps, and each call its result.
 
 import { randomUUID } from 'node:crypto';
-import type { Role } from '#domain';
 import { asText, denial, fileOf } from '../ai-sdk/codec.js';
+import { FormatMismatch, objectAt, stringAt } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
 import { unknownBlock } from '../core/content.js';
-import {
-  arrayAt,
-  fieldsIn,
-  FormatMismatch,
-  objectAt,
-  oneOf,
-  stringAt,
-  type Fields,
-} from '../core/fields.js';
+import { fieldsIn, type Fields } from '../core/fields.js';
 import { textOf, type MessageView, type Part, type ResultPart } from '../core/view.js';
+import { typedBlocksAt, type TypedBlock } from '../shared/blocks.js';
+import { roleReader } from '../shared/roles.js';
+import { replyAndResults } from '../shared/tool-output.js';
 
-const ROLES: Readonly<Record<string, Role>> = {
-  system: 'system',
-  user: 'user',
-  assistant: 'assistant',
-};
+const readRole = roleReader('system', 'user', 'assistant');
 
 /** Part types that exist only for the user interface. The SDK never sends them to a model. */
 const UNSENT = /^(data-|source-|step-start$)/;
 const TOOL = /^(tool-|dynamic-tool$)/;
 const STEERING = 'steering-message';
-
-interface Block {
-  readonly type: string;
-  readonly part: Fields;
-  readonly field: string;
-}
-
-const blocksIn = (parts: unknown, at: string): Block[] =>
-  arrayAt(parts, at, (element, field) => {
-    const part = objectAt(element, field);
-    return { type: stringAt(part.type, `${field}.type`), part, field };
-  });
 
 function outcomeOf(part: Fields): Pick<ResultPart, 'isError' | 'parts'> | undefined {
   const { state, output, errorText, preliminary, approval } = part;
@@ -48,7 +27,7 @@ function outcomeOf(part: Fields): Pick<ResultPart, 'isError' | 'parts'> | undefi
   return isDone ? { isError: false, parts: [asText(output)] } : undefined;
 }
 
-function toolParts({ type, part, field }: Block): Part[] {
+function toolParts({ type, part, field }: TypedBlock): Part[] {
   const id = stringAt(part.toolCallId, `${field}.toolCallId`);
   if (stringAt(part.state, `${field}.state`) === 'input-streaming') return [];
   if (part.providerExecuted === true) return [unknownBlock(type, part)];
@@ -60,7 +39,7 @@ function toolParts({ type, part, field }: Block): Part[] {
   return outcome ? [call, { type: 'result', ids: [id], ...outcome }] : [call];
 }
 
-function contentOf({ type, part, field }: Block): Part[] {
+function contentOf({ type, part, field }: TypedBlock): Part[] {
   if (type === 'text' || type === 'reasoning')
     return [{ type, text: stringAt(part.text, `${field}.text`) }];
   if (type === 'file') return [fileOf(part.mediaType, stringAt(part.url, `${field}.url`))];
@@ -68,26 +47,23 @@ function contentOf({ type, part, field }: Block): Part[] {
   return UNSENT.test(type) ? [] : [unknownBlock(type, part)];
 }
 
-function stepsOf(blocks: readonly Block[]): MessageView[] {
+function stepsOf(blocks: readonly TypedBlock[]): MessageView[] {
   const steps: MessageView[] = [];
-  let content: Part[] = [];
-  let results: Part[] = [];
+  let parts: Part[] = [];
   for (const block of blocks) {
     const isSteering = block.type === STEERING;
     if (isSteering || block.type === 'step-start') {
-      steps.push({ role: 'assistant', parts: content }, { role: 'tool', parts: results });
-      [content, results] = [[], []];
+      steps.push(...replyAndResults(parts));
+      parts = [];
     }
     if (isSteering) {
-      const parts = blocksIn(block.part.parts, `${block.field}.parts`).flatMap(contentOf);
-      steps.push({ role: 'user', parts });
-      continue;
+      const typed = typedBlocksAt(block.part.parts, `${block.field}.parts`);
+      steps.push({ role: 'user', parts: typed.flatMap(contentOf) });
+    } else {
+      parts.push(...(TOOL.test(block.type) ? toolParts(block) : contentOf(block)));
     }
-    for (const part of TOOL.test(block.type) ? toolParts(block) : contentOf(block))
-      (part.type === 'result' ? results : content).push(part);
   }
-  steps.push({ role: 'assistant', parts: content }, { role: 'tool', parts: results });
-  return steps.filter(({ parts }) => parts.length > 0);
+  return [...steps, ...replyAndResults(parts)].filter((step) => step.parts.length > 0);
 }
 
 /** Labels what the user typed while the reply was running, so that it is not read as the assistant's words. */
@@ -96,8 +72,8 @@ const partsInReply = ({ role, parts }: MessageView): readonly Part[] =>
 
 function view(value: unknown): MessageView {
   const message = objectAt(value, '');
-  const role = oneOf(ROLES, message.role, '.role');
-  const blocks = blocksIn(message.parts, '.parts');
+  const role = readRole(message.role, '.role');
+  const blocks = typedBlocksAt(message.parts, '.parts');
   stringAt(message.id, '.id');
   if (role !== 'assistant') return { role, parts: blocks.flatMap(contentOf) };
   const steps = stepsOf(blocks);

@@ -2,41 +2,27 @@
 
 import type { Role } from '#domain';
 import { membersOf } from '#json';
+import { FormatMismatch, objectAt, stringAt } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
 import {
   blocksIn,
   dataUrl,
-  exactBlocks,
   hasBlocksOf,
   readContent,
   unknownBlock,
   type BlockReader,
 } from '../core/content.js';
-import {
-  fieldsIn,
-  FormatMismatch,
-  isAbsent,
-  objectAt,
-  oneOf,
-  stringAt,
-  stringIn,
-  type Fields,
-} from '../core/fields.js';
-import type { MessageView, Part } from '../core/view.js';
+import { fieldsIn, stringIn, stringOrJson, type Fields } from '../core/fields.js';
+import { textPart, type MessageView, type Part } from '../core/view.js';
+import { exactBlocks } from '../json/exact.js';
+import { readCall } from '../shared/blocks.js';
+import { checkRole, refuseToolCalls, roleReader } from '../shared/roles.js';
 
 const DIALECT = { name: 'ai-sdk', blocks: ['tool-call', 'tool-result'] };
 
-const ROLES: Readonly<Record<string, Role>> = {
-  system: 'system',
-  user: 'user',
-  assistant: 'assistant',
-  tool: 'tool',
-};
+const readRole = roleReader('system', 'user', 'assistant', 'tool');
 
-export const asText = (value: unknown): Part => ({
-  type: 'text',
-  text: stringIn(value) ?? JSON.stringify(value ?? null),
-});
+export const asText = (value: unknown): Part => textPart(stringOrJson(value ?? null));
 
 /** Reads a file part. `data` is base64 or a URL, which version 7 may wrap in an object with a `type`. */
 export function fileOf(mediaType: unknown, data: unknown): Part {
@@ -76,25 +62,21 @@ function outputOf(output: unknown, field: string): { isError: boolean; parts: Pa
 const readerFor =
   (role: Role): BlockReader =>
   (block, field) => {
-    const belongsIn = (expected: Role): void => {
-      if (role !== expected)
-        throw new FormatMismatch(field, `belongs only in the role ${expected}`);
-    };
     switch (block.type) {
       case 'reasoning':
         return { type: 'reasoning', text: stringAt(block.text, `${field}.text`) };
       case 'tool-call':
-        belongsIn('assistant');
+        checkRole(role, 'assistant', field);
         if (block.providerExecuted === true) return unknownBlock(block.type, block);
-        return {
-          type: 'call',
-          id: stringAt(block.toolCallId, `${field}.toolCallId`),
-          name: stringAt(block.toolName, `${field}.toolName`),
-          input: JSON.stringify(block.input ?? {}),
-        };
+        return readCall(
+          block,
+          field,
+          ['toolCallId', 'toolName'],
+          JSON.stringify(block.input ?? {}),
+        );
       case 'tool-result':
         if (role === 'assistant') return unknownBlock(block.type, block);
-        belongsIn('tool');
+        checkRole(role, 'tool', field);
         return {
           type: 'result',
           ids: [stringAt(block.toolCallId, `${field}.toolCallId`)],
@@ -106,10 +88,10 @@ const readerFor =
   };
 
 function view(value: unknown): MessageView {
-  const { role: name, content, tool_calls } = objectAt(value, '');
-  const role = oneOf(ROLES, name, '.role');
-  if (!isAbsent(tool_calls))
-    throw new FormatMismatch('.tool_calls', 'is not how ai-sdk calls tools');
+  const message = objectAt(value, '');
+  const { content } = message;
+  const role = readRole(message.role, '.role');
+  refuseToolCalls(message, DIALECT.name);
   if (role === 'tool' && !Array.isArray(content))
     throw new FormatMismatch('.content', 'must be an array');
   return { role, parts: readContent(DIALECT, content, '.content', readerFor(role)) };

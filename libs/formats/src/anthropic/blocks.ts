@@ -1,10 +1,10 @@
 // Converts parts of any format to Anthropic blocks. Stored Anthropic blocks are kept unchanged where possible.
 
 import { arrayOf, membersOf, withMembers } from '#json';
-import { exactBlocks } from '../core/content.js';
 import { fieldsIn } from '../core/fields.js';
 import type { Source } from '../core/source.js';
 import type { MediaPart, Part, ResultPart } from '../core/view.js';
+import { exactBlocks } from '../json/exact.js';
 import { objectInput, toolName } from '../render/calls.js';
 import { mediaLeftOut, portableMedia } from '../render/media.js';
 import { UNFINISHED_CALL, type Call, type Piece } from '../render/pieces.js';

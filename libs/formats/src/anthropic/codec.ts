@@ -1,27 +1,12 @@
-import type { Role } from '#domain';
+import { objectAt, stringAt } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
-import {
-  blocksIn,
-  dataUrl,
-  exactFields,
-  hasBlocksOf,
-  readContent,
-  type BlockReader,
-} from '../core/content.js';
-import {
-  fieldsIn,
-  FormatMismatch,
-  isAbsent,
-  isFields,
-  listIn,
-  objectAt,
-  oneOf,
-  stringAt,
-  stringIn,
-  type Fields,
-} from '../core/fields.js';
+import { blocksIn, dataUrl, hasBlocksOf, readContent, type BlockReader } from '../core/content.js';
+import { fieldsIn, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
 import type { Source } from '../core/source.js';
-import type { MessageView, Part, ResultPart } from '../core/view.js';
+import { textPart, type MessageView, type Part, type ResultPart } from '../core/view.js';
+import { exactFields } from '../json/exact.js';
+import { readCall } from '../shared/blocks.js';
+import { checkPartsForRole, refuseToolCalls, roleReader } from '../shared/roles.js';
 
 export const ANTHROPIC_BLOCKS = [
   'tool_use',
@@ -35,14 +20,7 @@ export const ANTHROPIC_BLOCKS = [
 
 const DIALECT = { name: 'anthropic', blocks: ANTHROPIC_BLOCKS };
 
-const ROLES: Readonly<Record<string, Role>> = {
-  user: 'user',
-  assistant: 'assistant',
-  system: 'system',
-};
-
-/** The only role that may hold each kind of part. */
-const HOLDER: Partial<Record<Part['type'], Role>> = { call: 'assistant', result: 'user' };
+const readRole = roleReader('user', 'assistant', 'system');
 
 /** Statuses that mean failure. The API has only `failed`, but programs that store its messages use synonyms. */
 const FAILED = /^(fail(ed|ure)|error(ed)?|cancell?ed|aborted|denied|rejected|timed_out|timeout)$/;
@@ -71,12 +49,7 @@ export const readAnthropicBlock: BlockReader = (block, field) => {
         ? { type: 'text', text: stringAt(block.source.data, `${field}.source.data`) }
         : { type: 'media', kind: 'file', url: urlOf(block.source) };
     case 'tool_use':
-      return {
-        type: 'call',
-        id: stringAt(block.id, `${field}.id`),
-        name: stringAt(block.name, `${field}.name`),
-        input: JSON.stringify(block.input ?? {}),
-      };
+      return readCall(block, field, ['id', 'name'], JSON.stringify(block.input ?? {}));
     case 'tool_result':
       return {
         type: 'result',
@@ -92,18 +65,12 @@ export const readAnthropicBlock: BlockReader = (block, field) => {
 /** Reads an Anthropic message. `at` is its path within a log line, for error messages. */
 export function anthropicView(value: unknown, at = ''): MessageView {
   const message = objectAt(value, at);
-  const role = oneOf(ROLES, message.role, `${at}.role`);
-  if (!isAbsent(message.tool_calls)) {
-    throw new FormatMismatch(`${at}.tool_calls`, 'is not how anthropic calls tools');
-  }
+  const role = readRole(message.role, `${at}.role`);
+  refuseToolCalls(message, DIALECT.name, at);
   const onlyConfigures = role === 'system' && isFields(message.output_config);
   const content = onlyConfigures ? (message.content ?? []) : message.content;
   const parts = readContent(DIALECT, content, `${at}.content`, readAnthropicBlock);
-  for (const [index, { type }] of parts.entries()) {
-    const holder = HOLDER[type] ?? role;
-    if (holder !== role)
-      throw new FormatMismatch(`${at}.content[${index}]`, `belongs only in the role ${holder}`);
-  }
+  checkPartsForRole(parts, role, `${at}.content`);
   // A message with only results gets the role `tool`. It starts no turn, because more results may follow.
   const onlyResults = parts.length > 0 && parts.every(({ type }) => type === 'result');
   return { role: onlyResults ? 'tool' : role, parts };
@@ -128,15 +95,9 @@ function hostedCallIn(block: Fields): Part[] | undefined {
   }
   if (block.type !== 'mcp_tool_result') return undefined;
   const texts = [block.content].flat().map((one) => stringIn(one) ?? stringIn(fieldsIn(one).text));
-  const parts: Part[] = [{ type: 'text', text: texts.join('\n') }];
-  return [
-    {
-      type: 'result',
-      ids: [stringIn(block.tool_use_id) ?? ''],
-      isError: block.is_error === true,
-      parts,
-    },
-  ];
+  const ids = [stringIn(block.tool_use_id) ?? ''];
+  const parts = [textPart(texts.join('\n'))];
+  return [{ type: 'result', ids, isError: block.is_error === true, parts }];
 }
 
 export const anthropic: Codec = {

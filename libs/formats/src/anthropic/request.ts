@@ -172,8 +172,8 @@ export function anthropicRequest(
   allowsSystemRole = true,
 ): ProviderRequest {
   const tools = toolsFor(ANTHROPIC_TOOLS, state.get('tools'), repairs);
-  const allowsManyResults = toolsWithManyResults(tools);
-  const turns = turnsOf(sources, repairs, ({ name }) => allowsManyResults.has(name));
+  const longRunning = toolsWithManyResults(tools);
+  const turns = turnsOf(sources, repairs, ({ name }) => longRunning.has(name));
   const writer = new Writer(tools, staleBlocks(turns), repairs);
   let hasStarted = false;
   for (const turn of turns) {

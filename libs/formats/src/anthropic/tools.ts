@@ -1,8 +1,8 @@
 // Anthropic's rules for tools, and the system messages that add or remove tools during a conversation.
 
 import { membersOf } from '#json';
-import { exactBlocks } from '../core/content.js';
 import { fieldsIn, stringIn } from '../core/fields.js';
+import { exactBlocks } from '../json/exact.js';
 import { membersIn } from '../json/lenient.js';
 import type { Piece, Turn } from '../render/pieces.js';
 import type { ToolChange, ToolRules } from '../render/tools.js';

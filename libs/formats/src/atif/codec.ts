@@ -2,21 +2,13 @@
 
 import { quote } from '#domain';
 import { elementsOf, membersOf, withMembers } from '#json';
+import { arrayAt, FormatMismatch, objectAt, tryRead } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
-import { exactInputIn } from '../core/content.js';
 import type { Conversation } from '../core/document.js';
-import {
-  arrayAt,
-  fieldsIn,
-  FormatMismatch,
-  listIn,
-  objectAt,
-  stringIn,
-  tryRead,
-  type Fields,
-} from '../core/fields.js';
+import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
+import { exactInputIn } from '../json/exact.js';
 import { elementsIn } from '../json/lenient.js';
-import { missingContentWarningsOf } from '../shared/missing-parts.js';
+import { missingContentOf } from '../shared/missing-parts.js';
 import { contextChangeOf, SOURCES, view } from './steps.js';
 
 const isStep = (step: Fields): boolean =>
@@ -33,7 +25,7 @@ const delegates = ({ observation }: Fields): boolean =>
 
 function warningsOf(step: Fields): string[] {
   const stepView = tryRead(() => view(step));
-  const warnings = missingContentWarningsOf(stepView);
+  const warnings = missingContentOf(stepView);
   const boundary = contextChangeOf(step) ?? 'append';
   const name = `Step ${JSON.stringify(step.step_id)}`;
   if (boundary === 'replace' && !stepView)

@@ -1,18 +1,11 @@
 // Reads one step of an ATIF trajectory. An agent's step contains its reply, its tool calls and their results.
 
 import type { Role } from '#domain';
+import { arrayAt, objectAt, oneOf, stringAt } from '../core/checks.js';
 import { unknownBlock } from '../core/content.js';
-import {
-  arrayAt,
-  fieldsIn,
-  isAbsent,
-  objectAt,
-  oneOf,
-  stringAt,
-  stringIn,
-  type Fields,
-} from '../core/fields.js';
+import { fieldsIn, isAbsent, stringIn, stringOrJson, type Fields } from '../core/fields.js';
 import type { CallPart, MessageView, Part } from '../core/view.js';
+import { readCall } from '../shared/blocks.js';
 import { groupBy } from '../shared/groups.js';
 import { replyInSteps, sharedResults, textParts } from '../shared/tool-output.js';
 
@@ -52,12 +45,8 @@ function contentParts(content: unknown, at: string): Part[] {
 const callsOf = ({ tool_calls: calls }: Fields): CallPart[] =>
   arrayAt(calls ?? [], '.tool_calls', (element, field) => {
     const call = objectAt(element, field);
-    return {
-      type: 'call',
-      id: stringAt(call.tool_call_id, `${field}.tool_call_id`),
-      name: stringAt(call.function_name, `${field}.function_name`),
-      input: stringIn(call.arguments) ?? JSON.stringify(call.arguments ?? {}),
-    };
+    const input = stringOrJson(call.arguments ?? {});
+    return readCall(call, field, ['tool_call_id', 'function_name'], input);
   });
 
 function resultsOf({ observation }: Fields): Result[] {

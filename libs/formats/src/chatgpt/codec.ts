@@ -3,22 +3,13 @@
 import { randomUUID } from 'node:crypto';
 import { quote } from '#domain';
 import { membersOf } from '#json';
+import { FormatMismatch, objectAt, stringAt, tryRead } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
 import type { Conversation } from '../core/document.js';
-import {
-  fieldsIn,
-  FormatMismatch,
-  isAbsent,
-  isFields,
-  objectAt,
-  stringAt,
-  stringIn,
-  tryRead,
-  type Fields,
-} from '../core/fields.js';
+import { fieldsIn, isAbsent, isFields, stringIn, type Fields } from '../core/fields.js';
 import { idIn } from '../core/lines.js';
 import { pathsOf, type TreeNode } from '../shared/message-tree.js';
-import { missingContentWarnings } from '../shared/missing-parts.js';
+import { missingContentIn } from '../shared/missing-parts.js';
 import { toMillis } from '../shared/times.js';
 import { partsOf, view } from './messages.js';
 
@@ -70,7 +61,7 @@ function warningsOf(message: Fields): string[] {
   // A tool's progress notes are empty too, but their `weight` of 0 shows that they never reached the model.
   if (role === 'tool' && message.weight !== 0 && tryRead(() => view(message)) === undefined)
     return [`The export leaves out what ${quote(stringIn(name) ?? 'a tool')} told the model.`];
-  return missingContentWarnings(parts);
+  return missingContentIn(parts);
 }
 
 function read(text: string, document: unknown): Conversation {

@@ -1,27 +1,13 @@
 // Reads one message of ChatGPT's data export: the `message` of a node in `mapping`.
 
-import type { Role } from '#domain';
+import { arrayAt, objectAt, stringAt } from '../core/checks.js';
 import { unknownBlock } from '../core/content.js';
-import {
-  arrayAt,
-  fieldsIn,
-  listIn,
-  objectAt,
-  oneOf,
-  stringAt,
-  stringIn,
-  type Fields,
-} from '../core/fields.js';
+import { fieldsIn, listIn, objectsIn, stringIn, type Fields } from '../core/fields.js';
 import { textOf, type MessageView, type Part } from '../core/view.js';
+import { roleReader } from '../shared/roles.js';
 import { outputWithoutCall, textParts } from '../shared/tool-output.js';
 
-const ROLES: Readonly<Record<string, Role>> = {
-  system: 'system',
-  developer: 'system',
-  user: 'user',
-  assistant: 'assistant',
-  tool: 'tool',
-};
+const readRole = roleReader('system', 'developer', 'user', 'assistant', 'tool');
 
 /** Content types for custom instructions and memories, which count as system messages whoever the author is. */
 const INSTRUCTIONS = new Set<unknown>(['user_editable_context', 'model_editable_context']);
@@ -57,7 +43,7 @@ function blockParts(block: Fields, field: string): Part[] {
   const fields = TEXT_FIELDS.get(type);
   if (fields) return textParts(joined(fields.map((name) => block[name])));
   if (type === 'thoughts') {
-    const thoughts = listIn(block.thoughts).map(fieldsIn);
+    const thoughts = objectsIn(block.thoughts);
     return textParts(joined(thoughts.flatMap((one) => [one.summary, one.content])), 'reasoning');
   }
   if (!type.endsWith('asset_pointer')) return [unknownBlock(type, block)];
@@ -87,9 +73,9 @@ export function partsOf(message: Fields): Part[] {
   if (parts.length === 0) parts.push(...textParts(joined([user, model])));
 
   // Images are skipped here, because an attached image already has its own part in the content.
-  const files = listIn(metadata.attachments)
-    .map(fieldsIn)
-    .filter((file) => !('width' in file) && !stringIn(file.mime_type)?.startsWith('image/'));
+  const files = objectsIn(metadata.attachments).filter(
+    (file) => !('width' in file) && !stringIn(file.mime_type)?.startsWith('image/'),
+  );
   const plots = listIn(fieldsIn(metadata.aggregate_result).messages).filter(
     (output) => fieldsIn(output).message_type === 'image',
   );
@@ -122,7 +108,7 @@ function replyParts({ recipient }: Fields, parts: Part[]): Part[] {
 
 export function view(value: unknown): MessageView | undefined {
   const message = objectAt(value, '');
-  const author = oneOf(ROLES, objectAt(message.author, '.author').role, '.author.role');
+  const author = readRole(objectAt(message.author, '.author').role, '.author.role');
   const role = INSTRUCTIONS.has(fieldsIn(message.content).content_type) ? 'system' : author;
   const content = partsOf(message);
   if (role === 'tool') return toolView(message, content);

@@ -2,21 +2,13 @@
 
 import { randomUUID } from 'node:crypto';
 import { elementsOf, membersOf } from '#json';
+import { arrayAt, objectAt, stringAt, tryRead } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
 import type { Conversation } from '../core/document.js';
-import {
-  arrayAt,
-  fieldsIn,
-  listIn,
-  objectAt,
-  stringAt,
-  stringIn,
-  tryRead,
-  type Fields,
-} from '../core/fields.js';
+import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
 import { idIn } from '../core/lines.js';
 import { pathsOf, type TreeNode } from '../shared/message-tree.js';
-import { missingContentWarningsOf } from '../shared/missing-parts.js';
+import { missingContentOf } from '../shared/missing-parts.js';
 import { toMillis } from '../shared/times.js';
 import { view } from './messages.js';
 
@@ -55,8 +47,7 @@ function nodesIn(messages: readonly Fields[], texts: readonly string[]): TreeNod
   });
 }
 
-const warningsOf = (message: Fields): string[] =>
-  missingContentWarningsOf(tryRead(() => view(message)));
+const warningsOf = (message: Fields): string[] => missingContentOf(tryRead(() => view(message)));
 
 const hasSearchResultWithoutText = ({ content }: Fields): boolean =>
   listIn(content)

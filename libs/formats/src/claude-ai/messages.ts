@@ -1,18 +1,9 @@
 // Reads one message of claude.ai's data export. A reply contains all its tool calls and their results.
 
 import type { Role } from '#domain';
+import { arrayAt, objectAt, oneOf, stringAt } from '../core/checks.js';
 import { dataUrl, unknownBlock } from '../core/content.js';
-import {
-  arrayAt,
-  fieldsIn,
-  isAbsent,
-  listIn,
-  objectAt,
-  oneOf,
-  stringAt,
-  stringIn,
-  type Fields,
-} from '../core/fields.js';
+import { fieldsIn, isAbsent, objectsIn, stringIn, type Fields } from '../core/fields.js';
 import type { CallPart, MessageView, Part } from '../core/view.js';
 import { replyInSteps, textParts } from '../shared/tool-output.js';
 
@@ -55,9 +46,9 @@ function contentParts({ block, field }: Block): Part[] {
 
 /** Reads a prompt's `attachments`, which include their extracted text, and its `files`, which are only names. */
 function attachedParts(message: Fields): Part[] {
-  const attachments = listIn(message.attachments).map(fieldsIn);
+  const attachments = objectsIn(message.attachments);
   const names = new Set(attachments.map((one) => one.file_name));
-  const files = listIn(message.files ?? message.files_v2).map(fieldsIn);
+  const files = objectsIn(message.files ?? message.files_v2);
   return [...attachments, ...files.filter((one) => !names.has(one.file_name))].map((one): Part => {
     const [name, text] = [stringIn(one.file_name) ?? '', stringIn(one.extracted_content)];
     if (text) return { type: 'text', text: `[Attachment${name && `: ${name}`}]\n${text}` };

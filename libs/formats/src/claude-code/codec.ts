@@ -1,9 +1,11 @@
 import type { LineClaims } from '#domain';
 import { anthropicInputs, anthropicView } from '../anthropic/codec.js';
+import { objectAt, stringAt } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
-import { fieldsIn, objectAt, stringAt, stringIn, type Fields } from '../core/fields.js';
-import { checksum, exactMessageIn, idIn, parentIn } from '../core/lines.js';
+import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
+import { checksum, idIn, parentIn } from '../core/lines.js';
 import type { MessageView } from '../core/view.js';
+import { exactMessageIn } from '../json/exact.js';
 import { commandOutputIn, processEndingsIn } from './command-output.js';
 import { ClaudeCodeExport } from './export.js';
 import { forkIdOf, inheritanceOf, isForkReference, warningOfFork } from './forks.js';

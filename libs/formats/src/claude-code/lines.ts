@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { arrayOf, elementsOf, membersOf, withMembers } from '#json';
 import { fieldsIn, type Fields } from '../core/fields.js';
-import { exactMessageIn } from '../core/lines.js';
+import { exactMessageIn } from '../json/exact.js';
 
 export const FORMAT = 'claude-code';
 

@@ -1,8 +1,9 @@
 // Reads a message's content blocks: Anthropic's, plus a few that Cline's SDK and Roo Code add.
 
 import { ANTHROPIC_BLOCKS, readAnthropicBlock } from '../anthropic/codec.js';
+import { stringAt } from '../core/checks.js';
 import { dataUrl, readContent, type BlockReader } from '../core/content.js';
-import { fieldsIn, isFields, stringAt, stringIn, type Fields } from '../core/fields.js';
+import { fieldsIn, isFields, stringIn, stringOrJson, type Fields } from '../core/fields.js';
 import type { MediaPart, Part } from '../core/view.js';
 
 export const FORMAT = 'cline';
@@ -21,7 +22,7 @@ function outputOf(content: unknown, field: string): Part[] {
     const isBlock =
       isFields(item) && /^(text|image|file|document)$/.test(stringIn(item.type) ?? '');
     if (isBlock) return partsOf([item], field);
-    return { type: 'text', text: stringIn(item) ?? JSON.stringify(item) };
+    return { type: 'text', text: stringOrJson(item) };
   });
 }
 

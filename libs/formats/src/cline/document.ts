@@ -1,7 +1,8 @@
 import { Problem } from '#domain';
 import { elementsOf, membersOf, withMembers } from '#json';
+import { FormatMismatch } from '../core/checks.js';
 import type { Conversation, DocumentMessage, DocumentReader } from '../core/document.js';
-import { fieldsIn, FormatMismatch, listIn, stringIn } from '../core/fields.js';
+import { fieldsIn, objectsIn, stringIn } from '../core/fields.js';
 import { isCompactionFile, isDisplayFile, isHistory, isSessionFile } from './recognition.js';
 import { historyWarnings, sessionWarnings } from './warnings.js';
 
@@ -40,7 +41,7 @@ export const clineDocument: DocumentReader = {
         { notATranscript: true },
       );
     }
-    const warnings = historyWarnings(listIn(document).map(fieldsIn));
+    const warnings = historyWarnings(objectsIn(document));
     return { field: '', messages: messagesIn(text), ignored: [], warnings };
   },
 };

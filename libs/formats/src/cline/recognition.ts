@@ -1,13 +1,14 @@
 // Distinguishes Cline's files from other lists of Anthropic messages.
 
 import { blocksIn } from '../core/content.js';
-import { fieldsIn, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
+import { fieldsIn, isFields, listIn, objectsIn, stringIn, type Fields } from '../core/fields.js';
+import { textsOf } from '../shared/blocks.js';
 import { ENVIRONMENT, resultIn, TASK } from './markers.js';
 
 const ROO_FIELDS = ['condenseId', 'condenseParent', 'truncationId', 'truncationParent'];
 
 const textsIn = (message: Fields): string[] =>
-  message.role === 'user' ? blocksIn(message).flatMap(({ text }) => stringIn(text) ?? []) : [];
+  message.role === 'user' ? textsOf(message.content) : [];
 
 const hasTime = ({ ts }: Fields): boolean => typeof ts === 'number';
 const hasTask = (message: Fields): boolean => textsIn(message).some((text) => TASK.test(text));
@@ -61,7 +62,7 @@ export function isCompactionFile(value: unknown): boolean {
 
 /** Whether the value is a `ui_messages.json` file, which records what the extension displayed. */
 export function isDisplayFile(value: unknown): boolean {
-  const rows = listIn(value).map(fieldsIn);
+  const rows = objectsIn(value);
   const isRow = (row: Fields): boolean =>
     hasTime(row) && (row.type === 'say' || row.type === 'ask') && typeof row[row.type] === 'string';
   return rows.length > 0 && rows.every(isRow);

@@ -1,38 +1,25 @@
-import {
-  fieldsIn,
-  FormatMismatch,
-  isAbsent,
-  objectAt,
-  oneOf,
-  tryRead,
-  type Fields,
-} from '../core/fields.js';
+import { objectAt, tryRead } from '../core/checks.js';
+import { fieldsIn, type Fields } from '../core/fields.js';
 import { wordsIn, type MessageView, type Part } from '../core/view.js';
+import { checkPartsForRole, refuseToolCalls, roleReader } from '../shared/roles.js';
 import { partsOf } from './blocks.js';
 import { isAutomaticSummary, promptParts } from './prompts.js';
 import { replyParts } from './replies.js';
 
-const ROLES = { user: 'user', assistant: 'assistant' } as const;
+const readRole = roleReader('user', 'assistant');
 
 /** Turns an automatic summary into plain text, because the call that it answers is no longer in the context. */
 const withSummaryAsText = (part: Part): readonly Part[] =>
   isAutomaticSummary(part) ? part.parts : [part];
 
-function checkRole(parts: readonly Part[], role: 'user' | 'assistant'): void {
-  const [foreign, holder] = role === 'user' ? ['call', 'assistant'] : ['result', 'user'];
-  const at = parts.findIndex(({ type }) => type === foreign);
-  if (at !== -1) throw new FormatMismatch(`.content[${at}]`, `belongs only in the role ${holder}`);
-}
-
 export function clineView(value: unknown): MessageView | undefined {
   const message = objectAt(value, '');
   // Roo Code keeps OpenAI's encrypted reasoning as an item between the messages.
   if (message.type === 'reasoning') return undefined;
-  const role = oneOf(ROLES, message.role, '.role');
-  if (!isAbsent(message.tool_calls))
-    throw new FormatMismatch('.tool_calls', 'is not how cline calls tools');
+  const role = readRole(message.role, '.role');
+  refuseToolCalls(message, 'cline');
   const blocks = partsOf(message.content, '.content');
-  checkRole(blocks, role);
+  checkPartsForRole(blocks, role, '.content');
   if (typeof message.truncationParent === 'string') return undefined;
 
   // Cline writes replies as blocks. String content is a summary, so any XML calls in it are only quotations.

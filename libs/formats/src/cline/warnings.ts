@@ -2,7 +2,8 @@
 // other files, so most of these warnings are inferred from indirect evidence, such as token counts.
 
 import { quote } from '#domain';
-import { fieldsIn, listIn, tryRead, type Fields } from '../core/fields.js';
+import { tryRead } from '../core/checks.js';
+import { fieldsIn, objectsIn, type Fields } from '../core/fields.js';
 import { textOf, type Part } from '../core/view.js';
 import { ACCEPTED_SUMMARY, ENVIRONMENT } from './markers.js';
 import { isAutomaticSummary, outputIn } from './prompts.js';
@@ -100,7 +101,7 @@ export function historyWarnings(all: readonly Fields[]): string[] {
 }
 
 export function sessionWarnings(file: Fields): string[] {
-  const messages = listIn(file.messages).map(fieldsIn);
+  const messages = objectsIn(file.messages);
   const warnings: string[] = [];
   const isLong = (part: Part): boolean =>
     part.type === 'result' &&

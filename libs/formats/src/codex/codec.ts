@@ -1,19 +1,11 @@
 import type { LineClaims } from '#domain';
 import { membersOf } from '#json';
+import { objectAt, stringAt } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
-import {
-  fieldsIn,
-  isAbsent,
-  isFields,
-  listIn,
-  objectAt,
-  stringAt,
-  stringIn,
-  type Fields,
-} from '../core/fields.js';
+import { fieldsIn, isAbsent, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
 import { checksum } from '../core/lines.js';
 import type { LineReading } from '../core/log.js';
-import type { MessageView, Part } from '../core/view.js';
+import { userMessage, type MessageView, type Part } from '../core/view.js';
 import { responsesInputs, responsesMessage } from '../openai-responses/codec.js';
 import { commandOutputIn } from './command-output.js';
 import { CodexExport } from './export.js';
@@ -102,10 +94,10 @@ export const codex: Codec = {
         return eventView(objectAt(line.payload, '.payload'));
       case 'compacted':
         return compactedView(objectAt(line.payload, '.payload'));
-      case 'inter_agent_communication': {
-        const text = stringAt(objectAt(line.payload, '.payload').content, '.payload.content');
-        return { role: 'user', parts: [{ type: 'text', text }] };
-      }
+      case 'inter_agent_communication':
+        return userMessage(
+          stringAt(objectAt(line.payload, '.payload').content, '.payload.content'),
+        );
       default:
         return undefined;
     }

@@ -1,8 +1,9 @@
 // Extracts a command's output and exit status from the text that Codex wraps around them.
 
-import { fieldsIn, listIn, stringIn } from '../core/fields.js';
+import { fieldsIn } from '../core/fields.js';
 import type { CommandOutput } from '../core/view.js';
 import { jsonIn } from '../json/lenient.js';
+import { textsOf } from '../shared/blocks.js';
 
 const MAX_HEADER_LENGTH = 400;
 const HEADER =
@@ -16,10 +17,7 @@ const PRINTED_RESULT = /^\{"chunk_id":.*$/gm;
 /** Extracts the text from an MCP tool's answer, which Codex passes on as a JSON list of blocks. */
 function withoutBlocks(text: string): string {
   const blocks = text.startsWith('[{"type":"text"') && jsonIn(text);
-  if (!Array.isArray(blocks)) return text;
-  return listIn(blocks)
-    .flatMap((block) => stringIn(fieldsIn(block).text) ?? [])
-    .join('\n');
+  return Array.isArray(blocks) ? textsOf(blocks).join('\n') : text;
 }
 
 /** Returns the first non-zero exit code among the command results that a script printed, or else the first. */

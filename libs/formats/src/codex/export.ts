@@ -2,7 +2,7 @@
 
 import type { PlacedMessage } from '#domain';
 import { membersOf } from '#json';
-import { onOneLine } from '../core/lines.js';
+import { lineOf } from '../core/lines.js';
 import { LogExport, type ExportPlan, type Segment } from '../core/log-export.js';
 import type { Pieces } from '../core/log.js';
 import { isHeader } from './files.js';
@@ -10,9 +10,8 @@ import { numbering, ordinalOf, payloadOf, withBase } from './lines.js';
 import { Setup } from './setup.js';
 
 export class CodexExport extends LogExport {
-  protected async planFromStart(): Promise<ExportPlan> {
-    const rest = await this.segmentsOf(this.allLines());
-    return { unchanged: await this.header(isHeader), base: undefined, rest };
+  protected planFromStart(): Promise<ExportPlan> {
+    return this.planWithHeader(isHeader);
   }
 
   protected override asImported(): Pieces {
@@ -61,6 +60,6 @@ export class CodexExport extends LogExport {
 
   private async textOf(line: PlacedMessage | undefined): Promise<string | undefined> {
     const [body] = await this.path.bodies(line ? [line] : []);
-    return body && onOneLine(Buffer.from(body).toString());
+    return body && lineOf(body);
   }
 }

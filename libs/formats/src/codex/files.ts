@@ -6,7 +6,7 @@ import type { Base, Inheritance, LogStore } from '../core/inheritance.js';
 import { idIn } from '../core/lines.js';
 
 const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
-/** A revert's file is named `rollout-TIME-THREAD_ID.jsonl`, and any other `rollout-TIME-ID.jsonl`. */
+/** Rollouts are named `rollout-TIME-ID.jsonl`, or `rollout-TIME-THREAD_ID.jsonl` after a revert. */
 const IDS_IN_NAME = new RegExp(
   `(?:(?<thread>${UUID})_)?(?<id>${UUID})\\.jsonl(?:\\.(?:zstd?|gz))?$`,
 );

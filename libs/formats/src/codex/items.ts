@@ -1,7 +1,8 @@
 // Reads the items of Codex's history, which are Responses API items with some additions.
 
-import { fieldsIn, isFields, listIn, stringIn, tryRead, type Fields } from '../core/fields.js';
-import { textOf, type MessageView, type Part } from '../core/view.js';
+import { tryRead } from '../core/checks.js';
+import { fieldsIn, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
+import { textOf, textPart, userMessage, type MessageView, type Part } from '../core/view.js';
 import { responsesContent, responsesView } from '../openai-responses/codec.js';
 import { reportsFailure } from './command-output.js';
 
@@ -113,10 +114,5 @@ export function compactedView(payload: Fields): MessageView {
   const steps = kept.flatMap(({ view }) => view.steps ?? view);
   const lacksSummary = history.length === 0 || history.some(isEncryptedSummary);
   if (text === '' || !lacksSummary) return { role: 'user', parts, steps };
-  const summary: Part = { type: 'text', text };
-  return {
-    role: 'user',
-    parts: [...parts, summary],
-    steps: [...steps, { role: 'user', parts: [summary] }],
-  };
+  return { role: 'user', parts: [...parts, textPart(text)], steps: [...steps, userMessage(text)] };
 }

@@ -1,15 +1,8 @@
 // Finds a rollout's title, and warns of content that Codex would send to its model but that an import lacks.
 
 import { quote } from '#domain';
-import {
-  fieldsIn,
-  isAbsent,
-  isFields,
-  listIn,
-  stringIn,
-  tryRead,
-  type Fields,
-} from '../core/fields.js';
+import { tryRead } from '../core/checks.js';
+import { fieldsIn, isAbsent, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
 import { missingBaseWarning } from '../core/inheritance.js';
 import type { Notices } from '../core/log.js';
 import { textOf } from '../core/view.js';

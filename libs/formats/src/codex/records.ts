@@ -1,7 +1,8 @@
 // Reads the events in which Codex records the outcome of a command, a patch or an MCP call.
 
-import { fieldsIn, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
+import { fieldsIn, isFields, stringIn, type Fields } from '../core/fields.js';
 import type { CallRecord } from '../core/view.js';
+import { textsOf } from '../shared/blocks.js';
 
 type Outcome = Omit<CallRecord, 'call'> & { readonly name: string; readonly input: string };
 
@@ -48,9 +49,7 @@ function mcpOutcome(event: Fields): Outcome {
   const { server, tool, arguments: input } = isFields(event.invocation) ? event.invocation : event;
   const { Ok: answer = event.result, Err: refusal } = fieldsIn(event.result);
   const error = stringIn(refusal ?? fieldsIn(event.error).message);
-  const texts = listIn(fieldsIn(answer).content).flatMap(
-    (block) => stringIn(fieldsIn(block).text) ?? [],
-  );
+  const texts = textsOf(fieldsIn(answer).content);
   return {
     name: `mcp__${stringIn(server) ?? ''}__${stringIn(tool) ?? ''}`,
     input: JSON.stringify(input ?? {}),
@@ -72,9 +71,9 @@ const OUTCOME_READERS = new Map<unknown, (event: Fields) => Outcome | undefined>
 export function callRecordIn(line: Fields): CallRecord | undefined {
   const payload = fieldsIn(line.type === 'event_msg' && line.payload);
   const event = payload.type === 'item_completed' ? fieldsIn(payload.item) : payload;
-  const read = OUTCOME_READERS.get(event.type)?.(event);
-  if (!read) return undefined;
-  const { name, input, ...outcome } = read;
+  const recorded = OUTCOME_READERS.get(event.type)?.(event);
+  if (!recorded) return undefined;
+  const { name, input, ...outcome } = recorded;
   return {
     call: { type: 'call', id: stringIn(event.call_id ?? event.id) ?? '', name, input },
     ...outcome,

@@ -3,7 +3,7 @@
 import { isShown, type PlacedMessage } from '#domain';
 import { membersOf, objectOf, withMembers } from '#json';
 import { fieldsIn, isFields, type Fields } from '../core/fields.js';
-import { onOneLine } from '../core/lines.js';
+import { lineOf } from '../core/lines.js';
 import type { ExportedPath } from '../core/log.js';
 import { pagesOf } from '../core/pages.js';
 import { elementsIn } from '../json/lenient.js';
@@ -26,8 +26,7 @@ export class Setup {
   static async of(path: ExportedPath, lines: readonly PlacedMessage[]): Promise<Setup> {
     const setup = new Setup();
     for (const page of pagesOf(lines.slice(1).filter(({ message }) => !isShown(message))))
-      for (const body of await path.bodies(page))
-        setup.add(onOneLine(Buffer.from(body).toString()));
+      for (const body of await path.bodies(page)) setup.add(lineOf(body));
     return setup;
   }
 

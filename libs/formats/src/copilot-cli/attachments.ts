@@ -1,7 +1,7 @@
 // Rebuilds what Copilot CLI adds to a prompt or a tool result for its attached files.
 
 import { dataUrl } from '../core/content.js';
-import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
+import { fieldsIn, objectsIn, stringIn, type Fields } from '../core/fields.js';
 import type { MediaPart, Part } from '../core/view.js';
 
 /** Matches the files whose bytes Copilot CLI sends to the model. For other files it sends only the name. */
@@ -33,10 +33,8 @@ const tagged = (tag: string, lines: readonly string[]): Part[] =>
     ? [{ type: 'text', text: `<${tag}>\n${lines.join('\n')}\n</${tag}>`, said: '' }]
     : [];
 
-const attachmentsIn = (data: Fields): Fields[] => listIn(data.attachments).map(fieldsIn);
-
 export function attachedToPrompt(data: Fields): Part[] {
-  const all = attachmentsIn(data);
+  const all = objectsIn(data.attachments);
   const files = all.filter((one) => isPath(one) && !isMedia(one));
   const references = all.filter(({ type }) => type === 'github_reference');
   return [
@@ -47,7 +45,7 @@ export function attachedToPrompt(data: Fields): Part[] {
 }
 
 export const attachedToResult = (data: Fields): MediaPart[] =>
-  listIn(fieldsIn(data.result).binaryResultsForLlm).map(fieldsIn).map(mediaOf);
+  objectsIn(fieldsIn(data.result).binaryResultsForLlm).map(mediaOf);
 
 /** Whether the event has an attachment whose content is not in the log. Selections are in the prompt's text. */
 export function lacksAttachment(data: Fields): boolean {
@@ -56,7 +54,7 @@ export function lacksAttachment(data: Fields): boolean {
       ? mediaOf(one).url !== undefined
       : isPath(one) || one.type === 'github_reference' || one.type === 'selection';
   return (
-    !attachmentsIn(data).every(isWhole) ||
+    !objectsIn(data.attachments).every(isWhole) ||
     attachedToResult(data).some(({ url }) => url === undefined)
   );
 }

@@ -2,11 +2,13 @@
 
 import { randomUUID } from 'node:crypto';
 import type { LineClaims, LineFacts } from '#domain';
-import { elementsOf, membersOf } from '#json';
+import { membersOf } from '#json';
 import type { Codec } from '../core/codec.js';
 import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
 import { checksum, idIn } from '../core/lines.js';
 import type { MessageView } from '../core/view.js';
+import { exactInputIn } from '../json/exact.js';
+import { elementsIn } from '../json/lenient.js';
 import { hasSummary, isEvent, isFromSubAgent, isSessionStart, isSystemPrompt } from './events.js';
 import { CopilotExport } from './export.js';
 import { noticesOf } from './notices.js';
@@ -61,12 +63,8 @@ function settingsOf(type: unknown, data: Fields): Fields {
 }
 
 function exactInputs(line: string): string[] {
-  const requests = membersOf(membersOf(line).get('data') ?? '{}').get('toolRequests') ?? '[]';
-  return Array.from(elementsOf(requests), (request) => {
-    const input = membersOf(request).get('arguments') ?? 'null';
-    if (input === 'null') return '{}';
-    return input.startsWith('"') ? (JSON.parse(input) as string) : input;
-  });
+  const requests = membersOf(membersOf(line).get('data') ?? '{}').get('toolRequests');
+  return elementsIn(requests).map((request) => exactInputIn(request, ['arguments']));
 }
 
 export const copilotCli: Codec = {

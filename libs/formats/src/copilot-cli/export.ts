@@ -10,9 +10,8 @@ import { isSessionStart } from './events.js';
 const idOf = (line: string): string | undefined => stringIn(fieldsIn(JSON.parse(line)).id);
 
 export class CopilotExport extends LogExport {
-  protected async planFromStart(): Promise<ExportPlan> {
-    const rest = await this.segmentsOf(this.allLines());
-    return { unchanged: await this.header(isSessionStart), base: undefined, rest };
+  protected planFromStart(): Promise<ExportPlan> {
+    return this.planWithHeader(isSessionStart);
   }
 
   protected async *write({ unchanged, rest }: ExportPlan): Pieces {

@@ -1,23 +1,13 @@
 // Converts an event to the message that Copilot CLI builds from it when it replays its log.
 
-import {
-  arrayAt,
-  fieldsIn,
-  FormatMismatch,
-  isAbsent,
-  objectAt,
-  stringAt,
-  stringIn,
-  type Fields,
-} from '../core/fields.js';
-import { textPart, type MessageView, type Part } from '../core/view.js';
+import { arrayAt, FormatMismatch, objectAt, stringAt } from '../core/checks.js';
+import { fieldsIn, isAbsent, stringIn, stringOrJson, type Fields } from '../core/fields.js';
+import { textPart, userMessage, type MessageView, type Part } from '../core/view.js';
+import { readCall } from '../shared/blocks.js';
 import { attachedToPrompt, attachedToResult } from './attachments.js';
 import { hasSummary, isSystemPrompt } from './events.js';
 
-const fromUser = (words: string): MessageView => ({ role: 'user', parts: [textPart(words)] });
 const contentOf = (data: Fields): string => stringAt(data.content, '.data.content');
-
-const inputText = (input: unknown): string => stringIn(input) ?? JSON.stringify(input ?? {});
 
 function prompt(data: Fields): MessageView {
   const wrapped = stringIn(data.transformedContent);
@@ -31,12 +21,7 @@ function prompt(data: Fields): MessageView {
 function reply(data: Fields): MessageView {
   const calls = arrayAt(data.toolRequests ?? [], '.data.toolRequests', (element, at): Part => {
     const request = objectAt(element, at);
-    return {
-      type: 'call',
-      id: stringAt(request.toolCallId, `${at}.toolCallId`),
-      name: stringAt(request.name, `${at}.name`),
-      input: inputText(request.arguments),
-    };
+    return readCall(request, at, ['toolCallId', 'name'], stringOrJson(request.arguments ?? {}));
   });
   const reasoning = stringIn(data.reasoningText);
   const words = isAbsent(data.content) && calls.length > 0 ? '' : contentOf(data);
@@ -51,7 +36,7 @@ function completion(data: Fields): MessageView {
     ? stringAt(fieldsIn(data.result).content ?? '', '.data.result.content')
     : (stringIn(fieldsIn(data.error).message) ?? 'Tool execution failed');
   if (data.isUserRequested === true)
-    return fromUser(`${data.success ? 'Its output' : 'It failed'}:\n${output}`);
+    return userMessage(`${data.success ? 'Its output' : 'It failed'}:\n${output}`);
   const ids = [stringAt(data.toolCallId, '.data.toolCallId')];
   const parts = [textPart(output), ...attachedToResult(data)];
   return { role: 'tool', parts: [{ type: 'result', ids, isError: !data.success, parts }] };
@@ -60,11 +45,11 @@ function completion(data: Fields): MessageView {
 function summary(data: Fields): MessageView | undefined {
   if (!hasSummary(data)) return undefined;
   const words = stringAt(data.summaryContent, '.data.summaryContent');
-  return fromUser(`A summary of our conversation so far:\n\n${words}`);
+  return userMessage(`A summary of our conversation so far:\n\n${words}`);
 }
 
 const notice = ({ content }: Fields): MessageView | undefined =>
-  typeof content === 'string' && content !== '' ? fromUser(content) : undefined;
+  typeof content === 'string' && content !== '' ? userMessage(content) : undefined;
 
 export const READERS = new Map<unknown, (data: Fields) => MessageView | undefined>([
   ['user.message', prompt],
@@ -73,7 +58,8 @@ export const READERS = new Map<unknown, (data: Fields) => MessageView | undefine
   // The user ran a shell command with `!`. Its output comes in an event of its own.
   [
     'tool.user_requested',
-    ({ arguments: input }) => fromUser(`I ran: ${inputText(fieldsIn(input).command ?? input)}`),
+    ({ arguments: input }) =>
+      userMessage(`I ran: ${stringOrJson(fieldsIn(input).command ?? input ?? {})}`),
   ],
   [
     'system.message',

@@ -1,14 +1,5 @@
-import { elementsOf, membersOf } from '#json';
-import {
-  arrayAt,
-  FormatMismatch,
-  isFields,
-  listIn,
-  objectAt,
-  stringAt,
-  stringIn,
-  type Fields,
-} from './fields.js';
+import { arrayAt, FormatMismatch, objectAt, stringAt } from './checks.js';
+import { isFields, listIn, stringIn, type Fields } from './fields.js';
 import type { MediaPart, Part } from './view.js';
 
 /** Reads the content blocks that are specific to one format. Returns undefined for any other block. */
@@ -88,27 +79,6 @@ export const dataUrl = (mediaType: unknown, data: unknown): string | undefined =
 export function mediaKindOf(mediaType: unknown): MediaPart['kind'] {
   const [family] = (stringIn(mediaType) ?? '').split('/');
   return family === 'image' || family === 'audio' ? family : 'file';
-}
-
-/** Returns the original JSON text of each block in a message's `content`, or [] if that is a string. */
-export function exactBlocks(message: string): string[] {
-  const content = membersOf(message).get('content');
-  return content?.startsWith('[') ? [...elementsOf(content)] : [];
-}
-
-/** Returns the first of `fields` that the call has: its value if it is a string, or else its original JSON. */
-export function exactInputIn(call: string | undefined, fields: readonly string[]): string {
-  const members = membersOf(call ?? '{}');
-  const json = fields.map((name) => members.get(name) ?? 'null').find((text) => text !== 'null');
-  return json?.startsWith('"') ? (JSON.parse(json) as string) : (json ?? '');
-}
-
-/** Returns the original JSON text of `field` from each of the message's blocks of the given type. */
-export function exactFields(message: string, type: string, field: string): string[] {
-  return exactBlocks(message)
-    .map(membersOf)
-    .filter((block) => JSON.parse(block.get('type') ?? 'null') === type)
-    .map((block) => block.get(field) ?? '{}');
 }
 
 /** Keeps an unknown block as JSON text. Long base64 strings are file data, so they become `[data]`. */

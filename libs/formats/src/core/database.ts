@@ -22,3 +22,8 @@ export interface StoredConversation {
   /** Yields the conversation as the chunks of a file that this format's log or document reader accepts. */
   file(): Iterable<string | Uint8Array>;
 }
+
+export function columnsOf(database: DatabaseCopy, table: string): string[] {
+  const rows = database.rows<{ name: string }>('SELECT name FROM pragma_table_info(?)', table);
+  return Array.from(rows, ({ name }) => name);
+}

@@ -2,7 +2,7 @@
 
 import { crc32 } from 'node:zlib';
 import { isPrintable, LIMITS } from '#domain';
-import { compact, membersOf } from '#json';
+import { compact } from '#json';
 import { fieldsIn, stringIn } from './fields.js';
 
 /** A CRC-32 cut to 31 bits, so that V8 can store it as a small integer without allocating. */
@@ -26,4 +26,5 @@ export function kindOfLine(line: unknown): string {
 /** Compacts JSON that contains line breaks, so that it can be written as one line of a log. */
 export const onOneLine = (json: string): string => (json.includes('\n') ? compact(json) : json);
 
-export const exactMessageIn = (line: string): string => membersOf(line).get('message') ?? '{}';
+/** Decodes a stored message as one line of a log. */
+export const lineOf = (body: Uint8Array): string => onOneLine(Buffer.from(body).toString());

@@ -14,7 +14,7 @@ import {
 } from '#domain';
 import type { Codec } from './codec.js';
 import { fieldsIn, type Fields } from './fields.js';
-import { onOneLine } from './lines.js';
+import { lineOf } from './lines.js';
 import type { ExportedPath, Pieces } from './log.js';
 import { pagesOf } from './pages.js';
 import type { Source } from './source.js';
@@ -114,11 +114,15 @@ export abstract class LogExport {
     });
   }
 
-  /** Plans a new file with every line, under the path's first line if `isHeader` accepts that line. */
-  protected async header(isHeader: (line: Fields) => boolean): Promise<PlacedMessage[]> {
+  /** Plans a file that is rewritten from its start, keeping the path's first line if that is a header. */
+  protected async planWithHeader(isHeader: (line: Fields) => boolean): Promise<ExportPlan> {
+    const rest = await this.segmentsOf(this.allLines());
     const first = this.own.slice(0, 1);
     const [source] = await this.path.sources(first);
-    if (source) return isHeader(fieldsIn(JSON.parse(source.text))) ? first : [];
+    if (source) {
+      const unchanged = isHeader(fieldsIn(JSON.parse(source.text))) ? first : [];
+      return { unchanged, base: undefined, rest };
+    }
     throw new Problem(
       'invalid_request',
       `This is no ${this.codec.name} session, and cannot become one. Leave out "format", or export it for a provider.`,
@@ -134,8 +138,7 @@ export abstract class LogExport {
       if (converted.length > 0) yield converted.map((line) => link(line)).join('');
       for (const page of pagesOf(lines)) {
         const bodies = await this.path.bodies(page);
-        const texts = bodies.map((body) => onOneLine(Buffer.from(body).toString()));
-        yield texts.map((text, at) => link(text, page[at]?.entry)).join('');
+        yield bodies.map((body, at) => link(lineOf(body), page[at]?.entry)).join('');
       }
     }
   }

@@ -91,6 +91,15 @@ export interface CallRecord {
 
 export const textPart = (text: string): Part => ({ type: 'text', text });
 
+export const userMessage = (text: string): MessageView => ({
+  role: 'user',
+  parts: [textPart(text)],
+});
+
+/** Returns the ids of the calls that the results among `parts` answer. */
+export const resultIdsIn = (parts: readonly Part[]): string[] =>
+  parts.flatMap((part) => (part.type === 'result' ? part.ids : []));
+
 /** Joins the parts into plain text, leaving out reasoning. */
 export function textOf(parts: readonly Part[]): string {
   return parts

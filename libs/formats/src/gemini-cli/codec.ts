@@ -1,9 +1,11 @@
 // The codec for Gemini CLI's sessions and saved chats.
 
 import { randomUUID } from 'node:crypto';
+import { tryRead } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
-import { fieldsIn, listIn, stringIn, tryRead, type Fields } from '../core/fields.js';
+import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
 import { textOf, type MessageView, type Part } from '../core/view.js';
+import { MISSING_FILE } from '../shared/missing-parts.js';
 import { documentReader } from './document.js';
 import { exportSession } from './export.js';
 import {
@@ -33,9 +35,7 @@ const lacksBytes = (part: Part): boolean =>
   part.type === 'result' ? part.parts.some(lacksBytes) : part.type === 'media' && !part.url;
 
 const warningOfFiles = (record: Fields): string | undefined =>
-  tryRead(() => viewOfRecord(record))?.parts.some(lacksBytes)
-    ? 'A message names a file that it does not hold. The context lacks that file.'
-    : undefined;
+  tryRead(() => viewOfRecord(record))?.parts.some(lacksBytes) ? MISSING_FILE : undefined;
 
 const isRecord = (record: Fields): boolean =>
   isHeader(record) || isMessage(record) || isUpdate(record) || isRewind(record);

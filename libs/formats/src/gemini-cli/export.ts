@@ -12,9 +12,8 @@ import { isContent, isHeader } from './records.js';
 import { viewOfRecord } from './view.js';
 
 class SessionExport extends LogExport {
-  protected async planFromStart(): Promise<ExportPlan> {
-    const rest = await this.segmentsOf(this.allLines());
-    return { unchanged: await this.header(isHeader), base: undefined, rest };
+  protected planFromStart(): Promise<ExportPlan> {
+    return this.planWithHeader(isHeader);
   }
 
   /** Gives merged and repeated messages new ids, as Gemini CLI lets a message replace one with the same id. */

@@ -1,16 +1,8 @@
 // Reads the parts of a Gemini API message, as Gemini CLI records them.
 
+import { FormatMismatch, objectAt, stringAt } from '../core/checks.js';
 import { dataUrl, mediaKindOf, unknownBlock } from '../core/content.js';
-import {
-  fieldsIn,
-  FormatMismatch,
-  isAbsent,
-  isFields,
-  objectAt,
-  stringAt,
-  stringIn,
-  type Fields,
-} from '../core/fields.js';
+import { fieldsIn, isAbsent, isFields, stringIn, type Fields } from '../core/fields.js';
 import type { CallPart, MediaPart, Part, ResultPart } from '../core/view.js';
 
 /** Returns the key by which a function call is matched with its response. */

@@ -2,10 +2,11 @@
 // Replaying the lines gives the messages that Gemini CLI would resume with.
 
 import { membersOf, objectOf } from '#json';
+import { tryRead } from '../core/checks.js';
 import type { Conversation, Journal } from '../core/document.js';
-import { fieldsIn, stringIn, tryRead, type Fields } from '../core/fields.js';
+import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
 import { checksum } from '../core/lines.js';
-import { textOf, type MessageView, type Part } from '../core/view.js';
+import { resultIdsIn, textOf, type MessageView, type Part } from '../core/view.js';
 import { elementsIn } from '../json/lenient.js';
 import {
   CLEAR_MESSAGES,
@@ -50,7 +51,7 @@ function messageOf(text: string, value: Fields): Message | undefined {
     isSent: read === undefined || read.view !== undefined,
     contentHash: checksum(read ? parts.filter(({ type }) => type !== 'reasoning') : text),
     isSummary: role === 'user' && textOf(parts.filter(isText)).includes(SUMMARY_TAG),
-    answers: parts.flatMap((part) => (part.type === 'result' ? part.ids : [])),
+    answers: resultIdsIn(parts),
     role: isResults ? 'tool' : role,
   };
 }

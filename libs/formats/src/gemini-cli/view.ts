@@ -1,15 +1,7 @@
 // Converts a record to what Gemini CLI sends to its model when it resumes a session or a saved chat.
 
-import {
-  arrayAt,
-  fieldsIn,
-  FormatMismatch,
-  listIn,
-  objectAt,
-  stringAt,
-  stringIn,
-  type Fields,
-} from '../core/fields.js';
+import { arrayAt, FormatMismatch, objectAt, stringAt } from '../core/checks.js';
+import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
 import { textOf, type MessageView, type Part, type ResultPart } from '../core/view.js';
 import { BY_ID, BY_NAME, callOf, readParts } from './parts.js';
 import { isContent, isRewind, isUpdate, namesSession, replacementIn } from './records.js';

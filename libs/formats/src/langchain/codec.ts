@@ -1,18 +1,19 @@
 // The codec for LangChain messages, whether from its serialiser, from `toDict`, or as plain fields.
 
 import type { Role } from '#domain';
+import { FormatMismatch, objectAt, oneOf } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
 import { dataUrl, unknownBlock } from '../core/content.js';
 import {
   fieldsIn,
-  FormatMismatch,
   isFields,
-  objectAt,
-  oneOf,
+  objectsIn,
   stringIn,
+  stringOrJson,
   type Fields,
 } from '../core/fields.js';
 import type { CallPart, MediaPart, Part } from '../core/view.js';
+import { textsOf } from '../shared/blocks.js';
 
 /** The role of each message class. A `ChatMessage` counts as the user's unless its `role` is in `ROLES`. */
 const CLASSES: Readonly<Record<string, Role>> = {
@@ -37,12 +38,7 @@ const ROLES: Readonly<Record<string, Role>> = {
 /** Block types that are skipped, because they only repeat the calls in `tool_calls`. */
 const CALL_BLOCKS = ['tool_call', 'tool_call_chunk', 'invalid_tool_call', 'tool_use'];
 
-const listIn = (value: unknown): Fields[] => (Array.isArray(value) ? value.map(fieldsIn) : []);
-
-const textsIn = (blocks: unknown): string =>
-  listIn(blocks)
-    .flatMap(({ text }) => stringIn(text) ?? [])
-    .join('\n');
+const textsIn = (blocks: unknown): string => textsOf(blocks).join('\n');
 
 /** Undoes LangGraph's encoding of `undefined`, and LangChain's escaping of objects that look like its own. */
 function unescaped(value: unknown): unknown {
@@ -79,13 +75,8 @@ function partsOf(element: unknown): Part[] {
 function callOf(call: Fields): CallPart {
   const tool = { ...call, ...fieldsIn(call.function) };
   const name = stringIn(tool.name) ?? '';
-  const input = tool.args ?? tool.arguments ?? {};
-  return {
-    type: 'call',
-    id: stringIn(call.id) ?? name,
-    name,
-    input: stringIn(input) ?? JSON.stringify(input),
-  };
+  const input = stringOrJson(tool.args ?? tool.arguments ?? {});
+  return { type: 'call', id: stringIn(call.id) ?? name, name, input };
 }
 
 function replyOf(fields: Fields, content: Part[]): Part[] {
@@ -93,7 +84,7 @@ function replyOf(fields: Fields, content: Part[]): Part[] {
   const extraReasoning =
     stringIn(extra.reasoning_content) ?? textsIn(fieldsIn(extra.reasoning).summary);
   const addsReasoning = extraReasoning !== '' && !content.some(({ type }) => type === 'reasoning');
-  const calls = [...listIn(fields.tool_calls), ...listIn(fields.invalid_tool_calls)];
+  const calls = [...objectsIn(fields.tool_calls), ...objectsIn(fields.invalid_tool_calls)];
   // The legacy `function_call` has no id, so its result is matched by the function's name.
   if (isFields(extra.function_call) && calls.length === 0) calls.push(extra.function_call);
   const reasoning: Part[] = addsReasoning ? [{ type: 'reasoning', text: extraReasoning }] : [];

@@ -1,6 +1,7 @@
 // Renders briefings, digests and transcripts as Markdown. User text always goes in an indented block or a code span, so
 // that it is displayed literally.
 
+import { stringOrJson } from '../core/fields.js';
 import { answeredBy, type MessageView, type Part } from '../core/view.js';
 
 interface Briefing {
@@ -29,13 +30,10 @@ function span(text: string): string {
   return longest === 0 ? fence + text + fence : `${fence} ${text} ${fence}`;
 }
 
-const asText = (value: unknown): string =>
-  typeof value === 'string' ? value : JSON.stringify(value);
-
 function section(heading: string, note: unknown): string[] {
   const text = Array.isArray(note)
-    ? note.map((item) => `- ${asText(item)}`).join('\n')
-    : asText(note ?? '');
+    ? note.map((item) => `- ${stringOrJson(item)}`).join('\n')
+    : stringOrJson(note ?? '');
   if (text.trim() === '') return [];
   return [`## ${heading}`, block(text)];
 }

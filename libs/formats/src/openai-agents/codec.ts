@@ -1,36 +1,22 @@
 // The codec for OpenAI Agents SDK items. Their types are named like the Responses API's, but their fields differ.
 
-import type { Role } from '#domain';
+import { arrayAt, FormatMismatch, objectAt, stringAt } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
 import {
   dataUrl,
-  exactInputIn,
   isForeignBlock,
   readContent,
   unknownBlock,
   type BlockReader,
 } from '../core/content.js';
-import {
-  arrayAt,
-  fieldsIn,
-  FormatMismatch,
-  isAbsent,
-  isFields,
-  objectAt,
-  oneOf,
-  stringAt,
-  stringIn,
-  type Fields,
-} from '../core/fields.js';
+import { fieldsIn, isAbsent, isFields, stringIn, type Fields } from '../core/fields.js';
 import type { MediaPart, MessageView, Part } from '../core/view.js';
-import { DIALECT as RESPONSES } from '../openai-responses/codec.js';
+import { exactInputIn } from '../json/exact.js';
+import { DIALECT as RESPONSES, readResponsesBlock } from '../openai-responses/codec.js';
+import { firstInputIn, textsOf } from '../shared/blocks.js';
+import { refuseToolCalls, roleReader } from '../shared/roles.js';
 
-const ROLES: Readonly<Record<string, Role>> = {
-  system: 'system',
-  developer: 'system',
-  user: 'user',
-  assistant: 'assistant',
-};
+const readRole = roleReader('system', 'developer', 'user', 'assistant');
 
 /** The tool name to use for each type of call that has no `name` field. */
 const TOOLS = new Map([
@@ -66,10 +52,8 @@ const readBlock: BlockReader = (block, field) => {
   switch (block.type) {
     case 'input_text':
     case 'output_text':
-    case 'refusal': {
-      const name = block.type === 'refusal' ? 'refusal' : 'text';
-      return { type: 'text', text: stringAt(block[name], `${field}.${name}`) };
-    }
+    case 'refusal':
+      return readResponsesBlock(block, field);
     case 'input_image':
     case 'image':
       return media('image', block.image);
@@ -107,8 +91,7 @@ function contentOf(content: unknown, field: string): Part[] {
 }
 
 function call(id: string, name: string, item: Fields): MessageView {
-  const given = INPUT_FIELDS.map((field) => item[field]).find((one) => !isAbsent(one)) ?? '';
-  const input = stringIn(given) ?? JSON.stringify(given);
+  const input = firstInputIn(item, INPUT_FIELDS);
   return { role: 'assistant', parts: [{ type: 'call', id, name, input }] };
 }
 
@@ -156,9 +139,9 @@ function view(value: unknown): MessageView {
 
   switch (type) {
     case 'message': {
-      const role = oneOf(ROLES, item.role, '.role');
-      if (isAbsent(item.tool_calls)) return { role, parts: contentOf(item.content, '.content') };
-      throw new FormatMismatch('.tool_calls', 'is not how openai-agents calls tools');
+      const role = readRole(item.role, '.role');
+      refuseToolCalls(item, DIALECT.name);
+      return { role, parts: contentOf(item.content, '.content') };
     }
     case 'function_call':
       return call(callId(), stringAt(item.name, '.name'), item);
@@ -174,8 +157,7 @@ function view(value: unknown): MessageView {
     case 'tool_search_output':
       return toolSearch(type, item);
     case 'reasoning': {
-      const blocks = [item.content, item.rawContent].flat();
-      const text = blocks.flatMap((block) => stringIn(fieldsIn(block).text) ?? []).join('\n');
+      const text = textsOf([item.content, item.rawContent].flat()).join('\n');
       return { role: 'assistant', parts: [{ type: 'reasoning', text }] };
     }
     default:

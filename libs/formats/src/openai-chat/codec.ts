@@ -1,30 +1,15 @@
-import type { Role } from '#domain';
 import { elementsOf, membersOf } from '#json';
+import { arrayAt, FormatMismatch, objectAt, stringAt } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
-import { exactInputIn, hasBlocksOf, readContent, type BlockReader } from '../core/content.js';
-import {
-  arrayAt,
-  fieldsIn,
-  FormatMismatch,
-  isAbsent,
-  objectAt,
-  oneOf,
-  stringAt,
-  stringIn,
-  type Fields,
-} from '../core/fields.js';
+import { hasBlocksOf, readContent, type BlockReader } from '../core/content.js';
+import { fieldsIn, isAbsent, stringIn, stringOrJson, type Fields } from '../core/fields.js';
 import type { CallPart, Part } from '../core/view.js';
+import { exactInputIn } from '../json/exact.js';
+import { roleReader } from '../shared/roles.js';
 
 const DIALECT = { name: 'openai-chat', blocks: ['image_url', 'input_audio'] };
 
-const ROLES: Readonly<Record<string, Role>> = {
-  system: 'system',
-  developer: 'system',
-  user: 'user',
-  assistant: 'assistant',
-  tool: 'tool',
-  function: 'tool',
-};
+const readRole = roleReader('system', 'developer', 'user', 'assistant', 'tool', 'function');
 
 const readBlock: BlockReader = ({ type, refusal, image_url: image, file }) => {
   if (type === 'image_url')
@@ -37,8 +22,7 @@ const readBlock: BlockReader = ({ type, refusal, image_url: image, file }) => {
 };
 
 function callOf(id: string, tool: Fields, field: string): CallPart {
-  const given = tool.arguments ?? tool.input ?? '';
-  const input = typeof given === 'string' ? given : JSON.stringify(given);
+  const input = stringOrJson(tool.arguments ?? tool.input ?? '');
   return { type: 'call', id, name: stringAt(tool.name, `${field}.name`), input };
 }
 
@@ -78,7 +62,7 @@ export const openAiChat: Codec = {
 
   view(value) {
     const message = objectAt(value, '');
-    const role = oneOf(ROLES, message.role, '.role');
+    const role = readRole(message.role, '.role');
     const mayBeEmpty = role === 'assistant' ? !('parts' in message) : role === 'tool';
     const content: Part[] =
       mayBeEmpty && isAbsent(message.content)

@@ -2,10 +2,10 @@ import { arrayOf, compact, elementsOf, membersOf, withMembers } from '#json';
 import { isAnthropic } from '../anthropic/codec.js';
 import { configMessageIn, isForOneTurn } from '../anthropic/system-messages.js';
 import { toolChangesIn } from '../anthropic/tools.js';
-import { exactBlocks } from '../core/content.js';
 import { fieldsIn } from '../core/fields.js';
 import type { Source } from '../core/source.js';
-import type { MediaPart, Part } from '../core/view.js';
+import { textPart, type MediaPart, type Part } from '../core/view.js';
+import { exactBlocks } from '../json/exact.js';
 import { CallIds, objectInput, toolName } from '../render/calls.js';
 import { mediaLeftOut, portableMedia } from '../render/media.js';
 import {
@@ -178,11 +178,7 @@ class Writer {
           return { source, at, part: inner };
         this.repairs.add('moved_media', source);
         media.push({ source, at, part: inner });
-        return {
-          source,
-          at,
-          part: { type: 'text', text: `[${inner.kind} in the next user message]` },
-        };
+        return { source, at, part: textPart(`[${inner.kind} in the next user message]`) };
       });
       const { role, tool_call_id: stored } = fieldsIn(isOpenAi(source) && JSON.parse(source.text));
       this.put(source, 'tool', {

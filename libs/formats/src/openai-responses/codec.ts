@@ -1,36 +1,25 @@
-import type { Role } from '#domain';
+import { FormatMismatch, objectAt, stringAt } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
-import {
-  exactInputIn,
-  hasBlocksOf,
-  readContent,
-  unknownBlock,
-  type BlockReader,
-} from '../core/content.js';
+import { hasBlocksOf, readContent, unknownBlock, type BlockReader } from '../core/content.js';
 import {
   fieldsIn,
-  FormatMismatch,
   isAbsent,
   isFields,
-  objectAt,
-  oneOf,
-  stringAt,
   stringIn,
+  stringOrJson,
   type Fields,
 } from '../core/fields.js';
-import type { MessageView, Part } from '../core/view.js';
+import { textPart, type MessageView, type Part } from '../core/view.js';
+import { exactInputIn } from '../json/exact.js';
+import { firstInputIn } from '../shared/blocks.js';
+import { refuseToolCalls, roleReader } from '../shared/roles.js';
 
 export const DIALECT = {
   name: 'openai-responses',
   blocks: ['input_text', 'output_text', 'input_image'],
 };
 
-const ROLES: Readonly<Record<string, Role>> = {
-  system: 'system',
-  developer: 'system',
-  user: 'user',
-  assistant: 'assistant',
-};
+const readRole = roleReader('system', 'developer', 'user', 'assistant');
 
 const TYPICAL_ITEMS = new Set<unknown>(['function_call', 'function_call_output', 'reasoning']);
 
@@ -39,7 +28,7 @@ const SETTING_ITEMS = new Set(['additional_tools', 'configuration_update']);
 
 const INPUT_FIELDS = ['arguments', 'input', 'action', 'operation'];
 
-const readBlock: BlockReader = (block, field) => {
+export const readResponsesBlock: BlockReader = (block, field) => {
   switch (block.type) {
     case 'input_text':
     case 'output_text':
@@ -59,15 +48,13 @@ const readBlock: BlockReader = (block, field) => {
 };
 
 export const responsesContent = (content: unknown, field: string): Part[] =>
-  readContent(DIALECT, content, field, readBlock);
-
-const asText = (value: unknown): string => stringIn(value) ?? JSON.stringify(value);
+  readContent(DIALECT, content, field, readResponsesBlock);
 
 function outputOf({ output, tools }: Fields, field: string): Part[] {
   const blocks: unknown[] = Array.isArray(output) ? output : [output];
   if (blocks.every((block) => isFields(block) && 'type' in block))
     return responsesContent(blocks, field);
-  return [{ type: 'text', text: asText(fieldsIn(output).content ?? output ?? tools ?? '') }];
+  return [{ type: 'text', text: stringOrJson(fieldsIn(output).content ?? output ?? tools ?? '') }];
 }
 
 /** Reads an output that has no call id as a user message, which is the only form that other APIs accept. */
@@ -87,23 +74,12 @@ function commandFailed(command: unknown): boolean {
 function hostedCallIn(item: Fields): Part[] | undefined {
   if (item.type !== 'mcp_call') return undefined;
   const id = stringIn(item.id) ?? '';
-  const call = {
-    type: 'call',
-    id,
-    name: stringIn(item.name) ?? 'mcp',
-    input: asText(item.arguments ?? ''),
-  } as const;
+  const name = stringIn(item.name) ?? 'mcp';
+  const call: Part = { type: 'call', id, name, input: stringOrJson(item.arguments ?? '') };
   const output = item.error ?? item.output;
   if (isAbsent(output)) return [call];
-  return [
-    call,
-    {
-      type: 'result',
-      ids: [id],
-      isError: !isAbsent(item.error),
-      parts: [{ type: 'text', text: asText(output) }],
-    },
-  ];
+  const parts = [textPart(stringOrJson(output))];
+  return [call, { type: 'result', ids: [id], isError: !isAbsent(item.error), parts }];
 }
 
 /** Reads a client-run call or its output. Returns undefined for a call that OpenAI runs, which has no `call_id`. */
@@ -120,9 +96,7 @@ function toolView(type: string, item: Fields, at: string): MessageView | undefin
     return { role: 'tool', parts: [{ type: 'result', ids: [id], isError, parts }] };
   }
   const name = isOwn ? stringAt(item.name, `${at}.name`) : type.replace(/_call$/, '');
-  const input = asText(
-    INPUT_FIELDS.map((field) => item[field]).find((one) => !isAbsent(one)) ?? '',
-  );
+  const input = firstInputIn(item, INPUT_FIELDS);
   return { role: 'assistant', parts: [{ type: 'call', id, name, input }] };
 }
 
@@ -131,9 +105,8 @@ export function responsesView(value: unknown, at = ''): MessageView {
   const item = objectAt(value, at);
   const type = stringAt(item.type ?? 'message', `${at}.type`);
   if (type === 'message') {
-    const role = oneOf(ROLES, item.role, `${at}.role`);
-    if (!isAbsent(item.tool_calls))
-      throw new FormatMismatch(`${at}.tool_calls`, 'is not how openai-responses calls tools');
+    const role = readRole(item.role, `${at}.role`);
+    refuseToolCalls(item, DIALECT.name, at);
     return { role, parts: responsesContent(item.content, `${at}.content`) };
   }
   if (type === 'reasoning') {
@@ -144,11 +117,8 @@ export function responsesView(value: unknown, at = ''): MessageView {
     return outputWithoutCallView(item, at);
   if (SETTING_ITEMS.has(type)) return { role: 'system', parts: [unknownBlock(type, item)] };
   const isInput = /compaction|_(response|output)$/.test(type);
-  const other = {
-    role: isInput ? 'user' : 'assistant',
-    parts: [unknownBlock(type, item)],
-  } as const;
-  return toolView(type, item, at) ?? other;
+  const role = isInput ? 'user' : 'assistant';
+  return toolView(type, item, at) ?? { role, parts: [unknownBlock(type, item)] };
 }
 
 export const responsesMessage = (role: 'user' | 'assistant', text: string): Fields => ({

@@ -1,7 +1,7 @@
 // Reads the position and effects of an OpenClaw transcript entry, and warns of what an import of it lacks.
 
 import { quote, required } from '#domain';
-import { fieldsIn, isFields, listIn, type Fields } from '../core/fields.js';
+import { fieldsIn, isFields, listIn, objectsIn, type Fields } from '../core/fields.js';
 import { idIn } from '../core/lines.js';
 import type { LineReading, Notices } from '../core/log.js';
 import type { MessageView } from '../core/view.js';
@@ -87,11 +87,7 @@ function warningOf(line: Fields): string | undefined {
     return `The transcript is of version ${version}, and was read as version ${VERSION}. OpenClaw may send its model something else.`;
   if (customType === 'openclaw.cache-ttl' && shortensResults(fieldsIn(data)))
     return 'OpenClaw sends its model shortened copies of some tool results. The import has them whole.';
-  if (
-    listIn(metadataOf(fieldsIn(message)).media)
-      .map(fieldsIn)
-      .some(isImage)
-  )
+  if (objectsIn(metadataOf(fieldsIn(message)).media).some(isImage))
     return 'Some prompts came with images that OpenClaw keeps in its "media" folder. The import does not have those files.';
   return undefined;
 }

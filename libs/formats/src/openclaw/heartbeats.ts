@@ -2,21 +2,14 @@
 // stays in the transcript but is left out of later requests.
 
 import type { LineFacts } from '#domain';
-import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
+import { fieldsIn, objectsIn, type Fields } from '../core/fields.js';
+import { textBlocksOf } from '../shared/blocks.js';
 import { isSilence } from './messages.js';
 
 const WAKE_PROMPT = /^\[OpenClaw (heartbeat poll|exec completion|cron wake|session event)\](\n|$)/;
 const ACKNOWLEDGEMENT = /^[*`~_]*HEARTBEAT_OK[*`~_]*|HEARTBEAT_OK\W{0,4}$/g;
 /** A reply with more text than this beside its acknowledgement counts as a report. */
 const MAX_ACKNOWLEDGEMENT_LENGTH = 300;
-
-const blocksOf = ({ content }: Fields): Fields[] =>
-  typeof content === 'string' ? [{ type: 'text', text: content }] : listIn(content).map(fieldsIn);
-
-function textIn(blocks: readonly Fields[]): string {
-  const texts = blocks.flatMap(({ type, text }) => (type === 'text' ? (stringIn(text) ?? []) : []));
-  return texts.join('').trim();
-}
 
 function acknowledges(text: string): boolean {
   if (text === '' || isSilence(text)) return true;
@@ -26,8 +19,9 @@ function acknowledges(text: string): boolean {
 
 /** Classifies a message as a heartbeat's prompt, a reply with nothing to report, a report, or none of these. */
 export function pollIn(message: Fields): LineFacts['poll'] {
-  const blocks = blocksOf(message);
-  if (message.role === 'user') return WAKE_PROMPT.test(textIn(blocks)) ? 'prompt' : undefined;
+  const blocks = objectsIn(message.content);
+  const text = textBlocksOf(message.content).join('').trim();
+  if (message.role === 'user') return WAKE_PROMPT.test(text) ? 'prompt' : undefined;
   if (message.role !== 'assistant' || message.provider === 'openclaw') return undefined;
 
   const call = blocks.find(({ type, name }) => type === 'toolCall' && name === 'heartbeat_respond');
@@ -36,5 +30,5 @@ export function pollIn(message: Fields): LineFacts['poll'] {
     return notify === true || notify === 'true' ? 'report' : 'quiet';
   }
   const isText = blocks.every(({ type }) => type === 'text' || type === 'thinking');
-  return isText && acknowledges(textIn(blocks)) ? 'quiet' : undefined;
+  return isText && acknowledges(text) ? 'quiet' : undefined;
 }

@@ -1,7 +1,7 @@
 // OpenClaw stores pi's messages, but changes or leaves out some of them when it builds a request.
 
 import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
-import { textOf, type MessageView, type Part } from '../core/view.js';
+import { textOf, textPart, type MessageView, type Part } from '../core/view.js';
 import { pi } from '../pi/codec.js';
 
 /** Kinds of replies that only record what OpenClaw has delivered to a channel. */
@@ -38,10 +38,7 @@ function replyAsSent(view: MessageView, message: Fields): MessageView | undefine
   const has = (kind: Part['type']): boolean => parts.some(({ type }) => type === kind);
   if (!view.aborted || has('call') || !has('text')) return { ...view, parts };
   // The failed reply's text stays readable for people, but a provider is sent this marker instead.
-  const marker: MessageView = {
-    role: 'assistant',
-    parts: [{ type: 'text', text: FAILED_PART_WAY }],
-  };
+  const marker: MessageView = { role: 'assistant', parts: [textPart(FAILED_PART_WAY)] };
   return { ...view, parts, steps: [marker] };
 }
 
@@ -73,7 +70,7 @@ function promptAsSent(view: MessageView, message: Fields): MessageView | undefin
   if (!first) return undefined;
   const origin = originOf(message, textOf([first]));
   if (origin === '') return { ...view, parts };
-  // Only providers are given the origin, so that titles and summaries start with the prompt itself.
+  // The prefix goes only to providers, so that titles and summaries start with the prompt itself.
   const sent: Part[] =
     first.type === 'text'
       ? [{ type: 'text', text: origin + first.text }, ...others]

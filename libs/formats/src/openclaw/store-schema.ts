@@ -1,7 +1,7 @@
 // Checks that the schema version of OpenClaw's SQLite store is one that can be read.
 
 import { Problem } from '#domain';
-import type { DatabaseCopy } from '../core/database.js';
+import { columnsOf, type DatabaseCopy } from '../core/database.js';
 import { COLD_ARCHIVES, EVENTS } from './store-payloads.js';
 
 export const ARCHIVES = 'session_transcript_archives';
@@ -35,14 +35,7 @@ function changeToTranscripts(database: DatabaseCopy): string | undefined {
       !INDEXES.test(table),
   );
   if (added) return `has the new table ${added}`;
-  const columns = [
-    ...database.rows<{ name: string }>('SELECT name FROM pragma_table_info(?)', EVENTS),
-  ];
-  const isSame =
-    columns
-      .map(({ name }) => name)
-      .sort()
-      .join() === EVENT_COLUMNS.toSorted().join();
+  const isSame = columnsOf(database, EVENTS).sort().join() === EVENT_COLUMNS.toSorted().join();
   return isSame ? undefined : `has other columns in ${EVENTS}`;
 }
 

@@ -7,6 +7,7 @@ import { withMembers } from '#json';
 import type { DatabaseCopy, DatabaseReader, StoredConversation } from '../core/database.js';
 import { fieldsIn, type Fields } from '../core/fields.js';
 import { jsonIn } from '../json/lenient.js';
+import { groupBy } from '../shared/groups.js';
 import { VERSION } from './entries.js';
 import { contentOfArchive, EVENTS, linesOfWindow, type ArchiveRow } from './store-payloads.js';
 import { ARCHIVES, checkSchema } from './store-schema.js';
@@ -18,6 +19,7 @@ interface SessionRow {
 }
 
 interface Window {
+  readonly key: string;
   readonly id: string;
   readonly createdAt: number;
 }
@@ -84,11 +86,7 @@ function* fileOf(database: DatabaseCopy, key: string, { first, last }: Lineage):
 }
 
 function* sessionsIn(database: DatabaseCopy): Generator<StoredConversation> {
-  const windowsOf = new Map<string, Window[]>();
-  for (const { key, ...window } of database.rows<Window & { key: string }>(WINDOWS)) {
-    if (!windowsOf.has(key)) windowsOf.set(key, []);
-    windowsOf.get(key)?.push(window);
-  }
+  const windowsOf = groupBy([...database.rows<Window>(WINDOWS)], ({ key }) => key);
   for (const { key, current, title } of database.rows<SessionRow>(SESSIONS)) {
     const windows = (windowsOf.get(key) ?? []).toSorted(
       (a, b) => Number(b.id === current) - Number(a.id === current),

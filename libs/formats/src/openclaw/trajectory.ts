@@ -1,8 +1,9 @@
 // Reads `session-branch.json`, the active branch as written by `openclaw sessions export-trajectory`.
 
 import { elementsOf, membersOf, objectOf } from '#json';
+import { FormatMismatch } from '../core/checks.js';
 import type { DocumentReader } from '../core/document.js';
-import { fieldsIn, FormatMismatch, isFields, listIn, type Fields } from '../core/fields.js';
+import { fieldsIn, isFields, listIn, objectsIn, type Fields } from '../core/fields.js';
 import { idIn, onOneLine } from '../core/lines.js';
 
 /** OpenClaw writes this in place of every object and array after the first 64 of a value. */
@@ -61,7 +62,7 @@ export const trajectory: DocumentReader = {
       ignored: [],
       warnings: [
         REDACTED,
-        ...(listIn(entries).map(fieldsIn).some(hasCutContent) ? [CUT] : []),
+        ...(objectsIn(entries).some(hasCutContent) ? [CUT] : []),
         ...(state.has('system') ? [] : [missingWarning('the system prompt')]),
         ...(state.has('tools') ? [] : [missingWarning('the list of tools')]),
       ],

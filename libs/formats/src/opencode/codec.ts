@@ -7,6 +7,7 @@ import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
 import { checksum, idIn } from '../core/lines.js';
 import type { LineReading, Notices } from '../core/log.js';
 import type { MessageView } from '../core/view.js';
+import { MISSING_FILE } from '../shared/missing-parts.js';
 import { storeReader } from './database.js';
 import { exportReader } from './document.js';
 import {
@@ -55,9 +56,7 @@ function notices(message: Fields): Notices | undefined {
     return { warning: `Parts of the unknown type ${type} are stored, but are in no context.` };
   }
   if (parts.some((part) => isSentFile(part) && mediaOf(part).url === undefined))
-    return {
-      warning: 'A message names a file that it does not hold. The context lacks that file.',
-    };
+    return { warning: MISSING_FILE };
   return undefined;
 }
 

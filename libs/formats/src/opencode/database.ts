@@ -2,7 +2,7 @@
 
 import { Problem, quote } from '#domain';
 import { arrayOf, membersOf, objectOf, withMembers } from '#json';
-import type { DatabaseCopy, DatabaseReader } from '../core/database.js';
+import { columnsOf, type DatabaseCopy, type DatabaseReader } from '../core/database.js';
 import { isFields } from '../core/fields.js';
 import { jsonIn } from '../json/lenient.js';
 
@@ -26,8 +26,7 @@ const COLUMNS = {
 };
 
 function hasColumns(database: DatabaseCopy, table: string, needed: readonly string[]): boolean {
-  const rows = database.rows<{ name: string }>('SELECT name FROM pragma_table_info(?)', table);
-  const present = new Set(Array.from(rows, ({ name }) => name));
+  const present = new Set(columnsOf(database, table));
   return needed.every((column) => present.has(column));
 }
 

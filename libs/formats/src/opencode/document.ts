@@ -1,8 +1,9 @@
 // Reads the JSON that `opencode export` prints: `{ info, messages }`.
 
 import { arrayOf, elementsOf, membersOf, withMembers } from '#json';
+import { FormatMismatch } from '../core/checks.js';
 import type { DocumentReader } from '../core/document.js';
-import { fieldsIn, FormatMismatch, listIn, stringIn, type Fields } from '../core/fields.js';
+import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
 import { compactionIn, infoOf, isFinishedSummary, isMessage, partsOf } from './messages.js';
 
 /** Matches the placeholder title that a session has until a model names it. */

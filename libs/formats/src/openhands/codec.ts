@@ -2,17 +2,10 @@
 
 import { quote } from '#domain';
 import { elementsOf, membersOf } from '#json';
+import { arrayAt, objectAt, tryRead } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
 import type { Conversation } from '../core/document.js';
-import {
-  arrayAt,
-  fieldsIn,
-  listIn,
-  objectAt,
-  stringIn,
-  tryRead,
-  type Fields,
-} from '../core/fields.js';
+import { fieldsIn, objectsIn, stringIn, type Fields } from '../core/fields.js';
 import { checksum } from '../core/lines.js';
 import type { LineReading } from '../core/log.js';
 import type { MessageView } from '../core/view.js';
@@ -25,7 +18,7 @@ const LISTS = ['history', 'trajectory'];
 /** The default of OpenHands' setting `max_message_chars`. */
 const MAX_OBSERVATION_LENGTH = 30_000;
 
-const holdsEvents = (list: unknown): boolean => listIn(list).map(fieldsIn).some(isEvent);
+const holdsEvents = (list: unknown): boolean => objectsIn(list).some(isEvent);
 
 /** Returns the field that contains the events: '' if the document is the list itself, or undefined if none. */
 const listOf = (document: unknown): string | undefined =>

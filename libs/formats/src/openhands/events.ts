@@ -1,14 +1,7 @@
 // Converts an OpenHands event (an action or an observation) to the message that its agent sends to the model.
 
-import {
-  fieldsIn,
-  FormatMismatch,
-  listIn,
-  objectAt,
-  stringAt,
-  stringIn,
-  type Fields,
-} from '../core/fields.js';
+import { FormatMismatch, objectAt, stringAt } from '../core/checks.js';
+import { fieldsIn, listIn, objectsIn, stringIn, type Fields } from '../core/fields.js';
 import type { MessageView, Part } from '../core/view.js';
 import { outputWithoutCall, textParts } from '../shared/tool-output.js';
 
@@ -75,7 +68,7 @@ const imagesIn = (urls: unknown): Part[] =>
 function callParts(event: Fields, { thought, ...args }: Fields): Part[] {
   const id = callIdOf(event);
   const reply = replyOf(event);
-  const calls = listIn(reply.tool_calls).map(fieldsIn);
+  const calls = objectsIn(reply.tool_calls);
   const at = calls.findIndex((call) => call.id === id);
   const { name, arguments: input } = fieldsIn(calls[at]?.function);
   const content =

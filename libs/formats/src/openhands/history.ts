@@ -3,8 +3,9 @@
 // `anabranch` field of the events concerned.
 
 import { arrayOf, withMembers } from '#json';
-import { fieldsIn, stringIn, tryRead, type Fields } from '../core/fields.js';
-import type { MessageView } from '../core/view.js';
+import { tryRead } from '../core/checks.js';
+import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
+import { resultIdsIn, type MessageView } from '../core/view.js';
 import { textParts } from '../shared/tool-output.js';
 import { eventView } from './events.js';
 
@@ -30,9 +31,7 @@ export function condensationView(event: Fields): MessageView | undefined {
   const { first } = condensationIn(event) ?? {};
   if (!first) return undefined;
   const kept = first.flatMap((one) => eventView(one) ?? []).flatMap((one) => one.steps ?? one);
-  const answered = new Set(
-    kept.flatMap(({ parts }) => parts.flatMap((part) => (part.type === 'result' ? part.ids : []))),
-  );
+  const answered = new Set(kept.flatMap(({ parts }) => resultIdsIn(parts)));
   const summary = fieldsIn(event.args).summary ?? fieldsIn(event.anabranch).summary;
   // Like OpenHands, drop a call whose result the condensation has removed.
   const steps = [...kept, { role: 'user', parts: textParts(summary) } as const].filter(

@@ -1,23 +1,13 @@
 import { quote, type LineClaims } from '#domain';
+import { FormatMismatch, objectAt, stringAt } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
-import {
-  dataUrl,
-  exactFields,
-  hasBlocksOf,
-  readContent,
-  type BlockReader,
-} from '../core/content.js';
-import {
-  fieldsIn,
-  FormatMismatch,
-  objectAt,
-  stringAt,
-  stringIn,
-  type Fields,
-} from '../core/fields.js';
-import { checksum, exactMessageIn, idIn, parentIn } from '../core/lines.js';
+import { dataUrl, hasBlocksOf, readContent, type BlockReader } from '../core/content.js';
+import { fieldsIn, stringIn, type Fields } from '../core/fields.js';
+import { checksum, idIn, parentIn } from '../core/lines.js';
 import type { Notices } from '../core/log.js';
 import type { MessageView, Part } from '../core/view.js';
+import { exactFields, exactMessageIn } from '../json/exact.js';
+import { readCall } from '../shared/blocks.js';
 import { editedLine, editIn, warningOfEdit } from './edits.js';
 import { newEntryId, PiExport } from './export.js';
 import { changesPrompt, promptAfter } from './prompt.js';
@@ -33,12 +23,7 @@ const readBlock: BlockReader = (block, field) => {
     case 'image':
       return { type: 'media', kind: 'image', url: dataUrl(block.mimeType, block.data) };
     case 'toolCall':
-      return {
-        type: 'call',
-        id: stringAt(block.id, `${field}.id`),
-        name: stringAt(block.name, `${field}.name`),
-        input: JSON.stringify(block.arguments ?? {}),
-      };
+      return readCall(block, field, ['id', 'name'], JSON.stringify(block.arguments ?? {}));
     default:
       return undefined;
   }

@@ -3,7 +3,8 @@
 import type { LineClaims } from '#domain';
 import { membersOf, withMembers } from '#json';
 import { fieldsIn, isFields, type Fields } from '../core/fields.js';
-import { exactMessageIn, idIn } from '../core/lines.js';
+import { idIn } from '../core/lines.js';
+import { exactMessageIn } from '../json/exact.js';
 import { membersIn } from '../json/lenient.js';
 
 export function editIn({ type, targetId, replacement }: Fields): LineClaims['edits'] {

@@ -27,10 +27,8 @@ function leafAt(end: Entry): string | undefined {
 }
 
 export class PiExport extends LogExport {
-  protected async planFromStart(): Promise<ExportPlan> {
-    const rest = await this.segmentsOf(this.allLines());
-    const unchanged = await this.header(({ type }) => type === 'session');
-    return { unchanged, base: undefined, rest };
+  protected planFromStart(): Promise<ExportPlan> {
+    return this.planWithHeader(({ type }) => type === 'session');
   }
 
   /** Rewrites the whole file if a message or the prompt has changed since `base`, as copied lines would be stale. */

@@ -3,18 +3,12 @@
 
 import { fieldsIn, isFields, listIn, stringIn, type Fields } from '../core/fields.js';
 import type { Prompt } from '../core/log.js';
+import { textBlocksOf } from '../shared/blocks.js';
 
 const NO_PROMPT: Prompt = { system: [], tools: [] };
 
 export const changesPrompt = ({ type, message }: Fields): boolean =>
   type === 'compaction' || (type === 'message' && fieldsIn(message).role === 'system');
-
-const textIn = (content: unknown): string =>
-  stringIn(content) ??
-  listIn(content)
-    .map(fieldsIn)
-    .flatMap(({ type, text }) => (type === 'text' ? (stringIn(text) ?? []) : []))
-    .join('\n');
 
 const byName = (items: readonly Fields[]): Map<unknown, Fields> =>
   new Map(items.map((item) => [item.name, item]));
@@ -23,7 +17,8 @@ const isSection = ({ name }: Fields): boolean => typeof name === 'string';
 
 /** Applies a system message. The state stores opening text as `{ text }`, and sections as `{ name, text }`. */
 function systemAfter(before: readonly Fields[], { content, sections }: Fields): Fields[] {
-  const opening = [...before.filter((part) => !isSection(part)), { text: textIn(content) }];
+  const added = { text: textBlocksOf(content).join('\n') };
+  const opening = [...before.filter((part) => !isSection(part)), added];
   const named = byName(before.filter(isSection));
   for (const [name, text] of Object.entries(fieldsIn(sections))) {
     if (typeof text === 'string') named.set(name, { name, text });

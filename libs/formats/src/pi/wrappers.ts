@@ -1,12 +1,8 @@
 // Builds the user messages that pi sends for a summary, or for a shell command that the user ran.
 
-import { stringAt, stringIn, type Fields } from '../core/fields.js';
-import type { MessageView } from '../core/view.js';
-
-const userMessage = (text: string): MessageView => ({
-  role: 'user',
-  parts: [{ type: 'text', text }],
-});
+import { stringAt } from '../core/checks.js';
+import { stringIn, type Fields } from '../core/fields.js';
+import { userMessage, type MessageView } from '../core/view.js';
 
 /** People see the summary under a short `label`, which suits previews. Providers get pi's wording, `sent`. */
 const summaryView = (label: string, summary: string, sent: string): MessageView => ({

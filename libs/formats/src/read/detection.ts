@@ -3,6 +3,7 @@
 import { DEFAULT_FORMAT } from '#domain';
 import type { Codec } from '../core/codec.js';
 import { isFields } from '../core/fields.js';
+import { resultIdsIn } from '../core/view.js';
 import { CODECS, findCodec, fits, viewOf } from '../registry/codecs.js';
 
 const APIS = CODECS.filter(({ kind }) => kind === 'api');
@@ -56,7 +57,7 @@ function dialectForUnansweredCalls(api: Codec, messages: readonly unknown[]): Co
   const dialect = CODECS.find((one) => one.dialectOf === api.name && one.document?.owns(messages));
   if (!dialect) return undefined;
   const parts = messages.flatMap((message) => viewOf(api.name, message)?.parts ?? []);
-  const answered = new Set(parts.flatMap((part) => (part.type === 'result' ? part.ids : [])));
+  const answered = new Set(resultIdsIn(parts));
   return parts.some((part) => part.type === 'call' && !answered.has(part.id)) ? dialect : undefined;
 }
 

@@ -5,11 +5,12 @@ import {
   type PromptPatches,
   type SummaryMessages,
 } from '#domain';
+import { FormatMismatch } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
-import { fieldsIn, FormatMismatch, listIn, type Fields } from '../core/fields.js';
+import { fieldsIn, objectsIn, type Fields } from '../core/fields.js';
 import { checksum } from '../core/lines.js';
 import type { Log, Prompt } from '../core/log.js';
-import type { MessageView, Part } from '../core/view.js';
+import { resultIdsIn, type MessageView, type Part } from '../core/view.js';
 import { codecOf, findCodec, OPAQUE } from '../registry/codecs.js';
 import { toMillis } from '../shared/times.js';
 import { estimateMessage } from '../tokens/message-tokens.js';
@@ -93,7 +94,7 @@ const PROMPT_FIELDS = ['system', 'tools'] as const;
 
 function promptIn(patches: PromptPatches): Prompt {
   const listOf = (name: keyof Prompt): Fields[] =>
-    listIn(fieldsIn(JSON.parse(patches[name] ?? '{}'))[name]).map(fieldsIn);
+    objectsIn(fieldsIn(JSON.parse(patches[name] ?? '{}'))[name]);
   return { system: listOf('system'), tools: listOf('tools') };
 }
 
@@ -125,7 +126,7 @@ function partsToPair({ parts, steps }: MessageView): readonly Part[] {
   if (!steps) return parts;
   const last = steps.findLastIndex(({ role }) => role !== 'tool');
   const [reply, answers] = steps.slice(last);
-  const answered = new Set(answers?.parts.flatMap((part) => ('ids' in part ? part.ids : [])));
+  const answered = new Set(resultIdsIn(answers?.parts ?? []));
   return reply?.parts.filter((part) => part.type === 'call' && !answered.has(part.id)) ?? [];
 }
 
@@ -136,16 +137,14 @@ function pendingIdsOf(part: Part): readonly string[] {
 
 function factsOf({ joinsReplies }: Codec, view: MessageView): MessageFacts {
   const { role, parts } = view;
-  const unpairedParts = partsToPair(view);
+  const toPair = partsToPair(view);
   // Loaded sessions keep these arrays. `slice` frees the spare capacity (17 slots) that `flatMap` allocates.
-  const calls = unpairedParts
-    .filter((part) => part.type === 'call')
-    .map(({ id, name }) => ({ id, name }));
-  const results = unpairedParts.flatMap((part) => (part.type === 'result' ? part.ids : [])).slice();
-  const byTool = unpairedParts
+  const calls = toPair.filter((part) => part.type === 'call').map(({ id, name }) => ({ id, name }));
+  const results = resultIdsIn(toPair).slice();
+  const byTool = toPair
     .flatMap((part) => (part.type === 'result' ? (part.tool ?? []) : []))
     .slice();
-  const pending = unpairedParts.flatMap(pendingIdsOf).slice();
+  const pending = toPair.flatMap(pendingIdsOf).slice();
   const joins = role === 'assistant' ? joinsReplies : undefined;
   const isOnlyReasoning = parts.length > 0 && parts.every(({ type }) => type === 'reasoning');
   return {

@@ -20,7 +20,7 @@ export function piecesOf(source: Source): Piece[] {
   return pieces;
 }
 
-/** Says in a result's text that its call is still running, for a provider that has no flag for that. */
+/** Adds a note to an interim result that its call is still running, for providers without a flag for that. */
 export function asLastResult({ source, part }: Piece<ResultPart>): Piece<ResultPart> {
   const parts = [textPart('The call is still running. Its output so far:'), ...part.parts];
   return rewritten(source, { ...part, isRunning: undefined, parts });

@@ -3,6 +3,7 @@
 import { LIMITS } from '#domain';
 import { nestsDeeperThan } from '#json';
 import { isFields } from '../core/fields.js';
+import { jsonIn } from '../json/lenient.js';
 
 const INVALID_CHARACTERS = /[^\w-]/g;
 const MAX_SUFFIX_LENGTH = 8;
@@ -36,13 +37,8 @@ export class CallIds {
   }
 }
 
-function isObject(text: string): boolean {
-  try {
-    return !nestsDeeperThan(text, LIMITS.nesting) && isFields(JSON.parse(text));
-  } catch {
-    return false;
-  }
-}
+const isObject = (text: string): boolean =>
+  !nestsDeeperThan(text, LIMITS.nesting) && isFields(jsonIn(text));
 
 /** Returns a call's input as a JSON object's text. Free text and truncated JSON are wrapped as `{ input }`. */
 export function objectInput(input: string): string {

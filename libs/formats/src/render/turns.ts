@@ -1,7 +1,7 @@
 // Arranges messages of any format in the order that all providers require: each reply, then its tool results.
 
 import type { Source } from '../core/source.js';
-import type { CallPart, Part, ResultPart } from '../core/view.js';
+import { resultIdsIn, type CallPart, type Part, type ResultPart } from '../core/view.js';
 import { resultsIn, WaitingCalls } from '../shared/pairing.js';
 import { asLastResult, contentOfResult, lateResultAsText, piecesOf } from './as-text.js';
 import { isCall, rewritten, type Call, type Piece, type Reply, type Turn } from './pieces.js';
@@ -18,7 +18,7 @@ const joinsReplies = ({ codec }: Source): boolean => codec.joinsReplies === true
 const isAbortedWithoutCalls = ({ view }: Source): boolean =>
   view.aborted === true && !view.parts.some(({ type }) => type === 'call');
 
-/** Whether the part makes its reply non-empty, so that every provider is sent that reply. */
+/** Whether the part is a call or non-blank text. A reply that has such a part is sent to every provider. */
 const isContent = (part: Part): boolean =>
   part.type === 'call' || (part.type === 'text' && !isBlank(part.text));
 
@@ -71,7 +71,7 @@ function upcomingResultIds(sources: readonly Source[]): Map<Source, ReadonlySet<
     else if (isReply) ids = new Set();
     isReply = role === 'assistant';
     if (isReply && !joinsReplies(source)) ids = new Set();
-    for (const part of parts) if (part.type === 'result') for (const id of part.ids) ids.add(id);
+    for (const id of resultIdsIn(parts)) ids.add(id);
   }
   return upcoming;
 }

@@ -1,8 +1,8 @@
 // Splits a tree of messages, linked by parent ids, into the current conversation and its other versions.
 
 import { quote } from '#domain';
+import { FormatMismatch } from '../core/checks.js';
 import type { Alternative, Conversation, DocumentMessage } from '../core/document.js';
-import { FormatMismatch } from '../core/fields.js';
 import { idIn } from '../core/lines.js';
 import { groupBy } from './groups.js';
 

@@ -32,6 +32,12 @@ export const sharedResults = (
         },
   );
 
+/** Splits one step of a reply into the assistant's message and the results of its calls. Either may be empty. */
+export const replyAndResults = (parts: readonly Part[]): MessageView[] => [
+  { role: 'assistant', parts: parts.filter(({ type }) => type !== 'result') },
+  { role: 'tool', parts: parts.filter(({ type }) => type === 'result') },
+];
+
 /** The view of a reply that contains its own tool results. A `user` step is output that answers no call. */
 export function replyInSteps(given: readonly MessageView[]): MessageView {
   const steps = given.filter(({ parts }) => parts.length > 0);

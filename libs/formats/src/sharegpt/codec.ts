@@ -2,20 +2,12 @@
 
 import { LIMITS } from '#domain';
 import { elementsOf, membersOf, nestsDeeperThan, withMembers } from '#json';
+import { FormatMismatch, stringAt, tryRead } from '../core/checks.js';
 import type { Codec } from '../core/codec.js';
 import type { Conversation, DocumentMessage } from '../core/document.js';
-import {
-  fieldsIn,
-  FormatMismatch,
-  isAbsent,
-  listIn,
-  stringAt,
-  stringIn,
-  tryRead,
-  type Fields,
-} from '../core/fields.js';
+import { fieldsIn, isAbsent, objectsIn, stringIn, type Fields } from '../core/fields.js';
 import { jsonIn } from '../json/lenient.js';
-import { missingContentWarnings } from '../shared/missing-parts.js';
+import { missingContentIn } from '../shared/missing-parts.js';
 import { defaultIds, exactInputs, kindOf, namesItsCalls, view } from './turns.js';
 
 const LISTS = ['conversations', 'conversation'];
@@ -30,7 +22,7 @@ const isAnyTurn = (turn: Fields): boolean =>
 
 /** Returns the field that contains the turns. A `messages` list counts only if its turns have `from`. */
 function listOf(document: Fields): string | undefined {
-  const turnsIn = (name: string): Fields[] => listIn(document[name]).map(fieldsIn);
+  const turnsIn = (name: string): Fields[] => objectsIn(document[name]);
   if (turnsIn('messages').some(isTurn)) return 'messages';
   const isRequest = Array.isArray(document.messages) || 'role' in document;
   return isRequest ? undefined : LISTS.find((name) => turnsIn(name).some(isAnyTurn));
@@ -72,7 +64,7 @@ function toolsIn(tools: unknown, exact: string | undefined): string | undefined 
 function read(text: string, value: unknown): Conversation {
   const [document, members] = [fieldsIn(value), membersOf(text)];
   const field = listOf(document) ?? '';
-  const turns = listIn(document[field]).map(fieldsIn);
+  const turns = objectsIn(document[field]);
   // A leading system turn takes precedence over the `system` field.
   const systemField = 'system' in document ? 'system' : 'system_prompt';
   const hasSystem = kindOf(turns[0] ?? {}) !== 'system' && Boolean(document[systemField]);
@@ -81,9 +73,7 @@ function read(text: string, value: unknown): Conversation {
     tools: toolsIn(document.tools, members.get('tools')),
   });
 
-  const warnings = missingContentWarnings(
-    turns.flatMap((turn) => tryRead(() => view(turn).parts) ?? []),
-  );
+  const warnings = missingContentIn(turns.flatMap((turn) => tryRead(() => view(turn).parts) ?? []));
   for (const name of MEDIA_FIELDS) {
     if ([document[name] ?? []].flat().length > 0)
       warnings.push(`The media in "${name}" are not imported. The text keeps its tags for them.`);

@@ -1,19 +1,10 @@
 // Reads one turn of a ShareGPT conversation, which has `from` and `value`, or `role` and `content`.
 
 import { elementsOf, membersOf } from '#json';
-import { exactInputIn } from '../core/content.js';
-import {
-  arrayAt,
-  fieldsIn,
-  FormatMismatch,
-  isAbsent,
-  objectAt,
-  oneOf,
-  stringAt,
-  stringIn,
-  type Fields,
-} from '../core/fields.js';
+import { arrayAt, FormatMismatch, objectAt, oneOf, stringAt } from '../core/checks.js';
+import { fieldsIn, isAbsent, stringIn, type Fields } from '../core/fields.js';
 import type { MessageView, Part } from '../core/view.js';
+import { exactInputIn } from '../json/exact.js';
 import { jsonIn } from '../json/lenient.js';
 import { openAiChat } from '../openai-chat/codec.js';
 import { outputWithoutCall, sharedResults, textParts } from '../shared/tool-output.js';

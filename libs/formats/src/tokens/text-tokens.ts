@@ -152,7 +152,7 @@ const CHARACTER_OF = new Uint8Array(0x10000);
 for (const [at, [first, last]] of RANGES.entries()) CHARACTER_OF.fill(ASCII + at, first, last + 1);
 for (let code = 0; code < ASCII; code++) CHARACTER_OF[code] = code;
 
-/** A character's `position` is its position in its word, number or run. It counts from 1 up to this cap. */
+/** A character's `position` in its word, number or run counts from 1, and stops growing at this cap. */
 const MAX_POSITION = 4;
 /** A `position` that no word can join: the `n` of `\n`, punctuation after a space, or the start of the text. */
 const UNJOINABLE = 0;

@@ -2,8 +2,9 @@
 
 import { LIMITS, Problem } from '#domain';
 import { elementsOf, hasMoreElementsThan, membersOf } from '#json';
+import { FormatMismatch } from '../core/checks.js';
 import type { Conversation, DocumentReader } from '../core/document.js';
-import { fieldsIn, FormatMismatch, isFields, listIn } from '../core/fields.js';
+import { fieldsIn, isFields, listIn } from '../core/fields.js';
 import { checkNesting, decodeUtf8, parseJson } from '../json/json-input.js';
 import { detectFormat, isApiMessage, likelyCodecOf, logCodecOf } from '../read/detection.js';
 import { formatOfRequest, REQUEST_LISTS, stateOfRequest } from '../read/requests.js';
@@ -69,7 +70,7 @@ export function readDocument(bytes: Uint8Array, options: ReadOptions): Document 
   checkNesting(text, 'The file', 3);
   const isObject = text.startsWith('{') && !hasMoreElementsThan(text, MAX_FIELDS);
   if (!isObject && !text.startsWith('[')) throw notATranscript();
-  // Too many messages are refused before the text is parsed, which could fill the heap.
+  // Count the messages before parsing, because parsing too many of them could fill the heap.
   const list = listOf(text);
   if (list && hasMoreElementsThan(list.text, LIMITS.messagesPerImport)) throw tooManyMessages();
 

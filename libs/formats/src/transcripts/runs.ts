@@ -111,12 +111,10 @@ export async function runsIn(file: ReadableFile): Promise<ReadableFile[] | undef
     : await firstRanges(lineRanges(file.chunks()));
   if (lines.length > 1 && (await areRuns(file, lines)))
     return splitIntoRuns(file, runLines(file.chunks()));
-  if (
-    opening.startsWith('[') &&
-    (await areRuns(file, await firstRanges(elementRanges(file.chunks()))))
-  )
-    return splitIntoRuns(file, elementRanges(file.chunks()));
-  return undefined;
+  if (!opening.startsWith('[')) return undefined;
+  const elements = await firstRanges(elementRanges(file.chunks()));
+  if (!(await areRuns(file, elements))) return undefined;
+  return splitIntoRuns(file, elementRanges(file.chunks()));
 }
 
 export function chooseRun<Run>(runs: readonly Run[], run: number | undefined): Run {

@@ -1,7 +1,7 @@
 // Opens an uploaded file as a transcript, whether it is one JSON document or JSON Lines.
 
 import { LIMITS, Problem } from '#domain';
-import type { Alternative } from '../core/document.js';
+import type { Conversation } from '../core/document.js';
 import type { Fields } from '../core/fields.js';
 import { linesIn, recordsIn, recordsOn, type Damage, type LineRecord } from '../json/json-lines.js';
 import {
@@ -36,17 +36,10 @@ export interface TranscriptRecord extends Omit<LineRecord, 'value' | 'line'> {
   readonly id?: string;
 }
 
-/** An opened transcript. The optional fields mean the same as in `Conversation`. */
-export interface Transcript {
+export interface Transcript extends Omit<Conversation, 'field' | 'messages'> {
   readonly format: string;
   /** The document's field that contains the messages. Undefined for JSON Lines. */
   readonly field?: string;
-  readonly state?: string;
-  readonly title?: string;
-  readonly time?: unknown;
-  readonly alternatives?: readonly Alternative[];
-  readonly warnings?: readonly string[];
-  readonly ignored: readonly string[];
   records(
     onDamage?: (line: number, damage: Damage) => void,
   ): AsyncIterable<TranscriptRecord> | Iterable<TranscriptRecord>;

@@ -1,7 +1,7 @@
 // Transcripts that are recognised but cannot be imported. Naming the tool is more helpful than "not a transcript", and
 // stops a file that resembles a supported format from being misread as that format.
 
-import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
+import { fieldsIn, listIn, objectsIn, stringIn, type Fields } from '../core/fields.js';
 import { logCodecOf } from '../read/detection.js';
 
 export interface Unsupported {
@@ -236,7 +236,7 @@ export const UNSUPPORTED: readonly Unsupported[] = [
     json: (records) =>
       !records.some(logCodecOf) &&
       records
-        .flatMap((record) => [record, ...listIn(record.contents).map(fieldsIn)])
+        .flatMap((record) => [record, ...objectsIn(record.contents)])
         .some((content) => content.role === 'model' && has(content, 'parts')),
   },
 ];
