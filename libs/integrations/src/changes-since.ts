@@ -1,13 +1,13 @@
 import type { Context, ContextOptions } from '#client';
 import { hasCode } from './has-code.js';
 
-/** A version's number alone may be of another history, once a backup has been restored. */
+/** Identifies a version. The time is needed because numbers are reused after a backup has been restored. */
 export interface Version {
   readonly version: number;
   readonly versionTime?: string;
 }
 
-/** What has changed in a context since a version of it. An answer without `keep` is all of it. */
+/** Reads the changes to a context since the version `known`. A response without `keep` is the whole context. */
 export async function changesSince<Message>(
   held: Version | undefined,
   read: (options: ContextOptions) => Promise<Context<Message>>,
@@ -15,7 +15,7 @@ export async function changesSince<Message>(
   try {
     return await read({ since: held?.version, sinceTime: held?.versionTime });
   } catch (error) {
-    // In a fleet that is being upgraded, an older instance refuses the time that a newer one gave.
+    // During a rolling upgrade, an older server rejects `sinceTime`, so the whole context is read instead.
     if (held?.versionTime === undefined || !hasCode(error, 'invalid_request')) throw error;
     return read({ since: undefined });
   }

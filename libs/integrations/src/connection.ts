@@ -1,12 +1,12 @@
 import { Anabranch, type ClientOptions } from '#client';
 
-/** Where an adapter keeps its sessions. What is absent is taken from the command's variables. */
+/** How an adapter reaches the server. Defaults come from ANABRANCH_URL, ANABRANCH_TOKEN and ANABRANCH_ACTOR. */
 export interface Connection extends ClientOptions {
-  /** In place of all the other options. */
+  /** An existing client to use. All the other connection options are then ignored. */
   readonly client?: Anabranch;
 }
 
-/** An empty variable counts as not set. Some runtimes have no `process`. */
+/** Reads an ANABRANCH_ environment variable, treating an empty one as unset. Some runtimes have no `process`. */
 function variable(name: string): string | undefined {
   const value = typeof process === 'undefined' ? undefined : process.env[`ANABRANCH_${name}`];
   return value === '' ? undefined : value;

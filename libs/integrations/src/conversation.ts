@@ -11,15 +11,15 @@ import { hasCode } from './has-code.js';
 
 type Restore = Branch['restore'];
 
-/** One branch of a session as a framework's agent has it, with the four verbs that every adapter gives. */
+/** One branch of a session, with the operations that every adapter offers: checkpoint, fork, restore and merge. */
 export abstract class Conversation<Self> {
   readonly #format: Format | undefined;
 
   protected constructor(
-    /** The client's own session, for everything else. */
+    /** The underlying client session, for any operation that this class lacks. */
     readonly session: Session,
     readonly branch: string,
-    /** Of a session that first use creates. Without it, the session must exist. */
+    /** The format in which to create the session on first use. Without a format, the session must already exist. */
     format?: Format,
   ) {
     this.#format = format;
@@ -29,7 +29,7 @@ export abstract class Conversation<Self> {
     return (await this.handle()).checkpoint(name, options);
   }
 
-  /** The same kind of conversation on a new branch, which starts here unless `from` says otherwise. */
+  /** Creates a branch at the current head, or at `from`, and returns a conversation of the same kind on it. */
   async fork(name: string, options?: ForkOptions): Promise<Self> {
     await (await this.handle()).fork(name, options);
     return this.on(name);
@@ -39,16 +39,16 @@ export abstract class Conversation<Self> {
     return (await this.handle()).restore(ref, options);
   }
 
-  /** Brings one summary of the sources, unless `strategy` says otherwise, and waits for it. */
+  /** Merges the source branches, as one summary unless `strategy` says otherwise, and waits for the job to finish. */
   async merge(sources: readonly string[], options?: MergeOptions): Promise<Job> {
     return (await this.handle()).merge(sources, options);
   }
 
   protected abstract on(branch: string): Self;
 
-  /** A new one each time: a kept one would refuse all writes after the agent's own next rewind. */
+  /** Opens a new handle each time, because a cached one would refuse all writes after the agent's own next rewind. */
   protected async handle(): Promise<Branch> {
-    // Opening would create it in the default format, which a summary on an empty branch then takes.
+    // Create a missing session here. `open` would use the default format, and summaries would then be written in it.
     await this.session.branch(this.branch).catch(async (error: unknown) => {
       const isNew = hasCode(error, 'session_not_found') && this.branch === 'main';
       if (!isNew || this.#format === undefined) throw error;

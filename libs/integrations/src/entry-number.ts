@@ -1,2 +1,2 @@
-/** Entries are numbered as they are written, so the greater number is the later entry. */
+/** Returns 12 for `e12`. Entries are numbered in the order written, so a greater number is a later entry. */
 export const numberOf = (entry: string): number => Number(entry.slice(1));

@@ -1,12 +1,9 @@
 import { estimateText } from '#formats';
 
-/** True of English, and good for a first guess only. */
+/** The average for English text. It is only good enough for a first guess. */
 export const USUAL_CHARACTERS_PER_TOKEN = 4;
 
-/**
- * A length up to `most` that fits where one more does not. The search starts from what `tokens`
- * usually hold, so that its time goes by the answer and not by `most`.
- */
+/** Finds the longest length up to `most` that fits. The search starts near `tokens`, so a huge `most` is cheap. */
 export function longestThatFits(
   most: number,
   fits: (length: number) => boolean,
@@ -26,17 +23,17 @@ export function longestThatFits(
   return low;
 }
 
-/** One shorter than `length` where that would split a character. */
+/** The first `length` UTF-16 units of a text, or one fewer where the cut would split a surrogate pair. */
 export const startOf = (text: string, length: number): string =>
   text.slice(0, (text.codePointAt(length - 1) ?? 0) > 0xffff ? length - 1 : length);
 
-/** The longest start of a text that is within `tokens`, and that splits no character. */
+/** The longest prefix of a text that fits in `tokens` without splitting a character. */
 export function startWithin(text: string, tokens: number): string {
   const fits = (length: number): boolean => estimateText(text.slice(0, length)) <= tokens;
   return startOf(text, longestThatFits(text.length, fits, tokens));
 }
 
-/** Reads little more of a long text than fits. */
+/** Measures growing prefixes, so that a very long text is rejected without being read in full. */
 export function isWithin(text: string, tokens: number): boolean {
   for (let length = Math.max(1, tokens * USUAL_CHARACTERS_PER_TOKEN); ; length *= 2) {
     if (estimateText(text.slice(0, length)) > tokens) return false;

@@ -7,7 +7,7 @@ import type { Summary } from './summary.js';
 const MOST_FILES = 50;
 const REQUESTS: readonly Kind[] = ['task', 'request'];
 const PROGRESS: readonly Kind[] = ['outcome', 'finding', 'deadEnd'];
-/** These have fields of their own. The rest of the ledger is the notes' context. */
+/** These kinds go into their own fields of the notes. The rest of the ledger goes into `context`. */
 const IN_FIELDS: readonly Kind[] = [...PROGRESS, 'decision', 'question', 'nextStep', 'seenFile'];
 
 export interface Notes {
@@ -26,7 +26,7 @@ const unlessEmpty = <Value extends { length: number }>(value: Value): Value | un
 const asText = (lines: readonly string[]): string | undefined =>
   unlessEmpty(withoutCitations(lines.join('\n')));
 
-/** A summary as a checkpoint's notes. Prose without headings is all progress. */
+/** Converts a summary into a checkpoint's notes. Prose without headings all goes into `progress`. */
 export function notesOf({ prose, ledger, changedFiles }: Summary): Notes {
   const sections = readSections(prose);
   const written = (...headings: Section[]): string[] =>

@@ -12,7 +12,7 @@ const SECTIONS = [
 
 export type Section = (typeof SECTIONS)[number];
 
-/** What models make of the headings that they are asked for. */
+/** The headings of a summary's sections, each with a pattern for the ways in which models write it. */
 const SPELLINGS: Record<Section, string> = {
   Comparison: 'comparison',
   Goal: 'goals?|task',
@@ -33,7 +33,7 @@ const HEADINGS = SECTIONS.map((section) => ({
   ),
 }));
 
-/** The lines under each heading, without bullets. Those under none are taken for conclusions. */
+/** Returns the lines under each heading, without bullets. Lines before the first heading count as conclusions. */
 export function readSections(text: string): Map<Section, string[]> {
   const sections = new Map<Section, string[]>();
   let current: Section = 'Conclusions';

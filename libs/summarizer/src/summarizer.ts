@@ -2,9 +2,9 @@ import type { MessageView } from '#formats';
 
 export interface SourceMessage extends MessageView {
   readonly entry: string;
-  /** It is an earlier summary, of a merge, a compaction or the session. */
+  /** Set when the message is an earlier summary of a merge, a compaction or the session. */
   readonly isSummary: boolean;
-  /** A tool wrote it in the name of the user or the model. */
+  /** Set when a tool wrote the message in the name of the user or the model. */
   readonly isInjected?: boolean;
 }
 
@@ -15,71 +15,68 @@ export interface Thread {
   readonly messages: readonly SourceMessage[];
 }
 
-/** `unmerged` is for a reader who is told of branches that a session's active branch lacks. */
+/** What a summary is for. `unmerged` describes branches that are not merged into the session's active branch. */
 export type Purpose = 'merge' | 'compaction' | 'notes' | 'digest' | 'unmerged';
 
 export interface SummaryRequest {
   readonly purpose: Purpose;
   readonly threads: readonly Thread[];
-  /**
-   * For a merge: the prompts and summaries from before the branches forked, and the last reply. They
-   * say what the task was. The summary does not stand for them.
-   */
+  /** For a merge: the prompts, summaries and last reply from before the fork. They are context, not summarised. */
   readonly beforeFork?: readonly SourceMessage[];
   readonly instructions?: string;
-  /** The most that the result may take. */
+  /** The hard limit on the summary's size. */
   readonly maxTokens: number;
-  /** Less than that, where room is short. */
+  /** A smaller size to aim for, when room is short. */
   readonly aimFor?: number;
-  /** Whether an entry is among those that the summary stands for. */
+  /** Whether an entry is among those being summarised. */
   readonly mayCite: (entry: string) => boolean;
-  /** In place of the configured one. */
+  /** A model to use instead of the configured one. */
   readonly model?: { readonly name: string; readonly contextWindow?: number };
 }
 
 export interface Run {
   readonly signal: AbortSignal;
-  /** Is told the share of the input that has been read, when that takes several calls. */
+  /** Called with the share of the input read so far, from 0 to 1, when reading it takes several calls. */
   readonly onProgress?: (read: number) => void;
-  /** Is awaited before each request to a model. If it throws, the request is not sent. */
+  /** Awaited before each request to a model. If it throws, the request is not sent. */
   readonly beforeCall?: () => Promise<void>;
 }
 
-/** Why the checks did not let an answer land. */
+/** Why the checks rejected an answer. */
 export type Rejection =
   'empty' | 'refusal' | 'echo' | 'loop' | 'continuation' | 'unrelated' | 'unsupported';
 
-/** What the checks did to a model's answers. It holds none of their words, since events store it. */
+/** What the checks did to a model's answers. It contains no text from them, because it is stored in events. */
 export interface Checks {
   /** One reason for each answer that was rejected, in order. */
   readonly rejected: readonly Rejection[];
-  /** How many claims were taken out because they had a path, name, number or failure that the record lacks. */
+  /** The number of claims removed for having a path, name, number or failure that the transcript lacks. */
   readonly removedClaims: number;
 }
 
-/** What it took to write a text, or to fail to. */
+/** The cost and the check results of an attempt to write a summary, whether or not it succeeded. */
 export interface Report {
   readonly model?: string;
   readonly usage?: { inputTokens: number; outputTokens: number; calls: number };
   readonly checks?: Checks;
-  /** Entries that the prose cited, but that the summary does not stand for. */
+  /** Entries whose citations were removed from the prose, because they are not among those being summarised. */
   readonly droppedCitations?: readonly string[];
 }
 
 export interface Draft extends Report {
-  /** What a job shows as its `summarizer`. */
+  /** The name that a job shows as its `summarizer`. */
   readonly summarizer: string;
-  /** Not empty. */
+  /** The text that was written. It is never empty. */
   readonly prose: string;
 }
 
 export interface Summarizer {
-  /** Writes the part of a summary that takes judgement, within `maxTokens`, or throws a `SummaryFailure`. */
+  /** Writes a summary's prose within `maxTokens`, or throws a `SummaryFailure`. The ledger is added afterwards. */
   draft(request: SummaryRequest, run: Run): Promise<Draft>;
 }
 
-/** Its message is stored with the job, and says what to do. */
+/** Thrown when no summary can be written. The message is stored with the job, and tells the user what to do. */
 export class SummaryFailure extends Error {
-  /** What the attempt had cost, and what the checks had done, when it failed. */
+  /** The attempt's usage and check results up to the failure. */
   report?: Report;
 }

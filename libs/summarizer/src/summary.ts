@@ -9,29 +9,26 @@ import { readLedger, withoutLedgerLines } from './ledger/read-ledger.js';
 import { rootOf } from './ledger/root.js';
 import type { Draft, Run, Summarizer, SummaryRequest } from './summarizer.js';
 
-/** The most of a summary that is set aside before a model writes: for the guarantees, and for outcomes alone. */
+/** The largest shares of a summary reserved before a model writes: for essential facts, and for outcomes alone. */
 const LEDGER_SHARE = { guarantees: 2 / 3, outcomes: 7 / 8 };
-/** Lookups' results are added only while the summary is under this share of its source, so that it stays shorter. */
+/** Lookups' results are added only while the summary is smaller than this share of the transcript. */
 const SHARE_OF_SOURCE = 1 / 3;
-/** Tokens that a summary may always fill with lookups' results. Not so a compaction, which must shrink its context. */
+/** Any summary but a compaction, which must shrink its context, may be filled with lookups up to this many tokens. */
 const ALWAYS_FOR_EXTRAS = 400;
 
 export interface Summary extends Omit<Draft, 'prose'> {
-  /** What a model or a caller wrote. Empty without either. */
+  /** The text that a model or a caller wrote. Empty if there was neither. */
   readonly prose: string;
   readonly ledger: Page;
   /** Every file that was changed and not deleted, whether or not the ledger had room for it. */
   readonly changedFiles: readonly string[];
-  /** The prose, and then the ledger. */
+  /** The whole summary: the prose followed by the ledger. */
   readonly text: string;
 }
 
 type Written = Omit<Summary, 'changedFiles'>;
 
-/**
- * A summariser's prose and then the ledger, which no summariser can leave out. Without a summariser,
- * the ledger also quotes what the agent found and decided.
- */
+/** Writes a summary: the summariser's prose, then the ledger. Without one, the ledger also quotes the agent. */
 export async function summarize(
   summarizer: Summarizer | undefined,
   request: SummaryRequest,
@@ -86,7 +83,7 @@ function missingFrom(given: readonly Fact[], all: readonly Fact[]): Fact[] {
   return all.filter((fact) => fact.kind !== 'name' && !keys.has(keyOf(fact)));
 }
 
-/** For a caller's text that has some of a ledger, such as an edit of a preview. The text stays as it is. */
+/** Appends the missing facts to a caller's text that already has part of a ledger, such as an edited preview. */
 function withMissingFacts(draft: Draft, missing: readonly Fact[], room: number): Written {
   const tokens = Math.max(0, room - estimateText('\n\n'));
   const ledger = new Ledger({ all: missing, leftOut: new Map() }, tokens).within(tokens, {

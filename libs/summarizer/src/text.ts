@@ -1,11 +1,10 @@
 import { stripVTControlCharacters } from 'node:util';
 
-/** Without a terminal's colours. */
 export const plain = (output: string): string => stripVTControlCharacters(output).trim();
 
 export const oneLine = (text: string): string => plain(text).replace(/\s+/g, ' ').toWellFormed();
 
-/** A text's start and its end, which is where commands and errors say what they are about. */
+/** Shortens a text by removing its middle. Commands and errors say most at their start and their end. */
 export function bothEnds(text: string, length: number): string {
   if (text.length <= length) return text.toWellFormed();
   const start = text.slice(0, Math.ceil(length * 0.6)).replace(/\p{Cs}$/u, '');
@@ -13,7 +12,7 @@ export function bothEnds(text: string, length: number): string {
   return `${start}…${end}`.toWellFormed();
 }
 
-/** The length to cut the longest pieces to, so that all fit in `total`. It is never below `least`. */
+/** Finds the length to cut the longest pieces to, so that all fit in `total`. The result is never below `least`. */
 export function commonLimit(pieces: readonly string[], total: number, least: number): number {
   const lengths = pieces.map(({ length }) => length).sort((a, b) => a - b);
   let left = total;

@@ -1,5 +1,5 @@
-// Bytes are stored as base64 and URLs as text, which the SDK takes as they are. The message's `$types`
-// says what each was, so that it comes back as that.
+// Converts messages to and from JSON. Bytes are stored as base64 and URLs as text, both of which the SDK accepts. A
+// `$types` field on the message records each original type, so that loading can restore it.
 
 import { AnabranchError } from '#client';
 
@@ -16,7 +16,7 @@ export const isJson = (value: unknown): value is Json =>
 export const invalid = (detail: string): AnabranchError =>
   new AnabranchError('invalid_request', detail);
 
-// Not every runtime of a route handler has `Buffer`.
+// This avoids `Buffer`, because some runtimes for route handlers do not have it.
 function toBase64(bytes: Uint8Array): string {
   let binary = '';
   for (let at = 0; at < bytes.length; at += BYTES_AT_ONCE)
@@ -44,7 +44,7 @@ const REVIVERS = new Map<unknown, (text: string) => unknown>([
   ['Buffer', (text) => (hasBuffer ? Buffer.from(text, 'base64') : fromBase64(text))],
 ]);
 
-/** By its tag, since `instanceof` fails for what another realm has made. */
+/** Converts a URL or bytes to text. It checks the type's tag, because `instanceof` fails across realms. */
 function asText(value: object): { type: string; text: string } | undefined {
   const type = Object.prototype.toString.call(value).slice('[object '.length, -1);
   if (type === 'URL') return { type, text: (value as URL).href };
@@ -80,7 +80,7 @@ export function encode(message: unknown, index: number): Json {
   return { ...fields, $types: types.length > 0 ? types : undefined };
 }
 
-/** Anybody may have written `$types`, so what it says falsely is passed over. */
+/** Restores one value to the type that `$types` gives. Anyone may have written `$types`, so bad items are ignored. */
 function revive(message: Json, { path, type }: Json): void {
   let holder: unknown;
   let value: unknown = message;
@@ -94,7 +94,7 @@ function revive(message: Json, { path, type }: Json): void {
   try {
     Object.defineProperty(holder, key, { value: reviver(value) });
   } catch {
-    // It stays text.
+    // The text is not valid for that type, so it stays a string.
   }
 }
 
@@ -114,6 +114,6 @@ function areEqual(a: unknown, b: unknown): boolean {
   );
 }
 
-/** Whether two are the same JSON, whatever the order of their keys and the class of their bytes. */
+/** Whether two messages are the same JSON, ignoring the order of keys and the class that holds their bytes. */
 export const isSame = (a: Json, b: Json | undefined): boolean =>
   b !== undefined && areEqual({ ...a, $types: undefined }, { ...b, $types: undefined });

@@ -1,4 +1,4 @@
-// All that is exported here is public, and stays.
+// Everything exported here is public API, and must not be renamed or removed.
 
 export type { LoadOptions, Saved, SaveOptions, StoreOptions, Version } from './message-store.js';
 export { ModelMessageStore } from './model-message-store.js';

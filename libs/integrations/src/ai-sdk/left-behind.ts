@@ -1,4 +1,4 @@
-// Finds the UI messages that a restore or an edit has taken off a branch.
+// Finds the UI messages that a restore or an edit has removed from a branch.
 
 import { hasCode } from '../has-code.js';
 import { all } from '../paging.js';
@@ -11,13 +11,13 @@ async function isInSession({ session }: Reader, id: unknown): Promise<boolean> {
     return true;
   } catch (error) {
     if (hasCode(error, 'ref_not_found', 'forbidden')) return false;
-    // Several entries have the id.
+    // The server answers `invalid_request` when several entries have the id, so the id does exist.
     if (hasCode(error, 'invalid_request')) return true;
     throw error;
   }
 }
 
-/** For each rewind of the branch, newest first, the ids that it left. */
+/** Yields the ids of the messages that each rewind removed from the branch, newest rewind first. */
 async function* rewinds({ session, branch }: Reader): AsyncGenerator<unknown[], void> {
   const events = await all((paging) => session.log({ ...paging, branch, type: 'BranchRestored' }));
   for (const { data } of events.reverse()) {
@@ -28,14 +28,14 @@ async function* rewinds({ session, branch }: Reader): AsyncGenerator<unknown[], 
 }
 
 /**
- * How many of the first messages, which are not on the branch, once were: their writer is behind.
- * One that only other branches have had is new here, as when two forks are given the same prompt.
+ * Counts the leading messages that a rewind removed from this branch, which shows that the caller's list is out of
+ * date. A message that was only ever on other branches counts as new, as when two forks get the same prompt.
  */
 export async function countLeft(reader: Reader, messages: readonly Json[]): Promise<number> {
   const left = new Set<unknown>();
   const earlier = rewinds(reader);
   for (const [at, { id }] of messages.entries()) {
-    // Nearly every message is new to the session, and then no history is read.
+    // Nearly every message is new to the session, and this check avoids reading the history for those.
     if (!left.has(id) && !(await isInSession(reader, id))) return at;
     while (!left.has(id)) {
       const { done, value } = await earlier.next();

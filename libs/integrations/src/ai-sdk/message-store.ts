@@ -7,43 +7,43 @@ import { decode, encode, invalid, type Json } from './encoding.js';
 import { inWholeEntries, Reader, type Path, type Plan } from './path.js';
 
 export interface StoreOptions extends Connection {
-  /** `main` if absent. */
+  /** The branch to use. Defaults to `main`. */
   readonly branch?: string;
 }
 
 export interface LoadOptions {
-  /** Another branch, a checkpoint or a version, in place of this branch. */
+  /** Loads another branch, a checkpoint or an earlier version instead of this store's branch. */
   readonly ref?: string;
-  /** All messages, for a page to show, in place of a summary of those that were compacted. */
+  /** Loads every message, for display, instead of replacing the compacted ones with their summary. */
   readonly full?: boolean;
 }
 
 export interface SaveOptions {
-  /** Of the last step, since it is taken for the size of the context. */
+  /** The token usage of the last step only, not the total, because it is used as the size of the context. */
   readonly usage?: { readonly inputTokens?: number; readonly outputTokens?: number };
-  /** The branch is to hold just this list. What it has otherwise becomes an earlier version. */
+  /** Makes the branch contain exactly this list. Any messages that it replaces are kept as an earlier version. */
   readonly edit?: boolean;
 }
 
 export interface Saved {
-  /** One for each message that was sent. */
+  /** The entry id of each message that was sent to the server. */
   readonly entries: readonly string[];
-  /** After an edit: the ref of the conversation as it was. */
+  /** Set after an edit: a ref to the conversation as it was before the edit. */
   readonly earlier?: string;
 }
 
 export interface Version {
   readonly ref: string;
-  /** When it was replaced. */
+  /** The time at which this version was replaced. */
   readonly time: string;
 }
 
 const EARLIER = 'earlier/';
-/** Each lost race is another writer's success. */
+/** The limit can be high, because a retry happens only when another writer's save has succeeded. */
 const MOST_RACES = 100;
 const NOTHING: Path = { head: 'e0', version: 0, epoch: 0, messages: [], entries: [] };
 
-/** What the stores of model messages and of UI messages share. */
+/** The base class of the stores for model messages and UI messages. */
 export abstract class MessageStore<Message, Self> extends Conversation<Self> {
   protected readonly reader: Reader;
   protected readonly connection: Connection;
@@ -60,15 +60,15 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
     this.reader = new Reader(this.session, this.branch, format);
   }
 
-  /** The messages to send to the model. None for a key that is new. */
+  /** Returns the messages to send to the model, or an empty list if the session does not exist yet. */
   load(options: LoadOptions = {}): Promise<Message[]> {
     return this.inTurn(async () => (await this.read(options)).messages);
   }
 
-  /** Takes the whole conversation, and sends what is new in it. */
+  /** Takes the whole conversation, and stores the messages that are new or changed. */
   abstract save(messages: readonly Message[], options?: SaveOptions): Promise<Saved>;
 
-  /** The conversation as it was before each edit or regeneration, oldest first. */
+  /** Lists the versions of the conversation from before each edit or regeneration, oldest first. */
   async versions(): Promise<Version[]> {
     try {
       const branches = await all((paging) => this.session.branches(paging));
@@ -104,14 +104,14 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
     return messages.map(encode);
   }
 
-  /** A save that nobody awaited still comes before the next one, and before the next load. */
+  /** Runs saves and loads in the order in which they were called, even if the caller does not await them. */
   protected inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = this.latest.then(work);
     this.latest = result.catch(() => undefined);
     return result;
   }
 
-  /** Plans again whenever another writer has moved the branch in the meantime. */
+  /** Plans a write and applies it. Plans again if another writer moved the branch in between. */
   protected async write<Planned extends Plan>(
     planning: () => Promise<Planned>,
     { usage }: SaveOptions,
@@ -127,7 +127,7 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
     }
   }
 
-  /** A save that nobody awaited comes first. */
+  /** Waits for queued saves first, so that a checkpoint or fork includes a save that was not awaited. */
   protected override async handle(): Promise<Branch> {
     await this.latest;
     return super.handle();
@@ -168,14 +168,14 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
     return { saved: { entries, earlier }, epoch };
   }
 
-  /** No two branches share a version, so a name that is taken is from an earlier try at this edit. */
+  /** Saves the branch's state before an edit. Versions are unique, so `name_taken` means an earlier try saved it. */
   private async keep({ version }: Path): Promise<string> {
     const name = `${EARLIER}${version}`;
     const target = { branch: this.branch, ifVersion: version };
     await this.session
       .fork(name, { ...target, title: 'Before an edit' })
       .catch((error: unknown) => {
-        // A token that is confined to a branch may not fork.
+        // A token that is limited to one branch may not fork, so a checkpoint is saved instead.
         if (hasCode(error, 'forbidden')) return this.session.saveCheckpoint(name, target);
         throw error;
       })

@@ -9,10 +9,10 @@ import {
 import { planAppend, planModelSave, type Held } from './model-plan.js';
 import type { Path } from './path.js';
 
-/** By the messages of a list, so that requests which share a store, or do not, are told apart. */
+/** Maps each loaded or saved message to what its caller had seen, so that concurrent requests can be told apart. */
 const HELD = new WeakMap<object, Held & { readonly key: string }>();
 
-/** The AI SDK's model messages on one branch. Give `ModelMessage` as the type. */
+/** Stores the AI SDK's model messages on one branch. Pass `ModelMessage` as the type argument. */
 export class ModelMessageStore<
   Message extends { role: string; content: unknown } = { role: string; content: unknown },
 > extends MessageStore<Message, ModelMessageStore<Message>> {
@@ -33,14 +33,14 @@ export class ModelMessageStore<
       const planning = (): ReturnType<typeof planModelSave> =>
         planModelSave(this.reader, list, { edit: options.edit, held });
       const { plan, saved, epoch } = await this.write(planning, options);
-      // A list that only stops short has replaced nothing yet, so its writer still holds the rest.
+      // If the list was only a prefix of the branch, nothing was written, so what the caller has seen is unchanged.
       if (plan.from ?? plan.add.length > 0)
         this.hold(given, { epoch, entries: [...plan.matched, ...saved.entries] });
       return saved;
     });
   }
 
-  /** Adds messages at the end, unless a rewind has taken away what this store has loaded. */
+  /** Appends messages. Throws `stale_write` if a rewind has removed messages that this store loaded. */
   async append(
     messages: readonly Message[],
     options: Pick<SaveOptions, 'usage'> = {},
@@ -49,7 +49,7 @@ export class ModelMessageStore<
     return this.inTurn(async () => {
       const { held } = this;
       const { saved, epoch } = await this.write(() => planAppend(this.reader, list, held), options);
-      // A store that has loaded nothing answers nothing, so no rewind concerns it.
+      // If this store has never loaded, its messages depend on no earlier ones, so there is nothing to track.
       if (held) this.held = { epoch, entries: [...held.entries, ...saved.entries] };
       return saved;
     });

@@ -1,22 +1,22 @@
-// Lines a list of model messages up with a branch. They have no ids, so it goes by what they hold.
+// Plans how to save a list of model messages. They have no ids, so they are matched with the branch by content.
 
 import { numberOf } from '../entry-number.js';
 import { isSame, type Json } from './encoding.js';
 import { stale, type Path, type Plan, type Reader, type Stored } from './path.js';
 import { leadsTo } from './progress.js';
 
-/** The entries of the list that a writer last loaded or saved. */
+/** The entries that a caller last loaded or saved, and the branch's epoch at that time. */
 export interface Held {
   readonly epoch: number;
   readonly entries: readonly string[];
 }
 
 export interface ModelPlan extends Plan {
-  /** The entries of the list's messages that are stored already. */
+  /** The entry ids of the list's messages that are already stored. */
   readonly matched: readonly string[];
 }
 
-/** The list's first `skip` messages stand for the path's first `start`. */
+/** Aligns a list with a path: the list's first `skip` messages correspond to the path's first `start` messages. */
 interface Base {
   readonly skip: number;
   readonly start: number;
@@ -29,7 +29,7 @@ const entriesOf = (messages: readonly Stored[]): string[] => messages.map(({ ent
 const startsWith = (list: readonly Json[], start: readonly Stored[]): boolean =>
   start.every(({ message }, at) => isSame(message, list[at]));
 
-/** A list may start with the summary of any compaction that the branch has had. */
+/** Finds where the list starts on the path. It may begin with the summary of any of the branch's compactions. */
 async function baseOf(
   reader: Reader,
   path: Path,
@@ -52,8 +52,8 @@ async function baseOf(
 }
 
 /**
- * The positions of as many of the list's messages as are stored. A message follows the one before it
- * and, where its writer had not seen that one, also the one that its `meta.after` names.
+ * Returns the positions on the path of the list's leading messages that are already stored. Each must follow the
+ * previous one, either directly or, if writers interleaved, through the entry that its `meta.after` names.
  */
 function follow(
   { messages }: Path,
@@ -86,7 +86,7 @@ function follow(
   return positions.reverse();
 }
 
-/** The first that the list is taken to replace. Those that its writer cannot have seen stay. */
+/** Finds the first stored message that the list replaces. Messages that the caller cannot have seen are kept. */
 async function rivalIn(
   reader: Reader,
   later: readonly Stored[],
@@ -106,7 +106,7 @@ function checkStillOn(path: Path, { entries }: Held): void {
   if (tip !== undefined && !path.entries.includes(tip)) throw stale();
 }
 
-/** Only after a rewind does it read more than the last message. */
+/** Plans an append. Reads only the last message, unless the branch was rewound since the caller loaded it. */
 export async function planAppend(
   reader: Reader,
   list: readonly Json[],
@@ -130,7 +130,7 @@ export async function planModelSave(
     return { path: context, add, matched: entriesOf(context.messages) };
   }
 
-  // The fence refuses the write if the branch has moved since the first read.
+  // Keep the version from the first read, so that the write is refused if the branch has moved since then.
   const path = {
     ...(await reader.stored({ ref: context.head })),
     version: context.version,

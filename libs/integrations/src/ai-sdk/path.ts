@@ -1,4 +1,4 @@
-// A branch's messages as a save reads them, and what it then does to them.
+// Reads a branch's messages for a save, and defines the plan that a save applies.
 
 import { AnabranchError, type Context, type Format, type Session } from '#client';
 import { invalid, isJson, type Json } from './encoding.js';
@@ -16,17 +16,17 @@ export interface Path {
   readonly head: string;
   readonly version: number;
   readonly epoch: number;
-  /** Without those that no model is shown. */
+  /** The messages, without opaque ones, which are never shown to a model. */
   readonly messages: readonly Stored[];
-  /** The entry of each message, shown or not. */
+  /** The entry id of every message, including opaque ones. */
   readonly entries: readonly string[];
 }
 
 export interface Plan {
   readonly path: Path;
-  /** The first stored message that gives way, with all after it. */
+  /** The first stored message to replace. All messages after it are replaced too. */
   readonly from?: Stored;
-  /** What gives way is another version, and not an earlier stage of the same one. */
+  /** Set when the replaced messages are kept as an earlier version. Unset when a reply is merely being extended. */
   readonly isEdit?: boolean;
   readonly add: readonly Addition[];
 }
@@ -56,7 +56,6 @@ function pathOf(read: Read, format: Format): Path {
   return { head, version: version ?? 0, epoch: epoch ?? 0, messages, entries };
 }
 
-/** Reads one branch of a session. */
 export class Reader {
   constructor(
     readonly session: Session,
@@ -68,14 +67,14 @@ export class Reader {
     return pathOf(await this.session.context({ ref }), this.format);
   }
 
-  /** Compacted or not. */
+  /** Reads the messages as stored, including those that a compaction has replaced in the context. */
   async stored(query: { ref?: string; last?: number } = {}): Promise<Path> {
     const { ref = this.branch, last } = query;
     return pathOf(await this.session.messages({ ref, last }), this.format);
   }
 }
 
-/** The two messages of a merge's summary are one entry, so the first is added again if the second goes. */
+/** A merge's summary is two messages in one entry. If a plan replaces the second, this adds the first back. */
 export function inWholeEntries<Planned extends Plan>(plan: Planned): Planned {
   const { path, from, add } = plan;
   const first = path.messages.find(({ entry }) => entry === from?.entry);

@@ -1,4 +1,4 @@
-// Tells a reply that has gone on from one that has been rewritten.
+// Distinguishes a reply that has been continued from one that has been rewritten.
 
 import { isJson, isSame, type Json } from './encoding.js';
 
@@ -19,7 +19,7 @@ function partsOf({ parts, content }: Json): Json[] {
   return Array.isArray(all) ? all.filter(isJson) : [{ type: 'text', text: all }];
 }
 
-/** The SDK rewrites data parts in place, and its validation changes the types and fields of others. */
+/** Compares parts loosely, because the SDK rewrites data parts in place and its validation changes other parts. */
 function partLeadsTo(earlier: Json, later: Json | undefined): boolean {
   if (!later) return false;
   if (earlier.toolCallId !== undefined && earlier.state !== undefined) {
@@ -35,7 +35,7 @@ function partLeadsTo(earlier: Json, later: Json | undefined): boolean {
   return String(earlier.type).startsWith('data-') || isSame(earlier, later);
 }
 
-/** Whether `later` has all that `earlier` says, and perhaps more. */
+/** Whether `later` contains everything in `earlier`, and possibly more. */
 export function leadsTo(earlier: Json, later: Json): boolean {
   const parts = partsOf(later);
   return (

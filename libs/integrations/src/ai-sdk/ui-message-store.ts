@@ -8,7 +8,7 @@ import {
 import type { Path } from './path.js';
 import { checkIds, planUISave } from './ui-plan.js';
 
-/** The AI SDK's UI messages on one branch. Give `UIMessage`, or your own kind of it, as the type. */
+/** Stores the AI SDK's UI messages on one branch. Pass `UIMessage`, or your subtype of it, as the type argument. */
 export class UIMessageStore<
   Message extends { id: string; role: string; parts: unknown[] } = {
     id: string;
@@ -16,7 +16,7 @@ export class UIMessageStore<
     parts: unknown[];
   },
 > extends MessageStore<Message, UIMessageStore<Message>> {
-  /** By id, the entry of each message as this store last found or wrote it. */
+  /** Maps each message id to the entry that it had when this store last read or wrote it. */
   private readonly seen = new Map<unknown, string>();
 
   constructor(key: string, options: StoreOptions = {}) {

@@ -1,21 +1,21 @@
-// Lines a list of UI messages up with a branch, by their ids.
+// Plans how to save a list of UI messages, matching them with the branch by id.
 
 import { invalid, isSame, type Json } from './encoding.js';
 import { countLeft } from './left-behind.js';
 import { stale, type Addition, type Path, type Plan, type Reader, type Stored } from './path.js';
 import { leadsTo } from './progress.js';
 
-/** How many messages that the list lacks are expected, before the whole path is read. */
+/** The first read fetches this many more messages than the list has. If none match, the whole path is read. */
 const MARGIN = 32;
 
-/** A message of the list, with its stored self if the path has one. */
+/** A message of the list, with the stored message that has the same id, if any. */
 interface Item extends Addition {
   readonly stored: Stored | undefined;
 }
 
 const isOfSummary = ({ id }: Json): boolean => String(id).startsWith('anabranch-');
 
-/** The SDK goes on in the last reply, even if that is a summary. What it adds becomes a reply of its own. */
+/** The SDK appends to the last reply even if that is a summary. This splits the added parts into a new reply. */
 function apartFromSummary(message: Json): Json[] {
   const { id, parts } = message;
   if (!isOfSummary(message) || !Array.isArray(parts) || parts.length < 2) return [message];
@@ -44,7 +44,7 @@ function itemsOf(list: readonly Json[], path: Path): Item[] {
   }));
 }
 
-/** The reply that was written for this message, wherever other writers have pushed it. */
+/** Finds the stored reply to a message, even if other writers' messages have come between them. */
 function replyTo({ messages }: Path, { id }: Json): Stored | undefined {
   const own = messages.filter(({ message }) => !isOfSummary(message));
   return own.find(({ message, meta }, at) => {
@@ -62,7 +62,7 @@ function changeIn({ message, stored }: Item): 'none' | 'details' | 'continued' |
   return isAhead ? 'continued' : 'none';
 }
 
-/** Without a compaction's messages, which a list has from `load`, and which are on no path. */
+/** Drops a compaction's messages. A list gets them from `load`, but they are not stored on the path. */
 async function withoutSummaries(
   reader: Reader,
   path: Path,
@@ -74,7 +74,7 @@ async function withoutSummaries(
   return own.filter(({ message, stored }) => stored ?? !ids.has(message.id));
 }
 
-/** The branch is to hold just the list, after whatever the list's summary stands for. */
+/** Plans a save that makes the branch match the list. Messages covered by a summary in the list are kept. */
 async function planEdit(reader: Reader, list: readonly Json[]): Promise<Plan> {
   const path = await reader.stored();
   const context = await reader.context(path.head);
@@ -90,7 +90,7 @@ async function planEdit(reader: Reader, list: readonly Json[]): Promise<Plan> {
   return { path, from, isEdit: true, add: itemsOf(list, path).slice(at) };
 }
 
-/** `seen` has the entry that each id had when this writer last loaded or saved it. */
+/** `seen` maps each message id to the entry that it had when this writer last loaded or saved it. */
 export async function planUISave(
   reader: Reader,
   given: readonly Json[],
@@ -116,19 +116,19 @@ export async function planUISave(
   );
   const fresh = candidates.slice(left);
   if (left > 0 && fresh[0]?.message.role !== 'user') {
-    // They may be this very list's, from a save that was a moment faster.
+    // A concurrent save of this same list may have just stored them, so plan again if the branch has moved.
     const { version } = await reader.session.branch(reader.branch);
     if (version === path.version) throw stale();
     return planUISave(reader, given, { seen });
   }
 
-  // A message that differs is an edit, unless the list goes on as it did before somebody else's edit.
+  // A changed message is an edit, unless the rest of the list shows that it predates someone else's edit.
   const edited = all.findIndex(
     (item, at) => changeIn(item) === 'edited' && (at === anchor ? left === 0 : all[at + 1]?.stored),
   );
   const from = all[edited]?.stored;
   if (from) {
-    // An edit keeps its id, so a late reply to the old words would look like an edit back to them.
+    // An edited message keeps its id, so a late reply to the old text would look like an edit back to that text.
     const isOvertaken = (seen.get(from.message.id) ?? from.entry) !== from.entry;
     if (isOvertaken && fresh[0]?.message.role === 'assistant') throw stale();
     const add = [...all.slice(edited, anchor + 1).filter(({ stored }) => stored), ...fresh];

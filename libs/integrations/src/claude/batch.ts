@@ -1,5 +1,5 @@
-// Stores one batch, whatever it holds. Each request has a key that follows from the batch, so all of it
-// can be sent again from the start, by any process.
+// Stores one batch of transcript entries. Each request's idempotency key is derived from the batch, so any process can
+// safely send the whole batch again.
 
 import type { SessionStoreEntry } from '@anthropic-ai/claude-agent-sdk';
 import type { Format } from '#client';
@@ -7,10 +7,10 @@ import { hasCode } from '../has-code.js';
 import type { Mark, Summary } from './lines.js';
 import { digest, type Address, type Place } from './places.js';
 
-/** Also the content of a file in the spool. */
+/** A batch of transcript entries to store. This is also the JSON format of the files in the spool. */
 export interface Batch extends Address, Pick<Mark, 'subpath' | 'deletes'> {
   readonly id: string;
-  /** The branch's, when the query that wrote this began. */
+  /** The branch's epoch when the query that wrote this batch began. */
   readonly epoch?: number;
   readonly entries: readonly SessionStoreEntry[];
 }
@@ -20,11 +20,11 @@ export interface Target extends Place {
   readonly summary?: Summary;
 }
 
-/** Far below what a request may have, even if each takes six bytes. */
+/** This stays far below the server's request limit, even if every character is escaped to six bytes. */
 const CHARACTERS_PER_REQUEST = 4_000_000;
 const ENTRIES_PER_REQUEST = 1000;
 
-/** Entries that go in one request, and where they start in their batch. */
+/** The entries for one request. `from` is the index of the first one in the batch. */
 interface Run {
   readonly from: number;
   readonly format: Format;
@@ -35,7 +35,7 @@ function runsOf({ entries, subpath }: Batch): Run[] {
   const runs: Run[] = [];
   let size = 0;
   for (const [from, entry] of entries.entries()) {
-    // Only a sidechain is kept out of the main agent's context.
+    // A subagent's entry that is not marked as a sidechain is stored as opaque, to keep it out of the main context.
     const format = subpath === undefined || entry.isSidechain === true ? 'claude-code' : 'opaque';
     const { length } = JSON.stringify(entry);
     const run = runs.at(-1);
@@ -61,7 +61,7 @@ export async function storeBatch(batch: Batch, target: Target): Promise<void> {
   async function send(part: string, format: Format, messages: unknown[], meta: object[]) {
     const options = { branch, ifEpoch, format, meta, idempotencyKey: `${batch.id}/${part}` };
     await session.append(messages, options).catch((error: unknown) => {
-      // Nothing else has this key. It was stored before, with another summary or on another branch.
+      // Only this batch uses the key, so a mismatch means it is already stored, with another summary or branch.
       if (!hasCode(error, 'idempotency_mismatch')) throw error;
     });
   }
@@ -79,7 +79,7 @@ export async function storeBatch(batch: Batch, target: Target): Promise<void> {
     }
   }
 
-  /** What is refused is halved until the entry is found. That is kept as it is, or else as text. */
+  /** If the server rejects a chunk, halves it to find the bad entry, and stores that as opaque or in text pieces. */
   async function store({ from, format, entries }: Run): Promise<void> {
     const meta = entries.map((entry, at) => {
       const mark: Mark = { subpath, deletes, summary: from + at === 0 ? summary : undefined };

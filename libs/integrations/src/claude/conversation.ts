@@ -2,12 +2,12 @@ import type { Branch } from '#client';
 import { Conversation } from '../conversation.js';
 import { sessionIdOf, type Place } from './places.js';
 
-/** A Claude session as a branch. A restore or a merge reaches the model with the next `resume`. */
+/** The branch behind a Claude session. The model sees a restore or a merge at the next `resume`. */
 export class ClaudeConversation extends Conversation<ClaudeConversation> {
-  /** For `query({ options: { resume } })`. Each fork has its own. */
+  /** The id to pass to `query({ options: { resume } })`. Each fork has its own. */
   readonly sessionId: string;
 
-  /** Use `ClaudeSessionStore.conversation`. */
+  /** Do not call this directly. Use `ClaudeSessionStore.conversation`. */
   constructor(
     place: Place,
     private readonly flush: () => Promise<void>,
@@ -20,10 +20,10 @@ export class ClaudeConversation extends Conversation<ClaudeConversation> {
     return new ClaudeConversation({ session: this.session, branch }, this.flush);
   }
 
-  /** It is the queries that read the branch, and so they hold the lasting fences. */
+  /** Delivers waiting batches and opens a new handle. Running queries keep their own epochs, so none is kept here. */
   protected override async handle(): Promise<Branch> {
     await this.flush();
-    // Opening would make a deleted session again.
+    // Check that the session exists, because `open` would recreate a deleted one.
     await this.session.branch(this.branch);
     return this.session.open(this.branch);
   }

@@ -1,4 +1,4 @@
-// All that is exported here is public, and stays.
+// Everything exported here is public API, and must not be renamed or removed.
 
 export type { ClaudeConversation } from './conversation.js';
 export { ClaudeSessionStore, type ClaudeSessionStoreOptions } from './store.js';

@@ -1,23 +1,23 @@
-// The SDK's entries as a branch holds them. Subagents' are among the main agent's, so that a fork or a
-// restore takes them along.
+// Reads the SDK's transcript entries from a branch. Subagents' entries are stored among the main agent's, so that a
+// fork or a restore includes them.
 
 import type { SessionStoreEntry } from '@anthropic-ai/claude-agent-sdk';
 import type { Session } from '#client';
 
 export type Stored = Awaited<ReturnType<Session['messages']>>;
 
-/** The SDK's summary of the main transcript up to an entry. Null while there is no such transcript. */
+/** The SDK's summary of the main transcript up to the entry `through`. `data` is null if that transcript is empty. */
 export interface Summary {
   readonly through: string;
   readonly data: Record<string, unknown> | null;
 }
 
-/** A message's `meta.claudeSdk`. */
+/** What this store records in a message's `meta.claudeSdk`. */
 export interface Mark {
   readonly subpath?: string;
-  /** The message is no entry, and ends the subpath's transcript. */
+  /** Set when the message is not an entry but a marker that deletes the transcript of `subpath`. */
   readonly deletes?: true;
-  /** The message is a part of an entry's JSON text. */
+  /** Set when the message is one piece of the JSON text of an entry that had to be split. */
   readonly piece?: { readonly of: string; readonly count: number };
   readonly summary?: Summary;
 }
@@ -53,7 +53,7 @@ export function linesIn({ messages, formats, meta }: Stored, from = 0): Line[] {
 export const mainEntries = (lines: readonly Line[]): SessionStoreEntry[] =>
   lines.filter(({ subpath }) => subpath === undefined).map(({ entry }) => entry);
 
-/** Repeats are dropped here and not by the server, which would drop what comes again after a deletion. */
+/** Groups entries by subagent and drops duplicates. The server would also drop entries re-added after a delete. */
 export function subagentsIn(lines: readonly Line[]): Map<string, SessionStoreEntry[]> {
   const transcripts = new Map<string, Map<unknown, SessionStoreEntry>>();
   for (const { entry, subpath, deletes } of lines) {

@@ -4,30 +4,30 @@ import { digest, familyOf, type Address } from './places.js';
 import type { Spool } from './spool.js';
 import { warn } from './writer.js';
 
-/** The SDK holds a turn's result back until its batch is taken. */
+/** The longest that `post` waits for the server. The SDK withholds a turn's result until its batch is accepted. */
 const PATIENCE_MS = 5000;
 const RETRY_MS = 2000;
 
 const isAway = (error: unknown): boolean =>
   hasCode(error, 'unavailable', 'outcome_unknown', 'rate_limited', 'internal_error');
 
-/** No later try would do better. A token, though, can be renewed. */
+/** Whether a retry could never succeed. Authentication errors are not final, because a token can be renewed. */
 const isFinal = (error: unknown): error is Error =>
   error instanceof SyntaxError ||
   hasCode(error, 'stale_write', 'branch_archived', 'session_not_found', 'ref_not_found');
 
-/** The start of the lanes of a session and its forks. */
+/** The prefix shared by the queue ids of a session and all its forks. */
 export const lanesOfFamily = ({ project, sessionId }: Address): string =>
   digest(project, familyOf(sessionId));
 
 export const laneOf = (address: Address): string =>
   lanesOfFamily(address) + digest(address.sessionId);
 
-/** Delivers each session's batches in order. They are on disk from before the first try. */
+/** Delivers batches in order, with one queue for each session. A batch is written to disk before it is first sent. */
 export class Outbox {
   private readonly draining = new Map<string, Promise<void>>();
   private readonly retries = new Map<string, NodeJS.Timeout>();
-  /** The lanes whose server is away or slow. Their batches are not waited for. */
+  /** The queues whose server is unreachable or slow. `post` does not wait for their batches. */
   private readonly away = new Set<string>();
   private readonly onRefusal = new Map<string, (error: Error) => void>();
 
@@ -36,7 +36,7 @@ export class Outbox {
     private readonly deliver: (batch: Batch) => Promise<void>,
   ) {}
 
-  /** Resolves when the batch is stored, or is on disk for a server that is away. */
+  /** Resolves when the server has stored the batch or, if the server is unavailable, when the batch is on disk. */
   async post(batch: Batch): Promise<void> {
     const lane = laneOf(batch);
     const text = JSON.stringify(batch);
@@ -69,7 +69,7 @@ export class Outbox {
     });
   }
 
-  /** Delivers the lanes that start so. One that fails does not stop the others. */
+  /** Delivers the queues whose ids begin with `start`. A failure stops the others only if the server is unavailable. */
   async flush(start = ''): Promise<void> {
     const waiting = (await this.spool.waiting(start)).map((name) => name.replace(/\..*/, ''));
     const busy = [...this.draining.keys()].filter((lane) => lane.startsWith(start));
@@ -81,7 +81,7 @@ export class Outbox {
     if (failures.length > 0) throw failures[0];
   }
 
-  /** Sends what earlier processes left, without anybody waiting for it. */
+  /** Sends, in the background, the batches that earlier processes left in the spool. */
   recover(): void {
     this.flush().catch((error: unknown) => {
       if (isAway(error)) setTimeout(() => this.recover(), RETRY_MS).unref();
@@ -89,7 +89,7 @@ export class Outbox {
     });
   }
 
-  /** Runs `remove` while nothing is being sent, and then drops what the lane still has. */
+  /** Runs `remove` while the queue is sending nothing, and then deletes the queue's remaining batches. */
   discard(lane: string, remove: () => Promise<void>): Promise<void> {
     return this.inTurn(lane, async () => {
       await remove();
@@ -102,7 +102,7 @@ export class Outbox {
       clearTimeout(this.retries.get(lane));
       this.retries.delete(lane);
       try {
-        // A batch that came while the lane was away has nobody else to send it.
+        // Send again after an outage, because `post` did not start a delivery for batches that arrived during it.
         do await this.sendWaiting(lane);
         while (this.away.delete(lane));
       } catch (error) {
@@ -130,7 +130,7 @@ export class Outbox {
         await this.spool.remove(name);
       } catch (error) {
         if (!isFinal(error)) throw error;
-        // A parser's message would quote the conversation.
+        // Do not show the JSON parser's message, because it would quote the conversation.
         const reason = batch ? error.message : 'The file is damaged.';
         const path = await this.spool.setAside(name);
         warn('ANABRANCH_REFUSED', `A batch cannot be stored, and is kept as ${path}. ${reason}`);

@@ -1,11 +1,11 @@
-// Where a Claude session is kept. The SDK knows only an id, so each branch has an id of its own.
+// Maps Claude sessions to Anabranch sessions and branches. The SDK knows only session ids, so each branch gets one.
 
 import { createHash } from 'node:crypto';
 import { AnabranchError, type Anabranch, type BranchInfo, type Session } from '#client';
 import { hasCode } from '../has-code.js';
 import { itemsOf } from '../paging.js';
 
-/** A Claude session, as the store's caller means it. */
+/** Identifies a Claude session in the SDK's terms. */
 export interface Address {
   readonly project: string;
   readonly sessionId: string;
@@ -27,7 +27,7 @@ export function unlessAbsent(error: unknown): undefined {
   throw error;
 }
 
-/** What the ids of a session's branches have in common. */
+/** The prefix that the Claude session ids of all branches of one session share. */
 export const familyOf = (sessionId: string): string => sessionId.slice(0, 14);
 
 export function keyOf({ project, sessionId }: Address): string {
@@ -42,8 +42,8 @@ export function keyOf({ project, sessionId }: Address): string {
 }
 
 /**
- * A fork's is a UUID of version 8 that starts as its origin's does. So it is found by a prefix, with no
- * index to write or to reach, and a branch that was made elsewhere has one too.
+ * Returns a branch's Claude session id. A fork's id is a version 8 UUID with the same prefix as the original id.
+ * It is derived rather than stored, so a prefix search finds it, and branches made by other clients have one too.
  */
 export function sessionIdOf({ session, branch }: Place): string {
   const origin = decodeURIComponent(session.key.slice(session.key.lastIndexOf(':') + 1));

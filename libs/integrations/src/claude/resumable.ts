@@ -1,5 +1,5 @@
-// Only the server's export links merges, compactions and plain messages into the log. It knows nothing
-// of how this store keeps subagents, or entries that fit no format.
+// Builds the transcript for a resume. Only the server's export can link merges, compactions and plain messages into it,
+// but the export knows nothing of this store's subagents and opaque entries, so the two are combined.
 
 import { isDeepStrictEqual } from 'node:util';
 import type { SessionStoreEntry as Entry } from '@anthropic-ai/claude-agent-sdk';
@@ -7,7 +7,7 @@ import type { Session } from '#client';
 import { hasCode } from '../has-code.js';
 import { mainEntries, markIn, type Line, type Stored } from './lines.js';
 
-/** False if the session has only what the SDK appended. A token for one branch may not ask that. */
+/** Whether the session has anything that the SDK did not append. Assumed true if the token may not read the graph. */
 export async function needsExport(session: Session, { formats, meta }: Stored): Promise<boolean> {
   if (formats.some((format, at) => format !== 'claude-code' && !markIn(meta[at]))) return true;
   try {
@@ -19,7 +19,7 @@ export async function needsExport(session: Session, { formats, meta }: Stored): 
   }
 }
 
-/** The stored entries as far as the export has them unchanged, and then the export's. */
+/** Uses the stored entries for as long as they match the exported `file`, and the exported entries from there on. */
 export function resumable(stored: readonly Line[], file: string): Entry[] {
   const exported = file
     .split('\n')
@@ -35,7 +35,7 @@ export function resumable(stored: readonly Line[], file: string): Entry[] {
   return [...mainEntries(stored.slice(0, kept)), ...rest];
 }
 
-/** An entry that fits no format goes back above the line that hung under it. */
+/** Puts back the opaque entries that the export omits, each before the exported line that was its child. */
 function withMisfits(exported: readonly Entry[], stored: readonly Line[]): Entry[] {
   const parents = new Map(mainEntries(stored).map(({ uuid, parentUuid }) => [uuid, parentUuid]));
   const misfits = mainEntries(stored.filter(({ isOpaque }) => isOpaque));

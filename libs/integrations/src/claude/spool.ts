@@ -9,13 +9,13 @@ function unlessMissing(error: unknown): undefined {
   throw error;
 }
 
-/** Batches on disk, in lanes. A file is `LANE.POSITION.ID.json`. Any number of processes may share it. */
+/** Keeps batches on disk, in files named `QUEUE.POSITION.ID.json`. Several processes may share the folder. */
 export class Spool {
   private readonly inOrder = pLimit(1);
 
   constructor(private readonly folder: string) {}
 
-  /** Does nothing if a batch with this id is waiting. */
+  /** Writes a batch to disk, unless a batch with the same id is already waiting. */
   put(lane: string, id: string, text: string): Promise<void> {
     return this.inOrder(async () => {
       const waiting = await this.list(lane);
@@ -32,12 +32,12 @@ export class Spool {
     });
   }
 
-  /** Of the lanes that start so, oldest first, with all that `put` has been given. */
+  /** Lists the waiting files whose names begin with `start`, oldest first, after all pending `put` calls finish. */
   waiting(start: string): Promise<string[]> {
     return this.inOrder(() => this.list(start));
   }
 
-  /** Undefined if another process has delivered it meanwhile. */
+  /** Returns undefined if another process has delivered and removed the batch in the meantime. */
   read(name: string): Promise<string | undefined> {
     return readFile(join(this.folder, name), 'utf8').catch(unlessMissing);
   }
@@ -52,7 +52,7 @@ export class Spool {
     return path;
   }
 
-  /** With what was set aside. */
+  /** Deletes all files of a queue, including those that were set aside. */
   clear(lane: string): Promise<void> {
     return this.inOrder(async () => {
       for (const name of await this.names(lane)) await this.remove(name);

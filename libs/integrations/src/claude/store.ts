@@ -24,21 +24,21 @@ import { summariesIn } from './summaries.js';
 import { Writer } from './writer.js';
 
 export interface ClaudeSessionStoreOptions extends Connection {
-  /** In place of the SDK's `projectKey`, which comes from the working folder and differs between machines. */
+  /** Replaces the SDK's `projectKey`, which is derived from the working folder and so differs between machines. */
   readonly project?: string;
-  /** The folder where batches wait for the server. One in the user's data folder if absent. */
+  /** The folder where batches wait for the server. Defaults to a folder in the user's data directory. */
   readonly spool?: string;
 }
 
 const SESSIONS_REMEMBERED = 10_000;
 
-/** One for each server and project, so that no store sends another's batches to its own server. */
+/** Each server and project gets its own folder, so that a store never sends another store's batches to its server. */
 function usualSpool({ url, project }: ClaudeSessionStoreOptions): string {
   const server = [url ?? process.env.ANABRANCH_URL?.split(',') ?? []].flat().sort();
   return join(envPaths('anabranch', { suffix: '' }).data, 'claude-spool', digest(server, project));
 }
 
-/** The SDK does not export how it names a folder's project, but tells any store. */
+/** The SDK does not export how it derives a folder's project key, so this captures the key with a dummy store. */
 async function projectOfFolder(dir: string | undefined): Promise<string> {
   let project = '';
   const sessionStore: SessionStore = {
@@ -50,7 +50,7 @@ async function projectOfFolder(dir: string | undefined): Promise<string> {
   return project;
 }
 
-/** A `sessionStore` for the Claude Agent SDK. One serves any number of sessions. */
+/** A `sessionStore` for the Claude Agent SDK. One store can serve any number of sessions. */
 export class ClaudeSessionStore implements SessionStore {
   private readonly client: Anabranch;
   private readonly project: string | undefined;
@@ -60,13 +60,13 @@ export class ClaudeSessionStore implements SessionStore {
   private readonly summaries = new LRUCache<string, SessionSummaryEntry[]>({
     max: SESSIONS_REMEMBERED,
   });
-  /** A resume asks for each subagent in turn, and all of them come with one read. */
+  /** Cached briefly, because a resume loads each subagent separately and one read returns all of them. */
   private readonly subagents = new LRUCache<string, Map<string, SessionStoreEntry[]>>({
     max: 16,
     ttl: 10_000,
     ttlAutopurge: true,
   });
-  /** The SDK tries a rejected batch again with the same array, which must not be stored twice. */
+  /** The SDK retries a failed append with the same array. Reusing its batch keeps it from being stored twice. */
   private readonly rejected = new WeakMap<object, Batch>();
 
   constructor(options: ClaudeSessionStoreOptions = {}) {
@@ -78,8 +78,8 @@ export class ClaudeSessionStore implements SessionStore {
   }
 
   /**
-   * Checkpoint, fork, restore and merge for a session id, or for another `branch` of its session. `dir`
-   * is the query's `cwd`, for a store without a `project` that has not seen the session.
+   * Returns checkpoint, fork, restore and merge for a session id, or for another `branch` of that session. Pass
+   * the query's `cwd` as `dir` if the store has no `project` and has not seen the session yet.
    */
   async conversation(
     sessionId: string,
@@ -94,7 +94,7 @@ export class ClaudeSessionStore implements SessionStore {
     return new ClaudeConversation({ session, branch: name }, flush);
   }
 
-  /** Resolves when the server has all that is in the spool, and rejects if it cannot be reached. */
+  /** Resolves when the server has stored every batch in the spool. Rejects if the server cannot be reached. */
   flush(): Promise<void> {
     return this.outbox.flush();
   }
@@ -129,7 +129,7 @@ export class ClaudeSessionStore implements SessionStore {
       subpath === undefined
         ? await this.mainOf(key)
         : structuredClone((await this.subagentsOf(key)).get(subpath) ?? []);
-    // Lines that came with a fork or a merge name the session that wrote them.
+    // Entries inherited through a fork or a merge carry the id of the session that wrote them, so replace it.
     for (const entry of entries) {
       if (typeof entry.sessionId === 'string' && familyOf(entry.sessionId) === familyOf(sessionId))
         entry.sessionId = sessionId;
@@ -147,7 +147,7 @@ export class ClaudeSessionStore implements SessionStore {
   }
 
   async listSessionSummaries(projectKey: string): Promise<SessionSummaryEntry[]> {
-    // One session's trouble, which its own calls report, must not hide the others.
+    // Ignore delivery errors, so that one failing session does not hide the others. Its own calls report them.
     await this.flush().catch(() => undefined);
     const prefix = keyOf({ project: this.project ?? projectKey, sessionId: '' });
     const sessions = await all((paging) => this.client.sessions({ ...paging, prefix }));
@@ -160,7 +160,7 @@ export class ClaudeSessionStore implements SessionStore {
     return structuredClone(found.flat());
   }
 
-  /** Forks share their lines, so a branch is archived while another is in use. The last one erases all. */
+  /** Archives the branch if others, which share its entries, are in use. Deleting the last one erases the session. */
   async delete(key: SessionKey): Promise<void> {
     const address = this.addressOf(key);
     const { subpath } = key;
@@ -207,7 +207,7 @@ export class ClaudeSessionStore implements SessionStore {
     return found;
   }
 
-  /** Where the branch stands with all that this machine has for it. An archived one counts as absent. */
+  /** Delivers this machine's waiting batches, then reads the branch's position. An archived branch counts as absent. */
   private async find(key: SessionKey) {
     const address = this.addressOf(key);
     await this.outbox.flush(laneOf(address));

@@ -1,5 +1,5 @@
-// What the SDK lists of a session. Some lines carry the summary of all before them, so only the end of
-// a branch is read, and a fork, a restore or a second writer cannot make one untrue.
+// Builds the summaries that the SDK uses to list sessions. Some entries carry the summary of everything before them, so
+// only the end of a branch is read, and a fork, a restore or a second writer cannot make a summary wrong.
 
 import { foldSessionSummary, type SessionSummaryEntry } from '@anthropic-ai/claude-agent-sdk';
 import type { Session } from '#client';
@@ -28,7 +28,7 @@ export async function summaryOf({ session, branch }: Place): Promise<Summary | u
   }
 }
 
-/** One for each branch that can be resumed. */
+/** Returns one summary for each branch of the session that can be resumed. */
 export async function summariesIn(session: Session): Promise<SessionSummaryEntry[]> {
   const summaries: SessionSummaryEntry[] = [];
   for (const { name: branch, archived, updatedAt } of await branchesOf(session)) {

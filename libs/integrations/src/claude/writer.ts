@@ -9,20 +9,20 @@ import { LINES_BETWEEN_SUMMARIES, summaryOf } from './summaries.js';
 export const warn = (code: string, message: string): void =>
   process.emitWarning(message, { type: 'AnabranchWarning', code });
 
-/** Results of parallel calls hang under their calls, so a batch may go on from before the last line. */
+/** Several recent lines are remembered, because a parallel call's result has its call as parent, not the last line. */
 const LINES_REMEMBERED = 128;
 
-/** One query's lines, or one subagent's. */
+/** The recent line ids of one query or subagent, and the epoch in which it started. */
 interface Thread {
   epoch: number | undefined;
   readonly latest: unknown[];
 }
 
-/** What this process knows of one Claude session, and how its batches reach their branch. */
+/** Delivers the batches of one Claude session to its branch, and tracks the epoch of each running query. */
 export class Writer {
   private found: Place | undefined;
   private epoch: number | undefined;
-  /** By the ids of their latest lines: somebody's `load` must not renew an older query's epoch. */
+  /** Maps recent line ids to their chain, so that a later `load` does not give an older query the new epoch. */
   private readonly threads = new Map<unknown, Thread>();
   private sinceSummary = Infinity;
   private reported: string | undefined;
@@ -41,12 +41,12 @@ export class Writer {
     for (const { uuid } of entries) this.threads.delete(uuid);
   }
 
-  /** A title or a tag follows no line, and so holds whatever has been restored. */
+  /** Returns the epoch that a batch was written in. Titles and tags have no parent, so they are valid in any epoch. */
   fenceFor(entries: readonly SessionStoreEntry[]): number | undefined {
     const chained = entries.filter((entry) => 'parentUuid' in entry && entry.uuid !== undefined);
     const [first] = chained;
     if (!first) return undefined;
-    // A compaction's boundary is a root, and names the line before it in another field.
+    // A compaction boundary has no `parentUuid`, and names the previous line in `logicalParentUuid`.
     const parent = first.parentUuid ?? first.logicalParentUuid;
     const thread = this.threads.get(parent) ?? { epoch: undefined, latest: [] };
     for (const { uuid } of chained.slice(-LINES_REMEMBERED)) {
@@ -81,7 +81,7 @@ export class Writer {
     return epoch;
   }
 
-  /** The restore stands, and what the query went on to write continues the path that it left. */
+  /** Stores a batch from a query that a restore interrupted. It goes on a new branch, forked from the old head. */
   private async deliverLate(batch: Batch, place: Place, epoch: number): Promise<void> {
     const { session } = place;
     const branch = `late/${epoch}`;

@@ -12,27 +12,27 @@ import {
 import { keyOf } from './serial.js';
 import type { Held } from './sharing.js';
 
-/** Records that have been read, newest first, and then the entry to read on from. */
+/** A node in a linked list of records, newest first. A string in `earlier` is the entry to fetch the next page from. */
 interface Link {
   readonly stored?: Stored;
   earlier: Link | string | undefined;
 }
 
 export interface Saved extends Stored<CheckpointRecord> {
-  /** Oldest first. */
+  /** The checkpoint's pending writes, oldest first. */
   readonly writes: readonly Stored<WritesRecord>[];
 }
 
 const [FIRST_PAGE, LARGEST_PAGE] = [4, 256];
 
-/** A checkpoint without `meta` came by a list of messages, and the entries that it names are not these. */
+/** Skips checkpoints without `meta`. They were copied in as plain messages, so their entry references are wrong. */
 function recordIn({ format, message, meta }: Entry): StepRecord | undefined {
   const kind = format === FORMAT && isFields(message) && message.langgraph;
   const isStep = kind === 'writes' || (kind === 'checkpoint' && isFields(meta));
   return isStep ? (message as StepRecord) : undefined;
 }
 
-/** The records of a thread, read backwards from a head, and only as far as they are needed. */
+/** Reads a thread's records backwards from a head, fetching only as many pages as are needed. */
 export class Journal {
   readonly held = new Map<string, Held>();
   private readonly records = new Map<string, StepRecord>();
@@ -60,7 +60,7 @@ export class Journal {
     return this.remember({ entry, record }).record;
   }
 
-  /** The entries of a checkpoint's writes, among those that have been read. */
+  /** Returns the entry ids of a checkpoint's writes, searching only the records that have been read so far. */
   writesFor(address: Pick<StepRecord, 'ns' | 'id'>): string[] {
     return [...this.records]
       .filter(
@@ -70,7 +70,7 @@ export class Journal {
       .map(([entry]) => entry);
   }
 
-  /** Newest first. */
+  /** Yields each checkpoint with its writes, newest first. */
   async *checkpoints(): AsyncGenerator<Saved> {
     const waiting = new Map<string, string[]>();
     const given = new Set<string>();
@@ -92,14 +92,14 @@ export class Journal {
     }
   }
 
-  /** Without an id, the latest of the namespace. */
+  /** Finds a checkpoint by its id or, without an id, the latest checkpoint in the namespace. */
   async find(ns: string, id?: string): Promise<Saved | undefined> {
     for await (const saved of this.checkpoints())
       if (saved.record.ns === ns && saved.record.id === (id ?? saved.record.id)) return saved;
     return undefined;
   }
 
-  /** Whether a subgraph has begun from the latest checkpoint. It may have been stored before that. */
+  /** Whether a subgraph has started from this root checkpoint. The subgraph's checkpoint may be stored before it. */
   async isInSubgraph({ id }: CheckpointRecord): Promise<boolean> {
     for await (const { record } of this.checkpoints()) {
       if (record.ns === '' && record.id !== id) break;

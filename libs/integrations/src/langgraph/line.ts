@@ -34,11 +34,11 @@ export interface Loaded {
 }
 
 const START = '__start__';
-/** The checkpoint of a branch that has messages but has never run a graph. It is not stored. */
+/** The id of the made-up checkpoint of a branch that has messages but has never run a graph. It is never stored. */
 const SEED = '00000000-0000-6000-8000-000000000000';
 /**
- * A key of `versions_seen`, which LangGraph carries through a run. It tells a message that the run has
- * removed from one that it was never given. It is not stored.
+ * The prefix of a key that is added to `versions_seen`, which LangGraph carries through a run. The key identifies
+ * the list that the run was given, to tell messages that it removed from ones it never saw. It is never stored.
  */
 const READ_AT = '__anabranch__';
 const MOST_TRIES = 20;
@@ -50,16 +50,16 @@ function setRecent<Value>(map: Map<string, Value>, key: string, value: Value, mo
   for (const oldest of map.keys()) if (map.size <= most || !map.delete(oldest)) break;
 }
 
-/** Parallel tasks finish in any order, so their messages have no place until the next checkpoint. */
+/** Whether several tasks run next. They finish in any order, so their messages wait for the next checkpoint. */
 function isParallel(values: Fields): boolean {
   const triggers = Object.keys(values).filter((channel) => channel.startsWith('branch:to:'));
   return triggers.length + (Array.isArray(values[TASKS]) ? values[TASKS].length : 0) > 1;
 }
 
-/** The checkpoints of one thread, on one branch. */
+/** Reads and writes the checkpoints of one thread on one branch. */
 export class Line {
   readonly turns = new Turns();
-  /** Checkpoints that a run may go on from, with the replica's `rewinds` when they were last current. */
+  /** Maps each checkpoint that a run may continue from to the replica's `rewinds` count when it was last current. */
   private readonly current = new Map<string, number>();
   private readonly givenLists = new Map<string, readonly unknown[]>();
 
@@ -80,7 +80,7 @@ export class Line {
     });
   }
 
-  /** The records as they are now, unless the namespace has none. */
+  /** Refreshes and returns the journal, or returns undefined if the namespace has no records. */
   journal(ns = ''): Promise<Journal | undefined> {
     return this.turns.take(async () => {
       await this.replica.refresh();
@@ -131,7 +131,7 @@ export class Line {
           !isNew && before?.record.channel_versions[channel] === channel_versions[channel];
         const holder = isSame && before ? holderOf(before, channel) : undefined;
         if (holder !== undefined) unchanged.push([channel, holder]);
-        // A copy of a checkpoint names no channel as changed, though its parent has other values.
+        // A copied checkpoint lists no channel as changed, even where its values differ from its parent's.
         else if (isNew || parentId !== undefined || metadata.source === 'fork') own.push(channel);
       }
       const early = replica.journal.writesFor({ ns, id });
@@ -176,7 +176,7 @@ export class Line {
         ({ record }) => record.task === task && record.writes.some(([channel]) => isSaid(channel)),
       );
       const comesNext = latest?.record.id === id && !latest.record.parallel && !isRepeated;
-      // A subgraph hands back all that it was given, also what has been compacted meanwhile.
+      // Skip messages that the checkpoint already had: a subgraph returns all its input, even if since compacted.
       const had = new Set(comesNext ? (await this.ownList(latest)).map(idOf) : []);
       const add = comesNext
         ? additionsOf(update, context).filter((json) => !had.has(idOf(json)))
@@ -212,13 +212,13 @@ export class Line {
     );
   }
 
-  /** The conversation as a checkpoint has stored it. */
+  /** Returns the list of messages as the checkpoint stored it, without later changes to the branch. */
   private async ownList(saved: Saved | undefined): Promise<unknown[]> {
     const list = saved && (await channelJson(this.replica, saved, this.channel));
     return Array.isArray(list) ? (list as unknown[]) : [];
   }
 
-  /** Others may append and merge beside a run, but it must not write over their restore. */
+  /** Runs `store`, retrying after others' appends and merges. Throws if the branch was rewound after `from`. */
   private async fenced(from: string, store: () => Promise<void>): Promise<number> {
     const { replica } = this;
     for (let tries = 1; ; tries++) {
@@ -258,7 +258,7 @@ export class Line {
     return { ns, parent, checkpoint, metadata, pendingWrites };
   }
 
-  /** What the latest checkpoint is to have in place of its own list, after what others have done. */
+  /** Returns the latest checkpoint's messages updated with others' changes, or undefined to keep its stored list. */
   private async changedList(
     saved: Saved,
     writes: readonly CheckpointPendingWrite[],
@@ -271,7 +271,7 @@ export class Line {
         return undefined;
     }
 
-    // A paused step may yet hand back or remove what has been compacted, so it ends with its own list.
+    // A paused step may still return or remove messages that were since compacted. If so, it keeps its stored list.
     const named = writes.flatMap(([, to, update]) => (to === channel ? update : []));
     const isInSubgraph = await replica.journal.isInSubgraph(saved.record);
     if (!isInSubgraph && named.length === 0) return list;

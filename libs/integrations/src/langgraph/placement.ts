@@ -1,11 +1,11 @@
-// How a branch's context follows the graph's list of messages.
+// Works out how to change a branch's context so that it matches the graph's list of messages.
 
 import { numberOf } from '../entry-number.js';
 import type { Saved } from './journal.js';
 import { idOf, isMessage } from './serial.js';
 import type { Said, Transcript } from './transcript.js';
 
-/** The context becomes its first `keep` messages, and then `add`. */
+/** A change to the context: keep its first `keep` messages, and then append `add`. */
 export interface Placement {
   readonly keep: number;
   readonly add: readonly unknown[];
@@ -16,7 +16,7 @@ export const unmoved = ({ messages }: Transcript): Placement => ({
   add: [],
 });
 
-/** The messages that are on the branch only as writes to its latest checkpoint. */
+/** Returns the messages that are on the branch as pending writes, which no checkpoint includes yet. */
 export function pendingIn({ messages }: Transcript, latest: Saved | undefined): Set<Said> {
   const spans = (latest ? [latest, ...latest.writes] : []).map(({ entry, record }) => ({
     from: numberOf(entry) - (record.pending ?? 0),
@@ -26,16 +26,16 @@ export function pendingIn({ messages }: Transcript, latest: Saved | undefined): 
   return new Set(messages.filter(({ entry }) => isPending(numberOf(entry))));
 }
 
-/** The list that the latest checkpoint has now, with what merges and others have done since. */
+/** Returns the latest checkpoint's messages as they are now, including merges and other writers' changes. */
 export function listNow(context: Transcript, latest: Saved | undefined): Said[] {
   const pending = pendingIn(context, latest);
-  // The graph will put a pending result last, so what came after it would part it from its call.
+  // Stop at a pending tool result. The graph will append it last, and later messages would separate it from its call.
   const result = [...pending].find(({ json }) => isMessage(json) && 'tool_call_id' in json.kwargs);
   const end = result && context.messages.indexOf(result);
   return context.messages.slice(0, end).filter((said) => !pending.has(said));
 }
 
-/** What an update adds to the end of the context. Nothing, if it does anything else as well. */
+/** Returns the messages that an update appends to the context, or none if the update also edits or removes any. */
 export function additionsOf(update: unknown, context: Transcript): unknown[] {
   const fresh = [update]
     .flat()
@@ -44,7 +44,7 @@ export function additionsOf(update: unknown, context: Transcript): unknown[] {
   return fresh.every((json) => isMessage(json) && !ids.has(idOf(json))) ? fresh : [];
 }
 
-/** Makes the context exactly this list. */
+/** Returns the placement that makes the context equal to `list`. */
 export function rewritten(context: Transcript, list: readonly unknown[]): Placement {
   const differs = list.findIndex(
     (json, at) => context.identify(json) !== context.messages[at]?.key,
@@ -53,7 +53,7 @@ export function rewritten(context: Transcript, list: readonly unknown[]): Placem
   return { keep, add: list.slice(keep) };
 }
 
-/** Makes the change from `before` to `list`, and keeps what others have added meanwhile. */
+/** Returns the placement that applies the change from `before` to `list`, keeping what other writers have added. */
 export async function continued(
   context: Transcript,
   list: readonly unknown[],
@@ -76,7 +76,7 @@ export async function continued(
   const others = messages.filter(
     (said) => !had.has(said.key) && !has.has(said.key) && !pending.has(said),
   );
-  // A compaction's summary comes first, and stands for messages that the list has.
+  // Drop a compaction's summary, which comes first, because `list` still has the messages that it replaced.
   const first = others[0]?.entry;
   const summary = first !== undefined && (await isCompaction(first)) ? first : undefined;
   const kept = others.filter(({ entry }) => entry !== summary).map(({ json }) => json);

@@ -1,8 +1,8 @@
-// What the saver stores between the messages of a branch. These shapes are read for ever.
+// The records that the saver stores between a branch's messages. Every later version must still read these shapes.
 
 import type { Checkpoint } from '@langchain/langgraph-checkpoint';
 
-/** A context, by its number of messages and a hash over them. */
+/** Identifies a context by its number of messages and a hash of them. */
 export interface Extent {
   readonly length: number;
   readonly digest: string;
@@ -10,13 +10,13 @@ export interface Extent {
 
 interface Step {
   readonly ns: string;
-  /** Of the checkpoint. */
+  /** The checkpoint's id. */
   readonly id: string;
-  /** The context at this record. `$message` and `$messages` in its values count in that. */
+  /** The context when this record was written. `$message` and `$messages` references are indexes into it. */
   readonly context: Extent;
-  /** Messages and long texts that are not in the context, for `$held` to refer to. */
+  /** Messages and long texts that are not in the context. `$held` references are indexes into this list. */
   readonly held?: readonly unknown[];
-  /** This many entries just before the record are messages that no checkpoint has yet. */
+  /** The number of entries just before this record that are messages not yet included in any checkpoint. */
   readonly pending?: number;
 }
 
@@ -26,15 +26,15 @@ export interface CheckpointRecord
   readonly parent?: string;
   readonly metadata: unknown;
   readonly values: Readonly<Record<string, unknown>>;
-  /** The entry with the value of each unchanged channel. A version would not do: two lines reuse it. */
+  /** Maps each unchanged channel to the entry with its value. Versions cannot serve, as forks reuse their numbers. */
   readonly unchanged?: Readonly<Record<string, string>>;
-  /** The channel that the context stands for. */
+  /** The name of the channel whose messages are stored as the branch's context. */
   readonly conversation?: string;
-  /** Several tasks run next. */
+  /** Set when several tasks run after this checkpoint. */
   readonly parallel?: true;
-  /** The entries of writes that were stored before their checkpoint. */
+  /** The entry ids of writes that were stored before their checkpoint. */
   readonly early?: readonly string[];
-  /** The head before this record rewound the branch. The thread's earlier records go on from there. */
+  /** Set when storing this record rewound the branch: the previous head, where the earlier records continue. */
   readonly left?: string;
 }
 
@@ -45,7 +45,7 @@ export interface WritesRecord extends Step {
   readonly writes: readonly (readonly [channel: string, value: unknown])[];
 }
 
-/** Its id in `meta` tells, without a search, that a namespace has been used. */
+/** Marks a namespace as used. It is found by the id in its `meta`, without searching the history. */
 export interface NamespaceRecord {
   readonly langgraph: 'namespace';
   readonly ns: string;

@@ -13,7 +13,7 @@ interface Position extends Version {
   readonly epoch: number;
 }
 
-/** What depends on where a record's messages end up. */
+/** The fields of a record that are known only once its messages have been placed. */
 type Shared = Pick<StepRecord, 'context'> & { readonly left?: string };
 
 const MOST_RECORDS = 1000;
@@ -21,11 +21,11 @@ const USABLE_ID = /^[^\p{Cc}\p{Cs}]{1,1024}$/u;
 
 const namespaceId = (ns: string): string => `langgraph-${hashOf(ns)}`;
 
-/** What this process knows of one branch. Every write is fenced by it, so it is never acted on when stale. */
+/** This process's copy of one branch. Every write sends the copy's version, so a stale copy cannot cause a write. */
 export class Replica {
   context = new Transcript();
   journal: Journal;
-  /** How often somebody else has been seen to rewind or delete the branch. */
+  /** The number of times that another writer has been seen to rewind or delete the branch. */
   rewinds = 0;
   private position: Position | undefined;
   private olderContext = new Transcript();
@@ -41,7 +41,7 @@ export class Replica {
     return this.position?.head;
   }
 
-  /** One request, for only what has changed. */
+  /** Updates the copy with one request, which fetches only what has changed. */
   async refresh(): Promise<void> {
     const known = this.position;
     const read = await changesSince(known, (options) =>
@@ -66,7 +66,7 @@ export class Replica {
       this.journal = new Journal(this.session, this.head);
   }
 
-  /** Creates the session if there is none. A write does, where a token may not `PUT` it. */
+  /** Creates the session if it does not exist. It does so by appending, because some tokens may not `PUT` a session. */
   async open(): Promise<void> {
     if (!this.position) await this.refresh();
     if (this.position) return;
@@ -88,7 +88,7 @@ export class Replica {
     this.position &&= { head, version, versionTime, epoch };
   }
 
-  /** False only if no branch has ever used it. */
+  /** Whether the namespace may have records. Returns false only if no branch has ever used it. */
   async mayHave(ns: string): Promise<boolean> {
     if (ns === '' || !this.position) return this.position !== undefined;
     try {
@@ -100,7 +100,7 @@ export class Replica {
     return true;
   }
 
-  /** A value of a record, with all that it refers to. */
+  /** Returns one of a record's values, with its references replaced by what they refer to. */
   resolve({ entry, record }: Stored, shared: unknown): Promise<unknown> {
     return resolve(shared, {
       held: async ([at, other]) => (other ? await this.journal.at(other) : record).held?.[at],
@@ -115,7 +115,7 @@ export class Replica {
     });
   }
 
-  /** Places the messages and adds the record in one append, so that neither is ever there alone. */
+  /** Stores the messages and the record in one append, so that neither is ever stored without the other. */
   async append(
     placement: Placement,
     write: (sharer: Sharer, shared: Shared) => StepRecord,
@@ -140,7 +140,8 @@ export class Replica {
       ifVersion: this.position?.version,
       replaceLast,
     });
-    // The server skips an id that the path has, as after a compaction, and the record counts on each.
+    // The server skips ids that are already on the path, as after a compaction. The record needs every message, so
+    // replace that append with one that has no ids.
     if (answer.skipped.length > 0) {
       const since = await this.session.messages({ ref: answer.head, after: answer.parent });
       answer = await this.session.append(messages, {
@@ -160,12 +161,12 @@ export class Replica {
       this.journal.add({ entry, record });
     } else {
       this.position &&= { ...this.position, epoch };
-      // The write has happened. If this read fails, the next write's fence makes up for it.
+      // The write succeeded, so a failed refresh is ignored. The next write's version check will detect a stale copy.
       await this.refresh().catch(() => undefined);
     }
   }
 
-  /** A merge's two messages go together, and a compaction's summary with all that it stands for. */
+  /** Widens a rewind to whole entries: both messages of a merge, or the whole branch if it reaches a compaction. */
   private async withRewind({
     keep,
     add,

@@ -23,16 +23,16 @@ import { partsOf, Thread, threadIdOf } from './thread.js';
 import { channelJson, holderOf, metadataOf, writesOf } from './tuples.js';
 
 export interface SaverOptions extends Connection {
-  /** Put before a thread's id to make the key of its session. */
+  /** A prefix that is added to each thread id to form the key of its session. */
   readonly prefix?: string;
-  /** The channel that holds the conversation. `messages` if absent. */
+  /** The channel that holds the conversation. Defaults to `messages`. */
   readonly channel?: string;
 }
 
-/** How many threads are kept in memory, beside those that are being read or written. */
+/** The most threads that are cached in memory. Threads that are being read or written are never evicted. */
 const MOST_LINES = 200;
 
-/** An id that prints like any other of its kind, such as a promise, would have all its callers share a thread. */
+/** Rejects ids such as promises, which all stringify to the same text and would make their callers share a thread. */
 function textOf(id: string | number | undefined): string | undefined {
   const text = id?.toString();
   if (typeof id === 'string' || !/^(NaN|\[object \w+\])$/.test(text ?? '')) return text;
@@ -76,7 +76,7 @@ function tupleOf(thread: string, { ns, parent, ...loaded }: Loaded): CheckpointT
 
 /** A checkpointer that keeps each thread as a session, with its messages as the branch's context. */
 export class AnabranchSaver extends BaseCheckpointSaver {
-  // Not ordinary fields, since LangChain's tracing serialises the config that holds the saver.
+  // These are `#` fields because LangChain's tracing serialises the config, including the saver's ordinary fields.
   readonly #client: Anabranch;
   readonly #lines = new Map<string, Line>();
   readonly #prefix: string;
@@ -89,7 +89,7 @@ export class AnabranchSaver extends BaseCheckpointSaver {
     this.#channel = options.channel ?? 'messages';
   }
 
-  /** Checkpoint, fork, restore and merge for a thread, by its id or its config. */
+  /** Returns checkpoint, fork, restore and merge for a thread, given its id or its config. */
   thread(thread: string | RunnableConfig): Thread {
     const id =
       typeof thread === 'string' ? thread : required(addressIn(thread).thread, 'thread_id');
@@ -150,7 +150,7 @@ export class AnabranchSaver extends BaseCheckpointSaver {
     await line.putWrites(ns, required(id, 'checkpoint_id'), writes, taskId, taskPath);
   }
 
-  /** Deletes the session, with its forks. A fork is only emptied, since it shares the session's log. */
+  /** Deletes the session and its forks. For a fork it only empties the branch, as forks share the session's log. */
   async deleteThread(threadId: string): Promise<void> {
     const thread = this.thread({ configurable: { thread_id: threadId } });
     try {
@@ -162,7 +162,7 @@ export class AnabranchSaver extends BaseCheckpointSaver {
     await line?.journal();
   }
 
-  /** In one pass over the records. The inherited method would make a request for each ancestor. */
+  /** Reads the history in one pass over the records. The inherited method would make a request for each ancestor. */
   override async getDeltaChannelHistory({
     config,
     channels,

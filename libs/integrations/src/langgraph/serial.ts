@@ -1,4 +1,4 @@
-// Between LangGraph's values and JSON.
+// Converts between LangGraph's values and JSON.
 
 import { AIMessage, AIMessageChunk, BaseMessage } from '@langchain/core/messages';
 import { sha256 } from '@langchain/core/utils/hash';
@@ -9,7 +9,7 @@ const serializer = new JsonPlusSerializer();
 const MESSAGE_CLASS =
   /^langchain_core,messages,(Human|AI|System|Tool|Function|Chat)Message(Chunk)?$/;
 
-/** The value as it is at the call. In an array, bytes are JSON too. */
+/** Serialises a value as it is right now. It is wrapped in an array so that raw bytes are encoded as JSON too. */
 export async function toJson(value: unknown): Promise<unknown> {
   const [, bytes] = await serializer.dumpsTyped([value]);
   return (JSON.parse(new TextDecoder().decode(bytes)) as unknown[])[0];
@@ -28,11 +28,10 @@ export const isMessage = (json: unknown): json is Fields & { kwargs: Fields } =>
 export const idOf = (json: unknown): string | undefined =>
   isMessage(json) && typeof json.kwargs.id === 'string' ? json.kwargs.id : undefined;
 
-/** LangChain's own, which needs no Node.js, and has no types. */
+/** Uses LangChain's SHA-256, which works outside Node.js. The cast is needed because that function has no types. */
 export const hashOf = (text: string): string =>
   (sha256 as (text: string) => string)(text).slice(0, 32);
 
-/** The same for values that differ only in the order of their fields. */
 export const keyOf = (json: unknown): string =>
   JSON.stringify(json, (_, value: unknown) =>
     isFields(value)
@@ -41,8 +40,8 @@ export const keyOf = (json: unknown): string =>
   );
 
 /**
- * An update of the messages as LangGraph's reducer is about to make it: each has an id, and a streamed
- * reply is whole. Otherwise the next checkpoint would have another message than the one just stored.
+ * Does in advance what LangGraph's reducer does to new messages: gives each an id, and turns a streamed chunk into
+ * a whole message. Otherwise the next checkpoint's message would differ from the one that was just stored.
  */
 export function asReduced(update: unknown): unknown {
   if (Array.isArray(update)) return update.map(asReduced);

@@ -1,22 +1,22 @@
-// Values in which a reference stands for each message that is stored already.
+// Replaces messages and long texts in a record's values with references, so that each is stored only once.
 
 import { isFields, type Fields } from '../fields.js';
 import { isMessage, keyOf } from './serial.js';
 import type { Transcript } from './transcript.js';
 
-/** A place in the `held` of a record. Without an entry, of the record that has the reference. */
+/** An index into a record's `held` list. Without an `entry`, it is the list of the record with the reference. */
 export type Held = readonly [at: number, entry?: string];
 
 interface Reference {
   readonly $message?: number;
-  /** In an array: that part of the context, without its end. */
+  /** Used inside arrays: a range of the context's messages. `to` is exclusive. */
   readonly $messages?: [from: number, to: number];
   readonly $held?: Held;
-  /** An object of the user's that would be taken for a reference. */
+  /** Wraps a user's object that would otherwise be mistaken for a reference. */
   readonly $plain?: Fields;
 }
 
-/** A shorter text costs less than the request that would fetch it. */
+/** Shorter texts are stored inline, because that is cheaper than the request needed to fetch them. */
 const LONG_TEXT = 256;
 
 const isWorthSharing = (json: unknown): boolean =>
@@ -29,7 +29,7 @@ function referenceIn(json: unknown): Reference | undefined {
   return name?.startsWith('$') && other === undefined ? (json as Reference) : undefined;
 }
 
-/** Writes the values of one record. */
+/** Encodes the values of one record, and collects its `held` list. */
 export class Sharer {
   readonly held: unknown[] = [];
   private readonly own = new Map<string, Held>();

@@ -2,7 +2,7 @@ import type { Session } from '#client';
 import { Conversation } from '../conversation.js';
 import { FORMAT } from './records.js';
 
-/** LangGraph passes only the thread's id to subgraphs and snapshots, so the branch is a part of it. */
+/** Separates a thread's name from its branch. LangGraph passes only the thread id to subgraphs and snapshots. */
 const ON_BRANCH = '@@';
 
 export function partsOf(threadId: string): { name: string; branch: string } {
@@ -14,11 +14,11 @@ export function partsOf(threadId: string): { name: string; branch: string } {
 export const threadIdOf = (name: string, branch: string): string =>
   branch === 'main' && !name.includes(ON_BRANCH) ? name : name + ON_BRANCH + branch;
 
-/** A thread's branch. The next run with its `config` sees what the four verbs have done. */
+/** One branch of a thread. The next run with its `config` sees the result of any restore or merge. */
 export class Thread extends Conversation<Thread> {
   readonly config: { readonly configurable: { readonly thread_id: string } };
 
-  /** Use `AnabranchSaver.thread`. */
+  /** Do not call this directly. Use `AnabranchSaver.thread`. */
   constructor(
     session: Session,
     private readonly name: string,

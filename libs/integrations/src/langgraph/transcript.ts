@@ -7,16 +7,16 @@ export interface Said {
   readonly entry: string;
   readonly json: unknown;
   readonly key: string;
-  /** Its key after it has been loaded and serialised again, which may add fields. */
+  /** The message's key after it has been loaded and serialised again, which may add fields. */
   readonly alias: string;
-  /** Of the context up to here. */
+  /** A hash of the context up to and including this message. */
   readonly digest: string;
 }
 
 const chained = (digest: string, stored: unknown): string =>
   hashOf(digest + JSON.stringify(stored));
 
-/** What Anabranch or another writer has added gets an id, so that a graph can edit or remove it. */
+/** Converts another writer's message to a LangChain message with an id, so that a graph can edit or remove it. */
 async function adopted(stored: unknown, entry: string, digest: string): Promise<unknown> {
   if (isMessage(stored) && 'additional_kwargs' in stored.kwargs) return stored;
   try {
@@ -31,7 +31,7 @@ async function adopted(stored: unknown, entry: string, digest: string): Promise<
   }
 }
 
-/** The messages of one context. */
+/** The messages of one context, indexed by their content. */
 export class Transcript {
   private readonly places = new Map<string, number>();
 
@@ -51,13 +51,13 @@ export class Transcript {
     return this.places.get(key);
   }
 
-  /** One key for a message, whether or not it has been loaded since it was stored. */
+  /** Returns the same key for a message whether or not it has been loaded and serialised again since it was stored. */
   identify(json: unknown): string {
     const key = keyOf(json);
     return this.messages[this.placeOf(key) ?? -1]?.key ?? key;
   }
 
-  /** The first `keep` messages, and then those. */
+  /** Returns a transcript with this one's first `keep` messages, followed by `added`. */
   async with(
     keep: number,
     added: readonly unknown[],
@@ -75,7 +75,7 @@ export class Transcript {
     return new Transcript(messages);
   }
 
-  /** Once the messages after the first `keep` have been stored. */
+  /** Returns a copy in which the messages after the first `keep` have the entry ids that the server gave them. */
   placedAt(keep: number, entries: readonly string[]): Transcript {
     return new Transcript(
       this.messages.map((said, at) =>

@@ -1,4 +1,4 @@
-// From records to what LangGraph reads.
+// Rebuilds LangGraph's checkpoints, writes and metadata from stored records.
 
 import {
   compareWritesSortKeys,
@@ -19,7 +19,7 @@ import { fromJson } from './serial.js';
 const channelsOf = ({ values, unchanged }: CheckpointRecord): string[] =>
   Object.keys({ ...values, ...unchanged });
 
-/** The entry that holds a channel's value. */
+/** Returns the id of the entry whose record has the channel's value. */
 export function holderOf(
   { entry, record }: Stored<CheckpointRecord>,
   channel: string,
@@ -40,7 +40,7 @@ export async function channelJson(
   return replica.resolve({ entry, record }, record.values[channel]);
 }
 
-/** Of a task's repeated writes the first counts, but of its errors and interrupts the last. */
+/** Returns a checkpoint's writes. If a task repeats a write the first wins, but for errors and interrupts the last. */
 export async function writesOf(
   replica: Replica,
   { writes }: Saved,
@@ -64,7 +64,7 @@ export async function writesOf(
 export const metadataOf = async (replica: Replica, saved: Saved): Promise<CheckpointMetadata> =>
   (await fromJson(await replica.resolve(saved, saved.record.metadata))) as CheckpointMetadata;
 
-/** `list` stands for the stored value of the conversation's channel. */
+/** Rebuilds a checkpoint. If `list` is given, it replaces the stored messages of the conversation channel. */
 export async function checkpointOf(
   replica: Replica,
   saved: Saved,
@@ -82,7 +82,7 @@ export async function checkpointOf(
     channel_values: Object.fromEntries(values),
   };
 
-  // Before version 4, the sends of a step were only among its parent's writes.
+  // Checkpoints before version 4 do not store a step's sends, so they are read from the parent's writes.
   const sender = v < 4 && parent !== undefined && (await replica.journal.find(ns, parent));
   if (sender) {
     const sends = (await writesOf(replica, sender)).filter(([, channel]) => channel === TASKS);

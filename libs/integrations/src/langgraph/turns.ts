@@ -4,8 +4,8 @@ interface Early {
 }
 
 /**
- * Runs the work on one branch in order. LangGraph does not wait for a checkpoint to be stored before it
- * sends that checkpoint's writes, so such writes are put off until it is.
+ * Runs the work on one branch in order. LangGraph sends a checkpoint's writes without waiting for the checkpoint
+ * to be stored, so such writes are deferred until it is.
  */
 export class Turns {
   private last: Promise<unknown> = Promise.resolve();
@@ -25,7 +25,7 @@ export class Turns {
     return result;
   }
 
-  /** In its turn if `isReady` by then, or else when the address is released. */
+  /** Queues `work`. If `isReady` is false when its turn comes, it is deferred until `release(address)`. */
   takeAfter(
     address: string,
     isReady: () => boolean,
@@ -40,14 +40,14 @@ export class Turns {
     });
   }
 
-  /** Call it within a turn. Without an address, it releases all. */
+  /** Runs the work deferred for an address, or all deferred work. Must be called from inside a queued task. */
   async release(address?: string): Promise<void> {
     const due = this.early.filter((one) => one.address === (address ?? one.address));
     this.early = this.early.filter((one) => !due.includes(one));
     for (const { run } of due) await run();
   }
 
-  /** LangGraph sends the next checkpoint as soon as one is stored. After a pause, none is coming. */
+  /** Runs deferred writes once the queue is idle. LangGraph sends checkpoints back to back, so no more are coming. */
   private giveUpWaiting(): void {
     if (this.queued === 0) void this.take(() => this.release());
   }

@@ -1,4 +1,4 @@
-// A copy of a branch's context, which is brought up to date by what has changed.
+// A local copy of a branch's context, which is updated by fetching only the changes.
 
 import type { AgentInputItem } from '@openai/agents';
 import type { Branch } from '#client';
@@ -45,7 +45,7 @@ export const textsIn = ({ messages }: History, start?: number, end?: number): st
 export const itemsIn = (history: History, start?: number): AgentInputItem[] =>
   textsIn(history, start).map(itemOf);
 
-/** What other writers have added beside a run, but for results of calls that are not among it. */
+/** Returns the items that other writers added during a run, except results whose calls are not among those items. */
 export function textsBeside({ messages }: History, known: ReadonlySet<string>): string[] {
   const texts = messages.filter(({ entry }) => !known.has(entry)).map(textIn);
   const items = texts.map(itemOf);
@@ -53,6 +53,6 @@ export function textsBeside({ messages }: History, known: ReadonlySet<string>): 
   return texts.filter((_, at) => !orphans.has((items[at] as { callId?: unknown }).callId));
 }
 
-/** The last of the first `count` messages that is no system message. */
+/** Returns the last message among the first `count` that is not a system message. */
 export const lastTurnIn = ({ messages }: History, count = messages.length): Held | undefined =>
   messages.slice(0, count).findLast(({ message }) => !isSystem(message as AgentInputItem));

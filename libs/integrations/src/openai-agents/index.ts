@@ -1,3 +1,3 @@
-// All that is exported here is public, and stays.
+// Everything exported here is public API, and must not be renamed or removed.
 
 export { AnabranchSession } from './session.js';

@@ -1,4 +1,4 @@
-// The SDK's items, and the JSON text that they are stored as.
+// Converts between the SDK's items and the JSON text that they are stored as.
 
 import { Buffer } from 'node:buffer';
 import type { AgentInputItem } from '@openai/agents';
@@ -7,14 +7,14 @@ import { isFields, type Fields } from '../fields.js';
 
 export const FORMAT = 'openai-agents';
 
-/** Bytes are stored as `{"$bytes": base64}`. An object that looks like that gets one more `$`. */
+/** Bytes are stored as `{"$bytes": base64}`. A user's object of that shape is escaped with one more `$`. */
 function tagged(value: unknown): [tag: string, value: unknown] | undefined {
   const [only, other] = isFields(value) ? Object.entries(value) : [];
   return only && !other && /^\$+bytes$/.test(only[0]) ? only : undefined;
 }
 
 function stored(this: Fields, key: string, value: unknown): unknown {
-  // By now a Buffer has turned itself into a list of numbers.
+  // Read the original value, because `toJSON` has already turned a Buffer in `value` into a list of numbers.
   const given = this[key];
   if (ArrayBuffer.isView(given)) {
     const bytes = Buffer.from(given.buffer, given.byteOffset, given.byteLength);
@@ -35,7 +35,7 @@ export function textOf(item: AgentInputItem): string {
   try {
     if (isFields(item)) return JSON.stringify(item, stored);
   } catch {
-    // The error of JSON.stringify would quote the item.
+    // Fall through to our own error, because the one from JSON.stringify would quote the item.
   }
   throw new AnabranchError(
     'invalid_request',
@@ -51,7 +51,7 @@ const sortedKeys = (_: string, value: unknown): unknown =>
     ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
     : value;
 
-/** The same for lists of items that differ only in the order of their keys. */
+/** Returns one text for a list of items, which does not depend on the order of their keys. */
 export const canonical = (texts: readonly string[]): string =>
   JSON.stringify(JSON.parse(`[${texts.join()}]`), sortedKeys);
 
@@ -64,7 +64,7 @@ function plainText({ content, tool_calls, function_call }: Fields): string | und
   return texts.length === content.length ? texts.map(({ text }) => text).join('\n') : undefined;
 }
 
-/** A message of a context as an item. One in another format, such as a note from the command line, must be plain text. */
+/** Converts a stored message to an item's JSON. A message in another format must contain only plain text. */
 export function asItemText(message: Fields, format: string, entry: string): string {
   const role = message.role === 'developer' ? 'system' : message.role;
   const isReplyAsString = role === 'assistant' && typeof message.content === 'string';
@@ -91,7 +91,7 @@ const RESULTS: readonly unknown[] = [
   'apply_patch_call_output',
 ];
 
-/** The call ids of results that have no call before them. */
+/** Returns the call ids of results that have no call before them. */
 export function orphansIn(items: readonly AgentInputItem[]): string[] {
   const calls = new Set<string>();
   return items.flatMap((item) => {

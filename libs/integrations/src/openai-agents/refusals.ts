@@ -8,7 +8,7 @@ export const stale = (branch: string, what: string, facts = {}): AnabranchError 
     { branch, ...facts },
   );
 
-/** The server advises another format for a message that does not fit, and a session has only one. */
+/** Rewords the server's error for an invalid message. Its advice to use another format does not apply to a session. */
 export function refuseAsItem(error: unknown): never {
   if (!hasCode(error, 'invalid_request') || !('format' in error.facts)) throw error;
   const fault = error.message.replace(/, so the message does not fit the format .*$/s, '');

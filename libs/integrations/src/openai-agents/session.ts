@@ -20,18 +20,18 @@ import { refuseAsItem, stale } from './refusals.js';
 import { takeBack } from './take-back.js';
 import { transactionOf, wasApplied, type Receipt } from './transaction.js';
 
-/** The epoch in which a writer read the history. The runs that share one may go on after each other's edits. */
+/** The epoch in which a writer read the history. Runs that share a fence can continue after each other's edits. */
 interface Fence {
   epoch: number;
 }
 
 interface Run {
   readonly fence: Fence;
-  /** The entries that it has read or written. */
+  /** The entries that the run has read or written. */
   readonly known: Set<string>;
 }
 
-/** How often an edit is worked out, when other writers keep getting in between its read and its write. */
+/** The most attempts at an edit, when other writers keep moving the branch between its read and its write. */
 const EDIT_TRIES = 20;
 
 /** A `Session` of the OpenAI Agents SDK: one branch of an Anabranch session. */
@@ -43,10 +43,10 @@ export class AnabranchSession
     SessionHistoryTransactionAwareSession,
     OpenAIResponsesCompactionOwnershipAwareSession
 {
-  /** So that each run is fenced by what it read, whatever is read while it is under way. */
+  /** Makes the runner pass its context, so that each run's writes are checked against what that run read. */
   readonly acceptsRunContext = true;
 
-  // Private at run time too, so that logging a session prints no message.
+  // These are `#` fields so that logging a session does not print its messages.
   readonly #client: Anabranch;
   readonly #runs = new WeakMap<RunContext, Run>();
   #handle: Branch | undefined;
@@ -73,7 +73,7 @@ export class AnabranchSession
     return this.inTurn(async () => {
       const history = await this.read();
       if (!run) this.fenceAt(history.epoch);
-      // A run that is resumed from a saved state starts here. Any other keeps the fence that it has.
+      // A run resumed from a saved state is first seen here. Any other run keeps the fence that it already has.
       else if (!this.#runs.has(run)) this.begin(run, history);
       return itemsIn(history, Math.max(0, history.messages.length - limit));
     });
@@ -97,11 +97,11 @@ export class AnabranchSession
     });
   }
 
-  /** A rewind to no messages. Checkpoints, other branches and the state stay. */
+  /** Rewinds the branch to no messages. Checkpoints, other branches and the state are kept. */
   clearSession(run?: RunContext): Promise<void> {
     return this.edit(async (history) => {
       if (history.messages.length === 0) return;
-      // Runs that are under way keep the old fence, and so add nothing to the new conversation.
+      // Runs in progress keep the old fence, so they cannot write to the new conversation.
       const fence = { ...(await this.fenced(run)).fence };
       this.#fence = fence;
       if (run) this.#runs.set(run, { fence, known: new Set() });
@@ -133,18 +133,18 @@ export class AnabranchSession
     });
   }
 
-  /** The provider's compaction item becomes a compaction of the branch, and the other items follow it. */
+  /** Stores the provider's compaction item as a compaction of the branch, and appends the other items after it. */
   async replaceHistoryWithCompaction(items: AgentInputItem[], run?: RunContext): Promise<void> {
     const texts = items.map(textOf);
     const marker = items[0]?.type === 'compaction' ? texts.splice(0, 1) : [];
     await this.edit(async (history) => {
-      // The provider's item stands only for what the run has sent it.
+      // The provider's item covers only what this run sent, so items from other writers are added again after it.
       const known = run && this.#runs.get(run)?.known;
       const others = known ? textsBeside(history, known) : [];
       const after = [...others, ...texts];
       let entries: readonly string[];
 
-      // The server compacts no empty branch, and stops short of a turn that has not ended.
+      // The server cannot compact an empty branch or an unfinished turn, so the history is rewritten in those cases.
       const last = lastTurnIn(history)?.message;
       if (marker.length === 0 || !last || last.type === 'reasoning' || history.hasOpenCalls) {
         entries = await this.rewrite(history, 0, [...marker, ...after], run);
@@ -159,19 +159,19 @@ export class AnabranchSession
   }
 
   /**
-   * The runner calls this after each turn: it waits for a compaction that the policy has set off.
-   * With `force` it compacts now. The summariser's usage is the job's, and not the run's.
+   * The runner calls this after each turn. It waits for any automatic compaction that the turn started, and with
+   * `force` it compacts now. The summariser's token usage is reported on the job, not on the run.
    */
   async runCompaction({ force }: OpenAIResponsesCompactionArgs = {}): Promise<null> {
     const job = this.#compaction;
     this.#compaction = null;
-    // The turn is stored, and a context that is still long is no reason to fail it.
+    // Ignore a failed compaction: the turn is already stored, and a long context is no reason to fail it.
     if (job !== null) await this.session.settled(job).catch(() => undefined);
     if (force) await (await this.handle()).compact();
     return null;
   }
 
-  /** The runner reads through this, and only this, at the start of a run. */
+  /** The runner reads the history through this method, rather than `getItems`, at the start of a run. */
   getItemsWithCompactionOwnership(
     run?: RunContext,
   ): Promise<{ items: AgentInputItem[]; ownership: object }> {
@@ -183,7 +183,7 @@ export class AnabranchSession
     });
   }
 
-  /** Anabranch's compactions keep whatever is appended meanwhile, so they need no owner. */
+  /** Ignores the ownership, because Anabranch's compactions keep whatever is appended while they run. */
   addItemsWithCompactionOwnership(
     items: AgentInputItem[],
     _ownership: object | null,
@@ -204,19 +204,19 @@ export class AnabranchSession
     return new AnabranchSession(this.session.key, { client: this.#client, branch });
   }
 
-  /** The verbs come after the calls before them, and are fenced as any other write. */
+  /** Makes checkpoint, fork and merge wait for earlier calls, and checks the fence as for any other write. */
   protected override handle(): Promise<Branch> {
     return this.inTurn(async () => (await this.fenced()).handle);
   }
 
-  /** Call it within a turn. */
+  /** Opens the branch on first use. Must be called from inside a queued task. */
   private async opened(): Promise<Branch> {
     this.#handle ??= await super.handle();
     this.#fence ??= { epoch: this.#handle.seen.epoch };
     return this.#handle;
   }
 
-  /** Calls take effect in the order in which they were made, awaited or not. */
+  /** Runs calls in the order in which they were made, even if the caller does not await them. */
   private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = this.#queue.then(work);
     this.#queue = result.then(ignore, ignore);
@@ -227,7 +227,7 @@ export class AnabranchSession
     const handle = await this.opened();
     return (this.#history = await readHistory(handle, this.#history).catch(
       async (error: unknown) => {
-        // It has been deleted, perhaps by `retainFor`, and starts afresh.
+        // The session was deleted, perhaps by `retainFor`, so it is created again.
         if (!hasCode(error, 'session_not_found')) throw error;
         await super.handle();
         return readHistory(handle);
@@ -250,7 +250,7 @@ export class AnabranchSession
     return this.#fence;
   }
 
-  /** The server refuses a rewind that the handle has not seen. This refuses one that the writer has not. */
+  /** Throws if the branch was rewound since this writer read it. The server only detects rewinds the handle missed. */
   private async fenced(run?: RunContext): Promise<{ handle: Branch; fence: Fence }> {
     const handle = await this.opened();
     const fence = (run && this.#runs.get(run)?.fence) ?? this.#fence;
@@ -258,7 +258,7 @@ export class AnabranchSession
     throw stale(this.branch, 'has been rewound since this writer read it', handle.seen);
   }
 
-  /** A saved state does not say which epoch its run read, but the run's results show what it relies on. */
+  /** Throws if a result's call is gone from the branch. This catches rewinds for resumed runs, which have no epoch. */
   private async checkCallsRemain(items: readonly AgentInputItem[]): Promise<void> {
     if (orphansIn(items).length === 0) return;
     const held = itemsIn(await this.read());
@@ -274,7 +274,7 @@ export class AnabranchSession
     return answer.entries;
   }
 
-  /** Reads, decides and writes, again if another writer's append or transaction came between. */
+  /** Reads the history and applies `change`. Tries again if another writer got in between the read and the write. */
   private edit<Result>(change: (history: History) => Promise<Result>): Promise<Result> {
     return this.inTurn(async () => {
       for (let tries = 1; ; tries++) {
@@ -289,7 +289,7 @@ export class AnabranchSession
     });
   }
 
-  /** In one command, makes the context its first `keep` items and then `texts`. */
+  /** Replaces everything after the context's first `keep` items with `texts`, in one command. */
   private async rewrite(
     history: History,
     keep: number,
@@ -300,7 +300,7 @@ export class AnabranchSession
     const { handle, fence } = await this.fenced(run);
     const { replaceLast, again } = await takeBack(handle, history, keep);
     const items = [...again, ...texts].map(exact);
-    // A receipt needs a message to go with. An opaque one is in no context.
+    // A receipt must be attached to a message. With no items, an opaque message is used, which no context shows.
     const isBare = receipt !== undefined && items.length === 0;
     const messages = isBare ? [{}] : items;
     if (messages.length + replaceLast === 0) return [];

@@ -1,4 +1,4 @@
-// The SDK counts the items of a context. `replaceLast` counts what is stored on a path, and parts no summary.
+// Converts a count of context items into `replaceLast`, which counts stored messages and cannot split a summary.
 
 import type { Branch } from '#client';
 import { numberOf } from '../entry-number.js';
@@ -6,11 +6,11 @@ import { lastTurnIn, textsIn, type History } from './history.js';
 
 export interface TakeBack {
   readonly replaceLast: number;
-  /** Items that have to go with the rest though they are to stay, and so are written again. */
+  /** Items that must be kept but that `replaceLast` removes along with the rest, so they are written again. */
   readonly again: readonly string[];
 }
 
-/** How one append leaves just the first `keep` items of a context standing. */
+/** Plans one append that leaves only the first `keep` items of the context. */
 export async function takeBack(branch: Branch, history: History, keep: number): Promise<TakeBack> {
   const { messages, head } = history;
   const first = messages[keep]?.entry;
@@ -28,7 +28,7 @@ export async function takeBack(branch: Branch, history: History, keep: number): 
   return { replaceLast: messageCount, again: textsIn(history, 0, keep) };
 }
 
-/** A compaction that ends on an unanswered call lasts only as long as the turn that abandoned the call. */
+/** Whether the cut would undo a compaction. One that ends on an unanswered call needs the turn that follows it. */
 async function undoesCompaction(
   { session }: Branch,
   history: History,
@@ -36,7 +36,7 @@ async function undoesCompaction(
   first: string,
 ): Promise<boolean> {
   const before = lastTurnIn(history, start)?.entry;
-  // Only a compaction can be newer than what follows it in a context.
+  // Only a compaction can have a higher entry number than the message after it in a context.
   if (before === undefined || numberOf(before) < numberOf(first)) return false;
   const { through } = await session.entry(before);
   const { openToolCalls } = await session.context({ ref: through, maxTokens: 1 });

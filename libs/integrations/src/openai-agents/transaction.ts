@@ -1,4 +1,4 @@
-// A transaction leaves its id in the `meta` of the first message that it writes, so both commit together.
+// A transaction's id is stored in the `meta` of the first message that it writes, so that both commit together.
 
 import { createHash } from 'node:crypto';
 import type { SessionHistoryTransactionArgs } from '@openai/agents';
@@ -8,7 +8,7 @@ import { canonical, FORMAT, textOf } from './items.js';
 
 export interface Receipt {
   readonly id: string;
-  /** Of the transaction. */
+  /** A hash of the transaction's content, to detect an id that is reused for a different transaction. */
   readonly digest: string;
 }
 
@@ -21,7 +21,7 @@ export interface Transaction {
 const digestOf = (...parts: string[]): string =>
   createHash('sha256').update(JSON.stringify(parts)).digest('base64url');
 
-/** Callers without types can send anything. */
+/** Returns the expected and the added items unchecked, because JavaScript callers can pass anything. */
 function listsIn(transaction: object | undefined): unknown[] {
   const { type, items, expectedSuffix, replacement }: Record<string, unknown> = { ...transaction };
   if (type === 'append_items') return [[], items];
@@ -48,7 +48,7 @@ export function transactionOf(
   return { receipt, expected, added };
 }
 
-/** A message is found by its id even after a rewind has left it behind. */
+/** Whether the transaction is already stored. A lookup by id finds its message even after a rewind has removed it. */
 export async function wasApplied(session: Session, { id, digest }: Receipt): Promise<boolean> {
   const found = await session.messages({ ref: `id:${id}`, last: 1 }).catch((error: unknown) => {
     if (!hasCode(error, 'ref_not_found')) throw error;

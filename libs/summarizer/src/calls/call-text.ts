@@ -1,4 +1,4 @@
-// A call on one line, for a person to read.
+// Formats a tool call as one readable line.
 
 import { isFields, jsonIn, membersIn, type CallPart } from '#formats';
 import { bothEnds, commonLimit } from '../text.js';
@@ -6,10 +6,10 @@ import { fieldsOf, stringsIn } from './calls.js';
 import { parseShell } from './shell/syntax.js';
 
 const LONGEST = 1200;
-/** Of a here-document, or of a script in quotes. */
+/** The number of characters kept of a here-document or a quoted inline script. */
 const BODY = 160;
 const SHORTEST_VALUE = 60;
-/** These say how a call is to be run or shown, not what it does. */
+/** Arguments that only control how a call is run or displayed. They are left out of the line. */
 const INCIDENTAL = /^(?:timeout(?:_ms)?|yield_time_ms|max_output_tokens|task_progress)$/;
 const INLINE_SCRIPT = /( -[ce] )("[^"\\]*(?:\\[^][^"\\]*)*"?|'[^']*'?)/g;
 
@@ -46,7 +46,7 @@ export function commandText(command: string): string {
   return line.includes('`') ? `\`\` ${line} \`\`` : `\`${line}\``;
 }
 
-/** A value keeps its JSON text, since parsing would round a long number. */
+/** Formats an argument's value. Non-strings keep their JSON text, because parsing would round long numbers. */
 function valueText(json: string): string {
   const text = json.startsWith('"') ? String(jsonIn(json)) : undefined;
   if (text === undefined) return joinedLines(json, '');
@@ -68,7 +68,7 @@ export function toolText({ name, input }: CallPart): string {
 export const editText = (name: string, paths: readonly string[]): string =>
   `${name}(${bothEnds(paths.join(', '), LONGEST)})`;
 
-/** The choices that were offered are left out, since the answer repeats the one that was taken. */
+/** Formats a question to the user without its options, because the answer repeats the chosen one. */
 export function questionText(call: CallPart): string {
   const fields = fieldsOf(call);
   const questions = [fields, fields.questions]

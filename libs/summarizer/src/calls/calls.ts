@@ -1,4 +1,4 @@
-// What a tool call asks for. Tools have no common schema, so this goes by what most of them do.
+// Reads the arguments of a tool call. Tools share no schema, so this follows the most common conventions.
 
 import { isFields, jsonIn, type CallPart, type Fields } from '#formats';
 import { INLINE_FLAG, SHELLS } from './shell/commands.js';
@@ -9,7 +9,7 @@ const POLLS = /^(?:write_stdin|BashOutput|TaskOutput)$/;
 
 export function fieldsOf({ input }: CallPart): Fields {
   const parsed = jsonIn(input);
-  // A free-form tool takes a patch or a script as it is, and a model can write broken JSON.
+  // The input may not be JSON: free-form tools take a raw patch or script, and models can write broken JSON.
   if (parsed === undefined || typeof parsed === 'string') return { input: parsed ?? input };
   return isFields(parsed) ? parsed : {};
 }
@@ -25,13 +25,14 @@ export const wordsOfName = (name: string): string[] =>
     .toLowerCase()
     .match(/[a-z\d]+/g) ?? [];
 
-/** An editor tool has its verb in `command`, as a shell has its command there. */
+/** Returns the verb of an editor tool, such as `view`. Editors put it in `command`, the field that shells use. */
 export function editorVerbOf({ command, path }: Fields): string | undefined {
   return typeof command === 'string' && /^\w+$/.test(command) && path !== undefined
     ? command
     : undefined;
 }
 
+/** Joins an argv array into a command line. For `bash -c SCRIPT` it returns just the script. */
 function lineOf(words: readonly string[]): string {
   const [program = '', flag = '', script] = words;
   if (
@@ -46,7 +47,7 @@ function lineOf(words: readonly string[]): string {
     .join(' ');
 }
 
-/** As it would be typed. Empty if the call is not to a shell. */
+/** Returns a shell call's command as a person would type it, or '' if the tool is not a shell. */
 export function commandOf(call: CallPart): string {
   const fields = fieldsOf(call);
   const isShell = wordsOfName(call.name).some((word) => SHELL_TOOL.test(word));
@@ -60,7 +61,7 @@ export function commandOf(call: CallPart): string {
   return isShell && call.name !== 'exec' ? (stringsIn(fields.input ?? fields.code)[0] ?? '') : '';
 }
 
-/** The process that a call looks in on, and whether it also types something. */
+/** For a call that polls a background process: the id of the process, and whether the call also sends it input. */
 export function pollOf(call: CallPart): { process: string; types: boolean } | undefined {
   if (!POLLS.test(call.name)) return undefined;
   const { session_id: session, bash_id: shell, task_id: task, chars } = fieldsOf(call);
@@ -69,7 +70,7 @@ export function pollOf(call: CallPart): { process: string; types: boolean } | un
   return isId ? { process: String(id), types: Boolean(chars) } : undefined;
 }
 
-/** What a call is about: its command, or else a path, or else its first text. */
+/** Returns a call's main argument: its shell command, or else its path, or else its first string. */
 export function subjectOf(call: CallPart): string {
   const texts = Object.entries(fieldsOf(call)).filter(([, value]) => typeof value === 'string');
   const [, text = call.input] = texts.find(([name]) => /path$/i.test(name)) ?? texts[0] ?? [];

@@ -1,10 +1,10 @@
-// Finds the words of an output that say what went wrong.
+// Picks the lines of a command's output that explain its failure.
 
 import { bothEnds, plain } from '../text.js';
 
 const LINE_START = 400;
 
-/** A line in which a compiler, a linter, a test runner or a runtime reports a fault. */
+/** Patterns for a line in which a compiler, a linter, a test runner or a runtime reports an error. */
 const DIAGNOSTICS = [
   /^\s*[\w./@\\-]+(?:\(\d+,\d+\)|:\d+(?::\d+)?):? (?:- )?(?:fatal )?error\b/,
   /^\s*(?:E {3})?(?:[\w.]*(?:Error|Exception)(?: \[\w+\])?|error(?:\[\w+\])?|fatal|panic): /,
@@ -13,7 +13,7 @@ const DIAGNOSTICS = [
 ];
 const TELLING = /error|exception|fail|fatal|panic|denied|not found|no such|cannot/i;
 const EXIT_STATUS = /^(?:(?:command|process) exited with|exit) code:? -?\d+$/i;
-/** Rules and frames, npm's echo of a script, and the frames of a stack. */
+/** Matches lines that explain nothing: separators, npm's echo of a script, and stack frames. */
 const FILLER = /^[^\p{L}\p{N}]*$|^> |^\s+at /u;
 const FOLDERS = /^\s*[\w./@-]{1,300}\/(?=[\w.-]{1,100}[(:]\d)/;
 
@@ -25,7 +25,7 @@ export const linesOf = (output: string): string[] =>
 export const isDiagnostic = (line: string): boolean =>
   DIAGNOSTICS.some((pattern) => pattern.test(line.slice(0, LINE_START)));
 
-/** The first diagnostic is the cause, as a rule, and the last line that names a fault is the verdict. */
+/** Ranks line indexes. The first diagnostic is usually the cause, and the last error line is usually the summary. */
 function byWorth(lines: readonly string[]): Set<number> {
   const where = (test: (line: string) => boolean): number[] =>
     lines.flatMap((line, at) => (test(line.slice(0, LINE_START)) ? at : []));
@@ -47,11 +47,11 @@ function byWorth(lines: readonly string[]): Set<number> {
   ]);
 }
 
-/** The folders before a diagnostic say less than its message does. */
+/** Shortens a line, first by dropping the folders from a diagnostic's path, which matter less than its message. */
 const shortened = (line: string, length: number): string =>
   bothEnds(line.length > length ? line.replace(FOLDERS, '…/') : line, length);
 
-/** An error's own lines: all if they fit, or else those that say most. */
+/** Returns all lines of an error output if they fit in `length` characters, or else the most informative ones. */
 export function errorLines(output: string, length: number): string[] {
   const lines = linesOf(output).map((line) => line.trimEnd());
   if (lines.reduce((sum, line) => sum + line.length, 0) <= length)

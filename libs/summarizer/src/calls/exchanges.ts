@@ -1,4 +1,4 @@
-// Each call with what came of it, from its result and from what the log records beside that.
+// Pairs each tool call with its final outcome, using its result, later polls, and the log's own records of commands.
 
 import {
   processEndingsIn,
@@ -16,23 +16,23 @@ import { pairsIn, type Pair } from './pairs.js';
 import { callsOfScript, keyOf, type Outcome } from './scripts.js';
 
 export interface Exchange extends Outcome {
-  /** The entry of the result or, for a call that got none, of the call. */
+  /** The entry that has the result, or the entry of the call if there is no result. */
   entry: string;
-  /** Absent when the call was made before these messages. */
+  /** Undefined when the call was made before the messages that are being summarised. */
   call: CallPart | undefined;
   isRunning?: boolean;
 }
 
 interface Answered extends Pair {
   readonly records: CallRecord[];
-  /** What a script printed, including what later calls waited for. */
+  /** Set when the call ran a script: all that the script printed, including output fetched by later calls. */
   script?: ScriptOutput;
 }
 
 const firstOf = <Value>(read: (scripts: Scripts) => Value | undefined): Value | undefined =>
   SCRIPTS.map(read).find((value) => value !== undefined);
 
-/** What a later call fetches from a script that was still running belongs to that script. */
+/** When a later call waits for a script that was still running, moves its output to the call that started it. */
 function withScriptsEnded(pairs: readonly Pair[]): Answered[] {
   const all = new Set<Answered>();
   const running = new Map<string, Answered>();
@@ -54,7 +54,7 @@ function withScriptsEnded(pairs: readonly Pair[]): Answered[] {
   return [...all];
 }
 
-/** A script becomes the calls that it made, and a record completes the call that it is about. */
+/** Expands each script into the calls that it made, and attaches the log's records to the calls they describe. */
 function withRecords(pairs: readonly Answered[]): Exchange[] {
   const direct = new Map<Answered, Exchange>();
   const byId = new Map<string, Exchange>();
@@ -74,9 +74,9 @@ function withRecords(pairs: readonly Answered[]): Exchange[] {
     byId.set(call?.id ?? result?.ids[0] ?? '', exchange);
   }
 
-  /** Commands that scripts started, and whose end may yet be recorded. */
+  /** Commands started by earlier scripts whose exit has not been recorded yet. */
   const unrecorded = new Map<string, Exchange>();
-  /** Scripts that run side by side have their records before the first of their results. */
+  /** Records that belong to the next script. When scripts run in parallel, all records precede the first result. */
   let early: CallRecord[] = [];
   return pairs.flatMap((pair, at) => {
     const { entry, call, result, script } = pair;
@@ -96,7 +96,7 @@ function withRecords(pairs: readonly Answered[]): Exchange[] {
     const own = direct.get(pair);
     if (own || !call || !calls)
       return [...records.map((record) => ({ entry, ...record })), ...(own ? [own] : [])];
-    // A script that was refused, or that got no result, has no output of a script.
+    // A script that was refused never ran, so its result is only an error message.
     const refusal = result && {
       printed: [],
       error: result.isError ? outputOf(result).text : undefined,
@@ -122,21 +122,21 @@ function complete(exchange: Exchange, { call, output, isError }: CallRecord): vo
   exchange.call ??= call;
   exchange.isError ||= isError;
   if (output.exitCode === undefined || exchange.output?.exitCode !== undefined) return;
-  // The process keeps its id, so that the calls which polled it are still taken for its own.
+  // Keep the id of the process, so that the calls that polled it are still matched with this call.
   exchange.output = { ...output, running: exchange.output?.running };
   exchange.isRunning = false;
   exchange.isRecorded = true;
 }
 
-/** With an exit code, it is the process that has failed, and not the call that looked in on it. */
+/** Whether the poll itself failed. If the output has an exit code, the poll worked and only the process ended. */
 function isRefused(output: CommandOutput, isError = false): boolean {
   const { failed, totals } = verdictOn(output, undefined);
   return output.exitCode === undefined && (isError || (failed && totals === undefined));
 }
 
-/** What later calls fetch from a process belongs to the call that started it. */
+/** Moves the output that later calls poll from a background process to the call that started the process. */
 function withPollsJoined(exchanges: readonly Exchange[]): Exchange[] {
-  // In the order of their last results, since that decides whether a failure was the last word.
+  // Calls are ordered by their last result, because that order decides whether a failure was fixed later.
   const all = new Set<Exchange>();
   const processes = new Map<string, Exchange>();
   for (const exchange of exchanges) {
@@ -172,7 +172,7 @@ export function exchangesIn(messages: readonly SourceMessage[]): Exchange[] {
     const { text, running, exitCode } = exchange.output ?? {};
     const ending = running !== undefined && exitCode === undefined && endings.get(running);
     if (!ending) return exchange;
-    // What was fetched from the process says more than the notice does.
+    // Output polled from the process is more detailed than the notice of its exit, so it takes precedence.
     return {
       ...exchange,
       isError: ending.isError,

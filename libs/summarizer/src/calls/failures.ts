@@ -1,4 +1,4 @@
-// Tells a tool's failure from its output, where no flag does.
+// Decides from a tool's output whether the call failed, because many formats have no error flag.
 
 import {
   commandOutputOf,
@@ -15,7 +15,7 @@ import { totalsIn, type Totals } from './outcomes/totals.js';
 import { effectOf } from './shell/effects.js';
 import { REJECTED_EDIT } from './written/observations.js';
 
-/** An exit code further in is likely to be part of a file or a page that the tool shows. */
+/** Only this many characters at each end of an output are searched. The middle is usually a file's or page's text. */
 const EDGE = 400;
 
 const STARTS_AS_AN_ERROR = [
@@ -30,7 +30,7 @@ const STARTS_AS_AN_ERROR = [
   /^(?:(?:the )?(?:command|request|operation|execution) (?:failed|timed out)|permission denied|access denied)\b/i,
   /^(?:HTTP(?:\/[\d.]+| error| status)?:? [45]\d\d\b|[45]\d\d (?:Bad|Unauth|Forbid|Not |Conflict|Unproc|Too Many|Internal|Service|Gateway|Client Error|Server Error))/i,
 ];
-/** How a tool that was asked to change something says, in its first sentence, that it did not. */
+/** Matches a sentence in which a tool says that it did not make the requested change. */
 const DECLINES =
   /^(?:sorry|unfortunately|invalid)\b|\b(?:(?:could|can|did|does|do|was|is|are) ?(?:not|n['’]t) (?!be undone)|can['’]t |unable to|not (?:found|allowed|permitted|possible|available|enough)|no match|no such|insufficient)/i;
 const FIRST_SENTENCE = /^[^{[].{0,200}?(?:[.!](?= |$)|$)/m;
@@ -46,7 +46,7 @@ const EXIT_NOTE =
 const SHOWS_FILES = /^(?:read|view|open|grep|glob|cat)(?: files?)?$/;
 const PRINTS_FILES = /^(?:cat|nl|head|tail|sed|jq)$/;
 
-/** A result's text, without what its harness puts around it. */
+/** Returns a result's text and exit code, without the wrapper that the harness adds. */
 export function outputOf({ parts }: ResultPart): CommandOutput {
   const output = commandOutputOf(textOf(parts));
   const [line, digits] = (output.exitCode === undefined && EXIT_LINE.exec(output.text)) || [];
@@ -61,7 +61,7 @@ function askedBy(intent: Intent | undefined): Asked {
     : 'record';
 }
 
-/** A tool's answer may repeat the text that it was given, such as the subject of an email. */
+/** Removes quoted text, because a tool's answer may repeat its input, such as the subject of an email. */
 const unquoted = (sentence: string): string =>
   sentence.replace(/"[^"]*"?|`[^`]*`?|(?<!\w)'[^']*'|: .*/g, '');
 
@@ -73,7 +73,7 @@ function saysSo(output: string, intent: Intent | undefined): boolean {
   if (inJson !== undefined) return inJson;
   const [start, end] = [text.slice(0, EDGE), text.slice(-EDGE)];
   if (PROGRAM_COMPLAINS.test(start)) return true;
-  // A log that was read may start with anything.
+  // A log file that the call only printed may itself start with an error message.
   const showsLog = asked === 'file' && /\.(?:log|out|txt)\b/.test(intent?.script ?? '');
   if (!showsLog && STARTS_AS_AN_ERROR.some((pattern) => pattern.test(start))) return true;
   if (intent?.kind === 'action' || intent?.kind === 'edit') {
@@ -83,18 +83,18 @@ function saysSo(output: string, intent: Intent | undefined): boolean {
   }
   const isProse = intent?.kind === 'delegate' || intent?.kind === 'question';
   if (isProse || (asked === 'file' && intent?.script === '')) return false;
-  // In what a command has read, only a line that the harness added is about the command itself.
+  // When a command only reads, its output may mention any exit code, so only a line added by the harness counts.
   if (asked !== 'other') return EXIT_NOTE.test(start) || EXIT_NOTE.test(end);
   return NON_ZERO_EXIT.test(start) || NON_ZERO_EXIT.test(end);
 }
 
-/** A script ends as its last command does, which may only have filtered the output of the one that failed. */
+/** Whether a later command may mask the exit code of the main one, as in `npm test | tail`. */
 function hidesItsExit({ commands }: Intent): boolean {
   const at = commands.findLastIndex((command) => /^(?:check|run|action)$/.test(effectOf(command)));
   return at !== -1 && commands.slice(at + 1).some(({ after }) => after !== '&&');
 }
 
-/** Not for a call that only read a log, or for a report that quotes a test run. */
+/** False for calls whose output may only quote a test run, such as reading a log or a sub-agent's report. */
 const runsPrograms = (intent: Intent | undefined): boolean =>
   !intent || /^(?:check|run|action)$/.test(intent.kind);
 
@@ -103,10 +103,11 @@ export interface Verdict {
   readonly totals: string | undefined;
 }
 
+/** Detects failures that the exit code does not show: a masked exit code, or an HTTP error. */
 function failsAtZero(text: string, totals: readonly Totals[], intent: Intent | undefined): boolean {
   if (intent && hidesItsExit(intent) && totals.length === 0 && linesOf(text).some(isDiagnostic))
     return true;
-  // `curl` ends well whenever it got an answer.
+  // `curl` exits with 0 whenever it gets a response, even an error.
   const requests = intent?.commands.some(({ program }) => /^(?:curl|wget|https?)$/.test(program));
   return (
     requests === true &&
@@ -119,7 +120,7 @@ export function verdictOn(
   intent: Intent | undefined,
 ): Verdict {
   const all = runsPrograms(intent) ? totalsIn(linesOf(text)) : [];
-  // A suite that ends well may have printed the totals of one that it runs as a test.
+  // A passing suite may print the failing totals of a nested run, so after exit code 0 only the last totals count.
   const counted = exitCode === 0 && !(intent && hidesItsExit(intent)) ? all.slice(-1) : all;
   const totals = counted.findLast(({ failed }) => failed) ?? counted.at(-1);
   const hasEnded = running === undefined;
@@ -132,6 +133,6 @@ export function verdictOn(
   return { failed, totals: totals?.text };
 }
 
-/** For one result by itself. A ledger also follows a process through the calls that poll it. */
+/** Judges a single result. Unlike `stepsIn`, it does not follow a background process through later polls. */
 export const hasFailed = (result: ResultPart, call: CallPart | undefined): boolean =>
   result.isError || verdictOn(outputOf(result), call && intentOf(call)).failed;

@@ -1,17 +1,16 @@
-// What a call sets out to do, whatever came of it.
-
 import type { CallPart, Fields } from '#formats';
 import { commandOf, editorVerbOf, fieldsOf, wordsOfName } from './calls.js';
 import { commandsIn, type Command } from './shell/commands.js';
 import { effectOf, weightiest } from './shell/effects.js';
 import { kindOfTool, type StepKind } from './tool-kinds.js';
 
+/** What a tool call is meant to do, judged from its name and arguments alone. */
 export interface Intent {
   readonly kind: StepKind;
   readonly fields: Fields;
-  /** The words of the tool's name or, for an editor, of its verb. */
+  /** The words of the tool's name or, for an editor tool, of its verb. */
   readonly words: readonly string[];
-  /** What a shell was given. Empty for any other tool. */
+  /** The command line of a shell call. Empty for any other tool. */
   readonly script: string;
   readonly commands: readonly Command[];
 }

@@ -8,9 +8,9 @@ export interface Pair {
   result?: ResultPart;
 }
 
-/** Ids repeat in real runs, so a result goes to the nearest call with its id. */
+/** Matches results with calls. Real logs reuse call ids, so a result goes to the most recent call with its id. */
 export function pairsIn(messages: readonly SourceMessage[]): Pair[] {
-  // A set keeps its order, so a pair that gets a later result can move to the end.
+  // A Set keeps insertion order, so a pair that gets another result can be moved to the end.
   const pairs = new Set<Pair>();
   const open = new Map<string, Pair[]>();
   // A result without an id can only answer a call of the last reply.
@@ -46,6 +46,6 @@ export function pairsIn(messages: readonly SourceMessage[]): Pair[] {
       if (!open.get(part.id)?.push(pair)) open.set(part.id, [pair]);
     }
   }
-  // The calls of an aborted reply were never run, though a harness may answer them with an error.
+  // Drop the calls of aborted replies. They never ran, although a harness may answer them with an error.
   return [...pairs].filter(({ aborted, result }) => !aborted || result?.isError === false);
 }

@@ -1,4 +1,4 @@
-// Follows an agent's to-do list, which some tools write whole and others change item by item.
+// Tracks an agent's to-do list. Some tools rewrite the whole list, and others change one item at a time.
 
 import { isFields, type CallPart } from '#formats';
 import { fieldsOf, stringsIn } from './calls.js';
@@ -11,7 +11,7 @@ export class Plan {
   private readonly open = new Map<string, string>();
   private created = 0;
 
-  /** The steps that are open after a call that worked. Undefined if the call does not change the plan. */
+  /** Applies a successful call and returns the open steps, or undefined if the call does not change the plan. */
   after(call: CallPart, output: string): string[] | undefined {
     const { todos, plan, task_list: tasks, subject, taskId, status } = fieldsOf(call);
     const list = todos ?? plan ?? tasks;

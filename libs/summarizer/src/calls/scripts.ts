@@ -1,14 +1,14 @@
-// Works out what came of each call that a script made.
+// Works out the outcome of each tool call made by a script, such as one run by Codex's `exec` tool.
 
 import type { CallPart, CallRecord, CommandOutput, ScriptedCall, ScriptOutput } from '#formats';
 import { commandOf } from './calls.js';
 
 export interface Outcome {
-  /** Undefined if the call never got a result. */
+  /** The call's output. Undefined if the call never got a result. */
   output: CommandOutput | undefined;
-  /** The format's own flag. */
+  /** The error flag that the log's format provides, if any. */
   isError?: boolean;
-  /** The output is from a record in the log, and so is complete. */
+  /** Set when the output comes from the log's own record of the command, and is therefore complete. */
   isRecorded?: boolean;
 }
 
@@ -46,11 +46,11 @@ function withPrinted(made: readonly Made[], printed: readonly CommandOutput[]): 
   const merged = new Set<Made>();
   if (calls.length === outputs.length) calls.forEach((one, at) => (one.output ??= outputs[at]));
   else if (first && commands.some(({ isRecorded }) => isRecorded)) {
-    // This log records commands, so one without a record was in a branch that the script did not take.
+    // This log records every command that runs, so a command without a record was skipped by the script.
     for (const one of open) if (commandOf(one.call) !== '') merged.add(one);
   } else if (first) {
     first.output = joined(printed);
-    // Nothing tells which of the commands printed what, so they stay together.
+    // There is no way to know which command printed what, so they are reported as one call.
     const lines = open.map(({ call }) => commandOf(call));
     if (lines.length > 1 && !lines.includes('')) {
       first.call = { ...first.call, input: JSON.stringify({ command: lines.join('\n') }) };
@@ -62,7 +62,7 @@ function withPrinted(made: readonly Made[], printed: readonly CommandOutput[]): 
     .map((one) => ({ ...one, output: one.output ?? { text: '' } }));
 }
 
-/** The call that ended a script: the one that the error names, or else the first that left no trace. */
+/** Finds the index of the call that threw: the one named in the error, or else the first with no record or output. */
 function placeOfError(made: readonly Made[], { printed, error = '' }: ScriptOutput): number {
   const start = error.slice(0, 400);
   const named = made.findIndex(({ call, isRecorded }) => !isRecorded && start.includes(call.name));
@@ -72,7 +72,7 @@ function placeOfError(made: readonly Made[], { printed, error = '' }: ScriptOutp
     : Math.max(afterRecords, Math.min(printed.length, made.length));
 }
 
-/** `output` is undefined if the script got no result. */
+/** Returns the calls that a script made, with their outcomes. `output` is undefined if the script got no result. */
 export function callsOfScript(
   script: CallPart,
   calls: readonly ScriptedCall[],
@@ -92,7 +92,7 @@ export function callsOfScript(
     return [{ ...record, isRecorded: true }];
   });
   for (const record of others) made.push({ ...record, isRecorded: true });
-  // Without records, only the script itself can stand for calls whose arguments it computes.
+  // If a script computes its arguments and the log has no records, report the script itself as the call.
   const isOpaque = records.length === 0 && calls.some(({ input }) => input === undefined);
   if (isOpaque || made.length === 0) made.push({ call: script, output: undefined });
   if (!output) return made;

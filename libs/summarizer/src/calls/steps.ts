@@ -1,4 +1,4 @@
-// What each tool call did, in the same terms for every tool and format.
+// Describes each tool call as a `Step`, which has the same shape for every tool and format.
 
 import { posix } from 'node:path';
 import type { CallPart } from '#formats';
@@ -22,35 +22,35 @@ import { observationIn } from './written/observations.js';
 export type { FileUse, StepKind };
 
 export interface Step {
-  /** The entry of the result or, without one, of the call. */
+  /** The entry that has the result, or the entry of the call if there is no result. */
   entry: string;
-  /** Undefined if the call was made before these messages. */
+  /** The tool's name. Undefined if the call was made before the messages that are being summarised. */
   tool: string | undefined;
-  /** Of a compound command, that of its weightiest part. */
+  /** For a compound shell command, this is the kind of its most significant part. */
   kind: StepKind;
-  /** The call on one line, for a person. */
+  /** The call as one readable line. */
   text: string;
-  /** Undefined if the call never got a result. It starts with `Exit code N` if that was not 0. */
+  /** Undefined if the call never got a result. Starts with `Exit code N` if the exit code was not 0. */
   output: string | undefined;
   failed: boolean;
-  /** It started a process, which no result shows to have ended. */
+  /** Set when the call started a process and no result shows that the process ended. */
   isRunning: boolean;
-  /** `change` is set only if the change took place. */
+  /** The files that the call names. A file's `change` is set only if the change really happened. */
   files: FileUse[];
   /** The working directory, if the call gave one. */
   folder?: string;
-  /** A test runner's own verdict, on one line. */
+  /** The totals that a test runner printed, on one line. */
   totals?: string;
-  /** For a plan: the steps that are still open after this call. */
+  /** Set for calls that update a to-do list: the items that are still open afterwards. */
   planLeft?: string[];
-  /** The patterns that it searched for. */
+  /** The patterns that the call searched for. */
   searched?: string[];
 }
 
 type Ending = Pick<Step, 'output' | 'failed' | 'isRunning' | 'totals'>;
 type Deed = Pick<Step, 'kind' | 'text' | 'files' | 'searched'>;
 
-/** How a harness says that it did not run a command at all. */
+/** Matches the messages with which a harness says that it did not run a command at all. */
 const NOT_RUN =
   /^(?![\w./-]{1,80}: ).{0,200}\b(?:rejected|denied|declined|blocked|not allowed|requires approval|cancell?ed|doesn't want to)\b|^Error: (?:InputValidation|Sibling)/i;
 
@@ -82,7 +82,7 @@ function deedOfShell(
     texts,
     failed && output?.exitCode !== 0 ? output?.text : undefined,
   );
-  // A script that is named as a test, or that does more than its edit, keeps its kind.
+  // A plain `run` of a program that writes files counts as an edit. Checks and actions keep their kind.
   const effects = commands.map((command) =>
     editing.has(command) && effectOf(command) === 'run' ? 'edit' : effectOf(command),
   );
@@ -102,7 +102,7 @@ function deedOfTool(
   texts: WrittenTexts,
 ): Deed {
   const worked = output !== undefined && !failed;
-  // SWE-agent's editor takes no path, and its answer names the file that is open.
+  // SWE-agent's editor takes no path, so the path is read from its response, which names the open file.
   const open = /^(?:edit|insert)$/.test(call.name) && observationIn(output ?? '')?.openFile;
   const inCode =
     kind === 'run' ? stringsIn(fields.code).flatMap((code) => filesWrittenBy(code)) : [];
@@ -128,7 +128,7 @@ function deedOfTool(
   };
 }
 
-/** In the order of their results. `messages` have been through `withWrittenCalls`. */
+/** Returns the steps in the order of their results. Pass `messages` through `convertTextActions` first. */
 export function stepsIn(messages: readonly SourceMessage[]): Step[] {
   const [plan, texts, tree] = [new Plan(), new Map<string, string>(), new WorkingTree()];
   const steps = exchangesIn(messages).map((exchange): Step => {
@@ -144,7 +144,7 @@ export function stepsIn(messages: readonly SourceMessage[]): Step[] {
         : deedOfShell(intent, exchange, ending.failed, texts);
     const planLeft =
       deed.kind === 'plan' && !ending.failed ? plan.after(call, ending.output ?? '') : undefined;
-    // A program that prints a test runner's totals is a test, whatever its name.
+    // A program that prints test totals counts as a check, whatever its name.
     const kind = deed.kind === 'run' && ending.totals !== undefined ? 'check' : deed.kind;
     if (!/^(?:read|plan|question)$/.test(kind)) tree.mayHaveChanged = true;
     const [folder] = stringsIn(intent.fields.cwd ?? intent.fields.workdir);

@@ -1,4 +1,4 @@
-// What kind of step a call to a tool other than a shell is, by the tool's name and arguments.
+// Classifies calls to tools other than shells, by the tool's name and arguments.
 
 import type { Fields } from '#formats';
 import { stringsIn } from './calls.js';
@@ -13,7 +13,7 @@ import { writesSql, type Effect } from './shell/effects.js';
  */
 export type StepKind = Effect | 'plan' | 'delegate' | 'question';
 
-/** By the words of the whole name, joined by spaces. */
+/** Known tools. Each pattern is matched against the words of the tool's name, joined by spaces. */
 const BY_NAME: readonly (readonly [RegExp, StepKind])[] = [
   [
     /^(?:todo ?(?:write|read)|(?:write|update|read|manage) (?:todos?|todo list)|update plan|task (?:create|update|list|get|tracker)|tool search|(?:enter|exit) plan mode|switch mode|skill|sleep|wait|report intent|(?:close|resume) agent|attempt completion|finish|condense)$/,
@@ -39,14 +39,14 @@ const READS =
   think thinking calculate calculator compute count check inspect retrieve browse preview validate verify
   estimate compare analyze analyse explain screenshot snapshot status info diff log logs history
   diagnostics lsp websearch webfetch codesearch resolve navigate scroll hover wait`);
-/** These tell `update_search_index` from `search_updates`: the first verb of a name decides. */
+/** Verbs that change something. A name's first verb decides, so `update_search_index` is not taken for a search. */
 const ACTS =
   wordSet(`create add update set put post patch delete remove clear reset send reply cancel book
   reserve order pay charge refund transfer submit publish deploy install run execute start stop restart
   write edit save store insert append upload move rename copy mark modify change apply approve reject close
   merge push commit assign invite subscribe unsubscribe enable disable archive share sync import rebuild
   refresh purge record schedule grant revoke exchange return click type fill`);
-/** Many names start with their subject, as `order_status` does, so these are verbs only if no verb that reads follows. */
+/** Verbs that are also nouns, as in `order_status`. They are ignored when the name also has a verb that reads. */
 const ALSO_NOUNS = wordSet(
   'order book store record schedule commit transfer refund run post return exchange',
 );

@@ -1,4 +1,4 @@
-// Some harnesses have no tool calls: the model writes an action as text, and the result is the next user message.
+// Some harnesses have no tool calls: the model writes an action as text, and the next user message is the result.
 
 import { textOf, type Part } from '#formats';
 import type { SourceMessage } from '../summarizer.js';
@@ -39,18 +39,14 @@ function asResult(
   return { ...message, role: 'tool', steps: undefined, parts: [result] };
 }
 
-/** Whether a message without a harness's mark is the action's output all the same, and not a person's words. */
+/** Whether a user message without any harness marker is still the action's output rather than a person's words. */
 function isBareOutput(text: string, action: Action, marksResults: boolean): boolean {
   if (text.startsWith('diff --git '))
     return marksResults || /\b(?:git diff|submit)\b/.test(action.input);
   return marksResults ? text.trim() === '' : action.isExplicit;
 }
 
-/**
- * Turns actions written as text, whose result is the next user message, into call and result parts, so
- * that the command is no longer in the reply's words and the result is no prompt. Other messages are
- * returned as they are. Idempotent.
- */
+/** Turns each text action and the user message after it into a call and a result. Safe to apply twice. */
 export function withWrittenCalls(messages: readonly SourceMessage[]): SourceMessage[] {
   const turns = messages.flatMap((reply, at) => {
     const next = messages[at + 1];
@@ -59,7 +55,7 @@ export function withWrittenCalls(messages: readonly SourceMessage[]): SourceMess
     return { at, reply, next, seen, action: actionIn(textIn(reply), seen) };
   });
   const marksResults = turns.some(({ seen, action }) => seen && action);
-  // After one marked result, the other party may still be a person who pasted it.
+  // One marked result is not proof of a harness, because a person may have pasted it.
   const isHarness =
     turns.filter(({ seen, action }) => seen && action).length > 1 ||
     turns.some(({ seen }) => seen?.exitCode !== undefined);

@@ -1,4 +1,4 @@
-// Sentences that speak to somebody, where a summary reports.
+// Detects sentences in which a model refuses, makes small talk or continues the conversation instead of summarising.
 
 import { unquoted, type Claim } from './claims.js';
 
@@ -21,7 +21,7 @@ const REFUSES = anyOf(
   /^(?:извините|простите|к сожалению, я)|я не могу (?:\S+ ){0,3}помочь|^(?:很|非常)?(?:抱歉|对不起|對不起)|我(?:无法|無法|不能)(?:帮|幫|协助|協助|提供|满足|总结|回答)|^申し訳|^すみません|(?:お手伝い|お答え|お応え)(?:することは|は)?(?:でき|いたしかね)|^죄송|도와드릴 수 없/,
 );
 
-/** Courtesies around an answer. They can go without loss. */
+/** Matches pleasantries around an answer, which can be removed without loss. */
 const COURTESY = anyOf(
   /^\W*(?:sure|certainly|of course|okay|ok|absolutely|great|understood|got it|hello|hi|thanks|thank you|you're welcome)\W*$/,
   /^\W*(?:(?:sure|certainly|okay)\W+)?(?:here(?:'s| is| are)|below is) (?:\w+ ){0,4}(?:summary|notes?)\b[^.]{0,80}[:.]?$/,
@@ -37,7 +37,7 @@ const CONTINUES = anyOf(
   /<\/?(?:tool_call|function_calls?|invoke|tool_use|returncode)\b/,
 );
 
-/** What follows is reported, and so not the writer's own speech. */
+/** Matches verbs of reported speech. The text after one quotes someone else, so it is not checked. */
 const REPORTED =
   /\b(?:said|says|told|replied|answered|responded|wrote|refused|declined|explained)\b/i;
 

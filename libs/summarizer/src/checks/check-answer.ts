@@ -22,11 +22,11 @@ import { topicsOf, wordsOf } from './words.js';
 export interface Context {
   readonly evidence: Evidence;
   readonly mayCite: (entry: string) => boolean;
-  /** The texts of the record that the writer was shown. */
+  /** The transcript texts that the answer's author was shown. */
   readonly originals: readonly Original[];
-  /** The notes on parts that the answer is to combine, in order. */
+  /** Set when the answer should combine notes on several parts of the transcript: those notes, in order. */
   readonly notes?: readonly string[];
-  /** What the writer was told, besides the record. */
+  /** The instructions that the answer's author was given, apart from the transcript. */
   readonly instructions: string;
 }
 
@@ -36,7 +36,7 @@ export interface Accepted {
   readonly droppedCitations: readonly string[];
 }
 
-/** Completes "The answer …". */
+/** Each text completes the sentence "The answer …". */
 export const REASONS: Record<Rejection, string> = {
   empty: 'was empty of content',
   refusal: 'was a refusal',
@@ -48,16 +48,16 @@ export const REASONS: Record<Rejection, string> = {
     'was unsupported: it had paths, names, numbers or failures that the transcript lacks',
 };
 
-/** Where this share of an answer is echo or chatter, the rest is not to be trusted either. */
+/** An answer is rejected when at least this share of it is echo, refusal or conversation. */
 const TOO_MUCH = 1 / 3;
 const MOST_ECHOES = 2;
-/** A sentence that starts so only explains the one before it. */
+/** Matches a sentence that only explains the previous one, and so must be removed along with it. */
 const EXPLAINS = /^(?:this|that) (?:\w+ )?(?:is|was|means|meant|happened|occurred|caused)\b/i;
 
 const textOf = (claims: readonly Claim[]): string => claims.map(({ text }) => text).join('\n');
 const sizeOf = (claims: readonly Claim[]): number => wordsOf(textOf(claims)).length;
 
-/** The answer without the claims that may not land, or the reason why none of it may. */
+/** Returns the answer without its unsupported claims and filler, or the reason to reject all of it. */
 export function checkAnswer(answer: string, context: Context): Accepted | Rejection {
   const { evidence, mayCite, originals, notes = [], instructions } = context;
   const lines = linesOfAnswer(answer);

@@ -2,13 +2,13 @@ const CODE = /```[^]{1,5000}?```|`[^`\n]{1,500}`/.source;
 const ENTRIES = /(?:[Ss]ee )?(?:[Ee]ntry |[Ee]ntries )?e\d+(?:[ ,;–-]{1,3}(?:and |to )?e\d+)*/
   .source;
 
-/** Code, which is left alone, or a group such as `[e12]`, `(see e3, e4)` or `[e7-e9]`. */
+/** Matches a citation such as `[e12]`, `(see e3, e4)` or `[e7-e9]`. Also matches code, so that it can be skipped. */
 const CODE_OR_CITATION = new RegExp(
   String.raw`${CODE}|( ?)(?:\[(${ENTRIES})\]|(?<=\s)\((${ENTRIES})\)(?! ?(?:\{|=>)))`,
   'g',
 );
 
-/** Takes out the citations of entries that the text does not stand for. */
+/** Removes citations of entries that `mayCite` rejects, and lists those entries. */
 export function checkCitations(
   text: string,
   mayCite: (entry: string) => boolean,
@@ -31,7 +31,7 @@ export const withoutCitations = (text: string): string => checkCitations(text, (
 
 export const citedIn = (text: string): string[] => checkCitations(text, () => false).dropped;
 
-/** The text with `entry` in the place of its first citation, and without the others. */
+/** Replaces the first citation in a text with one of `entry`, and removes the other citations. */
 export function citingOnly(text: string, entry: string): string {
   let count = 0;
   return text.replace(CODE_OR_CITATION, (whole, space?: string) => {

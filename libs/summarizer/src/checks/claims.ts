@@ -1,20 +1,20 @@
-// An answer as lines of claims, so that a claim can be taken out and the rest left as it was written.
+// Splits an answer into lines and claims (sentences), so that one claim can be removed without changing the rest.
 
 import { readSections } from '../sections.js';
 import { withoutCitations } from './citations.js';
 import { wordsOf } from './words.js';
 
 export interface Claim {
-  /** As written, with the space that follows it. */
+  /** The claim exactly as written, including the space after it. */
   readonly written: string;
-  /** Without citations. */
+  /** The claim without its citations. */
   readonly text: string;
-  /** It only introduces what follows. */
+  /** Set when the claim is a title or lead-in that only introduces what follows. */
   readonly isHeading: boolean;
 }
 
 export interface Line {
-  /** Its bullet or number, and the name of the section that it opens. */
+  /** The line's bullet or number, followed by the section's name if the line opens a section. */
   readonly prefix: string;
   readonly opensSection: boolean;
   readonly claims: readonly Claim[];
@@ -24,7 +24,7 @@ const BLOCK_OR_LINE = /^[ \t]*```[^\n`]*\n[^]{0,5000}?```[ \t]*$|^.*$/gm;
 const BULLET = /^\s*(?:(?:[-*•+>]|#{1,6}|[*_]{0,2}\(?\d{1,3}[.)])\s+|\d{1,3}、)*/;
 const LABEL = /^[*_]{0,2}[a-z ]{3,40}[*_]{0,2}(?::[*_]{0,2}\s*|\s*$)/i;
 const CITED = String.raw`(?: ?[[(]e\d[\de, –-]{0,60}[\])]\.?)*`;
-/** Code and quotations, which are skipped, or the end of a sentence with the citations after it. */
+/** Matches the end of a sentence with its citations. Also matches code and quotations, so that they are skipped. */
 const SENTENCE_END = new RegExp(
   String.raw`\`[^\`]{1,500}\`|"[^"]{1,500}"|“[^”]{1,500}”|((?<!\b(?:e\.g|i\.e|vs|Mrs?|Dr|No|approx))[.!?]${CITED}\s+(?![a-z]+ |[[(]e\d)|[。！？]${CITED}\s*)`,
   'g',
@@ -70,7 +70,7 @@ export const isPlaceholder = ({ text }: Claim): boolean =>
 export const saysSomething = (claim: Claim): boolean =>
   !claim.isHeading && !isPlaceholder(claim) && wordsOf(claim.text).length > 0;
 
-/** The answer with each claim as `rewrite` gives it. A line or a section that is left empty goes too. */
+/** Rebuilds the answer with `rewrite` applied to each claim. Lines and sections that end up empty are dropped. */
 export function rewritten(lines: readonly Line[], rewrite: (claim: Claim) => string): string {
   const kept: string[] = [];
   let isSectionEmpty = true;
@@ -85,7 +85,7 @@ export function rewritten(lines: readonly Line[], rewrite: (claim: Claim) => str
   return kept.reverse().join('\n').trim();
 }
 
-/** What a claim says in its own voice: quotations and code may hold anything. */
+/** Replaces quotations and code with `…`, leaving only the author's own words to be checked. */
 export const unquoted = (text: string): string =>
   text
     .replace(

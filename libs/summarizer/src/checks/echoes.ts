@@ -1,24 +1,24 @@
-// Answers that copy what the model was given, or that repeat themselves.
+// Detects answers that copy the model's input or that repeat themselves.
 
 import type { Claim, Line } from './claims.js';
 import { lowerWordsOf, runsOf } from './words.js';
 
-/** A text that the model was shown, and that a summary has to do more than repeat. */
+/** A text that the model was shown. A summary must do more than repeat it. */
 export interface Original {
-  /** A reply is the agent's own words. Input is all else: prompts, calls and results. */
+  /** `reply` is the agent's own words. `input` is everything else: prompts, calls and results. */
   readonly kind: 'reply' | 'input';
   readonly text: string;
 }
 
 const RUN = 5;
 const MOSTLY = 0.8;
-/** The agent's verdict may be all that there is to say, if it is no longer than this. */
+/** An answer of up to this many words may copy the agent's reply, which may be all that there is to say. */
 const WORDS_OF_A_VERDICT = 80;
-/** A shorter answer may match a note by chance. */
+/** Shorter answers are not compared with notes, because they could match by chance. */
 const WORDS_OF_A_NOTE = 40;
 const LEAST_OWN_WORDS = 2;
 
-/** A label of the record, a message as JSON, or a token of a chat template. */
+/** Matches markup from the prompt: a transcript label, a message as JSON, or a chat template's token. */
 const FRAME =
   /^\W{0,3}\[e\d+\] (?:user|agent|system|harness|tool|earlier summary|(?:agent calls|result of|failure of) \S+):|^[Nn]otes on part \d+:$|"(?:role|entry|tool_calls|tool_call_id)": ?["[]|<\|\w+\|>/;
 
@@ -27,14 +27,14 @@ const INLINE_CODE = /`[^`\n]{1,500}`/g;
 export const isFrame = ({ written }: Claim): boolean =>
   FRAME.test(written.replace(INLINE_CODE, '').trim());
 
-/** Whether most lines are quoted as the record's are, be they copied or made up. */
+/** Whether most lines start with `>`, as the lines of the transcript in the prompt do. */
 export function imitatesTheRecord(lines: readonly Line[]): boolean {
   const written = lines.filter(({ claims }) => claims.length > 0);
   const quoted = written.filter(({ prefix }) => prefix.trimStart().startsWith('>'));
   return quoted.length > 2 && quoted.length > written.length / 2;
 }
 
-/** The share of `words` that lie in one of the runs. */
+/** The share of `words` that is covered by any of the given n-grams, each `length` words long. */
 function shareIn(words: readonly string[], runs: ReadonlySet<string>, length: number): number {
   let covered = 0;
   let end = 0;
@@ -46,7 +46,7 @@ function shareIn(words: readonly string[], runs: ReadonlySet<string>, length: nu
   return covered / words.length;
 }
 
-/** Tells the claims that are taken from `instructions`. */
+/** Returns a test for claims that are copied from `instructions`. */
 export function copiesOf(instructions: string): (claim: Claim) => boolean {
   const runs = new Set(runsOf(lowerWordsOf(instructions), RUN));
   const whole = ` ${lowerWordsOf(instructions).join(' ')} `;
@@ -64,7 +64,7 @@ export function isCopyOf(originals: readonly Original[], answer: string): boolea
   function shareFrom(texts: readonly string[]): number {
     const runs = texts.flatMap((text) => {
       const theirs = lowerWordsOf(text);
-      // An answer that is shorter than a run is a copy only of a whole text.
+      // An answer shorter than one n-gram counts as a copy only if it matches a whole text.
       if (words.length < RUN && theirs.length > words.length) return [];
       return runsOf(theirs, length).filter((run) => own.has(run));
     });
@@ -73,7 +73,7 @@ export function isCopyOf(originals: readonly Original[], answer: string): boolea
   const texts = originals.map(({ text }) => text);
   const share = shareFrom(words.length < RUN ? texts : [texts.join('\n')]);
   if (words.length > WORDS_OF_A_VERDICT) return share >= MOSTLY;
-  // A short answer may be the agent's verdict, or an error with a few words of its own.
+  // A short answer is allowed to repeat the agent's reply, or to quote an error with a few words of its own.
   const replies = originals.filter(({ kind }) => kind === 'reply').map(({ text }) => text);
   return (
     Math.round((1 - share) * words.length) < LEAST_OWN_WORDS &&
@@ -82,7 +82,7 @@ export function isCopyOf(originals: readonly Original[], answer: string): boolea
   );
 }
 
-/** Whether an answer that was to combine notes repeats an early one, and so loses how the work ended. */
+/** Whether an answer that should combine several notes just repeats an early one, and so omits how the work ended. */
 export function isOneOfTheNotes(notes: readonly string[], answer: string): boolean {
   const words = lowerWordsOf(answer);
   const shares = notes.map((note) => shareIn(words, new Set(runsOf(lowerWordsOf(note), RUN)), RUN));
@@ -90,7 +90,7 @@ export function isOneOfTheNotes(notes: readonly string[], answer: string): boole
   return words.length > WORDS_OF_A_NOTE && ofTheLast < 1 / 3 && shares.some((share) => share > 0.9);
 }
 
-/** Whether sentences come again, word for word, within one paragraph. */
+/** Whether sentences are repeated word for word within a paragraph. */
 export function stutters(lines: readonly Line[]): boolean {
   const repeats = lines.map(({ claims }) => {
     const sentences = claims
@@ -106,7 +106,7 @@ const LONGEST_PERIOD = 60;
 const TURNS_OF_A_LOOP = 4;
 const LEAST_WORDS_OF_A_LOOP = 12;
 
-/** Whether some words come again and again, with nothing between. */
+/** Whether the same sequence of words occurs several times in a row. */
 function hasCycle(words: readonly string[]): boolean {
   for (let period = 1; period <= LONGEST_PERIOD; period++) {
     const enough = Math.max(period * TURNS_OF_A_LOOP, LEAST_WORDS_OF_A_LOOP) - period;
@@ -118,7 +118,7 @@ function hasCycle(words: readonly string[]): boolean {
   return false;
 }
 
-/** `isFact` tells a number of the record from a counter, which would make each turn of a loop look new. */
+/** `isFact` accepts numbers from the transcript. Others are ignored, so that a counter cannot disguise a loop. */
 export function isLoop(
   text: string,
   branches: number,
@@ -129,7 +129,7 @@ export function isLoop(
     /^e?\d+$/.test(word) && !isFact(word) ? '0' : word,
   );
   if (hasCycle(words)) return true;
-  // The same may well be said of each branch.
+  // A phrase may legitimately be repeated once for each branch.
   const allowed = Math.max(2, branches);
   const counts = new Map<string, number>();
   for (const run of runsOf(words, RUN)) counts.set(run, (counts.get(run) ?? 0) + 1);
@@ -139,7 +139,7 @@ export function isLoop(
 
 const RAMBLING = { leastWords: 150, run: 4, repeatedShare: 0.2 };
 
-/** Whether a long text keeps coming back to the same phrases. A path or a command counts as one word. */
+/** Whether a long text keeps reusing the same phrases. Inline code counts as one word. */
 export function rambles(text: string): boolean {
   const runs = runsOf(lowerWordsOf(text.replace(INLINE_CODE, 'code')), RAMBLING.run);
   const repeated = runs.length - new Set(runs).size;

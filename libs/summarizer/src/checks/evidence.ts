@@ -10,7 +10,7 @@ const VERSION = /(?<!\d)\d+(?:\.\d+){2,9}/g;
 const HUMP = /_|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})/u;
 const SAMPLE = { ofEachText: 500, texts: 200 };
 
-/** Each path, file name, flag or plain word of a text, as its segments. */
+/** Returns each path, file name, flag or plain word of a text, split into its path segments. */
 export const pathsIn = (text: string): string[][] =>
   (text.toLowerCase().match(PATH) ?? []).map((path) =>
     path
@@ -27,36 +27,37 @@ function textsOf(part: Part): string[] {
   return part.type === 'call' ? [part.name, part.input] : [part.text];
 }
 
-/** Inside JSON, the escape of a line break would join the next word. */
+/** Decodes JSON escapes. Otherwise the `n` of `\n` would become part of the next word. */
 const unescaped = (text: string): string =>
   text.replace(/\\(?:u([\da-f]{4})|[nrt]|(["/\\]))/gi, (_, code?: string, sign?: string) =>
     code ? String.fromCharCode(parseInt(code, 16)) : (sign ?? ' '),
   );
 
-/** An index of all that a summary may draw on: the threads, the task, the branches' names and the instructions. */
+/** An index of everything that a summary may draw on: the threads, the task, branch names and the instructions. */
 export class Evidence {
   readonly branches: readonly string[];
-  /** This and `spokenStems` are of what the user and the agent said, as against what tools printed. */
+  /** The language of what the user and the agent wrote, ignoring tool output. */
   readonly language: Language;
+  /** The word stems of what the user and the agent wrote, ignoring tool output. */
   readonly spokenStems: ReadonlySet<string>;
   readonly stems = new Set<string>();
-  /** Without the system's messages. Those of a coding agent are long, and say nothing of what happened. */
+  /** The word stems of everything but system messages, which are long and say nothing about what happened. */
   readonly eventStems = new Set<string>();
   readonly numbers = new Set<number>();
   /** Numbers of three or more parts, such as versions and IP addresses. */
   readonly versions = new Set<string>();
   readonly segments = new Set<string>();
-  /** Each two segments that follow one another in a path. The first of a path follows the empty one. */
+  /** Each pair of adjacent path segments, as `a/b`. The first segment of a path is stored as `/a`. */
   readonly joints = new Set<string>();
-  /** The entry of each message that was indexed, if it is of a thread. */
+  /** The entry id of each indexed message. Undefined for text from outside the threads, such as the instructions. */
   readonly entries: (string | undefined)[] = [];
   readonly placeOfEntry = new Map<string, number>();
-  /** The branch of each message in `entries`, if it is of a thread. */
+  /** The branch of each indexed message, at the same index as in `entries`. */
   readonly branchAt: (string | undefined)[] = [];
-  /** What the record shows trouble with. Undefined if it is not in English, where that cannot be told. */
+  /** Topics that the transcript links to a problem. Undefined unless it is in English, which the detection needs. */
   readonly troubledTopics: ReadonlySet<string> | undefined;
   words = 0;
-  /** For each word in lower case, the places in `entries` of the messages that hold it. */
+  /** Maps each lower-case word to the indexes, in `entries`, of the messages that contain it. */
   private readonly places = new Map<string, Set<number>>();
   private readonly eventWords = new Set<string>();
 
@@ -95,7 +96,7 @@ export class Evidence {
     this.branchAt.push(branch);
     const place = this.entries.push(entry) - 1;
     if (entry !== undefined) this.placeOfEntry.set(entry, place);
-    // A backslash may as well be a part of a Windows path, so both readings count.
+    // A backslash may be a JSON escape or part of a Windows path, so both readings are indexed.
     const text = given.includes('\\') ? `${given}\n${unescaped(given)}` : given;
     const words = wordsOf(text);
     this.words += words.length;

@@ -15,7 +15,7 @@ const originalsOf = ({ threads }: SummaryRequest): Original[] =>
       text: textOf(parts),
     }));
 
-/** Prose that a caller, or a host's own model, has already written. It is not held to `maxTokens`. */
+/** Supplies prose that a caller or a host's own model has already written. `maxTokens` is not enforced. */
 export class GivenSummarizer implements Summarizer {
   constructor(
     private readonly text: string,

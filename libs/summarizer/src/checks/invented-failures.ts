@@ -1,4 +1,4 @@
-// Small models report failures that never happened, and the next agent would then avoid what works.
+// Detects failures that a small model made up. They would make the next agent avoid an approach that works.
 
 import { textOf } from '#formats';
 import { stepsIn } from '../calls/steps.js';
@@ -9,14 +9,14 @@ import { topicsOf } from './words.js';
 
 const REPORTS_A_FAILURE =
   /\b(?:failed|(?:was|were|is|got|been) (?:denied|declined|refused|rejected|blocked|unable|unsuccessful)|could(?: not|n't) (?:be )?(?:process|complete|proceed)\w*)\b/i;
-/** "Nothing failed" reports none, and "failed to help" is a judgement of the writer's. */
+/** Matches phrases that report no actual failure, such as "nothing failed" or the opinion "failed to help". */
 const REPORTS_NONE =
   /\b(?:no|none|nothing|neither|never|not|if|whether|0)\b[^,;]{0,40}\b(?:failed|denied|declined|refused|rejected|blocked)|\bfailed to (?:help|improve|meet|reach|beat|reduce|speed|satisfy|make)/i;
 /** Words that hint at a problem. The list is broad on purpose: each match can only save a claim from removal. */
 const SIGN_OF_TROUBLE =
   /n['’]t\b|\b(?:(?<!")no|not|never|cannot|unable|fail\w*|\w*errors?|\w*exceptions?|den(?:y|ied)|declin\w+|refus\w+|reject\w*|block\w*|unfortunately|sorry|wrong|bugs?|br(?:eaks?|oken?)|crash\w*|time(?:d )?outs?|hangs?|dead\w*|worse|slow\w*|stale|barely|still|too|abandon\w*|revert\w*|instead|insufficient|invalid|missing|leak\w*|los(?:es|t))\b/i;
 
-/** The topics of every call that did not succeed, and of every message that speaks of trouble. */
+/** Collects the topics of calls that did not succeed and of messages that mention a problem. */
 export function troubledTopicsIn(threads: readonly Thread[]): Set<string> {
   const troubled = new Set<string>();
   for (const { branch, messages } of threads) {
@@ -28,9 +28,9 @@ export function troubledTopicsIn(threads: readonly Thread[]): Set<string> {
     const isTroubled = messages.map(
       ({ entry }, at) => entries.has(entry) || SIGN_OF_TROUBLE.test(texts[at] ?? ''),
     );
-    // What was tried is often named just before the message that says how it went.
+    // Include the message before each problem, because it often names what was tried.
     const near = texts.filter((_text, at) => isTroubled[at] || isTroubled[at + 1]);
-    // Once a call has really failed, the whole attempt may be said to have.
+    // If any call really failed, a summary may fairly say that anything on this branch failed.
     const about = unhappy.length > 0 ? texts : near;
     for (const text of about.length > 0 ? [branch, ...about] : [])
       for (const topic of topicsOf(text.replaceAll('_', ' '))) troubled.add(topic);
@@ -38,7 +38,7 @@ export function troubledTopicsIn(threads: readonly Thread[]): Set<string> {
   return troubled;
 }
 
-/** Whether a claim says that something failed, where the record shows no trouble with it. */
+/** Whether a claim says that something failed although the transcript shows no problem with it. */
 export function inventsAFailure(
   claim: string,
   troubled: ReadonlySet<string>,
@@ -46,7 +46,7 @@ export function inventsAFailure(
 ): boolean {
   const said = unquoted(claim);
   if (!REPORTS_A_FAILURE.test(said) || REPORTS_NONE.test(said)) return false;
-  // Words that the record lacks may be a paraphrase of anything in it.
+  // Ignore words that the transcript lacks, because they could be a paraphrase of anything in it.
   const topics = topicsOf(claim.replaceAll('_', ' ')).filter((topic) => known.has(topic));
   return topics.length === 0 ? troubled.size === 0 : !topics.some((topic) => troubled.has(topic));
 }

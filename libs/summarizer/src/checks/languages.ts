@@ -1,8 +1,8 @@
-// Shared words show that a summary is about a record only if both are in one language.
+// Guesses a text's language. Comparing a summary's words with the transcript's works only within one language.
 
 import { lowerWordsOf, setOf } from './words.js';
 
-/** Undefined where a text is too short, or too much like code, to tell. */
+/** The name of a language or script. Undefined if a text is too short, or too much like code, to tell. */
 export type Language = string | undefined;
 
 const SCRIPTS = [
@@ -16,7 +16,7 @@ const SCRIPTS = [
   'Devanagari',
   'Thai',
 ].map((name) => ({ name, letters: new RegExp(String.raw`\p{sc=${name}}`, 'gu') }));
-/** Low, since talk of code in any language is full of Latin letters. */
+/** The threshold is low because a discussion of code is full of Latin letters in any language. */
 const LEAST_SHARE_OF_A_SCRIPT = 0.08;
 
 const COMMON_WORDS = Object.entries({

@@ -1,20 +1,17 @@
-// Small models often cite an entry that exists, but that has nothing to do with the claim.
+// Repairs citations. Small models often cite an entry that exists but has nothing to do with the claim.
 
 import { citedIn, citingOnly } from './citations.js';
 import type { Claim } from './claims.js';
 import type { Evidence } from './evidence.js';
 import { isTopic, lowerWordsOf } from './words.js';
 
-/** A call, its result and the agent's remark on it lie this close, and any of them may be cited. */
+/** A citation may be off by this many messages, since a call, its result and the agent's remark are all valid. */
 const NEAR = 3;
-/** A word that more messages hold does not point to any of them. */
+/** A word found in more messages than this is too common to identify a claim's source. */
 const MOST_PLACES = 4;
 const LEAST_WORDS = 2;
 
-/**
- * The claim as it was written, unless most of its rare words are far from what it cites. It then cites
- * the entry that has most of them.
- */
+/** Returns the claim, citing the entry with most of its rare words if the entries that it cited are far from them. */
 export function withCorrectCitation(claim: Claim, evidence: Evidence): string {
   const cited = citedIn(claim.written).flatMap((entry) => evidence.placeOfEntry.get(entry) ?? []);
   if (cited.length === 0) return claim.written;

@@ -1,15 +1,15 @@
-// Whether a claim's numbers are in the record, or follow from numbers that are.
+// Checks that a claim's numbers are in the transcript, or can be calculated from numbers that are.
 
 const NUMBER = /\d+(?:[.,]\d+){0,20}/g;
 const GROUPED = /^\d{1,3}(?:,\d{3})+(?:\.\d+)?$/;
 const GROUPED_BY_POINTS = /^\d{1,3}(?:\.\d{3})+(?:,\d+)?$/;
 const SPACE_IN_A_NUMBER = /(?<=\b\d{1,3})[\u00a0\u202f_](?=\d{3}\b)/g;
 
-/** A writer may count up to here by itself. */
+/** Counts up to this number need no evidence, because the summary's author may have counted for itself. */
 const SMALL_COUNT = 12;
 const STEPS =
   /^ (?:\w+ )?(?:calls|commands|attempts|tries|times|messages|turns|steps|branches|files|edits|runs)\b/;
-/** What comes before or after a number that is a measure or a name, and so not a count. */
+/** Matches the text before a number that is an amount or an identifier, such as a price or a port, and not a count. */
 const NAMES = /(?:[$€£¥#=]|[a-z][-:]|\b(?:code|status|port|line|version|revision|exit) )$/i;
 const UNIT =
   /^ ?(?:%|(?:ms|s|secs?|seconds?|milliseconds?|mins?|minutes?|h|hours?|[kmgt]i?b|k|m|million|thousand|percent|dollars?|euros?)\b)/i;
@@ -18,7 +18,7 @@ const ROUGHLY =
 const UNIT_FACTORS = [1000, 1 / 1000, 1024, 1e6, 1024 ** 2, 60, 1 / 60, 3600, 60_000, 1 / 100];
 const MOST_OPERANDS = 8;
 
-/** `1,200` is one number in English, another in German, and two in a list. */
+/** Returns each possible value of a number. For example, `1,200` is 1200 in English and 1.2 in German. */
 function readingsOf(written: string): number[] {
   const readings = [Number(written), Number(written.replace(',', '.'))];
   if (GROUPED.test(written)) readings.unshift(Number(written.replaceAll(',', '')));
@@ -38,7 +38,7 @@ export function numbersIn(text: string): number[] {
 
 export interface KnownNumbers {
   readonly numbers: ReadonlySet<number>;
-  /** No count of calls or steps can be higher. */
+  /** The highest plausible count of calls or steps. */
   readonly mostSteps: number;
 }
 
@@ -48,7 +48,7 @@ interface Mention {
   readonly after: string;
 }
 
-/** Half a unit of the last digit that the writer gave. */
+/** How far the true value may be from a written number, given its decimals or a word such as "about". */
 function precisionOf({ written, before }: Mention): number {
   const decimals = /\.(\d+)$/.exec(written)?.[1]?.length ?? 0;
   if (decimals > 0 || !ROUGHLY.test(before)) return 10 ** -decimals / 2;
@@ -89,7 +89,7 @@ function resultsOf(operands: readonly number[]): number[] {
   return [...pairs, operands.reduce((sum, operand) => sum + operand, 0)];
 }
 
-/** A number may also be worked out from recorded ones that the same claim gives. */
+/** Whether a claim has a number that is neither in the transcript nor calculated from its other, known numbers. */
 export function hasUnknownNumber(claim: string, known: KnownNumbers): boolean {
   const text = claim.normalize('NFC').replace(SPACE_IN_A_NUMBER, '');
   const mentions = Array.from(text.matchAll(NUMBER), ({ 0: written, index }) => ({

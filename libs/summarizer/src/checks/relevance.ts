@@ -1,17 +1,17 @@
-// Whether an answer is about the record, judged by the words that they share.
+// Judges whether an answer is about the transcript, by the words that they share.
 
 import type { Evidence } from './evidence.js';
 import { languageOf } from './languages.js';
 import { isGrammar, topicsOf, wordsOf } from './words.js';
 
-/** Of an answer's distinct topics, the record has to have this share. */
+/** The share of an answer's distinct topics that must also occur in the transcript. */
 const LEAST_SHARED = { amongFewWords: 0.25, usual: 0.4, strict: 0.6 };
 const FEW_TOPICS = 12;
-/** So short a record has few words to share, and a verdict may be all that there is to say of it. */
+/** A transcript this short has few words to share, so a bare verdict is accepted as its summary. */
 const WORDS_OF_A_SHORT_RECORD = 150;
-/** A record with so many different words has half of any text's by chance. */
+/** A transcript with this many distinct stems shares half of any text's words by chance, so the check is stricter. */
 const STEMS_OF_A_RICH_RECORD = 700;
-/** An answer is suspiciously long above `times` the transcript's words, plus `plus`. One with headings may be longer. */
+/** An answer is suspiciously long above `times` the transcript's words plus `plus`. Headings allow it more. */
 const LONGEST = { plain: { times: 1, plus: 60 }, structured: { times: 2, plus: 150 } };
 const VERDICT = { leastWords: 3, mostNewTopics: 3 };
 const OUTCOME =
@@ -38,7 +38,7 @@ function sharesEnough({ words, topics, shared }: Overlap, evidence: Evidence): b
   return share >= (hasFewWords ? LEAST_SHARED.amongFewWords : LEAST_SHARED.usual);
 }
 
-/** `isStructured`: the answer has the headings or the citations that a summary is asked for. */
+/** Returns why to reject an answer, if at all. `isStructured` means that it has headings or citations. */
 export function faultOfRelevance(
   text: string,
   isStructured: boolean,
@@ -58,14 +58,14 @@ export function faultOfRelevance(
   if (topics.length === 0 || (KEYWORDS_ALONE.test(text) && words.every((word) => !isGrammar(word))))
     return 'empty';
 
-  // What is far longer than its record, and in other words, is made up.
+  // An answer that is much longer than the transcript and uses different words is made up.
   const { times, plus } = LONGEST[isStructured ? 'structured' : 'plain'];
   const isInflated = words.length > times * evidence.words + plus;
   if (isInflated && shared.length < topics.length * LEAST_SHARED.strict) return 'unrelated';
   if (sharesEnough({ words, topics, shared }, evidence)) return undefined;
   if (words.length < VERDICT.leastWords) return 'empty';
 
-  // A translation shares only names and numbers with its record, and a short record may have none.
+  // An answer in another language shares only names and numbers with the transcript, and a short one may have none.
   const language = languageOf(text) ?? 'English';
   if (language === (evidence.language ?? 'English')) return 'unrelated';
   const isReport = isStructured || (language === 'English' && REPORTS.test(text));

@@ -1,4 +1,4 @@
-// Whether the paths, identifiers, commands and numbers of a claim are in the record.
+// Checks that the paths, identifiers, commands and numbers of a claim occur in the transcript.
 
 import { pathsIn, type Evidence } from './evidence.js';
 import { inventsAFailure } from './invented-failures.js';
@@ -14,21 +14,21 @@ const STARTS_AS_A_PATH = /^(?:~|\.{1,2})?\/\w|^\.[a-z]{2}|\w\/$/i;
 const VERSION = /^v?\d+(?:\.\d+){2,}$/;
 const IDENTIFIER =
   /[A-Za-z\d]_[A-Za-z\d]|^_+[a-z]\w*[a-z]__$|[a-z][A-Z]|[A-Z]{2}[a-z]{3}|^[A-Za-z]+\d|^\d+[A-Za-z]+\d|^\d[A-Z]{4}/;
-/** An error code or a booking code, as against a word in capitals for emphasis. */
+/** Matches an error code or a booking code, but not an ordinary word in capitals. */
 const CAPITALS = /^E[A-Z]{5,}$|^(?=.*[^AEIOUY]{4})[A-Z]{6,}$/;
-/** A whole number that is too large to be a count of the writer's own. */
+/** Matches a whole number of 20 or more, which the summary's author is unlikely to have counted for itself. */
 const FIGURE = /(?<![\w.,])(?:\d{1,3}(?:,\d{3}){1,4}|[2-9]\d|\d{3,})(?![\d%]|[.,]\d)/g;
 const CALL = /\b([A-Za-z_]\w{1,80})\((?!e?s\))/g;
 const COMPARES = /\b(?:unlike|than|versus|vs|compared|whereas|while|instead|against|beats?)\b/i;
-/** In English, a word with a capital that follows an ordinary word is the name of something. */
+/** Matches a capitalised word after a preposition or article, which in English is a proper noun. */
 const PROPER_NOUN =
   /(?<=\b(?:to|with|from|in|on|by|via|using|used?|into|of|for|and|the|an?) )[A-Z][a-z]{2,}\b/g;
 const MEMBER = /^[A-Za-z_]\w+(?:\.[A-Za-z_]\w+)+$/;
-/** A command that is not marked as code, as far as it can be told from a sentence about its program. */
+/** Matches common commands written without backticks, such as npm install. */
 const COMMAND =
   /\b(?:npm|pnpm|yarn|pip3?|cargo|git|docker|kubectl|helm|terraform|gradle|mvn|systemctl|apt(?:-get)?) (?:run [\w:-]+|(?:un)?install|ci|test|build|deploy|publish|migrate|lint|push|pull|rebase|reset|revert|stash|checkout|apply|destroy|delete|restart|rollout|rollback|upgrade|prune|compose|audit)\b|\brm -\w+/g;
 
-/** They look like identifiers, but a writer knows them without the record. */
+/** Words that look like identifiers or proper nouns but are common knowledge, and so need no evidence. */
 const WELL_KNOWN =
   setOf(`javascript typescript postgresql mysql sqlite mongodb graphql github gitlab
   macos ios oauth openapi openai websocket websockets powershell numpy pytorch eslint devops nosql
@@ -46,7 +46,7 @@ function isKnownPath(segments: readonly string[], evidence: Evidence): boolean {
         isLast && !FILE_NAME.test(segment) && wordsOf(segment).every((word) => evidence.has(word))
       );
     }
-    // A folder and a path that is relative to it may come from different places.
+    // The transcript may give a folder in one place, and a path relative to that folder in another.
     return (
       at === 0 ||
       evidence.joints.has(`${segments[at - 1]}/${segment}`) ||
@@ -76,7 +76,7 @@ function isKnownToken(token: string, evidence: Evidence): boolean {
     .every((word) => /^\d+$/.test(word) || isKnownName(word, evidence));
 }
 
-/** A command may be abridged, but one message has to hold all of its words. */
+/** Whether quoted code is in the transcript. A command may be abridged, but one message must have all its words. */
 function isKnownCode(code: string, evidence: Evidence): boolean {
   const words = lowerWordsOf(code.replace(/<[\w -]{1,30}>/g, '')).filter(
     (word) => !/^\d+$/.test(word),
@@ -92,13 +92,13 @@ function isKnownCode(code: string, evidence: Evidence): boolean {
 const hasUnknownCommand = (text: string, evidence: Evidence): boolean =>
   [...text.matchAll(COMMAND)].some(([command]) => !isKnownCode(command, evidence));
 
-/** Whether a claim names one branch, and all of its figures are from others. */
+/** Whether a claim names exactly one branch, but all of its figures come from other branches. */
 function hasFiguresOfAnotherBranch(claim: string, evidence: Evidence): boolean {
   const words = ` ${lowerWordsOf(claim).join(' ')} `;
   const [named, ...others] = evidence.branches.filter((branch) =>
     words.includes(` ${lowerWordsOf(branch).join(' ')} `),
   );
-  // A name such as "a" cannot be told from a word.
+  // A very short branch name, such as "a", cannot be distinguished from an ordinary word.
   if (named === undefined || named.length < 3 || others.length > 0) return false;
   if (COMPARES.test(claim)) return false;
   const sources = (claim.replaceAll(named, '').match(FIGURE) ?? []).flatMap((figure) =>
@@ -114,13 +114,12 @@ const hasUnknownProperNoun = (claim: string, evidence: Evidence): boolean =>
     .map((name) => name.toLowerCase())
     .some((name) => isTopic(name) && !evidence.stems.has(stemOf(name)) && !WELL_KNOWN.has(name));
 
-/** Without the punctuation around it. */
 const bare = (token: string): string => token.replace(/(?<![.-])[.-]+$|^\.{2,}(?!\/)/g, '');
 
 const needsNoEvidence = (token: string): boolean =>
   WELL_KNOWN.has(token.toLowerCase()) || /^e\d+(?:-e?\d+)?$/.test(token);
 
-/** Whether a claim has a path, an identifier, a command, a number or a failure that the record lacks. */
+/** Whether a claim has a path, an identifier, a command, a number or a failure that the transcript lacks. */
 export function isUnsupported(claim: string, evidence: Evidence): boolean {
   const code = [...claim.matchAll(CODE)].flatMap(
     ([, block, span = '']) => block?.split('\n') ?? span,

@@ -1,6 +1,6 @@
-// How the checks split a text into words, and which words say nothing about a text's subject.
+// Splits text into words for the checks, and lists the words that say nothing about a text's subject.
 
-/** Scripts that put no space between words, or that join particles to them. */
+/** Writing systems that put no spaces between words, or that attach particles to them. */
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー`;
 const WORD = new RegExp(
   String.raw`([${UNSPACED}]{1,1000})|(?:(?![${UNSPACED}])[\p{L}\p{M}\p{N}_]){1,200}`,
@@ -11,7 +11,7 @@ const STEM_LETTERS = 5;
 
 export const setOf = (words: string): ReadonlySet<string> => new Set(words.trim().split(/\s+/));
 
-/** With their case. In a script without spaces, each pair of characters stands for a word. */
+/** Splits a text into words, keeping their case. In scripts without spaces, each pair of characters is a word. */
 export function wordsOf(text: string): string[] {
   if (!/[^\s -~]/.test(text)) return text.match(ASCII_WORD) ?? [];
   const words: string[] = [];
@@ -24,7 +24,7 @@ export function wordsOf(text: string): string[] {
 
 export const lowerWordsOf = (text: string): string[] => wordsOf(text.toLowerCase());
 
-/** Rough, but enough to match "cached" with "caching", and "migration" with "migrated". */
+/** A rough stemmer. It is enough to match "cached" with "caching", and "migration" with "migrated". */
 export const stemOf = (word: string): string =>
   word
     .toLowerCase()
@@ -45,7 +45,7 @@ const GRAMMAR_WORDS = setOf(`
 
 export const isGrammar = (word: string): boolean => GRAMMAR_WORDS.has(word);
 
-/** Any report on any work may use these, so they show neither that it is about a record nor that it is not. */
+/** Words that any report on any work may use. They are no evidence for or against an answer's relevance. */
 const REPORTING_WORDS = `
   user agent assistant customer branch task goal work try attempt fail failure succeed success error
   problem issue fix solve resolve resolution find found show shown see saw seen say said tell told ask
@@ -63,12 +63,12 @@ const REPORTING_WORDS = `
 
 const GENERAL_STEMS = new Set([...setOf(REPORTING_WORDS)].map(stemOf));
 
-/** Whether a word in lower case says what a text is about. */
+/** Whether a lower-case word says something about a text's subject. */
 export const isTopic = (word: string): boolean =>
   !GRAMMAR_WORDS.has(word) && !/^(?:\d|[a-z]|e\d+)$/.test(word) && !GENERAL_STEMS.has(stemOf(word));
 
 export const topicsOf = (text: string): string[] => lowerWordsOf(text).filter(isTopic).map(stemOf);
 
-/** Every run of `length` words, in order. */
+/** Returns every sequence of `length` consecutive words, in order. */
 export const runsOf = (words: readonly string[], length: number): string[] =>
   words.slice(length - 1).map((_, at) => words.slice(at, at + length).join(' '));

@@ -1,4 +1,4 @@
-// What the agent did with its tools, and how that went.
+// Turns tool calls into facts: actions, failures, test results and lookups.
 
 import { errorLines } from '../calls/error-lines.js';
 import type { Step } from '../calls/steps.js';
@@ -14,7 +14,7 @@ const LONGEST_TEXT_SHOWN = 400;
 const COMPARED_CHARACTERS = 1200;
 const MOST_FILES_OF_A_FIX = 2;
 
-/** A command is the same one however much of its output is shown. */
+/** Strips a trailing `2>&1`, `| head` or `| tail`, so that reruns of a command compare as equal. */
 const sameCall = (call: string): string =>
   call.replace(/(?: 2>&1)?(?: \| (?:head|tail)(?: -n)? -?\d+)?`$/, '`');
 
@@ -34,7 +34,7 @@ function ofSuccess(step: Step): Fact[] {
       return [factOf('action', step, output)];
     case 'run':
       return [factOf('run', step, resultOf(step))];
-    // The list of files shows new text, but not that a file was moved, or put back as it was.
+    // Edits appear in the list of files. Only moves and reverts, which that list cannot show, become facts here.
     case 'edit':
       if (undoesEdits(step)) return [factOf('action', step)];
       return MOVES_FILES.test(text) ? [factOf('run', step)] : [];
@@ -53,15 +53,15 @@ function ofSuccess(step: Step): Fact[] {
   }
 }
 
-/** Gathers calls in order, so that a call that is repeated is listed once, with how it last went. */
+/** Collects calls in order. A repeated call is listed once, with its latest outcome. */
 export class CallFacts {
   private readonly facts = new Map<string, Fact>();
-  /** For each call that has failed: the key of its latest failure, and how many changes came before that. */
+  /** For each call that has failed: the key of its latest failure, and the number of file changes before it. */
   private readonly lastFailures = new Map<
     string,
     { key: string; changes: number; folder?: string }
   >();
-  /** The files that were changed last, each with how many changes came before its own. */
+  /** The most recently changed files, each with the number of file changes before its own. */
   private lastChanges: { path: string; before: number }[] = [];
   private changes = 0;
   private readonly lastChecks = new Map<string, Fact>();
@@ -92,7 +92,7 @@ export class CallFacts {
       const said = resultOf(step)?.trim() || 'No output';
       this.add(factOf('lastCheck', step, failed && !step.totals ? 'Failed' : said));
     }
-    // A search that finds nothing ends with an exit code too, but is seldom a dead end.
+    // A failed read ranks lower, because it is often just a search that found nothing.
     if (failed)
       this.add(
         { ...factOf('failure', step, output), worth: kind === 'read' ? -1 : 0 },
@@ -111,14 +111,14 @@ export class CallFacts {
       return;
     }
     const error = kind === 'failure' ? errorLines(detail, COMPARED_CHARACTERS) : [];
-    // Each run of a program can tell something new, as when it is measured before and after a change.
+    // Runs with different output stay separate facts, such as a benchmark before and after a change.
     const result = kind === 'run' ? [detail.slice(0, COMPARED_CHARACTERS)] : [];
     const key = JSON.stringify([kind, on, sameCall(text), ...error, ...result]);
     const before = this.facts.get(key);
     this.facts.delete(key);
     this.facts.set(key, { ...fact, times: times + (before?.times ?? 0) });
     if (kind !== 'failure' || on !== undefined) return;
-    // A call that fails again has not worked after all.
+    // The call has failed again, so remove the "then worked" note from its previous failure.
     const outdated = this.lastFailures.get(sameCall(text))?.key;
     if (outdated !== undefined && outdated !== key) this.setNote(outdated, undefined);
     this.lastFailures.set(sameCall(text), { key, changes: this.changes, folder });
@@ -126,7 +126,7 @@ export class CallFacts {
 
   /** Records the latest test or build. The one that it replaces is listed among the other calls, unless it failed. */
   private replaceLastCheck(check: Fact): void {
-    // A lint or a build does not outdate the last run of the tests.
+    // Tests are tracked separately, so that a lint or a build does not replace the last test run.
     const key = `${check.on} ${RUNS_TESTS.test(check.text)}`;
     const before = this.lastChecks.get(key);
     this.lastChecks.set(key, check);

@@ -1,4 +1,4 @@
-// Finds all the facts of a request's branches, before any budget is applied.
+// Collects all the facts of a request's branches, before any token budget is applied.
 
 import { fullPathsAmong } from '../calls/files/file-use.js';
 import { stepsIn, type Step } from '../calls/steps.js';
@@ -16,7 +16,7 @@ import { rankedRequests, requestFactOf } from './requests.js';
 
 const OF_CALLS: readonly Kind[] = ['lastCheck', 'action', 'failure', 'unanswered', 'run', 'report'];
 const OF_FILES: readonly Kind[] = ['changedFile', 'seenFile'];
-/** Branches often share these, as when each was given the same prompt or ran into the same error. */
+/** Kinds of fact that several branches often have in common, such as a prompt or an error. Each is listed once. */
 const SHARED: readonly Kind[] = [
   'task',
   'request',
@@ -28,13 +28,13 @@ const SHARED: readonly Kind[] = [
   'name',
 ];
 const MOST_BRANCHES_NAMED = 3;
-/** An outcome that later work has overtaken ranks with the best findings. */
+/** The priority of an earlier outcome that is demoted to a finding. It ranks with the best findings. */
 const WORTH_OF_AN_OUTCOME = 10;
 
 const ofKinds = (facts: readonly Fact[], ...kinds: readonly Kind[]): Fact[] =>
   facts.filter(({ kind }) => kinds.includes(kind));
 
-/** What an earlier summary said of the state of the work holds only until the work goes on. */
+/** Updates an earlier summary's fact after more work: open points are dropped, and the outcome becomes a finding. */
 function afterMoreWork(fact: Fact): Fact[] {
   if (fact.kind === 'question' || fact.kind === 'nextStep') return [];
   const isOvertaken = fact.kind === 'outcome' && fact.on === undefined;
@@ -47,14 +47,14 @@ interface EarlierSummary {
   readonly facts: readonly Fact[];
 }
 
-/** Goes through a thread's calls and earlier summaries in the order of their messages, so that the later one wins. */
+/** Processes a thread's calls and earlier summaries in message order, so that later facts replace earlier ones. */
 function callsAndFiles(
   messages: readonly SourceMessage[],
   steps: readonly Step[],
   summaries: readonly EarlierSummary[],
 ): { calls: Fact[]; files: Fact[] } {
-  // A result cannot be matched with a call that is only in a summary. Such calls count as answered
-  // once there are as many of those results.
+  // A result cannot be matched with a call that appears only in an earlier summary. Such calls count as answered once
+  // there are as many unmatched results as there are calls.
   const waiting = summaries.flatMap(({ facts }) => ofKinds(facts, 'unanswered'));
   const areAnswered = steps.filter(({ tool }) => tool === undefined).length >= waiting.length;
   const carriedOver = OF_CALLS.filter((kind) => kind !== 'unanswered' || !areAnswered);
@@ -100,7 +100,7 @@ function factsOfThread(
   const earlier = summaries.flatMap(({ facts }) => facts);
   const { calls, files } = callsAndFiles(messages, steps, summaries);
 
-  // Some formats give the user's answer to a tool's question as a prompt already.
+  // Add the user's answers to questions asked through a tool, unless the format already gives them as prompts.
   const prompted = new Set(prompts.map(({ entry }) => entry));
   const answers = steps
     .filter(({ entry }) => !prompted.has(entry))
@@ -128,7 +128,7 @@ function factsOfThread(
   ];
 }
 
-/** A merge's summary comes in the middle of a conversation, so its requests are not the first. */
+/** Sorts facts by the entry that they cite. A merge's summary sits mid-conversation, so its requests are not first. */
 const inOrderOfEntries = (facts: readonly Fact[]): Fact[] =>
   facts.toSorted((a, b) => entryNumber(a.cites ?? 'e0') - entryNumber(b.cites ?? 'e0'));
 
@@ -153,7 +153,7 @@ export function factsOf(request: SummaryRequest): Facts {
   const leftOut = new Map<Kind, number>();
   const facts = threads.flatMap((thread) =>
     factsOfThread(thread, request, leftOut).map((fact) => {
-      // A later summary of the target must not take a merged outcome or test result for its own.
+      // Name the branch, so that a later summary of the merge's target does not take these results for its own.
       const isNamed =
         (threads.length > 1 && fact.kind !== 'seenFile') ||
         (isOfOtherBranches && (fact.kind === 'outcome' || fact.kind === 'lastCheck'));

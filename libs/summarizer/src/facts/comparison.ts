@@ -1,5 +1,5 @@
-// Branches that ran the same plan describe it in the same words. What one of them says alone is
-// more likely to be its verdict, in any language.
+// Ranks the sentences of several branches' outcomes. Branches that ran the same plan describe it in the same words, so
+// a sentence that only one branch has is more likely to be its conclusion. This works in any language.
 
 import type { Fact } from '../ledger/fact.js';
 import { sentencesIn } from '../quotes/sentences.js';
@@ -9,14 +9,14 @@ import { TELLING, worthOf } from '../quotes/worth.js';
 const COMMON = 1 / 4;
 const PENALTY_FOR_BOILERPLATE = 3.5;
 
-/** Its plain words, without numbers, paths and names. */
+/** Strips numbers, paths and identifiers from a sentence, so that similar sentences compare as equal. */
 const patternOf = (sentence: string): string =>
   sentence
     .split(' ')
     .filter((word) => !/[\d_/`]/.test(word))
     .join(' ');
 
-/** In how many of the lists each text is. */
+/** Returns a function that counts the lists that contain a text. */
 function countsIn(lists: readonly (readonly string[])[]): (text: string) => number {
   const counts = new Map<string, number>();
   for (const text of lists.flatMap((list) => [...new Set(list)]))

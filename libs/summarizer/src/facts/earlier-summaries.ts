@@ -1,4 +1,4 @@
-// An earlier summary is taken apart into facts, so that a summary of summaries does not nest.
+// Splits an earlier summary back into facts, so that a summary of summaries stays flat.
 
 import { textOf } from '#formats';
 import type { Fact, Kind } from '../ledger/fact.js';
@@ -10,7 +10,7 @@ import { readSections, type Section } from '../sections.js';
 import type { SourceMessage } from '../summarizer.js';
 import { namesIn } from './names.js';
 
-/** The first line of a summary that no model wrote. */
+/** Matches the first line of a summary that was written without a model. */
 const OPENING = /^I worked on (?:branch \S+|\d+ branches) \(\d+ messages?\)/;
 
 const KIND_OF_SECTION: Record<Section, Kind> = {
@@ -24,7 +24,7 @@ const KIND_OF_SECTION: Record<Section, Kind> = {
   'Open questions': 'question',
   'Next step': 'nextStep',
 };
-/** What a summary has kept once is worth about as much as a reply that states a result. */
+/** A finding from an earlier summary ranks about as high as a reply that states a result. */
 const WORTH_OF_A_FINDING = 6;
 const WORTH_OF_A_NAME = 5;
 
@@ -41,7 +41,7 @@ export function earlierFactsOf({ parts }: SourceMessage): Omit<ReadSummary, 'pro
         .flatMap((item) => factsInItem(KIND_OF_SECTION[section], item)),
     )
     .map((fact) => (fact.kind === 'finding' ? { ...fact, worth: WORTH_OF_A_FINDING } : fact));
-  // A tool's summary has no ledger, and most of its names are in code that is not quoted.
+  // A coding tool's own summary has no ledger, so its identifiers are collected from all of its text.
   const names = (ofTool ? namesIn(prose) : []).map((text): Fact => ({
     kind: 'name',
     text,

@@ -1,4 +1,4 @@
-// The files that were changed or looked at, each once.
+// Lists each file that was changed or read, once.
 
 import type { Step } from '../calls/steps.js';
 import type { Fact } from '../ledger/fact.js';
@@ -26,7 +26,7 @@ function newTextOf(written: string, replaced = ''): string {
 export const undoesEdits = ({ text }: Step): boolean =>
   /\bgit (?:checkout|restore|reset|stash)\b/.test(text);
 
-/** An empty `detail` says that the new text of earlier edits is gone. */
+/** Returns a fact for each file of a step. An empty `detail` means that the text of earlier edits is gone. */
 export const fileFactsOf = (step: Step): Fact[] =>
   step.files.map(({ path, change, written, replaced }) => {
     if (!change) return { kind: 'seenFile', text: path };
@@ -40,7 +40,7 @@ export const fileFactsOf = (step: Step): Fact[] =>
     };
   });
 
-/** Without the uses of files in a folder that was deleted afterwards. */
+/** Drops the uses of files whose folder was deleted afterwards. */
 function stillThere(uses: readonly Fact[]): Fact[] {
   const deletedAt = new Map(
     uses.flatMap(({ text, note }, at) =>
@@ -54,7 +54,7 @@ function stillThere(uses: readonly Fact[]): Fact[] {
   );
 }
 
-/** One fact for each file, from the facts about each use of it. The changed files come first. */
+/** Merges the facts about each use of a file into one fact for each file. Changed files come first. */
 export function distinctFiles(all: readonly Fact[], inFull: (path: string) => string): Fact[] {
   const uses = stillThere(all);
   const changed = new Map<string, { last: Fact; texts: string[] }>();

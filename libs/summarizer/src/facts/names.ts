@@ -1,9 +1,9 @@
-// The names that the agent made up. The next agent cannot guess them, and needs them to search.
+// Finds the identifiers that the agent introduced. The next agent cannot guess them, and needs them to search the code.
 
 import type { Step } from '../calls/steps.js';
 import type { Fact } from '../ledger/fact.js';
 
-/** A word of code. With hyphens it counts only where prose has none, as after a quote or in a flag. */
+/** Matches an identifier. A hyphenated one counts only where it cannot be prose, as after a quote or in a flag. */
 const WORD = /(?<=["'`.#]|--)[a-z][a-z\d]*(?:-[a-z\d]+)+(?![\w-])|\b[A-Za-z_]\w*/g;
 const COMPOUND = /[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z\d][_-][A-Za-z\d]|^_+[a-z]/;
 const DECLARATION =
@@ -13,18 +13,18 @@ const KEYWORD =
 const NAME_OF_A_TEST = /^test[_A-Z]|^Test[A-Z]|Tests?(?:Case)?$/;
 const PROSE_FILE = /\.(?:md|mdx|rst|txt)$/i;
 const [SHORTEST, LONGEST] = [4, 60];
-/** Below this worth, a name is neither new nor declared, and little was made of it. */
+/** A name with a lower priority than this is minor: it is neither new nor declared, and was hardly used. */
 const MINOR = 4;
 
 interface Use {
-  /** No prompt or result had it before the agent wrote it. */
+  /** Set when the name appeared in no tool output or replaced text before the agent wrote it. */
   isNew: boolean;
-  /** 2 for what other code can refer to, 1 for a local variable, and 0 if it was only used. */
+  /** 2 for a declaration that other code can refer to, 1 for a local variable, and 0 if the name was only used. */
   declared: number;
   file?: string;
   readonly files: Set<string>;
   times: number;
-  /** How far through the steps it was last written, from 0 to 1. */
+  /** When the name was last written, as a fraction of all the steps, from 0 to 1. */
   latest: number;
 }
 
@@ -83,7 +83,7 @@ function usesIn(steps: readonly Step[]): Map<string, Use> {
   return uses;
 }
 
-/** Ranks each name by the signs that it will be needed again. `said` is what the user and the agent wrote. */
+/** Ranks each name by how likely it is to be needed again. `said` has the texts of prompts and replies. */
 export function nameFactsOf(steps: readonly Step[], said: readonly string[]): Fact[] {
   const spoken = new Set(said.flatMap(wordsOfCode));
   const searched = new Set(steps.flatMap((step) => step.searched ?? []).flatMap(wordsOfCode));
@@ -121,7 +121,7 @@ export function nameFactsOf(steps: readonly Step[], said: readonly string[]): Fa
   ];
 }
 
-/** Each name once, at its highest worth, and with the first file that is known to have introduced it. */
+/** Keeps each name once, with its highest priority and the first file known to have introduced it. */
 export function distinctNames(names: readonly Fact[], inFull: (path: string) => string): Fact[] {
   const distinct = new Map<string, Fact>();
   for (const fact of names) {

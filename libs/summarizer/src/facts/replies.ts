@@ -1,4 +1,4 @@
-// What the agent said that it had found, decided and left open.
+// Extracts facts from the agent's replies: its outcome, findings, decisions, questions and next steps.
 
 import type { Step } from '../calls/steps.js';
 import { entryNumber, type Fact } from '../ledger/fact.js';
@@ -16,14 +16,14 @@ const LONG_REPLY = 200;
 
 interface Read extends Reply {
   readonly sentences: readonly Sentence[];
-  /** Of its best sentence. */
+  /** The score of the reply's best sentence. */
   readonly worth: number;
 }
 
 const bestWorth = (sentences: readonly Sentence[]): number =>
   sentences.reduce((best, one) => Math.max(best, worthOf(one)), -Infinity);
 
-/** Each reply once, where it was last given. One that is repeated and tells nothing answers a timer. */
+/** Keeps the last copy of each reply. Drops uninformative replies that repeat, such as answers to a heartbeat. */
 function withoutRoutine(all: readonly Reply[]): Read[] {
   const replies = all.map((reply) => {
     const sentences = sentencesIn(reply.text);
@@ -40,10 +40,7 @@ function withoutRoutine(all: readonly Reply[]): Read[] {
   return own.length > 0 ? own : toLastPrompt.slice(0, 1);
 }
 
-/**
- * The last reply. Where that is only a remark, or an afterthought to a report, the replies before it
- * are added, back to one that tells something.
- */
+/** Picks the replies that state the outcome: the last one, plus earlier ones if it is only a short remark. */
 function concluding(replies: readonly Read[]): Read[] {
   const latest = replies.filter(({ worth }) => worth >= 0).slice(-MOST.repliesOfAnOutcome);
   const sinceLastPrompt = latest.filter(({ prompts }) => prompts === latest.at(-1)?.prompts);
@@ -82,11 +79,11 @@ function findingOf({ entry, sentences, endsTurn }: Read, latest: number): Fact[]
   const said = sentences.filter(
     (one) => !one.isCode && !isFiller(one) && !DECIDES.test(one.text) && !asks(one.text),
   );
-  // A lead-in at the end was for a call, or for code.
   const worth = bestWorth(said);
   const text = said
     .map((one) => one.text)
     .join('\n')
+    // A final colon introduced a call or code that is not quoted, so it becomes a full stop.
     .replace(/:$/, '.');
   const isWorthIt = endsTurn ? worth >= 0 : worth >= 1 || text.length >= LONG_REPLY / 2;
   const onlyAsks =
@@ -105,7 +102,7 @@ function quotes(kind: Fact['kind'], reply: Read, wanted: (text: string) => boole
   return found.map(({ text }) => ({ kind, text, cites: reply.entry }));
 }
 
-/** `isForNotes`: notes have a field for each kind, so they repeat what the outcome says. */
+/** With `isForNotes`, decisions and open points are also quoted from the outcome, as notes have fields for them. */
 export function replyFactsOf(
   all: readonly Reply[],
   steps: readonly Step[],
@@ -118,7 +115,7 @@ export function replyFactsOf(
   const quoted = isForNotes ? replies : others;
   const ending = quoted.at(-1) === replies.at(-1) ? quoted.slice(-1) : [];
 
-  // An agent that has reported back often leaves its plan as it was.
+  // Ignore the to-do list once the agent has given its final report, because agents often leave it out of date.
   const hasReported = all.at(-1)?.isLast === true && all.at(-1)?.endsTurn === true;
   const plan = hasReported
     ? undefined

@@ -1,4 +1,4 @@
-// What the user asked for and ruled out.
+// Turns the user's prompts into facts, and ranks them.
 
 import type { Fact } from '../ledger/fact.js';
 import { hasRule, sentencesIn } from '../quotes/sentences.js';
@@ -11,7 +11,7 @@ const NUMBERS = 'The numbers were: ';
 const LONGEST_ANSWER = 140;
 const LONGEST_NOD = 12;
 const SHORT_QUESTION = 60;
-/** A question that is further from the end of a reply was rhetorical, as a rule. */
+/** Only a reply's last sentences are searched for a question. Earlier questions are usually rhetorical. */
 const SENTENCES_SEARCHED = 12;
 const OFFERS_MORE = /\b(?:anything|something) else\b/i;
 const OPTION = /^[\s#*_(-]*(?:option |approach )?\(?([a-h1-9])(?:[.):]|\*\*|\s[-–—])/i;
@@ -22,14 +22,14 @@ const ORDINALS = ['first', 'second', 'third', 'fourth'];
 const TIME =
   /\b\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?|\b\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?|\b(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?\b|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* \d\d?(?:st|nd|rd|th)?\b/g;
 const NUMBER = /\b(?=[a-f]*\d)[\da-f]{6}[\da-f-]*\b|\b[a-f]{8}\b|\d+/g;
-/** People repeat a request with another number too, but not so often. */
+/** If more prompts than this differ only in their numbers, a program is assumed to have sent them. */
 const MOST_BY_HAND = 20;
 const FROM_A_TIMER = 3;
 const OPENING_LENGTH = 32;
-/** Below this worth, a prompt starts as more than a dozen others do. */
+/** A prompt with a lower priority than this is minor. It starts the same way as more than a dozen others. */
 const MINOR = -4.7;
 
-/** The question that a short prompt answers, and the options that it picks. */
+/** Finds the question in `reply` that a short prompt answers, along with any options that the prompt picks. */
 function questionFor(answer: string, reply: string): string | undefined {
   const options = reply.split('\n').filter((line) => OPTION.test(line));
   const picked = Array.from(answer.matchAll(CHOICE)).flatMap(([, label, ordinal = '']) =>
@@ -42,14 +42,14 @@ function questionFor(answer: string, reply: string): string | undefined {
   const ending = sentencesIn(reply)
     .slice(-SENTENCES_SEARCHED)
     .map(({ text }) => text);
-  // A question that the reply goes on to answer is no longer open, but options may follow one.
+  // A question counts only if it ends the reply, apart from a list of options and at most one more sentence.
   const closing = ending.findLastIndex(
     (text) => !OPTION.test(text) && !text.endsWith(':') && !asks(text),
   );
   const last = ending.findLastIndex((text) => asks(text) && !OFFERS_MORE.test(text));
   const at = last >= closing - 1 ? last : -1;
   if (at === -1 && picked.length === 0) return undefined;
-  // "Shall I go ahead?" needs the sentence before it, and "Which one?" the options round it.
+  // Add context: "Shall I go ahead?" needs the sentence before it, and "Which one?" needs the options.
   const from = (ending[at]?.length ?? 0) < SHORT_QUESTION ? Math.max(0, at - 1) : at;
   const around = picked.length > 0 ? ending.slice(at, at + 1) : ending.slice(from);
   const pieces = [
@@ -80,7 +80,7 @@ const withoutTimes = ({ text }: Fact): string => oneLine(text).replace(TIME, '#'
 const withoutNumbers = (fact: Fact): string =>
   `${fact.on} ${withoutTimes(fact).replace(NUMBER, '#')}`;
 
-/** The latest of prompts that differ only in times and numbers, with the numbers of them all. */
+/** Merges prompts that differ only in times and numbers into the latest one, and lists all their numbers. */
 function oneForAll(prompts: readonly Fact[], latest: Fact): Fact {
   const times = prompts.reduce((sum, fact) => sum + (fact.times ?? 1), 0);
   if (prompts.every(({ text, note }) => oneLine(text) === oneLine(latest.text) && !note))
@@ -95,7 +95,7 @@ function oneForAll(prompts: readonly Fact[], latest: Fact): Fact {
   return { ...latest, times, note: 'with other numbers or times', detail };
 }
 
-/** A prompt that is repeated is listed once, and so is one that a program sends with another time or count. */
+/** Lists a repeated prompt once, with a count. Automated prompts that differ only in numbers count as repeats. */
 function withRepeatsCounted(requests: readonly Fact[]): Fact[] {
   const withOtherNumbers = tally(requests, withoutNumbers);
   const groups = new Map<string, { all: Fact[]; latest: Fact }>();
@@ -112,7 +112,7 @@ function withRepeatsCounted(requests: readonly Fact[]): Fact[] {
   return Array.from(groups.values(), ({ all, latest }) => oneForAll(all, latest));
 }
 
-/** Standing rules rank first. Mere nods rank last, with prompts that start as many others do. */
+/** Ranks requests. Standing rules come first. Acknowledgements such as "ok" and routine prompts come last. */
 export function rankedRequests(all: readonly Fact[]): Fact[] {
   const requests = withRepeatsCounted(all);
   const alike = tally(requests, (fact) =>

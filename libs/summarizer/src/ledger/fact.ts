@@ -12,7 +12,7 @@ export type Kind =
   | 'report'
   | 'action'
   | 'failure'
-  /** An error of a call that later failed with another one. */
+  /** An error from a call that later failed again with a different error. */
   | 'earlierError'
   | 'unanswered'
   | 'run'
@@ -27,22 +27,22 @@ export type Kind =
 export interface Fact {
   readonly kind: Kind;
   readonly text: string;
-  /** The branch or branches that it happened on, where a summary has to tell them apart. */
+  /** The branch or branches that the fact comes from. Set only when a summary must tell branches apart. */
   readonly on?: string;
-  /** The entries that show it, such as `e12` or `e3, e5`. */
+  /** The entries that the fact comes from, such as `e12` or `e3, e5`. */
   readonly cites?: string;
   readonly times?: number;
-  /** Follows the citation, as in "then worked [e15]". Of a file, it is "changed" or "deleted". */
+  /** Text shown after the citation, such as "then worked [e15]". For a file it is "changed" or "deleted". */
   readonly note?: string;
-  /** Goes on indented lines: an error, a result, an edit's new text, or the question that was answered. */
+  /** Text shown on indented lines: an error, a result, an edit's new text, or the question that was answered. */
   readonly detail?: string;
-  /** Facts of one kind get room by their worth, and then the latest first. */
+  /** Among facts of one kind, a higher priority gets room first. Ties go to the latest fact. */
   readonly worth?: number;
-  /** It waits a round longer for room than the others of its kind. */
+  /** A minor fact gets room one round later than the others of its kind. */
   readonly isMinor?: boolean;
-  /** Of a name: the file that introduced it. */
+  /** For a name: the file that introduced it. */
   readonly file?: string;
-  /** Of an outcome: scores its sentences in the light of the other branches' outcomes. */
+  /** For an outcome: scores its sentences by comparing them with the other branches' outcomes. */
   readonly scoreOf?: SentenceScore;
 }
 

@@ -1,5 +1,5 @@
-// One fact as an item of a list, and back. A later summary reads the ledger from the text of an
-// earlier one, so that facts outlive compactions, and a caller's edit of a preview.
+// Writes a fact as a list item, and parses it back. A ledger is stored only as text, so parsing is how its facts
+// survive later compactions and a caller's edits to a preview.
 
 import type { Fact, Kind } from './fact.js';
 import { KINDS, type Size } from './kinds.js';
@@ -12,12 +12,12 @@ const CITED =
   /^(.*?) \[(e\d+(?:, e\d+)*)\](?:, (\d+) times)?(?:, ((?:then worked|still running|with other).*))?$/;
 const CHANGED = /^(.*) \((changed|deleted)\)(?:: (\S+(?:, \S+)*))?$/;
 
-/** Without its bullet. `names` are those that a changed file introduced. */
+/** Formats a fact as a list item, without the bullet. `names` are the identifiers that a changed file introduced. */
 export function itemOf(fact: Fact, size: Size, names: readonly string[] = []): string {
   const { kind, on, cites, times = 1, note } = fact;
   const { shorten, details } = KINDS[kind];
   const short = shorten(fact, size.text, size.forRules);
-  // An outcome that starts "On Windows: " would be read back as that of a branch.
+  // Change the colon in an outcome such as "On Windows: …", which would be parsed back as a branch label.
   const text = kind === 'outcome' && on === undefined ? short.replace(BRANCHES, 'On $1, ') : short;
   const first =
     kind === 'changedFile'
@@ -30,7 +30,7 @@ export function itemOf(fact: Fact, size: Size, names: readonly string[] = []): s
   return [label + first, ...lines.filter(Boolean)].join(`\n${INDENT}`);
 }
 
-/** Names are listed from the most useful. A file's names rank with new declarations. */
+/** Parses a list of names, which is ordered from most to least useful. Names listed with a file rank higher. */
 const listedNames = (list: string | undefined, file?: string, on?: string): Fact[] =>
   (list?.split(', ') ?? []).map((text, at) => ({
     kind: 'name',
@@ -40,7 +40,7 @@ const listedNames = (list: string | undefined, file?: string, on?: string): Fact
     worth: (file === undefined ? 5 : 8) - Math.log2(at + 1) / 2,
   }));
 
-/** `kind` is that of the list that the item is in. */
+/** Parses a list item back into facts. `kind` comes from the heading of the item's list. */
 export function factsInItem(kind: Kind, item: string): Fact[] {
   const [labelled = '', ...lines] = item.split(`\n${INDENT}`);
   const [label = '', on] = BRANCHES.exec(labelled) ?? [];

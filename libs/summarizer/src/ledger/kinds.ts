@@ -1,4 +1,4 @@
-// Where each kind of fact is listed, how it is shortened, and how soon it gets room.
+// Sets, for each kind of fact, the heading that it is listed under, how it is shortened, and how soon it gets room.
 
 import { errorLines } from '../calls/error-lines.js';
 import { bestSentences, shortPrompt } from '../quotes/sentences.js';
@@ -8,33 +8,33 @@ import type { Fact, Kind } from './fact.js';
 import { shortCall } from './short-call.js';
 
 /**
- * One length at which a fact can be shown. The budget is given out in rounds. From `round` on, the
- * facts of a kind may take `share` of the budget in each round to reach this length.
+ * One length at which a fact can be shown. The token budget is handed out in rounds. Starting in `round`, the
+ * facts of a kind may spend `share` of the budget in each round to reach this length.
  */
 export interface Size {
   readonly round: number;
   readonly share: number;
-  /** In characters. */
+  /** The maximum length of the fact's text, in characters. `detail` limits its indented lines in the same way. */
   readonly text: number;
   readonly detail: number;
-  /** Of a request: for the standing rules after its start, if that is less than usual. */
+  /** For a request: the characters allowed for standing rules later in the prompt. Defaults to `ROOM_FOR_RULES`. */
   readonly forRules?: number;
 }
 
 const ROOM_FOR_RULES = 700;
 
-/** What the rounds are for. */
+/** The rounds in which the budget is handed out, named for what each adds. Lower rounds come first. */
 export const ROUND = { verdicts: -1, guarantees: 0, substance: 1, fullText: 2, extras: 4 } as const;
 
 interface Rules {
   readonly heading: string;
-  /** What the count of those left out calls one of them. Unset for facts that are not missed. */
+  /** The word for this kind in the "Left out" line. Kinds without one are not counted there. */
   readonly noun?: string;
-  /** It is a quote that takes the place of a model's prose. */
+  /** Set for quotes that substitute for a model's prose. They are listed only when there is no prose. */
   readonly isProse?: true;
   readonly shorten: (fact: Fact, length: number, forRules?: number) => string;
   readonly details?: (fact: Fact, length: number) => string[];
-  /** From the shortest. */
+  /** The lengths at which this kind can be shown, shortest first. */
   readonly sizes: readonly Size[];
 }
 
@@ -52,7 +52,7 @@ const prompt = ({ text }: Fact, length: number, forRules = ROOM_FOR_RULES): stri
   shortPrompt(text, length, Math.max(forRules, length));
 const quoted = ({ text, scoreOf = worthOf }: Fact, length: number): string =>
   bestSentences(text, length, scoreOf);
-/** A report is read from its start, with its verdicts wherever they are. */
+/** Shortens a sub-agent's report to its conclusions, wherever they are, and then its opening sentences. */
 const opening = ({ text }: Fact, length: number): string =>
   bestSentences(text, length, (sentence) => {
     const worth = worthOf(sentence);
@@ -63,7 +63,7 @@ const error = ({ detail = '' }: Fact, length: number): string[] => errorLines(de
 const line = ({ detail = '' }: Fact, length: number): string[] => [
   bothEnds(oneLine(detail), length),
 ];
-/** The shorter an answer is, the less it means without its question. */
+/** Shows the question that a prompt answered, but only for a short prompt, which means little without it. */
 const question = (fact: Fact, length: number): string[] =>
   fact.text.length * 5 <= length ? line(fact, length) : [];
 
@@ -73,7 +73,7 @@ const FAILURES = 'Failed tool calls, as recorded:';
 const RESULTS = 'Other calls and their results, as recorded:';
 const FILES = 'Files touched, as recorded:';
 
-/** In the order in which they are listed. A list that is read back has the first kind with its heading. */
+/** The kinds in the order listed. When a ledger is parsed, a shared heading maps to the first kind that has it. */
 export const KINDS: Readonly<Record<Kind, Rules>> = {
   outcome: {
     heading: 'Outcome, as recorded:',
@@ -81,7 +81,7 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     shorten: quoted,
     details: line,
     sizes: [
-      // In small steps, so that all branches get a second sentence before any gets a third.
+      // The steps are small so that every branch gets a second sentence before any gets a third.
       ...[50, 80, 120, 160].map((text, step) => size(verdicts - 4 + step, 1, text, 60)),
       size(verdicts, 1, 280, 120),
       size(substance, 0.2, 800, 200),

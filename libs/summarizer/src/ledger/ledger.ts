@@ -1,4 +1,4 @@
-// The part of a summary that code writes.
+// Writes the ledger: the part of a summary that code extracts from the transcript, without a model.
 
 import { estimateText } from '#formats';
 import type { Fact, Facts, Kind } from './fact.js';
@@ -10,21 +10,21 @@ import { ROOT, withRootNamed } from './root.js';
 
 const HEADINGS = [...new Set(ALL_KINDS.map((kind) => KINDS[kind].heading))];
 
-/** The estimates of a text's lines add up to about so much more than that of the whole text. */
+/** Token estimates of separate lines add up to about this multiple of the estimate for the whole text. */
 const OVERESTIMATE = 1.1;
 
 export interface Page {
   readonly text: string;
-  /** What is shown, in order, each without its bullet. */
+  /** The facts that are shown, in order, each formatted without its bullet. */
   readonly items: readonly { readonly kind: Kind; readonly text: string }[];
-  /** The line of `text` that counts what is not shown, or nothing. */
+  /** The "Left out" line of `text`, which counts the facts that are not shown. Empty if there is no such line. */
   readonly leftOut: string;
 }
 
 interface Limits {
-  /** Take only what is offered before this round. */
+  /** Only sizes from rounds before this one are used. */
   readonly before?: number;
-  /** Take extras, such as the results of lookups, only while the ledger is within so many tokens. */
+  /** Extras, such as the results of lookups, are added only while the ledger is within this many tokens. */
   readonly forExtras?: number;
 }
 
@@ -35,7 +35,7 @@ export function listsOf(items: Page['items']): string[] {
   });
 }
 
-/** Facts, ready to be written within any number of tokens up to `budget`. */
+/** Ranks facts once, and can then write them within any number of tokens up to `budget`. */
 export class Ledger {
   private readonly facts: readonly Fact[];
   private readonly offers: readonly Offer[];
@@ -73,7 +73,7 @@ export class Ledger {
     const otherNames: string[] = [];
     for (const name of chosen.keys()) {
       if (name.kind !== 'name') continue;
-      // Several branches may have changed the same file, each in its own way.
+      // Several branches may have changed the same file, so a name goes with the change on its own branch.
       const listed = files.filter(({ text }) => text === name.file);
       const file = listed.length === 1 ? listed[0] : listed.find(({ on }) => on === name.on);
       ((file && namesOf.get(file)) ?? otherNames).push(name.text);

@@ -1,4 +1,4 @@
-// The line that ends a ledger which had no room for everything.
+// Writes and parses the ledger's last line, which counts the facts that did not fit.
 
 import type { Kind } from './fact.js';
 import { ALL_KINDS, KINDS } from './kinds.js';
@@ -20,7 +20,7 @@ export function leftOutLine(counts: Iterable<readonly [Kind, number]>): string {
   return missing.length > 0 ? `${OPENING}${missing.join(', ')}.` : '';
 }
 
-/** Undefined for any other line. */
+/** Returns undefined if the line is not a "Left out" line. */
 export function readLeftOut(line: string): [Kind, number][] | undefined {
   if (!line.startsWith(OPENING)) return undefined;
   return Array.from(line.matchAll(/(\d{1,9}) ([a-z ]+?)s?[,.]/g)).flatMap(([, count, noun]) => {

@@ -1,27 +1,24 @@
-// Puts all the ways to spend a budget in the order of their value.
+// Decides which facts fit in a token budget, and at what length.
 
 import { estimateText } from '#formats';
 import type { Fact, Kind } from './fact.js';
 import { itemOf } from './items.js';
 import { ALL_KINDS, KINDS, type Size } from './kinds.js';
 
-/** To show one fact at one size. */
+/** The option of showing one fact at one size. */
 export interface Offer {
   readonly fact: Fact;
   readonly size: Size;
   readonly tokens: number;
-  /** Offers are taken in the order of their turns. The whole part is the round. */
+  /** Candidates are taken in ascending order of rank. The integer part of a rank is the round. */
   readonly turn: number;
 }
 
-/** With its line break, since only there do the estimates of pieces add up to no less than the whole. */
+/** Includes the item's leading separator, so that the estimates of the items add up to at least that of the whole. */
 const tokensOf = (fact: Fact, size: Size): number =>
   estimateText(fact.kind === 'name' ? `, ${fact.text}` : `\n- ${itemOf(fact, size)}`);
 
-/**
- * The facts that could fit, with the branches taking turns, so that a busy branch does not crowd out
- * a quiet one.
- */
+/** Orders the facts that could fit, alternating between branches so that a busy one cannot crowd out the others. */
 function inTurns(facts: readonly Fact[], shortest: Size, budget: number): Fact[] {
   const spent = new Map<string | undefined, number>();
   const queue: { fact: Fact; before: number }[] = [];
@@ -31,7 +28,7 @@ function inTurns(facts: readonly Fact[], shortest: Size, budget: number): Fact[]
     spent.set(fact.on, before + tokensOf(fact, shortest));
     queue.push({ fact, before });
   }
-  // Every fact costs a token at least.
+  // Every fact costs at least one token, so no more than `budget` facts can fit.
   return queue
     .sort((a, b) => a.before - b.before)
     .slice(0, budget)
@@ -67,7 +64,7 @@ export function offersOf(facts: readonly Fact[], budget: number): Offer[] {
   );
 }
 
-/** Takes each offer that still fits the room for it. Gives the size of every fact that is shown. */
+/** Takes each candidate in order if it still fits. A longer size of a fact replaces its shorter one. */
 export function choose(
   offers: readonly Offer[],
   roomFor: (offer: Offer) => number,

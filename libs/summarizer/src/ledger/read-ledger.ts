@@ -20,7 +20,7 @@ export interface ReadSummary {
   readonly leftOut: readonly (readonly [Kind, number])[];
 }
 
-/** Parts the text of a summary into its prose and the facts of its ledger. */
+/** Splits the text of a summary into its prose and the facts of its ledger. */
 export function readLedger(summary: string): ReadSummary {
   const prose: string[] = [];
   const items: { kind: Kind; lines: string[] }[] = [];
@@ -51,7 +51,7 @@ export function readLedger(summary: string): ReadSummary {
   };
 }
 
-/** A model's lines must not be read back as the ledger's. */
+/** Changes or removes lines of a model's prose that would later be parsed as part of the ledger. */
 export const withoutLedgerLines = (prose: string): string =>
   prose.replace(/^.+$/gm, (line) => {
     if (KIND_OF_HEADING.has(line)) return line.replace(', as recorded', '');

@@ -1,4 +1,4 @@
-// A project's folder is written once, and not at the start of every path.
+// Shortens paths by writing the project's folder once, as `$ROOT`.
 
 import type { Fact } from './fact.js';
 
@@ -6,17 +6,17 @@ export const ROOT = '$ROOT';
 export const ROOT_LINE = /^\$ROOT is (.+)$/m;
 
 const ABSOLUTE_PATH = /(?<![\w:/.$~-])(?:(?:\/[\w.@+~-]+){2,}|[A-Z]:(?:\\[\w.@+~-]+){2,})/g;
-/** Paths keep these, since people know a file by its path within its project. */
+/** Folders that stay out of `$ROOT`, because people recognise a file by its path within the project. */
 const INSIDE_A_PROJECT =
   /^(?:src|libs?|apps?|packages|crates|cmd|pkg|internal|tests?|spec|docs?|scripts|config|assets|public|frontend|backend|client|server|web|node_modules)$/;
 const SHORTEST = 16;
 const LEAST_USES = 3;
 const DEEPEST = 12;
 
-/** Requests are quoted as they were typed. */
+/** Paths in requests are not shortened, because requests are quoted as they were typed. */
 const usesRoot = ({ kind }: Fact): boolean => kind !== 'request' && kind !== 'task';
 
-/** The deepest folder that holds most of the paths in the facts, if naming it once saves anything. */
+/** Finds the deepest folder that contains most of the facts' paths. Returns undefined if naming it saves little. */
 export function rootOf(facts: readonly Fact[]): string | undefined {
   if (facts.some(({ text, detail }) => text.includes(ROOT) || detail?.includes(ROOT)))
     return undefined;

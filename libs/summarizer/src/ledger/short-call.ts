@@ -1,4 +1,4 @@
-// Shortens a call so that each of its commands or arguments keeps its start, which says what it is.
+// Shortens a formatted call while keeping the start of each command or argument, which identifies it.
 
 import { startOf } from '../budget.js';
 import { bothEnds, commonLimit, oneLine } from '../text.js';
@@ -7,7 +7,7 @@ const COMMAND = /^(`+ ?)(.*?)( ?`+)$/;
 const TOOL = /^([^\s(]+\()(.*)(\))$/;
 const NEXT_COMMAND = /(?= (?:&&|\|\||⏎) |; )/;
 const NEXT_ARGUMENT = /(?=, \w+: )/;
-/** A message that is passed through `cat`, as agents do for a commit. Its first line is its subject. */
+/** Matches a message passed as `"$(cat <<EOF …)"`, as agents do for commits, and captures its first line. */
 const LONG_MESSAGE = /"\$\(cat <<-?['"]?(\w+)['"]? ⏎ ([^⏎]*?) ⏎ (?:.*? ⏎ )??\1 ⏎ \)"/g;
 const DOCUMENT = /(<<-? ?['"]?(\w+)['"]?[^⏎]*) ⏎ .*? ⏎ \2(?= ⏎|$)/g;
 const INCIDENTAL = /^(?: (?:&&|⏎) |; )?(?:#|sleep \d+$|echo [^|>]*$)/;
@@ -17,7 +17,7 @@ const SHORTEST_PIECE = 70;
 const cutTo = (piece: string, length: number): string =>
   piece.length <= length ? piece : `${startOf(piece, length - 1)}…`;
 
-/** Cuts the longest pieces first. If that is not enough, the pieces before the last one go. */
+/** Joins pieces within `length` by cutting the longest ones. If that is not enough, middle pieces are dropped. */
 function joinedWithin(pieces: readonly string[], length: number): string {
   const longest = commonLimit(pieces, length, SHORTEST_PIECE);
   const [first = '', ...rest] = pieces.map((piece) => cutTo(piece, longest));

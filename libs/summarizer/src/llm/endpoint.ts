@@ -1,4 +1,4 @@
-// Where a model's server is, and how it is reached.
+// Connects to a model's server through the AI SDK.
 
 import type { LanguageModel } from 'ai';
 
@@ -7,16 +7,16 @@ export const LLM_PROVIDERS = ['anthropic', 'openai-compatible'] as const;
 export interface Endpoint {
   readonly provider: (typeof LLM_PROVIDERS)[number];
   readonly model: string;
-  /** It may have a query, which may hold a secret. */
+  /** The URL may have a query string, which may contain a secret. */
   readonly baseUrl: string;
   readonly apiKey: string | undefined;
-  /** For each call. */
+  /** The time limit for each call. */
   readonly timeoutMs: number;
 }
 
-/** Node's own fetch waits no longer than this for an answer's headers. */
+/** Node's built-in fetch gives up after waiting this long for response headers. */
 const FETCH_TIMEOUT_MS = 300_000;
-/** A shorter value in a query, such as `1`, would also match ordinary text. */
+/** Shorter query values, such as `1`, are not redacted, because they would also match ordinary text. */
 const SHORTEST_SECRET = 4;
 
 let patientFetch: Promise<typeof fetch> | undefined;
@@ -24,12 +24,12 @@ let patientFetch: Promise<typeof fetch> | undefined;
 async function fetchWithoutTimeouts(): Promise<typeof fetch> {
   const undici = await import('undici');
   const dispatcher = new undici.Agent({ headersTimeout: 0, bodyTimeout: 0 });
-  // Node's fetch is another copy of undici's, so the two differ only in their declared types.
+  // Node's fetch is a bundled copy of undici's, so the cast only bridges their different declared types.
   const send = undici.fetch as unknown as (url: unknown, init: object) => Promise<Response>;
   return (url, init) => send(url, { ...init, dispatcher });
 }
 
-/** The SDK appends its path to the end of a base URL, so the query is put back after that. */
+/** The SDK appends its path to the base URL, so the query string is removed here and added back to each request. */
 async function connectionTo({
   baseUrl,
   timeoutMs,
@@ -40,13 +40,13 @@ async function connectionTo({
   return { baseURL: origin + pathname, fetch: (url, init) => send((url as string) + search, init) };
 }
 
-/** `limitName` is what an OpenAI-compatible server calls the limit on an answer's tokens. */
+/** `limitName` is the name that an OpenAI-compatible server expects for the output token limit. */
 export async function sdkModel(endpoint: Endpoint, limitName: string): Promise<LanguageModel> {
   const { provider, model, apiKey } = endpoint;
   const connection = await connectionTo(endpoint);
   if (provider === 'anthropic') {
     const { createAnthropic } = await import('@ai-sdk/anthropic');
-    // Without a key of its own, the SDK would send whichever ANTHROPIC_API_KEY it finds.
+    // Pass an empty key rather than none, or the SDK would send the ANTHROPIC_API_KEY from the environment.
     return createAnthropic({ ...connection, apiKey: apiKey ?? '' })(model);
   }
   const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
@@ -61,7 +61,7 @@ export async function sdkModel(endpoint: Endpoint, limitName: string): Promise<L
   })(model);
 }
 
-/** A server's error can repeat the key or the URL that it was sent. */
+/** Redacts the API key and the URL's query values, which a server's error message may repeat. */
 export function withoutSecrets(text: string, { baseUrl, apiKey }: Endpoint): string {
   const { search, searchParams } = new URL(baseUrl);
   const pairs = search.slice(1).split('&');

@@ -19,9 +19,9 @@ import { Window } from './window.js';
 export const SMALLEST_WINDOW = 2048;
 
 const SMALLEST_PART = 200;
-/** For what only some prompts hold: what is asked of failures and summaries, and why an answer was rejected. */
+/** Tokens reserved for text that only some prompts have, such as the reason why the last answer was rejected. */
 const TOKENS_FOR_HINTS = 180;
-/** One for each try. A low one keeps to the facts, and a higher one gets out of a rut. */
+/** The temperature of each try. A low one keeps to the facts, and a higher one avoids repeating a bad answer. */
 const TEMPERATURES = [0.2, 0.5, 0.7];
 
 export class LlmSummarizer implements Summarizer {
@@ -44,7 +44,7 @@ export class LlmSummarizer implements Summarizer {
   }
 }
 
-/** Reads a record in parts that fit the window, and then the notes on those, until one note is left. */
+/** Writes one summary. A long transcript is summarised in parts, and those notes are combined until one is left. */
 class Writing {
   private readonly system: string;
   private readonly evidence: Evidence;
@@ -124,7 +124,7 @@ class Writing {
     return notes;
   }
 
-  /** Makes the parts smaller if that may avoid the failure, and says whether it did. */
+  /** Shrinks the parts if that may avoid this failure. Returns whether the call is worth trying again. */
   private makeRoom(failure: unknown, part: readonly Passage[]): boolean {
     const input = estimateText(recordOf(part)) + this.frame;
     if (failure instanceof TooLong) this.window.shrinkBelow(input);
@@ -133,10 +133,10 @@ class Writing {
     return this.room >= SMALLEST_PART;
   }
 
-  /** An answer that has passed the checks. */
+  /** Asks the model until an answer passes the checks, and throws if none does. */
   private async ask(part: readonly Passage[], step: Step): Promise<string> {
     const { maxTokens, aimFor = maxTokens } = this.request;
-    // At least three notes on parts have to fit the call that combines them.
+    // Limit each part's note so that at least three notes fit in the call that combines them.
     const ofPart = Math.min(maxTokens, this.room / 3);
     const wanted = { whole: aimFor, part: ofPart, 'last part': ofPart, shorten: aimFor / 2 };
     const tokens = Math.min(wanted[step], this.window.longestNote);
@@ -178,7 +178,7 @@ class Writing {
     try {
       return check(await this.model.ask({ system, prompt, maxOutputTokens, temperature }));
     } catch (error) {
-      // More room would not end a loop or an echo. It may let reasoning, or a sound answer, finish.
+      // More room would not fix a loop or an echo, so reject those now. Any other cut-off answer may need more room.
       const verdict = error instanceof CutOff && check(error.text);
       if (verdict === 'loop' || verdict === 'echo') return verdict;
       throw error;
@@ -189,14 +189,14 @@ class Writing {
     return backgroundOf(this.request.beforeFork ?? [], this.window.background);
   }
 
-  /** What a call holds besides its part of the record. */
+  /** The tokens that a call needs for everything but its part of the transcript. */
   private get frame(): number {
     const ask: Ask = { step: 'last part', part: [], tokens: this.window.longestNote };
     const prompt = userPrompt(this.request, this.background, ask);
     return estimateText(this.system + prompt) + TOKENS_FOR_HINTS;
   }
 
-  /** For the record, in one call. */
+  /** The tokens left for the transcript in one call. */
   private get room(): number {
     return this.window.input - this.frame;
   }

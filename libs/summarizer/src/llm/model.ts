@@ -23,18 +23,18 @@ export interface Question {
   readonly system: string;
   readonly prompt: string;
   readonly maxOutputTokens: number;
-  /** If absent, the server's default applies. */
+  /** Defaults to the server's own temperature. */
   readonly temperature?: number;
 }
 
-/** The question did not fit the model's window. A shorter one may. */
+/** Thrown when a prompt does not fit the model's context window. A shorter prompt may succeed. */
 export class TooLong extends SummaryFailure {}
 
-/** The answer ran out of room before it ended. */
+/** Thrown when an answer reaches the output token limit before it is complete. */
 export class CutOff extends SummaryFailure {
   constructor(
     message: string,
-    /** The answer so far, without reasoning. It is empty if reasoning took all the room. */
+    /** The partial answer, without reasoning. Empty if reasoning used all the output tokens. */
     readonly text: string,
   ) {
     super(message);
@@ -43,10 +43,10 @@ export class CutOff extends SummaryFailure {
 
 interface Answer {
   readonly text: string;
-  /** Why it ended, as the server spells it. The SDK's own reasons put cut-off answers among the whole ones. */
+  /** The server's raw finish reason. The SDK's normalised reasons report some cut-off answers as complete. */
   readonly ending: string;
   readonly inputTokens: number;
-  /** The limit that was sent. It is less than the question's if the server refused that. */
+  /** The output limit that was sent. It is lower than the question's if the server rejected that one. */
   readonly maxOutputTokens: number;
 }
 
@@ -55,31 +55,31 @@ const LONGEST_PAUSE_MS = 30_000;
 const LONGEST_RETRY_AFTER_MS = 300_000;
 
 const SMALLEST_OUTPUT = 256;
-/** Where a prompt leaves less than a third of a shared limit, and less than this, it is too long. */
+/** A prompt is too long if it leaves both less than this and less than a third of the window for the answer. */
 const AMPLE_OUTPUT = 8192;
-/** Another tokenizer can make this much more of a prompt than our estimate does. */
+/** A model's own tokenizer may count up to this multiple of our estimate. */
 const TOKENIZER_MARGIN = 1.3;
-/** For a call that is made only to see the server's count of its prompt. */
+/** The output limit for a call that is made only to get the server's token count for a prompt. */
 const PROBE_OUTPUT = 16;
 
 const ENDS_WHOLE = /^(?:stop|end_turn|stop_sequence|eos|eos_token|complete|)$/i;
 const ENDS_BY_LENGTH = /^(?:length|max_(?:output_)?tokens)$/i;
 const ENDS_BY_A_FULL_WINDOW = /context_(?:window|length)/i;
 const ENDS_BY_A_FAULT = /^(?:error|abort|insufficient_system_resource)$/i;
-/** Some servers leave reasoning in the answer, and some have its opening tag in the prompt. */
+/** Matches reasoning left in an answer. Some servers put `<think>` in the prompt, so only `</think>` appears. */
 const REASONING = /^\s*<think>[^]*?(?:<\/think>|$)|^[^]*?\n<\/think>(?=\n|$)/;
 
 const LARGER_WINDOW = 'Give it a larger window on its server';
 
 const sizeOf = ({ system, prompt }: Question): number => estimateText(system + prompt);
 
-/** One job's calls of one model. Each gives a whole answer, which may be empty, or throws. */
+/** Calls one model for one job. `ask` returns a complete answer, which may be empty, or throws. */
 export class Model {
   readonly name: string;
-  /** Of every call that the server answered, whether or not the answer could be used. */
+  /** The totals of every call that the server answered, including answers that could not be used. */
   readonly usage = { inputTokens: 0, outputTokens: 0, calls: 0 };
   private readonly cuts = new SilentCuts();
-  // What the server's refusals have taught.
+  // These three request settings are adjusted when the server rejects them.
   private limitName = 'max_tokens';
   private outputLimit = Infinity;
   private takesTemperature = true;
@@ -165,10 +165,10 @@ export class Model {
     }
   }
 
-  /** The question in a form that the server may take, or undefined if nothing is left to change. */
+  /** Changes the parameter that the server rejected. Returns undefined if no change could help. */
   private adapt(question: Question, refusal: Refusal): Question | undefined {
     const { maxOutputTokens: asked, temperature } = question;
-    // OpenAI's reasoning models know the limit by another name than other servers do.
+    // OpenAI's reasoning models require `max_completion_tokens` instead of `max_tokens`.
     if (refusal.kind === 'limit name' && this.limitName === 'max_tokens') {
       this.limitName = 'max_completion_tokens';
       return question;
@@ -191,7 +191,7 @@ export class Model {
   }
 
   private async callOnce(question: Question, timeout: AbortSignal): Promise<Answer> {
-    // Loaded here, since it costs more than the rest of a command line's start-up.
+    // The SDK is imported on first use, because loading it takes longer than the rest of the CLI's start-up.
     const { generateText } = await import('ai');
     // The SDK would print its warnings to standard output, in the middle of `--json`.
     globalThis.AI_SDK_LOG_WARNINGS = false;
@@ -204,13 +204,13 @@ export class Model {
     } = await generateText({
       ...question,
       model: await sdkModel(this.settings, this.limitName),
-      // Its own retries have one timer for them all.
+      // `call` does the retrying, because the SDK's own retries would all share one timeout.
       maxRetries: 0,
       abortSignal: AbortSignal.any([this.run.signal, timeout]),
     });
     const { inputTokens: counted = 0, outputTokens = 0 } = usage;
     const { cacheReadTokens = 0 } = usage.inputTokenDetails;
-    // The SDK's count includes cached tokens, unless a gateway has left them out of `prompt_tokens`.
+    // Some gateways leave cached tokens out of `prompt_tokens`, so they are added when they exceed that count.
     const inputTokens = cacheReadTokens > counted ? counted + cacheReadTokens : counted;
     this.usage.calls++;
     this.usage.inputTokens += inputTokens;

@@ -1,31 +1,31 @@
-// How the record is written into a prompt, and split over several. Every line of a transcript's text
-// starts with a quotation mark, so none of it can pass for a label or an instruction.
+// Formats a transcript for a prompt, and splits it over several prompts. Every line of the transcript's text is
+// prefixed with `>`, so that it cannot be mistaken for a label or an instruction.
 
 import { estimateText } from '#formats';
 import { isWithin, longestThatFits, startOf, startWithin } from '../budget.js';
 import type { Original } from '../checks/echoes.js';
 
 export interface Passage {
-  /** The line that names its branch. */
+  /** The heading that names the passage's branch. */
   readonly heading?: string;
   readonly label: string;
   readonly text: string;
-  /** Absent for summaries and notes, which an answer may repeat. */
+  /** Unset for earlier summaries and notes, which an answer is allowed to repeat. */
   readonly kind?: Original['kind'];
-  /** The model wrote it on a part of the record. */
+  /** Set when the passage is the model's own note on one part of the transcript. */
   readonly isNote?: true;
-  /** Set on a call's failure, and on a call that got no result. */
+  /** Set for a failed call, and for a call that got no result. */
   readonly trouble?: { readonly entry: string; readonly isFailure: boolean };
 }
 
 const LINE_BREAK = /\r\n|[\n\v\f\r\u0085\u2028\u2029]/g;
-/** Local servers read a token such as `<|im_end|>` as the end of a turn, wherever it stands. */
+/** Matches a token such as `<|im_end|>`, which local servers read as the end of a turn wherever it appears. */
 const CONTROL_TOKEN = /<([|｜])(?=[^\s|｜]{1,40}[|｜]>)/g;
 const CONTINUED = ', continued';
 
 const inert = (text: string): string => text.toWellFormed().replace(CONTROL_TOKEN, '< $1');
 
-/** A name for a label. It is a caller's text too, so it is short, on one line, and quoted unless plain. */
+/** Makes a name safe for a label. Callers choose names, so it is shortened, put on one line, and quoted if needed. */
 export function nameOf(name: string, tokens = 32): string {
   const start = inert(startWithin(name, tokens)).replace(LINE_BREAK, ' ');
   return /^[\w./-]+$/.test(start) ? start : JSON.stringify(start);
@@ -42,10 +42,7 @@ function toLastGap(piece: string): string {
   return gap > piece.length / 2 ? piece.slice(0, gap + 1) : piece;
 }
 
-/**
- * The start of a passage's text with which the passage is within `tokens`. It ends between words if it
- * can. It has a character even if none fits, so that reading goes on.
- */
+/** The longest prefix of a passage that fits in `tokens`, cut between words if possible. It is never empty. */
 function pieceOf(passage: Passage, tokens: number): string {
   const cutAt = (length: number): string => toLastGap(startOf(passage.text, length));
   const fits = (length: number): boolean =>
@@ -58,7 +55,7 @@ export const cutTo = (passage: Passage, tokens: number): Passage =>
     ? passage
     : { ...passage, text: `${pieceOf(passage, tokens - 2)}…` };
 
-/** The line to write above a passage, if it is the first of its branch. */
+/** Returns the branch heading if the passage is the first of its branch, and '' otherwise. */
 function headingAt(passages: readonly Passage[], at: number): string {
   const heading = passages[at]?.heading;
   return heading === undefined || heading === passages[at - 1]?.heading ? '' : `\n${heading}\n`;
@@ -70,7 +67,7 @@ export const recordOf = (passages: readonly Passage[]): string =>
     .join('\n')
     .trimStart();
 
-/** As many passages as are within `tokens`, and the rest. One that is too long by itself is split. */
+/** Takes as many passages as fit in `tokens`, and returns the rest too. An oversized passage is split. */
 export function takePart(
   passages: readonly Passage[],
   tokens: number,
@@ -78,7 +75,7 @@ export function takePart(
   let left = tokens;
   for (const [at, passage] of passages.entries()) {
     const heading = estimateText(headingAt(passages, at));
-    // To quote all that is left of a long text, for each of its parts, would take quadratic time.
+    // Check the length first, because formatting the rest of a long text for every part would take quadratic time.
     const cost = isWithin(passage.text, tokens)
       ? heading + estimateText(`${written(passage)}\n`)
       : Infinity;

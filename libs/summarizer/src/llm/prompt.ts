@@ -29,7 +29,7 @@ const OPEN = 'Open questions: what is still unfinished or unknown.';
 const hasSummaries = (part: readonly Passage[]): boolean =>
   part.some(({ kind, trouble, text }) => !kind && !trouble && text !== '');
 
-/** A small model fills every heading, with inventions if need be, so none is given without cause. */
+/** Picks only the headings that apply, because a small model fills in every heading, inventing text if it must. */
 function headingsFor({ purpose, threads }: SummaryRequest, { step, part }: Ask): string[] {
   const atTheEnd = (...headings: string[]): string[] => (step === 'part' ? [] : headings);
   if (purpose === 'notes') {
@@ -84,7 +84,7 @@ const CORRECTIONS: Record<Rejection, string> = {
 const WORDS_PER_TOKEN = 0.5;
 const MOST_POINTERS = 8;
 
-/** Left to find the failures by itself, a small model makes some up, and misses a call without a result. */
+/** Names the entries of failed and unanswered calls. Without this, small models invent some and miss others. */
 function pointersTo(part: readonly Passage[]): string {
   const at = (isFailure: boolean): string[] => [
     ...new Set(
@@ -104,13 +104,13 @@ function pointersTo(part: readonly Passage[]): string {
 export interface Ask {
   readonly step: Step;
   readonly part: readonly Passage[];
-  /** How long the note may be. */
+  /** The maximum length of the note. */
   readonly tokens: number;
   /** Why the previous answer to this question was rejected. */
   readonly rejected?: Rejection;
 }
 
-/** These follow the record, since a small model heeds best what it has read last. */
+/** The instructions go after the transcript, because small models pay most attention to what they read last. */
 export function instructionsFor(request: SummaryRequest, ask: Ask): string {
   const { step, part, tokens, rejected } = ask;
   const words = Math.max(15, Math.floor(tokens * WORDS_PER_TOKEN));
@@ -127,7 +127,7 @@ const BACKGROUND =
 
 const OPENING = 'The record starts here.';
 
-/** All that a call tells the model in words of our own, which an answer should not repeat. */
+/** All of the prompt's fixed wording. It is used to detect answers that copy the instructions. */
 export const ownWordsOf = (request: SummaryRequest, ask: Ask): string =>
   [systemPrompt(request), BACKGROUND, OPENING, instructionsFor(request, ask)].join('\n');
 

@@ -1,4 +1,4 @@
-// The transcript as a model is given it: a label for each piece of a message, and its text below.
+// Converts a transcript into passages for a prompt: one labelled passage for each part of a message.
 
 import { estimateText, isFields, type Part } from '#formats';
 import { stepsIn, type Step } from '../calls/steps.js';
@@ -7,11 +7,11 @@ import type { SourceMessage, Thread } from '../summarizer.js';
 import { cutTo, nameOf, written, type Passage } from './passages.js';
 import { withoutRepeatedTurns } from './repeats.js';
 
-/** Parsing would round it. */
+/** Matches a number so long that parsing the JSON would round it. */
 const LONG_NUMBER = /\d{16}/;
 const LEAST_TOKENS_OF_A_MESSAGE = 60;
 
-/** A call's arguments without the escapes of JSON, which a small model would copy. */
+/** Formats a call's arguments without JSON escapes, which a small model would copy into its answer. */
 function argumentsOf(input: string): string {
   if (LONG_NUMBER.test(input)) return input;
   try {
@@ -69,7 +69,7 @@ function passagesOfThread(thread: Thread): Passage[] {
       return { label: speakerOf(message), kind: role === 'assistant' ? 'reply' : 'input' };
     const tool = part.tool ?? tools.get(part.ids[0] ?? '');
     const source = tool ? nameOf(tool) : 'a tool';
-    // Among several results of one entry, only the format's own flag says which has failed.
+    // If an entry has several results and only some failed, only the format's error flag can identify them.
     if (part.isError || steps.get(entry)?.every(({ failed }) => failed))
       return { label: `failure of ${source}`, kind: 'input', trouble: { entry, isFailure: true } };
     return { label: `${part.isRunning ? 'output so far' : 'result'} of ${source}`, kind: 'input' };
@@ -101,15 +101,12 @@ function passagesOfThread(thread: Thread): Passage[] {
 export const passagesOf = (threads: readonly Thread[]): Passage[] =>
   threads.flatMap(passagesOfThread);
 
-/**
- * What was said before the fork, in about `tokens`: the first message and the latest, each cut to its
- * share. It has no entry ids, since the summary may not cite it.
- */
+/** Fits the first and the latest messages from before the fork into `tokens`. They get no ids, so cannot be cited. */
 export function backgroundOf(messages: readonly SourceMessage[], tokens: number): Passage[] {
   const all = messages
     .map((message) => ({
       label: speakerOf(message),
-      // This branch may have ended just as one that was merged before it.
+      // An answer may repeat an earlier merge's summary, because this branch may have ended in the same way.
       kind: message.isSummary ? ('reply' as const) : ('input' as const),
       text: message.parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n'),
     }))
@@ -117,7 +114,7 @@ export function backgroundOf(messages: readonly SourceMessage[], tokens: number)
   const distinct = [...new Map(all.map((one) => [one.text, one])).values()];
   const most = Math.max(2, Math.floor(tokens / LEAST_TOKENS_OF_A_MESSAGE));
   const kept = distinct.filter((_, at) => at === 0 || at > distinct.length - most);
-  // The shortest come first, so that what they leave of their share goes to the longer ones.
+  // Shorten the shortest messages first, so that the room they do not use goes to the longer ones.
   const cut = new Map<Passage, Passage>();
   let left = tokens;
   for (const passage of kept.toSorted((a, b) => a.text.length - b.text.length)) {

@@ -1,6 +1,6 @@
-// What a failed call of a model means: whether to try again, what to change, and what to tell the user.
+// Classifies the errors of a model's API: whether to retry, what to change, and what to advise the user.
 
-/** None of these lowers ANABRANCH_LLM_CONTEXT_WINDOW, since that also leaves less room for an answer. */
+/** No advice suggests lowering ANABRANCH_LLM_CONTEXT_WINDOW, because that also leaves less room for an answer. */
 const ADVICE = {
   timeout: 'Raise ANABRANCH_LLM_TIMEOUT_SECONDS, or use a faster model',
   'too long': 'Give the model a larger window on its server, or shorten the instructions',
@@ -17,22 +17,22 @@ const ADVICE = {
 export interface Refusal {
   readonly kind: keyof typeof ADVICE;
   readonly status: number | undefined;
-  /** In the server's words, where it gave any. */
+  /** The server's own explanation if it gave one, or else the SDK's message. */
   readonly message: string;
-  /** The same call may succeed later. */
+  /** Set when the same call may succeed later. */
   readonly isPassing: boolean;
-  /** A shorter prompt may succeed. */
+  /** Set when a shorter prompt may succeed. */
   readonly isTooLong: boolean;
   readonly retryAfterMs: number | undefined;
 }
 
-/** The fields of the SDK's errors. Their classes are not loaded until a model is called. */
+/** The fields of the SDK's errors. The error classes are not imported, because the SDK is loaded lazily. */
 interface CallError {
   readonly message: string;
   readonly statusCode?: number;
   readonly responseBody?: string;
   readonly responseHeaders?: Readonly<Record<string, string | undefined>>;
-  /** The parsed body of an answer that had a successful status, but could not be used. */
+  /** The parsed body of a response that had a success status but could not be used. */
   readonly data?: unknown;
 }
 
@@ -42,14 +42,14 @@ const EXPLAINING =
 const DEEPEST_FIELD = 6;
 const CHARACTERS_READ = 2000;
 
-/** Validators call any parameter an "input", and a gateway's quoted JSON has a field "message". */
+/** Matches a mention of the prompt. Bare "input" and "message" are excluded, as unrelated errors use those words. */
 const INPUT =
   /prompt|messages|message size|\binputs\b|input[ _](?:tokens?|length|size|is|and|\(?\d)/;
 const OUTPUT_LIMIT =
   /max_?(?:completion|output|new)?_?tokens|(?:completion|output) (?:tokens?|limit|length)|max(?:imum)? (?:output|tokens (?:must|you))/;
 const EXCESS =
   /too[ _](?:long|large|big|many|high)|exceed|overflow|(?:longer|larger|greater|more|less) (?:than|or)|at most|reduce|shorten|fewer|\b(?:above|over|beyond|between|range|maximum|limit(?:ed)?|fit|full)\b|[<>]/;
-/** What a size is measured in. Go's "context deadline exceeded" has none of these. */
+/** Matches a mention of a size. It must not match Go's "context deadline exceeded", which is a timeout. */
 const SIZE = /token|length|characters|(?:context|prompt|input)[ _-]?(?:window|size|limit)|n_ctx/;
 const WINDOW = /context[ _-]?(?:length|window|size|limit|overflow)|max_(?:model|seq)_len/;
 const TOO_LARGE =
@@ -67,7 +67,7 @@ function wordsIn(value: unknown, depth = 0): string[] {
   return inner.flatMap((one) => wordsIn(one, depth + 1));
 }
 
-/** The error in the body of an answer with a successful status. Gateways send those. */
+/** Finds an error in the body of a response with a success status. Some gateways report errors that way. */
 export function errorInside(body: unknown): unknown {
   const { error, object, choices } = fieldsOf(body);
   const inner = object === 'error' ? body : (error ?? fieldsOf(fieldsOf(choices)[0]).error);
@@ -82,7 +82,7 @@ function bodyOf({ responseBody, data }: CallError): unknown {
   }
 }
 
-/** The account's limit for a minute is less than this one request, so no wait can help. */
+/** Whether this one request exceeds the account's per-minute token limit, in which case waiting cannot help. */
 function isOverAllowance(said: string): boolean {
   const [limit, requested] = [/limit:? (\d+)/, /requested:? ~?(\d+)/].map((pattern) =>
     Number(pattern.exec(said)?.[1]),
@@ -104,7 +104,7 @@ function kindOf(status: number, said: string): Refusal['kind'] {
   if (status === 413 || TOO_LARGE.test(said) || (isExcess && SIZE.test(said))) return 'too long';
   if (status === 429) return 'rate limit';
   if (WINDOW.test(said) && status < 500) return 'too long';
-  // A success that could not be read is an answer that broke off.
+  // A success status with an unreadable body means that the response broke off, so it counts as an outage.
   return status >= 300 && status < 500 && status !== 408 ? 'refused' : 'outage';
 }
 
@@ -115,7 +115,7 @@ function retryAfterMs({ responseHeaders }: CallError): number | undefined {
   return Number.isNaN(ms) ? undefined : ms;
 }
 
-/** In lower case, with numbers as plain digits, and without the tags of an error page. */
+/** Prepares a message for matching: lower case, no thousands separators, and no HTML tags. */
 const plain = (message: string): string =>
   message
     .slice(0, CHARACTERS_READ)
@@ -141,15 +141,15 @@ export function readRefusal(thrown: unknown, timedOut: boolean): Refusal {
   };
 }
 
-/** The model's limit on an answer: the largest count in the refusal that is less than was `asked`. */
+/** Reads the model's output limit from an error: the largest number in its message that is less than `asked`. */
 export function statedOutputLimit({ message }: Refusal, asked: number): number | undefined {
-  // Numbers of three digits are statuses, and those beside a hyphen are parts of a model's name.
+  // Skip three-digit numbers, which are HTTP statuses, and numbers next to a hyphen, which are in model names.
   const counts = plain(message).match(/(?<![\w.-])\d{4,}(?![\w-])/g) ?? [];
   const lower = counts.map(Number).filter((count) => count < asked);
   return lower.length > 0 ? Math.max(...lower) : undefined;
 }
 
-/** The limit on a prompt and its answer together, if the refusal counts both and states one. */
+/** Reads the combined limit on prompt and answer from an error, if its message counts both and states a limit. */
 export function statedSharedLimit({ message }: Refusal): number | undefined {
   const said = plain(message);
   if (!OUTPUT_LIMIT.test(said) && !/requested|completion|output/.test(said)) return undefined;

@@ -1,16 +1,16 @@
-// Heartbeats and scheduled prompts can outnumber a user's own by hundreds.
+// Leaves repeated turns out of a prompt. Heartbeats and scheduled prompts can outnumber the user's own by hundreds.
 
 import { textOf } from '#formats';
 import type { SourceMessage } from '../summarizer.js';
 
-/** Stands in the record for messages that were left out. */
+/** A line that replaces left-out messages in the transcript. */
 export interface Repeats {
   readonly repeats: string;
 }
 
 const TIMES_SHOWN = 2;
 const DATE_OR_TIME = /\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d(?:\.\d{1,9})?)?/g;
-/** A shorter prompt costs no more than a reference to it. */
+/** Only longer prompts are replaced by a reference, because a short one costs no more than the reference would. */
 const LONG_PROMPT = 200;
 
 const isPrompt = ({ role, parts, isSummary }: SourceMessage): boolean =>
@@ -19,7 +19,7 @@ const isPrompt = ({ role, parts, isSummary }: SourceMessage): boolean =>
 const gistOf = (messages: readonly SourceMessage[]): string =>
   messages.map(({ parts }) => textOf(parts).replace(DATE_OR_TIME, '')).join('\n');
 
-/** Each prompt with all that follows it, up to the next prompt. */
+/** Groups messages into turns: a prompt and everything up to the next prompt. */
 function turnsIn(messages: readonly SourceMessage[]): [SourceMessage, ...SourceMessage[]][] {
   const turns: [SourceMessage, ...SourceMessage[]][] = [];
   for (const message of messages) {
@@ -31,8 +31,8 @@ function turnsIn(messages: readonly SourceMessage[]): [SourceMessage, ...SourceM
 }
 
 /**
- * Counts the turns that repeat an earlier one in all but the time. Where only a long prompt repeats,
- * it is given by reference. The last turn is always kept, since it says how the branch ended.
+ * Replaces turns that repeat an earlier one, apart from dates and times, with a count. A repeated long prompt is
+ * replaced by a reference. The last turn is always kept, because it shows how the branch ended.
  */
 export function withoutRepeatedTurns(
   messages: readonly SourceMessage[],

@@ -1,33 +1,32 @@
-// Some servers drop part of a prompt that does not fit, and answer as if they had read it all.
-// Older releases of Ollama keep one window of it, and newer ones about half a window. The only sign
-// is a low count of the prompt's tokens. A frugal tokenizer, a cache or a dummy value can give a low
-// count too, so a suspicion is tested: the count of a cut prompt does not grow when the prompt does.
+// Detects servers that silently truncate a prompt that does not fit, as Ollama does: older releases keep one window of
+// it, and newer ones about half. The only sign is a low count of prompt tokens. An efficient tokenizer, a cache or a
+// dummy value can also cause that, so the prompt is sent again with padding. If truncated, its count does not grow.
 
-/** A lower count is a dummy value, or what was left to read after a cache. No window is so small. */
+/** No window is smaller than this, so a lower count must be a dummy value or the result of caching. */
 const SMALLEST_CUT = 256;
-/** A server that reports fewer prompt tokens than this share of our estimate may have cut the prompt. */
+/** A server that reports fewer prompt tokens than this share of our estimate may have truncated the prompt. */
 const LOW_SHARE = 0.7;
-/** A milder shortfall also suggests a cut, if the reported tokens are near a round number, as a window's size is. */
+/** A smaller shortfall also suggests truncation if the count is near a round number, as a window's size is. */
 const SLIGHTLY_LOW_SHARE = 0.95;
-/** A cut prompt's count is this close to a window or half of one. */
+/** A truncated prompt's count is within this many tokens of a window's size, or of half of it. */
 const KEPT_TOKENS = 5;
 
 const PADDING_TOKENS = 100;
-/** A common word is one token to any tokenizer. */
+/** Any tokenizer counts a common word as one token, so the size of this padding is known. */
 const PADDING = ' word'.repeat(PADDING_TOKENS);
 
 const isAboutRound = (count: number): boolean =>
   [500, 512].some((step) => Math.abs(count - Math.round(count / step) * step) <= KEPT_TOKENS);
 
-/** Gives the server's count for another prompt, or undefined if the server did not answer. */
+/** Returns the server's token count for a prompt, or undefined if the server did not answer. */
 type Counter = (prompt: string) => Promise<number | undefined>;
 
-/** Learns, over one job's calls, what a server's counts mean. */
+/** Remembers, across the calls of one job, what it has learned about a server's token counts. */
 export class SilentCuts {
-  /** The count that every cut prompt gets. */
+  /** The token count that this server reports for every truncated prompt, once known. */
   private cutAt: number | undefined;
   private countsAreDummies = false;
-  /** The server's tokens for each of ours, once it has proved to be frugal. */
+  /** The ratio of the server's count to our estimate. It is lowered when its tokenizer proves more efficient. */
   private rate = 1;
 
   async wasCut(
@@ -46,7 +45,7 @@ export class SilentCuts {
       this.rate = Math.min(1, counted / estimated);
       return false;
     }
-    // This server counts only what its cache lacks, which was little more than the padding.
+    // The count fell, so this server counts only uncached tokens, and the first count says nothing about truncation.
     if (padded < counted * 0.8) return false;
 
     this.countsAreDummies = padded === counted && (await count('Say OK.')) === counted;
@@ -59,7 +58,7 @@ export class SilentCuts {
     return (
       counted < expected * LOW_SHARE ||
       (counted < expected * SLIGHTLY_LOW_SHARE && isAboutRound(counted)) ||
-      // A wasteful tokenizer can fill a usual window with a prompt that we expect to fit.
+      // A count of exactly a power of two suggests a full window, even if we expected the prompt to fit.
       (counted >= 2048 && Number.isInteger(Math.log2(counted)))
     );
   }

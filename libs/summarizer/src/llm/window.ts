@@ -1,18 +1,18 @@
-/** Tokens are estimated, and another model's tokenizer can make more of a text than the estimate does. */
+/** Only this share of a window is used, because a model's tokenizer may count more tokens than we estimate. */
 const USABLE_SHARE = 0.75;
-/** A model that reasons spends output tokens before it writes. OpenAI advises this much room. */
+/** Reasoning models spend output tokens before they answer. OpenAI advises leaving this much room. */
 const ROOM_TO_REASON = 25_000;
-/** Most hosted models accept this limit. `Model` lowers it for those that do not. */
+/** Most hosted models accept this output limit. `Model` lowers it for those that do not. */
 const MOST_OUTPUT = 32_000;
 const OUTPUT_SHARE = { atFirst: 1 / 4, most: 3 / 4 };
-/** Less of a gain in room is not worth another call. */
+/** A cut-off call is retried only if the room for output can grow by at least this factor. */
 const LEAST_GAIN = 1.2;
 const BACKGROUND = { share: 1 / 6, mostTokens: 4000 };
 
-/** How a model's context window is shared between the input of a call and its output. */
+/** Divides a model's context window between the input and the output of a call. */
 export class Window {
   private readonly mostOutput: number;
-  /** What even the largest input has to leave for the output. */
+  /** The tokens reserved for output, however large the input is. */
   private reserved: number;
 
   constructor(
@@ -23,17 +23,17 @@ export class Window {
     this.reserved = Math.min(ROOM_TO_REASON + summaryTokens, size * OUTPUT_SHARE.atFirst);
   }
 
-  /** The most that a call may be given, in estimated tokens. */
+  /** The largest input for one call, in estimated tokens. */
   get input(): number {
     return Math.floor((this.size - this.reserved) * USABLE_SHARE);
   }
 
-  /** How much of the input may go to what was said before the fork. */
+  /** How many tokens of the input may be spent on messages from before the fork. */
   get background(): number {
     return Math.floor(Math.min(this.input * BACKGROUND.share, BACKGROUND.mostTokens));
   }
 
-  /** The longest note that may be asked for. */
+  /** The length, in tokens, of the longest note that the model may be asked to write. */
   get longestNote(): number {
     return Math.floor(this.reserved * USABLE_SHARE);
   }
@@ -43,14 +43,14 @@ export class Window {
     return Math.floor(Math.min(left, this.mostOutput));
   }
 
-  /** For when a server has found an input too long: its window is smaller than was set. */
+  /** Shrinks the window after the server rejected `input` tokens as too long: the configured size was too large. */
   shrinkBelow(input: number): void {
     const size = Math.min(this.size, input / USABLE_SHARE + this.reserved) / 2;
     this.reserved = Math.min(this.reserved, size * OUTPUT_SHARE.atFirst);
     this.size = size;
   }
 
-  /** For when the output after this input ran out of room. False if a smaller input would gain little. */
+  /** Reserves more room for output after an answer was cut off. Returns false if too little could be gained. */
   leaveMoreOutputThan(input: number): boolean {
     const had = this.outputAfter(input);
     const reserved = Math.min(2 * had, this.size * OUTPUT_SHARE.most, this.mostOutput);

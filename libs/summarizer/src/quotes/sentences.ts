@@ -1,9 +1,9 @@
-// Shortens what somebody wrote by choosing among its sentences.
+// Shortens a text by picking its most useful sentences.
 
 import { excerpt } from '#formats';
 import { bothEnds, oneLine } from '../text.js';
 
-/** A full stop after a single character is a list's label or an abbreviation, as in "A." or "e.g.". */
+/** Matches a sentence boundary. A full stop after one character, as in "A." or "e.g.", does not end a sentence. */
 const SENTENCE_END = /(?<=[.!?…])(?<!(?:^|[\s.])\w\.)\s+(?![a-z])|(?<=[。！？])/;
 const FENCE = /^\s*(?:```|~~~)/;
 const GAP = ' … ';
@@ -14,7 +14,7 @@ const MOST_CHARACTERS_SEARCHED = 100_000;
 
 export interface Sentence {
   readonly text: string;
-  /** It is a line of a fenced block. */
+  /** Set when the sentence is a line of a fenced code block. */
   readonly isCode: boolean;
 }
 
@@ -35,8 +35,8 @@ export function sentencesIn(text: string): Sentence[] {
 }
 
 /**
- * A text's best sentences that fit in `length`, in their order and on one line. A sentence that scores
- * below zero and far below the best is left out, unless there is ample room for the whole text.
+ * Returns a text's best sentences that fit in `length`, in their original order and on one line. A sentence that
+ * scores below zero and far below the best is left out, unless there is ample room for the whole text.
  */
 export function bestSentences(all: string, length: number, scoreOf: SentenceScore): string {
   const text = bothEnds(all, MOST_CHARACTERS_SEARCHED);
@@ -83,8 +83,8 @@ const isRule = ({ text, isCode }: Sentence): boolean => !isCode && STANDING_RULE
 export const hasRule = (prompt: string): boolean => sentencesIn(prompt).some(isRule);
 
 /**
- * A prompt's first `length` characters, and then the standing rules in the rest of it. Its last
- * sentence follows if there is room, since a request often comes after what was pasted.
+ * Keeps a prompt's first `length` characters and any standing rules ("never …") in the rest. Its last sentence is
+ * kept too if there is room, because a request often follows pasted text.
  */
 export function shortPrompt(prompt: string, length: number, forRules: number): string {
   const whole = oneLine(prompt);

@@ -1,4 +1,4 @@
-// What the user and the model said themselves, as against what a tool wrote in their names.
+// Finds what the user and the model wrote themselves, leaving out text that a tool injected in their names.
 
 import { wordsIn, type Part } from '#formats';
 import type { SourceMessage } from '../summarizer.js';
@@ -14,11 +14,11 @@ export interface Prompt extends Quote {
 }
 
 export interface Reply extends Quote {
-  /** How many prompts the user had written before it. */
+  /** The number of prompts that came before this reply. */
   readonly prompts: number;
-  /** The model stopped after it, and did not go on with a call. */
+  /** Set when the model stopped after this reply instead of going on with a call. */
   readonly endsTurn: boolean;
-  /** Neither the user nor the model has added anything since. */
+  /** Set when neither the user nor the model has written anything after this reply. */
   readonly isLast: boolean;
 }
 
@@ -36,14 +36,14 @@ function ownWords(text: string): string {
   let rest = text;
   for (let tag; (tag = TOOLS_OWN_TAG.exec(rest)?.[1]) !== undefined;) {
     const end = rest.indexOf(`</${tag}>`);
-    // A background task's notice goes on after its tag.
+    // A background task's notice continues after its closing tag, so all of that text is dropped.
     if (end === -1 || tag === 'task-notification') return '';
     rest = rest.slice(end + `</${tag}>`.length).trimStart();
   }
   return TOOLS_OWN_TEXT.test(rest) ? '' : rest;
 }
 
-/** A slash command as it was typed. */
+/** Rebuilds a slash command, as the user typed it, from the tags that Claude Code logs. */
 function commandIn(message: SourceMessage): string | undefined {
   const text = textsOf(message).join('\n');
   const name = COMMAND_NAME.exec(text)?.[1];
@@ -51,18 +51,18 @@ function commandIn(message: SourceMessage): string | undefined {
   return name && `${name} ${typed}`.trim();
 }
 
-/** Whether a part of an earlier summary is a prompt that its tool kept word for word. */
+/** Whether a part of an earlier summary is a user's prompt that the coding tool preserved word for word. */
 export const isKeptPrompt = (part: Part): boolean =>
   part.type === 'text' && part.said === part.text;
 
-/** The prompts that a summary kept, without those that are quoted already. */
+/** Returns the prompts preserved in a summary, except those in `known`. */
 function keptPromptsIn({ entry, parts }: SourceMessage, known: ReadonlySet<string>): Quote[] {
   return wordsIn(parts.filter(isKeptPrompt))
     .map((words) => ({ entry, text: ownWords(words.trim()) }))
     .filter(({ text }) => text !== '' && !known.has(text));
 }
 
-/** A reply that was cut off concludes nothing. */
+/** Whether a message is a reply by the model itself. Aborted replies do not count, as they reach no conclusion. */
 const isByModel = ({ role, isSummary, isInjected, aborted }: SourceMessage): boolean =>
   role === 'assistant' && !isSummary && !isInjected && !aborted;
 
@@ -74,7 +74,7 @@ const promptIn = (message: SourceMessage): string =>
     ? textsOf(message).map(ownWords).join('\n').trim()
     : '';
 
-/** `before` are the messages that led up to these. The first prompt may answer the last of them. */
+/** `before` has the messages that precede `messages`. The first prompt may be an answer to the last of them. */
 export function promptsIn(
   messages: readonly SourceMessage[],
   before: readonly SourceMessage[] = [],

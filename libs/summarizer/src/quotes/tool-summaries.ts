@@ -1,5 +1,5 @@
-// The summary that a coding tool wrote at its own compaction. It is long, and full of code, so that
-// line by line little of it would make sense.
+// Reads the summary that a coding tool wrote when it compacted its own context. Such a summary is long and full of
+// code, so it is split by section rather than by line.
 
 import type { Section } from '../sections.js';
 
@@ -8,7 +8,7 @@ const HEADING = /^(?:#{1,2} (?:\d+\. )?|\d+\. (?=.{1,60}:\**$))(.{1,80})$/;
 const FENCE = /^\s*```/;
 const HARNESS_ORDER = /^(?:Please continue the conversation|If you need specific details from)/;
 
-/** By the words of Claude Code's and pi's headings. Other parts are left to the history. */
+/** Maps Claude Code's and pi's headings to our sections. Text under any other heading is dropped. */
 const HEADINGS: readonly (readonly [RegExp, Section])[] = [
   [/\b(?:goals?|primary request|constraints)\b/i, 'Goal'],
   [/\b(?:next steps?|pending tasks|remaining)\b/i, 'Next step'],
@@ -17,7 +17,7 @@ const HEADINGS: readonly (readonly [RegExp, Section])[] = [
   [/\b(?:progress|current|completed|status|problem solving|context)\b/i, 'Conclusions'],
 ];
 
-/** The prose under each heading as one item. Undefined if no tool wrote the text under such headings. */
+/** Returns the prose under each heading as one item, or undefined if the text is not a coding tool's summary. */
 export function sectionsOfToolSummary(text: string): Map<Section, string[]> | undefined {
   if (!OPENING.test(text)) return undefined;
   const parts: { section: Section | undefined; lines: string[] }[] = [];

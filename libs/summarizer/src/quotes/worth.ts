@@ -1,5 +1,5 @@
-// How much a sentence of the agent's tells the next one. The words are English, so in other
-// languages a sentence is judged by its numbers, its names and its place alone.
+// Scores how useful one of the agent's sentences is to the next agent. The keywords are English, so in other languages
+// a sentence is scored only by its numbers, identifiers and position.
 
 import type { Sentence } from './sentences.js';
 
@@ -7,15 +7,15 @@ const VERDICT =
   /\b(?:verdict|conclu(?:sion|ded?)|bottom line|in (?:short|summary|the end)|tl;?dr|recommend\w*|root cause|the (?:cause|culprit|bug|problem|issue|fix|answer|reason) (?:is|was)|turn(?:s|ed) out|takeaway|overall|dead end|rule[sd]? (?:it |this |that )?out|winner)\b|^\W*(?:(?:final|net|my) )?(?:result|outcome|answer|finding|decision|assessment|status)s?\W{0,3}[:—–]|结论|結論/i;
 const RESULT =
   /\b(?:work(?:s|ed)|fix(?:es|ed)|solve[sd]|resolve[sd]|pass(?:es|ed)?|succe\w+|fail\w*|br(?:eaks|oken?)|crash\w*|regress\w*|help(?:s|ed)|found|confirm(?:s|ed)|cause[sd]|because|due to|faster|slower|better|worse|best|wins|viable|worth|(?:un)?safe|useless|pointless|go with|comes? from|too (?:slow|big|large|many|much|expensive)|(?:adopt|abandon|reject|discard|drop|ship|keep)(?:p?ed|p?ing)?|improv\w+|reduc\w+|cuts?|no (?:effect|gain|change|difference)|(?:does|did|is|was|can|could|will)(?: ?not|n['’]t)|won['’]t|can['’]t|instead)\b/i;
-/** It says how the agent went about the work, and not what came of it. */
+/** Matches a sentence about how the agent worked rather than about the result. */
 const PROCEDURE =
   /^(?:I|we) (?:\w+ly |also |first |then )?(?:ran|used|read|looked|went|started|checked|tested|tried|set up|measured)\b/i;
 const SPECIFIC = /\d|`|\w[_/.]\w|[a-z][A-Z]/;
 const LIST_LABEL = /^\W*\d+[.)]\s/;
-/** The agent announces a step, which the calls record anyway. */
+/** Matches the agent announcing a step, as in "Let me check". The calls already record that step. */
 const NARRATION =
   /^\W*(?:(?:now|next|first|then|finally|ok(?:ay)?|alright|so|also|but|and|wait|actually|great|good|perfect|excellent)\b\W+){0,3}(?:let(?: me|['’]s| us)|I(?:['’]ll| will|['’]m going to| am going to| need to| should| want to| also need)|we(?:['’]ll| need to))\b/i;
-/** The same, in the form of an order to itself. */
+/** Matches a step announced as an instruction, as in "Now add the test". */
 const NEXT_STEP =
   /^(?:now|next|first|then|finally),? (?:I (?:have (?:a|the|all|enough)|can|understand)|add|update|remove|fix|check|run|create|write|read|verify|test|implement|move|make|commit|for|to)\b/i;
 const COURTESY =
@@ -27,9 +27,9 @@ const ASKS =
 const LEAD_IN = /^#|:\**$/;
 const LONGEST_JUDGED = 600;
 
-/** From this score on, a sentence states a result. */
+/** A sentence with at least this score states a result. */
 export const TELLING = 2;
-/** From this score on, it calls itself the verdict. */
+/** A sentence with at least this score presents itself as the conclusion. */
 export const CONCLUSIVE = 4;
 
 export const asks = (sentence: string): boolean => ASKS.test(sentence.slice(-LONGEST_JUDGED));

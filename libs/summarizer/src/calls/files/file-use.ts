@@ -3,9 +3,9 @@ import { posix } from 'node:path';
 export interface FileUse {
   path: string;
   change?: 'changed' | 'deleted';
-  /** The new text: what was written or added. */
+  /** The text that was written or added. */
   written?: string;
-  /** The text that it took the place of. */
+  /** The old text that `written` replaced. */
   replaced?: string;
 }
 
@@ -27,7 +27,7 @@ export const unchanged = ({ path }: FileUse): FileUse => ({ path });
 
 const joined = (a?: string, b?: string): string | undefined => (a && b ? `${a}\n${b}` : (a ?? b));
 
-/** One use for each file. The last change counts, and the texts add up. */
+/** Merges the uses of each file into one. The last change wins, and the written texts are concatenated. */
 export function oneEach(uses: readonly FileUse[]): FileUse[] {
   const byPath = new Map<string, FileUse>();
   for (const use of uses.filter(({ path }) => isPath(path))) {
@@ -44,7 +44,7 @@ export function oneEach(uses: readonly FileUse[]): FileUse[] {
   return [...byPath.values()];
 }
 
-/** Tools name a file in full, and commands from the project's folder. Gives the full path where that is clear. */
+/** Returns a function that expands a relative path to the absolute path in `paths` that ends with it, if unique. */
 export function fullPathsAmong(paths: ReadonlySet<string>): (path: string) => string {
   const fullPaths = new Map<string, string | undefined>();
   const roots = new Set<string>();
@@ -59,7 +59,7 @@ export function fullPathsAmong(paths: ReadonlySet<string>): (path: string) => st
   }
   return (path) => {
     const full = fullPaths.get(path);
-    // A name without a folder could be anywhere, so it has to be in a folder known to be the project's.
+    // A bare file name could be in any folder, so it is expanded only into a folder known to be the project's root.
     return full && (path.includes('/') || roots.has(posix.dirname(full))) ? full : path;
   };
 }

@@ -1,17 +1,17 @@
-// The changes to the working tree that `git diff` or `git status` printed.
+// Reads the changed files from the output of `git diff` or `git status`.
 
 import { operandsOf, type Command } from '../shell/commands.js';
 import { gitArguments } from '../shell/effects.js';
 import { changed, type FileUse } from './file-use.js';
 import { filesInPatch } from './patches.js';
 
-/** Untracked files are left out, since most of them were there before the agent was. */
+/** Matches a changed file in a status. Untracked files are skipped, because most existed before the agent started. */
 const STATUS =
   /^(?:\t(modified|new file|deleted|renamed): +|([MADR][ MD]| [MAD]) (?=\S)|([MAD])\t)(?:\S+ -> )?(\S+)$/gm;
 const STAT = /^ ?([^\s.]\S*) +\| +\d+ [+-]*$/gm;
 const NAME = /^[\w@./-]+\.\w+$/gm;
 
-/** A diff between commits shows history, and not what the agent has done. */
+/** Whether a `git diff` names commits. Such a diff shows history, not the agent's edits. */
 function comparesCommits(args: readonly string[]): boolean {
   const end = args.indexOf('--');
   const isFile = (arg: string): boolean =>
@@ -37,7 +37,7 @@ function filesListedByGit(commands: readonly Command[], output: string): FileUse
   const hasDiff = diffs.length > 0 && !showsHistory;
   const hasStatus = calls.some(([verb]) => verb === 'status');
   const hasOnlyNames = commands.length <= 2 && diffs.some((args) => args.includes('--name-only'));
-  // The lines of a patch can look like those of a status.
+  // Search only the text before the first patch, because patch lines can look like status lines.
   const listing = output.split(/^diff --git /m, 1)[0] ?? '';
 
   const statuses = Array.from(
@@ -52,9 +52,9 @@ function filesListedByGit(commands: readonly Command[], output: string): FileUse
   return [...names, ...statuses, ...filesInPatch(output.slice(listing.length))];
 }
 
-/** Tells the agent's changes from those that were there before it began. */
+/** Separates the agent's changes from those that git already listed before the agent changed anything. */
 export class WorkingTree {
-  /** The agent has done something that can change a file. */
+  /** Set once the agent has made a call that can change a file. */
   mayHaveChanged = false;
   private readonly changedBefore = new Set<string>();
 

@@ -1,4 +1,4 @@
-// The files that a patch changes: a unified diff, or a patch in the form that `apply_patch` takes.
+// Finds the files that a patch changes. Reads unified diffs and the format of the `apply_patch` tool.
 
 import { changed, type FileUse } from './file-use.js';
 

@@ -2,10 +2,10 @@
 
 import { changed, type FileUse } from './file-use.js';
 
-/** A comment, or a string with its prefix. A missing closing quote ends it too, so nothing is scanned twice. */
+/** Matches a comment or a string literal. The closing quote is optional, which keeps the scan linear. */
 const LITERAL =
   /#.*|(?:\b([rbfRBF]{1,2}))?(?:"""([^]*?)(?:"""|$)|'''([^]*?)(?:'''|$)|"([^"\\\n]*(?:\\[^][^"\\\n]*)*)"?|'([^'\\\n]*(?:\\[^][^'\\\n]*)*)'?|`([^`]*)`?)/g;
-/** In the code that these patterns read, each string is replaced by `§` and its number. */
+/** Matches a variable or a string. Before matching, each string literal is replaced by `§` and its index. */
 const VALUE = String.raw`(§\d+|[\w.[\]]{1,80})`;
 const ASSIGNED = new RegExp(
   String.raw`\b(\w{1,80}) ?= ?(?:(?:pathlib\.)?Path\(|\(\s{0,80})?${VALUE}`,
@@ -28,7 +28,7 @@ const MOST_FILES = 50;
 const unescaped = (text: string): string =>
   text.replace(/\\([n'"\\])/g, (_, character: string) => (character === 'n' ? '\n' : character));
 
-/** `args` are those that the program is run with. */
+/** `program` is the source text, and `args` are its command-line arguments. */
 export function filesWrittenBy(program: string, args: readonly string[] = []): FileUse[] {
   if (!/open\(|write|inplace/.test(program)) return [];
   const strings: string[] = [];
@@ -40,7 +40,7 @@ export function filesWrittenBy(program: string, args: readonly string[] = []): F
       return `§${strings.push(/r/i.test(prefix ?? '') ? text : unescaped(text)) - 1}`;
     });
 
-  // A name may be assigned several times, as in a program that edits one file after another.
+  // A variable may be assigned several times, as in a program that edits one file after another.
   const assigned = new Map<string, string[]>();
   for (const [, name = '', value = ''] of code.matchAll(ASSIGNED))
     if (value.startsWith('§') && (assigned.get(name)?.length ?? 0) < MOST_FILES)
@@ -62,7 +62,7 @@ export function filesWrittenBy(program: string, args: readonly string[] = []): F
   if (targets.length === 0) return [];
 
   const named = allValuesOf(targets).filter((path) => !/[\s{]/.test(path));
-  // A path that comes from a parameter or a loop is among the arguments or the other strings.
+  // If a path comes from a parameter or a loop, guess it from the arguments and the program's other strings.
   const isIndirect = targets.some((target) => valuesOf(target).length === 0);
   const others = isIndirect ? [...args, ...strings.filter((text) => text.includes('/'))] : [];
   const paths = [...new Set([...named, ...others.filter((text) => LOOKS_LIKE_A_FILE.test(text))])];
@@ -74,7 +74,7 @@ export function filesWrittenBy(program: string, args: readonly string[] = []): F
     substitutes.length > 0
       ? substitutes
       : strings.filter((text) => text.trim() !== '' && text.includes('\n'));
-  // With several files, nothing tells which text went where.
+  // With several files there is no way to know which text went where, so no text is reported.
   return paths
     .slice(0, MOST_FILES)
     .map((path) =>

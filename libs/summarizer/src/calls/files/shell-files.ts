@@ -1,4 +1,4 @@
-// The files that a shell command reads and changes.
+// Finds the files that a shell command reads and changes.
 
 import { posix } from 'node:path';
 import { commandsIn, inFolder, operandsOf, SHELLS, type Command } from '../shell/commands.js';
@@ -7,21 +7,21 @@ import { changed, unchanged, type FileUse } from './file-use.js';
 import { filesInPatch } from './patches.js';
 import { filesWrittenBy } from './program-writes.js';
 
-/** The text that earlier calls wrote to a file, by the file's name. A script or a patch may be run later. */
+/** The text that earlier calls wrote, by file name. It is needed when a later call runs that script or patch. */
 export type WrittenTexts = Pick<Map<string, string>, 'get' | 'set'>;
 
-/** Among the arguments of just any program, only a word with a folder or a well-known ending is surely a file. */
+/** Matches an argument that is clearly a file, because it has a folder and an extension or a well-known extension. */
 const FILE_WORD =
   /^(?:[\w@~.-]*(?:\/[\w@.-]+)+\.[a-z]\w{0,7}|[\w.-]+\.(?:[cm]?[jt]sx?|py|rs|go|rb|java|kt|cs|c|h|cpp|php|sh|sql|md|txt|json|ya?ml|toml|ini|cfg|css|html|csv|log))$/;
 const INTERPRETERS = /^(?:python[\d.]*|node|tsx|bun|ruby)$/;
-/** Only the shell knows what such a word stands for. */
+/** Matches a word with a glob, variable or substitution, whose value is unknown without running the shell. */
 const UNEXPANDED = /[*?$`{]/;
 const LONGEST_MATCH = 100;
 const SUBSTITUTION = /^[^a-z]{0,200}?s([/|#@,:~!])/;
 
 const deleted = (path: string): FileUse => ({ path, change: 'deleted' });
 
-/** What a script of `sed` puts into a file, and what it takes out. */
+/** Extracts the text that a `sed` script writes and the text that it replaces. */
 function textsOfSed(script: string): { written?: string; replaced?: string } {
   const body = script.replace(/^(?:\/(?:[^/\\\n]|\\.){0,300}\/|[\d$,+ ]){1,20}/, '');
   const unescaped = (text = ''): string =>
@@ -58,7 +58,7 @@ function copied(args: readonly string[], moves: boolean): FileUse[] {
   ]);
 }
 
-/** The text that a command prints, if the script spells it out. */
+/** Returns the text that a command prints, if that text appears literally in the script. */
 function printedBy(
   { program, args, input }: Command,
   piped: string | undefined,
@@ -122,8 +122,9 @@ function changedByProgram(
 
 interface Uses {
   readonly command: Command;
+  /** Files that only appear among the arguments. */
   readonly named: FileUse[];
-  /** The shell writes these, even if the program then fails. */
+  /** Targets of output redirections. The shell writes them even if the program then fails. */
   readonly redirected: FileUse[];
   readonly changes: FileUse[];
 }
@@ -148,7 +149,7 @@ function usesOf(commands: readonly Command[], texts: WrittenTexts, isNested = fa
   });
 }
 
-/** The programs and scripts that an output blames for an error. */
+/** Returns the names of the programs and scripts that an output's error messages point to. */
 function blamedIn(output: string): Set<string> {
   const blame =
     /^(?:(\w+): |\s{0,8}File "([^"\n]{1,300})", line|(\[(?:eval|stdin)\]):\d|.{0,40}\b(hunks?) .{0,20}FAILED)/gim;
@@ -181,11 +182,11 @@ const lockedIn = (output: string): Set<string> =>
 
 export interface ShellFiles {
   readonly files: FileUse[];
-  /** The commands that are programs which edit files. */
+  /** The interpreter commands, such as `python -c`, whose program writes files. */
   readonly editing: ReadonlySet<Command>;
 }
 
-/** `failure` is the output of a script that ended with an error. What came before the command that failed still took place. */
+/** `failure` is the output, if the script failed. Changes made before the failing command still count. */
 export function filesOfShell(
   commands: readonly Command[],
   texts: WrittenTexts,
@@ -194,7 +195,7 @@ export function filesOfShell(
   const all = usesOf(commands, texts);
   const [blamed, locked] = [blamedIn(failure ?? ''), lockedIn(failure ?? '')];
   const isLocked = ({ path }: FileUse): boolean => locked.has(posix.basename(path));
-  // Whether an earlier command may have failed, and whether that has kept this pipeline from running.
+  // Tracks whether an earlier command may have failed, and whether `&&` therefore skipped the current pipeline.
   let [mayHaveFailed, isSkipped] = [false, false];
   const files = all.flatMap(({ command, named, redirected, changes }, at) => {
     if (failure === undefined) return [...named, ...redirected, ...changes];
@@ -203,7 +204,7 @@ export function filesOfShell(
     const hasWorked = hasRun && at < all.length - 1 && !isBlamed(command, blamed);
     mayHaveFailed ||=
       !hasWorked || (changes.length === 0 && !/^(?:read|edit)$/.test(effectOf(command)));
-    // `rm` goes on after a file that is not there.
+    // `rm` removes its other files even if one is missing.
     const tookPlace = (use: FileUse): boolean =>
       command.program === 'rm' ? hasRun && !isLocked(use) : hasWorked;
     return [

@@ -1,4 +1,4 @@
-// The files that the arguments of a tool name. Tools have no common schema, so this goes by what most of them do.
+// Finds the files named in a tool's arguments. Tools share no schema, so this follows common field names.
 
 import { isFields, type Fields } from '#formats';
 import { changed, type FileUse } from './file-use.js';
@@ -13,7 +13,7 @@ const PATCH_FIELD = /^(?:input|diff|patch(?:_?text)?)$/i;
 const CHANGES =
   /^(?:write|(?:multi)?edit|create|save|append|patch|diff|replace|insert|update|move|rename)$/;
 const DELETES = /^(?:delete|remove)$/;
-/** Cline and its forks edit with blocks of the old text and the new one. */
+/** Matches the markers of the SEARCH/REPLACE blocks that Cline and its forks use for edits. */
 const BLOCK_MARK = /^(?:[<-]{3,} SEARCH|={3,}|[>+]{3,} REPLACE)\r?$/m;
 
 const stringsAt = (fields: Fields, name: RegExp): string[] =>
@@ -35,13 +35,13 @@ function textsIn(fields: Fields): [written: string, replaced: string] {
   return [side(NEW_TEXT, 2, '+'), side(OLD_TEXT, 1, '-')];
 }
 
-/** What the call does to files if it works. `words` are those of the tool's name, or of its verb. */
+/** Returns what a call does to files if it succeeds. `words` are the words of the tool's name or editor verb. */
 export function filesOfTool(words: readonly string[], fields: Fields): FileUse[] {
   const paths = stringsAt(fields, PATH_FIELD);
   const changes = words.some((word) => CHANGES.test(word));
   const patch = changes ? stringsAt(fields, PATCH_FIELD).find(isPatch) : undefined;
   if (patch !== undefined) return filesInPatch(patch);
-  // A request has a `path` too, and a comment on a review has the path of a file that it leaves alone.
+  // A `path` alone does not mean an edit: HTTP requests and review comments have one too.
   const isAboutFiles =
     words.length === 1 ||
     words.some((word) =>

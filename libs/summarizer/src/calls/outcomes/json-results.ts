@@ -1,8 +1,8 @@
-// Whether a result in JSON says that its call failed. Only the top level is the tool's own word.
+// Decides whether a JSON result reports a failure. Only top-level fields are read, since nested ones are data.
 
 import { isFields, jsonIn, type Fields } from '#formats';
 
-/** What a call is after: a file's content, something that is looked up, or anything else. */
+/** What the call asked for: a file's content, a record such as an order, or anything else. */
 export type Asked = 'file' | 'record' | 'other';
 
 const FAILED =
@@ -12,7 +12,7 @@ const STATUS = /^(?:status|state|result|outcome|type)$/;
 const HTTP_STATUS = /^(?:(?:http)?status(?:code)?|(?:http|response|error)?code)$/;
 const EXIT_CODE = /^(?:exit(?:code|status)|returncode|errcode)$/;
 const ERROR = /^(?:err|errors?|error(?:message|msg|code)|exception)$/;
-/** What an answer says about itself. Any other member is data. */
+/** Matches the names of fields that describe the response itself. Any other field counts as data. */
 const ENVELOPE =
   /^(?:message|msg|reason|details?|description|hint|title|path|instance|timestamp|retry\w*|documentationurl|jsonrpc|(?:request|trace|correlation)id)$/;
 
@@ -38,11 +38,11 @@ const isEmpty = (value: unknown): boolean =>
     ? Object.keys(value).length === 0
     : typeof value === 'string' && /^(?:none|null|ok|0)$/i.test(value));
 
-/** Undefined if the text is no JSON object. */
+/** Returns undefined if the text is not a JSON object. */
 export function jsonSaysFailed(text: string, asked: Asked): boolean | undefined {
   const whole = parsed(text);
   if (!whole) return undefined;
-  // Some tools wrap their answer once more.
+  // Some tools wrap their response in a single `result` or `response` field.
   const [only, ...others] = Object.entries(whole);
   const isWrapped =
     asked === 'other' && others.length === 0 && /^(?:result|response)$/.test(only?.[0] ?? '');
@@ -67,7 +67,7 @@ export function jsonSaysFailed(text: string, asked: Asked): boolean | undefined 
     return true;
   if (has(EXIT_CODE, (value) => typeof value === 'number' && value !== 0)) return true;
   if (has(WORKED, (value) => value === true) || hasStatus(WORKED)) return false;
-  // The order or the job that was looked up may have failed, while the call worked.
+  // A record that was looked up, such as a job, may have a failed status even though the lookup succeeded.
   if (asked === 'record' && hasData && hasStatus(/./) && !hasStatus(/^error$/i)) return false;
   if (asked === 'record' && 'id' in fields && !('jsonrpc' in fields)) return false;
   return (

@@ -1,4 +1,4 @@
-// A test runner's own verdict.
+// Finds the totals that test runners print, such as "3 failed, 12 passed".
 
 export interface Totals {
   readonly text: string;
@@ -6,20 +6,20 @@ export interface Totals {
 }
 
 const LONGEST_LINE = 200;
-/** Between the counts of one run, a runner may list the tests that failed. */
+/** The most lines between two counts of the same run. Runners may list the failed tests between them. */
 const WIDEST_GAP = 20;
 const BAD = 'failed|failing|failures?|fail|errors?|errored';
 const GOOD = 'passed|passing|pass|succeeded|successful';
 const NEUTRAL = `tests? run|tests? completed|test cases|tests?|examples?|specs?|runs?|assertions?|doctests?|propert(?:y|ies)|suites?|total|skipped|skips?|pending|todo|ignored|measured|filtered out|deselected|xfailed|xpassed|warnings?|excluded|flaky|cancelled|incomplete|risky|rerun`;
 const NOUN = `${BAD}|${GOOD}|${NEUTRAL}`;
-/** `3 failed`, `3 tests failed`, or `Failures: 3`. */
+/** Matches `3 failed`, `3 tests failed` and `Failures: 3`. */
 const COUNT = new RegExp(
   String.raw`\b(\d+) (?:(?:tests?|specs?|checks?|subtests) (?=fail|pass))?(${NOUN})\b|\b(${NOUN})[:=] *(\d+)\b(?! (?:${NOUN})\b)`,
   'gi',
 );
 const IS_BAD = new RegExp(`^(?:${BAD})$`, 'i');
 const IS_VERDICT = new RegExp(`^(?:fail.*|${GOOD})$`, 'i');
-/** What runners write around their counts. A line with any other word is prose or code. */
+/** Words that runners print around their counts. A line with any other word is not a line of totals. */
 const FRAME =
   /\b(?:tests?|suites?|files|results?|summary|total|ok|passed|failed|finished|executed|with|unexpected|in|of|out|and|info|error|warning|duration|time|elapsed|\d[\d.]* ?(?:m?s|m|sec(?:ond)?s?))\b/gi;
 const DURATION = /[,;]? (?:finished )?in \d[\d.]* ?(?:m?s|seconds).*| \(\d[\d.]* ?m?s?\)$/;
@@ -30,7 +30,7 @@ const GO_PACKAGE = /^(ok|FAIL)\s+\S+\s+(?:\d[\d.]*s|\(cached\)|\[\w+ failed\])/;
 const TAP_TEST = /^(ok|not ok) \d+\b(?!.*# (?:TODO|SKIP))/i;
 
 function countsIn(line: string): (Totals & { isSingle: boolean }) | undefined {
-  // Hand-written checks print a value after such a label, and not a count.
+  // A line such as `FAILED: 3` comes from a custom script, and its number is a value rather than a count.
   if (/^[A-Z]+: \d+$/.test(line)) return undefined;
   // `dotnet test` ends its line with the name of the assembly.
   const text = line.replace(TAP_COUNT, '$2 $1ed').replace(/, Duration: .*/, '');
@@ -57,7 +57,7 @@ function countsIn(line: string): (Totals & { isSingle: boolean }) | undefined {
   };
 }
 
-/** For runners that print a line for each test or package, and no sum. */
+/** Adds up the results of runners that print a line for each test or package but no totals. */
 function tallyOf(lines: readonly string[], pattern: RegExp, unit: string): Totals[] {
   const marks = lines.flatMap((line) => pattern.exec(line)?.[1] ?? []);
   const failures = marks.filter((mark) => mark !== 'ok').length;
@@ -65,7 +65,7 @@ function tallyOf(lines: readonly string[], pattern: RegExp, unit: string): Total
   return marks.length === 0 ? [] : [{ text, failed: failures > 0 }];
 }
 
-/** In the order in which they were printed. A command may run several suites. */
+/** Returns all totals in the order printed. There can be several, because one command may run several suites. */
 export function totalsIn(outputLines: readonly string[]): Totals[] {
   const lines = outputLines
     .filter((line) => line.length <= LONGEST_LINE)
@@ -83,7 +83,7 @@ export function totalsIn(outputLines: readonly string[]): Totals[] {
     const counts =
       /\d/.test(line) && /fail|pass|error|succe|test/i.test(line) ? countsIn(line) : undefined;
     if (!counts) continue;
-    // Mocha, Playwright and TAP give each count a line of its own.
+    // Mocha, Playwright and TAP print each count on its own line, so nearby single counts are joined.
     const isNew = found.at(-1)?.text.includes(counts.text.replace(/^\d+/, '')) === false;
     const follows = counts.isSingle && isNew && at - lastSingle <= WIDEST_GAP;
     const earlier = follows ? found.pop() : undefined;

@@ -1,15 +1,15 @@
-// The programs that a shell script runs, without the launchers and keywords in front of them.
+// Lists the programs that a shell script runs, without leading keywords and launchers such as `sudo`.
 
 import { posix } from 'node:path';
 import { parseShell, type SimpleCommand } from './syntax.js';
 
 export interface Command extends Omit<SimpleCommand, 'words'> {
-  /** Without its folder. Empty if the command only redirects or sets a variable. */
+  /** The program's name without its folder. Empty if the command only redirects or sets a variable. */
   readonly program: string;
-  /** The program as it was typed. */
+  /** The program as it was typed, including any folder. */
   readonly path: string;
   readonly args: readonly string[];
-  /** Where the script has changed to by then. Empty for the folder in which it started. */
+  /** The working folder after the script's earlier `cd` commands. Empty for the folder in which the script started. */
   readonly folder: string;
 }
 
@@ -21,7 +21,7 @@ const LAUNCHERS = wordSet(
 );
 const RUNNERS =
   /^(?:(?:uv|poetry|pipenv|pdm|hatch|conda) run|(?:bundle|pnpm|npm|yarn) (?:exec|dlx))$/;
-/** A launcher's options that are followed by a value. */
+/** Matches the options of launchers that are followed by a value. */
 const TAKES_VALUE = /^(?:-[unIPk]|--(?:with|name|project|package|python))$/;
 const ASSIGNMENT = /^([A-Za-z_]\w*)=/;
 export const SHELLS = /^(?:(?:ba|z|da|k)?sh|pwsh|powershell(?:\.exe)?)$/;

@@ -1,8 +1,8 @@
-// What a command does to the world, as far as its words tell.
+// Classifies a shell command by its effect, judging only from its words.
 
 import { commandsIn, operandsOf, wordSet, type Command } from './commands.js';
 
-/** From the lightest to the weightiest. */
+/** The effects, from least to most significant. */
 const EFFECTS = ['read', 'edit', 'run', 'check', 'action'] as const;
 export type Effect = (typeof EFFECTS)[number];
 
@@ -24,7 +24,7 @@ const CHECKERS =
   prove bats tsc tsgo vue-tsc biome mypy pyright ruff flake8 rubocop
   shellcheck phpstan py_compile compileall gcc g++ clang clang++ javac rustc cmake ninja
   xcodebuild hyperfine`);
-/** These run tasks by name. Without one, they build. */
+/** Build tools that run tasks by name, and that build when given no task. */
 const BUILDERS = wordSet('make gradle gradlew mvn mvnw bazel sbt');
 const ACTORS = wordSet(`scp rsync sendmail mail reboot shutdown useradd createdb dropdb
   ansible-playbook`);
@@ -32,7 +32,7 @@ const DATABASES = wordSet('psql mysql mariadb sqlite3 duckdb mongosh mongo redis
 const PACKAGE_MANAGERS =
   /^(?:npm|pnpm|yarn|bun|pip[\d.x]*|uv|poetry|conda|mamba|cargo|go|gem|bundle|composer|apt(?:-get)?|apk|dnf|yum|brew)$/;
 const INSTALLS = wordSet('i ci add get remove update upgrade sync require link');
-/** Their subcommands are verbs that act on something outside the working folder. */
+/** Command-line tools whose subcommands act on something outside the working folder. */
 const SERVICES =
   wordSet(`gh glab docker docker-compose podman kubectl helm terraform tofu pulumi aws gcloud
   az systemctl service fly flyctl heroku vercel wrangler stripe alembic`);
@@ -63,7 +63,7 @@ export const writesSql = (text: string): boolean => SQL_WRITE.test(text);
 export const editsInPlace = ({ program, args }: Command): boolean =>
   /^(?:g?sed|perl)$/.test(program) && args.some((arg) => /^(?:-[0nprsEz]*i|--in-place)/.test(arg));
 
-/** The subcommand of `git` and its arguments. */
+/** Returns the subcommand of `git` and its arguments, skipping git's global options. */
 export function gitArguments(args: readonly string[]): string[] {
   let at = 0;
   while (args[at]?.startsWith('-')) at += /^-[cC]$/.test(args[at] ?? '') ? 2 : 1;
@@ -98,10 +98,10 @@ function sendsData(args: readonly string[]): boolean {
   );
 }
 
-/** A subcommand, a task or a script. Other arguments are data, whatever words they have. */
+/** Matches an argument that may name a subcommand, task or script. Other arguments are treated as data. */
 const NAME = /^[\w:-]+$|^\S+\.(?:sh|py|[cm]?[jt]s|rb|php)$/;
 
-/** Goes by the names of the program, its script and its subcommands, such as `npm run db:migrate`. */
+/** Guesses the effect from the names of the program, its script and its subcommands, as in `npm run db:migrate`. */
 function effectByName({ program, args }: Command): Effect {
   const names = [
     program,
@@ -116,7 +116,7 @@ function effectByName({ program, args }: Command): Effect {
       .toLowerCase()
       .split(/[-_:.]/);
     const has = (set: ReadonlySet<string>): boolean => words.some((word) => set.has(word));
-    // In `gh release list`, the first word is what the verb applies to.
+    // In `gh release list`, `release` is a noun and the verb comes next, so the next word is checked too.
     if (
       at > 0 &&
       (READ_WORDS.has(name) ||
@@ -137,7 +137,7 @@ function effectOfProgram(command: Command): Effect {
   if (program === 'find' && args.some((arg) => /^(?:-delete|-i|rm)$/.test(arg))) return 'edit';
   if (program === '' || READERS.has(program) || /^--(?:help|version)$/.test(args.at(-1) ?? ''))
     return 'read';
-  // Some programs only wrap the command that follows them.
+  // `git` may be the first argument of a wrapper program.
   if (program === 'git' || args[0] === 'git')
     return effectOfGit(program === 'git' ? args : args.slice(1));
   if (program === 'ssh') {

@@ -1,5 +1,3 @@
-// The patterns that a command searches for.
-
 import type { Command } from './commands.js';
 import { gitArguments } from './effects.js';
 
@@ -10,11 +8,12 @@ const TAKES_VALUE =
 const valuesOf = (args: readonly string[], option: RegExp): string[] =>
   args.filter((_, at) => option.test(args[at - 1] ?? ''));
 
+/** Returns the patterns that a command such as `grep` or `find` searches for. */
 export function patternsOf(command: Command): string[] {
   const [program = '', ...args] =
     command.program === 'git' ? gitArguments(command.args) : [command.program, ...command.args];
   if (program === 'find') return valuesOf(args, /^-i?name$/);
-  // What is filtered out, with `-v`, is not what is looked for.
+  // The pattern of `grep -v` is being excluded, not searched for.
   if (!SEARCHERS.test(program) || args.some((arg) => /^(?:-[a-zA-Z]{0,4}v|--files$)/.test(arg)))
     return [];
   const named = valuesOf(args, /^(?:-e|--regexp)$/);

@@ -1,15 +1,15 @@
 // Splits a shell script into its simple commands, in one pass. Nothing is expanded or run.
 
 export interface SimpleCommand {
-  /** The operator between the command before and this one. A line break counts as `;`. */
+  /** The operator between the previous command and this one. A line break counts as `;`. */
   readonly after: string;
-  /** Without their quotes. */
+  /** The program and its arguments, with quotes removed. */
   readonly words: string[];
-  /** The files that its output is redirected to. */
+  /** The files that the command's output is redirected to. */
   readonly outputs: string[];
-  /** The file that its input is redirected from. */
+  /** The file that the command's input is redirected from. */
   inputFile?: string;
-  /** Its here-document or here-string. */
+  /** The text of the command's here-document or here-string. */
   input?: string;
 }
 
@@ -20,7 +20,7 @@ export interface Span {
 
 export interface Script {
   readonly commands: SimpleCommand[];
-  /** Where the here-documents are, each with its closing line. */
+  /** The positions of the here-documents in the script, each including its closing line. */
   readonly documents: Span[];
 }
 
@@ -66,7 +66,7 @@ class Parser {
     return match;
   }
 
-  /** Takes the text before the next `end`, and skips that too. */
+  /** Consumes the text up to and including the next `end`, and returns it without `end`. */
   private upTo(end: string): string {
     const found = this.text.indexOf(end, this.at);
     const text = this.text.slice(this.at, found === -1 ? undefined : found);
@@ -102,7 +102,7 @@ class Parser {
     this.waiting = [];
   }
 
-  /** A substitution stays part of its word, as it was typed. */
+  /** Consumes a command substitution such as `$(…)`, and returns it exactly as typed. */
   private substitution(): string | undefined {
     const start = this.at;
     if (!this.take(SUBSTITUTION)) return undefined;

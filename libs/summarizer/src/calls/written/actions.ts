@@ -1,4 +1,4 @@
-// The action that a model wrote in the text of its reply.
+// Parses an action that a model wrote as text in its reply: in a tag, in ReAct style, or in a code block.
 
 import { isFields, jsonIn, membersIn } from '#formats';
 import type { Observation } from './observations.js';
@@ -6,11 +6,11 @@ import type { Observation } from './observations.js';
 export interface Action {
   readonly name: string;
   readonly input: string;
-  /** The reply without the action. */
+  /** The text of the reply without the action. */
   readonly words: string;
-  /** It is in a syntax that is only for a harness, unlike a block of code, which may be for a person. */
+  /** Set when the syntax can only be meant for a harness. A plain code block might be meant for a person. */
   readonly isExplicit: boolean;
-  /** Nothing follows it in the reply. */
+  /** Set when nothing follows the action in the reply. */
   readonly isLast: boolean;
 }
 
@@ -22,7 +22,7 @@ const REACT =
 const ANSWERS = /^(?:finish|final.?answer)$/i;
 const SHELL = /^(?:\w*bash\w*|sh|shell|zsh|console|terminal)$/i;
 const PYTHON = /^(?:i?python3?|py)$/i;
-/** SWE-agent's editor has commands of its own, which are written as those of the shell are. */
+/** Matches the commands of SWE-agent's editor, which are written like shell commands. */
 const EDITOR_COMMAND = /^(?:create (\S+)$|(?:edit|insert)(?: [\d:]+)?\n([^]*)\nend_of_\w+$)/;
 
 const call = (name: string, input: object): Call => ({ name, input: JSON.stringify(input) });
@@ -77,7 +77,7 @@ function taggedAction(text: string): Action | undefined {
   const tag = opening?.[1];
   if (!opening || !tag) return undefined;
   const closing = `</${tag.split('=')[0] ?? ''}>`;
-  // A harness may use the closing tag as a stop sequence, which leaves it out.
+  // The closing tag may be missing, because a harness can use it as a stop sequence.
   const found = text.indexOf(closing, opening.index);
   const end = found === -1 ? text.length : found;
   const made = callInTag(tag, text.slice(opening.index + opening[0].length, end).trim());
@@ -131,7 +131,7 @@ function blocksIn(text: string): Block[] {
       start: open.index,
       end: closing.lastIndex,
     });
-    // A model may leave a block open, and start its command.
+    // If the "closing" fence names a shell, the model left its block unclosed and this fence opens the command.
     opening.lastIndex = SHELL.test(next) ? close.index : closing.lastIndex;
   }
   return blocks;
@@ -161,10 +161,10 @@ function fencedAction(text: string, seen?: Observation): Action | undefined {
   return { ...shellCall(commands.join('\n'), seen), ...place };
 }
 
-/** `seen` is what the harness answered, which tells how it read the reply. */
+/** `seen` is the harness's response to this reply. It shows which kind of harness interpreted the text. */
 export function actionIn(text: string, seen?: Observation): Action | undefined {
   const fenced = fencedAction(text, seen);
-  // A command may hold a tag or an `Action:` of its own, so those are looked for outside it.
+  // A shell command may itself contain a tag or `Action:`, so those count only outside its code block.
   const outside =
     fenced?.name === 'bash' && !TAG.test(fenced.words) && !/^\**Action Input/m.test(fenced.words);
   const action = outside ? fenced : (taggedAction(text) ?? reactAction(text) ?? fenced);

@@ -1,4 +1,4 @@
-// What a harness sends in the user's name after it has run an action that the model wrote as text.
+// Parses observations: the user messages in which a harness reports the result of a text action.
 
 import { isFields, jsonIn } from '#formats';
 
@@ -8,7 +8,7 @@ export interface Observation {
   readonly isError?: boolean;
   /** The file that the harness's editor has open. */
   readonly openFile?: string;
-  /** The harness runs every block of code in a reply, whatever its language. */
+  /** Set when the harness runs every code block in a reply, not only the shell blocks. */
   readonly runsAllBlocks?: boolean;
 }
 
@@ -21,7 +21,7 @@ const EXIT_AT_START =
   /^(?:<(?:return|exit)_?code>\s*(-?\d+)\s*<\/\w+>|\[?(?:(?:command|process) (?:exited|finished|failed) with )?(?:exit|return)[ _]?(?:code|status)[:=]? ?(-?\d+)\]?(?: \([\w ]+\))?\.?(?=\r?\n|$))\s*(?:(?:code )?output: ?\n?)?/i;
 const EXIT_AT_END = /\[(?:the )?command (?:finished|completed) with exit code (-?\d+)\.?\]$/i;
 const STREAM_TAG = /<\/?(?:output(?:_head|_tail)?|stdout|stderr|elided_chars)>\n?/g;
-/** Advice on how to get a shorter output. */
+/** Matches the harness's advice on getting a shorter output, which is not part of the output. */
 const WARNING = /^<warning>[^]{0,2000}?<\/warning>/;
 const TIMED_OUT = /^(?:the )?(?:last )?(?:command|execution)\b[^]*?\btimed out\b/i;
 /** SWE-agent ends each observation with the state of its editor and a prompt. */
@@ -30,7 +30,7 @@ export const REJECTED_EDIT = /^Your proposed edit has introduced/;
 const COMPLAINT =
   /\b(?:exactly one (?:action|command|(?:bash |code )*block)|(?:not|incorrectly) formatted|(?:invalid|wrong) format|format(?:ting)? error|(?:could not|couldn't|failed to|unable to) parse|no (?:action|command|code block)s? (?:was |were )?found)/i;
 
-/** The harness could not find the action in a reply, and asks again. */
+/** Whether the message is a harness saying that it could not parse an action from the reply. */
 export const isComplaint = (text: string): boolean => COMPLAINT.test(text.slice(0, EDGE));
 
 const withoutTags = (text: string): string =>
@@ -57,7 +57,7 @@ function withExitCode(text: string): Observation | undefined {
   return typeof exitCode === 'number' ? { text: streams.join('\n').trim(), exitCode } : undefined;
 }
 
-/** Undefined unless the message has a mark that shows that a harness wrote it. */
+/** Returns undefined unless the message has a marker, such as a tag or an exit code, that a harness would add. */
 export function observationIn(message: string): Observation | undefined {
   const whole = message.trim();
   const [opening, tag] = WRAPPER.exec(whole) ?? [];
