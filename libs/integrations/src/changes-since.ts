@@ -1,5 +1,5 @@
 import type { Context, ContextOptions } from '#client';
-import { hasCode } from './has-code.js';
+import { hasCode } from './errors.js';
 
 /** Identifies a version. The time is needed because numbers are reused after a backup has been restored. */
 export interface Version {

@@ -12,24 +12,15 @@ function variable(name: string): string | undefined {
   return value === '' ? undefined : value;
 }
 
-export function clientOf({
-  client,
-  url,
-  token,
-  actor,
-  retries,
-  timeoutMs,
-  fetch,
-}: Connection): Anabranch {
-  return (
-    client ??
-    new Anabranch({
-      url: url ?? variable('URL')?.split(','),
-      token: token ?? variable('TOKEN'),
-      actor: actor ?? variable('ACTOR'),
-      retries,
-      timeoutMs,
-      fetch,
-    })
-  );
+export function clientOf(connection: Connection): Anabranch {
+  const { client, url, token, actor, retries, timeoutMs, fetch } = connection;
+  if (client) return client;
+  return new Anabranch({
+    url: url ?? variable('URL')?.split(','),
+    token: token ?? variable('TOKEN'),
+    actor: actor ?? variable('ACTOR'),
+    retries,
+    timeoutMs,
+    fetch,
+  });
 }

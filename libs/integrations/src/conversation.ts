@@ -7,7 +7,7 @@ import type {
   MergeOptions,
   Session,
 } from '#client';
-import { hasCode } from './has-code.js';
+import { hasCode } from './errors.js';
 
 type Restore = Branch['restore'];
 

@@ -1,19 +1,7 @@
-const SECTIONS = [
-  'Comparison',
-  'Goal',
-  'Conclusions',
-  'Tried and failed',
-  'Blockers',
-  'Decisions',
-  'Files touched',
-  'Open questions',
-  'Next step',
-] as const;
-
-export type Section = (typeof SECTIONS)[number];
+import { addToGroup } from './collections.js';
 
 /** The headings of a summary's sections, each with a pattern for the ways in which models write it. */
-const SPELLINGS: Record<Section, string> = {
+const SPELLINGS = {
   Comparison: 'comparison',
   Goal: 'goals?|task',
   Conclusions: 'conclusions?|progress',
@@ -25,7 +13,9 @@ const SPELLINGS: Record<Section, string> = {
   'Next step': 'next (?:steps?|actions?)',
 };
 
-const HEADINGS = SECTIONS.map((section) => ({
+export type Section = keyof typeof SPELLINGS;
+
+const HEADINGS = (Object.keys(SPELLINGS) as Section[]).map((section) => ({
   section,
   pattern: new RegExp(
     `^[#*_\\d. ]{0,8}(?:${SPELLINGS[section]})[*_]{0,2}(?::[*_]{0,2}(.*)|\\s*)$`,
@@ -46,7 +36,7 @@ export function readSections(text: string): Map<Section, string[]> {
     }
     const item = line.trim().replace(/^(?:[-*•]|\d+[.)])\s+/, '');
     if (item === '' || /^(none|n\/a)\.?$/i.test(item)) continue;
-    if (!sections.get(current)?.push(item)) sections.set(current, [item]);
+    addToGroup(sections, current, item);
   }
   return sections;
 }

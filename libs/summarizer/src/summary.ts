@@ -69,12 +69,8 @@ function extracted(request: SummaryRequest, facts: Facts): Written {
   const least = request.purpose === 'compaction' ? 0 : ALWAYS_FOR_EXTRAS;
   const forExtras = Math.max(least, (characters / USUAL_CHARACTERS_PER_TOKEN) * SHARE_OF_SOURCE);
   const ledger = ledgerOf(request, facts).within(aim - estimateText(`${opening}\n`), { forExtras });
-  return {
-    summarizer: 'extractive',
-    prose: '',
-    ledger,
-    text: `${opening}\n${ledger.text}`.trimEnd(),
-  };
+  const text = `${opening}\n${ledger.text}`.trimEnd();
+  return { summarizer: 'extractive', prose: '', ledger, text };
 }
 
 function missingFrom(given: readonly Fact[], all: readonly Fact[]): Fact[] {

@@ -1,7 +1,7 @@
 // Converts messages to and from JSON. Bytes are stored as base64 and URLs as text, both of which the SDK accepts. A
 // `$types` field on the message records each original type, so that loading can restore it.
 
-import { AnabranchError } from '#client';
+import { invalid } from '../errors.js';
 
 export type Json = Readonly<Record<string, unknown>>;
 
@@ -12,9 +12,6 @@ const BYTES_AT_ONCE = 8192;
 
 export const isJson = (value: unknown): value is Json =>
   typeof value === 'object' && value !== null;
-
-export const invalid = (detail: string): AnabranchError =>
-  new AnabranchError('invalid_request', detail);
 
 // This avoids `Buffer`, because some runtimes for route handlers do not have it.
 function toBase64(bytes: Uint8Array): string {

@@ -1,9 +1,9 @@
 // Finds the UI messages that a restore or an edit has removed from a branch.
 
-import { hasCode } from '../has-code.js';
+import { hasCode } from '../errors.js';
 import { all } from '../paging.js';
 import { isJson, type Json } from './encoding.js';
-import { type Reader } from './path.js';
+import type { Reader } from './path.js';
 
 async function isInSession({ session }: Reader, id: unknown): Promise<boolean> {
   try {

@@ -1,9 +1,10 @@
 import type { Branch, Format } from '#client';
 import { clientOf, type Connection } from '../connection.js';
 import { Conversation } from '../conversation.js';
-import { hasCode } from '../has-code.js';
+import { hasCode, ignoring, invalid } from '../errors.js';
 import { all } from '../paging.js';
-import { decode, encode, invalid, type Json } from './encoding.js';
+import { SerialQueue } from '../serial-queue.js';
+import { decode, encode, type Json } from './encoding.js';
 import { inWholeEntries, Reader, type Path, type Plan } from './path.js';
 
 export interface StoreOptions extends Connection {
@@ -47,7 +48,8 @@ const NOTHING: Path = { head: 'e0', version: 0, epoch: 0, messages: [], entries:
 export abstract class MessageStore<Message, Self> extends Conversation<Self> {
   protected readonly reader: Reader;
   protected readonly connection: Connection;
-  private latest: Promise<unknown> = Promise.resolve();
+  /** Keeps saves and loads in the order in which they were called, even if the caller does not await them. */
+  protected readonly queue = new SerialQueue();
 
   protected constructor(
     key: string,
@@ -62,7 +64,7 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
 
   /** Returns the messages to send to the model, or an empty list if the session does not exist yet. */
   load(options: LoadOptions = {}): Promise<Message[]> {
-    return this.inTurn(async () => (await this.read(options)).messages);
+    return this.queue.run(async () => (await this.read(options)).messages);
   }
 
   /** Takes the whole conversation, and stores the messages that are new or changed. */
@@ -104,13 +106,6 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
     return messages.map(encode);
   }
 
-  /** Runs saves and loads in the order in which they were called, even if the caller does not await them. */
-  protected inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.latest.then(work);
-    this.latest = result.catch(() => undefined);
-    return result;
-  }
-
   /** Plans a write and applies it. Plans again if another writer moved the branch in between. */
   protected async write<Planned extends Plan>(
     planning: () => Promise<Planned>,
@@ -129,7 +124,7 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
 
   /** Waits for queued saves first, so that a checkpoint or fork includes a save that was not awaited. */
   protected override async handle(): Promise<Branch> {
-    await this.latest;
+    await this.queue.settled;
     return super.handle();
   }
 
@@ -179,9 +174,7 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
         if (hasCode(error, 'forbidden')) return this.session.saveCheckpoint(name, target);
         throw error;
       })
-      .catch((error: unknown) => {
-        if (!hasCode(error, 'name_taken')) throw error;
-      });
+      .catch(ignoring('name_taken'));
     return name;
   }
 }

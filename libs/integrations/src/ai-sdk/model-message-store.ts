@@ -25,7 +25,7 @@ export class ModelMessageStore<
   async save(messages: readonly Message[], options: SaveOptions = {}): Promise<Saved> {
     const list = this.encoded(messages);
     const given = [...messages];
-    return this.inTurn(async () => {
+    return this.queue.run(async () => {
       const held =
         given
           .map((message) => HELD.get(message))
@@ -46,7 +46,7 @@ export class ModelMessageStore<
     options: Pick<SaveOptions, 'usage'> = {},
   ): Promise<Saved> {
     const list = this.encoded(messages);
-    return this.inTurn(async () => {
+    return this.queue.run(async () => {
       const { held } = this;
       const { saved, epoch } = await this.write(() => planAppend(this.reader, list, held), options);
       // If this store has never loaded, its messages depend on no earlier ones, so there is nothing to track.

@@ -1,7 +1,8 @@
 // Reads a branch's messages for a save, and defines the plan that a save applies.
 
 import { AnabranchError, type Context, type Format, type Session } from '#client';
-import { invalid, isJson, type Json } from './encoding.js';
+import { invalid } from '../errors.js';
+import { isJson, type Json } from './encoding.js';
 
 export interface Addition {
   readonly message: Json;

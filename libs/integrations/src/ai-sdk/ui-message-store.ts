@@ -26,7 +26,7 @@ export class UIMessageStore<
   async save(messages: readonly Message[], options: SaveOptions = {}): Promise<Saved> {
     const list = this.encoded(messages);
     checkIds(list);
-    return this.inTurn(async () => {
+    return this.queue.run(async () => {
       const { plan, saved } = await this.write(
         () => planUISave(this.reader, list, { edit: options.edit, seen: this.seen }),
         options,

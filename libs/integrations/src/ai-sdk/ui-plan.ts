@@ -1,6 +1,7 @@
 // Plans how to save a list of UI messages, matching them with the branch by id.
 
-import { invalid, isSame, type Json } from './encoding.js';
+import { invalid } from '../errors.js';
+import { isSame, type Json } from './encoding.js';
 import { countLeft } from './left-behind.js';
 import { stale, type Addition, type Path, type Plan, type Reader, type Stored } from './path.js';
 import { leadsTo } from './progress.js';

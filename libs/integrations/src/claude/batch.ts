@@ -3,7 +3,7 @@
 
 import type { SessionStoreEntry } from '@anthropic-ai/claude-agent-sdk';
 import type { Format } from '#client';
-import { hasCode } from '../has-code.js';
+import { hasCode, ignoring } from '../errors.js';
 import type { Mark, Summary } from './lines.js';
 import { digest, type Address, type Place } from './places.js';
 
@@ -60,10 +60,8 @@ export async function storeBatch(batch: Batch, target: Target): Promise<void> {
 
   async function send(part: string, format: Format, messages: unknown[], meta: object[]) {
     const options = { branch, ifEpoch, format, meta, idempotencyKey: `${batch.id}/${part}` };
-    await session.append(messages, options).catch((error: unknown) => {
-      // Only this batch uses the key, so a mismatch means it is already stored, with another summary or branch.
-      if (!hasCode(error, 'idempotency_mismatch')) throw error;
-    });
+    // Only this batch uses the key, so a mismatch means it is already stored, with another summary or branch.
+    await session.append(messages, options).catch(ignoring('idempotency_mismatch'));
   }
 
   async function inPieces(from: number, entry: SessionStoreEntry): Promise<void> {

@@ -1,4 +1,4 @@
-import { hasCode } from '../has-code.js';
+import { hasCode } from '../errors.js';
 import type { Batch } from './batch.js';
 import { digest, familyOf, type Address } from './places.js';
 import type { Spool } from './spool.js';

@@ -1,9 +1,9 @@
 // Maps Claude sessions to Anabranch sessions and branches. The SDK knows only session ids, so each branch gets one.
 
 import { createHash } from 'node:crypto';
-import { AnabranchError, type Anabranch, type BranchInfo, type Session } from '#client';
-import { hasCode } from '../has-code.js';
-import { itemsOf } from '../paging.js';
+import type { Anabranch, BranchInfo, Session } from '#client';
+import { ignoring, invalid } from '../errors.js';
+import { all, itemsOf } from '../paging.js';
 
 /** Identifies a Claude session in the SDK's terms. */
 export interface Address {
@@ -22,10 +22,7 @@ const FORK_ID = /^[\da-f]{8}-[\da-f]{4}-8[\da-f]{3}-8[\da-f]{3}-[\da-f]{12}$/i;
 export const digest = (...parts: unknown[]): string =>
   createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
 
-export function unlessAbsent(error: unknown): undefined {
-  if (hasCode(error, 'session_not_found', 'ref_not_found')) return undefined;
-  throw error;
-}
+export const unlessAbsent = ignoring('session_not_found', 'ref_not_found');
 
 /** The prefix that the Claude session ids of all branches of one session share. */
 export const familyOf = (sessionId: string): string => sessionId.slice(0, 14);
@@ -35,8 +32,7 @@ export function keyOf({ project, sessionId }: Address): string {
     const key = `claude:${encodeURIComponent(project)}:${encodeURIComponent(sessionId)}`;
     if (key.length <= KEY_LENGTH) return key;
   }
-  throw new AnabranchError(
-    'invalid_request',
+  throw invalid(
     `The project and the session id must be well-formed Unicode, and fit a key of ${KEY_LENGTH} characters when percent-encoded.`,
   );
 }
@@ -53,13 +49,7 @@ export function sessionIdOf({ session, branch }: Place): string {
 }
 
 export async function branchesOf(session: Session): Promise<Omit<BranchInfo, 'revision'>[]> {
-  const branches = [];
-  try {
-    for await (const branch of itemsOf((paging) => session.branches(paging))) branches.push(branch);
-  } catch (error) {
-    unlessAbsent(error);
-  }
-  return branches;
+  return (await all((paging) => session.branches(paging)).catch(unlessAbsent)) ?? [];
 }
 
 export async function placeOf(client: Anabranch, address: Address): Promise<Place> {

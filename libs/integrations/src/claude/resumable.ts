@@ -4,7 +4,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SessionStoreEntry as Entry } from '@anthropic-ai/claude-agent-sdk';
 import type { Session } from '#client';
-import { hasCode } from '../has-code.js';
+import { hasCode } from '../errors.js';
 import { mainEntries, markIn, type Line, type Stored } from './lines.js';
 
 /** Whether the session has anything that the SDK did not append. Assumed true if the token may not read the graph. */

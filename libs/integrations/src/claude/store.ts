@@ -10,8 +10,9 @@ import {
 import envPaths from 'env-paths';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import { AnabranchError, type Anabranch } from '#client';
+import type { Anabranch } from '#client';
 import { clientOf, type Connection } from '../connection.js';
+import { invalid } from '../errors.js';
 import { all } from '../paging.js';
 import type { Batch } from './batch.js';
 import { ClaudeConversation } from './conversation.js';
@@ -101,7 +102,7 @@ export class ClaudeSessionStore implements SessionStore {
 
   async append(key: SessionKey, entries: SessionStoreEntry[]): Promise<void> {
     if (!entries.every((entry: unknown) => typeof entry === 'object' && entry !== null))
-      throw new AnabranchError('invalid_request', 'Each entry of a transcript must be an object.');
+      throw invalid('Each entry of a transcript must be an object.');
     if (entries.length === 0) return;
     const address = this.addressOf(key);
     const { subpath } = key;

@@ -1,6 +1,6 @@
 import type { SessionStoreEntry } from '@anthropic-ai/claude-agent-sdk';
 import { AnabranchError, type Anabranch } from '#client';
-import { hasCode } from '../has-code.js';
+import { hasCode } from '../errors.js';
 import { itemsOf } from '../paging.js';
 import { storeBatch, type Batch } from './batch.js';
 import { placeOf, sessionIdOf, unlessAbsent, type Address, type Place } from './places.js';

@@ -1,6 +1,6 @@
 import type { Entry, Session } from '#client';
 import { numberOf } from '../entry-number.js';
-import { isFields } from '../fields.js';
+import { canonicalJson, isFields } from '../fields.js';
 import {
   addressOf,
   FORMAT,
@@ -9,7 +9,6 @@ import {
   type Stored,
   type WritesRecord,
 } from './records.js';
-import { keyOf } from './serial.js';
 import type { Held } from './sharing.js';
 
 /** A node in a linked list of records, newest first. A string in `earlier` is the entry to fetch the next page from. */
@@ -144,7 +143,8 @@ export class Journal {
   private remember(stored: Stored): Stored {
     const { entry, record } = stored;
     this.records.set(entry, record);
-    for (const [at, json] of record.held?.entries() ?? []) this.held.set(keyOf(json), [at, entry]);
+    for (const [at, json] of record.held?.entries() ?? [])
+      this.held.set(canonicalJson(json), [at, entry]);
     return stored;
   }
 }

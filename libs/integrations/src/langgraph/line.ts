@@ -7,7 +7,7 @@ import {
   type PendingWrite,
 } from '@langchain/langgraph-checkpoint';
 import { AnabranchError } from '#client';
-import { hasCode } from '../has-code.js';
+import { hasCode } from '../errors.js';
 import { isFields, type Fields } from '../fields.js';
 import type { Journal, Saved } from './journal.js';
 import {

@@ -1,6 +1,6 @@
-import { AnabranchError, type Session } from '#client';
+import type { Session } from '#client';
 import { changesSince, type Version } from '../changes-since.js';
-import { hasCode } from '../has-code.js';
+import { hasCode, ignoring, invalid } from '../errors.js';
 import { Journal } from './journal.js';
 import type { Placement } from './placement.js';
 import { FORMAT, type NamespaceRecord, type StepRecord, type Stored } from './records.js';
@@ -46,15 +46,10 @@ export class Replica {
     const known = this.position;
     const read = await changesSince(known, (options) =>
       this.session.context({ ...options, ref: this.branch }),
-    ).catch((error: unknown) => {
-      if (!hasCode(error, 'session_not_found')) throw error;
-    });
+    ).catch(ignoring('session_not_found'));
     const { head = '', version, versionTime, epoch, keep = 0, messages = [], entries } = read ?? {};
     if (version === null || epoch === null)
-      throw new AnabranchError(
-        'invalid_request',
-        `${JSON.stringify(this.branch)} is not a branch.`,
-      );
+      throw invalid(`${JSON.stringify(this.branch)} is not a branch.`);
     this.context = await this.context.with(keep, messages, entries);
     this.position =
       version === undefined || epoch === undefined
@@ -71,9 +66,7 @@ export class Replica {
     if (!this.position) await this.refresh();
     if (this.position) return;
     if (this.branch !== 'main') await this.session.get();
-    await this.markNamespace('').catch((error: unknown) => {
-      if (!hasCode(error, 'fence_required')) throw error;
-    });
+    await this.markNamespace('').catch(ignoring('fence_required'));
     await this.refresh();
   }
 
@@ -167,10 +160,8 @@ export class Replica {
   }
 
   /** Widens a rewind to whole entries: both messages of a merge, or the whole branch if it reaches a compaction. */
-  private async withRewind({
-    keep,
-    add,
-  }: Placement): Promise<Placement & { replaceLast?: number }> {
+  private async withRewind(placement: Placement): Promise<Placement & { replaceLast?: number }> {
+    const { keep, add } = placement;
     const { messages } = this.context;
     const first = messages[keep];
     if (!first) return { keep, add };

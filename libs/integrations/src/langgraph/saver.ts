@@ -11,14 +11,15 @@ import {
   type DeltaChannelHistory,
   type PendingWrite,
 } from '@langchain/langgraph-checkpoint';
-import { AnabranchError, type Anabranch } from '#client';
+import type { Anabranch } from '#client';
 import { clientOf, type Connection } from '../connection.js';
-import { hasCode } from '../has-code.js';
+import { ignoring, invalid } from '../errors.js';
+import { canonicalJson } from '../fields.js';
 import { itemsOf } from '../paging.js';
 import { Line, type Loaded } from './line.js';
 import { FORMAT } from './records.js';
 import { Replica } from './replica.js';
-import { fromJson, keyOf } from './serial.js';
+import { fromJson } from './serial.js';
 import { partsOf, Thread, threadIdOf } from './thread.js';
 import { channelJson, holderOf, metadataOf, writesOf } from './tuples.js';
 
@@ -36,10 +37,7 @@ const MOST_LINES = 200;
 function textOf(id: string | number | undefined): string | undefined {
   const text = id?.toString();
   if (typeof id === 'string' || !/^(NaN|\[object \w+\])$/.test(text ?? '')) return text;
-  throw new AnabranchError(
-    'invalid_request',
-    `A "thread_id" must be a string, and this is ${text}.`,
-  );
+  throw invalid(`A "thread_id" must be a string, and this is ${text}.`);
 }
 
 function addressIn(config: RunnableConfig): { thread?: string; ns?: string; id?: string } {
@@ -54,7 +52,7 @@ function addressIn(config: RunnableConfig): { thread?: string; ns?: string; id?:
 
 function required(value: string | undefined, field: string): string {
   if (value !== undefined) return value;
-  throw new AnabranchError('invalid_request', `The config needs a "${field}" in "configurable".`);
+  throw invalid(`The config needs a "${field}" in "configurable".`);
 }
 
 const configOf = (
@@ -120,7 +118,10 @@ export class AnabranchSaver extends BaseCheckpointSaver {
         if (record.ns !== (ns ?? record.ns) || record.id !== (id ?? record.id)) continue;
         if (before !== undefined && record.id >= before) continue;
         const metadata: Record<string, unknown> = await metadataOf(line.replica, saved);
-        if (wanted.some(([field, value]) => keyOf(metadata[field]) !== keyOf(value))) continue;
+        if (
+          wanted.some(([field, value]) => canonicalJson(metadata[field]) !== canonicalJson(value))
+        )
+          continue;
         yield tupleOf(thread, await line.load(saved));
         if (--left <= 0) return;
       }
@@ -153,11 +154,8 @@ export class AnabranchSaver extends BaseCheckpointSaver {
   /** Deletes the session and its forks. For a fork it only empties the branch, as forks share the session's log. */
   async deleteThread(threadId: string): Promise<void> {
     const thread = this.thread({ configurable: { thread_id: threadId } });
-    try {
-      await (thread.branch === 'main' ? thread.session.delete() : thread.restore('e0'));
-    } catch (error) {
-      if (!hasCode(error, 'session_not_found', 'ref_not_found')) throw error;
-    }
+    const deleting = thread.branch === 'main' ? thread.session.delete() : thread.restore('e0');
+    await deleting.catch(ignoring('session_not_found', 'ref_not_found'));
     const line = this.#lines.get(thread.config.configurable.thread_id);
     await line?.journal();
   }

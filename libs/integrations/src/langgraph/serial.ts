@@ -32,13 +32,6 @@ export const idOf = (json: unknown): string | undefined =>
 export const hashOf = (text: string): string =>
   (sha256 as (text: string) => string)(text).slice(0, 32);
 
-export const keyOf = (json: unknown): string =>
-  JSON.stringify(json, (_, value: unknown) =>
-    isFields(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value,
-  );
-
 /**
  * Does in advance what LangGraph's reducer does to new messages: gives each an id, and turns a streamed chunk into
  * a whole message. Otherwise the next checkpoint's message would differ from the one that was just stored.

@@ -1,7 +1,7 @@
 // Replaces messages and long texts in a record's values with references, so that each is stored only once.
 
-import { isFields, type Fields } from '../fields.js';
-import { isMessage, keyOf } from './serial.js';
+import { canonicalJson, isFields, type Fields } from '../fields.js';
+import { isMessage } from './serial.js';
 import type { Transcript } from './transcript.js';
 
 /** An index into a record's `held` list. Without an `entry`, it is the list of the record with the reference. */
@@ -63,7 +63,7 @@ export class Sharer {
   }
 
   private refer(json: unknown): Reference {
-    const key = keyOf(json);
+    const key = canonicalJson(json);
     const $message = this.context.placeOf(key);
     if ($message !== undefined) return { $message };
     const $held = this.heldEarlier.get(key) ?? this.own.get(key) ?? [this.held.push(json) - 1];

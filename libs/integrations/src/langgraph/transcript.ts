@@ -1,7 +1,8 @@
 import { coerceMessageLikeToMessage, type BaseMessageLike } from '@langchain/core/messages';
-import { AnabranchError } from '#client';
+import { invalid } from '../errors.js';
+import { canonicalJson } from '../fields.js';
 import type { Extent } from './records.js';
-import { fromJson, hashOf, isMessage, keyOf, toJson } from './serial.js';
+import { fromJson, hashOf, isMessage, toJson } from './serial.js';
 
 export interface Said {
   readonly entry: string;
@@ -24,8 +25,7 @@ async function adopted(stored: unknown, entry: string, digest: string): Promise<
     if (!message.id) message._updateId(`anabranch-${digest}`);
     return await toJson(message);
   } catch {
-    throw new AnabranchError(
-      'invalid_request',
+    throw invalid(
       `LangChain cannot read the message in entry ${entry}. Restore the branch to before it.`,
     );
   }
@@ -53,7 +53,7 @@ export class Transcript {
 
   /** Returns the same key for a message whether or not it has been loaded and serialised again since it was stored. */
   identify(json: unknown): string {
-    const key = keyOf(json);
+    const key = canonicalJson(json);
     return this.messages[this.placeOf(key) ?? -1]?.key ?? key;
   }
 
@@ -69,7 +69,7 @@ export class Transcript {
       const entry = entries[at] ?? '';
       const digest = chained(messages.at(-1)?.digest ?? '', stored);
       const json = await adopted(stored, entry, digest);
-      const [key, again] = [keyOf(json), keyOf(await toJson(await fromJson(json)))];
+      const [key, again] = [canonicalJson(json), canonicalJson(await toJson(await fromJson(json)))];
       messages.push({ entry, json, key, alias: again === key ? key : again, digest });
     }
     return new Transcript(messages);

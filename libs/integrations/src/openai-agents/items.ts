@@ -3,7 +3,8 @@
 import { Buffer } from 'node:buffer';
 import type { AgentInputItem } from '@openai/agents';
 import { AnabranchError } from '#client';
-import { isFields, type Fields } from '../fields.js';
+import { invalid } from '../errors.js';
+import { canonicalJson, isFields, type Fields } from '../fields.js';
 
 export const FORMAT = 'openai-agents';
 
@@ -37,23 +38,15 @@ export function textOf(item: AgentInputItem): string {
   } catch {
     // Fall through to our own error, because the one from JSON.stringify would quote the item.
   }
-  throw new AnabranchError(
-    'invalid_request',
-    'An item must be an object of JSON values and bytes, without a cycle or a BigInt.',
-  );
+  throw invalid('An item must be an object of JSON values and bytes, without a cycle or a BigInt.');
 }
 
 export const itemOf = (text: string): AgentInputItem =>
   JSON.parse(text, text.includes('$bytes"') ? revived : undefined) as AgentInputItem;
 
-const sortedKeys = (_: string, value: unknown): unknown =>
-  isFields(value)
-    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-    : value;
-
 /** Returns one text for a list of items, which does not depend on the order of their keys. */
 export const canonical = (texts: readonly string[]): string =>
-  JSON.stringify(JSON.parse(`[${texts.join()}]`), sortedKeys);
+  canonicalJson(JSON.parse(`[${texts.join()}]`));
 
 const TEXT_BLOCKS: readonly unknown[] = ['text', 'input_text', 'output_text'];
 

@@ -1,5 +1,5 @@
 import { AnabranchError } from '#client';
-import { hasCode } from '../has-code.js';
+import { hasCode } from '../errors.js';
 
 export const stale = (branch: string, what: string, facts = {}): AnabranchError =>
   new AnabranchError(

@@ -13,7 +13,8 @@ import {
 import { exact, type Anabranch, type Branch } from '#client';
 import { clientOf, type Connection } from '../connection.js';
 import { Conversation } from '../conversation.js';
-import { hasCode } from '../has-code.js';
+import { hasCode } from '../errors.js';
+import { SerialQueue } from '../serial-queue.js';
 import { itemsIn, lastTurnIn, readHistory, textsBeside, textsIn, type History } from './history.js';
 import { canonical, FORMAT, orphansIn, textOf } from './items.js';
 import { refuseAsItem, stale } from './refusals.js';
@@ -49,11 +50,12 @@ export class AnabranchSession
   // These are `#` fields so that logging a session does not print its messages.
   readonly #client: Anabranch;
   readonly #runs = new WeakMap<RunContext, Run>();
+  /** Keeps calls in the order in which they were made, even if the caller does not await them. */
+  readonly #queue = new SerialQueue();
   #handle: Branch | undefined;
   #fence: Fence | undefined;
   #history: History | undefined;
   #compaction: string | null = null;
-  #queue: Promise<unknown> = Promise.resolve();
 
   constructor(
     key: string,
@@ -70,7 +72,7 @@ export class AnabranchSession
   }
 
   getItems(limit = Infinity, run?: RunContext): Promise<AgentInputItem[]> {
-    return this.inTurn(async () => {
+    return this.#queue.run(async () => {
       const history = await this.read();
       if (!run) this.fenceAt(history.epoch);
       // A run resumed from a saved state is first seen here. Any other run keeps the fence that it already has.
@@ -82,7 +84,7 @@ export class AnabranchSession
   async addItems(items: AgentInputItem[], run?: RunContext): Promise<void> {
     const texts = items.map(textOf);
     if (texts.length === 0) return;
-    await this.inTurn(async () => {
+    await this.#queue.run(async () => {
       if (run) await this.checkCallsRemain(items);
       this.noteOwn(run, await this.append(texts, run));
     });
@@ -175,7 +177,7 @@ export class AnabranchSession
   getItemsWithCompactionOwnership(
     run?: RunContext,
   ): Promise<{ items: AgentInputItem[]; ownership: object }> {
-    return this.inTurn(async () => {
+    return this.#queue.run(async () => {
       const history = await this.read();
       this.fenceAt(history.epoch);
       if (run) this.begin(run, history);
@@ -193,7 +195,7 @@ export class AnabranchSession
   }
 
   override restore(...args: Parameters<Branch['restore']>): ReturnType<Branch['restore']> {
-    return this.inTurn(async () => {
+    return this.#queue.run(async () => {
       const restored = await (await this.fenced()).handle.restore(...args);
       this.fenceAt(restored.epoch);
       return restored;
@@ -206,7 +208,7 @@ export class AnabranchSession
 
   /** Makes checkpoint, fork and merge wait for earlier calls, and checks the fence as for any other write. */
   protected override handle(): Promise<Branch> {
-    return this.inTurn(async () => (await this.fenced()).handle);
+    return this.#queue.run(async () => (await this.fenced()).handle);
   }
 
   /** Opens the branch on first use. Must be called from inside a queued task. */
@@ -214,13 +216,6 @@ export class AnabranchSession
     this.#handle ??= await super.handle();
     this.#fence ??= { epoch: this.#handle.seen.epoch };
     return this.#handle;
-  }
-
-  /** Runs calls in the order in which they were made, even if the caller does not await them. */
-  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#queue.then(work);
-    this.#queue = result.then(ignore, ignore);
-    return result;
   }
 
   private async read(): Promise<History> {
@@ -276,7 +271,7 @@ export class AnabranchSession
 
   /** Reads the history and applies `change`. Tries again if another writer got in between the read and the write. */
   private edit<Result>(change: (history: History) => Promise<Result>): Promise<Result> {
-    return this.inTurn(async () => {
+    return this.#queue.run(async () => {
       for (let tries = 1; ; tries++) {
         const history = await this.read();
         try {
@@ -318,5 +313,3 @@ export class AnabranchSession
     return answer.entries;
   }
 }
-
-const ignore = (): undefined => undefined;

@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import type { SessionHistoryTransactionArgs } from '@openai/agents';
 import { AnabranchError, type Session } from '#client';
-import { hasCode } from '../has-code.js';
+import { ignoring, invalid } from '../errors.js';
 import { canonical, FORMAT, textOf } from './items.js';
 
 export interface Receipt {
@@ -36,8 +36,7 @@ export function transactionOf(
     Array.isArray(list) ? list.map(textOf) : undefined,
   );
   if (typeof operationId !== 'string' || !operationId.trim() || !expected || !added) {
-    throw new AnabranchError(
-      'invalid_request',
+    throw invalid(
       'Give an "operationId", and a transaction of the type append_items with "items", or replace_suffix with "expectedSuffix" and "replacement".',
     );
   }
@@ -50,9 +49,9 @@ export function transactionOf(
 
 /** Whether the transaction is already stored. A lookup by id finds its message even after a rewind has removed it. */
 export async function wasApplied(session: Session, { id, digest }: Receipt): Promise<boolean> {
-  const found = await session.messages({ ref: `id:${id}`, last: 1 }).catch((error: unknown) => {
-    if (!hasCode(error, 'ref_not_found')) throw error;
-  });
+  const found = await session
+    .messages({ ref: `id:${id}`, last: 1 })
+    .catch(ignoring('ref_not_found'));
   if (!found) return false;
   if ((found.meta[0] as Receipt).digest === digest) return true;
   throw new AnabranchError(

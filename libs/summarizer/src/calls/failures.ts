@@ -12,7 +12,7 @@ import { isDiagnostic, linesOf } from './error-lines.js';
 import { intentOf, type Intent } from './intent.js';
 import { jsonSaysFailed, type Asked } from './outcomes/json-results.js';
 import { totalsIn, type Totals } from './outcomes/totals.js';
-import { effectOf } from './shell/effects.js';
+import { effectOf, HTTP_CLIENTS } from './shell/effects.js';
 import { REJECTED_EDIT } from './written/observations.js';
 
 /** Only this many characters at each end of an output are searched. The middle is usually a file's or page's text. */
@@ -44,6 +44,7 @@ const NON_ZERO_EXIT =
 const EXIT_NOTE =
   /^[[(<]?(?:(?:the )?(?:command|process) (?:exited|failed|finished) with (?:exit )?|exit[ _]?|return ?)(?:code|status)[:=> ]{1,3}-?[1-9]/im;
 const SHOWS_FILES = /^(?:read|view|open|grep|glob|cat)(?: files?)?$/;
+const RUNS_PROGRAM = /^(?:check|run|action)$/;
 const PRINTS_FILES = /^(?:cat|nl|head|tail|sed|jq)$/;
 
 /** Returns a result's text and exit code, without the wrapper that the harness adds. */
@@ -90,13 +91,13 @@ function saysSo(output: string, intent: Intent | undefined): boolean {
 
 /** Whether a later command may mask the exit code of the main one, as in `npm test | tail`. */
 function hidesItsExit({ commands }: Intent): boolean {
-  const at = commands.findLastIndex((command) => /^(?:check|run|action)$/.test(effectOf(command)));
+  const at = commands.findLastIndex((command) => RUNS_PROGRAM.test(effectOf(command)));
   return at !== -1 && commands.slice(at + 1).some(({ after }) => after !== '&&');
 }
 
 /** False for calls whose output may only quote a test run, such as reading a log or a sub-agent's report. */
 const runsPrograms = (intent: Intent | undefined): boolean =>
-  !intent || /^(?:check|run|action)$/.test(intent.kind);
+  !intent || RUNS_PROGRAM.test(intent.kind);
 
 export interface Verdict {
   readonly failed: boolean;
@@ -108,7 +109,7 @@ function failsAtZero(text: string, totals: readonly Totals[], intent: Intent | u
   if (intent && hidesItsExit(intent) && totals.length === 0 && linesOf(text).some(isDiagnostic))
     return true;
   // `curl` exits with 0 whenever it gets a response, even an error.
-  const requests = intent?.commands.some(({ program }) => /^(?:curl|wget|https?)$/.test(program));
+  const requests = intent?.commands.some(({ program }) => HTTP_CLIENTS.test(program));
   return (
     requests === true &&
     (jsonSaysFailed(text.trim(), askedBy(intent)) ?? /^HTTP\/[\d.]+ [45]/.test(text))

@@ -1,4 +1,5 @@
 import { resultsIn, WaitingCalls, withHostedCall, type CallPart, type ResultPart } from '#formats';
+import { addToGroup } from '../collections.js';
 import type { SourceMessage } from '../summarizer.js';
 
 export interface Pair {
@@ -43,7 +44,7 @@ export function pairsIn(messages: readonly SourceMessage[]): Pair[] {
       const pair = { entry, call: part, aborted };
       if (!part.needsNoResult) pairs.add(pair);
       ofLastReply.add(part, pair);
-      if (!open.get(part.id)?.push(pair)) open.set(part.id, [pair]);
+      addToGroup(open, part.id, pair);
     }
   }
   // Drop the calls of aborted replies. They never ran, although a harness may answer them with an error.

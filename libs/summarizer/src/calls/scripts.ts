@@ -1,6 +1,7 @@
 // Works out the outcome of each tool call made by a script, such as one run by Codex's `exec` tool.
 
 import type { CallPart, CallRecord, CommandOutput, ScriptedCall, ScriptOutput } from '#formats';
+import { addToGroup } from '../collections.js';
 import { commandOf } from './calls.js';
 
 export interface Outcome {
@@ -80,10 +81,7 @@ export function callsOfScript(
   records: readonly CallRecord[],
 ): Made[] {
   const waiting = new Map<string, CallRecord[]>();
-  for (const record of records.toReversed()) {
-    const key = keyOf(record.call);
-    if (!waiting.get(key)?.push(record)) waiting.set(key, [record]);
-  }
+  for (const record of records.toReversed()) addToGroup(waiting, keyOf(record.call), record);
   const others = new Set(records);
   const made = calls.flatMap((call): Made[] => {
     const record = waiting.get(keyOf(call))?.pop();

@@ -19,8 +19,6 @@ import { patternsOf } from './shell/searches.js';
 import type { StepKind } from './tool-kinds.js';
 import { observationIn } from './written/observations.js';
 
-export type { FileUse, StepKind };
-
 export interface Step {
   /** The entry that has the result, or the entry of the call if there is no result. */
   entry: string;

@@ -1,8 +1,8 @@
 // Classifies calls to tools other than shells, by the tool's name and arguments.
 
 import type { Fields } from '#formats';
+import { wordSet } from '../collections.js';
 import { stringsIn } from './calls.js';
-import { wordSet } from './shell/commands.js';
 import { writesSql, type Effect } from './shell/effects.js';
 
 /**

@@ -1,5 +1,6 @@
 // Detects answers that copy the model's input or that repeat themselves.
 
+import { addToCount } from '../collections.js';
 import type { Claim, Line } from './claims.js';
 import { lowerWordsOf, runsOf } from './words.js';
 
@@ -132,7 +133,7 @@ export function isLoop(
   // A phrase may legitimately be repeated once for each branch.
   const allowed = Math.max(2, branches);
   const counts = new Map<string, number>();
-  for (const run of runsOf(words, RUN)) counts.set(run, (counts.get(run) ?? 0) + 1);
+  for (const run of runsOf(words, RUN)) addToCount(counts, run);
   const repeated = [...counts].filter(([, count]) => count > allowed).map(([run]) => run);
   return shareIn(words, new Set(repeated), RUN) > 0.6 && counts.size < words.length / 2;
 }

@@ -1,6 +1,7 @@
 // Guesses a text's language. Comparing a summary's words with the transcript's works only within one language.
 
-import { lowerWordsOf, setOf } from './words.js';
+import { wordSet } from '../collections.js';
+import { lowerWordsOf } from './words.js';
 
 /** The name of a language or script. Undefined if a text is too short, or too much like code, to tell. */
 export type Language = string | undefined;
@@ -33,7 +34,7 @@ const COMMON_WORDS = Object.entries({
   Indonesian: 'yang dan tidak saya untuk dengan ini itu',
   Vietnamese: 'và của không là tôi được cho các',
   Swedish: 'och att är inte jag på för det som',
-}).map(([name, words]) => ({ name, words: setOf(words) }));
+}).map(([name, words]) => ({ name, words: wordSet(words) }));
 
 export function languageOf(text: string): Language {
   const count = (pattern: RegExp): number => text.match(pattern)?.length ?? 0;

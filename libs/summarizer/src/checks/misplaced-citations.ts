@@ -1,5 +1,6 @@
 // Repairs citations. Small models often cite an entry that exists but has nothing to do with the claim.
 
+import { addToCount } from '../collections.js';
 import { citedIn, citingOnly } from './citations.js';
 import type { Claim } from './claims.js';
 import type { Evidence } from './evidence.js';
@@ -19,8 +20,7 @@ export function withCorrectCitation(claim: Claim, evidence: Evidence): string {
   for (const word of new Set(lowerWordsOf(claim.text).filter(isTopic))) {
     const places = evidence.placesOf(word);
     if (places.size > MOST_PLACES) continue;
-    for (const place of places)
-      if (evidence.entries[place] !== undefined) hits.set(place, (hits.get(place) ?? 0) + 1);
+    for (const place of places) if (evidence.entries[place] !== undefined) addToCount(hits, place);
   }
   const isNear = (place: number): boolean => cited.some((one) => Math.abs(one - place) <= NEAR);
   const [best] = [...hits].sort(([a, ofA], [b, ofB]) => ofB - ofA || b - a);

@@ -1,10 +1,11 @@
 // Checks that the paths, identifiers, commands and numbers of a claim occur in the transcript.
 
+import { wordSet } from '../collections.js';
 import { pathsIn, type Evidence } from './evidence.js';
 import { inventsAFailure } from './invented-failures.js';
 import { languageOf } from './languages.js';
 import { hasUnknownNumber } from './numbers.js';
-import { isTopic, lowerWordsOf, setOf, stemOf, wordsOf } from './words.js';
+import { isTopic, lowerWordsOf, stemOf, wordsOf } from './words.js';
 
 const CODE = /```[^\n]*\n([^]*?)```|`([^`\n]+)`/g;
 const TOKEN = /[\w@~.+/\\-]+/g;
@@ -30,7 +31,7 @@ const COMMAND =
 
 /** Words that look like identifiers or proper nouns but are common knowledge, and so need no evidence. */
 const WELL_KNOWN =
-  setOf(`javascript typescript postgresql mysql sqlite mongodb graphql github gitlab
+  wordSet(`javascript typescript postgresql mysql sqlite mongodb graphql github gitlab
   macos ios oauth openapi openai websocket websockets powershell numpy pytorch eslint devops nosql
   node.js next.js vue.js utf-8 utf8 base64 sha256 sha-256 md5 ipv4 ipv6 k8s i18n e2e 2xx 3xx 4xx 5xx
   n+1 24/7 kib mib gib python java node rust ruby bash shell linux unix windows docker git markdown

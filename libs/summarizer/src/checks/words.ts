@@ -1,5 +1,7 @@
 // Splits text into words for the checks, and lists the words that say nothing about a text's subject.
 
+import { wordSet } from '../collections.js';
+
 /** Writing systems that put no spaces between words, or that attach particles to them. */
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー`;
 const WORD = new RegExp(
@@ -8,8 +10,6 @@ const WORD = new RegExp(
 );
 const ASCII_WORD = /\w{1,200}/g;
 const STEM_LETTERS = 5;
-
-export const setOf = (words: string): ReadonlySet<string> => new Set(words.trim().split(/\s+/));
 
 /** Splits a text into words, keeping their case. In scripts without spaces, each pair of characters is a word. */
 export function wordsOf(text: string): string[] {
@@ -33,7 +33,7 @@ export const stemOf = (word: string): string =>
     .replace(/(?<=..)([^\d])\1$/, '$1')
     .slice(0, STEM_LETTERS);
 
-const GRAMMAR_WORDS = setOf(`
+const GRAMMAR_WORDS = wordSet(`
   the of and to is are were be been being it its this that these those with for from by at on as or
   but not if then than when while which who whose what why how where there here i we you he she they
   my our your their me us them has have had do does did can could would should may might must a an in
@@ -61,7 +61,7 @@ const REPORTING_WORDS = `
   explore investigate identify determine indicate report return perform execute apply implement
   improve reduce increase significant effective information detail like happen occur expect pass`;
 
-const GENERAL_STEMS = new Set([...setOf(REPORTING_WORDS)].map(stemOf));
+const GENERAL_STEMS = new Set([...wordSet(REPORTING_WORDS)].map(stemOf));
 
 /** Whether a lower-case word says something about a text's subject. */
 export const isTopic = (word: string): boolean =>

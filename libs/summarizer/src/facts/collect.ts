@@ -3,6 +3,7 @@
 import { fullPathsAmong } from '../calls/files/file-use.js';
 import { stepsIn, type Step } from '../calls/steps.js';
 import { withWrittenCalls } from '../calls/written-calls.js';
+import { addToCount } from '../collections.js';
 import { entryNumber, type Fact, type Facts, type Kind } from '../ledger/fact.js';
 import { promptsIn, repliesIn } from '../quotes/speech.js';
 import type { SourceMessage, SummaryRequest, Thread } from '../summarizer.js';
@@ -94,7 +95,7 @@ function factsOfThread(
   const summaries = messages.flatMap((message, at) => {
     if (!message.isSummary) return [];
     const { facts, leftOut: counts } = earlierFactsOf(message);
-    for (const [kind, count] of counts) leftOut.set(kind, (leftOut.get(kind) ?? 0) + count);
+    for (const [kind, count] of counts) addToCount(leftOut, kind, count);
     return { at, facts: at < lastWork ? facts.flatMap(afterMoreWork) : facts };
   });
   const earlier = summaries.flatMap(({ facts }) => facts);
@@ -162,8 +163,5 @@ export function factsOf(request: SummaryRequest): Facts {
   );
   const outcomes = ofKinds(facts, 'outcome');
   const others = withSharedFactsOnce(facts.filter(({ kind }) => kind !== 'outcome'));
-  return {
-    all: [...compared(outcomes), ...others],
-    leftOut,
-  };
+  return { all: [...compared(outcomes), ...others], leftOut };
 }

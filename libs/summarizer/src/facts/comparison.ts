@@ -1,6 +1,7 @@
 // Ranks the sentences of several branches' outcomes. Branches that ran the same plan describe it in the same words, so
 // a sentence that only one branch has is more likely to be its conclusion. This works in any language.
 
+import { addToCount } from '../collections.js';
 import type { Fact } from '../ledger/fact.js';
 import { sentencesIn } from '../quotes/sentences.js';
 import { TELLING, worthOf } from '../quotes/worth.js';
@@ -19,8 +20,7 @@ const patternOf = (sentence: string): string =>
 /** Returns a function that counts the lists that contain a text. */
 function countsIn(lists: readonly (readonly string[])[]): (text: string) => number {
   const counts = new Map<string, number>();
-  for (const text of lists.flatMap((list) => [...new Set(list)]))
-    counts.set(text, (counts.get(text) ?? 0) + 1);
+  for (const text of lists.flatMap((list) => [...new Set(list)])) addToCount(counts, text);
   return (text) => counts.get(text) ?? 0;
 }
 

@@ -1,5 +1,6 @@
 // Turns the user's prompts into facts, and ranks them.
 
+import { addToCount } from '../collections.js';
 import type { Fact } from '../ledger/fact.js';
 import { hasRule, sentencesIn } from '../quotes/sentences.js';
 import type { Prompt } from '../quotes/speech.js';
@@ -71,8 +72,7 @@ export function requestFactOf({ entry, text, replyBefore }: Prompt): Fact {
 
 function tally(requests: readonly Fact[], keyOf: (fact: Fact) => string): (fact: Fact) => number {
   const counts = new Map<string, number>();
-  for (const fact of requests)
-    counts.set(keyOf(fact), (counts.get(keyOf(fact)) ?? 0) + (fact.times ?? 1));
+  for (const fact of requests) addToCount(counts, keyOf(fact), fact.times);
   return (fact) => counts.get(keyOf(fact)) ?? 0;
 }
 

@@ -1,5 +1,6 @@
 // Writes and parses the ledger's last line, which counts the facts that did not fit.
 
+import { addToCount } from '../collections.js';
 import type { Kind } from './fact.js';
 import { ALL_KINDS, KINDS } from './kinds.js';
 
@@ -10,10 +11,7 @@ export const counted = (count: number, noun: string): string =>
 
 export function leftOutLine(counts: Iterable<readonly [Kind, number]>): string {
   const byNoun = new Map(ALL_KINDS.map((kind) => [KINDS[kind].noun, 0]));
-  for (const [kind, count] of counts) {
-    const { noun } = KINDS[kind];
-    byNoun.set(noun, (byNoun.get(noun) ?? 0) + count);
-  }
+  for (const [kind, count] of counts) addToCount(byNoun, KINDS[kind].noun, count);
   const missing = [...byNoun].flatMap(([noun, count]) =>
     noun && count > 0 ? counted(count, noun) : [],
   );

@@ -1,5 +1,6 @@
 // Shortens paths by writing the project's folder once, as `$ROOT`.
 
+import { addToCount } from '../collections.js';
 import type { Fact } from './fact.js';
 
 export const ROOT = '$ROOT';
@@ -28,7 +29,7 @@ export function rootOf(facts: readonly Fact[]): string | undefined {
       for (const name of names.slice(0, names.at(-1)?.includes('.') ? -1 : undefined)) {
         if (folder.length >= SHORTEST && INSIDE_A_PROJECT.test(name)) break;
         folder += (drive ? '\\' : '/') + name;
-        if (folder.length >= SHORTEST) uses.set(folder, (uses.get(folder) ?? 0) + 1);
+        if (folder.length >= SHORTEST) addToCount(uses, folder);
       }
     }
   }

@@ -30,10 +30,8 @@ async function fetchWithoutTimeouts(): Promise<typeof fetch> {
 }
 
 /** The SDK appends its path to the base URL, so the query string is removed here and added back to each request. */
-async function connectionTo({
-  baseUrl,
-  timeoutMs,
-}: Endpoint): Promise<{ baseURL: string; fetch: typeof fetch }> {
+async function connectionTo(endpoint: Endpoint): Promise<{ baseURL: string; fetch: typeof fetch }> {
+  const { baseUrl, timeoutMs } = endpoint;
   const { origin, pathname, search } = new URL(baseUrl);
   const send =
     timeoutMs < FETCH_TIMEOUT_MS ? fetch : await (patientFetch ??= fetchWithoutTimeouts());

@@ -3,7 +3,8 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { estimateText } from '#formats';
-import { CutOff, LLM_PROVIDERS, Model, TooLong } from './model.js';
+import { LLM_PROVIDERS } from './endpoint.js';
+import { CutOff, Model, TooLong } from './model.js';
 
 /** A stand-in for a model's server, which sends whatever status and body `respond` gives it. */
 let standIn, respond, requests;

@@ -12,8 +12,6 @@ import {
 } from './refusals.js';
 import { SilentCuts } from './silent-cuts.js';
 
-export { LLM_PROVIDERS } from './endpoint.js';
-
 export interface LlmSettings extends Endpoint {
   readonly retries: number;
   readonly contextWindow: number;
@@ -195,19 +193,14 @@ export class Model {
     const { generateText } = await import('ai');
     // The SDK would print its warnings to standard output, in the middle of `--json`.
     globalThis.AI_SDK_LOG_WARNINGS = false;
-    const {
-      text,
-      finishReason,
-      rawFinishReason = '',
-      usage,
-      response,
-    } = await generateText({
+    const result = await generateText({
       ...question,
       model: await sdkModel(this.settings, this.limitName),
       // `call` does the retrying, because the SDK's own retries would all share one timeout.
       maxRetries: 0,
       abortSignal: AbortSignal.any([this.run.signal, timeout]),
     });
+    const { text, finishReason, rawFinishReason = '', usage, response } = result;
     const { inputTokens: counted = 0, outputTokens = 0 } = usage;
     const { cacheReadTokens = 0 } = usage.inputTokenDetails;
     // Some gateways leave cached tokens out of `prompt_tokens`, so they are added when they exceed that count.

@@ -3,6 +3,7 @@
 import { estimateText, isFields, type Part } from '#formats';
 import { stepsIn, type Step } from '../calls/steps.js';
 import { withWrittenCalls } from '../calls/written-calls.js';
+import { addToGroup } from '../collections.js';
 import type { SourceMessage, Thread } from '../summarizer.js';
 import { cutTo, nameOf, written, type Passage } from './passages.js';
 import { withoutRepeatedTurns } from './repeats.js';
@@ -54,8 +55,7 @@ function passagesOfThread(thread: Thread): Passage[] {
   const heading = `Branch ${nameOf(branch, 100)}${title ? `, titled ${nameOf(title, 100)}` : ''}`;
   const messages = withWrittenCalls(thread.messages);
   const steps = new Map<string, Step[]>();
-  for (const step of stepsIn(messages))
-    if (!steps.get(step.entry)?.push(step)) steps.set(step.entry, [step]);
+  for (const step of stepsIn(messages)) addToGroup(steps, step.entry, step);
   const tools = new Map<string, string>();
 
   function describe(message: SourceMessage, part: Part): Omit<Passage, 'text'> {

@@ -1,6 +1,7 @@
 // Reads the summary that a coding tool wrote when it compacted its own context. Such a summary is long and full of
 // code, so it is split by section rather than by line.
 
+import { addToGroup } from '../collections.js';
 import type { Section } from '../sections.js';
 
 const OPENING = /^(?:This session is being continued from|A summary of our conversation so far)/;
@@ -34,7 +35,7 @@ export function sectionsOfToolSummary(text: string): Map<Section, string[]> | un
   for (const { section, lines } of parts) {
     if (!section || lines.length === 0) continue;
     const item = lines.join(' ').replace(/^- /, '');
-    if (!sections.get(section)?.push(item)) sections.set(section, [item]);
+    addToGroup(sections, section, item);
   }
   return sections.size > 0 ? sections : undefined;
 }

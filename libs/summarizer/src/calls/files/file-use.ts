@@ -11,7 +11,7 @@ export interface FileUse {
 
 const LONGEST_PATH = 300;
 
-export const isPath = (path: string): boolean =>
+const isPath = (path: string): boolean =>
   path.length <= LONGEST_PATH &&
   /^[^\p{C}\u2028\u2029]+$/u.test(path) &&
   !/^(?:\.{1,2}\/?$|\/dev\/)/.test(path);
@@ -22,6 +22,8 @@ export const changed = (path: string, written?: string, replaced?: string): File
   ...(written && { written }),
   ...(replaced && { replaced }),
 });
+
+export const deleted = (path: string): FileUse => ({ path, change: 'deleted' });
 
 export const unchanged = ({ path }: FileUse): FileUse => ({ path });
 

@@ -2,7 +2,7 @@
 
 import { operandsOf, type Command } from '../shell/commands.js';
 import { gitArguments } from '../shell/effects.js';
-import { changed, type FileUse } from './file-use.js';
+import { changed, deleted, type FileUse } from './file-use.js';
 import { filesInPatch } from './patches.js';
 
 /** Matches a changed file in a status. Untracked files are skipped, because most existed before the agent started. */
@@ -43,7 +43,7 @@ function filesListedByGit(commands: readonly Command[], output: string): FileUse
   const statuses = Array.from(
     hasDiff || hasStatus ? listing.matchAll(STATUS) : [],
     ([, long, short, named, path = '']): FileUse =>
-      /deleted|D/.test(long ?? short ?? named ?? '') ? { path, change: 'deleted' } : changed(path),
+      /deleted|D/.test(long ?? short ?? named ?? '') ? deleted(path) : changed(path),
   );
   if (!hasDiff) return statuses;
   const names = Array.from(listing.matchAll(hasOnlyNames ? NAME : STAT), ([whole, path = whole]) =>

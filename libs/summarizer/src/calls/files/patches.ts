@@ -1,6 +1,6 @@
 // Finds the files that a patch changes. Reads unified diffs and the format of the `apply_patch` tool.
 
-import { changed, type FileUse } from './file-use.js';
+import { changed, deleted, type FileUse } from './file-use.js';
 
 interface Section {
   path: string;
@@ -49,6 +49,6 @@ export function filesInPatch(patch: string): FileUse[] {
     else if (line.startsWith('-')) section?.removed.push(line.slice(1));
   }
   return sections.map(({ path, isDeleted, added, removed }) =>
-    isDeleted ? { path, change: 'deleted' } : changed(path, added.join('\n'), removed.join('\n')),
+    isDeleted ? deleted(path) : changed(path, added.join('\n'), removed.join('\n')),
   );
 }

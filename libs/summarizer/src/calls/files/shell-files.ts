@@ -3,7 +3,7 @@
 import { posix } from 'node:path';
 import { commandsIn, inFolder, operandsOf, SHELLS, type Command } from '../shell/commands.js';
 import { editsInPlace, effectOf, gitArguments } from '../shell/effects.js';
-import { changed, unchanged, type FileUse } from './file-use.js';
+import { changed, deleted, unchanged, type FileUse } from './file-use.js';
 import { filesInPatch } from './patches.js';
 import { filesWrittenBy } from './program-writes.js';
 
@@ -18,8 +18,6 @@ const INTERPRETERS = /^(?:python[\d.]*|node|tsx|bun|ruby)$/;
 const UNEXPANDED = /[*?$`{]/;
 const LONGEST_MATCH = 100;
 const SUBSTITUTION = /^[^a-z]{0,200}?s([/|#@,:~!])/;
-
-const deleted = (path: string): FileUse => ({ path, change: 'deleted' });
 
 /** Extracts the text that a `sed` script writes and the text that it replaces. */
 function textsOfSed(script: string): { written?: string; replaced?: string } {

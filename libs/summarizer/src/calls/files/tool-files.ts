@@ -1,7 +1,8 @@
 // Finds the files named in a tool's arguments. Tools share no schema, so this follows common field names.
 
 import { isFields, type Fields } from '#formats';
-import { changed, type FileUse } from './file-use.js';
+import { stringsIn } from '../calls.js';
+import { changed, deleted, type FileUse } from './file-use.js';
 import { filesInPatch, isPatch } from './patches.js';
 
 const PATH_FIELD =
@@ -17,9 +18,7 @@ const DELETES = /^(?:delete|remove)$/;
 const BLOCK_MARK = /^(?:[<-]{3,} SEARCH|={3,}|[>+]{3,} REPLACE)\r?$/m;
 
 const stringsAt = (fields: Fields, name: RegExp): string[] =>
-  Object.entries(fields).flatMap(([key, value]) =>
-    name.test(key) ? [value].flat().filter((item) => typeof item === 'string') : [],
-  );
+  Object.entries(fields).flatMap(([key, value]) => (name.test(key) ? stringsIn(value) : []));
 
 function textsIn(fields: Fields): [written: string, replaced: string] {
   const edits = [fields, ...Object.values(fields).flat().filter(isFields)];
@@ -47,8 +46,7 @@ export function filesOfTool(words: readonly string[], fields: Fields): FileUse[]
     words.some((word) =>
       /^(?:files?|edit|patch|diff|replace|insert|notebook|directory)$/.test(word),
     );
-  if (isAboutFiles && words.some((word) => DELETES.test(word)))
-    return paths.map((path) => ({ path, change: 'deleted' }));
+  if (isAboutFiles && words.some((word) => DELETES.test(word))) return paths.map(deleted);
   if (!changes || !isAboutFiles) return paths.map((path) => ({ path }));
   const texts = textsIn(fields);
   return paths.map((path) => changed(path, ...texts));

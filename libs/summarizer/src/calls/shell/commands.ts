@@ -1,6 +1,7 @@
 // Lists the programs that a shell script runs, without leading keywords and launchers such as `sudo`.
 
 import { posix } from 'node:path';
+import { wordSet } from '../../collections.js';
 import { parseShell, type SimpleCommand } from './syntax.js';
 
 export interface Command extends Omit<SimpleCommand, 'words'> {
@@ -12,8 +13,6 @@ export interface Command extends Omit<SimpleCommand, 'words'> {
   /** The working folder after the script's earlier `cd` commands. Empty for the folder in which the script started. */
   readonly folder: string;
 }
-
-export const wordSet = (words: string): ReadonlySet<string> => new Set(words.trim().split(/\s+/));
 
 const KEYWORDS = wordSet('if then elif else fi while until do done esac ! { }');
 const LAUNCHERS = wordSet(

@@ -1,6 +1,7 @@
 // Classifies a shell command by its effect, judging only from its words.
 
-import { commandsIn, operandsOf, wordSet, type Command } from './commands.js';
+import { wordSet } from '../../collections.js';
+import { commandsIn, operandsOf, type Command } from './commands.js';
 
 /** The effects, from least to most significant. */
 const EFFECTS = ['read', 'edit', 'run', 'check', 'action'] as const;
@@ -57,6 +58,8 @@ const GIT_EDITS = wordSet('apply restore rm mv clean');
 const GIT_LISTINGS = wordSet('branch tag remote config worktree');
 const SQL_WRITE =
   /\b(?:insert\s+into|update\s+\S{1,200}\s+set|delete\s+from|(?:drop|alter|create)\s+(?:unique\s+)?(?:table|index|database|schema|view|user|role)|truncate\s+\w|flush(?:all|db)|(?:insert|update|delete)(?:One|Many))/i;
+
+export const HTTP_CLIENTS = /^(?:curl|wget|https?)$/;
 
 export const writesSql = (text: string): boolean => SQL_WRITE.test(text);
 
@@ -144,7 +147,7 @@ function effectOfProgram(command: Command): Effect {
     const remote = commandsIn(args.at(-1) ?? '').filter((inner) => inner.program !== 'ssh');
     return weightiest(remote.map(effectOfProgram));
   }
-  if (/^(?:curl|wget|https?)$/.test(program) || (program === 'gh' && args[0] === 'api'))
+  if (HTTP_CLIENTS.test(program) || (program === 'gh' && args[0] === 'api'))
     return sendsData(args) || (program === 'gh' && args.includes('-f')) ? 'action' : 'read';
   if (DATABASES.has(program)) {
     if (writesSql(`${args.join(' ')} ${input}`)) return 'action';
