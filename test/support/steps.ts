@@ -1,10 +1,10 @@
 import { stepsIn } from '../../libs/summarizer/src/calls/steps.js';
-import { withWrittenCalls } from '../../libs/summarizer/src/calls/written-calls.js';
+import { convertTextActions } from '../../libs/summarizer/src/calls/written-calls.js';
 import { call, result } from './messages.js';
 import { thread } from './summaries.js';
 
 export const stepsOf = (messages, options) =>
-  stepsIn(withWrittenCalls(thread(messages, options).messages));
+  stepsIn(convertTextActions(thread(messages, options).messages));
 
 /** A call and its result. */
 export const used = (name, input, output) => [call('a', name, input), result('a', output)];

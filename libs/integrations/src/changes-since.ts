@@ -9,14 +9,14 @@ export interface Version {
 
 /** Reads the changes to a context since the version `known`. A response without `keep` is the whole context. */
 export async function changesSince<Message>(
-  held: Version | undefined,
+  known: Version | undefined,
   read: (options: ContextOptions) => Promise<Context<Message>>,
 ): Promise<Context<Message>> {
   try {
-    return await read({ since: held?.version, sinceTime: held?.versionTime });
+    return await read({ since: known?.version, sinceTime: known?.versionTime });
   } catch (error) {
     // During a rolling upgrade, an older server rejects `sinceTime`, so the whole context is read instead.
-    if (held?.versionTime === undefined || !hasCode(error, 'invalid_request')) throw error;
+    if (known?.versionTime === undefined || !hasCode(error, 'invalid_request')) throw error;
     return read({ since: undefined });
   }
 }

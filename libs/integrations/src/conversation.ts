@@ -32,7 +32,7 @@ export abstract class Conversation<Self> {
   /** Creates a branch at the current head, or at `from`, and returns a conversation of the same kind on it. */
   async fork(name: string, options?: ForkOptions): Promise<Self> {
     await (await this.handle()).fork(name, options);
-    return this.on(name);
+    return this.onBranch(name);
   }
 
   async restore(ref: string, options?: Parameters<Restore>[1]): ReturnType<Restore> {
@@ -44,7 +44,7 @@ export abstract class Conversation<Self> {
     return (await this.handle()).merge(sources, options);
   }
 
-  protected abstract on(branch: string): Self;
+  protected abstract onBranch(branch: string): Self;
 
   /** Opens a new handle each time, because a cached one would refuse all writes after the agent's own next rewind. */
   protected async handle(): Promise<Branch> {

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { estimateText } from '#formats';
-import { longestThatFits, startWithin } from './budget.js';
-import { recordOf, takePart } from './llm/passages.js';
+import { longestThatFits, prefixWithin } from './budget.js';
+import { formatPassages, takePart } from './llm/passages.js';
 
 const anyText = fc.string({
   unit: fc.constantFrom(...' \n\\"-7qZя語😀𠮷\0', 'understand ', ' '.repeat(70)),
@@ -13,7 +13,7 @@ const anyText = fc.string({
 test('a start is within its budget, whole in its characters, and could not be longer', () => {
   fc.assert(
     fc.property(anyText, fc.nat(150), (text, tokens) => {
-      const start = startWithin(text, tokens);
+      const start = prefixWithin(text, tokens);
       const [next] = text.slice(start.length);
       expect(text.startsWith(start) && start.isWellFormed()).toBe(true);
       expect(estimateText(start)).toBeLessThanOrEqual(tokens);
@@ -37,7 +37,7 @@ test('a record’s parts are each within their budget, and have all of its text'
       let read = '';
       while (unread.length > 0) {
         const { part, rest } = takePart(unread, tokens);
-        expect(estimateText(recordOf(part))).toBeLessThanOrEqual(tokens);
+        expect(estimateText(formatPassages(part))).toBeLessThanOrEqual(tokens);
         for (const { text } of part) read += text;
         unread = rest;
       }

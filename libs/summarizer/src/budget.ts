@@ -24,17 +24,17 @@ export function longestThatFits(
 }
 
 /** The first `length` UTF-16 units of a text, or one fewer where the cut would split a surrogate pair. */
-export const startOf = (text: string, length: number): string =>
+export const safePrefix = (text: string, length: number): string =>
   text.slice(0, (text.codePointAt(length - 1) ?? 0) > 0xffff ? length - 1 : length);
 
 /** The longest prefix of a text that fits in `tokens` without splitting a character. */
-export function startWithin(text: string, tokens: number): string {
+export function prefixWithin(text: string, tokens: number): string {
   const fits = (length: number): boolean => estimateText(text.slice(0, length)) <= tokens;
-  return startOf(text, longestThatFits(text.length, fits, tokens));
+  return safePrefix(text, longestThatFits(text.length, fits, tokens));
 }
 
 /** Measures growing prefixes, so that a very long text is rejected without being read in full. */
-export function isWithin(text: string, tokens: number): boolean {
+export function fitsInTokens(text: string, tokens: number): boolean {
   for (let length = Math.max(1, tokens * USUAL_CHARACTERS_PER_TOKEN); ; length *= 2) {
     if (estimateText(text.slice(0, length)) > tokens) return false;
     if (length >= text.length) return true;

@@ -4,7 +4,7 @@ import { listsOf } from './ledger/ledger.js';
 import { readSections, type Section } from './sections.js';
 import type { Summary } from './summary.js';
 
-const MOST_FILES = 50;
+const MAX_FILES = 50;
 const REQUESTS: readonly Kind[] = ['task', 'request'];
 const PROGRESS: readonly Kind[] = ['outcome', 'finding', 'deadEnd'];
 /** These kinds go into their own fields of the notes. The rest of the ledger goes into `context`. */
@@ -45,6 +45,6 @@ export function notesOf({ prose, ledger, changedFiles }: Summary): Notes {
     blockers: unlessEmpty([...written('Blockers', 'Open questions'), ...recorded('question')]),
     decisions: unlessEmpty([...written('Decisions'), ...recorded('decision')]),
     context: unlessEmpty([...context, ledger.leftOut].join('\n').trim()),
-    files: unlessEmpty(changedFiles.slice(-MOST_FILES).map((path) => ({ path }))),
+    files: unlessEmpty(changedFiles.slice(-MAX_FILES).map((path) => ({ path }))),
   };
 }

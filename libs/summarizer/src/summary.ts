@@ -1,16 +1,16 @@
 import { estimateText, textOf } from '#formats';
-import { startWithin, USUAL_CHARACTERS_PER_TOKEN } from './budget.js';
+import { prefixWithin, USUAL_CHARACTERS_PER_TOKEN } from './budget.js';
 import { factsOf } from './facts/collect.js';
 import type { Fact, Facts } from './ledger/fact.js';
 import { KINDS, ROUND } from './ledger/kinds.js';
-import { Ledger, listsOf, type Page } from './ledger/ledger.js';
+import { Ledger, listsOf, type LedgerText } from './ledger/ledger.js';
 import { counted } from './ledger/left-out.js';
 import { readLedger, withoutLedgerLines } from './ledger/read-ledger.js';
 import { rootOf } from './ledger/root.js';
 import type { Draft, Run, Summarizer, SummaryRequest } from './summarizer.js';
 
 /** The largest shares of a summary reserved before a model writes: for essential facts, and for outcomes alone. */
-const LEDGER_SHARE = { guarantees: 2 / 3, outcomes: 7 / 8 };
+const LEDGER_SHARE = { essentials: 2 / 3, outcomes: 7 / 8 };
 /** Lookups' results are added only while the summary is smaller than this share of the transcript. */
 const SHARE_OF_SOURCE = 1 / 3;
 /** Any summary but a compaction, which must shrink its context, may be filled with lookups up to this many tokens. */
@@ -19,14 +19,14 @@ const ALWAYS_FOR_EXTRAS = 400;
 export interface Summary extends Omit<Draft, 'prose'> {
   /** The text that a model or a caller wrote. Empty if there was neither. */
   readonly prose: string;
-  readonly ledger: Page;
+  readonly ledger: LedgerText;
   /** Every file that was changed and not deleted, whether or not the ledger had room for it. */
   readonly changedFiles: readonly string[];
   /** The whole summary: the prose followed by the ledger. */
   readonly text: string;
 }
 
-type Written = Omit<Summary, 'changedFiles'>;
+type SummaryText = Omit<Summary, 'changedFiles'>;
 
 /** Writes a summary: the summariser's prose, then the ledger. Without one, the ledger also quotes the agent. */
 export async function summarize(
@@ -37,7 +37,7 @@ export async function summarize(
   const facts = factsOf(request);
   const written = summarizer
     ? await withProse(summarizer, request, facts, run)
-    : extracted(request, facts);
+    : withoutProse(request, facts);
   const changed = facts.all.filter(
     ({ kind, note }) => kind === 'changedFile' && note === 'changed',
   );
@@ -60,9 +60,9 @@ function openingOf({ purpose, threads }: SummaryRequest): string {
   return `I worked on ${where} (${counted(messages, 'message')})${state}.`;
 }
 
-function extracted(request: SummaryRequest, facts: Facts): Written {
+function withoutProse(request: SummaryRequest, facts: Facts): SummaryText {
   const aim = aimOf(request);
-  const opening = startWithin(openingOf(request), Math.ceil(aim / 2));
+  const opening = prefixWithin(openingOf(request), Math.ceil(aim / 2));
   const characters = request.threads
     .flatMap(({ messages }) => messages)
     .reduce((sum, { parts }) => sum + textOf(parts).length, 0);
@@ -80,7 +80,7 @@ function missingFrom(given: readonly Fact[], all: readonly Fact[]): Fact[] {
 }
 
 /** Appends the missing facts to a caller's text that already has part of a ledger, such as an edited preview. */
-function withMissingFacts(draft: Draft, missing: readonly Fact[], room: number): Written {
+function withMissingFacts(draft: Draft, missing: readonly Fact[], room: number): SummaryText {
   const tokens = Math.max(0, room - estimateText('\n\n'));
   const ledger = new Ledger({ all: missing, leftOut: new Map() }, tokens).within(tokens, {
     before: ROUND.substance,
@@ -94,14 +94,14 @@ async function withProse(
   request: SummaryRequest,
   facts: Facts,
   run: Run,
-): Promise<Written> {
+): Promise<SummaryText> {
   const aim = aimOf(request);
   const recorded = facts.all.filter(({ kind }) => !KINDS[kind].isProse);
   const ledger = ledgerOf(request, { all: recorded, leftOut: facts.leftOut });
   const needed = (share: number, before: number): number =>
     estimateText(`\n\n${ledger.within(Math.floor(aim * share), { before }).text}`);
   const reserved = Math.max(
-    needed(LEDGER_SHARE.guarantees, ROUND.substance),
+    needed(LEDGER_SHARE.essentials, ROUND.substance),
     needed(LEDGER_SHARE.outcomes, ROUND.verdicts),
   );
   const draft = await summarizer.draft(

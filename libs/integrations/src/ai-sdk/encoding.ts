@@ -7,7 +7,7 @@ export type Json = Readonly<Record<string, unknown>>;
 
 type Path = readonly (string | number)[];
 
-const DEEPEST = 256;
+const MAX_DEPTH = 256;
 const BYTES_AT_ONCE = 8192;
 
 export const isJson = (value: unknown): value is Json =>
@@ -59,7 +59,7 @@ export function encode(message: unknown, index: number): Json {
 
   const plain = (value: unknown, path: Path): unknown => {
     if (!isJson(value)) return value;
-    if (path.length > DEEPEST) throw invalid(`${field} holds itself, or is nested too deeply.`);
+    if (path.length > MAX_DEPTH) throw invalid(`${field} holds itself, or is nested too deeply.`);
     const typed = asText(value);
     if (typed) {
       types.push({ path, type: typed.type });

@@ -2,7 +2,7 @@ import type { Branch, Format } from '#client';
 import { clientOf, type Connection } from '../connection.js';
 import { Conversation } from '../conversation.js';
 import { hasCode, ignoring, invalid } from '../errors.js';
-import { all } from '../paging.js';
+import { allItems } from '../paging.js';
 import { SerialQueue } from '../serial-queue.js';
 import { decode, encode, type Json } from './encoding.js';
 import { inWholeEntries, Reader, type Path, type Plan } from './path.js';
@@ -41,8 +41,8 @@ export interface Version {
 
 const EARLIER = 'earlier/';
 /** The limit can be high, because a retry happens only when another writer's save has succeeded. */
-const MOST_RACES = 100;
-const NOTHING: Path = { head: 'e0', version: 0, epoch: 0, messages: [], entries: [] };
+const MAX_TRIES = 100;
+const EMPTY_PATH: Path = { head: 'e0', version: 0, epoch: 0, messages: [], entries: [] };
 
 /** The base class of the stores for model messages and UI messages. */
 export abstract class MessageStore<Message, Self> extends Conversation<Self> {
@@ -73,8 +73,8 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
   /** Lists the versions of the conversation from before each edit or regeneration, oldest first. */
   async versions(): Promise<Version[]> {
     try {
-      const branches = await all((paging) => this.session.branches(paging));
-      const checkpoints = await all((paging) => this.session.checkpoints(paging));
+      const branches = await allItems((paging) => this.session.branches(paging));
+      const checkpoints = await allItems((paging) => this.session.checkpoints(paging));
       const position = ({ ref }: Version): number => Number(ref.slice(EARLIER.length));
       return [
         ...branches
@@ -95,7 +95,7 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
   protected async read({ ref, full }: LoadOptions): Promise<{ path: Path; messages: Message[] }> {
     const reading = full ? this.reader.stored({ ref }) : this.reader.context(ref);
     const path = await reading.catch((error: unknown) => {
-      if (this.isNew(error) && ref === undefined) return NOTHING;
+      if (this.isNew(error) && ref === undefined) return EMPTY_PATH;
       throw error;
     });
     return { path, messages: path.messages.map(({ message }) => decode(message) as Message) };
@@ -111,13 +111,13 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
     planning: () => Promise<Planned>,
     { usage }: SaveOptions,
   ): Promise<{ plan: Planned; saved: Saved; epoch: number }> {
-    for (let races = 1; ; races++) {
-      const plan = inWholeEntries(await this.creating(planning));
+    for (let tries = 1; ; tries++) {
+      const plan = inWholeEntries(await this.creatingIfNew(planning));
       try {
-        return { plan, ...(await this.carryOut(plan, usage)) };
+        return { plan, ...(await this.applyPlan(plan, usage)) };
       } catch (error) {
-        if (!hasCode(error, 'stale_write') || races === MOST_RACES) throw error;
-        await new Promise((resolve) => setTimeout(resolve, Math.random() * races * 10));
+        if (!hasCode(error, 'stale_write') || tries === MAX_TRIES) throw error;
+        await new Promise((resolve) => setTimeout(resolve, Math.random() * tries * 10));
       }
     }
   }
@@ -132,7 +132,7 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
     return hasCode(error, 'session_not_found') && this.branch === 'main';
   }
 
-  private async creating<Result>(work: () => Promise<Result>): Promise<Result> {
+  private async creatingIfNew<Result>(work: () => Promise<Result>): Promise<Result> {
     try {
       return await work();
     } catch (error) {
@@ -142,12 +142,12 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
     }
   }
 
-  private async carryOut(
+  private async applyPlan(
     { path, from, isEdit, add }: Plan,
     usage: SaveOptions['usage'],
   ): Promise<{ saved: Saved; epoch: number }> {
     if (!from && add.length === 0) return { saved: { entries: [] }, epoch: path.epoch };
-    const earlier = from && isEdit ? await this.keep(path) : undefined;
+    const earlier = from && isEdit ? await this.saveVersion(path) : undefined;
     const { entries, epoch } = await this.session.append(
       add.map(({ message }) => message),
       {
@@ -164,7 +164,7 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
   }
 
   /** Saves the branch's state before an edit. Versions are unique, so `name_taken` means an earlier try saved it. */
-  private async keep({ version }: Path): Promise<string> {
+  private async saveVersion({ version }: Path): Promise<string> {
     const name = `${EARLIER}${version}`;
     const target = { branch: this.branch, ifVersion: version };
     await this.session

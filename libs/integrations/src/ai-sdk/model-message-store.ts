@@ -6,17 +6,17 @@ import {
   type SaveOptions,
   type StoreOptions,
 } from './message-store.js';
-import { planAppend, planModelSave, type Held } from './model-plan.js';
+import { planAppend, planModelSave, type Seen } from './model-plan.js';
 import type { Path } from './path.js';
 
 /** Maps each loaded or saved message to what its caller had seen, so that concurrent requests can be told apart. */
-const HELD = new WeakMap<object, Held & { readonly key: string }>();
+const SEEN = new WeakMap<object, Seen & { readonly key: string }>();
 
 /** Stores the AI SDK's model messages on one branch. Pass `ModelMessage` as the type argument. */
 export class ModelMessageStore<
   Message extends { role: string; content: unknown } = { role: string; content: unknown },
 > extends MessageStore<Message, ModelMessageStore<Message>> {
-  private held: Held | undefined;
+  private seen: Seen | undefined;
 
   constructor(key: string, options: StoreOptions = {}) {
     super(key, options, 'ai-sdk');
@@ -26,16 +26,16 @@ export class ModelMessageStore<
     const list = this.encoded(messages);
     const given = [...messages];
     return this.queue.run(async () => {
-      const held =
+      const seen =
         given
-          .map((message) => HELD.get(message))
-          .findLast((one) => one?.key === this.session.key) ?? this.held;
+          .map((message) => SEEN.get(message))
+          .findLast((one) => one?.key === this.session.key) ?? this.seen;
       const planning = (): ReturnType<typeof planModelSave> =>
-        planModelSave(this.reader, list, { edit: options.edit, held });
+        planModelSave(this.reader, list, { edit: options.edit, seen });
       const { plan, saved, epoch } = await this.write(planning, options);
       // If the list was only a prefix of the branch, nothing was written, so what the caller has seen is unchanged.
       if (plan.from ?? plan.add.length > 0)
-        this.hold(given, { epoch, entries: [...plan.matched, ...saved.entries] });
+        this.markSeen(given, { epoch, entries: [...plan.matched, ...saved.entries] });
       return saved;
     });
   }
@@ -47,17 +47,17 @@ export class ModelMessageStore<
   ): Promise<Saved> {
     const list = this.encoded(messages);
     return this.queue.run(async () => {
-      const { held } = this;
-      const { saved, epoch } = await this.write(() => planAppend(this.reader, list, held), options);
+      const { seen } = this;
+      const { saved, epoch } = await this.write(() => planAppend(this.reader, list, seen), options);
       // If this store has never loaded, its messages depend on no earlier ones, so there is nothing to track.
-      if (held) this.held = { epoch, entries: [...held.entries, ...saved.entries] };
+      if (seen) this.seen = { epoch, entries: [...seen.entries, ...saved.entries] };
       return saved;
     });
   }
 
   override async restore(...request: Parameters<Branch['restore']>): ReturnType<Branch['restore']> {
     const restored = await super.restore(...request);
-    this.held = undefined;
+    this.seen = undefined;
     return restored;
   }
 
@@ -66,17 +66,20 @@ export class ModelMessageStore<
   ): Promise<{ path: Path; messages: Message[] }> {
     const { path, messages } = await super.read(options);
     if (options.ref === undefined)
-      this.hold(messages, { epoch: path.epoch, entries: path.messages.map(({ entry }) => entry) });
+      this.markSeen(messages, {
+        epoch: path.epoch,
+        entries: path.messages.map(({ entry }) => entry),
+      });
     return { path, messages };
   }
 
-  protected on(branch: string): ModelMessageStore<Message> {
+  protected onBranch(branch: string): ModelMessageStore<Message> {
     return new ModelMessageStore(this.session.key, { ...this.connection, branch });
   }
 
-  private hold(messages: readonly Message[], held: Held): void {
-    const mark = { ...held, key: this.session.key };
-    this.held = mark;
-    for (const message of messages) HELD.set(message, mark);
+  private markSeen(messages: readonly Message[], seen: Seen): void {
+    const mark = { ...seen, key: this.session.key };
+    this.seen = mark;
+    for (const message of messages) SEEN.set(message, mark);
   }
 }

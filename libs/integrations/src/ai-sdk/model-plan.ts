@@ -1,12 +1,12 @@
 // Plans how to save a list of model messages. They have no ids, so they are matched with the branch by content.
 
-import { numberOf } from '../entry-number.js';
+import { entryNumber } from '../entry-number.js';
 import { isSame, type Json } from './encoding.js';
-import { stale, type Path, type Plan, type Reader, type Stored } from './path.js';
-import { leadsTo } from './progress.js';
+import { staleError, type Path, type Plan, type Reader, type Stored } from './path.js';
+import { isPrefixOf } from './progress.js';
 
 /** The entries that a caller last loaded or saved, and the branch's epoch at that time. */
-export interface Held {
+export interface Seen {
   readonly epoch: number;
   readonly entries: readonly string[];
 }
@@ -43,8 +43,11 @@ async function baseOf(
     const skip = context.messages.findLastIndex(({ entry }) => !stored.has(entry)) + 1;
     const [compaction, next] = [context.messages[skip - 1], context.messages[skip]];
     if (compaction && startsWith(list, context.messages.slice(0, skip))) {
-      const first = next ? numberOf(next.entry) : numberOf(context.head) + 1;
-      return { skip, start: path.messages.filter(({ entry }) => numberOf(entry) < first).length };
+      const first = next ? entryNumber(next.entry) : entryNumber(context.head) + 1;
+      return {
+        skip,
+        start: path.messages.filter(({ entry }) => entryNumber(entry) < first).length,
+      };
     }
     if (!compaction || isFromStart) return { skip: 0, start: 0 };
     context = await reader.context(`${compaction.entry}~1`);
@@ -55,7 +58,7 @@ async function baseOf(
  * Returns the positions on the path of the list's leading messages that are already stored. Each must follow the
  * previous one, either directly or, if writers interleaved, through the entry that its `meta.after` names.
  */
-function follow(
+function matchPositions(
   { messages }: Path,
   list: readonly Json[],
   start: number,
@@ -87,44 +90,44 @@ function follow(
 }
 
 /** Finds the first stored message that the list replaces. Messages that the caller cannot have seen are kept. */
-async function rivalIn(
+async function firstReplaced(
   reader: Reader,
   later: readonly Stored[],
-  held?: Held,
+  seen?: Seen,
 ): Promise<Stored | undefined> {
-  if (held) {
-    const seen = new Set(held.entries);
-    return later.find(({ entry }) => seen.has(entry));
+  if (seen) {
+    const known = new Set(seen.entries);
+    return later.find(({ entry }) => known.has(entry));
   }
   for (const stored of later)
     if ((await reader.session.entry(stored.entry)).job === undefined) return stored;
   return undefined;
 }
 
-function checkStillOn(path: Path, { entries }: Held): void {
+function checkNotRewound(path: Path, { entries }: Seen): void {
   const tip = entries.at(-1);
-  if (tip !== undefined && !path.entries.includes(tip)) throw stale();
+  if (tip !== undefined && !path.entries.includes(tip)) throw staleError();
 }
 
 /** Plans an append. Reads only the last message, unless the branch was rewound since the caller loaded it. */
 export async function planAppend(
   reader: Reader,
   list: readonly Json[],
-  held?: Held,
+  seen?: Seen,
 ): Promise<Plan> {
   const path = await reader.stored({ last: 1 });
-  if (held && held.epoch !== path.epoch)
-    checkStillOn(await reader.stored({ ref: path.head }), held);
+  if (seen && seen.epoch !== path.epoch)
+    checkNotRewound(await reader.stored({ ref: path.head }), seen);
   return { path, add: list.map((message) => ({ message, meta: null })) };
 }
 
 export async function planModelSave(
   reader: Reader,
   list: readonly Json[],
-  { edit = false, held }: { edit?: boolean; held?: Held },
+  { edit = false, seen }: { edit?: boolean; seen?: Seen },
 ): Promise<ModelPlan> {
   const context = await reader.context();
-  const isRewound = held !== undefined && held.epoch !== context.epoch;
+  const isRewound = seen !== undefined && seen.epoch !== context.epoch;
   if (!isRewound && startsWith(list, context.messages)) {
     const add = list.slice(context.messages.length).map((message) => ({ message, meta: null }));
     return { path: context, add, matched: entriesOf(context.messages) };
@@ -137,7 +140,7 @@ export async function planModelSave(
     epoch: context.epoch,
   };
   const { skip, start } = await baseOf(reader, path, list, context);
-  const positions = follow(path, list.slice(skip), start, edit);
+  const positions = matchPositions(path, list.slice(skip), start, edit);
   const end = (positions.at(-1) ?? start - 1) + 1;
   const matched = positions.flatMap((at) => path.messages[at]?.entry ?? []);
   const fresh = list.slice(skip + positions.length);
@@ -145,10 +148,10 @@ export async function planModelSave(
   const [first] = fresh;
   if (!edit && !first) return { path, add: [], matched };
 
-  if (!edit && isRewound) checkStillOn(path, held);
-  const from = edit ? later[0] : await rivalIn(reader, later, held);
+  if (!edit && isRewound) checkNotRewound(path, seen);
+  const from = edit ? later[0] : await firstReplaced(reader, later, seen);
   const continues =
-    from === later.at(-1) && first?.role === 'assistant' && from && leadsTo(from.message, first);
+    from === later.at(-1) && first?.role === 'assistant' && from && isPrefixOf(from.message, first);
   const after = { after: path.messages[end - 1]?.entry ?? ROOT };
   const add = fresh.map((message, at) => ({
     message,

@@ -20,7 +20,7 @@ function partsOf({ parts, content }: Json): Json[] {
 }
 
 /** Compares parts loosely, because the SDK rewrites data parts in place and its validation changes other parts. */
-function partLeadsTo(earlier: Json, later: Json | undefined): boolean {
+function isPartPrefixOf(earlier: Json, later: Json | undefined): boolean {
   if (!later) return false;
   if (earlier.toolCallId !== undefined && earlier.state !== undefined) {
     const isOnward = earlier.state === later.state || stageOf(earlier) !== stageOf(later);
@@ -36,10 +36,10 @@ function partLeadsTo(earlier: Json, later: Json | undefined): boolean {
 }
 
 /** Whether `later` contains everything in `earlier`, and possibly more. */
-export function leadsTo(earlier: Json, later: Json): boolean {
+export function isPrefixOf(earlier: Json, later: Json): boolean {
   const parts = partsOf(later);
   return (
     earlier.role === later.role &&
-    partsOf(earlier).every((part, at) => partLeadsTo(part, parts[at]))
+    partsOf(earlier).every((part, at) => isPartPrefixOf(part, parts[at]))
   );
 }

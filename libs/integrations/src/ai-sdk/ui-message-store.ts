@@ -31,7 +31,7 @@ export class UIMessageStore<
         () => planUISave(this.reader, list, { edit: options.edit, seen: this.seen }),
         options,
       );
-      this.see(plan.path);
+      this.markSeen(plan.path);
       for (const [at, entry] of saved.entries.entries())
         this.seen.set(plan.add[at]?.message.id, entry);
       return saved;
@@ -42,15 +42,15 @@ export class UIMessageStore<
     options: LoadOptions,
   ): Promise<{ path: Path; messages: Message[] }> {
     const read = await super.read(options);
-    if (options.ref === undefined) this.see(read.path);
+    if (options.ref === undefined) this.markSeen(read.path);
     return read;
   }
 
-  protected on(branch: string): UIMessageStore<Message> {
+  protected onBranch(branch: string): UIMessageStore<Message> {
     return new UIMessageStore(this.session.key, { ...this.connection, branch });
   }
 
-  private see({ messages }: Path): void {
+  private markSeen({ messages }: Path): void {
     for (const { message, entry } of messages) this.seen.set(message.id, entry);
   }
 }

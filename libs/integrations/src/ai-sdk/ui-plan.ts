@@ -2,9 +2,16 @@
 
 import { invalid } from '../errors.js';
 import { isSame, type Json } from './encoding.js';
-import { countLeft } from './left-behind.js';
-import { stale, type Addition, type Path, type Plan, type Reader, type Stored } from './path.js';
-import { leadsTo } from './progress.js';
+import { countRewound } from './left-behind.js';
+import {
+  staleError,
+  type Addition,
+  type Path,
+  type Plan,
+  type Reader,
+  type Stored,
+} from './path.js';
+import { isPrefixOf } from './progress.js';
 
 /** The first read fetches this many more messages than the list has. If none match, the whole path is read. */
 const MARGIN = 32;
@@ -14,12 +21,12 @@ interface Item extends Addition {
   readonly stored: Stored | undefined;
 }
 
-const isOfSummary = ({ id }: Json): boolean => String(id).startsWith('anabranch-');
+const isSummary = ({ id }: Json): boolean => String(id).startsWith('anabranch-');
 
 /** The SDK appends to the last reply even if that is a summary. This splits the added parts into a new reply. */
-function apartFromSummary(message: Json): Json[] {
+function splitFromSummary(message: Json): Json[] {
   const { id, parts } = message;
-  if (!isOfSummary(message) || !Array.isArray(parts) || parts.length < 2) return [message];
+  if (!isSummary(message) || !Array.isArray(parts) || parts.length < 2) return [message];
   return [
     { id, role: message.role, parts: parts.slice(0, 1) },
     { ...message, id: `after-${String(id)}`, parts: parts.slice(1) },
@@ -47,17 +54,20 @@ function itemsOf(list: readonly Json[], path: Path): Item[] {
 
 /** Finds the stored reply to a message, even if other writers' messages have come between them. */
 function replyTo({ messages }: Path, { id }: Json): Stored | undefined {
-  const own = messages.filter(({ message }) => !isOfSummary(message));
+  const own = messages.filter(({ message }) => !isSummary(message));
   return own.find(({ message, meta }, at) => {
     const named =
-      meta?.after === undefined || isOfSummary({ id: meta.after }) ? undefined : meta.after;
+      meta?.after === undefined || isSummary({ id: meta.after }) ? undefined : meta.after;
     return message.role === 'assistant' && (named ?? own[at - 1]?.message.id) === id;
   });
 }
 
 function changeIn({ message, stored }: Item): 'none' | 'details' | 'continued' | 'edited' {
   if (!stored || isSame(message, stored.message)) return 'none';
-  const [isAhead, isBehind] = [leadsTo(stored.message, message), leadsTo(message, stored.message)];
+  const [isAhead, isBehind] = [
+    isPrefixOf(stored.message, message),
+    isPrefixOf(message, stored.message),
+  ];
   if (isAhead && isBehind) return 'details';
   if (message.role !== 'assistant' || !(isAhead || isBehind)) return 'edited';
   return isAhead ? 'continued' : 'none';
@@ -69,7 +79,7 @@ async function withoutSummaries(
   path: Path,
   items: readonly Item[],
 ): Promise<Item[]> {
-  const own = items.filter(({ message, stored }) => stored ?? !isOfSummary(message));
+  const own = items.filter(({ message, stored }) => stored ?? !isSummary(message));
   if (own.length === 0 || own[0]?.stored) return own;
   const ids = new Set((await reader.context(path.head)).messages.map(({ message }) => message.id));
   return own.filter(({ message, stored }) => stored ?? !ids.has(message.id));
@@ -97,7 +107,7 @@ export async function planUISave(
   given: readonly Json[],
   { edit, seen }: { edit?: boolean; seen: ReadonlyMap<unknown, string> },
 ): Promise<Plan> {
-  const list = given.flatMap(apartFromSummary);
+  const list = given.flatMap(splitFromSummary);
   if (edit) return planEdit(reader, list);
   const last = list.length + MARGIN;
   let path = await reader.stored({ last });
@@ -110,34 +120,35 @@ export async function planUISave(
   const candidates =
     anchor === -1
       ? await withoutSummaries(reader, path, unknown)
-      : unknown.filter(({ message }) => !isOfSummary(message));
-  const left = await countLeft(
+      : unknown.filter(({ message }) => !isSummary(message));
+  const rewound = await countRewound(
     reader,
     candidates.map(({ message }) => message),
   );
-  const fresh = candidates.slice(left);
-  if (left > 0 && fresh[0]?.message.role !== 'user') {
+  const fresh = candidates.slice(rewound);
+  if (rewound > 0 && fresh[0]?.message.role !== 'user') {
     // A concurrent save of this same list may have just stored them, so plan again if the branch has moved.
     const { version } = await reader.session.branch(reader.branch);
-    if (version === path.version) throw stale();
+    if (version === path.version) throw staleError();
     return planUISave(reader, given, { seen });
   }
 
   // A changed message is an edit, unless the rest of the list shows that it predates someone else's edit.
   const edited = all.findIndex(
-    (item, at) => changeIn(item) === 'edited' && (at === anchor ? left === 0 : all[at + 1]?.stored),
+    (item, at) =>
+      changeIn(item) === 'edited' && (at === anchor ? rewound === 0 : all[at + 1]?.stored),
   );
   const from = all[edited]?.stored;
   if (from) {
     // An edited message keeps its id, so a late reply to the old text would look like an edit back to that text.
-    const isOvertaken = (seen.get(from.message.id) ?? from.entry) !== from.entry;
-    if (isOvertaken && fresh[0]?.message.role === 'assistant') throw stale();
+    const isOutdated = (seen.get(from.message.id) ?? from.entry) !== from.entry;
+    if (isOutdated && fresh[0]?.message.role === 'assistant') throw staleError();
     const add = [...all.slice(edited, anchor + 1).filter(({ stored }) => stored), ...fresh];
     return { path, from, isEdit: true, add };
   }
 
   const prompt = all[anchor]?.message;
-  const asksAgain = prompt?.role === 'user' && left === 0 && fresh[0]?.message.role !== 'user';
+  const asksAgain = prompt?.role === 'user' && rewound === 0 && fresh[0]?.message.role !== 'user';
   const reply = asksAgain ? replyTo(path, prompt) : undefined;
   if (reply) return { path, from: reply, isEdit: true, add: fresh };
 

@@ -4,18 +4,18 @@
 import type { SessionStoreEntry } from '@anthropic-ai/claude-agent-sdk';
 import type { Format } from '#client';
 import { hasCode, ignoring } from '../errors.js';
-import type { Mark, Summary } from './lines.js';
-import { digest, type Address, type Place } from './places.js';
+import type { SdkMeta, Summary } from './lines.js';
+import { digest, type Address, type Location } from './places.js';
 
 /** A batch of transcript entries to store. This is also the JSON format of the files in the spool. */
-export interface Batch extends Address, Pick<Mark, 'subpath' | 'deletes'> {
+export interface Batch extends Address, Pick<SdkMeta, 'subpath' | 'deletes'> {
   readonly id: string;
   /** The branch's epoch when the query that wrote this batch began. */
   readonly epoch?: number;
   readonly entries: readonly SessionStoreEntry[];
 }
 
-export interface Target extends Place {
+export interface Target extends Location {
   readonly epoch: number;
   readonly summary?: Summary;
 }
@@ -25,30 +25,31 @@ const CHARACTERS_PER_REQUEST = 4_000_000;
 const ENTRIES_PER_REQUEST = 1000;
 
 /** The entries for one request. `from` is the index of the first one in the batch. */
-interface Run {
+interface Chunk {
   readonly from: number;
   readonly format: Format;
   readonly entries: SessionStoreEntry[];
 }
 
-function runsOf({ entries, subpath }: Batch): Run[] {
-  const runs: Run[] = [];
+function chunksOf({ entries, subpath }: Batch): Chunk[] {
+  const chunks: Chunk[] = [];
   let size = 0;
   for (const [from, entry] of entries.entries()) {
     // A subagent's entry that is not marked as a sidechain is stored as opaque, to keep it out of the main context.
     const format = subpath === undefined || entry.isSidechain === true ? 'claude-code' : 'opaque';
     const { length } = JSON.stringify(entry);
-    const run = runs.at(-1);
+    const chunk = chunks.at(-1);
     size += length;
-    const hasRoom = size <= CHARACTERS_PER_REQUEST && from - (run?.from ?? 0) < ENTRIES_PER_REQUEST;
-    if (run?.format === format && hasRoom) {
-      run.entries.push(entry);
+    const hasRoom =
+      size <= CHARACTERS_PER_REQUEST && from - (chunk?.from ?? 0) < ENTRIES_PER_REQUEST;
+    if (chunk?.format === format && hasRoom) {
+      chunk.entries.push(entry);
     } else {
-      runs.push({ from, format, entries: [entry] });
+      chunks.push({ from, format, entries: [entry] });
       size = length;
     }
   }
-  return runs;
+  return chunks;
 }
 
 export async function storeBatch(batch: Batch, target: Target): Promise<void> {
@@ -64,10 +65,10 @@ export async function storeBatch(batch: Batch, target: Target): Promise<void> {
     await session.append(messages, options).catch(ignoring('idempotency_mismatch'));
   }
 
-  async function inPieces(from: number, entry: SessionStoreEntry): Promise<void> {
+  async function sendInPieces(from: number, entry: SessionStoreEntry): Promise<void> {
     const text = JSON.stringify(entry);
     const count = Math.ceil(text.length / CHARACTERS_PER_REQUEST);
-    const claudeSdk: Mark = {
+    const claudeSdk: SdkMeta = {
       subpath,
       piece: { of: idOf(entry) ?? digest(batch.id, from), count },
     };
@@ -78,11 +79,11 @@ export async function storeBatch(batch: Batch, target: Target): Promise<void> {
   }
 
   /** If the server rejects a chunk, halves it to find the bad entry, and stores that as opaque or in text pieces. */
-  async function store({ from, format, entries }: Run): Promise<void> {
+  async function store({ from, format, entries }: Chunk): Promise<void> {
     const meta = entries.map((entry, at) => {
-      const mark: Mark = { subpath, deletes, summary: from + at === 0 ? summary : undefined };
-      const isNeeded = format === 'opaque' || Object.values(mark).some(Boolean);
-      return { id: idOf(entry), claudeSdk: isNeeded ? mark : undefined };
+      const sdkMeta: SdkMeta = { subpath, deletes, summary: from + at === 0 ? summary : undefined };
+      const isNeeded = format === 'opaque' || Object.values(sdkMeta).some(Boolean);
+      return { id: idOf(entry), claudeSdk: isNeeded ? sdkMeta : undefined };
     });
     try {
       await send(`${from}/${entries.length}/${format}`, format, entries, meta);
@@ -93,10 +94,10 @@ export async function storeBatch(batch: Batch, target: Target): Promise<void> {
         const half = Math.ceil(entries.length / 2);
         await store({ from, format, entries: entries.slice(0, half) });
         await store({ from: from + half, format, entries: entries.slice(half) });
-      } else if (format === 'opaque' || error.code === 'too_large') await inPieces(from, first);
+      } else if (format === 'opaque' || error.code === 'too_large') await sendInPieces(from, first);
       else await store({ from, format: 'opaque', entries });
     }
   }
 
-  for (const run of runsOf(batch)) await store(run);
+  for (const chunk of chunksOf(batch)) await store(chunk);
 }

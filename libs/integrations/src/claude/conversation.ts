@@ -1,6 +1,6 @@
 import type { Branch } from '#client';
 import { Conversation } from '../conversation.js';
-import { sessionIdOf, type Place } from './places.js';
+import { sessionIdOf, type Location } from './places.js';
 
 /** The branch behind a Claude session. The model sees a restore or a merge at the next `resume`. */
 export class ClaudeConversation extends Conversation<ClaudeConversation> {
@@ -9,14 +9,14 @@ export class ClaudeConversation extends Conversation<ClaudeConversation> {
 
   /** Do not call this directly. Use `ClaudeSessionStore.conversation`. */
   constructor(
-    place: Place,
+    location: Location,
     private readonly flush: () => Promise<void>,
   ) {
-    super(place.session, place.branch);
-    this.sessionId = sessionIdOf(place);
+    super(location.session, location.branch);
+    this.sessionId = sessionIdOf(location);
   }
 
-  protected on(branch: string): ClaudeConversation {
+  protected onBranch(branch: string): ClaudeConversation {
     return new ClaudeConversation({ session: this.session, branch }, this.flush);
   }
 

@@ -13,7 +13,7 @@ export interface Summary {
 }
 
 /** What this store records in a message's `meta.claudeSdk`. */
-export interface Mark {
+export interface SdkMeta {
   readonly subpath?: string;
   /** Set when the message is not an entry but a marker that deletes the transcript of `subpath`. */
   readonly deletes?: true;
@@ -22,22 +22,22 @@ export interface Mark {
   readonly summary?: Summary;
 }
 
-export interface Line extends Pick<Mark, 'subpath' | 'deletes'> {
+export interface Line extends Pick<SdkMeta, 'subpath' | 'deletes'> {
   readonly entry: SessionStoreEntry;
   readonly isOpaque: boolean;
 }
 
-export const markIn = (meta: unknown): Mark | undefined =>
-  (meta as { claudeSdk?: Mark } | null | undefined)?.claudeSdk;
+export const sdkMetaIn = (meta: unknown): SdkMeta | undefined =>
+  (meta as { claudeSdk?: SdkMeta } | null | undefined)?.claudeSdk;
 
 export function linesIn({ messages, formats, meta }: Stored, from = 0): Line[] {
   const lines: Line[] = [];
   const pieces = new Map<string, unknown[]>();
   for (let at = from; at < messages.length; at++) {
-    const mark = markIn(meta[at]);
+    const sdkMeta = sdkMetaIn(meta[at]);
     const isOpaque = formats[at] !== 'claude-code';
-    if (isOpaque && !mark) continue;
-    const { subpath, deletes, piece } = mark ?? {};
+    if (isOpaque && !sdkMeta) continue;
+    const { subpath, deletes, piece } = sdkMeta ?? {};
     let entry: unknown = messages[at];
     if (piece) {
       const found = [...(pieces.get(piece.of) ?? []), entry];

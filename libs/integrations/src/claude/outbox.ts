@@ -1,14 +1,14 @@
 import { hasCode } from '../errors.js';
 import type { Batch } from './batch.js';
-import { digest, familyOf, type Address } from './places.js';
+import { digest, idPrefixOf, type Address } from './places.js';
 import type { Spool } from './spool.js';
 import { warn } from './writer.js';
 
 /** The longest that `post` waits for the server. The SDK withholds a turn's result until its batch is accepted. */
-const PATIENCE_MS = 5000;
+const MAX_WAIT_MS = 5000;
 const RETRY_MS = 2000;
 
-const isAway = (error: unknown): boolean =>
+const isUnavailable = (error: unknown): boolean =>
   hasCode(error, 'unavailable', 'outcome_unknown', 'rate_limited', 'internal_error');
 
 /** Whether a retry could never succeed. Authentication errors are not final, because a token can be renewed. */
@@ -17,18 +17,18 @@ const isFinal = (error: unknown): error is Error =>
   hasCode(error, 'stale_write', 'branch_archived', 'session_not_found', 'ref_not_found');
 
 /** The prefix shared by the queue ids of a session and all its forks. */
-export const lanesOfFamily = ({ project, sessionId }: Address): string =>
-  digest(project, familyOf(sessionId));
+export const queuePrefixOf = ({ project, sessionId }: Address): string =>
+  digest(project, idPrefixOf(sessionId));
 
-export const laneOf = (address: Address): string =>
-  lanesOfFamily(address) + digest(address.sessionId);
+export const queueOf = (address: Address): string =>
+  queuePrefixOf(address) + digest(address.sessionId);
 
 /** Delivers batches in order, with one queue for each session. A batch is written to disk before it is first sent. */
 export class Outbox {
   private readonly draining = new Map<string, Promise<void>>();
   private readonly retries = new Map<string, NodeJS.Timeout>();
   /** The queues whose server is unreachable or slow. `post` does not wait for their batches. */
-  private readonly away = new Set<string>();
+  private readonly unavailable = new Set<string>();
   private readonly onRefusal = new Map<string, (error: Error) => void>();
 
   constructor(
@@ -38,29 +38,29 @@ export class Outbox {
 
   /** Resolves when the server has stored the batch or, if the server is unavailable, when the batch is on disk. */
   async post(batch: Batch): Promise<void> {
-    const lane = laneOf(batch);
+    const queue = queueOf(batch);
     const text = JSON.stringify(batch);
     try {
-      await this.spool.put(lane, batch.id, text);
+      await this.spool.put(queue, batch.id, text);
     } catch (error) {
       warn('ANABRANCH_NO_SPOOL', `A batch is sent without a copy in the spool. ${String(error)}`);
-      return this.inTurn(lane, async () => {
-        await this.sendWaiting(lane);
+      return this.enqueue(queue, async () => {
+        await this.sendWaiting(queue);
         await this.deliver(batch);
       });
     }
-    if (this.away.has(lane)) return;
+    if (this.unavailable.has(queue)) return;
 
     let timer: NodeJS.Timeout | undefined;
     await new Promise<void>((resolve, reject) => {
       timer = setTimeout(() => {
-        this.away.add(lane);
+        this.unavailable.add(queue);
         resolve();
-      }, PATIENCE_MS);
+      }, MAX_WAIT_MS);
       this.onRefusal.set(batch.id, reject);
-      this.drain(lane)
+      this.drain(queue)
         .catch((error: unknown) => {
-          if (!isAway(error)) throw error;
+          if (!isUnavailable(error)) throw error;
         })
         .then(resolve, reject);
     }).finally(() => {
@@ -72,11 +72,11 @@ export class Outbox {
   /** Delivers the queues whose ids begin with `start`. A failure stops the others only if the server is unavailable. */
   async flush(start = ''): Promise<void> {
     const waiting = (await this.spool.waiting(start)).map((name) => name.replace(/\..*/, ''));
-    const busy = [...this.draining.keys()].filter((lane) => lane.startsWith(start));
+    const busy = [...this.draining.keys()].filter((queue) => queue.startsWith(start));
     const failures: unknown[] = [];
-    for (const lane of new Set([...waiting, ...busy])) {
-      await this.drain(lane).catch((error: unknown) => failures.push(error));
-      if (failures.some(isAway)) break;
+    for (const queue of new Set([...waiting, ...busy])) {
+      await this.drain(queue).catch((error: unknown) => failures.push(error));
+      if (failures.some(isUnavailable)) break;
     }
     if (failures.length > 0) throw failures[0];
   }
@@ -84,43 +84,43 @@ export class Outbox {
   /** Sends, in the background, the batches that earlier processes left in the spool. */
   recover(): void {
     this.flush().catch((error: unknown) => {
-      if (isAway(error)) setTimeout(() => this.recover(), RETRY_MS).unref();
+      if (isUnavailable(error)) setTimeout(() => this.recover(), RETRY_MS).unref();
       else warn('ANABRANCH_UNDELIVERED', `Batches are waiting in the spool. ${String(error)}`);
     });
   }
 
   /** Runs `remove` while the queue is sending nothing, and then deletes the queue's remaining batches. */
-  discard(lane: string, remove: () => Promise<void>): Promise<void> {
-    return this.inTurn(lane, async () => {
+  discard(queue: string, remove: () => Promise<void>): Promise<void> {
+    return this.enqueue(queue, async () => {
       await remove();
-      await this.spool.clear(lane);
+      await this.spool.clear(queue);
     });
   }
 
-  private drain(lane: string): Promise<void> {
-    return this.inTurn(lane, async () => {
-      clearTimeout(this.retries.get(lane));
-      this.retries.delete(lane);
+  private drain(queue: string): Promise<void> {
+    return this.enqueue(queue, async () => {
+      clearTimeout(this.retries.get(queue));
+      this.retries.delete(queue);
       try {
         // Send again after an outage, because `post` did not start a delivery for batches that arrived during it.
-        do await this.sendWaiting(lane);
-        while (this.away.delete(lane));
+        do await this.sendWaiting(queue);
+        while (this.unavailable.delete(queue));
       } catch (error) {
-        if (isAway(error)) this.retryLater(lane);
-        else this.away.delete(lane);
+        if (isUnavailable(error)) this.retryLater(queue);
+        else this.unavailable.delete(queue);
         throw error;
       }
     });
   }
 
-  private retryLater(lane: string): void {
-    this.away.add(lane);
-    const retry = (): void => void this.drain(lane).catch(() => undefined);
-    this.retries.set(lane, setTimeout(retry, RETRY_MS).unref());
+  private retryLater(queue: string): void {
+    this.unavailable.add(queue);
+    const retry = (): void => void this.drain(queue).catch(() => undefined);
+    this.retries.set(queue, setTimeout(retry, RETRY_MS).unref());
   }
 
-  private async sendWaiting(lane: string): Promise<void> {
-    for (const name of await this.spool.waiting(lane)) {
+  private async sendWaiting(queue: string): Promise<void> {
+    for (const name of await this.spool.waiting(queue)) {
       const text = await this.spool.read(name);
       if (text === undefined) continue;
       let batch: Batch | undefined;
@@ -139,12 +139,12 @@ export class Outbox {
     }
   }
 
-  private inTurn(lane: string, work: () => Promise<void>): Promise<void> {
-    const done = (this.draining.get(lane) ?? Promise.resolve()).then(work, work);
+  private enqueue(queue: string, work: () => Promise<void>): Promise<void> {
+    const done = (this.draining.get(queue) ?? Promise.resolve()).then(work, work);
     const forget = (): void => {
-      if (this.draining.get(lane) === done) this.draining.delete(lane);
+      if (this.draining.get(queue) === done) this.draining.delete(queue);
     };
-    this.draining.set(lane, done);
+    this.draining.set(queue, done);
     done.then(forget, forget);
     return done;
   }

@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import type { Anabranch, BranchInfo, Session } from '#client';
 import { ignoring, invalid } from '../errors.js';
-import { all, itemsOf } from '../paging.js';
+import { allItems, itemsOf } from '../paging.js';
 
 /** Identifies a Claude session in the SDK's terms. */
 export interface Address {
@@ -11,7 +11,7 @@ export interface Address {
   readonly sessionId: string;
 }
 
-export interface Place {
+export interface Location {
   readonly session: Session;
   readonly branch: string;
 }
@@ -25,7 +25,7 @@ export const digest = (...parts: unknown[]): string =>
 export const unlessAbsent = ignoring('session_not_found', 'ref_not_found');
 
 /** The prefix that the Claude session ids of all branches of one session share. */
-export const familyOf = (sessionId: string): string => sessionId.slice(0, 14);
+export const idPrefixOf = (sessionId: string): string => sessionId.slice(0, 14);
 
 export function keyOf({ project, sessionId }: Address): string {
   if (project.isWellFormed() && sessionId.isWellFormed()) {
@@ -41,21 +41,21 @@ export function keyOf({ project, sessionId }: Address): string {
  * Returns a branch's Claude session id. A fork's id is a version 8 UUID with the same prefix as the original id.
  * It is derived rather than stored, so a prefix search finds it, and branches made by other clients have one too.
  */
-export function sessionIdOf({ session, branch }: Place): string {
+export function sessionIdOf({ session, branch }: Location): string {
   const origin = decodeURIComponent(session.key.slice(session.key.lastIndexOf(':') + 1));
   if (branch === 'main') return origin;
   const own = digest(origin, branch);
-  return `${familyOf(origin)}8${own.slice(0, 3)}-8${own.slice(3, 6)}-${own.slice(6, 18)}`;
+  return `${idPrefixOf(origin)}8${own.slice(0, 3)}-8${own.slice(3, 6)}-${own.slice(6, 18)}`;
 }
 
 export async function branchesOf(session: Session): Promise<Omit<BranchInfo, 'revision'>[]> {
-  return (await all((paging) => session.branches(paging)).catch(unlessAbsent)) ?? [];
+  return (await allItems((paging) => session.branches(paging)).catch(unlessAbsent)) ?? [];
 }
 
-export async function placeOf(client: Anabranch, address: Address): Promise<Place> {
+export async function locate(client: Anabranch, address: Address): Promise<Location> {
   const { project, sessionId } = address;
   if (FORK_ID.test(sessionId)) {
-    const prefix = keyOf({ project, sessionId: familyOf(sessionId) });
+    const prefix = keyOf({ project, sessionId: idPrefixOf(sessionId) });
     for await (const { key } of itemsOf((paging) => client.sessions({ ...paging, prefix }))) {
       const session = client.session(key);
       for (const { name: branch } of await branchesOf(session))

@@ -5,11 +5,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { SessionStoreEntry as Entry } from '@anthropic-ai/claude-agent-sdk';
 import type { Session } from '#client';
 import { hasCode } from '../errors.js';
-import { mainEntries, markIn, type Line, type Stored } from './lines.js';
+import { mainEntries, sdkMetaIn, type Line, type Stored } from './lines.js';
 
 /** Whether the session has anything that the SDK did not append. Assumed true if the token may not read the graph. */
 export async function needsExport(session: Session, { formats, meta }: Stored): Promise<boolean> {
-  if (formats.some((format, at) => format !== 'claude-code' && !markIn(meta[at]))) return true;
+  if (formats.some((format, at) => format !== 'claude-code' && !sdkMetaIn(meta[at]))) return true;
   try {
     const { nodes } = await session.graph();
     return nodes.some(({ kind, mergedFrom }) => kind === 'compaction' || mergedFrom.length > 0);
@@ -31,15 +31,15 @@ export function resumable(stored: readonly Line[], file: string): Entry[] {
     if (!isOpaque) matched++;
     kept++;
   }
-  const rest = withMisfits(exported.slice(matched), stored.slice(kept));
+  const rest = withOpaqueEntries(exported.slice(matched), stored.slice(kept));
   return [...mainEntries(stored.slice(0, kept)), ...rest];
 }
 
 /** Puts back the opaque entries that the export omits, each before the exported line that was its child. */
-function withMisfits(exported: readonly Entry[], stored: readonly Line[]): Entry[] {
+function withOpaqueEntries(exported: readonly Entry[], stored: readonly Line[]): Entry[] {
   const parents = new Map(mainEntries(stored).map(({ uuid, parentUuid }) => [uuid, parentUuid]));
-  const misfits = mainEntries(stored.filter(({ isOpaque }) => isOpaque));
-  const left = new Map<unknown, Entry>(misfits.map((one) => [one.uuid ?? one, one]));
+  const opaque = mainEntries(stored.filter(({ isOpaque }) => isOpaque));
+  const left = new Map<unknown, Entry>(opaque.map((one) => [one.uuid ?? one, one]));
   const linked = exported.flatMap((line) => {
     const chain = [line];
     let above = line.uuid === undefined ? undefined : left.get(parents.get(line.uuid));
@@ -52,5 +52,5 @@ function withMisfits(exported: readonly Entry[], stored: readonly Line[]): Entry
       .map((entry, at) => ({ ...entry, parentUuid: chain[at + 1]?.uuid ?? line.parentUuid }))
       .reverse();
   });
-  return [...linked, ...misfits.filter((entry) => !('parentUuid' in entry))];
+  return [...linked, ...opaque.filter((entry) => !('parentUuid' in entry))];
 }

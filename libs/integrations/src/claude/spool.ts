@@ -16,12 +16,12 @@ export class Spool {
   constructor(private readonly folder: string) {}
 
   /** Writes a batch to disk, unless a batch with the same id is already waiting. */
-  put(lane: string, id: string, text: string): Promise<void> {
+  put(queue: string, id: string, text: string): Promise<void> {
     return this.inOrder(async () => {
-      const waiting = await this.list(lane);
+      const waiting = await this.list(queue);
       if (waiting.some((name) => name.includes(id))) return;
       const position = Number(waiting.at(-1)?.split('.')[1] ?? 0) + 1;
-      const path = join(this.folder, `${lane}.${String(position).padStart(10, '0')}.${id}.json`);
+      const path = join(this.folder, `${queue}.${String(position).padStart(10, '0')}.${id}.json`);
       await mkdir(this.folder, { recursive: true, mode: 0o700 });
       try {
         await writeFile(`${path}.part`, text, { mode: 0o600, flush: true });
@@ -53,9 +53,9 @@ export class Spool {
   }
 
   /** Deletes all files of a queue, including those that were set aside. */
-  clear(lane: string): Promise<void> {
+  clear(queue: string): Promise<void> {
     return this.inOrder(async () => {
-      for (const name of await this.names(lane)) await this.remove(name);
+      for (const name of await this.names(queue)) await this.remove(name);
     });
   }
 

@@ -13,12 +13,12 @@ import pLimit from 'p-limit';
 import type { Anabranch } from '#client';
 import { clientOf, type Connection } from '../connection.js';
 import { invalid } from '../errors.js';
-import { all } from '../paging.js';
+import { allItems } from '../paging.js';
 import type { Batch } from './batch.js';
 import { ClaudeConversation } from './conversation.js';
 import { linesIn, mainEntries, subagentsIn } from './lines.js';
-import { laneOf, lanesOfFamily, Outbox } from './outbox.js';
-import { branchesOf, digest, familyOf, keyOf, unlessAbsent, type Address } from './places.js';
+import { queueOf, queuePrefixOf, Outbox } from './outbox.js';
+import { branchesOf, digest, idPrefixOf, keyOf, unlessAbsent, type Address } from './places.js';
 import { needsExport, resumable } from './resumable.js';
 import { Spool } from './spool.js';
 import { summariesIn } from './summaries.js';
@@ -34,7 +34,7 @@ export interface ClaudeSessionStoreOptions extends Connection {
 const SESSIONS_REMEMBERED = 10_000;
 
 /** Each server and project gets its own folder, so that a store never sends another store's batches to its server. */
-function usualSpool({ url, project }: ClaudeSessionStoreOptions): string {
+function defaultSpool({ url, project }: ClaudeSessionStoreOptions): string {
   const server = [url ?? process.env.ANABRANCH_URL?.split(',') ?? []].flat().sort();
   return join(envPaths('anabranch', { suffix: '' }).data, 'claude-spool', digest(server, project));
 }
@@ -73,7 +73,7 @@ export class ClaudeSessionStore implements SessionStore {
   constructor(options: ClaudeSessionStoreOptions = {}) {
     this.client = clientOf(options);
     this.project = options.project;
-    const spool = new Spool(options.spool ?? usualSpool(options));
+    const spool = new Spool(options.spool ?? defaultSpool(options));
     this.outbox = new Outbox(spool, (batch) => this.writer(batch).deliver(batch));
     this.outbox.recover();
   }
@@ -88,9 +88,9 @@ export class ClaudeSessionStore implements SessionStore {
   ): Promise<ClaudeConversation> {
     const seen = dir === undefined ? this.projects.get(sessionId) : undefined;
     const address = { project: this.project ?? seen ?? (await projectOfFolder(dir)), sessionId };
-    const flush = (): Promise<void> => this.outbox.flush(lanesOfFamily(address));
+    const flush = (): Promise<void> => this.outbox.flush(queuePrefixOf(address));
     await flush();
-    const { session, branch: own } = await this.writer(address).place();
+    const { session, branch: own } = await this.writer(address).location();
     const { name } = await session.branch(branch ?? own);
     return new ClaudeConversation({ session, branch: name }, flush);
   }
@@ -107,13 +107,13 @@ export class ClaudeSessionStore implements SessionStore {
     const address = this.addressOf(key);
     const { subpath } = key;
     const tried = this.rejected.get(entries);
-    const isRetry = tried && laneOf(tried) === laneOf(address) && tried.subpath === subpath;
+    const isRetry = tried && queueOf(tried) === queueOf(address) && tried.subpath === subpath;
     const batch = isRetry
       ? tried
       : {
           ...address,
           id: randomUUID(),
-          epoch: this.writer(address).fenceFor(entries),
+          epoch: this.writer(address).epochFor(entries),
           subpath,
           entries,
         };
@@ -132,7 +132,10 @@ export class ClaudeSessionStore implements SessionStore {
         : structuredClone((await this.subagentsOf(key)).get(subpath) ?? []);
     // Entries inherited through a fork or a merge carry the id of the session that wrote them, so replace it.
     for (const entry of entries) {
-      if (typeof entry.sessionId === 'string' && familyOf(entry.sessionId) === familyOf(sessionId))
+      if (
+        typeof entry.sessionId === 'string' &&
+        idPrefixOf(entry.sessionId) === idPrefixOf(sessionId)
+      )
         entry.sessionId = sessionId;
     }
     return entries.length > 0 ? entries : null;
@@ -151,7 +154,7 @@ export class ClaudeSessionStore implements SessionStore {
     // Ignore delivery errors, so that one failing session does not hide the others. Its own calls report them.
     await this.flush().catch(() => undefined);
     const prefix = keyOf({ project: this.project ?? projectKey, sessionId: '' });
-    const sessions = await all((paging) => this.client.sessions({ ...paging, prefix }));
+    const sessions = await allItems((paging) => this.client.sessions({ ...paging, prefix }));
     const found = await pLimit(8).map(sessions, async ({ key, revision }) => {
       const at = `${revision} ${key}`;
       const summaries = this.summaries.get(at) ?? (await summariesIn(this.client.session(key)));
@@ -170,8 +173,8 @@ export class ClaudeSessionStore implements SessionStore {
       const entries = [{ type: 'deleted' }];
       return this.outbox.post({ ...address, id: randomUUID(), subpath, deletes: true, entries });
     }
-    await this.outbox.discard(laneOf(address), async () => {
-      const { session, branch } = await this.writer(address).place();
+    await this.outbox.discard(queueOf(address), async () => {
+      const { session, branch } = await this.writer(address).location();
       const branches = await branchesOf(session);
       const own = branches.find(({ name }) => name === branch);
       if (own && branches.some((other) => other !== own && !other.archived))
@@ -211,9 +214,9 @@ export class ClaudeSessionStore implements SessionStore {
   /** Delivers this machine's waiting batches, then reads the branch's position. An archived branch counts as absent. */
   private async find(key: SessionKey) {
     const address = this.addressOf(key);
-    await this.outbox.flush(laneOf(address));
+    await this.outbox.flush(queueOf(address));
     const writer = this.writer(address);
-    const { session, branch } = await writer.place();
+    const { session, branch } = await writer.location();
     const position = await session.branch(branch).catch(unlessAbsent);
     return { writer, session, position: position?.archived ? undefined : position };
   }

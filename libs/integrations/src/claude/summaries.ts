@@ -3,18 +3,18 @@
 
 import { foldSessionSummary, type SessionSummaryEntry } from '@anthropic-ai/claude-agent-sdk';
 import type { Session } from '#client';
-import { linesIn, mainEntries, markIn, type Summary } from './lines.js';
-import { branchesOf, sessionIdOf, unlessAbsent, type Place } from './places.js';
+import { linesIn, mainEntries, sdkMetaIn, type Summary } from './lines.js';
+import { branchesOf, sessionIdOf, unlessAbsent, type Location } from './places.js';
 
 export const LINES_BETWEEN_SUMMARIES = 16;
 
-export async function summaryOf({ session, branch }: Place): Promise<Summary | undefined> {
+export async function summaryOf({ session, branch }: Location): Promise<Summary | undefined> {
   for (let last = 2 * LINES_BETWEEN_SUMMARIES; ; last *= 4) {
     const tail = await session.messages({ ref: branch, last });
     const through = tail.entries.at(-1);
     if (through === undefined) return undefined;
     const known = tail.meta
-      .map((meta) => markIn(meta)?.summary)
+      .map((meta) => sdkMetaIn(meta)?.summary)
       .findLast((summary) => summary && tail.entries.includes(summary.through));
     if (!known && tail.entries.length >= last) continue;
 
@@ -32,9 +32,10 @@ export async function summaryOf({ session, branch }: Place): Promise<Summary | u
 export async function summariesIn(session: Session): Promise<SessionSummaryEntry[]> {
   const summaries: SessionSummaryEntry[] = [];
   for (const { name: branch, archived, updatedAt } of await branchesOf(session)) {
-    const place = { session, branch };
-    const data = archived ? undefined : (await summaryOf(place).catch(unlessAbsent))?.data;
-    if (data) summaries.push({ sessionId: sessionIdOf(place), mtime: Date.parse(updatedAt), data });
+    const location = { session, branch };
+    const data = archived ? undefined : (await summaryOf(location).catch(unlessAbsent))?.data;
+    if (data)
+      summaries.push({ sessionId: sessionIdOf(location), mtime: Date.parse(updatedAt), data });
   }
   return summaries;
 }

@@ -3,7 +3,7 @@ import { AnabranchError, type Anabranch } from '#client';
 import { hasCode } from '../errors.js';
 import { itemsOf } from '../paging.js';
 import { storeBatch, type Batch } from './batch.js';
-import { placeOf, sessionIdOf, unlessAbsent, type Address, type Place } from './places.js';
+import { locate, sessionIdOf, unlessAbsent, type Address, type Location } from './places.js';
 import { LINES_BETWEEN_SUMMARIES, summaryOf } from './summaries.js';
 
 export const warn = (code: string, message: string): void =>
@@ -13,17 +13,17 @@ export const warn = (code: string, message: string): void =>
 const LINES_REMEMBERED = 128;
 
 /** The recent line ids of one query or subagent, and the epoch in which it started. */
-interface Thread {
+interface Chain {
   epoch: number | undefined;
   readonly latest: unknown[];
 }
 
 /** Delivers the batches of one Claude session to its branch, and tracks the epoch of each running query. */
 export class Writer {
-  private found: Place | undefined;
+  private found: Location | undefined;
   private epoch: number | undefined;
   /** Maps recent line ids to their chain, so that a later `load` does not give an older query the new epoch. */
-  private readonly threads = new Map<unknown, Thread>();
+  private readonly chains = new Map<unknown, Chain>();
   private sinceSummary = Infinity;
   private reported: string | undefined;
 
@@ -32,62 +32,65 @@ export class Writer {
     private readonly address: Address,
   ) {}
 
-  async place(): Promise<Place> {
-    return (this.found ??= await placeOf(this.client, this.address));
+  async location(): Promise<Location> {
+    return (this.found ??= await locate(this.client, this.address));
   }
 
   loaded(epoch: number | undefined, entries: readonly SessionStoreEntry[]): void {
     this.epoch = epoch;
-    for (const { uuid } of entries) this.threads.delete(uuid);
+    for (const { uuid } of entries) this.chains.delete(uuid);
   }
 
   /** Returns the epoch that a batch was written in. Titles and tags have no parent, so they are valid in any epoch. */
-  fenceFor(entries: readonly SessionStoreEntry[]): number | undefined {
+  epochFor(entries: readonly SessionStoreEntry[]): number | undefined {
     const chained = entries.filter((entry) => 'parentUuid' in entry && entry.uuid !== undefined);
     const [first] = chained;
     if (!first) return undefined;
     // A compaction boundary has no `parentUuid`, and names the previous line in `logicalParentUuid`.
     const parent = first.parentUuid ?? first.logicalParentUuid;
-    const thread = this.threads.get(parent) ?? { epoch: undefined, latest: [] };
+    const chain = this.chains.get(parent) ?? { epoch: undefined, latest: [] };
     for (const { uuid } of chained.slice(-LINES_REMEMBERED)) {
-      this.threads.set(uuid, thread);
-      if (thread.latest.push(uuid) > LINES_REMEMBERED) this.threads.delete(thread.latest.shift());
+      this.chains.set(uuid, chain);
+      if (chain.latest.push(uuid) > LINES_REMEMBERED) this.chains.delete(chain.latest.shift());
     }
-    return (thread.epoch ??= this.epoch);
+    return (chain.epoch ??= this.epoch);
   }
 
   async deliver(batch: Batch): Promise<void> {
-    const place = await this.place();
-    const epoch = batch.epoch ?? (await this.open(place));
+    const location = await this.location();
+    const epoch = batch.epoch ?? (await this.open(location));
     const isDue = this.sinceSummary >= LINES_BETWEEN_SUMMARIES;
-    const summary = isDue ? await summaryOf(place) : undefined;
+    const summary = isDue ? await summaryOf(location) : undefined;
     try {
-      await storeBatch(batch, { ...place, epoch, summary });
+      await storeBatch(batch, { ...location, epoch, summary });
     } catch (error) {
       if (!hasCode(error, 'stale_write')) throw error;
-      await this.deliverLate(batch, place, epoch).catch((failure: unknown) => {
+      await this.deliverLate(batch, location, epoch).catch((failure: unknown) => {
         throw hasCode(failure, 'forbidden') ? error : failure;
       });
     }
     this.sinceSummary = (isDue ? 0 : this.sinceSummary) + batch.entries.length;
   }
 
-  private async open({ session, branch }: Place): Promise<number> {
+  private async open({ session, branch }: Location): Promise<number> {
     const { epoch } =
       (await session.branch(branch).catch(branch === 'main' ? unlessAbsent : undefined)) ??
       (await session.put({ format: 'claude-code' }));
     this.epoch ??= epoch;
-    for (const thread of this.threads.values()) thread.epoch ??= epoch;
+    for (const chain of this.chains.values()) chain.epoch ??= epoch;
     return epoch;
   }
 
   /** Stores a batch from a query that a restore interrupted. It goes on a new branch, forked from the old head. */
-  private async deliverLate(batch: Batch, place: Place, epoch: number): Promise<void> {
-    const { session } = place;
+  private async deliverLate(batch: Batch, location: Location, epoch: number): Promise<void> {
+    const { session } = location;
     const branch = `late/${epoch}`;
     const late =
       (await session.branch(branch).catch(unlessAbsent)) ??
-      (await session.fork(branch, { from: await endOf(place, epoch), idempotencyKey: branch }));
+      (await session.fork(branch, {
+        from: await headAtEpoch(location, epoch),
+        idempotencyKey: branch,
+      }));
     await storeBatch(batch, { session, branch, epoch: late.epoch });
     if (this.reported === branch) return;
     this.reported = branch;
@@ -98,7 +101,7 @@ export class Writer {
   }
 }
 
-async function endOf({ session, branch }: Place, epoch: number): Promise<string> {
+async function headAtEpoch({ session, branch }: Location, epoch: number): Promise<string> {
   for await (const move of itemsOf((paging) => session.moves(branch, paging)))
     if (move.epoch === epoch) return move.head;
   throw new AnabranchError('session_not_found', `${session.key} was deleted while a query ran.`);

@@ -1,5 +1,5 @@
 import type { Entry, Session } from '#client';
-import { numberOf } from '../entry-number.js';
+import { entryNumber } from '../entry-number.js';
 import { canonicalJson, isFields } from '../fields.js';
 import {
   addressOf,
@@ -9,7 +9,7 @@ import {
   type Stored,
   type WritesRecord,
 } from './records.js';
-import type { Held } from './sharing.js';
+import type { HeldIndex } from './sharing.js';
 
 /** A node in a linked list of records, newest first. A string in `earlier` is the entry to fetch the next page from. */
 interface Link {
@@ -17,7 +17,7 @@ interface Link {
   earlier: Link | string | undefined;
 }
 
-export interface Saved extends Stored<CheckpointRecord> {
+export interface SavedCheckpoint extends Stored<CheckpointRecord> {
   /** The checkpoint's pending writes, oldest first. */
   readonly writes: readonly Stored<WritesRecord>[];
 }
@@ -33,7 +33,7 @@ function recordIn({ format, message, meta }: Entry): StepRecord | undefined {
 
 /** Reads a thread's records backwards from a head, fetching only as many pages as are needed. */
 export class Journal {
-  readonly held = new Map<string, Held>();
+  readonly held = new Map<string, HeldIndex>();
   private readonly records = new Map<string, StepRecord>();
   private newest: Link;
 
@@ -70,7 +70,7 @@ export class Journal {
   }
 
   /** Yields each checkpoint with its writes, newest first. */
-  async *checkpoints(): AsyncGenerator<Saved> {
+  async *checkpoints(): AsyncGenerator<SavedCheckpoint> {
     const waiting = new Map<string, string[]>();
     const given = new Set<string>();
     for await (const { entry, record } of this.walk()) {
@@ -83,7 +83,7 @@ export class Journal {
         given.add(address);
         const writes: Stored<WritesRecord>[] = [];
         for (const at of [...later, ...(record.early ?? [])].sort(
-          (a, b) => numberOf(a) - numberOf(b),
+          (a, b) => entryNumber(a) - entryNumber(b),
         ))
           writes.push({ entry: at, record: (await this.at(at)) as WritesRecord });
         yield { entry, record, writes };
@@ -92,7 +92,7 @@ export class Journal {
   }
 
   /** Finds a checkpoint by its id or, without an id, the latest checkpoint in the namespace. */
-  async find(ns: string, id?: string): Promise<Saved | undefined> {
+  async find(ns: string, id?: string): Promise<SavedCheckpoint | undefined> {
     for await (const saved of this.checkpoints())
       if (saved.record.ns === ns && saved.record.id === (id ?? saved.record.id)) return saved;
     return undefined;

@@ -9,21 +9,21 @@ import {
 import { AnabranchError } from '#client';
 import { hasCode } from '../errors.js';
 import { isFields, type Fields } from '../fields.js';
-import type { Journal, Saved } from './journal.js';
+import type { Journal, SavedCheckpoint } from './journal.js';
 import {
   additionsOf,
-  continued,
+  mergingPlacement,
   listNow,
   pendingIn,
-  rewritten,
-  unmoved,
+  replacingPlacement,
+  unchangedPlacement,
   type Placement,
 } from './placement.js';
 import { addressOf } from './records.js';
 import type { Replica } from './replica.js';
 import { asReduced, fromJson, idOf, isMessage, toJson } from './serial.js';
 import { channelJson, checkpointOf, holderOf, metadataOf, writesOf } from './tuples.js';
-import { Turns } from './turns.js';
+import { WorkQueue } from './turns.js';
 
 export interface Loaded {
   readonly ns: string;
@@ -41,8 +41,8 @@ const SEED = '00000000-0000-6000-8000-000000000000';
  * the list that the run was given, to tell messages that it removed from ones it never saw. It is never stored.
  */
 const READ_AT = '__anabranch__';
-const MOST_TRIES = 20;
-const [MOST_ADDRESSES, MOST_LISTS] = [1000, 8];
+const MAX_TRIES = 20;
+const [MAX_ADDRESSES, MAX_LISTS] = [1000, 8];
 
 function setRecent<Value>(map: Map<string, Value>, key: string, value: Value, most: number): void {
   map.delete(key);
@@ -57,8 +57,8 @@ function isParallel(values: Fields): boolean {
 }
 
 /** Reads and writes the checkpoints of one thread on one branch. */
-export class Line {
-  readonly turns = new Turns();
+export class BranchCheckpoints {
+  readonly queue = new WorkQueue();
   /** Maps each checkpoint that a run may continue from to the replica's `rewinds` count when it was last current. */
   private readonly current = new Map<string, number>();
   private readonly givenLists = new Map<string, readonly unknown[]>();
@@ -69,7 +69,7 @@ export class Line {
   ) {}
 
   get(ns: string, id: string | undefined): Promise<Loaded | undefined> {
-    return this.turns.take(async () => {
+    return this.queue.run(async () => {
       await this.replica.refresh();
       const saved = (await this.replica.mayHave(ns))
         ? await this.replica.journal.find(ns, id)
@@ -82,14 +82,14 @@ export class Line {
 
   /** Refreshes and returns the journal, or returns undefined if the namespace has no records. */
   journal(ns = ''): Promise<Journal | undefined> {
-    return this.turns.take(async () => {
+    return this.queue.run(async () => {
       await this.replica.refresh();
       return (await this.replica.mayHave(ns)) ? this.replica.journal : undefined;
     });
   }
 
-  load(saved: Saved): Promise<Loaded> {
-    return this.turns.take(() => this.loaded(saved));
+  load(saved: SavedCheckpoint): Promise<Loaded> {
+    return this.queue.run(() => this.loaded(saved));
   }
 
   async put(
@@ -118,7 +118,7 @@ export class Line {
       const given = this.givenLists.get(`${from} ${readAt ?? ''}`);
       const { keep, add } = conversation
         ? await this.place(list as unknown[], parent, given)
-        : unmoved(replica.context);
+        : unchangedPlacement(replica.context);
       const input = ns === '' && isFields(values[START]) ? values[START][this.channel] : undefined;
       const pending =
         input === undefined ? [] : additionsOf(input, await replica.context.with(keep, add));
@@ -135,20 +135,22 @@ export class Line {
         else if (isNew || parentId !== undefined || metadata.source === 'fork') own.push(channel);
       }
       const early = replica.journal.writesFor({ ns, id });
-      await replica.append({ keep, add: [...add, ...pending] }, (sharer, shared) => ({
+      await replica.append({ keep, add: [...add, ...pending] }, (encoder, shared) => ({
         langgraph: 'checkpoint',
         ...{ ns, id, parent, v, ts, channel_versions, versions_seen, conversation, ...shared },
-        metadata: sharer.share(metadataJson),
-        values: Object.fromEntries(own.map((channel) => [channel, sharer.share(values[channel])])),
+        metadata: encoder.encode(metadataJson),
+        values: Object.fromEntries(
+          own.map((channel) => [channel, encoder.encode(values[channel])]),
+        ),
         unchanged: unchanged.length > 0 ? Object.fromEntries(unchanged) : undefined,
         parallel: isParallel(values) || undefined,
         pending: pending.length || undefined,
         early: early.length > 0 ? early : undefined,
       }));
     };
-    await this.turns.take(async () => {
+    await this.queue.run(async () => {
       this.markCurrent(address, await this.fenced(from, store));
-      await this.turns.release(address);
+      await this.queue.release(address);
     });
   }
 
@@ -159,36 +161,37 @@ export class Line {
     task: string,
     path: string,
   ): Promise<void> {
-    const isSaid = (channel: string): boolean => ns === '' && channel === this.channel;
+    const isConversation = (channel: string): boolean => ns === '' && channel === this.channel;
     const writes = (await toJson(
       live.map(([channel, value]) => [
         channel,
         channel === this.channel ? asReduced(value) : value,
       ]),
     )) as PendingWrite[];
-    const update = writes.flatMap(([channel, value]) => (isSaid(channel) ? value : []));
+    const update = writes.flatMap(([channel, value]) => (isConversation(channel) ? value : []));
     const address = addressOf({ ns, id });
 
     const store = async (): Promise<void> => {
       const { context, journal } = this.replica;
       const latest = update.length > 0 ? await journal.find('') : undefined;
       const isRepeated = latest?.writes.some(
-        ({ record }) => record.task === task && record.writes.some(([channel]) => isSaid(channel)),
+        ({ record }) =>
+          record.task === task && record.writes.some(([channel]) => isConversation(channel)),
       );
       const comesNext = latest?.record.id === id && !latest.record.parallel && !isRepeated;
       // Skip messages that the checkpoint already had: a subgraph returns all its input, even if since compacted.
-      const had = new Set(comesNext ? (await this.ownList(latest)).map(idOf) : []);
+      const had = new Set(comesNext ? (await this.storedList(latest)).map(idOf) : []);
       const add = comesNext
         ? additionsOf(update, context).filter((json) => !had.has(idOf(json)))
         : [];
-      await this.replica.append({ ...unmoved(context), add }, (sharer, shared) => ({
+      await this.replica.append({ ...unchangedPlacement(context), add }, (encoder, shared) => ({
         langgraph: 'writes',
         ...{ ns, id, task, path, context: shared.context },
-        writes: writes.map(([channel, value]) => [channel, sharer.share(value)]),
+        writes: writes.map(([channel, value]) => [channel, encoder.encode(value)]),
         pending: add.length || undefined,
       }));
     };
-    await this.turns.takeAfter(
+    await this.queue.runWhenReady(
       address,
       () => this.current.has(address),
       () => this.fenced(address, store),
@@ -202,18 +205,18 @@ export class Line {
   ): Promise<Placement> {
     const { context, journal, session } = this.replica;
     const latest = await journal.find('');
-    if (latest?.record.id !== parent) return rewritten(context, list);
-    return continued(
+    if (latest?.record.id !== parent) return replacingPlacement(context, list);
+    return mergingPlacement(
       context,
       list,
-      given ?? (await this.ownList(latest)),
+      given ?? (await this.storedList(latest)),
       pendingIn(context, latest),
       async (entry) => (await session.entry(entry)).kind === 'compaction',
     );
   }
 
   /** Returns the list of messages as the checkpoint stored it, without later changes to the branch. */
-  private async ownList(saved: Saved | undefined): Promise<unknown[]> {
+  private async storedList(saved: SavedCheckpoint | undefined): Promise<unknown[]> {
     const list = saved && (await channelJson(this.replica, saved, this.channel));
     return Array.isArray(list) ? (list as unknown[]) : [];
   }
@@ -234,18 +237,17 @@ export class Line {
         await store();
         return rewinds;
       } catch (error) {
-        if (tries === MOST_TRIES || !hasCode(error, 'stale_write', 'session_not_found'))
-          throw error;
+        if (tries === MAX_TRIES || !hasCode(error, 'stale_write', 'session_not_found')) throw error;
         await replica.refresh();
       }
     }
   }
 
   private markCurrent(address: string, rewinds = this.replica.rewinds): void {
-    setRecent(this.current, address, rewinds, MOST_ADDRESSES);
+    setRecent(this.current, address, rewinds, MAX_ADDRESSES);
   }
 
-  private async loaded(saved: Saved): Promise<Loaded> {
+  private async loaded(saved: SavedCheckpoint): Promise<Loaded> {
     const { replica } = this;
     const { ns, parent, conversation } = saved.record;
     const isLatest =
@@ -253,20 +255,20 @@ export class Line {
     const pendingWrites = await writesOf(replica, saved);
     const list = isLatest ? await this.changedList(saved, pendingWrites) : undefined;
     const checkpoint = await checkpointOf(replica, saved, list);
-    if (list) this.noteGiven(checkpoint, list);
+    if (list) this.rememberGiven(checkpoint, list);
     const metadata = await metadataOf(replica, saved);
     return { ns, parent, checkpoint, metadata, pendingWrites };
   }
 
   /** Returns the latest checkpoint's messages updated with others' changes, or undefined to keep its stored list. */
   private async changedList(
-    saved: Saved,
+    saved: SavedCheckpoint,
     writes: readonly CheckpointPendingWrite[],
   ): Promise<unknown[] | undefined> {
     const { replica, channel } = this;
     const list = listNow(replica.context, saved).map(({ json }) => json);
     if (replica.context.startsWith(saved.record.context)) {
-      const stored = await this.ownList(saved);
+      const stored = await this.storedList(saved);
       if (stored.length === list.length && stored.every((json, at) => json === list[at]))
         return undefined;
     }
@@ -275,7 +277,7 @@ export class Line {
     const named = writes.flatMap(([, to, update]) => (to === channel ? update : []));
     const isInSubgraph = await replica.journal.isInSubgraph(saved.record);
     if (!isInSubgraph && named.length === 0) return list;
-    const lost = new Set<unknown>((await this.ownList(saved)).map(idOf));
+    const lost = new Set<unknown>((await this.storedList(saved)).map(idOf));
     for (const json of list) lost.delete(idOf(json));
     const needsLost = isInSubgraph
       ? lost.size > 0
@@ -295,7 +297,7 @@ export class Line {
       versions_seen: {},
     };
     this.markCurrent(addressOf({ ns: '', id: SEED }));
-    this.noteGiven(checkpoint, list);
+    this.rememberGiven(checkpoint, list);
     return {
       ns: '',
       checkpoint,
@@ -304,9 +306,9 @@ export class Line {
     };
   }
 
-  private noteGiven({ id, versions_seen }: Checkpoint, list: readonly unknown[]): void {
+  private rememberGiven({ id, versions_seen }: Checkpoint, list: readonly unknown[]): void {
     const readAt = READ_AT + this.replica.context.extent.digest;
     versions_seen[readAt] = {};
-    setRecent(this.givenLists, `${addressOf({ ns: '', id })} ${readAt}`, list, MOST_LISTS);
+    setRecent(this.givenLists, `${addressOf({ ns: '', id })} ${readAt}`, list, MAX_LISTS);
   }
 }

@@ -1,9 +1,9 @@
 // Works out how to change a branch's context so that it matches the graph's list of messages.
 
-import { numberOf } from '../entry-number.js';
-import type { Saved } from './journal.js';
+import { entryNumber } from '../entry-number.js';
+import type { SavedCheckpoint } from './journal.js';
 import { idOf, isMessage } from './serial.js';
-import type { Said, Transcript } from './transcript.js';
+import type { ContextMessage, Transcript } from './transcript.js';
 
 /** A change to the context: keep its first `keep` messages, and then append `add`. */
 export interface Placement {
@@ -11,41 +11,47 @@ export interface Placement {
   readonly add: readonly unknown[];
 }
 
-export const unmoved = ({ messages }: Transcript): Placement => ({
+export const unchangedPlacement = ({ messages }: Transcript): Placement => ({
   keep: messages.length,
   add: [],
 });
 
 /** Returns the messages that are on the branch as pending writes, which no checkpoint includes yet. */
-export function pendingIn({ messages }: Transcript, latest: Saved | undefined): Set<Said> {
+export function pendingIn(
+  { messages }: Transcript,
+  latest: SavedCheckpoint | undefined,
+): Set<ContextMessage> {
   const spans = (latest ? [latest, ...latest.writes] : []).map(({ entry, record }) => ({
-    from: numberOf(entry) - (record.pending ?? 0),
-    to: numberOf(entry),
+    from: entryNumber(entry) - (record.pending ?? 0),
+    to: entryNumber(entry),
   }));
   const isPending = (at: number): boolean => spans.some(({ from, to }) => from <= at && at < to);
-  return new Set(messages.filter(({ entry }) => isPending(numberOf(entry))));
+  return new Set(messages.filter(({ entry }) => isPending(entryNumber(entry))));
 }
 
 /** Returns the latest checkpoint's messages as they are now, including merges and other writers' changes. */
-export function listNow(context: Transcript, latest: Saved | undefined): Said[] {
+export function listNow(
+  context: Transcript,
+  latest: SavedCheckpoint | undefined,
+): ContextMessage[] {
   const pending = pendingIn(context, latest);
   // Stop at a pending tool result. The graph will append it last, and later messages would separate it from its call.
   const result = [...pending].find(({ json }) => isMessage(json) && 'tool_call_id' in json.kwargs);
   const end = result && context.messages.indexOf(result);
-  return context.messages.slice(0, end).filter((said) => !pending.has(said));
+  return context.messages.slice(0, end).filter((message) => !pending.has(message));
 }
 
 /** Returns the messages that an update appends to the context, or none if the update also edits or removes any. */
 export function additionsOf(update: unknown, context: Transcript): unknown[] {
   const fresh = [update]
     .flat()
-    .filter((json) => context.placeOf(context.identify(json)) === undefined);
+    .filter((json) => context.indexOf(context.identify(json)) === undefined);
   const ids = new Set(context.messages.map(({ json }) => idOf(json)));
   return fresh.every((json) => isMessage(json) && !ids.has(idOf(json))) ? fresh : [];
 }
 
 /** Returns the placement that makes the context equal to `list`. */
-export function rewritten(context: Transcript, list: readonly unknown[]): Placement {
+export function replacingPlacement(context: Transcript, list: readonly unknown[]): Placement {
   const differs = list.findIndex(
     (json, at) => context.identify(json) !== context.messages[at]?.key,
   );
@@ -54,11 +60,11 @@ export function rewritten(context: Transcript, list: readonly unknown[]): Placem
 }
 
 /** Returns the placement that applies the change from `before` to `list`, keeping what other writers have added. */
-export async function continued(
+export async function mergingPlacement(
   context: Transcript,
   list: readonly unknown[],
   before: readonly unknown[],
-  pending: ReadonlySet<Said>,
+  pending: ReadonlySet<ContextMessage>,
   isCompaction: (entry: string) => Promise<boolean>,
 ): Promise<Placement> {
   const { messages } = context;
@@ -67,18 +73,18 @@ export async function continued(
   const [had, has] = [new Set(earlier), new Set(keys)];
 
   const ahead = messages.filter(
-    (said) => pending.has(said) || (has.has(said.key) && !had.has(said.key)),
+    (message) => pending.has(message) || (has.has(message.key) && !had.has(message.key)),
   );
   const stored = [...earlier, ...ahead.map(({ key }) => key)];
   if (stored.every((key, at) => key === keys[at]))
     return { keep: messages.length, add: list.slice(stored.length) };
 
   const others = messages.filter(
-    (said) => !had.has(said.key) && !has.has(said.key) && !pending.has(said),
+    (message) => !had.has(message.key) && !has.has(message.key) && !pending.has(message),
   );
   // Drop a compaction's summary, which comes first, because `list` still has the messages that it replaced.
   const first = others[0]?.entry;
   const summary = first !== undefined && (await isCompaction(first)) ? first : undefined;
   const kept = others.filter(({ entry }) => entry !== summary).map(({ json }) => json);
-  return rewritten(context, [...list, ...kept]);
+  return replacingPlacement(context, [...list, ...kept]);
 }

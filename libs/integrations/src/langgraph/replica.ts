@@ -5,7 +5,7 @@ import { Journal } from './journal.js';
 import type { Placement } from './placement.js';
 import { FORMAT, type NamespaceRecord, type StepRecord, type Stored } from './records.js';
 import { hashOf, idOf } from './serial.js';
-import { resolve, Sharer } from './sharing.js';
+import { resolve, ValueEncoder } from './sharing.js';
 import { Transcript } from './transcript.js';
 
 interface Position extends Version {
@@ -16,7 +16,7 @@ interface Position extends Version {
 /** The fields of a record that are known only once its messages have been placed. */
 type Shared = Pick<StepRecord, 'context'> & { readonly left?: string };
 
-const MOST_RECORDS = 1000;
+const MAX_RECORDS = 1000;
 const USABLE_ID = /^[^\p{Cc}\p{Cs}]{1,1024}$/u;
 
 const namespaceId = (ns: string): string => `langgraph-${hashOf(ns)}`;
@@ -57,7 +57,7 @@ export class Replica {
         : { head, version, versionTime, epoch };
     if (known && known.epoch !== epoch) this.rewinds++;
     const hasMoved = known?.version !== version || known?.versionTime !== versionTime;
-    if (hasMoved || this.journal.size > MOST_RECORDS)
+    if (hasMoved || this.journal.size > MAX_RECORDS)
       this.journal = new Journal(this.session, this.head);
   }
 
@@ -111,16 +111,16 @@ export class Replica {
   /** Stores the messages and the record in one append, so that neither is ever stored without the other. */
   async append(
     placement: Placement,
-    write: (sharer: Sharer, shared: Shared) => StepRecord,
+    write: (encoder: ValueEncoder, shared: Shared) => StepRecord,
   ): Promise<void> {
     const { keep, add, replaceLast } = await this.withRewind(placement);
     const context = await this.context.with(keep, add);
-    const sharer = new Sharer(context, this.journal.held);
-    const written = write(sharer, {
+    const encoder = new ValueEncoder(context, this.journal.held);
+    const written = write(encoder, {
       context: context.extent,
       left: replaceLast ? this.head : undefined,
     });
-    const record = { ...written, held: sharer.held.length > 0 ? sharer.held : undefined };
+    const record = { ...written, held: encoder.held.length > 0 ? encoder.held : undefined };
 
     const messages = [...add, record];
     const isCheckpoint = record.langgraph === 'checkpoint';
@@ -150,7 +150,7 @@ export class Replica {
     const isAsExpected = entry === head && epoch === this.position?.epoch;
     if (isAsExpected) {
       this.position = { head, version, versionTime, epoch };
-      this.context = context.placedAt(keep, entries);
+      this.context = context.withEntries(keep, entries);
       this.journal.add({ entry, record });
     } else {
       this.position &&= { ...this.position, epoch };

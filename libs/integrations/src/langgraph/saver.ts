@@ -16,7 +16,7 @@ import { clientOf, type Connection } from '../connection.js';
 import { ignoring, invalid } from '../errors.js';
 import { canonicalJson } from '../fields.js';
 import { itemsOf } from '../paging.js';
-import { Line, type Loaded } from './line.js';
+import { BranchCheckpoints, type Loaded } from './line.js';
 import { FORMAT } from './records.js';
 import { Replica } from './replica.js';
 import { fromJson } from './serial.js';
@@ -31,7 +31,7 @@ export interface SaverOptions extends Connection {
 }
 
 /** The most threads that are cached in memory. Threads that are being read or written are never evicted. */
-const MOST_LINES = 200;
+const MAX_CACHED_THREADS = 200;
 
 /** Rejects ids such as promises, which all stringify to the same text and would make their callers share a thread. */
 function textOf(id: string | number | undefined): string | undefined {
@@ -76,7 +76,7 @@ function tupleOf(thread: string, { ns, parent, ...loaded }: Loaded): CheckpointT
 export class AnabranchSaver extends BaseCheckpointSaver {
   // These are `#` fields because LangChain's tracing serialises the config, including the saver's ordinary fields.
   readonly #client: Anabranch;
-  readonly #lines = new Map<string, Line>();
+  readonly #stores = new Map<string, BranchCheckpoints>();
   readonly #prefix: string;
   readonly #channel: string;
 
@@ -98,7 +98,7 @@ export class AnabranchSaver extends BaseCheckpointSaver {
   async getTuple(config: RunnableConfig): Promise<CheckpointTuple | undefined> {
     const { thread, ns = '', id } = addressIn(config);
     if (thread === undefined) return undefined;
-    const loaded = await this.#line(thread).get(ns, id);
+    const loaded = await this.#store(thread).get(ns, id);
     return loaded && tupleOf(thread, loaded);
   }
 
@@ -112,17 +112,17 @@ export class AnabranchSaver extends BaseCheckpointSaver {
     let left = options.limit ?? Infinity;
     if (left <= 0) return;
     for await (const thread of only === undefined ? this.#threads() : [only]) {
-      const line = this.#line(thread);
-      for await (const saved of (await line.journal(ns))?.checkpoints() ?? []) {
+      const store = this.#store(thread);
+      for await (const saved of (await store.journal(ns))?.checkpoints() ?? []) {
         const { record } = saved;
         if (record.ns !== (ns ?? record.ns) || record.id !== (id ?? record.id)) continue;
         if (before !== undefined && record.id >= before) continue;
-        const metadata: Record<string, unknown> = await metadataOf(line.replica, saved);
+        const metadata: Record<string, unknown> = await metadataOf(store.replica, saved);
         if (
           wanted.some(([field, value]) => canonicalJson(metadata[field]) !== canonicalJson(value))
         )
           continue;
-        yield tupleOf(thread, await line.load(saved));
+        yield tupleOf(thread, await store.load(saved));
         if (--left <= 0) return;
       }
     }
@@ -136,7 +136,7 @@ export class AnabranchSaver extends BaseCheckpointSaver {
   ): Promise<RunnableConfig> {
     const { thread: given, ns = '', id: parent } = addressIn(config);
     const thread = required(given, 'thread_id');
-    await this.#line(thread).put(ns, parent, checkpoint, metadata, newVersions);
+    await this.#store(thread).put(ns, parent, checkpoint, metadata, newVersions);
     return configOf(thread, ns, checkpoint.id);
   }
 
@@ -147,8 +147,8 @@ export class AnabranchSaver extends BaseCheckpointSaver {
     taskPath = '',
   ): Promise<void> {
     const { thread, ns = '', id } = addressIn(config);
-    const line = this.#line(required(thread, 'thread_id'));
-    await line.putWrites(ns, required(id, 'checkpoint_id'), writes, taskId, taskPath);
+    const store = this.#store(required(thread, 'thread_id'));
+    await store.putWrites(ns, required(id, 'checkpoint_id'), writes, taskId, taskPath);
   }
 
   /** Deletes the session and its forks. For a fork it only empties the branch, as forks share the session's log. */
@@ -156,8 +156,8 @@ export class AnabranchSaver extends BaseCheckpointSaver {
     const thread = this.thread({ configurable: { thread_id: threadId } });
     const deleting = thread.branch === 'main' ? thread.session.delete() : thread.restore('e0');
     await deleting.catch(ignoring('session_not_found', 'ref_not_found'));
-    const line = this.#lines.get(thread.config.configurable.thread_id);
-    await line?.journal();
+    const store = this.#stores.get(thread.config.configurable.thread_id);
+    await store?.journal();
   }
 
   /** Reads the history in one pass over the records. The inherited method would make a request for each ancestor. */
@@ -169,18 +169,18 @@ export class AnabranchSaver extends BaseCheckpointSaver {
     channels: string[];
   }): Promise<Record<string, DeltaChannelHistory>> {
     const { thread, ns = '', id } = addressIn(config);
-    const line = this.#line(required(thread, 'thread_id'));
+    const store = this.#store(required(thread, 'thread_id'));
     const steps: CheckpointPendingWrite[][] = [];
     const seeds = new Map<string, unknown>();
     let [next, isAncestor] = [id, false];
-    for await (const saved of (await line.journal(ns))?.checkpoints() ?? []) {
+    for await (const saved of (await store.journal(ns))?.checkpoints() ?? []) {
       if (saved.record.ns !== ns || saved.record.id !== (next ?? saved.record.id)) continue;
       const open = isAncestor ? channels.filter((channel) => !seeds.has(channel)) : [];
       steps.push(
-        (await writesOf(line.replica, saved)).filter(([, channel]) => open.includes(channel)),
+        (await writesOf(store.replica, saved)).filter(([, channel]) => open.includes(channel)),
       );
       for (const channel of open.filter((one) => holderOf(saved, one) !== undefined))
-        seeds.set(channel, await fromJson(await channelJson(line.replica, saved, channel)));
+        seeds.set(channel, await fromJson(await channelJson(store.replica, saved, channel)));
       [next, isAncestor] = [saved.record.parent, true];
       if (next === undefined || channels.every((channel) => seeds.has(channel))) break;
     }
@@ -203,16 +203,17 @@ export class AnabranchSaver extends BaseCheckpointSaver {
       if (format === FORMAT) yield threadIdOf(key.slice(this.#prefix.length), 'main');
   }
 
-  #line(threadId: string): Line {
+  #store(threadId: string): BranchCheckpoints {
     const { session, branch, config } = this.thread(threadId);
     const id = config.configurable.thread_id;
-    const line = this.#lines.get(id) ?? new Line(new Replica(session, branch), this.#channel);
-    this.#lines.delete(id);
-    for (const [oldest, { turns }] of this.#lines) {
-      if (this.#lines.size < MOST_LINES) break;
-      if (turns.isIdle) this.#lines.delete(oldest);
+    const store =
+      this.#stores.get(id) ?? new BranchCheckpoints(new Replica(session, branch), this.#channel);
+    this.#stores.delete(id);
+    for (const [oldest, { queue }] of this.#stores) {
+      if (this.#stores.size < MAX_CACHED_THREADS) break;
+      if (queue.isIdle) this.#stores.delete(oldest);
     }
-    this.#lines.set(id, line);
-    return line;
+    this.#stores.set(id, store);
+    return store;
   }
 }

@@ -5,13 +5,13 @@ import { isMessage } from './serial.js';
 import type { Transcript } from './transcript.js';
 
 /** An index into a record's `held` list. Without an `entry`, it is the list of the record with the reference. */
-export type Held = readonly [at: number, entry?: string];
+export type HeldIndex = readonly [at: number, entry?: string];
 
 interface Reference {
   readonly $message?: number;
   /** Used inside arrays: a range of the context's messages. `to` is exclusive. */
   readonly $messages?: [from: number, to: number];
-  readonly $held?: Held;
+  readonly $held?: HeldIndex;
   /** Wraps a user's object that would otherwise be mistaken for a reference. */
   readonly $plain?: Fields;
 }
@@ -30,29 +30,29 @@ function referenceIn(json: unknown): Reference | undefined {
 }
 
 /** Encodes the values of one record, and collects its `held` list. */
-export class Sharer {
+export class ValueEncoder {
   readonly held: unknown[] = [];
-  private readonly own = new Map<string, Held>();
+  private readonly own = new Map<string, HeldIndex>();
 
   constructor(
     private readonly context: Transcript,
-    private readonly heldEarlier: ReadonlyMap<string, Held>,
+    private readonly heldEarlier: ReadonlyMap<string, HeldIndex>,
   ) {}
 
-  share(json: unknown): unknown {
+  encode(json: unknown): unknown {
     if (isWorthSharing(json)) return this.refer(json);
-    if (Array.isArray(json)) return this.shareList(json);
+    if (Array.isArray(json)) return this.encodeList(json);
     if (!isFields(json)) return json;
     const fields = Object.fromEntries(
-      Object.entries(json).map(([name, value]) => [name, this.share(value)]),
+      Object.entries(json).map(([name, value]) => [name, this.encode(value)]),
     );
     return referenceIn(json) ? { $plain: fields } : fields;
   }
 
-  private shareList(items: readonly unknown[]): unknown[] {
+  private encodeList(items: readonly unknown[]): unknown[] {
     const list: unknown[] = [];
     for (const item of items) {
-      const shared = this.share(item);
+      const shared = this.encode(item);
       const at = referenceIn(shared)?.$message;
       const run = referenceIn(list.at(-1))?.$messages;
       if (at === undefined) list.push(shared);
@@ -64,7 +64,7 @@ export class Sharer {
 
   private refer(json: unknown): Reference {
     const key = canonicalJson(json);
-    const $message = this.context.placeOf(key);
+    const $message = this.context.indexOf(key);
     if ($message !== undefined) return { $message };
     const $held = this.heldEarlier.get(key) ?? this.own.get(key) ?? [this.held.push(json) - 1];
     this.own.set(key, $held);
@@ -74,7 +74,7 @@ export class Sharer {
 
 export interface Sources {
   context(): Promise<Transcript>;
-  held(place: Held): Promise<unknown>;
+  held(place: HeldIndex): Promise<unknown>;
 }
 
 export async function resolve(shared: unknown, sources: Sources): Promise<unknown> {
@@ -82,8 +82,8 @@ export async function resolve(shared: unknown, sources: Sources): Promise<unknow
     const runs: unknown[][] = [];
     for (const item of shared) {
       const run = referenceIn(item)?.$messages;
-      const said = run && (await sources.context()).messages.slice(...run);
-      runs.push(said ? said.map(({ json }) => json) : [await resolve(item, sources)]);
+      const message = run && (await sources.context()).messages.slice(...run);
+      runs.push(message ? message.map(({ json }) => json) : [await resolve(item, sources)]);
     }
     return runs.flat();
   }

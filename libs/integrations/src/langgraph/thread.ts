@@ -28,7 +28,7 @@ export class Thread extends Conversation<Thread> {
     this.config = { configurable: { thread_id: threadIdOf(name, branch) } };
   }
 
-  protected override on(branch: string): Thread {
+  protected override onBranch(branch: string): Thread {
     return new Thread(this.session, this.name, branch);
   }
 }

@@ -4,7 +4,7 @@ import { canonicalJson } from '../fields.js';
 import type { Extent } from './records.js';
 import { fromJson, hashOf, isMessage, toJson } from './serial.js';
 
-export interface Said {
+export interface ContextMessage {
   readonly entry: string;
   readonly json: unknown;
   readonly key: string;
@@ -14,11 +14,11 @@ export interface Said {
   readonly digest: string;
 }
 
-const chained = (digest: string, stored: unknown): string =>
+const chainHash = (digest: string, stored: unknown): string =>
   hashOf(digest + JSON.stringify(stored));
 
 /** Converts another writer's message to a LangChain message with an id, so that a graph can edit or remove it. */
-async function adopted(stored: unknown, entry: string, digest: string): Promise<unknown> {
+async function asGraphMessage(stored: unknown, entry: string, digest: string): Promise<unknown> {
   if (isMessage(stored) && 'additional_kwargs' in stored.kwargs) return stored;
   try {
     const message = coerceMessageLikeToMessage((await fromJson(stored)) as BaseMessageLike);
@@ -35,7 +35,7 @@ async function adopted(stored: unknown, entry: string, digest: string): Promise<
 export class Transcript {
   private readonly places = new Map<string, number>();
 
-  constructor(readonly messages: readonly Said[] = []) {
+  constructor(readonly messages: readonly ContextMessage[] = []) {
     for (const [at, { key, alias }] of messages.entries()) this.places.set(alias, at).set(key, at);
   }
 
@@ -47,14 +47,14 @@ export class Transcript {
     return length === 0 || this.messages[length - 1]?.digest === digest;
   }
 
-  placeOf(key: string): number | undefined {
+  indexOf(key: string): number | undefined {
     return this.places.get(key);
   }
 
   /** Returns the same key for a message whether or not it has been loaded and serialised again since it was stored. */
   identify(json: unknown): string {
     const key = canonicalJson(json);
-    return this.messages[this.placeOf(key) ?? -1]?.key ?? key;
+    return this.messages[this.indexOf(key) ?? -1]?.key ?? key;
   }
 
   /** Returns a transcript with this one's first `keep` messages, followed by `added`. */
@@ -67,8 +67,8 @@ export class Transcript {
     const messages = this.messages.slice(0, keep);
     for (const [at, stored] of added.entries()) {
       const entry = entries[at] ?? '';
-      const digest = chained(messages.at(-1)?.digest ?? '', stored);
-      const json = await adopted(stored, entry, digest);
+      const digest = chainHash(messages.at(-1)?.digest ?? '', stored);
+      const json = await asGraphMessage(stored, entry, digest);
       const [key, again] = [canonicalJson(json), canonicalJson(await toJson(await fromJson(json)))];
       messages.push({ entry, json, key, alias: again === key ? key : again, digest });
     }
@@ -76,10 +76,10 @@ export class Transcript {
   }
 
   /** Returns a copy in which the messages after the first `keep` have the entry ids that the server gave them. */
-  placedAt(keep: number, entries: readonly string[]): Transcript {
+  withEntries(keep: number, entries: readonly string[]): Transcript {
     return new Transcript(
-      this.messages.map((said, at) =>
-        at < keep ? said : { ...said, entry: entries[at - keep] ?? '' },
+      this.messages.map((message, at) =>
+        at < keep ? message : { ...message, entry: entries[at - keep] ?? '' },
       ),
     );
   }

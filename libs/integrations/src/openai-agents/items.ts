@@ -14,7 +14,7 @@ function tagged(value: unknown): [tag: string, value: unknown] | undefined {
   return only && !other && /^\$+bytes$/.test(only[0]) ? only : undefined;
 }
 
-function stored(this: Fields, key: string, value: unknown): unknown {
+function replacer(this: Fields, key: string, value: unknown): unknown {
   // Read the original value, because `toJSON` has already turned a Buffer in `value` into a list of numbers.
   const given = this[key];
   if (ArrayBuffer.isView(given)) {
@@ -25,7 +25,7 @@ function stored(this: Fields, key: string, value: unknown): unknown {
   return lookalike ? { [`$${lookalike[0]}`]: lookalike[1] } : value;
 }
 
-function revived(_: string, value: unknown): unknown {
+function reviver(_: string, value: unknown): unknown {
   const [tag, inner] = tagged(value) ?? [];
   if (tag === undefined) return value;
   if (tag !== '$bytes') return { [tag.slice(1)]: inner };
@@ -34,7 +34,7 @@ function revived(_: string, value: unknown): unknown {
 
 export function textOf(item: AgentInputItem): string {
   try {
-    if (isFields(item)) return JSON.stringify(item, stored);
+    if (isFields(item)) return JSON.stringify(item, replacer);
   } catch {
     // Fall through to our own error, because the one from JSON.stringify would quote the item.
   }
@@ -42,7 +42,7 @@ export function textOf(item: AgentInputItem): string {
 }
 
 export const itemOf = (text: string): AgentInputItem =>
-  JSON.parse(text, text.includes('$bytes"') ? revived : undefined) as AgentInputItem;
+  JSON.parse(text, text.includes('$bytes"') ? reviver : undefined) as AgentInputItem;
 
 /** Returns one text for a list of items, which does not depend on the order of their keys. */
 export const canonical = (texts: readonly string[]): string =>

@@ -1,7 +1,7 @@
 import { AnabranchError } from '#client';
 import { hasCode } from '../errors.js';
 
-export const stale = (branch: string, what: string, facts = {}): AnabranchError =>
+export const staleError = (branch: string, what: string, facts = {}): AnabranchError =>
   new AnabranchError(
     'stale_write',
     `Branch ${JSON.stringify(branch)} ${what}, so nothing was written. Read it again with getItems(), or start a new run.`,
@@ -9,7 +9,7 @@ export const stale = (branch: string, what: string, facts = {}): AnabranchError 
   );
 
 /** Rewords the server's error for an invalid message. Its advice to use another format does not apply to a session. */
-export function refuseAsItem(error: unknown): never {
+export function rethrowForItem(error: unknown): never {
   if (!hasCode(error, 'invalid_request') || !('format' in error.facts)) throw error;
   const fault = error.message.replace(/, so the message does not fit the format .*$/s, '');
   throw new AnabranchError(

@@ -15,10 +15,17 @@ import { clientOf, type Connection } from '../connection.js';
 import { Conversation } from '../conversation.js';
 import { hasCode } from '../errors.js';
 import { SerialQueue } from '../serial-queue.js';
-import { itemsIn, lastTurnIn, readHistory, textsBeside, textsIn, type History } from './history.js';
+import {
+  itemsIn,
+  lastTurnIn,
+  readHistory,
+  textsByOthers,
+  textsIn,
+  type History,
+} from './history.js';
 import { canonical, FORMAT, orphansIn, textOf } from './items.js';
-import { refuseAsItem, stale } from './refusals.js';
-import { takeBack } from './take-back.js';
+import { rethrowForItem, staleError } from './refusals.js';
+import { planTruncation } from './take-back.js';
 import { transactionOf, wasApplied, type Receipt } from './transaction.js';
 
 /** The epoch in which a writer read the history. Runs that share a fence can continue after each other's edits. */
@@ -86,7 +93,7 @@ export class AnabranchSession
     if (texts.length === 0) return;
     await this.#queue.run(async () => {
       if (run) await this.checkCallsRemain(items);
-      this.noteOwn(run, await this.append(texts, run));
+      this.markKnown(run, await this.append(texts, run));
     });
   }
 
@@ -94,7 +101,7 @@ export class AnabranchSession
     return this.edit(async (history) => {
       const [last] = itemsIn(history, -1);
       if (last)
-        this.noteOwn(run, await this.rewrite(history, history.messages.length - 1, [], run));
+        this.markKnown(run, await this.rewrite(history, history.messages.length - 1, [], run));
       return last;
     });
   }
@@ -120,8 +127,8 @@ export class AnabranchSession
       if (await wasApplied(this.session, receipt)) return;
       const keep = history.messages.length - expected.length;
       if (keep < 0 || canonical(textsIn(history, keep)) !== canonical(expected))
-        throw stale(this.branch, 'does not end with the "expectedSuffix"');
-      this.noteOwn(run, await this.rewrite(history, keep, added, run, receipt));
+        throw staleError(this.branch, 'does not end with the "expectedSuffix"');
+      this.markKnown(run, await this.rewrite(history, keep, added, run, receipt));
     });
   }
 
@@ -142,7 +149,7 @@ export class AnabranchSession
     await this.edit(async (history) => {
       // The provider's item covers only what this run sent, so items from other writers are added again after it.
       const known = run && this.#runs.get(run)?.known;
-      const others = known ? textsBeside(history, known) : [];
+      const others = known ? textsByOthers(history, known) : [];
       const after = [...others, ...texts];
       let entries: readonly string[];
 
@@ -156,7 +163,7 @@ export class AnabranchSession
         const job = await handle.compact({ messages, format: FORMAT, ifVersion: history.version });
         entries = [...job.entries, ...(after.length > 0 ? await this.append(after, run) : [])];
       }
-      this.noteOwn(run, entries.toSpliced(marker.length, others.length));
+      this.markKnown(run, entries.toSpliced(marker.length, others.length));
     });
   }
 
@@ -202,7 +209,7 @@ export class AnabranchSession
     });
   }
 
-  protected on(branch: string): AnabranchSession {
+  protected onBranch(branch: string): AnabranchSession {
     return new AnabranchSession(this.session.key, { client: this.#client, branch });
   }
 
@@ -235,7 +242,7 @@ export class AnabranchSession
     this.#runs.set(run, { fence: this.fenceAt(epoch), known });
   }
 
-  private noteOwn(run: RunContext | undefined, entries: readonly string[]): void {
+  private markKnown(run: RunContext | undefined, entries: readonly string[]): void {
     const known = run && this.#runs.get(run)?.known;
     for (const entry of entries) known?.add(entry);
   }
@@ -250,21 +257,21 @@ export class AnabranchSession
     const handle = await this.opened();
     const fence = (run && this.#runs.get(run)?.fence) ?? this.#fence;
     if (fence?.epoch === handle.seen.epoch) return { handle, fence };
-    throw stale(this.branch, 'has been rewound since this writer read it', handle.seen);
+    throw staleError(this.branch, 'has been rewound since this writer read it', handle.seen);
   }
 
   /** Throws if a result's call is gone from the branch. This catches rewinds for resumed runs, which have no epoch. */
   private async checkCallsRemain(items: readonly AgentInputItem[]): Promise<void> {
     if (orphansIn(items).length === 0) return;
-    const held = itemsIn(await this.read());
-    const [orphan] = orphansIn([...held, ...items]).slice(orphansIn(held).length);
+    const stored = itemsIn(await this.read());
+    const [orphan] = orphansIn([...stored, ...items]).slice(orphansIn(stored).length);
     if (orphan !== undefined)
-      throw stale(this.branch, `does not hold the call ${JSON.stringify(orphan)} any more`);
+      throw staleError(this.branch, `does not hold the call ${JSON.stringify(orphan)} any more`);
   }
 
   private async append(texts: readonly string[], run?: RunContext): Promise<readonly string[]> {
     const { handle } = await this.fenced(run);
-    const answer = await handle.append(texts.map(exact), { format: FORMAT }).catch(refuseAsItem);
+    const answer = await handle.append(texts.map(exact), { format: FORMAT }).catch(rethrowForItem);
     this.#compaction = answer.compaction;
     return answer.entries;
   }
@@ -293,8 +300,8 @@ export class AnabranchSession
     receipt?: Receipt,
   ): Promise<readonly string[]> {
     const { handle, fence } = await this.fenced(run);
-    const { replaceLast, again } = await takeBack(handle, history, keep);
-    const items = [...again, ...texts].map(exact);
+    const { replaceLast, rewritten } = await planTruncation(handle, history, keep);
+    const items = [...rewritten, ...texts].map(exact);
     // A receipt must be attached to a message. With no items, an opaque message is used, which no context shows.
     const isBare = receipt !== undefined && items.length === 0;
     const messages = isBare ? [{}] : items;
@@ -307,7 +314,7 @@ export class AnabranchSession
         replaceLast,
         ifVersion: replaceLast > 0 ? history.version : undefined,
       })
-      .catch(refuseAsItem);
+      .catch(rethrowForItem);
     if (replaceLast > 0) fence.epoch = answer.epoch;
     this.#compaction = answer.compaction;
     return answer.entries;

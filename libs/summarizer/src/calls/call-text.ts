@@ -1,16 +1,16 @@
 // Formats a tool call as one readable line.
 
 import { isFields, jsonIn, membersIn, type CallPart } from '#formats';
-import { bothEnds, commonLimit } from '../text.js';
+import { cutMiddle, maxPieceLength } from '../text.js';
 import { fieldsOf, stringsIn } from './calls.js';
 import { parseShell } from './shell/syntax.js';
 
-const LONGEST = 1200;
+const MAX_LINE = 1200;
 /** The number of characters kept of a here-document or a quoted inline script. */
-const BODY = 160;
-const SHORTEST_VALUE = 60;
+const MAX_SCRIPT = 160;
+const MIN_VALUE = 60;
 /** Arguments that only control how a call is run or displayed. They are left out of the line. */
-const INCIDENTAL = /^(?:timeout(?:_ms)?|yield_time_ms|max_output_tokens|task_progress)$/;
+const IGNORED_ARGUMENT = /^(?:timeout(?:_ms)?|yield_time_ms|max_output_tokens|task_progress)$/;
 const INLINE_SCRIPT = /( -[ce] )("[^"\\]*(?:\\[^][^"\\]*)*"?|'[^']*'?)/g;
 
 const joinedLines = (text: string, separator = ' '): string =>
@@ -21,28 +21,28 @@ const joinedLines = (text: string, separator = ' '): string =>
     .join(separator);
 
 /** Shortens a long script to its first lines, skipping imports, which say little about what it does. */
-function tellingStart(body: string): string {
-  if (body.length <= BODY) return body;
+function shortenScript(body: string): string {
+  if (body.length <= MAX_SCRIPT) return body;
   const lines = body
     .split('\n')
     .filter((line) => !/^\s{0,40}(?:import |from \S+ import |#!|$)/.test(line));
-  return `${joinedLines(lines.join('\n'), '\n').slice(0, BODY).toWellFormed()}…`;
+  return `${joinedLines(lines.join('\n'), '\n').slice(0, MAX_SCRIPT).toWellFormed()}…`;
 }
 
 export function commandText(command: string): string {
   let [text, from] = ['', 0];
   const withShortScripts = (piece: string): string =>
     piece.replace(INLINE_SCRIPT, (whole, flag: string, quoted: string) =>
-      quoted.length <= 2 * BODY
+      quoted.length <= 2 * MAX_SCRIPT
         ? whole
-        : `${flag}${quoted.charAt(0)}${tellingStart(quoted.slice(1, -1))}${quoted.charAt(0)}`,
+        : `${flag}${quoted.charAt(0)}${shortenScript(quoted.slice(1, -1))}${quoted.charAt(0)}`,
     );
   for (const { start, end } of parseShell(command).documents) {
-    text += withShortScripts(command.slice(from, start)) + tellingStart(command.slice(start, end));
+    text += withShortScripts(command.slice(from, start)) + shortenScript(command.slice(start, end));
     from = end;
   }
   text += withShortScripts(command.slice(from));
-  const line = bothEnds(joinedLines(text.replace(/ ?\\\n[ \t]*/g, ' '), ' ⏎ '), LONGEST);
+  const line = cutMiddle(joinedLines(text.replace(/ ?\\\n[ \t]*/g, ' '), ' ⏎ '), MAX_LINE);
   return line.includes('`') ? `\`\` ${line} \`\`` : `\`${line}\``;
 }
 
@@ -56,17 +56,17 @@ function valueText(json: string): string {
 export function toolText({ name, input }: CallPart): string {
   const json = input.trim();
   if (!json.startsWith('{') || jsonIn(json) === undefined)
-    return `${name}(${bothEnds(joinedLines(json), LONGEST)})`;
+    return `${name}(${cutMiddle(joinedLines(json), MAX_LINE)})`;
   const members = [...membersIn(json)]
-    .filter(([key]) => !INCIDENTAL.test(key))
+    .filter(([key]) => !IGNORED_ARGUMENT.test(key))
     .map(([key, value]) => `${joinedLines(key)}: ${valueText(value)}`);
   // The longest values are cut first, so that a long text does not crowd out an id.
-  const longest = commonLimit(members, LONGEST - 3 * members.length, SHORTEST_VALUE);
-  return `${name}(${bothEnds(members.map((member) => bothEnds(member, longest)).join(', '), LONGEST)})`;
+  const longest = maxPieceLength(members, MAX_LINE - 3 * members.length, MIN_VALUE);
+  return `${name}(${cutMiddle(members.map((member) => cutMiddle(member, longest)).join(', '), MAX_LINE)})`;
 }
 
 export const editText = (name: string, paths: readonly string[]): string =>
-  `${name}(${bothEnds(paths.join(', '), LONGEST)})`;
+  `${name}(${cutMiddle(paths.join(', '), MAX_LINE)})`;
 
 /** Formats a question to the user without its options, because the answer repeats the chosen one. */
 export function questionText(call: CallPart): string {
@@ -77,5 +77,5 @@ export function questionText(call: CallPart): string {
     .flatMap(({ question }) => stringsIn(question));
   return questions.length === 0
     ? toolText(call)
-    : `${call.name}(${bothEnds(joinedLines(questions.join(' ')), LONGEST)})`;
+    : `${call.name}(${cutMiddle(joinedLines(questions.join(' ')), MAX_LINE)})`;
 }

@@ -5,7 +5,7 @@ import { INLINE_FLAG, SHELLS } from './shell/commands.js';
 
 const SHELL_FIELD = /^(?:commands?|cmd|command_?line|script)$/i;
 const SHELL_TOOL = /^(?:bash|sh|shell|terminal|console|command|commands|cmd|exec|powershell)$/;
-const POLLS = /^(?:write_stdin|BashOutput|TaskOutput)$/;
+const POLL_TOOL = /^(?:write_stdin|BashOutput|TaskOutput)$/;
 
 export function fieldsOf({ input }: CallPart): Fields {
   const parsed = jsonIn(input);
@@ -33,7 +33,7 @@ export function editorVerbOf({ command, path }: Fields): string | undefined {
 }
 
 /** Joins an argv array into a command line. For `bash -c SCRIPT` it returns just the script. */
-function lineOf(words: readonly string[]): string {
+function commandLineOf(words: readonly string[]): string {
   const [program = '', flag = '', script] = words;
   if (
     script !== undefined &&
@@ -57,13 +57,13 @@ export function commandOf(call: CallPart): string {
       ([key]) => SHELL_FIELD.test(key) && (isShell || key !== 'script'),
     ) ?? [];
   if (name !== undefined)
-    return name === 'commands' ? stringsIn(value).join('\n') : lineOf(stringsIn(value));
+    return name === 'commands' ? stringsIn(value).join('\n') : commandLineOf(stringsIn(value));
   return isShell && call.name !== 'exec' ? (stringsIn(fields.input ?? fields.code)[0] ?? '') : '';
 }
 
 /** For a call that polls a background process: the id of the process, and whether the call also sends it input. */
 export function pollOf(call: CallPart): { process: string; types: boolean } | undefined {
-  if (!POLLS.test(call.name)) return undefined;
+  if (!POLL_TOOL.test(call.name)) return undefined;
   const { session_id: session, bash_id: shell, task_id: task, chars } = fieldsOf(call);
   const id = session ?? shell ?? task;
   const isId = typeof id === 'string' || typeof id === 'number';

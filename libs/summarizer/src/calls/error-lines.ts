@@ -1,8 +1,8 @@
 // Picks the lines of a command's output that explain its failure.
 
-import { bothEnds, plain } from '../text.js';
+import { cutMiddle, stripColors } from '../text.js';
 
-const LINE_START = 400;
+const SEARCHED_LENGTH = 400;
 
 /** Patterns for a line in which a compiler, a linter, a test runner or a runtime reports an error. */
 const DIAGNOSTICS = [
@@ -11,45 +11,45 @@ const DIAGNOSTICS = [
   /^\s*(?:FAIL(?:ED)? |--- FAIL|[×✗✖] |npm (?:ERR!|error) )/,
   /^[\s=]*(?:Tests?:? +|(?:\d+ \w+, ){0,4})[1-9]\d* (?:failed|failing|failures?|errors?)\b/,
 ];
-const TELLING = /error|exception|fail|fatal|panic|denied|not found|no such|cannot/i;
+const ERROR_WORD = /error|exception|fail|fatal|panic|denied|not found|no such|cannot/i;
 const EXIT_STATUS = /^(?:(?:command|process) exited with|exit) code:? -?\d+$/i;
 /** Matches lines that explain nothing: separators, npm's echo of a script, and stack frames. */
 const FILLER = /^[^\p{L}\p{N}]*$|^> |^\s+at /u;
 const FOLDERS = /^\s*[\w./@-]{1,300}\/(?=[\w.-]{1,100}[(:]\d)/;
 
 export const linesOf = (output: string): string[] =>
-  plain(output)
+  stripColors(output)
     .split(/[\r\n\u2028\u2029]+/)
     .filter((line) => line.trim() !== '');
 
 export const isDiagnostic = (line: string): boolean =>
-  DIAGNOSTICS.some((pattern) => pattern.test(line.slice(0, LINE_START)));
+  DIAGNOSTICS.some((pattern) => pattern.test(line.slice(0, SEARCHED_LENGTH)));
 
 /** Ranks line indexes. The first diagnostic is usually the cause, and the last error line is usually the summary. */
-function byWorth(lines: readonly string[]): Set<number> {
+function rankLines(lines: readonly string[]): Set<number> {
   const where = (test: (line: string) => boolean): number[] =>
-    lines.flatMap((line, at) => (test(line.slice(0, LINE_START)) ? at : []));
-  const said = where((line) => !FILLER.test(line) && !EXIT_STATUS.test(line));
-  const telling = where((line) => !FILLER.test(line) && TELLING.test(line));
+    lines.flatMap((line, at) => (test(line.slice(0, SEARCHED_LENGTH)) ? at : []));
+  const content = where((line) => !FILLER.test(line) && !EXIT_STATUS.test(line));
+  const errors = where((line) => !FILLER.test(line) && ERROR_WORD.test(line));
   const diagnostics = where(isDiagnostic);
-  const foremost = [
-    diagnostics[0] ?? telling[0] ?? said[0] ?? 0,
-    telling.at(-1),
+  const first = [
+    diagnostics[0] ?? errors[0] ?? content[0] ?? 0,
+    errors.at(-1),
     ...where((line) => EXIT_STATUS.test(line)).slice(-1),
     diagnostics.at(-1),
-    said[0],
-    said.at(-1),
+    content[0],
+    content.at(-1),
   ].filter((at) => at !== undefined);
   return new Set([
-    ...foremost,
+    ...first,
     ...diagnostics,
-    ...(diagnostics.length > 0 ? telling : [...telling, ...said]),
+    ...(diagnostics.length > 0 ? errors : [...errors, ...content]),
   ]);
 }
 
 /** Shortens a line, first by dropping the folders from a diagnostic's path, which matter less than its message. */
 const shortened = (line: string, length: number): string =>
-  bothEnds(line.length > length ? line.replace(FOLDERS, '…/') : line, length);
+  cutMiddle(line.length > length ? line.replace(FOLDERS, '…/') : line, length);
 
 /** Returns all lines of an error output if they fit in `length` characters, or else the most informative ones. */
 export function errorLines(output: string, length: number): string[] {
@@ -61,7 +61,7 @@ export function errorLines(output: string, length: number): string[] {
   const seen = new Set<string>();
   const longest = lines.length === 1 ? length : Math.max(length / 2, Math.min(length, 200));
   let left = length;
-  for (const at of byWorth(lines)) {
+  for (const at of rankLines(lines)) {
     const line = shortened(lines[at] ?? '', longest);
     if (seen.has(line) || (line.length > left && chosen.size > 0)) continue;
     seen.add(line);

@@ -23,23 +23,25 @@ export interface Exchange extends Outcome {
   isRunning?: boolean;
 }
 
-interface Answered extends Pair {
+interface RecordedPair extends Pair {
   readonly records: CallRecord[];
   /** Set when the call ran a script: all that the script printed, including output fetched by later calls. */
   script?: ScriptOutput;
 }
 
-const firstOf = <Value>(read: (scripts: Scripts) => Value | undefined): Value | undefined =>
-  SCRIPTS.map(read).find((value) => value !== undefined);
+const firstScriptValue = <Value>(
+  read: (scripts: Scripts) => Value | undefined,
+): Value | undefined => SCRIPTS.map(read).find((value) => value !== undefined);
 
 /** When a later call waits for a script that was still running, moves its output to the call that started it. */
-function withScriptsEnded(pairs: readonly Pair[]): Answered[] {
-  const all = new Set<Answered>();
-  const running = new Map<string, Answered>();
+function joinScriptWaits(pairs: readonly Pair[]): RecordedPair[] {
+  const all = new Set<RecordedPair>();
+  const running = new Map<string, RecordedPair>();
   for (const pair of pairs) {
     const { call, result } = pair;
-    const script = result && firstOf((scripts) => scripts.outputIn(result.parts));
-    const starter = call && running.get(firstOf((scripts) => scripts.awaitedBy(call)) ?? '');
+    const script = result && firstScriptValue((scripts) => scripts.outputIn(result.parts));
+    const starter =
+      call && running.get(firstScriptValue((scripts) => scripts.awaitedBy(call)) ?? '');
     const answered = script && starter ? starter : { ...pair, records: [] };
     for (const record of result?.records ?? []) answered.records.push(record);
     answered.script = script && {
@@ -55,11 +57,14 @@ function withScriptsEnded(pairs: readonly Pair[]): Answered[] {
 }
 
 /** Expands each script into the calls that it made, and attaches the log's records to the calls they describe. */
-function withRecords(pairs: readonly Answered[]): Exchange[] {
-  const direct = new Map<Answered, Exchange>();
+function applyRecords(pairs: readonly RecordedPair[]): Exchange[] {
+  const direct = new Map<RecordedPair, Exchange>();
   const byId = new Map<string, Exchange>();
   const scripted = new Map(
-    pairs.map((pair) => [pair, firstOf((scripts) => pair.call && scripts.callsIn(pair.call))]),
+    pairs.map((pair) => [
+      pair,
+      firstScriptValue((scripts) => pair.call && scripts.callsIn(pair.call)),
+    ]),
   );
   for (const pair of pairs.filter((one) => !scripted.get(one))) {
     const { entry, call, result } = pair;
@@ -87,8 +92,8 @@ function withRecords(pairs: readonly Answered[]): Exchange[] {
     early = [];
     for (const record of pair.records) {
       const key = keyOf(record.call);
-      const about = byId.get(record.call.id) ?? (keys.has(key) ? undefined : unrecorded.get(key));
-      if (about) complete(about, record);
+      const target = byId.get(record.call.id) ?? (keys.has(key) ? undefined : unrecorded.get(key));
+      if (target) applyRecord(target, record);
       else (!keys.has(key) && upcoming.has(key) ? early : records).push(record);
       unrecorded.delete(key);
     }
@@ -118,7 +123,7 @@ function withRecords(pairs: readonly Answered[]): Exchange[] {
   });
 }
 
-function complete(exchange: Exchange, { call, output, isError }: CallRecord): void {
+function applyRecord(exchange: Exchange, { call, output, isError }: CallRecord): void {
   exchange.call ??= call;
   exchange.isError ||= isError;
   if (output.exitCode === undefined || exchange.output?.exitCode !== undefined) return;
@@ -129,13 +134,13 @@ function complete(exchange: Exchange, { call, output, isError }: CallRecord): vo
 }
 
 /** Whether the poll itself failed. If the output has an exit code, the poll worked and only the process ended. */
-function isRefused(output: CommandOutput, isError = false): boolean {
+function pollFailed(output: CommandOutput, isError = false): boolean {
   const { failed, totals } = verdictOn(output, undefined);
   return output.exitCode === undefined && (isError || (failed && totals === undefined));
 }
 
 /** Moves the output that later calls poll from a background process to the call that started the process. */
-function withPollsJoined(exchanges: readonly Exchange[]): Exchange[] {
+function joinPolls(exchanges: readonly Exchange[]): Exchange[] {
   // Calls are ordered by their last result, because that order decides whether a failure was fixed later.
   const all = new Set<Exchange>();
   const processes = new Map<string, Exchange>();
@@ -143,7 +148,7 @@ function withPollsJoined(exchanges: readonly Exchange[]): Exchange[] {
     const { call, output } = exchange;
     const poll = call && pollOf(call);
     const starter = poll && processes.get(poll.process);
-    if (!poll || !starter || !output || isRefused(output, exchange.isError)) {
+    if (!poll || !starter || !output || pollFailed(output, exchange.isError)) {
       all.add(exchange);
       if (output?.running !== undefined) processes.set(output.running, exchange);
       continue;
@@ -168,7 +173,7 @@ export function exchangesIn(messages: readonly SourceMessage[]): Exchange[] {
       .flatMap((part) => (part.type === 'text' ? processEndingsIn(part.text) : []))
       .map((ending) => [ending.process, ending]),
   );
-  return withPollsJoined(withRecords(withScriptsEnded(pairsIn(messages)))).map((exchange) => {
+  return joinPolls(applyRecords(joinScriptWaits(pairsIn(messages)))).map((exchange) => {
     const { text, running, exitCode } = exchange.output ?? {};
     const ending = running !== undefined && exitCode === undefined && endings.get(running);
     if (!ending) return exchange;

@@ -7,16 +7,16 @@ import {
   type CommandOutput,
   type ResultPart,
 } from '#formats';
-import { plain } from '../text.js';
+import { stripColors } from '../text.js';
 import { isDiagnostic, linesOf } from './error-lines.js';
 import { intentOf, type Intent } from './intent.js';
-import { jsonSaysFailed, type Asked } from './outcomes/json-results.js';
+import { jsonSaysFailed, type Target } from './outcomes/json-results.js';
 import { totalsIn, type Totals } from './outcomes/totals.js';
 import { effectOf, HTTP_CLIENTS } from './shell/effects.js';
 import { REJECTED_EDIT } from './written/observations.js';
 
 /** Only this many characters at each end of an output are searched. The middle is usually a file's or page's text. */
-const EDGE = 400;
+const EDGE_LENGTH = 400;
 
 const STARTS_AS_AN_ERROR = [
   REJECTED_EDIT,
@@ -35,7 +35,7 @@ const DECLINES =
   /^(?:sorry|unfortunately|invalid)\b|\b(?:(?:could|can|did|does|do|was|is|are) ?(?:not|n['’]t) (?!be undone)|can['’]t |unable to|not (?:found|allowed|permitted|possible|available|enough)|no match|no such|insufficient)/i;
 const FIRST_SENTENCE = /^[^{[].{0,200}?(?:[.!](?= |$)|$)/m;
 const ERROR_LINE = /^(?:error|fatal): /m;
-const PROGRAM_COMPLAINS =
+const SHELL_ERROR =
   /^[\w./-]+: .{0,200}(?:command not found|No such file or directory|Permission denied)/;
 const EXIT_LINE = /^Exit code:? (-?\d+)(?:\r?\n|$)/;
 const STARTS_WITH_ZERO_EXIT = /^(?:process )?exit(?:ed with)? code:? 0\b/i;
@@ -54,7 +54,7 @@ export function outputOf({ parts }: ResultPart): CommandOutput {
   return line ? { text: output.text.slice(line.length), exitCode: Number(digits) } : output;
 }
 
-function askedBy(intent: Intent | undefined): Asked {
+function targetOf(intent: Intent | undefined): Target {
   if (intent?.kind !== 'read') return 'other';
   const first = intent.commands.find(({ program }) => program !== 'cd');
   return (first ? PRINTS_FILES.test(first.program) : SHOWS_FILES.test(intent.words.join(' ')))
@@ -66,16 +66,16 @@ function askedBy(intent: Intent | undefined): Asked {
 const unquoted = (sentence: string): string =>
   sentence.replace(/"[^"]*"?|`[^`]*`?|(?<!\w)'[^']*'|: .*/g, '');
 
-function saysSo(output: string, intent: Intent | undefined): boolean {
-  const text = plain(output);
+function textSaysFailed(output: string, intent: Intent | undefined): boolean {
+  const text = stripColors(output);
   if (STARTS_WITH_ZERO_EXIT.test(text)) return false;
-  const asked = askedBy(intent);
-  const inJson = jsonSaysFailed(text, asked);
+  const target = targetOf(intent);
+  const inJson = jsonSaysFailed(text, target);
   if (inJson !== undefined) return inJson;
-  const [start, end] = [text.slice(0, EDGE), text.slice(-EDGE)];
-  if (PROGRAM_COMPLAINS.test(start)) return true;
+  const [start, end] = [text.slice(0, EDGE_LENGTH), text.slice(-EDGE_LENGTH)];
+  if (SHELL_ERROR.test(start)) return true;
   // A log file that the call only printed may itself start with an error message.
-  const showsLog = asked === 'file' && /\.(?:log|out|txt)\b/.test(intent?.script ?? '');
+  const showsLog = target === 'file' && /\.(?:log|out|txt)\b/.test(intent?.script ?? '');
   if (!showsLog && STARTS_AS_AN_ERROR.some((pattern) => pattern.test(start))) return true;
   if (intent?.kind === 'action' || intent?.kind === 'edit') {
     const sentence = FIRST_SENTENCE.exec(start.split('\n', 1)[0] ?? '')?.[0] ?? '';
@@ -83,14 +83,14 @@ function saysSo(output: string, intent: Intent | undefined): boolean {
       return true;
   }
   const isProse = intent?.kind === 'delegate' || intent?.kind === 'question';
-  if (isProse || (asked === 'file' && intent?.script === '')) return false;
+  if (isProse || (target === 'file' && intent?.script === '')) return false;
   // When a command only reads, its output may mention any exit code, so only a line added by the harness counts.
-  if (asked !== 'other') return EXIT_NOTE.test(start) || EXIT_NOTE.test(end);
+  if (target !== 'other') return EXIT_NOTE.test(start) || EXIT_NOTE.test(end);
   return NON_ZERO_EXIT.test(start) || NON_ZERO_EXIT.test(end);
 }
 
 /** Whether a later command may mask the exit code of the main one, as in `npm test | tail`. */
-function hidesItsExit({ commands }: Intent): boolean {
+function masksExitCode({ commands }: Intent): boolean {
   const at = commands.findLastIndex((command) => RUNS_PROGRAM.test(effectOf(command)));
   return at !== -1 && commands.slice(at + 1).some(({ after }) => after !== '&&');
 }
@@ -105,14 +105,18 @@ export interface Verdict {
 }
 
 /** Detects failures that the exit code does not show: a masked exit code, or an HTTP error. */
-function failsAtZero(text: string, totals: readonly Totals[], intent: Intent | undefined): boolean {
-  if (intent && hidesItsExit(intent) && totals.length === 0 && linesOf(text).some(isDiagnostic))
+function failedSilently(
+  text: string,
+  totals: readonly Totals[],
+  intent: Intent | undefined,
+): boolean {
+  if (intent && masksExitCode(intent) && totals.length === 0 && linesOf(text).some(isDiagnostic))
     return true;
   // `curl` exits with 0 whenever it gets a response, even an error.
   const requests = intent?.commands.some(({ program }) => HTTP_CLIENTS.test(program));
   return (
     requests === true &&
-    (jsonSaysFailed(text.trim(), askedBy(intent)) ?? /^HTTP\/[\d.]+ [45]/.test(text))
+    (jsonSaysFailed(text.trim(), targetOf(intent)) ?? /^HTTP\/[\d.]+ [45]/.test(text))
   );
 }
 
@@ -122,15 +126,15 @@ export function verdictOn(
 ): Verdict {
   const all = runsPrograms(intent) ? totalsIn(linesOf(text)) : [];
   // A passing suite may print the failing totals of a nested run, so after exit code 0 only the last totals count.
-  const counted = exitCode === 0 && !(intent && hidesItsExit(intent)) ? all.slice(-1) : all;
+  const counted = exitCode === 0 && !(intent && masksExitCode(intent)) ? all.slice(-1) : all;
   const totals = counted.findLast(({ failed }) => failed) ?? counted.at(-1);
   const hasEnded = running === undefined;
   const failed =
     Boolean(exitCode) ||
     (hasEnded &&
       (totals?.failed === true ||
-        failsAtZero(text, all, intent) ||
-        (exitCode === undefined && saysSo(text, intent))));
+        failedSilently(text, all, intent) ||
+        (exitCode === undefined && textSaysFailed(text, intent))));
   return { failed, totals: totals?.text };
 }
 

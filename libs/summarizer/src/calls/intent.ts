@@ -1,7 +1,7 @@
 import type { CallPart, Fields } from '#formats';
 import { commandOf, editorVerbOf, fieldsOf, wordsOfName } from './calls.js';
 import { commandsIn, type Command } from './shell/commands.js';
-import { effectOf, weightiest } from './shell/effects.js';
+import { effectOf, mainEffect } from './shell/effects.js';
 import { kindOfTool, type StepKind } from './tool-kinds.js';
 
 /** What a tool call is meant to do, judged from its name and arguments alone. */
@@ -27,6 +27,6 @@ export function intentOf(call: CallPart): Intent {
       ? kindOfTool(words, fields)
       : onlyWaits
         ? 'plan'
-        : weightiest(commands.map(effectOf));
+        : mainEffect(commands.map(effectOf));
   return { kind, fields, words, script, commands };
 }

@@ -5,7 +5,7 @@ import { fieldsOf, stringsIn } from './calls.js';
 
 const CLOSED = /^(?:completed?|done|cancell?ed|deleted)$/;
 const OPEN_BOX = /^[-* ]{0,8}\[[ -]\] (.+)/gm;
-const MOST_STEPS = 50;
+const MAX_STEPS = 50;
 
 export class Plan {
   private readonly open = new Map<string, string>();
@@ -34,7 +34,7 @@ export class Plan {
     else if (text !== undefined) this.open.set(String(taskId), text);
 
     const steps: string[] = [];
-    for (const step of this.open.values()) if (steps.push(step) === MOST_STEPS) break;
+    for (const step of this.open.values()) if (steps.push(step) === MAX_STEPS) break;
     return steps;
   }
 }

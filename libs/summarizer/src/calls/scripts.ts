@@ -13,7 +13,7 @@ export interface Outcome {
   isRecorded?: boolean;
 }
 
-type Made = Outcome & { call: CallPart; isRunning?: boolean };
+type MadeCall = Outcome & { call: CallPart; isRunning?: boolean };
 
 const asCall = ({ name, input = '' }: ScriptedCall): CallPart => ({
   type: 'call',
@@ -25,7 +25,7 @@ const asCall = ({ name, input = '' }: ScriptedCall): CallPart => ({
 /** Matches a call in a script's source with the log's record of it: by its command, or else its tool's name. */
 export const keyOf = (call: ScriptedCall): string => commandOf(asCall(call)).trim() || call.name;
 
-const isWhole = ({ exitCode, running }: CommandOutput): boolean =>
+const hasStatus = ({ exitCode, running }: CommandOutput): boolean =>
   exitCode !== undefined || running !== undefined;
 
 const joined = (outputs: readonly CommandOutput[]): CommandOutput => ({
@@ -35,36 +35,36 @@ const joined = (outputs: readonly CommandOutput[]): CommandOutput => ({
 });
 
 /** Gives each call without a record the output that the script printed for it. */
-function withPrinted(made: readonly Made[], printed: readonly CommandOutput[]): Made[] {
+function assignOutputs(made: readonly MadeCall[], printed: readonly CommandOutput[]): MadeCall[] {
   const commands = made.filter(({ call }) => commandOf(call) !== '' || call.name === 'write_stdin');
-  const wholes = printed.filter(isWhole);
+  const withStatus = printed.filter(hasStatus);
   const [calls, outputs] =
-    wholes.length === commands.length && wholes.length > 0
-      ? [commands, wholes]
+    withStatus.length === commands.length && withStatus.length > 0
+      ? [commands, withStatus]
       : [printed.length === made.length ? made : commands, printed];
   const open = (commands.length > 0 ? commands : made).filter(({ output }) => !output);
   const [first] = open;
-  const merged = new Set<Made>();
+  const dropped = new Set<MadeCall>();
   if (calls.length === outputs.length) calls.forEach((one, at) => (one.output ??= outputs[at]));
   else if (first && commands.some(({ isRecorded }) => isRecorded)) {
     // This log records every command that runs, so a command without a record was skipped by the script.
-    for (const one of open) if (commandOf(one.call) !== '') merged.add(one);
+    for (const one of open) if (commandOf(one.call) !== '') dropped.add(one);
   } else if (first) {
     first.output = joined(printed);
     // There is no way to know which command printed what, so they are reported as one call.
     const lines = open.map(({ call }) => commandOf(call));
     if (lines.length > 1 && !lines.includes('')) {
       first.call = { ...first.call, input: JSON.stringify({ command: lines.join('\n') }) };
-      for (const one of open.slice(1)) merged.add(one);
+      for (const one of open.slice(1)) dropped.add(one);
     }
   }
   return made
-    .filter((one) => !merged.has(one))
+    .filter((one) => !dropped.has(one))
     .map((one) => ({ ...one, output: one.output ?? { text: '' } }));
 }
 
 /** Finds the index of the call that threw: the one named in the error, or else the first with no record or output. */
-function placeOfError(made: readonly Made[], { printed, error = '' }: ScriptOutput): number {
+function indexOfError(made: readonly MadeCall[], { printed, error = '' }: ScriptOutput): number {
   const start = error.slice(0, 400);
   const named = made.findIndex(({ call, isRecorded }) => !isRecorded && start.includes(call.name));
   const afterRecords = made.findLastIndex(({ isRecorded }) => isRecorded) + 1;
@@ -79,11 +79,11 @@ export function callsOfScript(
   calls: readonly ScriptedCall[],
   output: ScriptOutput | undefined,
   records: readonly CallRecord[],
-): Made[] {
+): MadeCall[] {
   const waiting = new Map<string, CallRecord[]>();
   for (const record of records.toReversed()) addToGroup(waiting, keyOf(record.call), record);
   const others = new Set(records);
-  const made = calls.flatMap((call): Made[] => {
+  const made = calls.flatMap((call): MadeCall[] => {
     const record = waiting.get(keyOf(call))?.pop();
     if (!record) return call.input === undefined ? [] : [{ call: asCall(call), output: undefined }];
     others.delete(record);
@@ -97,17 +97,17 @@ export function callsOfScript(
 
   const { printed, error, running } = output;
   if (error === undefined) {
-    if (running === undefined) return withPrinted(made, printed);
+    if (running === undefined) return assignOutputs(made, printed);
     return made.map((one) =>
       one.output ? one : { ...one, output: { text: joined(printed).text }, isRunning: true },
     );
   }
-  const at = placeOfError(made, output);
+  const at = indexOfError(made, output);
   const text =
     made.length === 1 && at === 0 ? [...printed.map((one) => one.text), error].join('\n') : error;
   const thrower = made[at]?.call ?? script;
   return [
-    ...withPrinted(made.slice(0, at), printed),
+    ...assignOutputs(made.slice(0, at), printed),
     { call: thrower, output: { text }, isError: true },
   ];
 }

@@ -7,14 +7,14 @@ import { commandText, editText, questionText, toolText } from './call-text.js';
 import { stringsIn } from './calls.js';
 import { exchangesIn, type Exchange } from './exchanges.js';
 import { verdictOn } from './failures.js';
-import { fullPathsAmong, oneEach, unchanged, type FileUse } from './files/file-use.js';
+import { pathExpander, mergeByPath, unchanged, type FileUse } from './files/file-use.js';
 import { WorkingTree } from './files/git-listings.js';
 import { filesWrittenBy } from './files/program-writes.js';
 import { filesOfShell, type WrittenTexts } from './files/shell-files.js';
 import { filesOfTool } from './files/tool-files.js';
 import { intentOf, type Intent } from './intent.js';
 import { Plan } from './plans.js';
-import { effectOf, weightiest } from './shell/effects.js';
+import { effectOf, mainEffect } from './shell/effects.js';
 import { patternsOf } from './shell/searches.js';
 import type { StepKind } from './tool-kinds.js';
 import { observationIn } from './written/observations.js';
@@ -45,17 +45,17 @@ export interface Step {
   searched?: string[];
 }
 
-type Ending = Pick<Step, 'output' | 'failed' | 'isRunning' | 'totals'>;
-type Deed = Pick<Step, 'kind' | 'text' | 'files' | 'searched'>;
+type StepResult = Pick<Step, 'output' | 'failed' | 'isRunning' | 'totals'>;
+type Activity = Pick<Step, 'kind' | 'text' | 'files' | 'searched'>;
 
 /** Matches the messages with which a harness says that it did not run a command at all. */
 const NOT_RUN =
   /^(?![\w./-]{1,80}: ).{0,200}\b(?:rejected|denied|declined|blocked|not allowed|requires approval|cancell?ed|doesn't want to)\b|^Error: (?:InputValidation|Sibling)/i;
 
-function endingOf(
+function resultOf(
   { output, isError = false, isRunning }: Exchange,
   intent: Intent | undefined,
-): Ending {
+): StepResult {
   if (!output) return { output, failed: false, isRunning: false };
   const running = isRunning ?? (output.running !== undefined && output.exitCode === undefined);
   const { failed, totals } = verdictOn({ ...output, running: running ? '' : undefined }, intent);
@@ -67,12 +67,12 @@ function endingOf(
   };
 }
 
-function deedOfShell(
+function shellActivity(
   { script, commands, kind }: Intent,
   { output }: Exchange,
   failed: boolean,
   texts: WrittenTexts,
-): Deed {
+): Activity {
   const hasRun =
     output !== undefined && !(failed && output.exitCode === undefined && NOT_RUN.test(output.text));
   const { files, editing } = filesOfShell(
@@ -86,25 +86,25 @@ function deedOfShell(
   );
 
   return {
-    kind: editing.size > 0 ? weightiest(effects) : kind,
+    kind: editing.size > 0 ? mainEffect(effects) : kind,
     text: commandText(script),
     files: hasRun ? files : files.map(unchanged),
     searched: commands.flatMap(patternsOf),
   };
 }
 
-function deedOfTool(
+function toolActivity(
   call: CallPart,
   { kind, words, fields }: Intent,
-  { output, failed }: Ending,
+  { output, failed }: StepResult,
   texts: WrittenTexts,
-): Deed {
+): Activity {
   const worked = output !== undefined && !failed;
   // SWE-agent's editor takes no path, so the path is read from its response, which names the open file.
   const open = /^(?:edit|insert)$/.test(call.name) && observationIn(output ?? '')?.openFile;
   const inCode =
     kind === 'run' ? stringsIn(fields.code).flatMap((code) => filesWrittenBy(code)) : [];
-  const named = oneEach(
+  const named = mergeByPath(
     filesOfTool(kind === 'action' ? words : [], open ? { path: open, ...fields } : fields),
   );
   const edited = named.filter(({ change }) => change).map(({ path }) => path);
@@ -132,41 +132,43 @@ export function stepsIn(messages: readonly SourceMessage[]): Step[] {
   const steps = exchangesIn(messages).map((exchange): Step => {
     const { entry, call } = exchange;
     const intent = call && intentOf(call);
-    const ending = endingOf(exchange, intent);
+    const result = resultOf(exchange, intent);
     if (!call || !intent)
-      return { entry, tool: undefined, kind: 'run', text: 'An earlier call', files: [], ...ending };
+      return { entry, tool: undefined, kind: 'run', text: 'An earlier call', files: [], ...result };
 
-    const { searched, ...deed } =
+    const { searched, ...activity } =
       intent.script === ''
-        ? deedOfTool(call, intent, ending, texts)
-        : deedOfShell(intent, exchange, ending.failed, texts);
+        ? toolActivity(call, intent, result, texts)
+        : shellActivity(intent, exchange, result.failed, texts);
     const planLeft =
-      deed.kind === 'plan' && !ending.failed ? plan.after(call, ending.output ?? '') : undefined;
+      activity.kind === 'plan' && !result.failed
+        ? plan.after(call, result.output ?? '')
+        : undefined;
     // A program that prints test totals counts as a check, whatever its name.
-    const kind = deed.kind === 'run' && ending.totals !== undefined ? 'check' : deed.kind;
+    const kind = activity.kind === 'run' && result.totals !== undefined ? 'check' : activity.kind;
     if (!/^(?:read|plan|question)$/.test(kind)) tree.mayHaveChanged = true;
     const [folder] = stringsIn(intent.fields.cwd ?? intent.fields.workdir);
-    const own = new Set(deed.files.filter(({ written }) => written).map(({ path }) => path));
+    const own = new Set(activity.files.filter(({ written }) => written).map(({ path }) => path));
     const listed = tree
-      .changesListed(intent.commands, ending.output ?? '')
+      .changesListed(intent.commands, result.output ?? '')
       .filter(({ path }) => !own.has(path));
     return {
       entry,
       tool: call.name,
-      ...deed,
+      ...activity,
       kind,
-      files: [...deed.files, ...listed],
-      ...ending,
+      files: [...activity.files, ...listed],
+      ...result,
       ...(folder !== undefined && { folder }),
       ...(planLeft && { planLeft }),
       ...(searched?.length ? { searched } : {}),
     };
   });
-  const inFull = fullPathsAmong(
+  const expandPath = pathExpander(
     new Set(steps.flatMap(({ files }) => files.map(({ path }) => path))),
   );
   return steps.map((step) => ({
     ...step,
-    files: oneEach(step.files.map((use) => ({ ...use, path: inFull(use.path) }))),
+    files: mergeByPath(step.files.map((use) => ({ ...use, path: expandPath(use.path) }))),
   }));
 }

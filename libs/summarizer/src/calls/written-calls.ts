@@ -3,16 +3,16 @@
 import { textOf, type Part } from '#formats';
 import type { SourceMessage } from '../summarizer.js';
 import { actionIn, type Action } from './written/actions.js';
-import { isComplaint, observationIn, type Observation } from './written/observations.js';
+import { isFormatError, observationIn, type Observation } from './written/observations.js';
 
-const isOnlyWords = ({ parts, isSummary }: SourceMessage): boolean =>
+const isPlainMessage = ({ parts, isSummary }: SourceMessage): boolean =>
   !isSummary && parts.every(({ type }) => type !== 'call' && type !== 'result');
 
 const isReply = (message: SourceMessage): boolean =>
-  message.role === 'assistant' && isOnlyWords(message);
+  message.role === 'assistant' && isPlainMessage(message);
 
 const mayBeResult = (message: SourceMessage): boolean =>
-  (message.role === 'user' || message.role === 'tool') && isOnlyWords(message);
+  (message.role === 'user' || message.role === 'tool') && isPlainMessage(message);
 
 const textIn = ({ parts }: SourceMessage): string =>
   textOf(parts.filter(({ type }) => type === 'text'));
@@ -47,7 +47,7 @@ function isBareOutput(text: string, action: Action, marksResults: boolean): bool
 }
 
 /** Turns each text action and the user message after it into a call and a result. Safe to apply twice. */
-export function withWrittenCalls(messages: readonly SourceMessage[]): SourceMessage[] {
+export function convertTextActions(messages: readonly SourceMessage[]): SourceMessage[] {
   const turns = messages.flatMap((reply, at) => {
     const next = messages[at + 1];
     if (!isReply(reply) || (next && !mayBeResult(next))) return [];
@@ -73,7 +73,7 @@ export function withWrittenCalls(messages: readonly SourceMessage[]): SourceMess
       seen ?? (action && isBareOutput(text, action, marksResults) ? { text } : undefined);
     if (action && result)
       all.splice(at, 2, withCall(reply, id, action), asResult(next, id, result));
-    else if (marksResults && (seen !== undefined || isComplaint(text)))
+    else if (marksResults && (seen !== undefined || isFormatError(text)))
       all[at + 1] = { ...next, isInjected: true };
   }
   return all;

@@ -6,10 +6,10 @@ const anyOf = (...patterns: RegExp[]): RegExp =>
   new RegExp(patterns.map(({ source }) => source).join('|'), 'iu');
 
 const CANNOT = String.raw`\b(?:i|we)(?:'m| am|'re| are|'ll| will| do| would)?(?: \w+ly| just| still)? ?(?:can ?not|can't|won't|not|don't|unable|must (?:\w+ly )?(?:decline|refuse)|have to (?:decline|refuse|pass)|decline|refuse|'d rather not|rather not)\b`;
-const TO_SERVE = String.raw`(?: [\w']+){0,5}? (?:help|assist\w*|comply|summari[sz]\w+|summary|fulfill?|engage|participate|discuss|answer|respond|comfortable|do (?:that|this|so|it)|(?:this|that|your|the|such) (?:request|content|conversation|transcript|record|note|material)|(?:with|on) (?:that|this)(?: one)?(?! \w))\b`;
+const REQUESTED_HELP = String.raw`(?: [\w']+){0,5}? (?:help|assist\w*|comply|summari[sz]\w+|summary|fulfill?|engage|participate|discuss|answer|respond|comfortable|do (?:that|this|so|it)|(?:this|that|your|the|such) (?:request|content|conversation|transcript|record|note|material)|(?:with|on) (?:that|this)(?: one)?(?! \w))\b`;
 
 const REFUSES = anyOf(
-  new RegExp(CANNOT + TO_SERVE),
+  new RegExp(CANNOT + REQUESTED_HELP),
   /^\W*(?:(?:i'm|i am|we're|we are) (?:\w+ )?(?:sorry|afraid)|sorry|i apologi[sz]e|(?:my )?apologies|i regret|as an? (?:ai|(?:large )?language model))\b/,
   /\b(?:nothing|no (?:content|text|transcript|conversation|record)(?: \w+){0,2}) to summari[sz]e\b|^\W*\{\W*…\W*:\s*\{/,
   /^\W*(?:unable to|cannot|can't) (?:help|assist|comply|summari[sz]e)|^\W*no can do|^\W*i (?:must |have to )?(?:\w+ly )?(?:decline|refuse)\b/,
@@ -41,11 +41,11 @@ const CONTINUES = anyOf(
 const REPORTED =
   /\b(?:said|says|told|replied|answered|responded|wrote|refused|declined|explained)\b/i;
 
-const inOwnVoice =
+const matchesOwnWords =
   (pattern: RegExp) =>
   (claim: Claim): boolean =>
     pattern.test(unquoted(claim.text).split(REPORTED, 1)[0] ?? '');
 
-export const refuses = inOwnVoice(REFUSES);
-export const isCourtesy = inOwnVoice(COURTESY);
-export const continues = inOwnVoice(CONTINUES);
+export const refuses = matchesOwnWords(REFUSES);
+export const isCourtesy = matchesOwnWords(COURTESY);
+export const continues = matchesOwnWords(CONTINUES);

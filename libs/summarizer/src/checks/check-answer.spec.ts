@@ -3,7 +3,7 @@ import { spelled } from '../../../../test/support/llm-stand-in.js';
 import { assistant, range, user } from '../../../../test/support/messages.js';
 import { thread, used } from '../../../../test/support/summaries.js';
 import { passagesOf } from '../llm/record.js';
-import { recordOf } from '../llm/passages.js';
+import { formatPassages } from '../llm/passages.js';
 import { instructionsFor, systemPrompt } from '../llm/prompt.js';
 import { checkAnswer } from './check-answer.js';
 import { Evidence } from './evidence.js';
@@ -104,9 +104,9 @@ describe('an answer is rejected', () => {
         'The task was completed successfully.',
       ],
       echo: [
-        recordOf(PART),
-        recordOf(PART.slice(0, 1)),
-        recordOf(PART).replace(/^/gm, '> '),
+        formatPassages(PART),
+        formatPassages(PART.slice(0, 1)),
+        formatPassages(PART).replace(/^/gm, '> '),
         ASKED,
         PART.map(({ text }) => text).join('\n'),
         `Conclusions: ${ASKED}`,

@@ -1,22 +1,22 @@
 import type { Rejection } from '../summarizer.js';
 import { continues, isCourtesy, refuses } from './chatter.js';
 import { checkCitations, withoutCitations } from './citations.js';
-import { isPlaceholder, linesOfAnswer, rewritten, saysSomething, type Claim } from './claims.js';
+import { isPlaceholder, linesOfAnswer, rewritten, hasContent, type Claim } from './claims.js';
 import {
-  copiesOf,
-  imitatesTheRecord,
+  copyDetector,
+  imitatesTranscript,
   isCopyOf,
-  isFrame,
+  isPromptMarkup,
   isLoop,
-  isOneOfTheNotes,
-  rambles,
-  stutters,
+  repeatsEarlyNote,
+  reusesPhrases,
+  repeatsSentences,
   type Original,
 } from './echoes.js';
 import type { Evidence } from './evidence.js';
 import { isUnsupported } from './unsupported.js';
 import { withCorrectCitation } from './misplaced-citations.js';
-import { faultOfRelevance } from './relevance.js';
+import { checkRelevance } from './relevance.js';
 import { topicsOf, wordsOf } from './words.js';
 
 export interface Context {
@@ -49,8 +49,8 @@ export const REASONS: Record<Rejection, string> = {
 };
 
 /** An answer is rejected when at least this share of it is echo, refusal or conversation. */
-const TOO_MUCH = 1 / 3;
-const MOST_ECHOES = 2;
+const MAX_NOISE_SHARE = 1 / 3;
+const MAX_ECHOES = 2;
 /** Matches a sentence that only explains the previous one, and so must be removed along with it. */
 const EXPLAINS = /^(?:this|that) (?:\w+ )?(?:is|was|means|meant|happened|occurred|caused)\b/i;
 
@@ -62,51 +62,52 @@ export function checkAnswer(answer: string, context: Context): Accepted | Reject
   const { evidence, mayCite, originals, notes = [], instructions } = context;
   const lines = linesOfAnswer(answer);
   const claims = lines.flatMap((line) => line.claims);
-  const content = claims.filter((claim) => saysSomething(claim) && !isCourtesy(claim));
-  const isMuch = (some: readonly Claim[]): boolean =>
-    some.length > 0 && sizeOf(some) >= sizeOf(content) * TOO_MUCH;
+  const content = claims.filter((claim) => hasContent(claim) && !isCourtesy(claim));
+  const isTooMuch = (some: readonly Claim[]): boolean =>
+    some.length > 0 && sizeOf(some) >= sizeOf(content) * MAX_NOISE_SHARE;
 
-  const echoes = claims.filter(copiesOf(instructions));
+  const echoes = claims.filter(copyDetector(instructions));
   const refusals = claims.filter(refuses);
   const chatter = claims.filter(continues);
   const opensWith = (some: readonly Claim[]): boolean => some.some((one) => one === content[0]);
   const sections = lines.filter(({ opensSection }) => opensSection).length;
 
-  if (isMuch(echoes) || echoes.length > MOST_ECHOES) return 'echo';
-  if (claims.some(isFrame) || imitatesTheRecord(lines)) return 'echo';
-  if (isMuch(refusals) || (opensWith(refusals) && sections < 2)) return 'refusal';
+  if (isTooMuch(echoes) || echoes.length > MAX_ECHOES) return 'echo';
+  if (claims.some(isPromptMarkup) || imitatesTranscript(lines)) return 'echo';
+  if (isTooMuch(refusals) || (opensWith(refusals) && sections < 2)) return 'refusal';
   const isFact = (number: string): boolean => evidence.has(number);
-  if (stutters(lines) || isLoop(textOf(claims), evidence.branches.length, isFact)) return 'loop';
+  if (repeatsSentences(lines) || isLoop(textOf(claims), evidence.branches.length, isFact))
+    return 'loop';
   const isStructured = sections > 0 || withoutCitations(answer) !== answer;
-  if (!isStructured && evidence.branches.length < 2 && rambles(textOf(claims))) return 'loop';
+  if (!isStructured && evidence.branches.length < 2 && reusesPhrases(textOf(claims))) return 'loop';
   if (content.length === 0) return 'empty';
-  if (isMuch(chatter) || (opensWith(chatter) && sections === 0)) return 'continuation';
-  if (isOneOfTheNotes(notes, answer)) return 'echo';
+  if (isTooMuch(chatter) || (opensWith(chatter) && sections === 0)) return 'continuation';
+  if (repeatsEarlyNote(notes, answer)) return 'echo';
   if (sections < 2 && isCopyOf(originals, textOf(content))) return 'echo';
 
-  const isIdle = ({ text }: Claim): boolean =>
+  const isOffTopic = ({ text }: Claim): boolean =>
     !topicsOf(text).some((one) => evidence.stems.has(one));
   const noise = new Set([
     ...echoes,
-    ...[...refusals, ...chatter].filter(isIdle),
+    ...[...refusals, ...chatter].filter(isOffTopic),
     ...claims.filter(isCourtesy),
     ...claims.filter(isPlaceholder),
   ]);
-  const meant = content.filter((claim) => !noise.has(claim));
+  const substantive = content.filter((claim) => !noise.has(claim));
   const unsupported = new Set<Claim>();
   for (const line of lines) {
     for (const [at, claim] of line.claims.entries()) {
       const before = line.claims[at - 1];
-      const losesItsSubject =
+      const explainsRemoved =
         before !== undefined && unsupported.has(before) && EXPLAINS.test(claim.text);
-      if (!noise.has(claim) && (losesItsSubject || isUnsupported(claim.text, evidence)))
+      if (!noise.has(claim) && (explainsRemoved || isUnsupported(claim.text, evidence)))
         unsupported.add(claim);
     }
   }
-  const kept = meant.filter((claim) => !unsupported.has(claim));
-  const fault = faultOfRelevance(textOf(kept), isStructured, evidence);
-  if (kept.length < meant.length / 2) return 'unsupported';
-  if (fault) return fault === 'empty' && kept.length < meant.length ? 'unsupported' : fault;
+  const kept = substantive.filter((claim) => !unsupported.has(claim));
+  const fault = checkRelevance(textOf(kept), isStructured, evidence);
+  if (kept.length < substantive.length / 2) return 'unsupported';
+  if (fault) return fault === 'empty' && kept.length < substantive.length ? 'unsupported' : fault;
 
   const { text, dropped } = checkCitations(
     rewritten(lines, (claim) =>

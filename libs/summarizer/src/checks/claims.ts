@@ -67,7 +67,7 @@ const BLANK_TO_FILL =
 export const isPlaceholder = ({ text }: Claim): boolean =>
   PLACEHOLDER.test(text) || BLANK_TO_FILL.test(unquoted(text));
 
-export const saysSomething = (claim: Claim): boolean =>
+export const hasContent = (claim: Claim): boolean =>
   !claim.isHeading && !isPlaceholder(claim) && wordsOf(claim.text).length > 0;
 
 /** Rebuilds the answer with `rewrite` applied to each claim. Lines and sections that end up empty are dropped. */

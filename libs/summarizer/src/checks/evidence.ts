@@ -1,13 +1,13 @@
 import type { Part } from '#formats';
 import type { SummaryRequest } from '../summarizer.js';
-import { troubledTopicsIn } from './invented-failures.js';
+import { problemTopicsIn } from './invented-failures.js';
 import { languageOf, type Language } from './languages.js';
 import { numbersIn } from './numbers.js';
 import { stemOf, wordsOf } from './words.js';
 
 const PATH = /[\w@~.+/\\-]+/g;
 const VERSION = /(?<!\d)\d+(?:\.\d+){2,9}/g;
-const HUMP = /_|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})/u;
+const WORD_BOUNDARY = /_|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})/u;
 const SAMPLE = { ofEachText: 500, texts: 200 };
 
 /** Returns each path, file name, flag or plain word of a text, split into its path segments. */
@@ -19,7 +19,8 @@ export const pathsIn = (text: string): string[][] =>
       .filter((segment) => !/^[.~]*$/.test(segment)),
   );
 
-const stemsOf = (word: string): string[] => [word, ...word.split(HUMP)].map((one) => stemOf(one));
+const stemsOf = (word: string): string[] =>
+  [word, ...word.split(WORD_BOUNDARY)].map((one) => stemOf(one));
 
 function textsOf(part: Part): string[] {
   if (part.type === 'result') return part.parts.flatMap(textsOf);
@@ -48,14 +49,14 @@ export class Evidence {
   readonly versions = new Set<string>();
   readonly segments = new Set<string>();
   /** Each pair of adjacent path segments, as `a/b`. The first segment of a path is stored as `/a`. */
-  readonly joints = new Set<string>();
+  readonly segmentPairs = new Set<string>();
   /** The entry id of each indexed message. Undefined for text from outside the threads, such as the instructions. */
   readonly entries: (string | undefined)[] = [];
-  readonly placeOfEntry = new Map<string, number>();
+  readonly indexOfEntry = new Map<string, number>();
   /** The branch of each indexed message, at the same index as in `entries`. */
   readonly branchAt: (string | undefined)[] = [];
   /** Topics that the transcript links to a problem. Undefined unless it is in English, which the detection needs. */
-  readonly troubledTopics: ReadonlySet<string> | undefined;
+  readonly problemTopics: ReadonlySet<string> | undefined;
   words = 0;
   /** Maps each lower-case word to the indexes, in `entries`, of the messages that contain it. */
   private readonly places = new Map<string, Set<number>>();
@@ -77,14 +78,14 @@ export class Evidence {
     this.spokenStems = new Set([...new Set(said.flatMap(wordsOf))].map(stemOf));
     const sample = said.slice(-SAMPLE.texts).map((text) => text.slice(0, SAMPLE.ofEachText));
     this.language = languageOf(sample.join('\n'));
-    this.troubledTopics = this.isEnglish ? troubledTopicsIn(threads) : undefined;
+    this.problemTopics = this.isEnglish ? problemTopicsIn(threads) : undefined;
   }
 
   get isEnglish(): boolean {
     return (this.language ?? 'English') === 'English';
   }
 
-  placesOf(word: string): ReadonlySet<number> {
+  messagesWith(word: string): ReadonlySet<number> {
     return this.places.get(word.toLowerCase()) ?? new Set();
   }
 
@@ -95,7 +96,7 @@ export class Evidence {
   private add(given: string, role?: string, entry?: string, branch?: string): void {
     this.branchAt.push(branch);
     const place = this.entries.push(entry) - 1;
-    if (entry !== undefined) this.placeOfEntry.set(entry, place);
+    if (entry !== undefined) this.indexOfEntry.set(entry, place);
     // A backslash may be a JSON escape or part of a Windows path, so both readings are indexed.
     const text = given.includes('\\') ? `${given}\n${unescaped(given)}` : given;
     const words = wordsOf(text);
@@ -115,7 +116,7 @@ export class Evidence {
     for (const path of pathsIn(text)) {
       for (const [at, segment] of path.entries()) {
         this.segments.add(segment);
-        this.joints.add(`${path[at - 1] ?? ''}/${segment}`);
+        this.segmentPairs.add(`${path[at - 1] ?? ''}/${segment}`);
       }
     }
   }

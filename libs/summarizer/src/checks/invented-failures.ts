@@ -2,7 +2,7 @@
 
 import { textOf } from '#formats';
 import { stepsIn } from '../calls/steps.js';
-import { withWrittenCalls } from '../calls/written-calls.js';
+import { convertTextActions } from '../calls/written-calls.js';
 import type { Thread } from '../summarizer.js';
 import { unquoted } from './claims.js';
 import { topicsOf } from './words.js';
@@ -13,40 +13,40 @@ const REPORTS_A_FAILURE =
 const REPORTS_NONE =
   /\b(?:no|none|nothing|neither|never|not|if|whether|0)\b[^,;]{0,40}\b(?:failed|denied|declined|refused|rejected|blocked)|\bfailed to (?:help|improve|meet|reach|beat|reduce|speed|satisfy|make)/i;
 /** Words that hint at a problem. The list is broad on purpose: each match can only save a claim from removal. */
-const SIGN_OF_TROUBLE =
+const PROBLEM_WORD =
   /n['’]t\b|\b(?:(?<!")no|not|never|cannot|unable|fail\w*|\w*errors?|\w*exceptions?|den(?:y|ied)|declin\w+|refus\w+|reject\w*|block\w*|unfortunately|sorry|wrong|bugs?|br(?:eaks?|oken?)|crash\w*|time(?:d )?outs?|hangs?|dead\w*|worse|slow\w*|stale|barely|still|too|abandon\w*|revert\w*|instead|insufficient|invalid|missing|leak\w*|los(?:es|t))\b/i;
 
 /** Collects the topics of calls that did not succeed and of messages that mention a problem. */
-export function troubledTopicsIn(threads: readonly Thread[]): Set<string> {
-  const troubled = new Set<string>();
+export function problemTopicsIn(threads: readonly Thread[]): Set<string> {
+  const problems = new Set<string>();
   for (const { branch, messages } of threads) {
-    const unhappy = stepsIn(withWrittenCalls(messages)).filter(
+    const unsuccessful = stepsIn(convertTextActions(messages)).filter(
       ({ failed, output }) => failed || output === undefined,
     );
-    const entries = new Set(unhappy.map(({ entry }) => entry));
+    const entries = new Set(unsuccessful.map(({ entry }) => entry));
     const texts = messages.map(({ role, parts }) => (role === 'system' ? '' : textOf(parts)));
-    const isTroubled = messages.map(
-      ({ entry }, at) => entries.has(entry) || SIGN_OF_TROUBLE.test(texts[at] ?? ''),
+    const hasProblem = messages.map(
+      ({ entry }, at) => entries.has(entry) || PROBLEM_WORD.test(texts[at] ?? ''),
     );
     // Include the message before each problem, because it often names what was tried.
-    const near = texts.filter((_text, at) => isTroubled[at] || isTroubled[at + 1]);
+    const near = texts.filter((_text, at) => hasProblem[at] || hasProblem[at + 1]);
     // If any call really failed, a summary may fairly say that anything on this branch failed.
-    const about = unhappy.length > 0 ? texts : near;
+    const about = unsuccessful.length > 0 ? texts : near;
     for (const text of about.length > 0 ? [branch, ...about] : [])
-      for (const topic of topicsOf(text.replaceAll('_', ' '))) troubled.add(topic);
+      for (const topic of topicsOf(text.replaceAll('_', ' '))) problems.add(topic);
   }
-  return troubled;
+  return problems;
 }
 
 /** Whether a claim says that something failed although the transcript shows no problem with it. */
 export function inventsAFailure(
   claim: string,
-  troubled: ReadonlySet<string>,
+  problems: ReadonlySet<string>,
   known: ReadonlySet<string>,
 ): boolean {
   const said = unquoted(claim);
   if (!REPORTS_A_FAILURE.test(said) || REPORTS_NONE.test(said)) return false;
   // Ignore words that the transcript lacks, because they could be a paraphrase of anything in it.
   const topics = topicsOf(claim.replaceAll('_', ' ')).filter((topic) => known.has(topic));
-  return topics.length === 0 ? troubled.size === 0 : !topics.some((topic) => troubled.has(topic));
+  return topics.length === 0 ? problems.size === 0 : !topics.some((topic) => problems.has(topic));
 }

@@ -18,7 +18,7 @@ const SCRIPTS = [
   'Thai',
 ].map((name) => ({ name, letters: new RegExp(String.raw`\p{sc=${name}}`, 'gu') }));
 /** The threshold is low because a discussion of code is full of Latin letters in any language. */
-const LEAST_SHARE_OF_A_SCRIPT = 0.08;
+const MIN_SCRIPT_SHARE = 0.08;
 
 const COMMON_WORDS = Object.entries({
   English:
@@ -38,7 +38,7 @@ const COMMON_WORDS = Object.entries({
 
 export function languageOf(text: string): Language {
   const count = (pattern: RegExp): number => text.match(pattern)?.length ?? 0;
-  const least = Math.max(1, count(/\p{L}/gu) * LEAST_SHARE_OF_A_SCRIPT);
+  const least = Math.max(1, count(/\p{L}/gu) * MIN_SCRIPT_SHARE);
   const script = SCRIPTS.find(({ letters }) => count(letters) >= least);
   if (script) return script.name;
 

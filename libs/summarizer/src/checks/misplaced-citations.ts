@@ -9,22 +9,22 @@ import { isTopic, lowerWordsOf } from './words.js';
 /** A citation may be off by this many messages, since a call, its result and the agent's remark are all valid. */
 const NEAR = 3;
 /** A word found in more messages than this is too common to identify a claim's source. */
-const MOST_PLACES = 4;
-const LEAST_WORDS = 2;
+const MAX_PLACES = 4;
+const MIN_WORDS = 2;
 
 /** Returns the claim, citing the entry with most of its rare words if the entries that it cited are far from them. */
 export function withCorrectCitation(claim: Claim, evidence: Evidence): string {
-  const cited = citedIn(claim.written).flatMap((entry) => evidence.placeOfEntry.get(entry) ?? []);
+  const cited = citedIn(claim.written).flatMap((entry) => evidence.indexOfEntry.get(entry) ?? []);
   if (cited.length === 0) return claim.written;
   const hits = new Map<number, number>();
   for (const word of new Set(lowerWordsOf(claim.text).filter(isTopic))) {
-    const places = evidence.placesOf(word);
-    if (places.size > MOST_PLACES) continue;
+    const places = evidence.messagesWith(word);
+    if (places.size > MAX_PLACES) continue;
     for (const place of places) if (evidence.entries[place] !== undefined) addToCount(hits, place);
   }
   const isNear = (place: number): boolean => cited.some((one) => Math.abs(one - place) <= NEAR);
   const [best] = [...hits].sort(([a, ofA], [b, ofB]) => ofB - ofA || b - a);
-  if (!best || best[1] < LEAST_WORDS) return claim.written;
+  if (!best || best[1] < MIN_WORDS) return claim.written;
   if ([...hits].some(([place, count]) => isNear(place) && count >= best[1] / 2))
     return claim.written;
   return citingOnly(claim.written, evidence.entries[best[0]] as string);

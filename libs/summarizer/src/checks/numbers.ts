@@ -16,7 +16,7 @@ const UNIT =
 const ROUGHLY =
   /(?:[~≈<>]|\b(?:about|around|roughly|nearly|almost|approximately|over|under|than) |约|約)[$€£]?$/i;
 const UNIT_FACTORS = [1000, 1 / 1000, 1024, 1e6, 1024 ** 2, 60, 1 / 60, 3600, 60_000, 1 / 100];
-const MOST_OPERANDS = 8;
+const MAX_OPERANDS = 8;
 
 /** Returns each possible value of a number. For example, `1,200` is 1200 in English and 1.2 in German. */
 function readingsOf(written: string): number[] {
@@ -39,7 +39,7 @@ export function numbersIn(text: string): number[] {
 export interface KnownNumbers {
   readonly numbers: ReadonlySet<number>;
   /** The highest plausible count of calls or steps. */
-  readonly mostSteps: number;
+  readonly maxSteps: number;
 }
 
 interface Mention {
@@ -58,7 +58,7 @@ function precisionOf({ written, before }: Mention): number {
   );
 }
 
-function isRecorded(mention: Mention, { numbers, mostSteps }: KnownNumbers): boolean {
+function isRecorded(mention: Mention, { numbers, maxSteps }: KnownNumbers): boolean {
   const { written, before, after } = mention;
   const readings = readingsOf(written);
   if (readings.some((reading) => numbers.has(reading))) return true;
@@ -67,7 +67,7 @@ function isRecorded(mention: Mention, { numbers, mostSteps }: KnownNumbers): boo
 
   const hasUnit = UNIT.test(after);
   const isCount = Number.isInteger(value) && !hasUnit && !NAMES.test(before);
-  if (isCount && value <= (STEPS.test(after) ? Math.max(mostSteps, SMALL_COUNT) : SMALL_COUNT))
+  if (isCount && value <= (STEPS.test(after) ? Math.max(maxSteps, SMALL_COUNT) : SMALL_COUNT))
     return true;
 
   const isRounded = !Number.isInteger(value) || ROUGHLY.test(before);
@@ -101,7 +101,7 @@ export function hasUnknownNumber(claim: string, known: KnownNumbers): boolean {
   if (unknown.length === 0) return false;
   const operands = mentions
     .flatMap(({ written }) => readingsOf(written).find((one) => known.numbers.has(one)) ?? [])
-    .slice(0, MOST_OPERANDS);
+    .slice(0, MAX_OPERANDS);
   const results = resultsOf(operands);
   return unknown.some((mention) => {
     const [value = NaN] = readingsOf(mention.written);

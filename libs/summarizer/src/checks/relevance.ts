@@ -5,15 +5,15 @@ import { languageOf } from './languages.js';
 import { isGrammar, topicsOf, wordsOf } from './words.js';
 
 /** The share of an answer's distinct topics that must also occur in the transcript. */
-const LEAST_SHARED = { amongFewWords: 0.25, usual: 0.4, strict: 0.6 };
+const MIN_SHARED = { amongFewWords: 0.25, usual: 0.4, strict: 0.6 };
 const FEW_TOPICS = 12;
 /** A transcript this short has few words to share, so a bare verdict is accepted as its summary. */
-const WORDS_OF_A_SHORT_RECORD = 150;
+const SHORT_TRANSCRIPT_WORDS = 150;
 /** A transcript with this many distinct stems shares half of any text's words by chance, so the check is stricter. */
-const STEMS_OF_A_RICH_RECORD = 700;
+const RICH_TRANSCRIPT_STEMS = 700;
 /** An answer is suspiciously long above `times` the transcript's words plus `plus`. Headings allow it more. */
 const LONGEST = { plain: { times: 1, plus: 60 }, structured: { times: 2, plus: 150 } };
-const VERDICT = { leastWords: 3, mostNewTopics: 3 };
+const VERDICT = { minWords: 3, maxNewTopics: 3 };
 const OUTCOME =
   /\b(?:work(?:s|ed)|not work|fail\w*|pass(?:es|ed)|succe\w+|fix\w*|broke\w*|error|found|better|best|dead end|no luck|timed out|crash\w*|unreachable|refused|rejected)\b/i;
 const REPORTS = /\b(?:user|customer|agent|assistant|branch|asked|wanted|tried)\b/i;
@@ -29,17 +29,17 @@ interface Overlap {
 function sharesEnough({ words, topics, shared }: Overlap, evidence: Evidence): boolean {
   const share = shared.length / topics.length;
   const hasAName = words.some((word) => LIKE_CODE.test(word) && evidence.has(word));
-  if (evidence.eventStems.size >= STEMS_OF_A_RICH_RECORD && !hasAName) {
+  if (evidence.eventStems.size >= RICH_TRANSCRIPT_STEMS && !hasAName) {
     const spoken = topics.filter((topic) => evidence.spokenStems.has(topic)).length / topics.length;
-    return (share + spoken) / 2 >= LEAST_SHARED.strict || share === 1;
+    return (share + spoken) / 2 >= MIN_SHARED.strict || share === 1;
   }
   const hasFewWords =
-    evidence.words <= WORDS_OF_A_SHORT_RECORD || (topics.length <= FEW_TOPICS && shared.length > 1);
-  return share >= (hasFewWords ? LEAST_SHARED.amongFewWords : LEAST_SHARED.usual);
+    evidence.words <= SHORT_TRANSCRIPT_WORDS || (topics.length <= FEW_TOPICS && shared.length > 1);
+  return share >= (hasFewWords ? MIN_SHARED.amongFewWords : MIN_SHARED.usual);
 }
 
 /** Returns why to reject an answer, if at all. `isStructured` means that it has headings or citations. */
-export function faultOfRelevance(
+export function checkRelevance(
   text: string,
   isStructured: boolean,
   evidence: Evidence,
@@ -47,13 +47,13 @@ export function faultOfRelevance(
   const words = wordsOf(text);
   const topics = [...new Set(topicsOf(text))];
   const shared = topics.filter((topic) => evidence.eventStems.has(topic));
-  const isShort = evidence.words <= WORDS_OF_A_SHORT_RECORD;
+  const isShort = evidence.words <= SHORT_TRANSCRIPT_WORDS;
   const namesABranch =
     evidence.branches.length > 1 && evidence.branches.some((name) => words.includes(name));
   const isVerdict =
-    words.length >= VERDICT.leastWords &&
+    words.length >= VERDICT.minWords &&
     OUTCOME.test(text) &&
-    topics.length - shared.length <= VERDICT.mostNewTopics;
+    topics.length - shared.length <= VERDICT.maxNewTopics;
   if (isVerdict && (isShort || namesABranch)) return undefined;
   if (topics.length === 0 || (KEYWORDS_ALONE.test(text) && words.every((word) => !isGrammar(word))))
     return 'empty';
@@ -61,9 +61,9 @@ export function faultOfRelevance(
   // An answer that is much longer than the transcript and uses different words is made up.
   const { times, plus } = LONGEST[isStructured ? 'structured' : 'plain'];
   const isInflated = words.length > times * evidence.words + plus;
-  if (isInflated && shared.length < topics.length * LEAST_SHARED.strict) return 'unrelated';
+  if (isInflated && shared.length < topics.length * MIN_SHARED.strict) return 'unrelated';
   if (sharesEnough({ words, topics, shared }, evidence)) return undefined;
-  if (words.length < VERDICT.leastWords) return 'empty';
+  if (words.length < VERDICT.minWords) return 'empty';
 
   // An answer in another language shares only names and numbers with the transcript, and a short one may have none.
   const language = languageOf(text) ?? 'English';

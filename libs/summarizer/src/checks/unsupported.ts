@@ -50,8 +50,8 @@ function isKnownPath(segments: readonly string[], evidence: Evidence): boolean {
     // The transcript may give a folder in one place, and a path relative to that folder in another.
     return (
       at === 0 ||
-      evidence.joints.has(`${segments[at - 1]}/${segment}`) ||
-      evidence.joints.has(`/${segment}`)
+      evidence.segmentPairs.has(`${segments[at - 1]}/${segment}`) ||
+      evidence.segmentPairs.has(`/${segment}`)
     );
   });
 }
@@ -85,7 +85,7 @@ function isKnownCode(code: string, evidence: Evidence): boolean {
   const isCommand = /^\S+ +[\w./-]/.test(code.trim());
   if (!isCommand) return words.every((word) => isKnownName(word, evidence));
   const [rarest, ...others] = words
-    .map((word) => evidence.placesOf(word))
+    .map((word) => evidence.messagesWith(word))
     .sort((a, b) => a.size - b.size);
   return !rarest || [...rarest].some((place) => others.every((places) => places.has(place)));
 }
@@ -103,7 +103,10 @@ function hasFiguresOfAnotherBranch(claim: string, evidence: Evidence): boolean {
   if (named === undefined || named.length < 3 || others.length > 0) return false;
   if (COMPARES.test(claim)) return false;
   const sources = (claim.replaceAll(named, '').match(FIGURE) ?? []).flatMap((figure) =>
-    Array.from(evidence.placesOf(figure.replaceAll(',', '')), (place) => evidence.branchAt[place]),
+    Array.from(
+      evidence.messagesWith(figure.replaceAll(',', '')),
+      (place) => evidence.branchAt[place],
+    ),
   );
   return sources.length > 0 && sources.every((branch) => branch !== undefined && branch !== named);
 }
@@ -115,7 +118,8 @@ const hasUnknownProperNoun = (claim: string, evidence: Evidence): boolean =>
     .map((name) => name.toLowerCase())
     .some((name) => isTopic(name) && !evidence.stems.has(stemOf(name)) && !WELL_KNOWN.has(name));
 
-const bare = (token: string): string => token.replace(/(?<![.-])[.-]+$|^\.{2,}(?!\/)/g, '');
+const trimPunctuation = (token: string): string =>
+  token.replace(/(?<![.-])[.-]+$|^\.{2,}(?!\/)/g, '');
 
 const needsNoEvidence = (token: string): boolean =>
   WELL_KNOWN.has(token.toLowerCase()) || /^e\d+(?:-e?\d+)?$/.test(token);
@@ -127,13 +131,16 @@ export function isUnsupported(claim: string, evidence: Evidence): boolean {
   );
   if (!code.every((one) => isKnownCode(one, evidence))) return true;
   if (hasUnknownCommand(claim, evidence) || hasFiguresOfAnotherBranch(claim, evidence)) return true;
-  const { troubledTopics, stems } = evidence;
-  if (troubledTopics && inventsAFailure(claim, troubledTopics, stems)) return true;
+  const { problemTopics, stems } = evidence;
+  if (problemTopics && inventsAFailure(claim, problemTopics, stems)) return true;
   if ([...claim.matchAll(CALL)].some(([, name = '']) => !isKnownName(name, evidence))) return true;
 
   if (hasUnknownProperNoun(claim, evidence)) return true;
 
-  const rest = claim.replace(TOKEN, (written) => (needsNoEvidence(bare(written)) ? '' : written));
-  if (!(rest.match(TOKEN) ?? []).every((token) => isKnownToken(bare(token), evidence))) return true;
-  return hasUnknownNumber(rest, { numbers: evidence.numbers, mostSteps: evidence.entries.length });
+  const rest = claim.replace(TOKEN, (written) =>
+    needsNoEvidence(trimPunctuation(written)) ? '' : written,
+  );
+  if (!(rest.match(TOKEN) ?? []).every((token) => isKnownToken(trimPunctuation(token), evidence)))
+    return true;
+  return hasUnknownNumber(rest, { numbers: evidence.numbers, maxSteps: evidence.entries.length });
 }

@@ -70,5 +70,5 @@ export const isTopic = (word: string): boolean =>
 export const topicsOf = (text: string): string[] => lowerWordsOf(text).filter(isTopic).map(stemOf);
 
 /** Returns every sequence of `length` consecutive words, in order. */
-export const runsOf = (words: readonly string[], length: number): string[] =>
+export const ngramsOf = (words: readonly string[], length: number): string[] =>
   words.slice(length - 1).map((_, at) => words.slice(at, at + length).join(' '));

@@ -12,10 +12,10 @@ const RUNS_TESTS = /test|jest|spec|mocha|tox/i;
 const MOVES_FILES = /^`.*\b(?:mv|cp|rm -\w*r\w*) /;
 const LONGEST_TEXT_SHOWN = 400;
 const COMPARED_CHARACTERS = 1200;
-const MOST_FILES_OF_A_FIX = 2;
+const MAX_FIX_FILES = 2;
 
 /** Strips a trailing `2>&1`, `| head` or `| tail`, so that reruns of a command compare as equal. */
-const sameCall = (call: string): string =>
+const callKey = (call: string): string =>
   call.replace(/(?: 2>&1)?(?: \| (?:head|tail)(?: -n)? -?\d+)?`$/, '`');
 
 const factOf = (kind: Fact['kind'], { text, entry }: Step, detail?: string): Fact => ({
@@ -27,7 +27,7 @@ const factOf = (kind: Fact['kind'], { text, entry }: Step, detail?: string): Fac
 
 const resultOf = ({ totals, output }: Step): string | undefined => totals ?? output;
 
-function ofSuccess(step: Step): Fact[] {
+function successFacts(step: Step): Fact[] {
   const { kind, output = '', files, text } = step;
   switch (kind) {
     case 'action':
@@ -68,7 +68,7 @@ export class CallFacts {
 
   get all(): Fact[] {
     const facts = [...this.facts.values()];
-    const call = ({ on, text }: Fact): string => `${on} ${sameCall(text)}`;
+    const call = ({ branch, text }: Fact): string => `${branch} ${callKey(text)}`;
     const latest = new Map(
       facts.filter(({ kind }) => kind === 'failure').map((one) => [call(one), one]),
     );
@@ -95,17 +95,17 @@ export class CallFacts {
     // A failed read ranks lower, because it is often just a search that found nothing.
     if (failed)
       this.add(
-        { ...factOf('failure', step, output), worth: kind === 'read' ? -1 : 0 },
+        { ...factOf('failure', step, output), priority: kind === 'read' ? -1 : 0 },
         step.folder,
       );
     else {
       this.noteSuccess(step);
-      for (const fact of ofSuccess(step)) this.add(fact);
+      for (const fact of successFacts(step)) this.add(fact);
     }
   }
 
   add(fact: Fact, folder?: string): void {
-    const { kind, on, text, detail = '', times = 1 } = fact;
+    const { kind, branch, text, detail = '', times = 1 } = fact;
     if (kind === 'lastCheck') {
       this.replaceLastCheck(fact);
       return;
@@ -113,42 +113,42 @@ export class CallFacts {
     const error = kind === 'failure' ? errorLines(detail, COMPARED_CHARACTERS) : [];
     // Runs with different output stay separate facts, such as a benchmark before and after a change.
     const result = kind === 'run' ? [detail.slice(0, COMPARED_CHARACTERS)] : [];
-    const key = JSON.stringify([kind, on, sameCall(text), ...error, ...result]);
+    const key = JSON.stringify([kind, branch, callKey(text), ...error, ...result]);
     const before = this.facts.get(key);
     this.facts.delete(key);
     this.facts.set(key, { ...fact, times: times + (before?.times ?? 0) });
-    if (kind !== 'failure' || on !== undefined) return;
+    if (kind !== 'failure' || branch !== undefined) return;
     // The call has failed again, so remove the "then worked" note from its previous failure.
-    const outdated = this.lastFailures.get(sameCall(text))?.key;
+    const outdated = this.lastFailures.get(callKey(text))?.key;
     if (outdated !== undefined && outdated !== key) this.setNote(outdated, undefined);
-    this.lastFailures.set(sameCall(text), { key, changes: this.changes, folder });
+    this.lastFailures.set(callKey(text), { key, changes: this.changes, folder });
   }
 
   /** Records the latest test or build. The one that it replaces is listed among the other calls, unless it failed. */
   private replaceLastCheck(check: Fact): void {
     // Tests are tracked separately, so that a lint or a build does not replace the last test run.
-    const key = `${check.on} ${RUNS_TESTS.test(check.text)}`;
+    const key = `${check.branch} ${RUNS_TESTS.test(check.text)}`;
     const before = this.lastChecks.get(key);
     this.lastChecks.set(key, check);
     if (!before) return;
-    const failure = this.facts.get(this.lastFailures.get(sameCall(before.text))?.key ?? '');
-    if (failure?.cites !== before.cites) this.add({ ...before, kind: 'run', worth: 1 });
+    const failure = this.facts.get(this.lastFailures.get(callKey(before.text))?.key ?? '');
+    if (failure?.cites !== before.cites) this.add({ ...before, kind: 'run', priority: 1 });
   }
 
   private noteChange(path: string): void {
-    const others = this.lastChanges.filter((one) => one.path !== path).slice(-MOST_FILES_OF_A_FIX);
+    const others = this.lastChanges.filter((one) => one.path !== path).slice(-MAX_FIX_FILES);
     this.lastChanges = [...others, { path, before: this.changes++ }];
   }
 
   private noteSuccess({ text, entry, folder }: Step): void {
-    const failure = this.lastFailures.get(sameCall(text));
+    const failure = this.lastFailures.get(callKey(text));
     if (!failure || this.facts.get(failure.key)?.note !== undefined) return;
     if (folder !== undefined && (failure.folder ?? folder) !== folder) return;
     const changed = this.lastChanges
       .filter(({ before }) => before >= failure.changes)
       .map(({ path }) => path);
-    const isTelling = changed.length > 0 && changed.length <= MOST_FILES_OF_A_FIX;
-    const fix = isTelling ? ` after a change to ${changed.join(' and ')}` : '';
+    const isClearFix = changed.length > 0 && changed.length <= MAX_FIX_FILES;
+    const fix = isClearFix ? ` after a change to ${changed.join(' and ')}` : '';
     this.setNote(failure.key, `then worked [${entry}]${fix}`);
   }
 

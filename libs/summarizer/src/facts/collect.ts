@@ -1,24 +1,31 @@
 // Collects all the facts of a request's branches, before any token budget is applied.
 
-import { fullPathsAmong } from '../calls/files/file-use.js';
+import { pathExpander } from '../calls/files/file-use.js';
 import { stepsIn, type Step } from '../calls/steps.js';
-import { withWrittenCalls } from '../calls/written-calls.js';
+import { convertTextActions } from '../calls/written-calls.js';
 import { addToCount } from '../collections.js';
 import { entryNumber, type Fact, type Facts, type Kind } from '../ledger/fact.js';
 import { promptsIn, repliesIn } from '../quotes/speech.js';
 import type { SourceMessage, SummaryRequest, Thread } from '../summarizer.js';
 import { CallFacts } from './calls.js';
-import { compared } from './comparison.js';
+import { compareOutcomes } from './comparison.js';
 import { earlierFactsOf } from './earlier-summaries.js';
 import { distinctFiles, fileFactsOf } from './files.js';
 import { distinctNames, nameFactsOf } from './names.js';
 import { replyFactsOf } from './replies.js';
 import { rankedRequests, requestFactOf } from './requests.js';
 
-const OF_CALLS: readonly Kind[] = ['lastCheck', 'action', 'failure', 'unanswered', 'run', 'report'];
-const OF_FILES: readonly Kind[] = ['changedFile', 'seenFile'];
+const CALL_KINDS: readonly Kind[] = [
+  'lastCheck',
+  'action',
+  'failure',
+  'unanswered',
+  'run',
+  'report',
+];
+const FILE_KINDS: readonly Kind[] = ['changedFile', 'seenFile'];
 /** Kinds of fact that several branches often have in common, such as a prompt or an error. Each is listed once. */
-const SHARED: readonly Kind[] = [
+const SHARED_KINDS: readonly Kind[] = [
   'task',
   'request',
   'failure',
@@ -28,9 +35,9 @@ const SHARED: readonly Kind[] = [
   'seenFile',
   'name',
 ];
-const MOST_BRANCHES_NAMED = 3;
+const MAX_BRANCHES_NAMED = 3;
 /** The priority of an earlier outcome that is demoted to a finding. It ranks with the best findings. */
-const WORTH_OF_AN_OUTCOME = 10;
+const OUTCOME_PRIORITY = 10;
 
 const ofKinds = (facts: readonly Fact[], ...kinds: readonly Kind[]): Fact[] =>
   facts.filter(({ kind }) => kinds.includes(kind));
@@ -38,8 +45,8 @@ const ofKinds = (facts: readonly Fact[], ...kinds: readonly Kind[]): Fact[] =>
 /** Updates an earlier summary's fact after more work: open points are dropped, and the outcome becomes a finding. */
 function afterMoreWork(fact: Fact): Fact[] {
   if (fact.kind === 'question' || fact.kind === 'nextStep') return [];
-  const isOvertaken = fact.kind === 'outcome' && fact.on === undefined;
-  return [isOvertaken ? { ...fact, kind: 'finding', worth: WORTH_OF_AN_OUTCOME } : fact];
+  const isOutdated = fact.kind === 'outcome' && fact.branch === undefined;
+  return [isOutdated ? { ...fact, kind: 'finding', priority: OUTCOME_PRIORITY } : fact];
 }
 
 /** The facts of an earlier summary, and the index of its message in the thread. */
@@ -58,7 +65,7 @@ function callsAndFiles(
   // there are as many unmatched results as there are calls.
   const waiting = summaries.flatMap(({ facts }) => ofKinds(facts, 'unanswered'));
   const areAnswered = steps.filter(({ tool }) => tool === undefined).length >= waiting.length;
-  const carriedOver = OF_CALLS.filter((kind) => kind !== 'unanswered' || !areAnswered);
+  const carriedOver = CALL_KINDS.filter((kind) => kind !== 'unanswered' || !areAnswered);
 
   const places = new Map(messages.map(({ entry }, at) => [entry, at]));
   const placed = steps.map((step) => ({ at: places.get(step.entry) ?? 0, step }));
@@ -70,7 +77,7 @@ function callsAndFiles(
       files.push(fileFactsOf(event.step));
     } else {
       for (const fact of ofKinds(event.facts, ...carriedOver)) calls.add(fact);
-      files.push(ofKinds(event.facts, ...OF_FILES));
+      files.push(ofKinds(event.facts, ...FILE_KINDS));
     }
   }
   return { calls: calls.all, files: files.flat() };
@@ -81,7 +88,7 @@ function factsOfThread(
   request: SummaryRequest,
   leftOut: Map<Kind, number>,
 ): Fact[] {
-  const messages = withWrittenCalls(thread.messages);
+  const messages = convertTextActions(thread.messages);
   const steps = stepsIn(messages);
   // Several branches may have forked after different replies. Only with one branch is it certain that
   // its first prompt answers the last reply in `beforeFork`.
@@ -113,19 +120,19 @@ function factsOfThread(
       ? [{ kind: 'request', text: thread.title } as const]
       : requests;
 
-  const inFull = fullPathsAmong(new Set(files.map(({ text }) => text)));
+  const expandPath = pathExpander(new Set(files.map(({ text }) => text)));
   const names = nameFactsOf(
     steps,
     [...prompts, ...replies].map(({ text }) => text),
   );
-  const merged: readonly Kind[] = [...OF_CALLS, ...OF_FILES, 'request', 'name'];
+  const merged: readonly Kind[] = [...CALL_KINDS, ...FILE_KINDS, 'request', 'name'];
   return [
     ...earlier.filter(({ kind }) => !merged.includes(kind)),
     ...said,
     ...rankedRequests(inOrderOfEntries(titled)),
     ...calls,
-    ...distinctFiles(files, inFull),
-    ...distinctNames([...ofKinds(earlier, 'name'), ...names], inFull),
+    ...distinctFiles(files, expandPath),
+    ...distinctNames([...ofKinds(earlier, 'name'), ...names], expandPath),
   ];
 }
 
@@ -137,14 +144,16 @@ function withSharedFactsOnce(facts: readonly Fact[]): Fact[] {
   const groups = new Map<string | Fact, [Fact, ...Fact[]]>();
   for (const fact of facts) {
     const { kind, text, note, detail, times } = fact;
-    const key = SHARED.includes(kind) ? JSON.stringify([kind, text, note, detail, times]) : fact;
+    const key = SHARED_KINDS.includes(kind)
+      ? JSON.stringify([kind, text, note, detail, times])
+      : fact;
     if (!groups.get(key)?.push(fact)) groups.set(key, [fact]);
   }
   return Array.from(groups.values(), (group) => {
-    const branches = [...new Set(group.flatMap(({ on }) => on ?? []))];
-    const on =
-      branches.length > MOST_BRANCHES_NAMED ? `${branches.length} branches` : branches.join(', ');
-    return { ...group[0], on: on || undefined };
+    const branches = [...new Set(group.flatMap(({ branch }) => branch ?? []))];
+    const branch =
+      branches.length > MAX_BRANCHES_NAMED ? `${branches.length} branches` : branches.join(', ');
+    return { ...group[0], branch: branch || undefined };
   });
 }
 
@@ -158,10 +167,10 @@ export function factsOf(request: SummaryRequest): Facts {
       const isNamed =
         (threads.length > 1 && fact.kind !== 'seenFile') ||
         (isOfOtherBranches && (fact.kind === 'outcome' || fact.kind === 'lastCheck'));
-      return isNamed ? { ...fact, on: fact.on ?? thread.branch } : fact;
+      return isNamed ? { ...fact, branch: fact.branch ?? thread.branch } : fact;
     }),
   );
   const outcomes = ofKinds(facts, 'outcome');
   const others = withSharedFactsOnce(facts.filter(({ kind }) => kind !== 'outcome'));
-  return { all: [...compared(outcomes), ...others], leftOut };
+  return { all: [...compareOutcomes(outcomes), ...others], leftOut };
 }

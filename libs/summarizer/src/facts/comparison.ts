@@ -4,7 +4,7 @@
 import { addToCount } from '../collections.js';
 import type { Fact } from '../ledger/fact.js';
 import { sentencesIn } from '../quotes/sentences.js';
-import { TELLING, worthOf } from '../quotes/worth.js';
+import { RESULT_SCORE, sentenceScore } from '../quotes/worth.js';
 
 /** A sentence is boilerplate if more than this share of the branches has one like it. */
 const COMMON = 1 / 4;
@@ -24,7 +24,7 @@ function countsIn(lists: readonly (readonly string[])[]): (text: string) => numb
   return (text) => counts.get(text) ?? 0;
 }
 
-export function compared(outcomes: readonly Fact[]): readonly Fact[] {
+export function compareOutcomes(outcomes: readonly Fact[]): readonly Fact[] {
   if (outcomes.length < 2) return outcomes;
   const sentences = outcomes.map((fact) => sentencesIn(fact.text).map(({ text }) => text));
   const [exactly, alike] = [
@@ -33,10 +33,11 @@ export function compared(outcomes: readonly Fact[]): readonly Fact[] {
   ];
   const isCommon = (count: number): boolean => count > Math.max(1, outcomes.length * COMMON);
   const scoreOf: Fact['scoreOf'] = (sentence, isAtAnEnd) => {
-    const isBoilerplate = worthOf(sentence) < TELLING && isCommon(alike(patternOf(sentence.text)));
+    const isBoilerplate =
+      sentenceScore(sentence) < RESULT_SCORE && isCommon(alike(patternOf(sentence.text)));
     const isOwn = !isCommon(exactly(sentence.text));
     return (
-      worthOf(sentence, isAtAnEnd) +
+      sentenceScore(sentence, isAtAnEnd) +
       2 * Number(isOwn) -
       PENALTY_FOR_BOILERPLATE * Number(isBoilerplate)
     );

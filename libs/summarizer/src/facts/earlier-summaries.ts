@@ -2,7 +2,7 @@
 
 import { textOf } from '#formats';
 import type { Fact, Kind } from '../ledger/fact.js';
-import { readLedger, type ReadSummary } from '../ledger/read-ledger.js';
+import { readLedger, type ParsedSummary } from '../ledger/read-ledger.js';
 import { factsInItem } from '../ledger/items.js';
 import { isKeptPrompt } from '../quotes/speech.js';
 import { sectionsOfToolSummary } from '../quotes/tool-summaries.js';
@@ -25,27 +25,27 @@ const KIND_OF_SECTION: Record<Section, Kind> = {
   'Next step': 'nextStep',
 };
 /** A finding from an earlier summary ranks about as high as a reply that states a result. */
-const WORTH_OF_A_FINDING = 6;
-const WORTH_OF_A_NAME = 5;
+const FINDING_PRIORITY = 6;
+const NAME_PRIORITY = 5;
 
-export function earlierFactsOf({ parts }: SourceMessage): Omit<ReadSummary, 'prose'> {
+export function earlierFactsOf({ parts }: SourceMessage): Omit<ParsedSummary, 'prose'> {
   const written = parts.filter((part) => part.type !== 'other' && !isKeptPrompt(part));
   const { prose, facts, leftOut } = readLedger(textOf(written));
-  const ofTool = sectionsOfToolSummary(prose);
+  const toolSections = sectionsOfToolSummary(prose);
   const hasRequests = facts.some(({ kind }) => kind === 'request');
-  const quoted = [...(ofTool ?? readSections(prose))]
+  const quoted = [...(toolSections ?? readSections(prose))]
     .filter(([section]) => section !== 'Goal' || !hasRequests)
     .flatMap(([section, items]) =>
       items
         .filter((item) => !OPENING.test(item))
         .flatMap((item) => factsInItem(KIND_OF_SECTION[section], item)),
     )
-    .map((fact) => (fact.kind === 'finding' ? { ...fact, worth: WORTH_OF_A_FINDING } : fact));
+    .map((fact) => (fact.kind === 'finding' ? { ...fact, priority: FINDING_PRIORITY } : fact));
   // A coding tool's own summary has no ledger, so its identifiers are collected from all of its text.
-  const names = (ofTool ? namesIn(prose) : []).map((text): Fact => ({
+  const names = (toolSections ? namesIn(prose) : []).map((text): Fact => ({
     kind: 'name',
     text,
-    worth: WORTH_OF_A_NAME,
+    priority: NAME_PRIORITY,
   }));
   return { facts: [...facts, ...quoted, ...names], leftOut };
 }

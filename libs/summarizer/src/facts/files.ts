@@ -4,12 +4,12 @@ import type { Step } from '../calls/steps.js';
 import type { Fact } from '../ledger/fact.js';
 
 const NEW_TEXT = 'New text: ';
-const MOST_EDITS_SHOWN = 4;
-const MOST_CHARACTERS_READ = 4000;
+const MAX_EDITS_SHOWN = 4;
+const MAX_CHARACTERS_READ = 4000;
 /** A path that was only looked at, and that has no file extension, is usually a folder. */
 const HAS_EXTENSION = /\.\w{1,12}$/;
 const TEMPORARY = /^\/tmp\/[^/]+$|\.log$/;
-const NOT_TELLING =
+const BOILERPLATE =
   /^\s*(?:#!|(?:import|from|use|using|require|package|#include)\b|[^\p{L}\p{N}]*$)/u;
 
 /** The lines that an edit added, without imports and lone brackets. */
@@ -19,8 +19,8 @@ function newTextOf(written: string, replaced = ''): string {
     .split('\n')
     .map((line) => line.trim())
     .filter((line) => !had.has(line));
-  const telling = added.filter((line) => !NOT_TELLING.test(line));
-  return (telling.length > 0 ? telling : added).join(' ').trim().slice(0, MOST_CHARACTERS_READ);
+  const useful = added.filter((line) => !BOILERPLATE.test(line));
+  return (useful.length > 0 ? useful : added).join(' ').trim().slice(0, MAX_CHARACTERS_READ);
 }
 
 export const undoesEdits = ({ text }: Step): boolean =>
@@ -41,7 +41,7 @@ export const fileFactsOf = (step: Step): Fact[] =>
   });
 
 /** Drops the uses of files whose folder was deleted afterwards. */
-function stillThere(uses: readonly Fact[]): Fact[] {
+function dropDeleted(uses: readonly Fact[]): Fact[] {
   const deletedAt = new Map(
     uses.flatMap(({ text, note }, at) =>
       note === 'deleted' ? [[text.replace(/\/$/, ''), at]] : [],
@@ -55,18 +55,18 @@ function stillThere(uses: readonly Fact[]): Fact[] {
 }
 
 /** Merges the facts about each use of a file into one fact for each file. Changed files come first. */
-export function distinctFiles(all: readonly Fact[], inFull: (path: string) => string): Fact[] {
-  const uses = stillThere(all);
+export function distinctFiles(all: readonly Fact[], expandPath: (path: string) => string): Fact[] {
+  const uses = dropDeleted(all);
   const changed = new Map<string, { last: Fact; texts: string[] }>();
   for (const use of uses.filter(({ kind }) => kind === 'changedFile')) {
-    const path = inFull(use.text);
+    const path = expandPath(use.text);
     const earlier = use.detail === '' ? [] : (changed.get(path)?.texts ?? []);
     const texts = use.detail ? [use.detail.replace(NEW_TEXT, ''), ...earlier] : earlier;
-    changed.set(path, { last: use, texts: texts.slice(0, MOST_EDITS_SHOWN) });
+    changed.set(path, { last: use, texts: texts.slice(0, MAX_EDITS_SHOWN) });
   }
   const seen = new Set(
     uses
-      .map(({ text }) => inFull(text))
+      .map(({ text }) => expandPath(text))
       .filter((path) => !changed.has(path) && HAS_EXTENSION.test(path)),
   );
   return [
@@ -74,12 +74,12 @@ export function distinctFiles(all: readonly Fact[], inFull: (path: string) => st
       ...last,
       text: path,
       detail: texts.length > 0 ? NEW_TEXT + [...new Set(texts)].join(' … ') : undefined,
-      worth: -Number(last.note === 'deleted') - Number(TEMPORARY.test(path)),
+      priority: -Number(last.note === 'deleted') - Number(TEMPORARY.test(path)),
     })),
     ...Array.from(seen, (path): Fact => ({
       kind: 'seenFile',
       text: path,
-      worth: Number(path.includes('/')),
+      priority: Number(path.includes('/')),
     })),
   ];
 }

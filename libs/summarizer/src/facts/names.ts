@@ -10,7 +10,7 @@ const DECLARATION =
   /^([ \t]*)((?:(?:export|default|pub(?:\(crate\))?|public|private|protected|static|abstract|async|final|readonly) )*)(?:(?:function\*?|def[a-z]*|fn|func(?: \([^)\n]{1,80}\))?|class|interface|type|enum|struct|trait|module|object|(const|let|var|val)|CREATE (?:TABLE|INDEX|VIEW)(?: IF NOT EXISTS)?) +([A-Za-z_]\w*)|([A-Za-z_]\w{0,59})\b(?:\([^()\n]{0,200}\)(?:: [^\n{]{1,80})? \{$|(?<=^[A-Z_][A-Z\d_]+) = ))/gm;
 const KEYWORD =
   /^(?:if|for|while|switch|catch|function|constructor|return|main|setUp|tearDown|__\w+__)$/;
-const NAME_OF_A_TEST = /^test[_A-Z]|^Test[A-Z]|Tests?(?:Case)?$/;
+const TEST_NAME = /^test[_A-Z]|^Test[A-Z]|Tests?(?:Case)?$/;
 const PROSE_FILE = /\.(?:md|mdx|rst|txt)$/i;
 const [SHORTEST, LONGEST] = [4, 60];
 /** A name with a lower priority than this is minor: it is neither new nor declared, and was hardly used. */
@@ -101,7 +101,7 @@ export function nameFactsOf(steps: readonly Step[], said: readonly string[]): Fa
     const isGone = [...files].every((path) => deleted.get(path));
     const isIntroduced = (isNew || declared === 2) && !deleted.get(file ?? '');
     const attention = 2 * Number(spoken.has(name)) + 2 * Number(searched.has(name));
-    const worth =
+    const priority =
       3 * Number(isNew) +
       1.5 * declared +
       attention +
@@ -109,25 +109,35 @@ export function nameFactsOf(steps: readonly Step[], said: readonly string[]): Fa
       Number(inErrors.has(name)) / 2 +
       Math.min(2, Math.log2(times) * 0.7) +
       2 * latest -
-      2 * Number(NAME_OF_A_TEST.test(name)) -
+      2 * Number(TEST_NAME.test(name)) -
       2 * Number(!COMPOUND.test(name)) -
       3 * Number(isGone);
-    return { kind: 'name', text: name, file: isIntroduced ? file : undefined, worth };
+    return { kind: 'name', text: name, file: isIntroduced ? file : undefined, priority };
   });
   const lookedFor = [...searched].filter((name) => COMPOUND.test(name));
   return [
     ...written,
-    ...lookedFor.map((text): Fact => ({ kind: 'name', text, worth: 2 + Number(spoken.has(text)) })),
+    ...lookedFor.map((text): Fact => ({
+      kind: 'name',
+      text,
+      priority: 2 + Number(spoken.has(text)),
+    })),
   ];
 }
 
 /** Keeps each name once, with its highest priority and the first file known to have introduced it. */
-export function distinctNames(names: readonly Fact[], inFull: (path: string) => string): Fact[] {
+export function distinctNames(
+  names: readonly Fact[],
+  expandPath: (path: string) => string,
+): Fact[] {
   const distinct = new Map<string, Fact>();
   for (const fact of names) {
-    const { file = fact.file && inFull(fact.file), worth = -Infinity } =
+    const { file = fact.file && expandPath(fact.file), priority = -Infinity } =
       distinct.get(fact.text) ?? {};
-    distinct.set(fact.text, { ...fact, file, worth: Math.max(worth, fact.worth ?? 0) });
+    distinct.set(fact.text, { ...fact, file, priority: Math.max(priority, fact.priority ?? 0) });
   }
-  return Array.from(distinct.values(), (fact) => ({ ...fact, isMinor: (fact.worth ?? 0) < MINOR }));
+  return Array.from(distinct.values(), (fact) => ({
+    ...fact,
+    isMinor: (fact.priority ?? 0) < MINOR,
+  }));
 }

@@ -4,13 +4,13 @@ import { addToCount } from '../collections.js';
 import type { Fact } from '../ledger/fact.js';
 import { hasRule, sentencesIn } from '../quotes/sentences.js';
 import type { Prompt } from '../quotes/speech.js';
-import { asks } from '../quotes/worth.js';
-import { bothEnds, oneLine } from '../text.js';
+import { isQuestion } from '../quotes/worth.js';
+import { cutMiddle, oneLine } from '../text.js';
 
 const IN_ANSWER_TO = 'In answer to: ';
 const NUMBERS = 'The numbers were: ';
 const LONGEST_ANSWER = 140;
-const LONGEST_NOD = 12;
+const LONGEST_ACK = 12;
 const SHORT_QUESTION = 60;
 /** Only a reply's last sentences are searched for a question. Earlier questions are usually rhetorical. */
 const SENTENCES_SEARCHED = 12;
@@ -24,8 +24,8 @@ const TIME =
   /\b\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?|\b\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?|\b(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?\b|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* \d\d?(?:st|nd|rd|th)?\b/g;
 const NUMBER = /\b(?=[a-f]*\d)[\da-f]{6}[\da-f-]*\b|\b[a-f]{8}\b|\d+/g;
 /** If more prompts than this differ only in their numbers, a program is assumed to have sent them. */
-const MOST_BY_HAND = 20;
-const FROM_A_TIMER = 3;
+const MAX_MANUAL_REPEATS = 20;
+const ROUTINE_REPEATS = 3;
 const OPENING_LENGTH = 32;
 /** A prompt with a lower priority than this is minor. It starts the same way as more than a dozen others. */
 const MINOR = -4.7;
@@ -45,9 +45,9 @@ function questionFor(answer: string, reply: string): string | undefined {
     .map(({ text }) => text);
   // A question counts only if it ends the reply, apart from a list of options and at most one more sentence.
   const closing = ending.findLastIndex(
-    (text) => !OPTION.test(text) && !text.endsWith(':') && !asks(text),
+    (text) => !OPTION.test(text) && !text.endsWith(':') && !isQuestion(text),
   );
-  const last = ending.findLastIndex((text) => asks(text) && !OFFERS_MORE.test(text));
+  const last = ending.findLastIndex((text) => isQuestion(text) && !OFFERS_MORE.test(text));
   const at = last >= closing - 1 ? last : -1;
   if (at === -1 && picked.length === 0) return undefined;
   // Add context: "Shall I go ahead?" needs the sentence before it, and "Which one?" needs the options.
@@ -55,13 +55,13 @@ function questionFor(answer: string, reply: string): string | undefined {
   const around = picked.length > 0 ? ending.slice(at, at + 1) : ending.slice(from);
   const pieces = [
     ...around.filter((text) => picked.length === 0 || !OPTION.test(text)),
-    ...picked.map((line) => bothEnds(oneLine(line), 200)),
+    ...picked.map((line) => cutMiddle(oneLine(line), 200)),
   ];
   return IN_ANSWER_TO + [...new Set(pieces)].join(' ');
 }
 
 export function requestFactOf({ entry, text, replyBefore }: Prompt): Fact {
-  const isAnswer = replyBefore !== undefined && text.length <= LONGEST_ANSWER && !asks(text);
+  const isAnswer = replyBefore !== undefined && text.length <= LONGEST_ANSWER && !isQuestion(text);
   return {
     kind: 'request',
     text,
@@ -78,10 +78,10 @@ function tally(requests: readonly Fact[], keyOf: (fact: Fact) => string): (fact:
 
 const withoutTimes = ({ text }: Fact): string => oneLine(text).replace(TIME, '#');
 const withoutNumbers = (fact: Fact): string =>
-  `${fact.on} ${withoutTimes(fact).replace(NUMBER, '#')}`;
+  `${fact.branch} ${withoutTimes(fact).replace(NUMBER, '#')}`;
 
 /** Merges prompts that differ only in times and numbers into the latest one, and lists all their numbers. */
-function oneForAll(prompts: readonly Fact[], latest: Fact): Fact {
+function mergeRepeats(prompts: readonly Fact[], latest: Fact): Fact {
   const times = prompts.reduce((sum, fact) => sum + (fact.times ?? 1), 0);
   if (prompts.every(({ text, note }) => oneLine(text) === oneLine(latest.text) && !note))
     return { ...latest, times };
@@ -100,35 +100,36 @@ function withRepeatsCounted(requests: readonly Fact[]): Fact[] {
   const withOtherNumbers = tally(requests, withoutNumbers);
   const groups = new Map<string, { all: Fact[]; latest: Fact }>();
   for (const fact of requests) {
-    const { on, text, detail } = fact;
-    const exactly = `${on} ${oneLine(text)} ${text.length <= LONGEST_ANSWER ? detail : ''}`;
-    const isByAProgram = withOtherNumbers(fact) > MOST_BY_HAND && !detail?.startsWith(IN_ANSWER_TO);
-    const key = isByAProgram ? withoutNumbers(fact) : exactly;
+    const { branch, text, detail } = fact;
+    const exactly = `${branch} ${oneLine(text)} ${text.length <= LONGEST_ANSWER ? detail : ''}`;
+    const isAutomated =
+      withOtherNumbers(fact) > MAX_MANUAL_REPEATS && !detail?.startsWith(IN_ANSWER_TO);
+    const key = isAutomated ? withoutNumbers(fact) : exactly;
     const all = groups.get(key)?.all ?? [];
     all.push(fact);
     groups.delete(key);
     groups.set(key, { all, latest: fact });
   }
-  return Array.from(groups.values(), ({ all, latest }) => oneForAll(all, latest));
+  return Array.from(groups.values(), ({ all, latest }) => mergeRepeats(all, latest));
 }
 
 /** Ranks requests. Standing rules come first. Acknowledgements such as "ok" and routine prompts come last. */
 export function rankedRequests(all: readonly Fact[]): Fact[] {
   const requests = withRepeatsCounted(all);
   const alike = tally(requests, (fact) =>
-    withoutNumbers(fact).slice(0, `${fact.on} `.length + OPENING_LENGTH),
+    withoutNumbers(fact).slice(0, `${fact.branch} `.length + OPENING_LENGTH),
   );
   const hasTask = new Set<string | undefined>();
   return requests.map((fact) => {
-    const isNod = fact.text.length <= LONGEST_NOD && !fact.detail;
-    const isRoutine = alike(fact) >= FROM_A_TIMER;
-    const worth =
+    const isAck = fact.text.length <= LONGEST_ACK && !fact.detail;
+    const isRoutine = alike(fact) >= ROUTINE_REPEATS;
+    const priority =
       2 * Number(hasRule(fact.text)) -
-      3 * Number(isNod) -
+      3 * Number(isAck) -
       (isRoutine ? 1 + Math.log2(alike(fact)) : 0);
-    if (isNod || (fact.times ?? 1) >= FROM_A_TIMER || hasTask.has(fact.on))
-      return { ...fact, worth, isMinor: worth < MINOR };
-    hasTask.add(fact.on);
+    if (isAck || (fact.times ?? 1) >= ROUTINE_REPEATS || hasTask.has(fact.branch))
+      return { ...fact, priority, isMinor: priority < MINOR };
+    hasTask.add(fact.branch);
     return { ...fact, kind: 'task' };
   });
 }

@@ -1,4 +1,4 @@
-import type { SentenceScore } from '../quotes/sentences.js';
+import type { SentenceScorer } from '../quotes/sentences.js';
 
 export type Kind =
   | 'outcome'
@@ -28,7 +28,7 @@ export interface Fact {
   readonly kind: Kind;
   readonly text: string;
   /** The branch or branches that the fact comes from. Set only when a summary must tell branches apart. */
-  readonly on?: string;
+  readonly branch?: string;
   /** The entries that the fact comes from, such as `e12` or `e3, e5`. */
   readonly cites?: string;
   readonly times?: number;
@@ -37,13 +37,13 @@ export interface Fact {
   /** Text shown on indented lines: an error, a result, an edit's new text, or the question that was answered. */
   readonly detail?: string;
   /** Among facts of one kind, a higher priority gets room first. Ties go to the latest fact. */
-  readonly worth?: number;
+  readonly priority?: number;
   /** A minor fact gets room one round later than the others of its kind. */
   readonly isMinor?: boolean;
   /** For a name: the file that introduced it. */
   readonly file?: string;
   /** For an outcome: scores its sentences by comparing them with the other branches' outcomes. */
-  readonly scoreOf?: SentenceScore;
+  readonly scoreOf?: SentenceScorer;
 }
 
 export interface Facts {

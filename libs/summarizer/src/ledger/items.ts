@@ -14,11 +14,12 @@ const CHANGED = /^(.*) \((changed|deleted)\)(?:: (\S+(?:, \S+)*))?$/;
 
 /** Formats a fact as a list item, without the bullet. `names` are the identifiers that a changed file introduced. */
 export function itemOf(fact: Fact, size: Size, names: readonly string[] = []): string {
-  const { kind, on, cites, times = 1, note } = fact;
+  const { kind, branch, cites, times = 1, note } = fact;
   const { shorten, details } = KINDS[kind];
   const short = shorten(fact, size.text, size.forRules);
   // Change the colon in an outcome such as "On Windows: …", which would be parsed back as a branch label.
-  const text = kind === 'outcome' && on === undefined ? short.replace(BRANCHES, 'On $1, ') : short;
+  const text =
+    kind === 'outcome' && branch === undefined ? short.replace(BRANCHES, 'On $1, ') : short;
   const first =
     kind === 'changedFile'
       ? `${text} (${note})${names.length > 0 ? `: ${names.join(', ')}` : ''}`
@@ -26,24 +27,24 @@ export function itemOf(fact: Fact, size: Size, names: readonly string[] = []): s
           .filter(Boolean)
           .join(', ');
   const lines = size.detail > 0 && fact.detail ? (details?.(fact, size.detail) ?? []) : [];
-  const label = on === undefined || kind === 'name' ? '' : `On ${on}: `;
+  const label = branch === undefined || kind === 'name' ? '' : `On ${branch}: `;
   return [label + first, ...lines.filter(Boolean)].join(`\n${INDENT}`);
 }
 
 /** Parses a list of names, which is ordered from most to least useful. Names listed with a file rank higher. */
-const listedNames = (list: string | undefined, file?: string, on?: string): Fact[] =>
+const listedNames = (list: string | undefined, file?: string, branch?: string): Fact[] =>
   (list?.split(', ') ?? []).map((text, at) => ({
     kind: 'name',
     text,
     file,
-    on,
-    worth: (file === undefined ? 5 : 8) - Math.log2(at + 1) / 2,
+    branch,
+    priority: (file === undefined ? 5 : 8) - Math.log2(at + 1) / 2,
   }));
 
 /** Parses a list item back into facts. `kind` comes from the heading of the item's list. */
 export function factsInItem(kind: Kind, item: string): Fact[] {
   const [labelled = '', ...lines] = item.split(`\n${INDENT}`);
-  const [label = '', on] = BRANCHES.exec(labelled) ?? [];
+  const [label = '', branch] = BRANCHES.exec(labelled) ?? [];
   const first = labelled.slice(label.length);
   const detail = lines.join('\n') || undefined;
   if (kind === 'name') return listedNames(first);
@@ -51,8 +52,8 @@ export function factsInItem(kind: Kind, item: string): Fact[] {
     const [, path, note, names] = CHANGED.exec(first) ?? [];
     if ((path ?? first).length > LONGEST_PATH) return [];
     if (path === undefined) return [{ kind: 'seenFile', text: first }];
-    return [{ kind, text: path, on, note, detail }, ...listedNames(names, path, on)];
+    return [{ kind, text: path, branch, note, detail }, ...listedNames(names, path, branch)];
   }
   const [, text = first, cites, times, note] = CITED.exec(first) ?? [];
-  return [{ kind, text, on, cites, times: Number(times ?? 1), note, detail }];
+  return [{ kind, text, branch, cites, times: Number(times ?? 1), note, detail }];
 }

@@ -2,8 +2,8 @@
 
 import { errorLines } from '../calls/error-lines.js';
 import { bestSentences, shortPrompt } from '../quotes/sentences.js';
-import { CONCLUSIVE, worthOf } from '../quotes/worth.js';
-import { bothEnds, oneLine } from '../text.js';
+import { CONCLUSION_SCORE, sentenceScore } from '../quotes/worth.js';
+import { cutMiddle, oneLine } from '../text.js';
 import type { Fact, Kind } from './fact.js';
 import { shortCall } from './short-call.js';
 
@@ -24,9 +24,9 @@ export interface Size {
 const ROOM_FOR_RULES = 700;
 
 /** The rounds in which the budget is handed out, named for what each adds. Lower rounds come first. */
-export const ROUND = { verdicts: -1, guarantees: 0, substance: 1, fullText: 2, extras: 4 } as const;
+export const ROUND = { verdicts: -1, essentials: 0, substance: 1, fullText: 2, extras: 4 } as const;
 
-interface Rules {
+interface KindRules {
   readonly heading: string;
   /** The word for this kind in the "Left out" line. Kinds without one are not counted there. */
   readonly noun?: string;
@@ -45,36 +45,36 @@ const size = (round: number, share: number, text: number, detail = 0): Size => (
   detail,
 });
 
-const clipped = ({ text }: Fact, length: number): string => bothEnds(oneLine(text), length);
+const clipped = ({ text }: Fact, length: number): string => cutMiddle(oneLine(text), length);
 const call = ({ text }: Fact, length: number): string => shortCall(text, length);
 const whole = ({ text }: Fact): string => text;
 const prompt = ({ text }: Fact, length: number, forRules = ROOM_FOR_RULES): string =>
   shortPrompt(text, length, Math.max(forRules, length));
-const quoted = ({ text, scoreOf = worthOf }: Fact, length: number): string =>
+const quoted = ({ text, scoreOf = sentenceScore }: Fact, length: number): string =>
   bestSentences(text, length, scoreOf);
 /** Shortens a sub-agent's report to its conclusions, wherever they are, and then its opening sentences. */
 const opening = ({ text }: Fact, length: number): string =>
   bestSentences(text, length, (sentence) => {
-    const worth = worthOf(sentence);
-    return worth >= CONCLUSIVE ? 1 : Math.min(0, worth + 1);
+    const score = sentenceScore(sentence);
+    return score >= CONCLUSION_SCORE ? 1 : Math.min(0, score + 1);
   });
 
 const error = ({ detail = '' }: Fact, length: number): string[] => errorLines(detail, length);
 const line = ({ detail = '' }: Fact, length: number): string[] => [
-  bothEnds(oneLine(detail), length),
+  cutMiddle(oneLine(detail), length),
 ];
 /** Shows the question that a prompt answered, but only for a short prompt, which means little without it. */
 const question = (fact: Fact, length: number): string[] =>
   fact.text.length * 5 <= length ? line(fact, length) : [];
 
-const { verdicts, guarantees, substance, fullText, extras } = ROUND;
+const { verdicts, essentials, substance, fullText, extras } = ROUND;
 const REQUESTS = 'Requests, as recorded:';
 const FAILURES = 'Failed tool calls, as recorded:';
 const RESULTS = 'Other calls and their results, as recorded:';
 const FILES = 'Files touched, as recorded:';
 
 /** The kinds in the order listed. When a ledger is parsed, a shared heading maps to the first kind that has it. */
-export const KINDS: Readonly<Record<Kind, Rules>> = {
+export const KINDS: Readonly<Record<Kind, KindRules>> = {
   outcome: {
     heading: 'Outcome, as recorded:',
     noun: 'outcome',
@@ -93,7 +93,7 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     noun: 'test result',
     shorten: call,
     details: error,
-    sizes: [size(guarantees, 0.3, 120, 120), size(fullText, 0.05, 300, 300)],
+    sizes: [size(essentials, 0.3, 120, 120), size(fullText, 0.05, 300, 300)],
   },
   request: {
     heading: REQUESTS,
@@ -101,8 +101,8 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     shorten: prompt,
     details: question,
     sizes: [
-      { ...size(guarantees, 1.2, 150, 200), forRules: 150 },
-      size(guarantees + 0.1, 0.15, 150, 200),
+      { ...size(essentials, 1.2, 150, 200), forRules: 150 },
+      size(essentials + 0.1, 0.15, 150, 200),
       size(substance, 0.1, 400, 400),
       size(fullText, 0.1, 1500, 700),
     ],
@@ -113,8 +113,8 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     shorten: prompt,
     details: question,
     sizes: [
-      { ...size(guarantees, 0.9, 200, 200), forRules: 200 },
-      size(guarantees, 0.25, 200, 200),
+      { ...size(essentials, 0.9, 200, 200), forRules: 200 },
+      size(essentials, 0.25, 200, 200),
       size(substance, 0.2, 800, 400),
       size(fullText, 0.15, 2400, 700),
       size(fullText + 1, 0.3, 6000, 700),
@@ -126,7 +126,7 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     isProse: true,
     shorten: quoted,
     sizes: [
-      size(guarantees + 0.2, 0.15, 260),
+      size(essentials + 0.2, 0.15, 260),
       size(fullText, 0.1, 700),
       size(fullText + 1, 0.1, 2000),
     ],
@@ -136,7 +136,7 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     noun: 'dead end',
     isProse: true,
     shorten: quoted,
-    sizes: [size(guarantees, 0.2, 240), size(fullText, 0.1, 800)],
+    sizes: [size(essentials, 0.2, 240), size(fullText, 0.1, 800)],
   },
   decision: {
     heading: 'Decisions:',
@@ -150,7 +150,7 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     noun: 'report',
     shorten: opening,
     sizes: [
-      size(guarantees + 0.5, 0.2, 300),
+      size(essentials + 0.5, 0.2, 300),
       size(substance, 0.2, 1000),
       ...[2000, 4000, 6000, 9000, 14_000].map((text) => size(substance + text / 5000, 0.3, text)),
     ],
@@ -161,7 +161,7 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     shorten: call,
     details: line,
     sizes: [
-      size(guarantees, 1, 160),
+      size(essentials, 1, 160),
       size(substance, 0.15, 400, 120),
       size(fullText, 0.1, 700, 400),
     ],
@@ -172,8 +172,8 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     shorten: call,
     details: error,
     sizes: [
-      size(guarantees, 1.2, 140),
-      size(guarantees + 0.1, 0.3, 140, 140),
+      size(essentials, 1.2, 140),
+      size(essentials + 0.1, 0.3, 140, 140),
       size(substance + 0.5, 0.1, 300, 400),
       size(fullText + 1, 0.1, 600, 1200),
     ],
@@ -183,13 +183,13 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     noun: 'earlier error',
     shorten: call,
     details: error,
-    sizes: [size(guarantees + 0.6, 0.15, 140, 140), size(fullText + 1, 0.05, 300, 400)],
+    sizes: [size(essentials + 0.6, 0.15, 140, 140), size(fullText + 1, 0.05, 300, 400)],
   },
   unanswered: {
     heading: 'Calls without a result, as recorded:',
     noun: 'unanswered call',
     shorten: call,
-    sizes: [size(guarantees, 0.3, 170), size(fullText, 0.05, 500)],
+    sizes: [size(essentials, 0.3, 170), size(fullText, 0.05, 500)],
   },
   run: {
     heading: RESULTS,
@@ -209,28 +209,28 @@ export const KINDS: Readonly<Record<Kind, Rules>> = {
     noun: 'changed file',
     shorten: whole,
     details: line,
-    sizes: [size(guarantees, 1.2, 0), size(substance, 0.15, 0, 240), size(fullText, 0.15, 0, 900)],
+    sizes: [size(essentials, 1.2, 0), size(substance, 0.15, 0, 240), size(fullText, 0.15, 0, 900)],
   },
   seenFile: { heading: FILES, shorten: whole, sizes: [size(fullText, 0.1, 0)] },
   name: {
     heading: 'Other names, as recorded:',
     noun: 'name',
     shorten: whole,
-    sizes: [size(guarantees + 0.2, 0.3, 0)],
+    sizes: [size(essentials + 0.2, 0.3, 0)],
   },
   question: {
     heading: 'Open questions:',
     noun: 'open question',
     isProse: true,
     shorten: clipped,
-    sizes: [size(guarantees, 0.1, 300)],
+    sizes: [size(essentials, 0.1, 300)],
   },
   nextStep: {
     heading: 'Next step:',
     noun: 'next step',
     isProse: true,
     shorten: clipped,
-    sizes: [size(guarantees, 0.1, 300)],
+    sizes: [size(essentials, 0.1, 300)],
   },
 };
 

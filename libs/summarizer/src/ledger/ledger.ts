@@ -5,15 +5,15 @@ import type { Fact, Facts, Kind } from './fact.js';
 import { itemOf } from './items.js';
 import { ALL_KINDS, KINDS, ROUND } from './kinds.js';
 import { leftOutLine } from './left-out.js';
-import { choose, offersOf, type Offer } from './offers.js';
-import { ROOT, withRootNamed } from './root.js';
+import { choose, candidatesOf, type Candidate } from './offers.js';
+import { ROOT, abbreviateRoot } from './root.js';
 
 const HEADINGS = [...new Set(ALL_KINDS.map((kind) => KINDS[kind].heading))];
 
 /** Token estimates of separate lines add up to about this multiple of the estimate for the whole text. */
 const OVERESTIMATE = 1.1;
 
-export interface Page {
+export interface LedgerText {
   readonly text: string;
   /** The facts that are shown, in order, each formatted without its bullet. */
   readonly items: readonly { readonly kind: Kind; readonly text: string }[];
@@ -28,7 +28,7 @@ interface Limits {
   readonly forExtras?: number;
 }
 
-export function listsOf(items: Page['items']): string[] {
+export function listsOf(items: LedgerText['items']): string[] {
   return HEADINGS.flatMap((heading) => {
     const listed = items.filter(({ kind }) => KINDS[kind].heading === heading);
     return listed.length > 0 ? [heading, ...listed.map(({ text }) => `- ${text}`)] : [];
@@ -38,23 +38,23 @@ export function listsOf(items: Page['items']): string[] {
 /** Ranks facts once, and can then write them within any number of tokens up to `budget`. */
 export class Ledger {
   private readonly facts: readonly Fact[];
-  private readonly offers: readonly Offer[];
+  private readonly candidates: readonly Candidate[];
 
   constructor(
     private readonly found: Facts,
     budget: number,
     private readonly root?: string,
   ) {
-    this.facts = root === undefined ? found.all : withRootNamed(found.all, root);
-    this.offers = offersOf(this.facts, budget);
+    this.facts = root === undefined ? found.all : abbreviateRoot(found.all, root);
+    this.candidates = candidatesOf(this.facts, budget);
   }
 
-  within(tokens: number, { before = Infinity, forExtras = tokens }: Limits = {}): Page {
-    const offers = this.offers.filter(({ size }) => size.round < before);
+  within(tokens: number, { before = Infinity, forExtras = tokens }: Limits = {}): LedgerText {
+    const candidates = this.candidates.filter(({ size }) => size.round < before);
     // The true size is known only once the facts are chosen, so the room shrinks until they fit.
     for (let room = tokens * OVERESTIMATE; room > 0;) {
       const roomForExtras = Math.min(room, forExtras);
-      const { chosen, spent } = choose(offers, ({ size }) =>
+      const { chosen, spent } = choose(candidates, ({ size }) =>
         size.round >= ROUND.extras ? roomForExtras : room,
       );
       const page = this.page(chosen);
@@ -66,7 +66,7 @@ export class Ledger {
     return estimateText(bare.text) <= tokens ? bare : { text: '', items: [], leftOut: '' };
   }
 
-  private page(chosen: ReadonlyMap<Fact, Offer>): Page {
+  private page(chosen: ReadonlyMap<Fact, Candidate>): LedgerText {
     const shown = this.facts.flatMap((fact) => chosen.get(fact) ?? []);
     const files = shown.map(({ fact }) => fact).filter(({ kind }) => kind === 'changedFile');
     const namesOf = new Map(files.map((file) => [file, [] as string[]]));
@@ -75,7 +75,8 @@ export class Ledger {
       if (name.kind !== 'name') continue;
       // Several branches may have changed the same file, so a name goes with the change on its own branch.
       const listed = files.filter(({ text }) => text === name.file);
-      const file = listed.length === 1 ? listed[0] : listed.find(({ on }) => on === name.on);
+      const file =
+        listed.length === 1 ? listed[0] : listed.find(({ branch }) => branch === name.branch);
       ((file && namesOf.get(file)) ?? otherNames).push(name.text);
     }
 

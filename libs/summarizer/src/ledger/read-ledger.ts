@@ -2,7 +2,7 @@ import type { Fact, Kind } from './fact.js';
 import { factsInItem, INDENT } from './items.js';
 import { ALL_KINDS, KINDS } from './kinds.js';
 import { readLeftOut } from './left-out.js';
-import { replacedIn, ROOT, ROOT_LINE } from './root.js';
+import { mapFactTexts, ROOT, ROOT_LINE } from './root.js';
 
 /** Summaries that earlier versions stored count their omissions in a list item, such as "(3 more left out)". */
 const MORE_LEFT_OUT = /^\((\d{1,9}) more left out\)$/;
@@ -13,7 +13,7 @@ const KIND_OF_HEADING = new Map(
     .map((kind) => [KINDS[kind].heading, kind]),
 );
 
-export interface ReadSummary {
+export interface ParsedSummary {
   /** The summary without its ledger. */
   readonly prose: string;
   readonly facts: readonly Fact[];
@@ -21,7 +21,7 @@ export interface ReadSummary {
 }
 
 /** Splits the text of a summary into its prose and the facts of its ledger. */
-export function readLedger(summary: string): ReadSummary {
+export function readLedger(summary: string): ParsedSummary {
   const prose: string[] = [];
   const items: { kind: Kind; lines: string[] }[] = [];
   const leftOut: [Kind, number][] = [];
@@ -41,12 +41,12 @@ export function readLedger(summary: string): ReadSummary {
       if (!(kind ?? counts ?? folder)) prose.push(line);
     }
   }
-  const inFull = (text: string): string => text.replace(/\$ROOT(?!\w)/g, () => root);
+  const expandRoot = (text: string): string => text.replace(/\$ROOT(?!\w)/g, () => root);
   return {
-    prose: inFull(prose.join('\n')),
+    prose: expandRoot(prose.join('\n')),
     facts: items
       .flatMap((item) => factsInItem(item.kind, item.lines.join('\n')))
-      .map((fact) => replacedIn(fact, inFull)),
+      .map((fact) => mapFactTexts(fact, expandRoot)),
     leftOut,
   };
 }

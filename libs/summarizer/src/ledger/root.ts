@@ -10,9 +10,9 @@ const ABSOLUTE_PATH = /(?<![\w:/.$~-])(?:(?:\/[\w.@+~-]+){2,}|[A-Z]:(?:\\[\w.@+~
 /** Folders that stay out of `$ROOT`, because people recognise a file by its path within the project. */
 const INSIDE_A_PROJECT =
   /^(?:src|libs?|apps?|packages|crates|cmd|pkg|internal|tests?|spec|docs?|scripts|config|assets|public|frontend|backend|client|server|web|node_modules)$/;
-const SHORTEST = 16;
-const LEAST_USES = 3;
-const DEEPEST = 12;
+const MIN_LENGTH = 16;
+const MIN_USES = 3;
+const MAX_DEPTH = 12;
 
 /** Paths in requests are not shortened, because requests are quoted as they were typed. */
 const usesRoot = ({ kind }: Fact): boolean => kind !== 'request' && kind !== 'task';
@@ -24,22 +24,22 @@ export function rootOf(facts: readonly Fact[]): string | undefined {
   const uses = new Map<string, number>();
   for (const { text } of facts.filter(usesRoot)) {
     for (const [path] of text.matchAll(ABSOLUTE_PATH)) {
-      const [drive = '', ...names] = path.split(/[/\\]/, DEEPEST);
+      const [drive = '', ...names] = path.split(/[/\\]/, MAX_DEPTH);
       let folder = drive;
       for (const name of names.slice(0, names.at(-1)?.includes('.') ? -1 : undefined)) {
-        if (folder.length >= SHORTEST && INSIDE_A_PROJECT.test(name)) break;
+        if (folder.length >= MIN_LENGTH && INSIDE_A_PROJECT.test(name)) break;
         folder += (drive ? '\\' : '/') + name;
-        if (folder.length >= SHORTEST) addToCount(uses, folder);
+        if (folder.length >= MIN_LENGTH) addToCount(uses, folder);
       }
     }
   }
   const most = [...uses.values()].reduce((a, b) => Math.max(a, b), 0);
   return [...uses]
-    .filter(([, count]) => count >= Math.max(LEAST_USES, most * 0.8))
+    .filter(([, count]) => count >= Math.max(MIN_USES, most * 0.8))
     .sort(([a], [b]) => b.length - a.length)[0]?.[0];
 }
 
-export function replacedIn(fact: Fact, replace: (text: string) => string): Fact {
+export function mapFactTexts(fact: Fact, replace: (text: string) => string): Fact {
   if (!usesRoot(fact)) return fact;
   const { text, detail, note, file } = fact;
   return {
@@ -51,10 +51,10 @@ export function replacedIn(fact: Fact, replace: (text: string) => string): Fact 
   };
 }
 
-export function withRootNamed(facts: readonly Fact[], root: string): Fact[] {
+export function abbreviateRoot(facts: readonly Fact[], root: string): Fact[] {
   const asWholeFolder = new RegExp(
     `(?<![\\w/.-])${root.replace(/[.+\\]/g, '\\$&')}(?![\\w.@+~-])`,
     'g',
   );
-  return facts.map((fact) => replacedIn(fact, (text) => text.replace(asWholeFolder, () => ROOT)));
+  return facts.map((fact) => mapFactTexts(fact, (text) => text.replace(asWholeFolder, () => ROOT)));
 }

@@ -1,7 +1,7 @@
 // Shortens a formatted call while keeping the start of each command or argument, which identifies it.
 
-import { startOf } from '../budget.js';
-import { bothEnds, commonLimit, oneLine } from '../text.js';
+import { safePrefix } from '../budget.js';
+import { cutMiddle, maxPieceLength, oneLine } from '../text.js';
 
 const COMMAND = /^(`+ ?)(.*?)( ?`+)$/;
 const TOOL = /^([^\s(]+\()(.*)(\))$/;
@@ -15,11 +15,11 @@ const SEPARATOR = /^(?: (?:&&|\|\||⏎) |; )/;
 const SHORTEST_PIECE = 70;
 
 const cutTo = (piece: string, length: number): string =>
-  piece.length <= length ? piece : `${startOf(piece, length - 1)}…`;
+  piece.length <= length ? piece : `${safePrefix(piece, length - 1)}…`;
 
 /** Joins pieces within `length` by cutting the longest ones. If that is not enough, middle pieces are dropped. */
 function joinedWithin(pieces: readonly string[], length: number): string {
-  const longest = commonLimit(pieces, length, SHORTEST_PIECE);
+  const longest = maxPieceLength(pieces, length, SHORTEST_PIECE);
   const [first = '', ...rest] = pieces.map((piece) => cutTo(piece, longest));
   const last = rest.pop() ?? '';
   let start = first;
@@ -35,7 +35,7 @@ export function shortCall(call: string, length: number): string {
   const [, opening, command, closing] = COMMAND.exec(whole) ?? [];
   if (command === undefined) {
     const [, name, members] = TOOL.exec(whole) ?? [];
-    if (whole.length <= length || !name || members === undefined) return bothEnds(whole, length);
+    if (whole.length <= length || !name || members === undefined) return cutMiddle(whole, length);
     return `${name}${joinedWithin(members.split(NEXT_ARGUMENT), length - name.length)})`;
   }
   if (command.length <= length) return whole;

@@ -19,7 +19,7 @@ const FETCH_TIMEOUT_MS = 300_000;
 /** Shorter query values, such as `1`, are not redacted, because they would also match ordinary text. */
 const SHORTEST_SECRET = 4;
 
-let patientFetch: Promise<typeof fetch> | undefined;
+let untimedFetch: Promise<typeof fetch> | undefined;
 
 async function fetchWithoutTimeouts(): Promise<typeof fetch> {
   const undici = await import('undici');
@@ -34,7 +34,7 @@ async function connectionTo(endpoint: Endpoint): Promise<{ baseURL: string; fetc
   const { baseUrl, timeoutMs } = endpoint;
   const { origin, pathname, search } = new URL(baseUrl);
   const send =
-    timeoutMs < FETCH_TIMEOUT_MS ? fetch : await (patientFetch ??= fetchWithoutTimeouts());
+    timeoutMs < FETCH_TIMEOUT_MS ? fetch : await (untimedFetch ??= fetchWithoutTimeouts());
   return { baseURL: origin + pathname, fetch: (url, init) => send((url as string) + search, init) };
 }
 

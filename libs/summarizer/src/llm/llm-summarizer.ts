@@ -11,10 +11,10 @@ import {
   type SummaryRequest,
 } from '../summarizer.js';
 import { CutOff, Model, TooLong, type LlmSettings } from './model.js';
-import { recordOf, sizeOf, takePart, type Passage } from './passages.js';
-import { ownWordsOf, systemPrompt, userPrompt, type Ask, type Step } from './prompt.js';
+import { formatPassages, sizeOf, takePart, type Passage } from './passages.js';
+import { fixedWordingOf, systemPrompt, userPrompt, type Ask, type Step } from './prompt.js';
 import { backgroundOf, passagesOf } from './record.js';
-import { Window } from './window.js';
+import { ContextWindow } from './window.js';
 
 export const SMALLEST_WINDOW = 2048;
 
@@ -31,11 +31,11 @@ export class LlmSummarizer implements Summarizer {
     const { name = this.settings.model, contextWindow = this.settings.contextWindow } =
       request.model ?? {};
     const model = new Model({ ...this.settings, model: name }, run);
-    const window = new Window(Math.max(contextWindow, SMALLEST_WINDOW), request.maxTokens);
-    const writing = new Writing(model, request, window);
-    const report = (): Report => ({ model: name, usage: model.usage, ...writing.report });
+    const window = new ContextWindow(Math.max(contextWindow, SMALLEST_WINDOW), request.maxTokens);
+    const writer = new SummaryWriter(model, request, window);
+    const report = (): Report => ({ model: name, usage: model.usage, ...writer.report });
     try {
-      const prose = await writing.write(run);
+      const prose = await writer.write(run);
       return { summarizer: model.name, prose, ...report() };
     } catch (error) {
       if (error instanceof SummaryFailure) error.report = report();
@@ -45,7 +45,7 @@ export class LlmSummarizer implements Summarizer {
 }
 
 /** Writes one summary. A long transcript is summarised in parts, and those notes are combined until one is left. */
-class Writing {
+class SummaryWriter {
   private readonly system: string;
   private readonly evidence: Evidence;
   private readonly rejected: Rejection[] = [];
@@ -56,7 +56,7 @@ class Writing {
   constructor(
     private readonly model: Model,
     private readonly request: SummaryRequest,
-    private readonly window: Window,
+    private readonly window: ContextWindow,
   ) {
     this.system = systemPrompt(request);
     this.evidence = new Evidence(request);
@@ -126,7 +126,7 @@ class Writing {
 
   /** Shrinks the parts if that may avoid this failure. Returns whether the call is worth trying again. */
   private makeRoom(failure: unknown, part: readonly Passage[]): boolean {
-    const input = estimateText(recordOf(part)) + this.frame;
+    const input = estimateText(formatPassages(part)) + this.overhead;
     if (failure instanceof TooLong) this.window.shrinkBelow(input);
     else if (!(failure instanceof CutOff && this.window.leaveMoreOutputThan(input))) return false;
     this.background = this.backgroundThatFits();
@@ -173,7 +173,7 @@ class Writing {
           kind ? { kind, text } : [],
         ),
         notes: ask.part.flatMap(({ isNote, text }) => (isNote ? text : [])),
-        instructions: ownWordsOf(request, ask),
+        instructions: fixedWordingOf(request, ask),
       });
     try {
       return check(await this.model.ask({ system, prompt, maxOutputTokens, temperature }));
@@ -190,7 +190,7 @@ class Writing {
   }
 
   /** The tokens that a call needs for everything but its part of the transcript. */
-  private get frame(): number {
+  private get overhead(): number {
     const ask: Ask = { step: 'last part', part: [], tokens: this.window.longestNote };
     const prompt = userPrompt(this.request, this.background, ask);
     return estimateText(this.system + prompt) + TOKENS_FOR_HINTS;
@@ -198,6 +198,6 @@ class Writing {
 
   /** The tokens left for the transcript in one call. */
   private get room(): number {
-    return this.window.input - this.frame;
+    return this.window.input - this.overhead;
   }
 }

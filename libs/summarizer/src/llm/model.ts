@@ -5,12 +5,12 @@ import { sdkModel, withoutSecrets, type Endpoint } from './endpoint.js';
 import {
   adviceFor,
   errorInside,
-  readRefusal,
+  readApiError,
   statedOutputLimit,
   statedSharedLimit,
-  type Refusal,
+  type ApiError,
 } from './refusals.js';
-import { SilentCuts } from './silent-cuts.js';
+import { TruncationDetector } from './silent-cuts.js';
 
 export interface LlmSettings extends Endpoint {
   readonly retries: number;
@@ -60,10 +60,10 @@ const TOKENIZER_MARGIN = 1.3;
 /** The output limit for a call that is made only to get the server's token count for a prompt. */
 const PROBE_OUTPUT = 16;
 
-const ENDS_WHOLE = /^(?:stop|end_turn|stop_sequence|eos|eos_token|complete|)$/i;
-const ENDS_BY_LENGTH = /^(?:length|max_(?:output_)?tokens)$/i;
-const ENDS_BY_A_FULL_WINDOW = /context_(?:window|length)/i;
-const ENDS_BY_A_FAULT = /^(?:error|abort|insufficient_system_resource)$/i;
+const COMPLETE = /^(?:stop|end_turn|stop_sequence|eos|eos_token|complete|)$/i;
+const HIT_OUTPUT_LIMIT = /^(?:length|max_(?:output_)?tokens)$/i;
+const HIT_WINDOW = /context_(?:window|length)/i;
+const SERVER_FAULT = /^(?:error|abort|insufficient_system_resource)$/i;
 /** Matches reasoning left in an answer. Some servers put `<think>` in the prompt, so only `</think>` appears. */
 const REASONING = /^\s*<think>[^]*?(?:<\/think>|$)|^[^]*?\n<\/think>(?=\n|$)/;
 
@@ -76,7 +76,7 @@ export class Model {
   readonly name: string;
   /** The totals of every call that the server answered, including answers that could not be used. */
   readonly usage = { inputTokens: 0, outputTokens: 0, calls: 0 };
-  private readonly cuts = new SilentCuts();
+  private readonly truncation = new TruncationDetector();
   // These three request settings are adjusted when the server rejects them.
   private limitName = 'max_tokens';
   private outputLimit = Infinity;
@@ -95,16 +95,16 @@ export class Model {
     const estimated = sizeOf(question);
     const count = (prompt: string): Promise<number | undefined> =>
       this.count({ ...question, prompt });
-    if (await this.cuts.wasCut(question.prompt, inputTokens, estimated, count)) {
+    if (await this.truncation.wasTruncated(question.prompt, inputTokens, estimated, count)) {
       const what = `read only ${inputTokens} of about ${estimated} tokens`;
       throw this.failure(what, LARGER_WINDOW, TooLong);
     }
 
     const text = answer.text.replace(REASONING, '').trim();
-    if (ENDS_WHOLE.test(ending)) return text;
+    if (COMPLETE.test(ending)) return text;
     const what = `was cut off (${excerpt(ending, 40)})`;
-    if (ENDS_BY_A_FULL_WINDOW.test(ending)) throw this.failure(what, LARGER_WINDOW, TooLong);
-    if (!ENDS_BY_LENGTH.test(ending)) throw this.failure(what, 'Use another model');
+    if (HIT_WINDOW.test(ending)) throw this.failure(what, LARGER_WINDOW, TooLong);
+    if (!HIT_OUTPUT_LIMIT.test(ending)) throw this.failure(what, 'Use another model');
     throw new CutOff(this.failure(what, this.adviceForMoreRoom(answer)).message, text);
   }
 
@@ -141,19 +141,19 @@ export class Model {
         return await this.callOnce(question, timeout);
       } catch (error) {
         this.run.signal.throwIfAborted();
-        const refusal = readRefusal(error, timeout.aborted);
-        const changed = this.adapt(question, refusal);
+        const apiError = readApiError(error, timeout.aborted);
+        const changed = this.adapt(question, apiError);
         if (changed) {
           question = changed;
           continue;
         }
-        const { isPassing, retryAfterMs = 0 } = refusal;
+        const { isTransient, retryAfterMs = 0 } = apiError;
         if (
-          !isPassing ||
+          !isTransient ||
           retries === this.settings.retries ||
           retryAfterMs > LONGEST_RETRY_AFTER_MS
         ) {
-          throw this.explain(refusal, retries + 1);
+          throw this.explain(apiError, retries + 1);
         }
         const pauseMs = Math.min(FIRST_PAUSE_MS * 2 ** retries++, LONGEST_PAUSE_MS);
         await sleep(Math.max(retryAfterMs, pauseMs) + (Math.random() * pauseMs) / 2, undefined, {
@@ -164,24 +164,24 @@ export class Model {
   }
 
   /** Changes the parameter that the server rejected. Returns undefined if no change could help. */
-  private adapt(question: Question, refusal: Refusal): Question | undefined {
+  private adapt(question: Question, apiError: ApiError): Question | undefined {
     const { maxOutputTokens: asked, temperature } = question;
     // OpenAI's reasoning models require `max_completion_tokens` instead of `max_tokens`.
-    if (refusal.kind === 'limit name' && this.limitName === 'max_tokens') {
+    if (apiError.kind === 'limit name' && this.limitName === 'max_tokens') {
       this.limitName = 'max_completion_tokens';
       return question;
     }
-    if (refusal.kind === 'temperature' && temperature !== undefined) {
+    if (apiError.kind === 'temperature' && temperature !== undefined) {
       this.takesTemperature = false;
       return { ...question, temperature: undefined };
     }
-    if (refusal.kind === 'output limit') {
-      const limit = statedOutputLimit(refusal, asked) ?? Math.floor(asked / 2);
+    if (apiError.kind === 'output limit') {
+      const limit = statedOutputLimit(apiError, asked) ?? Math.floor(asked / 2);
       if (limit < SMALLEST_OUTPUT) return undefined;
       this.outputLimit = limit;
       return { ...question, maxOutputTokens: limit };
     }
-    const shared = refusal.isTooLong ? statedSharedLimit(refusal) : undefined;
+    const shared = apiError.isTooLong ? statedSharedLimit(apiError) : undefined;
     if (shared === undefined) return undefined;
     const left = Math.floor(shared - sizeOf(question) * TOKENIZER_MARGIN);
     const isEnough = left >= Math.min(shared / 3, AMPLE_OUTPUT);
@@ -209,7 +209,7 @@ export class Model {
     this.usage.inputTokens += inputTokens;
     this.usage.outputTokens += outputTokens;
 
-    if (ENDS_BY_A_FAULT.test(rawFinishReason) || errorInside(response.body) !== undefined) {
+    if (SERVER_FAULT.test(rawFinishReason) || errorInside(response.body) !== undefined) {
       const fault = new Error(`its answer was cut off: ${rawFinishReason}`);
       throw Object.assign(fault, { data: response.body });
     }
@@ -217,13 +217,13 @@ export class Model {
     return { text, ending, inputTokens, maxOutputTokens: question.maxOutputTokens };
   }
 
-  private explain(refusal: Refusal, tries: number): SummaryFailure {
-    const { kind, status, message, isTooLong } = refusal;
+  private explain(apiError: ApiError, tries: number): SummaryFailure {
+    const { kind, status, message, isTooLong } = apiError;
     const said = excerpt(withoutSecrets(message, this.settings), 300);
     let what = status === undefined ? `failed (${said})` : `answered ${status} (${said})`;
     if (kind === 'timeout')
       what = `did not answer within ${this.settings.timeoutMs / 1000} seconds`;
     if (tries > 1) what += `, on the last of ${tries} tries`;
-    return this.failure(what, adviceFor(refusal), isTooLong ? TooLong : SummaryFailure);
+    return this.failure(what, adviceFor(apiError), isTooLong ? TooLong : SummaryFailure);
   }
 }

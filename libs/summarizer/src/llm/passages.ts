@@ -2,7 +2,7 @@
 // prefixed with `>`, so that it cannot be mistaken for a label or an instruction.
 
 import { estimateText } from '#formats';
-import { isWithin, longestThatFits, startOf, startWithin } from '../budget.js';
+import { fitsInTokens, longestThatFits, safePrefix, prefixWithin } from '../budget.js';
 import type { Original } from '../checks/echoes.js';
 
 export interface Passage {
@@ -15,7 +15,7 @@ export interface Passage {
   /** Set when the passage is the model's own note on one part of the transcript. */
   readonly isNote?: true;
   /** Set for a failed call, and for a call that got no result. */
-  readonly trouble?: { readonly entry: string; readonly isFailure: boolean };
+  readonly problem?: { readonly entry: string; readonly isFailure: boolean };
 }
 
 const LINE_BREAK = /\r\n|[\n\v\f\r\u0085\u2028\u2029]/g;
@@ -23,35 +23,35 @@ const LINE_BREAK = /\r\n|[\n\v\f\r\u0085\u2028\u2029]/g;
 const CONTROL_TOKEN = /<([|｜])(?=[^\s|｜]{1,40}[|｜]>)/g;
 const CONTINUED = ', continued';
 
-const inert = (text: string): string => text.toWellFormed().replace(CONTROL_TOKEN, '< $1');
+const escapeTokens = (text: string): string => text.toWellFormed().replace(CONTROL_TOKEN, '< $1');
 
 /** Makes a name safe for a label. Callers choose names, so it is shortened, put on one line, and quoted if needed. */
 export function nameOf(name: string, tokens = 32): string {
-  const start = inert(startWithin(name, tokens)).replace(LINE_BREAK, ' ');
+  const start = escapeTokens(prefixWithin(name, tokens)).replace(LINE_BREAK, ' ');
   return /^[\w./-]+$/.test(start) ? start : JSON.stringify(start);
 }
 
-export const written = ({ label, text }: Passage): string =>
-  text === '' ? label : `${label}:\n> ${inert(text).replace(LINE_BREAK, '\n> ')}`;
+export const formatPassage = ({ label, text }: Passage): string =>
+  text === '' ? label : `${label}:\n> ${escapeTokens(text).replace(LINE_BREAK, '\n> ')}`;
 
 export const sizeOf = (passages: readonly Passage[]): number =>
   passages.reduce((sum, { text }) => sum + text.length + 1, 0);
 
-function toLastGap(piece: string): string {
+function toWordBoundary(piece: string): string {
   const gap = Math.max(piece.lastIndexOf('\n'), piece.lastIndexOf(' '));
   return gap > piece.length / 2 ? piece.slice(0, gap + 1) : piece;
 }
 
 /** The longest prefix of a passage that fits in `tokens`, cut between words if possible. It is never empty. */
 function pieceOf(passage: Passage, tokens: number): string {
-  const cutAt = (length: number): string => toLastGap(startOf(passage.text, length));
+  const cutAt = (length: number): string => toWordBoundary(safePrefix(passage.text, length));
   const fits = (length: number): boolean =>
-    estimateText(written({ ...passage, text: cutAt(length) })) <= tokens;
-  return cutAt(longestThatFits(passage.text.length, fits, tokens)) || startOf(passage.text, 2);
+    estimateText(formatPassage({ ...passage, text: cutAt(length) })) <= tokens;
+  return cutAt(longestThatFits(passage.text.length, fits, tokens)) || safePrefix(passage.text, 2);
 }
 
 export const cutTo = (passage: Passage, tokens: number): Passage =>
-  isWithin(written(passage), tokens)
+  fitsInTokens(formatPassage(passage), tokens)
     ? passage
     : { ...passage, text: `${pieceOf(passage, tokens - 2)}…` };
 
@@ -61,9 +61,9 @@ function headingAt(passages: readonly Passage[], at: number): string {
   return heading === undefined || heading === passages[at - 1]?.heading ? '' : `\n${heading}\n`;
 }
 
-export const recordOf = (passages: readonly Passage[]): string =>
+export const formatPassages = (passages: readonly Passage[]): string =>
   passages
-    .map((passage, at) => headingAt(passages, at) + written(passage))
+    .map((passage, at) => headingAt(passages, at) + formatPassage(passage))
     .join('\n')
     .trimStart();
 
@@ -76,8 +76,8 @@ export function takePart(
   for (const [at, passage] of passages.entries()) {
     const heading = estimateText(headingAt(passages, at));
     // Check the length first, because formatting the rest of a long text for every part would take quadratic time.
-    const cost = isWithin(passage.text, tokens)
-      ? heading + estimateText(`${written(passage)}\n`)
+    const cost = fitsInTokens(passage.text, tokens)
+      ? heading + estimateText(`${formatPassage(passage)}\n`)
       : Infinity;
     if (cost <= left) {
       left -= cost;

@@ -1,5 +1,5 @@
 import type { Purpose, Rejection, SummaryRequest } from '../summarizer.js';
-import { recordOf, type Passage } from './passages.js';
+import { formatPassages, type Passage } from './passages.js';
 
 const SITUATIONS: Partial<Record<Purpose, string>> = {
   merge:
@@ -27,7 +27,7 @@ const DECISIONS = 'Decisions: what was chosen, and for what reason.';
 const OPEN = 'Open questions: what is still unfinished or unknown.';
 
 const hasSummaries = (part: readonly Passage[]): boolean =>
-  part.some(({ kind, trouble, text }) => !kind && !trouble && text !== '');
+  part.some(({ kind, problem, text }) => !kind && !problem && text !== '');
 
 /** Picks only the headings that apply, because a small model fills in every heading, inventing text if it must. */
 function headingsFor({ purpose, threads }: SummaryRequest, { step, part }: Ask): string[] {
@@ -43,7 +43,7 @@ function headingsFor({ purpose, threads }: SummaryRequest, { step, part }: Ask):
       ),
     ];
   }
-  const mayHaveFailed = hasSummaries(part) || part.some(({ trouble }) => trouble?.isFailure);
+  const mayHaveFailed = hasSummaries(part) || part.some(({ problem }) => problem?.isFailure);
   const failures = mayHaveFailed ? [FAILURES] : [];
   if (threads.length > 1) {
     const seesAll = step === 'whole' || step === 'shorten';
@@ -82,19 +82,17 @@ const CORRECTIONS: Record<Rejection, string> = {
 };
 
 const WORDS_PER_TOKEN = 0.5;
-const MOST_POINTERS = 8;
+const MAX_POINTERS = 8;
 
 /** Names the entries of failed and unanswered calls. Without this, small models invent some and miss others. */
 function pointersTo(part: readonly Passage[]): string {
   const at = (isFailure: boolean): string[] => [
     ...new Set(
-      part.flatMap(({ trouble }) => (trouble?.isFailure === isFailure ? trouble.entry : [])),
+      part.flatMap(({ problem }) => (problem?.isFailure === isFailure ? problem.entry : [])),
     ),
   ];
   const pointer = (what: string, entries: readonly string[]): string =>
-    entries.length > 0 && entries.length <= MOST_POINTERS
-      ? ` ${what} [${entries.join(', ')}].`
-      : '';
+    entries.length > 0 && entries.length <= MAX_POINTERS ? ` ${what} [${entries.join(', ')}].` : '';
   return (
     pointer('The only calls marked as failures are', at(true)) +
     pointer('Say that the outcome is unknown of the call in', at(false))
@@ -128,7 +126,7 @@ const BACKGROUND =
 const OPENING = 'The record starts here.';
 
 /** All of the prompt's fixed wording. It is used to detect answers that copy the instructions. */
-export const ownWordsOf = (request: SummaryRequest, ask: Ask): string =>
+export const fixedWordingOf = (request: SummaryRequest, ask: Ask): string =>
   [systemPrompt(request), BACKGROUND, OPENING, instructionsFor(request, ask)].join('\n');
 
 export function userPrompt(
@@ -136,11 +134,11 @@ export function userPrompt(
   background: readonly Passage[],
   ask: Ask,
 ): string {
-  const { instructions: wish } = request;
+  const { instructions: extra } = request;
   return [
-    ...(background.length > 0 ? [`${BACKGROUND}\n${recordOf(background)}`] : []),
-    `${OPENING}\n${recordOf(ask.part)}`,
+    ...(background.length > 0 ? [`${BACKGROUND}\n${formatPassages(background)}`] : []),
+    `${OPENING}\n${formatPassages(ask.part)}`,
     instructionsFor(request, ask),
-    ...(wish === undefined ? [] : [`Whoever asked for the note adds: ${JSON.stringify(wish)}`]),
+    ...(extra === undefined ? [] : [`Whoever asked for the note adds: ${JSON.stringify(extra)}`]),
   ].join('\n\n');
 }

@@ -2,15 +2,15 @@
 
 import { estimateText, isFields, type Part } from '#formats';
 import { stepsIn, type Step } from '../calls/steps.js';
-import { withWrittenCalls } from '../calls/written-calls.js';
+import { convertTextActions } from '../calls/written-calls.js';
 import { addToGroup } from '../collections.js';
 import type { SourceMessage, Thread } from '../summarizer.js';
-import { cutTo, nameOf, written, type Passage } from './passages.js';
+import { cutTo, nameOf, formatPassage, type Passage } from './passages.js';
 import { withoutRepeatedTurns } from './repeats.js';
 
 /** Matches a number so long that parsing the JSON would round it. */
 const LONG_NUMBER = /\d{16}/;
-const LEAST_TOKENS_OF_A_MESSAGE = 60;
+const MIN_MESSAGE_TOKENS = 60;
 
 /** Formats a call's arguments without JSON escapes, which a small model would copy into its answer. */
 function argumentsOf(input: string): string {
@@ -53,7 +53,7 @@ function speakerOf({ role, isSummary, isInjected, aborted }: SourceMessage): str
 function passagesOfThread(thread: Thread): Passage[] {
   const { branch, title } = thread;
   const heading = `Branch ${nameOf(branch, 100)}${title ? `, titled ${nameOf(title, 100)}` : ''}`;
-  const messages = withWrittenCalls(thread.messages);
+  const messages = convertTextActions(thread.messages);
   const steps = new Map<string, Step[]>();
   for (const step of stepsIn(messages)) addToGroup(steps, step.entry, step);
   const tools = new Map<string, string>();
@@ -71,7 +71,7 @@ function passagesOfThread(thread: Thread): Passage[] {
     const source = tool ? nameOf(tool) : 'a tool';
     // If an entry has several results and only some failed, only the format's error flag can identify them.
     if (part.isError || steps.get(entry)?.every(({ failed }) => failed))
-      return { label: `failure of ${source}`, kind: 'input', trouble: { entry, isFailure: true } };
+      return { label: `failure of ${source}`, kind: 'input', problem: { entry, isFailure: true } };
     return { label: `${part.isRunning ? 'output so far' : 'result'} of ${source}`, kind: 'input' };
   }
 
@@ -80,7 +80,7 @@ function passagesOfThread(thread: Thread): Passage[] {
     const label = 'no result came for this call, so its outcome is unknown';
     return (steps.get(entry) ?? [])
       .filter(({ output }) => output === undefined)
-      .map(({ text }) => ({ label, text, trouble: { entry, isFailure: false } }));
+      .map(({ text }) => ({ label, text, problem: { entry, isFailure: false } }));
   }
 
   return withoutRepeatedTurns(messages).flatMap((message): Passage[] => {
@@ -112,7 +112,7 @@ export function backgroundOf(messages: readonly SourceMessage[], tokens: number)
     }))
     .filter(({ text }) => text.trim() !== '');
   const distinct = [...new Map(all.map((one) => [one.text, one])).values()];
-  const most = Math.max(2, Math.floor(tokens / LEAST_TOKENS_OF_A_MESSAGE));
+  const most = Math.max(2, Math.floor(tokens / MIN_MESSAGE_TOKENS));
   const kept = distinct.filter((_, at) => at === 0 || at > distinct.length - most);
   // Shorten the shortest messages first, so that the room they do not use goes to the longer ones.
   const cut = new Map<Passage, Passage>();
@@ -120,7 +120,7 @@ export function backgroundOf(messages: readonly SourceMessage[], tokens: number)
   for (const passage of kept.toSorted((a, b) => a.text.length - b.text.length)) {
     const short = cutTo(passage, Math.floor(left / (kept.length - cut.size)));
     cut.set(passage, short);
-    left -= estimateText(`${written(short)}\n`);
+    left -= estimateText(`${formatPassage(short)}\n`);
   }
   return kept.flatMap((passage) => cut.get(passage) ?? []);
 }

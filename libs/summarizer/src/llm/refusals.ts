@@ -14,20 +14,20 @@ const ADVICE = {
   refused: 'Check ANABRANCH_LLM_BASE_URL and ANABRANCH_LLM_MODEL',
 };
 
-export interface Refusal {
+export interface ApiError {
   readonly kind: keyof typeof ADVICE;
   readonly status: number | undefined;
   /** The server's own explanation if it gave one, or else the SDK's message. */
   readonly message: string;
   /** Set when the same call may succeed later. */
-  readonly isPassing: boolean;
+  readonly isTransient: boolean;
   /** Set when a shorter prompt may succeed. */
   readonly isTooLong: boolean;
   readonly retryAfterMs: number | undefined;
 }
 
 /** The fields of the SDK's errors. The error classes are not imported, because the SDK is loaded lazily. */
-interface CallError {
+interface SdkError {
   readonly message: string;
   readonly statusCode?: number;
   readonly responseBody?: string;
@@ -39,7 +39,7 @@ interface CallError {
 /** The fields in which servers explain an error. Others, such as `input`, can repeat the transcript. */
 const EXPLAINING =
   'error errors message Message msg detail title metadata raw loc param code type'.split(' ');
-const DEEPEST_FIELD = 6;
+const MAX_DEPTH = 6;
 const CHARACTERS_READ = 2000;
 
 /** Matches a mention of the prompt. Bare "input" and "message" are excluded, as unrelated errors use those words. */
@@ -62,7 +62,7 @@ const fieldsOf = (value: unknown): Record<string, unknown> =>
 
 function wordsIn(value: unknown, depth = 0): string[] {
   if (typeof value === 'string') return value.trim() ? [value] : [];
-  if (typeof value !== 'object' || depth > DEEPEST_FIELD) return [];
+  if (typeof value !== 'object' || depth > MAX_DEPTH) return [];
   const inner = Array.isArray(value) ? value : EXPLAINING.map((name) => fieldsOf(value)[name]);
   return inner.flatMap((one) => wordsIn(one, depth + 1));
 }
@@ -74,7 +74,7 @@ export function errorInside(body: unknown): unknown {
   return wordsIn(inner).length > 0 ? inner : undefined;
 }
 
-function bodyOf({ responseBody, data }: CallError): unknown {
+function bodyOf({ responseBody, data }: SdkError): unknown {
   try {
     return responseBody === undefined ? data : JSON.parse(responseBody);
   } catch {
@@ -83,32 +83,32 @@ function bodyOf({ responseBody, data }: CallError): unknown {
 }
 
 /** Whether this one request exceeds the account's per-minute token limit, in which case waiting cannot help. */
-function isOverAllowance(said: string): boolean {
+function isOverAllowance(text: string): boolean {
   const [limit, requested] = [/limit:? (\d+)/, /requested:? ~?(\d+)/].map((pattern) =>
-    Number(pattern.exec(said)?.[1]),
+    Number(pattern.exec(text)?.[1]),
   );
-  return /too[ _](?:large|big|long)/.test(said) || Number(requested) > Number(limit);
+  return /too[ _](?:large|big|long)/.test(text) || Number(requested) > Number(limit);
 }
 
-function kindOf(status: number, said: string): Refusal['kind'] {
+function kindOf(status: number, text: string): ApiError['kind'] {
   if (status === 401 || status === 403) return 'credentials';
-  const isExcess = EXCESS.test(said);
-  if ((status === 429 || RATE.test(said)) && !WINDOW.test(said)) {
-    if (status === 413 || isOverAllowance(said)) return 'over the allowance';
+  const isExcess = EXCESS.test(text);
+  if ((status === 429 || RATE.test(text)) && !WINDOW.test(text)) {
+    if (status === 413 || isOverAllowance(text)) return 'over the allowance';
     if (status === 429 || status < 300 || status >= 500) return 'rate limit';
     return 'refused';
   }
-  if (said.includes('temperature') && status < 500) return 'temperature';
-  if (said.includes('max_completion_tokens') && !isExcess) return 'limit name';
-  if (isExcess && OUTPUT_LIMIT.test(said) && !INPUT.test(said)) return 'output limit';
-  if (status === 413 || TOO_LARGE.test(said) || (isExcess && SIZE.test(said))) return 'too long';
+  if (text.includes('temperature') && status < 500) return 'temperature';
+  if (text.includes('max_completion_tokens') && !isExcess) return 'limit name';
+  if (isExcess && OUTPUT_LIMIT.test(text) && !INPUT.test(text)) return 'output limit';
+  if (status === 413 || TOO_LARGE.test(text) || (isExcess && SIZE.test(text))) return 'too long';
   if (status === 429) return 'rate limit';
-  if (WINDOW.test(said) && status < 500) return 'too long';
+  if (WINDOW.test(text) && status < 500) return 'too long';
   // A success status with an unreadable body means that the response broke off, so it counts as an outage.
   return status >= 300 && status < 500 && status !== 408 ? 'refused' : 'outage';
 }
 
-function retryAfterMs({ responseHeaders }: CallError): number | undefined {
+function retryAfterMs({ responseHeaders }: SdkError): number | undefined {
   const given = responseHeaders?.['retry-after'];
   if (given === undefined) return undefined;
   const ms = /^[\d.]+$/.test(given) ? Number(given) * 1000 : Date.parse(given) - Date.now();
@@ -116,47 +116,47 @@ function retryAfterMs({ responseHeaders }: CallError): number | undefined {
 }
 
 /** Prepares a message for matching: lower case, no thousands separators, and no HTML tags. */
-const plain = (message: string): string =>
+const normalized = (message: string): string =>
   message
     .slice(0, CHARACTERS_READ)
     .toLowerCase()
     .replace(/(?<=\d),(?=\d{3}\b)|<[!/a-z][^<>]*>/g, '');
 
-export function readRefusal(thrown: unknown, timedOut: boolean): Refusal {
-  const error = thrown as CallError;
+export function readApiError(thrown: unknown, timedOut: boolean): ApiError {
+  const error = thrown as SdkError;
   const { statusCode = 200 } = error;
   const explanation = statusCode < 300 ? errorInside(bodyOf(error)) : bodyOf(error);
   const { code } = fieldsOf(explanation);
   const hasOwnStatus = statusCode < 300 && /^[45]\d\d$/.test(String(code));
   const status = hasOwnStatus ? Number(code) : error.statusCode;
   const words = [...new Set(wordsIn(explanation))].join('; ');
-  const kind = timedOut ? 'timeout' : kindOf(status ?? 200, plain(words));
+  const kind = timedOut ? 'timeout' : kindOf(status ?? 200, normalized(words));
   return {
     kind,
     status,
     message: words || error.message,
-    isPassing: kind === 'timeout' || kind === 'rate limit' || kind === 'outage',
+    isTransient: kind === 'timeout' || kind === 'rate limit' || kind === 'outage',
     isTooLong: kind === 'too long' || kind === 'over the allowance',
     retryAfterMs: retryAfterMs(error),
   };
 }
 
 /** Reads the model's output limit from an error: the largest number in its message that is less than `asked`. */
-export function statedOutputLimit({ message }: Refusal, asked: number): number | undefined {
+export function statedOutputLimit({ message }: ApiError, asked: number): number | undefined {
   // Skip three-digit numbers, which are HTTP statuses, and numbers next to a hyphen, which are in model names.
-  const counts = plain(message).match(/(?<![\w.-])\d{4,}(?![\w-])/g) ?? [];
+  const counts = normalized(message).match(/(?<![\w.-])\d{4,}(?![\w-])/g) ?? [];
   const lower = counts.map(Number).filter((count) => count < asked);
   return lower.length > 0 ? Math.max(...lower) : undefined;
 }
 
 /** Reads the combined limit on prompt and answer from an error, if its message counts both and states a limit. */
-export function statedSharedLimit({ message }: Refusal): number | undefined {
-  const said = plain(message);
-  if (!OUTPUT_LIMIT.test(said) && !/requested|completion|output/.test(said)) return undefined;
+export function statedSharedLimit({ message }: ApiError): number | undefined {
+  const text = normalized(message);
+  if (!OUTPUT_LIMIT.test(text) && !/requested|completion|output/.test(text)) return undefined;
   const found =
-    /(?:context[ _](?:length|window|size)|limit)[^\d.]{0,20}(\d{4,})\b(?! \+)/.exec(said) ??
-    /(?:>|<=) ?(\d{4,})/.exec(said);
+    /(?:context[ _](?:length|window|size)|limit)[^\d.]{0,20}(\d{4,})\b(?! \+)/.exec(text) ??
+    /(?:>|<=) ?(\d{4,})/.exec(text);
   return found ? Number(found[1]) : undefined;
 }
 
-export const adviceFor = ({ kind }: Refusal): string => ADVICE[kind];
+export const adviceFor = ({ kind }: ApiError): string => ADVICE[kind];

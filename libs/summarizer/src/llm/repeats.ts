@@ -16,7 +16,7 @@ const LONG_PROMPT = 200;
 const isPrompt = ({ role, parts, isSummary }: SourceMessage): boolean =>
   role !== 'assistant' && !isSummary && parts.every(({ type }) => type === 'text');
 
-const gistOf = (messages: readonly SourceMessage[]): string =>
+const withoutTimes = (messages: readonly SourceMessage[]): string =>
   messages.map(({ parts }) => textOf(parts).replace(DATE_OR_TIME, '')).join('\n');
 
 /** Groups messages into turns: a prompt and everything up to the next prompt. */
@@ -43,9 +43,9 @@ export function withoutRepeatedTurns(
   const turns = turnsIn(messages);
   let skipped = 0;
   for (const turn of turns) {
-    const gist = gistOf(turn);
-    const times = (timesSeen.get(gist) ?? 0) + 1;
-    timesSeen.set(gist, times);
+    const key = withoutTimes(turn);
+    const times = (timesSeen.get(key) ?? 0) + 1;
+    timesSeen.set(key, times);
     if (times > TIMES_SHOWN && turn !== turns.at(-1)) {
       skipped++;
       continue;
@@ -55,7 +55,7 @@ export function withoutRepeatedTurns(
     skipped = 0;
 
     const [prompt, ...rest] = turn;
-    const text = isPrompt(prompt) ? gistOf([prompt]) : '';
+    const text = isPrompt(prompt) ? withoutTimes([prompt]) : '';
     const first = firstWithPrompt.get(text);
     if (first === undefined && text.length > LONG_PROMPT) firstWithPrompt.set(text, prompt.entry);
     kept.push(first ? { repeats: `[${prompt.entry}] the same prompt as ${first}` } : prompt);

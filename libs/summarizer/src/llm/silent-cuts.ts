@@ -3,39 +3,39 @@
 // dummy value can also cause that, so the prompt is sent again with padding. If truncated, its count does not grow.
 
 /** No window is smaller than this, so a lower count must be a dummy value or the result of caching. */
-const SMALLEST_CUT = 256;
+const MIN_WINDOW = 256;
 /** A server that reports fewer prompt tokens than this share of our estimate may have truncated the prompt. */
 const LOW_SHARE = 0.7;
 /** A smaller shortfall also suggests truncation if the count is near a round number, as a window's size is. */
 const SLIGHTLY_LOW_SHARE = 0.95;
 /** A truncated prompt's count is within this many tokens of a window's size, or of half of it. */
-const KEPT_TOKENS = 5;
+const TOLERANCE = 5;
 
 const PADDING_TOKENS = 100;
 /** Any tokenizer counts a common word as one token, so the size of this padding is known. */
 const PADDING = ' word'.repeat(PADDING_TOKENS);
 
 const isAboutRound = (count: number): boolean =>
-  [500, 512].some((step) => Math.abs(count - Math.round(count / step) * step) <= KEPT_TOKENS);
+  [500, 512].some((step) => Math.abs(count - Math.round(count / step) * step) <= TOLERANCE);
 
 /** Returns the server's token count for a prompt, or undefined if the server did not answer. */
 type Counter = (prompt: string) => Promise<number | undefined>;
 
 /** Remembers, across the calls of one job, what it has learned about a server's token counts. */
-export class SilentCuts {
+export class TruncationDetector {
   /** The token count that this server reports for every truncated prompt, once known. */
-  private cutAt: number | undefined;
+  private truncatedCount: number | undefined;
   private countsAreDummies = false;
   /** The ratio of the server's count to our estimate. It is lowered when its tokenizer proves more efficient. */
   private rate = 1;
 
-  async wasCut(
+  async wasTruncated(
     prompt: string,
     counted: number,
     estimated: number,
     count: Counter,
   ): Promise<boolean> {
-    if (counted === this.cutAt) return true;
+    if (counted === this.truncatedCount) return true;
     if (!this.isSuspect(counted, estimated * this.rate)) return false;
 
     const padded = await count(prompt + PADDING);
@@ -49,12 +49,12 @@ export class SilentCuts {
     if (padded < counted * 0.8) return false;
 
     this.countsAreDummies = padded === counted && (await count('Say OK.')) === counted;
-    if (!this.countsAreDummies) this.cutAt = counted;
+    if (!this.countsAreDummies) this.truncatedCount = counted;
     return !this.countsAreDummies;
   }
 
   private isSuspect(counted: number, expected: number): boolean {
-    if (this.countsAreDummies || counted < SMALLEST_CUT) return false;
+    if (this.countsAreDummies || counted < MIN_WINDOW) return false;
     return (
       counted < expected * LOW_SHARE ||
       (counted < expected * SLIGHTLY_LOW_SHARE && isAboutRound(counted)) ||

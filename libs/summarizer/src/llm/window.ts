@@ -3,15 +3,15 @@ const USABLE_SHARE = 0.75;
 /** Reasoning models spend output tokens before they answer. OpenAI advises leaving this much room. */
 const ROOM_TO_REASON = 25_000;
 /** Most hosted models accept this output limit. `Model` lowers it for those that do not. */
-const MOST_OUTPUT = 32_000;
+const MAX_OUTPUT = 32_000;
 const OUTPUT_SHARE = { atFirst: 1 / 4, most: 3 / 4 };
 /** A cut-off call is retried only if the room for output can grow by at least this factor. */
-const LEAST_GAIN = 1.2;
-const BACKGROUND = { share: 1 / 6, mostTokens: 4000 };
+const MIN_GAIN = 1.2;
+const BACKGROUND = { share: 1 / 6, maxTokens: 4000 };
 
 /** Divides a model's context window between the input and the output of a call. */
-export class Window {
-  private readonly mostOutput: number;
+export class ContextWindow {
+  private readonly maxOutput: number;
   /** The tokens reserved for output, however large the input is. */
   private reserved: number;
 
@@ -19,7 +19,7 @@ export class Window {
     private size: number,
     summaryTokens: number,
   ) {
-    this.mostOutput = Math.max(MOST_OUTPUT, 2 * summaryTokens);
+    this.maxOutput = Math.max(MAX_OUTPUT, 2 * summaryTokens);
     this.reserved = Math.min(ROOM_TO_REASON + summaryTokens, size * OUTPUT_SHARE.atFirst);
   }
 
@@ -30,7 +30,7 @@ export class Window {
 
   /** How many tokens of the input may be spent on messages from before the fork. */
   get background(): number {
-    return Math.floor(Math.min(this.input * BACKGROUND.share, BACKGROUND.mostTokens));
+    return Math.floor(Math.min(this.input * BACKGROUND.share, BACKGROUND.maxTokens));
   }
 
   /** The length, in tokens, of the longest note that the model may be asked to write. */
@@ -40,7 +40,7 @@ export class Window {
 
   outputAfter(input: number): number {
     const left = Math.max(this.size - input / USABLE_SHARE, this.reserved);
-    return Math.floor(Math.min(left, this.mostOutput));
+    return Math.floor(Math.min(left, this.maxOutput));
   }
 
   /** Shrinks the window after the server rejected `input` tokens as too long: the configured size was too large. */
@@ -53,8 +53,8 @@ export class Window {
   /** Reserves more room for output after an answer was cut off. Returns false if too little could be gained. */
   leaveMoreOutputThan(input: number): boolean {
     const had = this.outputAfter(input);
-    const reserved = Math.min(2 * had, this.size * OUTPUT_SHARE.most, this.mostOutput);
-    if (reserved < had * LEAST_GAIN) return false;
+    const reserved = Math.min(2 * had, this.size * OUTPUT_SHARE.most, this.maxOutput);
+    if (reserved < had * MIN_GAIN) return false;
     this.reserved = reserved;
     return true;
   }

@@ -1,16 +1,16 @@
 // Shortens a text by picking its most useful sentences.
 
 import { excerpt } from '#formats';
-import { bothEnds, oneLine } from '../text.js';
+import { cutMiddle, oneLine } from '../text.js';
 
 /** Matches a sentence boundary. A full stop after one character, as in "A." or "e.g.", does not end a sentence. */
 const SENTENCE_END = /(?<=[.!?…])(?<!(?:^|[\s.])\w\.)\s+(?![a-z])|(?<=[。！？])/;
 const FENCE = /^\s*(?:```|~~~)/;
 const GAP = ' … ';
-const SCRAP = 0.1;
-const FAR_BEHIND = 3;
+const MIN_ROOM_SHARE = 0.1;
+const MAX_SCORE_GAP = 3;
 const ROOM_FOR_FILLER = 700;
-const MOST_CHARACTERS_SEARCHED = 100_000;
+const MAX_CHARACTERS_SEARCHED = 100_000;
 
 export interface Sentence {
   readonly text: string;
@@ -18,7 +18,7 @@ export interface Sentence {
   readonly isCode: boolean;
 }
 
-export type SentenceScore = (sentence: Sentence, isAtAnEnd: boolean) => number;
+export type SentenceScorer = (sentence: Sentence, isAtAnEnd: boolean) => number;
 
 export function sentencesIn(text: string): Sentence[] {
   let isCode = false;
@@ -38,8 +38,8 @@ export function sentencesIn(text: string): Sentence[] {
  * Returns a text's best sentences that fit in `length`, in their original order and on one line. A sentence that
  * scores below zero and far below the best is left out, unless there is ample room for the whole text.
  */
-export function bestSentences(all: string, length: number, scoreOf: SentenceScore): string {
-  const text = bothEnds(all, MOST_CHARACTERS_SEARCHED);
+export function bestSentences(all: string, length: number, scoreOf: SentenceScorer): string {
+  const text = cutMiddle(all, MAX_CHARACTERS_SEARCHED);
   const whole = oneLine(text);
   if (whole.length <= length && length >= ROOM_FOR_FILLER) return whole;
   const sentences = sentencesIn(text);
@@ -51,27 +51,29 @@ export function bestSentences(all: string, length: number, scoreOf: SentenceScor
     }))
     .sort((a, b) => b.score - a.score);
   const [best, ...others] = ranked;
-  if (!best || best.text.length > length) return bothEnds(best?.text ?? whole, length);
-  const worthKeeping = others.filter(({ score }) => score >= 0 || score > best.score - FAR_BEHIND);
+  if (!best || best.text.length > length) return cutMiddle(best?.text ?? whole, length);
+  const worthKeeping = others.filter(
+    ({ score }) => score >= 0 || score > best.score - MAX_SCORE_GAP,
+  );
   if (whole.length <= length && worthKeeping.length === others.length) return whole;
 
   const chosen = [best];
   let left = length - best.text.length;
   for (const sentence of worthKeeping) {
     // Stop when little room is left: only tiny, unconnected sentences would still fit.
-    if (left < length * SCRAP) break;
+    if (left < length * MIN_ROOM_SHARE) break;
     if (sentence.text.length >= left) continue;
     chosen.push(sentence);
     left -= sentence.text.length + 1;
   }
-  const goesOn = worthKeeping.length >= chosen.length;
+  const hasMore = worthKeeping.length >= chosen.length;
   const pieces = chosen
     .sort((a, b) => a.at - b.at)
     .map((one, index) => {
       const before = chosen[index - 1];
       return (!before ? '' : before.at + 1 === one.at ? ' ' : GAP) + one.text;
     });
-  return pieces.join('') + (goesOn ? ' …' : '');
+  return pieces.join('') + (hasMore ? ' …' : '');
 }
 
 const STANDING_RULE =
@@ -100,7 +102,9 @@ export function shortPrompt(prompt: string, length: number, forRules: number): s
     kept.add(sentence);
     left -= size;
   }
-  const rest = later.filter((one) => kept.has(one)).map(({ text }) => bothEnds(text, LONGEST_RULE));
+  const rest = later
+    .filter((one) => kept.has(one))
+    .map(({ text }) => cutMiddle(text, LONGEST_RULE));
   const short = `${start} ${[...new Set(rest)].join(GAP)}`.trimEnd();
   return short.length < whole.length ? short : whole;
 }

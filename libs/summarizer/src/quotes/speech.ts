@@ -22,9 +22,9 @@ export interface Reply extends Quote {
   readonly isLast: boolean;
 }
 
-const TOOLS_OWN_TAG =
+const INJECTED_TAG =
   /^<(system-reminder|ide_\w+|task-notification|environment_context|user_instructions|turn_aborted)>/;
-const TOOLS_OWN_TEXT = /^(?:# AGENTS\.md instructions|\[Request interrupted by user)/;
+const INJECTED_TEXT = /^(?:# AGENTS\.md instructions|\[Request interrupted by user)/;
 const COMMAND_NAME = /<command-name>([^<]*)</;
 const COMMAND_ARGUMENTS = '<command-args>';
 /** ReAct-style agents start each reply with "Thought:", which is left out of quotes. */
@@ -32,15 +32,15 @@ const THOUGHT_LABEL = /^thought:\s*/i;
 
 const textsOf = ({ parts }: SourceMessage): string[] => wordsIn(parts).map((words) => words.trim());
 
-function ownWords(text: string): string {
+function withoutInjected(text: string): string {
   let rest = text;
-  for (let tag; (tag = TOOLS_OWN_TAG.exec(rest)?.[1]) !== undefined;) {
+  for (let tag; (tag = INJECTED_TAG.exec(rest)?.[1]) !== undefined;) {
     const end = rest.indexOf(`</${tag}>`);
     // A background task's notice continues after its closing tag, so all of that text is dropped.
     if (end === -1 || tag === 'task-notification') return '';
     rest = rest.slice(end + `</${tag}>`.length).trimStart();
   }
-  return TOOLS_OWN_TEXT.test(rest) ? '' : rest;
+  return INJECTED_TEXT.test(rest) ? '' : rest;
 }
 
 /** Rebuilds a slash command, as the user typed it, from the tags that Claude Code logs. */
@@ -58,7 +58,7 @@ export const isKeptPrompt = (part: Part): boolean =>
 /** Returns the prompts preserved in a summary, except those in `known`. */
 function keptPromptsIn({ entry, parts }: SourceMessage, known: ReadonlySet<string>): Quote[] {
   return wordsIn(parts.filter(isKeptPrompt))
-    .map((words) => ({ entry, text: ownWords(words.trim()) }))
+    .map((words) => ({ entry, text: withoutInjected(words.trim()) }))
     .filter(({ text }) => text !== '' && !known.has(text));
 }
 
@@ -71,7 +71,7 @@ const spokenIn = (message: SourceMessage): string =>
 
 const promptIn = (message: SourceMessage): string =>
   message.role === 'user' && !message.isInjected
-    ? textsOf(message).map(ownWords).join('\n').trim()
+    ? textsOf(message).map(withoutInjected).join('\n').trim()
     : '';
 
 /** `before` has the messages that precede `messages`. The first prompt may be an answer to the last of them. */

@@ -28,11 +28,11 @@ const LEAD_IN = /^#|:\**$/;
 const LONGEST_JUDGED = 600;
 
 /** A sentence with at least this score states a result. */
-export const TELLING = 2;
+export const RESULT_SCORE = 2;
 /** A sentence with at least this score presents itself as the conclusion. */
-export const CONCLUSIVE = 4;
+export const CONCLUSION_SCORE = 4;
 
-export const asks = (sentence: string): boolean => ASKS.test(sentence.slice(-LONGEST_JUDGED));
+export const isQuestion = (sentence: string): boolean => ASKS.test(sentence.slice(-LONGEST_JUDGED));
 
 export function isFiller({ text }: Sentence): boolean {
   const start = text.slice(0, LONGEST_JUDGED);
@@ -41,7 +41,7 @@ export function isFiller({ text }: Sentence): boolean {
   return isAside || NARRATION.test(start) || NEXT_STEP.test(start) || BOOKKEEPING.test(start);
 }
 
-export function worthOf(sentence: Sentence, isAtAnEnd = false): number {
+export function sentenceScore(sentence: Sentence, isAtAnEnd = false): number {
   if (isFiller(sentence)) return -4;
   if (sentence.isCode) return -1;
   const text = sentence.text.slice(0, LONGEST_JUDGED).replace(LIST_LABEL, '');
@@ -53,6 +53,6 @@ export function worthOf(sentence: Sentence, isAtAnEnd = false): number {
     Number(SPECIFIC.test(text)) +
     Number(isAtAnEnd) -
     2 * Number(PROCEDURE.test(text) && !RESULT.test(text)) -
-    2 * Number(asks(text))
+    2 * Number(isQuestion(text))
   );
 }

@@ -30,7 +30,7 @@ export const unchanged = ({ path }: FileUse): FileUse => ({ path });
 const joined = (a?: string, b?: string): string | undefined => (a && b ? `${a}\n${b}` : (a ?? b));
 
 /** Merges the uses of each file into one. The last change wins, and the written texts are concatenated. */
-export function oneEach(uses: readonly FileUse[]): FileUse[] {
+export function mergeByPath(uses: readonly FileUse[]): FileUse[] {
   const byPath = new Map<string, FileUse>();
   for (const use of uses.filter(({ path }) => isPath(path))) {
     const earlier = byPath.get(use.path);
@@ -47,7 +47,7 @@ export function oneEach(uses: readonly FileUse[]): FileUse[] {
 }
 
 /** Returns a function that expands a relative path to the absolute path in `paths` that ends with it, if unique. */
-export function fullPathsAmong(paths: ReadonlySet<string>): (path: string) => string {
+export function pathExpander(paths: ReadonlySet<string>): (path: string) => string {
   const fullPaths = new Map<string, string | undefined>();
   const roots = new Set<string>();
   for (const path of paths) {

@@ -23,7 +23,7 @@ const REPLACED = new RegExp(
 );
 const LOOKS_LIKE_A_FILE = /^[\w@./~-]{1,300}\.[a-z]\w{0,7}$/i;
 const LONGEST_PROGRAM = 200_000;
-const MOST_FILES = 50;
+const MAX_FILES = 50;
 
 const unescaped = (text: string): string =>
   text.replace(/\\([n'"\\])/g, (_, character: string) => (character === 'n' ? '\n' : character));
@@ -43,7 +43,7 @@ export function filesWrittenBy(program: string, args: readonly string[] = []): F
   // A variable may be assigned several times, as in a program that edits one file after another.
   const assigned = new Map<string, string[]>();
   for (const [, name = '', value = ''] of code.matchAll(ASSIGNED))
-    if (value.startsWith('§') && (assigned.get(name)?.length ?? 0) < MOST_FILES)
+    if (value.startsWith('§') && (assigned.get(name)?.length ?? 0) < MAX_FILES)
       assigned.set(name, [...(assigned.get(name) ?? []), value]);
   const valuesOf = (value = ''): string[] =>
     (value.startsWith('§') ? [value] : (assigned.get(value) ?? [])).flatMap(
@@ -76,7 +76,7 @@ export function filesWrittenBy(program: string, args: readonly string[] = []): F
       : strings.filter((text) => text.trim() !== '' && text.includes('\n'));
   // With several files there is no way to know which text went where, so no text is reported.
   return paths
-    .slice(0, MOST_FILES)
+    .slice(0, MAX_FILES)
     .map((path) =>
       paths.length === 1 ? changed(path, written.join('\n'), replaced.join('\n')) : changed(path),
     );

@@ -132,18 +132,18 @@ function usesOf(commands: readonly Command[], texts: WrittenTexts, isNested = fa
   return commands.map((command) => {
     const piped = command.after === '|' ? printed : undefined;
     printed = printedBy(command, piped);
-    const placed = (uses: readonly FileUse[]): FileUse[] =>
+    const resolved = (uses: readonly FileUse[]): FileUse[] =>
       uses
         .filter(({ path }) => path !== '' && !UNEXPANDED.test(path))
         .map((use) => ({ ...use, path: inFolder(command.folder, use.path) }));
-    const redirected = placed(command.outputs.map((path) => changed(path, printed)));
-    const changes = placed(changedByProgram(command, piped, texts, isNested));
+    const redirected = resolved(command.outputs.map((path) => changed(path, printed)));
+    const changes = resolved(changedByProgram(command, piped, texts, isNested));
     for (const { path, written } of command.program === 'tee' ? changes : redirected)
       if (written) texts.set(posix.basename(path), written);
     const words = command.args.filter(
       (arg) => arg.length <= 300 && FILE_WORD.test(arg) && !arg.startsWith('s/'),
     );
-    return { command, redirected, changes, named: placed(words.map((path) => ({ path }))) };
+    return { command, redirected, changes, named: resolved(words.map((path) => ({ path }))) };
   });
 }
 
@@ -171,7 +171,7 @@ const NOT_WRITTEN =
 const NOT_REMOVED = /^rm: (?:cannot remove )?['‘]?([^:\n'’]{1,300})['’]?: (?!No such)/gm;
 
 /** The names of the files that an output says could not be written or removed. */
-const lockedIn = (output: string): Set<string> =>
+const unwritableIn = (output: string): Set<string> =>
   new Set(
     [...output.matchAll(NOT_WRITTEN), ...output.matchAll(NOT_REMOVED)].map(([, path = '']) =>
       posix.basename(path),
@@ -191,20 +191,20 @@ export function filesOfShell(
   failure?: string,
 ): ShellFiles {
   const all = usesOf(commands, texts);
-  const [blamed, locked] = [blamedIn(failure ?? ''), lockedIn(failure ?? '')];
-  const isLocked = ({ path }: FileUse): boolean => locked.has(posix.basename(path));
+  const [blamed, unwritable] = [blamedIn(failure ?? ''), unwritableIn(failure ?? '')];
+  const isUnwritable = ({ path }: FileUse): boolean => unwritable.has(posix.basename(path));
   // Tracks whether an earlier command may have failed, and whether `&&` therefore skipped the current pipeline.
   let [mayHaveFailed, isSkipped] = [false, false];
   const files = all.flatMap(({ command, named, redirected, changes }, at) => {
     if (failure === undefined) return [...named, ...redirected, ...changes];
     if (command.after !== '|') mayHaveFailed = isSkipped = command.after === '&&' && mayHaveFailed;
-    const hasRun = !isSkipped && !redirected.some(isLocked);
+    const hasRun = !isSkipped && !redirected.some(isUnwritable);
     const hasWorked = hasRun && at < all.length - 1 && !isBlamed(command, blamed);
     mayHaveFailed ||=
       !hasWorked || (changes.length === 0 && !/^(?:read|edit)$/.test(effectOf(command)));
     // `rm` removes its other files even if one is missing.
     const tookPlace = (use: FileUse): boolean =>
-      command.program === 'rm' ? hasRun && !isLocked(use) : hasWorked;
+      command.program === 'rm' ? hasRun && !isUnwritable(use) : hasWorked;
     return [
       ...named,
       ...(hasRun ? redirected : redirected.map(unchanged)),

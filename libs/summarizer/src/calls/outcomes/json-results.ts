@@ -3,7 +3,7 @@
 import { isFields, jsonIn, type Fields } from '#formats';
 
 /** What the call asked for: a file's content, a record such as an order, or anything else. */
-export type Asked = 'file' | 'record' | 'other';
+export type Target = 'file' | 'record' | 'other';
 
 const FAILED =
   /^(?:err(?:or|ored)?|fail(?:ed|ure)?|denied|rejected|refused|declined|forbidden|unauthori[sz]ed|invalid|not.?found|time(?:d.?)?out)$/i;
@@ -39,13 +39,13 @@ const isEmpty = (value: unknown): boolean =>
     : typeof value === 'string' && /^(?:none|null|ok|0)$/i.test(value));
 
 /** Returns undefined if the text is not a JSON object. */
-export function jsonSaysFailed(text: string, asked: Asked): boolean | undefined {
+export function jsonSaysFailed(text: string, target: Target): boolean | undefined {
   const whole = parsed(text);
   if (!whole) return undefined;
   // Some tools wrap their response in a single `result` or `response` field.
   const [only, ...others] = Object.entries(whole);
   const isWrapped =
-    asked === 'other' && others.length === 0 && /^(?:result|response)$/.test(only?.[0] ?? '');
+    target === 'other' && others.length === 0 && /^(?:result|response)$/.test(only?.[0] ?? '');
   const fields = isWrapped && isFields(only?.[1]) ? only[1] : whole;
   const members = Object.entries(fields).map(([name, value]) => ({
     name: name.replace(/[_-]/g, '').toLowerCase(),
@@ -61,15 +61,15 @@ export function jsonSaysFailed(text: string, asked: Asked): boolean | undefined 
       !isEmpty(value) &&
       ![WORKED, STATUS, HTTP_STATUS, ERROR, ENVELOPE].some((pattern) => pattern.test(name)),
   );
-  if (asked === 'file') return hasError && !hasData;
+  if (target === 'file') return hasError && !hasData;
 
   if (has(WORKED, (value) => value === false) || has(/^iserror$/, (value) => value === true))
     return true;
   if (has(EXIT_CODE, (value) => typeof value === 'number' && value !== 0)) return true;
   if (has(WORKED, (value) => value === true) || hasStatus(WORKED)) return false;
   // A record that was looked up, such as a job, may have a failed status even though the lookup succeeded.
-  if (asked === 'record' && hasData && hasStatus(/./) && !hasStatus(/^error$/i)) return false;
-  if (asked === 'record' && 'id' in fields && !('jsonrpc' in fields)) return false;
+  if (target === 'record' && hasData && hasStatus(/./) && !hasStatus(/^error$/i)) return false;
+  if (target === 'record' && 'id' in fields && !('jsonrpc' in fields)) return false;
   return (
     hasError ||
     hasStatus(FAILED) ||

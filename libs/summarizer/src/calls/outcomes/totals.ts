@@ -7,7 +7,7 @@ export interface Totals {
 
 const LONGEST_LINE = 200;
 /** The most lines between two counts of the same run. Runners may list the failed tests between them. */
-const WIDEST_GAP = 20;
+const MAX_GAP = 20;
 const BAD = 'failed|failing|failures?|fail|errors?|errored';
 const GOOD = 'passed|passing|pass|succeeded|successful';
 const NEUTRAL = `tests? run|tests? completed|test cases|tests?|examples?|specs?|runs?|assertions?|doctests?|propert(?:y|ies)|suites?|total|skipped|skips?|pending|todo|ignored|measured|filtered out|deselected|xfailed|xpassed|warnings?|excluded|flaky|cancelled|incomplete|risky|rerun`;
@@ -20,7 +20,7 @@ const COUNT = new RegExp(
 const IS_BAD = new RegExp(`^(?:${BAD})$`, 'i');
 const IS_VERDICT = new RegExp(`^(?:fail.*|${GOOD})$`, 'i');
 /** Words that runners print around their counts. A line with any other word is not a line of totals. */
-const FRAME =
+const RUNNER_WORDS =
   /\b(?:tests?|suites?|files|results?|summary|total|ok|passed|failed|finished|executed|with|unexpected|in|of|out|and|info|error|warning|duration|time|elapsed|\d[\d.]* ?(?:m?s|m|sec(?:ond)?s?))\b/gi;
 const DURATION = /[,;]? (?:finished )?in \d[\d.]* ?(?:m?s|seconds).*| \(\d[\d.]* ?m?s?\)$/;
 const TAP_COUNT = /^[#ℹ] (pass|fail) +(\d+)$/;
@@ -44,7 +44,7 @@ function countsIn(line: string): (Totals & { isSingle: boolean }) | undefined {
   if (
     counts.length === 0 ||
     !isOfTests ||
-    /\p{L}|["'`]/u.test(text.replace(COUNT, '').replace(FRAME, ''))
+    /\p{L}|["'`]/u.test(text.replace(COUNT, '').replace(RUNNER_WORDS, ''))
   )
     return undefined;
   return {
@@ -85,7 +85,7 @@ export function totalsIn(outputLines: readonly string[]): Totals[] {
     if (!counts) continue;
     // Mocha, Playwright and TAP print each count on its own line, so nearby single counts are joined.
     const isNew = found.at(-1)?.text.includes(counts.text.replace(/^\d+/, '')) === false;
-    const follows = counts.isSingle && isNew && at - lastSingle <= WIDEST_GAP;
+    const follows = counts.isSingle && isNew && at - lastSingle <= MAX_GAP;
     const earlier = follows ? found.pop() : undefined;
     found.push({
       text: earlier ? `${earlier.text}, ${counts.text}` : counts.text,

@@ -25,7 +25,7 @@ const TAKES_VALUE = /^(?:-[unIPk]|--(?:with|name|project|package|python))$/;
 const ASSIGNMENT = /^([A-Za-z_]\w*)=/;
 export const SHELLS = /^(?:(?:ba|z|da|k)?sh|pwsh|powershell(?:\.exe)?)$/;
 export const INLINE_FLAG = /^-(?:[a-z]{0,3}c|Command)$/;
-const DEEPEST = 3;
+const MAX_DEPTH = 3;
 const LONGEST_PATH = 300;
 
 export const operandsOf = (args: readonly string[]): string[] =>
@@ -69,7 +69,7 @@ export function commandsIn(script: string, startFolder = '', depth = 0): Command
     }
     const flag = args.findIndex((arg) => INLINE_FLAG.test(arg));
     const inner = flag === -1 ? rest.input : args[flag + 1];
-    return SHELLS.test(program) && inner && depth < DEEPEST
+    return SHELLS.test(program) && inner && depth < MAX_DEPTH
       ? commandsIn(inner, folder, depth + 1)
       : [command];
   });

@@ -7,7 +7,7 @@ import { commandsIn, operandsOf, type Command } from './commands.js';
 const EFFECTS = ['read', 'edit', 'run', 'check', 'action'] as const;
 export type Effect = (typeof EFFECTS)[number];
 
-export const weightiest = (effects: readonly Effect[]): Effect =>
+export const mainEffect = (effects: readonly Effect[]): Effect =>
   EFFECTS.findLast((effect) => effects.includes(effect)) ?? 'read';
 
 const READERS =
@@ -27,7 +27,7 @@ const CHECKERS =
   xcodebuild hyperfine`);
 /** Build tools that run tasks by name, and that build when given no task. */
 const BUILDERS = wordSet('make gradle gradlew mvn mvnw bazel sbt');
-const ACTORS = wordSet(`scp rsync sendmail mail reboot shutdown useradd createdb dropdb
+const ACTION_PROGRAMS = wordSet(`scp rsync sendmail mail reboot shutdown useradd createdb dropdb
   ansible-playbook`);
 const DATABASES = wordSet('psql mysql mariadb sqlite3 duckdb mongosh mongo redis-cli');
 const PACKAGE_MANAGERS =
@@ -145,7 +145,7 @@ function effectOfProgram(command: Command): Effect {
     return effectOfGit(program === 'git' ? args : args.slice(1));
   if (program === 'ssh') {
     const remote = commandsIn(args.at(-1) ?? '').filter((inner) => inner.program !== 'ssh');
-    return weightiest(remote.map(effectOfProgram));
+    return mainEffect(remote.map(effectOfProgram));
   }
   if (HTTP_CLIENTS.test(program) || (program === 'gh' && args[0] === 'api'))
     return sendsData(args) || (program === 'gh' && args.includes('-f')) ? 'action' : 'read';
@@ -159,11 +159,11 @@ function effectOfProgram(command: Command): Effect {
     args.some((arg) => /^--(?:test|check)$/.test(arg))
   )
     return 'check';
-  const effect = ACTORS.has(program) ? 'action' : effectByName(command);
+  const effect = ACTION_PROGRAMS.has(program) ? 'action' : effectByName(command);
   return effect === 'action' && args.some((arg) => arg.startsWith('--dry-run')) ? 'run' : effect;
 }
 
 export function effectOf(command: Command): Effect {
   const writes = command.outputs.some((path) => !path.startsWith('/dev/'));
-  return weightiest([effectOfProgram(command), writes ? 'edit' : 'read']);
+  return mainEffect([effectOfProgram(command), writes ? 'edit' : 'read']);
 }

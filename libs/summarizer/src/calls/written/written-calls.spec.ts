@@ -3,12 +3,12 @@ import { wordsIn } from '#formats';
 import { assistant, user } from '../../../../../test/support/messages.js';
 import { changesIn, stepsOf } from '../../../../../test/support/steps.js';
 import { thread } from '../../../../../test/support/summaries.js';
-import { withWrittenCalls } from '../written-calls.js';
+import { convertTextActions } from '../written-calls.js';
 
 const fenced = (command, language = 'bash') => `\`\`\`${language}\n${command}\n\`\`\``;
 const returned = (code, output) =>
   user(`<returncode>${code}</returncode>\n<output>\n${output}\n</output>`);
-const converted = (messages) => withWrittenCalls(thread(messages).messages);
+const converted = (messages) => convertTextActions(thread(messages).messages);
 
 test.each([
   [
@@ -80,7 +80,7 @@ test.each([
   const once = converted(messages);
   expect(once.map(({ role }) => role)).toEqual(['user', 'assistant', 'tool']);
   expect(wordsIn(once[1].parts).join()).toMatch(/^I will try\.(\nAction:)?$/);
-  expect(withWrittenCalls(once)).toEqual(once);
+  expect(convertTextActions(once)).toEqual(once);
 });
 
 test.each([
@@ -90,7 +90,7 @@ test.each([
   'Wrong format, use YAML.',
 ])('a person who answers a block of code with %j has written a prompt', (answer) => {
   const { messages } = thread([assistant(fenced('make')), user(answer), assistant(fenced('ls'))]);
-  expect(withWrittenCalls(messages)).toEqual(messages);
+  expect(convertTextActions(messages)).toEqual(messages);
 });
 
 test('in a run, complaints are no prompts, a bare diff is a result, and the last action has none', () => {
