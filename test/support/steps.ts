@@ -1,5 +1,5 @@
 import { stepsIn } from '../../libs/summarizer/src/calls/steps.js';
-import { convertTextActions } from '../../libs/summarizer/src/calls/written-calls.js';
+import { convertTextActions } from '../../libs/summarizer/src/calls/text-actions/convert.js';
 import { call, result } from './messages.js';
 import { thread } from './summaries.js';
 

@@ -1,4 +1,4 @@
-import { withoutCitations } from './checks/citations.js';
+import { withoutCitations } from './checks/text/citations.js';
 import type { Kind } from './ledger/fact.js';
 import { listsOf } from './ledger/ledger.js';
 import { readSections, type Section } from './sections.js';

@@ -3,7 +3,7 @@
 import { entryNumber } from '../entry-number.js';
 import { isSame, type Json } from './encoding.js';
 import { staleError, type Path, type Plan, type Reader, type Stored } from './path.js';
-import { isPrefixOf } from './progress.js';
+import { isPrefixOf } from './continuation.js';
 
 /** The entries that a caller last loaded or saved, and the branch's epoch at that time. */
 export interface Seen {

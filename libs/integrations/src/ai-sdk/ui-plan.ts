@@ -2,7 +2,7 @@
 
 import { invalid } from '../errors.js';
 import { isSame, type Json } from './encoding.js';
-import { countRewound } from './left-behind.js';
+import { countRewound } from './rewound-messages.js';
 import {
   staleError,
   type Addition,
@@ -11,7 +11,7 @@ import {
   type Reader,
   type Stored,
 } from './path.js';
-import { isPrefixOf } from './progress.js';
+import { isPrefixOf } from './continuation.js';
 
 /** The first read fetches this many more messages than the list has. If none match, the whole path is read. */
 const MARGIN = 32;

@@ -5,7 +5,7 @@ import type { SessionStoreEntry } from '@anthropic-ai/claude-agent-sdk';
 import type { Format } from '#client';
 import { hasCode, ignoring } from '../errors.js';
 import type { SdkMeta, Summary } from './lines.js';
-import { digest, type Address, type Location } from './places.js';
+import { digest, type Address, type Location } from './locations.js';
 
 /** A batch of transcript entries to store. This is also the JSON format of the files in the spool. */
 export interface Batch extends Address, Pick<SdkMeta, 'subpath' | 'deletes'> {

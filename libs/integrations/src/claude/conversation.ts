@@ -1,6 +1,6 @@
 import type { Branch } from '#client';
 import { Conversation } from '../conversation.js';
-import { sessionIdOf, type Location } from './places.js';
+import { sessionIdOf, type Location } from './locations.js';
 
 /** The branch behind a Claude session. The model sees a restore or a merge at the next `resume`. */
 export class ClaudeConversation extends Conversation<ClaudeConversation> {

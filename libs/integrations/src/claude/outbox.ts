@@ -1,6 +1,6 @@
 import { hasCode } from '../errors.js';
 import type { Batch } from './batch.js';
-import { digest, idPrefixOf, type Address } from './places.js';
+import { digest, idPrefixOf, type Address } from './locations.js';
 import type { Spool } from './spool.js';
 import { warn } from './writer.js';
 

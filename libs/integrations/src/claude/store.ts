@@ -18,7 +18,7 @@ import type { Batch } from './batch.js';
 import { ClaudeConversation } from './conversation.js';
 import { linesIn, mainEntries, subagentsIn } from './lines.js';
 import { queueOf, queuePrefixOf, Outbox } from './outbox.js';
-import { branchesOf, digest, idPrefixOf, keyOf, unlessAbsent, type Address } from './places.js';
+import { branchesOf, digest, idPrefixOf, keyOf, unlessAbsent, type Address } from './locations.js';
 import { needsExport, resumable } from './resumable.js';
 import { Spool } from './spool.js';
 import { summariesIn } from './summaries.js';

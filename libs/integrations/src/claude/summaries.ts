@@ -4,7 +4,7 @@
 import { foldSessionSummary, type SessionSummaryEntry } from '@anthropic-ai/claude-agent-sdk';
 import type { Session } from '#client';
 import { linesIn, mainEntries, sdkMetaIn, type Summary } from './lines.js';
-import { branchesOf, sessionIdOf, unlessAbsent, type Location } from './places.js';
+import { branchesOf, sessionIdOf, unlessAbsent, type Location } from './locations.js';
 
 export const LINES_BETWEEN_SUMMARIES = 16;
 

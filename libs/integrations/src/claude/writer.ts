@@ -3,7 +3,7 @@ import { AnabranchError, type Anabranch } from '#client';
 import { hasCode } from '../errors.js';
 import { itemsOf } from '../paging.js';
 import { storeBatch, type Batch } from './batch.js';
-import { locate, sessionIdOf, unlessAbsent, type Address, type Location } from './places.js';
+import { locate, sessionIdOf, unlessAbsent, type Address, type Location } from './locations.js';
 import { LINES_BETWEEN_SUMMARIES, summaryOf } from './summaries.js';
 
 export const warn = (code: string, message: string): void =>

@@ -9,7 +9,7 @@ import {
   type Stored,
   type WritesRecord,
 } from './records.js';
-import type { HeldIndex } from './sharing.js';
+import type { HeldIndex } from './references.js';
 
 /** A node in a linked list of records, newest first. A string in `earlier` is the entry to fetch the next page from. */
 interface Link {

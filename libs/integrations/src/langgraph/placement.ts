@@ -2,7 +2,7 @@
 
 import { entryNumber } from '../entry-number.js';
 import type { SavedCheckpoint } from './journal.js';
-import { idOf, isMessage } from './serial.js';
+import { idOf, isMessage } from './serialization.js';
 import type { ContextMessage, Transcript } from './transcript.js';
 
 /** A change to the context: keep its first `keep` messages, and then append `add`. */

@@ -4,8 +4,8 @@ import { hasCode, ignoring, invalid } from '../errors.js';
 import { Journal } from './journal.js';
 import type { Placement } from './placement.js';
 import { FORMAT, type NamespaceRecord, type StepRecord, type Stored } from './records.js';
-import { hashOf, idOf } from './serial.js';
-import { resolve, ValueEncoder } from './sharing.js';
+import { hashOf, idOf } from './serialization.js';
+import { resolve, ValueEncoder } from './references.js';
 import { Transcript } from './transcript.js';
 
 interface Position extends Version {

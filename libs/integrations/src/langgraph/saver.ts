@@ -16,10 +16,10 @@ import { clientOf, type Connection } from '../connection.js';
 import { ignoring, invalid } from '../errors.js';
 import { canonicalJson } from '../fields.js';
 import { itemsOf } from '../paging.js';
-import { BranchCheckpoints, type Loaded } from './line.js';
+import { BranchCheckpoints, type Loaded } from './branch-checkpoints.js';
 import { FORMAT } from './records.js';
 import { Replica } from './replica.js';
-import { fromJson } from './serial.js';
+import { fromJson } from './serialization.js';
 import { partsOf, Thread, threadIdOf } from './thread.js';
 import { channelJson, holderOf, metadataOf, writesOf } from './tuples.js';
 

@@ -2,7 +2,7 @@ import { coerceMessageLikeToMessage, type BaseMessageLike } from '@langchain/cor
 import { invalid } from '../errors.js';
 import { canonicalJson } from '../fields.js';
 import type { Extent } from './records.js';
-import { fromJson, hashOf, isMessage, toJson } from './serial.js';
+import { fromJson, hashOf, isMessage, toJson } from './serialization.js';
 
 export interface ContextMessage {
   readonly entry: string;

@@ -14,7 +14,7 @@ import {
 import type { SavedCheckpoint } from './journal.js';
 import type { CheckpointRecord, Stored } from './records.js';
 import type { Replica } from './replica.js';
-import { fromJson } from './serial.js';
+import { fromJson } from './serialization.js';
 
 const channelsOf = ({ values, unchanged }: CheckpointRecord): string[] =>
   Object.keys({ ...values, ...unchanged });

@@ -24,8 +24,8 @@ import {
   type History,
 } from './history.js';
 import { canonical, FORMAT, orphansIn, textOf } from './items.js';
-import { rethrowForItem, staleError } from './refusals.js';
-import { planTruncation } from './take-back.js';
+import { rethrowForItem, staleError } from './errors.js';
+import { planTruncation } from './truncation.js';
 import { transactionOf, wasApplied, type Receipt } from './transaction.js';
 
 /** The epoch in which a writer read the history. Runs that share a fence can continue after each other's edits. */

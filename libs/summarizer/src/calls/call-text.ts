@@ -2,7 +2,7 @@
 
 import { isFields, jsonIn, membersIn, type CallPart } from '#formats';
 import { cutMiddle, maxPieceLength } from '../text.js';
-import { fieldsOf, stringsIn } from './calls.js';
+import { fieldsOf, stringsIn } from './arguments.js';
 import { parseShell } from './shell/syntax.js';
 
 const MAX_LINE = 1200;

@@ -10,7 +10,7 @@ import {
   type Scripts,
 } from '#formats';
 import type { SourceMessage } from '../summarizer.js';
-import { commandOf, pollOf } from './calls.js';
+import { commandOf, pollOf } from './arguments.js';
 import { outputOf, verdictOn } from './failures.js';
 import { pairsIn, type Pair } from './pairs.js';
 import { callsOfScript, keyOf, type Outcome } from './scripts.js';

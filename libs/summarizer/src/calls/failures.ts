@@ -13,7 +13,7 @@ import { intentOf, type Intent } from './intent.js';
 import { jsonSaysFailed, type Target } from './outcomes/json-results.js';
 import { totalsIn, type Totals } from './outcomes/totals.js';
 import { effectOf, HTTP_CLIENTS } from './shell/effects.js';
-import { REJECTED_EDIT } from './written/observations.js';
+import { REJECTED_EDIT } from './text-actions/observations.js';
 
 /** Only this many characters at each end of an output are searched. The middle is usually a file's or page's text. */
 const EDGE_LENGTH = 400;

@@ -1,5 +1,5 @@
 import type { CallPart, Fields } from '#formats';
-import { commandOf, editorVerbOf, fieldsOf, wordsOfName } from './calls.js';
+import { commandOf, editorVerbOf, fieldsOf, wordsOfName } from './arguments.js';
 import { commandsIn, type Command } from './shell/commands.js';
 import { effectOf, mainEffect } from './shell/effects.js';
 import { kindOfTool, type StepKind } from './tool-kinds.js';

@@ -1,7 +1,7 @@
 // Tracks an agent's to-do list. Some tools rewrite the whole list, and others change one item at a time.
 
 import { isFields, type CallPart } from '#formats';
-import { fieldsOf, stringsIn } from './calls.js';
+import { fieldsOf, stringsIn } from './arguments.js';
 
 const CLOSED = /^(?:completed?|done|cancell?ed|deleted)$/;
 const OPEN_BOX = /^[-* ]{0,8}\[[ -]\] (.+)/gm;

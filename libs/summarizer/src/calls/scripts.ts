@@ -2,7 +2,7 @@
 
 import type { CallPart, CallRecord, CommandOutput, ScriptedCall, ScriptOutput } from '#formats';
 import { addToGroup } from '../collections.js';
-import { commandOf } from './calls.js';
+import { commandOf } from './arguments.js';
 
 export interface Outcome {
   /** The call's output. Undefined if the call never got a result. */

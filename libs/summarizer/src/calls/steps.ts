@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import type { CallPart } from '#formats';
 import type { SourceMessage } from '../summarizer.js';
 import { commandText, editText, questionText, toolText } from './call-text.js';
-import { stringsIn } from './calls.js';
+import { stringsIn } from './arguments.js';
 import { exchangesIn, type Exchange } from './exchanges.js';
 import { verdictOn } from './failures.js';
 import { pathExpander, mergeByPath, unchanged, type FileUse } from './files/file-use.js';
@@ -17,7 +17,7 @@ import { Plan } from './plans.js';
 import { effectOf, mainEffect } from './shell/effects.js';
 import { patternsOf } from './shell/searches.js';
 import type { StepKind } from './tool-kinds.js';
-import { observationIn } from './written/observations.js';
+import { observationIn } from './text-actions/observations.js';
 
 export interface Step {
   /** The entry that has the result, or the entry of the call if there is no result. */

@@ -2,7 +2,7 @@
 
 import type { Fields } from '#formats';
 import { wordSet } from '../collections.js';
-import { stringsIn } from './calls.js';
+import { stringsIn } from './arguments.js';
 import { writesSql, type Effect } from './shell/effects.js';
 
 /**

@@ -1,6 +1,6 @@
 // Detects sentences in which a model refuses, makes small talk or continues the conversation instead of summarising.
 
-import { unquoted, type Claim } from './claims.js';
+import { unquoted, type Claim } from './text/claims.js';
 
 const anyOf = (...patterns: RegExp[]): RegExp =>
   new RegExp(patterns.map(({ source }) => source).join('|'), 'iu');

@@ -2,12 +2,12 @@ import { describe, expect, test } from '@jest/globals';
 import { spelled } from '../../../../test/support/llm-stand-in.js';
 import { assistant, range, user } from '../../../../test/support/messages.js';
 import { thread, used } from '../../../../test/support/summaries.js';
-import { passagesOf } from '../llm/record.js';
+import { passagesOf } from '../llm/transcript.js';
 import { formatPassages } from '../llm/passages.js';
 import { instructionsFor, systemPrompt } from '../llm/prompt.js';
 import { checkAnswer } from './check-answer.js';
 import { Evidence } from './evidence.js';
-import { GivenSummarizer } from './given-summarizer.js';
+import { GivenSummarizer } from '../given-summarizer.js';
 
 const shell = (command, output) => used('bash', { command }, output);
 

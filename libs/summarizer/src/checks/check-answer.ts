@@ -1,7 +1,7 @@
 import type { Rejection } from '../summarizer.js';
 import { continues, isCourtesy, refuses } from './chatter.js';
-import { checkCitations, withoutCitations } from './citations.js';
-import { isPlaceholder, linesOfAnswer, rewritten, hasContent, type Claim } from './claims.js';
+import { checkCitations, withoutCitations } from './text/citations.js';
+import { isPlaceholder, linesOfAnswer, rewritten, hasContent, type Claim } from './text/claims.js';
 import {
   copyDetector,
   imitatesTranscript,
@@ -17,7 +17,7 @@ import type { Evidence } from './evidence.js';
 import { isUnsupported } from './unsupported.js';
 import { withCorrectCitation } from './misplaced-citations.js';
 import { checkRelevance } from './relevance.js';
-import { topicsOf, wordsOf } from './words.js';
+import { topicsOf, wordsOf } from './text/words.js';
 
 export interface Context {
   readonly evidence: Evidence;

@@ -1,8 +1,8 @@
 // Detects answers that copy the model's input or that repeat themselves.
 
 import { addToCount } from '../collections.js';
-import type { Claim, Line } from './claims.js';
-import { lowerWordsOf, ngramsOf } from './words.js';
+import type { Claim, Line } from './text/claims.js';
+import { lowerWordsOf, ngramsOf } from './text/words.js';
 
 /** A text that the model was shown. A summary must do more than repeat it. */
 export interface Original {

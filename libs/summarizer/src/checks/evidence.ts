@@ -1,9 +1,9 @@
 import type { Part } from '#formats';
 import type { SummaryRequest } from '../summarizer.js';
 import { problemTopicsIn } from './invented-failures.js';
-import { languageOf, type Language } from './languages.js';
+import { languageOf, type Language } from './text/languages.js';
 import { numbersIn } from './numbers.js';
-import { stemOf, wordsOf } from './words.js';
+import { stemOf, wordsOf } from './text/words.js';
 
 const PATH = /[\w@~.+/\\-]+/g;
 const VERSION = /(?<!\d)\d+(?:\.\d+){2,9}/g;

@@ -2,10 +2,10 @@
 
 import { textOf } from '#formats';
 import { stepsIn } from '../calls/steps.js';
-import { convertTextActions } from '../calls/written-calls.js';
+import { convertTextActions } from '../calls/text-actions/convert.js';
 import type { Thread } from '../summarizer.js';
-import { unquoted } from './claims.js';
-import { topicsOf } from './words.js';
+import { unquoted } from './text/claims.js';
+import { topicsOf } from './text/words.js';
 
 const REPORTS_A_FAILURE =
   /\b(?:failed|(?:was|were|is|got|been) (?:denied|declined|refused|rejected|blocked|unable|unsuccessful)|could(?: not|n't) (?:be )?(?:process|complete|proceed)\w*)\b/i;

@@ -1,10 +1,10 @@
 // Repairs citations. Small models often cite an entry that exists but has nothing to do with the claim.
 
 import { addToCount } from '../collections.js';
-import { citedIn, citingOnly } from './citations.js';
-import type { Claim } from './claims.js';
+import { citedIn, citingOnly } from './text/citations.js';
+import type { Claim } from './text/claims.js';
 import type { Evidence } from './evidence.js';
-import { isTopic, lowerWordsOf } from './words.js';
+import { isTopic, lowerWordsOf } from './text/words.js';
 
 /** A citation may be off by this many messages, since a call, its result and the agent's remark are all valid. */
 const NEAR = 3;

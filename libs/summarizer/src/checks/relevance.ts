@@ -1,8 +1,8 @@
 // Judges whether an answer is about the transcript, by the words that they share.
 
 import type { Evidence } from './evidence.js';
-import { languageOf } from './languages.js';
-import { isGrammar, topicsOf, wordsOf } from './words.js';
+import { languageOf } from './text/languages.js';
+import { isGrammar, topicsOf, wordsOf } from './text/words.js';
 
 /** The share of an answer's distinct topics that must also occur in the transcript. */
 const MIN_SHARED = { amongFewWords: 0.25, usual: 0.4, strict: 0.6 };

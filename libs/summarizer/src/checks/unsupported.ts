@@ -3,9 +3,9 @@
 import { wordSet } from '../collections.js';
 import { pathsIn, type Evidence } from './evidence.js';
 import { inventsAFailure } from './invented-failures.js';
-import { languageOf } from './languages.js';
+import { languageOf } from './text/languages.js';
 import { hasUnknownNumber } from './numbers.js';
-import { isTopic, lowerWordsOf, stemOf, wordsOf } from './words.js';
+import { isTopic, lowerWordsOf, stemOf, wordsOf } from './text/words.js';
 
 const CODE = /```[^\n]*\n([^]*?)```|`([^`\n]+)`/g;
 const TOKEN = /[\w@~.+/\\-]+/g;

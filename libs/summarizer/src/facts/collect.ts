@@ -2,10 +2,10 @@
 
 import { pathExpander } from '../calls/files/file-use.js';
 import { stepsIn, type Step } from '../calls/steps.js';
-import { convertTextActions } from '../calls/written-calls.js';
+import { convertTextActions } from '../calls/text-actions/convert.js';
 import { addToCount } from '../collections.js';
 import { entryNumber, type Fact, type Facts, type Kind } from '../ledger/fact.js';
-import { promptsIn, repliesIn } from '../quotes/speech.js';
+import { promptsIn, repliesIn } from '../quotes/prompts-and-replies.js';
 import type { SourceMessage, SummaryRequest, Thread } from '../summarizer.js';
 import { CallFacts } from './calls.js';
 import { compareOutcomes } from './comparison.js';

@@ -4,7 +4,7 @@
 import { addToCount } from '../collections.js';
 import type { Fact } from '../ledger/fact.js';
 import { sentencesIn } from '../quotes/sentences.js';
-import { RESULT_SCORE, sentenceScore } from '../quotes/worth.js';
+import { RESULT_SCORE, sentenceScore } from '../quotes/scores.js';
 
 /** A sentence is boilerplate if more than this share of the branches has one like it. */
 const COMMON = 1 / 4;

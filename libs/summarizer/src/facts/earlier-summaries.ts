@@ -4,7 +4,7 @@ import { textOf } from '#formats';
 import type { Fact, Kind } from '../ledger/fact.js';
 import { readLedger, type ParsedSummary } from '../ledger/read-ledger.js';
 import { factsInItem } from '../ledger/items.js';
-import { isKeptPrompt } from '../quotes/speech.js';
+import { isKeptPrompt } from '../quotes/prompts-and-replies.js';
 import { sectionsOfToolSummary } from '../quotes/tool-summaries.js';
 import { readSections, type Section } from '../sections.js';
 import type { SourceMessage } from '../summarizer.js';

@@ -3,8 +3,8 @@
 import type { Step } from '../calls/steps.js';
 import { entryNumber, type Fact } from '../ledger/fact.js';
 import { sentencesIn, type Sentence } from '../quotes/sentences.js';
-import type { Reply } from '../quotes/speech.js';
-import { isQuestion, isFiller, RESULT_SCORE, sentenceScore } from '../quotes/worth.js';
+import type { Reply } from '../quotes/prompts-and-replies.js';
+import { isQuestion, isFiller, RESULT_SCORE, sentenceScore } from '../quotes/scores.js';
 import { cutMiddle, oneLine } from '../text.js';
 
 const DECIDES =

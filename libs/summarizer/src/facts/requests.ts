@@ -3,8 +3,8 @@
 import { addToCount } from '../collections.js';
 import type { Fact } from '../ledger/fact.js';
 import { hasRule, sentencesIn } from '../quotes/sentences.js';
-import type { Prompt } from '../quotes/speech.js';
-import { isQuestion } from '../quotes/worth.js';
+import type { Prompt } from '../quotes/prompts-and-replies.js';
+import { isQuestion } from '../quotes/scores.js';
 import { cutMiddle, oneLine } from '../text.js';
 
 const IN_ANSWER_TO = 'In answer to: ';

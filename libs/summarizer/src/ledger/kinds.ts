@@ -2,7 +2,7 @@
 
 import { errorLines } from '../calls/error-lines.js';
 import { bestSentences, shortPrompt } from '../quotes/sentences.js';
-import { CONCLUSION_SCORE, sentenceScore } from '../quotes/worth.js';
+import { CONCLUSION_SCORE, sentenceScore } from '../quotes/scores.js';
 import { cutMiddle, oneLine } from '../text.js';
 import type { Fact, Kind } from './fact.js';
 import { shortCall } from './short-call.js';

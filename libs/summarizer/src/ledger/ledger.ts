@@ -5,7 +5,7 @@ import type { Fact, Facts, Kind } from './fact.js';
 import { itemOf } from './items.js';
 import { ALL_KINDS, KINDS, ROUND } from './kinds.js';
 import { leftOutLine } from './left-out.js';
-import { choose, candidatesOf, type Candidate } from './offers.js';
+import { choose, candidatesOf, type Candidate } from './allocation.js';
 import { ROOT, abbreviateRoot } from './root.js';
 
 const HEADINGS = [...new Set(ALL_KINDS.map((kind) => KINDS[kind].heading))];

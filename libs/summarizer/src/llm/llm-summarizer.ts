@@ -13,8 +13,8 @@ import {
 import { CutOff, Model, TooLong, type LlmSettings } from './model.js';
 import { formatPassages, sizeOf, takePart, type Passage } from './passages.js';
 import { fixedWordingOf, systemPrompt, userPrompt, type Ask, type Step } from './prompt.js';
-import { backgroundOf, passagesOf } from './record.js';
-import { ContextWindow } from './window.js';
+import { backgroundOf, passagesOf } from './transcript.js';
+import { ContextWindow } from './context-window.js';
 
 export const SMALLEST_WINDOW = 2048;
 

@@ -9,8 +9,8 @@ import {
   statedOutputLimit,
   statedSharedLimit,
   type ApiError,
-} from './refusals.js';
-import { TruncationDetector } from './silent-cuts.js';
+} from './api-errors.js';
+import { TruncationDetector } from './truncation.js';
 
 export interface LlmSettings extends Endpoint {
   readonly retries: number;

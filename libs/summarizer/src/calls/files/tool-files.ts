@@ -1,7 +1,7 @@
 // Finds the files named in a tool's arguments. Tools share no schema, so this follows common field names.
 
 import { isFields, type Fields } from '#formats';
-import { stringsIn } from '../calls.js';
+import { stringsIn } from '../arguments.js';
 import { changed, deleted, type FileUse } from './file-use.js';
 import { filesInPatch, isPatch } from './patches.js';
 

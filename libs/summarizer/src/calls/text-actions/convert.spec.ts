@@ -3,7 +3,7 @@ import { wordsIn } from '#formats';
 import { assistant, user } from '../../../../../test/support/messages.js';
 import { changesIn, stepsOf } from '../../../../../test/support/steps.js';
 import { thread } from '../../../../../test/support/summaries.js';
-import { convertTextActions } from '../written-calls.js';
+import { convertTextActions } from './convert.js';
 
 const fenced = (command, language = 'bash') => `\`\`\`${language}\n${command}\n\`\`\``;
 const returned = (code, output) =>

@@ -1,9 +1,9 @@
 // Some harnesses have no tool calls: the model writes an action as text, and the next user message is the result.
 
 import { textOf, type Part } from '#formats';
-import type { SourceMessage } from '../summarizer.js';
-import { actionIn, type Action } from './written/actions.js';
-import { isFormatError, observationIn, type Observation } from './written/observations.js';
+import type { SourceMessage } from '../../summarizer.js';
+import { actionIn, type Action } from './actions.js';
+import { isFormatError, observationIn, type Observation } from './observations.js';
 
 const isPlainMessage = ({ parts, isSummary }: SourceMessage): boolean =>
   !isSummary && parts.every(({ type }) => type !== 'call' && type !== 'result');

@@ -1,6 +1,6 @@
 // Guesses a text's language. Comparing a summary's words with the transcript's works only within one language.
 
-import { wordSet } from '../collections.js';
+import { wordSet } from '../../collections.js';
 import { lowerWordsOf } from './words.js';
 
 /** The name of a language or script. Undefined if a text is too short, or too much like code, to tell. */

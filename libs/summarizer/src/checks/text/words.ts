@@ -1,6 +1,6 @@
 // Splits text into words for the checks, and lists the words that say nothing about a text's subject.
 
-import { wordSet } from '../collections.js';
+import { wordSet } from '../../collections.js';
 
 /** Writing systems that put no spaces between words, or that attach particles to them. */
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー`;

@@ -21,9 +21,9 @@ import {
 } from './placement.js';
 import { addressOf } from './records.js';
 import type { Replica } from './replica.js';
-import { asReduced, fromJson, idOf, isMessage, toJson } from './serial.js';
+import { asReduced, fromJson, idOf, isMessage, toJson } from './serialization.js';
 import { channelJson, checkpointOf, holderOf, metadataOf, writesOf } from './tuples.js';
-import { WorkQueue } from './turns.js';
+import { WorkQueue } from './work-queue.js';
 
 export interface Loaded {
   readonly ns: string;

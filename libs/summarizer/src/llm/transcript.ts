@@ -2,7 +2,7 @@
 
 import { estimateText, isFields, type Part } from '#formats';
 import { stepsIn, type Step } from '../calls/steps.js';
-import { convertTextActions } from '../calls/written-calls.js';
+import { convertTextActions } from '../calls/text-actions/convert.js';
 import { addToGroup } from '../collections.js';
 import type { SourceMessage, Thread } from '../summarizer.js';
 import { cutTo, nameOf, formatPassage, type Passage } from './passages.js';

@@ -1,6 +1,6 @@
 // Splits an answer into lines and claims (sentences), so that one claim can be removed without changing the rest.
 
-import { readSections } from '../sections.js';
+import { readSections } from '../../sections.js';
 import { withoutCitations } from './citations.js';
 import { wordsOf } from './words.js';
 

@@ -1,8 +1,8 @@
 import { textOf } from '#formats';
-import { SummaryFailure, type Draft, type Summarizer, type SummaryRequest } from '../summarizer.js';
-import { checkAnswer, REASONS } from './check-answer.js';
-import type { Original } from './echoes.js';
-import { Evidence } from './evidence.js';
+import { SummaryFailure, type Draft, type Summarizer, type SummaryRequest } from './summarizer.js';
+import { checkAnswer, REASONS } from './checks/check-answer.js';
+import type { Original } from './checks/echoes.js';
+import { Evidence } from './checks/evidence.js';
 
 const summarizer = 'caller';
 

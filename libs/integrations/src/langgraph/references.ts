@@ -1,7 +1,7 @@
 // Replaces messages and long texts in a record's values with references, so that each is stored only once.
 
 import { canonicalJson, isFields, type Fields } from '../fields.js';
-import { isMessage } from './serial.js';
+import { isMessage } from './serialization.js';
 import type { Transcript } from './transcript.js';
 
 /** An index into a record's `held` list. Without an `entry`, it is the list of the record with the reference. */
