@@ -10,7 +10,7 @@ export async function* itemsOf<Item>(read: ReadPage<Item>): AsyncGenerator<Item>
   }
 }
 
-export async function allItems<Item>(read: ReadPage<Item>): Promise<Item[]> {
+export async function readAll<Item>(read: ReadPage<Item>): Promise<Item[]> {
   const items: Item[] = [];
   for await (const item of itemsOf(read)) items.push(item);
   return items;

@@ -2,7 +2,7 @@ import type { Branch, Format } from '#client';
 import { clientOf, type Connection } from '../connection.js';
 import { Conversation } from '../conversation.js';
 import { hasCode, ignoring, invalid } from '../errors.js';
-import { allItems } from '../paging.js';
+import { readAll } from '../paging.js';
 import { SerialQueue } from '../serial-queue.js';
 import { decode, encode, type Json } from './encoding.js';
 import { inWholeEntries, Reader, type Path, type Plan } from './path.js';
@@ -73,8 +73,8 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
   /** Lists the versions of the conversation from before each edit or regeneration, oldest first. */
   async versions(): Promise<Version[]> {
     try {
-      const branches = await allItems((paging) => this.session.branches(paging));
-      const checkpoints = await allItems((paging) => this.session.checkpoints(paging));
+      const branches = await readAll((paging) => this.session.branches(paging));
+      const checkpoints = await readAll((paging) => this.session.checkpoints(paging));
       const position = ({ ref }: Version): number => Number(ref.slice(EARLIER.length));
       return [
         ...branches

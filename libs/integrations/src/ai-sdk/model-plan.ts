@@ -2,7 +2,7 @@
 
 import { entryNumber } from '../entry-number.js';
 import { isSame, type Json } from './encoding.js';
-import { staleError, type Path, type Plan, type Reader, type Stored } from './path.js';
+import { stale, type Path, type Plan, type Reader, type Stored } from './path.js';
 import { isPrefixOf } from './continuation.js';
 
 /** The entries that a caller last loaded or saved, and the branch's epoch at that time. */
@@ -106,7 +106,7 @@ async function firstReplaced(
 
 function checkNotRewound(path: Path, { entries }: Seen): void {
   const tip = entries.at(-1);
-  if (tip !== undefined && !path.entries.includes(tip)) throw staleError();
+  if (tip !== undefined && !path.entries.includes(tip)) throw stale();
 }
 
 /** Plans an append. Reads only the last message, unless the branch was rewound since the caller loaded it. */

@@ -36,7 +36,7 @@ type Read = Pick<Context, 'head' | 'version' | 'epoch' | 'messages' | 'entries' 
   readonly meta?: readonly unknown[];
 };
 
-export const staleError = (): AnabranchError =>
+export const stale = (): AnabranchError =>
   new AnabranchError(
     'stale_write',
     'These messages go on from some that a restore or an edit has since taken off the branch. Load again, or save the whole list with { edit: true } in place of what it has now.',

@@ -1,7 +1,7 @@
 // Finds the UI messages that a restore or an edit has removed from a branch.
 
 import { hasCode } from '../errors.js';
-import { allItems } from '../paging.js';
+import { readAll } from '../paging.js';
 import { isJson, type Json } from './encoding.js';
 import type { Reader } from './path.js';
 
@@ -19,7 +19,7 @@ async function isInSession({ session }: Reader, id: unknown): Promise<boolean> {
 
 /** Yields the ids of the messages that each rewind removed from the branch, newest rewind first. */
 async function* rewinds({ session, branch }: Reader): AsyncGenerator<unknown[], void> {
-  const events = await allItems((paging) =>
+  const events = await readAll((paging) =>
     session.log({ ...paging, branch, type: 'BranchRestored' }),
   );
   for (const { data } of events.reverse()) {

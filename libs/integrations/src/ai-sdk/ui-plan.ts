@@ -3,14 +3,7 @@
 import { invalid } from '../errors.js';
 import { isSame, type Json } from './encoding.js';
 import { countRewound } from './rewound-messages.js';
-import {
-  staleError,
-  type Addition,
-  type Path,
-  type Plan,
-  type Reader,
-  type Stored,
-} from './path.js';
+import { stale, type Addition, type Path, type Plan, type Reader, type Stored } from './path.js';
 import { isPrefixOf } from './continuation.js';
 
 /** The first read fetches this many more messages than the list has. If none match, the whole path is read. */
@@ -129,7 +122,7 @@ export async function planUISave(
   if (rewound > 0 && fresh[0]?.message.role !== 'user') {
     // A concurrent save of this same list may have just stored them, so plan again if the branch has moved.
     const { version } = await reader.session.branch(reader.branch);
-    if (version === path.version) throw staleError();
+    if (version === path.version) throw stale();
     return planUISave(reader, given, { seen });
   }
 
@@ -142,7 +135,7 @@ export async function planUISave(
   if (from) {
     // An edited message keeps its id, so a late reply to the old text would look like an edit back to that text.
     const isOutdated = (seen.get(from.message.id) ?? from.entry) !== from.entry;
-    if (isOutdated && fresh[0]?.message.role === 'assistant') throw staleError();
+    if (isOutdated && fresh[0]?.message.role === 'assistant') throw stale();
     const add = [...all.slice(edited, anchor + 1).filter(({ stored }) => stored), ...fresh];
     return { path, from, isEdit: true, add };
   }

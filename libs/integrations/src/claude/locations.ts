@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import type { Anabranch, BranchInfo, Session } from '#client';
 import { ignoring, invalid } from '../errors.js';
-import { allItems, itemsOf } from '../paging.js';
+import { readAll, itemsOf } from '../paging.js';
 
 /** Identifies a Claude session in the SDK's terms. */
 export interface Address {
@@ -49,7 +49,7 @@ export function sessionIdOf({ session, branch }: Location): string {
 }
 
 export async function branchesOf(session: Session): Promise<Omit<BranchInfo, 'revision'>[]> {
-  return (await allItems((paging) => session.branches(paging)).catch(unlessAbsent)) ?? [];
+  return (await readAll((paging) => session.branches(paging)).catch(unlessAbsent)) ?? [];
 }
 
 export async function locate(client: Anabranch, address: Address): Promise<Location> {

@@ -13,7 +13,7 @@ import pLimit from 'p-limit';
 import type { Anabranch } from '#client';
 import { clientOf, type Connection } from '../connection.js';
 import { invalid } from '../errors.js';
-import { allItems } from '../paging.js';
+import { readAll } from '../paging.js';
 import type { Batch } from './batch.js';
 import { ClaudeConversation } from './conversation.js';
 import { linesIn, mainEntries, subagentsIn } from './lines.js';
@@ -154,7 +154,7 @@ export class ClaudeSessionStore implements SessionStore {
     // Ignore delivery errors, so that one failing session does not hide the others. Its own calls report them.
     await this.flush().catch(() => undefined);
     const prefix = keyOf({ project: this.project ?? projectKey, sessionId: '' });
-    const sessions = await allItems((paging) => this.client.sessions({ ...paging, prefix }));
+    const sessions = await readAll((paging) => this.client.sessions({ ...paging, prefix }));
     const found = await pLimit(8).map(sessions, async ({ key, revision }) => {
       const at = `${revision} ${key}`;
       const summaries = this.summaries.get(at) ?? (await summariesIn(this.client.session(key)));

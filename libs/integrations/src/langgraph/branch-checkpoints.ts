@@ -9,7 +9,7 @@ import {
 import { AnabranchError } from '#client';
 import { hasCode } from '../errors.js';
 import { isFields, type Fields } from '../fields.js';
-import type { Journal, SavedCheckpoint } from './journal.js';
+import type { Journal, Saved } from './journal.js';
 import {
   additionsOf,
   mergingPlacement,
@@ -88,7 +88,7 @@ export class BranchCheckpoints {
     });
   }
 
-  load(saved: SavedCheckpoint): Promise<Loaded> {
+  load(saved: Saved): Promise<Loaded> {
     return this.queue.run(() => this.loaded(saved));
   }
 
@@ -216,7 +216,7 @@ export class BranchCheckpoints {
   }
 
   /** Returns the list of messages as the checkpoint stored it, without later changes to the branch. */
-  private async storedList(saved: SavedCheckpoint | undefined): Promise<unknown[]> {
+  private async storedList(saved: Saved | undefined): Promise<unknown[]> {
     const list = saved && (await channelJson(this.replica, saved, this.channel));
     return Array.isArray(list) ? (list as unknown[]) : [];
   }
@@ -247,7 +247,7 @@ export class BranchCheckpoints {
     setRecent(this.current, address, rewinds, MAX_ADDRESSES);
   }
 
-  private async loaded(saved: SavedCheckpoint): Promise<Loaded> {
+  private async loaded(saved: Saved): Promise<Loaded> {
     const { replica } = this;
     const { ns, parent, conversation } = saved.record;
     const isLatest =
@@ -262,7 +262,7 @@ export class BranchCheckpoints {
 
   /** Returns the latest checkpoint's messages updated with others' changes, or undefined to keep its stored list. */
   private async changedList(
-    saved: SavedCheckpoint,
+    saved: Saved,
     writes: readonly CheckpointPendingWrite[],
   ): Promise<unknown[] | undefined> {
     const { replica, channel } = this;

@@ -17,7 +17,7 @@ interface Link {
   earlier: Link | string | undefined;
 }
 
-export interface SavedCheckpoint extends Stored<CheckpointRecord> {
+export interface Saved extends Stored<CheckpointRecord> {
   /** The checkpoint's pending writes, oldest first. */
   readonly writes: readonly Stored<WritesRecord>[];
 }
@@ -70,7 +70,7 @@ export class Journal {
   }
 
   /** Yields each checkpoint with its writes, newest first. */
-  async *checkpoints(): AsyncGenerator<SavedCheckpoint> {
+  async *checkpoints(): AsyncGenerator<Saved> {
     const waiting = new Map<string, string[]>();
     const given = new Set<string>();
     for await (const { entry, record } of this.walk()) {
@@ -92,7 +92,7 @@ export class Journal {
   }
 
   /** Finds a checkpoint by its id or, without an id, the latest checkpoint in the namespace. */
-  async find(ns: string, id?: string): Promise<SavedCheckpoint | undefined> {
+  async find(ns: string, id?: string): Promise<Saved | undefined> {
     for await (const saved of this.checkpoints())
       if (saved.record.ns === ns && saved.record.id === (id ?? saved.record.id)) return saved;
     return undefined;

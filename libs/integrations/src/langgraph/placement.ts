@@ -1,9 +1,9 @@
 // Works out how to change a branch's context so that it matches the graph's list of messages.
 
 import { entryNumber } from '../entry-number.js';
-import type { SavedCheckpoint } from './journal.js';
+import type { Saved } from './journal.js';
 import { idOf, isMessage } from './serialization.js';
-import type { ContextMessage, Transcript } from './transcript.js';
+import type { Message, Transcript } from './transcript.js';
 
 /** A change to the context: keep its first `keep` messages, and then append `add`. */
 export interface Placement {
@@ -17,10 +17,7 @@ export const unchangedPlacement = ({ messages }: Transcript): Placement => ({
 });
 
 /** Returns the messages that are on the branch as pending writes, which no checkpoint includes yet. */
-export function pendingIn(
-  { messages }: Transcript,
-  latest: SavedCheckpoint | undefined,
-): Set<ContextMessage> {
+export function pendingIn({ messages }: Transcript, latest: Saved | undefined): Set<Message> {
   const spans = (latest ? [latest, ...latest.writes] : []).map(({ entry, record }) => ({
     from: entryNumber(entry) - (record.pending ?? 0),
     to: entryNumber(entry),
@@ -30,10 +27,7 @@ export function pendingIn(
 }
 
 /** Returns the latest checkpoint's messages as they are now, including merges and other writers' changes. */
-export function listNow(
-  context: Transcript,
-  latest: SavedCheckpoint | undefined,
-): ContextMessage[] {
+export function listNow(context: Transcript, latest: Saved | undefined): Message[] {
   const pending = pendingIn(context, latest);
   // Stop at a pending tool result. The graph will append it last, and later messages would separate it from its call.
   const result = [...pending].find(({ json }) => isMessage(json) && 'tool_call_id' in json.kwargs);
@@ -64,7 +58,7 @@ export async function mergingPlacement(
   context: Transcript,
   list: readonly unknown[],
   before: readonly unknown[],
-  pending: ReadonlySet<ContextMessage>,
+  pending: ReadonlySet<Message>,
   isCompaction: (entry: string) => Promise<boolean>,
 ): Promise<Placement> {
   const { messages } = context;

@@ -4,7 +4,7 @@ import { canonicalJson } from '../fields.js';
 import type { Extent } from './records.js';
 import { fromJson, hashOf, isMessage, toJson } from './serialization.js';
 
-export interface ContextMessage {
+export interface Message {
   readonly entry: string;
   readonly json: unknown;
   readonly key: string;
@@ -35,7 +35,7 @@ async function asGraphMessage(stored: unknown, entry: string, digest: string): P
 export class Transcript {
   private readonly places = new Map<string, number>();
 
-  constructor(readonly messages: readonly ContextMessage[] = []) {
+  constructor(readonly messages: readonly Message[] = []) {
     for (const [at, { key, alias }] of messages.entries()) this.places.set(alias, at).set(key, at);
   }
 

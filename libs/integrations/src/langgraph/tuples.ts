@@ -11,7 +11,7 @@ import {
   type CheckpointPendingWrite,
   type WritesSortKey,
 } from '@langchain/langgraph-checkpoint';
-import type { SavedCheckpoint } from './journal.js';
+import type { Saved } from './journal.js';
 import type { CheckpointRecord, Stored } from './records.js';
 import type { Replica } from './replica.js';
 import { fromJson } from './serialization.js';
@@ -30,7 +30,7 @@ export function holderOf(
 
 export async function channelJson(
   replica: Replica,
-  saved: SavedCheckpoint,
+  saved: Saved,
   channel: string,
 ): Promise<unknown> {
   const entry = holderOf(saved, channel);
@@ -43,7 +43,7 @@ export async function channelJson(
 /** Returns a checkpoint's writes. If a task repeats a write the first wins, but for errors and interrupts the last. */
 export async function writesOf(
   replica: Replica,
-  { writes }: SavedCheckpoint,
+  { writes }: Saved,
 ): Promise<CheckpointPendingWrite[]> {
   const slots = new Map<string, { order: WritesSortKey; write: CheckpointPendingWrite }>();
   for (const stored of writes) {
@@ -61,16 +61,13 @@ export async function writesOf(
     .map(({ write }) => write);
 }
 
-export const metadataOf = async (
-  replica: Replica,
-  saved: SavedCheckpoint,
-): Promise<CheckpointMetadata> =>
+export const metadataOf = async (replica: Replica, saved: Saved): Promise<CheckpointMetadata> =>
   (await fromJson(await replica.resolve(saved, saved.record.metadata))) as CheckpointMetadata;
 
 /** Rebuilds a checkpoint. If `list` is given, it replaces the stored messages of the conversation channel. */
 export async function checkpointOf(
   replica: Replica,
-  saved: SavedCheckpoint,
+  saved: Saved,
   list?: readonly unknown[],
 ): Promise<Checkpoint> {
   const { v, id, ts, ns, parent, conversation, channel_versions, versions_seen } = saved.record;

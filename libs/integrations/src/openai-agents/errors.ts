@@ -1,7 +1,7 @@
 import { AnabranchError } from '#client';
 import { hasCode } from '../errors.js';
 
-export const staleError = (branch: string, what: string, facts = {}): AnabranchError =>
+export const stale = (branch: string, what: string, facts = {}): AnabranchError =>
   new AnabranchError(
     'stale_write',
     `Branch ${JSON.stringify(branch)} ${what}, so nothing was written. Read it again with getItems(), or start a new run.`,

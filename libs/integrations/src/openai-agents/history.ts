@@ -9,10 +9,10 @@ export interface History extends Version {
   readonly head: string;
   readonly epoch: number;
   readonly hasOpenCalls: boolean;
-  readonly messages: readonly StoredMessage[];
+  readonly messages: readonly Stored[];
 }
 
-interface StoredMessage {
+interface Stored {
   readonly entry: string;
   readonly format: string;
   readonly message: Record<string, unknown>;
@@ -20,7 +20,7 @@ interface StoredMessage {
 
 export async function readHistory(branch: Branch, earlier?: History): Promise<History> {
   const context = await changesSince(earlier, (options) =>
-    branch.context<StoredMessage['message']>(options),
+    branch.context<Stored['message']>(options),
   );
   const added = context.messages.map((message, at) => ({
     entry: context.entries[at] ?? '',
@@ -37,8 +37,7 @@ export async function readHistory(branch: Branch, earlier?: History): Promise<Hi
   };
 }
 
-const textIn = ({ message, format, entry }: StoredMessage): string =>
-  asItemText(message, format, entry);
+const textIn = ({ message, format, entry }: Stored): string => asItemText(message, format, entry);
 
 export const textsIn = ({ messages }: History, start?: number, end?: number): string[] =>
   messages.slice(start, end).map(textIn);
@@ -47,7 +46,7 @@ export const itemsIn = (history: History, start?: number): AgentInputItem[] =>
   textsIn(history, start).map(itemOf);
 
 /** Returns the items that other writers added during a run, except results whose calls are not among those items. */
-export function textsByOthers({ messages }: History, known: ReadonlySet<string>): string[] {
+export function otherTexts({ messages }: History, known: ReadonlySet<string>): string[] {
   const texts = messages.filter(({ entry }) => !known.has(entry)).map(textIn);
   const items = texts.map(itemOf);
   const orphans = new Set<unknown>(orphansIn(items));
@@ -55,8 +54,5 @@ export function textsByOthers({ messages }: History, known: ReadonlySet<string>)
 }
 
 /** Returns the last message among the first `count` that is not a system message. */
-export const lastTurnIn = (
-  { messages }: History,
-  count = messages.length,
-): StoredMessage | undefined =>
+export const lastTurnIn = ({ messages }: History, count = messages.length): Stored | undefined =>
   messages.slice(0, count).findLast(({ message }) => !isSystem(message as AgentInputItem));

@@ -15,17 +15,10 @@ import { clientOf, type Connection } from '../connection.js';
 import { Conversation } from '../conversation.js';
 import { hasCode } from '../errors.js';
 import { SerialQueue } from '../serial-queue.js';
-import {
-  itemsIn,
-  lastTurnIn,
-  readHistory,
-  textsByOthers,
-  textsIn,
-  type History,
-} from './history.js';
+import { itemsIn, lastTurnIn, readHistory, otherTexts, textsIn, type History } from './history.js';
 import { canonical, FORMAT, orphansIn, textOf } from './items.js';
-import { rethrowForItem, staleError } from './errors.js';
-import { planTruncation } from './truncation.js';
+import { rethrowForItem, stale } from './errors.js';
+import { planCut } from './cut.js';
 import { transactionOf, wasApplied, type Receipt } from './transaction.js';
 
 /** The epoch in which a writer read the history. Runs that share a fence can continue after each other's edits. */
@@ -127,7 +120,7 @@ export class AnabranchSession
       if (await wasApplied(this.session, receipt)) return;
       const keep = history.messages.length - expected.length;
       if (keep < 0 || canonical(textsIn(history, keep)) !== canonical(expected))
-        throw staleError(this.branch, 'does not end with the "expectedSuffix"');
+        throw stale(this.branch, 'does not end with the "expectedSuffix"');
       this.markKnown(run, await this.rewrite(history, keep, added, run, receipt));
     });
   }
@@ -149,7 +142,7 @@ export class AnabranchSession
     await this.edit(async (history) => {
       // The provider's item covers only what this run sent, so items from other writers are added again after it.
       const known = run && this.#runs.get(run)?.known;
-      const others = known ? textsByOthers(history, known) : [];
+      const others = known ? otherTexts(history, known) : [];
       const after = [...others, ...texts];
       let entries: readonly string[];
 
@@ -257,7 +250,7 @@ export class AnabranchSession
     const handle = await this.opened();
     const fence = (run && this.#runs.get(run)?.fence) ?? this.#fence;
     if (fence?.epoch === handle.seen.epoch) return { handle, fence };
-    throw staleError(this.branch, 'has been rewound since this writer read it', handle.seen);
+    throw stale(this.branch, 'has been rewound since this writer read it', handle.seen);
   }
 
   /** Throws if a result's call is gone from the branch. This catches rewinds for resumed runs, which have no epoch. */
@@ -266,7 +259,7 @@ export class AnabranchSession
     const stored = itemsIn(await this.read());
     const [orphan] = orphansIn([...stored, ...items]).slice(orphansIn(stored).length);
     if (orphan !== undefined)
-      throw staleError(this.branch, `does not hold the call ${JSON.stringify(orphan)} any more`);
+      throw stale(this.branch, `does not hold the call ${JSON.stringify(orphan)} any more`);
   }
 
   private async append(texts: readonly string[], run?: RunContext): Promise<readonly string[]> {
@@ -300,7 +293,7 @@ export class AnabranchSession
     receipt?: Receipt,
   ): Promise<readonly string[]> {
     const { handle, fence } = await this.fenced(run);
-    const { replaceLast, rewritten } = await planTruncation(handle, history, keep);
+    const { replaceLast, rewritten } = await planCut(handle, history, keep);
     const items = [...rewritten, ...texts].map(exact);
     // A receipt must be attached to a message. With no items, an opaque message is used, which no context shows.
     const isBare = receipt !== undefined && items.length === 0;

@@ -29,9 +29,8 @@ interface RecordedPair extends Pair {
   script?: ScriptOutput;
 }
 
-const firstScriptValue = <Value>(
-  read: (scripts: Scripts) => Value | undefined,
-): Value | undefined => SCRIPTS.map(read).find((value) => value !== undefined);
+const firstOf = <Value>(read: (scripts: Scripts) => Value | undefined): Value | undefined =>
+  SCRIPTS.map(read).find((value) => value !== undefined);
 
 /** When a later call waits for a script that was still running, moves its output to the call that started it. */
 function joinScriptWaits(pairs: readonly Pair[]): RecordedPair[] {
@@ -39,9 +38,8 @@ function joinScriptWaits(pairs: readonly Pair[]): RecordedPair[] {
   const running = new Map<string, RecordedPair>();
   for (const pair of pairs) {
     const { call, result } = pair;
-    const script = result && firstScriptValue((scripts) => scripts.outputIn(result.parts));
-    const starter =
-      call && running.get(firstScriptValue((scripts) => scripts.awaitedBy(call)) ?? '');
+    const script = result && firstOf((scripts) => scripts.outputIn(result.parts));
+    const starter = call && running.get(firstOf((scripts) => scripts.awaitedBy(call)) ?? '');
     const answered = script && starter ? starter : { ...pair, records: [] };
     for (const record of result?.records ?? []) answered.records.push(record);
     answered.script = script && {
@@ -61,10 +59,7 @@ function applyRecords(pairs: readonly RecordedPair[]): Exchange[] {
   const direct = new Map<RecordedPair, Exchange>();
   const byId = new Map<string, Exchange>();
   const scripted = new Map(
-    pairs.map((pair) => [
-      pair,
-      firstScriptValue((scripts) => pair.call && scripts.callsIn(pair.call)),
-    ]),
+    pairs.map((pair) => [pair, firstOf((scripts) => pair.call && scripts.callsIn(pair.call))]),
   );
   for (const pair of pairs.filter((one) => !scripted.get(one))) {
     const { entry, call, result } = pair;

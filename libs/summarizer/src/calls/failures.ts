@@ -16,7 +16,7 @@ import { effectOf, HTTP_CLIENTS } from './shell/effects.js';
 import { REJECTED_EDIT } from './text-actions/observations.js';
 
 /** Only this many characters at each end of an output are searched. The middle is usually a file's or page's text. */
-const EDGE_LENGTH = 400;
+const EDGE = 400;
 
 const STARTS_AS_AN_ERROR = [
   REJECTED_EDIT,
@@ -72,7 +72,7 @@ function textSaysFailed(output: string, intent: Intent | undefined): boolean {
   const target = targetOf(intent);
   const inJson = jsonSaysFailed(text, target);
   if (inJson !== undefined) return inJson;
-  const [start, end] = [text.slice(0, EDGE_LENGTH), text.slice(-EDGE_LENGTH)];
+  const [start, end] = [text.slice(0, EDGE), text.slice(-EDGE)];
   if (SHELL_ERROR.test(start)) return true;
   // A log file that the call only printed may itself start with an error message.
   const showsLog = target === 'file' && /\.(?:log|out|txt)\b/.test(intent?.script ?? '');
@@ -105,11 +105,7 @@ export interface Verdict {
 }
 
 /** Detects failures that the exit code does not show: a masked exit code, or an HTTP error. */
-function failedSilently(
-  text: string,
-  totals: readonly Totals[],
-  intent: Intent | undefined,
-): boolean {
+function failsAnyway(text: string, totals: readonly Totals[], intent: Intent | undefined): boolean {
   if (intent && masksExitCode(intent) && totals.length === 0 && linesOf(text).some(isDiagnostic))
     return true;
   // `curl` exits with 0 whenever it gets a response, even an error.
@@ -133,7 +129,7 @@ export function verdictOn(
     Boolean(exitCode) ||
     (hasEnded &&
       (totals?.failed === true ||
-        failedSilently(text, all, intent) ||
+        failsAnyway(text, all, intent) ||
         (exitCode === undefined && textSaysFailed(text, intent))));
   return { failed, totals: totals?.text };
 }

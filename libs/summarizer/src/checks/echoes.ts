@@ -140,13 +140,11 @@ export function isLoop(
   return shareIn(words, new Set(repeated), NGRAM) > 0.6 && counts.size < words.length / 2;
 }
 
-const PHRASE_REUSE = { minWords: 150, ngram: 4, repeatedShare: 0.2 };
+const REUSE = { minWords: 150, ngram: 4, repeatedShare: 0.2 };
 
 /** Whether a long text keeps reusing the same phrases. Inline code counts as one word. */
 export function reusesPhrases(text: string): boolean {
-  const ngrams = ngramsOf(lowerWordsOf(text.replace(INLINE_CODE, 'code')), PHRASE_REUSE.ngram);
+  const ngrams = ngramsOf(lowerWordsOf(text.replace(INLINE_CODE, 'code')), REUSE.ngram);
   const repeated = ngrams.length - new Set(ngrams).size;
-  return (
-    ngrams.length > PHRASE_REUSE.minWords && repeated > ngrams.length * PHRASE_REUSE.repeatedShare
-  );
+  return ngrams.length > REUSE.minWords && repeated > ngrams.length * REUSE.repeatedShare;
 }

@@ -7,7 +7,7 @@ import { stemOf, wordsOf } from './text/words.js';
 
 const PATH = /[\w@~.+/\\-]+/g;
 const VERSION = /(?<!\d)\d+(?:\.\d+){2,9}/g;
-const WORD_BOUNDARY = /_|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})/u;
+const SUBWORD = /_|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})/u;
 const SAMPLE = { ofEachText: 500, texts: 200 };
 
 /** Returns each path, file name, flag or plain word of a text, split into its path segments. */
@@ -20,7 +20,7 @@ export const pathsIn = (text: string): string[][] =>
   );
 
 const stemsOf = (word: string): string[] =>
-  [word, ...word.split(WORD_BOUNDARY)].map((one) => stemOf(one));
+  [word, ...word.split(SUBWORD)].map((one) => stemOf(one));
 
 function textsOf(part: Part): string[] {
   if (part.type === 'result') return part.parts.flatMap(textsOf);

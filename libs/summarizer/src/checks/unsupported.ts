@@ -118,8 +118,7 @@ const hasUnknownProperNoun = (claim: string, evidence: Evidence): boolean =>
     .map((name) => name.toLowerCase())
     .some((name) => isTopic(name) && !evidence.stems.has(stemOf(name)) && !WELL_KNOWN.has(name));
 
-const trimPunctuation = (token: string): string =>
-  token.replace(/(?<![.-])[.-]+$|^\.{2,}(?!\/)/g, '');
+const trimmed = (token: string): string => token.replace(/(?<![.-])[.-]+$|^\.{2,}(?!\/)/g, '');
 
 const needsNoEvidence = (token: string): boolean =>
   WELL_KNOWN.has(token.toLowerCase()) || /^e\d+(?:-e?\d+)?$/.test(token);
@@ -138,9 +137,9 @@ export function isUnsupported(claim: string, evidence: Evidence): boolean {
   if (hasUnknownProperNoun(claim, evidence)) return true;
 
   const rest = claim.replace(TOKEN, (written) =>
-    needsNoEvidence(trimPunctuation(written)) ? '' : written,
+    needsNoEvidence(trimmed(written)) ? '' : written,
   );
-  if (!(rest.match(TOKEN) ?? []).every((token) => isKnownToken(trimPunctuation(token), evidence)))
+  if (!(rest.match(TOKEN) ?? []).every((token) => isKnownToken(trimmed(token), evidence)))
     return true;
   return hasUnknownNumber(rest, { numbers: evidence.numbers, maxSteps: evidence.entries.length });
 }

@@ -15,17 +15,10 @@ import { distinctNames, nameFactsOf } from './names.js';
 import { replyFactsOf } from './replies.js';
 import { rankedRequests, requestFactOf } from './requests.js';
 
-const CALL_KINDS: readonly Kind[] = [
-  'lastCheck',
-  'action',
-  'failure',
-  'unanswered',
-  'run',
-  'report',
-];
-const FILE_KINDS: readonly Kind[] = ['changedFile', 'seenFile'];
+const CALLS: readonly Kind[] = ['lastCheck', 'action', 'failure', 'unanswered', 'run', 'report'];
+const FILES: readonly Kind[] = ['changedFile', 'seenFile'];
 /** Kinds of fact that several branches often have in common, such as a prompt or an error. Each is listed once. */
-const SHARED_KINDS: readonly Kind[] = [
+const SHARED: readonly Kind[] = [
   'task',
   'request',
   'failure',
@@ -65,7 +58,7 @@ function callsAndFiles(
   // there are as many unmatched results as there are calls.
   const waiting = summaries.flatMap(({ facts }) => ofKinds(facts, 'unanswered'));
   const areAnswered = steps.filter(({ tool }) => tool === undefined).length >= waiting.length;
-  const carriedOver = CALL_KINDS.filter((kind) => kind !== 'unanswered' || !areAnswered);
+  const carriedOver = CALLS.filter((kind) => kind !== 'unanswered' || !areAnswered);
 
   const places = new Map(messages.map(({ entry }, at) => [entry, at]));
   const placed = steps.map((step) => ({ at: places.get(step.entry) ?? 0, step }));
@@ -77,7 +70,7 @@ function callsAndFiles(
       files.push(fileFactsOf(event.step));
     } else {
       for (const fact of ofKinds(event.facts, ...carriedOver)) calls.add(fact);
-      files.push(ofKinds(event.facts, ...FILE_KINDS));
+      files.push(ofKinds(event.facts, ...FILES));
     }
   }
   return { calls: calls.all, files: files.flat() };
@@ -125,7 +118,7 @@ function factsOfThread(
     steps,
     [...prompts, ...replies].map(({ text }) => text),
   );
-  const merged: readonly Kind[] = [...CALL_KINDS, ...FILE_KINDS, 'request', 'name'];
+  const merged: readonly Kind[] = [...CALLS, ...FILES, 'request', 'name'];
   return [
     ...earlier.filter(({ kind }) => !merged.includes(kind)),
     ...said,
@@ -144,9 +137,7 @@ function withSharedFactsOnce(facts: readonly Fact[]): Fact[] {
   const groups = new Map<string | Fact, [Fact, ...Fact[]]>();
   for (const fact of facts) {
     const { kind, text, note, detail, times } = fact;
-    const key = SHARED_KINDS.includes(kind)
-      ? JSON.stringify([kind, text, note, detail, times])
-      : fact;
+    const key = SHARED.includes(kind) ? JSON.stringify([kind, text, note, detail, times]) : fact;
     if (!groups.get(key)?.push(fact)) groups.set(key, [fact]);
   }
   return Array.from(groups.values(), (group) => {

@@ -8,7 +8,7 @@ const SENTENCE_END = /(?<=[.!?…])(?<!(?:^|[\s.])\w\.)\s+(?![a-z])|(?<=[。！�
 const FENCE = /^\s*(?:```|~~~)/;
 const GAP = ' … ';
 const MIN_ROOM_SHARE = 0.1;
-const MAX_SCORE_GAP = 3;
+const SCORE_GAP = 3;
 const ROOM_FOR_FILLER = 700;
 const MAX_CHARACTERS_SEARCHED = 100_000;
 
@@ -52,9 +52,7 @@ export function bestSentences(all: string, length: number, scoreOf: SentenceScor
     .sort((a, b) => b.score - a.score);
   const [best, ...others] = ranked;
   if (!best || best.text.length > length) return cutMiddle(best?.text ?? whole, length);
-  const worthKeeping = others.filter(
-    ({ score }) => score >= 0 || score > best.score - MAX_SCORE_GAP,
-  );
+  const worthKeeping = others.filter(({ score }) => score >= 0 || score > best.score - SCORE_GAP);
   if (whole.length <= length && worthKeeping.length === others.length) return whole;
 
   const chosen = [best];

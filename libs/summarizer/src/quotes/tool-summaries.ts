@@ -7,8 +7,7 @@ import type { Section } from '../sections.js';
 const OPENING = /^(?:This session is being continued from|A summary of our conversation so far)/;
 const HEADING = /^(?:#{1,2} (?:\d+\. )?|\d+\. (?=.{1,60}:\**$))(.{1,80})$/;
 const FENCE = /^\s*```/;
-const HARNESS_INSTRUCTION =
-  /^(?:Please continue the conversation|If you need specific details from)/;
+const BOILERPLATE = /^(?:Please continue the conversation|If you need specific details from)/;
 
 /** Maps Claude Code's and pi's headings to our sections. Text under any other heading is dropped. */
 const HEADINGS: readonly (readonly [RegExp, Section])[] = [
@@ -26,8 +25,7 @@ export function sectionsOfToolSummary(text: string): Map<Section, string[]> | un
   let isCode = false;
   for (const line of text.split(/\r?\n/)) {
     if (FENCE.test(line)) isCode = !isCode;
-    if (isCode || FENCE.test(line) || HARNESS_INSTRUCTION.test(line) || line.trim() === '')
-      continue;
+    if (isCode || FENCE.test(line) || BOILERPLATE.test(line) || line.trim() === '') continue;
     const heading = HEADING.exec(line.trimEnd())?.[1];
     const section = HEADINGS.find(([words]) => words.test(heading ?? ''))?.[1];
     if (heading === undefined) parts.at(-1)?.lines.push(line.trim());

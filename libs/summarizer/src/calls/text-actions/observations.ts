@@ -12,7 +12,7 @@ export interface Observation {
   readonly runsAllBlocks?: boolean;
 }
 
-const EDGE_LENGTH = 600;
+const EDGE = 600;
 const LABEL =
   /^(?:\**(?:observation(?: \d+)?|execution result(?: of \[[^\]\n]*\])?|(?:tool|command|code|execution) (?:output|result|response))\**:\**|\[(?:observation|tool result)\])\s*/i;
 const WRAPPER =
@@ -31,14 +31,13 @@ const FORMAT_ERROR =
   /\b(?:exactly one (?:action|command|(?:bash |code )*block)|(?:not|incorrectly) formatted|(?:invalid|wrong) format|format(?:ting)? error|(?:could not|couldn't|failed to|unable to) parse|no (?:action|command|code block)s? (?:was |were )?found)/i;
 
 /** Whether the message is a harness saying that it could not parse an action from the reply. */
-export const isFormatError = (text: string): boolean =>
-  FORMAT_ERROR.test(text.slice(0, EDGE_LENGTH));
+export const isFormatError = (text: string): boolean => FORMAT_ERROR.test(text.slice(0, EDGE));
 
 const withoutTags = (text: string): string =>
   text.replace(WARNING, '').replace(STREAM_TAG, '').trim();
 
 function withExitCode(text: string): Observation | undefined {
-  const [header, tagged, plain] = EXIT_AT_START.exec(text.slice(0, EDGE_LENGTH)) ?? [];
+  const [header, tagged, plain] = EXIT_AT_START.exec(text.slice(0, EDGE)) ?? [];
   if (header !== undefined) {
     const runsAllBlocks = /^exitcode:/.test(header);
     return {
@@ -47,7 +46,7 @@ function withExitCode(text: string): Observation | undefined {
       runsAllBlocks,
     };
   }
-  const [footer, digits] = EXIT_AT_END.exec(text.slice(-EDGE_LENGTH)) ?? [];
+  const [footer, digits] = EXIT_AT_END.exec(text.slice(-EDGE)) ?? [];
   if (footer) return { text: text.slice(0, -footer.length).trim(), exitCode: Number(digits) };
   const json = text.startsWith('{') && jsonIn(text);
   if (!isFields(json)) return undefined;
@@ -68,7 +67,7 @@ export function observationIn(message: string): Observation | undefined {
         .replace(`</${tag ?? ''}>`, '')
         .trim()
     : whole.replace(LABEL, '');
-  const [footer, openFile] = FOOTER.exec(inner.slice(-EDGE_LENGTH)) ?? [];
+  const [footer, openFile] = FOOTER.exec(inner.slice(-EDGE)) ?? [];
   const text = footer ? inner.slice(0, -footer.length).trim() : inner;
 
   const exited = withExitCode(text);

@@ -4,18 +4,14 @@ import type { Branch } from '#client';
 import { entryNumber } from '../entry-number.js';
 import { lastTurnIn, textsIn, type History } from './history.js';
 
-export interface Truncation {
+export interface Cut {
   readonly replaceLast: number;
   /** Items that must be kept but that `replaceLast` removes along with the rest, so they are written again. */
   readonly rewritten: readonly string[];
 }
 
 /** Plans one append that leaves only the first `keep` items of the context. */
-export async function planTruncation(
-  branch: Branch,
-  history: History,
-  keep: number,
-): Promise<Truncation> {
+export async function planCut(branch: Branch, history: History, keep: number): Promise<Cut> {
   const { messages, head } = history;
   const first = messages[keep]?.entry;
   if (first === undefined) return { replaceLast: 0, rewritten: [] };
