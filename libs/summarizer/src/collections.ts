@@ -10,3 +10,9 @@ export function addToGroup<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: 
 export function addToCount<Key>(counts: Map<Key, number>, key: Key, amount = 1): void {
   counts.set(key, (counts.get(key) ?? 0) + amount);
 }
+
+export function countEach<Key>(keys: Iterable<Key>): Map<Key, number> {
+  const counts = new Map<Key, number>();
+  for (const key of keys) addToCount(counts, key);
+  return counts;
+}

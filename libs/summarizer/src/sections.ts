@@ -27,14 +27,11 @@ const HEADINGS = (Object.keys(SPELLINGS) as Section[]).map((section) => ({
 export function readSections(text: string): Map<Section, string[]> {
   const sections = new Map<Section, string[]>();
   let current: Section = 'Conclusions';
-  for (let line of text.split(/\r?\n/)) {
-    for (const { section, pattern } of HEADINGS) {
-      const heading = pattern.exec(line);
-      if (!heading) continue;
-      [current, line] = [section, heading[1] ?? ''];
-      break;
-    }
-    const item = line.trim().replace(/^(?:[-*•]|\d+[.)])\s+/, '');
+  for (const line of text.split(/\r?\n/)) {
+    const heading = HEADINGS.find(({ pattern }) => pattern.test(line));
+    current = heading?.section ?? current;
+    const content = heading ? (heading.pattern.exec(line)?.[1] ?? '') : line;
+    const item = content.trim().replace(/^(?:[-*•]|\d+[.)])\s+/, '');
     if (item === '' || /^(none|n\/a)\.?$/i.test(item)) continue;
     addToGroup(sections, current, item);
   }

@@ -64,7 +64,17 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
 
   /** Returns the messages to send to the model, or an empty list if the session does not exist yet. */
   load(options: LoadOptions = {}): Promise<Message[]> {
-    return this.queue.run(async () => (await this.read(options)).messages);
+    return this.queue.run(async () => {
+      const { ref, full } = options;
+      const reading = full ? this.reader.stored({ ref }) : this.reader.context(ref);
+      const path = await reading.catch((error: unknown) => {
+        if (this.isNew(error) && ref === undefined) return EMPTY_PATH;
+        throw error;
+      });
+      const messages = path.messages.map(({ message }) => decode(message) as Message);
+      if (ref === undefined) this.loaded(path, messages);
+      return messages;
+    });
   }
 
   /** Takes the whole conversation, and stores the messages that are new or changed. */
@@ -92,14 +102,8 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
     }
   }
 
-  protected async read({ ref, full }: LoadOptions): Promise<{ path: Path; messages: Message[] }> {
-    const reading = full ? this.reader.stored({ ref }) : this.reader.context(ref);
-    const path = await reading.catch((error: unknown) => {
-      if (this.isNew(error) && ref === undefined) return EMPTY_PATH;
-      throw error;
-    });
-    return { path, messages: path.messages.map(({ message }) => decode(message) as Message) };
-  }
+  /** Records what was read from this store's own branch, so that a later save knows what the caller has seen. */
+  protected abstract loaded(path: Path, messages: readonly Message[]): void;
 
   protected encoded(messages: readonly Message[]): Json[] {
     if (!Array.isArray(messages)) throw invalid('The messages must be an array.');

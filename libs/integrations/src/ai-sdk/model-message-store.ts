@@ -1,11 +1,5 @@
 import type { Branch } from '#client';
-import {
-  MessageStore,
-  type LoadOptions,
-  type Saved,
-  type SaveOptions,
-  type StoreOptions,
-} from './message-store.js';
+import { MessageStore, type Saved, type SaveOptions, type StoreOptions } from './message-store.js';
 import { planAppend, planModelSave, type Seen } from './model-plan.js';
 import type { Path } from './path.js';
 
@@ -61,16 +55,8 @@ export class ModelMessageStore<
     return restored;
   }
 
-  protected override async read(
-    options: LoadOptions,
-  ): Promise<{ path: Path; messages: Message[] }> {
-    const { path, messages } = await super.read(options);
-    if (options.ref === undefined)
-      this.markSeen(messages, {
-        epoch: path.epoch,
-        entries: path.messages.map(({ entry }) => entry),
-      });
-    return { path, messages };
+  protected loaded({ epoch, messages: stored }: Path, messages: readonly Message[]): void {
+    this.markSeen(messages, { epoch, entries: stored.map(({ entry }) => entry) });
   }
 
   protected onBranch(branch: string): ModelMessageStore<Message> {

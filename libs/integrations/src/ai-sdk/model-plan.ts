@@ -11,7 +11,7 @@ export interface Seen {
   readonly entries: readonly string[];
 }
 
-export interface ModelPlan extends Plan {
+interface ModelPlan extends Plan {
   /** The entry ids of the list's messages that are already stored. */
   readonly matched: readonly string[];
 }
@@ -44,10 +44,8 @@ async function baseOf(
     const [compaction, next] = [context.messages[skip - 1], context.messages[skip]];
     if (compaction && startsWith(list, context.messages.slice(0, skip))) {
       const first = next ? entryNumber(next.entry) : entryNumber(context.head) + 1;
-      return {
-        skip,
-        start: path.messages.filter(({ entry }) => entryNumber(entry) < first).length,
-      };
+      const start = path.messages.filter(({ entry }) => entryNumber(entry) < first).length;
+      return { skip, start };
     }
     if (!compaction || isFromStart) return { skip: 0, start: 0 };
     context = await reader.context(`${compaction.entry}~1`);

@@ -1,10 +1,4 @@
-import {
-  MessageStore,
-  type LoadOptions,
-  type Saved,
-  type SaveOptions,
-  type StoreOptions,
-} from './message-store.js';
+import { MessageStore, type Saved, type SaveOptions, type StoreOptions } from './message-store.js';
 import type { Path } from './path.js';
 import { checkIds, planUISave } from './ui-plan.js';
 
@@ -31,26 +25,18 @@ export class UIMessageStore<
         () => planUISave(this.reader, list, { edit: options.edit, seen: this.seen }),
         options,
       );
-      this.markSeen(plan.path);
+      this.loaded(plan.path);
       for (const [at, entry] of saved.entries.entries())
         this.seen.set(plan.add[at]?.message.id, entry);
       return saved;
     });
   }
 
-  protected override async read(
-    options: LoadOptions,
-  ): Promise<{ path: Path; messages: Message[] }> {
-    const read = await super.read(options);
-    if (options.ref === undefined) this.markSeen(read.path);
-    return read;
-  }
-
   protected onBranch(branch: string): UIMessageStore<Message> {
     return new UIMessageStore(this.session.key, { ...this.connection, branch });
   }
 
-  private markSeen({ messages }: Path): void {
+  protected loaded({ messages }: Path): void {
     for (const { message, entry } of messages) this.seen.set(message.id, entry);
   }
 }

@@ -57,10 +57,8 @@ function replyTo({ messages }: Path, { id }: Json): Stored | undefined {
 
 function changeIn({ message, stored }: Item): 'none' | 'details' | 'continued' | 'edited' {
   if (!stored || isSame(message, stored.message)) return 'none';
-  const [isAhead, isBehind] = [
-    isPrefixOf(stored.message, message),
-    isPrefixOf(message, stored.message),
-  ];
+  const isAhead = isPrefixOf(stored.message, message);
+  const isBehind = isPrefixOf(message, stored.message);
   if (isAhead && isBehind) return 'details';
   if (message.role !== 'assistant' || !(isAhead || isBehind)) return 'edited';
   return isAhead ? 'continued' : 'none';

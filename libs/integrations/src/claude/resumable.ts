@@ -4,19 +4,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SessionStoreEntry as Entry } from '@anthropic-ai/claude-agent-sdk';
 import type { Session } from '#client';
-import { hasCode } from '../errors.js';
+import { ignoring } from '../errors.js';
 import { mainEntries, sdkMetaIn, type Line, type Stored } from './lines.js';
 
 /** Whether the session has anything that the SDK did not append. Assumed true if the token may not read the graph. */
 export async function needsExport(session: Session, { formats, meta }: Stored): Promise<boolean> {
   if (formats.some((format, at) => format !== 'claude-code' && !sdkMetaIn(meta[at]))) return true;
-  try {
-    const { nodes } = await session.graph();
-    return nodes.some(({ kind, mergedFrom }) => kind === 'compaction' || mergedFrom.length > 0);
-  } catch (error) {
-    if (hasCode(error, 'forbidden')) return true;
-    throw error;
-  }
+  const graph = await session.graph().catch(ignoring('forbidden'));
+  if (!graph) return true;
+  return graph.nodes.some(({ kind, mergedFrom }) => kind === 'compaction' || mergedFrom.length > 0);
 }
 
 /** Uses the stored entries for as long as they match the exported `file`, and the exported entries from there on. */

@@ -131,13 +131,10 @@ export class ClaudeSessionStore implements SessionStore {
         ? await this.mainOf(key)
         : structuredClone((await this.subagentsOf(key)).get(subpath) ?? []);
     // Entries inherited through a fork or a merge carry the id of the session that wrote them, so replace it.
-    for (const entry of entries) {
-      if (
-        typeof entry.sessionId === 'string' &&
-        idPrefixOf(entry.sessionId) === idPrefixOf(sessionId)
-      )
+    const prefix = idPrefixOf(sessionId);
+    for (const entry of entries)
+      if (typeof entry.sessionId === 'string' && idPrefixOf(entry.sessionId) === prefix)
         entry.sessionId = sessionId;
-    }
     return entries.length > 0 ? entries : null;
   }
 

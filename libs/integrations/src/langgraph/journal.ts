@@ -17,6 +17,7 @@ interface Link {
   earlier: Link | string | undefined;
 }
 
+/** A stored checkpoint together with its writes. */
 export interface Saved extends Stored<CheckpointRecord> {
   /** The checkpoint's pending writes, oldest first. */
   readonly writes: readonly Stored<WritesRecord>[];
@@ -82,9 +83,8 @@ export class Journal {
       } else if (!given.has(address)) {
         given.add(address);
         const writes: Stored<WritesRecord>[] = [];
-        for (const at of [...later, ...(record.early ?? [])].sort(
-          (a, b) => entryNumber(a) - entryNumber(b),
-        ))
+        const entries = [...later, ...(record.early ?? [])];
+        for (const at of entries.sort((a, b) => entryNumber(a) - entryNumber(b)))
           writes.push({ entry: at, record: (await this.at(at)) as WritesRecord });
         yield { entry, record, writes };
       }

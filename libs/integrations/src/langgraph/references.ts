@@ -72,7 +72,7 @@ export class ValueEncoder {
   }
 }
 
-export interface Sources {
+interface Sources {
   context(): Promise<Transcript>;
   held(place: HeldIndex): Promise<unknown>;
 }

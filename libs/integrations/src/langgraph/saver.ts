@@ -118,10 +118,9 @@ export class AnabranchSaver extends BaseCheckpointSaver {
         if (record.ns !== (ns ?? record.ns) || record.id !== (id ?? record.id)) continue;
         if (before !== undefined && record.id >= before) continue;
         const metadata: Record<string, unknown> = await metadataOf(store.replica, saved);
-        if (
-          wanted.some(([field, value]) => canonicalJson(metadata[field]) !== canonicalJson(value))
-        )
-          continue;
+        const differs = ([field, value]: [string, unknown]): boolean =>
+          canonicalJson(metadata[field]) !== canonicalJson(value);
+        if (wanted.some(differs)) continue;
         yield tupleOf(thread, await store.load(saved));
         if (--left <= 0) return;
       }
@@ -161,13 +160,11 @@ export class AnabranchSaver extends BaseCheckpointSaver {
   }
 
   /** Reads the history in one pass over the records. The inherited method would make a request for each ancestor. */
-  override async getDeltaChannelHistory({
-    config,
-    channels,
-  }: {
+  override async getDeltaChannelHistory(request: {
     config: RunnableConfig;
     channels: string[];
   }): Promise<Record<string, DeltaChannelHistory>> {
+    const { config, channels } = request;
     const { thread, ns = '', id } = addressIn(config);
     const store = this.#store(required(thread, 'thread_id'));
     const steps: CheckpointPendingWrite[][] = [];

@@ -4,7 +4,7 @@ import type { Branch } from '#client';
 import { entryNumber } from '../entry-number.js';
 import { lastTurnIn, textsIn, type History } from './history.js';
 
-export interface Cut {
+interface Cut {
   readonly replaceLast: number;
   /** Items that must be kept but that `replaceLast` removes along with the rest, so they are written again. */
   readonly rewritten: readonly string[];

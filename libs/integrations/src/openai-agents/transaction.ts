@@ -12,7 +12,7 @@ export interface Receipt {
   readonly digest: string;
 }
 
-export interface Transaction {
+interface Transaction {
   readonly receipt: Receipt;
   readonly expected: readonly string[];
   readonly added: readonly string[];

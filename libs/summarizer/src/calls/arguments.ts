@@ -35,12 +35,8 @@ export function editorVerbOf({ command, path }: Fields): string | undefined {
 /** Joins an argv array into a command line. For `bash -c SCRIPT` it returns just the script. */
 function commandLineOf(words: readonly string[]): string {
   const [program = '', flag = '', script] = words;
-  if (
-    script !== undefined &&
-    SHELLS.test(program.replace(/^.*[/\\]/, '')) &&
-    INLINE_FLAG.test(flag)
-  )
-    return script;
+  const isShell = SHELLS.test(program.replace(/^.*[/\\]/, ''));
+  if (script !== undefined && isShell && INLINE_FLAG.test(flag)) return script;
   if (words.length === 1) return program;
   return words
     .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`))

@@ -20,7 +20,6 @@ export interface Exchange extends Outcome {
   entry: string;
   /** Undefined when the call was made before the messages that are being summarised. */
   call: CallPart | undefined;
-  isRunning?: boolean;
 }
 
 interface RecordedPair extends Pair {
@@ -107,13 +106,10 @@ function applyRecords(pairs: readonly RecordedPair[]): Exchange[] {
       entry,
       ...outcome,
     }));
-    for (const exchange of exchanges)
-      if (
-        !exchange.isRecorded &&
-        exchange.output?.exitCode === undefined &&
-        commandOf(exchange.call) !== ''
-      )
-        unrecorded.set(keyOf(exchange.call), exchange);
+    for (const exchange of exchanges) {
+      const isOpen = !exchange.isRecorded && exchange.output?.exitCode === undefined;
+      if (isOpen && commandOf(exchange.call) !== '') unrecorded.set(keyOf(exchange.call), exchange);
+    }
     return exchanges;
   });
 }

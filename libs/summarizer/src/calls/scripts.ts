@@ -11,9 +11,10 @@ export interface Outcome {
   isError?: boolean;
   /** Set when the output comes from the log's own record of the command, and is therefore complete. */
   isRecorded?: boolean;
+  isRunning?: boolean;
 }
 
-type MadeCall = Outcome & { call: CallPart; isRunning?: boolean };
+type MadeCall = Outcome & { call: CallPart };
 
 const asCall = ({ name, input = '' }: ScriptedCall): CallPart => ({
   type: 'call',

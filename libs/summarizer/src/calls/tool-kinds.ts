@@ -50,15 +50,12 @@ const ACTS =
 const ALSO_NOUNS = wordSet(
   'order book store record schedule commit transfer refund run post return exchange',
 );
+/** Matches names that have a verb for reading but still change something, such as `check_in` or `log_event`. */
+const ACTS_DESPITE_VERB =
+  /\b(?:check (?:in|out)|replace)\b| (?:send|create|delete|cancel)$|^(?:log|resolve) (?!library)/;
 
 function onlyReads(words: readonly string[]): boolean {
-  const name = words.join(' ');
-  if (
-    /\b(?:check (?:in|out)|replace)\b| (?:send|create|delete|cancel)$|^(?:log|resolve) (?!library)/.test(
-      name,
-    )
-  )
-    return false;
+  if (ACTS_DESPITE_VERB.test(words.join(' '))) return false;
   if (words.some((word, at) => ACTS.has(word) && /^(?:and|or)$/.test(words[at - 1] ?? '')))
     return false;
   const verb = words.find((word) => READS.has(word) || (ACTS.has(word) && !ALSO_NOUNS.has(word)));
@@ -75,10 +72,6 @@ export function kindOfTool(words: readonly string[], fields: Fields): StepKind {
   if (/^\s*(?:select|with|explain|pragma)\s/i.test(statement)) return 'read';
   const [method = ''] = stringsIn(fields.method);
   if (/^(?:POST|PUT|PATCH|DELETE)$/i.test(method)) return 'action';
-  return /^(?:GET|HEAD)$/i.test(method) ||
-    name === 'open' ||
-    name === 'open file' ||
-    onlyReads(words)
-    ? 'read'
-    : 'action';
+  const reads = /^(?:GET|HEAD)$/i.test(method) || name === 'open' || name === 'open file';
+  return reads || onlyReads(words) ? 'read' : 'action';
 }

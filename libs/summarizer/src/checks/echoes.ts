@@ -1,6 +1,6 @@
 // Detects answers that copy the model's input or that repeat themselves.
 
-import { addToCount } from '../collections.js';
+import { countEach } from '../collections.js';
 import type { Claim, Line } from './text/claims.js';
 import { lowerWordsOf, ngramsOf } from './text/words.js';
 
@@ -134,8 +134,7 @@ export function isLoop(
   if (hasCycle(words)) return true;
   // A phrase may legitimately be repeated once for each branch.
   const allowed = Math.max(2, branches);
-  const counts = new Map<string, number>();
-  for (const ngram of ngramsOf(words, NGRAM)) addToCount(counts, ngram);
+  const counts = countEach(ngramsOf(words, NGRAM));
   const repeated = [...counts].filter(([, count]) => count > allowed).map(([ngram]) => ngram);
   return shareIn(words, new Set(repeated), NGRAM) > 0.6 && counts.size < words.length / 2;
 }

@@ -1,6 +1,6 @@
 // Repairs citations. Small models often cite an entry that exists but has nothing to do with the claim.
 
-import { addToCount } from '../collections.js';
+import { countEach } from '../collections.js';
 import { citedIn, citingOnly } from './text/citations.js';
 import type { Claim } from './text/claims.js';
 import type { Evidence } from './evidence.js';
@@ -16,12 +16,10 @@ const MIN_WORDS = 2;
 export function withCorrectCitation(claim: Claim, evidence: Evidence): string {
   const cited = citedIn(claim.written).flatMap((entry) => evidence.indexOfEntry.get(entry) ?? []);
   if (cited.length === 0) return claim.written;
-  const hits = new Map<number, number>();
-  for (const word of new Set(lowerWordsOf(claim.text).filter(isTopic))) {
-    const places = evidence.messagesWith(word);
-    if (places.size > MAX_PLACES) continue;
-    for (const place of places) if (evidence.entries[place] !== undefined) addToCount(hits, place);
-  }
+  const sources = [...new Set(lowerWordsOf(claim.text).filter(isTopic))]
+    .map((word) => evidence.messagesWith(word))
+    .flatMap((places) => (places.size > MAX_PLACES ? [] : [...places]));
+  const hits = countEach(sources.filter((place) => evidence.entries[place] !== undefined));
   const isNear = (place: number): boolean => cited.some((one) => Math.abs(one - place) <= NEAR);
   const [best] = [...hits].sort(([a, ofA], [b, ofB]) => ofB - ofA || b - a);
   if (!best || best[1] < MIN_WORDS) return claim.written;

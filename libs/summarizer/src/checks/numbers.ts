@@ -36,7 +36,7 @@ export function numbersIn(text: string): number[] {
   ]);
 }
 
-export interface KnownNumbers {
+interface KnownNumbers {
   readonly numbers: ReadonlySet<number>;
   /** The highest plausible count of calls or steps. */
   readonly maxSteps: number;

@@ -118,6 +118,7 @@ const hasUnknownProperNoun = (claim: string, evidence: Evidence): boolean =>
     .map((name) => name.toLowerCase())
     .some((name) => isTopic(name) && !evidence.stems.has(stemOf(name)) && !WELL_KNOWN.has(name));
 
+/** Removes the punctuation around a token. */
 const trimmed = (token: string): string => token.replace(/(?<![.-])[.-]+$|^\.{2,}(?!\/)/g, '');
 
 const needsNoEvidence = (token: string): boolean =>

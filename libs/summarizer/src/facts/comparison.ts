@@ -1,7 +1,7 @@
 // Ranks the sentences of several branches' outcomes. Branches that ran the same plan describe it in the same words, so
 // a sentence that only one branch has is more likely to be its conclusion. This works in any language.
 
-import { addToCount } from '../collections.js';
+import { countEach } from '../collections.js';
 import type { Fact } from '../ledger/fact.js';
 import { sentencesIn } from '../quotes/sentences.js';
 import { RESULT_SCORE, sentenceScore } from '../quotes/scores.js';
@@ -17,25 +17,17 @@ const patternOf = (sentence: string): string =>
     .filter((word) => !/[\d_/`]/.test(word))
     .join(' ');
 
-/** Returns a function that counts the lists that contain a text. */
-function countsIn(lists: readonly (readonly string[])[]): (text: string) => number {
-  const counts = new Map<string, number>();
-  for (const text of lists.flatMap((list) => [...new Set(list)])) addToCount(counts, text);
-  return (text) => counts.get(text) ?? 0;
-}
-
 export function compareOutcomes(outcomes: readonly Fact[]): readonly Fact[] {
   if (outcomes.length < 2) return outcomes;
   const sentences = outcomes.map((fact) => sentencesIn(fact.text).map(({ text }) => text));
-  const [exactly, alike] = [
-    countsIn(sentences),
-    countsIn(sentences.map((list) => list.map(patternOf))),
-  ];
-  const isCommon = (count: number): boolean => count > Math.max(1, outcomes.length * COMMON);
+  // Each branch counts once for a sentence, however often it repeats that sentence.
+  const exactly = countEach(sentences.flatMap((list) => [...new Set(list)]));
+  const alike = countEach(sentences.flatMap((list) => [...new Set(list.map(patternOf))]));
+  const isCommon = (count = 0): boolean => count > Math.max(1, outcomes.length * COMMON);
   const scoreOf: Fact['scoreOf'] = (sentence, isAtAnEnd) => {
     const isBoilerplate =
-      sentenceScore(sentence) < RESULT_SCORE && isCommon(alike(patternOf(sentence.text)));
-    const isOwn = !isCommon(exactly(sentence.text));
+      sentenceScore(sentence) < RESULT_SCORE && isCommon(alike.get(patternOf(sentence.text)));
+    const isOwn = !isCommon(exactly.get(sentence.text));
     return (
       sentenceScore(sentence, isAtAnEnd) +
       2 * Number(isOwn) -

@@ -114,15 +114,10 @@ export function nameFactsOf(steps: readonly Step[], said: readonly string[]): Fa
       3 * Number(isGone);
     return { kind: 'name', text: name, file: isIntroduced ? file : undefined, priority };
   });
-  const lookedFor = [...searched].filter((name) => COMPOUND.test(name));
-  return [
-    ...written,
-    ...lookedFor.map((text): Fact => ({
-      kind: 'name',
-      text,
-      priority: 2 + Number(spoken.has(text)),
-    })),
-  ];
+  const lookedFor = [...searched]
+    .filter((name) => COMPOUND.test(name))
+    .map((text): Fact => ({ kind: 'name', text, priority: 2 + Number(spoken.has(text)) }));
+  return [...written, ...lookedFor];
 }
 
 /** Keeps each name once, with its highest priority and the first file known to have introduced it. */

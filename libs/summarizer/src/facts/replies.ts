@@ -1,6 +1,7 @@
 // Extracts facts from the agent's replies: its outcome, findings, decisions, questions and next steps.
 
 import type { Step } from '../calls/steps.js';
+import { countEach } from '../collections.js';
 import { entryNumber, type Fact } from '../ledger/fact.js';
 import { sentencesIn, type Sentence } from '../quotes/sentences.js';
 import type { Reply } from '../quotes/prompts-and-replies.js';
@@ -29,13 +30,13 @@ function withoutRoutine(all: readonly Reply[]): ScoredReply[] {
     const sentences = sentencesIn(reply.text);
     return { ...reply, sentences, score: bestScore(sentences) };
   });
-  const seen = new Map<string, { count: number; last: ScoredReply }>();
-  for (const reply of replies)
-    seen.set(reply.text, { count: (seen.get(reply.text)?.count ?? 0) + 1, last: reply });
-  const own = replies.filter((reply) => {
-    const { count = 0, last } = seen.get(reply.text) ?? {};
-    return reply === last && (count < ROUTINE_REPEATS || reply.score >= RESULT_SCORE);
-  });
+  const counts = countEach(replies.map(({ text }) => text));
+  const lastWithText = new Map(replies.map((reply) => [reply.text, reply]));
+  const own = replies
+    .filter((reply) => reply === lastWithText.get(reply.text))
+    .filter(
+      ({ text, score }) => (counts.get(text) ?? 0) < ROUTINE_REPEATS || score >= RESULT_SCORE,
+    );
   const toLastPrompt = replies.filter(({ prompts }) => prompts === replies.at(-1)?.prompts);
   return own.length > 0 ? own : toLastPrompt.slice(0, 1);
 }
@@ -92,9 +93,8 @@ function findingOf({ entry, sentences, endsTurn }: ScoredReply, latest: number):
     text.length < LONG_REPLY &&
     sentences.some((one) => isQuestion(one.text));
   if (text === '' || !isUseful || onlyAsks) return [];
-  return [
-    { kind: 'finding', text, cites: entry, priority: score + 2 * Number(endsTurn) + 3 * latest },
-  ];
+  const priority = score + 2 * Number(endsTurn) + 3 * latest;
+  return [{ kind: 'finding', text, cites: entry, priority }];
 }
 
 function quotes(kind: Fact['kind'], reply: ScoredReply, wanted: (text: string) => boolean): Fact[] {

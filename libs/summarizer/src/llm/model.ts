@@ -148,13 +148,9 @@ export class Model {
           continue;
         }
         const { isTransient, retryAfterMs = 0 } = apiError;
-        if (
-          !isTransient ||
-          retries === this.settings.retries ||
-          retryAfterMs > LONGEST_RETRY_AFTER_MS
-        ) {
-          throw this.explain(apiError, retries + 1);
-        }
+        const mayRetry =
+          retries !== this.settings.retries && retryAfterMs <= LONGEST_RETRY_AFTER_MS;
+        if (!isTransient || !mayRetry) throw this.explain(apiError, retries + 1);
         const pauseMs = Math.min(FIRST_PAUSE_MS * 2 ** retries++, LONGEST_PAUSE_MS);
         await sleep(Math.max(retryAfterMs, pauseMs) + (Math.random() * pauseMs) / 2, undefined, {
           signal: this.run.signal,

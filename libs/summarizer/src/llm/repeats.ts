@@ -4,7 +4,7 @@ import { textOf } from '#formats';
 import type { SourceMessage } from '../summarizer.js';
 
 /** A line that replaces left-out messages in the transcript. */
-export interface Repeats {
+interface Repeats {
   readonly repeats: string;
 }
 

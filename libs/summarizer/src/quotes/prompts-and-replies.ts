@@ -3,7 +3,7 @@
 import { wordsIn, type Part } from '#formats';
 import type { SourceMessage } from '../summarizer.js';
 
-export interface Quote {
+interface Quote {
   readonly entry: string;
   readonly text: string;
 }

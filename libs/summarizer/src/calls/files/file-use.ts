@@ -36,11 +36,8 @@ export function mergeByPath(uses: readonly FileUse[]): FileUse[] {
     const earlier = byPath.get(use.path);
     if (!earlier || use.change === 'deleted') byPath.set(use.path, use);
     else if (use.change) {
-      const [written, replaced] = [
-        joined(earlier.written, use.written),
-        joined(earlier.replaced, use.replaced),
-      ];
-      byPath.set(use.path, changed(use.path, written, replaced));
+      const written = joined(earlier.written, use.written);
+      byPath.set(use.path, changed(use.path, written, joined(earlier.replaced, use.replaced)));
     }
   }
   return [...byPath.values()];

@@ -178,7 +178,7 @@ const unwritableIn = (output: string): Set<string> =>
     ),
   );
 
-export interface ShellFiles {
+interface ShellFiles {
   readonly files: FileUse[];
   /** The interpreter commands, such as `python -c`, whose program writes files. */
   readonly editing: ReadonlySet<Command>;

@@ -41,12 +41,9 @@ function countsIn(line: string): (Totals & { isSingle: boolean }) | undefined {
   const isOfTests =
     counts.some(({ noun }) => IS_VERDICT.test(noun)) ||
     /^(?:=.* in \d|OK \(\d|Tests: \d)/.test(text);
-  if (
-    counts.length === 0 ||
-    !isOfTests ||
-    /\p{L}|["'`]/u.test(text.replace(COUNT, '').replace(RUNNER_WORDS, ''))
-  )
-    return undefined;
+  if (counts.length === 0 || !isOfTests) return undefined;
+  const otherText = text.replace(COUNT, '').replace(RUNNER_WORDS, '');
+  if (/\p{L}|["'`]/u.test(otherText)) return undefined;
   return {
     text: text
       .replace(DURATION, '')

@@ -106,26 +106,16 @@ const NAME = /^[\w:-]+$|^\S+\.(?:sh|py|[cm]?[jt]s|rb|php)$/;
 
 /** Guesses the effect from the names of the program, its script and its subcommands, as in `npm run db:migrate`. */
 function effectByName({ program, args }: Command): Effect {
-  const names = [
-    program,
-    ...operandsOf(args)
-      .slice(0, 3)
-      .filter((arg) => NAME.test(arg)),
-  ];
+  const operands = operandsOf(args).slice(0, 3);
+  const names = [program, ...operands.filter((arg) => NAME.test(arg))];
   const isService = SERVICES.has(program);
   for (const [at, name] of names.entries()) {
-    const words = name
-      .slice(name.lastIndexOf('/') + 1)
-      .toLowerCase()
-      .split(/[-_:.]/);
+    const baseName = name.slice(name.lastIndexOf('/') + 1);
+    const words = baseName.toLowerCase().split(/[-_:.]/);
     const has = (set: ReadonlySet<string>): boolean => words.some((word) => set.has(word));
     // In `gh release list`, `release` is a noun and the verb comes next, so the next word is checked too.
-    if (
-      at > 0 &&
-      (READ_WORDS.has(name) ||
-        (isService && (has(READ_WORDS) || READ_WORDS.has(names[at + 1] ?? ''))))
-    )
-      return 'read';
+    const serviceReads = isService && (has(READ_WORDS) || READ_WORDS.has(names[at + 1] ?? ''));
+    if (at > 0 && (READ_WORDS.has(name) || serviceReads)) return 'read';
     if (at === 1 && PACKAGE_MANAGERS.test(program) && INSTALLS.has(name)) return 'action';
     if (isService && has(SERVICE_CHANGES)) return 'action';
     if (has(CHECK_WORDS)) return 'check';
@@ -153,12 +143,8 @@ function effectOfProgram(command: Command): Effect {
     if (writesSql(`${args.join(' ')} ${input}`)) return 'action';
     return command.inputFile !== undefined || args.includes('-f') ? 'action' : 'read';
   }
-  if (
-    CHECKERS.has(program) ||
-    program.endsWith('lint') ||
-    args.some((arg) => /^--(?:test|check)$/.test(arg))
-  )
-    return 'check';
+  const hasCheckFlag = args.some((arg) => /^--(?:test|check)$/.test(arg));
+  if (CHECKERS.has(program) || program.endsWith('lint') || hasCheckFlag) return 'check';
   const effect = ACTION_PROGRAMS.has(program) ? 'action' : effectByName(command);
   return effect === 'action' && args.some((arg) => arg.startsWith('--dry-run')) ? 'run' : effect;
 }

@@ -13,7 +13,7 @@ export interface SimpleCommand {
   input?: string;
 }
 
-export interface Span {
+interface Span {
   readonly start: number;
   readonly end: number;
 }

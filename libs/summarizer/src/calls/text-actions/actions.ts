@@ -56,13 +56,8 @@ function callInTag(tag: string, body: string): Call | undefined {
     .slice(1)
     .map((piece) => {
       const end = piece.indexOf('>');
-      return [
-        piece.slice(0, end),
-        piece
-          .slice(end + 1)
-          .split('</parameter>')[0]
-          ?.replace(/^\n|\n$/g, ''),
-      ];
+      const [value = ''] = piece.slice(end + 1).split('</parameter>');
+      return [piece.slice(0, end), value.replace(/^\n|\n$/g, '')];
     });
   return call(tag.slice('function='.length), Object.fromEntries(parameters) as object);
 }

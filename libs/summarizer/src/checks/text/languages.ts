@@ -6,17 +6,11 @@ import { lowerWordsOf } from './words.js';
 /** The name of a language or script. Undefined if a text is too short, or too much like code, to tell. */
 export type Language = string | undefined;
 
-const SCRIPTS = [
-  'Hiragana',
-  'Han',
-  'Hangul',
-  'Cyrillic',
-  'Arabic',
-  'Hebrew',
-  'Greek',
-  'Devanagari',
-  'Thai',
-].map((name) => ({ name, letters: new RegExp(String.raw`\p{sc=${name}}`, 'gu') }));
+const SCRIPT_NAMES = wordSet('Hiragana Han Hangul Cyrillic Arabic Hebrew Greek Devanagari Thai');
+const SCRIPTS = [...SCRIPT_NAMES].map((name) => ({
+  name,
+  letters: new RegExp(String.raw`\p{sc=${name}}`, 'gu'),
+}));
 /** The threshold is low because a discussion of code is full of Latin letters in any language. */
 const MIN_SCRIPT_SHARE = 0.08;
 
