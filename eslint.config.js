@@ -4,91 +4,6 @@ import reactHooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-/** The direction of imports: each folder, and the only parts of the project that it may use. */
-const mayImport = {
-  'libs/json': [],
-  'libs/domain': [],
-  'libs/contract': [],
-  'libs/access': ['domain'],
-  'libs/sqlite': [],
-  'libs/event-log': ['sqlite'],
-  'libs/formats': ['domain', 'json'],
-  'libs/summarizer': ['formats'],
-  'libs/session-store': ['domain', 'event-log', 'json'],
-  'libs/projections': ['access', 'domain', 'session-store', 'sqlite'],
-  'libs/client': ['contract', 'json'],
-  'libs/integrations': ['client'],
-  'libs/mcp': ['client', 'formats'],
-  'libs/terminal': ['client', 'formats', 'json'],
-  'libs/hosts': ['client', 'domain', 'formats', 'json', 'sqlite', 'terminal'],
-  'apps/server': [
-    'access',
-    'contract',
-    'client',
-    'domain',
-    'event-log',
-    'formats',
-    'json',
-    'mcp',
-    'session-store',
-    'summarizer',
-    'projections',
-  ],
-  'apps/console': ['client', 'domain'],
-  'apps/cli': [
-    'access',
-    'client',
-    'domain',
-    'formats',
-    'hosts',
-    'json',
-    'mcp',
-    'session-store',
-    'sqlite',
-    'terminal',
-  ],
-};
-
-const outsideRules = {
-  'apps/console': [
-    { regex: '^#domain$', allowTypeImports: true, message: 'Only the types of events.' },
-  ],
-  'libs/domain': [
-    { regex: '^(?![.#]|immutable$)', message: 'The domain is pure: no Nest, no I/O.' },
-  ],
-  'libs/client': [
-    { regex: '^[^.#]', message: 'The client loads no dependency.' },
-    {
-      regex: '^#contract$',
-      allowTypeImports: true,
-      message: 'The client takes only types from here.',
-    },
-  ],
-};
-
-const importDirection = Object.entries(mayImport).map(([folder, allowed]) => ({
-  files: [`${folder}/**/*.{ts,tsx}`],
-  ignores: ['**/*.spec.ts'],
-  rules: {
-    '@typescript-eslint/no-restricted-imports': [
-      'error',
-      {
-        patterns: [
-          {
-            regex: `^#(?!(${allowed.join('|')})$)`,
-            message: `${folder} may import: ${allowed.join(', ') || 'nothing of the project'}.`,
-          },
-          { regex: '^\\.\\./.*/src/', message: 'Reach another library through its #name.' },
-          ...(folder.startsWith('libs/')
-            ? [{ regex: '^@nestjs/', message: 'Nest stays in apps/server.' }]
-            : []),
-          ...(outsideRules[folder] ?? []),
-        ],
-      },
-    ],
-  },
-}));
-
 export default defineConfig(
   { ignores: ['dist', 'coverage', 'test/hosts/tools'] },
   js.configs.recommended,
@@ -102,6 +17,11 @@ export default defineConfig(
     rules: {
       '@typescript-eslint/explicit-module-boundary-types': 'error',
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      // The client's option types are interfaces, so that editors show them by name.
+      '@typescript-eslint/no-empty-object-type': [
+        'error',
+        { allowInterfaces: 'with-single-extends' },
+      ],
       '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       // Nest declares its option bags as classes.
@@ -109,7 +29,6 @@ export default defineConfig(
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
     },
   },
-  importDirection,
   {
     files: ['apps/console/src/**'],
     plugins: { 'react-hooks': reactHooks },

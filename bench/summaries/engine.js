@@ -4,13 +4,12 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Anabranch } from '#client';
-import { branchNamed } from '#domain';
-import { SessionRepository } from '#session-store';
+import { branchNamed, planMerge } from '#domain';
+import { BodyReader, SessionLoader } from '#session-store';
 import { isFolder, transcriptsIn } from '../../dist/apps/cli/src/import/folders.js';
 import { createApp } from '../../dist/apps/server/src/create-app.js';
 import { MaterialReader } from '../../dist/apps/server/src/features/summaries/material.js';
 import { Settings } from '../../dist/apps/server/src/platform/settings/settings.js';
-import { planMerge } from '../../dist/libs/domain/src/merges/coverage.js';
 import { parsed } from './words.js';
 
 const TARGET = 'evaluation';
@@ -39,11 +38,11 @@ export async function withEngine(summaryTokens, work) {
 }
 
 /** Returns every stored message in its original format, including those that no model sees. */
-async function recordsOf(sessions, session, merged) {
+async function recordsOf(bodies, session, merged) {
   const placed = [...session.entries].flatMap(({ id, messages }) =>
     messages.map(({ format, body }) => ({ entry: id, format, body })),
   );
-  const texts = await sessions.texts(
+  const texts = await bodies.texts(
     session,
     placed.map(({ body }) => body),
   );
@@ -58,17 +57,17 @@ async function recordsOf(sessions, session, merged) {
 
 /** Plans a merge of the session's conversation without running it, since a job would write a summary needlessly. */
 async function branchOf(app, key) {
-  const sessions = app.get(SessionRepository);
-  const session = await sessions.load(key);
+  const session = await app.get(SessionLoader).load({ key });
+  const { instance } = app.get(Settings);
   const job = {
     kind: 'merge',
     strategy: 'summarize',
     branch: TARGET,
     sources: [{ ref: 'main', branch: 'main', entry: branchNamed(session, 'main').move.head.id }],
   };
-  const covers = planMerge(session, job).take.map(({ id }) => id);
+  const covers = planMerge({ session, instance }, job).take.map(({ id }) => id);
   const material = await app.get(MaterialReader).ofMerge(session, { ...job, covers });
-  return { material, records: await recordsOf(sessions, session, new Set(covers)) };
+  return { material, records: await recordsOf(app.get(BodyReader), session, new Set(covers)) };
 }
 
 /** Splits a file into its runs, so that the engine need not read the whole file once for each run. */

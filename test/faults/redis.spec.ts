@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { SqliteEventLog } from '#event-log';
-import { SessionRepository, sessionStream } from '#session-store';
+import { sessionStream } from '#session-store';
 import { parseRedisUrl, RedisLink, Windows } from '#projections';
+import { storeOn } from '../support/decisions.js';
 import { Deployment } from '../support/deployment.js';
 import { diceFor } from '../support/random/dice.js';
 import { range, user } from '../support/messages.js';
@@ -32,7 +33,7 @@ describeWithRedis('whatever happens to Redis', () => {
     ]);
     log = await SqliteEventLog.open(join(deployment.folder, 'events.db'));
     link = await RedisLink.open(parseRedisUrl(redis.url), () => undefined);
-    windows = new Windows(new SessionRepository(log), link, {
+    windows = new Windows(storeOn(log), link, {
       identity: () => log.identity(),
       idleMs: 3_600_000,
       onRead: () => undefined,
@@ -63,7 +64,7 @@ describeWithRedis('whatever happens to Redis', () => {
       const window = await windows.context(key, name);
       if (window) {
         served++;
-        expect(context).toMatchObject({ ...window.position, tokens: window.tokens });
+        expect(context).toMatchObject({ ...window.facts });
         expect([window.revision, JSON.parse(window.state)]).toEqual([
           context.revision,
           context.state,

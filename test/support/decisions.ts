@@ -1,10 +1,50 @@
-import { appendMessages, branchNamed, decide, emptySession } from '#domain';
+import { expect } from '@jest/globals';
+import {
+  appendMessages,
+  branchNamed,
+  contextChanges,
+  decide,
+  emptySession,
+  headAtVersion,
+  resolveRef,
+} from '#domain';
 import { readMessage } from '#formats';
-import { bodyOf } from '#session-store';
+import { bodyOf, openSessionStore } from '#session-store';
 import { assistant, user } from './messages.js';
 
 export const ADA = { actor: { id: 'ada', verified: false } };
 export const NOON = Date.parse('2026-03-01T12:00:00Z');
+
+export const INSTANCE = {
+  defaults: {
+    autosaveAt: 0.7,
+    compactAt: null,
+    digestAfter: '24h',
+    retainFor: null,
+    requireFence: false,
+  },
+  defaultFormat: 'openai-chat',
+  formatsWithBookkeeping: ['langchain'],
+  hasModel: true,
+  allowedDataRules: [],
+  leaseMs: 1000,
+};
+
+export const storeOn = (log) => openSessionStore(log, { instance: INSTANCE });
+
+/** Runs a command on a session store, and gives its result. */
+export const execute = ({ writer }, key, caller, decision) =>
+  writer.execute({ key, caller }, decision, (result) => result);
+
+/** What a reader of `main` is sent, if it holds the context of `version`. */
+export function changesSince(session, version) {
+  const main = resolveRef(session, 'main');
+  const earlier = version === undefined ? undefined : headAtVersion(main, version);
+  const changes = contextChanges(earlier, main.entry);
+  const messages = changes.messages();
+  expect(changes.added).toBe(messages.length);
+  return { keep: changes.keep, messages };
+}
 
 export const newMessage = (message, id, format = 'openai-chat') => ({
   ...readMessage(format, message, 'message'),
@@ -37,6 +77,7 @@ export const newSummary = (text) => ({
 export class Given {
   session = emptySession('s');
   now = NOON;
+  instance = INSTANCE;
 
   get head() {
     return branchNamed(this.session, 'main').move.head;
@@ -44,8 +85,9 @@ export class Given {
 
   /** Returns the types of the events. */
   when(decision) {
-    const { session, events } = decide(this.session, decision, ADA, this.now);
+    const circumstances = { now: this.now, instance: this.instance };
+    const { session, events, mustBeStored } = decide(this.session, decision, ADA, circumstances);
     this.session = session;
-    return events.map(({ type }) => type);
+    return mustBeStored ? events.map(({ type }) => type) : [];
   }
 }

@@ -7,11 +7,10 @@ import { inCheckout } from './folders.js';
 
 /** Of an answer, what it always has is a promise. Of a request, what it may leave out is one. */
 function* factsOfSchema(at, schema, { isAnswer, named }) {
-  const inner = (path, one) => factsOfSchema(path, one, { isAnswer, named });
-  if (schema.$ref) {
-    const name = schema.$ref.split('/').at(-1);
-    return yield* isAnswer ? [`${at} is ${name}`] : inner(at, named[name]);
-  }
+  const inner = (path, one, nullable) =>
+    factsOfSchema(path, nullable ? { ...one, nullable } : one, { isAnswer, named });
+  if (schema.$ref) return yield* inner(at, named[schema.$ref.split('/').at(-1)], schema.nullable);
+  for (const one of schema.allOf ?? []) yield* inner(at, one, schema.nullable);
   if (schema.type) yield `${at}: ${schema.type}`;
   if (isAnswer && schema.type && !schema.nullable) yield `${at} is never null`;
   for (const value of schema.enum ?? []) yield `${at} can be ${value}`;

@@ -136,7 +136,7 @@ export async function connect(
     return { run, finishJobs: () => Promise.resolve(), close: () => Promise.resolve() };
   }
 
-  const { startEmbedded } = await import('#server');
+  const { startEmbedded } = await import('#embedded');
   const engine = await startEmbedded(settings);
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => (closing ??= engine.close());

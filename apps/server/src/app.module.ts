@@ -1,24 +1,28 @@
-import { Module, type DynamicModule } from '@nestjs/common';
+import { Module, Optional, type DynamicModule, type OnApplicationShutdown } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD } from '@nestjs/core';
 import { CqrsModule } from '@nestjs/cqrs';
+import { Catalog, Windows } from '#projections';
 import { AuditModule } from './features/audit/audit.module.js';
 import { BranchesModule } from './features/branches/branches.module.js';
 import { CheckpointsModule } from './features/checkpoints/checkpoints.module.js';
 import { CompactionsModule } from './features/compactions/compactions.module.js';
 import { EffectsModule } from './features/effects/effects.module.js';
-import { EngineModule } from './platform/storage/storage.module.js';
-import type { Stores } from './platform/storage/stores.js';
+import { ExportsModule } from './features/exports/exports.module.js';
 import { HistoryModule } from './features/history/history.module.js';
-import { ProblemFilter } from './platform/http/problems.js';
-import { RequestGuard } from './platform/http/route.js';
+import { ImportsModule } from './features/imports/imports.module.js';
 import { LiveModule } from './features/live/live.module.js';
 import { MergesModule } from './features/merges/merges.module.js';
 import { MessagesModule } from './features/messages/messages.module.js';
 import { OperationsModule } from './features/operations/operations.module.js';
 import { ResumeModule } from './features/resume/resume.module.js';
 import { SessionsModule } from './features/sessions/sessions.module.js';
+import { ProblemFilter } from './platform/http/problems.js';
+import { RequestGuard } from './platform/http/route.js';
 import type { Settings } from './platform/settings/settings.js';
-import { TranscriptsModule } from './features/imports/transcripts.module.js';
+import { StorageModule } from './platform/storage/storage.module.js';
+import { Stores } from './platform/storage/stores.js';
+import { ProjectionsModule } from './projections/projections.module.js';
+import { SagasModule } from './sagas/sagas.module.js';
 
 @Module({
   imports: [
@@ -32,18 +36,35 @@ import { TranscriptsModule } from './features/imports/transcripts.module.js';
     EffectsModule,
     ResumeModule,
     HistoryModule,
-    TranscriptsModule,
+    ImportsModule,
+    ExportsModule,
     AuditModule,
     LiveModule,
     OperationsModule,
+    SagasModule,
   ],
   providers: [
     { provide: APP_FILTER, useClass: ProblemFilter },
     { provide: APP_GUARD, useClass: RequestGuard },
   ],
 })
-export class AppModule {
+export class AppModule implements OnApplicationShutdown {
+  constructor(
+    private readonly stores: Stores,
+    private readonly catalog: Catalog,
+    @Optional() private readonly windows?: Windows,
+  ) {}
+
   static on(settings: Settings, stores: Stores): DynamicModule {
-    return { module: AppModule, imports: [EngineModule.on(settings, stores)] };
+    return {
+      module: AppModule,
+      imports: [StorageModule.on(settings, stores), ProjectionsModule.on(settings, stores)],
+    };
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await this.windows?.finished();
+    await this.catalog.close();
+    await this.stores.close();
   }
 }

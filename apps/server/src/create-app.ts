@@ -4,15 +4,15 @@ import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fa
 import type { FastifyReply } from 'fastify';
 import { LIMITS } from '#domain';
 import { piecesOf } from '#json';
-import { authenticate } from './platform/access/authentication.js';
 import { AppModule } from './app.module.js';
-import { Stores } from './platform/storage/stores.js';
-import { refusalOfForeignCaller } from './platform/settings/allowed-hosts.js';
+import { refusalOfForeignCaller } from './platform/access/allowed-hosts.js';
+import { authenticate } from './platform/access/authentication.js';
 import { sendProblem } from './platform/http/problems.js';
 import { requestIdOf, trackRequest } from './platform/http/request-log.js';
 import { streamImports } from './platform/http/upload.js';
 import { logger, nestLogger } from './platform/operations/logger.js';
 import type { Settings } from './platform/settings/settings.js';
+import { Stores } from './platform/storage/stores.js';
 
 /** A key of the greatest length, in four-byte characters, percent-encoded, with room for a ref. */
 const MAX_URL_BYTES = 64 * 1024;

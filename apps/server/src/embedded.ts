@@ -1,8 +1,7 @@
 import { Readable } from 'node:stream';
 import { createApp } from './create-app.js';
-import { JobWorker } from './features/summaries/job-worker.js';
-import type { GivenSettings } from './platform/settings/given.js';
-import { Settings } from './platform/settings/settings.js';
+import { JobQueue } from './features/summaries/job-queue.js';
+import { Settings, type GivenSettings } from './platform/settings/settings.js';
 
 export interface Embedded {
   /** Hands a request to the same routes that a server has, with no socket between. */
@@ -33,7 +32,7 @@ export async function startEmbedded(given: GivenSettings): Promise<Embedded> {
       const type = { 'content-type': String(answer.headers['content-type']) };
       return new Response(content, { status: answer.statusCode, headers: type });
     },
-    finishJobs: () => app.get(JobWorker).finished(),
+    finishJobs: () => app.get(JobQueue).finished(),
     close: () => app.close(),
   };
 }

@@ -1,2 +1,1 @@
-export { startEmbedded } from './embedded.js';
 export { startServer } from './server.js';

@@ -2,15 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Problem } from '#domain';
 import { createApp } from './create-app.js';
-import { serveConsole } from './platform/http/console.js';
-import { hangUpOnAnswered } from './platform/http/early-answer.js';
-import { isLoopbackName } from './platform/settings/allowed-hosts.js';
-import { serveDocs } from './platform/http/openapi.js';
-import { logger } from './platform/operations/logger.js';
 import { serveMcp } from './features/mcp/mcp-route.js';
 import { Readiness } from './features/operations/readiness.js';
-import type { GivenSettings } from './platform/settings/given.js';
-import { Settings } from './platform/settings/settings.js';
+import { isLoopbackName } from './platform/access/allowed-hosts.js';
+import { serveConsole } from './platform/http/console.js';
+import { hangUpOnAnswered } from './platform/http/early-answer.js';
+import { serveDocs } from './platform/http/openapi.js';
+import { logger } from './platform/operations/logger.js';
+import { Settings, type GivenSettings } from './platform/settings/settings.js';
 
 /** How long requests in flight may go on at a shutdown. */
 const GRACE_MS = 20_000;
@@ -34,7 +33,7 @@ export async function startServer(given: GivenSettings): Promise<Server> {
   const { host, port, data, esdb, redis, llm, tokens } = settings;
   const app = await createApp(settings);
   serveDocs(app);
-  serveMcp(app, settings.allowedDataRules);
+  serveMcp(app, settings.instance.allowedDataRules);
   serveConsole(app);
   try {
     await app.listen({ port, host, backlog: BACKLOG });

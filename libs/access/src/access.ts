@@ -39,7 +39,7 @@ export function narrowed(range: KeyRange | undefined, prefix = ''): KeyRange | u
     : undefined;
 }
 
-export function checkScope({ scopes }: Access, ...anyOf: readonly Scope[]): void {
+export function checkScope({ scopes }: Pick<Access, 'scopes'>, ...anyOf: readonly Scope[]): void {
   if (anyOf.some((scope) => scopes.has(scope))) return;
   throw new Problem(
     'forbidden',

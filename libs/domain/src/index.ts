@@ -1,88 +1,62 @@
 export * from './aggregate/activity.js';
+export * from './aggregate/branch.js';
+export * from './aggregate/change.js';
+export * from './aggregate/confinement.js';
+export * from './aggregate/effect.js';
+export * from './aggregate/fences.js';
+export * from './aggregate/job.js';
+export * from './aggregate/policy.js';
+export * from './aggregate/receipts.js';
+export * from './aggregate/refs.js';
+export * from './aggregate/session.js';
+export * from './branches/decisions.js';
+export * from './branches/undo.js';
+export * from './checkpoints/decisions.js';
+export * from './checkpoints/evolve.js';
 export * from './common/bodies.js';
 export * from './common/chain.js';
-export {
-  decide,
-  type Caller,
-  type Change,
-  type Decided,
-  type Decision,
-  type NewEvent,
-} from './aggregate/change.js';
-export { confine, reachable } from './aggregate/confinement.js';
-export * from './history/context.js';
-export {
-  conversationBetween,
-  entryBefore,
-  isInConversation,
-  lastShared,
-} from './history/conversation.js';
-export { unmergedBranches, unmergedEntries } from './merges/coverage.js';
-export * from './sessions/data-rules.js';
-export * from './workers/decisions.js';
-export {
-  fork,
-  restore,
-  switchBranch,
-  updateBranch,
-  type Arrival,
-  type BranchUpdate,
-  type Fork,
-} from './branches/decisions.js';
-export { deleteCheckpoint, saveCheckpoint, type NewCheckpoint } from './checkpoints/decisions.js';
-export { requestCompaction, type CompactionRequest } from './compactions/decisions.js';
-export * from './messages/earlier-bodies.js';
-export * from './effects/decisions.js';
-export * from './imports/decisions.js';
-export { cancelJob, type NewText } from './jobs/decisions.js';
-export type { NewSummary } from './merges/landing.js';
-export { applyIdleRule, closeSession } from './policies/lifecycle.js';
-export * from './merges/decisions.js';
-export { appendMessages, type Append } from './messages/decisions.js';
-export type { LineSettings, NewMessage, PromptPatches } from './messages/recording.js';
-export {
-  DEFAULT_FORMAT,
-  deleteSession,
-  putSession,
-  type SessionSettings,
-} from './sessions/decisions.js';
-export * from './state/decisions.js';
-export { stepToUndo, undo } from './branches/undo.js';
-export { withUpkeep } from './policies/apply-policy.js';
-export { checkpointOf, detailsAfter } from './sessions/evolve.js';
-export { isUneditedSince, messagesAt, readableThrough } from './history/edits.js';
-export { EFFECT_STATUSES, statusAt, type Effect, type EffectStatus } from './aggregate/effect.js';
-export {
-  commonAncestor,
-  entriesBetween,
-  isOwnLine,
-  isShown,
-  originalOf,
-  sumOfTokens,
-  tokensOf,
-  withAllCovered,
-  type Entry,
-  type Message,
-  type StateVersion,
-} from './history/entry.js';
-export * from './events/session-event.js';
-export { underFencePolicy, type BranchTarget } from './aggregate/fences.js';
-export * from './queries/graph.js';
-export * from './aggregate/job.js';
 export * from './common/limits.js';
-export type { LineClaims, Remark } from './tool-logs/log-lines.js';
-export * from './merges/merge-threads.js';
-export { AUTOSAVE, checkName, checkSessionKey, isPrintable } from './common/names.js';
-export { evolveCommit, firstOutcome, type Outcome } from './aggregate/receipts.js';
-export * from './aggregate/policy.js';
-export { followsWhatWasRead } from './queries/prefixes.js';
+export * from './common/names.js';
 export * from './common/problem.js';
+export * from './common/time.js';
+export * from './compactions/decisions.js';
+export * from './decide.js';
+export * from './effects/decisions.js';
+export * from './events/branches.js';
+export * from './events/common.js';
+export * from './events/effects.js';
+export * from './events/jobs.js';
+export * from './events/message-facts.js';
+export * from './events/messages.js';
+export * from './events/session-event.js';
+export * from './events/sessions.js';
+export * from './evolve.js';
+export * from './history/call-queue.js';
+export * from './history/context.js';
+export * from './history/conversation.js';
+export * from './history/edits.js';
+export * from './history/entry.js';
+export * from './history/exchanges.js';
+export * from './history/new-message.js';
+export * from './history/tokens.js';
+export * from './history/tool-calls.js';
+export * from './imports/decisions.js';
+export * from './jobs/decisions.js';
+export * from './merges/coverage.js';
+export * from './merges/decisions.js';
+export * from './merges/merge-threads.js';
+export * from './messages/decisions.js';
+export * from './policies/apply-policy.js';
+export * from './policies/lifecycle.js';
+export * from './queries/context-window.js';
+export * from './queries/graph.js';
+export * from './queries/prefixes.js';
 export * from './queries/provenance.js';
 export * from './queries/reading.js';
-export { resolveRef, type Resolved } from './aggregate/refs.js';
-export * from './aggregate/session.js';
-export * from './common/time.js';
-export { CallQueue } from './history/call-queue.js';
-export { lateResultsIn } from './history/exchanges.js';
-export { listOpenCalls } from './history/tool-calls.js';
-export { trim } from './queries/trimming.js';
+export * from './queries/trimming.js';
+export * from './sessions/data-rules.js';
+export * from './sessions/decisions.js';
+export * from './sessions/evolve.js';
+export * from './state/decisions.js';
+export * from './tool-logs/log-lines.js';
+export * from './workers/decisions.js';

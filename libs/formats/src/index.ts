@@ -61,6 +61,7 @@ export { isUnsupportedText } from './transcripts/unsupported.js';
 export {
   codecOf,
   commandOutputOf,
+  DEFAULT_FORMAT,
   findCodec,
   FORMATS,
   hasSignedReasoning,

@@ -1,6 +1,7 @@
 import type { McpServer, ToolAnnotations } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { Anabranch, Session } from '#client';
+import { fieldsOf, type Dto } from '#contract';
 import { refusalByDataRules } from './data-rules.js';
 import { refusalOf, resultOf, type Outcome } from './results.js';
 
@@ -36,6 +37,19 @@ export const REPLACES: ToolAnnotations = { ...ADDS, destructiveHint: true };
 
 export const word = z.string().min(1);
 export const branchField = word.optional().describe('The default branch if absent.');
+
+/** A tool's input that is some fields of an API request, each with a description that is written for a model. */
+export function inputOf<Fields extends object, Name extends keyof Fields & string>(
+  request: Dto<Fields>,
+  descriptions: Record<Name, string>,
+): { [Field in Name]: z.ZodType<Fields[Field]> } {
+  const fields = [...fieldsOf(request)].filter(([name]) => name in descriptions);
+  const shape = fields.map(([name, { schema, required }]) => {
+    const type = z.fromJSONSchema(schema as z.core.JSONSchema.JSONSchema);
+    return [name, (required ? type : type.optional()).describe(descriptions[name as Name])];
+  });
+  return Object.fromEntries(shape) as { [Field in Name]: z.ZodType<Fields[Field]> };
+}
 
 export function serverTool<Shape extends z.ZodRawShape>(
   name: string,

@@ -6,4 +6,5 @@ export { searchByKey, searchByRecency } from './catalog/search.js';
 export type { SessionSummary } from './catalog/layout.js';
 export { parseRedisUrl, type RedisAddress } from './redis/redis-address.js';
 export { RedisLink } from './redis/redis-link.js';
-export { Windows, type BranchContext } from './windows/windows.js';
+export { windowMessageOf } from './windows/skeleton.js';
+export { Windows, type ContextWindow } from './windows/windows.js';

@@ -2,20 +2,18 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
-import {
-  branchNamed,
-  contextWindow,
-  deleteSession,
-  fork,
-  requestCompaction,
-  resolveRef,
-  restore,
-} from '#domain';
+import { branchNamed, deleteSession, fork, requestCompaction, restore } from '#domain';
 import { LogError, SqliteEventLog } from '#event-log';
-import { ADA, appending, newSummary } from '../../../test/support/decisions.js';
+import {
+  ADA,
+  appending,
+  changesSince,
+  execute,
+  newSummary,
+  storeOn,
+} from '../../../test/support/decisions.js';
 import { scratchFolder } from '../../../test/support/folders.js';
 import { range, turns, user } from '../../../test/support/messages.js';
-import { SessionRepository } from './session-store.js';
 
 const LARGE = 'large '.repeat(300_000);
 
@@ -32,10 +30,10 @@ const intercepted = (around) =>
     ]),
   );
 
-async function contents(repository, since) {
-  const session = await repository.load('s');
-  const { messages } = contextWindow(resolveRef(session, 'main'), since);
-  const texts = await repository.texts(
+async function contents(store, since) {
+  const session = await store.loader.load({ key: 's' });
+  const { messages } = changesSince(session, since);
+  const texts = await store.bodies.texts(
     session,
     messages.map(({ message }) => message.body),
   );
@@ -43,11 +41,11 @@ async function contents(repository, since) {
 }
 
 const compacting = (text, fields) => (change) =>
-  requestCompaction(change, { given: newSummary(text), modelConfigured: false, ...fields });
+  requestCompaction(change, { given: newSummary(text), ...fields });
 
 describe('the work done', () => {
   let work;
-  let repository;
+  let store;
   beforeEach(() => {
     work = { appends: 0, fetches: 0, recordsRead: 0 };
     const counting = intercepted(async (method, call) => {
@@ -57,43 +55,45 @@ describe('the work done', () => {
       else if (Array.isArray(answer)) work.recordsRead += answer.length;
       return answer;
     });
-    repository = new SessionRepository(counting);
+    store = storeOn(counting);
   });
   const appendEach = (count) =>
-    Promise.all(range(count).map((at) => repository.execute('s', ADA, appending([user(`${at}`)]))));
+    Promise.all(range(count).map((at) => execute(store, 's', ADA, appending([user(`${at}`)]))));
 
   test('commands that wait together share an append, and one refusal spoils no other', async () => {
-    const refused = repository.execute('s', ADA, appending([user('x')], { branch: 'nowhere' }));
+    const refused = execute(store, 's', ADA, appending([user('x')], { branch: 'nowhere' }));
     await Promise.all([
       expect(refused).rejects.toMatchObject({ code: 'ref_not_found' }),
       appendEach(64),
     ]);
     expect(work.appends).toBe(1);
-    expect(await contents(repository)).toEqual(range(64).map(String));
+    expect(await contents(store)).toEqual(range(64).map(String));
   });
 
   test('on a loaded session, a fork, a restore and a turn read nothing of its past', async () => {
     await appendEach(3000);
-    const since = branchNamed(await repository.load('s')).move.stamp.revision;
-    await repository.execute('s', ADA, (change) => fork(change, { name: 'b', from: 'main~1500' }));
-    await repository.execute('s', ADA, (change) => restore(change, 'b', {}));
-    await repository.execute('s', ADA, appending([user('next')]));
-    expect(await contents(repository, since)).toEqual(['next']);
+    const since = branchNamed(await store.loader.load({ key: 's' })).move.stamp.revision;
+    await execute(store, 's', ADA, (change) => fork(change, { name: 'b', from: 'main~1500' }));
+    await execute(store, 's', ADA, (change) => restore(change, 'b', {}));
+    await execute(store, 's', ADA, appending([user('next')]));
+    expect(await contents(store, since)).toEqual(['next']);
     expect(work.recordsRead).toBe(1);
   });
 
   test('a context reads the messages of its own path, and no others', async () => {
     await appendEach(3000);
-    await repository.execute('s', ADA, (change) => restore(change, 'e5', {}));
-    expect(await contents(repository)).toHaveLength(5);
+    await execute(store, 's', ADA, (change) => restore(change, 'e5', {}));
+    expect(await contents(store)).toHaveLength(5);
     expect(work.recordsRead).toBe(5);
   });
 
   test('loading a session of few, large appends lets other work run between them', async () => {
     for (const part of range(20))
-      await repository.execute('s', ADA, appending(turns(1000, { from: part * 1000 + 1 })));
+      await execute(store, 's', ADA, appending(turns(1000, { from: part * 1000 + 1 })));
     let isLoaded = false;
-    const loading = new SessionRepository(log).load('s').finally(() => (isLoaded = true));
+    const loading = storeOn(log)
+      .loader.load({ key: 's' })
+      .finally(() => (isLoaded = true));
     let turnsTaken = 0;
     for (; !isLoaded; turnsTaken++) await nextTurn();
     await loading;
@@ -102,23 +102,23 @@ describe('the work done', () => {
 
   test('the 1,000 sessions that were used last stay loaded, and no more', async () => {
     const keys = range(1001).map(String);
-    await Promise.all(keys.map((key) => repository.execute(key, ADA, appending([user('a')]))));
-    for (const key of keys) await repository.load(key);
-    expect(keys.filter((key) => !repository.isLoaded(key))).toEqual(['0']);
+    await Promise.all(keys.map((key) => execute(store, key, ADA, appending([user('a')]))));
+    for (const key of keys) await store.loader.load({ key });
+    expect(keys.filter((key) => !store.loader.known(key))).toEqual(['0']);
   });
 
   test('verifying fetches bodies by the page, not by the event', async () => {
     await appendEach(3000);
-    expect(await repository.verify('s')).toMatchObject({ ok: true, revision: 3000 });
+    expect(await store.events.verify('s')).toMatchObject({ ok: true, revision: 3000 });
     expect(work.fetches).toBe(4);
   });
 
   test('after a compaction, a context reads nothing of the 50,000 messages before it', async () => {
     for (const part of range(50))
-      await repository.execute('s', ADA, appending(turns(1000, { from: part * 1000 + 1 })));
-    await repository.execute('s', ADA, appending([user('tail')]));
-    await repository.execute('s', ADA, compacting('summary', { keepFrom: 'e50001' }));
-    expect(await contents(repository)).toEqual(['opening', 'summary', 'tail']);
+      await execute(store, 's', ADA, appending(turns(1000, { from: part * 1000 + 1 })));
+    await execute(store, 's', ADA, appending([user('tail')]));
+    await execute(store, 's', ADA, compacting('summary', { keepFrom: 'e50001' }));
+    expect(await contents(store)).toEqual(['opening', 'summary', 'tail']);
     expect(work.recordsRead).toBe(2);
   });
 });
@@ -133,38 +133,39 @@ describe.each(['before', 'after'])('when the store fails %s its effect', (when) 
     });
 
   test('at any step of a large append, a retry elsewhere stores it once', async () => {
-    const healthy = new SessionRepository(log);
+    const healthy = storeOn(log);
     const expected = [];
     for (let step = 0, failure = true; failure; step++) {
       const caller = { ...ADA, request: { key: `${step}`, digest: 'd' } };
       const decision = appending([user(`${step}`), user(LARGE)]);
-      const attempt = new SessionRepository(dyingAt(step)).execute('s', caller, decision);
+      const attempt = execute(storeOn(dyingAt(step)), 's', caller, decision);
       failure = await attempt.then(
         () => undefined,
         ({ code }) => code,
       );
       expect([undefined, 'unavailable', 'outcome_unknown']).toContain(failure);
-      if (failure === 'unavailable') expect((await healthy.peek('s')).receipts.size).toBe(step);
-      await healthy.execute('s', caller, decision);
+      if (failure === 'unavailable')
+        expect((await healthy.loader.peek('s')).receipts.size).toBe(step);
+      await execute(healthy, 's', caller, decision);
       expected.push(`${step}`, 'large');
     }
     expect(expected.length).toBeGreaterThan(10);
-    const stored = await contents(new SessionRepository(log));
+    const stored = await contents(storeOn(log));
     expect(stored.map((text) => (text === LARGE ? 'large' : text))).toEqual(expected);
   });
 
   test('at any step of a compaction, the context is the old one or the new one', async () => {
     const left = new Set();
     for (let step = 0, failed = true; failed; step++) {
-      const healthy = new SessionRepository(log);
-      if (step > 0) await healthy.execute('s', ADA, deleteSession);
-      await healthy.execute('s', ADA, appending(turns(2)));
-      const attempt = new SessionRepository(dyingAt(step)).execute('s', ADA, compacting(LARGE));
+      const healthy = storeOn(log);
+      if (step > 0) await execute(healthy, 's', ADA, deleteSession);
+      await execute(healthy, 's', ADA, appending(turns(2)));
+      const attempt = execute(storeOn(dyingAt(step)), 's', ADA, compacting(LARGE));
       failed = await attempt.then(
         () => false,
         () => true,
       );
-      const reopened = await contents(new SessionRepository(log));
+      const reopened = await contents(storeOn(log));
       left.add(reopened.join().replace(LARGE, 'summary'));
     }
     expect([...left]).toEqual(['m1,m2', 'opening,summary']);
@@ -178,43 +179,45 @@ describe.each(['before', 'after'])('when the store fails %s its effect', (when) 
       if (when === 'after') await call();
       throw new LogError('outcome_unknown', 'Injected.');
     });
-    await new SessionRepository(flaky).execute('s', ADA, appending([user('a')]));
-    expect(await contents(new SessionRepository(log))).toEqual(['a']);
+    await execute(storeOn(flaky), 's', ADA, appending([user('a')]));
+    expect(await contents(storeOn(log))).toEqual(['a']);
   });
 });
 
 test('writers in several processes never see each other as conflicts', async () => {
-  const repositories = range(3).map(() => new SessionRepository(log));
+  const stores = range(3).map(() => storeOn(log));
   await Promise.all(
-    repositories.map(async (repository, writer) => {
+    stores.map(async (store, writer) => {
       for (const at of range(20))
-        await repository.execute('s', ADA, appending([user(`${writer}:${at}`)]));
+        await execute(store, 's', ADA, appending([user(`${writer}:${at}`)]));
     }),
   );
-  expect(new Set(await contents(repositories[0])).size).toBe(60);
+  expect(new Set(await contents(stores[0])).size).toBe(60);
 });
 
 test('a process that missed a deletion and its purge catches up with the new session', async () => {
-  const [stale, other] = [new SessionRepository(log), new SessionRepository(log)];
-  await stale.execute('s', ADA, appending([user('old')]));
-  const before = await stale.load('s');
-  await other.execute('s', ADA, appending([user(LARGE)]));
-  await other.execute('s', ADA, deleteSession);
-  await other.execute('s', ADA, appending([user(LARGE), user('new')]));
-  await other.purge('s');
+  const [stale, other] = [storeOn(log), storeOn(log)];
+  await execute(stale, 's', ADA, appending([user('old')]));
+  const before = await stale.loader.load({ key: 's' });
+  await execute(other, 's', ADA, appending([user(LARGE)]));
+  await execute(other, 's', ADA, deleteSession);
+  await execute(other, 's', ADA, appending([user(LARGE), user('new')]));
+  await other.purger.purge('s');
 
   const oldBody = before.entries.last().messages[0].body;
-  await expect(stale.texts(before, [oldBody])).rejects.toMatchObject({ code: 'session_not_found' });
+  await expect(stale.bodies.texts(before, [oldBody])).rejects.toMatchObject({
+    code: 'session_not_found',
+  });
   expect((await contents(stale)).map(({ length }) => length)).toEqual([LARGE.length, 3]);
-  expect(await stale.verify('s')).toMatchObject({ ok: true });
+  expect(await stale.events.verify('s')).toMatchObject({ ok: true });
 });
 
 test('chunks that a process stores for a session that is already purged do not stay', async () => {
-  const [stale, other] = [new SessionRepository(log), new SessionRepository(log)];
-  await stale.execute('s', ADA, appending([user('old')]));
-  await other.execute('s', ADA, deleteSession);
-  await other.purge('s');
-  const late = stale.execute('s', ADA, appending([user(LARGE)], { ifEpoch: 0 }));
+  const [stale, other] = [storeOn(log), storeOn(log)];
+  await execute(stale, 's', ADA, appending([user('old')]));
+  await execute(other, 's', ADA, deleteSession);
+  await other.purger.purge('s');
+  const late = execute(stale, 's', ADA, appending([user(LARGE)], { ifEpoch: 0 }));
   await expect(late).rejects.toMatchObject({ code: 'session_not_found' });
   expect(log.database.sql('SELECT count(payload) AS held FROM records').get().held).toBe(0);
 });
@@ -226,20 +229,20 @@ test('a store that fails is waited for once, not once for each command in the qu
     failures++;
     throw new LogError('unavailable', 'Injected.');
   });
-  const repository = new SessionRepository(failing);
+  const store = storeOn(failing);
   for (const text of [LARGE, 'x'.repeat(400_000)]) {
     failures = 0;
-    const commands = range(10).map(() => repository.execute('s', ADA, appending([user(text)])));
+    const commands = range(10).map(() => execute(store, 's', ADA, appending([user(text)])));
     const codes = await Promise.all(commands.map((command) => command.catch(({ code }) => code)));
     expect([codes, failures]).toEqual([Array(10).fill('unavailable'), 1]);
   }
 });
 
 describe('the hash chain', () => {
-  let repository;
+  let store;
   beforeEach(async () => {
-    repository = new SessionRepository(log);
-    for (const text of ['a', 'b', 'c']) await repository.execute('s', ADA, appending([user(text)]));
+    store = storeOn(log);
+    for (const text of ['a', 'b', 'c']) await execute(store, 's', ADA, appending([user(text)]));
   });
 
   test('is made as docs/storage-format.md says', async () => {
@@ -249,7 +252,7 @@ describe('the hash chain', () => {
       (previous, { header }) => sha256(previous + header.split('\n')[1]),
       '',
     );
-    expect(await repository.verify('s')).toEqual({ ok: true, revision: 3, hash });
+    expect(await store.events.verify('s')).toEqual({ ok: true, revision: 3, hash });
   });
 
   test.each([
@@ -263,7 +266,7 @@ describe('the hash chain', () => {
     ['DELETE FROM records WHERE revision = 0', 1],
   ])('shows %s', async (tampering, revision) => {
     log.database.exec(tampering);
-    expect(await repository.verify('s')).toMatchObject({ ok: false, revision });
+    expect(await store.events.verify('s')).toMatchObject({ ok: false, revision });
   });
 
   test.each([
@@ -271,6 +274,6 @@ describe('the hash chain', () => {
     ['a newer event', `UPDATE records SET header = replace(header, '"v":1', '"v":99')`, 'Upgrade'],
   ])('with %s, a session is refused and not misread', async (_, change, advice) => {
     log.database.exec(change);
-    await expect(new SessionRepository(log).load('s')).rejects.toThrow(advice);
+    await expect(storeOn(log).loader.load({ key: 's' })).rejects.toThrow(advice);
   });
 });

@@ -1,23 +1,31 @@
-import {
-  Injectable,
-  type BeforeApplicationShutdown,
-  type OnApplicationBootstrap,
-} from '@nestjs/common';
-import { applyIdleRule, type IdleRule } from '#domain';
-import { idleSessions } from '#projections';
-import { SERVER } from '../platform/cqrs/bus.js';
-import { Engine } from '../platform/storage/engine.js';
-import { Periodic } from '../platform/operations/periodic.js';
+import { Injectable } from '@nestjs/common';
+import { CommandBus } from '@nestjs/cqrs';
+import type { IdleRule } from '#domain';
+import { Catalog, idleSessions } from '#projections';
+import { ApplyIdleRule } from '../features/sessions/sessions.commands.js';
+import { fromServer } from '../platform/cqrs/bus.js';
 import { logFailure } from '../platform/operations/logger.js';
+import { Sweeper } from '../platform/operations/sweeper.js';
 import { Settings } from '../platform/settings/settings.js';
 
 const HOUR_MS = 3_600_000;
 const PER_SWEEP = 100;
 
-/** Applies `retainFor` and `digestAfter`. */
+/** Applies the policy's rules `retainFor` and `digestAfter` to sessions that nobody has written to for that long. */
 @Injectable()
-export class IdleSessions implements OnApplicationBootstrap, BeforeApplicationShutdown {
-  private readonly sweep = new Periodic('Looking for idle sessions', async () => {
+export class IdleSessions extends Sweeper {
+  /** When this hour's digests were requested. They are limited, because each is paid for and many can be due at once. */
+  private digestTimes: number[] = [];
+
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly commands: CommandBus,
+    settings: Settings,
+  ) {
+    super('Looking for idle sessions', settings);
+  }
+
+  protected async sweep(): Promise<void> {
     await this.apply('retainFor', PER_SWEEP);
     const now = Date.now();
     this.digestTimes = this.digestTimes.filter((time) => now - time < HOUR_MS);
@@ -25,38 +33,19 @@ export class IdleSessions implements OnApplicationBootstrap, BeforeApplicationSh
     const allowed = llm ? digestsPerHour - this.digestTimes.length : Infinity;
     const asked = await this.apply('digestAfter', Math.min(allowed, PER_SWEEP));
     if (llm) this.digestTimes.push(...Array<number>(asked).fill(now));
-  });
-  /** Many sessions fall idle together after a bulk load or a long stop, and each digest is paid for. */
-  private digestTimes: number[] = [];
-
-  constructor(
-    private readonly engine: Engine,
-    private readonly settings: Settings,
-  ) {}
-
-  onApplicationBootstrap(): void {
-    if (this.settings.isServer) this.sweep.start();
   }
 
-  beforeApplicationShutdown(): void {
-    this.sweep.stop();
-  }
-
-  /** Gives the number of sessions that it applied to. */
+  /** Returns the number of sessions that the rule was applied to. */
   private async apply(rule: IdleRule, limit: number): Promise<number> {
-    const { catalog, sessions } = this.engine;
-    const { instance } = this.settings;
-    const keys = await catalog.query((view) =>
-      idleSessions(view, rule, { defaults: instance.defaults, now: Date.now(), limit }),
+    const { defaults } = this.settings.instance;
+    const keys = await this.catalog.query((view) =>
+      idleSessions(view, rule, { defaults, now: Date.now(), limit }),
     );
     let applied = 0;
     for (const key of keys) {
-      if (this.sweep.isStopped) break;
+      if (this.stopping.signal.aborted) break;
       try {
-        const { events } = await sessions.execute(key, SERVER, (change) =>
-          applyIdleRule(change, rule, instance),
-        );
-        if (events.length > 0) applied++;
+        if (await this.commands.execute(new ApplyIdleRule(fromServer(key, rule)))) applied++;
       } catch (error) {
         logFailure(`Applying ${rule}`, error);
       }

@@ -1,56 +1,44 @@
-import {
-  Injectable,
-  type BeforeApplicationShutdown,
-  type OnApplicationBootstrap,
-} from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { CommandBus, ofType, Saga, type ICommand, type IEvent } from '@nestjs/cqrs';
 import { mergeMap, type Observable } from 'rxjs';
 import { hasEnded, JOB_STATUS_AFTER, jobOf } from '#domain';
 import { Catalog, dueJobs } from '#projections';
-import { EventCommitted } from '../platform/storage/events-committed.js';
-import { Periodic } from '../platform/operations/periodic.js';
+import { AbortSummary, Summarize } from '../features/summaries/summarize.command.js';
+import { EventsCommitted, fromServer } from '../platform/cqrs/bus.js';
+import { Sweeper } from '../platform/operations/sweeper.js';
 import { Settings } from '../platform/settings/settings.js';
-import { JobWorker } from '../features/summaries/job-worker.js';
-import { AbandonJob, RunJob } from '../features/jobs/jobs.commands.js';
 
-/** Must not throw: Nest would deliver no later event to the saga. */
-function commandsFor({ key, event }: EventCommitted): ICommand[] {
-  const job = jobOf(event);
-  const status = JOB_STATUS_AFTER[event.type];
-  if (job === undefined || status === undefined) return [];
-  if (status === 'pending') return [new RunJob(key, job)];
-  return hasEnded(status) ? [new AbandonJob(key, job)] : [];
+/** Must not throw, because Nest would deliver no later event to the saga. */
+function commandsFor({ commit: { after, events } }: EventsCommitted): ICommand[] {
+  return events.flatMap((event) => {
+    const [job, status] = [jobOf(event), JOB_STATUS_AFTER[event.type]];
+    if (job === undefined || status === undefined) return [];
+    const input = fromServer(after.session.key, job);
+    if (status === 'pending') return new Summarize(input);
+    return hasEnded(status) ? new AbortSummary(input) : [];
+  });
 }
 
 /**
- * Gets a job to a worker. The event bus is quick, but forgets at a crash and does not
- * reach other processes, so a sweep of the log finds whatever it missed.
+ * Has the summary of a merge, a compaction, a digest or a checkpoint's notes written once it is requested.
+ * The event bus forgets at a crash and does not reach other processes, so a server also sweeps the catalog for jobs.
  */
 @Injectable()
-export class JobSaga implements OnApplicationBootstrap, BeforeApplicationShutdown {
-  private readonly sweep = new Periodic('Looking for unfinished jobs', async () => {
-    for (const [key, job] of await this.catalog.query((view) => dueJobs(view, Date.now()))) {
-      await this.commands.execute(new RunJob(key, job));
-    }
-  });
-
+export class SummarizerSaga extends Sweeper {
   constructor(
     private readonly catalog: Catalog,
     private readonly commands: CommandBus,
-    private readonly worker: JobWorker,
-    private readonly settings: Settings,
-  ) {}
-
-  @Saga()
-  readonly jobs = (events: Observable<IEvent>): Observable<ICommand> =>
-    events.pipe(ofType(EventCommitted), mergeMap(commandsFor));
-
-  onApplicationBootstrap(): void {
-    if (this.settings.isServer) this.sweep.start();
+    settings: Settings,
+  ) {
+    super('Looking for unfinished jobs', settings);
   }
 
-  async beforeApplicationShutdown(): Promise<void> {
-    this.sweep.stop();
-    await this.worker.stop();
+  @Saga()
+  readonly summaries = (events: Observable<IEvent>): Observable<ICommand> =>
+    events.pipe(ofType(EventsCommitted), mergeMap(commandsFor));
+
+  protected async sweep(): Promise<void> {
+    for (const [key, job] of await this.catalog.query((view) => dueJobs(view, Date.now())))
+      void this.commands.execute(new Summarize(fromServer(key, job)));
   }
 }

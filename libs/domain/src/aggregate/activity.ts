@@ -1,6 +1,7 @@
 // Whether anybody is using a session. The aggregate and the catalog both take it from events.
 
-import type { Policy, SessionEvent } from '../events/session-event.js';
+import type { SessionEvent } from '../events/session-event.js';
+import type { Policy } from '../events/sessions.js';
 import { durationMs } from './policy.js';
 
 export interface Activity {

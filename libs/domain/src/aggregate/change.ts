@@ -1,31 +1,32 @@
-import type { Body } from '../common/bodies.js';
-import { checkStaysOn, confine } from './confinement.js';
-import type {
-  Actor,
-  EventData,
-  EventType,
-  KeyedRequest,
-  SessionEvent,
-} from '../events/session-event.js';
-import { evolve } from '../evolve.js';
-import { firstOutcome, outcomeOf, withReceipt, type Outcome } from './receipts.js';
-import { outOfReach } from '../common/problem.js';
-import { revisionOf, type Session } from './session.js';
+import type { Body, BodyRef } from '../common/bodies.js';
+import { Problem } from '../common/problem.js';
 import { isoTime } from '../common/time.js';
+import type { Actor, KeyedRequest } from '../events/common.js';
+import type { EventData, EventType, SessionEvent } from '../events/session-event.js';
+import { confine } from './confinement.js';
+import type { Instance } from './policy.js';
+import { revisionOf, type Session } from './session.js';
 
 export type NewEvent = { readonly bodies: readonly Body[] } & SessionEvent;
 
-/** A command being decided: the events so far, and the session as they leave it. */
-export interface Change {
+/** What a decision needs to know besides the session and the command. */
+export interface Circumstances {
+  readonly now: number;
+  readonly instance: Instance;
+  /** The stored bodies that the decision has asked for with `BodiesNeeded`, by their `bodyKey`. */
+  readonly texts?: ReadonlyMap<string, string>;
+}
+
+/** A command that is being decided: its events so far, and the session as those events leave it. */
+export interface Change extends Circumstances {
   readonly session: Session;
   readonly events: readonly NewEvent[];
   readonly actor: Actor;
   readonly confinedTo: string | undefined;
-  readonly now: number;
-  /** The events change nothing, and are worth storing only to remember an idempotency key. */
+  /** True if the events change nothing. They are then stored only to remember an idempotency key. */
   readonly redundant: boolean;
-  /** The stored bodies that have been loaded for this decision, after it asked for them. */
-  readonly texts?: ReadonlyMap<string, string>;
+  /** Passed in so that a feature can emit events without importing every other feature. */
+  readonly evolve: (session: Session, event: SessionEvent) => Session;
 }
 
 /** Adds a command's events to a change, or throws the `Problem` that refuses it. */
@@ -55,7 +56,7 @@ export function emit<Type extends EventType>(
   const event = { revision: revisionOf(session) + 1, type, time, actor, data, bodies } as NewEvent;
   return {
     ...change,
-    session: evolve(session, event),
+    session: change.evolve(session, event),
     events: [...change.events, event],
     redundant: false,
   };
@@ -73,33 +74,12 @@ export function emitUnless<Type extends EventType>(
   return { ...emit(change, type, data, bodies), redundant };
 }
 
-export interface Decided {
-  readonly session: Session;
-  /** To be stored as one commit. None for a retry, or when there was nothing to do. */
-  readonly events: readonly NewEvent[];
-  readonly outcome: Outcome;
-}
-
-/** The decider. A known idempotency key is answered before anything else is looked at. */
-export function decide(before: Session, decision: Decision, caller: Caller, now: number): Decided {
-  const { actor, request, confinedTo } = caller;
-  const first = request && firstOutcome(before, request);
-  if (first && confinedTo !== undefined && first.branch?.name !== confinedTo)
-    throw outOfReach(confinedTo);
-  if (first) return { session: before, events: [], outcome: first };
-
-  const { session, events, redundant } = decision({
-    session: before,
-    events: [],
-    actor,
-    confinedTo,
-    now,
-    redundant: false,
-  });
-  if (confinedTo !== undefined) checkStaysOn(confinedTo, before, events);
-  if (redundant && !request) {
-    return { session: before, events: [], outcome: outcomeOf(before, events) };
+/** A decision reads no storage. If it needs stored bodies it throws this, and is run again once they are loaded. */
+export class BodiesNeeded extends Problem {
+  constructor(
+    readonly session: Session,
+    readonly refs: readonly BodyRef[],
+  ) {
+    super('unavailable', 'The branch kept moving while its earlier lines were read. Try again.');
   }
-  const outcome = outcomeOf(session, events);
-  return { session: request ? withReceipt(session, request, outcome) : session, events, outcome };
 }

@@ -1,10 +1,11 @@
 // What is left of a session for a caller who may reach only one of its branches.
 
-import type { Entry } from '../history/entry.js';
-import { branchOf, jobOf, type SessionEvent } from '../events/session-event.js';
 import { AUTOSAVE } from '../common/names.js';
 import { outOfReach } from '../common/problem.js';
-import { detailsOf, entryWithId, hasHeld, type Checkpoint, type Session } from './session.js';
+import { branchOf, jobOf, type SessionEvent } from '../events/session-event.js';
+import type { Entry } from '../history/entry.js';
+import { hasHeld, type Checkpoint } from './branch.js';
+import { detailsOf, entryWithId, type Session } from './session.js';
 
 function holds({ branches }: Session, name: string, entry: Entry): boolean {
   const branch = branches.get(name);

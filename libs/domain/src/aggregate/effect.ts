@@ -1,7 +1,7 @@
-import { List, OrderedSet } from 'immutable';
 import type { BodyRef } from '../common/bodies.js';
-import type { Cancellation, EffectId, Stamp } from '../events/session-event.js';
-import type { Position } from './session.js';
+import type { EffectId, Stamp } from '../events/common.js';
+import type { Cancellation } from '../events/effects.js';
+import type { Position } from './branch.js';
 
 export const EFFECT_STATUSES = [
   'awaiting_approval',
@@ -37,19 +37,6 @@ export interface Effect {
     readonly reason?: BodyRef;
   };
 }
-
-/** A branch's effects, of all its epochs, by what a rewind has to do or say about them. */
-export interface OwnedEffects {
-  readonly unclaimed: OrderedSet<EffectId>;
-  readonly claimed: OrderedSet<EffectId>;
-  readonly completed: List<EffectId>;
-}
-
-export const NO_EFFECTS: OwnedEffects = {
-  unclaimed: OrderedSet(),
-  claimed: OrderedSet(),
-  completed: List(),
-};
 
 export const statusAt = ({ status, claim }: Effect, now: number): EffectStatus =>
   status === 'claimed' && claim && Date.parse(claim.leaseUntil) <= now ? 'unknown' : status;

@@ -1,14 +1,7 @@
-import type { Decision } from './change.js';
-import { policyOf, type Instance } from './policy.js';
 import { Problem, quote } from '../common/problem.js';
-import {
-  branchNamed,
-  epochMove,
-  positionOf,
-  type Branch,
-  type Move,
-  type Session,
-} from './session.js';
+import { epochMove, positionOf, type Branch, type Move } from './branch.js';
+import { branchAtHead, resolveRef, type Resolved } from './refs.js';
+import { branchNamed, type Session } from './session.js';
 
 /** The branch that a command is for, and what its caller believes about it. */
 export interface BranchTarget {
@@ -49,23 +42,6 @@ export function checkFences(branch: Branch, { ifVersion, ifEpoch }: BranchTarget
 export const isFenced = ({ ifVersion, ifEpoch }: BranchTarget): boolean =>
   ifVersion !== undefined || ifEpoch !== undefined;
 
-/** The decision, unless the policy wants a fence that its caller has not given. A new session has nothing to fence. */
-export function underFencePolicy(
-  { defaults }: Instance,
-  target: BranchTarget,
-  decision: Decision,
-): Decision {
-  return (change) => {
-    const { details } = change.session;
-    if (!details || isFenced(target) || !policyOf(details.policy, defaults).requireFence)
-      return decision(change);
-    throw new Problem(
-      'fence_required',
-      'This session takes only fenced writes. Read the branch, and send its version as "ifVersion" or its epoch as "ifEpoch".',
-    );
-  };
-}
-
 export function writableBranch(session: Session, target: BranchTarget): Branch {
   const branch = branchNamed(session, target.branch);
   checkFences(branch, target);
@@ -74,4 +50,17 @@ export function writableBranch(session: Session, target: BranchTarget): Branch {
     'branch_archived',
     `Branch ${quote(branch.name)} is archived. Switch to another, unarchive it, or fork from it.`,
   );
+}
+
+/** Resolves the ref that a fork or checkpoint is taken at, and fences the branch that it reads. */
+export function readFenced(
+  session: Session,
+  ref: string | undefined,
+  target: BranchTarget,
+): { resolved: Resolved; branch: Branch } {
+  const near = branchNamed(session, target.branch);
+  const resolved = resolveRef(session, ref, near);
+  const branch = target.branch === undefined ? (branchAtHead(resolved) ?? near) : near;
+  checkFences(branch, target);
+  return { resolved, branch };
 }

@@ -1,19 +1,15 @@
 import type { BodyRef } from '../common/bodies.js';
-import type { Entry, Message } from '../history/entry.js';
+import type { EffectId, EntryId, JobId, PinnedRef, Stamp } from '../events/common.js';
 import type {
-  EffectId,
-  EntryId,
-  EventType,
   JobError,
-  JobId,
-  PinnedRef,
   Progress,
-  Stamp,
   Strategy,
   SummaryMessages,
   WritingReport,
-} from '../events/session-event.js';
-import type { Checkpoint } from './session.js';
+} from '../events/jobs.js';
+import type { EventType } from '../events/session-event.js';
+import type { Entry, Message } from '../history/entry.js';
+import type { Checkpoint } from './branch.js';
 
 export type JobStatus = 'pending' | 'running' | 'waiting' | 'done' | 'failed' | 'cancelled';
 

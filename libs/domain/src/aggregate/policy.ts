@@ -1,17 +1,16 @@
-import type { Duration, Policy, PolicyChange } from '../events/session-event.js';
+import type { Duration, Policy, PolicyChange } from '../events/sessions.js';
 
-export const DEFAULT_POLICY: Policy = {
-  autosaveAt: 0.7,
-  compactAt: null,
-  digestAfter: '24h',
-  retainFor: null,
-  requireFence: false,
-};
-
-/** What a decision needs to know of the instance that makes it. */
+/** The settings of the Anabranch instance that makes a decision. */
 export interface Instance {
+  /** The policy of sessions that do not set their own. */
   readonly defaults: Policy;
+  readonly defaultFormat: string;
+  /** The formats whose hidden messages are bookkeeping, which a merge does not copy. */
+  readonly formatsWithBookkeeping: readonly string[];
   readonly hasModel: boolean;
+  readonly allowedDataRules: readonly string[];
+  /** How long a claim on a job lasts, and a claim on an effect unless its worker asks otherwise. */
+  readonly leaseMs: number;
 }
 
 const UNIT_MS = new Map([

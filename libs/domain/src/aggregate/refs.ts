@@ -1,23 +1,20 @@
 import { atDepth, newestWhere } from '../common/chain.js';
-import { reachable } from './confinement.js';
-import { originalOf, type Entry } from '../history/entry.js';
-import type { PinnedRef } from '../events/session-event.js';
-import { entriesWithId, messageOnPath } from '../history/message-ids.js';
 import { isName, looksLikeEntryId } from '../common/names.js';
 import { Problem, quote } from '../common/problem.js';
+import { parseTime } from '../common/time.js';
+import type { PinnedRef } from '../events/common.js';
+import { originalOf, type Entry } from '../history/entry.js';
+import { entriesWithId, messageOnPath } from '../history/message-ids.js';
+import { hasHeld, moveAt, type Branch, type Move } from './branch.js';
+import { reachable } from './confinement.js';
 import {
   absent,
   branchNamed,
   detailsOf,
   entryWithId,
-  hasHeld,
-  moveAt,
   revisionOf,
-  type Branch,
-  type Move,
   type Session,
 } from './session.js';
-import { parseTime } from '../common/time.js';
 
 export interface Resolved {
   readonly ref: string;

@@ -1,72 +1,15 @@
-import { List, Map, OrderedSet } from 'immutable';
-import type { Activity } from './activity.js';
-import type { BodyRef } from '../common/bodies.js';
-import { isOnPath, newestWhere, type Link } from '../common/chain.js';
-import type { Effect, OwnedEffects } from './effect.js';
+import { List, Map } from 'immutable';
+import { checkName, looksLikeEntryId } from '../common/names.js';
+import { outOfReach, Problem, quote } from '../common/problem.js';
+import type { EffectId, EntryId, JobId, Stamp } from '../events/common.js';
+import type { LogDescription } from '../events/messages.js';
+import type { Labels, Policy } from '../events/sessions.js';
 import type { Entry } from '../history/entry.js';
-import type {
-  EffectId,
-  EntryId,
-  JobId,
-  Labels,
-  LogDescription,
-  PinnedRef,
-  Policy,
-  Stamp,
-} from '../events/session-event.js';
-import type { Job } from './job.js';
 import type { MessageIds } from '../history/message-ids.js';
-import { looksLikeEntryId } from '../common/names.js';
-import type { Receipt } from './receipts.js';
-import { outOfReach, Problem, quote, required } from '../common/problem.js';
-
-/** One position of a branch's head. Its `parent` is the position before. */
-export interface Move extends Link<Move> {
-  readonly kind:
-    | 'create'
-    | 'fork'
-    | 'append'
-    | 'state'
-    | 'merge'
-    | 'compaction'
-    | 'restore'
-    | 'replace'
-    | 'rewind';
-  readonly head: Entry;
-  /** Its revision is the branch's version. */
-  readonly stamp: Stamp;
-  readonly epoch: number;
-  /** Set on an undo: the earlier position that it went back to. */
-  readonly undidTo?: Move;
-}
-
-export interface Branch {
-  readonly name: string;
-  readonly title: string | undefined;
-  readonly archived: boolean;
-  readonly forkedFrom: PinnedRef | undefined;
-  /** The branch that it was forked off, also by a ref that is no position of one. */
-  readonly source: string | undefined;
-  /** The heads by which it came to hold entries that were written on other branches. */
-  readonly arrivals: List<Entry>;
-  readonly created: Stamp;
-  readonly move: Move;
-  /** Heads that a restore took the branch away from, oldest first. */
-  readonly leftBehind: List<EntryId>;
-  /** Those that would move it. */
-  readonly unfinishedJobs: OrderedSet<JobId>;
-  /** The last one that was asked for, however it went. */
-  readonly lastCompaction: JobId | undefined;
-  readonly effects: OwnedEffects;
-}
-
-export interface Checkpoint {
-  readonly name: string;
-  readonly entry: EntryId;
-  readonly branch: string;
-  readonly notes: BodyRef | undefined;
-  readonly stamp: Stamp;
-}
+import type { Activity } from './activity.js';
+import type { Branch, Checkpoint } from './branch.js';
+import type { Effect } from './effect.js';
+import type { Job } from './job.js';
 
 export interface SessionDetails {
   readonly format: string;
@@ -81,6 +24,20 @@ export interface SessionDetails {
   readonly created: Stamp;
   /** What the file that was last imported to the main branch said about itself. */
   readonly log?: LogDescription;
+}
+
+/**
+ * What is kept of a command that had an idempotency key, so that a retry gets the same answer. It has
+ * the parts of the session that the command was about, as they were just after it.
+ */
+export interface Receipt extends Pick<Session, 'last' | 'details' | 'activity' | 'digests'> {
+  readonly requestDigest: string;
+  /** The revision of the command's first event. `last` is its last. */
+  readonly firstRevision: number;
+  readonly branch: Branch | undefined;
+  readonly checkpoint: Checkpoint | undefined;
+  readonly job: Job | undefined;
+  readonly effect: Effect | undefined;
 }
 
 /** The aggregate: the skeleton of one key's stream. Immutable, so a reader's copy never changes. */
@@ -123,60 +80,7 @@ export function emptySession(key: string): Session {
   };
 }
 
-/**
- * As `{ ...session, ...changes }`. V8 gives each copy of a spread copy a layout of its own, and is
- * then many times slower, which shows in what every event of a long session passes through.
- */
-export const sessionWith = (
-  session: Session,
-  {
-    last = session.last,
-    activity = session.activity,
-    entries = session.entries,
-    entriesByMessageId = session.entriesByMessageId,
-    branches = session.branches,
-    receipts = session.receipts,
-  }: Partial<
-    Pick<Session, 'last' | 'activity' | 'entries' | 'entriesByMessageId' | 'branches' | 'receipts'>
-  >,
-): Session => ({
-  key: session.key,
-  last,
-  details: session.details,
-  activity,
-  digests: session.digests,
-  deletions: session.deletions,
-  entries,
-  entriesByMessageId,
-  branches,
-  checkpoints: session.checkpoints,
-  jobs: session.jobs,
-  effects: session.effects,
-  receipts,
-  confinedTo: session.confinedTo,
-});
-
-/** As `{ ...branch, move }`, for the same reason. */
-export const movedTo = (branch: Branch, move: Move): Branch => ({
-  name: branch.name,
-  title: branch.title,
-  archived: branch.archived,
-  forkedFrom: branch.forkedFrom,
-  source: branch.source,
-  arrivals: branch.arrivals,
-  created: branch.created,
-  move,
-  leftBehind: branch.leftBehind,
-  unfinishedJobs: branch.unfinishedJobs,
-  lastCompaction: branch.lastCompaction,
-  effects: branch.effects,
-});
-
-/** Whether the entry is, or ever was, on the branch's path. */
-export const hasHeld = ({ name, arrivals }: Branch, entry: Entry): boolean =>
-  entry.branch === name || arrivals.some((head) => isOnPath(entry, head));
-
-export const revisionOf = (session: Session): number => session.last?.revision ?? -1;
+export const revisionOf = ({ last }: Pick<Session, 'last'>): number => last?.revision ?? -1;
 
 export function sessionNotFound(key: string): Problem {
   return new Problem(
@@ -248,28 +152,12 @@ export function entryWithId(session: Session, id: EntryId): Entry {
   );
 }
 
-/** Where the branch stood once the event at `revision` had happened. */
-export function moveAt(branch: Branch, revision: number): Move | undefined {
-  return newestWhere(branch.move, ({ stamp }) => stamp.revision <= revision);
-}
-
-/** The move that created or last rewound the branch. */
-export function epochMove(branch: Branch): Move {
-  return required(moveAt(branch, branch.move.epoch), 'epoch');
-}
-
-export interface Position {
-  readonly branch: string;
-  readonly head: EntryId;
-  readonly version: number;
-  readonly epoch: number;
-}
-
-export function positionOf(branch: Branch, move: Move = branch.move): Position {
-  return {
-    branch: branch.name,
-    head: move.head.id,
-    version: move.stamp.revision,
-    epoch: move.epoch,
-  };
+export function checkNameIsFree(session: Session, name: string): void {
+  checkName(name);
+  if (!session.branches.has(name) && !session.checkpoints.has(name)) return;
+  const owner = session.branches.has(name) ? 'branch' : 'checkpoint';
+  throw new Problem(
+    'name_taken',
+    `A ${owner} is already named ${quote(name)}, and branches and checkpoints share their names. Choose another.`,
+  );
 }

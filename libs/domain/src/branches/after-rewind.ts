@@ -1,12 +1,12 @@
 // What was under way on a branch ends in the command that rewinds or archives it.
 
 import type { Change } from '../aggregate/change.js';
-import { firstEditedApart } from '../history/edits.js';
-import type { JobError } from '../events/session-event.js';
 import type { Job } from '../aggregate/job.js';
-import { quote } from '../common/problem.js';
 import { branchNamed, jobWithId } from '../aggregate/session.js';
+import { quote } from '../common/problem.js';
 import { cancelUnclaimed } from '../effects/decisions.js';
+import type { JobError } from '../events/jobs.js';
+import { firstEditedApart } from '../history/edits.js';
 import { failJob } from '../jobs/decisions.js';
 
 function failJobsOf(

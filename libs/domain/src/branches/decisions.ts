@@ -1,40 +1,11 @@
+import { hasHeld } from '../aggregate/branch.js';
 import { emit, emitUnless, seenByCaller, type Change } from '../aggregate/change.js';
-import { checkFences, writableBranch, type BranchTarget } from '../aggregate/fences.js';
-import { checkName } from '../common/names.js';
-import { Problem, quote } from '../common/problem.js';
-import { branchAtHead, pin, resolveRef, type Resolved } from '../aggregate/refs.js';
-import {
-  branchNamed,
-  detailsOf,
-  hasHeld,
-  type Branch,
-  type Session,
-} from '../aggregate/session.js';
-import { afterArchiving, afterRewind } from './after-rewind.js';
+import { checkFences, readFenced, writableBranch, type BranchTarget } from '../aggregate/fences.js';
+import { pin, resolveRef } from '../aggregate/refs.js';
+import { branchNamed, checkNameIsFree, detailsOf, type Session } from '../aggregate/session.js';
+import { Problem } from '../common/problem.js';
 import { changeState, type NewState } from '../state/decisions.js';
-
-export function checkNameIsFree(session: Session, name: string): void {
-  checkName(name);
-  if (!session.branches.has(name) && !session.checkpoints.has(name)) return;
-  const owner = session.branches.has(name) ? 'branch' : 'checkpoint';
-  throw new Problem(
-    'name_taken',
-    `A ${owner} is already named ${quote(name)}, and branches and checkpoints share their names. Choose another.`,
-  );
-}
-
-/** Resolves the ref that a fork or checkpoint is taken at, and fences the branch that it reads. */
-export function readFenced(
-  session: Session,
-  ref: string | undefined,
-  target: BranchTarget,
-): { resolved: Resolved; branch: Branch } {
-  const near = branchNamed(session, target.branch);
-  const resolved = resolveRef(session, ref, near);
-  const branch = target.branch === undefined ? (branchAtHead(resolved) ?? near) : near;
-  checkFences(branch, target);
-  return { resolved, branch };
-}
+import { afterArchiving, afterRewind } from './after-rewind.js';
 
 export interface Arrival extends BranchTarget {
   /** The patch that takes the grants out of the state that the branch arrives at. */

@@ -1,9 +1,9 @@
 // Undo works as an editor's does: each one goes a step further back, and is not itself a step.
 
+import type { Move } from '../aggregate/branch.js';
 import { emit, type Change } from '../aggregate/change.js';
 import { writableBranch } from '../aggregate/fences.js';
 import { Problem, quote } from '../common/problem.js';
-import type { Move } from '../aggregate/session.js';
 import { afterRewind } from './after-rewind.js';
 import { withGrantsAsAsked, type Arrival } from './decisions.js';
 

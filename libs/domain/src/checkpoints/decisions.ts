@@ -1,11 +1,12 @@
-import type { Body } from '../common/bodies.js';
+import type { Branch } from '../aggregate/branch.js';
 import { emit, seenByCaller, type Change } from '../aggregate/change.js';
-import type { BranchTarget } from '../aggregate/fences.js';
-import type { WritingReport } from '../events/session-event.js';
+import { readFenced, type BranchTarget } from '../aggregate/fences.js';
 import type { NotesJob } from '../aggregate/job.js';
+import { checkNameIsFree, checkpointNamed } from '../aggregate/session.js';
+import type { Body } from '../common/bodies.js';
+import { AUTOSAVE, isName } from '../common/names.js';
 import { Problem, quote } from '../common/problem.js';
-import { checkpointNamed } from '../aggregate/session.js';
-import { checkNameIsFree, readFenced } from '../branches/decisions.js';
+import type { WritingReport } from '../events/jobs.js';
 import { failJob, ofJob, ofNewJob, writtenOf, type NewText } from '../jobs/decisions.js';
 
 export interface NewCheckpoint extends BranchTarget {
@@ -14,7 +15,7 @@ export interface NewCheckpoint extends BranchTarget {
   readonly notes?: Body;
   readonly overwrite?: boolean;
   /** Have the summariser write the notes that are not given. */
-  readonly describe?: { readonly needsModel: boolean };
+  readonly describe?: boolean;
 }
 
 export function saveCheckpoint(change: Change, checkpoint: NewCheckpoint): Change {
@@ -34,7 +35,8 @@ export function saveCheckpoint(change: Change, checkpoint: NewCheckpoint): Chang
   const data = { name, branch: branch.name, ref, entry: entry.id, notes: notes && 0 };
   const saved = emit(change, 'CheckpointSaved', data, notes ? [notes] : []);
   if (!describe) return saved;
-  return emit(saved, 'NotesRequested', { ...ofNewJob(saved, branch.name), name, ...describe });
+  const needsModel = change.instance.hasModel;
+  return emit(saved, 'NotesRequested', { ...ofNewJob(saved, branch.name), name, needsModel });
 }
 
 /** Fails the job if its checkpoint has been moved or deleted. */
@@ -61,4 +63,13 @@ export function recordNotes(change: Change, job: NotesJob, written: NewText, not
 export function deleteCheckpoint(change: Change, name: string): Change {
   const { entry, branch } = checkpointNamed(seenByCaller(change), name);
   return emit(change, 'CheckpointDeleted', { name, entry, branch });
+}
+
+export function autosave(change: Change, { name: branch, move: { head } }: Branch): Change {
+  const name = AUTOSAVE + branch;
+  const { branches, checkpoints } = change.session;
+  if (!isName(name) || branches.has(name) || checkpoints.get(name)?.entry === head.id)
+    return change;
+  const data = { name, branch, ref: branch, entry: head.id, automatic: true } as const;
+  return emit(change, 'CheckpointSaved', data);
 }

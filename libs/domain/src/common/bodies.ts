@@ -1,4 +1,5 @@
-import type { BodyDigest, BodyIndex, SessionEvent } from '../events/session-event.js';
+import type { BodyDigest, BodyIndex } from '../events/common.js';
+import type { SessionEvent } from '../events/session-event.js';
 import { required } from './problem.js';
 
 /** A JSON text on its way into the log. */
@@ -31,3 +32,12 @@ export function locateBodies({ revision, bodies = [] }: SessionEvent): (at: Body
   }));
   return (index) => required(refs[index], 'body');
 }
+
+/** With the digest, because a session may be deleted and written again between two tries. */
+export const bodyKey = ({ revision, offset, check }: BodyRef): string =>
+  `${revision}.${offset}.${check}`;
+
+export const optionalBody = (
+  event: SessionEvent,
+  at: BodyIndex | undefined,
+): BodyRef | undefined => (at === undefined ? undefined : locateBodies(event)(at));

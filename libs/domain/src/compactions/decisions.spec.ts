@@ -13,7 +13,7 @@ import {
 import { claimJob, contextOf, reportSummary, requestCompaction, restore } from '../index.js';
 
 const compacting = (fields) => (change) =>
-  requestCompaction(change, { given: newSummary('summary'), modelConfigured: true, ...fields });
+  requestCompaction(change, { given: newSummary('summary'), ...fields });
 const entriesIn = ({ head }) => contextOf(head).map(({ entry }) => entry.id);
 
 /** The messages of one turn. Ids repeat, as they do in real runs. */
@@ -58,8 +58,7 @@ test('of two compactions at once, the one that reaches less far gives way', () =
   const given = new Given();
   given.when(appending(turns(6)));
   for (const keepFrom of ['e3', 'e5']) given.when(compacting({ given: undefined, keepFrom }));
-  for (const job of ['j2', 'j3'])
-    given.when((change) => claimJob(change, job, { leaseMs: 1000, hasModel: true }));
+  for (const job of ['j2', 'j3']) given.when((change) => claimJob(change, job));
   const report = (job) => (change) => reportSummary(change, { job, attempt: 1 }, newSummary(job));
   expect(given.when(report('j3'))).toEqual(['BranchCompacted']);
   expect(given.when(report('j2'))).toEqual(['JobCompleted']);

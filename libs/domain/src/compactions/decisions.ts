@@ -1,5 +1,13 @@
-import type { Body } from '../common/bodies.js';
+import type { Branch } from '../aggregate/branch.js';
 import { emit, seenByCaller, type Change } from '../aggregate/change.js';
+import { writableBranch, type BranchTarget } from '../aggregate/fences.js';
+import type { CompactionJob } from '../aggregate/job.js';
+import { resolveRef } from '../aggregate/refs.js';
+import { branchNamed, jobWithId, type Session } from '../aggregate/session.js';
+import type { Body } from '../common/bodies.js';
+import { Problem, quote, required } from '../common/problem.js';
+import type { OfJob } from '../events/jobs.js';
+import type { EventData } from '../events/session-event.js';
 import { compactedThrough } from '../history/context.js';
 import { entryBefore, isInConversation } from '../history/conversation.js';
 import {
@@ -9,17 +17,18 @@ import {
   standingOrders,
   usualKeepTokens,
 } from '../history/cut.js';
-import { entryId, tokensIfCompacted, type Entry } from '../history/entry.js';
-import type { EventData } from '../events/session-event.js';
-import { writableBranch, type BranchTarget } from '../aggregate/fences.js';
-import type { CompactionJob } from '../aggregate/job.js';
-import { Problem, quote, required } from '../common/problem.js';
-import { resolveRef } from '../aggregate/refs.js';
-import { branchNamed, jobWithId, type Branch, type Session } from '../aggregate/session.js';
+import { entryId, type Entry } from '../history/entry.js';
+import type { NewMessage } from '../history/new-message.js';
+import { tokensIfCompacted } from '../history/tokens.js';
 import { NO_OPEN_CALLS, openCallsAfter } from '../history/tool-calls.js';
-import { checkRoomForJob, failJob, ofJob, ofNewJob, writtenOf } from '../jobs/decisions.js';
-import type { NewSummary } from '../merges/landing.js';
-import type { NewMessage } from '../messages/recording.js';
+import {
+  checkRoomForJob,
+  failJob,
+  ofJob,
+  ofNewJob,
+  writtenOf,
+  type NewSummary,
+} from '../jobs/decisions.js';
 
 /** A caller's own messages, which take the place of all that is compacted. */
 export interface Replacement {
@@ -32,11 +41,10 @@ export interface CompactionRequest extends BranchTarget {
   readonly keepFrom?: string;
   readonly given?: NewSummary | Replacement;
   readonly instructions?: Body;
-  readonly modelConfigured: boolean;
 }
 
 export function requestCompaction(start: Change, request: CompactionRequest): Change {
-  const { given, instructions, modelConfigured } = request;
+  const { given, instructions } = request;
   const branch = writableBranch(start.session, request);
   checkRoomForJob(branch);
   if (given && 'replacement' in given) checkPairing(given.replacement);
@@ -45,7 +53,7 @@ export function requestCompaction(start: Change, request: CompactionRequest): Ch
   const { change, job } = startCompaction(
     start,
     branch,
-    { through, instructions: instructions && 0, needsModel: !given && modelConfigured },
+    { through, instructions: instructions && 0, needsModel: !given && start.instance.hasModel },
     instructions ? [instructions] : [],
   );
   if (given) return landCompaction(change, job, given);
@@ -55,7 +63,7 @@ export function requestCompaction(start: Change, request: CompactionRequest): Ch
 export function startCompaction(
   start: Change,
   { name }: Branch,
-  fields: Omit<EventData['CompactionRequested'], keyof ReturnType<typeof ofNewJob>>,
+  fields: Omit<EventData['CompactionRequested'], keyof OfJob>,
   bodies: readonly Body[] = [],
 ): { change: Change; job: CompactionJob } {
   const data = { ...ofNewJob(start, name), ...fields };

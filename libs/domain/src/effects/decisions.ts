@@ -1,18 +1,19 @@
-import type { Body } from '../common/bodies.js';
 import { emit, type Change, type Decision } from '../aggregate/change.js';
 import { isUnclaimed, statusAt, type Effect } from '../aggregate/effect.js';
-import type { Actor, Cancellation, EffectId, Stamp } from '../events/session-event.js';
 import { checkFences, writableBranch, type BranchTarget } from '../aggregate/fences.js';
 import type { Job } from '../aggregate/job.js';
-import { outOfReach, Problem, quote, required, type ProblemCode } from '../common/problem.js';
 import { branchNamed, effectWithId, revisionOf } from '../aggregate/session.js';
+import type { Body } from '../common/bodies.js';
+import { outOfReach, Problem, quote, required, type ProblemCode } from '../common/problem.js';
 import { isoTime } from '../common/time.js';
+import type { Actor, EffectId, Stamp } from '../events/common.js';
+import type { Cancellation } from '../events/effects.js';
 import { ofJob } from '../jobs/decisions.js';
 
 export interface NewEffect extends BranchTarget {
   readonly kind: string;
   readonly payload?: Body;
-  readonly needsApproval: boolean;
+  readonly needsApproval?: boolean;
 }
 
 /** One effect. A branch and fences, if given, must be those of its owner. */
@@ -23,7 +24,7 @@ export interface EffectTarget extends BranchTarget {
 const attached = (body: Body | undefined): Body[] => (body ? [body] : []);
 
 export function queueEffect(change: Change, request: NewEffect): Change {
-  const { kind, payload, needsApproval } = request;
+  const { kind, payload, needsApproval = false } = request;
   const { name: branch, move } = writableBranch(change.session, request);
   // Revisions never repeat, so an id from before a deletion cannot mean an effect after it.
   const effect = `fx${revisionOf(change.session) + 1}`;
@@ -118,7 +119,11 @@ export function denyEffect(change: Change, target: EffectTarget, reason?: Body):
   );
 }
 
-export function claimEffect(change: Change, target: EffectTarget, leaseMs: number): Change {
+export function claimEffect(
+  change: Change,
+  target: EffectTarget,
+  leaseMs = change.instance.leaseMs,
+): Change {
   const can = ({ status }: Effect): boolean => status === 'queued' || status === 'approved';
   const effect = effectThatCanBe('claimed', change, target, can);
   const leaseUntil = isoTime(change.now + leaseMs);
@@ -136,7 +141,7 @@ function checkMayReport({ id, claim }: Effect, actor: Actor, mayOverrule: boolea
 }
 
 export interface EffectReport {
-  readonly failed: boolean;
+  readonly failed?: boolean;
   readonly result?: Body;
   /** The caller may report on another's claim. */
   readonly mayOverrule: boolean;
@@ -147,7 +152,7 @@ export function completeEffect(change: Change, target: EffectTarget, report: Eff
   const { failed, result, mayOverrule } = report;
   const effect = effectThatCanBe('completed', change, target, ({ status }) => status === 'claimed');
   checkMayReport(effect, change.actor, mayOverrule);
-  const data = { ...ofEffect(effect), failed: failed || undefined, result: result && 0 };
+  const data = { ...ofEffect(effect), failed: failed === true || undefined, result: result && 0 };
   return emit(change, 'EffectCompleted', data, attached(result));
 }
 

@@ -1,60 +1,11 @@
-import { locateBodies, type BodyRef } from '../common/bodies.js';
-import { isUnclaimed, type Effect, type OwnedEffects } from '../aggregate/effect.js';
-import type { BodyIndex, SessionEvent, Stamp } from '../events/session-event.js';
-import { branchNamed, effectWithId, positionOf, type Session } from '../aggregate/session.js';
-
-type EffectEvent = Extract<SessionEvent, { type: `Effect${string}` }>;
-
-export const isEffectEvent = (event: SessionEvent): event is EffectEvent =>
-  event.type.startsWith('Effect');
-
-export function evolveEffect(session: Session, event: EffectEvent, stamp: Stamp): Session {
-  const after = effectsAfter(session, event, stamp).reduce(withEffect, session);
-  if (event.type !== 'EffectsCancelled') return after;
-  const job = session.jobs.get(event.data.job ?? '');
-  if (job?.kind !== 'merge') return after;
-  const cancelledEffects = [...(job.cancelledEffects ?? []), ...event.data.effects];
-  return { ...after, jobs: after.jobs.set(job.id, { ...job, cancelledEffects }) };
-}
-
-function effectsAfter(session: Session, event: EffectEvent, stamp: Stamp): Effect[] {
-  const body = (at: BodyIndex | undefined): BodyRef | undefined =>
-    at === undefined ? undefined : locateBodies(event)(at);
-
-  if (event.type === 'EffectQueued') {
-    const { effect: id, branch, kind, needsApproval, payload } = event.data;
-    const owner = positionOf(branchNamed(session, branch));
-    const status = needsApproval ? 'awaiting_approval' : 'queued';
-    return [{ id, kind, payload: body(payload), needsApproval, owner, status, queued: stamp }];
-  }
-  if (event.type === 'EffectsCancelled') {
-    const { effects, cause, reason } = event.data;
-    const cancellation = { stamp, cause, reason: body(reason) };
-    return effects.map((id) => ({
-      ...effectWithId(session, id),
-      status: 'cancelled',
-      cancellation,
-    }));
-  }
-
-  const effect = effectWithId(session, event.data.effect);
-  switch (event.type) {
-    case 'EffectApproved':
-    case 'EffectDenied': {
-      const status = event.type === 'EffectApproved' ? 'approved' : 'denied';
-      return [{ ...effect, status, decision: { stamp, reason: body(event.data.reason) } }];
-    }
-    case 'EffectClaimed':
-      return [
-        { ...effect, status: 'claimed', claim: { stamp, leaseUntil: event.data.leaseUntil } },
-      ];
-    case 'EffectCompleted': {
-      const { failed, result } = event.data;
-      const completion = { stamp, result: body(result) };
-      return [{ ...effect, status: failed ? 'failed' : 'completed', completion }];
-    }
-  }
-}
+import { positionOf, type OwnedEffects } from '../aggregate/branch.js';
+import { isUnclaimed, type Effect } from '../aggregate/effect.js';
+import type { Evolvers } from '../aggregate/evolvers.js';
+import { branchNamed, effectWithId, type Session } from '../aggregate/session.js';
+import { optionalBody } from '../common/bodies.js';
+import type { EffectId, Stamp } from '../events/common.js';
+import type { EffectEvents } from '../events/effects.js';
+import type { SessionEvent } from '../events/session-event.js';
 
 function withEffect(session: Session, effect: Effect): Session {
   const { id, status, owner } = effect;
@@ -71,3 +22,48 @@ function withEffect(session: Session, effect: Effect): Session {
     branches: session.branches.set(branch.name, { ...branch, effects }),
   };
 }
+
+/** Makes the evolver of an event that changes some fields of one effect. */
+const updating =
+  <Event extends Extract<SessionEvent, { data: { effect: EffectId } }>>(
+    changes: (event: Event, stamp: Stamp) => Partial<Effect>,
+  ) =>
+  (session: Session, event: Event, stamp: Stamp): Session =>
+    withEffect(session, { ...effectWithId(session, event.data.effect), ...changes(event, stamp) });
+
+export const effectEvolvers: Evolvers<keyof EffectEvents> = {
+  EffectQueued(session, event, queued) {
+    const { effect: id, branch, kind, needsApproval } = event.data;
+    const owner = positionOf(branchNamed(session, branch));
+    const status = needsApproval ? 'awaiting_approval' : 'queued';
+    const payload = optionalBody(event, event.data.payload);
+    return withEffect(session, { id, kind, payload, needsApproval, owner, status, queued });
+  },
+  EffectApproved: updating((event, stamp) => ({
+    status: 'approved',
+    decision: { stamp, reason: optionalBody(event, event.data.reason) },
+  })),
+  EffectDenied: updating((event, stamp) => ({
+    status: 'denied',
+    decision: { stamp, reason: optionalBody(event, event.data.reason) },
+  })),
+  EffectClaimed: updating(({ data: { leaseUntil } }, stamp) => ({
+    status: 'claimed',
+    claim: { stamp, leaseUntil },
+  })),
+  EffectCompleted: updating((event, stamp) => ({
+    status: event.data.failed ? 'failed' : 'completed',
+    completion: { stamp, result: optionalBody(event, event.data.result) },
+  })),
+  EffectsCancelled(before, event, stamp) {
+    const { effects, cause, reason } = event.data;
+    const cancellation = { stamp, cause, reason: optionalBody(event, reason) };
+    const session = effects
+      .map((id): Effect => ({ ...effectWithId(before, id), status: 'cancelled', cancellation }))
+      .reduce(withEffect, before);
+    const job = session.jobs.get(event.data.job ?? '');
+    if (job?.kind !== 'merge') return session;
+    const cancelledEffects = [...(job.cancelledEffects ?? []), ...effects];
+    return { ...session, jobs: session.jobs.set(job.id, { ...job, cancelledEffects }) };
+  },
+};

@@ -1,4 +1,4 @@
-import type { ToolCall } from '../events/session-event.js';
+import type { ToolCall } from '../events/message-facts.js';
 
 /** The positions of some calls, oldest first. Those before `next` are answered. */
 interface Positions {

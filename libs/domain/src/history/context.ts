@@ -1,15 +1,8 @@
 import { isOnPath, newestWhere } from '../common/chain.js';
-import {
-  conversationBetween,
-  isInConversation,
-  lastShared,
-  newestInConversation,
-} from './conversation.js';
-import { firstEditedApart, messagesAt, shownThrough } from './edits.js';
+import { Problem } from '../common/problem.js';
+import { conversationBetween, isInConversation } from './conversation.js';
+import { messagesAt } from './edits.js';
 import { entriesBetween, isShown, ordersIn, type Entry, type Message } from './entry.js';
-import { Problem, quote } from '../common/problem.js';
-import type { Resolved } from '../aggregate/refs.js';
-import { moveAt } from '../aggregate/session.js';
 
 export interface PlacedMessage {
   readonly entry: Entry;
@@ -64,58 +57,6 @@ export const hasNoNewsSince = (earlier: Entry, head: Entry): boolean =>
 /** The context at `head`, as far as `end`. */
 export function contextOf(head: Entry, end = head): PlacedMessage[] {
   return [...compactedMessages(head), ...shownBetween(compactedThrough(head), end, head)];
-}
-
-/** That of `contextOf`. After a rewind, `end` may lie before the compaction that still holds at `head`. */
-function contextLength(head: Entry, end: Entry): number {
-  const { kept = [], messages = [], through } = head.path.compacted?.compaction ?? {};
-  const since = shownThrough(head, end) - (through ? shownThrough(head, through) : 0);
-  return kept.flatMap(ordersIn).length + messages.length + since;
-}
-
-/** For two contexts that start with the same compaction: the last entry up to which they read the same. */
-function lastAlike(held: Entry, head: Entry): Entry | undefined {
-  const shared = lastShared(held, head);
-  const edited = firstEditedApart(held, head);
-  if (edited > shared.depth) return shared;
-  const floor = compactedThrough(head);
-  if (floor && edited <= floor.depth) return floor;
-  return newestInConversation(shared, ({ depth }) => depth < edited);
-}
-
-export interface ContextWindow {
-  /** How many messages of the reader's earlier context still stand. */
-  readonly keep: number;
-  readonly messages: readonly PlacedMessage[];
-  readonly stateChanged: boolean;
-}
-
-/**
- * What a model is sent for a ref or, with `since`, what differs from the context at that version.
- * A number that was never a version of this branch says nothing about what the reader holds. Nor does
- * one that was made at another time than `sinceTime`, as after the log has gone back to a backup.
- */
-export function contextWindow(
-  { ref, entry, at }: Resolved,
-  since?: number,
-  sinceTime?: string,
-): ContextWindow {
-  let held: Entry | undefined;
-  if (since !== undefined) {
-    if (!at) {
-      throw new Problem('invalid_request', `"since" needs a branch, and ${quote(ref)} is not one.`);
-    }
-    const move = moveAt(at.branch, since);
-    if (move?.stamp.revision === since && (sinceTime ?? move.stamp.time) === move.stamp.time)
-      held = move.head;
-  }
-  const startsAlike = held?.path.compacted === entry.path.compacted;
-  const base = held && startsAlike ? lastAlike(held, entry) : undefined;
-  return {
-    keep: base ? contextLength(entry, base) : 0,
-    messages: base ? shownBetween(base, entry) : contextOf(entry),
-    stateChanged: !held || held.path.state !== entry.path.state,
-  };
 }
 
 /** The newest entry on the path that leaves at least `count` messages after it, or the root. */

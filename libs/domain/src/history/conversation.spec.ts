@@ -1,10 +1,16 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { appending, Given, newMessage, newSummary } from '../../../../test/support/decisions.js';
+import {
+  appending,
+  changesSince,
+  Given,
+  newMessage,
+  newSummary,
+} from '../../../../test/support/decisions.js';
 import { pi } from '../../../../test/support/log-lines.js';
+import { contextOf, requestCompaction, resolveRef } from '../index.js';
 import { entryAfter, isInConversation, lastShared, newestInConversation } from './conversation.js';
 import { cutKeeping } from './cut.js';
-import { contextOf, contextWindow, requestCompaction, resolveRef } from '../index.js';
 
 /** For each line, how far back its parent is. Most follow the line before. */
 const trees = fc.array(fc.oneof({ weight: 3, arbitrary: fc.constant(0) }, fc.nat(12)), {
@@ -35,7 +41,7 @@ test('a log with any rewinds has the conversation that its parents spell', () =>
         expect(idsOf(contextOf(entry))).toEqual(chains[at]);
         expect(isInConversation(entry, head)).toBe(at === 0 || chain.includes(entry.id));
         expect(lastShared(entry, head).id).toBe(shared.at(-1) ?? 'e0');
-        const { keep, messages } = contextWindow(resolveRef(session, 'main'), versions[at]);
+        const { keep, messages } = changesSince(session, versions[at]);
         expect([keep, idsOf(messages)]).toEqual([shared.length, chain.slice(shared.length)]);
       }
       for (const [at, id] of ['e0', ...chain].entries()) {
@@ -71,13 +77,13 @@ test('what has changed since a version makes the whole context, through rewinds 
       const keepTokens = isCompactedAt.get(at);
       if (keepTokens === undefined || cutKeeping(given.head, keepTokens).id === 'e0') continue;
       if (given.head.path.compacted) continue;
-      const summary = { given: newSummary('So far.'), modelConfigured: false };
+      const summary = { given: newSummary('So far.') };
       given.when((change) => requestCompaction(change, { ...summary, keepTokens }));
       done();
     }
     const main = resolveRef(given.session, 'main');
     for (const [version, head] of moves) {
-      const { keep, messages } = contextWindow(main, version);
+      const { keep, messages } = changesSince(given.session, version);
       const held = contextOf(head);
       expect(keep).toBeLessThanOrEqual(held.length);
       const places = (placed) => placed.map(({ entry, message }) => [entry.id, message.body]);

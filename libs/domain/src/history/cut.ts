@@ -1,6 +1,7 @@
 // Where a compaction divides a path into what is summarised and what is kept.
 
 import { atDepth } from '../common/chain.js';
+import { required } from '../common/problem.js';
 import { compactedThrough } from './context.js';
 import {
   conversationBetween,
@@ -11,8 +12,8 @@ import {
   walkConversation,
 } from './conversation.js';
 import { messagesAt, shownThrough } from './edits.js';
-import { ordersIn, tokensAfter, type Entry, type Message } from './entry.js';
-import { required } from '../common/problem.js';
+import { ordersIn, type Entry, type Message } from './entry.js';
+import { tokensAfter } from './tokens.js';
 import { continuesTurn } from './tool-calls.js';
 
 const USUAL_SHARE_KEPT = 0.25;

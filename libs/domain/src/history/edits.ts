@@ -1,21 +1,7 @@
 // A line of a tool's log may replace or remove an earlier message. The stored message never changes:
 // each path holds the edits that apply to it, and whatever feeds a model reads through them.
 
-import type { Entry, Message } from './entry.js';
-
-/**
- * An immutable binary tree over the depths of the edited entries. A node covers `size` depths and
- * sums up their changes, so an edit, a lookup and a total up to any entry each take O(log n).
- */
-export interface Edits {
-  readonly size: number;
-  readonly low: Edits | undefined;
-  readonly high: Edits | undefined;
-  /** On a leaf: what the entry holds now. Empty if its message was removed. */
-  readonly messages: readonly Message[] | undefined;
-  readonly addedTokens: number;
-  readonly removed: number;
-}
+import type { Edits, Entry, Message } from './entry.js';
 
 /** An entry, or anything else that says which edits apply. */
 interface Viewpoint {

@@ -1,18 +1,11 @@
-import { Set } from 'immutable';
+import type { Set } from 'immutable';
 import type { BodyRef } from '../common/bodies.js';
-import { isOnPath, linkTo, newestWhere, walkBack, type Link } from '../common/chain.js';
-import { estimateThrough, type Edits } from './edits.js';
-import type {
-  EntryId,
-  JobId,
-  MessageFacts,
-  Role,
-  Stamp,
-  Told,
-  Usage,
-} from '../events/session-event.js';
+import { isOnPath, newestWhere, walkBack, type Link } from '../common/chain.js';
 import { required } from '../common/problem.js';
-import { NO_OPEN_CALLS, openCallsAfter, type OpenCalls } from './tool-calls.js';
+import type { EntryId, JobId, Stamp, Usage } from '../events/common.js';
+import type { MessageFacts, Role } from '../events/message-facts.js';
+import type { Told } from '../events/messages.js';
+import type { OpenCalls } from './tool-calls.js';
 
 export interface Message extends MessageFacts {
   readonly format: string;
@@ -49,6 +42,20 @@ export interface StateVersion {
   readonly logged: LoggedPrompt | undefined;
   /** Set when lines of a log made it, out of the `base` that a caller had set. */
   readonly lines?: { readonly told: Told; readonly base: StateVersion | undefined };
+}
+
+/**
+ * An immutable binary tree over the depths of the edited entries. A node covers `size` depths and
+ * sums up their changes, so an edit, a lookup and a total up to any entry each take O(log n).
+ */
+export interface Edits {
+  readonly size: number;
+  readonly low: Edits | undefined;
+  readonly high: Edits | undefined;
+  /** On a leaf: what the entry holds now. Empty if its message was removed. */
+  readonly messages: readonly Message[] | undefined;
+  readonly addedTokens: number;
+  readonly removed: number;
 }
 
 /** A line that takes the conversation back `to` an earlier entry. Its `parent` is the one before that. */
@@ -131,181 +138,21 @@ export interface Entry extends EntryContent, Link<Entry> {
   readonly path: PathFacts;
 }
 
-const EMPTY_PATH: PathFacts = {
-  storedMessages: 0,
-  shownMessages: 0,
-  estimate: 0,
-  readable: 0,
-  tokens: 0,
-  compacted: undefined,
-  openCalls: NO_OPEN_CALLS,
-  lastSpeaker: undefined,
-  lastFormat: undefined,
-  state: undefined,
-  covered: Set(),
-  resumption: undefined,
-  edits: undefined,
-  turn: undefined,
-  lastReply: undefined,
-  lastLinked: undefined,
-  finalCut: 0,
-  hasMainLine: false,
-};
-
 export const entryId = (index: number): EntryId => `e${index}`;
 
 export const originalOf = (entry: Entry): Entry => entry.origin ?? entry;
 
 export const isShown = (message: MessageFacts): boolean => message.role !== undefined;
 
-const isReadable = ({ kind, compaction, messages }: EntryContent): boolean =>
-  kind === 'state' || compaction !== undefined || messages.some(isShown);
-
 /** A line of a tool's log, in the place where that tool wrote it. */
 export const isOwnLine = ({ messages, merge }: EntryContent): boolean =>
   messages[0]?.line !== undefined && merge === undefined;
-
-/** A line that hangs beside the conversation, or is a sub-agent's, is not one to go back from. */
-function isLinked(content: EntryContent): boolean {
-  const [first] = content.messages;
-  if (!isOwnLine(content) || first?.line?.id === undefined) return false;
-  return isShown(first) || (!content.anchor && !first.line.sidechain);
-}
-
-const beginsTurn = ({ role, within, line }: MessageFacts): boolean =>
-  (role === 'user' || role === 'assistant') && !within && !line?.aside;
-
-export const tokensOf = (state?: StateVersion): number =>
-  state ? state.systemTokens + state.toolTokens : 0;
-
-export const sumOfTokens = (messages: readonly MessageFacts[]): number =>
-  messages.reduce((sum, { tokens }) => sum + tokens, 0);
 
 /** The system messages that an entry starts with. They are standing orders, not history. */
 export function ordersIn({ messages, compaction }: Entry): readonly Message[] {
   const all = compaction?.messages ?? messages;
   const end = all.findIndex(({ role }) => role !== 'system');
   return end === -1 ? all : all.slice(0, end);
-}
-
-/** The estimate of the messages after `entry`. */
-export const tokensAfter = (entry: Entry, head: Entry): number =>
-  estimateThrough(head, head) - estimateThrough(head, entry);
-
-/** The size of the context at `head`, once these messages stand for the path up to `through`. */
-export function tokensIfCompacted(
-  head: Entry,
-  {
-    through,
-    kept,
-    messages,
-  }: Pick<Compaction, 'through' | 'kept'> & { messages: readonly MessageFacts[] },
-): number {
-  const ahead = sumOfTokens(kept.flatMap(ordersIn)) + sumOfTokens(messages);
-  return tokensOf(head.path.state) + ahead + tokensAfter(through, head);
-}
-
-/**
- * `known` overrides what would be worked out: a state, a provider's count, a compaction that holds,
- * and the path before the entry once its edit has been applied.
- */
-export function newEntry(
-  parent: Entry | undefined,
-  content: EntryContent,
-  known: {
-    state?: StateVersion | undefined;
-    tokens?: number;
-    compacted?: Entry;
-    edited?: PathFacts;
-  } = {},
-): Entry {
-  const { resumes, replaces, anchor, trimmed } = content;
-  const last = resumes ?? parent;
-  const previous = last && known.edited ? { ...last, path: known.edited } : last;
-  const before = previous?.path ?? EMPTY_PATH;
-  const state = 'state' in known ? known.state : before.state;
-  let { shownMessages, estimate, openCalls, lastSpeaker, lastFormat, covered } = before;
-  let tokens = Math.max(0, before.tokens - tokensOf(before.state)) + tokensOf(state);
-  if (state === before.state) tokens = before.tokens;
-  if (previous && known.compacted?.compaction)
-    tokens = tokensIfCompacted(previous, known.compacted.compaction);
-
-  for (const message of content.messages) {
-    if (!isShown(message)) continue;
-    shownMessages++;
-    estimate += message.tokens;
-    tokens += message.tokens;
-    openCalls = openCallsAfter({ openCalls, lastSpeaker }, message, content.id);
-    lastFormat = message.format;
-    if (message.role !== 'system') lastSpeaker = message.role;
-  }
-  const { compaction } = content;
-  if (previous && compaction) {
-    tokens = tokensIfCompacted(previous, compaction);
-    if (shownMessages === compaction.through.path.shownMessages) {
-      lastSpeaker = compaction.messages.findLast(({ role }) => role !== 'system')?.role;
-    }
-  }
-  const brought = content.origin ? [content.origin] : content.covers;
-  if (brought) covered = covered.union(withAllCovered(brought).map(({ id }) => id));
-
-  const { jump, depth } = linkTo(parent);
-  const { id, kind, branch, stamp, messages, merge, covers, origin, usage, seen } = content;
-  const path = {
-    storedMessages: (parent?.path.storedMessages ?? 0) + messages.length,
-    shownMessages,
-    estimate,
-    readable: before.readable + Number(isReadable(content)),
-    tokens: known.tokens ?? tokens,
-    compacted: known.compacted ?? before.compacted,
-    openCalls,
-    lastSpeaker,
-    lastFormat,
-    state,
-    covered,
-    resumption: resumes
-      ? { ...linkTo(before.resumption), at: depth, to: resumes }
-      : before.resumption,
-    edits: before.edits,
-    turn: before.turn,
-    lastReply: before.lastReply,
-    lastLinked: before.lastLinked,
-    finalCut: compaction && messages[0]?.line?.final ? depth : before.finalCut,
-    hasMainLine:
-      before.hasMainLine ||
-      (isOwnLine(content) && messages.some((one) => isShown(one) && !one.line?.sidechain)),
-  };
-  // Written out, not spread, so that entries have two layouts in memory, and most the small one.
-  const isPlain =
-    (merge ?? usage ?? seen ?? trimmed ?? compaction ?? resumes ?? anchor) === undefined;
-  const entry: Entry = isPlain
-    ? { id, kind, branch, stamp, messages, parent, jump, depth, path }
-    : {
-        id,
-        kind,
-        branch,
-        stamp,
-        messages,
-        parent,
-        jump,
-        depth,
-        path,
-        merge,
-        covers,
-        origin,
-        usage,
-        seen,
-        trimmed,
-        compaction,
-        resumes,
-        replaces,
-        anchor,
-      };
-  if (compaction) path.compacted = entry;
-  if (messages.some(beginsTurn)) path.turn = entry;
-  if (messages.some(({ role }) => role === 'assistant' || role === 'tool')) path.lastReply = entry;
-  if (isLinked(content)) path.lastLinked = entry;
-  return entry;
 }
 
 /** The entries, and all that the summaries among them stand for, at any remove. */

@@ -1,6 +1,7 @@
+import type { EntryId } from '../events/common.js';
+import type { MessageFacts } from '../events/message-facts.js';
 import { entryBefore, isInConversation } from './conversation.js';
 import { originalOf, type Entry } from './entry.js';
-import type { EntryId, MessageFacts } from '../events/session-event.js';
 import {
   callsAnswered,
   callsAnsweredLate,

@@ -1,6 +1,6 @@
 import type { BodyRef } from '../common/bodies.js';
+import type { StateTokens, Told } from '../events/messages.js';
 import type { StateVersion } from './entry.js';
-import type { StateTokens, Told } from '../events/session-event.js';
 
 interface StateChange {
   readonly mode: StateVersion['mode'];

@@ -1,6 +1,7 @@
 import { List, Map } from 'immutable';
+import type { EntryId } from '../events/common.js';
+import type { MessageFacts, Role, ToolCall } from '../events/message-facts.js';
 import { CallQueue } from './call-queue.js';
-import type { EntryId, MessageFacts, Role, ToolCall } from '../events/session-event.js';
 
 export interface OpenCall extends ToolCall {
   readonly entry: EntryId;

@@ -1,28 +1,35 @@
 // What all kinds of job have in common.
 
-import type { Body } from '../common/bodies.js';
+import type { Branch } from '../aggregate/branch.js';
 import { emit, emitUnless, seenByCaller, type Change } from '../aggregate/change.js';
-import type {
-  EventData,
-  JobError,
-  JobId,
-  WritingReport,
-  Written,
-} from '../events/session-event.js';
 import { hasEnded, type Job } from '../aggregate/job.js';
+import { jobWithId, revisionOf } from '../aggregate/session.js';
+import type { Body } from '../common/bodies.js';
 import { LIMITS } from '../common/limits.js';
 import { Problem, quote } from '../common/problem.js';
-import { jobWithId, revisionOf, type Branch } from '../aggregate/session.js';
-
-type OfJob = EventData['JobCancelled'];
+import type { JobId } from '../events/common.js';
+import type {
+  JobError,
+  OfJob,
+  SummaryMessages,
+  WritingReport,
+  WrittenText,
+} from '../events/jobs.js';
+import type { NewMessage } from '../history/new-message.js';
 
 /** A text that a summariser or a caller has written. */
-export interface NewText extends Omit<Written, 'text'> {
+export interface NewText extends Omit<WrittenText, 'text'> {
   readonly text: Body;
 }
 
+/** The text of a merge's or a compaction's summary, with the messages that will hold it. */
+export interface NewSummary extends NewText {
+  readonly format: string;
+  readonly messages: SummaryMessages<NewMessage>;
+}
+
 /** Its text is the event's first body. */
-export const writtenOf = ({ summarizer, tokens, report }: NewText): Written => ({
+export const writtenOf = ({ summarizer, tokens, report }: NewText): WrittenText => ({
   summarizer,
   text: 0,
   tokens,

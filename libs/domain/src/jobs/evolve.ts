@@ -1,6 +1,5 @@
-import { locateBodies } from '../common/bodies.js';
-import type { Message } from '../history/entry.js';
-import type { RecordedMessage, SessionEvent, Stamp, Written } from '../events/session-event.js';
+import type { Branch } from '../aggregate/branch.js';
+import type { Evolvers } from '../aggregate/evolvers.js';
 import {
   addReports,
   hasEnded,
@@ -14,15 +13,19 @@ import {
   checkpointNamed,
   entryWithId,
   jobWithId,
-  type Branch,
   type Session,
 } from '../aggregate/session.js';
+import { locateBodies, optionalBody } from '../common/bodies.js';
+import type { Stamp } from '../events/common.js';
+import type { JobEvents, WrittenText } from '../events/jobs.js';
+import type { RecordedMessage } from '../events/message-facts.js';
+import type { SessionEvent } from '../events/session-event.js';
+import type { Message } from '../history/entry.js';
 
 type JobEvent = Extract<SessionEvent, { data: { job: string } }>;
 type RequestEvent = Extract<JobEvent, { data: { needsModel: boolean } }>;
 
-export const isJobRequest = (event: SessionEvent): event is RequestEvent =>
-  'needsModel' in event.data;
+const isJobRequest = (event: SessionEvent): event is RequestEvent => 'needsModel' in event.data;
 
 export function evolveJob(session: Session, event: JobEvent, stamp: Stamp): Session {
   const before = isJobRequest(event)
@@ -67,7 +70,7 @@ function requested(session: Session, event: RequestEvent, stamp: Stamp): Job {
     id: job,
     status: 'pending',
     branch,
-    instructions: instructions === undefined ? undefined : locateBodies(event)(instructions),
+    instructions: optionalBody(event, instructions),
     needsModel,
     automatic,
     requested: stamp,
@@ -98,7 +101,7 @@ function requested(session: Session, event: RequestEvent, stamp: Stamp): Job {
   }
 }
 
-function summaryIn(event: JobEvent, { summarizer, text, tokens, report }: Written): Summary {
+function summaryIn(event: JobEvent, { summarizer, text, tokens, report }: WrittenText): Summary {
   return { summarizer, text: locateBodies(event)(text), tokens, report };
 }
 
@@ -151,10 +154,29 @@ function changesTo(job: Job, event: JobEvent): Partial<JobBasics> {
       return {
         error,
         spent: addReports(job.spent, report),
-        explanation: explanation === undefined ? undefined : locateBodies(event)(explanation),
+        explanation: optionalBody(event, explanation),
       };
     }
     default:
       return {};
   }
 }
+
+/** The events that change only a job. The features evolve those with which a job's result lands. */
+export const jobEvolvers: Evolvers<
+  Exclude<keyof JobEvents, 'BranchMerged' | 'BranchCompacted' | 'CompactionKept'>
+> = {
+  MergeRequested: evolveJob,
+  CompactionRequested: evolveJob,
+  NotesRequested: evolveJob,
+  DigestRequested: evolveJob,
+  JobClaimed: evolveJob,
+  JobLeaseRenewed: evolveJob,
+  JobReleased: evolveJob,
+  MergeSummarized: evolveJob,
+  JobWaiting: evolveJob,
+  SessionDigested: evolveJob,
+  JobCompleted: evolveJob,
+  JobFailed: evolveJob,
+  JobCancelled: evolveJob,
+};

@@ -1,4 +1,9 @@
+import type { Branch } from '../aggregate/branch.js';
+import type { Change } from '../aggregate/change.js';
+import { CALLER, type MergeJob } from '../aggregate/job.js';
+import { branchNamed, entryWithId, type Session } from '../aggregate/session.js';
 import { isOnPath, walkBack } from '../common/chain.js';
+import type { EntryId } from '../events/common.js';
 import {
   conversationBetween,
   entryAfter,
@@ -9,10 +14,7 @@ import {
 } from '../history/conversation.js';
 import { messagesAt } from '../history/edits.js';
 import { isShown, originalOf, withAllCovered, type Entry, type Message } from '../history/entry.js';
-import type { EntryId } from '../events/session-event.js';
 import { exchangesIn } from '../history/exchanges.js';
-import { CALLER, type MergeJob } from '../aggregate/job.js';
-import { branchNamed, entryWithId, type Branch, type Session } from '../aggregate/session.js';
 
 export interface MergePlan {
   /** Original entries, in the order of the sources. */
@@ -23,10 +25,6 @@ export interface MergePlan {
 
 export const holds = (target: Entry, entry: Entry): boolean =>
   target.path.covered.has(entry.id) || isInConversation(entry, target);
-
-/** A log's bookkeeping and compactions, and the records of LangGraph's saver, mean something only where they stand. */
-const travels = ({ messages: [first] }: Entry): boolean =>
-  first !== undefined && (isShown(first) || (!first.line && first.format !== 'langchain'));
 
 /** The entry of a conversation with which a merge brought an original entry there: a copy or a summary. */
 function carrierOf({ id }: Entry, head: Entry): Entry | undefined {
@@ -76,7 +74,10 @@ export const unmergedEntries = (target: Entry, sources: readonly Entry[]): Entry
   );
 
 /** What a merge would bring to its target as that stands now. */
-export function planMerge(session: Session, job: MergeJob): MergePlan {
+export function planMerge(
+  { session, instance }: Pick<Change, 'session' | 'instance'>,
+  job: MergeJob,
+): MergePlan {
   const target = branchNamed(session, job.branch).move.head;
   const sources = new Set(job.sources.map(({ entry }) => entryWithId(session, entry)));
 
@@ -85,11 +86,13 @@ export function planMerge(session: Session, job: MergeJob): MergePlan {
   const chosen = only && new Set(only);
   const isChosen = (entry: Entry): boolean => chosen?.has(entry) ?? true;
   // Calls are paired with results as the edits have left them, so an edited entry gets a stand-in.
-  const fresh = newTo(target, sources, isChosen).flatMap((entry) => {
-    const messages = messagesAsMerged(entry, sources);
-    if (messages.length === 0) return [];
-    return messages === entry.messages ? entry : { ...entry, messages };
-  });
+  const fresh = newTo(target, sources, isChosen, instance.formatsWithBookkeeping).flatMap(
+    (entry) => {
+      const messages = messagesAsMerged(entry, sources);
+      if (messages.length === 0) return [];
+      return messages === entry.messages ? entry : { ...entry, messages };
+    },
+  );
   const byCaller = job.prose !== undefined || job.summary?.summarizer === CALLER;
   const all =
     job.strategy === 'verbatim'
@@ -139,14 +142,19 @@ function newTo(
   target: Entry,
   sources: Iterable<Entry>,
   isChosen: (entry: Entry) => boolean,
+  formatsWithBookkeeping: readonly string[] = [],
 ): Entry[] {
+  // The bookkeeping of a tool or a framework means something only in the place where it was written.
+  const canBeMerged = ({ messages: [first] }: Entry): boolean =>
+    first !== undefined &&
+    (isShown(first) || (!first.line && !formatsWithBookkeeping.includes(first.format)));
   const taken: Entry[] = [];
   const takenIds = new Set<EntryId>();
   const isKnown = (entry: Entry): boolean => takenIds.has(entry.id) || holds(target, entry);
 
   for (const source of sources) {
     const pending = conversationBetween(lastShared(source, target), source)
-      .filter(travels)
+      .filter(canBeMerged)
       .map(originalOf)
       .reverse();
     for (let entry = pending.pop(); entry; entry = pending.pop()) {

@@ -1,39 +1,35 @@
+import type { Branch } from '../aggregate/branch.js';
+import { emit, seenByCaller, type Change } from '../aggregate/change.js';
+import { writableBranch, type BranchTarget } from '../aggregate/fences.js';
+import { pin, resolveRef } from '../aggregate/refs.js';
+import type { Session } from '../aggregate/session.js';
 import type { Body } from '../common/bodies.js';
 import { isOnPath } from '../common/chain.js';
-import { emit, seenByCaller, type Change } from '../aggregate/change.js';
-import { planMerge } from './coverage.js';
-import { originalOf, type Entry } from '../history/entry.js';
-import type { EntryId, Strategy } from '../events/session-event.js';
-import { writableBranch, type BranchTarget } from '../aggregate/fences.js';
 import { Problem, quote } from '../common/problem.js';
-import { pin, resolveRef } from '../aggregate/refs.js';
-import type { Branch, Session } from '../aggregate/session.js';
-import { checkRoomForJob, ofNewJob } from '../jobs/decisions.js';
-import {
-  completeWithoutLanding,
-  mergeWithId,
-  recordSummary,
-  settleMerge,
-  type NewSummary,
-} from './landing.js';
+import type { EntryId } from '../events/common.js';
+import type { EventData } from '../events/session-event.js';
+import { originalOf, type Entry } from '../history/entry.js';
+import { checkRoomForJob, ofNewJob, type NewSummary } from '../jobs/decisions.js';
+import { planMerge } from './coverage.js';
+import { completeWithoutLanding, mergeWithId, recordSummary, settleMerge } from './landing.js';
 
-export interface MergeRequest extends BranchTarget {
+export interface MergeRequest
+  extends
+    BranchTarget,
+    Partial<Pick<EventData['MergeRequested'], 'strategy' | 'preview' | 'archive'>> {
   readonly sources: readonly string[];
-  readonly strategy: Strategy;
   /** The caller's own summary, which lands as it is. */
   readonly summary?: NewSummary;
   /** Or else the caller's own text, to which a worker adds the ledger. */
   readonly prose?: { readonly text: Body; readonly check: boolean };
   readonly instructions?: Body;
   readonly entries?: readonly string[];
-  readonly preview: boolean;
-  readonly archive: boolean;
-  readonly modelConfigured: boolean;
 }
 
 export function requestMerge(start: Change, request: MergeRequest): Change {
   const session = seenByCaller(start);
-  const { strategy, summary, prose, instructions, preview, archive } = request;
+  const { strategy = 'summarize', preview = false, archive = false } = request;
+  const { summary, prose, instructions } = request;
   if (strategy === 'verbatim' && (summary ?? prose ?? instructions)) {
     throw new Problem(
       'invalid_request',
@@ -56,14 +52,14 @@ export function requestMerge(start: Change, request: MergeRequest): Change {
     preview,
     archive,
     prose: prose && { text: bodies.length - 1, check: prose.check },
-    needsModel: needsWriting && !prose && request.modelConfigured,
+    needsModel: needsWriting && !prose && start.instance.hasModel,
   };
   const change = emit(start, 'MergeRequested', data, bodies);
 
   const job = mergeWithId(change.session, data.job);
   if (!needsWriting)
     return settleMerge(summary ? recordSummary(change, job, summary) : change, job.id);
-  const plan = planMerge(change.session, job);
+  const plan = planMerge(change, job);
   return plan.take.length > 0 ? change : completeWithoutLanding(change, job, plan);
 }
 

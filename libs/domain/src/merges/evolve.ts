@@ -1,34 +1,14 @@
-// The entries that changes of state, merges and compactions add to the tree.
-
-import { locateBodies } from '../common/bodies.js';
-import { messagesAsMerged } from './coverage.js';
-import { newEntry, type Compaction, type Entry, type StateVersion } from '../history/entry.js';
-import type { EventOf, Stamp } from '../events/session-event.js';
-import { required } from '../common/problem.js';
+import { withEntries, type Evolvers } from '../aggregate/evolvers.js';
 import { entryWithId, jobWithId, type Session } from '../aggregate/session.js';
-import { newStateVersion } from '../history/state-version.js';
+import { required } from '../common/problem.js';
+import type { Stamp } from '../events/common.js';
+import type { EventOf } from '../events/session-event.js';
+import type { Entry } from '../history/entry.js';
+import { newEntry } from '../history/new-entry.js';
+import { evolveJob } from '../jobs/evolve.js';
+import { messagesAsMerged } from './coverage.js';
 
-export function stateEntry(session: Session, event: EventOf<'StateChanged'>, stamp: Stamp): Entry {
-  const { entry: id, branch, parent } = event.data;
-  return newEntry(
-    entryWithId(session, parent),
-    { id, kind: 'state', branch, stamp, messages: [] },
-    { state: stateAfter(session, event) },
-  );
-}
-
-function stateAfter(session: Session, event: EventOf<'StateChanged'>): StateVersion | undefined {
-  const { data } = event;
-  if (data.mode === 'keep') return entryWithId(session, data.as).path.state;
-  const previous = entryWithId(session, data.parent).path.state;
-  return newStateVersion(previous, { ...data, body: locateBodies(event)(data.body) });
-}
-
-export function mergedEntries(
-  session: Session,
-  { data }: EventOf<'BranchMerged'>,
-  stamp: Stamp,
-): Entry[] {
+function mergedEntries(session: Session, { data }: EventOf<'BranchMerged'>, stamp: Stamp): Entry[] {
   const { job, branch } = data;
   const covers = data.covers.map((id) => entryWithId(session, id));
   const sources = data.sources.map(({ entry }) => entryWithId(session, entry));
@@ -49,29 +29,9 @@ export function mergedEntries(
   });
 }
 
-export function compactionEntry(
-  session: Session,
-  event: EventOf<'BranchCompacted'> | EventOf<'CompactionKept'>,
-  stamp: Stamp,
-): Entry {
-  const { entry: id, branch } = event.data;
-  const [parent, compaction] =
-    event.type === 'CompactionKept'
-      ? [event.data.parent, entryWithId(session, event.data.as).compaction]
-      : [event.data.before, compactionIn(session, event)];
-  const content = { id, kind: 'compaction', branch, stamp, messages: [], compaction } as const;
-  return newEntry(entryWithId(session, parent), content);
-}
-
-function compactionIn(session: Session, event: EventOf<'BranchCompacted'>): Compaction {
-  const { job, through, kept, format, written } = event.data;
-  const body = locateBodies(event);
-  const messages = event.data.messages.map((one) => ({ ...one, format, body: body(one.body) }));
-  return {
-    job,
-    through: entryWithId(session, through),
-    kept: kept.map((id) => entryWithId(session, id)),
-    messages,
-    summary: written && messages.find(({ role }) => role === 'assistant'),
-  };
-}
+export const mergeEvolvers: Evolvers<'BranchMerged'> = {
+  BranchMerged(session, event, stamp) {
+    const entries = mergedEntries(session, event, stamp);
+    return evolveJob(withEntries(session, event.data.branch, 'merge', entries), event, stamp);
+  },
+};

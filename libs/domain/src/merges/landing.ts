@@ -1,24 +1,16 @@
 import { emit, type Change } from '../aggregate/change.js';
-import { planMerge, type MergePlan } from './coverage.js';
-import { entryId, type Entry } from '../history/entry.js';
-import type {
-  EventData,
-  JobId,
-  RecordedMessage,
-  SummaryMessages,
-} from '../events/session-event.js';
 import { CALLER, type MergeJob } from '../aggregate/job.js';
-import { required } from '../common/problem.js';
 import { branchNamed, jobWithId, type Session } from '../aggregate/session.js';
-import { listOpenCalls } from '../history/tool-calls.js';
 import { afterArchiving } from '../branches/after-rewind.js';
-import { ofJob, writtenOf, type NewText } from '../jobs/decisions.js';
-import type { NewMessage } from '../messages/recording.js';
-
-export interface NewSummary extends NewText {
-  readonly format: string;
-  readonly messages: SummaryMessages<NewMessage>;
-}
+import { required } from '../common/problem.js';
+import type { JobId } from '../events/common.js';
+import type { RecordedMessage } from '../events/message-facts.js';
+import type { EventData } from '../events/session-event.js';
+import { entryId, type Entry } from '../history/entry.js';
+import type { NewMessage } from '../history/new-message.js';
+import { listOpenCalls } from '../history/tool-calls.js';
+import { ofJob, writtenOf, type NewSummary } from '../jobs/decisions.js';
+import { planMerge, type MergePlan } from './coverage.js';
 
 export function mergeWithId(session: Session, id: JobId): MergeJob {
   const job = jobWithId(session, id);
@@ -57,7 +49,7 @@ export function recordSummary(change: Change, job: MergeJob, summary: NewSummary
 /** Takes a merge that needs no more writing as far as it can go now. */
 export function settleMerge(change: Change, id: JobId): Change {
   const job = mergeWithId(change.session, id);
-  const plan = planMerge(change.session, job);
+  const plan = planMerge(change, job);
   if (plan.take.length === 0) return completeWithoutLanding(change, job, plan);
 
   // Another merge has brought a part of this one meanwhile, so its summary would repeat that part.

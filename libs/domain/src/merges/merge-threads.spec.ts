@@ -1,7 +1,6 @@
 import { beforeEach, describe, expect, test } from '@jest/globals';
 import { appending, Given, newSummary } from '../../../../test/support/decisions.js';
 import { assistant, calls, result, turns, user } from '../../../../test/support/messages.js';
-import { planMerge } from './coverage.js';
 import {
   beforeFork,
   fork,
@@ -11,6 +10,7 @@ import {
   restore,
   threadsOfMerge,
 } from '../index.js';
+import { planMerge } from './coverage.js';
 
 let given;
 beforeEach(() => (given = new Given()));
@@ -25,7 +25,7 @@ describe('the threads of a merge', () => {
   function threads(...sources) {
     merge(sources);
     const job = given.session.jobs.get(given.session.branches.get('main').unfinishedJobs.last());
-    const { take } = planMerge(given.session, job);
+    const { take } = planMerge(given, job);
     return threadsOfMerge(given.session, job.sources, take).map(
       ({ name, messages }) => `${name}: ${idsOf(messages)}`,
     );

@@ -1,5 +1,7 @@
 // What a summary of a merge is made of: the new messages of each source, and the task that they served.
 
+import { entryWithId, type Session } from '../aggregate/session.js';
+import type { PinnedRef } from '../events/common.js';
 import {
   compactedMessages,
   compactedThrough,
@@ -10,10 +12,8 @@ import {
   type PlacedMessage,
 } from '../history/context.js';
 import { lastShared } from '../history/conversation.js';
-import { holds, messagesAsMerged, placeOf } from './coverage.js';
 import { originalOf, type Entry } from '../history/entry.js';
-import type { PinnedRef } from '../events/session-event.js';
-import { entryWithId, type Session } from '../aggregate/session.js';
+import { holds, messagesAsMerged, placeOf } from './coverage.js';
 
 /** How much is read from before a fork, for each source. A history can be far longer than a model's window. */
 const BEFORE_FORK = { firstPrompts: 3, lastPrompts: 8, summaries: 3 };

@@ -1,24 +1,26 @@
-import type { Body } from '../common/bodies.js';
-import { atDepth } from '../common/chain.js';
+import type { Branch } from '../aggregate/branch.js';
 import { emit, emitUnless, type Change } from '../aggregate/change.js';
-import { entryBeforeLast } from '../history/context.js';
-import { entryBefore, isInConversation } from '../history/conversation.js';
-import { cutHoldsAt } from '../history/cut.js';
-import { entryId } from '../history/entry.js';
-import type { Usage } from '../events/session-event.js';
 import { writableBranch, type BranchTarget } from '../aggregate/fences.js';
-import { messageOnPath } from '../history/message-ids.js';
-import { Problem, quote, required } from '../common/problem.js';
-import { branchNamed, revisionOf, type Branch } from '../aggregate/session.js';
+import { branchNamed, revisionOf } from '../aggregate/session.js';
 import {
   afterRewind,
   failCompactionsAfterEdit,
   failJobsAfterRewind,
 } from '../branches/after-rewind.js';
+import type { Body } from '../common/bodies.js';
+import { atDepth } from '../common/chain.js';
+import { Problem, quote, required } from '../common/problem.js';
+import type { Usage } from '../events/common.js';
+import { entryBeforeLast } from '../history/context.js';
+import { entryBefore, isInConversation } from '../history/conversation.js';
+import { cutHoldsAt } from '../history/cut.js';
+import { entryId } from '../history/entry.js';
+import { messageOnPath } from '../history/message-ids.js';
+import type { NewMessage } from '../history/new-message.js';
 import { landWaitingMerges } from '../merges/landing.js';
-import { RecordedBodies } from './recorded-bodies.js';
-import { record, type NewMessage, type Recording } from './recording.js';
 import { createIfAbsent } from '../sessions/decisions.js';
+import { RecordedBodies } from './recorded-bodies.js';
+import { record, type Recording } from './recording.js';
 
 export interface Append extends BranchTarget {
   readonly format: string;

@@ -1,24 +1,21 @@
 // The entries that appended messages become.
 
+import { withEntries, type Evolvers } from '../aggregate/evolvers.js';
+import { entryWithId, jobThatCompacted, type Session } from '../aggregate/session.js';
 import { locateBodies, type BodyRef } from '../common/bodies.js';
+import { required } from '../common/problem.js';
+import type { BodyIndex, EntryId, Stamp } from '../events/common.js';
+import type { AppendedMessage } from '../events/messages.js';
+import type { EventOf } from '../events/session-event.js';
 import { pathAfterEdit } from '../history/edited-path.js';
 import {
   isShown,
-  newEntry,
   type Compaction,
   type Entry,
   type Message,
   type PathFacts,
 } from '../history/entry.js';
-import type {
-  AppendedMessage,
-  BodyIndex,
-  EntryId,
-  EventOf,
-  Stamp,
-} from '../events/session-event.js';
-import { required } from '../common/problem.js';
-import { entryWithId, jobThatCompacted, type Session } from '../aggregate/session.js';
+import { newEntry } from '../history/new-entry.js';
 import { newStateVersion, setByCaller } from '../history/state-version.js';
 
 /** What the messages of one append share. */
@@ -36,30 +33,14 @@ export interface Appending extends Pick<
 const USUAL_LAYOUT = {};
 
 function messageOf(recorded: AppendedMessage, { format, body, asLines }: Appending): Message {
-  const { role, tokens, calls, results, joins, within, leads, line, id, writtenAt } = recorded;
+  const { meta, before, after } = recorded;
   const optional = (at: BodyIndex | undefined): BodyRef | undefined =>
     at === undefined ? undefined : body(at);
-  const before = optional(recorded.before);
-  const after = optional(recorded.after);
-  // Written out, not spread, so that all messages have one compact layout in memory.
-  return {
-    format,
-    role,
-    tokens,
-    calls,
-    results,
-    resultsByTool: recorded.resultsByTool,
-    pending: recorded.pending,
-    joins,
-    within,
-    leads,
-    line,
-    id,
-    writtenAt,
-    meta: optional(recorded.meta),
-    body: body(recorded.body),
-    layout: (before ?? after) ? { before, after } : asLines && USUAL_LAYOUT,
-  };
+  const hasLayout = (before ?? after) !== undefined;
+  const layout = hasLayout
+    ? { before: optional(before), after: optional(after) }
+    : asLines && USUAL_LAYOUT;
+  return { format, layout, ...recorded, body: body(recorded.body), meta: optional(meta) };
 }
 
 function compactionBy(line: Message, through: Entry, tokens: number | undefined): Compaction {
@@ -129,22 +110,24 @@ export const entryAmong =
   (id: EntryId): Entry =>
     added[Number(id.slice(1)) - session.entries.size] ?? entryWithId(session, id);
 
-export function appendedEntries(
-  session: Session,
-  event: EventOf<'MessagesAppended'>,
-  stamp: Stamp,
-): Entry[] {
-  const { branch, format, seen, trimmed, usage, asLines, messages } = event.data;
-  const parent = entryWithId(session, event.data.parent);
-  // A reply that was under way while a compaction landed was counted with the context before it.
-  const compaction = jobThatCompacted(session, parent);
-  const isOutdated = seen !== undefined && compaction && seen < compaction.updated.revision;
+export const messageEvolvers: Evolvers<'MessagesAppended'> = {
+  MessagesAppended(session, event, stamp) {
+    const { branch, seen, messages, rewinds } = event.data;
+    const parent = entryWithId(session, event.data.parent);
+    // A reply that was under way while a compaction landed was counted with the context before it.
+    const compaction = jobThatCompacted(session, parent);
+    const isOutdated = seen !== undefined && compaction && seen < compaction.updated.revision;
 
-  const added: Entry[] = [];
-  const entry = entryAmong(session, added);
-  const body = locateBodies(event);
-  const append = { branch, format, seen, trimmed, usage, asLines, stamp, body, entry, isOutdated };
-  for (const message of messages)
-    added.push(appendedEntry(added.at(-1) ?? parent, message, append));
-  return added;
-}
+    const added: Entry[] = [];
+    const append = {
+      stamp,
+      body: locateBodies(event),
+      entry: entryAmong(session, added),
+      isOutdated,
+      ...event.data,
+    };
+    for (const message of messages)
+      added.push(appendedEntry(added.at(-1) ?? parent, message, append));
+    return withEntries(session, branch, rewinds ? 'rewind' : 'append', added);
+  },
+};

@@ -1,8 +1,7 @@
-import type { Body, BodyRef } from '../common/bodies.js';
-import type { Change } from '../aggregate/change.js';
-import type { BodyIndex } from '../events/session-event.js';
+import { BodiesNeeded, type Change } from '../aggregate/change.js';
+import { bodyKey, type Body, type BodyRef } from '../common/bodies.js';
 import { required } from '../common/problem.js';
-import { BodiesNeeded, bodyKey } from './earlier-bodies.js';
+import type { BodyIndex } from '../events/common.js';
 
 /** The revision of a body that is still on its way into the log. Its `offset` is then its index. */
 const UNSTORED = -1;

@@ -1,58 +1,14 @@
 // Turns new messages into what an event records of them.
 
-import { appendedEntry, entryAmong } from './evolve.js';
-import type { Body } from '../common/bodies.js';
-import { entryId, isShown, type Entry, type LoggedPrompt } from '../history/entry.js';
-import type {
-  AppendedMessage,
-  LineEffects,
-  MessageFacts,
-  StateTokens,
-  Told,
-} from '../events/session-event.js';
-import { editTarget, placeLine, type LineClaims, type Remark } from '../tool-logs/log-lines.js';
-import { withIdsOf, type MessageIds } from '../history/message-ids.js';
-import { required } from '../common/problem.js';
 import type { Session } from '../aggregate/session.js';
+import { required } from '../common/problem.js';
+import type { AppendedMessage, LineEffects } from '../events/messages.js';
+import { entryId, isShown, type Entry } from '../history/entry.js';
+import { withIdsOf, type MessageIds } from '../history/message-ids.js';
+import type { LineSettings, NewMessage, StatePatch } from '../history/new-message.js';
+import { editTarget, placeLine, type Remark } from '../tool-logs/log-lines.js';
+import { appendedEntry, entryAmong } from './evolve.js';
 import type { RecordedBodies } from './recorded-bodies.js';
-
-export interface StatePatch {
-  readonly body: Body;
-  readonly tokens: StateTokens;
-}
-
-/** The JSON texts of the patches that a `LoggedPrompt` refers to. */
-export type PromptPatches = Readonly<Record<keyof LoggedPrompt, string | undefined>>;
-
-/** The settings that a line names. Most lines repeat them, so the patch is made only when needed. */
-export interface LineSettings {
-  readonly told: Told;
-  /** They count only on a log's first line. */
-  readonly onlyFirst?: true;
-  /** Includes `other`, since a line has only one patch. */
-  patch(other?: StatePatch): StatePatch;
-}
-
-export interface NewMessage {
-  readonly facts: MessageFacts;
-  readonly body: Body;
-  readonly id?: string;
-  readonly meta?: Body;
-  /** These are for a line of a tool's log. */
-  readonly claims?: LineClaims;
-  readonly settings?: LineSettings;
-  /** For a line that edits: makes the replacement from the target's text. */
-  readonly replacement?: (target: string) => Pick<NewMessage, 'facts' | 'body'>;
-  /**
-   * For a log that records changes of its prompt: the patch that turns the `held` prompt into what this
-   * line makes of `base`. Undefined if they are the same.
-   */
-  readonly prompt?: (base: PromptPatches, held: PromptPatches) => StatePatch | undefined;
-  /** These are for a line of a file. */
-  readonly writtenAt?: number;
-  readonly before?: Body;
-  readonly after?: Body;
-}
 
 export interface Recording {
   readonly messages: readonly AppendedMessage[];

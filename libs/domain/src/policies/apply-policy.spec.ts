@@ -8,17 +8,15 @@ import {
   changeState,
   claimJob,
   closeSession,
-  DEFAULT_POLICY,
   fork,
   putSession,
   reportFailure,
   reportSummary,
   requestCompaction,
   restore,
-  withUpkeep,
 } from '../index.js';
+import { withAutosaveAndCompaction } from './apply-policy.js';
 
-const instance = { defaults: DEFAULT_POLICY, hasModel: true };
 const HOUR = 3_600_000;
 
 let given;
@@ -31,7 +29,7 @@ beforeEach(() => {
 const setPolicy = (policy) => given.when((change) => putSession(change, { policy }));
 /** One message of just so many tokens. */
 const grow = (tokens, fields) =>
-  given.when(withUpkeep(instance, appending(turns(1, { tokens: tokens - 5 }), fields)));
+  given.when(withAutosaveAndCompaction(appending(turns(1, { tokens: tokens - 5 }), fields)));
 const version = () => branchNamed(given.session).move.stamp.revision;
 const editLast = (tokens) => grow(tokens, { replaceLast: 1, ifVersion: version() });
 const jobs = () => [...given.session.jobs.values()];
@@ -39,9 +37,9 @@ const jobs = () => [...given.session.jobs.values()];
 /** Plays the worker for any job that is pending. A model that fails has no `text`. */
 function work(text) {
   for (const { id: job } of jobs().filter(({ status }) => status === 'pending')) {
-    given.when((change) => claimJob(change, job, { leaseMs: 1000, hasModel: true }));
+    given.when((change) => claimJob(change, job));
     given.when(
-      withUpkeep(instance, (change) =>
+      withAutosaveAndCompaction((change) =>
         text === undefined
           ? reportFailure(change, { job, attempt: 1 }, bodyOf('""'))
           : reportSummary(change, { job, attempt: 1 }, newSummary(text)),
@@ -163,7 +161,7 @@ describe('compactAt', () => {
 describe('an idle session', () => {
   const after = (hours, rule) => {
     given.now += hours * HOUR;
-    return given.when((change) => applyIdleRule(change, rule, instance));
+    return given.when((change) => applyIdleRule(change, rule));
   };
 
   test('gets one digest for each spell of work, and none for an import', () => {
@@ -193,7 +191,7 @@ describe('an idle session', () => {
   test('is kept while a job that somebody asked for is under way', () => {
     setPolicy({ retainFor: '1s' });
     grow(10);
-    given.when((change) => requestCompaction(change, { keepTokens: 0, modelConfigured: true }));
+    given.when((change) => requestCompaction(change, { keepTokens: 0 }));
     expect(after(1, 'retainFor')).toEqual([]);
     work('short');
     expect(after(0, 'retainFor')).toEqual(['SessionDeleted']);
@@ -201,7 +199,7 @@ describe('an idle session', () => {
 });
 
 test('closing twice asks for one digest, unless the first has failed', () => {
-  const close = () => given.when((change) => closeSession(change, instance));
+  const close = () => given.when((change) => closeSession(change));
   grow(10);
   expect(close()).toEqual(['SessionClosed', 'CheckpointSaved', 'DigestRequested']);
   expect(close()).toEqual([]);

@@ -1,6 +1,14 @@
-// What a session's policy does when a command has made a context larger.
+// A session's policy around a command: it may demand fences, and may autosave and compact a context that has grown.
 
-import { emit, type Change, type Decision } from '../aggregate/change.js';
+import type { Branch } from '../aggregate/branch.js';
+import type { Change, Decision } from '../aggregate/change.js';
+import { isFenced, type BranchTarget } from '../aggregate/fences.js';
+import { hasEnded, type Job } from '../aggregate/job.js';
+import { policyOf } from '../aggregate/policy.js';
+import { branchNamed, detailsOf, jobThatCompacted, type Session } from '../aggregate/session.js';
+import { autosave } from '../checkpoints/decisions.js';
+import { Problem } from '../common/problem.js';
+import { startCompaction } from '../compactions/decisions.js';
 import { isInConversation } from '../history/conversation.js';
 import {
   cutKeeping,
@@ -9,18 +17,8 @@ import {
   standingOrders,
   usualKeepTokens,
 } from '../history/cut.js';
-import { tokensAfter, tokensIfCompacted, type Entry } from '../history/entry.js';
-import { hasEnded, type Job } from '../aggregate/job.js';
-import { AUTOSAVE, isName } from '../common/names.js';
-import { policyOf, type Instance } from '../aggregate/policy.js';
-import {
-  branchNamed,
-  detailsOf,
-  jobThatCompacted,
-  type Branch,
-  type Session,
-} from '../aggregate/session.js';
-import { startCompaction } from '../compactions/decisions.js';
+import type { Entry } from '../history/entry.js';
+import { tokensAfter, tokensIfCompacted } from '../history/tokens.js';
 import { failJob } from '../jobs/decisions.js';
 
 /** Less room than this under the threshold is none. */
@@ -36,8 +34,24 @@ const thresholdOf = ({ path }: Entry, share: number | null): number =>
 const isOver = (head: Entry | undefined, share: number | null): boolean =>
   head !== undefined && head.path.tokens >= thresholdOf(head, share);
 
-/** The decision, and then the autosave and the compaction that it calls for. It adds no refusal. */
-export function withUpkeep({ defaults, hasModel }: Instance, decision: Decision): Decision {
+/** For a caller's command that changes a branch. A session that does not exist yet needs no fence. */
+export function underPolicy(target: BranchTarget, decision: Decision): Decision {
+  return withAutosaveAndCompaction((change) => {
+    const {
+      session: { details },
+      instance,
+    } = change;
+    if (!details || isFenced(target) || !policyOf(details.policy, instance.defaults).requireFence)
+      return decision(change);
+    throw new Problem(
+      'fence_required',
+      'This session takes only fenced writes. Read the branch, and send its version as "ifVersion" or its epoch as "ifEpoch".',
+    );
+  });
+}
+
+/** Runs the decision, and then the autosave and the compaction that are due. Neither can refuse the command. */
+export function withAutosaveAndCompaction(decision: Decision): Decision {
   return (start) => {
     let change = decision(start);
     const grown = change.events.find(
@@ -48,7 +62,10 @@ export function withUpkeep({ defaults, hasModel }: Instance, decision: Decision)
     );
     if (!grown || change.redundant) return change;
 
-    const { autosaveAt, compactAt } = policyOf(detailsOf(change.session).policy, defaults);
+    const { autosaveAt, compactAt } = policyOf(
+      detailsOf(change.session).policy,
+      start.instance.defaults,
+    );
     const branch = branchNamed(change.session, grown.data.branch);
     const { head } = branch.move;
     const before = start.session.branches.get(branch.name)?.move.head;
@@ -56,17 +73,8 @@ export function withUpkeep({ defaults, hasModel }: Instance, decision: Decision)
 
     const isImport = change.events.some(({ data }) => 'imported' in data && data.imported);
     if (isImport || !isOver(head, compactAt)) return change;
-    return compactIfItHelps(change, branch, thresholdOf(head, compactAt), hasModel);
+    return compactIfItHelps(change, branch, thresholdOf(head, compactAt));
   };
-}
-
-export function autosave(change: Change, { name: branch, move: { head } }: Branch): Change {
-  const name = AUTOSAVE + branch;
-  const { branches, checkpoints } = change.session;
-  if (!isName(name) || branches.has(name) || checkpoints.get(name)?.entry === head.id)
-    return change;
-  const data = { name, branch, ref: branch, entry: head.id, automatic: true } as const;
-  return emit(change, 'CheckpointSaved', data);
 }
 
 /** The branch's last compaction, if that came to nothing on the path as it stands. */
@@ -89,12 +97,7 @@ function hasMovedOn({ target }: Job, head: Entry, threshold: number): boolean {
 }
 
 /** Every call of the model is for messages that it has not been given, so this cannot loop. */
-function compactIfItHelps(
-  start: Change,
-  branch: Branch,
-  threshold: number,
-  hasModel: boolean,
-): Change {
+function compactIfItHelps(start: Change, branch: Branch, threshold: number): Change {
   const running = start.session.jobs.get(branch.lastCompaction ?? '');
   if (running && !hasEnded(running.status)) return start;
 
@@ -123,7 +126,7 @@ function compactIfItHelps(
   const { change, job } = startCompaction(start, branch, {
     through: through.id,
     aimFor: helps ? aimFor : undefined,
-    needsModel: hasModel,
+    needsModel: start.instance.hasModel,
     automatic: true,
   });
   if (helps) return change;

@@ -2,15 +2,15 @@
 
 import { isDue, type IdleRule } from '../aggregate/activity.js';
 import { emit, emitUnless, type Change } from '../aggregate/change.js';
-import { hasNoNewsSince } from '../history/context.js';
 import { needsWorker, type DigestJob } from '../aggregate/job.js';
-import { LIMITS } from '../common/limits.js';
-import { policyOf, type Instance } from '../aggregate/policy.js';
+import { policyOf } from '../aggregate/policy.js';
 import { branchNamed, type Session } from '../aggregate/session.js';
+import { autosave } from '../checkpoints/decisions.js';
+import { LIMITS } from '../common/limits.js';
+import { hasNoNewsSince } from '../history/context.js';
 import { ofJob, ofNewJob, writtenOf, type NewText } from '../jobs/decisions.js';
-import { autosave } from './apply-policy.js';
 
-export function closeSession(start: Change, instance: Instance): Change {
+export function closeSession(start: Change): Change {
   const { session } = start;
   const active = branchNamed(session);
   const others = [...session.branches.values()]
@@ -20,7 +20,7 @@ export function closeSession(start: Change, instance: Instance): Change {
   const wasClosed = session.activity?.closed === true;
   const closed = emitUnless(wasClosed, start, 'SessionClosed', { branch: active.name });
   const saved = [active, ...others].slice(0, LIMITS.autosavesPerClose).reduce(autosave, closed);
-  return hasDigest(session) ? saved : requestDigest(saved, instance);
+  return hasDigest(session) ? saved : requestDigest(saved);
 }
 
 /** One for the active branch as it stands has been written, or is on its way. */
@@ -34,11 +34,11 @@ function hasDigest(session: Session): boolean {
   );
 }
 
-function requestDigest(start: Change, { hasModel }: Instance, automatic?: true): Change {
+function requestDigest(start: Change, automatic?: true): Change {
   const { name, move } = branchNamed(start.session);
   const isNew = move.head.path.lastSpeaker !== undefined && !hasDigest(start.session);
   const job = ofNewJob(start, name);
-  const data = { ...job, entry: move.head.id, needsModel: hasModel, automatic };
+  const data = { ...job, entry: move.head.id, needsModel: start.instance.hasModel, automatic };
   const change = emit(start, 'DigestRequested', data);
   return isNew ? change : emit(change, 'JobCompleted', { ...job, covers: [] });
 }
@@ -49,12 +49,12 @@ export function recordDigest(change: Change, job: DigestJob, digest: NewText): C
 }
 
 /** Any instance may try this at any time: the log, not an index, says whether the session is idle. */
-export function applyIdleRule(change: Change, rule: IdleRule, instance: Instance): Change {
+export function applyIdleRule(change: Change, rule: IdleRule): Change {
   const { key, details, activity, deletions, jobs } = change.session;
   if (!details || !activity) return change;
-  if (!isDue(rule, activity, policyOf(details.policy, instance.defaults), change.now))
+  if (!isDue(rule, activity, policyOf(details.policy, change.instance.defaults), change.now))
     return change;
-  if (rule === 'digestAfter') return requestDigest(change, instance, true);
+  if (rule === 'digestAfter') return requestDigest(change, true);
   const isAwaited = jobs.some(({ automatic, status }) => !automatic && needsWorker(status));
   return isAwaited
     ? change

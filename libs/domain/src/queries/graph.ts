@@ -1,7 +1,7 @@
+import type { Session } from '../aggregate/session.js';
+import type { EntryId } from '../events/common.js';
 import { lastShown } from '../history/conversation.js';
 import { isShown, type Entry } from '../history/entry.js';
-import type { EntryId } from '../events/session-event.js';
-import type { Session } from '../aggregate/session.js';
 
 export interface GraphNode {
   readonly entry: Entry;

@@ -1,11 +1,12 @@
 // A provider signs a model's reasoning together with all that the model was sent before it.
 
+import { moveAt, type Branch } from '../aggregate/branch.js';
+import type { Session } from '../aggregate/session.js';
 import { newestWhere } from '../common/chain.js';
-import { isInConversation, lastShown } from '../history/conversation.js';
 import type { PlacedMessage } from '../history/context.js';
+import { isInConversation, lastShown } from '../history/conversation.js';
 import { isUneditedSince } from '../history/edits.js';
 import type { Entry } from '../history/entry.js';
-import { moveAt, type Branch, type Session } from '../aggregate/session.js';
 
 /**
  * Whether the messages before this one, in the context at `head`, are those that its writer had.

@@ -1,6 +1,10 @@
 // Who wrote what a context holds, and what each event did to a path.
 
+import { moveAt } from '../aggregate/branch.js';
+import type { Session } from '../aggregate/session.js';
 import { atDepth } from '../common/chain.js';
+import type { Actor, EntryId } from '../events/common.js';
+import { branchOf, type SessionEvent } from '../events/session-event.js';
 import { shownBetween } from '../history/context.js';
 import {
   commonAncestor,
@@ -10,8 +14,6 @@ import {
   withAllCovered,
   type Entry,
 } from '../history/entry.js';
-import { branchOf, type Actor, type EntryId, type SessionEvent } from '../events/session-event.js';
-import { moveAt, type Session } from '../aggregate/session.js';
 
 export interface Authored {
   readonly actor: Actor;

@@ -1,10 +1,10 @@
 // A conversation as a person reads it: numbered from 0, without a log's bookkeeping.
 
+import type { EntryId } from '../events/common.js';
 import { compactedThrough } from '../history/context.js';
 import { entryAfter, newestInConversation } from '../history/conversation.js';
 import { readableThrough } from '../history/edits.js';
 import type { Entry } from '../history/entry.js';
-import type { EntryId } from '../events/session-event.js';
 import { callsAnsweredBy } from '../history/exchanges.js';
 
 /** Each is found in O(log n), however much bookkeeping lies between them. */

@@ -1,6 +1,7 @@
+import type { Role } from '../events/message-facts.js';
 import { isSummary, type PlacedMessage } from '../history/context.js';
-import { sumOfTokens, tokensOf, type Entry } from '../history/entry.js';
-import type { Role } from '../events/session-event.js';
+import type { Entry } from '../history/entry.js';
+import { sumOfTokens, tokensOf } from '../history/tokens.js';
 import { continuesTurn } from '../history/tool-calls.js';
 
 export interface Trimmed {

@@ -1,12 +1,10 @@
 import { emit, emitUnless, type Change } from '../aggregate/change.js';
-import type { Labels, PolicyChange } from '../events/session-event.js';
 import { isFenced, type BranchTarget } from '../aggregate/fences.js';
-import { LIMITS } from '../common/limits.js';
 import { changedPolicy } from '../aggregate/policy.js';
-import { Problem } from '../common/problem.js';
 import { detailsOf } from '../aggregate/session.js';
-
-export const DEFAULT_FORMAT = 'openai-chat';
+import { LIMITS } from '../common/limits.js';
+import { Problem } from '../common/problem.js';
+import type { Labels, PolicyChange } from '../events/sessions.js';
 
 export interface SessionSettings {
   readonly format?: string;
@@ -39,7 +37,7 @@ export function putSession(change: Change, settings: SessionSettings): Change {
   if (!details) {
     const data = {
       key,
-      format: format ?? DEFAULT_FORMAT,
+      format: format ?? change.instance.defaultFormat,
       title: title ?? undefined,
       labels,
       policy,

@@ -1,14 +1,15 @@
-// What the aggregate and the catalog of all sessions both take from events.
-
-import { locateBodies } from '../common/bodies.js';
-import type { EventOf, SessionEvent, Stamp } from '../events/session-event.js';
-import { MAIN } from '../common/names.js';
+import { List } from 'immutable';
+import { newBranch, withBranch, type Evolvers } from '../aggregate/evolvers.js';
 import { changedPolicy } from '../aggregate/policy.js';
+import { emptySession, type Session, type SessionDetails } from '../aggregate/session.js';
+import { MAIN } from '../common/names.js';
 import { required } from '../common/problem.js';
-import type { Checkpoint, SessionDetails } from '../aggregate/session.js';
+import { stampOf, type SessionEvent } from '../events/session-event.js';
+import type { SessionEvents } from '../events/sessions.js';
+import { entryId } from '../history/entry.js';
+import { newEntry } from '../history/new-entry.js';
 
-export const stampOf = ({ revision, time, actor }: Stamp): Stamp => ({ revision, time, actor });
-
+/** The catalog of all sessions uses this too, without loading the session. */
 export function detailsAfter(
   before: SessionDetails | undefined,
   event: SessionEvent,
@@ -46,11 +47,32 @@ export function detailsAfter(
   return { ...details, format, title: title ?? undefined, labels, policy, dataRules };
 }
 
-export function checkpointOf(
-  event: EventOf<'CheckpointSaved'> | EventOf<'CheckpointDescribed'>,
-): Checkpoint {
-  const { name, entry, branch, notes } = event.data;
-  const body = notes === undefined ? undefined : locateBodies(event)(notes);
-  const stamp = event.type === 'CheckpointSaved' ? stampOf(event) : event.data.saved;
-  return { name, entry, branch, notes: body, stamp };
-}
+const withDetailsAfter = (session: Session, event: SessionEvent): Session => ({
+  ...session,
+  details: detailsAfter(session.details, event),
+});
+
+export const sessionEvolvers: Evolvers<
+  keyof SessionEvents | 'BranchSwitched' | 'TranscriptImported'
+> = {
+  SessionCreated(session, event, stamp) {
+    const root = newEntry(undefined, {
+      id: entryId(0),
+      kind: 'root',
+      branch: MAIN,
+      stamp,
+      messages: [],
+    });
+    const created = { ...withDetailsAfter(session, event), entries: List([root]) };
+    return withBranch(created, newBranch(MAIN, 'create', root, stamp));
+  },
+  SessionUpdated: withDetailsAfter,
+  BranchSwitched: withDetailsAfter,
+  TranscriptImported: withDetailsAfter,
+  SessionClosed: (session) => session,
+  SessionDeleted: ({ key }, { data }, stamp) => ({
+    ...emptySession(key),
+    last: stamp,
+    deletions: [...data.earlier, stamp],
+  }),
+};

@@ -1,8 +1,8 @@
-import type { Body } from '../common/bodies.js';
 import { emit, type Change } from '../aggregate/change.js';
-import { entryId } from '../history/entry.js';
-import type { StateTokens } from '../events/session-event.js';
 import { writableBranch, type BranchTarget } from '../aggregate/fences.js';
+import type { Body } from '../common/bodies.js';
+import type { StateTokens } from '../events/messages.js';
+import { entryId } from '../history/entry.js';
 import { createIfAbsent } from '../sessions/decisions.js';
 
 export interface NewState {

@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { appending, Given, newMessage } from '../../../../test/support/decisions.js';
+import { appending, changesSince, Given, newMessage } from '../../../../test/support/decisions.js';
 import { claude, pi } from '../../../../test/support/log-lines.js';
 import { range } from '../../../../test/support/messages.js';
-import { BodiesNeeded, contextOf, contextWindow, requestCompaction, resolveRef } from '../index.js';
+import { BodiesNeeded, contextOf, requestCompaction } from '../index.js';
 
 const append = (given, format, lines) => {
   const messages = lines.map((line) => ({
@@ -78,7 +78,7 @@ test('a decision lists all the stored bodies that its edits lack, each once', ()
 test('an edit fails a compaction that is summarising its target, and no other', () => {
   const given = new Given();
   append(given, 'pi', chainOf(pi, 4));
-  given.when((change) => requestCompaction(change, { keepFrom: 'e3', modelConfigured: true }));
+  given.when((change) => requestCompaction(change, { keepFrom: 'e3' }));
   expect(append(given, 'pi', [edit('m', 'a3', 'a3')])).toEqual(['MessagesAppended']);
   expect(append(given, 'pi', [edit('n', 'm', 'a0')])).toEqual(['MessagesAppended', 'JobFailed']);
 });
@@ -107,7 +107,7 @@ test('through any removals, rewinds and compactions, tokens add up and "since" g
       context.reduce((sum, { message }) => sum + message.tokens, 0),
     );
     for (const [version, head] of moves) {
-      const { keep, messages } = contextWindow(resolveRef(given.session, 'main'), version);
+      const { keep, messages } = changesSince(given.session, version);
       expect(keep).toBeLessThanOrEqual(contextOf(head).length);
       expect(idsOf([...contextOf(head).slice(0, keep), ...messages])).toEqual(idsOf(context));
     }

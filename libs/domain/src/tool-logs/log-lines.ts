@@ -2,6 +2,9 @@
 // So a log gives the same conversation whether it comes whole or a line at a time.
 
 import { isOnPath } from '../common/chain.js';
+import { required } from '../common/problem.js';
+import type { MessageFacts } from '../events/message-facts.js';
+import type { LineEffects } from '../events/messages.js';
 import { entryBeforeLast, hasNoNewsSince } from '../history/context.js';
 import {
   entryBefore,
@@ -11,35 +14,10 @@ import {
 } from '../history/conversation.js';
 import { cutHoldsAt } from '../history/cut.js';
 import { isOwnLine, isShown, type Entry } from '../history/entry.js';
-import type { LineEffects, MessageFacts } from '../events/session-event.js';
 import { entriesWithId, messageOnPath, type MessageIds } from '../history/message-ids.js';
+import type { LineClaims } from '../history/new-message.js';
 import { beforeUnansweredPoll, inQuietPoll } from './polls.js';
-import { required } from '../common/problem.js';
-import { cutOfTool, type ToolCut } from './tool-cut.js';
-
-/** What a line says of its own place, in the log's terms. */
-export interface LineClaims {
-  /** The id of the line that it hangs under, or null if it starts afresh. */
-  readonly parent?: string | null;
-  /** Parents mean just what they say. Otherwise parallel calls and bookkeeping fork them too. */
-  readonly exact?: true;
-  /**
-   * For a sub-agent's line: the id of the line at which that agent took over the conversation. If the
-   * path has that line, this one is a part of the conversation, and does not start it afresh.
-   */
-  readonly continues?: string;
-  readonly compacts?: ToolCut;
-  /** A prompt that may come while calls are open, and does not end them. */
-  readonly interjects?: true;
-  /** A prompt that makes its tool drop a poll that has got no answer. */
-  readonly endsPoll?: true;
-  /** It takes back this many prompts, with all that followed them. */
-  readonly rollsBack?: number;
-  /** It changes the system prompt or the tools. */
-  readonly instructs?: true;
-  /** The line replaces the message of the earlier line with the id `target`, or `drops` that message. */
-  readonly edits?: { readonly target: string; readonly drops?: true };
-}
+import { cutOfTool } from './tool-cut.js';
 
 export type Remark = 'rewind' | 'compaction' | 'bridged' | 'repeat' | 'sidechain';
 

@@ -1,8 +1,9 @@
 // Some tools poll their model on a timer, and send it no poll again that had nothing to report.
 
+import type { MessageFacts } from '../events/message-facts.js';
+import type { LineEffects } from '../events/messages.js';
 import { entryBefore, walkConversation } from '../history/conversation.js';
 import { isOwnLine, isShown, type Entry } from '../history/entry.js';
-import type { LineEffects, MessageFacts } from '../events/session-event.js';
 
 /** How far back a poll's prompt is looked for, so that a log full of answers stays linear. */
 const LINES_SEARCHED = 1000;

@@ -10,13 +10,7 @@ import {
 import { shownThrough } from '../history/edits.js';
 import type { Entry } from '../history/entry.js';
 import { entriesAwaiting, messageOnPath, type MessageIds } from '../history/message-ids.js';
-
-export interface ToolCut {
-  /** The first line that is kept: its id, or its index in the log. */
-  readonly keepFrom?: string | number;
-  /** Or else, how many messages are. */
-  readonly keepLast?: number;
-}
+import type { ToolCut } from '../history/new-message.js';
 
 /** The last entry that the summary stands for. If the first kept line is not in the conversation, none is kept. */
 export function cutOfTool(head: Entry, ids: MessageIds, { keepFrom, keepLast }: ToolCut): Entry {

@@ -3,7 +3,6 @@ import { appending, Given, newSummary } from '../../../../test/support/decisions
 import { assistant, user } from '../../../../test/support/messages.js';
 import { claimJob, fork, releaseJob, renewLease, reportSummary, requestMerge } from '../index.js';
 
-const worker = { leaseMs: 1000, hasModel: true };
 const job = 'j4';
 const summary = newSummary('summary');
 
@@ -11,10 +10,9 @@ const merging = (fields) => (change) =>
   requestMerge(change, {
     sources: ['side'],
     strategy: 'summarize',
-    modelConfigured: true,
     ...fields,
   });
-const claim = (change) => claimJob(change, job, worker);
+const claim = (change) => claimJob(change, job);
 const report = (attempt) => (change) => reportSummary(change, { job, attempt }, summary);
 
 let given;
@@ -29,7 +27,7 @@ beforeEach(() => {
 test('a job cannot be taken while its lease holds, and renewing makes it hold longer', () => {
   expect(given.when(claim)).toEqual(['JobClaimed']);
   given.now += 999;
-  given.when((change) => renewLease(change, { job, attempt: 1 }, worker));
+  given.when((change) => renewLease(change, { job, attempt: 1 }));
   given.now += 999;
   expect(given.when(claim)).toEqual([]);
   given.now += 1;
@@ -58,7 +56,8 @@ test('three workers that vanish fail the job, and those that hand it back do not
 });
 
 test('an instance without a model never writes a summary that was asked of one', () => {
-  const modelless = (change) => claimJob(change, job, { ...worker, hasModel: false });
+  const modelless = (change) =>
+    claimJob({ ...change, instance: { ...change.instance, hasModel: false } }, job);
   expect(given.when(modelless)).toEqual([]);
   given.now += 10_000;
   given.when(modelless);

@@ -1,35 +1,25 @@
 // What a worker may record about a job. Any instance may try any of these at any time: one that
 // comes too early, too late or twice adds no event.
 
-import type { Body } from '../common/bodies.js';
 import { emit, type Change } from '../aggregate/change.js';
-import { planMerge } from '../merges/coverage.js';
-import { blockingDataRules } from '../sessions/data-rules.js';
-import type { EntryId, JobId, Progress, WritingReport } from '../events/session-event.js';
 import { needsWorker, type Job } from '../aggregate/job.js';
+import { failIfReplaced, recordNotes } from '../checkpoints/decisions.js';
+import type { Body } from '../common/bodies.js';
 import { LIMITS } from '../common/limits.js';
 import { required } from '../common/problem.js';
 import { isoTime } from '../common/time.js';
-import { failIfReplaced, recordNotes } from '../checkpoints/decisions.js';
 import { completeAsItIs, isStillNeeded, landCompaction } from '../compactions/decisions.js';
-import { failJob, ofJob, type NewText } from '../jobs/decisions.js';
-import {
-  completeWithoutLanding,
-  recordSummary,
-  settleMerge,
-  type NewSummary,
-} from '../merges/landing.js';
+import type { EntryId, JobId } from '../events/common.js';
+import type { Progress, WritingReport } from '../events/jobs.js';
+import { failJob, ofJob, type NewSummary, type NewText } from '../jobs/decisions.js';
+import { planMerge } from '../merges/coverage.js';
+import { completeWithoutLanding, recordSummary, settleMerge } from '../merges/landing.js';
 import { recordDigest } from '../policies/lifecycle.js';
+import { blockingDataRules } from '../sessions/data-rules.js';
 
 export interface Attempt {
   readonly job: JobId;
   readonly attempt: number;
-}
-
-export interface Worker {
-  readonly leaseMs: number;
-  readonly hasModel: boolean;
-  readonly allowedDataRules?: readonly string[];
 }
 
 /** Since when nobody has been working on the job. In the future while a lease holds. */
@@ -37,7 +27,8 @@ function unattendedSince({ status, leaseUntil, updated }: Job): number {
   return Date.parse(status === 'running' && leaseUntil !== undefined ? leaseUntil : updated.time);
 }
 
-export function claimJob(change: Change, id: JobId, worker: Worker): Change {
+export function claimJob(change: Change, id: JobId): Change {
+  const { leaseMs, hasModel, allowedDataRules } = change.instance;
   const job = change.session.jobs.get(id);
   if (!job || !needsWorker(job.status)) return change;
   const idleMs = change.now - unattendedSince(job);
@@ -49,10 +40,10 @@ export function claimJob(change: Change, id: JobId, worker: Worker): Change {
       detail: `${LIMITS.attemptsPerJob} workers took this job and stopped without reporting. Find out why they stopped, then ask again.`,
     });
   }
-  const mayUseModel = blockingDataRules(change.session, worker.allowedDataRules).length === 0;
-  if (job.needsModel && mayUseModel && !worker.hasModel) {
+  const mayUseModel = blockingDataRules(change.session, allowedDataRules).length === 0;
+  if (job.needsModel && mayUseModel && !hasModel) {
     // Instances with a model get ample time to take it first.
-    if (idleMs < worker.leaseMs * 10) return change;
+    if (idleMs < leaseMs * 10) return change;
     return failJob(change, job, {
       code: 'summarizer_unavailable',
       detail:
@@ -64,12 +55,12 @@ export function claimJob(change: Change, id: JobId, worker: Worker): Change {
     emit(change, 'JobClaimed', {
       ...ofJob(job),
       attempt: job.attempt + 1,
-      leaseUntil: isoTime(change.now + worker.leaseMs),
+      leaseUntil: isoTime(change.now + leaseMs),
       covers,
     });
   switch (job.kind) {
     case 'merge': {
-      const plan = planMerge(change.session, job);
+      const plan = planMerge(change, job);
       if (plan.take.length === 0) return completeWithoutLanding(change, job, plan);
       return claim(plan.take.map((entry) => entry.id));
     }
@@ -91,13 +82,9 @@ function ifCurrent(
   return job?.status === 'running' && job.attempt === attempt ? then(job) : change;
 }
 
-export function renewLease(
-  change: Change,
-  current: Attempt,
-  { leaseMs }: Worker,
-  progress?: Progress,
-): Change {
-  const leaseUntil = isoTime(change.now + leaseMs);
+export function renewLease(change: Change, current: Attempt & { progress?: Progress }): Change {
+  const { progress } = current;
+  const leaseUntil = isoTime(change.now + change.instance.leaseMs);
   return ifCurrent(change, current, (job) =>
     emit(change, 'JobLeaseRenewed', { ...ofJob(job), attempt: job.attempt, leaseUntil, progress }),
   );

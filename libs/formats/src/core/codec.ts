@@ -16,6 +16,8 @@ export interface Codec extends ReplyRules {
   readonly dialectOf?: string;
   /** Set if almost any message is valid in this format, so that being valid does not identify the format. */
   readonly acceptsUnknownItems?: true;
+  /** Set if the messages that no model is shown are a framework's bookkeeping, which a merge must not copy. */
+  readonly hidesBookkeeping?: true;
   /** Whether the message has a field or a block that is typical of this format. */
   resembles?(message: Fields): boolean;
   /**

@@ -110,6 +110,7 @@ function roleAndFields(message: Fields): { role: Role; fields: Fields } {
 export const langChain: Codec = {
   name: 'langchain',
   kind: 'framework',
+  hidesBookkeeping: true,
 
   resembles: (message) =>
     'lc' in message ||

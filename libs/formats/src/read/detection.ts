@@ -1,10 +1,9 @@
 // Detects the format of messages when the caller does not name one.
 
-import { DEFAULT_FORMAT } from '#domain';
 import type { Codec } from '../core/codec.js';
 import { isFields } from '../core/fields.js';
 import { resultIdsIn } from '../core/view.js';
-import { CODECS, findCodec, fits, viewOf } from '../registry/codecs.js';
+import { CODECS, DEFAULT_FORMAT, findCodec, fits, viewOf } from '../registry/codecs.js';
 
 const APIS = CODECS.filter(({ kind }) => kind === 'api');
 

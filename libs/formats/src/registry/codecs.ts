@@ -59,6 +59,9 @@ const BY_NAME = new Map(CODECS.map((codec) => [codec.name, codec]));
 export const OPAQUE = 'opaque';
 export const FORMATS: readonly string[] = [...[...BY_NAME.keys()].sort(), OPAQUE];
 
+/** The format of a session that names none. */
+export const DEFAULT_FORMAT = openAiChat.name;
+
 export const findCodec = (format: string | undefined): Codec | undefined =>
   BY_NAME.get(format ?? OPAQUE);
 

@@ -1,8 +1,8 @@
-import { z } from 'zod';
 import { describeChecks, type Job } from '#client';
+import { MergeDto } from '#contract';
 import { fenceOf } from '../positions.js';
 import type { Outcome } from '../results.js';
-import { ADDS, branchField, READS, sessionTool, word } from '../tool.js';
+import { ADDS, inputOf, READS, sessionTool, word } from '../tool.js';
 
 /** Hosts commonly give a call up after 60 seconds. */
 const WAIT_SECONDS = 30;
@@ -50,15 +50,15 @@ export const merge = sessionTool('merge', {
   description:
     'Brings what other branches have found into a target branch. Give your own summary if you know their work: a ledger of their requests, actions, failed calls and changed files is appended to it. Without one, the summariser writes it, and compares several sources. With strategy "verbatim" the messages themselves come, which costs far more context. Nothing is brought twice, and no files are merged. A merge into your own conversation is "waiting" until this call is answered, and then lands by itself.',
   annotations: ADDS,
-  input: {
-    sources: z.array(word).min(1).describe('The branches or other refs to take from.'),
-    branch: branchField.describe('The target. The default branch if absent.'),
-    strategy: z.enum(['summarize', 'verbatim']).optional().describe('"summarize" if absent.'),
-    summary: word.optional().describe('What was tried, what was found, and what to do about it.'),
-    instructions: word.optional().describe('What the summariser should attend to.'),
-    preview: z.boolean().optional().describe('Only show the summary, and change nothing.'),
-    archive: z.boolean().optional().describe('Close the source branches to further writes.'),
-  },
+  input: inputOf(MergeDto, {
+    sources: 'The branches or other refs to take from.',
+    branch: 'The target. The default branch if absent.',
+    strategy: '"summarize" if absent.',
+    summary: 'What was tried, what was found, and what to do about it.',
+    instructions: 'What the summariser should attend to.',
+    preview: 'Only show the summary, and change nothing.',
+    archive: 'Close the source branches to further writes.',
+  }),
   async run({ sources, branch, ...options }, place) {
     const { session } = place;
     const addLedger = options.summary === undefined ? undefined : true;

@@ -1,28 +1,29 @@
-// A session's windows without their bodies, as fields of a Redis hash. A path is cut into blocks, each
-// named after its last entry, and a branch holds only what follows its last block. So branches share
-// their past, and a fork or an append writes one small field.
+// A session's context windows without their bodies, as the fields of a Redis hash.
+//
+// A path is cut into blocks of 16 entries. A block's field holds what the domain's `contextChanges` gives
+// from the end of the block before it, and a branch's field holds the changes since its last block. So
+// this file knows nothing of compactions, rewinds or edits, and a fork or an append writes one small field.
 
 import {
   atDepth,
-  compactedMessages,
-  compactedThrough,
-  listOpenCalls,
+  contextChanges,
+  contextFacts,
   moveAt,
-  positionOf,
-  shownBetween,
   type BodyRef,
   type Branch,
   type Entry,
   type EntryId,
   type PlacedMessage,
-  type Position,
   type Session,
 } from '#domain';
 
 /** The windows are disposable: another number here means new keys. */
-export const WINDOWS_VERSION = 1;
+export const WINDOWS_VERSION = 2;
 
 const BLOCK_ENTRIES = 16;
+
+/** A compaction, a rewind or an edit repeats the messages after it. Past this many, the branch gets no window. */
+const MOST_MESSAGES_PER_FIELD = 1000;
 
 type Item = [
   entry: EntryId,
@@ -32,14 +33,6 @@ type Item = [
   bytes: number,
   check: number,
 ];
-
-export interface BranchFacts {
-  readonly position: Position;
-  /** A window that an older instance wrote has none. */
-  readonly versionTime?: string;
-  readonly tokens: number;
-  readonly openToolCalls: ReturnType<typeof listOpenCalls>;
-}
 
 export interface WindowMessage {
   readonly entry: EntryId;
@@ -54,57 +47,28 @@ export const bodyField = ({ revision, offset, check }: BodyRef): string =>
 const stateField = ({ path: { state } }: Entry): string =>
   `s:${state ? `${state.body.revision}.${state.body.offset}` : ''}`;
 
-function listOf(messages: readonly PlacedMessage[]): string {
-  return JSON.stringify(
-    messages.map(({ entry, message: { format, body } }): Item => {
-      return [entry.id, format, body.revision, body.offset, body.bytes, body.check];
-    }),
-  );
+export const windowMessageOf = ({
+  entry,
+  message: { format, body },
+}: PlacedMessage): WindowMessage => ({ entry: entry.id, format, body });
+
+/** The name of the field to read before this one, a space, and `[keep, items]`. Undefined if that is too long. */
+function changesText(head: Entry, sinceDepth: number): string | undefined {
+  const since = atDepth(head, sinceDepth);
+  const changes = contextChanges(since, head);
+  if (changes.added > MOST_MESSAGES_PER_FIELD) return undefined;
+  const items = changes.messages().map(({ entry, message: { format, body } }): Item => {
+    return [entry.id, format, body.revision, body.offset, body.bytes, body.check];
+  });
+  return `${since && changes.keep > 0 ? `p:${since.id}` : ''} ${JSON.stringify([changes.keep, items])}`;
 }
 
-/** The field of the block that ends at `base`, a space, and the messages after it. */
-function linked(base: Entry | undefined, head: Entry): string {
-  return `${base?.parent ? `p:${base.id}` : ''} ${listOf(shownBetween(base, head))}`;
-}
-
-/** What a compaction puts first, and how many messages at the start of its block it has taken out. */
-type Start = [items: Item[], skipped: number];
-
-/** A block also ends where a tool's log goes back to. */
-function blockStart(entry: Entry): Entry | undefined {
-  const depth = entry.depth - (entry.depth % BLOCK_ENTRIES);
-  const { resumption } = entry.path;
-  return resumption && resumption.at > depth ? resumption.to : atDepth(entry, depth);
-}
-
-function blockEndingAt(end: Entry): [field: string, text: string] {
-  return [`p:${end.id}`, linked(end.resumes ?? (end.parent && blockStart(end.parent)), end)];
-}
-
-function startText(compacted: Entry, through: Entry): string {
-  const skipped = through.path.shownMessages - (blockStart(through)?.path.shownMessages ?? 0);
-  return `[${listOf(compactedMessages(compacted))},${skipped}]`;
-}
-
-/** Five lines: the fields of its state, its compaction and the block to stop at, its facts, and its last messages. */
-function branchText(branch: Branch): string {
-  const { head, stamp } = branch.move;
-  const { tokens, openCalls } = head.path;
-  const facts: BranchFacts = {
-    position: positionOf(branch),
-    versionTime: stamp.time,
-    tokens,
-    openToolCalls: listOpenCalls(openCalls),
-  };
-  const through = compactedThrough(head);
-  const stop = through && blockStart(through);
-  return [
-    stateField(head),
-    head.path.compacted ? `c:${head.path.compacted.id}` : '',
-    stop?.parent ? `p:${stop.id}` : '',
-    JSON.stringify(facts),
-    linked(blockStart(head), head),
-  ].join('\n');
+/** Three lines: the name of the field with the branch's state, its `ContextFacts`, and its latest changes. */
+function branchText(branch: Branch): string | undefined {
+  const { head } = branch.move;
+  const facts = contextFacts({ ref: branch.name, entry: head, at: { branch, move: branch.move } });
+  const changes = changesText(head, head.depth - (head.depth % BLOCK_ENTRIES));
+  return changes && [stateField(head), JSON.stringify(facts), changes].join('\n');
 }
 
 export interface SkeletonChanges {
@@ -119,21 +83,21 @@ export function skeletonChanges(session: Session, from: number): SkeletonChanges
   const set = new Map<string, string>();
   const states = new Map<string, Entry>();
   const unused = new Set<string>();
-  const edited: string[] = [];
+  const tooLong: string[] = [];
   if (session.details) set.set('active', session.details.activeBranch);
 
   for (const entry of session.entries.toSeq().reverse()) {
     if (entry.stamp.revision <= from || !entry.parent) break;
-    if (entry.compaction) set.set(`c:${entry.id}`, startText(entry, entry.compaction.through));
-    if (entry.resumes?.parent) set.set(...blockEndingAt(entry.resumes));
-    if (entry.depth % BLOCK_ENTRIES === 0) set.set(...blockEndingAt(entry));
+    const block =
+      entry.depth % BLOCK_ENTRIES === 0 && changesText(entry, entry.depth - BLOCK_ENTRIES);
+    if (block) set.set(`p:${entry.id}`, block);
   }
   for (const branch of session.branches.values()) {
     const { head, stamp } = branch.move;
     if (stamp.revision <= from) continue;
-    // Blocks hold messages as they were written. A branch with edits is served from its loaded session.
-    if (head.path.edits) edited.push(`b:${branch.name}`);
-    else set.set(`b:${branch.name}`, branchText(branch));
+    const text = branchText(branch);
+    if (text === undefined) tooLong.push(`b:${branch.name}`);
+    else set.set(`b:${branch.name}`, text);
     const earlier = moveAt(branch, from)?.head;
     if (earlier && earlier.path.state === head.path.state) continue;
     states.set(stateField(head), head);
@@ -146,16 +110,17 @@ export function skeletonChanges(session: Session, from: number): SkeletonChanges
       if (earlier) states.delete(stateField(earlier));
     }
   }
-  return { set, states, remove: [...unused, ...edited] };
+  return { set, states, remove: [...unused, ...tooLong] };
 }
 
-/** From a compaction's field, and the lists of the blocks since, newest first. */
-export function messagesIn(start: Buffer, lists: readonly Buffer[]): WindowMessage[] {
-  const [first, skipped] = JSON.parse(start.toString()) as Start;
-  const rest = lists.toReversed().flatMap((list) => JSON.parse(list.toString()) as Item[]);
-  return first
-    .concat(rest.slice(skipped))
-    .map(([entry, format, revision, offset, bytes, check]) => {
-      return { entry, format, body: { revision, offset, bytes, check } };
-    });
+/** Applies the changes that were read from a branch's field and its blocks, which come newest first. */
+export function messagesIn(changes: readonly Buffer[]): WindowMessage[] {
+  const messages: WindowMessage[] = [];
+  for (const text of changes.toReversed()) {
+    const [keep, items] = JSON.parse(text.toString()) as [number, Item[]];
+    messages.length = keep;
+    for (const [entry, format, revision, offset, bytes, check] of items)
+      messages.push({ entry, format, body: { revision, offset, bytes, check } });
+  }
+  return messages;
 }

@@ -1,12 +1,6 @@
-import type { BodyRef } from '#domain';
+import type { BodyRef, ContextFacts } from '#domain';
 import { keysOf, type RedisLink, type Script } from '../redis/redis-link.js';
-import {
-  bodyField,
-  messagesIn,
-  WINDOWS_VERSION,
-  type BranchFacts,
-  type WindowMessage,
-} from './skeleton.js';
+import { bodyField, messagesIn, WINDOWS_VERSION, type WindowMessage } from './skeleton.js';
 
 /** Larger bodies and states are always read from the log: Redis serves nobody else while it copies one. */
 export const LARGEST_VALUE = 1024 * 1024;
@@ -44,14 +38,14 @@ const READ: Script = {
     local function get(field) return redis.call('HGET', KEYS[1], field) end
     local branch = get('b:' .. (ARGV[1] ~= '' and ARGV[1] or get('active') or ''))
     if not branch then return false end
-    local state, start, stop, facts, block = string.match(branch, '^(.-)\\n(.-)\\n(.-)\\n(.-)\\n(.*)$')
-    local found = { get('mark'), facts, get(state), start == '' and '[[],0]' or get(start) }
-    if not (found[3] and found[4]) then return false end
+    local state, facts, block = string.match(branch, '^(.-)\\n(.-)\\n(.*)$')
+    local found = { get('mark'), facts, get(state) }
+    if not found[3] then return false end
     while block do
       local space = string.find(block, ' ', 1, true)
       found[#found + 1] = string.sub(block, space + 1)
       local before = string.sub(block, 1, space - 1)
-      if before == stop then return found end
+      if before == '' then return found end
       block = get(before)
     end
     return false`,
@@ -63,7 +57,8 @@ export interface Mark {
   readonly hash: string;
 }
 
-export interface StoredWindow extends BranchFacts {
+export interface StoredWindow {
+  readonly facts: ContextFacts;
   readonly mark: Mark;
   readonly state: Buffer;
   readonly messages: readonly WindowMessage[];
@@ -141,14 +136,14 @@ export class WindowStore {
   /** Of the active branch, if none is named. */
   async read(stream: string, branch = ''): Promise<StoredWindow | undefined> {
     const found = await this.redis.run<Buffer[] | null>(READ, await this.keyOf(stream), [branch]);
-    const [markBytes, facts, state, start, ...lists] = found ?? [];
+    const [markBytes, facts, state, ...changes] = found ?? [];
     const mark = markBytes && markIn(markBytes);
-    if (!mark || !facts || !state || !start) return undefined;
+    if (!mark || !facts || !state) return undefined;
     return {
-      ...(JSON.parse(facts.toString()) as BranchFacts),
+      facts: JSON.parse(facts.toString()) as ContextFacts,
       mark,
       state,
-      messages: messagesIn(start, lists),
+      messages: messagesIn(changes),
     };
   }
 

@@ -1,16 +1,18 @@
-import { branchOf, required, type BodyRef, type SessionEvent } from '#domain';
-import { sessionStream, type Commit, type Head, type SessionRepository } from '#session-store';
+import { branchOf, required, type BodyRef, type ContextFacts, type SessionEvent } from '#domain';
+import { sessionStream, type Commit, type Head, type SessionStore } from '#session-store';
 import { RedisAway, type RedisLink } from '../redis/redis-link.js';
-import type { BranchFacts, WindowMessage } from './skeleton.js';
-import { markOf, messageBodiesOf, WindowProjection } from './window-projection.js';
+import type { WindowMessage } from './skeleton.js';
 import { LARGEST_VALUE, WindowStore, type StoredWindow } from './window-store.js';
+import { markOf, messageBodiesOf, WindowUpdater } from './window-updater.js';
 
 /** A window that is further behind than this is not worth checking event by event. */
 const MOST_EVENTS_BEHIND = 32;
 
-export interface BranchContext extends BranchFacts {
+/** A context with all that an answer needs, whether it came from Redis or from a loaded session. */
+export interface ContextWindow {
   readonly revision: number;
-  readonly state: Uint8Array;
+  readonly facts: ContextFacts;
+  readonly state: Uint8Array | string | undefined;
   readonly messages: readonly WindowMessage[];
   readonly bodies: readonly Uint8Array[];
 }
@@ -31,15 +33,15 @@ function unlessAway(error: unknown): undefined {
 /** Each branch's context window in Redis. Whatever is missing there costs only speed. */
 export class Windows {
   private readonly store: WindowStore;
-  private readonly projection: WindowProjection;
+  private readonly updater: WindowUpdater;
 
   constructor(
-    private readonly sessions: SessionRepository,
+    private readonly sessions: Pick<SessionStore, 'loader' | 'events' | 'bodies'>,
     private readonly redis: RedisLink,
     private readonly options: WindowOptions,
   ) {
     this.store = new WindowStore(redis, options.identity, options.idleMs);
-    this.projection = new WindowProjection(sessions, this.store, (error) => {
+    this.updater = new WindowUpdater(sessions, this.store, (error) => {
       if (!(error instanceof RedisAway)) options.onFailure(error);
     });
   }
@@ -48,11 +50,11 @@ export class Windows {
     if (!this.redis.takesWrites) return;
     const deletedAt = after.session.deletions.at(-1)?.revision ?? -1;
     const living = events.filter(({ revision }) => revision > deletedAt);
-    this.projection.request(before, after, living.flatMap(messageBodiesOf));
+    this.updater.request(before, after, living.flatMap(messageBodiesOf));
   }
 
   /** A branch's whole context without loading its session, if Redis has all of it and is current. */
-  async context(key: string, branch: string | undefined): Promise<BranchContext | undefined> {
+  async context(key: string, branch: string | undefined): Promise<ContextWindow | undefined> {
     const window = await this.store.read(sessionStream(key), branch).catch(unlessAway);
     const context = window && (await this.complete(key, window, branch === undefined));
     this.options.onRead('window', context ? 'hit' : 'miss', 1);
@@ -63,22 +65,22 @@ export class Windows {
   async bodies(head: Head, refs: readonly BodyRef[], catchUp: boolean): Promise<Uint8Array[]> {
     const held = await this.held(head.session.key, refs);
     const missing = refs.filter((_, at) => !held[at]);
-    const read = await this.sessions.bodies(head.session, missing);
+    const read = await this.sessions.bodies.bytes(head.session, missing);
     const fresh = missing.map((ref, at) => ({ ref, content: required(read[at], 'body') }));
     if (
       this.redis.takesWrites &&
       (catchUp || missing.some(({ bytes }) => bytes <= LARGEST_VALUE))
     ) {
-      this.projection.request(head, head, fresh);
+      this.updater.request(head, head, fresh);
     }
     return filledIn(refs, held, read);
   }
 
   /** After a deletion. False if Redis may still hold something of what was deleted. */
   async forget(key: string): Promise<boolean> {
-    const head = await this.sessions.head(key);
+    const head = await this.sessions.loader.head(key);
     const update = { expected: markOf(head), head, bodies: [] };
-    return (await this.projection.apply(update).catch(unlessAway)) ?? false;
+    return (await this.updater.apply(update).catch(unlessAway)) ?? false;
   }
 
   /** Each comes back when its session is next used. */
@@ -87,14 +89,14 @@ export class Windows {
   }
 
   finished(): Promise<void> {
-    return this.projection.finished();
+    return this.updater.finished();
   }
 
   private async complete(
     key: string,
     window: StoredWindow,
     isOfActive: boolean,
-  ): Promise<BranchContext | undefined> {
+  ): Promise<ContextWindow | undefined> {
     const refs = window.messages.map(({ body }) => body);
     const [revision, held] = await Promise.all([
       this.revisionIfCurrent(key, window, isOfActive),
@@ -104,23 +106,23 @@ export class Windows {
     // Loading the session is what puts back a body that belongs in Redis.
     if (revision === undefined || missing.some(({ bytes }) => bytes <= LARGEST_VALUE))
       return undefined;
-    const large = await this.sessions.bodiesIfKept(key, missing);
+    const large = await this.sessions.bodies.bytesIfKept(key, missing);
     return large && { ...window, revision, bodies: filledIn(refs, held, large) };
   }
 
   /** The log's own word that the window is of its history, and that nothing since has moved the branch. */
   private async revisionIfCurrent(
     key: string,
-    { mark, position }: StoredWindow,
+    { mark, facts }: StoredWindow,
     isOfActive: boolean,
   ): Promise<number | undefined> {
-    const [marked, ...later] = await this.sessions.eventsFrom(
+    const [marked, ...later] = await this.sessions.events.from(
       key,
       mark.revision,
       MOST_EVENTS_BEHIND + 1,
     );
     const matters = (event: SessionEvent): boolean =>
-      branchOf(event) === position.branch ||
+      branchOf(event) === facts.branch ||
       event.type === 'SessionDeleted' ||
       (isOfActive && event.type === 'BranchSwitched');
     const isCurrent =

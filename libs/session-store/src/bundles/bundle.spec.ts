@@ -14,11 +14,10 @@ import {
 } from '#domain';
 import { LogError, SqliteEventLog } from '#event-log';
 import { linesIn } from '#formats';
-import { ADA, appending } from '../../../../test/support/decisions.js';
+import { ADA, appending, execute, storeOn } from '../../../../test/support/decisions.js';
 import { scratchFolder } from '../../../../test/support/folders.js';
 import { assistant, range, user } from '../../../../test/support/messages.js';
 import { bodyOf } from '../records/envelope.js';
-import { SessionRepository } from '../session-store.js';
 import { verifyBundle } from './verify.js';
 
 let logs;
@@ -28,14 +27,14 @@ beforeEach(async () => {
   logs = await Promise.all(
     range(2).map(() => SqliteEventLog.open(join(scratchFolder(), 'events.db'))),
   );
-  [source, target] = logs.map((log) => new SessionRepository(log));
+  [source, target] = logs.map((log) => storeOn(log));
 });
 afterEach(() => Promise.all(logs.map((log) => log.close())));
 
 const linesOf = (file) => linesIn([Buffer.from(file)]);
 const verify = (file, head) => verifyBundle(linesOf(file), head);
 const bring = (file, into = target, more = {}) =>
-  into.importBundle({ key: 's', lines: () => linesOf(file), ...more });
+  into.importer.import({ key: 's', lines: () => linesOf(file), ...more });
 const joined = (lines) => lines.map((line) => `${JSON.stringify(line)}\n`).join('');
 const parsed = (file) =>
   file
@@ -43,14 +42,14 @@ const parsed = (file) =>
     .split('\n')
     .map((line) => JSON.parse(line));
 
-async function exported(repository = source) {
+async function exported(store = source) {
   let file = '';
-  for await (const piece of await repository.bundle('s')) file += piece;
+  for await (const piece of await store.exporter.export('s')) file += piece;
   return file;
 }
 
 async function after(...decisions) {
-  for (const decision of decisions) await source.execute('s', ADA, decision);
+  for (const decision of decisions) await execute(source, 's', ADA, decision);
   return exported();
 }
 
@@ -83,7 +82,11 @@ describe('verifying', () => {
       );
     }
     expect(hash).toBe(header.hash);
-    expect(await source.verify('s')).toEqual({ ok: true, revision: events.length - 1, hash });
+    expect(await source.events.verify('s')).toEqual({
+      ok: true,
+      revision: events.length - 1,
+      hash,
+    });
   });
 
   test('dropping, repeating or moving any event, or any body, names its revision', async () => {
@@ -215,7 +218,7 @@ describe('importing', () => {
       ++appends >= count
         ? Promise.reject(new LogError('unavailable', 'Away.'))
         : logs[1].append(...args);
-    return new SessionRepository(log);
+    return storeOn(log);
   }
 
   test('a later bundle adds what is new, an earlier one nothing, and one that parts ways is refused', async () => {
@@ -226,15 +229,15 @@ describe('importing', () => {
     expect(await bring(first)).toMatchObject({ addedEvents: 0 });
     expect(await exported(target)).toBe(second);
 
-    await target.execute('s', ADA, appending([user('here')]));
+    await execute(target, 's', ADA, appending([user('here')]));
     for (const file of [await after(queueing), await after(queueing)])
       await expect(bring(file)).rejects.toMatchObject({ code: 'name_taken' });
   });
 
   test('a deleted session does not come back under its key', async () => {
     const file = await story();
-    await source.execute('s', ADA, deleteSession);
-    await source.purge('s');
+    await execute(source, 's', ADA, deleteSession);
+    await source.purger.purge('s');
     await expect(bring(file, source)).rejects.toThrow('was deleted here');
   });
 
@@ -243,12 +246,12 @@ describe('importing', () => {
       claimEffect(change, { id: 'fx2' }, 1000),
     );
     await expect(bring(file, failingAt(2))).rejects.toThrow('import it again');
-    expect((await target.load('s')).effects.get('fx2').status).toBe('queued');
+    expect((await target.loader.load({ key: 's' })).effects.get('fx2').status).toBe('queued');
     const claiming = () =>
-      target.execute('s', ADA, (change) => claimEffect(change, { id: 'fx2' }, 1000));
+      execute(target, 's', ADA, (change) => claimEffect(change, { id: 'fx2' }, 1000));
     await expect(claiming()).rejects.toThrow('being imported');
     await expect(exported(target)).rejects.toThrow('being imported');
-    expect(await target.verify('s')).toMatchObject({ ok: false });
+    expect(await target.events.verify('s')).toMatchObject({ ok: false });
 
     await bring(file);
     expect(await exported(target)).toBe(file);
@@ -257,9 +260,9 @@ describe('importing', () => {
 
   test('one that is cut short can be deleted', async () => {
     await expect(bring(await after(...range(8).map(page)), failingAt(2))).rejects.toThrow();
-    await target.execute('s', ADA, deleteSession);
-    await target.execute('s', ADA, appending([user('new')]));
-    expect(await target.verify('s')).toMatchObject({ ok: true });
+    await execute(target, 's', ADA, deleteSession);
+    await execute(target, 's', ADA, appending([user('new')]));
+    expect(await target.events.verify('s')).toMatchObject({ ok: true });
   });
 
   test('one of large messages that is cut short leaves no chunk that a deletion would miss', async () => {
@@ -267,28 +270,28 @@ describe('importing', () => {
       ...range(5).map((at) => appending([user(String(at).repeat(600_000))])),
     );
     await expect(bring(file, failingAt(6))).rejects.toThrow();
-    await target.execute('s', ADA, deleteSession);
-    await target.purge('s');
+    await execute(target, 's', ADA, deleteSession);
+    await target.purger.purge('s');
     const { records } = await logs[1].feed('chunks-', undefined, 100);
     expect(records).toHaveLength(1);
   });
 
   test('two at once both end well, with large messages whole', async () => {
     const file = await after(...range(6).map(page), appending([user('y'.repeat(3_000_000))]));
-    await Promise.all([bring(file), bring(file, new SessionRepository(logs[1]))]);
+    await Promise.all([bring(file), bring(file, storeOn(logs[1]))]);
     expect(await exported(target)).toBe(file);
   });
 
   test('a key that was used before keeps its revisions, wherever the import is cut', async () => {
     await story();
-    await source.execute('s', ADA, deleteSession);
+    await execute(source, 's', ADA, deleteSession);
     const file = await after((change) => putSession(change, {}), ...range(8).map(page));
     expect(parsed(file)[0].first).toBeGreaterThan(5);
     for (const count of [1, 2, 2])
       await expect(bring(file, failingAt(count))).rejects.toThrow('Away');
     await bring(file);
-    expect(await exported(new SessionRepository(logs[1]))).toBe(file);
-    expect(await target.verify('s')).toEqual(await source.verify('s'));
+    expect(await exported(storeOn(logs[1]))).toBe(file);
+    expect(await target.events.verify('s')).toEqual(await source.events.verify('s'));
   });
 
   test('effects can be cancelled on the way in, once', async () => {
@@ -296,10 +299,10 @@ describe('importing', () => {
     const closing = { caller: ADA, decision: cancelImported };
     await bring(file, target, { closing });
     await bring(file, target, { closing });
-    expect((await target.load('s')).effects.get('fx2')).toMatchObject({
+    expect((await target.loader.load({ key: 's' })).effects.get('fx2')).toMatchObject({
       status: 'cancelled',
       cancellation: { cause: 'imported' },
     });
-    expect(await target.verify('s')).toMatchObject({ ok: true, revision: 3 });
+    expect(await target.events.verify('s')).toMatchObject({ ok: true, revision: 3 });
   });
 });

@@ -1,13 +1,23 @@
 import { randomUUID } from 'node:crypto';
-import { decide, LIMITS, Problem, quote, revisionOf, type Caller, type Decision } from '#domain';
-import type { EventLog, NewRecord } from '#event-log';
+import {
+  checkSessionKey,
+  decide,
+  LIMITS,
+  Problem,
+  quote,
+  revisionOf,
+  type Caller,
+  type Decision,
+} from '#domain';
+import { LogError, type EventLog, type NewRecord } from '#event-log';
+import type { Head, SessionLoader } from '../load/session-loader.js';
 import type { Chunks } from '../records/chunks.js';
 import { draftsOf, MAX_COMMIT_BYTES, recordsOf, type Draft } from '../records/commit-records.js';
 import { FILLER, readHeader } from '../records/envelope.js';
 import { appendReliably } from '../records/reliable-append.js';
-import type { Head, SessionCache } from '../load/session-loader.js';
-import { Spill } from '../write/overflow-chunks.js';
 import { sessionStream } from '../records/streams.js';
+import { OverflowChunks } from '../write/overflow-chunks.js';
+import type { WriterOptions } from '../write/session-writer.js';
 import { openBundle, type BundledEvent, type Lines } from './read.js';
 import { replayBundle, type Replayed } from './verify.js';
 
@@ -37,14 +47,23 @@ class Overtaken extends Error {}
 export class BundleImporter {
   constructor(
     private readonly log: EventLog,
-    private readonly cache: SessionCache,
+    private readonly loader: SessionLoader,
     private readonly chunks: Chunks,
-    private readonly now: () => number,
+    private readonly options: Pick<WriterOptions, 'now' | 'instance'>,
   ) {}
 
   /** Nothing is stored until all of the file has been checked. */
   async import(request: BundleImport): Promise<BundleReport> {
-    const held = revisionOf((await this.cache.current(request.key)).session);
+    checkSessionKey(request.key);
+    return this.checkAndStore(request).catch((error: unknown) => {
+      if (!(error instanceof LogError)) throw error;
+      const advice = 'A part of the bundle may be stored: import it again to finish.';
+      throw new Problem('unavailable', `${error.message} ${advice}`);
+    });
+  }
+
+  private async checkAndStore(request: BundleImport): Promise<BundleReport> {
+    const held = revisionOf((await this.loader.current(request.key)).session);
     let [messages, addedMessages] = [0, 0];
     const bundle = await replayBundle(
       request.lines(),
@@ -90,7 +109,7 @@ export class BundleImporter {
     { header, session }: Replayed,
   ): Promise<void> {
     const stream = sessionStream(key);
-    const head = await this.cache.current(key);
+    const head = await this.loader.current(key);
     const held = revisionOf(head.session);
     if (held >= header.revision) {
       const [record] = await this.log.fetchHeads(stream, [header.revision]);
@@ -101,7 +120,7 @@ export class BundleImporter {
 
     let stored = held === -1 ? await this.fillUpTo(stream, header.first) : held;
     let [command, batch, bytes] = [[] as Draft[], [] as NewRecord[], 0];
-    const spill = new Spill(this.chunks);
+    const overflow = new OverflowChunks(this.chunks);
     try {
       for await (const line of (await openBundle(lines())).events) {
         if (line.revision === held && line.hash !== head.hash) throw taken(head);
@@ -111,15 +130,12 @@ export class BundleImporter {
         if (!line.event.end) continue;
 
         if (isLast && closing) {
-          const { events } = decide(
-            session,
-            closing.decision(header.revision),
-            closing.caller,
-            this.now(),
-          );
+          const circumstances = { now: this.options.now(), instance: this.options.instance };
+          const decision = closing.decision(header.revision);
+          const { events } = decide(session, decision, closing.caller, circumstances);
           command = command.concat(draftsOf(events, undefined, header.hash));
         }
-        const commit = await recordsOf(command, (content) => spill.store(session, content));
+        const commit = await recordsOf(command, (content) => overflow.store(session, content));
         // Until an event refers to them, no deletion would find its chunks.
         const hasChunks = command.some(({ frame }) => frame.payload ?? frame.envelope);
         [command, batch, bytes] = [[], batch.concat(commit.records), bytes + commit.bytes];
@@ -129,7 +145,7 @@ export class BundleImporter {
       }
     } catch (error) {
       if (error instanceof Overtaken)
-        await spill.eraseOutdated((await this.cache.current(key)).session);
+        await overflow.eraseOutdated((await this.loader.current(key)).session);
       throw error;
     }
   }

@@ -1,6 +1,6 @@
 import { emptySession, evolveCommit, type Session } from '#domain';
-import type { Envelope } from '../records/envelope.js';
 import type { Verification } from '../load/verify.js';
+import type { Envelope } from '../records/envelope.js';
 import type { HeaderLine } from './format.js';
 import { BundleFault, holdsOnlyJson, openBundle, type Lines } from './read.js';
 

@@ -1,10 +1,10 @@
-import { revisionOf, type BodyRef } from '#domain';
+import { detailsOf, revisionOf, type BodyRef } from '#domain';
+import { stillImporting, type Head, type SessionLoader } from '../load/session-loader.js';
+import { refsIn } from '../load/verify.js';
 import { MissingData } from '../records/chunks.js';
 import { readEnvelope } from '../records/envelope.js';
-import type { EventReader } from '../records/record-reader.js';
-import type { Head } from '../load/session-loader.js';
+import type { RecordReader } from '../records/record-reader.js';
 import { sessionStream } from '../records/streams.js';
-import { refsIn } from '../load/verify.js';
 import { BUNDLE_VERSION, lineOf, textOf, type EventLine } from './format.js';
 
 const PAGE = 200;
@@ -12,11 +12,31 @@ const BYTES_AT_ONCE = 8 * 2 ** 20;
 
 type Pending = Omit<EventLine, 'bodies'> & { readonly refs: readonly BodyRef[] };
 
+export class BundleExporter {
+  constructor(
+    private readonly records: RecordReader,
+    private readonly loader: SessionLoader,
+  ) {}
+
+  /** Every event and body of a session as it stands now, as the text of a file. */
+  async export(key: string): Promise<AsyncGenerator<string>> {
+    const head = await this.loader.head(key);
+    detailsOf(head.session);
+    if (head.isPartial) throw stillImporting();
+    return this.pieces(head);
+  }
+
+  private async *pieces(head: Head): AsyncGenerator<string> {
+    try {
+      yield* bundleOf(this.records, head);
+    } catch (error) {
+      throw await this.loader.explainFailure(head.session, error);
+    }
+  }
+}
+
 /** The text of a bundle, as far as `head`, from the bytes in the store. */
-export async function* bundleOf(
-  reader: EventReader,
-  { session, hash }: Head,
-): AsyncGenerator<string> {
+async function* bundleOf(reader: RecordReader, { session, hash }: Head): AsyncGenerator<string> {
   const stream = sessionStream(session.key);
   const [first, last] = [session.deletions.at(-1)?.revision ?? 0, revisionOf(session)];
   let [pending, bytes, revision] = [[] as Pending[], 0, first];
@@ -50,7 +70,7 @@ export async function* bundleOf(
 }
 
 async function* linesOf(
-  reader: EventReader,
+  reader: RecordReader,
   stream: string,
   events: readonly Pending[],
 ): AsyncGenerator<string> {

@@ -2,8 +2,8 @@ import { Problem } from '#domain';
 import { LogError, type EventLog, type OnWrite } from '#event-log';
 import { Chunks, MissingData } from '../records/chunks.js';
 import type { Envelope } from '../records/envelope.js';
-import { EventReader, type StoredEvent } from '../records/record-reader.js';
 import { rethrowAsProblem, toProblem } from '../records/log-problems.js';
+import { RecordReader, type StoredEvent } from '../records/record-reader.js';
 import { SESSION_STREAMS } from '../records/streams.js';
 
 const PAGE = 1000;
@@ -27,10 +27,10 @@ const underItsKey = ({ event, frame: { key } }: StoredEvent): Envelope =>
 
 /** The events of all sessions in the order of their writing, for projections. */
 export class EventFeed {
-  private readonly reader: EventReader;
+  private readonly reader: RecordReader;
 
   constructor(private readonly log: EventLog) {
-    this.reader = new EventReader(log, new Chunks(log));
+    this.reader = new RecordReader(log, new Chunks(log));
   }
 
   identity(): Promise<string> {

@@ -1,16 +1,21 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import {
+  checkSessionKey,
+  confine,
+  detailsOf,
   emptySession,
   evolveCommit,
   Problem,
   revisionOf,
+  sessionNotFound,
   type Session,
   type SessionEvent,
 } from '#domain';
 import { MissingData } from '../records/chunks.js';
 import { damaged, FILLER, NO_HASH } from '../records/envelope.js';
-import type { EventReader } from '../records/record-reader.js';
+import { rethrowAsProblem, toProblem } from '../records/log-problems.js';
+import type { RecordReader } from '../records/record-reader.js';
 import { sessionStream } from '../records/streams.js';
 
 /** This bound is reached first only by small sessions, and those load again in a few milliseconds. */
@@ -40,18 +45,51 @@ function heapBytes({ session }: Head): number {
   return 4000 + 500 * session.entries.size + 600 * events;
 }
 
+/** A session's key, and the only branch of it that the reader may see, if it may not see them all. */
+export interface SessionReach {
+  readonly key: string;
+  readonly confinedTo?: string;
+}
+
 /** Loaded sessions, bounded by size and number, and always checked against the log before use. */
-export class SessionCache {
+export class SessionLoader {
   private readonly heads: LRUCache<string, Head>;
   private readonly loading = new Map<string, Promise<Head>>();
 
   constructor(
-    private readonly reader: EventReader,
+    private readonly reader: RecordReader,
     maxBytes: number,
   ) {
     // A session larger than the cache fills it, rather than being loaded again for every command.
     const sizeCalculation = (head: Head): number => Math.min(heapBytes(head), maxBytes);
     this.heads = new LRUCache({ max: MOST_SESSIONS, maxSize: maxBytes, sizeCalculation });
+  }
+
+  /** The session as the reader may see it. Throws if there is no such session. */
+  async load({ key, confinedTo }: SessionReach): Promise<Session> {
+    const session = await this.peek(key);
+    detailsOf(session);
+    return confine(session, confinedTo);
+  }
+
+  /** The key's session, even if it has been deleted or never existed. */
+  async peek(key: string): Promise<Session> {
+    return (await this.head(key)).session;
+  }
+
+  async head(key: string): Promise<Head> {
+    checkSessionKey(key);
+    return this.current(key).catch(rethrowAsProblem);
+  }
+
+  /** Turns a failure to read a session's records into a problem. Missing records mean a deletion, or damage. */
+  async explainFailure(session: Session, error: unknown): Promise<unknown> {
+    if (!(error instanceof MissingData)) return toProblem(error);
+    const { deletions } = await this.peek(session.key);
+    const deletedMeanwhile = deletions.length > session.deletions.length;
+    return deletedMeanwhile
+      ? sessionNotFound(session.key)
+      : damaged('some of its bytes are missing');
   }
 
   /** The session with every commit that was acknowledged, by any process, before this call. */
@@ -69,7 +107,7 @@ export class SessionCache {
     }
   }
 
-  /** As this process last saw it. */
+  /** The session as this process last saw it, or undefined if it is not loaded. */
   known(key: string): Head | undefined {
     return this.heads.get(key);
   }

@@ -2,7 +2,7 @@ import { locateBodies, Problem, type BodyRef } from '#domain';
 import { LogError, type RecordHead } from '#event-log';
 import { MissingData } from '../records/chunks.js';
 import { chainHash, NO_HASH, readEnvelope, sha256, type Envelope } from '../records/envelope.js';
-import type { EventReader } from '../records/record-reader.js';
+import type { RecordReader } from '../records/record-reader.js';
 
 export type Verification =
   | { readonly ok: true; readonly revision: number; readonly hash: string }
@@ -14,7 +14,7 @@ const BYTES_AT_ONCE = 16 * 1024 * 1024;
 
 /** Reads a stream from the store itself, and checks every hash and every body's digest. */
 export async function verifyStream(
-  reader: EventReader,
+  reader: RecordReader,
   stream: string,
 ): Promise<Verification | undefined> {
   let verdict: Verification | undefined;
@@ -52,7 +52,7 @@ export function refsIn(event: Envelope): BodyRef[] {
 }
 
 async function digestsAt(
-  reader: EventReader,
+  reader: RecordReader,
   stream: string,
   refs: readonly BodyRef[],
 ): Promise<string[]> {
@@ -74,7 +74,7 @@ async function digestsAt(
 
 /** Saves a round trip for each event. Of a damaged page it gives nothing: only reading each event tells which. */
 async function digestsOfPage(
-  reader: EventReader,
+  reader: RecordReader,
   stream: string,
   page: readonly RecordHead[],
 ): Promise<Map<RecordHead, string[]> | undefined> {
@@ -94,7 +94,7 @@ async function digestsOfPage(
 
 /** Nothing after a fault is looked at, except a deletion, which leaves the fault behind it. */
 async function check(
-  reader: EventReader,
+  reader: RecordReader,
   record: RecordHead,
   before: Verification | undefined,
   digestsOf: (event: Envelope) => Promise<string[]>,

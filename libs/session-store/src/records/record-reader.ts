@@ -19,8 +19,8 @@ export interface StoredEvent {
   readonly frame: Frame;
 }
 
-/** Turns a session's records back into events and bodies. */
-export class EventReader {
+/** WriterBackoff a session's records back into events and bodies. */
+export class RecordReader {
   constructor(
     private readonly log: EventLog,
     private readonly chunks: Chunks,

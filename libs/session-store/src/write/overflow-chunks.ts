@@ -4,7 +4,7 @@ import { sha256, type ChunkRef } from '../records/envelope.js';
 import { chunkStream } from '../records/streams.js';
 
 /** The chunks that one command has stored, over all its tries. */
-export class Spill {
+export class OverflowChunks {
   private readonly stored = new Map<string, ChunkRef>();
   private readonly lives = new Set<number>();
 

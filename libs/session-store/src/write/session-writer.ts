@@ -1,37 +1,69 @@
 import {
+  BodiesNeeded,
+  bodyKey,
+  checkSessionKey,
   decide,
+  findReceipt,
   Problem,
   revisionOf,
+  sessionAsOf,
+  sessionNotFound,
   type Caller,
+  type Circumstances,
+  type CommandResult,
   type Decision,
+  type Instance,
   type NewEvent,
-  type Outcome,
+  type Receipt,
   type Session,
 } from '#domain';
 import { LogError, type EventLog, type NewRecord } from '#event-log';
+import type { BodyReader } from '../bodies/body-reader.js';
+import type { EventReader } from '../load/event-reader.js';
+import { stillImporting, type Head, type SessionLoader } from '../load/session-loader.js';
 import type { Chunks } from '../records/chunks.js';
 import { draftsOf, MAX_COMMIT_BYTES, recordsOf } from '../records/commit-records.js';
+import { rethrowAsProblem, unanswered } from '../records/log-problems.js';
 import { appendReliably } from '../records/reliable-append.js';
-import { stillImporting, type Head, type SessionCache } from '../load/session-loader.js';
-import { Spill } from './overflow-chunks.js';
 import { sessionStream } from '../records/streams.js';
-import { Turns } from './writer-backoff.js';
+import { OverflowChunks } from './overflow-chunks.js';
+import { WriterBackoff } from './writer-backoff.js';
 
-export interface Executed {
-  readonly outcome: Outcome;
-  /** What was stored: nothing for a retry, or when there was nothing to do. */
-  readonly events: readonly NewEvent[];
-  /** The session just after the command, or as it stood when a retry arrived. */
-  readonly session: Session;
+/** A decision lists all the bodies that it lacks, so it needs a third try only if another writer moved the branch. */
+const TRIES_WITH_BODIES = 8;
+
+/** The session that a command is for, and who sends it. */
+export interface Sender {
+  readonly key: string;
+  readonly caller: Caller;
 }
 
-interface Waiting {
+export interface Executed extends CommandResult {
+  /** False if the command changed nothing, so that its events were not stored. */
+  readonly isStored: boolean;
+}
+
+/** A command whose idempotency key the session knows already. */
+interface Retry {
+  readonly session: Session;
+  readonly receipt: Receipt;
+}
+
+interface Waiting extends Pick<Circumstances, 'texts'> {
   readonly caller: Caller;
   readonly decision: Decision;
-  readonly resolve: (executed: Executed) => void;
+  readonly resolve: (result: Executed | Retry) => void;
   readonly reject: (error: unknown) => void;
-  readonly spill: Spill;
+  readonly overflow: OverflowChunks;
   conflictingSince?: number;
+}
+
+export interface WriterOptions {
+  readonly instance: Instance;
+  readonly now: () => number;
+  readonly conflictDeadlineMs: number;
+  readonly onCommit: (commit: Commit) => void;
+  readonly onConflict: () => void;
 }
 
 /** The events of one append, which may be of several commands. */
@@ -47,27 +79,67 @@ interface Batch extends Commit {
   readonly answers: readonly (() => void)[];
 }
 
-export interface WriterOptions {
-  readonly now: () => number;
-  readonly conflictDeadlineMs: number;
-  readonly onCommit: (commit: Commit) => void;
-  readonly onConflict: () => void;
-}
-
 /** Load, decide, append, and on a conflict do it again. Commands that wait together share an append. */
 export class SessionWriter {
   private readonly queues = new Map<string, Waiting[]>();
 
   constructor(
     private readonly log: EventLog,
-    private readonly cache: SessionCache,
+    private readonly loader: SessionLoader,
     private readonly chunks: Chunks,
+    private readonly events: EventReader,
+    private readonly bodies: BodyReader,
     private readonly options: WriterOptions,
   ) {}
 
-  execute(key: string, caller: Caller, decision: Decision): Promise<Executed> {
+  /**
+   * Decides a command, stores its events, and makes its answer. `answer` runs here so that a failure
+   * in it, after the events were stored, is not reported as "nothing was written".
+   */
+  async execute<Answer>(
+    sender: Sender,
+    decision: Decision,
+    answer: (result: Executed) => Answer | Promise<Answer>,
+  ): Promise<Answer> {
+    checkSessionKey(sender.key);
+    const result = await this.decideWithBodies(sender, decision).catch(rethrowAsProblem);
+    try {
+      return await answer('receipt' in result ? await this.firstResult(result) : result);
+    } catch (error) {
+      throw 'receipt' in result || result.isStored ? unanswered(error) : error;
+    }
+  }
+
+  private async firstResult({ session, receipt }: Retry): Promise<Executed> {
+    const length = revisionOf(receipt) - receipt.firstRevision + 1;
+    const revisions = Array.from({ length }, (_, at) => receipt.firstRevision + at);
+    const events = (await this.events.at(session.key, revisions)).map(({ event }) => event);
+    if (events.length < length) throw sessionNotFound(session.key);
+    return { session: sessionAsOf(session, receipt), events, isStored: true };
+  }
+
+  private async decideWithBodies(
+    { key, caller }: Sender,
+    decision: Decision,
+  ): Promise<Executed | Retry> {
+    const texts = new Map<string, string>();
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.enqueue(key, { caller, decision, texts });
+      } catch (error) {
+        if (!(error instanceof BodiesNeeded) || tries === TRIES_WITH_BODIES) throw error;
+        const loaded = await this.bodies.load(error.session, error.refs);
+        for (const ref of error.refs) texts.set(bodyKey(ref), loaded.text(ref));
+      }
+    }
+  }
+
+  private enqueue(
+    key: string,
+    command: Pick<Waiting, 'caller' | 'decision' | 'texts'>,
+  ): Promise<Executed | Retry> {
     return new Promise((resolve, reject) => {
-      const waiting = { caller, decision, resolve, reject, spill: new Spill(this.chunks) };
+      const waiting = { resolve, reject, overflow: new OverflowChunks(this.chunks), ...command };
       const queue = this.queues.get(key);
       if (queue) queue.push(waiting);
       else void this.drain(key, [waiting]);
@@ -76,14 +148,14 @@ export class SessionWriter {
 
   private async drain(key: string, queue: Waiting[]): Promise<void> {
     this.queues.set(key, queue);
-    const turns = new Turns(this.cache.known(key));
+    const backoff = new WriterBackoff(this.loader.known(key));
     while (queue.length > 0) {
       let taken = queue.length;
       try {
-        const known = this.cache.known(key);
-        const assumed = turns.begin(known);
-        const before = assumed ?? (await this.cache.current(key));
-        if (known && before !== known) turns.sawRival();
+        const known = this.loader.known(key);
+        const assumed = backoff.begin(known);
+        const before = assumed ?? (await this.loader.current(key));
+        if (known && before !== known) backoff.sawRival();
         const batch = await this.decideBatch(before, queue);
         const { after, records, answers } = batch;
         // With nothing to append, nothing would show that the answers rest on an old head.
@@ -97,17 +169,17 @@ export class SessionWriter {
         if (result === 'conflict') {
           this.options.onConflict();
           this.giveUpOnOverdue(queue, taken);
-          await turns.lost();
+          await backoff.lost();
           continue;
         }
-        this.cache.remember(after);
+        this.loader.remember(after);
         queue.splice(0, taken);
         for (const answer of answers) answer();
         taken = 0;
         if (!result) continue;
-        turns.won(after);
+        backoff.won(after);
         this.options.onCommit(batch);
-        if (queue.length > 0) await turns.giveWay();
+        if (queue.length > 0) await backoff.giveWay();
       } catch (error) {
         for (const { reject } of queue.splice(0, taken)) reject(error);
         if (!(error instanceof LogError)) continue;
@@ -120,32 +192,39 @@ export class SessionWriter {
   }
 
   private async decideBatch(before: Head, queue: readonly Waiting[]): Promise<Batch> {
+    const { now, instance } = this.options;
     let head = before;
     let bytes = 0;
     const records: NewRecord[] = [];
     const all: NewEvent[] = [];
     const answers: (() => void)[] = [];
 
-    for (const { caller, decision, resolve, reject, spill } of [...queue]) {
+    for (const { caller, decision, texts, resolve, reject, overflow } of [...queue]) {
       if (bytes > MAX_COMMIT_BYTES) break;
       try {
-        await spill.eraseOutdated(before.session);
-        const { session, events, outcome } = decide(
-          head.session,
-          decision,
-          caller,
-          this.options.now(),
-        );
+        await overflow.eraseOutdated(before.session);
+        const { session: current } = head;
+        const receipt = findReceipt(current, caller);
+        if (receipt) {
+          answers.push(() => resolve({ session: current, receipt }));
+          continue;
+        }
+        const circumstances = { now: now(), instance, texts };
+        const { session, events, mustBeStored } = decide(current, decision, caller, circumstances);
+        if (!mustBeStored) {
+          answers.push(() => resolve({ session, events, isStored: false }));
+          continue;
+        }
         if (head.isPartial && events.some(({ type }) => type !== 'SessionDeleted'))
           throw stillImporting();
         const drafts = draftsOf(events, caller.request, head.hash);
-        const commit = await recordsOf(drafts, (content) => spill.store(session, content));
+        const commit = await recordsOf(drafts, (content) => overflow.store(session, content));
         const last = drafts.at(-1);
         if (last) head = { session, hash: last.frame.hash };
         bytes += commit.bytes;
         for (const record of commit.records) records.push(record);
         for (const event of events) all.push(event);
-        answers.push(() => resolve({ outcome, events, session }));
+        answers.push(() => resolve({ session, events, isStored: true }));
       } catch (error) {
         if (error instanceof LogError) throw error;
         answers.push(() => reject(error));

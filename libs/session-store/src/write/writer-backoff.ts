@@ -11,7 +11,7 @@ const LONGEST_PAUSE_MS = 20;
 const rivalSeen = new WeakMap<Head, number>();
 
 /** How one process's run of appends to a session shares it with other processes. */
-export class Turns {
+export class WriterBackoff {
   private rivalSeenAt: number;
   private runningSince = performance.now();
   private roundBegan = 0;

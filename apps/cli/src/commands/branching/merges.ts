@@ -1,17 +1,15 @@
 import { Option, type Command } from 'commander';
+import type { MergeOptions } from '#client';
 import { invoke } from '../../invocation.js';
-import { collect, fencesIn, withWriteOptions, type WriteOptions } from '../../options.js';
+import { collect, withWriteOptions, type WriteOptions } from '../../options.js';
 import { summaryIn, withSummaryOptions, type SummaryOptions } from '../../summary-options.js';
 import { follow } from '../../waiting.js';
 
-interface MergeOptions extends WriteOptions, SummaryOptions {
+/** Most flags are fields of the request under the same name, and are passed on as they are. */
+interface MergeFlags extends MergeOptions, WriteOptions, SummaryOptions {
   readonly into?: string;
   readonly summarize?: true;
-  readonly addLedger?: true;
-  readonly checkSummary?: true;
   readonly entry?: string[];
-  readonly preview?: true;
-  readonly archive?: true;
 }
 
 export function addMergeCommand(parent: Command): void {
@@ -27,22 +25,18 @@ export function addMergeCommand(parent: Command): void {
     .option('--entry <id>', 'only this message; may be repeated', collect)
     .option('--preview', 'show what would land, and land nothing')
     .option('--archive', 'then archive the sources')
-    .action(async (sources: string[], options: MergeOptions, command: Command) => {
-      const { summarize, instructions, entry: entries, preview, archive } = options;
-      const summary = await summaryIn(options);
+    .action(async (sources: string[], flags: MergeFlags, command: Command) => {
+      const { into, summarize, entry: entries, summaryFile, ...options } = flags;
+      const summary = await summaryIn(flags);
+      const isSummarized = (summarize ?? summary ?? options.instructions) !== undefined;
       await invoke(command, async (run) => {
         const session = await run.session();
         const job = await session.merge(sources, {
-          ...fencesIn(options),
-          branch: options.into ?? options.branch,
-          strategy: (summarize ?? summary ?? instructions) === undefined ? 'verbatim' : 'summarize',
+          ...options,
+          branch: into ?? options.branch,
+          strategy: isSummarized ? 'summarize' : 'verbatim',
           summary,
-          addLedger: options.addLedger,
-          checkSummary: options.checkSummary,
-          instructions,
           entries,
-          preview,
-          archive,
         });
         await follow(run, session, job);
       });

@@ -1,10 +1,8 @@
-import { Controller, Query } from '@nestjs/common';
-import type { Answer } from '#contract';
+import { Controller } from '@nestjs/common';
+import { AuditQuery, type Answer } from '#contract';
 import { LIST } from '../../platform/access/authorization.js';
-import { Listed, type ListReach } from '../../platform/access/reach.js';
 import { BusController } from '../../platform/cqrs/bus.js';
-import { Route } from '../../platform/http/route.js';
-import { AuditQuery } from './audit.dto.js';
+import { Input, Route } from '../../platform/http/route.js';
 import { GetAudit } from './audit.query.js';
 
 @Controller('v1/audit')
@@ -15,7 +13,7 @@ export class AuditController extends BusController {
     query: AuditQuery,
     answer: 'EventPage',
   })
-  getAudit(@Listed() reach: ListReach, @Query() query: AuditQuery): Promise<Answer<'EventPage'>> {
-    return this.queries.execute(new GetAudit(reach, query));
+  getAudit(@Input() input: GetAudit['input']): Promise<Answer<'EventPage'>> {
+    return this.queries.execute(new GetAudit(input));
   }
 }

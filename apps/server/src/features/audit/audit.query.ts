@@ -1,15 +1,14 @@
 import { QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import pLimit from 'p-limit';
 import { narrowed } from '#access';
-import type { Answer } from '#contract';
+import type { Answer, AuditQuery } from '#contract';
 import { Problem } from '#domain';
-import { SessionRepository, type SessionReach } from '#session-store';
 import { auditTrail, Catalog } from '#projections';
+import { EventReader } from '#session-store';
 import { ListQuery } from '../../platform/cqrs/bus.js';
+import { cursorOf, pageOf, placeIn } from '../../platform/http/paging.js';
 import { eventView, timesOf } from '../history/event-view.js';
 import { GetLog } from '../history/log.queries.js';
-import { cursorOf, pageOf, placeIn } from '../../platform/http/paging.js';
-import type { AuditQuery } from './audit.dto.js';
 
 const SESSIONS_AT_ONCE = 8;
 const NOTHING: Answer<'EventPage'> = { items: [], next: null };
@@ -20,27 +19,26 @@ export class GetAudit extends ListQuery<AuditQuery, Answer<'EventPage'>> {}
 export class GetAuditHandler implements IQueryHandler<GetAudit> {
   constructor(
     private readonly catalog: Catalog,
-    private readonly sessions: SessionRepository,
+    private readonly events: EventReader,
     private readonly queries: QueryBus,
   ) {}
 
   async execute({
-    reach: { sessions, confinedTo },
-    input,
+    input: { sessions, confinedTo, request },
   }: GetAudit): Promise<Answer<'EventPage'>> {
-    const { actor, type: types, branch = confinedTo, limit } = input;
-    const keys = narrowed(sessions, input.prefix);
+    const { actor, type: types, branch = confinedTo, limit } = request;
+    const keys = narrowed(sessions, request.prefix);
     if (!keys || branch !== (confinedTo ?? branch)) return NOTHING;
-    if (keys.isExact) return this.ofOneSession({ key: keys.start, confinedTo }, input);
+    if (keys.isExact) return this.ofOneSession({ key: keys.start, confinedTo, request });
 
     const filter = {
       keys,
       actor,
       types,
       branch,
-      ...timesOf(input),
-      after: placeIn(input, 1)?.[0],
-      afterRevision: input.after,
+      ...timesOf(request),
+      after: placeIn(request, 1)?.[0],
+      afterRevision: request.after,
       limit: limit + 1,
     };
     const found = await this.catalog.query((view) => auditTrail(view, filter));
@@ -49,7 +47,7 @@ export class GetAuditHandler implements IQueryHandler<GetAudit> {
     const events = new Map<string, Answer<'Event'>>();
     await pLimit(SESSIONS_AT_ONCE).map(new Set(items.map(({ key }) => key)), async (key) => {
       const revisions = items.flatMap((item) => (item.key === key ? item.revision : []));
-      for (const stored of await this.sessions.eventsAt(key, revisions)) {
+      for (const stored of await this.events.at(key, revisions)) {
         events.set(`${stored.event.revision} ${key}`, eventView(key, stored));
       }
     });
@@ -60,8 +58,8 @@ export class GetAuditHandler implements IQueryHandler<GetAudit> {
   }
 
   /** Its own log is much shorter than the trail of all sessions. */
-  private ofOneSession(reach: SessionReach, input: AuditQuery): Promise<Answer<'EventPage'>> {
-    return this.queries.execute(new GetLog(reach, input)).catch((error: unknown) => {
+  private ofOneSession(input: GetLog['input']): Promise<Answer<'EventPage'>> {
+    return this.queries.execute(new GetLog(input)).catch((error: unknown) => {
       if (error instanceof Problem && error.code === 'session_not_found') return NOTHING;
       throw error;
     });

@@ -1,23 +1,21 @@
-import { Body, Controller, Param, Query } from '@nestjs/common';
-import type { Answer } from '#contract';
-import type { Caller } from '#domain';
-import type { SessionReach } from '#session-store';
-import { READ_BRANCH, WRITE, WRITE_BRANCH } from '../../platform/access/authorization.js';
-import { Reached } from '../../platform/access/reach.js';
-import { BusController } from '../../platform/cqrs/bus.js';
-import { WhoAsks } from '../../platform/http/caller.js';
-import { FencesDto, PageQuery } from '../../platform/http/common.dto.js';
-import { Route, SESSION } from '../../platform/http/route.js';
-import { Fork, Restore, SwitchBranch, Undo, UpdateBranch } from './branches.commands.js';
+import { Controller } from '@nestjs/common';
 import {
-  ArrivalDto,
+  BranchQuery,
+  FencesDto,
   ForkDto,
-  RestorePlanQuery,
-  StatusQuery,
+  PageQuery,
+  RestoreDto,
   UpdateBranchDto,
-} from './branches.dto.js';
+  type Answer,
+} from '#contract';
+import { READ_BRANCH, WRITE, WRITE_BRANCH } from '../../platform/access/authorization.js';
+import { BusController } from '../../platform/cqrs/bus.js';
+import { Input, Route, SESSION } from '../../platform/http/route.js';
+import { SwitchBranch, UpdateBranch } from './branches.commands.js';
 import { GetBranch, ListBranches, ListMoves } from './branches.queries.js';
+import { Fork } from './fork.command.js';
 import { PlanRestore } from './restore-plan.query.js';
+import { Restore, Undo } from './restore.command.js';
 import { GetStatus } from './status.query.js';
 
 @Controller(SESSION)
@@ -28,12 +26,8 @@ export class BranchesController extends BusController {
     body: ForkDto,
     answer: 'Forked',
   })
-  fork(
-    @Param('key') key: string,
-    @WhoAsks() caller: Caller,
-    @Body() body: ForkDto,
-  ): Promise<Answer<'Forked'>> {
-    return this.commands.execute(new Fork(key, caller, body));
+  fork(@Input() input: Fork['input']): Promise<Answer<'Forked'>> {
+    return this.commands.execute(new Fork(input));
   }
 
   @Route('GET', 'branches', {
@@ -42,19 +36,13 @@ export class BranchesController extends BusController {
     query: PageQuery,
     answer: 'BranchPage',
   })
-  listBranches(
-    @Reached() reach: SessionReach,
-    @Query() query: PageQuery,
-  ): Promise<Answer<'BranchPage'>> {
-    return this.queries.execute(new ListBranches(reach, query));
+  listBranches(@Input() input: ListBranches['input']): Promise<Answer<'BranchPage'>> {
+    return this.queries.execute(new ListBranches(input));
   }
 
   @Route('GET', 'branches/:name', { summary: 'One branch', needs: READ_BRANCH, answer: 'Branch' })
-  getBranch(
-    @Reached() reach: SessionReach,
-    @Param('name') name: string,
-  ): Promise<Answer<'Branch'>> {
-    return this.queries.execute(new GetBranch(reach, name));
+  getBranch(@Input() input: GetBranch['input']): Promise<Answer<'Branch'>> {
+    return this.queries.execute(new GetBranch(input));
   }
 
   @Route('PATCH', 'branches/:name', {
@@ -63,15 +51,8 @@ export class BranchesController extends BusController {
     body: UpdateBranchDto,
     answer: 'BranchUpdated',
   })
-  updateBranch(
-    @Param('key') key: string,
-    @Param('name') branch: string,
-    @WhoAsks() caller: Caller,
-    @Body() { title, archived, ifVersion, ifEpoch }: UpdateBranchDto,
-  ): Promise<Answer<'BranchUpdated'>> {
-    return this.commands.execute(
-      new UpdateBranch(key, caller, { branch, title, archived, ifVersion, ifEpoch }),
-    );
+  updateBranch(@Input() input: UpdateBranch['input']): Promise<Answer<'BranchUpdated'>> {
+    return this.commands.execute(new UpdateBranch(input));
   }
 
   @Route('GET', 'branches/:name/moves', {
@@ -80,70 +61,48 @@ export class BranchesController extends BusController {
     query: PageQuery,
     answer: 'MovePage',
   })
-  listMoves(
-    @Reached() reach: SessionReach,
-    @Param('name') name: string,
-    @Query() page: PageQuery,
-  ): Promise<Answer<'MovePage'>> {
-    return this.queries.execute(new ListMoves(reach, { name, page }));
+  listMoves(@Input() input: ListMoves['input']): Promise<Answer<'MovePage'>> {
+    return this.queries.execute(new ListMoves(input));
   }
 
   @Route('GET', 'status', {
     summary: 'Where a branch stands, and what is unfinished on it',
     needs: READ_BRANCH,
-    query: StatusQuery,
+    query: BranchQuery,
     answer: 'Status',
   })
-  getStatus(
-    @Reached() reach: SessionReach,
-    @Query() { branch }: StatusQuery,
-  ): Promise<Answer<'Status'>> {
-    return this.queries.execute(new GetStatus(reach, branch));
+  getStatus(@Input() input: GetStatus['input']): Promise<Answer<'Status'>> {
+    return this.queries.execute(new GetStatus(input));
   }
 
   @Route('GET', 'restore/:ref', {
     summary: 'What a restore to a ref would cancel, and what it could not undo',
     needs: READ_BRANCH,
-    query: RestorePlanQuery,
+    query: BranchQuery,
     answer: 'RestorePlan',
   })
-  planRestore(
-    @Reached() reach: SessionReach,
-    @Param('ref') ref: string,
-    @Query() { branch }: RestorePlanQuery,
-  ): Promise<Answer<'RestorePlan'>> {
-    return this.queries.execute(new PlanRestore(reach, { ref, branch }));
+  planRestore(@Input() input: PlanRestore['input']): Promise<Answer<'RestorePlan'>> {
+    return this.queries.execute(new PlanRestore(input));
   }
 
   @Route('POST', 'restore/:ref', {
     summary: "Move a branch's head to a ref",
     needs: WRITE_BRANCH,
-    body: ArrivalDto,
+    body: RestoreDto,
     answer: 'Restored',
   })
-  restore(
-    @Param('key') key: string,
-    @Param('ref') ref: string,
-    @WhoAsks() caller: Caller,
-    @Body() { branch, ifVersion, ifEpoch, grants }: ArrivalDto,
-  ): Promise<Answer<'Restored'>> {
-    return this.commands.execute(
-      new Restore(key, caller, { ref, branch, ifVersion, ifEpoch, grants }),
-    );
+  restore(@Input() input: Restore['input']): Promise<Answer<'Restored'>> {
+    return this.commands.execute(new Restore(input));
   }
 
   @Route('POST', 'undo', {
     summary: "Take back a branch's last move. Another undo goes further back",
     needs: WRITE_BRANCH,
-    body: ArrivalDto,
+    body: RestoreDto,
     answer: 'Undone',
   })
-  undo(
-    @Param('key') key: string,
-    @WhoAsks() caller: Caller,
-    @Body() body: ArrivalDto,
-  ): Promise<Answer<'Undone'>> {
-    return this.commands.execute(new Undo(key, caller, body));
+  undo(@Input() input: Undo['input']): Promise<Answer<'Undone'>> {
+    return this.commands.execute(new Undo(input));
   }
 
   @Route('POST', 'switch/:branch', {
@@ -152,12 +111,7 @@ export class BranchesController extends BusController {
     body: FencesDto,
     answer: 'Branch',
   })
-  switchBranch(
-    @Param('key') key: string,
-    @Param('branch') branch: string,
-    @WhoAsks() caller: Caller,
-    @Body() { ifVersion, ifEpoch }: FencesDto,
-  ): Promise<Answer<'Branch'>> {
-    return this.commands.execute(new SwitchBranch(key, caller, { branch, ifVersion, ifEpoch }));
+  switchBranch(@Input() input: SwitchBranch['input']): Promise<Answer<'Branch'>> {
+    return this.commands.execute(new SwitchBranch(input));
   }
 }

@@ -1,28 +1,24 @@
 import { Module } from '@nestjs/common';
-import {
-  ForkHandler,
-  RestoreHandler,
-  SwitchBranchHandler,
-  UndoHandler,
-  UpdateBranchHandler,
-} from './branches.commands.js';
+import { SwitchBranchHandler, UpdateBranchHandler } from './branches.commands.js';
 import { BranchesController } from './branches.controller.js';
 import { GetBranchHandler, ListBranchesHandler, ListMovesHandler } from './branches.queries.js';
+import { ForkHandler } from './fork.command.js';
 import { PlanRestoreHandler } from './restore-plan.query.js';
+import { RestoreHandler, UndoHandler } from './restore.command.js';
 import { GetStatusHandler } from './status.query.js';
 
 @Module({
   controllers: [BranchesController],
   providers: [
-    ForkHandler,
-    RestoreHandler,
-    UndoHandler,
     SwitchBranchHandler,
     UpdateBranchHandler,
     GetBranchHandler,
     ListBranchesHandler,
     ListMovesHandler,
+    ForkHandler,
     PlanRestoreHandler,
+    RestoreHandler,
+    UndoHandler,
     GetStatusHandler,
   ],
 })

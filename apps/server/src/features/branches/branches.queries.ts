@@ -1,52 +1,53 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import type { Answer } from '#contract';
-import { branchNamed, detailsOf, moveAt, revisionOf, walkBack } from '#domain';
-import { SessionHandler, SessionQuery } from '../../platform/cqrs/bus.js';
-import type { PageQuery } from '../../platform/http/common.dto.js';
+import type { Answer, PageQuery } from '#contract';
+import { branchNamed, detailsOf, moveAt, walkBack } from '#domain';
+import { SessionLoader } from '#session-store';
+import { SessionQuery } from '../../platform/cqrs/bus.js';
 import { pageByRevision, pageOf, revisionIn } from '../../platform/http/paging.js';
-import { branchView, moveView } from './branches.views.js';
+import { branchAnswer, branchView, moveView } from './branches.views.js';
 
-export class GetBranch extends SessionQuery<string, Answer<'Branch'>> {}
-export class ListBranches extends SessionQuery<PageQuery, Answer<'BranchPage'>> {}
-export class ListMoves extends SessionQuery<
-  { name: string; page: PageQuery },
-  Answer<'MovePage'>
-> {}
+export class GetBranch extends SessionQuery<{ name: string }, Answer<'Branch'>> {}
 
 @QueryHandler(GetBranch)
-export class GetBranchHandler extends SessionHandler implements IQueryHandler<GetBranch> {
-  async execute({ reach, input: name }: GetBranch): Promise<Answer<'Branch'>> {
-    const session = await this.sessions.within(reach);
-    return {
-      revision: revisionOf(session),
-      ...branchView(branchNamed(session, name), detailsOf(session)),
-    };
+export class GetBranchHandler implements IQueryHandler<GetBranch> {
+  constructor(private readonly loader: SessionLoader) {}
+
+  async execute({ input }: GetBranch): Promise<Answer<'Branch'>> {
+    const session = await this.loader.load(input);
+    return branchAnswer(session, branchNamed(session, input.request.name));
   }
 }
 
+export class ListBranches extends SessionQuery<PageQuery, Answer<'BranchPage'>> {}
+
 @QueryHandler(ListBranches)
-export class ListBranchesHandler extends SessionHandler implements IQueryHandler<ListBranches> {
-  async execute({ reach, input }: ListBranches): Promise<Answer<'BranchPage'>> {
-    const session = await this.sessions.within(reach);
+export class ListBranchesHandler implements IQueryHandler<ListBranches> {
+  constructor(private readonly loader: SessionLoader) {}
+
+  async execute({ input }: ListBranches): Promise<Answer<'BranchPage'>> {
+    const session = await this.loader.load(input);
+    const branches = session.branches.values();
     const { items, next } = pageByRevision(
-      session.branches.values(),
-      input,
+      branches,
+      input.request,
       ({ created }) => created.revision,
     );
     return { items: items.map((branch) => branchView(branch, detailsOf(session))), next };
   }
 }
 
+export class ListMoves extends SessionQuery<PageQuery & { name: string }, Answer<'MovePage'>> {}
+
 @QueryHandler(ListMoves)
-export class ListMovesHandler extends SessionHandler implements IQueryHandler<ListMoves> {
-  async execute({ reach, input: { name, page } }: ListMoves): Promise<Answer<'MovePage'>> {
-    const branch = branchNamed(await this.sessions.within(reach), name);
-    const start = moveAt(branch, (revisionIn(page) ?? Infinity) - 1);
-    const { items, next } = pageOf(
-      start ? walkBack(start) : [],
-      page.limit,
-      ({ stamp }) => stamp.revision,
-    );
+export class ListMovesHandler implements IQueryHandler<ListMoves> {
+  constructor(private readonly loader: SessionLoader) {}
+
+  async execute({ input }: ListMoves): Promise<Answer<'MovePage'>> {
+    const { request } = input;
+    const branch = branchNamed(await this.loader.load(input), request.name);
+    const start = moveAt(branch, (revisionIn(request) ?? Infinity) - 1);
+    const moves = start ? walkBack(start) : [];
+    const { items, next } = pageOf(moves, request.limit, ({ stamp }) => stamp.revision);
     return { items: items.map(moveView), next };
   }
 }

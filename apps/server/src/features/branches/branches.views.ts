@@ -1,5 +1,13 @@
 import type { Answer } from '#contract';
-import { positionOf, type Branch, type Move, type SessionDetails } from '#domain';
+import {
+  detailsOf,
+  positionOf,
+  revisionOf,
+  type Branch,
+  type Move,
+  type Session,
+  type SessionDetails,
+} from '#domain';
 
 const HEADS_LISTED = 10;
 
@@ -35,4 +43,8 @@ export function moveView({
 }: Move): Answer<'MovePage'>['items'][number] {
   const { revision: version, actor, time } = stamp;
   return { kind, before: parent?.head.id ?? null, head: head.id, version, epoch, actor, time };
+}
+
+export function branchAnswer(session: Session, branch: Branch): Answer<'Branch'> {
+  return { revision: revisionOf(session), ...branchView(branch, detailsOf(session)) };
 }

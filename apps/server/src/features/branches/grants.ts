@@ -1,7 +1,7 @@
 import type { Arrival, Entry, Session } from '#domain';
 import { grantsGained } from '#formats';
-import type { SessionRepository } from '#session-store';
-import { newState } from '../messages/new-messages.js';
+import type { BodyReader } from '#session-store';
+import { newState } from '../common/new-messages.js';
 
 const WITHOUT_GRANTS = newState('patch', '{"grants":null}');
 
@@ -13,14 +13,11 @@ export function arrivalOf<Request extends { grants?: string }>(
 
 /** The grants that hold at `after` and did not at `before`. */
 export async function revivedBetween(
-  sessions: SessionRepository,
+  reader: BodyReader,
   session: Session,
   before: Entry,
   after: Entry,
 ): Promise<unknown[]> {
   if (before.path.state === after.path.state) return [];
-  return grantsGained(
-    await sessions.stateAt(session, before),
-    await sessions.stateAt(session, after),
-  );
+  return grantsGained(await reader.stateAt(session, before), await reader.stateAt(session, after));
 }

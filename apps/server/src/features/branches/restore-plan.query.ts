@@ -1,20 +1,26 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import type { Answer } from '#contract';
+import type { Answer, BranchQuery } from '#contract';
 import { branchNamed, lastShared, positionOf, resolveRef, revisionOf } from '#domain';
-import { SessionHandler, SessionQuery } from '../../platform/cqrs/bus.js';
+import { BodyReader, SessionLoader } from '#session-store';
+import { SessionQuery } from '../../platform/cqrs/bus.js';
 import { revivedBetween } from './grants.js';
 
 export class PlanRestore extends SessionQuery<
-  { ref: string; branch: string | undefined },
+  BranchQuery & { ref: string },
   Answer<'RestorePlan'>
 > {}
 
 @QueryHandler(PlanRestore)
-export class PlanRestoreHandler extends SessionHandler implements IQueryHandler<PlanRestore> {
-  async execute({ reach, input }: PlanRestore): Promise<Answer<'RestorePlan'>> {
-    const session = await this.sessions.within(reach);
-    const branch = branchNamed(session, input.branch);
-    const { entry } = resolveRef(session, input.ref, branch);
+export class PlanRestoreHandler implements IQueryHandler<PlanRestore> {
+  constructor(
+    private readonly loader: SessionLoader,
+    private readonly bodies: BodyReader,
+  ) {}
+
+  async execute({ input }: PlanRestore): Promise<Answer<'RestorePlan'>> {
+    const session = await this.loader.load(input);
+    const branch = branchNamed(session, input.request.branch);
+    const { entry } = resolveRef(session, input.request.ref, branch);
     const { head } = branch.move;
     const kept = lastShared(head, entry).path.shownMessages;
     const { unclaimed, claimed, completed } = branch.effects;
@@ -28,7 +34,7 @@ export class PlanRestoreHandler extends SessionHandler implements IQueryHandler<
       claimedEffects: claimed.toArray(),
       completedEffects: completed.toArray(),
       failedJobs: branch.unfinishedJobs.toArray(),
-      revivedGrants: await revivedBetween(this.sessions, session, head, entry),
+      revivedGrants: await revivedBetween(this.bodies, session, head, entry),
     };
   }
 }

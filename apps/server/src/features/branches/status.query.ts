@@ -1,5 +1,5 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import type { Answer } from '#contract';
+import type { Answer, BranchQuery } from '#contract';
 import {
   branchNamed,
   detailsOf,
@@ -14,10 +14,11 @@ import {
   type Entry,
   type Session,
 } from '#domain';
-import { SessionHandler, SessionQuery } from '../../platform/cqrs/bus.js';
+import { SessionLoader } from '#session-store';
+import { SessionQuery } from '../../platform/cqrs/bus.js';
 import { branchView, moveView } from './branches.views.js';
 
-export class GetStatus extends SessionQuery<string | undefined, Answer<'Status'>> {}
+export class GetStatus extends SessionQuery<BranchQuery, Answer<'Status'>> {}
 
 /** The checkpoint nearest to the head, of those on its path. */
 function lastCheckpoint(session: Session, head: Entry): Answer<'Status'>['checkpoint'] {
@@ -31,10 +32,12 @@ function lastCheckpoint(session: Session, head: Entry): Answer<'Status'>['checkp
 }
 
 @QueryHandler(GetStatus)
-export class GetStatusHandler extends SessionHandler implements IQueryHandler<GetStatus> {
-  async execute({ reach, input: name }: GetStatus): Promise<Answer<'Status'>> {
-    const session = await this.sessions.within(reach);
-    const [details, branch] = [detailsOf(session), branchNamed(session, name)];
+export class GetStatusHandler implements IQueryHandler<GetStatus> {
+  constructor(private readonly loader: SessionLoader) {}
+
+  async execute({ input }: GetStatus): Promise<Answer<'Status'>> {
+    const session = await this.loader.load(input);
+    const [details, branch] = [detailsOf(session), branchNamed(session, input.request.branch)];
     const { move, unfinishedJobs, effects } = branch;
     const { head } = move;
     const now = Date.now();

@@ -1,46 +1,55 @@
 import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import type { Answer } from '#contract';
-import { deleteCheckpoint, required, saveCheckpoint, type NewCheckpoint } from '#domain';
-import { LoadedBodies } from '../../platform/storage/bodies.js';
-import { ConfiguredHandler, SessionCommand, SessionHandler } from '../../platform/cqrs/bus.js';
-import { written } from '../branches/positions.js';
+import type { Answer, SaveCheckpointDto } from '#contract';
+import {
+  checkpointNamed,
+  deleteCheckpoint,
+  eventsOfType,
+  revisionOf,
+  saveCheckpoint,
+  type Decision,
+} from '#domain';
+import { BodyReader, SessionWriter } from '#session-store';
+import { bodyOfField, SessionCommand } from '../../platform/cqrs/bus.js';
+import { written } from '../common/positions.js';
 import { checkpointView } from './checkpoints.views.js';
 
 export class SaveCheckpoint extends SessionCommand<
-  Omit<NewCheckpoint, 'describe'> & { describe?: boolean },
+  SaveCheckpointDto & { name: string },
   Answer<'CheckpointSaved'>
 > {}
-export class DeleteCheckpoint extends SessionCommand<string, Answer<'Written'>> {}
 
 @CommandHandler(SaveCheckpoint)
-export class SaveCheckpointHandler
-  extends ConfiguredHandler
-  implements ICommandHandler<SaveCheckpoint>
-{
-  async execute({ key, caller, input }: SaveCheckpoint): Promise<Answer<'CheckpointSaved'>> {
-    const describe = input.describe ? { needsModel: this.settings.instance.hasModel } : undefined;
-    const { outcome, session } = await this.sessions.execute(key, caller, (change) =>
-      saveCheckpoint(change, { ...input, describe }),
-    );
-    const checkpoint = required(outcome.checkpoint, 'checkpoint');
-    const bodies = await LoadedBodies.of(this.sessions, session, [checkpoint.notes]);
-    return {
-      ...checkpointView(checkpoint, bodies.exact(checkpoint.notes)),
-      ...written(outcome),
-      job: outcome.job?.id ?? null,
-    };
+export class SaveCheckpointHandler implements ICommandHandler<SaveCheckpoint> {
+  constructor(
+    private readonly writer: SessionWriter,
+    private readonly bodies: BodyReader,
+  ) {}
+
+  async execute({ input }: SaveCheckpoint): Promise<Answer<'CheckpointSaved'>> {
+    const request = { ...input.request, notes: bodyOfField(input, 'notes') };
+    const decision: Decision = (change) => saveCheckpoint(change, request);
+    return this.writer.execute(input, decision, async (result) => {
+      const checkpoint = checkpointNamed(result.session, request.name);
+      const bodies = await this.bodies.load(result.session, [checkpoint.notes]);
+      return {
+        ...checkpointView(checkpoint, bodies.exact(checkpoint.notes)),
+        ...written(result),
+        job: eventsOfType(result, 'NotesRequested')[0]?.data.job ?? null,
+      };
+    });
   }
 }
 
+export class DeleteCheckpoint extends SessionCommand<{ name: string }, Answer<'Written'>> {}
+
 @CommandHandler(DeleteCheckpoint)
-export class DeleteCheckpointHandler
-  extends SessionHandler
-  implements ICommandHandler<DeleteCheckpoint>
-{
-  async execute({ key, caller, input: name }: DeleteCheckpoint): Promise<Answer<'Written'>> {
-    const { outcome } = await this.sessions.execute(key, caller, (change) =>
-      deleteCheckpoint(change, name),
-    );
-    return { revision: outcome.last.revision };
+export class DeleteCheckpointHandler implements ICommandHandler<DeleteCheckpoint> {
+  constructor(private readonly writer: SessionWriter) {}
+
+  execute({ input }: DeleteCheckpoint): Promise<Answer<'Written'>> {
+    const decision: Decision = (change) => deleteCheckpoint(change, input.request.name);
+    return this.writer.execute(input, decision, ({ session }) => ({
+      revision: revisionOf(session),
+    }));
   }
 }

@@ -1,12 +1,9 @@
-import { Body, Controller, Param } from '@nestjs/common';
-import type { Answer } from '#contract';
-import type { Caller } from '#domain';
+import { Controller } from '@nestjs/common';
+import { CompactionDto, type Answer } from '#contract';
 import { WRITE_BRANCH } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
-import { WhoAsks } from '../../platform/http/caller.js';
-import { Route, SESSION } from '../../platform/http/route.js';
-import { Compact } from './compactions.commands.js';
-import { CompactionDto } from './compactions.dto.js';
+import { Input, Route, SESSION } from '../../platform/http/route.js';
+import { Compact } from './compact.command.js';
 
 @Controller(SESSION)
 export class CompactionsController extends BusController {
@@ -16,11 +13,7 @@ export class CompactionsController extends BusController {
     body: CompactionDto,
     answer: 'Job',
   })
-  compact(
-    @Param('key') key: string,
-    @WhoAsks() caller: Caller,
-    @Body() body: CompactionDto,
-  ): Promise<Answer<'Job'>> {
-    return this.commands.execute(new Compact(key, caller, body));
+  compact(@Input() input: Compact['input']): Promise<Answer<'Job'>> {
+    return this.commands.execute(new Compact(input));
   }
 }

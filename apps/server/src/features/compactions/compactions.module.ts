@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
 import { JobsModule } from '../jobs/jobs.module.js';
-import { CompactHandler } from './compactions.commands.js';
+import { CompactHandler } from './compact.command.js';
 import { CompactionsController } from './compactions.controller.js';
 
 @Module({

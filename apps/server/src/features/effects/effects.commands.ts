@@ -1,123 +1,153 @@
 import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import type { Answer } from '#contract';
+import type { Answer, ClaimDto, CompleteDto, QueueEffectDto, ReasonDto } from '#contract';
 import {
   approveEffect,
   cancelEffect,
   claimEffect,
   completeEffect,
   denyEffect,
+  effectOf,
   effectRefusal,
   effectWithId,
   queueEffect,
   required,
-  type Body,
-  type EffectReport,
-  type EffectTarget,
-  type NewEffect,
+  underPolicy,
+  type CommandResult,
+  type Decision,
+  type EffectId,
 } from '#domain';
-import type { Executed } from '#session-store';
-import { ConfiguredHandler, SessionCommand } from '../../platform/cqrs/bus.js';
+import { BodyReader, SessionLoader, SessionWriter } from '#session-store';
+import { hasScope } from '../../platform/access/authorization.js';
+import { bodyOfField, SessionCommand } from '../../platform/cqrs/bus.js';
 import { effectViews } from './effects.views.js';
 
-type Effect = Answer<'Effect'>;
+type OfEffect<Request> = Request & { readonly id: EffectId };
 
-export interface Step {
-  readonly target: EffectTarget;
-  /** The answer may hold what others have written into the effect. */
-  readonly mayRead: boolean;
+/** The effect as the command left it. Unless `shown`, it lacks the texts that others have written into it. */
+async function answerOf(
+  { session, events: [first] }: CommandResult,
+  bodies: BodyReader,
+  shown: boolean,
+): Promise<Answer<'Effect'>> {
+  const { revision, time } = required(session.last, 'event');
+  const effect = effectWithId(session, required(first && effectOf(first), 'effect'));
+  const [view] = await effectViews(bodies, session, [effect], { now: Date.parse(time), shown });
+  return { revision, ...required(view, 'effect') };
 }
 
-type Reasoned = Step & { readonly reason?: Body };
-
-export class QueueEffect extends SessionCommand<NewEffect, Effect> {}
-export class ApproveEffect extends SessionCommand<Reasoned, Effect> {}
-export class DenyEffect extends SessionCommand<Reasoned, Effect> {}
-export class ClaimEffect extends SessionCommand<Step & { leaseSeconds?: number }, Effect> {}
-export class CompleteEffect extends SessionCommand<Step & EffectReport, Effect> {}
-export class CancelEffect extends SessionCommand<Reasoned & { mayOverrule: boolean }, Effect> {}
-
-abstract class EffectHandler extends ConfiguredHandler {
-  /** As the command left it, which is what a retry has to be told too. */
-  protected async answer({ session, outcome }: Executed, shown: boolean): Promise<Effect> {
-    const { revision, time } = outcome.last;
-    const effects = [required(outcome.effect, 'effect')];
-    const [view] = await effectViews(this.sessions, session, effects, {
-      now: Date.parse(time),
-      shown,
-    });
-    return { revision, ...required(view, 'effect') };
-  }
-}
+export class QueueEffect extends SessionCommand<QueueEffectDto, Answer<'Effect'>> {}
 
 @CommandHandler(QueueEffect)
-export class QueueEffectHandler extends EffectHandler implements ICommandHandler<QueueEffect> {
-  async execute(command: QueueEffect): Promise<Effect> {
-    const { input } = command;
-    const queued = await this.changeBranch(command, input, (change) => queueEffect(change, input));
-    return this.answer(queued, true);
+export class QueueEffectHandler implements ICommandHandler<QueueEffect> {
+  constructor(
+    private readonly writer: SessionWriter,
+    private readonly bodies: BodyReader,
+  ) {}
+
+  async execute({ input }: QueueEffect): Promise<Answer<'Effect'>> {
+    const effect = { ...input.request, payload: bodyOfField(input, 'payload') };
+    const decision = underPolicy(effect, (change) => queueEffect(change, effect));
+    return this.writer.execute(input, decision, (result) => answerOf(result, this.bodies, true));
   }
 }
+
+export class ApproveEffect extends SessionCommand<OfEffect<ReasonDto>, Answer<'Effect'>> {}
 
 @CommandHandler(ApproveEffect)
-export class ApproveEffectHandler extends EffectHandler implements ICommandHandler<ApproveEffect> {
-  async execute(command: ApproveEffect): Promise<Effect> {
-    const { target, reason, mayRead } = command.input;
-    const approved = await this.sessions.execute(command.key, command.caller, (change) =>
-      approveEffect(change, target, reason),
+export class ApproveEffectHandler implements ICommandHandler<ApproveEffect> {
+  constructor(
+    private readonly writer: SessionWriter,
+    private readonly bodies: BodyReader,
+  ) {}
+
+  async execute({ input }: ApproveEffect): Promise<Answer<'Effect'>> {
+    const reason = bodyOfField(input, 'reason');
+    const decision: Decision = (change) => approveEffect(change, input.request, reason);
+    return this.writer.execute(input, decision, (result) =>
+      answerOf(result, this.bodies, hasScope(input, 'read')),
     );
-    return this.answer(approved, mayRead);
   }
 }
+
+export class DenyEffect extends SessionCommand<OfEffect<ReasonDto>, Answer<'Effect'>> {}
 
 @CommandHandler(DenyEffect)
-export class DenyEffectHandler extends EffectHandler implements ICommandHandler<DenyEffect> {
-  async execute(command: DenyEffect): Promise<Effect> {
-    const { target, reason, mayRead } = command.input;
-    const denied = await this.sessions.execute(command.key, command.caller, (change) =>
-      denyEffect(change, target, reason),
+export class DenyEffectHandler implements ICommandHandler<DenyEffect> {
+  constructor(
+    private readonly writer: SessionWriter,
+    private readonly bodies: BodyReader,
+  ) {}
+
+  async execute({ input }: DenyEffect): Promise<Answer<'Effect'>> {
+    const reason = bodyOfField(input, 'reason');
+    const decision: Decision = (change) => denyEffect(change, input.request, reason);
+    return this.writer.execute(input, decision, (result) =>
+      answerOf(result, this.bodies, hasScope(input, 'read')),
     );
-    return this.answer(denied, mayRead);
   }
 }
+
+export class ClaimEffect extends SessionCommand<OfEffect<ClaimDto>, Answer<'Effect'>> {}
 
 @CommandHandler(ClaimEffect)
-export class ClaimEffectHandler extends EffectHandler implements ICommandHandler<ClaimEffect> {
-  async execute(command: ClaimEffect): Promise<Effect> {
-    const { target, leaseSeconds } = command.input;
-    const leaseMs =
-      leaseSeconds === undefined ? this.settings.leaseMs : Math.round(leaseSeconds * 1000);
-    const claimed = await this.sessions.execute(command.key, command.caller, (change) =>
-      claimEffect(change, target, leaseMs),
-    );
-    // Workers that make their idempotency keys from the effect's id would all be told that they had won.
-    if (claimed.outcome.last.actor.id !== command.caller.actor.id)
-      throw effectRefusal(effectWithId(claimed.session, target.id), 'claimed', Date.now());
-    // Its winner needs the payload, whatever else it may read.
-    return this.answer(claimed, true);
+export class ClaimEffectHandler implements ICommandHandler<ClaimEffect> {
+  constructor(
+    private readonly writer: SessionWriter,
+    private readonly bodies: BodyReader,
+    private readonly loader: SessionLoader,
+  ) {}
+
+  execute({ input }: ClaimEffect): Promise<Answer<'Effect'>> {
+    const { key, caller, request } = input;
+    const leaseMs = request.leaseSeconds && Math.round(request.leaseSeconds * 1000);
+    const decision: Decision = (change) => claimEffect(change, request, leaseMs);
+    return this.writer.execute(input, decision, async (result) => {
+      // The winner needs the payload, even if its token may not read.
+      if (result.events[0]?.actor.id === caller.actor.id)
+        return answerOf(result, this.bodies, true);
+      // This is another worker's claim under the same idempotency key, as when keys are made from the effect's id.
+      throw effectRefusal(
+        effectWithId(await this.loader.peek(key), request.id),
+        'claimed',
+        Date.now(),
+      );
+    });
   }
 }
+
+export class CompleteEffect extends SessionCommand<OfEffect<CompleteDto>, Answer<'Effect'>> {}
 
 @CommandHandler(CompleteEffect)
-export class CompleteEffectHandler
-  extends EffectHandler
-  implements ICommandHandler<CompleteEffect>
-{
-  async execute(command: CompleteEffect): Promise<Effect> {
-    const { input } = command;
-    const completed = await this.sessions.execute(command.key, command.caller, (change) =>
-      completeEffect(change, input.target, input),
+export class CompleteEffectHandler implements ICommandHandler<CompleteEffect> {
+  constructor(
+    private readonly writer: SessionWriter,
+    private readonly bodies: BodyReader,
+  ) {}
+
+  async execute({ input }: CompleteEffect): Promise<Answer<'Effect'>> {
+    const mayOverrule = hasScope(input, 'approve');
+    const report = { ...input.request, result: bodyOfField(input, 'result'), mayOverrule };
+    const decision: Decision = (change) => completeEffect(change, input.request, report);
+    return this.writer.execute(input, decision, (result) =>
+      answerOf(result, this.bodies, hasScope(input, 'read')),
     );
-    return this.answer(completed, input.mayRead);
   }
 }
 
+export class CancelEffect extends SessionCommand<OfEffect<ReasonDto>, Answer<'Effect'>> {}
+
 @CommandHandler(CancelEffect)
-export class CancelEffectHandler extends EffectHandler implements ICommandHandler<CancelEffect> {
-  async execute(command: CancelEffect): Promise<Effect> {
-    const { input } = command;
-    const cancelled = await this.sessions.execute(command.key, command.caller, (change) =>
-      cancelEffect(change, input.target, input),
+export class CancelEffectHandler implements ICommandHandler<CancelEffect> {
+  constructor(
+    private readonly writer: SessionWriter,
+    private readonly bodies: BodyReader,
+  ) {}
+
+  async execute({ input }: CancelEffect): Promise<Answer<'Effect'>> {
+    const how = { reason: bodyOfField(input, 'reason'), mayOverrule: hasScope(input, 'approve') };
+    const decision: Decision = (change) => cancelEffect(change, input.request, how);
+    return this.writer.execute(input, decision, (result) =>
+      answerOf(result, this.bodies, hasScope(input, 'read')),
     );
-    return this.answer(cancelled, input.mayRead);
   }
 }

@@ -1,20 +1,15 @@
-import { Body, Controller, Param, Query, Req } from '@nestjs/common';
-import type { FastifyRequest } from 'fastify';
-import type { Answer } from '#contract';
-import type { Body as StoredBody, BranchTarget, Caller } from '#domain';
-import type { SessionReach } from '#session-store';
+import { Controller } from '@nestjs/common';
 import {
-  hasScope,
-  READ_BRANCH,
-  WRITE_BRANCH,
-  type Needs,
-} from '../../platform/access/authorization.js';
-import { Reached } from '../../platform/access/reach.js';
-import { limitedBody } from '../../platform/storage/bodies.js';
+  ClaimDto,
+  CompleteDto,
+  EffectsQuery,
+  QueueEffectDto,
+  ReasonDto,
+  type Answer,
+} from '#contract';
+import { READ_BRANCH, WRITE_BRANCH, type Needs } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
-import { WhoAsks } from '../../platform/http/caller.js';
-import { textSent } from '../../platform/http/request-reader.js';
-import { Route, SESSION } from '../../platform/http/route.js';
+import { Input, Route, SESSION } from '../../platform/http/route.js';
 import {
   ApproveEffect,
   CancelEffect,
@@ -22,21 +17,10 @@ import {
   CompleteEffect,
   DenyEffect,
   QueueEffect,
-  type Step,
 } from './effects.commands.js';
-import { ClaimDto, CompleteDto, EffectsQuery, QueueEffectDto, ReasonDto } from './effects.dto.js';
 import { GetEffect, ListEffects } from './effects.queries.js';
 
-const APPROVE: Needs = { scopes: ['approve'], confines: true };
-
-function stored<Dto extends object>(body: Dto, field: keyof Dto & string): StoredBody | undefined {
-  return body[field] === undefined ? undefined : limitedBody(textSent(body, field), field);
-}
-
-function stepOf(request: FastifyRequest, { branch, ifVersion, ifEpoch }: BranchTarget): Step {
-  const { id } = request.params as { id: string };
-  return { target: { id, branch, ifVersion, ifEpoch }, mayRead: hasScope(request, 'read') };
-}
+const APPROVE: Needs = { scopes: ['approve'], isBranchAware: true };
 
 @Controller(`${SESSION}/effects`)
 export class EffectsController extends BusController {
@@ -46,21 +30,8 @@ export class EffectsController extends BusController {
     body: QueueEffectDto,
     answer: 'Effect',
   })
-  queueEffect(
-    @Param('key') key: string,
-    @WhoAsks() caller: Caller,
-    @Body() body: QueueEffectDto,
-  ): Promise<Answer<'Effect'>> {
-    const { branch, ifVersion, ifEpoch, kind, needsApproval } = body;
-    const effect = {
-      branch,
-      ifVersion,
-      ifEpoch,
-      kind,
-      needsApproval,
-      payload: stored(body, 'payload'),
-    };
-    return this.commands.execute(new QueueEffect(key, caller, effect));
+  queueEffect(@Input() input: QueueEffect['input']): Promise<Answer<'Effect'>> {
+    return this.commands.execute(new QueueEffect(input));
   }
 
   @Route('GET', '', {
@@ -69,16 +40,13 @@ export class EffectsController extends BusController {
     query: EffectsQuery,
     answer: 'EffectPage',
   })
-  listEffects(
-    @Reached() reach: SessionReach,
-    @Query() query: EffectsQuery,
-  ): Promise<Answer<'EffectPage'>> {
-    return this.queries.execute(new ListEffects(reach, query));
+  listEffects(@Input() input: ListEffects['input']): Promise<Answer<'EffectPage'>> {
+    return this.queries.execute(new ListEffects(input));
   }
 
   @Route('GET', ':id', { summary: 'One effect', needs: READ_BRANCH, answer: 'Effect' })
-  getEffect(@Reached() reach: SessionReach, @Param('id') id: string): Promise<Answer<'Effect'>> {
-    return this.queries.execute(new GetEffect(reach, id));
+  getEffect(@Input() input: GetEffect['input']): Promise<Answer<'Effect'>> {
+    return this.queries.execute(new GetEffect(input));
   }
 
   @Route('POST', ':id/approve', {
@@ -87,14 +55,8 @@ export class EffectsController extends BusController {
     body: ReasonDto,
     answer: 'Effect',
   })
-  approveEffect(
-    @Param('key') key: string,
-    @WhoAsks() caller: Caller,
-    @Body() body: ReasonDto,
-    @Req() request: FastifyRequest,
-  ): Promise<Answer<'Effect'>> {
-    const step = { ...stepOf(request, body), reason: stored(body, 'reason') };
-    return this.commands.execute(new ApproveEffect(key, caller, step));
+  approveEffect(@Input() input: ApproveEffect['input']): Promise<Answer<'Effect'>> {
+    return this.commands.execute(new ApproveEffect(input));
   }
 
   @Route('POST', ':id/deny', {
@@ -103,14 +65,8 @@ export class EffectsController extends BusController {
     body: ReasonDto,
     answer: 'Effect',
   })
-  denyEffect(
-    @Param('key') key: string,
-    @WhoAsks() caller: Caller,
-    @Body() body: ReasonDto,
-    @Req() request: FastifyRequest,
-  ): Promise<Answer<'Effect'>> {
-    const step = { ...stepOf(request, body), reason: stored(body, 'reason') };
-    return this.commands.execute(new DenyEffect(key, caller, step));
+  denyEffect(@Input() input: DenyEffect['input']): Promise<Answer<'Effect'>> {
+    return this.commands.execute(new DenyEffect(input));
   }
 
   @Route('POST', ':id/claim', {
@@ -119,14 +75,8 @@ export class EffectsController extends BusController {
     body: ClaimDto,
     answer: 'Effect',
   })
-  claimEffect(
-    @Param('key') key: string,
-    @WhoAsks() caller: Caller,
-    @Body() body: ClaimDto,
-    @Req() request: FastifyRequest,
-  ): Promise<Answer<'Effect'>> {
-    const step = { ...stepOf(request, body), leaseSeconds: body.leaseSeconds };
-    return this.commands.execute(new ClaimEffect(key, caller, step));
+  claimEffect(@Input() input: ClaimEffect['input']): Promise<Answer<'Effect'>> {
+    return this.commands.execute(new ClaimEffect(input));
   }
 
   @Route('POST', ':id/complete', {
@@ -135,19 +85,8 @@ export class EffectsController extends BusController {
     body: CompleteDto,
     answer: 'Effect',
   })
-  completeEffect(
-    @Param('key') key: string,
-    @WhoAsks() caller: Caller,
-    @Body() body: CompleteDto,
-    @Req() request: FastifyRequest,
-  ): Promise<Answer<'Effect'>> {
-    const step = {
-      ...stepOf(request, body),
-      failed: body.failed,
-      result: stored(body, 'result'),
-      mayOverrule: hasScope(request, 'approve'),
-    };
-    return this.commands.execute(new CompleteEffect(key, caller, step));
+  completeEffect(@Input() input: CompleteEffect['input']): Promise<Answer<'Effect'>> {
+    return this.commands.execute(new CompleteEffect(input));
   }
 
   @Route('POST', ':id/cancel', {
@@ -156,17 +95,7 @@ export class EffectsController extends BusController {
     body: ReasonDto,
     answer: 'Effect',
   })
-  cancelEffect(
-    @Param('key') key: string,
-    @WhoAsks() caller: Caller,
-    @Body() body: ReasonDto,
-    @Req() request: FastifyRequest,
-  ): Promise<Answer<'Effect'>> {
-    const step = {
-      ...stepOf(request, body),
-      reason: stored(body, 'reason'),
-      mayOverrule: hasScope(request, 'approve'),
-    };
-    return this.commands.execute(new CancelEffect(key, caller, step));
+  cancelEffect(@Input() input: CancelEffect['input']): Promise<Answer<'Effect'>> {
+    return this.commands.execute(new CancelEffect(input));
   }
 }

@@ -1,31 +1,41 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import type { Answer } from '#contract';
+import type { Answer, EffectsQuery } from '#contract';
 import { branchNamed, effectWithId, required, revisionOf, statusAt, type EffectId } from '#domain';
-import { SessionHandler, SessionQuery } from '../../platform/cqrs/bus.js';
+import { BodyReader, SessionLoader } from '#session-store';
+import { SessionQuery } from '../../platform/cqrs/bus.js';
 import { pageByRevision } from '../../platform/http/paging.js';
-import type { EffectsQuery } from './effects.dto.js';
 import { effectViews } from './effects.views.js';
 
-export class GetEffect extends SessionQuery<EffectId, Answer<'Effect'>> {}
+export class GetEffect extends SessionQuery<{ id: EffectId }, Answer<'Effect'>> {}
 export class ListEffects extends SessionQuery<EffectsQuery, Answer<'EffectPage'>> {}
 
 @QueryHandler(GetEffect)
-export class GetEffectHandler extends SessionHandler implements IQueryHandler<GetEffect> {
-  async execute({ reach, input: id }: GetEffect): Promise<Answer<'Effect'>> {
-    const session = await this.sessions.within(reach);
-    const effect = effectWithId(session, id);
-    const [view] = await effectViews(this.sessions, session, [effect], { now: Date.now() });
+export class GetEffectHandler implements IQueryHandler<GetEffect> {
+  constructor(
+    private readonly loader: SessionLoader,
+    private readonly bodies: BodyReader,
+  ) {}
+
+  async execute({ input }: GetEffect): Promise<Answer<'Effect'>> {
+    const session = await this.loader.load(input);
+    const effect = effectWithId(session, input.request.id);
+    const [view] = await effectViews(this.bodies, session, [effect], { now: Date.now() });
     return { revision: revisionOf(session), ...required(view, 'effect') };
   }
 }
 
 @QueryHandler(ListEffects)
-export class ListEffectsHandler extends SessionHandler implements IQueryHandler<ListEffects> {
-  async execute({ reach, input }: ListEffects): Promise<Answer<'EffectPage'>> {
-    const { branch, status, kind } = input;
-    const session = await this.sessions.within(reach);
+export class ListEffectsHandler implements IQueryHandler<ListEffects> {
+  constructor(
+    private readonly loader: SessionLoader,
+    private readonly bodies: BodyReader,
+  ) {}
+
+  async execute({ input }: ListEffects): Promise<Answer<'EffectPage'>> {
+    const { branch, status, kind } = input.request;
+    const session = await this.loader.load(input);
     // A worker with a mistyped branch would wait for ever.
-    if (reach.confinedTo === undefined) branchNamed(session, branch);
+    if (input.confinedTo === undefined) branchNamed(session, branch);
     const now = Date.now();
     const matching = session.effects
       .valueSeq()
@@ -35,7 +45,11 @@ export class ListEffectsHandler extends SessionHandler implements IQueryHandler<
           (kind === undefined || kind === effect.kind) &&
           (status === undefined || status.includes(statusAt(effect, now))),
       );
-    const { items, next } = pageByRevision(matching, input, ({ queued }) => queued.revision);
-    return { items: await effectViews(this.sessions, session, items, { now }), next };
+    const { items, next } = pageByRevision(
+      matching,
+      input.request,
+      ({ queued }) => queued.revision,
+    );
+    return { items: await effectViews(this.bodies, session, items, { now }), next };
   }
 }

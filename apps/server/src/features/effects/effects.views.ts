@@ -1,7 +1,6 @@
 import type { Answer } from '#contract';
 import { statusAt, type BodyRef, type Effect, type Session } from '#domain';
-import type { SessionRepository } from '#session-store';
-import { LoadedBodies } from '../../platform/storage/bodies.js';
+import type { BodyReader } from '#session-store';
 
 type View = Answer<'EffectPage'>['items'][number];
 
@@ -19,12 +18,12 @@ const refsIn = ({
 
 /** Where a body is not `shown`, it is null. */
 export async function effectViews(
-  sessions: SessionRepository,
+  reader: BodyReader,
   session: Session,
   effects: readonly Effect[],
   { now, shown = true }: { now: number; shown?: boolean },
 ): Promise<View[]> {
-  const bodies = await LoadedBodies.of(sessions, session, shown ? effects.flatMap(refsIn) : []);
+  const bodies = await reader.load(session, shown ? effects.flatMap(refsIn) : []);
   const exact = (ref: BodyRef | undefined): unknown => (shown ? bodies.exact(ref) : null);
   const prose = (ref: BodyRef | undefined): string | null =>
     ref && shown ? (bodies.parsed(ref) as string) : null;

@@ -1,4 +1,5 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { MARKDOWN, refIn, type ExportQuery } from '#contract';
 import {
   compactedMessages,
   compactedThrough,
@@ -26,11 +27,10 @@ import {
   type Provider,
 } from '#formats';
 import { arrayOf, withMembers } from '#json';
-import { SessionHandler, SessionQuery } from '../../platform/cqrs/bus.js';
-import { refIn } from '../../platform/http/common.dto.js';
-import { contextFor } from '../contexts/provider-context.js';
+import { BodyReader, SessionLoader } from '#session-store';
+import { SessionQuery } from '../../platform/cqrs/bus.js';
+import { ProviderContexts } from '../messages/provider-contexts.js';
 import { StoredFiles } from './stored-files.js';
-import { MARKDOWN, type ExportQuery } from '../imports/transcripts.dto.js';
 
 export interface ExportedFile {
   readonly type: string;
@@ -43,22 +43,25 @@ const LINES = 'application/x-ndjson';
 export class ExportTranscript extends SessionQuery<ExportQuery, ExportedFile> {}
 
 @QueryHandler(ExportTranscript)
-export class ExportTranscriptHandler
-  extends SessionHandler
-  implements IQueryHandler<ExportTranscript>
-{
-  async execute({ reach, input }: ExportTranscript): Promise<ExportedFile> {
-    const { as, full } = input;
-    const session = await this.sessions.within(reach);
-    const { ref, entry: head } = resolveRef(session, refIn(input));
-    const files = new StoredFiles(this.sessions, session, head);
-    if (input.format === MARKDOWN)
+export class ExportTranscriptHandler implements IQueryHandler<ExportTranscript> {
+  constructor(
+    private readonly loader: SessionLoader,
+    private readonly bodies: BodyReader,
+    private readonly providers: ProviderContexts,
+  ) {}
+
+  async execute({ input }: ExportTranscript): Promise<ExportedFile> {
+    const { format, as, full } = input.request;
+    const session = await this.loader.load(input);
+    const { ref, entry: head } = resolveRef(session, refIn(input.request));
+    const files = new StoredFiles(this.bodies, session, head);
+    if (format === MARKDOWN)
       return { type: 'text/markdown; charset=utf-8', pieces: markdown(files, ref, full) };
 
     const all = storedMessages(head, {});
     const [first] = all;
     const firstLine = all.find(({ message }) => isLog(message.format))?.message;
-    const { log } = findCodec(input.format ?? firstLine?.format) ?? {};
+    const { log } = findCodec(format ?? firstLine?.format) ?? {};
     if (log?.export && (as ?? 'lines') === 'lines')
       return { type: LINES, pieces: await log.export(files, full) };
 
@@ -67,7 +70,6 @@ export class ExportTranscriptHandler
     const stored = isAll
       ? all
       : [...compactedMessages(head), ...storedMessages(head, { after: compactedThrough(head) })];
-    const { format } = input;
     const other = stored.find(({ message }) => message.format !== (format ?? message.format));
     if (other && format !== undefined && isProvider(format) && !full)
       return this.converted(files, format, as);
@@ -100,7 +102,7 @@ export class ExportTranscriptHandler
     const messages = contextOf(head);
     const bodies = await files.bodies(messages);
     const context = { session: files.session, head, messages, bodies, isWhole: true };
-    const rendered = await contextFor(provider, this.sessions, context, new Repairs());
+    const rendered = await this.providers.render(provider, context, new Repairs());
     const texts = rendered.messages.map(({ text }) => text);
     if (shape === 'lines')
       return { type: LINES, pieces: texts.map((text) => `${onOneLine(text)}\n`) };

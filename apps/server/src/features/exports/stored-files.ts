@@ -2,26 +2,25 @@
 
 import type { BodyRef, Entry, PlacedMessage, Session } from '#domain';
 import { onOneLine, pagesOf, type ExportedPath, type Pieces, type Source } from '#formats';
-import type { SessionRepository } from '#session-store';
-import { LoadedBodies } from '../../platform/storage/bodies.js';
-import { sourcesOf } from '../contexts/provider-context.js';
+import type { BodyReader } from '#session-store';
+import { sourcesOf } from '../messages/provider-contexts.js';
 
 const LINE_FEED = Buffer.from('\n');
 
 export class StoredFiles implements ExportedPath {
   constructor(
-    private readonly sessions: SessionRepository,
+    private readonly reader: BodyReader,
     readonly session: Session,
     readonly head: Entry,
   ) {}
 
   state(): Promise<string> {
-    return this.sessions.stateAt(this.session, this.head);
+    return this.reader.stateAt(this.session, this.head);
   }
 
   bodies(messages: readonly PlacedMessage[]): Promise<Uint8Array[]> {
     const refs = messages.map(({ message }) => message.body);
-    return this.sessions.bodies(this.session, refs);
+    return this.reader.bytes(this.session, refs);
   }
 
   async sources(messages: readonly PlacedMessage[]): Promise<Source[]> {
@@ -53,7 +52,7 @@ export class StoredFiles implements ExportedPath {
         layout?.before,
         layout?.after,
       ]);
-      const bodies = await LoadedBodies.of(this.sessions, this.session, refs);
+      const bodies = await this.reader.load(this.session, refs);
       const bytesAt = (ref: BodyRef | undefined): Buffer | undefined =>
         ref && Buffer.from(bodies.parsed(ref) as string, 'base64');
 

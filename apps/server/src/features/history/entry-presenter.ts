@@ -10,8 +10,7 @@ import {
 } from '#domain';
 import { excerpt, kindOfLine, stateChanges, textOf, viewOf } from '#formats';
 import { membersOf, RawJson } from '#json';
-import { SessionRepository } from '#session-store';
-import { batchesOf, LoadedBodies } from '../../platform/storage/bodies.js';
+import { batchesOf, BodyReader, type LoadedBodies } from '#session-store';
 
 const PREVIEW_LENGTH = 160;
 
@@ -92,7 +91,7 @@ function entryView(entry: Entry, bodies: LoadedBodies): Answer<'Entry'> {
 
 @Injectable()
 export class EntryPresenter {
-  constructor(private readonly sessions: SessionRepository) {}
+  constructor(private readonly bodies: BodyReader) {}
 
   async stateChanges(
     session: Session,
@@ -101,8 +100,8 @@ export class EntryPresenter {
   ): Promise<Answer<'Diff'>['to']['stateChanges']> {
     if (before.path.state === after.path.state) return [];
     const changes = stateChanges(
-      await this.sessions.stateAt(session, before),
-      await this.sessions.stateAt(session, after),
+      await this.bodies.stateAt(session, before),
+      await this.bodies.stateAt(session, after),
     );
     return changes.map(({ field, from = 'null', to = 'null' }) => ({
       field,
@@ -117,7 +116,7 @@ export class EntryPresenter {
       entry.usage?.body,
       ...messagesIn(entry).flatMap(({ body, meta }) => [body, meta]),
     ]);
-    const bodies = await LoadedBodies.of(this.sessions, session, refs);
+    const bodies = await this.bodies.load(session, refs);
     return entries.map((entry) => entryView(entry, bodies));
   }
 
@@ -127,7 +126,7 @@ export class EntryPresenter {
     const refOf = (entry: Entry): BodyRef | undefined =>
       stateBody(entry) ?? mainMessage(entry)?.body;
     for (const batch of batchesOf(entries, (entry) => [refOf(entry)])) {
-      const bodies = await LoadedBodies.of(this.sessions, session, batch.map(refOf));
+      const bodies = await this.bodies.load(session, batch.map(refOf));
       for (const entry of batch) previews.set(entry, previewOf(entry, bodies));
     }
     return (entry) => ({

@@ -1,7 +1,6 @@
-import type { Answer } from '#contract';
+import type { Answer, EventFilter } from '#contract';
 import { actorsOf, branchOf, parseTime, type SessionEvent } from '#domain';
 import type { StoredEvent } from '#session-store';
-import type { EventFilter } from './history.dto.js';
 
 export function timesOf({ since, until }: EventFilter): { since: number; until: number } {
   return {

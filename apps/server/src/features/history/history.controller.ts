@@ -1,12 +1,16 @@
-import { Controller, Param, Query } from '@nestjs/common';
-import type { Answer } from '#contract';
-import type { SessionReach } from '#session-store';
+import { Controller } from '@nestjs/common';
+import {
+  DiffQuery,
+  GraphQuery,
+  HistoryQuery,
+  LogQuery,
+  RefQuery,
+  TranscriptQuery,
+  type Answer,
+} from '#contract';
 import { READ, READ_BRANCH } from '../../platform/access/authorization.js';
-import { Reached } from '../../platform/access/reach.js';
 import { BusController } from '../../platform/cqrs/bus.js';
-import { RefQuery } from '../../platform/http/common.dto.js';
-import { Route, SESSION } from '../../platform/http/route.js';
-import { DiffQuery, GraphQuery, HistoryQuery, LogQuery, TranscriptQuery } from './history.dto.js';
+import { Input, Route, SESSION } from '../../platform/http/route.js';
 import { GetLog, VerifyLog } from './log.queries.js';
 import { GetBlame, GetReplay } from './provenance.queries.js';
 import { GetTranscript } from './transcript.query.js';
@@ -20,11 +24,8 @@ export class HistoryController extends BusController {
     query: HistoryQuery,
     answer: 'EntryPage',
   })
-  getHistory(
-    @Reached() reach: SessionReach,
-    @Query() query: HistoryQuery,
-  ): Promise<Answer<'EntryPage'>> {
-    return this.queries.execute(new GetHistory(reach, query));
+  getHistory(@Input() input: GetHistory['input']): Promise<Answer<'EntryPage'>> {
+    return this.queries.execute(new GetHistory(input));
   }
 
   @Route('GET', 'transcript', {
@@ -33,16 +34,13 @@ export class HistoryController extends BusController {
     query: TranscriptQuery,
     answer: 'Transcript',
   })
-  getTranscript(
-    @Reached() reach: SessionReach,
-    @Query() query: TranscriptQuery,
-  ): Promise<Answer<'Transcript'>> {
-    return this.queries.execute(new GetTranscript(reach, query));
+  getTranscript(@Input() input: GetTranscript['input']): Promise<Answer<'Transcript'>> {
+    return this.queries.execute(new GetTranscript(input));
   }
 
   @Route('GET', 'entries/:id', { summary: 'One entry', needs: READ_BRANCH, answer: 'Entry' })
-  getEntry(@Reached() reach: SessionReach, @Param('id') id: string): Promise<Answer<'Entry'>> {
-    return this.queries.execute(new GetEntry(reach, id));
+  getEntry(@Input() input: GetEntry['input']): Promise<Answer<'Entry'>> {
+    return this.queries.execute(new GetEntry(input));
   }
 
   @Route('GET', 'graph', {
@@ -51,8 +49,8 @@ export class HistoryController extends BusController {
     query: GraphQuery,
     answer: 'Graph',
   })
-  getGraph(@Reached() reach: SessionReach, @Query() query: GraphQuery): Promise<Answer<'Graph'>> {
-    return this.queries.execute(new GetGraph(reach, query));
+  getGraph(@Input() input: GetGraph['input']): Promise<Answer<'Graph'>> {
+    return this.queries.execute(new GetGraph(input));
   }
 
   @Route('GET', 'diff', {
@@ -61,8 +59,8 @@ export class HistoryController extends BusController {
     query: DiffQuery,
     answer: 'Diff',
   })
-  getDiff(@Reached() reach: SessionReach, @Query() query: DiffQuery): Promise<Answer<'Diff'>> {
-    return this.queries.execute(new GetDiff(reach, query));
+  getDiff(@Input() input: GetDiff['input']): Promise<Answer<'Diff'>> {
+    return this.queries.execute(new GetDiff(input));
   }
 
   @Route('GET', 'log', {
@@ -71,8 +69,8 @@ export class HistoryController extends BusController {
     query: LogQuery,
     answer: 'EventPage',
   })
-  getLog(@Reached() reach: SessionReach, @Query() query: LogQuery): Promise<Answer<'EventPage'>> {
-    return this.queries.execute(new GetLog(reach, query));
+  getLog(@Input() input: GetLog['input']): Promise<Answer<'EventPage'>> {
+    return this.queries.execute(new GetLog(input));
   }
 
   @Route('GET', 'replay', {
@@ -81,8 +79,8 @@ export class HistoryController extends BusController {
     query: LogQuery,
     answer: 'StepPage',
   })
-  getReplay(@Reached() reach: SessionReach, @Query() query: LogQuery): Promise<Answer<'StepPage'>> {
-    return this.queries.execute(new GetReplay(reach, query));
+  getReplay(@Input() input: GetReplay['input']): Promise<Answer<'StepPage'>> {
+    return this.queries.execute(new GetReplay(input));
   }
 
   @Route('GET', 'blame', {
@@ -91,8 +89,8 @@ export class HistoryController extends BusController {
     query: RefQuery,
     answer: 'Blame',
   })
-  getBlame(@Reached() reach: SessionReach, @Query() query: RefQuery): Promise<Answer<'Blame'>> {
-    return this.queries.execute(new GetBlame(reach, query));
+  getBlame(@Input() input: GetBlame['input']): Promise<Answer<'Blame'>> {
+    return this.queries.execute(new GetBlame(input));
   }
 
   @Route('GET', 'verify', {
@@ -100,7 +98,7 @@ export class HistoryController extends BusController {
     needs: READ,
     answer: 'Verification',
   })
-  verify(@Reached() reach: SessionReach): Promise<Answer<'Verification'>> {
-    return this.queries.execute(new VerifyLog(reach));
+  verify(@Input() input: VerifyLog['input']): Promise<Answer<'Verification'>> {
+    return this.queries.execute(new VerifyLog(input));
   }
 }

@@ -1,5 +1,5 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import type { Answer } from '#contract';
+import { refIn, type Answer, type LogQuery, type RefQuery } from '#contract';
 import {
   authorsBehind,
   confine,
@@ -12,13 +12,12 @@ import {
   type PathChange,
   type Session,
 } from '#domain';
+import { EventReader, SessionLoader } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
-import { readAt } from '../branches/positions.js';
-import { refIn, type RefQuery } from '../../platform/http/common.dto.js';
+import { readAt } from '../common/positions.js';
+import { EntryPresenter } from './entry-presenter.js';
 import { eventView } from './event-view.js';
-import type { LogQuery } from './history.dto.js';
 import { pageOfLog } from './log.queries.js';
-import { TreeHandler } from './tree.queries.js';
 
 export class GetReplay extends SessionQuery<LogQuery, Answer<'StepPage'>> {}
 export class GetBlame extends SessionQuery<RefQuery, Answer<'Blame'>> {}
@@ -28,14 +27,20 @@ type Step = Answer<'StepPage'>['items'][number];
 const MOST_SHOWN = 20;
 
 @QueryHandler(GetReplay)
-export class GetReplayHandler extends TreeHandler implements IQueryHandler<GetReplay> {
-  async execute({ reach, input }: GetReplay): Promise<Answer<'StepPage'>> {
-    const { session, items, next } = await pageOfLog(this.sessions, reach, input);
+export class GetReplayHandler implements IQueryHandler<GetReplay> {
+  constructor(
+    private readonly loader: SessionLoader,
+    private readonly events: EventReader,
+    private readonly presenter: EntryPresenter,
+  ) {}
+
+  async execute({ input }: GetReplay): Promise<Answer<'StepPage'>> {
+    const { session, items, next } = await pageOfLog(this.loader, this.events, input);
     const steps: Step[] = [];
     for (const stored of items) {
       const change = pathChangeBy(session, stored.event);
       steps.push({
-        ...eventView(reach.key, stored),
+        ...eventView(input.key, stored),
         move: change ? await this.move(session, change) : null,
       });
     }
@@ -61,11 +66,16 @@ export class GetReplayHandler extends TreeHandler implements IQueryHandler<GetRe
 }
 
 @QueryHandler(GetBlame)
-export class GetBlameHandler extends TreeHandler implements IQueryHandler<GetBlame> {
-  async execute({ reach, input }: GetBlame): Promise<Answer<'Blame'>> {
+export class GetBlameHandler implements IQueryHandler<GetBlame> {
+  constructor(
+    private readonly loader: SessionLoader,
+    private readonly presenter: EntryPresenter,
+  ) {}
+
+  async execute({ input }: GetBlame): Promise<Answer<'Blame'>> {
     // The jobs that wrote a path may have been for a branch that it was forked from.
-    const session = await this.sessions.load(reach.key);
-    const resolved = resolveRef(confine(session, reach.confinedTo), refIn(input));
+    const session = await this.loader.load({ key: input.key });
+    const resolved = resolveRef(confine(session, input.confinedTo), refIn(input.request));
     const entries = [...new Set(contextOf(resolved.entry).map(({ entry }) => entry))];
     const glimpseOf = await this.presenter.glimpses(session, entries);
     const items = entries.map((entry) => {

@@ -1,5 +1,5 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import type { Answer } from '#contract';
+import { refIn, type Answer, type TranscriptQuery } from '#contract';
 import {
   callersOf,
   entryWithId,
@@ -15,12 +15,10 @@ import {
   type Session,
 } from '#domain';
 import { viewOf, type CallPart, type MessageView } from '#formats';
-import { batchesOf, LoadedBodies } from '../../platform/storage/bodies.js';
-import { SessionHandler, SessionQuery } from '../../platform/cqrs/bus.js';
-import { readAt } from '../branches/positions.js';
-import { refIn } from '../../platform/http/common.dto.js';
+import { batchesOf, BodyReader, SessionLoader, type LoadedBodies } from '#session-store';
+import { SessionQuery } from '../../platform/cqrs/bus.js';
+import { readAt } from '../common/positions.js';
 import { messagesIn, stateBody } from './entry-presenter.js';
-import type { TranscriptQuery } from './history.dto.js';
 import { passageOf, type Material, type Passage } from './passages.js';
 
 export class GetTranscript extends SessionQuery<TranscriptQuery, Answer<'Transcript'>> {}
@@ -59,20 +57,25 @@ function readerOf(session: Session, head: Entry, bodies: LoadedBodies): (entry: 
 }
 
 @QueryHandler(GetTranscript)
-export class GetTranscriptHandler extends SessionHandler implements IQueryHandler<GetTranscript> {
-  async execute({ reach, input }: GetTranscript): Promise<Answer<'Transcript'>> {
-    const session = await this.sessions.within(reach);
-    const resolved = resolveRef(session, refIn(input));
+export class GetTranscriptHandler implements IQueryHandler<GetTranscript> {
+  constructor(
+    private readonly loader: SessionLoader,
+    private readonly bodies: BodyReader,
+  ) {}
+
+  async execute({ input }: GetTranscript): Promise<Answer<'Transcript'>> {
+    const session = await this.loader.load(input);
+    const resolved = resolveRef(session, refIn(input.request));
     const head = resolved.entry;
     const { tokens, state, openCalls } = head.path;
     const length = readableThrough(head, head);
-    const { limit, start = Math.max(0, length - limit), against, full } = input;
+    const { limit, start = Math.max(0, length - limit), against, full } = input.request;
     const shared = against && lastShared(resolveRef(session, against).entry, head);
 
     const items: Passage[] = [];
     const refs = (entry: Entry): (BodyRef | undefined)[] => refsOf(session, head, entry);
     for (const batch of batchesOf(readableFrom(head, start, limit), refs)) {
-      const bodies = await LoadedBodies.of(this.sessions, session, batch.flatMap(refs));
+      const bodies = await this.bodies.load(session, batch.flatMap(refs));
       const materialOf = readerOf(session, head, bodies);
       items.push(...batch.map((entry) => passageOf(entry, head, materialOf(entry), full)));
     }

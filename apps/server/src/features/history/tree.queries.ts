@@ -1,6 +1,5 @@
-import { Injectable } from '@nestjs/common';
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import type { Answer } from '#contract';
+import { refIn, type Answer, type DiffQuery, type GraphQuery, type HistoryQuery } from '#contract';
 import {
   commonAncestor,
   detailsOf,
@@ -14,41 +13,38 @@ import {
   revisionOf,
   walkBack,
   type Entry,
+  type EntryId,
   type Resolved,
   type Session,
 } from '#domain';
-import { SessionRepository } from '#session-store';
-import { branchView } from '../branches/branches.views.js';
+import { SessionLoader } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
-import { refIn } from '../../platform/http/common.dto.js';
 import { badCursor, pageOf } from '../../platform/http/paging.js';
+import { branchView } from '../branches/branches.views.js';
 import { EntryPresenter } from './entry-presenter.js';
-import type { DiffQuery, GraphQuery, HistoryQuery } from './history.dto.js';
 
 export class GetHistory extends SessionQuery<HistoryQuery, Answer<'EntryPage'>> {}
-export class GetEntry extends SessionQuery<string, Answer<'Entry'>> {}
+export class GetEntry extends SessionQuery<{ id: EntryId }, Answer<'Entry'>> {}
 export class GetGraph extends SessionQuery<GraphQuery, Answer<'Graph'>> {}
 export class GetDiff extends SessionQuery<DiffQuery, Answer<'Diff'>> {}
 
-@Injectable()
-export abstract class TreeHandler {
-  constructor(
-    protected readonly sessions: SessionRepository,
-    protected readonly presenter: EntryPresenter,
-  ) {}
-}
-
 @QueryHandler(GetHistory)
-export class GetHistoryHandler extends TreeHandler implements IQueryHandler<GetHistory> {
-  async execute({ reach, input }: GetHistory): Promise<Answer<'EntryPage'>> {
-    const session = await this.sessions.within(reach);
-    if (input.cursor !== undefined && !/^e\d+$/.test(input.cursor)) throw badCursor();
+export class GetHistoryHandler implements IQueryHandler<GetHistory> {
+  constructor(
+    private readonly loader: SessionLoader,
+    private readonly presenter: EntryPresenter,
+  ) {}
+
+  async execute({ input }: GetHistory): Promise<Answer<'EntryPage'>> {
+    const session = await this.loader.load(input);
+    if (input.request.cursor !== undefined && !/^e\d+$/.test(input.request.cursor))
+      throw badCursor();
     // The cursor is an entry, so the pages stay on one path even if the branch is rewound meanwhile.
-    const start = resolveRef(session, input.cursor ?? refIn(input)).entry;
+    const start = resolveRef(session, input.request.cursor ?? refIn(input.request)).entry;
     const path = walkBack(start, session.entries.first());
     const { items, next } = pageOf(
       path,
-      input.limit,
+      input.request.limit,
       ({ parent }) => required(parent, 'parent').id,
     );
     return { items: await this.presenter.entries(session, items), next };
@@ -56,42 +52,60 @@ export class GetHistoryHandler extends TreeHandler implements IQueryHandler<GetH
 }
 
 @QueryHandler(GetEntry)
-export class GetEntryHandler extends TreeHandler implements IQueryHandler<GetEntry> {
-  async execute({ reach, input: id }: GetEntry): Promise<Answer<'Entry'>> {
-    const session = await this.sessions.within(reach);
+export class GetEntryHandler implements IQueryHandler<GetEntry> {
+  constructor(
+    private readonly loader: SessionLoader,
+    private readonly presenter: EntryPresenter,
+  ) {}
+
+  async execute({ input }: GetEntry): Promise<Answer<'Entry'>> {
+    const session = await this.loader.load(input);
     const [entry] = await this.presenter.entries(session, [
-      reachable(session, entryWithId(session, id)),
+      reachable(session, entryWithId(session, input.request.id)),
     ]);
     return required(entry, 'entry');
   }
 }
 
 @QueryHandler(GetGraph)
-export class GetGraphHandler extends TreeHandler implements IQueryHandler<GetGraph> {
-  async execute({ reach, input }: GetGraph): Promise<Answer<'Graph'>> {
-    const session = await this.sessions.within(reach);
+export class GetGraphHandler implements IQueryHandler<GetGraph> {
+  constructor(
+    private readonly loader: SessionLoader,
+    private readonly presenter: EntryPresenter,
+  ) {}
+
+  async execute({ input }: GetGraph): Promise<Answer<'Graph'>> {
+    const session = await this.loader.load(input);
     const branches = session.branches.valueSeq().sortBy(({ created }) => created.revision);
     const checkpoints = session.checkpoints.valueSeq().sortBy(({ stamp }) => stamp.revision);
     return {
       revision: revisionOf(session),
       branches: branches.toArray().map((branch) => branchView(branch, detailsOf(session))),
       checkpoints: checkpoints.toArray().map(({ name, entry }) => ({ name, entry })),
-      nodes: await this.presenter.nodes(session, graphOf(session, input.full)),
+      nodes: await this.presenter.nodes(session, graphOf(session, input.request.full)),
     };
   }
 }
 
 @QueryHandler(GetDiff)
-export class GetDiffHandler extends TreeHandler implements IQueryHandler<GetDiff> {
-  async execute({ reach, input }: GetDiff): Promise<Answer<'Diff'>> {
-    const session = await this.sessions.within(reach);
-    const [from, to] = [resolveRef(session, input.from), resolveRef(session, input.to)];
+export class GetDiffHandler implements IQueryHandler<GetDiff> {
+  constructor(
+    private readonly loader: SessionLoader,
+    private readonly presenter: EntryPresenter,
+  ) {}
+
+  async execute({ input }: GetDiff): Promise<Answer<'Diff'>> {
+    const session = await this.loader.load(input);
+    const [from, to] = [
+      resolveRef(session, input.request.from),
+      resolveRef(session, input.request.to),
+    ];
     const base = commonAncestor(from.entry, to.entry);
     return {
       revision: revisionOf(session),
       base: base.id,
-      from: await this.side(session, base, from, input.last),
-      to: await this.side(session, base, to, input.last),
+      from: await this.side(session, base, from, input.request.last),
+      to: await this.side(session, base, to, input.request.last),
     };
   }
 

@@ -27,8 +27,8 @@ import {
   type Transcript,
   type TranscriptRecord,
 } from '#formats';
-import { EMPTY_STATE, type SessionRepository } from '#session-store';
-import { newState } from '../messages/new-messages.js';
+import { EMPTY_STATE, type BodyReader } from '#session-store';
+import { newState } from '../common/new-messages.js';
 import { StoredTree, type Place } from './stored-tree.js';
 import { placeInTree } from './tree-placement.js';
 
@@ -81,13 +81,13 @@ function shorterThan(branch: Branch, further: readonly Place[]): string | undefi
 
 export class ImportPlacer {
   constructor(
-    private readonly sessions: SessionRepository,
+    private readonly reader: BodyReader,
     private readonly session: Session,
     private readonly file: Transcript,
   ) {}
 
   async place(branch: string | undefined): Promise<Placement> {
-    const { sessions, session } = this;
+    const { reader, session } = this;
     if (!session.details)
       return { shared: 0, comparedWith: undefined, state: await this.stateAfter(undefined) };
 
@@ -96,7 +96,7 @@ export class ImportPlacer {
       continues: name === asked.name ? undefined : name,
       comparedWith: move.stamp.revision,
     });
-    const inTree = await placeInTree(sessions, session, this.file, asked);
+    const inTree = await placeInTree(reader, session, this.file, asked);
     if (inTree) {
       const { branch: target, base, ...placement } = inTree;
       const isOutdated =
@@ -111,7 +111,7 @@ export class ImportPlacer {
 
     const branches = [asked, ...importBranches(session)];
     const heads = [...branches.map(({ move }) => move.head), ...branches.flatMap(formerHeads)];
-    const tree = new StoredTree(sessions, session, heads);
+    const tree = new StoredTree(reader, session, heads);
     const { shared, ends, next } = await this.match(tree);
     const extended = branches.find((one) => holds(one, ends) && !(next && isLonger(one, shared)));
     if (extended) {
@@ -174,7 +174,7 @@ export class ImportPlacer {
     const bookkeeping = storedMessages(head, {}).filter(({ message }) => !isShown(message));
     for (const page of pagesOf(bookkeeping.reverse())) {
       const refs = page.map(({ message }) => message.body);
-      for (const text of await this.sessions.texts(this.session, refs)) {
+      for (const text of await this.reader.texts(this.session, refs)) {
         const line: unknown = JSON.parse(text);
         const thread = isFields(line) ? log?.inherits?.(line)?.thread : undefined;
         if (thread !== undefined) return thread;
@@ -186,7 +186,7 @@ export class ImportPlacer {
   private async stateAfter(base: Entry | undefined): Promise<Placement['state']> {
     const { state } = this.file;
     if (state === undefined) return undefined;
-    const before = base ? await this.sessions.stateAt(this.session, base) : EMPTY_STATE;
+    const before = base ? await this.reader.stateAt(this.session, base) : EMPTY_STATE;
     const after = withRequestState(before, state);
     const changes = stateChanges(before, after).length > 0;
     return changes ? { ...newState('replace', after), imported: true } : undefined;

@@ -1,4 +1,7 @@
+import type { ImportQuery } from '#contract';
 import {
+  branchOfCommand,
+  eventsOfType,
   finishImport,
   importAlternative,
   importMessages,
@@ -10,16 +13,14 @@ import {
   Problem,
   quote,
   required,
-  underFencePolicy,
-  withUpkeep,
+  underPolicy,
   type Body,
   type Caller,
   type Change,
+  type Decision,
   type Import,
-  type Instance,
   type NewAlternative,
   type NewMessage,
-  type Outcome,
 } from '#domain';
 import {
   Description,
@@ -32,12 +33,11 @@ import {
   type Transcript,
   type TranscriptRecord,
 } from '#formats';
-import { bodyOf, type SessionRepository } from '#session-store';
-import { withEarlierBodies } from '../messages/earlier-bodies.js';
-import { messageAsRead } from '../messages/new-messages.js';
+import { bodyOf, type Executed, type SessionStore } from '#session-store';
+import type { CommandInput } from '../../platform/cqrs/bus.js';
+import { messageAsRead } from '../common/new-messages.js';
 import { ImportPlacer } from './import-placement.js';
 import { ImportReport } from './import-report.js';
-import type { ImportQuery } from './transcripts.dto.js';
 
 const COMPARISONS = 5;
 
@@ -68,18 +68,16 @@ export class ImportRun {
   private reported = 0;
 
   constructor(
-    private readonly sessions: SessionRepository,
-    private readonly instance: Instance,
-    private readonly key: string,
-    private readonly caller: Caller,
+    private readonly store: Pick<SessionStore, 'loader' | 'bodies' | 'writer'>,
+    private readonly input: CommandInput<ImportQuery>,
     private readonly file: Transcript,
-    private readonly options: ImportQuery,
   ) {
     this.report = new ImportReport(file.ignored);
-    this.asked = options;
+    this.asked = input.request;
   }
 
-  async finish(): Promise<Outcome> {
+  /** Returns the result of the last command, which has the `TranscriptImported`. */
+  async finish(): Promise<Executed> {
     for (let tries = 1; ; tries++) {
       try {
         return await this.attempt();
@@ -98,14 +96,15 @@ export class ImportRun {
     return new Problem(error.code, `${stored} ${cause}`, { ...error.facts, added });
   }
 
-  private async attempt(): Promise<Outcome> {
+  private async attempt(): Promise<Executed> {
     const { branch, ifVersion, ifEpoch } = this.asked;
-    const placer = new ImportPlacer(this.sessions, await this.sessions.peek(this.key), this.file);
+    const session = await this.store.loader.peek(this.input.key);
+    const placer = new ImportPlacer(this.store.bodies, session, this.file);
     const { shared, warning, isOutdated, ...placement } = await placer.place(branch);
     let target: Target = { branch, ifVersion, ifEpoch, ...placement };
     let [page, bytes, count] = [[] as Line[], 0, 0];
 
-    const description = new Description(this.file, this.options.title);
+    const description = new Description(this.file, this.input.request.title);
     const records = this.file.records((line, damage) => this.report.note(line, damage));
     for await (const record of records) {
       description.add(record.value);
@@ -127,13 +126,14 @@ export class ImportRun {
 
     const alternatives = this.alternatives();
     if (alternatives.length > 0) {
-      if (this.caller.confinedTo !== undefined) throw outOfReach(this.caller.confinedTo);
+      if (this.input.caller.confinedTo !== undefined)
+        throw outOfReach(this.input.caller.confinedTo);
       // Even an empty page is written first, so that the caller's fences are checked.
       target = await this.writePage(target, page);
       page = [];
       for (const alternative of alternatives) await this.writeAlternative(alternative);
     }
-    return this.write(this.caller, target, page, (change, name, report) => {
+    return this.write(this.input.caller, target, page, (change, name, report) => {
       const data = { branch: name, format: this.file.format, added: report.added };
       const stored = bodyOf(JSON.stringify(report));
       const log = isOutdated ? undefined : description.ofLog;
@@ -154,16 +154,17 @@ export class ImportRun {
   }
 
   private async writeAlternative(alternative: NewAlternative): Promise<void> {
-    const { sessions, key, report } = this;
+    const { store, input, report } = this;
     report.messages += alternative.messages.length;
-    if (newMessagesOf(await sessions.peek(key), alternative).length === 0) return;
-    const { outcome } = await sessions.execute(
-      key,
-      { ...this.caller, request: undefined },
-      (change) => importAlternative(change, alternative),
+    if (newMessagesOf(await store.loader.peek(input.key), alternative).length === 0) return;
+    const result = await this.execute(this.withoutKey(), (change) =>
+      importAlternative(change, alternative),
     );
-    report.added += required(outcome.appended, 'append').entries.length;
-    report.branches = [...report.branches, required(outcome.branch, 'branch').name];
+    report.added += required(
+      eventsOfType(result, 'MessagesAppended')[0],
+      'append',
+    ).data.messages.length;
+    report.branches = [...report.branches, branchOfCommand(result).name];
   }
 
   private messageOf(record: TranscriptRecord, isNews: boolean): NewMessage {
@@ -187,15 +188,19 @@ export class ImportRun {
     };
   }
 
-  /** The idempotency key belongs to the last command. Fences move on with each. */
+  /** The idempotency key belongs to the import's last command, so the earlier ones are sent without it. */
+  private withoutKey(): Caller {
+    return { ...this.input.caller, request: undefined };
+  }
+
+  private execute(caller: Caller, decision: Decision): Promise<Executed> {
+    return this.store.writer.execute({ key: this.input.key, caller }, decision, (result) => result);
+  }
+
+  /** Returns the target of the next page, with fences that have moved on past this one. */
   private async writePage(target: Target, page: readonly Line[]): Promise<Target> {
-    const outcome = await this.write(
-      { ...this.caller, request: undefined },
-      target,
-      page,
-      (change) => change,
-    );
-    const { name, move } = required(outcome.branch, 'branch');
+    const result = await this.write(this.withoutKey(), target, page, (change) => change);
+    const { name, move } = branchOfCommand(result);
     const ifVersion = target.ifVersion === undefined ? undefined : move.stamp.revision;
     const fenced = { branch: name, ifEpoch: move.epoch, ifVersion };
     this.asked = fenced;
@@ -207,12 +212,12 @@ export class ImportRun {
     target: Target,
     page: readonly Line[],
     then: (change: Change, branch: string, report: ImportReport) => Change,
-  ): Promise<Outcome> {
+  ): Promise<Executed> {
     const { format, field } = this.file;
     const messages = page.map(({ message }) => message);
     const part = { ...target, format, messages, asLines: field === undefined || undefined };
     let report = this.report;
-    const decision = withUpkeep(this.instance, (start) => {
+    const decision = underPolicy(target, (start) => {
       const { change, branch, remarks } = importMessages(start, part);
       report = this.report.copy();
       report.added += page.length;
@@ -222,12 +227,8 @@ export class ImportRun {
         for (const remark of remarks[at] ?? []) report.note(number, remark);
       return then(change, branch, report);
     });
-    const { outcome } = await withEarlierBodies(
-      this.sessions,
-      underFencePolicy(this.instance, target, decision),
-      (prepared) => this.sessions.execute(this.key, caller, prepared),
-    );
+    const result = await this.execute(caller, decision);
     this.report = report;
-    return outcome;
+    return result;
   }
 }

@@ -11,7 +11,7 @@ import {
 } from '#domain';
 import { isFullPage, isLog } from '#formats';
 import { compact } from '#json';
-import { bodyOf, type SessionRepository } from '#session-store';
+import { bodyOf, type BodyReader } from '#session-store';
 
 /** The place just after an entry's first `count` messages. A merge's entry can hold two. */
 export interface Place {
@@ -26,7 +26,7 @@ export class StoredTree {
 
   /** Where paths part, the one whose head comes first in `heads` is tried first. */
   constructor(
-    private readonly sessions: SessionRepository,
+    private readonly reader: BodyReader,
     private readonly session: Session,
     heads: readonly Entry[],
   ) {
@@ -81,7 +81,7 @@ export class StoredTree {
         refs.push(refAt(place));
         bytes += refAt(place).bytes;
       }
-      const texts = await this.sessions.texts(this.session, refs);
+      const texts = await this.reader.texts(this.session, refs);
       this.loaded = new Map(refs.map((ref, at) => [ref, texts[at]]));
     }
     return this.loaded.get(refAt(first)) ?? '';

@@ -15,7 +15,7 @@ import {
   type Session,
 } from '#domain';
 import { viewOf, type Transcript, type TranscriptRecord } from '#formats';
-import { bodyOf, type SessionRepository } from '#session-store';
+import { bodyOf, type BodyReader } from '#session-store';
 
 export interface TreePlacement {
   /** How many messages of the current version are stored. */
@@ -45,7 +45,7 @@ function chainOf(session: Session, records: readonly TranscriptRecord[]): Entry[
 
 /** Exports differ in metadata and in the order of fields. A message has changed only if a model would see it. */
 async function unchangedIn(
-  sessions: SessionRepository,
+  reader: BodyReader,
   session: Session,
   format: string,
   records: readonly TranscriptRecord[],
@@ -56,7 +56,7 @@ async function unchangedIn(
     return isBodyOf(body, bodyOf(record.text)) ? [] : { at, body, value: record.value };
   });
   const bodies = rewritten.map(({ body }) => body);
-  const texts = await sessions.texts(session, bodies);
+  const texts = await reader.texts(session, bodies);
   const seen = (value: unknown): string => JSON.stringify(viewOf(format, value) ?? null);
   const changed = rewritten.find(
     ({ value }, at) => seen(value) !== seen(JSON.parse(texts[at] ?? 'null')),
@@ -86,7 +86,7 @@ function endsInAlternative(
 
 /** Undefined if the file has no versions, or the session has none of its ids. */
 export async function placeInTree(
-  sessions: SessionRepository,
+  reader: BodyReader,
   session: Session,
   file: Transcript,
   asked: Branch,
@@ -94,7 +94,7 @@ export async function placeInTree(
   if (!file.alternatives) return undefined;
   const records: TranscriptRecord[] = [];
   for await (const record of file.records()) records.push(record);
-  const stored = await unchangedIn(sessions, session, file.format, records);
+  const stored = await unchangedIn(reader, session, file.format, records);
   const shared = stored.length;
   const hasNews = shared < records.length;
   const last = stored.at(-1) ?? required(entryBeforeLast(asked.move.head, Infinity), 'root');

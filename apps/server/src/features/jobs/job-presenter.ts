@@ -4,20 +4,21 @@ import {
   addReports,
   branchNamed,
   entryWithId,
+  jobOf,
+  jobWithId,
   listOpenCalls,
   positionOf,
   required,
   revisionOf,
   sumOfTokens,
   type BodyRef,
-  type Branch,
+  type CommandResult,
   type Job,
   type MergeJob,
   type Session,
 } from '#domain';
 import { stateChanges } from '#formats';
-import { SessionRepository, type Executed } from '#session-store';
-import { LoadedBodies } from '../../platform/storage/bodies.js';
+import { BodyReader } from '#session-store';
 
 function sizesOf(session: Session, job: Job): Pick<Answer<'Job'>, 'tokensBefore' | 'tokensAfter'> {
   const written = job.summary?.tokens ?? null;
@@ -38,27 +39,19 @@ function sizesOf(session: Session, job: Job): Pick<Answer<'Job'>, 'tokensBefore'
 
 @Injectable()
 export class JobPresenter {
-  constructor(private readonly sessions: SessionRepository) {}
+  constructor(private readonly bodies: BodyReader) {}
 
-  current(session: Session, job: Job): Promise<Answer<'Job'>> {
-    return this.view(session, job, branchNamed(session, job.branch), revisionOf(session));
+  /** The job that a command's first event is about, as the command left it. */
+  after({ session, events: [first] }: CommandResult): Promise<Answer<'Job'>> {
+    return this.view(session, jobWithId(session, required(first && jobOf(first), 'job')));
   }
 
-  /** As the command left it, which is what a retry has to be told too. */
-  after({ session, outcome: { job, branch, last } }: Executed): Promise<Answer<'Job'>> {
-    return this.view(session, required(job, 'job'), required(branch, 'branch'), last.revision);
-  }
-
-  private async view(
-    session: Session,
-    job: Job,
-    target: Branch,
-    revision: number,
-  ): Promise<Answer<'Job'>> {
+  async view(session: Session, job: Job): Promise<Answer<'Job'>> {
+    const target = branchNamed(session, job.branch);
     const { id, kind, status, automatic, covers, leftOut, summary, landing, error, explanation } =
       job;
     const merge = job.kind === 'merge' ? job : undefined;
-    const bodies = await LoadedBodies.of(this.sessions, session, [summary?.text, explanation]);
+    const bodies = await this.bodies.load(session, [summary?.text, explanation]);
     const prose = (ref: BodyRef): string => bodies.parsed(ref) as string;
     const report = addReports(job.spent, summary?.report);
     return {
@@ -66,7 +59,7 @@ export class JobPresenter {
       kind,
       automatic,
       status,
-      revision,
+      revision: revisionOf(session),
       ...positionOf(target),
       strategy: merge?.strategy ?? 'summarize',
       sources: merge?.sources.map(({ entry }) => entry) ?? [],
@@ -109,8 +102,8 @@ export class JobPresenter {
       const source = entryWithId(session, entry);
       if (source.path.state === target.path.state) continue;
       const changes = stateChanges(
-        await this.sessions.stateAt(session, target),
-        await this.sessions.stateAt(session, source),
+        await this.bodies.stateAt(session, target),
+        await this.bodies.stateAt(session, source),
       );
       if (changes.length > 0)
         differences.push({ source: ref, fields: changes.map(({ field }) => field) });

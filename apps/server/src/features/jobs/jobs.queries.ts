@@ -1,67 +1,71 @@
-import { EventBus, ofType, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { CommandBus, EventBus, ofType, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { filter, firstValueFrom, merge, timer } from 'rxjs';
-import type { Answer } from '#contract';
-import { jobOf, jobWithId, needsWorker, type JobId } from '#domain';
-import { SessionRepository } from '#session-store';
-import { SessionQuery } from '../../platform/cqrs/bus.js';
-import { EventCommitted } from '../../platform/storage/events-committed.js';
-import type { PageQuery } from '../../platform/http/common.dto.js';
+import type { Answer, PageQuery, WaitQuery } from '#contract';
+import { jobOf, jobWithId, needsWorker, type Job, type JobId } from '#domain';
+import { SessionLoader } from '#session-store';
+import { EventsCommitted, fromServer, SessionQuery } from '../../platform/cqrs/bus.js';
 import { pageByRevision } from '../../platform/http/paging.js';
+import { JobQueue } from '../summaries/job-queue.js';
+import { Summarize } from '../summaries/summarize.command.js';
 import { JobPresenter } from './job-presenter.js';
-import { JobWorker } from '../summaries/job-worker.js';
 
-export class GetJob extends SessionQuery<{ id: JobId; waitSeconds: number }, Answer<'Job'>> {}
-export class ListJobs extends SessionQuery<PageQuery, Answer<'JobPage'>> {}
-
-/** Another process may be the one that ends the job, and its events do not reach this bus. */
+/** Another process may be the one that ends the job, and its events do not reach this process's bus. */
 const POLL_MS = 200;
+
+export class GetJob extends SessionQuery<WaitQuery & { id: JobId }, Answer<'Job'>> {}
 
 @QueryHandler(GetJob)
 export class GetJobHandler implements IQueryHandler<GetJob> {
   constructor(
-    private readonly sessions: SessionRepository,
+    private readonly loader: SessionLoader,
     private readonly presenter: JobPresenter,
-    private readonly worker: JobWorker,
+    private readonly queue: JobQueue,
+    private readonly commands: CommandBus,
     private readonly bus: EventBus,
   ) {}
 
-  async execute({ reach, input: { id, waitSeconds } }: GetJob): Promise<Answer<'Job'>> {
-    const { key } = reach;
-    const deadline = Date.now() + waitSeconds * 1000;
-    const ownEvents = this.bus.pipe(
-      ofType(EventCommitted),
-      filter((committed) => committed.key === key && jobOf(committed.event) === id),
-    );
+  async execute({ input }: GetJob): Promise<Answer<'Job'>> {
+    const {
+      key,
+      request: { id, wait },
+    } = input;
+    const deadline = Date.now() + wait * 1000;
+    const isOfJob = ({ commit }: EventsCommitted): boolean =>
+      commit.after.session.key === key && commit.events.some((event) => jobOf(event) === id);
+    const ownEvents = this.bus.pipe(ofType(EventsCommitted), filter(isOfJob));
     for (;;) {
-      const session = await this.sessions.within(reach);
+      const session = await this.loader.load(input);
       const job = jobWithId(session, id);
       const left = deadline - Date.now();
-      if (left <= 0 || !needsWorker(job.status) || this.worker.isStopped)
-        return this.presenter.current(session, job);
+      if (left <= 0 || !needsWorker(job.status) || this.queue.isStopped)
+        return this.presenter.view(session, job);
       // With no server running, whoever waits for a job is the only one who can do it.
-      this.worker.wake(key, id);
+      void this.commands.execute(new Summarize(fromServer(key, id)));
       await firstValueFrom(merge(ownEvents, timer(Math.min(left, POLL_MS))));
     }
   }
 }
 
+export class ListJobs extends SessionQuery<PageQuery, Answer<'JobPage'>> {}
+
 @QueryHandler(ListJobs)
 export class ListJobsHandler implements IQueryHandler<ListJobs> {
   constructor(
-    private readonly sessions: SessionRepository,
+    private readonly loader: SessionLoader,
     private readonly presenter: JobPresenter,
   ) {}
 
-  async execute({ reach, input }: ListJobs): Promise<Answer<'JobPage'>> {
-    const session = await this.sessions.within(reach);
+  async execute({ input }: ListJobs): Promise<Answer<'JobPage'>> {
+    const session = await this.loader.load(input);
+    const requestedAt = (job: Job): number => job.requested.revision;
     const { items, next } = pageByRevision(
       session.jobs.values(),
-      input,
-      (job) => job.requested.revision,
+      input.request,
+      requestedAt,
       'newest first',
     );
     return {
-      items: await Promise.all(items.map((job) => this.presenter.current(session, job))),
+      items: await Promise.all(items.map((job) => this.presenter.view(session, job))),
       next,
     };
   }

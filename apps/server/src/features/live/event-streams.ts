@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { msLeftFor } from '../../platform/access/reach.js';
+import { msLeftFor } from '../../platform/access/authentication.js';
 import { logFailure } from '../../platform/operations/logger.js';
 import { Metrics } from '../../platform/operations/metrics.js';
 import { Settings } from '../../platform/settings/settings.js';

@@ -1,27 +1,26 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import type { Answer } from '#contract';
+import type { Answer, EventFilter } from '#contract';
 import { Problem, revisionOf, sessionNotFound } from '#domain';
-import { SessionRepository } from '#session-store';
+import { SessionLoader } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
 import { eventView, matcherOf } from '../history/event-view.js';
-import type { EventFilter } from '../history/history.dto.js';
 import { Followers } from './followers.js';
 
 export type LivePages = (signal: AbortSignal) => AsyncGenerator<Answer<'Event'>[]>;
 
-export class FollowLog extends SessionQuery<{ filter: EventFilter; after: number }, LivePages> {}
+export class FollowLog extends SessionQuery<EventFilter, LivePages> {}
 
 @QueryHandler(FollowLog)
 export class FollowLogHandler implements IQueryHandler<FollowLog> {
   constructor(
-    private readonly sessions: SessionRepository,
+    private readonly loader: SessionLoader,
     private readonly followers: Followers,
   ) {}
 
-  async execute({ reach, input: { filter, after } }: FollowLog): Promise<LivePages> {
-    const { key, confinedTo } = reach;
-    const matches = matcherOf(filter, confinedTo);
-    const session = await this.sessions.peek(key);
+  async execute({ input: { key, confinedTo, request } }: FollowLog): Promise<LivePages> {
+    const { after = -1 } = request;
+    const matches = matcherOf(request, confinedTo);
+    const session = await this.loader.peek(key);
     if (!session.last) throw sessionNotFound(key);
     if (after > revisionOf(session)) {
       throw new Problem(

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { EventFeed, SessionRepository, sessionStream, type StoredEvent } from '#session-store';
+import { EventFeed, EventReader, sessionStream, type StoredEvent } from '#session-store';
 import { Metrics } from '../../platform/operations/metrics.js';
 
 /** Small, since one event can list thousands of messages, and a stalled reader holds a page. */
@@ -22,7 +22,7 @@ export class Followers {
   private watching: AbortController | undefined;
 
   constructor(
-    private readonly sessions: SessionRepository,
+    private readonly events: EventReader,
     private readonly feed: EventFeed,
     metrics: Metrics,
   ) {
@@ -41,7 +41,7 @@ export class Followers {
       for (let next = from; !signal.aborted;) {
         // Before the read, so that a write during it is not slept through.
         const rung = new Promise<void>((resolve) => (answerBell = resolve));
-        const events = await this.sessions.eventsFrom(key, next, PAGE);
+        const events = await this.events.from(key, next, PAGE);
         next = (events.at(-1)?.event.revision ?? next - 1) + 1;
         yield events;
         if (events.length === PAGE) continue;

@@ -1,23 +1,15 @@
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { McpQuery } from '#contract';
 import { Problem } from '#domain';
-import { Optional, text } from '../../platform/http/fields.js';
 import { sendProblem } from '../../platform/http/problems.js';
 import { readQuery } from '../../platform/http/request-reader.js';
-
-class McpQuery {
-  @Optional(text(), 'The session of calls that name none.')
-  session?: string;
-
-  @Optional(text(), 'The branch of that session for calls that name none.')
-  branch?: string;
-}
 
 /** Outside Nest's routes and the OpenAPI document, since its bodies are MCP's. The hooks that check callers apply. */
 export function serveMcp(app: NestFastifyApplication, allowedDataRules: readonly string[]): void {
   const fastify = app.getHttpAdapter().getInstance();
   fastify.all('/mcp', async (request, reply) => {
     try {
-      const { session, branch }: McpQuery = readQuery(McpQuery, request);
+      const { session, branch } = readQuery(McpQuery, request);
       if (session === undefined && branch !== undefined)
         throw new Problem('invalid_request', '"branch" is a branch of "session". Give that too.');
       // Every command loads this file, and few of them serve MCP.

@@ -1,12 +1,9 @@
-import { Body, Controller, Param } from '@nestjs/common';
-import type { Answer } from '#contract';
-import type { Caller } from '#domain';
+import { Controller } from '@nestjs/common';
+import { MergeDto, type Answer } from '#contract';
 import { WRITE_BRANCH } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
-import { WhoAsks } from '../../platform/http/caller.js';
-import { Route, SESSION } from '../../platform/http/route.js';
-import { Merge } from './merges.commands.js';
-import { MergeDto } from './merges.dto.js';
+import { Input, Route, SESSION } from '../../platform/http/route.js';
+import { Merge } from './merge.command.js';
 
 @Controller(SESSION)
 export class MergesController extends BusController {
@@ -16,11 +13,7 @@ export class MergesController extends BusController {
     body: MergeDto,
     answer: 'Job',
   })
-  merge(
-    @Param('key') key: string,
-    @WhoAsks() caller: Caller,
-    @Body() body: MergeDto,
-  ): Promise<Answer<'Job'>> {
-    return this.commands.execute(new Merge(key, caller, body));
+  merge(@Input() input: Merge['input']): Promise<Answer<'Job'>> {
+    return this.commands.execute(new Merge(input));
   }
 }

@@ -1,19 +1,12 @@
-import { Body, Controller, Param, Query, Req } from '@nestjs/common';
-import type { FastifyRequest } from 'fastify';
-import type { Answer } from '#contract';
-import type { Caller } from '#domain';
-import type { SessionReach } from '#session-store';
-import { hasScope, READ_BRANCH, WRITE_BRANCH } from '../../platform/access/authorization.js';
-import { Reached } from '../../platform/access/reach.js';
-import { BusController } from '../../platform/cqrs/bus.js';
-import { WhoAsks } from '../../platform/http/caller.js';
-import { textSent } from '../../platform/http/request-reader.js';
-import { Route, SESSION } from '../../platform/http/route.js';
-import { GetContext } from '../contexts/context.query.js';
-import { AppendMessage, ChangeState } from './messages.commands.js';
-import { AppendDto, ContextQuery, MessagesQuery, StateDto } from './messages.dto.js';
-import { GetMessages } from './messages.queries.js';
-import { newState } from './new-messages.js';
+import { Controller } from '@nestjs/common';
+import { AppendDto, ContextQuery, MessagesQuery, StateDto, type Answer } from '#contract';
+import { READ_BRANCH, WRITE_BRANCH } from '../../platform/access/authorization.js';
+import { BusController, type CommandInput } from '../../platform/cqrs/bus.js';
+import { Input, Route, SESSION } from '../../platform/http/route.js';
+import { AppendMessage } from './append-message.command.js';
+import { ChangeState } from './change-state.command.js';
+import { GetContext } from './get-context.query.js';
+import { GetMessages } from './get-messages.query.js';
 
 @Controller(SESSION)
 export class MessagesController extends BusController {
@@ -23,12 +16,8 @@ export class MessagesController extends BusController {
     body: AppendDto,
     answer: 'Appended',
   })
-  append(
-    @Param('key') key: string,
-    @WhoAsks() caller: Caller,
-    @Body() body: AppendDto,
-  ): Promise<Answer<'Appended'>> {
-    return this.commands.execute(new AppendMessage(key, caller, body));
+  append(@Input() input: AppendMessage['input']): Promise<Answer<'Appended'>> {
+    return this.commands.execute(new AppendMessage(input));
   }
 
   @Route('GET', 'messages', {
@@ -37,11 +26,8 @@ export class MessagesController extends BusController {
     query: MessagesQuery,
     answer: 'Messages',
   })
-  getMessages(
-    @Reached() reach: SessionReach,
-    @Query() query: MessagesQuery,
-  ): Promise<Answer<'Messages'>> {
-    return this.queries.execute(new GetMessages(reach, query));
+  getMessages(@Input() input: GetMessages['input']): Promise<Answer<'Messages'>> {
+    return this.queries.execute(new GetMessages(input));
   }
 
   @Route('GET', 'context', {
@@ -50,11 +36,8 @@ export class MessagesController extends BusController {
     query: ContextQuery,
     answer: 'Context',
   })
-  getContext(
-    @Reached() reach: SessionReach,
-    @Query() query: ContextQuery,
-  ): Promise<Answer<'Context'>> {
-    return this.queries.execute(new GetContext(reach, query));
+  getContext(@Input() input: GetContext['input']): Promise<Answer<'Context'>> {
+    return this.queries.execute(new GetContext(input));
   }
 
   @Route('PATCH', 'state', {
@@ -63,17 +46,9 @@ export class MessagesController extends BusController {
     body: StateDto,
     answer: 'StateWritten',
   })
-  async patchState(
-    @Param('key') key: string,
-    @WhoAsks() caller: Caller,
-    @Body() body: StateDto,
-    @Req() request: FastifyRequest,
-  ): Promise<Answer<'StateWritten'>> {
-    const state = newState('patch', textSent(body, 'state'));
-    const answer = await this.commands.execute(
-      new ChangeState(key, caller, { target: body, state }),
-    );
-    return hasScope(request, 'read') ? answer : { ...answer, state: null };
+  patchState(@Input() input: CommandInput<StateDto>): Promise<Answer<'StateWritten'>> {
+    const request = { ...input.request, mode: 'patch' } as const;
+    return this.commands.execute(new ChangeState({ ...input, request }));
   }
 
   @Route('PUT', 'state', {
@@ -82,12 +57,8 @@ export class MessagesController extends BusController {
     body: StateDto,
     answer: 'StateWritten',
   })
-  putState(
-    @Param('key') key: string,
-    @WhoAsks() caller: Caller,
-    @Body() body: StateDto,
-  ): Promise<Answer<'StateWritten'>> {
-    const state = newState('replace', textSent(body, 'state'));
-    return this.commands.execute(new ChangeState(key, caller, { target: body, state }));
+  putState(@Input() input: CommandInput<StateDto>): Promise<Answer<'StateWritten'>> {
+    const request = { ...input.request, mode: 'replace' } as const;
+    return this.commands.execute(new ChangeState({ ...input, request }));
   }
 }

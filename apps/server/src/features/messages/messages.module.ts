@@ -1,11 +1,20 @@
 import { Module } from '@nestjs/common';
-import { GetContextHandler } from '../contexts/context.query.js';
-import { AppendMessageHandler, ChangeStateHandler } from './messages.commands.js';
+import { AppendMessageHandler } from './append-message.command.js';
+import { ChangeStateHandler } from './change-state.command.js';
+import { GetContextHandler } from './get-context.query.js';
+import { GetMessagesHandler } from './get-messages.query.js';
 import { MessagesController } from './messages.controller.js';
-import { GetMessagesHandler } from './messages.queries.js';
+import { ProviderContexts } from './provider-contexts.js';
 
 @Module({
   controllers: [MessagesController],
-  providers: [AppendMessageHandler, ChangeStateHandler, GetContextHandler, GetMessagesHandler],
+  providers: [
+    ProviderContexts,
+    AppendMessageHandler,
+    ChangeStateHandler,
+    GetContextHandler,
+    GetMessagesHandler,
+  ],
+  exports: [ProviderContexts],
 })
 export class MessagesModule {}

@@ -1,8 +1,8 @@
 import { Module } from '@nestjs/common';
 import { TerminusModule } from '@nestjs/terminus';
 import { Catalog } from '#projections';
-import { Stores } from '../../platform/storage/stores.js';
 import { Metrics } from '../../platform/operations/metrics.js';
+import { Stores } from '../../platform/storage/stores.js';
 import { SessionsModule } from '../sessions/sessions.module.js';
 import { ProbesController } from './probes.controller.js';
 import { ProjectionsController } from './projections.controller.js';

@@ -1,25 +1,19 @@
 import { Controller, Query } from '@nestjs/common';
-import type { Answer } from '#contract';
+import { WaitQuery, type Answer } from '#contract';
 import { MONITOR } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
-import { Optional, seconds } from '../../platform/http/fields.js';
 import { Route } from '../../platform/http/route.js';
 import { GetProjections, RebuildProjections } from './projections.handlers.js';
-
-class StatusQuery {
-  @Optional(seconds, 'First work on the catalog, until it is up to date or this long has passed.')
-  wait = 0;
-}
 
 @Controller('v1/projections')
 export class ProjectionsController extends BusController {
   @Route('GET', '', {
     summary: 'How far the projections are behind the log',
     needs: MONITOR,
-    query: StatusQuery,
+    query: WaitQuery,
     answer: 'Projections',
   })
-  getProjections(@Query() { wait }: StatusQuery): Promise<Answer<'Projections'>> {
+  getProjections(@Query() { wait }: WaitQuery): Promise<Answer<'Projections'>> {
     return this.queries.execute(new GetProjections(wait));
   }
 

@@ -1,3 +1,4 @@
+import { Optional } from '@nestjs/common';
 import {
   Command,
   CommandHandler,
@@ -7,9 +8,9 @@ import {
   type IQueryHandler,
 } from '@nestjs/cqrs';
 import type { Answer } from '#contract';
-import { Engine } from '../../platform/storage/engine.js';
+import { Catalog, Windows } from '#projections';
 import { Stores } from '../../platform/storage/stores.js';
-import { Purger } from '../sessions/purger.js';
+import { DeletedSessions } from '../sessions/deleted-sessions.js';
 
 type Status = Answer<'Projections'>;
 
@@ -24,15 +25,15 @@ export class RebuildProjections extends Command<void> {}
 @QueryHandler(GetProjections)
 export class GetProjectionsHandler implements IQueryHandler<GetProjections> {
   constructor(
-    private readonly engine: Engine,
+    private readonly catalog: Catalog,
     private readonly stores: Stores,
-    private readonly purger: Purger,
+    private readonly deleted: DeletedSessions,
   ) {}
 
   async execute({ waitSeconds }: GetProjections): Promise<Status> {
-    const catalog = await this.engine.catalog.status(waitSeconds * 1000);
+    const catalog = await this.catalog.status(waitSeconds * 1000);
     // A log that has not been scavenged gives a rebuilt catalog rows of deleted sessions.
-    if (waitSeconds > 0 && catalog.upToDate) await this.purger.afterDeletion();
+    if (waitSeconds > 0 && catalog.upToDate) await this.deleted.purgeNow();
     const { redis } = this.stores;
     return { redis: redis ? (redis.takesWrites ? 'up' : 'down') : 'not configured', catalog };
   }
@@ -40,10 +41,13 @@ export class GetProjectionsHandler implements IQueryHandler<GetProjections> {
 
 @CommandHandler(RebuildProjections)
 export class RebuildProjectionsHandler implements ICommandHandler<RebuildProjections> {
-  constructor(private readonly engine: Engine) {}
+  constructor(
+    private readonly catalog: Catalog,
+    @Optional() private readonly windows?: Windows,
+  ) {}
 
   async execute(): Promise<void> {
-    await this.engine.windows?.clear();
-    await this.engine.catalog.clear();
+    await this.windows?.clear();
+    await this.catalog.clear();
   }
 }

@@ -10,10 +10,9 @@ import {
   type Session,
 } from '#domain';
 import { briefingMarkdown } from '#formats';
-import { SessionRepository } from '#session-store';
+import { BodyReader } from '#session-store';
 import { notesOf } from '#summarizer';
 import { checkpointView } from '../checkpoints/checkpoints.views.js';
-import { LoadedBodies } from '../../platform/storage/bodies.js';
 import { Quotes } from './quotes.js';
 
 type Briefing = Answer<'Briefing'>;
@@ -29,7 +28,7 @@ type Notes = Partial<
 @Injectable()
 export class Briefings {
   constructor(
-    private readonly sessions: SessionRepository,
+    private readonly bodies: BodyReader,
     private readonly quotes: Quotes,
   ) {}
 
@@ -39,7 +38,7 @@ export class Briefings {
     unmergedWork: string | null,
   ): Promise<Briefing> {
     const entry = entryWithId(session, checkpoint.entry);
-    const bodies = await LoadedBodies.of(this.sessions, session, [checkpoint.notes]);
+    const bodies = await this.bodies.load(session, [checkpoint.notes]);
     const notes = checkpoint.notes
       ? (bodies.parsed(checkpoint.notes) as Notes)
       : await this.quoted(session, checkpoint, entry);

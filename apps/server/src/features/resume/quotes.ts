@@ -10,8 +10,8 @@ import {
 } from '#domain';
 import { estimateText } from '#formats';
 import { summarize, type Summary, type SummaryRequest } from '#summarizer';
-import { DIGEST_TOKENS } from '../summaries/summary-writer.js';
 import { MaterialReader } from '../summaries/material.js';
+import { DIGEST_TOKENS } from '../summaries/summary-writer.js';
 
 const UNMERGED_TOKENS = { base: 300, perBranch: 100, most: 3000, least: 100 };
 

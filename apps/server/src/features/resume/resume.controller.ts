@@ -1,11 +1,8 @@
-import { Controller, Param, Query } from '@nestjs/common';
-import type { Answer } from '#contract';
-import type { SessionReach } from '#session-store';
+import { Controller } from '@nestjs/common';
+import { ResumeQuery, type Answer } from '#contract';
 import { LIST, READ_BRANCH } from '../../platform/access/authorization.js';
-import { Listed, Reached, type ListReach } from '../../platform/access/reach.js';
 import { BusController } from '../../platform/cqrs/bus.js';
-import { Route, SESSION } from '../../platform/http/route.js';
-import { ResumeQuery } from './resume.dto.js';
+import { Input, Route, SESSION } from '../../platform/http/route.js';
 import { GetBriefing, GetResume } from './resume.queries.js';
 
 @Controller()
@@ -16,8 +13,8 @@ export class ResumeController extends BusController {
     query: ResumeQuery,
     answer: 'Resume',
   })
-  resume(@Listed() reach: ListReach, @Query() query: ResumeQuery): Promise<Answer<'Resume'>> {
-    return this.queries.execute(new GetResume(reach, query));
+  resume(@Input() input: GetResume['input']): Promise<Answer<'Resume'>> {
+    return this.queries.execute(new GetResume(input));
   }
 
   @Route('GET', `${SESSION}/checkpoints/:name/briefing`, {
@@ -25,10 +22,7 @@ export class ResumeController extends BusController {
     needs: READ_BRANCH,
     answer: 'Briefing',
   })
-  briefing(
-    @Reached() reach: SessionReach,
-    @Param('name') name: string,
-  ): Promise<Answer<'Briefing'>> {
-    return this.queries.execute(new GetBriefing(reach, name));
+  briefing(@Input() input: GetBriefing['input']): Promise<Answer<'Briefing'>> {
+    return this.queries.execute(new GetBriefing(input));
   }
 }

@@ -1,12 +1,12 @@
 import { Module } from '@nestjs/common';
-import { JobsModule } from '../jobs/jobs.module.js';
+import { SummariesModule } from '../summaries/summaries.module.js';
 import { Briefings } from './briefings.js';
 import { Quotes } from './quotes.js';
 import { ResumeController } from './resume.controller.js';
 import { GetBriefingHandler, GetResumeHandler } from './resume.queries.js';
 
 @Module({
-  imports: [JobsModule],
+  imports: [SummariesModule],
   controllers: [ResumeController],
   providers: [Briefings, Quotes, GetBriefingHandler, GetResumeHandler],
 })

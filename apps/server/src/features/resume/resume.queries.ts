@@ -1,6 +1,6 @@
 import { QueryBus, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { includes, narrowed } from '#access';
-import type { Answer } from '#contract';
+import type { Answer, ResumeQuery } from '#contract';
 import {
   activeAt,
   branchNamed,
@@ -20,29 +20,28 @@ import {
   type Session,
 } from '#domain';
 import { estimateText } from '#formats';
-import { SessionRepository } from '#session-store';
 import { Catalog, recentSessions, type SessionSummary } from '#projections';
+import { BodyReader, SessionLoader, type SessionReach } from '#session-store';
 import { ListQuery, SessionQuery } from '../../platform/cqrs/bus.js';
-import { GetContext } from '../contexts/context.query.js';
+import { GetContext } from '../messages/get-context.query.js';
 import { Briefings } from './briefings.js';
 import { Quotes } from './quotes.js';
-import type { ResumeQuery } from './resume.dto.js';
 
-export class GetBriefing extends SessionQuery<string, Answer<'Briefing'>> {}
+export class GetBriefing extends SessionQuery<{ name: string }, Answer<'Briefing'>> {}
 
 export class GetResume extends ListQuery<ResumeQuery, Answer<'Resume'>> {}
 
 @QueryHandler(GetBriefing)
 export class GetBriefingHandler implements IQueryHandler<GetBriefing> {
   constructor(
-    private readonly sessions: SessionRepository,
+    private readonly loader: SessionLoader,
     private readonly quotes: Quotes,
     private readonly briefings: Briefings,
   ) {}
 
-  async execute({ reach, input: name }: GetBriefing): Promise<Answer<'Briefing'>> {
-    const session = await this.sessions.within(reach);
-    const checkpoint = checkpointNamed(session, name);
+  async execute({ input }: GetBriefing): Promise<Answer<'Briefing'>> {
+    const session = await this.loader.load(input);
+    const checkpoint = checkpointNamed(session, input.request.name);
     const unmerged = await this.quotes.ofUnmerged(session, branchNamed(session, checkpoint.branch));
     return this.briefings.of(session, checkpoint, unmerged);
   }
@@ -64,25 +63,30 @@ function sizeOfContext(head: Entry): number {
 export class GetResumeHandler implements IQueryHandler<GetResume> {
   constructor(
     private readonly catalog: Catalog,
-    private readonly sessions: SessionRepository,
+    private readonly loader: SessionLoader,
+    private readonly bodies: BodyReader,
     private readonly quotes: Quotes,
     private readonly briefings: Briefings,
     private readonly queries: QueryBus,
   ) {}
 
-  async execute({ reach, input }: GetResume): Promise<Answer<'Resume'>> {
-    let keys = narrowed(reach.sessions, input.prefix);
-    if (keys && input.session !== undefined)
-      keys = includes(keys, input.session) ? { start: input.session, isExact: true } : undefined;
-    const recent = await this.catalog.query((view) => recentSessions(view, keys, input.limit));
+  async execute({
+    input: { sessions, confinedTo, request },
+  }: GetResume): Promise<Answer<'Resume'>> {
+    let keys = narrowed(sessions, request.prefix);
+    if (keys && request.session !== undefined)
+      keys = includes(keys, request.session)
+        ? { start: request.session, isExact: true }
+        : undefined;
+    const recent = await this.catalog.query((view) => recentSessions(view, keys, request.limit));
     const items: Item[] = [];
     const omitted: string[] = [];
-    let left = input.maxTokens;
+    let left = request.maxTokens;
     for (const summary of recent) {
       const isRecent =
         Math.max(0, Date.now() - Date.parse(activeAt(summary.activity))) <
-        durationMs(input.fullWithin);
-      await this.unlessDeleted(summary.key, reach, async (session) => {
+        durationMs(request.fullWithin);
+      await this.unlessDeleted({ key: summary.key, confinedTo }, async (session) => {
         const item = await this.itemWithin(left, session, summary, isRecent);
         if (item) items.push(item);
         else omitted.push(summary.key);
@@ -92,22 +96,21 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
     // Unmerged work gets the room that is left, so that it never pushes a session out.
     for (const [at, item] of items.entries()) {
       if (item.unmerged.length === 0) continue;
-      await this.unlessDeleted(item.session, reach, async (session) => {
+      await this.unlessDeleted({ key: item.session, confinedTo }, async (session) => {
         const fuller = await this.withUnmergedWork(item, session, left);
         items[at] = fuller;
         left -= fuller.tokens - item.tokens;
       });
     }
-    return { items, tokens: input.maxTokens - left, omitted };
+    return { items, tokens: request.maxTokens - left, omitted };
   }
 
   private async unlessDeleted(
-    key: string,
-    { confinedTo }: GetResume['reach'],
+    reach: SessionReach,
     read: (session: Session) => Promise<void>,
   ): Promise<void> {
     try {
-      const session = await this.sessions.within({ key, confinedTo });
+      const session = await this.loader.load(reach);
       if (!session.branches.isEmpty()) await read(session);
     } catch (error) {
       const wasDeleted = error instanceof Problem && error.code === 'session_not_found';
@@ -167,7 +170,9 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
   }
 
   private async whole(key: string, { move }: Branch, tokens: number): Promise<Content> {
-    const context = await this.queries.execute(new GetContext({ key }, { ref: move.head.id }));
+    const context = await this.queries.execute(
+      new GetContext({ key, request: { ref: move.head.id } }),
+    );
     const { state, messages, entries, formats, openToolCalls } = context;
     return { kind: 'whole', tokens, state, messages, entries, formats, openToolCalls };
   }
@@ -176,9 +181,11 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
   private async digest(session: Session, { name, move: { head } }: Branch): Promise<Content> {
     const job = session.jobs.get(session.digests.written ?? '');
     const stored = job && hasNoNewsSince(job.target, head) ? job.summary : undefined;
-    const [json = '""'] = await this.sessions.texts(session, stored ? [stored.text] : []);
     const { summarizer, text } = stored
-      ? { summarizer: stored.summarizer, text: JSON.parse(json) as string }
+      ? {
+          summarizer: stored.summarizer,
+          text: (await this.bodies.value(session, stored.text)) as string,
+        }
       : await this.quotes.of(session, 'digest', name, head);
     return { kind: 'digest', tokens: estimateText(text), digest: text, summarizer };
   }

@@ -1,56 +1,79 @@
 import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import type { Answer } from '#contract';
-import { closeSession, deleteSession, putSession, required, type SessionSettings } from '#domain';
-import { SessionRepository } from '#session-store';
-import { ConfiguredHandler, SessionCommand } from '../../platform/cqrs/bus.js';
-import { Purger } from './purger.js';
+import type { Answer, PutSessionDto } from '#contract';
+import {
+  applyIdleRule,
+  closeSession,
+  deleteSession,
+  putSession,
+  required,
+  revisionOf,
+  type Decision,
+  type IdleRule,
+} from '#domain';
+import { SessionWriter } from '#session-store';
+import { SessionCommand } from '../../platform/cqrs/bus.js';
+import { Settings } from '../../platform/settings/settings.js';
+import { autosavedIn } from '../common/positions.js';
+import { DeletedSessions } from './deleted-sessions.js';
 import { sessionView } from './sessions.views.js';
 
-export class PutSession extends SessionCommand<SessionSettings, Answer<'Session'>> {}
-export class CloseSession extends SessionCommand<void, Answer<'Closed'>> {}
-export class DeleteSession extends SessionCommand<void, Answer<'Written'>> {}
+export class PutSession extends SessionCommand<PutSessionDto, Answer<'Session'>> {}
 
 @CommandHandler(PutSession)
-export class PutSessionHandler extends ConfiguredHandler implements ICommandHandler<PutSession> {
-  async execute({ key, caller, input }: PutSession): Promise<Answer<'Session'>> {
-    const { outcome } = await this.sessions.execute(key, caller, (change) =>
-      putSession(change, input),
-    );
-    const { revision, time: updatedAt } = outcome.last;
-    const details = required(outcome.details, 'details');
-    const activity = required(outcome.activity, 'activity');
-    return sessionView(
-      { key, details, activity, revision, updatedAt },
-      required(outcome.branch, 'branch'),
-      this.settings.instance.defaults,
-    );
+export class PutSessionHandler implements ICommandHandler<PutSession> {
+  constructor(
+    private readonly writer: SessionWriter,
+    private readonly settings: Settings,
+  ) {}
+
+  execute({ input }: PutSession): Promise<Answer<'Session'>> {
+    const { defaults } = this.settings.instance;
+    const decision: Decision = (change) => putSession(change, input.request);
+    return this.writer.execute(input, decision, ({ session }) => sessionView(session, defaults));
   }
 }
 
+export class CloseSession extends SessionCommand<object, Answer<'Closed'>> {}
+
 @CommandHandler(CloseSession)
-export class CloseSessionHandler
-  extends ConfiguredHandler
-  implements ICommandHandler<CloseSession>
-{
-  async execute({ key, caller }: CloseSession): Promise<Answer<'Closed'>> {
-    const { outcome } = await this.sessions.execute(key, caller, (change) =>
-      closeSession(change, this.settings.instance),
-    );
-    const { last, autosaved, digest } = outcome;
-    return { revision: last.revision, autosaved, job: required(digest, 'digest') };
+export class CloseSessionHandler implements ICommandHandler<CloseSession> {
+  constructor(private readonly writer: SessionWriter) {}
+
+  execute({ input }: CloseSession): Promise<Answer<'Closed'>> {
+    return this.writer.execute(input, closeSession, (result) => ({
+      revision: revisionOf(result.session),
+      autosaved: autosavedIn(result),
+      job: required(result.session.digests.requested, 'digest'),
+    }));
   }
 }
+
+export class DeleteSession extends SessionCommand<object, Answer<'Written'>> {}
 
 @CommandHandler(DeleteSession)
 export class DeleteSessionHandler implements ICommandHandler<DeleteSession> {
   constructor(
-    private readonly sessions: SessionRepository,
-    private readonly purger: Purger,
+    private readonly writer: SessionWriter,
+    private readonly deleted: DeletedSessions,
   ) {}
 
-  async execute({ key, caller }: DeleteSession): Promise<Answer<'Written'>> {
-    const { outcome } = await this.sessions.execute(key, caller, deleteSession);
-    await this.purger.afterDeletion();
-    return { revision: outcome.last.revision };
+  execute({ input }: DeleteSession): Promise<Answer<'Written'>> {
+    return this.writer.execute(input, deleteSession, async ({ session }) => {
+      await this.deleted.purgeNow();
+      return { revision: revisionOf(session) };
+    });
+  }
+}
+
+/** Deletes an idle session or asks for its digest. Its result says whether the session really was idle. */
+export class ApplyIdleRule extends SessionCommand<IdleRule, boolean> {}
+
+@CommandHandler(ApplyIdleRule)
+export class ApplyIdleRuleHandler implements ICommandHandler<ApplyIdleRule> {
+  constructor(private readonly writer: SessionWriter) {}
+
+  execute({ input }: ApplyIdleRule): Promise<boolean> {
+    const decision: Decision = (change) => applyIdleRule(change, input.request);
+    return this.writer.execute(input, decision, ({ isStored }) => isStored);
   }
 }

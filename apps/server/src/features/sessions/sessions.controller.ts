@@ -1,15 +1,9 @@
-import { Body, Controller, Param, Query, Req } from '@nestjs/common';
-import type { FastifyRequest } from 'fastify';
-import type { Answer } from '#contract';
-import type { Caller } from '#domain';
-import type { SessionReach } from '#session-store';
+import { Controller } from '@nestjs/common';
+import { ListSessionsQuery, PutSessionDto, type Answer } from '#contract';
 import { checkHasScope, LIST, READ_BRANCH, WRITE } from '../../platform/access/authorization.js';
-import { Listed, Reached, type ListReach } from '../../platform/access/reach.js';
 import { BusController } from '../../platform/cqrs/bus.js';
-import { WhoAsks } from '../../platform/http/caller.js';
-import { Route } from '../../platform/http/route.js';
+import { Input, Route } from '../../platform/http/route.js';
 import { CloseSession, DeleteSession, PutSession } from './sessions.commands.js';
-import { ListSessionsQuery, PutSessionDto } from './sessions.dto.js';
 import { GetSession, ListSessions } from './sessions.queries.js';
 
 @Controller('v1/sessions')
@@ -20,11 +14,8 @@ export class SessionsController extends BusController {
     query: ListSessionsQuery,
     answer: 'SessionPage',
   })
-  listSessions(
-    @Listed() reach: ListReach,
-    @Query() query: ListSessionsQuery,
-  ): Promise<Answer<'SessionPage'>> {
-    return this.queries.execute(new ListSessions(reach, query));
+  listSessions(@Input() input: ListSessions['input']): Promise<Answer<'SessionPage'>> {
+    return this.queries.execute(new ListSessions(input));
   }
 
   @Route('PUT', ':key', {
@@ -33,16 +24,11 @@ export class SessionsController extends BusController {
     body: PutSessionDto,
     answer: 'Session',
   })
-  putSession(
-    @Param('key') key: string,
-    @WhoAsks() caller: Caller,
-    @Body() body: PutSessionDto,
-    @Req() request: FastifyRequest,
-  ): Promise<Answer<'Session'>> {
-    const { policy, ...details } = body;
-    if (policy) checkHasScope(request, 'admin');
-    if (!policy || Object.keys(details).length > 0) checkHasScope(request, 'write');
-    return this.commands.execute(new PutSession(key, caller, body));
+  putSession(@Input() input: PutSession['input']): Promise<Answer<'Session'>> {
+    const { policy, ...details } = input.request;
+    if (policy) checkHasScope(input, 'admin');
+    if (!policy || Object.keys(details).length > 0) checkHasScope(input, 'write');
+    return this.commands.execute(new PutSession(input));
   }
 
   @Route('GET', ':key', {
@@ -50,17 +36,17 @@ export class SessionsController extends BusController {
     needs: READ_BRANCH,
     answer: 'Session',
   })
-  getSession(@Reached() reach: SessionReach): Promise<Answer<'Session'>> {
-    return this.queries.execute(new GetSession(reach));
+  getSession(@Input() input: GetSession['input']): Promise<Answer<'Session'>> {
+    return this.queries.execute(new GetSession(input));
   }
 
   @Route('POST', ':key/close', {
-    summary: 'Autosave, and ask for a digest. A write reopens it',
+    summary: 'Autosave, and ask for a digest. A write reopens the session',
     needs: WRITE,
     answer: 'Closed',
   })
-  closeSession(@Param('key') key: string, @WhoAsks() caller: Caller): Promise<Answer<'Closed'>> {
-    return this.commands.execute(new CloseSession(key, caller));
+  closeSession(@Input() input: CloseSession['input']): Promise<Answer<'Closed'>> {
+    return this.commands.execute(new CloseSession(input));
   }
 
   @Route('DELETE', ':key', {
@@ -68,7 +54,7 @@ export class SessionsController extends BusController {
     needs: { scopes: ['admin'] },
     answer: 'Written',
   })
-  deleteSession(@Param('key') key: string, @WhoAsks() caller: Caller): Promise<Answer<'Written'>> {
-    return this.commands.execute(new DeleteSession(key, caller));
+  deleteSession(@Input() input: DeleteSession['input']): Promise<Answer<'Written'>> {
+    return this.commands.execute(new DeleteSession(input));
   }
 }

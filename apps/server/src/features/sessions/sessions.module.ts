@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
-import { IdleSessions } from '../../sagas/idle-sessions.js';
-import { Purger } from './purger.js';
+import { DeletedSessions } from './deleted-sessions.js';
 import {
+  ApplyIdleRuleHandler,
   CloseSessionHandler,
   DeleteSessionHandler,
   PutSessionHandler,
@@ -12,14 +12,14 @@ import { GetSessionHandler, ListSessionsHandler } from './sessions.queries.js';
 @Module({
   controllers: [SessionsController],
   providers: [
-    Purger,
-    IdleSessions,
-    CloseSessionHandler,
+    DeletedSessions,
     PutSessionHandler,
+    CloseSessionHandler,
     DeleteSessionHandler,
+    ApplyIdleRuleHandler,
     GetSessionHandler,
     ListSessionsHandler,
   ],
-  exports: [Purger],
+  exports: [DeletedSessions],
 })
 export class SessionsModule {}

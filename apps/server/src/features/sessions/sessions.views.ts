@@ -1,5 +1,14 @@
 import type { Answer } from '#contract';
-import { activeAt, policyOf, positionOf, type Branch, type Policy } from '#domain';
+import {
+  activeAt,
+  branchNamed,
+  detailsOf,
+  policyOf,
+  positionOf,
+  required,
+  type Policy,
+  type Session,
+} from '#domain';
 import type { SessionSummary } from '#projections';
 
 type Summary = Omit<SessionSummary, 'branchCount'>;
@@ -27,6 +36,9 @@ export function summaryView(
   };
 }
 
-export function sessionView(summary: Summary, active: Branch, defaults: Policy): Answer<'Session'> {
-  return { ...summaryView(summary, defaults), ...positionOf(active) };
+export function sessionView(session: Session, defaults: Policy): Answer<'Session'> {
+  const { revision, time: updatedAt } = required(session.last, 'event');
+  const [details, activity] = [detailsOf(session), required(session.activity, 'activity')];
+  const summary = { key: session.key, details, activity, revision, updatedAt };
+  return { ...summaryView(summary, defaults), ...positionOf(branchNamed(session)) };
 }

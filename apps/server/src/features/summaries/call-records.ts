@@ -10,8 +10,7 @@ import {
   type Session,
 } from '#domain';
 import { findCodec, isFields, type CallRecord } from '#formats';
-import type { SessionRepository } from '#session-store';
-import { batchesOf, LoadedBodies } from '../../platform/storage/bodies.js';
+import { batchesOf, type BodyReader } from '#session-store';
 
 const mayHoldRecords = ({ format }: Message): boolean =>
   findCodec(format)?.callRecordIn !== undefined;
@@ -29,15 +28,14 @@ function linesBefore({ entry, message }: PlacedMessage): Message[] {
 
 /** For each result among the messages, the records that came before it. */
 export async function callRecords(
-  sessions: SessionRepository,
+  reader: BodyReader,
   session: Session,
   messages: readonly PlacedMessage[],
 ): Promise<Map<PlacedMessage, CallRecord[]>> {
   const records = new Map<PlacedMessage, CallRecord[]>();
   const lines = messages.flatMap((result) => linesBefore(result).map((line) => ({ result, line })));
   for (const batch of batchesOf(lines, ({ line }) => [line.body])) {
-    const bodies = await LoadedBodies.of(
-      sessions,
+    const bodies = await reader.load(
       session,
       batch.map(({ line }) => line.body),
     );

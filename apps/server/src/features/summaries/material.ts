@@ -16,7 +16,7 @@ import {
   type PinnedRef,
   type Session,
 } from '#domain';
-import { SessionRepository } from '#session-store';
+import { BodyReader } from '#session-store';
 import type { SourceMessage, SummaryRequest, Thread } from '#summarizer';
 import { sourceMessages } from './source-messages.js';
 
@@ -33,7 +33,7 @@ const leadsTo =
 /** Reads what a summary is to be made of. */
 @Injectable()
 export class MaterialReader {
-  constructor(private readonly sessions: SessionRepository) {}
+  constructor(private readonly bodies: BodyReader) {}
 
   ofMerge(session: Session, job: MergeJob): Promise<Material> {
     const covers = job.covers.map((id) => entryWithId(session, id));
@@ -60,7 +60,7 @@ export class MaterialReader {
     const context = contextOf(head, end);
     const start = context.findIndex(({ message }) => message.role !== 'system');
     const messages = await sourceMessages(
-      this.sessions,
+      this.bodies,
       session,
       start === -1 ? [] : context.slice(start),
     );
@@ -81,10 +81,10 @@ export class MaterialReader {
       last.target.path.compacted === head.path.compacted;
     if (!last?.summary || !goesOn) return this.ofContext(session, branch, head);
 
-    const [json = ''] = await this.sessions.texts(session, [last.summary.text]);
-    const parts = [{ type: 'text', text: JSON.parse(json) as string } as const];
+    const text = (await this.bodies.value(session, last.summary.text)) as string;
+    const parts = [{ type: 'text', text } as const];
     const earlier = { entry: last.target.id, role: 'assistant', parts, isSummary: true } as const;
-    const since = await sourceMessages(this.sessions, session, shownBetween(last.target, head));
+    const since = await sourceMessages(this.bodies, session, shownBetween(last.target, head));
     return {
       threads: [threadOf(session, branch, [earlier, ...since])],
       mayCite: leadsTo(session, head),
@@ -99,14 +99,14 @@ export class MaterialReader {
   ): Promise<Material> {
     const threads: Thread[] = [];
     for (const { name, branch, messages } of threadsOfMerge(session, sources, covers)) {
-      const read = await sourceMessages(this.sessions, session, messages);
+      const read = await sourceMessages(this.bodies, session, messages);
       if (read.length > 0) threads.push({ ...threadOf(session, branch, read), branch: name });
     }
     const heads = sources.map(({ entry }) => entryWithId(session, entry));
     const covered = new Set(withAllCovered(covers).map(({ id }) => id));
     return {
       threads,
-      beforeFork: await sourceMessages(this.sessions, session, beforeFork(target, heads)),
+      beforeFork: await sourceMessages(this.bodies, session, beforeFork(target, heads)),
       mayCite: (id) => covered.has(id),
     };
   }

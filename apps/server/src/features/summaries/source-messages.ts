@@ -1,23 +1,21 @@
 import { isBesideSummary, isSummary, type PlacedMessage, type Session } from '#domain';
 import { viewOf } from '#formats';
-import type { SessionRepository } from '#session-store';
+import type { BodyReader } from '#session-store';
 import type { SourceMessage } from '#summarizer';
-import { LoadedBodies } from '../../platform/storage/bodies.js';
 import { callRecords } from './call-records.js';
 
 /** Stored messages in the form that the summariser reads. */
 export async function sourceMessages(
-  sessions: SessionRepository,
+  reader: BodyReader,
   session: Session,
   all: readonly PlacedMessage[],
 ): Promise<SourceMessage[]> {
   const wanted = all.filter((placed) => !isBesideSummary(placed));
-  const bodies = await LoadedBodies.of(
-    sessions,
+  const bodies = await reader.load(
     session,
     wanted.map(({ message }) => message.body),
   );
-  const recorded = await callRecords(sessions, session, wanted);
+  const recorded = await callRecords(reader, session, wanted);
   return wanted.flatMap((placed) => {
     const { entry, message } = placed;
     const view = viewOf(message.format, bodies.parsed(message.body));

@@ -2,18 +2,18 @@
 
 import {
   branchNamed,
-  DEFAULT_FORMAT,
   detailsOf,
+  type Body,
   type NewMessage,
   type NewSummary,
   type NewText,
   type Session,
   type WritingReport,
 } from '#domain';
-import { estimateText, OPAQUE, summaryMessages, type Occasion } from '#formats';
+import { DEFAULT_FORMAT, estimateText, OPAQUE, summaryMessages, type Occasion } from '#formats';
 import { bodyOf } from '#session-store';
 import type { Report } from '#summarizer';
-import { newMessage } from '../messages/new-messages.js';
+import { newMessage } from '../common/new-messages.js';
 
 interface Text {
   readonly summarizer: string;
@@ -32,7 +32,7 @@ export function storedReport({ model, usage, checks, droppedCitations }: Report)
 }
 
 export function newText({ summarizer, text, report }: Text): NewText {
-  return { summarizer, text: bodyOf(JSON.stringify(text)), tokens: estimateText(text), report };
+  return { summarizer, text: textBody(text), tokens: estimateText(text), report };
 }
 
 /** That of its last message, or else one that a model is shown. */
@@ -62,3 +62,6 @@ export function newSummary(
     },
   };
 }
+
+/** Instructions, summaries and explanations are stored as JSON strings. */
+export const textBody = (text: string): Body => bodyOf(JSON.stringify(text));

@@ -11,7 +11,7 @@ import {
   type Session,
 } from '#domain';
 import { membersOf, objectOf } from '#json';
-import { bodyOf, SessionRepository } from '#session-store';
+import { bodyOf, BodyReader, SessionLoader } from '#session-store';
 import {
   GivenSummarizer,
   LlmSummarizer,
@@ -38,11 +38,12 @@ class BlockedByDataRules extends Error {
 
 /** Has the summariser write what a job asks for. */
 @Injectable()
-export class JobWriter {
+export class SummaryWriter {
   private readonly summarizer: Summarizer | undefined;
 
   constructor(
-    private readonly sessions: SessionRepository,
+    private readonly loader: SessionLoader,
+    private readonly bodies: BodyReader,
     private readonly reader: MaterialReader,
     private readonly settings: Settings,
   ) {
@@ -78,10 +79,10 @@ export class JobWriter {
     run: Run,
   ): Promise<{ summary: Summary; blockedByDataRules?: readonly string[] }> {
     const check = (latest: Session): void => {
-      const rules = blockingDataRules(latest, this.settings.allowedDataRules);
+      const rules = blockingDataRules(latest, this.settings.instance.allowedDataRules);
       if (rules.length > 0) throw new BlockedByDataRules(rules);
     };
-    const beforeCall = async (): Promise<void> => check(await this.sessions.peek(session.key));
+    const beforeCall = async (): Promise<void> => check(await this.loader.peek(session.key));
     try {
       check(session);
       const model = this.settings.usesBranchModel ? await this.ownModel(session, job) : undefined;
@@ -95,8 +96,7 @@ export class JobWriter {
   }
 
   private async textOf(session: Session, body: BodyRef): Promise<string> {
-    const [json = '""'] = await this.sessions.texts(session, [body]);
-    return JSON.parse(json) as string;
+    return (await this.bodies.value(session, body)) as string;
   }
 
   private budgetOf(job: Job): Pick<SummaryRequest, 'maxTokens' | 'aimFor'> {
@@ -124,7 +124,7 @@ export class JobWriter {
     const sources =
       job.kind === 'merge' ? job.sources.map(({ entry }) => entryWithId(session, entry)) : [];
     for (const entry of [...sources, job.target]) {
-      const state = JSON.parse(await this.sessions.stateAt(session, entry)) as {
+      const state = JSON.parse(await this.bodies.stateAt(session, entry)) as {
         model?: string | null;
       };
       const name = state.model ?? undefined;
@@ -144,7 +144,7 @@ export class JobWriter {
     { checkpoint }: NotesJob,
     summary: Summary,
   ): Promise<string> {
-    const [given = '{}'] = await this.sessions.texts(
+    const [given = '{}'] = await this.bodies.texts(
       session,
       checkpoint.notes ? [checkpoint.notes] : [],
     );

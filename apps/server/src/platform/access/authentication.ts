@@ -2,7 +2,6 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible';
 import { TokenVerifier, type Access, type TokenSettings } from '#access';
 import { Problem, quote } from '#domain';
-import type { Settings } from '../settings/settings.js';
 
 /** The limit is an average over this long, so that a burst passes. */
 const WINDOW_SECONDS = 10;
@@ -14,6 +13,10 @@ const granted = new WeakMap<FastifyRequest, Access>();
 
 /** Undefined where there is no authentication, and on the routes that need none. */
 export const accessOf = (request: FastifyRequest): Access | undefined => granted.get(request);
+
+/** How long the request's token is still valid. A long answer must end by then. */
+export const msLeftFor = (request: FastifyRequest): number =>
+  (accessOf(request)?.expiresAt ?? Infinity) - Date.now();
 
 function tokenIn({ headers: { authorization } }: FastifyRequest): string {
   const token = /^Bearer +(\S+) *$/i.exec(authorization ?? '')?.[1];
@@ -49,10 +52,10 @@ function limiterOf(perSecond: number): (actor: string, reply: FastifyReply) => P
 export function authenticate(
   fastify: FastifyInstance,
   tokens: TokenSettings,
-  { isServer, requestsPerSecond }: Settings,
+  { isServer, requestsPerSecond }: { isServer: boolean; requestsPerSecond: number | null },
 ): void {
   const verifier = new TokenVerifier(tokens);
-  const limit = isServer && requestsPerSecond !== undefined && limiterOf(requestsPerSecond);
+  const limit = isServer && requestsPerSecond !== null && limiterOf(requestsPerSecond);
   fastify.addHook('onRequest', async (request, reply) => {
     if (OPEN_ROUTES.test(request.routeOptions.url ?? '')) return;
     // A command without a server has the stores themselves, so a token only vouches for its actor.

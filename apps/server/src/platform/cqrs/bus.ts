@@ -1,83 +1,92 @@
-// What the commands, queries, handlers and controllers of every feature have in common.
+// The base classes of commands, queries and controllers.
 
 import { Injectable } from '@nestjs/common';
 import { Command, CommandBus, Query, QueryBus } from '@nestjs/cqrs';
-import {
-  Problem,
-  underFencePolicy,
-  withUpkeep,
-  type BranchTarget,
-  type Caller,
-  type Decision,
-} from '#domain';
-import { SessionRepository, type Executed, type SessionReach } from '#session-store';
-import type { ListReach } from '../access/reach.js';
+import type { KeyRange } from '#access';
+import { Problem, type Body } from '#domain';
+import { elementsOf } from '#json';
+import { limitedBody, type Commit, type Sender, type SessionReach } from '#session-store';
 import { Metrics } from '../operations/metrics.js';
-import { Settings } from '../settings/settings.js';
-import { unanswered } from '../storage/unanswered.js';
 
-/** The actor of what workers and policies write. */
-export const SERVER: Caller = { actor: { id: 'anabranch', verified: false } };
+/** All that a command needs. It can be sent on the bus from anywhere, with no HTTP request behind it. */
+export interface CommandInput<Request> extends Sender {
+  readonly request: Request;
+  /** The JSON text of the request's fields as they were sent. A field without one is stored as `JSON.stringify` writes it. */
+  readonly exactText?: ReadonlyMap<string, string>;
+  /** The scopes of the caller's token. Without a token, everything is allowed. */
+  readonly scopes?: ReadonlySet<string>;
+}
 
-export abstract class SessionCommand<Input, Result> extends Command<Result> {
-  constructor(
-    readonly key: string,
-    readonly caller: Caller,
-    readonly input: Input,
-  ) {
+export interface QueryInput<Request> extends SessionReach {
+  readonly request: Request;
+}
+
+export interface ListInput<Request> extends Pick<SessionReach, 'confinedTo'> {
+  /** The keys that the caller may read. Undefined if it may read none. */
+  readonly sessions: KeyRange | undefined;
+  readonly request: Request;
+}
+
+export abstract class SessionCommand<Request, Result> extends Command<Result> {
+  constructor(readonly input: CommandInput<Request>) {
     super();
   }
 }
 
-export abstract class SessionQuery<Input, Result> extends Query<Result> {
-  constructor(
-    readonly reach: SessionReach,
-    readonly input: Input,
-  ) {
+export abstract class SessionQuery<Request, Result> extends Query<Result> {
+  constructor(readonly input: QueryInput<Request>) {
     super();
   }
 }
 
-export abstract class ListQuery<Input, Result> extends Query<Result> {
-  constructor(
-    readonly reach: ListReach,
-    readonly input: Input,
-  ) {
+/** A query across sessions. */
+export abstract class ListQuery<Request, Result> extends Query<Result> {
+  constructor(readonly input: ListInput<Request>) {
     super();
   }
 }
 
-@Injectable()
-export abstract class SessionHandler {
-  constructor(protected readonly sessions: SessionRepository) {}
+/** Published after each append, and only in the process that made it. Other processes learn of it from the log. */
+export class EventsCommitted {
+  constructor(readonly commit: Commit) {}
 }
 
-/** For a handler that needs the instance's settings, such as its default policy. */
-@Injectable()
-export abstract class ConfiguredHandler {
-  constructor(
-    protected readonly sessions: SessionRepository,
-    protected readonly settings: Settings,
-  ) {}
-
-  /** Changes a branch under the session's policy: its call for fences, its autosave and its compaction. */
-  protected changeBranch(
-    { key, caller }: { key: string; caller: Caller },
-    target: BranchTarget,
-    decision: Decision,
-  ): Promise<Executed> {
-    const { instance } = this.settings;
-    const fenced = underFencePolicy(instance, target, decision);
-    return this.sessions.execute(key, caller, withUpkeep(instance, fenced));
-  }
+/** The input of a command that a worker or a policy sends. */
+export function fromServer<Request>(key: string, request: Request): CommandInput<Request> {
+  return { key, caller: { actor: { id: 'anabranch', verified: false } }, request };
 }
 
+/** The text to store for a field of the request, or undefined if the request lacks that field. */
+export function jsonOf<Request>(
+  { request, exactText }: CommandInput<Request>,
+  field: keyof Request & string,
+): string | undefined {
+  if (request[field] === undefined) return undefined;
+  return exactText?.get(field) ?? JSON.stringify(request[field]);
+}
+
+/** The text to store for each element of a field that is an array. */
+export function elementTexts<Request>(
+  input: CommandInput<Request>,
+  field: keyof Request & string,
+): string[] {
+  return [...elementsOf(jsonOf(input, field) ?? '[]')];
+}
+
+export function bodyOfField<Request>(
+  input: CommandInput<Request>,
+  field: keyof Request & string,
+): Body | undefined {
+  const json = jsonOf(input, field);
+  return json === undefined ? undefined : limitedBody(json, field);
+}
+
+/** Sends callers' commands on the bus, and records in the metrics how long each takes. */
 @Injectable()
 export class TimedCommandBus {
   constructor(
     private readonly bus: CommandBus,
     private readonly metrics: Metrics,
-    private readonly sessions: SessionRepository,
   ) {}
 
   async execute<Result>(command: Command<Result>): Promise<Result> {
@@ -85,10 +94,7 @@ export class TimedCommandBus {
     let outcome = 'ok';
     try {
       return await this.bus.execute(command);
-    } catch (failure) {
-      const isStored =
-        command instanceof SessionCommand && this.sessions.hasStoredFor(command.caller);
-      const error = isStored ? unanswered(failure) : failure;
+    } catch (error) {
       outcome = error instanceof Problem ? error.code : 'internal_error';
       throw error;
     } finally {

@@ -1,14 +1,13 @@
 import { createHash, type Hash } from 'node:crypto';
-import { createParamDecorator } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { isPrintable, LIMITS, Problem, type Caller } from '#domain';
 import { decodeUtf8 } from '#formats';
 import { compact } from '#json';
 import { accessOf } from '../access/authentication.js';
-import { membersSent } from './request-reader.js';
+import type { ReadBody } from './request-reader.js';
 
-/** What the caller believes about the branch, which a retry may have read afresh. */
-const BELIEFS = ['ifVersion', 'ifEpoch', 'seen'];
+/** A retry may have read the branch again, so it may differ from the first request in these fields. */
+const PRECONDITIONS = ['ifVersion', 'ifEpoch', 'seen'];
 
 function header({ headers }: FastifyRequest, name: string): string | undefined {
   const raw = headers[name.toLowerCase()];
@@ -24,12 +23,12 @@ function header({ headers }: FastifyRequest, name: string): string | undefined {
 
 const sorted = <Value>(entries: Iterable<[string, Value]>): [string, Value][] =>
   [...entries]
-    .filter(([name, value]) => !BELIEFS.includes(name) && value !== undefined)
+    .filter(([name, value]) => !PRECONDITIONS.includes(name) && value !== undefined)
     .sort(([a], [b]) => (a < b ? -1 : 1));
 
 /**
- * What makes a retry the same request: all but its beliefs, its absent fields, their order and its
- * white space. Keys do not expire, so a change here would refuse the retries of every stored one.
+ * What makes a retry the same request: all but its preconditions, its absent fields, their order and its
+ * white space. Idempotency keys do not expire, so a change here would refuse the retry of every stored command.
  */
 export function hashBeforeBody({ method, routeOptions, params, query }: FastifyRequest): Hash {
   const where = [
@@ -41,20 +40,18 @@ export function hashBeforeBody({ method, routeOptions, params, query }: FastifyR
   return createHash('sha256').update(JSON.stringify(where));
 }
 
-function hashOf(request: FastifyRequest): Hash {
+export function hashWithBody(request: FastifyRequest, { fields, exactText }: ReadBody): Hash {
   const hash = hashBeforeBody(request);
-  const fields = request.body as Record<string, unknown>;
-  for (const [name, text] of sorted(membersSent(fields))) {
-    if (text !== 'null' || fields[name] === null) hash.update(`\n${name}:${compact(text)}`);
-  }
+  for (const [name, text] of sorted(exactText))
+    if (text !== 'null' || Reflect.get(fields, name) === null)
+      hash.update(`\n${name}:${compact(text)}`);
   return hash;
 }
 
-/** `ofUpload` is for a body that is a file: `hashBeforeBody`, once it has taken in the file. */
-export function callerOf(request: FastifyRequest, ofUpload?: Hash): Caller {
+/** `hash` gives the hash of the whole request. It is called only if there is an idempotency key. */
+export function callerOf(request: FastifyRequest, hash: () => Hash): Caller {
   const key = header(request, 'Idempotency-Key');
-  const digest = (): string =>
-    (ofUpload ?? hashOf(request)).digest().subarray(0, 16).toString('base64url');
+  const digest = (): string => hash().digest().subarray(0, 16).toString('base64url');
   const access = accessOf(request);
   return {
     actor: access?.actor ?? {
@@ -65,7 +62,3 @@ export function callerOf(request: FastifyRequest, ofUpload?: Hash): Caller {
     request: key === undefined ? undefined : { key, digest: digest() },
   };
 }
-
-export const WhoAsks = createParamDecorator((_: unknown, context) =>
-  callerOf(context.switchToHttp().getRequest<FastifyRequest>()),
-);

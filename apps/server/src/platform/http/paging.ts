@@ -1,5 +1,5 @@
+import type { PageQuery } from '#contract';
 import { Problem } from '#domain';
-import type { PageQuery } from './common.dto.js';
 
 export interface Page<Item> {
   readonly items: Item[];

@@ -1,63 +1,51 @@
-import type { Type } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
+import { fieldsOf, fromText, validated, type Dto } from '#contract';
 import { LIMITS, Problem, quote } from '#domain';
 import { checkNesting, decodeUtf8, isFields, parseJson } from '#formats';
 import { elementsOf, hasMoreElementsThan, membersOf } from '#json';
-import { checkBodySize } from '../storage/bodies.js';
-import { fieldsOf } from './fields.js';
+import { checkBodySize } from '#session-store';
 
 const CHEAP_TO_PARSE = 64 * 1024;
 
-const sentMembers = new WeakMap<object, ReadonlyMap<string, string>>();
-
-/** The exact text of each field of a request's body. */
-export const membersSent = (body: object): ReadonlyMap<string, string> =>
-  sentMembers.get(body) ?? new Map();
-
-export function textSent<Dto extends object>(body: Dto, field: keyof Dto & string): string {
-  return membersSent(body).get(field) ?? 'null';
+export interface ReadBody {
+  readonly fields: object;
+  /** The JSON text of each field, as it was sent. */
+  readonly exactText: ReadonlyMap<string, string>;
 }
 
-export function elementsSent<Dto extends object>(body: Dto, field: keyof Dto & string): string[] {
-  return [...elementsOf(textSent(body, field))];
-}
+const badField = (field: string, complaint: string): Problem =>
+  new Problem('invalid_request', `"${field}" ${complaint}.`, { field });
 
-/** Nest's own pipe would drop and rewrite keys inside messages. */
-function validated(type: Type<object>, given: [string, unknown][], noun: string): object {
-  const dto = new type() as Record<string, unknown>;
+function checked<Fields extends object>(
+  dto: Dto<Fields>,
+  given: [string, unknown][],
+  noun: string,
+): Fields {
   const fields = fieldsOf(dto);
-  for (const [name, value] of given) {
-    const field = fields.get(name);
-    if (!field) {
-      const known =
-        fields.size > 0 ? `It takes ${[...fields.keys()].join(', ')}.` : 'It takes none.';
-      throw new Problem('invalid_request', `This route has no ${noun} ${quote(name)}. ${known}`, {
-        field: name,
-      });
-    }
-    if (value !== null || field.keepsNull) dto[name] = value;
-  }
-  for (const [name, { required, accepts, expected }] of fields) {
-    const value = dto[name];
-    if (value === undefined ? !required : accepts(value)) continue;
-    const complaint = `${value === undefined ? 'is missing: it ' : ''}must be ${expected}`;
-    throw new Problem('invalid_request', `"${name}" ${complaint}.`, { field: name });
-  }
-  return dto;
+  const [field] = given.find(([name]) => !fields.has(name)) ?? [];
+  if (field === undefined) return validated(dto, new Map(given), badField);
+  const known = fields.size > 0 ? [...fields.keys()].join(', ') : 'none';
+  throw new Problem(
+    'invalid_request',
+    `This route has no ${noun} ${quote(field)}. It takes ${known}.`,
+    { field },
+  );
 }
 
-export function readQuery(type: Type<object>, { query }: FastifyRequest): object {
-  const fields = fieldsOf(type.prototype as object);
+export function readQuery<Fields extends object>(
+  dto: Dto<Fields>,
+  { query }: FastifyRequest,
+): Fields {
   const given = Object.entries(query as object).map(([name, value]): [string, unknown] => {
-    if (typeof value === 'string') return [name, fields.get(name)?.fromQuery?.(value) ?? value];
+    if (typeof value === 'string') return [name, fromText(value, fieldsOf(dto).get(name)?.schema)];
     throw new Problem('invalid_request', `The parameter ${quote(name)} is given more than once.`);
   });
-  return validated(type, given, 'parameter');
+  return checked(dto, given, 'parameter');
 }
 
-export function readBody(type: Type<object>, { body, headers }: FastifyRequest): object {
+export function readBody(dto: Dto, { body, headers }: FastifyRequest): ReadBody {
   const text = body instanceof Uint8Array ? decodeUtf8(body, 'The body').trim() : '';
-  if (text === '') return validated(type, [], 'field');
+  if (text === '') return { fields: checked(dto, [], 'field'), exactText: new Map() };
   if (!/^application\/([\w.-]+\+)?json\s*(;|$)/i.test(headers['content-type'] ?? '')) {
     throw new Problem(
       'unsupported_media_type',
@@ -65,15 +53,13 @@ export function readBody(type: Type<object>, { body, headers }: FastifyRequest):
     );
   }
 
-  const members = withinLimits(text);
+  const exactText = withinLimits(text);
   const parsed = parseJson(text, 'The body');
   if (!isFields(parsed)) throw new Problem('invalid_request', 'The body must be a JSON object.');
-  const dto = validated(type, Object.entries(parsed), 'field');
-  sentMembers.set(dto, members);
-  return dto;
+  return { fields: checked(dto, Object.entries(parsed), 'field'), exactText };
 }
 
-/** Before parsing, which is what a huge or deep text would make expensive. */
+/** Splits a body into its fields' texts, and checks the limits before a huge or deep text is parsed. */
 function withinLimits(text: string): ReadonlyMap<string, string> {
   if (!text.startsWith('{') || hasMoreElementsThan(text, 100)) {
     throw new Problem('invalid_request', "The body must be a JSON object of this route's fields.");

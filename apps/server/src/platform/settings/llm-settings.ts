@@ -1,40 +1,53 @@
+import {
+  IsIn,
+  IsInt,
+  IsNumber,
+  IsOptional,
+  IsString,
+  Matches,
+  Max,
+  Min,
+  ValidateBy,
+} from 'class-validator';
+import { badSetting, isWebAddress, mustBe, readSettings } from '#contract';
 import { LLM_PROVIDERS, SMALLEST_WINDOW, type LlmSettings } from '#summarizer';
-import { milliseconds, oneOf, wholeNumber, wrong, type GivenSettings } from './given.js';
+import { oneOf } from './settings.dto.js';
 
-/** Half a configuration is refused: it must not end in an extractive summary that nobody wanted. */
-export function llmSettings(given: GivenSettings): LlmSettings | undefined {
-  const { llmProvider, llmModel: model, llmBaseUrl, llmApiKey: apiKey } = given;
-  if ((llmProvider ?? model ?? llmBaseUrl ?? apiKey) === undefined) return undefined;
+const BASE_URL = 'an http(s) URL without credentials, such as http://localhost:11434/v1';
 
-  const provider = oneOf('LLM_PROVIDER', llmProvider, LLM_PROVIDERS);
-  if (model === undefined) throw wrong('LLM_MODEL', 'must name the model that writes summaries');
-  if (provider === 'anthropic' && (llmBaseUrl ?? apiKey) === undefined) {
-    throw wrong('LLM_API_KEY', 'must be set for anthropic');
-  }
-  if (apiKey !== undefined && !/^[!-~]+$/.test(apiKey)) {
-    throw wrong('LLM_API_KEY', 'must not hold spaces, line breaks or characters outside ASCII');
-  }
-  const baseUrl = llmBaseUrl ?? (provider === 'anthropic' ? 'https://api.anthropic.com/v1' : '');
-  const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
-    throw wrong(
-      'LLM_BASE_URL',
-      'must be an http(s) URL without credentials, such as http://localhost:11434/v1',
-    );
-  }
-  const usualWindow = provider === 'anthropic' ? 200_000 : 32_000;
+export class LlmSettingsDto {
+  @IsIn(LLM_PROVIDERS, oneOf(LLM_PROVIDERS)) llmProvider!: LlmSettings['provider'];
+  @IsString({ message: 'the name of the model that writes summaries' }) llmModel!: string;
+  @IsOptional() @ValidateBy(mustBe(isWebAddress, {}), { message: BASE_URL }) llmBaseUrl?: string;
+
+  @IsOptional()
+  @Matches(/^[!-~]+$/, { message: 'without spaces, line breaks or characters outside ASCII' })
+  llmApiKey?: string;
+
+  @IsNumber() @Min(0.1) @Max(86_400) llmTimeoutSeconds = 180;
+  @IsInt() @Min(0) @Max(20) llmRetries = 3;
+  @IsOptional() @IsInt() @Min(SMALLEST_WINDOW) @Max(100_000_000) llmContextWindow?: number;
+}
+
+/** Half a configuration is refused, so that it does not end in extractive summaries that nobody wanted. */
+export function llmSettings(
+  given: Partial<Record<keyof LlmSettingsDto, string>>,
+): LlmSettings | undefined {
+  if ((given.llmProvider ?? given.llmModel ?? given.llmBaseUrl ?? given.llmApiKey) === undefined)
+    return undefined;
+  const read = readSettings(LlmSettingsDto, given);
+  const { llmProvider: provider, llmBaseUrl: baseUrl, llmApiKey: apiKey } = read;
+  const isAnthropic = provider === 'anthropic';
+  if (isAnthropic && (baseUrl ?? apiKey) === undefined)
+    throw badSetting('llmApiKey', 'must be set for anthropic');
+  if (!isAnthropic && baseUrl === undefined) throw badSetting('llmBaseUrl', `must be ${BASE_URL}`);
   return {
     provider,
-    model,
-    baseUrl,
+    model: read.llmModel,
+    baseUrl: baseUrl ?? 'https://api.anthropic.com/v1',
     apiKey,
-    timeoutMs: milliseconds('LLM_TIMEOUT_SECONDS', given.llmTimeoutSeconds ?? 180),
-    retries: wholeNumber('LLM_RETRIES', given.llmRetries ?? 3, 0, 20),
-    contextWindow: wholeNumber(
-      'LLM_CONTEXT_WINDOW',
-      given.llmContextWindow ?? usualWindow,
-      SMALLEST_WINDOW,
-      100_000_000,
-    ),
+    timeoutMs: Math.round(read.llmTimeoutSeconds * 1000),
+    retries: read.llmRetries,
+    contextWindow: read.llmContextWindow ?? (isAnthropic ? 200_000 : 32_000),
   };
 }

@@ -1,35 +1,62 @@
-import { Module, type DynamicModule, type OnApplicationShutdown } from '@nestjs/common';
-import { Catalog } from '#projections';
-import { EventFeed, SessionRepository } from '#session-store';
+import { Module, type DynamicModule, type Provider, type Type } from '@nestjs/common';
+import { EventBus } from '@nestjs/cqrs';
+import {
+  BodyReader,
+  BundleExporter,
+  BundleImporter,
+  EventFeed,
+  EventReader,
+  openSessionStore,
+  SessionLoader,
+  SessionPurger,
+  SessionWriter,
+  TrimmedReads,
+  type SessionStore,
+} from '#session-store';
+import { EventsCommitted, TimedCommandBus } from '../cqrs/bus.js';
 import { Metrics } from '../operations/metrics.js';
 import { Settings } from '../settings/settings.js';
-import { TimedCommandBus } from '../cqrs/bus.js';
-import { Engine } from './engine.js';
 import { Stores } from './stores.js';
 
-@Module({})
-export class EngineModule implements OnApplicationShutdown {
-  constructor(private readonly engine: Engine) {}
+export const SESSION_STORE = Symbol('SessionStore');
 
+const PARTS: Record<keyof SessionStore, Type> = {
+  loader: SessionLoader,
+  writer: SessionWriter,
+  events: EventReader,
+  feed: EventFeed,
+  bodies: BodyReader,
+  trimmedReads: TrimmedReads,
+  importer: BundleImporter,
+  exporter: BundleExporter,
+  purger: SessionPurger,
+};
+
+/** Provides the settings, and each part of the session store by its class. */
+@Module({})
+export class StorageModule {
   static on(settings: Settings, stores: Stores): DynamicModule {
-    const providers = [
+    const open = (bus: EventBus, metrics: Metrics): SessionStore =>
+      openSessionStore(stores.log, {
+        instance: settings.instance,
+        onConflict: () => metrics.conflicts.inc(),
+        onCommit(commit) {
+          metrics.countAppend(commit.events);
+          void bus.publish(new EventsCommitted(commit));
+        },
+      });
+    const providers: Provider[] = [
       { provide: Settings, useValue: settings },
       { provide: Stores, useValue: stores },
       Metrics,
       TimedCommandBus,
-      Engine,
-      {
-        provide: SessionRepository,
-        useFactory: (engine: Engine) => engine.sessions,
-        inject: [Engine],
-      },
-      { provide: EventFeed, useFactory: (engine: Engine) => engine.feed, inject: [Engine] },
-      { provide: Catalog, useFactory: (engine: Engine) => engine.catalog, inject: [Engine] },
+      { provide: SESSION_STORE, useFactory: open, inject: [EventBus, Metrics] },
+      ...Object.entries(PARTS).map(([name, provide]) => ({
+        provide,
+        useFactory: (store: Record<string, unknown>) => store[name],
+        inject: [SESSION_STORE],
+      })),
     ];
-    return { module: EngineModule, global: true, providers, exports: providers };
-  }
-
-  onApplicationShutdown(): Promise<void> {
-    return this.engine.close();
+    return { module: StorageModule, global: true, providers, exports: providers };
   }
 }

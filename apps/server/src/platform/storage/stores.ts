@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { badSetting } from '#contract';
 import { Problem } from '#domain';
 import {
   LogError,
@@ -10,7 +11,6 @@ import {
 } from '#event-log';
 import { RedisLink } from '#projections';
 import { logger } from '../operations/logger.js';
-import { wrong } from '../settings/given.js';
 import type { Settings } from '../settings/settings.js';
 
 export class Stores {
@@ -26,7 +26,7 @@ export class Stores {
       return new Stores(log, redis && (await RedisLink.open(redis, logRedis)));
     } catch (error) {
       await log.close();
-      throw wrong('REDIS_URL', `cannot be used. ${(error as Error).message}`);
+      throw badSetting('redisUrl', `cannot be used. ${(error as Error).message}`);
     }
   }
 

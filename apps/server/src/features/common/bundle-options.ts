@@ -1,0 +1,11 @@
+import { Problem } from '#domain';
+
+/** Refuses whichever of these options is given, for the import or export of a bundle. */
+export function refuseForBundle(fields: Readonly<Record<string, unknown>>): void {
+  const given = Object.keys(fields).find((name) => fields[name] !== undefined);
+  if (given === undefined) return;
+  throw new Problem(
+    'invalid_request',
+    `A bundle is a whole session, so "${given}" does not apply. Leave it out.`,
+  );
+}

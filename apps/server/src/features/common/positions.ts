@@ -1,0 +1,67 @@
+// The parts that the answers of several features share.
+
+import type { Answer } from '#contract';
+import {
+  branchOfCommand,
+  eventsOfType,
+  positionOf,
+  positionOfRef,
+  revisionOf,
+  type CommandResult,
+  type EffectId,
+  type RefPosition,
+  type Resolved,
+  type Session,
+  type SessionEvent,
+} from '#domain';
+
+/** Where the command's branch stood just after it. */
+export function written(result: CommandResult): Answer<'BranchWritten'> {
+  return { revision: revisionOf(result.session), ...positionOf(branchOfCommand(result)) };
+}
+
+export function readAt(session: Session, resolved: Resolved): RefPosition & { revision: number } {
+  return { revision: revisionOf(session), ...positionOfRef(resolved) };
+}
+
+export function cancelledEffectsIn(result: CommandResult): readonly EffectId[] {
+  const { name } = branchOfCommand(result);
+  const cancellations = eventsOfType(result, 'EffectsCancelled');
+  return cancellations.findLast(({ data }) => data.branch === name)?.data.effects ?? [];
+}
+
+type Rewind = Pick<Answer<'Restored'>, 'cancelledEffects' | 'claimedEffects' | 'completedEffects'>;
+
+/** The effects that a rewind has cancelled, and those that it came too late for. */
+export function rewindIn(result: CommandResult, mostCompleted = Infinity): Rewind {
+  const { claimed, completed } = branchOfCommand(result).effects;
+  return {
+    cancelledEffects: cancelledEffectsIn(result),
+    claimedEffects: claimed.toArray(),
+    completedEffects: completed.takeLast(Math.min(mostCompleted, completed.size)).toArray(),
+  };
+}
+
+const rewinds = ({ type, data }: SessionEvent): boolean =>
+  type === 'BranchRestored' ||
+  (type === 'MessagesAppended' &&
+    data.messages.some(({ resumes, replaces }) => resumes !== undefined && !replaces));
+
+/** For appends and imports. Some writers replace their last message all the time, so the list is bounded. */
+export const anyRewindIn = (result: CommandResult): Partial<Rewind> =>
+  result.events.some(rewinds) ? rewindIn(result, 100) : {};
+
+export const autosavedIn = (result: CommandResult): string[] =>
+  eventsOfType(result, 'CheckpointSaved').flatMap(({ data }) => (data.automatic ? data.name : []));
+
+/** What the session's policy has set off: autosaves, and a compaction that is new or still running. */
+export function policyWorkIn(
+  result: CommandResult,
+): Pick<Answer<'Appended'>, 'autosaved' | 'compaction'> {
+  const { lastCompaction = '', unfinishedJobs } = branchOfCommand(result);
+  const isNew = eventsOfType(result, 'CompactionRequested').length > 0;
+  return {
+    autosaved: autosavedIn(result),
+    compaction: isNew || unfinishedJobs.has(lastCompaction) ? lastCompaction : null,
+  };
+}

@@ -1,0 +1,25 @@
+import { Readable } from 'node:stream';
+import { Controller, StreamableFile } from '@nestjs/common';
+import { BUNDLE, ExportQuery } from '#contract';
+import { checkWholeSession, READ_BRANCH } from '../../platform/access/authorization.js';
+import { BusController } from '../../platform/cqrs/bus.js';
+import { Input, Route, SESSION } from '../../platform/http/route.js';
+import { ExportBundle } from './export-bundle.query.js';
+import { ExportTranscript } from './export.query.js';
+
+@Controller(SESSION)
+export class ExportsController extends BusController {
+  @Route('GET', 'export', {
+    summary: 'A path as a file, or the whole session as a bundle',
+    needs: READ_BRANCH,
+    query: ExportQuery,
+    answer: 'file',
+  })
+  async exportTranscript(@Input() input: ExportTranscript['input']): Promise<StreamableFile> {
+    const isBundle = input.request.format === BUNDLE;
+    if (isBundle) checkWholeSession(input.confinedTo);
+    const query = isBundle ? new ExportBundle(input) : new ExportTranscript(input);
+    const { type, pieces } = await this.queries.execute(query);
+    return new StreamableFile(Readable.from(pieces, { objectMode: false }), { type });
+  }
+}

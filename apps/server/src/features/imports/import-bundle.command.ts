@@ -1,0 +1,56 @@
+import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { BUNDLE, type Answer, type ImportQuery } from '#contract';
+import { branchNamed, cancelImported, positionOf, revisionOf, type Session } from '#domain';
+import { linesIn, type ReadableFile } from '#formats';
+import { BundleImporter, SessionLoader, SessionWriter, unanswered } from '#session-store';
+import { SessionCommand } from '../../platform/cqrs/bus.js';
+import { refuseForBundle } from '../common/bundle-options.js';
+import { ImportReport } from './import-report.js';
+import { withTightHeap } from './tight-heap.js';
+
+export class ImportBundle extends SessionCommand<
+  ImportQuery & { file: ReadableFile },
+  Answer<'Imported'>
+> {}
+
+@CommandHandler(ImportBundle)
+export class ImportBundleHandler implements ICommandHandler<ImportBundle> {
+  constructor(
+    private readonly importer: BundleImporter,
+    private readonly writer: SessionWriter,
+    private readonly loader: SessionLoader,
+  ) {}
+
+  async execute({ input }: ImportBundle): Promise<Answer<'Imported'>> {
+    const {
+      key,
+      caller: { actor },
+    } = input;
+    const { file, branch, ifVersion, ifEpoch, run, effects } = input.request;
+    refuseForBundle({ branch, ifVersion, ifEpoch, run });
+    const closing =
+      effects === 'cancel' ? { caller: { actor }, decision: cancelImported } : undefined;
+    const { messages, addedMessages, revision, ...bundle } = await withTightHeap(file.size, () =>
+      this.importer.import({ key, lines: () => linesIn(file.chunks()), closing }),
+    );
+    let session: Session;
+    try {
+      // If the key held the whole bundle already, the import has stored nothing, and so has cancelled nothing.
+      if (closing)
+        await this.writer.execute({ key, ...closing }, cancelImported(revision), () => undefined);
+      session = await this.loader.load({ key });
+    } catch (error) {
+      throw unanswered(error);
+    }
+    const unclaimedEffects = [...session.branches.values()].flatMap((one) => [
+      ...one.effects.unclaimed,
+    ]);
+    return {
+      revision: revisionOf(session),
+      ...positionOf(branchNamed(session)),
+      format: BUNDLE,
+      report: { ...new ImportReport([]).toJSON(), messages, added: addedMessages },
+      bundle: { ...bundle, unclaimedEffects },
+    };
+  }
+}

@@ -1,0 +1,39 @@
+import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import type { Answer, StateDto } from '#contract';
+import { branchOfCommand, changeState, required, underPolicy, type NewState } from '#domain';
+import { RawJson } from '#json';
+import { BodyReader, SessionWriter } from '#session-store';
+import { hasScope } from '../../platform/access/authorization.js';
+import { jsonOf, SessionCommand } from '../../platform/cqrs/bus.js';
+import { newState } from '../common/new-messages.js';
+import { policyWorkIn, written } from '../common/positions.js';
+
+export class ChangeState extends SessionCommand<
+  StateDto & Pick<NewState, 'mode'>,
+  Answer<'StateWritten'>
+> {}
+
+@CommandHandler(ChangeState)
+export class ChangeStateHandler implements ICommandHandler<ChangeState> {
+  constructor(
+    private readonly writer: SessionWriter,
+    private readonly bodies: BodyReader,
+  ) {}
+
+  async execute({ input }: ChangeState): Promise<Answer<'StateWritten'>> {
+    const { request } = input;
+    const state = newState(request.mode, jsonOf(input, 'state') ?? '{}');
+    const decision = underPolicy(request, (change) => changeState(change, request, state));
+    return this.writer.execute(input, decision, async (result) => {
+      const { head } = branchOfCommand(result).move;
+      // A patched state holds what others have written, so only a caller who may read gets it.
+      const isShown = request.mode === 'replace' || hasScope(input, 'read');
+      return {
+        ...written(result),
+        parent: required(head.parent, 'parent').id,
+        state: isShown ? new RawJson(await this.bodies.stateAt(result.session, head)) : null,
+        ...policyWorkIn(result),
+      };
+    });
+  }
+}

@@ -1,0 +1,95 @@
+// What a worker records about a job. Each of these stores nothing if it comes too early, too late or twice.
+
+import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import {
+  claimJob,
+  releaseJob,
+  renewLease,
+  reportFailure,
+  reportSummary,
+  withAutosaveAndCompaction,
+  type Attempt,
+  type CommandResult,
+  type Decision,
+  type JobId,
+  type JobResult,
+  type Progress,
+  type WritingReport,
+} from '#domain';
+import { SessionWriter } from '#session-store';
+import { SessionCommand } from '../../platform/cqrs/bus.js';
+import { textBody } from './stored-summary.js';
+
+export class ClaimJob extends SessionCommand<JobId, CommandResult> {}
+
+@CommandHandler(ClaimJob)
+export class ClaimJobHandler implements ICommandHandler<ClaimJob> {
+  constructor(private readonly writer: SessionWriter) {}
+
+  execute({ input }: ClaimJob): Promise<CommandResult> {
+    return this.writer.execute(
+      input,
+      (change) => claimJob(change, input.request),
+      (result) => result,
+    );
+  }
+}
+
+export class RenewLease extends SessionCommand<Attempt & { progress?: Progress }, CommandResult> {}
+
+@CommandHandler(RenewLease)
+export class RenewLeaseHandler implements ICommandHandler<RenewLease> {
+  constructor(private readonly writer: SessionWriter) {}
+
+  execute({ input }: RenewLease): Promise<CommandResult> {
+    return this.writer.execute(
+      input,
+      (change) => renewLease(change, input.request),
+      (result) => result,
+    );
+  }
+}
+
+export class ReleaseJob extends SessionCommand<Attempt, CommandResult> {}
+
+@CommandHandler(ReleaseJob)
+export class ReleaseJobHandler implements ICommandHandler<ReleaseJob> {
+  constructor(private readonly writer: SessionWriter) {}
+
+  execute({ input }: ReleaseJob): Promise<CommandResult> {
+    return this.writer.execute(
+      input,
+      (change) => releaseJob(change, input.request),
+      (result) => result,
+    );
+  }
+}
+
+export class ReportSummary extends SessionCommand<Attempt & { result: JobResult }, CommandResult> {}
+
+@CommandHandler(ReportSummary)
+export class ReportSummaryHandler implements ICommandHandler<ReportSummary> {
+  constructor(private readonly writer: SessionWriter) {}
+
+  execute({ input }: ReportSummary): Promise<CommandResult> {
+    const { request } = input;
+    const decision: Decision = (change) => reportSummary(change, request, request.result);
+    return this.writer.execute(input, withAutosaveAndCompaction(decision), (result) => result);
+  }
+}
+
+export class ReportFailure extends SessionCommand<
+  Attempt & { detail: string; report?: WritingReport },
+  CommandResult
+> {}
+
+@CommandHandler(ReportFailure)
+export class ReportFailureHandler implements ICommandHandler<ReportFailure> {
+  constructor(private readonly writer: SessionWriter) {}
+
+  execute({ input }: ReportFailure): Promise<CommandResult> {
+    const { detail, report, ...attempt } = input.request;
+    const decision: Decision = (change) => reportFailure(change, attempt, textBody(detail), report);
+    return this.writer.execute(input, decision, (result) => result);
+  }
+}

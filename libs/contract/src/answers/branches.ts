@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import {
+  actor,
+  count,
+  entryId,
+  openCall,
+  page,
+  position,
+  revision,
+  strings,
+  time,
+  written,
+} from './common.js';
+import { effect, rewind } from './effects.js';
+import { job } from './jobs.js';
+import { sessionSummary } from './sessions.js';
+
+export const branch = z.object({
+  name: z.string(),
+  ...position,
+  title: z.string().nullable(),
+  archived: z.boolean(),
+  active: z.boolean(),
+  forkedFrom: z
+    .object({ ref: z.string(), entry: entryId, branch: z.string().nullable() })
+    .nullable(),
+  leftBehind: strings.describe('The last ten heads that a restore left, newest first.'),
+  messageCount: count,
+  tokens: count,
+  createdAt: time,
+  createdBy: actor,
+  updatedAt: time,
+});
+
+const revivedGrants = z
+  .array(z.unknown())
+  .describe(
+    'The grants that had been taken away, and hold again: items of an array, or names in an object.',
+  );
+
+const move = z.object({
+  kind: z.enum([
+    'create',
+    'fork',
+    'append',
+    'state',
+    'merge',
+    'compaction',
+    'restore',
+    'replace',
+    'rewind',
+  ]),
+  before: entryId.nullable(),
+  head: entryId,
+  version: position.version,
+  epoch: position.epoch,
+  actor,
+  time,
+});
+
+const restored = z.object({
+  ...written,
+  before: entryId.describe('Restore to this to undo it.'),
+  ...rewind.shape,
+  revivedGrants,
+});
+
+export const branchAnswers = {
+  ListedBranch: branch,
+  Move: move,
+  Branch: branch.extend({ revision }),
+  BranchPage: page(branch),
+  Forked: branch.extend({ revision, revivedGrants }),
+  BranchUpdated: branch.extend({ revision, cancelledEffects: rewind.shape.cancelledEffects }),
+  Restored: restored,
+  Undone: restored.extend({ undone: move.describe('The move that was taken back.') }),
+  RestorePlan: z.object({
+    ...written,
+    entry: entryId.describe('Where the head would go.'),
+    leaves: count.describe('How many messages would leave the conversation.'),
+    brings: count.describe('How many would enter it.'),
+    ...rewind.shape,
+    failedJobs: strings.describe('The unfinished merges and compactions that would fail.'),
+    revivedGrants,
+  }),
+  Status: branch.extend({
+    session: z.string(),
+    revision,
+    ...sessionSummary.pick({ closed: true, dataRules: true }).shape,
+    contextWindow: count.nullable(),
+    openToolCalls: z.array(openCall),
+    lastMove: move,
+    checkpoint: z
+      .object({ name: z.string(), entry: entryId, entriesSince: count })
+      .nullable()
+      .describe("The one nearest to the head, of those on the branch's path."),
+    unfinishedJobs: z
+      .array(job.pick({ id: true, kind: true, status: true }))
+      .describe('Those that would move the branch.'),
+    unfinishedEffects: z.array(effect.pick({ id: true, kind: true, status: true })),
+    unmerged: z
+      .array(z.object({ branch: z.string(), head: entryId }))
+      .describe('Other branches with work that this one lacks, the latest first.'),
+  }),
+  MovePage: page(move),
+};

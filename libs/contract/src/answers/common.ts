@@ -1,0 +1,58 @@
+import { z } from 'zod';
+
+export const count = z.int().nonnegative();
+export const entryId = z.string().describe('An entry id, such as e12.');
+export const strings = z.array(z.string()).readonly();
+export const time = z.string().describe('ISO 8601, in UTC.');
+export const asSent = z.unknown().describe('Exactly the JSON text that was sent.');
+export const actor = z.object({ id: z.string(), verified: z.boolean() });
+export const stamp = z.object({ actor, time, revision: count });
+export const openCall = z.object({ id: z.string(), name: z.string(), entry: entryId });
+export const revision = count.describe("The session's revision.");
+
+export const position = {
+  branch: z.string(),
+  head: entryId,
+  version: count.describe('The revision of the event that last moved the branch.'),
+  epoch: count.describe('The revision of the event that created or last rewound the branch.'),
+};
+
+export const versionTime = time
+  .optional()
+  .describe('When `version` was made. Send it as `sinceTime`.');
+export const written = { revision, ...position };
+
+/** A ref that is not a position of a branch has a head, and nothing else of a position. */
+export const read = {
+  revision,
+  branch: position.branch.nullable(),
+  head: position.head,
+  version: position.version.nullable(),
+  epoch: position.epoch.nullable(),
+};
+
+export const page = <Item extends z.ZodType>(item: Item) =>
+  z.object({ items: z.array(item), next: z.string().nullable().describe('The next `cursor`.') });
+
+export const policyWork = {
+  autosaved: strings.describe('The checkpoints that this write saved.'),
+  compaction: z
+    .string()
+    .nullable()
+    .describe('The job that this write set off, or that is still compacting the branch.'),
+};
+
+export const commonAnswers = {
+  Actor: actor,
+  Stamp: stamp,
+  OpenCall: openCall,
+  Problem: z.looseObject({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    code: z.string(),
+    detail: z.string(),
+  }),
+  Written: z.object({ revision }),
+  BranchWritten: z.object(written),
+};

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { actor, count, entryId, page, revision, time } from './common.js';
+import { entryPreview, stateChange } from './history.js';
+
+const event = z.object({
+  session: z.string(),
+  revision,
+  type: z.string(),
+  branch: z.string().nullable(),
+  actor,
+  time,
+  hash: z.string(),
+  data: z.record(z.string(), z.unknown()),
+  bodies: z.array(z.object({ sha256: z.string(), bytes: count })).readonly(),
+});
+
+const previews = z.object({
+  count,
+  entries: z.array(entryPreview).describe('Oldest first. At most the last 20.'),
+});
+
+const moveOfEvent = z.object({
+  move: z
+    .object({
+      before: entryId.nullable().describe('Null for a new branch.'),
+      head: entryId,
+      added: previews,
+      removed: previews,
+      stateChanges: z.array(stateChange),
+      tokensBefore: count.nullable(),
+      tokens: count,
+    })
+    .nullable()
+    .describe('What it did to the path of its branch, if anything.'),
+});
+
+const step = z.intersection(event, moveOfEvent);
+
+export const eventAnswers = {
+  Step: step,
+  Event: event,
+  EventPage: page(event),
+  StepPage: page(step),
+  Verification: z.object({
+    ok: z.boolean(),
+    revision: count.describe('The last event or, if not `ok`, the first that is wrong.'),
+    hash: z.string().nullable(),
+    problem: z.string().nullable(),
+  }),
+};

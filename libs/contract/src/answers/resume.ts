@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import { briefing } from './checkpoints.js';
+import { asSent, count, entryId, openCall, strings, written } from './common.js';
+import { activeAt, sessionSummary } from './sessions.js';
+
+const resumed = z.object({
+  session: z.string(),
+  title: z.string().nullable(),
+  ...written,
+  activeAt,
+  closed: z.boolean(),
+  dataRules: sessionSummary.shape.dataRules,
+  unmerged: z
+    .array(z.object({ branch: z.string(), head: entryId, movedAt: z.string() }))
+    .describe('Up to 10 other branches with work that this one lacks, the latest first.'),
+  unmergedWork: z
+    .string()
+    .nullable()
+    .describe('A summary of that work, if there is room for one. A `digest` ends with it too.'),
+  kind: z.enum(['whole', 'digest']),
+  tokens: count.describe('Of the context or the digest, the unmerged work and the briefing.'),
+  state: asSent.optional(),
+  messages: z.array(asSent).optional(),
+  entries: strings.optional(),
+  formats: strings.optional(),
+  openToolCalls: z.array(openCall).optional(),
+  digest: z.string().optional(),
+  summarizer: z.string().optional(),
+  briefing: briefing.nullable().describe('Of its latest checkpoint that has notes.'),
+});
+
+export const resumeAnswers = {
+  ResumedSession: resumed,
+  Resume: z.object({
+    items: z.array(resumed).describe('The most recently active first.'),
+    tokens: count,
+    omitted: strings.describe('The keys of those that did not fit `maxTokens`.'),
+  }),
+};

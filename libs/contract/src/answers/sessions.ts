@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { actor, count, page, policyWork, position, revision, strings, time } from './common.js';
+
+const labels = z.union([strings, z.record(z.string(), z.string())]);
+const duration = z.union([z.number(), z.string()]).describe('Seconds, or such as `24h`.');
+
+const policy = z
+  .object({
+    autosaveAt: z.number().nullable(),
+    compactAt: z.number().nullable(),
+    digestAfter: duration.nullable(),
+    retainFor: duration.nullable(),
+    requireFence: z.boolean().nullable(),
+  })
+  .describe("The rules in force: the session's own, or else the server's. `null` is off.");
+
+export const activeAt = time.describe(
+  "When somebody last wrote to it or, after an import, the log's last time. Jobs and autosaves do not count.",
+);
+
+export const sessionSummary = z.object({
+  key: z.string(),
+  title: z.string().nullable(),
+  format: z.string(),
+  labels,
+  policy,
+  dataRules: strings.describe(
+    'No model is sent the session, unless the server allows each of these.',
+  ),
+  closed: z.boolean(),
+  startedAt: time.describe('The first time in an imported log, or else `createdAt`.'),
+  activeAt,
+  activeBranch: z.string(),
+  revision,
+  createdAt: time,
+  createdBy: actor,
+  updatedAt: time,
+});
+
+const listedSession = sessionSummary.extend({ branchCount: count });
+
+export const sessionAnswers = {
+  Labels: labels,
+  Policy: policy,
+  ListedSession: listedSession,
+  Session: sessionSummary.extend(position),
+  SessionPage: page(listedSession),
+  Closed: z.object({
+    revision,
+    autosaved: policyWork.autosaved,
+    job: z.string().describe('The job of the digest.'),
+  }),
+};

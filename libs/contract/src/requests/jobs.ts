@@ -1,0 +1,78 @@
+import {
+  ArrayMaxSize,
+  ArrayMinSize,
+  IsArray,
+  IsBoolean,
+  IsIn,
+  IsInt,
+  IsNumber,
+  IsOptional,
+  Matches,
+  Max,
+  MaxLength,
+  Min,
+} from 'class-validator';
+import { LIMITS, type Strategy } from '#domain';
+import { FORMATS, OPAQUE } from '#formats';
+import { NOT_BLANK, SHORT_TEXT } from '../validation/rules.js';
+import { BranchTargetDto } from './common.js';
+
+class SummaryDto extends BranchTargetDto {
+  /** Your own summary, which is used in place of the summariser's. */
+  @IsOptional() @Matches(NOT_BLANK) @MaxLength(1_000_000) summary?: string;
+  /** What the summariser's model should attend to. */
+  @IsOptional() @Matches(NOT_BLANK) @MaxLength(100_000) instructions?: string;
+}
+
+export class MergeDto extends SummaryDto {
+  /** The refs to merge into `branch`. Each is pinned to the entry that it means now. */
+  @IsArray()
+  @ArrayMinSize(1)
+  @ArrayMaxSize(LIMITS.sourcesPerMerge)
+  @Matches(NOT_BLANK, { each: true })
+  @MaxLength(SHORT_TEXT, { each: true })
+  sources!: readonly string[];
+
+  /** Whether to bring one summary or the messages themselves. The default is `summarize`. */
+  @IsOptional() @IsIn(['summarize', 'verbatim']) strategy?: Strategy;
+  /** Append the ledger to your own `summary`. The merge then lands in a job that you have to wait for. */
+  @IsOptional() @IsBoolean() addLedger?: boolean;
+  /** Check your own `summary` as a model's answer is checked, and append the ledger. */
+  @IsOptional() @IsBoolean() checkSummary?: boolean;
+
+  /** Merge only these of the sources' new messages. */
+  @IsOptional()
+  @IsArray()
+  @ArrayMinSize(1)
+  @ArrayMaxSize(LIMITS.messagesPerAppend)
+  @Matches(NOT_BLANK, { each: true })
+  @MaxLength(SHORT_TEXT, { each: true })
+  entries?: readonly string[];
+
+  /** Show what the merge would bring, and change nothing. */
+  @IsOptional() @IsBoolean() preview?: boolean;
+  /** When the merge lands, archive the source branches that have not moved since it was requested. */
+  @IsOptional() @IsBoolean() archive?: boolean;
+}
+
+export class CompactionDto extends SummaryDto {
+  /** Keep the newest messages that fit in this many tokens. */
+  @IsOptional() @IsInt() @Min(0) keepTokens?: number;
+  /** Keep the entry at this ref, and all entries after it. */
+  @IsOptional() @Matches(NOT_BLANK) @MaxLength(SHORT_TEXT) keepFrom?: string;
+
+  /** Your own messages, which replace all that is compacted. */
+  @IsOptional()
+  @IsArray()
+  @ArrayMinSize(1)
+  @ArrayMaxSize(LIMITS.messagesPerAppend)
+  messages?: readonly unknown[];
+
+  /** The format of `messages`. The default is the format of the branch's last message. */
+  @IsOptional() @IsIn(FORMATS.filter((format) => format !== OPAQUE)) format?: string;
+}
+
+export class WaitQuery {
+  /** Wait up to this many seconds: for a job until it is `waiting` or has ended, and for the catalog until it is up to date. */
+  @IsNumber() @Min(0) @Max(600) wait = 0;
+}

@@ -1,0 +1,117 @@
+import {
+  ArrayMaxSize,
+  IsArray,
+  IsIn,
+  IsInt,
+  IsOptional,
+  isString,
+  IsString,
+  Matches,
+  Max,
+  MaxLength,
+  Min,
+  ValidateBy,
+  ValidateIf,
+} from 'class-validator';
+import {
+  DATA_RULE,
+  durationMs,
+  isIdleTime,
+  isShare,
+  LIMITS,
+  type Labels,
+  type PolicyChange,
+} from '#domain';
+import { FORMATS, isFields } from '#formats';
+import { AN_OBJECT, isNotNull, mustBe, NOT_BLANK, SHORT_TEXT, TITLE } from '../validation/rules.js';
+import { PrefixQuery } from './common.js';
+
+const isTag = (tag: unknown): boolean => isString(tag) && tag.length <= 255 && NOT_BLANK.test(tag);
+const areTags = (tags: unknown): boolean =>
+  Array.isArray(tags) && tags.length <= 64 && tags.every(isTag);
+
+const LABELS = mustBe(
+  (labels) =>
+    isFields(labels)
+      ? areTags(Object.keys(labels)) && areTags(Object.values(labels))
+      : areTags(labels),
+  {
+    oneOf: [
+      { type: 'array', items: { type: 'string' } },
+      { type: 'object', additionalProperties: { type: 'string' } },
+    ],
+  },
+);
+
+const RULES = new Map<string, (value: unknown) => boolean>([
+  ['autosaveAt', isShare],
+  ['compactAt', isShare],
+  ['digestAfter', isIdleTime],
+  ['retainFor', isIdleTime],
+  ['requireFence', (value) => typeof value === 'boolean'],
+]);
+
+const isPolicyChange = (policy: unknown): boolean =>
+  isFields(policy) &&
+  Object.entries(policy).every(([name, rule]) =>
+    rule === null || rule === 'default' ? RULES.has(name) : RULES.get(name)?.(rule),
+  );
+
+export class PutSessionDto {
+  /** The session's title. `null` removes it. */
+  @ValidateIf(isNotNull) @Matches(NOT_BLANK) @MaxLength(TITLE) title?: string | null;
+  /** The format of appended messages that name none. A new session has `openai-chat`. */
+  @IsOptional() @IsIn(FORMATS) format?: string;
+
+  /** Tags, or pairs of a name and a value. They replace all the labels that the session has. */
+  @IsOptional()
+  @ValidateBy(LABELS, {
+    message: 'an array of tags or an object of strings: at most 64, each of 1 to 255 characters',
+  })
+  labels?: Labels;
+
+  /** The rules of the policy to change. `null` turns a rule off. Needs the scope `admin`. */
+  @IsOptional()
+  @ValidateBy(mustBe(isPolicyChange, AN_OBJECT), {
+    message:
+      'an object of autosaveAt and compactAt (shares of the context window, above 0 and up to 1), digestAfter and retainFor (seconds above 0, or such as "30m", "24h", "7d"), and requireFence (true or false); each may be null for off, or "default"',
+  })
+  policy?: PolicyChange;
+
+  /** Data rules to add, such as `zdr`. None can be removed. No model is sent the session unless `ALLOW_DATA_RULES` names them all. */
+  @IsOptional()
+  @IsArray()
+  @ArrayMaxSize(LIMITS.dataRulesPerSession)
+  @Matches(DATA_RULE, {
+    each: true,
+    message: 'a name of 1 to 64 letters, digits, "_", "-", "." or ":"',
+  })
+  dataRules?: readonly string[];
+}
+
+export class ListSessionsQuery extends PrefixQuery {
+  /** Only sessions with this tag, this name of a label, or this `name=value`. */
+  @IsOptional() @Matches(NOT_BLANK) @MaxLength(SHORT_TEXT) label?: string;
+  /** Only sessions whose key, title and labels together hold all these words, in any case. */
+  @IsOptional() @Matches(NOT_BLANK) @MaxLength(TITLE) search?: string;
+  /** `recent` sorts by last activity, to the minute. The default is `key`. */
+  @IsOptional() @IsIn(['key', 'recent']) order?: 'key' | 'recent';
+}
+
+export class ResumeQuery {
+  /** Only sessions whose keys start with this. */
+  @IsString() prefix = '';
+  /** Only the session with this key. */
+  @IsOptional() @Matches(NOT_BLANK) @MaxLength(SHORT_TEXT) session?: string;
+  /** The most sessions to look at. The default is 10. */
+  @IsInt() @Min(1) @Max(1000) limit = 10;
+
+  /** Sessions that were active this recently come whole, and others as digests. The default is `24h`. */
+  @ValidateBy(mustBe((time) => durationMs(String(time)) >= 0, { type: 'string' }), {
+    message: 'seconds, or a time such as 30m, 24h or 7d',
+  })
+  fullWithin: number | string = '24h';
+
+  /** The budget for all the sessions together. The default is 50,000. */
+  @IsInt() @Min(1) maxTokens = 50_000;
+}

@@ -1,0 +1,50 @@
+import { validateSync } from 'class-validator';
+import { fieldsOf, type Dto, type Field, type FieldSchema } from './fields.js';
+
+/** Makes the error for a field that is missing or wrong. `complaint` is such as "must be a string". */
+export type Refuse = (name: string, complaint: string) => Error;
+
+/**
+ * Finds two kinds of value before class-validator sees them. It would accept a whole number that has lost
+ * digits, and would use much memory to count the characters of a huge text.
+ */
+function isFarTooLarge(value: unknown, { type, items, maxLength }: FieldSchema): boolean {
+  if (items && Array.isArray(value)) return value.some((item) => isFarTooLarge(item, items));
+  if (type === 'integer') return typeof value === 'number' && value > Number.MAX_SAFE_INTEGER;
+  return typeof value === 'string' && typeof maxLength === 'number' && value.length > maxLength;
+}
+
+/**
+ * Makes an instance of a class from the values that were given for its fields, and validates it. It does
+ * not use class-transformer, which would drop and rewrite keys inside messages.
+ */
+export function validated<Fields extends object>(
+  dto: Dto<Fields>,
+  given: ReadonlyMap<string, unknown>,
+  refuse: Refuse,
+): Fields {
+  const instance = new dto();
+  const values = instance as Record<string, unknown>;
+  const fields = fieldsOf(dto);
+  const refusal = (name: string, { expected }: Field): Error =>
+    refuse(name, `${values[name] === undefined ? 'is missing: it ' : ''}must be ${expected}`);
+
+  for (const [name, field] of fields) {
+    const value = given.get(name);
+    if (value !== undefined && (value !== null || field.keepsNull)) values[name] = value;
+    if (isFarTooLarge(value, field.schema)) throw refusal(name, field);
+  }
+  const errors = validateSync(instance, { forbidUnknownValues: false });
+  for (const [name, field] of fields)
+    if (errors.some(({ property }) => property === name)) throw refusal(name, field);
+  return instance;
+}
+
+/** Converts a query parameter to its field's type. Text that does not fit stays, and is then refused. */
+export function fromText(text: string, { type }: FieldSchema = {}): unknown {
+  if (type === 'array') return [...new Set(text.split(','))];
+  if (type === 'boolean' && (text === 'true' || text === 'false')) return text === 'true';
+  const isNumeric =
+    type === 'integer' ? /^\d+$/.test(text) : type === 'number' && /^\d+(\.\d+)?$/.test(text);
+  return isNumeric ? Number(text) : text;
+}

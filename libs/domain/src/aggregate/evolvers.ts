@@ -1,0 +1,57 @@
+// The building blocks of each feature's `evolve.ts`.
+
+import { List, OrderedSet } from 'immutable';
+import { linkTo } from '../common/chain.js';
+import type { Stamp } from '../events/common.js';
+import type { EventOf, EventType } from '../events/session-event.js';
+import type { Entry } from '../history/entry.js';
+import { withIdsOf } from '../history/message-ids.js';
+import type { Branch, Move } from './branch.js';
+import { branchNamed, type Session } from './session.js';
+
+/** For each of these types of event, the function that applies one to a session. */
+export type Evolvers<Types extends EventType> = {
+  readonly [Type in Types]: (session: Session, event: EventOf<Type>, stamp: Stamp) => Session;
+};
+
+export function withBranch(session: Session, branch: Branch): Session {
+  return { ...session, branches: session.branches.set(branch.name, branch) };
+}
+
+export function newBranch(
+  name: string,
+  kind: 'create' | 'fork',
+  head: Entry,
+  stamp: Stamp,
+): Branch {
+  return {
+    name,
+    archived: false,
+    arrivals: List([head]),
+    created: stamp,
+    move: { kind, head, stamp, epoch: stamp.revision, ...linkTo<Move>(undefined) },
+    leftBehind: List(),
+    unfinishedJobs: OrderedSet(),
+    effects: { unclaimed: OrderedSet(), claimed: OrderedSet(), completed: List() },
+  };
+}
+
+/** Adds new entries to the session, and moves the branch to the last of them. */
+export function withEntries(
+  session: Session,
+  name: string,
+  kind: Move['kind'],
+  added: readonly Entry[],
+): Session {
+  const head = added.at(-1);
+  if (!head) return session;
+  const branch = branchNamed(session, name);
+  const epoch = kind === 'rewind' ? head.stamp.revision : branch.move.epoch;
+  const move = { kind, head, stamp: head.stamp, epoch, ...linkTo(branch.move) };
+  return {
+    ...session,
+    entries: added.length === 1 ? session.entries.push(head) : session.entries.concat(added),
+    entriesByMessageId: withIdsOf(session.entriesByMessageId, added),
+    branches: session.branches.set(name, { ...branch, move }),
+  };
+}

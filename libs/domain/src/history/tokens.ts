@@ -1,0 +1,26 @@
+import type { MessageFacts } from '../events/message-facts.js';
+import { estimateThrough } from './edits.js';
+import { ordersIn, type Compaction, type Entry, type StateVersion } from './entry.js';
+
+export const tokensOf = (state?: StateVersion): number =>
+  state ? state.systemTokens + state.toolTokens : 0;
+
+export const sumOfTokens = (messages: readonly MessageFacts[]): number =>
+  messages.reduce((sum, { tokens }) => sum + tokens, 0);
+
+/** The estimate of the messages after `entry`. */
+export const tokensAfter = (entry: Entry, head: Entry): number =>
+  estimateThrough(head, head) - estimateThrough(head, entry);
+
+/** The size of the context at `head`, once these messages stand for the path up to `through`. */
+export function tokensIfCompacted(
+  head: Entry,
+  {
+    through,
+    kept,
+    messages,
+  }: Pick<Compaction, 'through' | 'kept'> & { messages: readonly MessageFacts[] },
+): number {
+  const ahead = sumOfTokens(kept.flatMap(ordersIn)) + sumOfTokens(messages);
+  return tokensOf(head.path.state) + ahead + tokensAfter(through, head);
+}

@@ -1,0 +1,91 @@
+// What a model is sent at a ref. Both the API and the windows in Redis are built from these functions.
+
+import { moveAt, positionOf, type Position } from '../aggregate/branch.js';
+import type { Resolved } from '../aggregate/refs.js';
+import { Problem, quote } from '../common/problem.js';
+import type { EntryId } from '../events/common.js';
+import {
+  compactedThrough,
+  contextOf,
+  shownBetween,
+  type PlacedMessage,
+} from '../history/context.js';
+import { lastShared, newestInConversation } from '../history/conversation.js';
+import { firstEditedApart, shownThrough } from '../history/edits.js';
+import { ordersIn, type Entry } from '../history/entry.js';
+import { listOpenCalls } from '../history/tool-calls.js';
+
+/** The length of `contextOf(head, end)`. After a rewind, `end` may lie before the compaction that still holds at `head`. */
+function contextLength(head: Entry, end: Entry): number {
+  const { kept = [], messages = [], through } = head.path.compacted?.compaction ?? {};
+  const since = shownThrough(head, end) - (through ? shownThrough(head, through) : 0);
+  return kept.flatMap(ordersIn).length + messages.length + since;
+}
+
+/** For two contexts that start with the same compaction: the last entry up to which they read the same. */
+function lastAlike(held: Entry, head: Entry): Entry | undefined {
+  const shared = lastShared(held, head);
+  const edited = firstEditedApart(held, head);
+  if (edited > shared.depth) return shared;
+  const floor = compactedThrough(head);
+  if (floor && edited <= floor.depth) return floor;
+  return newestInConversation(shared, ({ depth }) => depth < edited);
+}
+
+export interface ContextChanges {
+  /** How many messages at the start of the earlier context are still there. */
+  readonly keep: number;
+  /** How many messages follow those. */
+  readonly added: number;
+  messages(): PlacedMessage[];
+}
+
+/** What turns the context at `earlier` into the context at `head`. Without `earlier`, it is the whole context. */
+export function contextChanges(earlier: Entry | undefined, head: Entry): ContextChanges {
+  const startsAlike = earlier?.path.compacted === head.path.compacted;
+  const base = earlier && startsAlike ? lastAlike(earlier, head) : undefined;
+  const keep = base ? contextLength(head, base) : 0;
+  return {
+    keep,
+    added: contextLength(head, head) - keep,
+    messages: () => (base ? shownBetween(base, head) : contextOf(head)),
+  };
+}
+
+/**
+ * The head of a branch at the `version` that a reader holds. Undefined if the branch never had that version,
+ * or had it at another `time`, as happens after the log was restored from a backup.
+ */
+export function headAtVersion(
+  { ref, at }: Resolved,
+  version: number,
+  time?: string,
+): Entry | undefined {
+  if (!at)
+    throw new Problem('invalid_request', `"since" needs a branch, and ${quote(ref)} is not one.`);
+  const move = moveAt(at.branch, version);
+  const isSame = move?.stamp.revision === version && (time ?? move.stamp.time) === move.stamp.time;
+  return isSame ? move.head : undefined;
+}
+
+/** A ref that is not a position of a branch has only a head. */
+export type RefPosition = Position | { branch: null; head: EntryId; version: null; epoch: null };
+
+export const positionOfRef = ({ entry, at }: Resolved): RefPosition =>
+  at
+    ? positionOf(at.branch, at.move)
+    : { branch: null, head: entry.id, version: null, epoch: null };
+
+/** What a reader is told about a context, apart from its messages and its state. */
+export type ContextFacts = RefPosition & {
+  readonly versionTime: string | undefined;
+  readonly tokens: number;
+  readonly openToolCalls: ReturnType<typeof listOpenCalls>;
+};
+
+export const contextFacts = (resolved: Resolved): ContextFacts => ({
+  ...positionOfRef(resolved),
+  versionTime: resolved.at?.move.stamp.time,
+  tokens: resolved.entry.path.tokens,
+  openToolCalls: listOpenCalls(resolved.entry.path.openCalls),
+});

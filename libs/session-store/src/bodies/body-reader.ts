@@ -1,0 +1,95 @@
+import { LRUCache } from 'lru-cache';
+import { required, type BodyRef, type Entry, type Session, type StateVersion } from '#domain';
+import { applyMergePatches, RawJson } from '#json';
+import type { SessionLoader } from '../load/session-loader.js';
+import { MissingData } from '../records/chunks.js';
+import { rethrowAsProblem } from '../records/log-problems.js';
+import type { RecordReader } from '../records/record-reader.js';
+import { sessionStream } from '../records/streams.js';
+
+const CACHED_STATE_CHARACTERS = 32 * 1024 * 1024;
+
+export const EMPTY_STATE = '{}';
+
+/** Stored bodies, read in one go, to be put into an answer as they are. */
+export class LoadedBodies {
+  constructor(private readonly bytes: ReadonlyMap<BodyRef, Uint8Array | undefined>) {}
+
+  exact(ref: BodyRef | undefined): RawJson<Uint8Array> | null {
+    return ref ? new RawJson(required(this.bytes.get(ref), 'body')) : null;
+  }
+
+  text(ref: BodyRef): string {
+    return new TextDecoder().decode(required(this.bytes.get(ref), 'body'));
+  }
+
+  parsed(ref: BodyRef): unknown {
+    return JSON.parse(this.text(ref));
+  }
+}
+
+/** Reads the texts that a loaded session only refers to: messages, notes, summaries and states. */
+export class BodyReader {
+  private readonly states = new LRUCache<string, string>({
+    maxSize: CACHED_STATE_CHARACTERS,
+    sizeCalculation: (text, name) => text.length + name.length + 100,
+  });
+
+  constructor(
+    private readonly records: RecordReader,
+    private readonly loader: SessionLoader,
+  ) {}
+
+  async bytes(session: Session, refs: readonly BodyRef[]): Promise<Uint8Array[]> {
+    try {
+      return await this.records.bodies(sessionStream(session.key), refs);
+    } catch (error) {
+      throw await this.loader.explainFailure(session, error);
+    }
+  }
+
+  /** Reads bodies without loading their session. Returns undefined if the session has been deleted. */
+  async bytesIfKept(key: string, refs: readonly BodyRef[]): Promise<Uint8Array[] | undefined> {
+    try {
+      return await this.records.bodies(sessionStream(key), refs);
+    } catch (error) {
+      return error instanceof MissingData ? undefined : rethrowAsProblem(error);
+    }
+  }
+
+  async texts(session: Session, refs: readonly BodyRef[]): Promise<string[]> {
+    const decoder = new TextDecoder();
+    return (await this.bytes(session, refs)).map((body) => decoder.decode(body));
+  }
+
+  async load(session: Session, wanted: readonly (BodyRef | undefined)[]): Promise<LoadedBodies> {
+    const refs = wanted.filter((ref) => ref !== undefined);
+    const bodies = await this.bytes(session, refs);
+    return new LoadedBodies(new Map(refs.map((ref, index) => [ref, bodies[index]])));
+  }
+
+  /** Reads and parses one body. */
+  async value(session: Session, ref: BodyRef): Promise<unknown> {
+    return (await this.load(session, [ref])).parsed(ref);
+  }
+
+  /** The state at an entry, as JSON text. Its patches are applied to the nearest earlier state that is cached. */
+  async stateAt(session: Session, { path: { state } }: Entry): Promise<string> {
+    const nameOf = ({ body }: StateVersion): string =>
+      `${body.revision}.${body.offset} ${session.key}`;
+    const missing: StateVersion[] = [];
+    let base: string | undefined;
+    for (let at = state; at && base === undefined; at = at.previous) {
+      base = this.states.get(nameOf(at));
+      if (base === undefined) missing.push(at);
+    }
+    if (!state || missing.length === 0) return base ?? EMPTY_STATE;
+
+    const refs = missing.reverse().map(({ body }) => body);
+    const changes = await this.texts(session, refs);
+    if (missing[0]?.mode === 'replace') base = changes.shift();
+    const text = applyMergePatches(base ?? EMPTY_STATE, changes);
+    this.states.set(nameOf(state), text);
+    return text;
+  }
+}
