@@ -66,12 +66,12 @@ export const IDLE_RULES = ['digestAfter', 'retainFor'] as const;
 export type IdleRule = (typeof IDLE_RULES)[number];
 
 /** Whether the rule has anything to do for the session, now or later. */
-export const awaits = (rule: IdleRule, { undigested }: Activity): boolean =>
+export const hasWorkFor = (rule: IdleRule, { undigested }: Activity): boolean =>
   rule === 'retainFor' || undigested;
 
 export function isDue(rule: IdleRule, activity: Activity, policy: Policy, now: number): boolean {
   const idle = policy[rule];
   return (
-    idle !== null && awaits(rule, activity) && Date.parse(activity.at) + durationMs(idle) <= now
+    idle !== null && hasWorkFor(rule, activity) && Date.parse(activity.at) + durationMs(idle) <= now
   );
 }

@@ -61,7 +61,7 @@ export interface Checkpoint {
 }
 
 /** Whether the entry is, or ever was, on the branch's path. */
-export const hasHeld = ({ name, arrivals }: Branch, entry: Entry): boolean =>
+export const hasEverContained = ({ name, arrivals }: Branch, entry: Entry): boolean =>
   entry.branch === name || arrivals.some((head) => isOnPath(entry, head));
 
 /** Where the branch stood once the event at `revision` had happened. */

@@ -40,7 +40,7 @@ export interface Caller {
 }
 
 /** The session in which to look up what a caller has named. */
-export const seenByCaller = ({ session, confinedTo }: Change): Session =>
+export const sessionInScope = ({ session, confinedTo }: Change): Session =>
   confine(session, confinedTo);
 
 export function emit<Type extends EventType>(

@@ -4,23 +4,23 @@ import { AUTOSAVE } from '../common/names.js';
 import { outOfReach } from '../common/problem.js';
 import { branchOf, jobOf, type SessionEvent } from '../events/session-event.js';
 import type { Entry } from '../history/entry.js';
-import { hasHeld, type Checkpoint } from './branch.js';
+import { hasEverContained, type Checkpoint } from './branch.js';
 import { detailsOf, entryWithId, type Session } from './session.js';
 
-function holds({ branches }: Session, name: string, entry: Entry): boolean {
+function isInScope({ branches }: Session, name: string, entry: Entry): boolean {
   const branch = branches.get(name);
-  return branch !== undefined && hasHeld(branch, entry);
+  return branch !== undefined && hasEverContained(branch, entry);
 }
 
 /** The entry, unless the session is confined to a branch that has never held it. */
 export function reachable(session: Session, entry: Entry): Entry {
   const { confinedTo } = session;
-  if (confinedTo === undefined || holds(session, confinedTo, entry)) return entry;
+  if (confinedTo === undefined || isInScope(session, confinedTo, entry)) return entry;
   throw outOfReach(confinedTo);
 }
 
 const isCheckpointOf = (session: Session, name: string, { branch, entry }: Checkpoint): boolean =>
-  branch === name && holds(session, name, entryWithId(session, entry));
+  branch === name && isInScope(session, name, entryWithId(session, entry));
 
 /** For looking things up. That branch is the only one, and the active one. */
 export function confine(session: Session, name: string | undefined): Session {
@@ -51,18 +51,23 @@ export function confine(session: Session, name: string | undefined): Session {
 }
 
 /** Refuses a command whose events would touch another branch. Its refs were resolved in the confined session. */
-export function checkStaysOn(name: string, before: Session, events: readonly SessionEvent[]): void {
-  const mayName = (checkpoint: string): boolean => {
+export function checkStaysOnBranch(
+  name: string,
+  before: Session,
+  events: readonly SessionEvent[],
+): void {
+  const mayUseName = (checkpoint: string): boolean => {
     const existing = before.checkpoints.get(checkpoint);
-    const isAnothers = checkpoint.startsWith(AUTOSAVE) && checkpoint !== AUTOSAVE + name;
-    return !isAnothers && (!existing || isCheckpointOf(before, name, existing));
+    const isOtherAutosave = checkpoint.startsWith(AUTOSAVE) && checkpoint !== AUTOSAVE + name;
+    return !isOtherAutosave && (!existing || isCheckpointOf(before, name, existing));
   };
-  const stays = (event: SessionEvent): boolean => {
+  const isAllowed = (event: SessionEvent): boolean => {
     if (event.type === 'SessionCreated') return true;
     // An append lands a merge that was waiting, which may archive its sources. Somebody else asked for that.
     if (branchOf(event) !== name) return event !== events[0] && before.jobs.has(jobOf(event) ?? '');
-    if (event.type === 'CheckpointSaved') return event.data.automatic ?? mayName(event.data.name);
+    if (event.type === 'CheckpointSaved')
+      return event.data.automatic ?? mayUseName(event.data.name);
     return event.type !== 'BranchForked';
   };
-  if (!events.every(stays)) throw outOfReach(name);
+  if (!events.every(isAllowed)) throw outOfReach(name);
 }

@@ -10,7 +10,7 @@ export interface BranchTarget {
   readonly ifEpoch?: number;
 }
 
-const DID: Record<Move['kind'], string> = {
+const MOVE_VERBS: Record<Move['kind'], string> = {
   create: 'created it',
   fork: 'forked it',
   append: 'appended to it',
@@ -27,7 +27,7 @@ export function checkFences(branch: Branch, { ifVersion, ifEpoch }: BranchTarget
   const refuse = (fence: 'version' | 'epoch', expected: number, { kind, stamp }: Move): Problem =>
     new Problem(
       'stale_write',
-      `The write is for branch ${quote(branch.name)}, whose ${fence} is ${position[fence]}, not ${expected}: ${quote(stamp.actor.id)} ${DID[kind]} at ${stamp.time}. Read the branch again before you write.`,
+      `The write is for branch ${quote(branch.name)}, whose ${fence} is ${position[fence]}, not ${expected}: ${quote(stamp.actor.id)} ${MOVE_VERBS[kind]} at ${stamp.time}. Read the branch again before you write.`,
       { ...position, movedBy: stamp.actor, movedAt: stamp.time },
     );
 
@@ -58,9 +58,9 @@ export function readFenced(
   ref: string | undefined,
   target: BranchTarget,
 ): { resolved: Resolved; branch: Branch } {
-  const near = branchNamed(session, target.branch);
-  const resolved = resolveRef(session, ref, near);
-  const branch = target.branch === undefined ? (branchAtHead(resolved) ?? near) : near;
+  const current = branchNamed(session, target.branch);
+  const resolved = resolveRef(session, ref, current);
+  const branch = target.branch === undefined ? (branchAtHead(resolved) ?? current) : current;
   checkFences(branch, target);
   return { resolved, branch };
 }

@@ -5,10 +5,10 @@ import { parseTime } from '../common/time.js';
 import type { PinnedRef } from '../events/common.js';
 import { originalOf, type Entry } from '../history/entry.js';
 import { entriesWithId, messageOnPath } from '../history/message-ids.js';
-import { hasHeld, moveAt, type Branch, type Move } from './branch.js';
+import { hasEverContained, moveAt, type Branch, type Move } from './branch.js';
 import { reachable } from './confinement.js';
 import {
-  absent,
+  notFoundOrForbidden,
   branchNamed,
   detailsOf,
   entryWithId,
@@ -31,10 +31,10 @@ const MESSAGE_ID = 'id:';
 export function resolveRef(
   session: Session,
   typed: string | undefined,
-  near: Branch = branchNamed(session),
+  current: Branch = branchNamed(session),
 ): Resolved {
   detailsOf(session);
-  const ref = typed ?? near.name;
+  const ref = typed ?? current.name;
   let base = ref;
   let steps = 0;
   // A caller's own id may itself end like `~3`, and then the id wins.
@@ -46,7 +46,7 @@ export function resolveRef(
     base = base.slice(0, tilde);
   }
 
-  const { entry, at, source } = resolveBase(session, base, near);
+  const { entry, at, source } = resolveBase(session, base, current);
   reachable(session, entry);
   if (base === ref) return { ref, entry, at, source };
   const earlier = atDepth(entry, entry.depth - steps);
@@ -62,8 +62,8 @@ const idIn = (ref: string): string => ref.slice(MESSAGE_ID.length);
 const isKnownId = ({ entriesByMessageId: ids }: Session, ref: string): boolean =>
   ref.startsWith(MESSAGE_ID) && !entriesWithId(ids, idIn(ref)).next().done;
 
-function resolveBase(session: Session, base: string, near: Branch): Omit<Resolved, 'ref'> {
-  if (base.startsWith(MESSAGE_ID)) return { entry: entryOfMessage(session, idIn(base), near) };
+function resolveBase(session: Session, base: string, current: Branch): Omit<Resolved, 'ref'> {
+  if (base.startsWith(MESSAGE_ID)) return { entry: entryOfMessage(session, idIn(base), current) };
   if (looksLikeEntryId(base)) return { entry: entryWithId(session, base) };
 
   const [name = '', when, ...extra] = base.split('@');
@@ -78,7 +78,7 @@ function resolveBase(session: Session, base: string, near: Branch): Omit<Resolve
     if (checkpoint)
       return { entry: entryWithId(session, checkpoint.entry), source: checkpoint.branch };
     const detail = `There is no branch or checkpoint ${quote(name)}. List the session's branches and checkpoints.`;
-    throw absent(session, new Problem('ref_not_found', detail));
+    throw notFoundOrForbidden(session, new Problem('ref_not_found', detail));
   }
   const branch = branchNamed(session, name);
   const move = when === undefined ? branch.move : moveWhen(session, branch, when);
@@ -105,13 +105,15 @@ function moveWhen(session: Session, branch: Branch, when: string): Move {
   );
 }
 
-function entryOfMessage(session: Session, id: string, near: Branch): Entry {
+function entryOfMessage(session: Session, id: string, current: Branch): Entry {
   const { entriesByMessageId: ids, confinedTo } = session;
-  const onPath = messageOnPath(ids, id, near.move.head);
+  const onPath = messageOnPath(ids, id, current.move.head);
   if (onPath) return onPath;
   const all = [...entriesWithId(ids, id)].reverse();
   const [only, ...others] = new Set(
-    confinedTo === undefined ? all.map(originalOf) : all.filter((entry) => hasHeld(near, entry)),
+    confinedTo === undefined
+      ? all.map(originalOf)
+      : all.filter((entry) => hasEverContained(current, entry)),
   );
   if (!only) {
     throw new Problem(
@@ -123,7 +125,7 @@ function entryOfMessage(session: Session, id: string, near: Branch): Entry {
   const some = [only, ...others.slice(0, 9)].map((entry) => entry.id).join(', ');
   throw new Problem(
     'invalid_request',
-    `Several messages have the id ${quote(id)}, and none is on ${quote(near.name)}. Use an entry id: ${some}.`,
+    `Several messages have the id ${quote(id)}, and none is on ${quote(current.name)}. Use an entry id: ${some}.`,
   );
 }
 

@@ -95,7 +95,7 @@ export function detailsOf(session: Session): SessionDetails {
 }
 
 /** A confined reader is not told whether what it cannot see exists. */
-export function absent({ confinedTo }: Session, problem: Problem): Problem {
+export function notFoundOrForbidden({ confinedTo }: Session, problem: Problem): Problem {
   return confinedTo === undefined ? problem : outOfReach(confinedTo);
 }
 
@@ -108,7 +108,7 @@ export function branchNamed(session: Session, name?: string): Branch {
   const hint = session.checkpoints.has(wanted)
     ? 'That is a checkpoint: fork from it, or restore to it.'
     : "List the session's branches, or fork one by that name.";
-  throw absent(
+  throw notFoundOrForbidden(
     session,
     new Problem('ref_not_found', `There is no branch ${quote(wanted)}. ${hint}`),
   );
@@ -119,7 +119,7 @@ export function checkpointNamed(session: Session, name: string): Checkpoint {
   const checkpoint = session.checkpoints.get(name);
   if (checkpoint) return checkpoint;
   const detail = `There is no checkpoint ${quote(name)}. List the session's checkpoints.`;
-  throw absent(session, new Problem('ref_not_found', detail));
+  throw notFoundOrForbidden(session, new Problem('ref_not_found', detail));
 }
 
 export function jobWithId(session: Session, id: JobId): Job {
@@ -127,7 +127,7 @@ export function jobWithId(session: Session, id: JobId): Job {
   const job = session.jobs.get(id);
   if (job) return job;
   const detail = `There is no job ${quote(id)}. List the session's jobs.`;
-  throw absent(session, new Problem('job_not_found', detail));
+  throw notFoundOrForbidden(session, new Problem('job_not_found', detail));
 }
 
 export function effectWithId(session: Session, id: EffectId): Effect {
@@ -135,7 +135,7 @@ export function effectWithId(session: Session, id: EffectId): Effect {
   const effect = session.effects.get(id);
   if (effect) return effect;
   const detail = `There is no effect ${quote(id)}. List the session's effects.`;
-  throw absent(session, new Problem('effect_not_found', detail));
+  throw notFoundOrForbidden(session, new Problem('effect_not_found', detail));
 }
 
 /** The job that wrote the latest compaction on a path. */

@@ -6,31 +6,31 @@ import { branchNamed, jobWithId } from '../aggregate/session.js';
 import { quote } from '../common/problem.js';
 import { cancelUnclaimed } from '../effects/decisions.js';
 import type { JobError } from '../events/jobs.js';
-import { firstEditedApart } from '../history/edits.js';
+import { firstDifferingEdit } from '../history/edits.js';
 import { failJob } from '../jobs/decisions.js';
 
 function failJobsOf(
   start: Change,
   branch: string,
   errorOf: (job: Job) => JobError,
-  isSpared?: (job: Job) => boolean,
+  shouldKeep?: (job: Job) => boolean,
 ): Change {
   return branchNamed(start.session, branch).unfinishedJobs.reduce((change, id) => {
     const job = jobWithId(change.session, id);
-    return isSpared?.(job) ? change : failJob(change, job, errorOf(job));
+    return shouldKeep?.(job) ? change : failJob(change, job, errorOf(job));
   }, start);
 }
 
 export function failJobsAfterRewind(
   change: Change,
   branch: string,
-  isSpared?: (job: Job) => boolean,
+  shouldKeep?: (job: Job) => boolean,
 ): Change {
   const errorOf = ({ kind }: Job): JobError => ({
     code: 'stale_write',
     detail: `${quote(change.actor.id)} rewound branch ${quote(branch)} after the ${kind} was requested. Ask for it again if it still applies.`,
   });
-  return failJobsOf(change, branch, errorOf, isSpared);
+  return failJobsOf(change, branch, errorOf, shouldKeep);
 }
 
 /** A summary that is being written from a message would bring back what an edit has taken out of it. */
@@ -44,16 +44,16 @@ export function failCompactionsAfterEdit(change: Change, branch: string): Change
     change,
     branch,
     () => error,
-    (job) => job.kind !== 'compaction' || firstEditedApart(job.target, head) > job.through.depth,
+    (job) => job.kind !== 'compaction' || firstDifferingEdit(job.target, head) > job.through.depth,
   );
 }
 
 export function afterRewind(
   change: Change,
   branch: string,
-  isSpared?: (job: Job) => boolean,
+  shouldKeep?: (job: Job) => boolean,
 ): Change {
-  return cancelUnclaimed(failJobsAfterRewind(change, branch, isSpared), branch, 'rewound');
+  return cancelUnclaimed(failJobsAfterRewind(change, branch, shouldKeep), branch, 'rewound');
 }
 
 export function afterArchiving(change: Change, branch: string, by?: Job): Change {

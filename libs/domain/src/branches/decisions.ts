@@ -1,5 +1,5 @@
-import { hasHeld } from '../aggregate/branch.js';
-import { emit, emitUnless, seenByCaller, type Change } from '../aggregate/change.js';
+import { hasEverContained } from '../aggregate/branch.js';
+import { emit, emitUnless, sessionInScope, type Change } from '../aggregate/change.js';
 import { checkFences, readFenced, writableBranch, type BranchTarget } from '../aggregate/fences.js';
 import { pin, resolveRef } from '../aggregate/refs.js';
 import { branchNamed, checkNameIsFree, detailsOf, type Session } from '../aggregate/session.js';
@@ -7,21 +7,21 @@ import { Problem } from '../common/problem.js';
 import { changeState, type NewState } from '../state/decisions.js';
 import { afterArchiving, afterRewind } from './after-rewind.js';
 
-export interface Arrival extends BranchTarget {
+export interface TargetWithGrants extends BranchTarget {
   /** The patch that takes the grants out of the state that the branch arrives at. */
   readonly droppingGrants?: NewState;
 }
 
-export function withGrantsAsAsked(
+export function dropGrantsIfAsked(
   change: Change,
   branch: string,
-  { droppingGrants }: Arrival,
+  { droppingGrants }: TargetWithGrants,
 ): Change {
   const { state } = branchNamed(change.session, branch).move.head.path;
   return droppingGrants && state ? changeState(change, { branch }, droppingGrants) : change;
 }
 
-export interface Fork extends Arrival {
+export interface Fork extends TargetWithGrants {
   readonly name: string;
   readonly from?: string;
   readonly title?: string;
@@ -30,21 +30,25 @@ export interface Fork extends Arrival {
 
 export function fork(start: Change, request: Fork): Change {
   const { name, from, title } = request;
-  const { resolved, branch: near } = readFenced(start.session, from, request);
+  const { resolved, branch: current } = readFenced(start.session, from, request);
   checkNameIsFree(start.session, name);
-  const { entry, at, source = hasHeld(near, entry) ? near.name : entry.branch } = resolved;
+  const {
+    entry,
+    at,
+    source = hasEverContained(current, entry) ? current.name : entry.branch,
+  } = resolved;
   const data = { branch: name, from: pin(resolved), title, source: at ? undefined : source };
   const forked = emit(start, 'BranchForked', data);
-  const change = withGrantsAsAsked(forked, name, request);
+  const change = dropGrantsIfAsked(forked, name, request);
   return request.switch ? switchBranch(change, { branch: name }) : change;
 }
 
-export function restore(change: Change, ref: string, target: Arrival): Change {
+export function restore(change: Change, ref: string, target: TargetWithGrants): Change {
   const branch = writableBranch(change.session, target);
-  const { entry } = resolveRef(seenByCaller(change), ref, branch);
+  const { entry } = resolveRef(sessionInScope(change), ref, branch);
   const data = { branch: branch.name, ref, before: branch.move.head.id, entry: entry.id };
   const restored = afterRewind(emit(change, 'BranchRestored', data), branch.name);
-  return withGrantsAsAsked(restored, branch.name, target);
+  return dropGrantsIfAsked(restored, branch.name, target);
 }
 
 /** `-` stands for the branch that was active before, unless a branch has that name. */
@@ -76,10 +80,10 @@ export function updateBranch(start: Change, update: BranchUpdate): Change {
   const { title, archived } = update;
   const branch = branchNamed(start.session, update.branch);
   checkFences(branch, update);
-  const alreadySo =
+  const isUnchanged =
     (title === undefined || (title ?? undefined) === branch.title) &&
     (archived === undefined || archived === branch.archived);
   const data = { branch: branch.name, title, archived };
-  const change = emitUnless(alreadySo, start, 'BranchUpdated', data);
+  const change = emitUnless(isUnchanged, start, 'BranchUpdated', data);
   return archived ? afterArchiving(change, branch.name) : change;
 }

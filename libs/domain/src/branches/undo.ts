@@ -5,7 +5,7 @@ import { emit, type Change } from '../aggregate/change.js';
 import { writableBranch } from '../aggregate/fences.js';
 import { Problem, quote } from '../common/problem.js';
 import { afterRewind } from './after-rewind.js';
-import { withGrantsAsAsked, type Arrival } from './decisions.js';
+import { dropGrantsIfAsked, type TargetWithGrants } from './decisions.js';
 
 /** What one request did to a branch. */
 export interface UndoStep {
@@ -36,7 +36,7 @@ export function stepToUndo(latest: Move): UndoStep | undefined {
   }
 }
 
-export function undo(change: Change, target: Arrival): Change {
+export function undo(change: Change, target: TargetWithGrants): Change {
   const { name, move } = writableBranch(change.session, target);
   const step = stepToUndo(move);
   if (!step) {
@@ -53,5 +53,5 @@ export function undo(change: Change, target: Arrival): Change {
     entry: head.id,
     undidTo: stamp.revision,
   });
-  return withGrantsAsAsked(afterRewind(restored, name), name, target);
+  return dropGrantsIfAsked(afterRewind(restored, name), name, target);
 }

@@ -1,5 +1,5 @@
 import type { Branch } from '../aggregate/branch.js';
-import { emit, seenByCaller, type Change } from '../aggregate/change.js';
+import { emit, sessionInScope, type Change } from '../aggregate/change.js';
 import { readFenced, type BranchTarget } from '../aggregate/fences.js';
 import type { NotesJob } from '../aggregate/job.js';
 import { checkNameIsFree, checkpointNamed } from '../aggregate/session.js';
@@ -21,7 +21,7 @@ export interface NewCheckpoint extends BranchTarget {
 export function saveCheckpoint(change: Change, checkpoint: NewCheckpoint): Change {
   const { session } = change;
   const { name, at, notes, overwrite, describe } = checkpoint;
-  const { resolved, branch } = readFenced(seenByCaller(change), at, checkpoint);
+  const { resolved, branch } = readFenced(sessionInScope(change), at, checkpoint);
   const existing = session.checkpoints.get(name);
   if (!existing) {
     checkNameIsFree(session, name);
@@ -61,7 +61,7 @@ export function recordNotes(change: Change, job: NotesJob, written: NewText, not
 }
 
 export function deleteCheckpoint(change: Change, name: string): Change {
-  const { entry, branch } = checkpointNamed(seenByCaller(change), name);
+  const { entry, branch } = checkpointNamed(sessionInScope(change), name);
   return emit(change, 'CheckpointDeleted', { name, entry, branch });
 }
 

@@ -1,5 +1,5 @@
 import type { Branch } from '../aggregate/branch.js';
-import { emit, seenByCaller, type Change } from '../aggregate/change.js';
+import { emit, sessionInScope, type Change } from '../aggregate/change.js';
 import { writableBranch, type BranchTarget } from '../aggregate/fences.js';
 import type { CompactionJob } from '../aggregate/job.js';
 import { resolveRef } from '../aggregate/refs.js';
@@ -14,8 +14,8 @@ import {
   cutAtOrBefore,
   cutKeeping,
   cutsAnything,
-  standingOrders,
-  usualKeepTokens,
+  systemEntriesToKeep,
+  defaultKeepTokens,
 } from '../history/cut.js';
 import { entryId, type Entry } from '../history/entry.js';
 import type { NewMessage } from '../history/new-message.js';
@@ -49,7 +49,7 @@ export function requestCompaction(start: Change, request: CompactionRequest): Ch
   checkRoomForJob(branch);
   if (given && 'replacement' in given) checkPairing(given.replacement);
 
-  const through = cutFor(seenByCaller(start), branch, request).id;
+  const through = cutFor(sessionInScope(start), branch, request).id;
   const { change, job } = startCompaction(
     start,
     branch,
@@ -57,7 +57,7 @@ export function requestCompaction(start: Change, request: CompactionRequest): Ch
     instructions ? [instructions] : [],
   );
   if (given) return landCompaction(change, job, given);
-  return isStillNeeded(change.session, job) ? change : completeAsItIs(change, job);
+  return isStillNeeded(change.session, job) ? change : completeUnchanged(change, job);
 }
 
 export function startCompaction(
@@ -77,7 +77,7 @@ function cutFor(session: Session, branch: Branch, request: CompactionRequest): E
   const { keepFrom, keepTokens, given } = request;
   // A caller who names no cut cannot know where one would fall, so their text is for everything.
   if (keepFrom === undefined)
-    return cutKeeping(head, keepTokens ?? (given ? 0 : usualKeepTokens(head)));
+    return cutKeeping(head, keepTokens ?? (given ? 0 : defaultKeepTokens(head)));
 
   const { entry } = resolveRef(session, keepFrom, branch);
   if (isInConversation(entry, head)) return cutAtOrBefore(head, entryBefore(entry) ?? entry);
@@ -112,7 +112,7 @@ export function isStillNeeded(session: Session, job: CompactionJob): boolean {
   return cutsAnything(headOf(session, job), job.through);
 }
 
-export function completeAsItIs(change: Change, job: CompactionJob): Change {
+export function completeUnchanged(change: Change, job: CompactionJob): Change {
   return emit(change, 'JobCompleted', { ...ofJob(job), covers: [] });
 }
 
@@ -134,11 +134,11 @@ export function landCompaction(
   // A caller may also put a better text in place of the last one.
   const rewrites =
     job.attempt === 0 && compactedThrough(head)?.path.shownMessages === through.path.shownMessages;
-  if (!rewrites && !isStillNeeded(change.session, job)) return completeAsItIs(change, job);
+  if (!rewrites && !isStillNeeded(change.session, job)) return completeUnchanged(change, job);
 
   const summary = 'replacement' in result ? undefined : result;
   const messages = 'replacement' in result ? result.replacement : summaryAfter(through, result);
-  const kept = summary ? standingOrders(head, through) : [];
+  const kept = summary ? systemEntriesToKeep(head, through) : [];
   const tokens = tokensIfCompacted(head, {
     through,
     kept,

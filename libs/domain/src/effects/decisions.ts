@@ -40,7 +40,7 @@ const CAUSES: Record<Cancellation, string> = {
   imported: 'cancelled it on importing its session',
 };
 
-function whatBecameOf(effect: Effect, now: number): string {
+function describeStatus(effect: Effect, now: number): string {
   const { decision, claim, completion, cancellation } = effect;
   const by = (step: { stamp: Stamp } | undefined, did: string): string => {
     const { actor, time } = required(step, 'step').stamp;
@@ -70,12 +70,16 @@ function whatBecameOf(effect: Effect, now: number): string {
 
 export function effectRefusal(effect: Effect, verb: string, now: number): Problem {
   const code: ProblemCode = verb === 'claimed' ? 'effect_not_claimable' : 'effect_conflict';
-  return new Problem(code, `Effect ${effect.id} cannot be ${verb}: ${whatBecameOf(effect, now)}.`, {
-    effectStatus: statusAt(effect, now),
-  });
+  return new Problem(
+    code,
+    `Effect ${effect.id} cannot be ${verb}: ${describeStatus(effect, now)}.`,
+    {
+      effectStatus: statusAt(effect, now),
+    },
+  );
 }
 
-function effectThatCanBe(
+function effectToChange(
   verb: string,
   { session, now, confinedTo }: Change,
   target: EffectTarget,
@@ -102,7 +106,7 @@ const ofEffect = ({ id, owner }: Effect): { effect: EffectId; branch: string } =
 export function approveEffect(change: Change, target: EffectTarget, reason?: Body): Change {
   const can = ({ status }: Effect): boolean => status === 'awaiting_approval';
   const data = {
-    ...ofEffect(effectThatCanBe('approved', change, target, can)),
+    ...ofEffect(effectToChange('approved', change, target, can)),
     reason: reason && 0,
   };
   return emit(change, 'EffectApproved', data, attached(reason));
@@ -110,7 +114,7 @@ export function approveEffect(change: Change, target: EffectTarget, reason?: Bod
 
 /** An approval can be taken back until somebody acts on it. */
 export function denyEffect(change: Change, target: EffectTarget, reason?: Body): Change {
-  const effect = effectThatCanBe('denied', change, target, isUnclaimed);
+  const effect = effectToChange('denied', change, target, isUnclaimed);
   return emit(
     change,
     'EffectDenied',
@@ -125,7 +129,7 @@ export function claimEffect(
   leaseMs = change.instance.leaseMs,
 ): Change {
   const can = ({ status }: Effect): boolean => status === 'queued' || status === 'approved';
-  const effect = effectThatCanBe('claimed', change, target, can);
+  const effect = effectToChange('claimed', change, target, can);
   const leaseUntil = isoTime(change.now + leaseMs);
   return emit(change, 'EffectClaimed', { ...ofEffect(effect), leaseUntil });
 }
@@ -150,7 +154,7 @@ export interface EffectReport {
 /** Taken after the lease has run out, and after a rewind too: it has happened all the same. */
 export function completeEffect(change: Change, target: EffectTarget, report: EffectReport): Change {
   const { failed, result, mayOverrule } = report;
-  const effect = effectThatCanBe('completed', change, target, ({ status }) => status === 'claimed');
+  const effect = effectToChange('completed', change, target, ({ status }) => status === 'claimed');
   checkMayReport(effect, change.actor, mayOverrule);
   const data = { ...ofEffect(effect), failed: failed === true || undefined, result: result && 0 };
   return emit(change, 'EffectCompleted', data, attached(result));
@@ -163,7 +167,7 @@ export function cancelEffect(
   { reason, mayOverrule }: { reason?: Body; mayOverrule: boolean },
 ): Change {
   const can = (one: Effect): boolean => isUnclaimed(one) || statusAt(one, change.now) === 'unknown';
-  const effect = effectThatCanBe('cancelled', change, target, can);
+  const effect = effectToChange('cancelled', change, target, can);
   checkMayReport(effect, change.actor, mayOverrule);
   const cancelled = { branch: effect.owner.branch, effects: [effect.id], reason: reason && 0 };
   return emit(change, 'EffectsCancelled', { ...cancelled, cause: 'requested' }, attached(reason));

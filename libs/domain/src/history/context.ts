@@ -2,7 +2,13 @@ import { isOnPath, newestWhere } from '../common/chain.js';
 import { Problem } from '../common/problem.js';
 import { conversationBetween, isInConversation } from './conversation.js';
 import { messagesAt } from './edits.js';
-import { entriesBetween, isShown, ordersIn, type Entry, type Message } from './entry.js';
+import {
+  entriesBetween,
+  isShown,
+  leadingSystemMessages,
+  type Entry,
+  type Message,
+} from './entry.js';
 
 export interface PlacedMessage {
   readonly entry: Entry;
@@ -37,7 +43,9 @@ export function compactedMessages({ path: { compacted: entry } }: Entry): Placed
   if (!entry?.compaction) return [];
   const { kept, messages } = entry.compaction;
   return [
-    ...kept.flatMap((origin) => ordersIn(origin).map((message) => ({ entry: origin, message }))),
+    ...kept.flatMap((origin) =>
+      leadingSystemMessages(origin).map((message) => ({ entry: origin, message })),
+    ),
     ...messages.map((message) => ({ entry, message })),
   ];
 }
@@ -49,7 +57,7 @@ export function shownBetween(base: Entry | undefined, end: Entry, head = end): P
 }
 
 /** Whether the path to `head` has just the messages of the path to `earlier`. */
-export const hasNoNewsSince = (earlier: Entry, head: Entry): boolean =>
+export const hasSameMessages = (earlier: Entry, head: Entry): boolean =>
   earlier.path.shownMessages === head.path.shownMessages &&
   earlier.path.edits === head.path.edits &&
   isInConversation(earlier, head);

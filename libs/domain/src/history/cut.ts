@@ -12,27 +12,27 @@ import {
   walkConversation,
 } from './conversation.js';
 import { messagesAt, shownThrough } from './edits.js';
-import { ordersIn, type Entry, type Message } from './entry.js';
+import { leadingSystemMessages, type Entry, type Message } from './entry.js';
 import { tokensAfter } from './tokens.js';
 import { continuesTurn } from './tool-calls.js';
 
-const USUAL_SHARE_KEPT = 0.25;
-const MOST_USUALLY_KEPT = 20_000;
+const DEFAULT_SHARE_KEPT = 0.25;
+const MAX_DEFAULT_KEEP_TOKENS = 20_000;
 
 const isTurn = ({ role }: Message): boolean => role !== undefined && role !== 'system';
 
 /** The end of what has been compacted already, or the root. No cut lies before it. */
-export const floorOf = (head: Entry): Entry =>
+export const earliestCut = (head: Entry): Entry =>
   compactedThrough(head) ?? required(atDepth(head, 0), 'root');
 
-export function usualKeepTokens(head: Entry, room = Infinity): number {
-  const share = Math.min(tokensAfter(floorOf(head), head), room) * USUAL_SHARE_KEPT;
-  return Math.max(1, Math.min(Math.floor(share), MOST_USUALLY_KEPT));
+export function defaultKeepTokens(head: Entry, room = Infinity): number {
+  const share = Math.min(tokensAfter(earliestCut(head), head), room) * DEFAULT_SHARE_KEPT;
+  return Math.max(1, Math.min(Math.floor(share), MAX_DEFAULT_KEEP_TOKENS));
 }
 
 /** Keeps the newest messages that fit and, unless that is none at all, the last turn whatever its size. */
 export function cutKeeping(head: Entry, keepTokens: number): Entry {
-  const floor = floorOf(head);
+  const floor = earliestCut(head);
   let latest = head;
   if (keepTokens > 0) {
     latest = floor;
@@ -48,7 +48,7 @@ export function cutKeeping(head: Entry, keepTokens: number): Entry {
 
 /** Moves a cut back until no call is on one side of it with its result, present or to come, on the other. */
 export function cutAtOrBefore(head: Entry, wanted: Entry): Entry {
-  const floor = floorOf(head);
+  const floor = earliestCut(head);
   let nextTurn: Message | undefined;
   for (const entry of walkConversation(head, floor)) {
     const { openCalls, lastSpeaker, turn } = entry.path;
@@ -70,7 +70,7 @@ function endsInReasoning(head: Entry, turn: Entry | undefined): boolean {
 }
 
 /** Whether a cut still parts no call from its result, whatever is appended in place of all after `base`. */
-export function cutHoldsAt(through: Entry, base: Entry): boolean {
+export function isCutValidAt(through: Entry, base: Entry): boolean {
   const { openCalls } = through.path;
   return (
     isInConversation(through, base) && (openCalls.isEmpty() || openCalls !== base.path.openCalls)
@@ -78,7 +78,7 @@ export function cutHoldsAt(through: Entry, base: Entry): boolean {
 }
 
 /** The entries of the system messages that the context starts with. */
-export function standingOrders(head: Entry, through: Entry): Entry[] {
+export function systemEntriesToKeep(head: Entry, through: Entry): Entry[] {
   const { compacted } = head.path;
   const start = compacted?.compaction
     ? [...compacted.compaction.kept, compacted]
@@ -89,12 +89,12 @@ export function standingOrders(head: Entry, through: Entry): Entry[] {
           'root',
         ),
       );
-  return start.filter((entry) => ordersIn(entry).length > 0);
+  return start.filter((entry) => leadingSystemMessages(entry).length > 0);
 }
 
 /** Whether a cut at `through` takes any turn out of the context at `head`. */
 export function cutsAnything(head: Entry, through: Entry): boolean {
-  const floor = floorOf(head);
+  const floor = earliestCut(head);
   return (
     through.path.lastSpeaker !== undefined &&
     shownThrough(head, through) > shownThrough(head, floor)

@@ -4,7 +4,7 @@
 import type { Edits, Entry, Message } from './entry.js';
 
 /** An entry, or anything else that says which edits apply. */
-interface Viewpoint {
+interface HasEdits {
   readonly path: { readonly edits: Edits | undefined };
 }
 
@@ -37,14 +37,14 @@ export function withEdit(edits: Edits | undefined, target: Entry, replacement?: 
 }
 
 /** The messages of an entry of the conversation, as a model at `head` is shown them. */
-export function messagesAt(head: Viewpoint, { depth, messages }: Entry): readonly Message[] {
+export function messagesAt(head: HasEdits, { depth, messages }: Entry): readonly Message[] {
   let node = head.path.edits;
   if (!node || depth >= node.size) return messages;
   while (node && node.size > 1) node = depth % node.size < node.size / 2 ? node.low : node.high;
   return node?.messages ?? messages;
 }
 
-function totalThrough(head: Viewpoint, { depth }: Entry, field: 'addedTokens' | 'removed'): number {
+function totalThrough(head: HasEdits, { depth }: Entry, field: 'addedTokens' | 'removed'): number {
   let total = 0;
   for (let node = head.path.edits, count = depth + 1; node;) {
     if (count >= node.size) return total + node[field];
@@ -56,13 +56,13 @@ function totalThrough(head: Viewpoint, { depth }: Entry, field: 'addedTokens' | 
 }
 
 /** How many messages a model at `head` is shown up to the entry, once the edits at `head` are applied. */
-export const shownThrough = (head: Viewpoint, entry: Entry): number =>
+export const shownThrough = (head: HasEdits, entry: Entry): number =>
   entry.path.shownMessages - totalThrough(head, entry, 'removed');
 
-export const readableThrough = (head: Viewpoint, entry: Entry): number =>
+export const readableThrough = (head: HasEdits, entry: Entry): number =>
   entry.path.readable - totalThrough(head, entry, 'removed');
 
-export const estimateThrough = (head: Viewpoint, entry: Entry): number =>
+export const estimateThrough = (head: HasEdits, entry: Entry): number =>
   entry.path.estimate + totalThrough(head, entry, 'addedTokens');
 
 function firstDifference(a: Edits | undefined, b: Edits | undefined): number {
@@ -77,9 +77,9 @@ function firstDifference(a: Edits | undefined, b: Edits | undefined): number {
 }
 
 /** The depth of the first entry that the two paths have edited differently, or Infinity. */
-export const firstEditedApart = (a: Viewpoint, b: Viewpoint): number =>
+export const firstDifferingEdit = (a: HasEdits, b: HasEdits): number =>
   firstDifference(a.path.edits, b.path.edits);
 
 /** Whether `entry` and all before it read the same at `head` as they did when it was written. */
-export const isUneditedSince = (entry: Entry, head: Viewpoint): boolean =>
-  firstEditedApart(entry, head) > entry.depth;
+export const isUneditedSince = (entry: Entry, head: HasEdits): boolean =>
+  firstDifferingEdit(entry, head) > entry.depth;

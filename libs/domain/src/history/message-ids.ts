@@ -18,7 +18,7 @@ export type MessageIds = Map<number, Bucket>;
 const bucketOf = (id: string): number => hash(id) & (BUCKETS - 1);
 
 /** Lines whose parent is missing are listed apart from that id, so that they do not slow the search for it. */
-const orphansOf = (id: string): string => `\0${id}`;
+const orphanKey = (id: string): string => `\0${id}`;
 
 const messagesIn = ({ compaction, messages }: Entry): Entry['messages'] =>
   compaction?.job ? compaction.messages : messages;
@@ -34,7 +34,7 @@ export function withIdsOf(known: MessageIds, entries: readonly Entry[]): Message
       for (const { id, line } of messagesIn(entry)) {
         add(id, entry);
         add(line?.id, entry);
-        if (line?.awaits !== undefined) add(orphansOf(line.awaits), entry);
+        if (line?.awaits !== undefined) add(orphanKey(line.awaits), entry);
       }
     }
   });
@@ -54,6 +54,6 @@ export function messageOnPath(ids: MessageIds, id: string, head: Entry): Entry |
 
 /** The lines that name this id as their parent, but came without it. Newest first. */
 export function* entriesAwaiting(ids: MessageIds, id: string): Generator<Entry> {
-  for (let next = ids.get(bucketOf(orphansOf(id))); next; next = next.earlier)
+  for (let next = ids.get(bucketOf(orphanKey(id))); next; next = next.earlier)
     if (next.entry.messages[0]?.line?.awaits === id) yield next.entry;
 }

@@ -10,7 +10,7 @@ import {
   type PathFacts,
   type StateVersion,
 } from './entry.js';
-import { tokensIfCompacted, tokensOf } from './tokens.js';
+import { tokensIfCompacted, tokensOfState } from './tokens.js';
 import { NO_OPEN_CALLS, openCallsAfter } from './tool-calls.js';
 
 const EMPTY_PATH: PathFacts = {
@@ -67,7 +67,7 @@ export function newEntry(
   const before = previous?.path ?? EMPTY_PATH;
   const state = 'state' in known ? known.state : before.state;
   let { shownMessages, estimate, openCalls, lastSpeaker, lastFormat, covered } = before;
-  let tokens = Math.max(0, before.tokens - tokensOf(before.state)) + tokensOf(state);
+  let tokens = Math.max(0, before.tokens - tokensOfState(before.state)) + tokensOfState(state);
   if (state === before.state) tokens = before.tokens;
   if (previous && known.compacted?.compaction)
     tokens = tokensIfCompacted(previous, known.compacted.compaction);

@@ -67,7 +67,7 @@ export interface NewMessage {
    * For a log that records changes of its prompt: the patch that turns the `held` prompt into what this
    * line makes of `base`. Undefined if they are the same.
    */
-  readonly prompt?: (base: PromptPatches, held: PromptPatches) => StatePatch | undefined;
+  readonly prompt?: (base: PromptPatches, current: PromptPatches) => StatePatch | undefined;
   /** These are for a line of a file. */
   readonly writtenAt?: number;
   readonly before?: Body;

@@ -1,8 +1,8 @@
 import type { MessageFacts } from '../events/message-facts.js';
 import { estimateThrough } from './edits.js';
-import { ordersIn, type Compaction, type Entry, type StateVersion } from './entry.js';
+import { leadingSystemMessages, type Compaction, type Entry, type StateVersion } from './entry.js';
 
-export const tokensOf = (state?: StateVersion): number =>
+export const tokensOfState = (state?: StateVersion): number =>
   state ? state.systemTokens + state.toolTokens : 0;
 
 export const sumOfTokens = (messages: readonly MessageFacts[]): number =>
@@ -21,6 +21,6 @@ export function tokensIfCompacted(
     messages,
   }: Pick<Compaction, 'through' | 'kept'> & { messages: readonly MessageFacts[] },
 ): number {
-  const ahead = sumOfTokens(kept.flatMap(ordersIn)) + sumOfTokens(messages);
-  return tokensOf(head.path.state) + ahead + tokensAfter(through, head);
+  const ahead = sumOfTokens(kept.flatMap(leadingSystemMessages)) + sumOfTokens(messages);
+  return tokensOfState(head.path.state) + ahead + tokensAfter(through, head);
 }

@@ -13,7 +13,7 @@ import { entryBeforeLast } from '../history/context.js';
 import type { Entry } from '../history/entry.js';
 import { entriesWithId } from '../history/message-ids.js';
 import type { NewMessage } from '../history/new-message.js';
-import { appendWithRemarks } from '../messages/decisions.js';
+import { appendWithNotices } from '../messages/decisions.js';
 import type { Recording } from '../messages/recording.js';
 import { createIfAbsent } from '../sessions/decisions.js';
 import { changeState, type NewState } from '../state/decisions.js';
@@ -45,7 +45,7 @@ export class OutdatedComparison extends Problem {
 export function importMessages(
   start: Change,
   file: Import,
-): { change: Change; branch: string; remarks: Recording['remarks'] } {
+): { change: Change; branch: string; notices: Recording['notices'] } {
   const { format, messages, state, divergesAfter, revertsTo, switchesTo, asLines } = file;
   let change = createIfAbsent(start, file, format);
   const asked = writableBranch(change.session, file);
@@ -59,11 +59,12 @@ export function importMessages(
     change = fork(change, { name: branch, from: divergesAfter });
   }
   if (revertsTo !== undefined) change = restore(change, revertsTo, { branch });
-  if (switchesTo !== undefined) change = keepEnd(restore(change, switchesTo, { branch }), target);
+  if (switchesTo !== undefined)
+    change = keepOldVersion(restore(change, switchesTo, { branch }), target);
   if (state) change = changeState(change, { branch }, state);
-  if (messages.length === 0) return { change, branch, remarks: [] };
+  if (messages.length === 0) return { change, branch, notices: [] };
   const append = { branch, format, messages, asLines, imported: true } as const;
-  return { ...appendWithRemarks(change, append), branch };
+  return { ...appendWithNotices(change, append), branch };
 }
 
 /** Another version of an imported conversation, as an edited prompt makes one. Every message has an id. */
@@ -89,7 +90,7 @@ const editBranch = ({ branches }: Session, fits: (head: Entry) => boolean): Bran
   );
 
 /** Gives the version that a branch has just left a branch of its own, unless it has one. */
-function keepEnd(change: Change, { move: { head: end } }: Branch): Change {
+function keepOldVersion(change: Change, { move: { head: end } }: Branch): Change {
   if (editBranch(change.session, (head) => isOnPath(end, head))) return change;
   return fork(change, { name: unusedName(change.session, 'edit'), from: end.id });
 }
@@ -104,16 +105,16 @@ export function importAlternative(start: Change, alternative: NewAlternative): C
   const { session } = start;
   const { format, parent } = alternative;
   const messages = newMessagesOf(session, alternative);
-  const held = entryWithMessageId(session, alternative.messages.at(-messages.length - 1)?.id);
+  const lastStored = entryWithMessageId(session, alternative.messages.at(-messages.length - 1)?.id);
   const from =
-    held ??
+    lastStored ??
     entryWithMessageId(session, parent) ??
     required(entryBeforeLast(branchNamed(session, MAIN).move.head, Infinity), 'root');
 
-  const own = held && editBranch(session, (head) => head === held);
+  const own = lastStored && editBranch(session, (head) => head === lastStored);
   const branch = own?.name ?? unusedName(session, 'edit');
   const change = own ? start : fork(start, { name: branch, from: from.id });
-  return appendWithRemarks(change, { branch, format, messages, imported: true }).change;
+  return appendWithNotices(change, { branch, format, messages, imported: true }).change;
 }
 
 /** Give `log` only if the branch now ends as the file does. It describes the session if that is the main branch. */
@@ -121,10 +122,10 @@ export function finishImport(
   change: Change,
   { report, log, ...data }: Omit<EventData['TranscriptImported'], 'report'> & { report: Body },
 ): Change {
-  const isNews =
+  const hasChanged =
     data.added > 0 || JSON.stringify(log) !== JSON.stringify(detailsOf(change.session).log);
   // A caller who may reach only one branch may not rename the session.
-  const describes = data.branch === MAIN && change.confinedTo === undefined && isNews;
+  const describes = data.branch === MAIN && change.confinedTo === undefined && hasChanged;
   const event = { ...data, report: 0, log: describes ? log : undefined };
   return emitUnless(data.added === 0 && !event.log, change, 'TranscriptImported', event, [report]);
 }

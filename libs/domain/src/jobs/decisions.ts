@@ -1,7 +1,7 @@
 // What all kinds of job have in common.
 
 import type { Branch } from '../aggregate/branch.js';
-import { emit, emitUnless, seenByCaller, type Change } from '../aggregate/change.js';
+import { emit, emitUnless, sessionInScope, type Change } from '../aggregate/change.js';
 import { hasEnded, type Job } from '../aggregate/job.js';
 import { jobWithId, revisionOf } from '../aggregate/session.js';
 import type { Body } from '../common/bodies.js';
@@ -59,7 +59,7 @@ export function failJob(change: Change, job: Job, error: JobError, report?: Writ
 }
 
 export function cancelJob(change: Change, id: JobId): Change {
-  const job = jobWithId(seenByCaller(change), id);
+  const job = jobWithId(sessionInScope(change), id);
   if (hasEnded(job.status) && job.status !== 'cancelled') {
     const undo = job.landing ? ` To undo the ${job.kind}, restore to ${job.landing.before}.` : '';
     throw new Problem('job_ended', `Job ${id} has ended: it is ${job.status}.${undo}`);

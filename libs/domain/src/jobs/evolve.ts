@@ -59,8 +59,8 @@ function digestsAfter(
 ): Session['digests'] {
   if (type === 'DigestRequested') return { ...digests, requested: job.id };
   if (type !== 'SessionDigested') return digests;
-  const held = digests.written === undefined ? undefined : jobs.get(digests.written);
-  const isOlder = held && held.requested.revision > job.requested.revision;
+  const written = digests.written === undefined ? undefined : jobs.get(digests.written);
+  const isOlder = written && written.requested.revision > job.requested.revision;
   return isOlder ? digests : { ...digests, written: job.id };
 }
 

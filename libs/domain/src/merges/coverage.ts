@@ -23,11 +23,11 @@ export interface MergePlan {
   readonly leftOut: readonly Entry[];
 }
 
-export const holds = (target: Entry, entry: Entry): boolean =>
+export const containsEntry = (target: Entry, entry: Entry): boolean =>
   target.path.covered.has(entry.id) || isInConversation(entry, target);
 
 /** The entry of a conversation with which a merge brought an original entry there: a copy or a summary. */
-function carrierOf({ id }: Entry, head: Entry): Entry | undefined {
+function mergedEntryFor({ id }: Entry, head: Entry): Entry | undefined {
   if (!head.path.covered.has(id)) return undefined;
   const before = newestInConversation(head, ({ path }) => !path.covered.has(id));
   return before && entryAfter(before, head);
@@ -35,7 +35,7 @@ function carrierOf({ id }: Entry, head: Entry): Entry | undefined {
 
 /** Where a conversation has an original entry: the entry itself, or what a merge brought it with. */
 export const placeOf = (original: Entry, head: Entry): Entry | undefined =>
-  isInConversation(original, head) ? original : carrierOf(original, head);
+  isInConversation(original, head) ? original : mergedEntryFor(original, head);
 
 /** The messages of an original entry as a merge's sources show them. An edit on any of them counts. */
 export function messagesAsMerged(original: Entry, sources: Iterable<Entry>): readonly Message[] {
@@ -60,7 +60,7 @@ export function unmergedBranches(
   const isAhead = ({ archived, move: { head } }: Branch): boolean => {
     const last = lastShown(head);
     if (archived || !last) return false;
-    return !holds(target, last) && !holds(target, originalOf(last));
+    return !containsEntry(target, last) && !containsEntry(target, originalOf(last));
   };
   return [...branches.values()]
     .filter(isAhead)
@@ -69,7 +69,7 @@ export function unmergedBranches(
 
 /** The original entries with messages for a model that the sources have and `target` lacks. */
 export const unmergedEntries = (target: Entry, sources: readonly Entry[]): Entry[] =>
-  newTo(target, sources, () => true).filter((entry) =>
+  entriesNewTo(target, sources, () => true).filter((entry) =>
     messagesAsMerged(entry, sources).some(isShown),
   );
 
@@ -86,7 +86,7 @@ export function planMerge(
   const chosen = only && new Set(only);
   const isChosen = (entry: Entry): boolean => chosen?.has(entry) ?? true;
   // Calls are paired with results as the edits have left them, so an edited entry gets a stand-in.
-  const fresh = newTo(target, sources, isChosen, instance.formatsWithBookkeeping).flatMap(
+  const fresh = entriesNewTo(target, sources, isChosen, instance.formatsWithBookkeeping).flatMap(
     (entry) => {
       const messages = messagesAsMerged(entry, sources);
       if (messages.length === 0) return [];
@@ -110,7 +110,7 @@ export function planMerge(
     .filter(({ entries }) => entries.some(isChosen));
   return {
     take: groups.flatMap(({ usable, entries }) => (usable ? entries : [])),
-    leftOut: withoutPassedOver(
+    leftOut: withoutReportedOpaque(
       groups.flatMap(({ usable, entries }) => (usable ? [] : entries)),
       target,
     ),
@@ -118,7 +118,7 @@ export function planMerge(
 }
 
 /** No summariser will ever cover an opaque message, so it is news only to the first merge that meets it. */
-function withoutPassedOver(leftOut: Entry[], target: Entry): Entry[] {
+function withoutReportedOpaque(leftOut: Entry[], target: Entry): Entry[] {
   const opaque = new Set(leftOut.filter(({ messages }) => !messages.some(isShown)));
   const oldest = [...opaque].reduce(
     (first, { stamp }) => Math.min(first, stamp.revision),
@@ -129,16 +129,16 @@ function withoutPassedOver(leftOut: Entry[], target: Entry): Entry[] {
     if (stamp.revision < oldest) break;
     merged.push(...(merge?.sources ?? []));
   }
-  const wasMet = (entry: Entry): boolean =>
+  const wasReported = (entry: Entry): boolean =>
     merged.some((source) => isOnPath(entry, source) || source.path.covered.has(entry.id));
-  return leftOut.filter((entry) => !opaque.has(entry) || !wasMet(entry));
+  return leftOut.filter((entry) => !opaque.has(entry) || !wasReported(entry));
 }
 
 /**
  * The originals of the sources' messages that are neither on the target's path nor covered there.
  * A summary that would repeat something, or of which only a part is chosen, gives way to its entries.
  */
-function newTo(
+function entriesNewTo(
   target: Entry,
   sources: Iterable<Entry>,
   isChosen: (entry: Entry) => boolean,
@@ -150,7 +150,7 @@ function newTo(
     (isShown(first) || (!first.line && !formatsWithBookkeeping.includes(first.format)));
   const taken: Entry[] = [];
   const takenIds = new Set<EntryId>();
-  const isKnown = (entry: Entry): boolean => takenIds.has(entry.id) || holds(target, entry);
+  const isKnown = (entry: Entry): boolean => takenIds.has(entry.id) || containsEntry(target, entry);
 
   for (const source of sources) {
     const pending = conversationBetween(lastShared(source, target), source)

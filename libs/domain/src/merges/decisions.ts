@@ -1,5 +1,5 @@
 import type { Branch } from '../aggregate/branch.js';
-import { emit, seenByCaller, type Change } from '../aggregate/change.js';
+import { emit, sessionInScope, type Change } from '../aggregate/change.js';
 import { writableBranch, type BranchTarget } from '../aggregate/fences.js';
 import { pin, resolveRef } from '../aggregate/refs.js';
 import type { Session } from '../aggregate/session.js';
@@ -27,7 +27,7 @@ export interface MergeRequest
 }
 
 export function requestMerge(start: Change, request: MergeRequest): Change {
-  const session = seenByCaller(start);
+  const session = sessionInScope(start);
   const { strategy = 'summarize', preview = false, archive = false } = request;
   const { summary, prose, instructions } = request;
   if (strategy === 'verbatim' && (summary ?? prose ?? instructions)) {

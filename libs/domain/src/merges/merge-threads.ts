@@ -13,7 +13,7 @@ import {
 } from '../history/context.js';
 import { lastShared } from '../history/conversation.js';
 import { originalOf, type Entry } from '../history/entry.js';
-import { holds, messagesAsMerged, placeOf } from './coverage.js';
+import { containsEntry, messagesAsMerged, placeOf } from './coverage.js';
 
 /** How much is read from before a fork, for each source. A history can be far longer than a model's window. */
 const BEFORE_FORK = { firstPrompts: 3, lastPrompts: 8, summaries: 3 };
@@ -49,16 +49,16 @@ export function threadsOfMerge(
   }
 
   const heads = sources.map(({ head }) => head);
-  const bringing = sources.filter(({ depths }) => depths.size > 0);
-  return bringing.map(({ ref, branch, depths }) => {
+  const contributing = sources.filter(({ depths }) => depths.size > 0);
+  return contributing.map(({ ref, branch, depths }) => {
     const entries = [...depths].sort(([, a], [, b]) => a - b).map(([entry]) => entry);
-    const isShared = bringing.filter((other) => other.branch === branch).length > 1;
+    const isShared = contributing.filter((other) => other.branch === branch).length > 1;
     const messages = messagesOf(entries, (entry) => messagesAsMerged(entry, heads));
     return { name: isShared ? ref : branch, branch, messages };
   });
 }
 
-const isSpoken = (placed: PlacedMessage): boolean =>
+const isOrdinaryMessage = (placed: PlacedMessage): boolean =>
   !isSummary(placed) && !isBesideSummary(placed) && !placed.message.line?.aside;
 
 const isPrompt = ({ message: { role, results, line } }: PlacedMessage): boolean =>
@@ -68,7 +68,7 @@ const isReply = ({ message: { role, calls, leads } }: PlacedMessage): boolean =>
   role === 'assistant' && !calls && !leads;
 
 function taskIn(messages: readonly PlacedMessage[]): PlacedMessage[] {
-  const spoken = messages.filter(isSpoken);
+  const spoken = messages.filter(isOrdinaryMessage);
   const prompts = spoken.filter(isPrompt);
   const summaries = messages.filter(isSummary);
   const picked = new Set([
@@ -95,7 +95,7 @@ export function beforeFork(target: Entry, sources: readonly Entry[]): PlacedMess
       taskIn([...compactedMessages(fork), ...shownBetween(compactedThrough(fork), fork, target)]);
     atFork.set(fork, shared);
     const merged = shownBetween(fork, source).filter(({ entry }) =>
-      holds(target, originalOf(entry)),
+      containsEntry(target, originalOf(entry)),
     );
     return taskIn([...shared, ...merged]);
   });

@@ -13,7 +13,7 @@ import { Problem, quote, required } from '../common/problem.js';
 import type { Usage } from '../events/common.js';
 import { entryBeforeLast } from '../history/context.js';
 import { entryBefore, isInConversation } from '../history/conversation.js';
-import { cutHoldsAt } from '../history/cut.js';
+import { isCutValidAt } from '../history/cut.js';
 import { entryId } from '../history/entry.js';
 import { messageOnPath } from '../history/message-ids.js';
 import type { NewMessage } from '../history/new-message.js';
@@ -34,12 +34,12 @@ export interface Append extends BranchTarget {
 }
 
 export const appendMessages = (start: Change, append: Append): Change =>
-  appendWithRemarks(start, append).change;
+  appendWithNotices(start, append).change;
 
-export function appendWithRemarks(
+export function appendWithNotices(
   start: Change,
   append: Append,
-): { change: Change; remarks: Recording['remarks'] } {
+): { change: Change; notices: Recording['notices'] } {
   const { format, usage, seen, replaceLast = 0 } = append;
   if (replaceLast > 0 && append.ifVersion === undefined) {
     throw new Problem(
@@ -70,12 +70,12 @@ export function appendWithRemarks(
     ids.add(id);
     return !known;
   });
-  const { messages, remarks } = record(session, parent, format, fresh, bodies);
+  const { messages, notices } = record(session, parent, format, fresh, bodies);
 
   // Usage is the count for a reply. If that reply was skipped, it has been counted before.
   const reply = append.messages.findLast(({ facts }) => facts.role === 'assistant');
   const counted = reply ? messages[fresh.indexOf(reply)] : messages.at(-1);
-  const isRewind = remarks.some((made) => made.includes('rewind'));
+  const isRewind = notices.some((made) => made.includes('rewind'));
   const data = {
     branch: target.name,
     parent: parent.id,
@@ -98,7 +98,7 @@ export function appendWithRemarks(
     );
   }
   if (messages.some(({ edits }) => edits)) change = failCompactionsAfterEdit(change, target.name);
-  return { change: landWaitingMerges(change, target.name), remarks };
+  return { change: landWaitingMerges(change, target.name), notices };
 }
 
 /** A rewind by `count` messages that keeps the state, and a compaction of earlier messages. */
@@ -124,7 +124,7 @@ function dropLast(start: Change, { name, move: { head } }: Branch, count: number
   let change = afterRewind(
     emit(start, 'BranchRestored', rewind),
     name,
-    (job) => job.kind === 'compaction' && job.automatic && cutHoldsAt(job.through, base),
+    (job) => job.kind === 'compaction' && job.automatic && isCutValidAt(job.through, base),
   );
   const next = (): { branch: string; parent: string; entry: string } => ({
     branch: name,
@@ -138,7 +138,7 @@ function dropLast(start: Change, { name, move: { head } }: Branch, count: number
   while (compacted?.compaction && compacted !== base.path.compacted) {
     // A tool's own compaction goes with its line.
     const { job, through } = compacted.compaction;
-    if (job !== undefined && cutHoldsAt(through, base)) break;
+    if (job !== undefined && isCutValidAt(through, base)) break;
     compacted = entryBefore(compacted)?.path.compacted;
   }
   if (!compacted || compacted === base.path.compacted) return change;

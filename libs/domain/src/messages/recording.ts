@@ -6,22 +6,24 @@ import type { AppendedMessage, LineEffects } from '../events/messages.js';
 import { entryId, isShown, type Entry } from '../history/entry.js';
 import { withIdsOf, type MessageIds } from '../history/message-ids.js';
 import type { LineSettings, NewMessage, StatePatch } from '../history/new-message.js';
-import { editTarget, placeLine, type Remark } from '../tool-logs/log-lines.js';
+import { editTarget, placeLine, type LineNotice } from '../tool-logs/log-lines.js';
 import { appendedEntry, entryAmong } from './evolve.js';
 import type { RecordedBodies } from './recorded-bodies.js';
 
 export interface Recording {
   readonly messages: readonly AppendedMessage[];
   /** One list for each message. */
-  readonly remarks: readonly (readonly Remark[])[];
+  readonly notices: readonly (readonly LineNotice[])[];
 }
 
-function tellsNews({ told, onlyFirst }: LineSettings, { parent, path }: Entry): boolean {
+function changesSettings({ told, onlyFirst }: LineSettings, { parent, path }: Entry): boolean {
   if (onlyFirst && parent?.path.storedMessages !== 0) return false;
-  return Object.entries(told).some(([name, sum]) => path.state?.lines?.told[name] !== sum);
+  return Object.entries(told).some(
+    ([name, checksum]) => path.state?.lines?.told[name] !== checksum,
+  );
 }
 
-function editBy(
+function editMadeBy(
   { claims, replacement }: NewMessage,
   place: { head: Entry; ids: MessageIds },
   bodies: RecordedBodies,
@@ -41,15 +43,15 @@ function editBy(
  * `from` is the entry that the line goes on from. A rewind keeps a state that a caller has changed
  * since, so the prompt that the line's `entry` holds may be that of the abandoned lines.
  */
-function promptBy(
+function promptPatchFor(
   { claims, prompt }: NewMessage,
   from: Entry,
   entry: Entry,
   bodies: RecordedBodies,
 ): StatePatch | undefined {
-  const [base, held] = [from.path.state?.logged, entry.path.state?.logged];
-  if (!prompt || (!claims?.instructs && base === held)) return undefined;
-  const refs = [base?.system, base?.tools, held?.system, held?.tools];
+  const [base, current] = [from.path.state?.logged, entry.path.state?.logged];
+  if (!prompt || (!claims?.instructs && base === current)) return undefined;
+  const refs = [base?.system, base?.tools, current?.system, current?.tools];
   const texts = refs.map((ref) => ref && bodies.text(ref));
   if (refs.some((ref, at) => ref && texts[at] === undefined)) return undefined;
   return prompt({ system: texts[0], tools: texts[1] }, { system: texts[2], tools: texts[3] });
@@ -68,13 +70,13 @@ export function record(
   const body = bodies.refTo.bind(bodies);
   const trial = { branch: parent.branch, stamp: parent.stamp, format, body, entry };
   let ids = session.entriesByMessageId;
-  const remarks: (readonly Remark[])[] = [];
+  const notices: (readonly LineNotice[])[] = [];
 
   const messages = given.map((message, index): AppendedMessage => {
     const { facts, claims, settings, id, meta, writtenAt, before, after } = message;
     const head = tried.at(-1) ?? parent;
     const placed = claims && placeLine({ head, ids }, facts, claims);
-    remarks.push(placed?.remarks ?? []);
+    notices.push(placed?.notices ?? []);
     let recorded: AppendedMessage = {
       entry: entryId(session.entries.size + index),
       ...(placed?.facts ?? facts),
@@ -88,25 +90,26 @@ export function record(
     };
     if (!placed) return recorded;
 
-    const isIgnored = placed.remarks.includes('repeat') || placed.remarks.includes('sidechain');
+    const isIgnored = placed.notices.includes('repeat') || placed.notices.includes('sidechain');
     const from = recorded.resumes === undefined ? head : entry(recorded.resumes);
-    const edits = isIgnored ? undefined : editBy(message, { head: from, ids }, bodies);
+    const edits = isIgnored ? undefined : editMadeBy(message, { head: from, ids }, bodies);
     if (edits) recorded = { ...recorded, edits };
 
     let next = appendedEntry(head, recorded, trial);
-    const counts =
+    const takesEffect =
       placed.effects.compacts !== undefined ||
-      (isShown(placed.facts) === isShown(facts) && !placed.remarks.includes('repeat'));
-    const news = (counts || edits) && settings && tellsNews(settings, next) ? settings : undefined;
+      (isShown(placed.facts) === isShown(facts) && !placed.notices.includes('repeat'));
+    const newSettings =
+      (takesEffect || edits) && settings && changesSettings(settings, next) ? settings : undefined;
     // A line that replaces others is no rewind, so it keeps the prompt that they have set.
     const prompted = recorded.replaces ? head : from;
-    const prompt = isIgnored ? undefined : promptBy(message, prompted, next, bodies);
-    const patch = news?.patch(prompt) ?? prompt;
+    const prompt = isIgnored ? undefined : promptPatchFor(message, prompted, next, bodies);
+    const patch = newSettings?.patch(prompt) ?? prompt;
     if (patch) {
       const state = {
         body: bodies.attach(patch.body),
         tokens: patch.tokens,
-        told: news?.told ?? {},
+        told: newSettings?.told ?? {},
       };
       recorded = { ...recorded, state };
       next = appendedEntry(head, recorded, trial);
@@ -116,5 +119,5 @@ export function record(
     return recorded;
   });
   bodies.checkLoaded();
-  return { messages, remarks };
+  return { messages, notices };
 }

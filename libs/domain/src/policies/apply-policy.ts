@@ -13,20 +13,20 @@ import { isInConversation } from '../history/conversation.js';
 import {
   cutKeeping,
   cutsAnything,
-  floorOf,
-  standingOrders,
-  usualKeepTokens,
+  earliestCut,
+  systemEntriesToKeep,
+  defaultKeepTokens,
 } from '../history/cut.js';
 import type { Entry } from '../history/entry.js';
 import { tokensAfter, tokensIfCompacted } from '../history/tokens.js';
 import { failJob } from '../jobs/decisions.js';
 
 /** Less room than this under the threshold is none. */
-const LEAST_ROOM = 64;
+const MIN_ROOM_TOKENS = 64;
 /** What a summary leaves out is lost to all later ones, so it gets this share of the threshold anyway. */
-const LEAST_SUMMARY = 0.125;
+const MIN_SUMMARY_SHARE = 0.125;
 /** The model is not called again for less news than this share of the threshold. */
-const LEAST_GROWTH = 0.1;
+const MIN_GROWTH_SHARE = 0.1;
 
 const thresholdOf = ({ path }: Entry, share: number | null): number =>
   share !== null && path.state?.window ? share * path.state.window : Infinity;
@@ -78,20 +78,23 @@ export function withAutosaveAndCompaction(decision: Decision): Decision {
 }
 
 /** The branch's last compaction, if that came to nothing on the path as it stands. */
-function lastSetback({ jobs }: Session, { lastCompaction = '', move }: Branch): Job | undefined {
+function lastFailedCompaction(
+  { jobs }: Session,
+  { lastCompaction = '', move }: Branch,
+): Job | undefined {
   const job = jobs.get(lastCompaction);
-  const stands =
+  const isRelevant =
     job?.kind === 'compaction' &&
     job.error?.code !== 'stale_write' &&
     isInConversation(job.through, move.head) &&
     job.target.path.compacted?.compaction === move.head.path.compacted?.compaction;
-  return stands && (job.status === 'failed' || job.status === 'cancelled') ? job : undefined;
+  return isRelevant && (job.status === 'failed' || job.status === 'cancelled') ? job : undefined;
 }
 
 /** Whether enough has changed since a job was asked for to make another worth its call. */
-function hasMovedOn({ target }: Job, head: Entry, threshold: number): boolean {
+function hasChangedEnough({ target }: Job, head: Entry, threshold: number): boolean {
   return (
-    Math.abs(tokensAfter(target, head)) >= threshold * LEAST_GROWTH ||
+    Math.abs(tokensAfter(target, head)) >= threshold * MIN_GROWTH_SHARE ||
     target.path.state?.window !== head.path.state?.window
   );
 }
@@ -103,24 +106,24 @@ function compactIfItHelps(start: Change, branch: Branch, threshold: number): Cha
 
   const { head } = branch.move;
   const landed = jobThatCompacted(start.session, head);
-  if (landed?.automatic && !hasMovedOn(landed, head, threshold)) return start;
+  if (landed?.automatic && !hasChangedEnough(landed, head, threshold)) return start;
 
-  const through = cutKeeping(head, usualKeepTokens(head, threshold));
-  const least = tokensIfCompacted(head, {
+  const through = cutKeeping(head, defaultKeepTokens(head, threshold));
+  const tokensKept = tokensIfCompacted(head, {
     through,
-    kept: standingOrders(head, through),
+    kept: systemEntriesToKeep(head, through),
     messages: [],
   });
-  const room = threshold - least;
-  const aimFor = Math.floor(Math.max(room / 2, threshold * LEAST_SUMMARY));
-  const enough = head.path.compacted ? threshold * LEAST_GROWTH : 0;
-  const removable = tokensAfter(floorOf(head), through);
-  const helps = cutsAnything(head, through) && room >= LEAST_ROOM && removable >= enough;
+  const room = threshold - tokensKept;
+  const aimFor = Math.floor(Math.max(room / 2, threshold * MIN_SUMMARY_SHARE));
+  const minRemovable = head.path.compacted ? threshold * MIN_GROWTH_SHARE : 0;
+  const removable = tokensAfter(earliestCut(head), through);
+  const helps = cutsAnything(head, through) && room >= MIN_ROOM_TOKENS && removable >= minRemovable;
 
-  const setback = lastSetback(start.session, branch);
-  if (setback) {
-    const wasNeverTried = setback.attempt === 0 && setback.error?.code === 'no_progress';
-    if (!helps || !(wasNeverTried || hasMovedOn(setback, head, threshold))) return start;
+  const failed = lastFailedCompaction(start.session, branch);
+  if (failed) {
+    const wasNeverTried = failed.attempt === 0 && failed.error?.code === 'no_progress';
+    if (!helps || !(wasNeverTried || hasChangedEnough(failed, head, threshold))) return start;
   }
 
   const { change, job } = startCompaction(start, branch, {

@@ -7,7 +7,7 @@ import { policyOf } from '../aggregate/policy.js';
 import { branchNamed, type Session } from '../aggregate/session.js';
 import { autosave } from '../checkpoints/decisions.js';
 import { LIMITS } from '../common/limits.js';
-import { hasNoNewsSince } from '../history/context.js';
+import { hasSameMessages } from '../history/context.js';
 import { ofJob, ofNewJob, writtenOf, type NewText } from '../jobs/decisions.js';
 
 export function closeSession(start: Change): Change {
@@ -28,7 +28,7 @@ function hasDigest(session: Session): boolean {
   const job = session.jobs.get(session.digests.requested ?? '');
   return (
     job !== undefined &&
-    hasNoNewsSince(job.target, branchNamed(session).move.head) &&
+    hasSameMessages(job.target, branchNamed(session).move.head) &&
     job.status !== 'failed' &&
     job.status !== 'cancelled'
   );
@@ -55,8 +55,8 @@ export function applyIdleRule(change: Change, rule: IdleRule): Change {
   if (!isDue(rule, activity, policyOf(details.policy, change.instance.defaults), change.now))
     return change;
   if (rule === 'digestAfter') return requestDigest(change, true);
-  const isAwaited = jobs.some(({ automatic, status }) => !automatic && needsWorker(status));
-  return isAwaited
+  const hasRequestedJobs = jobs.some(({ automatic, status }) => !automatic && needsWorker(status));
+  return hasRequestedJobs
     ? change
     : emit(change, 'SessionDeleted', { key, earlier: deletions, expired: true });
 }

@@ -11,21 +11,21 @@ import {
   type PlacedMessage,
 } from '../history/context.js';
 import { lastShared, newestInConversation } from '../history/conversation.js';
-import { firstEditedApart, shownThrough } from '../history/edits.js';
-import { ordersIn, type Entry } from '../history/entry.js';
+import { firstDifferingEdit, shownThrough } from '../history/edits.js';
+import { leadingSystemMessages, type Entry } from '../history/entry.js';
 import { listOpenCalls } from '../history/tool-calls.js';
 
 /** The length of `contextOf(head, end)`. After a rewind, `end` may lie before the compaction that still holds at `head`. */
 function contextLength(head: Entry, end: Entry): number {
   const { kept = [], messages = [], through } = head.path.compacted?.compaction ?? {};
   const since = shownThrough(head, end) - (through ? shownThrough(head, through) : 0);
-  return kept.flatMap(ordersIn).length + messages.length + since;
+  return kept.flatMap(leadingSystemMessages).length + messages.length + since;
 }
 
 /** For two contexts that start with the same compaction: the last entry up to which they read the same. */
-function lastAlike(held: Entry, head: Entry): Entry | undefined {
-  const shared = lastShared(held, head);
-  const edited = firstEditedApart(held, head);
+function lastUnchangedEntry(earlier: Entry, head: Entry): Entry | undefined {
+  const shared = lastShared(earlier, head);
+  const edited = firstDifferingEdit(earlier, head);
   if (edited > shared.depth) return shared;
   const floor = compactedThrough(head);
   if (floor && edited <= floor.depth) return floor;
@@ -43,7 +43,7 @@ export interface ContextChanges {
 /** What turns the context at `earlier` into the context at `head`. Without `earlier`, it is the whole context. */
 export function contextChanges(earlier: Entry | undefined, head: Entry): ContextChanges {
   const startsAlike = earlier?.path.compacted === head.path.compacted;
-  const base = earlier && startsAlike ? lastAlike(earlier, head) : undefined;
+  const base = earlier && startsAlike ? lastUnchangedEntry(earlier, head) : undefined;
   const keep = base ? contextLength(head, base) : 0;
   return {
     keep,

@@ -14,7 +14,7 @@ export interface GraphNode {
 }
 
 /** A tool's rewind is drawn as the fork that it is. */
-const drawnUnder = ({ parent, resumes, replaces }: Entry): Entry | undefined =>
+const graphParent = ({ parent, resumes, replaces }: Entry): Entry | undefined =>
   replaces ? parent : (resumes ?? parent);
 
 /** The session's tree, newest first. Unless `full`, only the entries where something happens. */
@@ -22,7 +22,7 @@ export function graphOf(session: Session, full: boolean): GraphNode[] {
   const children = new Map<Entry, number>();
   const marked = new Set<EntryId>();
   for (const entry of session.entries) {
-    const parent = drawnUnder(entry);
+    const parent = graphParent(entry);
     if (parent) children.set(parent, (children.get(parent) ?? 0) + 1);
     for (const source of entry.merge?.sources ?? []) marked.add(source.id).add(entry.id);
   }
@@ -43,14 +43,14 @@ export function graphOf(session: Session, full: boolean): GraphNode[] {
 
   // A framework ends each step with a record of its own, which says nothing of where a branch stands.
   for (const entry of full ? [] : session.entries.filter(isNode)) {
-    const said = entry.kind === 'message' && !entry.messages.some(isShown) && lastShown(entry);
-    if (said) marked.add(said.id);
+    const shown = entry.kind === 'message' && !entry.messages.some(isShown) && lastShown(entry);
+    if (shown) marked.add(shown.id);
   }
 
   return [...session.entries.filter(isNode).reverse()].map((entry) => {
-    let parent = drawnUnder(entry);
+    let parent = graphParent(entry);
     let folded = 0;
-    for (; parent && !isNode(parent); folded++) parent = drawnUnder(parent);
+    for (; parent && !isNode(parent); folded++) parent = graphParent(parent);
     return {
       entry,
       parent,

@@ -12,14 +12,18 @@ import type { Entry } from '../history/entry.js';
  * Whether the messages before this one, in the context at `head`, are those that its writer had.
  * The system prompt and the tools count too, but it takes their text to compare them.
  */
-export function followsWhatWasRead(
+export function hasOriginalPrefix(
   session: Session,
   { entry }: PlacedMessage,
   head: Entry,
 ): boolean {
   const isInPlace =
     entry.kind === 'message' && entry.origin === undefined && isUneditedSince(entry, head);
-  return isInPlace && entry.path.compacted === head.path.compacted && hadReadAll(session, entry);
+  return (
+    isInPlace &&
+    entry.path.compacted === head.path.compacted &&
+    writerHadFullContext(session, entry)
+  );
 }
 
 /** Whether the entry came with the rewind before it. Then its writer knew what was taken back. */
@@ -30,7 +34,7 @@ function replacesLast(branch: Branch, { stamp }: Entry): boolean {
   return rewind?.kind === 'replace' && rewind.stamp.time === stamp.time;
 }
 
-function hadReadAll({ branches }: Session, entry: Entry): boolean {
+function writerHadFullContext({ branches }: Session, entry: Entry): boolean {
   if (entry.trimmed) return false;
   if (entry.seen === undefined) return true;
   const branch = branches.get(entry.branch);

@@ -1,7 +1,7 @@
 import type { Role } from '../events/message-facts.js';
 import { isSummary, type PlacedMessage } from '../history/context.js';
 import type { Entry } from '../history/entry.js';
-import { sumOfTokens, tokensOf } from '../history/tokens.js';
+import { sumOfTokens, tokensOfState } from '../history/tokens.js';
 import { continuesTurn } from '../history/tool-calls.js';
 
 export interface Trimmed {
@@ -22,9 +22,9 @@ function turnsOf(messages: readonly PlacedMessage[], scale: number): Turn[] {
   let lastSpeaker: Role | undefined;
   for (const placed of messages) {
     const { role, results, tokens, line } = placed.message;
-    const goesOn = role === 'system' || results || continuesTurn(placed.message, lastSpeaker);
+    const isSameTurn = role === 'system' || results || continuesTurn(placed.message, lastSpeaker);
     let turn = turns.at(-1);
-    if (!turn || !goesOn)
+    if (!turn || !isSameTurn)
       turns.push((turn = { isPrompt: role === 'user' && !line?.aside, messages: [], tokens: 0 }));
     turn.messages.push(placed);
     turn.tokens += tokens * scale;
@@ -73,7 +73,7 @@ export function trim(head: Entry, context: readonly PlacedMessage[], maxTokens: 
 
   // A provider's own count for the whole corrects the estimates of the parts.
   const estimate = sumOfTokens(context.map(({ message }) => message));
-  const scale = head.path.tokens / (estimate + tokensOf(head.path.state));
+  const scale = head.path.tokens / (estimate + tokensOfState(head.path.state));
   const turns = turnsOf(context.slice(start), scale);
   const lastPrompt = turns.findLastIndex(({ isPrompt }) => isPrompt);
   const staying = new Set([...turns.slice(-1), ...turns.filter((_turn, at) => at === lastPrompt)]);

@@ -19,14 +19,14 @@ export interface SessionSettings {
 /** Undefined if there are none, so that the event stays readable for releases that know no data rules. */
 function newDataRules(
   given: readonly string[] = [],
-  held: readonly string[] = [],
+  existing: readonly string[] = [],
 ): string[] | undefined {
-  const added = [...new Set(given)].filter((rule) => !held.includes(rule));
+  const added = [...new Set(given)].filter((rule) => !existing.includes(rule));
   if (added.length === 0) return undefined;
-  if (held.length + added.length <= LIMITS.dataRulesPerSession) return added;
+  if (existing.length + added.length <= LIMITS.dataRulesPerSession) return added;
   throw new Problem(
     'too_large',
-    `A session can have at most ${LIMITS.dataRulesPerSession} data rules, and this one has ${held.length}.`,
+    `A session can have at most ${LIMITS.dataRulesPerSession} data rules, and this one has ${existing.length}.`,
   );
 }
 
@@ -45,13 +45,13 @@ export function putSession(change: Change, settings: SessionSettings): Change {
     };
     return emit(change, 'SessionCreated', data);
   }
-  const alreadySo =
+  const isUnchanged =
     dataRules === undefined &&
     (format === undefined || format === details.format) &&
     (title === undefined || (title ?? undefined) === details.title) &&
     (labels === undefined || JSON.stringify(labels) === JSON.stringify(details.labels)) &&
     JSON.stringify(changedPolicy(details.policy, policy)) === JSON.stringify(details.policy);
-  return emitUnless(alreadySo, change, 'SessionUpdated', {
+  return emitUnless(isUnchanged, change, 'SessionUpdated', {
     format,
     title,
     labels,

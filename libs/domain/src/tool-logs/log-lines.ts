@@ -5,26 +5,26 @@ import { isOnPath } from '../common/chain.js';
 import { required } from '../common/problem.js';
 import type { MessageFacts } from '../events/message-facts.js';
 import type { LineEffects } from '../events/messages.js';
-import { entryBeforeLast, hasNoNewsSince } from '../history/context.js';
+import { entryBeforeLast, hasSameMessages } from '../history/context.js';
 import {
   entryBefore,
   isInConversation,
   newestInConversation,
   walkConversation,
 } from '../history/conversation.js';
-import { cutHoldsAt } from '../history/cut.js';
+import { isCutValidAt } from '../history/cut.js';
 import { isOwnLine, isShown, type Entry } from '../history/entry.js';
 import { entriesWithId, messageOnPath, type MessageIds } from '../history/message-ids.js';
 import type { LineClaims } from '../history/new-message.js';
 import { beforeUnansweredPoll, inQuietPoll } from './polls.js';
 import { cutOfTool } from './tool-cut.js';
 
-export type Remark = 'rewind' | 'compaction' | 'bridged' | 'repeat' | 'sidechain';
+export type LineNotice = 'rewind' | 'compaction' | 'bridged' | 'repeat' | 'sidechain';
 
 export interface PlacedLine {
   readonly facts: MessageFacts;
   readonly effects: LineEffects;
-  readonly remarks: readonly Remark[];
+  readonly notices: readonly LineNotice[];
 }
 
 interface Place {
@@ -33,10 +33,10 @@ interface Place {
 }
 
 /** How far back a repeat, an echo or a child is looked for, so that a log full of them stays linear. */
-const NAMESAKES_SEARCHED = 1000;
+const SAME_ID_SEARCHED = 1000;
 const LINES_SEARCHED = 64;
 
-const unseen = ({ line }: MessageFacts): MessageFacts => ({ tokens: 0, line });
+const asHidden = ({ line }: MessageFacts): MessageFacts => ({ tokens: 0, line });
 const rootOf = (head: Entry): Entry => required(entryBeforeLast(head, Infinity), 'root');
 const anchorOf = (entry: Entry): Entry => entry.anchor ?? entry;
 
@@ -59,19 +59,23 @@ export function placeLine(place: Place, given: MessageFacts, claims: LineClaims)
   if (original) {
     // A tool that writes old lines again after its compaction does not mean to undo it.
     const anchor = original.path.compacted === head.path.compacted && anchorOf(original).id;
-    return { facts: unseen(given), effects: anchor ? { anchor } : {}, remarks: ['repeat'] };
+    return { facts: asHidden(given), effects: anchor ? { anchor } : {}, notices: ['repeat'] };
   }
   if (given.line?.sidechain && head.path.hasMainLine)
-    return { facts: unseen(given), effects: {}, remarks: ['sidechain'] };
+    return { facts: asHidden(given), effects: {}, notices: ['sidechain'] };
   if (claims.rollsBack !== undefined) {
     const resumes = beforePrompts(head, claims.rollsBack);
-    return { facts: given, effects: goingBack(head, resumes), remarks: resumes ? ['rewind'] : [] };
+    return {
+      facts: given,
+      effects: rewindEffects(head, resumes),
+      notices: resumes ? ['rewind'] : [],
+    };
   }
-  const facts = withTurn(head, given, claims);
+  const facts = markIfSameTurn(head, given, claims);
   const late = claims.compacts ? undefined : asLateParent(head, facts);
-  const placed = late ?? withoutEcho(head, given) ?? underParent(place, facts, claims);
+  const placed = late ?? withoutEcho(head, given) ?? placeUnderParent(place, facts, claims);
   const quiet = placed.effects.resumes === undefined && inQuietPoll(head, given);
-  return quiet ? { ...placed, facts: unseen(placed.facts), effects: quiet } : placed;
+  return quiet ? { ...placed, facts: asHidden(placed.facts), effects: quiet } : placed;
 }
 
 function originalOfRepeat({ head, ids }: Place, { line }: MessageFacts): Entry | undefined {
@@ -79,13 +83,17 @@ function originalOfRepeat({ head, ids }: Place, { line }: MessageFacts): Entry |
   let searched = 0;
   for (const entry of entriesWithId(ids, line.id)) {
     if (entry.messages[0]?.line?.says === line.says && isOnPath(entry, head)) return entry;
-    if (++searched === NAMESAKES_SEARCHED) break;
+    if (++searched === SAME_ID_SEARCHED) break;
   }
   return undefined;
 }
 
 /** A reply goes on after its first results, and a tool may put a message between two results. */
-function withTurn(head: Entry, facts: MessageFacts, { interjects }: LineClaims): MessageFacts {
+function markIfSameTurn(
+  head: Entry,
+  facts: MessageFacts,
+  { interjects }: LineClaims,
+): MessageFacts {
   const { turn, openCalls } = head.path;
   const { reply, aside = interjects } = facts.line ?? {};
   const within =
@@ -110,7 +118,7 @@ function asLateParent(head: Entry, facts: MessageFacts): PlacedLine | undefined 
     const open = calls?.filter(({ id }) => !results?.includes(id));
     const late = { ...line, lateBy: head.depth + 1 - child.depth };
     const placed = { ...facts, line: late, calls: open?.length ? open : undefined };
-    return { facts: placed, effects: {}, remarks: [] };
+    return { facts: placed, effects: {}, notices: [] };
   }
   return undefined;
 }
@@ -125,13 +133,13 @@ function withLateParent(head: Entry, from: Entry): Entry {
   return from;
 }
 
-function underParent(place: Place, given: MessageFacts, claims: LineClaims): PlacedLine {
+function placeUnderParent(place: Place, given: MessageFacts, claims: LineClaims): PlacedLine {
   const { head, ids } = place;
   const { parent: id, exact, compacts } = claims;
   const parent = typeof id === 'string' ? messageOnPath(ids, id, head) : undefined;
   const isBridged = typeof id === 'string' && !parent;
   const facts = isBridged ? { ...given, line: { ...given.line, awaits: id } } : given;
-  const remarks: Remark[] = isBridged ? ['bridged'] : [];
+  const notices: LineNotice[] = isBridged ? ['bridged'] : [];
   const named = id === null ? rootOf(head) : parent && withLateParent(head, anchorOf(parent));
   const from = named && named.depth >= head.path.finalCut ? named : undefined;
 
@@ -139,42 +147,43 @@ function underParent(place: Place, given: MessageFacts, claims: LineClaims): Pla
   if (from && exact) {
     resumes = rewindTo(head, from);
   } else if (from && from.path.turn !== head.path.turn) {
-    if (!isShown(facts) && !compacts) return { facts, effects: { anchor: from.id }, remarks };
+    if (!isShown(facts) && !compacts) return { facts, effects: { anchor: from.id }, notices };
     if (!staysInTurn(head, facts, parent)) resumes = rewindTo(head, endOfTurn(head, from));
   }
-  if (resumes && !hasSameContext(resumes, head)) remarks.push('rewind');
+  if (resumes && !hasSameContext(resumes, head)) notices.push('rewind');
   const beforePoll = claims.endsPoll && beforeUnansweredPoll(resumes ?? head);
   if (beforePoll && !resumes)
-    return { facts, effects: { resumes: beforePoll.id, replaces: true }, remarks };
-  if (!compacts) return { facts, effects: goingBack(head, beforePoll ?? resumes, exact), remarks };
+    return { facts, effects: { resumes: beforePoll.id, replaces: true }, notices };
+  if (!compacts)
+    return { facts, effects: rewindEffects(head, beforePoll ?? resumes, exact), notices };
 
   const keepFrom = compacts.keepFrom ?? parent?.messages[0]?.line?.keepFrom;
   const through = cutOfTool(resumes ?? head, ids, { ...compacts, keepFrom }).id;
   const tokens = isShown(facts) ? facts.tokens : undefined;
   return {
     // The summary stands at the start of the context, not where its line is.
-    facts: unseen(facts),
+    facts: asHidden(facts),
     effects: { resumes: resumes?.id, compacts: { through, tokens } },
-    remarks: [...remarks, 'compaction'],
+    notices: [...notices, 'compaction'],
   };
 }
 
 /** A compaction outlives a rewind within its tail, unless it is a line of an exact tree. */
-function goingBack(head: Entry, resumes: Entry | undefined, exact?: true): LineEffects {
+function rewindEffects(head: Entry, resumes: Entry | undefined, exact?: true): LineEffects {
   const { compacted } = head.path;
   if (!resumes || !compacted?.compaction) return { resumes: resumes?.id };
   const { job, through } = compacted.compaction;
-  const holds =
+  const keepsCompaction =
     resumes.path.compacted !== compacted &&
     (job !== undefined || !exact) &&
     through !== resumes &&
-    cutHoldsAt(through, resumes) &&
+    isCutValidAt(through, resumes) &&
     isInConversation(resumes, head);
-  return { resumes: resumes.id, keeps: holds ? compacted.id : undefined };
+  return { resumes: resumes.id, keeps: keepsCompaction ? compacted.id : undefined };
 }
 
 const hasSameContext = (earlier: Entry, head: Entry): boolean =>
-  hasNoNewsSince(earlier, head) && earlier.path.compacted === head.path.compacted;
+  hasSameMessages(earlier, head) && earlier.path.compacted === head.path.compacted;
 
 /** Progress is reported under calls that are long over, and what hangs under that is not going back. */
 function staysInTurn(head: Entry, facts: MessageFacts, parent: Entry | undefined): boolean {
@@ -219,8 +228,8 @@ function withoutEcho(head: Entry, facts: MessageFacts): PlacedLine | undefined {
       const replaces =
         isNext && !line.echo && isOwnLine(entry) && entry.path.compacted === head.path.compacted;
       return replaces
-        ? { facts, effects: { resumes: entryBefore(entry)?.id, replaces }, remarks: [] }
-        : { facts: unseen(facts), effects: {}, remarks: [] };
+        ? { facts, effects: { resumes: entryBefore(entry)?.id, replaces }, notices: [] }
+        : { facts: asHidden(facts), effects: {}, notices: [] };
     }
     isNext &&= other.role === undefined;
   }

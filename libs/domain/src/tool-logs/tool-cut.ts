@@ -21,7 +21,7 @@ export function cutOfTool(head: Entry, ids: MessageIds, { keepFrom, keepLast }: 
   const first =
     typeof keepFrom === 'number'
       ? lineAt(head, keepFrom)
-      : (messageOnPath(ids, keepFrom, head) ?? childOfLost(head, ids, keepFrom));
+      : (messageOnPath(ids, keepFrom, head) ?? childOfMissingLine(head, ids, keepFrom));
   if (!first) return head;
   if (isInConversation(first, head)) return entryBefore(first) ?? head;
   // The first kept line may be in a quiet poll, whose place a later line has taken.
@@ -35,7 +35,7 @@ function lineAt(head: Entry, index: number): Entry | undefined {
 }
 
 /** A damaged line must not cost the kept ones after it. */
-function childOfLost(head: Entry, ids: MessageIds, id: string): Entry | undefined {
+function childOfMissingLine(head: Entry, ids: MessageIds, id: string): Entry | undefined {
   const floor = compactedThrough(head)?.depth ?? 0;
   for (const entry of entriesAwaiting(ids, id))
     if (entry.depth > floor && isInConversation(entry, head)) return entry;

@@ -8,7 +8,7 @@ import type { Body } from '../common/bodies.js';
 import { LIMITS } from '../common/limits.js';
 import { required } from '../common/problem.js';
 import { isoTime } from '../common/time.js';
-import { completeAsItIs, isStillNeeded, landCompaction } from '../compactions/decisions.js';
+import { completeUnchanged, isStillNeeded, landCompaction } from '../compactions/decisions.js';
 import type { EntryId, JobId } from '../events/common.js';
 import type { Progress, WritingReport } from '../events/jobs.js';
 import { failJob, ofJob, type NewSummary, type NewText } from '../jobs/decisions.js';
@@ -23,7 +23,7 @@ export interface Attempt {
 }
 
 /** Since when nobody has been working on the job. In the future while a lease holds. */
-function unattendedSince({ status, leaseUntil, updated }: Job): number {
+function idleSince({ status, leaseUntil, updated }: Job): number {
   return Date.parse(status === 'running' && leaseUntil !== undefined ? leaseUntil : updated.time);
 }
 
@@ -31,7 +31,7 @@ export function claimJob(change: Change, id: JobId): Change {
   const { leaseMs, hasModel, allowedDataRules } = change.instance;
   const job = change.session.jobs.get(id);
   if (!job || !needsWorker(job.status)) return change;
-  const idleMs = change.now - unattendedSince(job);
+  const idleMs = change.now - idleSince(job);
   if (job.status === 'running' && idleMs < 0) return change;
 
   if (job.status === 'running' && job.lostAttempts + 1 >= LIMITS.attemptsPerJob) {
@@ -65,7 +65,7 @@ export function claimJob(change: Change, id: JobId): Change {
       return claim(plan.take.map((entry) => entry.id));
     }
     case 'compaction':
-      return isStillNeeded(change.session, job) ? claim() : completeAsItIs(change, job);
+      return isStillNeeded(change.session, job) ? claim() : completeUnchanged(change, job);
     case 'notes':
       return failIfReplaced(change, job) ?? claim();
     case 'digest':

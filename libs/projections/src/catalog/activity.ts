@@ -3,7 +3,7 @@
 import { includes, type KeyRange } from '#access';
 import {
   activeAt,
-  awaits,
+  hasWorkFor,
   durationMs,
   IDLE_RULES,
   isDue,
@@ -30,7 +30,7 @@ export const recencyOf = ({ activity }: SessionSummary): string =>
 export function timeRowsOf(summary: SessionSummary): string[] {
   const { key, details, activity } = summary;
   const at = Date.parse(activity.at);
-  const due = IDLE_RULES.filter((rule) => awaits(rule, activity)).flatMap((rule) => {
+  const due = IDLE_RULES.filter((rule) => hasWorkFor(rule, activity)).flatMap((rule) => {
     const own = details.policy[rule];
     if (own === null) return [];
     return own === undefined

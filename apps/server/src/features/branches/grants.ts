@@ -1,4 +1,4 @@
-import type { Arrival, Entry, Session } from '#domain';
+import type { TargetWithGrants, Entry, Session } from '#domain';
 import { grantsGained } from '#formats';
 import type { BodyReader } from '#session-store';
 import { newState } from '../common/new-messages.js';
@@ -7,7 +7,7 @@ const WITHOUT_GRANTS = newState('patch', '{"grants":null}');
 
 export function arrivalOf<Request extends { grants?: string }>(
   request: Request,
-): Request & Arrival {
+): Request & TargetWithGrants {
   return { ...request, droppingGrants: request.grants === 'drop' ? WITHOUT_GRANTS : undefined };
 }
 

@@ -1,5 +1,5 @@
 import type { Answer } from '#contract';
-import type { Remark } from '#domain';
+import type { LineNotice } from '#domain';
 import { excerpt, type Damage } from '#formats';
 
 type Report = Answer<'Imported'>['report'];
@@ -9,7 +9,7 @@ const MOST_NOTES = 1000;
 const MOST_TYPES = 50;
 const LONGEST_TYPE = 60;
 
-const DETAILS: Record<Remark | Damage | 'unreadable', string> = {
+const DETAILS: Record<LineNotice | Damage | 'unreadable', string> = {
   damaged: 'Not a whole JSON object in UTF-8. Its bytes are kept for export.',
   discarded: 'More than 32 MiB without a whole record. These bytes are not kept.',
   glued: 'A record was recovered from a line that holds something else too.',

@@ -218,13 +218,13 @@ export class ImportRun {
     const part = { ...target, format, messages, asLines: field === undefined || undefined };
     let report = this.report;
     const decision = underPolicy(target, (start) => {
-      const { change, branch, remarks } = importMessages(start, part);
+      const { change, branch, notices } = importMessages(start, part);
       report = this.report.copy();
       report.added += page.length;
       report.forked ||= target.divergesAfter !== undefined;
       report.stateChanged ||= target.state !== undefined;
       for (const [at, { number }] of field === undefined ? page.entries() : [])
-        for (const remark of remarks[at] ?? []) report.note(number, remark);
+        for (const notice of notices[at] ?? []) report.note(number, notice);
       return then(change, branch, report);
     });
     const result = await this.execute(caller, decision);

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import {
-  followsWhatWasRead,
+  hasOriginalPrefix,
   lateResultsIn,
   type Entry,
   type PlacedMessage,
@@ -71,7 +71,7 @@ export class ProviderContexts {
     for (const [at, placed] of messages.entries()) {
       const source = sources[at];
       const reasons = source?.view.parts.some(({ type }) => type === 'reasoning');
-      if (!isWhole || !source || !reasons || !followsWhatWasRead(session, placed, head)) continue;
+      if (!isWhole || !source || !reasons || !hasOriginalPrefix(session, placed, head)) continue;
       const prompted = placed.entry.path.state?.prompted;
       const hasItsPrefix =
         hadSamePrompt.get(prompted) ??

@@ -8,12 +8,12 @@ import {
   contextOf,
   detailsOf,
   durationMs,
-  hasNoNewsSince,
+  hasSameMessages,
   positionOf,
   Problem,
   revisionOf,
   sumOfTokens,
-  tokensOf,
+  tokensOfState,
   unmergedBranches,
   type Branch,
   type Entry,
@@ -55,7 +55,7 @@ type Content = Pick<Item, 'kind' | 'tokens'> & Partial<Item>;
 /** The provider's count or ours, whichever is more: a budget must hold by either. */
 function sizeOfContext(head: Entry): number {
   const estimate =
-    tokensOf(head.path.state) + sumOfTokens(contextOf(head).map(({ message }) => message));
+    tokensOfState(head.path.state) + sumOfTokens(contextOf(head).map(({ message }) => message));
   return Math.max(head.path.tokens, estimate);
 }
 
@@ -180,7 +180,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
   /** The stored one if it is up to date, and otherwise quotes of that and of what has happened since. */
   private async digest(session: Session, { name, move: { head } }: Branch): Promise<Content> {
     const job = session.jobs.get(session.digests.written ?? '');
-    const stored = job && hasNoNewsSince(job.target, head) ? job.summary : undefined;
+    const stored = job && hasSameMessages(job.target, head) ? job.summary : undefined;
     const { summarizer, text } = stored
       ? {
           summarizer: stored.summarizer,
