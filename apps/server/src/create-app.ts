@@ -14,10 +14,10 @@ import { logger, nestLogger } from './platform/operations/logger.js';
 import type { Settings } from './platform/settings/settings.js';
 import { Stores } from './platform/storage/stores.js';
 
-/** A key of the greatest length, in four-byte characters, percent-encoded, with room for a ref. */
+/** Fits the longest session key, in percent-encoded four-byte characters, and a ref. */
 const MAX_URL_BYTES = 64 * 1024;
 
-/** What stands between any two messages of a context. */
+/** Allocated once, because a comma separates every two messages of a context. */
 const COMMA = Buffer.from(',');
 
 function serialize(answer: unknown): string | Buffer {
@@ -31,7 +31,7 @@ export async function createApp(settings: Settings): Promise<NestFastifyApplicat
   logger.level = settings.logLevel;
   const adapter = new FastifyAdapter({
     genReqId: requestIdOf,
-    // A request that reaches a closing server is served, where Fastify would refuse it in its own words.
+    // Keep serving requests during a shutdown. Fastify's own 503 would not be in the API's error format.
     return503OnClosing: false,
     bodyLimit: LIMITS.requestBytes,
     http: { maxHeaderSize: MAX_URL_BYTES },

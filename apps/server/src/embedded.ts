@@ -4,9 +4,9 @@ import { JobQueue } from './features/summaries/job-queue.js';
 import { Settings, type GivenSettings } from './platform/settings/settings.js';
 
 export interface Embedded {
-  /** Hands a request to the same routes that a server has, with no socket between. */
+  /** Injects a request into the server's routes, in this process and without a socket. */
   readonly fetch: (url: string, init: RequestInit) => Promise<Response>;
-  /** Resolves when the jobs that its requests have set off are done. Nobody else may be there to do them. */
+  /** Waits for the jobs that this process has started, since there may be no server to finish them. */
   finishJobs(): Promise<void>;
   close(): Promise<void>;
 }
@@ -16,7 +16,7 @@ export async function startEmbedded(given: GivenSettings): Promise<Embedded> {
   await app.init();
   return {
     async fetch(url, { method, headers, body }) {
-      // Files and live events are passed on as they come.
+      // The client sets `Accept` only for files and live events, whose responses are streamed.
       const isStream = new Headers(headers).has('accept');
       const answer = await app.inject({
         url,

@@ -11,10 +11,10 @@ import { serveDocs } from './platform/http/openapi.js';
 import { logger } from './platform/operations/logger.js';
 import { Settings, type GivenSettings } from './platform/settings/settings.js';
 
-/** How long requests in flight may go on at a shutdown. */
+/** How long a shutdown waits for requests in flight. */
 const GRACE_MS = 20_000;
 const IDLE_CHECK_MS = 50;
-/** Connections that may wait to be accepted. A fleet that reconnects at once overruns Node's 511, and some are reset. */
+/** The length of the TCP accept queue. Node's default of 511 overflows when a fleet of agents reconnects at once. */
 const BACKLOG = 4096;
 
 export interface Server {
@@ -69,7 +69,7 @@ async function shutDown(app: NestFastifyApplication, { drainMs }: Settings): Pro
   app.get(Readiness).draining = true;
   await sleep(drainMs);
 
-  // Node closes only the connections that are idle at first, not those that finish a request later.
+  // Node closes idle connections only once, so keep closing those that become idle later.
   const http = app.getHttpServer();
   const idle = setInterval(() => {
     http.closeIdleConnections();

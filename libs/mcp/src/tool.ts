@@ -5,17 +5,17 @@ import { fieldsOf, type Dto } from '#contract';
 import { refusalByDataRules } from './data-rules.js';
 import { refusalOf, resultOf, type Outcome } from './results.js';
 
-/** Whom the tools act as, and on what when a call does not say. */
+/** The client that the tools act through, and the defaults for calls that name no session or branch. */
 export interface Host {
   readonly client: Anabranch;
   readonly session?: string | undefined;
-  /** Of that session. */
+  /** The default branch, which applies only in the default session. */
   readonly branch?: string | undefined;
   /** The data rules under which the model may still read a session. */
   readonly allowedDataRules: readonly string[];
 }
 
-/** The session of a call, and the host's branch in it. Without one, the server takes the active branch. */
+/** The session of a tool call, and its default branch. If that is undefined, the server uses the active branch. */
 export interface Place {
   readonly session: Session;
   readonly usualBranch: string | undefined;
@@ -62,7 +62,7 @@ export function serverTool<Shape extends z.ZodRawShape>(
     );
 }
 
-/** A tool with the further argument `session`, which is optional only if the host has one. */
+/** Defines a tool with the extra argument `session`, which is optional only if the host has a default session. */
 export function sessionTool<Shape extends z.ZodRawShape>(
   name: string,
   definition: Definition<Shape, Place>,

@@ -3,8 +3,8 @@ import { Windows } from '#projections';
 import { EventsCommitted } from '../platform/cqrs/bus.js';
 
 /**
- * Keeps each branch's context window in Redis up to date with this process's commits. If a window has
- * missed events, from another process or while Redis was away, it catches up from the log at its next update or read.
+ * Keeps each branch's context window in Redis up to date with this process's commits. A window that has missed
+ * events, from another process or during a Redis outage, catches up from the log at its next update or read.
  */
 @EventsHandler(EventsCommitted)
 export class ContextWindowProjection implements IEventHandler<EventsCommitted> {

@@ -14,7 +14,7 @@ const PER_SWEEP = 100;
 /** Applies the policy's rules `retainFor` and `digestAfter` to sessions that nobody has written to for that long. */
 @Injectable()
 export class IdleSessions extends Sweeper {
-  /** When this hour's digests were requested. They are limited, because each is paid for and many can be due at once. */
+  /** The times of the last hour's digest requests. They are capped, because each costs money and many can be due at once. */
   private digestTimes: number[] = [];
 
   constructor(

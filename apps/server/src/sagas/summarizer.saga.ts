@@ -8,7 +8,7 @@ import { EventsCommitted, fromServer } from '../platform/cqrs/bus.js';
 import { Sweeper } from '../platform/operations/sweeper.js';
 import { Settings } from '../platform/settings/settings.js';
 
-/** Must not throw, because Nest would deliver no later event to the saga. */
+/** Maps job events to commands. It must not throw, because Nest would then deliver no more events to the saga. */
 function commandsFor({ commit: { after, events } }: EventsCommitted): ICommand[] {
   return events.flatMap((event) => {
     const [job, status] = [jobOf(event), JOB_STATUS_AFTER[event.type]];
@@ -20,8 +20,8 @@ function commandsFor({ commit: { after, events } }: EventsCommitted): ICommand[]
 }
 
 /**
- * Has the summary of a merge, a compaction, a digest or a checkpoint's notes written once it is requested.
- * The event bus forgets at a crash and does not reach other processes, so a server also sweeps the catalog for jobs.
+ * Sends `Summarize` when a merge, a compaction, a digest or a checkpoint's notes need a summary. The event bus
+ * loses events at a crash and does not reach other processes, so a server also sweeps the catalog for due jobs.
  */
 @Injectable()
 export class SummarizerSaga extends Sweeper {

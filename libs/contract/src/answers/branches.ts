@@ -24,7 +24,9 @@ export const branch = z.object({
   forkedFrom: z
     .object({ ref: z.string(), entry: entryId, branch: z.string().nullable() })
     .nullable(),
-  leftBehind: strings.describe('The last ten heads that a restore left, newest first.'),
+  leftBehind: strings.describe(
+    'The heads that the branch had before its last ten restores, newest first.',
+  ),
   messageCount: count,
   tokens: count,
   createdAt: time,
@@ -35,7 +37,7 @@ export const branch = z.object({
 const revivedGrants = z
   .array(z.unknown())
   .describe(
-    'The grants that had been taken away, and hold again: items of an array, or names in an object.',
+    'The grants that had been revoked and are now in force again. Each is an item of `grants` if that is an array, or a name if it is an object.',
   );
 
 const move = z.object({
@@ -60,7 +62,7 @@ const move = z.object({
 
 const restored = z.object({
   ...written,
-  before: entryId.describe('Restore to this to undo it.'),
+  before: entryId.describe('The head before the restore. Restore to it to undo the restore.'),
   ...rewind.shape,
   revivedGrants,
 });
@@ -73,12 +75,12 @@ export const branchAnswers = {
   Forked: branch.extend({ revision, revivedGrants }),
   BranchUpdated: branch.extend({ revision, cancelledEffects: rewind.shape.cancelledEffects }),
   Restored: restored,
-  Undone: restored.extend({ undone: move.describe('The move that was taken back.') }),
+  Undone: restored.extend({ undone: move.describe('The move that was undone.') }),
   RestorePlan: z.object({
     ...written,
-    entry: entryId.describe('Where the head would go.'),
-    leaves: count.describe('How many messages would leave the conversation.'),
-    brings: count.describe('How many would enter it.'),
+    entry: entryId.describe('The entry that would become the head.'),
+    leaves: count.describe('The number of messages that would leave the conversation.'),
+    brings: count.describe('The number of messages that would enter the conversation.'),
     ...rewind.shape,
     failedJobs: strings.describe('The unfinished merges and compactions that would fail.'),
     revivedGrants,
@@ -93,14 +95,14 @@ export const branchAnswers = {
     checkpoint: z
       .object({ name: z.string(), entry: entryId, entriesSince: count })
       .nullable()
-      .describe("The one nearest to the head, of those on the branch's path."),
+      .describe("The checkpoint on the branch's path that is nearest to its head."),
     unfinishedJobs: z
       .array(job.pick({ id: true, kind: true, status: true }))
-      .describe('Those that would move the branch.'),
+      .describe('The unfinished jobs that would move the branch.'),
     unfinishedEffects: z.array(effect.pick({ id: true, kind: true, status: true })),
     unmerged: z
       .array(z.object({ branch: z.string(), head: entryId }))
-      .describe('Other branches with work that this one lacks, the latest first.'),
+      .describe('Other branches with work that this branch lacks, most recently moved first.'),
   }),
   MovePage: page(move),
 };

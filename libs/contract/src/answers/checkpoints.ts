@@ -31,21 +31,32 @@ export const briefing = checkpoint.extend({
   decisions: prose,
   nextAction: z.string().nullable(),
   files: z.array(z.object({ path: z.string(), hash: z.string().nullable() })),
-  quoted: z.boolean().describe('It has no notes, so these are quoted from the transcript.'),
+  quoted: z
+    .boolean()
+    .describe(
+      'True if the checkpoint has no notes, so that the briefing quotes the transcript instead.',
+    ),
   openToolCalls: z.array(openCall),
-  entriesSince: count.describe('How many entries its branch has that it does not.'),
+  entriesSince: count.describe(
+    "The number of entries on the branch that are not on the checkpoint's path.",
+  ),
   unmergedWork: z
     .string()
     .nullable()
-    .describe('What other branches have that its branch lacks. In `Resume`, the item has this.'),
-  text: z.string().describe('All of it as Markdown.'),
+    .describe(
+      "A summary of other branches' work that the checkpoint's branch lacks. In `Resume` it is null, because the item has it.",
+    ),
+  text: z.string().describe('The whole briefing as Markdown.'),
 });
 
 export const checkpointAnswers = {
   Checkpoint: checkpoint,
   CheckpointSaved: checkpoint.extend({
     ...written,
-    job: z.string().nullable().describe('With `describe`: the job that writes the notes.'),
+    job: z
+      .string()
+      .nullable()
+      .describe('The id of the job that writes the notes, if `describe` was set.'),
   }),
   CheckpointPage: page(checkpoint),
   SessionCheckpointPage: page(checkpoint.extend({ session: z.string() })),

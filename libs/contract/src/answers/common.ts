@@ -3,8 +3,8 @@ import { z } from 'zod';
 export const count = z.int().nonnegative();
 export const entryId = z.string().describe('An entry id, such as e12.');
 export const strings = z.array(z.string()).readonly();
-export const time = z.string().describe('ISO 8601, in UTC.');
-export const asSent = z.unknown().describe('Exactly the JSON text that was sent.');
+export const time = z.string().describe('A time in ISO 8601, in UTC.');
+export const asSent = z.unknown().describe('A JSON value, with exactly the text that was sent.');
 export const actor = z.object({ id: z.string(), verified: z.boolean() });
 export const stamp = z.object({ actor, time, revision: count });
 export const openCall = z.object({ id: z.string(), name: z.string(), entry: entryId });
@@ -19,10 +19,10 @@ export const position = {
 
 export const versionTime = time
   .optional()
-  .describe('When `version` was made. Send it as `sinceTime`.');
+  .describe('The time of the event at `version`. Send it as `sinceTime`.');
 export const written = { revision, ...position };
 
-/** A ref that is not a position of a branch has a head, and nothing else of a position. */
+/** The position that a query read. Only `head` is set if the ref does not name a position of a branch. */
 export const read = {
   revision,
   branch: position.branch.nullable(),
@@ -32,14 +32,22 @@ export const read = {
 };
 
 export const page = <Item extends z.ZodType>(item: Item) =>
-  z.object({ items: z.array(item), next: z.string().nullable().describe('The next `cursor`.') });
+  z.object({
+    items: z.array(item),
+    next: z
+      .string()
+      .nullable()
+      .describe('The `cursor` of the next page, or null on the last page.'),
+  });
 
 export const policyWork = {
-  autosaved: strings.describe('The checkpoints that this write saved.'),
+  autosaved: strings.describe('The names of the checkpoints that this write saved automatically.'),
   compaction: z
     .string()
     .nullable()
-    .describe('The job that this write set off, or that is still compacting the branch.'),
+    .describe(
+      'The id of the compaction job that this write started, or that is still running on the branch.',
+    ),
 };
 
 export const commonAnswers = {

@@ -19,16 +19,21 @@ export const effect = z.object({
       'cancelled',
     ])
     .describe(
-      '`approved` and `queued` can be claimed. `unknown` is a claim whose lease has run out.',
+      "An `approved` or `queued` effect can be claimed. `unknown` means that its claim's lease has expired.",
     ),
   ...position,
   branch: z
     .string()
-    .describe('Its owner. `head`, `version` and `epoch` are as they were when it was queued.'),
+    .describe(
+      'The branch that owns the effect. `head`, `version` and `epoch` are those of the branch when the effect was queued.',
+    ),
   needsApproval: z.boolean(),
   payload: asSent,
   queued: stamp,
-  decision: stamp.extend({ reason }).nullable().describe('Its approval or denial.'),
+  decision: stamp
+    .extend({ reason })
+    .nullable()
+    .describe('Who approved or denied the effect, when and why.'),
   claim: stamp.extend({ leaseUntil: time }).nullable(),
   completion: stamp.extend({ result: asSent }).nullable(),
   cancellation: stamp
@@ -38,13 +43,13 @@ export const effect = z.object({
 
 export const rewind = z.object({
   cancelledEffects: strings.describe(
-    'The effects that nobody had claimed, and that nobody can now.',
+    'The ids of the unclaimed effects that are cancelled, so that nobody can claim them.',
   ),
   claimedEffects: strings.describe(
-    "The branch's effects that are under way, or of unknown outcome.",
+    "The ids of the branch's effects that are under way, or whose outcome is unknown.",
   ),
   completedEffects: strings.describe(
-    "The branch's effects that have happened, and are not undone. After a rewind other than a restore, the last 100.",
+    "The ids of the branch's completed effects, which are not undone. A rewind other than a restore lists only the last 100.",
   ),
 });
 

@@ -16,13 +16,15 @@ const event = z.object({
 
 const previews = z.object({
   count,
-  entries: z.array(entryPreview).describe('Oldest first. At most the last 20.'),
+  entries: z.array(entryPreview).describe('The last 20 of these entries at most, oldest first.'),
 });
 
 const moveOfEvent = z.object({
   move: z
     .object({
-      before: entryId.nullable().describe('Null for a new branch.'),
+      before: entryId
+        .nullable()
+        .describe("The branch's head before the event, or null for a new branch."),
       head: entryId,
       added: previews,
       removed: previews,
@@ -31,7 +33,7 @@ const moveOfEvent = z.object({
       tokens: count,
     })
     .nullable()
-    .describe('What it did to the path of its branch, if anything.'),
+    .describe("How the event changed its branch's path, or null if it did not."),
 });
 
 const step = z.intersection(event, moveOfEvent);
@@ -43,7 +45,9 @@ export const eventAnswers = {
   StepPage: page(step),
   Verification: z.object({
     ok: z.boolean(),
-    revision: count.describe('The last event or, if not `ok`, the first that is wrong.'),
+    revision: count.describe(
+      'The revision of the last event or, if `ok` is false, of the first damaged event.',
+    ),
     hash: z.string().nullable(),
     problem: z.string().nullable(),
   }),

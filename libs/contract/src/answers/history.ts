@@ -7,35 +7,42 @@ const entryKind = z.enum(['root', 'message', 'state', 'merge', 'compaction']);
 
 const writtenAt = time
   .optional()
-  .describe("Of an imported message: its own time. `time` is the import's.");
+  .describe('When an imported message was first written. `time` is when it was imported.');
 
 export const entry = z.object({
   id: entryId,
   parent: entryId.nullable(),
   kind: entryKind,
-  branch: z.string().describe('The branch that it was written on.'),
+  branch: z.string().describe('The branch that the entry was written on.'),
   actor,
   time,
   writtenAt,
   revision,
   format: z.string().nullable(),
-  message: asSent.describe('The message. Of a merge or a compaction, the one with the summary.'),
+  message: asSent.describe(
+    "The entry's message. For a merge or a compaction, it is the message with the summary.",
+  ),
   meta: asSent,
   preview: z.string().describe('The start of the message as plain text, on one line.'),
   role: z.string().nullable(),
-  tokens: count.describe('The size of the context that ends here.'),
-  messages: z.array(asSent).optional().describe('Of a merge or a compaction: all its messages.'),
+  tokens: count.describe('The size in tokens of the context that ends at this entry.'),
+  messages: z.array(asSent).optional().describe('All the messages of a merge or a compaction.'),
   resumes: entryId
     .optional()
-    .describe("On a line of a tool's log: the earlier entry that the conversation goes on from."),
-  through: entryId.optional().describe('Of a compaction: the last entry that it stands for.'),
+    .describe(
+      "Set on a line of a tool's log that continues the conversation from an earlier entry: the id of that entry.",
+    ),
+  through: entryId.optional().describe("The last entry that a compaction's summary replaces."),
   state: z.object({ mode: z.enum(['patch', 'replace']), value: asSent }).optional(),
-  job: z.string().optional().describe('The job that wrote it.'),
-  covers: strings.optional().describe('Of a summary: the original entries that it stands for.'),
+  job: z
+    .string()
+    .optional()
+    .describe('The id of the merge or compaction job that wrote the entry.'),
+  covers: strings.optional().describe('The ids of the original entries that a summary covers.'),
   origin: z
     .object({ entry: entryId, branch: z.string(), actor, time })
     .optional()
-    .describe('Of a verbatim copy: where the message was first written.'),
+    .describe("Where, when and by whom a verbatim copy's message was first written."),
   usage: asSent.optional(),
   seen: count.optional(),
 });
@@ -48,23 +55,29 @@ const blamed = entryPreview.omit({ id: true }).extend({
   entry: entryId,
   ...author.shape,
   time,
-  original: entryId.describe('Where it was first written, by `actor` on `branch` at `time`.'),
+  original: entryId.describe(
+    'The entry in which the message was first written, by `actor` on `branch` at `time`.',
+  ),
   broughtBy: z
     .object({ job: z.string(), requestedBy: actor, branch: z.string() })
     .nullable()
-    .describe('The merge or compaction that put it on this path.'),
+    .describe('The merge or compaction that put the entry on this path.'),
   summarizes: z
     .array(author.extend({ entries: strings }))
     .describe(
-      'Of a summary: the messages that it stands for, at any remove, by who wrote them where.',
+      'The original messages that a summary covers, also through other summaries, grouped by actor and branch.',
     ),
 });
 
 const diffSide = z.object({
   ref: z.string(),
   head: entryId,
-  count: count.describe('How many entries come after the base.'),
-  entries: z.array(entry).describe('Those, or the `last` of them, oldest first.'),
+  count: count.describe('The number of entries after the base.'),
+  entries: z
+    .array(entry)
+    .describe(
+      'The entries after the base, oldest first. With `last`, only that many of the newest.',
+    ),
   stateChanges: z.array(stateChange),
   usage: z.object({ inputTokens: count, outputTokens: count }),
   tokens: count,
@@ -72,8 +85,8 @@ const diffSide = z.object({
 
 const graphNode = z.object({
   id: entryId,
-  parent: entryId.nullable().describe('The nearest ancestor in the graph.'),
-  folded: count.describe('How many entries between the two are left out.'),
+  parent: entryId.nullable().describe("The entry's nearest ancestor in the graph."),
+  folded: count.describe('The number of entries that are left out between this one and `parent`.'),
   mergedFrom: strings,
   kind: entryKind,
   branch: z.string(),
@@ -82,8 +95,12 @@ const graphNode = z.object({
   writtenAt,
   role: z.string().nullable(),
   preview: z.string(),
-  compacts: z.boolean().describe("It is a compaction, also one in a tool's log."),
-  leftBehind: z.boolean().describe('It ends a path that no branch holds any more.'),
+  compacts: z
+    .boolean()
+    .describe("True if the entry is a compaction, including one in a tool's log."),
+  leftBehind: z
+    .boolean()
+    .describe('True if the entry ends a path that is no longer on any branch.'),
 });
 
 export const historyAnswers = {
@@ -98,11 +115,11 @@ export const historyAnswers = {
     revision,
     branches: z.array(branch),
     checkpoints: z.array(checkpoint.pick({ name: true, entry: true })),
-    nodes: z.array(graphNode).describe('Newest first.'),
+    nodes: z.array(graphNode).describe("The graph's entries, newest first."),
   }),
   Diff: z.object({ revision, base: entryId, from: diffSide, to: diffSide }),
   Blame: z.object({
     ...read,
-    items: z.array(blamed).describe('One for each entry of the context.'),
+    items: z.array(blamed).describe('One item for each entry of the context.'),
   }),
 };

@@ -4,49 +4,75 @@ import { actor, count, entryId, openCall, page, strings, time, written } from '.
 export const job = z.object({
   id: z.string(),
   kind: z.enum(['merge', 'compaction', 'notes', 'digest']),
-  automatic: z.boolean().describe("The session's policy asked for it."),
+  automatic: z.boolean().describe("True if the session's policy requested the job."),
   status: z.enum(['pending', 'running', 'waiting', 'done', 'failed', 'cancelled']),
   ...written,
   strategy: z.enum(['summarize', 'verbatim']),
-  sources: strings.describe('The entries that the sources were pinned to.'),
-  sourceRefs: strings.describe('The sources as they were typed.'),
+  sources: strings.describe(
+    "The entries that a merge's sources resolved to when it was requested.",
+  ),
+  sourceRefs: strings.describe("A merge's sources, as the refs that were sent."),
   preview: z.boolean(),
   summary: z.string().nullable(),
-  summarizer: z.string().nullable().describe('`extractive`, `caller`, or `PROVIDER/MODEL`.'),
+  summarizer: z
+    .string()
+    .nullable()
+    .describe('What wrote the summary: `extractive`, `caller`, or `PROVIDER/MODEL`.'),
   model: z.string().nullable(),
   usage: z
     .object({ inputTokens: count, outputTokens: count, calls: count })
     .nullable()
-    .describe('Also of a job that failed, and of attempts that another merge overtook.'),
+    .describe(
+      "The job's use of the model, including failed attempts and attempts that another merge made obsolete.",
+    ),
   checks: z
     .object({
       rejected: strings.describe(
-        'Why each rejected answer was rejected, such as `refusal`, `echo`, `loop`, `unrelated` or `unsupported`. More may be added.',
+        'The reason for each rejected answer, such as `refusal`, `echo`, `loop`, `unrelated` or `unsupported`. More may be added.',
       ),
       removedClaims: count.describe(
-        'Claims that were taken out, because the record lacks a path, name or number in them.',
+        'The number of claims that were removed, because they have a path, name or number that the transcript lacks.',
       ),
     })
     .nullable()
-    .describe("What the checks did to a model's prose. Null if nothing was checked."),
+    .describe("The results of checking the summary's prose, or null if nothing was checked."),
   blockedByDataRules: strings.describe(
-    "The session's data rules that kept a model from writing it.",
+    "The session's data rules that prevented a model from writing the summary.",
   ),
-  tokensBefore: count.nullable().describe('What a merge covers. Otherwise, the context.'),
-  tokensAfter: count.nullable().describe('The summary. Of a compaction, the context.'),
-  droppedCitations: strings.describe('Entries that the model cited, but that are not covered.'),
+  tokensBefore: count
+    .nullable()
+    .describe(
+      'The size of the messages that a merge covers. For other jobs, the size of the context before the job.',
+    ),
+  tokensAfter: count
+    .nullable()
+    .describe('The size of the summary. For a compaction, the size of the context afterwards.'),
+  droppedCitations: strings.describe(
+    'The entries that the model cited, but that the summary does not cover.',
+  ),
   progress: z
     .number()
     .nullable()
-    .describe('The share that has been read, when that takes several calls.'),
-  through: entryId.nullable().describe('Of a compaction: the last entry that it stands for.'),
-  checkpoint: z.string().nullable().describe('Of notes.'),
+    .describe(
+      'The share of the messages that the model has read, from 0 to 1, if it needs several calls.',
+    ),
+  through: entryId.nullable().describe("The last entry that a compaction's summary replaces."),
+  checkpoint: z
+    .string()
+    .nullable()
+    .describe('The name of the checkpoint that a `notes` job describes.'),
   nothingNew: z.boolean(),
   covers: strings.describe('The original entries that the merge brings.'),
-  leftOut: strings.describe('New, but not brought: half a tool exchange, or opaque.'),
-  entries: strings.describe('What landed on the target.'),
-  before: entryId.nullable().describe('Restore to this to undo it.'),
-  cancelledEffects: strings.describe('The unclaimed effects of the sources that it has archived.'),
+  leftOut: strings.describe(
+    'New entries that the merge does not bring, because they are opaque or are half of a tool exchange.',
+  ),
+  entries: strings.describe('The entries that the job added to the target branch.'),
+  before: entryId
+    .nullable()
+    .describe("The target's head before the job moved it. Restore to it to undo the job."),
+  cancelledEffects: strings.describe(
+    'The unclaimed effects that were cancelled when the merge archived its sources.',
+  ),
   waitingFor: z.array(openCall),
   stateDifferences: z.array(z.object({ source: z.string(), fields: strings })),
   error: z.object({ code: z.string(), detail: z.string() }).nullable(),

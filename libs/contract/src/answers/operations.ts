@@ -18,10 +18,14 @@ export const operationAnswers = {
     redis: z.enum(['up', 'down', 'not configured']),
     catalog: z.object({
       store: z.enum(['redis', 'embedded']),
-      events: count.describe('How many it has taken in.'),
-      progress: z.number().describe('Roughly how much of the log that is, from 0 to 1.'),
-      eventsBehind: count.describe('Counted only as far as about 1,000.'),
-      lagSeconds: z.number().describe('The age of the oldest event that it lacks.'),
+      events: count.describe('The number of events that the catalog has processed.'),
+      progress: z
+        .number()
+        .describe('Roughly the share of the log that the catalog has processed, from 0 to 1.'),
+      eventsBehind: count.describe(
+        'The number of events that the catalog lacks. Counting stops at about 1,000.',
+      ),
+      lagSeconds: z.number().describe('The age of the oldest event that the catalog lacks.'),
       upToDate: z.boolean(),
     }),
   }),

@@ -12,13 +12,19 @@ const resumed = z.object({
   dataRules: sessionSummary.shape.dataRules,
   unmerged: z
     .array(z.object({ branch: z.string(), head: entryId, movedAt: z.string() }))
-    .describe('Up to 10 other branches with work that this one lacks, the latest first.'),
+    .describe(
+      'Up to 10 other branches with work that this branch lacks, most recently moved first.',
+    ),
   unmergedWork: z
     .string()
     .nullable()
-    .describe('A summary of that work, if there is room for one. A `digest` ends with it too.'),
+    .describe(
+      "A summary of the `unmerged` branches' work, if the budget has room. It is also at the end of `digest`.",
+    ),
   kind: z.enum(['whole', 'digest']),
-  tokens: count.describe('Of the context or the digest, the unmerged work and the briefing.'),
+  tokens: count.describe(
+    'The total size of the context or digest, the unmerged work and the briefing.',
+  ),
   state: asSent.optional(),
   messages: z.array(asSent).optional(),
   entries: strings.optional(),
@@ -26,14 +32,16 @@ const resumed = z.object({
   openToolCalls: z.array(openCall).optional(),
   digest: z.string().optional(),
   summarizer: z.string().optional(),
-  briefing: briefing.nullable().describe('Of its latest checkpoint that has notes.'),
+  briefing: briefing
+    .nullable()
+    .describe("The briefing of the session's latest checkpoint that has notes."),
 });
 
 export const resumeAnswers = {
   ResumedSession: resumed,
   Resume: z.object({
-    items: z.array(resumed).describe('The most recently active first.'),
+    items: z.array(resumed).describe('The sessions, most recently active first.'),
     tokens: count,
-    omitted: strings.describe('The keys of those that did not fit `maxTokens`.'),
+    omitted: strings.describe('The keys of the sessions that did not fit in `maxTokens`.'),
   }),
 };

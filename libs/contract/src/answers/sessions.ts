@@ -2,7 +2,9 @@ import { z } from 'zod';
 import { actor, count, page, policyWork, position, revision, strings, time } from './common.js';
 
 const labels = z.union([strings, z.record(z.string(), z.string())]);
-const duration = z.union([z.number(), z.string()]).describe('Seconds, or such as `24h`.');
+const duration = z
+  .union([z.number(), z.string()])
+  .describe('A number of seconds, or a duration such as `24h`.');
 
 const policy = z
   .object({
@@ -12,10 +14,12 @@ const policy = z
     retainFor: duration.nullable(),
     requireFence: z.boolean().nullable(),
   })
-  .describe("The rules in force: the session's own, or else the server's. `null` is off.");
+  .describe(
+    "The rules in force: the session's own, or else the server's. `null` means that a rule is off.",
+  );
 
 export const activeAt = time.describe(
-  "When somebody last wrote to it or, after an import, the log's last time. Jobs and autosaves do not count.",
+  "The time of the session's last write or, after an import, the last time in the imported log. Jobs and autosaves do not count.",
 );
 
 export const sessionSummary = z.object({
@@ -25,7 +29,7 @@ export const sessionSummary = z.object({
   labels,
   policy,
   dataRules: strings.describe(
-    'No model is sent the session, unless the server allows each of these.',
+    "The session's data rules. The session is sent to a model only if the server allows all of them.",
   ),
   closed: z.boolean(),
   startedAt: time.describe('The first time in an imported log, or else `createdAt`.'),
@@ -48,6 +52,6 @@ export const sessionAnswers = {
   Closed: z.object({
     revision,
     autosaved: policyWork.autosaved,
-    job: z.string().describe('The job of the digest.'),
+    job: z.string().describe("The id of the job that writes the session's digest."),
   }),
 };

@@ -8,14 +8,19 @@ const content = [
   z.object({
     type: z.literal('media'),
     kind: z.enum(['image', 'audio', 'file']),
-    url: z.string().nullable().describe('Null if it is `cut`, or only its provider has it.'),
+    url: z
+      .string()
+      .nullable()
+      .describe(
+        'The URL of the media. It is null if it is too long (see `cut`), or if only the provider has the media.',
+      ),
   }),
   z.object({ type: z.literal('other'), name: z.string(), text: z.string() }),
 ] as const;
 
 const tool = z.object({
   name: z.string(),
-  gist: z.string().describe('Its command, its path or its first text, on one line.'),
+  gist: z.string().describe("The call's command, path or first text argument, on one line."),
 });
 
 const part = z.union([
@@ -24,7 +29,9 @@ const part = z.union([
   z.object({
     type: z.literal('result'),
     call: tool.extend({ entry: entryId }).nullable(),
-    failed: z.boolean().describe('Its format says so, or its text reads so.'),
+    failed: z
+      .boolean()
+      .describe('True if the result is marked as an error, or its text looks like one.'),
     parts: z.array(z.union(content)),
   }),
 ]);
@@ -43,12 +50,16 @@ const passage = entry
     origin: true,
   })
   .extend({
-    position: count.describe('Its place in the transcript, from 0.'),
-    previous: entryId.describe('Fork from this to have the conversation as it was before.'),
-    compacted: z.boolean().describe('In the context, a summary stands for it.'),
+    position: count.describe("The item's position in the transcript, counted from 0."),
+    previous: entryId.describe(
+      'The entry before this item. Fork from it to have the conversation as it was before the item.',
+    ),
+    compacted: z.boolean().describe('True if a summary replaces this item in the context.'),
     messages: z.array(z.object({ role: z.string(), aborted: z.boolean(), parts: z.array(part) })),
-    state: z.string().optional().describe('Of a change of state: its JSON text.'),
-    cut: z.boolean().describe('Something long has been shortened. `full` gives all.'),
+    state: z.string().optional().describe('The JSON text of a change of state.'),
+    cut: z
+      .boolean()
+      .describe('True if long content has been shortened. Set `full` to get all of it.'),
   });
 
 export const transcriptAnswers = {
@@ -56,14 +67,16 @@ export const transcriptAnswers = {
   MessagePart: part,
   Transcript: z.object({
     ...read,
-    length: count.describe('How many items it has in all.'),
+    length: count.describe('The number of items in the whole transcript.'),
     tokens: count,
     contextWindow: count.nullable(),
     openToolCalls: z.array(openCall),
     shared: z
       .object({ entry: entryId, length: count })
       .optional()
-      .describe('With `against`: the last entry of both, and how many items they share.'),
+      .describe(
+        'With `against`, the last entry that both conversations have, and the number of items that they share.',
+      ),
     items: z.array(passage),
   }),
   Imported: z.object({
@@ -71,32 +84,42 @@ export const transcriptAnswers = {
     format: z.string(),
     ...rewind.partial().shape,
     report: z.object({
-      messages: count.describe('In the file. Of a log, all its records.'),
-      added: count.describe('Those that the branch did not hold yet.'),
-      forked: z.boolean().describe('The file parts ways with the branch, and went to a new one.'),
+      messages: count.describe(
+        "The number of messages in the file. For a tool's log, the number of all its records.",
+      ),
+      added: count.describe('The number of messages that the branch did not have yet.'),
+      forked: z
+        .boolean()
+        .describe(
+          'True if the file diverges from the branch, and so was imported to a new branch.',
+        ),
       stateChanged: z.boolean(),
       ignoredFields: strings,
       bookkeeping: z
         .record(z.string(), count)
-        .describe('How many of the added lines are stored but are no messages, by their type.'),
+        .describe('The number of added lines that are stored but are not messages, by their type.'),
       notes: z
         .array(z.object({ line: count, lastLine: count, kind: z.string(), detail: z.string() }))
-        .describe('What was skipped, bridged, rewound or compacted, by line from 1.'),
-      moreNotes: count.describe('How many lines have a note beyond those 1,000.'),
+        .describe(
+          'Up to 1,000 notes on lines that were skipped, bridged, rewound or compacted. Lines are counted from 1.',
+        ),
+      moreNotes: count.describe('The number of further lines whose notes did not fit in `notes`.'),
       warnings: strings
         .optional()
-        .describe('What the tool would send its model, but the session lacks.'),
+        .describe(
+          'Warnings about the import, such as content that the tool would send to its model but the session lacks.',
+        ),
       branches: strings
         .optional()
-        .describe("The branches that got the conversation's other versions."),
+        .describe("The branches that the conversation's other versions were imported to."),
     }),
     bundle: z
       .object({
-        hash: z.string().describe('Of its last event.'),
+        hash: z.string().describe("The hash of the bundle's last event."),
         events: count,
-        addedEvents: count.describe('Those that the session did not hold yet.'),
+        addedEvents: count.describe('The number of events that the session did not have yet.'),
         unclaimedEffects: strings.describe(
-          'They can be claimed here, and also where the bundle was made.',
+          'The ids of effects that can now be claimed both here and where the bundle was made.',
         ),
       })
       .optional(),

@@ -1,5 +1,5 @@
-// Reads the class-validator decorators of a class. The OpenAPI document, the MCP tools and the messages
-// of refusals all describe a field from what is read here.
+// Reads the class-validator decorators of a class. The OpenAPI document, the MCP tools and validation errors
+// all describe a field from what is read here.
 
 import { getMetadataStorage, ValidationTypes, type MetadataStorage } from 'class-validator';
 import { isNotNull } from './rules.js';
@@ -21,7 +21,7 @@ export interface Field {
   /** Completes the sentence "It must be …". A decorator's own `message` is used if it has one. */
   readonly expected: string;
   readonly required: boolean;
-  /** A `null` counts as a field that was left out, unless the field has `@ValidateIf`. */
+  /** True if the field has `@ValidateIf`. Otherwise a `null` counts as a field that was left out. */
   readonly keepsNull: boolean;
 }
 
@@ -93,7 +93,7 @@ function fieldOf(constraints: readonly Constraint[], hasDefault: boolean): Field
 
 const known = new Map<Dto, ReadonlyMap<string, Field>>([[Object, new Map()]]);
 
-/** The fields of a class by name, after those that it inherits. */
+/** Returns the fields of a class by name, inherited fields first. */
 export function fieldsOf(dto: Dto): ReadonlyMap<string, Field> {
   const cached = known.get(dto);
   if (cached) return cached;

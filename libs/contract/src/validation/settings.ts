@@ -2,13 +2,13 @@ import { Problem } from '#domain';
 import { fieldsOf, type Dto } from './fields.js';
 import { fromText, validated } from './validate.js';
 
-/** The refusal of a setting, which it names as its variable: `llmModel` is `ANABRANCH_LLM_MODEL`. */
+/** Makes the error for a bad setting. It names the environment variable: `llmModel` becomes `ANABRANCH_LLM_MODEL`. */
 export function badSetting(name: string, complaint: string): Problem {
   const variable = name.replace(/[A-Z]/g, '_$&').toUpperCase();
   return new Problem('invalid_request', `ANABRANCH_${variable} ${complaint}.`);
 }
 
-/** Converts and validates the settings that a class declares. They are given as typed, in flags or variables. */
+/** Converts and validates the settings that a class declares, from the text of flags or environment variables. */
 export function readSettings<Fields extends object>(dto: Dto<Fields>, given: object): Fields {
   const values = Object.entries(given).map(([name, text]): [string, unknown] => {
     const schema = fieldsOf(dto).get(name)?.schema;

@@ -1,12 +1,12 @@
 import { validateSync } from 'class-validator';
 import { fieldsOf, type Dto, type Field, type FieldSchema } from './fields.js';
 
-/** Makes the error for a field that is missing or wrong. `complaint` is such as "must be a string". */
+/** Makes the error for a field that is missing or wrong. `complaint` is a phrase such as "must be a string". */
 export type Refuse = (name: string, complaint: string) => Error;
 
 /**
- * Finds two kinds of value before class-validator sees them. It would accept a whole number that has lost
- * digits, and would use much memory to count the characters of a huge text.
+ * Catches two cases before class-validator runs. It would accept an integer that is too large to be exact, and
+ * would use a lot of memory to count the characters of a huge string.
  */
 function isFarTooLarge(value: unknown, { type, items, maxLength }: FieldSchema): boolean {
   if (items && Array.isArray(value)) return value.some((item) => isFarTooLarge(item, items));
@@ -40,7 +40,7 @@ export function validated<Fields extends object>(
   return instance;
 }
 
-/** Converts a query parameter to its field's type. Text that does not fit stays, and is then refused. */
+/** Converts a query parameter to its field's type. Text that cannot be converted is returned for validation to refuse. */
 export function fromText(text: string, { type }: FieldSchema = {}): unknown {
   if (type === 'array') return [...new Set(text.split(','))];
   if (type === 'boolean' && (text === 'true' || text === 'false')) return text === 'true';

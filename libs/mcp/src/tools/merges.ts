@@ -4,7 +4,7 @@ import { fenceOf } from '../positions.js';
 import type { Outcome } from '../results.js';
 import { ADDS, inputOf, READS, sessionTool, word } from '../tool.js';
 
-/** Hosts commonly give a call up after 60 seconds. */
+/** MCP clients commonly time out after 60 seconds. */
 const WAIT_SECONDS = 30;
 
 const isUnderWay = ({ status }: Job): boolean => status === 'pending' || status === 'running';
@@ -65,7 +65,7 @@ export const merge = sessionTool('merge', {
     const fence = await fenceOf(place, branch);
     const job = await session.merge(sources, { ...options, addLedger, ...fence });
     if (!isUnderWay(job)) return outcomeOf(job);
-    // It has been accepted, so a wait that fails must not make it look refused.
+    // The merge has been accepted, so a failure while waiting must not be reported as a refusal.
     return outcomeOf(await session.job(job.id, { wait: WAIT_SECONDS }).catch(() => job));
   },
 });

@@ -1,4 +1,4 @@
-// A session's context windows without their bodies, as the fields of a Redis hash.
+// Stores a session's "skeleton", which is its context windows without the message bodies, as fields of a Redis hash.
 //
 // A path is cut into blocks of 16 entries. A block's field holds what the domain's `contextChanges` gives
 // from the end of the block before it, and a branch's field holds the changes since its last block. So
@@ -17,12 +17,12 @@ import {
   type Session,
 } from '#domain';
 
-/** The windows are disposable: another number here means new keys. */
+/** Part of every Redis key. Raise it when the layout changes, and windows are rebuilt under new keys. */
 export const WINDOWS_VERSION = 2;
 
 const BLOCK_ENTRIES = 16;
 
-/** A compaction, a rewind or an edit repeats the messages after it. Past this many, the branch gets no window. */
+/** A compaction, rewind or edit makes a field list all messages after it. With more than this, the branch gets no window. */
 const MOST_MESSAGES_PER_FIELD = 1000;
 
 type Item = [
@@ -40,7 +40,7 @@ export interface WindowMessage {
   readonly body: BodyRef;
 }
 
-/** By its digest too, so that a body from a log that was rolled back is never taken for another. */
+/** The name includes part of the body's digest, so that a body from before a rollback of the log is never reused. */
 export const bodyField = ({ revision, offset, check }: BodyRef): string =>
   `m:${revision}.${offset}.${check}`;
 
@@ -52,7 +52,7 @@ export const windowMessageOf = ({
   message: { format, body },
 }: PlacedMessage): WindowMessage => ({ entry: entry.id, format, body });
 
-/** The name of the field to read before this one, a space, and `[keep, items]`. Undefined if that is too long. */
+/** Encodes a field as the previous block's name, a space, and `[keep, items]`. Returns undefined for too many items. */
 function changesText(head: Entry, sinceDepth: number): string | undefined {
   const since = atDepth(head, sinceDepth);
   const changes = contextChanges(since, head);
@@ -63,7 +63,7 @@ function changesText(head: Entry, sinceDepth: number): string | undefined {
   return `${since && changes.keep > 0 ? `p:${since.id}` : ''} ${JSON.stringify([changes.keep, items])}`;
 }
 
-/** Three lines: the name of the field with the branch's state, its `ContextFacts`, and its latest changes. */
+/** Encodes a branch as three lines: the name of its state's field, its `ContextFacts`, and its latest changes. */
 function branchText(branch: Branch): string | undefined {
   const { head } = branch.move;
   const facts = contextFacts({ ref: branch.name, entry: head, at: { branch, move: branch.move } });
@@ -73,12 +73,12 @@ function branchText(branch: Branch): string | undefined {
 
 export interface SkeletonChanges {
   readonly set: Map<string, string>;
-  /** Fields to set to the state at an entry. */
+  /** Maps the names of state fields to the entries whose states they must be set to. */
   readonly states: ReadonlyMap<string, Entry>;
   readonly remove: readonly string[];
 }
 
-/** What brings a skeleton from revision `from` up to the session. From -1, all of it. */
+/** Returns the changes that update a skeleton from revision `from` to the session. From -1, they build all of it. */
 export function skeletonChanges(session: Session, from: number): SkeletonChanges {
   const set = new Map<string, string>();
   const states = new Map<string, Entry>();

@@ -2,14 +2,14 @@ import type { BodyRef, ContextFacts } from '#domain';
 import { keysOf, type RedisLink, type Script } from '../redis/redis-link.js';
 import { bodyField, messagesIn, WINDOWS_VERSION, type WindowMessage } from './skeleton.js';
 
-/** Larger bodies and states are always read from the log: Redis serves nobody else while it copies one. */
+/** Larger bodies and states are always read from the log, because copying one would block Redis for other clients. */
 export const LARGEST_VALUE = 1024 * 1024;
 const BYTES_PER_CALL = 4 * LARGEST_VALUE;
 const FIELDS_PER_CALL = 4000;
 
-// The skeleton changes only on top of the expected mark. Bodies need no order, but must be of the
-// same life of the key, or a late write would bring back what was deleted. A full Redis refuses a
-// script only at its first write, so that is a removal only when the session itself has been deleted.
+// The skeleton changes only if the stored cursor (the field `mark`) is the expected one. Bodies are written only for
+// the stored incarnation (`life`), or a late write would bring back deleted data. A full Redis refuses a script only
+// at its first write, so the script starts with a removal only when the session itself has been deleted.
 const WRITE: Script = {
   name: 'writeWindow',
   lua: `
@@ -51,7 +51,7 @@ const READ: Script = {
     return false`,
 };
 
-/** The last event that a skeleton has taken in. */
+/** Identifies the last event that has been applied to a skeleton. */
 export interface Mark {
   readonly revision: number;
   readonly hash: string;
@@ -73,7 +73,7 @@ export interface WindowWrite {
   readonly expected: Mark | undefined;
   readonly mark: Mark;
   readonly clear: boolean;
-  /** How often the key has been deleted. */
+  /** The number of times that the session's key has been deleted. */
   readonly life: number;
   /** An empty value removes its field. */
   readonly fields: readonly (readonly [string, string])[];
@@ -103,7 +103,7 @@ function inBatches<Item>(items: readonly Item[], bytesOf: (item: Item) => number
   return batches;
 }
 
-/** One hash for each session, so that it expires, is evicted and finds its cluster slot as a whole. */
+/** Keeps each session in one Redis hash, so that it expires, is evicted and is assigned a cluster slot as a whole. */
 export class WindowStore {
   constructor(
     private readonly redis: RedisLink,
@@ -111,7 +111,7 @@ export class WindowStore {
     private readonly idleMs: number,
   ) {}
 
-  /** Gives the mark that is there afterwards, which is the new one unless another was expected. */
+  /** Returns the stored cursor afterwards. It is the new one only if the old one was `expected`. */
   async write(stream: string, write: WindowWrite): Promise<Mark | undefined> {
     const { expected, mark, clear, life, fields } = write;
     const key = await this.keyOf(stream);
@@ -133,7 +133,7 @@ export class WindowStore {
     return markIn(stored);
   }
 
-  /** Of the active branch, if none is named. */
+  /** Reads a branch's window without its bodies. The default is the active branch. */
   async read(stream: string, branch = ''): Promise<StoredWindow | undefined> {
     const found = await this.redis.run<Buffer[] | null>(READ, await this.keyOf(stream), [branch]);
     const [markBytes, facts, state, ...changes] = found ?? [];
@@ -147,7 +147,7 @@ export class WindowStore {
     };
   }
 
-  /** Null for each that is not there. Reading keeps a window from expiring. */
+  /** Returns null for each body that Redis lacks. Reading also resets the window's expiry. */
   async bodies(stream: string, refs: readonly BodyRef[]): Promise<(Buffer | null)[]> {
     const key = await this.keyOf(stream);
     const found: (Buffer | null)[][] = [];

@@ -5,12 +5,12 @@ import { skeletonChanges } from './skeleton.js';
 import { LARGEST_VALUE, type Mark, type StoredBody, type WindowStore } from './window-store.js';
 
 const TRIES = 4;
-/** With more sessions than this in flight, each rests between updates, so that more of them combine. */
+/** With more sessions than this being updated, each pauses between updates, so that more updates are combined. */
 const BUSY_SESSIONS = 16;
 const REST_MS = 200;
 
 interface Update {
-  /** Where the skeleton probably stands. */
+  /** The cursor that the skeleton probably has. */
   readonly expected: Mark | undefined;
   readonly head: Head;
   readonly bodies: readonly StoredBody[];
@@ -29,7 +29,7 @@ export function markOf({ session, hash }: Head): Mark | undefined {
   return session.last && { revision: revisionOf(session), hash };
 }
 
-/** The bodies that a context may hold. Those of an imported log, which may be vast, wait for a read. */
+/** Returns the event's bodies that a context can include. An imported log can be huge, so its bodies are cached on read. */
 export function messageBodiesOf(event: NewEvent): StoredBody[] {
   if (event.type === 'MessagesAppended' && event.data.asLines) return [];
   const messages =
@@ -47,7 +47,7 @@ export function messageBodiesOf(event: NewEvent): StoredBody[] {
     }));
 }
 
-/** Brings windows up to a loaded session. Any instance may do so at any time, twice or late. */
+/** Updates the windows in Redis to match a loaded session. Updates may safely come from any instance, twice or late. */
 export class WindowUpdater {
   private readonly waiting = new Map<string, Update>();
   private readonly running = new Map<string, Promise<void>>();
@@ -58,7 +58,7 @@ export class WindowUpdater {
     private readonly onFailure: (error: unknown) => void,
   ) {}
 
-  /** Does it in the background. Updates that wait for the same session become one. */
+  /** Schedules an update in the background. Updates that wait for the same session are combined. */
   request(before: Head, head: Head, bodies: StoredBody[]): void {
     const { key } = head.session;
     const waiting = this.waiting.get(key);
@@ -71,7 +71,7 @@ export class WindowUpdater {
     await Promise.all(this.running.values());
   }
 
-  /** True if the skeleton is now at the session's revision, or beyond it. */
+  /** Returns true if the skeleton is now at the session's revision or a later one. */
   async apply({ expected: guess, head, bodies }: Update): Promise<boolean> {
     const { session } = head;
     const mark = required(markOf(head), 'event');
@@ -99,7 +99,7 @@ export class WindowUpdater {
         return true;
       }
 
-      // A mark that the log does not have is from before a deletion, or a restore from backup.
+      // If the log lacks the stored cursor's event, the window predates a deletion or a restore from backup.
       const [event] = stored ? await this.sessions.events.at(session.key, [stored.revision]) : [];
       isInLog = event !== undefined && event.hash === stored?.hash;
       if (isInLog && stored && stored.revision > mark.revision) return true;
@@ -108,7 +108,7 @@ export class WindowUpdater {
     return false;
   }
 
-  /** A window that was built from nothing may have come after a deletion whose own mark was evicted. */
+  /** Removes a window that was rebuilt just after its session was deleted, which can happen if Redis evicted the hash. */
   private async undoIfDeleted(head: Head, { revision }: Mark): Promise<void> {
     const { key } = head.session;
     if ((await this.sessions.events.at(key, [revision])).length > 0) return;

@@ -21,7 +21,7 @@ export interface WindowOptions {
   readonly idleMs: number;
   readonly identity: () => Promise<string>;
   readonly onRead: (what: 'window' | 'body', result: 'hit' | 'miss', count: number) => void;
-  /** For what goes wrong in the background, other than Redis being away. */
+  /** Called with errors of background updates, except outages of Redis. */
   readonly onFailure: (error: unknown) => void;
 }
 
@@ -30,7 +30,7 @@ function unlessAway(error: unknown): undefined {
   throw error;
 }
 
-/** Each branch's context window in Redis. Whatever is missing there costs only speed. */
+/** Caches each branch's context window in Redis. Anything that Redis lacks is read from the log. */
 export class Windows {
   private readonly store: WindowStore;
   private readonly updater: WindowUpdater;
@@ -53,7 +53,7 @@ export class Windows {
     this.updater.request(before, after, living.flatMap(messageBodiesOf));
   }
 
-  /** A branch's whole context without loading its session, if Redis has all of it and is current. */
+  /** Returns a branch's whole context without loading its session, or undefined if Redis lacks it or is out of date. */
   async context(key: string, branch: string | undefined): Promise<ContextWindow | undefined> {
     const window = await this.store.read(sessionStream(key), branch).catch(unlessAway);
     const context = window && (await this.complete(key, window, branch === undefined));
@@ -61,7 +61,7 @@ export class Windows {
     return context;
   }
 
-  /** From Redis, or else from the log. Then Redis is given what it lacked. */
+  /** Reads bodies from Redis, or else from the log, and caches the missing ones. `catchUp` forces an update of the skeleton. */
   async bodies(head: Head, refs: readonly BodyRef[], catchUp: boolean): Promise<Uint8Array[]> {
     const held = await this.held(head.session.key, refs);
     const missing = refs.filter((_, at) => !held[at]);
@@ -76,14 +76,14 @@ export class Windows {
     return filledIn(refs, held, read);
   }
 
-  /** After a deletion. False if Redis may still hold something of what was deleted. */
+  /** Removes a deleted session's windows. Returns false if Redis may still have some of its data. */
   async forget(key: string): Promise<boolean> {
     const head = await this.sessions.loader.head(key);
     const update = { expected: markOf(head), head, bodies: [] };
     return (await this.updater.apply(update).catch(unlessAway)) ?? false;
   }
 
-  /** Each comes back when its session is next used. */
+  /** Removes all windows. Each is rebuilt when its session is next used. */
   clear(): Promise<void> {
     return this.store.clear();
   }
@@ -103,14 +103,14 @@ export class Windows {
       this.held(key, refs),
     ]);
     const missing = refs.filter((_, at) => !held[at]);
-    // Loading the session is what puts back a body that belongs in Redis.
+    // Treat a missing body that belongs in Redis as a miss, because loading the session caches it again.
     if (revision === undefined || missing.some(({ bytes }) => bytes <= LARGEST_VALUE))
       return undefined;
     const large = await this.sessions.bodies.bytesIfKept(key, missing);
     return large && { ...window, revision, bodies: filledIn(refs, held, large) };
   }
 
-  /** The log's own word that the window is of its history, and that nothing since has moved the branch. */
+  /** Returns the session's revision if the log has the window's last event, and no later event affects the branch. */
   private async revisionIfCurrent(
     key: string,
     { mark, facts }: StoredWindow,

@@ -11,7 +11,7 @@ const CACHED_STATE_CHARACTERS = 32 * 1024 * 1024;
 
 export const EMPTY_STATE = '{}';
 
-/** Stored bodies, read in one go, to be put into an answer as they are. */
+/** Bodies that were read together, and can be put into a response without parsing them. */
 export class LoadedBodies {
   constructor(private readonly bytes: ReadonlyMap<BodyRef, Uint8Array | undefined>) {}
 

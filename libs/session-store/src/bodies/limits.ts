@@ -1,7 +1,7 @@
 import { LIMITS, Problem, type Body, type BodyRef } from '#domain';
 import { bodyOf } from '../records/envelope.js';
 
-/** Makes a body of a JSON text that is within the limit. `field` names the text in a refusal. */
+/** Makes a body from JSON text, or throws if the text is over the size limit. `field` names the text in the error. */
 export function limitedBody(json: string, field: string): Body {
   checkBodySize(json, field);
   return bodyOf(json);

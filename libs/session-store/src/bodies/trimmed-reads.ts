@@ -1,6 +1,6 @@
-// A provider signs reasoning together with the context that it was sent. An append does not say
-// whether that context was trimmed, so the reads say it: each trimmed one leaves a note beside the
-// session's stream, and so does the first whole one after it.
+// A provider signs reasoning together with the context that it was sent. An append does not say whether that
+// context was trimmed, so reads record it in a stream beside the session's. Each trimmed read writes a note there,
+// and so does the first whole read after it.
 
 import { isOnPath, type Entry, type EntryId, type Session } from '#domain';
 import type { EventLog } from '#event-log';
@@ -29,7 +29,7 @@ export class TrimmedReads {
     return (await this.lastNote(session, head))?.trimmed ?? false;
   }
 
-  /** If one head is read both trimmed and whole, a reply could come from either, so it counts as trimmed. */
+  /** Records a read. A head that was read both trimmed and whole counts as trimmed, since a reply could be to either. */
   async record(session: Session, head: Entry, trimmed: boolean): Promise<void> {
     const last = await this.lastNote(session, head);
     const isKnown = last?.trimmed ? last.entry === head.id : !trimmed;

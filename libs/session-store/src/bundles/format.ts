@@ -1,4 +1,4 @@
-// A session as a file of JSON Lines. docs/audit.md describes it, and it is a promise.
+// A bundle is a session as a file of JSON Lines. The format is public and must stay compatible: see docs/audit.md.
 
 import { z } from 'zod';
 import { LIMITS } from '#domain';
@@ -10,12 +10,12 @@ const revision = z.int().nonnegative();
 
 export const headerLine = z.strictObject({
   anabranch: z.literal(BUNDLE_VERSION),
-  /** The key that its first event names. */
+  /** The session's key in the bundle's first event. */
   session: z.string(),
-  /** The key that it was exported from, if that is another. No hash covers it. */
+  /** The key that the bundle was exported from, if it differs from `session`. No hash covers it. */
   key: z.string().optional(),
   first: revision,
-  /** Of its last event, so that a lost end shows. */
+  /** The revision and hash of the last event, by which a truncated file is detected. */
   revision,
   hash: z.string(),
 });
@@ -36,12 +36,12 @@ export const lineOf = (line: HeaderLine | EventLine): string => `${JSON.stringif
 
 const decoder = new TextDecoder();
 
-/** `start` is a file's first bytes. */
+/** Detects a bundle from a file's first bytes. */
 export const isBundle = (start: Uint8Array): boolean =>
   /^\s*\{\s*"anabranch"\s*:/.test(textOf(start.subarray(0, 1024))) ||
   sessionOfBundle(start) !== undefined;
 
-/** A stored body may lie a few levels deeper than it was sent, but no server has stored one twice as deep. */
+/** Returns undefined for invalid or too deeply nested JSON. The limit is doubled, since storing a body can add levels. */
 export function parsed(text: string): unknown {
   if (nestsDeeperThan(text, 2 * LIMITS.nesting)) return undefined;
   try {
@@ -51,7 +51,7 @@ export function parsed(text: string): unknown {
   }
 }
 
-/** The key that a file's first bytes name, if they begin with a whole header. */
+/** Returns the session's key from a file's first bytes, or undefined if they do not begin with a whole header. */
 export function sessionOfBundle(start: Uint8Array): string | undefined {
   const [first = ''] = textOf(start).trimStart().split('\n', 1);
   const { data } = headerLine.safeParse(parsed(first));

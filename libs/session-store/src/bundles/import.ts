@@ -28,7 +28,7 @@ export interface BundleImport {
   readonly key: string;
   /** Reads the file from its start. */
   readonly lines: () => Lines;
-  /** A command that is stored in one append with the bundle's last, so that nobody gets in between. */
+  /** A command to store in the same append as the bundle's last command, so that no other writer gets in between. */
   readonly closing?: { readonly caller: Caller; readonly decision: (last: number) => Decision };
 }
 
@@ -43,7 +43,7 @@ export interface BundleReport {
 
 class Overtaken extends Error {}
 
-/** Stores a bundle's events as they are, after those of them that the key holds already. */
+/** Stores a bundle's events unchanged, skipping those that the session has already. */
 export class BundleImporter {
   constructor(
     private readonly log: EventLog,
@@ -52,7 +52,7 @@ export class BundleImporter {
     private readonly options: Pick<WriterOptions, 'now' | 'instance'>,
   ) {}
 
-  /** Nothing is stored until all of the file has been checked. */
+  /** Checks the whole file before it stores anything. */
   async import(request: BundleImport): Promise<BundleReport> {
     checkSessionKey(request.key);
     return this.checkAndStore(request).catch((error: unknown) => {
@@ -136,7 +136,7 @@ export class BundleImporter {
           command = command.concat(draftsOf(events, undefined, header.hash));
         }
         const commit = await recordsOf(command, (content) => overflow.store(session, content));
-        // Until an event refers to them, no deletion would find its chunks.
+        // A command with chunks is appended at once, because a deletion cannot find chunks that no event refers to.
         const hasChunks = command.some(({ frame }) => frame.payload ?? frame.envelope);
         [command, batch, bytes] = [[], batch.concat(commit.records), bytes + commit.bytes];
         if (!isLast && !hasChunks && bytes <= MAX_COMMIT_BYTES) continue;
@@ -150,7 +150,7 @@ export class BundleImporter {
     }
   }
 
-  /** Revisions are dense, and a bundle of a key that was used before starts at its deletion. */
+  /** Pads the stream with filler records, since revisions have no gaps and a reused key's bundle starts at its deletion. */
   private async fillUpTo(stream: string, first: number): Promise<number> {
     let last = await this.log.lastRevision(stream);
     const [record] = last === -1 ? [] : await this.log.fetchHeads(stream, [last]);

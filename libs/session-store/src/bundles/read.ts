@@ -11,13 +11,13 @@ import {
   type HeaderLine,
 } from './format.js';
 
-/** Each with its line end, if it has one. */
+/** The lines of a file, each with its line end if it has one. */
 export type Lines = AsyncIterable<Uint8Array>;
 
-/** No event makes a line this long, and not much longer a one fits in a string. */
+/** No event makes a line this long, and a much longer line would not fit in a JavaScript string. */
 const LONGEST_LINE = 500 * 2 ** 20;
 
-/** A bundle is not what was exported. */
+/** Thrown when a bundle is damaged or has been altered. */
 export class BundleFault extends Problem {
   constructor(
     readonly revision: number,
@@ -35,7 +35,7 @@ const actor = z.object({ id: z.string(), verified: z.boolean() });
 const stamp = z.object({ revision: z.int(), time, actor });
 const versioned = z.object({ v: z.number(), type: z.string() });
 
-/** Anybody can make a chain that holds. This is what the lists of all sessions rely on, beyond a replay. */
+/** Anybody can forge a valid hash chain, so the fields that the catalog reads, and a replay does not check, are validated. */
 const envelopeShape = stamp.extend({
   data: z.object({
     key: name.optional(),
@@ -60,7 +60,7 @@ const envelopeShape = stamp.extend({
 
 const checkpoint = { name, entry: z.string(), branch: z.string() };
 
-/** And these must be there, since those lists show them. */
+/** The fields that events of these types must have, because the catalog's lists show them. */
 const LISTED_DATA: Partial<Record<EventType, z.ZodType>> = {
   SessionCreated: z.object({ format: z.string() }),
   BranchSwitched: z.object({ branch: z.string() }),
@@ -95,7 +95,7 @@ function headerIn(value: unknown): HeaderLine {
   );
 }
 
-/** Checks each event against its hash and the one before, and the end against the header. */
+/** Reads a bundle. Iterating over its events checks the hash chain, and checks the last event against the header. */
 export async function openBundle(
   lines: Lines,
 ): Promise<{ header: HeaderLine; events: AsyncIterable<BundledEvent> }> {
@@ -137,7 +137,7 @@ function checked(
   )
     throw fault('its hash does not match');
   const envelope = parsed(line.envelope);
-  // A newer release's event may have another shape, and is not damaged for that.
+  // Check the version first, so that a newer release's event is reported as too new, and not as damaged.
   const event = versioned.safeParse(envelope).success ? knownEvent(line) : undefined;
   if (!event || !envelopeShape.safeParse(envelope).success) throw fault('it is not an event');
   if (LISTED_DATA[event.type]?.safeParse(event.data).error) throw fault('it is not a whole event');

@@ -9,7 +9,7 @@ export interface Replayed {
   readonly session: Session;
 }
 
-/** Checks a whole bundle, and that its events make a session. `onEvent` is given each that has passed. */
+/** Checks a whole bundle, and replays its events into a session. `onEvent` is called with each valid event. */
 export async function replayBundle(
   lines: Lines,
   onEvent: (event: Envelope, hash: string) => void,
@@ -39,12 +39,12 @@ function afterCommand(before: Session, command: readonly Envelope[], last: Envel
     const isMadeTwice = before.details && command.some(({ type }) => type === 'SessionCreated');
     if (!isMadeTwice) return evolveCommit(before, command, last.request);
   } catch {
-    // Whatever it trips over, no server wrote this.
+    // Any error in the replay means that no server wrote these events, which is reported below.
   }
   throw new BundleFault(last.revision, 'its command does not follow from the events before it');
 }
 
-/** Needs no store. `head` is the hash that the last event must have, from a source that is trusted. */
+/** Verifies a bundle without a store. `head` is the hash that the last event must have, from a trusted source. */
 export async function verifyBundle(
   lines: Lines,
   head?: string,

@@ -18,7 +18,7 @@ export class BundleExporter {
     private readonly loader: SessionLoader,
   ) {}
 
-  /** Every event and body of a session as it stands now, as the text of a file. */
+  /** Streams a bundle with all the events and bodies that the session has now. */
   async export(key: string): Promise<AsyncGenerator<string>> {
     const head = await this.loader.head(key);
     detailsOf(head.session);
@@ -35,7 +35,6 @@ export class BundleExporter {
   }
 }
 
-/** The text of a bundle, as far as `head`, from the bytes in the store. */
 async function* bundleOf(reader: RecordReader, { session, hash }: Head): AsyncGenerator<string> {
   const stream = sessionStream(session.key);
   const [first, last] = [session.deletions.at(-1)?.revision ?? 0, revisionOf(session)];

@@ -9,7 +9,7 @@ import { SESSION_STREAMS } from '../records/streams.js';
 const PAGE = 1000;
 
 export interface FeedEvent {
-  /** Stands for the session, whose key only its `SessionCreated` and `SessionDeleted` hold. */
+  /** Identifies the session, because only `SessionCreated` and `SessionDeleted` events contain its key. */
   readonly stream: string;
   readonly event: Envelope;
 }
@@ -18,7 +18,7 @@ export interface EventPage {
   readonly events: readonly FeedEvent[];
   readonly cursor: string | undefined;
   readonly atEnd: boolean;
-  /** The cursor was from another log, so this page starts from the beginning. */
+  /** True if the cursor was from another log, so that this page starts from the beginning. */
   readonly restarted: boolean;
 }
 
@@ -45,7 +45,7 @@ export class EventFeed {
     return this.log.watch(SESSION_STREAMS, onWrite, signal);
   }
 
-  /** A page never ends inside a command. */
+  /** Returns the page after a cursor. A page never ends in the middle of a command's events. */
   async after(cursor: string | undefined): Promise<EventPage> {
     try {
       let page = await this.page(cursor, PAGE);
@@ -75,8 +75,8 @@ export class EventFeed {
           event: underItsKey(await this.reader.decode(record)),
         });
       } catch (error) {
-        // One session that is being deleted, or cannot be read, must not stop the lists of all the
-        // others. Reading that session reports what is wrong with it.
+        // Skip the event, so that one deleted or unreadable session does not stop the catalog for all the others.
+        // Reading that session directly reports the error.
         if (!(error instanceof MissingData || error instanceof Problem)) throw error;
       }
     }

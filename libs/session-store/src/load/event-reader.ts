@@ -25,7 +25,7 @@ export class EventReader {
     return this.decoded(this.log.read(sessionStream(key), revision, limit));
   }
 
-  /** The events that made `session`, from a revision on, and none from before its last deletion. */
+  /** Yields the events of `session` from a revision on, leaving out those before its last deletion. */
   async *of(session: Session, from: number): AsyncGenerator<StoredEvent> {
     let next = Math.max(from, session.deletions.at(-1)?.revision ?? 0);
     try {

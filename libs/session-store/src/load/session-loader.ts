@@ -18,28 +18,28 @@ import { rethrowAsProblem, toProblem } from '../records/log-problems.js';
 import type { RecordReader } from '../records/record-reader.js';
 import { sessionStream } from '../records/streams.js';
 
-/** This bound is reached first only by small sessions, and those load again in a few milliseconds. */
+/** Only small sessions reach this limit before the size limit, and they reload in a few milliseconds. */
 const MOST_SESSIONS = 1000;
 
-/** One page of records can hold a million entries, and other sessions are served meanwhile. */
+/** A load yields to the event loop after this many entries, because one page of records can hold a million. */
 const ENTRIES_PER_TURN = 1000;
 
 /** A session, and the hash that its next event is chained to. */
 export interface Head {
   readonly session: Session;
   readonly hash: string;
-  /** The import of a bundle has come this far, and not to its end. */
+  /** Set while only part of a bundle has been imported. */
   readonly isPartial?: true;
 }
 
-/** Part of a bundle can show a job or an effect as open that the rest has ended. */
+/** Refuses to use a partly imported bundle, which can show a job or an effect as open although later events end it. */
 export const stillImporting = (): Problem =>
   new Problem(
     'unavailable',
     'The session is being imported from a bundle. If that was cut short, import the bundle again. Deleting the session also ends it, but the bundle then needs another key.',
   );
 
-/** Rough heap cost of a session, of an entry and of an event. */
+/** Estimates a loaded session's memory from rough costs per session, per entry and per event. */
 function heapBytes({ session }: Head): number {
   const events = revisionOf(session) - (session.deletions.at(-1)?.revision ?? -1);
   return 4000 + 500 * session.entries.size + 600 * events;
@@ -51,7 +51,7 @@ export interface SessionReach {
   readonly confinedTo?: string;
 }
 
-/** Loaded sessions, bounded by size and number, and always checked against the log before use. */
+/** Loads sessions into a cache that is limited by size and number. A cached session catches up with the log before use. */
 export class SessionLoader {
   private readonly heads: LRUCache<string, Head>;
   private readonly loading = new Map<string, Promise<Head>>();
@@ -60,7 +60,7 @@ export class SessionLoader {
     private readonly reader: RecordReader,
     maxBytes: number,
   ) {
-    // A session larger than the cache fills it, rather than being loaded again for every command.
+    // A session larger than the cache counts as filling it, so that it is not reloaded for every command.
     const sizeCalculation = (head: Head): number => Math.min(heapBytes(head), maxBytes);
     this.heads = new LRUCache({ max: MOST_SESSIONS, maxSize: maxBytes, sizeCalculation });
   }
@@ -94,7 +94,7 @@ export class SessionLoader {
 
   /** The session with every commit that was acknowledged, by any process, before this call. */
   async current(key: string): Promise<Head> {
-    // A load that began earlier saves doing the same work twice, but may have missed a commit.
+    // Wait for a load in progress, to avoid doing it twice. Then catch up, because it may have missed a commit.
     const known = this.heads.get(key) ?? (await this.loading.get(key));
     if (known) return this.catchUp(known);
 
@@ -123,7 +123,7 @@ export class SessionLoader {
     let head = known;
     let next = revisionOf(known.session) + 1;
     let commit: SessionEvent[] = [];
-    // A deletion removes what came before it, perhaps while that is being read.
+    // The first missing revision. A gap is damage only if no deletion follows, since a deletion removes earlier events.
     let gapAt: number | undefined;
     let entriesAtLastTurn = known.session.entries.size;
 

@@ -72,7 +72,7 @@ async function digestsAt(
   return digests;
 }
 
-/** Saves a round trip for each event. Of a damaged page it gives nothing: only reading each event tells which. */
+/** Reads a page's digests together, to save round trips. Returns undefined for a damaged page, to be read event by event. */
 async function digestsOfPage(
   reader: RecordReader,
   stream: string,
@@ -92,7 +92,7 @@ async function digestsOfPage(
   }
 }
 
-/** Nothing after a fault is looked at, except a deletion, which leaves the fault behind it. */
+/** Checks one record. After a fault, records are skipped until a deletion, which starts the verification afresh. */
 async function check(
   reader: RecordReader,
   record: RecordHead,

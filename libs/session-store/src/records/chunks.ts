@@ -3,14 +3,14 @@ import { LogError, NO_STREAM, type EventLog } from '#event-log';
 import type { ChunkRef } from './envelope.js';
 import { appendReliably, backOff } from './reliable-append.js';
 
-/** Part of the storage format: offsets into chunked bytes are worked out from it. */
+/** This size is part of the storage format, because offsets into chunked bytes are calculated from it. */
 const CHUNK_BYTES = 512 * 1024;
 const TRIES_PER_CHUNK = 200;
 
-/** What a record refers to has gone: its session was deleted meanwhile, or the store is damaged. */
+/** Thrown when data that a record refers to is gone: its session has just been deleted, or the store is damaged. */
 export class MissingData extends Error {}
 
-/** Bytes too large for one record, in a stream beside their session's. */
+/** Stores bytes that are too large for one record, as chunks in a stream beside the session's. */
 export class Chunks {
   constructor(private readonly log: EventLog) {}
 
@@ -56,7 +56,7 @@ export class Chunks {
   async erase(stream: string): Promise<void> {
     const last = await this.log.lastRevision(stream);
     if (last === NO_STREAM) return;
-    // Truncation keeps a stream's last record, so that has to be an empty one.
+    // Truncation keeps a stream's last record, so an empty record is appended first if necessary.
     const [record] = await this.log.fetch(stream, [last]);
     const end = record?.payload.length === 0 ? last : await this.push(stream, new Uint8Array());
     await this.log.truncate(stream, end);
@@ -73,7 +73,7 @@ export class Chunks {
         await backOff(tries);
       }
     } catch (error) {
-      // Nothing refers to this chunk yet, so whatever became of it, the command has not happened.
+      // No event refers to this chunk yet, so the command certainly failed, even if the chunk was stored.
       throw error instanceof LogError ? new LogError('unavailable', error.message) : error;
     }
     throw new LogError(

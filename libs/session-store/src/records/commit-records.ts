@@ -3,13 +3,13 @@ import { Problem, type KeyedRequest, type NewEvent } from '#domain';
 import { MAX_APPEND_BYTES, sizeOf, type NewRecord } from '#event-log';
 import { chainHash, writeEnvelope, writeHeader, type ChunkRef, type Frame } from './envelope.js';
 
-/** One command may fill half an append, so that it fits after the commands that share it. */
+/** One command may fill half an append, so that it still fits when it is batched with earlier commands. */
 export const MAX_COMMIT_BYTES = MAX_APPEND_BYTES / 2;
 
-/** Below this, a reference to chunks would save next to nothing. */
+/** Smaller parts are not moved to chunks, because the reference would be almost as large. */
 const SMALLEST_PART_TO_MOVE = 256;
 
-/** An event that has its hash, on its way to being a record. */
+/** An event that has been serialised and hashed, but not yet made into a record. */
 export interface Draft {
   readonly type: string;
   readonly envelope: string;
@@ -22,7 +22,7 @@ function toRecord({ type, frame, envelope, payload }: Draft): NewRecord {
   return { id: randomUUID(), type, header, payload: frame.payload ? new Uint8Array() : payload };
 }
 
-/** Chains one command's events. */
+/** Serialises one command's events, and chains their hashes. */
 export function draftsOf(
   events: readonly NewEvent[],
   request: KeyedRequest | undefined,
@@ -38,7 +38,7 @@ export function draftsOf(
   });
 }
 
-/** The records of one command, with its largest parts moved to chunks. */
+/** Makes the records of one command. If they are too large for an append, their largest parts are moved to chunks. */
 export async function recordsOf(
   drafts: readonly Draft[],
   store: (bytes: Uint8Array) => Promise<ChunkRef>,

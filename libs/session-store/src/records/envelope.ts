@@ -1,4 +1,4 @@
-// The stored form of an event. docs/storage-format.md describes it, and it is a promise.
+// The stored form of an event. The format is public and must stay compatible: see docs/storage-format.md.
 
 import { hash } from 'node:crypto';
 import {
@@ -14,8 +14,8 @@ import {
 const SCHEMA_VERSION = 4;
 
 /**
- * An event has the lowest version that can say what it says. So an older instance reads all that it
- * would read rightly, and refuses the rest. It would ignore an edit, for one, and show removed text.
+ * Returns the lowest schema version that can express the event. An older instance then reads every event that
+ * it understands, and refuses the rest. Otherwise it would, for example, ignore an edit and show removed text.
  */
 function versionOf({ type, data }: NewEvent): number {
   if ((type === 'SessionCreated' || type === 'SessionUpdated') && data.dataRules) return 4;
@@ -30,34 +30,34 @@ const needsVersion2 = ({ edits, pending, resultsByTool, line }: AppendedMessage)
 
 export type Envelope = SessionEvent & {
   readonly v: number;
-  /** On the last event of a command. Readers see none of a command's events before this one. */
+  /** Set on the last event of a command. Readers apply none of a command's events until they reach this one. */
   readonly end?: true;
   readonly request?: KeyedRequest;
 };
 
-/** Where bytes that were too large for their record went. */
+/** The location of bytes that were too large for their record. */
 export interface ChunkRef {
   readonly stream: string;
   readonly revisions: readonly number[];
 }
 
-/** A header's first line. It is outside the hash, since it says how this store keeps the event. */
+/** The first line of a record's header. It is not hashed, because it only says how this store keeps the event. */
 export interface Frame {
   readonly hash: string;
-  /** On `SessionDeleted`, which outlives the event before it. */
+  /** The previous event's hash. Set on `SessionDeleted`, because the previous event is then removed. */
   readonly previous?: string;
   readonly envelope?: ChunkRef;
   readonly payload?: ChunkRef;
-  /** On an event that names its session, when a bundle brought it under another key. */
+  /** Set on an event that names its session, if a bundle was imported under another key: that other key. */
   readonly key?: string;
-  /** It came in a bundle, and is not of that bundle's last command. */
+  /** Set on the last event of each imported command except the bundle's last, to show that more must follow. */
   readonly more?: true;
 }
 
-/** The header of a record that only takes up a revision, ahead of a bundle that begins with a deletion. */
+/** The header of a record that only uses up a revision, before a bundle that begins with a deletion. */
 export const FILLER = '{"hash":""}\n';
 
-/** What the first event of a stream is chained to. */
+/** The previous hash of a stream's first event. */
 export const NO_HASH = '';
 
 export const sha256 = (data: string | Uint8Array): string => hash('sha256', data);

@@ -17,7 +17,7 @@ export const rethrowAsProblem = (error: unknown): never => {
   throw toProblem(error);
 };
 
-/** For a failure after a command was stored, when `unavailable` would claim that nothing was written. */
+/** Turns `unavailable`, which says that nothing was written, into `outcome_unknown`. Used once a command is stored. */
 export function unanswered(error: unknown): unknown {
   if (!(error instanceof Problem && error.code === 'unavailable')) return error;
   return new Problem(

@@ -19,14 +19,14 @@ export interface StoredEvent {
   readonly frame: Frame;
 }
 
-/** WriterBackoff a session's records back into events and bodies. */
+/** Reads a session's records, and decodes them into events and bodies. */
 export class RecordReader {
   constructor(
     private readonly log: EventLog,
     private readonly chunks: Chunks,
   ) {}
 
-  /** The stream from a revision on, in pages, letting other work run between them. */
+  /** Yields a stream's records from a revision on, in pages, and lets the event loop run between pages. */
   async *pages(stream: string, from: number, size = PAGE): AsyncGenerator<RecordHead[]> {
     for (let next = from; ;) {
       const page = await this.log.read(stream, next, size);
@@ -51,7 +51,7 @@ export class RecordReader {
     return { event: readEnvelope(text), hash: frame.hash, frame };
   }
 
-  /** None if an envelope has gone from its chunks, as when the session is being deleted. */
+  /** Returns no events if the chunks of any envelope are gone, as when the session is being deleted. */
   async decodeAll(records: readonly RecordHead[]): Promise<StoredEvent[]> {
     const events: StoredEvent[] = [];
     try {

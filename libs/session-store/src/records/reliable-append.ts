@@ -3,11 +3,11 @@ import { LogError, type AppendResult, type EventLog, type NewRecord } from '#eve
 
 const RESENDS = 3;
 
-/** A random pause that grows with the tries, so that rivals do not collide again and again. */
+/** Sleeps for a random time that grows with each try, so that competing writers do not keep colliding. */
 export const backOff = (tries: number): Promise<void> =>
   sleep(Math.random() * Math.min(2 ** tries, 50));
 
-/** Settles an unknown outcome by sending the same ids at the same revision again. */
+/** Appends records. If the outcome is unknown, it resends the same ids at the same revision, which the log deduplicates. */
 export async function appendReliably(
   log: EventLog,
   stream: string,
@@ -20,7 +20,7 @@ export async function appendReliably(
       return await log.append(stream, expected, records);
     } catch (error) {
       const isUnknown = error instanceof LogError && error.kind === 'outcome_unknown';
-      // A resend that is refused says nothing of the first try.
+      // If a resend fails, the first try may still have been stored, so the outcome stays unknown.
       if (!isUnknown || tries === RESENDS) throw unknown ?? error;
       unknown = error;
     }

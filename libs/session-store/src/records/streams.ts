@@ -2,13 +2,13 @@ import { sha256 } from './envelope.js';
 
 export const SESSION_STREAMS = 'session-';
 
-/** A key is any text, and long; a stream name has to be plain. */
+/** Keys are hashed, because a key can be any long text, and a stream name must be short and plain. */
 const idOf = (key: string): string => sha256(key).slice(0, 32);
 
 export const sessionStream = (key: string): string => SESSION_STREAMS + idOf(key);
 
-/** Each life of a key has its own, so that deleting the old one cannot race with the new one. */
+/** `incarnation` counts the key's deletions. Each has its own stream, so that a purge cannot race with new writes. */
 export const chunkStream = (key: string, life: number): string => `chunks-${idOf(key)}-${life}`;
 
-/** Holds notes on which contexts were read trimmed. `life` counts the key's deletions. */
+/** The stream that records which contexts were read trimmed. */
 export const readsStream = (key: string, life: number): string => `reads-${idOf(key)}-${life}`;

@@ -10,7 +10,7 @@ export class OverflowChunks {
 
   constructor(private readonly chunks: Chunks) {}
 
-  /** A try after a conflict does not store the same bytes again. */
+  /** Stores the bytes, unless an earlier try of this command has stored them already. */
   async store({ key, deletions }: Session, content: Uint8Array): Promise<ChunkRef> {
     const name = `${deletions.length} ${sha256(content)}`;
     this.lives.add(deletions.length);
@@ -21,7 +21,7 @@ export class OverflowChunks {
     return ref;
   }
 
-  /** The session that it stored chunks for may have been deleted, and purged, before it did. */
+  /** Erases chunks that were stored for a session that has since been deleted, because its purge may have missed them. */
   async eraseOutdated({ key, deletions }: Session): Promise<void> {
     for (const life of this.lives) {
       if (life >= deletions.length) continue;

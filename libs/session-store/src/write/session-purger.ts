@@ -12,7 +12,7 @@ export class SessionPurger {
     private readonly loader: SessionLoader,
   ) {}
 
-  /** Safe to repeat. After a crash, it has to be repeated. */
+  /** Purging is safe to repeat, and must be repeated if a crash interrupts it. */
   async purge(key: string): Promise<void> {
     const { deletions } = await this.loader.peek(key);
     const last = deletions.at(-1);

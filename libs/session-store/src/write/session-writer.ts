@@ -75,11 +75,11 @@ export interface Commit {
 
 interface Batch extends Commit {
   readonly records: readonly NewRecord[];
-  /** One for each command taken. A refusal too only holds once what it was decided on is stored. */
+  /** One callback per command, to call after the append. Refusals wait too, since they may depend on this batch's events. */
   readonly answers: readonly (() => void)[];
 }
 
-/** Load, decide, append, and on a conflict do it again. Commands that wait together share an append. */
+/** Runs commands: it loads, decides and appends, and retries on a conflict. Commands that queue up share one append. */
 export class SessionWriter {
   private readonly queues = new Map<string, Waiting[]>();
 
@@ -158,7 +158,7 @@ export class SessionWriter {
         if (known && before !== known) backoff.sawRival();
         const batch = await this.decideBatch(before, queue);
         const { after, records, answers } = batch;
-        // With nothing to append, nothing would show that the answers rest on an old head.
+        // Without an append, nothing checks that the cached head is current, so decide again after catching up.
         if (assumed && records.length === 0) continue;
 
         taken = answers.length;
@@ -183,7 +183,7 @@ export class SessionWriter {
       } catch (error) {
         for (const { reject } of queue.splice(0, taken)) reject(error);
         if (!(error instanceof LogError)) continue;
-        // Each further round would only wait for the same store to fail again.
+        // Fail the rest of the queue too, since each command would only wait for the same store to fail again.
         for (const { reject } of queue.splice(0))
           reject(new LogError('unavailable', error.message));
       }

@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Head } from '../load/session-loader.js';
 
-/** For this long after a sign of another process, a session counts as shared with it. */
+/** A session counts as shared for this long after another process was last seen writing to it. */
 const RIVAL_MS = 1000;
-/** A rival that never wins leaves no sign, so even a lone writer lets others in this often. */
+/** A process that always loses is never seen, so even a writer that seems to be alone pauses this often. */
 const LONGEST_RUN_MS = 500;
 const LONGEST_PAUSE_MS = 20;
 
-/** When this process last met a rival on the way to each head that it wrote. */
+/** For each head that this process wrote, the time when it had last seen another process write to the session. */
 const rivalSeen = new WeakMap<Head, number>();
 
-/** How one process's run of appends to a session shares it with other processes. */
+/** Paces one process's appends to a session, so that other processes get their turn. */
 export class WriterBackoff {
   private rivalSeenAt: number;
   private runningSince = performance.now();
@@ -25,7 +25,7 @@ export class WriterBackoff {
     return performance.now() - this.rivalSeenAt < RIVAL_MS;
   }
 
-  /** The head, once, if it is so likely to be current that the append can be left to check it. */
+  /** Starts a round. Returns the cached head if this process wrote it and seems alone, so that catching up can be skipped. */
   begin(known: Head | undefined): Head | undefined {
     this.roundBegan = performance.now();
     return known && rivalSeen.delete(known) && !this.isShared ? known : undefined;
@@ -35,7 +35,7 @@ export class WriterBackoff {
     this.rivalSeenAt = performance.now();
   }
 
-  /** The log can refuse an append a moment before it shows the one that won. */
+  /** Waits briefly after a conflict, because the log can refuse an append just before it shows the winning one. */
   lost(): Promise<void> {
     this.sawRival();
     return sleep(Math.random() * Math.min(2 ** this.conflicts++, 4));
@@ -46,7 +46,7 @@ export class WriterBackoff {
     rivalSeen.set(head, this.rivalSeenAt);
   }
 
-  /** The winner has the head already, and would win every time if it went straight on. */
+  /** Pauses after a win. The winner already has the new head, and would win every race if it continued at once. */
   async giveWay(): Promise<void> {
     const now = performance.now();
     if (!this.isShared && now - this.runningSince < LONGEST_RUN_MS) return;

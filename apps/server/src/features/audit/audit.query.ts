@@ -57,7 +57,7 @@ export class GetAuditHandler implements IQueryHandler<GetAudit> {
     };
   }
 
-  /** Its own log is much shorter than the trail of all sessions. */
+  /** Reads one session's own log, which is much shorter than the audit trail of all sessions. */
   private ofOneSession(input: GetLog['input']): Promise<Answer<'EventPage'>> {
     return this.queries.execute(new GetLog(input)).catch((error: unknown) => {
       if (error instanceof Problem && error.code === 'session_not_found') return NOTHING;

@@ -11,7 +11,7 @@ export function arrivalOf<Request extends { grants?: string }>(
   return { ...request, droppingGrants: request.grants === 'drop' ? WITHOUT_GRANTS : undefined };
 }
 
-/** The grants that hold at `after` and did not at `before`. */
+/** Returns the grants that are in the state at `after`, but not in the state at `before`. */
 export async function revivedBetween(
   reader: BodyReader,
   session: Session,

@@ -20,7 +20,7 @@ import { branchView, moveView } from './branches.views.js';
 
 export class GetStatus extends SessionQuery<BranchQuery, Answer<'Status'>> {}
 
-/** The checkpoint nearest to the head, of those on its path. */
+/** Returns the checkpoint on the head's path that is nearest to the head. */
 function lastCheckpoint(session: Session, head: Entry): Answer<'Status'>['checkpoint'] {
   const nearest = session.checkpoints
     .valueSeq()

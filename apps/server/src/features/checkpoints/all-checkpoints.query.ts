@@ -37,7 +37,7 @@ export class ListAllCheckpointsHandler implements IQueryHandler<ListAllCheckpoin
       cursorOf(key, checkpoint.name),
     );
     const views = await pLimit(READS_AT_ONCE).map(items, async ({ key, checkpoint }) => {
-      // The catalog does not know whether the branch has ever held the checkpoint's entry.
+      // A branch-scoped token sees only checkpoints on its branch's paths, which the catalog does not know.
       if (confinedTo !== undefined) {
         const session = await this.loader.peek(key);
         if (!session.details || !confine(session, confinedTo).checkpoints.has(checkpoint.name))

@@ -1,6 +1,6 @@
 import { Problem } from '#domain';
 
-/** Refuses whichever of these options is given, for the import or export of a bundle. */
+/** Throws if any of these options is set, because they do not apply to importing or exporting a bundle. */
 export function refuseForBundle(fields: Readonly<Record<string, unknown>>): void {
   const given = Object.keys(fields).find((name) => fields[name] !== undefined);
   if (given === undefined) return;

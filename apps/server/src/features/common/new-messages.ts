@@ -1,4 +1,4 @@
-// Reads messages and states with their formats' codecs, into what the domain's decisions take.
+// Converts messages and states into the input of the domain's decisions, using their formats' codecs.
 
 import type { NewMessage, NewState } from '#domain';
 import { readMessage, readState, type Reading } from '#formats';

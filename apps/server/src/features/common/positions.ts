@@ -15,7 +15,7 @@ import {
   type SessionEvent,
 } from '#domain';
 
-/** Where the command's branch stood just after it. */
+/** The session's revision, and the position of the command's branch just after the command. */
 export function written(result: CommandResult): Answer<'BranchWritten'> {
   return { revision: revisionOf(result.session), ...positionOf(branchOfCommand(result)) };
 }
@@ -32,7 +32,7 @@ export function cancelledEffectsIn(result: CommandResult): readonly EffectId[] {
 
 type Rewind = Pick<Answer<'Restored'>, 'cancelledEffects' | 'claimedEffects' | 'completedEffects'>;
 
-/** The effects that a rewind has cancelled, and those that it came too late for. */
+/** Lists the effects that a rewind cancelled, and those that were already claimed or completed. */
 export function rewindIn(result: CommandResult, mostCompleted = Infinity): Rewind {
   const { claimed, completed } = branchOfCommand(result).effects;
   return {
@@ -47,14 +47,14 @@ const rewinds = ({ type, data }: SessionEvent): boolean =>
   (type === 'MessagesAppended' &&
     data.messages.some(({ resumes, replaces }) => resumes !== undefined && !replaces));
 
-/** For appends and imports. Some writers replace their last message all the time, so the list is bounded. */
+/** `rewindIn` for appends and imports. The list is capped, because some agents replace their last message constantly. */
 export const anyRewindIn = (result: CommandResult): Partial<Rewind> =>
   result.events.some(rewinds) ? rewindIn(result, 100) : {};
 
 export const autosavedIn = (result: CommandResult): string[] =>
   eventsOfType(result, 'CheckpointSaved').flatMap(({ data }) => (data.automatic ? data.name : []));
 
-/** What the session's policy has set off: autosaves, and a compaction that is new or still running. */
+/** Lists what the session's policy triggered: autosaves, and a compaction that is new or still running. */
 export function policyWorkIn(
   result: CommandResult,
 ): Pick<Answer<'Appended'>, 'autosaved' | 'compaction'> {

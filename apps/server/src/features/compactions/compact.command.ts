@@ -52,7 +52,7 @@ function checkAlternatives(request: CompactionDto): void {
   }
 }
 
-/** The caller's own summary or messages, if it has sent any. */
+/** Returns the summary or the replacement messages that the caller supplied, if any. */
 function givenIn(input: Compact['input'], session: Session): CompactionRequest['given'] {
   const { summary: text, messages, branch } = input.request;
   if (text !== undefined)

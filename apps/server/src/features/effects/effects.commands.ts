@@ -23,7 +23,7 @@ import { effectViews } from './effects.views.js';
 
 type OfEffect<Request> = Request & { readonly id: EffectId };
 
-/** The effect as the command left it. Unless `shown`, it lacks the texts that others have written into it. */
+/** Presents the effect as the command left it. Unless `shown` is set, its payload, result and reasons are null. */
 async function answerOf(
   { session, events: [first] }: CommandResult,
   bodies: BodyReader,
@@ -102,10 +102,10 @@ export class ClaimEffectHandler implements ICommandHandler<ClaimEffect> {
     const leaseMs = request.leaseSeconds && Math.round(request.leaseSeconds * 1000);
     const decision: Decision = (change) => claimEffect(change, request, leaseMs);
     return this.writer.execute(input, decision, async (result) => {
-      // The winner needs the payload, even if its token may not read.
+      // The worker that won the claim gets the payload, even if its token lacks the scope `read`.
       if (result.events[0]?.actor.id === caller.actor.id)
         return answerOf(result, this.bodies, true);
-      // This is another worker's claim under the same idempotency key, as when keys are made from the effect's id.
+      // Another worker's claim used the same idempotency key, which happens if keys derive from the effect's id.
       throw effectRefusal(
         effectWithId(await this.loader.peek(key), request.id),
         'claimed',

@@ -34,7 +34,7 @@ export class ListEffectsHandler implements IQueryHandler<ListEffects> {
   async execute({ input }: ListEffects): Promise<Answer<'EffectPage'>> {
     const { branch, status, kind } = input.request;
     const session = await this.loader.load(input);
-    // A worker with a mistyped branch would wait for ever.
+    // Refuse an unknown branch, or a worker that mistyped its name would poll an empty list for ever.
     if (input.confinedTo === undefined) branchNamed(session, branch);
     const now = Date.now();
     const matching = session.effects

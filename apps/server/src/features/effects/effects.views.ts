@@ -16,7 +16,7 @@ const refsIn = ({
   cancellation?.reason,
 ];
 
-/** Where a body is not `shown`, it is null. */
+/** Presents effects with their payloads, results and reasons, which are all null if `shown` is false. */
 export async function effectViews(
   reader: BodyReader,
   session: Session,

@@ -65,7 +65,7 @@ export class ExportTranscriptHandler implements IQueryHandler<ExportTranscript> 
     if (log?.export && (as ?? 'lines') === 'lines')
       return { type: LINES, pieces: await log.export(files, full) };
 
-    // A list of messages cannot say what was compacted, so all of them would bring the old history back.
+    // A list of messages cannot mark a compaction, so after one the export has the summary and what follows it.
     const isAll = full || head.path.compacted?.compaction?.job === undefined;
     const stored = isAll
       ? all
@@ -92,7 +92,7 @@ export class ExportTranscriptHandler implements IQueryHandler<ExportTranscript> 
     return { type: DOCUMENT, pieces: files.document(opening, stored) };
   }
 
-  /** Without the model and the settings, which were another provider's. */
+  /** Exports the context in a provider's format. The model and settings are left out, being another provider's. */
   private async converted(
     files: StoredFiles,
     provider: Provider,

@@ -1,4 +1,4 @@
-// Stored messages as the pieces of a file, exactly as they came in.
+// Streams stored messages as the pieces of a file, with the exact text that was sent.
 
 import type { BodyRef, Entry, PlacedMessage, Session } from '#domain';
 import { onOneLine, pagesOf, type ExportedPath, type Pieces, type Source } from '#formats';
@@ -27,7 +27,7 @@ export class StoredFiles implements ExportedPath {
     return sourcesOf(messages, await this.bodies(messages));
   }
 
-  /** `opening` ends with the array's bracket. */
+  /** Yields a JSON document. `opening` is its text up to and including the `[` of the messages. */
   async *document(opening: string, messages: readonly PlacedMessage[]): Pieces {
     yield opening;
     let separator = '';
@@ -42,7 +42,7 @@ export class StoredFiles implements ExportedPath {
     yield opening === '[' ? ']' : ']}';
   }
 
-  /** With the line ends, blank lines and damaged bytes that the file had. `isEnd`: no line will follow. */
+  /** Yields JSON Lines with the imported file's line ends, blank lines and damaged bytes. `isEnd` means no lines follow. */
   async *lines(messages: readonly PlacedMessage[], isEnd = true): Pieces {
     const last = messages.at(-1);
     let previous: PlacedMessage | undefined;

@@ -19,7 +19,7 @@ export type Glimpse = Pick<Answer<'Entry'>, 'id' | 'kind' | 'role' | 'preview'>;
 export const messagesIn = ({ compaction, messages }: Entry): readonly Message[] =>
   compaction?.messages[0] ? compaction.messages : messages;
 
-/** Of a merge's or a compaction's messages, the one that holds the summary. */
+/** Returns the entry's message or, for a merge or a compaction, the message that has the summary. */
 function mainMessage(entry: Entry): Message | undefined {
   const messages = messagesIn(entry);
   return messages.find(({ role }) => role === 'assistant') ?? messages[0];
@@ -120,7 +120,7 @@ export class EntryPresenter {
     return entries.map((entry) => entryView(entry, bodies));
   }
 
-  /** Reads what the entries start with, and gives a function that says it for any of them. */
+  /** Loads one-line previews of the entries, and returns a function that looks up an entry's preview. */
   async glimpses(session: Session, entries: readonly Entry[]): Promise<(entry: Entry) => Glimpse> {
     const previews = new Map<Entry, string>();
     const refOf = (entry: Entry): BodyRef | undefined =>

@@ -14,7 +14,7 @@ export async function pageOfLog(
   events: EventReader,
   { key, confinedTo, request: query }: QueryInput<LogQuery>,
 ): Promise<Page<StoredEvent> & { session: Session }> {
-  // A deleted session still has a log: the record of who deleted it.
+  // `peek` also returns a deleted session, whose log still records who deleted it.
   const session = await loader.peek(key);
   if (!session.last) throw sessionNotFound(key);
   const matches = matcherOf(query, confinedTo);

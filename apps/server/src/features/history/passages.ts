@@ -1,4 +1,4 @@
-// An entry for a person to read: its messages in no provider's terms, and cut to a size.
+// Presents an entry as an item of a transcript: its messages in one shape for all formats, cut to a maximum size.
 
 import type { Answer } from '#contract';
 import { entryBefore, isCompactedAt, readableThrough, type Entry, type EntryId } from '#domain';
@@ -26,11 +26,11 @@ const GIST_LENGTH = 200;
 export interface Material {
   readonly views: readonly MessageView[];
   readonly state: string | undefined;
-  /** The calls of earlier entries that it answers, by id. */
+  /** The tool calls in earlier entries that this entry has results for, by call id. */
   readonly calls: ReadonlyMap<string, { entry: EntryId; call: CallPart }>;
 }
 
-/** What is left of the size that one entry may have. */
+/** Tracks how many more characters and parts one item may have, and shortens whatever exceeds that. */
 class Allowance {
   hasCut = false;
   private characters = LONGEST_ENTRY;
@@ -46,7 +46,7 @@ class Allowance {
     return `${text.slice(0, room).toWellFormed()}…`;
   }
 
-  /** For what is of no use in part. */
+  /** Returns null in place of a text that does not fit. It is for texts that are useless when cut, such as URLs. */
   whole(text: string): string | null {
     if (this.full || text.length <= Math.min(LONGEST_TEXT, this.characters)) return this.text(text);
     this.hasCut = true;

@@ -73,7 +73,7 @@ export class GetBlameHandler implements IQueryHandler<GetBlame> {
   ) {}
 
   async execute({ input }: GetBlame): Promise<Answer<'Blame'>> {
-    // The jobs that wrote a path may have been for a branch that it was forked from.
+    // Load the whole session even for a branch-scoped token, since a path can include jobs of the parent branch.
     const session = await this.loader.load({ key: input.key });
     const resolved = resolveRef(confine(session, input.confinedTo), refIn(input.request));
     const entries = [...new Set(contextOf(resolved.entry).map(({ entry }) => entry))];

@@ -35,7 +35,7 @@ export class ImportBundleHandler implements ICommandHandler<ImportBundle> {
     );
     let session: Session;
     try {
-      // If the key held the whole bundle already, the import has stored nothing, and so has cancelled nothing.
+      // If the session already had the whole bundle, the import stored nothing, so the effects are cancelled here.
       if (closing)
         await this.writer.execute({ key, ...closing }, cancelImported(revision), () => undefined);
       session = await this.loader.load({ key });

@@ -1,4 +1,4 @@
-// Finds how much of a file a session holds already, so that importing again adds nothing twice.
+// Finds how much of a file a session already has, so that importing the file again adds nothing twice.
 
 import {
   atDepth,
@@ -36,23 +36,23 @@ export interface Placement extends Pick<
   Import,
   'continues' | 'comparedWith' | 'divergesAfter' | 'revertsTo' | 'switchesTo' | 'state'
 > {
-  /** How many of the file's messages are there. */
+  /** The number of the file's messages that are already stored. */
   readonly shared: number;
   /** Set if the file adds nothing, and the branch has since gone elsewhere or further. */
   readonly isOutdated?: boolean;
   readonly warning?: string;
 }
 
-/** How far a file agrees with what is stored. */
+/** The result of comparing a file with the stored messages. */
 interface Match {
   readonly shared: number;
-  /** Where the shared messages end, on each path that has them. */
+  /** Where the shared messages end, on each stored path that has them. */
   readonly ends: readonly Place[];
-  /** The first record that no path has, if the file goes on. */
+  /** The file's first record that no stored path has, if there is one. */
   readonly next: TranscriptRecord | undefined;
 }
 
-/** The heads that a restore, or `replaceLast`, took the branch away from. */
+/** Returns the heads that the branch had before each restore or `replaceLast`. */
 const formerHeads = ({ move: latest }: Branch): Entry[] =>
   [...walkBack(latest)].flatMap(({ kind, parent }) =>
     parent && (kind === 'restore' || kind === 'replace') ? parent.head : [],
@@ -64,7 +64,7 @@ const holds = ({ move }: Branch, places: readonly Place[]): boolean =>
 const isLonger = ({ move }: Branch, messages: number): boolean =>
   move.head.path.storedMessages > messages;
 
-/** The warning for a file whose end a restore took off the branch. None if the log itself has gone on elsewhere. */
+/** Warns that a restore removed the file's end from the branch, unless the branch continues with other lines of the log. */
 function restoredAway({ name, move: { head } }: Branch, last: Entry): string | undefined {
   const shared = commonAncestor(last, head);
   const instead = shared === head ? undefined : atDepth(head, shared.depth + 1);
@@ -72,7 +72,7 @@ function restoredAway({ name, move: { head } }: Branch, last: Entry): string | u
   return `A restore took the end of this file off ${quote(name)}, and importing it again does not undo that. To have it back, restore to ${last.id}.`;
 }
 
-/** The warning for a file that ends before its branch. It may be an older copy, or its tool may have cut it to rewind. */
+/** Warns that the branch has later lines than the file, which may be an older copy or cut short by its tool's rewind. */
 function shorterThan(branch: Branch, further: readonly Place[]): string | undefined {
   const next = further.find((place) => holds(branch, [place]))?.entry;
   if (!next?.parent || !isOwnLine(next)) return undefined;
@@ -129,7 +129,7 @@ export class ImportPlacer {
       if (first && (await this.isRevertedBy(next, first, one)))
         return { shared, ...on(one), revertsTo: first.parent?.id };
     }
-    // The fork keeps a change of state that lies between the shared messages and the differing ones.
+    // Fork just before the first differing message, to keep any change of state after the shared messages.
     const base = differing[0]?.entry.parent ?? last;
     const state = await this.stateAfter(base);
     return { shared: base.path.storedMessages, ...on(asked), divergesAfter: base.id, state };
@@ -146,8 +146,8 @@ export class ImportPlacer {
   }
 
   /**
-   * Whether the record says that its tool took back the branch from `first` on. An older file must
-   * not undo a newer one, and a tool cannot take back what it did not write, such as a merge.
+   * Returns whether the record says that its tool reverted the branch's entries from `first` on. An older file
+   * must not undo a newer one, and a tool cannot revert entries that it did not write, such as a merge.
    */
   private async isRevertedBy(
     { value }: TranscriptRecord,
@@ -162,13 +162,13 @@ export class ImportPlacer {
     if (!isNewer || ![...walkBack(move.head, first.parent)].every(isOwnLine)) return false;
 
     const { base, thread } = log.inherits?.(value) ?? {};
-    // A file that came without its base would take back the lines that it means to keep.
+    // A file that was sent without the base file that it inherits from would revert lines that it means to keep.
     if (base && first.parent?.path.storedMessages === 0) return false;
-    // A fork starts with the same kind of line as a revert, but is another thread.
+    // A fork starts with the same kind of line as a revert, but has another thread id.
     return thread === undefined || thread === (await this.threadAt(move.head));
   }
 
-  /** The thread that the last header on the path names. */
+  /** Returns the thread id in the last header line on the path. */
   private async threadAt(head: Entry): Promise<string | undefined> {
     const log = findCodec(this.file.format)?.log;
     const bookkeeping = storedMessages(head, {}).filter(({ message }) => !isShown(message));

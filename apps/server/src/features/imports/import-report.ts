@@ -22,14 +22,14 @@ const DETAILS: Record<LineNotice | Damage | 'unreadable', string> = {
   compaction: 'The tool compacted the conversation here.',
 };
 
-/** What an import has found, gathered as it goes. */
+/** Collects counts, notes and warnings while an import runs. */
 export class ImportReport {
   messages = 0;
   added = 0;
   forked = false;
   stateChanged = false;
   warnings: readonly string[] = [];
-  /** Those that the conversation's other versions went to. */
+  /** The branches that the conversation's other versions were imported to. */
   branches: readonly string[] = [];
   private notes: Note[] = [];
   private moreNotes = 0;
@@ -37,7 +37,7 @@ export class ImportReport {
 
   constructor(private readonly ignoredFields: readonly string[]) {}
 
-  /** For a decision, which may be made more than once. */
+  /** A decision works on a copy of the report, because it runs again after a conflict. */
   copy(): ImportReport {
     const copy = Object.assign(new ImportReport(this.ignoredFields), this);
     return Object.assign<ImportReport, object>(copy, {
@@ -46,7 +46,7 @@ export class ImportReport {
     });
   }
 
-  /** Neighbouring lines with the same note share it. */
+  /** Adds a note about a line. Consecutive lines with the same note are combined into one range. */
   note(line: number, kind: keyof typeof DETAILS, cause?: string): void {
     const detail = cause === undefined ? DETAILS[kind] : `${DETAILS[kind]} ${cause}.`;
     const at = this.notes.findLastIndex((note) => note.detail === detail);

@@ -51,20 +51,20 @@ interface Line {
 const bytesBody = (bytes: Buffer | undefined): Body | undefined =>
   bytes && bodyOf(`"${bytes.toString('base64')}"`);
 
-/** A message of a document. One that does not fit its format refuses the whole file. */
+/** Reads a message of a JSON document. Throws if it does not fit its format, which refuses the whole file. */
 function documentMessage(format: string, text: string, value: unknown, field: string): NewMessage {
   const reading = readMessage(format, value, field);
   return { ...messageAsRead(reading, text, field), writtenAt: reading.writtenAt };
 }
 
 /**
- * One import. A document is one command, and one more for each of its alternatives. JSON Lines take a
- * command for each page. So an interrupted import leaves the start of the file, and another goes on from there.
+ * Runs one import. A JSON document takes one command, plus one for each alternative version. JSON Lines take one
+ * command per page, so an interrupted import leaves the start of the file, and the next import continues from there.
  */
 export class ImportRun {
   report: ImportReport;
   private asked: ImportQuery;
-  /** The last record that the report has taken in, since the file may be read more than once. */
+  /** The number of records that the report covers. A second attempt reads the file again, and must not report them twice. */
   private reported = 0;
 
   constructor(
@@ -76,7 +76,7 @@ export class ImportRun {
     this.asked = input.request;
   }
 
-  /** Returns the result of the last command, which has the `TranscriptImported`. */
+  /** Runs the import, and returns the result of its last command, which has the `TranscriptImported` event. */
   async finish(): Promise<Executed> {
     for (let tries = 1; ; tries++) {
       try {
@@ -109,7 +109,7 @@ export class ImportRun {
     for await (const record of records) {
       description.add(record.value);
       if (++count <= shared) continue;
-      // Lines have been counted already, but one may hold many records.
+      // The number of lines has been checked already, but one line may hold many records.
       if (count > LIMITS.linesPerImport)
         throw new Problem('too_large', `The file has more than ${LIMITS.linesPerImport} records.`);
       if (this.file.field === undefined && isFullPage(page.length, bytes)) {
@@ -197,7 +197,7 @@ export class ImportRun {
     return this.store.writer.execute({ key: this.input.key, caller }, decision, (result) => result);
   }
 
-  /** Returns the target of the next page, with fences that have moved on past this one. */
+  /** Stores a page, and returns the target for the next one, with fences updated to the branch's new position. */
   private async writePage(target: Target, page: readonly Line[]): Promise<Target> {
     const result = await this.write(this.withoutKey(), target, page, (change) => change);
     const { name, move } = branchOfCommand(result);

@@ -31,7 +31,7 @@ export class ImportTranscriptHandler implements ICommandHandler<ImportTranscript
     private readonly writer: SessionWriter,
   ) {}
 
-  /** Imports into one session take turns. A long one and its retry would otherwise keep overtaking each other. */
+  /** Imports into one session run one at a time. Otherwise a long import and its retry would keep conflicting. */
   async execute({ input }: ImportTranscript): Promise<Answer<'Imported'>> {
     const queue = this.queues.get(input.key) ?? pLimit(1);
     this.queues.set(input.key, queue);
@@ -48,7 +48,7 @@ export class ImportTranscriptHandler implements ICommandHandler<ImportTranscript
     const { loader, bodies, writer } = this;
     const session = await loader.peek(input.key);
     if (findReceipt(session, input.caller)) {
-      // The writer answers a retry without deciding, unless the session has been deleted this moment.
+      // The writer answers a retry without running the decision, unless the session has just been deleted.
       const refuse = (): never => {
         throw sessionNotFound(input.key);
       };

@@ -33,7 +33,7 @@ export class ImportsController extends BusController {
     const hash = hashBeforeBody(http);
     const file = await Upload.receive(http, hash);
     try {
-      // The caller is known only now, because the digest of its request covers the file.
+      // The caller can be built only now, because the digest of its request includes the file.
       const caller = callerOf(http, () => hash);
       const isBundle = await holdsBundle(file, input.request);
       checkHasScope(input, isBundle ? 'admin' : 'write');

@@ -1,4 +1,4 @@
-// The messages on several paths of a session, as a tree that a file can be followed down.
+// Arranges several paths of a session as a tree, against which a file is matched one message at a time.
 
 import {
   isBodyOf,
@@ -13,7 +13,7 @@ import { isFullPage, isLog } from '#formats';
 import { compact } from '#json';
 import { bodyOf, type BodyReader } from '#session-store';
 
-/** The place just after an entry's first `count` messages. A merge's entry can hold two. */
+/** The position just after an entry's first `count` messages. A merge's entry can have two messages. */
 export interface Place {
   readonly entry: Entry;
   readonly count: number;
@@ -24,7 +24,7 @@ export class StoredTree {
   private readonly children = new Map<Entry, Entry[]>();
   private loaded = new Map<BodyRef, string | undefined>();
 
-  /** Where paths part, the one whose head comes first in `heads` is tried first. */
+  /** Where paths diverge, the one whose head comes first in `heads` is tried first. */
   constructor(
     private readonly reader: BodyReader,
     private readonly session: Session,
@@ -44,7 +44,7 @@ export class StoredTree {
     }
   }
 
-  /** The places one message further on. */
+  /** Returns every place that is one message after one of `places`. */
   after(places: readonly Place[]): Place[] {
     const next: Place[] = [];
     const pending = [...places];
@@ -57,16 +57,16 @@ export class StoredTree {
     return next;
   }
 
-  /** Steps one message on from each place, and keeps the places whose message is this record of the file. */
+  /** Advances each place by one message, and keeps those where the stored message equals `text`. */
   async follow(places: readonly Place[], text: string, format: string): Promise<Place[]> {
     const body = bodyOf(text);
     const matching: Place[] = [];
     for (const place of this.after(places)) {
       const stored = messageAt(place).format;
       if (stored !== format && (isLog(stored) || isLog(format))) continue;
-      // A merge's copy of a line has another place in the conversation than its log gives it.
+      // A line that a merge copied does not match, because it is not at the position that its log gives it.
       if (place.entry.origin && isLog(format)) continue;
-      // The stored body is read only if the digests differ, since the file may have other white space.
+      // If the digests differ, compare the texts too, since the file may differ only in white space.
       if (isBodyOf(refAt(place), body) || compact(await this.textAt(place)) === compact(text))
         matching.push(place);
     }

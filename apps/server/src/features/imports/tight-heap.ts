@@ -5,8 +5,8 @@ const LARGE_FILE_BYTES = 64 * 2 ** 20;
 let running = 0;
 
 /**
- * V8 lets its heap grow to four times what is in use before it collects, and seldom compacts it. A
- * large import leaves small objects all through its garbage, so for its length V8 is told to do both sooner.
+ * V8 lets its heap grow to four times the live data before it collects, and seldom compacts it. A large import
+ * fragments the heap, so while one runs, V8 is told to collect and compact sooner.
  */
 export async function withTightHeap<Result>(
   fileBytes: number,

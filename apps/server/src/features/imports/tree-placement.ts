@@ -1,5 +1,5 @@
-// Places a conversation that has several versions, as a chat with edits has. Its messages are found by
-// their ids, on whichever branch holds them, because each export may call another version the current one.
+// Decides where to import a conversation with several versions, such as a chat with edited messages. Messages are
+// matched by id on any branch, because each export may mark a different version as the current one.
 
 import {
   entryBeforeLast,
@@ -28,7 +28,7 @@ export interface TreePlacement {
   readonly warning?: string;
 }
 
-/** The stored entries with the ids of the first records, as long as each follows the one before. */
+/** Returns the stored entries whose ids match the file's first records, for as long as they form one path. */
 function chainOf(session: Session, records: readonly TranscriptRecord[]): Entry[] {
   const chain: Entry[] = [];
   for (const { id } of records) {
@@ -43,7 +43,7 @@ function chainOf(session: Session, records: readonly TranscriptRecord[]): Entry[
   return chain;
 }
 
-/** Exports differ in metadata and in the order of fields. A message has changed only if a model would see it. */
+/** Cuts `chainOf` at the first message that a model would see as changed. Metadata and the order of fields are ignored. */
 async function unchangedIn(
   reader: BodyReader,
   session: Session,
@@ -64,7 +64,7 @@ async function unchangedIn(
   return chain.slice(0, changed?.at);
 }
 
-/** Whether all that the branch has beyond the path to `last` is another of the file's versions. */
+/** Returns whether the branch's entries beyond the path to `last` are all from the file's alternative versions. */
 function endsInAlternative(
   { move }: Branch,
   last: Entry,
@@ -84,7 +84,7 @@ function endsInAlternative(
   return hasMessages;
 }
 
-/** Undefined if the file has no versions, or the session has none of its ids. */
+/** Returns undefined if the file has no alternative versions, or the session has none of its message ids. */
 export async function placeInTree(
   reader: BodyReader,
   session: Session,
@@ -100,7 +100,7 @@ export async function placeInTree(
   const last = stored.at(-1) ?? required(entryBeforeLast(asked.move.head, Infinity), 'root');
   const name = quote(asked.name);
 
-  // A file with nothing new must not undo a restore that somebody chose.
+  // A file with no new messages must not undo a restore that a user chose.
   const switches =
     (hasNews || asked.move.kind !== 'restore') && endsInAlternative(asked, last, file);
 

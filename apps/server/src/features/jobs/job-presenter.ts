@@ -41,7 +41,7 @@ function sizesOf(session: Session, job: Job): Pick<Answer<'Job'>, 'tokensBefore'
 export class JobPresenter {
   constructor(private readonly bodies: BodyReader) {}
 
-  /** The job that a command's first event is about, as the command left it. */
+  /** Presents the job that a command's first event refers to, as the command left it. */
   after({ session, events: [first] }: CommandResult): Promise<Answer<'Job'>> {
     return this.view(session, jobWithId(session, required(first && jobOf(first), 'job')));
   }

@@ -9,7 +9,7 @@ import { JobQueue } from '../summaries/job-queue.js';
 import { Summarize } from '../summaries/summarize.command.js';
 import { JobPresenter } from './job-presenter.js';
 
-/** Another process may be the one that ends the job, and its events do not reach this process's bus. */
+/** A wait also polls, because another process may end the job, and its events do not reach this process's bus. */
 const POLL_MS = 200;
 
 export class GetJob extends SessionQuery<WaitQuery & { id: JobId }, Answer<'Job'>> {}
@@ -39,7 +39,7 @@ export class GetJobHandler implements IQueryHandler<GetJob> {
       const left = deadline - Date.now();
       if (left <= 0 || !needsWorker(job.status) || this.queue.isStopped)
         return this.presenter.view(session, job);
-      // With no server running, whoever waits for a job is the only one who can do it.
+      // Offer to do the job here, since without a server no other process would.
       void this.commands.execute(new Summarize(fromServer(key, id)));
       await firstValueFrom(merge(ownEvents, timer(Math.min(left, POLL_MS))));
     }

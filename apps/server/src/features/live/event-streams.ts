@@ -14,13 +14,13 @@ const HEADERS = {
   'x-accel-buffering': 'no',
 };
 
-/** A comment. It tells a reader, and any proxy between, that the stream is alive. */
+/** An SSE comment, which shows the client and any proxy that the stream is alive. */
 const HEARTBEAT = ':\n\n';
 
-/** A timer can wait no longer. A reader whose token lasts beyond this connects again. */
+/** The longest delay that `setTimeout` accepts. A client whose token lasts longer has to reconnect. */
 const LONGEST_MS = 2 ** 31 - 1;
 
-/** Server-sent events. However a stream ends, its reader goes on from the last id that it got. */
+/** Sends server-sent events. A stream may end at any time, since its client resumes from the last id that it got. */
 @Injectable()
 export class EventStreams implements BeforeApplicationShutdown {
   private readonly open = new Set<AbortController>();

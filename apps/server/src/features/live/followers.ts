@@ -4,17 +4,17 @@ import { Injectable } from '@nestjs/common';
 import { EventFeed, EventReader, sessionStream, type StoredEvent } from '#session-store';
 import { Metrics } from '../../platform/operations/metrics.js';
 
-/** Small, since one event can list thousands of messages, and a stalled reader holds a page. */
+/** Pages are small, since one event can list thousands of messages, and a stalled client keeps its page in memory. */
 const PAGE = 16;
-/** Even with no word from the watch, which could have stalled. */
+/** A follower reads the log this often even without a notification, in case the subscription has stalled. */
 const LOOK_EVERY_MS = 5000;
-/** So that a busy session costs each follower a bounded number of reads. */
+/** The shortest pause between reads, which limits how many reads a busy session costs each follower. */
 const LEAST_PAUSE_MS = 20;
 const ANY_STREAM = 'any';
 
 /**
- * Each follower reads the log from its own revision, at its own pace, so nothing is buffered for it
- * and nothing can be missed. The watch only says when to look.
+ * Lets clients follow sessions. Each follower reads the log from its own revision at its own pace, so nothing is
+ * buffered and nothing can be missed. The subscription to the log only wakes followers up.
  */
 @Injectable()
 export class Followers {
@@ -31,7 +31,7 @@ export class Followers {
     );
   }
 
-  /** Pages of events from a revision on. An empty one means that there is nothing new. */
+  /** Yields pages of events from a revision on. An empty page means that there is nothing new. */
   async *follow(key: string, from: number, signal: AbortSignal): AsyncGenerator<StoredEvent[]> {
     let answerBell: (() => void) | undefined;
     const ring = (): void => answerBell?.();
@@ -39,7 +39,7 @@ export class Followers {
     signal.addEventListener('abort', ring);
     try {
       for (let next = from; !signal.aborted;) {
-        // Before the read, so that a write during it is not slept through.
+        // Start listening before the read, so that a write during the read is not missed.
         const rung = new Promise<void>((resolve) => (answerBell = resolve));
         const events = await this.events.from(key, next, PAGE);
         next = (events.at(-1)?.event.revision ?? next - 1) + 1;
@@ -56,7 +56,7 @@ export class Followers {
     }
   }
 
-  /** The log is watched only while somebody follows it. */
+  /** Adds a listener and returns a function that removes it. The log is watched only while there are listeners. */
   private listen(stream: string, listener: () => void): () => void {
     this.writes.on(stream, listener).on(ANY_STREAM, listener);
     if (!this.watching) {

@@ -7,7 +7,7 @@ import { createMcpServer, type Host } from '#mcp';
 
 const STOPPING = { code: 'unavailable', detail: 'This instance is stopping.' };
 
-/** The tools have no way in but the API's routes, as the caller, so every check of those holds for them. */
+/** The tools call the API's own routes with the caller's token, so all of those routes' checks apply to them. */
 function clientFor({ server, headers, id }: FastifyRequest): Anabranch {
   const { authorization, 'anabranch-actor': actor } = headers;
   const asCaller = {
@@ -30,16 +30,16 @@ function clientFor({ server, headers, id }: FastifyRequest): Anabranch {
   });
 }
 
-/** Nothing outlives the request, so any instance can serve the next. */
+/** Answers one MCP request. No state is kept, so any instance can serve the next request. */
 export async function answerMcp(
   reply: FastifyReply,
   defaults: Omit<Host, 'client'>,
 ): Promise<void> {
   const { id, method, url, headers, body } = reply.request;
   const host = { ...defaults, client: clientFor(reply.request) };
-  // The tools never change, and a subscription would outlast its token and hold up a shutdown.
+  // Subscriptions are off: the tools never change, and one would outlast its token and delay a shutdown.
   const handler = createMcpHandler(() => createMcpServer(host), { maxSubscriptions: 0 });
-  // Fastify has read the body already.
+  // Fastify has consumed the body, so the MCP handler gets it as a new stream.
   const request = Object.assign(Readable.from(body ? [body] : []), { method, url, headers });
   reply.hijack().raw.setHeader('x-request-id', id);
   await toNodeHandler(handler)(request, reply.raw);

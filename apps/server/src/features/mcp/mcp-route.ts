@@ -4,7 +4,7 @@ import { Problem } from '#domain';
 import { sendProblem } from '../../platform/http/problems.js';
 import { readQuery } from '../../platform/http/request-reader.js';
 
-/** Outside Nest's routes and the OpenAPI document, since its bodies are MCP's. The hooks that check callers apply. */
+/** Adds `/mcp` to Fastify directly, so it is not in the OpenAPI document. Authentication and host checks still apply. */
 export function serveMcp(app: NestFastifyApplication, allowedDataRules: readonly string[]): void {
   const fastify = app.getHttpAdapter().getInstance();
   fastify.all('/mcp', async (request, reply) => {
@@ -12,7 +12,7 @@ export function serveMcp(app: NestFastifyApplication, allowedDataRules: readonly
       const { session, branch } = readQuery(McpQuery, request);
       if (session === undefined && branch !== undefined)
         throw new Problem('invalid_request', '"branch" is a branch of "session". Give that too.');
-      // Every command loads this file, and few of them serve MCP.
+      // Imported lazily, because every CLI command loads this file and few of them serve MCP.
       const { answerMcp } = await import('./exchange.js');
       await answerMcp(reply, { session, branch, allowedDataRules });
     } catch (error) {

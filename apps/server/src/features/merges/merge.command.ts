@@ -34,7 +34,7 @@ export class MergeHandler implements ICommandHandler<Merge> {
   }
 }
 
-/** A caller's own text lands at once as `summary`, or goes to a worker as `prose` if it is to get a ledger. */
+/** Returns the caller's own text as `summary`, which is merged at once, or as `prose`, to which a worker adds a ledger. */
 function ownSummary(
   { summary: text, addLedger = false, checkSummary = false, branch }: MergeDto,
   session: Session,

@@ -47,7 +47,7 @@ export class AppendMessageHandler implements ICommandHandler<AppendMessage> {
         request,
         change.session.details?.format ?? change.instance.defaultFormat,
       );
-      // A decision runs again after a conflict. Its messages need not be read and hashed again.
+      // A decision runs again after a conflict, so the parsed and hashed messages are kept for the next run.
       if (append?.format !== format)
         append = { ...appendOf(input, format), trimmed: isTrimmed || undefined };
       return appendMessages(change, append);
@@ -77,7 +77,7 @@ function checkCounts({ messages, meta, replaceLast }: AppendDto): void {
   }
 }
 
-/** In a session that was imported from a tool's log, other writers append an API's messages, so their format is detected. */
+/** The default is the session's format. If that is a tool's log and the messages are an API's, their format is detected. */
 function formatOfAppend({ format, messages }: AppendDto, usual: string): string {
   if (format !== undefined) return format;
   const isFromElsewhere =

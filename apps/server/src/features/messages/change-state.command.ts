@@ -26,7 +26,7 @@ export class ChangeStateHandler implements ICommandHandler<ChangeState> {
     const decision = underPolicy(request, (change) => changeState(change, request, state));
     return this.writer.execute(input, decision, async (result) => {
       const { head } = branchOfCommand(result).move;
-      // A patched state holds what others have written, so only a caller who may read gets it.
+      // A patched state includes what others wrote, so it is returned only to a caller with the scope `read`.
       const isShown = request.mode === 'replace' || hasScope(input, 'read');
       return {
         ...written(result),

@@ -42,7 +42,7 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
         '"since" follows the stored messages, so it does not go with "for" or "maxTokens". Leave out one of them.',
       );
     }
-    // Redis holds each branch's whole context, which spares loading the session.
+    // A branch's whole context may be in Redis, which saves loading the session.
     const triesRedis =
       !isConverted &&
       request.since === undefined &&
@@ -77,7 +77,7 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
     });
 
     const repairs = new Repairs();
-    // A line beside a summary has the summary's entry, so naming it would say that the summary is gone.
+    // A line kept beside a summary shares its entry. Naming that entry would wrongly say that the summary was dropped.
     const firstDropped = dropped.find((placed) => !isBesideSummary(placed)) ?? dropped[0];
     if (firstDropped) repairs.add('trimmed', { entry: firstDropped.entry.id });
     const stored = { session, head, messages, bodies, isWhole: dropped.length === 0 };

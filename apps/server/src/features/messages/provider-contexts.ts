@@ -18,7 +18,7 @@ import {
 } from '#formats';
 import { BodyReader, TrimmedReads } from '#session-store';
 
-/** Stored messages as the formats take them. `bodies` has one for each. */
+/** Converts stored messages into the input of the renderers. `bodies` has one body for each message. */
 export function sourcesOf(
   messages: readonly PlacedMessage[],
   bodies: readonly Uint8Array[],
@@ -45,7 +45,7 @@ export interface StoredContext {
   readonly head: Entry;
   readonly messages: readonly PlacedMessage[];
   readonly bodies: readonly Uint8Array[];
-  /** Nothing has been trimmed from it. */
+  /** True if no message has been trimmed from the context. */
   readonly isWhole: boolean;
 }
 

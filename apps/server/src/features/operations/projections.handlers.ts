@@ -32,7 +32,7 @@ export class GetProjectionsHandler implements IQueryHandler<GetProjections> {
 
   async execute({ waitSeconds }: GetProjections): Promise<Status> {
     const catalog = await this.catalog.status(waitSeconds * 1000);
-    // A log that has not been scavenged gives a rebuilt catalog rows of deleted sessions.
+    // A rebuilt catalog can have rows of deleted sessions, whose events stay in the log until it is scavenged.
     if (waitSeconds > 0 && catalog.upToDate) await this.deleted.purgeNow();
     const { redis } = this.stores;
     return { redis: redis ? (redis.takesWrites ? 'up' : 'down') : 'not configured', catalog };

@@ -8,7 +8,7 @@ import { Stores } from '../../platform/storage/stores.js';
 
 @Injectable()
 export class Readiness {
-  /** The instance still serves, but asks its load balancer to send it nothing new. */
+  /** Set at a shutdown. The instance still serves requests, but reports to its load balancer that it is not ready. */
   draining = false;
 
   constructor(

@@ -17,7 +17,7 @@ import { Quotes } from './quotes.js';
 
 type Briefing = Answer<'Briefing'>;
 
-/** As the request that saved them was checked. */
+/** A checkpoint's notes. Their shape was validated when they were saved. */
 type Notes = Partial<
   Pick<Briefing, 'task' | 'progress' | 'blockers' | 'decisions' | 'nextAction'>
 > & {

@@ -15,7 +15,7 @@ import { DIGEST_TOKENS } from '../summaries/summary-writer.js';
 
 const UNMERGED_TOKENS = { base: 300, perBranch: 100, most: 3000, least: 100 };
 
-/** Where room is short it is halved, not cut to size, so that few versions of a text are ever cached. */
+/** The budget is halved until it fits `room`, and not set to it, so that few sizes of one summary get cached. */
 function unmergedBudget(branches: number, room: number): number | undefined {
   const { base, perBranch, most, least } = UNMERGED_TOKENS;
   let budget = Math.min(base + perBranch * branches, most);
@@ -29,15 +29,15 @@ function notCovered(branches: number): string {
   return `\n${subject} not merged either, and not covered here.`;
 }
 
-/** The summaries that a read makes. It never calls a model: that would be slow, and paid for each time. */
+/** Makes extractive summaries for queries. It never calls a model, which would be slow and cost money at every read. */
 @Injectable()
 export class Quotes {
-  /** Cached summaries, which are costly to make. Each is freed with the session or entry that is its key. */
+  /** Summaries are costly to make. Each cached one is freed with the session or entry that is its key. */
   private readonly made = new WeakMap<Session | Entry, Map<string, Summary>>();
 
   constructor(private readonly reader: MaterialReader) {}
 
-  /** What stands in for a digest or notes. */
+  /** Returns a summary to use in place of a digest or notes that have not been written. */
   of(
     session: Session,
     purpose: 'digest' | 'notes',
@@ -53,8 +53,8 @@ export class Quotes {
   }
 
   /**
-   * What the other branches have and `branch` lacks, or null if there is nothing or too little room.
-   * It is never stored with a digest or notes, which a token for one branch may read.
+   * Summarises the work of other branches that `branch` lacks. Returns null if there is none, or too little room.
+   * This text is never stored in a digest or notes, because a branch-scoped token may read those.
    */
   async ofUnmerged(session: Session, branch: Branch, room = Infinity): Promise<string | null> {
     const all = unmergedBranches(session, branch);

@@ -52,7 +52,7 @@ const MOST_UNMERGED = 10;
 type Item = Answer<'Resume'>['items'][number];
 type Content = Pick<Item, 'kind' | 'tokens'> & Partial<Item>;
 
-/** The provider's count or ours, whichever is more: a budget must hold by either. */
+/** Returns the larger of the provider's token count and our estimate, so that a budget holds by both. */
 function sizeOfContext(head: Entry): number {
   const estimate =
     tokensOfState(head.path.state) + sumOfTokens(contextOf(head).map(({ message }) => message));
@@ -93,7 +93,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
         left -= item?.tokens ?? 0;
       });
     }
-    // Unmerged work gets the room that is left, so that it never pushes a session out.
+    // Unmerged work only gets the tokens that are left, so that it never displaces a session.
     for (const [at, item] of items.entries()) {
       if (item.unmerged.length === 0) continue;
       await this.unlessDeleted({ key: item.session, confinedTo }, async (session) => {
@@ -147,7 +147,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
     const noted = session.checkpoints
       .filter(({ notes }) => notes !== undefined)
       .maxBy(({ stamp }) => stamp.revision);
-    // The item tells of the unmerged work, so its briefing need not.
+    // The briefing leaves out the unmerged work, because the item has it.
     const briefing = noted && (await this.briefings.of(session, noted, null));
     const withBriefing = content.tokens + (briefing ? estimateText(briefing.text) : 0);
     return {
@@ -177,7 +177,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
     return { kind: 'whole', tokens, state, messages, entries, formats, openToolCalls };
   }
 
-  /** The stored one if it is up to date, and otherwise quotes of that and of what has happened since. */
+  /** Uses the stored digest if it is up to date. Otherwise makes an extractive one from it and the later messages. */
   private async digest(session: Session, { name, move: { head } }: Branch): Promise<Content> {
     const job = session.jobs.get(session.digests.written ?? '');
     const stored = job && hasSameMessages(job.target, head) ? job.summary : undefined;

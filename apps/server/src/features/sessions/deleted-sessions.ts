@@ -19,11 +19,11 @@ export class DeletedSessions extends Sweeper {
     super('Looking for deleted sessions', settings);
   }
 
-  /** The session is deleted whatever happens here, and a later sweep removes what this does not. */
+  /** Never throws: the session already counts as deleted, and a later sweep removes any data that this one leaves. */
   async purgeNow(): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
     await new Promise((resolve) => {
-      // A server need not keep its caller waiting for a catalog that is being rebuilt.
+      // A server stops waiting after a while, because the catalog may be in the middle of a rebuild.
       if (this.settings.isServer) timer = setTimeout(resolve, LONGEST_WAIT_MS);
       void this.sweep()
         .catch((error: unknown) => logFailure('Removing a deleted session', error))
@@ -39,7 +39,7 @@ export class DeletedSessions extends Sweeper {
         try {
           await purger.purge(key);
           const forgotten = (await windows?.forget(key)) ?? true;
-          // The catalog in Redis will come to this deletion itself, once Redis is back.
+          // While Redis is down, a local catalog may count this as done. The catalog in Redis will repeat the purge.
           return forgotten || view.rows.name !== 'redis';
         } catch (error) {
           logFailure('Removing a deleted session', error);

@@ -1,5 +1,5 @@
-// A tool's log may record how its calls ended in lines that no model is shown. Merges and contexts hold
-// only what is shown, so those lines are found from the results that follow them.
+// A tool's log may record how its calls ended, in lines that no model is shown. Merges and contexts have only
+// the shown lines, so the hidden ones are found by walking back from each tool result.
 
 import {
   entryBefore,
@@ -15,7 +15,7 @@ import { batchesOf, type BodyReader } from '#session-store';
 const mayHoldRecords = ({ format }: Message): boolean =>
   findCodec(format)?.callRecordIn !== undefined;
 
-/** The hidden lines since the result before this one, oldest first. */
+/** Returns the hidden lines between the previous tool result and this one, oldest first. */
 function linesBefore({ entry, message }: PlacedMessage): Message[] {
   if (message.role !== 'tool' || !mayHoldRecords(message)) return [];
   const lines: Message[] = [];
@@ -26,7 +26,7 @@ function linesBefore({ entry, message }: PlacedMessage): Message[] {
   return lines.reverse();
 }
 
-/** For each result among the messages, the records that came before it. */
+/** Maps each tool result among the messages to the call records that come before it in the log. */
 export async function callRecords(
   reader: BodyReader,
   session: Session,

@@ -13,10 +13,10 @@ type Work = (abort: AbortController) => Promise<void>;
 export class JobQueue implements BeforeApplicationShutdown {
   isStopped = false;
   private readonly running = new Map<string, { abort: AbortController; done: Promise<void> }>();
-  /** Every job passes this queue first. A merge with its caller's own text is done here, so that it waits for no model. */
+  /** Every job enters this queue first. A merge with the caller's own text runs here, so it never waits for a model. */
   private readonly intake: LimitFunction;
   private readonly modelCalls: LimitFunction;
-  /** Many sessions fall idle at once, and their digests must not hold up work that somebody waits for. */
+  /** Idle sessions' digests run one at a time, so that a burst of them does not delay jobs that users wait for. */
   private readonly idleDigests = pLimit(1);
 
   constructor(
@@ -33,7 +33,7 @@ export class JobQueue implements BeforeApplicationShutdown {
     metrics.gauge('jobs_queued', 'Jobs that wait for this instance to have room.', queued);
   }
 
-  /** Does the work when there is room, unless the job is here already. A failure is logged, and never thrown. */
+  /** Queues the work, unless this process already has the job. A failure is logged, and never thrown. */
   async run(key: string, id: JobId, work: Work): Promise<void> {
     const name = `${id} ${key}`;
     if (this.isStopped || this.running.has(name)) return;
@@ -49,12 +49,12 @@ export class JobQueue implements BeforeApplicationShutdown {
     this.running.get(`${id} ${key}`)?.abort.abort();
   }
 
-  /** Also waits for jobs that start meanwhile, since one job's result may ask for another. */
+  /** Waits for all jobs, including those that start meanwhile, since one job's result may request another. */
   async finished(): Promise<void> {
     for (const { done } of this.running.values()) await done;
   }
 
-  /** An aborted job is released, so that the next worker need not wait for its lease to run out. */
+  /** Aborts all jobs. Each releases its lease, so that the next worker need not wait for the lease to expire. */
   async beforeApplicationShutdown(): Promise<void> {
     this.isStopped = true;
     for (const { abort } of this.running.values()) abort.abort();

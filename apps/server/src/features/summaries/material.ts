@@ -22,7 +22,7 @@ import { sourceMessages } from './source-messages.js';
 
 export type Material = Pick<SummaryRequest, 'threads' | 'beforeFork' | 'mayCite'>;
 
-/** Whatever is on the path, or was merged into it. */
+/** Makes a test for whether an entry is on the path to `end`, or was merged into that path. */
 const leadsTo =
   (session: Session, end: Entry) =>
   (id: string): boolean => {
@@ -30,7 +30,7 @@ const leadsTo =
     return entry?.id === id && (isOnPath(entry, end) || end.path.covered.has(id));
   };
 
-/** Reads what a summary is to be made of. */
+/** Loads the messages that a summary is made from. */
 @Injectable()
 export class MaterialReader {
   constructor(private readonly bodies: BodyReader) {}
@@ -40,7 +40,7 @@ export class MaterialReader {
     return this.ofSources(session, branchNamed(session, job.branch).move.head, job.sources, covers);
   }
 
-  /** What a merge of these branches into `target` would bring. */
+  /** Loads what a merge of these branches into `target` would summarise. */
   ofUnmerged(
     session: Session,
     target: Entry,
@@ -55,7 +55,7 @@ export class MaterialReader {
     return this.ofSources(session, target, sources, entries);
   }
 
-  /** The context at `head`, as far as `end`. Its first system messages stay, or are no part of the work. */
+  /** Loads the context at `head`, up to `end`. Leading system messages are left out, since they are not part of the work. */
   async ofContext(session: Session, branch: string, head: Entry, end = head): Promise<Material> {
     const context = contextOf(head, end);
     const start = context.findIndex(({ message }) => message.role !== 'system');
@@ -71,7 +71,7 @@ export class MaterialReader {
     };
   }
 
-  /** The last digest and what has happened since, if that is less than the context. */
+  /** Loads the last digest and the messages after it or, if that digest no longer matches the path, the whole context. */
   async ofDigest(session: Session, branch: string, head: Entry): Promise<Material> {
     const last = session.jobs.get(session.digests.written ?? '');
     const goesOn =

@@ -1,4 +1,4 @@
-// A summary, as it is stored.
+// Converts a written summary into the form that events store.
 
 import {
   branchNamed,
@@ -21,7 +21,7 @@ interface Text {
   readonly report?: WritingReport;
 }
 
-/** Its fields are named one by one, so that no text of a summary can get into an event's data. */
+/** Copies the report's fields one by one, so that no text of a summary can end up in an event's data. */
 export function storedReport({ model, usage, checks, droppedCitations }: Report): WritingReport {
   return {
     model,
@@ -35,7 +35,7 @@ export function newText({ summarizer, text, report }: Text): NewText {
   return { summarizer, text: textBody(text), tokens: estimateText(text), report };
 }
 
-/** That of its last message, or else one that a model is shown. */
+/** Returns the format of the branch's last message, or the default format if that one is opaque to models. */
 export function formatOfBranch(session: Session, branch: string | undefined): string {
   const format =
     branchNamed(session, branch).move.head.path.lastFormat ?? detailsOf(session).format;

@@ -26,13 +26,13 @@ import {
   ReportSummary,
 } from './worker.commands.js';
 
-/** A job can be cancelled on another instance, whose events do not reach this process's bus. */
+/** A worker polls for cancellation, because events from other instances do not reach this process's bus. */
 const CANCEL_CHECK_MS = 1000;
 
-/** Claims a job, has its summary written, and reports it. Safe to send at any time: the log decides whether there is work. */
+/** Claims a job, writes its summary and reports the result. It does nothing if the job cannot be claimed. */
 export class Summarize extends SessionCommand<JobId, void> {}
 
-/** Stops the model's call for a job that has ended, since nobody can use its answer. */
+/** Aborts the model call of a job that has ended, since its answer can no longer be used. */
 export class AbortSummary extends SessionCommand<JobId, void> {}
 
 @CommandHandler(Summarize)
@@ -49,7 +49,7 @@ export class SummarizeHandler implements ICommandHandler<Summarize> {
     return this.queue.run(key, id, (abort) => this.work(key, id, abort));
   }
 
-  /** Claims the job again if another merge has overtaken it, because that makes it pending once more. */
+  /** Loops, because a job becomes pending again if another merge brings some of its messages first. */
   private async work(key: string, id: JobId, abort: AbortController): Promise<void> {
     while (!abort.signal.aborted) {
       const claimed = await this.commands.execute(new ClaimJob(fromServer(key, id)));
@@ -77,7 +77,7 @@ export class SummarizeHandler implements ICommandHandler<Summarize> {
     }
   }
 
-  /** Returns the command that ends the attempt. */
+  /** Writes the summary, and returns the command that reports the attempt's result, failure or release. */
   private async write(
     session: Session,
     attempt: Attempt,
@@ -89,7 +89,7 @@ export class SummarizeHandler implements ICommandHandler<Summarize> {
       return new ReportSummary(fromServer(key, { ...attempt, result }));
     } catch (error) {
       if (run.signal.aborted) return new ReleaseJob(fromServer(key, attempt));
-      // The store may be back by the time that the lease runs out.
+      // An outage of the store does not fail the job. It is claimed again when its lease expires.
       if (error instanceof Problem && error.code === 'unavailable') throw error;
       const isExplained = error instanceof SummaryFailure || error instanceof Problem;
       if (!isExplained) logFailure(`Job ${attempt.job}`, error);
@@ -106,7 +106,7 @@ export class SummarizeHandler implements ICommandHandler<Summarize> {
     const { job } = command.input.request;
     try {
       const { events, session } = await this.commands.execute(command);
-      // No event means that the attempt is over. If the job is pending again, `work` claims it anew.
+      // No event means that this attempt has ended. If the job is pending again, `work` claims it again.
       if (events.length === 0 && session.jobs.get(job)?.status !== 'pending') abort.abort();
     } catch (error) {
       logFailure(`Renewing the lease of job ${job}`, error);
@@ -114,7 +114,7 @@ export class SummarizeHandler implements ICommandHandler<Summarize> {
   }
 
   private async abortIfEnded(key: string, id: JobId, abort: AbortController): Promise<void> {
-    // A store that is down is not logged here, because renewing the lease logs it.
+    // An outage of the store is not logged here, because renewing the lease logs it.
     const session = await this.loader.peek(key).catch(() => undefined);
     if (session && hasEnded(session.jobs.get(id)?.status ?? 'cancelled')) abort.abort();
   }

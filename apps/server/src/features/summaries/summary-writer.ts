@@ -27,7 +27,7 @@ import { Settings } from '../../platform/settings/settings.js';
 import { MaterialReader, type Material } from './material.js';
 import { newSummary, newText, storedReport } from './stored-summary.js';
 
-/** Many digests have to fit in one context. */
+/** The target size of a digest. It is small, because many digests have to fit in one context. */
 export const DIGEST_TOKENS = 800;
 
 class BlockedByDataRules extends Error {
@@ -36,7 +36,7 @@ class BlockedByDataRules extends Error {
   }
 }
 
-/** Has the summariser write what a job asks for. */
+/** Calls the summariser for a job, and converts its summary into the job's result. */
 @Injectable()
 export class SummaryWriter {
   private readonly summarizer: Summarizer | undefined;
@@ -71,7 +71,7 @@ export class SummaryWriter {
     return { ...newText(written), notes: bodyOf(await this.notesText(session, job, summary)) };
   }
 
-  /** The rules are read again before each call of the model, since one can be added while the job runs. */
+  /** The data rules are checked again before each model call, since a rule can be added while the job runs. */
   private async summarizeWithinDataRules(
     session: Session,
     job: Job,
@@ -119,7 +119,7 @@ export class SummaryWriter {
     }
   }
 
-  /** That of the first source that names one, or else the target's. */
+  /** Returns the model in the state of the first source that names one, or else in the target's state. */
   private async ownModel(session: Session, job: Job): Promise<SummaryRequest['model']> {
     const sources =
       job.kind === 'merge' ? job.sources.map(({ entry }) => entryWithId(session, entry)) : [];
@@ -138,7 +138,7 @@ export class SummaryWriter {
     return undefined;
   }
 
-  /** A note that the caller gave stays as it was sent. */
+  /** Returns the notes as JSON. Those that the caller gave override the summariser's, and keep their exact text. */
   private async notesText(
     session: Session,
     { checkpoint }: NotesJob,

@@ -1,4 +1,4 @@
-// What a worker records about a job. Each of these stores nothing if it comes too early, too late or twice.
+// The commands with which a worker records a job's progress. One that comes too early, too late or twice stores nothing.
 
 import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import {

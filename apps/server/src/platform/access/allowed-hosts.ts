@@ -13,9 +13,9 @@ interface Reach {
 }
 
 /**
- * A web page can make a browser call this server, directly (its `Origin` gives it away) or through
- * a name of its own that it points here (its `Host` does). An address is nobody's own name, and it
- * is what health probes send. With tokens any name will do, since such a page has none.
+ * Stops web pages from making a browser call this server. A direct call is refused by its `Origin`, and DNS
+ * rebinding by its `Host`. An IP address cannot be rebound and health probes use one, so it is allowed. With
+ * tokens, any host name is allowed by default, since the page has no token.
  */
 export function refusalOfForeignCaller(
   headers: IncomingHttpHeaders,

@@ -3,18 +3,18 @@ import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible';
 import { TokenVerifier, type Access, type TokenSettings } from '#access';
 import { Problem, quote } from '#domain';
 
-/** The limit is an average over this long, so that a burst passes. */
+/** The rate limit is averaged over this many seconds, so that short bursts are allowed. */
 const WINDOW_SECONDS = 10;
 
-/** By route, not by URL, so that no spelling of a path can pass for one of these. */
+/** Routes that need no token. The route's template is matched, not the URL, so no odd spelling of a path gets through. */
 const OPEN_ROUTES = /^\/(health|ready|openapi\.json|docs(\/.*)?|index\.html|assets\/.+)?$/;
 
 const granted = new WeakMap<FastifyRequest, Access>();
 
-/** Undefined where there is no authentication, and on the routes that need none. */
+/** Returns what the request's token allows. Undefined if authentication is off, or the route needs no token. */
 export const accessOf = (request: FastifyRequest): Access | undefined => granted.get(request);
 
-/** How long the request's token is still valid. A long answer must end by then. */
+/** Returns how long the request's token stays valid. A stream or a long poll must end by then. */
 export const msLeftFor = (request: FastifyRequest): number =>
   (accessOf(request)?.expiresAt ?? Infinity) - Date.now();
 
@@ -48,7 +48,7 @@ function limiterOf(perSecond: number): (actor: string, reply: FastifyReply) => P
   };
 }
 
-/** Before a body is read, and for every route that is not named here, known or not. */
+/** Adds a hook that checks the token before the body is read, for every URL except the open routes. */
 export function authenticate(
   fastify: FastifyInstance,
   tokens: TokenSettings,
@@ -58,7 +58,7 @@ export function authenticate(
   const limit = isServer && requestsPerSecond !== null && limiterOf(requestsPerSecond);
   fastify.addHook('onRequest', async (request, reply) => {
     if (OPEN_ROUTES.test(request.routeOptions.url ?? '')) return;
-    // A command without a server has the stores themselves, so a token only vouches for its actor.
+    // The command line has direct access to the stores, so there a token is optional, and only identifies the actor.
     if (!isServer && request.headers.authorization === undefined) return;
     const access = await verifier.verify(tokenIn(request));
     granted.set(request, access);

@@ -36,7 +36,7 @@ type Scoped = Partial<Pick<Access, 'scopes'>>;
 
 export const hasScope = ({ scopes }: Scoped, scope: Scope): boolean => scopes?.has(scope) ?? true;
 
-/** For a scope that only some requests of a route need. */
+/** Throws if the caller lacks the scope. It is for routes on which the scope depends on the request. */
 export function checkHasScope({ scopes }: Scoped, scope: Scope): void {
   if (scopes) checkScope({ scopes }, scope);
 }

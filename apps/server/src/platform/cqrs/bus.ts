@@ -8,7 +8,7 @@ import { elementsOf } from '#json';
 import { limitedBody, type Commit, type Sender, type SessionReach } from '#session-store';
 import { Metrics } from '../operations/metrics.js';
 
-/** All that a command needs. It can be sent on the bus from anywhere, with no HTTP request behind it. */
+/** The whole input of a command, which can therefore be sent on the bus without an HTTP request. */
 export interface CommandInput<Request> extends Sender {
   readonly request: Request;
   /** The JSON text of the request's fields as they were sent. A field without one is stored as `JSON.stringify` writes it. */
@@ -51,7 +51,7 @@ export class EventsCommitted {
   constructor(readonly commit: Commit) {}
 }
 
-/** The input of a command that a worker or a policy sends. */
+/** Makes the input of a command that the server sends itself, from a worker or a policy. */
 export function fromServer<Request>(key: string, request: Request): CommandInput<Request> {
   return { key, caller: { actor: { id: 'anabranch', verified: false } }, request };
 }

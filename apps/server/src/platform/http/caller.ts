@@ -6,13 +6,13 @@ import { compact } from '#json';
 import { accessOf } from '../access/authentication.js';
 import type { ReadBody } from './request-reader.js';
 
-/** A retry may have read the branch again, so it may differ from the first request in these fields. */
+/** These fields are not hashed, because a client may read the branch again and update them before it retries. */
 const PRECONDITIONS = ['ifVersion', 'ifEpoch', 'seen'];
 
 function header({ headers }: FastifyRequest, name: string): string | undefined {
   const raw = headers[name.toLowerCase()];
   if (raw === undefined) return undefined;
-  // Node hands over a header's bytes as Latin-1.
+  // Node decodes a header's bytes as Latin-1, but clients send UTF-8.
   const value = decodeUtf8(Buffer.from(String(raw), 'latin1'), `The ${name} header`);
   if (isPrintable(value, LIMITS.nameLength)) return value;
   throw new Problem(
@@ -27,8 +27,8 @@ const sorted = <Value>(entries: Iterable<[string, Value]>): [string, Value][] =>
     .sort(([a], [b]) => (a < b ? -1 : 1));
 
 /**
- * What makes a retry the same request: all but its preconditions, its absent fields, their order and its
- * white space. Idempotency keys do not expire, so a change here would refuse the retry of every stored command.
+ * Starts the hash by which a retry is recognised. It ignores preconditions, absent fields, field order and white
+ * space. Do not change it: idempotency keys never expire, so retries of stored commands would be refused.
  */
 export function hashBeforeBody({ method, routeOptions, params, query }: FastifyRequest): Hash {
   const where = [
@@ -48,7 +48,7 @@ export function hashWithBody(request: FastifyRequest, { fields, exactText }: Rea
   return hash;
 }
 
-/** `hash` gives the hash of the whole request. It is called only if there is an idempotency key. */
+/** Identifies who sent a request. `hash` returns the whole request's hash, and is called only with an idempotency key. */
 export function callerOf(request: FastifyRequest, hash: () => Hash): Caller {
   const key = header(request, 'Idempotency-Key');
   const digest = (): string => hash().digest().subarray(0, 16).toString('base64url');

@@ -4,7 +4,7 @@ import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 
 const BUILT = fileURLToPath(new URL('../../../console', import.meta.url));
 
-/** The page shows what agents and their tools have written, so it may load and run nothing else. */
+/** The console shows untrusted text from agents and tools, so it may load and run only its own files. */
 const POLICY = [
   "default-src 'none'",
   "script-src 'self'",
@@ -17,9 +17,9 @@ const POLICY = [
   "require-trusted-types-for 'script'",
 ].join('; ');
 
-/** A route for each built file, so that no other path is answered without a token. */
+/** Registers one route for each built file, and no wildcard, so that no other path is served without a token. */
 export function serveConsole(app: NestFastifyApplication): void {
-  // Awaiting it would settle the routes so far before Nest has set the handler of their errors.
+  // Not awaited, because Fastify would then finalise the routes before Nest has set its error handler.
   void app.register(fastifyStatic, {
     root: BUILT,
     wildcard: false,
@@ -30,7 +30,7 @@ export function serveConsole(app: NestFastifyApplication): void {
         'content-security-policy': POLICY,
         'x-content-type-options': 'nosniff',
         'referrer-policy': 'no-referrer',
-        // The names of the others change with their content.
+        // The names of scripts, styles and images change with their content, so they can be cached for ever.
         'cache-control': /\.(js|css|svg)$/.test(path) ? 'max-age=31536000, immutable' : 'no-cache',
       });
     },

@@ -2,22 +2,22 @@ import { IncomingMessage, type Server } from 'node:http';
 import { finished, PassThrough } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 
-/** How long an answer waits for the end of a body that has been refused. */
+/** How long a response stays open while the rest of a refused request's body arrives. */
 const LINGER_MS = 30_000;
 
-/** Requests that have had their answer and are still arriving, each with its server. */
+/** Maps each request that has been answered, but whose body is still arriving, to its server. */
 const answered = new Map<IncomingMessage, Server>();
 
-/** An embedded request has no socket, and the answer to a HEAD is sent only when it ends. */
+/** False for an embedded request, which has no socket, and for HEAD, whose response is not sent until it ends. */
 function isStillArriving({ request: { raw, headers, method } }: FastifyReply): boolean {
   const hasBody = 'transfer-encoding' in headers || Number(headers['content-length']) > 0;
   return hasBody && method !== 'HEAD' && raw instanceof IncomingMessage && !raw.complete;
 }
 
 /**
- * Sends an answer whole and at once, but ends it only when the request's body has been thrown away.
- * Node may close the connection at that end, and a caller that is still writing would then get a
- * broken pipe in place of the answer.
+ * Sends the whole response at once, but ends it only after the request's body has been read and discarded.
+ * Node may close the connection when a response ends, and a client that is still uploading would then get a
+ * broken pipe in place of the response.
  */
 export function sendEarly(reply: FastifyReply, text: string): void {
   if (!isStillArriving(reply)) {
@@ -35,13 +35,13 @@ export function sendEarly(reply: FastifyReply, text: string): void {
     answered.delete(request);
     answer.end();
   }
-  // Once its answer has ended, Node no longer tells a request that its connection is gone.
+  // Listen on the socket, because Node does not report a closed connection to a request whose response has ended.
   request.socket.once('close', end);
   finished(request.resume(), end);
   void reply.header('content-length', Buffer.byteLength(text)).send(answer);
 }
 
-/** A server that is stopping has no reason to wait for a body that it throws away. */
+/** Closes the connections of requests that have been answered, so that their uploads do not delay a shutdown. */
 export function hangUpOnAnswered(server: Server): void {
   for (const [request, its] of answered) if (its === server) request.socket.destroy();
 }

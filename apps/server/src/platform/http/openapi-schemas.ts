@@ -9,12 +9,12 @@ interface ObjectSchema {
   readonly required: readonly string[] | undefined;
 }
 
-/** What the build reads from the TypeScript source: the types of events, and the comments of requests. */
+/** The event types and request comments that the build extracts from the TypeScript source. */
 interface TypeSchemas {
-  /** The schema of each type of event's `data`, and the named schemas that those refer to. */
+  /** The schema of `data` for each event type. `named` has the schemas that these refer to. */
   readonly events: Record<EventType, object>;
   readonly named: Record<string, object>;
-  /** The comment of each field, by the name of its class. */
+  /** The comment of each request field, by class name and then by field name. */
   readonly comments: Partial<Record<string, Record<string, string>>>;
 }
 
@@ -37,7 +37,7 @@ export function requestSchema(dto: Dto): ObjectSchema {
   };
 }
 
-/** `Event` is one of a schema for each type, so that a generated client knows an event's `data` from its `type`. */
+/** Makes `Event` a discriminated union, so that a generated client knows the shape of `data` from `type`. */
 function eventSchemas(anyEvent: object | undefined): Record<string, object> {
   const { events, named } = typeSchemas();
   const schemas: Record<string, object> = { ...named, AnyEvent: { ...anyEvent } };

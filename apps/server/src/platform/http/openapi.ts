@@ -65,7 +65,7 @@ function parametersOf({ method, path, query, headers }: DeclaredRoute): object[]
       required: true,
       schema: text,
     })),
-    // In a query, a list is one text with commas between its items.
+    // In a query string, a list is one comma-separated value.
     ...Object.entries(properties).map(([name, { description, ...schema }]) => ({
       name,
       in: 'query',

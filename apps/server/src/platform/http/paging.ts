@@ -12,14 +12,14 @@ export const badCursor = (): Problem =>
     '"cursor" is not from this list. Pass the "next" of its last page.',
   );
 
-/** The cursor of a list that is in the order of revisions. */
+/** Parses the cursor of a list that is sorted by revision. */
 export function revisionIn({ cursor }: PageQuery): number | undefined {
   if (cursor === undefined) return undefined;
   if (/^\d{1,15}$/.test(cursor)) return Number(cursor);
   throw badCursor();
 }
 
-/** The cursor of a list that is in the order of some texts, none of which holds a line break. */
+/** Makes the cursor of a list that is sorted by strings. The strings must not contain line breaks. */
 export const cursorOf = (...parts: string[]): string =>
   Buffer.from(parts.join('\n')).toString('base64url');
 
@@ -32,7 +32,7 @@ export function placeIn({ cursor }: PageQuery, length: number): string[] | undef
   throw badCursor();
 }
 
-/** Takes one item more than the page holds, to know whether another page follows. */
+/** Returns the first `limit` items. It reads one more, to know whether there is a next page. */
 export function pageOf<Item>(
   items: Iterable<Item>,
   limit: number,

@@ -34,7 +34,7 @@ const STATUS: Record<ProblemCode, number> = {
   outcome_unknown: 503,
 };
 
-/** Nest and Fastify refuse some requests before any of this code sees them. */
+/** Converts any error to a problem, including those with which Nest and Fastify refuse a request themselves. */
 function asProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
   const status =

@@ -8,7 +8,7 @@ const PROBES = new Set(['/health', '/ready', '/metrics']);
 
 const failures = new WeakMap<FastifyRequest, unknown>();
 
-/** A proxy's own id is kept, so that its log and this one can be joined. */
+/** Uses the request id that a proxy sent, if it is valid, so that the proxy's log and ours can be joined. */
 export function requestIdOf({ headers }: IncomingMessage): string {
   const given = headers['x-request-id'];
   return typeof given === 'string' && /^[\w.:-]{1,128}$/.test(given) ? given : randomUUID();
@@ -18,7 +18,7 @@ export function noteFailure(request: FastifyRequest, error: unknown): void {
   failures.set(request, error);
 }
 
-/** Gives the answer its id, and logs the request when it has ended, also if its caller hung up. */
+/** Sets the response's request id, and logs the request when it ends, even if the client disconnected. */
 export function trackRequest(reply: FastifyReply): void {
   const began = performance.now();
   void reply.header('x-request-id', reply.request.id);
@@ -27,7 +27,7 @@ export function trackRequest(reply: FastifyReply): void {
   );
 }
 
-/** The route's pattern stands for the URL, which holds keys, names and refs. */
+/** Logs the route's template and not the URL, which contains users' keys, names and refs. */
 function logRequest({ request, raw }: FastifyReply, ms: number): void {
   const route = request.routeOptions.url;
   const status = raw.headersSent ? raw.statusCode : null;

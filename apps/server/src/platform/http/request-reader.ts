@@ -81,7 +81,7 @@ function withinLimits(text: string): ReadonlyMap<string, string> {
     }
     if (value.length > LIMITS.messageBytes) checkBodySizes(name, value);
   }
-  // A field that is cut off, or that a later one of its name replaces, is parsed too.
+  // Check the whole text too, because `JSON.parse` also parses truncated and duplicate fields, which the loop skips.
   if (text.length > CHEAP_TO_PARSE) checkNesting(text, 'The body', 2);
   return members;
 }

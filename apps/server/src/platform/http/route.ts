@@ -43,7 +43,7 @@ export const Route = (
   spec: RouteSpec,
 ): MethodDecorator => applyDecorators(METHODS[method](path), HttpCode(200), Spec(spec));
 
-/** The guard has put the validated query and body in place of the raw ones. */
+/** A request after `RequestGuard` has replaced its raw query and body with the validated ones. */
 type GuardedRequest = FastifyRequest<{
   Params: Record<string, string>;
   Querystring: object;
@@ -70,8 +70,8 @@ export class RequestGuard implements CanActivate {
 }
 
 /**
- * A controller's parameter that is the input of a command or a query. Its `request` has the fields of
- * the query and the body, and the parameters of the path other than the session's key.
+ * Decorates a controller's parameter to receive the input of a command or query. The input's `request` combines
+ * the query string, the body, and all path parameters except the session's key.
  */
 export const Input = createParamDecorator((_: unknown, context) => {
   const http = context.switchToHttp().getRequest<GuardedRequest>();

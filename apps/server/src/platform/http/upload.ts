@@ -34,7 +34,7 @@ function noRoom(error: unknown): never {
   );
 }
 
-/** A request's body, on disk. So an upload that breaks off writes nothing, and the file can be read twice. */
+/** A request body in a temporary file, so that a broken upload stores nothing, and an import can read the file twice. */
 export class Upload implements ReadableFile {
   private constructor(
     private readonly file: FileHandle,
@@ -46,7 +46,7 @@ export class Upload implements ReadableFile {
     const path = join(tmpdir(), `anabranch-import-${randomUUID()}`);
     const file = await open(path, 'wx+', 0o600).catch(noRoom);
     try {
-      // Without a name, it is gone when this process is, however that ends.
+      // Unlink the open file, so that the system frees it even if this process crashes.
       await unlink(path);
       let size = 0;
       for await (const chunk of chunksOf(raw)) {
@@ -72,7 +72,7 @@ export class Upload implements ReadableFile {
 
 async function* chunksOf(body: Readable): AsyncGenerator<Buffer> {
   try {
-    // A refusal still has to reach the caller, so the connection stays.
+    // Keep the connection open if the loop stops early, because the error response still has to be sent.
     yield* body.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>;
   } catch {
     throw new Problem('invalid_request', 'The upload broke off. Nothing was written.');

@@ -4,10 +4,10 @@ import { Problem } from '#domain';
 
 const MOST_UNREAD_BYTES = 4 * 1024 * 1024;
 
-// A reader of the log that goes away must not take the server with it.
+// Ignore write errors, so that the server survives when the process that reads its log exits.
 process.stderr.on('error', () => undefined);
 
-/** JSON lines. A reader that stalls loses lines, and does not stall the server. */
+/** Writes JSON lines to stderr. If the reader stalls, lines are dropped, so that the server never blocks. */
 export const logger = pino(
   { timestamp: stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
   {
@@ -17,10 +17,10 @@ export const logger = pino(
   },
 );
 
-/** These are about a store. The details of other problems can quote what a user sent. */
+/** Problems whose details may be logged, because they describe a store. Other details can quote a user's text. */
 const SAFE_TO_QUOTE = new Set(['unavailable', 'outcome_unknown', 'unreadable_store']);
 
-/** An error's own message can quote a user's text too, so only its kind and its stack are given. */
+/** Describes an error for the log by its name and stack. Its message is left out, since it can quote a user's text. */
 export function describeFailure(error: unknown): {
   code?: string;
   detail?: string;

@@ -5,7 +5,7 @@ import { logFailure } from './logger.js';
 
 const INTERVAL_MS = 1000;
 
-/** A provider whose `sweep` runs again and again in a server, never twice at once. The command line does not sweep. */
+/** A provider whose `sweep` runs in a loop, with a second between runs. Only servers sweep, not the command line. */
 export abstract class Sweeper implements OnApplicationBootstrap, BeforeApplicationShutdown {
   protected readonly stopping = new AbortController();
 
@@ -18,7 +18,7 @@ export abstract class Sweeper implements OnApplicationBootstrap, BeforeApplicati
     if (this.settings.isServer) void this.loop();
   }
 
-  /** Does not wait for a sweep. One is safe to cut short, and could take minutes while the catalog is rebuilt. */
+  /** Does not wait for a running sweep, which is safe to interrupt and can take minutes while the catalog is rebuilt. */
   beforeApplicationShutdown(): void {
     this.stopping.abort();
   }

@@ -29,7 +29,7 @@ export class LlmSettingsDto {
   @IsOptional() @IsInt() @Min(SMALLEST_WINDOW) @Max(100_000_000) llmContextWindow?: number;
 }
 
-/** Half a configuration is refused, so that it does not end in extractive summaries that nobody wanted. */
+/** Returns undefined if no model is configured. Incomplete settings are refused, so a typo cannot turn the model off. */
 export function llmSettings(
   given: Partial<Record<keyof LlmSettingsDto, string>>,
 ): LlmSettings | undefined {

@@ -1,4 +1,4 @@
-// Each field is a flag and an `ANABRANCH_*` variable of the same name, with its default.
+// Each field is a setting with its default. It is set by the flag or the `ANABRANCH_*` variable of the same name.
 
 import {
   IsBoolean,

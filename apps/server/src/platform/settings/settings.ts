@@ -10,7 +10,7 @@ import { isLoopbackName } from '../access/allowed-hosts.js';
 import { llmSettings, type LlmSettingsDto } from './llm-settings.js';
 import { namesIn, SettingsDto } from './settings.dto.js';
 
-/** The settings as they were typed, in flags or variables. */
+/** The settings as unparsed text, from flags or environment variables. */
 export type GivenSettings = { readonly data: string } & Partial<
   Record<keyof (SettingsDto & LlmSettingsDto & GivenTokenSettings), string>
 >;
@@ -54,7 +54,7 @@ export class Settings {
 
   constructor(
     given: GivenSettings,
-    /** A server also takes up the work that other processes have left. The command line does only its own. */
+    /** A server also finishes work that other processes left. The command line does only its own work. */
     readonly isServer: boolean,
   ) {
     const read = readSettings(SettingsDto, given);

@@ -43,7 +43,7 @@ function logRedis(detail: string | undefined): void {
 
 async function openSqlite(folder: string): Promise<EventLog> {
   try {
-    // Transcripts hold whatever an agent has read, so the folder is for its owner alone.
+    // Only the owner may read the folder, because transcripts can contain secrets.
     await mkdir(folder, { recursive: true, mode: 0o700 });
     return await SqliteEventLog.open(join(folder, 'events.db'));
   } catch (error) {
@@ -51,7 +51,7 @@ async function openSqlite(folder: string): Promise<EventLog> {
   }
 }
 
-/** A server waits for a store that is away, but does not start on one that refuses it. */
+/** A server starts even if EventStoreDB is unreachable, but not if it denies access or its data cannot be read. */
 async function openEsdb(address: EsdbAddress, settings: Settings): Promise<EventLog> {
   const log = await openEsdbEventLog(address, settings.esdbNamespace);
   if (!settings.isServer) return log;
