@@ -118,3 +118,15 @@ test("a shared chat is refreshed for a message's sender, though someone else has
   await Promise.all([write('ada'), write('bob')]);
   expect(people).toEqual([hashOf('irc ada'), hashOf('irc bob')]);
 });
+
+test("one sender's reminder and notice are not kept for someone who has written meanwhile", async () => {
+  const chat = { isShared: true, entry: () => undefined, load: async () => false };
+  const [service, state] = [new Service([]), { chat, notices: [], person: 'ada' }];
+  service.isGateway = true;
+  service.send = async () => {
+    state.person = 'bob';
+    return { text: 'Unfinished: a surprise party', context: 'A surprise party' };
+  };
+  const { context } = await service.refresh(state, { wantsNotice: true }, 'ada');
+  expect([context, state.notices]).toEqual([undefined, []]);
+});

@@ -73,6 +73,8 @@ export class Service {
       const reply = await this.withLoad(state, answer);
       // Earlier notices about the branch are out of date once the branch has been loaded.
       if (reply.load !== undefined) state.notices = [];
+      // The reply may show this person's checkpoints, so the person who has written since must not get it.
+      if (state.person !== person) return { ...reply, context: undefined };
       if (reply.context !== undefined) state.wasReminded = true;
       this.recordReply(state, reply);
       return reply;
