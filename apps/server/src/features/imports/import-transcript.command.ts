@@ -2,7 +2,7 @@ import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Answer, ImportQuery } from '#contract';
 import { eventsOfType, findReceipt, locateBodies, required, sessionNotFound } from '#domain';
-import { openTranscript, type ReadableFile } from '#formats';
+import { openTranscript, type ReadableFile, type Transcript } from '#formats';
 import {
   BodyReader,
   SessionLoader,
@@ -12,7 +12,7 @@ import {
 } from '#session-store';
 import { SessionCommand } from '../../platform/cqrs/bus.js';
 import { anyRewindIn, written } from '../common/positions.js';
-import type { ImportReport } from './import-report.js';
+import { ImportReport } from './import-report.js';
 import { ImportRun } from './import-run.js';
 import { withTightHeap } from './tight-heap.js';
 
@@ -47,17 +47,21 @@ export class ImportTranscriptHandler implements ICommandHandler<ImportTranscript
   private async import(input: ImportTranscript['input']): Promise<Answer<'Imported'>> {
     const { loader, bodies, writer } = this;
     const session = await loader.peek(input.key);
+    const { file, format, run: chosen } = input.request;
+    const open = (): Promise<Transcript> =>
+      openTranscript(file, { format, run: chosen, preferredFormat: session.details?.format });
     if (findReceipt(session, input.caller)) {
       // The writer answers a retry without running the decision, unless the session has just been deleted.
       const refuse = (): never => {
         throw sessionNotFound(input.key);
       };
-      return writer.execute(input, refuse, (result) => this.answerOf(result));
+      return writer.execute(input, refuse, async (first) =>
+        eventsOfType(first, 'TranscriptImported').length > 0
+          ? this.answerOf(first)
+          : answerWithoutReport(first, await open()),
+      );
     }
-    const { file, format, run: chosen } = input.request;
-    const preferredFormat = session.details?.format;
-    const transcript = await openTranscript(file, { format, run: chosen, preferredFormat });
-    const run = new ImportRun({ loader, bodies, writer }, input, transcript);
+    const run = new ImportRun({ loader, bodies, writer }, input, await open());
     const result = await withTightHeap(file.size, () => run.finish());
     return this.answerOf(result, run.report).catch((error: unknown) => {
       throw unanswered(error);
@@ -78,4 +82,15 @@ export class ImportTranscriptHandler implements ICommandHandler<ImportTranscript
       report: report as Answer<'Imported'>['report'],
     };
   }
+}
+
+/** Answers the retry of an import in an early log, which stored no `TranscriptImported` and so no report. */
+async function answerWithoutReport(first: Executed, file: Transcript): Promise<Answer<'Imported'>> {
+  const { format, messages } = required(eventsOfType(first, 'MessagesAppended')[0], 'append').data;
+  const report = new ImportReport(file.ignored);
+  for await (const { line } of file.records()) report.messages = line + 1;
+  report.added = messages.length;
+  report.forked = eventsOfType(first, 'BranchForked').length > 0;
+  report.stateChanged = eventsOfType(first, 'StateChanged').length > 0;
+  return { ...written(first), format, report: report.toJSON() };
 }
