@@ -8,7 +8,7 @@ import { branchNamed, planMerge } from '#domain';
 import { BodyReader, SessionLoader } from '#session-store';
 import { isFolder, transcriptsIn } from '../../dist/apps/cli/src/import/folders.js';
 import { createApp } from '../../dist/apps/server/src/create-app.js';
-import { MaterialReader } from '../../dist/apps/server/src/features/summaries/material.js';
+import { SummaryInputReader } from '../../dist/apps/server/src/features/summaries/summary-input.js';
 import { Settings } from '../../dist/apps/server/src/platform/settings/settings.js';
 import { parsed } from './words.js';
 
@@ -66,7 +66,7 @@ async function branchOf(app, key) {
     sources: [{ ref: 'main', branch: 'main', entry: branchNamed(session, 'main').move.head.id }],
   };
   const covers = planMerge({ session, instance }, job).take.map(({ id }) => id);
-  const material = await app.get(MaterialReader).ofMerge(session, { ...job, covers });
+  const material = await app.get(SummaryInputReader).ofMerge(session, { ...job, covers });
   return { material, records: await recordsOf(app.get(BodyReader), session, new Set(covers)) };
 }
 

@@ -10,7 +10,7 @@ export * from './load/event-reader.js';
 export { SessionLoader, type Head, type SessionReach } from './load/session-loader.js';
 export type { Verification } from './load/verify.js';
 export { bodyOf, sha256 } from './records/envelope.js';
-export { unanswered } from './records/log-problems.js';
+export { asOutcomeUnknown } from './records/log-problems.js';
 export type { StoredEvent } from './records/record-reader.js';
 export { sessionStream } from './records/streams.js';
 export * from './session-store.js';

@@ -23,7 +23,7 @@ export const WINDOWS_VERSION = 2;
 const BLOCK_ENTRIES = 16;
 
 /** A compaction, rewind or edit makes a field list all messages after it. With more than this, the branch gets no window. */
-const MOST_MESSAGES_PER_FIELD = 1000;
+const MAX_MESSAGES_PER_FIELD = 1000;
 
 type Item = [
   entry: EntryId,
@@ -56,7 +56,7 @@ export const windowMessageOf = ({
 function changesText(head: Entry, sinceDepth: number): string | undefined {
   const since = atDepth(head, sinceDepth);
   const changes = contextChanges(since, head);
-  if (changes.added > MOST_MESSAGES_PER_FIELD) return undefined;
+  if (changes.added > MAX_MESSAGES_PER_FIELD) return undefined;
   const items = changes.messages().map(({ entry, message: { format, body } }): Item => {
     return [entry.id, format, body.revision, body.offset, body.bytes, body.check];
   });

@@ -13,23 +13,23 @@ const FIELDS_PER_CALL = 4000;
 const WRITE: Script = {
   name: 'writeWindow',
   lua: `
-    local key, mark, life = KEYS[1], redis.call('HGET', KEYS[1], 'mark') or '', ARGV[5]
+    local key, cursor, incarnation = KEYS[1], redis.call('HGET', KEYS[1], 'mark') or '', ARGV[5]
     local firstBody = 7 + tonumber(ARGV[6])
-    if mark == ARGV[2] then
-      if firstBody > 7 then redis.call('HSET', key, 'mark', mark) end
+    if cursor == ARGV[2] then
+      if firstBody > 7 then redis.call('HSET', key, 'mark', cursor) end
       if ARGV[4] == 'clear' then redis.call('UNLINK', key) end
-      mark = ARGV[3]
-      redis.call('HSET', key, 'mark', mark, 'life', life)
+      cursor = ARGV[3]
+      redis.call('HSET', key, 'mark', cursor, 'life', incarnation)
       for at = 7, firstBody - 1, 2 do
         if ARGV[at + 1] == '' then redis.call('HDEL', key, ARGV[at])
         else redis.call('HSET', key, ARGV[at], ARGV[at + 1]) end
       end
     end
-    if redis.call('HGET', key, 'life') == life then
+    if redis.call('HGET', key, 'life') == incarnation then
       for at = firstBody, #ARGV, 2 do redis.call('HSET', key, ARGV[at], ARGV[at + 1]) end
     end
     redis.call('PEXPIRE', key, ARGV[1])
-    return mark`,
+    return cursor`,
 };
 
 const READ: Script = {
@@ -52,14 +52,14 @@ const READ: Script = {
 };
 
 /** Identifies the last event that has been applied to a skeleton. */
-export interface Mark {
+export interface Cursor {
   readonly revision: number;
   readonly hash: string;
 }
 
 export interface StoredWindow {
   readonly facts: ContextFacts;
-  readonly mark: Mark;
+  readonly cursor: Cursor;
   readonly state: Buffer;
   readonly messages: readonly WindowMessage[];
 }
@@ -70,19 +70,20 @@ export interface StoredBody {
 }
 
 export interface WindowWrite {
-  readonly expected: Mark | undefined;
-  readonly mark: Mark;
+  readonly expected: Cursor | undefined;
+  readonly cursor: Cursor;
   readonly clear: boolean;
   /** The number of times that the session's key has been deleted. */
-  readonly life: number;
+  readonly incarnation: number;
   /** An empty value removes its field. */
   readonly fields: readonly (readonly [string, string])[];
   readonly bodies: readonly StoredBody[];
 }
 
-const markText = (mark: Mark | undefined): string => (mark ? `${mark.revision} ${mark.hash}` : '');
+const cursorText = (cursor: Cursor | undefined): string =>
+  cursor ? `${cursor.revision} ${cursor.hash}` : '';
 
-function markIn(text: Buffer): Mark | undefined {
+function parseCursor(text: Buffer): Cursor | undefined {
   const [revision, hash] = text.toString().split(' ');
   return hash === undefined ? undefined : { revision: Number(revision), hash };
 }
@@ -112,8 +113,8 @@ export class WindowStore {
   ) {}
 
   /** Returns the stored cursor afterwards. It is the new one only if the old one was `expected`. */
-  async write(stream: string, write: WindowWrite): Promise<Mark | undefined> {
-    const { expected, mark, clear, life, fields } = write;
+  async write(stream: string, write: WindowWrite): Promise<Cursor | undefined> {
+    const { expected, cursor, clear, incarnation, fields } = write;
     const key = await this.keyOf(stream);
     const send = (skeleton: string[], bodies: readonly StoredBody[]): Promise<Buffer> =>
       this.redis.run(WRITE, key, [
@@ -127,21 +128,26 @@ export class WindowStore {
 
     const small = write.bodies.filter(({ ref }) => ref.bytes <= LARGEST_VALUE);
     const [first = [], ...rest] = inBatches(small, ({ ref }) => ref.bytes);
-    const head = [markText(expected), markText(mark), clear ? 'clear' : '', String(life)];
+    const head = [
+      cursorText(expected),
+      cursorText(cursor),
+      clear ? 'clear' : '',
+      String(incarnation),
+    ];
     const stored = await send([...head, String(2 * fields.length), ...fields.flat()], first);
-    for (const batch of rest) await send(['never', '', '', String(life), '0'], batch);
-    return markIn(stored);
+    for (const batch of rest) await send(['never', '', '', String(incarnation), '0'], batch);
+    return parseCursor(stored);
   }
 
   /** Reads a branch's window without its bodies. The default is the active branch. */
   async read(stream: string, branch = ''): Promise<StoredWindow | undefined> {
     const found = await this.redis.run<Buffer[] | null>(READ, await this.keyOf(stream), [branch]);
-    const [markBytes, facts, state, ...changes] = found ?? [];
-    const mark = markBytes && markIn(markBytes);
-    if (!mark || !facts || !state) return undefined;
+    const [cursorBytes, facts, state, ...changes] = found ?? [];
+    const cursor = cursorBytes && parseCursor(cursorBytes);
+    if (!cursor || !facts || !state) return undefined;
     return {
       facts: JSON.parse(facts.toString()) as ContextFacts,
-      mark,
+      cursor,
       state,
       messages: messagesIn(changes),
     };

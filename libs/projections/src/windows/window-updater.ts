@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { locateBodies, required, revisionOf, type NewEvent } from '#domain';
 import { sessionStream, type Head, type SessionStore } from '#session-store';
 import { skeletonChanges } from './skeleton.js';
-import { LARGEST_VALUE, type Mark, type StoredBody, type WindowStore } from './window-store.js';
+import { LARGEST_VALUE, type Cursor, type StoredBody, type WindowStore } from './window-store.js';
 
 const TRIES = 4;
 /** With more sessions than this being updated, each pauses between updates, so that more updates are combined. */
@@ -11,7 +11,7 @@ const REST_MS = 200;
 
 interface Update {
   /** The cursor that the skeleton probably has. */
-  readonly expected: Mark | undefined;
+  readonly expected: Cursor | undefined;
   readonly head: Head;
   readonly bodies: readonly StoredBody[];
 }
@@ -25,7 +25,7 @@ function combined(first: Update, second: Update): Update {
   return { expected: first.expected, head, bodies };
 }
 
-export function markOf({ session, hash }: Head): Mark | undefined {
+export function cursorOf({ session, hash }: Head): Cursor | undefined {
   return session.last && { revision: revisionOf(session), hash };
 }
 
@@ -62,7 +62,7 @@ export class WindowUpdater {
   request(before: Head, head: Head, bodies: StoredBody[]): void {
     const { key } = head.session;
     const waiting = this.waiting.get(key);
-    const update = { expected: markOf(before), head, bodies };
+    const update = { expected: cursorOf(before), head, bodies };
     this.waiting.set(key, waiting ? combined(waiting, update) : update);
     if (!this.running.has(key)) this.running.set(key, this.drain(key));
   }
@@ -74,7 +74,7 @@ export class WindowUpdater {
   /** Returns true if the skeleton is now at the session's revision or a later one. */
   async apply({ expected: guess, head, bodies }: Update): Promise<boolean> {
     const { session } = head;
-    const mark = required(markOf(head), 'event');
+    const cursor = required(cursorOf(head), 'event');
     const deletedAt = session.deletions.at(-1)?.revision ?? -1;
     let expected = guess;
     let isInLog = true;
@@ -88,28 +88,28 @@ export class WindowUpdater {
       }
       const stored = await this.store.write(sessionStream(session.key), {
         expected,
-        mark,
+        cursor,
         clear: from === -1,
-        life: session.deletions.length,
+        incarnation: session.deletions.length,
         fields: [...set, ...remove.map((field) => [field, ''] as const)],
         bodies,
       });
-      if (stored?.hash === mark.hash) {
-        if (tries > 0 && from === -1) await this.undoIfDeleted(head, mark);
+      if (stored?.hash === cursor.hash) {
+        if (tries > 0 && from === -1) await this.undoIfDeleted(head, cursor);
         return true;
       }
 
       // If the log lacks the stored cursor's event, the window predates a deletion or a restore from backup.
       const [event] = stored ? await this.sessions.events.at(session.key, [stored.revision]) : [];
       isInLog = event !== undefined && event.hash === stored?.hash;
-      if (isInLog && stored && stored.revision > mark.revision) return true;
+      if (isInLog && stored && stored.revision > cursor.revision) return true;
       expected = stored;
     }
     return false;
   }
 
   /** Removes a window that was rebuilt just after its session was deleted, which can happen if Redis evicted the hash. */
-  private async undoIfDeleted(head: Head, { revision }: Mark): Promise<void> {
+  private async undoIfDeleted(head: Head, { revision }: Cursor): Promise<void> {
     const { key } = head.session;
     if ((await this.sessions.events.at(key, [revision])).length > 0) return;
     const current = await this.sessions.loader.head(key);

@@ -3,10 +3,10 @@ import { sessionStream, type Commit, type Head, type SessionStore } from '#sessi
 import { RedisAway, type RedisLink } from '../redis/redis-link.js';
 import type { WindowMessage } from './skeleton.js';
 import { LARGEST_VALUE, WindowStore, type StoredWindow } from './window-store.js';
-import { markOf, messageBodiesOf, WindowUpdater } from './window-updater.js';
+import { cursorOf, messageBodiesOf, WindowUpdater } from './window-updater.js';
 
 /** A window that is further behind than this is not worth checking event by event. */
-const MOST_EVENTS_BEHIND = 32;
+const MAX_EVENTS_BEHIND = 32;
 
 /** A context with all that an answer needs, whether it came from Redis or from a loaded session. */
 export interface ContextWindow {
@@ -25,7 +25,7 @@ export interface WindowOptions {
   readonly onFailure: (error: unknown) => void;
 }
 
-function unlessAway(error: unknown): undefined {
+function ignoreOutage(error: unknown): undefined {
   if (error instanceof RedisAway) return undefined;
   throw error;
 }
@@ -49,13 +49,13 @@ export class Windows {
   project({ before, after, events }: Commit): void {
     if (!this.redis.takesWrites) return;
     const deletedAt = after.session.deletions.at(-1)?.revision ?? -1;
-    const living = events.filter(({ revision }) => revision > deletedAt);
-    this.updater.request(before, after, living.flatMap(messageBodiesOf));
+    const sinceDeletion = events.filter(({ revision }) => revision > deletedAt);
+    this.updater.request(before, after, sinceDeletion.flatMap(messageBodiesOf));
   }
 
   /** Returns a branch's whole context without loading its session, or undefined if Redis lacks it or is out of date. */
   async context(key: string, branch: string | undefined): Promise<ContextWindow | undefined> {
-    const window = await this.store.read(sessionStream(key), branch).catch(unlessAway);
+    const window = await this.store.read(sessionStream(key), branch).catch(ignoreOutage);
     const context = window && (await this.complete(key, window, branch === undefined));
     this.options.onRead('window', context ? 'hit' : 'miss', 1);
     return context;
@@ -63,8 +63,8 @@ export class Windows {
 
   /** Reads bodies from Redis, or else from the log, and caches the missing ones. `catchUp` forces an update of the skeleton. */
   async bodies(head: Head, refs: readonly BodyRef[], catchUp: boolean): Promise<Uint8Array[]> {
-    const held = await this.held(head.session.key, refs);
-    const missing = refs.filter((_, at) => !held[at]);
+    const cached = await this.cached(head.session.key, refs);
+    const missing = refs.filter((_, at) => !cached[at]);
     const read = await this.sessions.bodies.bytes(head.session, missing);
     const fresh = missing.map((ref, at) => ({ ref, content: required(read[at], 'body') }));
     if (
@@ -73,14 +73,14 @@ export class Windows {
     ) {
       this.updater.request(head, head, fresh);
     }
-    return filledIn(refs, held, read);
+    return filledIn(refs, cached, read);
   }
 
   /** Removes a deleted session's windows. Returns false if Redis may still have some of its data. */
   async forget(key: string): Promise<boolean> {
     const head = await this.sessions.loader.head(key);
-    const update = { expected: markOf(head), head, bodies: [] };
-    return (await this.updater.apply(update).catch(unlessAway)) ?? false;
+    const update = { expected: cursorOf(head), head, bodies: [] };
+    return (await this.updater.apply(update).catch(ignoreOutage)) ?? false;
   }
 
   /** Removes all windows. Each is rebuilt when its session is next used. */
@@ -98,56 +98,56 @@ export class Windows {
     isOfActive: boolean,
   ): Promise<ContextWindow | undefined> {
     const refs = window.messages.map(({ body }) => body);
-    const [revision, held] = await Promise.all([
+    const [revision, cached] = await Promise.all([
       this.revisionIfCurrent(key, window, isOfActive),
-      this.held(key, refs),
+      this.cached(key, refs),
     ]);
-    const missing = refs.filter((_, at) => !held[at]);
+    const missing = refs.filter((_, at) => !cached[at]);
     // Treat a missing body that belongs in Redis as a miss, because loading the session caches it again.
     if (revision === undefined || missing.some(({ bytes }) => bytes <= LARGEST_VALUE))
       return undefined;
     const large = await this.sessions.bodies.bytesIfKept(key, missing);
-    return large && { ...window, revision, bodies: filledIn(refs, held, large) };
+    return large && { ...window, revision, bodies: filledIn(refs, cached, large) };
   }
 
   /** Returns the session's revision if the log has the window's last event, and no later event affects the branch. */
   private async revisionIfCurrent(
     key: string,
-    { mark, facts }: StoredWindow,
+    { cursor, facts }: StoredWindow,
     isOfActive: boolean,
   ): Promise<number | undefined> {
-    const [marked, ...later] = await this.sessions.events.from(
+    const [last, ...later] = await this.sessions.events.from(
       key,
-      mark.revision,
-      MOST_EVENTS_BEHIND + 1,
+      cursor.revision,
+      MAX_EVENTS_BEHIND + 1,
     );
-    const matters = (event: SessionEvent): boolean =>
+    const affectsBranch = (event: SessionEvent): boolean =>
       branchOf(event) === facts.branch ||
       event.type === 'SessionDeleted' ||
       (isOfActive && event.type === 'BranchSwitched');
     const isCurrent =
-      marked?.hash === mark.hash &&
-      later.length < MOST_EVENTS_BEHIND &&
-      !later.some(({ event }) => matters(event));
+      last?.hash === cursor.hash &&
+      later.length < MAX_EVENTS_BEHIND &&
+      !later.some(({ event }) => affectsBranch(event));
     return isCurrent
-      ? (later.findLast(({ event }) => event.end) ?? marked).event.revision
+      ? (later.findLast(({ event }) => event.end) ?? last).event.revision
       : undefined;
   }
 
-  private async held(key: string, refs: readonly BodyRef[]): Promise<(Uint8Array | null)[]> {
-    const held = (await this.store.bodies(sessionStream(key), refs).catch(unlessAway)) ?? [];
-    const hits = held.filter((body) => body !== null).length;
+  private async cached(key: string, refs: readonly BodyRef[]): Promise<(Uint8Array | null)[]> {
+    const cached = (await this.store.bodies(sessionStream(key), refs).catch(ignoreOutage)) ?? [];
+    const hits = cached.filter((body) => body !== null).length;
     this.options.onRead('body', 'hit', hits);
     this.options.onRead('body', 'miss', refs.length - hits);
-    return held;
+    return cached;
   }
 }
 
 function filledIn(
   refs: readonly BodyRef[],
-  held: readonly (Uint8Array | null)[],
+  cached: readonly (Uint8Array | null)[],
   others: readonly Uint8Array[],
 ): Uint8Array[] {
   let next = 0;
-  return refs.map((_, at) => held[at] ?? required(others[next++], 'body'));
+  return refs.map((_, at) => cached[at] ?? required(others[next++], 'body'));
 }

@@ -41,7 +41,7 @@ export interface BundleReport {
   readonly addedMessages: number;
 }
 
-class Overtaken extends Error {}
+class AppendConflict extends Error {}
 
 /** Stores a bundle's events unchanged, skipping those that the session has already. */
 export class BundleImporter {
@@ -63,14 +63,14 @@ export class BundleImporter {
   }
 
   private async checkAndStore(request: BundleImport): Promise<BundleReport> {
-    const held = revisionOf((await this.loader.current(request.key)).session);
+    const storedRevision = revisionOf((await this.loader.current(request.key)).session);
     let [messages, addedMessages] = [0, 0];
     const bundle = await replayBundle(
       request.lines(),
       ({ type, data, revision }) => {
         const count = type === 'MessagesAppended' ? data.messages.length : 0;
         messages += count;
-        if (revision > held) addedMessages += count;
+        if (revision > storedRevision) addedMessages += count;
       },
       request.key,
     );
@@ -84,7 +84,7 @@ export class BundleImporter {
     for (let tries = 1; ; tries++) {
       try {
         await this.store(request, bundle);
-        const addedEvents = Math.max(0, revision - Math.max(held, first - 1));
+        const addedEvents = Math.max(0, revision - Math.max(storedRevision, first - 1));
         return {
           hash,
           revision,
@@ -94,7 +94,7 @@ export class BundleImporter {
           addedMessages,
         };
       } catch (error) {
-        if (!(error instanceof Overtaken)) throw error;
+        if (!(error instanceof AppendConflict)) throw error;
         if (tries === TRIES)
           throw new Problem(
             'unavailable',
@@ -110,21 +110,21 @@ export class BundleImporter {
   ): Promise<void> {
     const stream = sessionStream(key);
     const head = await this.loader.current(key);
-    const held = revisionOf(head.session);
-    if (held >= header.revision) {
+    const storedRevision = revisionOf(head.session);
+    if (storedRevision >= header.revision) {
       const [record] = await this.log.fetchHeads(stream, [header.revision]);
-      if (!record || readHeader(record.header).frame.hash !== header.hash) throw taken(head);
+      if (!record || readHeader(record.header).frame.hash !== header.hash) throw keyIsTaken(head);
       return;
     }
-    if (held !== -1 && held < header.first) throw taken(head);
+    if (storedRevision !== -1 && storedRevision < header.first) throw keyIsTaken(head);
 
-    let stored = held === -1 ? await this.fillUpTo(stream, header.first) : held;
+    let stored = storedRevision === -1 ? await this.fillUpTo(stream, header.first) : storedRevision;
     let [command, batch, bytes] = [[] as Draft[], [] as NewRecord[], 0];
     const overflow = new OverflowChunks(this.chunks);
     try {
       for await (const line of (await openBundle(lines())).events) {
-        if (line.revision === held && line.hash !== head.hash) throw taken(head);
-        if (line.revision <= held) continue;
+        if (line.revision === storedRevision && line.hash !== head.hash) throw keyIsTaken(head);
+        if (line.revision <= storedRevision) continue;
         const isLast = line.revision === header.revision;
         command.push(draftOf(line, key, isLast));
         if (!line.event.end) continue;
@@ -144,7 +144,7 @@ export class BundleImporter {
         [batch, bytes] = [[], 0];
       }
     } catch (error) {
-      if (error instanceof Overtaken)
+      if (error instanceof AppendConflict)
         await overflow.eraseOutdated((await this.loader.current(key)).session);
       throw error;
     }
@@ -154,7 +154,7 @@ export class BundleImporter {
   private async fillUpTo(stream: string, first: number): Promise<number> {
     let last = await this.log.lastRevision(stream);
     const [record] = last === -1 ? [] : await this.log.fetchHeads(stream, [last]);
-    if (last >= first || (record && record.header !== FILLER)) throw new Overtaken();
+    if (last >= first || (record && record.header !== FILLER)) throw new AppendConflict();
     while (last < first - 1) {
       const fillers = Array.from({ length: Math.min(first - 1 - last, FILLERS_AT_ONCE) }, () => ({
         id: randomUUID(),
@@ -173,7 +173,7 @@ export class BundleImporter {
     records: readonly NewRecord[],
   ): Promise<number> {
     if ((await appendReliably(this.log, stream, last, records)) === 'conflict')
-      throw new Overtaken();
+      throw new AppendConflict();
     return last + records.length;
   }
 }
@@ -194,7 +194,7 @@ function draftOf(
   };
 }
 
-function taken({ session: { key, details } }: Head): Problem {
+function keyIsTaken({ session: { key, details } }: Head): Problem {
   const why = details
     ? `Session ${quote(key)} has another history than the bundle.`
     : `A session ${quote(key)} was deleted here, and a key's revisions never start again.`;

@@ -15,7 +15,7 @@ import {
 export type Lines = AsyncIterable<Uint8Array>;
 
 /** No event makes a line this long, and a much longer line would not fit in a JavaScript string. */
-const LONGEST_LINE = 500 * 2 ** 20;
+const MAX_LINE_LENGTH = 500 * 2 ** 20;
 
 /** Thrown when a bundle is damaged or has been altered. */
 export class BundleFault extends Problem {
@@ -74,7 +74,7 @@ export interface BundledEvent extends EventLine {
 
 async function* valuesIn(lines: Lines): AsyncGenerator {
   for await (const line of lines) {
-    const text = line.length > LONGEST_LINE ? '?' : textOf(line);
+    const text = line.length > MAX_LINE_LENGTH ? '?' : textOf(line);
     if (text.trim() !== '') yield parsed(text);
   }
 }

@@ -22,7 +22,7 @@ export interface EventPage {
   readonly restarted: boolean;
 }
 
-const underItsKey = ({ event, frame: { key } }: StoredEvent): Envelope =>
+const withImportedKey = ({ event, frame: { key } }: StoredEvent): Envelope =>
   key === undefined ? event : ({ ...event, data: { ...event.data, key } } as Envelope);
 
 /** The events of all sessions in the order of their writing, for projections. */
@@ -72,7 +72,7 @@ export class EventFeed {
       try {
         events.push({
           stream: record.stream,
-          event: underItsKey(await this.reader.decode(record)),
+          event: withImportedKey(await this.reader.decode(record)),
         });
       } catch (error) {
         // Skip the event, so that one deleted or unreadable session does not stop the catalog for all the others.

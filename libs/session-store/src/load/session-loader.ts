@@ -19,7 +19,7 @@ import type { RecordReader } from '../records/record-reader.js';
 import { sessionStream } from '../records/streams.js';
 
 /** Only small sessions reach this limit before the size limit, and they reload in a few milliseconds. */
-const MOST_SESSIONS = 1000;
+const MAX_SESSIONS = 1000;
 
 /** A load yields to the event loop after this many entries, because one page of records can hold a million. */
 const ENTRIES_PER_TURN = 1000;
@@ -62,7 +62,7 @@ export class SessionLoader {
   ) {
     // A session larger than the cache counts as filling it, so that it is not reloaded for every command.
     const sizeCalculation = (head: Head): number => Math.min(heapBytes(head), maxBytes);
-    this.heads = new LRUCache({ max: MOST_SESSIONS, maxSize: maxBytes, sizeCalculation });
+    this.heads = new LRUCache({ max: MAX_SESSIONS, maxSize: maxBytes, sizeCalculation });
   }
 
   /** The session as the reader may see it. Throws if there is no such session. */

@@ -18,7 +18,7 @@ export const rethrowAsProblem = (error: unknown): never => {
 };
 
 /** Turns `unavailable`, which says that nothing was written, into `outcome_unknown`. Used once a command is stored. */
-export function unanswered(error: unknown): unknown {
+export function asOutcomeUnknown(error: unknown): unknown {
   if (!(error instanceof Problem && error.code === 'unavailable')) return error;
   return new Problem(
     'outcome_unknown',

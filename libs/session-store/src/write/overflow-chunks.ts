@@ -6,14 +6,14 @@ import { chunkStream } from '../records/streams.js';
 /** The chunks that one command has stored, over all its tries. */
 export class OverflowChunks {
   private readonly stored = new Map<string, ChunkRef>();
-  private readonly lives = new Set<number>();
+  private readonly incarnations = new Set<number>();
 
   constructor(private readonly chunks: Chunks) {}
 
   /** Stores the bytes, unless an earlier try of this command has stored them already. */
   async store({ key, deletions }: Session, content: Uint8Array): Promise<ChunkRef> {
     const name = `${deletions.length} ${sha256(content)}`;
-    this.lives.add(deletions.length);
+    this.incarnations.add(deletions.length);
     const ref =
       this.stored.get(name) ??
       (await this.chunks.write(chunkStream(key, deletions.length), content));
@@ -23,10 +23,10 @@ export class OverflowChunks {
 
   /** Erases chunks that were stored for a session that has since been deleted, because its purge may have missed them. */
   async eraseOutdated({ key, deletions }: Session): Promise<void> {
-    for (const life of this.lives) {
-      if (life >= deletions.length) continue;
-      await this.chunks.erase(chunkStream(key, life));
-      this.lives.delete(life);
+    for (const incarnation of this.incarnations) {
+      if (incarnation >= deletions.length) continue;
+      await this.chunks.erase(chunkStream(key, incarnation));
+      this.incarnations.delete(incarnation);
     }
   }
 }

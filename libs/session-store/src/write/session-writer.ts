@@ -23,7 +23,7 @@ import type { EventReader } from '../load/event-reader.js';
 import { stillImporting, type Head, type SessionLoader } from '../load/session-loader.js';
 import type { Chunks } from '../records/chunks.js';
 import { draftsOf, MAX_COMMIT_BYTES, recordsOf } from '../records/commit-records.js';
-import { rethrowAsProblem, unanswered } from '../records/log-problems.js';
+import { rethrowAsProblem, asOutcomeUnknown } from '../records/log-problems.js';
 import { appendReliably } from '../records/reliable-append.js';
 import { sessionStream } from '../records/streams.js';
 import { OverflowChunks } from './overflow-chunks.js';
@@ -49,7 +49,7 @@ interface Retry {
   readonly receipt: Receipt;
 }
 
-interface Waiting extends Pick<Circumstances, 'texts'> {
+interface QueuedCommand extends Pick<Circumstances, 'texts'> {
   readonly caller: Caller;
   readonly decision: Decision;
   readonly resolve: (result: Executed | Retry) => void;
@@ -81,7 +81,7 @@ interface Batch extends Commit {
 
 /** Runs commands: it loads, decides and appends, and retries on a conflict. Commands that queue up share one append. */
 export class SessionWriter {
-  private readonly queues = new Map<string, Waiting[]>();
+  private readonly queues = new Map<string, QueuedCommand[]>();
 
   constructor(
     private readonly log: EventLog,
@@ -104,13 +104,13 @@ export class SessionWriter {
     checkSessionKey(sender.key);
     const result = await this.decideWithBodies(sender, decision).catch(rethrowAsProblem);
     try {
-      return await answer('receipt' in result ? await this.firstResult(result) : result);
+      return await answer('receipt' in result ? await this.originalResult(result) : result);
     } catch (error) {
-      throw 'receipt' in result || result.isStored ? unanswered(error) : error;
+      throw 'receipt' in result || result.isStored ? asOutcomeUnknown(error) : error;
     }
   }
 
-  private async firstResult({ session, receipt }: Retry): Promise<Executed> {
+  private async originalResult({ session, receipt }: Retry): Promise<Executed> {
     const length = revisionOf(receipt) - receipt.firstRevision + 1;
     const revisions = Array.from({ length }, (_, at) => receipt.firstRevision + at);
     const events = (await this.events.at(session.key, revisions)).map(({ event }) => event);
@@ -136,7 +136,7 @@ export class SessionWriter {
 
   private enqueue(
     key: string,
-    command: Pick<Waiting, 'caller' | 'decision' | 'texts'>,
+    command: Pick<QueuedCommand, 'caller' | 'decision' | 'texts'>,
   ): Promise<Executed | Retry> {
     return new Promise((resolve, reject) => {
       const waiting = { resolve, reject, overflow: new OverflowChunks(this.chunks), ...command };
@@ -146,20 +146,20 @@ export class SessionWriter {
     });
   }
 
-  private async drain(key: string, queue: Waiting[]): Promise<void> {
+  private async drain(key: string, queue: QueuedCommand[]): Promise<void> {
     this.queues.set(key, queue);
     const backoff = new WriterBackoff(this.loader.known(key));
     while (queue.length > 0) {
       let taken = queue.length;
       try {
         const known = this.loader.known(key);
-        const assumed = backoff.begin(known);
-        const before = assumed ?? (await this.loader.current(key));
-        if (known && before !== known) backoff.sawRival();
+        const cached = backoff.begin(known);
+        const before = cached ?? (await this.loader.current(key));
+        if (known && before !== known) backoff.sawOtherWriter();
         const batch = await this.decideBatch(before, queue);
         const { after, records, answers } = batch;
         // Without an append, nothing checks that the cached head is current, so decide again after catching up.
-        if (assumed && records.length === 0) continue;
+        if (cached && records.length === 0) continue;
 
         taken = answers.length;
         const expected = revisionOf(before.session);
@@ -179,7 +179,7 @@ export class SessionWriter {
         if (!result) continue;
         backoff.won(after);
         this.options.onCommit(batch);
-        if (queue.length > 0) await backoff.giveWay();
+        if (queue.length > 0) await backoff.pauseAfterWin();
       } catch (error) {
         for (const { reject } of queue.splice(0, taken)) reject(error);
         if (!(error instanceof LogError)) continue;
@@ -191,7 +191,7 @@ export class SessionWriter {
     this.queues.delete(key);
   }
 
-  private async decideBatch(before: Head, queue: readonly Waiting[]): Promise<Batch> {
+  private async decideBatch(before: Head, queue: readonly QueuedCommand[]): Promise<Batch> {
     const { now, instance } = this.options;
     let head = before;
     let bytes = 0;
@@ -233,7 +233,7 @@ export class SessionWriter {
     return { before, after: head, events: all, records, answers };
   }
 
-  private giveUpOnOverdue(queue: Waiting[], taken: number): void {
+  private giveUpOnOverdue(queue: QueuedCommand[], taken: number): void {
     const now = this.options.now();
     const overdue = queue
       .slice(0, taken)

@@ -32,7 +32,7 @@ export class CompactHandler implements ICommandHandler<Compact> {
       requestCompaction(change, {
         ...request,
         instructions,
-        given: givenIn(input, change.session),
+        given: suppliedContent(input, change.session),
       }),
     );
     return this.writer.execute(input, decision, (result) => this.presenter.after(result));
@@ -53,7 +53,7 @@ function checkAlternatives(request: CompactionDto): void {
 }
 
 /** Returns the summary or the replacement messages that the caller supplied, if any. */
-function givenIn(input: Compact['input'], session: Session): CompactionRequest['given'] {
+function suppliedContent(input: Compact['input'], session: Session): CompactionRequest['given'] {
   const { summary: text, messages, branch } = input.request;
   if (text !== undefined)
     return newSummary({ summarizer: CALLER, text }, 'compaction', session, branch);

@@ -14,7 +14,7 @@ import { batchesOf, BodyReader, type LoadedBodies } from '#session-store';
 
 const PREVIEW_LENGTH = 160;
 
-export type Glimpse = Pick<Answer<'Entry'>, 'id' | 'kind' | 'role' | 'preview'>;
+type EntryPreview = Answer<'EntryPreview'>;
 
 export const messagesIn = ({ compaction, messages }: Entry): readonly Message[] =>
   compaction?.messages[0] ? compaction.messages : messages;
@@ -29,7 +29,7 @@ export function stateBody({ kind, path }: Entry): BodyRef | undefined {
   return kind === 'state' ? path.state?.body : undefined;
 }
 
-function previewOf(entry: Entry, bodies: LoadedBodies): string {
+function previewText(entry: Entry, bodies: LoadedBodies): string {
   const state = stateBody(entry);
   if (state) return [...membersOf(bodies.text(state)).keys()].join(', ');
   const message = mainMessage(entry);
@@ -67,7 +67,7 @@ function entryView(entry: Entry, bodies: LoadedBodies): Answer<'Entry'> {
     writtenAt: writtenAt(entry),
     format: message?.format ?? null,
     role: message?.role ?? null,
-    preview: previewOf(entry, bodies),
+    preview: previewText(entry, bodies),
     tokens: path.tokens,
     message: bodies.exact(message?.body),
     meta: bodies.exact(message?.meta),
@@ -121,13 +121,16 @@ export class EntryPresenter {
   }
 
   /** Loads one-line previews of the entries, and returns a function that looks up an entry's preview. */
-  async glimpses(session: Session, entries: readonly Entry[]): Promise<(entry: Entry) => Glimpse> {
+  async previews(
+    session: Session,
+    entries: readonly Entry[],
+  ): Promise<(entry: Entry) => EntryPreview> {
     const previews = new Map<Entry, string>();
     const refOf = (entry: Entry): BodyRef | undefined =>
       stateBody(entry) ?? mainMessage(entry)?.body;
     for (const batch of batchesOf(entries, (entry) => [refOf(entry)])) {
       const bodies = await this.bodies.load(session, batch.map(refOf));
-      for (const entry of batch) previews.set(entry, previewOf(entry, bodies));
+      for (const entry of batch) previews.set(entry, previewText(entry, bodies));
     }
     return (entry) => ({
       id: entry.id,
@@ -138,12 +141,12 @@ export class EntryPresenter {
   }
 
   async nodes(session: Session, nodes: readonly GraphNode[]): Promise<Answer<'Graph'>['nodes']> {
-    const glimpseOf = await this.glimpses(
+    const previewOf = await this.previews(
       session,
       nodes.map(({ entry }) => entry),
     );
     return nodes.map(({ entry, parent, folded, leftBehind }) => ({
-      ...glimpseOf(entry),
+      ...previewOf(entry),
       parent: parent?.id ?? null,
       folded,
       mergedFrom: entry.merge?.sources.map(({ id }) => id) ?? [],

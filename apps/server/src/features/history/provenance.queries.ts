@@ -24,7 +24,7 @@ export class GetBlame extends SessionQuery<RefQuery, Answer<'Blame'>> {}
 
 type Step = Answer<'StepPage'>['items'][number];
 
-const MOST_SHOWN = 20;
+const MAX_SHOWN = 20;
 
 @QueryHandler(GetReplay)
 export class GetReplayHandler implements IQueryHandler<GetReplay> {
@@ -49,9 +49,9 @@ export class GetReplayHandler implements IQueryHandler<GetReplay> {
 
   private async move(session: Session, { before, head, base }: PathChange): Promise<Step['move']> {
     const since = async (end: Entry): Promise<NonNullable<Step['move']>['added']> => {
-      const entries = lastBetween(base, end, MOST_SHOWN);
-      const glimpseOf = await this.presenter.glimpses(session, entries);
-      return { count: end.depth - base.depth, entries: entries.map(glimpseOf) };
+      const entries = lastBetween(base, end, MAX_SHOWN);
+      const previewOf = await this.presenter.previews(session, entries);
+      return { count: end.depth - base.depth, entries: entries.map(previewOf) };
     };
     return {
       before: before?.id ?? null,
@@ -77,14 +77,14 @@ export class GetBlameHandler implements IQueryHandler<GetBlame> {
     const session = await this.loader.load({ key: input.key });
     const resolved = resolveRef(confine(session, input.confinedTo), refIn(input.request));
     const entries = [...new Set(contextOf(resolved.entry).map(({ entry }) => entry))];
-    const glimpseOf = await this.presenter.glimpses(session, entries);
+    const previewOf = await this.presenter.previews(session, entries);
     const items = entries.map((entry) => {
-      const { id, ...glimpse } = glimpseOf(entry);
+      const { id, ...preview } = previewOf(entry);
       const { id: original, branch, stamp } = originalOf(entry);
       const job = session.jobs.get(entry.merge?.job ?? entry.compaction?.job ?? '');
       return {
         entry: id,
-        ...glimpse,
+        ...preview,
         actor: stamp.actor,
         branch,
         time: stamp.time,

@@ -19,7 +19,7 @@ import { batchesOf, BodyReader, SessionLoader, type LoadedBodies } from '#sessio
 import { SessionQuery } from '../../platform/cqrs/bus.js';
 import { readAt } from '../common/positions.js';
 import { messagesIn, stateBody } from './entry-presenter.js';
-import { passageOf, type Material, type Passage } from './passages.js';
+import { transcriptItemOf, type EntryContent, type TranscriptItem } from './transcript-items.js';
 
 export class GetTranscript extends SessionQuery<TranscriptQuery, Answer<'Transcript'>> {}
 
@@ -32,7 +32,11 @@ function refsOf(session: Session, head: Entry, entry: Entry): (BodyRef | undefin
   return [stateBody(entry), ...messages.map(({ body }) => body)];
 }
 
-function readerOf(session: Session, head: Entry, bodies: LoadedBodies): (entry: Entry) => Material {
+function contentReader(
+  session: Session,
+  head: Entry,
+  bodies: LoadedBodies,
+): (entry: Entry) => EntryContent {
   const read = new Map<Entry, MessageView[]>();
   const viewsOf = (entry: Entry): MessageView[] => {
     const views =
@@ -72,12 +76,12 @@ export class GetTranscriptHandler implements IQueryHandler<GetTranscript> {
     const { limit, start = Math.max(0, length - limit), against, full } = input.request;
     const shared = against && lastShared(resolveRef(session, against).entry, head);
 
-    const items: Passage[] = [];
+    const items: TranscriptItem[] = [];
     const refs = (entry: Entry): (BodyRef | undefined)[] => refsOf(session, head, entry);
     for (const batch of batchesOf(readableFrom(head, start, limit), refs)) {
       const bodies = await this.bodies.load(session, batch.flatMap(refs));
-      const materialOf = readerOf(session, head, bodies);
-      items.push(...batch.map((entry) => passageOf(entry, head, materialOf(entry), full)));
+      const contentOf = contentReader(session, head, bodies);
+      items.push(...batch.map((entry) => transcriptItemOf(entry, head, contentOf(entry), full)));
     }
     return {
       ...readAt(session, resolved),

@@ -2,7 +2,7 @@ import { CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import { BUNDLE, type Answer, type ImportQuery } from '#contract';
 import { branchNamed, cancelImported, positionOf, revisionOf, type Session } from '#domain';
 import { linesIn, type ReadableFile } from '#formats';
-import { BundleImporter, SessionLoader, SessionWriter, unanswered } from '#session-store';
+import { BundleImporter, SessionLoader, SessionWriter, asOutcomeUnknown } from '#session-store';
 import { SessionCommand } from '../../platform/cqrs/bus.js';
 import { refuseForBundle } from '../common/bundle-options.js';
 import { ImportReport } from './import-report.js';
@@ -40,7 +40,7 @@ export class ImportBundleHandler implements ICommandHandler<ImportBundle> {
         await this.writer.execute({ key, ...closing }, cancelImported(revision), () => undefined);
       session = await this.loader.load({ key });
     } catch (error) {
-      throw unanswered(error);
+      throw asOutcomeUnknown(error);
     }
     const unclaimedEffects = [...session.branches.values()].flatMap((one) => [
       ...one.effects.unclaimed,

@@ -58,14 +58,14 @@ const formerHeads = ({ move: latest }: Branch): Entry[] =>
     parent && (kind === 'restore' || kind === 'replace') ? parent.head : [],
   );
 
-const holds = ({ move }: Branch, places: readonly Place[]): boolean =>
+const isOnBranch = ({ move }: Branch, places: readonly Place[]): boolean =>
   places.some(({ entry }) => isOnPath(entry, move.head));
 
 const isLonger = ({ move }: Branch, messages: number): boolean =>
   move.head.path.storedMessages > messages;
 
 /** Warns that a restore removed the file's end from the branch, unless the branch continues with other lines of the log. */
-function restoredAway({ name, move: { head } }: Branch, last: Entry): string | undefined {
+function restoredAwayWarning({ name, move: { head } }: Branch, last: Entry): string | undefined {
   const shared = commonAncestor(last, head);
   const instead = shared === head ? undefined : atDepth(head, shared.depth + 1);
   if (instead && isOwnLine(instead)) return undefined;
@@ -73,8 +73,8 @@ function restoredAway({ name, move: { head } }: Branch, last: Entry): string | u
 }
 
 /** Warns that the branch has later lines than the file, which may be an older copy or cut short by its tool's rewind. */
-function shorterThan(branch: Branch, further: readonly Place[]): string | undefined {
-  const next = further.find((place) => holds(branch, [place]))?.entry;
+function shorterFileWarning(branch: Branch, further: readonly Place[]): string | undefined {
+  const next = further.find((place) => isOnBranch(branch, [place]))?.entry;
   if (!next?.parent || !isOwnLine(next)) return undefined;
   return `Branch ${quote(branch.name)} has later lines of this log, which the file lacks. If its tool has taken them back, restore to ${next.parent.id}.`;
 }
@@ -91,12 +91,12 @@ export class ImportPlacer {
     if (!session.details)
       return { shared: 0, comparedWith: undefined, state: await this.stateAfter(undefined) };
 
-    const asked = branchNamed(session, branch);
+    const requested = branchNamed(session, branch);
     const on = ({ name, move }: Branch): Pick<Placement, 'continues' | 'comparedWith'> => ({
-      continues: name === asked.name ? undefined : name,
+      continues: name === requested.name ? undefined : name,
       comparedWith: move.stamp.revision,
     });
-    const inTree = await placeInTree(reader, session, this.file, asked);
+    const inTree = await placeInTree(reader, session, this.file, requested);
     if (inTree) {
       const { branch: target, base, ...placement } = inTree;
       const isOutdated =
@@ -109,30 +109,37 @@ export class ImportPlacer {
       };
     }
 
-    const branches = [asked, ...importBranches(session)];
+    const branches = [requested, ...importBranches(session)];
     const heads = [...branches.map(({ move }) => move.head), ...branches.flatMap(formerHeads)];
     const tree = new StoredTree(reader, session, heads);
     const { shared, ends, next } = await this.match(tree);
-    const extended = branches.find((one) => holds(one, ends) && !(next && isLonger(one, shared)));
+    const extended = branches.find(
+      (one) => isOnBranch(one, ends) && !(next && isLonger(one, shared)),
+    );
     if (extended) {
       const state = await this.stateAfter(extended.move.head);
-      const warning = shorterThan(extended, tree.after(ends));
+      const warning = shorterFileWarning(extended, tree.after(ends));
       return { shared, ...on(extended), state, warning, isOutdated: isLonger(extended, shared) };
     }
     const { entry: last } = required(ends[0], 'shared entry');
     if (!next)
-      return { shared, ...on(asked), isOutdated: true, warning: restoredAway(asked, last) };
+      return {
+        shared,
+        ...on(requested),
+        isOutdated: true,
+        warning: restoredAwayWarning(requested, last),
+      };
 
     const differing = tree.after(ends);
     for (const one of branches) {
-      const first = differing.find((place) => holds(one, [place]))?.entry;
+      const first = differing.find((place) => isOnBranch(one, [place]))?.entry;
       if (first && (await this.isRevertedBy(next, first, one)))
         return { shared, ...on(one), revertsTo: first.parent?.id };
     }
     // Fork just before the first differing message, to keep any change of state after the shared messages.
     const base = differing[0]?.entry.parent ?? last;
     const state = await this.stateAfter(base);
-    return { shared: base.path.storedMessages, ...on(asked), divergesAfter: base.id, state };
+    return { shared: base.path.storedMessages, ...on(requested), divergesAfter: base.id, state };
   }
 
   private async match(tree: StoredTree): Promise<Match> {

@@ -5,9 +5,9 @@ import { excerpt, type Damage } from '#formats';
 type Report = Answer<'Imported'>['report'];
 type Note = Report['notes'][number];
 
-const MOST_NOTES = 1000;
-const MOST_TYPES = 50;
-const LONGEST_TYPE = 60;
+const MAX_NOTES = 1000;
+const MAX_TYPES = 50;
+const MAX_TYPE_LENGTH = 60;
 
 const DETAILS: Record<LineNotice | Damage | 'unreadable', string> = {
   damaged: 'Not a whole JSON object in UTF-8. Its bytes are kept for export.',
@@ -53,7 +53,7 @@ export class ImportReport {
     const last = this.notes[at];
     if (last && line <= last.lastLine + 1) {
       this.notes[at] = { ...last, lastLine: Math.max(line, last.lastLine) };
-    } else if (this.notes.length < MOST_NOTES) {
+    } else if (this.notes.length < MAX_NOTES) {
       this.notes.push({ line, lastLine: line, kind, detail });
     } else {
       this.moreNotes++;
@@ -61,8 +61,8 @@ export class ImportReport {
   }
 
   countBookkeeping(given: unknown): void {
-    const type = typeof given === 'string' ? excerpt(given, LONGEST_TYPE) : 'other';
-    const name = this.bookkeeping.has(type) || this.bookkeeping.size < MOST_TYPES ? type : 'other';
+    const type = typeof given === 'string' ? excerpt(given, MAX_TYPE_LENGTH) : 'other';
+    const name = this.bookkeeping.has(type) || this.bookkeeping.size < MAX_TYPES ? type : 'other';
     this.bookkeeping.set(name, (this.bookkeeping.get(name) ?? 0) + 1);
   }
 

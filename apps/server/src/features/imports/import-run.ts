@@ -39,7 +39,7 @@ import { messageAsRead } from '../common/new-messages.js';
 import { ImportPlacer } from './import-placement.js';
 import { ImportReport } from './import-report.js';
 
-const COMPARISONS = 5;
+const MAX_ATTEMPTS = 5;
 
 type Target = Omit<Import, 'format' | 'messages' | 'asLines'>;
 
@@ -63,7 +63,7 @@ function documentMessage(format: string, text: string, value: unknown, field: st
  */
 export class ImportRun {
   report: ImportReport;
-  private asked: ImportQuery;
+  private requested: ImportQuery;
   /** The number of records that the report covers. A second attempt reads the file again, and must not report them twice. */
   private reported = 0;
 
@@ -73,7 +73,7 @@ export class ImportRun {
     private readonly file: Transcript,
   ) {
     this.report = new ImportReport(file.ignored);
-    this.asked = input.request;
+    this.requested = input.request;
   }
 
   /** Runs the import, and returns the result of its last command, which has the `TranscriptImported` event. */
@@ -82,22 +82,22 @@ export class ImportRun {
       try {
         return await this.attempt();
       } catch (error) {
-        if (!(error instanceof OutdatedComparison) || tries === COMPARISONS)
-          throw this.withWhatIsStored(error);
+        if (!(error instanceof OutdatedComparison) || tries === MAX_ATTEMPTS)
+          throw this.withStoredCount(error);
       }
     }
   }
 
-  private withWhatIsStored(error: unknown): unknown {
+  private withStoredCount(error: unknown): unknown {
     const { added } = this.report;
     if (!(error instanceof Problem) || added === 0) return error;
-    const stored = `The import has stopped after storing ${added} lines on ${quote(this.asked.branch ?? '')}.`;
+    const stored = `The import has stopped after storing ${added} lines on ${quote(this.requested.branch ?? '')}.`;
     const cause = error.message.replace('Nothing was written', 'Nothing more was written');
     return new Problem(error.code, `${stored} ${cause}`, { ...error.facts, added });
   }
 
   private async attempt(): Promise<Executed> {
-    const { branch, ifVersion, ifEpoch } = this.asked;
+    const { branch, ifVersion, ifEpoch } = this.requested;
     const session = await this.store.loader.peek(this.input.key);
     const placer = new ImportPlacer(this.store.bodies, session, this.file);
     const { shared, warning, isOutdated, ...placement } = await placer.place(branch);
@@ -167,14 +167,14 @@ export class ImportRun {
     report.branches = [...report.branches, branchOfCommand(result).name];
   }
 
-  private messageOf(record: TranscriptRecord, isNews: boolean): NewMessage {
+  private messageOf(record: TranscriptRecord, isUnreported: boolean): NewMessage {
     const { format, field } = this.file;
     const { line, text, value, id, before, after } = record;
     if (field !== undefined)
       return { ...documentMessage(format, text, value, `${field}[${line}]`), id };
 
     const reading = readAnyway(format, value);
-    if (isNews && !isShown(reading.facts)) {
+    if (isUnreported && !isShown(reading.facts)) {
       const fault = whyUnreadable(format, value);
       if (fault !== undefined) this.report.note(line, 'unreadable', fault);
       else if (isLog(format)) this.report.countBookkeeping(isFields(value) && value.type);
@@ -203,7 +203,7 @@ export class ImportRun {
     const { name, move } = branchOfCommand(result);
     const ifVersion = target.ifVersion === undefined ? undefined : move.stamp.revision;
     const fenced = { branch: name, ifEpoch: move.epoch, ifVersion };
-    this.asked = fenced;
+    this.requested = fenced;
     return { ...fenced, comparedWith: move.stamp.revision };
   }
 

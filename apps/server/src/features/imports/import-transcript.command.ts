@@ -7,7 +7,7 @@ import {
   BodyReader,
   SessionLoader,
   SessionWriter,
-  unanswered,
+  asOutcomeUnknown,
   type Executed,
 } from '#session-store';
 import { SessionCommand } from '../../platform/cqrs/bus.js';
@@ -64,7 +64,7 @@ export class ImportTranscriptHandler implements ICommandHandler<ImportTranscript
     const run = new ImportRun({ loader, bodies, writer }, input, await open());
     const result = await withTightHeap(file.size, () => run.finish());
     return this.answerOf(result, run.report).catch((error: unknown) => {
-      throw unanswered(error);
+      throw asOutcomeUnknown(error);
     });
   }
 

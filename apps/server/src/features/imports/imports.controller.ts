@@ -11,7 +11,7 @@ import { Upload } from '../../platform/http/upload.js';
 import { ImportBundle } from './import-bundle.command.js';
 import { ImportTranscript } from './import-transcript.command.js';
 
-async function holdsBundle(file: ReadableFile, { format }: ImportQuery): Promise<boolean> {
+async function isBundleFile(file: ReadableFile, { format }: ImportQuery): Promise<boolean> {
   if (format !== undefined) return format === BUNDLE;
   for await (const start of file.chunks()) return isBundle(start);
   return false;
@@ -35,7 +35,7 @@ export class ImportsController extends BusController {
     try {
       // The caller can be built only now, because the digest of its request includes the file.
       const caller = callerOf(http, () => hash);
-      const isBundle = await holdsBundle(file, input.request);
+      const isBundle = await isBundleFile(file, input.request);
       checkHasScope(input, isBundle ? 'admin' : 'write');
       if (isBundle) checkWholeSession(caller.confinedTo);
       const Import = isBundle ? ImportBundle : ImportTranscript;

@@ -89,33 +89,34 @@ export async function placeInTree(
   reader: BodyReader,
   session: Session,
   file: Transcript,
-  asked: Branch,
+  requested: Branch,
 ): Promise<TreePlacement | undefined> {
   if (!file.alternatives) return undefined;
   const records: TranscriptRecord[] = [];
   for await (const record of file.records()) records.push(record);
   const stored = await unchangedIn(reader, session, file.format, records);
   const shared = stored.length;
-  const hasNews = shared < records.length;
-  const last = stored.at(-1) ?? required(entryBeforeLast(asked.move.head, Infinity), 'root');
-  const name = quote(asked.name);
+  const hasNewMessages = shared < records.length;
+  const last = stored.at(-1) ?? required(entryBeforeLast(requested.move.head, Infinity), 'root');
+  const name = quote(requested.name);
 
   // A file with no new messages must not undo a restore that a user chose.
   const switches =
-    (hasNews || asked.move.kind !== 'restore') && endsInAlternative(asked, last, file);
+    (hasNewMessages || requested.move.kind !== 'restore') &&
+    endsInAlternative(requested, last, file);
 
-  for (const branch of [asked, ...importBranches(session)]) {
+  for (const branch of [requested, ...importBranches(session)]) {
     const { head } = branch.move;
-    if (!isOnPath(last, head) || (switches && branch === asked)) continue;
-    if (!hasNews) return { shared, branch };
+    if (!isOnPath(last, head) || (switches && branch === requested)) continue;
+    if (!hasNewMessages) return { shared, branch };
     if (head.path.storedMessages === shared) return { shared, branch, base: head };
   }
   if (switches) {
     const warning = `Another version of the conversation is now the current one, so ${name} has moved to it. The earlier version is kept on a branch "edit/N".`;
-    return { shared, branch: asked, base: last, switchesTo: last.id, warning };
+    return { shared, branch: requested, base: last, switchesTo: last.id, warning };
   }
   if (shared === 0) return undefined;
-  if (hasNews) return { shared, branch: asked, base: last, divergesAfter: last.id };
+  if (hasNewMessages) return { shared, branch: requested, base: last, divergesAfter: last.id };
   const warning = `The version that this file calls current is stored, but ${name} has moved away from it. To have it there, restore to ${last.id}.`;
-  return { shared, branch: asked, warning };
+  return { shared, branch: requested, warning };
 }

@@ -18,7 +18,7 @@ const HEADERS = {
 const HEARTBEAT = ':\n\n';
 
 /** The longest delay that `setTimeout` accepts. A client whose token lasts longer has to reconnect. */
-const LONGEST_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Sends server-sent events. A stream may end at any time, since its client resumes from the last id that it got. */
 @Injectable()
@@ -37,7 +37,10 @@ export class EventStreams implements BeforeApplicationShutdown {
     this.open.add(ended);
     response.on('close', () => ended.abort());
     if (this.stopping || response.destroyed || reply.request.method === 'HEAD') ended.abort();
-    const expiry = setTimeout(() => ended.abort(), Math.min(msLeftFor(reply.request), LONGEST_MS));
+    const expiry = setTimeout(
+      () => ended.abort(),
+      Math.min(msLeftFor(reply.request), MAX_TIMER_MS),
+    );
     response.writeHead(200, { ...(reply.getHeaders() as OutgoingHttpHeaders), ...HEADERS });
 
     try {
@@ -68,11 +71,11 @@ export class EventStreams implements BeforeApplicationShutdown {
     ended: AbortController,
   ): Promise<void> {
     if (response.write(text)) return;
-    const patience = setTimeout(() => {
+    const timeout = setTimeout(() => {
       this.metrics.droppedFollowers.inc();
       ended.abort();
     }, this.settings.slowReaderMs);
-    await once(response, 'drain', { signal: ended.signal }).finally(() => clearTimeout(patience));
+    await once(response, 'drain', { signal: ended.signal }).finally(() => clearTimeout(timeout));
   }
 
   beforeApplicationShutdown(): void {

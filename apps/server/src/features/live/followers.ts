@@ -7,9 +7,9 @@ import { Metrics } from '../../platform/operations/metrics.js';
 /** Pages are small, since one event can list thousands of messages, and a stalled client keeps its page in memory. */
 const PAGE = 16;
 /** A follower reads the log this often even without a notification, in case the subscription has stalled. */
-const LOOK_EVERY_MS = 5000;
+const POLL_MS = 5000;
 /** The shortest pause between reads, which limits how many reads a busy session costs each follower. */
-const LEAST_PAUSE_MS = 20;
+const MIN_PAUSE_MS = 20;
 const ANY_STREAM = 'any';
 
 /**
@@ -33,22 +33,22 @@ export class Followers {
 
   /** Yields pages of events from a revision on. An empty page means that there is nothing new. */
   async *follow(key: string, from: number, signal: AbortSignal): AsyncGenerator<StoredEvent[]> {
-    let answerBell: (() => void) | undefined;
-    const ring = (): void => answerBell?.();
-    const stopListening = this.listen(sessionStream(key), ring);
-    signal.addEventListener('abort', ring);
+    let endWait: (() => void) | undefined;
+    const wake = (): void => endWait?.();
+    const stopListening = this.listen(sessionStream(key), wake);
+    signal.addEventListener('abort', wake);
     try {
       for (let next = from; !signal.aborted;) {
         // Start listening before the read, so that a write during the read is not missed.
-        const rung = new Promise<void>((resolve) => (answerBell = resolve));
+        const woken = new Promise<void>((resolve) => (endWait = resolve));
         const events = await this.events.from(key, next, PAGE);
         next = (events.at(-1)?.event.revision ?? next - 1) + 1;
         yield events;
         if (events.length === PAGE) continue;
 
-        await sleep(LEAST_PAUSE_MS);
-        const timer = setTimeout(ring, LOOK_EVERY_MS);
-        await rung;
+        await sleep(MIN_PAUSE_MS);
+        const timer = setTimeout(wake, POLL_MS);
+        await woken;
         clearTimeout(timer);
       }
     } finally {

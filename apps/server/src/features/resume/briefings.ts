@@ -13,7 +13,7 @@ import { briefingMarkdown } from '#formats';
 import { BodyReader } from '#session-store';
 import { notesOf } from '#summarizer';
 import { checkpointView } from '../checkpoints/checkpoints.views.js';
-import { Quotes } from './quotes.js';
+import { ExtractiveSummaries } from './extractive-summaries.js';
 
 type Briefing = Answer<'Briefing'>;
 
@@ -29,7 +29,7 @@ type Notes = Partial<
 export class Briefings {
   constructor(
     private readonly bodies: BodyReader,
-    private readonly quotes: Quotes,
+    private readonly extractive: ExtractiveSummaries,
   ) {}
 
   async of(
@@ -65,6 +65,6 @@ export class Briefings {
 
   private async quoted(session: Session, { branch }: Checkpoint, entry: Entry): Promise<Notes> {
     if (entry.path.lastSpeaker === undefined) return {};
-    return notesOf(await this.quotes.of(session, 'notes', branch, entry));
+    return notesOf(await this.extractive.of(session, 'notes', branch, entry));
   }
 }

@@ -25,7 +25,7 @@ import { BodyReader, SessionLoader, type SessionReach } from '#session-store';
 import { ListQuery, SessionQuery } from '../../platform/cqrs/bus.js';
 import { GetContext } from '../messages/get-context.query.js';
 import { Briefings } from './briefings.js';
-import { Quotes } from './quotes.js';
+import { ExtractiveSummaries } from './extractive-summaries.js';
 
 export class GetBriefing extends SessionQuery<{ name: string }, Answer<'Briefing'>> {}
 
@@ -35,19 +35,22 @@ export class GetResume extends ListQuery<ResumeQuery, Answer<'Resume'>> {}
 export class GetBriefingHandler implements IQueryHandler<GetBriefing> {
   constructor(
     private readonly loader: SessionLoader,
-    private readonly quotes: Quotes,
+    private readonly extractive: ExtractiveSummaries,
     private readonly briefings: Briefings,
   ) {}
 
   async execute({ input }: GetBriefing): Promise<Answer<'Briefing'>> {
     const session = await this.loader.load(input);
     const checkpoint = checkpointNamed(session, input.request.name);
-    const unmerged = await this.quotes.ofUnmerged(session, branchNamed(session, checkpoint.branch));
+    const unmerged = await this.extractive.ofUnmerged(
+      session,
+      branchNamed(session, checkpoint.branch),
+    );
     return this.briefings.of(session, checkpoint, unmerged);
   }
 }
 
-const MOST_UNMERGED = 10;
+const MAX_UNMERGED = 10;
 
 type Item = Answer<'Resume'>['items'][number];
 type Content = Pick<Item, 'kind' | 'tokens'> & Partial<Item>;
@@ -65,7 +68,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
     private readonly catalog: Catalog,
     private readonly loader: SessionLoader,
     private readonly bodies: BodyReader,
-    private readonly quotes: Quotes,
+    private readonly extractive: ExtractiveSummaries,
     private readonly briefings: Briefings,
     private readonly queries: QueryBus,
   ) {}
@@ -97,9 +100,9 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
     for (const [at, item] of items.entries()) {
       if (item.unmerged.length === 0) continue;
       await this.unlessDeleted({ key: item.session, confinedTo }, async (session) => {
-        const fuller = await this.withUnmergedWork(item, session, left);
-        items[at] = fuller;
-        left -= fuller.tokens - item.tokens;
+        const extended = await this.withUnmergedWork(item, session, left);
+        items[at] = extended;
+        left -= extended.tokens - item.tokens;
       });
     }
     return { items, tokens: request.maxTokens - left, omitted };
@@ -122,7 +125,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
     const branch = session.branches.get(item.branch);
     const gap = item.digest ? '\n\n' : '';
     const unmergedWork =
-      branch && (await this.quotes.ofUnmerged(session, branch, room - estimateText(gap)));
+      branch && (await this.extractive.ofUnmerged(session, branch, room - estimateText(gap)));
     if (!unmergedWork) return item;
     return {
       ...item,
@@ -144,11 +147,11 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
       whole <= room ? await this.whole(key, branch, whole) : await this.digest(session, branch);
     if (content.tokens > room) return undefined;
 
-    const noted = session.checkpoints
+    const checkpoint = session.checkpoints
       .filter(({ notes }) => notes !== undefined)
       .maxBy(({ stamp }) => stamp.revision);
     // The briefing leaves out the unmerged work, because the item has it.
-    const briefing = noted && (await this.briefings.of(session, noted, null));
+    const briefing = checkpoint && (await this.briefings.of(session, checkpoint, null));
     const withBriefing = content.tokens + (briefing ? estimateText(briefing.text) : 0);
     return {
       session: key,
@@ -159,7 +162,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
       closed: activity.closed,
       dataRules: detailsOf(session).dataRules ?? [],
       unmerged: unmergedBranches(session, branch)
-        .slice(0, MOST_UNMERGED)
+        .slice(0, MAX_UNMERGED)
         .map(({ name, move }) => ({ branch: name, head: move.head.id, movedAt: move.stamp.time })),
       unmergedWork: null,
       ...content,
@@ -186,7 +189,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
           summarizer: stored.summarizer,
           text: (await this.bodies.value(session, stored.text)) as string,
         }
-      : await this.quotes.of(session, 'digest', name, head);
+      : await this.extractive.of(session, 'digest', name, head);
     return { kind: 'digest', tokens: estimateText(text), digest: text, summarizer };
   }
 }

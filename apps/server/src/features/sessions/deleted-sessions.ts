@@ -5,7 +5,7 @@ import { logFailure } from '../../platform/operations/logger.js';
 import { Sweeper } from '../../platform/operations/sweeper.js';
 import { Settings } from '../../platform/settings/settings.js';
 
-const LONGEST_WAIT_MS = 2000;
+const MAX_WAIT_MS = 2000;
 
 /** Removes the data of deleted sessions, including those whose removal a crash cut short. */
 @Injectable()
@@ -24,7 +24,7 @@ export class DeletedSessions extends Sweeper {
     let timer: NodeJS.Timeout | undefined;
     await new Promise((resolve) => {
       // A server stops waiting after a while, because the catalog may be in the middle of a rebuild.
-      if (this.settings.isServer) timer = setTimeout(resolve, LONGEST_WAIT_MS);
+      if (this.settings.isServer) timer = setTimeout(resolve, MAX_WAIT_MS);
       void this.sweep()
         .catch((error: unknown) => logFailure('Removing a deleted session', error))
         .then(resolve);

@@ -38,7 +38,7 @@ export class JobQueue implements BeforeApplicationShutdown {
     const name = `${id} ${key}`;
     if (this.isStopped || this.running.has(name)) return;
     const abort = new AbortController();
-    const done = this.inTurn(key, id, abort.signal, () => work(abort))
+    const done = this.schedule(key, id, abort.signal, () => work(abort))
       .catch((error: unknown) => logFailure(`Job ${id}`, error))
       .finally(() => this.running.delete(name));
     this.running.set(name, { abort, done });
@@ -61,7 +61,7 @@ export class JobQueue implements BeforeApplicationShutdown {
     await this.finished();
   }
 
-  private async inTurn(
+  private async schedule(
     key: string,
     id: JobId,
     signal: AbortSignal,

@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
 import { JobQueue } from './job-queue.js';
-import { MaterialReader } from './material.js';
+import { SummaryInputReader } from './summary-input.js';
 import { AbortSummaryHandler, SummarizeHandler } from './summarize.command.js';
 import { SummaryWriter } from './summary-writer.js';
 import {
@@ -14,7 +14,7 @@ import {
 @Module({
   providers: [
     JobQueue,
-    MaterialReader,
+    SummaryInputReader,
     SummaryWriter,
     SummarizeHandler,
     AbortSummaryHandler,
@@ -24,6 +24,6 @@ import {
     ReportSummaryHandler,
     ReportFailureHandler,
   ],
-  exports: [JobQueue, MaterialReader],
+  exports: [JobQueue, SummaryInputReader],
 })
 export class SummariesModule {}

@@ -24,7 +24,7 @@ import {
   type SummaryRequest,
 } from '#summarizer';
 import { Settings } from '../../platform/settings/settings.js';
-import { MaterialReader, type Material } from './material.js';
+import { SummaryInputReader, type SummaryInput } from './summary-input.js';
 import { newSummary, newText, storedReport } from './stored-summary.js';
 
 /** The target size of a digest. It is small, because many digests have to fit in one context. */
@@ -44,7 +44,7 @@ export class SummaryWriter {
   constructor(
     private readonly loader: SessionLoader,
     private readonly bodies: BodyReader,
-    private readonly reader: MaterialReader,
+    private readonly reader: SummaryInputReader,
     private readonly settings: Settings,
   ) {
     this.summarizer = settings.llm && new LlmSummarizer(settings.llm);
@@ -56,7 +56,7 @@ export class SummaryWriter {
       prose && new GivenSummarizer(await this.textOf(session, prose.text), { check: prose.check });
     const request: SummaryRequest = {
       purpose: job.kind,
-      ...(await this.materialOf(session, job)),
+      ...(await this.inputOf(session, job)),
       instructions: job.instructions && (await this.textOf(session, job.instructions)),
       ...this.budgetOf(job),
     };
@@ -85,7 +85,9 @@ export class SummaryWriter {
     const beforeCall = async (): Promise<void> => check(await this.loader.peek(session.key));
     try {
       check(session);
-      const model = this.settings.usesBranchModel ? await this.ownModel(session, job) : undefined;
+      const model = this.settings.usesBranchModel
+        ? await this.branchModel(session, job)
+        : undefined;
       return {
         summary: await summarize(this.summarizer, { ...request, model }, { ...run, beforeCall }),
       };
@@ -106,7 +108,7 @@ export class SummaryWriter {
     return { maxTokens, aimFor: job.kind === 'compaction' ? job.aimFor : undefined };
   }
 
-  private materialOf(session: Session, job: Job): Promise<Material> {
+  private inputOf(session: Session, job: Job): Promise<SummaryInput> {
     switch (job.kind) {
       case 'merge':
         return this.reader.ofMerge(session, job);
@@ -120,7 +122,7 @@ export class SummaryWriter {
   }
 
   /** Returns the model in the state of the first source that names one, or else in the target's state. */
-  private async ownModel(session: Session, job: Job): Promise<SummaryRequest['model']> {
+  private async branchModel(session: Session, job: Job): Promise<SummaryRequest['model']> {
     const sources =
       job.kind === 'merge' ? job.sources.map(({ entry }) => entryWithId(session, entry)) : [];
     for (const entry of [...sources, job.target]) {

@@ -6,7 +6,7 @@ export function isLoopbackName(name: string): boolean {
   return ['localhost', '::1'].includes(name) || (isIPv4(name) && name.startsWith('127.'));
 }
 
-interface Reach {
+interface HostSettings {
   readonly host: string;
   readonly allowedHosts: readonly string[];
   readonly tokens?: object;
@@ -19,13 +19,13 @@ interface Reach {
  */
 export function refusalOfForeignCaller(
   headers: IncomingHttpHeaders,
-  reach: Reach,
+  settings: HostSettings,
 ): Problem | undefined {
   const host = headers.host?.toLowerCase() ?? '';
   const name = host.replace(/:\d+$/, '').replace(/^\[(.*)\]$/, '$1');
-  const isOwnAddress = !isLoopbackName(reach.host) && isIP(name) !== 0;
+  const isOwnAddress = !isLoopbackName(settings.host) && isIP(name) !== 0;
   const isAllowed =
-    reach.allowedHosts.length > 0 ? reach.allowedHosts.includes(name) : reach.tokens;
+    settings.allowedHosts.length > 0 ? settings.allowedHosts.includes(name) : settings.tokens;
   if (!isLoopbackName(name) && !isOwnAddress && !isAllowed) {
     return new Problem(
       'forbidden',

@@ -28,9 +28,9 @@ export function sendEarly(reply: FastifyReply, text: string): void {
   const answer = new PassThrough();
   answer.write(text);
   answered.set(request, reply.server.server);
-  const patience = setTimeout(() => answer.end(), LINGER_MS).unref();
+  const timeout = setTimeout(() => answer.end(), LINGER_MS).unref();
   function end(): void {
-    clearTimeout(patience);
+    clearTimeout(timeout);
     request.socket.off('close', end);
     answered.delete(request);
     answer.end();
@@ -43,5 +43,5 @@ export function sendEarly(reply: FastifyReply, text: string): void {
 
 /** Closes the connections of requests that have been answered, so that their uploads do not delay a shutdown. */
 export function hangUpOnAnswered(server: Server): void {
-  for (const [request, its] of answered) if (its === server) request.socket.destroy();
+  for (const [request, owner] of answered) if (owner === server) request.socket.destroy();
 }

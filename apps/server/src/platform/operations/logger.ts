@@ -2,7 +2,7 @@ import type { LoggerService } from '@nestjs/common';
 import { pino, stdTimeFunctions } from 'pino';
 import { Problem } from '#domain';
 
-const MOST_UNREAD_BYTES = 4 * 1024 * 1024;
+const MAX_UNREAD_BYTES = 4 * 1024 * 1024;
 
 // Ignore write errors, so that the server survives when the process that reads its log exits.
 process.stderr.on('error', () => undefined);
@@ -12,7 +12,7 @@ export const logger = pino(
   { timestamp: stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
   {
     write(line) {
-      if (process.stderr.writableLength < MOST_UNREAD_BYTES) process.stderr.write(line);
+      if (process.stderr.writableLength < MAX_UNREAD_BYTES) process.stderr.write(line);
     },
   },
 );

@@ -14,16 +14,16 @@ import {
 import { hasFailed, subjectOf } from '#summarizer';
 import { originView, writtenAt } from './entry-presenter.js';
 
-export type Passage = Answer<'Transcript'>['items'][number];
-type ShownPart = Passage['messages'][number]['parts'][number];
+export type TranscriptItem = Answer<'Transcript'>['items'][number];
+type ShownPart = TranscriptItem['messages'][number]['parts'][number];
 type Content = Exclude<ShownPart, { type: 'call' | 'result' }>;
 
-const LONGEST_TEXT = 20_000;
-const LONGEST_ENTRY = 100_000;
-const MOST_PARTS = 200;
+const MAX_TEXT_LENGTH = 20_000;
+const MAX_ENTRY_LENGTH = 100_000;
+const MAX_PARTS = 200;
 const GIST_LENGTH = 200;
 
-export interface Material {
+export interface EntryContent {
   readonly views: readonly MessageView[];
   readonly state: string | undefined;
   /** The tool calls in earlier entries that this entry has results for, by call id. */
@@ -31,15 +31,15 @@ export interface Material {
 }
 
 /** Tracks how many more characters and parts one item may have, and shortens whatever exceeds that. */
-class Allowance {
+class SizeBudget {
   hasCut = false;
-  private characters = LONGEST_ENTRY;
-  private parts = MOST_PARTS;
+  private characters = MAX_ENTRY_LENGTH;
+  private parts = MAX_PARTS;
 
   constructor(private readonly full: boolean) {}
 
   text(text: string): string {
-    const room = Math.min(LONGEST_TEXT, this.characters);
+    const room = Math.min(MAX_TEXT_LENGTH, this.characters);
     this.characters -= Math.min(room, text.length);
     if (this.full || text.length <= room) return text;
     this.hasCut = true;
@@ -47,13 +47,14 @@ class Allowance {
   }
 
   /** Returns null in place of a text that does not fit. It is for texts that are useless when cut, such as URLs. */
-  whole(text: string): string | null {
-    if (this.full || text.length <= Math.min(LONGEST_TEXT, this.characters)) return this.text(text);
+  wholeOrNull(text: string): string | null {
+    if (this.full || text.length <= Math.min(MAX_TEXT_LENGTH, this.characters))
+      return this.text(text);
     this.hasCut = true;
     return null;
   }
 
-  some<Item>(items: readonly Item[]): readonly Item[] {
+  take<Item>(items: readonly Item[]): readonly Item[] {
     const kept = this.full ? items : items.slice(0, this.parts);
     this.parts -= kept.length;
     this.hasCut ||= kept.length < items.length;
@@ -61,17 +62,17 @@ class Allowance {
   }
 }
 
-function contentOf(part: Part, allowance: Allowance): Content {
+function contentOf(part: Part, budget: SizeBudget): Content {
   switch (part.type) {
     case 'media': {
       const { kind, url } = part;
-      return { type: 'media', kind, url: url === undefined ? null : allowance.whole(url) };
+      return { type: 'media', kind, url: url === undefined ? null : budget.wholeOrNull(url) };
     }
     case 'call':
     case 'result':
-      return { type: 'text', text: allowance.text(textOf([part])) };
+      return { type: 'text', text: budget.text(textOf([part])) };
     default:
-      return { ...part, text: allowance.text(part.text) };
+      return { ...part, text: budget.text(part.text) };
   }
 }
 
@@ -80,39 +81,44 @@ const toolOf = (call: CallPart): { name: string; gist: string } => ({
   gist: excerpt(subjectOf(call), GIST_LENGTH),
 });
 
-export function passageOf(entry: Entry, head: Entry, material: Material, full: boolean): Passage {
+export function transcriptItemOf(
+  entry: Entry,
+  head: Entry,
+  content: EntryContent,
+  full: boolean,
+): TranscriptItem {
   const { id, kind, branch, stamp, path, merge, compaction } = entry;
-  const allowance = new Allowance(full);
-  const calls = new Map(material.calls);
+  const budget = new SizeBudget(full);
+  const calls = new Map(content.calls);
   const named = new Set(
-    material.views.flatMap(({ parts }) => resultsIn(parts).flatMap(({ ids }) => ids)),
+    content.views.flatMap(({ parts }) => resultsIn(parts).flatMap(({ ids }) => ids)),
   );
   const waiting = new WaitingCalls<{ entry: EntryId; call: CallPart }>();
-  for (const [call, asked] of calls) if (!named.has(call)) waiting.add(asked.call, asked);
+  for (const [call, caller] of calls) if (!named.has(call)) waiting.add(caller.call, caller);
 
   function shown(part: Part): ShownPart {
     if (part.type === 'call') {
       calls.set(part.id, { entry: id, call: part });
-      return { type: 'call', id: part.id, ...toolOf(part), input: allowance.text(part.input) };
+      return { type: 'call', id: part.id, ...toolOf(part), input: budget.text(part.input) };
     }
-    if (part.type !== 'result') return contentOf(part, allowance);
-    const asked =
+    if (part.type !== 'result') return contentOf(part, budget);
+    const caller =
       part.ids.map((call) => calls.get(call)).find((one) => one !== undefined) ??
       waiting.answer(part)[0];
     return {
       type: 'result',
-      call: asked ? { entry: asked.entry, ...toolOf(asked.call) } : null,
-      failed: hasFailed(part, asked?.call),
-      parts: allowance.some(part.parts).map((inner) => contentOf(inner, allowance)),
+      call: caller ? { entry: caller.entry, ...toolOf(caller.call) } : null,
+      failed: hasFailed(part, caller?.call),
+      parts: budget.take(part.parts).map((inner) => contentOf(inner, budget)),
     };
   }
 
-  const messages = allowance.some(material.views).map(({ role, aborted = false, parts }) => ({
+  const messages = budget.take(content.views).map(({ role, aborted = false, parts }) => ({
     role,
     aborted,
-    parts: allowance.some(parts).map(shown),
+    parts: budget.take(parts).map(shown),
   }));
-  const state = material.state && allowance.text(material.state);
+  const state = content.state && budget.text(content.state);
   return {
     id,
     position: readableThrough(head, entry) - 1,
@@ -129,6 +135,6 @@ export function passageOf(entry: Entry, head: Entry, material: Material, full: b
     origin: originView(entry),
     messages,
     state,
-    cut: allowance.hasCut,
+    cut: budget.hasCut,
   };
 }

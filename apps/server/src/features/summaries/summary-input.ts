@@ -20,10 +20,10 @@ import { BodyReader } from '#session-store';
 import type { SourceMessage, SummaryRequest, Thread } from '#summarizer';
 import { sourceMessages } from './source-messages.js';
 
-export type Material = Pick<SummaryRequest, 'threads' | 'beforeFork' | 'mayCite'>;
+export type SummaryInput = Pick<SummaryRequest, 'threads' | 'beforeFork' | 'mayCite'>;
 
 /** Makes a test for whether an entry is on the path to `end`, or was merged into that path. */
-const leadsTo =
+const isHistoryOf =
   (session: Session, end: Entry) =>
   (id: string): boolean => {
     const entry = session.entries.get(Number(id.slice(1)));
@@ -32,10 +32,10 @@ const leadsTo =
 
 /** Loads the messages that a summary is made from. */
 @Injectable()
-export class MaterialReader {
+export class SummaryInputReader {
   constructor(private readonly bodies: BodyReader) {}
 
-  ofMerge(session: Session, job: MergeJob): Promise<Material> {
+  ofMerge(session: Session, job: MergeJob): Promise<SummaryInput> {
     const covers = job.covers.map((id) => entryWithId(session, id));
     return this.ofSources(session, branchNamed(session, job.branch).move.head, job.sources, covers);
   }
@@ -46,7 +46,7 @@ export class MaterialReader {
     target: Entry,
     branches: readonly Branch[],
     entries: readonly Entry[],
-  ): Promise<Material> {
+  ): Promise<SummaryInput> {
     const sources = branches.map(({ name, move }) => ({
       ref: name,
       branch: name,
@@ -56,7 +56,12 @@ export class MaterialReader {
   }
 
   /** Loads the context at `head`, up to `end`. Leading system messages are left out, since they are not part of the work. */
-  async ofContext(session: Session, branch: string, head: Entry, end = head): Promise<Material> {
+  async ofContext(
+    session: Session,
+    branch: string,
+    head: Entry,
+    end = head,
+  ): Promise<SummaryInput> {
     const context = contextOf(head, end);
     const start = context.findIndex(({ message }) => message.role !== 'system');
     const messages = await sourceMessages(
@@ -64,7 +69,7 @@ export class MaterialReader {
       session,
       start === -1 ? [] : context.slice(start),
     );
-    const isEarlier = leadsTo(session, end);
+    const isEarlier = isHistoryOf(session, end);
     return {
       threads: [threadOf(session, branch, messages)],
       mayCite: (id) => isEarlier(id) || id === head.path.compacted?.id,
@@ -72,14 +77,14 @@ export class MaterialReader {
   }
 
   /** Loads the last digest and the messages after it or, if that digest no longer matches the path, the whole context. */
-  async ofDigest(session: Session, branch: string, head: Entry): Promise<Material> {
+  async ofDigest(session: Session, branch: string, head: Entry): Promise<SummaryInput> {
     const last = session.jobs.get(session.digests.written ?? '');
-    const goesOn =
+    const stillApplies =
       last &&
       isInConversation(last.target, head) &&
       isUneditedSince(last.target, head) &&
       last.target.path.compacted === head.path.compacted;
-    if (!last?.summary || !goesOn) return this.ofContext(session, branch, head);
+    if (!last?.summary || !stillApplies) return this.ofContext(session, branch, head);
 
     const text = (await this.bodies.value(session, last.summary.text)) as string;
     const parts = [{ type: 'text', text } as const];
@@ -87,7 +92,7 @@ export class MaterialReader {
     const since = await sourceMessages(this.bodies, session, shownBetween(last.target, head));
     return {
       threads: [threadOf(session, branch, [earlier, ...since])],
-      mayCite: leadsTo(session, head),
+      mayCite: isHistoryOf(session, head),
     };
   }
 
@@ -96,7 +101,7 @@ export class MaterialReader {
     target: Entry,
     sources: readonly PinnedRef[],
     covers: readonly Entry[],
-  ): Promise<Material> {
+  ): Promise<SummaryInput> {
     const threads: Thread[] = [];
     for (const { name, branch, messages } of threadsOfMerge(session, sources, covers)) {
       const read = await sourceMessages(this.bodies, session, messages);

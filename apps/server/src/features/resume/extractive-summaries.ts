@@ -10,7 +10,7 @@ import {
 } from '#domain';
 import { estimateText } from '#formats';
 import { summarize, type Summary, type SummaryRequest } from '#summarizer';
-import { MaterialReader } from '../summaries/material.js';
+import { SummaryInputReader } from '../summaries/summary-input.js';
 import { DIGEST_TOKENS } from '../summaries/summary-writer.js';
 
 const UNMERGED_TOKENS = { base: 300, perBranch: 100, most: 3000, least: 100 };
@@ -31,11 +31,11 @@ function notCovered(branches: number): string {
 
 /** Makes extractive summaries for queries. It never calls a model, which would be slow and cost money at every read. */
 @Injectable()
-export class Quotes {
+export class ExtractiveSummaries {
   /** Summaries are costly to make. Each cached one is freed with the session or entry that is its key. */
-  private readonly made = new WeakMap<Session | Entry, Map<string, Summary>>();
+  private readonly cache = new WeakMap<Session | Entry, Map<string, Summary>>();
 
-  constructor(private readonly reader: MaterialReader) {}
+  constructor(private readonly reader: SummaryInputReader) {}
 
   /** Returns a summary to use in place of a digest or notes that have not been written. */
   of(
@@ -45,10 +45,10 @@ export class Quotes {
     entry: Entry,
   ): Promise<Summary> {
     return this.cached(session, `${purpose} ${branch} ${entry.id}`, async () => {
-      const material = await (purpose === 'digest'
+      const input = await (purpose === 'digest'
         ? this.reader.ofDigest(session, branch, entry)
         : this.reader.ofContext(session, branch, entry));
-      return { ...material, purpose, maxTokens: DIGEST_TOKENS };
+      return { ...input, purpose, maxTokens: DIGEST_TOKENS };
     });
   }
 
@@ -68,12 +68,12 @@ export class Quotes {
       branch.move.head,
       covered.map(({ move }) => move.head),
     );
-    const about = [
+    const inputs = [
       covered.map(({ name, title, move }) => [name, title, move.head.id]),
       entries.map(({ id }) => id),
       maxTokens,
     ];
-    const name = createHash('sha256').update(JSON.stringify(about)).digest('hex');
+    const name = createHash('sha256').update(JSON.stringify(inputs)).digest('hex');
     const { text } = await this.cached(entries.at(-1) ?? session, name, async () => ({
       ...(await this.reader.ofUnmerged(session, branch.move.head, covered, entries)),
       purpose: 'unmerged',
@@ -87,12 +87,12 @@ export class Quotes {
     name: string,
     request: () => Promise<SummaryRequest>,
   ): Promise<Summary> {
-    const made = this.made.get(owner) ?? new Map<string, Summary>();
-    this.made.set(owner, made);
+    const cache = this.cache.get(owner) ?? new Map<string, Summary>();
+    this.cache.set(owner, cache);
     const summary =
-      made.get(name) ??
+      cache.get(name) ??
       (await summarize(undefined, await request(), { signal: new AbortController().signal }));
-    made.set(name, summary);
+    cache.set(name, summary);
     return summary;
   }
 }
