@@ -6,11 +6,11 @@ import { evolve } from './evolve.js';
 
 export interface Decided extends CommandResult {
   readonly events: readonly NewEvent[];
-  /** False if the command changes nothing and has no idempotency key to remember. Then `session` is as before. */
+  /** False if the command changes nothing and has no idempotency key to record. `session` is then unchanged. */
   readonly mustBeStored: boolean;
 }
 
-/** Runs a decision on a session. It throws the `Problem` that refuses the command, if there is one. */
+/** Runs a decision on a session and returns its events, or throws the `Problem` that refuses the command. */
 export function decide(
   before: Session,
   decision: Decision,

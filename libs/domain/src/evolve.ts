@@ -19,7 +19,7 @@ import { messageEvolvers } from './messages/evolve.js';
 import { sessionEvolvers } from './sessions/evolve.js';
 import { stateEvolvers } from './state/evolve.js';
 
-/** The type checker refuses this table if a type of event is missing from it. */
+/** The type checker reports an error here if an event type has no evolver. */
 const EVOLVERS: Evolvers<EventType> = {
   ...sessionEvolvers,
   ...messageEvolvers,

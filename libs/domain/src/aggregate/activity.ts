@@ -1,16 +1,16 @@
-// Whether anybody is using a session. The aggregate and the catalog both take it from events.
+// Tracks when a session was last used. The aggregate and the catalog both derive this from events.
 
 import type { SessionEvent } from '../events/session-event.js';
 import type { Policy } from '../events/sessions.js';
 import { durationMs } from './policy.js';
 
 export interface Activity {
-  /** When somebody last wrote to it. What workers and policies write does not count. */
+  /** When a caller last wrote to the session. Writes by workers and policies do not count. */
   readonly at: string;
-  /** Set while that write is an import: when the imported conversation itself last changed. */
+  /** Set when the last write was an import: the time of the last activity in the imported conversation. */
   readonly logAt?: string;
   readonly closed: boolean;
-  /** Its conversation has changed, other than by an import, since a digest was last asked for. */
+  /** True if the conversation has changed, other than by an import, since a digest was last requested. */
   readonly undigested: boolean;
 }
 
@@ -59,13 +59,12 @@ export function activityAfter(before: Activity | undefined, event: SessionEvent)
   }
 }
 
-/** The time that lists show and sort by. Policies go by `at`, so that importing an old log does not expire it. */
+/** The time that lists show and sort by. Policies use `at` instead, so that an imported old log does not expire. */
 export const activeAt = ({ at, logAt }: Activity): string => logAt ?? at;
 
 export const IDLE_RULES = ['digestAfter', 'retainFor'] as const;
 export type IdleRule = (typeof IDLE_RULES)[number];
 
-/** Whether the rule has anything to do for the session, now or later. */
 export const hasWorkFor = (rule: IdleRule, { undigested }: Activity): boolean =>
   rule === 'retainFor' || undigested;
 

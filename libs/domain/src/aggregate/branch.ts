@@ -5,7 +5,7 @@ import { required } from '../common/problem.js';
 import type { EffectId, EntryId, JobId, PinnedRef, Stamp } from '../events/common.js';
 import type { Entry } from '../history/entry.js';
 
-/** One position of a branch's head. Its `parent` is the position before. */
+/** One position of a branch's head, like an entry in git's reflog. `parent` is the previous position. */
 export interface Move extends Link<Move> {
   readonly kind:
     | 'create'
@@ -18,14 +18,14 @@ export interface Move extends Link<Move> {
     | 'replace'
     | 'rewind';
   readonly head: Entry;
-  /** Its revision is the branch's version. */
+  /** `stamp.revision` is the branch's version after this move. */
   readonly stamp: Stamp;
   readonly epoch: number;
-  /** Set on an undo: the earlier position that it went back to. */
+  /** Set on an undo: the earlier move that the branch returned to. */
   readonly undidTo?: Move;
 }
 
-/** A branch's effects, of all its epochs, by what a rewind has to do or say about them. */
+/** A branch's effects from all epochs. A rewind cancels the unclaimed ones, and reports the others. */
 export interface OwnedEffects {
   readonly unclaimed: OrderedSet<EffectId>;
   readonly claimed: OrderedSet<EffectId>;
@@ -37,17 +37,17 @@ export interface Branch {
   readonly title?: string;
   readonly archived: boolean;
   readonly forkedFrom?: PinnedRef;
-  /** The branch that it was forked off, also by a ref that is no position of one. */
+  /** The parent branch. Unlike `forkedFrom.branch`, it is also set for a fork from a checkpoint or an entry. */
   readonly source?: string;
-  /** The heads by which it came to hold entries that were written on other branches. */
+  /** The fork point, and each restored entry that was new to the branch. Their paths count as the branch's history. */
   readonly arrivals: List<Entry>;
   readonly created: Stamp;
   readonly move: Move;
-  /** Heads that a restore took the branch away from, oldest first. */
+  /** The heads that restores have abandoned, oldest first. */
   readonly leftBehind: List<EntryId>;
-  /** Those that would move it. */
+  /** The merges and compactions for this branch that have not ended. */
   readonly unfinishedJobs: OrderedSet<JobId>;
-  /** The last one that was asked for, however it went. */
+  /** The most recently requested compaction, whatever its outcome. */
   readonly lastCompaction?: JobId;
   readonly effects: OwnedEffects;
 }
@@ -64,7 +64,7 @@ export interface Checkpoint {
 export const hasEverContained = ({ name, arrivals }: Branch, entry: Entry): boolean =>
   entry.branch === name || arrivals.some((head) => isOnPath(entry, head));
 
-/** Where the branch stood once the event at `revision` had happened. */
+/** The branch's latest move at or before `revision`. */
 export function moveAt(branch: Branch, revision: number): Move | undefined {
   return newestWhere(branch.move, ({ stamp }) => stamp.revision <= revision);
 }

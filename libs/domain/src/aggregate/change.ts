@@ -17,13 +17,13 @@ export interface Circumstances {
   readonly texts?: ReadonlyMap<string, string>;
 }
 
-/** A command that is being decided: its events so far, and the session as those events leave it. */
+/** A command in progress: the events that it has emitted so far, and the session with those events applied. */
 export interface Change extends Circumstances {
   readonly session: Session;
   readonly events: readonly NewEvent[];
   readonly actor: Actor;
   readonly confinedTo: string | undefined;
-  /** True if the events change nothing. They are then stored only to remember an idempotency key. */
+  /** True if the events change nothing. They are then stored only if there is an idempotency key to record. */
   readonly redundant: boolean;
   /** Passed in so that a feature can emit events without importing every other feature. */
   readonly evolve: (session: Session, event: SessionEvent) => Session;
@@ -35,11 +35,11 @@ export type Decision = (change: Change) => Change;
 export interface Caller {
   readonly actor: Actor;
   readonly request?: KeyedRequest;
-  /** The only branch that it may reach. */
+  /** Set when the caller's token is scoped to one branch: the name of that branch. */
   readonly confinedTo?: string;
 }
 
-/** The session in which to look up what a caller has named. */
+/** The part of the session that the caller may access. Look up the caller's refs and names in this. */
 export const sessionInScope = ({ session, confinedTo }: Change): Session =>
   confine(session, confinedTo);
 
@@ -50,7 +50,7 @@ export function emit<Type extends EventType>(
   bodies: readonly Body[] = [],
 ): Change {
   const { session, actor } = change;
-  // Clocks step back and differ between machines, and `BRANCH@time` needs times that are in order.
+  // `BRANCH@time` needs event times in order, but clocks can go backwards and differ between machines.
   const notBefore = session.last ? Date.parse(session.last.time) : change.now;
   const time = isoTime(Math.max(change.now, notBefore));
   const event = { revision: revisionOf(session) + 1, type, time, actor, data, bodies } as NewEvent;
@@ -62,7 +62,7 @@ export function emit<Type extends EventType>(
   };
 }
 
-/** As `emit`, for an event that `changesNothing` when what it asks for is already so. */
+/** Like `emit`, but marks the change as redundant if `changesNothing` is true and this is its first event. */
 export function emitUnless<Type extends EventType>(
   changesNothing: boolean,
   change: Change,
@@ -74,7 +74,7 @@ export function emitUnless<Type extends EventType>(
   return { ...emit(change, type, data, bodies), redundant };
 }
 
-/** A decision reads no storage. If it needs stored bodies it throws this, and is run again once they are loaded. */
+/** Thrown by a decision that needs stored bodies. The writer loads them and runs the decision again. */
 export class BodiesNeeded extends Problem {
   constructor(
     readonly session: Session,

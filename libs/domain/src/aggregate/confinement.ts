@@ -1,4 +1,4 @@
-// What is left of a session for a caller who may reach only one of its branches.
+// Restricts a session to one branch, for callers with a branch-scoped token.
 
 import { AUTOSAVE } from '../common/names.js';
 import { outOfReach } from '../common/problem.js';
@@ -12,7 +12,7 @@ function isInScope({ branches }: Session, name: string, entry: Entry): boolean {
   return branch !== undefined && hasEverContained(branch, entry);
 }
 
-/** The entry, unless the session is confined to a branch that has never held it. */
+/** Returns the entry, or throws if the session is confined to a branch that has never contained it. */
 export function reachable(session: Session, entry: Entry): Entry {
   const { confinedTo } = session;
   if (confinedTo === undefined || isInScope(session, confinedTo, entry)) return entry;
@@ -22,7 +22,7 @@ export function reachable(session: Session, entry: Entry): Entry {
 const isCheckpointOf = (session: Session, name: string, { branch, entry }: Checkpoint): boolean =>
   branch === name && isInScope(session, name, entryWithId(session, entry));
 
-/** For looking things up. That branch is the only one, and the active one. */
+/** A read-only view of the session in which the named branch is the only branch, and the active one. */
 export function confine(session: Session, name: string | undefined): Session {
   if (name === undefined) return session;
   const branch = session.branches.get(name);
@@ -35,7 +35,7 @@ export function confine(session: Session, name: string | undefined): Session {
     confinedTo: name,
     details: { ...detailsOf(session), activeBranch: name },
     branches: branch ? none.set(name, branch) : none,
-    // Most requests look at none of these, and must not pay for how many there are.
+    // These collections are filtered lazily, because they can be large and most requests do not use them.
     get checkpoints() {
       return (checkpoints ??= session.checkpoints.filter((one) =>
         isCheckpointOf(session, name, one),
@@ -50,7 +50,7 @@ export function confine(session: Session, name: string | undefined): Session {
   };
 }
 
-/** Refuses a command whose events would touch another branch. Its refs were resolved in the confined session. */
+/** Refuses a branch-scoped caller's command if any of its events would affect another branch. */
 export function checkStaysOnBranch(
   name: string,
   before: Session,
@@ -63,7 +63,7 @@ export function checkStaysOnBranch(
   };
   const isAllowed = (event: SessionEvent): boolean => {
     if (event.type === 'SessionCreated') return true;
-    // An append lands a merge that was waiting, which may archive its sources. Somebody else asked for that.
+    // An append may land someone else's waiting merge, which is allowed to archive its source branches.
     if (branchOf(event) !== name) return event !== events[0] && before.jobs.has(jobOf(event) ?? '');
     if (event.type === 'CheckpointSaved')
       return event.data.automatic ?? mayUseName(event.data.name);

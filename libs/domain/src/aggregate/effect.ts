@@ -17,15 +17,15 @@ export const EFFECT_STATUSES = [
 
 export type EffectStatus = (typeof EFFECT_STATUSES)[number];
 
-/** Something with consequences outside the transcript. No other branch, and no later epoch, owns it. */
+/** An action outside the conversation, such as sending an email. It belongs to one branch and one epoch. */
 export interface Effect {
   readonly id: EffectId;
   readonly kind: string;
   readonly payload: BodyRef | undefined;
   readonly needsApproval: boolean;
-  /** Where its branch stood when it was queued. */
+  /** The position of the owning branch when the effect was queued. */
   readonly owner: Position;
-  /** No event says that a lease has run out. `statusAt` does. */
+  /** Never `unknown`, because no event records that a lease has expired. Use `statusAt` to take that into account. */
   readonly status: Exclude<EffectStatus, 'unknown'>;
   readonly queued: Stamp;
   readonly decision?: { readonly stamp: Stamp; readonly reason?: BodyRef };

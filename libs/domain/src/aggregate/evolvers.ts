@@ -9,7 +9,7 @@ import { withIdsOf } from '../history/message-ids.js';
 import type { Branch, Move } from './branch.js';
 import { branchNamed, type Session } from './session.js';
 
-/** For each of these types of event, the function that applies one to a session. */
+/** Maps each event type to its evolver: the function that applies such an event to a session. */
 export type Evolvers<Types extends EventType> = {
   readonly [Type in Types]: (session: Session, event: EventOf<Type>, stamp: Stamp) => Session;
 };

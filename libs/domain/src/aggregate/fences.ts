@@ -3,7 +3,7 @@ import { epochMove, positionOf, type Branch, type Move } from './branch.js';
 import { branchAtHead, resolveRef, type Resolved } from './refs.js';
 import { branchNamed, type Session } from './session.js';
 
-/** The branch that a command is for, and what its caller believes about it. */
+/** The branch that a command is for, and its fences: the version or epoch that the caller expects it to have. */
 export interface BranchTarget {
   readonly branch?: string;
   readonly ifVersion?: number;
@@ -52,7 +52,7 @@ export function writableBranch(session: Session, target: BranchTarget): Branch {
   );
 }
 
-/** Resolves the ref that a fork or checkpoint is taken at, and fences the branch that it reads. */
+/** Resolves the ref of a new fork or checkpoint, and checks the fences against the branch that is read. */
 export function readFenced(
   session: Session,
   ref: string | undefined,

@@ -21,7 +21,7 @@ export interface Summary {
   readonly text: BodyRef;
   readonly tokens: number | undefined;
   readonly report: WritingReport | undefined;
-  /** Of a merge, which may have to wait before it lands. */
+  /** Set for a merge, which may have to wait for open tool calls before it adds these messages. */
   readonly messages?: SummaryMessages<Message>;
 }
 
@@ -34,10 +34,10 @@ export interface JobBasics {
   readonly automatic: boolean;
   readonly requested: Stamp;
   readonly updated: Stamp;
-  /** The branch's head when the job was asked for. Of notes, the checkpoint's entry. */
+  /** The branch's head when the job was requested. For a notes job, this is the checkpoint's entry. */
   readonly target: Entry;
   readonly attempt: number;
-  /** Attempts whose worker vanished. One that was handed back in good order is not counted. */
+  /** The number of attempts whose lease expired. Attempts that a worker released are not counted. */
   readonly lostAttempts: number;
   readonly leaseUntil?: string;
   readonly progress?: Progress;
@@ -47,7 +47,7 @@ export interface JobBasics {
   readonly landing?: { readonly before: EntryId; readonly entries: readonly EntryId[] };
   readonly error?: JobError;
   readonly explanation?: BodyRef;
-  /** Of the attempts that left no summary, because they were overtaken or failed. */
+  /** The report, with total usage, of the attempts that failed or whose summary was discarded. */
   readonly spent?: WritingReport;
 }
 
@@ -58,9 +58,9 @@ export interface MergeJob extends JobBasics {
   readonly only: readonly EntryId[] | undefined;
   readonly preview: boolean;
   readonly archive: boolean;
-  /** The caller's own text, if a worker is to add the ledger to it. */
+  /** Set when the caller supplied a summary to which a worker must add the ledger. */
   readonly prose: { readonly text: BodyRef; readonly check: boolean } | undefined;
-  /** Those of the sources that it has archived. */
+  /** The effects that were cancelled when this merge archived its source branches. */
   readonly cancelledEffects?: readonly EffectId[];
 }
 
@@ -72,7 +72,7 @@ export interface CompactionJob extends JobBasics {
 
 export interface NotesJob extends JobBasics {
   readonly kind: 'notes';
-  /** As it was saved, with the notes that its caller gave. */
+  /** The checkpoint as it was saved, with any notes that the caller supplied. */
   readonly checkpoint: Checkpoint;
 }
 
@@ -82,7 +82,7 @@ export interface DigestJob extends JobBasics {
 
 export type Job = MergeJob | CompactionJob | NotesJob | DigestJob;
 
-/** The `latest` report, with the usage of both. */
+/** Returns the `latest` report, with the usage of both reports added up. */
 export function addReports(
   earlier: WritingReport | undefined,
   latest: WritingReport | undefined,
@@ -97,7 +97,7 @@ export function addReports(
   return { ...latest, model: latest.model ?? earlier.model, usage };
 }
 
-/** The status that an event gives its job. Other events leave it as it is. */
+/** A job's status after each type of event. Types that are not listed leave the status unchanged. */
 export const JOB_STATUS_AFTER: Partial<Record<EventType, JobStatus>> = {
   MergeRequested: 'pending',
   CompactionRequested: 'pending',

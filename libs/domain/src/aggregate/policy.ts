@@ -5,11 +5,11 @@ export interface Instance {
   /** The policy of sessions that do not set their own. */
   readonly defaults: Policy;
   readonly defaultFormat: string;
-  /** The formats whose hidden messages are bookkeeping, which a merge does not copy. */
+  /** The formats in which a message that is not sent to a model is bookkeeping, which merges skip. */
   readonly formatsWithBookkeeping: readonly string[];
   readonly hasModel: boolean;
   readonly allowedDataRules: readonly string[];
-  /** How long a claim on a job lasts, and a claim on an effect unless its worker asks otherwise. */
+  /** The length of a job's lease, and the default length of an effect's lease. */
   readonly leaseMs: number;
 }
 
@@ -23,7 +23,7 @@ const UNIT_MS = new Map([
 ]);
 const LONGEST_MS = 100 * 365 * 86_400_000;
 
-/** NaN for what is no duration. */
+/** Returns NaN if the duration is invalid or longer than 100 years. */
 export function durationMs(duration: Duration): number {
   const [, count, unit = ''] = /^(\d+(?:\.\d+)?)([a-z]*)$/.exec(String(duration)) ?? [];
   const ms = Math.round(Number(count) * (UNIT_MS.get(unit) ?? NaN));
@@ -33,11 +33,11 @@ export function durationMs(duration: Duration): number {
 export const isShare = (value: unknown): value is number =>
   typeof value === 'number' && value > 0 && value <= 1;
 
-/** Zero is refused: many mean "never" by it, and here it would mean "at once". */
+/** Zero is refused, because users often mean "never" by it, but here it would mean "immediately". */
 export const isIdleTime = (value: unknown): value is Duration =>
   (typeof value === 'string' || typeof value === 'number') && durationMs(value) > 0;
 
-/** A session's own rules after a change. Those that it lacks are the server's. */
+/** Applies a change to a session's own rules. `default` removes a rule, so that the server's setting applies. */
 export function changedPolicy(own: Partial<Policy>, change: PolicyChange = {}): Partial<Policy> {
   return Object.fromEntries(
     Object.entries({ ...own, ...change }).filter(([, rule]) => rule !== 'default'),

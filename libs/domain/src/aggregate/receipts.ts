@@ -1,4 +1,4 @@
-// No answer is stored for an idempotency key. A retry is answered from the first command's events and its receipt.
+// Idempotency. Responses are not stored: a retry's response is rebuilt from the original events and their receipt.
 
 import { outOfReach, Problem, quote, required } from '../common/problem.js';
 import type { KeyedRequest } from '../events/common.js';
@@ -14,7 +14,7 @@ import type { Branch } from './branch.js';
 import type { Caller } from './change.js';
 import { branchNamed, revisionOf, type Receipt, type Session } from './session.js';
 
-/** A session just after a command, and that command's events. Every answer is made from these two. */
+/** A command's events, and the session just after them. Every command's response is built from these. */
 export interface CommandResult {
   readonly session: Session;
   readonly events: readonly SessionEvent[];
@@ -48,7 +48,7 @@ export function withReceipt({ session, events }: CommandResult, request: KeyedRe
   return { ...session, receipts: session.receipts.set(request.key, receipt) };
 }
 
-/** Undefined unless the caller is retrying a command that is stored. */
+/** Returns the receipt if this is a retry of a stored command. Throws if the key was used for another request. */
 export function findReceipt(
   session: Session,
   { request, confinedTo }: Caller,
@@ -65,7 +65,7 @@ export function findReceipt(
   return receipt;
 }
 
-/** The session with the parts that the receipt holds put back as they were. */
+/** Returns the session with the parts recorded in the receipt as they were just after the original command. */
 export function sessionAsOf(session: Session, receipt: Receipt): Session {
   const { last, details, activity, digests, branch, checkpoint, job, effect } = receipt;
   const { branches, checkpoints, jobs, effects } = session;

@@ -21,13 +21,13 @@ export interface Resolved {
   readonly entry: Entry;
   /** Set when the ref is a position of a branch: `BRANCH` or `BRANCH@…`. */
   readonly at?: { readonly branch: Branch; readonly move: Move };
-  /** The branch that the ref is counted from, or that its checkpoint was saved on. */
+  /** The branch that the ref is relative to. For a checkpoint, this is the branch that it was saved on. */
   readonly source?: string;
 }
 
 const MESSAGE_ID = 'id:';
 
-/** Without a ref, the head of `near`. That branch's path also decides a repeated `id:X`. */
+/** Resolves a ref, by default the head of `current`. An ambiguous `id:X` means the message on `current`. */
 export function resolveRef(
   session: Session,
   typed: string | undefined,
@@ -37,7 +37,7 @@ export function resolveRef(
   const ref = typed ?? current.name;
   let base = ref;
   let steps = 0;
-  // A caller's own id may itself end like `~3`, and then the id wins.
+  // Strips `~N` suffixes. A message id may itself end in `~3`, so a known id takes precedence.
   while (!isKnownId(session, base)) {
     const tilde = base.lastIndexOf('~');
     const count = base.slice(tilde + 1);
@@ -129,7 +129,7 @@ function entryOfMessage(session: Session, id: string, current: Branch): Entry {
   );
 }
 
-/** The branch that a ref stands for, if it is that branch's head now. */
+/** Returns the branch if the ref is just a branch's name, with no `@` or `~` suffix. */
 export function branchAtHead({ ref, at }: Resolved): Branch | undefined {
   return at?.branch.name === ref ? at.branch : undefined;
 }

@@ -15,24 +15,21 @@ export interface SessionDetails {
   readonly format: string;
   readonly title: string | undefined;
   readonly labels: Labels;
-  /** Its own rules, where they are not the server's. */
+  /** The rules that the session sets itself. The server's defaults apply to the rest. */
   readonly policy: Partial<Policy>;
   readonly dataRules?: readonly string[];
   readonly activeBranch: string;
   /** The branch that was active before the last switch. */
   readonly previousBranch?: string;
   readonly created: Stamp;
-  /** What the file that was last imported to the main branch said about itself. */
+  /** The title and times from the file that was last imported to the main branch. */
   readonly log?: LogDescription;
 }
 
-/**
- * What is kept of a command that had an idempotency key, so that a retry gets the same answer. It has
- * the parts of the session that the command was about, as they were just after it.
- */
+/** The parts of the session that a command with an idempotency key affected, kept to answer its retries. */
 export interface Receipt extends Pick<Session, 'last' | 'details' | 'activity' | 'digests'> {
   readonly requestDigest: string;
-  /** The revision of the command's first event. `last` is its last. */
+  /** The revision of the command's first event. `last` is the stamp of its last event. */
   readonly firstRevision: number;
   readonly branch: Branch | undefined;
   readonly checkpoint: Checkpoint | undefined;
@@ -40,15 +37,15 @@ export interface Receipt extends Pick<Session, 'last' | 'details' | 'activity' |
   readonly effect: Effect | undefined;
 }
 
-/** The aggregate: the skeleton of one key's stream. Immutable, so a reader's copy never changes. */
+/** The aggregate: the state built from one key's events, without their bodies. It is immutable. */
 export interface Session {
   readonly key: string;
-  /** The last event, if the key has ever been used. */
+  /** The stamp of the last event, or undefined if the key has never been used. */
   readonly last: Stamp | undefined;
   /** Absent before the session is created and after it is deleted. */
   readonly details: SessionDetails | undefined;
   readonly activity: Activity | undefined;
-  /** The last digest that was asked for, and the last that has been written. */
+  /** The most recently requested digest job, and the most recent one that has written its digest. */
   readonly digests: { readonly requested?: JobId; readonly written?: JobId };
   readonly deletions: readonly Stamp[];
   readonly entries: List<Entry>;
@@ -58,7 +55,7 @@ export interface Session {
   readonly jobs: Map<JobId, Job>;
   readonly effects: Map<EffectId, Effect>;
   readonly receipts: Map<string, Receipt>;
-  /** Only on a reader's copy that has been cut down to this branch. */
+  /** Set only on a view made by `confine`: the branch that the view is restricted to. */
   readonly confinedTo?: string;
 }
 
@@ -94,7 +91,7 @@ export function detailsOf(session: Session): SessionDetails {
   return session.details;
 }
 
-/** A confined reader is not told whether what it cannot see exists. */
+/** A branch-scoped caller gets `forbidden` instead of "not found", so that it cannot probe for what exists. */
 export function notFoundOrForbidden({ confinedTo }: Session, problem: Problem): Problem {
   return confinedTo === undefined ? problem : outOfReach(confinedTo);
 }

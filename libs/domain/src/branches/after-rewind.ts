@@ -1,4 +1,4 @@
-// What was under way on a branch ends in the command that rewinds or archives it.
+// When a branch is rewound or archived, the same command fails its unfinished jobs and cancels its unclaimed effects.
 
 import type { Change } from '../aggregate/change.js';
 import type { Job } from '../aggregate/job.js';
@@ -33,7 +33,7 @@ export function failJobsAfterRewind(
   return failJobsOf(change, branch, errorOf, shouldKeep);
 }
 
-/** A summary that is being written from a message would bring back what an edit has taken out of it. */
+/** Fails compactions that cover an edited message, because their summary would bring back the old content. */
 export function failCompactionsAfterEdit(change: Change, branch: string): Change {
   const { head } = branchNamed(change.session, branch).move;
   const error = {

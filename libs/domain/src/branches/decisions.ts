@@ -8,7 +8,7 @@ import { changeState, type NewState } from '../state/decisions.js';
 import { afterArchiving, afterRewind } from './after-rewind.js';
 
 export interface TargetWithGrants extends BranchTarget {
-  /** The patch that takes the grants out of the state that the branch arrives at. */
+  /** Set when the caller asked to drop grants: the patch that removes them from the state at the new head. */
   readonly droppingGrants?: NewState;
 }
 

@@ -1,4 +1,4 @@
-// Undo works as an editor's does: each one goes a step further back, and is not itself a step.
+// Undo works as in a text editor: each undo goes one step further back, and an undo is not itself undone.
 
 import type { Move } from '../aggregate/branch.js';
 import { emit, type Change } from '../aggregate/change.js';
@@ -7,11 +7,11 @@ import { Problem, quote } from '../common/problem.js';
 import { afterRewind } from './after-rewind.js';
 import { dropGrantsIfAsked, type TargetWithGrants } from './decisions.js';
 
-/** What one request did to a branch. */
+/** The change that one request made to a branch. */
 export interface UndoStep {
-  /** Its first move. */
+  /** The request's first move. */
   readonly move: Move;
-  /** Where the branch stood before it. */
+  /** The branch's position before the request. */
   readonly before: Move;
 }
 
@@ -25,7 +25,7 @@ function firstMoveOfRequest(move: Move): Move {
   return isSecond ? parent : move;
 }
 
-/** What an undo would take back, if `latest` were the branch's last move. */
+/** The step that an undo would revert if `latest` were the branch's last move, or undefined if there is none. */
 export function stepToUndo(latest: Move): UndoStep | undefined {
   for (let last = latest; ;) {
     const move = firstMoveOfRequest(last);

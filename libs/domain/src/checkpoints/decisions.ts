@@ -14,7 +14,7 @@ export interface NewCheckpoint extends BranchTarget {
   readonly at?: string;
   readonly notes?: Body;
   readonly overwrite?: boolean;
-  /** Have the summariser write the notes that are not given. */
+  /** Whether the summariser should write the notes that the caller left out. */
   readonly describe?: boolean;
 }
 
@@ -39,7 +39,7 @@ export function saveCheckpoint(change: Change, checkpoint: NewCheckpoint): Chang
   return emit(saved, 'NotesRequested', { ...ofNewJob(saved, branch.name), name, needsModel });
 }
 
-/** Fails the job if its checkpoint has been moved or deleted. */
+/** Fails the job if its checkpoint has been saved again or deleted. Otherwise returns undefined. */
 export function failIfReplaced(
   change: Change,
   job: NotesJob,

@@ -2,17 +2,17 @@ import type { BodyDigest, BodyIndex } from '../events/common.js';
 import type { SessionEvent } from '../events/session-event.js';
 import { required } from './problem.js';
 
-/** A JSON text on its way into the log. */
+/** A JSON text that has not been stored yet. */
 export interface Body extends BodyDigest {
   readonly content: Uint8Array;
 }
 
-/** Where a stored body lies. The aggregate holds these, never the bodies. */
+/** The location of a stored body. The aggregate keeps only these references, never the content. */
 export interface BodyRef {
   readonly revision: number;
   readonly offset: number;
   readonly bytes: number;
-  /** The first 28 bits of its digest. */
+  /** The first 28 bits of the body's SHA-256 digest. */
   readonly check: number;
 }
 
@@ -21,7 +21,7 @@ const checkOf = (sha256: string): number => parseInt(sha256.slice(0, 7), 16);
 export const isBodyOf = (ref: BodyRef, { bytes, sha256 }: BodyDigest): boolean =>
   ref.bytes === bytes && ref.check === checkOf(sha256);
 
-/** An event's bodies are stored end to end, in order. */
+/** Returns a lookup from a body's index to its location. An event's bodies are stored end to end, in order. */
 export function locateBodies({ revision, bodies = [] }: SessionEvent): (at: BodyIndex) => BodyRef {
   let end = 0;
   const refs = bodies.map(({ bytes, sha256 }) => ({
@@ -33,7 +33,7 @@ export function locateBodies({ revision, bodies = [] }: SessionEvent): (at: Body
   return (index) => required(refs[index], 'body');
 }
 
-/** With the digest, because a session may be deleted and written again between two tries. */
+/** A cache key. It includes the checksum because a session may be deleted and rewritten between two attempts. */
 export const bodyKey = ({ revision, offset, check }: BodyRef): string =>
   `${revision}.${offset}.${check}`;
 

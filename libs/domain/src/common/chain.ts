@@ -16,7 +16,7 @@ export function linkTo<Node extends Link<Node>>(parent: Node | undefined): Link<
   return { parent, jump: evenSteps ? far : parent, depth: parent.depth + 1 };
 }
 
-/** The newest node, from `start` back, that passes a test which all of its ancestors pass too. */
+/** The newest of `start` and its ancestors that passes. If a node passes, all its ancestors must pass too. */
 export function newestWhere<Node extends Link<Node>>(
   start: Node,
   passes: (node: Node) => boolean,
@@ -34,7 +34,7 @@ export function isOnPath<Node extends Link<Node>>(node: Node, head: Node): boole
   return atDepth(head, node.depth) === node;
 }
 
-/** The nodes from `start` back to, but without, `stop`. */
+/** Yields `start` and its ancestors, newest first, ending before `stop`. */
 export function* walkBack<Node extends Link<Node>>(start: Node, stop?: Node): Generator<Node> {
   for (let node: Node | undefined = start; node && node !== stop; node = node.parent) yield node;
 }

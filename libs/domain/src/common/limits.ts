@@ -4,12 +4,12 @@ export const LIMITS = {
   requestBytes: 64 * MiB,
   messageBytes: 32 * MiB,
   messagesPerAppend: 10_000,
-  /** For a file that is one JSON document, and so is read whole. */
+  /** Applies to a file that is a single JSON document, which has to be read into memory whole. */
   messagesPerImport: 100_000,
   importBytes: 2048 * MiB,
   linesPerImport: 1_000_000,
   runsPerFile: 1_000_000,
-  /** How many events a key's deleted sessions may have had, in a bundle that is imported. */
+  /** The highest first revision of an imported bundle. Earlier revisions belong to the key's deleted sessions. */
   revisionsBeforeBundle: 10_000_000,
   nesting: 256,
   keyLength: 1024,

@@ -5,7 +5,7 @@ export const MAIN = 'main';
 
 export const AUTOSAVE = 'autosave/';
 
-/** Control characters, and lone surrogates, which no store or URL keeps. */
+/** Matches control characters and lone surrogates, which do not survive in stores and URLs. */
 const UNPRINTABLE = /[\p{Cc}\p{Cs}]/u;
 
 const isDotSegment = (text: string): boolean => text === '.' || text === '..';

@@ -23,7 +23,7 @@ export type ProblemCode =
   | 'unavailable'
   | 'outcome_unknown';
 
-/** A failure that the caller is told about: a stable code, and a message that says what to do. */
+/** An error that is reported to the caller, with a stable code and a message that says what to do. */
 export class Problem extends Error {
   override readonly name = 'Problem';
 
@@ -36,7 +36,7 @@ export class Problem extends Error {
   }
 }
 
-/** A user's text as it appears in a message: quoted, escaped and of bounded length. */
+/** Formats user input for an error message: quoted, escaped and truncated. */
 export function quote(text: string): string {
   return JSON.stringify(text.length > 120 ? `${text.slice(0, 120)}…` : text);
 }
@@ -47,7 +47,7 @@ export const outOfReach = (branch: string): Problem =>
     `The token is for branch ${quote(branch)} alone, and that is not of this branch. Use a token for the whole session.`,
   );
 
-/** For a value whose absence would be a bug here, not a caller's mistake. */
+/** Asserts that a value is present. Use it where a missing value is a bug, and not a caller's mistake. */
 export function required<T>(value: T | null | undefined, what: string): T {
   if (value === undefined || value === null) throw new Error(`Missing ${what}`);
   return value;

@@ -2,7 +2,7 @@ import { Problem, quote } from './problem.js';
 
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d))?$/;
 
-/** An ISO 8601 time in milliseconds. One without an offset would depend on the server's zone. */
+/** Parses an ISO 8601 time to milliseconds. A time of day needs an offset, or the server's zone would matter. */
 export function parseTime(text: string): number {
   const date = ISO_TIME.exec(text)?.[1];
   const time = Date.parse(text);

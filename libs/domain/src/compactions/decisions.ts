@@ -30,7 +30,7 @@ import {
   type NewSummary,
 } from '../jobs/decisions.js';
 
-/** A caller's own messages, which take the place of all that is compacted. */
+/** Messages from the caller that replace everything that is compacted, including system messages. */
 export interface Replacement {
   readonly format: string;
   readonly replacement: readonly NewMessage[];
@@ -75,7 +75,7 @@ export function startCompaction(
 function cutFor(session: Session, branch: Branch, request: CompactionRequest): Entry {
   const { head } = branch.move;
   const { keepFrom, keepTokens, given } = request;
-  // A caller who names no cut cannot know where one would fall, so their text is for everything.
+  // A caller who supplies a text but no cut cannot know the default cut, so the text replaces everything.
   if (keepFrom === undefined)
     return cutKeeping(head, keepTokens ?? (given ? 0 : defaultKeepTokens(head)));
 
@@ -107,7 +107,7 @@ function checkPairing(messages: readonly NewMessage[]): void {
 const headOf = (session: Session, { branch }: CompactionJob): Entry =>
   branchNamed(session, branch).move.head;
 
-/** Another compaction may have got as far meanwhile. */
+/** False if there is nothing left to compact, as when another compaction has already covered the same entries. */
 export function isStillNeeded(session: Session, job: CompactionJob): boolean {
   return cutsAnything(headOf(session, job), job.through);
 }
@@ -116,7 +116,7 @@ export function completeUnchanged(change: Change, job: CompactionJob): Change {
   return emit(change, 'JobCompleted', { ...ofJob(job), covers: [] });
 }
 
-/** It begins with a user's line, as providers expect, and ends with the role that it replaces. */
+/** A summary's messages. They start with a user message, as providers expect, and keep whose turn is next. */
 function summaryAfter(through: Entry, { messages }: NewSummary): NewMessage[] {
   const { opening, summary, closing } = messages;
   return through.path.lastSpeaker === 'assistant'
@@ -131,7 +131,7 @@ export function landCompaction(
 ): Change {
   const { through } = job;
   const head = headOf(change.session, job);
-  // A caller may also put a better text in place of the last one.
+  // A caller may replace the latest compaction's summary with a new text for the same messages.
   const rewrites =
     job.attempt === 0 && compactedThrough(head)?.path.shownMessages === through.path.shownMessages;
   if (!rewrites && !isStillNeeded(change.session, job)) return completeUnchanged(change, job);

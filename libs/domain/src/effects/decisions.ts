@@ -16,7 +16,7 @@ export interface NewEffect extends BranchTarget {
   readonly needsApproval?: boolean;
 }
 
-/** One effect. A branch and fences, if given, must be those of its owner. */
+/** Identifies an effect. A branch and fences, if given, must match the branch that owns the effect. */
 export interface EffectTarget extends BranchTarget {
   readonly id: EffectId;
 }
@@ -26,7 +26,7 @@ const attached = (body: Body | undefined): Body[] => (body ? [body] : []);
 export function queueEffect(change: Change, request: NewEffect): Change {
   const { kind, payload, needsApproval = false } = request;
   const { name: branch, move } = writableBranch(change.session, request);
-  // Revisions never repeat, so an id from before a deletion cannot mean an effect after it.
+  // Revisions are never reused, so an id from a deleted session cannot match an effect of a new one.
   const effect = `fx${revisionOf(change.session) + 1}`;
   const owner = { branch, head: move.head.id, epoch: move.epoch };
   const data = { effect, ...owner, kind, needsApproval, payload: payload && 0 };
@@ -112,7 +112,7 @@ export function approveEffect(change: Change, target: EffectTarget, reason?: Bod
   return emit(change, 'EffectApproved', data, attached(reason));
 }
 
-/** An approval can be taken back until somebody acts on it. */
+/** An effect can be denied even after it was approved, as long as nobody has claimed it. */
 export function denyEffect(change: Change, target: EffectTarget, reason?: Body): Change {
   const effect = effectToChange('denied', change, target, isUnclaimed);
   return emit(
@@ -134,7 +134,7 @@ export function claimEffect(
   return emit(change, 'EffectClaimed', { ...ofEffect(effect), leaseUntil });
 }
 
-/** Without tokens a name proves nothing, so only a verified claim is kept for its holder. */
+/** Only the claimant may report on an effect. This is enforced only for verified actors, as a name proves nothing. */
 function checkMayReport({ id, claim }: Effect, actor: Actor, mayOverrule: boolean): void {
   const holder = claim?.stamp.actor;
   if (!holder?.verified || holder.id === actor.id || mayOverrule) return;
@@ -147,11 +147,11 @@ function checkMayReport({ id, claim }: Effect, actor: Actor, mayOverrule: boolea
 export interface EffectReport {
   readonly failed?: boolean;
   readonly result?: Body;
-  /** The caller may report on another's claim. */
+  /** True if the caller may report on an effect that another actor has claimed. */
   readonly mayOverrule: boolean;
 }
 
-/** Taken after the lease has run out, and after a rewind too: it has happened all the same. */
+/** Accepted even after the lease has expired or the branch was rewound, because the action has still happened. */
 export function completeEffect(change: Change, target: EffectTarget, report: EffectReport): Change {
   const { failed, result, mayOverrule } = report;
   const effect = effectToChange('completed', change, target, ({ status }) => status === 'claimed');
@@ -160,7 +160,7 @@ export function completeEffect(change: Change, target: EffectTarget, report: Eff
   return emit(change, 'EffectCompleted', data, attached(result));
 }
 
-/** A claim cannot be called back while its lease runs: its worker may be acting on it. */
+/** A claimed effect cannot be cancelled until its lease expires, because its worker may be performing it. */
 export function cancelEffect(
   change: Change,
   target: EffectTarget,
@@ -185,7 +185,7 @@ export function cancelUnclaimed(
     : change;
 }
 
-/** Those that a bundle, which ends at this revision, has brought. */
+/** Cancels the unclaimed effects that came from an imported bundle, whose last revision is `last`. */
 export const cancelImported =
   (last: number): Decision =>
   (start) =>

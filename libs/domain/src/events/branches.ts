@@ -2,9 +2,9 @@ import type { BodyIndex, EntryId, PinnedRef, Stamp } from './common.js';
 import type { OfJob, WrittenText } from './jobs.js';
 
 export interface BranchEvents {
-  /** `source` is the branch that the ref was taken from, where `from` names none. */
+  /** A branch was created at `from`. If `from` is not a position of a branch, `source` names the parent branch. */
   BranchForked: { branch: string; from: PinnedRef; title?: string; source?: string };
-  /** An undo has `undidTo`: the version of the branch that it goes back to. */
+  /** A branch's head moved from `before` to `entry`. For an undo, `undidTo` is the version that it returned to. */
   BranchRestored: { branch: string; before: EntryId; entry: EntryId; undidTo?: number } & (
     { ref: string } | { replaceLast: number }
   );
@@ -22,7 +22,7 @@ export interface CheckpointEvents {
     automatic?: true;
   };
   CheckpointDeleted: { name: string; entry: EntryId; branch?: string };
-  /** The checkpoint as it was `saved`, with new notes. */
+  /** A job wrote a checkpoint's notes. `saved` says when and by whom the checkpoint was saved. */
   CheckpointDescribed: OfJob &
     WrittenText & { name: string; entry: EntryId; saved: Stamp; notes: BodyIndex };
 }

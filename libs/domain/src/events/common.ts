@@ -13,7 +13,7 @@ export interface Stamp {
   readonly actor: Actor;
 }
 
-/** The position of a body (a message, a state, a summary) in its own event's `bodies`. */
+/** An index into the event's `bodies`. A body is JSON text stored with the event, such as a message or a state. */
 export type BodyIndex = number;
 
 export interface BodyDigest {
@@ -26,14 +26,14 @@ export interface Usage {
   readonly outputTokens: number;
 }
 
-/** A ref as it was typed, the entry that it meant then, and the branch if it named one. */
+/** A ref as the caller gave it, the entry that it resolved to at the time, and the branch if it named one. */
 export interface PinnedRef {
   readonly ref: string;
   readonly entry: EntryId;
   readonly branch?: string;
 }
 
-/** The request that an `Idempotency-Key` was used for. */
+/** An `Idempotency-Key`, and a digest of the request that it was sent with. */
 export interface KeyedRequest {
   readonly key: string;
   readonly digest: string;

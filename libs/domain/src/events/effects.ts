@@ -3,7 +3,7 @@ import type { OfJob } from './jobs.js';
 
 interface OfEffect {
   readonly effect: EffectId;
-  /** The branch that owns it. */
+  /** The branch that owns the effect. */
   readonly branch: string;
 }
 
@@ -12,7 +12,7 @@ export type Cancellation = 'requested' | 'rewound' | 'archived' | 'imported';
 export interface EffectEvents {
   EffectQueued: OfEffect & {
     kind: string;
-    /** Where its branch stood. */
+    /** The branch's head when the effect was queued. */
     head: EntryId;
     epoch: number;
     needsApproval: boolean;
@@ -22,7 +22,7 @@ export interface EffectEvents {
   EffectDenied: OfEffect & { reason?: BodyIndex };
   EffectClaimed: OfEffect & { leaseUntil: string };
   EffectCompleted: OfEffect & { failed?: true; result?: BodyIndex };
-  /** One event for all, so that a rewind is small however many it cancels. */
+  /** One or more effects were cancelled. A rewind records all that it cancels in a single event. */
   EffectsCancelled: {
     branch: string;
     effects: readonly EffectId[];

@@ -8,35 +8,35 @@ export interface JobError {
   readonly detail: string;
 }
 
-/** A summary lands as `[opening, summary]` or `[summary, closing]`, to keep whose turn it is. */
+/** A summary's messages. A merge adds `[opening, summary]` or `[summary, closing]`, so that roles alternate. */
 export interface SummaryMessages<Message> {
   readonly opening: Message;
   readonly summary: Message;
   readonly closing: Message;
 }
 
-/** What it took to write a text. */
+/** How the summariser wrote a text: the model, its token usage and the results of the checks. */
 export interface WritingReport {
   readonly model?: string;
   readonly usage?: Usage & { readonly calls: number };
-  /** Entries that the model cited, but that the text does not cover. */
+  /** The entries that the model cited although they were not among those being summarised. */
   readonly droppedCitations?: readonly string[];
-  /** Why each rejected answer was rejected, and how many claims were taken out of the one that passed. */
+  /** Why each rejected answer was rejected, and how many claims were removed from the accepted answer. */
   readonly checks?: { readonly rejected: readonly string[]; readonly removedClaims: number };
-  /** The session's data rules that kept a model from writing the text. */
+  /** The session's data rules that prevented a model from being used for the text. */
   readonly blockedByDataRules?: readonly string[];
 }
 
 export interface WrittenText {
   readonly summarizer: string;
   readonly text: BodyIndex;
-  /** An estimate of the text. */
+  /** The estimated number of tokens in the text. */
   readonly tokens?: number;
   readonly report?: WritingReport;
 }
 
 export interface Progress {
-  /** The share of its input that the summariser has read, from 0 to 1. */
+  /** The fraction of its input that the summariser has read, from 0 to 1. */
   readonly read: number;
 }
 
@@ -49,9 +49,9 @@ export interface OfJob {
 
 interface JobRequest extends OfJob {
   readonly instructions?: BodyIndex;
-  /** A model was configured where the job was asked for, so nothing less may write it. */
+  /** True if the requesting instance had a model for this job. Instances without a model then leave the job alone. */
   readonly needsModel: boolean;
-  /** The session's policy asked for it. */
+  /** Set when the session's policy requested the job, and not a caller. */
   readonly automatic?: true;
 }
 
@@ -62,10 +62,10 @@ export interface JobEvents {
     only?: readonly EntryId[];
     preview: boolean;
     archive: boolean;
-    /** The caller's own text, to which a worker adds the ledger. With `check`, it may be rejected. */
+    /** The caller's own summary, to which a worker adds the ledger. With `check`, it is checked and may be rejected. */
     prose?: { text: BodyIndex; check: boolean };
   };
-  /** `aimFor` is how many tokens the summary should take, if the context has little room. */
+  /** A compaction up to the entry `through` was requested. `aimFor` is a target size for its summary, in tokens. */
   CompactionRequested: JobRequest & { through: EntryId; aimFor?: number };
   NotesRequested: JobRequest & { name: string };
   DigestRequested: JobRequest & { entry: EntryId };
@@ -80,28 +80,28 @@ export interface JobEvents {
     sources: readonly PinnedRef[];
     covers: readonly EntryId[];
     leftOut?: readonly EntryId[];
-    /** One for a summary. For a verbatim merge, one for each of `covers`. */
+    /** The entries added to the branch: one for a summary, or one for each of `covers` in a verbatim merge. */
     entries: readonly EntryId[];
-    /** Which of the job's summary messages landed, in order. Absent for a verbatim merge. */
+    /** Which of the job's summary messages were added, in order. Absent for a verbatim merge. */
     messages?: readonly (keyof SummaryMessages<unknown>)[];
   };
   BranchCompacted: OfJob & {
     before: EntryId;
     entry: EntryId;
     through: EntryId;
-    /** The system messages that stay ahead of the summary. */
+    /** The entries whose system messages stay in the context, before the summary. */
     kept: readonly EntryId[];
     format: string;
     messages: readonly RecordedMessage[];
-    /** Absent when the caller gave the messages themselves. */
+    /** The summary. Absent when the caller supplied replacement messages instead. */
     written?: WrittenText;
   };
-  /** Repeats the compaction of the entry `as`, which a `replaceLast` has rewound past. */
+  /** An append with `replaceLast` rewound past the compaction in the entry `as`, so it was applied again. */
   CompactionKept: { branch: string; parent: EntryId; entry: EntryId; as: EntryId };
   SessionDigested: OfJob & WrittenText & { entry: EntryId };
-  /** The job ended well without changing anything: a preview, or there was nothing new. */
+  /** A job succeeded without changing its branch, because it was a preview or found nothing new. */
   JobCompleted: OfJob & { covers: readonly EntryId[]; leftOut?: readonly EntryId[] };
-  /** An `explanation` may quote a model's server, and so a message. That is why it is a body. */
+  /** A job failed. `explanation` is stored as a body because a provider's error may quote a message. */
   JobFailed: OfJob & { error: JobError; explanation?: BodyIndex; report?: WritingReport };
   JobCancelled: OfJob;
 }

@@ -7,50 +7,50 @@ export interface ToolCall {
   readonly name: string;
 }
 
-/** All that decisions need to know of a message, so that a replay never has to read one. */
+/** Facts extracted from a message when it was appended, so that replaying events never has to parse it. */
 export interface MessageFacts {
-  /** Absent when no model is shown the message. */
+  /** Absent when the message is never sent to a model, such as a log's bookkeeping line. */
   readonly role?: Role;
   readonly tokens: number;
   readonly calls?: readonly ToolCall[];
-  /** The ids of the calls that it answers. */
+  /** The ids of the tool calls that this message answers. */
   readonly results?: readonly string[];
-  /** For each of its results that has no id, the tool that the result names. */
+  /** The tool name of each result in this message that has no call id. */
   readonly resultsByTool?: readonly string[];
-  /** The ids of calls, made or answered here, that may get a result later although nothing waits for it. */
+  /** The ids of this message's calls or results that may get a later result without blocking the conversation. */
   readonly pending?: readonly string[];
-  /** Its provider takes it for the same turn as an assistant message just before it. */
+  /** Set when the provider treats this message and an assistant message directly before it as one turn. */
   readonly joins?: true;
-  /** It belongs to the turn that is under way, whatever has come between. */
+  /** Set when this message belongs to the turn in progress, whatever message comes before it. */
   readonly within?: true;
-  /** It is only reasoning, which must not be parted from the message after it. */
+  /** Set when this message contains only reasoning, and must stay with the message that follows it. */
   readonly leads?: true;
-  /** On a line of a tool's log. */
+  /** Set when this message is a line of a tool's log, such as a coding agent's session file. */
   readonly line?: LineFacts;
 }
 
-/** What later lines of a log need to know of one. The numbers are checksums. */
+/** Facts about a line of a tool's log, which are used to work out how later lines relate to it. */
 export interface LineFacts {
   readonly id?: string;
-  /** Of what it says, to tell a repeat from another line with its id. */
+  /** A checksum of the line's content. It distinguishes a repeated line from a different line with the same id. */
   readonly says?: number;
-  /** Of the id that the lines of one reply share. */
+  /** A checksum of the reply's id. Lines with the same value are parts of one model reply. */
   readonly reply?: number;
-  /** The tool wrote it in a speaker's name, so it begins no turn that a rewind counts. */
+  /** Set when the tool generated this user or assistant line itself. Such a line does not start a turn. */
   readonly aside?: true;
-  /** A sub-agent's. */
+  /** Set when the line belongs to a sub-agent's conversation, and not to the main one. */
   readonly sidechain?: true;
-  /** It reports a message that may have a line of its own too. */
+  /** Set when the line is a notification of a message that the log may also record in a line of its own. */
   readonly echo?: true;
-  /** The id of its parent, which was not among the lines before it. */
+  /** Set when the line's parent was not among the earlier lines: the id of that parent. */
   readonly awaits?: string;
-  /** It is that parent, of the line this many entries back. */
+  /** Set when this line is the missing parent of an earlier one: how many entries back that line is. */
   readonly lateBy?: number;
-  /** The id of the first line that the summary under this one keeps. */
+  /** Set when this line's child is a compaction summary: the id of the first line that the compaction keeps. */
   readonly keepFrom?: string;
-  /** It is the tool's prompt in a poll, or an answer that has something or nothing to report. */
+  /** Marks a tool's timed poll of its model: the `prompt`, an answer with a `report`, or a `quiet` answer without. */
   readonly poll?: 'prompt' | 'report' | 'quiet';
-  /** A compaction that the tool never undoes: a later line cannot go back to before it. */
+  /** Set on a compaction that the tool never undoes. Later lines cannot rewind to before it. */
   readonly final?: true;
 }
 

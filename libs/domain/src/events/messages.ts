@@ -1,10 +1,10 @@
 import type { BodyIndex, EntryId, Usage } from './common.js';
 import type { RecordedMessage } from './message-facts.js';
 
-/** Checksums of the settings that a log's lines have named, such as `model`. */
+/** A checksum of the value of each setting, such as `model`, that the lines of a tool's log have set. */
 export type Told = Readonly<Record<string, number>>;
 
-/** Estimates for the parts of the state that a model is sent. A patch names those it replaces. */
+/** Estimated tokens of the state's `system` and `tools`. For a patch, only the fields that it sets are present. */
 export interface StateTokens {
   readonly system?: number;
   readonly tools?: number;
@@ -12,21 +12,21 @@ export interface StateTokens {
   readonly window?: number;
 }
 
-/** What a line of a log does to the conversation, apart from what it says. */
+/** How a line of a tool's log changes the conversation, apart from adding its own message. */
 export interface LineEffects {
-  /** The conversation goes on from this entry. What lies between stays on the path, but in no context. */
+  /** The earlier entry that the conversation continues from. Entries after it stay stored, but leave the context. */
   readonly resumes?: EntryId;
-  /** With `resumes`: it takes the place of its own echo or of a quiet poll, which is no rewind. */
+  /** Set with `resumes` when the line only replaces its echo or a poll with no report. This is not a rewind. */
   readonly replaces?: true;
-  /** On a line that no model sees: where the lines under it go on from, if not from here. */
+  /** Set on a line that is not sent to a model: the entry that its child lines continue from, if not this one. */
   readonly anchor?: EntryId;
-  /** With `resumes`: the entry of a compaction that still holds, since the rewind stays in its tail. */
+  /** Set with `resumes`: the entry of a compaction that still applies, as the rewind ends after what it summarised. */
   readonly keeps?: EntryId;
-  /** The tool's own compaction. With `tokens`, the line has a summary that can be read. */
+  /** Set when the tool compacted its context up to the entry `through`. `tokens` is the size of its summary, if any. */
   readonly compacts?: { readonly through: EntryId; readonly tokens?: number };
-  /** From here on, contexts show the replacement in place of that entry's message, or else nothing. */
+  /** Set when the line edits the message in the entry `target`. Later contexts have the `replacement`, or omit it. */
   readonly edits?: { readonly target: EntryId; readonly replacement?: RecordedMessage };
-  /** A merge patch. */
+  /** Set when the line changes the state: a JSON merge patch. */
   readonly state?: { readonly body: BodyIndex; readonly tokens: StateTokens; readonly told: Told };
 }
 
@@ -34,9 +34,9 @@ export interface AppendedMessage extends RecordedMessage, LineEffects {
   readonly entry: EntryId;
   readonly id?: string;
   readonly meta?: BodyIndex;
-  /** On an imported message: when its file says that it was written, in milliseconds since 1970. */
+  /** The time that an imported file gives for the message, in milliseconds since 1970. */
   readonly writtenAt?: number;
-  /** What its file has before and after it, where that is not one line feed: a string of base64. */
+  /** The bytes before the line in its file, in base64. `after` has those after it, unless they are one line feed. */
   readonly before?: BodyIndex;
   readonly after?: BodyIndex;
 }
@@ -54,19 +54,19 @@ export interface MessageEvents {
     parent: EntryId;
     format: string;
     messages: readonly AppendedMessage[];
-    /** The caller's ids that were on the path already. */
+    /** The ids of the messages that were not appended, because the branch already had a message with that id. */
     skipped?: readonly string[];
     seen?: number;
-    /** They hold signed reasoning, and the context was trimmed when it was last read. */
+    /** Set when the messages contain signed reasoning, and the context was trimmed when it was last read. */
     trimmed?: true;
     usage?: Usage & { entry: EntryId; body: BodyIndex };
     imported?: true;
-    /** They came as JSON Lines. */
+    /** Set when the messages were sent as JSON Lines. */
     asLines?: true;
-    /** One of the imported lines rewinds the conversation, so the event starts an epoch. */
+    /** Set when an imported line rewinds the conversation. The event then starts a new epoch. */
     rewinds?: true;
   };
-  /** The end of an import, which may have taken many commands. */
+  /** An import finished. Its messages are in earlier `MessagesAppended` events. */
   TranscriptImported: {
     branch: string;
     format: string;

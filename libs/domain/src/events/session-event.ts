@@ -26,12 +26,12 @@ export function branchOf({ data }: SessionEvent): string | undefined {
   return 'branch' in data ? data.branch : undefined;
 }
 
-/** Who asked for the job that an event belongs to. */
+/** The id of the actor who requested the event's job, if the event belongs to a job. */
 function requesterOf({ data }: SessionEvent): string | undefined {
   return 'requestedBy' in data ? data.requestedBy?.id : undefined;
 }
 
-/** Everybody whom the event answers for. A deletion stands for the key's earlier ones too, which it removes. */
+/** The event's actor, its job's requester and, for a deletion, the actors of the key's earlier deletions. */
 export function actorsOf(event: SessionEvent): string[] {
   const earlier = event.type === 'SessionDeleted' ? event.data.earlier : [];
   const ids = [event.actor.id, requesterOf(event), ...earlier.map(({ actor }) => actor.id)];

@@ -2,18 +2,18 @@ import type { Stamp } from './common.js';
 
 export type Labels = readonly string[] | Readonly<Record<string, string>>;
 
-/** Seconds, or a number with a unit, such as `24h`. */
+/** A number of seconds, or a number with a unit, such as `24h`. */
 export type Duration = number | string;
 
-/** `null` turns a rule off. */
+/** The rules that the server applies to a session automatically. `null` turns a rule off. */
 export interface Policy {
-  /** Shares of the state's `contextWindow`. */
+  /** The fraction of the state's `contextWindow` at which to save a checkpoint. `compactAt` is that for compacting. */
   readonly autosaveAt: number | null;
   readonly compactAt: number | null;
-  /** Times without activity. */
+  /** How long a session must be idle before a digest is written. After `retainFor`, the session is deleted. */
   readonly digestAfter: Duration | null;
   readonly retainFor: Duration | null;
-  /** Refuse a write that changes a branch and has neither fence. */
+  /** Whether to refuse a write that changes a branch and has neither `ifVersion` nor `ifEpoch`. */
   readonly requireFence: boolean | null;
 }
 
@@ -33,10 +33,10 @@ export interface SessionEvents {
     title?: string | null;
     labels?: Labels;
     policy?: PolicyChange;
-    /** Added to those that the session has. */
+    /** The data rules that were added to the session's existing ones. */
     dataRules?: readonly string[];
   };
   SessionClosed: { branch: string };
-  /** `earlier` repeats the key's former deletions, whose events are removed with the rest. */
+  /** A session was deleted. `earlier` lists the key's previous deletions, because their events are removed too. */
   SessionDeleted: { key: string; earlier: readonly Stamp[]; expired?: true };
 }

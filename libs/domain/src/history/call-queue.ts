@@ -1,6 +1,6 @@
 import type { ToolCall } from '../events/message-facts.js';
 
-/** The positions of some calls, oldest first. Those before `next` are answered. */
+/** Indexes into `calls`, oldest first. The calls before `next` have been answered. */
 interface Positions {
   readonly all: number[];
   next: number;
@@ -12,7 +12,7 @@ function addTo(lists: Map<string, Positions>, key: string, position: number): vo
   else lists.set(key, { all: [position], next: 0 });
 }
 
-/** Calls that wait for results. Real runs repeat ids, so a result takes the oldest call that fits it. */
+/** Tool calls that await results. Real agents reuse ids, so a result answers the oldest matching call. */
 export class CallQueue<Call> {
   private readonly calls: (Call | undefined)[] = [];
   private readonly byId = new Map<string, Positions>();
@@ -30,7 +30,7 @@ export class CallQueue<Call> {
     return this.take(this.byId.get(id));
   }
 
-  /** For a result without an id: the oldest call of the tool that it names, or else the oldest of all. */
+  /** Matches a result that has no id: takes the oldest call of the named tool, or else the oldest call of all. */
   takeByTool(name: string): Call | undefined {
     return this.take(this.byName.get(name)) ?? this.take(this.byAge);
   }

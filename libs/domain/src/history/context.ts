@@ -15,11 +15,11 @@ export interface PlacedMessage {
   readonly message: Message;
 }
 
-/** Whether it holds the summary of a merge or of a compaction, and is not a line beside that. */
+/** Whether this message contains the summary of a merge or a compaction. */
 export const isSummary = ({ entry, message }: PlacedMessage): boolean =>
   entry.kind === 'merge' ? message.role === 'assistant' : entry.compaction?.summary === message;
 
-/** Whether it is one of the lines before and after a summary, which only keep the turns in order. */
+/** Whether this is one of the short messages before and after a summary, which only keep roles alternating. */
 export const isBesideSummary = (placed: PlacedMessage): boolean =>
   (placed.entry.kind === 'merge' || placed.entry.compaction?.summary !== undefined) &&
   !isSummary(placed);
@@ -34,11 +34,11 @@ export function messagesOf(
   return placed;
 }
 
-/** The entry that a context's messages come after, if it has been compacted. */
+/** The last entry that the latest compaction replaces, or undefined if the path has no compaction. */
 export const compactedThrough = ({ path }: Entry): Entry | undefined =>
   path.compacted?.compaction?.through;
 
-/** What the latest compaction puts at the start of a context. */
+/** The messages that the latest compaction puts at the start of the context. */
 export function compactedMessages({ path: { compacted: entry } }: Entry): PlacedMessage[] {
   if (!entry?.compaction) return [];
   const { kept, messages } = entry.compaction;
@@ -50,19 +50,19 @@ export function compactedMessages({ path: { compacted: entry } }: Entry): Placed
   ];
 }
 
-/** What a model is shown after `base` up to `end`, with the edits that apply at `head`. */
+/** The messages for a model after `base` and up to `end`, with the edits that apply at `head`. */
 export function shownBetween(base: Entry | undefined, end: Entry, head = end): PlacedMessage[] {
   const placed = messagesOf(conversationBetween(base, end), (entry) => messagesAt(head, entry));
   return placed.filter(({ message }) => isShown(message));
 }
 
-/** Whether the path to `head` has just the messages of the path to `earlier`. */
+/** Whether `head` continues from `earlier` without adding, removing or editing any message for a model. */
 export const hasSameMessages = (earlier: Entry, head: Entry): boolean =>
   earlier.path.shownMessages === head.path.shownMessages &&
   earlier.path.edits === head.path.edits &&
   isInConversation(earlier, head);
 
-/** The context at `head`, as far as `end`. */
+/** The messages of the context at `head`, up to the entry `end`. */
 export function contextOf(head: Entry, end = head): PlacedMessage[] {
   return [...compactedMessages(head), ...shownBetween(compactedThrough(head), end, head)];
 }
@@ -73,7 +73,7 @@ export function entryBeforeLast(head: Entry, count: number): Entry | undefined {
   return newestWhere(head, ({ path }) => path.storedMessages <= limit);
 }
 
-/** All that was written on a path, oldest first, shown to a model or not. A compaction changes nothing here. */
+/** The stored messages on a path, oldest first, including compacted ones and those that no model is sent. */
 export function storedMessages(
   head: Entry,
   { after, last }: { after?: Entry; last?: number },

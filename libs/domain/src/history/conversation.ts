@@ -1,5 +1,5 @@
-// A path holds a tool's log in the order of its lines. Its conversation is the part that the tool has
-// not rewound. On a path without such lines, the two are the same.
+// A path contains every line of a tool's log, in file order. The "conversation" is the path without the lines that the
+// tool rewound. If the tool never rewound, the two are the same.
 
 import { atDepth, isOnPath, newestWhere } from '../common/chain.js';
 import { shownThrough } from './edits.js';
@@ -7,7 +7,7 @@ import { commonAncestor, type Entry } from './entry.js';
 
 export const entryBefore = ({ resumes, parent }: Entry): Entry | undefined => resumes ?? parent;
 
-/** The conversation from `head` back to, but without, `stop`. */
+/** Yields the conversation's entries from `head` backwards, ending before `stop`. */
 export function* walkConversation(head: Entry, stop?: Entry): Generator<Entry> {
   let entry: Entry | undefined = head;
   for (; entry && entry.depth > (stop?.depth ?? -1); entry = entryBefore(entry)) yield entry;
@@ -17,7 +17,7 @@ export function* walkConversation(head: Entry, stop?: Entry): Generator<Entry> {
 export const conversationBetween = (base: Entry | undefined, head: Entry): Entry[] =>
   [...walkConversation(head, base)].reverse();
 
-/** An entry of the path to `head` or, if it has been rewound, the entry that the tool went back to. */
+/** Returns `entry` (on the path to `head`), or, if the tool rewound past it, the entry that it rewound to. */
 function lastKept(entry: Entry, { path: { resumption } }: Entry): Entry {
   if (!resumption || resumption.at <= entry.depth) return entry;
   const earlier = newestWhere(resumption, ({ at }) => at <= entry.depth);
@@ -28,7 +28,7 @@ function lastKept(entry: Entry, { path: { resumption } }: Entry): Entry {
 export const isInConversation = (entry: Entry, head: Entry): boolean =>
   isOnPath(entry, head) && lastKept(entry, head) === entry;
 
-/** As `newestWhere`, for a test that all earlier entries of the conversation pass too. */
+/** Like `newestWhere`, but skips rewound entries. If an entry passes, all earlier ones must pass too. */
 export function newestInConversation(
   head: Entry,
   passes: (entry: Entry) => boolean,
@@ -37,13 +37,13 @@ export function newestInConversation(
   return found && lastKept(found, head);
 }
 
-/** The entry of the conversation that comes next after one of its own. */
+/** The entry that follows `entry` in the conversation at `head`. */
 export function entryAfter(entry: Entry, head: Entry): Entry | undefined {
   const last = newestWhere(head, (other) => lastKept(other, head).depth <= entry.depth);
   return last === head ? undefined : last && atDepth(head, last.depth + 1);
 }
 
-/** The entry with the last message that a model is shown, with the edits that apply at `view`. */
+/** The entry of the last message that is sent to a model, with the edits that apply at `view`. */
 export function lastShown(head: Entry, view: Pick<Entry, 'path'> = head): Entry | undefined {
   const count = shownThrough(view, head);
   const before = newestInConversation(head, (entry) => shownThrough(view, entry) < count);

@@ -1,4 +1,4 @@
-// Where a compaction divides a path into what is summarised and what is kept.
+// Chooses a compaction's "cut": the last entry that is summarised. The entries after it are kept.
 
 import { atDepth } from '../common/chain.js';
 import { required } from '../common/problem.js';
@@ -21,7 +21,7 @@ const MAX_DEFAULT_KEEP_TOKENS = 20_000;
 
 const isTurn = ({ role }: Message): boolean => role !== undefined && role !== 'system';
 
-/** The end of what has been compacted already, or the root. No cut lies before it. */
+/** The earliest possible cut: that of the latest compaction, or the root. */
 export const earliestCut = (head: Entry): Entry =>
   compactedThrough(head) ?? required(atDepth(head, 0), 'root');
 
@@ -30,7 +30,7 @@ export function defaultKeepTokens(head: Entry, room = Infinity): number {
   return Math.max(1, Math.min(Math.floor(share), MAX_DEFAULT_KEEP_TOKENS));
 }
 
-/** Keeps the newest messages that fit and, unless that is none at all, the last turn whatever its size. */
+/** The cut that keeps the newest messages within `keepTokens`, and at least the last turn unless that is 0. */
 export function cutKeeping(head: Entry, keepTokens: number): Entry {
   const floor = earliestCut(head);
   let latest = head;
@@ -46,7 +46,7 @@ export function cutKeeping(head: Entry, keepTokens: number): Entry {
   return cutAtOrBefore(head, tooEarly ? (entryAfter(tooEarly, latest) ?? latest) : floor);
 }
 
-/** Moves a cut back until no call is on one side of it with its result, present or to come, on the other. */
+/** Moves a cut back until it separates no tool call from its result, including results that are still to come. */
 export function cutAtOrBefore(head: Entry, wanted: Entry): Entry {
   const floor = earliestCut(head);
   let nextTurn: Message | undefined;
@@ -69,7 +69,7 @@ function endsInReasoning(head: Entry, turn: Entry | undefined): boolean {
   return false;
 }
 
-/** Whether a cut still parts no call from its result, whatever is appended in place of all after `base`. */
+/** Whether the cut at `through` keeps calls with their results, whatever replaces the entries after `base`. */
 export function isCutValidAt(through: Entry, base: Entry): boolean {
   const { openCalls } = through.path;
   return (
@@ -77,7 +77,7 @@ export function isCutValidAt(through: Entry, base: Entry): boolean {
   );
 }
 
-/** The entries of the system messages that the context starts with. */
+/** The entries of the system messages at the start of the context, which a compaction keeps. */
 export function systemEntriesToKeep(head: Entry, through: Entry): Entry[] {
   const { compacted } = head.path;
   const start = compacted?.compaction
@@ -92,7 +92,7 @@ export function systemEntriesToKeep(head: Entry, through: Entry): Entry[] {
   return start.filter((entry) => leadingSystemMessages(entry).length > 0);
 }
 
-/** Whether a cut at `through` takes any turn out of the context at `head`. */
+/** Whether a cut at `through` removes at least one turn from the context at `head`. */
 export function cutsAnything(head: Entry, through: Entry): boolean {
   const floor = earliestCut(head);
   return (

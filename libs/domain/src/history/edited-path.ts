@@ -1,11 +1,11 @@
-// What an edit of an earlier message does to the facts of a path.
+// Recomputes a path's facts when a line of a tool's log edits an earlier message.
 
 import { entryBefore, lastShown } from './conversation.js';
 import { messagesAt, withEdit } from './edits.js';
 import type { Entry, Message, PathFacts } from './entry.js';
 import { NO_OPEN_CALLS, openCallsAfter } from './tool-calls.js';
 
-/** Open calls are worked out again from at most this many entries, so that many edits stay linear. */
+/** The most entries that are replayed to recompute open calls, so that a log of many edits takes linear time. */
 const ENTRIES_REPLAYED = 64;
 
 const closesCalls = ({ role, within, joins }: Message): boolean =>
@@ -14,7 +14,7 @@ const closesCalls = ({ role, within, joins }: Message): boolean =>
 const pairingOf = (message: Message | undefined): string =>
   JSON.stringify([message?.role, message?.calls, message?.results]);
 
-/** Reads the last turn again, since an edit may have taken away a call, a result or the turn itself. */
+/** Replays the last turn, because an edit may have removed a call, a result or the whole turn. */
 function lastTurn(head: Entry, path: PathFacts): Pick<PathFacts, 'openCalls' | 'lastSpeaker'> {
   const view = { path };
   const entries: Entry[] = [];

@@ -1,9 +1,8 @@
-// A line of a tool's log may replace or remove an earlier message. The stored message never changes:
-// each path holds the edits that apply to it, and whatever feeds a model reads through them.
+// A line of a tool's log may replace or remove an earlier message. The stored message never changes: each path records
+// the edits that apply to it, and they are applied whenever messages are read for a model.
 
 import type { Edits, Entry, Message } from './entry.js';
 
-/** An entry, or anything else that says which edits apply. */
 interface HasEdits {
   readonly path: { readonly edits: Edits | undefined };
 }
@@ -22,7 +21,7 @@ function withLeaf(node: Edits | undefined, size: number, at: number, leaf: Edits
     : nodeOf(size, node?.low, withLeaf(node?.high, half, at - half, leaf));
 }
 
-/** The target is an entry with one message. Without a replacement, that message is removed. */
+/** Adds an edit of `target`, which must have one message. Without a `replacement`, the message is removed. */
 export function withEdit(edits: Edits | undefined, target: Entry, replacement?: Message): Edits {
   let root = edits ?? nodeOf(2, undefined, undefined);
   while (root.size <= target.depth) root = nodeOf(root.size * 2, root, undefined);
@@ -36,7 +35,7 @@ export function withEdit(edits: Edits | undefined, target: Entry, replacement?: 
   });
 }
 
-/** The messages of an entry of the conversation, as a model at `head` is shown them. */
+/** An entry's messages, with the edits that apply at `head`. */
 export function messagesAt(head: HasEdits, { depth, messages }: Entry): readonly Message[] {
   let node = head.path.edits;
   if (!node || depth >= node.size) return messages;
@@ -55,7 +54,7 @@ function totalThrough(head: HasEdits, { depth }: Entry, field: 'addedTokens' | '
   return total;
 }
 
-/** How many messages a model at `head` is shown up to the entry, once the edits at `head` are applied. */
+/** The number of messages for a model up to and including `entry`, with the edits that apply at `head`. */
 export const shownThrough = (head: HasEdits, entry: Entry): number =>
   entry.path.shownMessages - totalThrough(head, entry, 'removed');
 
@@ -80,6 +79,6 @@ function firstDifference(a: Edits | undefined, b: Edits | undefined): number {
 export const firstDifferingEdit = (a: HasEdits, b: HasEdits): number =>
   firstDifference(a.path.edits, b.path.edits);
 
-/** Whether `entry` and all before it read the same at `head` as they did when it was written. */
+/** Whether no message up to and including `entry` has been edited between `entry` and `head`. */
 export const isUneditedSince = (entry: Entry, head: HasEdits): boolean =>
   firstDifferingEdit(entry, head) > entry.depth;

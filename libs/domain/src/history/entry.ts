@@ -10,37 +10,37 @@ import type { OpenCalls } from './tool-calls.js';
 export interface Message extends MessageFacts {
   readonly format: string;
   readonly body: BodyRef;
-  /** The caller's own id for it. */
+  /** The id that the caller gave the message. */
   readonly id?: string;
   readonly meta?: BodyRef;
-  /** When its imported file says that it was written, in milliseconds since 1970. */
+  /** The time that an imported file gives for the message, in milliseconds since 1970. */
   readonly writtenAt?: number;
-  /** On a line of a file: the bytes around it, where they are not the usual. */
+  /** Set on a line of a file: the bytes before and after it, if they are not just a final line feed. */
   readonly layout?: { readonly before?: BodyRef; readonly after?: BodyRef };
 }
 
-/** The patches with which lines of a log last set the state's `system` and `tools`. */
+/** The state patches in which a tool's log last set `system` and `tools`. */
 export interface LoggedPrompt {
   readonly system: BodyRef | undefined;
   readonly tools: BodyRef | undefined;
 }
 
-/** A state is a whole one, or a merge patch on the `previous` one. */
+/** One version of the agent's state: a complete state, or a JSON merge patch on the `previous` version. */
 export interface StateVersion {
   readonly mode: 'patch' | 'replace';
   readonly body: BodyRef;
   readonly previous: StateVersion | undefined;
   readonly systemTokens: number;
   readonly toolTokens: number;
-  /** Its `contextWindow`, or 0. */
+  /** The state's `contextWindow`, or 0 if it has none. */
   readonly window: number;
-  /** It began as the fields of an imported request body. */
+  /** True if the state came from the fields of an imported request body, even if it was patched since. */
   readonly imported: boolean;
-  /** The revision that last named `system` or `tools`. */
+  /** The revision that last set `system` or `tools`. */
   readonly prompted: number | undefined;
-  /** What a log's next change of its prompt builds on, whatever a caller has set since. */
+  /** The prompt as the tool's log last set it. The log's next change builds on this, not on a caller's changes. */
   readonly logged: LoggedPrompt | undefined;
-  /** Set when lines of a log made it, out of the `base` that a caller had set. */
+  /** Set when log lines made this version: checksums of their settings, and the last version that a caller set. */
   readonly lines?: { readonly told: Told; readonly base: StateVersion | undefined };
 }
 
@@ -52,31 +52,31 @@ export interface Edits {
   readonly size: number;
   readonly low: Edits | undefined;
   readonly high: Edits | undefined;
-  /** On a leaf: what the entry holds now. Empty if its message was removed. */
+  /** Set on a leaf: the entry's messages after the edit. Empty if its message was removed. */
   readonly messages: readonly Message[] | undefined;
   readonly addedTokens: number;
   readonly removed: number;
 }
 
-/** A line that takes the conversation back `to` an earlier entry. Its `parent` is the one before that. */
+/** A log line that rewinds the conversation `to` an earlier entry. `parent` is the previous such rewind. */
 export interface Resumption extends Link<Resumption> {
-  /** The depth of the line. */
+  /** The depth of the line's entry. */
   readonly at: number;
   readonly to: Entry;
 }
 
 /**
- * What holds for the whole path up to an entry, kept so that no command has to walk a path.
- * All but `storedMessages` leave out what a tool has rewound.
+ * Running totals for the path up to an entry, cached so that commands do not have to walk the path. All except
+ * `storedMessages` exclude the lines that a tool has rewound.
  */
 export interface PathFacts {
   readonly storedMessages: number;
-  /** `shownMessages` and `estimate` count messages as they were written, even if compacted or edited since. */
+  /** The number of messages for a model, ignoring compactions and edits. `estimate` is their size in tokens. */
   readonly shownMessages: number;
   readonly estimate: number;
-  /** All entries but the root, and those that hold only what no model is shown. */
+  /** The number of entries that a transcript displays: state changes, compactions and messages for a model. */
   readonly readable: number;
-  /** The size of the context: the provider's last count, and estimates of what has changed since. */
+  /** The context's size in tokens: the provider's last count, plus estimates of the changes since. */
   readonly tokens: number;
   /** The entry of the latest compaction. */
   readonly compacted: Entry | undefined;
@@ -84,31 +84,31 @@ export interface PathFacts {
   readonly lastSpeaker: Role | undefined;
   readonly lastFormat: string | undefined;
   readonly state: StateVersion | undefined;
-  /** The original entries that merges have brought to this path, at any remove. */
+  /** The original entries that have been merged into this path, directly or through other merges. */
   readonly covered: Set<EntryId>;
   readonly resumption: Resumption | undefined;
   readonly edits: Edits | undefined;
-  /** The prompt, or the start of the reply, that came last. */
+  /** The entry that starts the latest turn: a prompt, or the first message of a reply. */
   readonly turn: Entry | undefined;
-  /** The last entry with a reply or a result. */
+  /** The last entry with an assistant message or a tool result. */
   readonly lastReply: Entry | undefined;
-  /** The last line that its tool can go back from. */
+  /** The last log line in the tool's own chain of parent ids. Only going back past this line is a rewind. */
   readonly lastLinked: Entry | undefined;
   /** The depth of the last compaction that its tool never undoes, or 0. */
   readonly finalCut: number;
-  /** A log has had a message that is not a sub-agent's. */
+  /** True once the path has a log message from the main agent, and not only from sub-agents. */
   readonly hasMainLine: boolean;
 }
 
-/** What stands in a context in place of the path up to `through`. */
+/** The messages that replace the path up to `through` in a context. */
 export interface Compaction {
-  /** Absent when a tool did it, and a line of its log says so. */
+  /** Undefined when a tool compacted its own context and recorded that in its log. */
   readonly job: JobId | undefined;
   readonly through: Entry;
-  /** Those whose system messages come first. */
+  /** The entries whose system messages stay at the start of the context. */
   readonly kept: readonly Entry[];
   readonly messages: readonly Message[];
-  /** Which of them holds the summary, unless they are a caller's own. */
+  /** The message that contains the summary. Undefined if there is none, as when a caller supplied the messages. */
   readonly summary: Message | undefined;
 }
 
@@ -118,15 +118,15 @@ export interface EntryContent {
   readonly branch: string;
   readonly stamp: Stamp;
   readonly messages: readonly Message[];
-  /** On what a merge wrote. Only its last entry has the `sources`. */
+  /** Set on the entries that a merge added. `sources` is empty on all but the last of them. */
   readonly merge?: { readonly job: JobId; readonly sources: readonly Entry[] };
-  /** On a summary: the original entries that it stands for. */
+  /** Set on a merge's summary: the original entries that it summarises. */
   readonly covers?: readonly Entry[];
-  /** On a verbatim copy: the entry where the messages were first written. */
+  /** Set on a verbatim copy: the entry in which the messages were first written. */
   readonly origin?: Entry;
   readonly usage?: Usage & { readonly body: BodyRef };
   readonly seen?: number;
-  /** Its writer had read a trimmed context. */
+  /** Set when the entry's writer had read a trimmed context. */
   readonly trimmed?: true;
   readonly compaction?: Compaction;
   readonly resumes?: Entry;
@@ -144,18 +144,18 @@ export const originalOf = (entry: Entry): Entry => entry.origin ?? entry;
 
 export const isShown = (message: MessageFacts): boolean => message.role !== undefined;
 
-/** A line of a tool's log, in the place where that tool wrote it. */
+/** Whether the entry is a line of a tool's log in its original place, and not a copy made by a merge. */
 export const isOwnLine = ({ messages, merge }: EntryContent): boolean =>
   messages[0]?.line !== undefined && merge === undefined;
 
-/** The system messages that an entry starts with. They are standing orders, not history. */
+/** The system messages that an entry starts with. They are instructions, so compactions keep them. */
 export function leadingSystemMessages({ messages, compaction }: Entry): readonly Message[] {
   const all = compaction?.messages ?? messages;
   const end = all.findIndex(({ role }) => role !== 'system');
   return end === -1 ? all : all.slice(0, end);
 }
 
-/** The entries, and all that the summaries among them stand for, at any remove. */
+/** The entries, plus all entries that the summaries among them cover, recursively. */
 export function withAllCovered(entries: readonly Entry[]): Entry[] {
   const all = [...entries];
   for (const entry of all) for (const covered of entry.covers ?? []) all.push(covered);

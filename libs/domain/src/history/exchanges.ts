@@ -24,9 +24,8 @@ interface Unfinished {
 const callAt = (entry: EntryId, position: number): string => `${entry} ${position}`;
 
 /**
- * Groups a turn's calls with their results, and reasoning with what it leads to. A group is usable if
- * it is whole. Other entries stand alone, and so does a late result, since other turns lie between it
- * and its call.
+ * Groups entries into exchanges: a turn's tool calls with their results, and reasoning with the message after it. An
+ * exchange is `usable` if it is complete. Any other entry, or a late result of a pending call, is a group of one.
  */
 export function exchangesIn(entries: readonly Entry[]): Exchange[] {
   const exchanges: Exchange[] = [];
@@ -40,7 +39,7 @@ export function exchangesIn(entries: readonly Entry[]): Exchange[] {
     if (open && (role === 'assistant' ? leavesOpen(entry, open) : areAwaited(answers, open))) {
       open.exchange.entries.push(entry);
     } else {
-      // What is no turn (a system or opaque message) does not end the exchange that it interrupts.
+      // A system or opaque message does not end the exchange that it interrupts.
       if (role === 'assistant' || (role === 'user' && !within)) open = undefined;
       const follows = role === 'assistant' && isNextAfter(reasoning?.entries.at(-1), entry);
       const exchange: Exchange = follows && reasoning ? reasoning : { entries: [], usable: false };
@@ -63,7 +62,7 @@ export function exchangesIn(entries: readonly Entry[]): Exchange[] {
 const isNextAfter = (earlier: Entry | undefined, entry: Entry): boolean =>
   earlier?.path.shownMessages === entry.path.shownMessages - 1 && isInConversation(earlier, entry);
 
-/** Then the entry is more of the turn that made those calls. */
+/** Whether the exchange's first call is still open after this entry, which then belongs to the same turn. */
 function leavesOpen({ path }: Entry, { firstCall }: Unfinished): boolean {
   return (
     path.openCalls.awaited.get(firstCall.id)?.some(({ entry }) => entry === firstCall.entry) ??
@@ -71,7 +70,7 @@ function leavesOpen({ path }: Entry, { firstCall }: Unfinished): boolean {
   );
 }
 
-/** Two sources that parted inside an exchange may each have answered the same call. */
+/** Whether all of these calls are still unanswered. Two sources that forked mid-exchange may both answer one. */
 function areAwaited(answers: readonly string[], { unanswered }: Unfinished): boolean {
   return answers.length > 0 && answers.every((call) => unanswered.has(call));
 }
@@ -93,13 +92,13 @@ const answersIn = (entry: Entry): string[] =>
 const hasStrayResult = (entry: Entry): boolean =>
   factsOf(entry).results?.some((id) => !openBefore(entry).pending.has(id)) ?? false;
 
-/** The calls of earlier entries that this one answers. */
+/** The tool calls in earlier entries that this entry answers. */
 export const callsAnsweredBy = (entry: Entry): OpenCall[] =>
   entry.messages.flatMap((message) =>
     callsAnswered(openBefore(entry), message).concat(callsAnsweredLate(openBefore(entry), message)),
   );
 
-/** For each late result of an entry, its call's id and tool. A cut or a merge may have left the call behind. */
+/** Maps call id to tool name for an entry's late results, whose calls a compaction or merge may have left out. */
 export function lateResultsIn(entry: Entry): Map<string, string> | undefined {
   const calls = callsAnsweredLate(openBefore(originalOf(entry)), factsOf(entry));
   return calls.length > 0 ? new Map(calls.map(({ id, name }) => [id, name])) : undefined;

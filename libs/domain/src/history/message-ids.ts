@@ -1,13 +1,13 @@
-// Entries by the ids that callers and tools gave their messages.
+// An index of entries by the ids that callers and tools gave their messages.
 
 import { hash, type Map } from 'immutable';
 import { isOnPath } from '../common/chain.js';
 import type { Entry } from './entry.js';
 
-/** A log has an id for each line. A list for every few of them takes a quarter of the memory of a key for each. */
+/** Ids are hashed into buckets. A log has an id on every line, and a map key for each takes four times the memory. */
 const BUCKETS = 2 ** 15;
 
-/** Newest first. */
+/** A linked list of entries, newest first. */
 interface Bucket {
   readonly entry: Entry;
   readonly earlier: Bucket | undefined;
@@ -17,7 +17,7 @@ export type MessageIds = Map<number, Bucket>;
 
 const bucketOf = (id: string): number => hash(id) & (BUCKETS - 1);
 
-/** Lines whose parent is missing are listed apart from that id, so that they do not slow the search for it. */
+/** The key for lines whose parent `id` is missing. It differs from `id` so that they do not slow lookups of `id`. */
 const orphanKey = (id: string): string => `\0${id}`;
 
 const messagesIn = ({ compaction, messages }: Entry): Entry['messages'] =>
@@ -40,7 +40,7 @@ export function withIdsOf(known: MessageIds, entries: readonly Entry[]): Message
   });
 }
 
-/** Newest first. */
+/** Yields the entries that have a message with this id, newest first. */
 export function* entriesWithId(ids: MessageIds, id: string): Generator<Entry> {
   for (let next = ids.get(bucketOf(id)); next; next = next.earlier)
     if (messagesIn(next.entry).some((one) => one.id === id || one.line?.id === id))
@@ -52,7 +52,7 @@ export function messageOnPath(ids: MessageIds, id: string, head: Entry): Entry |
   return undefined;
 }
 
-/** The lines that name this id as their parent, but came without it. Newest first. */
+/** Yields the lines whose parent has this id but was missing when they were appended, newest first. */
 export function* entriesAwaiting(ids: MessageIds, id: string): Generator<Entry> {
   for (let next = ids.get(bucketOf(orphanKey(id))); next; next = next.earlier)
     if (next.entry.messages[0]?.line?.awaits === id) yield next.entry;

@@ -37,7 +37,7 @@ const EMPTY_PATH: PathFacts = {
 const isReadable = ({ kind, compaction, messages }: EntryContent): boolean =>
   kind === 'state' || compaction !== undefined || messages.some(isShown);
 
-/** A line that hangs beside the conversation, or is a sub-agent's, is not one to go back from. */
+/** Whether the entry is in its log's main chain of parent ids. Hidden side lines and sub-agent lines are not. */
 function isLinked(content: EntryContent): boolean {
   const [first] = content.messages;
   if (!isOwnLine(content) || first?.line?.id === undefined) return false;
@@ -48,8 +48,8 @@ const beginsTurn = ({ role, within, line }: MessageFacts): boolean =>
   (role === 'user' || role === 'assistant') && !within && !line?.aside;
 
 /**
- * `known` overrides what would be worked out: a state, a provider's count, a compaction that holds,
- * and the path before the entry once its edit has been applied.
+ * Creates an entry and computes its path's facts. `known` overrides computed values: the state, the provider's token
+ * count, a compaction that still applies, and the previous path's facts with this entry's edit applied.
  */
 export function newEntry(
   parent: Entry | undefined,

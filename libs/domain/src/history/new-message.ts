@@ -1,4 +1,4 @@
-// A message on its way into the log, as its format has read it.
+// A message that has not been stored yet, with the facts that its format extracted from it.
 
 import type { Body } from '../common/bodies.js';
 import type { MessageFacts } from '../events/message-facts.js';
@@ -6,31 +6,31 @@ import type { StateTokens, Told } from '../events/messages.js';
 import type { LoggedPrompt } from './entry.js';
 
 export interface ToolCut {
-  /** The first line that is kept: its id, or its index in the log. */
+  /** The first line that the tool's compaction keeps: its id, or its index in the log. */
   readonly keepFrom?: string | number;
-  /** Or else, how many messages are. */
+  /** Used without `keepFrom`: the number of most recent messages that are kept. */
   readonly keepLast?: number;
 }
 
-/** What a line says of its own place, in the log's terms. */
+/** What a log line states about its place in the conversation, using the log's own ids. */
 export interface LineClaims {
-  /** The id of the line that it hangs under, or null if it starts afresh. */
+  /** The id of the line's parent, or null if the line starts a new conversation. */
   readonly parent?: string | null;
-  /** Parents mean just what they say. Otherwise parallel calls and bookkeeping fork them too. */
+  /** Set when every fork in the log's parent ids is a rewind. In other logs, parallel calls and metadata fork too. */
   readonly exact?: true;
   /**
-   * For a sub-agent's line: the id of the line at which that agent took over the conversation. If the
-   * path has that line, this one is a part of the conversation, and does not start it afresh.
+   * Set on a sub-agent's line: the id of the line at which that agent took over the conversation. If the path has that
+   * line, this line continues the main conversation.
    */
   readonly continues?: string;
   readonly compacts?: ToolCut;
-  /** A prompt that may come while calls are open, and does not end them. */
+  /** Set on a prompt that may arrive while tool calls are open, and does not close them. */
   readonly interjects?: true;
-  /** A prompt that makes its tool drop a poll that has got no answer. */
+  /** Set on a prompt that makes the tool discard an unanswered poll. */
   readonly endsPoll?: true;
-  /** It takes back this many prompts, with all that followed them. */
+  /** The number of prompts that the line rewinds, along with everything after them. */
   readonly rollsBack?: number;
-  /** It changes the system prompt or the tools. */
+  /** Set when the line changes the system prompt or the tools. */
   readonly instructs?: true;
   /** The line replaces the message of the earlier line with the id `target`, or `drops` that message. */
   readonly edits?: { readonly target: string; readonly drops?: true };
@@ -44,12 +44,12 @@ export interface StatePatch {
 /** The JSON texts of the patches that a `LoggedPrompt` refers to. */
 export type PromptPatches = Readonly<Record<keyof LoggedPrompt, string | undefined>>;
 
-/** The settings that a line names. Most lines repeat them, so the patch is made only when needed. */
+/** The settings in a log line. Most lines repeat the previous values, so the patch is built only on demand. */
 export interface LineSettings {
   readonly told: Told;
-  /** They count only on a log's first line. */
+  /** Set when the settings apply only if this is the log's first line. */
   readonly onlyFirst?: true;
-  /** Includes `other`, since a line has only one patch. */
+  /** Builds the state patch. It includes `other`, because a line can have only one patch. */
   patch(other?: StatePatch): StatePatch;
 }
 
@@ -58,17 +58,14 @@ export interface NewMessage {
   readonly body: Body;
   readonly id?: string;
   readonly meta?: Body;
-  /** These are for a line of a tool's log. */
+  /** `claims` and `settings` are set only for a line of a tool's log. */
   readonly claims?: LineClaims;
   readonly settings?: LineSettings;
-  /** For a line that edits: makes the replacement from the target's text. */
+  /** Set for a line that edits an earlier message. Builds the edited message from the original's JSON text. */
   readonly replacement?: (target: string) => Pick<NewMessage, 'facts' | 'body'>;
-  /**
-   * For a log that records changes of its prompt: the patch that turns the `held` prompt into what this
-   * line makes of `base`. Undefined if they are the same.
-   */
+  /** Applies the line to the prompt `base`, and returns a patch from `current` to the result, if they differ. */
   readonly prompt?: (base: PromptPatches, current: PromptPatches) => StatePatch | undefined;
-  /** These are for a line of a file. */
+  /** `writtenAt`, `before` and `after` are set only for a message that is imported from a file. */
   readonly writtenAt?: number;
   readonly before?: Body;
   readonly after?: Body;

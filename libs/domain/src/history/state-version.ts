@@ -7,11 +7,11 @@ interface StateChange {
   readonly body: BodyRef;
   readonly tokens: StateTokens;
   readonly imported?: true;
-  /** When a line of a log makes the change. */
+  /** Set when a line of a tool's log makes the change: checksums of the settings in that line. */
   readonly told?: Told;
 }
 
-/** The state without what lines of a log have changed since a caller last did. */
+/** The state as a caller last set it, without later changes by log lines. */
 export const setByCaller = (state: StateVersion | undefined): StateVersion | undefined =>
   state?.lines ? state.lines.base : state;
 

@@ -8,11 +8,11 @@ export const tokensOfState = (state?: StateVersion): number =>
 export const sumOfTokens = (messages: readonly MessageFacts[]): number =>
   messages.reduce((sum, { tokens }) => sum + tokens, 0);
 
-/** The estimate of the messages after `entry`. */
+/** The estimated tokens of the messages after `entry`, up to `head`. */
 export const tokensAfter = (entry: Entry, head: Entry): number =>
   estimateThrough(head, head) - estimateThrough(head, entry);
 
-/** The size of the context at `head`, once these messages stand for the path up to `through`. */
+/** The size that the context at `head` would have if `messages` replaced the path up to `through`. */
 export function tokensIfCompacted(
   head: Entry,
   {

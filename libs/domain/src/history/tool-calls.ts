@@ -8,15 +8,15 @@ export interface OpenCall extends ToolCall {
   readonly position: number;
 }
 
-/** By id. Real runs repeat ids, even within one message, so each id has a queue. */
+/** Open calls by id. Real agents reuse ids, even within one message, so each id has a queue. */
 type Queues = Map<string, List<OpenCall>>;
 
-/** The calls of a path that can still get a result. */
+/** The tool calls on a path that can still get a result. */
 export class OpenCalls {
   constructor(
-    /** The calls of the last turn. The conversation cannot go on until they are answered. */
+    /** The unanswered calls of the last turn, which block the conversation. */
     readonly awaited: Queues,
-    /** The calls that nothing waits for, such as one that runs on in the background, by id. */
+    /** The calls that do not block the conversation, such as background commands, by id. */
     readonly pending: Map<string, OpenCall>,
   ) {}
 
@@ -46,7 +46,7 @@ function withoutFirst(awaited: Queues, id: string): Queues {
   return waiting?.size ? awaited.set(id, waiting) : awaited.delete(id);
 }
 
-/** The awaited calls that a message answers. Results with ids choose first. */
+/** The awaited calls that a message answers. Results with ids are matched before results without. */
 export function callsAnswered(open: OpenCalls, message: MessageFacts): OpenCall[] {
   const answered: OpenCall[] = [];
   let { awaited } = open;
@@ -65,7 +65,7 @@ export function callsAnswered(open: OpenCalls, message: MessageFacts): OpenCall[
 export const callsAnsweredLate = (open: OpenCalls, { results = [] }: MessageFacts): OpenCall[] =>
   results.flatMap((id) => (open.has(id) ? [] : (open.pending.get(id) ?? [])));
 
-/** A call stops being awaited when it is answered or a later turn begins. A pending one outlasts turns. */
+/** A call stops being awaited when it is answered or a later turn begins. A pending call stays open across turns. */
 export function openCallsAfter(
   { openCalls: before, lastSpeaker }: { openCalls: OpenCalls; lastSpeaker: Role | undefined },
   message: MessageFacts,
@@ -86,7 +86,7 @@ export function openCallsAfter(
     else awaited = awaited.set(id, awaited.get(id, List<OpenCall>()).push(call));
   }
 
-  // Most entries then share one value, and a cut can tell by identity that nothing was answered.
+  // Unchanged values are reused to save memory, and so that `isCutValidAt` can compare them by identity.
   if (awaited.isEmpty() && pending.isEmpty()) return NO_OPEN_CALLS;
   const isSame = awaited === before.awaited && pending === before.pending;
   return isSame ? before : new OpenCalls(awaited, pending);

@@ -18,16 +18,16 @@ import type { Recording } from '../messages/recording.js';
 import { createIfAbsent } from '../sessions/decisions.js';
 import { changeState, type NewState } from '../state/decisions.js';
 
-/** What a file, or a part of one, adds to a branch. The comparison needs bodies, so it is made before the decision. */
+/** What a file, or part of one, adds to a branch. Comparing them needs bodies, so it is done before the decision. */
 export interface Import extends BranchTarget {
   readonly format: string;
-  /** The branch that an earlier import of this file went to, in place of the one asked for. */
+  /** Set when an earlier import of this file went to another branch: that branch, which is used instead. */
   readonly continues?: string;
   /** The version of the branch that the file was compared with, if the session existed. */
   readonly comparedWith: number | undefined;
-  /** Set when the file and the branch part ways: the last entry that they share. */
+  /** Set when the file diverges from the branch: the last entry that they share. */
   readonly divergesAfter?: EntryId;
-  /** Set when the file's tool has taken back the end of the branch: the last entry that it kept. */
+  /** Set when the tool has removed the branch's last messages from the file: the last entry that it kept. */
   readonly revertsTo?: EntryId;
   /** Set when another version of the conversation has become the current one: its last stored entry. */
   readonly switchesTo?: EntryId;
@@ -67,7 +67,7 @@ export function importMessages(
   return { ...appendWithNotices(change, append), branch };
 }
 
-/** Another version of an imported conversation, as an edited prompt makes one. Every message has an id. */
+/** Another version of an imported conversation, such as one made by editing a prompt. Every message has an id. */
 export interface NewAlternative {
   readonly format: string;
   /** The id of the message that it follows, or undefined if it starts the conversation. */
@@ -75,7 +75,7 @@ export interface NewAlternative {
   readonly messages: readonly NewMessage[];
 }
 
-/** The entries that hold the message with this id, newest first. A merge's copy has other messages before it. */
+/** The entries with this message id, newest first. Merged copies are excluded, as their history differs. */
 export const importedEntries = (session: Session, id: string | undefined): Entry[] =>
   id === undefined
     ? []
@@ -89,18 +89,18 @@ const editBranch = ({ branches }: Session, fits: (head: Entry) => boolean): Bran
     ({ name, archived, move }) => isNumbered('edit', name) && !archived && fits(move.head),
   );
 
-/** Gives the version that a branch has just left a branch of its own, unless it has one. */
+/** Forks an `edit/N` branch at the branch's previous head, unless such a branch already contains that entry. */
 function keepOldVersion(change: Change, { move: { head: end } }: Branch): Change {
   if (editBranch(change.session, (head) => isOnPath(end, head))) return change;
   return fork(change, { name: unusedName(change.session, 'edit'), from: end.id });
 }
 
-/** The end of the alternative that no earlier import has stored. */
+/** The alternative's messages after the last one that an earlier import stored. */
 export function newMessagesOf(session: Session, { messages }: NewAlternative): NewMessage[] {
   return messages.slice(messages.findLastIndex(({ id }) => entryWithMessageId(session, id)) + 1);
 }
 
-/** Stores what is new of an alternative on a branch `edit/N`: the one that it has already, or a new one. */
+/** Appends an alternative's new messages to its `edit/N` branch, and creates that branch if necessary. */
 export function importAlternative(start: Change, alternative: NewAlternative): Change {
   const { session } = start;
   const { format, parent } = alternative;
@@ -117,14 +117,14 @@ export function importAlternative(start: Change, alternative: NewAlternative): C
   return appendWithNotices(change, { branch, format, messages, imported: true }).change;
 }
 
-/** Give `log` only if the branch now ends as the file does. It describes the session if that is the main branch. */
+/** Pass `log` only if the branch now ends where the file ends. It is stored only for the main branch. */
 export function finishImport(
   change: Change,
   { report, log, ...data }: Omit<EventData['TranscriptImported'], 'report'> & { report: Body },
 ): Change {
   const hasChanged =
     data.added > 0 || JSON.stringify(log) !== JSON.stringify(detailsOf(change.session).log);
-  // A caller who may reach only one branch may not rename the session.
+  // A branch-scoped caller must not change the session's title.
   const describes = data.branch === MAIN && change.confinedTo === undefined && hasChanged;
   const event = { ...data, report: 0, log: describes ? log : undefined };
   return emitUnless(data.added === 0 && !event.log, change, 'TranscriptImported', event, [report]);
@@ -133,14 +133,14 @@ export function finishImport(
 const isNumbered = (prefix: string, name: string): boolean =>
   name.startsWith(`${prefix}/`) && /^\d+$/.test(name.slice(prefix.length + 1));
 
-/** Those that files which had diverged went to, newest first. */
+/** The unarchived `import/N` branches, which were created for files that diverged, newest first. */
 export function importBranches({ branches }: Session): Branch[] {
   return [...branches.values()]
     .filter(({ name, archived }) => isNumbered('import', name) && !archived)
     .sort((a, b) => b.created.revision - a.created.revision);
 }
 
-/** A free number that follows a taken one. It is found by bisection, since one file may make thousands of branches. */
+/** Finds an unused name `prefix/N`. It uses binary search, because one file may create thousands of branches. */
 function unusedName({ branches, checkpoints }: Session, prefix: string): string {
   const isTaken = (count: number): boolean =>
     branches.has(`${prefix}/${count}`) || checkpoints.has(`${prefix}/${count}`);

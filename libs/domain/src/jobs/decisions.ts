@@ -1,4 +1,4 @@
-// What all kinds of job have in common.
+// Decisions and helpers that all kinds of job share.
 
 import type { Branch } from '../aggregate/branch.js';
 import { emit, emitUnless, sessionInScope, type Change } from '../aggregate/change.js';
@@ -22,13 +22,13 @@ export interface NewText extends Omit<WrittenText, 'text'> {
   readonly text: Body;
 }
 
-/** The text of a merge's or a compaction's summary, with the messages that will hold it. */
+/** The summary of a merge or a compaction, with the messages that will carry it in a context. */
 export interface NewSummary extends NewText {
   readonly format: string;
   readonly messages: SummaryMessages<NewMessage>;
 }
 
-/** Its text is the event's first body. */
+/** The event fields for a written text. The text itself must be the event's first body. */
 export const writtenOf = ({ summarizer, tokens, report }: NewText): WrittenText => ({
   summarizer,
   text: 0,
@@ -42,7 +42,7 @@ export function ofJob({ id, branch, requested }: Job): OfJob {
 }
 
 export function ofNewJob({ session, actor }: Change, branch: string): OfJob {
-  // Revisions never repeat, so a late worker cannot mistake a job of a re-created session for its own.
+  // Revisions are never reused, so a slow worker cannot confuse its job with one in a re-created session.
   return { job: `j${revisionOf(session) + 1}`, branch, requestedBy: actor };
 }
 

@@ -162,7 +162,7 @@ function changesTo(job: Job, event: JobEvent): Partial<JobBasics> {
   }
 }
 
-/** The events that change only a job. The features evolve those with which a job's result lands. */
+/** Evolvers for the events that change only a job. Events that also store a result are evolved by their feature. */
 export const jobEvolvers: Evolvers<
   Exclude<keyof JobEvents, 'BranchMerged' | 'BranchCompacted' | 'CompactionKept'>
 > = {

@@ -17,27 +17,27 @@ import { isShown, originalOf, withAllCovered, type Entry, type Message } from '.
 import { exchangesIn } from '../history/exchanges.js';
 
 export interface MergePlan {
-  /** Original entries, in the order of the sources. */
+  /** The original entries to merge, in the order of the sources. */
   readonly take: readonly Entry[];
-  /** New, but not brought: half a tool exchange (verbatim), or opaque (for a summariser). */
+  /** New entries that cannot be merged: incomplete tool exchanges (verbatim), or opaque messages (summarize). */
   readonly leftOut: readonly Entry[];
 }
 
 export const containsEntry = (target: Entry, entry: Entry): boolean =>
   target.path.covered.has(entry.id) || isInConversation(entry, target);
 
-/** The entry of a conversation with which a merge brought an original entry there: a copy or a summary. */
+/** The copy or summary through which an original entry was merged into the conversation at `head`. */
 function mergedEntryFor({ id }: Entry, head: Entry): Entry | undefined {
   if (!head.path.covered.has(id)) return undefined;
   const before = newestInConversation(head, ({ path }) => !path.covered.has(id));
   return before && entryAfter(before, head);
 }
 
-/** Where a conversation has an original entry: the entry itself, or what a merge brought it with. */
+/** Finds an original entry in the conversation at `head`: the entry itself, or its merged copy or summary. */
 export const placeOf = (original: Entry, head: Entry): Entry | undefined =>
   isInConversation(original, head) ? original : mergedEntryFor(original, head);
 
-/** The messages of an original entry as a merge's sources show them. An edit on any of them counts. */
+/** An original entry's messages as a merge takes them: edited, if any of the sources has edited them. */
 export function messagesAsMerged(original: Entry, sources: Iterable<Entry>): readonly Message[] {
   const heads = new Set(sources);
   for (const head of heads) {
@@ -52,7 +52,7 @@ export function messagesAsMerged(original: Entry, sources: Iterable<Entry>): rea
   return original.messages;
 }
 
-/** Those in use whose last message `target` lacks, the one that moved last first. */
+/** The unarchived branches whose last message is not in the target branch, most recently moved first. */
 export function unmergedBranches(
   { branches }: Session,
   { move: { head: target } }: Branch,
@@ -73,7 +73,7 @@ export const unmergedEntries = (target: Entry, sources: readonly Entry[]): Entry
     messagesAsMerged(entry, sources).some(isShown),
   );
 
-/** What a merge would bring to its target as that stands now. */
+/** Works out which entries the merge would add to its target branch now. */
 export function planMerge(
   { session, instance }: Pick<Change, 'session' | 'instance'>,
   job: MergeJob,
@@ -85,7 +85,7 @@ export function planMerge(
     job.only && withAllCovered(job.only.map((id) => originalOf(entryWithId(session, id))));
   const chosen = only && new Set(only);
   const isChosen = (entry: Entry): boolean => chosen?.has(entry) ?? true;
-  // Calls are paired with results as the edits have left them, so an edited entry gets a stand-in.
+  // Calls must be paired with results after edits, so an edited entry is replaced by a temporary edited copy.
   const fresh = entriesNewTo(target, sources, isChosen, instance.formatsWithBookkeeping).flatMap(
     (entry) => {
       const messages = messagesAsMerged(entry, sources);
@@ -117,7 +117,7 @@ export function planMerge(
   };
 }
 
-/** No summariser will ever cover an opaque message, so it is news only to the first merge that meets it. */
+/** Opaque messages are never summarised, so only the first merge that skips one reports it as left out. */
 function withoutReportedOpaque(leftOut: Entry[], target: Entry): Entry[] {
   const opaque = new Set(leftOut.filter(({ messages }) => !messages.some(isShown)));
   const oldest = [...opaque].reduce(
@@ -135,8 +135,8 @@ function withoutReportedOpaque(leftOut: Entry[], target: Entry): Entry[] {
 }
 
 /**
- * The originals of the sources' messages that are neither on the target's path nor covered there.
- * A summary that would repeat something, or of which only a part is chosen, gives way to its entries.
+ * The originals of the sources' messages that are neither on the target's path nor already merged into it. A summary is
+ * replaced by the entries that it covers if some of them are merged already, or only some are chosen.
  */
 function entriesNewTo(
   target: Entry,
@@ -144,7 +144,7 @@ function entriesNewTo(
   isChosen: (entry: Entry) => boolean,
   formatsWithBookkeeping: readonly string[] = [],
 ): Entry[] {
-  // The bookkeeping of a tool or a framework means something only in the place where it was written.
+  // A tool's or framework's bookkeeping is not merged, because it is only meaningful where it was written.
   const canBeMerged = ({ messages: [first] }: Entry): boolean =>
     first !== undefined &&
     (isShown(first) || (!first.line && !formatsWithBookkeeping.includes(first.format)));

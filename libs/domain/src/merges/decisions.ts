@@ -18,9 +18,9 @@ export interface MergeRequest
     BranchTarget,
     Partial<Pick<EventData['MergeRequested'], 'strategy' | 'preview' | 'archive'>> {
   readonly sources: readonly string[];
-  /** The caller's own summary, which lands as it is. */
+  /** A summary from the caller, which is merged unchanged. */
   readonly summary?: NewSummary;
-  /** Or else the caller's own text, to which a worker adds the ledger. */
+  /** An alternative to `summary`: a text from the caller, to which a worker adds the ledger. */
   readonly prose?: { readonly text: Body; readonly check: boolean };
   readonly instructions?: Body;
   readonly entries?: readonly string[];

@@ -46,13 +46,13 @@ export function recordSummary(change: Change, job: MergeJob, summary: NewSummary
   return emit(change, 'MergeSummarized', data, bodies);
 }
 
-/** Takes a merge that needs no more writing as far as it can go now. */
+/** Advances a merge that needs no more writing: lands it, completes it, or has it wait or be summarised again. */
 export function settleMerge(change: Change, id: JobId): Change {
   const job = mergeWithId(change.session, id);
   const plan = planMerge(change, job);
   if (plan.take.length === 0) return completeWithoutLanding(change, job, plan);
 
-  // Another merge has brought a part of this one meanwhile, so its summary would repeat that part.
+  // If another merge has since added some of these entries, the summary would repeat them and must be rewritten.
   const written = job.summary && (job.prose !== undefined || job.summary.summarizer !== CALLER);
   if (written && idsOf(plan.take).join() !== job.covers.join()) {
     return emit(change, 'JobReleased', { ...ofJob(job), reason: 'overtaken' });

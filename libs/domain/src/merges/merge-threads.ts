@@ -1,4 +1,4 @@
-// What a summary of a merge is made of: the new messages of each source, and the task that they served.
+// Selects the summariser's input for a merge: each source's new messages, and earlier ones that describe the task.
 
 import { entryWithId, type Session } from '../aggregate/session.js';
 import type { PinnedRef } from '../events/common.js';
@@ -15,7 +15,7 @@ import { lastShared } from '../history/conversation.js';
 import { originalOf, type Entry } from '../history/entry.js';
 import { containsEntry, messagesAsMerged, placeOf } from './coverage.js';
 
-/** How much is read from before a fork, for each source. A history can be far longer than a model's window. */
+/** Limits on the messages from before each source's fork, because a history can exceed the model's window. */
 const BEFORE_FORK = { firstPrompts: 3, lastPrompts: 8, summaries: 3 };
 
 export interface MergeThread {
@@ -26,8 +26,8 @@ export interface MergeThread {
 }
 
 /**
- * One thread for each source that brings any of the `covers`, in the order of the sources. An entry that
- * several sources have goes to the one on whose branch it was written, or else to the first.
+ * Returns one thread for each source that contributes to `covers`, in the order of the sources. An entry that several
+ * sources share is assigned to the source on whose branch it was written, or else to the first.
  */
 export function threadsOfMerge(
   session: Session,
@@ -82,9 +82,8 @@ function taskIn(messages: readonly PlacedMessage[]): PlacedMessage[] {
 }
 
 /**
- * What sets the sources' task, oldest first: the first and the latest prompts, the summaries and the last
- * reply from before each source left the target's conversation. What an earlier merge has brought from a
- * source counts as before.
+ * The messages that describe the sources' task, oldest first: the first and last prompts, the summaries and the last
+ * reply before each source forked from the target. Messages that were merged earlier count as before the fork.
  */
 export function beforeFork(target: Entry, sources: readonly Entry[]): PlacedMessage[] {
   const atFork = new Map<Entry, PlacedMessage[]>();
@@ -99,7 +98,7 @@ export function beforeFork(target: Entry, sources: readonly Entry[]): PlacedMess
     );
     return taskIn([...shared, ...merged]);
   });
-  // A compaction's summary stands where the messages that it replaces stood.
+  // A compaction's summary is sorted at the position of the messages that it replaces.
   const depthOf = ({ entry }: PlacedMessage): number => (entry.compaction?.through ?? entry).depth;
   const distinct = new Map(picked.map((placed) => [placed.message, placed]));
   return [...distinct.values()].sort((a, b) => depthOf(a) - depthOf(b));

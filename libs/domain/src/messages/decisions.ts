@@ -72,7 +72,7 @@ export function appendWithNotices(
   });
   const { messages, notices } = record(session, parent, format, fresh, bodies);
 
-  // Usage is the count for a reply. If that reply was skipped, it has been counted before.
+  // Usage belongs to the last reply. If that reply was skipped as a duplicate, its usage is already recorded.
   const reply = append.messages.findLast(({ facts }) => facts.role === 'assistant');
   const counted = reply ? messages[fresh.indexOf(reply)] : messages.at(-1);
   const isRewind = notices.some((made) => made.includes('rewind'));
@@ -86,7 +86,7 @@ export function appendWithNotices(
     trimmed: append.trimmed,
     imported: append.imported,
     asLines: append.asLines,
-    // A writer that appends its own log knows of the rewind, and a new epoch would fence it off.
+    // Only an import starts a new epoch. A tool that appends its own rewind would fail its own `ifEpoch` fence.
     rewinds: isRewind ? append.imported : undefined,
     usage: usage && counted && { ...usage, entry: counted.entry, body: bodies.attach(usage.body) },
   };
@@ -101,7 +101,7 @@ export function appendWithNotices(
   return { change: landWaitingMerges(change, target.name), notices };
 }
 
-/** A rewind by `count` messages that keeps the state, and a compaction of earlier messages. */
+/** Rewinds the branch by `count` messages, but keeps the state and any compaction of earlier messages. */
 function dropLast(start: Change, { name, move: { head } }: Branch, count: number): Change {
   const remaining = head.path.storedMessages - count;
   if (remaining < 0) {
@@ -120,7 +120,7 @@ function dropLast(start: Change, { name, move: { head } }: Branch, count: number
   }
 
   const rewind = { branch: name, before: head.id, entry: base.id, replaceLast: count };
-  // A writer that keeps editing its last reply would have the policy pay for one call after another.
+  // Automatic compactions keep running, or a writer that often edits its last reply would cause many model calls.
   let change = afterRewind(
     emit(start, 'BranchRestored', rewind),
     name,
@@ -136,7 +136,7 @@ function dropLast(start: Change, { name, move: { head } }: Branch, count: number
   }
   let { compacted } = head.path;
   while (compacted?.compaction && compacted !== base.path.compacted) {
-    // A tool's own compaction goes with its line.
+    // A tool's own compaction is not kept, because the log line that recorded it is being removed.
     const { job, through } = compacted.compaction;
     if (job !== undefined && isCutValidAt(through, base)) break;
     compacted = entryBefore(compacted)?.path.compacted;

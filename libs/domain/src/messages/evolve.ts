@@ -1,4 +1,4 @@
-// The entries that appended messages become.
+// Turns appended messages into entries.
 
 import { withEntries, type Evolvers } from '../aggregate/evolvers.js';
 import { entryWithId, jobThatCompacted, type Session } from '../aggregate/session.js';
@@ -18,7 +18,7 @@ import {
 import { newEntry } from '../history/new-entry.js';
 import { newStateVersion, setByCaller } from '../history/state-version.js';
 
-/** What the messages of one append share. */
+/** The values that all messages of one append share. */
 export interface Appending extends Pick<
   EventOf<'MessagesAppended'>['data'],
   'branch' | 'format' | 'seen' | 'trimmed' | 'usage' | 'asLines'
@@ -26,7 +26,7 @@ export interface Appending extends Pick<
   readonly stamp: Stamp;
   readonly body: (at: BodyIndex) => BodyRef;
   readonly entry: (id: EntryId) => Entry;
-  /** The usage is of a context that is not this one. */
+  /** True if the usage was counted before the latest compaction, and so is not the size of this context. */
   readonly isOutdated?: boolean;
 }
 
@@ -71,7 +71,7 @@ export function appendedEntry(parent: Entry, recorded: AppendedMessage, append: 
   const counted =
     usage?.entry === recorded.entry ? { ...usage, body: body(usage.body) } : undefined;
 
-  // A tool's rewind takes back the tool's own settings, but nothing that a caller has set since.
+  // A tool's rewind reverts the settings from its own log, unless a caller has changed the state since.
   let { state } = parent.path;
   if (resumes && !replaces && setByCaller(resumes.path.state) === setByCaller(state))
     ({ state } = resumes.path);
@@ -104,7 +104,7 @@ export function appendedEntry(parent: Entry, recorded: AppendedMessage, append: 
   );
 }
 
-/** Finds an entry among the session's, or among those that are being `added` to them. */
+/** Returns a lookup for the session's entries that also finds the entries being `added`. */
 export const entryAmong =
   (session: Session, added: readonly Entry[]) =>
   (id: EntryId): Entry =>
@@ -114,7 +114,7 @@ export const messageEvolvers: Evolvers<'MessagesAppended'> = {
   MessagesAppended(session, event, stamp) {
     const { branch, seen, messages, rewinds } = event.data;
     const parent = entryWithId(session, event.data.parent);
-    // A reply that was under way while a compaction landed was counted with the context before it.
+    // If a compaction landed while the model was replying, the reply's usage describes the uncompacted context.
     const compaction = jobThatCompacted(session, parent);
     const isOutdated = seen !== undefined && compaction && seen < compaction.updated.revision;
 

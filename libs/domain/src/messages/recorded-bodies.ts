@@ -3,10 +3,10 @@ import { bodyKey, type Body, type BodyRef } from '../common/bodies.js';
 import { required } from '../common/problem.js';
 import type { BodyIndex } from '../events/common.js';
 
-/** The revision of a body that is still on its way into the log. Its `offset` is then its index. */
+/** The placeholder revision of a body that is not stored yet. Its `offset` is then its index in `all`. */
 const UNSTORED = -1;
 
-/** The bodies of the event that is being decided, and the stored ones that its lines build on. */
+/** Collects the bodies of a new event, and gives access to the stored bodies that its log lines refer to. */
 export class RecordedBodies {
   readonly all: Body[] = [];
   private readonly shared = new Map<string, BodyIndex>();
@@ -18,7 +18,7 @@ export class RecordedBodies {
     return this.all.push(body) - 1;
   }
 
-  /** For a body that many lines may have in common. */
+  /** Like `attach`, but stores identical bodies only once. */
   attachOnce(body: Body): BodyIndex {
     const at = this.shared.get(body.sha256) ?? this.attach(body);
     this.shared.set(body.sha256, at);
@@ -29,7 +29,7 @@ export class RecordedBodies {
     return { revision: UNSTORED, offset: index, bytes: 0, check: 0 };
   }
 
-  /** Undefined if the body has not been loaded. Then `checkLoaded` refuses the decision. */
+  /** Returns undefined if the body is not loaded. `checkLoaded` then throws, so that the writer loads it. */
   text(ref: BodyRef): string | undefined {
     if (ref.revision === UNSTORED)
       return new TextDecoder().decode(required(this.all[ref.offset], 'body').content);

@@ -1,4 +1,4 @@
-// Turns new messages into what an event records of them.
+// Converts new messages to the form that a `MessagesAppended` event stores.
 
 import type { Session } from '../aggregate/session.js';
 import { required } from '../common/problem.js';
@@ -12,7 +12,7 @@ import type { RecordedBodies } from './recorded-bodies.js';
 
 export interface Recording {
   readonly messages: readonly AppendedMessage[];
-  /** One list for each message. */
+  /** The notices for each message, in the same order as `messages`. */
   readonly notices: readonly (readonly LineNotice[])[];
 }
 
@@ -40,8 +40,8 @@ function editMadeBy(
 }
 
 /**
- * `from` is the entry that the line goes on from. A rewind keeps a state that a caller has changed
- * since, so the prompt that the line's `entry` holds may be that of the abandoned lines.
+ * The patch, if any, that gives `entry` the prompt that the log implies when it continues from the entry `from`. A
+ * rewind keeps a state that a caller has changed, so `entry` may still have the prompt of the rewound lines.
  */
 function promptPatchFor(
   { claims, prompt }: NewMessage,
@@ -64,7 +64,7 @@ export function record(
   given: readonly NewMessage[],
   bodies: RecordedBodies,
 ): Recording {
-  // Each line is placed among the ones before it, so those are tried out as entries.
+  // A log line's place depends on the lines before it, so a temporary entry is built for each line.
   const tried: Entry[] = [];
   const entry = entryAmong(session, tried);
   const body = bodies.refTo.bind(bodies);
@@ -101,7 +101,7 @@ export function record(
       (isShown(placed.facts) === isShown(facts) && !placed.notices.includes('repeat'));
     const newSettings =
       (takesEffect || edits) && settings && changesSettings(settings, next) ? settings : undefined;
-    // A line that replaces others is no rewind, so it keeps the prompt that they have set.
+    // Replacing an echo or a poll is not a rewind, so the prompt that the replaced lines set is kept.
     const prompted = recorded.replaces ? head : from;
     const prompt = isIgnored ? undefined : promptPatchFor(message, prompted, next, bodies);
     const patch = newSettings?.patch(prompt) ?? prompt;

@@ -1,4 +1,4 @@
-// A session's policy around a command: it may demand fences, and may autosave and compact a context that has grown.
+// Applies a session's policy to a command: requires a fence before it, and autosaves and compacts after it.
 
 import type { Branch } from '../aggregate/branch.js';
 import type { Change, Decision } from '../aggregate/change.js';
@@ -21,11 +21,11 @@ import type { Entry } from '../history/entry.js';
 import { tokensAfter, tokensIfCompacted } from '../history/tokens.js';
 import { failJob } from '../jobs/decisions.js';
 
-/** Less room than this under the threshold is none. */
+/** A compaction is not attempted if it would leave fewer tokens than this below the threshold. */
 const MIN_ROOM_TOKENS = 64;
-/** What a summary leaves out is lost to all later ones, so it gets this share of the threshold anyway. */
+/** A summary may always use this share of the threshold, because what it omits is lost to all later summaries. */
 const MIN_SUMMARY_SHARE = 0.125;
-/** The model is not called again for less news than this share of the threshold. */
+/** Another compaction is not attempted until the context has changed by this share of the threshold. */
 const MIN_GROWTH_SHARE = 0.1;
 
 const thresholdOf = ({ path }: Entry, share: number | null): number =>
@@ -34,7 +34,7 @@ const thresholdOf = ({ path }: Entry, share: number | null): number =>
 const isOver = (head: Entry | undefined, share: number | null): boolean =>
   head !== undefined && head.path.tokens >= thresholdOf(head, share);
 
-/** For a caller's command that changes a branch. A session that does not exist yet needs no fence. */
+/** Wraps a command that changes a branch in the session's policy. Creating a session needs no fence. */
 export function underPolicy(target: BranchTarget, decision: Decision): Decision {
   return withAutosaveAndCompaction((change) => {
     const {
@@ -77,7 +77,7 @@ export function withAutosaveAndCompaction(decision: Decision): Decision {
   };
 }
 
-/** The branch's last compaction, if that came to nothing on the path as it stands. */
+/** The branch's last compaction, if it failed or was cancelled and the branch is still in the same situation. */
 function lastFailedCompaction(
   { jobs }: Session,
   { lastCompaction = '', move }: Branch,
@@ -91,7 +91,7 @@ function lastFailedCompaction(
   return isRelevant && (job.status === 'failed' || job.status === 'cancelled') ? job : undefined;
 }
 
-/** Whether enough has changed since a job was asked for to make another worth its call. */
+/** Whether the context has changed enough since the job was requested to justify another model call. */
 function hasChangedEnough({ target }: Job, head: Entry, threshold: number): boolean {
   return (
     Math.abs(tokensAfter(target, head)) >= threshold * MIN_GROWTH_SHARE ||
@@ -99,7 +99,7 @@ function hasChangedEnough({ target }: Job, head: Entry, threshold: number): bool
   );
 }
 
-/** Every call of the model is for messages that it has not been given, so this cannot loop. */
+/** Starts a compaction if it can free enough room. Each attempt needs a changed context, so this cannot loop. */
 function compactIfItHelps(start: Change, branch: Branch, threshold: number): Change {
   const running = start.session.jobs.get(branch.lastCompaction ?? '');
   if (running && !hasEnded(running.status)) return start;

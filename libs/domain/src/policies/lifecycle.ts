@@ -1,4 +1,4 @@
-// What happens to a session when work on it stops.
+// Closing a session, and the rules for idle sessions: digests and expiry.
 
 import { isDue, type IdleRule } from '../aggregate/activity.js';
 import { emit, emitUnless, type Change } from '../aggregate/change.js';
@@ -23,7 +23,7 @@ export function closeSession(start: Change): Change {
   return hasDigest(session) ? saved : requestDigest(saved);
 }
 
-/** One for the active branch as it stands has been written, or is on its way. */
+/** Whether a digest of the active branch's current messages has been written or is in progress. */
 function hasDigest(session: Session): boolean {
   const job = session.jobs.get(session.digests.requested ?? '');
   return (
@@ -48,7 +48,7 @@ export function recordDigest(change: Change, job: DigestJob, digest: NewText): C
   return emit(change, 'SessionDigested', data, [digest.text]);
 }
 
-/** Any instance may try this at any time: the log, not an index, says whether the session is idle. */
+/** Safe to run at any time on any instance, because it checks in the session's own events that the rule is due. */
 export function applyIdleRule(change: Change, rule: IdleRule): Change {
   const { key, details, activity, deletions, jobs } = change.session;
   if (!details || !activity) return change;

@@ -1,4 +1,4 @@
-// What a model is sent at a ref. Both the API and the windows in Redis are built from these functions.
+// Computes the context at a ref. Both the API and the cached windows in Redis are built with these functions.
 
 import { moveAt, positionOf, type Position } from '../aggregate/branch.js';
 import type { Resolved } from '../aggregate/refs.js';
@@ -15,14 +15,14 @@ import { firstDifferingEdit, shownThrough } from '../history/edits.js';
 import { leadingSystemMessages, type Entry } from '../history/entry.js';
 import { listOpenCalls } from '../history/tool-calls.js';
 
-/** The length of `contextOf(head, end)`. After a rewind, `end` may lie before the compaction that still holds at `head`. */
+/** The length of `contextOf(head, end)`. After a rewind, `end` may precede the compaction that applies at `head`. */
 function contextLength(head: Entry, end: Entry): number {
   const { kept = [], messages = [], through } = head.path.compacted?.compaction ?? {};
   const since = shownThrough(head, end) - (through ? shownThrough(head, through) : 0);
   return kept.flatMap(leadingSystemMessages).length + messages.length + since;
 }
 
-/** For two contexts that start with the same compaction: the last entry up to which they read the same. */
+/** The last entry up to which two contexts are identical. Both must start with the same compaction. */
 function lastUnchangedEntry(earlier: Entry, head: Entry): Entry | undefined {
   const shared = lastShared(earlier, head);
   const edited = firstDifferingEdit(earlier, head);
@@ -33,14 +33,14 @@ function lastUnchangedEntry(earlier: Entry, head: Entry): Entry | undefined {
 }
 
 export interface ContextChanges {
-  /** How many messages at the start of the earlier context are still there. */
+  /** The number of messages at the start of the earlier context that are unchanged. */
   readonly keep: number;
-  /** How many messages follow those. */
+  /** The number of messages that follow the kept ones. */
   readonly added: number;
   messages(): PlacedMessage[];
 }
 
-/** What turns the context at `earlier` into the context at `head`. Without `earlier`, it is the whole context. */
+/** The difference from the context at `earlier` to that at `head`. Without `earlier`, every message is added. */
 export function contextChanges(earlier: Entry | undefined, head: Entry): ContextChanges {
   const startsAlike = earlier?.path.compacted === head.path.compacted;
   const base = earlier && startsAlike ? lastUnchangedEntry(earlier, head) : undefined;
@@ -53,8 +53,8 @@ export function contextChanges(earlier: Entry | undefined, head: Entry): Context
 }
 
 /**
- * The head of a branch at the `version` that a reader holds. Undefined if the branch never had that version,
- * or had it at another `time`, as happens after the log was restored from a backup.
+ * The head of a branch at the `version` that a reader has cached. Returns undefined if the branch never had that
+ * version, or had it at a different `time`, which happens after the log was restored from a backup.
  */
 export function headAtVersion(
   { ref, at }: Resolved,
@@ -68,7 +68,7 @@ export function headAtVersion(
   return isSame ? move.head : undefined;
 }
 
-/** A ref that is not a position of a branch has only a head. */
+/** The position of a ref. Only `head` is set if the ref is not a position of a branch. */
 export type RefPosition = Position | { branch: null; head: EntryId; version: null; epoch: null };
 
 export const positionOfRef = ({ entry, at }: Resolved): RefPosition =>
@@ -76,7 +76,7 @@ export const positionOfRef = ({ entry, at }: Resolved): RefPosition =>
     ? positionOf(at.branch, at.move)
     : { branch: null, head: entry.id, version: null, epoch: null };
 
-/** What a reader is told about a context, apart from its messages and its state. */
+/** The fields of a context other than its messages and its state. */
 export type ContextFacts = RefPosition & {
   readonly versionTime: string | undefined;
   readonly tokens: number;

@@ -7,17 +7,17 @@ export interface GraphNode {
   readonly entry: Entry;
   /** The nearest ancestor that is in the graph. */
   readonly parent: Entry | undefined;
-  /** How many entries between the two were left out. */
+  /** The number of entries between this entry and `parent` that the graph omits. */
   readonly folded: number;
-  /** The end of a path that no branch holds any more. */
+  /** True if the entry ends an abandoned path: it has no children and is no branch's head. */
   readonly leftBehind: boolean;
 }
 
-/** A tool's rewind is drawn as the fork that it is. */
+/** An entry's parent in the graph. A rewind in a tool's log is drawn as a fork. */
 const graphParent = ({ parent, resumes, replaces }: Entry): Entry | undefined =>
   replaces ? parent : (resumes ?? parent);
 
-/** The session's tree, newest first. Unless `full`, only the entries where something happens. */
+/** The session's tree, newest first. Unless `full`, it omits ordinary entries in the middle of a straight run. */
 export function graphOf(session: Session, full: boolean): GraphNode[] {
   const children = new Map<Entry, number>();
   const marked = new Set<EntryId>();
@@ -41,7 +41,7 @@ export function graphOf(session: Session, full: boolean): GraphNode[] {
     marked.has(entry.id) ||
     heads.has(entry.id);
 
-  // A framework ends each step with a record of its own, which says nothing of where a branch stands.
+  // A framework ends each step with a bookkeeping record, so the last real message before it is shown too.
   for (const entry of full ? [] : session.entries.filter(isNode)) {
     const shown = entry.kind === 'message' && !entry.messages.some(isShown) && lastShown(entry);
     if (shown) marked.add(shown.id);

@@ -1,4 +1,4 @@
-// A provider signs a model's reasoning together with all that the model was sent before it.
+// A provider's signature on a model's reasoning covers its prefix: everything that the model was sent before it.
 
 import { moveAt, type Branch } from '../aggregate/branch.js';
 import type { Session } from '../aggregate/session.js';
@@ -9,8 +9,8 @@ import { isUneditedSince } from '../history/edits.js';
 import type { Entry } from '../history/entry.js';
 
 /**
- * Whether the messages before this one, in the context at `head`, are those that its writer had.
- * The system prompt and the tools count too, but it takes their text to compare them.
+ * Whether the messages before this one, in the context at `head`, are the ones that its writer had read. The signature
+ * also covers the system prompt and the tools, but comparing those needs their text.
  */
 export function hasOriginalPrefix(
   session: Session,
@@ -26,11 +26,11 @@ export function hasOriginalPrefix(
   );
 }
 
-/** Whether the entry came with the rewind before it. Then its writer knew what was taken back. */
+/** Whether the entry was appended with `replaceLast`, in which case its writer knew which messages were removed. */
 function replacesLast(branch: Branch, { stamp }: Entry): boolean {
   const append = moveAt(branch, stamp.revision);
   const rewind = append && moveAt(branch, append.epoch);
-  // The events of one command have one time.
+  // All events of one command have the same time.
   return rewind?.kind === 'replace' && rewind.stamp.time === stamp.time;
 }
 

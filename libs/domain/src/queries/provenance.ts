@@ -1,4 +1,4 @@
-// Who wrote what a context holds, and what each event did to a path.
+// Finds who wrote the messages in a context, and how each event moved its branch.
 
 import { moveAt } from '../aggregate/branch.js';
 import type { Session } from '../aggregate/session.js';
@@ -21,7 +21,7 @@ export interface Authored {
   readonly entries: EntryId[];
 }
 
-/** The messages that a summary stands for, through every merge and compaction before it. */
+/** The original messages behind a summary, through all earlier merges and compactions, by author and branch. */
 export function authorsBehind(summary: Entry): Authored[] {
   const { compaction, covers = [] } = originalOf(summary);
   const direct = compaction
@@ -42,7 +42,7 @@ export function authorsBehind(summary: Entry): Authored[] {
 export interface PathChange {
   readonly before: Entry | undefined;
   readonly head: Entry;
-  /** Where the two paths part. */
+  /** The common ancestor of `before` and `head`. */
   readonly base: Entry;
 }
 
@@ -54,7 +54,7 @@ export function pathChangeBy({ branches }: Session, event: SessionEvent): PathCh
   return { before, head, base: before ? commonAncestor(before, head) : head };
 }
 
-/** The newest entries after `base` up to `head`, oldest first. */
+/** The last `most` entries after `base` up to `head`, oldest first. */
 export function lastBetween(base: Entry, head: Entry, most: number): Entry[] {
   return entriesBetween(atDepth(head, Math.max(base.depth, head.depth - most)), head);
 }

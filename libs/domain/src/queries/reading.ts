@@ -1,4 +1,4 @@
-// A conversation as a person reads it: numbered from 0, without a log's bookkeeping.
+// A conversation as a transcript for people: entries numbered from 0, without bookkeeping lines.
 
 import type { EntryId } from '../events/common.js';
 import { compactedThrough } from '../history/context.js';
@@ -7,7 +7,7 @@ import { readableThrough } from '../history/edits.js';
 import type { Entry } from '../history/entry.js';
 import { callsAnsweredBy } from '../history/exchanges.js';
 
-/** Each is found in O(log n), however much bookkeeping lies between them. */
+/** One page of the transcript. Each entry is found in O(log n), however many bookkeeping lines precede it. */
 export function readableFrom(head: Entry, start: number, limit: number): Entry[] {
   const length = Math.max(0, Math.min(limit, readableThrough(head, head) - start));
   return Array.from({ length }, (_, at) => {
@@ -19,7 +19,7 @@ export function readableFrom(head: Entry, start: number, limit: number): Entry[]
   }).filter((entry) => entry !== undefined);
 }
 
-/** Whether a summary has taken the place of an entry of the conversation, in the context at `head`. */
+/** Whether a compaction has replaced this entry in the context at `head`. */
 export function isCompactedAt(head: Entry, entry: Entry): boolean {
   const { compacted } = head.path;
   if (entry.compaction) return entry !== compacted;
@@ -27,6 +27,6 @@ export function isCompactedAt(head: Entry, entry: Entry): boolean {
   return isCovered && entry.kind !== 'state' && !compacted?.compaction?.kept.includes(entry);
 }
 
-/** The earlier entries that hold the calls which this one answers, by the calls' ids. */
+/** Maps the id of each tool call that this entry answers to the entry that made the call. */
 export const callersOf = (entry: Entry): Map<string, EntryId> =>
   new Map(callsAnsweredBy(entry).map((call) => [call.id, call.entry]));

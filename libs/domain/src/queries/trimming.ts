@@ -10,7 +10,7 @@ export interface Trimmed {
   readonly tokens: number;
 }
 
-/** A prompt or a reply, with all that belongs to it. */
+/** A prompt or a reply, with the tool results and system messages that follow it. */
 interface Turn {
   readonly isPrompt: boolean;
   readonly messages: PlacedMessage[];
@@ -34,8 +34,8 @@ function turnsOf(messages: readonly PlacedMessage[], scale: number): Turn[] {
 }
 
 /**
- * Nothing says which of a caller's own messages is the summary, and they may be many. So the start of
- * them counts as one: the first turn, with its reply if it is a prompt.
+ * The turn with the compaction's summary. A caller's replacement messages do not mark one, so their first turn is used,
+ * or the reply to it if that turn is a prompt.
  */
 function compactionSummaryIn(turns: readonly Turn[]): Turn | undefined {
   const [first, second] = turns.slice(0, 2).filter(({ messages }) => messages[0]?.entry.compaction);
@@ -43,8 +43,8 @@ function compactionSummaryIn(turns: readonly Turn[]): Turn | undefined {
 }
 
 /**
- * The turns of each summary, in the order in which they get room: the compaction, and then merges
- * from the latest. A summary in the assistant's name has the prompt before it, so that it never comes first.
+ * The turns of each summary, by priority: the compaction first, then merges from newest to oldest. A summary in an
+ * assistant message includes the prompt before it, so that a context never starts with a reply.
  */
 function summariesIn(turns: readonly Turn[]): Turn[][] {
   const ofCompaction = compactionSummaryIn(turns);
@@ -61,17 +61,16 @@ function summariesIn(turns: readonly Turn[]): Turn[][] {
 }
 
 /**
- * Drops the oldest turns of the context at `head`, so that the rest starts with a prompt. If the last
- * prompt and its replies are too long by themselves, it keeps that prompt and the newest of them.
- * A summary stays if it fits once all of those are gone. The first system messages, the last prompt and the
- * last turn stay, even if they do not fit.
+ * Drops the oldest turns of the context at `head`, so that the rest fits and starts with a prompt. If the last prompt
+ * and its replies are too long, the oldest of those replies are dropped too. Summaries are kept in preference to other
+ * turns. The leading system messages, the last prompt and the last turn are always kept.
  */
 export function trim(head: Entry, context: readonly PlacedMessage[], maxTokens: number): Trimmed {
   const start = context.findIndex(({ message }) => message.role !== 'system');
   if (head.path.tokens <= maxTokens || start === -1)
     return { kept: context, dropped: [], tokens: head.path.tokens };
 
-  // A provider's own count for the whole corrects the estimates of the parts.
+  // The estimates of the messages are scaled to add up to the context's size, which may be a provider's count.
   const estimate = sumOfTokens(context.map(({ message }) => message));
   const scale = head.path.tokens / (estimate + tokensOfState(head.path.state));
   const turns = turnsOf(context.slice(start), scale);

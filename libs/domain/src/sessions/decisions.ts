@@ -12,11 +12,11 @@ export interface SessionSettings {
   readonly title?: string | null;
   readonly labels?: Labels;
   readonly policy?: PolicyChange;
-  /** Added to those that the session has. */
+  /** Data rules to add to the session's existing ones. */
   readonly dataRules?: readonly string[];
 }
 
-/** Undefined if there are none, so that the event stays readable for releases that know no data rules. */
+/** Returns undefined if no rule is new, so that releases without data rules can still read the event. */
 function newDataRules(
   given: readonly string[] = [],
   existing: readonly string[] = [],
@@ -60,7 +60,7 @@ export function putSession(change: Change, settings: SessionSettings): Change {
   });
 }
 
-/** A first write creates its session, unless a fence shows that its caller expects an old one. */
+/** The first write creates the session, unless it has a fence: its caller then expects an existing session. */
 export function createIfAbsent(change: Change, target: BranchTarget, format?: string): Change {
   return change.session.details || isFenced(target) ? change : putSession(change, { format });
 }

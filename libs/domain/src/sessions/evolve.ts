@@ -9,7 +9,7 @@ import type { SessionEvents } from '../events/sessions.js';
 import { entryId } from '../history/entry.js';
 import { newEntry } from '../history/new-entry.js';
 
-/** The catalog of all sessions uses this too, without loading the session. */
+/** Applies an event to a session's details. The catalog uses this too, without loading the session. */
 export function detailsAfter(
   before: SessionDetails | undefined,
   event: SessionEvent,
@@ -35,7 +35,7 @@ export function detailsAfter(
   }
   if (event.type === 'TranscriptImported' && event.data.log) {
     const { log } = event.data;
-    // A title that a person gave the session here outlasts later imports.
+    // An import replaces a title that came from an earlier import, but not one that a user has set.
     const isFromLog = details.title === details.log?.title;
     return { ...details, log, title: isFromLog ? log.title : details.title };
   }

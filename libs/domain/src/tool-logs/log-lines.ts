@@ -1,5 +1,5 @@
-// Works out what a line of a tool's log means for the conversation, from the lines before it alone.
-// So a log gives the same conversation whether it comes whole or a line at a time.
+// Works out how a line of a tool's log changes the conversation. Only earlier lines are used, so a log gives the same
+// conversation whether it is imported whole or appended line by line.
 
 import { isOnPath } from '../common/chain.js';
 import { required } from '../common/problem.js';
@@ -32,7 +32,7 @@ interface Place {
   readonly ids: MessageIds;
 }
 
-/** How far back a repeat, an echo or a child is looked for, so that a log full of them stays linear. */
+/** Limits on the search for a line's earlier copy, echo or child, so that reading any log takes linear time. */
 const SAME_ID_SEARCHED = 1000;
 const LINES_SEARCHED = 64;
 
@@ -57,7 +57,7 @@ export function placeLine(place: Place, given: MessageFacts, claims: LineClaims)
   }
   const original = originalOfRepeat(place, given);
   if (original) {
-    // A tool that writes old lines again after its compaction does not mean to undo it.
+    // A tool may write old lines again after a compaction. Their children must not rewind past that compaction.
     const anchor = original.path.compacted === head.path.compacted && anchorOf(original).id;
     return { facts: asHidden(given), effects: anchor ? { anchor } : {}, notices: ['repeat'] };
   }
@@ -88,7 +88,7 @@ function originalOfRepeat({ head, ids }: Place, { line }: MessageFacts): Entry |
   return undefined;
 }
 
-/** A reply goes on after its first results, and a tool may put a message between two results. */
+/** Sets `within` on a later part of the current reply, or on a message injected while tool calls are open. */
 function markIfSameTurn(
   head: Entry,
   facts: MessageFacts,
@@ -109,7 +109,7 @@ function* lastLines(head: Entry): Generator<[Entry, MessageFacts]> {
   }
 }
 
-/** A line that comes after its own child is no step back. If that was its result, its call is not open. */
+/** Places a parent that was logged after its child. This is no rewind, and calls the child answered are closed. */
 function asLateParent(head: Entry, facts: MessageFacts): PlacedLine | undefined {
   const { line, calls } = facts;
   if (line?.id === undefined) return undefined;
@@ -123,7 +123,7 @@ function asLateParent(head: Entry, facts: MessageFacts): PlacedLine | undefined 
   return undefined;
 }
 
-/** What hangs under a line goes on from that line's parent, if the parent was written later. */
+/** If the parent of `from` was logged after it, returns that parent: children of `from` continue from there. */
 function withLateParent(head: Entry, from: Entry): Entry {
   if (from.path.turn === head.path.turn) return from;
   for (const [entry, { line }] of lastLines(head)) {
@@ -161,14 +161,14 @@ function placeUnderParent(place: Place, given: MessageFacts, claims: LineClaims)
   const through = cutOfTool(resumes ?? head, ids, { ...compacts, keepFrom }).id;
   const tokens = isShown(facts) ? facts.tokens : undefined;
   return {
-    // The summary stands at the start of the context, not where its line is.
+    // The line itself is hidden, because its summary is shown at the start of the context instead.
     facts: asHidden(facts),
     effects: { resumes: resumes?.id, compacts: { through, tokens } },
     notices: [...notices, 'compaction'],
   };
 }
 
-/** A compaction outlives a rewind within its tail, unless it is a line of an exact tree. */
+/** A rewind keeps the latest compaction if it ends after the cut, except a tool's compaction in an `exact` log. */
 function rewindEffects(head: Entry, resumes: Entry | undefined, exact?: true): LineEffects {
   const { compacted } = head.path;
   if (!resumes || !compacted?.compaction) return { resumes: resumes?.id };
@@ -185,14 +185,14 @@ function rewindEffects(head: Entry, resumes: Entry | undefined, exact?: true): L
 const hasSameContext = (earlier: Entry, head: Entry): boolean =>
   hasSameMessages(earlier, head) && earlier.path.compacted === head.path.compacted;
 
-/** Progress is reported under calls that are long over, and what hangs under that is not going back. */
+/** Whether the line continues the current turn despite an old parent, such as a progress line of an earlier call. */
 function staysInTurn(head: Entry, facts: MessageFacts, parent: Entry | undefined): boolean {
   const { role, within, results } = facts;
   if (within === true || results?.some((id) => head.path.openCalls.has(id))) return true;
   return (role === 'assistant' || role === 'tool') && parent?.anchor !== undefined;
 }
 
-/** A rewind to one line of a reply keeps the reply's other lines, and its results. */
+/** Extends a rewind's target to the end of its reply, so that the reply's other lines and results are kept. */
 function endOfTurn(head: Entry, from: Entry): Entry {
   if (!isInConversation(from, head)) return from;
   const end = newestInConversation(head, ({ path }) => (path.turn?.depth ?? 0) <= from.depth);
@@ -200,7 +200,7 @@ function endOfTurn(head: Entry, from: Entry): Entry {
   return reply && reply.depth > from.depth ? reply : from;
 }
 
-/** Undefined if going back would drop no line of the log: the tool cannot know of a merge since. */
+/** Returns undefined if the rewind would drop only entries that the tool does not know about, such as a merge. */
 function rewindTo(head: Entry, entry: Entry): Entry | undefined {
   const dropsLine = (head.path.lastLinked?.depth ?? 0) > entry.depth;
   return dropsLine || !isInConversation(entry, head) ? entry : undefined;
@@ -217,7 +217,7 @@ function beforePrompts(head: Entry, count: number): Entry | undefined {
   return before;
 }
 
-/** Of a message and its echo, the conversation has the message, or else whichever came first. */
+/** Keeps only one of a message and its echo: the message if it directly follows the echo, or else the first. */
 function withoutEcho(head: Entry, facts: MessageFacts): PlacedLine | undefined {
   const { role, line } = facts;
   if (role === undefined || line?.says === undefined || line.id !== undefined) return undefined;

@@ -1,16 +1,16 @@
-// Some tools poll their model on a timer, and send it no poll again that had nothing to report.
+// Some tools poll their model on a timer. A "quiet" poll, whose answer reports nothing, is left out of later contexts.
 
 import type { MessageFacts } from '../events/message-facts.js';
 import type { LineEffects } from '../events/messages.js';
 import { entryBefore, walkConversation } from '../history/conversation.js';
 import { isOwnLine, isShown, type Entry } from '../history/entry.js';
 
-/** How far back a poll's prompt is looked for, so that a log full of answers stays linear. */
+/** Limits the search for a poll's prompt, so that reading any log takes linear time. */
 const LINES_SEARCHED = 1000;
 
 /**
- * Undefined unless the line belongs to a quiet poll. The answer that ends one takes the place of
- * all that came since its prompt, and what the model says after that answer is left out too.
+ * Returns undefined unless the line belongs to a quiet poll. The quiet answer replaces everything from the poll's
+ * prompt onwards, and the model's further output after that answer is hidden too.
  */
 export function inQuietPoll(head: Entry, { role, line }: MessageFacts): LineEffects | undefined {
   const isQuiet = line?.poll === 'quiet';
@@ -28,8 +28,8 @@ export function inQuietPoll(head: Entry, { role, line }: MessageFacts): LineEffe
 }
 
 /**
- * The entry before a poll that is still unanswered at `head`: only calls and their results follow its
- * prompt. The tool drops such a poll when the next prompt comes. Until then it may still be running.
+ * Returns the entry before a poll that is unanswered at `head`, meaning that only calls and results follow its prompt.
+ * The tool discards such a poll when the next prompt arrives. Until then, the poll may still be running.
  */
 export function beforeUnansweredPoll(head: Entry): Entry | undefined {
   for (const entry of walkConversation(head)) {

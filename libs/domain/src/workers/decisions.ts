@@ -1,5 +1,5 @@
-// What a worker may record about a job. Any instance may try any of these at any time: one that
-// comes too early, too late or twice adds no event.
+// The decisions of job workers. They are safe to run at any time on any instance: one that comes too early, too late or
+// twice emits no event.
 
 import { emit, type Change } from '../aggregate/change.js';
 import { needsWorker, type Job } from '../aggregate/job.js';
@@ -22,7 +22,7 @@ export interface Attempt {
   readonly attempt: number;
 }
 
-/** Since when nobody has been working on the job. In the future while a lease holds. */
+/** The time since which no worker has had the job. While a lease is valid, this is its future expiry time. */
 function idleSince({ status, leaseUntil, updated }: Job): number {
   return Date.parse(status === 'running' && leaseUntil !== undefined ? leaseUntil : updated.time);
 }
@@ -42,7 +42,7 @@ export function claimJob(change: Change, id: JobId): Change {
   }
   const mayUseModel = blockingDataRules(change.session, allowedDataRules).length === 0;
   if (job.needsModel && mayUseModel && !hasModel) {
-    // Instances with a model get ample time to take it first.
+    // This instance has no model, so it waits ten leases for an instance with a model to claim the job.
     if (idleMs < leaseMs * 10) return change;
     return failJob(change, job, {
       code: 'summarizer_unavailable',
@@ -96,7 +96,7 @@ export function releaseJob(change: Change, current: Attempt): Change {
   );
 }
 
-/** With the messages that it becomes for a merge or a compaction, and the `notes` for a checkpoint. */
+/** A worker's text. It comes with `messages` for a merge or a compaction, and with `notes` for a checkpoint. */
 export type JobResult = NewSummary | (NewText & { readonly notes?: Body });
 
 export function reportSummary(change: Change, current: Attempt, result: JobResult): Change {
