@@ -1,5 +1,5 @@
 import type { Caller, Circumstances, Decision, NewEvent } from './aggregate/change.js';
-import { checkStaysOnBranch } from './aggregate/confinement.js';
+import { checkScope } from './aggregate/confinement.js';
 import { withReceipt, type CommandResult } from './aggregate/receipts.js';
 import type { Session } from './aggregate/session.js';
 import { evolve } from './evolve.js';
@@ -20,7 +20,7 @@ export function decide(
   const { actor, request, confinedTo } = caller;
   const start = { session: before, events: [], actor, confinedTo, redundant: false, evolve };
   const { session, events, redundant } = decision({ ...start, ...circumstances });
-  if (confinedTo !== undefined) checkStaysOnBranch(confinedTo, before, events);
+  if (confinedTo !== undefined) checkScope(confinedTo, before, events);
   if (events.length === 0 || (redundant && !request))
     return { session: before, events, mustBeStored: false };
   return {

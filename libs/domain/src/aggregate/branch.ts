@@ -61,7 +61,7 @@ export interface Checkpoint {
 }
 
 /** Whether the entry is, or ever was, on the branch's path. */
-export const hasEverContained = ({ name, arrivals }: Branch, entry: Entry): boolean =>
+export const isInHistory = ({ name, arrivals }: Branch, entry: Entry): boolean =>
   entry.branch === name || arrivals.some((head) => isOnPath(entry, head));
 
 /** The branch's latest move at or before `revision`. */

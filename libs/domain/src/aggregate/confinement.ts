@@ -4,12 +4,12 @@ import { AUTOSAVE } from '../common/names.js';
 import { outOfReach } from '../common/problem.js';
 import { branchOf, jobOf, type SessionEvent } from '../events/session-event.js';
 import type { Entry } from '../history/entry.js';
-import { hasEverContained, type Checkpoint } from './branch.js';
+import { isInHistory, type Checkpoint } from './branch.js';
 import { detailsOf, entryWithId, type Session } from './session.js';
 
 function isInScope({ branches }: Session, name: string, entry: Entry): boolean {
   const branch = branches.get(name);
-  return branch !== undefined && hasEverContained(branch, entry);
+  return branch !== undefined && isInHistory(branch, entry);
 }
 
 /** Returns the entry, or throws if the session is confined to a branch that has never contained it. */
@@ -51,11 +51,7 @@ export function confine(session: Session, name: string | undefined): Session {
 }
 
 /** Refuses a branch-scoped caller's command if any of its events would affect another branch. */
-export function checkStaysOnBranch(
-  name: string,
-  before: Session,
-  events: readonly SessionEvent[],
-): void {
+export function checkScope(name: string, before: Session, events: readonly SessionEvent[]): void {
   const mayUseName = (checkpoint: string): boolean => {
     const existing = before.checkpoints.get(checkpoint);
     const isOtherAutosave = checkpoint.startsWith(AUTOSAVE) && checkpoint !== AUTOSAVE + name;

@@ -1,4 +1,4 @@
-// The building blocks of each feature's `evolve.ts`.
+// Helpers for each feature's `evolve.ts`, which applies that feature's events to a session.
 
 import { List, OrderedSet } from 'immutable';
 import { linkTo } from '../common/chain.js';

@@ -5,10 +5,10 @@ import { parseTime } from '../common/time.js';
 import type { PinnedRef } from '../events/common.js';
 import { originalOf, type Entry } from '../history/entry.js';
 import { entriesWithId, messageOnPath } from '../history/message-ids.js';
-import { hasEverContained, moveAt, type Branch, type Move } from './branch.js';
+import { isInHistory, moveAt, type Branch, type Move } from './branch.js';
 import { reachable } from './confinement.js';
 import {
-  notFoundOrForbidden,
+  notFound,
   branchNamed,
   detailsOf,
   entryWithId,
@@ -78,7 +78,7 @@ function resolveBase(session: Session, base: string, current: Branch): Omit<Reso
     if (checkpoint)
       return { entry: entryWithId(session, checkpoint.entry), source: checkpoint.branch };
     const detail = `There is no branch or checkpoint ${quote(name)}. List the session's branches and checkpoints.`;
-    throw notFoundOrForbidden(session, new Problem('ref_not_found', detail));
+    throw notFound(session, 'ref_not_found', detail);
   }
   const branch = branchNamed(session, name);
   const move = when === undefined ? branch.move : moveWhen(session, branch, when);
@@ -113,7 +113,7 @@ function entryOfMessage(session: Session, id: string, current: Branch): Entry {
   const [only, ...others] = new Set(
     confinedTo === undefined
       ? all.map(originalOf)
-      : all.filter((entry) => hasEverContained(current, entry)),
+      : all.filter((entry) => isInHistory(current, entry)),
   );
   if (!only) {
     throw new Problem(

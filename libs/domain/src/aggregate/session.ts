@@ -1,6 +1,6 @@
 import { List, Map } from 'immutable';
 import { checkName, looksLikeEntryId } from '../common/names.js';
-import { outOfReach, Problem, quote } from '../common/problem.js';
+import { outOfReach, Problem, quote, type ProblemCode } from '../common/problem.js';
 import type { EffectId, EntryId, JobId, Stamp } from '../events/common.js';
 import type { LogDescription } from '../events/messages.js';
 import type { Labels, Policy } from '../events/sessions.js';
@@ -92,11 +92,11 @@ export function detailsOf(session: Session): SessionDetails {
 }
 
 /** A branch-scoped caller gets `forbidden` instead of "not found", so that it cannot probe for what exists. */
-export function notFoundOrForbidden({ confinedTo }: Session, problem: Problem): Problem {
-  return confinedTo === undefined ? problem : outOfReach(confinedTo);
+export function notFound({ confinedTo }: Session, code: ProblemCode, detail: string): Problem {
+  return confinedTo === undefined ? new Problem(code, detail) : outOfReach(confinedTo);
 }
 
-/** The named branch, or the active one. */
+/** Returns the named branch or, without a name, the active one. */
 export function branchNamed(session: Session, name?: string): Branch {
   const { activeBranch } = detailsOf(session);
   const wanted = name ?? activeBranch;
@@ -105,10 +105,7 @@ export function branchNamed(session: Session, name?: string): Branch {
   const hint = session.checkpoints.has(wanted)
     ? 'That is a checkpoint: fork from it, or restore to it.'
     : "List the session's branches, or fork one by that name.";
-  throw notFoundOrForbidden(
-    session,
-    new Problem('ref_not_found', `There is no branch ${quote(wanted)}. ${hint}`),
-  );
+  throw notFound(session, 'ref_not_found', `There is no branch ${quote(wanted)}. ${hint}`);
 }
 
 export function checkpointNamed(session: Session, name: string): Checkpoint {
@@ -116,7 +113,7 @@ export function checkpointNamed(session: Session, name: string): Checkpoint {
   const checkpoint = session.checkpoints.get(name);
   if (checkpoint) return checkpoint;
   const detail = `There is no checkpoint ${quote(name)}. List the session's checkpoints.`;
-  throw notFoundOrForbidden(session, new Problem('ref_not_found', detail));
+  throw notFound(session, 'ref_not_found', detail);
 }
 
 export function jobWithId(session: Session, id: JobId): Job {
@@ -124,7 +121,7 @@ export function jobWithId(session: Session, id: JobId): Job {
   const job = session.jobs.get(id);
   if (job) return job;
   const detail = `There is no job ${quote(id)}. List the session's jobs.`;
-  throw notFoundOrForbidden(session, new Problem('job_not_found', detail));
+  throw notFound(session, 'job_not_found', detail);
 }
 
 export function effectWithId(session: Session, id: EffectId): Effect {
@@ -132,7 +129,7 @@ export function effectWithId(session: Session, id: EffectId): Effect {
   const effect = session.effects.get(id);
   if (effect) return effect;
   const detail = `There is no effect ${quote(id)}. List the session's effects.`;
-  throw notFoundOrForbidden(session, new Problem('effect_not_found', detail));
+  throw notFound(session, 'effect_not_found', detail);
 }
 
 /** The job that wrote the latest compaction on a path. */

@@ -1,4 +1,4 @@
-import { hasEverContained } from '../aggregate/branch.js';
+import { isInHistory } from '../aggregate/branch.js';
 import { emit, emitUnless, sessionInScope, type Change } from '../aggregate/change.js';
 import { checkFences, readFenced, writableBranch, type BranchTarget } from '../aggregate/fences.js';
 import { pin, resolveRef } from '../aggregate/refs.js';
@@ -32,11 +32,8 @@ export function fork(start: Change, request: Fork): Change {
   const { name, from, title } = request;
   const { resolved, branch: current } = readFenced(start.session, from, request);
   checkNameIsFree(start.session, name);
-  const {
-    entry,
-    at,
-    source = hasEverContained(current, entry) ? current.name : entry.branch,
-  } = resolved;
+  const { entry, at } = resolved;
+  const source = resolved.source ?? (isInHistory(current, entry) ? current.name : entry.branch);
   const data = { branch: name, from: pin(resolved), title, source: at ? undefined : source };
   const forked = emit(start, 'BranchForked', data);
   const change = dropGrantsIfAsked(forked, name, request);
@@ -51,7 +48,7 @@ export function restore(change: Change, ref: string, target: TargetWithGrants): 
   return dropGrantsIfAsked(restored, branch.name, target);
 }
 
-/** `-` stands for the branch that was active before, unless a branch has that name. */
+/** As in git, `-` means the previously active branch, unless a branch has that name. */
 function branchToSwitchTo(session: Session, name: string | undefined): string | undefined {
   if (name !== '-' || session.branches.has(name)) return name;
   const { previousBranch } = detailsOf(session);

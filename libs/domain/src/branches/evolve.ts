@@ -1,4 +1,4 @@
-import { hasEverContained, moveAt } from '../aggregate/branch.js';
+import { isInHistory, moveAt } from '../aggregate/branch.js';
 import { newBranch, withBranch, type Evolvers } from '../aggregate/evolvers.js';
 import { branchNamed, entryWithId } from '../aggregate/session.js';
 import { isOnPath, linkTo } from '../common/chain.js';
@@ -18,7 +18,7 @@ export const branchEvolvers: Evolvers<Exclude<keyof BranchEvents, 'BranchSwitche
     return withBranch(session, {
       ...branch,
       move: { kind, head, stamp, epoch: stamp.revision, undidTo, ...linkTo(branch.move) },
-      arrivals: hasEverContained(branch, head) ? branch.arrivals : branch.arrivals.push(head),
+      arrivals: isInHistory(branch, head) ? branch.arrivals : branch.arrivals.push(head),
       leftBehind: leavesPath ? branch.leftBehind.push(branch.move.head.id) : branch.leftBehind,
     });
   },

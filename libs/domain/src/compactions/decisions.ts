@@ -139,11 +139,8 @@ export function landCompaction(
   const summary = 'replacement' in result ? undefined : result;
   const messages = 'replacement' in result ? result.replacement : summaryAfter(through, result);
   const kept = summary ? systemEntriesToKeep(head, through) : [];
-  const tokens = tokensIfCompacted(head, {
-    through,
-    kept,
-    messages: messages.map(({ facts }) => facts),
-  });
+  const newFacts = messages.map(({ facts }) => facts);
+  const tokens = tokensIfCompacted(head, { through, kept, messages: newFacts });
   if (job.automatic && tokens >= head.path.tokens) {
     const detail = `The summary would take the context from ${head.path.tokens} to ${tokens} tokens. Lower ANABRANCH_SUMMARY_TOKENS, or raise "compactAt".`;
     return failJob(change, job, { code: 'no_progress', detail }, summary?.report);

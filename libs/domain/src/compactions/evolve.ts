@@ -35,11 +35,8 @@ function withCompaction(
 export const compactionEvolvers: Evolvers<'BranchCompacted' | 'CompactionKept'> = {
   BranchCompacted(session, event, stamp) {
     const place = { ...event.data, parent: event.data.before };
-    return evolveJob(
-      withCompaction(session, place, compactionIn(session, event), stamp),
-      event,
-      stamp,
-    );
+    const compacted = withCompaction(session, place, compactionIn(session, event), stamp);
+    return evolveJob(compacted, event, stamp);
   },
   CompactionKept: (session, { data }, stamp) =>
     withCompaction(session, data, entryWithId(session, data.as).compaction, stamp),

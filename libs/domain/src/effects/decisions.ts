@@ -40,7 +40,7 @@ const CAUSES: Record<Cancellation, string> = {
   imported: 'cancelled it on importing its session',
 };
 
-function describeStatus(effect: Effect, now: number): string {
+function statusText(effect: Effect, now: number): string {
   const { decision, claim, completion, cancellation } = effect;
   const by = (step: { stamp: Stamp } | undefined, did: string): string => {
     const { actor, time } = required(step, 'step').stamp;
@@ -70,13 +70,8 @@ function describeStatus(effect: Effect, now: number): string {
 
 export function effectRefusal(effect: Effect, verb: string, now: number): Problem {
   const code: ProblemCode = verb === 'claimed' ? 'effect_not_claimable' : 'effect_conflict';
-  return new Problem(
-    code,
-    `Effect ${effect.id} cannot be ${verb}: ${describeStatus(effect, now)}.`,
-    {
-      effectStatus: statusAt(effect, now),
-    },
-  );
+  const detail = `Effect ${effect.id} cannot be ${verb}: ${statusText(effect, now)}.`;
+  return new Problem(code, detail, { effectStatus: statusAt(effect, now) });
 }
 
 function effectToChange(
@@ -105,22 +100,16 @@ const ofEffect = ({ id, owner }: Effect): { effect: EffectId; branch: string } =
 
 export function approveEffect(change: Change, target: EffectTarget, reason?: Body): Change {
   const can = ({ status }: Effect): boolean => status === 'awaiting_approval';
-  const data = {
-    ...ofEffect(effectToChange('approved', change, target, can)),
-    reason: reason && 0,
-  };
+  const effect = effectToChange('approved', change, target, can);
+  const data = { ...ofEffect(effect), reason: reason && 0 };
   return emit(change, 'EffectApproved', data, attached(reason));
 }
 
 /** An effect can be denied even after it was approved, as long as nobody has claimed it. */
 export function denyEffect(change: Change, target: EffectTarget, reason?: Body): Change {
   const effect = effectToChange('denied', change, target, isUnclaimed);
-  return emit(
-    change,
-    'EffectDenied',
-    { ...ofEffect(effect), reason: reason && 0 },
-    attached(reason),
-  );
+  const data = { ...ofEffect(effect), reason: reason && 0 };
+  return emit(change, 'EffectDenied', data, attached(reason));
 }
 
 export function claimEffect(

@@ -59,6 +59,7 @@ export interface JobEvents {
   MergeRequested: JobRequest & {
     strategy: Strategy;
     sources: readonly PinnedRef[];
+    /** Set when the caller chose which entries to merge. */
     only?: readonly EntryId[];
     preview: boolean;
     archive: boolean;
@@ -69,16 +70,21 @@ export interface JobEvents {
   CompactionRequested: JobRequest & { through: EntryId; aimFor?: number };
   NotesRequested: JobRequest & { name: string };
   DigestRequested: JobRequest & { entry: EntryId };
+  /** A worker took the job. For a merge, `covers` lists the entries that the worker will summarise. */
   JobClaimed: OfJob & { attempt: number; leaseUntil: string; covers: readonly EntryId[] };
   JobLeaseRenewed: OfJob & { attempt: number; leaseUntil: string; progress?: Progress };
+  /** A job is pending again: its worker shut down, or another merge added some of its entries first. */
   JobReleased: OfJob & { reason: 'shutdown' | 'overtaken' };
   MergeSummarized: OfJob &
     WrittenText & { format: string; messages: SummaryMessages<RecordedMessage> };
+  /** A merge is waiting for the results of these tool calls on its target branch. */
   JobWaiting: OfJob & { calls: readonly ToolCall[] };
   BranchMerged: OfJob & {
     before: EntryId;
     sources: readonly PinnedRef[];
+    /** The original entries that were merged. */
     covers: readonly EntryId[];
+    /** The new entries that could not be merged, such as a tool call without its result. */
     leftOut?: readonly EntryId[];
     /** The entries added to the branch: one for a summary, or one for each of `covers` in a verbatim merge. */
     entries: readonly EntryId[];

@@ -36,8 +36,9 @@ export interface AppendedMessage extends RecordedMessage, LineEffects {
   readonly meta?: BodyIndex;
   /** The time that an imported file gives for the message, in milliseconds since 1970. */
   readonly writtenAt?: number;
-  /** The bytes before the line in its file, in base64. `after` has those after it, unless they are one line feed. */
+  /** The bytes before the line in its imported file, if there are any, in base64. */
   readonly before?: BodyIndex;
+  /** The bytes after the line in its imported file, in base64. Absent if they are a single line feed. */
   readonly after?: BodyIndex;
 }
 
@@ -56,6 +57,7 @@ export interface MessageEvents {
     messages: readonly AppendedMessage[];
     /** The ids of the messages that were not appended, because the branch already had a message with that id. */
     skipped?: readonly string[];
+    /** The version of the context that the writer had read. */
     seen?: number;
     /** Set when the messages contain signed reasoning, and the context was trimmed when it was last read. */
     trimmed?: true;
@@ -74,6 +76,7 @@ export interface MessageEvents {
     report: BodyIndex;
     log?: LogDescription;
   };
+  /** The agent's state changed. Mode `keep` restores the state of the entry `as` after a `replaceLast`. */
   StateChanged: { branch: string; parent: EntryId; entry: EntryId } & (
     | { mode: 'patch' | 'replace'; body: BodyIndex; tokens: StateTokens; imported?: true }
     | { mode: 'keep'; as: EntryId }

@@ -7,11 +7,13 @@ export type Duration = number | string;
 
 /** The rules that the server applies to a session automatically. `null` turns a rule off. */
 export interface Policy {
-  /** The fraction of the state's `contextWindow` at which to save a checkpoint. `compactAt` is that for compacting. */
+  /** The fraction of the state's `contextWindow` at which to save a checkpoint automatically. */
   readonly autosaveAt: number | null;
+  /** The fraction of the state's `contextWindow` at which to compact the context. */
   readonly compactAt: number | null;
-  /** How long a session must be idle before a digest is written. After `retainFor`, the session is deleted. */
+  /** How long a session must be idle before a digest is written. */
   readonly digestAfter: Duration | null;
+  /** How long a session must be idle before it is deleted. */
   readonly retainFor: Duration | null;
   /** Whether to refuse a write that changes a branch and has neither `ifVersion` nor `ifEpoch`. */
   readonly requireFence: boolean | null;

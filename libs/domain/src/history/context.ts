@@ -2,13 +2,7 @@ import { isOnPath, newestWhere } from '../common/chain.js';
 import { Problem } from '../common/problem.js';
 import { conversationBetween, isInConversation } from './conversation.js';
 import { messagesAt } from './edits.js';
-import {
-  entriesBetween,
-  isShown,
-  leadingSystemMessages,
-  type Entry,
-  type Message,
-} from './entry.js';
+import { entriesBetween, isShown, systemMessagesIn, type Entry, type Message } from './entry.js';
 
 export interface PlacedMessage {
   readonly entry: Entry;
@@ -44,7 +38,7 @@ export function compactedMessages({ path: { compacted: entry } }: Entry): Placed
   const { kept, messages } = entry.compaction;
   return [
     ...kept.flatMap((origin) =>
-      leadingSystemMessages(origin).map((message) => ({ entry: origin, message })),
+      systemMessagesIn(origin).map((message) => ({ entry: origin, message })),
     ),
     ...messages.map((message) => ({ entry, message })),
   ];

@@ -12,7 +12,7 @@ import {
   walkConversation,
 } from './conversation.js';
 import { messagesAt, shownThrough } from './edits.js';
-import { leadingSystemMessages, type Entry, type Message } from './entry.js';
+import { systemMessagesIn, type Entry, type Message } from './entry.js';
 import { tokensAfter } from './tokens.js';
 import { continuesTurn } from './tool-calls.js';
 
@@ -80,16 +80,12 @@ export function isCutValidAt(through: Entry, base: Entry): boolean {
 /** The entries of the system messages at the start of the context, which a compaction keeps. */
 export function systemEntriesToKeep(head: Entry, through: Entry): Entry[] {
   const { compacted } = head.path;
+  const beforeFirstTurn = (): Entry | undefined =>
+    newestInConversation(through, ({ path }) => !path.lastSpeaker);
   const start = compacted?.compaction
     ? [...compacted.compaction.kept, compacted]
-    : conversationBetween(
-        undefined,
-        required(
-          newestInConversation(through, ({ path }) => !path.lastSpeaker),
-          'root',
-        ),
-      );
-  return start.filter((entry) => leadingSystemMessages(entry).length > 0);
+    : conversationBetween(undefined, required(beforeFirstTurn(), 'root'));
+  return start.filter((entry) => systemMessagesIn(entry).length > 0);
 }
 
 /** Whether a cut at `through` removes at least one turn from the context at `head`. */

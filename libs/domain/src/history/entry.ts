@@ -149,7 +149,7 @@ export const isOwnLine = ({ messages, merge }: EntryContent): boolean =>
   messages[0]?.line !== undefined && merge === undefined;
 
 /** The system messages that an entry starts with. They are instructions, so compactions keep them. */
-export function leadingSystemMessages({ messages, compaction }: Entry): readonly Message[] {
+export function systemMessagesIn({ messages, compaction }: Entry): readonly Message[] {
   const all = compaction?.messages ?? messages;
   const end = all.findIndex(({ role }) => role !== 'system');
   return end === -1 ? all : all.slice(0, end);

@@ -18,10 +18,7 @@ export interface LineClaims {
   readonly parent?: string | null;
   /** Set when every fork in the log's parent ids is a rewind. In other logs, parallel calls and metadata fork too. */
   readonly exact?: true;
-  /**
-   * Set on a sub-agent's line: the id of the line at which that agent took over the conversation. If the path has that
-   * line, this line continues the main conversation.
-   */
+  /** The id of the line at which a sub-agent took over. If the path has it, this line joins the main conversation. */
   readonly continues?: string;
   readonly compacts?: ToolCut;
   /** Set on a prompt that may arrive while tool calls are open, and does not close them. */

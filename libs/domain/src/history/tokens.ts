@@ -1,6 +1,6 @@
 import type { MessageFacts } from '../events/message-facts.js';
 import { estimateThrough } from './edits.js';
-import { leadingSystemMessages, type Compaction, type Entry, type StateVersion } from './entry.js';
+import { systemMessagesIn, type Compaction, type Entry, type StateVersion } from './entry.js';
 
 export const tokensOfState = (state?: StateVersion): number =>
   state ? state.systemTokens + state.toolTokens : 0;
@@ -15,12 +15,9 @@ export const tokensAfter = (entry: Entry, head: Entry): number =>
 /** The size that the context at `head` would have if `messages` replaced the path up to `through`. */
 export function tokensIfCompacted(
   head: Entry,
-  {
-    through,
-    kept,
-    messages,
-  }: Pick<Compaction, 'through' | 'kept'> & { messages: readonly MessageFacts[] },
+  compaction: Pick<Compaction, 'through' | 'kept'> & { messages: readonly MessageFacts[] },
 ): number {
-  const ahead = sumOfTokens(kept.flatMap(leadingSystemMessages)) + sumOfTokens(messages);
+  const { through, kept, messages } = compaction;
+  const ahead = sumOfTokens(kept.flatMap(systemMessagesIn)) + sumOfTokens(messages);
   return tokensOfState(head.path.state) + ahead + tokensAfter(through, head);
 }

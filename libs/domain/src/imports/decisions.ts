@@ -70,7 +70,7 @@ export function importMessages(
 /** Another version of an imported conversation, such as one made by editing a prompt. Every message has an id. */
 export interface NewAlternative {
   readonly format: string;
-  /** The id of the message that it follows, or undefined if it starts the conversation. */
+  /** The id of the message that the alternative follows, or undefined if it starts the conversation. */
   readonly parent: string | undefined;
   readonly messages: readonly NewMessage[];
 }

@@ -108,13 +108,9 @@ export function planMerge(
       entries: entries.map(({ id }) => entryWithId(session, id)),
     }))
     .filter(({ entries }) => entries.some(isChosen));
-  return {
-    take: groups.flatMap(({ usable, entries }) => (usable ? entries : [])),
-    leftOut: withoutReportedOpaque(
-      groups.flatMap(({ usable, entries }) => (usable ? [] : entries)),
-      target,
-    ),
-  };
+  const take = groups.flatMap(({ usable, entries }) => (usable ? entries : []));
+  const unusable = groups.flatMap(({ usable, entries }) => (usable ? [] : entries));
+  return { take, leftOut: withoutReportedOpaque(unusable, target) };
 }
 
 /** Opaque messages are never summarised, so only the first merge that skips one reports it as left out. */

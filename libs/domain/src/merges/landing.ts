@@ -19,10 +19,8 @@ export function mergeWithId(session: Session, id: JobId): MergeJob {
 
 const idsOf = (entries: readonly Entry[]): string[] => entries.map(({ id }) => id);
 
-function recordOf({
-  take,
-  leftOut,
-}: MergePlan): Pick<EventData['JobCompleted'], 'covers' | 'leftOut'> {
+function recordOf(plan: MergePlan): Pick<EventData['JobCompleted'], 'covers' | 'leftOut'> {
+  const { take, leftOut } = plan;
   return { covers: idsOf(take), leftOut: leftOut.length > 0 ? idsOf(leftOut) : undefined };
 }
 

@@ -99,17 +99,17 @@ export function record(
     const takesEffect =
       placed.effects.compacts !== undefined ||
       (isShown(placed.facts) === isShown(facts) && !placed.notices.includes('repeat'));
-    const newSettings =
+    const changed =
       (takesEffect || edits) && settings && changesSettings(settings, next) ? settings : undefined;
     // Replacing an echo or a poll is not a rewind, so the prompt that the replaced lines set is kept.
     const prompted = recorded.replaces ? head : from;
     const prompt = isIgnored ? undefined : promptPatchFor(message, prompted, next, bodies);
-    const patch = newSettings?.patch(prompt) ?? prompt;
+    const patch = changed?.patch(prompt) ?? prompt;
     if (patch) {
       const state = {
         body: bodies.attach(patch.body),
         tokens: patch.tokens,
-        told: newSettings?.told ?? {},
+        told: changed?.told ?? {},
       };
       recorded = { ...recorded, state };
       next = appendedEntry(head, recorded, trial);

@@ -37,12 +37,9 @@ const isOver = (head: Entry | undefined, share: number | null): boolean =>
 /** Wraps a command that changes a branch in the session's policy. Creating a session needs no fence. */
 export function underPolicy(target: BranchTarget, decision: Decision): Decision {
   return withAutosaveAndCompaction((change) => {
-    const {
-      session: { details },
-      instance,
-    } = change;
-    if (!details || isFenced(target) || !policyOf(details.policy, instance.defaults).requireFence)
-      return decision(change);
+    const { details } = change.session;
+    const needsFence = details && policyOf(details.policy, change.instance.defaults).requireFence;
+    if (!needsFence || isFenced(target)) return decision(change);
     throw new Problem(
       'fence_required',
       'This session takes only fenced writes. Read the branch, and send its version as "ifVersion" or its epoch as "ifEpoch".',
@@ -62,10 +59,8 @@ export function withAutosaveAndCompaction(decision: Decision): Decision {
     );
     if (!grown || change.redundant) return change;
 
-    const { autosaveAt, compactAt } = policyOf(
-      detailsOf(change.session).policy,
-      start.instance.defaults,
-    );
+    const { policy } = detailsOf(change.session);
+    const { autosaveAt, compactAt } = policyOf(policy, start.instance.defaults);
     const branch = branchNamed(change.session, grown.data.branch);
     const { head } = branch.move;
     const before = start.session.branches.get(branch.name)?.move.head;
@@ -78,10 +73,7 @@ export function withAutosaveAndCompaction(decision: Decision): Decision {
 }
 
 /** The branch's last compaction, if it failed or was cancelled and the branch is still in the same situation. */
-function lastFailedCompaction(
-  { jobs }: Session,
-  { lastCompaction = '', move }: Branch,
-): Job | undefined {
+function lastFailure({ jobs }: Session, { lastCompaction = '', move }: Branch): Job | undefined {
   const job = jobs.get(lastCompaction);
   const isRelevant =
     job?.kind === 'compaction' &&
@@ -109,18 +101,14 @@ function compactIfItHelps(start: Change, branch: Branch, threshold: number): Cha
   if (landed?.automatic && !hasChangedEnough(landed, head, threshold)) return start;
 
   const through = cutKeeping(head, defaultKeepTokens(head, threshold));
-  const tokensKept = tokensIfCompacted(head, {
-    through,
-    kept: systemEntriesToKeep(head, through),
-    messages: [],
-  });
-  const room = threshold - tokensKept;
+  const kept = systemEntriesToKeep(head, through);
+  const room = threshold - tokensIfCompacted(head, { through, kept, messages: [] });
   const aimFor = Math.floor(Math.max(room / 2, threshold * MIN_SUMMARY_SHARE));
   const minRemovable = head.path.compacted ? threshold * MIN_GROWTH_SHARE : 0;
   const removable = tokensAfter(earliestCut(head), through);
   const helps = cutsAnything(head, through) && room >= MIN_ROOM_TOKENS && removable >= minRemovable;
 
-  const failed = lastFailedCompaction(start.session, branch);
+  const failed = lastFailure(start.session, branch);
   if (failed) {
     const wasNeverTried = failed.attempt === 0 && failed.error?.code === 'no_progress';
     if (!helps || !(wasNeverTried || hasChangedEnough(failed, head, threshold))) return start;

@@ -12,14 +12,14 @@ import {
 } from '../history/context.js';
 import { lastShared, newestInConversation } from '../history/conversation.js';
 import { firstDifferingEdit, shownThrough } from '../history/edits.js';
-import { leadingSystemMessages, type Entry } from '../history/entry.js';
+import { systemMessagesIn, type Entry } from '../history/entry.js';
 import { listOpenCalls } from '../history/tool-calls.js';
 
 /** The length of `contextOf(head, end)`. After a rewind, `end` may precede the compaction that applies at `head`. */
 function contextLength(head: Entry, end: Entry): number {
   const { kept = [], messages = [], through } = head.path.compacted?.compaction ?? {};
   const since = shownThrough(head, end) - (through ? shownThrough(head, through) : 0);
-  return kept.flatMap(leadingSystemMessages).length + messages.length + since;
+  return kept.flatMap(systemMessagesIn).length + messages.length + since;
 }
 
 /** The last entry up to which two contexts are identical. Both must start with the same compaction. */

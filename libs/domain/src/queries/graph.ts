@@ -51,11 +51,7 @@ export function graphOf(session: Session, full: boolean): GraphNode[] {
     let parent = graphParent(entry);
     let folded = 0;
     for (; parent && !isNode(parent); folded++) parent = graphParent(parent);
-    return {
-      entry,
-      parent,
-      folded,
-      leftBehind: !children.has(entry) && !heads.has(entry.id),
-    };
+    const leftBehind = !children.has(entry) && !heads.has(entry.id);
+    return { entry, parent, folded, leftBehind };
   });
 }

@@ -1,4 +1,5 @@
-// A provider's signature on a model's reasoning covers its prefix: everything that the model was sent before it.
+// A provider's signature on a model's reasoning covers its prefix: everything that the model was sent before it. This
+// file compares the messages. Comparing the system prompt and the tools needs their text.
 
 import { moveAt, type Branch } from '../aggregate/branch.js';
 import type { Session } from '../aggregate/session.js';
@@ -8,10 +9,7 @@ import { isInConversation, lastShown } from '../history/conversation.js';
 import { isUneditedSince } from '../history/edits.js';
 import type { Entry } from '../history/entry.js';
 
-/**
- * Whether the messages before this one, in the context at `head`, are the ones that its writer had read. The signature
- * also covers the system prompt and the tools, but comparing those needs their text.
- */
+/** Whether this message's writer had read the same earlier messages as the context at `head` has. */
 export function hasOriginalPrefix(
   session: Session,
   { entry }: PlacedMessage,
@@ -20,9 +18,7 @@ export function hasOriginalPrefix(
   const isInPlace =
     entry.kind === 'message' && entry.origin === undefined && isUneditedSince(entry, head);
   return (
-    isInPlace &&
-    entry.path.compacted === head.path.compacted &&
-    writerHadFullContext(session, entry)
+    isInPlace && entry.path.compacted === head.path.compacted && hadFullContext(session, entry)
   );
 }
 
@@ -34,11 +30,11 @@ function replacesLast(branch: Branch, { stamp }: Entry): boolean {
   return rewind?.kind === 'replace' && rewind.stamp.time === stamp.time;
 }
 
-function writerHadFullContext({ branches }: Session, entry: Entry): boolean {
+function hadFullContext({ branches }: Session, entry: Entry): boolean {
   if (entry.trimmed) return false;
   if (entry.seen === undefined) return true;
   const branch = branches.get(entry.branch);
-  // A writer may have read the context before it forked.
+  // `seen` may be older than the branch, if the writer read the context and then forked.
   const read = branch && moveAt(branch, Math.max(entry.seen, branch.created.revision))?.head;
   const before = newestWhere(entry, ({ stamp }) => stamp.revision < entry.stamp.revision);
   if (!read || !before) return false;

@@ -33,10 +33,7 @@ function turnsOf(messages: readonly PlacedMessage[], scale: number): Turn[] {
   return turns;
 }
 
-/**
- * The turn with the compaction's summary. A caller's replacement messages do not mark one, so their first turn is used,
- * or the reply to it if that turn is a prompt.
- */
+/** The compaction summary's turn. Replacement messages mark none, so their first turn, or the reply to it, is used. */
 function compactionSummaryIn(turns: readonly Turn[]): Turn | undefined {
   const [first, second] = turns.slice(0, 2).filter(({ messages }) => messages[0]?.entry.compaction);
   return first?.isPrompt && second && !second.isPrompt ? second : first;

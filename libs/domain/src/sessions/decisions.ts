@@ -51,13 +51,8 @@ export function putSession(change: Change, settings: SessionSettings): Change {
     (title === undefined || (title ?? undefined) === details.title) &&
     (labels === undefined || JSON.stringify(labels) === JSON.stringify(details.labels)) &&
     JSON.stringify(changedPolicy(details.policy, policy)) === JSON.stringify(details.policy);
-  return emitUnless(isUnchanged, change, 'SessionUpdated', {
-    format,
-    title,
-    labels,
-    policy,
-    dataRules,
-  });
+  const data = { format, title, labels, policy, dataRules };
+  return emitUnless(isUnchanged, change, 'SessionUpdated', data);
 }
 
 /** The first write creates the session, unless it has a fence: its caller then expects an existing session. */

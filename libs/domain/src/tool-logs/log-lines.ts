@@ -65,13 +65,10 @@ export function placeLine(place: Place, given: MessageFacts, claims: LineClaims)
     return { facts: asHidden(given), effects: {}, notices: ['sidechain'] };
   if (claims.rollsBack !== undefined) {
     const resumes = beforePrompts(head, claims.rollsBack);
-    return {
-      facts: given,
-      effects: rewindEffects(head, resumes),
-      notices: resumes ? ['rewind'] : [],
-    };
+    const effects = rewindEffects(head, resumes);
+    return { facts: given, effects, notices: resumes ? ['rewind'] : [] };
   }
-  const facts = markIfSameTurn(head, given, claims);
+  const facts = withTurnFlag(head, given, claims);
   const late = claims.compacts ? undefined : asLateParent(head, facts);
   const placed = late ?? withoutEcho(head, given) ?? placeUnderParent(place, facts, claims);
   const quiet = placed.effects.resumes === undefined && inQuietPoll(head, given);
@@ -89,11 +86,7 @@ function originalOfRepeat({ head, ids }: Place, { line }: MessageFacts): Entry |
 }
 
 /** Sets `within` on a later part of the current reply, or on a message injected while tool calls are open. */
-function markIfSameTurn(
-  head: Entry,
-  facts: MessageFacts,
-  { interjects }: LineClaims,
-): MessageFacts {
+function withTurnFlag(head: Entry, facts: MessageFacts, { interjects }: LineClaims): MessageFacts {
   const { turn, openCalls } = head.path;
   const { reply, aside = interjects } = facts.line ?? {};
   const within =

@@ -8,10 +8,7 @@ import { isOwnLine, isShown, type Entry } from '../history/entry.js';
 /** Limits the search for a poll's prompt, so that reading any log takes linear time. */
 const LINES_SEARCHED = 1000;
 
-/**
- * Returns undefined unless the line belongs to a quiet poll. The quiet answer replaces everything from the poll's
- * prompt onwards, and the model's further output after that answer is hidden too.
- */
+/** Returns undefined unless the line belongs to a quiet poll. A quiet answer replaces the poll, including its prompt. */
 export function inQuietPoll(head: Entry, { role, line }: MessageFacts): LineEffects | undefined {
   const isQuiet = line?.poll === 'quiet';
   if (!isQuiet && role !== 'assistant' && role !== 'tool') return undefined;
@@ -20,6 +17,7 @@ export function inQuietPoll(head: Entry, { role, line }: MessageFacts): LineEffe
     if (head.depth - entry.depth >= LINES_SEARCHED || entry.compaction) break;
     if (!earlier) continue;
     const poll = earlier.line?.poll;
+    // The model's further output after a quiet answer is hidden too.
     if (poll === 'quiet' && entry.replaces) return {};
     if (poll === 'prompt' && isQuiet) return { resumes: entryBefore(entry)?.id, replaces: true };
     if (isShown(earlier) && (!isQuiet || earlier.role === 'user' || poll === 'report')) break;
