@@ -24,9 +24,7 @@ export const branch = z.object({
   forkedFrom: z
     .object({ ref: z.string(), entry: entryId, branch: z.string().nullable() })
     .nullable(),
-  leftBehind: strings.describe(
-    'The heads that the branch had before its last ten restores, newest first.',
-  ),
+  leftBehind: strings.describe("The heads before the branch's last ten restores, newest first."),
   messageCount: count,
   tokens: count,
   createdAt: time,

@@ -7,6 +7,7 @@ import {
   openCall,
   page,
   revision,
+  stringOrNull,
   time,
   written,
 } from './common.js';
@@ -25,27 +26,18 @@ const prose = z.union([z.string(), z.array(z.unknown()).readonly()]).nullable();
 
 export const briefing = checkpoint.extend({
   session: z.string(),
-  task: z.string().nullable(),
+  task: stringOrNull,
   progress: prose,
   blockers: prose,
   decisions: prose,
-  nextAction: z.string().nullable(),
-  files: z.array(z.object({ path: z.string(), hash: z.string().nullable() })),
-  quoted: z
-    .boolean()
-    .describe(
-      'True if the checkpoint has no notes, so that the briefing quotes the transcript instead.',
-    ),
+  nextAction: stringOrNull,
+  files: z.array(z.object({ path: z.string(), hash: stringOrNull })),
+  quoted: z.boolean().describe('True if there are no notes, so the transcript is quoted.'),
   openToolCalls: z.array(openCall),
-  entriesSince: count.describe(
-    "The number of entries on the branch that are not on the checkpoint's path.",
+  entriesSince: count.describe('The number of entries on the branch since the checkpoint.'),
+  unmergedWork: stringOrNull.describe(
+    "A summary of other branches' work that the checkpoint's branch lacks. In `Resume` it is null, because the item has it.",
   ),
-  unmergedWork: z
-    .string()
-    .nullable()
-    .describe(
-      "A summary of other branches' work that the checkpoint's branch lacks. In `Resume` it is null, because the item has it.",
-    ),
   text: z.string().describe('The whole briefing as Markdown.'),
 });
 
@@ -53,10 +45,7 @@ export const checkpointAnswers = {
   Checkpoint: checkpoint,
   CheckpointSaved: checkpoint.extend({
     ...written,
-    job: z
-      .string()
-      .nullable()
-      .describe('The id of the job that writes the notes, if `describe` was set.'),
+    job: stringOrNull.describe('The id of the job that writes the notes, if `describe` was set.'),
   }),
   CheckpointPage: page(checkpoint),
   SessionCheckpointPage: page(checkpoint.extend({ session: z.string() })),

@@ -3,6 +3,7 @@ import { z } from 'zod';
 export const count = z.int().nonnegative();
 export const entryId = z.string().describe('An entry id, such as e12.');
 export const strings = z.array(z.string()).readonly();
+export const stringOrNull = z.string().nullable();
 export const time = z.string().describe('A time in ISO 8601, in UTC.');
 export const asSent = z.unknown().describe('A JSON value, with exactly the text that was sent.');
 export const actor = z.object({ id: z.string(), verified: z.boolean() });
@@ -34,20 +35,14 @@ export const read = {
 export const page = <Item extends z.ZodType>(item: Item) =>
   z.object({
     items: z.array(item),
-    next: z
-      .string()
-      .nullable()
-      .describe('The `cursor` of the next page, or null on the last page.'),
+    next: stringOrNull.describe('The `cursor` of the next page, or null on the last page.'),
   });
 
 export const policyWork = {
   autosaved: strings.describe('The names of the checkpoints that this write saved automatically.'),
-  compaction: z
-    .string()
-    .nullable()
-    .describe(
-      'The id of the compaction job that this write started, or that is still running on the branch.',
-    ),
+  compaction: stringOrNull.describe(
+    'The compaction job that this write started, or one still running.',
+  ),
 };
 
 export const commonAnswers = {

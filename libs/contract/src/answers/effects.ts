@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { EFFECT_STATUSES } from '#domain';
 import { asSent, page, position, revision, stamp, strings, time } from './common.js';
 
 const reason = z.string().nullable();
@@ -7,19 +8,9 @@ export const effect = z.object({
   id: z.string(),
   kind: z.string(),
   status: z
-    .enum([
-      'awaiting_approval',
-      'approved',
-      'queued',
-      'claimed',
-      'unknown',
-      'completed',
-      'failed',
-      'denied',
-      'cancelled',
-    ])
+    .enum(EFFECT_STATUSES)
     .describe(
-      "An `approved` or `queued` effect can be claimed. `unknown` means that its claim's lease has expired.",
+      '`approved` and `queued` effects can be claimed. `unknown` means the lease has expired.',
     ),
   ...position,
   branch: z
@@ -42,11 +33,9 @@ export const effect = z.object({
 });
 
 export const rewind = z.object({
-  cancelledEffects: strings.describe(
-    'The ids of the unclaimed effects that are cancelled, so that nobody can claim them.',
-  ),
+  cancelledEffects: strings.describe('The unclaimed effects that are cancelled as a result.'),
   claimedEffects: strings.describe(
-    "The ids of the branch's effects that are under way, or whose outcome is unknown.",
+    "The branch's effects that are under way or of unknown outcome.",
   ),
   completedEffects: strings.describe(
     "The ids of the branch's completed effects, which are not undone. A rewind other than a restore lists only the last 100.",

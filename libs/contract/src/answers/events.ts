@@ -16,15 +16,13 @@ const event = z.object({
 
 const previews = z.object({
   count,
-  entries: z.array(entryPreview).describe('The last 20 of these entries at most, oldest first.'),
+  entries: z.array(entryPreview).describe('The newest 20 of the counted entries, oldest first.'),
 });
 
 const moveOfEvent = z.object({
   move: z
     .object({
-      before: entryId
-        .nullable()
-        .describe("The branch's head before the event, or null for a new branch."),
+      before: entryId.nullable().describe('The earlier head, or null for a new branch.'),
       head: entryId,
       added: previews,
       removed: previews,
@@ -45,9 +43,7 @@ export const eventAnswers = {
   StepPage: page(step),
   Verification: z.object({
     ok: z.boolean(),
-    revision: count.describe(
-      'The revision of the last event or, if `ok` is false, of the first damaged event.',
-    ),
+    revision: count.describe('The last event or, if `ok` is false, the first damaged one.'),
     hash: z.string().nullable(),
     problem: z.string().nullable(),
   }),

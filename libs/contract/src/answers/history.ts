@@ -19,9 +19,7 @@ export const entry = z.object({
   writtenAt,
   revision,
   format: z.string().nullable(),
-  message: asSent.describe(
-    "The entry's message. For a merge or a compaction, it is the message with the summary.",
-  ),
+  message: asSent.describe("The entry's message, or the summary of a merge or a compaction."),
   meta: asSent,
   preview: z.string().describe('The start of the message as plain text, on one line.'),
   role: z.string().nullable(),
@@ -29,15 +27,10 @@ export const entry = z.object({
   messages: z.array(asSent).optional().describe('All the messages of a merge or a compaction.'),
   resumes: entryId
     .optional()
-    .describe(
-      "Set on a line of a tool's log that continues the conversation from an earlier entry: the id of that entry.",
-    ),
+    .describe("The earlier entry from which this line of a tool's log continues the conversation."),
   through: entryId.optional().describe("The last entry that a compaction's summary replaces."),
   state: z.object({ mode: z.enum(['patch', 'replace']), value: asSent }).optional(),
-  job: z
-    .string()
-    .optional()
-    .describe('The id of the merge or compaction job that wrote the entry.'),
+  job: z.string().optional().describe('The merge or compaction job that wrote the entry.'),
   covers: strings.optional().describe('The ids of the original entries that a summary covers.'),
   origin: z
     .object({ entry: entryId, branch: z.string(), actor, time })
@@ -55,29 +48,21 @@ const blamed = entryPreview.omit({ id: true }).extend({
   entry: entryId,
   ...author.shape,
   time,
-  original: entryId.describe(
-    'The entry in which the message was first written, by `actor` on `branch` at `time`.',
-  ),
+  original: entryId.describe('The entry that `actor` first wrote, on `branch` at `time`.'),
   broughtBy: z
     .object({ job: z.string(), requestedBy: actor, branch: z.string() })
     .nullable()
     .describe('The merge or compaction that put the entry on this path.'),
   summarizes: z
     .array(author.extend({ entries: strings }))
-    .describe(
-      'The original messages that a summary covers, also through other summaries, grouped by actor and branch.',
-    ),
+    .describe('The messages that a summary covers, at any depth, grouped by actor and branch.'),
 });
 
 const diffSide = z.object({
   ref: z.string(),
   head: entryId,
   count: count.describe('The number of entries after the base.'),
-  entries: z
-    .array(entry)
-    .describe(
-      'The entries after the base, oldest first. With `last`, only that many of the newest.',
-    ),
+  entries: z.array(entry).describe('The entries after the base, or the `last` few, oldest first.'),
   stateChanges: z.array(stateChange),
   usage: z.object({ inputTokens: count, outputTokens: count }),
   tokens: count,
@@ -95,12 +80,8 @@ const graphNode = z.object({
   writtenAt,
   role: z.string().nullable(),
   preview: z.string(),
-  compacts: z
-    .boolean()
-    .describe("True if the entry is a compaction, including one in a tool's log."),
-  leftBehind: z
-    .boolean()
-    .describe('True if the entry ends a path that is no longer on any branch.'),
+  compacts: z.boolean().describe("True for a compaction, including one in a tool's log."),
+  leftBehind: z.boolean().describe('True if the entry ends a path that no branch has any more.'),
 });
 
 export const historyAnswers = {

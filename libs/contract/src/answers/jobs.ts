@@ -1,5 +1,15 @@
 import { z } from 'zod';
-import { actor, count, entryId, openCall, page, strings, time, written } from './common.js';
+import {
+  actor,
+  count,
+  entryId,
+  openCall,
+  page,
+  stringOrNull,
+  strings,
+  time,
+  written,
+} from './common.js';
 
 export const job = z.object({
   id: z.string(),
@@ -8,23 +18,16 @@ export const job = z.object({
   status: z.enum(['pending', 'running', 'waiting', 'done', 'failed', 'cancelled']),
   ...written,
   strategy: z.enum(['summarize', 'verbatim']),
-  sources: strings.describe(
-    "The entries that a merge's sources resolved to when it was requested.",
-  ),
+  sources: strings.describe("The entries that a merge's sources resolved to when requested."),
   sourceRefs: strings.describe("A merge's sources, as the refs that were sent."),
   preview: z.boolean(),
-  summary: z.string().nullable(),
-  summarizer: z
-    .string()
-    .nullable()
-    .describe('What wrote the summary: `extractive`, `caller`, or `PROVIDER/MODEL`.'),
-  model: z.string().nullable(),
+  summary: stringOrNull,
+  summarizer: stringOrNull.describe('The summariser: `extractive`, `caller` or `PROVIDER/MODEL`.'),
+  model: stringOrNull,
   usage: z
     .object({ inputTokens: count, outputTokens: count, calls: count })
     .nullable()
-    .describe(
-      "The job's use of the model, including failed attempts and attempts that another merge made obsolete.",
-    ),
+    .describe("The job's use of the model, including failed and superseded attempts."),
   checks: z
     .object({
       rejected: strings.describe(
@@ -37,42 +40,27 @@ export const job = z.object({
     .nullable()
     .describe("The results of checking the summary's prose, or null if nothing was checked."),
   blockedByDataRules: strings.describe(
-    "The session's data rules that prevented a model from writing the summary.",
+    'The data rules that kept a model from writing the summary.',
   ),
   tokensBefore: count
     .nullable()
-    .describe(
-      'The size of the messages that a merge covers. For other jobs, the size of the context before the job.',
-    ),
+    .describe('The size of what a merge covers or, for other jobs, of the context beforehand.'),
   tokensAfter: count
     .nullable()
     .describe('The size of the summary. For a compaction, the size of the context afterwards.'),
-  droppedCitations: strings.describe(
-    'The entries that the model cited, but that the summary does not cover.',
-  ),
+  droppedCitations: strings.describe('Entries that the model cited but the job does not cover.'),
   progress: z
     .number()
     .nullable()
-    .describe(
-      'The share of the messages that the model has read, from 0 to 1, if it needs several calls.',
-    ),
+    .describe('The share of the input that has been read, if the model needs several calls.'),
   through: entryId.nullable().describe("The last entry that a compaction's summary replaces."),
-  checkpoint: z
-    .string()
-    .nullable()
-    .describe('The name of the checkpoint that a `notes` job describes.'),
+  checkpoint: stringOrNull.describe('The name of the checkpoint that a `notes` job describes.'),
   nothingNew: z.boolean(),
   covers: strings.describe('The original entries that the merge brings.'),
-  leftOut: strings.describe(
-    'New entries that the merge does not bring, because they are opaque or are half of a tool exchange.',
-  ),
+  leftOut: strings.describe('New entries that are not merged: opaque, or half a tool exchange.'),
   entries: strings.describe('The entries that the job added to the target branch.'),
-  before: entryId
-    .nullable()
-    .describe("The target's head before the job moved it. Restore to it to undo the job."),
-  cancelledEffects: strings.describe(
-    'The unclaimed effects that were cancelled when the merge archived its sources.',
-  ),
+  before: entryId.nullable().describe("The target's earlier head. Restore to it to undo the job."),
+  cancelledEffects: strings.describe("The effects cancelled by archiving the merge's sources."),
   waitingFor: z.array(openCall),
   stateDifferences: z.array(z.object({ source: z.string(), fields: strings })),
   error: z.object({ code: z.string(), detail: z.string() }).nullable(),

@@ -19,11 +19,9 @@ export const operationAnswers = {
     catalog: z.object({
       store: z.enum(['redis', 'embedded']),
       events: count.describe('The number of events that the catalog has processed.'),
-      progress: z
-        .number()
-        .describe('Roughly the share of the log that the catalog has processed, from 0 to 1.'),
+      progress: z.number().describe('Roughly the share of the log that is processed, from 0 to 1.'),
       eventsBehind: count.describe(
-        'The number of events that the catalog lacks. Counting stops at about 1,000.',
+        'The number of events that the catalog lacks, up to about 1,000.',
       ),
       lagSeconds: z.number().describe('The age of the oldest event that the catalog lacks.'),
       upToDate: z.boolean(),

@@ -12,9 +12,7 @@ const resumed = z.object({
   dataRules: sessionSummary.shape.dataRules,
   unmerged: z
     .array(z.object({ branch: z.string(), head: entryId, movedAt: z.string() }))
-    .describe(
-      'Up to 10 other branches with work that this branch lacks, most recently moved first.',
-    ),
+    .describe('Up to 10 other branches with work that this branch lacks, latest first.'),
   unmergedWork: z
     .string()
     .nullable()
@@ -22,9 +20,7 @@ const resumed = z.object({
       "A summary of the `unmerged` branches' work, if the budget has room. It is also at the end of `digest`.",
     ),
   kind: z.enum(['whole', 'digest']),
-  tokens: count.describe(
-    'The total size of the context or digest, the unmerged work and the briefing.',
-  ),
+  tokens: count.describe('The size of the context or digest, unmerged work and briefing.'),
   state: asSent.optional(),
   messages: z.array(asSent).optional(),
   entries: strings.optional(),
@@ -32,9 +28,7 @@ const resumed = z.object({
   openToolCalls: z.array(openCall).optional(),
   digest: z.string().optional(),
   summarizer: z.string().optional(),
-  briefing: briefing
-    .nullable()
-    .describe("The briefing of the session's latest checkpoint that has notes."),
+  briefing: briefing.nullable().describe('The briefing of the latest checkpoint that has notes.'),
 });
 
 export const resumeAnswers = {

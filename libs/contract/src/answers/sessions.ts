@@ -14,9 +14,7 @@ const policy = z
     retainFor: duration.nullable(),
     requireFence: z.boolean().nullable(),
   })
-  .describe(
-    "The rules in force: the session's own, or else the server's. `null` means that a rule is off.",
-  );
+  .describe("The rules in force: the session's own, or else the server's. `null` means off.");
 
 export const activeAt = time.describe(
   "The time of the session's last write or, after an import, the last time in the imported log. Jobs and autosaves do not count.",
@@ -29,7 +27,7 @@ export const sessionSummary = z.object({
   labels,
   policy,
   dataRules: strings.describe(
-    "The session's data rules. The session is sent to a model only if the server allows all of them.",
+    'Rules that keep the session from models, unless the server allows all.',
   ),
   closed: z.boolean(),
   startedAt: time.describe('The first time in an imported log, or else `createdAt`.'),

@@ -11,9 +11,7 @@ const content = [
     url: z
       .string()
       .nullable()
-      .describe(
-        'The URL of the media. It is null if it is too long (see `cut`), or if only the provider has the media.',
-      ),
+      .describe("The media's URL. Null if it was `cut`, or only the provider has the media."),
   }),
   z.object({ type: z.literal('other'), name: z.string(), text: z.string() }),
 ] as const;
@@ -29,14 +27,12 @@ const part = z.union([
   z.object({
     type: z.literal('result'),
     call: tool.extend({ entry: entryId }).nullable(),
-    failed: z
-      .boolean()
-      .describe('True if the result is marked as an error, or its text looks like one.'),
+    failed: z.boolean().describe('True if the result is marked as, or reads like, an error.'),
     parts: z.array(z.union(content)),
   }),
 ]);
 
-const passage = entry
+const item = entry
   .pick({
     id: true,
     kind: true,
@@ -51,19 +47,15 @@ const passage = entry
   })
   .extend({
     position: count.describe("The item's position in the transcript, counted from 0."),
-    previous: entryId.describe(
-      'The entry before this item. Fork from it to have the conversation as it was before the item.',
-    ),
+    previous: entryId.describe('The entry to fork from, to get the conversation before this item.'),
     compacted: z.boolean().describe('True if a summary replaces this item in the context.'),
     messages: z.array(z.object({ role: z.string(), aborted: z.boolean(), parts: z.array(part) })),
     state: z.string().optional().describe('The JSON text of a change of state.'),
-    cut: z
-      .boolean()
-      .describe('True if long content has been shortened. Set `full` to get all of it.'),
+    cut: z.boolean().describe('True if long content was shortened. `full` prevents that.'),
   });
 
 export const transcriptAnswers = {
-  TranscriptItem: passage,
+  TranscriptItem: item,
   MessagePart: part,
   Transcript: z.object({
     ...read,
@@ -74,25 +66,17 @@ export const transcriptAnswers = {
     shared: z
       .object({ entry: entryId, length: count })
       .optional()
-      .describe(
-        'With `against`, the last entry that both conversations have, and the number of items that they share.',
-      ),
-    items: z.array(passage),
+      .describe('The last entry that is shared with `against`, and the number of shared items.'),
+    items: z.array(item),
   }),
   Imported: z.object({
     ...written,
     format: z.string(),
     ...rewind.partial().shape,
     report: z.object({
-      messages: count.describe(
-        "The number of messages in the file. For a tool's log, the number of all its records.",
-      ),
+      messages: count.describe('The number of messages in the file, or of records in a log.'),
       added: count.describe('The number of messages that the branch did not have yet.'),
-      forked: z
-        .boolean()
-        .describe(
-          'True if the file diverges from the branch, and so was imported to a new branch.',
-        ),
+      forked: z.boolean().describe('True if the file diverged, and so went to a new branch.'),
       stateChanged: z.boolean(),
       ignoredFields: strings,
       bookkeeping: z
@@ -101,13 +85,13 @@ export const transcriptAnswers = {
       notes: z
         .array(z.object({ line: count, lastLine: count, kind: z.string(), detail: z.string() }))
         .describe(
-          'Up to 1,000 notes on lines that were skipped, bridged, rewound or compacted. Lines are counted from 1.',
+          'Up to 1,000 notes on skipped, bridged, rewound or compacted lines, from line 1.',
         ),
       moreNotes: count.describe('The number of further lines whose notes did not fit in `notes`.'),
       warnings: strings
         .optional()
         .describe(
-          'Warnings about the import, such as content that the tool would send to its model but the session lacks.',
+          'Warnings, such as of content that the tool sends its model but the session lacks.',
         ),
       branches: strings
         .optional()
@@ -119,7 +103,7 @@ export const transcriptAnswers = {
         events: count,
         addedEvents: count.describe('The number of events that the session did not have yet.'),
         unclaimedEffects: strings.describe(
-          'The ids of effects that can now be claimed both here and where the bundle was made.',
+          'Effects that can be claimed both here and at the source.',
         ),
       })
       .optional(),

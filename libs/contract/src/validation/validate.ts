@@ -4,20 +4,14 @@ import { fieldsOf, type Dto, type Field, type FieldSchema } from './fields.js';
 /** Makes the error for a field that is missing or wrong. `complaint` is a phrase such as "must be a string". */
 export type Refuse = (name: string, complaint: string) => Error;
 
-/**
- * Catches two cases before class-validator runs. It would accept an integer that is too large to be exact, and
- * would use a lot of memory to count the characters of a huge string.
- */
+/** Runs before class-validator, which accepts unsafe integers, and uses a lot of memory to measure a huge string. */
 function isFarTooLarge(value: unknown, { type, items, maxLength }: FieldSchema): boolean {
   if (items && Array.isArray(value)) return value.some((item) => isFarTooLarge(item, items));
   if (type === 'integer') return typeof value === 'number' && value > Number.MAX_SAFE_INTEGER;
   return typeof value === 'string' && typeof maxLength === 'number' && value.length > maxLength;
 }
 
-/**
- * Makes an instance of a class from the values that were given for its fields, and validates it. It does
- * not use class-transformer, which would drop and rewrite keys inside messages.
- */
+/** Builds and validates an instance of a class. It avoids class-transformer, which would alter keys inside messages. */
 export function validated<Fields extends object>(
   dto: Dto<Fields>,
   given: ReadonlyMap<string, unknown>,

@@ -68,9 +68,9 @@ export class BodyReader {
     return new LoadedBodies(new Map(refs.map((ref, index) => [ref, bodies[index]])));
   }
 
-  /** Reads and parses one body. */
-  async value(session: Session, ref: BodyRef): Promise<unknown> {
-    return (await this.load(session, [ref])).parsed(ref);
+  /** Reads a body that is a JSON string, such as a summary or instructions. */
+  async string(session: Session, ref: BodyRef): Promise<string> {
+    return (await this.load(session, [ref])).parsed(ref) as string;
   }
 
   /** The state at an entry, as JSON text. Its patches are applied to the nearest earlier state that is cached. */

@@ -73,10 +73,8 @@ async function* linesOf(
   stream: string,
   events: readonly Pending[],
 ): AsyncGenerator<string> {
-  const bodies = await reader.bodies(
-    stream,
-    events.flatMap(({ refs }) => refs),
-  );
+  const allRefs = events.flatMap(({ refs }) => refs);
+  const bodies = await reader.bodies(stream, allRefs);
   let end = 0;
   for (const { refs, ...line } of events)
     yield lineOf({ ...line, bodies: bodies.slice(end, (end += refs.length)).map(textOf) });

@@ -7,7 +7,6 @@ import { sessionStream } from '../records/streams.js';
 import type { SessionLoader } from './session-loader.js';
 import { verifyStream, type Verification } from './verify.js';
 
-/** Reads a session's stored events. */
 export class EventReader {
   constructor(
     private readonly log: EventLog,

@@ -13,10 +13,9 @@ export class SwitchBranchHandler implements ICommandHandler<SwitchBranch> {
   constructor(private readonly writer: SessionWriter) {}
 
   execute({ input }: SwitchBranch): Promise<Answer<'Branch'>> {
-    return this.writer.execute(
-      input,
-      (change) => switchBranch(change, input.request),
-      (result) => branchAnswer(result.session, branchOfCommand(result)),
+    const decision: Decision = (change) => switchBranch(change, input.request);
+    return this.writer.execute(input, decision, (result) =>
+      branchAnswer(result.session, branchOfCommand(result)),
     );
   }
 }

@@ -1,6 +1,6 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { Answer, PageQuery } from '#contract';
-import { branchNamed, detailsOf, moveAt, walkBack } from '#domain';
+import { branchNamed, detailsOf, moveAt, walkBack, type Branch } from '#domain';
 import { SessionLoader } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
 import { pageByRevision, pageOf, revisionIn } from '../../platform/http/paging.js';
@@ -27,11 +27,8 @@ export class ListBranchesHandler implements IQueryHandler<ListBranches> {
   async execute({ input }: ListBranches): Promise<Answer<'BranchPage'>> {
     const session = await this.loader.load(input);
     const branches = session.branches.values();
-    const { items, next } = pageByRevision(
-      branches,
-      input.request,
-      ({ created }) => created.revision,
-    );
+    const createdAt = (branch: Branch): number => branch.created.revision;
+    const { items, next } = pageByRevision(branches, input.request, createdAt);
     return { items: items.map((branch) => branchView(branch, detailsOf(session))), next };
   }
 }

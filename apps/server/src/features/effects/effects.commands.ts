@@ -63,9 +63,8 @@ export class ApproveEffectHandler implements ICommandHandler<ApproveEffect> {
   async execute({ input }: ApproveEffect): Promise<Answer<'Effect'>> {
     const reason = bodyOfField(input, 'reason');
     const decision: Decision = (change) => approveEffect(change, input.request, reason);
-    return this.writer.execute(input, decision, (result) =>
-      answerOf(result, this.bodies, hasScope(input, 'read')),
-    );
+    const shown = hasScope(input, 'read');
+    return this.writer.execute(input, decision, (result) => answerOf(result, this.bodies, shown));
   }
 }
 
@@ -81,9 +80,8 @@ export class DenyEffectHandler implements ICommandHandler<DenyEffect> {
   async execute({ input }: DenyEffect): Promise<Answer<'Effect'>> {
     const reason = bodyOfField(input, 'reason');
     const decision: Decision = (change) => denyEffect(change, input.request, reason);
-    return this.writer.execute(input, decision, (result) =>
-      answerOf(result, this.bodies, hasScope(input, 'read')),
-    );
+    const shown = hasScope(input, 'read');
+    return this.writer.execute(input, decision, (result) => answerOf(result, this.bodies, shown));
   }
 }
 
@@ -106,11 +104,8 @@ export class ClaimEffectHandler implements ICommandHandler<ClaimEffect> {
       if (result.events[0]?.actor.id === caller.actor.id)
         return answerOf(result, this.bodies, true);
       // Another worker's claim used the same idempotency key, which happens if keys derive from the effect's id.
-      throw effectRefusal(
-        effectWithId(await this.loader.peek(key), request.id),
-        'claimed',
-        Date.now(),
-      );
+      const effect = effectWithId(await this.loader.peek(key), request.id);
+      throw effectRefusal(effect, 'claimed', Date.now());
     });
   }
 }
@@ -128,9 +123,8 @@ export class CompleteEffectHandler implements ICommandHandler<CompleteEffect> {
     const mayOverrule = hasScope(input, 'approve');
     const report = { ...input.request, result: bodyOfField(input, 'result'), mayOverrule };
     const decision: Decision = (change) => completeEffect(change, input.request, report);
-    return this.writer.execute(input, decision, (result) =>
-      answerOf(result, this.bodies, hasScope(input, 'read')),
-    );
+    const shown = hasScope(input, 'read');
+    return this.writer.execute(input, decision, (result) => answerOf(result, this.bodies, shown));
   }
 }
 
@@ -146,8 +140,7 @@ export class CancelEffectHandler implements ICommandHandler<CancelEffect> {
   async execute({ input }: CancelEffect): Promise<Answer<'Effect'>> {
     const how = { reason: bodyOfField(input, 'reason'), mayOverrule: hasScope(input, 'approve') };
     const decision: Decision = (change) => cancelEffect(change, input.request, how);
-    return this.writer.execute(input, decision, (result) =>
-      answerOf(result, this.bodies, hasScope(input, 'read')),
-    );
+    const shown = hasScope(input, 'read');
+    return this.writer.execute(input, decision, (result) => answerOf(result, this.bodies, shown));
   }
 }

@@ -4,17 +4,9 @@ import type { BodyReader } from '#session-store';
 
 type View = Answer<'EffectPage'>['items'][number];
 
-const refsIn = ({
-  payload,
-  decision,
-  completion,
-  cancellation,
-}: Effect): (BodyRef | undefined)[] => [
-  payload,
-  decision?.reason,
-  completion?.result,
-  cancellation?.reason,
-];
+function refsIn({ payload, decision, completion, cancellation }: Effect): (BodyRef | undefined)[] {
+  return [payload, decision?.reason, completion?.result, cancellation?.reason];
+}
 
 /** Presents effects with their payloads, results and reasons, which are all null if `shown` is false. */
 export async function effectViews(

@@ -141,10 +141,8 @@ export class EntryPresenter {
   }
 
   async nodes(session: Session, nodes: readonly GraphNode[]): Promise<Answer<'Graph'>['nodes']> {
-    const previewOf = await this.previews(
-      session,
-      nodes.map(({ entry }) => entry),
-    );
+    const entries = nodes.map(({ entry }) => entry);
+    const previewOf = await this.previews(session, entries);
     return nodes.map(({ entry, parent, folded, leftBehind }) => ({
       ...previewOf(entry),
       parent: parent?.id ?? null,

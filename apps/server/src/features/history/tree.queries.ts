@@ -42,11 +42,8 @@ export class GetHistoryHandler implements IQueryHandler<GetHistory> {
     // The cursor is an entry, so the pages stay on one path even if the branch is rewound meanwhile.
     const start = resolveRef(session, input.request.cursor ?? refIn(input.request)).entry;
     const path = walkBack(start, session.entries.first());
-    const { items, next } = pageOf(
-      path,
-      input.request.limit,
-      ({ parent }) => required(parent, 'parent').id,
-    );
+    const parentId = ({ parent }: Entry): EntryId => required(parent, 'parent').id;
+    const { items, next } = pageOf(path, input.request.limit, parentId);
     return { items: await this.presenter.entries(session, items), next };
   }
 }
@@ -60,10 +57,9 @@ export class GetEntryHandler implements IQueryHandler<GetEntry> {
 
   async execute({ input }: GetEntry): Promise<Answer<'Entry'>> {
     const session = await this.loader.load(input);
-    const [entry] = await this.presenter.entries(session, [
-      reachable(session, entryWithId(session, input.request.id)),
-    ]);
-    return required(entry, 'entry');
+    const entry = reachable(session, entryWithId(session, input.request.id));
+    const [view] = await this.presenter.entries(session, [entry]);
+    return required(view, 'entry');
   }
 }
 
@@ -96,10 +92,8 @@ export class GetDiffHandler implements IQueryHandler<GetDiff> {
 
   async execute({ input }: GetDiff): Promise<Answer<'Diff'>> {
     const session = await this.loader.load(input);
-    const [from, to] = [
-      resolveRef(session, input.request.from),
-      resolveRef(session, input.request.to),
-    ];
+    const from = resolveRef(session, input.request.from);
+    const to = resolveRef(session, input.request.to);
     const base = commonAncestor(from.entry, to.entry);
     return {
       revision: revisionOf(session),

@@ -22,10 +22,8 @@ export class ImportBundleHandler implements ICommandHandler<ImportBundle> {
   ) {}
 
   async execute({ input }: ImportBundle): Promise<Answer<'Imported'>> {
-    const {
-      key,
-      caller: { actor },
-    } = input;
+    const { key } = input;
+    const { actor } = input.caller;
     const { file, branch, ifVersion, ifEpoch, run, effects } = input.request;
     refuseForBundle({ branch, ifVersion, ifEpoch, run });
     const closing =
@@ -42,9 +40,8 @@ export class ImportBundleHandler implements ICommandHandler<ImportBundle> {
     } catch (error) {
       throw asOutcomeUnknown(error);
     }
-    const unclaimedEffects = [...session.branches.values()].flatMap((one) => [
-      ...one.effects.unclaimed,
-    ]);
+    const branches = [...session.branches.values()];
+    const unclaimedEffects = branches.flatMap(({ effects }) => effects.unclaimed.toArray());
     return {
       revision: revisionOf(session),
       ...positionOf(branchNamed(session)),

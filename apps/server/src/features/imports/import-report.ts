@@ -2,7 +2,7 @@ import type { Answer } from '#contract';
 import type { LineNotice } from '#domain';
 import { excerpt, type Damage } from '#formats';
 
-type Report = Answer<'Imported'>['report'];
+export type Report = Answer<'Imported'>['report'];
 type Note = Report['notes'][number];
 
 const MAX_NOTES = 1000;

@@ -160,10 +160,8 @@ export class ImportRun {
     const result = await this.execute(this.withoutKey(), (change) =>
       importAlternative(change, alternative),
     );
-    report.added += required(
-      eventsOfType(result, 'MessagesAppended')[0],
-      'append',
-    ).data.messages.length;
+    const append = required(eventsOfType(result, 'MessagesAppended')[0], 'append');
+    report.added += append.data.messages.length;
     report.branches = [...report.branches, branchOfCommand(result).name];
   }
 

@@ -12,7 +12,7 @@ import {
 } from '#session-store';
 import { SessionCommand } from '../../platform/cqrs/bus.js';
 import { anyRewindIn, written } from '../common/positions.js';
-import { ImportReport } from './import-report.js';
+import { ImportReport, type Report } from './import-report.js';
 import { ImportRun } from './import-run.js';
 import { withTightHeap } from './tight-heap.js';
 
@@ -71,16 +71,11 @@ export class ImportTranscriptHandler implements ICommandHandler<ImportTranscript
   /** The stored report is used where there is one, so that every retry gets the same answer. */
   private async answerOf(result: Executed, unstored?: ImportReport): Promise<Answer<'Imported'>> {
     const event = required(eventsOfType(result, 'TranscriptImported')[0], 'import');
+    const ref = locateBodies(event)(event.data.report);
     const report = result.isStored
-      ? await this.bodies.value(result.session, locateBodies(event)(event.data.report))
-      : unstored?.toJSON();
-    const { format } = event.data;
-    return {
-      ...written(result),
-      ...anyRewindIn(result),
-      format,
-      report: report as Answer<'Imported'>['report'],
-    };
+      ? ((await this.bodies.load(result.session, [ref])).parsed(ref) as Report)
+      : required(unstored, 'report').toJSON();
+    return { ...written(result), ...anyRewindIn(result), format: event.data.format, report };
   }
 }
 

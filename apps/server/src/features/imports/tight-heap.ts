@@ -4,10 +4,7 @@ const LARGE_FILE_BYTES = 64 * 2 ** 20;
 
 let running = 0;
 
-/**
- * V8 lets its heap grow to four times the live data before it collects, and seldom compacts it. A large import
- * fragments the heap, so while one runs, V8 is told to collect and compact sooner.
- */
+/** Makes V8 collect and compact sooner during a large import. By default, the heap grows to four times the live data. */
 export async function withTightHeap<Result>(
   fileBytes: number,
   work: () => Promise<Result>,

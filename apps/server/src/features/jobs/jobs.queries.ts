@@ -25,10 +25,8 @@ export class GetJobHandler implements IQueryHandler<GetJob> {
   ) {}
 
   async execute({ input }: GetJob): Promise<Answer<'Job'>> {
-    const {
-      key,
-      request: { id, wait },
-    } = input;
+    const { key } = input;
+    const { id, wait } = input.request;
     const deadline = Date.now() + wait * 1000;
     const isOfJob = ({ commit }: EventsCommitted): boolean =>
       commit.after.session.key === key && commit.events.some((event) => jobOf(event) === id);
@@ -64,9 +62,7 @@ export class ListJobsHandler implements IQueryHandler<ListJobs> {
       requestedAt,
       'newest first',
     );
-    return {
-      items: await Promise.all(items.map((job) => this.presenter.view(session, job))),
-      next,
-    };
+    const views = await Promise.all(items.map((job) => this.presenter.view(session, job)));
+    return { items: views, next };
   }
 }

@@ -28,15 +28,8 @@ export function sourcesOf(
     const text = decoder.decode(bodies[at]);
     const view = viewOf(format, JSON.parse(text)) ?? { role: 'user', parts: [] };
     const place = { reply: line?.reply, isEarly: line?.awaits !== undefined, hasItsPrefix: false };
-    return {
-      entry: entry.id,
-      format,
-      codec: codecOf(format),
-      text,
-      view,
-      ...place,
-      lateResults: lateResultsIn(entry),
-    };
+    const [codec, lateResults] = [codecOf(format), lateResultsIn(entry)];
+    return { entry: entry.id, format, codec, text, view, ...place, lateResults };
   });
 }
 

@@ -64,10 +64,8 @@ export class ExtractiveSummaries {
     if (covered.length === 0 || maxTokens === undefined) return null;
 
     // Every write makes a new `Session` but keeps its entries, so a cache keyed by an entry survives writes.
-    const entries = unmergedEntries(
-      branch.move.head,
-      covered.map(({ move }) => move.head),
-    );
+    const heads = covered.map(({ move }) => move.head);
+    const entries = unmergedEntries(branch.move.head, heads);
     const inputs = [
       covered.map(({ name, title, move }) => [name, title, move.head.id]),
       entries.map(({ id }) => id),

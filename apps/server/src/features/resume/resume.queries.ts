@@ -42,10 +42,8 @@ export class GetBriefingHandler implements IQueryHandler<GetBriefing> {
   async execute({ input }: GetBriefing): Promise<Answer<'Briefing'>> {
     const session = await this.loader.load(input);
     const checkpoint = checkpointNamed(session, input.request.name);
-    const unmerged = await this.extractive.ofUnmerged(
-      session,
-      branchNamed(session, checkpoint.branch),
-    );
+    const branch = branchNamed(session, checkpoint.branch);
+    const unmerged = await this.extractive.ofUnmerged(session, branch);
     return this.briefings.of(session, checkpoint, unmerged);
   }
 }
@@ -185,10 +183,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
     const job = session.jobs.get(session.digests.written ?? '');
     const stored = job && hasSameMessages(job.target, head) ? job.summary : undefined;
     const { summarizer, text } = stored
-      ? {
-          summarizer: stored.summarizer,
-          text: (await this.bodies.value(session, stored.text)) as string,
-        }
+      ? { summarizer: stored.summarizer, text: await this.bodies.string(session, stored.text) }
       : await this.extractive.of(session, 'digest', name, head);
     return { kind: 'digest', tokens: estimateText(text), digest: text, summarizer };
   }

@@ -35,10 +35,8 @@ export async function callRecords(
   const records = new Map<PlacedMessage, CallRecord[]>();
   const lines = messages.flatMap((result) => linesBefore(result).map((line) => ({ result, line })));
   for (const batch of batchesOf(lines, ({ line }) => [line.body])) {
-    const bodies = await reader.load(
-      session,
-      batch.map(({ line }) => line.body),
-    );
+    const refs = batch.map(({ line }) => line.body);
+    const bodies = await reader.load(session, refs);
     for (const { result, line } of batch) {
       const fields = bodies.parsed(line.body);
       const record = isFields(fields) && findCodec(line.format)?.callRecordIn?.(fields);

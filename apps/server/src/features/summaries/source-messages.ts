@@ -11,10 +11,8 @@ export async function sourceMessages(
   all: readonly PlacedMessage[],
 ): Promise<SourceMessage[]> {
   const wanted = all.filter((placed) => !isBesideSummary(placed));
-  const bodies = await reader.load(
-    session,
-    wanted.map(({ message }) => message.body),
-  );
+  const refs = wanted.map(({ message }) => message.body);
+  const bodies = await reader.load(session, refs);
   const recorded = await callRecords(reader, session, wanted);
   return wanted.flatMap((placed) => {
     const { entry, message } = placed;

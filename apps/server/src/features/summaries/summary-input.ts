@@ -86,7 +86,7 @@ export class SummaryInputReader {
       last.target.path.compacted === head.path.compacted;
     if (!last?.summary || !stillApplies) return this.ofContext(session, branch, head);
 
-    const text = (await this.bodies.value(session, last.summary.text)) as string;
+    const text = await this.bodies.string(session, last.summary.text);
     const parts = [{ type: 'text', text } as const];
     const earlier = { entry: last.target.id, role: 'assistant', parts, isSummary: true } as const;
     const since = await sourceMessages(this.bodies, session, shownBetween(last.target, head));

@@ -4,7 +4,6 @@ import {
   entryWithId,
   isPrintable,
   LIMITS,
-  type BodyRef,
   type Job,
   type JobResult,
   type NotesJob,
@@ -53,11 +52,12 @@ export class SummaryWriter {
   async write(session: Session, job: Job, run: Run): Promise<JobResult> {
     const prose = job.kind === 'merge' ? job.prose : undefined;
     const given =
-      prose && new GivenSummarizer(await this.textOf(session, prose.text), { check: prose.check });
+      prose &&
+      new GivenSummarizer(await this.bodies.string(session, prose.text), { check: prose.check });
     const request: SummaryRequest = {
       purpose: job.kind,
       ...(await this.inputOf(session, job)),
-      instructions: job.instructions && (await this.textOf(session, job.instructions)),
+      instructions: job.instructions && (await this.bodies.string(session, job.instructions)),
       ...this.budgetOf(job),
     };
     const { summary, blockedByDataRules } = given
@@ -95,10 +95,6 @@ export class SummaryWriter {
       if (!(error instanceof BlockedByDataRules)) throw error;
       return { summary: await summarize(undefined, request, run), blockedByDataRules: error.rules };
     }
-  }
-
-  private async textOf(session: Session, body: BodyRef): Promise<string> {
-    return (await this.bodies.value(session, body)) as string;
   }
 
   private budgetOf(job: Job): Pick<SummaryRequest, 'maxTokens' | 'aimFor'> {

@@ -27,11 +27,8 @@ export class ClaimJobHandler implements ICommandHandler<ClaimJob> {
   constructor(private readonly writer: SessionWriter) {}
 
   execute({ input }: ClaimJob): Promise<CommandResult> {
-    return this.writer.execute(
-      input,
-      (change) => claimJob(change, input.request),
-      (result) => result,
-    );
+    const decision: Decision = (change) => claimJob(change, input.request);
+    return this.writer.execute(input, decision, (result) => result);
   }
 }
 
@@ -42,11 +39,8 @@ export class RenewLeaseHandler implements ICommandHandler<RenewLease> {
   constructor(private readonly writer: SessionWriter) {}
 
   execute({ input }: RenewLease): Promise<CommandResult> {
-    return this.writer.execute(
-      input,
-      (change) => renewLease(change, input.request),
-      (result) => result,
-    );
+    const decision: Decision = (change) => renewLease(change, input.request);
+    return this.writer.execute(input, decision, (result) => result);
   }
 }
 
@@ -57,11 +51,8 @@ export class ReleaseJobHandler implements ICommandHandler<ReleaseJob> {
   constructor(private readonly writer: SessionWriter) {}
 
   execute({ input }: ReleaseJob): Promise<CommandResult> {
-    return this.writer.execute(
-      input,
-      (change) => releaseJob(change, input.request),
-      (result) => result,
-    );
+    const decision: Decision = (change) => releaseJob(change, input.request);
+    return this.writer.execute(input, decision, (result) => result);
   }
 }
 

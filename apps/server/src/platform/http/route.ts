@@ -69,10 +69,7 @@ export class RequestGuard implements CanActivate {
   }
 }
 
-/**
- * Decorates a controller's parameter to receive the input of a command or query. The input's `request` combines
- * the query string, the body, and all path parameters except the session's key.
- */
+/** Injects a command's or query's input, whose `request` has the query string, body and path parameters except `key`. */
 export const Input = createParamDecorator((_: unknown, context) => {
   const http = context.switchToHttp().getRequest<GuardedRequest>();
   const { params, query, body } = http;
