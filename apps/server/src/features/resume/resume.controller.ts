@@ -3,7 +3,8 @@ import { ResumeQuery, type Answer } from '#contract';
 import { LIST, READ_BRANCH } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
 import { Input, Route, SESSION } from '../../platform/http/route.js';
-import { GetBriefing, GetResume } from './resume.queries.js';
+import { GetBriefing } from './get-briefing.query.js';
+import { GetResume } from './get-resume.query.js';
 
 @Controller()
 export class ResumeController extends BusController {

@@ -3,7 +3,8 @@ import { SummariesModule } from '../summaries/summaries.module.js';
 import { Briefings } from './briefings.js';
 import { ExtractiveSummaries } from './extractive-summaries.js';
 import { ResumeController } from './resume.controller.js';
-import { GetBriefingHandler, GetResumeHandler } from './resume.queries.js';
+import { GetBriefingHandler } from './get-briefing.query.js';
+import { GetResumeHandler } from './get-resume.query.js';
 
 @Module({
   imports: [SummariesModule],

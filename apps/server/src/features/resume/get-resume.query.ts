@@ -4,7 +4,6 @@ import type { Answer, ResumeQuery } from '#contract';
 import {
   activeAt,
   branchNamed,
-  checkpointNamed,
   contextOf,
   detailsOf,
   durationMs,
@@ -22,31 +21,12 @@ import {
 import { estimateText } from '#formats';
 import { Catalog, recentSessions, type SessionSummary } from '#projections';
 import { BodyReader, SessionLoader, type SessionReach } from '#session-store';
-import { ListQuery, SessionQuery } from '../../platform/cqrs/bus.js';
+import { ListQuery } from '../../platform/cqrs/bus.js';
 import { GetContext } from '../messages/get-context.query.js';
 import { Briefings } from './briefings.js';
 import { ExtractiveSummaries } from './extractive-summaries.js';
 
-export class GetBriefing extends SessionQuery<{ name: string }, Answer<'Briefing'>> {}
-
 export class GetResume extends ListQuery<ResumeQuery, Answer<'Resume'>> {}
-
-@QueryHandler(GetBriefing)
-export class GetBriefingHandler implements IQueryHandler<GetBriefing> {
-  constructor(
-    private readonly loader: SessionLoader,
-    private readonly extractive: ExtractiveSummaries,
-    private readonly briefings: Briefings,
-  ) {}
-
-  async execute({ input }: GetBriefing): Promise<Answer<'Briefing'>> {
-    const session = await this.loader.load(input);
-    const checkpoint = checkpointNamed(session, input.request.name);
-    const branch = branchNamed(session, checkpoint.branch);
-    const unmerged = await this.extractive.ofUnmerged(session, branch);
-    return this.briefings.of(session, checkpoint, unmerged);
-  }
-}
 
 const MAX_UNMERGED = 10;
 
