@@ -158,6 +158,16 @@ describeWithRedis.each([
     await newcomer.end('SIGTERM');
   });
 
+  test('a deletion also removes the window that an earlier release cached', async () => {
+    const session = await started([user('EARLIER')]);
+    const key = windowsIn(redis).find((one) => redis.cli('HGETALL', one).includes('EARLIER'));
+    const earlier = key.replace(/:window:\d+:/, ':window:1:');
+    redis.cli('RENAME', key, earlier);
+    expect(windowsIn(redis)).toContain(earlier);
+    await session.call('DELETE', '');
+    await until('it is gone', () => !windowsIn(redis).includes(earlier));
+  });
+
   test('Redis back from an old snapshot hides no write, and brings back nothing deleted', async () => {
     const doomed = await started([user('MARK')]);
     await doomed.call('PUT', '', { title: 'MARK' });

@@ -173,11 +173,19 @@ export class WindowStore {
     await this.redis.removeKeys(await this.prefix());
   }
 
-  private async prefix(): Promise<string> {
-    return `${keysOf(await this.identity())}window:${WINDOWS_VERSION}:`;
+  /** Removes what an earlier release cached for a session, which would otherwise stay until it expires. */
+  async removeOlderVersions(stream: string): Promise<void> {
+    for (let version = 1; version < WINDOWS_VERSION; version++) {
+      const key = await this.keyOf(stream, version);
+      await this.redis.use((client) => client.unlink(key));
+    }
   }
 
-  private async keyOf(stream: string): Promise<string> {
-    return `${await this.prefix()}{${stream}}`;
+  private async prefix(): Promise<string> {
+    return `${keysOf(await this.identity())}window:`;
+  }
+
+  private async keyOf(stream: string, version = WINDOWS_VERSION): Promise<string> {
+    return `${await this.prefix()}${version}:{${stream}}`;
   }
 }

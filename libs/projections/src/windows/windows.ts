@@ -80,7 +80,8 @@ export class Windows {
   async forget(key: string): Promise<boolean> {
     const head = await this.sessions.loader.head(key);
     const update = { expected: cursorOf(head), head, bodies: [] };
-    return (await this.updater.apply(update).catch(ignoreOutage)) ?? false;
+    const removed = this.store.removeOlderVersions(sessionStream(key));
+    return (await removed.then(() => this.updater.apply(update)).catch(ignoreOutage)) ?? false;
   }
 
   /** Removes all windows. Each is rebuilt when its session is next used. */

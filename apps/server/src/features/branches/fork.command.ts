@@ -12,7 +12,7 @@ import {
 import { BodyReader, SessionWriter } from '#session-store';
 import { SessionCommand } from '../../platform/cqrs/bus.js';
 import { branchAnswer } from './branches.views.js';
-import { arrivalOf, revivedBetween } from './grants.js';
+import { withGrantsPatch, revivedBetween } from './grants.js';
 
 export class Fork extends SessionCommand<ForkDto, Answer<'Forked'>> {}
 
@@ -24,7 +24,7 @@ export class ForkHandler implements ICommandHandler<Fork> {
   ) {}
 
   execute({ input }: Fork): Promise<Answer<'Forked'>> {
-    const decision: Decision = (change) => fork(change, arrivalOf(input.request));
+    const decision: Decision = (change) => fork(change, withGrantsPatch(input.request));
     return this.writer.execute(input, decision, async (result) => {
       const { session } = result;
       const forked = branchOfCommand(result);

@@ -5,7 +5,7 @@ import { newState } from '../common/new-messages.js';
 
 const WITHOUT_GRANTS = newState('patch', '{"grants":null}');
 
-export function arrivalOf<Request extends { grants?: string }>(
+export function withGrantsPatch<Request extends { grants?: string }>(
   request: Request,
 ): Request & TargetWithGrants {
   return { ...request, droppingGrants: request.grants === 'drop' ? WITHOUT_GRANTS : undefined };

@@ -14,7 +14,7 @@ import { BodyReader, SessionWriter } from '#session-store';
 import { SessionCommand } from '../../platform/cqrs/bus.js';
 import { rewindIn, written } from '../common/positions.js';
 import { moveView } from './branches.views.js';
-import { arrivalOf, revivedBetween } from './grants.js';
+import { withGrantsPatch, revivedBetween } from './grants.js';
 
 export class Restore extends SessionCommand<RestoreDto & { ref: string }, Answer<'Restored'>> {}
 
@@ -28,7 +28,7 @@ export class RestoreHandler implements ICommandHandler<Restore> {
   execute({ input }: Restore): Promise<Answer<'Restored'>> {
     const { request } = input;
     const decision = underPolicy(request, (change) =>
-      restore(change, request.ref, arrivalOf(request)),
+      restore(change, request.ref, withGrantsPatch(request)),
     );
     return this.writer.execute(input, decision, (result) => answerOf(result, this.bodies));
   }
@@ -44,7 +44,9 @@ export class UndoHandler implements ICommandHandler<Undo> {
   ) {}
 
   execute({ input }: Undo): Promise<Answer<'Undone'>> {
-    const decision = underPolicy(input.request, (change) => undo(change, arrivalOf(input.request)));
+    const decision = underPolicy(input.request, (change) =>
+      undo(change, withGrantsPatch(input.request)),
+    );
     return this.writer.execute(input, decision, async (result) => {
       const { parent } = epochMove(branchOfCommand(result));
       const { move } = required(parent && stepToUndo(parent), 'undone move');
