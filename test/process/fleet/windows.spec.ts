@@ -106,7 +106,7 @@ describeWithRedis.each([
       expect([name, await isServedFromRedis(session, `?ref=${name}`)]).toEqual([name, true]);
   });
 
-  test('a window from before an edit is not served after it', async () => {
+  test('an edit changes the window of its own branch, and of no other', async () => {
     const session = await started();
     await session.append([pi.user('secret'), pi.reply('b', 'secret')], { format: 'pi' });
     await projected(redis, await session.fork('before'));
@@ -114,8 +114,15 @@ describeWithRedis.each([
     await projected(redis, await session.append([edit], { format: 'pi' }));
 
     expect(await isServedFromRedis(session, '?ref=before')).toBe(true);
-    expect(await isServedFromRedis(session)).toBe(false);
+    expect(await isServedFromRedis(session)).toBe(true);
     expect((await session.on(reader.api).get('context')).entries).toEqual(['e1', 'e3']);
+  });
+
+  test('a branch whose compaction keeps over 1,000 messages is served from the log', async () => {
+    const session = await started(range(1100).map((at) => user(`${at}`)));
+    await projected(redis, await session.compact({ ...GIVEN, keepFrom: 'e50' }));
+    expect(await isServedFromRedis(session)).toBe(false);
+    expect((await session.on(reader.api).contents()).at(-1051)).toBe('49');
   });
 
   test('a fork copies no bodies, and a state that no branch has is dropped', async () => {
