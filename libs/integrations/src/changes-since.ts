@@ -1,7 +1,7 @@
 import type { Context, ContextOptions } from '#client';
 import { hasCode } from './errors.js';
 
-/** Identifies a version. The time is needed because numbers are reused after a backup has been restored. */
+/** Identifies a version of a branch. The time is needed because version numbers are reused after a backup is restored. */
 export interface Version {
   readonly version: number;
   readonly versionTime?: string;

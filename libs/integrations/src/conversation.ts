@@ -46,9 +46,9 @@ export abstract class Conversation<Self> {
 
   protected abstract onBranch(branch: string): Self;
 
-  /** Opens a new handle each time, because a cached one would refuse all writes after the agent's own next rewind. */
+  /** Opens the branch afresh each time, because a cached `Branch` would refuse all writes after the agent's next rewind. */
   protected async handle(): Promise<Branch> {
-    // Create a missing session here. `open` would use the default format, and summaries would then be written in it.
+    // Create a missing session in this adapter's format. `open` would create it in the default format, which summaries would use.
     await this.session.branch(this.branch).catch(async (error: unknown) => {
       const isNew = hasCode(error, 'session_not_found') && this.branch === 'main';
       if (!isNew || this.#format === undefined) throw error;

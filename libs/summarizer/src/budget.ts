@@ -3,7 +3,7 @@ import { estimateText } from '#formats';
 /** The average for English text. It is only good enough for a first guess. */
 export const USUAL_CHARACTERS_PER_TOKEN = 4;
 
-/** Finds the longest length up to `most` that fits. The search starts near `tokens`, so a huge `most` is cheap. */
+/** Finds the greatest length up to `most` that `fits` accepts. The search starts at the usual length of `tokens` tokens. */
 export function longestThatFits(
   most: number,
   fits: (length: number) => boolean,
@@ -33,7 +33,7 @@ export function prefixWithin(text: string, tokens: number): string {
   return safePrefix(text, longestThatFits(text.length, fits, tokens));
 }
 
-/** Measures growing prefixes, so that a very long text is rejected without being read in full. */
+/** Whether a text fits in `tokens`. It measures growing prefixes, so a very long text is rejected without a full read. */
 export function fitsInTokens(text: string, tokens: number): boolean {
   for (let length = Math.max(1, tokens * USUAL_CHARACTERS_PER_TOKEN); ; length *= 2) {
     if (estimateText(text.slice(0, length)) > tokens) return false;

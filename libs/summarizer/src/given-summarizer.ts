@@ -15,7 +15,7 @@ const originalsOf = ({ threads }: SummaryRequest): Original[] =>
       text: textOf(parts),
     }));
 
-/** Supplies prose that a caller or a host's own model has already written. `maxTokens` is not enforced. */
+/** A summariser that calls no model: it returns a text that the caller supplied. `maxTokens` is not enforced. */
 export class GivenSummarizer implements Summarizer {
   constructor(
     private readonly text: string,

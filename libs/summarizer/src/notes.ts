@@ -7,7 +7,7 @@ import type { Summary } from './summary.js';
 const MAX_FILES = 50;
 const REQUESTS: readonly Kind[] = ['task', 'request'];
 const PROGRESS: readonly Kind[] = ['outcome', 'finding', 'deadEnd'];
-/** These kinds go into their own fields of the notes. The rest of the ledger goes into `context`. */
+/** The kinds of fact that have their own field in a checkpoint's notes. Other facts go into the notes' `context`. */
 const IN_FIELDS: readonly Kind[] = [...PROGRESS, 'decision', 'question', 'nextStep', 'seenFile'];
 
 export interface Notes {

@@ -4,7 +4,7 @@ export interface SourceMessage extends MessageView {
   readonly entry: string;
   /** Set when the message is an earlier summary of a merge, a compaction or the session. */
   readonly isSummary: boolean;
-  /** Set when a tool wrote the message in the name of the user or the model. */
+  /** Set when the agent's software added the message, although its role is `user` or `assistant`. */
   readonly isInjected?: boolean;
 }
 
@@ -21,7 +21,7 @@ export type Purpose = 'merge' | 'compaction' | 'notes' | 'digest' | 'unmerged';
 export interface SummaryRequest {
   readonly purpose: Purpose;
   readonly threads: readonly Thread[];
-  /** For a merge: the prompts, summaries and last reply from before the fork. They are context, not summarised. */
+  /** For a merge: the prompts, summaries and last reply from before the fork. They are only background for the summary. */
   readonly beforeFork?: readonly SourceMessage[];
   readonly instructions?: string;
   /** The hard limit on the summary's size. */
@@ -42,11 +42,11 @@ export interface Run {
   readonly beforeCall?: () => Promise<void>;
 }
 
-/** Why the checks rejected an answer. */
+/** Why a model's summary was rejected. */
 export type Rejection =
   'empty' | 'refusal' | 'echo' | 'loop' | 'continuation' | 'unrelated' | 'unsupported';
 
-/** What the checks did to a model's answers. It contains no text from them, because it is stored in events. */
+/** What validation rejected or removed from a model's summaries. It quotes none of them, because it is stored in events. */
 export interface Checks {
   /** One reason for each answer that was rejected, in order. */
   readonly rejected: readonly Rejection[];
@@ -64,14 +64,14 @@ export interface Report {
 }
 
 export interface Draft extends Report {
-  /** The name that a job shows as its `summarizer`. */
+  /** Who wrote the summary: `provider/model`, `caller` or `extractive`. A job shows it as its `summarizer`. */
   readonly summarizer: string;
   /** The text that was written. It is never empty. */
   readonly prose: string;
 }
 
 export interface Summarizer {
-  /** Writes a summary's prose within `maxTokens`, or throws a `SummaryFailure`. The ledger is added afterwards. */
+  /** Writes a summary's free text within `maxTokens`, or throws a `SummaryFailure`. Lists of facts are appended later. */
   draft(request: SummaryRequest, run: Run): Promise<Draft>;
 }
 

@@ -9,26 +9,26 @@ import { readLedger, withoutLedgerLines } from './ledger/read-ledger.js';
 import { rootOf } from './ledger/root.js';
 import type { Draft, Run, Summarizer, SummaryRequest } from './summarizer.js';
 
-/** The largest shares of a summary reserved before a model writes: for essential facts, and for outcomes alone. */
+/** The most of a summary's tokens that may be kept from the model: for essential facts, or for the branches' outcomes. */
 const LEDGER_SHARE = { essentials: 2 / 3, outcomes: 7 / 8 };
-/** Lookups' results are added only while the summary is smaller than this share of the transcript. */
+/** The results of read-only calls are added to a summary only while it is smaller than this share of the transcript. */
 const SHARE_OF_SOURCE = 1 / 3;
-/** Any summary but a compaction, which must shrink its context, may be filled with lookups up to this many tokens. */
+/** A summary may always grow to this many tokens with the results of reads, except a compaction's, which must save space. */
 const ALWAYS_FOR_EXTRAS = 400;
 
 export interface Summary extends Omit<Draft, 'prose'> {
   /** The text that a model or a caller wrote. Empty if there was neither. */
   readonly prose: string;
   readonly ledger: LedgerText;
-  /** Every file that was changed and not deleted, whether or not the ledger had room for it. */
+  /** Every file that was changed and not deleted, whether or not the summary had room to list it. */
   readonly changedFiles: readonly string[];
-  /** The whole summary: the prose followed by the ledger. */
+  /** The whole summary: the free text, followed by the lists of facts that code extracted. */
   readonly text: string;
 }
 
 type SummaryText = Omit<Summary, 'changedFiles'>;
 
-/** Writes a summary: the summariser's prose, then the ledger. Without one, the ledger also quotes the agent. */
+/** Writes a summary: text from `summarizer`, then lists of extracted facts. With no summariser, it quotes the agent instead. */
 export async function summarize(
   summarizer: Summarizer | undefined,
   request: SummaryRequest,
@@ -47,7 +47,7 @@ export async function summarize(
 const aimOf = ({ maxTokens, aimFor = maxTokens }: SummaryRequest): number =>
   Math.min(aimFor, maxTokens);
 
-/** A checkpoint's notes are split into separate fields, so their paths are not shortened to `$ROOT`. */
+/** Prepares a summary's lists of facts. Paths are shortened to `$ROOT`, except in notes, which are split into fields. */
 const ledgerOf = (request: SummaryRequest, facts: Facts): Ledger =>
   new Ledger(facts, aimOf(request), request.purpose === 'notes' ? undefined : rootOf(facts.all));
 
@@ -79,7 +79,7 @@ function missingFrom(given: readonly Fact[], all: readonly Fact[]): Fact[] {
   return all.filter((fact) => fact.kind !== 'name' && !keys.has(keyOf(fact)));
 }
 
-/** Appends the missing facts to a caller's text that already has part of a ledger, such as an edited preview. */
+/** Appends the missing facts to a caller's summary that already lists some facts, such as an edited preview. */
 function withMissingFacts(draft: Draft, missing: readonly Fact[], room: number): SummaryText {
   const tokens = Math.max(0, room - estimateText('\n\n'));
   const ledger = new Ledger({ all: missing, leftOut: new Map() }, tokens).within(tokens, {
@@ -113,7 +113,7 @@ async function withProse(
   const given = isVerbatim ? readLedger(draft.prose) : undefined;
   const unused = aim - estimateText(draft.prose);
   if (given && given.facts.length > 0) {
-    // A given ledger with a "Left out" line already filled its budget, so only unused room is added to it.
+    // If the caller's summary has a "Left out" line, its lists were already cut to fit, so add facts only in unused space.
     const room = given.leftOut.length > 0 ? unused : Math.max(reserved, unused);
     return withMissingFacts(draft, missingFrom(given.facts, recorded), room);
   }

@@ -19,7 +19,7 @@ function partsOf({ parts, content }: Json): Json[] {
   return Array.isArray(all) ? all.filter(isJson) : [{ type: 'text', text: all }];
 }
 
-/** Compares parts loosely, because the SDK rewrites data parts in place and its validation changes other parts. */
+/** Whether `later` is the same message part as `earlier`, or continues it. Fields that the SDK rewrites are ignored. */
 function isPartPrefixOf(earlier: Json, later: Json | undefined): boolean {
   if (!later) return false;
   if (earlier.toolCallId !== undefined && earlier.state !== undefined) {

@@ -20,7 +20,7 @@ export interface LoadOptions {
 }
 
 export interface SaveOptions {
-  /** The token usage of the last step only, not the total, because it is used as the size of the context. */
+  /** The token usage of the last model call only, not the total of all steps, because it is taken as the context's size. */
   readonly usage?: { readonly inputTokens?: number; readonly outputTokens?: number };
   /** Makes the branch contain exactly this list. Any messages that it replaces are kept as an earlier version. */
   readonly edit?: boolean;
@@ -40,7 +40,7 @@ export interface Version {
 }
 
 const EARLIER = 'earlier/';
-/** The limit can be high, because a retry happens only when another writer's save has succeeded. */
+/** The most attempts at one save. It can be high, because each retry means that another writer's save succeeded. */
 const MAX_TRIES = 100;
 const EMPTY_PATH: Path = { head: 'e0', version: 0, epoch: 0, messages: [], entries: [] };
 
@@ -160,14 +160,14 @@ export abstract class MessageStore<Message, Self> extends Conversation<Self> {
         format: this.format,
         meta: add.map(({ meta }) => meta),
         replaceLast: from && path.entries.length - path.entries.indexOf(from.entry),
-        // Some providers report no counts.
+        // Leave out `usage` if the model's provider reported no token counts.
         usage: usage?.inputTokens === undefined ? undefined : usage,
       },
     );
     return { saved: { entries, earlier }, epoch };
   }
 
-  /** Saves the branch's state before an edit. Versions are unique, so `name_taken` means an earlier try saved it. */
+  /** Keeps the conversation from before an edit as `earlier/VERSION`. If that name is taken, an earlier try saved it. */
   private async saveVersion({ version }: Path): Promise<string> {
     const name = `${EARLIER}${version}`;
     const target = { branch: this.branch, ifVersion: version };

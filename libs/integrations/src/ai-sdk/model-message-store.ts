@@ -3,7 +3,7 @@ import { MessageStore, type Saved, type SaveOptions, type StoreOptions } from '.
 import { planAppend, planModelSave, type Seen } from './model-plan.js';
 import type { Path } from './path.js';
 
-/** Maps each loaded or saved message to what its caller had seen, so that concurrent requests can be told apart. */
+/** Maps each message object that was loaded or saved to the entries known then, so concurrent requests stay separate. */
 const SEEN = new WeakMap<object, Seen & { readonly key: string }>();
 
 /** Stores the AI SDK's model messages on one branch. Pass `ModelMessage` as the type argument. */
@@ -27,7 +27,7 @@ export class ModelMessageStore<
       const planning = (): ReturnType<typeof planModelSave> =>
         planModelSave(this.reader, list, { edit: options.edit, seen });
       const { plan, saved, epoch } = await this.write(planning, options);
-      // If the list was only a prefix of the branch, nothing was written, so what the caller has seen is unchanged.
+      // Update the entries that the caller is known to have seen, but only if this save wrote something.
       if (plan.from ?? plan.add.length > 0)
         this.markSeen(given, { epoch, entries: [...plan.matched, ...saved.entries] });
       return saved;
@@ -43,7 +43,7 @@ export class ModelMessageStore<
     return this.queue.run(async () => {
       const { seen } = this;
       const { saved, epoch } = await this.write(() => planAppend(this.reader, list, seen), options);
-      // If this store has never loaded, its messages depend on no earlier ones, so there is nothing to track.
+      // Add the new entries to those that this store has seen. A store that has never loaded tracks none.
       if (seen) this.seen = { epoch, entries: [...seen.entries, ...saved.entries] };
       return saved;
     });

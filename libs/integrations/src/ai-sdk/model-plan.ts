@@ -12,11 +12,11 @@ export interface Seen {
 }
 
 interface ModelPlan extends Plan {
-  /** The entry ids of the list's messages that are already stored. */
+  /** The entry ids of the messages that the caller passed to `save` and that were already stored. */
   readonly matched: readonly string[];
 }
 
-/** Aligns a list with a path: the list's first `skip` messages correspond to the path's first `start` messages. */
+/** Where matching starts: after `skip` messages of the list being saved, and after `start` stored messages. */
 interface Base {
   readonly skip: number;
   readonly start: number;
@@ -29,7 +29,7 @@ const entriesOf = (messages: readonly Stored[]): string[] => messages.map(({ ent
 const startsWith = (list: readonly Json[], start: readonly Stored[]): boolean =>
   start.every(({ message }, at) => isSame(message, list[at]));
 
-/** Finds where the list starts on the path. It may begin with the summary of any of the branch's compactions. */
+/** Finds where `list` lines up with the stored messages. `list` may begin with a compaction's summary instead of them. */
 async function baseOf(
   reader: Reader,
   path: Path,
@@ -53,8 +53,8 @@ async function baseOf(
 }
 
 /**
- * Returns the positions on the path of the list's leading messages that are already stored. Each must follow the
- * previous one, either directly or, if writers interleaved, through the entry that its `meta.after` names.
+ * Returns the index among the stored messages of each leading message of `list` that is already stored. Each match must
+ * directly follow the previous match or, if another writer came in between, name that match in its `meta.after`.
  */
 function matchPositions(
   { messages }: Path,
@@ -87,7 +87,7 @@ function matchPositions(
   return positions.reverse();
 }
 
-/** Finds the first stored message that the list replaces. Messages that the caller cannot have seen are kept. */
+/** Returns the first of the `later` messages that a save should replace, skipping any that its caller cannot have seen. */
 async function firstReplaced(
   reader: Reader,
   later: readonly Stored[],

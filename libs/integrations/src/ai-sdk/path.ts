@@ -17,9 +17,9 @@ export interface Path {
   readonly head: string;
   readonly version: number;
   readonly epoch: number;
-  /** The messages, without opaque ones, which are never shown to a model. */
+  /** The messages, except those in the `opaque` format, which stores data that is never shown to a model. */
   readonly messages: readonly Stored[];
-  /** The entry id of every message, including opaque ones. */
+  /** The entry id of every message, including those in the `opaque` format that `messages` leaves out. */
   readonly entries: readonly string[];
 }
 
@@ -75,7 +75,7 @@ export class Reader {
   }
 }
 
-/** A merge's summary is two messages in one entry. If a plan replaces the second, this adds the first back. */
+/** Extends a plan to replace whole entries. One entry can hold two messages (a merge's summary), and cannot be split. */
 export function inWholeEntries<Planned extends Plan>(plan: Planned): Planned {
   const { path, from, add } = plan;
   const first = path.messages.find(({ entry }) => entry === from?.entry);

@@ -10,7 +10,7 @@ export class UIMessageStore<
     parts: unknown[];
   },
 > extends MessageStore<Message, UIMessageStore<Message>> {
-  /** Maps each message id to the entry that it had when this store last read or wrote it. */
+  /** Maps each UI message's id to the id of the entry that stored the message when this store last read or wrote it. */
   private readonly seen = new Map<unknown, string>();
 
   constructor(key: string, options: StoreOptions = {}) {

@@ -6,17 +6,17 @@ import { countRewound } from './rewound-messages.js';
 import { stale, type Addition, type Path, type Plan, type Reader, type Stored } from './path.js';
 import { isPrefixOf } from './continuation.js';
 
-/** The first read fetches this many more messages than the list has. If none match, the whole path is read. */
+/** A save first reads as many recent messages as it was given, plus this margin. If no id matches, it reads them all. */
 const MARGIN = 32;
 
-/** A message of the list, with the stored message that has the same id, if any. */
+/** A message that the caller wants to save, with the stored message that has the same id, if any. */
 interface Item extends Addition {
   readonly stored: Stored | undefined;
 }
 
 const isSummary = ({ id }: Json): boolean => String(id).startsWith('anabranch-');
 
-/** The SDK appends to the last reply even if that is a summary. This splits the added parts into a new reply. */
+/** Splits off the parts that the AI SDK appended to a summary message, which it took for the last reply, as a new reply. */
 function splitFromSummary(message: Json): Json[] {
   const { id, parts } = message;
   if (!isSummary(message) || !Array.isArray(parts) || parts.length < 2) return [message];
@@ -64,7 +64,7 @@ function changeIn({ message, stored }: Item): 'none' | 'details' | 'continued' |
   return isAhead ? 'continued' : 'none';
 }
 
-/** Drops a compaction's messages. A list gets them from `load`, but they are not stored on the path. */
+/** Drops the messages that `load` returned as a compaction's summary, so that they are not saved as new messages. */
 async function withoutSummaries(
   reader: Reader,
   path: Path,
@@ -92,7 +92,7 @@ async function planEdit(reader: Reader, list: readonly Json[]): Promise<Plan> {
   return { path, from, isEdit: true, add: itemsOf(list, path).slice(at) };
 }
 
-/** `seen` maps each message id to the entry that it had when this writer last loaded or saved it. */
+/** Plans the save of `given`. `seen` maps each message id to its entry id when this writer last loaded or saved it. */
 export async function planUISave(
   reader: Reader,
   given: readonly Json[],
@@ -118,20 +118,20 @@ export async function planUISave(
   );
   const fresh = candidates.slice(rewound);
   if (rewound > 0 && fresh[0]?.message.role !== 'user') {
-    // A concurrent save of this same list may have just stored them, so plan again if the branch has moved.
+    // The messages look rewound, but a concurrent save may have just stored them. Plan again if the branch has moved.
     const { version } = await reader.session.branch(reader.branch);
     if (version === path.version) throw stale();
     return planUISave(reader, given, { seen });
   }
 
-  // A changed message is an edit, unless the rest of the list shows that it predates someone else's edit.
+  // Find the first message that the caller edited. A message can also differ just because the caller's list is stale.
   const edited = all.findIndex(
     (item, at) =>
       changeIn(item) === 'edited' && (at === anchor ? rewound === 0 : all[at + 1]?.stored),
   );
   const from = all[edited]?.stored;
   if (from) {
-    // An edited message keeps its id, so a late reply to the old text would look like an edit back to that text.
+    // Refuse a reply to a message that someone has edited since. Saving it would restore the message's old text.
     const isOutdated = (seen.get(from.message.id) ?? from.entry) !== from.entry;
     if (isOutdated && fresh[0]?.message.role === 'assistant') throw stale();
     const add = [...all.slice(edited, anchor + 1).filter(({ stored }) => stored), ...fresh];

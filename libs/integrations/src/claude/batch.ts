@@ -1,5 +1,5 @@
-// Stores one batch of transcript entries. Each request's idempotency key is derived from the batch, so any process can
-// safely send the whole batch again.
+// Stores one batch of lines from a Claude Agent SDK transcript. Each request's idempotency key is derived from the
+// batch, so any process can safely send the whole batch again.
 
 import type { SessionStoreEntry } from '@anthropic-ai/claude-agent-sdk';
 import type { Format } from '#client';
@@ -7,10 +7,10 @@ import { hasCode, ignoring } from '../errors.js';
 import type { SdkMeta, Summary } from './lines.js';
 import { digest, type Address, type Location } from './locations.js';
 
-/** A batch of transcript entries to store. This is also the JSON format of the files in the spool. */
+/** Transcript lines from one `append` call by the SDK. Batches wait on disk, in this JSON format, until they are stored. */
 export interface Batch extends Address, Pick<SdkMeta, 'subpath' | 'deletes'> {
   readonly id: string;
-  /** The branch's epoch when the query that wrote this batch began. */
+  /** The branch's epoch, which changes at each rewind, when the SDK `query()` that wrote this batch began. */
   readonly epoch?: number;
   readonly entries: readonly SessionStoreEntry[];
 }
@@ -20,7 +20,7 @@ export interface Target extends Location {
   readonly summary?: Summary;
 }
 
-/** This stays far below the server's request limit, even if every character is escaped to six bytes. */
+/** The most JSON text in one request. It is far below the server's limit, even if each character is escaped to six bytes. */
 const CHARACTERS_PER_REQUEST = 4_000_000;
 const ENTRIES_PER_REQUEST = 1000;
 
@@ -35,7 +35,7 @@ function chunksOf({ entries, subpath }: Batch): Chunk[] {
   const chunks: Chunk[] = [];
   let size = 0;
   for (const [from, entry] of entries.entries()) {
-    // A subagent's entry that is not marked as a sidechain is stored as opaque, to keep it out of the main context.
+    // A subagent's line without `isSidechain` would enter the main context, so it is stored as `opaque`, which models never see.
     const format = subpath === undefined || entry.isSidechain === true ? 'claude-code' : 'opaque';
     const { length } = JSON.stringify(entry);
     const chunk = chunks.at(-1);
@@ -61,7 +61,7 @@ export async function storeBatch(batch: Batch, target: Target): Promise<void> {
 
   async function send(part: string, format: Format, messages: unknown[], meta: object[]) {
     const options = { branch, ifEpoch, format, meta, idempotencyKey: `${batch.id}/${part}` };
-    // Only this batch uses the key, so a mismatch means it is already stored, with another summary or branch.
+    // Ignore an idempotency mismatch: only this batch uses the key, so an earlier attempt has already stored it.
     await session.append(messages, options).catch(ignoring('idempotency_mismatch'));
   }
 
@@ -78,7 +78,7 @@ export async function storeBatch(batch: Batch, target: Target): Promise<void> {
     }
   }
 
-  /** If the server rejects a chunk, halves it to find the bad entry, and stores that as opaque or in text pieces. */
+  /** Sends a chunk. If it is rejected, halves it to find the bad line, and stores that line unparsed or split into pieces. */
   async function store({ from, format, entries }: Chunk): Promise<void> {
     const meta = entries.map((entry, at) => {
       const sdkMeta: SdkMeta = { subpath, deletes, summary: from + at === 0 ? summary : undefined };

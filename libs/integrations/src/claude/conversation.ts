@@ -20,7 +20,7 @@ export class ClaudeConversation extends Conversation<ClaudeConversation> {
     return new ClaudeConversation({ session: this.session, branch }, this.flush);
   }
 
-  /** Delivers waiting batches and opens a new handle. Running queries keep their own epochs, so none is kept here. */
+  /** Sends the transcript lines still waiting on disk, and then opens the branch afresh, at its current epoch. */
   protected override async handle(): Promise<Branch> {
     await this.flush();
     // Check that the session exists, because `open` would recreate a deleted one.

@@ -6,7 +6,7 @@ import type { Session } from '#client';
 
 export type Stored = Awaited<ReturnType<Session['messages']>>;
 
-/** The SDK's summary of the main transcript up to the entry `through`. `data` is null if that transcript is empty. */
+/** The data that the SDK shows for a session in a list, such as its title, as of the entry `through`. Null if empty. */
 export interface Summary {
   readonly through: string;
   readonly data: Record<string, unknown> | null;
@@ -15,9 +15,9 @@ export interface Summary {
 /** What this store records in a message's `meta.claudeSdk`. */
 export interface SdkMeta {
   readonly subpath?: string;
-  /** Set when the message is not an entry but a marker that deletes the transcript of `subpath`. */
+  /** Set when the message is not a transcript line, but a marker that deletes the subagent transcript named by `subpath`. */
   readonly deletes?: true;
-  /** Set when the message is one piece of the JSON text of an entry that had to be split. */
+  /** Set when the message is one piece of the JSON text of a transcript line that had to be split. */
   readonly piece?: { readonly of: string; readonly count: number };
   readonly summary?: Summary;
 }
@@ -53,7 +53,7 @@ export function linesIn({ messages, formats, meta }: Stored, from = 0): Line[] {
 export const mainEntries = (lines: readonly Line[]): SessionStoreEntry[] =>
   lines.filter(({ subpath }) => subpath === undefined).map(({ entry }) => entry);
 
-/** Groups entries by subagent and drops duplicates. The server would also drop entries re-added after a delete. */
+/** Groups transcript lines by subagent. Duplicates are dropped here, since the server would also drop re-added lines. */
 export function subagentsIn(lines: readonly Line[]): Map<string, SessionStoreEntry[]> {
   const transcripts = new Map<string, Map<unknown, SessionStoreEntry>>();
   for (const { entry, subpath, deletes } of lines) {

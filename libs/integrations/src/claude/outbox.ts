@@ -4,7 +4,7 @@ import { digest, idPrefixOf, type Address } from './locations.js';
 import type { Spool } from './spool.js';
 import { warn } from './writer.js';
 
-/** The longest that `post` waits for the server. The SDK withholds a turn's result until its batch is accepted. */
+/** The longest that `post` waits for the server. It is short because the SDK holds back a turn's result until then. */
 const MAX_WAIT_MS = 5000;
 const RETRY_MS = 2000;
 
@@ -27,7 +27,7 @@ export const queueOf = (address: Address): string =>
 export class Outbox {
   private readonly draining = new Map<string, Promise<void>>();
   private readonly retries = new Map<string, NodeJS.Timeout>();
-  /** The queues whose server is unreachable or slow. `post` does not wait for their batches. */
+  /** The ids of the queues for which the server is unreachable or slow. `post` does not wait for their batches to be sent. */
   private readonly unavailable = new Set<string>();
   private readonly onRefusal = new Map<string, (error: Error) => void>();
 
@@ -69,7 +69,7 @@ export class Outbox {
     });
   }
 
-  /** Delivers the queues whose ids begin with `start`. A failure stops the others only if the server is unavailable. */
+  /** Sends the batches of all queues whose ids begin with `start`. After a failure it goes on, unless the server is down. */
   async flush(start = ''): Promise<void> {
     const waiting = (await this.spool.waiting(start)).map((name) => name.replace(/\..*/, ''));
     const busy = [...this.draining.keys()].filter((queue) => queue.startsWith(start));
@@ -81,7 +81,7 @@ export class Outbox {
     if (failures.length > 0) throw failures[0];
   }
 
-  /** Sends, in the background, the batches that earlier processes left in the spool. */
+  /** Sends, in the background, the batches that earlier processes left waiting on disk. */
   recover(): void {
     this.flush().catch((error: unknown) => {
       if (isUnavailable(error)) setTimeout(() => this.recover(), RETRY_MS).unref();

@@ -1,5 +1,5 @@
-// Builds the transcript for a resume. Only the server's export can link merges, compactions and plain messages into it,
-// but the export knows nothing of this store's subagents and opaque entries, so the two are combined.
+// Builds the transcript from which the SDK resumes a session. Only the server's export includes merges and compactions,
+// but the export lacks the lines that this store saved unparsed (as `opaque`), so the two sources are combined.
 
 import { isDeepStrictEqual } from 'node:util';
 import type { SessionStoreEntry as Entry } from '@anthropic-ai/claude-agent-sdk';
@@ -7,7 +7,7 @@ import type { Session } from '#client';
 import { ignoring } from '../errors.js';
 import { mainEntries, sdkMetaIn, type Line, type Stored } from './lines.js';
 
-/** Whether the session has anything that the SDK did not append. Assumed true if the token may not read the graph. */
+/** Whether the session has a merge, a compaction or a message that the SDK did not write. True if the token cannot check. */
 export async function needsExport(session: Session, { formats, meta }: Stored): Promise<boolean> {
   if (formats.some((format, at) => format !== 'claude-code' && !sdkMetaIn(meta[at]))) return true;
   const graph = await session.graph().catch(ignoring('forbidden'));
@@ -15,7 +15,7 @@ export async function needsExport(session: Session, { formats, meta }: Stored): 
   return graph.nodes.some(({ kind, mergedFrom }) => kind === 'compaction' || mergedFrom.length > 0);
 }
 
-/** Uses the stored entries for as long as they match the exported `file`, and the exported entries from there on. */
+/** Returns the transcript to resume: the stored lines while they match the exported `file`, then the rest of the export. */
 export function resumable(stored: readonly Line[], file: string): Entry[] {
   const exported = file
     .split('\n')
@@ -31,7 +31,7 @@ export function resumable(stored: readonly Line[], file: string): Entry[] {
   return [...mainEntries(stored.slice(0, kept)), ...rest];
 }
 
-/** Puts back the opaque entries that the export omits, each before the exported line that was its child. */
+/** Puts the lines that were stored unparsed, which the export omits, back into the chain of `parentUuid` links. */
 function withOpaqueEntries(exported: readonly Entry[], stored: readonly Line[]): Entry[] {
   const parents = new Map(mainEntries(stored).map(({ uuid, parentUuid }) => [uuid, parentUuid]));
   const opaque = mainEntries(stored.filter(({ isOpaque }) => isOpaque));

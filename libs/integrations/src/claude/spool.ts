@@ -37,7 +37,7 @@ export class Spool {
     return this.inOrder(() => this.list(start));
   }
 
-  /** Returns undefined if another process has delivered and removed the batch in the meantime. */
+  /** Reads a batch's file. Returns undefined if another process has delivered and removed the batch in the meantime. */
   read(name: string): Promise<string | undefined> {
     return readFile(join(this.folder, name), 'utf8').catch(unlessMissing);
   }
@@ -52,7 +52,7 @@ export class Spool {
     return path;
   }
 
-  /** Deletes all files of a queue, including those that were set aside. */
+  /** Deletes all files of a queue, including the `.refused` files of batches that the server rejected. */
   clear(queue: string): Promise<void> {
     return this.inOrder(async () => {
       for (const name of await this.names(queue)) await this.remove(name);

@@ -27,13 +27,13 @@ import { Writer } from './writer.js';
 export interface ClaudeSessionStoreOptions extends Connection {
   /** Replaces the SDK's `projectKey`, which is derived from the working folder and so differs between machines. */
   readonly project?: string;
-  /** The folder where batches wait for the server. Defaults to a folder in the user's data directory. */
+  /** The folder where transcript lines wait until the server has them. Defaults to a folder in the user's data directory. */
   readonly spool?: string;
 }
 
 const SESSIONS_REMEMBERED = 10_000;
 
-/** Each server and project gets its own folder, so that a store never sends another store's batches to its server. */
+/** The default folder for unsent batches. Each server and project has its own, so no batch goes to the wrong server. */
 function defaultSpool({ url, project }: ClaudeSessionStoreOptions): string {
   const server = [url ?? process.env.ANABRANCH_URL?.split(',') ?? []].flat().sort();
   return join(envPaths('anabranch', { suffix: '' }).data, 'claude-spool', digest(server, project));
@@ -61,13 +61,13 @@ export class ClaudeSessionStore implements SessionStore {
   private readonly summaries = new LRUCache<string, SessionSummaryEntry[]>({
     max: SESSIONS_REMEMBERED,
   });
-  /** Cached briefly, because a resume loads each subagent separately and one read returns all of them. */
+  /** A short-lived cache of subagent transcripts. A resume asks for each one separately, but one read returns them all. */
   private readonly subagents = new LRUCache<string, Map<string, SessionStoreEntry[]>>({
     max: 16,
     ttl: 10_000,
     ttlAutopurge: true,
   });
-  /** The SDK retries a failed append with the same array. Reusing its batch keeps it from being stored twice. */
+  /** Maps the array from a failed `append` to its batch. The SDK retries with that array, and must not store it twice. */
   private readonly rejected = new WeakMap<object, Batch>();
 
   constructor(options: ClaudeSessionStoreOptions = {}) {
@@ -79,8 +79,8 @@ export class ClaudeSessionStore implements SessionStore {
   }
 
   /**
-   * Returns checkpoint, fork, restore and merge for a session id, or for another `branch` of that session. Pass
-   * the query's `cwd` as `dir` if the store has no `project` and has not seen the session yet.
+   * Returns an object that can checkpoint, fork, restore and merge a Claude session, or another `branch` of it. Pass the
+   * query's `cwd` as `dir` if the store has no `project` and has not seen the session yet.
    */
   async conversation(
     sessionId: string,
@@ -95,7 +95,7 @@ export class ClaudeSessionStore implements SessionStore {
     return new ClaudeConversation({ session, branch: name }, flush);
   }
 
-  /** Resolves when the server has stored every batch in the spool. Rejects if the server cannot be reached. */
+  /** Resolves when the server has stored all transcript lines that were waiting on disk. Rejects if it cannot be reached. */
   flush(): Promise<void> {
     return this.outbox.flush();
   }
@@ -130,7 +130,7 @@ export class ClaudeSessionStore implements SessionStore {
       subpath === undefined
         ? await this.mainOf(key)
         : structuredClone((await this.subagentsOf(key)).get(subpath) ?? []);
-    // Entries inherited through a fork or a merge carry the id of the session that wrote them, so replace it.
+    // Give this session's id to transcript lines that a fork or a merge brought in under another branch's session id.
     const prefix = idPrefixOf(sessionId);
     for (const entry of entries)
       if (typeof entry.sessionId === 'string' && idPrefixOf(entry.sessionId) === prefix)
@@ -148,7 +148,7 @@ export class ClaudeSessionStore implements SessionStore {
   }
 
   async listSessionSummaries(projectKey: string): Promise<SessionSummaryEntry[]> {
-    // Ignore delivery errors, so that one failing session does not hide the others. Its own calls report them.
+    // Ignore delivery errors, so that one failing session does not prevent listing the rest. Loading it reports the error.
     await this.flush().catch(() => undefined);
     const prefix = keyOf({ project: this.project ?? projectKey, sessionId: '' });
     const sessions = await readAll((paging) => this.client.sessions({ ...paging, prefix }));
@@ -161,7 +161,7 @@ export class ClaudeSessionStore implements SessionStore {
     return structuredClone(found.flat());
   }
 
-  /** Archives the branch if others, which share its entries, are in use. Deleting the last one erases the session. */
+  /** Deletes a Claude session: archives its branch or, if no other branch is in use, erases the whole Anabranch session. */
   async delete(key: SessionKey): Promise<void> {
     const address = this.addressOf(key);
     const { subpath } = key;

@@ -1,5 +1,5 @@
-// Builds the summaries that the SDK uses to list sessions. Some entries carry the summary of everything before them, so
-// only the end of a branch is read, and a fork, a restore or a second writer cannot make a summary wrong.
+// Builds the summaries (title, first prompt and so on) that the SDK shows in a list of sessions. Every so often a stored
+// line carries the summary so far, so only a branch's last lines are read, even after a fork or a restore.
 
 import { foldSessionSummary, type SessionSummaryEntry } from '@anthropic-ai/claude-agent-sdk';
 import type { Session } from '#client';

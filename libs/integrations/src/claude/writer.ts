@@ -9,10 +9,10 @@ import { LINES_BETWEEN_SUMMARIES, summaryOf } from './summaries.js';
 export const warn = (code: string, message: string): void =>
   process.emitWarning(message, { type: 'AnabranchWarning', code });
 
-/** Several recent lines are remembered, because a parallel call's result has its call as parent, not the last line. */
+/** How many transcript lines are tracked for each query. With parallel tool calls, a line's parent may not be the last line. */
 const LINES_REMEMBERED = 128;
 
-/** The recent line ids of one query or subagent, and the epoch in which it started. */
+/** The ids of the latest transcript lines of one SDK query or subagent, and the branch's epoch when it started. */
 interface Chain {
   epoch: number | undefined;
   readonly latest: unknown[];
@@ -22,7 +22,7 @@ interface Chain {
 export class Writer {
   private found: Location | undefined;
   private epoch: number | undefined;
-  /** Maps recent line ids to their chain, so that a later `load` does not give an older query the new epoch. */
+  /** Maps a transcript line's id to the query that wrote it, so a query that began before a restore keeps its old epoch. */
   private readonly chains = new Map<unknown, Chain>();
   private sinceSummary = Infinity;
   private reported: string | undefined;
@@ -41,12 +41,12 @@ export class Writer {
     for (const { uuid } of entries) this.chains.delete(uuid);
   }
 
-  /** Returns the epoch that a batch was written in. Titles and tags have no parent, so they are valid in any epoch. */
+  /** Returns the epoch of the query that wrote these lines, or undefined for lines with no parent, such as titles and tags. */
   epochFor(entries: readonly SessionStoreEntry[]): number | undefined {
     const chained = entries.filter((entry) => 'parentUuid' in entry && entry.uuid !== undefined);
     const [first] = chained;
     if (!first) return undefined;
-    // A compaction boundary has no `parentUuid`, and names the previous line in `logicalParentUuid`.
+    // The line that marks a Claude Code compaction has no `parentUuid`, and names the previous line in `logicalParentUuid`.
     const parent = first.parentUuid ?? first.logicalParentUuid;
     const chain = this.chains.get(parent) ?? { epoch: undefined, latest: [] };
     for (const { uuid } of chained.slice(-LINES_REMEMBERED)) {
@@ -81,7 +81,7 @@ export class Writer {
     return epoch;
   }
 
-  /** Stores a batch from a query that a restore interrupted. It goes on a new branch, forked from the old head. */
+  /** Stores lines from a query that was still running when its branch was restored, on a new branch forked from the old head. */
   private async deliverLate(batch: Batch, location: Location, epoch: number): Promise<void> {
     const { session } = location;
     const branch = `late/${epoch}`;

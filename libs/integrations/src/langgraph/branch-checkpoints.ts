@@ -37,8 +37,8 @@ const START = '__start__';
 /** The id of the made-up checkpoint of a branch that has messages but has never run a graph. It is never stored. */
 const SEED = '00000000-0000-6000-8000-000000000000';
 /**
- * The prefix of a key that is added to `versions_seen`, which LangGraph carries through a run. The key identifies
- * the list that the run was given, to tell messages that it removed from ones it never saw. It is never stored.
+ * The prefix of a marker key that we add to a loaded checkpoint's `versions_seen`, which LangGraph passes back on save. It
+ * identifies the messages that the run was given, so that removed messages can be told from unseen ones.
  */
 const READ_AT = '__anabranch__';
 const MAX_TRIES = 20;
@@ -50,7 +50,7 @@ function setRecent<Value>(map: Map<string, Value>, key: string, value: Value, mo
   for (const oldest of map.keys()) if (map.size <= most || !map.delete(oldest)) break;
 }
 
-/** Whether several tasks run next. They finish in any order, so their messages wait for the next checkpoint. */
+/** Whether a checkpoint schedules several tasks at once. Their messages are then appended only with the next checkpoint. */
 function isParallel(values: Fields): boolean {
   const triggers = Object.keys(values).filter((channel) => channel.startsWith('branch:to:'));
   return triggers.length + (Array.isArray(values[TASKS]) ? values[TASKS].length : 0) > 1;
@@ -59,7 +59,7 @@ function isParallel(values: Fields): boolean {
 /** Reads and writes the checkpoints of one thread on one branch. */
 export class BranchCheckpoints {
   readonly queue = new WorkQueue();
-  /** Maps each checkpoint that a run may continue from to the replica's `rewinds` count when it was last current. */
+  /** Maps each checkpoint that a run may continue from to the number of rewinds seen when it was last read or written. */
   private readonly current = new Map<string, number>();
   private readonly givenLists = new Map<string, readonly unknown[]>();
 
@@ -80,7 +80,7 @@ export class BranchCheckpoints {
     });
   }
 
-  /** Refreshes and returns the journal, or returns undefined if the namespace has no records. */
+  /** Returns an up-to-date reader of this branch's checkpoints, or undefined if the checkpoint namespace `ns` has none. */
   journal(ns = ''): Promise<Journal | undefined> {
     return this.queue.run(async () => {
       await this.replica.refresh();
@@ -131,7 +131,7 @@ export class BranchCheckpoints {
           !isNew && before?.record.channel_versions[channel] === channel_versions[channel];
         const holder = isSame && before ? holderOf(before, channel) : undefined;
         if (holder !== undefined) unchanged.push([channel, holder]);
-        // A copied checkpoint lists no channel as changed, even where its values differ from its parent's.
+        // Store the channel's value. When LangGraph copies a checkpoint, it lists no channel as changed even if values differ.
         else if (isNew || parentId !== undefined || metadata.source === 'fork') own.push(channel);
       }
       const early = replica.journal.writesFor({ ns, id });
@@ -179,7 +179,7 @@ export class BranchCheckpoints {
           record.task === task && record.writes.some(([channel]) => isConversation(channel)),
       );
       const comesNext = latest?.record.id === id && !latest.record.parallel && !isRepeated;
-      // Skip messages that the checkpoint already had: a subgraph returns all its input, even if since compacted.
+      // Skip messages that the checkpoint already had. A subgraph returns all its input messages, even those compacted since.
       const had = new Set(comesNext ? (await this.storedList(latest)).map(idOf) : []);
       const add = comesNext
         ? additionsOf(update, context).filter((json) => !had.has(idOf(json)))
@@ -221,7 +221,7 @@ export class BranchCheckpoints {
     return Array.isArray(list) ? (list as unknown[]) : [];
   }
 
-  /** Runs `store`, retrying after others' appends and merges. Throws if the branch was rewound after `from`. */
+  /** Runs `store`, and retries if another writer got in first. Throws if the branch was rewound since checkpoint `from`. */
   private async fenced(from: string, store: () => Promise<void>): Promise<number> {
     const { replica } = this;
     for (let tries = 1; ; tries++) {
@@ -273,7 +273,7 @@ export class BranchCheckpoints {
         return undefined;
     }
 
-    // A paused step may still return or remove messages that were since compacted. If so, it keeps its stored list.
+    // Keep the stored list if an interrupted step may still refer to messages that a compaction has since removed.
     const named = writes.flatMap(([, to, update]) => (to === channel ? update : []));
     const isInSubgraph = await replica.journal.isInSubgraph(saved.record);
     if (!isInSubgraph && named.length === 0) return list;

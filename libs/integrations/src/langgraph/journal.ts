@@ -17,7 +17,6 @@ interface Link {
   earlier: Link | string | undefined;
 }
 
-/** A stored checkpoint together with its writes. */
 export interface Saved extends Stored<CheckpointRecord> {
   /** The checkpoint's pending writes, oldest first. */
   readonly writes: readonly Stored<WritesRecord>[];
@@ -25,14 +24,14 @@ export interface Saved extends Stored<CheckpointRecord> {
 
 const [FIRST_PAGE, LARGEST_PAGE] = [4, 256];
 
-/** Skips checkpoints without `meta`. They were copied in as plain messages, so their entry references are wrong. */
+/** Returns the checkpoint or writes stored in an entry. A checkpoint without `meta` is a copy with wrong ids, and is skipped. */
 function recordIn({ format, message, meta }: Entry): StepRecord | undefined {
   const kind = format === FORMAT && isFields(message) && message.langgraph;
   const isStep = kind === 'writes' || (kind === 'checkpoint' && isFields(meta));
   return isStep ? (message as StepRecord) : undefined;
 }
 
-/** Reads a thread's records backwards from a head, fetching only as many pages as are needed. */
+/** Reads a LangGraph thread's stored checkpoints and writes, newest first, fetching only as many pages as are needed. */
 export class Journal {
   readonly held = new Map<string, HeldIndex>();
   private readonly records = new Map<string, StepRecord>();
@@ -98,7 +97,7 @@ export class Journal {
     return undefined;
   }
 
-  /** Whether a subgraph has started from this root checkpoint. The subgraph's checkpoint may be stored before it. */
+  /** Whether a subgraph has started from this top-level checkpoint, so that the graph is in the middle of a step. */
   async isInSubgraph({ id }: CheckpointRecord): Promise<boolean> {
     for await (const { record } of this.checkpoints()) {
       if (record.ns === '' && record.id !== id) break;

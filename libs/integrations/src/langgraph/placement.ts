@@ -16,7 +16,7 @@ export const unchangedPlacement = ({ messages }: Transcript): Placement => ({
   add: [],
 });
 
-/** Returns the messages that are on the branch as pending writes, which no checkpoint includes yet. */
+/** Returns the messages that LangGraph tasks have appended to the branch, but that no checkpoint includes yet. */
 export function pendingIn({ messages }: Transcript, latest: Saved | undefined): Set<Message> {
   const spans = (latest ? [latest, ...latest.writes] : []).map(({ entry, record }) => ({
     from: entryNumber(entry) - (record.pending ?? 0),
@@ -29,7 +29,7 @@ export function pendingIn({ messages }: Transcript, latest: Saved | undefined): 
 /** Returns the latest checkpoint's messages as they are now, including merges and other writers' changes. */
 export function listNow(context: Transcript, latest: Saved | undefined): Message[] {
   const pending = pendingIn(context, latest);
-  // Stop at a pending tool result. The graph will append it last, and later messages would separate it from its call.
+  // End the list before any tool result that no checkpoint has yet, so that no other message gets between it and its call.
   const result = [...pending].find(({ json }) => isMessage(json) && 'tool_call_id' in json.kwargs);
   const end = result && context.messages.indexOf(result);
   return context.messages.slice(0, end).filter((message) => !pending.has(message));
@@ -53,7 +53,7 @@ export function replacingPlacement(context: Transcript, list: readonly unknown[]
   return { keep, add: list.slice(keep) };
 }
 
-/** Returns the placement that applies the change from `before` to `list`, keeping what other writers have added. */
+/** Returns how to apply the graph's change from `before` to `list` to the context, keeping other writers' messages. */
 export async function mergingPlacement(
   context: Transcript,
   list: readonly unknown[],
@@ -76,7 +76,7 @@ export async function mergingPlacement(
   const others = messages.filter(
     (message) => !had.has(message.key) && !has.has(message.key) && !pending.has(message),
   );
-  // Drop a compaction's summary, which comes first, because `list` still has the messages that it replaced.
+  // Leave out a compaction's summary, because the graph's `list` still has the messages that the summary replaced.
   const first = others[0]?.entry;
   const summary = first !== undefined && (await isCompaction(first)) ? first : undefined;
   const kept = others.filter(({ entry }) => entry !== summary).map(({ json }) => json);

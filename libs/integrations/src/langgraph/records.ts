@@ -1,4 +1,4 @@
-// The records that the saver stores between a branch's messages. Every later version must still read these shapes.
+// The shapes in which LangGraph's checkpoints and writes are stored between a branch's messages. They must stay readable.
 
 import type { Checkpoint } from '@langchain/langgraph-checkpoint';
 
@@ -12,7 +12,7 @@ interface Step {
   readonly ns: string;
   /** The checkpoint's id. */
   readonly id: string;
-  /** The context when this record was written. `$message` and `$messages` references are indexes into it. */
+  /** Identifies the branch's context when this record was written. `$message` references in the record are indexes into it. */
   readonly context: Extent;
   /** Messages and long texts that are not in the context. `$held` references are indexes into this list. */
   readonly held?: readonly unknown[];
@@ -26,7 +26,7 @@ export interface CheckpointRecord
   readonly parent?: string;
   readonly metadata: unknown;
   readonly values: Readonly<Record<string, unknown>>;
-  /** Maps each unchanged channel to the entry with its value. Versions cannot serve, as forks reuse their numbers. */
+  /** Maps each unchanged channel to the entry that stores its value. Channel versions cannot do that, as forks reuse them. */
   readonly unchanged?: Readonly<Record<string, string>>;
   /** The name of the channel whose messages are stored as the branch's context. */
   readonly conversation?: string;
@@ -34,7 +34,7 @@ export interface CheckpointRecord
   readonly parallel?: true;
   /** The entry ids of writes that were stored before their checkpoint. */
   readonly early?: readonly string[];
-  /** Set when storing this record rewound the branch: the previous head, where the earlier records continue. */
+  /** Set if storing this checkpoint rewound the branch: the head before the rewind, where older checkpoints can be found. */
   readonly left?: string;
 }
 
@@ -45,7 +45,7 @@ export interface WritesRecord extends Step {
   readonly writes: readonly (readonly [channel: string, value: unknown])[];
 }
 
-/** Marks a namespace as used. It is found by the id in its `meta`, without searching the history. */
+/** Records that a checkpoint namespace (a subgraph) has been used, so that one lookup by id can tell, without a search. */
 export interface NamespaceRecord {
   readonly langgraph: 'namespace';
   readonly ns: string;

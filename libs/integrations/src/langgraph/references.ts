@@ -4,7 +4,7 @@ import { canonicalJson, isFields, type Fields } from '../fields.js';
 import { isMessage } from './serialization.js';
 import type { Transcript } from './transcript.js';
 
-/** An index into a record's `held` list. Without an `entry`, it is the list of the record with the reference. */
+/** An index into the `held` list of the record stored in `entry`. Without `entry`, the current record's list is meant. */
 export type HeldIndex = readonly [at: number, entry?: string];
 
 interface Reference {
@@ -16,7 +16,7 @@ interface Reference {
   readonly $plain?: Fields;
 }
 
-/** Shorter texts are stored inline, because that is cheaper than the request needed to fetch them. */
+/** Texts of this length or more are stored once and referred to. Repeating a shorter text is cheaper than fetching it. */
 const LONG_TEXT = 256;
 
 const isWorthSharing = (json: unknown): boolean =>
@@ -29,7 +29,7 @@ function referenceIn(json: unknown): Reference | undefined {
   return name?.startsWith('$') && other === undefined ? (json as Reference) : undefined;
 }
 
-/** Encodes the values of one record, and collects its `held` list. */
+/** Replaces the messages and long texts in a record's values with references. `held` collects those not stored elsewhere. */
 export class ValueEncoder {
   readonly held: unknown[] = [];
   private readonly own = new Map<string, HeldIndex>();

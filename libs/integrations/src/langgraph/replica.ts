@@ -13,7 +13,7 @@ interface Position extends Version {
   readonly epoch: number;
 }
 
-/** The fields of a record that are known only once its messages have been placed. */
+/** The fields of a checkpoint or writes record that depend on how its messages change the branch's context. */
 type Shared = Pick<StepRecord, 'context'> & { readonly left?: string };
 
 const MAX_RECORDS = 1000;
@@ -21,7 +21,7 @@ const USABLE_ID = /^[^\p{Cc}\p{Cs}]{1,1024}$/u;
 
 const namespaceId = (ns: string): string => `langgraph-${hashOf(ns)}`;
 
-/** This process's copy of one branch. Every write sends the copy's version, so a stale copy cannot cause a write. */
+/** An in-memory copy of one branch. Each write sends the copy's version, so the server refuses it if the copy is stale. */
 export class Replica {
   context = new Transcript();
   journal: Journal;
@@ -81,7 +81,7 @@ export class Replica {
     this.position &&= { head, version, versionTime, epoch };
   }
 
-  /** Whether the namespace may have records. Returns false only if no branch has ever used it. */
+  /** Whether the checkpoint namespace `ns` may have checkpoints. Returns false only if no branch has ever used it. */
   async mayHave(ns: string): Promise<boolean> {
     if (ns === '' || !this.position) return this.position !== undefined;
     try {
@@ -133,8 +133,8 @@ export class Replica {
       ifVersion: this.position?.version,
       replaceLast,
     });
-    // The server skips ids that are already on the path, as after a compaction. The record needs every message, so
-    // replace that append with one that has no ids.
+    // The server skipped messages whose ids it already has, as happens after a compaction. The record refers to every
+    // message by position, so redo the append without ids.
     if (answer.skipped.length > 0) {
       const since = await this.session.messages({ ref: answer.head, after: answer.parent });
       answer = await this.session.append(messages, {
@@ -159,7 +159,7 @@ export class Replica {
     }
   }
 
-  /** Widens a rewind to whole entries: both messages of a merge, or the whole branch if it reaches a compaction. */
+  /** Works out `replaceLast` for a change. If it would split a merge's entry or reach a compaction, more is written again. */
   private async withRewind(placement: Placement): Promise<Placement & { replaceLast?: number }> {
     const { keep, add } = placement;
     const { messages } = this.context;

@@ -33,7 +33,7 @@ export interface SaverOptions extends Connection {
 /** The most threads that are cached in memory. Threads that are being read or written are never evicted. */
 const MAX_CACHED_THREADS = 200;
 
-/** Rejects ids such as promises, which all stringify to the same text and would make their callers share a thread. */
+/** Converts a thread id to text. Throws for an object such as a promise, since all of those would share one thread. */
 function textOf(id: string | number | undefined): string | undefined {
   const text = id?.toString();
   if (typeof id === 'string' || !/^(NaN|\[object \w+\])$/.test(text ?? '')) return text;
@@ -87,7 +87,7 @@ export class AnabranchSaver extends BaseCheckpointSaver {
     this.#channel = options.channel ?? 'messages';
   }
 
-  /** Returns checkpoint, fork, restore and merge for a thread, given its id or its config. */
+  /** Returns an object that can checkpoint, fork, restore and merge a LangGraph thread, given its id or its config. */
   thread(thread: string | RunnableConfig): Thread {
     const id =
       typeof thread === 'string' ? thread : required(addressIn(thread).thread, 'thread_id');
@@ -150,7 +150,7 @@ export class AnabranchSaver extends BaseCheckpointSaver {
     await store.putWrites(ns, required(id, 'checkpoint_id'), writes, taskId, taskPath);
   }
 
-  /** Deletes the session and its forks. For a fork it only empties the branch, as forks share the session's log. */
+  /** Deletes a thread's session with all its forks. Given a fork's thread id, it only removes that branch's messages. */
   async deleteThread(threadId: string): Promise<void> {
     const thread = this.thread({ configurable: { thread_id: threadId } });
     const deleting = thread.branch === 'main' ? thread.session.delete() : thread.restore('e0');
@@ -159,7 +159,7 @@ export class AnabranchSaver extends BaseCheckpointSaver {
     await store?.journal();
   }
 
-  /** Reads the history in one pass over the records. The inherited method would make a request for each ancestor. */
+  /** Collects the given channels' writes from a checkpoint's ancestors in one pass, instead of one request per ancestor. */
   override async getDeltaChannelHistory(request: {
     config: RunnableConfig;
     channels: string[];

@@ -2,7 +2,7 @@ import type { Session } from '#client';
 import { Conversation } from '../conversation.js';
 import { FORMAT } from './records.js';
 
-/** Separates a thread's name from its branch. LangGraph passes only the thread id to subgraphs and snapshots. */
+/** Separates the thread's name from the branch in a thread id. No other config field reaches subgraphs and snapshots. */
 const ON_BRANCH = '@@';
 
 export function partsOf(threadId: string): { name: string; branch: string } {

@@ -8,7 +8,7 @@ export interface Message {
   readonly entry: string;
   readonly json: unknown;
   readonly key: string;
-  /** The message's key after it has been loaded and serialised again, which may add fields. */
+  /** The message's canonical JSON after LangChain has loaded and serialised it again, which may add fields to `key`. */
   readonly alias: string;
   /** A hash of the context up to and including this message. */
   readonly digest: string;

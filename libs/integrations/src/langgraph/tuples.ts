@@ -40,7 +40,7 @@ export async function channelJson(
   return replica.resolve({ entry, record }, record.values[channel]);
 }
 
-/** Returns a checkpoint's writes. If a task repeats a write the first wins, but for errors and interrupts the last. */
+/** Returns a checkpoint's writes. Of a task's duplicate writes the first is kept, or the last for errors and interrupts. */
 export async function writesOf(
   replica: Replica,
   { writes }: Saved,
@@ -82,7 +82,7 @@ export async function checkpointOf(
     channel_values: Object.fromEntries(values),
   };
 
-  // Checkpoints before version 4 do not store a step's sends, so they are read from the parent's writes.
+  // LangGraph checkpoints before version 4 do not store their pending `Send` tasks, so read them from the parent's writes.
   const sender = v < 4 && parent !== undefined && (await replica.journal.find(ns, parent));
   if (sender) {
     const sends = (await writesOf(replica, sender)).filter(([, channel]) => channel === TASKS);

@@ -47,7 +47,7 @@ export class WorkQueue {
     for (const { resume } of due) await resume();
   }
 
-  /** Runs deferred writes once the queue is idle. LangGraph sends checkpoints back to back, so no more are coming. */
+  /** Runs the writes that are still waiting for their checkpoint once the queue is idle, since it is no longer coming. */
   private giveUpWaiting(): void {
     if (this.queued === 0) void this.run(() => this.release());
   }

@@ -1,4 +1,5 @@
-// Converts a count of context items into `replaceLast`, which counts stored messages and cannot split a summary.
+// Works out how to remove the last items of a context with `replaceLast`, the number of stored messages that an append
+// replaces. The counts differ when the context contains a summary.
 
 import type { Branch } from '#client';
 import { entryNumber } from '../entry-number.js';
@@ -28,7 +29,7 @@ export async function planCut(branch: Branch, history: History, keep: number): P
   return { replaceLast: messageCount, rewritten: textsIn(history, 0, keep) };
 }
 
-/** Whether the cut would undo a compaction. One that ends on an unanswered call needs the turn that follows it. */
+/** Whether removing the items from `start` on would also undo the compaction before them, which ended on an open tool call. */
 async function undoesCompaction(
   { session }: Branch,
   history: History,
@@ -36,7 +37,7 @@ async function undoesCompaction(
   first: string,
 ): Promise<boolean> {
   const before = lastTurnIn(history, start)?.entry;
-  // Only a compaction can have a higher entry number than the message after it in a context.
+  // Return false unless `before` is a compaction, the only entry that can be newer than the message that follows it.
   if (before === undefined || entryNumber(before) < entryNumber(first)) return false;
   const { through } = await session.entry(before);
   const { openToolCalls } = await session.context({ ref: through, maxTokens: 1 });

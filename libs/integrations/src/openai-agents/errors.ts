@@ -8,7 +8,7 @@ export const stale = (branch: string, what: string, facts = {}): AnabranchError 
     { branch, ...facts },
   );
 
-/** Rewords the server's error for an invalid message. Its advice to use another format does not apply to a session. */
+/** Rethrows the server's error for an invalid item without its advice to use another format, as this adapter has only one. */
 export function rethrowForItem(error: unknown): never {
   if (!hasCode(error, 'invalid_request') || !('format' in error.facts)) throw error;
   const fault = error.message.replace(/, so the message does not fit the format .*$/s, '');

@@ -57,7 +57,7 @@ function plainText({ content, tool_calls, function_call }: Fields): string | und
   return texts.length === content.length ? texts.map(({ text }) => text).join('\n') : undefined;
 }
 
-/** Converts a stored message to an item's JSON. A message in another format must contain only plain text. */
+/** Converts a stored message to the JSON of an Agents SDK item. Throws if it is in another format and is not plain text. */
 export function asItemText(message: Fields, format: string, entry: string): string {
   const role = message.role === 'developer' ? 'system' : message.role;
   const isReplyAsString = role === 'assistant' && typeof message.content === 'string';

@@ -21,7 +21,7 @@ import { rethrowForItem, stale } from './errors.js';
 import { planCut } from './cut.js';
 import { transactionOf, wasApplied, type Receipt } from './transaction.js';
 
-/** The epoch in which a writer read the history. Runs that share a fence can continue after each other's edits. */
+/** The branch's epoch when a writer read it, used to refuse writes after a rewind. The writer's own rewinds update it. */
 interface Fence {
   epoch: number;
 }
@@ -44,7 +44,7 @@ export class AnabranchSession
     SessionHistoryTransactionAwareSession,
     OpenAIResponsesCompactionOwnershipAwareSession
 {
-  /** Makes the runner pass its context, so that each run's writes are checked against what that run read. */
+  /** Makes the SDK's runner pass the `RunContext` to each method, so a run's writes are checked against what it read. */
   readonly acceptsRunContext = true;
 
   // These are `#` fields so that logging a session does not print its messages.
@@ -75,7 +75,7 @@ export class AnabranchSession
     return this.#queue.run(async () => {
       const history = await this.read();
       if (!run) this.fenceAt(history.epoch);
-      // A run resumed from a saved state is first seen here. Any other run keeps the fence that it already has.
+      // Start tracking a run that is not known yet, as when it was resumed from saved state.
       else if (!this.#runs.has(run)) this.begin(run, history);
       return itemsIn(history, Math.max(0, history.messages.length - limit));
     });
@@ -103,7 +103,7 @@ export class AnabranchSession
   clearSession(run?: RunContext): Promise<void> {
     return this.edit(async (history) => {
       if (history.messages.length === 0) return;
-      // Runs in progress keep the old fence, so they cannot write to the new conversation.
+      // Copy the object that holds the epoch, so that runs in progress keep the old epoch and cannot write after the clear.
       const fence = { ...(await this.fenced(run)).fence };
       this.#fence = fence;
       if (run) this.#runs.set(run, { fence, known: new Set() });
@@ -140,13 +140,14 @@ export class AnabranchSession
     const texts = items.map(textOf);
     const marker = items[0]?.type === 'compaction' ? texts.splice(0, 1) : [];
     await this.edit(async (history) => {
-      // The provider's item covers only what this run sent, so items from other writers are added again after it.
+      // The provider's compaction covers only what this run sent, so other writers' items are appended again after it.
       const known = run && this.#runs.get(run)?.known;
       const others = known ? otherTexts(history, known) : [];
       const after = [...others, ...texts];
       let entries: readonly string[];
 
-      // The server cannot compact an empty branch or an unfinished turn, so the history is rewritten in those cases.
+      // The server cannot compact a branch that is empty or in the middle of a turn. In those cases, and when there is
+      // no compaction item, remove all of the branch's messages and append the new items instead.
       const last = lastTurnIn(history)?.message;
       if (marker.length === 0 || !last || last.type === 'reasoning' || history.hasOpenCalls) {
         entries = await this.rewrite(history, 0, [...marker, ...after], run);
@@ -173,7 +174,7 @@ export class AnabranchSession
     return null;
   }
 
-  /** The runner reads the history through this method, rather than `getItems`, at the start of a run. */
+  /** Returns the history. The SDK's runner calls this method, rather than `getItems`, at the start of a run. */
   getItemsWithCompactionOwnership(
     run?: RunContext,
   ): Promise<{ items: AgentInputItem[]; ownership: object }> {
@@ -185,7 +186,7 @@ export class AnabranchSession
     });
   }
 
-  /** Ignores the ownership, because Anabranch's compactions keep whatever is appended while they run. */
+  /** Same as `addItems`. The SDK's ownership token is not needed, because a compaction keeps items appended while it runs. */
   addItemsWithCompactionOwnership(
     items: AgentInputItem[],
     _ownership: object | null,
@@ -206,7 +207,7 @@ export class AnabranchSession
     return new AnabranchSession(this.session.key, { client: this.#client, branch });
   }
 
-  /** Makes checkpoint, fork and merge wait for earlier calls, and checks the fence as for any other write. */
+  /** Returns the branch for a checkpoint, fork or merge once earlier calls finish. Throws if it was rewound since last read. */
   protected override handle(): Promise<Branch> {
     return this.#queue.run(async () => (await this.fenced()).handle);
   }
@@ -222,7 +223,7 @@ export class AnabranchSession
     const handle = await this.opened();
     return (this.#history = await readHistory(handle, this.#history).catch(
       async (error: unknown) => {
-        // The session was deleted, perhaps by `retainFor`, so it is created again.
+        // If the session was deleted, perhaps because its retention period ended, create it again.
         if (!hasCode(error, 'session_not_found')) throw error;
         await super.handle();
         return readHistory(handle);
@@ -245,7 +246,7 @@ export class AnabranchSession
     return this.#fence;
   }
 
-  /** Throws if the branch was rewound since this writer read it. The server only detects rewinds the handle missed. */
+  /** Returns the branch to write to. Throws if it was rewound since this run read it, even by another run in this process. */
   private async fenced(run?: RunContext): Promise<{ handle: Branch; fence: Fence }> {
     const handle = await this.opened();
     const fence = (run && this.#runs.get(run)?.fence) ?? this.#fence;
@@ -253,7 +254,7 @@ export class AnabranchSession
     throw stale(this.branch, 'has been rewound since this writer read it', handle.seen);
   }
 
-  /** Throws if a result's call is gone from the branch. This catches rewinds for resumed runs, which have no epoch. */
+  /** Throws if a tool result's call is no longer on the branch. This is how a run resumed from saved state detects a rewind. */
   private async checkCallsRemain(items: readonly AgentInputItem[]): Promise<void> {
     if (orphansIn(items).length === 0) return;
     const stored = itemsIn(await this.read());
@@ -295,7 +296,7 @@ export class AnabranchSession
     const { handle, fence } = await this.fenced(run);
     const { replaceLast, rewritten } = await planCut(handle, history, keep);
     const items = [...rewritten, ...texts].map(exact);
-    // A receipt must be attached to a message. With no items, an opaque message is used, which no context shows.
+    // A transaction's id is stored on a message. If there are no items, store it on an empty message that models never see.
     const isBare = receipt !== undefined && items.length === 0;
     const messages = isBare ? [{}] : items;
     if (messages.length + replaceLast === 0) return [];

@@ -21,7 +21,7 @@ interface Transaction {
 const digestOf = (...parts: string[]): string =>
   createHash('sha256').update(JSON.stringify(parts)).digest('base64url');
 
-/** Returns the expected and the added items unchecked, because JavaScript callers can pass anything. */
+/** Returns a transaction's two lists: the items that it expects at the end and those that it adds. Neither is validated. */
 function listsIn(transaction: object | undefined): unknown[] {
   const { type, items, expectedSuffix, replacement }: Record<string, unknown> = { ...transaction };
   if (type === 'append_items') return [[], items];

@@ -25,7 +25,7 @@ export const wordsOfName = (name: string): string[] =>
     .toLowerCase()
     .match(/[a-z\d]+/g) ?? [];
 
-/** Returns the verb of an editor tool, such as `view`. Editors put it in `command`, the field that shells use. */
+/** Returns the subcommand of a file-editing tool, such as `view`. Such tools put it in `command`, as shell tools do. */
 export function editorVerbOf({ command, path }: Fields): string | undefined {
   return typeof command === 'string' && /^\w+$/.test(command) && path !== undefined
     ? command

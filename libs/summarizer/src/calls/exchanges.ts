@@ -1,4 +1,5 @@
-// Pairs each tool call with its final outcome, using its result, later polls, and the log's own records of commands.
+// Pairs each tool call with its final outcome. That comes from its result, from later calls that poll its process, or
+// from the metadata in which an agent such as Codex records each command that it ran.
 
 import {
   processEndingsIn,
@@ -16,7 +17,7 @@ import { pairsIn, type Pair } from './pairs.js';
 import { callsOfScript, keyOf, type Outcome } from './scripts.js';
 
 export interface Exchange extends Outcome {
-  /** The entry that has the result, or the entry of the call if there is no result. */
+  /** The id of the entry that has the call's result, or of the entry with the call itself if there is no result. */
   entry: string;
   /** Undefined when the call was made before the messages that are being summarised. */
   call: CallPart | undefined;
@@ -24,14 +25,14 @@ export interface Exchange extends Outcome {
 
 interface RecordedPair extends Pair {
   readonly records: CallRecord[];
-  /** Set when the call ran a script: all that the script printed, including output fetched by later calls. */
+  /** Set when the call ran code that calls other tools, as Codex's `exec` does: everything that the code printed. */
   script?: ScriptOutput;
 }
 
 const firstOf = <Value>(read: (scripts: Scripts) => Value | undefined): Value | undefined =>
   SCRIPTS.map(read).find((value) => value !== undefined);
 
-/** When a later call waits for a script that was still running, moves its output to the call that started it. */
+/** Gives a call that started a long-running script the output that later `wait` calls fetched, and drops those calls. */
 function joinScriptWaits(pairs: readonly Pair[]): RecordedPair[] {
   const all = new Set<RecordedPair>();
   const running = new Map<string, RecordedPair>();
@@ -53,7 +54,7 @@ function joinScriptWaits(pairs: readonly Pair[]): RecordedPair[] {
   return [...all];
 }
 
-/** Expands each script into the calls that it made, and attaches the log's records to the calls they describe. */
+/** Replaces each call that ran a script with the tool calls in the script, adding outcomes from the transcript's metadata. */
 function applyRecords(pairs: readonly RecordedPair[]): Exchange[] {
   const direct = new Map<RecordedPair, Exchange>();
   const byId = new Map<string, Exchange>();
@@ -73,9 +74,9 @@ function applyRecords(pairs: readonly RecordedPair[]): Exchange[] {
     byId.set(call?.id ?? result?.ids[0] ?? '', exchange);
   }
 
-  /** Commands started by earlier scripts whose exit has not been recorded yet. */
+  /** Shell commands that earlier scripts started, and whose exit code the transcript has not shown yet. */
   const unrecorded = new Map<string, Exchange>();
-  /** Records that belong to the next script. When scripts run in parallel, all records precede the first result. */
+  /** Command records to keep for the next script. When scripts run in parallel, all records come with the first result. */
   let early: CallRecord[] = [];
   return pairs.flatMap((pair, at) => {
     const { entry, call, result, script } = pair;
@@ -124,7 +125,7 @@ function applyRecord(exchange: Exchange, { call, output, isError }: CallRecord):
   exchange.isRecorded = true;
 }
 
-/** Whether the poll itself failed. If the output has an exit code, the poll worked and only the process ended. */
+/** Whether a call that polls a background process itself failed, as opposed to reporting that the process failed. */
 function pollFailed(output: CommandOutput, isError = false): boolean {
   const { failed, totals } = verdictOn(output, undefined);
   return output.exitCode === undefined && (isError || (failed && totals === undefined));
@@ -168,7 +169,7 @@ export function exchangesIn(messages: readonly SourceMessage[]): Exchange[] {
     const { text, running, exitCode } = exchange.output ?? {};
     const ending = running !== undefined && exitCode === undefined && endings.get(running);
     if (!ending) return exchange;
-    // Output polled from the process is more detailed than the notice of its exit, so it takes precedence.
+    // The agent was notified that the process ended. Use the notice's status, but prefer the fuller output from polling.
     return {
       ...exchange,
       isError: ending.isError,

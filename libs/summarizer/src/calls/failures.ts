@@ -47,7 +47,7 @@ const SHOWS_FILES = /^(?:read|view|open|grep|glob|cat)(?: files?)?$/;
 const RUNS_PROGRAM = /^(?:check|run|action)$/;
 const PRINTS_FILES = /^(?:cat|nl|head|tail|sed|jq)$/;
 
-/** Returns a result's text and exit code, without the wrapper that the harness adds. */
+/** Returns a tool result's text and exit code, without the header or JSON that the agent's runtime wraps them in. */
 export function outputOf({ parts }: ResultPart): CommandOutput {
   const output = commandOutputOf(textOf(parts));
   const [line, digits] = (output.exitCode === undefined && EXIT_LINE.exec(output.text)) || [];
@@ -84,7 +84,7 @@ function textSaysFailed(output: string, intent: Intent | undefined): boolean {
   }
   const isProse = intent?.kind === 'delegate' || intent?.kind === 'question';
   if (isProse || (target === 'file' && intent?.script === '')) return false;
-  // When a command only reads, its output may mention any exit code, so only a line added by the harness counts.
+  // A command that only reads may print text about any exit code, so only a status line added by the runtime counts.
   if (target !== 'other') return EXIT_NOTE.test(start) || EXIT_NOTE.test(end);
   return NON_ZERO_EXIT.test(start) || NON_ZERO_EXIT.test(end);
 }
@@ -95,7 +95,7 @@ function masksExitCode({ commands }: Intent): boolean {
   return at !== -1 && commands.slice(at + 1).some(({ after }) => after !== '&&');
 }
 
-/** False for calls whose output may only quote a test run, such as reading a log or a sub-agent's report. */
+/** Whether the call runs a program. Other calls, such as reading a file, can only quote the output of a test run. */
 const runsPrograms = (intent: Intent | undefined): boolean =>
   !intent || RUNS_PROGRAM.test(intent.kind);
 
@@ -121,7 +121,7 @@ export function verdictOn(
   intent: Intent | undefined,
 ): Verdict {
   const all = runsPrograms(intent) ? totalsIn(linesOf(text)) : [];
-  // A passing suite may print the failing totals of a nested run, so after exit code 0 only the last totals count.
+  // If the command really exited with 0, use only the last test totals: earlier ones may come from a nested, failing run.
   const counted = exitCode === 0 && !(intent && masksExitCode(intent)) ? all.slice(-1) : all;
   const totals = counted.findLast(({ failed }) => failed) ?? counted.at(-1);
   const hasEnded = running === undefined;
@@ -134,6 +134,6 @@ export function verdictOn(
   return { failed, totals: totals?.text };
 }
 
-/** Judges a single result. Unlike `stepsIn`, it does not follow a background process through later polls. */
+/** Whether one tool result reports a failure. Later calls that poll a background process are not taken into account. */
 export const hasFailed = (result: ResultPart, call: CallPart | undefined): boolean =>
   result.isError || verdictOn(outputOf(result), call && intentOf(call)).failed;

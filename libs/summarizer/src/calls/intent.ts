@@ -8,7 +8,7 @@ import { kindOfTool, type StepKind } from './tool-kinds.js';
 export interface Intent {
   readonly kind: StepKind;
   readonly fields: Fields;
-  /** The words of the tool's name or, for an editor tool, of its verb. */
+  /** The words of the tool's name or, for a file-editing tool, of its subcommand, such as `view`. */
   readonly words: readonly string[];
   /** The command line of a shell call. Empty for any other tool. */
   readonly script: string;

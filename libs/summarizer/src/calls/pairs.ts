@@ -9,7 +9,7 @@ export interface Pair {
   result?: ResultPart;
 }
 
-/** Matches results with calls. Real logs reuse call ids, so a result goes to the most recent call with its id. */
+/** Pairs tool results with their calls. Some transcripts reuse call ids, so a result goes to the latest call with its id. */
 export function pairsIn(messages: readonly SourceMessage[]): Pair[] {
   // A Set keeps insertion order, so a pair that gets another result can be moved to the end.
   const pairs = new Set<Pair>();
@@ -47,6 +47,6 @@ export function pairsIn(messages: readonly SourceMessage[]): Pair[] {
       addToGroup(open, part.id, pair);
     }
   }
-  // Drop the calls of aborted replies. They never ran, although a harness may answer them with an error.
+  // Drop the calls of interrupted replies. They never ran, although the agent's runtime may give them an error result.
   return [...pairs].filter(({ aborted, result }) => !aborted || result?.isError === false);
 }

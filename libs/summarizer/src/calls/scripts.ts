@@ -7,9 +7,9 @@ import { commandOf } from './arguments.js';
 export interface Outcome {
   /** The call's output. Undefined if the call never got a result. */
   output: CommandOutput | undefined;
-  /** The error flag that the log's format provides, if any. */
+  /** The error flag on the tool's result, if the message format has one. */
   isError?: boolean;
-  /** Set when the output comes from the log's own record of the command, and is therefore complete. */
+  /** Set when the output is complete, because it comes from the metadata in which the agent recorded the command. */
   isRecorded?: boolean;
   isRunning?: boolean;
 }
@@ -23,7 +23,7 @@ const asCall = ({ name, input = '' }: ScriptedCall): CallPart => ({
   input,
 });
 
-/** Matches a call in a script's source with the log's record of it: by its command, or else its tool's name. */
+/** The key that matches a call in a script with the agent's record of running it: the shell command, or the tool's name. */
 export const keyOf = (call: ScriptedCall): string => commandOf(asCall(call)).trim() || call.name;
 
 const hasStatus = ({ exitCode, running }: CommandOutput): boolean =>
@@ -35,7 +35,7 @@ const joined = (outputs: readonly CommandOutput[]): CommandOutput => ({
   running: outputs.at(-1)?.running,
 });
 
-/** Gives each call without a record the output that the script printed for it. */
+/** Divides a script's printed output among the tool calls that it made, for those calls that have no output yet. */
 function assignOutputs(made: readonly MadeCall[], printed: readonly CommandOutput[]): MadeCall[] {
   const commands = made.filter(({ call }) => commandOf(call) !== '' || call.name === 'write_stdin');
   const withStatus = printed.filter(hasStatus);
@@ -48,7 +48,7 @@ function assignOutputs(made: readonly MadeCall[], printed: readonly CommandOutpu
   const dropped = new Set<MadeCall>();
   if (calls.length === outputs.length) calls.forEach((one, at) => (one.output ??= outputs[at]));
   else if (first && commands.some(({ isRecorded }) => isRecorded)) {
-    // This log records every command that runs, so a command without a record was skipped by the script.
+    // This transcript records every command that runs, so drop the commands without a record: the script skipped them.
     for (const one of open) if (commandOf(one.call) !== '') dropped.add(one);
   } else if (first) {
     first.output = joined(printed);
@@ -91,7 +91,7 @@ export function callsOfScript(
     return [{ ...record, isRecorded: true }];
   });
   for (const record of others) made.push({ ...record, isRecorded: true });
-  // If a script computes its arguments and the log has no records, report the script itself as the call.
+  // If the script computes its calls' arguments and no record shows them, report the whole script as one call.
   const isOpaque = records.length === 0 && calls.some(({ input }) => input === undefined);
   if (isOpaque || made.length === 0) made.push({ call: script, output: undefined });
   if (!output) return made;

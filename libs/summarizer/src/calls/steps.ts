@@ -20,15 +20,15 @@ import type { StepKind } from './tool-kinds.js';
 import { observationIn } from './text-actions/observations.js';
 
 export interface Step {
-  /** The entry that has the result, or the entry of the call if there is no result. */
+  /** The id of the entry that has the call's result, or of the entry with the call itself if there is no result. */
   entry: string;
   /** The tool's name. Undefined if the call was made before the messages that are being summarised. */
   tool: string | undefined;
-  /** For a compound shell command, this is the kind of its most significant part. */
+  /** What the call does, such as `read` or `edit`. A compound shell command takes the kind of its most significant part. */
   kind: StepKind;
   /** The call as one readable line. */
   text: string;
-  /** Undefined if the call never got a result. Starts with `Exit code N` if the exit code was not 0. */
+  /** The call's output, or undefined if it never got a result. Starts with `Exit code N` if the exit code was not 0. */
   output: string | undefined;
   failed: boolean;
   /** Set when the call started a process and no result shows that the process ended. */
@@ -48,7 +48,7 @@ export interface Step {
 type StepResult = Pick<Step, 'output' | 'failed' | 'isRunning' | 'totals'>;
 type Activity = Pick<Step, 'kind' | 'text' | 'files' | 'searched'>;
 
-/** Matches the messages with which a harness says that it did not run a command at all. */
+/** Matches a tool result which says that the command was not run at all, as when the user denied permission. */
 const NOT_RUN =
   /^(?![\w./-]{1,80}: ).{0,200}\b(?:rejected|denied|declined|blocked|not allowed|requires approval|cancell?ed|doesn't want to)\b|^Error: (?:InputValidation|Sibling)/i;
 
@@ -80,7 +80,7 @@ function shellActivity(
     texts,
     failed && output?.exitCode !== 0 ? output?.text : undefined,
   );
-  // A plain `run` of a program that writes files counts as an edit. Checks and actions keep their kind.
+  // Count a command such as `python -c` as an edit if its code writes files, unless it is already a check or an action.
   const effects = commands.map((command) =>
     editing.has(command) && effectOf(command) === 'run' ? 'edit' : effectOf(command),
   );

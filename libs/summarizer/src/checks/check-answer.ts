@@ -22,11 +22,11 @@ import { topicsOf, wordsOf } from './text/words.js';
 export interface Context {
   readonly evidence: Evidence;
   readonly mayCite: (entry: string) => boolean;
-  /** The transcript texts that the answer's author was shown. */
+  /** The texts from the transcript that were shown to the model that wrote the summary. */
   readonly originals: readonly Original[];
-  /** Set when the answer should combine notes on several parts of the transcript: those notes, in order. */
+  /** Set when the model was asked to combine summaries of several parts of the transcript: those summaries, in order. */
   readonly notes?: readonly string[];
-  /** The instructions that the answer's author was given, apart from the transcript. */
+  /** The instructions in the model's prompt, without the transcript. */
   readonly instructions: string;
 }
 
@@ -36,7 +36,7 @@ export interface Accepted {
   readonly droppedCitations: readonly string[];
 }
 
-/** Each text completes the sentence "The answer …". */
+/** The wording of each reason for rejecting a model's summary. Each text completes the sentence "The answer …". */
 export const REASONS: Record<Rejection, string> = {
   empty: 'was empty of content',
   refusal: 'was a refusal',
@@ -48,7 +48,7 @@ export const REASONS: Record<Rejection, string> = {
     'was unsupported: it had paths, names, numbers or failures that the transcript lacks',
 };
 
-/** An answer is rejected when at least this share of it is echo, refusal or conversation. */
+/** A summary is rejected when at least this share of it is copied instructions, a refusal, or chat with the user. */
 const MAX_NOISE_SHARE = 1 / 3;
 const MAX_ECHOES = 2;
 /** Matches a sentence that only explains the previous one, and so must be removed along with it. */
@@ -57,7 +57,7 @@ const EXPLAINS = /^(?:this|that) (?:\w+ )?(?:is|was|means|meant|happened|occurre
 const textOf = (claims: readonly Claim[]): string => claims.map(({ text }) => text).join('\n');
 const sizeOf = (claims: readonly Claim[]): number => wordsOf(textOf(claims)).length;
 
-/** Returns the answer without its unsupported claims and filler, or the reason to reject all of it. */
+/** Checks a model's summary. Returns it without unsupported sentences and filler, or the reason to reject all of it. */
 export function checkAnswer(answer: string, context: Context): Accepted | Rejection {
   const { evidence, mayCite, originals, notes = [], instructions } = context;
   const lines = linesOfAnswer(answer);

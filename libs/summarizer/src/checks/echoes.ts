@@ -13,9 +13,9 @@ export interface Original {
 
 const NGRAM = 5;
 const COPY_SHARE = 0.8;
-/** An answer of up to this many words may copy the agent's reply, which may be all that there is to say. */
+/** A summary of up to this many words may copy the agent's reply, since that reply may be all that there is to say. */
 const MAX_VERDICT_WORDS = 80;
-/** Shorter answers are not compared with notes, because they could match by chance. */
+/** A shorter summary is not checked for copying one of the partial summaries, because it could match by chance. */
 const MIN_NOTE_WORDS = 40;
 const MIN_OWN_WORDS = 2;
 
@@ -83,7 +83,7 @@ export function isCopyOf(originals: readonly Original[], answer: string): boolea
   );
 }
 
-/** Whether an answer that should combine several notes just repeats an early one, and so omits how the work ended. */
+/** Whether a summary that should combine partial summaries (`notes`) only copies an early one, and so omits the ending. */
 export function repeatsEarlyNote(notes: readonly string[], answer: string): boolean {
   const words = lowerWordsOf(answer);
   const shares = notes.map((note) =>
@@ -121,7 +121,7 @@ function hasCycle(words: readonly string[]): boolean {
   return false;
 }
 
-/** `isFact` accepts numbers from the transcript. Others are ignored, so that a counter cannot disguise a loop. */
+/** Whether a text repeats itself. Numbers not in the transcript (see `isFact`) count as equal, so a counter cannot hide that. */
 export function isLoop(
   text: string,
   branches: number,

@@ -34,7 +34,7 @@ const unescaped = (text: string): string =>
     code ? String.fromCharCode(parseInt(code, 16)) : (sign ?? ' '),
   );
 
-/** An index of everything that a summary may draw on: the threads, the task, branch names and the instructions. */
+/** An index of the words, numbers and paths that a summary may use: those in the messages, branch names and instructions. */
 export class Evidence {
   readonly branches: readonly string[];
   /** The language of what the user and the agent wrote, ignoring tool output. */
@@ -50,12 +50,12 @@ export class Evidence {
   readonly segments = new Set<string>();
   /** Each pair of adjacent path segments, as `a/b`. The first segment of a path is stored as `/a`. */
   readonly segmentPairs = new Set<string>();
-  /** The entry id of each indexed message. Undefined for text from outside the threads, such as the instructions. */
+  /** The entry id of each indexed message. Undefined for text that cannot be cited, such as the instructions. */
   readonly entries: (string | undefined)[] = [];
   readonly indexOfEntry = new Map<string, number>();
   /** The branch of each indexed message, at the same index as in `entries`. */
   readonly branchAt: (string | undefined)[] = [];
-  /** Topics that the transcript links to a problem. Undefined unless it is in English, which the detection needs. */
+  /** Stems of the words that the transcript mentions near a failure or problem. Undefined unless it is in English. */
   readonly problemTopics: ReadonlySet<string> | undefined;
   words = 0;
   /** Maps each lower-case word to the indexes, in `entries`, of the messages that contain it. */

@@ -12,11 +12,11 @@ const REPORTS_A_FAILURE =
 /** Matches phrases that report no actual failure, such as "nothing failed" or the opinion "failed to help". */
 const REPORTS_NONE =
   /\b(?:no|none|nothing|neither|never|not|if|whether|0)\b[^,;]{0,40}\b(?:failed|denied|declined|refused|rejected|blocked)|\bfailed to (?:help|improve|meet|reach|beat|reduce|speed|satisfy|make)/i;
-/** Words that hint at a problem. The list is broad on purpose: each match can only save a claim from removal. */
+/** Matches words that hint at a problem. The list is broad, since an extra match only makes the check more lenient. */
 const PROBLEM_WORD =
   /n['’]t\b|\b(?:(?<!")no|not|never|cannot|unable|fail\w*|\w*errors?|\w*exceptions?|den(?:y|ied)|declin\w+|refus\w+|reject\w*|block\w*|unfortunately|sorry|wrong|bugs?|br(?:eaks?|oken?)|crash\w*|time(?:d )?outs?|hangs?|dead\w*|worse|slow\w*|stale|barely|still|too|abandon\w*|revert\w*|instead|insufficient|invalid|missing|leak\w*|los(?:es|t))\b/i;
 
-/** Collects the topics of calls that did not succeed and of messages that mention a problem. */
+/** Collects the stems of words in and before messages that mention a problem, or in the whole branch if a call failed. */
 export function problemTopicsIn(threads: readonly Thread[]): Set<string> {
   const problems = new Set<string>();
   for (const { branch, messages } of threads) {

@@ -6,13 +6,13 @@ import type { Claim } from './text/claims.js';
 import type { Evidence } from './evidence.js';
 import { isTopic, lowerWordsOf } from './text/words.js';
 
-/** A citation may be off by this many messages, since a call, its result and the agent's remark are all valid. */
+/** A citation may be off by this many messages, since a call, its result and the reply about it are all fair to cite. */
 const NEAR = 3;
 /** A word found in more messages than this is too common to identify a claim's source. */
 const MAX_PLACES = 4;
 const MIN_WORDS = 2;
 
-/** Returns the claim, citing the entry with most of its rare words if the entries that it cited are far from them. */
+/** Returns a sentence with its citation moved to the message with most of its rare words, if it cited none near there. */
 export function withCorrectCitation(claim: Claim, evidence: Evidence): string {
   const cited = citedIn(claim.written).flatMap((entry) => evidence.indexOfEntry.get(entry) ?? []);
   if (cited.length === 0) return claim.written;

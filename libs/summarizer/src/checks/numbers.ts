@@ -5,7 +5,7 @@ const GROUPED = /^\d{1,3}(?:,\d{3})+(?:\.\d+)?$/;
 const GROUPED_BY_POINTS = /^\d{1,3}(?:\.\d{3})+(?:,\d+)?$/;
 const SPACE_IN_A_NUMBER = /(?<=\b\d{1,3})[\u00a0\u202f_](?=\d{3}\b)/g;
 
-/** Counts up to this number need no evidence, because the summary's author may have counted for itself. */
+/** Counts up to this number need not appear in the transcript, because the model may have done the counting itself. */
 const SMALL_COUNT = 12;
 const STEPS =
   /^ (?:\w+ )?(?:calls|commands|attempts|tries|times|messages|turns|steps|branches|files|edits|runs)\b/;

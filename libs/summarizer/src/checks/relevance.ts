@@ -4,14 +4,14 @@ import type { Evidence } from './evidence.js';
 import { languageOf } from './text/languages.js';
 import { isGrammar, topicsOf, wordsOf } from './text/words.js';
 
-/** The share of an answer's distinct topics that must also occur in the transcript. */
+/** The share of a summary's distinct content words that must also occur in the transcript. */
 const MIN_SHARED = { amongFewWords: 0.25, usual: 0.4, strict: 0.6 };
 const FEW_TOPICS = 12;
-/** A transcript this short has few words to share, so a bare verdict is accepted as its summary. */
+/** A transcript of up to this many words may be summarised by a bare outcome, such as "It did not work". */
 const SHORT_TRANSCRIPT_WORDS = 150;
 /** A transcript with this many distinct stems shares half of any text's words by chance, so the check is stricter. */
 const RICH_TRANSCRIPT_STEMS = 700;
-/** An answer is suspiciously long above `times` the transcript's words plus `plus`. Headings allow it more. */
+/** A summary is suspiciously long above `times` × the transcript's words + `plus`. One with headings may be longer. */
 const LONGEST = { plain: { times: 1, plus: 60 }, structured: { times: 2, plus: 150 } };
 const VERDICT = { minWords: 3, maxNewTopics: 3 };
 const OUTCOME =
@@ -38,7 +38,7 @@ function sharesEnough({ words, topics, shared }: Overlap, evidence: Evidence): b
   return share >= (hasFewWords ? MIN_SHARED.amongFewWords : MIN_SHARED.usual);
 }
 
-/** Returns why to reject an answer, if at all. `isStructured` means that it has headings or citations. */
+/** Returns 'empty' or 'unrelated' if a summary must be rejected. `isStructured` means that it has headings or citations. */
 export function checkRelevance(
   text: string,
   isStructured: boolean,

@@ -17,7 +17,7 @@ const IDENTIFIER =
   /[A-Za-z\d]_[A-Za-z\d]|^_+[a-z]\w*[a-z]__$|[a-z][A-Z]|[A-Z]{2}[a-z]{3}|^[A-Za-z]+\d|^\d+[A-Za-z]+\d|^\d[A-Z]{4}/;
 /** Matches an error code or a booking code, but not an ordinary word in capitals. */
 const CAPITALS = /^E[A-Z]{5,}$|^(?=.*[^AEIOUY]{4})[A-Z]{6,}$/;
-/** Matches a whole number of 20 or more, which the summary's author is unlikely to have counted for itself. */
+/** Matches a whole number of 20 or more, which a model is more likely to have copied than to have counted. */
 const FIGURE = /(?<![\w.,])(?:\d{1,3}(?:,\d{3}){1,4}|[2-9]\d|\d{3,})(?![\d%]|[.,]\d)/g;
 const CALL = /\b([A-Za-z_]\w{1,80})\((?!e?s\))/g;
 const COMPARES = /\b(?:unlike|than|versus|vs|compared|whereas|while|instead|against|beats?)\b/i;
@@ -41,7 +41,7 @@ const WELL_KNOWN =
 function isKnownPath(segments: readonly string[], evidence: Evidence): boolean {
   return segments.every((segment, at) => {
     if (!evidence.segments.has(segment)) {
-      // A module is often named without its file's extension.
+      // Accept a last path segment whose words are in the transcript, because a module is often named without its extension.
       const isLast = at === segments.length - 1;
       return (
         isLast && !FILE_NAME.test(segment) && wordsOf(segment).every((word) => evidence.has(word))

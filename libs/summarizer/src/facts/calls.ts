@@ -1,11 +1,11 @@
-// Turns tool calls into facts: actions, failures, test results and lookups.
+// Turns tool calls into the facts that a summary lists: side effects, failures, test results and the results of reads.
 
 import { errorLines } from '../calls/error-lines.js';
 import type { Step } from '../calls/steps.js';
 import type { Fact } from '../ledger/fact.js';
 import { undoesEdits } from './files.js';
 
-/** Calls that list files are left out: their output is long, soon out of date, and quick to get again. */
+/** Matches calls that list files. Summaries omit them: their output is long, soon out of date, and quick to get again. */
 const LISTS_FILES =
   /^(?:`(?:cd \S+ && )?(?:ls|find|tree|pwd)\b|(?:ls|glob|list_?(?:dir\w*|files))\()/i;
 const RUNS_TESTS = /test|jest|spec|mocha|tox/i;
@@ -45,7 +45,7 @@ function successFacts(step: Step): Fact[] {
       const isBulk = LISTS_FILES.test(text) || (showsText && output.length > LONGEST_TEXT_SHOWN);
       return isBulk || output.trim() === '' ? [] : [factOf('lookup', step, output)];
     }
-    // These steps appear elsewhere: as the last test or build, as a request, and as next steps.
+    // These calls are listed elsewhere in a summary: checks as the last test, questions as requests, plans as next steps.
     case 'check':
     case 'question':
     case 'plan':
@@ -61,7 +61,7 @@ export class CallFacts {
     string,
     { key: string; changes: number; folder?: string }
   >();
-  /** The most recently changed files, each with the number of file changes before its own. */
+  /** The most recently changed files. `before` is the total number of file changes made before that file's change. */
   private lastChanges: { path: string; before: number }[] = [];
   private changes = 0;
   private readonly lastChecks = new Map<string, Fact>();
@@ -124,7 +124,7 @@ export class CallFacts {
     this.lastFailures.set(callKey(text), { key, changes: this.changes, folder });
   }
 
-  /** Records the latest test or build. The one that it replaces is listed among the other calls, unless it failed. */
+  /** Records the latest test or build. The previous test or build moves to the list of other calls, unless it failed. */
   private replaceLastCheck(check: Fact): void {
     // Tests are tracked separately, so that a lint or a build does not replace the last test run.
     const key = `${check.branch} ${RUNS_TESTS.test(check.text)}`;

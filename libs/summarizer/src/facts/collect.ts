@@ -1,4 +1,4 @@
-// Collects all the facts of a request's branches, before any token budget is applied.
+// Collects the facts (prompts, outcomes, calls, files) of the branches to summarise, before any token budget is applied.
 
 import { pathExpander } from '../calls/files/file-use.js';
 import { stepsIn, type Step } from '../calls/steps.js';
@@ -29,13 +29,13 @@ const SHARED: readonly Kind[] = [
   'name',
 ];
 const MAX_BRANCHES_NAMED = 3;
-/** The priority of an earlier outcome that is demoted to a finding. It ranks with the best findings. */
+/** The priority given to an earlier summary's outcome once later work makes it just a finding. It ranks with the best. */
 const OUTCOME_PRIORITY = 10;
 
 const ofKinds = (facts: readonly Fact[], ...kinds: readonly Kind[]): Fact[] =>
   facts.filter(({ kind }) => kinds.includes(kind));
 
-/** Updates an earlier summary's fact after more work: open points are dropped, and the outcome becomes a finding. */
+/** Updates a fact from an earlier summary after more work: drops questions and next steps, and makes an outcome a finding. */
 function afterMoreWork(fact: Fact): Fact[] {
   if (fact.kind === 'question' || fact.kind === 'nextStep') return [];
   const isOutdated = fact.kind === 'outcome' && fact.branch === undefined;
@@ -54,8 +54,8 @@ function callsAndFiles(
   steps: readonly Step[],
   summaries: readonly EarlierSummary[],
 ): { calls: Fact[]; files: Fact[] } {
-  // A result cannot be matched with a call that appears only in an earlier summary. Such calls count as answered once
-  // there are as many unmatched results as there are calls.
+  // An earlier summary may list calls that had no result yet. Later results cannot be matched with them by id, so they
+  // count as answered once there are at least as many results without a call.
   const waiting = summaries.flatMap(({ facts }) => ofKinds(facts, 'unanswered'));
   const areAnswered = steps.filter(({ tool }) => tool === undefined).length >= waiting.length;
   const carriedOver = CALLS.filter((kind) => kind !== 'unanswered' || !areAnswered);
@@ -129,7 +129,7 @@ function factsOfThread(
   ];
 }
 
-/** Sorts facts by the entry that they cite. A merge's summary sits mid-conversation, so its requests are not first. */
+/** Sorts facts by the entry that they cite, so that prompts from an earlier merge's summary take their place in time. */
 const inOrderOfEntries = (facts: readonly Fact[]): Fact[] =>
   facts.toSorted((a, b) => entryNumber(a.cites ?? 'e0') - entryNumber(b.cites ?? 'e0'));
 
@@ -154,7 +154,7 @@ export function factsOf(request: SummaryRequest): Facts {
   const leftOut = new Map<Kind, number>();
   const facts = threads.flatMap((thread) =>
     factsOfThread(thread, request, leftOut).map((fact) => {
-      // Name the branch, so that a later summary of the merge's target does not take these results for its own.
+      // Label the fact with its branch, so that later summaries do not credit this result to the branch it was merged into.
       const isNamed =
         (threads.length > 1 && fact.kind !== 'seenFile') ||
         (isOfOtherBranches && (fact.kind === 'outcome' || fact.kind === 'lastCheck'));

@@ -1,4 +1,4 @@
-// Splits an earlier summary back into facts, so that a summary of summaries stays flat.
+// Splits an earlier summary back into separate facts, so that a new summary lists them instead of nesting the old text.
 
 import { textOf } from '#formats';
 import type { Fact, Kind } from '../ledger/fact.js';
@@ -24,7 +24,7 @@ const KIND_OF_SECTION: Record<Section, Kind> = {
   'Open questions': 'question',
   'Next step': 'nextStep',
 };
-/** A finding from an earlier summary ranks about as high as a reply that states a result. */
+/** The priority of a finding taken from an earlier summary: about that of a reply that states a result. */
 const FINDING_PRIORITY = 6;
 const NAME_PRIORITY = 5;
 
@@ -41,7 +41,7 @@ export function earlierFactsOf({ parts }: SourceMessage): Omit<ParsedSummary, 'p
         .flatMap((item) => factsInItem(KIND_OF_SECTION[section], item)),
     )
     .map((fact) => (fact.kind === 'finding' ? { ...fact, priority: FINDING_PRIORITY } : fact));
-  // A coding tool's own summary has no ledger, so its identifiers are collected from all of its text.
+  // A summary by a tool such as Claude Code has no list of identifiers, so they are collected from all of its text.
   const names = (toolSections ? namesIn(prose) : []).map((text): Fact => ({
     kind: 'name',
     text,

@@ -26,7 +26,7 @@ function newTextOf(written: string, replaced = ''): string {
 export const undoesEdits = ({ text }: Step): boolean =>
   /\bgit (?:checkout|restore|reset|stash)\b/.test(text);
 
-/** Returns a fact for each file of a step. An empty `detail` means that the text of earlier edits is gone. */
+/** Returns a fact for each file that a call used. An empty `detail` means that the file was deleted or reverted. */
 export const fileFactsOf = (step: Step): Fact[] =>
   step.files.map(({ path, change, written, replaced }) => {
     if (!change) return { kind: 'seenFile', text: path };

@@ -13,7 +13,7 @@ const KEYWORD =
 const TEST_NAME = /^test[_A-Z]|^Test[A-Z]|Tests?(?:Case)?$/;
 const PROSE_FILE = /\.(?:md|mdx|rst|txt)$/i;
 const [SHORTEST, LONGEST] = [4, 60];
-/** A name with a lower priority than this is minor: it is neither new nor declared, and was hardly used. */
+/** An identifier with a lower priority than this is listed only after the others: the agent hardly used it. */
 const MINOR = 4;
 
 interface Use {
@@ -24,7 +24,7 @@ interface Use {
   file?: string;
   readonly files: Set<string>;
   times: number;
-  /** When the name was last written, as a fraction of all the steps, from 0 to 1. */
+  /** How far through the tool calls the identifier was last written, from 0 (the start) to 1 (the last call). */
   latest: number;
 }
 
@@ -83,7 +83,7 @@ function usesIn(steps: readonly Step[]): Map<string, Use> {
   return uses;
 }
 
-/** Ranks each name by how likely it is to be needed again. `said` has the texts of prompts and replies. */
+/** Ranks the identifiers that the agent wrote or searched for by likely usefulness. `said` has the prompts and replies. */
 export function nameFactsOf(steps: readonly Step[], said: readonly string[]): Fact[] {
   const spoken = new Set(said.flatMap(wordsOfCode));
   const searched = new Set(steps.flatMap((step) => step.searched ?? []).flatMap(wordsOfCode));

@@ -24,7 +24,7 @@ interface ScoredReply extends Reply {
 const bestScore = (sentences: readonly Sentence[]): number =>
   sentences.reduce((best, one) => Math.max(best, sentenceScore(one)), -Infinity);
 
-/** Keeps the last copy of each reply. Drops uninformative replies that repeat, such as answers to a heartbeat. */
+/** Keeps the last copy of each reply. Drops replies that recur and state no result, such as "OK" to a periodic check. */
 function withoutRoutine(all: readonly Reply[]): ScoredReply[] {
   const replies = all.map((reply) => {
     const sentences = sentencesIn(reply.text);
@@ -102,7 +102,7 @@ function quotes(kind: Fact['kind'], reply: ScoredReply, wanted: (text: string) =
   return found.map(({ text }) => ({ kind, text, cites: reply.entry }));
 }
 
-/** With `isForNotes`, decisions and open points are also quoted from the outcome, as notes have fields for them. */
+/** Extracts facts from replies. With `isForNotes`, decisions and questions in the final replies are also listed separately. */
 export function replyFactsOf(
   all: readonly Reply[],
   steps: readonly Step[],

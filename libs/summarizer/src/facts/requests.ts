@@ -27,7 +27,7 @@ const NUMBER = /\b(?=[a-f]*\d)[\da-f]{6}[\da-f-]*\b|\b[a-f]{8}\b|\d+/g;
 const MAX_MANUAL_REPEATS = 20;
 const ROUTINE_REPEATS = 3;
 const OPENING_LENGTH = 32;
-/** A prompt with a lower priority than this is minor. It starts the same way as more than a dozen others. */
+/** A prompt with a lower priority than this gets space last, as when more than a dozen prompts start the same way. */
 const MINOR = -4.7;
 
 /** Finds the question in `reply` that a short prompt answers, along with any options that the prompt picks. */
@@ -113,7 +113,7 @@ function withRepeatsCounted(requests: readonly Fact[]): Fact[] {
   return Array.from(groups.values(), ({ all, latest }) => mergeRepeats(all, latest));
 }
 
-/** Ranks requests. Standing rules come first. Acknowledgements such as "ok" and routine prompts come last. */
+/** Sets each prompt's priority: highest for lasting rules ("never …"), lowest for routine prompts and ones such as "ok". */
 export function rankedRequests(all: readonly Fact[]): Fact[] {
   const requests = withRepeatsCounted(all);
   const alike = tally(requests, (fact) =>

@@ -5,16 +5,16 @@ import type { Fact, Kind } from './fact.js';
 import { itemOf } from './items.js';
 import { ALL_KINDS, KINDS, type Size } from './kinds.js';
 
-/** The option of showing one fact at one size. */
+/** One way to show a fact in a summary: at one of its possible lengths, for a cost of `tokens`. */
 export interface Candidate {
   readonly fact: Fact;
   readonly size: Size;
   readonly tokens: number;
-  /** Candidates are taken in ascending order of rank. The integer part of a rank is the round. */
+  /** Candidates get room in ascending order of rank. Its integer part is the round of budgeting (see `ROUND`). */
   readonly rank: number;
 }
 
-/** Includes the item's leading separator, so that the estimates of the items add up to at least that of the whole. */
+/** Estimates the tokens of a fact at one length, including its bullet or comma so that the sum is never too low. */
 const tokensOf = (fact: Fact, size: Size): number =>
   estimateText(fact.kind === 'name' ? `, ${fact.text}` : `\n- ${itemOf(fact, size)}`);
 
@@ -64,7 +64,7 @@ export function candidatesOf(facts: readonly Fact[], budget: number): Candidate[
   );
 }
 
-/** Takes each candidate in order if it still fits. A longer size of a fact replaces its shorter one. */
+/** Picks, in order, each candidate that still fits the budget. A longer version of a fact replaces the shorter one. */
 export function choose(
   candidates: readonly Candidate[],
   roomFor: (candidate: Candidate) => number,

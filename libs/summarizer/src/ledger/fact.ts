@@ -23,7 +23,7 @@ export type Kind =
   | 'question'
   | 'nextStep';
 
-/** One item of a ledger, at its full length. */
+/** One item that code extracts from a transcript for a summary, such as a prompt, a failed call or a changed file. */
 export interface Fact {
   readonly kind: Kind;
   readonly text: string;
@@ -36,13 +36,13 @@ export interface Fact {
   readonly note?: string;
   /** Text shown on indented lines: an error, a result, an edit's new text, or the question that was answered. */
   readonly detail?: string;
-  /** Among facts of one kind, a higher priority gets room first. Ties go to the latest fact. */
+  /** Among facts of one kind, those with a higher priority get space in the summary first. Ties go to the latest fact. */
   readonly priority?: number;
-  /** A minor fact gets room one round later than the others of its kind. */
+  /** Set for a fact that gets space in the summary only after the more important facts of its kind. */
   readonly isMinor?: boolean;
-  /** For a name: the file that introduced it. */
+  /** For a fact about an identifier: the file that introduced the identifier. */
   readonly file?: string;
-  /** For an outcome: scores its sentences by comparing them with the other branches' outcomes. */
+  /** For a branch's outcome: scores each of its sentences, favouring those that the other branches' outcomes lack. */
   readonly scoreOf?: SentenceScorer;
 }
 

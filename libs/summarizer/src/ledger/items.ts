@@ -1,5 +1,5 @@
-// Writes a fact as a list item, and parses it back. A ledger is stored only as text, so parsing is how its facts
-// survive later compactions and a caller's edits to a preview.
+// Writes a fact as a list item of a summary, and parses it back. Summaries are stored only as text, so parsing is how
+// facts survive a later compaction, or a caller's edits to a previewed summary.
 
 import type { Fact, Kind } from './fact.js';
 import { KINDS, type Size } from './kinds.js';
@@ -31,7 +31,7 @@ export function itemOf(fact: Fact, size: Size, names: readonly string[] = []): s
   return [label + first, ...lines.filter(Boolean)].join(`\n${INDENT}`);
 }
 
-/** Parses a list of names, which is ordered from most to least useful. Names listed with a file rank higher. */
+/** Parses a comma-separated list of identifiers into facts. Earlier ones, and those listed with a file, rank higher. */
 const listedNames = (list: string | undefined, file?: string, branch?: string): Fact[] =>
   (list?.split(', ') ?? []).map((text, at) => ({
     kind: 'name',

@@ -1,4 +1,4 @@
-// Sets, for each kind of fact, the heading that it is listed under, how it is shortened, and how soon it gets room.
+// Sets, for each kind of fact, its heading in a summary, how it is shortened, and how early it gets a share of the tokens.
 
 import { errorLines } from '../calls/error-lines.js';
 import { bestSentences, shortPrompt } from '../quotes/sentences.js';
@@ -17,20 +17,20 @@ export interface Size {
   /** The maximum length of the fact's text, in characters. `detail` limits its indented lines in the same way. */
   readonly text: number;
   readonly detail: number;
-  /** For a request: the characters allowed for standing rules later in the prompt. Defaults to `ROOM_FOR_RULES`. */
+  /** For a long prompt: the extra characters allowed for rules ("never …") beyond its start. Defaults to `ROOM_FOR_RULES`. */
   readonly forRules?: number;
 }
 
 const ROOM_FOR_RULES = 700;
 
-/** The rounds in which the budget is handed out, named for what each adds. Lower rounds come first. */
+/** A summary's token budget is handed out in these rounds, lowest first. Each is named for what it adds to the summary. */
 export const ROUND = { verdicts: -1, essentials: 0, substance: 1, fullText: 2, extras: 4 } as const;
 
 interface KindRules {
   readonly heading: string;
-  /** The word for this kind in the "Left out" line. Kinds without one are not counted there. */
+  /** The word for this kind in a summary's last line, which counts omitted facts. Kinds without a word are not counted. */
   readonly noun?: string;
-  /** Set for quotes that substitute for a model's prose. They are listed only when there is no prose. */
+  /** Set for kinds that quote the agent's replies. They are listed only when no model or caller wrote a summary. */
   readonly isProse?: true;
   readonly shorten: (fact: Fact, length: number, forRules?: number) => string;
   readonly details?: (fact: Fact, length: number) => string[];
@@ -73,7 +73,7 @@ const FAILURES = 'Failed tool calls, as recorded:';
 const RESULTS = 'Other calls and their results, as recorded:';
 const FILES = 'Files touched, as recorded:';
 
-/** The kinds in the order listed. When a ledger is parsed, a shared heading maps to the first kind that has it. */
+/** The rules for each kind of fact, in the order of a summary. A shared heading is parsed as the first kind that has it. */
 export const KINDS: Readonly<Record<Kind, KindRules>> = {
   outcome: {
     heading: 'Outcome, as recorded:',
@@ -81,7 +81,7 @@ export const KINDS: Readonly<Record<Kind, KindRules>> = {
     shorten: quoted,
     details: line,
     sizes: [
-      // The steps are small so that every branch gets a second sentence before any gets a third.
+      // An outcome grows in small steps, so that every branch gets a second sentence before any gets a third.
       ...[50, 80, 120, 160].map((text, step) => size(verdicts - 4 + step, 1, text, 60)),
       size(verdicts, 1, 280, 120),
       size(substance, 0.2, 800, 200),

@@ -22,9 +22,9 @@ export interface LedgerText {
 }
 
 interface Limits {
-  /** Only sizes from rounds before this one are used. */
+  /** Limits the output to the budgeting rounds (see `ROUND`) that are lower than this number. */
   readonly before?: number;
-  /** Extras, such as the results of lookups, are added only while the ledger is within this many tokens. */
+  /** The least important facts, such as the results of reads, are added only while the text is within this many tokens. */
   readonly forExtras?: number;
 }
 
@@ -35,7 +35,7 @@ export function listsOf(items: LedgerText['items']): string[] {
   });
 }
 
-/** Ranks facts once, and can then write them within any number of tokens up to `budget`. */
+/** The lists of facts in a summary. It ranks the facts once, and can then write them within any size up to `budget`. */
 export class Ledger {
   private readonly facts: readonly Fact[];
   private readonly candidates: readonly Candidate[];
@@ -73,7 +73,7 @@ export class Ledger {
     const otherNames: string[] = [];
     for (const name of chosen.keys()) {
       if (name.kind !== 'name') continue;
-      // Several branches may have changed the same file, so a name goes with the change on its own branch.
+      // Several branches may have changed the same file, so list an identifier with the change made on its own branch.
       const listed = files.filter(({ text }) => text === name.file);
       const file =
         listed.length === 1 ? listed[0] : listed.find(({ branch }) => branch === name.branch);

@@ -1,4 +1,4 @@
-// Writes and parses the ledger's last line, which counts the facts that did not fit.
+// Writes and parses a summary's last line, which counts the facts that did not fit.
 
 import { addToCount } from '../collections.js';
 import type { Kind } from './fact.js';
@@ -18,7 +18,7 @@ export function leftOutLine(counts: Iterable<readonly [Kind, number]>): string {
   return missing.length > 0 ? `${OPENING}${missing.join(', ')}.` : '';
 }
 
-/** Returns undefined if the line is not a "Left out" line. */
+/** Parses the line that counts a summary's omitted facts into a count for each kind. Returns undefined for other lines. */
 export function readLeftOut(line: string): [Kind, number][] | undefined {
   if (!line.startsWith(OPENING)) return undefined;
   return Array.from(line.matchAll(/(\d{1,9}) ([a-z ]+?)s?[,.]/g)).flatMap(([, count, noun]) => {

@@ -4,7 +4,7 @@ import { ALL_KINDS, KINDS } from './kinds.js';
 import { readLeftOut } from './left-out.js';
 import { mapFactTexts, ROOT, ROOT_LINE } from './root.js';
 
-/** Summaries that earlier versions stored count their omissions in a list item, such as "(3 more left out)". */
+/** Matches the list item, such as "(3 more left out)", with which older releases counted a summary's omitted facts. */
 const MORE_LEFT_OUT = /^\((\d{1,9}) more left out\)$/;
 
 const KIND_OF_HEADING = new Map(
@@ -14,13 +14,13 @@ const KIND_OF_HEADING = new Map(
 );
 
 export interface ParsedSummary {
-  /** The summary without its ledger. */
+  /** The summary's text without its lists of extracted facts. */
   readonly prose: string;
   readonly facts: readonly Fact[];
   readonly leftOut: readonly (readonly [Kind, number])[];
 }
 
-/** Splits the text of a summary into its prose and the facts of its ledger. */
+/** Splits a stored summary into its free text and the facts in its "as recorded" lists. */
 export function readLedger(summary: string): ParsedSummary {
   const prose: string[] = [];
   const items: { kind: Kind; lines: string[] }[] = [];
@@ -51,7 +51,7 @@ export function readLedger(summary: string): ParsedSummary {
   };
 }
 
-/** Changes or removes lines of a model's prose that would later be parsed as part of the ledger. */
+/** Changes or removes lines of a model's text that would later be mistaken for the lists of facts that code extracted. */
 export const withoutLedgerLines = (prose: string): string =>
   prose.replace(/^.+$/gm, (line) => {
     if (KIND_OF_HEADING.has(line)) return line.replace(', as recorded', '');

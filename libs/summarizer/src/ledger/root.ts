@@ -7,14 +7,14 @@ export const ROOT = '$ROOT';
 export const ROOT_LINE = /^\$ROOT is (.+)$/m;
 
 const ABSOLUTE_PATH = /(?<![\w:/.$~-])(?:(?:\/[\w.@+~-]+){2,}|[A-Z]:(?:\\[\w.@+~-]+){2,})/g;
-/** Folders that stay out of `$ROOT`, because people recognise a file by its path within the project. */
+/** Matches folders such as `src`. They are never made part of `$ROOT`, so paths stay recognisable within the project. */
 const INSIDE_A_PROJECT =
   /^(?:src|libs?|apps?|packages|crates|cmd|pkg|internal|tests?|spec|docs?|scripts|config|assets|public|frontend|backend|client|server|web|node_modules)$/;
 const MIN_LENGTH = 16;
 const MIN_USES = 3;
 const MAX_DEPTH = 12;
 
-/** Paths in requests are not shortened, because requests are quoted as they were typed. */
+/** Whether a fact's paths may be shortened to `$ROOT`. The user's prompts are quoted as typed, so theirs may not. */
 const usesRoot = ({ kind }: Fact): boolean => kind !== 'request' && kind !== 'task';
 
 /** Finds the deepest folder that contains most of the facts' paths. Returns undefined if naming it saves little. */

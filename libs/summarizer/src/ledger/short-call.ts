@@ -17,7 +17,7 @@ const SHORTEST_PIECE = 70;
 const cutTo = (piece: string, length: number): string =>
   piece.length <= length ? piece : `${safePrefix(piece, length - 1)}…`;
 
-/** Joins pieces within `length` by cutting the longest ones. If that is not enough, middle pieces are dropped. */
+/** Joins pieces of text within `length` characters by shortening the longest, and then by dropping middle pieces. */
 function joinedWithin(pieces: readonly string[], length: number): string {
   const longest = maxPieceLength(pieces, length, SHORTEST_PIECE);
   const [first = '', ...rest] = pieces.map((piece) => cutTo(piece, longest));

@@ -1,6 +1,6 @@
 // Classifies the errors of a model's API: whether to retry, what to change, and what to advise the user.
 
-/** No advice suggests lowering ANABRANCH_LLM_CONTEXT_WINDOW, because that also leaves less room for an answer. */
+/** What to tell the user for each kind of error. Lowering ANABRANCH_LLM_CONTEXT_WINDOW is not advised: it limits answers too. */
 const ADVICE = {
   timeout: 'Raise ANABRANCH_LLM_TIMEOUT_SECONDS, or use a faster model',
   'too long': 'Give the model a larger window on its server, or shorten the instructions',

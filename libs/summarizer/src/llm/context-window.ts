@@ -5,7 +5,7 @@ const ROOM_TO_REASON = 25_000;
 /** Most hosted models accept this output limit. `Model` lowers it for those that do not. */
 const MAX_OUTPUT = 32_000;
 const OUTPUT_SHARE = { atFirst: 1 / 4, most: 3 / 4 };
-/** A cut-off call is retried only if the room for output can grow by at least this factor. */
+/** When an answer hits the output limit, it is retried only if that limit can grow by at least this factor. */
 const MIN_GAIN = 1.2;
 const BACKGROUND = { share: 1 / 6, maxTokens: 4000 };
 
@@ -33,7 +33,7 @@ export class ContextWindow {
     return Math.floor(Math.min(this.input * BACKGROUND.share, BACKGROUND.maxTokens));
   }
 
-  /** The length, in tokens, of the longest note that the model may be asked to write. */
+  /** The length, in tokens, of the longest summary that the model may be asked to write in one call. */
   get longestNote(): number {
     return Math.floor(this.reserved * USABLE_SHARE);
   }

@@ -44,7 +44,7 @@ export class LlmSummarizer implements Summarizer {
   }
 }
 
-/** Writes one summary. A long transcript is summarised in parts, and those notes are combined until one is left. */
+/** Writes one summary with a model. A long transcript is summarised in parts, and the results are combined into one. */
 class SummaryWriter {
   private readonly system: string;
   private readonly evidence: Evidence;
@@ -124,7 +124,7 @@ class SummaryWriter {
     return notes;
   }
 
-  /** Shrinks the parts if that may avoid this failure. Returns whether the call is worth trying again. */
+  /** After a prompt was too long or an answer was cut off, sends less transcript per call. Returns whether to try again. */
   private makeRoom(failure: unknown, part: readonly Passage[]): boolean {
     const input = estimateText(formatPassages(part)) + this.overhead;
     if (failure instanceof TooLong) this.window.shrinkBelow(input);
@@ -136,7 +136,7 @@ class SummaryWriter {
   /** Asks the model until an answer passes the checks, and throws if none does. */
   private async ask(part: readonly Passage[], step: Step): Promise<string> {
     const { maxTokens, aimFor = maxTokens } = this.request;
-    // Limit each part's note so that at least three notes fit in the call that combines them.
+    // Limit the summary of each part, so that at least three of them fit in the call that combines them.
     const ofPart = Math.min(maxTokens, this.room / 3);
     const wanted = { whole: aimFor, part: ofPart, 'last part': ofPart, shorten: aimFor / 2 };
     const tokens = Math.min(wanted[step], this.window.longestNote);
@@ -178,7 +178,7 @@ class SummaryWriter {
     try {
       return check(await this.model.ask({ system, prompt, maxOutputTokens, temperature }));
     } catch (error) {
-      // More room would not fix a loop or an echo, so reject those now. Any other cut-off answer may need more room.
+      // Reject a cut-off answer that loops or copies its input, since more tokens would not help. Rethrow for any other.
       const verdict = error instanceof CutOff && check(error.text);
       if (verdict === 'loop' || verdict === 'echo') return verdict;
       throw error;

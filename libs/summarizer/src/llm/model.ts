@@ -44,7 +44,7 @@ interface Answer {
   /** The server's raw finish reason. The SDK's normalised reasons report some cut-off answers as complete. */
   readonly ending: string;
   readonly inputTokens: number;
-  /** The output limit that was sent. It is lower than the question's if the server rejected that one. */
+  /** The output token limit that was sent. It is lower than the requested limit if the server rejected that. */
   readonly maxOutputTokens: number;
 }
 
@@ -53,7 +53,7 @@ const LONGEST_PAUSE_MS = 30_000;
 const LONGEST_RETRY_AFTER_MS = 300_000;
 
 const SMALLEST_OUTPUT = 256;
-/** A prompt is too long if it leaves both less than this and less than a third of the window for the answer. */
+/** Enough tokens for an answer. A prompt must leave this many, or a third of the context window if that is less. */
 const AMPLE_OUTPUT = 8192;
 /** A model's own tokenizer may count up to this multiple of our estimate. */
 const TOKENIZER_MARGIN = 1.3;
@@ -187,7 +187,7 @@ export class Model {
   private async callOnce(question: Question, timeout: AbortSignal): Promise<Answer> {
     // The SDK is imported on first use, because loading it takes longer than the rest of the CLI's start-up.
     const { generateText } = await import('ai');
-    // The SDK would print its warnings to standard output, in the middle of `--json`.
+    // Turn off the AI SDK's warnings, which it would print to standard output in the middle of the CLI's `--json` output.
     globalThis.AI_SDK_LOG_WARNINGS = false;
     const result = await generateText({
       ...question,

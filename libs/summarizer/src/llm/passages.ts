@@ -10,9 +10,9 @@ export interface Passage {
   readonly heading?: string;
   readonly label: string;
   readonly text: string;
-  /** Unset for earlier summaries and notes, which an answer is allowed to repeat. */
+  /** Whether the text is the agent's reply or other input, for the check on copying. Unset if copying it is allowed. */
   readonly kind?: Original['kind'];
-  /** Set when the passage is the model's own note on one part of the transcript. */
+  /** Set when the passage is the model's own summary of one part of the transcript. */
   readonly isNote?: true;
   /** Set for a failed call, and for a call that got no result. */
   readonly problem?: { readonly entry: string; readonly isFailure: boolean };
@@ -25,7 +25,7 @@ const CONTINUED = ', continued';
 
 const escapeTokens = (text: string): string => text.toWellFormed().replace(CONTROL_TOKEN, '< $1');
 
-/** Makes a name safe for a label. Callers choose names, so it is shortened, put on one line, and quoted if needed. */
+/** Makes a branch or tool name safe to put in a prompt: it is shortened, put on one line, and quoted if needed. */
 export function nameOf(name: string, tokens = 32): string {
   const start = escapeTokens(prefixWithin(name, tokens)).replace(LINE_BREAK, ' ');
   return /^[\w./-]+$/.test(start) ? start : JSON.stringify(start);

@@ -29,7 +29,7 @@ const OPEN = 'Open questions: what is still unfinished or unknown.';
 const hasSummaries = (part: readonly Passage[]): boolean =>
   part.some(({ kind, problem, text }) => !kind && !problem && text !== '');
 
-/** Picks only the headings that apply, because a small model fills in every heading, inventing text if it must. */
+/** Picks the headings to ask the model for. Only relevant ones, since a small model invents text to fill every heading. */
 function headingsFor({ purpose, threads }: SummaryRequest, { step, part }: Ask): string[] {
   const atTheEnd = (...headings: string[]): string[] => (step === 'part' ? [] : headings);
   if (purpose === 'notes') {
@@ -84,7 +84,7 @@ const CORRECTIONS: Record<Rejection, string> = {
 const WORDS_PER_TOKEN = 0.5;
 const MAX_POINTERS = 8;
 
-/** Names the entries of failed and unanswered calls. Without this, small models invent some and miss others. */
+/** Tells the model which calls failed or got no result. Without this, small models invent failures and miss real ones. */
 function pointersTo(part: readonly Passage[]): string {
   const at = (isFailure: boolean): string[] => [
     ...new Set(
@@ -102,13 +102,13 @@ function pointersTo(part: readonly Passage[]): string {
 export interface Ask {
   readonly step: Step;
   readonly part: readonly Passage[];
-  /** The maximum length of the note. */
+  /** The maximum length of the summary that the model is asked for. */
   readonly tokens: number;
   /** Why the previous answer to this question was rejected. */
   readonly rejected?: Rejection;
 }
 
-/** The instructions go after the transcript, because small models pay most attention to what they read last. */
+/** Builds the instructions that follow the transcript. They come last, where small models pay the most attention. */
 export function instructionsFor(request: SummaryRequest, ask: Ask): string {
   const { step, part, tokens, rejected } = ask;
   const words = Math.max(15, Math.floor(tokens * WORDS_PER_TOKEN));

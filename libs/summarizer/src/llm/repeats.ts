@@ -1,4 +1,4 @@
-// Leaves repeated turns out of a prompt. Heartbeats and scheduled prompts can outnumber the user's own by hundreds.
+// Leaves repeated turns out of the transcript that a model summarises. Scheduled prompts can far outnumber the user's own.
 
 import { textOf } from '#formats';
 import type { SourceMessage } from '../summarizer.js';
@@ -10,7 +10,7 @@ interface Repeats {
 
 const TIMES_SHOWN = 2;
 const DATE_OR_TIME = /\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d(?:\.\d{1,9})?)?/g;
-/** Only longer prompts are replaced by a reference, because a short one costs no more than the reference would. */
+/** A repeated prompt longer than this is replaced by "the same prompt as e12". For a shorter one that would save nothing. */
 const LONG_PROMPT = 200;
 
 const isPrompt = ({ role, parts, isSummary }: SourceMessage): boolean =>

@@ -69,7 +69,7 @@ function passagesOfThread(thread: Thread): Passage[] {
       return { label: speakerOf(message), kind: role === 'assistant' ? 'reply' : 'input' };
     const tool = part.tool ?? tools.get(part.ids[0] ?? '');
     const source = tool ? nameOf(tool) : 'a tool';
-    // If an entry has several results and only some failed, only the format's error flag can identify them.
+    // Label a result as a failure if it has the error flag, or if every result in its entry was judged to have failed.
     if (part.isError || steps.get(entry)?.every(({ failed }) => failed))
       return { label: `failure of ${source}`, kind: 'input', problem: { entry, isFailure: true } };
     return { label: `${part.isRunning ? 'output so far' : 'result'} of ${source}`, kind: 'input' };
@@ -106,7 +106,7 @@ export function backgroundOf(messages: readonly SourceMessage[], tokens: number)
   const all = messages
     .map((message) => ({
       label: speakerOf(message),
-      // An answer may repeat an earlier merge's summary, because this branch may have ended in the same way.
+      // Treat an earlier merge's summary as a reply, which the model may repeat, since this branch may have ended the same way.
       kind: message.isSummary ? ('reply' as const) : ('input' as const),
       text: message.parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n'),
     }))

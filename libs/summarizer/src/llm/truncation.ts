@@ -1,14 +1,14 @@
-// Detects servers that silently truncate a prompt that does not fit, as Ollama does: older releases keep one window of
-// it, and newer ones about half. The only sign is a low count of prompt tokens. An efficient tokenizer, a cache or a
-// dummy value can also cause that, so the prompt is sent again with padding. If truncated, its count does not grow.
+// Detects servers that silently truncate a prompt that exceeds the context window, as Ollama does. The only sign is a
+// low count of prompt tokens, but an efficient tokenizer, a cache or a dummy value can cause that too. So the prompt is
+// sent again with padding: if the server truncates it, the count does not grow.
 
-/** No window is smaller than this, so a lower count must be a dummy value or the result of caching. */
+/** No context window is smaller than this, so a lower count of prompt tokens is a dummy value or the result of caching. */
 const MIN_WINDOW = 256;
 /** A server that reports fewer prompt tokens than this share of our estimate may have truncated the prompt. */
 const LOW_SHARE = 0.7;
-/** A smaller shortfall also suggests truncation if the count is near a round number, as a window's size is. */
+/** A token count below this share of our estimate suggests truncation if it is also near a round number, such as 4096. */
 const SLIGHTLY_LOW_SHARE = 0.95;
-/** A truncated prompt's count is within this many tokens of a window's size, or of half of it. */
+/** A truncated prompt's token count is within this many tokens of the context window, or of half of it (newer Ollama). */
 const TOLERANCE = 5;
 
 const PADDING_TOKENS = 100;
@@ -21,7 +21,7 @@ const isAboutRound = (count: number): boolean =>
 /** Returns the server's token count for a prompt, or undefined if the server did not answer. */
 type Counter = (prompt: string) => Promise<number | undefined>;
 
-/** Remembers, across the calls of one job, what it has learned about a server's token counts. */
+/** Detects whether a model's server truncated a prompt. It remembers how the server counts tokens between calls. */
 export class TruncationDetector {
   /** The token count that this server reports for every truncated prompt, once known. */
   private truncatedCount: number | undefined;

@@ -36,7 +36,7 @@ function withoutInjected(text: string): string {
   let rest = text;
   for (let tag; (tag = INJECTED_TAG.exec(rest)?.[1]) !== undefined;) {
     const end = rest.indexOf(`</${tag}>`);
-    // A background task's notice continues after its closing tag, so all of that text is dropped.
+    // Drop the whole text if the tag is unclosed, or if it is Claude Code's task notice, which continues after its tag.
     if (end === -1 || tag === 'task-notification') return '';
     rest = rest.slice(end + `</${tag}>`.length).trimStart();
   }
@@ -74,14 +74,14 @@ const promptIn = (message: SourceMessage): string =>
     ? textsOf(message).map(withoutInjected).join('\n').trim()
     : '';
 
-/** `before` has the messages that precede `messages`. The first prompt may be an answer to the last of them. */
+/** Returns the user's prompts, each with the reply before it. `before` has the messages that precede `messages`. */
 export function promptsIn(
   messages: readonly SourceMessage[],
   before: readonly SourceMessage[] = [],
 ): Prompt[] {
   const prompts: Prompt[] = [];
   let replyBefore = before.slice(-1).filter(isByModel).map(spokenIn)[0];
-  // A slash command is a task only if the model answers it.
+  // The latest slash command. It counts as a prompt only if the model replies to it.
   let command: Quote | undefined;
   const known = new Set<string>();
   const add = (prompt: Prompt): void => {

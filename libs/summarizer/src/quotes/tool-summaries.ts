@@ -9,7 +9,7 @@ const HEADING = /^(?:#{1,2} (?:\d+\. )?|\d+\. (?=.{1,60}:\**$))(.{1,80})$/;
 const FENCE = /^\s*```/;
 const BOILERPLATE = /^(?:Please continue the conversation|If you need specific details from)/;
 
-/** Maps Claude Code's and pi's headings to our sections. Text under any other heading is dropped. */
+/** Maps the headings in summaries by the Claude Code and pi agents to our sections. Other headings' text is dropped. */
 const HEADINGS: readonly (readonly [RegExp, Section])[] = [
   [/\b(?:goals?|primary request|constraints)\b/i, 'Goal'],
   [/\b(?:next steps?|pending tasks|remaining)\b/i, 'Next step'],

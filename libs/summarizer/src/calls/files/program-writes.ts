@@ -28,7 +28,7 @@ const MAX_FILES = 50;
 const unescaped = (text: string): string =>
   text.replace(/\\([n'"\\])/g, (_, character: string) => (character === 'n' ? '\n' : character));
 
-/** `program` is the source text, and `args` are its command-line arguments. */
+/** Returns the files that the source text `program` writes when it is run with the command-line arguments `args`. */
 export function filesWrittenBy(program: string, args: readonly string[] = []): FileUse[] {
   if (!/open\(|write|inplace/.test(program)) return [];
   const strings: string[] = [];

@@ -184,7 +184,7 @@ interface ShellFiles {
   readonly editing: ReadonlySet<Command>;
 }
 
-/** `failure` is the output, if the script failed. Changes made before the failing command still count. */
+/** Returns the files that shell commands use. `failure` is their output if they failed; earlier changes still count. */
 export function filesOfShell(
   commands: readonly Command[],
   texts: WrittenTexts,

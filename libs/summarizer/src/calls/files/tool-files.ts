@@ -34,7 +34,7 @@ function textsIn(fields: Fields): [written: string, replaced: string] {
   return [side(NEW_TEXT, 2, '+'), side(OLD_TEXT, 1, '-')];
 }
 
-/** Returns what a call does to files if it succeeds. `words` are the words of the tool's name or editor verb. */
+/** Returns the files that a tool call reads, changes or deletes. `words` are the words of the tool's name or subcommand. */
 export function filesOfTool(words: readonly string[], fields: Fields): FileUse[] {
   const paths = stringsAt(fields, PATH_FIELD);
   const changes = words.some((word) => CHANGES.test(word));

@@ -38,7 +38,7 @@ const isEmpty = (value: unknown): boolean =>
     ? Object.keys(value).length === 0
     : typeof value === 'string' && /^(?:none|null|ok|0)$/i.test(value));
 
-/** Returns undefined if the text is not a JSON object. */
+/** Whether a JSON tool result reports a failure. Returns undefined if the text is not a JSON object. */
 export function jsonSaysFailed(text: string, target: Target): boolean | undefined {
   const whole = parsed(text);
   if (!whole) return undefined;

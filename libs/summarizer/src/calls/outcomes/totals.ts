@@ -32,7 +32,7 @@ const TAP_TEST = /^(ok|not ok) \d+\b(?!.*# (?:TODO|SKIP))/i;
 function countsIn(line: string): (Totals & { isSingle: boolean }) | undefined {
   // A line such as `FAILED: 3` comes from a custom script, and its number is a value rather than a count.
   if (/^[A-Z]+: \d+$/.test(line)) return undefined;
-  // `dotnet test` ends its line with the name of the assembly.
+  // Rewrite TAP's `# pass 3` as `3 passed`, and drop the duration and assembly name that `dotnet test` appends.
   const text = line.replace(TAP_COUNT, '$2 $1ed').replace(/, Duration: .*/, '');
   const counts = Array.from(text.matchAll(COUNT), ([, before, noun, label, after]) => ({
     noun: noun ?? label ?? '',

@@ -1,9 +1,9 @@
-// Classifies a shell command by its effect, judging only from its words.
+// Classifies a shell command by what it does (read, edit, run, check or action), judging only from its words.
 
 import { wordSet } from '../../collections.js';
 import { commandsIn, operandsOf, type Command } from './commands.js';
 
-/** The effects, from least to most significant. */
+/** What a shell command can do, from least to most significant. `StepKind` explains each value. */
 const EFFECTS = ['read', 'edit', 'run', 'check', 'action'] as const;
 export type Effect = (typeof EFFECTS)[number];
 
@@ -104,7 +104,7 @@ function sendsData(args: readonly string[]): boolean {
 /** Matches an argument that may name a subcommand, task or script. Other arguments are treated as data. */
 const NAME = /^[\w:-]+$|^\S+\.(?:sh|py|[cm]?[jt]s|rb|php)$/;
 
-/** Guesses the effect from the names of the program, its script and its subcommands, as in `npm run db:migrate`. */
+/** Guesses what a command does from the names of its program, script and subcommands, as in `npm run db:migrate`. */
 function effectByName({ program, args }: Command): Effect {
   const operands = operandsOf(args).slice(0, 3);
   const names = [program, ...operands.filter((arg) => NAME.test(arg))];

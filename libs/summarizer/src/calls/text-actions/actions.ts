@@ -8,7 +8,7 @@ export interface Action {
   readonly input: string;
   /** The text of the reply without the action. */
   readonly words: string;
-  /** Set when the syntax can only be meant for a harness. A plain code block might be meant for a person. */
+  /** Set when the syntax can only be a tool call, as in `<execute>`. A plain code block might be meant for a person. */
   readonly isExplicit: boolean;
   /** Set when nothing follows the action in the reply. */
   readonly isLast: boolean;
@@ -72,7 +72,7 @@ function taggedAction(text: string): Action | undefined {
   const tag = opening?.[1];
   if (!opening || !tag) return undefined;
   const closing = `</${tag.split('=')[0] ?? ''}>`;
-  // The closing tag may be missing, because a harness can use it as a stop sequence.
+  // The closing tag may be missing, because some agents use it as the model's stop sequence.
   const found = text.indexOf(closing, opening.index);
   const end = found === -1 ? text.length : found;
   const made = callInTag(tag, text.slice(opening.index + opening[0].length, end).trim());
@@ -156,10 +156,10 @@ function fencedAction(text: string, seen?: Observation): Action | undefined {
   return { ...shellCall(commands.join('\n'), seen), ...place };
 }
 
-/** `seen` is the harness's response to this reply. It shows which kind of harness interpreted the text. */
+/** Finds the tool call written in a reply's text. `seen` is the output that came back, which shows the agent's syntax. */
 export function actionIn(text: string, seen?: Observation): Action | undefined {
   const fenced = fencedAction(text, seen);
-  // A shell command may itself contain a tag or `Action:`, so those count only outside its code block.
+  // A shell command may itself contain a tag or `Action:`, so that syntax counts as a call only outside the code block.
   const outside =
     fenced?.name === 'bash' && !TAG.test(fenced.words) && !/^\**Action Input/m.test(fenced.words);
   const action = outside ? fenced : (taggedAction(text) ?? reactAction(text) ?? fenced);

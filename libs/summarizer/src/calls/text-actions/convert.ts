@@ -1,4 +1,4 @@
-// Some harnesses have no tool calls: the model writes an action as text, and the next user message is the result.
+// Some agents do not use the API's tool calls: the model writes a command as text, and the next user message has its output.
 
 import { textOf, type Part } from '#formats';
 import type { SourceMessage } from '../../summarizer.js';
@@ -39,14 +39,14 @@ function asResult(
   return { ...message, role: 'tool', steps: undefined, parts: [result] };
 }
 
-/** Whether a user message without any harness marker is still the action's output rather than a person's words. */
+/** Whether a user message with no label, tag or exit code is nevertheless a command's output and not a person's words. */
 function isBareOutput(text: string, action: Action, marksResults: boolean): boolean {
   if (text.startsWith('diff --git '))
     return marksResults || /\b(?:git diff|submit)\b/.test(action.input);
   return marksResults ? text.trim() === '' : action.isExplicit;
 }
 
-/** Turns each text action and the user message after it into a call and a result. Safe to apply twice. */
+/** Turns each command written in a reply's text, and the user message after it, into a tool call and its result. Idempotent. */
 export function convertTextActions(messages: readonly SourceMessage[]): SourceMessage[] {
   const turns = messages.flatMap((reply, at) => {
     const next = messages[at + 1];
@@ -55,7 +55,7 @@ export function convertTextActions(messages: readonly SourceMessage[]): SourceMe
     return { at, reply, next, seen, action: actionIn(textIn(reply), seen) };
   });
   const marksResults = turns.some(({ seen, action }) => seen && action);
-  // One marked result is not proof of a harness, because a person may have pasted it.
+  // Decide whether a program ran the model's commands. One message that looks like output may have been pasted by a person.
   const isHarness =
     turns.filter(({ seen, action }) => seen && action).length > 1 ||
     turns.some(({ seen }) => seen?.exitCode !== undefined);

@@ -1,4 +1,4 @@
-// Parses observations: the user messages in which a harness reports the result of a text action.
+// Parses the user messages in which an agent's runtime returns the output of a command that the model wrote as text.
 
 import { isFields, jsonIn } from '#formats';
 
@@ -6,9 +6,9 @@ export interface Observation {
   readonly text: string;
   readonly exitCode?: number;
   readonly isError?: boolean;
-  /** The file that the harness's editor has open. */
+  /** The file that is open in the agent's built-in editor, which SWE-agent reports after each command. */
   readonly openFile?: string;
-  /** Set when the harness runs every code block in a reply, not only the shell blocks. */
+  /** Set when the agent runs a reply's Python code blocks as well as its shell blocks. */
   readonly runsAllBlocks?: boolean;
 }
 
@@ -21,16 +21,16 @@ const EXIT_AT_START =
   /^(?:<(?:return|exit)_?code>\s*(-?\d+)\s*<\/\w+>|\[?(?:(?:command|process) (?:exited|finished|failed) with )?(?:exit|return)[ _]?(?:code|status)[:=]? ?(-?\d+)\]?(?: \([\w ]+\))?\.?(?=\r?\n|$))\s*(?:(?:code )?output: ?\n?)?/i;
 const EXIT_AT_END = /\[(?:the )?command (?:finished|completed) with exit code (-?\d+)\.?\]$/i;
 const STREAM_TAG = /<\/?(?:output(?:_head|_tail)?|stdout|stderr|elided_chars)>\n?/g;
-/** Matches the harness's advice on getting a shorter output, which is not part of the output. */
+/** Matches a warning that the output was too long. The agent's runtime adds it, so it is not part of the output. */
 const WARNING = /^<warning>[^]{0,2000}?<\/warning>/;
 const TIMED_OUT = /^(?:the )?(?:last )?(?:command|execution)\b[^]*?\btimed out\b/i;
-/** SWE-agent ends each observation with the state of its editor and a prompt. */
+/** Matches the open file, working directory and shell prompt that SWE-agent appends to each command's output. */
 const FOOTER = /(?:\(Open file: ([^\n]*)\)\s*)?(?:\(Current directory: [^\n]*\)\s*)?bash-\$$/;
 export const REJECTED_EDIT = /^Your proposed edit has introduced/;
 const FORMAT_ERROR =
   /\b(?:exactly one (?:action|command|(?:bash |code )*block)|(?:not|incorrectly) formatted|(?:invalid|wrong) format|format(?:ting)? error|(?:could not|couldn't|failed to|unable to) parse|no (?:action|command|code block)s? (?:was |were )?found)/i;
 
-/** Whether the message is a harness saying that it could not parse an action from the reply. */
+/** Whether a message is the agent's runtime complaining that it found no valid command in the model's reply. */
 export const isFormatError = (text: string): boolean => FORMAT_ERROR.test(text.slice(0, EDGE));
 
 const withoutTags = (text: string): string =>
@@ -57,7 +57,7 @@ function withExitCode(text: string): Observation | undefined {
   return typeof exitCode === 'number' ? { text: streams.join('\n').trim(), exitCode } : undefined;
 }
 
-/** Returns undefined unless the message has a marker, such as a tag or an exit code, that a harness would add. */
+/** Parses a user message as a command's output. Returns undefined if no label, tag or exit code marks it as output. */
 export function observationIn(message: string): Observation | undefined {
   const whole = message.trim();
   const [opening, tag] = WRAPPER.exec(whole) ?? [];
