@@ -34,7 +34,7 @@ const NAMES = new Set(SETTINGS.map(([flags]) => flags.split(' ')[0]));
 export const allowedDataRules = (command: Command): string[] =>
   command.opts<{ allowDataRules?: string }>().allowDataRules?.split(/[\s,]+/) ?? [];
 
-/** `hook` and `mcp` pass conversations to a model themselves, so they obey --allow-data-rules even with --url. */
+/** Whether an option applies even with --url. Only --allow-data-rules does, in the commands that feed a model themselves. */
 const appliesLocally = (command: Command, flags: string): boolean =>
   ['hook', 'mcp'].includes(command.name()) && flags.startsWith('--allow-data-rules');
 

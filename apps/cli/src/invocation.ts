@@ -69,7 +69,7 @@ export class Invocation {
     return this.settings.session === undefined ? '' : ` --session ${shellWord(key)}`;
   }
 
-  /** Describes the side effects of a write. That takes more requests, so it is skipped with --json. */
+  /** Describes how a write affected the agent's side effects and permissions. With --json, these extra requests are skipped. */
   consequences(...about: Parameters<typeof consequenceLines>): Promise<string[]> {
     return this.settings.json ? Promise.resolve([]) : consequenceLines(...about);
   }

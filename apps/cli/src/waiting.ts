@@ -60,7 +60,7 @@ export async function follow(run: Invocation, session: Session, started: Job): P
   setExitCodeFor(job);
 }
 
-/** Describes the autosaves and compaction that a write triggered. Without a server, it waits for the compaction. */
+/** Describes the checkpoints and compaction that a write set off. Without a server, it waits for the compaction to end. */
 export async function policyLines(
   run: Invocation,
   session: Session,

@@ -6,7 +6,7 @@ import { answerText, forgetText, rememberText } from './exact.js';
 import type { SessionRoutes } from './session-routes.js';
 import type { Context } from './types.js';
 
-/** The version at which a context was read, with the length and last items that its lists had then. */
+/** What is remembered of a context that was read: its version, its number of messages, and each array's last item. */
 interface Bookmark extends Pick<Context, 'version' | 'versionTime'> {
   readonly length: number;
   readonly lastItems: readonly unknown[];
@@ -73,10 +73,10 @@ export class ContextReader {
     await updated;
   }
 
-  /** Fetches the changes since a bookmark. Without a usable one, it fetches the whole context, which has no `keep`. */
+  /** Fetches a context's changes since the `previous` read, or the whole context if that read cannot serve as a base. */
   private async changesSince(previous: Bookmark | undefined): Promise<Context> {
     const ref = this.branch;
-    // A restored backup can reuse version numbers, so `since` is safe only with a time, which older servers omit.
+    // A restored backup can reuse version numbers, so ask only for changes if the version's time is known too.
     if (previous?.versionTime === undefined || previous.version === null)
       return this.session.context({ ref });
     try {
@@ -86,7 +86,7 @@ export class ContextReader {
         sinceTime: previous.versionTime,
       });
     } catch (error) {
-      // `since` is invalid if the session was recreated and the name is now a checkpoint's. Read it in full.
+      // The server refuses `since` if the branch's name now belongs to a checkpoint. Then read the whole context.
       if (!(error instanceof AnabranchError && error.code === 'invalid_request')) throw error;
     }
     return this.session.context({ ref });

@@ -19,7 +19,7 @@ export class ContextText {
   /** The text is split into parts only when changes are first applied, since many contexts are read just once. */
   constructor(private content: string | Parts) {}
 
-  /** Keeps the first `keep` messages and applies `changes`, the server's response to a request with `since`. */
+  /** Returns the context's updated JSON text: its first `keep` messages, plus the `changes` that the server has sent. */
   after(keep: number, changes: string): { text: string; kept: ContextText } {
     if (typeof this.content === 'string') this.content = partsOf(this.content);
     const { lists: added, state = this.content.state } = partsOf(changes);

@@ -26,7 +26,7 @@ import type {
 type Position = Omit<Answer<'BranchWritten'>, 'revision'>;
 type VersionFence = Pick<Fences, 'ifVersion'>;
 
-/** A session on the server. Its methods name a branch or a fence only if you pass one. `Branch` does both for you. */
+/** A session on the server. Pass a branch and write preconditions to each call, or use `open` to have them filled in. */
 export class Session extends SessionRoutes {
   /** Returns a handle for reading and writing one branch. Opening `main` creates the session if it does not exist. */
   async open(name = 'main'): Promise<Branch> {
@@ -60,7 +60,7 @@ export class Branch {
     this.reader = new ContextReader(session, this.name);
   }
 
-  /** The latest position of the branch up to which this handle has read or written every message. */
+  /** The branch's head, version and epoch, as far as this handle has read or written it without missing a message. */
   get seen(): Omit<Position, 'branch'> {
     const { head, version, epoch } = this.lastKnown;
     return { head, version, epoch };
@@ -168,7 +168,7 @@ export class Branch {
   }
 
   private afterRead({ head, version, epoch }: Context, before: Position): void {
-    // The version is null if the name now means something other than a branch. The old position is kept.
+    // The version is null if this handle's name is no longer a branch's. Then keep the last known position.
     if (version === null || epoch === null) return;
     const read = { branch: this.name, head, version, epoch };
     // If nothing changed the position during the read, accept even a lower version: a backup may have been restored.
@@ -181,7 +181,7 @@ export class Branch {
     return answer;
   }
 
-  /** Only moves forward, because responses can arrive out of order and an old one must not bring back an old epoch. */
+  /** Updates the last known position, unless this one is older: responses can arrive out of order. */
   private advanceTo({ branch, head, version, epoch }: Position): void {
     if (version > this.lastKnown.version) this.lastKnown = { branch, head, version, epoch };
   }

@@ -24,7 +24,7 @@ function encode(text: string): string {
   }
 }
 
-/** What `String()` makes of a missing or un-awaited id. If it were accepted, unrelated callers would share a session. */
+/** Matches keys like "undefined" or "[object Promise]". They come from bugs, and would make callers share a session. */
 const STRINGIFIED_MISTAKE = /^(undefined|null|NaN|\[object \w+\])$/;
 
 function segment(given: unknown): string {

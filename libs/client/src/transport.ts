@@ -152,7 +152,7 @@ export class Transport {
         if (!(tried instanceof FailedAttempt)) return tried;
         const result = upload.failure ? new FailedAttempt(upload.failure, false, false) : tried;
         const { code, facts } = result.error;
-        // If the token expired or the file became unreadable, an earlier attempt may still have been stored.
+        // An expired token or unreadable file ends the retries, but an earlier attempt at the write may have succeeded.
         const isUnresolved =
           mayHaveWritten && (code === 'unauthenticated' || upload.failure !== undefined);
         if ((!result.retry && !isUnresolved) || signal?.aborted) throw result.error;

@@ -1,4 +1,4 @@
-// A tool's result goes to a model, so the tools obey a session's data rules as the summariser does.
+// Enforces a session's rules on which models may see its data, because every MCP tool result is sent to a model.
 
 import { AnabranchError, type Session, type SessionInfo } from '#client';
 import type { Outcome } from './results.js';
@@ -14,7 +14,7 @@ export async function refusalByDataRules(
   allowed: readonly string[],
 ): Promise<Outcome | undefined> {
   const info = await session.get().catch((error: unknown) => {
-    // These two cases are left to the tool, which creates the session or gets its own refusal.
+    // If the session is missing or forbidden, let the tool run: it will create the session or be refused itself.
     const codes = ['session_not_found', 'forbidden'];
     if (error instanceof AnabranchError && codes.includes(error.code)) return undefined;
     throw error;

@@ -9,7 +9,7 @@ export interface Fence {
   readonly ifEpoch: number;
 }
 
-/** Returns a fence at the branch's current epoch. Tools keep no state, but `requireFence` demands some fence. */
+/** Returns a branch's name and current epoch, as the write precondition that the policy `requireFence` demands. */
 export async function fenceOf({ session, usualBranch }: Place, named?: string): Promise<Fence> {
   const name = named ?? usualBranch;
   const { branch, epoch } = await (name === undefined ? session.get() : session.branch(name));

@@ -1,4 +1,4 @@
-// Reports what moving or archiving a branch has meant for its effects and grants.
+// Describes how moving or archiving a branch has affected its side effects (such as emails) and its permissions.
 
 import type { Session } from '#client';
 import { excerpt } from '#formats';
@@ -19,7 +19,7 @@ export async function consequenceLines(
   session: Session,
   { branch, cancelledEffects, claimedEffects, completedEffects, revivedGrants = [] }: Consequences,
 ): Promise<string[]> {
-  // The command has already succeeded, so an effect that cannot be read is shown by its id instead of failing.
+  // The command has already succeeded, so if a side effect's details cannot be fetched, show its id instead of failing.
   const lineOf = (id: string): Promise<string> =>
     session.effect(id).then(effectLine, () => `  ${id}`);
   const section = async (

@@ -2,7 +2,7 @@ import type { Effect } from '#client';
 import { excerpt } from '#formats';
 import { actorName, colors, indented, plain, shortTime, table } from './text.js';
 
-/** An effect as the list endpoint returns it. */
+/** A side effect of an agent, such as sending an email, as the API's list of effects returns it. */
 export type ListedEffect = Omit<Effect, 'revision'>;
 
 const payloadExcerpt = ({ payload }: ListedEffect): string =>

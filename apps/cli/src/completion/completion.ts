@@ -48,7 +48,7 @@ async function complete(
     .map(({ value, description }) => ({ value: flag + value, description }))
     .filter(({ value }) => value.startsWith(word) && value === plain(value));
 
-  // Bash replaces only what follows the word's last ":", "=" or opening quote, and inserts it as it is.
+  // Bash replaces only what follows the word's last ":", "=" or opening quote. `kept` is the part before that.
   const kept = current.slice(0, current.length - replacing.length);
   const keptLength = unquoted(kept).length;
   return candidates.map(({ value, description }) => {

@@ -11,7 +11,7 @@ type Kind = 'session' | 'branch' | 'checkpoint';
 
 const REF: readonly Kind[] = ['branch', 'checkpoint'];
 
-/** The kinds of name to offer, by the name of the argument or option, or else by its value's placeholder. */
+/** Maps the name of an argument, option or placeholder to what it completes to: sessions, branches or checkpoints. */
 const KINDS = new Map<string, readonly Kind[]>([
   ['session', ['session']],
   ['branch', ['branch']],

@@ -1,4 +1,4 @@
-// Finds the conversations in an input file, which may be a log, a database, a bundle or a file of runs.
+// Finds the conversations in an input file: an agent's transcript or database, an exported bundle, or a set of agent runs.
 
 import {
   containerOf,

@@ -30,7 +30,7 @@ export function keyInFolder(folder: string, path: string): string {
   return UUID.test(name) ? name : join(dirname(relative(folder, path)), name).replaceAll(sep, '/');
 }
 
-/** Also true for an unreadable file, so that the import reports it instead of silently skipping it. */
+/** Guesses from its name or first bytes whether a file is a transcript. True if unreadable, so that the import reports it. */
 async function couldBeTranscript(path: string): Promise<boolean> {
   if (TRANSCRIPT_EXTENSION.test(basename(path))) return true;
   const opening = await withUnpacked(path, openingOf).catch(() => undefined);

@@ -140,7 +140,7 @@ export class Importer {
       await work();
     } catch (error) {
       if (!isKnownError(error) || FATAL_CODES.test(error.code)) throw error;
-      // In a file of runs, only an empty run is harmless. Any other run that cannot be read is damaged.
+      // Skipping is not a failure for a file that is not a transcript, or for an empty run in a file of many agent runs.
       const isHarmless =
         error.facts[origin.run === undefined ? 'notATranscript' : 'isEmpty'] === true;
       this.skipped.push({ ...origin, code: error.code, detail: error.message });

@@ -1,4 +1,4 @@
-// Joins a log with the lines that it inherits from other files, so that the server gets one whole log.
+// Joins a transcript file with the lines that it inherits from older files, so that the server gets one whole transcript.
 
 import { basename, resolve } from 'node:path';
 import { PassThrough } from 'node:stream';
@@ -16,7 +16,7 @@ import { finderFor, ignoreUnreadable } from './log-stores.js';
 import { withCopy } from './snapshots.js';
 import { withUnpacked } from './unpacking.js';
 
-/** The inherited part of another log: the first `size` bytes of that file after decompression. */
+/** The part of an older transcript file that a newer one continues from: its first `size` bytes after decompression. */
 interface Prefix {
   readonly path: string;
   readonly size: number;
@@ -25,7 +25,7 @@ interface Prefix {
 
 const LINE_FEED = 0x0a;
 
-/** Returns undefined if the file does not contain all the inherited lines. */
+/** Returns the part of this file that a newer transcript continues from, or undefined if the file lacks some of it. */
 function prefixOf(path: string, base: Base): Promise<Prefix | undefined> {
   return withUnpacked(path, async (file) => {
     for await (const [line, size] of linesAndEnds(file))
@@ -34,7 +34,7 @@ function prefixOf(path: string, base: Base): Promise<Prefix | undefined> {
   }).catch(ignoreUnreadable);
 }
 
-/** Returns the parts of other logs that a log inherits, oldest first. Stops at a missing file; the server warns of it. */
+/** Returns the parts of older transcript files that this one continues from, oldest first. Stops at a missing file. */
 async function prefixesOf(path: string, own: Inheritance): Promise<Prefix[]> {
   const finder = finderFor(own.store);
   const prefixes: Prefix[] = [];
@@ -53,7 +53,7 @@ async function prefixesOf(path: string, own: Inheritance): Promise<Prefix[]> {
   return prefixes.reverse();
 }
 
-/** Returns the file to name the session after: the first of the log's thread, unless the user renamed this file. */
+/** Returns the file to name the session after: the conversation's first file, or this file if the user has renamed it. */
 async function firstFileOf(
   path: string,
   { store, thread }: Inheritance,
@@ -95,7 +95,7 @@ async function* joined(prefixes: readonly Prefix[], own: ReadableFile): AsyncGen
   yield* own.chunks();
 }
 
-/** Returns undefined if the file has no header that can refer to other logs. */
+/** Joins a transcript file with the older files that it continues. Returns undefined if its format has no such links. */
 export async function joinedLog(
   path: string,
   file: ReadableFile,

@@ -1,4 +1,4 @@
-// Finds a coding agent's other logs and their titles. Each folder and each file of titles is read only once.
+// Finds a coding agent's other transcript files and their titles. Each folder and each file of titles is read only once.
 
 import { readdir } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
@@ -21,7 +21,7 @@ export function ignoreUnreadable(error: unknown): undefined {
   return undefined;
 }
 
-/** The paths of a folder's logs, indexed by the ids in their file names. */
+/** The paths of a folder's transcript files, indexed by the ids in their names. */
 interface Listing {
   readonly byId: Map<string, string[]>;
   /** The files that continue each thread. A thread's first file is not included. */
@@ -38,7 +38,7 @@ class LogFinder {
 
   constructor(private readonly store: LogStore) {}
 
-  /** Yields the logs with this id in the folders around the file `near`, nearest first. Copies share an id. */
+  /** Yields the transcript files with this id (copies share one) in the folders around the file `near`, nearest first. */
   async *filesWithId(id: string, near: string): AsyncGenerator<string> {
     for (const folder of this.store.foldersAround(resolve(near)))
       yield* (await this.listingOf(folder)).byId.get(id) ?? [];

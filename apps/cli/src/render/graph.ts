@@ -15,7 +15,7 @@ export async function graphToDraw(session: Session, full: boolean): Promise<Grap
   return withoutHidden(isSmall ? await session.graph({ full: true }) : graph);
 }
 
-/** Drops entries that no model sees. One that has a label, or is a fork or merge point, stays without its preview. */
+/** Removes the graph nodes that no model sees. A labelled node, or a fork or merge point, stays without its preview text. */
 function withoutHidden(graph: Graph): Graph {
   if (graph.nodes.every(({ role }) => role === null)) return graph;
   const needed = new Set(labelsOf(graph).keys());
@@ -28,7 +28,7 @@ function withoutHidden(graph: Graph): Graph {
   const nodes = graph.nodes.toReversed().flatMap((node) => {
     const parent = visibleAncestors.get(node.parent) ?? node.parent;
     if (!isHiddenFromModel(node)) return { ...node, parent };
-    // The previous message is also a node, so no message is folded between the two.
+    // Keep the node as a bare dot. The message before it has its own node, so it stands for no collapsed messages.
     if (needed.has(node.id)) return { ...node, parent, preview: '', folded: 0 };
     visibleAncestors.set(node.id, parent);
     return [];

@@ -2,7 +2,7 @@ import type { Imported } from '#client';
 import { findCodec } from '#formats';
 import { colors, counted, plain } from '#terminal';
 
-/** Returns the word for what an import counts. In a coding agent's log, not every line is a message. */
+/** Returns the noun for the imported items in a summary. In an agent's transcript file, not every line is a message. */
 function nounOf(format: string): string {
   const { log, document } = findCodec(format) ?? {};
   if (!log) return 'message';

@@ -81,7 +81,7 @@ export function renderStateChange({ field, from, to }: Diff['to']['stateChanges'
 export const isHiddenFromModel = ({ kind, role }: Pick<Entry, 'kind' | 'role'>): boolean =>
   kind === 'message' && role === null;
 
-/** Whether lists hide an entry. Opaque messages, rewinds and compactions are listed even though they have no role. */
+/** Whether to leave an entry out of lists: no model sees it, and it is not a rewind, a compaction or in an unknown format. */
 const isBookkeeping = (entry: Entry): boolean =>
   isHiddenFromModel(entry) &&
   entry.format !== 'opaque' &&

@@ -27,7 +27,7 @@ interface Props {
 
 export function ActionDialog({ action, passage, name, shown, onClose }: Props): ReactNode {
   const { graph, branches, checkpoints } = useSession();
-  // For `idea~2` or a checkpoint of `idea`, act on `idea`, even at a message that was written on `main`.
+  // Act on the branch that the displayed ref belongs to (`idea` for `idea~2`), even if the message was written on another.
   const [baseName = ''] = name.split(/[~@]/);
   const targetBranch =
     shown ??

@@ -15,7 +15,7 @@ interface Props {
 
 export function ForkDialog({ passage, branch, onClose }: Props): ReactNode {
   const { session, branches, announce } = useSession();
-  // Fence by epoch: a session that is deleted and created again reuses entry ids, but never an epoch.
+  // Send the epoch, so that the fork fails if the session was deleted and recreated: its entry ids would be reused.
   const ifEpoch = branches.get(branch)?.epoch;
   const [name, setName] = useState('');
   const [title, setTitle] = useState('');

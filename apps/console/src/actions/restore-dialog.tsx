@@ -70,7 +70,7 @@ function Consequences({ plan }: { plan: RestorePlan }): ReactNode {
 interface Props {
   readonly entry: string;
   readonly branch: string;
-  /** The epoch that the pane shows. If undefined, the pane shows no branch, and the user picks one. */
+  /** The epoch of the branch as it is displayed. Undefined if no branch is displayed, and the user then picks one. */
   readonly epoch: number | undefined;
   readonly onClose: () => void;
   /** Extra warnings to show at the top of the dialog. */
@@ -83,7 +83,7 @@ export function RestoreDialog(props: Props): ReactNode {
   const [branch, setBranch] = useState(first);
   const [dropsGrants, setDropsGrants] = useState(false);
   const watched = useWatchedBranch(branch);
-  // Fence by epoch and not by version, or a branch that an agent keeps appending to could never be restored.
+  // Require an unchanged epoch, not version: appends change the version, so a busy branch could never be restored.
   const ifEpoch = shownEpoch ?? watched.branch?.epoch;
   const { data: plan, error } = useLive(['restore', branch, entry], () =>
     session.planRestore(entry, { branch }),

@@ -75,7 +75,7 @@ export function SessionAudit(): ReactNode {
   const select = (next: number): void =>
     navigate({ ...route, revision: String(next) }, { replace: true });
 
-  // Without a revision in the URL the view follows new events, until the user scrolls, clicks or types.
+  // Without a revision in the URL, the view follows new events. A scroll, click or key press pins it to the latest one.
   const pinRevision = route.revision === undefined ? () => select(last) : undefined;
 
   // Without filters, the list shows the events around the slider. With filters, it shows all matches.

@@ -16,14 +16,14 @@ type Shown = Omit<ListedEffect, 'payload'> & { payload: string | undefined };
 
 interface Props {
   readonly effect: Shown;
-  /** The effect's index in its list. */
+  /** The index of this approval request in the displayed list. */
   readonly position: number;
 }
 
 const SETTLE_MS = 800;
 
 function Decision({ effect: { id, kind, branch, epoch }, position }: Props): ReactNode {
-  // Briefly disable a card that has moved up, so that a double click on the previous card cannot decide it.
+  // Briefly disable Approve and Deny on a card that has just moved, so that a double click cannot hit two requests.
   const hasJustMoved = useThrottled(position, SETTLE_MS) !== position;
   const { announce } = useSession();
   const [reason, setReason] = useState('');

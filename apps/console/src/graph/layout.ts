@@ -16,7 +16,7 @@ export interface Stroke extends Line {
 
 export interface Row extends Line {
   readonly node: GraphNode;
-  /** True for the row that represents the entries hidden below the node. */
+  /** True for a row that stands for a collapsed run of older entries below the node. */
   readonly isFold: boolean;
   readonly column: number;
   readonly strokes: readonly Stroke[];
@@ -26,9 +26,9 @@ export interface Row extends Line {
 
 interface Lane extends Line {
   readonly target: string;
-  /** True if the lane forks off from its target, and does not continue the target's own branch. */
+  /** True if this graph line belongs to a branch that forks off at the node `target`, and not to that node's own branch. */
   readonly isSide: boolean;
-  /** True if so many branches fork from the target that they are drawn in one shared lane. */
+  /** True if so many branches fork from the node `target` that they are drawn in one shared column. */
   readonly isShared?: boolean;
 }
 
@@ -62,7 +62,7 @@ function ordered(
   const add = (id: string | null, node: GraphNode): void => {
     if (!above.get(id)?.push(node)) above.set(id, [node]);
   };
-  // The lists are popped from the end: first the child on the same branch, then the others, newest first.
+  // Fill each node's list of children so that `pop` gives the child on the same branch first, then the rest, newest first.
   const oldestFirst = nodes.toReversed();
   for (const node of oldestFirst) for (const source of node.mergedFrom) add(source, node);
   for (const node of oldestFirst) if (!continuesParent(node)) add(node.parent, node);
@@ -85,7 +85,7 @@ function ordered(
 class Lanes {
   private readonly lanes: (Lane | undefined)[] = [undefined];
 
-  /** Draws one row: ends the lanes that lead to `id`, and starts the `onward` lanes from it. */
+  /** Lays out the graph row of the node `id`: ends the lines that lead to the node, and starts the `onward` lines from it. */
   cross(id: string, isTrunk: boolean, onward: readonly Lane[]): Pick<Row, 'column' | 'strokes'> {
     const { lanes } = this;
     const leadsHere = (lane: Lane | undefined): boolean => lane?.target === id;

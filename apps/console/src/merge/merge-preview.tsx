@@ -21,7 +21,7 @@ export function MergePreview({ job }: { job: Job }): ReactNode {
   );
   const [isEditing, setEditing] = useState(false);
 
-  /** Returns a ref to a source exactly as it was previewed. It uses the branch's name if the branch has not moved. */
+  /** Returns a ref that pins a merge source to its previewed state: `branch@version` if unmoved, or else the entry's id. */
   function previewedRef(entry: string, at: number): string {
     const source = branches.get(sourceRefs[at] ?? '');
     return source?.head === entry ? `${source.name}@${source.version}` : entry;

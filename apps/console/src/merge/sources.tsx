@@ -8,7 +8,7 @@ import { Transcript } from '../transcript/transcript.js';
 import { Loading } from '../ui/components.js';
 import { sourceName } from './earlier-merges.js';
 
-/** Returns the source whose path includes the entry, or the entry itself if it got there through an earlier merge. */
+/** Returns the first merge source whose history contains the entry, or the entry's own id if none does. */
 async function pathTo(
   session: Session,
   entry: string,

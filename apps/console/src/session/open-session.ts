@@ -19,9 +19,9 @@ export interface OpenSession {
   readonly branches: ReadonlyMap<string, GraphBranch>;
   /** The checkpoints with their notes, which those in `graph` lack. */
   readonly checkpoints: readonly Checkpoint[];
-  /** The effects that have not ended. */
+  /** The agent's side effects, such as emails to send, that are not finished yet. */
   readonly openEffects: readonly ListedEffect[];
-  /** The epochs that restores from this page have started. Panes follow these without a warning. */
+  /** The branch epochs that the user's own restores on this page began. They cause no warning that a branch was rewound. */
   readonly ownEpochs: ReadonlySet<number>;
   readonly onRewound: (epoch: number) => void;
   readonly announce: (notice: ReactNode) => void;

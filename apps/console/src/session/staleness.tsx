@@ -6,7 +6,7 @@ import { When, Who } from '../ui/components.js';
 import { useImmutable, useSession } from './open-session.js';
 
 export interface WatchedBranch {
-  /** The branch as last seen in the epoch that the pane shows, or undefined if the ref is not a branch. */
+  /** The branch as displayed, which stays frozen after someone else rewinds it. Undefined if the ref is not a branch. */
   readonly branch: GraphBranch | undefined;
   /** Set when someone else has rewound the branch: its new epoch. */
   readonly rewoundAt: number | undefined;

@@ -5,7 +5,7 @@ import { immutableKey, useImmutable, useSession } from './open-session.js';
 
 const PAGE = 40;
 
-/** Fetches a transcript's length and size without its items. `shared` says where it diverges from `against`. */
+/** Fetches a transcript's length and size without its messages, and the point at which it diverges from the ref `against`. */
 export function useOutline(head: string, against?: string): UseQueryResult<TranscriptPage> {
   return useImmutable(
     ['outline', head, against],

@@ -28,7 +28,7 @@ const TABS = {
 };
 
 async function overviewOf(session: Session): Promise<Overview> {
-  // Fetched first, so that following events from its revision covers any change that the other requests miss.
+  // Fetch this first: live updates start at its revision, so they cover any change made during the requests below.
   const info = await session.get();
   const [tree, { items: checkpoints }, { items: openEffects }] = await Promise.all([
     session.graph().catch((error: unknown) => {

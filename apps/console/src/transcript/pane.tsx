@@ -57,7 +57,7 @@ export function PaneFrame(props: FrameProps): ReactNode {
       )),
     [identity, isStale, name],
   );
-  // The transcript is keyed by epoch. Within one, a path (even `main~1`) only grows, so the scroll position is kept.
+  // The epoch is the transcript's React key, so that the scroll position survives appends and is reset by a rewind.
   const { branches } = useSession();
   const epoch = (branch ?? branches.get(name.replace(/(~\d*)+$/, '')))?.epoch;
   const forkPoint = after === undefined ? branch?.forkedFrom?.entry : undefined;

@@ -37,7 +37,7 @@ function List(props: ListProps): ReactNode {
     props;
   const count = end - start;
   const opensAt = target === undefined ? (after === undefined ? count : 0) : target - start;
-  // A list that opens away from its end is anchored there only once it grows, or measuring rows would make it jump.
+  // A list that opens in the middle sticks to its end only after new messages arrive, or it would jump as rows are measured.
   const [opened, setOpened] = useState({ target, head });
   if (opened.target !== target) setOpened({ target, head });
   const followsEnd = opensAt === count || (opened.target === target && opened.head !== head);

@@ -42,7 +42,7 @@ export const claudeCode: Host = {
     };
   },
 
-  // Claude Code reports no data rules until it knows them. Until then, the rule `unknown` applies.
+  // Until Claude Code has loaded its organisation's data-sharing rules, it sends none, and the rule `unknown` applies.
   respond: (input, hook) => hook.handle(requestIn({ dataRules: ['unknown'], ...input }, FORMAT)),
 
   idOf: (line) => line.uuid,

@@ -22,7 +22,7 @@ function titleIn({ type, customTitle, agentName }: Fields): string | undefined {
 
 const isOurTitle = (line: Fields): boolean => titleIn(line)?.endsWith(TITLE_SUFFIX) ?? false;
 
-/** Reads the transcript without the lines that repeat Anabranch's title, which applies only to this one file. */
+/** Reads the transcript file, skipping the lines that set Anabranch's own title for it, which must not be stored. */
 export async function* linesToStore(file: LogFile, cursor?: Cursor): AsyncGenerator<Line> {
   for await (const line of file.linesAfter(cursor))
     if (!line.text.includes(TITLE_SUFFIX) || !isOurTitle(recordIn(line.text) ?? {})) yield line;

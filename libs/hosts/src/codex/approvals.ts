@@ -1,5 +1,5 @@
-// Converts between Codex's permission settings and lists of approvals. A wider setting has all the approvals of a
-// narrower one, so a restore that keeps only the earlier approvals never widens a permission.
+// Converts between Codex's permission settings and lists of approval names. A looser setting has every approval of a
+// stricter one, so a restore that withdraws approvals can only make a setting stricter.
 
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -68,9 +68,9 @@ export async function approvalsIn(context: Fields, home: string): Promise<Approv
 }
 
 /**
- * Returns the settings to override so that a thread has the permissions `now`, less the revoked approvals. `recorded`
- * is what the thread would have without overrides. A setting that is already right is left out, because it may come
- * from a profile of the user's that is more detailed than these approvals.
+ * Returns the Codex settings to override so that a thread has the permissions `now`, minus `revoked`. `recorded` is
+ * what the thread would have without overrides. A setting that is already right is left out, because it may come from
+ * a Codex profile that has more detail than a list of approvals can express.
  */
 export function changesFor(
   now: Permissions,
@@ -98,7 +98,7 @@ function sandboxOptions(sandbox: readonly string[]): string[] {
   ];
 }
 
-/** Returns options for `codex resume`. None selects the policy `untrusted`, but a resumed thread keeps that. */
+/** Converts permissions to flags for `codex resume`. The policy `untrusted` has no flag, but survives a resume. */
 export function asOptions({ sandbox, policy, reviewer }: Partial<Permissions>): string[] {
   return [
     ...(sandbox ? sandboxOptions(sandbox) : []),

@@ -59,7 +59,7 @@ export function addOurs(content: Content, command: string): Content {
   return { ...content, hooks };
 }
 
-/** Removes Anabranch's hooks. A group before one of the user's stays as an empty group, to keep positions. */
+/** Removes Anabranch's hooks. A group that this empties stays if the user's hooks follow, so that they do not move. */
 export function removeOurs(content: Content): Content {
   const events = Object.entries(content.hooks ?? {}).flatMap(([event, groups]) => {
     const isOnlyOurs = ({ hooks = [] }: (typeof groups)[number]): boolean =>

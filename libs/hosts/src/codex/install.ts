@@ -15,13 +15,13 @@ function codexPaths(): { home: string; folder: string; hooksFile: string } {
   return { home, folder: join(home, 'anabranch'), hooksFile: join(home, 'hooks.json') };
 }
 
-/** Codex runs a hook in a shell. `exec` makes Codex the hook's parent process, whose pid the spool records. */
+/** Builds a hook's shell command. `exec` makes Codex the hook's parent process, so that the hook can find Codex's pid. */
 const commandLine = (words: readonly string[]): string =>
   process.platform === 'win32'
     ? words.map((word) => `"${word}"`).join(' ')
     : ['exec', ...words].map(shellWord).join(' ');
 
-/** Has Codex set the trust entry of each Anabranch hook in its config.toml. Returns how many hooks it found. */
+/** Sets the value in Codex's config.toml that marks each Anabranch hook as trusted. Returns the number of hooks. */
 async function setTrust(home: string, valueFor: (hook: Fields) => object | null): Promise<number> {
   const server = await AppServer.start(home);
   try {
@@ -80,7 +80,7 @@ export async function uninstall(): Promise<string> {
   await removePlugin(folder);
   const left = removeOurs(content);
   if (JSON.stringify(left) !== JSON.stringify(content)) {
-    // If Codex cannot run, the trust entries stay. That is harmless: they are hashes of hooks that are gone.
+    // Remove the hashes that mark our hooks as trusted. If Codex cannot run they stay, harmlessly, as the hooks are gone.
     await setTrust(home, () => null).catch(() => 0);
     await writeHooks(hooksFile, left);
   }

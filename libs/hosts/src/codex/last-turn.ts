@@ -29,7 +29,7 @@ export async function lastContext(file: LogFile): Promise<Fields | undefined> {
   return undefined;
 }
 
-/** Returns the current model provider, which differs from the header's if the thread was resumed with another. */
+/** Returns the thread's latest model provider, or the one in the file's header if no later line sets a provider. */
 export async function lastProvider(file: LogFile): Promise<unknown> {
   for await (const { payload } of entriesFromEnd(file))
     if (payload.type === 'thread_settings_applied')

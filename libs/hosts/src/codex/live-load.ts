@@ -12,15 +12,15 @@ import { lastProvider } from './last-turn.js';
 import { entryIn, headerOf, turnStartedBy, type Entry, type Thread } from './rollouts.js';
 import { linesOf } from './steps.js';
 
-/** The limit on the items to add. They are sent in one message, whose size the server limits. */
+/** The size limit on messages added to a running thread. They are sent in one request, whose size Codex limits. */
 const MAX_BYTES = 8 * 2 ** 20;
 const IDLE = { tries: 2400, ms: 25 };
 const WRITTEN = { tries: 20, ms: 100 };
 
 export const planSchema = z.object({
-  /** The first turn to drop. There is always one, because the command itself has started a turn. */
+  /** The first turn to drop from the running thread. There is always one, because typing the command started a turn. */
   beforeTurnId: z.string(),
-  /** How many of the restored conversation's items the thread already has before that turn. */
+  /** How many leading items of the restored conversation the running thread has before `beforeTurnId`. */
   kept: z.number(),
 });
 
@@ -61,7 +61,7 @@ async function* itemsOf(file: LogFile): AsyncGenerator<Entry & { bytes: number }
   }
 }
 
-/** Finds the turn to revert to: the one before which the thread has the longest prefix of these items. */
+/** Picks the turn to cut the thread back to, so that it keeps as many leading items that match `checksums` as possible. */
 async function lastCommonTurn(thread: Thread, checksums: string[]): Promise<Plan | undefined> {
   const { file } = thread;
   let [plan, kept]: [Plan | undefined, number] = [undefined, 0];
@@ -100,7 +100,7 @@ export async function planLoad(thread: Thread, restored: LogFile): Promise<Plan 
   return added <= MAX_BYTES ? plan : undefined;
 }
 
-/** Waits for the turn to end, since a revert would interrupt it and added items would go to its model. */
+/** Waits for the running turn to end, so that a load does not disturb it. Returns the path of the thread's file. */
 async function pathOnceIdle(server: AppServer, threadId: string): Promise<string> {
   for (let tries = 0; tries < IDLE.tries; tries++) {
     const { status, path } = fieldsIn((await server.call('thread/read', { threadId })).thread);
@@ -121,7 +121,7 @@ async function waitForItems(file: LogFile, count: number): Promise<void> {
   throw new Error('the thread did not record the items');
 }
 
-/** Carries out the plan, and returns the end of the thread's new file. `settings` go to `thread/settings/update`. */
+/** Drops the thread's last turns, adds the restored items and applies `settings`. Returns the new file's path and end. */
 export async function load(
   { id: threadId, home }: Thread,
   restored: LogFile,

@@ -1,5 +1,5 @@
-// Answers the requests of `plugin/relay.ts` in the hook process. The relay may have stopped waiting, so all output
-// except a command's goes into the thread's mailbox.
+// Runs in the hook process, and answers the requests that `plugin/relay.ts` sends. The relay may have timed out, so
+// notices are saved in files (the thread's mailbox) for a later hook to show. Only a command's output is returned.
 
 import { z } from 'zod';
 import type { Fields } from '#formats';
@@ -16,7 +16,7 @@ import { Mailbox } from './plugin/mailbox.js';
 import { Thread } from './rollouts.js';
 import { completerFor } from './summary.js';
 
-/** Describes a load into the running thread. The relay sends it back as a second request, to run after the turn. */
+/** Says how to load a restored conversation into the running Codex thread. The plugin sends it back for after the turn. */
 const liveLoadSchema = z.object({
   path: z.string(),
   plan: planSchema,
@@ -80,7 +80,7 @@ async function loadLive(live: LiveLoad, request: Request, hook: Hook): Promise<R
   }
   await mailbox.take('left');
   await file.remove();
-  // This sync puts the thread's new file in the spool, where it is needed after a crash.
+  // Sync once more to record the path of the thread's new transcript file, which recovery from a crash needs.
   return hook.handle({ ...request, event: 'turn', transcriptPath, details: undefined });
 }
 
@@ -97,7 +97,7 @@ export async function respond(input: Fields, hook: Hook): Promise<object> {
   if (hook.lastSync === 'succeeded') await mailbox.take('failure');
   if (request.event === 'command') {
     await mailbox.post({ context });
-    // By creating a branch here, the user has chosen to stay in this conversation.
+    // `session branch` means that the user wants to stay in this conversation, so stop asking them to resume the restored one.
     if (!failed && /^session\s+branch\s/.test(request.line ?? '')) await mailbox.take('left');
     if (reply.load === undefined) return { text };
     return switchToRestored(thread, reply.load, reply, request);

@@ -1,5 +1,5 @@
-// Finds the rollouts (transcript files) of a Codex thread. A fork inherits the start of another thread's file, and each
-// revert starts a new file that inherits the start of the earlier ones.
+// Finds the rollouts (transcript files) of a Codex thread. Forking a thread, or dropping its last turns (a revert), starts
+// a new file, which refers to the first part of an older file instead of copying it. The new file "inherits" that part.
 
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -34,7 +34,7 @@ export const headerOf = async (file: LogFile): Promise<Fields> =>
 const threadIdOf = (path: string): string | undefined =>
   store.threadOf?.(basename(path)) ?? store.idOf(basename(path));
 
-/** Returns the UUIDv7 in the name of a revert's file, which sorts by age, or '' for a thread's first file. */
+/** Returns the time-ordered UUID in the name of a file that Codex began at a rewind, or '' for a thread's first file. */
 function revertIdOf(name: string): string {
   const fileName = `${name}.jsonl`;
   return store.threadOf?.(fileName) === undefined ? '' : (store.idOf(fileName) ?? '');
@@ -71,7 +71,7 @@ export class Thread {
     );
   }
 
-  /** Returns what a file inherits, oldest first. If an inherited file was deleted, the list starts after it. */
+  /** Returns the parts of older files that this file continues from, oldest first. A deleted file cuts the chain short. */
   async inheritedBy(file: LogFile): Promise<FilePrefix[]> {
     const parts: FilePrefix[] = [];
     let part = await this.baseOf(file);

@@ -1,4 +1,4 @@
-// Converts a Codex thread to the steps to store: its lines, and a rewind for each revert.
+// Converts a Codex thread to the steps to store: its transcript lines, and a rewind wherever Codex has dropped turns.
 
 import type { Session } from '#client';
 import { fieldsIn } from '#formats';
@@ -31,8 +31,8 @@ function hasContent({ type, payload }: Entry): boolean {
 const isSummary = ({ metadata }: Entry): boolean => metadata.compaction_output === true;
 
 /**
- * Holds back a turn's lines until that turn or a later one has content, because Codex starts an empty turn for each
- * command. So a checkpoint falls between two turns, and a command adds nothing to a branch that it has just left.
+ * Delays the transcript lines of a turn without content until some content follows. Codex starts such an empty turn for each
+ * Anabranch command. Storing it at once would put a checkpoint inside a turn, or add to a branch that the user has left.
  */
 async function* trimEmptyTurns(lines: AsyncIterable<Line>, isLast: boolean): AsyncGenerator<Line> {
   const waiting: Line[] = [];
@@ -57,7 +57,7 @@ export async function* linesOf({ file, end }: FilePrefix, after?: Cursor): Async
   }
 }
 
-/** Returns the first turn that a revert has dropped: the first one after the prefix that the revert inherits. */
+/** Returns the id of the first turn that starts after byte `end` of the file: the first turn that a rewind has dropped. */
 async function firstDroppedTurn({ file, end }: FilePrefix): Promise<string | undefined> {
   for await (const { text } of file.linesAfter(await file.cursorAt(end, 0))) {
     const turn = turnStartedBy(entryIn(text));
@@ -67,8 +67,8 @@ async function firstDroppedTurn({ file, end }: FilePrefix): Promise<string | und
 }
 
 /**
- * Finds the entry just before a turn starts. A turn that only ran a restore is not on the branch, so the next later
- * turn is used instead. Turn ids are UUIDv7s, which sort by time.
+ * Returns the id of the stored entry just before a Codex turn. If that turn was never stored (it only ran a restore),
+ * the next stored turn is used instead. Turn ids are UUIDv7s, so comparing them compares their times.
  */
 async function entryBefore(session: Session, head: string, turn: string): Promise<string> {
   let before = head;

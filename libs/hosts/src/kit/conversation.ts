@@ -14,7 +14,7 @@ export interface HostAdapter {
   open(request: Request): Conversation;
   /** Returns the host's own id for a transcript line. The store skips a line whose id it already has. */
   idOf(line: Fields): unknown;
-  /** Whether this line starts a compaction or a reset. A checkpoint is saved just before such a line. */
+  /** Whether this transcript line starts a compaction or a reset. A checkpoint is saved just before such a line. */
   startsCompaction(line: Fields): boolean;
 }
 
@@ -29,7 +29,7 @@ export interface Conversation {
   readonly parent?: string;
   /** Extra labels for the session in which the conversation is first stored. */
   readonly labels?: Readonly<Record<string, string>>;
-  /** Looks up fields that depend on the store or on other links. Called until the conversation has a link. */
+  /** Finds fields, such as `key`, that need a lookup in the store. Called until the conversation is linked to a branch. */
   locate?(client: Anabranch, links: Links): Promise<Partial<Conversation>>;
   /** Set when the host cannot load another conversation now, for example during a turn: the reason to show. */
   readonly obstacle?: string;
@@ -40,8 +40,8 @@ export interface Conversation {
   /** Reads the current settings, for a host whose plugin does not send them with each request. */
   settings?(): Promise<Settings>;
   /**
-   * Returns where to continue in a session that already has entries, but no link from this machine. If a host does not
-   * implement this, the whole transcript is imported into that session.
+   * Returns the branch position and transcript cursor to continue from, if the session exists but this machine has
+   * never synced to it. If a host does not implement this method, the whole transcript is imported into that session.
    */
   join?(session: Session): Promise<Position & Cursor>;
   /** Finds the conversation that the host copied this one from, if any. The copy becomes a branch of its session. */
@@ -56,8 +56,8 @@ export interface Origin {
   /** The id of the original conversation. */
   readonly id: string;
   /**
-   * Returns the cursor in the copy after the last line that the original has stored, or undefined if there is none. The
-   * new branch starts at the original's end. If the copy is shorter, its next line rewinds the branch.
+   * Returns the position in the copied transcript after the last line that is already stored for the original conversation,
+   * or undefined if there is no such line. If the copy omits the original's last lines, its next line rewinds the new branch.
    */
   copiedThrough(stored: Cursor): Promise<Cursor | undefined>;
 }
@@ -71,11 +71,11 @@ export interface Settings {
   readonly usedTokens?: number;
 }
 
-/** How much of a transcript has been stored. It is saved in the link, and each host interprets it in its own way. */
+/** How much of a transcript has been stored. Each kind of coding agent interprets the fields in its own way. */
 export interface Cursor {
   /** Set when a conversation has several files: the file that the offsets refer to. */
   readonly file?: string;
-  /** Lines before this offset were loaded from the store, so they are never appended to it again. */
+  /** Transcript lines before this offset were written from stored history, so they must not be stored a second time. */
   readonly start: number;
   readonly offset: number;
   /** A checksum that detects a change to the transcript before `offset`. */
@@ -84,14 +84,14 @@ export interface Cursor {
 
 export interface Line {
   readonly text: string;
-  /** Where the line is in the transcript. It must be stable, because it is the id of a line that has no other. */
+  /** The line's position in the transcript. It must never change, because it serves as the id of a line without an id. */
   readonly location: string;
   /** Overrides `startsCompaction` of the host, for a format in which only the surrounding lines show that. */
   readonly startsCompaction?: boolean;
   readonly cursor: () => Promise<Cursor>;
 }
 
-/** A rewind for which the host writes no transcript line, for example because it starts a new file instead. */
+/** A step that moves the branch back. Needed when the agent rewinds without recording that in a transcript line. */
 export interface Rewind {
   /** Returns the ref to restore the branch to. `head` is the branch's current head. */
   readonly rewindTo: (session: Session, head: string) => Promise<string>;
@@ -105,12 +105,12 @@ export interface Target {
   readonly entry: string;
   /** The title to show in the host's list of conversations. */
   readonly title: string;
-  /** The model that was in use at the entry. */
+  /** The model that was in use at the point of the history that is being loaded. */
   readonly model: string | undefined;
 }
 
 export interface Prepared {
-  /** The id of the conversation that continues from the entry. It may be the current conversation. */
+  /** The id of the agent's conversation that will have the loaded history. It may be the current conversation. */
   readonly id: string;
   /** The cursor at which the prepared conversation's new lines will start. */
   readonly cursor: Cursor;

@@ -29,13 +29,13 @@ export function failureOf(error: unknown, prefix = ''): Reply {
 }
 
 export class Hook {
-  /** The folder that has the links, the spool and the locks for this host and this store. */
+  /** The folder of this agent's local sync state: which branch each conversation uses, what is unsaved, and lock files. */
   readonly folder: string;
   private readonly links: Links;
   private readonly spool: Spool;
   /** The most recently queued task of each conversation, by conversation id. */
   private readonly queues = new Map<string, Promise<unknown>>();
-  /** The outcome of the latest sync, if any. A failed sync leaves work in the spool for `catchUp`. */
+  /** Whether the latest attempt to store a conversation worked. `catchUp` retries the failed ones. */
   lastSync: 'succeeded' | 'failed' | undefined;
 
   constructor(
@@ -69,15 +69,15 @@ export class Hook {
     }
   }
 
-  /** Locks the conversation against other processes, stores its new lines, and then runs `work`. */
+  /** Locks the conversation, stores its new transcript lines, and then runs `work` with the conversation and its branch. */
   withMirror<Value>(request: Request, work: (mirror: Mirror) => Promise<Value>): Promise<Value> {
     const { id } = this.host.open(request);
     return this.exclusively(id, async () => work(await this.save(request)));
   }
 
   /**
-   * Moves the link of a conversation that a command has prepared to the running conversation `id`. Under the lock,
-   * `load` gives the running conversation the same messages, and returns the cursor at which its new lines will start.
+   * Makes the running conversation `id` write to the branch that a command set up for the temporary conversation `prepared`. The
+   * callback `load` copies the messages into the running conversation, and returns the cursor where its new lines will start.
    */
   takeOver(id: string, prepared: string, load: () => Promise<Cursor>): Promise<void> {
     return this.exclusively(id, async () => {
@@ -88,7 +88,7 @@ export class Hook {
     });
   }
 
-  /** Stores the conversations that an outage or a crash left in the spool. Returns whether all were stored. */
+  /** Stores the conversations that an outage or a crash left unsaved. Returns whether all of them were stored. */
   async catchUp(): Promise<boolean> {
     let isDone = true;
     for await (const seen of this.spool.values()) {
@@ -126,7 +126,7 @@ export class Hook {
       this.lastSync = 'succeeded';
       return mirror;
     } catch (error) {
-      // A refusal, such as for a deleted session, is permanent, so the conversation is not kept for a retry.
+      // A refusal by the store, such as for a deleted session, is permanent, so take the conversation off the retry list.
       if (hasCode(error, 'invalid_request')) await this.spool.delete(id);
       else await this.spool.set(id, { request: saved, hasFailed: true });
       this.lastSync = 'failed';
@@ -144,7 +144,7 @@ export class Hook {
     return new Mirror(host, store, client, links, request, conversation);
   }
 
-  /** Stores the sub-agents that have new lines. They need no lock or spool entry, since the parent's cover them. */
+  /** Stores the new transcript lines of each sub-agent. The parent conversation's lock and retry record cover them too. */
   private async syncSubagents({
     conversation,
     link,

@@ -12,15 +12,15 @@ const approval = z.object({
 
 export const requestSchema = z.object({
   /**
-   * `start` is sent for a conversation that is new or has been reset. `turn` is sent whenever the transcript may have
-   * grown, and also before a turn, so that the conversation is in the spool if the host crashes during that turn.
+   * `start` is sent for a new or reset conversation. `turn` is sent whenever the transcript may have grown, and also
+   * before a turn, so that the conversation is on the list to recover if the agent crashes during that turn.
    */
   event: z.enum(['start', 'turn', 'exit', 'command']),
   /** The transcript's file, or an empty string if the host keeps no transcript of this conversation. */
   transcriptPath: z.string().default(''),
   /** The agent's working folder. */
   folder: z.string().optional(),
-  /** The host's process id, by default the hook's parent. Used to find the conversations of a crashed host. */
+  /** The coding agent's process id, by default the hook's parent. Used to find the conversations of an agent that crashed. */
   pid: z.int().positive().optional(),
   model: z.string().optional(),
   approvals: z.array(approval).readonly().optional(),
@@ -28,7 +28,7 @@ export const requestSchema = z.object({
   usedTokens: z.number().optional(),
   /** An organisation's rules on where the conversation may be sent, such as `zdr`. */
   dataRules: z.array(z.string()).optional(),
-  /** Host-specific fields. They are saved in the spool, so they must not contain text of the conversation. */
+  /** Agent-specific fields. They are saved on disk for retries, so they must not contain text of the conversation. */
   details: z.record(z.string(), z.unknown()).optional(),
   /** The command as it was typed, without its prefix. */
   line: z.string().optional(),

@@ -53,6 +53,6 @@ export async function serveHook(
   }
   inputEnded.abort();
   await Promise.all([...running, retrying]);
-  // The spool is skipped during an outage, when another attempt would only keep the host waiting.
+  // Before exiting, retry the unsaved conversations, unless the store is down: that would only keep the agent waiting.
   if (hook.lastSync === 'succeeded') await catchUp();
 }

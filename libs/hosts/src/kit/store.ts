@@ -3,7 +3,7 @@ import { AnabranchError, type Anabranch } from '#client';
 
 /** Where conversations are stored, according to the command line's settings. */
 export interface Store {
-  /** The data folder. Links and the spool are kept there even when the sessions are on a server. */
+  /** The data folder. The plugins' sync state is kept there even when the sessions are on a server. */
   readonly data: string;
   readonly url: string | undefined;
   /** The user's name. It separates the projects of people who share a server and have the same paths. */

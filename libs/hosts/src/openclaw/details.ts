@@ -17,7 +17,7 @@ const detailsSchema = z.object({
   database: z.string(),
   /** Distinguishes this database from an earlier one at the same path, such as before a rebuild of the machine. */
   storeId: z.string(),
-  /** The path of the file that holds a `Load` until OpenClaw has applied it. */
+  /** The path of the file that holds a restored conversation until OpenClaw has loaded it into the chat. */
   loadFile: z.string(),
   /** Whether this is the agent's main chat, which by default gets everyone's direct messages. */
   isShared: z.boolean().optional(),
@@ -27,15 +27,15 @@ const detailsSchema = z.object({
   deletedAt: z.number().optional(),
   /** Set when the chat cannot load another conversation now: the reason to show. */
   obstacle: z.string().optional(),
-  /** The time after which nothing may be loaded, because the turn then starts without waiting for the reply. */
+  /** The time at which OpenClaw stops waiting and starts the turn. No conversation may be loaded into the chat after it. */
   deadline: z.number().optional(),
 });
 
 /** Sent before a prompt or a command, to bring the chat up to date with its branch. */
 export const refreshSchema = z.object({
   /**
-   * Nothing is loaded if an unanswered prompt was written after this time. It may be the prompt of the turn that is
-   * starting, and a load would remove it from the context.
+   * If the chat has an unanswered prompt newer than this time, its conversation is not replaced. That prompt may
+   * belong to the turn that is starting, and loading another conversation would drop it.
    */
   turnsSince: z.number().optional(),
   /** Whether a new conversation should be reminded of unfinished work. */

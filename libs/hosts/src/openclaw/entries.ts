@@ -11,7 +11,7 @@ const NO_USAGE = { ...NO_TOKENS, totalTokens: 0, cost: { ...NO_TOKENS, total: 0 
 
 interface ContextLine {
   readonly line: Entry;
-  /** The id of the store's entry that holds the line. */
+  /** The id, such as `e12`, under which Anabranch has stored this transcript line. */
   readonly storedAs?: string;
 }
 
@@ -47,8 +47,8 @@ function asCopy(stored: Fields): Fields {
 const numberOf = (id = ''): number => Number(id.slice(1));
 
 /**
- * Moves a compaction's summary from the start of the context to after the messages that it kept, where a transcript has
- * it. Entry numbers identify those messages. Timestamps cannot, since a message merged later keeps its old one.
+ * Reorders a compacted context as OpenClaw's transcript has it: first the messages that the compaction kept, then the summary,
+ * then newer messages. Ids tell kept messages from newer ones. Timestamps cannot, as a merged message keeps its old time.
  */
 function inTranscriptOrder(contextLines: readonly ContextLine[]): readonly Entry[] {
   const entries = contextLines.map(({ line }) => line);

@@ -15,7 +15,7 @@ import { refresh } from './refresh.js';
 import { respondToSend } from './sends/hook.js';
 import { stepsAfter } from './transcript/steps.js';
 
-/** Finds the session key of a shared chat, which depends on the sender, or that of a sub-agent's parent. */
+/** Finds the session to use: the sender's session in a chat that several people share, or the parent's for a sub-agent. */
 async function locate(
   details: Details,
   client: Anabranch,

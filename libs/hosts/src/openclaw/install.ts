@@ -22,7 +22,7 @@ async function checkWritable(config: Config, byHand: string): Promise<void> {
   if (obstacle) throw usageError(`${obstacle}, so nothing was changed. ${byHand}, and try again.`);
 }
 
-/** The advice names the variables without their values, since one of them may be a token. */
+/** Tells the user to copy their ANABRANCH_* variables to OpenClaw's .env file. It shows no values, as one may be a token. */
 function adviceOnVariables(dotenv: string): string {
   const names = Object.keys(process.env).filter(
     (name) => name.startsWith('ANABRANCH_') && process.env[name],

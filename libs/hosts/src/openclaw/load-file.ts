@@ -1,5 +1,5 @@
-// A conversation that a chat must load is kept in a "load file" until OpenClaw has loaded it, so that a crash cannot
-// undo a restore. The file is empty while the branch is being moved, which means only that the chat may be behind.
+// A restored conversation is kept in a "load file" until OpenClaw has loaded it into the chat, so that a crash cannot
+// lose the restore. An empty load file means that a branch move was begun, so the chat may no longer match its branch.
 
 import { existsSync } from 'node:fs';
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
@@ -43,7 +43,7 @@ export async function writeLoadFile(
   isRecovery = false,
 ): Promise<Reply> {
   if (load === undefined) return reply;
-  // An unfinished earlier load's withdrawals are carried over, since the branch has recorded those approvals again.
+  // If an earlier restore was never applied to the chat, the approvals that it should have withdrawn are withdrawn now.
   const earlier = jsonIn(await readFile(loadFile, 'utf8')) as Load | undefined;
   const names = [...(earlier?.revoke ?? []), ...revoke];
   const whole: Load = { ...(JSON.parse(load) as Load), model, revoke: names, isRecovery };

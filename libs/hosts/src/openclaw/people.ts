@@ -1,6 +1,6 @@
-// Keeps people's conversations apart in a shared chat: by default, OpenClaw gives all direct messages one key. The
-// chat's session gets a label for each person who writes to it. A member may use the whole session. A guest joined when
-// it already had earlier conversations, and shares only the current one.
+// By default, OpenClaw puts everyone's direct messages into one chat. To keep them private, the chat's session has a
+// label with each sender's role. A "member" may use all of the session's history. A "guest" first wrote when the
+// session already had earlier conversations, and shares only the current one.
 
 import type { Anabranch, Session } from '#client';
 import { all, usageError } from '#terminal';
@@ -31,13 +31,13 @@ export async function keyFor(client: Anabranch, key: string, person: string): Pr
   return isTaken ? separateKey(key, person) : key;
 }
 
-/** Whether the person may start a conversation in this session. For the operator, it must have the chat's `key`. */
+/** Whether the person may use all of this session's history. OpenClaw's operator may if the session's key is `key`. */
 export async function isMemberOf(session: Session, key: string, person: string): Promise<boolean> {
   if (person === OPERATOR) return session.key === key;
   return labelIn((await session.get()).labels, labelOf(person)) === 'member';
 }
 
-/** Looks in the log for an import or for the checkpoint that each reset saves, even if that was deleted. */
+/** Whether the chat was ever reset, compacted or imported. It searches the event log, as checkpoints can be deleted. */
 async function hasEarlierConversations(session: Session): Promise<boolean> {
   const type = ['CheckpointSaved', 'TranscriptImported'];
   const events = await all((page) => session.log({ ...page, type }));
@@ -49,7 +49,7 @@ async function hasEarlierConversations(session: Session): Promise<boolean> {
 
 /** Returns the person's role in the chat's session. The role is decided and recorded at their first message. */
 export async function assignRole(mirror: Mirror, person: string): Promise<Role> {
-  // For a chat without a link, `locate` has already chosen a session that belongs to this person.
+  // A chat that is not stored yet will go into a session of this person's, so they get full access.
   if (person === OPERATOR || !mirror.link) return 'member';
   const { session } = mirror.current();
   const { labels } = await session.get();

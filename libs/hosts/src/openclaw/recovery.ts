@@ -25,7 +25,7 @@ import { resetLine } from './transcript/steps.js';
 const DIGEST_AFTER = '24h';
 export const RECOVERED_NOTICE = "This chat's earlier conversation is back.";
 
-/** Compacts the branch to its digest, after saving a checkpoint of the full context. Returns whether it did. */
+/** Saves a checkpoint, then replaces the branch's context with the session's short summary. Returns whether it did. */
 async function compactToDigest(mirror: Mirror, session: Session, branch: string): Promise<boolean> {
   const { items } = await mirror.client.resume({ session: session.key, fullWithin: '1ms' });
   const { digest, briefing, epoch } = items.find((one) => one.session === session.key) ?? {};
@@ -44,7 +44,7 @@ export async function recover(mirror: Mirror): Promise<Result | undefined> {
   if (!info || info.head === 'e0') return undefined;
   const { branch, activeAt, policy } = info;
   const { tokens } = await session.branch(branch);
-  // A Gateway that stops autosaves its chats, which updates `activeAt`. So the branch's last move is used too.
+  // `activeAt` also changes when OpenClaw autosaves at shutdown, so the idle time counts from the branch's last move too.
   const moved = (await session.moves(branch)).items.find(({ kind }) => kind !== 'state');
   const idleMs = Date.now() - Math.min(Date.parse(activeAt), Date.parse(moved?.time ?? activeAt));
   const isOld = tokens > 0 && idleMs > durationMs(String(policy.digestAfter ?? DIGEST_AFTER));
@@ -94,8 +94,8 @@ export async function moveToOwnSession(
 }
 
 /**
- * Links a transcript that already has turns to an existing session, for example if the store was down at the first
- * turn. The lines that the session lacks are appended to its active branch, which the chat then loads.
+ * Links a chat that already has turns to an existing session, for example if the store was down at the first turn. Returns a
+ * cursor after the last transcript line that the session has. Later lines go to the active branch, which the chat then loads.
  */
 export async function join(
   details: Details,

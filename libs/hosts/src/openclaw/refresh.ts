@@ -29,7 +29,7 @@ export async function refresh(
   { turnsSince = Infinity, wantsNotice, isHeartbeat }: Refresh,
 ): Promise<Result & { isRecovery?: boolean }> {
   const { key, person, isShared } = details;
-  // A heartbeat does not search back past other heartbeats, or each would read all the earlier ones.
+  // In a heartbeat (a turn that OpenClaw starts on a timer), stop at the previous one rather than scan them all each time.
   const { isNewSince, askedAt = 0, cursor } = await endingOf(details, !isHeartbeat);
   if (isShared && person === undefined && (isNewSince || !mirror.link))
     return { lines: mirror.notices };

@@ -25,7 +25,7 @@ async function cursorAfter(copy: LogFile, ids: Set<unknown>): Promise<Cursor | u
   return cursor && { ...cursor, start: cursor.offset };
 }
 
-/** Returns undefined for a copy in another project, which gets its own session so that it is in that project. */
+/** Finds the pi session that this file was copied from. Returns undefined if there is none in the same project. */
 export async function originOf(copy: LogFile): Promise<Origin | undefined> {
   const { parentSession, cwd } = await copy.header();
   if (typeof parentSession !== 'string') return undefined;

@@ -18,7 +18,7 @@ interface Line {
   readonly record: Fields;
 }
 
-/** The id is the file's name, plus pi's session id if the name lacks it: a name that a user chose is not unique. */
+/** Builds a conversation's id from its file's name, plus pi's session id if the name lacks it and so may not be unique. */
 export const conversationId = ({ name }: LogFile, sessionId: string): string =>
   name.endsWith(`_${sessionId}`) ? name : `${name}_${sessionId}`;
 
@@ -28,11 +28,10 @@ function entryUnder(parentId: unknown, fields: Fields): Fields {
 }
 
 /**
- * Returns the last lines of a new file: the export's last line, and a line with the session's name.
- * pi makes the file's last line the parent of its next line, and the store places a line by its parent. If the export's
- * last line is also the branch's last (`isAtEnd`), it stays last in the file. Otherwise the store would read the next
- * line as a rewind. The file then ends with a `marker` line, whose parent the store does not know, so that the marker
- * is stored at the branch's end.
+ * Returns the lines that end a new pi session file: the last exported line, and a line that names the session. pi makes the
+ * file's last line the parent of the next line that it writes, and the store reads a parent from the middle of a branch as
+ * a rewind. So the exported line goes last only if it is also the branch's last line (`isAtEnd`). Otherwise the file ends
+ * with a `marker` line. The store does not know the marker's parent, and so appends the marker at the branch's end.
  */
 function endingOf(
   last: Line,

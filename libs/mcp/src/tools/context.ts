@@ -22,7 +22,7 @@ function shownMessagesOf({ messages, entries, formats, repairs }: Context): Show
     return { entry, role, text: truncate(textOf(parts), MESSAGE_CHARACTERS) };
   });
   if (repairs.length === 0) return shown;
-  // A trimmed context may have gaps after its system messages and last prompt, so start at the first reply.
+  // A context cut to a token limit may omit messages near its start, so show it from the first assistant reply on.
   const start = shown.findIndex(({ role }) => role !== 'system');
   const reply = shown.findIndex(({ role }, at) => at > start && role === 'assistant');
   return shown.slice(reply === -1 ? start : reply);
@@ -86,7 +86,7 @@ export const readMessage = sessionTool('read_message', {
     const { kind, role, branch, actor, time, format, message } = await session.entry(entry);
     const whole = textOf(viewOf(format ?? '', message)?.parts ?? []);
     let text = whole.slice(offset, offset + PART_CHARACTERS);
-    // Escaping can make JSON six times as long. Cut here, so that `next` is exactly where the returned text ends.
+    // JSON escaping can make the text six times as long. Shorten it here, so that the offset `next` matches what is sent.
     while (sizeOf(text) > PART_CHARACTERS * 1.25) text = text.slice(0, text.length / 2);
     const isLast = offset + text.length >= whole.length;
     if (!isLast) text = text.replace(/[\ud800-\udbff]$/, '');

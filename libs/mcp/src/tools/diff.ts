@@ -5,7 +5,7 @@ import { READS, sessionTool, word } from '../tool.js';
 const MAX_ENTRIES = 20;
 
 function sideOf({ ref, head, entries, stateChanges, tokens }: Diff['to']): object {
-  // Leave out entries without a role: the bookkeeping lines that make up most of a coding agent's log.
+  // Leave out entries without a role: the bookkeeping lines that make up most of a coding agent's transcript file.
   const messages = entries.filter(({ role }) => role !== null);
   return {
     ref,

@@ -15,7 +15,7 @@ async function describeEffects(
   const latest = ids.slice(-MAX_EFFECTS).map((id) =>
     session.effect(id).then(
       ({ kind, payload }) => ({ id, kind, payload: jsonPreview(payload) }),
-      // The restore has happened, so an effect that cannot be read must not make it look failed.
+      // The restore has already succeeded, so if a side effect's details cannot be fetched, return just its id.
       () => ({ id }),
     ),
   );

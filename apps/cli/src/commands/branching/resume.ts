@@ -44,7 +44,7 @@ async function resumeCheckpoint(run: Invocation, name: string, options: Options)
   const question = `Move ${plain(branch)} of ${plain(session.key)} from ${head} to ${briefing.entry}? What it leaves stays in the history.`;
   const refusal = 'Nothing was restored, since nobody could confirm it. Add --yes.';
   if (!options.yes && !(await confirm(question, refusal))) return;
-  // Fence by the version that the user confirmed, in case the branch was written to while the prompt was open.
+  // Require the version that the user confirmed, in case the branch was written to while the question was on screen.
   const ifVersion = options.ifVersion ?? (options.yes ? undefined : version);
   const restored = await session.restore(options.yes ? name : briefing.entry, {
     ...targetIn(options),
@@ -98,7 +98,7 @@ async function resumeRecent(
 ): Promise<void> {
   // Fail on an unknown key. `resume` alone would just return an empty list.
   if (key !== undefined) await run.client.session(key).get();
-  // With --out, every session is written as a digest, however recent it is.
+  // With --out, every session is written as a short summary (a digest), however recent it is.
   const resume = await run.client.resume({
     session: key,
     prefix,

@@ -49,7 +49,7 @@ const afterOption = (): Option =>
     .argParser(wholeNumber)
     .conflicts('cursor');
 
-/** Reads an option only if it was typed. ANABRANCH_ACTOR and ANABRANCH_SESSION are defaults, and must not filter. */
+/** Returns an option's value only if it was typed as a flag, so that environment defaults do not filter the events. */
 const flagOf = (command: Command, name: 'actor' | 'session'): string | undefined =>
   command.getOptionValueSourceWithGlobals(name) === 'cli'
     ? command.optsWithGlobals<Partial<Record<typeof name, string>>>()[name]

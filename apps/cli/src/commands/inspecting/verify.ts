@@ -23,7 +23,7 @@ function report(result: Verification, json: boolean, more: readonly string[] = [
   const { ok, revision, hash, problem, session } = result;
   if (!ok) process.exitCode = FAILED;
   const intact = session === undefined ? 'Intact' : `The bundle of ${plain(session)} is intact`;
-  // `session` is set only for a bundle whose chain is intact, so a failure then means that --head did not match.
+  // `session` is set only for an exported bundle with an intact hash chain, so a failure then means a wrong --head hash.
   const fault = session === undefined ? 'damaged' : 'not vouched for';
   const lines = ok
     ? [`${intact} up to revision ${revision}, whose hash is ${hash ?? ''}.`, ...more]

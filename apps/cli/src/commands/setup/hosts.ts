@@ -11,7 +11,7 @@ import { printLines } from '../../output.js';
 /** The hosts are listed here as well as in `#hosts`, so that other commands need not load that library. */
 const TITLES = { 'claude-code': 'Claude Code', codex: 'Codex', openclaw: 'OpenClaw', pi: 'pi' };
 
-/** A hook gives up soon, so as not to block its host. What it could not send is spooled and sent later. */
+/** A hook gives up soon, so as not to block the coding agent. Whatever it could not send is retried later. */
 const RETRY_OPTIONS = { retries: 1, timeoutMs: 20_000 };
 
 const MAIN = fileURLToPath(new URL('../../main.js', import.meta.url));

@@ -36,7 +36,7 @@ export function addProjectionsCommands(program: Command): void {
     .action((_: object, command: Command) =>
       invoke(command, async (run) => {
         let status = await run.client.rebuildProjections();
-        // A busy log is never quite caught up, so stop once only events from after the rebuild's start are left.
+        // A busy server never fully catches up, so the rebuild counts as done once only events newer than its start remain.
         const started = Date.now();
         const isRebuilt = ({ catalog }: Projections): boolean =>
           catalog.upToDate ||

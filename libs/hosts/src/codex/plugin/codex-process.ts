@@ -6,13 +6,13 @@ import { parseArgs } from 'node:util';
 
 export interface CodexProcess {
   readonly program: string;
-  /** The command-line options of that Codex that may select the model's provider, such as a profile. */
+  /** The flags that this Codex process was started with and that may select the model's provider, such as a profile. */
   readonly options: readonly string[];
   /** Whether the process is `codex exec`. */
   readonly isExec: boolean;
 }
 
-/** Matches the `-c` settings that are not passed on, because a restore sets the model and the approvals. */
+/** Matches Codex's `-c` overrides of the model and permissions. They are not reused, because a restore sets both. */
 const SET_BY_RESTORE = /^\s*(model\s*=|approval|sandbox|default_permissions)/;
 
 const WITH_VALUE = { type: 'string' } as const;
@@ -53,7 +53,7 @@ export function codexProcess(pid: number | undefined): CodexProcess {
 export function printToStderr(pid: number, text: string): void {
   const path = `/proc/${pid}/fd/2`;
   try {
-    // If stderr is a file, Codex keeps writing at its own offset. The padding stops it overwriting the text.
+    // If stderr is a file, Codex's next output lands at its old offset. Padding keeps that from overwriting our text.
     const room = statSync(path).isFile() ? `${' '.repeat(400)}\n` : '';
     appendFileSync(path, `${room}${text}\n`);
   } catch {

@@ -15,7 +15,7 @@ export interface Notice {
 interface MailboxFiles {
   /** The error that kept the last turn from being stored. */
   failure: string;
-  /** Set after a restore, while this thread still has the messages from before it. */
+  /** Set after a restore, for as long as this Codex thread still shows the old conversation and not the restored one. */
   left: {
     /** The shell command that resumes the restored conversation. */
     readonly command: string;

@@ -56,7 +56,7 @@ class Relay {
     const folder = stateFolder(this.home);
     await mkdir(folder, { recursive: true, mode: 0o700 })
       .then(() => writeFile(join(folder, 'last-output.txt'), `${shown}\n`))
-      // A command has to be blocked even if its output cannot be kept.
+      // A failure to save the output is ignored: the hook must still keep the typed command from reaching the model.
       .catch(() => undefined);
     return output;
   }
@@ -73,12 +73,12 @@ class Relay {
     const waitMs = this.usesServer ? WAIT_MS.server : WAIT_MS.dataFolder;
     if (event === 'SessionStart') {
       const isNew = source === 'startup' || source === 'clear';
-      // A new conversation waits, because its first request to the model needs the list of unfinished work.
+      // Wait only in a new conversation, whose first model request must include the reminder of unfinished work.
       await this.sync(isNew ? 'start' : 'turn', isNew ? waitMs : 0);
       return isNew ? this.notices() : {};
     }
     if (event === 'Stop') {
-      // The reply is already shown, so waiting costs little. A script expects it stored when `codex exec` ends.
+      // The user already sees the reply, so waiting costs little, and a caller of `codex exec` expects it saved on exit.
       await this.sync('turn', this.isExec || this.usesServer ? waitMs : 0);
       return { systemMessage: (await this.mailbox.collect('text')) || undefined };
     }

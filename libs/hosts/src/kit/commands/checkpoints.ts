@@ -52,14 +52,14 @@ export async function save(mirror: Mirror, args: Arguments): Promise<Result> {
   return { lines: [`Saved checkpoint ${plain(name)} at ${head}.`] };
 }
 
-/** Returns undefined if the ref is not a checkpoint. */
+/** Returns the text of a checkpoint's notes (its briefing), or undefined if the ref is not a checkpoint. */
 const briefingOf = (session: Session, ref: string): Promise<Briefing | undefined> =>
   session.briefing(ref).catch(ignoring('ref_not_found', 'invalid_request'));
 
 const fileWarnings = async (briefing: Briefing | undefined): Promise<string[]> =>
   (briefing ? await checkFiles(briefing) : []).map((one) => `Warning: ${renderFileWarning(one)}`);
 
-/** In another conversation's session, a restore moves the branch that the checkpoint was saved on. */
+/** Returns the branch that a restore in another session moves (the checkpoint's, or else the active one) and its epoch. */
 async function fenceIn(session: Session, briefing?: Briefing): Promise<CurrentBranch['fence']> {
   const { branch, epoch } = await (briefing ? session.branch(briefing.branch) : session.get());
   return { branch, ifEpoch: epoch };
@@ -78,7 +78,7 @@ export async function restore(mirror: Mirror, args: Arguments): Promise<Result> 
   const [session] = sessions;
   const briefing = await briefingOf(session, name);
   const isOwn = session.key === mirror.link?.key;
-  // Restoring to this conversation's own head is allowed out of sync: it undoes a restore that failed to load.
+  // A restore normally requires the conversation to match its branch, unless it goes back to the conversation's own end.
   const isUndo = isOwn && name === mirror.link?.head;
   const fence = isOwn
     ? (isUndo ? mirror.current() : requireInSync(mirror)).fence

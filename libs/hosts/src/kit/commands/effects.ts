@@ -1,12 +1,12 @@
-// Reports, after a restore, on the branch's effects, such as the messages that a chat's agent has sent.
+// Tells the user what a restore has meant for the agent's side effects, such as the messages that it has sent.
 
 import type { Session } from '#client';
 import { consequenceLines } from '#terminal';
 import type { Mirror } from '../mirror/mirror.js';
 
 /**
- * Returns the effects that were completed at or after `revision`. Every reply in a chat is an effect, so the earlier
- * ones would flood the report. `ids` is in order of completion, which allows a binary search.
+ * Filters the ids of side effects (such as sent messages) to those completed at or after the event number `revision`, so that
+ * a restore does not list every reply that a chat ever sent. `ids` is in order of completion, so this is a binary search.
  */
 async function completedAfter(
   session: Session,
@@ -23,7 +23,7 @@ async function completedAfter(
   return ids.slice(low);
 }
 
-/** Describes the effects that a restore has cancelled or could not undo. `since` is the checkpoint's revision. */
+/** Lists the side effects, such as sent messages, that a restore cancelled or cannot undo after the revision `since`. */
 export async function effectLines(
   { conversation }: Mirror,
   session: Session,
@@ -31,14 +31,14 @@ export async function effectLines(
   since: number,
 ): Promise<string[]> {
   const completedEffects = await completedAfter(session, restored.completedEffects, since);
-  // A host never regrants an approval that the user has removed, so there are no revived grants to report.
+  // A restore in a coding agent never gives back a permission that the user removed, so none is listed as given back.
   const lines = await consequenceLines(session, {
     ...restored,
     completedEffects,
     revivedGrants: [],
   });
   if (conversation.project !== undefined) return lines;
-  // A chat gets only the headings with the counts, because each effect's line shows its recipient's address.
+  // Other people may read a chat, so show only the counts there. The indented detail lines contain recipients' addresses.
   return lines
     .filter((line) => !line.startsWith(' '))
     .map((line) => line.replace(/:(?=[^:]*$)/, '.'));

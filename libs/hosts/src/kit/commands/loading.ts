@@ -1,4 +1,4 @@
-// Makes the host continue from a stored entry, with that entry's messages, model and approvals.
+// Makes a coding agent continue from a point in the stored history, with that point's messages, model and approvals.
 
 import type { Session } from '#client';
 import { plain, usageError } from '#terminal';
@@ -12,7 +12,7 @@ export interface LoadOptions {
   readonly ref: string;
   /** Describes the loaded conversation in the host's list, for example `main at before-refactor`. */
   readonly label: string;
-  /** Moves or creates a branch at the entry. Returns its position, and the lines to show to the user. */
+  /** Moves or creates a branch at the entry being loaded. Returns the branch's position, and text to show to the user. */
   readonly move: (entry: string) => Promise<Position & { lines: readonly string[] }>;
 }
 
@@ -22,7 +22,7 @@ export const undoHint = (mirror: Mirror, entry: string): string =>
 const listed = (heading: string, approvals: readonly Approval[]): string[] =>
   approvals.length > 0 ? [heading, ...approvals.map(({ name }) => `  ${plain(name)}`)] : [];
 
-/** Decides which approvals to withdraw. `atEntry` names those at the restored entry, if they were recorded. */
+/** Picks the approvals to withdraw: those granted after the restored point. `atEntry` lists the ones granted by then. */
 function reviewApprovals(
   now: readonly Approval[],
   atEntry: readonly string[] | undefined,
@@ -46,7 +46,7 @@ function reviewApprovals(
   };
 }
 
-/** Prepares the host before moving the branch, so that a branch never moves to an entry that cannot be loaded. */
+/** Prepares the agent to continue from `ref`, and only then moves the branch, so that a failed load moves nothing. */
 export async function load(
   mirror: Mirror,
   { session, ref, label, move }: LoadOptions,

@@ -15,7 +15,7 @@ type Summary = NonNullable<Request['summary']>;
 /** How many times the model is asked for a summary that passes the checks. */
 const ATTEMPTS = 2;
 
-/** Renders the job without its undo hint for a shell, and without differences in the state that hosts store. */
+/** Formats a merge's result for the user, with an undo command to type into the agent, and without state differences. */
 const linesOf = (mirror: Mirror, job: Job): string[] => [
   ...renderJob({ ...job, before: null, stateDifferences: [] }),
   ...(job.before === null ? [] : [undoHint(mirror, job.before)]),
@@ -24,7 +24,7 @@ const linesOf = (mirror: Mirror, job: Job): string[] => [
 export async function merge(mirror: Mirror, { name, summarize }: Arguments): Promise<Result> {
   const { session, fence } = requireInSync(mirror);
   const { summary } = mirror.request;
-  // Checked before merging, because the merge is already stored by the time that `load` checks this.
+  // Refuse now if the agent cannot load the merged conversation. The later check in `load` comes after the merge is stored.
   if (mirror.conversation.obstacle) throw usageError(mirror.conversation.obstacle);
   const run = async (source: string, options: MergeOptions): Promise<Job> => ({
     ...(await session.settled(await session.merge([source], { ...fence, ...options }))),

@@ -8,12 +8,12 @@ import type { Arguments } from './arguments.js';
 
 export type FoundCheckpoint = Checkpoint & { readonly session: string };
 
-/** The key of the conversation's session. A chat that was reset may have a session before it has a link. */
+/** Returns the key of the session that the conversation is stored in or, if it is not linked yet, its default key. */
 export const ownKey = ({ link, conversation }: Mirror): string => link?.key ?? conversation.key;
 
 /**
- * Returns those data rules of another session that forbid showing it to this conversation's model. A host reports the
- * rule `unknown` until it knows its rules, so `unknown` does not block a conversation that reports any rules.
+ * Returns those of another session's data-sharing `rules` that forbid showing it to this conversation's model. The placeholder
+ * rule `unknown` means that an agent had not loaded its rules yet. It blocks only conversations that report no rules.
  */
 function blockingRules({ request, allowedDataRules }: Mirror, rules: readonly string[]): string[] {
   const own = request.dataRules ? [...request.dataRules, 'unknown'] : [];
@@ -34,7 +34,7 @@ export async function sessionOf(mirror: Mirror, { session: key }: Arguments): Pr
   );
 }
 
-/** Returns the current branch, or throws if it no longer holds the conversation that the user sees. */
+/** Returns the conversation's branch. Throws if the stored branch no longer matches the conversation that the user sees. */
 export function requireInSync(mirror: Mirror): CurrentBranch {
   const place = mirror.current();
   if (mirror.isInSync) return place;
@@ -47,7 +47,7 @@ export function requireInSync(mirror: Mirror): CurrentBranch {
 const newestFirst = (found: FoundCheckpoint[]): FoundCheckpoint[] =>
   found.sort((a, b) => b.time.localeCompare(a.time));
 
-/** Lists a session's checkpoints, newest first. They come from the catalog, so the session need not exist. */
+/** Lists a session's checkpoints, newest first. For a session that does not exist, the list is empty. */
 export async function checkpointsOf({ client }: Mirror, key: string): Promise<FoundCheckpoint[]> {
   const found = await all((page) => client.checkpoints({ ...page, prefix: key }));
   return newestFirst(found.filter(({ session }) => session === key));

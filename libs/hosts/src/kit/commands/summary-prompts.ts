@@ -73,7 +73,7 @@ export async function summaryPrompts(
     parts.push(hasRoom ? `${parts.pop() ?? ''}${text}` : text);
   }
 
-  // The task is read just before the first new message, so it includes messages that were merged earlier.
+  // Describe the task as it stood just before the first message to summarise, which takes earlier merges into account.
   const task = await taskAt(session, onPath.get(preview.covers[0] ?? '')?.parent ?? base);
   const prefix = [
     INSTRUCTIONS,

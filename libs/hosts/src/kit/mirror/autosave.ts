@@ -7,8 +7,8 @@ export async function autosave(mirror: Mirror): Promise<void> {
 }
 
 /**
- * Autosaves when the context grows past the share of the model's window that the policy sets. The server cannot do this
- * for a host, because a transcript lacks much of what the host sends to the model, such as tool definitions.
+ * Saves an automatic checkpoint when the context fills the share of the model's window that the session's policy sets. The
+ * server cannot detect that itself, because a transcript lacks much of what the model is sent, such as tool definitions.
  */
 export async function autosaveIfFull(mirror: Mirror): Promise<void> {
   const { contextWindow, usedTokens = 0 } = mirror.settings;

@@ -11,7 +11,7 @@ const BATCH_LINES = 1000;
 export interface Batch {
   readonly format: Format;
   readonly messages: unknown[];
-  /** One item for each message. The server skips a message whose id it already has, so retries are safe. */
+  /** The metadata of each message in the batch. The server skips a message whose id it already has, so retries are safe. */
   readonly meta: { id: string; transcript: string }[];
   /** Whether the batch's first line starts a compaction. Such a line always starts a new batch. */
   readonly compacts: boolean;
@@ -19,7 +19,7 @@ export interface Batch {
   cursor: () => Promise<Cursor>;
 }
 
-/** A line that the server would refuse is stored as plain text, so that it does not block the lines after it. */
+/** Parses a transcript line. One that the server would refuse is stored as plain text, so as not to block later lines. */
 function toStorable(text: string, host: HostAdapter): { message: unknown; record?: Fields } {
   try {
     checkNesting(text, 'line');
@@ -34,7 +34,7 @@ function toStorable(text: string, host: HostAdapter): { message: unknown; record
 
 const fits = (json: string): boolean => Buffer.byteLength(json) <= LIMITS.messageBytes;
 
-/** `transcript` is the conversation's id. It is recorded in each line's `meta`, to show who wrote the line. */
+/** Groups transcript lines into append requests. Each line is tagged with `transcript`, the id of its conversation. */
 export async function* batchesOf(
   steps: AsyncIterable<Step>,
   host: HostAdapter,

@@ -17,13 +17,13 @@ export async function hasLine(session: Session, id: string): Promise<boolean> {
   try {
     return !!(await session.history({ ref: `id:${id}`, limit: 1 }).catch(ignoreUnknownRef));
   } catch (error) {
-    // The ref is refused as ambiguous if several branches have a line with this id.
+    // The server refuses the lookup as ambiguous if several branches have a message with this id, so the message exists.
     if (hasCode(error, 'invalid_request')) return true;
     throw error;
   }
 }
 
-/** Returns undefined if the store lacks what the link records, for example after a backup has been restored. */
+/** Compares a branch with what the conversation last wrote. Returns undefined if the store has lost those writes. */
 export async function compareBranch(
   session: Session,
   link: Link,

@@ -27,7 +27,7 @@ export async function firstTextBy(
   return undefined;
 }
 
-/** Imports the transcript into a session that `anabranch import` created, or whose link has been lost. */
+/** Imports the whole transcript into an existing session that this machine has no record of having written to. */
 async function importInto(
   session: Session,
   conversation: Conversation,
@@ -45,7 +45,7 @@ async function importInto(
 
 const START: Cursor = { start: 0, offset: 0, seal: '' };
 
-/** Returns undefined until the model has replied, so that just opening and closing a host stores nothing. */
+/** Links a conversation to a branch, from its first line. Does nothing before the first reply, to avoid empty sessions. */
 async function linkFromStart(
   { client, conversation, host, dataRules }: Mirror,
   { key, branch }: Pick<Link, 'key' | 'branch'>,
@@ -103,13 +103,13 @@ async function linkCopy(mirror: Mirror): Promise<Link | undefined> {
   return { key, ...positionIn(fork), ...cursor, previous: { key, branch } };
 }
 
-/** A deleted session still has a log, which records the deletion. A session that the store has lost has no log. */
+/** Tells a deleted session from a lost one: only a deleted session still has an event log, which records the deletion. */
 const wasDeleted = async (session: Session): Promise<boolean> =>
   (await session.log({ limit: 1 }).catch(ignoreMissingSession)) !== undefined;
 
 /**
- * Handles a link whose session no longer exists. A lost session is stored again, but deleted lines never are. After a
- * deletion, only a chat is still saved, from this point on, because a chat cannot start again under another key.
+ * Handles a conversation whose session no longer exists. If the store lost the session, the transcript is stored again. If
+ * someone deleted it, this throws, except in a messaging chat: that cannot get a new key, so its future messages are saved.
  */
 export async function handleMissingSession(mirror: Mirror): Promise<void> {
   const { link, conversation } = mirror;

@@ -13,7 +13,7 @@ import type { StoredSettings } from './settings.js';
 export interface CurrentBranch {
   readonly session: Session;
   readonly head: string;
-  /** Makes a write fail if the branch has been restored since the last sync. */
+  /** Options for a write, which make it fail if someone has restored the branch since the conversation was last synced. */
   readonly fence: { readonly branch: string; readonly ifEpoch: number };
 }
 
@@ -73,7 +73,7 @@ export class Mirror {
     await this.links.set(this.conversation.id, (this.link = { ...this.link, ...changes }));
   }
 
-  /** Moves the notices that a background sync saved in the link into `notices`. */
+  /** Moves the messages for the user that an earlier background sync saved on disk into `notices`, to be shown now. */
   async takeSavedNotices(): Promise<void> {
     if (!this.link?.untold) return;
     this.notices.unshift(...this.link.untold);
@@ -86,7 +86,7 @@ export class Mirror {
     return this.updateLink({ ...positionIn(position), previous, missed: undefined });
   }
 
-  /** Links a conversation that a command has prepared to the branch that will get its new lines. */
+  /** Records the branch that a newly loaded conversation writes to, after a command such as a restore or a switch. */
   async linkPrepared(
     { id, cursor }: Pick<Prepared, 'id' | 'cursor'>,
     { key }: Session,

@@ -20,7 +20,7 @@ export async function sendLabelsAndRules(mirror: Mirror): Promise<void> {
   await mirror.updateLink({ dataRules: dataRules ?? [] });
 }
 
-/** Returns false if an empty context, as at a second reset in a row, would overwrite an existing checkpoint. */
+/** Whether to save the `before-compaction` checkpoint. An empty context must not overwrite an existing checkpoint. */
 export async function isWorthSaving(session: Session, branch: string): Promise<boolean> {
   if ((await session.branch(branch)).tokens > 0) return true;
   return !(await session.checkpoint(`before-compaction/${branch}`).catch(ignoreUnknownRef));
@@ -35,11 +35,11 @@ export async function sendLines(mirror: Mirror): Promise<void> {
     let written;
     if ('rewindTo' in step) {
       written = await session.restore(await step.rewindTo(session, head), ifUnchanged);
-      // The restore has rolled back the branch's settings but not the host's, so they must be sent again.
+      // The rewind also rolled back the stored model and approvals. Forget what was sent, so the agent's are sent again.
       await mirror.updateLink({ settings: undefined });
     } else {
       const { messages, format, meta, compacts } = step;
-      // When a compaction is sent a second time, the checkpoint must stay before it.
+      // Save a checkpoint before a compaction, but not on a retry, when the checkpoint would land after the compaction.
       const isNew = compacts && head !== 'e0' && !(await hasLine(session, meta[0]?.id ?? ''));
       if (isNew && (await isWorthSaving(session, fence.branch)))
         await mirror.autoCheckpoint(`before-compaction/${fence.branch}`);

@@ -20,13 +20,13 @@ export function mergeSettings(stored: StoredSettings, reported: Settings): Store
   };
 }
 
-/** The model is stored in `data`, because each reply overwrites `state.model` with the provider's name for it. */
+/** Converts settings to a state patch. The model goes into `data`, because each reply overwrites `state.model`. */
 export const toStatePatch = ({ model, approvals }: StoredSettings, host: string): StatePatch => ({
   grants: approvals,
   ...(model !== undefined && { data: { hostModels: { [host]: model } } }),
 });
 
-/** Resolves a ref, and reads the settings at that entry. A first turn and an imported log have no settings. */
+/** Reads the model and approvals stored at a ref. There are none in the first turn or in an imported transcript. */
 export async function settingsAt(
   session: Session,
   ref: string,

@@ -34,8 +34,8 @@ export async function sync(mirror: Mirror): Promise<void> {
 }
 
 /**
- * Advances the link to the branch's head if the branch has gained only merges or the conversation's own lines. If the
- * branch has diverged, the conversation is forked to a new branch as soon as it has a new reply to store.
+ * Handles changes to the branch since the conversation last wrote to it. After merges or its own writes, the conversation
+ * goes on at the new head. After a rewind or another conversation's messages, it forks a new branch at its next reply.
  */
 async function reconcile(mirror: Mirror, link: Link): Promise<void> {
   const { conversation } = mirror;
@@ -70,8 +70,8 @@ async function reconcile(mirror: Mirror, link: Link): Promise<void> {
 }
 
 /**
- * Whether a command has replaced this conversation, and it has had no reply since. The host still writes lines to it,
- * such as the command's output. Storing those would make the branch diverge from the newly loaded conversation.
+ * Whether a restore or switch has left this conversation, and the model has not replied in it since. The agent still writes
+ * lines such as the command's output to the old transcript file, and those must not reach the new conversation's branch.
  */
 async function isStillReplaced(mirror: Mirror): Promise<boolean> {
   const { link, conversation, host } = mirror;

@@ -6,7 +6,7 @@ export const linkSchema = z.object({
   branch: z.string(),
   head: z.string(),
   version: z.number(),
-  // The next four fields are the transcript's `Cursor`.
+  // The next four fields say how much of the transcript has been stored. See `Cursor`.
   file: z.string().optional(),
   start: z.number(),
   offset: z.number(),
@@ -33,10 +33,10 @@ export const linkSchema = z.object({
   dataRules: z.array(z.string()).readonly().optional(),
 });
 
-/** Ties a conversation to the branch that gets its new lines, and records the head and version after the last write. */
+/** Records which branch a conversation is stored on, and that branch's head and version after the last write. */
 export type Link = z.infer<typeof linkSchema>;
 
-/** All links, by conversation id. */
+/** The records of which branch each conversation is stored on, by conversation id. */
 export type Links = JsonFolder<Link>;
 
 export type Position = Pick<Link, 'branch' | 'head' | 'version'>;

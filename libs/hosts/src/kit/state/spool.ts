@@ -8,10 +8,10 @@ import type { JsonFolder } from './json-folder.js';
 
 export const spoolEntrySchema = z.object({ request: requestSchema, hasFailed: z.boolean() });
 
-/** An entry is written before each sync, and removed once its conversation has ended and is fully stored. */
+/** A conversation that may be unsaved. Written before each sync, and removed once it has ended and is fully stored. */
 export type SpoolEntry = z.infer<typeof spoolEntrySchema>;
 
-/** All spool entries, by conversation id. */
+/** The records of the conversations that may be unsaved, by conversation id. */
 export type Spool = JsonFolder<SpoolEntry>;
 
 /** Whether the conversation was closed, or its host is no longer running. */

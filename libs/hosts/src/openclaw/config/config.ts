@@ -165,7 +165,7 @@ export class Config {
     const included = names.flatMap((name) =>
       this.contentOf(resolve(dirname(file), String(literalOf(name))), depth + 1),
     );
-    // An object with only `$include` is never edited: with another member, OpenClaw could not save changes there.
+    // Never add a key to an object that has only `$include`: OpenClaw could then no longer save changes to that section.
     return node.properties.length === 1 && included.length > 0 ? included : [...included, source];
   }
 

@@ -74,7 +74,7 @@ export function withoutItem(text: string, container: Container, item: Node): str
     replaced(from, { start, end }, '');
   const before = text.slice(0, item.start);
   const next = firstToken(text, item.end);
-  // The line break before the item is kept if more follows on its line, or a comment above would swallow that.
+  // Remove the preceding line break only if the item is alone on its line. What follows could otherwise join a comment.
   const isAlone = /^,?[ \t]*\r?\n/.test(text.slice(item.end));
   const space =
     (isAlone ? lineStartOf(text, item) : undefined) ?? (before.endsWith(' ') ? ' ' : '');

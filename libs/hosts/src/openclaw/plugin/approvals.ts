@@ -27,7 +27,7 @@ export function approvalsOf(
 ): Approval[] {
   const approvals = new Map<string, boolean>();
   if (elevatedLevel !== 'off') approvals.set(elevatedName(elevatedLevel), true);
-  // A strict mode and the sandbox are not revocable, because removing them would allow more.
+  // The two strictest modes and the sandbox are restrictions, so a restore must not withdraw them as it does approvals.
   if (permissionMode) approvals.set(modeName(permissionMode), MODES.indexOf(permissionMode) > 1);
   if (execHost) approvals.set(hostName(execHost), execHost !== 'sandbox');
   if (execNode) approvals.set(nodeName(execNode), true);
@@ -35,7 +35,7 @@ export function approvalsOf(
   return [...approvals].map(([name, isRevocable]) => ({ name, isRevocable }));
 }
 
-/** Changes `entry` to withdraw the approvals that the load revokes. It never allows more than before. */
+/** Lowers the permissions in OpenClaw's record of a chat, to withdraw the approvals in `revoke`. It never raises any. */
 export function withdraw(entry: SessionEntry, { approvals, revoke = [] }: Load): void {
   const { elevatedLevel = 'off', permissionMode: mode, execHost = '', execNode = '' } = entry;
   if (revoke.includes(elevatedName(elevatedLevel))) {

@@ -20,7 +20,7 @@ export interface ChatState {
   wasReminded?: boolean;
   /** Whether the last message was one of this plugin's commands. */
   hasRunCommand?: boolean;
-  /** Set when the inbound hook has seen the current message: whether it is a command of this plugin. */
+  /** Whether the current message is a command of this plugin. Unset if the hook for incoming messages did not see it. */
   inbound?: 'command' | 'other';
   /** Set when a conversation was loaded after the running turn had chosen its model. */
   hasOldModel?: boolean;

@@ -1,5 +1,5 @@
-// Handles a message from a channel or a Gateway client, before OpenClaw reads or writes the transcript for it. That is
-// the last moment at which the chat can load another conversation.
+// Handles an incoming chat message before OpenClaw reads or writes the transcript for it. That is the last moment at
+// which the chat can load another conversation.
 
 import { publicModule, type CommandContext, type Hooks, type Inbound } from './api.js';
 import { isBusy, type ChatState } from './chat-states.js';
@@ -12,16 +12,16 @@ const isChannelText = ({ Provider, CommandSource }: Inbound): boolean =>
   Provider !== WEB_CHAT && CommandSource !== 'native';
 
 /**
- * Whether the inbound hook runs this command itself. `/session` cannot be registered, as that would hide OpenClaw's
- * own. `/checkpoint` is registered, but when typed in a channel it would run only after the current turn had replied.
+ * Whether the hook for incoming messages must run this command itself. Registering `/session` with OpenClaw would hide its
+ * built-in `/session`. `/checkpoint` is registered, but from a messaging channel it would run only after the current turn.
  */
 function isRunHere(ctx: Inbound, text: string): boolean {
   return /^\/session\b/i.test(text) || (isChannelText(ctx) && /^\/checkpoint\b/i.test(text));
 }
 
 /**
- * Classifies a message for the turn or the `/checkpoint` handler that gets it next. Returns undefined for OpenClaw's
- * own commands and a channel's text commands: they reach neither, so the value would be applied to a later message.
+ * Labels an incoming message as a command of this plugin or as ordinary text, for the handler that gets it next. Returns
+ * undefined for a slash command that reaches no such handler, because the label would then stick to a later message.
  */
 function classify(ctx: Inbound, text: string): ChatState['inbound'] {
   if (!text.startsWith('/')) return 'other';
@@ -55,7 +55,7 @@ async function showNotices(
   if (isShown) notices.length = 0;
 }
 
-/** Runs the registered `/checkpoint`. The inbound hook misses native commands, and chats with a permission mode. */
+/** Handles `/checkpoint` as a command registered with OpenClaw, for the cases that the hook for incoming messages misses. */
 export async function onCheckpoint(
   service: Service,
   state: ChatState,
@@ -80,12 +80,12 @@ export async function onInbound(
   const { person } = state;
   state.inbound = classify(ctx, typed);
   state.hasRunCommand = false;
-  // During a turn, a command does not wait for the store, because it may be `/stop`.
+  // Stop a running turn that a restore has undone. Commands skip this check, so that `/stop` never waits for the store.
   if (!isCommand) await service.stopUndoneTurn(state);
   if (!isBusy(state)) {
     const wantsNotice = !isCommand && !state.wasReminded;
     const reply = await service.refresh(state, { wantsNotice }, person);
-    // A shared chat gets the reminder for one turn only. In the transcript, the next sender would see it too.
+    // In a shared chat, keep the reminder of unfinished work out of the transcript, where the next sender would see it.
     if (state.chat.isShared) state.context = reply.context ?? state.context;
     else await service.addContext(state, reply);
     if (!isCommand) await showNotices(state, ...args);

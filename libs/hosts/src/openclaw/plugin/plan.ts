@@ -6,13 +6,13 @@ import { isPrompt, withoutSuffix, withSuffix, type Entry, type Load } from './pr
 
 interface Match {
   readonly id: string;
-  /** How many of the wanted entries are on the path up to and including this entry. */
+  /** How many messages of the conversation to load are already in the transcript, up to and including the entry `id`. */
   readonly count: number;
 }
 
 type ById = ReadonlyMap<string, Entry>;
 
-/** Whether a compaction of the transcript keeps all of these entries, in this order. */
+/** Whether the messages that this compaction kept, instead of summarising them, include all of `wanted`, in order. */
 function keepsAll(compaction: Entry, wanted: readonly Entry[], byId: ById): boolean {
   let missing = wanted.length;
   let entry: Entry | undefined = compaction;
@@ -44,7 +44,7 @@ function longestMatch(
       counts.set(entry.id, before + 1);
       if (before >= (best?.count ?? 0)) best = { id: entry.id, count: before + 1 };
     } else if (entry.type !== 'compaction' && !isPrompt(entry)) {
-      // The transcript also has entries that are in no context, such as commands and heartbeats.
+      // Step over transcript entries that are not part of the conversation, such as commands and OpenClaw's timed check-ins.
       counts.set(entry.id, before);
     }
   }
@@ -57,7 +57,7 @@ export function entriesToAppend(present: readonly Entry[], { entries, head }: Lo
   const byId = new Map(present.map((entry) => [entry.id, entry]));
   const match = longestMatch(present, entries, byId);
   const reset = { type: 'reset', id: 'reset', timestamp, reason: 'reset' };
-  // The last entry names the stored head, so that a rewind of the next prompt can be mapped back to it.
+  // End with a marker that holds the stored head's id, so that a later rewind to this point can be found in the store.
   const end = { type: 'custom', id: `${head}:end`, timestamp, customType: 'anabranch.loaded' };
   const added: Entry[] = [
     ...(match || present.length === 0 ? [] : [reset]),
@@ -72,7 +72,7 @@ export function entriesToAppend(present: readonly Entry[], { entries, head }: Lo
   let parentId = match?.id ?? present.at(-1)?.id ?? null;
   const taken = new Set<string>();
   return added.map((entry) => {
-    // A merge can bring in a message a second time, and the second copy needs a different suffix.
+    // Ids must be unique, so a message that a merge has brought in twice gets a new random id suffix the second time.
     const id = withSuffix(entry.id, taken.has(entry.id) ? randomBytes(4).toString('hex') : suffix);
     taken.add(entry.id);
     ids.set(entry.id, id);

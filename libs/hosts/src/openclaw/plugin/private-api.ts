@@ -73,7 +73,7 @@ async function managerOf(openClaw: OpenClaw, target: Target): Promise<SessionMan
   return (await privateModule(openClaw, 'agent-sessions')).SessionManager.openAsync(target);
 }
 
-/** Appends the entries that `plan` returns for the existing ones. The last appended entry becomes the head. */
+/** Passes the transcript's entries to `plan`, and appends the entries that it returns. The chat goes on from the last. */
 export async function extendTranscript(
   openClaw: OpenClaw,
   target: Target,
@@ -150,7 +150,7 @@ export async function complete(
   return models.extractAssistantText(reply);
 }
 
-/** Loads the functions that are needed to list the sends that wait for a retry, and to stop one. */
+/** Imports OpenClaw's functions for listing and cancelling the outgoing messages that are waiting for a retry. */
 export const loadQueue = async (openClaw: OpenClaw): ReturnType<LoadQueue> => ({
   ...(await privateModule(openClaw, 'delivery-queue-runtime')),
   ...(await publicModule(openClaw, 'error-runtime')),

@@ -1,6 +1,6 @@
 // Types and helpers that both the OpenClaw plugin and the hook process use.
 
-/** The `person` of whoever writes in OpenClaw's own clients, where they can read every chat. */
+/** The sender id for anyone who writes from OpenClaw's own clients, such as its web UI, and so can read every chat. */
 export const OPERATOR = 'operator';
 
 export interface Entry {
@@ -26,7 +26,7 @@ export interface Load {
   readonly isRecovery?: boolean;
 }
 
-/** The file in an agent's folder that holds the `storeId`. */
+/** The file in an agent's folder with the id that tells its OpenClaw database from an earlier one at the same path. */
 export const STORE_ID_FILE = 'anabranch/store-id';
 
 // Ids must be unique in a transcript, so each entry that the plugin loads gets a random suffix on its id.
@@ -36,7 +36,7 @@ export const withSuffix = (id: string, hex: string): string => `${id}~ab${hex}`;
 export const withoutSuffix = (id: string): string => id.replace(SUFFIX, '');
 export const isLoadedCopy = (id: unknown): boolean => typeof id === 'string' && SUFFIX.test(id);
 
-/** Whether the entry is a prompt from a person, rather than a command or one of OpenClaw's heartbeats. */
+/** Whether a transcript entry is a person's prompt, and not a command or an automatic prompt from OpenClaw. */
 export function isPrompt({ message }: Pick<Entry, 'message'>): boolean {
   if (message?.role !== 'user' || message.excludeFromContext === true) return false;
   return !textIn(message).startsWith('[OpenClaw ');

@@ -81,7 +81,7 @@ export function register(api: Api, hook: readonly string[], importSdk: ImportSdk
   });
   api.on('model_call_started', ({ contextTokenBudget }, context) => {
     inChat(context, (state) => {
-      // `isRunning` is set again here, because a turn that OpenClaw retries has already reported its end.
+      // Mark the turn as running again, because OpenClaw reports a turn as ended before it retries that turn.
       [state.isRunning, state.contextWindow] = [true, contextTokenBudget];
     });
   });

@@ -13,7 +13,7 @@ export function commandIn(text: string): string | undefined {
     .replace(/^checkpoint\s+(?=session\b)/, '');
 }
 
-/** Wraps text in a code block where needed, to keep tables aligned and to stop OpenClaw from obeying directives. */
+/** Wraps text in a code block if it has several lines, or markup that OpenClaw would act on, such as `MEDIA:`. */
 export function forChat(text: string): string {
   if (!/\n|MEDIA:|\[\[|!\[/i.test(text)) return text;
   const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);

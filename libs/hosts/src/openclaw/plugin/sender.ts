@@ -22,7 +22,8 @@ export function recordSender(state: ChatState, message: Inbound): void {
   state.person = person;
 }
 
-/** Records the sender of a turn without an inbound message. Heartbeats have none, and the default is the operator. */
+// In a shared chat, records who started a turn that no incoming message caused, by default OpenClaw's operator.
+// A heartbeat (a periodic check-in that OpenClaw starts itself) has no sender, and is skipped.
 export function recordTurnSender(state: ChatState, context: RunContext): void {
   const { trigger, senderId, channel = WEB_CHAT } = context;
   if (trigger === 'heartbeat' || !state.chat.isShared) return;

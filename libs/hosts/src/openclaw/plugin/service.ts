@@ -26,7 +26,7 @@ export class Service {
   /** False in `openclaw agent --local`, whose process ends after one turn. */
   isGateway = false;
   private readonly hook: HookProcess;
-  /** An idle chat is autosaved when its state is dropped, because `stop` will no longer know about it. */
+  /** The state of each active chat. An idle chat is autosaved when it is evicted, because shutdown saves only these. */
   private readonly states = new ChatStates(
     (idle) => void this.send(idle, { event: 'exit' }, AFTER_TURN_MS),
   );
@@ -81,7 +81,7 @@ export class Service {
     });
   }
 
-  /** Stops a turn that a restore has undone. A new message would otherwise join it, in its old context. */
+  /** Stops the running turn if its branch was restored meanwhile. A new message would otherwise join that outdated turn. */
   async stopUndoneTurn(state: ChatState): Promise<void> {
     if (!isBusy(state)) return;
     await this.enqueue(state, async () => {
@@ -102,8 +102,8 @@ export class Service {
           (prompt) => chat.complete(prompt),
         );
       let answer = await run();
-      // The command is tried first, so that one with a mistake in it does not stop the turn.
-      // A merge never stops it: the chat stays on its branch, where the turn's reply is still wanted.
+      // If a running turn blocked the command, stop the turn and retry. Trying first means that a mistyped command stops
+      // nothing. A merge never stops the turn, because the chat stays on its branch and the reply is still wanted.
       if (answer.text.endsWith(BUSY) && !/^session\s+merge/.test(line)) {
         await chat.stopTurn();
         answer = await run();
@@ -123,13 +123,13 @@ export class Service {
     else state.context = context;
   }
 
-  /** Starts the hook process, which then stores whatever an earlier Gateway left in the spool. */
+  /** Starts the hook process, which then stores any conversations that OpenClaw's previous run left unsaved. */
   start(): void {
     this.isGateway = true;
     void this.hook.send({ warmUp: true }, WAIT_MS.starting);
   }
 
-  /** Autosaves the latest chats. Any others are in the spool, and are autosaved after the next start. */
+  /** At shutdown, autosaves the most recently used chats. Any others are autosaved after OpenClaw's next start. */
   async stop(): Promise<void> {
     const states = this.states.latest();
     await Promise.all(states.map((one) => this.send(one, { event: 'exit' }, STOP_MS)));

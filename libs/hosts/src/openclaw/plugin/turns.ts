@@ -1,4 +1,4 @@
-// Handles a turn's start and end. Turns of `openclaw agent`, heartbeats and scheduled jobs have no inbound message.
+// Handles the start and end of a turn, including turns that no chat message caused, such as scheduled ones.
 
 import type { Hooks } from './api.js';
 import type { ChatState } from './chat-states.js';
@@ -25,8 +25,8 @@ export async function beforeTurn(
   const isOperator = trigger === 'user' && !senderId && channel === WEB_CHAT;
   if (!inbound) recordTurnSender(state, { trigger, senderId, channel });
   const { person } = state;
-  // A command in an inbound message reaches a turn only if OpenClaw has declined to run it, as when
-  // text commands are turned off. It must then stay text for the model.
+  // Run a command in the prompt only for the operator, and not if it came as a chat message: OpenClaw has then
+  // already declined to run it (for example, text commands are off), so it must stay plain text for the model.
   const line =
     isOperator && inbound !== 'command' ? commandIn(cleanedBody.replace(TIMESTAMP, '')) : undefined;
 

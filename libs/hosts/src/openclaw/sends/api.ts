@@ -1,4 +1,4 @@
-// The parts of OpenClaw's plugin API that concern outgoing sends.
+// The parts of OpenClaw's plugin API that concern outgoing messages.
 
 interface RunContext {
   readonly runId?: string;

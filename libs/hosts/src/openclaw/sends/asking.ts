@@ -1,6 +1,6 @@
 import type { Answer, Question } from './protocol.js';
 
-/** Sends a question about a chat's sends to the hook process. Never rejects. */
+/** Sends a request about a chat's outgoing messages to the hook process, and returns the answer. Never rejects. */
 export type Ask = (sessionKey: string, question: Question) => Promise<Answer>;
 
 /** Returns the work's result, or undefined after `ms`. The work itself is not cancelled. */
@@ -13,7 +13,7 @@ export function within<Value>(ms: number, work: Promise<Value>): Promise<Value |
 const TRIES = 120;
 const PAUSE_MS = 30_000;
 
-/** Sends a question without waiting for the answer, and retries it for up to an hour if it fails. */
+/** Sends a request to the hook process in the background, and retries it for up to an hour if it fails. */
 export function sendReport(ask: Ask, sessionKey: string, question: Question, tries = TRIES): void {
   void ask(sessionKey, question).then(({ failed }) => {
     if (failed && tries > 1)

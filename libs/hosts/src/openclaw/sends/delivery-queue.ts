@@ -6,7 +6,7 @@ export interface Delivery {
   readonly channel: string;
   readonly to: string;
   readonly retryCount: number;
-  /** Set while OpenClaw is trying to send the entry: the time at which its lease on the entry ends. */
+  /** Set while OpenClaw is trying to send this queued message: the time at which its lease on the message ends. */
   readonly availableAt?: number;
   readonly session?: { readonly key?: string };
   readonly mirror?: { readonly sessionKey?: string };
@@ -56,8 +56,8 @@ export class DeliveryQueue {
   }
 
   /**
-   * Takes over the entry's next delivery attempt, so that OpenClaw cannot send it until `mustDrop` resolves. The entry
-   * is then dropped, or left for a later attempt. An entry that is already being sent is not affected.
+   * Keeps OpenClaw from sending a queued message until `mustDrop` resolves. The message is then dropped (true), or
+   * left for a later attempt (false). A message that is already being sent is not affected.
    */
   async withhold(id: string, mustDrop: () => Promise<boolean>): Promise<void> {
     const { PlatformMessageNotDispatchedError } = await this.load();
@@ -77,7 +77,7 @@ export class DeliveryQueue {
   ): Promise<void> {
     const queue = await this.load();
     await queue.drainPendingDeliveries({
-      // OpenClaw skips a drain while another with the same key is running.
+      // Use a new key each time, because OpenClaw skips a pass over its queue while another with the same key is running.
       drainKey: `anabranch:${++this.drains}`,
       logLabel: 'Anabranch',
       cfg: this.config,

@@ -1,5 +1,5 @@
-// Decides whether an outgoing message may be sent. A reply or a tool call is first admitted in a hook that knows its
-// run, and is checked again in `message_sending`, which is the last hook before the channel.
+// Blocks outgoing messages from agent runs that a restore has undone. A message is checked first in a hook that knows
+// which run wrote it, and again in `message_sending`, OpenClaw's last hook before delivery.
 
 import type { SendHooks } from './api.js';
 import { within, type Ask } from './asking.js';
@@ -9,7 +9,7 @@ import { Runs, type Origin } from './runs.js';
 
 const CHECK_MS = 5000;
 
-/** OpenClaw's web chat reports no deliveries, so a send to it counts as delivered at once. */
+/** OpenClaw's web chat reports no deliveries, so a message to it counts as delivered at once. */
 const WEB_CHAT = 'webchat';
 
 /** Matches the read-only actions of the `message` tool. */
@@ -21,7 +21,7 @@ const textIn = (value: unknown): string | undefined =>
 
 const startingNow = (sessionKey: string): Origin => ({ sessionKey, startedAt: Date.now() });
 
-/** Each `may…` method returns whether the send may proceed. */
+/** Decides whether outgoing messages may be sent. Each `may…` method returns true to allow one. */
 export class Gate {
   readonly runs: Runs;
   readonly retries: Retries;
@@ -41,7 +41,7 @@ export class Gate {
     if (sessionKey === undefined) return !run || this.admit({ ...message, origin: run });
     const origin = run ?? this.runs.findByReply(sessionKey, message.text);
     if (origin) return this.admit({ ...message, origin });
-    // A reply without a run answers a command. That may have been a restore, so waiting sends are checked now.
+    // A reply that no agent run wrote answers a command. It may have been a restore, so recheck the unsent messages.
     this.outbox.add({ ...message, origin: startingNow(sessionKey) });
     await within(CHECK_MS, Promise.all([this.runs.checkLast(sessionKey), this.retries.poll()]));
     return true;
@@ -98,10 +98,10 @@ export class Gate {
     return isAdmitted;
   }
 
-  /** Checks an admitted send again, since another plugin or a request for approval may have delayed it. */
+  /** Checks again, just before delivery, that no restore has undone the message. Returns whether it may be sent. */
   private async dispatch(send: Send, message: Message): Promise<boolean> {
     send.isDispatched = true;
-    // Only a send that matches by its text is stopped. A match by chat alone could stop the wrong message.
+    // Block the message only if its text matches the tracked one. A match by chat alone could be a different message.
     const isCertain = send.effect !== undefined && hasSameText(send, message);
     const isStale = isCertain && (await within(CHECK_MS, this.runs.isStale(send.origin))) === true;
     if (isStale || message.channel === WEB_CHAT) this.outbox.report(send, { failed: isStale });

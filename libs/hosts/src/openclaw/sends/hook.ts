@@ -1,4 +1,4 @@
-// Records outgoing sends as effects in the store. This file runs in the hook process.
+// Records each message that OpenClaw sends as a side effect (`Effect`) in the store. This file runs in the hook process.
 
 import { join } from 'node:path';
 import type { Session } from '#client';
@@ -23,13 +23,13 @@ import {
 const LEASE_SECONDS = 120;
 const STALE = { isStale: true };
 
-/** Returns undefined for an input that is not about a send. */
+/** Answers a plugin's request about an outgoing message. Returns undefined for any other request. */
 export function respondToSend(input: Fields, hook: Hook): Promise<Answer> | undefined {
   if (input.send === undefined) return undefined;
   return new SendEffects(input, hook).answer(questionSchema.parse(input.send));
 }
 
-/** Ignores errors that mean that the effect has ended or is gone, which the plugin would otherwise retry. */
+/** A `catch` handler for when a message's side-effect record is already finished or gone, so a retry would not help. */
 const ignoreSettled = ignoring(
   'effect_conflict',
   'effect_not_claimable',
@@ -48,7 +48,7 @@ async function wasRestoredSince(session: Session, branch: string, time: number):
 }
 
 class SendEffects {
-  /** The effect of each entry in OpenClaw's delivery queue. Kept on disk, because that queue survives a restart. */
+  /** Maps each message in OpenClaw's retry queue to its side-effect record. On disk, as that queue survives a restart. */
   private readonly waiting: JsonFolder<EffectRef>;
 
   constructor(
@@ -61,7 +61,7 @@ class SendEffects {
   async answer(question: Question): Promise<Answer> {
     switch (question.step) {
       case 'fence': {
-        // A conversation that is out of sync gets no fence, because its reply will go to a new branch.
+        // Return the branch and its epoch, unless the chat has diverged from it: the reply will then go to a new branch.
         const { fence, isInSync } = await this.position();
         return isInSync ? { fence } : {};
       }
@@ -93,7 +93,7 @@ class SendEffects {
     return (await this.hook.store.connect()).session(key);
   }
 
-  /** Syncs the chat and returns its branch's fence. `previousBranch` is its last branch in the same session. */
+  /** Syncs the chat, and returns its branch and epoch. `previousBranch` is the branch of this session that it was on before. */
   private position(): Promise<{ fence?: Fence; previousBranch?: string; isInSync?: boolean }> {
     return this.hook.withMirror(requestIn(this.input, this.hook.host.name), (mirror) => {
       if (!mirror.link) return Promise.resolve({});
@@ -113,7 +113,7 @@ class SendEffects {
     const age = ageMs + performance.now() - askedAt;
     const { queuedAt, ...answer } = await this.queueAt(now, payload);
     if (!answer.effect || queuedAt === undefined) return answer;
-    // Both compared times come from the server's clock, so it does not matter if this machine's differs.
+    // Look for a restore since the agent's run began. Both times are on the server's clock, so clock skew is harmless.
     const branches = previousBranch === undefined ? [now.branch] : [now.branch, previousBranch];
     for (const branch of branches) {
       if (!(await wasRestoredSince(session, branch, queuedAt - age))) continue;
@@ -139,7 +139,7 @@ class SendEffects {
     await (await this.session(key)).claimEffect(id, { leaseSeconds: LEASE_SECONDS });
   }
 
-  /** Ends the effect of a stopped send. It may be claimed already, if the answer to the claim was lost. */
+  /** Closes the side-effect record of a blocked message: cancels it or, if it is already claimed, marks it as failed. */
   private async cancel(effect: EffectRef): Promise<void> {
     const session = await this.session(effect.key);
     const { status } = await session.effect(effect.id);
@@ -152,11 +152,11 @@ class SendEffects {
     await (await this.session(key)).completeEffect(id, { failed, result });
   }
 
-  /** Queues an effect for a waiting delivery at the first call. Later calls report whether it is still queued. */
+  /** Records a message that awaits a retry as a queued side effect. Later calls say whether a restore has cancelled it. */
   private async watch(delivery: string, send: NewSend): Promise<Answer> {
     const effect = await this.waiting.get(delivery);
     if (!effect) {
-      // If the store is down, the delivery gets no effect and is not held back.
+      // If the store is down, the message is not recorded, and OpenClaw may still send it.
       const answer = await this.queue(send).catch((): Answer => ({}));
       if (answer.effect) await this.waiting.set(delivery, answer.effect);
       return answer;
@@ -170,7 +170,7 @@ class SendEffects {
     }
   }
 
-  /** Ends the effect of a delivery that has left the queue. Without an outcome, the effect becomes `unknown`. */
+  /** Records the outcome of a message that has left OpenClaw's retry queue. Without one, its status becomes `unknown`. */
   private async forget(delivery: string, outcome: Outcome | undefined): Promise<void> {
     const effect = await this.waiting.get(delivery);
     if (!effect) return;

@@ -1,16 +1,16 @@
-// Tracks the sends that are on their way to a channel. OpenClaw gives a send no id, so the events about one send are
-// matched by their chat and their text.
+// Tracks outgoing messages ("sends") until they are delivered. OpenClaw gives them no id, so its events are matched
+// to a message by their chat and their text.
 
 import { sendReport, within, type Ask } from './asking.js';
 import type { EffectRef, Outcome, Payload } from './protocol.js';
 import type { Origin } from './runs.js';
 
-/** OpenClaw lets a send through if a hook takes 15 seconds, so these two timeouts must add up to less. */
+/** OpenClaw sends a message anyway if a hook takes 15 seconds, so these two timeouts must add up to less. */
 const QUEUE_MS = 8000;
 const CLAIM_MS = 5000;
 const KEEP_MS = 600_000;
 
-/** A send as one of OpenClaw's events describes it. */
+/** An outgoing message, as one of OpenClaw's events describes it. */
 export interface Message {
   readonly sessionKey?: string | undefined;
   readonly channel?: string | undefined;
@@ -22,9 +22,9 @@ export interface Send extends Message {
   readonly origin: Origin;
   readonly tool?: string;
   readonly toolCallId?: string | undefined;
-  /** Resolves once the send's effect is claimed. The reply to a command has no effect. */
+  /** The store's record of this message as a side effect, once claimed. Unset for the reply to a command. */
   effect?: Promise<EffectRef | undefined>;
-  /** Set once the send has passed the last hook before the channel. */
+  /** Set once the message has passed OpenClaw's last hook before delivery. */
   isDispatched?: boolean;
   isReported?: boolean;
 }
@@ -40,7 +40,7 @@ export const hasSameText = (one: Message, other: Message): boolean =>
 
 function mayMatch(send: Send, message: Message): boolean {
   if (send.channel !== undefined && send.channel !== message.channel) return false;
-  // A tool's send is matched by text alone: it may use an alias, and OpenClaw reports the recipient's session.
+  // Match a message sent by a tool on its text alone, as the event may give a different address and session than the call.
   if (send.tool !== undefined && hasSameText(send, message)) return true;
   return send.origin.sessionKey === message.sessionKey || isSameAddress(send, message);
 }
@@ -56,7 +56,7 @@ export class Outbox {
     this.sends.set(send, now);
   }
 
-  /** Finds the latest send with the same text or, as a channel may change the text, the latest in that chat. */
+  /** Finds the latest tracked message with this text or, as a channel may change the text, the latest in the same chat. */
   find(message: Message, test: (send: Send) => boolean | undefined): Send | undefined {
     const possible = [...this.sends.keys()].filter(
       (send) => !send.isReported && test(send) && mayMatch(send, message),
@@ -68,7 +68,7 @@ export class Outbox {
     return [...this.sends.keys()].findLast((send) => send.tool && send.toolCallId === toolCallId);
   }
 
-  /** Queues the send as an effect and claims it. Returns whether it may go out. */
+  /** Records an outgoing message as a side effect in the store, and claims it. Returns whether it may be sent. */
   async admit(send: Send): Promise<boolean> {
     const { origin, channel, to, tool } = send;
     if (origin.isStale) return false;

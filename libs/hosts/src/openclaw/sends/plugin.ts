@@ -1,4 +1,4 @@
-// Registers the hooks that record OpenClaw's outgoing sends as effects. This file runs in OpenClaw's process.
+// Registers the hooks that record OpenClaw's outgoing messages as side effects. This file runs in OpenClaw's process.
 
 import type { SendHooks, SendsApi } from './api.js';
 import { within } from './asking.js';
@@ -12,7 +12,7 @@ export type SendRequest = (
   timeoutMs: number,
 ) => Promise<object>;
 
-/** This timeout is long because callers have shorter ones of their own, and still use a late answer. */
+/** How long to wait for the hook process. It is long because callers have shorter timeouts, and still use a late answer. */
 const ANSWER_MS = 120_000;
 const FENCE_MS = 5000;
 
@@ -21,7 +21,7 @@ const SENDING_TOOLS = ['message', 'conversations_send', 'conversations_turn', 's
 /** The `sourceTool` values of a run that announces a sub-agent's result. */
 const ANNOUNCING_TOOLS = ['subagent_announce', 'subagent_settle'];
 
-/** Running after every other plugin's handler leaves the least time between the check and the send. */
+/** Runs our handler after every other plugin's, which leaves the least time between our check and a message's delivery. */
 const LAST = { priority: -1_000_000 };
 
 const GATE = Symbol.for('anabranch.sends');
@@ -30,8 +30,8 @@ const shared = globalThis as { [GATE]?: Gate };
 const REASON = 'Anabranch stopped this send: its conversation was restored, or its claim failed.';
 
 /**
- * Returns the one gate of this process. OpenClaw loads several copies of a plugin's modules, and a run and its reply
- * can reach different copies. The gate uses the `send` function of the first copy.
+ * Returns the process-wide `Gate`, which decides whether outgoing messages may be sent. It is a global because
+ * OpenClaw loads several copies of this module, and the hooks of one agent run can reach different copies.
  */
 function sharedGate(send: SendRequest): Gate {
   return (shared[GATE] ??= new Gate((sessionKey, question) =>
@@ -39,7 +39,7 @@ function sharedGate(send: SendRequest): Gate {
   ));
 }
 
-/** Blocks the sends of a turn that is about to be stopped, or OpenClaw would tell the chat that it had failed. */
+/** Blocks the outgoing messages of a turn that is about to be stopped, or OpenClaw would post an error to the chat. */
 export const silenceTurn = (sessionKey: string): void => shared[GATE]?.runs.silence(sessionKey);
 
 /** Whether a restore has undone the chat's running turn. Returns false if the store does not answer in time. */
@@ -58,7 +58,7 @@ export function registerSends(api: SendsApi, send: SendRequest, loadQueue: LoadQ
     if (runId && sessionKey) await within(FENCE_MS, gate.runs.begin(runId, sessionKey, subagent));
   }
 
-  /** An error in the check lets the send through. If it were thrown, OpenClaw would block the tool call. */
+  /** Returns `refusal` if the message must not be sent. A failed check allows it, as a thrown error would block the call. */
   async function refuseUnless(mayGo: Promise<boolean>, refusal: object): Promise<unknown> {
     if (await mayGo.catch(() => true)) return undefined;
     api.logger.info(REASON);
@@ -66,7 +66,7 @@ export function registerSends(api: SendsApi, send: SendRequest, loadQueue: LoadQ
   }
 
   api.on('before_prompt_build', begin, LAST);
-  // This is a fallback, because the user's configuration can deny plugins the hook above.
+  // Also detect a run's start here, because the user's configuration can deny plugins `before_prompt_build`.
   api.on('llm_input', begin);
   api.on('llm_output', ({ assistantTexts }, { runId = '' }) =>
     gate.runs.end(runId, assistantTexts.at(-1)),

@@ -1,11 +1,11 @@
-// The plugin's questions to the hook process about outgoing sends. A question is the `send` field of a request.
+// The plugin's requests to the hook process about outgoing messages. Each is passed in a request's `send` field.
 
 import { z } from 'zod';
 
 const fence = z.object({ key: z.string(), branch: z.string(), ifEpoch: z.number() });
 export const effectSchema = z.object({ key: z.string(), id: z.string() });
 
-/** The destination of a send. The text of the message is not stored with the effect. */
+/** Where an outgoing message goes. This is stored as the side effect's payload, and the message's text is not. */
 const payload = z.object({
   channel: z.string().optional(),
   to: z.string().optional(),
@@ -14,9 +14,9 @@ const payload = z.object({
 
 const newSend = {
   payload,
-  /** The branch and its epoch when the send's run began. Absent if the store could not be asked then. */
+  /** The branch and its epoch when the agent run that wrote the message began. Absent if the store was unreachable. */
   fence: fence.optional(),
-  /** How long ago the run began. Used to detect a restore if there is no fence. */
+  /** How long ago the agent run began. Used to detect a restore during the run if `fence` is absent. */
   ageMs: z.number(),
 };
 
@@ -29,7 +29,7 @@ export const questionSchema = z.discriminatedUnion('step', [
   z.object({ step: z.literal('claim'), effect: effectSchema }),
   z.object({ step: z.literal('cancel'), effect: effectSchema }),
   z.object({ step: z.literal('report'), effect: effectSchema, outcome }),
-  // The last two steps concern an entry of OpenClaw's delivery queue.
+  // The last two kinds of request are about a message that waits in OpenClaw's retry queue.
   z.object({ step: z.literal('watch'), delivery: z.string(), ...newSend }),
   z.object({ step: z.literal('forget'), delivery: z.string(), outcome: outcome.optional() }),
 ]);
@@ -46,6 +46,6 @@ export interface Answer {
   readonly failed?: true;
   readonly fence?: Fence;
   readonly effect?: EffectRef;
-  /** Set when a restore has undone the send's run, so the send must not go out. */
+  /** Set when a restore has undone the agent run that wrote the message, so the message must not be sent. */
   readonly isStale?: boolean;
 }

@@ -1,6 +1,6 @@
-// Stops retries of sends that a restore has undone. A send that a channel could not take waits in OpenClaw's queue,
-// which retries it without calling any hook. So each waiting entry is recorded as an unclaimed effect, and is removed
-// from the queue once a restore has cancelled that effect.
+// Stops OpenClaw from retrying an undelivered message after a restore has undone the turn that wrote it. OpenClaw
+// retries from its queue without calling any hook. So each queued message is recorded in the store as a pending side
+// effect, and is removed from the queue once a restore has cancelled that record.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sendReport, within, type Ask } from './asking.js';
@@ -11,7 +11,7 @@ import type { Origin } from './runs.js';
 
 const PAUSE_MS = 500;
 const ANSWER_MS = 3000;
-/** How long the queue is polled after a send. A send that is not in the queue by then never will be. */
+/** How long to poll OpenClaw's retry queue after a message is sent. One that is not queued by then never will be. */
 const WATCH_MS = 30_000;
 
 type Queue = Pick<DeliveryQueue, 'list' | 'withhold'>;
@@ -19,13 +19,13 @@ type Queue = Pick<DeliveryQueue, 'list' | 'withhold'>;
 interface Waiting {
   readonly delivery: Delivery;
   readonly origin: Origin;
-  /** `free` entries may be sent, and `stale` ones are dropped. `unknown` ones are held until the store answers. */
+  /** `free`: the message may be sent. `stale`: a restore has undone it. `unknown`: it is held until the store answers. */
   status: 'free' | 'unknown' | 'stale';
   mayHaveEffect: boolean;
   pendingUpdate?: Promise<true> | undefined;
   isWithheld?: boolean;
   outcome?: Outcome;
-  /** Set if the entry was missing at the last poll. It is kept for one more poll, as its outcome may yet arrive. */
+  /** Set if the message was gone from OpenClaw's queue at the last poll. Its outcome may still arrive before the next. */
   hasLeft?: boolean;
 }
 
@@ -85,7 +85,7 @@ export class Retries {
     return found !== undefined;
   }
 
-  /** Lists the queue, and withholds the entries that are or may be stale. Never rejects. */
+  /** Reads OpenClaw's retry queue, and holds back the messages that a restore has or may have undone. Never rejects. */
   async poll(isStarting = false): Promise<void> {
     const { queue } = this;
     if (!queue) return;
@@ -143,7 +143,7 @@ export class Retries {
     waiting.isWithheld = true;
     await new Promise<void>((resolve) => {
       const mustDrop = async (): Promise<boolean> => {
-        // OpenClaw can no longer send the entry, so the caller need not wait for the store to come back.
+        // OpenClaw can no longer send this message, so the caller need not wait for the store to come back.
         resolve();
         while (this.queue && waiting.status === 'unknown') await sleep(PAUSE_MS);
         return waiting.status === 'stale';

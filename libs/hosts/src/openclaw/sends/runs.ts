@@ -1,9 +1,9 @@
-// Records the branch's epoch (its fence) when each agent run begins. A later restore makes that run stale.
+// Records the branch's epoch when each agent run begins. A restore changes the epoch, which marks the run as undone.
 
 import type { Ask } from './asking.js';
 import type { Fence } from './protocol.js';
 
-/** The source of a send, which is usually a run of the agent. */
+/** What produced an outgoing message, which is usually a run of the agent. */
 export interface Origin {
   readonly sessionKey: string;
   readonly startedAt: number;
@@ -14,9 +14,9 @@ export interface Origin {
 
 interface Run extends Origin {
   endedAt?: number;
-  /** Set for a sub-agent's run, which uses the fence of the run that spawned it. */
+  /** Set for a sub-agent's run, which takes its branch and epoch from the run that spawned it. */
   isSpawned?: boolean;
-  /** The sub-agent's run whose result this one announces. */
+  /** Set if this run passes on a sub-agent's result: that sub-agent's run. */
   announced?: Run | undefined;
   /** The last thing that the model said. */
   text?: string | undefined;
@@ -33,8 +33,8 @@ export class Runs {
   constructor(private readonly ask: Ask) {}
 
   /**
-   * Records a run's start. A run starts again for each model that it tries, and only the first start counts. A run that
-   * announces the result of a `subagent` takes that sub-agent's fence, so that they become stale together.
+   * Records the start of an agent run. OpenClaw reports a start for each model that it tries, and only the first counts. A
+   * run that passes on the result of `subagent` takes that sub-agent's branch and epoch, so that a restore undoes both runs.
    */
   async begin(runId: string, sessionKey: string, subagent?: string): Promise<void> {
     const known = this.byId.get(runId);
@@ -53,7 +53,7 @@ export class Runs {
     run.fence ??= fence;
   }
 
-  /** Gives a sub-agent's run its parent's fence. OpenClaw may report the spawn before or after `begin`. */
+  /** Gives a sub-agent's run the branch and epoch of its parent's run. It may be called before or after `begin`. */
   spawned(runId: string, sessionKey: string, parentKey: string): void {
     const fence = this.of(parentKey).at(-1)?.fence;
     if (!fence) return;
@@ -74,7 +74,7 @@ export class Runs {
   async isRunningStale(sessionKey: string): Promise<boolean> {
     const last = this.of(sessionKey).at(-1);
     const isRunning = (): boolean => last?.endedAt === undefined;
-    // The run may end while the store is asked, and the next turn must not be stopped in its place.
+    // Check `isRunning` again after asking the store: if the run has ended meanwhile, the caller would stop the next turn.
     return last !== undefined && isRunning() && (await this.isStale(last)) && isRunning();
   }
 
@@ -82,7 +82,7 @@ export class Runs {
     return runId === undefined ? undefined : this.byId.get(runId);
   }
 
-  /** Finds a run by the text of its reply, since OpenClaw names no run for some sends, such as a heartbeat's. */
+  /** Finds the agent run that wrote this reply text, for the outgoing messages that OpenClaw reports without a run id. */
   findByReply(sessionKey: string, text: string): Origin | undefined {
     const runs = this.of(sessionKey);
     const hasThatReply = (run: Run | undefined): boolean => !!run?.text && run.text === text.trim();
@@ -91,7 +91,7 @@ export class Runs {
     return runs.findLast((run) => hasThatReply(run.announced));
   }
 
-  /** Checks now whether the chat's last run is stale, because the store may be down when that run replies. */
+  /** Asks now whether a restore has undone the chat's last run, because the store may be down when that run replies. */
   async checkLast(sessionKey: string): Promise<void> {
     const last = this.of(sessionKey).at(-1);
     if (last) await this.isStale(last);

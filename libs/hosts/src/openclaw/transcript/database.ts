@@ -33,7 +33,7 @@ function isSameStore({ database, storeId }: Details): boolean {
 export class Transcripts {
   private constructor(
     private readonly connection: Connection,
-    /** The id of the chat's current window. */
+    /** The id of the chat's current transcript, which OpenClaw calls a window. */
     readonly current: string,
   ) {}
 
@@ -57,7 +57,7 @@ export class Transcripts {
     }
   }
 
-  /** Returns the ids of the chat's windows from `window` on, oldest first. */
+  /** Returns the ids of the chat's transcripts (OpenClaw's "windows"), from `window` to the current one, oldest first. */
   windowsFrom(window: string | undefined): string[] {
     if (window === undefined || window === this.current) return [this.current];
     const windows = this.values<string>(

@@ -7,7 +7,7 @@ import { withTranscripts, type Transcripts } from './database.js';
 
 export interface Ending {
   readonly cursor: Cursor;
-  /** Set if the model has not replied since the transcript's start or since a reset, and says which. */
+  /** Set if the conversation has no model reply yet: whether it began at the transcript's start or at a reset. */
   readonly isNewSince?: 'start' | 'reset';
   /** The time of the last prompt, if that prompt has no reply yet. */
   readonly askedAt?: number;
@@ -17,7 +17,7 @@ function endingIn(transcripts: Transcripts, skipsHeartbeats: boolean): Ending {
   const [last] = transcripts.rowsFromEnd();
   const cursor = cursorAt(transcripts.current, last);
   let askedAt: number | undefined;
-  /** True while scanning back from a reply to its prompt, which shows whether the reply was to a heartbeat. */
+  /** True between a reply and its prompt in this backward scan. The prompt shows whether a person or a timer asked. */
   let isAnswered = false;
   for (const { record, time } of transcripts.rowsFromEnd()) {
     const message = fieldsIn(record.message);
@@ -33,7 +33,7 @@ function endingIn(transcripts: Transcripts, skipsHeartbeats: boolean): Ending {
   return { cursor, askedAt, isNewSince: 'start' };
 }
 
-/** Inspects the transcript's end. With `skipsHeartbeats`, a conversation of only heartbeats counts as new. */
+/** Reports whether a chat is new, or has an unanswered prompt. `skipsHeartbeats` ignores turns started by OpenClaw's timer. */
 export async function endingOf(details: Details, skipsHeartbeats = false): Promise<Ending> {
   const ending = await withTranscripts(details, (one) => endingIn(one, skipsHeartbeats));
   return ending ?? { cursor: cursorAt(undefined, undefined), isNewSince: 'start' };

@@ -12,7 +12,7 @@ import { Transcripts, type Row } from './database.js';
 import { withImages } from './images.js';
 
 const REFERENCES = ['parentId', 'targetId', 'appendParentId', 'firstKeptEntryId'];
-/** Matches the id of a loaded entry that starts with the id of a stored entry, such as `e12:`. */
+/** Matches an Anabranch entry id, such as `e12:`, at the start of an id that the plugin gave to a transcript entry. */
 const STORE_ENTRY = /^(e\d+):/;
 
 const lineAt = (cursor: Cursor, text: string, location: string): Line => ({
@@ -27,19 +27,19 @@ export function resetLine(id: string, time: number, firstKeptEntryId?: unknown):
   return JSON.stringify({ type: 'reset', id, timestamp, reason: 'reset', firstKeptEntryId });
 }
 
-/** Converts a row to the line to store. References to loaded copies are changed back to their original ids. */
+/** Converts a database row to the transcript line to store, removing the suffixes that the plugin added to loaded ids. */
 async function asStored({ text, record }: Row, isFirst: boolean): Promise<string> {
   const changes: Record<string, string | undefined> = {};
   for (const field of REFERENCES.filter((name) => isLoadedCopy(record[name])))
     changes[field] = JSON.stringify(withoutSuffix(String(record[field])));
-  // A line with a null parent would rewind the whole branch, so it gets a parent id that matches nothing.
+  // The store reads a null `parentId` as a rewind to the very start. An unknown parent id makes it append the line instead.
   if (!isFirst && record.parentId === null && record.type !== 'leaf') changes.parentId = '"start"';
   const message = await withImages(record.message);
   if (message) changes.message = JSON.stringify(message);
   return onOneLine(Object.keys(changes).length > 0 ? withMembers(text, changes) : text);
 }
 
-/** Finds the stored entry that OpenClaw has rewound to, even off the current branch. Falls back to `head`. */
+/** Converts the target of an OpenClaw rewind to the id of a stored entry on any branch. Falls back to `head`. */
 async function entryOf(target: string, session: Session, head: string): Promise<string> {
   const ref = STORE_ENTRY.exec(target)?.[1] ?? `id:${target}`;
   const ignoreBadRef = ignoring('ref_not_found', 'invalid_request');
@@ -47,7 +47,7 @@ async function entryOf(target: string, session: Session, head: string): Promise<
 }
 
 class Reader {
-  /** True until the first entry is read, if the branch has nothing of this chat yet. */
+  /** Whether the next transcript row will be the first one that is stored for this chat. */
   private isFirst: boolean;
 
   constructor(
@@ -75,7 +75,7 @@ class Reader {
     }
   }
 
-  /** Finds the window's last stored row, and makes a reset line if the window lacks the earlier context. */
+  /** Finds the row of a transcript to continue after. Also returns a `reset` line if OpenClaw has dropped earlier messages. */
   private resumeIn(
     window: string,
     first: Row,
@@ -92,7 +92,7 @@ class Reader {
     const reset = (keepFrom?: unknown): string =>
       resetLine(`reset-${window}-${last.id}`, Math.max(last.time, first.time), keepFrom);
     if (seq === undefined) {
-      // The last stored row is gone: either this window is a new conversation, or OpenClaw has undone a turn's end.
+      // The last row that we stored is gone: either this transcript is a new conversation, or OpenClaw removed its last rows.
       const isOther = isNewWindow && first.time >= last.time;
       if (isOther) return { after: 0, reset: reset() };
       return { after: transcripts.lastBefore(window, last.time) ?? 0 };
@@ -108,7 +108,7 @@ class Reader {
     const { type, targetId } = row.record;
     if (type === 'leaf' && this.isIgnored(window, row.seq, row.record)) return;
     const before = this.cursor;
-    // OpenClaw starts a new window for each rewind that the user asks for.
+    // A `leaf` row in a new transcript ("window") means that the user has rewound the chat, so rewind the branch too.
     if (type === 'leaf' && typeof targetId === 'string' && window !== before.file) {
       yield {
         rewindTo: (session, head) => entryOf(withoutSuffix(targetId), session, head),
@@ -120,21 +120,21 @@ class Reader {
     yield lineAt((this.cursor = cursorAt(window, row)), text, `${window}:${row.seq}`);
   }
 
-  /** Whether a `leaf` row points to before a reset. OpenClaw ignores such a rewind. */
+  /** Whether a rewind (a `leaf` row) targets a message from before the chat's last reset. OpenClaw ignores such a rewind. */
   private isIgnored(window: string, seq: number, { targetId }: Fields): boolean {
     const reset = this.transcripts.lastOfType(window, 'reset', seq);
     return reset !== undefined && (this.transcripts.seqOf(window, String(targetId)) ?? 0) < reset;
   }
 }
 
-/** With `skipsEarlier`, a transcript that has nothing stored yet is read only from its last reset on. */
+/** Yields a chat's unstored lines and rewinds. With `skipsEarlier`, a first sync starts at the chat's last reset. */
 export async function* stepsAfter(
   details: Details,
   stored?: Cursor,
   { skipsEarlier = false } = {},
 ): AsyncGenerator<Step> {
   const { isShared, person, deletedAt } = details;
-  // A shared chat's session depends on who writes to it, so its heartbeats are not stored until someone has.
+  // In a shared chat, the sender decides which session is used, so nothing is stored until a person has written.
   if (!stored && isShared && person === undefined) return;
   let cursor = stored ?? { start: 0, offset: 0, seal: '' };
   const transcripts = await Transcripts.open(details);
@@ -147,7 +147,7 @@ export async function* stepsAfter(
   } finally {
     transcripts?.close();
   }
-  // A deleted chat ends with a reset, so that its conversation is not recovered on a rebuilt machine.
+  // Store a reset at the end of a deleted chat, so that its conversation is not loaded again on a rebuilt machine.
   const id = `deleted-${deletedAt}`;
   if (stored && deletedAt !== undefined) yield lineAt(cursor, resetLine(id, deletedAt), id);
 }

@@ -18,7 +18,7 @@ interface CompletionRequest {
 
 export type Level = 'info' | 'warning' | 'error';
 
-/** Once pi has replaced a context's session, every use of that context throws. */
+/** What pi passes to an extension's handlers. Every use of it throws once pi has switched to another session. */
 export interface Context {
   readonly mode: 'tui' | 'rpc' | 'json' | 'print';
   readonly hasUI: boolean;

@@ -21,7 +21,7 @@ async function run(line: string, context: CommandContext, recorder?: Recorder): 
   }
   const reply = await runCommand(
     async (summary) => {
-      // The user may also have started a turn while the model was writing the summary.
+      // Wait for pi to be idle, because the user may have started a turn while the model was writing a merge summary.
       await context.waitForIdle();
       return recorder.command(line, summary);
     },

@@ -6,8 +6,8 @@ import { selectModel } from './models.js';
 import { show } from './output.js';
 
 /**
- * The session switches in progress, by file path. A switch creates a new instance of the extension, and only that
- * instance may select a model, so it puts its API here. This module stays loaded across switches.
+ * The session switches in progress, by file path. pi creates a new instance of the extension for the new session, and
+ * only that instance may select a model, so it leaves its `Pi` object here for the command that began the switch.
  */
 const switches = new Map<string, { pi?: Pi }>();
 

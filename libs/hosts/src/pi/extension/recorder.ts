@@ -93,11 +93,11 @@ export class Recorder {
       } else if (text !== this.lastError) show(this.context, text, 'warning');
       this.lastError = failed && text;
     } catch {
-      // A program that embeds pi has disposed of the session. The remaining lines are stored from the spool.
+      // A program that embeds pi has closed the session, so nothing can be shown. Unsaved messages are stored later.
     }
   }
 
-  /** Returns undefined after a timeout. Later calls then do not wait at all, until the store has answered. */
+  /** Waits for `work`, or returns undefined after a timeout. While that work is still pending, later calls do not wait. */
   private async waitBriefly<Value>(work: Promise<Value>): Promise<Value | undefined> {
     if (this.isSlow) return undefined;
     this.isSlow = true;
