@@ -10,7 +10,7 @@ export interface NewRecord {
   /** A UUID. To retry a write safely, send the same ids at the same revision again. */
   readonly id: string;
   readonly type: string;
-  /** A small text that is read at every load. It must be well-formed Unicode without NUL. */
+  /** A small text that is read whenever the stream is loaded. It must be well-formed Unicode without NUL. */
   readonly header: string;
   /** The record's body, which only `fetch` returns. */
   readonly payload: Uint8Array;
@@ -50,7 +50,7 @@ export interface EventLog {
   /** Reads the payloads at these revisions, which must be ascending. Truncated records are left out. */
   fetch(stream: string, revisions: readonly number[]): Promise<RecordPayload[]>;
 
-  /** Like `fetch`, but reads the headers. */
+  /** Reads the headers of the records at these revisions, which must be ascending. Truncated records are left out. */
   fetchHeads(stream: string, revisions: readonly number[]): Promise<RecordHead[]>;
 
   lastRevision(stream: string): Promise<number>;
@@ -70,7 +70,7 @@ export interface EventLog {
   close(): Promise<void>;
 }
 
-/** `stream` is undefined when the watch starts or restarts, because any stream may have been written until then. */
+/** Called with the name of a written stream, or with undefined when the watch starts or restarts and may have missed writes. */
 export type OnWrite = (stream: string | undefined) => void;
 
 export type AppendResult = 'appended' | 'conflict';

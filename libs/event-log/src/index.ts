@@ -5,7 +5,7 @@ export { parseEsdbUrl, type EsdbAddress } from './esdb/address.js';
 export * from './event-log.js';
 export { SqliteEventLog } from './sqlite/sqlite-event-log.js';
 
-/** The log connects at its first use. The driver is imported only here, because loading it is slow. */
+/** Opens the EventStoreDB event log, which connects on first use. The driver is imported lazily, as it is slow to load. */
 export async function openEsdbEventLog(address: EsdbAddress, namespace: string): Promise<EventLog> {
   const { EsdbEventLog } = await import('./esdb/esdb-event-log.js');
   return new EsdbEventLog(address, namespace);

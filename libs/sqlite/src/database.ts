@@ -7,7 +7,7 @@ const SQLITE_CORRUPT = 11;
 const SQLITE_FULL = 13;
 const SQLITE_NOTADB = 26;
 
-/** The low byte of an extended result code is its primary code. */
+/** Returns an error's primary SQLite result code, which is the low byte of the extended code. */
 const codeOf = (error: unknown): number => ((error as { errcode?: number }).errcode ?? 0) % 256;
 
 const isBusy = (error: unknown): boolean => codeOf(error) === SQLITE_BUSY;
@@ -18,7 +18,7 @@ export const isDamaged = (error: unknown): boolean =>
 const OUTSIDE_CAUSES = new Map([
   [SQLITE_BUSY, 'another process keeps it locked'],
   [SQLITE_FULL, 'the disk is full'],
-  // This is also how SQLite reports a quota, and a disk with no room for its shared-memory file.
+  // SQLite also reports an I/O error for an exceeded quota, and when the disk has no room for its shared-memory file.
   [SQLITE_IOERR, 'the disk is full or failing (I/O error)'],
 ]);
 

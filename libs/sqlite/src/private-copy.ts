@@ -15,7 +15,7 @@ export interface PrivateCopy {
   close(): void;
 }
 
-/** The suffixes of a database's files. A program that was killed leaves committed writes in the other two. */
+/** The suffixes of a database's files. If a program was killed, recovery needs the `-wal` and `-journal` files too. */
 const SUFFIXES = ['', '-wal', '-journal'];
 
 /** Returns the size and modification time of each of the database's files, or undefined for a missing file. */

@@ -55,7 +55,7 @@ function readOption(pair: string): [string, string] {
   throw new Error(`has a wrong ${name}. It must be ${expected}`);
 }
 
-/** The message of a thrown error is written to follow "The URL …", and never quotes the URL. */
+/** Parses an EventStoreDB URL. An error's message completes the sentence "The URL …", and never quotes the URL. */
 export function parseEsdbUrl(url: string): EsdbAddress {
   const { discover, user, password, hosts, query } = URL_PARTS.exec(url.trim())?.groups ?? {};
   if (!hosts?.split(',').every((host) => HOST.test(host))) {

@@ -25,7 +25,7 @@ interface Pending {
 
 const uuid = (text: string): shared.UUID => new shared.UUID().setString(text);
 
-/** Builds the request without a deadline, because the server would compare a deadline with its own clock. */
+/** Builds a BatchAppend request. It has no deadline, because the server would compare one with its own clock. */
 function requestOf(
   id: string,
   stream: string,

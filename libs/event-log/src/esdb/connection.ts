@@ -14,21 +14,21 @@ export type CallKind = 'bodies' | 'read' | 'last' | 'write';
 export interface Link {
   readonly driver: Driver;
   readonly origin: Origin;
-  /** Aborted when the link is discarded. */
+  /** Aborted when this connection to the server is discarded after a failure. */
   readonly lost: AbortController;
 }
 
 /**
- * Keeps a link to the cluster's leader. The driver would stay with a frozen node until its keep-alive failed, so after
- * any failure the link is discarded, and calls wait for a new link that has answered a read.
+ * Keeps a connection (a `Link`) to the EventStoreDB cluster's leader. The driver would stay with a frozen node until its
+ * keep-alive failed, so after any failure the link is discarded, and calls wait for a new link that has answered a read.
  */
 export class Connection {
   private current: Promise<Link> | undefined;
   private origin: Origin | undefined;
   private closed = false;
   /**
-   * Limits the concurrent reads of each kind. A connection carries 100 calls, and one queued behind those would seem to
-   * time out. With separate limits, large reads delay neither commands nor the readiness check.
+   * Limits the concurrent reads of each kind. A connection carries 100 calls, and further calls would queue until they timed out.
+   * With a limit per kind, large reads delay neither commands nor the server's readiness check.
    */
   private readonly limits = { bodies: pLimit(32), read: pLimit(48), last: pLimit(8) };
 
@@ -48,12 +48,12 @@ export class Connection {
     }));
   }
 
-  /** Runs `work`, and retries once on a new link. A write that may have reached the server is not retried. */
+  /** Runs `work`, and retries once on a new connection. A write that may have reached the server is not retried. */
   async use<Result>(kind: CallKind, work: (link: Link) => Promise<Result>): Promise<Result> {
     for (let failures = 0; ;) {
       const link = await this.link();
       const attempt = async (): Promise<{ result: Result } | undefined> => {
-        // A call whose link was discarded while it was queued waits for the next link, and counts no failure.
+        // If the connection was discarded while this call was queued, retry on the next one without counting a failure.
         if (link.lost.signal.aborted) return undefined;
         try {
           return { result: await work(link) };
@@ -93,7 +93,7 @@ export class Connection {
       let driver: Driver | undefined;
       try {
         driver = new Driver(address);
-        // The timeout is shorter than a call's, so that a frozen node leaves time to try another.
+        // This first read gets two thirds of the usual timeout, so that a frozen node leaves time to try another node.
         const origin = await findOrCreateOrigin(driver, this.originStream, (timeoutMs * 2) / 3);
         this.checkIsSameLog(origin);
         return { driver, origin, lost: new AbortController() };

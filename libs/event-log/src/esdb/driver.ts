@@ -26,7 +26,7 @@ interface Internals {
   getChannel(): Promise<{ close(): void }>;
 }
 
-/** Extracts what a read needs from an event. The rest, which can be megabytes, is dropped as it arrives. */
+/** A function that extracts what the caller needs from an event, so that the rest, maybe megabytes, can be freed at once. */
 type Keep<Kept> = (event: RecordedEvent) => Kept;
 
 const MAX_EXTENSIONS = 10;
@@ -95,7 +95,7 @@ export class Driver {
     return this.collect(this.client.readAll({ ...this.call, ...options }), keep);
   }
 
-  /** Collects a read's events under a timeout. The driver has none, and ends a cancelled read as if complete. */
+  /** Collects the events of a read, with a timeout. The driver has no timeout, and ends a cancelled read as if complete. */
   private collect<Kept>(
     read: StreamingRead<{ event?: RecordedEvent }>,
     keep: Keep<Kept>,

@@ -19,7 +19,7 @@ import type { Origin } from './origin.js';
 import { jsonEvent, toEvent, toHead, toRecord } from './records.js';
 
 const LAST = { direction: 'backwards', maxCount: 1 } as const;
-/** Revisions up to this far apart are read in one call, since a call costs about as much as this many events. */
+/** Wanted revisions up to this far apart are read in one call, since an extra call costs about as much as 12 events. */
 const MAX_GAP_TO_READ = 12;
 const READS_AT_ONCE = 8;
 const RESUBSCRIBE_MS = 200;
@@ -34,7 +34,7 @@ function runsOf(revisions: readonly number[]): { first: number; last: number }[]
   return runs;
 }
 
-/** A cursor has the event's id as well as its position in `$all`, to detect a cursor from before a backup restore. */
+/** Builds a cursor from an event's position in `$all` and its id. The id reveals a cursor from before a backup restore. */
 const cursorAt = ({ id, position }: { id: string; position?: Position }): string =>
   `${position?.commit ?? 0}:${position?.prepare ?? 0}:${id}`;
 
@@ -96,7 +96,7 @@ export class EsdbEventLog implements EventLog {
       const start = cursor ?? cursorAt(origin);
       const { position } = parseCursor(start);
       const read = await driver.readAll({ fromPosition: position, maxCount: limit + 1 }, keep);
-      // The read includes the cursor's own event, unless a scavenge has removed that.
+      // A valid cursor's own event comes first in the read, unless EventStoreDB has since scavenged (deleted) that event.
       const first = read[0]?.cursor;
       const isFromThisLog =
         first !== undefined &&
@@ -119,7 +119,7 @@ export class EsdbEventLog implements EventLog {
     });
   }
 
-  /** Uses one subscription for all streams, because a connection carries at most 100 calls at a time. */
+  /** Reports writes through one subscription for all streams, because a connection carries at most 100 calls at a time. */
   async watch(prefix: string, onWrite: OnWrite, signal: AbortSignal): Promise<void> {
     const notify: OnWrite = (stream) => onWrite(stream?.slice(this.prefix.length));
     while (!signal.aborted) {

@@ -7,7 +7,7 @@ import { LogError } from '../event-log.js';
 
 const NEVER_SENT = /No connection established|Name resolution failed/i;
 
-/** Recognises an error that a retry on another connection would not fix. Nothing is written in these cases. */
+/** Returns a `LogError` for a failure that wrote nothing and that a retry would not fix. Undefined for any other error. */
 export function permanentFailure(error: unknown): LogError | undefined {
   if (error instanceof LogError) return error;
   if (error instanceof AccessDeniedError) {

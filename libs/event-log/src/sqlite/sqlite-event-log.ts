@@ -159,7 +159,7 @@ export class SqliteEventLog implements EventLog {
     });
   }
 
-  /** Returns a cursor's position. The record id in the cursor detects a cursor from before a backup restore. */
+  /** Returns a cursor's position. Throws if the cursor does not fit this log, as after a backup has been restored. */
   private positionOf(cursor: string | undefined): number {
     if (cursor === undefined) return 0;
     const [digits, id] = cursor.split(':');

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { Database } from '#sqlite';
 import { checkStorageFormat, LogError, STORAGE_FORMAT } from '../event-log.js';
 
-// A position is never used twice: the newest record is its stream's last, which is never removed.
-// The payload comes last in its row, so that reading a header does not touch the payload's pages.
+// SQLite never reuses a `position` here, since truncation keeps each stream's last record, and so the highest position. `payload`
+// is the last column, so that reading a header does not touch the payload's pages.
 const SCHEMA = `
   CREATE TABLE origin (id TEXT NOT NULL) STRICT;
   CREATE TABLE streams (

@@ -1,4 +1,4 @@
-// The codec for the Vercel AI SDK's `UIMessage`. A reply contains all its steps, and each call its result.
+// The codec for the Vercel AI SDK's `UIMessage`, in which one assistant message contains both tool calls and their results.
 
 import { randomUUID } from 'node:crypto';
 import { asText, denial, fileOf } from '../ai-sdk/codec.js';
@@ -66,7 +66,7 @@ function stepsOf(blocks: readonly TypedBlock[]): MessageView[] {
   return [...steps, ...replyAndResults(parts)].filter((step) => step.parts.length > 0);
 }
 
-/** Labels what the user typed while the reply was running, so that it is not read as the assistant's words. */
+/** Returns the parts that one step adds to a reply. Text that the user typed during the reply is labelled as the user's. */
 const partsInReply = ({ role, parts }: MessageView): readonly Part[] =>
   role === 'user' ? [{ type: 'other', name: STEERING, text: `The user: ${textOf(parts)}` }] : parts;
 
@@ -85,7 +85,7 @@ export const aiSdkUi: Codec = {
   kind: 'framework',
   resembles: (message) => 'parts' in message && 'id' in message && !('content' in message),
   view,
-  // The `anabranch/ai-sdk` adapter recognises a summary's messages by this id prefix.
+  // The id starts with `anabranch-` so that our AI SDK adapter can recognise the messages of a compaction summary.
   textMessage: (role, text) =>
     JSON.stringify({ id: `anabranch-${randomUUID()}`, role, parts: [{ type: 'text', text }] }),
 };

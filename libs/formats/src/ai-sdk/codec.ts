@@ -58,7 +58,7 @@ function outputOf(output: unknown, field: string): { isError: boolean; parts: Pa
   };
 }
 
-// Provider-run tools are read as unknown blocks: their results are in the same reply, so need no pairing.
+// Calls to tools that the provider runs are read as unknown blocks, since their results need no matching across messages.
 const readerFor =
   (role: Role): BlockReader =>
   (block, field) => {
@@ -97,7 +97,7 @@ function view(value: unknown): MessageView {
   return { role, parts: readContent(DIALECT, content, '.content', readerFor(role)) };
 }
 
-/** Whether the block is typical of the AI SDK, although other formats would accept it as an unknown block. */
+/** Whether a content block suggests that its message is in the AI SDK's format. Used to detect the format. */
 const isTypicalBlock = (block: Fields): boolean =>
   (block.type === 'image' && 'image' in block) ||
   (block.type === 'file' && 'mediaType' in block) ||

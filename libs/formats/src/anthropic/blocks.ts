@@ -52,7 +52,7 @@ export class AnthropicBlocks {
     return this.withKnownFields(this.storedIn(source)[at], source);
   }
 
-  /** Converts a part other than a call, result or reasoning. `own` is its stored Anthropic block, if any. */
+  /** Converts text, media or an unknown part to Anthropic blocks. `own` is the part's original Anthropic block, if any. */
   content(part: Part, own: string | undefined, source: Source, takesMedia: boolean): string[] {
     if (part.type === 'text' && !isBlank(part.text)) return [own ?? textBlock(part.text)];
     if (part.type === 'other' && own !== undefined) return [own];
@@ -125,7 +125,7 @@ export class AnthropicBlocks {
     return blocks.join() === own.join() && stored ? stored : arrayOf(blocks);
   }
 
-  /** Adjusts an error result, because Anthropic requires it to contain text and nothing else. */
+  /** Makes a failed tool result acceptable to Anthropic, which requires an error result to have text and nothing else. */
   private failure(block: string, source: Source): string {
     const { content } = fieldsIn(JSON.parse(block));
     const blocks = exactBlocks(block);

@@ -35,7 +35,7 @@ function urlOf(source: unknown): string | undefined {
   return dataUrl(media_type, data) ?? stringIn(url);
 }
 
-// Server tools' blocks are left unknown: a call and its result are in one message, so need no pairing.
+// Reads one content block. A server tool's call and result are in one message and need no pairing, so they stay unknown blocks.
 export const readAnthropicBlock: BlockReader = (block, field) => {
   switch (block.type) {
     case 'thinking':
@@ -62,7 +62,7 @@ export const readAnthropicBlock: BlockReader = (block, field) => {
   }
 };
 
-/** Reads an Anthropic message. `at` is its path within a log line, for error messages. */
+/** Reads an Anthropic message. `at` is the message's JSON path in a line of a transcript file, for error messages. */
 export function anthropicView(value: unknown, at = ''): MessageView {
   const message = objectAt(value, at);
   const role = readRole(message.role, `${at}.role`);
@@ -71,7 +71,7 @@ export function anthropicView(value: unknown, at = ''): MessageView {
   const content = onlyConfigures ? (message.content ?? []) : message.content;
   const parts = readContent(DIALECT, content, `${at}.content`, readAnthropicBlock);
   checkPartsForRole(parts, role, `${at}.content`);
-  // A message with only results gets the role `tool`. It starts no turn, because more results may follow.
+  // A user message with only tool results gets the role `tool`, so that it does not count as the start of a user turn.
   const onlyResults = parts.length > 0 && parts.every(({ type }) => type === 'result');
   return { role: onlyResults ? 'tool' : role, parts };
 }
@@ -87,7 +87,7 @@ const isOwnSystemMessage = (message: Fields): boolean =>
     'clear_at' in message ||
     blocksIn(message).some(({ type }) => type === 'tool_addition' || type === 'tool_removal'));
 
-/** Anthropic calls a remote MCP server itself, and puts the call and its result in one reply. */
+/** Reads a block with a call to a remote MCP server, or with its result. Anthropic makes such calls itself. */
 function hostedCallIn(block: Fields): Part[] | undefined {
   if (block.type === 'mcp_tool_use') {
     const [id = '', name = 'mcp'] = [stringIn(block.id), stringIn(block.name)];

@@ -24,7 +24,7 @@ export interface SystemMessage {
   readonly role: 'system';
   readonly source: Source;
   readonly content: SystemContent;
-  /** Returns the JSON of the whole message, for use where a system message is allowed. */
+  /** Returns the whole system message as JSON text. Used where Anthropic allows a system message. */
   text(): string;
 }
 
@@ -34,18 +34,18 @@ export type Item = ContentItem | SystemMessage;
 export interface Draft {
   readonly role: Item['role'];
   readonly source: Source;
-  /** The message's blocks. A system message has a single one, whose text is the JSON of the whole message. */
+  /** The content blocks. For a system message there is one element, whose `text` is the JSON of the whole message. */
   readonly blocks: SourcedBlock[];
 }
 
 export const isAnthropicTurn = (source: Source): boolean =>
   isAnthropic(source) && source.view.role !== 'system';
 
-/** Whether the item is user or assistant content. Reasoning is not, as a message with only that is dropped. */
+/** Whether the item is a user or assistant block other than reasoning. (A message with only reasoning is dropped.) */
 const isContent = (item: Item): item is ContentItem =>
   item.role !== 'system' && !isReasoning(item.block);
 
-/** A system message may follow only a user turn or a server tool's result, and may not precede a user turn. */
+/** Whether a system message may go here: after a user turn or a server tool's result, and not before a user turn. */
 function allowsSystem(previous: ContentItem | undefined, next: ContentItem | undefined): boolean {
   if (!previous || next?.role === 'user') return false;
   const type = membersOf(previous.block.text).get('type') ?? '';
@@ -56,7 +56,7 @@ class Drafts {
   readonly all: Draft[] = [];
   private previous: ContentItem | undefined;
   private hasChangedPrefix = false;
-  /** Tool changes from a position where Anthropic does not allow them, waiting for the next one where it does. */
+  /** Blocks that add or remove tools, held back until the next position where Anthropic allows a system message. */
   private postponed: SourcedBlock[] = [];
 
   constructor(
@@ -64,7 +64,7 @@ class Drafts {
     private readonly repairs: Repairs,
   ) {}
 
-  /** Adds a block. Consecutive messages of one role are joined, unless both were stored as Anthropic's. */
+  /** Adds a block, joining it to the last message if the roles match, unless they were separate Anthropic messages. */
   addBlock(item: ContentItem): void {
     const { role, block, mustJoin } = item;
     const { source } = block;

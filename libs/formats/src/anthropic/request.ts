@@ -92,7 +92,7 @@ class Writer {
       } else if (reasoning === undefined) {
         for (const text of this.contentOf(piece, false)) put({ text });
       } else {
-        // Reasoning that follows an earlier message's call was signed with that call's result before it.
+        // A reasoning block's signature is invalid if a system message has changed, or a tool result has moved behind the block.
         const isMoved = this.hasChangedSystem || (caller ?? source) !== source;
         put({ text: reasoning, hasItsPrefix: source.hasItsPrefix && !isMoved });
       }
@@ -155,7 +155,7 @@ class Writer {
   }
 }
 
-/** Names the tools whose calls may have several results: custom tools, if Anthropic's wait tool is present. */
+/** Returns the tools that may give several results per call: every custom tool, if Anthropic's `wait` tool is listed. */
 function toolsWithManyResults(tools: readonly string[]): Set<unknown> {
   const all = tools.map((tool) => fieldsIn(JSON.parse(tool)));
   const canWait = all.some(({ type }) => typeof type === 'string' && /^wait_\d{8}$/.test(type));
@@ -164,7 +164,7 @@ function toolsWithManyResults(tools: readonly string[]): Set<unknown> {
   );
 }
 
-/** `allowsSystemRole` is false for a consumer that accepts only the roles `user` and `assistant`. */
+/** Builds an Anthropic request. Set `allowsSystemRole` to false if only `user` and `assistant` messages are accepted. */
 export function anthropicRequest(
   sources: readonly Source[],
   state: ReadonlyMap<string, string>,
@@ -178,7 +178,7 @@ export function anthropicRequest(
   let hasStarted = false;
   for (const turn of turns) {
     hasStarted ||= turn.role !== 'system';
-    // A later system message of another format becomes a user message, which every model accepts.
+    // After the conversation has started, a system message from a non-Anthropic format is sent as a user message.
     const staysSystem = turn.role === 'system' && (!hasStarted || isAnthropic(turn.source));
     if (turn.role === 'assistant') writer.reply(turn);
     else if (staysSystem) writer.systemMessage(turn, !hasStarted);

@@ -14,6 +14,6 @@ function promptOf(state: string): unknown {
   return { system: systemBlocks(members.get('system')).map(unmarked), tools: new Set(tools) };
 }
 
-/** Whether two states have the same prompt for signed reasoning. Tool order, key order and caching are ignored. */
+/** Whether two session states have the same system prompt and tools, ignoring tool order, key order and cache markers. */
 export const samePrompt = (a: string, b: string): boolean =>
   isDeepStrictEqual(promptOf(a), promptOf(b));

@@ -2,7 +2,7 @@ import { membersOf } from '#json';
 
 export interface Block {
   readonly text: string;
-  /** Set only on reasoning: whether everything before the block is what the model saw when it wrote it. */
+  /** For a reasoning block: true if the content before the block is unchanged since the model wrote the block. */
   readonly hasItsPrefix?: boolean;
 }
 

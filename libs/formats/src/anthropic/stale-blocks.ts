@@ -11,7 +11,7 @@ export function staleBlocks(turns: readonly Turn[]): Set<Piece> {
   const running = new Map<unknown, Piece>();
   let compaction: Piece | undefined;
   for (const { role, pieces } of turns) {
-    // An empty system message, such as one that only sets the effort, does not count as a prompt.
+    // A prompt abandons the server tool calls that have no result yet. A system message without content is not a prompt.
     if (role === 'user' || (role === 'system' && pieces.length > 0)) {
       for (const piece of running.values()) stale.add(piece);
       running.clear();

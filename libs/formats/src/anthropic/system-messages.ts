@@ -19,18 +19,18 @@ const FIELDS = ['role', 'content', 'output_config', 'clear_at'];
 export const takesSystemRole = (state: ReadonlyMap<string, string>): boolean =>
   !WITHOUT_SYSTEM_ROLE.test(stringIn(JSON.parse(state.get('model') ?? 'null')) ?? '');
 
-/** Whether the message is shown only until the next user message. */
+/** Whether a system message applies only until the next user message. */
 export const isForOneTurn = (source: Source): boolean =>
   isAnthropic(source) && fieldsIn(JSON.parse(source.text)).clear_at === 'next_user_message';
 
-/** Returns a system message with only the source's `output_config`, if it has one. That is valid anywhere. */
+/** Returns an empty system message with this message's `output_config`, if set. Anthropic allows that at any position. */
 export function configMessageIn({ text }: Source): string | undefined {
   const config = membersOf(text).get('output_config');
   const isSet = [...membersIn(config).values()].some((value) => value !== 'null');
   return isSet ? `{"role":"system","content":[],"output_config":${config}}` : undefined;
 }
 
-/** The blocks of a system message that Anthropic accepts, as JSON text: all of them, and split by kind. */
+/** The blocks of one system message that Anthropic accepts, as JSON text, both in one list and split by kind. */
 export interface SystemContent {
   readonly blocks: readonly string[];
   readonly texts: readonly string[];
@@ -80,7 +80,7 @@ export class SystemMessages {
     return stored !== 'null' && blocks.join() === this.blocks.storedIn(source).join();
   }
 
-  /** Validates a tool change, and drops one for a tool that the request does not define, as Anthropic refuses it. */
+  /** Checks a block that adds or removes a tool. Returns [] if the request does not define that tool, as Anthropic would fail. */
   private acceptedChange(block: string, source: Source): string[] {
     const { name, definition } = toolChangeIn(block);
     const [accepted] = definition ? toolsFor(ANTHROPIC_TOOLS, `[${definition}]`, this.repairs) : [];

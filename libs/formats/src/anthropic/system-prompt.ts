@@ -14,7 +14,7 @@ export function systemBlocks(given = 'null'): string[] {
   });
 }
 
-/** Builds the request's `system` from the state's, followed by the blocks of any leading system messages. */
+/** Builds the request's `system` field: the session's system prompt, then any system messages that open the conversation. */
 export function anthropicSystem(
   given: string | undefined,
   leadingBlocks: readonly string[],

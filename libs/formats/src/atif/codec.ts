@@ -73,7 +73,7 @@ export const atif: Codec = {
   resembles: isStep,
   view,
 
-  // Real steps are numbered from 1. An added message gets 0, because its position is not known here.
+  // A message that Anabranch adds gets step id 0, because its position is unknown here. ATIF's own steps start at 1.
   textMessage: (role, message) =>
     JSON.stringify({ step_id: 0, source: role === 'user' ? role : 'agent', message }),
 
@@ -94,7 +94,7 @@ export const atif: Codec = {
     }),
   },
 
-  // There is no `idOf`, because a run's sub-agents and continuations all share its `session_id`.
+  // Trajectories get no id (`idOf`), because `session_id` is not unique: a run shares it with its sub-agents and continuations.
   document: {
     owns: (document) => stringIn(fieldsIn(document).schema_version)?.startsWith('ATIF-') ?? false,
     read,

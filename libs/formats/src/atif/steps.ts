@@ -103,7 +103,7 @@ export function view(value: unknown): MessageView | undefined {
     const parts = [...textParts(step.reasoning_content, 'reasoning'), ...content, ...calls];
     stepView = replyInSteps([{ role, parts }, ...answerSteps(calls, results)]);
   } else if (contextChangeOf(step) !== undefined) {
-    // The step's message only reports the change. Its observation is what entered the context.
+    // For a step that changes the context, the model saw the step's observation. The step's message only describes the change.
     stepView = { role: 'user', parts: observed };
   }
   return stepView.parts.length > 0 ? stepView : undefined;

@@ -28,7 +28,7 @@ function owns(document: unknown): boolean {
   );
 }
 
-/** Validates the message here, so that an error can name its node. A later check would know only its index. */
+/** Throws if the message is invalid. Checked here so that the error can name the message's node in the export. */
 function checkMessage(message: unknown, field: string): void {
   try {
     view(message);
@@ -38,7 +38,7 @@ function checkMessage(message: unknown, field: string): void {
   }
 }
 
-/** Only a node's message is stored, because its list of children changes as the conversation grows. */
+/** Lists the nodes of the conversation tree. Only a node's message is stored, since its `children` change over time. */
 function nodesIn(text: string, mapping: Fields): TreeNode[] {
   return Array.from(membersOf(text), ([id, exact]) => {
     const field = `.mapping[${quote(id)}]`;
@@ -58,7 +58,7 @@ function nodesIn(text: string, mapping: Fields): TreeNode[] {
 function warningsOf(message: Fields): string[] {
   const parts = tryRead(() => partsOf(message)) ?? [];
   const { role, name } = fieldsIn(message.author);
-  // A tool's progress notes are empty too, but their `weight` of 0 shows that they never reached the model.
+  // Warn if the export omits a tool's output. A message with a `weight` of 0 is a progress note that the model never saw.
   if (role === 'tool' && message.weight !== 0 && tryRead(() => view(message)) === undefined)
     return [`The export leaves out what ${quote(stringIn(name) ?? 'a tool')} told the model.`];
   return missingContentIn(parts);

@@ -66,7 +66,7 @@ function contentParts(content: Fields): Part[] {
 export function partsOf(message: Fields): Part[] {
   const parts = contentParts(objectAt(message.content, '.content'));
   const metadata = fieldsIn(message.metadata);
-  // Older exports have custom instructions only here, on an empty system message.
+  // Older exports keep the user's custom instructions only in the metadata of an empty system message.
   const { about_user_message: user, about_model_message: model } = fieldsIn(
     metadata.user_context_message_data,
   );

@@ -34,7 +34,7 @@ function owns(document: unknown): boolean {
   return messages.length === 0 ? uuid !== undefined : messages.map(fieldsIn).some(isMessage);
 }
 
-/** A message that names no parent follows the one before it in the list. */
+/** Converts the messages to tree nodes. A message that names no parent follows the previous message in the list. */
 function nodesIn(messages: readonly Fields[], texts: readonly string[]): TreeNode[] {
   return messages.map((message, at) => {
     const parent = stringIn(message.parent_message_uuid ?? messages[at - 1]?.uuid);

@@ -61,7 +61,7 @@ const resultParts = ({ block: { content }, field }: Block): Part[] =>
     ? textParts(content)
     : blocksIn(content, `${field}.content`).flatMap(contentParts);
 
-/** Splits a reply into steps. Older exports have no call ids, so a result answers the oldest open call. */
+/** Splits a reply into assistant and tool-result messages. A result without a call id answers the oldest open call. */
 function stepsOf(blocks: readonly Block[]): MessageView[] {
   const steps: { role: Role; parts: Part[] }[] = [];
   const unanswered = new Set<string>();

@@ -1,4 +1,4 @@
-// Links exported lines into a single chain of parents, so that Claude Code resumes at the last one.
+// Sets the `parentUuid` of each line of an exported Claude Code transcript, so that the lines form one chain to resume from.
 
 import { withMembers } from '#json';
 import { fieldsIn, type Fields } from '../core/fields.js';
@@ -6,23 +6,23 @@ import { idIn } from '../core/lines.js';
 import { withoutThinking, withoutUsage } from './lines.js';
 
 interface LinePlace {
-  /** True if Claude Code wrote the line on this path, so that it already has the right session id and folder. */
+  /** True if the line was imported from Claude Code, not merged, so it already has the right session id and folder. */
   readonly isOwn: boolean;
   /** True if a merge copied the line from another branch. */
   readonly isMerged: boolean;
-  /** True if the line was written here since the last compaction, so its `usage` and signed thinking are valid. */
+  /** True if the line was imported (not merged) since the last compaction, so its `usage` and signed thinking are valid. */
   readonly hasOriginalContext: boolean;
-  /** True if the line is in a part of the log that a summary has replaced. */
+  /** True if the line is in the part of the conversation that a compaction summary has replaced. */
   readonly isCompacted: boolean;
   readonly time: string | undefined;
 }
 
-/** The metadata lines that are kept after a compaction. Other types repeat content that was summarised. */
+/** The types of metadata line that are exported even from the compacted part of a conversation: titles and tags. */
 const KEPT_AFTER_COMPACTION = new Set<unknown>(['custom-title', 'ai-title', 'tag']);
 
 /**
- * Three kinds of line are left out of the chain: progress is not part of the conversation, a compaction boundary
- * would hide everything before it, and a fork reference would point to another file.
+ * Whether a transcript line belongs in the exported chain of parents. Progress lines are not part of the conversation, a
+ * compaction boundary would hide everything before it, and a fork reference would point to another file.
  */
 const isLinkable = ({ type, subtype }: Fields): boolean =>
   type !== 'progress' && type !== 'fork-context-ref' && subtype !== 'compact_boundary';
@@ -40,20 +40,20 @@ function survivesMerge({ type, attachment }: Fields): boolean {
 }
 
 export class ClaudeCodeChain {
-  /** The ids of Claude Code's own lines before the last merged one. */
+  /** The ids of the lines imported from Claude Code that come before the most recently merged line. */
   private readonly beforeMerge = new Set<unknown>();
-  /** True once Claude Code has continued without loading a merge, so that later lines had a different context. */
+  /** Set once a line's parent is from before a merge, which shows that Claude Code went on without the merged messages. */
   private hasMissedMerge = false;
 
   constructor(
     private last: string | null | undefined,
-    /** The session's fields, as JSON text, to set on each line that Claude Code did not write on this path. */
+    /** Fields such as `sessionId` and `cwd`, as JSON text, to set on merged, converted and sub-agent lines. */
     private readonly shared: Readonly<Record<string, string>>,
-    /** The ids of Claude Code's own lines since the last merged one. Initially, those already in the file. */
+    /** The ids of the lines imported from Claude Code since the last merged line. Starts with the lines already exported. */
     private readonly sinceMerge: string[],
   ) {}
 
-  /** Advances the chain's end to a line that is already in the file, if that line is a child of the end. */
+  /** Takes note of a line that was exported unchanged: if its parent is the chain's last line, it becomes the last line. */
   follow(line: string): void {
     const fields = JSON.parse(line) as Fields;
     if (fields.parentUuid === this.last && isLinkable(fields))
@@ -84,7 +84,7 @@ export class ClaudeCodeChain {
     })}\n`;
   }
 
-  /** Returns a `last-prompt` line for the chain's end, as Claude Code resumes where the last such line points. */
+  /** Returns a `last-prompt` metadata line, which tells Claude Code to resume from the last line of the chain. */
   leaf(): string {
     if (typeof this.last !== 'string') return '';
     const line = JSON.stringify({ type: 'last-prompt', leafUuid: this.last });

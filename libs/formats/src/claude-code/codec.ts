@@ -17,7 +17,7 @@ const NOTICE = /^\s*(<(command|local-command|bash)-[a-z]+>|\[Request interrupted
 const isNotice = (line: Fields, { parts: [first] }: MessageView): boolean =>
   line.isMeta === true || (first?.type === 'text' && NOTICE.test(first.text));
 
-/** The summary line compacts, not the boundary before it, so a damaged summary does not lose the history. */
+/** Reads a transcript line's parent, and whether the line is a compaction summary, a sub-agent's line or an attachment. */
 function claimsOf(line: Fields): LineClaims {
   if (line.subtype === 'compact_boundary') return { parent: idIn(line.logicalParentUuid) };
   return {

@@ -1,4 +1,4 @@
-// Exports a path as a log that Claude Code can resume.
+// Exports a branch as a transcript file that Claude Code can resume.
 
 import { randomUUID } from 'node:crypto';
 import { conversationBetween, isOwnLine, isShown, type Entry, type PlacedMessage } from '#domain';
@@ -28,7 +28,7 @@ function asClaudeCode(sources: readonly Source[], startsFile: boolean): string[]
   const { system, messages } = renderWith(withoutSystemRole, sources, '{}', repairs);
   // Claude Code has its own system prompt, so the conversation's system prompt becomes a first user message.
   const systemPrompts = system === undefined ? [] : [`{"role":"user","content":${system}}`];
-  // Rendering adds a placeholder prompt before a leading reply, which is needed only at the start of the file.
+  // Rendering inserts a placeholder user message if the assistant speaks first. Only the start of the file needs that.
   const hasOpening = repairs.list().some(({ kind }) => kind === 'added_opening');
   const turns = hasOpening && !startsFile ? messages.slice(1) : messages;
   return [...systemPrompts, ...turns.map(({ text }) => text)].map((message) => {
@@ -44,11 +44,12 @@ function asClaudeCode(sources: readonly Source[], startsFile: boolean): string[]
 }
 
 /**
- * Claude Code drops a line that repeats an id, and a tool call that has no result. If either would happen, the
- * whole context is converted to new lines, which repairs both.
+ * Exports a branch as a Claude Code transcript. On resuming, Claude Code drops a line with a repeated id, and a tool call without
+ * a result. If the export would contain either, all its messages are rewritten as new lines, which repairs both.
  */
 export class ClaudeCodeExport extends LogExport {
-  /** Relinks a fork's log that includes inherited lines, as Claude Code would otherwise resume only those. */
+  // Writes the imported lines. A forked sub-agent's lines are relinked to follow the lines inherited from its parent,
+  // because Claude Code would otherwise resume only the inherited lines.
   protected override async *asImported(): Pieces {
     const hasInherited = idsOf(this.own.slice(1)).some(isForkId);
     yield* hasInherited ? this.write(await this.planFromStart()) : super.asImported();
@@ -103,7 +104,7 @@ export class ClaudeCodeExport extends LogExport {
   }
 
   private async planAllConverted(all: readonly PlacedMessage[]): Promise<ExportPlan> {
-    // Attachments are dropped, because each is linked to its message's line, which conversion replaces.
+    // Attachment lines are dropped, because they refer to message lines that are about to be rewritten with new ids.
     const lines = all.filter((placed) => isMessage(placed) || !placed.message.line?.id);
     const rest = await this.segmentsOf(lines, asClaudeCode, () => true);
     return { unchanged: [], base: undefined, rest };
@@ -119,7 +120,7 @@ export class ClaudeCodeExport extends LogExport {
   }
 }
 
-/** Finds the last message or summary. Metadata lines are skipped, as they may be off the main chain. */
+/** Returns the last message or summary up to `end` that has a line id. Metadata lines may not be in the chain of parents. */
 function lastLineAt(end: Entry): Entry | undefined {
   return conversationBetween(undefined, end).findLast(
     ({ messages: [message], compaction }) =>

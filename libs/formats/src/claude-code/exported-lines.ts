@@ -27,7 +27,7 @@ function* metadataAfterRewind({ parent, resumes }: Entry): Generator<Entry> {
   }
 }
 
-/** Returns the entries on Claude Code's chain of parents, except those attached to an older turn than the last. */
+/** Returns the conversation's entries up to `head`, without metadata that Claude Code attached to an already passed message. */
 function chainTo(head: Entry): Set<Entry> {
   const chain = new Set<Entry>();
   let lastOwn: Entry | undefined;
@@ -39,7 +39,7 @@ function chainTo(head: Entry): Set<Entry> {
   return chain;
 }
 
-/** Collects the attachments from the last message up to `end`, placed at `copy`. `after` is that message. */
+/** Returns the attachment lines between `end` and the last message before it (`after`), assigned to the entry `copy`. */
 function attachmentsUpTo(
   end: Entry | undefined,
   copy: Entry,
@@ -56,24 +56,24 @@ function attachmentsUpTo(
 }
 
 /**
- * Returns the attachments that preceded a merged message's original, since a verbatim merge copies only messages.
- * They belong to the previous message, so they are left out if the merge left that message out.
+ * Returns the attachment lines that came just before a merged message on its source branch, since a merge copies only messages.
+ * They belong to the preceding message, so none are returned if the target branch lacks that message.
  */
 function attachedBefore(copy: Entry): PlacedMessage[] {
   const { after, lines } = attachmentsUpTo(copy.origin && entryBefore(copy.origin), copy);
   return after && (copy.path.covered.has(after.id) || isInConversation(after, copy)) ? lines : [];
 }
 
-/** Returns the attachments that follow a merged message's original at the end of the source branch. */
+/** If a merged message was the last on its source branch, returns the attachment lines that followed it there. */
 const attachedAfter = (copy: Entry): PlacedMessage[] =>
   (copy.origin ? (copy.merge?.sources ?? []) : [])
     .map((source) => attachmentsUpTo(source, copy))
     .flatMap(({ after, lines }) => (after === copy.origin ? lines : []));
 
 /**
- * Returns the lines of the conversation after `from`, in path order. Attachments are included because the model
- * was sent them too: without them, neither the prompt cache nor signed reasoning would match. Lines without an id,
- * such as titles, apply to the whole log, so all of those after `kept` are included.
+ * Returns the transcript lines to export after the entry `from`, in order. Attachment lines are included because the model saw
+ * them too, so the prompt cache and signed reasoning depend on them. Lines without an id, such as titles, apply to the whole
+ * file, so they are included from the entry `kept` on.
  */
 export function claudeCodeLines(
   head: Entry,

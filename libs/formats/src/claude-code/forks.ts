@@ -1,4 +1,4 @@
-// A forked sub-agent's log starts with a reference to a line in its parent's log, instead of a copy of that log.
+// A forked sub-agent's transcript file starts with a "fork reference": a pointer to a line in its parent's transcript file.
 
 import { dirname } from 'node:path';
 import type { Fields } from '../core/fields.js';
@@ -20,7 +20,7 @@ const store: LogStore = {
 
 export const isForkReference = ({ type }: Fields): boolean => type === 'fork-context-ref';
 
-/** Makes an id for the fork reference, which has no uuid, from the `agentId` on all the sub-agent's lines. */
+/** Makes an id for the first line of a forked sub-agent's transcript, which has no uuid, from the sub-agent's `agentId`. */
 export const forkIdOf = ({ agentId }: Fields): string | undefined =>
   typeof agentId === 'string' ? idIn(FORK_ID_PREFIX + agentId) : undefined;
 
@@ -33,7 +33,7 @@ export function inheritanceOf(line: Fields): Inheritance | undefined {
   return { store, base: { id, endsAt: ({ uuid }) => uuid === last } };
 }
 
-/** Warns if the file starts with a fork reference. Later in a file, the inherited lines come before it. */
+/** Returns a warning if a forked sub-agent's transcript is imported without the parent transcript that it continues. */
 export function warningOfFork(line: Fields, index: number): string | undefined {
   if (index > 0 || !isForkReference(line)) return undefined;
   const id = idIn(line.parentSessionId);

@@ -1,4 +1,4 @@
-// Recognises the lines of a Claude Code log, and writes new ones.
+// Recognises the lines of a Claude Code transcript file, and writes new lines.
 
 import { randomUUID } from 'node:crypto';
 import { arrayOf, elementsOf, membersOf, withMembers } from '#json';

@@ -33,7 +33,7 @@ export const clineDocument: DocumentReader = {
 
   read(text, document) {
     if (!Array.isArray(document)) return readSession(text, document);
-    // Every task's folder has this file, so it is marked `notATranscript`, which a folder import skips.
+    // The file of displayed messages is refused with `notATranscript`, so that importing a whole folder skips it silently.
     if (isDisplayFile(document)) {
       throw new Problem(
         'invalid_request',

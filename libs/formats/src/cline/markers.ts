@@ -23,7 +23,7 @@ const CLINE_TEXT = [
   /^\[(TASK RESUMPTION\]|ERROR\]|NOTE\]|Sliding window truncation)/,
   /^(# task_progress|# TODO LIST|\(The user did not provide a new message)/,
 ];
-/** Matches results that contain the user's reply. In any other result, a tag like `<answer>` is just content. */
+/** Matches the tool results that contain the user's reply. Only in these does a tag like `<answer>` mark the user's words. */
 const REPLY_START =
   /^(<(answer|user_message|feedback)>|The user (provided|has provided|denied|approved|also))/;
 
@@ -44,7 +44,7 @@ export function resultIn(text: string): TextResult | undefined {
   return skipped === undefined ? undefined : { tool: skipped, output: text, wasRun: false };
 }
 
-/** Removes the tag naming the mode that the SDK stores around a prompt but does not send to the model. */
+/** Removes the tags that Cline's SDK stores around a prompt to record the mode. The model is not sent those tags. */
 export const withoutInputTags = (text: string): string =>
   /^\s*<user_(input|command)\b/.test(text)
     ? text.replace(/<\/?user_(input|command)\b[^<>]*>/g, '').trim()

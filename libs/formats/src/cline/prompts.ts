@@ -20,7 +20,7 @@ export function outputIn({ parts }: ResultPart): string {
   return resultIn(text)?.output ?? text;
 }
 
-/** Cline leaves the header off a result that has images, such as a browser's screenshot. */
+/** Whether a user message starts with a tool result that has no `[tool] Result:` header, as results with images do. */
 function startsWithBareResult(parts: readonly Part[]): boolean {
   const text = textIn(parts[0]);
   return (

@@ -17,13 +17,13 @@ const hasEnvironment = (message: Fields): boolean =>
 const hasTextResult = (message: Fields): boolean => textsIn(message).some(resultIn);
 const hasRooField = (message: Fields): boolean => ROO_FIELDS.some((name) => name in message);
 
-/** Whether the message is in an OpenAI format. Cline's requests to OpenAI contain the same marker texts. */
+/** Whether the message is in an OpenAI format. Cline's prompt texts appear in those too, but they are not Cline's files. */
 const isOfAnotherApi = (message: Fields): boolean =>
   ['system', 'developer', 'tool'].includes(stringIn(message.role) ?? '') ||
   'tool_calls' in message ||
   blocksIn(message).some(({ type }) => type === 'image_url' || type === 'input_text');
 
-/** Requires two signs, one of them specific to Cline, since any program may use a task tag or a timestamp. */
+/** Whether the messages show two signs of Cline, one of them unique to it, since any program may use `<task>` or timestamps. */
 function looksLikeCline(messages: readonly Fields[]): boolean {
   const count = (signs: ((message: Fields) => boolean)[]): number =>
     signs.filter((sign) => messages.some(sign)).length;
@@ -35,7 +35,7 @@ function looksLikeCline(messages: readonly Fields[]): boolean {
 export const isHistory = (value: unknown): boolean =>
   looksLikeCline(listIn(value).filter(isFields));
 
-/** Recognises a single message. It must have a timestamp, which Cline adds only in its own files. */
+/** Whether a single message comes from one of Cline's files. Cline adds a timestamp only to the messages that it saves. */
 export const isStoredMessage = (record: Fields): boolean =>
   hasTime(record) && looksLikeCline([record]);
 

@@ -8,7 +8,7 @@ import { replyParts } from './replies.js';
 
 const readRole = roleReader('user', 'assistant');
 
-/** Turns an automatic summary into plain text, because the call that it answers is no longer in the context. */
+/** Turns Cline's compaction summary from a tool result into plain text, since the matching call was compacted away. */
 const withSummaryAsText = (part: Part): readonly Part[] =>
   isAutomaticSummary(part) ? part.parts : [part];
 
@@ -22,7 +22,7 @@ export function clineView(value: unknown): MessageView | undefined {
   checkPartsForRole(blocks, role, '.content');
   if (typeof message.truncationParent === 'string') return undefined;
 
-  // Cline writes replies as blocks. String content is a summary, so any XML calls in it are only quotations.
+  // Tool calls are parsed only from block content. A string is a compaction summary, whose XML only quotes earlier calls.
   if (role === 'assistant')
     return { role, parts: typeof message.content === 'string' ? blocks : replyParts(blocks) };
   const parts = promptParts(blocks).flatMap(withSummaryAsText);

@@ -11,7 +11,7 @@ import { clineView, isSummary, promptIn } from './view.js';
 
 /** No model's context is full below this many tokens, so a drop from a smaller count is not a truncation. */
 const MIN_FULL_CONTEXT_TOKENS = 20_000;
-/** Truncation removes at least half of a context, and dropping repeated file reads removes at least 30%. */
+/** A context that shrinks below this share of its size was truncated, since Cline's truncations remove at least 30%. */
 const SHARE_LEFT_AFTER_CUT = 0.75;
 const MAX_RESULT_LENGTH = 8000;
 const USAGE = /# Context Window Usage\n([\d,. \u00a0\u202f]+) \//;
@@ -70,7 +70,7 @@ export function unknownBlockWarning(message: Fields): string | undefined {
 
 export function historyWarnings(all: readonly Fields[]): string[] {
   const summaryAt = all.findLastIndex(isSummary);
-  // The summary message is skipped, because its token count still describes the context before it.
+  // Only messages after the last summary are checked. The summary's own token count is from before the compaction.
   const since = all.slice(summaryAt + 1);
   const warnings: string[] = [];
   if (promptIn(all[summaryAt] ?? {}).some(isAutomaticSummary))

@@ -24,15 +24,15 @@ import { callRecordIn } from './records.js';
 import { resuming } from './resuming.js';
 import { scripts } from './scripts.js';
 
-/** Matches the tags that Codex puts around an image in an item, but not in the event that repeats the item. */
+/** Codex logs most messages twice: as an API item, and as a UI event. This matches the image tags that only the item has. */
 const IMAGE_TAG = /^<\/?image[^>]*>$/;
-/** Matches the blocks of a reply's item that are missing from the event that repeats the item. */
+/** Matches the tagged sections that Codex logs in a reply's API item, but omits from the UI event that repeats the reply. */
 const NOT_IN_EVENTS = /<(oai-mem-citation|proposed_plan)>[^]*?(<\/\1>|$)/g;
 
 const textsIn = ({ parts }: MessageView): string[] =>
   parts.flatMap((part) => (part.type === 'text' && !IMAGE_TAG.test(part.text) ? part.text : []));
 
-/** Reads a message from an event. Most messages are logged as an item too, but some are only events. */
+/** Reads a user or assistant message from one of Codex's UI events. Some messages are logged in no other form. */
 function eventView({ type, message, images }: Fields): MessageView | undefined {
   if (type !== 'user_message' && type !== 'agent_message') return undefined;
   const parts: Part[] = [{ type: 'text', text: stringAt(message, '.payload.message') }];
@@ -53,9 +53,9 @@ type Settings = Pick<LineReading, 'settings' | 'onlyFirst'>;
 
 function settingsOfHeader(header: Fields): Settings {
   const system = stringIn(fieldsIn(header.base_instructions).text);
-  // The header's tools are ignored, because the inherited lines before it may have named more tools.
+  // A file that continues another (`history_base`) sets no tools, because the earlier file may have added more tools.
   if (!isAbsent(header.history_base)) return { settings: { system } };
-  // `onlyFirst` is set because a fork by an older Codex repeats its parent's header after its own.
+  // Only a header on the first line counts, because an older Codex repeats the parent's header in a forked thread's file.
   const tools = listIn(header.dynamic_tools);
   return { settings: { system, tools: tools.length > 0 ? tools : undefined }, onlyFirst: true };
 }

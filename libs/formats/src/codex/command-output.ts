@@ -20,7 +20,7 @@ function withoutBlocks(text: string): string {
   return Array.isArray(blocks) ? textsOf(blocks).join('\n') : text;
 }
 
-/** Returns the first non-zero exit code among the command results that a script printed, or else the first. */
+/** Returns the exit code of the commands that model-written JavaScript ran: the first non-zero one, or else the first. */
 function exitCodeInScript(printed: string): number | undefined {
   const codes = Array.from(
     printed.matchAll(PRINTED_RESULT),
@@ -29,7 +29,7 @@ function exitCodeInScript(printed: string): number | undefined {
   return codes.find((code) => code !== 0) ?? codes[0];
 }
 
-/** Returns undefined if Codex has not wrapped the output. */
+/** Splits a Codex tool result into the command's output and exit status. Undefined if the result is not in that form. */
 export function commandOutputIn(output: string): CommandOutput | undefined {
   const header = HEADER.exec(output.slice(0, MAX_HEADER_LENGTH))?.[0];
   if (header === undefined) {

@@ -1,4 +1,4 @@
-// Exports a path as a rollout (Codex's log file) that Codex can resume.
+// Exports a branch as a rollout (Codex's transcript file) that Codex can resume.
 
 import type { PlacedMessage } from '#domain';
 import { membersOf } from '#json';
@@ -27,7 +27,7 @@ export class CodexExport extends LogExport {
     const [firstOrdinal, lastOrdinal] = [ordinalOf(first), ordinalOf(last)];
     const laterHeader =
       firstOrdinal === undefined ? undefined : (await Setup.of(this.path, own)).laterHeader;
-    // A program may have appended lines in Codex's format, but without ordinals.
+    // Codex numbers its lines (`ordinal`), but another program may have appended lines without numbers.
     const lacksOrdinals = firstOrdinal !== undefined && lastOrdinal === undefined;
     if (first === undefined || (laterHeader === undefined && !lacksOrdinals)) {
       yield* this.path.lines(own, rest.length === 0);
@@ -35,7 +35,7 @@ export class CodexExport extends LogExport {
       return;
     }
 
-    // Codex reads back only as far as the last header, so a log joined from several files keeps just one header.
+    // Codex ignores everything before the last header line, so a transcript joined from several files gets only one header.
     const number = numbering(firstOrdinal);
     const base = membersOf(payloadOf(first)).get('history_base');
     yield number(laterHeader === undefined ? first : withBase(laterHeader, base));
@@ -44,7 +44,7 @@ export class CodexExport extends LogExport {
     );
   }
 
-  /** Writes a new rollout from its header on. The segments must contain the whole context. */
+  /** Writes a new Codex transcript file: the header, tools and instructions, and then `rest`, which must be the whole context. */
   private async *writeFromStart(
     header: PlacedMessage | undefined,
     rest: readonly Segment[],

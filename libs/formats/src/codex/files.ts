@@ -50,11 +50,11 @@ export const store: LogStore = {
 
 export const isHeader = ({ type }: Fields): boolean => type === 'session_meta';
 
-/** Whether the line is the header of a paginated thread: one with numbered lines and a new file per revert. */
+/** Whether the line is the header of Codex's "paginated" layout, which numbers its lines and starts a new file per revert. */
 export const isPaginatedHeader = (line: Fields): boolean =>
   isHeader(line) && fieldsIn(line.payload).history_mode === 'paginated';
 
-/** Finds the inherited part by line ordinal rather than byte offset, which changed line endings would break. */
+/** Reads from a header which earlier file the thread continues, and the number of the last line inherited from that file. */
 function baseOf({ history_base: base }: Fields): Base | undefined {
   const { thread_id: given, end_ordinal_exclusive: end } = fieldsIn(base);
   const id = idIn(given);

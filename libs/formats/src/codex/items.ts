@@ -9,7 +9,7 @@ import { reportsFailure } from './command-output.js';
 /** Matches the text that Codex itself sends to the model in the user role. */
 const INJECTED =
   /^\s*(<(\w+_(context|instructions|notification)|turn_aborted|skill|user_shell_command)>|# AGENTS\.md instructions)/;
-/** Codex's apps put the open files and attachments first in a prompt. This heading starts the user's words. */
+/** In a prompt from Codex's apps, this heading separates the open files and attachments from the user's own words. */
 const REQUEST = '## My request for Codex:';
 const SUMMARY_KIND = 'compaction.summary';
 /** Older versions mark their summary only by its first words. */
@@ -27,14 +27,14 @@ const isBaseInstructions = (item: Fields): boolean => {
 export const isEncryptedSummary = ({ type, encrypted_content: content }: Fields): boolean =>
   typeof type === 'string' && type.includes('compaction') && typeof content === 'string';
 
-/** Returns the state fields that an item sets. Some models get their tools and system prompt as first items. */
+/** Returns the tools or the system prompt that a history item defines, if any. Codex sends them as items to some models. */
 export function settingsIn(item: Fields): Fields | undefined {
   if (item.type === 'additional_tools' && Array.isArray(item.tools)) return { tools: item.tools };
   const system = stringIn(fieldsIn(listIn(item.content)[0]).text);
   return isBaseInstructions(item) && system !== undefined ? { system } : undefined;
 }
 
-/** Like `settingsIn`, for a line. Tools later in the history extend the first list, so they stay a message. */
+/** Returns the tools or system prompt that a transcript line defines. Tools added mid-conversation do not count. */
 export function settingsInLine({ payload, metadata }: Fields): Fields | undefined {
   const settings = settingsIn(fieldsIn(payload));
   const { history_sequence: place } = fieldsIn(metadata);
@@ -60,7 +60,7 @@ function withoutAppContext(part: Part): Part[] {
   return [contextPart(part.text.slice(0, end)), { type: 'text', text: part.text.slice(end) }];
 }
 
-/** Separates an app's context from the user's words, for titles and summaries. Providers get the whole prompt. */
+/** Marks which part of a prompt the user typed, for titles and summaries. A provider is still sent the whole prompt. */
 export function promptView(whole: MessageView): MessageView {
   const parts = whole.parts.flatMap(withoutAppContext);
   return parts.length === whole.parts.length ? whole : { ...whole, parts, steps: [whole] };
@@ -85,8 +85,8 @@ const asOwnWords = (part: Part): Part =>
   part.type === 'text' ? { ...part, said: part.text } : part;
 
 /**
- * Returns the parts to show to people and summaries for an item that a compaction kept. Codex's own rules and
- * environment notes are marked as context, so they are not quoted. `summary` is the compaction's text, or ''.
+ * Returns how a message that Codex kept through a compaction is shown to people and to the summariser. Codex's own rules and
+ * environment notes are marked so that they are not quoted. `summary` is the compaction's summary text, or ''.
  */
 function keptParts(item: Fields, view: MessageView, summary: string): readonly Part[] {
   const text = textOf(view.parts);
@@ -102,7 +102,7 @@ function keptParts(item: Fields, view: MessageView, summary: string): readonly P
   return [isContext ? contextPart(text) : { type: 'text', text: `(${view.role}) ${text}` }];
 }
 
-/** Reads a compaction's replacement history as one message, whose `steps` are the items for a provider. */
+/** Reads the history that Codex keeps after a compaction as one message, with the individual messages in `steps`. */
 export function compactedView(payload: Fields): MessageView {
   const history = historyOf(payload);
   const kept = history.flatMap((item) => {

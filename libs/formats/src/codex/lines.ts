@@ -25,7 +25,7 @@ export function payloadOf(line: string): string {
 export const withPayload = (line: string, changes: Record<string, string | undefined>): string =>
   withMembers(line, { payload: withMembers(payloadOf(line), changes) });
 
-/** Adapts a header to a renumbered file. `base` is the JSON text of its `history_base`, if it has one. */
+/** Sets a header's link to an earlier file (`history_base`), and removes line numbers that renumbering makes wrong. */
 export const withBase = (header: string, base: string | undefined): string =>
   withPayload(header, {
     history_base: base,

@@ -12,7 +12,7 @@ import { historyOf, isEncryptedSummary, itemView, kindsOf } from './items.js';
 export const LINE_TYPES = new Set<unknown>([
   ...['session_meta', 'response_item', 'event_msg', 'turn_context', 'compacted'],
   ...['inter_agent_communication', 'dynamic_tools_updated'],
-  // The remaining types can be ignored, because anything they tell the model is also in a `response_item`.
+  // The types below need no import warning, because whatever they tell the model is also in a `response_item` line.
   ...['world_state', 'retained_context', 'realtime_item', 'inter_agent_communication_metadata'],
   ...['token_usage_record', 'security_risk_score'],
 ]);
@@ -43,7 +43,7 @@ const WARNINGS = {
 
 function warningOfHeader(line: Fields, index: number): string | undefined {
   const { history_base: base, base_instructions: instructions } = fieldsIn(line.payload);
-  // Only a header on the first line lacks its base. Later in a file, the inherited lines come before it.
+  // Warn if the file continues an earlier file that is missing. Had that been included, this header would not be first.
   if (index === 0 && !isAbsent(base)) {
     const id = inheritanceOf(line)?.base?.id;
     return missingBaseWarning(id === undefined ? 'another rollout' : `rollout-*${id}.jsonl`);

@@ -18,7 +18,7 @@ async function startsWithHeader(file: string): Promise<boolean> {
   return false;
 }
 
-/** Yields the lines with a new thread id, renumbered because skipping a damaged line would leave a gap. */
+/** Yields the file's lines with a new thread id. Lines are renumbered, since skipping a damaged line would leave a gap. */
 async function* asNewThread(file: string, thread: string): AsyncGenerator<string> {
   const id = JSON.stringify(thread);
   let number: ReturnType<typeof numbering> | undefined;

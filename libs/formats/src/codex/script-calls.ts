@@ -25,7 +25,7 @@ class CallParser {
   readonly calls: ScriptedCall[] = [];
   private at = 0;
   private readonly constants = new Map<string, string | undefined>();
-  /** The characters left for expanding constants, which could otherwise build values far longer than the script. */
+  /** How many more characters may be produced by substituting constants, so that a short script cannot build a huge value. */
   private budget: number;
 
   constructor(

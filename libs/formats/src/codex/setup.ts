@@ -1,4 +1,4 @@
-// Collects the metadata lines that Codex needs in order to resume a rollout that is rewritten from its start.
+// Collects the metadata lines that Codex needs to resume from a transcript file that an export writes from scratch.
 
 import { isShown, type PlacedMessage } from '#domain';
 import { membersOf, objectOf, withMembers } from '#json';
@@ -11,14 +11,14 @@ import { inheritanceOf } from './files.js';
 import { settingsIn, settingsInLine } from './items.js';
 import { payloadOf, withPayload } from './lines.js';
 
-/** The fields of a `world_state` line that correspond to the `opening` items. */
+/** The fields of Codex's `world_state` line that record which model and tools the thread started with. */
 const OPENING_STATE = ['model', 'top_level_tools'];
 
-/** The lines that set up a thread, collected from a path as JSON text. */
+/** The transcript lines, as JSON text, that configure a Codex thread: its header, tools and instructions. */
 export class Setup {
-  /** The header of the last fork or revert, if the path also contains the lines that it inherits. */
+  /** The header line from the thread's latest fork or revert, if the transcript was joined from several files. */
   laterHeader: string | undefined;
-  /** The lines with the tools and instructions, for a model that receives them as its first items. */
+  /** The lines that define the tools and the system prompt, for a model that receives those as its first history items. */
   opening: string[] = [];
   private worldState: string | undefined;
   private turnContext: string | undefined;
@@ -31,8 +31,8 @@ export class Setup {
   }
 
   /**
-   * The lines that tell Codex that its model already has the `opening` items, so that it does not send them again.
-   * Other context, such as AGENTS.md, may have been lost in a summary, so Codex is left to resend that.
+   * The lines to end the export with. They tell Codex that the model already has the tools and system prompt, so that Codex does
+   * not send those again. Codex still resends other context, such as AGENTS.md, which a summary may have lost.
    */
   get closing(): string[] {
     const { worldState, turnContext } = this;

@@ -47,7 +47,7 @@ export function attachedToPrompt(data: Fields): Part[] {
 export const attachedToResult = (data: Fields): MediaPart[] =>
   objectsIn(fieldsIn(data.result).binaryResultsForLlm).map(mediaOf);
 
-/** Whether the event has an attachment whose content is not in the log. Selections are in the prompt's text. */
+/** Whether a prompt has an attachment whose content is not in the transcript. Editor selections are in the prompt's text. */
 export function lacksAttachment(data: Fields): boolean {
   const isWhole = (one: Fields): boolean =>
     isMedia(one)

@@ -15,8 +15,8 @@ import { noticesOf } from './notices.js';
 import { viewOfEvent } from './view.js';
 
 /**
- * The id given to every compaction start event. Messages written after the start survive the compaction, but the
- * summary event does not name its start. With one shared id, a lookup finds the most recent start.
+ * The id given to every event that starts a compaction. The summary event must keep the messages written since that start, but
+ * does not say which event it was. Looking up this shared id finds the most recent one.
  */
 const COMPACTION_START = 'session.compaction_start';
 
@@ -90,7 +90,7 @@ export const copilotCli: Codec = {
     notices: noticesOf,
     export: (path, full) => new CopilotExport(copilotCli, path, full).open(),
 
-    // A rewind truncates the file without logging an event, so any event may be the first one after a rewind.
+    // Any event but the session start may follow a rewind, because Copilot CLI rewinds by truncating the file without a marker.
     reverts: (event) => !isSessionStart(event),
 
     read(event, view) {

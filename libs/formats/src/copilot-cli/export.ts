@@ -1,4 +1,4 @@
-// Exports a path as an `events.jsonl` file, in which each event's parent is the event before it.
+// Exports a branch as Copilot CLI's `events.jsonl`, in which each event's parent is the previous event.
 
 import { randomUUID } from 'node:crypto';
 import { withMembers } from '#json';

@@ -10,13 +10,13 @@ import type { CallRecord, CommandOutput, MessageView, Part, ProcessEnding } from
 
 export interface Codec extends ReplyRules {
   readonly name: string;
-  /** Who defines the messages: a provider's API, an agent framework, or a tool that saves files. */
+  /** Who defines the format: a provider's API, an agent framework, or an agent program ("tool") such as Claude Code. */
   readonly kind: 'api' | 'framework' | 'tool';
-  /** The format that this one extends. A caller may import this format's files under that name too. */
+  /** The name of the format that this format extends. A caller may import this format's files under either name. */
   readonly dialectOf?: string;
-  /** Set if almost any message is valid in this format, so that being valid does not identify the format. */
+  /** Set if this format accepts almost any message, so that format detection cannot rely on a message being valid. */
   readonly acceptsUnknownItems?: true;
-  /** Set if the messages that no model is shown are a framework's bookkeeping, which a merge must not copy. */
+  /** Set if this format's messages that are never sent to a model are framework bookkeeping, which merges must not copy. */
   readonly hidesBookkeeping?: true;
   /** Whether the message has a field or a block that is typical of this format. */
   resembles?(message: Fields): boolean;
@@ -29,14 +29,14 @@ export interface Codec extends ReplyRules {
   textMessage(role: 'user' | 'assistant', text: string): string;
   /** Whether the message has reasoning that the provider signed together with the context before it. */
   hasSignedReasoning?(message: Fields): boolean;
-  /** Removes the text that the tool wraps around a command's output. Returns undefined if it is not wrapped. */
+  /** Removes the text that the agent wraps around a shell command's output. Returns undefined if there is none. */
   commandOutputIn?(result: string): CommandOutput | undefined;
-  /** Finds the notices, sent as user text, in which the tool tells its model that a background task has ended. */
+  /** Finds the notices in a user message by which the agent tells its model that a background task has ended. */
   processEndingsIn?(text: string): ProcessEnding[];
-  /** Reads the outcome of a tool call from a log line that is never sent to a model. */
+  /** Reads the outcome of a tool call from a metadata line of the agent's transcript file. */
   callRecordIn?(line: Fields): CallRecord | undefined;
   readonly scripts?: Scripts;
-  /** Reads a call that the provider ran itself, or its result, from a block that `view` treats as unknown. */
+  /** Reads a block with a call to a tool that the provider runs itself, or with the result of such a call. */
   hostedCallIn?(block: Fields): Part[] | undefined;
   /** Returns the time when the message was written, in any form that `toMillis` accepts. */
   timeOf?(message: Fields): unknown;
@@ -48,9 +48,9 @@ export interface Codec extends ReplyRules {
   };
   readonly log?: Log;
   readonly document?: DocumentReader;
-  /** Starts a replay, for a log that must be read to its last line before any message can be stored. */
+  /** Creates a reader for a transcript file in which later lines can change earlier ones, so it must be read whole. */
   journal?(): Journal;
   readonly database?: DatabaseReader;
-  /** Completes a file with data from other files in its folder. Returns undefined if the file needs none. */
+  /** Reads a transcript file together with the files beside it that complete it. Undefined if it needs no other files. */
   withFilesBeside?(path: string): Promise<StoredConversation | undefined>;
 }

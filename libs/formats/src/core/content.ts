@@ -5,13 +5,13 @@ import type { MediaPart, Part } from './view.js';
 /** Reads the content blocks that are specific to one format. Returns undefined for any other block. */
 export type BlockReader = (block: Fields, field: string) => Part | undefined;
 
-/** A format's name, and the distinctive block types (see `isDistinctive`) that belong to it. */
+/** A format's name, and the content block types that are characteristic of that format. */
 export interface Dialect {
   readonly name: string;
   readonly blocks: readonly string[];
 }
 
-/** Block types that identify a format. Other formats reject them, to avoid losing their calls and text. */
+/** Block types that belong to specific formats. Any other format rejects them, rather than lose their calls and text. */
 const DISTINCTIVE_BLOCKS = new Set<unknown>([
   'image_url',
   'input_audio',
@@ -27,7 +27,7 @@ const DISTINCTIVE_BLOCKS = new Set<unknown>([
   'toolCall',
 ]);
 
-/** Several formats have `image`, `document` and `thinking` blocks, so those are identified by shape too. */
+/** Whether a block identifies its format, by its type or, for `image`, `document` and `thinking` blocks, by its shape. */
 const isDistinctive = (block: Fields): boolean =>
   DISTINCTIVE_BLOCKS.has(block.type) ||
   ((block.type === 'image' || block.type === 'document') && isFields(block.source)) ||
@@ -41,7 +41,7 @@ export const isForeignBlock = (dialect: Dialect, block: Fields): boolean =>
 
 export const blocksIn = ({ content }: Fields): Fields[] => listIn(content).filter(isFields);
 
-/** Whether the message's first distinctive block belongs to this format. Undefined if it has no such block. */
+/** Whether the message's first format-specific block belongs to `dialect`. Undefined if no block is format-specific. */
 export function hasBlocksOf(dialect: Dialect, message: Fields): boolean | undefined {
   const block = blocksIn(message).find(isDistinctive);
   return block && hasBlockType(dialect, block);

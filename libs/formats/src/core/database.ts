@@ -1,4 +1,4 @@
-// The part of a codec that reads a tool's SQLite database.
+// The interfaces that a format implements to read conversations from an agent's SQLite database.
 
 /** A private, consistent snapshot of a SQLite database. */
 export interface DatabaseCopy {
@@ -8,7 +8,7 @@ export interface DatabaseCopy {
   rows<Row>(sql: string, ...parameters: (string | number)[]): Iterable<Row>;
 }
 
-/** Reads the conversations of a tool that stores them in SQLite. The CLI imports each one as a file. */
+/** Reads the conversations of an agent that stores them in SQLite. The CLI imports each conversation as a file. */
 export interface DatabaseReader {
   owns(database: DatabaseCopy): boolean;
   /** Lists the conversations in the database, oldest first. */
@@ -19,7 +19,7 @@ export interface StoredConversation {
   /** The key of the session to import into. It must stay the same while the conversation grows. */
   readonly key: string;
   readonly title?: string;
-  /** Yields the conversation as the chunks of a file that this format's log or document reader accepts. */
+  /** Yields the conversation in chunks, as the content of a transcript file that this format can import. */
   file(): Iterable<string | Uint8Array>;
 }
 

@@ -1,4 +1,4 @@
-// The part of a codec that reads a whole conversation at once.
+// The interfaces that a format implements to read a file that holds a whole conversation as one JSON value.
 
 import type { Fields } from './fields.js';
 
@@ -6,7 +6,7 @@ import type { Fields } from './fields.js';
 export interface DocumentReader {
   /** Whether the value is certainly one conversation in this format. */
   owns(document: unknown): boolean;
-  /** Returns an id that stays the same across exports. In a file of several runs, it names the run's session. */
+  /** Returns a conversation id that is stable across exports. It names the session when a file has several conversations. */
   idOf?(document: unknown): string | undefined;
   /** `text` is the original JSON of `document`. Throws a `FormatMismatch` if the document is damaged. */
   read(text: string, document: unknown): Conversation;
@@ -25,7 +25,7 @@ export interface Conversation {
   readonly state?: string;
   /** The names of the document's fields that the import does not store. */
   readonly ignored: readonly string[];
-  /** Warnings about content that the tool would send to its model but that the import cannot provide. */
+  /** Warnings about content that the original agent would send to its model, but that the import lacks. */
   readonly warnings?: readonly string[];
 }
 

@@ -1,8 +1,8 @@
-// Types for tools that spread one conversation over several files, which the CLI joins before importing.
+// Types for agents that spread one conversation over several transcript files, which the CLI joins before importing.
 
 import type { Fields } from './fields.js';
 
-/** What a log's first line says about the other files of the same conversation. */
+/** What the first line of a transcript file says about the other files of the same conversation. */
 export interface Inheritance {
   readonly store: LogStore;
   /** Set when the start of the conversation is in another file. */
@@ -11,7 +11,7 @@ export interface Inheritance {
   readonly thread?: string;
 }
 
-/** The lines that a log inherits from the start of another file, its base file. */
+/** Identifies the earlier transcript file (the "base file") whose first lines a later file continues from. */
 export interface Base {
   /** The id of the base file, as returned by `LogStore.idOf`. */
   readonly id: string;
@@ -19,15 +19,15 @@ export interface Base {
   endsAt(line: Fields): boolean;
 }
 
-/** How a tool names its logs, and where it keeps them. */
+/** How an agent names its transcript files, and where it keeps them. */
 export interface LogStore {
-  /** Returns the id in a log's file name, which may be compressed, or undefined if it is no log's name. */
+  /** Returns the id in a transcript file's name, compressed or not. Undefined if the name is not a transcript's. */
   idOf(fileName: string): string | undefined;
-  /** Returns the thread's id if the file continues a thread from an earlier file. Such names sort by age. */
+  /** Returns the conversation's id if the file name is that of a continuation file. Such names sort by age. */
   threadOf?(fileName: string): string | undefined;
-  /** Lists the folders to search for related logs, likeliest first, given one log's absolute path. */
+  /** Lists the folders to search for related transcript files, likeliest first, given one file's absolute path. */
   foldersAround(path: string): readonly LogFolder[];
-  /** Set if the tool keeps the titles of its threads in a separate JSON Lines file. */
+  /** Set if the agent keeps its conversations' titles in a separate JSON Lines file. */
   readonly titles?: {
     fileFor(path: string): string;
     /** Reads one line of the titles file. If a thread has several lines, the last one wins. */
@@ -41,6 +41,6 @@ export interface LogFolder {
   readonly depth: number;
 }
 
-/** The warning for a log that is imported without its base file. `name` describes that file to the user. */
+/** The warning for a transcript that is imported without the earlier file that it continues. `name` describes that file. */
 export const missingBaseWarning = (name: string): string =>
   `The start of this conversation is missing. It is in ${name}, which was not found, or ends too early. Put that file beside this one, and run "anabranch import" on this one.`;

@@ -1,4 +1,4 @@
-// Helpers for reading and writing the lines of tools' logs.
+// Helpers for reading and writing the lines of agents' transcript files.
 
 import { crc32 } from 'node:zlib';
 import { isPrintable, LIMITS } from '#domain';
@@ -16,15 +16,15 @@ export const idIn = (value: unknown): string | undefined =>
 export const parentIn = (value: unknown): string | null | undefined =>
   value === null ? null : idIn(value);
 
-/** Returns a label for a line that is not a message, such as `system compact_boundary`. */
+/** Returns a label for a transcript line that is not a message, such as `system compact_boundary`. */
 export function kindOfLine(line: unknown): string {
   const { type, subtype, payload } = fieldsIn(line);
   const names = [type, subtype ?? fieldsIn(payload).type].flatMap((name) => stringIn(name) ?? []);
   return names.join(' ') || 'other';
 }
 
-/** Compacts JSON that contains line breaks, so that it can be written as one line of a log. */
+/** Removes the white space from multi-line JSON, so that it can be written as one line of a JSON Lines file. */
 export const onOneLine = (json: string): string => (json.includes('\n') ? compact(json) : json);
 
-/** Decodes a stored message as one line of a log. */
+/** Decodes a stored message's bytes to JSON text that fits on one line. */
 export const lineOf = (body: Uint8Array): string => onOneLine(Buffer.from(body).toString());

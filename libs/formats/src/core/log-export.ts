@@ -1,4 +1,4 @@
-// Exports a path as a tool's log, so that the tool resumes with the same context that the path has.
+// Exports a branch as an agent's transcript file, so that the agent resumes with the same context as the branch.
 
 import {
   compactedMessages,
@@ -20,7 +20,7 @@ import { pagesOf } from './pages.js';
 import type { Source } from './source.js';
 import { textOf } from './view.js';
 
-/** A part of an export: lines converted from other formats, followed by lines already in this format. */
+/** A section of an exported transcript: lines converted from other formats, then lines already in the target format. */
 export interface Segment {
   readonly converted: readonly string[];
   readonly lines: readonly PlacedMessage[];
@@ -29,7 +29,7 @@ export interface Segment {
 /** An export in two parts: lines that are written as they were imported, and the rest of the conversation. */
 export interface ExportPlan {
   readonly unchanged: readonly PlacedMessage[];
-  /** The entry at which the unchanged lines end. Undefined if there are none, or only a header. */
+  /** The last history entry whose lines are exported unchanged. Undefined if there is none, or only a header line. */
   readonly base: Entry | undefined;
   readonly rest: readonly Segment[];
 }
@@ -39,13 +39,13 @@ export const isMessage = ({ message }: PlacedMessage): boolean => isShown(messag
 export const idsOf = (lines: readonly PlacedMessage[]): string[] =>
   lines.flatMap(({ message }) => message.line?.id ?? []);
 
-/** Returns the merge's time for a merged line, because a tool may resume from its log's newest leaf. */
+/** Returns the timestamp to export for a merged entry: the merge's time, as an agent may resume from its newest line. */
 export const newTimeOf = (entry: Entry | undefined): string | undefined =>
   entry?.merge && entry.stamp.time;
 
-/** Decides which lines an export contains. Each format's subclass links the lines as its tool requires. */
+/** Decides which lines an exported transcript file contains. Each format's subclass links the lines as its agent requires. */
 export abstract class LogExport {
-  /** The lines that the tool itself wrote on this path. */
+  /** The branch's lines that were imported from this agent's transcript, as opposed to merged or in another format. */
   protected readonly own: readonly PlacedMessage[];
   private readonly stored: readonly PlacedMessage[];
 
@@ -59,7 +59,7 @@ export abstract class LogExport {
     this.own = this.stored.filter((placed) => this.isOwn(placed));
   }
 
-  /** Plans the export and returns its stream. A refusal is thrown here, before any of the file is sent. */
+  /** Plans the export and returns the file's chunks. Throws before any chunk is sent if the branch cannot be exported. */
   async open(): Promise<Pieces> {
     const { path, own, full } = this;
     const { head } = path;
@@ -79,7 +79,7 @@ export abstract class LogExport {
 
   protected abstract write(plan: ExportPlan): Pieces;
 
-  /** Writes a path that contains only the tool's own lines. */
+  /** Writes the transcript as it was imported. Used when Anabranch has neither added messages nor compacted the branch. */
   protected asImported(): Pieces {
     return this.path.lines(this.own);
   }
@@ -114,7 +114,7 @@ export abstract class LogExport {
     });
   }
 
-  /** Plans a file that is rewritten from its start, keeping the path's first line if that is a header. */
+  /** Plans an export that rewrites the whole file, except for the first imported line if `isHeader` accepts that line. */
   protected async planWithHeader(isHeader: (line: Fields) => boolean): Promise<ExportPlan> {
     const rest = await this.segmentsOf(this.allLines());
     const first = this.own.slice(0, 1);
@@ -129,7 +129,7 @@ export abstract class LogExport {
     );
   }
 
-  /** Writes the segments. `link` returns each line's final text, and gets no entry for a converted line. */
+  /** Yields the segments' lines, each passed through `link`, which gets the line's history entry unless it was converted. */
   protected async *linked(
     segments: readonly Segment[],
     link: (line: string, entry?: Entry) => string,
@@ -143,7 +143,7 @@ export abstract class LogExport {
     }
   }
 
-  /** Groups lines into segments. Foreign messages are converted in runs, so calls stay with their results. */
+  /** Groups lines into segments. Adjacent messages of other formats are converted together, to keep calls with results. */
   protected async segmentsOf(
     all: readonly PlacedMessage[],
     convert: (sources: readonly Source[], isFirst: boolean) => string[] = this.convert.bind(this),

@@ -1,4 +1,4 @@
-// The part of a codec that reads and writes a tool's log.
+// The interfaces that a format implements to read and write an agent's line-by-line transcript file, here called a log.
 
 import type { Entry, LineClaims, LineFacts, PlacedMessage } from '#domain';
 import type { Fields } from './fields.js';
@@ -6,22 +6,22 @@ import type { Inheritance } from './inheritance.js';
 import type { Source } from './source.js';
 import type { MessageView } from './view.js';
 
-/** Reads and writes a log: a format whose lines can be rewinds, compactions or metadata as well as messages. */
+/** Reads and writes an agent's transcript file, whose lines can be rewinds, compactions or metadata as well as messages. */
 export interface Log {
-  /** Whether the record is certainly a whole line of this log, rather than a fragment or another tool's line. */
+  /** Whether the record is certainly a whole line of this agent's transcript, not a fragment or another agent's line. */
   owns(record: Fields): boolean;
-  /** Whether a file that starts with this line is in this format, even if another log's `owns` accepts it too. */
+  /** Whether a file that starts with this line is in this format, even if another format recognises the line too. */
   isHeader?(record: Fields): boolean;
-  /** Reads a line's id, parent and effects. Never throws, so a damaged message still links its neighbours. */
+  /** Reads a transcript line's id and parent, and any compaction or setting in it. Never throws, even on a damaged message. */
   read(line: Fields, view: MessageView | undefined): LineReading;
   /**
-   * Applies a `line` that claims `edits` to its `target`. Both are JSON text, as is the result, which contexts
-   * show in place of the target. Never throws.
+   * Applies `line`, a transcript line that edits an earlier message, to that message's line, `target`. Returns the edited line,
+   * which later contexts use instead of `target`. All three are JSON text. Never throws.
    */
   edited?(target: string, line: string): string;
   /**
-   * Applies a line that claims `instructs` to the prompt that earlier lines have built. Never throws. The result
-   * is stored in the session's state, so the line is not also shown as a system message.
+   * Returns the system prompt and tools after applying a transcript line that changes them. Never throws. The result is stored in
+   * the session's state, so the line does not also appear as a system message.
    */
   prompt?(line: Fields, before: Prompt): Prompt;
   /** Returns the line's title or import warning, if any. `index` is its position in the file, from 0. */
@@ -29,18 +29,18 @@ export interface Log {
   /** Returns what a file that starts with this line inherits from another file. */
   inherits?(firstLine: Fields): Inheritance | undefined;
   /**
-   * Whether the tool writes this line after it has undone the end of its conversation. If an imported file first
-   * differs from its branch at such a line, the import restores the branch to that point.
+   * Whether the agent may write this line right after undoing its latest messages. If a re-imported file first differs from the
+   * stored branch at such a line, the import rewinds the branch to that point.
    */
   reverts?(line: Fields): boolean;
-  /** Writes a path as a file that the tool can resume. If absent, the stored messages are exported unchanged. */
+  /** Writes a branch as a file that the agent can resume. If absent, the stored messages are exported unchanged. */
   export?(path: ExportedPath, full: boolean): Promise<Pieces>;
   readonly resuming?: Resuming;
 }
 
 export type Pieces = AsyncGenerator<Uint8Array | string, void>;
 
-/** The path to export, with functions that load its messages. */
+/** The history to export (all entries up to `head`), with functions that load its messages. */
 export interface ExportedPath {
   readonly head: Entry;
   /** Loads the JSON text of the session's state at `head`. */
@@ -60,27 +60,27 @@ export interface Prompt {
 export interface LineReading {
   readonly facts: LineFacts;
   readonly claims: LineClaims;
-  /** The fields of the session's state that the line sets. */
+  /** The fields of the session's state, such as the model, that this transcript line sets. */
   readonly settings?: Fields;
-  /** Set if `settings` apply only when this is the log's first line. */
+  /** Set if `settings` apply only when this line is the first in the transcript file. */
   readonly onlyFirst?: true;
 }
 
-/** Information from one line for the user who imports the log. */
+/** A title or a warning, found in one transcript line, to show to the user who imports the file. */
 export interface Notices {
   /** The title that the line gives its conversation. The last one in a file wins. */
   readonly title?: string;
-  /** A title that the tool generated. It is used only if no line has a `title`. */
+  /** A title that the agent generated. It is used only if no line of the file has a `title`. */
   readonly suggestedTitle?: string;
-  /** Warns of content that the tool would send to its model for this line, but that the import lacks. */
+  /** Warns of content that the agent would send to its model for this line, but that the import lacks. */
   readonly warning?: string;
 }
 
-/** The steps that the CLI takes so that a tool can resume from an exported file. */
+/** The steps that the CLI takes so that an agent can resume from an exported transcript file. */
 export interface Resuming {
-  /** Returns a name for the exported file, if the tool requires a particular form of name. */
+  /** Returns a name for the exported file, if the agent requires a particular form of name. */
   fileName?(): string;
-  /** Called after the export is written. `mayChange` is false if the user named the file: leave it as it is. */
+  /** Prepares the exported file, and says how to resume it. `mayChange` is false if the file must be left as it is. */
   prepare(file: string, mayChange: boolean): Promise<ResumeAdvice>;
 }
 

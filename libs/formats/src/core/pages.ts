@@ -2,7 +2,7 @@
 
 import type { PlacedMessage } from '#domain';
 
-/** Small enough that a page and its event usually fit in one event log record, without being chunked. */
+/** The size of one batch of transcript lines. A batch this small usually fits in a single record of the event log. */
 const PAGE_BYTES = 384 * 1024;
 const PAGE_MESSAGES = 1000;
 

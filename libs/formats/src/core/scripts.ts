@@ -1,6 +1,6 @@
 import type { CallPart, CommandOutput, Part } from './view.js';
 
-/** A tool call as it is written in a script's source code. */
+/** A tool call found in a script: code that a model wrote in order to call several tools, as in Codex's code mode. */
 export interface ScriptedCall {
   readonly name: string;
   /** The call's input, or undefined if the script computes it at run time. */
@@ -12,11 +12,11 @@ export interface ScriptOutput {
   readonly printed: readonly CommandOutput[];
   /** The error that ended the script early. */
   readonly error?: string;
-  /** Set while the script is still running: the id that a later call uses to wait for it. */
+  /** Set while the model's script is still running: the id that a later tool call passes to wait for the script. */
   readonly running?: string;
 }
 
-/** Reads the scripts of a tool whose model calls other tools by writing code. */
+/** Reads the tool calls of an agent whose model writes code (a "script") that calls other tools. */
 export interface Scripts {
   /** Lists the tool calls in a script, in source order. Returns undefined if `call` is not a script. */
   callsIn(call: CallPart): ScriptedCall[] | undefined;

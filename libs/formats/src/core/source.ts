@@ -1,6 +1,6 @@
 import type { MessageView } from './view.js';
 
-/** The part of a codec that is needed to write its replies in another format. */
+/** The format-specific rules that are needed to convert a format's assistant messages to another format. */
 export interface ReplyRules {
   /** Set if the provider reads consecutive assistant messages as one turn. */
   readonly joinsReplies?: true;
@@ -15,12 +15,12 @@ export interface Source {
   readonly codec: ReplyRules;
   readonly text: string;
   readonly view: MessageView;
-  /** An id shared by the lines of one reply, for logs that may put tool results between those lines. */
+  /** An id shared by all transcript lines of one assistant reply, since tool results may come between those lines. */
   readonly reply: number | undefined;
-  /** True if the log has this line before its parent, so that a result in it may precede its call. */
+  /** True if the transcript file has this line before its parent line, so a tool result here may precede its call. */
   readonly isEarly: boolean;
   /** Maps call ids to tool names, for results in this message that arrived after their call's turn. */
   readonly lateResults?: ReadonlyMap<string, string>;
-  /** True if the messages before this one are exactly those that the model saw when it wrote this one. */
+  /** True if the messages before this message are exactly those that the model saw when it wrote this message. */
   readonly hasItsPrefix: boolean;
 }

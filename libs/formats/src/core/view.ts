@@ -6,15 +6,15 @@ export interface MessageView {
   readonly parts: readonly Part[];
   /** True for a reply that was interrupted, or that is a placeholder for a failed request. */
   readonly aborted?: boolean;
-  /** If set, a provider is sent these messages instead, as for a reply that contains its own tool results. */
+  /** If set, a provider is sent these messages instead of this one. Used for a reply that contains its own tool results. */
   readonly steps?: readonly MessageView[];
 }
 
 interface OwnWords {
   /**
-   * The speaker's own words, when a tool has wrapped them in other text, a call or a result. Empty if the tool
-   * wrote the whole text. Summaries and titles quote this field. In a tool's own summary, a text that equals its
-   * `said` is a prompt that the tool kept verbatim.
+   * What the user or the model actually said, when the agent has wrapped those words in other text, a call or a result. Empty if
+   * the agent wrote the whole text. Summaries and titles quote this field. Within an agent's compaction summary, a text that
+   * equals its `said` is a user prompt that was kept verbatim.
    */
   readonly said?: string;
 }
@@ -39,7 +39,7 @@ export interface CallPart extends OwnWords {
   readonly id: string;
   readonly name: string;
   readonly input: string;
-  /** The call's original text, if the model wrote it inside its reply. Providers get this text, not a call. */
+  /** Set if the model wrote the call as text, such as XML, in its reply. Providers are sent this text instead of a call. */
   readonly written?: string;
   /** Set if the call ends the model's turn, like a final answer. It gets a result only if the user replies. */
   readonly needsNoResult?: true;
@@ -58,14 +58,14 @@ export interface ResultPart extends OwnWords {
   /** The format's own error flag. Many tools report errors without setting it. */
   readonly isError: boolean;
   readonly parts: readonly Part[];
-  /** The call outcomes that the log recorded since the previous result. Only the summariser uses them. */
+  /** Outcomes of tool calls from the transcript's metadata lines since the previous result. Used only for summaries. */
   readonly records?: readonly CallRecord[];
 }
 
-/** A command's output and exit status, without the text that the tool wrapped around them. */
+/** A shell command's output and exit status, without the text that the agent wrapped around them. */
 export interface CommandOutput {
   readonly text: string;
-  /** The exit code, if the tool reported one. It takes precedence over anything that the text suggests. */
+  /** The exit code, if the agent reported one. It takes precedence over any sign of failure in the output. */
   readonly exitCode?: number;
   /** The id of the process, if it is still running. */
   readonly running?: string;
@@ -73,7 +73,7 @@ export interface CommandOutput {
   readonly hasEnded?: boolean;
 }
 
-/** A tool's notice that a background command or sub-agent has ended. */
+/** An agent's notice to its model that a background command or sub-agent has ended. */
 export interface ProcessEnding {
   /** The id of the process, as given earlier in `CommandOutput.running`. */
   readonly process: string;
@@ -81,9 +81,9 @@ export interface ProcessEnding {
   readonly isError: boolean;
 }
 
-/** A call and its outcome, as a tool logged them in a metadata line that the model never sees. */
+/** A tool call and its outcome, from a metadata line of a transcript file. The model never sees that line. */
 export interface CallRecord {
-  /** If the call was made from inside a script, its id matches no call in the conversation. */
+  /** The call. If code written by the model made the call, its id matches no tool call in the conversation. */
   readonly call: CallPart;
   readonly output: CommandOutput;
   readonly isError: boolean;
@@ -123,7 +123,7 @@ export function textOf(parts: readonly Part[]): string {
     .join('\n');
 }
 
-/** Returns the speaker's own words from each part, leaving out text and calls that a tool added. */
+/** Returns what the user or the model actually said in each part, without tool calls or text that the agent added. */
 export const wordsIn = (parts: readonly Part[]): string[] =>
   parts.flatMap((part) => {
     const words =

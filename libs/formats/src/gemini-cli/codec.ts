@@ -54,7 +54,7 @@ export const geminiCli: Codec = {
       content: [{ text }],
     }),
 
-  // The last call's time comes first, because a reply keeps its `timestamp` when its finished calls are added.
+  // Prefers the last tool call's time, because Gemini CLI keeps a reply's `timestamp` when it adds finished calls to the reply.
   timeOf: ({ toolCalls, timestamp, startTime }) =>
     fieldsIn(listIn(toolCalls).at(-1)).timestamp ?? timestamp ?? startTime,
 
@@ -66,7 +66,7 @@ export const geminiCli: Codec = {
     isHeader,
     export: (path, full) => exportSession(geminiCli, path, full),
 
-    // On a repeated import, a message differs from the stored one only if Gemini CLI has rewritten or undone it.
+    // Any message can mark a rewind: on a re-import, it differs from the stored one only if Gemini CLI rewrote or undid it.
     reverts: isMessage,
 
     notices: (record) => ({ warning: warningOfType(record) ?? warningOfFiles(record) }),

@@ -10,7 +10,7 @@ import { SessionReplay } from './replay.js';
 const isSession = (document: unknown): boolean =>
   namesSession(fieldsIn(document)) && Array.isArray(fieldsIn(document).messages);
 
-/** Requires a marker specific to Gemini CLI, because any program may save a list of Gemini API contents. */
+/** Whether the document is a chat saved by Gemini CLI. A list of Gemini API messages alone could be from any program. */
 function isSavedChat(document: unknown): boolean {
   const { history = document, authType } = fieldsIn(document);
   const first = fieldsIn(listIn(history)[0]);

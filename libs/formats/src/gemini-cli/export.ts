@@ -1,4 +1,4 @@
-// Exports a path in a form that Gemini CLI reads: a session in JSON Lines, or a saved chat.
+// Exports a branch in a form that Gemini CLI reads: a session in JSON Lines, or a saved chat.
 
 import { randomUUID } from 'node:crypto';
 import { storedMessages } from '#domain';
@@ -16,7 +16,7 @@ class SessionExport extends LogExport {
     return this.planWithHeader(isHeader);
   }
 
-  /** Gives merged and repeated messages new ids, as Gemini CLI lets a message replace one with the same id. */
+  /** Writes the file. Merged and repeated messages get new ids, since in Gemini CLI a repeated id overwrites a message. */
   protected async *write({ unchanged, rest }: ExportPlan): Pieces {
     yield* this.path.lines(unchanged, false);
     const taken = new Set<unknown>();
@@ -29,7 +29,7 @@ class SessionExport extends LogExport {
   }
 }
 
-/** Converts a session message, which is how summaries are stored, to the `Content` that a saved chat needs. */
+/** Converts a Gemini CLI session message, such as a summary, to the Gemini API `Content` object that saved chats use. */
 function asContent(line: string): string {
   const record = fieldsIn(JSON.parse(line));
   if (isContent(record)) return line;

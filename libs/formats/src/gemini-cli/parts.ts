@@ -9,7 +9,7 @@ import type { CallPart, MediaPart, Part, ResultPart } from '../core/view.js';
 export type Pairing = (callOrResponse: Fields) => unknown;
 
 export const BY_ID: Pairing = ({ id, name }) => id ?? name;
-/** In saved chats a response often has an id that its call lacks. The API pairs them by name and order. */
+/** Matches a function response to its call by name, for saved chats, where a response often has an id that its call lacks. */
 export const BY_NAME: Pairing = ({ name }) => name;
 
 export function callOf(call: Fields, at: string, pairing: Pairing): CallPart {

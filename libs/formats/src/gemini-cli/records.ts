@@ -28,13 +28,13 @@ export const isUpdate = (record: Fields): boolean =>
 
 export const isRewind = ({ $rewindTo }: Fields): boolean => typeof $rewindTo === 'string';
 
-/** Returns the messages with which an update record replaces the whole history, if it does. */
+/** Returns the new message list if this is a `$set` record that replaces the whole history. Otherwise undefined. */
 export function replacementIn({ $set }: Fields): unknown[] | undefined {
   const { messages } = fieldsIn($set);
   return Array.isArray(messages) ? messages : undefined;
 }
 
-/** An update record that empties the conversation. It is stored where Gemini CLI compressed its history. */
+/** A record that empties the conversation. The import inserts it where Gemini CLI replaced its history with a summary. */
 export const CLEAR_MESSAGES = '{"$set":{"messages":[]}}';
 
 /** Whether the record is a Gemini API `Content` object, which saved chats use instead of session messages. */

@@ -29,7 +29,7 @@ const UNDONE_WARNING =
 interface Message {
   readonly id: string;
   readonly text: string;
-  /** Whether the model is sent the message. An unreadable one counts as sent, so that the import refuses it. */
+  /** Whether the message is sent to the model. True for an unreadable message, so that the import reports an error. */
   readonly isSent: boolean;
   /** A checksum of the message's content, excluding reasoning. */
   readonly contentHash: number;
@@ -58,7 +58,7 @@ function messageOf(text: string, value: Fields): Message | undefined {
 
 const isText = ({ type }: Part): boolean => type === 'text';
 
-/** Returns the messages that the model is sent, without results that repeat those logged with their calls. */
+/** Returns the messages that are sent to the model, without tool results that are already stored with their calls. */
 function sentMessages(messages: readonly Message[]): Message[] {
   let answered = new Set<string>();
   return messages.filter(({ isSent, role, answers }) => {
@@ -75,7 +75,7 @@ export class SessionReplay implements Journal {
   private ignored: string[] = [];
   private title: string | undefined;
   private time: unknown;
-  /** The records from before the latest compression. */
+  /** The records from before Gemini CLI last replaced its history with a summary. */
   private readonly compressed: string[] = [];
   private readonly messages: Message[] = [];
   private readonly positions = new Map<string, number>();

@@ -1,4 +1,4 @@
-// Cuts the original JSON text of blocks and call inputs out of a message, since parsing would round large numbers.
+// Extracts the original JSON text of blocks and call inputs from a message, since parsing would round large numbers.
 
 import { membersOf } from '#json';
 import { elementsIn } from './lenient.js';
@@ -23,5 +23,5 @@ export function exactFields(message: string, type: string, field: string): strin
     .map((block) => block.get(field) ?? '{}');
 }
 
-/** Returns the original JSON text of a log line's `message`. */
+/** Returns the original JSON text of a transcript line's `message` field. */
 export const exactMessageIn = (line: string): string => membersOf(line).get('message') ?? '{}';

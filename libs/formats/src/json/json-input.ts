@@ -2,7 +2,7 @@ import { getHeapStatistics } from 'node:v8';
 import { LIMITS, Problem, quote } from '#domain';
 import { hasMoreContainersThan, nestsDeeperThan } from '#json';
 
-/** Decodes UTF-8 and drops a byte-order mark. Invalid bytes are refused, as they could not be given back. */
+/** Decodes UTF-8 and drops a byte-order mark. Invalid bytes are refused, since they could not be exported unchanged. */
 export function decodeUtf8(bytes: Uint8Array, what: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
@@ -20,7 +20,7 @@ export function checkNesting(text: string, what: string, wrapping = 0): void {
   );
 }
 
-/** Each `{}` takes 64 bytes once parsed, so this many fill half the heap. A full heap would end the process. */
+/** The most objects and arrays that one JSON text may have. At 64 bytes each once parsed, this many fill half the heap. */
 export const MAX_CONTAINERS = Math.floor(getHeapStatistics().heap_size_limit / 128);
 
 export function checkFitsInHeap(text: string, what: string): void {

@@ -11,7 +11,7 @@ export interface LineRecord {
   readonly line: number;
   readonly text: string;
   readonly value: Fields;
-  /** The bytes between this record and its neighbours. Absent for the usual single line feed. */
+  /** The bytes, such as blank lines, that surround this record in the file. Absent for the usual single line feed. */
   readonly before?: Buffer;
   readonly after?: Buffer;
 }

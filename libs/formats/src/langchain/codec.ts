@@ -40,7 +40,7 @@ const CALL_BLOCKS = ['tool_call', 'tool_call_chunk', 'invalid_tool_call', 'tool_
 
 const textsIn = (blocks: unknown): string => textsOf(blocks).join('\n');
 
-/** Undoes LangGraph's encoding of `undefined`, and LangChain's escaping of objects that look like its own. */
+/** Decodes LangGraph's placeholder for `undefined`, and unwraps objects that LangChain escaped with `__lc_escaped__`. */
 function unescaped(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(unescaped);
   if (!isFields(value)) return value;
@@ -91,7 +91,7 @@ function replyOf(fields: Fields, content: Part[]): Part[] {
   return [...reasoning, ...content, ...calls.map(callOf)];
 }
 
-/** Finds a message's role and fields. Serialised messages may lack content, as a refusal would stop a graph. */
+/** Returns a message's role and fields. A serialised (`lc`) message may lack content, since an error would stop LangGraph. */
 function roleAndFields(message: Fields): { role: Role; fields: Fields } {
   if ('lc' in message) {
     const fields = objectAt(unescaped(message.kwargs), '.kwargs');
@@ -120,7 +120,7 @@ export const langChain: Codec = {
 
   view(value) {
     const message = objectAt(value, '');
-    // LangGraph checkpoint records use this format too, so that they share one append with their messages.
+    // A `langgraph` record is a checkpoint, not a message. It uses this format so that one append can store both together.
     if ('langgraph' in message) return undefined;
     const { role, fields } = roleAndFields(message);
     const content = [fields.content ?? fields.content_blocks ?? []].flat().flatMap(partsOf);

@@ -162,7 +162,7 @@ class Writer {
     return JSON.stringify({ id, type: 'function', function: { name, arguments: text } });
   }
 
-  /** Writes a reply's results. Tool messages allow only text, so media go in a user message after the last. */
+  /** Writes a reply's tool results. Tool messages allow only text, so any media follow in one user message. */
   private results(reply: Reply, ids: ReadonlyMap<Call, string>): void {
     const media: Piece[] = [];
     for (const [call, result] of callsWithResults(reply)) {
@@ -222,7 +222,7 @@ class Writer {
     );
   }
 
-  /** Writes a message. One that was stored in this format keeps every valid field that `changes` leaves alone. */
+  /** Adds a message to the request. A message stored in OpenAI's format keeps its valid fields, except for `changes`. */
   private put(source: Source, role: string, changes: Changes, isKept = isOpenAi(source)): void {
     const start = isKept ? source.text : `{"role":"${role}"}`;
     const name: unknown = JSON.parse(membersOf(start).get('name') ?? 'null');

@@ -100,7 +100,7 @@ function toolView(type: string, item: Fields, at: string): MessageView | undefin
   return { role: 'assistant', parts: [{ type: 'call', id, name, input }] };
 }
 
-/** Reads a Responses API item. `at` is its path within a log line, for error messages. */
+/** Reads a Responses API item. `at` is the item's JSON path in a line of a transcript file, for error messages. */
 export function responsesView(value: unknown, at = ''): MessageView {
   const item = objectAt(value, at);
   const type = stringAt(item.type ?? 'message', `${at}.type`);

@@ -1,4 +1,4 @@
-// Reads the position and effects of an OpenClaw transcript entry, and warns of what an import of it lacks.
+// Reads an OpenClaw transcript entry's id, parent and any compaction in it, and warns of content that an import lacks.
 
 import { quote, required } from '#domain';
 import { fieldsIn, isFields, listIn, objectsIn, type Fields } from '../core/fields.js';
@@ -9,7 +9,7 @@ import { pi } from '../pi/codec.js';
 import { pollIn } from './heartbeats.js';
 import { metadataOf } from './messages.js';
 
-/** OpenClaw's transcript version. It extends pi's format, whose own versions end at 3. */
+/** The version number of OpenClaw's transcript format, which extends that of the pi agent (versions 1 to 3). */
 export const VERSION = 4;
 
 const KNOWN_TYPES: readonly unknown[] = [
@@ -31,7 +31,7 @@ const piLog = required(pi.log, 'log');
 
 const isCurrent = (version: unknown): boolean => version === VERSION || version === `${VERSION}`;
 
-/** Whether the line is an OpenClaw header. One from the SQLite store has `sessionKey`, and any version. */
+/** Whether the line is the header of an OpenClaw transcript. A header with `sessionKey`, from SQLite, may have any version. */
 export const isHeader = (line: Fields): boolean =>
   line.type === 'session' &&
   typeof line.id === 'string' &&
@@ -41,8 +41,8 @@ export const isHeader = (line: Fields): boolean =>
 export const isEntry = (line: Fields): boolean => isHeader(line) || piLog.owns(line);
 
 /**
- * Whether the line may replace what an earlier import stored. OpenClaw rewrites entries in place, and starts new
- * transcripts under old keys. Messages that Anabranch wrote lack `__openclaw`, and replace nothing.
+ * Whether a re-import may rewind the branch when this line differs from what is stored. OpenClaw rewrites entries in place, and
+ * reuses session keys for new transcripts. False for messages that Anabranch wrote, which lack `__openclaw`.
  */
 export const replacesStored = (line: Fields): boolean =>
   line.type === 'session'
@@ -52,7 +52,7 @@ export const replacesStored = (line: Fields): boolean =>
 export function readEntry(line: Fields, view: MessageView | undefined): LineReading {
   const { facts, claims, settings } = piLog.read(line, view);
   if (!KNOWN_TYPES.includes(line.type)) return { facts, claims: {} };
-  // The next entry names `appendParentId` as its parent but follows this `leaf` line, so the line takes that id.
+  // A `leaf` line marks a branch switch. It takes `appendParentId` as its id, because the next line names that as its parent.
   if (line.type === 'leaf' && line.appendParentId !== line.targetId)
     return { facts: { ...facts, id: idIn(line.appendParentId) ?? facts.id }, claims };
   if (line.type === 'reset') {

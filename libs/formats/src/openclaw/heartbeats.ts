@@ -8,7 +8,7 @@ import { isSilence } from './messages.js';
 
 const WAKE_PROMPT = /^\[OpenClaw (heartbeat poll|exec completion|cron wake|session event)\](\n|$)/;
 const ACKNOWLEDGEMENT = /^[*`~_]*HEARTBEAT_OK[*`~_]*|HEARTBEAT_OK\W{0,4}$/g;
-/** A reply with more text than this beside its acknowledgement counts as a report. */
+/** When OpenClaw checks in on its agent, a reply with at most this much text beside the "OK" marker means nothing to report. */
 const MAX_ACKNOWLEDGEMENT_LENGTH = 300;
 
 function acknowledges(text: string): boolean {
@@ -17,7 +17,7 @@ function acknowledges(text: string): boolean {
   return rest !== text && rest.trim().length <= MAX_ACKNOWLEDGEMENT_LENGTH;
 }
 
-/** Classifies a message as a heartbeat's prompt, a reply with nothing to report, a report, or none of these. */
+/** Classifies a message as OpenClaw's periodic check-in prompt, a reply with or without something to report, or neither. */
 export function pollIn(message: Fields): LineFacts['poll'] {
   const blocks = objectsIn(message.content);
   const text = textBlocksOf(message.content).join('').trim();

@@ -1,10 +1,10 @@
-// OpenClaw stores pi's messages, but changes or leaves out some of them when it builds a request.
+// OpenClaw stores messages in the pi agent's format, but changes or omits some of them when it builds a model request.
 
 import { fieldsIn, listIn, stringIn, type Fields } from '../core/fields.js';
 import { textOf, textPart, type MessageView, type Part } from '../core/view.js';
 import { pi } from '../pi/codec.js';
 
-/** Kinds of replies that only record what OpenClaw has delivered to a channel. */
+/** The kinds of assistant message that only record what OpenClaw has delivered to a chat channel. */
 const DELIVERY_RECORDS: readonly unknown[] = [
   'channel-final',
   'channel-final-suppressed',
@@ -18,7 +18,7 @@ const FAILED_PART_WAY =
   '[This turn failed before it completed. Do not redo its work without confirming with the user first.]';
 const INTER_SESSION = '[Inter-session message]';
 
-/** Returns the metadata that OpenClaw adds to a pi message. */
+/** Returns the metadata that OpenClaw adds to a message. */
 export const metadataOf = (message: Fields): Fields => fieldsIn(message.__openclaw);
 
 /** Whether a reply is only the marker with which OpenClaw's model chooses to say nothing. */
@@ -37,7 +37,7 @@ function replyAsSent(view: MessageView, message: Fields): MessageView | undefine
   if (isCutShort && parts.every(({ type }) => type === 'reasoning')) return undefined;
   const has = (kind: Part['type']): boolean => parts.some(({ type }) => type === kind);
   if (!view.aborted || has('call') || !has('text')) return { ...view, parts };
-  // The failed reply's text stays readable for people, but a provider is sent this marker instead.
+  // For a reply that failed part-way, people see its text, but a provider is sent only a note that it failed.
   const marker: MessageView = { role: 'assistant', parts: [textPart(FAILED_PART_WAY)] };
   return { ...view, parts, steps: [marker] };
 }
@@ -70,7 +70,7 @@ function promptAsSent(view: MessageView, message: Fields): MessageView | undefin
   if (!first) return undefined;
   const origin = originOf(message, textOf([first]));
   if (origin === '') return { ...view, parts };
-  // The prefix goes only to providers, so that titles and summaries start with the prompt itself.
+  // Only providers get the prefix that names the sender, so that titles and summaries start with the prompt itself.
   const sent: Part[] =
     first.type === 'text'
       ? [{ type: 'text', text: origin + first.text }, ...others]
@@ -78,7 +78,7 @@ function promptAsSent(view: MessageView, message: Fields): MessageView | undefin
   return { ...view, parts, steps: [{ ...view, parts: sent }] };
 }
 
-/** Whether this is runtime context that was sent only with its own turn, and not stored to be sent again. */
+/** Whether this is a runtime note that OpenClaw sent to the model for one turn only, and leaves out of later requests. */
 const isPastRuntimeContext = ({ customType, details }: Fields): boolean =>
   customType === 'openclaw.runtime-context' && fieldsIn(details).runtimeContextCarrier !== true;
 

@@ -13,7 +13,7 @@ import { isEntry } from './entries.js';
 
 const SESSIONS_FOLDER = /[/\\]agents[/\\]([^/\\]+)[/\\]sessions$/;
 
-/** Gives the header a new id. With the original id, OpenClaw would add the export to the original transcript. */
+/** Yields the file with a new id in its header. With the old id, OpenClaw would append to the original transcript. */
 async function* withNewId(file: string, id: string): AsyncGenerator<string> {
   const changes = { id: JSON.stringify(id), sessionKey: undefined };
   for await (const { text, value } of recordsIn(createReadStream(file), isEntry))

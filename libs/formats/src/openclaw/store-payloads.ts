@@ -26,7 +26,7 @@ export interface ArchiveRow {
   readonly archive_sha256: string;
   /** The archive's bytes, or null if they are in a separate file. */
   readonly archive_blob: Uint8Array | null;
-  /** `identity` if the archive is not compressed. Absent for cold archives, which always are. */
+  /** `identity` if the archive is not compressed. Absent for OpenClaw's "cold" (long-term) archives, which are compressed. */
   readonly encoding?: string;
 }
 
@@ -50,7 +50,7 @@ export function textOfEvent(row: EventRow, sessionId: string): string {
   return bytes.toString();
 }
 
-/** Reads a cold archive's file. For a store in `agents/ID/agent/`, it is in `agents/ID/sessions/cold/`. */
+/** Reads the file of an archived transcript. For a database in `agents/ID/agent/`, it is in `agents/ID/sessions/cold/`. */
 function coldFile(store: string, name: string): Uint8Array {
   const folder = dirname(store);
   const sessions = basename(folder) === 'agent' ? join(folder, '..', 'sessions') : folder;
@@ -70,7 +70,7 @@ export function contentOfArchive(database: DatabaseCopy, row: ArchiveRow): Buffe
   return row.encoding === 'identity' ? Buffer.from(bytes) : unpacked(bytes, what);
 }
 
-/** Yields the transcript lines in a cold archive, which has rows of several tables, one on each line. */
+/** Yields the transcript lines from one of OpenClaw's "cold" archives: a dump of several tables, with one row per line. */
 function* coldLines(database: DatabaseCopy, archive: ArchiveRow): Generator<string> {
   const what = `archive ${archive.archive_name}`;
   for (const line of contentOfArchive(database, archive).toString().split('\n')) {

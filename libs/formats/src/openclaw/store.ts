@@ -24,7 +24,7 @@ interface Window {
   readonly createdAt: number;
 }
 
-/** A series of windows in which each is a copy of the one before it. */
+/** A series of OpenClaw transcripts ("windows"), each copied from the previous one by a rewind or a branch switch. */
 interface Lineage {
   first: Window;
   readonly last: Window;
@@ -40,7 +40,7 @@ const WINDOWS = `
 /** Parses a line, or returns {} if it is damaged. The line is still passed on, for the import to report. */
 const fieldsOn = (line: string): Fields => fieldsIn(jsonIn(line));
 
-/** Lists a window's entry ids. Undefined if it is unreadable: it is then imported alone, to report the error. */
+/** Lists the entry ids of one transcript. Undefined if it is unreadable; importing that transcript reports the error. */
 function entryIds(database: DatabaseCopy, { id }: Window): unknown[] | undefined {
   try {
     return Array.from(linesOfWindow(database, id), (line) => {
@@ -53,7 +53,7 @@ function entryIds(database: DatabaseCopy, { id }: Window): unknown[] | undefined
   }
 }
 
-/** Groups each window with the earlier ones that it was copied from. Input and output are newest first. */
+/** Groups each transcript with the earlier transcripts that it was copied from. Input and output are newest first. */
 function lineagesOf(database: DatabaseCopy, windows: readonly Window[]): Lineage[] {
   const lineages: Lineage[] = [];
   let later: unknown[] | undefined;
@@ -103,8 +103,8 @@ function* sessionsIn(database: DatabaseCopy): Generator<StoredConversation> {
 }
 
 /**
- * Yields the archived transcripts of deleted sessions. OpenClaw also writes each to a file, so the key is derived
- * from that file's name, and importing both stores the transcript once.
+ * Yields the archived transcripts of deleted sessions. OpenClaw also saves each archive as a file. The session key is derived
+ * from that file's name, so that importing both the database and the file stores the transcript once.
  */
 function* archivesIn(database: DatabaseCopy): Generator<StoredConversation> {
   if (!database.tables.has(ARCHIVES)) return;

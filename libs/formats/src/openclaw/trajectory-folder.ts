@@ -1,5 +1,5 @@
-// Completes an exported trajectory, whose `session-branch.json` is truncated after about a dozen entries. The
-// `events.jsonl` beside it has every entry as an event, and each request's system prompt and tools.
+// Completes the output of `openclaw sessions export-trajectory`, whose `session-branch.json` is truncated after about a dozen
+// entries. The `events.jsonl` beside that file has every entry, and each request's system prompt and tools.
 
 import { createReadStream, existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
@@ -21,7 +21,7 @@ const isEvent = ({ traceSchema, schemaVersion }: Fields): boolean =>
 
 const dataIn = (event: string): Map<string, string> => membersIn(membersOf(event).get('data'));
 
-/** Rebuilds an entry from its event. Undefined for an event that repeats only a part, such as a tool call. */
+/** Rebuilds a transcript entry from a line of `events.jsonl`. Undefined if the line has only a part, such as a tool call. */
 function entryOf(text: string, event: Fields): string | undefined {
   const [data, name] = [dataIn(text), stringIn(event.type) ?? ''];
   if (!data.has('message') && !name.startsWith('session.')) return undefined;

@@ -6,7 +6,7 @@ import type { DocumentReader } from '../core/document.js';
 import { fieldsIn, isFields, listIn, objectsIn, type Fields } from '../core/fields.js';
 import { idIn, onOneLine } from '../core/lines.js';
 
-/** OpenClaw writes this in place of every object and array after the first 64 of a value. */
+/** The placeholder that OpenClaw's export writes for each nested object or array after the first 64 in a value. */
 const TRUNCATED = '"[Truncated]"';
 const REDACTED_WHOLE = /\[(Oversized|Malformed) diagnostic JSON redacted\]/;
 

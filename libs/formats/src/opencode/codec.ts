@@ -24,7 +24,7 @@ import { mediaOf, viewOfMessage } from './view.js';
 
 const newId = (prefix: string): string => `${prefix}_${randomBytes(13).toString('hex')}`;
 
-/** Returns when the message last changed. Pruning counts, so that an export from before it is seen as older. */
+/** Returns when the message last changed, which includes when opencode cleared its old tool output to save tokens. */
 function lastWritten(message: Fields): unknown {
   const { created, completed } = fieldsIn(infoOf(message).time);
   const pruned = partsOf(message).map(({ state }) => fieldsIn(fieldsIn(state).time).compacted);
@@ -83,7 +83,7 @@ export const opencode: Codec = {
     owns: isMessage,
     read,
     notices,
-    // opencode rewrites a reply while it runs, and again when it prunes the output of old calls.
+    // An assistant message may differ on a re-import: opencode rewrites it while it streams, and when it clears old tool output.
     reverts: (message) => infoOf(message).role === 'assistant',
   },
 };

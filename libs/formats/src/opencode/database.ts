@@ -60,8 +60,8 @@ function messageText(database: DatabaseCopy, session: string, message: DataRow):
 }
 
 /**
- * Returns one message from `session_message` if opencode's newer engine has continued the session there. That
- * layout cannot be read, so including the message makes the import fail rather than lose the session's end.
+ * Returns one row of `session_message` if a newer opencode has continued the session in that table, which cannot be imported. The
+ * row makes the import fail, which is better than silently losing the end of the session.
  */
 function newerMessages(database: DatabaseCopy, session: string): string[] {
   if (!database.tables.has('session_message')) return [];

@@ -31,7 +31,7 @@ function withoutUndone(texts: string[], messages: readonly unknown[], revert: Fi
   return [...texts.slice(0, at), withMembers(target, { parts: arrayOf(parts) })];
 }
 
-/** Whether the last summary is not right after its request, or keeps missing or already summarised messages. */
+/** Whether the last summary does not directly follow its request, or keeps messages that are missing or already summarised. */
 function hasIrregularCompaction(messages: readonly unknown[]): boolean {
   const at = messages.findLastIndex(isFinishedSummary);
   if (at === -1) return false;

@@ -87,7 +87,7 @@ function stepsOf(blocks: readonly TypedBlock[]): MessageView[] {
   return groups.flatMap(replyAndResults).filter(({ parts }) => parts.length > 0);
 }
 
-/** A failed reply is left out, but one that the user stopped is sent if it has more than reasoning. */
+/** Whether opencode omits a reply from later requests: it failed, or the user stopped it when it had only reasoning. */
 const isLeftOut = ({ error }: Fields, blocks: readonly TypedBlock[]): boolean =>
   Boolean(error) &&
   (fieldsIn(error).name !== 'MessageAbortedError' ||
@@ -105,7 +105,7 @@ export function viewOfMessage(value: unknown): MessageView | undefined {
   const steps = isLeftOut(info, blocks) ? [] : stepsOf(blocks);
   if (steps.length === 0) return undefined;
   const parts = steps.flatMap((step) => step.parts);
-  // A summary is moved ahead of the kept messages, so it includes the request that it answers as a first step.
+  // A summary opens the context, so the user message that asked for the summary is put in front of it.
   if (isSummary(message)) steps.unshift(userMessage(SUMMARY_REQUEST));
   return { role, parts, steps };
 }

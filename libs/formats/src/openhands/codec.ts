@@ -20,7 +20,7 @@ const MAX_OBSERVATION_LENGTH = 30_000;
 
 const holdsEvents = (list: unknown): boolean => objectsIn(list).some(isEvent);
 
-/** Returns the field that contains the events: '' if the document is the list itself, or undefined if none. */
+/** Returns the name of the field with the events, '' if the document is itself the list, or undefined if there is no list. */
 const listOf = (document: unknown): string | undefined =>
   holdsEvents(document) ? '' : LISTS.find((name) => holdsEvents(fieldsIn(document)[name]));
 

@@ -20,7 +20,7 @@ const CALLS = new Set<unknown>([
   'task_tracking',
 ]);
 
-/** Actions that are never sent to a model. A `system` action's prompt is stored in the state instead. */
+/** OpenHands actions that never become messages. The prompt in a `system` action goes into the session's state instead. */
 const UNSENT_ACTIONS = new Set<unknown>([
   'system',
   'null',
@@ -118,7 +118,7 @@ function commandOutput(content: string, metadata: Fields, exitCode: unknown): st
   return lines.join('\n');
 }
 
-/** Returns the context that OpenHands recalled for a prompt, without its templates, which the file lacks. */
+/** Returns the repository details and instructions that OpenHands added to a prompt, without its surrounding template text. */
 function recalled(extras: Fields): Part[] {
   const labelled = (label: string, value: unknown): string | undefined =>
     stringIn(value) ? `${label}: ${String(value)}` : undefined;
@@ -177,7 +177,7 @@ function observationView(event: Fields): MessageView | undefined {
   return outputWithoutCall([...label, ...parts]);
 }
 
-/** Reads any event but a condensation, which `condensationView` reads. */
+/** Converts an OpenHands event to a message. Compaction ("condensation") events are read by `condensationView` instead. */
 export function eventView(value: unknown): MessageView | undefined {
   const event = objectAt(value, '');
   stringAt(event.source, '.source');

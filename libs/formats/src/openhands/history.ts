@@ -1,6 +1,6 @@
-// Works out which events OpenHands leaves out of its agent's history: condensed ones, and those of a delegate. That
-// takes the whole trajectory, but a stored event is later read on its own. So the import records the answer in an extra
-// `anabranch` field of the events concerned.
+// Works out which events OpenHands no longer sends to its model: those removed by a compaction (a "condensation"), and those of a
+// sub-agent (a "delegate"). That takes the whole trajectory, but each stored event is later read on its own. So the import adds a
+// field named `anabranch` to the events concerned, with the answer.
 
 import { arrayOf, withMembers } from '#json';
 import { tryRead } from '../core/checks.js';
@@ -14,26 +14,26 @@ export interface StoredEvent {
   readonly text: string;
 }
 
-/** How many characters condensations may copy beyond the file's own length. This keeps memory use linear. */
+/** The import copies kept events into each compaction event. The copies may exceed the file's size by this many characters. */
 const EXTRA_COPY_BUDGET = 2 ** 20;
 
 export const isDelegated = (event: Fields): boolean => fieldsIn(event.anabranch).delegated === true;
 
-/** Returns what the import recorded on a condensation, or undefined if it recorded nothing. */
+/** Reads which events an OpenHands compaction keeps, from the extra field that the import added. Undefined if it has none. */
 export function condensationIn(event: Fields): { first: unknown[]; keepFrom?: string } | undefined {
   const { first, keepFrom } = fieldsIn(event.anabranch);
   if (event.action !== 'condensation' || !Array.isArray(first)) return undefined;
   return { first, keepFrom: stringIn(keepFrom) };
 }
 
-/** Returns the start of the context after a condensation: the first events that it keeps, and its summary. */
+/** Converts an OpenHands compaction event to the start of the new context: the earliest events kept, then the summary. */
 export function condensationView(event: Fields): MessageView | undefined {
   const { first } = condensationIn(event) ?? {};
   if (!first) return undefined;
   const kept = first.flatMap((one) => eventView(one) ?? []).flatMap((one) => one.steps ?? one);
   const answered = new Set(kept.flatMap(({ parts }) => resultIdsIn(parts)));
   const summary = fieldsIn(event.args).summary ?? fieldsIn(event.anabranch).summary;
-  // Like OpenHands, drop a call whose result the condensation has removed.
+  // Like OpenHands, drop a tool call whose result the compaction has removed.
   const steps = [...kept, { role: 'user', parts: textParts(summary) } as const].filter(
     ({ parts }) =>
       parts.length > 0 && parts.every((part) => part.type !== 'call' || answered.has(part.id)),
@@ -42,7 +42,7 @@ export function condensationView(event: Fields): MessageView | undefined {
   return { role: 'user', parts: steps.flatMap(({ parts }) => parts), steps };
 }
 
-/** Reads the ids of the events that a condensation removes, which it gives as a list or as a range. */
+/** Reads the ids of the events that an OpenHands compaction removes, which are given as a list or as a range. */
 function forgottenBy(args: Fields): { has(id: number): boolean; last: number } | undefined {
   const { forgotten_events_start_id: start, forgotten_events_end_id: end } = args;
   if (typeof start === 'number' && typeof end === 'number')
@@ -55,7 +55,7 @@ function forgottenBy(args: Fields): { has(id: number): boolean; last: number } |
 
 const idOf = ({ event: { id } }: StoredEvent): number => (typeof id === 'number' ? id : -1);
 
-/** Returns the indexes of the events between each `delegate` action and its observation. */
+/** Returns the indexes of sub-agents' events: those between a `delegate` action and the observation with its result. */
 function delegatedIn(events: readonly StoredEvent[]): Set<number> {
   const starts: number[] = [];
   const ends = new Map<number, number>();
@@ -72,7 +72,7 @@ function delegatedIn(events: readonly StoredEvent[]): Set<number> {
   return delegated;
 }
 
-/** Tracks the events that are still in the agent's history: some from the start, and all after a certain one. */
+/** Tracks which events survive OpenHands' compactions: some at the start of the history, and all after the removed range. */
 class RetainedEvents {
   private first: StoredEvent[] = [];
   private readonly later: StoredEvent[] = [];
@@ -80,7 +80,7 @@ class RetainedEvents {
   private hasIds = true;
   private summary: string | undefined;
 
-  /** `budget` is the total number of characters that condensations may copy. */
+  /** `budget` limits the total length of the JSON that `condense` may return, in characters. */
   constructor(private budget: number) {}
 
   add(event: StoredEvent): void {
@@ -88,7 +88,7 @@ class RetainedEvents {
     this.hasIds &&= typeof event.event.id === 'number';
   }
 
-  /** Applies a condensation. Returns the JSON of its `anabranch` field, or undefined if it cannot be applied. */
+  /** Applies an OpenHands compaction. Returns JSON that says which events it keeps, or undefined if it cannot be applied. */
   condense(args: Fields): string | undefined {
     const forgotten = forgottenBy(args);
     if (this.budget < 0 || !this.hasIds || !forgotten) return undefined;
@@ -97,7 +97,7 @@ class RetainedEvents {
       this.first.push(next);
     this.first = this.first.filter((one) => !forgotten.has(idOf(one)));
 
-    // A condensation without a summary leaves the latest one in the context.
+    // A compaction without a summary of its own leaves the previous summary in the context.
     const own = stringIn(args.summary);
     this.summary = own ?? this.summary;
     const member = withMembers('{}', {
@@ -110,7 +110,7 @@ class RetainedEvents {
   }
 }
 
-/** Returns the text to store for each event, with an `anabranch` field added where one is needed. */
+/** Returns each event's JSON to store. Compactions and sub-agents' events get an extra field that says how to read them. */
 export function withHistory(events: readonly StoredEvent[]): string[] {
   const delegated = delegatedIn(events);
   const retained = new RetainedEvents(

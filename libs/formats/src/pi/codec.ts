@@ -38,7 +38,7 @@ function contentOf({ content }: Fields, at: string, role: string): Part[] {
   );
 }
 
-/** Whether the message is OpenClaw's record of text that it delivered or injected, logged as a model's reply. */
+/** Whether an assistant message is only OpenClaw's record of text that it delivered or injected, not a model's reply. */
 const isOpenClawCopy = ({ provider, model }: Fields): boolean =>
   provider === 'openclaw' && (model === 'delivery-mirror' || model === 'gateway-injected');
 
@@ -78,7 +78,7 @@ function messageView(message: Fields): MessageView | undefined {
 }
 
 function claimsOf(line: Fields): LineClaims {
-  // OpenClaw's `leaf` entry moves the current position, and its `side` entries are outside the conversation.
+  // OpenClaw extends this format: a `leaf` line switches to another branch, and `side` lines are outside the conversation.
   if (line.type === 'leaf') return { parent: parentIn(line.targetId), exact: true };
   if (line.appendMode === 'side') return {};
   const instructs = changesPrompt(line) || undefined;

@@ -20,7 +20,7 @@ export function warningOfEdit({ replacement }: Fields): string | undefined {
   return 'A context edit has no replacement that can be read, so the message that it edits is left out.';
 }
 
-/** Returns the target line with the edit's content. Like pi, it skips message roles that have no content. */
+/** Returns the transcript line `target` with its content replaced as `edit` says. Roles without content stay unchanged. */
 export function editedLine(target: string, edit: string): string {
   const content = membersIn(membersOf(edit).get('replacement')).get('content') ?? '[]';
   const { type, message } = fieldsIn(JSON.parse(target));

@@ -1,4 +1,4 @@
-// Exports a path as a log that pi can resume, in which each line's parent is the line before it.
+// Exports a branch as a transcript file that the pi agent can resume, in which each line's parent is the previous line.
 
 import { randomBytes } from 'node:crypto';
 import {
@@ -31,7 +31,7 @@ export class PiExport extends LogExport {
     return this.planWithHeader(({ type }) => type === 'session');
   }
 
-  /** Rewrites the whole file if a message or the prompt has changed since `base`, as copied lines would be stale. */
+  /** Appends to the imported lines, or rewrites the whole file if a message or the system prompt was edited after `base`. */
   protected override planAfter(
     unchanged: readonly PlacedMessage[],
     base: Entry,
@@ -43,8 +43,8 @@ export class PiExport extends LogExport {
   }
 
   /**
-   * Builds a system line from the state, since contexts omit the stored ones. It reuses the first stored system
-   * line's id, so that navigating back to it in pi is imported as a rewind to the start of this path.
+   * Builds the transcript line that gives pi the session's system prompt and tools. The line reuses the id of the first imported
+   * system line, so that if the user navigates back to it in pi, the next import rewinds to the branch's start.
    */
   private async systemLine(): Promise<Fields | undefined> {
     const { path, stamp } = this.path.head;
@@ -56,8 +56,8 @@ export class PiExport extends LogExport {
   }
 
   /**
-   * Returns ids for the summary's lines, which are exported before the kept lines but stored after them. The last
-   * takes the id of the last summarised line, so navigating back to it in pi also drops the kept lines here.
+   * Returns the ids to export for the messages of a compaction summary. The last message takes the id of the last line that was
+   * summarised, so that if the user navigates back to it in pi, the next import also drops the messages after the summary.
    */
   private idsInSummary(): (string | undefined)[] {
     const { compaction } = this.path.head.path.compacted ?? {};
@@ -69,8 +69,8 @@ export class PiExport extends LogExport {
   }
 
   /**
-   * Builds a line that selects the model of pi's last own reply. pi resumes with the last reply's model, so after
-   * a summary, which names none, it would otherwise fall back to its default.
+   * Builds a `model_change` line that selects the model which pi last used. pi resumes with the model of the last reply, and a
+   * summary names no model, so without this line pi would fall back to its default.
    */
   private async modelLine(): Promise<Fields | undefined> {
     const { head } = this.path;

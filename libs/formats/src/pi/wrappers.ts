@@ -4,7 +4,7 @@ import { stringAt } from '../core/checks.js';
 import { stringIn, type Fields } from '../core/fields.js';
 import { userMessage, type MessageView } from '../core/view.js';
 
-/** People see the summary under a short `label`, which suits previews. Providers get pi's wording, `sent`. */
+/** Builds a summary message. People see `summary` under a short `label`, while a provider gets pi's full wording, `sent`. */
 const summaryView = (label: string, summary: string, sent: string): MessageView => ({
   ...userMessage(`${label}:\n\n${summary}`),
   steps: [userMessage(sent)],

@@ -13,7 +13,7 @@ function mostCommon(votes: readonly (Codec | undefined)[]): Codec | undefined {
   return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
 }
 
-/** Returns the codec whose log the record is a line of, if any. */
+/** Returns the codec of the agent whose transcript files contain lines like this record, if any. */
 export const logCodecOf = (record: unknown): Codec | undefined =>
   isFields(record) ? CODECS.find(({ log }) => log?.owns(record)) : undefined;
 
@@ -29,7 +29,7 @@ export function isApiMessage(record: unknown): boolean {
   return ('role' in record || guess?.kind === 'api') && APIS.some((api) => fits(api, record));
 }
 
-/** Whether the record is a valid message of any format that is not a log. */
+/** Whether the record is a valid message in any format other than agents' line-by-line transcripts. */
 export function isMessage(record: unknown): boolean {
   const guess = likelyCodecOf(record);
   return (guess !== undefined && !guess.log && fits(guess, record)) || isApiMessage(record);
@@ -41,7 +41,7 @@ function formatOfLog(records: readonly unknown[]): Codec | undefined {
   return byHeader ?? mostCommon(records.map(logCodecOf));
 }
 
-/** `hints` are format names in order of preference, used when the messages are valid in several formats. */
+/** Returns the format of the messages. `hints` are format names, in order of preference, that settle a tie. */
 export function detectFormat(
   messages: readonly unknown[],
   hints: readonly (string | undefined)[],
@@ -50,7 +50,7 @@ export function detectFormat(
   return codec ? (dialectForUnansweredCalls(codec, messages) ?? codec).name : DEFAULT_FORMAT;
 }
 
-/** Picks a tool's dialect of the API if, read as the plain API, some calls would seem to have no result. */
+/** Returns an agent's variant of an API format, such as Cline's, if the plain format would leave some calls unanswered. */
 function dialectForUnansweredCalls(api: Codec, messages: readonly unknown[]): Codec | undefined {
   if (api.kind !== 'api') return undefined;
   const dialect = CODECS.find((one) => one.dialectOf === api.name && one.document?.owns(messages));

@@ -24,9 +24,9 @@ export interface Reading {
   readonly writtenAt?: number;
   /** Set for a line that edits an earlier message. Builds the edited message from both lines' JSON texts. */
   readonly replacement?: (target: string, line: string) => { text: string; facts: MessageFacts };
-  /** Applies the line to the prompt `base`, and returns a merge patch from the `current` prompt to the result. */
+  /** Set for a line that changes the system prompt or tools. Applies it to `base`, and returns a merge patch for `current`. */
   readonly prompt?: (base: PromptPatches, current: PromptPatches) => string | undefined;
-  /** The state fields that a log line sets: a merge patch, and in `told` a checksum of each field's value. */
+  /** The session settings that a transcript line sets, as a merge patch. `told` has a checksum of each value. */
   readonly settings?: {
     readonly patch: object;
     readonly told: Record<string, number>;
@@ -57,8 +57,8 @@ export function readAnyway(
 }
 
 /**
- * Explains why a record has no view, or returns undefined if it is just the log's own metadata. Without this
- * check, a message in another format would be taken for a new kind of metadata line.
+ * Explains why a transcript record cannot be read as a message, or returns undefined if it is ordinary metadata. Without this
+ * check, a message in another format would be mistaken for a new kind of metadata line.
  */
 export function whyUnreadable(format: string, record: unknown): string | undefined {
   const { mismatch } = readAnyway(format, record);
@@ -98,7 +98,7 @@ function promptIn(patches: PromptPatches): Prompt {
   return { system: listOf('system'), tools: listOf('tools') };
 }
 
-/** Builds `Reading.prompt`. Without a `line`, the patch only restores the `base` prompt. */
+/** Returns a function that computes how `line` changes the system prompt and tools. With no `line`, it resets them to `base`. */
 function promptPatcher(log: Log, line: Fields | undefined): Reading['prompt'] {
   return (base, current) => {
     const [before, stored] = [promptIn(base), promptIn(current)];
@@ -121,7 +121,7 @@ function messageEditor({ name, log }: Codec): Reading['replacement'] {
   );
 }
 
-/** Returns the parts to pair with other messages, leaving out calls that this message itself answers. */
+/** Returns the parts whose calls and results must be matched with other messages, omitting calls answered in this message. */
 function partsToPair({ parts, steps }: MessageView): readonly Part[] {
   if (!steps) return parts;
   const last = steps.findLastIndex(({ role }) => role !== 'tool');
@@ -151,7 +151,7 @@ function factsOf({ joinsReplies }: Codec, view: MessageView): MessageFacts {
     role,
     tokens: estimateMessage(parts),
     calls: calls.length > 0 ? calls : undefined,
-    // An approval is a tool message without results. An empty list stops a cut from separating it from its call.
+    // A tool message with no results, such as an approval, gets [], so that compaction never separates it from its call.
     results: results.length + byTool.length > 0 || role === 'tool' ? results : undefined,
     resultsByTool: byTool.length > 0 ? byTool : undefined,
     pending: pending.length > 0 ? pending : undefined,
@@ -186,7 +186,7 @@ const SUMMARY_PROMPTS = {
 
 export type Occasion = keyof typeof SUMMARY_PROMPTS;
 
-/** Builds the JSON messages for a summary. They are stored, so rewording them changes no past context. */
+/** Builds the messages that present a compaction summary. They are stored, so new wording never changes a past context. */
 export function summaryMessages(
   format: string,
   summary: string,

@@ -64,7 +64,7 @@ export function stateChanges(before: string, after: string): StateChange[] {
     .filter(({ from, to }) => compact(from ?? 'null') !== compact(to ?? 'null'));
 }
 
-/** Maps each grant's JSON text to its name. Object members that are `false` or `null` grant nothing. */
+/** Reads the permissions in a session state's `grants`, as a map from JSON text to name. `false` and `null` grant nothing. */
 function grantsIn(state: string): Map<string, unknown> {
   const grants: unknown = JSON.parse(membersOf(state).get('grants') ?? 'null');
   if (Array.isArray(grants)) return new Map(grants.map((grant) => [JSON.stringify(grant), grant]));
@@ -74,7 +74,7 @@ function grantsIn(state: string): Map<string, unknown> {
   return new Map(given.map((grant) => [JSON.stringify(grant), grant[0]]));
 }
 
-/** Lists the grants that `after` adds: new items of an array, or the names of new or changed object members. */
+/** Lists the permissions (`grants`) that the state `after` has but `before` lacks: array items, or object member names. */
 export function grantsGained(before: string, after: string): unknown[] {
   const previous = grantsIn(before);
   return [...grantsIn(after)].filter(([text]) => !previous.has(text)).map(([, name]) => name);

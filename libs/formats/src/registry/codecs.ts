@@ -32,7 +32,7 @@ import { shareGpt } from '../sharegpt/codec.js';
 export const CODECS: readonly Codec[] = [
   codex,
   claudeCode,
-  // Copilot CLI must come before pi, which would also claim its `abort` event.
+  // Copilot CLI must come before pi, whose codec would also accept Copilot CLI's `abort` event.
   copilotCli,
   pi,
   openClaw,
@@ -76,7 +76,7 @@ export const viewOf = (format: string, message: unknown): MessageView | undefine
 export const hasSignedReasoning = (message: unknown): boolean =>
   CODECS.some((codec) => codec.hasSignedReasoning?.(fieldsIn(message)));
 
-/** Unwraps a command's output. Tries every codec, as a tool's messages may be stored in its API's format. */
+/** Strips an agent's wrapper text from a command's output. Tries all codecs, as the format may not reveal the agent. */
 export function commandOutputOf(result: string): CommandOutput {
   for (const codec of CODECS) {
     const output = codec.commandOutputIn?.(result);
@@ -85,7 +85,7 @@ export function commandOutputOf(result: string): CommandOutput {
   return { text: result };
 }
 
-/** Expands an unknown block into the call and result of a provider-run tool. Other parts stay unchanged. */
+/** Converts a block from a tool that the provider ran itself to call and result parts. Other parts are returned as they are. */
 export function withHostedCall(part: Part): Part[] {
   const block = part.type === 'other' ? jsonIn(part.text) : undefined;
   const read = isFields(block) ? CODECS.flatMap((codec) => codec.hostedCallIn?.(block) ?? []) : [];
@@ -95,7 +95,7 @@ export function withHostedCall(part: Part): Part[] {
 export const processEndingsIn = (text: string): ProcessEnding[] =>
   CODECS.flatMap((codec) => codec.processEndingsIn?.(text) ?? []);
 
-/** The script readers of all codecs. Callers try each one, whatever the message's format. */
+/** The parsers for tool calls in which a model writes code that calls other tools, as in Codex. Callers try each parser. */
 export const SCRIPTS: readonly Scripts[] = CODECS.flatMap(({ scripts }) => scripts ?? []);
 
 export const fits = (codec: Codec, message: unknown): boolean =>

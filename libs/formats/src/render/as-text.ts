@@ -4,7 +4,7 @@ import type { Source } from '../core/source.js';
 import { textPart, type ResultPart } from '../core/view.js';
 import { rewritten, type Piece } from './pieces.js';
 
-/** Splits a message into pieces. A call that the model wrote inside its text is put back into that text. */
+/** Returns a message's parts, each with its source. A call that the model wrote as text, such as XML, becomes text again. */
 export function piecesOf(source: Source): Piece[] {
   const pieces: Piece[] = [];
   let followsCall = false;

@@ -1,9 +1,9 @@
-// The shape of a conversation that all providers need: prompts, and replies grouped with their tool results.
+// Types for a conversation arranged as providers need it: prompts, and replies grouped with their tool results.
 
 import type { Source } from '../core/source.js';
 import type { CallPart, Part, ResultPart } from '../core/view.js';
 
-/** The `at` of a piece that was rewritten, and so matches no block of the stored message. */
+/** The index given to a message part that was rewritten, and so matches no block of the stored message. */
 const REWRITTEN = -1;
 
 /** One part of a stored message. `at` is its index among the parts of the message's view. */

@@ -29,12 +29,12 @@ export type RepairKind = keyof typeof DETAILS;
 
 export interface Repair {
   readonly kind: RepairKind;
-  /** The entry that was repaired, or null if the repair concerns the state or the whole request. */
+  /** The id of the history entry whose message was changed, or null if the change concerns the state or the whole request. */
   readonly entry: string | null;
   readonly detail: string;
 }
 
-/** Collects the ways in which a rendered context differs from what is stored, once per kind and entry. */
+/** Collects the changes that were made to stored messages so that a provider accepts them, once per kind and history entry. */
 export class Repairs {
   private readonly made = new Map<string, Repair>();
 

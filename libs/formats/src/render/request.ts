@@ -6,7 +6,7 @@ import type { Repairs } from './repairs.js';
 /** Changes to a JSON object: each member's new JSON text, or undefined to remove it. */
 export type Changes = Record<string, string | undefined>;
 
-/** A rendered message's JSON text, and the entry that it came from (null if it came from the state). */
+/** A request message's JSON text, and the id of the history entry that it came from (null if from the session's state). */
 export interface Written {
   readonly entry: string | null;
   readonly text: string;

@@ -4,7 +4,7 @@ import { arrayOf, membersOf, withMembers } from '#json';
 import { elementsIn, membersIn } from '../json/lenient.js';
 import { quoted, type Changes } from './request.js';
 
-/** Each level rescans the text nested inside it, so the depth is limited to keep the time linear. */
+/** How deep nested schemas are rewritten. Each level rescans the text inside it, so a limit keeps the time linear. */
 const MAX_DEPTH = 32;
 
 const SCHEMA_KEYWORDS = ['items', 'additionalProperties', 'contains', 'not', 'if', 'then', 'else'];
@@ -39,7 +39,7 @@ function validType(json: string | undefined): string | undefined {
   return JSON.stringify(json.startsWith('[') ? [...new Set(types)] : types[0]);
 }
 
-/** Draft 3 marks a required property with `required: true` in the property's own schema. */
+/** Builds a schema's `required` list, including properties marked in the Draft 3 style, with their own `required: true`. */
 function validRequired(members: Members): string | undefined {
   const given = members.get('required');
   const marked = [...membersIn(members.get('properties'))]
@@ -51,14 +51,14 @@ function validRequired(members: Members): string | undefined {
   return names.length > 0 ? arrayOf(names) : undefined;
 }
 
-/** Draft 4 and OpenAPI 3.0 make a bound exclusive with a flag beside it. */
+/** Converts a Draft 4 or OpenAPI 3.0 bound, which is made exclusive by a boolean flag, to the numeric 2020-12 form. */
 function validBound(members: Members, bound: string, exclusive: string): Changes {
   const flag = members.get(exclusive);
   if (flag === 'true') return { [exclusive]: members.get(bound), [bound]: undefined };
   return flag === 'false' ? { [exclusive]: undefined } : {};
 }
 
-/** JSON Schema wrote a tuple as a list in `items` until its version 2020-12, which uses `prefixItems`. */
+/** Converts a tuple from the old form, a list in `items`, to the `prefixItems` of JSON Schema 2020-12. */
 function validTuple(members: Members): Changes {
   const items = members.get('items');
   if (!items?.startsWith('[')) return {};

@@ -88,7 +88,7 @@ function withoutRootKeywords(schema: string, refused: readonly string[]): string
   return withNote(plain, `The input must also match this schema: ${compact(objectOf(removed))}`);
 }
 
-/** Moves properties with refused names into the description. Renaming them would break the caller's code. */
+/** Moves properties whose names the provider refuses into the schema's description. Renaming would break the caller's code. */
 function withAcceptedNames(schema: string, valid: RegExp): string {
   const properties = [...membersIn(membersOf(schema).get('properties'))];
   const refused = properties.filter(([name]) => !valid.test(name));

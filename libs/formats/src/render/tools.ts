@@ -78,7 +78,7 @@ function withoutNamespace(text: string): string[] {
   return members.get('type') === '"namespace"' ? elementsIn(members.get('tools')) : [text];
 }
 
-/** `changes` are applied to the list, for a provider that cannot add or remove tools mid-conversation. */
+/** Converts tool definitions for one provider. `changes` are mid-conversation additions and removals to apply to the list. */
 export function toolsFor(
   rules: ToolRules,
   tools: string | undefined,

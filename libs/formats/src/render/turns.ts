@@ -14,7 +14,7 @@ const isResult = (piece: Piece): piece is Result => piece.part.type === 'result'
 
 const joinsReplies = ({ codec }: Source): boolean => codec.joinsReplies === true;
 
-/** Such a reply is always dropped. For an aborted reply with calls, `finishReply` checks whether they ran. */
+/** Whether the message is an interrupted or failed reply without tool calls. Such a reply is never sent to a provider. */
 const isAbortedWithoutCalls = ({ view }: Source): boolean =>
   view.aborted === true && !view.parts.some(({ type }) => type === 'call');
 
@@ -49,8 +49,8 @@ class OpenReply {
   }
 
   /**
-   * Whether `source` starts a new reply although this one has open calls, as when an agent resumes after an
-   * interruption. If one of those calls is among the `upcoming` results, it is still the same reply.
+   * Whether an assistant message starts a new reply while the current reply has unanswered calls, as after an interruption. It
+   * continues the current reply if one of those calls is in `upcoming`, the ids of the calls that are answered next.
    */
   isEndedBy({ view }: Source, upcoming: ReadonlySet<string>): boolean {
     const { sources, calls } = this.reply;
@@ -79,7 +79,7 @@ function upcomingResultIds(sources: readonly Source[]): Map<Source, ReadonlySet<
 const stepsOf = (source: Source): Source[] =>
   source.view.steps?.map((view) => ({ ...source, view })) ?? [source];
 
-/** Maps each call to its input's original text. A codec lists inputs per message, across all its steps. */
+/** Maps each tool call to the original JSON text of its input. */
 function exactInputsIn(messages: readonly Source[]): Map<Part, string> {
   const inputs = new Map<Part, string>();
   for (const { view, codec, text } of messages) {
@@ -98,10 +98,10 @@ function exactInputsIn(messages: readonly Source[]): Map<Part, string> {
 class TurnBuilder {
   readonly turns: Turn[] = [];
   private open: OpenReply | undefined;
-  /** The last reply that is certain to be sent. Late results are placed after it. */
+  /** The last reply that will not be dropped. A result that arrives after its call's turn is placed after this reply. */
   private lastSent: Reply | undefined;
   private isReplying = false;
-  /** Results that appear in the log before their calls, by call id. */
+  /** Tool results that appear in the transcript before their calls, by call id. */
   private readonly early = new Map<string, Result>();
   /** Calls whose latest result says that they are still running, by call id. */
   private readonly running = new Map<string, Call>();
@@ -143,7 +143,7 @@ class TurnBuilder {
       const result = results.get(part);
       if (result) replacements.set(result, this.place(result, result.at > firstOther));
     }
-    // A tool message may contain an approval as an `other` part, which is not meant for the model.
+    // Drop the unknown parts of a tool message, such as a user's approval of a call, which are not meant for the model.
     const rest = pieces.flatMap(
       (piece) =>
         replacements.get(piece) ?? (role === 'tool' && piece.part.type === 'other' ? [] : piece),
@@ -232,7 +232,7 @@ function asTextIfUnanswered(piece: Piece, repairs: Repairs): Piece {
   return rewritten(piece.source, { type: 'text', text: piece.part.said ?? piece.input });
 }
 
-/** Records a reply's repairs. Returns false to drop it, which happens if it was aborted and no tool ran. */
+/** Records the fixes that a reply needs. Returns false if the reply must be dropped: it was aborted, and no tool ran. */
 function finishReply(reply: Reply, repairs: Repairs): boolean {
   const { sources, results } = reply;
   if (results.size === 0 && sources.every(({ view }) => view.aborted)) {

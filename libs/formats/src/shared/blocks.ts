@@ -30,7 +30,7 @@ export const readCall = (
   input,
 });
 
-/** Returns the first of `fields` that the call has, as text. `exactInputIn` does the same without parsing. */
+/** Returns the value of the first of `fields` that a tool call has, as text. */
 export const firstInputIn = (call: Fields, fields: readonly string[]): string =>
   stringOrJson(fields.map((name) => call[name]).find((value) => !isAbsent(value)) ?? '');
 

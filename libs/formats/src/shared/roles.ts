@@ -19,7 +19,7 @@ export function checkRole(role: Role, expected: Role, field: string): void {
   if (role !== expected) throw new FormatMismatch(field, `belongs only in the role ${expected}`);
 }
 
-/** For formats in which only the assistant may make calls, and only the user may give results. */
+/** Throws unless tool calls appear only in assistant messages, and tool results only in user messages. */
 export function checkPartsForRole(parts: readonly Part[], role: Role, field: string): void {
   for (const [at, { type }] of parts.entries()) {
     if (type === 'call') checkRole(role, 'assistant', `${field}[${at}]`);

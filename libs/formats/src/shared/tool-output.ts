@@ -32,13 +32,13 @@ export const sharedResults = (
         },
   );
 
-/** Splits one step of a reply into the assistant's message and the results of its calls. Either may be empty. */
+/** Splits parts into an assistant message and a tool message with the results. Either message may be empty. */
 export const replyAndResults = (parts: readonly Part[]): MessageView[] => [
   { role: 'assistant', parts: parts.filter(({ type }) => type !== 'result') },
   { role: 'tool', parts: parts.filter(({ type }) => type === 'result') },
 ];
 
-/** The view of a reply that contains its own tool results. A `user` step is output that answers no call. */
+/** Combines assistant messages and tool results into one reply. A `user` message here is tool output that has no call. */
 export function replyInSteps(given: readonly MessageView[]): MessageView {
   const steps = given.filter(({ parts }) => parts.length > 0);
   const parts = steps.flatMap((step): readonly Part[] =>

@@ -16,7 +16,7 @@ const MEDIA_FIELDS = ['image', 'images', 'video', 'videos', 'audio', 'audios'];
 const isTurn = (turn: Fields): boolean =>
   'value' in turn && kindOf({ from: turn.from }) !== undefined;
 
-/** Also accepts `role` and `content` turns, except those with `created`, which come from Goose's export. */
+/** Whether the object is a turn, with `from` or with `role` and `content`. One with `created` is from the Goose agent. */
 const isAnyTurn = (turn: Fields): boolean =>
   isTurn(turn) || ('content' in turn && !('created' in turn) && kindOf(turn) !== undefined);
 
@@ -32,7 +32,7 @@ const isOutput = (turn: Fields | undefined): boolean =>
   turn !== undefined && ['result', 'output'].includes(kindOf(turn) ?? '');
 
 /**
- * Adds `tool_call_ids` to each tool output whose calls differ from the default, as after parallel calls.
+ * Adds `tool_call_ids` to each tool output whose calls could not be inferred from that output alone, as after parallel calls.
  * ShareGPT's outputs do not name their calls, and a stored turn is later read without its neighbours.
  */
 function withCallIds(turns: readonly Fields[], texts: readonly string[]): DocumentMessage[] {
@@ -99,6 +99,6 @@ export const shareGpt: Codec = {
   view,
   textMessage: (role, value) => JSON.stringify({ from: role === 'user' ? 'human' : 'gpt', value }),
   exactInputs,
-  // The ids of data sets, such as "1", are not unique enough to name sessions, so there is no `idOf`.
+  // Conversations get no id (`idOf`), because ids in data sets, such as "1", are not unique enough to name sessions.
   document: { owns: (document) => listOf(fieldsIn(document)) !== undefined, read },
 };

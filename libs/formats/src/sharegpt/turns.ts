@@ -11,7 +11,7 @@ import { outputWithoutCall, sharedResults, textParts } from '../shared/tool-outp
 
 type Kind = 'system' | 'user' | 'assistant' | 'call' | 'result' | 'output';
 
-/** The kind of each speaker. A `result` usually follows a `call`, and an `output` a reply with calls in its text. */
+/** Maps each speaker name to a kind of turn. A `result` answers a `call` turn, and an `output` answers calls written as text. */
 const KINDS: Readonly<Record<string, Kind>> = {
   system: 'system',
   human: 'user',
@@ -68,7 +68,7 @@ function callsIn(json: string): Part[] | undefined {
   });
 }
 
-/** Reads a call turn. LLaMA-Factory allows thoughts before the JSON, or any text around JSON that is in tags. */
+/** Reads a `function_call` turn. LLaMA-Factory allows thoughts before the call's JSON, or any text around JSON in tags. */
 function callParts(text: string): Part[] {
   const whole = callsIn(text.trim());
   if (whole) return whole;
@@ -115,6 +115,6 @@ export function view(value: unknown): MessageView {
     : outputWithoutCall(parts);
 }
 
-/** Only `tool_calls` needs this. The view of a `function_call` turn already has the original input text. */
+/** Returns the original JSON text of the input of each call in a turn's `tool_calls`, or [] if it has no such list. */
 export const exactInputs = (turn: string): string[] =>
   membersOf(turn).get('tool_calls')?.startsWith('[') ? (openAiChat.exactInputs?.(turn) ?? []) : [];

@@ -5,7 +5,7 @@
 // code, logs and prose.
 
 const TOKEN = 100;
-/** Sets a minimum cost. Without it, a run of zero-cost letters of any length would fit any budget. */
+/** Limits the characters per estimated token. Otherwise a run of letters that cost nothing would fit any token budget. */
 const MAX_CHARACTERS_PER_TOKEN = 64;
 
 /**
@@ -40,7 +40,7 @@ const SPLITS = [
   '54511929197100009400883821', // y
   '18470871289863369993273711', // z
 ];
-/** The cost of each digit in `SPLITS`. Costs exceed the odds, as a word that splits once often splits again. */
+/** The cost, in hundredths of a token, for each digit in `SPLITS`. Set high, as a word that splits once often splits again. */
 const SPLIT_COSTS = [0, 4, 25, 45, 60, 85, 95, 100, 100, 110];
 
 /** The cost of a letter in each writing system: as a word's second or third letter, and as a later one. */
@@ -154,7 +154,7 @@ for (let code = 0; code < ASCII; code++) CHARACTER_OF[code] = code;
 
 /** A character's `position` in its word, number or run counts from 1, and stops growing at this cap. */
 const MAX_POSITION = 4;
-/** A `position` that no word can join: the `n` of `\n`, punctuation after a space, or the start of the text. */
+/** The position given where the next word cannot share this character's token, as after `\n` or at the start of the text. */
 const UNJOINABLE = 0;
 
 type Step = readonly [cost: number, position: number];
@@ -233,8 +233,8 @@ function step(last: Character, position: number, next: Character): Step {
   }
 }
 
-// `step` is too slow to run for every character, so its results are cached in `STEPS`. A state is the offset of its row
-// there. An entry packs the next state above the cost bits, and is 0 until it has been computed.
+// `step` is too slow to run for every character, so its results are cached in the table `STEPS`, with a row for each state. A
+// cell has the cost in its low `COST_BITS` bits and the next state's row offset above those. It is 0 until computed.
 const COST_BITS = 9;
 const COST_MASK = (1 << COST_BITS) - 1;
 const stateOf = (character: number, position: number): number =>

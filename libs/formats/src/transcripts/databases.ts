@@ -11,7 +11,7 @@ export function conversationsInDatabase(copy: DatabaseCopy): Iterable<StoredConv
   throw notATranscript('The file is a SQLite database, but not one that holds transcripts.');
 }
 
-/** Completes a file with data from the files beside it. Returns undefined if no format needs that. */
+/** Reads a transcript file together with the files beside it that complete it. Undefined if no format needs other files. */
 export async function conversationAround(path: string): Promise<StoredConversation | undefined> {
   for (const codec of CODECS) {
     const conversation = await codec.withFilesBeside?.(path);

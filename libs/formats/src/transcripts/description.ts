@@ -21,7 +21,7 @@ export class Description {
   private latest = -Infinity;
   private readonly warned: Set<string>;
 
-  /** `givenTitle` is a title that the tool stores outside the transcript file. */
+  /** `givenTitle` is a title that the agent stores outside the transcript file. */
   constructor(
     private readonly transcript: Transcript,
     givenTitle: string | undefined,
@@ -41,7 +41,7 @@ export class Description {
     if (warning !== undefined) this.warned.add(warning);
     this.addTime(codec?.timeOf?.(fields));
 
-    // Only tools' files take a title from the first prompt, because their file names are just ids.
+    // Only agents' transcript files take a title from the first prompt, because their file names are just ids.
     const needsPrompt = codec?.kind === 'tool' && this.firstPrompt === undefined;
     const view = !this.hasMessage || needsPrompt ? viewOf(format, record) : undefined;
     this.hasMessage ||= view !== undefined;
@@ -49,7 +49,7 @@ export class Description {
       this.firstPrompt = excerpt(promptIn(view), MAX_PROMPT_TITLE_LENGTH) || undefined;
   }
 
-  /** The title and time range. The title is the user's, else the tool's, else the start of the first prompt. */
+  /** The title and time range. The title is the user's, else one that the agent generated, else the first prompt's start. */
   get ofLog(): LogDescription | undefined {
     const named = [this.ownTitle, this.suggestedTitle].find((title) => title?.trim());
     const title = named === undefined ? this.firstPrompt : excerpt(named, MAX_TITLE_LENGTH);

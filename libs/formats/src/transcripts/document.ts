@@ -20,7 +20,7 @@ export interface ReadOptions {
   readonly format?: string;
   /** The format to choose when the messages are valid in several. */
   readonly preferredFormat?: string;
-  /** The index, from 0, of the run to read from a file that contains several. */
+  /** The index, from 0, of the conversation to read from a file that contains several. */
   readonly run?: number;
 }
 
@@ -48,8 +48,8 @@ const holdsApiMessages = (value: unknown): boolean =>
   listsIn(value).some((list) => list.length > 0 && list.every(isApiMessage));
 
 /**
- * Finds the format whose document reader recognises the value. A list of valid API messages overrides that, as any
- * program may add fields beside such a list, unless the format is a dialect of an API.
+ * Finds the format whose document reader recognises the value. A document with a list of valid API messages could be from any
+ * program, so it matches only a format that extends an API's format.
  */
 export function readerOf(value: unknown): { format: string; reader: DocumentReader } | undefined {
   const codec = CODECS.find(
@@ -77,7 +77,7 @@ export function readDocument(bytes: Uint8Array, options: ReadOptions): Document 
   const value = parseDocument(text);
   const match = options.format === OPAQUE ? undefined : readerOf(value);
   if (!match && options.format === undefined) refuseUnsupportedJson([value]);
-  // The caller's format wins for a bare list or a list of API messages, whichever tool saved the file.
+  // A format that the caller names overrides the detected one if the file is a bare list, or has valid API messages.
   const isOverridden =
     (options.format ?? match?.format) !== match?.format &&
     (list?.field === '' || holdsApiMessages(value));

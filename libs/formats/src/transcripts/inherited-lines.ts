@@ -1,4 +1,4 @@
-// Reads what a log says about the other files of its conversation.
+// Reads what a transcript file says about the other files of the same conversation.
 
 import type { Fields } from '../core/fields.js';
 import type { Inheritance } from '../core/inheritance.js';

@@ -5,7 +5,7 @@ import { recordsIn } from '../json/json-lines.js';
 import type { Document } from './document.js';
 import type { ReadableFile } from './files.js';
 
-/** Replays every line of a journal file, and returns the resulting conversation. */
+/** Replays a transcript file whose later lines can change earlier ones, and returns the resulting conversation. */
 export async function readJournal(
   file: ReadableFile,
   codec: Codec,

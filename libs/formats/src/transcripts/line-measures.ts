@@ -9,7 +9,7 @@ interface LineMeasures {
   readonly lines: number;
   /** The number of the first line that exceeds the size limit of a message. */
   readonly tooLong?: number;
-  /** The number of the last line before `tooLong` that is long enough to fill the heap if parsed, or 0. */
+  /** The number of the last line that is long enough to fill the heap if parsed, or 0. Lines from `tooLong` on are ignored. */
   readonly lastHuge: number;
 }
 

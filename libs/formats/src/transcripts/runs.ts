@@ -7,7 +7,7 @@ import { logCodecOf } from '../read/detection.js';
 import { isConversation, looksLikeMessage, readerOf } from './document.js';
 import { bytesOf, openingOf, partOf, type ReadableFile } from './files.js';
 
-/** How many runs are inspected to detect the layout, so that one damaged or empty run cannot hide the rest. */
+/** How many conversations are inspected to detect a file's layout, so that one damaged or empty one does not mislead. */
 const RUNS_SNIFFED = 10;
 
 interface Line extends ByteRange {
@@ -41,7 +41,8 @@ async function* lineRanges(chunks: AsyncIterable<Buffer>): AsyncGenerator<Line> 
   if (first) yield { start, end: offset, number, opensJson: OPENERS.includes(first) };
 }
 
-/** Refuses a line that is not JSON: it could be a comment or a damaged run, so run numbers would be a guess. */
+// Yields the byte range of each line of a file with one conversation per line. Throws at a line that is not JSON: it could
+// be a comment or a damaged conversation, so the numbers of later conversations would be a guess.
 async function* runLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<ByteRange> {
   for await (const line of lineRanges(chunks)) {
     if (!line.opensJson) throw new SyntaxError(`line ${line.number} is no object or array`);
@@ -102,7 +103,7 @@ async function splitIntoRuns(
   return runs;
 }
 
-/** Returns each run as a separate file, or undefined if the file is not a list of runs. */
+/** Splits a file of several conversations into one readable file for each. Undefined if it is not such a file. */
 export async function runsIn(file: ReadableFile): Promise<ReadableFile[] | undefined> {
   const opening = (await openingOf(file)).toString().trimStart();
   // A pretty-printed document is not split by line, though one of its lines may be a whole conversation.
@@ -128,7 +129,7 @@ export function chooseRun<Run>(runs: readonly Run[], run: number | undefined): R
   );
 }
 
-/** Returns the run's id, which stays the same across exports, if its format has one. */
+/** Returns the id of the conversation in this file, if its format has an id that stays the same across exports. */
 export async function idOfRun(run: ReadableFile): Promise<string | undefined> {
   const value = await valueOf(run);
   return readerOf(value)?.reader.idOf?.(value);

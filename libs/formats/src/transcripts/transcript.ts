@@ -66,8 +66,8 @@ export async function openTranscript(
 }
 
 /**
- * Refuses a log that has no readable message but has records that are not its tool's metadata, because importing
- * it would silently lose the conversation. A log with only metadata is accepted.
+ * Throws if a transcript has no readable message but has lines that are not the agent's metadata, because importing it would
+ * silently lose the conversation. A transcript with only metadata is accepted.
  */
 async function refuseIfUnreadable(transcript: Transcript): Promise<void> {
   const { format, field } = transcript;
@@ -133,7 +133,7 @@ interface FormatGuess {
   readonly isCertain: boolean;
 }
 
-/** Detects the format from the first lines; undefined if not JSON Lines. Records may be huge, so none is kept. */
+/** Guesses the format of a JSON Lines file from its first lines. Returns undefined if the file is a single JSON document. */
 async function guessFormatOfLines(
   file: ReadableFile,
   tooLong: number | undefined,

@@ -9,7 +9,7 @@ export interface Unsupported {
   readonly what: string;
   /** What the user can do instead, as a sentence. */
   readonly advice?: string;
-  /** Set for a file that a supported tool keeps beside its transcripts. Importing a folder skips it. */
+  /** Set for a file that a supported agent keeps beside its transcripts. Importing a folder skips such a file. */
   readonly isSideFile?: true;
   /** Matches the first bytes of a text file. */
   readonly opening?: RegExp;
@@ -32,12 +32,12 @@ const anyRecord =
 
 const matches = (pattern: RegExp, value: unknown): boolean => pattern.test(stringIn(value) ?? '');
 
-/** A Droid session with only plain text is also a valid pi log, and is imported correctly as one. */
+/** Whether a line from the Droid agent has only text. A session of such lines can be imported as a pi transcript. */
 const isPlainText = ({ type, message }: Fields): boolean =>
   type !== 'compaction_state' &&
   listIn(fieldsIn(message).content).every((block) => fieldsIn(block).type === 'text');
 
-/** Whether this is Claude Code's stream output in a form that cannot be imported: no prompts, or sub-agents. */
+/** Whether this is Claude Code's stream output that cannot be imported, because it lacks the prompts or includes sub-agents. */
 function isPartialStream(records: readonly Fields[]): boolean {
   const isStream = records.some(
     (record) =>

@@ -1,4 +1,4 @@
-// Refuses the transcripts of unsupported tools, with an error that names the tool.
+// Refuses the transcripts of unsupported agents, with an error that names the agent.
 
 import { Problem } from '#domain';
 import { fieldsIn } from '../core/fields.js';
