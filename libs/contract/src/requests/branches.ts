@@ -11,7 +11,7 @@ import { isNotNull, NOT_BLANK, SHORT_TEXT, TITLE } from '../validation/rules.js'
 import { BranchTargetDto, FencesDto } from './common.js';
 
 export class RestoreDto extends BranchTargetDto {
-  /** Whether the `grants` in the ref's state hold on the branch afterwards. The default is `keep`. */
+  /** Whether the agent's permissions (`grants`) in the ref's state stay in force on the branch. The default is `keep`. */
   @IsOptional() @IsIn(['keep', 'drop']) grants?: 'keep' | 'drop';
 }
 

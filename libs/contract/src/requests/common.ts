@@ -13,7 +13,7 @@ import {
 import { Problem } from '#domain';
 import { isGiven, NOT_BLANK, SHORT_TEXT } from '../validation/rules.js';
 
-/** The preconditions of a write. `null` is refused, so that a fence that is `null` by mistake cannot let a write through. */
+/** The preconditions of a write. `null` is refused, so that a value that is `null` by mistake cannot skip the check. */
 export class FencesDto {
   /** Refuse the write if the branch has moved at all since this version. */
   @ValidateIf(isGiven) @IsInt() @Min(0) ifVersion?: number;

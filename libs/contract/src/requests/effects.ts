@@ -16,16 +16,16 @@ import { ANY_JSON, isGiven, NOT_BLANK, SHORT_TEXT } from '../validation/rules.js
 import { BranchTargetDto, PageQuery } from './common.js';
 
 export class QueueEffectDto extends BranchTargetDto {
-  /** Your own name for this kind of effect, such as `send` or `tool`. */
+  /** Your own name for this kind of side effect, such as `send` or `tool`. */
   @Matches(NOT_BLANK) @MaxLength(255) kind!: string;
-  /** What a worker needs to carry the effect out. It is stored as the exact text that was sent. */
+  /** What a worker needs to carry out the side effect. It is stored as the exact text that was sent. */
   @IsOptional() @ValidateBy(ANY_JSON) payload?: unknown;
-  /** Nobody can claim the effect until it has been approved. `null` is refused, so that a mistake cannot skip approval. */
+  /** No worker can claim the side effect until it is approved. `null` is refused, so that a mistake cannot skip approval. */
   @ValidateIf(isGiven) @IsBoolean() needsApproval?: boolean;
 }
 
 export class ReasonDto extends BranchTargetDto {
-  /** The reason, which is stored with the effect. */
+  /** The reason, which is stored with the side effect. */
   @IsOptional() @Matches(NOT_BLANK) @MaxLength(SHORT_TEXT) reason?: string;
 }
 
@@ -35,17 +35,17 @@ export class ClaimDto extends BranchTargetDto {
 }
 
 export class CompleteDto extends BranchTargetDto {
-  /** What came of the effect. It is stored as the exact text that was sent. */
+  /** The outcome of the side effect. It is stored as the exact text that was sent. */
   @IsOptional() @ValidateBy(ANY_JSON) result?: unknown;
-  /** The effect is known not to have happened. */
+  /** The side effect is known not to have happened. */
   @IsOptional() @IsBoolean() failed?: boolean;
 }
 
 export class EffectsQuery extends PageQuery {
-  /** Only the effects of this branch. */
+  /** Only the side effects of this branch. */
   @IsOptional() @Matches(NOT_BLANK) @MaxLength(SHORT_TEXT) branch?: string;
-  /** Only effects with one of these statuses, separated by commas. */
+  /** Only side effects with one of these statuses, separated by commas. */
   @IsOptional() @IsArray() @IsIn(EFFECT_STATUSES, { each: true }) status?: EffectStatus[];
-  /** Only effects of this kind. */
+  /** Only side effects of this kind. */
   @IsOptional() @Matches(NOT_BLANK) @MaxLength(255) kind?: string;
 }

@@ -13,7 +13,7 @@ export class ImportQuery extends BranchTargetDto {
   @IsOptional() @IsInt() @Min(0) run?: number;
   /** The conversation's title, if the file does not hold it. */
   @IsOptional() @Matches(NOT_BLANK) @MaxLength(TITLE) title?: string;
-  /** What happens to a bundle's unclaimed effects. The default is `keep`. */
+  /** Whether to cancel the queued side effects of an imported bundle that no worker has claimed. The default is `keep`. */
   @IsOptional() @IsIn(['keep', 'cancel']) effects?: 'keep' | 'cancel';
 }
 

@@ -35,9 +35,9 @@ export class MergeDto extends SummaryDto {
 
   /** Whether to bring one summary or the messages themselves. The default is `summarize`. */
   @IsOptional() @IsIn(['summarize', 'verbatim']) strategy?: Strategy;
-  /** Append the ledger to your own `summary`. The merge then lands in a job that you have to wait for. */
+  /** Append a list of facts from the merged messages to your own `summary`. The merge is then a job that you must wait for. */
   @IsOptional() @IsBoolean() addLedger?: boolean;
-  /** Check your own `summary` as a model's answer is checked, and append the ledger. */
+  /** Run the checks for a model's summary on your own `summary`, and append a list of facts from the merged messages. */
   @IsOptional() @IsBoolean() checkSummary?: boolean;
 
   /** Merge only these of the sources' new messages. */

@@ -51,7 +51,7 @@ export class MessagesQuery extends RefQuery {
 }
 
 export class ContextQuery extends RefQuery {
-  /** The version of a context that you hold. The answer then has only what follows its first `keep` messages. */
+  /** The version of a context that you have cached. The answer says how many of its messages to `keep`, and has only the rest. */
   @IsOptional() @IsInt() @Min(0) since?: number;
   /** The `versionTime` that came with `since`. If it differs, as after a backup was restored, the answer is whole. */
   @IsOptional() @Matches(NOT_BLANK) @MaxLength(SHORT_TEXT) sinceTime?: string;

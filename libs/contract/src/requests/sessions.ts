@@ -106,7 +106,7 @@ export class ResumeQuery {
   /** The most sessions to look at. The default is 10. */
   @IsInt() @Min(1) @Max(1000) limit = 10;
 
-  /** Sessions that were active this recently come whole, and others as digests. The default is `24h`. */
+  /** Sessions that were active this recently are returned in full, and others as short summaries. The default is `24h`. */
   @ValidateBy(mustBe((time) => durationMs(String(time)) >= 0, { type: 'string' }), {
     message: 'seconds, or a time such as 30m, 24h or 7d',
   })

@@ -3,7 +3,7 @@ import type { OfJob } from './jobs.js';
 
 interface OfEffect {
   readonly effect: EffectId;
-  /** The branch that owns the effect. */
+  /** The branch that owns the side effect. */
   readonly branch: string;
 }
 
@@ -12,7 +12,7 @@ export type Cancellation = 'requested' | 'rewound' | 'archived' | 'imported';
 export interface EffectEvents {
   EffectQueued: OfEffect & {
     kind: string;
-    /** The branch's head when the effect was queued. */
+    /** The branch's head when the side effect was queued. */
     head: EntryId;
     epoch: number;
     needsApproval: boolean;
@@ -22,7 +22,7 @@ export interface EffectEvents {
   EffectDenied: OfEffect & { reason?: BodyIndex };
   EffectClaimed: OfEffect & { leaseUntil: string };
   EffectCompleted: OfEffect & { failed?: true; result?: BodyIndex };
-  /** One or more effects were cancelled. A rewind records all that it cancels in a single event. */
+  /** Queued side effects, such as emails to send, were cancelled. A rewind records all that it cancels in one event. */
   EffectsCancelled: {
     branch: string;
     effects: readonly EffectId[];

@@ -8,7 +8,7 @@ export interface JobError {
   readonly detail: string;
 }
 
-/** A summary's messages. A merge adds `[opening, summary]` or `[summary, closing]`, so that roles alternate. */
+/** A summary and two short user messages. A merge adds `[opening, summary]` or `[summary, closing]`, so that roles alternate. */
 export interface SummaryMessages<Message> {
   readonly opening: Message;
   readonly summary: Message;
@@ -23,7 +23,7 @@ export interface WritingReport {
   readonly droppedCitations?: readonly string[];
   /** Why each rejected answer was rejected, and how many claims were removed from the accepted answer. */
   readonly checks?: { readonly rejected: readonly string[]; readonly removedClaims: number };
-  /** The session's data rules that prevented a model from being used for the text. */
+  /** The session's data restrictions, such as `hipaa`, that prevented a model from being used to write the text. */
   readonly blockedByDataRules?: readonly string[];
 }
 
@@ -63,7 +63,7 @@ export interface JobEvents {
     only?: readonly EntryId[];
     preview: boolean;
     archive: boolean;
-    /** The caller's own summary, to which a worker adds the ledger. With `check`, it is checked and may be rejected. */
+    /** The caller's summary, to which a worker appends a list of extracted facts. With `check`, it may be rejected. */
     prose?: { text: BodyIndex; check: boolean };
   };
   /** A compaction up to the entry `through` was requested. `aimFor` is a target size for its summary, in tokens. */
@@ -95,14 +95,14 @@ export interface JobEvents {
     before: EntryId;
     entry: EntryId;
     through: EntryId;
-    /** The entries whose system messages stay in the context, before the summary. */
+    /** The entries with the system messages that the compaction leaves in the context, before its summary. */
     kept: readonly EntryId[];
     format: string;
     messages: readonly RecordedMessage[];
     /** The summary. Absent when the caller supplied replacement messages instead. */
     written?: WrittenText;
   };
-  /** An append with `replaceLast` rewound past the compaction in the entry `as`, so it was applied again. */
+  /** A compaction was applied again, because an append with `replaceLast` had removed its original entry, `as`. */
   CompactionKept: { branch: string; parent: EntryId; entry: EntryId; as: EntryId };
   SessionDigested: OfJob & WrittenText & { entry: EntryId };
   /** A job succeeded without changing its branch, because it was a preview or found nothing new. */

@@ -9,7 +9,7 @@ export interface ToolCall {
 
 /** Facts extracted from a message when it was appended, so that replaying events never has to parse it. */
 export interface MessageFacts {
-  /** Absent when the message is never sent to a model, such as a log's bookkeeping line. */
+  /** Absent when the message is never sent to a model, such as a metadata line in an agent's transcript file. */
   readonly role?: Role;
   readonly tokens: number;
   readonly calls?: readonly ToolCall[];
@@ -17,7 +17,7 @@ export interface MessageFacts {
   readonly results?: readonly string[];
   /** The tool name of each result in this message that has no call id. */
   readonly resultsByTool?: readonly string[];
-  /** The ids of this message's calls or results that may get a later result without blocking the conversation. */
+  /** The ids of tool calls in or answered by this message that run in the background, and may get a result in a later turn. */
   readonly pending?: readonly string[];
   /** Set when the provider treats this message and an assistant message directly before it as one turn. */
   readonly joins?: true;
@@ -25,32 +25,32 @@ export interface MessageFacts {
   readonly within?: true;
   /** Set when this message contains only reasoning, and must stay with the message that follows it. */
   readonly leads?: true;
-  /** Set when this message is a line of a tool's log, such as a coding agent's session file. */
+  /** Set when this message is a line of the transcript file that an agent, such as Claude Code, writes. */
   readonly line?: LineFacts;
 }
 
-/** Facts about a line of a tool's log, which are used to work out how later lines relate to it. */
+/** Facts about a line of an agent's transcript file, which are used to work out how later lines relate to it. */
 export interface LineFacts {
   readonly id?: string;
-  /** A checksum of the line's content. It distinguishes a repeated line from a different line with the same id. */
+  /** A checksum of the transcript line's content. It tells a repeated line from a different line with the same id. */
   readonly says?: number;
-  /** A checksum of the reply's id. Lines with the same value are parts of one model reply. */
+  /** A checksum of the id of a model's reply. Transcript lines with the same value are parts of one reply. */
   readonly reply?: number;
-  /** Set when the tool generated this user or assistant line itself. Such a line does not start a turn. */
+  /** Set on a user or assistant line of a transcript that the agent program made up itself. It does not start a turn. */
   readonly aside?: true;
-  /** Set when the line belongs to a sub-agent's conversation, and not to the main one. */
+  /** Set when the transcript line belongs to a sub-agent's conversation, and not to the main conversation. */
   readonly sidechain?: true;
-  /** Set when the line is a notification of a message that the log may also record in a line of its own. */
+  /** Set when the transcript line only announces a message, which the file may also record in full in another line. */
   readonly echo?: true;
-  /** Set when the line's parent was not among the earlier lines: the id of that parent. */
+  /** The id that this transcript line names as its parent, if no earlier line had that id. */
   readonly awaits?: string;
-  /** Set when this line is the missing parent of an earlier one: how many entries back that line is. */
+  /** Set when this transcript line was written after a line that names it as parent: how many entries back that child is. */
   readonly lateBy?: number;
-  /** Set when this line's child is a compaction summary: the id of the first line that the compaction keeps. */
+  /** Set on the parent line of an agent's compaction summary: the id of the first transcript line that is not summarised. */
   readonly keepFrom?: string;
-  /** Marks a tool's timed poll of its model: the `prompt`, an answer with a `report`, or a `quiet` answer without. */
+  /** Marks an agent's timer-driven model call: its `prompt`, an answer with something to `report`, or a `quiet` answer. */
   readonly poll?: 'prompt' | 'report' | 'quiet';
-  /** Set on a compaction that the tool never undoes. Later lines cannot rewind to before it. */
+  /** Set on a transcript line that records a compaction which the agent never undoes. No later line can rewind past it. */
   readonly final?: true;
 }
 

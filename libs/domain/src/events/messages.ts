@@ -1,7 +1,7 @@
 import type { BodyIndex, EntryId, Usage } from './common.js';
 import type { RecordedMessage } from './message-facts.js';
 
-/** A checksum of the value of each setting, such as `model`, that the lines of a tool's log have set. */
+/** Maps each setting that an agent's transcript file has set, such as `model`, to a checksum of its value. */
 export type Told = Readonly<Record<string, number>>;
 
 /** Estimated tokens of the state's `system` and `tools`. For a patch, only the fields that it sets are present. */
@@ -12,21 +12,21 @@ export interface StateTokens {
   readonly window?: number;
 }
 
-/** How a line of a tool's log changes the conversation, apart from adding its own message. */
+/** How a line of an agent's transcript file changes the conversation, apart from adding its own message. */
 export interface LineEffects {
   /** The earlier entry that the conversation continues from. Entries after it stay stored, but leave the context. */
   readonly resumes?: EntryId;
-  /** Set with `resumes` when the line only replaces its echo or a poll with no report. This is not a rewind. */
+  /** Set with `resumes` when the line only replaces a duplicate of itself or an idle timer-driven prompt. This is no rewind. */
   readonly replaces?: true;
-  /** Set on a line that is not sent to a model: the entry that its child lines continue from, if not this one. */
+  /** Set on a transcript line that no model is sent: the entry from which lines that name it as their parent continue. */
   readonly anchor?: EntryId;
-  /** Set with `resumes`: the entry of a compaction that still applies, as the rewind ends after what it summarised. */
+  /** Set when the line rewinds past a compaction, but not into the messages that it summarised: that compaction's entry. */
   readonly keeps?: EntryId;
-  /** Set when the tool compacted its context up to the entry `through`. `tokens` is the size of its summary, if any. */
+  /** Set when the agent compacted its own context up to the entry `through`. `tokens` is the size of its summary, if any. */
   readonly compacts?: { readonly through: EntryId; readonly tokens?: number };
-  /** Set when the line edits the message in the entry `target`. Later contexts have the `replacement`, or omit it. */
+  /** Set when the transcript line edits the message in the entry `target`. Without a `replacement`, it removes the message. */
   readonly edits?: { readonly target: EntryId; readonly replacement?: RecordedMessage };
-  /** Set when the line changes the state: a JSON merge patch. */
+  /** Set when the transcript line changes the agent's state, such as its model: a JSON merge patch. */
   readonly state?: { readonly body: BodyIndex; readonly tokens: StateTokens; readonly told: Told };
 }
 
@@ -42,7 +42,7 @@ export interface AppendedMessage extends RecordedMessage, LineEffects {
   readonly after?: BodyIndex;
 }
 
-/** What an imported file says about its conversation. */
+/** The title and times that an imported transcript file gives for its conversation. */
 export interface LogDescription {
   readonly title?: string;
   readonly startedAt?: string;
@@ -59,13 +59,13 @@ export interface MessageEvents {
     skipped?: readonly string[];
     /** The version of the context that the writer had read. */
     seen?: number;
-    /** Set when the messages contain signed reasoning, and the context was trimmed when it was last read. */
+    /** Set when the messages contain provider-signed reasoning, and the context was last read with old turns dropped. */
     trimmed?: true;
     usage?: Usage & { entry: EntryId; body: BodyIndex };
     imported?: true;
     /** Set when the messages were sent as JSON Lines. */
     asLines?: true;
-    /** Set when an imported line rewinds the conversation. The event then starts a new epoch. */
+    /** Set when an imported transcript line takes the conversation back to an earlier message. The event starts a new epoch. */
     rewinds?: true;
   };
   /** An import finished. Its messages are in earlier `MessagesAppended` events. */
@@ -76,7 +76,7 @@ export interface MessageEvents {
     report: BodyIndex;
     log?: LogDescription;
   };
-  /** The agent's state changed. Mode `keep` restores the state of the entry `as` after a `replaceLast`. */
+  /** The agent's state changed. Mode `keep` copies the state of the entry `as`, which an append with `replaceLast` removed. */
   StateChanged: { branch: string; parent: EntryId; entry: EntryId } & (
     | { mode: 'patch' | 'replace'; body: BodyIndex; tokens: StateTokens; imported?: true }
     | { mode: 'keep'; as: EntryId }

@@ -1,4 +1,4 @@
-// These types are the storage format, and `GET S/log` shows them. A stored event must stay readable:
+// These types are the storage format, and the API's event log shows them. A stored event must stay readable:
 // add optional fields and new types, and never rename, remove or reinterpret one.
 
 import type { BranchEvents, CheckpointEvents } from './branches.js';
@@ -31,7 +31,7 @@ function requesterOf({ data }: SessionEvent): string | undefined {
   return 'requestedBy' in data ? data.requestedBy?.id : undefined;
 }
 
-/** The event's actor, its job's requester and, for a deletion, the actors of the key's earlier deletions. */
+/** The ids of all actors behind an event: its author, its job's requester and, for a deletion, whoever deleted the key before. */
 export function actorsOf(event: SessionEvent): string[] {
   const earlier = event.type === 'SessionDeleted' ? event.data.earlier : [];
   const ids = [event.actor.id, requesterOf(event), ...earlier.map(({ actor }) => actor.id)];

@@ -11,7 +11,7 @@ export interface Policy {
   readonly autosaveAt: number | null;
   /** The fraction of the state's `contextWindow` at which to compact the context. */
   readonly compactAt: number | null;
-  /** How long a session must be idle before a digest is written. */
+  /** How long a session must be idle before a digest (a short summary of the session) is written. */
   readonly digestAfter: Duration | null;
   /** How long a session must be idle before it is deleted. */
   readonly retainFor: Duration | null;
@@ -35,7 +35,7 @@ export interface SessionEvents {
     title?: string | null;
     labels?: Labels;
     policy?: PolicyChange;
-    /** The data rules that were added to the session's existing ones. */
+    /** The data restrictions, such as `hipaa`, that this event adds to those that the session already has. */
     dataRules?: readonly string[];
   };
   SessionClosed: { branch: string };
