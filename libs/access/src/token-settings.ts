@@ -2,7 +2,7 @@ import { IsByteLength, IsNotEmpty, IsOptional, ValidateBy } from 'class-validato
 import { badSetting, isWebAddress, mustBe, readSettings } from '#contract';
 import type { TokenSettings } from './tokens.js';
 
-/** RFC 7518 asks this of a key for HS256, because whoever has one token can test guesses offline. */
+/** RFC 7518 requires an HS256 secret to be this long, because whoever has one token can test guesses offline. */
 const LEAST_SECRET_BYTES = 32;
 const OWN_NAME = 'anabranch';
 

@@ -19,7 +19,7 @@ import { messageEvolvers } from './messages/evolve.js';
 import { sessionEvolvers } from './sessions/evolve.js';
 import { stateEvolvers } from './state/evolve.js';
 
-/** The type checker reports an error here if an event type has no evolver. */
+/** Maps each event type to the function that applies it to a session. A missing type is a compile error. */
 const EVOLVERS: Evolvers<EventType> = {
   ...sessionEvolvers,
   ...messageEvolvers,

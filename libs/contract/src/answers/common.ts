@@ -23,7 +23,7 @@ export const versionTime = time
   .describe('The time of the event at `version`. Send it as `sinceTime`.');
 export const written = { revision, ...position };
 
-/** The position that a query read. Only `head` is set if the ref does not name a position of a branch. */
+/** The answer fields that say where a query read. `branch`, `version` and `epoch` are null for a ref such as a checkpoint. */
 export const read = {
   revision,
   branch: position.branch.nullable(),

@@ -4,7 +4,7 @@ import { fieldsOf, type Dto, type Field, type FieldSchema } from './fields.js';
 /** Makes the error for a field that is missing or wrong. `complaint` is a phrase such as "must be a string". */
 export type Refuse = (name: string, complaint: string) => Error;
 
-/** Runs before class-validator, which accepts unsafe integers, and uses a lot of memory to measure a huge string. */
+/** Whether a value is an unsafe integer, which class-validator accepts, or a string too huge for it to measure cheaply. */
 function isFarTooLarge(value: unknown, { type, items, maxLength }: FieldSchema): boolean {
   if (items && Array.isArray(value)) return value.some((item) => isFarTooLarge(item, items));
   if (type === 'integer') return typeof value === 'number' && value > Number.MAX_SAFE_INTEGER;

@@ -10,7 +10,7 @@ export interface Activity {
   /** Set when the last write was an import: the time of the last activity in the imported conversation. */
   readonly logAt?: string;
   readonly closed: boolean;
-  /** True if the conversation has changed, other than by an import, since a digest was last requested. */
+  /** True if the conversation has changed, other than by an import, since a digest (a summary of the session) was requested. */
   readonly undigested: boolean;
 }
 
@@ -59,7 +59,7 @@ export function activityAfter(before: Activity | undefined, event: SessionEvent)
   }
 }
 
-/** The time that lists show and sort by. Policies use `at` instead, so that an imported old log does not expire. */
+/** The last-activity time that lists show and sort by. Policies use `at`, so that an old imported transcript does not expire. */
 export const activeAt = ({ at, logAt }: Activity): string => logAt ?? at;
 
 export const IDLE_RULES = ['digestAfter', 'retainFor'] as const;

@@ -18,14 +18,14 @@ export interface Move extends Link<Move> {
     | 'replace'
     | 'rewind';
   readonly head: Entry;
-  /** `stamp.revision` is the branch's version after this move. */
+  /** When and by whom the head was moved. `stamp.revision` is the branch's version after this move. */
   readonly stamp: Stamp;
   readonly epoch: number;
   /** Set on an undo: the earlier move that the branch returned to. */
   readonly undidTo?: Move;
 }
 
-/** A branch's effects from all epochs. A rewind cancels the unclaimed ones, and reports the others. */
+/** A branch's side effects, such as sent emails, by status. A rewind cancels the unclaimed ones and tells the caller the rest. */
 export interface OwnedEffects {
   readonly unclaimed: OrderedSet<EffectId>;
   readonly claimed: OrderedSet<EffectId>;
@@ -39,7 +39,7 @@ export interface Branch {
   readonly forkedFrom?: PinnedRef;
   /** The parent branch. Unlike `forkedFrom.branch`, it is also set for a fork from a checkpoint or an entry. */
   readonly source?: string;
-  /** The fork point, and each restored entry that was new to the branch. Their paths count as the branch's history. */
+  /** The entries outside the branch that a fork or a restore moved its head to. Their ancestors count as its history. */
   readonly arrivals: List<Entry>;
   readonly created: Stamp;
   readonly move: Move;
@@ -69,7 +69,7 @@ export function moveAt(branch: Branch, revision: number): Move | undefined {
   return newestWhere(branch.move, ({ stamp }) => stamp.revision <= revision);
 }
 
-/** The move that created or last rewound the branch. */
+/** The move that began the branch's current epoch: the branch's creation, or its last rewind. */
 export function epochMove(branch: Branch): Move {
   return required(moveAt(branch, branch.move.epoch), 'epoch');
 }

@@ -13,7 +13,7 @@ export type NewEvent = { readonly bodies: readonly Body[] } & SessionEvent;
 export interface Circumstances {
   readonly now: number;
   readonly instance: Instance;
-  /** The stored bodies that the decision has asked for with `BodiesNeeded`, by their `bodyKey`. */
+  /** The stored JSON texts that the decision asked for by throwing `BodiesNeeded`, keyed by `bodyKey`. */
   readonly texts?: ReadonlyMap<string, string>;
 }
 
@@ -25,7 +25,7 @@ export interface Change extends Circumstances {
   readonly confinedTo: string | undefined;
   /** True if the events change nothing. They are then stored only if there is an idempotency key to record. */
   readonly redundant: boolean;
-  /** Passed in so that a feature can emit events without importing every other feature. */
+  /** Applies an event to a session. It is passed in so that a feature can emit events without importing every other feature. */
   readonly evolve: (session: Session, event: SessionEvent) => Session;
 }
 
@@ -39,7 +39,7 @@ export interface Caller {
   readonly confinedTo?: string;
 }
 
-/** The part of the session that the caller may access. Look up the caller's refs and names in this. */
+/** The part of the session that the caller's token may access. Refs and names from the caller must be looked up in this part. */
 export const sessionInScope = ({ session, confinedTo }: Change): Session =>
   confine(session, confinedTo);
 

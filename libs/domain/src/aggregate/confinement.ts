@@ -59,7 +59,7 @@ export function checkScope(name: string, before: Session, events: readonly Sessi
   };
   const isAllowed = (event: SessionEvent): boolean => {
     if (event.type === 'SessionCreated') return true;
-    // An append may land someone else's waiting merge, which is allowed to archive its source branches.
+    // Only a job's events may touch other branches: an append can complete a waiting merge, which then archives its sources.
     if (branchOf(event) !== name) return event !== events[0] && before.jobs.has(jobOf(event) ?? '');
     if (event.type === 'CheckpointSaved')
       return event.data.automatic ?? mayUseName(event.data.name);

@@ -17,15 +17,15 @@ export const EFFECT_STATUSES = [
 
 export type EffectStatus = (typeof EFFECT_STATUSES)[number];
 
-/** An action outside the conversation, such as sending an email. It belongs to one branch and one epoch. */
+/** A side effect outside the conversation, such as sending an email. It belongs to the branch and epoch that queued it. */
 export interface Effect {
   readonly id: EffectId;
   readonly kind: string;
   readonly payload: BodyRef | undefined;
   readonly needsApproval: boolean;
-  /** The position of the owning branch when the effect was queued. */
+  /** The head, version and epoch that the owning branch had when this side effect was queued. */
   readonly owner: Position;
-  /** Never `unknown`, because no event records that a lease has expired. Use `statusAt` to take that into account. */
+  /** The status that events have recorded. No event records an expired lease, so only `statusAt` can return `unknown`. */
   readonly status: Exclude<EffectStatus, 'unknown'>;
   readonly queued: Stamp;
   readonly decision?: { readonly stamp: Stamp; readonly reason?: BodyRef };

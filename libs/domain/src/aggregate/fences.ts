@@ -52,7 +52,7 @@ export function writableBranch(session: Session, target: BranchTarget): Branch {
   );
 }
 
-/** Resolves the ref of a new fork or checkpoint, and checks the fences against the branch that is read. */
+/** Resolves the ref to fork from or save as a checkpoint, and throws if its branch lacks the expected version or epoch. */
 export function readFenced(
   session: Session,
   ref: string | undefined,

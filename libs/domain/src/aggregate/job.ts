@@ -13,7 +13,7 @@ import type { Checkpoint } from './branch.js';
 
 export type JobStatus = 'pending' | 'running' | 'waiting' | 'done' | 'failed' | 'cancelled';
 
-/** The `summarizer` of a summary that came with the request. */
+/** The value stored as a summary's `summarizer` when the caller supplied the text. */
 export const CALLER = 'caller';
 
 export interface Summary {
@@ -21,7 +21,7 @@ export interface Summary {
   readonly text: BodyRef;
   readonly tokens: number | undefined;
   readonly report: WritingReport | undefined;
-  /** Set for a merge, which may have to wait for open tool calls before it adds these messages. */
+  /** The messages that carry a merge's summary. They are kept here while the merge waits for unanswered tool calls. */
   readonly messages?: SummaryMessages<Message>;
 }
 
@@ -47,7 +47,7 @@ export interface JobBasics {
   readonly landing?: { readonly before: EntryId; readonly entries: readonly EntryId[] };
   readonly error?: JobError;
   readonly explanation?: BodyRef;
-  /** The report, with total usage, of the attempts that failed or whose summary was discarded. */
+  /** The model and total token usage of the attempts that failed or whose summary was discarded. */
   readonly spent?: WritingReport;
 }
 
@@ -58,9 +58,9 @@ export interface MergeJob extends JobBasics {
   readonly only: readonly EntryId[] | undefined;
   readonly preview: boolean;
   readonly archive: boolean;
-  /** Set when the caller supplied a summary to which a worker must add the ledger. */
+  /** A summary from the caller, to which a worker must append a list of facts extracted from the merged messages. */
   readonly prose: { readonly text: BodyRef; readonly check: boolean } | undefined;
-  /** The effects that were cancelled when this merge archived its source branches. */
+  /** The queued side effects, such as emails to send, that were cancelled when this merge archived its source branches. */
   readonly cancelledEffects?: readonly EffectId[];
 }
 
@@ -82,7 +82,7 @@ export interface DigestJob extends JobBasics {
 
 export type Job = MergeJob | CompactionJob | NotesJob | DigestJob;
 
-/** Returns the `latest` report, with the usage of both reports added up. */
+/** Combines two reports on how a summary was written: returns `latest`, with the token usage of both added up. */
 export function addReports(
   earlier: WritingReport | undefined,
   latest: WritingReport | undefined,

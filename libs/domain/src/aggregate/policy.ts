@@ -5,11 +5,11 @@ export interface Instance {
   /** The policy of sessions that do not set their own. */
   readonly defaults: Policy;
   readonly defaultFormat: string;
-  /** The formats in which a message that is not sent to a model is bookkeeping, which merges skip. */
+  /** The message formats that mix a framework's internal records with messages for a model. Merges skip those records. */
   readonly formatsWithBookkeeping: readonly string[];
   readonly hasModel: boolean;
   readonly allowedDataRules: readonly string[];
-  /** The length of a job's lease, and the default length of an effect's lease. */
+  /** How long a worker may hold a job without renewing its claim. Also the default for a claim on a side effect. */
   readonly leaseMs: number;
 }
 
@@ -23,7 +23,7 @@ const UNIT_MS = new Map([
 ]);
 const LONGEST_MS = 100 * 365 * 86_400_000;
 
-/** Returns NaN if the duration is invalid or longer than 100 years. */
+/** Converts a duration to milliseconds. Returns NaN if it is invalid or longer than 100 years. */
 export function durationMs(duration: Duration): number {
   const [, count, unit = ''] = /^(\d+(?:\.\d+)?)([a-z]*)$/.exec(String(duration)) ?? [];
   const ms = Math.round(Number(count) * (UNIT_MS.get(unit) ?? NaN));
@@ -33,7 +33,7 @@ export function durationMs(duration: Duration): number {
 export const isShare = (value: unknown): value is number =>
   typeof value === 'number' && value > 0 && value <= 1;
 
-/** Zero is refused, because users often mean "never" by it, but here it would mean "immediately". */
+/** Whether the value is a duration above zero. Users often write 0 for "never", but here it would mean "immediately". */
 export const isIdleTime = (value: unknown): value is Duration =>
   (typeof value === 'string' || typeof value === 'number') && durationMs(value) > 0;
 

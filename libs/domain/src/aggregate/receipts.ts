@@ -1,4 +1,5 @@
-// Idempotency. Responses are not stored: a retry's response is rebuilt from the original events and their receipt.
+// Idempotency. Responses are not stored: a retry's response is rebuilt from the original command's events, and from
+// a "receipt", which is a snapshot of the parts of the session that the command affected.
 
 import { outOfReach, Problem, quote, required } from '../common/problem.js';
 import type { KeyedRequest } from '../events/common.js';
@@ -48,7 +49,7 @@ export function withReceipt({ session, events }: CommandResult, request: KeyedRe
   return { ...session, receipts: session.receipts.set(request.key, receipt) };
 }
 
-/** Returns the receipt if this is a retry of a stored command. Throws if the key was used for another request. */
+/** Returns the saved outcome of the earlier command with the caller's idempotency key. Throws if the requests differ. */
 export function findReceipt(
   session: Session,
   { request, confinedTo }: Caller,
@@ -65,7 +66,7 @@ export function findReceipt(
   return receipt;
 }
 
-/** Returns the session with the parts recorded in the receipt as they were just after the original command. */
+/** Returns the session with the parts that a command affected set back to their snapshot in `receipt`, to answer a retry. */
 export function sessionAsOf(session: Session, receipt: Receipt): Session {
   const { last, details, activity, digests, branch, checkpoint, job, effect } = receipt;
   const { branches, checkpoints, jobs, effects } = session;

@@ -27,7 +27,7 @@ export interface Resolved {
 
 const MESSAGE_ID = 'id:';
 
-/** Resolves a ref, by default the head of `current`. An ambiguous `id:X` means the message on `current`. */
+/** Finds the entry that a ref names, by default the head of `current`. If `id:X` is ambiguous, the message on `current` wins. */
 export function resolveRef(
   session: Session,
   typed: string | undefined,

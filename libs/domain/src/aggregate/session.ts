@@ -29,7 +29,7 @@ export interface SessionDetails {
 /** The parts of the session that a command with an idempotency key affected, kept to answer its retries. */
 export interface Receipt extends Pick<Session, 'last' | 'details' | 'activity' | 'digests'> {
   readonly requestDigest: string;
-  /** The revision of the command's first event. `last` is the stamp of its last event. */
+  /** The revision of the first event stored by the command that this receipt is for. A command can store several events. */
   readonly firstRevision: number;
   readonly branch: Branch | undefined;
   readonly checkpoint: Checkpoint | undefined;
@@ -40,12 +40,12 @@ export interface Receipt extends Pick<Session, 'last' | 'details' | 'activity' |
 /** The aggregate: the state built from one key's events, without their bodies. It is immutable. */
 export interface Session {
   readonly key: string;
-  /** The stamp of the last event, or undefined if the key has never been used. */
+  /** The revision, time and actor of the last event, or undefined if the session's key has never been used. */
   readonly last: Stamp | undefined;
   /** Absent before the session is created and after it is deleted. */
   readonly details: SessionDetails | undefined;
   readonly activity: Activity | undefined;
-  /** The most recently requested digest job, and the most recent one that has written its digest. */
+  /** The ids of two jobs that write a digest (a summary of the session): the last requested, and the last that succeeded. */
   readonly digests: { readonly requested?: JobId; readonly written?: JobId };
   readonly deletions: readonly Stamp[];
   readonly entries: List<Entry>;
@@ -91,7 +91,7 @@ export function detailsOf(session: Session): SessionDetails {
   return session.details;
 }
 
-/** A branch-scoped caller gets `forbidden` instead of "not found", so that it cannot probe for what exists. */
+/** Makes a "not found" error, or `forbidden` for a caller limited to one branch, so that it cannot probe for what exists. */
 export function notFound({ confinedTo }: Session, code: ProblemCode, detail: string): Problem {
   return confinedTo === undefined ? new Problem(code, detail) : outOfReach(confinedTo);
 }

@@ -1,4 +1,5 @@
-// When a branch is rewound or archived, the same command fails its unfinished jobs and cancels its unclaimed effects.
+// When a branch is rewound or archived, the same command fails the branch's unfinished jobs, and cancels its queued
+// side effects (such as emails to send) that no worker has claimed.
 
 import type { Change } from '../aggregate/change.js';
 import type { Job } from '../aggregate/job.js';
@@ -33,7 +34,7 @@ export function failJobsAfterRewind(
   return failJobsOf(change, branch, errorOf, shouldKeep);
 }
 
-/** Fails compactions that cover an edited message, because their summary would bring back the old content. */
+/** Fails the branch's unfinished compactions that summarise an edited message, as they would bring back its old content. */
 export function failCompactionsAfterEdit(change: Change, branch: string): Change {
   const { head } = branchNamed(change.session, branch).move;
   const error = {

@@ -8,7 +8,7 @@ import { changeState, type NewState } from '../state/decisions.js';
 import { afterArchiving, afterRewind } from './after-rewind.js';
 
 export interface TargetWithGrants extends BranchTarget {
-  /** Set when the caller asked to drop grants: the patch that removes them from the state at the new head. */
+  /** Set when the caller asked to drop the agent's granted permissions: the state patch that removes them at the new head. */
   readonly droppingGrants?: NewState;
 }
 
@@ -48,7 +48,7 @@ export function restore(change: Change, ref: string, target: TargetWithGrants): 
   return dropGrantsIfAsked(restored, branch.name, target);
 }
 
-/** As in git, `-` means the previously active branch, unless a branch has that name. */
+/** Returns the name of the branch to switch to. As in git, `-` means the previous branch, unless a branch is named `-`. */
 function branchToSwitchTo(session: Session, name: string | undefined): string | undefined {
   if (name !== '-' || session.branches.has(name)) return name;
   const { previousBranch } = detailsOf(session);

@@ -9,13 +9,13 @@ import { dropGrantsIfAsked, type TargetWithGrants } from './decisions.js';
 
 /** The change that one request made to a branch. */
 export interface UndoStep {
-  /** The request's first move. */
+  /** The first movement of the branch's head that the request caused. */
   readonly move: Move;
   /** The branch's position before the request. */
   readonly before: Move;
 }
 
-/** An append with `replaceLast` makes two moves, and so does a restore or a fork that drops grants. */
+/** Returns the first head move of the request that made `move`. `replaceLast` and dropping `grants` each add a second move. */
 function firstMoveOfRequest(move: Move): Move {
   const { kind, parent, stamp } = move;
   if (parent?.stamp.time !== stamp.time || parent.stamp.actor.id !== stamp.actor.id) return move;

@@ -39,7 +39,7 @@ export function saveCheckpoint(change: Change, checkpoint: NewCheckpoint): Chang
   return emit(saved, 'NotesRequested', { ...ofNewJob(saved, branch.name), name, needsModel });
 }
 
-/** Fails the job if its checkpoint has been saved again or deleted. Otherwise returns undefined. */
+/** Fails a job that writes a checkpoint's notes if the checkpoint was overwritten or deleted since. Else returns undefined. */
 export function failIfReplaced(
   change: Change,
   job: NotesJob,

@@ -33,7 +33,7 @@ export function locateBodies({ revision, bodies = [] }: SessionEvent): (at: Body
   return (index) => required(refs[index], 'body');
 }
 
-/** A cache key. It includes the checksum because a session may be deleted and rewritten between two attempts. */
+/** The cache key of a stored body. It has the checksum, as a session may be deleted and rewritten while a command retries. */
 export const bodyKey = ({ revision, offset, check }: BodyRef): string =>
   `${revision}.${offset}.${check}`;
 

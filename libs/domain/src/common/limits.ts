@@ -9,7 +9,7 @@ export const LIMITS = {
   importBytes: 2048 * MiB,
   linesPerImport: 1_000_000,
   runsPerFile: 1_000_000,
-  /** The highest first revision of an imported bundle. Earlier revisions belong to the key's deleted sessions. */
+  /** The highest revision at which an imported bundle (an exported session) may start. Lower ones are filled with padding. */
   revisionsBeforeBundle: 10_000_000,
   nesting: 256,
   keyLength: 1024,

@@ -75,7 +75,7 @@ export function startCompaction(
 function cutFor(session: Session, branch: Branch, request: CompactionRequest): Entry {
   const { head } = branch.move;
   const { keepFrom, keepTokens, given } = request;
-  // A caller who supplies a text but no cut cannot know the default cut, so the text replaces everything.
+  // By default the newest messages are kept. A caller's own summary replaces them all, as the caller cannot know which stay.
   if (keepFrom === undefined)
     return cutKeeping(head, keepTokens ?? (given ? 0 : defaultKeepTokens(head)));
 
@@ -116,7 +116,7 @@ export function completeUnchanged(change: Change, job: CompactionJob): Change {
   return emit(change, 'JobCompleted', { ...ofJob(job), covers: [] });
 }
 
-/** A summary's messages. They start with a user message, as providers expect, and keep whose turn is next. */
+/** The messages that replace the history up to `through`: first a user message, and last the role that spoke last there. */
 function summaryAfter(through: Entry, { messages }: NewSummary): NewMessage[] {
   const { opening, summary, closing } = messages;
   return through.path.lastSpeaker === 'assistant'

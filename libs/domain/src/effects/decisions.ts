@@ -16,7 +16,7 @@ export interface NewEffect extends BranchTarget {
   readonly needsApproval?: boolean;
 }
 
-/** Identifies an effect. A branch and fences, if given, must match the branch that owns the effect. */
+/** Identifies a side effect. A branch name, version or epoch, if given, must match the branch that owns the side effect. */
 export interface EffectTarget extends BranchTarget {
   readonly id: EffectId;
 }
@@ -26,7 +26,7 @@ const attached = (body: Body | undefined): Body[] => (body ? [body] : []);
 export function queueEffect(change: Change, request: NewEffect): Change {
   const { kind, payload, needsApproval = false } = request;
   const { name: branch, move } = writableBranch(change.session, request);
-  // Revisions are never reused, so an id from a deleted session cannot match an effect of a new one.
+  // The id comes from the revision, which is never reused, so an id from a deleted session cannot match in a new session.
   const effect = `fx${revisionOf(change.session) + 1}`;
   const owner = { branch, head: move.head.id, epoch: move.epoch };
   const data = { effect, ...owner, kind, needsApproval, payload: payload && 0 };
@@ -105,7 +105,7 @@ export function approveEffect(change: Change, target: EffectTarget, reason?: Bod
   return emit(change, 'EffectApproved', data, attached(reason));
 }
 
-/** An effect can be denied even after it was approved, as long as nobody has claimed it. */
+/** Refuses permission for a queued side effect. This works even after approval, as long as no worker has claimed it. */
 export function denyEffect(change: Change, target: EffectTarget, reason?: Body): Change {
   const effect = effectToChange('denied', change, target, isUnclaimed);
   const data = { ...ofEffect(effect), reason: reason && 0 };
@@ -123,7 +123,7 @@ export function claimEffect(
   return emit(change, 'EffectClaimed', { ...ofEffect(effect), leaseUntil });
 }
 
-/** Only the claimant may report on an effect. This is enforced only for verified actors, as a name proves nothing. */
+/** Throws if `actor` may not record a side effect's outcome, because another actor, verified by a token, has claimed it. */
 function checkMayReport({ id, claim }: Effect, actor: Actor, mayOverrule: boolean): void {
   const holder = claim?.stamp.actor;
   if (!holder?.verified || holder.id === actor.id || mayOverrule) return;
@@ -136,11 +136,11 @@ function checkMayReport({ id, claim }: Effect, actor: Actor, mayOverrule: boolea
 export interface EffectReport {
   readonly failed?: boolean;
   readonly result?: Body;
-  /** True if the caller may report on an effect that another actor has claimed. */
+  /** True if the caller may record the outcome of a side effect that another actor has claimed. */
   readonly mayOverrule: boolean;
 }
 
-/** Accepted even after the lease has expired or the branch was rewound, because the action has still happened. */
+/** Records a side effect's outcome, even after its lease has expired or its branch was rewound, since it still happened. */
 export function completeEffect(change: Change, target: EffectTarget, report: EffectReport): Change {
   const { failed, result, mayOverrule } = report;
   const effect = effectToChange('completed', change, target, ({ status }) => status === 'claimed');
@@ -149,7 +149,7 @@ export function completeEffect(change: Change, target: EffectTarget, report: Eff
   return emit(change, 'EffectCompleted', data, attached(result));
 }
 
-/** A claimed effect cannot be cancelled until its lease expires, because its worker may be performing it. */
+/** Cancels a side effect. This is refused while a worker has a valid lease on it, because the worker may be performing it. */
 export function cancelEffect(
   change: Change,
   target: EffectTarget,
@@ -174,7 +174,7 @@ export function cancelUnclaimed(
     : change;
 }
 
-/** Cancels the unclaimed effects that came from an imported bundle, whose last revision is `last`. */
+/** Cancels the unclaimed side effects that were imported with a bundle (an exported session) ending at revision `last`. */
 export const cancelImported =
   (last: number): Decision =>
   (start) =>

@@ -23,7 +23,7 @@ function withEffect(session: Session, effect: Effect): Session {
   };
 }
 
-/** Makes the evolver of an event that changes some fields of one effect. */
+/** Makes the function that applies an event by changing some fields of one side effect. */
 const updating =
   <Event extends Extract<SessionEvent, { data: { effect: EffectId } }>>(
     changes: (event: Event, stamp: Stamp) => Partial<Effect>,

@@ -13,7 +13,7 @@ export interface PlacedMessage {
 export const isSummary = ({ entry, message }: PlacedMessage): boolean =>
   entry.kind === 'merge' ? message.role === 'assistant' : entry.compaction?.summary === message;
 
-/** Whether this is one of the short messages before and after a summary, which only keep roles alternating. */
+/** Whether this is a short filler message before or after a summary, added only to keep user and assistant alternating. */
 export const isBesideSummary = (placed: PlacedMessage): boolean =>
   (placed.entry.kind === 'merge' || placed.entry.compaction?.summary !== undefined) &&
   !isSummary(placed);
@@ -44,7 +44,7 @@ export function compactedMessages({ path: { compacted: entry } }: Entry): Placed
   ];
 }
 
-/** The messages for a model after `base` and up to `end`, with the edits that apply at `head`. */
+/** The messages that a model is sent from the entries after `base` up to `end`, as edited on the path to `head`. */
 export function shownBetween(base: Entry | undefined, end: Entry, head = end): PlacedMessage[] {
   const placed = messagesOf(conversationBetween(base, end), (entry) => messagesAt(head, entry));
   return placed.filter(({ message }) => isShown(message));

@@ -1,5 +1,5 @@
-// A path contains every line of a tool's log, in file order. The "conversation" is the path without the lines that the
-// tool rewound. If the tool never rewound, the two are the same.
+// A path contains every line of an agent's transcript file, in file order. The "conversation" is the path without the lines
+// that the agent abandoned by going back to an earlier message. If it never went back, the two are the same.
 
 import { atDepth, isOnPath, newestWhere } from '../common/chain.js';
 import { shownThrough } from './edits.js';
@@ -17,7 +17,7 @@ export function* walkConversation(head: Entry, stop?: Entry): Generator<Entry> {
 export const conversationBetween = (base: Entry | undefined, head: Entry): Entry[] =>
   [...walkConversation(head, base)].reverse();
 
-/** Returns `entry` (on the path to `head`), or, if the tool rewound past it, the entry that it rewound to. */
+/** Returns `entry`, an ancestor of the second argument, or, if the agent later rewound past `entry`, the rewind's target. */
 function lastKept(entry: Entry, { path: { resumption } }: Entry): Entry {
   if (!resumption || resumption.at <= entry.depth) return entry;
   const earlier = newestWhere(resumption, ({ at }) => at <= entry.depth);
@@ -28,7 +28,7 @@ function lastKept(entry: Entry, { path: { resumption } }: Entry): Entry {
 export const isInConversation = (entry: Entry, head: Entry): boolean =>
   isOnPath(entry, head) && lastKept(entry, head) === entry;
 
-/** Like `newestWhere`, but skips rewound entries. If an entry passes, all earlier ones must pass too. */
+/** The newest entry that passes and that the agent has not rewound. If an entry passes, all earlier ones must pass too. */
 export function newestInConversation(
   head: Entry,
   passes: (entry: Entry) => boolean,
@@ -43,7 +43,7 @@ export function entryAfter(entry: Entry, head: Entry): Entry | undefined {
   return last === head ? undefined : last && atDepth(head, last.depth + 1);
 }
 
-/** The entry of the last message that is sent to a model, with the edits that apply at `view`. */
+/** The newest entry up to `head` with a message that is sent to a model. Messages removed by edits at `view` are skipped. */
 export function lastShown(head: Entry, view: Pick<Entry, 'path'> = head): Entry | undefined {
   const count = shownThrough(view, head);
   const before = newestInConversation(head, (entry) => shownThrough(view, entry) < count);

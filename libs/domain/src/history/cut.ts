@@ -1,4 +1,4 @@
-// Chooses a compaction's "cut": the last entry that is summarised. The entries after it are kept.
+// Chooses the point where a compaction divides the history, called the "cut". It is the last entry that is summarised.
 
 import { atDepth } from '../common/chain.js';
 import { required } from '../common/problem.js';
@@ -21,7 +21,7 @@ const MAX_DEFAULT_KEEP_TOKENS = 20_000;
 
 const isTurn = ({ role }: Message): boolean => role !== undefined && role !== 'system';
 
-/** The earliest possible cut: that of the latest compaction, or the root. */
+/** The earliest entry at which a new compaction can end: the last entry already summarised, or else the root. */
 export const earliestCut = (head: Entry): Entry =>
   compactedThrough(head) ?? required(atDepth(head, 0), 'root');
 
@@ -30,7 +30,7 @@ export function defaultKeepTokens(head: Entry, room = Infinity): number {
   return Math.max(1, Math.min(Math.floor(share), MAX_DEFAULT_KEEP_TOKENS));
 }
 
-/** The cut that keeps the newest messages within `keepTokens`, and at least the last turn unless that is 0. */
+/** The last entry to summarise so that the rest fits in `keepTokens`. Unless `keepTokens` is 0, the last turn always stays. */
 export function cutKeeping(head: Entry, keepTokens: number): Entry {
   const floor = earliestCut(head);
   let latest = head;
@@ -46,7 +46,7 @@ export function cutKeeping(head: Entry, keepTokens: number): Entry {
   return cutAtOrBefore(head, tooEarly ? (entryAfter(tooEarly, latest) ?? latest) : floor);
 }
 
-/** Moves a cut back until it separates no tool call from its result, including results that are still to come. */
+/** The last entry to summarise: `wanted`, or an earlier one if a tool call would be parted from its present or future result. */
 export function cutAtOrBefore(head: Entry, wanted: Entry): Entry {
   const floor = earliestCut(head);
   let nextTurn: Message | undefined;
@@ -69,7 +69,8 @@ function endsInReasoning(head: Entry, turn: Entry | undefined): boolean {
   return false;
 }
 
-/** Whether the cut at `through` keeps calls with their results, whatever replaces the entries after `base`. */
+// Whether a compaction of the history up to `through` stays valid when the branch is rewound to `base`. It does not if
+// `base` comes before `through`, or if a summarised tool call is still unanswered at `base`.
 export function isCutValidAt(through: Entry, base: Entry): boolean {
   const { openCalls } = through.path;
   return (
@@ -88,7 +89,7 @@ export function systemEntriesToKeep(head: Entry, through: Entry): Entry[] {
   return start.filter((entry) => systemMessagesIn(entry).length > 0);
 }
 
-/** Whether a cut at `through` removes at least one turn from the context at `head`. */
+/** Whether summarising the history up to `through` would remove at least one turn from the context at `head`. */
 export function cutsAnything(head: Entry, through: Entry): boolean {
   const floor = earliestCut(head);
   return (

@@ -1,11 +1,11 @@
-// Recomputes a path's facts when a line of a tool's log edits an earlier message.
+// Recomputes a path's token count and unanswered tool calls when a line of an agent's transcript edits an earlier message.
 
 import { entryBefore, lastShown } from './conversation.js';
 import { messagesAt, withEdit } from './edits.js';
 import type { Entry, Message, PathFacts } from './entry.js';
 import { NO_OPEN_CALLS, openCallsAfter } from './tool-calls.js';
 
-/** The most entries that are replayed to recompute open calls, so that a log of many edits takes linear time. */
+/** The most entries that are re-read after an edit to find unanswered tool calls, so that many edits take linear time. */
 const ENTRIES_REPLAYED = 64;
 
 const closesCalls = ({ role, within, joins }: Message): boolean =>
@@ -14,7 +14,7 @@ const closesCalls = ({ role, within, joins }: Message): boolean =>
 const pairingOf = (message: Message | undefined): string =>
   JSON.stringify([message?.role, message?.calls, message?.results]);
 
-/** Replays the last turn, because an edit may have removed a call, a result or the whole turn. */
+/** Recomputes the unanswered tool calls and the last speaker, as an edit may have removed a call, a result or a whole turn. */
 function lastTurn(head: Entry, path: PathFacts): Pick<PathFacts, 'openCalls' | 'lastSpeaker'> {
   const view = { path };
   const entries: Entry[] = [];

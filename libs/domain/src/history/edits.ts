@@ -1,5 +1,5 @@
-// A line of a tool's log may replace or remove an earlier message. The stored message never changes: each path records
-// the edits that apply to it, and they are applied whenever messages are read for a model.
+// A line of an agent's transcript file may replace or remove an earlier message. The stored message never changes: each
+// path records the edits that apply to it, and they are applied whenever messages are read for a model.
 
 import type { Edits, Entry, Message } from './entry.js';
 
@@ -75,7 +75,7 @@ function firstDifference(a: Edits | undefined, b: Edits | undefined): number {
   return inLow < Infinity ? inLow : half + firstDifference(highA, highB);
 }
 
-/** The depth of the first entry that the two paths have edited differently, or Infinity. */
+/** The depth of the first entry whose message is edited differently on the paths to `a` and `b`, or Infinity if none is. */
 export const firstDifferingEdit = (a: HasEdits, b: HasEdits): number =>
   firstDifference(a.path.edits, b.path.edits);
 

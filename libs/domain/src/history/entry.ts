@@ -19,7 +19,7 @@ export interface Message extends MessageFacts {
   readonly layout?: { readonly before?: BodyRef; readonly after?: BodyRef };
 }
 
-/** The state patches in which a tool's log last set `system` and `tools`. */
+/** The stored state patches in which an agent's transcript file last set the system prompt and the tool definitions. */
 export interface LoggedPrompt {
   readonly system: BodyRef | undefined;
   readonly tools: BodyRef | undefined;
@@ -38,9 +38,9 @@ export interface StateVersion {
   readonly imported: boolean;
   /** The revision that last set `system` or `tools`. */
   readonly prompted: number | undefined;
-  /** The prompt as the tool's log last set it. The log's next change builds on this, not on a caller's changes. */
+  /** The system prompt and tools as an agent's transcript last set them. Its next change builds on these, not on a caller's. */
   readonly logged: LoggedPrompt | undefined;
-  /** Set when log lines made this version: checksums of their settings, and the last version that a caller set. */
+  /** Set when an agent's transcript made this version: checksums of its settings, and the last version that a caller set. */
   readonly lines?: { readonly told: Told; readonly base: StateVersion | undefined };
 }
 
@@ -58,16 +58,16 @@ export interface Edits {
   readonly removed: number;
 }
 
-/** A log line that rewinds the conversation `to` an earlier entry. `parent` is the previous such rewind. */
+/** A transcript line with which an agent went back `to` an earlier entry. `parent` is the previous such rewind. */
 export interface Resumption extends Link<Resumption> {
-  /** The depth of the line's entry. */
+  /** The depth of the entry that holds the rewinding transcript line. */
   readonly at: number;
   readonly to: Entry;
 }
 
 /**
  * Running totals for the path up to an entry, cached so that commands do not have to walk the path. All except
- * `storedMessages` exclude the lines that a tool has rewound.
+ * `storedMessages` exclude the transcript lines that an agent abandoned by going back to an earlier message.
  */
 export interface PathFacts {
   readonly storedMessages: number;
@@ -92,17 +92,17 @@ export interface PathFacts {
   readonly turn: Entry | undefined;
   /** The last entry with an assistant message or a tool result. */
   readonly lastReply: Entry | undefined;
-  /** The last log line in the tool's own chain of parent ids. Only going back past this line is a rewind. */
+  /** The last transcript line in the agent's main chain of parent ids. Only a jump to before this line counts as a rewind. */
   readonly lastLinked: Entry | undefined;
-  /** The depth of the last compaction that its tool never undoes, or 0. */
+  /** The depth of the last compaction that the agent made itself and never undoes, or 0. No rewind may go before it. */
   readonly finalCut: number;
-  /** True once the path has a log message from the main agent, and not only from sub-agents. */
+  /** True once the path has a transcript message from the main agent, and not only from sub-agents. */
   readonly hasMainLine: boolean;
 }
 
 /** The messages that replace the path up to `through` in a context. */
 export interface Compaction {
-  /** Undefined when a tool compacted its own context and recorded that in its log. */
+  /** The job that wrote the compaction. Undefined when an agent compacted its own context and noted that in its transcript. */
   readonly job: JobId | undefined;
   readonly through: Entry;
   /** The entries whose system messages stay at the start of the context. */
@@ -126,7 +126,7 @@ export interface EntryContent {
   readonly origin?: Entry;
   readonly usage?: Usage & { readonly body: BodyRef };
   readonly seen?: number;
-  /** Set when the entry's writer had read a trimmed context. */
+  /** Set when the entry's writer had read a context whose oldest turns were dropped to fit a token limit. */
   readonly trimmed?: true;
   readonly compaction?: Compaction;
   readonly resumes?: Entry;
@@ -144,7 +144,7 @@ export const originalOf = (entry: Entry): Entry => entry.origin ?? entry;
 
 export const isShown = (message: MessageFacts): boolean => message.role !== undefined;
 
-/** Whether the entry is a line of a tool's log in its original place, and not a copy made by a merge. */
+/** Whether the entry is a line of an agent's transcript file in its original place, and not a copy made by a merge. */
 export const isOwnLine = ({ messages, merge }: EntryContent): boolean =>
   messages[0]?.line !== undefined && merge === undefined;
 

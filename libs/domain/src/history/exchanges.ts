@@ -24,8 +24,8 @@ interface Unfinished {
 const callAt = (entry: EntryId, position: number): string => `${entry} ${position}`;
 
 /**
- * Groups entries into exchanges: a turn's tool calls with their results, and reasoning with the message after it. An
- * exchange is `usable` if it is complete. Any other entry, or a late result of a pending call, is a group of one.
+ * Groups entries that must stay together: a turn's tool calls with their results, and reasoning with the next message. A
+ * group is `usable` if it is complete. Any other entry, including a background call's late result, is a group of one.
  */
 export function exchangesIn(entries: readonly Entry[]): Exchange[] {
   const exchanges: Exchange[] = [];
@@ -39,7 +39,7 @@ export function exchangesIn(entries: readonly Entry[]): Exchange[] {
     if (open && (role === 'assistant' ? leavesOpen(entry, open) : areAwaited(answers, open))) {
       open.exchange.entries.push(entry);
     } else {
-      // A system or opaque message does not end the exchange that it interrupts.
+      // A new turn ends the unfinished group. A system message, or one that no model is sent, does not.
       if (role === 'assistant' || (role === 'user' && !within)) open = undefined;
       const follows = role === 'assistant' && isNextAfter(reasoning?.entries.at(-1), entry);
       const exchange: Exchange = follows && reasoning ? reasoning : { entries: [], usable: false };
@@ -62,7 +62,7 @@ export function exchangesIn(entries: readonly Entry[]): Exchange[] {
 const isNextAfter = (earlier: Entry | undefined, entry: Entry): boolean =>
   earlier?.path.shownMessages === entry.path.shownMessages - 1 && isInConversation(earlier, entry);
 
-/** Whether the exchange's first call is still open after this entry, which then belongs to the same turn. */
+/** Whether the first tool call of an unfinished group still awaits its result after this entry, so the turn goes on. */
 function leavesOpen({ path }: Entry, { firstCall }: Unfinished): boolean {
   return (
     path.openCalls.awaited.get(firstCall.id)?.some(({ entry }) => entry === firstCall.entry) ??
@@ -70,7 +70,7 @@ function leavesOpen({ path }: Entry, { firstCall }: Unfinished): boolean {
   );
 }
 
-/** Whether all of these calls are still unanswered. Two sources that forked mid-exchange may both answer one. */
+/** Whether `answers` names only tool calls that still lack a result. Two merged branches may both answer the same call. */
 function areAwaited(answers: readonly string[], { unanswered }: Unfinished): boolean {
   return answers.length > 0 && answers.every((call) => unanswered.has(call));
 }
@@ -85,7 +85,7 @@ function awaitedCallsIn(entry: Entry): { id: string; position: number }[] {
   return calls.flatMap(({ id }, position) => (notAwaited.has(id) ? [] : { id, position }));
 }
 
-/** The awaited calls that this entry answers, on the path where it was written. */
+/** The tool calls that were blocking the conversation and that this entry answers, on the path where it was written. */
 const answersIn = (entry: Entry): string[] =>
   callsAnswered(openBefore(entry), factsOf(entry)).map((call) => callAt(call.entry, call.position));
 
@@ -98,7 +98,7 @@ export const callsAnsweredBy = (entry: Entry): OpenCall[] =>
     callsAnswered(openBefore(entry), message).concat(callsAnsweredLate(openBefore(entry), message)),
   );
 
-/** Maps call id to tool name for an entry's late results, whose calls a compaction or merge may have left out. */
+/** Maps call id to tool name for the background calls that this entry answers, as a summary may have replaced those calls. */
 export function lateResultsIn(entry: Entry): Map<string, string> | undefined {
   const calls = callsAnsweredLate(openBefore(originalOf(entry)), factsOf(entry));
   return calls.length > 0 ? new Map(calls.map(({ id, name }) => [id, name])) : undefined;

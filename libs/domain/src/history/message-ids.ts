@@ -1,10 +1,10 @@
-// An index of entries by the ids that callers and tools gave their messages.
+// An index of entries by the ids that callers and agents' transcript files gave their messages.
 
 import { hash, type Map } from 'immutable';
 import { isOnPath } from '../common/chain.js';
 import type { Entry } from './entry.js';
 
-/** Ids are hashed into buckets. A log has an id on every line, and a map key for each takes four times the memory. */
+/** Message ids are hashed into this many buckets. One map key per id takes four times the memory on a long transcript. */
 const BUCKETS = 2 ** 15;
 
 /** A linked list of entries, newest first. */
@@ -17,7 +17,7 @@ export type MessageIds = Map<number, Bucket>;
 
 const bucketOf = (id: string): number => hash(id) & (BUCKETS - 1);
 
-/** The key for lines whose parent `id` is missing. It differs from `id` so that they do not slow lookups of `id`. */
+/** The index key for transcript lines whose parent `id` is missing. It is not `id` itself, to keep lookups of `id` fast. */
 const orphanKey = (id: string): string => `\0${id}`;
 
 const messagesIn = ({ compaction, messages }: Entry): Entry['messages'] =>
@@ -52,7 +52,7 @@ export function messageOnPath(ids: MessageIds, id: string, head: Entry): Entry |
   return undefined;
 }
 
-/** Yields the lines whose parent has this id but was missing when they were appended, newest first. */
+/** Yields the transcript lines that name `id` as their parent but were appended before any line had that id, newest first. */
 export function* entriesAwaiting(ids: MessageIds, id: string): Generator<Entry> {
   for (let next = ids.get(bucketOf(orphanKey(id))); next; next = next.earlier)
     if (next.entry.messages[0]?.line?.awaits === id) yield next.entry;

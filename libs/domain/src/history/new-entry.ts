@@ -37,7 +37,8 @@ const EMPTY_PATH: PathFacts = {
 const isReadable = ({ kind, compaction, messages }: EntryContent): boolean =>
   kind === 'state' || compaction !== undefined || messages.some(isShown);
 
-/** Whether the entry is in its log's main chain of parent ids. Hidden side lines and sub-agent lines are not. */
+// Lines of an agent's transcript file name their parent line by id. Returns whether this entry is in the main chain of
+// those ids. A line that no model is sent is outside it if it is a sub-agent's, or only points back to an earlier entry.
 function isLinked(content: EntryContent): boolean {
   const [first] = content.messages;
   if (!isOwnLine(content) || first?.line?.id === undefined) return false;

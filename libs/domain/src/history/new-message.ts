@@ -6,30 +6,30 @@ import type { StateTokens, Told } from '../events/messages.js';
 import type { LoggedPrompt } from './entry.js';
 
 export interface ToolCut {
-  /** The first line that the tool's compaction keeps: its id, or its index in the log. */
+  /** The first transcript line that an agent's own compaction does not summarise: its id, or its index in the file. */
   readonly keepFrom?: string | number;
   /** Used without `keepFrom`: the number of most recent messages that are kept. */
   readonly keepLast?: number;
 }
 
-/** What a log line states about its place in the conversation, using the log's own ids. */
+/** What a line of an agent's transcript file says about its place in the conversation, using the file's own ids. */
 export interface LineClaims {
   /** The id of the line's parent, or null if the line starts a new conversation. */
   readonly parent?: string | null;
-  /** Set when every fork in the log's parent ids is a rewind. In other logs, parallel calls and metadata fork too. */
+  /** Set when two lines with the same parent always mean a rewind. In other formats, parallel tool calls can share one too. */
   readonly exact?: true;
-  /** The id of the line at which a sub-agent took over. If the path has it, this line joins the main conversation. */
+  /** The id of the transcript line at which a sub-agent took over. If the path has it, this line counts as the main agent's. */
   readonly continues?: string;
   readonly compacts?: ToolCut;
   /** Set on a prompt that may arrive while tool calls are open, and does not close them. */
   readonly interjects?: true;
-  /** Set on a prompt that makes the tool discard an unanswered poll. */
+  /** Set on a prompt that makes the agent discard an earlier timer-driven prompt that the model has not answered. */
   readonly endsPoll?: true;
-  /** The number of prompts that the line rewinds, along with everything after them. */
+  /** The number of most recent prompts that this transcript line takes back, along with everything after them. */
   readonly rollsBack?: number;
-  /** Set when the line changes the system prompt or the tools. */
+  /** Set when this transcript line changes the system prompt or the tool definitions. */
   readonly instructs?: true;
-  /** The line replaces the message of the earlier line with the id `target`, or `drops` that message. */
+  /** Set when this transcript line replaces the message of the earlier line with the id `target`, or `drops` that message. */
   readonly edits?: { readonly target: string; readonly drops?: true };
 }
 
@@ -38,15 +38,15 @@ export interface StatePatch {
   readonly tokens: StateTokens;
 }
 
-/** The JSON texts of the patches that a `LoggedPrompt` refers to. */
+/** The JSON texts of the state patches that last set the system prompt and the tool definitions. */
 export type PromptPatches = Readonly<Record<keyof LoggedPrompt, string | undefined>>;
 
-/** The settings in a log line. Most lines repeat the previous values, so the patch is built only on demand. */
+/** The settings, such as the model, in a transcript line. Most lines repeat them, so a state patch is built only on demand. */
 export interface LineSettings {
   readonly told: Told;
-  /** Set when the settings apply only if this is the log's first line. */
+  /** Set when the settings apply only if they are in the first line of the transcript file. */
   readonly onlyFirst?: true;
-  /** Builds the state patch. It includes `other`, because a line can have only one patch. */
+  /** Builds the state patch for these settings, combined with `other`, because a transcript line can have only one patch. */
   patch(other?: StatePatch): StatePatch;
 }
 
@@ -55,12 +55,12 @@ export interface NewMessage {
   readonly body: Body;
   readonly id?: string;
   readonly meta?: Body;
-  /** `claims` and `settings` are set only for a line of a tool's log. */
+  /** `claims` and `settings` are set only for a line of an agent's transcript file. */
   readonly claims?: LineClaims;
   readonly settings?: LineSettings;
-  /** Set for a line that edits an earlier message. Builds the edited message from the original's JSON text. */
+  /** Set for a transcript line that edits an earlier message. Builds the edited message from the original's JSON text. */
   readonly replacement?: (target: string) => Pick<NewMessage, 'facts' | 'body'>;
-  /** Applies the line to the prompt `base`, and returns a patch from `current` to the result, if they differ. */
+  /** Applies this line's change to the system prompt and tools in `base`. Returns any patch from `current` to the result. */
   readonly prompt?: (base: PromptPatches, current: PromptPatches) => StatePatch | undefined;
   /** `writtenAt`, `before` and `after` are set only for a message that is imported from a file. */
   readonly writtenAt?: number;

@@ -7,11 +7,11 @@ interface StateChange {
   readonly body: BodyRef;
   readonly tokens: StateTokens;
   readonly imported?: true;
-  /** Set when a line of a tool's log makes the change: checksums of the settings in that line. */
+  /** Set when a line of an agent's transcript file makes the change: checksums of the settings in that line. */
   readonly told?: Told;
 }
 
-/** The state as a caller last set it, without later changes by log lines. */
+/** The agent's state as an API caller last set it, without later changes that came from a transcript file. */
 export const setByCaller = (state: StateVersion | undefined): StateVersion | undefined =>
   state?.lines ? state.lines.base : state;
 

@@ -20,12 +20,12 @@ export class OpenCalls {
     readonly pending: Map<string, OpenCall>,
   ) {}
 
-  /** Whether no call is awaited. */
+  /** Whether no unanswered tool call blocks the conversation. Background calls do not count. */
   isEmpty(): boolean {
     return this.awaited.isEmpty();
   }
 
-  /** Whether a call with this id is awaited. */
+  /** Whether an unanswered tool call with this id blocks the conversation. */
   has(id: string): boolean {
     return this.awaited.has(id);
   }
@@ -46,7 +46,7 @@ function withoutFirst(awaited: Queues, id: string): Queues {
   return waiting?.size ? awaited.set(id, waiting) : awaited.delete(id);
 }
 
-/** The awaited calls that a message answers. Results with ids are matched before results without. */
+/** The blocking tool calls that a message has results for. Results with call ids are matched before results without. */
 export function callsAnswered(open: OpenCalls, message: MessageFacts): OpenCall[] {
   const answered: OpenCall[] = [];
   let { awaited } = open;
@@ -61,11 +61,11 @@ export function callsAnswered(open: OpenCalls, message: MessageFacts): OpenCall[
   return answered.concat(message.resultsByTool.flatMap((name) => queue.takeByTool(name) ?? []));
 }
 
-/** The pending calls that a message answers. */
+/** The background tool calls, which do not block the conversation, that a message has results for. */
 export const callsAnsweredLate = (open: OpenCalls, { results = [] }: MessageFacts): OpenCall[] =>
   results.flatMap((id) => (open.has(id) ? [] : (open.pending.get(id) ?? [])));
 
-/** A call stops being awaited when it is answered or a later turn begins. A pending call stays open across turns. */
+/** The open tool calls after a message. A new turn closes the blocking calls, but background calls stay open until answered. */
 export function openCallsAfter(
   { openCalls: before, lastSpeaker }: { openCalls: OpenCalls; lastSpeaker: Role | undefined },
   message: MessageFacts,

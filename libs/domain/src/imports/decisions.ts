@@ -18,7 +18,7 @@ import type { Recording } from '../messages/recording.js';
 import { createIfAbsent } from '../sessions/decisions.js';
 import { changeState, type NewState } from '../state/decisions.js';
 
-/** What a file, or part of one, adds to a branch. Comparing them needs bodies, so it is done before the decision. */
+/** What an imported file, or part of one, adds to a branch. The caller has already compared it with the stored messages. */
 export interface Import extends BranchTarget {
   readonly format: string;
   /** Set when an earlier import of this file went to another branch: that branch, which is used instead. */
@@ -27,9 +27,9 @@ export interface Import extends BranchTarget {
   readonly comparedWith: number | undefined;
   /** Set when the file diverges from the branch: the last entry that they share. */
   readonly divergesAfter?: EntryId;
-  /** Set when the tool has removed the branch's last messages from the file: the last entry that it kept. */
+  /** Set when the agent has removed the branch's last messages from its transcript file: the last entry that the file kept. */
   readonly revertsTo?: EntryId;
-  /** Set when another version of the conversation has become the current one: its last stored entry. */
+  /** Set when the file now marks another version of an edited chat as current: the last stored entry of that version. */
   readonly switchesTo?: EntryId;
   readonly messages: readonly NewMessage[];
   readonly state?: NewState;
@@ -89,18 +89,18 @@ const editBranch = ({ branches }: Session, fits: (head: Entry) => boolean): Bran
     ({ name, archived, move }) => isNumbered('edit', name) && !archived && fits(move.head),
   );
 
-/** Forks an `edit/N` branch at the branch's previous head, unless such a branch already contains that entry. */
+/** Saves the branch's head as a new `edit/N` branch before an import moves it, unless such a branch already has that entry. */
 function keepOldVersion(change: Change, { move: { head: end } }: Branch): Change {
   if (editBranch(change.session, (head) => isOnPath(end, head))) return change;
   return fork(change, { name: unusedName(change.session, 'edit'), from: end.id });
 }
 
-/** The alternative's messages after the last one that an earlier import stored. */
+/** The messages of another version of an imported chat that come after the last one that an earlier import stored. */
 export function newMessagesOf(session: Session, { messages }: NewAlternative): NewMessage[] {
   return messages.slice(messages.findLastIndex(({ id }) => entryWithMessageId(session, id)) + 1);
 }
 
-/** Appends an alternative's new messages to its `edit/N` branch, and creates that branch if necessary. */
+/** Appends the new messages of another version of an imported chat to its `edit/N` branch, creating the branch if necessary. */
 export function importAlternative(start: Change, alternative: NewAlternative): Change {
   const { session } = start;
   const { format, parent } = alternative;
@@ -117,7 +117,7 @@ export function importAlternative(start: Change, alternative: NewAlternative): C
   return appendWithNotices(change, { branch, format, messages, imported: true }).change;
 }
 
-/** Pass `log` only if the branch now ends where the file ends. It is stored only for the main branch. */
+/** Records the end of an import. Pass `log`, the file's title and times, only if the branch now ends where the file ends. */
 export function finishImport(
   change: Change,
   { report, log, ...data }: Omit<EventData['TranscriptImported'], 'report'> & { report: Body },

@@ -28,7 +28,7 @@ export interface NewSummary extends NewText {
   readonly messages: SummaryMessages<NewMessage>;
 }
 
-/** The event fields for a written text. The text itself must be the event's first body. */
+/** The event fields that describe a summary or notes. `text: 0` means that the text must be the event's first body. */
 export const writtenOf = ({ summarizer, tokens, report }: NewText): WrittenText => ({
   summarizer,
   text: 0,

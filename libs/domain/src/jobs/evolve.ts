@@ -162,7 +162,7 @@ function changesTo(job: Job, event: JobEvent): Partial<JobBasics> {
   }
 }
 
-/** Evolvers for the events that change only a job. Events that also store a result are evolved by their feature. */
+/** Applies the events that change only a job. Events that also store its result are applied in the folder of their feature. */
 export const jobEvolvers: Evolvers<
   Exclude<keyof JobEvents, 'BranchMerged' | 'BranchCompacted' | 'CompactionKept'>
 > = {

@@ -17,9 +17,9 @@ import { isShown, originalOf, withAllCovered, type Entry, type Message } from '.
 import { exchangesIn } from '../history/exchanges.js';
 
 export interface MergePlan {
-  /** The original entries to merge, in the order of the sources. */
+  /** The entries to merge, as first written and not as copied by earlier merges, in the order of the source branches. */
   readonly take: readonly Entry[];
-  /** New entries that cannot be merged: incomplete tool exchanges (verbatim), or opaque messages (summarize). */
+  /** New entries that are skipped: unpaired tool calls or results (verbatim merge), or messages that no model is sent. */
   readonly leftOut: readonly Entry[];
 }
 
@@ -37,7 +37,7 @@ function mergedEntryFor({ id }: Entry, head: Entry): Entry | undefined {
 export const placeOf = (original: Entry, head: Entry): Entry | undefined =>
   isInConversation(original, head) ? original : mergedEntryFor(original, head);
 
-/** An original entry's messages as a merge takes them: edited, if any of the sources has edited them. */
+/** The messages that a merge takes from an entry: as first written, or as edited if one of the merged branches edited them. */
 export function messagesAsMerged(original: Entry, sources: Iterable<Entry>): readonly Message[] {
   const heads = new Set(sources);
   for (const head of heads) {
@@ -67,7 +67,7 @@ export function unmergedBranches(
     .sort((a, b) => b.move.stamp.revision - a.move.stamp.revision);
 }
 
-/** The original entries with messages for a model that the sources have and `target` lacks. */
+/** The entries with messages for a model that are in the history of `sources`, but not in or merged into `target`. */
 export const unmergedEntries = (target: Entry, sources: readonly Entry[]): Entry[] =>
   entriesNewTo(target, sources, () => true).filter((entry) =>
     messagesAsMerged(entry, sources).some(isShown),
@@ -113,7 +113,7 @@ export function planMerge(
   return { take, leftOut: withoutReportedOpaque(unusable, target) };
 }
 
-/** Opaque messages are never summarised, so only the first merge that skips one reports it as left out. */
+/** Removes from `leftOut` the messages that no model can read and that an earlier merge has already listed as skipped. */
 function withoutReportedOpaque(leftOut: Entry[], target: Entry): Entry[] {
   const opaque = new Set(leftOut.filter(({ messages }) => !messages.some(isShown)));
   const oldest = [...opaque].reduce(
@@ -131,8 +131,8 @@ function withoutReportedOpaque(leftOut: Entry[], target: Entry): Entry[] {
 }
 
 /**
- * The originals of the sources' messages that are neither on the target's path nor already merged into it. A summary is
- * replaced by the entries that it covers if some of them are merged already, or only some are chosen.
+ * The entries of the source branches that are neither on the target's path nor already merged into it. An earlier merge's
+ * summary is replaced by the entries that it summarises if some of those are merged already, or only some are chosen.
  */
 function entriesNewTo(
   target: Entry,
@@ -140,7 +140,7 @@ function entriesNewTo(
   isChosen: (entry: Entry) => boolean,
   formatsWithBookkeeping: readonly string[] = [],
 ): Entry[] {
-  // A tool's or framework's bookkeeping is not merged, because it is only meaningful where it was written.
+  // An agent's or framework's internal records are not merged, because they are only meaningful where they were written.
   const canBeMerged = ({ messages: [first] }: Entry): boolean =>
     first !== undefined &&
     (isShown(first) || (!first.line && !formatsWithBookkeeping.includes(first.format)));

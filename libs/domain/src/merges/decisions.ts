@@ -20,7 +20,7 @@ export interface MergeRequest
   readonly sources: readonly string[];
   /** A summary from the caller, which is merged unchanged. */
   readonly summary?: NewSummary;
-  /** An alternative to `summary`: a text from the caller, to which a worker adds the ledger. */
+  /** An alternative to `summary`: a text from the caller, to which a worker appends a list of facts from the messages. */
   readonly prose?: { readonly text: Body; readonly check: boolean };
   readonly instructions?: Body;
   readonly entries?: readonly string[];

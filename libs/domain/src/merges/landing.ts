@@ -44,7 +44,7 @@ export function recordSummary(change: Change, job: MergeJob, summary: NewSummary
   return emit(change, 'MergeSummarized', data, bodies);
 }
 
-/** Advances a merge that needs no more writing: lands it, completes it, or has it wait or be summarised again. */
+/** Takes a merge's next step: adds it to the branch, ends it unchanged, waits for tool results, or asks for a new summary. */
 export function settleMerge(change: Change, id: JobId): Change {
   const job = mergeWithId(change.session, id);
   const plan = planMerge(change, job);

@@ -15,19 +15,19 @@ import { lastShared } from '../history/conversation.js';
 import { originalOf, type Entry } from '../history/entry.js';
 import { containsEntry, messagesAsMerged, placeOf } from './coverage.js';
 
-/** Limits on the messages from before each source's fork, because a history can exceed the model's window. */
+/** Limits on how many messages from before each merged branch's fork the summariser reads, as all may not fit its model. */
 const BEFORE_FORK = { firstPrompts: 3, lastPrompts: 8, summaries: 3 };
 
 export interface MergeThread {
-  /** The source's branch, or its ref if several sources are on that branch. */
+  /** The name of the merged branch, or the ref that the caller gave if several sources are on that branch. */
   readonly name: string;
   readonly branch: string;
   readonly messages: readonly PlacedMessage[];
 }
 
 /**
- * Returns one thread for each source that contributes to `covers`, in the order of the sources. An entry that several
- * sources share is assigned to the source on whose branch it was written, or else to the first.
+ * Groups the entries in `covers` by the merge source that they come from, in the order of the sources. An entry that
+ * several sources share is assigned to the source on whose branch it was written, or else to the first.
  */
 export function threadsOfMerge(
   session: Session,

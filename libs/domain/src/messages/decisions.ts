@@ -72,7 +72,7 @@ export function appendWithNotices(
   });
   const { messages, notices } = record(session, parent, format, fresh, bodies);
 
-  // Usage belongs to the last reply. If that reply was skipped as a duplicate, its usage is already recorded.
+  // Token usage is recorded on the last assistant message. If that was skipped as a duplicate, its usage is already stored.
   const reply = append.messages.findLast(({ facts }) => facts.role === 'assistant');
   const counted = reply ? messages[fresh.indexOf(reply)] : messages.at(-1);
   const isRewind = notices.some((made) => made.includes('rewind'));
@@ -86,7 +86,7 @@ export function appendWithNotices(
     trimmed: append.trimmed,
     imported: append.imported,
     asLines: append.asLines,
-    // Only an import starts a new epoch. A tool that appends its own rewind would fail its own `ifEpoch` fence.
+    // Only an imported rewind starts a new epoch. An agent that appends its own rewind would then fail its next `ifEpoch`.
     rewinds: isRewind ? append.imported : undefined,
     usage: usage && counted && { ...usage, entry: counted.entry, body: bodies.attach(usage.body) },
   };
@@ -136,7 +136,7 @@ function dropLast(start: Change, { name, move: { head } }: Branch, count: number
   }
   let { compacted } = head.path;
   while (compacted?.compaction && compacted !== base.path.compacted) {
-    // A tool's own compaction is not kept, because the log line that recorded it is being removed.
+    // A compaction that the agent made itself is not kept, because the transcript line that recorded it is being removed.
     const { job, through } = compacted.compaction;
     if (job !== undefined && isCutValidAt(through, base)) break;
     compacted = entryBefore(compacted)?.path.compacted;

@@ -71,7 +71,7 @@ export function appendedEntry(parent: Entry, recorded: AppendedMessage, append: 
   const counted =
     usage?.entry === recorded.entry ? { ...usage, body: body(usage.body) } : undefined;
 
-  // A tool's rewind reverts the settings from its own log, unless a caller has changed the state since.
+  // When an agent's transcript rewinds, its settings are rewound too, unless an API caller has changed the state since.
   let { state } = parent.path;
   if (resumes && !replaces && setByCaller(resumes.path.state) === setByCaller(state))
     ({ state } = resumes.path);
@@ -114,7 +114,7 @@ export const messageEvolvers: Evolvers<'MessagesAppended'> = {
   MessagesAppended(session, event, stamp) {
     const { branch, seen, messages, rewinds } = event.data;
     const parent = entryWithId(session, event.data.parent);
-    // If a compaction landed while the model was replying, the reply's usage describes the uncompacted context.
+    // If a compaction was applied while the model was replying, the reply's token usage is that of the uncompacted context.
     const compaction = jobThatCompacted(session, parent);
     const isOutdated = seen !== undefined && compaction && seen < compaction.updated.revision;
 

@@ -3,10 +3,10 @@ import { bodyKey, type Body, type BodyRef } from '../common/bodies.js';
 import { required } from '../common/problem.js';
 import type { BodyIndex } from '../events/common.js';
 
-/** The placeholder revision of a body that is not stored yet. Its `offset` is then its index in `all`. */
+/** The revision in a reference to a body that is not stored yet. The reference's `offset` is then an index into `all`. */
 const UNSTORED = -1;
 
-/** Collects the bodies of a new event, and gives access to the stored bodies that its log lines refer to. */
+/** Collects the JSON texts to store with a new event, and reads the stored ones that new transcript lines refer to. */
 export class RecordedBodies {
   readonly all: Body[] = [];
   private readonly shared = new Map<string, BodyIndex>();
@@ -29,7 +29,7 @@ export class RecordedBodies {
     return { revision: UNSTORED, offset: index, bytes: 0, check: 0 };
   }
 
-  /** Returns undefined if the body is not loaded. `checkLoaded` then throws, so that the writer loads it. */
+  /** Returns a body's text, or undefined if it is not loaded. `checkLoaded` then throws, so that it is loaded for a retry. */
   text(ref: BodyRef): string | undefined {
     if (ref.revision === UNSTORED)
       return new TextDecoder().decode(required(this.all[ref.offset], 'body').content);

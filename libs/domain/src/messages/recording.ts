@@ -12,7 +12,7 @@ import type { RecordedBodies } from './recorded-bodies.js';
 
 export interface Recording {
   readonly messages: readonly AppendedMessage[];
-  /** The notices for each message, in the same order as `messages`. */
+  /** What was noticed about each transcript line, such as a rewind or a repeat, in the same order as `messages`. */
   readonly notices: readonly (readonly LineNotice[])[];
 }
 
@@ -40,8 +40,8 @@ function editMadeBy(
 }
 
 /**
- * The patch, if any, that gives `entry` the prompt that the log implies when it continues from the entry `from`. A
- * rewind keeps a state that a caller has changed, so `entry` may still have the prompt of the rewound lines.
+ * The state patch, if any, that gives `entry` the system prompt and tools of a transcript line that continues from `from`.
+ * A rewind keeps a state that a caller has changed, so `entry` may still have the system prompt of the abandoned lines.
  */
 function promptPatchFor(
   { claims, prompt }: NewMessage,
@@ -64,7 +64,7 @@ export function record(
   given: readonly NewMessage[],
   bodies: RecordedBodies,
 ): Recording {
-  // A log line's place depends on the lines before it, so a temporary entry is built for each line.
+  // Where a transcript line belongs depends on the lines before it, so a temporary entry is built for each line.
   const tried: Entry[] = [];
   const entry = entryAmong(session, tried);
   const body = bodies.refTo.bind(bodies);
@@ -101,7 +101,7 @@ export function record(
       (isShown(placed.facts) === isShown(facts) && !placed.notices.includes('repeat'));
     const changed =
       (takesEffect || edits) && settings && changesSettings(settings, next) ? settings : undefined;
-    // Replacing an echo or a poll is not a rewind, so the prompt that the replaced lines set is kept.
+    // A line that only replaces a duplicate or an idle timer-driven prompt is no rewind, so the current system prompt stays.
     const prompted = recorded.replaces ? head : from;
     const prompt = isIgnored ? undefined : promptPatchFor(message, prompted, next, bodies);
     const patch = changed?.patch(prompt) ?? prompt;

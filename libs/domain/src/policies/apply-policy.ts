@@ -1,4 +1,4 @@
-// Applies a session's policy to a command: requires a fence before it, and autosaves and compacts after it.
+// Applies a session's policy to a command: can demand an expected version or epoch first, and autosaves and compacts afterwards.
 
 import type { Branch } from '../aggregate/branch.js';
 import type { Change, Decision } from '../aggregate/change.js';
@@ -21,11 +21,11 @@ import type { Entry } from '../history/entry.js';
 import { tokensAfter, tokensIfCompacted } from '../history/tokens.js';
 import { failJob } from '../jobs/decisions.js';
 
-/** A compaction is not attempted if it would leave fewer tokens than this below the threshold. */
+/** No automatic compaction starts if it would leave the context fewer than this many tokens below the `compactAt` limit. */
 const MIN_ROOM_TOKENS = 64;
-/** A summary may always use this share of the threshold, because what it omits is lost to all later summaries. */
+/** A compaction's summary may always use this share of the `compactAt` token limit, as what it omits is lost to later ones. */
 const MIN_SUMMARY_SHARE = 0.125;
-/** Another compaction is not attempted until the context has changed by this share of the threshold. */
+/** Another automatic compaction waits until the context has changed by this share of the `compactAt` token limit. */
 const MIN_GROWTH_SHARE = 0.1;
 
 const thresholdOf = ({ path }: Entry, share: number | null): number =>
@@ -34,7 +34,7 @@ const thresholdOf = ({ path }: Entry, share: number | null): number =>
 const isOver = (head: Entry | undefined, share: number | null): boolean =>
   head !== undefined && head.path.tokens >= thresholdOf(head, share);
 
-/** Wraps a command that changes a branch in the session's policy. Creating a session needs no fence. */
+/** Wraps a decision in the session's policy: demands `ifVersion` or `ifEpoch` if required, then autosaves and compacts. */
 export function underPolicy(target: BranchTarget, decision: Decision): Decision {
   return withAutosaveAndCompaction((change) => {
     const { details } = change.session;
@@ -72,7 +72,7 @@ export function withAutosaveAndCompaction(decision: Decision): Decision {
   };
 }
 
-/** The branch's last compaction, if it failed or was cancelled and the branch is still in the same situation. */
+/** The branch's last compaction job, if it failed or was cancelled and no rewind or other compaction has made that irrelevant. */
 function lastFailure({ jobs }: Session, { lastCompaction = '', move }: Branch): Job | undefined {
   const job = jobs.get(lastCompaction);
   const isRelevant =

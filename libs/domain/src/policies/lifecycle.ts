@@ -1,4 +1,4 @@
-// Closing a session, and the rules for idle sessions: digests and expiry.
+// Closing a session, and what happens to idle sessions: a digest (a short summary) is written, or they are deleted.
 
 import { isDue, type IdleRule } from '../aggregate/activity.js';
 import { emit, emitUnless, type Change } from '../aggregate/change.js';
@@ -23,7 +23,7 @@ export function closeSession(start: Change): Change {
   return hasDigest(session) ? saved : requestDigest(saved);
 }
 
-/** Whether a digest of the active branch's current messages has been written or is in progress. */
+/** Whether a digest (a short summary) of the active branch's current messages has been written or is being written. */
 function hasDigest(session: Session): boolean {
   const job = session.jobs.get(session.digests.requested ?? '');
   return (
@@ -48,7 +48,7 @@ export function recordDigest(change: Change, job: DigestJob, digest: NewText): C
   return emit(change, 'SessionDigested', data, [digest.text]);
 }
 
-/** Safe to run at any time on any instance, because it checks in the session's own events that the rule is due. */
+/** Deletes an idle session or requests its summary, if the rule is due. It checks that itself, so it is safe to run any time. */
 export function applyIdleRule(change: Change, rule: IdleRule): Change {
   const { key, details, activity, deletions, jobs } = change.session;
   if (!details || !activity) return change;

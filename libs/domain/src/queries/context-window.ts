@@ -15,14 +15,14 @@ import { firstDifferingEdit, shownThrough } from '../history/edits.js';
 import { systemMessagesIn, type Entry } from '../history/entry.js';
 import { listOpenCalls } from '../history/tool-calls.js';
 
-/** The length of `contextOf(head, end)`. After a rewind, `end` may precede the compaction that applies at `head`. */
+/** The number of messages in the context at `head` that come from entries up to `end`, including the compaction's messages. */
 function contextLength(head: Entry, end: Entry): number {
   const { kept = [], messages = [], through } = head.path.compacted?.compaction ?? {};
   const since = shownThrough(head, end) - (through ? shownThrough(head, through) : 0);
   return kept.flatMap(systemMessagesIn).length + messages.length + since;
 }
 
-/** The last entry up to which two contexts are identical. Both must start with the same compaction. */
+/** The last entry up to which the contexts at `earlier` and `head` are identical. Both must start with the same compaction. */
 function lastUnchangedEntry(earlier: Entry, head: Entry): Entry | undefined {
   const shared = lastShared(earlier, head);
   const edited = firstDifferingEdit(earlier, head);
@@ -68,7 +68,7 @@ export function headAtVersion(
   return isSame ? move.head : undefined;
 }
 
-/** The position of a ref. Only `head` is set if the ref is not a position of a branch. */
+/** The branch, head, version and epoch that a ref points to. Only `head` is set for a ref such as a checkpoint or an entry id. */
 export type RefPosition = Position | { branch: null; head: EntryId; version: null; epoch: null };
 
 export const positionOfRef = ({ entry, at }: Resolved): RefPosition =>

@@ -13,7 +13,7 @@ export interface GraphNode {
   readonly leftBehind: boolean;
 }
 
-/** An entry's parent in the graph. A rewind in a tool's log is drawn as a fork. */
+/** An entry's parent in the graph. Where an agent's transcript went back to an earlier message, that is drawn as a fork. */
 const graphParent = ({ parent, resumes, replaces }: Entry): Entry | undefined =>
   replaces ? parent : (resumes ?? parent);
 
@@ -41,7 +41,7 @@ export function graphOf(session: Session, full: boolean): GraphNode[] {
     marked.has(entry.id) ||
     heads.has(entry.id);
 
-  // A framework ends each step with a bookkeeping record, so the last real message before it is shown too.
+  // Agent frameworks end each step with an internal record. If the graph shows one, it also shows the real message before it.
   for (const entry of full ? [] : session.entries.filter(isNode)) {
     const shown = entry.kind === 'message' && !entry.messages.some(isShown) && lastShown(entry);
     if (shown) marked.add(shown.id);

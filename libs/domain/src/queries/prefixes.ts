@@ -1,5 +1,5 @@
-// A provider's signature on a model's reasoning covers its prefix: everything that the model was sent before it. This
-// file compares the messages. Comparing the system prompt and the tools needs their text.
+// Providers sign a model's reasoning together with its "prefix": everything that the model was sent before it. This file
+// checks whether the messages in that prefix are unchanged. It does not check the system prompt or the tools.
 
 import { moveAt, type Branch } from '../aggregate/branch.js';
 import type { Session } from '../aggregate/session.js';
@@ -34,7 +34,7 @@ function hadFullContext({ branches }: Session, entry: Entry): boolean {
   if (entry.trimmed) return false;
   if (entry.seen === undefined) return true;
   const branch = branches.get(entry.branch);
-  // `seen` may be older than the branch, if the writer read the context and then forked.
+  // `seen`, the version that the writer had read, predates the branch if the writer read the context and then forked.
   const read = branch && moveAt(branch, Math.max(entry.seen, branch.created.revision))?.head;
   const before = newestWhere(entry, ({ stamp }) => stamp.revision < entry.stamp.revision);
   if (!read || !before) return false;

@@ -21,7 +21,7 @@ export interface Authored {
   readonly entries: EntryId[];
 }
 
-/** The original messages behind a summary, through all earlier merges and compactions, by author and branch. */
+/** Groups the messages that a summary stands for by author and branch, looking through earlier merges and compactions. */
 export function authorsBehind(summary: Entry): Authored[] {
   const { compaction, covers = [] } = originalOf(summary);
   const direct = compaction

@@ -1,4 +1,4 @@
-// A conversation as a transcript for people: entries numbered from 0, without bookkeeping lines.
+// A conversation as a transcript for people: entries numbered from 0, without the metadata lines of imported files.
 
 import type { EntryId } from '../events/common.js';
 import { compactedThrough } from '../history/context.js';
@@ -7,7 +7,7 @@ import { readableThrough } from '../history/edits.js';
 import type { Entry } from '../history/entry.js';
 import { callsAnsweredBy } from '../history/exchanges.js';
 
-/** One page of the transcript. Each entry is found in O(log n), however many bookkeeping lines precede it. */
+/** Returns `limit` entries of the transcript from position `start`. Each is found in O(log n), whatever metadata precedes it. */
 export function readableFrom(head: Entry, start: number, limit: number): Entry[] {
   const length = Math.max(0, Math.min(limit, readableThrough(head, head) - start));
   return Array.from({ length }, (_, at) => {

@@ -33,7 +33,7 @@ function turnsOf(messages: readonly PlacedMessage[], scale: number): Turn[] {
   return turns;
 }
 
-/** The compaction summary's turn. Replacement messages mark none, so their first turn, or the reply to it, is used. */
+/** Finds the turn with the compaction's summary: the first turn that the compaction added or, if that is a prompt, its reply. */
 function compactionSummaryIn(turns: readonly Turn[]): Turn | undefined {
   const [first, second] = turns.slice(0, 2).filter(({ messages }) => messages[0]?.entry.compaction);
   return first?.isPrompt && second && !second.isPrompt ? second : first;

@@ -1,4 +1,4 @@
-// Data rules are an organisation's restrictions on a session, such as `zdr` or `hipaa`. They cannot be removed.
+// Data rules are an organisation's restrictions on a session, such as `zdr` (zero data retention). They cannot be removed.
 
 import { detailsOf, type Session } from '../aggregate/session.js';
 

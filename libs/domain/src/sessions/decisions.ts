@@ -16,7 +16,7 @@ export interface SessionSettings {
   readonly dataRules?: readonly string[];
 }
 
-/** Returns undefined if no rule is new, so that releases without data rules can still read the event. */
+/** Returns the given data rules that the session lacks, or undefined if none, so that older releases can read the event. */
 function newDataRules(
   given: readonly string[] = [],
   existing: readonly string[] = [],
@@ -55,7 +55,7 @@ export function putSession(change: Change, settings: SessionSettings): Change {
   return emitUnless(isUnchanged, change, 'SessionUpdated', data);
 }
 
-/** The first write creates the session, unless it has a fence: its caller then expects an existing session. */
+/** Creates the session on its first write, unless the caller sent `ifVersion` or `ifEpoch` and so expects it to exist. */
 export function createIfAbsent(change: Change, target: BranchTarget, format?: string): Change {
   return change.session.details || isFenced(target) ? change : putSession(change, { format });
 }

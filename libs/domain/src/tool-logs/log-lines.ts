@@ -1,5 +1,5 @@
-// Works out how a line of a tool's log changes the conversation. Only earlier lines are used, so a log gives the same
-// conversation whether it is imported whole or appended line by line.
+// Works out how a line of an agent's transcript file changes the conversation. Only earlier lines are used, so a file gives
+// the same conversation whether it is imported whole or appended line by line.
 
 import { isOnPath } from '../common/chain.js';
 import { required } from '../common/problem.js';
@@ -32,7 +32,7 @@ interface Place {
   readonly ids: MessageIds;
 }
 
-/** Limits on the search for a line's earlier copy, echo or child, so that reading any log takes linear time. */
+/** Limits on the search for a transcript line's duplicate or child, so that reading any transcript file takes linear time. */
 const SAME_ID_SEARCHED = 1000;
 const LINES_SEARCHED = 64;
 
@@ -57,7 +57,7 @@ export function placeLine(place: Place, given: MessageFacts, claims: LineClaims)
   }
   const original = originalOfRepeat(place, given);
   if (original) {
-    // A tool may write old lines again after a compaction. Their children must not rewind past that compaction.
+    // An agent may write old lines again after a compaction. A line that follows such a copy must not undo the compaction.
     const anchor = original.path.compacted === head.path.compacted && anchorOf(original).id;
     return { facts: asHidden(given), effects: anchor ? { anchor } : {}, notices: ['repeat'] };
   }
@@ -85,7 +85,7 @@ function originalOfRepeat({ head, ids }: Place, { line }: MessageFacts): Entry |
   return undefined;
 }
 
-/** Sets `within` on a later part of the current reply, or on a message injected while tool calls are open. */
+/** Marks a message as `within` the current turn if it continues the model's reply, or interrupts unanswered tool calls. */
 function withTurnFlag(head: Entry, facts: MessageFacts, { interjects }: LineClaims): MessageFacts {
   const { turn, openCalls } = head.path;
   const { reply, aside = interjects } = facts.line ?? {};
@@ -102,7 +102,7 @@ function* lastLines(head: Entry): Generator<[Entry, MessageFacts]> {
   }
 }
 
-/** Places a parent that was logged after its child. This is no rewind, and calls the child answered are closed. */
+/** Handles a transcript line that was written after its own child: appends it, without the tool calls that the child answered. */
 function asLateParent(head: Entry, facts: MessageFacts): PlacedLine | undefined {
   const { line, calls } = facts;
   if (line?.id === undefined) return undefined;
@@ -116,7 +116,7 @@ function asLateParent(head: Entry, facts: MessageFacts): PlacedLine | undefined 
   return undefined;
 }
 
-/** If the parent of `from` was logged after it, returns that parent: children of `from` continue from there. */
+/** Returns the entry that children of `from` continue from: `from`, or its parent line if the file has that parent after it. */
 function withLateParent(head: Entry, from: Entry): Entry {
   if (from.path.turn === head.path.turn) return from;
   for (const [entry, { line }] of lastLines(head)) {
@@ -154,14 +154,15 @@ function placeUnderParent(place: Place, given: MessageFacts, claims: LineClaims)
   const through = cutOfTool(resumes ?? head, ids, { ...compacts, keepFrom }).id;
   const tokens = isShown(facts) ? facts.tokens : undefined;
   return {
-    // The line itself is hidden, because its summary is shown at the start of the context instead.
+    // The line is not sent to a model in this position, because the summary in it goes at the start of the context instead.
     facts: asHidden(facts),
     effects: { resumes: resumes?.id, compacts: { through, tokens } },
     notices: [...notices, 'compaction'],
   };
 }
 
-/** A rewind keeps the latest compaction if it ends after the cut, except a tool's compaction in an `exact` log. */
+// Describes a transcript's rewind to the entry `resumes`. The latest compaction still applies if all that it summarised
+// comes before that entry, unless the agent made the compaction and its format has `exact` parent ids.
 function rewindEffects(head: Entry, resumes: Entry | undefined, exact?: true): LineEffects {
   const { compacted } = head.path;
   if (!resumes || !compacted?.compaction) return { resumes: resumes?.id };
@@ -178,14 +179,14 @@ function rewindEffects(head: Entry, resumes: Entry | undefined, exact?: true): L
 const hasSameContext = (earlier: Entry, head: Entry): boolean =>
   hasSameMessages(earlier, head) && earlier.path.compacted === head.path.compacted;
 
-/** Whether the line continues the current turn despite an old parent, such as a progress line of an earlier call. */
+/** Whether a transcript line continues the current turn although its parent is in an earlier turn, as a late tool result does. */
 function staysInTurn(head: Entry, facts: MessageFacts, parent: Entry | undefined): boolean {
   const { role, within, results } = facts;
   if (within === true || results?.some((id) => head.path.openCalls.has(id))) return true;
   return (role === 'assistant' || role === 'tool') && parent?.anchor !== undefined;
 }
 
-/** Extends a rewind's target to the end of its reply, so that the reply's other lines and results are kept. */
+/** Moves a rewind's target, `from`, to the end of the model's reply in that turn, so that the whole reply is kept. */
 function endOfTurn(head: Entry, from: Entry): Entry {
   if (!isInConversation(from, head)) return from;
   const end = newestInConversation(head, ({ path }) => (path.turn?.depth ?? 0) <= from.depth);
@@ -193,7 +194,7 @@ function endOfTurn(head: Entry, from: Entry): Entry {
   return reply && reply.depth > from.depth ? reply : from;
 }
 
-/** Returns undefined if the rewind would drop only entries that the tool does not know about, such as a merge. */
+/** Returns `entry` as the target of an agent's rewind, or undefined if only entries unknown to the agent, like merges, follow. */
 function rewindTo(head: Entry, entry: Entry): Entry | undefined {
   const dropsLine = (head.path.lastLinked?.depth ?? 0) > entry.depth;
   return dropsLine || !isInConversation(entry, head) ? entry : undefined;
@@ -210,7 +211,8 @@ function beforePrompts(head: Entry, count: number): Entry | undefined {
   return before;
 }
 
-/** Keeps only one of a message and its echo: the message if it directly follows the echo, or else the first. */
+// Some agents write a message twice: as a notification (an "echo") and in full. Only one copy is sent to a model: the
+// full one if it directly follows the echo, or else the first. Returns undefined if this line is no second copy.
 function withoutEcho(head: Entry, facts: MessageFacts): PlacedLine | undefined {
   const { role, line } = facts;
   if (role === undefined || line?.says === undefined || line.id !== undefined) return undefined;

@@ -1,14 +1,14 @@
-// Some tools poll their model on a timer. A "quiet" poll, whose answer reports nothing, is left out of later contexts.
+// Some agents "poll": they prompt their model on a timer. A "quiet" poll, whose answer has no news, is left out of contexts.
 
 import type { MessageFacts } from '../events/message-facts.js';
 import type { LineEffects } from '../events/messages.js';
 import { entryBefore, walkConversation } from '../history/conversation.js';
 import { isOwnLine, isShown, type Entry } from '../history/entry.js';
 
-/** Limits the search for a poll's prompt, so that reading any log takes linear time. */
+/** Limits the search back for a timer-driven prompt, so that reading any transcript file takes linear time. */
 const LINES_SEARCHED = 1000;
 
-/** Returns undefined unless the line belongs to a quiet poll. A quiet answer replaces the poll, including its prompt. */
+/** If the line answers a timer-driven prompt with no news, returns how to drop that exchange from the context. Else undefined. */
 export function inQuietPoll(head: Entry, { role, line }: MessageFacts): LineEffects | undefined {
   const isQuiet = line?.poll === 'quiet';
   if (!isQuiet && role !== 'assistant' && role !== 'tool') return undefined;
@@ -17,7 +17,7 @@ export function inQuietPoll(head: Entry, { role, line }: MessageFacts): LineEffe
     if (head.depth - entry.depth >= LINES_SEARCHED || entry.compaction) break;
     if (!earlier) continue;
     const poll = earlier.line?.poll;
-    // The model's further output after a quiet answer is hidden too.
+    // After an answer with no news, the model's further output in that turn is left out of the context too.
     if (poll === 'quiet' && entry.replaces) return {};
     if (poll === 'prompt' && isQuiet) return { resumes: entryBefore(entry)?.id, replaces: true };
     if (isShown(earlier) && (!isQuiet || earlier.role === 'user' || poll === 'report')) break;
@@ -26,8 +26,8 @@ export function inQuietPoll(head: Entry, { role, line }: MessageFacts): LineEffe
 }
 
 /**
- * Returns the entry before a poll that is unanswered at `head`, meaning that only calls and results follow its prompt.
- * The tool discards such a poll when the next prompt arrives. Until then, the poll may still be running.
+ * If the last prompt at `head` is timer-driven and only tool calls and results follow it, returns the entry before it.
+ * The agent discards such an unanswered prompt when the next prompt arrives. Until then, the model may still answer.
  */
 export function beforeUnansweredPoll(head: Entry): Entry | undefined {
   for (const entry of walkConversation(head)) {

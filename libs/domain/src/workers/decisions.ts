@@ -42,7 +42,7 @@ export function claimJob(change: Change, id: JobId): Change {
   }
   const mayUseModel = blockingDataRules(change.session, allowedDataRules).length === 0;
   if (job.needsModel && mayUseModel && !hasModel) {
-    // This instance has no model, so it waits ten leases for an instance with a model to claim the job.
+    // This instance has no model. It gives one that has a model ten lease periods to claim the job, and then fails the job.
     if (idleMs < leaseMs * 10) return change;
     return failJob(change, job, {
       code: 'summarizer_unavailable',

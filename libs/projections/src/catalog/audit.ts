@@ -13,7 +13,7 @@ export interface AuditFilter {
   readonly branch?: string;
   readonly since?: number;
   readonly until?: number;
-  /** The paging cursor: the `place` of the last event on the previous page. */
+  /** The paging cursor: the sort key of the last event on the previous page. */
   readonly after?: string;
   /** Matches only events whose revision in their own session is higher than this. */
   readonly afterRevision?: number;
@@ -42,7 +42,7 @@ export async function auditTrail(view: CatalogView, filter: AuditFilter): Promis
     const pages = await view.read(
       prefixes.map((prefix) => ({ prefix, after: prefix + after, limit: perType })),
     );
-    // A type whose page is full may have more rows, so the merged order is complete only up to the earliest such end.
+    // Each event type is read as its own page. A full page may have more rows, so stop at the earliest end of a full page.
     const [horizon] = pages.flatMap((page) => page.slice(perType - 1).map(placeOf)).sort();
     const rows = pages
       .flat()

@@ -8,7 +8,7 @@ import type { Progress } from './layout.js';
 import { project } from './projection.js';
 import type { CatalogView, Read, Rows } from './rows.js';
 
-/** Thrown when the stored progress is not the expected one: Redis lost the rows, or another instance advanced them. */
+/** Thrown when the catalog's stored log position is unexpected: Redis lost the rows, or another instance advanced them. */
 class Moved extends Error {}
 
 export interface CatalogStatus {
@@ -35,7 +35,7 @@ async function progressIn(rows: Rows): Promise<{ text?: string; progress?: Progr
   return { text: row?.value, progress: row && table.progress.valueOf(row) };
 }
 
-/** Makes a reader that checks the progress row in each read, so that lost rows are not mistaken for absent ones. */
+/** Makes a row reader that also checks the catalog's log position each time, so that lost rows are not taken as absent. */
 function readerOf(rows: Rows, isAsExpected: (progress: Progress) => boolean): Read {
   return async (ranges) => {
     if (ranges.length === 0) return [];
@@ -114,7 +114,7 @@ export class Catalog {
     return this.stores.close();
   }
 
-  /** Projects one page of the log, starting after this call. Concurrent callers share it. Undefined means "retry". */
+  /** Applies the event log's next page to the catalog. Concurrent callers share one run. Undefined means "try again". */
   private step(): Promise<Step | undefined> {
     return (this.next ??= this.running.then(() => {
       this.next = undefined;

@@ -71,9 +71,9 @@ export const labels = new Table<[term: string, key: string], 0>('L');
 export const checkpoints = new Table<[key: string, name: string], Checkpoint>('C');
 /** The unfinished jobs. The value is the time at which a worker's lease ends, or 0 if no worker has the job. */
 export const jobs = new Table<[key: string, job: JobId], number>('J');
-/** Sessions by activity, latest first. Times here and in `idle` are in minutes, so that few events move a row. */
+/** Indexes sessions by last activity, latest first. Times are whole minutes, so that few events have to move a row. */
 export const recent = new Table<[minutesLeft: string, key: string], 0>('T');
-/** Sessions by idle rule. The minute is when a session's `own` rule is due or, for `server`, its last activity. */
+/** Indexes sessions for idle rules. `minute` is when a session's `own` rule is due, or its last activity for a `server` rule. */
 export const idle = new Table<
   [rule: IdleRule, whose: 'own' | 'server', minute: string, key: string],
   0

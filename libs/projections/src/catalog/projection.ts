@@ -128,7 +128,7 @@ class PendingChanges {
       this.put(table.labels.row([term, after.key], 0));
   }
 
-  /** Removes a session's rows, except the audit rows, which can be many: `since` hides them until the purge. */
+  /** Removes a deleted session's rows. Its many audit rows are only filtered out of queries until a later purge. */
   private async remove(stream: string, session: SessionSummary): Promise<void> {
     this.sessions.delete(stream);
     this.rows.set(table.sessions.key(session.key), undefined);

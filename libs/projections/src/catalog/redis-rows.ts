@@ -12,9 +12,9 @@ const READ: Script = {
     return found`,
 };
 
-// ARGV holds the guard's key, its expected member and the clear flag, then pairs of a key and its new member.
-// Redis lets a script that has begun to write finish even when memory is full. The first ZADD changes nothing:
-// it is there to make a full Redis refuse the script.
+// A Lua script that writes rows if a guard row is unchanged. ARGV holds the guard's key, its expected member, the clear
+// flag, then pairs of a key and its new member. Redis lets a script that has begun to write finish even when memory is
+// full, so the first ZADD, which changes nothing, is there to make a full Redis refuse the script.
 const COMMIT: Script = {
   name: 'commitRows',
   lua: `

@@ -16,7 +16,7 @@ type Argument = string | number | Buffer;
 
 export interface Script {
   readonly name: string;
-  /** The script's source. It uses only one key, so that it also runs on a cluster. */
+  /** The Lua source code. It uses only one Redis key, so that it also runs on a cluster. */
   readonly lua: string;
 }
 

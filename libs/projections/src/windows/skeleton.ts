@@ -17,12 +17,12 @@ import {
   type Session,
 } from '#domain';
 
-/** Part of every Redis key. Raise it when the layout changes, and windows are rebuilt under new keys. */
+/** The version of the cached contexts' layout, which is part of every Redis key. Raising it rebuilds them under new keys. */
 export const WINDOWS_VERSION = 2;
 
 const BLOCK_ENTRIES = 16;
 
-/** A compaction, rewind or edit makes a field list all messages after it. With more than this, the branch gets no window. */
+/** The most messages that one Redis hash field may list. A branch that needs more, as after an early edit, is not cached. */
 const MAX_MESSAGES_PER_FIELD = 1000;
 
 type Item = [
@@ -40,7 +40,7 @@ export interface WindowMessage {
   readonly body: BodyRef;
 }
 
-/** The name includes part of the body's digest, so that a body from before a rollback of the log is never reused. */
+/** The Redis hash field for a message body. It includes a checksum, so a body from before a restored backup is never reused. */
 export const bodyField = ({ revision, offset, check }: BodyRef): string =>
   `m:${revision}.${offset}.${check}`;
 
@@ -52,7 +52,7 @@ export const windowMessageOf = ({
   message: { format, body },
 }: PlacedMessage): WindowMessage => ({ entry: entry.id, format, body });
 
-/** Encodes a field as the previous block's name, a space, and `[keep, items]`. Returns undefined for too many items. */
+/** Encodes the context's changes since `sinceDepth` as "PREVIOUS_FIELD [keep, items]". Undefined for too many items. */
 function changesText(head: Entry, sinceDepth: number): string | undefined {
   const since = atDepth(head, sinceDepth);
   const changes = contextChanges(since, head);
@@ -63,7 +63,7 @@ function changesText(head: Entry, sinceDepth: number): string | undefined {
   return `${since && changes.keep > 0 ? `p:${since.id}` : ''} ${JSON.stringify([changes.keep, items])}`;
 }
 
-/** Encodes a branch as three lines: the name of its state's field, its `ContextFacts`, and its latest changes. */
+/** Encodes a branch for Redis as three lines: the field that has its state, its `ContextFacts`, and its newest messages. */
 function branchText(branch: Branch): string | undefined {
   const { head } = branch.move;
   const facts = contextFacts({ ref: branch.name, entry: head, at: { branch, move: branch.move } });
@@ -73,12 +73,12 @@ function branchText(branch: Branch): string | undefined {
 
 export interface SkeletonChanges {
   readonly set: Map<string, string>;
-  /** Maps the names of state fields to the entries whose states they must be set to. */
+  /** The Redis hash fields that must be set to an agent's state, each with the entry to read that state from. */
   readonly states: ReadonlyMap<string, Entry>;
   readonly remove: readonly string[];
 }
 
-/** Returns the changes that update a skeleton from revision `from` to the session. From -1, they build all of it. */
+/** The Redis hash fields to set and remove to bring a session's cached contexts up from revision `from` (-1 if not cached). */
 export function skeletonChanges(session: Session, from: number): SkeletonChanges {
   const set = new Map<string, string>();
   const states = new Map<string, Entry>();
@@ -113,7 +113,7 @@ export function skeletonChanges(session: Session, from: number): SkeletonChanges
   return { set, states, remove: [...unused, ...tooLong] };
 }
 
-/** Applies the changes that were read from a branch's field and its blocks, which come newest first. */
+/** Rebuilds a context's list of messages from its `[keep, items]` changes, which are read from Redis newest first. */
 export function messagesIn(changes: readonly Buffer[]): WindowMessage[] {
   const messages: WindowMessage[] = [];
   for (const text of changes.toReversed()) {

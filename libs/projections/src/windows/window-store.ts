@@ -7,9 +7,9 @@ export const LARGEST_VALUE = 1024 * 1024;
 const BYTES_PER_CALL = 4 * LARGEST_VALUE;
 const FIELDS_PER_CALL = 4000;
 
-// The skeleton changes only if the stored cursor (the field `mark`) is the expected one. Bodies are written only for
-// the stored incarnation (`life`), or a late write would bring back deleted data. A full Redis refuses a script only
-// at its first write, so the script starts with a removal only when the session itself has been deleted.
+// A Lua script that updates a session's hash. The message lists change only if the last applied event (field `mark`) is the
+// expected one. Bodies are written only if the key's deletion count (`life`) matches, or deleted data could come back.
+// A full Redis refuses a script only at its first write, so this one starts with a removal only for a deleted session.
 const WRITE: Script = {
   name: 'writeWindow',
   lua: `
@@ -51,7 +51,7 @@ const READ: Script = {
     return false`,
 };
 
-/** Identifies the last event that has been applied to a skeleton. */
+/** Identifies the last event that has been applied to a session's cached contexts in Redis. */
 export interface Cursor {
   readonly revision: number;
   readonly hash: string;
@@ -112,7 +112,7 @@ export class WindowStore {
     private readonly idleMs: number,
   ) {}
 
-  /** Returns the stored cursor afterwards. It is the new one only if the old one was `expected`. */
+  /** Updates a session's cache if its last applied event is `expected`. Returns the last applied event after the attempt. */
   async write(stream: string, write: WindowWrite): Promise<Cursor | undefined> {
     const { expected, cursor, clear, incarnation, fields } = write;
     const key = await this.keyOf(stream);
@@ -139,7 +139,7 @@ export class WindowStore {
     return parseCursor(stored);
   }
 
-  /** Reads a branch's window without its bodies. The default is the active branch. */
+  /** Reads a branch's cached context without its message bodies. The default is the active branch. */
   async read(stream: string, branch = ''): Promise<StoredWindow | undefined> {
     const found = await this.redis.run<Buffer[] | null>(READ, await this.keyOf(stream), [branch]);
     const [cursorBytes, facts, state, ...changes] = found ?? [];

@@ -5,12 +5,12 @@ import { skeletonChanges } from './skeleton.js';
 import { LARGEST_VALUE, type Cursor, type StoredBody, type WindowStore } from './window-store.js';
 
 const TRIES = 4;
-/** With more sessions than this being updated, each pauses between updates, so that more updates are combined. */
+/** When more sessions than this are being updated in Redis, each pauses between updates, so that more are combined. */
 const BUSY_SESSIONS = 16;
 const REST_MS = 200;
 
 interface Update {
-  /** The cursor that the skeleton probably has. */
+  /** The last event that the session's cache in Redis has probably applied. */
   readonly expected: Cursor | undefined;
   readonly head: Head;
   readonly bodies: readonly StoredBody[];
@@ -29,7 +29,7 @@ export function cursorOf({ session, hash }: Head): Cursor | undefined {
   return session.last && { revision: revisionOf(session), hash };
 }
 
-/** Returns the event's bodies that a context can include. An imported log can be huge, so its bodies are cached on read. */
+/** Returns the event's message bodies to cache in Redis. An imported transcript file can be huge, so it is cached on read. */
 export function messageBodiesOf(event: NewEvent): StoredBody[] {
   if (event.type === 'MessagesAppended' && event.data.asLines) return [];
   const messages =
@@ -71,7 +71,7 @@ export class WindowUpdater {
     await Promise.all(this.running.values());
   }
 
-  /** Returns true if the skeleton is now at the session's revision or a later one. */
+  /** Updates a session's cached contexts. Returns true if they are now at the session's revision or a later one. */
   async apply({ expected: guess, head, bodies }: Update): Promise<boolean> {
     const { session } = head;
     const cursor = required(cursorOf(head), 'event');
@@ -99,7 +99,7 @@ export class WindowUpdater {
         return true;
       }
 
-      // If the log lacks the stored cursor's event, the window predates a deletion or a restore from backup.
+      // If the event log lacks the last event that the cache applied, the cache predates a deletion or a restored backup.
       const [event] = stored ? await this.sessions.events.at(session.key, [stored.revision]) : [];
       isInLog = event !== undefined && event.hash === stored?.hash;
       if (isInLog && stored && stored.revision > cursor.revision) return true;

@@ -5,7 +5,7 @@ import type { WindowMessage } from './skeleton.js';
 import { LARGEST_VALUE, WindowStore, type StoredWindow } from './window-store.js';
 import { cursorOf, messageBodiesOf, WindowUpdater } from './window-updater.js';
 
-/** A window that is further behind than this is not worth checking event by event. */
+/** A cached context that is more events behind the log than this is treated as stale, without checking those events. */
 const MAX_EVENTS_BEHIND = 32;
 
 /** A context with all that an answer needs, whether it came from Redis or from a loaded session. */
@@ -61,7 +61,7 @@ export class Windows {
     return context;
   }
 
-  /** Reads bodies from Redis, or else from the log, and caches the missing ones. `catchUp` forces an update of the skeleton. */
+  /** Reads bodies from Redis, or else from the event log, and caches them. `catchUp` also updates the cached message lists. */
   async bodies(head: Head, refs: readonly BodyRef[], catchUp: boolean): Promise<Uint8Array[]> {
     const cached = await this.cached(head.session.key, refs);
     const missing = refs.filter((_, at) => !cached[at]);
@@ -104,14 +104,14 @@ export class Windows {
       this.cached(key, refs),
     ]);
     const missing = refs.filter((_, at) => !cached[at]);
-    // Treat a missing body that belongs in Redis as a miss, because loading the session caches it again.
+    // Report a cache miss if Redis lacks a body small enough to cache. The caller then loads the session, which caches it.
     if (revision === undefined || missing.some(({ bytes }) => bytes <= LARGEST_VALUE))
       return undefined;
     const large = await this.sessions.bodies.bytesIfKept(key, missing);
     return large && { ...window, revision, bodies: filledIn(refs, cached, large) };
   }
 
-  /** Returns the session's revision if the log has the window's last event, and no later event affects the branch. */
+  /** Returns the session's revision if the cached context is still valid: its last event exists, and no later one affects it. */
   private async revisionIfCurrent(
     key: string,
     { cursor, facts }: StoredWindow,

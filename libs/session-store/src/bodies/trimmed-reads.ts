@@ -1,6 +1,6 @@
-// A provider signs reasoning together with the context that it was sent. An append does not say whether that
-// context was trimmed, so reads record it in a stream beside the session's. Each trimmed read writes a note there,
-// and so does the first whole read after it.
+// A provider signs reasoning together with the context that it was sent. An append does not say whether that context was
+// trimmed (had old turns dropped to fit a token limit), so reads record it in a stream beside the session's. Each
+// trimmed read writes a record there, and so does the first untrimmed read after it.
 
 import { isOnPath, type Entry, type EntryId, type Session } from '#domain';
 import type { EventLog } from '#event-log';
@@ -24,12 +24,12 @@ export class TrimmedReads {
     private readonly chunks: Chunks,
   ) {}
 
-  /** Whether the context was trimmed when it was last read, at `head` or earlier on its path. */
+  /** Whether the context had old turns dropped to fit a token limit when it was last read, at `head` or at an ancestor. */
   async wasTrimmed(session: Session, head: Entry): Promise<boolean> {
     return (await this.lastNote(session, head))?.trimmed ?? false;
   }
 
-  /** Records a read. A head that was read both trimmed and whole counts as trimmed, since a reply could be to either. */
+  /** Records whether a read dropped old turns. A `head` read both ways counts as trimmed, as a reply may be to either read. */
   async record(session: Session, head: Entry, trimmed: boolean): Promise<void> {
     const last = await this.lastNote(session, head);
     const isKnown = last?.trimmed ? last.entry === head.id : !trimmed;
@@ -52,7 +52,7 @@ export class TrimmedReads {
       const start = Math.max(0, end - NOTES_PER_PAGE);
       const revisions = Array.from({ length: end - start }, (_, at) => start + at);
       const records = await this.log.fetch(stream, revisions).catch(rethrowAsProblem);
-      // Deleting the session leaves one empty record.
+      // Empty records are skipped. Deleting the session leaves one in this stream.
       for (const { payload } of records.reverse())
         if (payload.length > 0) yield JSON.parse(Buffer.from(payload).toString()) as Note;
       end = start;

@@ -12,7 +12,7 @@ export const headerLine = z.strictObject({
   anabranch: z.literal(BUNDLE_VERSION),
   /** The session's key in the bundle's first event. */
   session: z.string(),
-  /** The key that the bundle was exported from, if it differs from `session`. No hash covers it. */
+  /** The session key that the bundle was exported from, if it differs from `session`. The hash chain does not protect it. */
   key: z.string().optional(),
   first: revision,
   /** The revision and hash of the last event, by which a truncated file is detected. */
@@ -20,7 +20,7 @@ export const headerLine = z.strictObject({
   hash: z.string(),
 });
 
-/** The envelope and the bodies are strings, so that any JSON reader gives back the bytes that were hashed. */
+/** One event in a bundle file. Its metadata and bodies are strings, so any JSON reader returns the bytes that were hashed. */
 export const eventLine = z.strictObject({
   revision,
   hash: z.string(),
@@ -36,12 +36,12 @@ export const lineOf = (line: HeaderLine | EventLine): string => `${JSON.stringif
 
 const decoder = new TextDecoder();
 
-/** Detects a bundle from a file's first bytes. */
+/** Whether a file's first bytes are those of a bundle, which is a whole session exported with all its events. */
 export const isBundle = (start: Uint8Array): boolean =>
   /^\s*\{\s*"anabranch"\s*:/.test(textOf(start.subarray(0, 1024))) ||
   sessionOfBundle(start) !== undefined;
 
-/** Returns undefined for invalid or too deeply nested JSON. The limit is doubled, since storing a body can add levels. */
+/** Parses JSON, or returns undefined if it is invalid or too deep. The depth limit is doubled, as storing can add levels. */
 export function parsed(text: string): unknown {
   if (nestsDeeperThan(text, 2 * LIMITS.nesting)) return undefined;
   try {

@@ -43,7 +43,7 @@ export interface BundleReport {
 
 class AppendConflict extends Error {}
 
-/** Stores a bundle's events unchanged, skipping those that the session has already. */
+/** Imports a bundle (an exported session): stores its events unchanged, skipping those that the session has already. */
 export class BundleImporter {
   constructor(
     private readonly log: EventLog,
@@ -136,7 +136,7 @@ export class BundleImporter {
           command = command.concat(draftsOf(events, undefined, header.hash));
         }
         const commit = await recordsOf(command, (content) => overflow.store(session, content));
-        // A command with chunks is appended at once, because a deletion cannot find chunks that no event refers to.
+        // If large data went to the separate chunk stream, append now: a deletion cannot find chunks that no event refers to.
         const hasChunks = command.some(({ frame }) => frame.payload ?? frame.envelope);
         [command, batch, bytes] = [[], batch.concat(commit.records), bytes + commit.bytes];
         if (!isLast && !hasChunks && bytes <= MAX_COMMIT_BYTES) continue;
@@ -150,7 +150,7 @@ export class BundleImporter {
     }
   }
 
-  /** Pads the stream with filler records, since revisions have no gaps and a reused key's bundle starts at its deletion. */
+  /** Pads the stream with empty records up to revision `first`. An export of a once-deleted key does not start at revision 0. */
   private async fillUpTo(stream: string, first: number): Promise<number> {
     let last = await this.log.lastRevision(stream);
     const [record] = last === -1 ? [] : await this.log.fetchHeads(stream, [last]);

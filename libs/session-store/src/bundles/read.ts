@@ -35,7 +35,7 @@ const actor = z.object({ id: z.string(), verified: z.boolean() });
 const stamp = z.object({ revision: z.int(), time, actor });
 const versioned = z.object({ v: z.number(), type: z.string() });
 
-/** Anybody can forge a valid hash chain, so the fields that the catalog reads, and a replay does not check, are validated. */
+/** Validates the imported event fields that the catalog reads and a replay does not check. Anybody can forge valid hashes. */
 const envelopeShape = stamp.extend({
   data: z.object({
     key: name.optional(),

@@ -18,7 +18,7 @@ import { rethrowAsProblem, toProblem } from '../records/log-problems.js';
 import type { RecordReader } from '../records/record-reader.js';
 import { sessionStream } from '../records/streams.js';
 
-/** Only small sessions reach this limit before the size limit, and they reload in a few milliseconds. */
+/** The most sessions in the cache. Only small ones reach this before the byte limit, and they reload in milliseconds. */
 const MAX_SESSIONS = 1000;
 
 /** A load yields to the event loop after this many entries, because one page of records can hold a million. */
@@ -32,7 +32,7 @@ export interface Head {
   readonly isPartial?: true;
 }
 
-/** Refuses to use a partly imported bundle, which can show a job or an effect as open although later events end it. */
+/** The error for a session whose import is incomplete. It could show jobs or side effects as open that later events end. */
 export const stillImporting = (): Problem =>
   new Problem(
     'unavailable',
@@ -45,7 +45,7 @@ function heapBytes({ session }: Head): number {
   return 4000 + 500 * session.entries.size + 600 * events;
 }
 
-/** A session's key, and the only branch of it that the reader may see, if it may not see them all. */
+/** Which session to read. `confinedTo` is set if the reader may see only that one branch. */
 export interface SessionReach {
   readonly key: string;
   readonly confinedTo?: string;

@@ -72,7 +72,7 @@ async function digestsAt(
   return digests;
 }
 
-/** Reads a page's digests together, to save round trips. Returns undefined for a damaged page, to be read event by event. */
+/** Hashes all bodies in a page of records with one batched read. Returns undefined if the page is damaged. */
 async function digestsOfPage(
   reader: RecordReader,
   stream: string,

@@ -73,7 +73,7 @@ export class Chunks {
         await backOff(tries);
       }
     } catch (error) {
-      // No event refers to this chunk yet, so the command certainly failed, even if the chunk was stored.
+      // The error becomes `unavailable` (nothing written): even if the chunk was stored, no event refers to it yet.
       throw error instanceof LogError ? new LogError('unavailable', error.message) : error;
     }
     throw new LogError(

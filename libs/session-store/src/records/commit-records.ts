@@ -6,7 +6,7 @@ import { chainHash, writeEnvelope, writeHeader, type ChunkRef, type Frame } from
 /** One command may fill half an append, so that it still fits when it is batched with earlier commands. */
 export const MAX_COMMIT_BYTES = MAX_APPEND_BYTES / 2;
 
-/** Smaller parts are not moved to chunks, because the reference would be almost as large. */
+/** An event's metadata or bodies stay in its record below this many bytes, as a reference to them would be almost as large. */
 const SMALLEST_PART_TO_MOVE = 256;
 
 /** An event that has been serialised and hashed, but not yet made into a record. */

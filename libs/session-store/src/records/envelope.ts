@@ -41,20 +41,20 @@ export interface ChunkRef {
   readonly revisions: readonly number[];
 }
 
-/** The first line of a record's header. It is not hashed, because it only says how this store keeps the event. */
+/** The first line of a stored record's header. It is not hashed, because it only says how this store keeps the event. */
 export interface Frame {
   readonly hash: string;
   /** The previous event's hash. Set on `SessionDeleted`, because the previous event is then removed. */
   readonly previous?: string;
   readonly envelope?: ChunkRef;
   readonly payload?: ChunkRef;
-  /** Set on an event that names its session, if a bundle was imported under another key: that other key. */
+  /** The session's real key, if the event's data names another one because the session was imported under a new key. */
   readonly key?: string;
-  /** Set on the last event of each imported command except the bundle's last, to show that more must follow. */
+  /** Set on the last event of each command in an imported session, except the final command: the import is not complete yet. */
   readonly more?: true;
 }
 
-/** The header of a record that only uses up a revision, before a bundle that begins with a deletion. */
+/** The header of a padding record, which only uses up a revision when an imported session does not start at revision 0. */
 export const FILLER = '{"hash":""}\n';
 
 /** The previous hash of a stream's first event. */

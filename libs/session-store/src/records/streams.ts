@@ -7,10 +7,10 @@ const idOf = (key: string): string => sha256(key).slice(0, 32);
 
 export const sessionStream = (key: string): string => SESSION_STREAMS + idOf(key);
 
-/** `incarnation` counts the key's deletions. Each has its own stream, so that a purge cannot race with new writes. */
+/** The stream for a session's oversized data. `incarnation` counts the key's deletions, so a purge cannot hit new writes. */
 export const chunkStream = (key: string, incarnation: number): string =>
   `chunks-${idOf(key)}-${incarnation}`;
 
-/** The stream that records which contexts were read trimmed. */
+/** The stream that records which reads of a session's context dropped old turns to fit a token limit. */
 export const readsStream = (key: string, incarnation: number): string =>
   `reads-${idOf(key)}-${incarnation}`;

@@ -3,7 +3,7 @@ import type { Chunks } from '../records/chunks.js';
 import { sha256, type ChunkRef } from '../records/envelope.js';
 import { chunkStream } from '../records/streams.js';
 
-/** The chunks that one command has stored, over all its tries. */
+/** Stores the data of one command that is too large for its records, and remembers it across the command's retries. */
 export class OverflowChunks {
   private readonly stored = new Map<string, ChunkRef>();
   private readonly incarnations = new Set<number>();

@@ -12,7 +12,7 @@ export class SessionPurger {
     private readonly loader: SessionLoader,
   ) {}
 
-  /** Purging is safe to repeat, and must be repeated if a crash interrupts it. */
+  /** Removes a deleted session's records. It is safe to repeat, and must be repeated if a crash interrupts it. */
   async purge(key: string): Promise<void> {
     const { deletions } = await this.loader.peek(key);
     const last = deletions.at(-1);

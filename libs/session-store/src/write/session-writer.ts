@@ -29,7 +29,7 @@ import { sessionStream } from '../records/streams.js';
 import { OverflowChunks } from './overflow-chunks.js';
 import { WriterBackoff } from './writer-backoff.js';
 
-/** A decision lists all the bodies that it lacks, so it needs a third try only if another writer moved the branch. */
+/** The most times that a decision is run to load the stored texts that it needs. Two suffice unless the branch moves. */
 const TRIES_WITH_BODIES = 8;
 
 /** The session that a command is for, and who sends it. */
@@ -75,7 +75,7 @@ export interface Commit {
 
 interface Batch extends Commit {
   readonly records: readonly NewRecord[];
-  /** One callback per command, to call after the append. Refusals wait too, since they may depend on this batch's events. */
+  /** One callback per command, to run after the append. Errors wait too, as they may depend on events that are not stored yet. */
   readonly answers: readonly (() => void)[];
 }
 
@@ -158,7 +158,7 @@ export class SessionWriter {
         if (known && before !== known) backoff.sawOtherWriter();
         const batch = await this.decideBatch(before, queue);
         const { after, records, answers } = batch;
-        // Without an append, nothing checks that the cached head is current, so decide again after catching up.
+        // Only an append would reveal that the cached session is stale. With nothing to append, reload it and decide again.
         if (cached && records.length === 0) continue;
 
         taken = answers.length;

@@ -3,11 +3,11 @@ import type { Head } from '../load/session-loader.js';
 
 /** A session counts as shared for this long after another process was last seen writing to it. */
 const SHARED_FOR_MS = 1000;
-/** A process that always loses is never seen, so even a writer that seems to be alone pauses this often. */
+/** Even a writer that seems to be alone pauses this often, since a process that loses every race to append is never seen. */
 const MAX_RUN_MS = 500;
 const MAX_PAUSE_MS = 20;
 
-/** For each head that this process wrote, the time when it had last seen another process write to the session. */
+/** For each session state that this process wrote, the time when it had last seen another process write to that session. */
 const otherWriterSeen = new WeakMap<Head, number>();
 
 /** Paces one process's appends to a session, so that other processes get their turn. */
@@ -25,7 +25,7 @@ export class WriterBackoff {
     return performance.now() - this.otherWriterSeenAt < SHARED_FOR_MS;
   }
 
-  /** Starts a round. Returns the cached head if this process wrote it and seems alone, so that catching up can be skipped. */
+  /** Starts an append attempt. Returns the cached session if this process wrote it and sees no other writer, to save a reload. */
   begin(known: Head | undefined): Head | undefined {
     this.roundBegan = performance.now();
     return known && otherWriterSeen.delete(known) && !this.isShared ? known : undefined;
@@ -35,7 +35,7 @@ export class WriterBackoff {
     this.otherWriterSeenAt = performance.now();
   }
 
-  /** Waits briefly after a conflict, because the log can refuse an append just before it shows the winning one. */
+  /** Waits briefly after an append conflict, because the other writer's events may not be readable in the log yet. */
   lost(): Promise<void> {
     this.sawOtherWriter();
     return sleep(Math.random() * Math.min(2 ** this.conflicts++, 4));
@@ -46,7 +46,7 @@ export class WriterBackoff {
     otherWriterSeen.set(head, this.otherWriterSeenAt);
   }
 
-  /** Pauses after a win. The winner already has the new head, and would win every race if it continued at once. */
+  /** Pauses after a successful append. This process has the newest state, and would otherwise win every race to append. */
   async pauseAfterWin(): Promise<void> {
     const now = performance.now();
     if (!this.isShared && now - this.runningSince < MAX_RUN_MS) return;

@@ -11,7 +11,7 @@ export function withGrantsPatch<Request extends { grants?: string }>(
   return { ...request, droppingGrants: request.grants === 'drop' ? WITHOUT_GRANTS : undefined };
 }
 
-/** Returns the grants that are in the state at `after`, but not in the state at `before`. */
+/** Returns the agent's permissions (`grants`) that are in the state at `after`, but not in the state at `before`. */
 export async function revivedBetween(
   reader: BodyReader,
   session: Session,

@@ -32,7 +32,7 @@ export function cancelledEffectsIn(result: CommandResult): readonly EffectId[] {
 
 type Rewind = Pick<Answer<'Restored'>, 'cancelledEffects' | 'claimedEffects' | 'completedEffects'>;
 
-/** Lists the effects that a rewind cancelled, and those that were already claimed or completed. */
+/** Lists the side effects, such as emails, that a rewind cancelled, and those it could not: the claimed and completed ones. */
 export function rewindIn(result: CommandResult, mostCompleted = Infinity): Rewind {
   const { claimed, completed } = branchOfCommand(result).effects;
   return {
@@ -47,7 +47,7 @@ const rewinds = ({ type, data }: SessionEvent): boolean =>
   (type === 'MessagesAppended' &&
     data.messages.some(({ resumes, replaces }) => resumes !== undefined && !replaces));
 
-/** `rewindIn` for appends and imports. The list is capped, because some agents replace their last message constantly. */
+/** Lists the branch's side effects if an append or import rewound it. Only 100 completed ones, as some agents rewind often. */
 export const anyRewindIn = (result: CommandResult): Partial<Rewind> =>
   result.events.some(rewinds) ? rewindIn(result, 100) : {};
 

@@ -23,7 +23,7 @@ import { effectViews } from './effects.views.js';
 
 type OfEffect<Request> = Request & { readonly id: EffectId };
 
-/** Presents the effect as the command left it. Unless `shown` is set, its payload, result and reasons are null. */
+/** Builds the response for the side effect that a command changed. Unless `shown`, its payload, result and reasons are null. */
 async function answerOf(
   { session, events: [first] }: CommandResult,
   bodies: BodyReader,
@@ -103,7 +103,7 @@ export class ClaimEffectHandler implements ICommandHandler<ClaimEffect> {
       // The worker that won the claim gets the payload, even if its token lacks the scope `read`.
       if (result.events[0]?.actor.id === caller.actor.id)
         return answerOf(result, this.bodies, true);
-      // Another worker's claim used the same idempotency key, which happens if keys derive from the effect's id.
+      // Another worker claimed it with the same idempotency key, which happens if keys derive from the side effect's id.
       const effect = effectWithId(await this.loader.peek(key), request.id);
       throw effectRefusal(effect, 'claimed', Date.now());
     });

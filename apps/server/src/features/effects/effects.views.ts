@@ -8,7 +8,7 @@ function refsIn({ payload, decision, completion, cancellation }: Effect): (BodyR
   return [payload, decision?.reason, completion?.result, cancellation?.reason];
 }
 
-/** Presents effects with their payloads, results and reasons, which are all null if `shown` is false. */
+/** Converts side effects to their API form. Their payloads, results and reasons are null if `shown` is false. */
 export async function effectViews(
   reader: BodyReader,
   session: Session,

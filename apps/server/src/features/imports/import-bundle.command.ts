@@ -33,7 +33,7 @@ export class ImportBundleHandler implements ICommandHandler<ImportBundle> {
     );
     let session: Session;
     try {
-      // If the session already had the whole bundle, the import stored nothing, so the effects are cancelled here.
+      // Cancel the bundle's queued side effects here too: if the session already had every event, the import did not do it.
       if (closing)
         await this.writer.execute({ key, ...closing }, cancelImported(revision), () => undefined);
       session = await this.loader.load({ key });

@@ -38,7 +38,7 @@ export interface Placement extends Pick<
 > {
   /** The number of the file's messages that are already stored. */
   readonly shared: number;
-  /** Set if the file adds nothing, and the branch has since gone elsewhere or further. */
+  /** Set if the file has no new messages, and the branch's head is no longer at the file's last message. */
   readonly isOutdated?: boolean;
   readonly warning?: string;
 }
@@ -64,7 +64,7 @@ const isOnBranch = ({ move }: Branch, places: readonly Place[]): boolean =>
 const isLonger = ({ move }: Branch, messages: number): boolean =>
   move.head.path.storedMessages > messages;
 
-/** Warns that a restore removed the file's end from the branch, unless the branch continues with other lines of the log. */
+/** Returns a warning that a restore took the file's end off the branch, unless other transcript lines have replaced it. */
 function restoredAwayWarning({ name, move: { head } }: Branch, last: Entry): string | undefined {
   const shared = commonAncestor(last, head);
   const instead = shared === head ? undefined : atDepth(head, shared.depth + 1);
@@ -72,7 +72,7 @@ function restoredAwayWarning({ name, move: { head } }: Branch, last: Entry): str
   return `A restore took the end of this file off ${quote(name)}, and importing it again does not undo that. To have it back, restore to ${last.id}.`;
 }
 
-/** Warns that the branch has later lines than the file, which may be an older copy or cut short by its tool's rewind. */
+/** Returns a warning if the branch has more transcript lines than the file, which may be an old copy or rewound by its agent. */
 function shorterFileWarning(branch: Branch, further: readonly Place[]): string | undefined {
   const next = further.find((place) => isOnBranch(branch, [place]))?.entry;
   if (!next?.parent || !isOwnLine(next)) return undefined;
@@ -153,8 +153,8 @@ export class ImportPlacer {
   }
 
   /**
-   * Returns whether the record says that its tool reverted the branch's entries from `first` on. An older file
-   * must not undo a newer one, and a tool cannot revert entries that it did not write, such as a merge.
+   * Returns whether this transcript line says that the agent took back the branch's entries from `first` on. An older file
+   * must not undo a newer one, and an agent cannot take back entries that it did not write, such as a merge.
    */
   private async isRevertedBy(
     { value }: TranscriptRecord,
@@ -169,13 +169,13 @@ export class ImportPlacer {
     if (!isNewer || ![...walkBack(move.head, first.parent)].every(isOwnLine)) return false;
 
     const { base, thread } = log.inherits?.(value) ?? {};
-    // A file that was sent without the base file that it inherits from would revert lines that it means to keep.
+    // This file continues another file that was not imported with it, so a revert would drop lines that it means to keep.
     if (base && first.parent?.path.storedMessages === 0) return false;
-    // A fork starts with the same kind of line as a revert, but has another thread id.
+    // Codex starts a forked conversation with the same kind of line as a reverted one, but gives it another thread id.
     return thread === undefined || thread === (await this.threadAt(move.head));
   }
 
-  /** Returns the thread id in the last header line on the path. */
+  /** Returns the agent's own conversation id from the last transcript header line on the path to `head`. */
   private async threadAt(head: Entry): Promise<string | undefined> {
     const log = findCodec(this.file.format)?.log;
     const bookkeeping = storedMessages(head, {}).filter(({ message }) => !isShown(message));

@@ -64,7 +64,7 @@ function documentMessage(format: string, text: string, value: unknown, field: st
 export class ImportRun {
   report: ImportReport;
   private requested: ImportQuery;
-  /** The number of records that the report covers. A second attempt reads the file again, and must not report them twice. */
+  /** How many of the file's records the import report has counted, so that a retry does not count them twice. */
   private reported = 0;
 
   constructor(
@@ -128,7 +128,7 @@ export class ImportRun {
     if (alternatives.length > 0) {
       if (this.input.caller.confinedTo !== undefined)
         throw outOfReach(this.input.caller.confinedTo);
-      // Even an empty page is written first, so that the caller's fences are checked.
+      // Even an empty page is written first, so that the caller's `ifVersion` and `ifEpoch` are checked.
       target = await this.writePage(target, page);
       page = [];
       for (const alternative of alternatives) await this.writeAlternative(alternative);
@@ -195,7 +195,7 @@ export class ImportRun {
     return this.store.writer.execute({ key: this.input.key, caller }, decision, (result) => result);
   }
 
-  /** Stores a page, and returns the target for the next one, with fences updated to the branch's new position. */
+  /** Stores a page of lines, and returns the target for the next page, with the branch's new version and epoch to expect. */
   private async writePage(target: Target, page: readonly Line[]): Promise<Target> {
     const result = await this.write(this.withoutKey(), target, page, (change) => change);
     const { name, move } = branchOfCommand(result);

@@ -51,7 +51,7 @@ export class ImportTranscriptHandler implements ICommandHandler<ImportTranscript
     const open = (): Promise<Transcript> =>
       openTranscript(file, { format, run: chosen, preferredFormat: session.details?.format });
     if (findReceipt(session, input.caller)) {
-      // The writer answers a retry without running the decision, unless the session has just been deleted.
+      // This is a retry, so the writer replays the first result. It calls `refuse` only if the session was just deleted.
       const refuse = (): never => {
         throw sessionNotFound(input.key);
       };
@@ -68,7 +68,7 @@ export class ImportTranscriptHandler implements ICommandHandler<ImportTranscript
     });
   }
 
-  /** The stored report is used where there is one, so that every retry gets the same answer. */
+  /** Builds an import's response. It uses the stored import report if there is one, so that every retry gets the same answer. */
   private async answerOf(result: Executed, unstored?: ImportReport): Promise<Answer<'Imported'>> {
     const event = required(eventsOfType(result, 'TranscriptImported')[0], 'import');
     const ref = locateBodies(event)(event.data.report);
@@ -79,7 +79,7 @@ export class ImportTranscriptHandler implements ICommandHandler<ImportTranscript
   }
 }
 
-/** Answers the retry of an import in an early log, which stored no `TranscriptImported` and so no report. */
+/** Answers the retry of an import that an older release stored without a `TranscriptImported` event, by rebuilding its report. */
 async function answerWithoutReport(first: Executed, file: Transcript): Promise<Answer<'Imported'>> {
   const { format, messages } = required(eventsOfType(first, 'MessagesAppended')[0], 'append').data;
   const report = new ImportReport(file.ignored);

@@ -44,7 +44,7 @@ export class StoredTree {
     }
   }
 
-  /** Returns every place that is one message after one of `places`. */
+  /** Returns every position in the stored history that is one message after one of `places`. */
   after(places: readonly Place[]): Place[] {
     const next: Place[] = [];
     const pending = [...places];
@@ -57,14 +57,14 @@ export class StoredTree {
     return next;
   }
 
-  /** Advances each place by one message, and keeps those where the stored message equals `text`. */
+  /** Advances each position in the stored history by one message, and keeps those where that message equals `text`. */
   async follow(places: readonly Place[], text: string, format: string): Promise<Place[]> {
     const body = bodyOf(text);
     const matching: Place[] = [];
     for (const place of this.after(places)) {
       const stored = messageAt(place).format;
       if (stored !== format && (isLog(stored) || isLog(format))) continue;
-      // A line that a merge copied does not match, because it is not at the position that its log gives it.
+      // A transcript line that a merge copied does not match, because it is not at its original position in the file.
       if (place.entry.origin && isLog(format)) continue;
       // If the digests differ, compare the texts too, since the file may differ only in white space.
       if (isBodyOf(refAt(place), body) || compact(await this.textAt(place)) === compact(text))

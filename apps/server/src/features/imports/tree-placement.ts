@@ -43,7 +43,7 @@ function chainOf(session: Session, records: readonly TranscriptRecord[]): Entry[
   return chain;
 }
 
-/** Cuts `chainOf` at the first message that a model would see as changed. Metadata and the order of fields are ignored. */
+/** Returns the stored entries that match the file's first messages by id, up to the first whose content for a model differs. */
 async function unchangedIn(
   reader: BodyReader,
   session: Session,
@@ -64,7 +64,7 @@ async function unchangedIn(
   return chain.slice(0, changed?.at);
 }
 
-/** Returns whether the branch's entries beyond the path to `last` are all from the file's alternative versions. */
+/** Whether the branch goes on beyond the path to `last`, and only with messages from the file's other versions of the chat. */
 function endsInAlternative(
   { move }: Branch,
   last: Entry,

@@ -37,7 +37,7 @@ export async function answerMcp(
 ): Promise<void> {
   const { id, method, url, headers, body } = reply.request;
   const host = { ...defaults, client: clientFor(reply.request) };
-  // Subscriptions are off: the tools never change, and one would outlast its token and delay a shutdown.
+  // MCP subscriptions are off: the tools never change, and a subscription would outlast its token and delay a shutdown.
   const handler = createMcpHandler(() => createMcpServer(host), { maxSubscriptions: 0 });
   // Fastify has consumed the body, so the MCP handler gets it as a new stream.
   const request = Object.assign(Readable.from(body ? [body] : []), { method, url, headers });

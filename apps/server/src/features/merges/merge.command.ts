@@ -34,7 +34,7 @@ export class MergeHandler implements ICommandHandler<Merge> {
   }
 }
 
-/** Returns the caller's own text as `summary`, which is merged at once, or as `prose`, to which a worker adds a ledger. */
+/** Returns the caller's text as `summary`, to merge at once, or as `prose`, to which a worker first appends extracted facts. */
 function ownSummary(
   { summary: text, addLedger = false, checkSummary = false, branch }: MergeDto,
   session: Session,

@@ -77,7 +77,7 @@ function checkCounts({ messages, meta, replaceLast }: AppendDto): void {
   }
 }
 
-/** The default is the session's format. If that is a tool's log and the messages are an API's, their format is detected. */
+/** Returns the given format, or else the session's. API messages sent to an agent-transcript session get a detected format. */
 function formatOfAppend({ format, messages }: AppendDto, usual: string): string {
   if (format !== undefined) return format;
   const isFromElsewhere =

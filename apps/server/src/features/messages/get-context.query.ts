@@ -77,7 +77,8 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
     });
 
     const repairs = new Repairs();
-    // A line kept beside a summary shares its entry. Naming that entry would wrongly say that the summary was dropped.
+    // Report the first dropped message that is not filler around a summary. Filler shares the summary's entry id, so
+    // naming it would wrongly say that the summary was dropped.
     const firstDropped = dropped.find((placed) => !isBesideSummary(placed)) ?? dropped[0];
     if (firstDropped) repairs.add('trimmed', { entry: firstDropped.entry.id });
     const stored = { session, head, messages, bodies, isWhole: dropped.length === 0 };

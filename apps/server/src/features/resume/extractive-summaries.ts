@@ -15,7 +15,7 @@ import { DIGEST_TOKENS } from '../summaries/summary-writer.js';
 
 const UNMERGED_TOKENS = { base: 300, perBranch: 100, most: 3000, least: 100 };
 
-/** The budget is halved until it fits `room`, and not set to it, so that few sizes of one summary get cached. */
+/** The token budget for a summary of unmerged branches. It is halved until it fits `room`, so that few sizes get cached. */
 function unmergedBudget(branches: number, room: number): number | undefined {
   const { base, perBranch, most, least } = UNMERGED_TOKENS;
   let budget = Math.min(base + perBranch * branches, most);

@@ -33,7 +33,7 @@ const MAX_UNMERGED = 10;
 type Item = Answer<'Resume'>['items'][number];
 type Content = Pick<Item, 'kind' | 'tokens'> & Partial<Item>;
 
-/** Returns the larger of the provider's token count and our estimate, so that a budget holds by both. */
+/** Returns the larger of the provider's token count and our estimate, so that the context fits a budget by either measure. */
 function sizeOfContext(head: Entry): number {
   const estimate =
     tokensOfState(head.path.state) + sumOfTokens(contextOf(head).map(({ message }) => message));
@@ -74,7 +74,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
         left -= item?.tokens ?? 0;
       });
     }
-    // Unmerged work only gets the tokens that are left, so that it never displaces a session.
+    // Summaries of unmerged branches get only the tokens that are left, so that they never push a session out of the answer.
     for (const [at, item] of items.entries()) {
       if (item.unmerged.length === 0) continue;
       await this.unlessDeleted({ key: item.session, confinedTo }, async (session) => {
@@ -128,7 +128,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
     const checkpoint = session.checkpoints
       .filter(({ notes }) => notes !== undefined)
       .maxBy(({ stamp }) => stamp.revision);
-    // The briefing leaves out the unmerged work, because the item has it.
+    // The checkpoint's briefing omits the summary of unmerged branches, because the session's item in the answer has it.
     const briefing = checkpoint && (await this.briefings.of(session, checkpoint, null));
     const withBriefing = content.tokens + (briefing ? estimateText(briefing.text) : 0);
     return {
@@ -158,7 +158,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
     return { kind: 'whole', tokens, state, messages, entries, formats, openToolCalls };
   }
 
-  /** Uses the stored digest if it is up to date. Otherwise makes an extractive one from it and the later messages. */
+  /** Returns a short summary of the branch: the stored one if it is current, or one extracted from it and the later messages. */
   private async digest(session: Session, { name, move: { head } }: Branch): Promise<Content> {
     const job = session.jobs.get(session.digests.written ?? '');
     const stored = job && hasSameMessages(job.target, head) ? job.summary : undefined;

@@ -39,7 +39,7 @@ export class DeletedSessions extends Sweeper {
         try {
           await purger.purge(key);
           const forgotten = (await windows?.forget(key)) ?? true;
-          // While Redis is down, a local catalog may count this as done. The catalog in Redis will repeat the purge.
+          // True marks the purge as done. While Redis is down, that is safe: the catalog in Redis will repeat the purge.
           return forgotten || view.rows.name !== 'redis';
         } catch (error) {
           logFailure('Removing a deleted session', error);

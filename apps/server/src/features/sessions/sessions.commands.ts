@@ -65,7 +65,7 @@ export class DeleteSessionHandler implements ICommandHandler<DeleteSession> {
   }
 }
 
-/** Deletes an idle session or asks for its digest. Its result says whether the session really was idle. */
+/** Deletes an idle session or requests its summary. The result says whether the session really was idle. */
 export class ApplyIdleRule extends SessionCommand<IdleRule, boolean> {}
 
 @CommandHandler(ApplyIdleRule)

@@ -1,5 +1,5 @@
-// A tool's log may record how its calls ended, in lines that no model is shown. Merges and contexts have only
-// the shown lines, so the hidden ones are found by walking back from each tool result.
+// An agent's transcript file may record how its tool calls ended, in lines that no model is sent. Merges and contexts leave
+// those lines out, so they are found by walking back from each tool result.
 
 import {
   entryBefore,
@@ -15,7 +15,7 @@ import { batchesOf, type BodyReader } from '#session-store';
 const mayHoldRecords = ({ format }: Message): boolean =>
   findCodec(format)?.callRecordIn !== undefined;
 
-/** Returns the hidden lines between the previous tool result and this one, oldest first. */
+/** Returns the transcript lines that no model is sent between the previous tool result and this one, oldest first. */
 function linesBefore({ entry, message }: PlacedMessage): Message[] {
   if (message.role !== 'tool' || !mayHoldRecords(message)) return [];
   const lines: Message[] = [];
@@ -26,7 +26,7 @@ function linesBefore({ entry, message }: PlacedMessage): Message[] {
   return lines.reverse();
 }
 
-/** Maps each tool result among the messages to the call records that come before it in the log. */
+/** Maps each tool result to the records of how tool calls ended that come just before it in the agent's transcript file. */
 export async function callRecords(
   reader: BodyReader,
   session: Session,

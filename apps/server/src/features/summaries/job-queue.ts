@@ -16,7 +16,7 @@ export class JobQueue implements BeforeApplicationShutdown {
   /** Every job enters this queue first. A merge with the caller's own text runs here, so it never waits for a model. */
   private readonly intake: LimitFunction;
   private readonly modelCalls: LimitFunction;
-  /** Idle sessions' digests run one at a time, so that a burst of them does not delay jobs that users wait for. */
+  /** Summaries of idle sessions are written one at a time, so that a burst of them does not delay jobs that users wait for. */
   private readonly idleDigests = pLimit(1);
 
   constructor(

@@ -35,7 +35,8 @@ export function newText({ summarizer, text, report }: Text): NewText {
   return { summarizer, text: textBody(text), tokens: estimateText(text), report };
 }
 
-/** Returns the format of the branch's last message, or the default format if that one is opaque to models. */
+// The format in which to write a summary for a branch: that of its last message, or else the session's. The format
+// `opaque` (any JSON, never sent to a model) cannot hold a summary, so the default format is used in its place.
 export function formatOfBranch(session: Session, branch: string | undefined): string {
   const format =
     branchNamed(session, branch).move.head.path.lastFormat ?? detailsOf(session).format;

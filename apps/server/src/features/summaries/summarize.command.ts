@@ -106,7 +106,7 @@ export class SummarizeHandler implements ICommandHandler<Summarize> {
     const { job } = command.input.request;
     try {
       const { events, session } = await this.commands.execute(command);
-      // No event means that this attempt has ended. If the job is pending again, `work` claims it again.
+      // A renewal without events means that this worker lost the job. Abort, unless the job is pending and can be claimed again.
       if (events.length === 0 && session.jobs.get(job)?.status !== 'pending') abort.abort();
     } catch (error) {
       logFailure(`Renewing the lease of job ${job}`, error);

@@ -76,7 +76,7 @@ export class SummaryInputReader {
     };
   }
 
-  /** Loads the last digest and the messages after it or, if that digest no longer matches the path, the whole context. */
+  /** Loads the session's last stored summary and the messages after it or, if that summary is outdated, the whole context. */
   async ofDigest(session: Session, branch: string, head: Entry): Promise<SummaryInput> {
     const last = session.jobs.get(session.digests.written ?? '');
     const stillApplies =

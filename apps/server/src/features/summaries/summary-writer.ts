@@ -26,7 +26,7 @@ import { Settings } from '../../platform/settings/settings.js';
 import { SummaryInputReader, type SummaryInput } from './summary-input.js';
 import { newSummary, newText, storedReport } from './stored-summary.js';
 
-/** The target size of a digest. It is small, because many digests have to fit in one context. */
+/** The target size of a digest (a short summary of a session). It is small, because many have to fit in one context. */
 export const DIGEST_TOKENS = 800;
 
 class BlockedByDataRules extends Error {
@@ -117,7 +117,7 @@ export class SummaryWriter {
     }
   }
 
-  /** Returns the model in the state of the first source that names one, or else in the target's state. */
+  /** Returns the model named in the agent state of the first merge source that has one, or else of the job's target branch. */
   private async branchModel(session: Session, job: Job): Promise<SummaryRequest['model']> {
     const sources =
       job.kind === 'merge' ? job.sources.map(({ entry }) => entryWithId(session, entry)) : [];

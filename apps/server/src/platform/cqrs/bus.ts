@@ -11,7 +11,7 @@ import { Metrics } from '../operations/metrics.js';
 /** The whole input of a command, which can therefore be sent on the bus without an HTTP request. */
 export interface CommandInput<Request> extends Sender {
   readonly request: Request;
-  /** The JSON text of the request's fields as they were sent. A field without one is stored as `JSON.stringify` writes it. */
+  /** Each request field's JSON text, exactly as it was sent. A field that is missing here is stored with `JSON.stringify`. */
   readonly exactText?: ReadonlyMap<string, string>;
   /** The scopes of the caller's token. Without a token, everything is allowed. */
   readonly scopes?: ReadonlySet<string>;
