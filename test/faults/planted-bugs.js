@@ -52,8 +52,8 @@ const BUGS = [
   {
     name: 'a command is acknowledged before it is stored',
     file: 'libs/session-store/src/write/session-writer.ts',
-    at: 'taken = answers.length;',
-    put: '$& for (const answer of answers) answer();',
+    at: 'atStake = batch.settlers.length;',
+    put: '$& for (const settle of batch.settlers) settle();',
     caughtBy: ['steps', 'simulation', 'list-append'],
   },
   {

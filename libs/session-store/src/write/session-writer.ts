@@ -17,13 +17,13 @@ import {
   type Receipt,
   type Session,
 } from '#domain';
-import { LogError, type EventLog, type NewRecord } from '#event-log';
+import { LogError, type AppendResult, type EventLog, type NewRecord } from '#event-log';
 import type { BodyReader } from '../bodies/body-reader.js';
 import type { EventReader } from '../load/event-reader.js';
 import { stillImporting, type Head, type SessionLoader } from '../load/session-loader.js';
 import type { Chunks } from '../records/chunks.js';
 import { draftsOf, MAX_COMMIT_BYTES, recordsOf } from '../records/commit-records.js';
-import { rethrowAsProblem, asOutcomeUnknown } from '../records/log-problems.js';
+import { asOutcomeUnknown, rethrowAsProblem } from '../records/log-problems.js';
 import { appendReliably } from '../records/reliable-append.js';
 import { sessionStream } from '../records/streams.js';
 import { OverflowChunks } from './overflow-chunks.js';
@@ -76,7 +76,7 @@ export interface Commit {
 interface Batch extends Commit {
   readonly records: readonly NewRecord[];
   /** One callback per command, to run after the append. Errors wait too, as they may depend on events that are not stored yet. */
-  readonly answers: readonly (() => void)[];
+  readonly settlers: readonly (() => void)[];
 }
 
 /** Runs commands: it loads, decides and appends, and retries on a conflict. Commands that queue up share one append. */
@@ -150,38 +150,28 @@ export class SessionWriter {
     this.queues.set(key, queue);
     const backoff = new WriterBackoff(this.loader.known(key));
     while (queue.length > 0) {
-      let taken = queue.length;
+      // The number of commands at the front of the queue that a failure would affect.
+      let atStake = queue.length;
       try {
-        const known = this.loader.known(key);
-        const cached = backoff.begin(known);
-        const before = cached ?? (await this.loader.current(key));
-        if (known && before !== known) backoff.sawOtherWriter();
-        const batch = await this.decideBatch(before, queue);
-        const { after, records, answers } = batch;
-        // Only an append would reveal that the cached session is stale. With nothing to append, reload it and decide again.
-        if (cached && records.length === 0) continue;
-
-        taken = answers.length;
-        const expected = revisionOf(before.session);
-        const result =
-          records.length > 0 &&
-          (await appendReliably(this.log, sessionStream(key), expected, records));
-        if (result === 'conflict') {
+        const batch = await this.nextBatch(key, queue, backoff);
+        atStake = batch.settlers.length;
+        const hasRecords = batch.records.length > 0;
+        if (hasRecords && (await this.append(batch)) === 'conflict') {
           this.options.onConflict();
-          this.giveUpOnOverdue(queue, taken);
+          this.giveUpOnOverdue(queue, atStake);
           await backoff.lost();
           continue;
         }
-        this.loader.remember(after);
-        queue.splice(0, taken);
-        for (const answer of answers) answer();
-        taken = 0;
-        if (!result) continue;
-        backoff.won(after);
+        this.loader.remember(batch.after);
+        queue.splice(0, atStake);
+        atStake = 0;
+        for (const settle of batch.settlers) settle();
+        if (!hasRecords) continue;
+        backoff.won(batch.after);
         this.options.onCommit(batch);
         if (queue.length > 0) await backoff.pauseAfterWin();
       } catch (error) {
-        for (const { reject } of queue.splice(0, taken)) reject(error);
+        for (const { reject } of queue.splice(0, atStake)) reject(error);
         if (!(error instanceof LogError)) continue;
         // Fail the rest of the queue too, since each command would only wait for the same store to fail again.
         for (const { reject } of queue.splice(0))
@@ -191,13 +181,34 @@ export class SessionWriter {
     this.queues.delete(key);
   }
 
+  /** Decides on the cached session where that is probably current, and otherwise catches up first. */
+  private async nextBatch(
+    key: string,
+    queue: readonly QueuedCommand[],
+    backoff: WriterBackoff,
+  ): Promise<Batch> {
+    const known = this.loader.known(key);
+    if (backoff.beginRound(known) && known) {
+      const batch = await this.decideBatch(known, queue);
+      // Only an append checks that the cached session was current, so a batch without one is decided again.
+      if (batch.records.length > 0) return batch;
+    }
+    const current = await this.loader.current(key);
+    if (known && current !== known) backoff.sawOtherWriter();
+    return this.decideBatch(current, queue);
+  }
+
+  private append({ before: { session }, records }: Batch): Promise<AppendResult> {
+    return appendReliably(this.log, sessionStream(session.key), revisionOf(session), records);
+  }
+
   private async decideBatch(before: Head, queue: readonly QueuedCommand[]): Promise<Batch> {
     const { now, instance } = this.options;
     let head = before;
     let bytes = 0;
     const records: NewRecord[] = [];
     const all: NewEvent[] = [];
-    const answers: (() => void)[] = [];
+    const settlers: (() => void)[] = [];
 
     for (const { caller, decision, texts, resolve, reject, overflow } of [...queue]) {
       if (bytes > MAX_COMMIT_BYTES) break;
@@ -206,13 +217,13 @@ export class SessionWriter {
         const { session: current } = head;
         const receipt = findReceipt(current, caller);
         if (receipt) {
-          answers.push(() => resolve({ session: current, receipt }));
+          settlers.push(() => resolve({ session: current, receipt }));
           continue;
         }
         const circumstances = { now: now(), instance, texts };
         const { session, events, mustBeStored } = decide(current, decision, caller, circumstances);
         if (!mustBeStored) {
-          answers.push(() => resolve({ session, events, isStored: false }));
+          settlers.push(() => resolve({ session, events, isStored: false }));
           continue;
         }
         if (head.isPartial && events.some(({ type }) => type !== 'SessionDeleted'))
@@ -224,19 +235,19 @@ export class SessionWriter {
         bytes += commit.bytes;
         for (const record of commit.records) records.push(record);
         for (const event of events) all.push(event);
-        answers.push(() => resolve({ session, events, isStored: true }));
+        settlers.push(() => resolve({ session, events, isStored: true }));
       } catch (error) {
         if (error instanceof LogError) throw error;
-        answers.push(() => reject(error));
+        settlers.push(() => reject(error));
       }
     }
-    return { before, after: head, events: all, records, answers };
+    return { before, after: head, events: all, records, settlers };
   }
 
-  private giveUpOnOverdue(queue: QueuedCommand[], taken: number): void {
+  private giveUpOnOverdue(queue: QueuedCommand[], count: number): void {
     const now = this.options.now();
     const overdue = queue
-      .slice(0, taken)
+      .slice(0, count)
       .filter(
         (waiting) => now - (waiting.conflictingSince ??= now) >= this.options.conflictDeadlineMs,
       );
