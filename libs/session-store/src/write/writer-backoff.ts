@@ -25,10 +25,12 @@ export class WriterBackoff {
     return performance.now() - this.otherWriterSeenAt < SHARED_FOR_MS;
   }
 
-  /** Starts an append attempt. Returns the cached session if this process wrote it and sees no other writer, to save a reload. */
-  begin(known: Head | undefined): Head | undefined {
+  /** Returns true if this process wrote the cached head and seems to be the only writer, so that it need not catch up. */
+  beginRound(known: Head | undefined): boolean {
     this.roundBegan = performance.now();
-    return known && otherWriterSeen.delete(known) && !this.isShared ? known : undefined;
+    // A head is trusted only once, so a round that fails is followed by one that catches up.
+    const isOwn = known !== undefined && otherWriterSeen.delete(known);
+    return isOwn && !this.isShared;
   }
 
   sawOtherWriter(): void {
