@@ -6,7 +6,7 @@ import { NameField, OpenCallWarning, OptionalField } from './fields.js';
 
 interface Props {
   readonly passage: Passage;
-  /** The branch to save the checkpoint on, with the epoch that the pane last saw. */
+  /** The branch to save the checkpoint on, as last loaded. The save is refused if it has been rewound since. */
   readonly branch: GraphBranch;
   readonly onClose: () => void;
 }

@@ -8,7 +8,7 @@ import { NameField, OpenCallWarning, OptionalField, RadioGroup } from './fields.
 
 interface Props {
   readonly passage: Passage;
-  /** The branch that the pane's ref belongs to. */
+  /** The branch whose conversation the user is looking at. */
   readonly branch: string;
   readonly onClose: () => void;
 }

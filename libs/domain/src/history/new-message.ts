@@ -18,7 +18,8 @@ export interface LineClaims {
   readonly parent?: string | null;
   /** Set when two lines with the same parent always mean a rewind. In other formats, parallel tool calls can share one too. */
   readonly exact?: true;
-  /** The id of the transcript line at which a sub-agent took over. If the path has it, this line counts as the main agent's. */
+  /** Set on a sub-agent's line: the id of the line that handed the conversation to that agent. If that earlier line is
+   * stored, the sub-agent's lines continue the conversation, and are not hidden as side lines. */
   readonly continues?: string;
   readonly compacts?: ToolCut;
   /** Set on a prompt that may arrive while tool calls are open, and does not close them. */

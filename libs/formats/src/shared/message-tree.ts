@@ -58,7 +58,7 @@ function childrenOf(
 }
 
 /**
- * Splits the tree into paths. `current` is the id of the message that the tool would continue from. `field` names
+ * Splits the tree into paths. `current` is the id of the message that the chat app would continue from. `field` names
  * the document's field that contains the nodes, for error messages.
  */
 export function pathsOf(

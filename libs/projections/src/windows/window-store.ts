@@ -153,7 +153,7 @@ export class WindowStore {
     };
   }
 
-  /** Returns null for each body that Redis lacks. Reading also resets the window's expiry. */
+  /** Returns the cached text of each message, or null where Redis lacks it. It also resets the expiry of the session's key. */
   async bodies(stream: string, refs: readonly BodyRef[]): Promise<(Buffer | null)[]> {
     const key = await this.keyOf(stream);
     const found: (Buffer | null)[][] = [];

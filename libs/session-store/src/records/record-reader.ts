@@ -51,7 +51,7 @@ export class RecordReader {
     return { event: readEnvelope(text), hash: frame.hash, frame };
   }
 
-  /** Returns no events if the chunks of any envelope are gone, as when the session is being deleted. */
+  /** Returns an empty list if a large event that was stored in pieces has lost one, as when its session is being deleted. */
   async decodeAll(records: readonly RecordHead[]): Promise<StoredEvent[]> {
     const events: StoredEvent[] = [];
     try {

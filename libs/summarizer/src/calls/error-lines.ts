@@ -25,7 +25,7 @@ export const linesOf = (output: string): string[] =>
 export const isDiagnostic = (line: string): boolean =>
   DIAGNOSTICS.some((pattern) => pattern.test(line.slice(0, SEARCHED_LENGTH)));
 
-/** Ranks line indexes. The first diagnostic is usually the cause, and the last error line is usually the summary. */
+/** The indexes of a failed command's output lines, most worth quoting first: the first error is usually the cause. */
 function rankLines(lines: readonly string[]): Set<number> {
   const where = (test: (line: string) => boolean): number[] =>
     lines.flatMap((line, at) => (test(line.slice(0, SEARCHED_LENGTH)) ? at : []));

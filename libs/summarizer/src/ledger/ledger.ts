@@ -73,7 +73,7 @@ export class Ledger {
     const otherNames: string[] = [];
     for (const name of chosen.keys()) {
       if (name.kind !== 'name') continue;
-      // Several branches may have changed the same file, so list an identifier with the change made on its own branch.
+      // A function or class name is listed under a changed file. If several branches changed that file, use the name's branch.
       const listed = files.filter(({ text }) => text === name.file);
       const file =
         listed.length === 1 ? listed[0] : listed.find(({ branch }) => branch === name.branch);

@@ -51,7 +51,7 @@ export function readLedger(summary: string): ParsedSummary {
   };
 }
 
-/** Changes or removes lines of a model's text that would later be mistaken for the lists of facts that code extracted. */
+/** Changes or removes lines of a model's text that would later be parsed as the summary's ledger (its lists of facts). */
 export const withoutLedgerLines = (prose: string): string =>
   prose.replace(/^.+$/gm, (line) => {
     if (KIND_OF_HEADING.has(line)) return line.replace(', as recorded', '');

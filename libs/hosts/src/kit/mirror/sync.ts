@@ -34,8 +34,8 @@ export async function sync(mirror: Mirror): Promise<void> {
 }
 
 /**
- * Handles changes to the branch since the conversation last wrote to it. After merges or its own writes, the conversation
- * goes on at the new head. After a rewind or another conversation's messages, it forks a new branch at its next reply.
+ * Handles a branch that has moved since the last sync. If only merges or this conversation's own lines were added, the
+ * conversation goes on at the new head. After a restore or another writer's messages, its next reply goes to a new branch.
  */
 async function reconcile(mirror: Mirror, link: Link): Promise<void> {
   const { conversation } = mirror;
