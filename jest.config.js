@@ -52,7 +52,7 @@ export default {
   maxWorkers: Math.min(availableParallelism(), 8),
   // A worker with a large heap needs more than the usual half second to end.
   workerGracefulExitTimeout: 10_000,
-  globalTeardown: '<rootDir>/test/support/jest/say-what-ran.js',
+  globalTeardown: '<rootDir>/test/support/jest/what-ran-reporter.js',
   projects: process.env.ANABRANCH_TEST_OFFLINE
     ? [{ agents, hosts }[process.env.ANABRANCH_TEST_OFFLINE]]
     : [
@@ -82,7 +82,7 @@ export default {
             '**/test/api/history/reading.spec.ts',
             '**/test/api/history/sessions.spec.ts',
             '**/test/api/history/undo.spec.ts',
-            '**/test/api/history/whole-runs.spec.ts',
+            '**/test/process/server/whole-runs.spec.ts',
             '**/test/api/imports/importing-again.spec.ts',
             '**/test/api/imports/log-imports.spec.ts',
             '**/test/api/imports/transcripts.spec.ts',
@@ -93,7 +93,7 @@ export default {
             '**/test/api/service/client.spec.ts',
             '**/test/api/service/data-rules.spec.ts',
             '**/test/api/service/effects.spec.ts',
-            '**/test/api/service/erasure.spec.ts',
+            '**/test/process/server/erasure.spec.ts',
             '**/test/api/service/live.spec.ts',
             '**/test/api/service/refusals.spec.ts',
             '**/test/api/service/route-access.spec.ts',
@@ -104,8 +104,8 @@ export default {
             '**/test/compat/newer-release.spec.ts',
             '**/test/process/cli/commands.spec.ts',
             '**/test/process/cli/continuity.spec.ts',
-            '**/test/process/server/job-faults.spec.ts',
-            '**/test/process/server/known-faults.spec.ts',
+            '**/test/faults/job-faults.spec.ts',
+            '**/test/api/history/known-faults.spec.ts',
             '**/test/process/server/operations.spec.ts',
           ],
           globals: { ON_FLEET_STORES: true },

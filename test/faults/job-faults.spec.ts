@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
-import { Deployment } from '../../support/deployment.js';
-import { freezeHoldingNoLock } from '../../support/servers/freezing.js';
-import { startLlmStandIn } from '../../support/llm-stand-in.js';
-import { calls, range, result, turns, user } from '../../support/messages.js';
-import { until } from '../../support/waiting.js';
+import { Deployment } from '../support/deployment.js';
+import { freezeHoldingNoLock } from '../support/servers/freezing.js';
+import { startLlmStandIn } from '../support/llm-stand-in.js';
+import { calls, range, result, turns, user } from '../support/messages.js';
+import { until } from '../support/waiting.js';
 
 let llm;
 beforeAll(async () => (llm = await startLlmStandIn()));
