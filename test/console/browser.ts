@@ -8,7 +8,7 @@ export const describeInBrowser = BROWSER ? describe : describe.skip;
 let browser;
 const tabs = [];
 
-/** A page of its own. The test fails if it throws, breaks its policy, or asks any other origin for anything. */
+/** Opens the console in a new page. An uncaught error, a CSP violation or a request to another origin fails the test. */
 export async function openConsole(url, place = {}, options = {}) {
   browser ??= await chromium.launch(LAUNCH);
   const page = await browser.newPage({ viewport: { width: 1360, height: 900 }, ...options });

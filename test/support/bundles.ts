@@ -1,4 +1,4 @@
-// Takes a bundle apart, and puts one together as anybody could who knows the hash recipe.
+// Parses a bundle, and builds one with valid hashes, so that a test can make altered bundles.
 
 import { createHash } from 'node:crypto';
 import { jsonLines } from './log-lines.js';

@@ -1,6 +1,6 @@
 import { assistant, turns, user } from './messages.js';
 
-/** One of nearly everything that a session can hold, by several actors. Each text holds `word`. */
+/** Fills a session with nearly every kind of event, by several actors. Each text contains `word`. */
 export async function fillWithEverything(session, word) {
   const [lead, scout] = [session.as('lead'), session.as('scout')];
   await lead.call('PUT', '', { title: word, labels: { [word]: word } });

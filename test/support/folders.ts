@@ -7,7 +7,7 @@ export const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, impor
 
 const made = [];
 
-/** Removed when the test file has finished. */
+/** Creates a temporary folder, which is removed when the test file has finished. */
 export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'anabranch-test-'));
   made.push(folder);

@@ -1,4 +1,4 @@
-// A stand-in for a model's server. It speaks both providers' protocols, and refuses what they refuse.
+// A stand-in for the summariser's model. It speaks both providers' protocols, and refuses requests that they would.
 
 import { once } from 'node:events';
 import { createServer } from 'node:http';
@@ -13,7 +13,7 @@ const PROTOCOLS = {
   '/v1/chat/completions': {
     provider: 'openai-compatible',
     isAllowed: (headers) => headers.authorization === `Bearer ${KEY}`,
-    misfit: ({ model, max_tokens }) =>
+    invalidField: ({ model, max_tokens }) =>
       model === 'reasoner' && max_tokens !== undefined
         ? "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
         : undefined,
@@ -32,7 +32,7 @@ const PROTOCOLS = {
   '/v1/messages': {
     provider: 'anthropic',
     isAllowed: (headers) => headers['x-api-key'] === KEY && 'anthropic-version' in headers,
-    misfit: ({ max_tokens }) => (max_tokens >= 1 ? undefined : 'max_tokens: Field required'),
+    invalidField: ({ max_tokens }) => (max_tokens >= 1 ? undefined : 'max_tokens: Field required'),
     tooLong: 'prompt is too long',
     answer: (text, cutOff, input, output, reason) => ({
       type: 'message',
@@ -46,11 +46,11 @@ const PROTOCOLS = {
 
 export const PROVIDERS = Object.values(PROTOCOLS).map(({ provider }) => provider);
 
-/** A word for a number. The checks would take out a number that the record lacks. */
+/** Encodes a number as letters, since the summariser's checks remove numbers that are not in the transcript. */
 export const spelled = (number) =>
   `z${String(number).replace(/\d/g, (digit) => 'bcdfghjkmn'[digit])}`;
 
-/** An answer that passes the checks, since it uses words of the record, and that `mark` tells from others. */
+/** Returns a summary that passes the checks, since it quotes the transcript. `mark` identifies it in a test. */
 export function answerAbout(prompt, mark) {
   const record = prompt.slice(prompt.indexOf('The record starts here'));
   const [, word = 'it'] = /> \W*(\w{1,40})/.exec(record) ?? [];
@@ -60,7 +60,7 @@ export function answerAbout(prompt, mark) {
 const textIn = (content = '') =>
   typeof content === 'string' ? content : content.map(({ text }) => text).join('\n');
 
-/** A call stalls until a test takes it with `nextCall`, unless the test has set `respond`. */
+/** Unless a test has set `respond`, each call waits until the test takes it with `nextCall` and answers it. */
 export async function startLlmStandIn() {
   const standIn = {
     reset() {
@@ -95,8 +95,8 @@ export async function startLlmStandIn() {
     if (!protocol.isAllowed(request.headers)) return refuse(401, 'invalid key');
     // A caller can be killed in the middle of its request.
     const body = await json(request).catch(() => ({}));
-    const misfit = refusalOf(protocol.provider, body) ?? protocol.misfit(body);
-    if (misfit) return refuse(400, misfit);
+    const refusal = refusalOf(protocol.provider, body) ?? protocol.invalidField(body);
+    if (refusal) return refuse(400, refusal);
     const prompt = [body.system, ...body.messages.map(({ content }) => content)]
       .map(textIn)
       .join('\n');

@@ -1,4 +1,4 @@
-// Lines as the tools write them, with only the fields that matter.
+// Builds lines of the coding agents' logs, with only the fields that the tests need.
 
 const TIME = '2026-03-01T09:30:00.000Z';
 
@@ -23,7 +23,7 @@ const claudeReply = (uuid, parent, id, block, { model = 'opus', ...fields } = {}
     ...fields,
   });
 
-/** A message says its own uuid, unless it is given `content`. */
+/** Lines of Claude Code. A message's text is its uuid, unless `content` is given. */
 export const claude = {
   user: (uuid, parent, { content = uuid, ...fields } = {}) =>
     claudeLine(uuid, parent, { type: 'user', message: { role: 'user', content }, ...fields }),
@@ -52,7 +52,7 @@ export const claude = {
 
 const piLine = (type, id, parentId, fields) => ({ type, id, parentId, timestamp: TIME, ...fields });
 
-/** Version 1 has neither `id` nor `parentId`. */
+/** Lines of pi. In version 1 of its format, they have neither `id` nor `parentId`. */
 export const pi = {
   header: (fields) => ({ type: 'session', id: 's1', timestamp: TIME, cwd: '/', ...fields }),
   line: piLine,

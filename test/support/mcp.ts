@@ -13,7 +13,7 @@ export function partsOf(text) {
   return { says, data: json && JSON.parse(json) };
 }
 
-/** The real client. `mode` is `legacy` for the handshake of 2025, and `auto` for the latest protocol. */
+/** Connects the real MCP client. `mode` is `legacy` for the handshake of 2025, or `auto` for the latest protocol. */
 async function connect(transport, mode = 'legacy') {
   const client = new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode } });
   open.push(client);

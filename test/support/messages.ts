@@ -20,7 +20,7 @@ export const call = (id, name, input) => ({
   tool_calls: [{ id, type: 'function', function: { name, arguments: JSON.stringify(input) } }],
 });
 
-/** As Anthropic spells a call and its result. */
+/** `toolUse` and `toolResult` build a tool call and its result in Anthropic's format. */
 export const toolUse = (id) =>
   assistant([{ type: 'tool_use', id, name: 'bash', input: { command: `run ${id}` } }]);
 
@@ -29,7 +29,7 @@ export const toolResult = (id, fields) =>
 
 export const range = (count) => Array.from({ length: count }, (_, index) => index);
 
-/** Turns `m1`, `m2`, … of user and assistant, each padded to `tokens` and one more. */
+/** Builds alternating user and assistant messages `m1`, `m2`, …, each padded to about `tokens` tokens. */
 export const turns = (count, { from = 1, tokens = 0 } = {}) =>
   range(count).map((at) =>
     ((from + at) % 2 ? user : assistant)(`m${from + at}${' pad'.repeat(Math.max(0, tokens - 1))}`),

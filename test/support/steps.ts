@@ -6,12 +6,12 @@ import { thread } from './summaries.js';
 export const stepsOf = (messages, options) =>
   stepsIn(convertTextActions(thread(messages, options).messages));
 
-/** A call and its result. */
+/** Builds a tool call and its result. */
 export const used = (name, input, output) => [call('a', name, input), result('a', output)];
 
 export const ran = (command, output = '') => used('bash', { command }, output);
 
-/** What the steps did to each file in the end. */
+/** Returns the last change that the steps made to each file, by its path. */
 export const changesIn = (steps) =>
   Object.fromEntries(
     steps.flatMap(({ files }) =>

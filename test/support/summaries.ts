@@ -2,7 +2,7 @@ import { viewOf } from '#formats';
 import { summarize } from '#summarizer';
 import { call, result } from './messages.js';
 
-/** Its entries are `e1`, `e2`, … A text stands for an earlier summary. */
+/** Builds the summariser's input for one branch, with entries `e1`, `e2`, … A string becomes an earlier summary. */
 export const thread = (messages, { branch = 'b', format = 'openai-chat' } = {}) => ({
   branch,
   messages: messages.map((message, at) => {
@@ -28,7 +28,7 @@ export const used = (name, input, output) => [call('a', name, input), result('a'
 /** A stand-in for a model, which always writes the same prose. */
 export const writerOf = (prose) => ({ draft: async () => ({ summarizer: 'stand-in', prose }) });
 
-/** The items of the list whose heading starts so, each with its indented lines. */
+/** Returns the items of the summary's list that has this heading, each with its indented lines. */
 export function listIn(summary, heading) {
   const list = new RegExp(`^${heading}.*:((?:\\n(?:- | {4}).*)*)`, 'm').exec(summary)?.[1] ?? '';
   return list.split('\n- ').slice(1);

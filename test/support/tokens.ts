@@ -4,7 +4,7 @@ export const SECRET = 'a secret of thirty-two bytes, or more';
 
 export const ALL_SCOPES = ['read', 'write', 'approve', 'admin', 'monitor'];
 
-/** Made as the docs say that an identity provider would, and not by the product. */
+/** Signs a token as the manual tells an identity provider to, without using the product's own code. */
 export function token(claims = {}, { key = Buffer.from(SECRET), ...header } = {}) {
   const exp = Math.floor(Date.now() / 1000) + 3600;
   const usual = { iss: 'anabranch', aud: 'anabranch', sub: 'root', exp };

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const DEADLINE_MS = 90_000;
 
-/** Asks until the answer is truthy. The deadline is only there so that a fault cannot hang a run. */
+/** Polls `probe` until it returns a truthy value, and returns that. The deadline only keeps a run from hanging. */
 export async function until(what, probe) {
   const deadline = Date.now() + DEADLINE_MS;
   while (Date.now() < deadline) {

@@ -8,7 +8,7 @@ import { Anabranch } from '#client';
 import { pagesOf } from '#terminal';
 import { Deployment } from '../../support/deployment.js';
 import { scratchFolder } from '../../support/folders.js';
-import { conversationStandIn, hookFor, saidIn } from '../../support/agents/host-stand-in.js';
+import { conversationStandIn, hookFor, messageIdsIn } from '../../support/agents/host-stand-in.js';
 
 let client, hook, folder;
 
@@ -61,13 +61,13 @@ test('a restore can be undone from the conversation that it left', async () => {
   const [, undo] = (await one.command('checkpoint restore base')).text.match(/To undo: \/(.*)/);
   one.request.transcriptPath = transcriptPath;
   expect((await one.command(undo)).text).toContain('Restored main');
-  expect(await saidIn(client.session(one.key))).toBe('q1 a1 q2 a2');
+  expect(await messageIdsIn(client.session(one.key))).toBe('q1 a1 q2 a2');
 });
 
 test("a new conversation can branch from an earlier one's checkpoint", async () => {
   const { key } = await saved('base');
   await begin().command('session branch retry --from base');
-  expect(await saidIn(client.session(key), 'retry')).toBe('q1 a1');
+  expect(await messageIdsIn(client.session(key), 'retry')).toBe('q1 a1');
 });
 
 test("the checkpoints of a label's sessions come in pages", async () => {
@@ -97,7 +97,7 @@ test('a command that the host cannot follow now moves nothing', async () => {
   for (const line of ['session merge idea', 'session switch idea', 'checkpoint restore idea'])
     expect(await one.command(line)).toEqual({ text: 'A turn is running.', failed: true });
   const session = client.session(one.key);
-  expect([await saidIn(session), (await session.get()).activeBranch]).toEqual(['q1 a1', 'main']);
+  expect([await messageIdsIn(session), (await session.get()).activeBranch]).toEqual(['q1 a1', 'main']);
 });
 
 test('a model that is chosen just before a checkpoint belongs to it', async () => {
@@ -124,7 +124,7 @@ test("a new conversation finds its project's checkpoints, and nobody else's", as
   expect(await next.command('checkpoint restore elsewhere')).toMatchObject({ failed: true });
   expect((await next.command('checkpoint restore base')).text).toContain(earlier.key);
   await next.turn(3, 'a1');
-  expect(await saidIn(client.session(earlier.key))).toBe('q1 a1 q3 a3');
+  expect(await messageIdsIn(client.session(earlier.key))).toBe('q1 a1 q3 a3');
   expect(
     (await next.command(`checkpoint show elsewhere --session ${other.key}`)).context,
   ).toContain('Other project');

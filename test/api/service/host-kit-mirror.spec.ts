@@ -6,7 +6,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { Anabranch } from '#client';
 import { Deployment } from '../../support/deployment.js';
-import { conversationStandIn, hookFor, saidIn } from '../../support/agents/host-stand-in.js';
+import { conversationStandIn, hookFor, messageIdsIn } from '../../support/agents/host-stand-in.js';
 import { pi } from '../../support/log-lines.js';
 
 let url, client, hook, network;
@@ -49,7 +49,7 @@ test('whichever request fails, before or after its effect, each line is stored o
     const session = sessionOf(one);
     const { messages } = await session.messages({ ref: 'main' });
     expect(messages.map(({ id }) => id).join(' ')).toBe(`${one.key} q1 a1 c q2 a2 q3 a3`);
-    expect(await saidIn(session, 'before-compaction/main')).toBe('q1 a1');
+    expect(await messageIdsIn(session, 'before-compaction/main')).toBe('q1 a1');
   }
 });
 
@@ -65,9 +65,9 @@ test('a conversation that ended during an outage, or crashed, is stored by the n
 
   network = fetch;
   expect(await hook.catchUp()).toBe(true);
-  expect(await saidIn(sessionOf(closed), 'autosave/main')).toBe('q1 a1');
-  expect(await saidIn(sessionOf(crashed), 'autosave/main')).toBe('q1 a1 q2 a2');
-  expect([await saidIn(sessionOf(running)), await checkpointsOf(running)]).toEqual(['q1 a1', []]);
+  expect(await messageIdsIn(sessionOf(closed), 'autosave/main')).toBe('q1 a1');
+  expect(await messageIdsIn(sessionOf(crashed), 'autosave/main')).toBe('q1 a1 q2 a2');
+  expect([await messageIdsIn(sessionOf(running)), await checkpointsOf(running)]).toEqual(['q1 a1', []]);
   network = away;
   expect(await hook.catchUp()).toBe(true);
 });
@@ -82,8 +82,8 @@ test('lines that are read again after the file has changed do not move a checkpo
   await one.event('turn');
   writeFileSync(one.request.transcriptPath, whole);
   await one.turn(3, 'a2');
-  expect(await saidIn(sessionOf(one), 'before-compaction/main')).toBe('q1 a1');
-  expect(await saidIn(sessionOf(one))).toBe('c q2 a2 q3 a3');
+  expect(await messageIdsIn(sessionOf(one), 'before-compaction/main')).toBe('q1 a1');
+  expect(await messageIdsIn(sessionOf(one))).toBe('c q2 a2 q3 a3');
 });
 
 test('the context is autosaved each time that it crosses 70% of the window', async () => {
@@ -91,7 +91,7 @@ test('the context is autosaved each time that it crosses 70% of the window', asy
   const autosavedAfter = async (n, usedTokens) => {
     one.request.usedTokens = usedTokens;
     await one.turn(n);
-    return saidIn(sessionOf(one), 'autosave/main').then(
+    return messageIdsIn(sessionOf(one), 'autosave/main').then(
       (said) => said.slice(-2),
       () => 'never',
     );
@@ -111,7 +111,7 @@ test('a deleted session stays deleted, but a chat goes on without what it held',
     expect((await one.turn(2)).text).toContain('has been deleted');
   }
   await expect(sessionOf(coding).get()).rejects.toMatchObject({ code: 'session_not_found' });
-  expect(await saidIn(sessionOf(chat))).toBe('q2 a2');
+  expect(await messageIdsIn(sessionOf(chat))).toBe('q2 a2');
 });
 
 test('a store that is put back to a backup gets the lost turns again, each on its own branch', async () => {
@@ -134,9 +134,9 @@ test('a store that is put back to a backup gets the lost turns again, each on it
     [late, 'main'],
   ]) {
     expect((await each.turn(3)).text).toContain(`stored again, on ${branch}`);
-    expect(await saidIn(restored(each), branch)).toBe('q1 a1 q2 a2 q3 a3');
+    expect(await messageIdsIn(restored(each), branch)).toBe('q1 a1 q2 a2 q3 a3');
   }
-  expect(await saidIn(restored(side))).toBe('q1 a1');
+  expect(await messageIdsIn(restored(side))).toBe('q1 a1');
 });
 
 test('the user learns of a new branch, though a command fails or the sync runs in the background', async () => {
@@ -161,7 +161,7 @@ test('a branch with the name of an automatic checkpoint stops no turn from being
   await sessionOf(one).fork('before-compaction/main');
   one.write(compaction('c', 'a1'));
   expect((await one.turn(2)).text).toContain('was not saved');
-  expect(await saidIn(sessionOf(one))).toBe('c q2 a2');
+  expect(await messageIdsIn(sessionOf(one))).toBe('c q2 a2');
 });
 
 test('a sub-agent is a session that names its parent and has its data rules', async () => {
@@ -173,7 +173,7 @@ test('a sub-agent is a session that names its parent and has its data rules', as
   await sessionOf(parent).put({ labels: ['urgent'] });
   child.talk(2);
   await parent.turn(1);
-  expect(await saidIn(sessionOf(child))).toBe('q2 a2');
+  expect(await messageIdsIn(sessionOf(child))).toBe('q2 a2');
   expect((await sessionOf(child).get()).labels).toEqual({ host: 'pi', parent: parent.key });
   for (const one of [parent, child])
     expect((await sessionOf(one).get()).dataRules).toEqual(['zdr']);

@@ -6,7 +6,7 @@ import { basename, dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { Deployment } from '../../support/deployment.js';
-import { filesIn } from '../../support/logs/file-contents.js';
+import { fingerprintsOfFiles } from '../../support/logs/file-contents.js';
 import { scratchFolder } from '../../support/folders.js';
 import { jsonLines, pi } from '../../support/log-lines.js';
 import { assistant, user as plainUser } from '../../support/messages.js';
@@ -302,10 +302,10 @@ describe('the store', () => {
     for (const suffix of how === 'closed' ? [''] : ['', '-wal', '-shm'])
       copyFileSync(store.file + suffix, file + suffix);
 
-    const before = filesIn(dirname(file));
+    const before = fingerprintsOfFiles(dirname(file));
     await importing(file);
     expect(await said(key)).toEqual(['a', 'b']);
-    expect(filesIn(dirname(file))).toEqual(before);
+    expect(fingerprintsOfFiles(dirname(file))).toEqual(before);
   });
 
   test('gives only whole transactions while it is being written', async () => {

@@ -2,7 +2,7 @@ import { copyFileSync, readdirSync, rmSync, statSync, truncateSync, writeFileSyn
 import { join } from 'node:path';
 import { describe, expect } from '@jest/globals';
 import { scratchFolder } from '../../support/folders.js';
-import { canMount, DISK_BYTES, mounting } from '../../support/servers/mounting.js';
+import { canMount, DISK_BYTES, mountArguments } from '../../support/servers/mounting.js';
 import { startProcess } from '../../support/servers/processes.js';
 import { until } from '../../support/waiting.js';
 
@@ -10,7 +10,7 @@ export const describeWithSmallDisk = canMount() ? describe : describe.skip;
 
 /** Puts a deployment's data folder on a file system of its own, which can really be filled. */
 export async function putOnSmallDisk(deployment) {
-  const { child, output } = startProcess('unshare', mounting(deployment.folder, 'echo ok && cat'));
+  const { child, output } = startProcess('unshare', mountArguments(deployment.folder, 'echo ok && cat'));
   await until('the disk is mounted', () => output.stdout);
   const enter = ['nsenter', `--target=${child.pid}`, '--user', '--mount', '--preserve-credentials'];
   deployment.node = [...enter, process.execPath];

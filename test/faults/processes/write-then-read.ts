@@ -16,7 +16,7 @@ export async function writeThenRead(url, path, bytes, { inChunks = false, header
     ...headers,
   }).map(([name, value]) => `${name}: ${value}\r\n`);
   const socket = connect(port, hostname).pause();
-  // A write's callback is told of the error too.
+  // The write's callback receives the error too.
   socket.on('error', () => undefined);
   const write = promisify(socket.write.bind(socket));
 

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { openPrivateCopy } from '#sqlite';
 import { startAgentModelStandIn } from '../../support/agents/agent-model-stand-in.js';
 import { Deployment, words } from '../../support/deployment.js';
-import { filesIn } from '../../support/logs/file-contents.js';
+import { fingerprintsOfFiles } from '../../support/logs/file-contents.js';
 import { scratchFolder } from '../../support/folders.js';
 import { assistant, user } from '../../support/messages.js';
 import { until } from '../../support/waiting.js';
@@ -195,9 +195,9 @@ test('a compaction that only drops the first entries', async () => {
 
 test('the store of a stopped OpenClaw is left as it is', async () => {
   await gateway.stop();
-  const before = filesIn(dirname(openClaw.store));
+  const before = fingerprintsOfFiles(dirname(openClaw.store));
   for (const node of NODES) await importStore(node);
-  expect(filesIn(dirname(openClaw.store))).toEqual(before);
+  expect(fingerprintsOfFiles(dirname(openClaw.store))).toEqual(before);
 });
 
 test('OpenClaw resumes from the export of a merged branch', async () => {

@@ -1,4 +1,4 @@
-// Items of the OpenAI Agents SDK.
+// Builds conversation items in the shapes that the OpenAI Agents SDK uses.
 
 import { PNG } from '../messages.js';
 

@@ -1,10 +1,10 @@
-// A stand-in for the model of an agent. It says what a test scripts, and keeps what it was sent.
+// A stand-in for an agent's model. It gives the replies that a test has scripted, and records each request.
 
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 
-/** What keeps each client on the stand-in, and quiet. */
+/** The variables that point each client at the stand-in, and turn off its telemetry and updates. */
 const variablesFor = (url) => ({
   ANTHROPIC_BASE_URL: url,
   ANTHROPIC_API_KEY: 'dummy-key',
@@ -75,7 +75,7 @@ function chat({ text = null, call, inputTokens = 100 }, id, model) {
     },
   ];
   const message = { role: 'assistant', content: text, tool_calls };
-  // Only the chunks of a stream number their calls.
+  // A tool call has an `index` only in the chunks of a stream.
   const delta = { ...message, tool_calls: tool_calls?.map((one, index) => ({ index, ...one })) };
   const choice = { index: 0, finish_reason: call ? 'tool_calls' : 'stop' };
   const usage = {
@@ -155,9 +155,9 @@ const PROTOCOLS = {
 };
 
 /**
- * A reply is `{ text, thinking, call: { name, input } }`, or a text. The next of `script` is given, or
- * else what `respond` makes of the request's body. For the Responses API it may have a `customCall`,
- * which is like a `call`, but has free text as its input. `inputTokens` is the usage that it reports.
+ * Each request gets the next reply in `script` or, if that is empty, the result of `respond(body)`. A reply
+ * is a string or `{ text, thinking, call: { name, input }, inputTokens }`, where `inputTokens` is the usage to
+ * report. For the Responses API, a reply may also have a `customCall`: a call whose input is free text.
  */
 export async function startAgentModelStandIn() {
   const standIn = { requests: [], script: [], respond: () => `reply ${standIn.requests.length}` };

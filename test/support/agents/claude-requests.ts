@@ -1,11 +1,11 @@
-// What Claude Code sent to the model.
+// Reads the requests that Claude Code sent to the model.
 
 import { expect } from '@jest/globals';
 
 export const blocksOf = ({ content }) =>
   typeof content === 'string' ? [{ type: 'text', text: content }] : content;
 
-/** The words that a test put in «», in order, as `role: words`. Claude Code adds much of its own. */
+/** Returns the words that a test put in «», as `role: words`, without the text that Claude Code adds. */
 export const said = ({ messages }) =>
   messages.flatMap((message) =>
     [...JSON.stringify(message.content).matchAll(/«(.*?)»/g)].map(
@@ -13,7 +13,7 @@ export const said = ({ messages }) =>
     ),
   );
 
-/** As a provider compares a prefix. */
+/** Returns the messages as a provider's prompt cache compares them, which ignores `cache_control`. */
 const prefixOf = ({ messages }) =>
   messages.map((message) => [
     message.role,

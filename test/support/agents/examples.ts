@@ -2,7 +2,7 @@ import { expect } from '@jest/globals';
 import { inCheckout, scratchFolder } from '../folders.js';
 import { startProcess } from '../servers/processes.js';
 
-/** Runs a program of `examples/` as its comment says to, and gives what it printed. */
+/** Runs a program of `examples/`, expects it to succeed, and returns its output. */
 export async function runExample(name, variables) {
   const home = scratchFolder();
   const env = { PATH: process.env.PATH, HOME: home, ...variables };

@@ -1,4 +1,4 @@
-// A stand-in for a coding agent, to test the kit without one. Its transcripts are files in pi's format.
+// A stand-in for a coding agent, to test `libs/hosts/src/kit` without one. It writes transcripts in pi's format.
 
 import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
@@ -43,7 +43,7 @@ const host = {
   },
 };
 
-/** The kit, as one machine has it. `store` overrides fields of its `Store`. */
+/** Creates a `Hook` with a data folder of its own, as on a separate machine. `store` overrides its `Store`. */
 export const hookFor = (client, store = {}) =>
   new Hook(host, {
     data: scratchFolder(),
@@ -53,7 +53,7 @@ export const hookFor = (client, store = {}) =>
     ...store,
   });
 
-/** `fields` go with each request, and a test may change them. */
+/** Starts a conversation. `fields` are sent with each request to the hook, and a test may change them in `request`. */
 export function conversationStandIn(hook, fields = {}) {
   const key = randomUUID();
   const request = {
@@ -91,6 +91,6 @@ export function conversationStandIn(hook, fields = {}) {
   };
 }
 
-/** The ids of a context's messages. */
-export const saidIn = async (session, ref = 'main') =>
+/** Returns the ids of the messages in a context, with spaces between them. */
+export const messageIdsIn = async (session, ref = 'main') =>
   (await session.context({ ref })).messages.map(({ id }) => id).join(' ');

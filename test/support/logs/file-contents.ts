@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** The hash and the time of each file in a folder, to show that nothing has written there. */
-export const filesIn = (folder) =>
+/** Returns the hash and modification time of each file in a folder, to show that nothing has written there. */
+export const fingerprintsOfFiles = (folder) =>
   readdirSync(folder).map((name) => ({
     name,
     hash: createHash('sha256')

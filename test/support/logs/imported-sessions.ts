@@ -1,4 +1,4 @@
-// What has to work on a session whatever tool it was imported from.
+// Tests that every imported session must pass, whichever tool it came from.
 
 import { describe, expect, test } from '@jest/globals';
 import { importInto, rendered, TARGETS } from '../providers/rendering.js';
@@ -22,7 +22,7 @@ export function worksOnceImported(format, fileAbout, newSession) {
     return session;
   }
 
-  /** Gives what the context says, once both providers accept it and its export imports as the same. */
+  /** Checks that both providers accept the context and that its export imports as the same, and returns its texts. */
   async function checked(session) {
     for (const provider of TARGETS) await rendered(session, provider);
     const copy = newSession();

@@ -1,4 +1,4 @@
-// A store as OpenClaw keeps it, with only the tables and columns that an import reads.
+// Builds an OpenClaw database, with only the tables and columns that an import reads.
 
 import { createHash } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
@@ -56,7 +56,7 @@ export async function newStore() {
     database,
     append,
 
-    /** The first line is the header, which names the window. It becomes the key's current one. */
+    /** Adds a transcript and makes it the key's current one. Its id is that of the first line, the header. */
     addWindow(key, lines, { label = null } = {}) {
       insert('session_windows', lines[0].id, key, ++clock);
       insert('session_nodes', key, lines[0].id, clock, label, null);
@@ -69,7 +69,7 @@ export async function newStore() {
       addEvent(window, seq, entry);
     },
 
-    /** The archive is kept in its `row` or in a `file`, or else it is lost. */
+    /** Archives a transcript. `place` is `row` or `file`. With any other value, the archive's data is missing. */
     makeCold(window, place) {
       const removing = 'DELETE FROM transcript_events WHERE session_id = ? RETURNING event_json';
       const rows = database.prepare(removing).all(window);

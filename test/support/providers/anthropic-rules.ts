@@ -135,7 +135,7 @@ const shape = z.object({
           strict: z.boolean().optional(),
           cache_control,
         }),
-        // The provider's own tools, whose types end in a date.
+        // Anthropic's built-in tools have types that end in a date.
         atLeast({ type: z.string().regex(/_\d{8}$/) }),
       ]),
     )
@@ -159,7 +159,7 @@ const shape = z.object({
 
 export const isThinking = ({ type }) => type === 'thinking' || type === 'redacted_thinking';
 
-/** The provider reads neighbouring messages of one role as one turn. A message that only sets the effort is none. */
+/** Groups neighbouring messages of one role into a turn, as Anthropic does. Skips those that only set the effort. */
 export function turnsOf(messages) {
   const turns = [];
   for (const { role, content = [] } of messages) {
@@ -218,7 +218,7 @@ function* systemRefusals(turns, { messages, tools = [] }) {
   }
 }
 
-/** A server tool may wait for the client's results, but not past a prompt. */
+/** A call of a server tool may stay open while the client sends results, but not past the next prompt. */
 function* serverToolRefusals(turns) {
   const running = new Set();
   for (const { role, blocks } of turns) {

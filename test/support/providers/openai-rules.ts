@@ -74,13 +74,13 @@ const shape = z.object({
           .nullish(),
         name: speaker,
         refusal: z.string().nullish(),
-        // OpenAI ignores it, and some compatible servers demand it.
+        // OpenAI ignores this field, and some compatible servers require it.
         reasoning_content: z.string().nullish(),
         annotations: z.array(atLeast({})).nullish(),
         audio: only({ id: z.string() }).nullish(),
         function_call: only({ name: toolName, arguments: z.string() }).nullish(),
       }),
-      // `name` has left the SDK's type, but the API still takes it.
+      // The SDK's type no longer has `name`, but the API still accepts it.
       only({
         role: literal('tool'),
         content: contentOf(text),

@@ -1,4 +1,4 @@
-// What the providers' APIs refuse. The rules come from their SDKs' types and from the errors that
+// Checks a request as the providers' APIs would. The rules come from their SDKs' types and from the errors that
 // their users report, and share no code with the rendering that they judge.
 
 import { anthropicRefusals } from './anthropic-rules.js';
@@ -10,7 +10,7 @@ function isWellFormed(value) {
   return Object.entries(value).every(([key, inner]) => key.isWellFormed() && isWellFormed(inner));
 }
 
-/** The first complaint about the `system`, `tools` and `messages` of a request, if there is one. */
+/** Returns why the provider would refuse a request's `system`, `tools` or `messages`, or undefined. */
 export function refusalOf(provider, { system, tools, messages }) {
   const request = { system, tools, messages };
   if (!(messages?.length > 0)) return 'at least one message is required';

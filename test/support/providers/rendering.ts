@@ -4,7 +4,7 @@ import { refusalOf } from './provider-rules.js';
 
 export const TARGETS = ['anthropic', 'openai-chat'];
 
-/** What a caller would send: it adds a prompt unless it is the model's turn. */
+/** Builds the request that a caller would send from a context, adding a prompt if the model spoke last. */
 export function requestFrom({ system, tools, messages }) {
   const needsPrompt = !['user', 'tool'].includes(
     messages.findLast(({ role }) => role !== 'system')?.role,
@@ -12,7 +12,7 @@ export function requestFrom({ system, tools, messages }) {
   return { system, tools, messages: needsPrompt ? [...messages, user('Go on.')] : messages };
 }
 
-/** A context for the provider, which has to accept it. */
+/** Reads a session's context for a provider, and checks that the provider would accept it. */
 export async function rendered(session, provider, query = {}) {
   const context = await session.get('context', { for: provider, ...query });
   const refusal = refusalOf(provider, requestFrom(context));

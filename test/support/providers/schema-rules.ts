@@ -1,4 +1,4 @@
-// What the providers refuse in the schema of a tool's input.
+// Checks the schema of a tool's input as the providers would.
 
 const TYPES = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'];
 

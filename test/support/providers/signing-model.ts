@@ -22,7 +22,7 @@ function digestOf({ system = [], tools = [] }, spoken) {
   return createHash('sha256').update(prefix).digest('hex');
 }
 
-/** The block with which a model would begin its reply to the request. */
+/** Returns the signed thinking block with which a model would begin its reply to the request. */
 export function thinkingAfter(request) {
   const spoken = spokenIn(request.messages);
   const previous = spoken.findLast(({ block }) => isThinking(block))?.block.thinking ?? '';
@@ -30,7 +30,7 @@ export function thinkingAfter(request) {
   return { type: 'thinking', thinking: randomUUID(), signature };
 }
 
-/** Thinking may be taken from the front or the end, but not from the middle, nor put back. */
+/** Returns why Anthropic would refuse the signatures. Only the oldest or the newest thinking may be removed. */
 export function signatureRefusal(request) {
   const spoken = spokenIn(request.messages);
   let previous;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { seedOfRun } from './soak.js';
 
-/** Random choices that follow from a seed. */
+/** Makes random choices. The same seed gives the same choices. */
 export class Dice {
   throws = 0;
 
@@ -9,7 +9,7 @@ export class Dice {
     this.seed = seed;
   }
 
-  /** From 0 up to 1. */
+  /** Returns a number that is at least 0 and less than 1. */
   fraction() {
     const digest = createHash('sha1').update(`${this.seed} ${this.throws++}`).digest();
     return digest.readUInt32BE() / 2 ** 32;
@@ -23,7 +23,7 @@ export class Dice {
 
   pick = (choices) => choices[this.below(choices.length)];
 
-  /** One of the names in `{ name: weight }`. */
+  /** Picks a key of `{ name: weight }`, with a chance in proportion to its weight. */
   weighted = (weights) =>
     this.pick(Object.entries(weights).flatMap(([name, weight]) => Array(weight).fill(name)));
 }

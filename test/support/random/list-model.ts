@@ -1,4 +1,4 @@
-// What a session should be, said with plain lists that are copied freely.
+// A reference model of a session, in which each branch is a plain list. Tests compare the server with it.
 
 const summaryPair = (path, summary) => {
   const last = path.flatMap(({ messages }) => messages).at(-1);
@@ -52,7 +52,7 @@ export class ListModel {
     this.append(branch, [text]);
   }
 
-  /** The sources' items that the target has in no form. A summary with a known part is taken apart. */
+  /** Returns the sources' items that the branch neither has nor has summarised. A partly known summary is expanded. */
   newTo(branch, sources) {
     const known = new Set(withCovered(this.branches.get(branch)));
     const take = (item) => {
@@ -77,7 +77,7 @@ export class ListModel {
     return covers.length;
   }
 
-  /** The messages that a path holds or has summaries of. None may be there twice. */
+  /** Returns the messages on a path, with each summary replaced by the messages that it covers. */
   originalsOf = (path) =>
     withCovered(path).flatMap(({ messages, covers }) => (covers.length > 0 ? [] : messages));
 }

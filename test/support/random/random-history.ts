@@ -1,4 +1,4 @@
-// Random changes to a session's history, for tests of what holds after any of them.
+// Random changes to a session's history, for testing properties that must hold after any of them.
 
 import { expect } from '@jest/globals';
 import fc from 'fast-check';
@@ -7,7 +7,7 @@ export const pick = (choices, number) => choices[number % choices.length];
 
 export const numbers = fc.tuple(fc.nat(9999), fc.nat(9999), fc.nat(9999));
 
-/** Each takes the session, a branch and three numbers. */
+/** Each move takes a session, a branch's name and three random numbers. */
 export const MOVES = {
   async fork(session, _, [at]) {
     const { length } = await session.all('branches');

@@ -1,4 +1,4 @@
-// Plain HTTP, not the client, so that the tests see what any program would.
+// Calls the API over plain HTTP, without the project's client, so that tests see what any program would.
 
 import { randomUUID } from 'node:crypto';
 import { expect } from '@jest/globals';
@@ -25,7 +25,7 @@ export class Api {
     return new Api(url, routes);
   }
 
-  /** A body that is text or bytes is sent as it is. Every answer is checked against the OpenAPI document. */
+  /** Sends text and bytes as they are, and other bodies as JSON. Checks the answer against its documented schema. */
   async send(method, path, body, headers = {}) {
     const isRaw = body === undefined || typeof body === 'string' || ArrayBuffer.isView(body);
     const response = await fetch(this.url + path, {
@@ -56,7 +56,7 @@ export class Api {
     return accepted(await this.send('GET', path));
   }
 
-  /** The sum of the samples whose lines start so. */
+  /** Returns the sum of the Prometheus samples whose lines begin with `anabranch_` and then `start`. */
   async metric(start) {
     const lines = (await (await fetch(`${this.url}/metrics`)).text()).split('\n');
     return lines
@@ -114,7 +114,7 @@ class SessionApi {
     return accepted(await this.send(method, path, body));
   }
 
-  /** The problem that a request is refused with. */
+  /** Sends a request that must be refused, and returns the body of the error. */
   async refusal(method, path, body) {
     const { status, json } = await this.send(method, path, body);
     expect(status).toBeGreaterThanOrEqual(400);
@@ -147,12 +147,12 @@ class SessionApi {
     return this.post(`restore/${encodeURIComponent(ref)}`, fields);
   }
 
-  /** Gives the effect's id. */
+  /** Queues an effect, and returns its id. */
   async queue(fields = {}) {
     return (await this.post('effects', { kind: 'send', ...fields })).id;
   }
 
-  /** The job once it has ended or is waiting. */
+  /** Waits until a job has ended or has the status `waiting`, and returns it. */
   settled(id) {
     return this.get(`jobs/${id}`, { wait: 90 });
   }
@@ -173,14 +173,14 @@ class SessionApi {
     return (await this.get('context', { ref })).messages.map(({ content }) => content);
   }
 
-  /** The context's messages as the server spelled them. */
+  /** Returns the exact JSON text of each message in the context. */
   async texts(ref = 'main') {
     const answer = await this.send('GET', `context?ref=${encodeURIComponent(ref)}`);
     accepted(answer);
     return [...elementsOf(membersOf(answer.text).get('messages'))];
   }
 
-  /** The bytes of an export. */
+  /** Exports the session, and returns the bytes. */
   async file(query = {}) {
     const path = `/v1/sessions/${encodeURIComponent(this.key)}/export?${new URLSearchParams(query)}`;
     const response = await fetch(this.api.url + path, { headers: this.api.headers });
@@ -189,7 +189,7 @@ class SessionApi {
     return bytes;
   }
 
-  /** What the context says in any format: each text, and `call ID` for each call. */
+  /** Returns the context's texts, with `call ID` for each tool call, whatever the session's format. */
   async said(query = {}) {
     const { messages } = await this.get('context', { for: 'anthropic', ...query });
     const wordsOf = (content) =>

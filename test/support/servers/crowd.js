@@ -1,4 +1,4 @@
-// Writers on one session, and the check of what they were promised. Tests and bench/ share it.
+// Runs many writers on one session, and checks that each acknowledged write is stored. bench/ uses it too.
 
 import assert from 'node:assert/strict';
 
@@ -79,7 +79,7 @@ export async function startCrowd(Anabranch, urls, writers) {
 
   return {
     acknowledged,
-    /** How many writes have been acknowledged. Throws if a writer has been refused. */
+    /** Returns the number of acknowledged writes. Throws if a write has been refused. */
     count() {
       if (failure) throw failure;
       return acknowledged.length;

@@ -92,7 +92,7 @@ function readStream(options, count, backwards) {
   return events.slice(from, from + count);
 }
 
-/** As on the real server before a scavenge, truncated events are still here. */
+/** Reads `$all`, which still has truncated events, as on a real server before a scavenge. */
 function readAll(options, count, backwards) {
   if (backwards) return all.slice(-count).reverse();
   const from = Math.ceil(Number(options.getPosition().getCommitPosition()) / POSITION_STEP);

@@ -15,5 +15,5 @@ async function startStandIn() {
   return (await until('the stand-in listens', () => /esdb:.*(?=\n)/.exec(output.stdout)))[0];
 }
 
-/** One server for a test file. Tests keep apart by their namespaces. */
+/** Returns the URL of this test file's EventStoreDB. Each `Deployment` has its own namespace in it. */
 export const esdbUrl = async () => real || (standIn ??= startStandIn());

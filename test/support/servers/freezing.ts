@@ -1,4 +1,4 @@
-// SIGSTOP, aimed at a moment when a server holds a lock of SQLite, or at one when it holds none.
+// Sends a server SIGSTOP either while it holds a SQLite write lock, or while it holds none.
 
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { Database } from '#sqlite';
 import { until } from '../waiting.js';
 
-/** A small Linux may have no `ps`. */
+/** On Linux this reads /proc, since a minimal system may have no `ps`. */
 const isStopped = ({ child: { pid } }) =>
   process.platform === 'linux'
     ? /^State:\s+T/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'))
@@ -22,26 +22,26 @@ function isLocked(database) {
 }
 
 async function freezeWhen(server, files, isTheMoment) {
-  const rivals = await Promise.all(
+  const connections = await Promise.all(
     files.map((file) => Database.open(file, { synchronous: 'FULL' })),
   );
   await until('it is frozen at the right moment', async () => {
-    if (!rivals.every(isTheMoment)) return false;
+    if (!connections.every(isTheMoment)) return false;
     server.child.kill('SIGSTOP');
     await until('it has stopped', () => isStopped(server));
-    if (rivals.every(isTheMoment)) return true;
+    if (connections.every(isTheMoment)) return true;
     server.child.kill('SIGCONT');
     return false;
   });
-  // While the server has the file open, or closing would tidy up what a crash is meant to leave.
-  for (const rival of rivals) rival.close();
+  // Close these while the server still has the file open. The last to close it would clean up after the crash.
+  for (const connection of connections) connection.close();
 }
 
 /** Leaves a server, which must be the only one that writes, frozen inside a transaction of the log. */
 export const freezeHoldingLock = (server, { folder }) =>
   freezeWhen(server, [join(folder, 'events.db')], isLocked);
 
-/** Leaves a server frozen where it keeps no other from writing. */
+/** Freezes a server at a moment when it holds no write lock, so that other servers can still write. */
 export function freezeHoldingNoLock(server, { folder }) {
   const names = readdirSync(folder).filter((name) => name.endsWith('.db'));
   const files = names.map((name) => join(folder, name));

@@ -4,7 +4,7 @@ import { connect, createServer } from 'node:net';
 
 let nextPort = randomInt(11_000, 31_000);
 
-/** Below those that the system hands out, so that no `listen(0)` takes it while its server is down. */
+/** Returns a free port below the ephemeral range, so that no `listen(0)` takes it while its server is down. */
 export async function freePort() {
   const port = nextPort++;
   const server = createServer().listen(port, '127.0.0.1');
@@ -19,39 +19,39 @@ export async function freePort() {
 }
 
 /**
- * Stands before one of the tests' own servers, to cut it off. Gives the server's URL through it.
- * `overhear` is told what is sent to the server, and on which connection.
+ * Starts a TCP proxy in front of one of the tests' own servers, to cause network faults. Its `url` leads to
+ * the server through the proxy. `onSent` is called with the bytes sent to the server, and their connection.
  */
-export async function startProxy(url, overhear = () => undefined) {
+export async function startProxy(url, onSent = () => undefined) {
   const [address, host, port] = /([\w.-]+):(\d+)(?=[/?]|$)/.exec(url);
   const sockets = new Set();
   let mode = 'pass';
   let trap;
 
-  const server = createServer((near) => {
-    if (mode === 'cut') return near.destroy();
-    const far = connect(Number(port), host);
+  const server = createServer((caller) => {
+    if (mode === 'cut') return caller.destroy();
+    const upstream = connect(Number(port), host);
     const link = { dead: mode === 'freeze' };
-    // A caller that gives up before its answer has come has lost it too.
-    near.on('close', () => link.trap?.sprung());
+    // The answer also counts as lost if the caller hangs up before it arrives.
+    caller.on('close', () => link.trap?.onLost());
     for (const [from, to] of [
-      [near, far],
-      [far, near],
+      [caller, upstream],
+      [upstream, caller],
     ]) {
       sockets.add(Object.assign(from, { link }));
       from.setNoDelay().on('error', () => undefined);
       from.on('close', () => sockets.delete(from) && to.destroy());
       from.on('data', (bytes) => {
-        if (from === far && mode === 'lose answers') link.dead = true;
+        if (from === upstream && mode === 'lose answers') link.dead = true;
         if (link.dead) return;
-        if (from === near) {
-          overhear(bytes, link);
+        if (from === caller) {
+          onSent(bytes, link);
           if (trap && bytes.includes(trap.text)) [link.trap, trap] = [trap, undefined];
         } else if (link.trap && (link.trap.afterBytes -= bytes.length) < 0) {
           link.dead = true;
           to.write(bytes.subarray(0, link.trap.afterBytes));
           if (link.trap.how === 'hang up') to.end();
-          return link.trap.sprung();
+          return link.trap.onLost();
         }
         to.write(bytes);
       });
@@ -61,7 +61,7 @@ export async function startProxy(url, overhear = () => undefined) {
 
   return {
     url: url.replace(address, `127.0.0.1:${server.address().port}`),
-    /** `pass`, `cut`, `freeze` or `lose answers`. A connection that has gone silent stays so. */
+    /** Sets the mode: `pass`, `cut`, `freeze` or `lose answers`. A connection that has gone silent never recovers. */
     set(next) {
       mode = next;
       for (const socket of sockets) {
@@ -70,10 +70,10 @@ export async function startProxy(url, overhear = () => undefined) {
       }
     },
     /**
-     * The next request that holds `text` arrives, but its answer stops after so many bytes: the proxy
-     * will `hang up`, or `stall` that connection. Resolves when it has done so.
+     * Delivers the next request that contains `text`, and only `afterBytes` of its answer. The proxy will then
+     * `hang up` or `stall` that connection. Resolves when it has done so.
      */
     loseAnswerTo: (text, how = 'hang up', afterBytes = 0) =>
-      new Promise((sprung) => (trap = { text, how, afterBytes, sprung })),
+      new Promise((onLost) => (trap = { text, how, afterBytes, onLost })),
   };
 }

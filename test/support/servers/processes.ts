@@ -3,7 +3,7 @@ import { once } from 'node:events';
 
 const running = new Set();
 
-/** A child whose output is collected, and which does not outlive its test file. */
+/** Starts a process and collects its output. The process is killed when the test file has finished. */
 export function startProcess(command, args, options = {}) {
   const child = spawn(command, args, options);
   const output = { stdout: '', stderr: '' };

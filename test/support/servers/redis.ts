@@ -14,7 +14,7 @@ export async function startRedis(options = []) {
   const place = ['--port', port, '--bind', '127.0.0.1', '--dir', scratchFolder(), '--save', ''];
   const redis = {
     url: `redis://127.0.0.1:${port}`,
-    /** Also starts it again, from its last `SAVE`. */
+    /** Starts Redis. After a restart, it has the data of its last `SAVE`. */
     async start() {
       redis.server = startProcess('redis-server', [...place, ...options]);
       await until('Redis is ready', () => redis.server.output.stdout.includes('Ready to accept'));
@@ -32,5 +32,5 @@ export async function startRedis(options = []) {
 
 let shared;
 
-/** One server for a test file, or none. Deployments keep apart by their logs' identities. */
+/** Returns the URL of this test file's Redis, or '' if Redis is not installed. Each log has its own keys in it. */
 export const redisUrl = async () => (hasRedis ? (await (shared ??= startRedis())).url : '');
