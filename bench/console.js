@@ -1,9 +1,8 @@
 // Measures how soon the console shows a large session, and how smoothly it scrolls. Needs Chromium.
 
 import assert from 'node:assert/strict';
-import { chromium } from 'playwright-core';
 import { Anabranch } from '#client';
-import { LAUNCH } from '../test/console/find-browser.js';
+import { launchBrowser } from '../test/console/launch-browser.js';
 import { percentile } from './measuring.js';
 import { startInstance } from './servers.js';
 
@@ -43,7 +42,7 @@ for (let at = 0; at < BRANCHES; at++) {
   await session.append([0, 1, 2, 3, 4].map(messageAt), { branch: `try-${at}` });
 }
 
-const browser = await chromium.launch(LAUNCH);
+const browser = await launchBrowser();
 const opens = [];
 const frames = { 'Messages of transcript': [], 'Branch graph': [] };
 for (let round = 0; round < ROUNDS; round++) {

@@ -1,5 +1,6 @@
 // Tries two ideas side by side in forks of one Claude session, and merges what they found.
 //
+//   test/agents/install.sh    # in a checkout, whose own install lacks the SDK's Claude Code program
 //   anabranch serve &
 //   ANTHROPIC_API_KEY=... node examples/claude-agent-sdk.js
 

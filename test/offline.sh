@@ -1,11 +1,9 @@
 #!/usr/bin/env bash
 # Runs the tests of real agent clients with only loopback, an empty home, and none of your variables.
-# The first argument is the folder of tests, "agents" or "hosts", and the others go to jest.
-# With ANABRANCH_TEST_NODE, a folder, that Node.js is used.
+# The arguments go to Jest, which has the projects "agents" and "hosts" here.
+# ANABRANCH_TEST_NODE may name a folder with the Node.js to use.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-tests=$1
-shift
 
 if ! unshare --map-root-user --net true 2>/dev/null; then
   echo 'Agent clients: NOT TESTED, since "unshare" cannot make a network namespace here.'
@@ -14,7 +12,7 @@ fi
 home=$(mktemp -d)
 trap 'rm -rf "$home"' EXIT
 
-unshare --map-root-user --net env -i HOME="$home" ANABRANCH_TEST_OFFLINE="$tests" \
+unshare --map-root-user --net env -i HOME="$home" ANABRANCH_TEST_OFFLINE=1 \
   ANABRANCH_TEST_COMMAND="${ANABRANCH_TEST_COMMAND:-}" \
   PATH="${ANABRANCH_TEST_NODE:+$ANABRANCH_TEST_NODE:}$PATH:/usr/sbin:/sbin" \
   sh -c 'ip link set lo up && exec npm run --silent --no-update-notifier jest -- "$@"' sh "$@"

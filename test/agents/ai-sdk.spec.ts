@@ -253,7 +253,7 @@ test('the example runs', async () => {
 test('the published types fit both versions, and need neither', async () => {
   const folder = scratchFolder();
   const programFor = (name) => `
-    import * as ai from '${inCheckout(`node_modules/${name}/dist/index.js`)}';
+    import * as ai from '${inCheckout(`${name === 'ai' ? '.' : 'test/agents'}/node_modules/${name}/dist/index.js`)}';
     import { ModelMessageStore, UIMessageStore } from '${inCheckout('dist/libs/integrations/src/ai-sdk/index.js')}';
     declare const model: ai.LanguageModel;
     const store = await new ModelMessageStore<ai.ModelMessage>('key').fork('idea');

@@ -5,8 +5,9 @@ import { promisify } from 'node:util';
 import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { Anabranch } from '#client';
 import { startAgentModelStandIn } from '../support/agents/agent-model-stand-in.js';
+import { CLAUDE } from '../support/agents/claude-program.js';
 import { Deployment } from '../support/deployment.js';
-import { inCheckout, scratchFolder } from '../support/folders.js';
+import { scratchFolder } from '../support/folders.js';
 import { COMMAND, overHttp, overStdio, partsOf } from '../support/mcp.js';
 import { assistant, user } from '../support/messages.js';
 import { refusalOf } from '../support/providers/provider-rules.js';
@@ -102,8 +103,6 @@ test.each([
   expect(lastSent().at(-1).content).toMatch(/^The note is there already/);
 });
 
-const CLAUDE = `node_modules/@anthropic-ai/claude-agent-sdk-${process.platform}-${process.arch}/claude`;
-
 test.each([
   ['HTTP', (key) => ({ type: 'http', url: `${url}/mcp?session=${key}`, headers: bearer() })],
   [
@@ -129,7 +128,7 @@ test.each([
   const home = scratchFolder();
   const config = JSON.stringify({ mcpServers: { anabranch: serverFor(key) } });
   const running = promisify(execFile)(
-    inCheckout(CLAUDE),
+    CLAUDE,
     ['-p', 'Save your place.', '--mcp-config', config, '--allowedTools', 'mcp__anabranch'],
     { cwd: home, env: { HOME: home, PATH: process.env.PATH, ...model.variables }, timeout: 80_000 },
   );

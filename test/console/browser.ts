@@ -1,6 +1,6 @@
 import { afterAll, afterEach, describe, expect } from '@jest/globals';
-import { chromium } from 'playwright-core';
-import { BROWSER, LAUNCH } from './find-browser.js';
+import { BROWSER } from './find-browser.js';
+import { launchBrowser } from './launch-browser.js';
 import { until } from '../support/waiting.js';
 
 export const describeInBrowser = BROWSER ? describe : describe.skip;
@@ -10,7 +10,7 @@ const tabs = [];
 
 /** Opens the console in a new page. An uncaught error, a CSP violation or a request to another origin fails the test. */
 export async function openConsole(url, place = {}, options = {}) {
-  browser ??= await chromium.launch(LAUNCH);
+  browser ??= await launchBrowser();
   const page = await browser.newPage({ viewport: { width: 1360, height: 900 }, ...options });
   const faults = [];
   tabs.push({ page, faults });

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs Codex, pi and OpenClaw for the tests in this folder, and the Node.js that they need (1.5 GB).
+# Installs Codex, pi, OpenClaw and the Node.js that they need (1.5 GB), unless they are already there.
+# Claude Code comes from test/agents/install.sh.
 set -euo pipefail
 cd "$(dirname "$0")/tools"
 
@@ -15,4 +16,5 @@ if [ ! -x node/bin/node ]; then
     exit 1
   fi
 fi
-PATH=$PWD/node/bin:$PATH npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+[ node_modules/.package-lock.json -nt package-lock.json ] ||
+  PATH=$PWD/node/bin:$PATH npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
