@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 
 const common = {
+  testEnvironment: '<rootDir>/test/support/jest/environment.js',
   setupFilesAfterEnv: ['<rootDir>/test/support/jest/setup.ts'],
   extensionsToTreatAsEsm: ['.ts'],
   roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/test'],
@@ -30,85 +31,58 @@ const common = {
   },
 };
 
-/** Real agent clients run only where `test/offline.sh` has cut them off from every network. */
-const agents = {
+const project = (displayName, paths, options) => ({
   ...common,
-  displayName: 'agents',
-  testMatch: ['**/test/agents/**/*.spec.ts'],
-  setupFiles: ['<rootDir>/test/support/jest/only-loopback.ts'],
-};
+  displayName,
+  testMatch: paths.map((path) => `<rootDir>/${path}.spec.ts`),
+  ...options,
+});
 
-/** These need `test/hosts/install.sh`, so `npm test` leaves them out. */
-const hosts = {
-  ...agents,
-  displayName: 'hosts',
-  testMatch: ['**/test/hosts/*.spec.ts', '**/test/hosts/*/*.spec.ts'],
-};
+/** The files whose tests depend on where the log and the projections are kept. They run on both kinds of store. */
+const ON_BOTH_STORES = [
+  'test/api/history/{continuity,known-faults,messages,reading,sessions,undo}',
+  'test/api/imports/{importing-again,log-imports}',
+  'test/api/providers/instances',
+  'test/api/service/{audit,bundles,catalog,effects,live,tokens}',
+  'test/api/summaries/llm-summaries',
+  'test/compat/newer-release',
+  'test/process/cli/continuity',
+  'test/process/server/{erasure,operations,whole-runs}',
+];
+
+const onFleetStores = { globals: { ON_FLEET_STORES: true } };
+
+const usual = [
+  project('parts', ['{apps,libs,test/contract}/**/*']),
+  project('api', ['test/{api,compat}/**/*']),
+  project('process', ['test/process/{cli,server}/*']),
+  project('fleet', ['test/process/fleet/*', ...ON_BOTH_STORES], onFleetStores),
+  project('faults', ['test/faults/*', 'test/faults/fuzz/*']),
+  project(
+    'fleet-faults',
+    ['test/faults/fleet/*', 'test/faults/job-faults', 'test/api/history/model'],
+    onFleetStores,
+  ),
+  project('console', ['test/console/*']),
+];
+
+/** Real agent clients run only where `test/offline.sh` has cut them off from every network. */
+const offline = ['agents', 'hosts'].map((name) =>
+  project(name, [`test/${name}/**/*`], {
+    setupFiles: ['<rootDir>/test/support/jest/only-loopback.ts'],
+  }),
+);
 
 export default {
   // A deadline for a test that hangs. No test measures time.
   testTimeout: 300_000,
-  // Jest would leave a core free, and so run one file at a time on a machine with two.
-  maxWorkers: Math.min(availableParallelism(), 8),
+  // Many tests wait for a timeout or a lease, and the extra worker keeps the cores busy meanwhile.
+  maxWorkers: Math.min(availableParallelism() + 1, 8),
+  // Jest never frees the ES modules of a test file, so a worker is replaced when its heap has grown.
+  workerIdleMemoryLimit: '1GB',
   // A worker with a large heap needs more than the usual half second to end.
   workerGracefulExitTimeout: 10_000,
-  globalTeardown: '<rootDir>/test/support/jest/what-ran-reporter.js',
-  projects: process.env.ANABRANCH_TEST_OFFLINE
-    ? [{ agents, hosts }[process.env.ANABRANCH_TEST_OFFLINE]]
-    : [
-        {
-          ...common,
-          displayName: 'parts',
-          testMatch: ['**/{apps,libs,test/contract}/**/*.spec.ts'],
-        },
-        {
-          ...common,
-          displayName: 'embedded',
-          testMatch: ['**/test/{api,compat,process/cli,process/server}/**/*.spec.ts'],
-        },
-        { ...common, displayName: 'console', testMatch: ['**/test/console/*.spec.ts'] },
-        { ...common, displayName: 'faults', testMatch: ['**/test/faults/**/*.spec.ts'] },
-        {
-          ...common,
-          displayName: 'fleet',
-          testMatch: [
-            '**/test/process/fleet/*.spec.ts',
-            '**/test/api/history/branches.spec.ts',
-            '**/test/api/history/compactions.spec.ts',
-            '**/test/api/history/continuity.spec.ts',
-            '**/test/api/history/merges.spec.ts',
-            '**/test/api/history/messages.spec.ts',
-            '**/test/api/history/model.spec.ts',
-            '**/test/api/history/reading.spec.ts',
-            '**/test/api/history/sessions.spec.ts',
-            '**/test/api/history/undo.spec.ts',
-            '**/test/process/server/whole-runs.spec.ts',
-            '**/test/api/imports/importing-again.spec.ts',
-            '**/test/api/imports/log-imports.spec.ts',
-            '**/test/api/imports/transcripts.spec.ts',
-            '**/test/api/providers/instances.spec.ts',
-            '**/test/api/service/audit.spec.ts',
-            '**/test/api/service/bundles.spec.ts',
-            '**/test/api/service/catalog.spec.ts',
-            '**/test/api/service/client.spec.ts',
-            '**/test/api/service/data-rules.spec.ts',
-            '**/test/api/service/effects.spec.ts',
-            '**/test/process/server/erasure.spec.ts',
-            '**/test/api/service/live.spec.ts',
-            '**/test/api/service/refusals.spec.ts',
-            '**/test/api/service/route-access.spec.ts',
-            '**/test/api/service/tokens.spec.ts',
-            '**/test/api/summaries/llm-summaries.spec.ts',
-            '**/test/api/summaries/own-summaries.spec.ts',
-            '**/test/api/summaries/unmerged-work.spec.ts',
-            '**/test/compat/newer-release.spec.ts',
-            '**/test/process/cli/commands.spec.ts',
-            '**/test/process/cli/continuity.spec.ts',
-            '**/test/faults/job-faults.spec.ts',
-            '**/test/api/history/known-faults.spec.ts',
-            '**/test/process/server/operations.spec.ts',
-          ],
-          globals: { ON_FLEET_STORES: true },
-        },
-      ],
+  testSequencer: '<rootDir>/test/support/jest/sequencer.js',
+  reporters: ['default', '<rootDir>/test/support/jest/what-ran-reporter.js'],
+  projects: process.env.ANABRANCH_TEST_OFFLINE ? offline : usual,
 };

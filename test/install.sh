@@ -1,18 +1,18 @@
 #!/usr/bin/env bash
 # Installs the package as a user would, outside the checkout, and runs the demo, the console, the README's program
 # and the integrations that need no framework.
-# With ANABRANCH_TEST_HOSTS set, it then runs the tests of the coding agents with that package.
-# With an argument, such as git+file://$PWD, it installs that in place of a packed tarball.
+# It packs the checkout, which builds it, unless it is given a package: a tarball, or a URL such as git+file://$PWD.
+# A second argument names a new folder in which to leave the installation.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-hosts=${ANABRANCH_TEST_HOSTS:-}
 unset "${!ANABRANCH_@}"
 export ANABRANCH_DATA=$work/data SCARF_ANALYTICS=false
 
 package=${1:-$work/$(cd "$checkout" && npm pack --silent --pack-destination "$work" | tail -n 1)}
-cd "$work"
+mkdir -p "${2:-$work}"
+cd "${2:-$work}"
 echo '{"private":true,"type":"module"}' >package.json
 npm install --no-audit --no-fund --loglevel=error "$package"
 node_modules/.bin/anabranch demo | grep '(HEAD -> main) merge'
@@ -47,7 +47,3 @@ const answer = await fetch(`${process.env.ANABRANCH_URL}/mcp`, {
 console.log(await answer.text());
 PROGRAM
 ANABRANCH_URL=${listening##* } node integrations.js | grep -o 'saved by the store'
-
-if [ -n "$hosts" ]; then
-  ANABRANCH_TEST_COMMAND=$work/node_modules/anabranch/dist/apps/cli/src/main.js "$checkout/test/offline.sh" hosts
-fi

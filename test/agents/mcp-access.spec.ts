@@ -13,7 +13,7 @@ let deployment, server, vault, reads, writes;
 
 beforeAll(async () => {
   deployment = new Deployment({ AUTH_SECRET: SECRET });
-  server = await deployment.serve();
+  server = await deployment.spawnServer();
   vault = server.api.with(await token()).session(session);
   await vault.append([user('shared')]);
   await vault.fork('open');

@@ -100,7 +100,7 @@ test("a model's summary can be previewed, and its failure is an error", async ()
 });
 
 test('a server that stops while a merge is awaited says that it was accepted', async () => {
-  const own = await new Deployment().serve(llm.settings());
+  const own = await new Deployment().spawnServer(llm.settings());
   const session = own.api.session();
   await session.append(turns(2));
   await session.fork('a');

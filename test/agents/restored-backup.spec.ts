@@ -51,8 +51,7 @@ describe.each(Object.entries(PROGRAMS))('%s', (_, connect) => {
     const { url } = server;
     const program = connect({ url, fetch: (to, init) => fetch(to.replace(url, server.url), init) });
     await program.say('kept');
-    server.child.kill();
-    await server.ended;
+    await server.stop();
     cpSync(deployment.folder, backup, { recursive: true });
     server = await deployment.serve();
     await program.say('lost');

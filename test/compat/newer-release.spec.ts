@@ -2,13 +2,14 @@
 
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, test } from '@jest/globals';
+import { beforeAll, expect, test } from '@jest/globals';
 import { NO_STREAM, parseEsdbUrl, STORAGE_FORMAT } from '#event-log';
 import { Database } from '#sqlite';
 import { Driver } from '../../libs/event-log/src/esdb/driver.js';
 import { jsonEvent } from '../../libs/event-log/src/esdb/records.js';
 import { bundleOf, partsOf } from '../support/bundles.js';
 import { Deployment } from '../support/deployment.js';
+import { describeOnce } from '../support/jest/once.js';
 import { esdbUrl } from '../support/servers/esdb.js';
 import { user } from '../support/messages.js';
 
@@ -53,7 +54,7 @@ test.each([[['sessions']], [['sessions', 'set', 'a']], [['serve', '--port', '0']
   },
 );
 
-describe('a newer bundle', () => {
+describeOnce('a newer bundle', () => {
   let deployment, api, file;
   beforeAll(async () => {
     ({ api } = await (deployment = new Deployment()).serve());

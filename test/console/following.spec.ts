@@ -113,7 +113,7 @@ describeInBrowser('the console, while a session goes on,', () => {
 
   test('says that the server is away, and catches up when it is back', async () => {
     const deployment = new Deployment();
-    const server = await deployment.serve({ PORT: await freePort() });
+    const server = await deployment.spawnServer({ PORT: await freePort() });
     const session = server.api.session();
     await session.append(turns(2));
     const page = await openConsole(server.url, { session: session.key });

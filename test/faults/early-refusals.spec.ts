@@ -17,7 +17,7 @@ const SESSION = '/v1/sessions/s';
 
 let server, authorization;
 beforeAll(async () => {
-  server = await new Deployment({ AUTH_SECRET: SECRET, LOG_LEVEL: 'info' }).serve();
+  server = await new Deployment({ AUTH_SECRET: SECRET, LOG_LEVEL: 'info' }).spawnServer();
   authorization = `Bearer ${await token()}`;
 });
 
@@ -51,7 +51,7 @@ test('a caller that stops sending at the refusal is logged with it', async () =>
 });
 
 test('a server that stops hangs up on a refused body, while it still waits for one that it wants', async () => {
-  const stopping = await new Deployment().serve();
+  const stopping = await new Deployment().spawnServer();
   const headers = { 'content-type': 'application/json', expect: '100-continue' };
   const wanted = request(`${stopping.url}${SESSION}/messages`, { method: 'POST', headers });
   await once(wanted, 'continue');

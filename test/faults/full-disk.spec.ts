@@ -20,7 +20,7 @@ describeWithSmallDisk('on a full disk', () => {
   test('writes, imports and rebuilds are refused with the cause, reads go on, and room is all that it takes', async () => {
     const deployment = new Deployment({ LOG_LEVEL: 'error' });
     const disk = await putOnSmallDisk(deployment);
-    const server = await deployment.serve({}, { TMPDIR: deployment.folder });
+    const server = await deployment.spawnServer({}, { TMPDIR: deployment.folder });
     const session = server.api.session('s');
     const stored = [];
 
@@ -62,7 +62,7 @@ describeWithSmallDisk('on a full disk', () => {
   test('writers that fill it themselves lose nothing, though the server is then killed', async () => {
     const deployment = new Deployment();
     const disk = await putOnSmallDisk(deployment);
-    const server = await deployment.serve();
+    const server = await deployment.spawnServer();
     await listed(server);
     disk.fill(6_000_000);
     const writers = await startWriters(server, 's', [10_000, 50_000, 100_000]);
@@ -70,7 +70,7 @@ describeWithSmallDisk('on a full disk', () => {
     await server.end('SIGKILL');
 
     disk.makeRoom();
-    const next = await deployment.serve();
+    const next = await deployment.spawnServer();
     for (const writer of writers) await expectNothingLost(writer, next);
     expect(await listed(next)).toEqual(['s0', 's1', 's2']);
     await next.end('SIGKILL');

@@ -59,7 +59,7 @@ test.each([
   ],
 ])('each kind of job lands once when its worker is killed %s', async (_, settings, reachStep) => {
   const deployment = new Deployment({ ...llm.settings(), LLM_CONTEXT_WINDOW: 2048 });
-  const first = await deployment.serve({ JOB_LEASE_SECONDS: 2, ...settings });
+  const first = await deployment.spawnServer({ JOB_LEASE_SECONDS: 2, ...settings });
   const jobs = await Promise.all(ALL.map((landing) => request(first, landing)));
   await reachStep(jobs);
   await first.end('SIGKILL');
@@ -67,13 +67,13 @@ test.each([
   answerAll('The pad worked after.');
   const second = await deployment.serve();
   for (const job of jobs) await expectOneLanding(second, job);
-  await second.end('SIGTERM');
+  await second.stop();
 });
 
 test('a merge that waits for a result lands after a kill, without another call', async () => {
   answerAll('The pad worked.');
   const deployment = new Deployment(llm.settings());
-  const first = await deployment.serve();
+  const first = await deployment.spawnServer();
   const job = await request(first, 'BranchMerged', [calls('a')]);
   expect((await job.session.settled(job.id)).status).toBe('waiting');
   await first.end('SIGKILL');
@@ -82,12 +82,12 @@ test('a merge that waits for a result lands after a kill, without another call',
   expect((await job.session.on(second.api).append([result('a')])).landed).toEqual([job.id]);
   await expectOneLanding(second, job);
   expect(llm.calls).toHaveLength(1);
-  await second.end('SIGTERM');
+  await second.stop();
 });
 
 test('a worker that is stopped hands its jobs back, and two that race for them call once for each', async () => {
   const deployment = new Deployment({ ...llm.settings(), JOB_LEASE_SECONDS: 3600 });
-  const first = await deployment.serve({ LLM_CONCURRENCY: 12 });
+  const first = await deployment.spawnServer({ LLM_CONCURRENCY: 12 });
   const jobs = await Promise.all(range(12).map((at) => request(first, ALL[at % ALL.length])));
   await Promise.all(jobs.map(() => llm.nextCall()));
   const rivals = await Promise.all([deployment.serve(), deployment.serve()]);
@@ -97,12 +97,12 @@ test('a worker that is stopped hands its jobs back, and two that race for them c
 
   for (const job of jobs) expect((await expectOneLanding(rivals[0], job)).attempts).toBe(2);
   expect(llm.calls).toHaveLength(jobs.length);
-  await Promise.all(rivals.map((server) => server.end('SIGTERM')));
+  await Promise.all(rivals.map((server) => server.stop()));
 });
 
 test('a slow worker renews its lease, and a frozen one has its late answers refused', async () => {
   const deployment = new Deployment(llm.settings());
-  const first = await deployment.serve({ JOB_LEASE_SECONDS: 6 });
+  const first = await deployment.spawnServer({ JOB_LEASE_SECONDS: 6 });
   const jobs = await Promise.all(ALL.map((landing) => request(first, landing)));
   const late = await takeCalls();
   await until('each lease is renewed', async () =>
@@ -120,5 +120,5 @@ test('a slow worker renews its lease, and a frozen one has its late answers refu
   for (const call of current) call.answer('The pad worked in time.');
   for (const job of jobs)
     expect((await expectOneLanding(second, job)).summary).toContain('in time');
-  await Promise.all([first, second].map((server) => server.end('SIGTERM')));
+  await Promise.all([first.end('SIGTERM'), second.stop()]);
 });

@@ -69,7 +69,7 @@ async function expectNoGrowth(settings, reconnect = () => undefined) {
   const deployment = new Deployment({ ...settings, LOG_LEVEL: 'error' });
   deployment.node.push('--expose-gc', '--import');
   deployment.node.push(inCheckout('test/faults/processes/report-holdings.js'));
-  const server = await deployment.serve();
+  const server = await deployment.spawnServer();
   const texts = range(100).map((at) => `${at}`.padEnd(12_000));
   for (const text of texts) await server.api.session('s').append([user(text)]);
 

@@ -15,7 +15,7 @@ const MiB = 2 ** 20;
 const GiB = 2 ** 30;
 
 const withHeapOf = (megabytes) =>
-  new Deployment().serve({}, { NODE_OPTIONS: `--max-old-space-size=${megabytes}` });
+  new Deployment().spawnServer({}, { NODE_OPTIONS: `--max-old-space-size=${megabytes}` });
 
 /** `refusing` is sent what is past a limit. `accepting` has the heap that Node takes in 1 GB. */
 let refusing, accepting;

@@ -22,7 +22,7 @@ const FAULTS = {
     const writes = await signalAmidWrites(clients, server, 'SIGKILL');
     await server.ended;
     logs.push(server.output.stderr);
-    clients.servers[at] = await deployment.serve();
+    clients.servers[at] = await deployment.spawnServer();
     await until('they have ended', () => writes.every(({ outcome }) => outcome));
     return writes.filter(({ outcome }) => outcome === 'unknown');
   },
@@ -52,7 +52,7 @@ function signalAmidWrites(clients, server, signal) {
 
 /** As a process that has just started finds them in the log. The others' reads join the history. */
 async function finalLists({ clients, deployment }) {
-  const { api } = await deployment.serve({ REDIS_URL: '' });
+  const { api } = await deployment.spawnServer({ REDIS_URL: '' });
   const lists = {};
   for (const key of clients.sessions) {
     const session = api.session(key);
@@ -68,7 +68,7 @@ async function finalLists({ clients, deployment }) {
 
 async function expectNoAnomaly(settings, disturbStore = () => undefined) {
   const deployment = new Deployment({ ...settings, LOG_LEVEL: 'error' });
-  const clients = new ListClients(await Promise.all(range(3).map(() => deployment.serve())));
+  const clients = new ListClients(await Promise.all(range(3).map(() => deployment.spawnServer())));
   const run = { deployment, clients, logs: [] };
   const writesGoOn = async () => {
     await clients.progress(30, isStored);

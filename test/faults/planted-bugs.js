@@ -19,6 +19,8 @@ import { fileURLToPath } from 'node:url';
 
 const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 const COPIED = /^(apps|libs|test|dist|package\.json|jest\.config\.js|tsconfig.*\.json)$/;
+/** The installs of other suites take gigabytes. */
+const isCopied = (path) => !/\/test\/(agents|console|hosts)\/(node_modules|tools)$/.test(path);
 const DEADLINE_MS = 30 * 60_000;
 
 /** For each file, the names of the tests to run. */
@@ -140,7 +142,7 @@ try {
   if (spawnSync('redis-server', ['--version']).status !== 0)
     throw new Error('Some of the bugs show only with Redis: put redis-server on the PATH.');
   for (const name of readdirSync(CHECKOUT).filter((one) => COPIED.test(one)))
-    cpSync(join(CHECKOUT, name), join(copy, name), { recursive: true });
+    cpSync(join(CHECKOUT, name), join(copy, name), { recursive: true, filter: isCopied });
   symlinkSync(join(CHECKOUT, 'node_modules'), join(copy, 'node_modules'));
 
   build();

@@ -28,7 +28,7 @@ describeWithRedis('whatever happens to Redis', () => {
     proxy = await startRepeatingProxy(redis.url);
     const deployment = new Deployment({ LOG_LEVEL: 'error' });
     [server, witness] = await Promise.all([
-      deployment.serve({ REDIS_URL: proxy.url }),
+      deployment.spawnServer({ REDIS_URL: proxy.url }),
       deployment.serve(),
     ]);
     log = await SqliteEventLog.open(join(deployment.folder, 'events.db'));

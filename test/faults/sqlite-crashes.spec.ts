@@ -8,7 +8,7 @@ import { appending, expectNothingLost, LARGE, listed, startWriters } from './pro
 
 test('a server that is killed inside a transaction leaves each command whole or absent', async () => {
   const deployment = new Deployment();
-  let server = await deployment.serve();
+  let server = await deployment.spawnServer();
   const keys = [];
   for (const round of range(times(2, 15))) {
     const writers = await startWriters(server, `s${round}-`, [10, 10, 100_000, LARGE]);
@@ -17,7 +17,7 @@ test('a server that is killed inside a transaction leaves each command whole or 
     await freezeHoldingLock(server, deployment);
     await server.end('SIGKILL');
 
-    server = await deployment.serve();
+    server = await deployment.spawnServer();
     for (const writer of writers) await expectNothingLost(writer, server);
     expect(await listed(server)).toEqual(keys.toSorted());
   }
@@ -27,7 +27,7 @@ test('a server that is killed inside a transaction leaves each command whole or 
 
 test("a frozen server that holds the write lock has the others' writes refused, until it wakes or dies", async () => {
   const deployment = new Deployment();
-  const [holder, other] = await Promise.all([deployment.serve(), deployment.serve()]);
+  const [holder, other] = await Promise.all([deployment.spawnServer(), deployment.spawnServer()]);
   const session = other.api.session('other');
   await session.append([user('a')]);
   const writers = await startWriters(holder, 'held', [100_000, 100_000]);

@@ -1,6 +1,8 @@
 // Runs a coding agent from test/hosts/tools, with none of the developer's variables or files.
 
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { expect } from '@jest/globals';
 import { inCheckout } from '../support/folders.js';
 import { startProcess } from '../support/servers/processes.js';
@@ -10,6 +12,10 @@ export const inTools = (path) => inCheckout(`test/hosts/tools/${path}`);
 export const TOOLS_NODE = inTools('node/bin/node');
 
 if (!existsSync(TOOLS_NODE)) throw new Error('Run test/hosts/install.sh first.');
+
+/** Node.js saves compiled code here, for all tests to share. `test/offline.sh` gives each run a new home. */
+export const COMPILE_CACHE = join(homedir(), 'node-compile-cache');
+mkdirSync(COMPILE_CACHE, { recursive: true });
 
 /** `command` is a tool's name, or `node` for the tools' own Node.js. */
 export function startTool(command, args, { home, cwd = home, variables = {} }) {

@@ -121,7 +121,7 @@ test('sessions that fall idle together get no more digests than is set for an ho
     await until('it is gone', async () => (await marker.send('GET', '')).status === 404);
   }
   expect(await server.api.all('/v1/audit', { type: 'DigestRequested' })).toHaveLength(2);
-  await server.end('SIGTERM');
+  await server.stop();
 });
 
 test('a compaction does not wait behind the digests of idle sessions', async () => {
@@ -137,7 +137,7 @@ test('a compaction does not wait behind the digests of idle sessions', async () 
   const busy = await worked(undefined, WORK, server.api);
   expect((await busy.compact({ keepTokens: 0 })).status).toBe('done');
   expect(llm.calls).toHaveLength(2);
-  await server.end('SIGTERM');
+  await server.stop();
 });
 
 test('resume names the branches whose work is not merged', async () => {
@@ -174,7 +174,7 @@ test("retainFor deletes an idle session and says so, unless the session's own po
 
   await kept.call('PUT', '', { policy: { retainFor: 'default' } });
   await until('it is gone', async () => (await kept.send('GET', '')).status === 404);
-  await server.end('SIGTERM');
+  await server.stop();
 });
 
 test.each([{ retainFor: 0 }, { digestAfter: 'soon' }, { compactAt: 80 }, { retainFro: '1d' }])(

@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { fillWithEverything } from '../../support/busy-session.js';
 import { Deployment } from '../../support/deployment.js';
+import { testOnce } from '../../support/jest/once.js';
 import { assistant, turns, user } from '../../support/messages.js';
 import { until } from '../../support/waiting.js';
 
@@ -16,31 +17,34 @@ beforeAll(async () => {
 const run = (line, options) => deployment.succeed(`${line} --url ${url}`, options);
 const rowsOf = (text) => text.trimEnd().split('\n');
 
-test('audit says who forked, restored or merged what, and from where, in each format', async () => {
-  const which = 'audit --prefix busy --type BranchForked,BranchRestored,BranchMerged';
-  expect(
-    rowsOf(await run(which))
-      .slice(1)
-      .map((row) => row.split(/ {2,}/).toSpliced(1, 2)),
-  ).toEqual([
-    ['busy', 'scout', 'BranchForked', 'plugh', 'from main (e5)'],
-    ['busy', 'anabranch', 'BranchMerged', 'main', 'j6 for lead, from plugh (e7)'],
-    ['busy', 'scout', 'BranchRestored', 'plugh', 'from e7 to e5 (plugh-mark)'],
-  ]);
-  const events = await api.session('busy').all('log');
-  const merged = events.find(({ type }) => type === 'BranchMerged');
-  expect(rowsOf(await run(`${which} --actor lead --format csv`))).toEqual([
-    'session,revision,time,actor,verified,requestedBy,type,branch,from,to,detail,hash',
-    `busy,${merged.revision},${merged.time},anabranch,false,lead,BranchMerged,main,e7,e8,"j6 for lead, from plugh (e7)",${merged.hash}`,
-  ]);
-  expect(rowsOf(await run('audit -s busy --format jsonl')).map((row) => JSON.parse(row))).toEqual(
-    events,
-  );
-  expect(rowsOf(await run('log -s busy --format csv'))).toHaveLength(events.length + 1);
-  expect(rowsOf(await run('log -s busy --format csv --type SessionDeleted'))).toHaveLength(1);
-});
+testOnce(
+  'audit says who forked, restored or merged what, and from where, in each format',
+  async () => {
+    const which = 'audit --prefix busy --type BranchForked,BranchRestored,BranchMerged';
+    expect(
+      rowsOf(await run(which))
+        .slice(1)
+        .map((row) => row.split(/ {2,}/).toSpliced(1, 2)),
+    ).toEqual([
+      ['busy', 'scout', 'BranchForked', 'plugh', 'from main (e5)'],
+      ['busy', 'anabranch', 'BranchMerged', 'main', 'j6 for lead, from plugh (e7)'],
+      ['busy', 'scout', 'BranchRestored', 'plugh', 'from e7 to e5 (plugh-mark)'],
+    ]);
+    const events = await api.session('busy').all('log');
+    const merged = events.find(({ type }) => type === 'BranchMerged');
+    expect(rowsOf(await run(`${which} --actor lead --format csv`))).toEqual([
+      'session,revision,time,actor,verified,requestedBy,type,branch,from,to,detail,hash',
+      `busy,${merged.revision},${merged.time},anabranch,false,lead,BranchMerged,main,e7,e8,"j6 for lead, from plugh (e7)",${merged.hash}`,
+    ]);
+    expect(rowsOf(await run('audit -s busy --format jsonl')).map((row) => JSON.parse(row))).toEqual(
+      events,
+    );
+    expect(rowsOf(await run('log -s busy --format csv'))).toHaveLength(events.length + 1);
+    expect(rowsOf(await run('log -s busy --format csv --type SessionDeleted'))).toHaveLength(1);
+  },
+);
 
-test('names stay text in a spreadsheet, and none can pass for verified', async () => {
+testOnce('names stay text in a spreadsheet, and none can pass for verified', async () => {
   await api.session('@sum,"x"').as('=1+1').call('PUT', '');
   await api.session('@mark').as(Buffer.from('✓ ada').toString('latin1')).call('PUT', '');
   expect(rowsOf(await run('audit --prefix @sum --format csv'))[1]).toMatch(
@@ -61,7 +65,7 @@ test('a context at a time is what the model saw then', async () => {
   ).toEqual([user('then')]);
 });
 
-test('a replay says what each event did to its branch', async () => {
+testOnce('a replay says what each event did to its branch', async () => {
   const session = api.session();
   await session.append(turns(25));
   await session.call('PATCH', 'state', { state: { model: 'm' } });

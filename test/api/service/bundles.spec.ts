@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { fillWithEverything } from '../../support/busy-session.js';
 import { Deployment, words } from '../../support/deployment.js';
+import { testOnce } from '../../support/jest/once.js';
 import { scratchFolder } from '../../support/folders.js';
 import { assistant, user } from '../../support/messages.js';
 
@@ -117,39 +118,42 @@ test('unclaimed effects are reported, and can be left behind', async () => {
   );
 });
 
-test('the command exports, verifies with no store, and imports under the key in the file', async () => {
-  const session = here.api.session('by hand');
-  await session.append([user('first')]);
-  await session.append([assistant('second')]);
-  const { hash } = await session.get('verify');
-  const file = join(scratchFolder(), 'backup.jsonl');
-  writeFileSync(file, 'the backup before');
-  await deployment.succeed(`export --format anabranch -s "by hand" -o ${file} --url ${here.url}`);
+testOnce(
+  'the command exports, verifies with no store, and imports under the key in the file',
+  async () => {
+    const session = here.api.session('by hand');
+    await session.append([user('first')]);
+    await session.append([assistant('second')]);
+    const { hash } = await session.get('verify');
+    const file = join(scratchFolder(), 'backup.jsonl');
+    writeFileSync(file, 'the backup before');
+    await deployment.succeed(`export --format anabranch -s "by hand" -o ${file} --url ${here.url}`);
 
-  const offline = new Deployment({ DATA: join(file, 'no folder'), ESDB_URL: '', REDIS_URL: '' });
-  expect(await offline.succeed(`verify ${file} --head ${hash}`)).toContain(
-    `intact up to revision 2, whose hash is ${hash}`,
-  );
-  expect(await offline.run(words(`verify ${file} --head ${'0'.repeat(64)}`))).toMatchObject({
-    code: 1,
-    stdout: expect.stringMatching(/^Revision 2 is not vouched for: neither it nor/),
-  });
-  const input = readFileSync(file, 'utf8').replace('second', 'secund');
-  expect(await offline.run(['verify', '-'], { input })).toMatchObject({
-    code: 1,
-    stdout: 'Revision 2 is damaged: its body 0 does not match its digest.\n',
-  });
-  expect(await offline.run(['verify', '-'], { input: '[]' })).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining('not a bundle'),
-  });
+    const offline = new Deployment({ DATA: join(file, 'no folder'), ESDB_URL: '', REDIS_URL: '' });
+    expect(await offline.succeed(`verify ${file} --head ${hash}`)).toContain(
+      `intact up to revision 2, whose hash is ${hash}`,
+    );
+    expect(await offline.run(words(`verify ${file} --head ${'0'.repeat(64)}`))).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/^Revision 2 is not vouched for: neither it nor/),
+    });
+    const input = readFileSync(file, 'utf8').replace('second', 'secund');
+    expect(await offline.run(['verify', '-'], { input })).toMatchObject({
+      code: 1,
+      stdout: 'Revision 2 is damaged: its body 0 does not match its digest.\n',
+    });
+    expect(await offline.run(['verify', '-'], { input: '[]' })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('not a bundle'),
+    });
 
-  expect(await deployment.run(['import', '-', '--url', there.url], { input })).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining('revision 2'),
-  });
-  expect(await deployment.succeed(`import ${file} --url ${there.url}`)).toContain(
-    'Imported 3 events into session by hand.',
-  );
-  expect(await session.on(there.api).get('verify')).toMatchObject({ hash });
-});
+    expect(await deployment.run(['import', '-', '--url', there.url], { input })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('revision 2'),
+    });
+    expect(await deployment.succeed(`import ${file} --url ${there.url}`)).toContain(
+      'Imported 3 events into session by hand.',
+    );
+    expect(await session.on(there.api).get('verify')).toMatchObject({ hash });
+  },
+);

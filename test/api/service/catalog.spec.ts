@@ -86,7 +86,7 @@ test('with no server, the status shows the lag, and a rebuild ends it', async ()
     const { catalog } = await api.get('/v1/projections');
     return isTheKeptOne(catalog) && catalog.upToDate;
   });
-  await server.end('SIGTERM');
+  await server.stop();
   await deployment.run(['append', 'late', '--session', 'a']);
   const status = () =>
     until('the catalog answers', async () => {

@@ -121,9 +121,11 @@ describe.each(Object.entries(WAYS))('%s', (_, readAgain) => {
     'forgets what a restored backup lacks, %d writes later, and writes on',
     async (writes) => {
       const [deployment, backup] = [new Deployment(), scratchFolder()];
-      await deployment.succeed('append -s s kept');
-      cpSync(deployment.folder, backup, { recursive: true });
       let server = await deployment.serve();
+      await server.api.session('s').append([user('kept')]);
+      await server.stop();
+      cpSync(deployment.folder, backup, { recursive: true });
+      server = await deployment.serve();
       const toCurrent = (to, init) => fetch(server.url + to.slice(url.length), init);
       const main = await new Anabranch({ url, fetch: toCurrent }).session('s').open();
       await main.restore('e1');

@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { Anabranch } from '#client';
 import { Deployment } from '../../support/deployment.js';
+import { testOnce } from '../../support/jest/once.js';
 import { claude, jsonLines } from '../../support/log-lines.js';
 import { assistant, calls, range, user } from '../../support/messages.js';
 import { SECRET, token } from '../../support/tokens.js';
@@ -389,7 +390,7 @@ describe('a stale client', () => {
   });
 });
 
-test('the command tells the operator what a restore has not undone', async () => {
+testOnce('the command tells the operator what a restore has not undone', async () => {
   const session = await started();
   const options = { settings: { URL: servers[0].url, SESSION: session.key, ACTOR: 'ada' } };
   const run = (line) => deployment.succeed(line, options);

@@ -97,7 +97,10 @@ test('a command that the host cannot follow now moves nothing', async () => {
   for (const line of ['session merge idea', 'session switch idea', 'checkpoint restore idea'])
     expect(await one.command(line)).toEqual({ text: 'A turn is running.', failed: true });
   const session = client.session(one.key);
-  expect([await messageIdsIn(session), (await session.get()).activeBranch]).toEqual(['q1 a1', 'main']);
+  expect([await messageIdsIn(session), (await session.get()).activeBranch]).toEqual([
+    'q1 a1',
+    'main',
+  ]);
 });
 
 test('a model that is chosen just before a checkpoint belongs to it', async () => {

@@ -67,7 +67,10 @@ test('a conversation that ended during an outage, or crashed, is stored by the n
   expect(await hook.catchUp()).toBe(true);
   expect(await messageIdsIn(sessionOf(closed), 'autosave/main')).toBe('q1 a1');
   expect(await messageIdsIn(sessionOf(crashed), 'autosave/main')).toBe('q1 a1 q2 a2');
-  expect([await messageIdsIn(sessionOf(running)), await checkpointsOf(running)]).toEqual(['q1 a1', []]);
+  expect([await messageIdsIn(sessionOf(running)), await checkpointsOf(running)]).toEqual([
+    'q1 a1',
+    [],
+  ]);
   network = away;
   expect(await hook.catchUp()).toBe(true);
 });

@@ -11,7 +11,7 @@ let writer;
 let reader;
 beforeAll(async () => {
   deployment = new Deployment({ SLOW_READER_SECONDS: 0.5 });
-  [writer, reader] = await Promise.all([deployment.serve(), deployment.serve()]);
+  [writer, reader] = await Promise.all([deployment.serve(), deployment.spawnServer()]);
 });
 
 async function started() {
@@ -68,7 +68,7 @@ test("another instance's writes come as server-sent events, from Last-Event-ID o
 
 test('the iterator gives each event once and in order, though its instance is killed', async () => {
   const session = await started();
-  const doomed = await deployment.serve();
+  const doomed = await deployment.spawnServer();
   const following = follow([doomed.url, reader.url], session);
   await following.after(2);
   for (const at of range(300)) {

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { decodeJwt, exportJWK, generateKeyPair, UnsecuredJWT } from 'jose';
 import { Anabranch } from '#client';
 import { Deployment, words } from '../../support/deployment.js';
+import { describeOnce, testOnce } from '../../support/jest/once.js';
 import { assistant, calls, range, result, user } from '../../support/messages.js';
 import { SECRET, token } from '../../support/tokens.js';
 import { until } from '../../support/waiting.js';
@@ -14,34 +15,37 @@ let server;
 let root;
 beforeAll(async () => {
   deployment = new Deployment({ AUTH_SECRET: SECRET });
-  server = await deployment.serve();
+  server = await deployment.spawnServer();
   root = server.api.with(await token());
 });
 
 const as = async (claims) => server.api.with(await token(claims));
 const inSeconds = (seconds) => Math.ceil(Date.now() / 1000) + seconds;
 
-test('a token from the command lets an outside agent into one session, under its own name', async () => {
-  const made = await deployment.succeed(
-    'token create --actor guest --scope read,write --session one --ttl 90s',
-  );
-  const { sub, exp, iat } = decodeJwt(made.trim());
-  expect(sub).toBe('guest');
-  expect([90, 91]).toContain(exp - iat);
+testOnce(
+  'a token from the command lets an outside agent into one session, under its own name',
+  async () => {
+    const made = await deployment.succeed(
+      'token create --actor guest --scope read,write --session one --ttl 90s',
+    );
+    const { sub, exp, iat } = decodeJwt(made.trim());
+    expect(sub).toBe('guest');
+    expect([90, 91]).toContain(exp - iat);
 
-  const settings = { URL: server.url, TOKEN: made, ACTOR: 'somebody else' };
-  await deployment.succeed('append hello --session one', { settings });
-  expect(await root.session('one').all('log')).toMatchObject(
-    range(2).map(() => ({ actor: { id: 'guest', verified: true } })),
-  );
-  expect(await deployment.run(words('append hello --session two'), { settings })).toMatchObject({
-    code: 6,
-    stderr: expect.stringContaining('The token is for "one"'),
-  });
-  expect(server.output.stdout + server.output.stderr).not.toContain(made.trim().split('.')[2]);
-});
+    const settings = { URL: server.url, TOKEN: made, ACTOR: 'somebody else' };
+    await deployment.succeed('append hello --session one', { settings });
+    expect(await root.session('one').all('log')).toMatchObject(
+      range(2).map(() => ({ actor: { id: 'guest', verified: true } })),
+    );
+    expect(await deployment.run(words('append hello --session two'), { settings })).toMatchObject({
+      code: 6,
+      stderr: expect.stringContaining('The token is for "one"'),
+    });
+    expect(server.output.stdout + server.output.stderr).not.toContain(made.trim().split('.')[2]);
+  },
+);
 
-test.each([
+testOnce.each([
   ['--actor a --scope read', 'Which sessions'],
   ['--session s --scope read', '--actor'],
   ['--actor a --session s --scope read,root', '--scope'],
@@ -72,18 +76,21 @@ test('an import with a token for one branch neither renames the session nor stor
   expect(await guest.get('')).toMatchObject({ title: null, head: 'e1' });
 });
 
-test('without a server, a command needs no token, and one that it is given names its actor', async () => {
-  await deployment.succeed('append a --session local --actor ada');
-  await deployment.succeed('append b --session local', {
-    settings: { TOKEN: await token({ sub: 'bob' }) },
-  });
-  expect((await root.session('local').all('history')).map(({ actor }) => actor)).toEqual([
-    { id: 'bob', verified: true },
-    { id: 'ada', verified: false },
-  ]);
-});
+testOnce(
+  'without a server, a command needs no token, and one that it is given names its actor',
+  async () => {
+    await deployment.succeed('append a --session local --actor ada');
+    await deployment.succeed('append b --session local', {
+      settings: { TOKEN: await token({ sub: 'bob' }) },
+    });
+    expect((await root.session('local').all('history')).map(({ actor }) => actor)).toEqual([
+      { id: 'bob', verified: true },
+      { id: 'ada', verified: false },
+    ]);
+  },
+);
 
-test.each([
+testOnce.each([
   ['another issuer', () => token({ iss: 'other' })],
   ['another audience', () => token({ aud: 'other' })],
   ['no expiry', () => token({ exp: undefined })],
@@ -215,54 +222,60 @@ describe('a token for one branch', () => {
   });
 });
 
-test('live events end when the token expires, and a client with a new one goes on', async () => {
-  const session = root.session();
-  await session.append([user('a')]);
-  const headers = { authorization: `Bearer ${await token({ exp: inSeconds(15) })}` };
-  const [response] = await once(
-    get(`${server.url}/v1/sessions/${session.key}/events`, { headers }),
-    'response',
-  );
-  let tokens = 0;
-  const renewing = () => token({ exp: inSeconds(tokens++ === 0 ? 15 : 3600) });
-  const events = new Anabranch({ url: server.url, token: renewing })
-    .session(session.key)
-    .events({ after: 1 });
-  const next = events.next();
+testOnce(
+  'live events end when the token expires, and a client with a new one goes on',
+  async () => {
+    const session = root.session();
+    await session.append([user('a')]);
+    const headers = { authorization: `Bearer ${await token({ exp: inSeconds(15) })}` };
+    const [response] = await once(
+      get(`${server.url}/v1/sessions/${session.key}/events`, { headers }),
+      'response',
+    );
+    let tokens = 0;
+    const renewing = () => token({ exp: inSeconds(tokens++ === 0 ? 15 : 3600) });
+    const events = new Anabranch({ url: server.url, token: renewing })
+      .session(session.key)
+      .events({ after: 1 });
+    const next = events.next();
 
-  expect(await text(response)).toContain('MessagesAppended');
-  await until('the client has asked for a new token', () => tokens > 1);
-  await session.append([user('b')]);
-  expect((await next).value).toMatchObject({ revision: 2 });
-  await events.return();
-  expect((await fetch(`${server.url}/v1/sessions`, { headers })).status).toBe(401);
-});
+    expect(await text(response)).toContain('MessagesAppended');
+    await until('the client has asked for a new token', () => tokens > 1);
+    await session.append([user('b')]);
+    expect((await next).value).toMatchObject({ revision: 2 });
+    await events.return();
+    expect((await fetch(`${server.url}/v1/sessions`, { headers })).status).toBe(401);
+  },
+);
 
-test('an actor over the limit gets 429 and is told how long to wait; others do not, and the client waits', async () => {
-  const { api, url } = await new Deployment({ AUTH_SECRET: SECRET, RATE_LIMIT: 1 }).serve();
-  const greedy = api.with(await token({ sub: 'greedy' }));
-  const answers = await Promise.all(range(25).map(() => greedy.session().send('PUT', '')));
-  const refused = answers.filter(({ status }) => status !== 200);
-  expect(refused.length).toBeGreaterThan(0);
-  for (const { status, json, headers } of refused) {
-    expect([status, json.code, headers.get('retry-after')]).toEqual([
-      429,
-      'rate_limited',
-      String(json.retryAfter),
-    ]);
-  }
-  const sessions = await api.with(await token({ sub: 'modest' })).all('/v1/sessions');
-  expect(sessions).toHaveLength(answers.length - refused.length);
+testOnce(
+  'an actor over the limit gets 429 and is told how long to wait; others do not, and the client waits',
+  async () => {
+    const { api, url } = await new Deployment({ AUTH_SECRET: SECRET, RATE_LIMIT: 1 }).serve();
+    const greedy = api.with(await token({ sub: 'greedy' }));
+    const answers = await Promise.all(range(25).map(() => greedy.session().send('PUT', '')));
+    const refused = answers.filter(({ status }) => status !== 200);
+    expect(refused.length).toBeGreaterThan(0);
+    for (const { status, json, headers } of refused) {
+      expect([status, json.code, headers.get('retry-after')]).toEqual([
+        429,
+        'rate_limited',
+        String(json.retryAfter),
+      ]);
+    }
+    const sessions = await api.with(await token({ sub: 'modest' })).all('/v1/sessions');
+    expect(sessions).toHaveLength(answers.length - refused.length);
 
-  const client = new Anabranch({
-    url,
-    token: await token({ sub: 'greedy', jti: 'another' }),
-    retries: 1,
-  });
-  expect(await client.session('late').put()).toMatchObject({ revision: 0 });
-});
+    const client = new Anabranch({
+      url,
+      token: await token({ sub: 'greedy', jti: 'another' }),
+      retries: 1,
+    });
+    expect(await client.session('late').put()).toMatchObject({ revision: 0 });
+  },
+);
 
-describe('with a stand-in for an identity provider', () => {
+describeOnce('with a stand-in for an identity provider', () => {
   const iss = 'https://id.example';
   let provider;
   let keys;

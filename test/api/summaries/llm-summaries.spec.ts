@@ -2,6 +2,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/g
 import { Anabranch } from '#client';
 import { estimateText } from '#formats';
 import { Deployment } from '../../support/deployment.js';
+import { describeOnce, testOnce } from '../../support/jest/once.js';
 import { PROVIDERS, startLlmStandIn } from '../../support/llm-stand-in.js';
 import { assistant, calls, range, result, turns, user } from '../../support/messages.js';
 import { until } from '../../support/waiting.js';
@@ -27,9 +28,9 @@ async function requested(api, fields = {}) {
   return { session, id, ended: () => session.settled(id) };
 }
 
-describe.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
+describeOnce.each(PROVIDERS)('with a stand-in for an %s model', (provider) => {
   let server;
-  beforeAll(async () => (server = await new Deployment(llm.settings(provider)).serve()));
+  beforeAll(async () => (server = await new Deployment(llm.settings(provider)).spawnServer()));
   afterAll(() => server.end('SIGTERM'));
 
   test('the model reads what is new, tool results included, and its text lands with the ledger', async () => {
@@ -151,7 +152,7 @@ describe('with settings of its own', () => {
     deployment = new Deployment({ ...llm.settings(), ...own, JOB_LEASE_SECONDS: 3600 });
     server = await deployment.serve();
   });
-  afterAll(() => server.end('SIGTERM'));
+  afterAll(() => server.stop());
 
   test("a branch's own model writes its summary, and the configured one the rest", async () => {
     llm.respond = (call) => call.answer(FOUND);
@@ -204,7 +205,7 @@ describe('with settings of its own', () => {
   });
 });
 
-test.each([
+testOnce.each([
   [{ LLM_MODEL: 'm' }, 'ANABRANCH_LLM_PROVIDER'],
   [{ LLM_PROVIDER: 'anthropic', LLM_MODEL: 'm' }, 'ANABRANCH_LLM_API_KEY'],
   [{ LLM_PROVIDER: 'openai-compatible', LLM_MODEL: 'm' }, 'ANABRANCH_LLM_BASE_URL'],

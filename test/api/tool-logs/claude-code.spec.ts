@@ -275,7 +275,7 @@ describe('a forked sub-agent', () => {
       's1.jsonl': jsonLines([...start, ...later]),
       's1/subagents/agent-a1.jsonl': jsonLines(fork),
     });
-    const cli = new Deployment();
+    const cli = new Deployment({ URL: (await new Deployment().serve()).url });
     await cli.succeed(`import ${folder}/s1/subagents/agent-a1.jsonl`);
     const lines = (await cli.succeed('export')).trim().split('\n').map(JSON.parse);
     expect(lines.filter(({ uuid }) => uuid)).toMatchObject([

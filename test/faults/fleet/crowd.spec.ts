@@ -19,7 +19,7 @@ describeWithRedis('three instances and 64 writers on one session', () => {
       LOG_LEVEL: 'error',
     });
     const ports = await Promise.all(range(3).map(freePort));
-    const servers = await Promise.all(ports.map((PORT) => deployment.serve({ PORT })));
+    const servers = await Promise.all(ports.map((PORT) => deployment.spawnServer({ PORT })));
     const crowd = await startCrowd(
       Anabranch,
       servers.map(({ url }) => url),
@@ -34,7 +34,7 @@ describeWithRedis('three instances and 64 writers on one session', () => {
       await servers[at].end('SIGKILL');
       await writesGoOn();
       expect(servers[at].output.stderr).toBe('');
-      servers[at] = await deployment.serve({ PORT: ports[at] });
+      servers[at] = await deployment.spawnServer({ PORT: ports[at] });
     };
     const outage = (fault) => async () => {
       store.set(fault);

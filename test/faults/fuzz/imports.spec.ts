@@ -14,7 +14,8 @@ import { DOCUMENTS, LINES } from '../../support/logs/transcripts.js';
 
 let server;
 beforeAll(
-  async () => (server = await new Deployment({ LOG_LEVEL: 'error', DIGEST_AFTER: 'off' }).serve()),
+  async () =>
+    (server = await new Deployment({ LOG_LEVEL: 'error', DIGEST_AFTER: 'off' }).spawnServer()),
 );
 
 const READS = [

@@ -10,7 +10,10 @@ export const describeWithSmallDisk = canMount() ? describe : describe.skip;
 
 /** Puts a deployment's data folder on a file system of its own, which can really be filled. */
 export async function putOnSmallDisk(deployment) {
-  const { child, output } = startProcess('unshare', mountArguments(deployment.folder, 'echo ok && cat'));
+  const { child, output } = startProcess(
+    'unshare',
+    mountArguments(deployment.folder, 'echo ok && cat'),
+  );
   await until('the disk is mounted', () => output.stdout);
   const enter = ['nsenter', `--target=${child.pid}`, '--user', '--mount', '--preserve-credentials'];
   deployment.node = [...enter, process.execPath];

@@ -148,6 +148,7 @@ test('a summary is asked for what is new, and covers only what the model saw', a
 });
 
 test("the model's summary gets the ledger, and a rejected one is asked for once more", async () => {
+  await useServer();
   write('s1', turn(1, null));
   await slash('s1', 'session branch idea');
   const failure = { type: 'tool_result', tool_use_id: 'c', is_error: true };

@@ -13,7 +13,7 @@ let deployment, api, url, standIn;
 
 beforeAll(async () => {
   deployment = new Deployment();
-  [{ api, url }, standIn] = await Promise.all([deployment.serve(), startAgentModelStandIn()]);
+  [{ api, url }, standIn] = await Promise.all([deployment.spawnServer(), startAgentModelStandIn()]);
 });
 afterAll(() => standIn.close());
 

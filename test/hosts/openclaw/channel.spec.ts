@@ -15,7 +15,7 @@ import { installOpenClaw } from './gateway.js';
 let model, channel, store, port, server, client, openClaw, gateway;
 
 async function startServer() {
-  server = await store.serve({ PORT: port });
+  server = await store.spawnServer({ PORT: port });
 }
 
 beforeAll(async () => {

@@ -1,11 +1,11 @@
 // Runs OpenClaw in a home of its own, with a stand-in as its only model.
 
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../../support/servers/network.js';
-import { inTools, runTool, startTool } from '../tools.js';
+import { COMPILE_CACHE, inTools, runTool, startTool } from '../tools.js';
 
 /** OpenClaw's own client takes seconds to load, so one process makes all the calls: a line in, a line out. */
 const CLIENT = `
@@ -61,6 +61,8 @@ export async function installOpenClaw(home, modelUrl, options = {}) {
   const workspace = join(state, 'workspace');
   const temporary = join(home, 'tmp');
   for (const folder of [workspace, temporary]) mkdirSync(folder, { recursive: true });
+  // OpenClaw keeps its compile cache here. With NODE_COMPILE_CACHE it would start itself a second time.
+  symlinkSync(COMPILE_CACHE, join(temporary, 'node-compile-cache'));
   writeFileSync(
     join(state, 'openclaw.json'),
     JSON.stringify(configure(configFor(modelUrl, await freePort()))),
@@ -87,6 +89,7 @@ async function startGateway(options) {
   const client = startTool('node', ['--input-type=module', '--eval', CLIENT], {
     ...options,
     cwd: inTools(''),
+    variables: { ...options.variables, NODE_COMPILE_CACHE: COMPILE_CACHE },
   });
   const lines = createInterface(client.child.stdout)[Symbol.asyncIterator]();
 

@@ -23,7 +23,7 @@ beforeAll(async () => {
   model = await startAgentModelStandIn();
   openClaw = await installOpenClaw(scratchFolder(), model.url);
   writeFileSync(join(openClaw.workspace, 'long.txt'), 'A line of the long file.\n'.repeat(200));
-  const server = await new Deployment().serve();
+  const server = await new Deployment().spawnServer();
   [api, cli] = [server.api, new Deployment({ URL: server.url })];
   gateway = await openClaw.startGateway();
 }, 600_000);

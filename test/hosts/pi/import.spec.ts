@@ -16,7 +16,7 @@ beforeAll(async () => {
   writeFileSync(join(home, 'settings.txt'), 'password=hunter2');
   pi = startPi(home);
   deployment = new Deployment();
-  server = await deployment.serve();
+  server = await deployment.spawnServer();
 });
 afterAll(() => model.close());
 

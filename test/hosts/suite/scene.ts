@@ -89,7 +89,7 @@ export class Scene {
 
   async startServer() {
     this.port ??= await freePort();
-    this.server = await this.deployment.serve({ PORT: this.port });
+    this.server = await this.deployment.spawnServer({ PORT: this.port });
   }
 
   stopServer = () => this.server.end('SIGKILL');

@@ -127,7 +127,7 @@ export function testPlugin(install) {
   });
 
   test('a new conversation is told of unfinished work, and can be briefed or go back to it', async () => {
-    await start();
+    await start({ withServer: true });
     scene.nextReplies.push({ inputTokens: Math.ceil(host.contextWindow * 0.72) });
     await scene.ask(1);
     await scene.expectStored('autosave/main', 'Q1 A1');

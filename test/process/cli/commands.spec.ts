@@ -51,7 +51,7 @@ test('a folder of logs is imported file by file, and the newest becomes the curr
     writeFileSync(join(folder, name), text);
     utimesSync(join(folder, name), at, at);
   }
-  const deployment = new Deployment();
+  const deployment = new Deployment({ URL: (await new Deployment().serve()).url });
   expect((await deployment.run(['import', folder, '--session', ''])).code).toBe(2);
   const { code, stdout, stderr } = await deployment.run(['import', folder]);
   expect({ code, stderr }).toEqual({
@@ -142,7 +142,7 @@ describe('against a server', () => {
 
   test('a port in use, and then a server that is away, exit with 5', async () => {
     expect((await cli.run(['serve', '--port', new URL(server.url).port])).code).toBe(5);
-    await server.end('SIGTERM');
+    await server.stop();
     const { code, stderr } = await cli.run(['context', '--json']);
     expect([code, JSON.parse(stderr).code]).toEqual([5, 'unavailable']);
   });

@@ -2,46 +2,55 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Deployment, words } from '../../support/deployment.js';
+import { testOnce } from '../../support/jest/once.js';
 import { scratchFolder } from '../../support/folders.js';
 import { calls, result, turns, user } from '../../support/messages.js';
 
 const input = JSON.stringify([user('Fix it.'), calls('a'), result('a', 'Error: no route')]);
 
-test('work is noted, found, briefed with warnings about its files, and resumed only when confirmed', async () => {
-  const cli = new Deployment({ SESSION: 'work' });
-  const files = ['same', 'changed', 'gone'].map((name) => join(scratchFolder(), name));
-  for (const file of files) writeFileSync(file, 'as it was');
-  await cli.succeed('append', { input });
-  const notes =
-    '--task Export --progress a --progress b --blocker c --decision d --next "Call ops."';
-  await cli.succeed(
-    `checkpoint save wip ${notes} ${files.map((file) => `--file "${file}"`).join(' ')}`,
-  );
-  await cli.succeed('append astray');
-  writeFileSync(files[1], 'edited');
-  rmSync(files[2]);
+async function commandOnServer() {
+  const { url } = await new Deployment().serve();
+  return new Deployment({ URL: url, SESSION: 'work' });
+}
 
-  expect(await cli.succeed('checkpoint list --all')).toMatch(
-    /work +wip .* Export +\[blocked: c\] Call ops\./,
-  );
-  const shown = await cli.run(words('checkpoint show wip'));
-  expect(shown.stdout).toMatch(
-    /Task\s+Export\s+## Progress\s+a\s+b[^]*- c[^]*- d[^]*Next action\s+Call ops/,
-  );
-  expect(shown.stderr).toMatch(
-    /^warning: .*changed has changed.*\nwarning: .*gone is missing.*\n$/,
-  );
+testOnce(
+  'work is noted, found, briefed with warnings about its files, and resumed only when confirmed',
+  async () => {
+    const cli = await commandOnServer();
+    const files = ['same', 'changed', 'gone'].map((name) => join(scratchFolder(), name));
+    for (const file of files) writeFileSync(file, 'as it was');
+    await cli.succeed('append', { input });
+    const notes =
+      '--task Export --progress a --progress b --blocker c --decision d --next "Call ops."';
+    await cli.succeed(
+      `checkpoint save wip ${notes} ${files.map((file) => `--file "${file}"`).join(' ')}`,
+    );
+    await cli.succeed('append astray');
+    writeFileSync(files[1], 'edited');
+    rmSync(files[2]);
 
-  expect((await cli.run(words('resume wip'))).code).toBe(2);
-  expect(JSON.parse(await cli.succeed('resume wip --yes --json'))).toMatchObject({
-    before: 'e4',
-    head: 'e3',
-    fileWarnings: [{ problem: 'changed' }, { problem: 'missing' }],
-  });
-});
+    expect(await cli.succeed('checkpoint list --all')).toMatch(
+      /work +wip .* Export +\[blocked: c\] Call ops\./,
+    );
+    const shown = await cli.run(words('checkpoint show wip'));
+    expect(shown.stdout).toMatch(
+      /Task\s+Export\s+## Progress\s+a\s+b[^]*- c[^]*- d[^]*Next action\s+Call ops/,
+    );
+    expect(shown.stderr).toMatch(
+      /^warning: .*changed has changed.*\nwarning: .*gone is missing.*\n$/,
+    );
 
-test('a checkpoint is resumed on the branch where it was saved', async () => {
-  const cli = new Deployment({ SESSION: 'work' });
+    expect((await cli.run(words('resume wip'))).code).toBe(2);
+    expect(JSON.parse(await cli.succeed('resume wip --yes --json'))).toMatchObject({
+      before: 'e4',
+      head: 'e3',
+      fileWarnings: [{ problem: 'changed' }, { problem: 'missing' }],
+    });
+  },
+);
+
+testOnce('a checkpoint is resumed on the branch where it was saved', async () => {
+  const cli = await commandOnServer();
   await cli.succeed('append start');
   await cli.succeed('session branch side');
   await cli.succeed('checkpoint save wip --branch side');
@@ -65,8 +74,8 @@ test('with no server, a command finishes the jobs that it sets off', async () =>
   for (const name of names) expect(readFileSync(join(folder, name), 'utf8')).toContain('no route');
 });
 
-test('a preview is edited in a file, as an editor saves it, and lands as that', async () => {
-  const cli = new Deployment({ SESSION: 'work' });
+testOnce('a preview is edited in a file, as an editor saves it, and lands as that', async () => {
+  const cli = await commandOnServer();
   await cli.succeed('append start');
   await cli.succeed('session branch side');
   await cli.succeed('append --branch side', { input });

@@ -5,6 +5,7 @@ import { factsIn } from '../../../bench/summaries/facts.js';
 import { inventedIn, namesNeededIn } from '../../../bench/summaries/names.js';
 import { transcriptOf } from '../../../bench/summaries/transcript.js';
 import { Passage } from '../../../bench/summaries/words.js';
+import { Deployment } from '../../support/deployment.js';
 import { inCheckout, scratchFolder } from '../../support/folders.js';
 import { startLlmStandIn } from '../../support/llm-stand-in.js';
 import { jsonLines } from '../../support/log-lines.js';
@@ -360,12 +361,8 @@ test.each([
 ])("a merge quotes nothing that %s wrote in another's name", async (_, log, task) => {
   const folder = scratchFolder();
   writeFileSync(join(folder, 'log.jsonl'), log);
-  async function anabranch(...args) {
-    const command = [inCheckout('dist/apps/cli/src/main.js'), '--data', folder, '--json', ...args];
-    const { ended, output } = startProcess(process.execPath, command, { env: {} });
-    await ended;
-    return JSON.parse(output.stdout);
-  }
+  const cli = new Deployment({ URL: (await new Deployment().serve()).url });
+  const anabranch = async (...args) => JSON.parse((await cli.run(['--json', ...args])).stdout);
   await anabranch('import', join(folder, 'log.jsonl'));
   await anabranch('session', 'branch', 'target', '--from', 'e0');
   const { summary } = await anabranch('session', 'merge', 'main', '-b', 'target', '--summarize');

@@ -145,7 +145,7 @@ describeWithRedis.each([
     await projected(redis, await session.fork('side'));
     const unaware = await deployment.serve({ REDIS_URL: '' });
     await session.on(unaware.api).append([user('b')], { branch: 'side' });
-    await unaware.end('SIGTERM');
+    await unaware.stop();
     expect(await isServedFromRedis(session, '?ref=main')).toBe(true);
     expect(await isServedFromRedis(session, '?ref=side')).toBe(false);
   });
@@ -162,7 +162,7 @@ describeWithRedis.each([
     );
     const newcomer = await deployment.serve();
     expect(await isServedFromRedis(session, '', newcomer)).toBe(true);
-    await newcomer.end('SIGTERM');
+    await newcomer.stop();
   });
 
   test('a deletion also removes the window that an earlier release cached', async () => {

@@ -9,7 +9,7 @@ import { until } from '../../support/waiting.js';
 
 test('processes share a folder: with one killed, each message is there once, in one order', async () => {
   const deployment = new Deployment();
-  const servers = await Promise.all(range(3).map(() => deployment.serve()));
+  const servers = await Promise.all(range(3).map(() => deployment.spawnServer()));
   const [doomed, ...others] = servers;
   let written = 0;
   const write = async (writer) => {
@@ -43,7 +43,7 @@ test('1,000 appends of 1 kB with a checkpoint after each take megabytes, and a f
   const sizeAfter = async (work) => {
     const server = await deployment.serve();
     await work(server.api.session('s'));
-    await server.end('SIGTERM');
+    await server.stop();
     return statSync(join(deployment.folder, 'events.db')).size;
   };
   const grown = await sizeAfter(async (session) => {
@@ -61,7 +61,7 @@ test('1,000 appends of 1 kB with a checkpoint after each take megabytes, and a f
 
 test("a deleted session's text is gone from the files, and its neighbour's is not", async () => {
   const deployment = new Deployment();
-  const { api } = await deployment.serve();
+  const { api } = await deployment.spawnServer();
   const doomed = api.session('doomed');
   await doomed.call('PUT', '', { title: 'MARK title', labels: ['MARK label'] });
   await doomed.append([user('MARK small'), user('MARK large '.repeat(200_000))]);

@@ -21,7 +21,7 @@ test('after a delete, its text is in no answer, no Redis key and no SQLite file,
   const redis =
     globalThis.ON_FLEET_STORES && hasRedis && (await startRedis(['--rdbcompression', 'no']));
   const deployment = new Deployment(redis ? { REDIS_URL: redis.url } : {});
-  const servers = await Promise.all([deployment.serve(), deployment.serve()]);
+  const servers = await Promise.all([deployment.spawnServer(), deployment.spawnServer()]);
   const [{ api }] = servers;
   function stored() {
     if (!redis) return bytesIn(deployment.folder);

@@ -3,8 +3,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { describe, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { Deployment } from '../../support/deployment.js';
+import { describeOnce, testOnce } from '../../support/jest/once.js';
 import { range, user } from '../../support/messages.js';
 import { until } from '../../support/waiting.js';
 
@@ -13,7 +14,7 @@ async function statusFor({ url }, headers) {
   return response.resume().statusCode;
 }
 
-describe('settings are checked at start', () => {
+describeOnce('settings are checked at start', () => {
   test.each([
     [{ HOST: '0.0.0.0' }, '--allow-unauthenticated'],
     [{ HOST: '0.0.0.0', ALLOW_UNAUTHENTICATED: 'false' }, '--allow-unauthenticated'],
@@ -31,7 +32,7 @@ describe('settings are checked at start', () => {
   });
 });
 
-test('it answers to the allowed host names, and to no others', async () => {
+testOnce('it answers to the allowed host names, and to no others', async () => {
   const server = await new Deployment({ ALLOWED_HOSTS: 'a.example, Sessions.Example' }).serve();
   const origin = 'https://sessions.example';
   expect(await statusFor(server, { host: 'sessions.example', origin })).toBe(200);
@@ -53,8 +54,8 @@ test('metrics count commands by outcome, and jobs', async () => {
   expect(await api.metric('events_total')).toBe(4);
 });
 
-test("each request is a JSON line with its id, and with nothing of the user's", async () => {
-  const server = await new Deployment().serve();
+testOnce("each request is a JSON line with its id, and with nothing of the user's", async () => {
+  const server = await new Deployment().spawnServer();
   const session = server.api.session('PRIVATE', { 'x-request-id': 'from-the-proxy' });
   await session.append([user('PRIVATE')]);
   const headers = { 'x-request-id': 'not "plain"' };
@@ -77,24 +78,27 @@ test("each request is a JSON line with its id, and with nothing of the user's", 
   expect(server.output.stderr).not.toMatch(/PRIVATE|plain/);
 });
 
-test('a log that nobody reads keeps a server neither from serving nor from stopping', async () => {
-  const server = await new Deployment({ LOG_LEVEL: 'debug' }).serve();
-  server.child.stderr.pause();
-  const headers = { 'x-request-id': 'x'.repeat(128) };
-  for (let count = 0; count < 2000; count++) await statusFor(server, headers);
-  server.child.kill('SIGTERM');
-  expect(await once(server.child, 'exit')).toEqual([0, null]);
-  server.child.stderr.resume();
-});
+testOnce(
+  'a log that nobody reads keeps a server neither from serving nor from stopping',
+  async () => {
+    const server = await new Deployment({ LOG_LEVEL: 'debug' }).spawnServer();
+    server.child.stderr.pause();
+    const headers = { 'x-request-id': 'x'.repeat(128) };
+    for (let count = 0; count < 2000; count++) await statusFor(server, headers);
+    server.child.kill('SIGTERM');
+    expect(await once(server.child, 'exit')).toEqual([0, null]);
+    server.child.stderr.resume();
+  },
+);
 
 const BURST = 800;
 const QUEUE_LIMIT = '/proc/sys/net/core/somaxconn';
 const systemQueuesBurst = existsSync(QUEUE_LIMIT) && Number(readFileSync(QUEUE_LIMIT)) > BURST;
 
-(systemQueuesBurst ? test : test.skip)(
+(systemQueuesBurst ? testOnce : testOnce.skip)(
   'a burst of connections waits for a server that is busy',
   async () => {
-    const server = await new Deployment().serve();
+    const server = await new Deployment().spawnServer();
     const { hostname, port } = new URL(server.url);
     server.child.kill('SIGSTOP');
     const callers = range(BURST).map(() => connect(port, hostname).on('error', () => undefined));
@@ -112,7 +116,7 @@ const systemQueuesBurst = existsSync(QUEUE_LIMIT) && Number(readFileSync(QUEUE_L
 
 test('a server that is told to stop is not ready, and finishes the write that it has begun', async () => {
   const deployment = new Deployment();
-  const server = await deployment.serve({ DRAIN_SECONDS: 15 });
+  const server = await deployment.spawnServer({ DRAIN_SECONDS: 15 });
   // It serves before it has reached Redis, and is only degraded until then.
   await until('it is ready', async () => (await server.api.get('/ready')).status === 'ok');
   const headers = { 'content-type': 'application/json', expect: '100-continue' };

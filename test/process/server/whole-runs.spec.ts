@@ -36,7 +36,7 @@ async function play(session, texts) {
 async function playKillAndCompare(runs) {
   const deployment = new Deployment();
   const limit = pLimit(8);
-  const first = await deployment.serve();
+  const first = await deployment.spawnServer();
   const expected = await limit.map(runs, (texts, at) =>
     play(first.api.session(`run:${at}`), texts),
   );

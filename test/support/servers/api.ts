@@ -2,8 +2,20 @@
 
 import { randomUUID } from 'node:crypto';
 import { expect } from '@jest/globals';
-import { answers } from '#contract';
 import { elementsOf, membersOf } from '#json';
+
+const { answers } = await globalThis.builtCode.contract();
+
+/** Every server has the same routes, so a test file asks only its first server for them. */
+let knownRoutes;
+
+async function routesAt(url) {
+  const { paths } = await (await fetch(`${url}/openapi.json`)).json();
+  return Object.entries(paths).map(([path, operations]) => ({
+    pattern: new RegExp(`^${path.replace(/\{\w+\}/g, '[^/]+')}$`),
+    operations,
+  }));
+}
 
 export class Api {
   constructor(url, routes, headers = {}) {
@@ -17,12 +29,8 @@ export class Api {
   }
 
   static async at(url) {
-    const { paths } = await (await fetch(`${url}/openapi.json`)).json();
-    const routes = Object.entries(paths).map(([path, operations]) => ({
-      pattern: new RegExp(`^${path.replace(/\{\w+\}/g, '[^/]+')}$`),
-      operations,
-    }));
-    return new Api(url, routes);
+    knownRoutes ??= await routesAt(url);
+    return new Api(url, knownRoutes);
   }
 
   /** Sends text and bytes as they are, and other bodies as JSON. Checks the answer against its documented schema. */
