@@ -29,6 +29,8 @@ export default defineConfig(
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
     },
   },
+  // Requests are classes only for their decorators. They have no methods for a spread to lose.
+  { files: ['apps/server/**/*.ts'], rules: { '@typescript-eslint/no-misused-spread': 'off' } },
   {
     files: ['apps/console/src/**'],
     plugins: { 'react-hooks': reactHooks },

@@ -32,7 +32,9 @@ export const read = {
   epoch: position.epoch.nullable(),
 };
 
-export const page = <Item extends z.ZodType>(item: Item) =>
+export const page = <Item extends z.ZodType>(
+  item: Item,
+): z.ZodObject<{ items: z.ZodArray<Item>; next: z.ZodNullable<z.ZodString> }> =>
   z.object({
     items: z.array(item),
     next: stringOrNull.describe('The `cursor` of the next page, or null on the last page.'),

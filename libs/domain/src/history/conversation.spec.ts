@@ -8,7 +8,7 @@ import {
   newSummary,
 } from '../../../../test/support/decisions.js';
 import { pi } from '../../../../test/support/log-lines.js';
-import { contextOf, requestCompaction, resolveRef } from '../index.js';
+import { contextOf, requestCompaction } from '../index.js';
 import { entryAfter, isInConversation, lastShared, newestInConversation } from './conversation.js';
 import { cutKeeping } from './cut.js';
 
@@ -81,7 +81,6 @@ test('what has changed since a version makes the whole context, through rewinds 
       given.when((change) => requestCompaction(change, { ...summary, keepTokens }));
       done();
     }
-    const main = resolveRef(given.session, 'main');
     for (const [version, head] of moves) {
       const { keep, messages } = changesSince(given.session, version);
       const held = contextOf(head);
