@@ -40,12 +40,13 @@ const project = (displayName, paths, options) => ({
 
 /** The files whose tests depend on where the log and the projections are kept. They run on both kinds of store. */
 const ON_BOTH_STORES = [
-  'test/api/history/{continuity,known-faults,messages,reading,sessions,undo}',
+  'test/api/history/{continuity,known-faults,messages,model,reading,sessions,undo}',
   'test/api/imports/{importing-again,log-imports}',
   'test/api/providers/instances',
   'test/api/service/{audit,bundles,catalog,effects,live,tokens}',
   'test/api/summaries/llm-summaries',
   'test/compat/newer-release',
+  'test/faults/job-faults',
   'test/process/cli/continuity',
   'test/process/server/{erasure,operations,whole-runs}',
 ];
@@ -56,13 +57,9 @@ const usual = [
   project('parts', ['{apps,libs,test/contract}/**/*']),
   project('api', ['test/{api,compat}/**/*']),
   project('process', ['test/process/{cli,server}/*']),
-  project('fleet', ['test/process/fleet/*', ...ON_BOTH_STORES], onFleetStores),
+  project('redis', ['test/process/fleet/*'], onFleetStores),
+  project('fleet', [...ON_BOTH_STORES, 'test/faults/fleet/*'], onFleetStores),
   project('faults', ['test/faults/*', 'test/faults/fuzz/*']),
-  project(
-    'fleet-faults',
-    ['test/faults/fleet/*', 'test/faults/job-faults', 'test/api/history/model'],
-    onFleetStores,
-  ),
   project('console', ['test/console/*']),
 ];
 

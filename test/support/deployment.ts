@@ -31,7 +31,7 @@ export class Deployment {
     this.settings = { DATA: this.folder, ESDB_NAMESPACE: randomUUID(), ...settings };
   }
 
-  /** The log is in SQLite, except in Jest's `fleet` projects, which use EventStoreDB and Redis. */
+  /** The log is in SQLite, except in Jest's projects `fleet` and `redis`, which use EventStoreDB and Redis. */
   async #settingsWith(settings) {
     const stores = globalThis.ON_FLEET_STORES && {
       ESDB_URL: await esdbUrl(),

@@ -6,6 +6,8 @@ import { canMount } from '../servers/mounting.js';
 
 /** The Jest projects that `npm test` leaves out, and the scripts that run them. */
 const HEAVY_SUITES = {
+  fleet:
+    'the second run of the API on EventStoreDB and Redis, and their faults (npm run test:fleet)',
   faults: 'faults, limits and fuzzing (npm run test:faults)',
   console: 'the console in a browser (npm run test:console)',
   agents: 'real agent clients and the examples (npm run test:agents)',
