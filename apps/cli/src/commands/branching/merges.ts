@@ -1,11 +1,10 @@
 import { Option, type Command } from 'commander';
 import type { MergeOptions } from '#client';
 import { invoke } from '../../invocation.js';
-import { collect, withWriteOptions, type WriteOptions } from '../../options.js';
+import { collect, fencesIn, withWriteOptions, type WriteOptions } from '../../options.js';
 import { summaryIn, withSummaryOptions, type SummaryOptions } from '../../summary-options.js';
 import { follow } from '../../waiting.js';
 
-/** Most flags are fields of the request under the same name, and are passed on as they are. */
 interface MergeFlags extends MergeOptions, WriteOptions, SummaryOptions {
   readonly into?: string;
   readonly summarize?: true;
@@ -26,17 +25,23 @@ export function addMergeCommand(parent: Command): void {
     .option('--preview', 'show what would land, and land nothing')
     .option('--archive', 'then archive the sources')
     .action(async (sources: string[], flags: MergeFlags, command: Command) => {
-      const { into, summarize, entry: entries, summaryFile, ...options } = flags;
+      // The flags include the engine's settings and their secrets, so the request's fields are picked by name.
+      const { instructions, addLedger, checkSummary, preview, archive } = flags;
       const summary = await summaryIn(flags);
-      const isSummarized = (summarize ?? summary ?? options.instructions) !== undefined;
+      const isSummarized = (flags.summarize ?? summary ?? instructions) !== undefined;
       await invoke(command, async (run) => {
         const session = await run.session();
         const job = await session.merge(sources, {
-          ...options,
-          branch: into ?? options.branch,
+          ...fencesIn(flags),
+          branch: flags.into ?? flags.branch,
           strategy: isSummarized ? 'summarize' : 'verbatim',
           summary,
-          entries,
+          instructions,
+          addLedger,
+          checkSummary,
+          preview,
+          archive,
+          entries: flags.entry,
         });
         await follow(run, session, job);
       });
