@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import fastifyStatic from '@fastify/static';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 
-const BUILT = fileURLToPath(new URL('../../../console', import.meta.url));
+const BUILT = fileURLToPath(new URL('../../../../console', import.meta.url));
 
 /** The console shows untrusted text from agents and tools, so it may load and run only its own files. */
 const POLICY = [
