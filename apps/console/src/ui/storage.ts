@@ -16,6 +16,6 @@ export function writeStorage(area: Area, name: string, value: string | undefined
     window[area].removeItem(`anabranch.${name}`);
     if (value !== undefined) window[area].setItem(`anabranch.${name}`, value);
   } catch {
-    // The page keeps working from its own state.
+    // Browser storage is blocked or full. The page still has the value in memory until it is reloaded.
   }
 }

@@ -9,7 +9,7 @@ export type HeldIndex = readonly [at: number, entry?: string];
 
 interface Reference {
   readonly $message?: number;
-  /** Used inside arrays: a range of the context's messages. `to` is exclusive. */
+  /** Stands, in an array, for the branch's messages from index `from` up to but not including `to`. */
   readonly $messages?: [from: number, to: number];
   readonly $held?: HeldIndex;
   /** Wraps a user's object that would otherwise be mistaken for a reference. */

@@ -108,7 +108,7 @@ export class Replica {
     });
   }
 
-  /** Stores the messages and the record in one append, so that neither is ever stored without the other. */
+  /** Stores a LangGraph step's new messages and its record in one append, so that neither exists without the other. */
   async append(
     placement: Placement,
     write: (encoder: ValueEncoder, shared: Shared) => StepRecord,
