@@ -59,7 +59,7 @@ const usual = [
   project('process', ['test/process/{cli,server}/*']),
   project('redis', ['test/process/fleet/*'], onFleetStores),
   project('fleet', [...ON_BOTH_STORES, 'test/faults/fleet/*'], onFleetStores),
-  project('faults', ['test/faults/*', 'test/faults/fuzz/*']),
+  project('faults', ['test/faults/*', 'test/faults/{fuzz,memory}/*']),
   project('console', ['test/console/*']),
 ];
 
