@@ -86,8 +86,9 @@ export function skeletonChanges(session: Session, from: number): SkeletonChanges
   const tooLong: string[] = [];
   if (session.details) set.set('active', session.details.activeBranch);
 
-  for (const entry of session.entries.toSeq().reverse()) {
-    if (entry.stamp.revision <= from || !entry.parent) break;
+  for (let at = session.entries.size - 1; at >= 0; at--) {
+    const entry = session.entries.get(at);
+    if (!entry?.parent || entry.stamp.revision <= from) break;
     const block =
       entry.depth % BLOCK_ENTRIES === 0 && changesText(entry, entry.depth - BLOCK_ENTRIES);
     if (block) set.set(`p:${entry.id}`, block);
