@@ -1,6 +1,7 @@
 // Selects the summariser's input for a merge: each source's new messages, and earlier ones that describe the task.
 
 import { entryWithId, type Session } from '../aggregate/session.js';
+import { bodyKey } from '../common/bodies.js';
 import type { PinnedRef } from '../events/common.js';
 import {
   compactedMessages,
@@ -100,6 +101,6 @@ export function beforeFork(target: Entry, sources: readonly Entry[]): PlacedMess
   });
   // A compaction's summary is sorted at the position of the messages that it replaces.
   const depthOf = ({ entry }: PlacedMessage): number => (entry.compaction?.through ?? entry).depth;
-  const distinct = new Map(picked.map((placed) => [placed.message, placed]));
+  const distinct = new Map(picked.map((placed) => [bodyKey(placed.message.body), placed]));
   return [...distinct.values()].sort((a, b) => depthOf(a) - depthOf(b));
 }

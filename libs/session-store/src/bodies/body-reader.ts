@@ -1,5 +1,12 @@
 import { LRUCache } from 'lru-cache';
-import { required, type BodyRef, type Entry, type Session, type StateVersion } from '#domain';
+import {
+  bodyKey,
+  required,
+  type BodyRef,
+  type Entry,
+  type Session,
+  type StateVersion,
+} from '#domain';
 import { applyMergePatches, RawJson } from '#json';
 import type { SessionLoader } from '../load/session-loader.js';
 import { MissingData } from '../records/chunks.js';
@@ -13,14 +20,14 @@ export const EMPTY_STATE = '{}';
 
 /** Bodies that were read together, and can be put into a response without parsing them. */
 export class LoadedBodies {
-  constructor(private readonly bytes: ReadonlyMap<BodyRef, Uint8Array | undefined>) {}
+  constructor(private readonly bytes: ReadonlyMap<string, Uint8Array | undefined>) {}
 
   exact(ref: BodyRef | undefined): RawJson<Uint8Array> | null {
-    return ref ? new RawJson(required(this.bytes.get(ref), 'body')) : null;
+    return ref ? new RawJson(required(this.bytes.get(bodyKey(ref)), 'body')) : null;
   }
 
   text(ref: BodyRef): string {
-    return new TextDecoder().decode(required(this.bytes.get(ref), 'body'));
+    return new TextDecoder().decode(required(this.bytes.get(bodyKey(ref)), 'body'));
   }
 
   parsed(ref: BodyRef): unknown {
@@ -65,7 +72,7 @@ export class BodyReader {
   async load(session: Session, wanted: readonly (BodyRef | undefined)[]): Promise<LoadedBodies> {
     const refs = wanted.filter((ref) => ref !== undefined);
     const bodies = await this.bytes(session, refs);
-    return new LoadedBodies(new Map(refs.map((ref, index) => [ref, bodies[index]])));
+    return new LoadedBodies(new Map(refs.map((ref, index) => [bodyKey(ref), bodies[index]])));
   }
 
   /** Reads a body that is a JSON string, such as a summary or instructions. */
@@ -75,8 +82,7 @@ export class BodyReader {
 
   /** The state at an entry, as JSON text. Its patches are applied to the nearest earlier state that is cached. */
   async stateAt(session: Session, { path: { state } }: Entry): Promise<string> {
-    const nameOf = ({ body }: StateVersion): string =>
-      `${body.revision}.${body.offset} ${session.key}`;
+    const nameOf = ({ body }: StateVersion): string => `${bodyKey(body)} ${session.key}`;
     const missing: StateVersion[] = [];
     let base: string | undefined;
     for (let at = state; at && base === undefined; at = at.previous) {

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import {
   LIMITS,
   unmergedBranches,
@@ -12,6 +13,8 @@ import { estimateText } from '#formats';
 import { summarize, type Summary, type SummaryRequest } from '#summarizer';
 import { SummaryInputReader } from '../summaries/summary-input.js';
 import { DIGEST_TOKENS } from '../summaries/summary-writer.js';
+
+const CACHED_SUMMARIES = 2000;
 
 const UNMERGED_TOKENS = { base: 300, perBranch: 100, most: 3000, least: 100 };
 
@@ -32,8 +35,8 @@ function notCovered(branches: number): string {
 /** Makes extractive summaries for queries. It never calls a model, which would be slow and cost money at every read. */
 @Injectable()
 export class ExtractiveSummaries {
-  /** Summaries are costly to make. Each cached one is freed with the session or entry that is its key. */
-  private readonly cache = new WeakMap<Session | Entry, Map<string, Summary>>();
+  /** Summaries are costly to make, and each has a few thousand tokens at most. */
+  private readonly cache = new LRUCache<string, Summary>({ max: CACHED_SUMMARIES });
 
   constructor(private readonly reader: SummaryInputReader) {}
 
@@ -44,7 +47,7 @@ export class ExtractiveSummaries {
     branch: string,
     entry: Entry,
   ): Promise<Summary> {
-    return this.cached(session, `${purpose} ${branch} ${entry.id}`, async () => {
+    return this.cached(session, [purpose, branch, entry.id, session.last], async () => {
       const input = await (purpose === 'digest'
         ? this.reader.ofDigest(session, branch, entry)
         : this.reader.ofContext(session, branch, entry));
@@ -63,16 +66,15 @@ export class ExtractiveSummaries {
     const maxTokens = unmergedBudget(covered.length, room - estimateText(ending));
     if (covered.length === 0 || maxTokens === undefined) return null;
 
-    // Every write makes a new `Session` but keeps its entries, so a cache keyed by an entry survives writes.
     const heads = covered.map(({ move }) => move.head);
     const entries = unmergedEntries(branch.move.head, heads);
+    // The inputs leave out the session's revision, so that the cached summary survives writes to the target branch.
     const inputs = [
-      covered.map(({ name, title, move }) => [name, title, move.head.id]),
+      covered.map(({ name, title, move }) => [name, title, move.head.id, move.head.stamp]),
       entries.map(({ id }) => id),
       maxTokens,
     ];
-    const name = createHash('sha256').update(JSON.stringify(inputs)).digest('hex');
-    const { text } = await this.cached(entries.at(-1) ?? session, name, async () => ({
+    const { text } = await this.cached(session, inputs, async () => ({
       ...(await this.reader.ofUnmerged(session, branch.move.head, covered, entries)),
       purpose: 'unmerged',
       maxTokens,
@@ -80,17 +82,22 @@ export class ExtractiveSummaries {
     return text + ending;
   }
 
+  /**
+   * `inputs` must hold a stamp. Its revision tells a session from a deleted one with the same key, and its time tells
+   * it from the history that a restored backup replaced.
+   */
   private async cached(
-    owner: Session | Entry,
-    name: string,
+    { key, confinedTo }: Session,
+    inputs: readonly unknown[],
     request: () => Promise<SummaryRequest>,
   ): Promise<Summary> {
-    const cache = this.cache.get(owner) ?? new Map<string, Summary>();
-    this.cache.set(owner, cache);
+    const name = createHash('sha256')
+      .update(JSON.stringify([key, confinedTo, inputs]))
+      .digest('hex');
     const summary =
-      cache.get(name) ??
+      this.cache.get(name) ??
       (await summarize(undefined, await request(), { signal: new AbortController().signal }));
-    cache.set(name, summary);
+    this.cache.set(name, summary);
     return summary;
   }
 }

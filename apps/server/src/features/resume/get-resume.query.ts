@@ -15,6 +15,7 @@ import {
   tokensOfState,
   unmergedBranches,
   type Branch,
+  type Checkpoint,
   type Entry,
   type Session,
 } from '#domain';
@@ -38,6 +39,14 @@ function sizeOfContext(head: Entry): number {
   const estimate =
     tokensOfState(head.path.state) + sumOfTokens(contextOf(head).map(({ message }) => message));
   return Math.max(head.path.tokens, estimate);
+}
+
+function newestWithNotes({ checkpoints }: Session): Checkpoint | undefined {
+  let newest: Checkpoint | undefined;
+  for (const checkpoint of checkpoints.values())
+    if (checkpoint.notes && checkpoint.stamp.revision > (newest?.stamp.revision ?? -1))
+      newest = checkpoint;
+  return newest;
 }
 
 @QueryHandler(GetResume)
@@ -125,9 +134,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
       whole <= room ? await this.whole(key, branch, whole) : await this.digest(session, branch);
     if (content.tokens > room) return undefined;
 
-    const checkpoint = session.checkpoints
-      .filter(({ notes }) => notes !== undefined)
-      .maxBy(({ stamp }) => stamp.revision);
+    const checkpoint = newestWithNotes(session);
     // The checkpoint's briefing omits the summary of unmerged branches, because the session's item in the answer has it.
     const briefing = checkpoint && (await this.briefings.of(session, checkpoint, null));
     const withBriefing = content.tokens + (briefing ? estimateText(briefing.text) : 0);
