@@ -42,12 +42,12 @@ export function graphOf(session: Session, full: boolean): GraphNode[] {
     heads.has(entry.id);
 
   // Agent frameworks end each step with an internal record. If the graph shows one, it also shows the real message before it.
-  for (const entry of full ? [] : session.entries.filter(isNode)) {
+  for (const entry of full ? [] : [...session.entries].filter(isNode)) {
     const shown = entry.kind === 'message' && !entry.messages.some(isShown) && lastShown(entry);
     if (shown) marked.add(shown.id);
   }
 
-  return [...session.entries.filter(isNode).reverse()].map((entry) => {
+  return [...session.entries].filter(isNode).reverse().map((entry) => {
     let parent = graphParent(entry);
     let folded = 0;
     for (; parent && !isNode(parent); folded++) parent = graphParent(parent);

@@ -41,7 +41,7 @@ export class GetHistoryHandler implements IQueryHandler<GetHistory> {
       throw badCursor();
     // The cursor is an entry, so the pages stay on one path even if the branch is rewound meanwhile.
     const start = resolveRef(session, input.request.cursor ?? refIn(input.request)).entry;
-    const path = walkBack(start, session.entries.first());
+    const path = walkBack(start, session.entries.get(0));
     const parentId = ({ parent }: Entry): EntryId => required(parent, 'parent').id;
     const { items, next } = pageOf(path, input.request.limit, parentId);
     return { items: await this.presenter.entries(session, items), next };
@@ -72,12 +72,16 @@ export class GetGraphHandler implements IQueryHandler<GetGraph> {
 
   async execute({ input }: GetGraph): Promise<Answer<'Graph'>> {
     const session = await this.loader.load(input);
-    const branches = session.branches.valueSeq().sortBy(({ created }) => created.revision);
-    const checkpoints = session.checkpoints.valueSeq().sortBy(({ stamp }) => stamp.revision);
+    const branches = [...session.branches.values()].sort(
+      (a, b) => a.created.revision - b.created.revision,
+    );
+    const checkpoints = [...session.checkpoints.values()].sort(
+      (a, b) => a.stamp.revision - b.stamp.revision,
+    );
     return {
       revision: revisionOf(session),
-      branches: branches.toArray().map((branch) => branchView(branch, detailsOf(session))),
-      checkpoints: checkpoints.toArray().map(({ name, entry }) => ({ name, entry })),
+      branches: branches.map((branch) => branchView(branch, detailsOf(session))),
+      checkpoints: checkpoints.map(({ name, entry }) => ({ name, entry })),
       nodes: await this.presenter.nodes(session, graphOf(session, input.request.full)),
     };
   }
