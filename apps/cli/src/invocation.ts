@@ -14,6 +14,7 @@ import {
 import { CurrentSession } from './current-session.js';
 import { refuseEngineFlags } from './engine-options.js';
 import { printLines } from './output.js';
+import { quickFetch } from './quick-fetch.js';
 
 interface GlobalOptions {
   readonly url?: string;
@@ -132,7 +133,8 @@ export async function connect(
   const settings = settingsOf(command);
   if (settings.url !== undefined) {
     refuseEngineFlags(command);
-    const run = new Invocation(settings, { url: settings.url.split(','), ...retryOptions });
+    const url = settings.url.split(',');
+    const run = new Invocation(settings, { url, fetch: quickFetch, ...retryOptions });
     return { run, finishJobs: () => Promise.resolve(), close: () => Promise.resolve() };
   }
 

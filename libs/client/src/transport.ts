@@ -17,8 +17,12 @@ export interface ClientOptions {
   /** The timeout of each attempt, in milliseconds. The default is 60,000. */
   readonly timeoutMs?: number;
   /** The function that sends requests. The default is the global `fetch`. */
-  readonly fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  readonly fetch?: (url: string, init: RequestInit) => Promise<FetchResponse>;
 }
+
+/** What the client reads of a `Response`. It reads `body` and `headers` only if the request has an `accept` header. */
+type FetchResponse = Pick<Response, 'status' | 'text'> &
+  Partial<Pick<Response, 'body' | 'headers'>>;
 
 const DEFAULT_URL = 'http://127.0.0.1:7433';
 const TIMEOUT_MS = 60_000;
@@ -54,7 +58,7 @@ interface Attempt {
   readonly signal?: AbortSignal;
 }
 
-type Reader<Result> = (response: Response, disconnect: () => void) => Result | Promise<Result>;
+type Reader<Result> = (response: FetchResponse, disconnect: () => void) => Result | Promise<Result>;
 
 function unexpectedResponse(base: string, status: number): AnabranchError {
   const message = `${base} answered ${status}, and not as Anabranch does. Check the URL and any proxy.`;
@@ -109,7 +113,7 @@ export class Transport {
     return this.send({ ...call, accept: '*/*' }, ({ body, headers }, disconnect) => {
       const link = { base: this.bases[0], idleTimeoutMs: this.timeoutMs, disconnect };
       const bytes = streamBytes(body as AsyncIterable<Uint8Array> | null, link);
-      return { type: headers.get('content-type') ?? '', bytes };
+      return { type: headers?.get('content-type') ?? '', bytes };
     });
   }
 
