@@ -1,6 +1,6 @@
 // The options that configure the engine: tokens, the summariser and the default policy.
 
-import type { Command } from 'commander';
+import type { Command, Option } from 'commander';
 import { usageError } from '#terminal';
 import { setting } from './options.js';
 
@@ -38,14 +38,24 @@ export const allowedDataRules = (command: Command): string[] =>
 const appliesLocally = (command: Command, flags: string): boolean =>
   ['hook', 'mcp'].includes(command.name()) && flags.startsWith('--allow-data-rules');
 
+function optionOf(flags: string, description: string): Option {
+  const option = setting(flags, description);
+  return option.optional ? option.preset('true') : option;
+}
+
+/** Commands share these, because making each option for each command would slow every start. */
+const OPTIONS = SETTINGS.map(([flags, description]) => ({
+  shown: optionOf(flags, description),
+  hidden: optionOf(flags, description).hideHelp(),
+}));
+
 /** Adds the options to every command, since any may run the engine in process. Only `serve` shows all in its help. */
 export function addEngineOptions(command: Command): void {
   for (const child of command.commands) addEngineOptions(child);
   if (command.commands.length > 0) return;
-  for (const [flags, description] of SETTINGS) {
-    const isShown = command.name() === 'serve' || appliesLocally(command, flags);
-    const option = setting(flags, description).hideHelp(!isShown);
-    command.addOption(option.optional ? option.preset('true') : option);
+  for (const { shown, hidden } of OPTIONS) {
+    const isShown = command.name() === 'serve' || appliesLocally(command, shown.flags);
+    command.addOption(isShown ? shown : hidden);
   }
 }
 

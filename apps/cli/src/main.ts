@@ -13,4 +13,4 @@ process.stdout.once('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') fail(fileError('write', 'standard output', error));
 });
 
-await program.parseAsync().catch(fail);
+void program.parseAsync().catch(fail);

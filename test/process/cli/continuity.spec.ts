@@ -2,8 +2,9 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Deployment, words } from '../../support/deployment.js';
-import { testOnce } from '../../support/jest/once.js';
+import { describeOnce, testOnce } from '../../support/jest/once.js';
 import { scratchFolder } from '../../support/folders.js';
+import { PROVIDERS, startLlmStandIn } from '../../support/llm-stand-in.js';
 import { calls, result, turns, user } from '../../support/messages.js';
 
 const input = JSON.stringify([user('Fix it.'), calls('a'), result('a', 'Error: no route')]);
@@ -72,6 +73,21 @@ test('with no server, a command finishes the jobs that it sets off', async () =>
   const names = readdirSync(folder);
   expect(names.join()).toMatch(/^a-b-\w{8}\.briefing\.md,a-b-\w{8}\.digest\.md$/);
   for (const name of names) expect(readFileSync(join(folder, name), 'utf8')).toContain('no route');
+});
+
+describeOnce.each(PROVIDERS)('with no server, and a stand-in for an %s model', (provider) => {
+  test('a command has the model write its summary', async () => {
+    const llm = await startLlmStandIn();
+    try {
+      const cli = new Deployment({ SESSION: 'work', ...llm.settings(provider) });
+      await cli.succeed('append', { input });
+      const compacted = cli.succeed('compact --keep-tokens 0');
+      (await llm.nextCall()).answer('I found no route.');
+      expect(await compacted).toContain('I found no route.');
+    } finally {
+      await llm.close();
+    }
+  });
 });
 
 testOnce('a preview is edited in a file, as an editor saves it, and lands as that', async () => {
