@@ -8,7 +8,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { bundleOf, partsOf } from '../support/bundles.js';
 import { Deployment } from '../support/deployment.js';
 import { jsonLines } from '../support/log-lines.js';
-import { calls, range, user } from '../support/messages.js';
+import { assistant, calls, range, user } from '../support/messages.js';
 import { IS_SOAK } from '../support/random/soak.js';
 
 const MiB = 2 ** 20;
@@ -58,18 +58,18 @@ const ofBytes = (bytes, shape) =>
 const padded = (text, bytes) => text + ' '.repeat(bytes - text.length);
 const A = JSON.stringify(user('a'));
 
-function millionsOfFields() {
+function millionsOfFields(thousands = 6000) {
   const thousand = range(1000)
     .map((at) => `"@${at.toString(36).padStart(2, '0')}":0`)
     .join();
-  return `{${range(6000).map((at) => thousand.replaceAll('@', at.toString(36)))}}`;
+  return `{${range(thousands).map((at) => thousand.replaceAll('@', at.toString(36)))}}`;
 }
 
-/** It follows the size of the heap, so the server is asked. */
+/** It follows the size of the heap, so the server is asked. An object or an array counts as 64 bytes. */
 async function mostContainers() {
   const body = appending(holding(listOf('[]', 5_000_000)));
   const { detail } = await refusing.api.session().refusal('POST', 'messages', body);
-  return Number(/more than (\d+) objects and arrays/.exec(detail)[1]);
+  return Number(/over (\d+) MiB/.exec(detail)[1]) * (MiB / 64);
 }
 
 async function withJobsWaiting(session, count) {
@@ -183,6 +183,15 @@ describe('a limit holds exactly, and its refusal names it', () => {
       '1 to 64 items',
       (over) => post('merges', { sources: range(64 + over).map(() => 'e1') }),
     ],
+    'the tokens of a usage': [
+      400,
+      '1000000000 input or output tokens',
+      (over) =>
+        post('messages', {
+          messages: [assistant('a')],
+          usage: { input_tokens: 1e9, cache_read_input_tokens: over },
+        }),
+    ],
     'items on a page': [400, '1 to 1000', (over) => get(`log?limit=${1000 + over}`)],
     'the wait for a job': [400, '0 to 600', (over) => get(`jobs/j4?wait=${600 + over}`)],
   };
@@ -211,14 +220,15 @@ describe('a limit holds exactly, and its refusal names it', () => {
   });
 
   test.each([
-    ['a request', 'messages', 3, appending],
-    ['a document', 'import', 2, (message) => `[${message}]`],
-    ['a line', 'import', 1, (message) => jsonLines([A, message, A])],
-  ])('the objects and arrays of %s that the heap has room for', async (_, path, around, file) => {
+    ['a request', 'messages', appending],
+    ['a document', 'import', (message) => `[${message}]`],
+    ['a line', 'import', (message) => jsonLines([A, message, A])],
+  ])('the objects and arrays of %s that the heap has room for', async (_, path, file) => {
     const most = await mostContainers();
-    const going = (over) => post(path, file(holding(listOf('{}', most - 1 - around + over))));
-    await expectRefusal(problemOf(going(1)), 413, `${most} objects and arrays`);
-    expect((await going(0)(refusing.api.session())).status).toBe(200);
+    const having = (count) => post(path, file(holding(listOf('{}', count))));
+    await expectRefusal(problemOf(having(most)), 413, 'half the heap');
+    // The message around the list takes the room of a few objects.
+    expect((await having(most - 20)(refusing.api.session())).status).toBe(200);
   });
 
   // At the limit, ten million records are written ahead of the bundle.
@@ -307,6 +317,19 @@ describe('a shape within the bytes allowed is refused before it is built', () =>
     ['zeros in a message', 413, '32 MiB', () => appending(holding(filling('0')))],
     ['objects in messages', 413, CONTAINERS, () => inTwoMessages(filling('{}', ROOM / 2))],
     ['millions of fields', 400, "this route's fields", millionsOfFields],
+    [
+      'millions of keys in a message',
+      413,
+      CONTAINERS,
+      () => appending(holding(millionsOfFields(3000))),
+    ],
+    [
+      'numbers as keys',
+      413,
+      CONTAINERS,
+      () => appending(holding(listOf('{"1000000":0}', 2_000_000))),
+    ],
+    ['zeros in messages', 413, CONTAINERS, () => inTwoMessages(filling('0', ROOM / 2))],
   ])('a request of %s', (_, status, words, body) =>
     expectRefusal(problemOf(post('messages', body())), status, words),
   );

@@ -4,7 +4,7 @@ export { resuming as codexResuming } from './codex/resuming.js';
 export type { ScriptedCall, ScriptOutput, Scripts } from './core/scripts.js';
 export { fieldsIn, isFields, listIn, type Fields } from './core/fields.js';
 export type { Base, Inheritance, LogFolder, LogStore } from './core/inheritance.js';
-export { checkNesting, decodeUtf8, parseJson } from './json/json-input.js';
+export { checkNesting, checkSyntax, decodeUtf8, parseJson } from './json/json-input.js';
 export { linesIn, type Damage } from './json/json-lines.js';
 export { jsonIn, membersIn } from './json/lenient.js';
 export { kindOfLine, onOneLine } from './core/lines.js';
@@ -12,7 +12,8 @@ export type { ExportedPath, Pieces, ResumeAdvice } from './core/log.js';
 export { isFullPage, pagesOf } from './core/pages.js';
 export { resultsIn, WaitingCalls } from './shared/pairing.js';
 export type { Source } from './core/source.js';
-export { grantsGained, readState, stateChanges } from './read/state.js';
+export { grantsGained } from './read/grants.js';
+export { readState, stateChanges } from './read/state.js';
 export { readUsage } from './tokens/message-tokens.js';
 export { estimateText } from './tokens/text-tokens.js';
 export {

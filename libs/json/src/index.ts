@@ -1,11 +1,14 @@
 export { elementRanges, type ByteRange } from './element-ranges.js';
 export { applyMergePatches } from './merge-patch.js';
+export { longestSurelyWithin, parsesToMoreThan } from './parsed-size.js';
 export { arrayOf, objectOf, piecesOf, RawJson, withMembers } from './raw-json.js';
 export {
   compact,
+  eachMemberOf,
   elementsOf,
-  hasMoreContainersThan,
   hasMoreElementsThan,
+  joined,
   membersOf,
   nestsDeeperThan,
 } from './spans.js';
+export { syntaxErrorIn } from './syntax.js';

@@ -6,8 +6,11 @@ import {
   elementsOf,
   membersOf,
   nestsDeeperThan,
+  objectOf,
+  parsesToMoreThan,
   piecesOf,
   RawJson,
+  syntaxErrorIn,
 } from './index.js';
 
 const seeded = { seed: 1, numRuns: 300 };
@@ -47,12 +50,102 @@ test('pieces are what JSON.stringify gives, with raw text in its place', () => {
   fc.assert(same, seeded);
 });
 
+async function patched(target: string, patches: readonly string[]): Promise<string> {
+  const bytes = patches.map((patch) => Buffer.from(patch));
+  return Buffer.from(await applyMergePatches(Buffer.from(target), bytes)).toString();
+}
+
 test.each([
   ['{"a":1}', '{"a":null,"b":{"c":null,"d":2}}', '{"b":{"d":2}}'],
   ['{"a":{"b":1,"c":2}}', '{"a":{"b":3}}', '{"a":{"b":3,"c":2}}'],
   ['{"a":[1,2]}', '{"a":[null]}', '{"a":[null]}'],
   ['{"a":"text"}', '{"a":{"b":1}}', '{"a":{"b":1}}'],
   ['{"2":1.0,"1":[ 1e3 ]}', '{"__proto__":1}', '{"2":1.0,"1":[ 1e3 ],"__proto__":1}'],
-])('%s patched with %s is %s', (target, patch, patched) => {
-  expect(applyMergePatches(target, [patch])).toBe(patched);
+])('%s patched with %s is %s', async (target, patch, result) => {
+  expect(await patched(target, [patch])).toBe(result);
+});
+
+/** RFC 7396 as it is written, on text. It takes quadratic time. */
+function patchedSlowly(target: string | undefined, patch: string): string {
+  if (!patch.startsWith('{')) return patch;
+  const members = membersOf(target?.startsWith('{') ? target : '{}');
+  for (const [name, json] of membersOf(patch)) {
+    if (json === 'null') members.delete(name);
+    else members.set(name, patchedSlowly(members.get(name), json));
+  }
+  return objectOf(members);
+}
+
+test('patches give the same bytes as the RFC, with repeated names, escapes and white space', async () => {
+  const name = fc.constantFrom(
+    '"a"',
+    '"\\u0061"',
+    '"ab"',
+    '""',
+    '"é\\""',
+    '"\\u00e9\\""',
+    '"\\ud800"',
+  );
+  const leaf = fc.constantFrom('null', '1.0', 'true', '"}\\\\"', '[ null, {"a" : null} ]');
+  const objectUpTo = (depth: number): fc.Arbitrary<string> =>
+    fc
+      .tuple(
+        fc.array(fc.tuple(name, depth > 0 ? fc.oneof(leaf, objectUpTo(depth - 1)) : leaf), {
+          maxLength: 4,
+        }),
+        space,
+      )
+      .map(
+        ([members, gap]) =>
+          `{${gap}${members.map((pair) => pair.join(`${gap}:${gap}`)).join(`${gap},${gap}`)}${gap}}`,
+      );
+  const json = fc.oneof({ arbitrary: objectUpTo(3), weight: 20 }, { arbitrary: leaf, weight: 1 });
+  const same = fc.asyncProperty(json, fc.array(json, { maxLength: 6 }), async (target, patches) => {
+    expect(await patched(target, patches)).toBe(patches.reduce(patchedSlowly, target));
+  });
+  await fc.assert(same, { ...seeded, numRuns: 2000 });
+});
+
+test('patches that are applied in several rounds give the same text, and other work runs meanwhile', async () => {
+  const patches = [0, 1, 2, 3].map((round) =>
+    objectOf(
+      Array.from({ length: 60_000 }, (_, at) => [
+        `k${at * (round + 1)}`,
+        at % 7 === round ? 'null' : `${round}`,
+      ]),
+    ),
+  );
+  let hadTurn = false;
+  setImmediate(() => (hadTurn = true));
+  const result = await patched('{}', patches);
+  expect(hadTurn).toBe(true);
+  expect(result === patches.reduce(patchedSlowly, '{}')).toBe(true);
+});
+
+test('a text has a syntax error exactly when JSON.parse refuses it', () => {
+  const parses = (json: string): boolean => {
+    try {
+      JSON.parse(json);
+      return true;
+    } catch {
+      return false;
+    }
+  };
+  const typo = fc.constantFrom('', ...Array.from('{}[],:"\\-0.eu \n\u00a0\u0001'));
+  const same = fc.property(text, fc.nat(), fc.nat(1), typo, (json, place, removed, added) => {
+    const at = place % (json.length + 1);
+    const changed = json.slice(0, at) + added + json.slice(at + removed);
+    expect(syntaxErrorIn(changed) === undefined).toBe(parses(changed));
+  });
+  fc.assert(same, { ...seeded, numRuns: 5000 });
+});
+
+test('keys that objects have in common count for less memory than keys of their own', () => {
+  const list = (name: (at: number) => string): string =>
+    JSON.stringify(Array.from({ length: 10_000 }, (_, at) => ({ [name(at)]: 0 })));
+  const isOver = (json: string): boolean => parsesToMoreThan(json, 1_000_000);
+  expect(isOver(list(() => 'same'))).toBe(false);
+  expect(isOver(list((at) => `own${at}`))).toBe(true);
+  expect(isOver(list(() => '1000000'))).toBe(true);
+  expect(isOver(JSON.stringify('[{"a":0},'.repeat(100_000)))).toBe(false);
 });

@@ -1,31 +1,35 @@
-import { objectOf } from './raw-json.js';
-import { membersOf } from './spans.js';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { patchedText } from './patched-text.js';
 
-/** A JSON value. It stays as text until a patch changes something inside it. */
-type Node = string | Map<string, Node>;
+/** The fewest bytes of patches that are gathered before they are applied. */
+const BYTES_AT_ONCE = 2 ** 20;
 
-const isObject = (text: string): boolean => text.startsWith('{');
-
-function apply(target: Node | undefined, patch: string): Node {
-  if (!isObject(patch)) return patch;
-  const members = target instanceof Map ? target : open(target);
-  for (const [name, value] of membersOf(patch)) {
-    if (value === 'null') members.delete(name);
-    else members.set(name, apply(members.get(name), value));
+async function applyTogether(
+  target: Uint8Array,
+  patches: readonly Uint8Array[],
+): Promise<Uint8Array> {
+  const steps = patchedText(target, patches);
+  for (let step = steps.next(); ; step = steps.next()) {
+    if (step.done) return step.value;
+    await nextTurn();
   }
-  return members;
 }
 
-function open(text: string | undefined): Map<string, Node> {
-  return text !== undefined && isObject(text) ? membersOf(text) : new Map<string, Node>();
-}
-
-function close(node: Node): string {
-  if (typeof node === 'string') return node;
-  return objectOf(Array.from(node, ([name, value]) => [name, close(value)]));
-}
-
-/** Applies RFC 7396 merge patches in order, preserving the order of keys and the original text of values. */
-export function applyMergePatches(target: string, patches: readonly string[]): string {
-  return close(patches.reduce<Node>(apply, target));
+/**
+ * Applies RFC 7396 merge patches to UTF-8 text, in order, preserving the order of keys and the original text of
+ * values. Long work gives the event loop turns.
+ */
+export async function applyMergePatches(
+  target: Uint8Array,
+  patches: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
+): Promise<Uint8Array> {
+  let [text, waiting, bytes] = [target, [] as Uint8Array[], 0];
+  for await (const patch of patches) {
+    waiting.push(patch);
+    bytes += patch.length;
+    // Each round rewrites the whole text. Gathering half as many bytes first keeps the total time linear.
+    if (bytes < Math.max(BYTES_AT_ONCE, text.length / 2)) continue;
+    [text, waiting, bytes] = [await applyTogether(text, waiting), [], 0];
+  }
+  return waiting.length > 0 ? applyTogether(text, waiting) : text;
 }

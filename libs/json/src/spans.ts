@@ -6,10 +6,12 @@ export const QUOTE = 0x22;
 export const BACKSLASH = 0x5c;
 export const COMMA = 0x2c;
 
+const PIECES_PER_RUN = 10_000;
+
 export const opens = (code: number): boolean => code === 0x5b || code === 0x7b;
 export const closes = (code: number): boolean => code === 0x5d || code === 0x7d;
 
-function closingQuote(text: string, openingQuote: number): number {
+export function closingQuote(text: string, openingQuote: number): number {
   let at = text.indexOf('"', openingQuote + 1);
   while (at !== -1) {
     let backslashes = 0;
@@ -38,16 +40,17 @@ export function* elementsOf(container: string): Generator<string> {
   }
 }
 
-/** Maps an object's keys to the original text of their values. As in JSON.parse, the last duplicate wins. */
-export function membersOf(object: string): Map<string, string> {
-  const members = new Map<string, string>();
+/** Yields an object's keys with the original text of their values, including any duplicates. */
+export function* eachMemberOf(object: string): Generator<[name: string, value: string]> {
   for (const member of elementsOf(object)) {
     const nameEnd = closingQuote(member, 0) + 1;
     const value = member.slice(member.indexOf(':', nameEnd) + 1).trim();
-    members.set(JSON.parse(member.slice(0, nameEnd)) as string, value);
+    yield [JSON.parse(member.slice(0, nameEnd)) as string, value];
   }
-  return members;
 }
+
+/** Maps an object's keys to the original text of their values. As in JSON.parse, the last duplicate wins. */
+export const membersOf = (object: string): Map<string, string> => new Map(eachMemberOf(object));
 
 export function nestsDeeperThan(text: string, limit: number): boolean {
   let depth = 0;
@@ -60,18 +63,6 @@ export function nestsDeeperThan(text: string, limit: number): boolean {
   return false;
 }
 
-/** Whether the text has more than `limit` objects and arrays, at any depth. */
-export function hasMoreContainersThan(text: string, limit: number): boolean {
-  if (text.length <= limit) return false;
-  let count = 0;
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code === QUOTE) at = closingQuote(text, at);
-    else if (opens(code) && ++count > limit) return true;
-  }
-  return false;
-}
-
 export function hasMoreElementsThan(container: string, limit: number): boolean {
   if (container.length <= limit) return false;
   const elements = elementsOf(container);
@@ -79,18 +70,33 @@ export function hasMoreElementsThan(container: string, limit: number): boolean {
   return true;
 }
 
-/** Removes the white space between a JSON text's tokens, and changes nothing else. */
-export function compact(text: string): string {
-  const kept: string[] = [];
+/** Joins pieces as they come. A list of millions of short strings would take several times the memory of their text. */
+export function joined(pieces: Iterable<string>, separator = ''): string {
+  const runs: string[] = [];
+  let run: string[] = [];
+  for (const piece of pieces) {
+    if (run.length === PIECES_PER_RUN) {
+      runs.push(run.join(separator));
+      run = [];
+    }
+    run.push(piece);
+  }
+  return [...runs, run.join(separator)].join(separator);
+}
+
+function* piecesBetweenSpaces(text: string): Generator<string> {
   let start = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) {
       at = closingQuote(text, at);
     } else if (code <= 0x20) {
-      if (at > start) kept.push(text.slice(start, at));
+      if (at > start) yield text.slice(start, at);
       start = at + 1;
     }
   }
-  return kept.join('') + text.slice(start);
+  yield text.slice(start);
 }
+
+/** Removes the white space between a JSON text's tokens, and changes nothing else. */
+export const compact = (text: string): string => joined(piecesBetweenSpaces(text));

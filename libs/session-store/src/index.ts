@@ -1,4 +1,5 @@
 export * from './bodies/body-reader.js';
+export { EMPTY_STATE } from './bodies/states.js';
 export * from './bodies/limits.js';
 export * from './bodies/trimmed-reads.js';
 export { isBundle, sessionOfBundle } from './bundles/format.js';

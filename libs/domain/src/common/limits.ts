@@ -1,8 +1,12 @@
+import type { Usage } from '../events/common.js';
+
 const MiB = 1024 * 1024;
 
 export const LIMITS = {
   requestBytes: 64 * MiB,
   messageBytes: 32 * MiB,
+  /** Applies to a state after all its patches. */
+  stateBytes: 32 * MiB,
   messagesPerAppend: 10_000,
   /** Applies to a file that is a single JSON document, which has to be read into memory whole. */
   messagesPerImport: 100_000,
@@ -11,6 +15,8 @@ export const LIMITS = {
   runsPerFile: 1_000_000,
   /** The highest revision at which an imported bundle (an exported session) may start. Lower ones are filled with padding. */
   revisionsBeforeBundle: 10_000_000,
+  /** Applies to the input and the output of a `usage`. Sums over millions of entries then stay exact. */
+  usageTokens: 1_000_000_000,
   nesting: 256,
   keyLength: 1024,
   nameLength: 255,
@@ -20,3 +26,9 @@ export const LIMITS = {
   dataRulesPerSession: 64,
   attemptsPerJob: 3,
 } as const;
+
+/** Caps token counts that were never checked, such as a model's or an earlier release's, so that their sums stay exact. */
+export const usageWithinLimit = ({ inputTokens, outputTokens }: Usage): Usage => ({
+  inputTokens: Math.min(inputTokens, LIMITS.usageTokens),
+  outputTokens: Math.min(outputTokens, LIMITS.usageTokens),
+});

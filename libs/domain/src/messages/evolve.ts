@@ -3,6 +3,7 @@
 import { withEntries, type Evolvers } from '../aggregate/evolvers.js';
 import { entryWithId, jobThatCompacted, type Session } from '../aggregate/session.js';
 import { locateBodies, type BodyRef } from '../common/bodies.js';
+import { usageWithinLimit } from '../common/limits.js';
 import { required } from '../common/problem.js';
 import type { BodyIndex, EntryId, Stamp } from '../events/common.js';
 import type { AppendedMessage } from '../events/messages.js';
@@ -69,7 +70,9 @@ export function appendedEntry(parent: Entry, recorded: AppendedMessage, append: 
   const message = messageOf(recorded, append);
   const resumes = recorded.resumes === undefined ? undefined : entry(recorded.resumes);
   const counted =
-    usage?.entry === recorded.entry ? { ...usage, body: body(usage.body) } : undefined;
+    usage?.entry === recorded.entry
+      ? { ...usageWithinLimit(usage), body: body(usage.body) }
+      : undefined;
 
   // When an agent's transcript rewinds, its settings are rewound too, unless an API caller has changed the state since.
   let { state } = parent.path;

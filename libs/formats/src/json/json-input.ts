@@ -1,6 +1,6 @@
 import { getHeapStatistics } from 'node:v8';
 import { LIMITS, Problem, quote } from '#domain';
-import { hasMoreContainersThan, nestsDeeperThan } from '#json';
+import { longestSurelyWithin, nestsDeeperThan, parsesToMoreThan, syntaxErrorIn } from '#json';
 
 /** Decodes UTF-8 and drops a byte-order mark. Invalid bytes are refused, since they could not be exported unchanged. */
 export function decodeUtf8(bytes: Uint8Array, what: string): string {
@@ -20,15 +20,26 @@ export function checkNesting(text: string, what: string, wrapping = 0): void {
   );
 }
 
-/** The most objects and arrays that one JSON text may have. At 64 bytes each once parsed, this many fill half the heap. */
-export const MAX_CONTAINERS = Math.floor(getHeapStatistics().heap_size_limit / 128);
+/** The most memory that the keys and values of one JSON text may take once parsed: half the heap, in whole MiB. */
+const MAX_PARSED_MIB = Math.floor(getHeapStatistics().heap_size_limit / 2 / 2 ** 20);
+
+/** A text of up to this length passes `checkFitsInHeap`, whatever it holds. */
+export const ALWAYS_FITS_IN_HEAP = longestSurelyWithin(MAX_PARSED_MIB * 2 ** 20);
 
 export function checkFitsInHeap(text: string, what: string): void {
-  if (!hasMoreContainersThan(text, MAX_CONTAINERS)) return;
+  if (!parsesToMoreThan(text, MAX_PARSED_MIB * 2 ** 20)) return;
   throw new Problem(
     'too_large',
-    `${what} has more than ${MAX_CONTAINERS} objects and arrays, which is all that there is memory for. Put the data in a string, or raise Node's --max-old-space-size.`,
+    `${what} has so many keys, values, objects and arrays that parsing it would take over ${MAX_PARSED_MIB} MiB, which is half the heap. Put the data in a string, or raise Node's --max-old-space-size.`,
   );
+}
+
+/** Refuses text that is not JSON, without building its values. */
+export function checkSyntax(text: string, what: string): void {
+  const at = syntaxErrorIn(text);
+  if (at === undefined) return;
+  const where = at >= text.length ? ': it ends too early' : ` at line ${lineAt(text, at)}`;
+  throw new Problem('invalid_request', `${what} is not valid JSON${where}.`);
 }
 
 export function parseJson(text: string, what: string): unknown {

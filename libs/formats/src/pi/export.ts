@@ -9,7 +9,7 @@ import {
   type Entry,
   type PlacedMessage,
 } from '#domain';
-import { withMembers } from '#json';
+import { membersOf, withMembers } from '#json';
 import { fieldsIn, type Fields } from '../core/fields.js';
 import { idIn } from '../core/lines.js';
 import { idsOf, LogExport, newTimeOf, type ExportPlan } from '../core/log-export.js';
@@ -42,6 +42,11 @@ export class PiExport extends LogExport {
       : this.planFromStart();
   }
 
+  private async inState(field: string): Promise<unknown> {
+    const json = membersOf(await this.path.state()).get(field);
+    return json === undefined ? undefined : JSON.parse(json);
+  }
+
   /**
    * Builds the transcript line that gives pi the session's system prompt and tools. The line reuses the id of the first imported
    * system line, so that if the user navigates back to it in pi, the next import rewinds to the branch's start.
@@ -49,7 +54,7 @@ export class PiExport extends LogExport {
   private async systemLine(): Promise<Fields | undefined> {
     const { path, stamp } = this.path.head;
     if (!path.state?.logged) return undefined;
-    const state = fieldsIn(JSON.parse(await this.path.state()));
+    const state = { system: await this.inState('system'), tools: await this.inState('tools') };
     const message = systemMessageOf(state, Date.parse(stamp.time));
     const id = this.own.find(({ entry }) => entry.path.state?.logged)?.message.line?.id;
     return { type: 'message', id: id ?? newEntryId(), timestamp: stamp.time, message };
@@ -78,7 +83,7 @@ export class PiExport extends LogExport {
       message.role === 'assistant' && isInConversation(entry, head);
     const [reply] = await this.path.sources(this.own.filter(isReply).slice(-1));
     const { provider, model } = fieldsIn(fieldsIn(JSON.parse(reply?.text ?? '{}')).message);
-    const isCurrent = model === fieldsIn(JSON.parse(await this.path.state())).model;
+    const isCurrent = model === (await this.inState('model'));
     if (typeof provider !== 'string' || !isCurrent) return undefined;
     const timestamp = head.stamp.time;
     return { type: 'model_change', id: newEntryId(), timestamp, provider, modelId: model };

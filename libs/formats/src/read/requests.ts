@@ -1,6 +1,6 @@
 // Converts between a session's state and the fields, other than the messages, of a provider's request body.
 
-import { membersOf, objectOf } from '#json';
+import { eachMemberOf, joined, membersOf, objectOf } from '#json';
 import { CODECS, findCodec } from '../registry/codecs.js';
 
 const STATE_FIELDS = ['model', 'system', 'tools'];
@@ -39,13 +39,22 @@ export function stateOfRequest(request: ReadonlyMap<string, string>, list: strin
 export function requestOpening(state: string, format: string | undefined): string {
   const { messages: list, system } = namesOf(format);
   const members = membersOf(state);
-  const fields = membersOf(members.get('settings') ?? '{}');
+  const own = new Map<string, string>();
   for (const [name, value] of members) {
     if (STATE_FIELDS.includes(name) && value !== 'null')
-      fields.set(name === 'system' ? system : name, value);
+      own.set(name === 'system' ? system : name, value);
   }
-  fields.delete(list);
-  return objectOf([...fields, [list, '[']]).slice(0, -1);
+  // The settings are not put into a map, because there may be millions.
+  function* fields(): Generator<string> {
+    const unwritten = new Map(own);
+    for (const [name, value] of eachMemberOf(members.get('settings') ?? '{}')) {
+      if (name !== list) yield `${JSON.stringify(name)}:${own.get(name) ?? value}`;
+      unwritten.delete(name);
+    }
+    for (const [name, value] of unwritten) yield `${JSON.stringify(name)}:${value}`;
+    yield `${JSON.stringify(list)}:[`;
+  }
+  return `{${joined(fields(), ',')}`;
 }
 
 /** Replaces the state's model, system, tools and settings with those of `request`, and keeps the rest. */

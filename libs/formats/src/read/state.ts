@@ -1,40 +1,51 @@
 import { Problem, quote, type StateTokens } from '#domain';
-import { compact, membersOf } from '#json';
-import { isFields } from '../core/fields.js';
+import { compact, eachMemberOf, membersOf } from '#json';
+import { checkFitsInHeap } from '../json/json-input.js';
 import { estimateText } from '../tokens/text-tokens.js';
 
-type Rule = readonly [expected: string, passes: (value: unknown) => boolean];
+type Rule = readonly [expected: string, passes: (json: string) => boolean];
 
+const startsWith =
+  (...starts: string[]): Rule[1] =>
+  (json) =>
+    starts.includes(json.charAt(0));
+
+const isPositiveInteger = (json: string): boolean =>
+  Number.isSafeInteger(Number(json)) && Number(json) > 0;
+
+/** The rules read a value's text, because `data` may have more keys than there is memory to parse. */
 const RULES = new Map<string, Rule>([
-  ['model', ['a string', (value) => typeof value === 'string']],
-  [
-    'system',
-    ['a string or an array', (value) => typeof value === 'string' || Array.isArray(value)],
-  ],
-  ['tools', ['an array', Array.isArray]],
-  [
-    'contextWindow',
-    ['a whole number above 0', (value) => Number.isSafeInteger(value) && Number(value) > 0],
-  ],
-  ['settings', ['an object', isFields]],
-  ['grants', ['an array or an object', (value) => typeof value === 'object']],
+  ['model', ['a string', startsWith('"')]],
+  ['system', ['a string or an array', startsWith('"', '[')]],
+  ['tools', ['an array', startsWith('[')]],
+  ['contextWindow', ['a whole number above 0', isPositiveInteger]],
+  ['settings', ['an object', startsWith('{')]],
+  ['grants', ['an array or an object', startsWith('[', '{')]],
   ['data', ['any JSON', () => true]],
 ]);
 
+function ruleFor(name: string): Rule {
+  const rule = RULES.get(name);
+  if (rule) return rule;
+  throw new Problem(
+    'invalid_request',
+    `The state has no field ${quote(name)}. It has ${[...RULES.keys()].join(', ')}; put your own values in "data".`,
+  );
+}
+
 /** Validates a state or a state patch, and estimates the tokens of the fields that are sent to a model. */
 export function readState(text: string): StateTokens {
-  const members = membersOf(text);
+  const members = new Map<string, string>();
+  for (const [name, json] of eachMemberOf(text)) {
+    // An unknown name is refused before the next is read, since there may be millions.
+    ruleFor(name);
+    members.set(name, json);
+  }
   for (const [name, json] of members) {
-    const rule = RULES.get(name);
-    if (!rule) {
-      throw new Problem(
-        'invalid_request',
-        `The state has no field ${quote(name)}. It has ${[...RULES.keys()].join(', ')}; put your own values in "data".`,
-      );
-    }
-    if (json !== 'null' && !rule[1](JSON.parse(json))) {
-      throw new Problem('invalid_request', `state.${name} must be ${rule[0]}.`);
-    }
+    const [expected, passes] = ruleFor(name);
+    if (json !== 'null' && !passes(json))
+      throw new Problem('invalid_request', `state.${name} must be ${expected}.`);
+    if (name === 'system' || name === 'tools') checkFitsInHeap(json, `state.${name}`);
   }
   const estimate = (name: string): number | undefined => {
     const json = members.get(name);
@@ -61,21 +72,5 @@ export function stateChanges(before: string, after: string): StateChange[] {
   const [from, to] = [membersOf(before), membersOf(after)];
   return [...new Set([...from.keys(), ...to.keys()])]
     .map((field) => ({ field, from: from.get(field), to: to.get(field) }))
-    .filter(({ from, to }) => compact(from ?? 'null') !== compact(to ?? 'null'));
-}
-
-/** Reads the permissions in a session state's `grants`, as a map from JSON text to name. `false` and `null` grant nothing. */
-function grantsIn(state: string): Map<string, unknown> {
-  const grants: unknown = JSON.parse(membersOf(state).get('grants') ?? 'null');
-  if (Array.isArray(grants)) return new Map(grants.map((grant) => [JSON.stringify(grant), grant]));
-  const given = Object.entries(grants ?? {}).filter(
-    ([, value]) => value !== false && value !== null,
-  );
-  return new Map(given.map((grant) => [JSON.stringify(grant), grant[0]]));
-}
-
-/** Lists the permissions (`grants`) that the state `after` has but `before` lacks: array items, or object member names. */
-export function grantsGained(before: string, after: string): unknown[] {
-  const previous = grantsIn(before);
-  return [...grantsIn(after)].filter(([text]) => !previous.has(text)).map(([, name]) => name);
+    .filter(({ from, to }) => from !== to && compact(from ?? 'null') !== compact(to ?? 'null'));
 }

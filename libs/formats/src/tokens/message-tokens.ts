@@ -1,4 +1,4 @@
-import { Problem, type Usage } from '#domain';
+import { LIMITS, Problem, type Usage } from '#domain';
 import type { Fields } from '../core/fields.js';
 import type { Part } from '../core/view.js';
 import { estimateText } from './text-tokens.js';
@@ -45,6 +45,13 @@ export function readUsage(usage: Fields): Usage {
     (uncached === undefined ? undefined : uncached + cached);
   const outputTokens =
     count('completion_tokens') ?? count('outputTokens') ?? count('output_tokens') ?? 0;
+  if (Math.max(inputTokens ?? 0, outputTokens) > LIMITS.usageTokens) {
+    throw new Problem(
+      'invalid_request',
+      `"usage" counts more than ${LIMITS.usageTokens} input or output tokens. Send the usage of one reply.`,
+      { field: 'usage' },
+    );
+  }
   if (inputTokens !== undefined) return { inputTokens, outputTokens };
   throw new Problem(
     'invalid_request',

@@ -1,7 +1,7 @@
 // Counts and measures a file's lines without parsing them.
 
 import { LIMITS } from '#domain';
-import { checkFitsInHeap, MAX_CONTAINERS } from '../json/json-input.js';
+import { ALWAYS_FITS_IN_HEAP, checkFitsInHeap } from '../json/json-input.js';
 import { linesIn } from '../json/json-lines.js';
 import type { ReadableFile } from './files.js';
 
@@ -21,14 +21,14 @@ export async function measureLines(file: ReadableFile): Promise<LineMeasures> {
     for (let end; (end = chunk.indexOf('\n', start)) !== -1; start = end + 1) {
       length += end - start;
       if (length > LIMITS.messageBytes) return { lines, tooLong: lines + 1, lastHuge };
-      if (length > MAX_CONTAINERS) lastHuge = lines + 1;
+      if (length > ALWAYS_FITS_IN_HEAP) lastHuge = lines + 1;
       [lines, length] = [lines + 1, 0];
     }
     length += chunk.length - start;
     if (length > LIMITS.messageBytes) return { lines, tooLong: lines + 1, lastHuge };
     if (lines > LIMITS.linesPerImport) return { lines, lastHuge };
   }
-  if (length > MAX_CONTAINERS) lastHuge = lines + 1;
+  if (length > ALWAYS_FITS_IN_HEAP) lastHuge = lines + 1;
   return { lines: lines + Math.sign(length), lastHuge };
 }
 
@@ -37,7 +37,8 @@ export async function checkLinesFitInHeap(file: ReadableFile, upTo: number): Pro
   let number = 0;
   for await (const line of linesIn(file.chunks())) {
     number++;
-    if (line.length > MAX_CONTAINERS) checkFitsInHeap(line.toString('latin1'), `Line ${number}`);
+    if (line.length > ALWAYS_FITS_IN_HEAP)
+      checkFitsInHeap(line.toString('latin1'), `Line ${number}`);
     if (number === upTo) return;
   }
 }

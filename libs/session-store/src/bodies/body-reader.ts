@@ -1,22 +1,11 @@
-import { LRUCache } from 'lru-cache';
-import {
-  bodyKey,
-  required,
-  type BodyRef,
-  type Entry,
-  type Session,
-  type StateVersion,
-} from '#domain';
-import { applyMergePatches, RawJson } from '#json';
+import { bodyKey, required, type BodyRef, type Entry, type Session } from '#domain';
+import { RawJson } from '#json';
 import type { SessionLoader } from '../load/session-loader.js';
 import { MissingData } from '../records/chunks.js';
 import { rethrowAsProblem } from '../records/log-problems.js';
 import type { RecordReader } from '../records/record-reader.js';
 import { sessionStream } from '../records/streams.js';
-
-const CACHED_STATE_CHARACTERS = 32 * 1024 * 1024;
-
-export const EMPTY_STATE = '{}';
+import { States } from './states.js';
 
 /** Bodies that were read together, and can be put into a response without parsing them. */
 export class LoadedBodies {
@@ -37,10 +26,7 @@ export class LoadedBodies {
 
 /** Reads the texts that a loaded session only refers to: messages, notes, summaries and states. */
 export class BodyReader {
-  private readonly states = new LRUCache<string, string>({
-    maxSize: CACHED_STATE_CHARACTERS,
-    sizeCalculation: (text, name) => text.length + name.length + 100,
-  });
+  private readonly states = new States((session, refs) => this.bytes(session, refs));
 
   constructor(
     private readonly records: RecordReader,
@@ -80,22 +66,13 @@ export class BodyReader {
     return (await this.load(session, [ref])).parsed(ref) as string;
   }
 
-  /** The state at an entry, as JSON text. Its patches are applied to the nearest earlier state that is cached. */
-  async stateAt(session: Session, { path: { state } }: Entry): Promise<string> {
-    const nameOf = ({ body }: StateVersion): string => `${bodyKey(body)} ${session.key}`;
-    const missing: StateVersion[] = [];
-    let base: string | undefined;
-    for (let at = state; at && base === undefined; at = at.previous) {
-      base = this.states.get(nameOf(at));
-      if (base === undefined) missing.push(at);
-    }
-    if (!state || missing.length === 0) return base ?? EMPTY_STATE;
+  /** The state at an entry, as JSON text. */
+  stateAt(session: Session, { path }: Entry): Promise<string> {
+    return this.states.textOf(session, path.state);
+  }
 
-    const refs = missing.reverse().map(({ body }) => body);
-    const changes = await this.texts(session, refs);
-    if (missing[0]?.mode === 'replace') base = changes.shift();
-    const text = applyMergePatches(base ?? EMPTY_STATE, changes);
-    this.states.set(nameOf(state), text);
-    return text;
+  /** An upper bound on the size of the state at an entry, or Infinity if the state would have to be read to know one. */
+  mostBytesOfState(session: Session, { path }: Entry): number {
+    return this.states.mostBytes(session, path.state);
   }
 }

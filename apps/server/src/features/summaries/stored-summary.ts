@@ -3,6 +3,7 @@
 import {
   branchNamed,
   detailsOf,
+  usageWithinLimit,
   type Body,
   type NewMessage,
   type NewSummary,
@@ -25,7 +26,7 @@ interface Text {
 export function storedReport({ model, usage, checks, droppedCitations }: Report): WritingReport {
   return {
     model,
-    usage,
+    usage: usage && { ...usageWithinLimit(usage), calls: usage.calls },
     checks: checks && { rejected: checks.rejected, removedClaims: checks.removedClaims },
     droppedCitations: droppedCitations?.length ? droppedCitations : undefined,
   };

@@ -122,11 +122,9 @@ export class SummaryWriter {
     const sources =
       job.kind === 'merge' ? job.sources.map(({ entry }) => entryWithId(session, entry)) : [];
     for (const entry of [...sources, job.target]) {
-      const state = JSON.parse(await this.bodies.stateAt(session, entry)) as {
-        model?: string | null;
-      };
-      const name = state.model ?? undefined;
-      if (name === undefined) continue;
+      const model = membersOf(await this.bodies.stateAt(session, entry)).get('model');
+      const name = JSON.parse(model ?? 'null') as string | null;
+      if (name === null) continue;
       if (isPrintable(name, LIMITS.nameLength))
         return { name, contextWindow: entry.path.state?.window || undefined };
       throw new SummaryFailure(

@@ -1,8 +1,8 @@
 import type { FastifyRequest } from 'fastify';
-import { fieldsOf, fromText, validated, type Dto } from '#contract';
+import { fieldsOf, fromText, StateDto, validated, type Dto } from '#contract';
 import { LIMITS, Problem, quote } from '#domain';
-import { checkNesting, decodeUtf8, isFields, parseJson } from '#formats';
-import { elementsOf, hasMoreElementsThan, membersOf } from '#json';
+import { checkNesting, checkSyntax, decodeUtf8, isFields, parseJson } from '#formats';
+import { elementsOf, hasMoreElementsThan, membersOf, objectOf } from '#json';
 import { checkBodySize } from '#session-store';
 
 const CHEAP_TO_PARSE = 64 * 1024;
@@ -54,9 +54,17 @@ export function readBody(dto: Dto, { body, headers }: FastifyRequest): ReadBody 
   }
 
   const exactText = withinLimits(text);
-  const parsed = parseJson(text, 'The body');
+  const parsed = parseJson(dto === StateDto ? withEmptyState(text, exactText) : text, 'The body');
   if (!isFields(parsed)) throw new Problem('invalid_request', 'The body must be a JSON object.');
   return { fields: checked(dto, Object.entries(parsed), 'field'), exactText };
+}
+
+/** A state is checked and stored as text. A large one is not parsed, since that can take twenty times its size. */
+function withEmptyState(text: string, fields: ReadonlyMap<string, string>): string {
+  const state = fields.get('state') ?? '';
+  if (state.length <= CHEAP_TO_PARSE || !state.startsWith('{')) return text;
+  checkSyntax(text, 'The body');
+  return objectOf(new Map([...fields, ['state', '{}']]));
 }
 
 /** Splits a body into its fields' texts, and checks the limits before a huge or deep text is parsed. */
