@@ -61,9 +61,9 @@ const BUGS = [
   {
     name: "the catalog's position is committed before its rows",
     file: 'libs/projections/src/catalog/catalog.ts',
-    at: 'rows.commit({ guard, clear: !before, rows: changes })',
-    put: `rows.commit({ guard, clear: !before, rows: new Map([table.progress.row([], progress)]) })
-      && (changes.delete(guard.key), await rows.commit({ rows: changes }))`,
+    at: 'rows.commit({ guard, cleared, rows: changes.rows })',
+    put: `rows.commit({ guard, cleared, rows: new Map([table.progress.row([], progress)]) })
+      && (changes.rows.delete(guard.key), await rows.commit({ rows: changes.rows }))`,
     caughtBy: ['simulation'],
   },
   {

@@ -47,14 +47,6 @@ describeWithRedis('whatever happens to Redis', () => {
   const redisIsUsed = () =>
     until('Redis is in use', async () => link.isUp && (await server.api.metric('redis_up')));
 
-  async function eventsInCatalog() {
-    const inRedis = async () => {
-      const { catalog } = await server.api.get('/v1/projections?wait=60');
-      return catalog.store === 'redis' && catalog.upToDate && catalog;
-    };
-    return (await until('the catalog is in Redis', inRedis)).events;
-  }
-
   /** Gives how many of the session's branches Redis could serve by itself. */
   async function expectContextsOfLog({ key }) {
     const [disturbed, truth] = [server, witness].map(({ api }) => api.session(key));
@@ -74,11 +66,6 @@ describeWithRedis('whatever happens to Redis', () => {
       expect(await disturbed.get('context', { ref: name })).toEqual(context);
     }
     return served;
-  }
-
-  async function expectListsOfLog() {
-    for (const list of ['/v1/sessions', '/v1/checkpoints'])
-      expect(await server.api.all(list)).toEqual(await witness.api.all(list));
   }
 
   test('flushed, evicted, rolled back or sent a script twice, it serves only what the log says', async () => {
@@ -110,13 +97,12 @@ describeWithRedis('whatever happens to Redis', () => {
     const faults = [
       () => redis.cli('FLUSHALL'),
       ({ key }) => evict(`*${sessionStream(key)}*`),
-      () => evict('*catalog*'),
+      () => evict('*:deletions:*'),
       ...range(3).map(
         () =>
           ({ key }) =>
             repeat(`{${sessionStream(key)}}`),
       ),
-      ...range(2).map(() => () => repeat('{catalog}')),
     ];
 
     for (const round of range(times(2, 40))) {
@@ -134,7 +120,6 @@ describeWithRedis('whatever happens to Redis', () => {
         await pick(changes)(session, branch, [below(10_000), below(10_000)]);
         await pick(faults)(session);
         served += await expectContextsOfLog(session);
-        await expectListsOfLog();
       }
       await until('every branch is served from Redis again', async () => {
         await append(session);
@@ -147,24 +132,17 @@ describeWithRedis('whatever happens to Redis', () => {
   });
 
   test.each([
-    ['hang up', ['window', 'bodies', 'catalog']],
-    ['stall', times(['catalog'], ['window', 'bodies', 'catalog'])],
+    ['hang up', ['window', 'bodies']],
+    ['stall', times(['window'], ['window', 'bodies'])],
   ])(
     'when a proxy will %s before an answer, nothing is missed or taken in twice',
     async (how, calls) => {
-      const before = await eventsInCatalog();
       const session = server.api.session();
       await session.append(range(20).map(() => user('x'.repeat(1000))));
-      let saved = 0;
       /** Each is what its request holds, how much of its answer arrives, and what causes it. */
       const causes = {
         window: ['MARK', 0, () => session.append([user('MARK')])],
         bodies: ['hmget', 10_000, () => expectContextsOfLog(session)],
-        catalog: [
-          'MARK',
-          0,
-          () => session.post(`checkpoints/MARK${saved++}`).then(expectListsOfLog),
-        ],
       };
       for (const [words, afterBytes, cause] of calls.map((name) => causes[name])) {
         await redisIsUsed();
@@ -172,10 +150,7 @@ describeWithRedis('whatever happens to Redis', () => {
         void proxy.loseAnswerTo(words, how, afterBytes).then(() => (isLost = true));
         await until('the answer is lost', () => cause().then(() => isLost));
         await expectContextsOfLog(session);
-        await expectListsOfLog();
       }
-      expect((await eventsInCatalog()) - before).toBe((await session.all('log')).length);
-      await expectListsOfLog();
     },
   );
 

@@ -80,19 +80,14 @@ test('a rebuild shows its progress, gives the same lists, and brings back nothin
 });
 
 test('with no server, the status shows the lag, and a rebuild ends it', async () => {
-  // A Redis that is slow for a moment has a temporary catalog stand in for it.
-  const isTheKeptOne = ({ store }) => store === (globalThis.ON_FLEET_STORES ? 'redis' : 'embedded');
   await until('the catalog is up to date', async () => {
     const { catalog } = await api.get('/v1/projections');
-    return isTheKeptOne(catalog) && catalog.upToDate;
+    return catalog.upToDate;
   });
   await server.stop();
   await deployment.run(['append', 'late', '--session', 'a']);
-  const status = () =>
-    until('the catalog answers', async () => {
-      const { catalog } = JSON.parse((await deployment.run(['projections', '--json'])).stdout);
-      return isTheKeptOne(catalog) && catalog;
-    });
+  const status = async () =>
+    JSON.parse((await deployment.run(['projections', '--json'])).stdout).catalog;
   expect(await status()).toMatchObject({ eventsBehind: 1, upToDate: false });
   expect((await deployment.run(['projections', 'rebuild'])).stderr).toContain('Rebuilding: 0%');
   expect(await status()).toMatchObject({ eventsBehind: 0, lagSeconds: 0, upToDate: true });

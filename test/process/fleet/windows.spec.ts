@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
+import pLimit from 'p-limit';
 import { Deployment } from '../../support/deployment.js';
 import { scratchFolder } from '../../support/folders.js';
 import { pi } from '../../support/log-lines.js';
@@ -16,6 +17,11 @@ const HITS = 'view_reads_total{view="window",result="hit"}';
 const GIVEN = { summary: 'A summary.' };
 
 const windowsIn = (redis) => redis.keys('*:window:*');
+
+const textIn = (redis) =>
+  windowsIn(redis)
+    .map((key) => redis.cli('HGETALL', key))
+    .join();
 
 /** A window is written just after its command is answered. */
 const projected = (redis, { revision }) =>
@@ -192,12 +198,94 @@ describeWithRedis.each([
     expect((await doomed.on(reader.api).refusal('GET', 'context')).code).toBe('session_not_found');
     expect(await session.on(reader.api).contents()).toEqual(['old', 'new']);
     expect(await reader.api.all('/v1/checkpoints', { prefix: 'rolled' })).toHaveLength(1);
-    const everything = () => [
-      ...windowsIn(redis).map((key) => redis.cli('HGETALL', key)),
-      ...redis.keys('*catalog*').map((key) => redis.cli('ZRANGE', key, '0', '-1')),
-    ];
-    await until('the deleted text is gone', () => !everything().join().includes('MARK'));
-    expect(everything().join()).toContain('rolled-back');
+    await until('the deleted text is gone', () => !textIn(redis).includes('MARK'));
+    expect(textIn(redis)).toContain('"old"');
+  });
+
+  test('a session that an instance without Redis deletes leaves Redis too, and its successor stays', async () => {
+    const doomed = await started([user('MARK')]);
+    const unaware = await deployment.serve({ REDIS_URL: '' });
+    await doomed.on(unaware.api).call('DELETE', '');
+    await unaware.stop();
+    await until('the deleted text is gone', () => !textIn(redis).includes('MARK'));
+
+    await projected(redis, await doomed.append([user('successor')]));
+    for (const key of redis.keys('*:deletions:*')) redis.cli('DEL', key);
+    await until('the deletions are repeated', () => redis.keys('*:deletions:*').length > 0);
+    expect(await isServedFromRedis(doomed)).toBe(true);
+  });
+
+  test('a session that is deleted while Redis is frozen leaves it afterwards', async () => {
+    const doomed = await started([user('MARK')]);
+    redis.server.child.kill('SIGSTOP');
+    await until('both instances have noticed', async () =>
+      (await Promise.all([writer, reader].map(({ api }) => api.metric('redis_up')))).every(
+        (up) => !up,
+      ),
+    );
+    await doomed.call('DELETE', '');
+    redis.server.child.kill('SIGCONT');
+    await until('the deleted text is gone', () => !textIn(redis).includes('MARK'));
+  });
+
+  test("Redis holds nothing without an expiry, and an earlier release's catalog is given one", async () => {
+    const session = await started();
+    const earlier = windowsIn(redis)[0].replace(/window:.*/, '{catalog}:4');
+    redis.cli('ZADD', earlier, '0', 'a title');
+    const newcomer = await deployment.serve();
+    await session.post('checkpoints/one');
+    await newcomer.api.get('/v1/sessions');
+    await until('it has an expiry', () => Number(redis.cli('TTL', earlier)) > 0);
+    expect(redis.cli('ZRANGE', earlier, '0', '-1')).toBe('a title');
+    expect(redis.keys('*').filter((key) => redis.cli('TTL', key) === '-1')).toEqual([]);
+    await newcomer.stop();
+  });
+
+  test.each([
+    [
+      '20,000 entries',
+      (session) => pLimit(1).map(range(4), () => session.append(range(5000).map(() => user('x')))),
+    ],
+    ['1,000 branches', (session) => pLimit(50).map(range(1000), (at) => session.fork(`f${at}`))],
+  ])('a session that grows past %s leaves Redis, and is served from the log', async (_, grow) => {
+    const session = await started([user('MARK')]);
+    await grow(session);
+    await until('its window is empty', () => !textIn(redis).includes('MARK'));
+    await session.append([user('MARK')]);
+    expect(await isServedFromRedis(session)).toBe(false);
+    expect(textIn(redis).length).toBeLessThan(1000);
+  });
+
+  test('a session takes at most 64 MiB of Redis, and a context over 16 MiB is read from the log', async () => {
+    const session = await started();
+    const [key] = windowsIn(redis).filter((one) => redis.cli('HEXISTS', one, 'active') === '1');
+    await session.fork('small');
+    const large = () => session.append(range(10).map(() => user('x'.repeat(1_000_000))));
+    for (let round = 0; round < 8; round++) {
+      await projected(redis, await large());
+      if (round === 1) await session.fork('large');
+    }
+    await projected(redis, await session.append([user('last')]));
+    const megabytes = Number(redis.cli('HGET', key, 'bytes')) / 2 ** 20;
+    expect(Math.floor(megabytes)).toBe(64);
+    expect(Number(redis.cli('HLEN', key))).toBeLessThan(90);
+    expect(await isServedFromRedis(session, '?ref=small')).toBe(true);
+    expect(await isServedFromRedis(session, '?ref=large')).toBe(false);
+  });
+
+  test('a rebuild that would be too large for one write leaves no outdated branch behind', async () => {
+    const session = await started();
+    const unaware = await deployment.serve({ REDIS_URL: '' });
+    for (const at of range(5)) {
+      await session
+        .on(unaware.api)
+        .call('PUT', 'state', { state: { system: `${at}`.repeat(900_000) } });
+      await session.on(unaware.api).fork(`f${at}`);
+    }
+    await unaware.stop();
+    await projected(redis, await session.fork('last'));
+    expect(textIn(redis).length).toBeLessThan(10_000);
+    expect(await isServedFromRedis(session, '?ref=main')).toBe(false);
   });
 
   test.each([
@@ -222,11 +310,6 @@ describeWithRedis.each([
       expect((await reader.api.send('GET', '/ready')).status).toBe(200);
 
       await mend();
-      await until(
-        'the catalog is in Redis',
-        async () => (await reader.api.get('/v1/projections')).catalog.store === 'redis',
-      );
-      expect(await listed()).toEqual(['meanwhile']);
       expect(await isServedFromRedis(await started())).toBe(true);
     },
   );
@@ -296,6 +379,24 @@ describeWithRedis('windows in Redis', () => {
     }
   });
 
+  test('a wrong or missing password for a cluster stops the start, and the right one does not', async () => {
+    const cluster = ['--cluster-enabled', 'yes', '--cluster-port', `${await freePort()}`];
+    const node = await startRedis([...cluster, '--requirepass', 'right']);
+    const cli = (...args) => node.cli('-a', 'right', ...args);
+    cli('CLUSTER', 'ADDSLOTSRANGE', '0', '16383');
+    await until('the cluster is whole', () => cli('CLUSTER', 'INFO').includes('state:ok'));
+    const start = (login, others = '') =>
+      new Deployment({
+        REDIS_URL: `redis+cluster://${login}${new URL(node.url).host}${others}`,
+      }).run(['sessions']);
+    for (const wrong of [[''], [':s3cret@'], [':s3cret@', `,127.0.0.1:${await freePort()}`]]) {
+      const { code, stderr } = await start(...wrong);
+      expect([code, stderr]).toEqual([2, expect.stringContaining('ANABRANCH_REDIS_URL')]);
+      expect(stderr).not.toContain('s3cret');
+    }
+    expect((await start(':right@')).code).toBe(0);
+  });
+
   test('work on a cluster of three', async () => {
     const nodes = [];
     for (const at of range(3)) {
@@ -324,9 +425,7 @@ describeWithRedis('windows in Redis', () => {
     expect(await reader.api.metric(HITS)).toBe(30);
     expect(await reader.api.all('/v1/sessions')).toHaveLength(30);
 
-    expect((await reader.api.send('POST', '/v1/projections/rebuild')).json.catalog.store).toBe(
-      'redis',
-    );
+    await reader.api.send('POST', '/v1/projections/rebuild');
     expect(counts()).toEqual([0, 0, 0]);
   });
 });

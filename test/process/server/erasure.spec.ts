@@ -26,7 +26,10 @@ test('after a delete, its text is in no answer, no Redis key and no SQLite file,
   function stored() {
     if (!redis) return bytesIn(deployment.folder);
     redis.cli('SAVE');
-    return readFileSync(`${redis.cli('CONFIG', 'GET', 'dir').split('\n')[1]}/dump.rdb`);
+    return Buffer.concat([
+      bytesIn(deployment.folder),
+      readFileSync(`${redis.cli('CONFIG', 'GET', 'dir').split('\n')[1]}/dump.rdb`),
+    ]);
   }
   const answers = async () =>
     (await Promise.all(servers.map((one) => everyAnswer(one, 'doomed')))).join();

@@ -1,12 +1,18 @@
 import { Module, type DynamicModule, type Provider } from '@nestjs/common';
 import { Catalog, Windows } from '#projections';
 import { EventFeed, type SessionStore } from '#session-store';
-import { logFailure } from '../platform/operations/logger.js';
+import { logFailure, logger } from '../platform/operations/logger.js';
 import { Metrics } from '../platform/operations/metrics.js';
 import type { Settings } from '../platform/settings/settings.js';
 import { SESSION_STORE } from '../platform/storage/storage.module.js';
 import type { Stores } from '../platform/storage/stores.js';
 import { ContextWindowProjection } from './context-window.projection.js';
+
+/** In a fleet, another instance can answer a list while a new one reads the log. A lone process has to wait. */
+const FLEET_WAIT_MS = 10_000;
+
+const onTemporary = (detail: string): void =>
+  logger.warn({ detail }, 'The data folder cannot be written, so the catalog is a temporary file');
 
 /**
  * Provides the `Catalog`, and `Windows` if there is a Redis. The catalog has no event handler, because it must hold
@@ -14,8 +20,10 @@ import { ContextWindowProjection } from './context-window.projection.js';
  */
 @Module({})
 export class ProjectionsModule {
-  static on({ data, windowIdleMs }: Settings, { redis }: Stores): DynamicModule {
-    const catalog = (feed: EventFeed): Catalog => new Catalog(feed, data, redis);
+  static on({ data, esdb, isServer, windowIdleMs }: Settings, { redis }: Stores): DynamicModule {
+    const maxWaitMs = esdb && isServer ? FLEET_WAIT_MS : Infinity;
+    const catalog = (feed: EventFeed): Catalog =>
+      new Catalog(feed, { folder: data, maxWaitMs, onTemporary });
     const providers: Provider[] = [{ provide: Catalog, useFactory: catalog, inject: [EventFeed] }];
     if (redis) {
       const useFactory = (store: SessionStore, metrics: Metrics): Windows =>

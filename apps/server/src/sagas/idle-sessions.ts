@@ -38,8 +38,9 @@ export class IdleSessions extends Sweeper {
   /** Returns the number of sessions that the rule was applied to. */
   private async apply(rule: IdleRule, limit: number): Promise<number> {
     const { defaults } = this.settings.instance;
-    const keys = await this.catalog.query((view) =>
-      idleSessions(view, rule, { defaults, now: Date.now(), limit }),
+    const keys = await this.catalog.query(
+      (view) => idleSessions(view, rule, { defaults, now: Date.now(), limit }),
+      { maxWaitMs: Infinity },
     );
     let applied = 0;
     for (const key of keys) {

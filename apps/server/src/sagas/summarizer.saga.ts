@@ -38,7 +38,9 @@ export class SummarizerSaga extends Sweeper {
     events.pipe(ofType(EventsCommitted), mergeMap(commandsFor));
 
   protected async sweep(): Promise<void> {
-    for (const [key, job] of await this.catalog.query((view) => dueJobs(view, Date.now())))
-      void this.commands.execute(new Summarize(fromServer(key, job)));
+    const due = await this.catalog.query((view) => dueJobs(view, Date.now()), {
+      maxWaitMs: Infinity,
+    });
+    for (const [key, job] of due) void this.commands.execute(new Summarize(fromServer(key, job)));
   }
 }

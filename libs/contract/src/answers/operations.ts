@@ -17,7 +17,9 @@ export const operationAnswers = {
   Projections: z.object({
     redis: z.enum(['up', 'down', 'not configured']),
     catalog: z.object({
-      store: z.enum(['redis', 'embedded']),
+      store: z
+        .enum(['redis', 'embedded'])
+        .describe('Always `embedded`. Earlier releases also answer `redis`.'),
       events: count.describe('The number of events that the catalog has processed.'),
       progress: z.number().describe('Roughly the share of the log that is processed, from 0 to 1.'),
       eventsBehind: count.describe(

@@ -1,18 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { EventFeed } from '#session-store';
-import { RedisAway, type RedisLink } from '../redis/redis-link.js';
-import { CatalogStores } from './catalog-stores.js';
+import { Problem } from '#domain';
+import { sessionStream, type EventFeed } from '#session-store';
+import { openCatalogFile } from './catalog-file.js';
 import * as table from './layout.js';
 import type { Progress } from './layout.js';
 import { project } from './projection.js';
 import type { CatalogView, Read, Rows } from './rows.js';
 
-/** Thrown when the catalog's stored log position is unexpected: Redis lost the rows, or another instance advanced them. */
+/** Thrown when the catalog's stored log position is unexpected, because another process has advanced or cleared it. */
 class Moved extends Error {}
 
+export interface CatalogOptions {
+  readonly folder: string;
+  /** How long a query waits for the catalog to catch up, before it is refused as `unavailable`. */
+  readonly maxWaitMs: number;
+  /** Called if the folder cannot be written, so that the catalog lasts only as long as this process. */
+  readonly onTemporary: (reason: string) => void;
+}
+
 export interface CatalogStatus {
-  readonly store: Rows['name'];
   readonly events: number;
   /** The share of the log that has been projected, from 0 to 1. */
   readonly progress: number;
@@ -35,7 +42,7 @@ async function progressIn(rows: Rows): Promise<{ text?: string; progress?: Progr
   return { text: row?.value, progress: row && table.progress.valueOf(row) };
 }
 
-/** Makes a row reader that also checks the catalog's log position each time, so that lost rows are not taken as absent. */
+/** Makes a row reader that also checks the catalog's log position each time, so that cleared rows are not taken as absent. */
 function readerOf(rows: Rows, isAsExpected: (progress: Progress) => boolean): Read {
   return async (ranges) => {
     if (ranges.length === 0) return [];
@@ -45,39 +52,52 @@ function readerOf(rows: Rows, isAsExpected: (progress: Progress) => boolean): Re
   };
 }
 
-/** The indexes across sessions. Any instance may update them, since rows commit together with their log position. */
+/**
+ * The indexes across sessions, in a SQLite file that follows the log. Any process that shares the data folder may
+ * update the file, since rows commit together with their log position.
+ */
 export class Catalog {
-  /** When this instance last saw that the catalog had reached the end of the log. */
+  /** When this process last saw that the catalog had reached the end of the log. */
   caughtUpAt = Date.now();
-  private readonly stores: CatalogStores;
+  /** Whether this process has brought the catalog to the end of the log at least once. */
+  hasCaughtUp = false;
+  private file: Promise<Rows> | undefined;
+  private isClosed = false;
   private running: Promise<unknown> = Promise.resolve();
   private next: Promise<Step | undefined> | undefined;
 
   constructor(
     private readonly feed: EventFeed,
-    folder: string,
-    redis?: RedisLink,
-  ) {
-    this.stores = new CatalogStores(() => feed.identity(), folder, redis);
-  }
+    private readonly options: CatalogOptions,
+  ) {}
 
-  /** Catches up with the log and runs `work`. Runs it again if the catalog is cleared or Redis fails meanwhile. */
-  async query<Result>(work: (view: CatalogView) => Promise<Result>): Promise<Result> {
+  /** Catches up with the log and runs `work`. Runs it again if the catalog is cleared meanwhile. */
+  async query<Result>(
+    work: (view: CatalogView) => Promise<Result>,
+    { maxWaitMs }: Pick<CatalogOptions, 'maxWaitMs'> = this.options,
+  ): Promise<Result> {
+    const deadline = Date.now() + maxWaitMs;
     for (let tries = 0; ; tries++) {
       if (tries > 0) await nextTurn();
       const step = await this.step();
-      if (!step?.atEnd) continue;
-      const { rows, progress: reached } = step;
-      const read = readerOf(
-        rows,
-        (now) => now.build === reached.build && now.events >= reached.events,
-      );
+      if (!step) continue;
+      const { rows, progress: reached, atEnd } = step;
+      if (!atEnd && Date.now() > deadline) throw await this.stillBuilding(reached);
+      if (!atEnd) continue;
+      const { build, events } = reached;
+      const read = readerOf(rows, (now) => now.build === build && now.events >= events);
       try {
-        return await work({ read, rows });
+        return await work({ read, rows, build });
       } catch (error) {
-        if (!(error instanceof Moved || error instanceof RedisAway)) throw error;
+        if (!(error instanceof Moved)) throw error;
       }
     }
+  }
+
+  /** Whether the catalog has any rows of this key. It does not catch up with the log first. */
+  async mentions(key: string): Promise<boolean> {
+    const stream = table.streams.one(table.shortName(sessionStream(key)));
+    return (await (await this.rows()).read([stream])).flat().length > 0;
   }
 
   /** Reports how far the catalog is behind the log, after catching up for at most `workMs`. */
@@ -85,18 +105,12 @@ export class Catalog {
     const deadline = Date.now() + workMs;
     while (Date.now() < deadline && !(await this.step())?.atEnd) await nextTurn();
 
-    const rows = await this.stores.current();
-    const stored = await progressIn(rows).catch((error: unknown) => {
-      if (!(error instanceof RedisAway)) throw error;
-    });
-    if (!stored) return this.status();
-    const { cursor, events } = stored.progress ?? newBuild();
+    const { cursor, events } = (await progressIn(await this.rows())).progress ?? newBuild();
     const ahead = await this.feed.after(cursor);
     const oldest = ahead.events[0]?.event.time;
     const upToDate = ahead.atEnd && oldest === undefined;
     const known = cursor !== undefined && !ahead.restarted;
     return {
-      store: rows.name,
       events: known ? events : 0,
       progress: upToDate ? 1 : known ? await this.feed.shareBefore(cursor) : 0,
       eventsBehind: ahead.events.length,
@@ -106,12 +120,32 @@ export class Catalog {
   }
 
   async clear(): Promise<void> {
-    const rows = await this.stores.current();
-    await rows.commit({ clear: true, rows: new Map() });
+    await (await this.rows()).commit({ cleared: [''], rows: new Map() });
   }
 
-  close(): Promise<void> {
-    return this.stores.close();
+  async close(): Promise<void> {
+    const { file } = this;
+    [this.file, this.isClosed] = [undefined, true];
+    (await file?.catch(() => undefined))?.close();
+  }
+
+  private async rows(): Promise<Rows> {
+    const identity = await this.feed.identity();
+    if (this.isClosed)
+      throw new Problem('unavailable', 'Anabranch is stopping. Try another instance.');
+    const { folder, onTemporary } = this.options;
+    return (this.file ??= openCatalogFile(folder, identity, onTemporary).catch((error: unknown) => {
+      this.file = undefined;
+      throw error;
+    }));
+  }
+
+  private async stillBuilding({ cursor }: Progress): Promise<Problem> {
+    const share = cursor === undefined ? 0 : await this.feed.shareBefore(cursor);
+    return new Problem(
+      'unavailable',
+      `This instance is building its catalog, and has read ${Math.floor(share * 100)}% of the log. Try again later, or try another instance.`,
+    );
   }
 
   /** Applies the event log's next page to the catalog. Concurrent callers share one run. Undefined means "try again". */
@@ -119,7 +153,7 @@ export class Catalog {
     return (this.next ??= this.running.then(() => {
       this.next = undefined;
       const step = this.projectNextPage().catch((error: unknown) => {
-        if (error instanceof Moved || error instanceof RedisAway) return undefined;
+        if (error instanceof Moved) return undefined;
         throw error;
       });
       this.running = step.catch(() => undefined);
@@ -128,9 +162,10 @@ export class Catalog {
   }
 
   private async projectNextPage(): Promise<Step> {
-    const rows = await this.stores.current();
+    const rows = await this.rows();
     const stored = await progressIn(rows);
-    const { events, cursor, atEnd, restarted } = await this.feed.after(stored.progress?.cursor);
+    const page = await this.feed.after(stored.progress?.cursor);
+    const { events, cursor, atEnd, restarted } = page;
     const before = restarted ? undefined : stored.progress;
     let progress = before ?? newBuild();
 
@@ -138,13 +173,14 @@ export class Catalog {
       const read: Read = before
         ? readerOf(rows, (now) => now.build === before.build && now.cursor === before.cursor)
         : (ranges) => Promise.resolve(ranges.map(() => []));
-      const changes = await project(events, read);
+      const changes = await project(page, progress.events, read);
       progress = { ...progress, cursor, events: progress.events + events.length };
-      changes.set(...table.progress.row([], progress));
+      changes.rows.set(...table.progress.row([], progress));
       const guard = { key: table.progress.key(), value: stored.text };
-      if (!(await rows.commit({ guard, clear: !before, rows: changes }))) throw new Moved();
+      const cleared = before ? changes.cleared : [''];
+      if (!(await rows.commit({ guard, cleared, rows: changes.rows }))) throw new Moved();
     }
-    if (atEnd) this.caughtUpAt = Date.now();
+    if (atEnd) [this.caughtUpAt, this.hasCaughtUp] = [Date.now(), true];
     return { rows, progress, atEnd };
   }
 }

@@ -11,10 +11,11 @@ import type {
   Labels,
   SessionDetails,
 } from '#domain';
+import type { LargeWrite } from '#session-store';
 import type { Range, Row } from './rows.js';
 
 /** Raise this number when the layout changes. A new catalog is then built from the log. */
-export const CATALOG_VERSION = 4;
+export const CATALOG_VERSION = 5;
 
 const TERMINATOR = '\x01';
 
@@ -25,6 +26,15 @@ export interface SessionSummary {
   readonly branchCount: number;
   readonly revision: number;
   readonly updatedAt: string;
+}
+
+export interface Deletion {
+  readonly key: string;
+  /** The number of times that the key has been deleted, including this time. */
+  readonly incarnation: number;
+  readonly revision: number;
+  readonly hash: string;
+  readonly time: string;
 }
 
 export interface Progress {
@@ -66,7 +76,10 @@ class Table<Parts extends readonly string[], Value> {
 export const progress = new Table<[], Progress>('@');
 export const sessions = new Table<[key: string], SessionSummary>('S');
 /** Maps a stream to its session's key. Events before the revision `since` belong to a deleted session. */
-export const streams = new Table<[stream: string], { key: string; since: number }>('K');
+export const streams = new Table<
+  [stream: string],
+  { key: string; since: number; incarnation: number }
+>('K');
 export const labels = new Table<[term: string, key: string], 0>('L');
 export const checkpoints = new Table<[key: string, name: string], Checkpoint>('C');
 /** The unfinished jobs. The value is the time at which a worker's lease ends, or 0 if no worker has the job. */
@@ -80,6 +93,10 @@ export const idle = new Table<
 >('I');
 /** Deleted sessions whose stored data has not been removed yet. */
 export const purges = new Table<[stream: string, revision: string], { key: string }>('P');
+/** Every deletion. The rows are kept, because Redis can come back from a snapshot that has a deleted session's windows. */
+export const deletions = new Table<[place: string], Deletion>('D');
+/** The writes that have stored chunks, until it is known whether a session owns those chunks. */
+export const largeWrites = new Table<[time: string, stream: string], LargeWrite>('W');
 export const audit = new Table<
   [type: EventType, time: string, stream: string, revision: string],
   [actor: string, branch: string | null, ...others: string[]]

@@ -97,26 +97,3 @@ export async function dueJobs(
   }
   return due;
 }
-
-/** Calls `purge` for each deleted session whose data may remain. If it returns true, removes the session's last rows. */
-export async function purgeDeletions(
-  view: CatalogView,
-  purge: (key: string) => Promise<boolean>,
-): Promise<void> {
-  const remove = (keys: readonly string[]): Promise<boolean> =>
-    view.rows.commit({ rows: new Map(keys.map((key) => [key, undefined])) });
-
-  for await (const deletion of rowsUnder(view, table.purges.startingWith())) {
-    if (!(await purge(table.purges.valueOf(deletion).key))) continue;
-    const [stream, deletedAt] = table.purges.partsOf(deletion);
-    const keys: string[] = [];
-    for await (const row of rowsUnder(view, table.auditByStream.key(stream))) {
-      const [, revision] = table.auditByStream.partsOf(row);
-      if (revision >= deletedAt) break;
-      keys.push(row.key, table.audit.key(...table.auditByStream.valueOf(row), stream, revision));
-      if (keys.length >= PAGE) await remove(keys.splice(0));
-    }
-    await remove([...keys, deletion.key]);
-    view.rows.scrub?.();
-  }
-}

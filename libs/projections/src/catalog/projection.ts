@@ -9,27 +9,40 @@ import {
   needsWorker,
   type SessionEvent,
 } from '#domain';
-import type { FeedEvent } from '#session-store';
+import { chunkStream, type EventPage, type FeedEvent } from '#session-store';
 import { timeRowsOf } from './activity.js';
 import * as table from './layout.js';
 import { labelTerms, shortName, sortable, type SessionSummary } from './layout.js';
 import type { Read } from './rows.js';
 
-const NO_LIMIT = 2 ** 31;
+interface PageChanges {
+  readonly cleared: readonly string[];
+  readonly rows: Map<string, string | undefined>;
+}
 
-/** Returns the changes that a page of events makes to the catalog's rows. An undefined value removes a row. */
+/** Returns the changes that a page of the log makes to the catalog's rows. `first` counts the events before the page. */
 export async function project(
-  events: readonly FeedEvent[],
+  { events, largeWrites }: EventPage,
+  first: number,
   read: Read,
-): Promise<Map<string, string | undefined>> {
+): Promise<PageChanges> {
   const pending = new PendingChanges(read);
   await pending.load([...new Set(events.map(({ stream }) => shortName(stream)))]);
-  for (const { stream, event } of events) await pending.apply(shortName(stream), event);
-  return pending.finish();
+  for (const [at, event] of events.entries()) pending.apply(event, first + at);
+  const changes = pending.finish();
+  for (const write of largeWrites) {
+    const parts: [string, string] = [
+      sortable(write.time),
+      chunkStream(write.key, write.incarnation),
+    ];
+    changes.rows.set(...table.largeWrites.row(parts, write));
+  }
+  return changes;
 }
 
 class PendingChanges {
   private readonly rows = new Map<string, string | undefined>();
+  private readonly cleared: string[] = [];
   /** The sessions that exist, by stream, as of the last event applied. */
   private readonly sessions = new Map<string, SessionSummary>();
   /** The keys that those sessions had in the `recent` and `idle` tables before this page. */
@@ -54,20 +67,25 @@ class PendingChanges {
     }
   }
 
-  async apply(stream: string, event: SessionEvent): Promise<void> {
+  apply({ stream: name, event, hash }: FeedEvent, place: number): void {
+    const stream = shortName(name);
     const { revision, time: updatedAt } = event;
     const before = this.sessions.get(stream);
     if (event.type === 'SessionDeleted') {
-      if (before) await this.remove(stream, before);
-      const { key } = event.data;
+      if (before) this.remove(stream, before);
+      const { key, earlier } = event.data;
+      const incarnation = earlier.length + 1;
       this.known.add(stream);
-      this.put(table.streams.row([stream], { key, since: revision }));
+      this.put(table.streams.row([stream], { key, since: revision, incarnation }));
+      const deletion = { key, incarnation, revision, hash, time: event.time };
+      this.put(table.deletions.row([sortable(place)], deletion));
       this.put(table.purges.row([stream, sortable(revision)], { key }));
     } else {
       const key = event.type === 'SessionCreated' ? event.data.key : before?.key;
       // EventStoreDB's scavenging can remove a deleted session's first event and leave later ones.
       if (key === undefined) return;
-      if (!this.known.has(stream)) this.put(table.streams.row([stream], { key, since: 0 }));
+      if (!this.known.has(stream))
+        this.put(table.streams.row([stream], { key, since: 0, incarnation: 0 }));
       const details = detailsAfter(before?.details, event);
       const activity = activityAfter(before?.activity, event);
       const branchCount = (before?.branchCount ?? 1) + Number(event.type === 'BranchForked');
@@ -79,14 +97,14 @@ class PendingChanges {
     this.audit(stream, event);
   }
 
-  finish(): Map<string, string | undefined> {
+  finish(): PageChanges {
     for (const session of this.sessions.values()) {
       this.put(table.sessions.row([session.key], session));
       for (const key of timeRowsOf(session))
         if (!this.timeRows.delete(key)) this.rows.set(key, '0');
     }
     for (const outdated of this.timeRows) this.rows.set(outdated, undefined);
-    return this.rows;
+    return { cleared: this.cleared, rows: this.rows };
   }
 
   private applyToLists(key: string, event: SessionEvent): void {
@@ -129,14 +147,14 @@ class PendingChanges {
   }
 
   /** Removes a deleted session's rows. Its many audit rows are only filtered out of queries until a later purge. */
-  private async remove(stream: string, session: SessionSummary): Promise<void> {
+  private remove(stream: string, session: SessionSummary): void {
     this.sessions.delete(stream);
     this.rows.set(table.sessions.key(session.key), undefined);
     this.relabel(session);
     const prefixes = [table.checkpoints.key(session.key), table.jobs.key(session.key)];
-    const stored = await this.read(prefixes.map((prefix) => ({ prefix, limit: NO_LIMIT })));
-    for (const key of [...stored.flat().map((row) => row.key), ...this.rows.keys()]) {
-      if (prefixes.some((prefix) => key.startsWith(prefix))) this.rows.set(key, undefined);
+    this.cleared.push(...prefixes);
+    for (const key of this.rows.keys()) {
+      if (prefixes.some((prefix) => key.startsWith(prefix))) this.rows.delete(key);
     }
   }
 

@@ -1,3 +1,13 @@
+import { rm } from 'node:fs/promises';
+import { Problem } from '#domain';
+import { Database, isDamaged, outsideCauseOf } from '#sqlite';
+
+const SCHEMA =
+  'CREATE TABLE IF NOT EXISTS rows (key BLOB PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID';
+
+/** With an empty file name, SQLite opens a private temporary database and deletes it on closing. */
+export const TEMPORARY = '';
+
 /** A row of the catalog. Neither the key nor the value may contain NUL or a lone surrogate. */
 export interface Row {
   readonly key: string;
@@ -14,20 +24,10 @@ export interface Range {
 export interface Changes {
   /** The commit is refused unless the row `key` has this value. An undefined value means that it must be absent. */
   readonly guard?: { readonly key: string; readonly value: string | undefined };
-  /** Removes every row before the new ones are written. */
-  readonly clear?: boolean;
+  /** Every row whose key begins with one of these prefixes is removed before the new rows are written. */
+  readonly cleared?: readonly string[];
   /** The new values by key. An undefined value removes the row. */
   readonly rows: ReadonlyMap<string, string | undefined>;
-}
-
-/** A key-value store that is ordered by the UTF-8 bytes of its keys. Each call is atomic. */
-export interface Rows {
-  readonly name: 'embedded' | 'redis';
-  read(ranges: readonly Range[]): Promise<Row[][]>;
-  /** Applies the changes, or returns false if the guard does not match. */
-  commit(changes: Changes): Promise<boolean>;
-  /** Erases leftover copies of removed rows, such as those in SQLite's write-ahead log. */
-  scrub?(): void;
 }
 
 export type Read = (ranges: readonly Range[]) => Promise<Row[][]>;
@@ -36,14 +36,102 @@ export type Read = (ranges: readonly Range[]) => Promise<Row[][]>;
 export interface CatalogView {
   readonly read: Read;
   readonly rows: Rows;
+  /** A random id that changes each time the catalog is rebuilt from the start of the log. */
+  readonly build: string;
 }
 
 /** Returns a range's inclusive start and exclusive end. The end uses 0xff, which never occurs in UTF-8. */
-export function boundsOf({ prefix, after }: Range): { from: Buffer; below: Buffer } {
+function boundsOf(prefix: string, after?: string): [from: Buffer, below: Buffer] {
   const start = Buffer.from(prefix);
   const next = after === undefined ? start : Buffer.from(`${after}\x01`);
-  return {
-    from: next.compare(start) > 0 ? next : start,
-    below: Buffer.concat([start, Buffer.from([0xff])]),
-  };
+  return [next.compare(start) > 0 ? next : start, Buffer.concat([start, Buffer.from([0xff])])];
+}
+
+function failure(file: string, error: unknown): Problem {
+  const cause = outsideCauseOf(error);
+  let advice = `If this lasts, stop Anabranch and delete ${file}: it is rebuilt from the log.`;
+  if (cause) advice = `It is in ${file}, and catches up once that is mended.`;
+  if (file === TEMPORARY) advice = 'Check that the folder for temporary files has room.';
+  const reason = cause ?? (error as Error).message;
+  return new Problem('unavailable', `The catalog failed: ${reason}. ${advice}`);
+}
+
+async function openDatabase(file: string): Promise<Database> {
+  const database = await Database.open(file, { synchronous: 'NORMAL' });
+  await database.whenUnlocked(() => database.exec(SCHEMA));
+  return database;
+}
+
+/** A SQLite table of keys and values, ordered by the UTF-8 bytes of the keys. Each call is atomic. */
+export class Rows {
+  private constructor(
+    private readonly database: Database,
+    private readonly file: string,
+  ) {}
+
+  static async open(file: string): Promise<Rows> {
+    try {
+      const database = await openDatabase(file).catch(async (error: unknown) => {
+        if (!isDamaged(error)) throw error;
+        for (const suffix of ['', '-wal', '-shm']) await rm(file + suffix, { force: true });
+        return openDatabase(file);
+      });
+      return new Rows(database, file);
+    } catch (error) {
+      throw failure(file, error);
+    }
+  }
+
+  read(ranges: readonly Range[]): Promise<Row[][]> {
+    const sql = `
+      SELECT CAST(key AS TEXT) AS key, value FROM rows
+      WHERE rows.key >= ? AND rows.key < ? ORDER BY rows.key LIMIT ?`;
+    return this.transaction('read', () =>
+      ranges.map(({ prefix, after, limit }) =>
+        this.database.sql<Row>(sql).all(...boundsOf(prefix, after), limit),
+      ),
+    );
+  }
+
+  /** Applies the changes, or returns false if the guard does not match. */
+  commit({ guard, cleared = [], rows }: Changes): Promise<boolean> {
+    return this.transaction('write', () => {
+      const select = this.database.sql<Row>('SELECT value FROM rows WHERE key = CAST(? AS BLOB)');
+      if (guard && select.get(guard.key)?.value !== guard.value) return false;
+      for (const prefix of cleared) {
+        // SQLite empties a whole table much faster if the statement has no condition.
+        if (prefix === '') this.database.exec('DELETE FROM rows');
+        else
+          this.database.sql('DELETE FROM rows WHERE key >= ? AND key < ?').run(...boundsOf(prefix));
+      }
+      const put = this.database.sql('INSERT OR REPLACE INTO rows VALUES (CAST(? AS BLOB), ?)');
+      const remove = this.database.sql('DELETE FROM rows WHERE key = CAST(? AS BLOB)');
+      for (const [key, value] of rows) {
+        if (value === undefined) remove.run(key);
+        else put.run(key, value);
+      }
+      return true;
+    });
+  }
+
+  async remove(keys: readonly string[]): Promise<void> {
+    await this.commit({ rows: new Map(keys.map((key) => [key, undefined])) });
+  }
+
+  /** Erases the copies of removed rows that are left in SQLite's write-ahead log. */
+  scrub(): void {
+    this.database.emptyWriteAheadLog();
+  }
+
+  close(): void {
+    this.database.close();
+  }
+
+  private async transaction<Result>(kind: 'read' | 'write', work: () => Result): Promise<Result> {
+    try {
+      return await this.database.transaction(work, kind);
+    } catch (error) {
+      throw failure(this.file, error);
+    }
+  }
 }

@@ -83,15 +83,18 @@ export class RedisLink {
           retryStrategy: reconnectAfter,
         });
     const link = new RedisLink(client, onChange);
-    await once(client, 'ready', { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(
-      (error: unknown) => {
-        const { message } = error as Error;
-        if (!DENIED.test(message) && !NO_SUCH_DATABASE.test(message)) return;
-        link.close();
-        throw new Error(`Redis answered "${message}"`);
-      },
+    // A cluster's own error says only that no node gave it the slots. The reasons come as `node error` events.
+    const errors: Error[] = [];
+    const note = (error: unknown): void => void errors.push(error as Error);
+    client.on('node error', note);
+    await once(client, 'ready', { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(note);
+    client.off('node error', note);
+    const refusal = errors.find(
+      ({ message }) => DENIED.test(message) || NO_SUCH_DATABASE.test(message),
     );
-    return link;
+    if (!refusal) return link;
+    link.close();
+    throw new Error(`Redis answered "${refusal.message}"`);
   }
 
   get isUp(): boolean {

@@ -4,6 +4,7 @@
 // from the end of the block before it, and a branch's field holds the changes since its last block. So
 // this file knows nothing of compactions, rewinds or edits, and a fork or an append writes one small field.
 
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import {
   atDepth,
   contextChanges,
@@ -24,6 +25,23 @@ const BLOCK_ENTRIES = 16;
 
 /** The most messages that one Redis hash field may list. A branch that needs more, as after an early edit, is not cached. */
 const MAX_MESSAGES_PER_FIELD = 1000;
+
+/** A session with more entries or branches than this is not cached, since each update looks at every branch. */
+const MAX_ENTRIES = 20_000;
+const MAX_BRANCHES = 1000;
+
+/** The most blocks that a path of a cached session can have, counting the changes after its last one. */
+export const MAX_BLOCKS = MAX_ENTRIES / BLOCK_ENTRIES + 1;
+
+/** The most bytes of message lists and states that one write to Redis carries, or one read returns. */
+export const MAX_SKELETON_BYTES = 4 * 1024 * 1024;
+
+/** The event loop gets a turn after about this many entries, branches and messages have been looked at. */
+const STEPS_PER_TURN = 500;
+const BYTES_PER_ITEM = 40;
+
+export const isCacheable = ({ entries, branches }: Session): boolean =>
+  entries.size <= MAX_ENTRIES && branches.size <= MAX_BRANCHES;
 
 type Item = [
   entry: EntryId,
@@ -71,47 +89,78 @@ function branchText(branch: Branch): string | undefined {
   return changes && [stateField(head), JSON.stringify(facts), changes].join('\n');
 }
 
-export interface SkeletonChanges {
-  readonly set: Map<string, string>;
-  /** The Redis hash fields that must be set to an agent's state, each with the entry to read that state from. */
-  readonly states: ReadonlyMap<string, Entry>;
-  readonly remove: readonly string[];
+/** The fields of one write to Redis. An empty value removes its field. */
+class Fields {
+  readonly values = new Map<string, string>();
+  private bytes = 0;
+  private steps = 0;
+
+  get isFull(): boolean {
+    return this.bytes > MAX_SKELETON_BYTES;
+  }
+
+  set(field: string, value: string): void {
+    this.values.set(field, value);
+    this.bytes += Buffer.byteLength(value);
+    this.steps += value.length / BYTES_PER_ITEM;
+  }
+
+  /** Counts a step of work, and returns a promise to wait for if it is time to let other work run. */
+  step(): Promise<void> | undefined {
+    if (++this.steps < STEPS_PER_TURN) return undefined;
+    this.steps = 0;
+    return nextTurn();
+  }
 }
 
-/** The Redis hash fields to set and remove to bring a session's cached contexts up from revision `from` (-1 if not cached). */
-export function skeletonChanges(session: Session, from: number): SkeletonChanges {
-  const set = new Map<string, string>();
+/**
+ * Returns the Redis hash fields that bring a session's cached contexts up from revision `from` (-1 if not cached), or
+ * undefined if they are too large. An empty value removes its field. `stateOf` returns undefined for too large a state.
+ */
+export async function skeletonChanges(
+  session: Session,
+  from: number,
+  stateOf: (entry: Entry) => Promise<string | undefined>,
+): Promise<Map<string, string> | undefined> {
+  if (!isCacheable(session)) return undefined;
+  const fields = new Fields();
   const states = new Map<string, Entry>();
   const unused = new Set<string>();
-  const tooLong: string[] = [];
-  if (session.details) set.set('active', session.details.activeBranch);
+  if (session.details) fields.set('active', session.details.activeBranch);
 
-  for (let at = session.entries.size - 1; at >= 0; at--) {
+  for (let at = session.entries.size - 1; at >= 0 && !fields.isFull; at--) {
     const entry = session.entries.get(at);
     if (!entry?.parent || entry.stamp.revision <= from) break;
     const block =
       entry.depth % BLOCK_ENTRIES === 0 && changesText(entry, entry.depth - BLOCK_ENTRIES);
-    if (block) set.set(`p:${entry.id}`, block);
+    if (block) fields.set(`p:${entry.id}`, block);
+    await fields.step();
   }
   for (const branch of session.branches.values()) {
+    if (fields.isFull) return undefined;
+    await fields.step();
     const { head, stamp } = branch.move;
     if (stamp.revision <= from) continue;
-    const text = branchText(branch);
-    if (text === undefined) tooLong.push(`b:${branch.name}`);
-    else set.set(`b:${branch.name}`, text);
+    fields.set(`b:${branch.name}`, branchText(branch) ?? '');
     const earlier = moveAt(branch, from)?.head;
     if (earlier && earlier.path.state === head.path.state) continue;
     states.set(stateField(head), head);
     if (earlier) unused.add(stateField(earlier));
   }
-  if (states.size > 0) {
-    for (const branch of session.branches.values()) {
-      unused.delete(stateField(branch.move.head));
-      const earlier = moveAt(branch, from)?.head;
-      if (earlier) states.delete(stateField(earlier));
-    }
+  for (const branch of states.size > 0 ? session.branches.values() : []) {
+    await fields.step();
+    unused.delete(stateField(branch.move.head));
+    const earlier = moveAt(branch, from)?.head;
+    if (earlier) states.delete(stateField(earlier));
   }
-  return { set, states, remove: [...unused, ...tooLong] };
+  for (const field of unused) fields.set(field, '');
+  for (const [field, entry] of states) {
+    if (fields.isFull) return undefined;
+    const state = await stateOf(entry);
+    if (state !== undefined) fields.set(field, state);
+    await fields.step();
+  }
+  return fields.isFull ? undefined : fields.values;
 }
 
 /** Rebuilds a context's list of messages from its `[keep, items]` changes, which are read from Redis newest first. */

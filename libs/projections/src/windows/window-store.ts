@@ -1,9 +1,19 @@
 import type { BodyRef, ContextFacts } from '#domain';
+import type { Deletion } from '../catalog/layout.js';
 import { keysOf, type RedisLink, type Script } from '../redis/redis-link.js';
-import { bodyField, messagesIn, WINDOWS_VERSION, type WindowMessage } from './skeleton.js';
+import {
+  bodyField,
+  MAX_BLOCKS,
+  MAX_SKELETON_BYTES,
+  messagesIn,
+  WINDOWS_VERSION,
+  type WindowMessage,
+} from './skeleton.js';
 
 /** Larger bodies and states are always read from the log, because copying one would block Redis for other clients. */
 export const LARGEST_VALUE = 1024 * 1024;
+/** A session's hash takes no more bodies once they add up to this. Its field `bytes` counts them. */
+const MAX_SESSION_BYTES = 64 * LARGEST_VALUE;
 const BYTES_PER_CALL = 4 * LARGEST_VALUE;
 const FIELDS_PER_CALL = 4000;
 
@@ -25,8 +35,13 @@ const WRITE: Script = {
         else redis.call('HSET', key, ARGV[at], ARGV[at + 1]) end
       end
     end
-    if redis.call('HGET', key, 'life') == incarnation then
-      for at = firstBody, #ARGV, 2 do redis.call('HSET', key, ARGV[at], ARGV[at + 1]) end
+    if firstBody <= #ARGV and redis.call('HGET', key, 'life') == incarnation then
+      local bytes = tonumber(redis.call('HGET', key, 'bytes') or 0)
+      for at = firstBody, #ARGV, 2 do
+        if bytes >= ${MAX_SESSION_BYTES} then break end
+        bytes = bytes + #ARGV[at + 1] * redis.call('HSETNX', key, ARGV[at], ARGV[at + 1])
+      end
+      redis.call('HSET', key, 'bytes', bytes)
     end
     redis.call('PEXPIRE', key, ARGV[1])
     return cursor`,
@@ -41,7 +56,11 @@ const READ: Script = {
     local state, facts, block = string.match(branch, '^(.-)\\n(.-)\\n(.*)$')
     local found = { get('mark'), facts, get(state) }
     if not found[3] then return false end
-    while block do
+    local bytes = 0
+    for _ = 1, ${MAX_BLOCKS} do
+      if not block then break end
+      bytes = bytes + #block
+      if bytes > ${MAX_SKELETON_BYTES} then break end
       local space = string.find(block, ' ', 1, true)
       found[#found + 1] = string.sub(block, space + 1)
       local before = string.sub(block, 1, space - 1)
@@ -50,6 +69,22 @@ const READ: Script = {
     end
     return false`,
 };
+
+// A Lua script that removes a hash from before a deletion. ARGV holds the key's deletion count, and for a recent deletion
+// a `mark` and an expiry to leave in the hash's place, which stop a write that is still on its way. A full Redis may refuse those.
+const FORGET: Script = {
+  name: 'forgetWindow',
+  lua: `
+    local incarnation = redis.call('HGET', KEYS[1], 'life')
+    if incarnation and tonumber(incarnation) >= tonumber(ARGV[1]) then return end
+    if incarnation then redis.call('UNLINK', KEYS[1]) end
+    if not ARGV[2] then return end
+    redis.pcall('HSET', KEYS[1], 'mark', ARGV[2], 'life', ARGV[1])
+    redis.call('PEXPIRE', KEYS[1], ARGV[3])`,
+};
+
+/** How long after a deletion an update from before it may still reach Redis. */
+const LATE_WRITES_MS = 600_000;
 
 /** Identifies the last event that has been applied to a session's cached contexts in Redis. */
 export interface Cursor {
@@ -67,6 +102,13 @@ export interface StoredWindow {
 export interface StoredBody {
   readonly ref: BodyRef;
   readonly content: Uint8Array;
+}
+
+export interface CachedBodies {
+  /** The text of each message, or null where Redis lacks it. */
+  readonly bodies: readonly (Buffer | null)[];
+  /** False if the session's hash takes no more bodies. */
+  readonly hasRoom: boolean;
 }
 
 export interface WindowWrite {
@@ -126,8 +168,7 @@ export class WindowStore {
         ]),
       ]);
 
-    const small = write.bodies.filter(({ ref }) => ref.bytes <= LARGEST_VALUE);
-    const [first = [], ...rest] = inBatches(small, ({ ref }) => ref.bytes);
+    const [first = [], ...rest] = inBatches(write.bodies, ({ ref }) => ref.bytes);
     const head = [
       cursorText(expected),
       cursorText(cursor),
@@ -153,28 +194,33 @@ export class WindowStore {
     };
   }
 
-  /** Returns the cached text of each message, or null where Redis lacks it. It also resets the expiry of the session's key. */
-  async bodies(stream: string, refs: readonly BodyRef[]): Promise<(Buffer | null)[]> {
+  /** Reads the cached text of messages. It also resets the expiry of the session's key. */
+  async bodies(stream: string, refs: readonly BodyRef[]): Promise<CachedBodies> {
     const key = await this.keyOf(stream);
     const found: (Buffer | null)[][] = [];
+    let hasRoom = true;
     for (const batch of inBatches(refs, ({ bytes }) => Math.min(bytes, LARGEST_VALUE))) {
-      const [bodies] = await this.redis.use((client) =>
+      const [[bytes, ...bodies]] = await this.redis.use((client) =>
         Promise.all([
-          client.hmgetBuffer(key, ...batch.map(bodyField)),
+          client.hmgetBuffer(key, 'bytes', ...batch.map(bodyField)),
           client.pexpire(key, this.idleMs),
         ]),
       );
       found.push(bodies);
+      hasRoom = Number(bytes?.toString() ?? 0) < MAX_SESSION_BYTES;
     }
-    return found.flat();
+    return { bodies: found.flat(), hasRoom };
   }
 
   async clear(): Promise<void> {
     await this.redis.removeKeys(await this.prefix());
   }
 
-  /** Removes what an earlier release cached for a session, which would otherwise stay until it expires. */
-  async removeOlderVersions(stream: string): Promise<void> {
+  /** Removes what any release cached for a session before a deletion. A session created since then keeps its windows. */
+  async forget(stream: string, deletion: Deletion): Promise<void> {
+    const isRecent = Date.now() - Date.parse(deletion.time) < LATE_WRITES_MS;
+    const marker = isRecent ? [cursorText(deletion), this.idleMs] : [];
+    await this.redis.run(FORGET, await this.keyOf(stream), [deletion.incarnation, ...marker]);
     for (let version = 1; version < WINDOWS_VERSION; version++) {
       const key = await this.keyOf(stream, version);
       await this.redis.use((client) => client.unlink(key));

@@ -1,5 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { locateBodies, required, revisionOf, type NewEvent } from '#domain';
+import pLimit from 'p-limit';
+import {
+  locateBodies,
+  required,
+  revisionOf,
+  type Entry,
+  type NewEvent,
+  type Session,
+} from '#domain';
 import { sessionStream, type Head, type SessionStore } from '#session-store';
 import { skeletonChanges } from './skeleton.js';
 import { LARGEST_VALUE, type Cursor, type StoredBody, type WindowStore } from './window-store.js';
@@ -8,6 +16,12 @@ const TRIES = 4;
 /** When more sessions than this are being updated in Redis, each pauses between updates, so that more are combined. */
 const BUSY_SESSIONS = 16;
 const REST_MS = 200;
+const UPDATES_AT_ONCE = 16;
+/** Updates past these limits are dropped, or lose their bodies. That is safe: the cache catches up at its next use. */
+const MAX_WAITING_SESSIONS = 1000;
+const MAX_WAITING_BYTES = 32 * 1024 * 1024;
+/** Roughly the memory that a waiting body takes besides its text. */
+const BYTES_PER_BODY = 250;
 
 interface Update {
   /** The last event that the session's cache in Redis has probably applied. */
@@ -15,6 +29,18 @@ interface Update {
   readonly head: Head;
   readonly bodies: readonly StoredBody[];
 }
+
+const bytesOf = (bodies: readonly StoredBody[]): number =>
+  bodies.reduce((sum, { ref }) => sum + ref.bytes + BYTES_PER_BODY, 0);
+
+/** Copies a body that is a small part of a large buffer, which it would otherwise keep in memory. */
+const detached = ({ ref, content }: StoredBody): StoredBody => ({
+  ref,
+  content:
+    content.buffer.byteLength > 2 * content.length + Buffer.poolSize
+      ? Buffer.from(content)
+      : content,
+});
 
 function combined(first: Update, second: Update): Update {
   const { head } =
@@ -25,7 +51,7 @@ function combined(first: Update, second: Update): Update {
   return { expected: first.expected, head, bodies };
 }
 
-export function cursorOf({ session, hash }: Head): Cursor | undefined {
+function cursorOf({ session, hash }: Head): Cursor | undefined {
   return session.last && { revision: revisionOf(session), hash };
 }
 
@@ -51,6 +77,9 @@ export function messageBodiesOf(event: NewEvent): StoredBody[] {
 export class WindowUpdater {
   private readonly waiting = new Map<string, Update>();
   private readonly running = new Map<string, Promise<void>>();
+  private readonly limit = pLimit(UPDATES_AT_ONCE);
+  /** The memory of the bodies in waiting and running updates. */
+  private heldBytes = 0;
 
   constructor(
     private readonly sessions: Pick<SessionStore, 'loader' | 'events' | 'bodies'>,
@@ -62,8 +91,14 @@ export class WindowUpdater {
   request(before: Head, head: Head, bodies: StoredBody[]): void {
     const { key } = head.session;
     const waiting = this.waiting.get(key);
-    const update = { expected: cursorOf(before), head, bodies };
-    this.waiting.set(key, waiting ? combined(waiting, update) : update);
+    const isDeletion = head.session.deletions.length > before.session.deletions.length;
+    if (!waiting && !isDeletion && this.waiting.size >= MAX_WAITING_SESSIONS) return;
+    const small = bodies.filter(({ ref }) => ref.bytes <= LARGEST_VALUE);
+    const fits = this.heldBytes + bytesOf(small) <= MAX_WAITING_BYTES;
+    const added = { expected: cursorOf(before), head, bodies: fits ? small.map(detached) : [] };
+    const update = waiting ? combined(waiting, added) : added;
+    this.heldBytes += bytesOf(update.bodies) - bytesOf(waiting?.bodies ?? []);
+    this.waiting.set(key, update);
     if (!this.running.has(key)) this.running.set(key, this.drain(key));
   }
 
@@ -71,8 +106,8 @@ export class WindowUpdater {
     await Promise.all(this.running.values());
   }
 
-  /** Updates a session's cached contexts. Returns true if they are now at the session's revision or a later one. */
-  async apply({ expected: guess, head, bodies }: Update): Promise<boolean> {
+  /** Brings a session's cached contexts to the session's revision, unless they are at a later one. */
+  private async apply({ expected: guess, head, bodies }: Update): Promise<void> {
     const { session } = head;
     const cursor = required(cursorOf(head), 'event');
     const deletedAt = session.deletions.at(-1)?.revision ?? -1;
@@ -81,31 +116,33 @@ export class WindowUpdater {
 
     for (let tries = 0; tries < TRIES; tries++) {
       const from = isInLog && expected && expected.revision >= deletedAt ? expected.revision : -1;
-      const { set, states, remove } = skeletonChanges(session, from);
-      for (const [field, entry] of states) {
-        const state = await this.sessions.bodies.stateAt(session, entry);
-        if (state.length <= LARGEST_VALUE) set.set(field, state);
-      }
+      const fields = await skeletonChanges(session, from, (entry) => this.stateOf(session, entry));
       const stored = await this.store.write(sessionStream(session.key), {
         expected,
         cursor,
-        clear: from === -1,
+        // Changes that are too large empty the hash. Readers take a missing field as a miss, but would trust an outdated one.
+        clear: from === -1 || !fields,
         incarnation: session.deletions.length,
-        fields: [...set, ...remove.map((field) => [field, ''] as const)],
-        bodies,
+        fields: [...(fields ?? [])],
+        bodies: fields ? bodies : [],
       });
       if (stored?.hash === cursor.hash) {
         if (tries > 0 && from === -1) await this.undoIfDeleted(head, cursor);
-        return true;
+        return;
       }
 
       // If the event log lacks the last event that the cache applied, the cache predates a deletion or a restored backup.
       const [event] = stored ? await this.sessions.events.at(session.key, [stored.revision]) : [];
       isInLog = event !== undefined && event.hash === stored?.hash;
-      if (isInLog && stored && stored.revision > cursor.revision) return true;
+      if (isInLog && stored && stored.revision > cursor.revision) return;
       expected = stored;
     }
-    return false;
+  }
+
+  private async stateOf(session: Session, entry: Entry): Promise<string | undefined> {
+    if ((entry.path.state?.body.bytes ?? 0) > LARGEST_VALUE) return undefined;
+    const state = await this.sessions.bodies.stateAt(session, entry);
+    return state.length <= LARGEST_VALUE ? state : undefined;
   }
 
   /** Removes a window that was rebuilt just after its session was deleted, which can happen if Redis evicted the hash. */
@@ -117,9 +154,13 @@ export class WindowUpdater {
   }
 
   private async drain(key: string): Promise<void> {
-    for (let update = this.waiting.get(key); update; update = this.waiting.get(key)) {
-      this.waiting.delete(key);
-      await this.apply(update).catch(this.onFailure);
+    while (this.waiting.has(key)) {
+      await this.limit(async () => {
+        const update = required(this.waiting.get(key), 'update');
+        this.waiting.delete(key);
+        await this.apply(update).catch(this.onFailure);
+        this.heldBytes -= bytesOf(update.bodies);
+      });
       if (this.running.size > BUSY_SESSIONS) await sleep(REST_MS);
     }
     this.running.delete(key);

@@ -1,12 +1,25 @@
 import { branchOf, required, type BodyRef, type ContextFacts, type SessionEvent } from '#domain';
 import { sessionStream, type Commit, type Head, type SessionStore } from '#session-store';
+import type { CatalogView } from '../catalog/rows.js';
 import { RedisAway, type RedisLink } from '../redis/redis-link.js';
-import type { WindowMessage } from './skeleton.js';
-import { LARGEST_VALUE, WindowStore, type StoredWindow } from './window-store.js';
-import { cursorOf, messageBodiesOf, WindowUpdater } from './window-updater.js';
+import { DeletedWindows } from './deleted-windows.js';
+import { isCacheable, type WindowMessage } from './skeleton.js';
+import {
+  LARGEST_VALUE,
+  WindowStore,
+  type CachedBodies,
+  type StoredWindow,
+} from './window-store.js';
+import { messageBodiesOf, WindowUpdater } from './window-updater.js';
 
 /** A cached context that is more events behind the log than this is treated as stale, without checking those events. */
 const MAX_EVENTS_BEHIND = 32;
+
+/** A read of more bytes of bodies than this goes to the log, since a read from Redis holds all its bodies at once. */
+const MAX_READ_BYTES = 16 * 1024 * 1024;
+
+const isTooLarge = (refs: readonly BodyRef[]): boolean =>
+  refs.reduce((sum, { bytes }) => sum + bytes, 0) > MAX_READ_BYTES;
 
 /** A context with all that an answer needs, whether it came from Redis or from a loaded session. */
 export interface ContextWindow {
@@ -34,6 +47,7 @@ function ignoreOutage(error: unknown): undefined {
 export class Windows {
   private readonly store: WindowStore;
   private readonly updater: WindowUpdater;
+  private readonly deleted: DeletedWindows;
 
   constructor(
     private readonly sessions: Pick<SessionStore, 'loader' | 'events' | 'bodies'>,
@@ -41,13 +55,18 @@ export class Windows {
     private readonly options: WindowOptions,
   ) {
     this.store = new WindowStore(redis, options.identity, options.idleMs);
+    this.deleted = new DeletedWindows(redis, this.store, options.identity);
     this.updater = new WindowUpdater(sessions, this.store, (error) => {
       if (!(error instanceof RedisAway)) options.onFailure(error);
     });
   }
 
   project({ before, after, events }: Commit): void {
-    if (!this.redis.takesWrites) return;
+    // A full Redis still takes a deletion.
+    const isDeletion = after.session.deletions.length > before.session.deletions.length;
+    if (!(isDeletion ? this.redis.isUp : this.redis.takesWrites)) return;
+    // The commit that makes a session too large empties its hash, and later ones leave Redis alone.
+    if (!isCacheable(before.session) && !isCacheable(after.session)) return;
     const deletedAt = after.session.deletions.at(-1)?.revision ?? -1;
     const sinceDeletion = events.filter(({ revision }) => revision > deletedAt);
     this.updater.request(before, after, sinceDeletion.flatMap(messageBodiesOf));
@@ -63,25 +82,22 @@ export class Windows {
 
   /** Reads bodies from Redis, or else from the event log, and caches them. `catchUp` also updates the cached message lists. */
   async bodies(head: Head, refs: readonly BodyRef[], catchUp: boolean): Promise<Uint8Array[]> {
-    const cached = await this.cached(head.session.key, refs);
+    if (!isCacheable(head.session) || isTooLarge(refs))
+      return this.sessions.bodies.bytes(head.session, refs);
+    const { bodies: cached, hasRoom } = await this.cached(head.session.key, refs);
     const missing = refs.filter((_, at) => !cached[at]);
     const read = await this.sessions.bodies.bytes(head.session, missing);
-    const fresh = missing.map((ref, at) => ({ ref, content: required(read[at], 'body') }));
-    if (
-      this.redis.takesWrites &&
-      (catchUp || missing.some(({ bytes }) => bytes <= LARGEST_VALUE))
-    ) {
+    const fresh = (hasRoom ? missing : [])
+      .map((ref, at) => ({ ref, content: required(read[at], 'body') }))
+      .filter(({ ref }) => ref.bytes <= LARGEST_VALUE);
+    if (this.redis.takesWrites && (catchUp || fresh.length > 0))
       this.updater.request(head, head, fresh);
-    }
     return filledIn(refs, cached, read);
   }
 
-  /** Removes a deleted session's windows. Returns false if Redis may still have some of its data. */
-  async forget(key: string): Promise<boolean> {
-    const head = await this.sessions.loader.head(key);
-    const update = { expected: cursorOf(head), head, bodies: [] };
-    const removed = this.store.removeOlderVersions(sessionStream(key));
-    return (await removed.then(() => this.updater.apply(update)).catch(ignoreOutage)) ?? false;
+  /** Removes from Redis what it still has of the sessions that the catalog lists as deleted. Does nothing during an outage. */
+  async forgetDeleted(view: CatalogView): Promise<void> {
+    await this.deleted.sweep(view).catch(ignoreOutage);
   }
 
   /** Removes all windows. Each is rebuilt when its session is next used. */
@@ -99,7 +115,8 @@ export class Windows {
     isOfActive: boolean,
   ): Promise<ContextWindow | undefined> {
     const refs = window.messages.map(({ body }) => body);
-    const [revision, cached] = await Promise.all([
+    if (isTooLarge(refs)) return undefined;
+    const [revision, { bodies: cached }] = await Promise.all([
       this.revisionIfCurrent(key, window, isOfActive),
       this.cached(key, refs),
     ]);
@@ -135,9 +152,10 @@ export class Windows {
       : undefined;
   }
 
-  private async cached(key: string, refs: readonly BodyRef[]): Promise<(Uint8Array | null)[]> {
-    const cached = (await this.store.bodies(sessionStream(key), refs).catch(ignoreOutage)) ?? [];
-    const hits = cached.filter((body) => body !== null).length;
+  private async cached(key: string, refs: readonly BodyRef[]): Promise<CachedBodies> {
+    const read = await this.store.bodies(sessionStream(key), refs).catch(ignoreOutage);
+    const cached = read ?? { bodies: [], hasRoom: false };
+    const hits = cached.bodies.filter((body) => body !== null).length;
     this.options.onRead('body', 'hit', hits);
     this.options.onRead('body', 'miss', refs.length - hits);
     return cached;

@@ -1,21 +1,32 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Problem } from '#domain';
-import { LogError, type EventLog, type OnWrite } from '#event-log';
-import { Chunks, MissingData } from '../records/chunks.js';
-import type { Envelope } from '../records/envelope.js';
+import { LogError, type EventLog, type FeedPage, type OnWrite } from '#event-log';
+import { Chunks, largeWriteIn, MissingData, sizeLimitOf } from '../records/chunks.js';
+import type { LargeWrite } from '../records/chunks.js';
+import { readHeader, type Envelope } from '../records/envelope.js';
 import { rethrowAsProblem, toProblem } from '../records/log-problems.js';
 import { RecordReader, type StoredEvent } from '../records/record-reader.js';
-import { SESSION_STREAMS } from '../records/streams.js';
+import { CHUNK_STREAMS, SESSION_STREAMS, sessionStream } from '../records/streams.js';
 
-const PAGE = 1000;
+const RECORDS_PER_PAGE = 1000;
+/** A page ends once its events have this many bytes. Only a page of a single command can have more than twice as many. */
+const BYTES_PER_PAGE = 2 * 1024 * 1024;
+/** The log limits a read by its number of records alone, and each record's header can have 500 kB. */
+const MAX_RECORDS_PER_READ = 100;
+
+type FeedRecord = FeedPage['records'][number];
 
 export interface FeedEvent {
   /** Identifies the session, because only `SessionCreated` and `SessionDeleted` events contain its key. */
   readonly stream: string;
   readonly event: Envelope;
+  readonly hash: string;
 }
 
 export interface EventPage {
   readonly events: readonly FeedEvent[];
+  /** One item for each chunk in this part of the log. The event that refers to a chunk comes later, or never. */
+  readonly largeWrites: readonly LargeWrite[];
   readonly cursor: string | undefined;
   readonly atEnd: boolean;
   /** True if the cursor was from another log, so that this page starts from the beginning. */
@@ -25,9 +36,23 @@ export interface EventPage {
 const withImportedKey = ({ event, frame: { key } }: StoredEvent): Envelope =>
   key === undefined ? event : ({ ...event, data: { ...event.data, key } } as Envelope);
 
+/** Returns at least the size of a record's event, without reading the event's chunks. */
+function eventBytes({ stream, header }: FeedRecord): number {
+  // An envelope that is in chunks leaves the header's second line empty.
+  if (!stream.startsWith(SESSION_STREAMS) || !header.endsWith('\n')) return header.length;
+  try {
+    const { envelope } = readHeader(header).frame;
+    return envelope ? sizeLimitOf(envelope) : header.length;
+  } catch {
+    return header.length;
+  }
+}
+
 /** The events of all sessions in the order of their writing, for projections. */
 export class EventFeed {
   private readonly reader: RecordReader;
+  /** Shrinks where the log has large events, and grows again after them. */
+  private recordsPerRead = MAX_RECORDS_PER_READ;
 
   constructor(private readonly log: EventLog) {
     this.reader = new RecordReader(log, new Chunks(log));
@@ -45,16 +70,19 @@ export class EventFeed {
     return this.log.watch(SESSION_STREAMS, onWrite, signal);
   }
 
+  /** Returns the hash of a session's event, or says that a deletion has removed it, or that the log ends before it. */
+  async hashAt(key: string, revision: number): Promise<{ hash: string } | 'deleted' | 'absent'> {
+    const stream = sessionStream(key);
+    const [record] = await this.log.fetchHeads(stream, [revision]).catch(rethrowAsProblem);
+    if (record) return { hash: readHeader(record.header).frame.hash };
+    const last = await this.log.lastRevision(stream).catch(rethrowAsProblem);
+    return last > revision ? 'deleted' : 'absent';
+  }
+
   /** Returns the page after a cursor. A page never ends in the middle of a command's events. */
   async after(cursor: string | undefined): Promise<EventPage> {
     try {
-      let page = await this.page(cursor, PAGE);
-      const events = [...page.events];
-      while (!page.atEnd && page.events.length > 0 && !page.events.at(-1)?.event.end) {
-        page = await this.page(page.cursor, 1);
-        events.push(...page.events);
-      }
-      return { ...page, events, restarted: false };
+      return await this.page(cursor);
     } catch (error) {
       const isForeign = error instanceof LogError && error.kind === 'unknown_cursor';
       if (!isForeign || cursor === undefined) throw toProblem(error);
@@ -62,24 +90,49 @@ export class EventFeed {
     }
   }
 
-  private async page(
-    after: string | undefined,
-    limit: number,
-  ): Promise<Omit<EventPage, 'restarted'>> {
-    const { records, cursor, atEnd } = await this.log.feed(SESSION_STREAMS, after, limit);
+  private async page(after: string | undefined): Promise<EventPage> {
     const events: FeedEvent[] = [];
-    for (const record of records) {
-      try {
-        events.push({
-          stream: record.stream,
-          event: withImportedKey(await this.reader.decode(record)),
-        });
-      } catch (error) {
-        // Skip the event, so that one deleted or unreadable session does not stop the catalog for all the others.
-        // Reading that session directly reports the error.
-        if (!(error instanceof MissingData || error instanceof Problem)) throw error;
+    const largeWrites: LargeWrite[] = [];
+    let [cursor, records, bytes] = [after, 0, 0];
+    const isFull = (): boolean => records >= RECORDS_PER_PAGE || bytes >= BYTES_PER_PAGE;
+
+    for (;;) {
+      // A full page takes only the rest of its last command.
+      const limit = isFull() ? 1 : this.recordsPerRead;
+      const read = await this.log.feed('', cursor, limit);
+      const size = read.records.reduce((sum, record) => sum + eventBytes(record), 0);
+      if (limit > 1 && size > BYTES_PER_PAGE) {
+        this.recordsPerRead = Math.ceil(limit / 4);
+        await nextTurn();
+        continue;
       }
+      // Reads that hold nothing of a session say nothing of the size of the next events, so growth is gradual.
+      if (!isFull() && size < BYTES_PER_PAGE / 2)
+        this.recordsPerRead = Math.min(limit + Math.ceil(limit / 4), MAX_RECORDS_PER_READ);
+
+      let last: FeedEvent | undefined;
+      for (const record of read.records) {
+        const write = record.stream.startsWith(CHUNK_STREAMS) && largeWriteIn(record.header);
+        if (write) largeWrites.push(write);
+        last = record.stream.startsWith(SESSION_STREAMS) ? await this.decode(record) : undefined;
+        if (last) events.push(last);
+      }
+      [cursor, records, bytes] = [read.cursor, records + limit, bytes + size];
+      if (read.atEnd || (isFull() && (!last || last.event.end)))
+        return { events, largeWrites, cursor, atEnd: read.atEnd, restarted: false };
+      await nextTurn();
     }
-    return { events, cursor, atEnd };
+  }
+
+  private async decode(record: FeedRecord): Promise<FeedEvent | undefined> {
+    try {
+      const stored = await this.reader.decode(record);
+      return { stream: record.stream, event: withImportedKey(stored), hash: stored.hash };
+    } catch (error) {
+      // Skip the event, so that one deleted or unreadable session does not stop the catalog for all the others.
+      // Reading that session directly reports the error.
+      if (error instanceof MissingData || error instanceof Problem) return undefined;
+      throw error;
+    }
   }
 }

@@ -10,15 +10,40 @@ const TRIES_PER_CHUNK = 200;
 /** Thrown when data that a record refers to is gone: its session has just been deleted, or the store is damaged. */
 export class MissingData extends Error {}
 
+/** The header of a command's chunks. If the command is never committed, nothing else says whose chunks they are. */
+export interface LargeWrite {
+  readonly key: string;
+  /** The number of times that the key had been deleted. */
+  readonly incarnation: number;
+  /** When the write began, in milliseconds since 1970. */
+  readonly time: number;
+}
+
+/** Reads a chunk's header. Returns undefined if it is empty or damaged. */
+export function largeWriteIn(header: string): LargeWrite | undefined {
+  try {
+    const { key, incarnation, time } = JSON.parse(header) as Record<string, unknown>;
+    const isValid =
+      typeof key === 'string' && typeof incarnation === 'number' && typeof time === 'number';
+    return isValid ? { key, incarnation, time } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The most bytes that these chunks can hold. */
+export const sizeLimitOf = ({ revisions }: ChunkRef): number => revisions.length * CHUNK_BYTES;
+
 /** Stores bytes that are too large for one record, as chunks in a stream beside the session's. */
 export class Chunks {
   constructor(private readonly log: EventLog) {}
 
-  async write(stream: string, bytes: Uint8Array): Promise<ChunkRef> {
+  async write(stream: string, bytes: Uint8Array, owner?: LargeWrite): Promise<ChunkRef> {
+    const header = owner ? JSON.stringify(owner) : '';
     const revisions: number[] = [];
     for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
       const chunk = bytes.subarray(start, start + CHUNK_BYTES);
-      revisions.push(await this.push(stream, chunk, revisions.at(-1)));
+      revisions.push(await this.push(stream, header, chunk, revisions.at(-1)));
     }
     return { stream, revisions };
   }
@@ -58,12 +83,17 @@ export class Chunks {
     if (last === NO_STREAM) return;
     // Truncation keeps a stream's last record, so an empty record is appended first if necessary.
     const [record] = await this.log.fetch(stream, [last]);
-    const end = record?.payload.length === 0 ? last : await this.push(stream, new Uint8Array());
+    const end = record?.payload.length === 0 ? last : await this.push(stream, '', new Uint8Array());
     await this.log.truncate(stream, end);
   }
 
-  private async push(stream: string, payload: Uint8Array, probablyLast?: number): Promise<number> {
-    const record = { id: randomUUID(), type: 'Chunk', header: '', payload };
+  private async push(
+    stream: string,
+    header: string,
+    payload: Uint8Array,
+    probablyLast?: number,
+  ): Promise<number> {
+    const record = { id: randomUUID(), type: 'Chunk', header, payload };
     try {
       for (let tries = 0; tries < TRIES_PER_CHUNK; tries++) {
         const last =

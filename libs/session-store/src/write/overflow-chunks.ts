@@ -12,11 +12,13 @@ export class OverflowChunks {
 
   /** Stores the bytes, unless an earlier try of this command has stored them already. */
   async store({ key, deletions }: Session, content: Uint8Array): Promise<ChunkRef> {
-    const name = `${deletions.length} ${sha256(content)}`;
-    this.incarnations.add(deletions.length);
+    const incarnation = deletions.length;
+    const name = `${incarnation} ${sha256(content)}`;
+    this.incarnations.add(incarnation);
+    const owner = { key, incarnation, time: Date.now() };
     const ref =
       this.stored.get(name) ??
-      (await this.chunks.write(chunkStream(key, deletions.length), content));
+      (await this.chunks.write(chunkStream(key, incarnation), content, owner));
     this.stored.set(name, ref);
     return ref;
   }

@@ -7,13 +7,13 @@ import { unlessForbidden } from '../../waiting.js';
 const percent = (share: number): string => `${Math.floor(share * 100)}%`;
 
 function renderStatus({ redis, catalog }: Projections): string[] {
-  const { store, events, progress, eventsBehind, lagSeconds, upToDate } = catalog;
+  const { events, progress, eventsBehind, lagSeconds, upToDate } = catalog;
   const lag = upToDate
     ? 'none'
     : `${lagSeconds.toFixed(1)} s, and at least ${counted(eventsBehind, 'event')}`;
   return [
     `Redis    ${redis === 'down' ? colors.red('down: reads go to the event log') : redis}`,
-    `Catalog  ${store === 'redis' ? 'in Redis' : 'embedded'}, ${counted(events, 'event')}, ${percent(progress)} of the log`,
+    `Catalog  ${counted(events, 'event')}, ${percent(progress)} of the log`,
     `Lag      ${lag}`,
   ];
 }

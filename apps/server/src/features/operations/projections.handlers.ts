@@ -35,7 +35,10 @@ export class GetProjectionsHandler implements IQueryHandler<GetProjections> {
     // A rebuilt catalog can have rows of deleted sessions, whose events stay in the log until it is scavenged.
     if (waitSeconds > 0 && catalog.upToDate) await this.deleted.purgeNow();
     const { redis } = this.stores;
-    return { redis: redis ? (redis.takesWrites ? 'up' : 'down') : 'not configured', catalog };
+    return {
+      redis: redis ? (redis.takesWrites ? 'up' : 'down') : 'not configured',
+      catalog: { store: 'embedded', ...catalog },
+    };
   }
 }
 

@@ -1,51 +1,98 @@
 import { Injectable, Optional } from '@nestjs/common';
-import { Catalog, purgeDeletions, Windows } from '#projections';
+import { CommandBus } from '@nestjs/cqrs';
+import { Catalog, purgeDeletions, removeAbandonedWrites, Windows } from '#projections';
 import { SessionPurger } from '#session-store';
+import { fromServer } from '../../platform/cqrs/bus.js';
 import { logFailure } from '../../platform/operations/logger.js';
 import { Sweeper } from '../../platform/operations/sweeper.js';
 import { Settings } from '../../platform/settings/settings.js';
+import { DiscardWrite } from './discard-write.command.js';
 
 const MAX_WAIT_MS = 2000;
+/** A large write that has created no session after this long is taken to have been cut short by a crash. */
+const ABANDONED_AFTER_MS = 3_600_000;
 
-/** Removes the data of deleted sessions, including those whose removal a crash cut short. */
+/** Returns whether the work succeeded. A failure is only logged, since a later sweep repeats the work. */
+const attempt = (work: Promise<unknown>): Promise<boolean> =>
+  work.then(
+    () => true,
+    (error: unknown) => {
+      logFailure('Removing a deleted session', error);
+      return false;
+    },
+  );
+
+/**
+ * Removes the data of deleted sessions from the log, from this data folder and from Redis, whichever process
+ * deleted them. It also removes what a crash in a session's first write has left in the log.
+ */
 @Injectable()
 export class DeletedSessions extends Sweeper {
+  private running: Promise<unknown> = Promise.resolve();
+  private next: Promise<void> | undefined;
+
   constructor(
     private readonly purger: SessionPurger,
     private readonly catalog: Catalog,
+    private readonly commands: CommandBus,
     settings: Settings,
     @Optional() private readonly windows?: Windows,
   ) {
     super('Looking for deleted sessions', settings);
   }
 
-  /** Never throws: the session already counts as deleted, and a later sweep removes any data that this one leaves. */
-  async purgeNow(): Promise<void> {
+  /**
+   * Removes the data of all deleted sessions, beginning with `key`, which need not wait for the catalog. It never
+   * throws: the sessions already count as deleted, and a later sweep removes any data that this one leaves.
+   */
+  async purgeNow(key?: string): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
     await new Promise((resolve) => {
       // A server stops waiting after a while, because the catalog may be in the middle of a rebuild.
       if (this.settings.isServer) timer = setTimeout(resolve, MAX_WAIT_MS);
-      void this.sweep()
-        .catch((error: unknown) => logFailure('Removing a deleted session', error))
-        .then(resolve);
+      void attempt(key === undefined ? this.sweep() : this.purgeAndSweep(key)).then(resolve);
     });
     clearTimeout(timer);
   }
 
+  /** The command line has no loop of sweeps, so it sweeps once if the command has brought the catalog up to date. */
+  override async beforeApplicationShutdown(): Promise<void> {
+    await super.beforeApplicationShutdown();
+    if (!this.settings.isServer && this.catalog.hasCaughtUp) await attempt(this.sweep());
+  }
+
+  /** Sweeps run one at a time, and callers that wait share the next one. */
   protected sweep(): Promise<void> {
-    const { purger, catalog, windows } = this;
-    return catalog.query((view) =>
-      purgeDeletions(view, async (key) => {
-        try {
-          await purger.purge(key);
-          const forgotten = (await windows?.forget(key)) ?? true;
-          // True marks the purge as done. While Redis is down, that is safe: the catalog in Redis will repeat the purge.
-          return forgotten || view.rows.name !== 'redis';
-        } catch (error) {
-          logFailure('Removing a deleted session', error);
-          return false;
-        }
-      }),
+    return (this.next ??= this.running.then(() => {
+      this.next = undefined;
+      const sweep = this.removeAll();
+      this.running = sweep.catch(() => undefined);
+      return sweep;
+    }));
+  }
+
+  private async purgeAndSweep(key: string): Promise<void> {
+    await this.purger.purge(key);
+    // A command does not read a fleet's whole log for a catalog that has nothing of the session.
+    const { isServer, esdb } = this.settings;
+    if (isServer || !esdb || (await this.catalog.mentions(key))) await this.sweep();
+  }
+
+  private removeAll(): Promise<void> {
+    const { purger, catalog, commands, windows } = this;
+    return catalog.query(
+      async (view) => {
+        await windows?.forgetDeleted(view);
+        await purgeDeletions(view, (key) => attempt(purger.purge(key)));
+        await removeAbandonedWrites(view, Date.now() - ABANDONED_AFTER_MS, ({ key, incarnation }) =>
+          attempt(
+            commands
+              .execute(new DiscardWrite(fromServer(key, incarnation)))
+              .then(() => purger.purge(key)),
+          ),
+        );
+      },
+      { maxWaitMs: Infinity },
     );
   }
 }

@@ -59,7 +59,7 @@ export class DeleteSessionHandler implements ICommandHandler<DeleteSession> {
 
   execute({ input }: DeleteSession): Promise<Answer<'Written'>> {
     return this.writer.execute(input, deleteSession, async ({ session }) => {
-      await this.deleted.purgeNow();
+      await this.deleted.purgeNow(input.key);
       return { revision: revisionOf(session) };
     });
   }

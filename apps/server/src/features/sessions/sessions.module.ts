@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { DeletedSessions } from './deleted-sessions.js';
+import { DiscardWriteHandler } from './discard-write.command.js';
 import {
   ApplyIdleRuleHandler,
   CloseSessionHandler,
@@ -17,6 +18,7 @@ import { GetSessionHandler, ListSessionsHandler } from './sessions.queries.js';
     CloseSessionHandler,
     DeleteSessionHandler,
     ApplyIdleRuleHandler,
+    DiscardWriteHandler,
     GetSessionHandler,
     ListSessionsHandler,
   ],

@@ -19,7 +19,7 @@ export abstract class Sweeper implements OnApplicationBootstrap, BeforeApplicati
   }
 
   /** Does not wait for a running sweep, which is safe to interrupt and can take minutes while the catalog is rebuilt. */
-  beforeApplicationShutdown(): void {
+  beforeApplicationShutdown(): Promise<void> | void {
     this.stopping.abort();
   }
 

@@ -1,0 +1,63 @@
+import { sessionStream } from '#session-store';
+import { deletionsAfter } from '../catalog/removals.js';
+import type { CatalogView } from '../catalog/rows.js';
+import { keysOf, type RedisLink } from '../redis/redis-link.js';
+import type { WindowStore } from './window-store.js';
+
+const DELETIONS_AT_ONCE = 200;
+/** The expiry of a catalog's position in Redis, so that those of replaced instances do not pile up. */
+const POSITION_KEPT_MS = 7 * 24 * 3_600_000;
+
+/** Catalogs up to this version were kept in Redis, without an expiry. */
+const LAST_CATALOG_IN_REDIS = 4;
+const OLD_CATALOG_KEPT_MS = 3_600_000;
+const OLD_CATALOG_CHECK_MS = 60_000;
+
+/**
+ * Removes the data of deleted sessions from Redis. How far it has got in the catalog's list of deletions is stored
+ * in Redis itself, so a Redis that comes back from an old snapshot also asks for the later deletions again.
+ */
+export class DeletedWindows {
+  private oldCatalogsCheckedAt = 0;
+
+  constructor(
+    private readonly redis: RedisLink,
+    private readonly store: WindowStore,
+    private readonly identity: () => Promise<string>,
+  ) {}
+
+  async sweep(view: CatalogView): Promise<void> {
+    const prefix = keysOf(await this.identity());
+    await this.expireOldCatalogs(prefix);
+
+    const key = `${prefix}deletions:${view.build}`;
+    const stored = await this.redis.use((client) => client.get(key));
+    let place = stored === null ? undefined : Number(stored);
+    for (;;) {
+      const deletions = await deletionsAfter(view, place, DELETIONS_AT_ONCE);
+      await Promise.all(deletions.map((one) => this.store.forget(sessionStream(one.key), one)));
+      const reached = deletions.at(-1)?.place;
+      if (reached === undefined) return;
+      place = reached;
+      // A full Redis refuses the position, which must not keep the remaining deletions from freeing its memory.
+      await this.redis.use((client) =>
+        client.set(key, reached, 'PX', POSITION_KEPT_MS).catch(() => undefined),
+      );
+    }
+  }
+
+  /**
+   * Gives an earlier release's catalog an expiry, since it has titles and names that no later deletion removes. It is
+   * not deleted at once, because instances of that release may still be running. They would build it again.
+   */
+  private async expireOldCatalogs(prefix: string): Promise<void> {
+    if (Date.now() - this.oldCatalogsCheckedAt < OLD_CATALOG_CHECK_MS) return;
+    for (let version = 1; version <= LAST_CATALOG_IN_REDIS; version++) {
+      const key = `${prefix}{catalog}:${version}`;
+      await this.redis.use(async (client) => {
+        if ((await client.pttl(key)) === -1) await client.pexpire(key, OLD_CATALOG_KEPT_MS);
+      });
+    }
+    this.oldCatalogsCheckedAt = Date.now();
+  }
+}
