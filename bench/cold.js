@@ -1,68 +1,62 @@
-// Times the first command on a large session after a restart, compared with one plain read of its events.
+// Times the first append to sessions of several sizes, on a server that was restarted and has not loaded them.
+//
+//   node bench/cold.js [share of the full size, such as 0.1]
 
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
 import { Anabranch } from '#client';
-import { Database } from '#sqlite';
 import { onManyConnections } from './connection.js';
-import { median, messageAt, printRow, range, timed } from './measuring.js';
-import { scratch, startInstance } from './servers.js';
+import { figure, median, printRow, range, shortMessageAt, timed } from './measuring.js';
+import { SMALL_HEAP, startInstance } from './servers.js';
 
-const [MESSAGES, ROUNDS, PAGE] = [100_000, 5, 1000];
+const [ROUNDS, WARM_UPS] = [7, 200];
+const scaled = (thousands) => 1000 * Math.ceil(thousands * Number(process.argv[2] ?? 1));
 
-/** Reads each record of the large session, which is the first one stored, and parses its envelope. */
-async function readRaw(folder) {
-  const database = await Database.open(join(folder, 'events.db'), { synchronous: 'FULL' });
-  const pageFrom = database.sql(
-    'SELECT header, payload FROM records WHERE stream = 1 AND revision >= ? ORDER BY revision LIMIT ?',
-  );
-  let messages = 0;
-  for (let first = 0, page; (page = pageFrom.all(first, PAGE)).length > 0; first += PAGE) {
-    for (const { header } of page)
-      messages += JSON.parse(header.slice(header.indexOf('\n'))).data.messages?.length ?? 0;
-  }
-  database.close();
-  assert.ok(messages >= MESSAGES);
-}
+const WARM_UP = { key: 'warm-up', messages: scaled(10), perAppend: 100 };
+const SESSIONS = [
+  { key: 'small', messages: 100, perAppend: 1 },
+  { key: 'batches', messages: scaled(100), perAppend: 100 },
+  { key: 'singly', messages: scaled(100), perAppend: 1 },
+  { key: 'million', messages: scaled(1000), perAppend: 100 },
+];
 
-async function measure(perAppend) {
-  const folder = join(scratch, `by-${perAppend}`);
-  const server = await startInstance({ DATA: folder });
-  const client = new Anabranch({ url: server.url });
-  await onManyConnections(server, MESSAGES / perAppend, (connection) => {
-    const body = JSON.stringify({ messages: range(perAppend).map(messageAt) });
-    return connection.call('/v1/sessions/large/messages', body, randomUUID());
+const server = await startInstance({}, SMALL_HEAP);
+const client = new Anabranch({ url: server.url, timeoutMs: 600_000 });
+
+for (const { key, messages, perAppend } of [WARM_UP, ...SESSIONS]) {
+  await onManyConnections(server, messages / perAppend, (connection, append) => {
+    const batch = range(perAppend).map((at) => shortMessageAt(append * perAppend + at));
+    const body = JSON.stringify({ messages: batch });
+    return connection.call(`/v1/sessions/${key}/messages`, body, randomUUID());
   });
-  await client.projections({ wait: 60 });
+}
+assert.ok((await client.projections({ wait: 600 })).catalog.upToDate);
 
-  const [cold, raw, meanwhile] = [[], [], []];
-  for (const round of range(ROUNDS)) {
-    await server.end('SIGTERM');
-    raw.push(await timed(() => readRaw(folder)));
-    await server.start();
-    const other = () => client.session('other').append([messageAt(round)]);
-    await other();
-    let isLoaded = false;
-    const first = timed(async () => {
-      const { head } = await client.session('large').append([messageAt(round)]);
-      assert.equal(head, `e${MESSAGES + round + 1}`);
-    }).finally(() => (isLoaded = true));
-    while (!isLoaded) meanwhile.push(await timed(other));
-    cold.push(await first);
+const append = ({ key }) => client.session(key).append([shortMessageAt(0)]);
+const times = SESSIONS.map(() => []);
+for (const round of range(ROUNDS)) {
+  await server.end('SIGTERM');
+  await server.start();
+  for (let count = 0; count < WARM_UPS; count++) await append(WARM_UP);
+  // The sessions take turns at being the first.
+  for (const turn of range(SESSIONS.length)) {
+    const at = (round + turn) % SESSIONS.length;
+    const expected = `e${SESSIONS[at].messages + round + 1}`;
+    times[at].push(
+      await timed(async () => assert.equal((await append(SESSIONS[at])).head, expected)),
+    );
   }
-  await server.end();
-  const [first, read] = [median(cold), median(raw)];
-  printRow(perAppend, first, read, first / read, median(meanwhile), Math.max(...meanwhile));
 }
 
 printRow(
-  'Messages in each append',
-  'First append, ms',
-  'Raw read, ms',
-  'Ratio',
-  "Another session's appends meanwhile: median, ms",
+  'First append to a cold session',
+  'Median, ms',
   'Slowest, ms',
+  'Times that at 100 (goal: 3)',
 );
-for (const perAppend of [1, 100]) await measure(perAppend);
+for (const [at, { messages, perAppend }] of SESSIONS.entries()) {
+  const [own, small] = [median(times[at]), median(times[0])];
+  const name = `${figure(messages)} messages, appended ${perAppend} at a time`;
+  printRow(name, own, Math.max(...times[at]), own / small);
+}
 process.exit();

@@ -8,6 +8,7 @@ export class Connection {
     this.socket = connect({ host: hostname, port, noDelay: true });
     this.socket.on('data', (bytes) => this.receive(bytes));
     this.socket.on('error', (error) => this.answer?.reject(error));
+    this.socket.on('close', () => this.answer?.reject(new Error('The server has hung up.')));
   }
 
   call(path, body, idempotencyKey) {

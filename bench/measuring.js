@@ -17,9 +17,14 @@ export const messageAt = (at) => ({
     .replace(/(.{5})./g, '$1 ')}`.slice(0, 1000),
 });
 
-export async function appendInBulk(branch, from, to) {
+export const shortMessageAt = (at) => ({
+  role: at % 2 ? 'assistant' : 'user',
+  content: `This is message ${at} of the conversation.`,
+});
+
+export async function appendInBulk(branch, from, to, messageOf = messageAt) {
   for (let start = from; start < to; start += 1000)
-    await branch.append(range(Math.min(1000, to - start)).map((at) => messageAt(start + at)));
+    await branch.append(range(Math.min(1000, to - start)).map((at) => messageOf(start + at)));
 }
 
 export async function timed(action) {

@@ -103,7 +103,10 @@ export async function startBare(script) {
   return Object.assign(await server.start(), { url });
 }
 
-export async function startInstance(settings) {
+/** The heap of a server that is given 1 GB of memory. */
+export const SMALL_HEAP = ['--max-old-space-size=512'];
+
+export async function startInstance(settings, nodeFlags = []) {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const env = Object.fromEntries(
@@ -112,7 +115,7 @@ export async function startInstance(settings) {
       value,
     ]),
   );
-  const server = new Server(process.execPath, [COMMAND, 'serve'], env, () =>
+  const server = new Server(process.execPath, [...nodeFlags, COMMAND, 'serve'], env, () =>
     answersOk(`${url}/ready`),
   );
   return Object.assign(await server.start(), { url });

@@ -1,12 +1,16 @@
 // Compares Anabranch over HTTP, with every commit synced, with LangGraph JS in this process.
-// Given a file name as its argument, it writes a chart of the append times to that file.
+//
+//   node bench/side-by-side.js [--best-only] [--largest MESSAGES] [file for a chart of the append times]
+//
+// --best-only leaves out LangGraph's default configuration, which takes most of the time.
 
 import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { Anabranch } from '#client';
 import { chartOf } from './chart.js';
-import { interleaved, messageAt, printRow, range } from './measuring.js';
+import { figure, interleaved, messageAt, printRow, range } from './measuring.js';
 import { scratch, startBare, startInstance } from './servers.js';
 
 if (!existsSync(new URL('peer/node_modules', import.meta.url))) {
@@ -15,7 +19,13 @@ if (!existsSync(new URL('peer/node_modules', import.meta.url))) {
 }
 const { threadOfLangGraph } = await import('./peer/langgraph.js');
 
-const SIZES = [100, 300, 1000, 3000];
+const { values, positionals } = parseArgs({
+  options: { 'best-only': { type: 'boolean' }, largest: { type: 'string', default: '3000' } },
+  allowPositionals: true,
+});
+const CONFIGURATIONS = values['best-only'] ? ['best'] : ['best', 'default'];
+const SIZES = [30, 10, 3, 1].map((divisor) => 2 * Math.ceil(values.largest / divisor / 2));
+const [SMALL, , MEDIUM, LARGE] = SIZES;
 const [ROUNDS, PER_TURN] = [30, 10];
 
 const client = new Anabranch({ url: (await startInstance({})).url });
@@ -96,34 +106,31 @@ async function compare(name, size, configurations, rounds = ROUNDS) {
 }
 
 await compare('warm-up', 20, ['best'], 500);
-await compare('warm-up-default', 20, ['default']);
+if (CONFIGURATIONS.includes('default')) await compare('warm-up-default', 20, ['default']);
 const at = {};
-for (const size of SIZES) at[size] = await compare(`size-${size}`, size, ['best', 'default']);
+for (const size of SIZES) at[size] = await compare(`size-${size}`, size, CONFIGURATIONS);
 
-printRow(
-  'Median, ms',
-  'Anabranch',
-  'LangGraph, best',
-  'Default',
-  'Times faster than best',
-  'Floor',
-);
-for (const [name, [own, best, usual, floor = '']] of [
-  ['Append at 100 messages', at[100].append],
-  ['Append at 1,000', at[1000].append],
-  ['Append at 3,000', at[3000].append],
-  ['Append at 1,000, in turns of one', at[1000].alternating],
-  ['Append at 3,000, in turns of one', at[3000].alternating],
-  ['Fork at the middle of 3,000, and append one', at[3000].fork],
-  ['The fork alone', at[3000].emptyFork],
-  ['Whole context of 3,000, parsed', at[3000].read],
-  ['The same, when the handle has read it before', at[3000].readAgain],
-])
-  printRow(name, own, best, usual, best / own, floor);
+const SYSTEMS = ['Anabranch', ...CONFIGURATIONS.map((one) => `LangGraph, ${one}`)];
+printRow('Median, ms', ...SYSTEMS, 'Floor', 'Times faster than best', 'Times the floor');
+for (const [name, times] of [
+  [`Append at ${figure(SMALL)} messages`, at[SMALL].append],
+  [`Append at ${figure(MEDIUM)}`, at[MEDIUM].append],
+  [`Append at ${figure(LARGE)}`, at[LARGE].append],
+  [`Append at ${figure(MEDIUM)}, in turns of one`, at[MEDIUM].alternating],
+  [`Append at ${figure(LARGE)}, in turns of one`, at[LARGE].alternating],
+  [`Fork at the middle of ${figure(LARGE)}, and append one`, at[LARGE].fork],
+  ['The fork alone', at[LARGE].emptyFork],
+  [`Whole context of ${figure(LARGE)}, parsed`, at[LARGE].read],
+  ['The same, when the handle has read it before', at[LARGE].readAgain],
+]) {
+  const [[own, best], floor] = [times, times[SYSTEMS.length]];
+  const systems = times.slice(0, SYSTEMS.length);
+  printRow(name, ...systems, floor ?? '', best / own, floor ? own / floor : '');
+}
 
-const [file] = process.argv.slice(2);
+const [file] = positionals;
 if (file) {
-  const lines = ['Anabranch', 'LangGraph, best', 'LangGraph, default'].map((name, index) => ({
+  const lines = SYSTEMS.map((name, index) => ({
     name,
     values: SIZES.map((size) => at[size].append[index]),
   }));
