@@ -1,5 +1,6 @@
 import { CommanderError } from 'commander';
 import { plain } from '#terminal';
+import { printError } from './output.js';
 
 export const FAILED = 1;
 const USAGE = 2;
@@ -53,6 +54,6 @@ export function reportFailure(error: unknown, json: boolean): number {
   const text = json
     ? JSON.stringify({ code, detail: message, ...facts })
     : `error: ${plain(message)}`;
-  process.stderr.write(`${text}\n`);
+  printError(text);
   return exitCodeOf(code);
 }

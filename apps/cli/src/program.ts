@@ -28,6 +28,7 @@ import { addDemoCommand } from './demo/demo.js';
 import { addEngineOptions } from './engine-options.js';
 import { EXIT_CODES_HELP, usageErrorAsJson } from './failure.js';
 import { addGlobalOptions } from './options.js';
+import { safeFor } from './output.js';
 
 const { version } = createRequire(import.meta.url)('anabranch/package.json') as { version: string };
 
@@ -38,7 +39,9 @@ export const program = new Command('anabranch')
   .addHelpText('after', EXIT_CODES_HELP)
   .configureOutput({
     outputError: (text, write) =>
-      write(process.argv.includes('--json') ? usageErrorAsJson(text) : text),
+      write(
+        safeFor(process.stderr, process.argv.includes('--json') ? usageErrorAsJson(text) : text),
+      ),
   })
   .exitOverride();
 

@@ -18,6 +18,10 @@ const escaped = (character: string): string =>
 /** Escapes untrusted text so that it is safe to print on one line. */
 export const plain = (text: string): string => text.replace(UNSAFE, escaped);
 
+/** Escapes untrusted text of any number of lines, keeping its line feeds and tabs. JSON keeps its value. */
+export const plainLines = (text: string): string =>
+  text.replace(/\r(?=\n|$)/g, '').replace(/[^\n\t]+/g, plain);
+
 /** Escapes and indents untrusted text, so that none of its lines can be mistaken for Anabranch's own output. */
 export const indented = (text: string): string[] =>
   text.split(/\r?\n/).map((line) => `  ${plain(line.replaceAll('\t', '    '))}`.trimEnd());

@@ -67,11 +67,21 @@ function partMarkdown(part: Part): string[] {
   }
 }
 
-export const transcriptHeading = (session: string, ref: string, head: string): string =>
-  `# Session ${span(session)}: ${span(ref)} at ${head}\n`;
-
 /** Matches a control character, and the rest of a terminal colour code if it starts one. */
 const CONTROL = /[^\P{Cc}\n\t](\[[\d;]*m)?/gu;
+/** Matches the Unicode marks that break or reorder the text around them. */
+const LAYOUT_MARK = /[\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+
+/** Markdown is for reading, often in a terminal, so it has no character that a terminal would obey. */
+const printable = (text: string): string =>
+  text
+    .replace(CONTROL, (_, colour?: string) => (colour ? '' : '\ufffd'))
+    .replace(LAYOUT_MARK, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+
+const paragraphs = (texts: readonly string[]): string => printable(texts.join('\n\n'));
+
+export const transcriptHeading = (session: string, ref: string, head: string): string =>
+  printable(`# Session ${span(session)}: ${span(ref)} at ${head}\n`);
 
 /** `origin` is a fixed label such as `merge`. It is not escaped, so it must never be user text. */
 export function messageMarkdown(entry: string, view: MessageView, origin?: string): string {
@@ -81,14 +91,13 @@ export function messageMarkdown(entry: string, view: MessageView, origin?: strin
   const heading = `## ${entry}: ${view.role}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`;
   const parts = view.parts.flatMap(partMarkdown);
   if (parts.length === 0 && !view.aborted) return '';
-  const text = [heading, ...parts].join('\n\n');
-  return `\n${text.replace(CONTROL, (_, colour?: string) => (colour ? '' : '\ufffd'))}\n`;
+  return `\n${paragraphs([heading, ...parts])}\n`;
 }
 
 export function briefingMarkdown(briefing: Briefing): string {
   const { session, name, entry, branch, actor, time, entriesSince } = briefing;
   const since = entriesSince === 1 ? '1 entry' : `${entriesSince} entries`;
-  return [
+  return paragraphs([
     `# Checkpoint ${span(name)} of ${span(session)}`,
     [
       `Saved at ${entry} of ${span(branch)} by ${span(actor.id)}, ${time}.`,
@@ -112,7 +121,7 @@ export function briefingMarkdown(briefing: Briefing): string {
     ),
     ...section('Work on other branches', briefing.unmergedWork),
     ...section('Next action', briefing.nextAction),
-  ].join('\n\n');
+  ]);
 }
 
 export function digestMarkdown(digested: {
@@ -126,7 +135,7 @@ export function digestMarkdown(digested: {
   readonly unmerged: readonly { readonly branch: string }[];
 }): string {
   const { session, title, branch, head, activeAt, digest, summarizer = '' } = digested;
-  return [
+  return paragraphs([
     `# Session ${span(session)}`,
     `Last active ${activeAt}, with ${span(branch)} at ${head}. Digest by ${span(summarizer)}.`,
     ...section('Title', title),
@@ -135,5 +144,5 @@ export function digestMarkdown(digested: {
       'Branches with work that is not merged',
       digested.unmerged.map((other) => other.branch),
     ),
-  ].join('\n\n');
+  ]);
 }

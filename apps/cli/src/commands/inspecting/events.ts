@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { Option, type Command } from 'commander';
 import type { LogEvent } from '#client';
-import { pagesOf, usageError, type FetchPage, type ListOptions } from '#terminal';
+import { pagesOf, plain, usageError, type FetchPage, type ListOptions } from '#terminal';
 import { invoke, type Invocation } from '../../invocation.js';
 import { wholeNumber, withListOptions } from '../../options.js';
 import { exitWhenOutputCloses, printLines } from '../../output.js';
@@ -72,7 +72,11 @@ function rowPrinter(
   if (format === 'table') return undefined;
   if (settings.json && format === 'csv') throw usageError('Give --json or --format csv, not both.');
   const heading = format === 'csv' ? [CSV_HEADING] : [];
-  const rowOf = format === 'csv' ? csvRow : (event: LogEvent): string => JSON.stringify(event);
+  const rowOf = (event: LogEvent): string => {
+    // Escapes do not change the value of JSON, so a pipe gets them too. It often ends at a terminal.
+    if (format === 'jsonl') return plain(JSON.stringify(event));
+    return process.stdout.isTTY ? plain(csvRow(event)) : csvRow(event);
+  };
   return (events) => printLines([...heading.splice(0), ...events.map(rowOf)]);
 }
 

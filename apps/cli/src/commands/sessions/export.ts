@@ -1,16 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { lstat, mkdir, rename, rm, stat } from 'node:fs/promises';
+import { lstat, mkdir, open, rename, rm, stat } from 'node:fs/promises';
 import { extname, join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
+import { isatty } from 'node:tty';
 import { Option, type Command } from 'commander';
 import { AnabranchError, type ExportOptions, type Session } from '#client';
 import { findCodec, type ResumeAdvice } from '#formats';
 import { fileError, plain, shellWord } from '#terminal';
 import { invokeOnSession, type Invocation } from '../../invocation.js';
 import { formatOption, refIn, withRef, type RefOptions } from '../../options.js';
-import { exitWhenOutputCloses, printLines } from '../../output.js';
+import { escapedFile, exitWhenOutputCloses, printLines } from '../../output.js';
 
 type Options = ExportOptions & RefOptions & { readonly out?: string };
 type ExportedFile = Awaited<ReturnType<Session['exportFile']>>;
@@ -32,10 +32,16 @@ function nameFor({ key }: Session, format: string, exported: ExportedFile): stri
   return `${key.replace(/^\.|[^\w.-]/g, '_').slice(0, 200)}.${extension}`;
 }
 
+/** Writes to a path that is new or is no regular file. It may be a terminal, such as `/dev/stdout`. */
+async function writeThrough(file: string, bytes: AsyncIterable<Uint8Array>): Promise<void> {
+  const handle = await open(file, 'w');
+  await pipeline(isatty(handle.fd) ? escapedFile(bytes) : bytes, handle.createWriteStream());
+}
+
 /** Replaces a file through a temporary one, so that a failed export does not destroy the previous backup. */
 async function overwrite(file: string, bytes: AsyncIterable<Uint8Array>): Promise<void> {
   const found = await lstat(file).catch(() => undefined);
-  if (!found?.isFile()) return pipeline(bytes, createWriteStream(file));
+  if (!found?.isFile()) return writeThrough(file, bytes);
   const draft = `${file}.${randomUUID()}.part`;
   try {
     await pipeline(bytes, createWriteStream(draft, { mode: found.mode }));
@@ -111,9 +117,8 @@ export function addExportCommand(program: Command): void {
         if (out !== undefined) return save(run, session, exported, { ...options, out });
         const bytes = withFinalNewline(exported);
         exitWhenOutputCloses();
-        if (process.stdout.isTTY)
-          printLines((await text(bytes)).trimEnd().split(/\r?\n/).map(plain));
-        else await pipeline(bytes, process.stdout, { end: false });
+        const { stdout } = process;
+        await pipeline(stdout.isTTY ? escapedFile(bytes) : bytes, stdout, { end: false });
       }),
     );
 }
