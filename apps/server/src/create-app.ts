@@ -3,12 +3,12 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
 import { LIMITS } from '#domain';
-import { piecesOf } from '#json';
 import { AppModule } from './app.module.js';
 import { refusalOfForeignCaller } from './platform/access/allowed-hosts.js';
 import { authenticate } from './platform/access/authentication.js';
 import { sendProblem } from './platform/http/problems.js';
 import { requestIdOf, trackRequest } from './platform/http/request-log.js';
+import { streamAnswers } from './platform/http/streaming.js';
 import { streamImports } from './platform/http/upload.js';
 import { logger, nestLogger } from './platform/operations/logger.js';
 import type { Settings } from './platform/settings/settings.js';
@@ -16,16 +16,6 @@ import { Stores } from './platform/storage/stores.js';
 
 /** Fits the longest session key, in percent-encoded four-byte characters, and a ref. */
 const MAX_URL_BYTES = 64 * 1024;
-
-/** Allocated once, because a comma separates every two messages of a context. */
-const COMMA = Buffer.from(',');
-
-function serialize(answer: unknown): string | Buffer {
-  const pieces = piecesOf(answer);
-  if (pieces.every((piece) => typeof piece === 'string')) return pieces.join('');
-  const bytesOf = (text: string): Buffer => (text === ',' ? COMMA : Buffer.from(text));
-  return Buffer.concat(pieces.map((piece) => (typeof piece === 'string' ? bytesOf(piece) : piece)));
-}
 
 export async function createApp(settings: Settings): Promise<NestFastifyApplication> {
   logger.level = settings.logLevel;
@@ -53,7 +43,7 @@ export async function createApp(settings: Settings): Promise<NestFastifyApplicat
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
   streamImports(fastify);
-  fastify.setReplySerializer(serialize as unknown as () => string);
+  streamAnswers(fastify);
 
   const module = AppModule.on(settings, await Stores.open(settings));
   return NestFactory.create<NestFastifyApplication>(module, adapter, {

@@ -53,6 +53,7 @@ export * from './queries/graph.js';
 export * from './queries/prefixes.js';
 export * from './queries/provenance.js';
 export * from './queries/reading.js';
+export * from './queries/slices.js';
 export * from './queries/trimming.js';
 export * from './sessions/data-rules.js';
 export * from './sessions/decisions.js';

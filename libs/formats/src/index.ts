@@ -74,6 +74,7 @@ export {
   withHostedCall,
 } from './registry/codecs.js';
 export { samePrompt } from './anthropic/same-prompt.js';
+export { Outliner, type Marker, type Tail } from './render/outline.js';
 export { isProvider, PROVIDERS, renderFor, type Provider } from './registry/providers.js';
 export type { Rendered } from './render/render.js';
 export { Repairs } from './render/repairs.js';

@@ -1,4 +1,14 @@
 export { elementRanges, type ByteRange } from './element-ranges.js';
+export {
+  chunksOf,
+  concatenated,
+  isReady,
+  later,
+  LazyJson,
+  lazyList,
+  type List,
+  type Streamed,
+} from './lazy-json.js';
 export { applyMergePatches } from './merge-patch.js';
 export { longestSurelyWithin, parsesToMoreThan } from './parsed-size.js';
 export { arrayOf, objectOf, piecesOf, RawJson, withMembers } from './raw-json.js';

@@ -1,11 +1,12 @@
 import { membersOf } from './spans.js';
 
 /** Marks JSON text that `piecesOf` must write out unchanged instead of serialising it again. */
-export class RawJson<Text extends string | Uint8Array = string> {
+export class RawJson<Text extends Piece = string> {
   constructor(readonly text: Text) {}
 }
 
-type Piece = string | Uint8Array;
+/** JSON text, or a function that makes the text in chunks. */
+export type Piece = string | Uint8Array | (() => AsyncIterable<string | Uint8Array>);
 
 const isComposite = (value: unknown): value is object =>
   typeof value === 'object' && value !== null;

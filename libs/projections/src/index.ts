@@ -7,5 +7,4 @@ export { searchByKey, searchByRecency } from './catalog/search.js';
 export type { SessionSummary } from './catalog/layout.js';
 export { parseRedisUrl, type RedisAddress } from './redis/redis-address.js';
 export { RedisLink } from './redis/redis-link.js';
-export { windowMessageOf } from './windows/skeleton.js';
-export { Windows, type ContextWindow } from './windows/windows.js';
+export { MAX_READ_BYTES, Windows, type ContextWindow } from './windows/windows.js';

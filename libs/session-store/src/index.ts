@@ -13,6 +13,7 @@ export type { Verification } from './load/verify.js';
 export type { LargeWrite } from './records/chunks.js';
 export { bodyOf, sha256 } from './records/envelope.js';
 export { asOutcomeUnknown } from './records/log-problems.js';
+export * from './records/pacing.js';
 export type { StoredEvent } from './records/record-reader.js';
 export { chunkStream, sessionStream } from './records/streams.js';
 export * from './session-store.js';

@@ -3,40 +3,94 @@
 import { moveAt } from '../aggregate/branch.js';
 import type { Session } from '../aggregate/session.js';
 import { atDepth } from '../common/chain.js';
-import type { Actor, EntryId } from '../events/common.js';
+import type { Actor } from '../events/common.js';
 import { branchOf, type SessionEvent } from '../events/session-event.js';
-import { shownBetween } from '../history/context.js';
+import { compactedMessages } from '../history/context.js';
+import { messagesAt } from '../history/edits.js';
 import {
   commonAncestor,
   entriesBetween,
   isShown,
   originalOf,
-  withAllCovered,
   type Entry,
 } from '../history/entry.js';
+import { entryNumber } from './graph.js';
+import {
+  contextSlices,
+  conversationSlices,
+  mapSlices,
+  slicesOf,
+  type Slices,
+  type Steps,
+} from './slices.js';
 
 export interface Authored {
   readonly actor: Actor;
   readonly branch: string;
-  readonly entries: EntryId[];
+  /** The entries' numbers, which take far less memory than their ids. */
+  readonly entries: number[];
+}
+
+/** Yields the entries that a summary stands for, and then those that the summaries among them stand for. */
+function* behind({ compaction, covers = [] }: Entry): Slices<Entry> {
+  const direct = compaction
+    ? mapSlices(conversationSlices(undefined, compaction.through), (entries) =>
+        entries
+          .filter((entry) => messagesAt(compaction.through, entry).some(isShown))
+          .map(originalOf),
+      )
+    : slicesOf(covers);
+  const queue = [direct];
+  const queued = new Set<Entry>();
+  for (const slices of queue) {
+    for (const slice of slices) {
+      for (const entry of slice) {
+        if (!entry.covers || queued.has(entry)) continue;
+        queued.add(entry);
+        queue.push(slicesOf(entry.covers));
+      }
+      yield slice;
+    }
+  }
 }
 
 /** Groups the messages that a summary stands for by author and branch, looking through earlier merges and compactions. */
-export function authorsBehind(summary: Entry): Authored[] {
-  const { compaction, covers = [] } = originalOf(summary);
-  const direct = compaction
-    ? shownBetween(undefined, compaction.through).map(({ entry }) => originalOf(entry))
-    : covers;
-  const kept = new Set(compaction?.kept);
+export function* authorsBehind(summary: Entry): Steps<Authored[]> {
+  const original = originalOf(summary);
   const authors = new Map<string, Authored>();
-  for (const entry of new Set(withAllCovered(direct))) {
-    if (entry.covers || kept.has(entry) || !entry.messages.some(isShown)) continue;
-    const [{ actor }, { branch }] = [entry.stamp, entry];
-    const name = JSON.stringify([actor, branch]);
-    if (!authors.get(name)?.entries.push(entry.id))
-      authors.set(name, { actor, branch, entries: [entry.id] });
+  // A summary stands only for entries that are older than it.
+  const isListed = new Uint8Array(entryNumber(original.id));
+  for (const { id } of original.compaction?.kept ?? []) isListed[entryNumber(id)] = 1;
+  for (const slice of behind(original)) {
+    for (const entry of slice) {
+      const number = entryNumber(entry.id);
+      if (isListed[number] || entry.covers || !entry.messages.some(isShown)) continue;
+      isListed[number] = 1;
+      const [{ actor }, { branch }] = [entry.stamp, entry];
+      const name = JSON.stringify([actor, branch]);
+      if (!authors.get(name)?.entries.push(number))
+        authors.set(name, { actor, branch, entries: [number] });
+    }
+    yield;
   }
   return [...authors.values()];
+}
+
+/** Whether the entry, or the one that it is a copy of, is a merge's summary or a compaction. */
+export function standsForOthers(entry: Entry): boolean {
+  const { compaction, covers } = originalOf(entry);
+  return (compaction ?? covers) !== undefined;
+}
+
+/** The entries that the messages of the context at `head` come from, each once. */
+export function entriesOfContext(head: Entry): Slices<Entry> {
+  const opening = new Set(compactedMessages(head).map(({ entry }) => entry));
+  const unlisted = new Set(opening);
+  return mapSlices(contextSlices(head), (slice) =>
+    [...new Set(slice.map(({ entry }) => entry))].filter(
+      (entry) => !opening.has(entry) || unlisted.delete(entry),
+    ),
+  );
 }
 
 export interface PathChange {

@@ -6,17 +6,23 @@ import { entryAfter, newestInConversation } from '../history/conversation.js';
 import { readableThrough } from '../history/edits.js';
 import type { Entry } from '../history/entry.js';
 import { callsAnsweredBy } from '../history/exchanges.js';
+import type { Slices } from './slices.js';
 
-/** Returns `limit` entries of the transcript from position `start`. Each is found in O(log n), whatever metadata precedes it. */
-export function readableFrom(head: Entry, start: number, limit: number): Entry[] {
-  const length = Math.max(0, Math.min(limit, readableThrough(head, head) - start));
-  return Array.from({ length }, (_, at) => {
-    const before = newestInConversation(
-      head,
-      (entry) => readableThrough(head, entry) <= start + at,
-    );
-    return before && entryAfter(before, head);
-  }).filter((entry) => entry !== undefined);
+/** Each of a transcript's entries takes a search, so its slices are shorter than others. */
+const ENTRIES_AT_ONCE = 100;
+
+/** Yields `limit` entries of the transcript from position `start`. Each is found in O(log n), whatever metadata precedes it. */
+export function* readableFrom(head: Entry, start: number, limit: number): Slices<Entry> {
+  const end = Math.min(start + limit, readableThrough(head, head));
+  for (let first = start; first < end; first += ENTRIES_AT_ONCE) {
+    yield Array.from({ length: Math.min(ENTRIES_AT_ONCE, end - first) }, (_, at) => {
+      const before = newestInConversation(
+        head,
+        (entry) => readableThrough(head, entry) <= first + at,
+      );
+      return before && entryAfter(before, head);
+    }).filter((entry) => entry !== undefined);
+  }
 }
 
 /** Whether a compaction has replaced this entry in the context at `head`. */

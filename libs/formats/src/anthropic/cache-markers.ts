@@ -1,3 +1,4 @@
+import { mapInSteps, type Steps } from '#domain';
 import { arrayOf, elementsOf, membersOf, withMembers } from '#json';
 import { fieldsIn } from '../core/fields.js';
 import type { Repairs } from '../render/repairs.js';
@@ -9,7 +10,10 @@ const MAX_MARKERS = 4;
  * Removes all `cache_control` markers unless Anthropic would accept them: at most four, with one-hour markers
  * first. Stored markers were meant for earlier requests, and accumulate as a conversation grows.
  */
-export function withAcceptedMarkers(request: ProviderRequest, repairs: Repairs): ProviderRequest {
+export function* withAcceptedMarkers(
+  request: ProviderRequest,
+  repairs: Repairs,
+): Steps<ProviderRequest> {
   const lastsAnHour: boolean[] = [];
   const unmarked = (text: string): string => {
     if (!text.includes('"cache_control"') || text.startsWith('"')) return text;
@@ -26,7 +30,10 @@ export function withAcceptedMarkers(request: ProviderRequest, repairs: Repairs):
   const without = {
     tools: request.tools.map(unmarked),
     system: request.system && unmarked(request.system),
-    messages: request.messages.map(({ entry, text }) => ({ entry, text: unmarked(text) })),
+    messages: yield* mapInSteps(request.messages, ({ entry, text }) => ({
+      entry,
+      text: unmarked(text),
+    })),
   };
   const isInOrder = lastsAnHour.every((isLong, at) => !isLong || lastsAnHour[at - 1] !== false);
   if (lastsAnHour.length <= MAX_MARKERS && isInOrder) return request;

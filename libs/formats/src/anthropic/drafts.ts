@@ -1,5 +1,6 @@
 // Groups blocks into Anthropic messages, and moves each system message to a position that Anthropic allows.
 
+import type { Steps } from '#domain';
 import { arrayOf, membersOf } from '#json';
 import type { Source } from '../core/source.js';
 import type { Repairs } from '../render/repairs.js';
@@ -129,11 +130,11 @@ class Drafts {
   }
 }
 
-export function draftsOf(
+export function* draftsOf(
   items: readonly Item[],
   takesSystemRole: boolean,
   repairs: Repairs,
-): Draft[] {
+): Steps<Draft[]> {
   const drafts = new Drafts(takesSystemRole, repairs);
   const contentItems = items.filter(isContent);
   const lastOfUser = items.findLastIndex(({ role }) => role === 'user');
@@ -151,6 +152,7 @@ export function draftsOf(
     if (next?.role === 'assistant') drafts.addPostponed();
     drafts.addBlock(item);
     if (item === next) contentSoFar++;
+    yield;
   }
   return drafts.finish();
 }

@@ -1,3 +1,4 @@
+import { mapInSteps, type Steps } from '#domain';
 import { arrayOf, membersOf } from '#json';
 import { fieldsIn } from '../core/fields.js';
 import type { Source } from '../core/source.js';
@@ -106,18 +107,20 @@ class Writer {
     }
   }
 
-  messages(withSystemRole: boolean): Written[] {
-    const all = draftsOf(this.items, withSystemRole, this.repairs);
+  *messages(withSystemRole: boolean): Steps<Written[]> {
+    const all = yield* draftsOf(this.items, withSystemRole, this.repairs);
     const verifiable = verifiableReasoning(all.filter(({ role }) => role !== 'system'));
     const isKept = (block: Draft['blocks'][number]): boolean => {
       if (!isReasoning(block) || verifiable.has(block)) return true;
       this.repairs.add('dropped_reasoning', block.source);
       return false;
     };
-    const drafts = all
-      .map((draft) => ({ ...draft, blocks: draft.blocks.filter(isKept) }))
-      .filter(({ blocks }) => blocks.length > 0);
-    const written = drafts.map((draft) => ({
+    const verified = yield* mapInSteps(all, (draft) => ({
+      ...draft,
+      blocks: draft.blocks.filter(isKept),
+    }));
+    const drafts = verified.filter(({ blocks }) => blocks.length > 0);
+    const written = yield* mapInSteps(drafts, (draft) => ({
       entry: draft.source.entry,
       text: this.textOf(draft),
     }));
@@ -165,15 +168,15 @@ function toolsWithManyResults(tools: readonly string[]): Set<unknown> {
 }
 
 /** Builds an Anthropic request. Set `allowsSystemRole` to false if only `user` and `assistant` messages are accepted. */
-export function anthropicRequest(
+export function* anthropicRequest(
   sources: readonly Source[],
   state: ReadonlyMap<string, string>,
   repairs: Repairs,
   allowsSystemRole = true,
-): ProviderRequest {
+): Steps<ProviderRequest> {
   const tools = toolsFor(ANTHROPIC_TOOLS, state.get('tools'), repairs);
   const longRunning = toolsWithManyResults(tools);
-  const turns = turnsOf(sources, repairs, ({ name }) => longRunning.has(name));
+  const turns = yield* turnsOf(sources, repairs, ({ name }) => longRunning.has(name));
   const writer = new Writer(tools, staleBlocks(turns), repairs);
   let hasStarted = false;
   for (const turn of turns) {
@@ -183,8 +186,9 @@ export function anthropicRequest(
     if (turn.role === 'assistant') writer.reply(turn);
     else if (staysSystem) writer.systemMessage(turn, !hasStarted);
     else writer.prompt(turn);
+    yield;
   }
   const system = anthropicSystem(state.get('system'), writer.leadingBlocks);
-  const messages = writer.messages(allowsSystemRole && takesSystemRole(state));
-  return withAcceptedMarkers({ system, tools, messages }, repairs);
+  const messages = yield* writer.messages(allowsSystemRole && takesSystemRole(state));
+  return yield* withAcceptedMarkers({ system, tools, messages }, repairs);
 }

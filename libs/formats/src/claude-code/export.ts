@@ -1,13 +1,22 @@
 // Exports a branch as a transcript file that Claude Code can resume.
 
 import { randomUUID } from 'node:crypto';
-import { conversationBetween, isOwnLine, isShown, type Entry, type PlacedMessage } from '#domain';
+import {
+  conversationBetween,
+  firstIn,
+  isOwnLine,
+  isShown,
+  mapInSteps,
+  slicesOf,
+  type Entry,
+  type PlacedMessage,
+  type Steps,
+} from '#domain';
 import { arrayOf, membersOf } from '#json';
 import { anthropicRequest } from '../anthropic/request.js';
 import { onOneLine } from '../core/lines.js';
 import { idsOf, isMessage, LogExport, newTimeOf, type ExportPlan } from '../core/log-export.js';
 import type { Pieces } from '../core/log.js';
-import { pagesOf } from '../core/pages.js';
 import type { Source } from '../core/source.js';
 import { renderWith } from '../render/render.js';
 import { Repairs } from '../render/repairs.js';
@@ -22,16 +31,16 @@ function repeatsAnId(start: readonly PlacedMessage[], rest: readonly PlacedMessa
   return new Set([...before, ...added]).size < before.size + added.length;
 }
 
-function asClaudeCode(sources: readonly Source[], startsFile: boolean): string[] {
+function* asClaudeCode(sources: readonly Source[], startsFile: boolean): Steps<string[]> {
   const repairs = new Repairs();
   const withoutSystemRole: RequestWriter = (...given) => anthropicRequest(...given, false);
-  const { system, messages } = renderWith(withoutSystemRole, sources, '{}', repairs);
+  const { system, messages } = yield* renderWith(withoutSystemRole, sources, '{}', repairs);
   // Claude Code has its own system prompt, so the conversation's system prompt becomes a first user message.
   const systemPrompts = system === undefined ? [] : [`{"role":"user","content":${system}}`];
   // Rendering inserts a placeholder user message if the assistant speaks first. Only the start of the file needs that.
   const hasOpening = repairs.list().some(({ kind }) => kind === 'added_opening');
   const turns = hasOpening && !startsFile ? messages.slice(1) : messages;
-  return [...systemPrompts, ...turns.map(({ text }) => text)].map((message) => {
+  return yield* mapInSteps([...systemPrompts, ...turns.map(({ text }) => text)], (message) => {
     const members = membersOf(message);
     const role = JSON.parse(members.get('role') ?? '') as string;
     const content = onOneLine(members.get('content') ?? '');
@@ -51,7 +60,11 @@ export class ClaudeCodeExport extends LogExport {
   // Writes the imported lines. A forked sub-agent's lines are relinked to follow the lines inherited from its parent,
   // because Claude Code would otherwise resume only the inherited lines.
   protected override async *asImported(): Pieces {
-    const hasInherited = idsOf(this.own.slice(1)).some(isForkId);
+    let count = 0;
+    const followsInherited = (line: PlacedMessage): boolean =>
+      count++ > 0 && idsOf([line]).some(isForkId);
+    const hasInherited = await this.path.run(firstIn(this.ownLines(), followsInherited));
+    if (hasInherited) await this.prepareToRewrite();
     yield* hasInherited ? this.write(await this.planFromStart()) : super.asImported();
   }
 
@@ -78,12 +91,13 @@ export class ClaudeCodeExport extends LogExport {
   }
 
   protected async *write({ unchanged, base, rest }: ExportPlan): Pieces {
-    yield* this.path.lines(unchanged, false);
+    yield* this.path.lines(slicesOf(unchanged), false);
     const last = base && lastLineAt(base);
     const lastId = base ? last?.messages[0]?.line?.id : null;
     const chain = new ClaudeCodeChain(lastId, await this.sharedFields(), idsOf(unchanged));
     const trailing = unchanged.filter(({ entry }) => last && entry.depth > last.depth);
-    for (const page of pagesOf(trailing.filter(({ message }) => message.line?.says === undefined)))
+    const silent = trailing.filter(({ message }) => message.line?.says === undefined);
+    for await (const page of this.path.pages(slicesOf(silent)))
       for (const { text } of await this.path.sources(page)) chain.follow(text);
     const compacted = this.full ? undefined : this.path.head.path.compacted;
     const cut = compacted?.compaction?.through.depth ?? -1;

@@ -1,6 +1,6 @@
 // Exports a branch as a rollout (Codex's transcript file) that Codex can resume.
 
-import type { PlacedMessage } from '#domain';
+import { mapSlices, slicesOf, type PlacedMessage, type Slices } from '#domain';
 import { membersOf } from '#json';
 import { lineOf } from '../core/lines.js';
 import { LogExport, type ExportPlan, type Segment } from '../core/log-export.js';
@@ -9,28 +9,41 @@ import { isHeader } from './files.js';
 import { numbering, ordinalOf, payloadOf, withBase } from './lines.js';
 import { Setup } from './setup.js';
 
+function withoutFirst(lines: Slices<PlacedMessage>): Slices<PlacedMessage> {
+  let count = 0;
+  return mapSlices(lines, (slice) => slice.filter(() => count++ > 0));
+}
+
 export class CodexExport extends LogExport {
   protected planFromStart(): Promise<ExportPlan> {
     return this.planWithHeader(isHeader);
   }
 
   protected override asImported(): Pieces {
-    return this.writeAfter(this.own, []);
+    return this.writeAfter(() => this.ownLines(), []);
   }
 
   protected write({ unchanged, base, rest }: ExportPlan): Pieces {
-    return base ? this.writeAfter(unchanged, rest) : this.writeFromStart(unchanged[0], rest);
+    return base
+      ? this.writeAfter(() => slicesOf(unchanged), rest)
+      : this.writeFromStart(unchanged[0], rest);
   }
 
-  private async *writeAfter(own: readonly PlacedMessage[], rest: readonly Segment[]): Pieces {
-    const [first, last] = [await this.textOf(own[0]), await this.textOf(own.at(-1))];
+  private async *writeAfter(own: () => Slices<PlacedMessage>, rest: readonly Segment[]): Pieces {
+    let firstLine: PlacedMessage | undefined;
+    let lastLine: PlacedMessage | undefined;
+    for await (const page of this.path.pages(own()))
+      [firstLine, lastLine] = [firstLine ?? page[0], page.at(-1) ?? lastLine];
+    const [first, last] = [await this.textOf(firstLine), await this.textOf(lastLine)];
     const [firstOrdinal, lastOrdinal] = [ordinalOf(first), ordinalOf(last)];
     const laterHeader =
-      firstOrdinal === undefined ? undefined : (await Setup.of(this.path, own)).laterHeader;
+      firstOrdinal === undefined
+        ? undefined
+        : (await Setup.of(this.path, withoutFirst(own()))).laterHeader;
     // Codex numbers its lines (`ordinal`), but another program may have appended lines without numbers.
     const lacksOrdinals = firstOrdinal !== undefined && lastOrdinal === undefined;
     if (first === undefined || (laterHeader === undefined && !lacksOrdinals)) {
-      yield* this.path.lines(own, rest.length === 0);
+      yield* this.path.lines(own(), rest.length === 0);
       yield* this.linked(rest, numbering(lastOrdinal === undefined ? undefined : lastOrdinal + 1));
       return;
     }
@@ -39,7 +52,7 @@ export class CodexExport extends LogExport {
     const number = numbering(firstOrdinal);
     const base = membersOf(payloadOf(first)).get('history_base');
     yield number(laterHeader === undefined ? first : withBase(laterHeader, base));
-    yield* this.linked([{ converted: [], lines: own.slice(1) }, ...rest], (line) =>
+    yield* this.linked([{ converted: [], lines: withoutFirst(own()) }, ...rest], (line) =>
       membersOf(line).get('type') === '"session_meta"' ? '' : number(line),
     );
   }
@@ -50,7 +63,11 @@ export class CodexExport extends LogExport {
     rest: readonly Segment[],
   ): Pieces {
     const first = await this.textOf(header);
-    const { laterHeader = first, opening, closing } = await Setup.of(this.path, this.own);
+    const {
+      laterHeader = first,
+      opening,
+      closing,
+    } = await Setup.of(this.path, slicesOf(this.own.slice(1)));
     const number = numbering(ordinalOf(first) === undefined ? undefined : 0);
     if (laterHeader !== undefined) yield number(withBase(laterHeader, undefined));
     yield* opening.map(number);

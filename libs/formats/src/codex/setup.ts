@@ -1,11 +1,10 @@
 // Collects the metadata lines that Codex needs to resume from a transcript file that an export writes from scratch.
 
-import { isShown, type PlacedMessage } from '#domain';
+import { isShown, mapSlices, type PlacedMessage, type Slices } from '#domain';
 import { membersOf, objectOf, withMembers } from '#json';
 import { fieldsIn, isFields, type Fields } from '../core/fields.js';
 import { lineOf } from '../core/lines.js';
 import type { ExportedPath } from '../core/log.js';
-import { pagesOf } from '../core/pages.js';
 import { elementsIn } from '../json/lenient.js';
 import { inheritanceOf } from './files.js';
 import { settingsIn, settingsInLine } from './items.js';
@@ -23,9 +22,11 @@ export class Setup {
   private worldState: string | undefined;
   private turnContext: string | undefined;
 
-  static async of(path: ExportedPath, lines: readonly PlacedMessage[]): Promise<Setup> {
+  /** Reads the setup from `lines`, which are those after the file's first. */
+  static async of(path: ExportedPath, lines: Slices<PlacedMessage>): Promise<Setup> {
     const setup = new Setup();
-    for (const page of pagesOf(lines.slice(1).filter(({ message }) => !isShown(message))))
+    const unshown = mapSlices(lines, (slice) => slice.filter(({ message }) => !isShown(message)));
+    for await (const page of path.pages(unshown))
       for (const body of await path.bodies(page)) setup.add(lineOf(body));
     return setup;
   }

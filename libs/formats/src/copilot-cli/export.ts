@@ -1,6 +1,7 @@
 // Exports a branch as Copilot CLI's `events.jsonl`, in which each event's parent is the previous event.
 
 import { randomUUID } from 'node:crypto';
+import { slicesOf } from '#domain';
 import { withMembers } from '#json';
 import { fieldsIn, stringIn } from '../core/fields.js';
 import { idsOf, LogExport, type ExportPlan } from '../core/log-export.js';
@@ -15,7 +16,7 @@ export class CopilotExport extends LogExport {
   }
 
   protected async *write({ unchanged, rest }: ExportPlan): Pieces {
-    yield* this.path.lines(unchanged, false);
+    yield* this.path.lines(slicesOf(unchanged), false);
     const taken = new Set(idsOf(unchanged));
     const [end] = await this.path.bodies(unchanged.slice(-1));
     let last = end && idOf(Buffer.from(end).toString());

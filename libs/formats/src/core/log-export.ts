@@ -1,29 +1,38 @@
 // Exports a branch as an agent's transcript file, so that the agent resumes with the same context as the branch.
 
+import { getHeapStatistics } from 'node:v8';
 import {
   compactedMessages,
   compactedThrough,
+  firstIn,
   isInConversation,
   isOwnLine,
   isShown,
+  mapInSteps,
+  mapSlices,
   Problem,
   shownBetween,
-  storedMessages,
+  slicesOf,
+  storedSlices,
   type Entry,
   type PlacedMessage,
+  type Slices,
+  type Steps,
 } from '#domain';
 import type { Codec } from './codec.js';
 import { fieldsIn, type Fields } from './fields.js';
 import { lineOf } from './lines.js';
 import type { ExportedPath, Pieces } from './log.js';
-import { pagesOf } from './pages.js';
 import type { Source } from './source.js';
 import { textOf } from './view.js';
+
+/** Rewriting a transcript holds a little for each of its lines, so the limit follows the size of the heap. */
+const MAX_REWRITTEN_LINES = Math.floor(getHeapStatistics().heap_size_limit / 2048);
 
 /** A section of an exported transcript: lines converted from other formats, then lines already in the target format. */
 export interface Segment {
   readonly converted: readonly string[];
-  readonly lines: readonly PlacedMessage[];
+  readonly lines: Slices<PlacedMessage>;
 }
 
 /** An export in two parts: lines that are written as they were imported, and the rest of the conversation. */
@@ -45,28 +54,27 @@ export const newTimeOf = (entry: Entry | undefined): string | undefined =>
 
 /** Decides which lines an exported transcript file contains. Each format's subclass links the lines as its agent requires. */
 export abstract class LogExport {
-  /** The branch's lines that were imported from this agent's transcript, as opposed to merged or in another format. */
-  protected readonly own: readonly PlacedMessage[];
-  private readonly stored: readonly PlacedMessage[];
+  /** All of `ownLines`, once `prepareToRewrite` has listed them. */
+  protected readonly own: PlacedMessage[] = [];
 
   constructor(
     private readonly codec: Codec,
     protected readonly path: ExportedPath,
     /** If true, messages that Anabranch has compacted are exported in place of their summary. */
     protected readonly full: boolean,
-  ) {
-    this.stored = storedMessages(path.head, {});
-    this.own = this.stored.filter((placed) => this.isOwn(placed));
-  }
+  ) {}
 
   /** Plans the export and returns the file's chunks. Throws before any chunk is sent if the branch cannot be exported. */
   async open(): Promise<Pieces> {
     const { path, own, full } = this;
     const { head } = path;
-    const added = this.stored.find((placed) => !this.isOwn(placed) && isMessage(placed));
+    const added = await path.run(
+      firstIn(storedSlices(head), (placed) => !this.isOwn(placed) && isMessage(placed)),
+    );
     const isCompacted = !full && head.path.compacted?.compaction?.job !== undefined;
     if (!added && !isCompacted) return this.asImported();
 
+    await this.prepareToRewrite();
     const base = added?.entry.parent;
     const canAppend =
       base?.path.hasMainLine &&
@@ -81,7 +89,25 @@ export abstract class LogExport {
 
   /** Writes the transcript as it was imported. Used when Anabranch has neither added messages nor compacted the branch. */
   protected asImported(): Pieces {
-    return this.path.lines(this.own);
+    return this.path.lines(this.ownLines());
+  }
+
+  /** The branch's lines that were imported from this agent's transcript, as opposed to merged or in another format. */
+  protected ownLines(): Slices<PlacedMessage> {
+    return mapSlices(storedSlices(this.path.head), (slice) =>
+      slice.filter((placed) => this.isOwn(placed)),
+    );
+  }
+
+  /** Must be called before a plan is made. Throws if the branch has too many lines for one. */
+  protected async prepareToRewrite(): Promise<void> {
+    if (this.path.head.path.storedMessages > MAX_REWRITTEN_LINES) {
+      throw new Problem(
+        'too_large',
+        `This server can rewrite at most ${MAX_REWRITTEN_LINES} lines as a ${this.codec.name} transcript. Export the branch with "as" set to "messages", or export a ref from before it was merged into or compacted.`,
+      );
+    }
+    for await (const page of this.path.pages(this.ownLines())) this.own.push(...page);
   }
 
   protected async planAfter(unchanged: readonly PlacedMessage[], base: Entry): Promise<ExportPlan> {
@@ -103,8 +129,8 @@ export abstract class LogExport {
   }
 
   /** Converts messages of other formats to lines of this one. By default, only plain text can be converted. */
-  protected convert(sources: readonly Source[]): string[] {
-    return sources.map(({ entry, format, view: { role, parts } }) => {
+  protected convert(sources: readonly Source[]): Steps<string[]> {
+    return mapInSteps(sources, ({ entry, format, view: { role, parts } }) => {
       if (role !== 'tool' && parts.every(({ type }) => type === 'text'))
         return this.codec.textMessage(role === 'assistant' ? role : 'user', textOf(parts));
       throw new Problem(
@@ -135,8 +161,9 @@ export abstract class LogExport {
     link: (line: string, entry?: Entry) => string,
   ): Pieces {
     for (const { converted, lines } of segments) {
-      if (converted.length > 0) yield converted.map((line) => link(line)).join('');
-      for (const page of pagesOf(lines)) {
+      const texts = await this.path.run(mapInSteps(converted, (line) => link(line)));
+      yield* this.path.outlines.restored(texts);
+      for await (const page of this.path.pages(lines)) {
         const bodies = await this.path.bodies(page);
         yield bodies.map((body, at) => link(lineOf(body), page[at]?.entry)).join('');
       }
@@ -146,7 +173,9 @@ export abstract class LogExport {
   /** Groups lines into segments. Adjacent messages of other formats are converted together, to keep calls with results. */
   protected async segmentsOf(
     all: readonly PlacedMessage[],
-    convert: (sources: readonly Source[], isFirst: boolean) => string[] = this.convert.bind(this),
+    convert: (sources: readonly Source[], isFirst: boolean) => Steps<string[]> = this.convert.bind(
+      this,
+    ),
     isForeign = ({ message }: PlacedMessage): boolean => message.format !== this.codec.name,
   ): Promise<Segment[]> {
     const groups: { foreign: PlacedMessage[]; lines: PlacedMessage[] }[] = [];
@@ -162,9 +191,10 @@ export abstract class LogExport {
     }
     const segments: Segment[] = [];
     for (const { foreign, lines } of groups) {
-      const sources = await this.path.sources(foreign);
-      const converted = foreign.length > 0 ? convert(sources, segments.length === 0) : [];
-      segments.push({ converted, lines });
+      const sources = await this.path.outlines.sources(foreign);
+      const converted =
+        foreign.length > 0 ? await this.path.run(convert(sources, segments.length === 0)) : [];
+      segments.push({ converted, lines: slicesOf(lines) });
     }
     return segments;
   }

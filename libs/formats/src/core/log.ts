@@ -1,6 +1,6 @@
 // The interfaces that a format implements to read and write an agent's line-by-line transcript file, here called a log.
 
-import type { Entry, LineClaims, LineFacts, PlacedMessage } from '#domain';
+import type { Entry, LineClaims, LineFacts, PlacedMessage, Slices, Steps } from '#domain';
 import type { Fields } from './fields.js';
 import type { Inheritance } from './inheritance.js';
 import type { Source } from './source.js';
@@ -45,10 +45,19 @@ export interface ExportedPath {
   readonly head: Entry;
   /** Loads the JSON text of the session's state at `head`. */
   state(): Promise<string>;
+  /** Runs a long computation, and lets other work run between its steps. */
+  run<Result>(steps: Steps<Result>): Promise<Result>;
+  /** Splits messages into pages that are small enough for `bodies` and `sources`. */
+  pages(messages: Slices<PlacedMessage>): AsyncIterable<readonly PlacedMessage[]>;
   bodies(messages: readonly PlacedMessage[]): Promise<Uint8Array[]>;
   sources(messages: readonly PlacedMessage[]): Promise<Source[]>;
   /** Yields the lines byte for byte as they were imported. `isEnd` is true if no line will follow them. */
-  lines(messages: readonly PlacedMessage[], isEnd?: boolean): Pieces;
+  lines(messages: Slices<PlacedMessage>, isEnd?: boolean): Pieces;
+  /** Loads any number of messages as outlines, and puts their media and long texts back into the texts made from them. */
+  readonly outlines: {
+    sources(messages: readonly PlacedMessage[]): Promise<Source[]>;
+    restored(texts: Iterable<string>): Pieces;
+  };
 }
 
 /** The `system` and `tools` fields of a session's state. */

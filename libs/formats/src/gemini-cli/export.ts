@@ -1,7 +1,7 @@
 // Exports a branch in a form that Gemini CLI reads: a session in JSON Lines, or a saved chat.
 
 import { randomUUID } from 'node:crypto';
-import { storedMessages } from '#domain';
+import { firstIn, slicesOf, storedSlices } from '#domain';
 import { withMembers } from '#json';
 import type { Codec } from '../core/codec.js';
 import { fieldsIn } from '../core/fields.js';
@@ -18,7 +18,7 @@ class SessionExport extends LogExport {
 
   /** Writes the file. Merged and repeated messages get new ids, since in Gemini CLI a repeated id overwrites a message. */
   protected async *write({ unchanged, rest }: ExportPlan): Pieces {
-    yield* this.path.lines(unchanged, false);
+    yield* this.path.lines(slicesOf(unchanged), false);
     const taken = new Set<unknown>();
     yield* this.linked(rest, (line, entry) => {
       const { id } = fieldsIn(JSON.parse(line));
@@ -44,6 +44,7 @@ class SavedChatExport extends LogExport {
   }
 
   override async open(): Promise<Pieces> {
+    await this.prepareToRewrite();
     return this.write(await this.planFromStart());
   }
 
@@ -60,7 +61,8 @@ export async function exportSession(
   path: ExportedPath,
   full: boolean,
 ): Promise<Pieces> {
-  const [first] = await path.sources(storedMessages(path.head, {}).slice(0, 1));
+  const placed = await path.run(firstIn(storedSlices(path.head), () => true));
+  const [first] = await path.sources(placed ? [placed] : []);
   const isSavedChat = first?.format === codec.name && isContent(fieldsIn(JSON.parse(first.text)));
   return new (isSavedChat ? SavedChatExport : SessionExport)(codec, path, full).open();
 }

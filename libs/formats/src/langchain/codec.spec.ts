@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { runSteps } from '#session-store';
 import { refusalOf } from '../../../../test/support/providers/provider-rules.js';
 import { readMessage } from '../read/messages.js';
 import { renderFor } from '../registry/providers.js';
@@ -64,7 +65,7 @@ test('reads roles, media, reasoning, calls and results', () => {
   ]);
 });
 
-test.each(['anthropic', 'openai-chat'])('renders a request that %s accepts', (provider) => {
+test.each(['anthropic', 'openai-chat'])('renders a request that %s accepts', async (provider) => {
   const sources = [...CONVERSATION, { type: 'human', content: 'Why?' }].map((message, at) => ({
     entry: `e${at + 1}`,
     format: 'langchain',
@@ -72,7 +73,7 @@ test.each(['anthropic', 'openai-chat'])('renders a request that %s accepts', (pr
     text: JSON.stringify(message),
     view: langChain.view(message),
   }));
-  const rendered = renderFor(provider, sources, '{}', new Repairs());
+  const rendered = await runSteps(renderFor(provider, sources, '{}', new Repairs()));
   const messages = rendered.messages.map(({ text }) => JSON.parse(text));
   expect(
     refusalOf(provider, { system: rendered.system && JSON.parse(rendered.system), messages }),

@@ -1,3 +1,4 @@
+import type { Steps } from '#domain';
 import { arrayOf, compact, elementsOf, membersOf, withMembers } from '#json';
 import { isAnthropic } from '../anthropic/codec.js';
 import { configMessageIn, isForOneTurn } from '../anthropic/system-messages.js';
@@ -234,13 +235,13 @@ class Writer {
   }
 }
 
-export function openAiRequest(
+export function* openAiRequest(
   sources: readonly Source[],
   state: ReadonlyMap<string, string>,
   repairs: Repairs,
-): ProviderRequest {
+): Steps<ProviderRequest> {
   const writer = new Writer(repairs);
-  const turns = turnsOf(sources, repairs);
+  const turns = yield* turnsOf(sources, repairs);
   const lastOfUser = turns.findLastIndex((turn) =>
     turn.role === 'assistant' ? turn.calls.length > 0 : turn.role === 'user',
   );
@@ -249,6 +250,7 @@ export function openAiRequest(
     else if (turn.role === 'system' && at < lastOfUser && isForOneTurn(turn.source))
       repairs.add('dropped_block', turn.source);
     else writer.prompt(turn);
+    yield;
   }
   const content = systemText(JSON.parse(state.get('system') ?? 'null'));
   const system = { entry: null, text: JSON.stringify({ role: 'system', content }) };

@@ -6,6 +6,7 @@ import {
   isInConversation,
   isShown,
   isUneditedSince,
+  slicesOf,
   type Entry,
   type PlacedMessage,
 } from '#domain';
@@ -90,13 +91,13 @@ export class PiExport extends LogExport {
   }
 
   protected async *write({ unchanged, base, rest }: ExportPlan): Pieces {
-    yield* this.path.lines(unchanged, false);
+    yield* this.path.lines(slicesOf(unchanged), false);
     const taken = new Set(idsOf(unchanged));
     let last = base ? leafAt(base) : null;
     const system = base ? undefined : await this.systemLine();
     const summaryIds = base ? [] : this.idsInSummary();
     let namesModel = true as boolean;
-    const opening = system ? [{ converted: [JSON.stringify(system)], lines: [] }] : [];
+    const opening = system ? [{ converted: [JSON.stringify(system)], lines: slicesOf([]) }] : [];
     yield* this.linked([...opening, ...rest], (line, entry) => {
       const [parent, time] = [last, newTimeOf(entry)];
       const fields = fieldsIn(JSON.parse(line));

@@ -1,5 +1,6 @@
 // The providers that a context can be rendered for. To add one, write a `RequestWriter` in its format's folder.
 
+import type { Steps } from '#domain';
 import { anthropicRequest } from '../anthropic/request.js';
 import type { Source } from '../core/source.js';
 import { openAiRequest } from '../openai-chat/request.js';
@@ -19,4 +20,4 @@ export const renderFor = (
   sources: readonly Source[],
   state: string,
   repairs: Repairs,
-): Rendered => renderWith(WRITERS[provider], sources, state, repairs);
+): Steps<Rendered> => renderWith(WRITERS[provider], sources, state, repairs);

@@ -1,3 +1,4 @@
+import { mapInSteps, type Steps } from '#domain';
 import { arrayOf, membersOf } from '#json';
 import type { Source } from '../core/source.js';
 import { textOf } from '../core/view.js';
@@ -31,13 +32,13 @@ function stateToSend(first: Source | undefined, state: string): Map<string, stri
 }
 
 /** Renders a context as a request that the writer's provider accepts. `state` is JSON text. */
-export function renderWith(
+export function* renderWith(
   write: RequestWriter,
   sources: readonly Source[],
   state: string,
   repairs: Repairs,
-): Rendered {
-  const request = write(sources, stateToSend(sources[0], state), repairs);
+): Steps<Rendered> {
+  const request = yield* write(sources, stateToSend(sources[0], state), repairs);
   const fixed = (text: string, entry: string | null = null): string => {
     const after = wellFormed(text);
     if (after !== text) repairs.add('fixed_text', { entry });
@@ -46,6 +47,9 @@ export function renderWith(
   return {
     system: request.system && fixed(request.system),
     tools: request.tools.length > 0 ? fixed(arrayOf(request.tools)) : undefined,
-    messages: request.messages.map(({ entry, text }) => ({ entry, text: fixed(text, entry) })),
+    messages: yield* mapInSteps(request.messages, ({ entry, text }) => ({
+      entry,
+      text: fixed(text, entry),
+    })),
   };
 }

@@ -1,3 +1,4 @@
+import type { Steps } from '#domain';
 import { membersOf, withMembers } from '#json';
 import { fieldsIn, stringIn } from '../core/fields.js';
 import type { Source } from '../core/source.js';
@@ -24,7 +25,7 @@ export type RequestWriter = (
   sources: readonly Source[],
   state: ReadonlyMap<string, string>,
   repairs: Repairs,
-) => ProviderRequest;
+) => Steps<ProviderRequest>;
 
 export const isBlank = (text: string): boolean => text.trim() === '';
 

@@ -1,5 +1,6 @@
 // Arranges messages of any format in the order that all providers require: each reply, then its tool results.
 
+import type { Steps } from '#domain';
 import type { Source } from '../core/source.js';
 import { resultIdsIn, type CallPart, type Part, type ResultPart } from '../core/view.js';
 import { resultsIn, WaitingCalls } from '../shared/pairing.js';
@@ -60,7 +61,7 @@ class OpenReply {
 }
 
 /** Maps each assistant message to the ids of the calls that are answered directly after its reply. */
-function upcomingResultIds(sources: readonly Source[]): Map<Source, ReadonlySet<string>> {
+function* upcomingResultIds(sources: readonly Source[]): Steps<Map<Source, ReadonlySet<string>>> {
   const upcoming = new Map<Source, ReadonlySet<string>>();
   let ids = new Set<string>();
   let isReply = false;
@@ -72,6 +73,7 @@ function upcomingResultIds(sources: readonly Source[]): Map<Source, ReadonlySet<
     isReply = role === 'assistant';
     if (isReply && !joinsReplies(source)) ids = new Set();
     for (const id of resultIdsIn(parts)) ids.add(id);
+    yield;
   }
   return upcoming;
 }
@@ -80,7 +82,7 @@ const stepsOf = (source: Source): Source[] =>
   source.view.steps?.map((view) => ({ ...source, view })) ?? [source];
 
 /** Maps each tool call to the original JSON text of its input. */
-function exactInputsIn(messages: readonly Source[]): Map<Part, string> {
+function* exactInputsIn(messages: readonly Source[]): Steps<Map<Part, string>> {
   const inputs = new Map<Part, string>();
   for (const { view, codec, text } of messages) {
     const calls = (view.steps ?? [view])
@@ -91,6 +93,7 @@ function exactInputsIn(messages: readonly Source[]): Map<Part, string> {
       const input = exact?.[at];
       if (input !== undefined) inputs.set(call, input);
     }
+    yield;
   }
   return inputs;
 }
@@ -208,19 +211,20 @@ class TurnBuilder {
 }
 
 /** Groups messages into turns. `allowsManyResults` says if the provider accepts several results for a call. */
-export function turnsOf(
+export function* turnsOf(
   messages: readonly Source[],
   repairs: Repairs,
   allowsManyResults: (call: CallPart) => boolean = () => false,
-): Turn[] {
+): Steps<Turn[]> {
   const sources = messages.flatMap(stepsOf);
-  const upcoming = upcomingResultIds(sources);
-  const builder = new TurnBuilder(exactInputsIn(messages), allowsManyResults, repairs);
+  const upcoming = yield* upcomingResultIds(sources);
+  const builder = new TurnBuilder(yield* exactInputsIn(messages), allowsManyResults, repairs);
   for (const source of sources) {
     const { role } = source.view;
     if (isAbortedWithoutCalls(source)) repairs.add('dropped_aborted', source);
     else if (role === 'assistant') builder.addReply(source, upcoming.get(source) ?? new Set());
     else builder.addOther(source, role);
+    yield;
   }
   return builder.finish();
 }

@@ -14,7 +14,6 @@ import {
   type Branch,
   type Entry,
   type EntryId,
-  type PlacedMessage,
   type Session,
 } from '#domain';
 
@@ -64,11 +63,6 @@ export const bodyField = ({ revision, offset, check }: BodyRef): string =>
 
 const stateField = ({ path: { state } }: Entry): string =>
   `s:${state ? `${state.body.revision}.${state.body.offset}` : ''}`;
-
-export const windowMessageOf = ({
-  entry,
-  message: { format, body },
-}: PlacedMessage): WindowMessage => ({ entry: entry.id, format, body });
 
 /** Encodes the context's changes since `sinceDepth` as "PREVIOUS_FIELD [keep, items]". Undefined for too many items. */
 function changesText(head: Entry, sinceDepth: number): string | undefined {

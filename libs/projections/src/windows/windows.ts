@@ -16,7 +16,7 @@ import { messageBodiesOf, WindowUpdater } from './window-updater.js';
 const MAX_EVENTS_BEHIND = 32;
 
 /** A read of more bytes of bodies than this goes to the log, since a read from Redis holds all its bodies at once. */
-const MAX_READ_BYTES = 16 * 1024 * 1024;
+export const MAX_READ_BYTES = 16 * 1024 * 1024;
 
 const isTooLarge = (refs: readonly BodyRef[]): boolean =>
   refs.reduce((sum, { bytes }) => sum + bytes, 0) > MAX_READ_BYTES;

@@ -1,16 +1,23 @@
-import { detailsOf, revisionOf, type BodyRef } from '#domain';
+import { detailsOf, required, revisionOf, type BodyRef } from '#domain';
+import { batchesOf, BYTES_AT_ONCE } from '../bodies/limits.js';
 import { stillImporting, type Head, type SessionLoader } from '../load/session-loader.js';
 import { refsIn } from '../load/verify.js';
 import { MissingData } from '../records/chunks.js';
 import { readEnvelope } from '../records/envelope.js';
+import { letOthersRun } from '../records/pacing.js';
 import type { RecordReader } from '../records/record-reader.js';
 import { sessionStream } from '../records/streams.js';
-import { BUNDLE_VERSION, lineOf, textOf, type EventLine } from './format.js';
+import { BUNDLE_VERSION, lineOf, textOf } from './format.js';
 
 const PAGE = 200;
-const BYTES_AT_ONCE = 8 * 2 ** 20;
 
-type Pending = Omit<EventLine, 'bodies'> & { readonly refs: readonly BodyRef[] };
+const LINE_END = ']}\n';
+
+/** Text of a bundle, and the body that comes after it, if any. */
+interface Part {
+  readonly text: string;
+  readonly ref?: BodyRef;
+}
 
 export class BundleExporter {
   constructor(
@@ -19,14 +26,14 @@ export class BundleExporter {
   ) {}
 
   /** Streams a bundle with all the events and bodies that the session has now. */
-  async export(key: string): Promise<AsyncGenerator<string>> {
+  async export(key: string): Promise<AsyncGenerator<string, void>> {
     const head = await this.loader.head(key);
     detailsOf(head.session);
     if (head.isPartial) throw stillImporting();
     return this.pieces(head);
   }
 
-  private async *pieces(head: Head): AsyncGenerator<string> {
+  private async *pieces(head: Head): AsyncGenerator<string, void> {
     try {
       yield* bundleOf(this.records, head);
     } catch (error) {
@@ -38,7 +45,7 @@ export class BundleExporter {
 async function* bundleOf(reader: RecordReader, { session, hash }: Head): AsyncGenerator<string> {
   const stream = sessionStream(session.key);
   const [first, last] = [session.deletions.at(-1)?.revision ?? 0, revisionOf(session)];
-  let [pending, bytes, revision] = [[] as Pending[], 0, first];
+  let [pending, bytes, revision] = [[] as Part[], 0, first];
 
   for await (const page of reader.pages(stream, first, PAGE)) {
     for (const record of page) {
@@ -56,10 +63,19 @@ async function* bundleOf(reader: RecordReader, { session, hash }: Head): AsyncGe
         });
 
       const refs = refsIn(event);
-      pending.push({ revision, hash: frame.hash, previous: frame.previous, envelope, refs });
+      const line = lineOf({
+        revision,
+        hash: frame.hash,
+        previous: frame.previous,
+        envelope,
+        bodies: [],
+      });
+      pending.push({ text: line.slice(0, -LINE_END.length) });
+      for (const [at, ref] of refs.entries()) pending.push({ text: at > 0 ? ',' : '', ref });
+      pending.push({ text: LINE_END });
       bytes += refs.reduce((sum, ref) => sum + ref.bytes, envelope.length);
       if (revision === last || bytes >= BYTES_AT_ONCE) {
-        yield* linesOf(reader, stream, pending);
+        yield* textsOf(reader, stream, pending);
         [pending, bytes] = [[], 0];
       }
       if (revision++ === last) return;
@@ -68,14 +84,19 @@ async function* bundleOf(reader: RecordReader, { session, hash }: Head): AsyncGe
   throw new MissingData();
 }
 
-async function* linesOf(
+async function* textsOf(
   reader: RecordReader,
   stream: string,
-  events: readonly Pending[],
+  parts: readonly Part[],
 ): AsyncGenerator<string> {
-  const allRefs = events.flatMap(({ refs }) => refs);
-  const bodies = await reader.bodies(stream, allRefs);
-  let end = 0;
-  for (const { refs, ...line } of events)
-    yield lineOf({ ...line, bodies: bodies.slice(end, (end += refs.length)).map(textOf) });
+  for (const batch of batchesOf(parts, ({ ref }) => [ref])) {
+    await letOthersRun();
+    const bodies = await reader.bodies(
+      stream,
+      batch.flatMap(({ ref }) => ref ?? []),
+    );
+    let at = 0;
+    const nextBody = (): string => JSON.stringify(textOf(required(bodies[at++], 'body')));
+    yield batch.map(({ text, ref }) => (ref ? text + nextBody() : text)).join('');
+  }
 }

@@ -2,6 +2,7 @@ import { checkSessionKey, revisionOf, sessionNotFound, type Session } from '#dom
 import type { EventLog, RecordHead } from '#event-log';
 import { MissingData } from '../records/chunks.js';
 import { rethrowAsProblem } from '../records/log-problems.js';
+import { letOthersRun } from '../records/pacing.js';
 import type { RecordReader, StoredEvent } from '../records/record-reader.js';
 import { sessionStream } from '../records/streams.js';
 import type { SessionLoader } from './session-loader.js';
@@ -33,6 +34,7 @@ export class EventReader {
           if (next > revisionOf(session)) return;
           if (record.revision !== next++) throw new MissingData();
           yield await this.records.decode(record);
+          await letOthersRun();
         }
       }
     } catch (error) {

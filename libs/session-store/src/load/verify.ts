@@ -1,7 +1,9 @@
-import { locateBodies, Problem, type BodyRef } from '#domain';
+import { locateBodies, Problem, SLICE, type BodyRef } from '#domain';
 import { LogError, type RecordHead } from '#event-log';
+import { batchesOf } from '../bodies/limits.js';
 import { MissingData } from '../records/chunks.js';
 import { chainHash, NO_HASH, readEnvelope, sha256, type Envelope } from '../records/envelope.js';
+import { letOthersRun, paced } from '../records/pacing.js';
 import type { RecordReader } from '../records/record-reader.js';
 
 export type Verification =
@@ -9,8 +11,6 @@ export type Verification =
   | { readonly ok: false; readonly revision: number; readonly problem: string };
 
 type Finding = { hash: string; isPartial?: true } | { problem: string };
-
-const BYTES_AT_ONCE = 16 * 1024 * 1024;
 
 /** Reads a stream from the store itself, and checks every hash and every body's digest. */
 export async function verifyStream(
@@ -20,10 +20,12 @@ export async function verifyStream(
   let verdict: Verification | undefined;
   let isPartial = false;
   for await (const page of reader.pages(stream, 0)) {
-    const known = await digestsOfPage(reader, stream, page);
-    for (const record of page) {
+    let known = new Map<RecordHead, string[] | undefined>();
+    for (const [at, record] of page.entries()) {
+      await letOthersRun();
+      if (!known.has(record)) known = await digestsAhead(reader, stream, page.slice(at));
       const digestsOf = async (event: Envelope): Promise<string[]> =>
-        known?.get(record) ?? digestsAt(reader, stream, refsIn(event));
+        known.get(record) ?? digestsAt(reader, stream, refsIn(event));
       const finding = await check(reader, record, verdict, digestsOf).catch((error: unknown) => {
         if (error instanceof MissingData) return { problem: 'some of its bytes are missing' };
         if (error instanceof Problem) return { problem: 'it cannot be read' };
@@ -56,31 +58,28 @@ async function digestsAt(
   stream: string,
   refs: readonly BodyRef[],
 ): Promise<string[]> {
-  const batches: BodyRef[][] = [];
-  let bytes = Infinity;
-  for (const ref of refs) {
-    bytes += ref.bytes;
-    if (bytes > BYTES_AT_ONCE) {
-      batches.push([]);
-      bytes = ref.bytes;
-    }
-    batches.at(-1)?.push(ref);
-  }
   const digests: string[] = [];
-  for (const batch of batches)
+  for await (const batch of paced(batchesOf(refs, (ref) => [ref])))
     for (const body of await reader.bodies(stream, batch)) digests.push(sha256(body));
   return digests;
 }
 
-/** Hashes all bodies in a page of records with one batched read. Returns undefined if the page is damaged. */
-async function digestsOfPage(
+/** Hashes the bodies of the first few records with batched reads. If one of those records is damaged, none gets digests. */
+async function digestsAhead(
   reader: RecordReader,
   stream: string,
-  page: readonly RecordHead[],
-): Promise<Map<RecordHead, string[]> | undefined> {
+  records: readonly RecordHead[],
+): Promise<Map<RecordHead, string[] | undefined>> {
+  const refs = new Map<RecordHead, BodyRef[]>();
   try {
-    const refs = new Map<RecordHead, BodyRef[]>();
-    for (const record of page) refs.set(record, refsIn((await reader.decode(record)).event));
+    let count = 0;
+    for (const record of records) {
+      refs.set(record, []);
+      const own = refsIn((await reader.decode(record)).event);
+      refs.set(record, own);
+      if ((count += own.length) >= SLICE) break;
+      await letOthersRun();
+    }
     const digests = await digestsAt(reader, stream, [...refs.values()].flat());
     let end = 0;
     return new Map(
@@ -88,7 +87,7 @@ async function digestsOfPage(
     );
   } catch (error) {
     if (error instanceof LogError) throw error;
-    return undefined;
+    return new Map(Array.from(refs.keys(), (record) => [record, undefined]));
   }
 }
 

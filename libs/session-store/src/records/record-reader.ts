@@ -5,6 +5,8 @@ import { MissingData, type Chunks } from './chunks.js';
 import { FILLER, readEnvelope, readHeader, type Envelope, type Frame } from './envelope.js';
 
 const PAGE = 1000;
+const FIRST_PAGE = 32;
+const PAGE_BYTES = 2 ** 20;
 const NO_BYTES = new Uint8Array();
 
 interface WantedRange {
@@ -26,15 +28,20 @@ export class RecordReader {
     private readonly chunks: Chunks,
   ) {}
 
-  /** Yields a stream's records from a revision on, in pages, and lets the event loop run between pages. */
-  async *pages(stream: string, from: number, size = PAGE): AsyncGenerator<RecordHead[]> {
-    for (let next = from; ;) {
+  /**
+   * Yields a stream's records from a revision on, in pages, and lets the event loop run between pages. Each page has as many
+   * records as would fit in `PAGE_BYTES` if they were like those of the page before it.
+   */
+  async *pages(stream: string, from: number, most = PAGE): AsyncGenerator<RecordHead[]> {
+    for (let [next, size] = [from, Math.min(most, FIRST_PAGE)]; ;) {
       const page = await this.log.read(stream, next, size);
       const last = page.at(-1);
       if (!last) return;
+      const bytes = page.reduce((sum, { header }) => sum + header.length, 1);
       yield page;
       if (page.length < size) return;
       next = last.revision + 1;
+      size = Math.min(most, Math.ceil((size * PAGE_BYTES) / bytes));
       await nextTurn();
     }
   }

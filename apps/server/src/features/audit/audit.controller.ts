@@ -1,9 +1,9 @@
 import { Controller } from '@nestjs/common';
-import { AuditQuery, type Answer } from '#contract';
+import { AuditQuery } from '#contract';
 import { LIST } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
 import { Input, Route } from '../../platform/http/route.js';
-import { GetAudit } from './audit.query.js';
+import { GetAudit, type AuditPage } from './audit.query.js';
 
 @Controller('v1/audit')
 export class AuditController extends BusController {
@@ -13,7 +13,7 @@ export class AuditController extends BusController {
     query: AuditQuery,
     answer: 'EventPage',
   })
-  getAudit(@Input() input: GetAudit['input']): Promise<Answer<'EventPage'>> {
+  getAudit(@Input() input: GetAudit['input']): Promise<AuditPage> {
     return this.queries.execute(new GetAudit(input));
   }
 }

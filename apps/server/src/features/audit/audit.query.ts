@@ -8,12 +8,14 @@ import { EventReader } from '#session-store';
 import { ListQuery } from '../../platform/cqrs/bus.js';
 import { cursorOf, pageOf, placeIn } from '../../platform/http/paging.js';
 import { eventView, timesOf } from '../history/event-view.js';
-import { GetLog } from '../history/log.queries.js';
+import { GetLog, type LogPage } from '../history/log.queries.js';
 
 const SESSIONS_AT_ONCE = 8;
 const NOTHING: Answer<'EventPage'> = { items: [], next: null };
 
-export class GetAudit extends ListQuery<AuditQuery, Answer<'EventPage'>> {}
+export type AuditPage = Answer<'EventPage'> | LogPage<Answer<'Event'>>;
+
+export class GetAudit extends ListQuery<AuditQuery, AuditPage> {}
 
 @QueryHandler(GetAudit)
 export class GetAuditHandler implements IQueryHandler<GetAudit> {
@@ -23,9 +25,7 @@ export class GetAuditHandler implements IQueryHandler<GetAudit> {
     private readonly queries: QueryBus,
   ) {}
 
-  async execute({
-    input: { sessions, confinedTo, request },
-  }: GetAudit): Promise<Answer<'EventPage'>> {
+  async execute({ input: { sessions, confinedTo, request } }: GetAudit): Promise<AuditPage> {
     const { actor, type: types, branch = confinedTo, limit } = request;
     const keys = narrowed(sessions, request.prefix);
     if (!keys || branch !== (confinedTo ?? branch)) return NOTHING;
@@ -58,7 +58,7 @@ export class GetAuditHandler implements IQueryHandler<GetAudit> {
   }
 
   /** Reads one session's own log, which is much shorter than the audit trail of all sessions. */
-  private ofOneSession(input: GetLog['input']): Promise<Answer<'EventPage'>> {
+  private ofOneSession(input: GetLog['input']): Promise<AuditPage> {
     return this.queries.execute(new GetLog(input)).catch((error: unknown) => {
       if (error instanceof Problem && error.code === 'session_not_found') return NOTHING;
       throw error;

@@ -3,14 +3,22 @@ import { MARKDOWN, refIn, type ExportQuery } from '#contract';
 import {
   compactedMessages,
   compactedThrough,
-  contextOf,
-  conversationBetween,
+  contextSlices,
+  conversationSlices,
+  firstIn,
   isShown,
+  mapSlices,
   messagesAt,
+  messagesOf,
   Problem,
   resolveRef,
-  storedMessages,
+  slicesOf,
+  storedAfter,
+  storedSlices,
+  type Entry,
+  type Message,
   type PlacedMessage,
+  type Slices,
 } from '#domain';
 import {
   findCodec,
@@ -18,23 +26,23 @@ import {
   isProvider,
   messageMarkdown,
   onOneLine,
-  pagesOf,
   PROVIDERS,
   Repairs,
   requestOpening,
   transcriptHeading,
   type Pieces,
   type Provider,
+  type Rendered,
 } from '#formats';
-import { arrayOf, withMembers } from '#json';
-import { BodyReader, SessionLoader } from '#session-store';
+import { withMembers } from '#json';
+import { BodyReader, runSteps, SessionLoader } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
-import { ProviderContexts } from '../messages/provider-contexts.js';
+import { arrayOfMessages, ProviderContexts } from '../messages/provider-contexts.js';
 import { StoredFiles } from './stored-files.js';
 
 export interface ExportedFile {
   readonly type: string;
-  readonly pieces: Pieces | readonly string[];
+  readonly pieces: Pieces;
 }
 
 const DOCUMENT = 'application/json; charset=utf-8';
@@ -58,21 +66,23 @@ export class ExportTranscriptHandler implements IQueryHandler<ExportTranscript> 
     if (format === MARKDOWN)
       return { type: 'text/markdown; charset=utf-8', pieces: markdown(files, ref, full) };
 
-    const all = storedMessages(head, {});
-    const [first] = all;
-    const firstLine = all.find(({ message }) => isLog(message.format))?.message;
+    const first = await runSteps(firstIn(storedSlices(head), () => true));
+    const firstLine =
+      format === undefined
+        ? (await runSteps(firstIn(storedSlices(head), ({ message }) => isLog(message.format))))
+            ?.message
+        : undefined;
     const { log } = findCodec(format ?? firstLine?.format) ?? {};
     if (log?.export && (as ?? 'lines') === 'lines')
       return { type: LINES, pieces: await log.export(files, full) };
 
     // A list of messages cannot mark a compaction, so after one the export has the summary and what follows it.
     const isAll = full || head.path.compacted?.compaction?.job === undefined;
-    const stored = isAll
-      ? all
-      : [...compactedMessages(head), ...storedMessages(head, { after: compactedThrough(head) })];
-    const other = stored.find(({ message }) => message.format !== (format ?? message.format));
-    if (other && format !== undefined && isProvider(format) && !full)
-      return this.converted(files, format, as);
+    const stored = (): Slices<PlacedMessage> => (isAll ? storedSlices(head) : sinceSummary(head));
+    const other =
+      format !== undefined &&
+      (await runSteps(firstIn(stored(), ({ message }) => message.format !== format)));
+    if (other && isProvider(format) && !full) return this.converted(files, format, as);
     if (other) {
       throw new Problem(
         'invalid_request',
@@ -86,10 +96,10 @@ export class ExportTranscriptHandler implements IQueryHandler<ExportTranscript> 
         ? 'request'
         : 'messages';
     const shape = as ?? usual;
-    if (shape === 'lines') return { type: LINES, pieces: files.lines(stored) };
+    if (shape === 'lines') return { type: LINES, pieces: files.lines(stored()) };
     const state = shape === 'request' && (await files.state());
     const opening = state ? requestOpening(state, first?.message.format) : '[';
-    return { type: DOCUMENT, pieces: files.document(opening, stored) };
+    return { type: DOCUMENT, pieces: files.document(opening, stored()) };
   }
 
   /** Exports the context in a provider's format. The model and settings are left out, being another provider's. */
@@ -98,33 +108,40 @@ export class ExportTranscriptHandler implements IQueryHandler<ExportTranscript> 
     provider: Provider,
     shape: ExportQuery['as'],
   ): Promise<ExportedFile> {
-    const { head } = files;
-    const messages = contextOf(head);
-    const bodies = await files.bodies(messages);
-    const context = { session: files.session, head, messages, bodies, isWhole: true };
-    const rendered = await this.providers.render(provider, context, new Repairs());
-    const texts = rendered.messages.map(({ text }) => text);
-    if (shape === 'lines')
-      return { type: LINES, pieces: texts.map((text) => `${onOneLine(text)}\n`) };
-    if (shape === 'messages') return { type: DOCUMENT, pieces: [arrayOf(texts)] };
-    const { system, tools } = rendered;
-    return {
-      type: DOCUMENT,
-      pieces: [withMembers('{}', { system, tools, messages: arrayOf(texts) })],
-    };
+    const { session, head, outlines } = files;
+    const context = { session, head, kept: [{ start: 0, end: Infinity }], firstDropped: undefined };
+    const rendered = await this.providers.render(provider, context, outlines, new Repairs());
+    if (shape === 'lines') return { type: LINES, pieces: outlines.restored(linesOf(rendered)) };
+    const texts = shape === 'messages' ? arrayOfMessages(rendered) : requestOf(rendered);
+    return { type: DOCUMENT, pieces: outlines.restored(texts) };
   }
+}
+
+function* sinceSummary(head: Entry): Slices<PlacedMessage> {
+  yield* slicesOf(compactedMessages(head));
+  yield* storedSlices(head, storedAfter(compactedThrough(head), head));
+}
+
+function* linesOf({ messages }: Rendered): Generator<string> {
+  for (const { text } of messages) yield `${onOneLine(text)}\n`;
+}
+
+function* requestOf(rendered: Rendered): Generator<string> {
+  const { system, tools } = rendered;
+  yield withMembers('{}', { system, tools, messages: '' }).slice(0, -1);
+  yield* arrayOfMessages(rendered);
+  yield '}';
 }
 
 async function* markdown(files: StoredFiles, ref: string, full: boolean): Pieces {
   const { head } = files;
   yield transcriptHeading(files.session.key, ref, head.id);
-  const whole = (): PlacedMessage[] =>
-    conversationBetween(undefined, head).flatMap((entry) =>
-      (entry.compaction?.messages ?? messagesAt(head, entry))
-        .filter(isShown)
-        .map((message) => ({ entry, message })),
-    );
-  for (const page of pagesOf(full ? whole() : contextOf(head))) {
+  const shownIn = (entry: Entry): readonly Message[] =>
+    (entry.compaction?.messages ?? messagesAt(head, entry)).filter(isShown);
+  const messages = full
+    ? mapSlices(conversationSlices(undefined, head), (entries) => messagesOf(entries, shownIn))
+    : contextSlices(head);
+  for await (const page of files.pages(messages)) {
     const sources = await files.sources(page);
     const originAt = (at: number): string | undefined =>
       page[at]?.entry.merge ? 'merge' : page[at]?.entry.compaction && 'compaction';

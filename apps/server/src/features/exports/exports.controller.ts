@@ -1,9 +1,9 @@
-import { Readable } from 'node:stream';
-import { Controller, StreamableFile } from '@nestjs/common';
+import { Controller } from '@nestjs/common';
 import { BUNDLE, ExportQuery } from '#contract';
 import { checkWholeSession, READ_BRANCH } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
 import { Input, Route, SESSION } from '../../platform/http/route.js';
+import { StreamedBody } from '../../platform/http/streaming.js';
 import { ExportBundle } from './export-bundle.query.js';
 import { ExportTranscript } from './export.query.js';
 
@@ -15,11 +15,11 @@ export class ExportsController extends BusController {
     query: ExportQuery,
     answer: 'file',
   })
-  async exportTranscript(@Input() input: ExportTranscript['input']): Promise<StreamableFile> {
+  async exportTranscript(@Input() input: ExportTranscript['input']): Promise<StreamedBody> {
     const isBundle = input.request.format === BUNDLE;
     if (isBundle) checkWholeSession(input.confinedTo);
     const query = isBundle ? new ExportBundle(input) : new ExportTranscript(input);
     const { type, pieces } = await this.queries.execute(query);
-    return new StreamableFile(Readable.from(pieces, { objectMode: false }), { type });
+    return new StreamedBody(pieces, type);
   }
 }

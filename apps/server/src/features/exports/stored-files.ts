@@ -1,13 +1,21 @@
 // Streams stored messages as the pieces of a file, with the exact text that was sent.
 
-import type { BodyRef, Entry, PlacedMessage, Session } from '#domain';
-import { onOneLine, pagesOf, type ExportedPath, type Pieces, type Source } from '#formats';
-import type { BodyReader } from '#session-store';
-import { sourcesOf } from '../messages/provider-contexts.js';
+import type { BodyRef, Entry, PlacedMessage, Session, Slices } from '#domain';
+import { onOneLine, type ExportedPath, type Pieces, type Source } from '#formats';
+import { batchesIn, letOthersRun, paced, runSteps, type BodyReader } from '#session-store';
+import { OutlinedMessages, sourceOf } from '../messages/outlined-messages.js';
 
 const LINE_FEED = Buffer.from('\n');
 
+const refsOfLine = ({ message }: PlacedMessage): (BodyRef | undefined)[] => [
+  message.body,
+  message.layout?.before,
+];
+
 export class StoredFiles implements ExportedPath {
+  readonly outlines = new OutlinedMessages((refs) => this.reader.bytes(this.session, refs));
+  readonly run = runSteps;
+
   constructor(
     private readonly reader: BodyReader,
     readonly session: Session,
@@ -18,20 +26,26 @@ export class StoredFiles implements ExportedPath {
     return this.reader.stateAt(this.session, this.head);
   }
 
-  bodies(messages: readonly PlacedMessage[]): Promise<Uint8Array[]> {
+  pages(messages: Slices<PlacedMessage>): AsyncIterable<readonly PlacedMessage[]> {
+    return paced(batchesIn(messages, refsOfLine));
+  }
+
+  async bodies(messages: readonly PlacedMessage[]): Promise<Uint8Array[]> {
+    await letOthersRun();
     const refs = messages.map(({ message }) => message.body);
     return this.reader.bytes(this.session, refs);
   }
 
   async sources(messages: readonly PlacedMessage[]): Promise<Source[]> {
-    return sourcesOf(messages, await this.bodies(messages));
+    const bodies = await this.bodies(messages);
+    return messages.map((placed, at) => sourceOf(placed, bodies[at]));
   }
 
   /** Yields a JSON document. `opening` is its text up to and including the `[` of the messages. */
-  async *document(opening: string, messages: readonly PlacedMessage[]): Pieces {
+  async *document(opening: string, messages: Slices<PlacedMessage>): Pieces {
     yield opening;
     let separator = '';
-    for (const page of pagesOf(messages)) {
+    for await (const page of this.pages(messages)) {
       const pieces = (await this.bodies(page)).flatMap((body) => {
         const before = Buffer.from(separator);
         separator = ',';
@@ -43,35 +57,27 @@ export class StoredFiles implements ExportedPath {
   }
 
   /** Yields JSON Lines with the imported file's line ends, blank lines and damaged bytes. `isEnd` means no lines follow. */
-  async *lines(messages: readonly PlacedMessage[], isEnd = true): Pieces {
-    const last = messages.at(-1);
+  async *lines(messages: Slices<PlacedMessage>, isEnd = true): Pieces {
     let previous: PlacedMessage | undefined;
-    for (const page of pagesOf(messages)) {
-      const refs = page.flatMap(({ message: { body, layout } }) => [
-        body,
-        layout?.before,
-        layout?.after,
-      ]);
-      const bodies = await this.reader.load(this.session, refs);
-      const bytesAt = (ref: BodyRef | undefined): Buffer | undefined =>
-        ref && Buffer.from(bodies.parsed(ref) as string, 'base64');
-
+    let isInPlace = false;
+    for await (const page of this.pages(messages)) {
+      const bodies = await this.reader.load(this.session, page.flatMap(refsOfLine));
       const pieces: Uint8Array[] = [];
       for (const placed of page) {
         const { entry, message } = placed;
-        const isInPlace =
+        isInPlace =
           !entry.origin &&
           entry.parent?.path.storedMessages === (previous?.entry.path.storedMessages ?? 0);
-        const before = isInPlace ? bytesAt(message.layout?.before) : undefined;
-        if (before ?? previous) pieces.push(before ?? LINE_FEED);
+        const before = isInPlace ? message.layout?.before : undefined;
+        if (before) pieces.push(Buffer.from(bodies.parsed(before) as string, 'base64'));
+        else if (previous) pieces.push(LINE_FEED);
         pieces.push(Buffer.from(onOneLine(bodies.text(message.body))));
-        if (placed === last)
-          pieces.push(
-            (isEnd && isInPlace ? bytesAt(message.layout?.after) : undefined) ?? LINE_FEED,
-          );
         previous = placed;
       }
       yield Buffer.concat(pieces);
     }
+    const after = isEnd && isInPlace ? previous?.message.layout?.after : undefined;
+    if (after) yield Buffer.from(await this.reader.string(this.session, after), 'base64');
+    else if (previous) yield LINE_FEED;
   }
 }

@@ -7,10 +7,12 @@ import {
   type GraphNode,
   type Message,
   type Session,
+  type Slices,
 } from '#domain';
 import { excerpt, kindOfLine, stateChanges, textOf, viewOf } from '#formats';
-import { membersOf, RawJson } from '#json';
-import { batchesOf, BodyReader, type LoadedBodies } from '#session-store';
+import { membersOf, RawJson, type List } from '#json';
+import { batchesIn, batchesOf, BodyReader, paced, type LoadedBodies } from '#session-store';
+import { listOf } from '../../platform/http/lists.js';
 
 const PREVIEW_LENGTH = 160;
 
@@ -28,6 +30,12 @@ function mainMessage(entry: Entry): Message | undefined {
 export function stateBody({ kind, path }: Entry): BodyRef | undefined {
   return kind === 'state' ? path.state?.body : undefined;
 }
+
+const refsOfEntry = (entry: Entry): (BodyRef | undefined)[] => [
+  stateBody(entry),
+  entry.usage?.body,
+  ...messagesIn(entry).flatMap(({ body, meta }) => [body, meta]),
+];
 
 function previewText(entry: Entry, bodies: LoadedBodies): string {
   const state = stateBody(entry);
@@ -110,17 +118,18 @@ export class EntryPresenter {
     }));
   }
 
-  async entries(session: Session, entries: readonly Entry[]): Promise<Answer<'Entry'>[]> {
-    const refs = entries.flatMap((entry) => [
-      stateBody(entry),
-      entry.usage?.body,
-      ...messagesIn(entry).flatMap(({ body, meta }) => [body, meta]),
-    ]);
-    const bodies = await this.bodies.load(session, refs);
-    return entries.map((entry) => entryView(entry, bodies));
+  entries(session: Session, entries: Slices<Entry>): Promise<List<Answer<'Entry'>>> {
+    return listOf(batchesIn(entries, refsOfEntry), async (batch) => {
+      const bodies = await this.bodies.load(session, batch.flatMap(refsOfEntry));
+      return batch.map((entry) => entryView(entry, bodies));
+    });
   }
 
-  /** Loads one-line previews of the entries, and returns a function that looks up an entry's preview. */
+  async entry(session: Session, entry: Entry): Promise<Answer<'Entry'>> {
+    return entryView(entry, await this.bodies.load(session, refsOfEntry(entry)));
+  }
+
+  /** Loads one-line previews of a slice of entries, and returns a function that looks up an entry's preview. */
   async previews(
     session: Session,
     entries: readonly Entry[],
@@ -128,7 +137,7 @@ export class EntryPresenter {
     const previews = new Map<Entry, string>();
     const refOf = (entry: Entry): BodyRef | undefined =>
       stateBody(entry) ?? mainMessage(entry)?.body;
-    for (const batch of batchesOf(entries, (entry) => [refOf(entry)])) {
+    for await (const batch of paced(batchesOf(entries, (entry) => [refOf(entry)]))) {
       const bodies = await this.bodies.load(session, batch.map(refOf));
       for (const entry of batch) previews.set(entry, previewText(entry, bodies));
     }

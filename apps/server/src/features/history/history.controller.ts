@@ -8,11 +8,12 @@ import {
   TranscriptQuery,
   type Answer,
 } from '#contract';
+import type { Streamed } from '#json';
 import { READ, READ_BRANCH } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
 import { Input, Route, SESSION } from '../../platform/http/route.js';
-import { GetLog, VerifyLog } from './log.queries.js';
-import { GetBlame, GetReplay } from './provenance.queries.js';
+import { GetLog, VerifyLog, type LogPage } from './log.queries.js';
+import { GetBlame, GetReplay, type Step } from './provenance.queries.js';
 import { GetTranscript } from './transcript.query.js';
 import { GetDiff, GetEntry, GetGraph, GetHistory } from './tree.queries.js';
 
@@ -24,7 +25,7 @@ export class HistoryController extends BusController {
     query: HistoryQuery,
     answer: 'EntryPage',
   })
-  getHistory(@Input() input: GetHistory['input']): Promise<Answer<'EntryPage'>> {
+  getHistory(@Input() input: GetHistory['input']): Promise<Streamed<Answer<'EntryPage'>>> {
     return this.queries.execute(new GetHistory(input));
   }
 
@@ -34,7 +35,7 @@ export class HistoryController extends BusController {
     query: TranscriptQuery,
     answer: 'Transcript',
   })
-  getTranscript(@Input() input: GetTranscript['input']): Promise<Answer<'Transcript'>> {
+  getTranscript(@Input() input: GetTranscript['input']): Promise<Streamed<Answer<'Transcript'>>> {
     return this.queries.execute(new GetTranscript(input));
   }
 
@@ -49,7 +50,7 @@ export class HistoryController extends BusController {
     query: GraphQuery,
     answer: 'Graph',
   })
-  getGraph(@Input() input: GetGraph['input']): Promise<Answer<'Graph'>> {
+  getGraph(@Input() input: GetGraph['input']): Promise<Streamed<Answer<'Graph'>>> {
     return this.queries.execute(new GetGraph(input));
   }
 
@@ -59,7 +60,7 @@ export class HistoryController extends BusController {
     query: DiffQuery,
     answer: 'Diff',
   })
-  getDiff(@Input() input: GetDiff['input']): Promise<Answer<'Diff'>> {
+  getDiff(@Input() input: GetDiff['input']): Promise<Streamed<Answer<'Diff'>>> {
     return this.queries.execute(new GetDiff(input));
   }
 
@@ -69,7 +70,7 @@ export class HistoryController extends BusController {
     query: LogQuery,
     answer: 'EventPage',
   })
-  getLog(@Input() input: GetLog['input']): Promise<Answer<'EventPage'>> {
+  getLog(@Input() input: GetLog['input']): Promise<LogPage<Answer<'Event'>>> {
     return this.queries.execute(new GetLog(input));
   }
 
@@ -79,7 +80,7 @@ export class HistoryController extends BusController {
     query: LogQuery,
     answer: 'StepPage',
   })
-  getReplay(@Input() input: GetReplay['input']): Promise<Answer<'StepPage'>> {
+  getReplay(@Input() input: GetReplay['input']): Promise<LogPage<Step>> {
     return this.queries.execute(new GetReplay(input));
   }
 
@@ -89,7 +90,7 @@ export class HistoryController extends BusController {
     query: RefQuery,
     answer: 'Blame',
   })
-  getBlame(@Input() input: GetBlame['input']): Promise<Answer<'Blame'>> {
+  getBlame(@Input() input: GetBlame['input']): Promise<Streamed<Answer<'Blame'>>> {
     return this.queries.execute(new GetBlame(input));
   }
 

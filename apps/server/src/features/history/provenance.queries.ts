@@ -3,26 +3,32 @@ import { refIn, type Answer, type LogQuery, type RefQuery } from '#contract';
 import {
   authorsBehind,
   confine,
-  contextOf,
+  entriesOfContext,
+  entryId,
   lastBetween,
   originalOf,
   pathChangeBy,
   resolveRef,
+  slicesOf,
+  standsForOthers,
   type Entry,
   type PathChange,
   type Session,
 } from '#domain';
-import { EventReader, SessionLoader } from '#session-store';
+import { lazyList, type Streamed } from '#json';
+import { EventReader, runSteps, SessionLoader } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
+import { listOf } from '../../platform/http/lists.js';
 import { readAt } from '../common/positions.js';
 import { EntryPresenter } from './entry-presenter.js';
 import { eventView } from './event-view.js';
-import { pageOfLog } from './log.queries.js';
+import { pageOfLog, type LogPage } from './log.queries.js';
 
-export class GetReplay extends SessionQuery<LogQuery, Answer<'StepPage'>> {}
-export class GetBlame extends SessionQuery<RefQuery, Answer<'Blame'>> {}
+export class GetReplay extends SessionQuery<LogQuery, LogPage<Step>> {}
+export class GetBlame extends SessionQuery<RefQuery, Streamed<Answer<'Blame'>>> {}
 
-type Step = Answer<'StepPage'>['items'][number];
+export type Step = Answer<'StepPage'>['items'][number];
+type Blamed = Answer<'Blame'>['items'][number];
 
 const MAX_SHOWN = 20;
 
@@ -34,17 +40,12 @@ export class GetReplayHandler implements IQueryHandler<GetReplay> {
     private readonly presenter: EntryPresenter,
   ) {}
 
-  async execute({ input }: GetReplay): Promise<Answer<'StepPage'>> {
-    const { session, items, next } = await pageOfLog(this.loader, this.events, input);
-    const steps: Step[] = [];
-    for (const stored of items) {
+  execute({ input }: GetReplay): Promise<LogPage<Step>> {
+    return pageOfLog(this.loader, this.events, input, async (stored, session) => {
       const change = pathChangeBy(session, stored.event);
-      steps.push({
-        ...eventView(input.key, stored),
-        move: change ? await this.move(session, change) : null,
-      });
-    }
-    return { items: steps, next };
+      const move = change ? await this.move(session, change) : null;
+      return { ...eventView(input.key, stored), move };
+    });
   }
 
   private async move(session: Session, { before, head, base }: PathChange): Promise<Step['move']> {
@@ -72,29 +73,43 @@ export class GetBlameHandler implements IQueryHandler<GetBlame> {
     private readonly presenter: EntryPresenter,
   ) {}
 
-  async execute({ input }: GetBlame): Promise<Answer<'Blame'>> {
+  async execute({ input }: GetBlame): Promise<Streamed<Answer<'Blame'>>> {
     // Load the whole session even for a branch-scoped token, since a path can include jobs of the parent branch.
     const session = await this.loader.load({ key: input.key });
     const resolved = resolveRef(confine(session, input.confinedTo), refIn(input.request));
-    const entries = [...new Set(contextOf(resolved.entry).map(({ entry }) => entry))];
-    const previewOf = await this.presenter.previews(session, entries);
-    const items = entries.map((entry) => {
-      const { id, ...preview } = previewOf(entry);
-      const { id: original, branch, stamp } = originalOf(entry);
-      const job = session.jobs.get(entry.merge?.job ?? entry.compaction?.job ?? '');
-      return {
-        entry: id,
-        ...preview,
-        actor: stamp.actor,
-        branch,
-        time: stamp.time,
-        original,
-        broughtBy: job
-          ? { job: job.id, requestedBy: job.requested.actor, branch: job.branch }
-          : null,
-        summarizes: authorsBehind(entry),
-      };
+    const items = await listOf(entriesOfContext(resolved.entry), async (entries) => {
+      const previewOf = await this.presenter.previews(session, entries);
+      return entries.map((entry) => blameOf(session, entry, previewOf(entry)));
     });
     return { ...readAt(session, resolved), items };
+  }
+}
+
+function blameOf(
+  session: Session,
+  entry: Entry,
+  { id, ...preview }: Answer<'EntryPreview'>,
+): Streamed<Blamed> {
+  const { id: original, branch, stamp } = originalOf(entry);
+  const jobId = entry.merge?.job ?? entry.compaction?.job;
+  const job = jobId === undefined ? undefined : session.jobs.get(jobId);
+  return {
+    entry: id,
+    ...preview,
+    actor: stamp.actor,
+    branch,
+    time: stamp.time,
+    original,
+    broughtBy: job ? { job: job.id, requestedBy: job.requested.actor, branch: job.branch } : null,
+    summarizes: standsForOthers(entry) ? lazyList(authorsOf(entry)) : [],
+  };
+}
+
+async function* authorsOf(
+  summary: Entry,
+): AsyncGenerator<Streamed<Blamed['summarizes'][number]>[]> {
+  for (const { actor, branch, entries } of await runSteps(authorsBehind(summary))) {
+    const ids = await listOf(slicesOf(entries), (numbers) => numbers.map(entryId));
+    yield [{ actor, branch, entries: ids }];
   }
 }

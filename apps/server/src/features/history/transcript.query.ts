@@ -15,13 +15,15 @@ import {
   type Session,
 } from '#domain';
 import { viewOf, type CallPart, type MessageView } from '#formats';
-import { batchesOf, BodyReader, SessionLoader, type LoadedBodies } from '#session-store';
+import type { Streamed } from '#json';
+import { batchesIn, BodyReader, SessionLoader, type LoadedBodies } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
+import { listOf } from '../../platform/http/lists.js';
 import { readAt } from '../common/positions.js';
 import { messagesIn, stateBody } from './entry-presenter.js';
-import { transcriptItemOf, type EntryContent, type TranscriptItem } from './transcript-items.js';
+import { transcriptItemOf, type EntryContent } from './transcript-items.js';
 
-export class GetTranscript extends SessionQuery<TranscriptQuery, Answer<'Transcript'>> {}
+export class GetTranscript extends SessionQuery<TranscriptQuery, Streamed<Answer<'Transcript'>>> {}
 
 const shownAt = (head: Entry, entry: Entry): readonly Message[] =>
   entry.compaction ? messagesIn(entry) : messagesAt(head, entry);
@@ -67,7 +69,7 @@ export class GetTranscriptHandler implements IQueryHandler<GetTranscript> {
     private readonly bodies: BodyReader,
   ) {}
 
-  async execute({ input }: GetTranscript): Promise<Answer<'Transcript'>> {
+  async execute({ input }: GetTranscript): Promise<Streamed<Answer<'Transcript'>>> {
     const session = await this.loader.load(input);
     const resolved = resolveRef(session, refIn(input.request));
     const head = resolved.entry;
@@ -76,13 +78,12 @@ export class GetTranscriptHandler implements IQueryHandler<GetTranscript> {
     const { limit, start = Math.max(0, length - limit), against, full } = input.request;
     const shared = against && lastShared(resolveRef(session, against).entry, head);
 
-    const items: TranscriptItem[] = [];
     const refs = (entry: Entry): (BodyRef | undefined)[] => refsOf(session, head, entry);
-    for (const batch of batchesOf(readableFrom(head, start, limit), refs)) {
+    const items = await listOf(batchesIn(readableFrom(head, start, limit), refs), async (batch) => {
       const bodies = await this.bodies.load(session, batch.flatMap(refs));
       const contentOf = contentReader(session, head, bodies);
-      items.push(...batch.map((entry) => transcriptItemOf(entry, head, contentOf(entry), full)));
-    }
+      return batch.map((entry) => transcriptItemOf(entry, head, contentOf(entry), full));
+    });
     return {
       ...readAt(session, resolved),
       length,

@@ -1,32 +1,35 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { refIn, type Answer, type DiffQuery, type GraphQuery, type HistoryQuery } from '#contract';
 import {
+  atDepth,
   commonAncestor,
   detailsOf,
-  entriesBetween,
   entryWithId,
   graphOf,
-  lastBetween,
+  pathSlices,
   reachable,
   required,
   resolveRef,
   revisionOf,
+  slicesOf,
   walkBack,
   type Entry,
   type EntryId,
   type Resolved,
   type Session,
 } from '#domain';
-import { SessionLoader } from '#session-store';
+import type { Streamed } from '#json';
+import { paced, runSteps, SessionLoader } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
+import { listOf } from '../../platform/http/lists.js';
 import { badCursor, pageOf } from '../../platform/http/paging.js';
 import { branchView } from '../branches/branches.views.js';
 import { EntryPresenter } from './entry-presenter.js';
 
-export class GetHistory extends SessionQuery<HistoryQuery, Answer<'EntryPage'>> {}
+export class GetHistory extends SessionQuery<HistoryQuery, Streamed<Answer<'EntryPage'>>> {}
 export class GetEntry extends SessionQuery<{ id: EntryId }, Answer<'Entry'>> {}
-export class GetGraph extends SessionQuery<GraphQuery, Answer<'Graph'>> {}
-export class GetDiff extends SessionQuery<DiffQuery, Answer<'Diff'>> {}
+export class GetGraph extends SessionQuery<GraphQuery, Streamed<Answer<'Graph'>>> {}
+export class GetDiff extends SessionQuery<DiffQuery, Streamed<Answer<'Diff'>>> {}
 
 @QueryHandler(GetHistory)
 export class GetHistoryHandler implements IQueryHandler<GetHistory> {
@@ -35,7 +38,7 @@ export class GetHistoryHandler implements IQueryHandler<GetHistory> {
     private readonly presenter: EntryPresenter,
   ) {}
 
-  async execute({ input }: GetHistory): Promise<Answer<'EntryPage'>> {
+  async execute({ input }: GetHistory): Promise<Streamed<Answer<'EntryPage'>>> {
     const session = await this.loader.load(input);
     if (input.request.cursor !== undefined && !/^e\d+$/.test(input.request.cursor))
       throw badCursor();
@@ -44,7 +47,7 @@ export class GetHistoryHandler implements IQueryHandler<GetHistory> {
     const path = walkBack(start, session.entries.get(0));
     const parentId = ({ parent }: Entry): EntryId => required(parent, 'parent').id;
     const { items, next } = pageOf(path, input.request.limit, parentId);
-    return { items: await this.presenter.entries(session, items), next };
+    return { items: await this.presenter.entries(session, slicesOf(items)), next };
   }
 }
 
@@ -58,8 +61,7 @@ export class GetEntryHandler implements IQueryHandler<GetEntry> {
   async execute({ input }: GetEntry): Promise<Answer<'Entry'>> {
     const session = await this.loader.load(input);
     const entry = reachable(session, entryWithId(session, input.request.id));
-    const [view] = await this.presenter.entries(session, [entry]);
-    return required(view, 'entry');
+    return this.presenter.entry(session, entry);
   }
 }
 
@@ -70,7 +72,7 @@ export class GetGraphHandler implements IQueryHandler<GetGraph> {
     private readonly presenter: EntryPresenter,
   ) {}
 
-  async execute({ input }: GetGraph): Promise<Answer<'Graph'>> {
+  async execute({ input }: GetGraph): Promise<Streamed<Answer<'Graph'>>> {
     const session = await this.loader.load(input);
     const branches = [...session.branches.values()].sort(
       (a, b) => a.created.revision - b.created.revision,
@@ -78,11 +80,16 @@ export class GetGraphHandler implements IQueryHandler<GetGraph> {
     const checkpoints = [...session.checkpoints.values()].sort(
       (a, b) => a.stamp.revision - b.stamp.revision,
     );
+    const nodes = await runSteps(graphOf(session, input.request.full));
     return {
       revision: revisionOf(session),
-      branches: branches.map((branch) => branchView(branch, detailsOf(session))),
-      checkpoints: checkpoints.map(({ name, entry }) => ({ name, entry })),
-      nodes: await this.presenter.nodes(session, graphOf(session, input.request.full)),
+      branches: await listOf(slicesOf(branches), (slice) =>
+        slice.map((branch) => branchView(branch, detailsOf(session))),
+      ),
+      checkpoints: await listOf(slicesOf(checkpoints), (slice) =>
+        slice.map(({ name, entry }) => ({ name, entry })),
+      ),
+      nodes: await listOf(nodes, (slice) => this.presenter.nodes(session, slice)),
     };
   }
 }
@@ -94,7 +101,7 @@ export class GetDiffHandler implements IQueryHandler<GetDiff> {
     private readonly presenter: EntryPresenter,
   ) {}
 
-  async execute({ input }: GetDiff): Promise<Answer<'Diff'>> {
+  async execute({ input }: GetDiff): Promise<Streamed<Answer<'Diff'>>> {
     const session = await this.loader.load(input);
     const from = resolveRef(session, input.request.from);
     const to = resolveRef(session, input.request.to);
@@ -112,17 +119,22 @@ export class GetDiffHandler implements IQueryHandler<GetDiff> {
     base: Entry,
     { ref, entry }: Resolved,
     last = Infinity,
-  ): Promise<Answer<'Diff'>['to']> {
-    const entries = entriesBetween(base, entry);
-    const sum = (count: 'inputTokens' | 'outputTokens'): number =>
-      entries.reduce((total, { usage }) => total + (usage?.[count] ?? 0), 0);
+  ): Promise<Streamed<Answer<'Diff'>['to']>> {
+    const usage = { inputTokens: 0, outputTokens: 0 };
+    for await (const slice of paced(pathSlices(base, entry))) {
+      for (const { usage: own } of slice) {
+        usage.inputTokens += own?.inputTokens ?? 0;
+        usage.outputTokens += own?.outputTokens ?? 0;
+      }
+    }
+    const beforeListed = atDepth(entry, Math.max(base.depth, entry.depth - last));
     return {
       ref,
       head: entry.id,
-      count: entries.length,
-      entries: await this.presenter.entries(session, lastBetween(base, entry, last)),
+      count: entry.depth - base.depth,
+      entries: await this.presenter.entries(session, pathSlices(beforeListed, entry)),
       stateChanges: await this.presenter.stateChanges(session, base, entry),
-      usage: { inputTokens: sum('inputTokens'), outputTokens: sum('outputTokens') },
+      usage,
       tokens: entry.path.tokens,
     };
   }

@@ -7,20 +7,29 @@ import {
   contextChanges,
   contextFacts,
   headAtVersion,
-  isBesideSummary,
+  keptSlices,
+  mapSlices,
   Problem,
   resolveRef,
   revisionOf,
+  slicesOf,
   trim,
+  type PlacedMessage,
+  type Slices,
 } from '#domain';
-import { Repairs, type Provider, type Rendered } from '#formats';
-import { RawJson } from '#json';
-import { windowMessageOf, Windows, type ContextWindow } from '#projections';
-import { BodyReader, SessionLoader } from '#session-store';
+import { Repairs, type Provider } from '#formats';
+import { LazyJson, RawJson, type Streamed } from '#json';
+import { MAX_READ_BYTES, Windows, type ContextWindow } from '#projections';
+import { batchesIn, BodyReader, runSteps, SessionLoader, type Head } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
-import { ProviderContexts } from './provider-contexts.js';
+import { listOf } from '../../platform/http/lists.js';
+import { OutlinedMessages, type ReadBodies } from './outlined-messages.js';
+import { arrayOfMessages, ProviderContexts, type StoredContext } from './provider-contexts.js';
 
-export class GetContext extends SessionQuery<ContextQuery, Answer<'Context'>> {}
+type Context = Streamed<Answer<'Context'>>;
+type MessageFields = Pick<Context, 'system' | 'tools' | 'messages' | 'entries' | 'formats'>;
+
+export class GetContext extends SessionQuery<ContextQuery, Context> {}
 
 @QueryHandler(GetContext)
 export class GetContextHandler implements IQueryHandler<GetContext> {
@@ -31,7 +40,7 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
     @Optional() private readonly windows?: Windows,
   ) {}
 
-  async execute({ input }: GetContext): Promise<Answer<'Context'>> {
+  async execute({ input }: GetContext): Promise<Context> {
     const { key, confinedTo, request } = input;
     checkSessionKey(key);
     const ref = refIn(request) ?? confinedTo;
@@ -55,7 +64,7 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
   private async fromSession(
     { key, confinedTo, request }: GetContext['input'],
     wasMissedInRedis: boolean,
-  ): Promise<Answer<'Context'>> {
+  ): Promise<Context> {
     const { since, sinceTime, for: provider, maxTokens = Infinity } = request;
     const loaded = await this.loader.head(key);
     const session = confine(loaded.session, confinedTo);
@@ -63,36 +72,77 @@ export class GetContextHandler implements IQueryHandler<GetContext> {
     const head = resolved.entry;
     const earlier = since === undefined ? undefined : headAtVersion(resolved, since, sinceTime);
     const changes = contextChanges(earlier, head);
-    const { kept: messages, dropped, tokens } = trim(head, changes.messages(), maxTokens);
-    const refs = messages.map(({ message }) => message.body);
-    const bodies = await (this.windows?.bodies(loaded, refs, wasMissedInRedis) ??
-      this.bodies.bytes(session, refs));
-    const hasState = earlier !== undefined && earlier.path.state === head.path.state;
-    const answer = answerOf({
-      revision: revisionOf(session),
-      facts: { ...contextFacts(resolved), tokens },
-      state: hasState ? undefined : await this.bodies.stateAt(session, head),
-      messages: messages.map(windowMessageOf),
-      bodies,
-    });
-
+    const trimmed = await runSteps(trim(head, maxTokens));
+    const { firstDropped, tokens } = trimmed;
     const repairs = new Repairs();
-    // Report the first dropped message that is not filler around a summary. Filler shares the summary's entry id, so
-    // naming it would wrongly say that the summary was dropped.
-    const firstDropped = dropped.find((placed) => !isBesideSummary(placed)) ?? dropped[0];
-    if (firstDropped) repairs.add('trimmed', { entry: firstDropped.entry.id });
-    const stored = { session, head, messages, bodies, isWhole: dropped.length === 0 };
+    if (firstDropped) repairs.add('trimmed', { entry: firstDropped.id });
+    if (wasMissedInRedis) await this.windows?.bodies(loaded, [], true);
+
+    const read = this.readerOf(loaded);
+    const kept = firstDropped ? trimmed.kept : [{ start: changes.keep, end: Infinity }];
+    const { system, tools, ...lists } = provider
+      ? await this.converted(provider, { session, head, kept, firstDropped }, read, repairs)
+      : await storedFields(() => keptSlices(head, kept), read);
+    const hasState = earlier !== undefined && earlier.path.state === head.path.state;
     return {
-      ...answer,
+      revision: revisionOf(session),
+      ...contextFacts(resolved),
+      tokens,
+      state: hasState ? undefined : new RawJson(await this.bodies.stateAt(session, head)),
+      ...lists,
+      repairs: await listOf(slicesOf(repairs.list()), (slice) => slice),
       keep: since === undefined ? undefined : changes.keep,
-      ...(provider &&
-        providerFields(provider, await this.providers.render(provider, stored, repairs))),
-      repairs: repairs.list(),
+      system,
+      tools,
+    };
+  }
+
+  /** Reads the start of a context through Redis, which caches it, and the rest of a very large one from the log. */
+  private readerOf(loaded: Head): ReadBodies {
+    let bytes = 0;
+    return (refs) => {
+      for (const ref of refs) bytes += ref.bytes;
+      return this.windows && bytes <= MAX_READ_BYTES
+        ? this.windows.bodies(loaded, refs, false)
+        : this.bodies.bytes(loaded.session, refs);
+    };
+  }
+
+  private async converted(
+    provider: Provider,
+    context: StoredContext,
+    read: ReadBodies,
+    repairs: Repairs,
+  ): Promise<MessageFields> {
+    const outlines = new OutlinedMessages(read);
+    const rendered = await this.providers.render(provider, context, outlines, repairs);
+    const { system, tools, messages } = rendered;
+    return {
+      system: system && new RawJson(system),
+      tools: tools && new RawJson(tools),
+      messages: new LazyJson(() => outlines.restored(arrayOfMessages(rendered))),
+      entries: await listOf(slicesOf(messages), (slice) => slice.map(({ entry }) => entry ?? 'e0')),
+      formats: await listOf(slicesOf(messages), (slice) => slice.map(() => provider)),
     };
   }
 }
 
-function answerOf({ revision, facts, state, messages, bodies }: ContextWindow): Answer<'Context'> {
+async function storedFields(
+  placed: () => Slices<PlacedMessage>,
+  read: ReadBodies,
+): Promise<MessageFields> {
+  const refs = mapSlices(placed(), (slice) => slice.map(({ message }) => message.body));
+  return {
+    messages: await listOf(
+      batchesIn(refs, (ref) => [ref]),
+      async (batch) => (await read(batch)).map((body) => new RawJson(body)),
+    ),
+    entries: await listOf(placed(), (slice) => slice.map(({ entry }) => entry.id)),
+    formats: await listOf(placed(), (slice) => slice.map(({ message }) => message.format)),
+  };
+}
+
+function answerOf({ revision, facts, state, messages, bodies }: ContextWindow): Context {
   return {
     revision,
     ...facts,
@@ -101,18 +151,5 @@ function answerOf({ revision, facts, state, messages, bodies }: ContextWindow): 
     entries: messages.map(({ entry }) => entry),
     formats: messages.map(({ format }) => format),
     repairs: [],
-  };
-}
-
-function providerFields(
-  provider: Provider,
-  { system, tools, messages }: Rendered,
-): Partial<Answer<'Context'>> {
-  return {
-    system: system && new RawJson(system),
-    tools: tools && new RawJson(tools),
-    messages: messages.map(({ text }) => new RawJson(text)),
-    entries: messages.map(({ entry }) => entry ?? 'e0'),
-    formats: messages.map(() => provider),
   };
 }

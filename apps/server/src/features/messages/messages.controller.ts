@@ -1,5 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { AppendDto, ContextQuery, MessagesQuery, StateDto, type Answer } from '#contract';
+import type { Streamed } from '#json';
 import { READ_BRANCH, WRITE_BRANCH } from '../../platform/access/authorization.js';
 import { BusController, type CommandInput } from '../../platform/cqrs/bus.js';
 import { Input, Route, SESSION } from '../../platform/http/route.js';
@@ -26,7 +27,7 @@ export class MessagesController extends BusController {
     query: MessagesQuery,
     answer: 'Messages',
   })
-  getMessages(@Input() input: GetMessages['input']): Promise<Answer<'Messages'>> {
+  getMessages(@Input() input: GetMessages['input']): Promise<Streamed<Answer<'Messages'>>> {
     return this.queries.execute(new GetMessages(input));
   }
 
@@ -36,7 +37,7 @@ export class MessagesController extends BusController {
     query: ContextQuery,
     answer: 'Context',
   })
-  getContext(@Input() input: GetContext['input']): Promise<Answer<'Context'>> {
+  getContext(@Input() input: GetContext['input']): Promise<Streamed<Answer<'Context'>>> {
     return this.queries.execute(new GetContext(input));
   }
 

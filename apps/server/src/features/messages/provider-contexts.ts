@@ -1,45 +1,32 @@
 import { Injectable } from '@nestjs/common';
 import {
+  contextChanges,
   hasOriginalPrefix,
-  lateResultsIn,
+  keptSlices,
   type Entry,
-  type PlacedMessage,
   type Session,
+  type Trimmed,
 } from '#domain';
 import {
   codecOf,
   renderFor,
   samePrompt,
-  viewOf,
   type Provider,
   type Rendered,
   type Repairs,
   type Source,
 } from '#formats';
-import { BodyReader, TrimmedReads } from '#session-store';
+import { BodyReader, paced, runSteps, TrimmedReads } from '#session-store';
+import { checkConvertible, type OutlinedMessages } from './outlined-messages.js';
 
-/** Converts stored messages into the input of the renderers. `bodies` has one body for each message. */
-export function sourcesOf(
-  messages: readonly PlacedMessage[],
-  bodies: readonly Uint8Array[],
-): Source[] {
-  const decoder = new TextDecoder();
-  return messages.map(({ entry, message: { format, line } }, at) => {
-    const text = decoder.decode(bodies[at]);
-    const view = viewOf(format, JSON.parse(text)) ?? { role: 'user', parts: [] };
-    const place = { reply: line?.reply, isEarly: line?.awaits !== undefined, hasItsPrefix: false };
-    const [codec, lateResults] = [codecOf(format), lateResultsIn(entry)];
-    return { entry: entry.id, format, codec, text, view, ...place, lateResults };
-  });
-}
-
-export interface StoredContext {
+export interface StoredContext extends Pick<Trimmed, 'kept' | 'firstDropped'> {
   readonly session: Session;
   readonly head: Entry;
-  readonly messages: readonly PlacedMessage[];
-  readonly bodies: readonly Uint8Array[];
-  /** True if no message has been trimmed from the context. */
-  readonly isWhole: boolean;
+}
+
+function lengthOf({ head, kept }: StoredContext): number {
+  const { added: length } = contextChanges(undefined, head);
+  return kept.reduce((sum, { start, end }) => sum + Math.min(end, length) - start, 0);
 }
 
 /** Converts a stored context into a request for a provider's API. */
@@ -50,28 +37,44 @@ export class ProviderContexts {
     private readonly trimmedReads: TrimmedReads,
   ) {}
 
+  /** The request is made from `outlines`, which must restore the texts of its messages before they are sent. */
   async render(
     provider: Provider,
-    { session, head, messages, bodies, isWhole }: StoredContext,
+    context: StoredContext,
+    outlines: OutlinedMessages,
     repairs: Repairs,
   ): Promise<Rendered> {
+    checkConvertible(lengthOf(context));
+    const { session, head, kept } = context;
+    const isWhole = context.firstDropped === undefined;
     if (codecOf(provider).hasSignedReasoning !== undefined)
       await this.trimmedReads.record(session, head, !isWhole);
     const state = await this.bodies.stateAt(session, head);
     const hadSamePrompt = new Map([[head.path.state?.prompted, true]]);
-    const sources = sourcesOf(messages, bodies);
+    const sources: Source[] = [];
 
-    for (const [at, placed] of messages.entries()) {
-      const source = sources[at];
-      const reasons = source?.view.parts.some(({ type }) => type === 'reasoning');
-      if (!isWhole || !source || !reasons || !hasOriginalPrefix(session, placed, head)) continue;
-      const prompted = placed.entry.path.state?.prompted;
-      const hasItsPrefix =
-        hadSamePrompt.get(prompted) ??
-        samePrompt(await this.bodies.stateAt(session, placed.entry), state);
-      hadSamePrompt.set(prompted, hasItsPrefix);
-      sources[at] = { ...source, hasItsPrefix };
+    for await (const messages of paced(keptSlices(head, kept))) {
+      const slice = await outlines.sources(messages);
+      for (const [at, placed] of messages.entries()) {
+        const source = slice[at];
+        const reasons = source?.view.parts.some(({ type }) => type === 'reasoning');
+        if (!isWhole || !source || !reasons || !hasOriginalPrefix(session, placed, head)) continue;
+        const prompted = placed.entry.path.state?.prompted;
+        const hasItsPrefix =
+          hadSamePrompt.get(prompted) ??
+          samePrompt(await this.bodies.stateAt(session, placed.entry), state);
+        hadSamePrompt.set(prompted, hasItsPrefix);
+        slice[at] = { ...source, hasItsPrefix };
+      }
+      for (const source of slice) sources.push(source);
     }
-    return renderFor(provider, sources, state, repairs);
+    return runSteps(renderFor(provider, sources, state, repairs));
   }
+}
+
+/** Yields the text of a JSON array of a request's messages. */
+export function* arrayOfMessages({ messages }: Rendered): Generator<string> {
+  yield '[';
+  for (const [at, { text }] of messages.entries()) yield at > 0 ? `,${text}` : text;
+  yield ']';
 }

@@ -20,6 +20,7 @@ import {
   type Session,
 } from '#domain';
 import { estimateText } from '#formats';
+import type { Streamed } from '#json';
 import { Catalog, recentSessions, type SessionSummary } from '#projections';
 import { BodyReader, SessionLoader, type SessionReach } from '#session-store';
 import { ListQuery } from '../../platform/cqrs/bus.js';
@@ -27,11 +28,12 @@ import { GetContext } from '../messages/get-context.query.js';
 import { Briefings } from './briefings.js';
 import { ExtractiveSummaries } from './extractive-summaries.js';
 
-export class GetResume extends ListQuery<ResumeQuery, Answer<'Resume'>> {}
+export class GetResume extends ListQuery<ResumeQuery, Streamed<Answer<'Resume'>>> {}
 
 const MAX_UNMERGED = 10;
 
-type Item = Answer<'Resume'>['items'][number];
+type Listed = Answer<'Resume'>['items'][number];
+type Item = Streamed<Listed> & Pick<Listed, 'unmerged'>;
 type Content = Pick<Item, 'kind' | 'tokens'> & Partial<Item>;
 
 /** Returns the larger of the provider's token count and our estimate, so that the context fits a budget by either measure. */
@@ -62,7 +64,7 @@ export class GetResumeHandler implements IQueryHandler<GetResume> {
 
   async execute({
     input: { sessions, confinedTo, request },
-  }: GetResume): Promise<Answer<'Resume'>> {
+  }: GetResume): Promise<Streamed<Answer<'Resume'>>> {
     let keys = narrowed(sessions, request.prefix);
     if (keys && request.session !== undefined)
       keys = includes(keys, request.session)

@@ -1,5 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { ResumeQuery, type Answer } from '#contract';
+import type { Streamed } from '#json';
 import { LIST, READ_BRANCH } from '../../platform/access/authorization.js';
 import { BusController } from '../../platform/cqrs/bus.js';
 import { Input, Route, SESSION } from '../../platform/http/route.js';
@@ -14,7 +15,7 @@ export class ResumeController extends BusController {
     query: ResumeQuery,
     answer: 'Resume',
   })
-  resume(@Input() input: GetResume['input']): Promise<Answer<'Resume'>> {
+  resume(@Input() input: GetResume['input']): Promise<Streamed<Answer<'Resume'>>> {
     return this.queries.execute(new GetResume(input));
   }
 

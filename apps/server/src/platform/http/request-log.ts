@@ -33,7 +33,9 @@ function logRequest({ request, raw }: FastifyReply, ms: number): void {
   const status = raw.headersSent ? raw.statusCode : null;
   const failure = failures.has(request) ? describeFailure(failures.get(request)) : undefined;
   let level: 'debug' | 'info' | 'warn' | 'error' = PROBES.has(route ?? '') ? 'debug' : 'info';
-  if (raw.statusCode >= 500 && failure) level = failure.error === undefined ? 'warn' : 'error';
+  // A failure with the status 200 has cut off an answer that was being streamed.
+  if (failure && (raw.statusCode >= 500 || raw.statusCode === 200))
+    level = failure.error === undefined ? 'warn' : 'error';
   const actor = accessOf(request)?.actor.id;
   logger[level](
     { requestId: request.id, actor, method: request.method, route, status, ms, ...failure },
