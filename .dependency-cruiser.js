@@ -10,7 +10,7 @@ const MAY_IMPORT = {
   'libs/contract': 'domain formats',
   'libs/access': 'contract domain',
   'libs/summarizer': 'formats',
-  'libs/session-store': 'domain event-log json',
+  'libs/session-store': 'domain event-log json sqlite',
   'libs/projections': 'access domain session-store sqlite',
   'libs/client': 'contract json',
   'libs/integrations': 'client',
@@ -48,11 +48,7 @@ export default {
     rule('no-cycle-of-files', {}, { circular: true }),
     { ...rule('no-cycle-of-folders', {}, { circular: true }), scope: 'folder' },
     rule('no-unresolved-import', {}, { couldNotResolve: true }),
-    rule(
-      'domain-is-pure',
-      { path: '^libs/domain/' },
-      { pathNot: ['^libs/domain/', 'node_modules/immutable/'] },
-    ),
+    rule('domain-is-pure', { path: '^libs/domain/' }, { pathNot: '^libs/domain/' }),
     rule('nest-stays-in-the-server', { path: '^libs/' }, { path: 'node_modules/@nestjs/' }),
     rule('client-loads-no-dependency', { path: '^libs/client/' }, OUTSIDE),
     rule(

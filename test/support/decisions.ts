@@ -43,7 +43,7 @@ export const INSTANCE = {
   leaseMs: 1000,
 };
 
-export const storeOn = (log) => openSessionStore(log, { instance: INSTANCE });
+export const storeOn = (log, options) => openSessionStore(log, { instance: INSTANCE, ...options });
 
 /** Runs a command on a session store, and gives its result. */
 export const execute = ({ writer }, key, caller, decision) =>

@@ -2,6 +2,7 @@ import { Module, Optional, type DynamicModule, type OnApplicationShutdown } from
 import { APP_FILTER, APP_GUARD } from '@nestjs/core';
 import { CqrsModule } from '@nestjs/cqrs';
 import { Catalog, Windows } from '#projections';
+import { SessionCache } from '#session-store';
 import { AuditModule } from './features/audit/audit.module.js';
 import { BranchesModule } from './features/branches/branches.module.js';
 import { CheckpointsModule } from './features/checkpoints/checkpoints.module.js';
@@ -52,6 +53,7 @@ export class AppModule implements OnApplicationShutdown {
   constructor(
     private readonly stores: Stores,
     private readonly catalog: Catalog,
+    private readonly sessions: SessionCache,
     @Optional() private readonly windows?: Windows,
   ) {}
 
@@ -65,6 +67,7 @@ export class AppModule implements OnApplicationShutdown {
   async onApplicationShutdown(): Promise<void> {
     await this.windows?.finished();
     await this.catalog.close();
+    await this.sessions.close();
     await this.stores.close();
   }
 }

@@ -204,7 +204,7 @@ test('a process that missed a deletion and its purge catches up with the new ses
   await execute(other, 's', ADA, appending([user(LARGE), user('new')]));
   await other.purger.purge('s');
 
-  const oldBody = before.entries.last().messages[0].body;
+  const oldBody = before.entries.get(1).messages[0].body;
   await expect(stale.bodies.texts(before, [oldBody])).rejects.toMatchObject({
     code: 'session_not_found',
   });

@@ -5,6 +5,7 @@ import { BundleImporter } from './bundles/import.js';
 import { BundleExporter } from './bundles/write.js';
 import { EventFeed } from './load/event-feed.js';
 import { EventReader } from './load/event-reader.js';
+import { SessionCache, type CacheOptions } from './load/session-cache.js';
 import { SessionLoader } from './load/session-loader.js';
 import { Chunks } from './records/chunks.js';
 import { RecordReader } from './records/record-reader.js';
@@ -12,6 +13,7 @@ import { SessionPurger } from './write/session-purger.js';
 import { SessionWriter, type WriterOptions } from './write/session-writer.js';
 
 export interface SessionStore {
+  readonly cache: SessionCache;
   readonly loader: SessionLoader;
   readonly writer: SessionWriter;
   readonly events: EventReader;
@@ -24,7 +26,12 @@ export interface SessionStore {
 }
 
 const DEFAULTS = {
-  cacheBytes: 256 * 1024 * 1024,
+  cacheBytes: 96 * 2 ** 20,
+  pageCacheBytes: 64 * 2 ** 20,
+  saveAfterEvents: 256,
+  saveWhenIdleBytes: 256 * 1024,
+  idleMs: 250,
+  onFailure: (): void => undefined,
   conflictDeadlineMs: 20_000,
   onCommit: (): void => undefined,
   onConflict: (): void => undefined,
@@ -33,23 +40,25 @@ const DEFAULTS = {
 /** Builds the parts that read and write sessions on one event log. They share one cache of loaded sessions. */
 export function openSessionStore(
   log: EventLog,
-  given: Pick<WriterOptions, 'instance'> & Partial<WriterOptions & { cacheBytes: number }>,
+  given: Pick<WriterOptions, 'instance'> & Partial<WriterOptions & CacheOptions>,
 ): SessionStore {
   const options = { ...DEFAULTS, now: Date.now, ...given };
   const chunks = new Chunks(log);
   const records = new RecordReader(log, chunks);
-  const loader = new SessionLoader(records, options.cacheBytes);
+  const cache = new SessionCache(log, options);
+  const loader = new SessionLoader(records, cache);
   const events = new EventReader(log, records, loader);
   const bodies = new BodyReader(records, loader);
   return {
+    cache,
     loader,
-    writer: new SessionWriter(log, loader, chunks, events, bodies, options),
+    writer: new SessionWriter(log, loader, cache, chunks, events, bodies, options),
     events,
     feed: new EventFeed(log),
     bodies,
     trimmedReads: new TrimmedReads(log, chunks),
     importer: new BundleImporter(log, loader, chunks, options),
     exporter: new BundleExporter(records, loader),
-    purger: new SessionPurger(log, chunks, loader),
+    purger: new SessionPurger(log, chunks, loader, cache),
   };
 }

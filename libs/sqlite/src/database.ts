@@ -30,6 +30,8 @@ export interface DatabaseOptions {
   /** `FULL` syncs every commit to disk. With `NORMAL`, a power cut can lose the last ones. */
   readonly synchronous: 'FULL' | 'NORMAL';
   readonly lockWaitMs?: number;
+  /** The size of a new file's pages, in bytes. */
+  readonly pageSize?: number;
 }
 
 /** A WAL database that several processes share. Waiting for a lock never blocks the event loop. */
@@ -47,7 +49,7 @@ export class Database {
       await database.whenUnlocked(() =>
         database.exec(`
           PRAGMA busy_timeout = 0;
-          PRAGMA page_size = 16384;
+          PRAGMA page_size = ${options.pageSize ?? 16384};
           PRAGMA journal_mode = WAL;
           PRAGMA synchronous = ${options.synchronous};
           PRAGMA fullfsync = ON;

@@ -1,4 +1,6 @@
-import type { List, OrderedSet } from 'immutable';
+import type { SortedMap } from '../collections/sorted-map.js';
+import type { Vector } from '../collections/vector.js';
+import type { Shared } from '../common/shared.js';
 import type { BodyRef } from '../common/bodies.js';
 import { isOnPath, newestWhere, type Link } from '../common/chain.js';
 import { required } from '../common/problem.js';
@@ -27,12 +29,14 @@ export interface Move extends Link<Move> {
 
 /** A branch's side effects, such as sent emails, by status. A rewind cancels the unclaimed ones and tells the caller the rest. */
 export interface OwnedEffects {
-  readonly unclaimed: OrderedSet<EffectId>;
-  readonly claimed: OrderedSet<EffectId>;
-  readonly completed: List<EffectId>;
+  /** Keyed by the revision at which each was queued. */
+  readonly unclaimed: SortedMap<number, EffectId>;
+  /** Keyed by the revision at which each was claimed. */
+  readonly claimed: SortedMap<number, EffectId>;
+  readonly completed: Vector<EffectId>;
 }
 
-export interface Branch {
+export interface Branch extends Shared {
   readonly name: string;
   readonly title?: string;
   readonly archived: boolean;
@@ -40,13 +44,13 @@ export interface Branch {
   /** The parent branch. Unlike `forkedFrom.branch`, it is also set for a fork from a checkpoint or an entry. */
   readonly source?: string;
   /** The entries outside the branch that a fork or a restore moved its head to. Their ancestors count as its history. */
-  readonly arrivals: List<Entry>;
+  readonly arrivals: Vector<Entry>;
   readonly created: Stamp;
   readonly move: Move;
   /** The heads that restores have abandoned, oldest first. */
-  readonly leftBehind: List<EntryId>;
+  readonly leftBehind: Vector<EntryId>;
   /** The merges and compactions for this branch that have not ended. */
-  readonly unfinishedJobs: OrderedSet<JobId>;
+  readonly unfinishedJobs: readonly JobId[];
   /** The most recently requested compaction, whatever its outcome. */
   readonly lastCompaction?: JobId;
   readonly effects: OwnedEffects;
@@ -62,7 +66,7 @@ export interface Checkpoint {
 
 /** Whether the entry is, or ever was, on the branch's path. */
 export const isInHistory = ({ name, arrivals }: Branch, entry: Entry): boolean =>
-  entry.branch === name || arrivals.some((head) => isOnPath(entry, head));
+  entry.branch === name || [...arrivals].some((head) => isOnPath(entry, head));
 
 /** The branch's latest move at or before `revision`. */
 export function moveAt(branch: Branch, revision: number): Move | undefined {

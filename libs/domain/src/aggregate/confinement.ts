@@ -1,10 +1,11 @@
 // Restricts a session to one branch, for callers with a branch-scoped token.
 
+import { SortedMap } from '../collections/sorted-map.js';
 import { AUTOSAVE } from '../common/names.js';
 import { outOfReach } from '../common/problem.js';
 import { branchOf, jobOf, type SessionEvent } from '../events/session-event.js';
 import type { Entry } from '../history/entry.js';
-import { isInHistory, type Checkpoint } from './branch.js';
+import { isInHistory, type Branch, type Checkpoint } from './branch.js';
 import { detailsOf, entryWithId, type Session } from './session.js';
 
 function isInScope({ branches }: Session, name: string, entry: Entry): boolean {
@@ -26,7 +27,7 @@ const isCheckpointOf = (session: Session, name: string, { branch, entry }: Check
 export function confine(session: Session, name: string | undefined): Session {
   if (name === undefined) return session;
   const branch = session.branches.get(name);
-  const none = session.branches.clear();
+  const none = new SortedMap<string, Branch>();
   let checkpoints: Session['checkpoints'] | undefined;
   let jobs: Session['jobs'] | undefined;
   let effects: Session['effects'] | undefined;

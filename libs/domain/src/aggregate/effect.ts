@@ -1,4 +1,5 @@
 import type { BodyRef } from '../common/bodies.js';
+import type { Shared } from '../common/shared.js';
 import type { EffectId, Stamp } from '../events/common.js';
 import type { Cancellation } from '../events/effects.js';
 import type { Position } from './branch.js';
@@ -18,7 +19,7 @@ export const EFFECT_STATUSES = [
 export type EffectStatus = (typeof EFFECT_STATUSES)[number];
 
 /** A side effect outside the conversation, such as sending an email. It belongs to the branch and epoch that queued it. */
-export interface Effect {
+export interface Effect extends Shared {
   readonly id: EffectId;
   readonly kind: string;
   readonly payload: BodyRef | undefined;

@@ -1,6 +1,8 @@
 // Helpers for each feature's `evolve.ts`, which applies that feature's events to a session.
 
-import { List, OrderedSet } from 'immutable';
+import { SortedMap } from '../collections/sorted-map.js';
+import { Vector } from '../collections/vector.js';
+import { SHARED } from '../common/shared.js';
 import { linkTo } from '../common/chain.js';
 import type { Stamp } from '../events/common.js';
 import type { EventOf, EventType } from '../events/session-event.js';
@@ -27,12 +29,13 @@ export function newBranch(
   return {
     name,
     archived: false,
-    arrivals: List([head]),
+    arrivals: new Vector<Entry>().push(head),
     created: stamp,
     move: { kind, head, stamp, epoch: stamp.revision, ...linkTo<Move>(undefined) },
-    leftBehind: List(),
-    unfinishedJobs: OrderedSet(),
-    effects: { unclaimed: OrderedSet(), claimed: OrderedSet(), completed: List() },
+    leftBehind: new Vector(),
+    unfinishedJobs: [],
+    effects: { unclaimed: new SortedMap(), claimed: new SortedMap(), completed: new Vector() },
+    [SHARED]: true,
   };
 }
 
@@ -50,7 +53,7 @@ export function withEntries(
   const move = { kind, head, stamp: head.stamp, epoch, ...linkTo(branch.move) };
   return {
     ...session,
-    entries: added.length === 1 ? session.entries.push(head) : session.entries.concat(added),
+    entries: added.reduce((entries, entry) => entries.push(entry), session.entries),
     entriesByMessageId: withIdsOf(session.entriesByMessageId, added),
     branches: session.branches.set(name, { ...branch, move }),
   };

@@ -1,4 +1,5 @@
 import type { BodyRef } from '../common/bodies.js';
+import type { Shared } from '../common/shared.js';
 import type { EffectId, EntryId, JobId, PinnedRef, Stamp } from '../events/common.js';
 import type {
   JobError,
@@ -25,7 +26,7 @@ export interface Summary {
   readonly messages?: SummaryMessages<Message>;
 }
 
-export interface JobBasics {
+export interface JobBasics extends Shared {
   readonly id: JobId;
   readonly status: JobStatus;
   readonly branch: string;

@@ -1,7 +1,8 @@
 // Idempotency. Responses are not stored: a retry's response is rebuilt from the original command's events, and from
-// a "receipt", which is a snapshot of the parts of the session that the command affected.
+// a "receipt", which is a copy of the parts of the session that the command affected.
 
 import { outOfReach, Problem, quote, required } from '../common/problem.js';
+import { SHARED } from '../common/shared.js';
 import type { KeyedRequest } from '../events/common.js';
 import {
   branchOf,
@@ -34,7 +35,8 @@ export const eventsOfType = <Type extends EventType>(
 export function withReceipt({ session, events }: CommandResult, request: KeyedRequest): Session {
   const { last, details, activity, digests } = session;
   const first = required(events[0], 'event');
-  const receipt = {
+  const receipt: Receipt = {
+    key: request.key,
     requestDigest: request.digest,
     firstRevision: first.revision,
     last,
@@ -45,8 +47,9 @@ export function withReceipt({ session, events }: CommandResult, request: KeyedRe
     checkpoint: session.checkpoints.get(first.type === 'CheckpointSaved' ? first.data.name : ''),
     job: session.jobs.get(jobOf(first) ?? ''),
     effect: session.effects.get(effectOf(first) ?? ''),
+    [SHARED]: true,
   };
-  return { ...session, receipts: session.receipts.set(request.key, receipt) };
+  return { ...session, receipts: session.receipts.add(request.key, receipt) };
 }
 
 /** Returns the saved outcome of the earlier command with the caller's idempotency key. Throws if the requests differ. */
@@ -54,7 +57,8 @@ export function findReceipt(
   session: Session,
   { request, confinedTo }: Caller,
 ): Receipt | undefined {
-  const receipt = request && session.receipts.get(request.key);
+  const receipt =
+    request && [...session.receipts.candidates(request.key)].find(({ key }) => key === request.key);
   if (!receipt) return undefined;
   if (receipt.requestDigest !== request.digest) {
     throw new Problem(
@@ -66,7 +70,7 @@ export function findReceipt(
   return receipt;
 }
 
-/** Returns the session with the parts that a command affected set back to their snapshot in `receipt`, to answer a retry. */
+/** Returns the session with the parts that a command affected set back to their copies in `receipt`, to answer a retry. */
 export function sessionAsOf(session: Session, receipt: Receipt): Session {
   const { last, details, activity, digests, branch, checkpoint, job, effect } = receipt;
   const { branches, checkpoints, jobs, effects } = session;

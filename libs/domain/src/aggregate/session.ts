@@ -1,7 +1,16 @@
-import { List, Map } from 'immutable';
+import { HashIndex } from '../collections/hash-index.js';
+import { SortedMap } from '../collections/sorted-map.js';
+import { Vector } from '../collections/vector.js';
+import type { Shared } from '../common/shared.js';
 import { checkName, looksLikeEntryId } from '../common/names.js';
 import { outOfReach, Problem, quote, type ProblemCode } from '../common/problem.js';
-import type { EffectId, EntryId, JobId, Stamp } from '../events/common.js';
+import {
+  entryNumber,
+  type EffectId,
+  type EntryId,
+  type JobId,
+  type Stamp,
+} from '../events/common.js';
 import type { LogDescription } from '../events/messages.js';
 import type { Labels, Policy } from '../events/sessions.js';
 import type { Entry } from '../history/entry.js';
@@ -11,7 +20,7 @@ import type { Branch, Checkpoint } from './branch.js';
 import type { Effect } from './effect.js';
 import type { Job } from './job.js';
 
-export interface SessionDetails {
+export interface SessionDetails extends Shared {
   readonly format: string;
   readonly title: string | undefined;
   readonly labels: Labels;
@@ -27,7 +36,10 @@ export interface SessionDetails {
 }
 
 /** The parts of the session that a command with an idempotency key affected, kept to answer its retries. */
-export interface Receipt extends Pick<Session, 'last' | 'details' | 'activity' | 'digests'> {
+export interface Receipt
+  extends Pick<Session, 'last' | 'details' | 'activity' | 'digests'>, Shared {
+  /** The idempotency key. */
+  readonly key: string;
   readonly requestDigest: string;
   /** The revision of the first event stored by the command that this receipt is for. A command can store several events. */
   readonly firstRevision: number;
@@ -48,13 +60,13 @@ export interface Session {
   /** The ids of two jobs that write a digest (a summary of the session): the last requested, and the last that succeeded. */
   readonly digests: { readonly requested?: JobId; readonly written?: JobId };
   readonly deletions: readonly Stamp[];
-  readonly entries: List<Entry>;
+  readonly entries: Vector<Entry>;
   readonly entriesByMessageId: MessageIds;
-  readonly branches: Map<string, Branch>;
-  readonly checkpoints: Map<string, Checkpoint>;
-  readonly jobs: Map<JobId, Job>;
-  readonly effects: Map<EffectId, Effect>;
-  readonly receipts: Map<string, Receipt>;
+  readonly branches: SortedMap<string, Branch>;
+  readonly checkpoints: SortedMap<string, Checkpoint>;
+  readonly jobs: SortedMap<JobId, Job>;
+  readonly effects: SortedMap<EffectId, Effect>;
+  readonly receipts: HashIndex<Receipt>;
   /** Set only on a view made by `confine`: the branch that the view is restricted to. */
   readonly confinedTo?: string;
 }
@@ -67,13 +79,13 @@ export function emptySession(key: string): Session {
     activity: undefined,
     digests: {},
     deletions: [],
-    entries: List(),
-    entriesByMessageId: Map(),
-    branches: Map(),
-    checkpoints: Map(),
-    jobs: Map(),
-    effects: Map(),
-    receipts: Map(),
+    entries: new Vector(),
+    entriesByMessageId: new HashIndex(),
+    branches: new SortedMap(),
+    checkpoints: new SortedMap(),
+    jobs: new SortedMap(),
+    effects: new SortedMap(),
+    receipts: new HashIndex(),
   };
 }
 
@@ -138,7 +150,7 @@ export const jobThatCompacted = ({ jobs }: Session, { path }: Entry): Job | unde
 
 export function entryWithId(session: Session, id: EntryId): Entry {
   detailsOf(session);
-  const entry = looksLikeEntryId(id) ? session.entries.get(Number(id.slice(1))) : undefined;
+  const entry = looksLikeEntryId(id) ? session.entries.get(entryNumber(id)) : undefined;
   if (entry?.id === id) return entry;
   throw new Problem(
     'ref_not_found',

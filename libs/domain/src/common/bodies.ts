@@ -21,6 +21,9 @@ const checkOf = (sha256: string): number => parseInt(sha256.slice(0, 7), 16);
 export const isBodyOf = (ref: BodyRef, { bytes, sha256 }: BodyDigest): boolean =>
   ref.bytes === bytes && ref.check === checkOf(sha256);
 
+export const isSameBody = (a: BodyRef, b: BodyRef | undefined): boolean =>
+  a.revision === b?.revision && a.offset === b.offset;
+
 /** Returns a lookup from a body's index to its location. An event's bodies are stored end to end, in order. */
 export function locateBodies({ revision, bodies = [] }: SessionEvent): (at: BodyIndex) => BodyRef {
   let end = 0;

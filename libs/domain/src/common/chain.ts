@@ -1,19 +1,21 @@
+import { SHARED, type Shared } from './shared.js';
+
 /**
  * A node of an immutable list whose tails are shared. Its `jump` pointer is placed as in Myers'
  * applicative random-access stack, so any ancestor is found in O(log n) with O(1) space per node.
  */
-export interface Link<Node> {
+export interface Link<Node> extends Shared {
   readonly parent: Node | undefined;
   readonly jump: Node | undefined;
   readonly depth: number;
 }
 
 export function linkTo<Node extends Link<Node>>(parent: Node | undefined): Link<Node> {
-  if (!parent) return { parent, jump: undefined, depth: 0 };
+  if (!parent) return { parent, jump: undefined, depth: 0, [SHARED]: true };
   const near = parent.jump;
   const far = near?.jump;
   const evenSteps = near && far && parent.depth - near.depth === near.depth - far.depth;
-  return { parent, jump: evenSteps ? far : parent, depth: parent.depth + 1 };
+  return { parent, jump: evenSteps ? far : parent, depth: parent.depth + 1, [SHARED]: true };
 }
 
 /** The newest of `start` and its ancestors that passes. If a node passes, all its ancestors must pass too. */

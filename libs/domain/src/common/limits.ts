@@ -21,6 +21,8 @@ export const LIMITS = {
   keyLength: 1024,
   nameLength: 255,
   sourcesPerMerge: 64,
+  /** Counts only the messages that the target lacks. One event lists them all. */
+  messagesPerMerge: 200_000,
   unfinishedJobsPerBranch: 256,
   autosavesPerClose: 100,
   dataRulesPerSession: 64,

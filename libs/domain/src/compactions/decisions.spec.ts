@@ -44,7 +44,9 @@ test.each(Object.keys(TURNS))(
           for (const id of results) expect(open.delete(id)).toBe(true);
           for (const { id } of calls) open.add(id);
         }
-        expect(new Set(given.head.path.openCalls.awaited.keys())).toEqual(open);
+        expect(
+          new Set([...given.head.path.openCalls.awaited.pairs()].map(({ key }) => key)),
+        ).toEqual(open);
         expect(new Set(context).size).toBe(context.length);
         expect(context.at(-1).role === 'assistant').toBe(before.lastSpeaker === 'assistant');
         expect(given.head.path.tokens).toBe(context.reduce((sum, { tokens }) => sum + tokens, 0));

@@ -1,6 +1,7 @@
 import { withEntries, type Evolvers } from '../aggregate/evolvers.js';
 import { entryWithId, type Session } from '../aggregate/session.js';
 import { locateBodies } from '../common/bodies.js';
+import { SHARED } from '../common/shared.js';
 import type { Stamp } from '../events/common.js';
 import type { EventData, EventOf } from '../events/session-event.js';
 import type { Compaction } from '../history/entry.js';
@@ -17,6 +18,7 @@ function compactionIn(session: Session, event: EventOf<'BranchCompacted'>): Comp
     kept: kept.map((id) => entryWithId(session, id)),
     messages,
     summary: written && messages.find(({ role }) => role === 'assistant'),
+    [SHARED]: true,
   };
 }
 

@@ -6,7 +6,7 @@ import { branchNamed, effectWithId, revisionOf } from '../aggregate/session.js';
 import type { Body } from '../common/bodies.js';
 import { outOfReach, Problem, quote, required, type ProblemCode } from '../common/problem.js';
 import { isoTime } from '../common/time.js';
-import type { Actor, EffectId, Stamp } from '../events/common.js';
+import { effectId, type Actor, type EffectId, type Stamp } from '../events/common.js';
 import type { Cancellation } from '../events/effects.js';
 import { ofJob } from '../jobs/decisions.js';
 
@@ -26,8 +26,7 @@ const attached = (body: Body | undefined): Body[] => (body ? [body] : []);
 export function queueEffect(change: Change, request: NewEffect): Change {
   const { kind, payload, needsApproval = false } = request;
   const { name: branch, move } = writableBranch(change.session, request);
-  // The id comes from the revision, which is never reused, so an id from a deleted session cannot match in a new session.
-  const effect = `fx${revisionOf(change.session) + 1}`;
+  const effect = effectId(revisionOf(change.session) + 1);
   const owner = { branch, head: move.head.id, epoch: move.epoch };
   const data = { effect, ...owner, kind, needsApproval, payload: payload && 0 };
   return emit(change, 'EffectQueued', data, attached(payload));
@@ -168,7 +167,7 @@ export function cancelUnclaimed(
   cause: Cancellation,
   by?: Job,
 ): Change {
-  const effects = branchNamed(change.session, branch).effects.unclaimed.toArray();
+  const effects = [...branchNamed(change.session, branch).effects.unclaimed.values()];
   return effects.length > 0
     ? emit(change, 'EffectsCancelled', { ...(by && ofJob(by)), branch, effects, cause })
     : change;
@@ -178,13 +177,12 @@ export function cancelUnclaimed(
 export const cancelImported =
   (last: number): Decision =>
   (start) =>
-    start.session.branches
-      .valueSeq()
-      .sortBy(({ name }) => name)
+    [...start.session.branches.values()]
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
       .reduce((change, { name: branch, effects: { unclaimed } }) => {
         const isImported = (id: EffectId): boolean =>
           effectWithId(start.session, id).queued.revision <= last;
-        const effects = unclaimed.filter(isImported).toArray();
+        const effects = [...unclaimed.values()].filter(isImported);
         return effects.length > 0
           ? emit(change, 'EffectsCancelled', { branch, effects, cause: 'imported' })
           : change;

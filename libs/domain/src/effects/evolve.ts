@@ -3,17 +3,21 @@ import { isUnclaimed, type Effect } from '../aggregate/effect.js';
 import type { Evolvers } from '../aggregate/evolvers.js';
 import { branchNamed, effectWithId, type Session } from '../aggregate/session.js';
 import { optionalBody } from '../common/bodies.js';
+import { SHARED } from '../common/shared.js';
 import type { EffectId, Stamp } from '../events/common.js';
 import type { EffectEvents } from '../events/effects.js';
 import type { SessionEvent } from '../events/session-event.js';
 
 function withEffect(session: Session, effect: Effect): Session {
-  const { id, status, owner } = effect;
+  const { id, status, owner, queued, claim } = effect;
   const branch = branchNamed(session, owner.branch);
   const { unclaimed, claimed, completed } = branch.effects;
+  const claimedAt = claim?.stamp.revision ?? -1;
   const effects: OwnedEffects = {
-    unclaimed: isUnclaimed(effect) ? unclaimed.add(id) : unclaimed.delete(id),
-    claimed: status === 'claimed' ? claimed.add(id) : claimed.delete(id),
+    unclaimed: isUnclaimed(effect)
+      ? unclaimed.set(queued.revision, id)
+      : unclaimed.delete(queued.revision),
+    claimed: status === 'claimed' ? claimed.set(claimedAt, id) : claimed.delete(claimedAt),
     completed: status === 'completed' ? completed.push(id) : completed,
   };
   return {
@@ -37,7 +41,8 @@ export const effectEvolvers: Evolvers<keyof EffectEvents> = {
     const owner = positionOf(branchNamed(session, branch));
     const status = needsApproval ? 'awaiting_approval' : 'queued';
     const payload = optionalBody(event, event.data.payload);
-    return withEffect(session, { id, kind, payload, needsApproval, owner, status, queued });
+    const effect = { id, kind, payload, needsApproval, owner, status, queued } as const;
+    return withEffect(session, { ...effect, [SHARED]: true });
   },
   EffectApproved: updating((event, stamp) => ({
     status: 'approved',

@@ -2,6 +2,13 @@ export type EntryId = string;
 export type JobId = string;
 export type EffectId = string;
 
+// The id of a job or a side effect has the revision of its first event. Revisions are never reused, so an id from a
+// deleted session cannot match in a new session with the same key.
+export const jobId = (revision: number): JobId => `j${revision}`;
+export const effectId = (revision: number): EffectId => `fx${revision}`;
+
+export const entryNumber = (id: EntryId): number => Number(id.slice(1));
+
 export interface Actor {
   readonly id: string;
   readonly verified: boolean;

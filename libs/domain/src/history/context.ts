@@ -1,3 +1,4 @@
+import { isSameBody } from '../common/bodies.js';
 import { isOnPath, newestWhere } from '../common/chain.js';
 import { Problem } from '../common/problem.js';
 import { conversationBetween, isInConversation } from './conversation.js';
@@ -11,7 +12,9 @@ export interface PlacedMessage {
 
 /** Whether this message contains the summary of a merge or a compaction. */
 export const isSummary = ({ entry, message }: PlacedMessage): boolean =>
-  entry.kind === 'merge' ? message.role === 'assistant' : entry.compaction?.summary === message;
+  entry.kind === 'merge'
+    ? message.role === 'assistant'
+    : isSameBody(message.body, entry.compaction?.summary?.body);
 
 /** Whether this is a short filler message before or after a summary, added only to keep user and assistant alternating. */
 export const isBesideSummary = (placed: PlacedMessage): boolean =>

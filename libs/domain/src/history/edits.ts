@@ -1,6 +1,7 @@
 // A line of an agent's transcript file may replace or remove an earlier message. The stored message never changes: each
 // path records the edits that apply to it, and they are applied whenever messages are read for a model.
 
+import { SHARED } from '../common/shared.js';
 import type { Edits, Entry, Message } from './entry.js';
 
 interface HasEdits {
@@ -10,7 +11,7 @@ interface HasEdits {
 function nodeOf(size: number, low: Edits | undefined, high: Edits | undefined): Edits {
   const addedTokens = (low?.addedTokens ?? 0) + (high?.addedTokens ?? 0);
   const removed = (low?.removed ?? 0) + (high?.removed ?? 0);
-  return { size, low, high, messages: undefined, addedTokens, removed };
+  return { size, low, high, messages: undefined, addedTokens, removed, [SHARED]: true };
 }
 
 function withLeaf(node: Edits | undefined, size: number, at: number, leaf: Edits): Edits {
@@ -32,6 +33,7 @@ export function withEdit(edits: Edits | undefined, target: Entry, replacement?: 
     messages: replacement ? [replacement] : [],
     addedTokens: (replacement?.tokens ?? 0) - (target.messages[0]?.tokens ?? 0),
     removed: replacement ? 0 : 1,
+    [SHARED]: true,
   });
 }
 

@@ -1,4 +1,5 @@
-import type { Set } from 'immutable';
+import type { Shared } from '../common/shared.js';
+import type { MergedEntries } from './merged-entries.js';
 import type { BodyRef } from '../common/bodies.js';
 import { isOnPath, newestWhere, walkBack, type Link } from '../common/chain.js';
 import { required } from '../common/problem.js';
@@ -20,13 +21,13 @@ export interface Message extends MessageFacts {
 }
 
 /** The stored state patches in which an agent's transcript file last set the system prompt and the tool definitions. */
-export interface LoggedPrompt {
+export interface LoggedPrompt extends Shared {
   readonly system: BodyRef | undefined;
   readonly tools: BodyRef | undefined;
 }
 
 /** One version of the agent's state: a complete state, or a JSON merge patch on the `previous` version. */
-export interface StateVersion {
+export interface StateVersion extends Shared {
   readonly mode: 'patch' | 'replace';
   readonly body: BodyRef;
   readonly previous: StateVersion | undefined;
@@ -48,7 +49,7 @@ export interface StateVersion {
  * An immutable binary tree over the depths of the edited entries. A node covers `size` depths and
  * sums up their changes, so an edit, a lookup and a total up to any entry each take O(log n).
  */
-export interface Edits {
+export interface Edits extends Shared {
   readonly size: number;
   readonly low: Edits | undefined;
   readonly high: Edits | undefined;
@@ -84,8 +85,7 @@ export interface PathFacts {
   readonly lastSpeaker: Role | undefined;
   readonly lastFormat: string | undefined;
   readonly state: StateVersion | undefined;
-  /** The original entries that have been merged into this path, directly or through other merges. */
-  readonly covered: Set<EntryId>;
+  readonly covered: MergedEntries;
   readonly resumption: Resumption | undefined;
   readonly edits: Edits | undefined;
   /** The entry that starts the latest turn: a prompt, or the first message of a reply. */
@@ -101,7 +101,7 @@ export interface PathFacts {
 }
 
 /** The messages that replace the path up to `through` in a context. */
-export interface Compaction {
+export interface Compaction extends Shared {
   /** The job that wrote the compaction. Undefined when an agent compacted its own context and noted that in its transcript. */
   readonly job: JobId | undefined;
   readonly through: Entry;

@@ -64,10 +64,9 @@ const isNextAfter = (earlier: Entry | undefined, entry: Entry): boolean =>
 
 /** Whether the first tool call of an unfinished group still awaits its result after this entry, so the turn goes on. */
 function leavesOpen({ path }: Entry, { firstCall }: Unfinished): boolean {
-  return (
-    path.openCalls.awaited.get(firstCall.id)?.some(({ entry }) => entry === firstCall.entry) ??
-    false
-  );
+  for (const { entry } of path.openCalls.awaited.get(firstCall.id)?.values() ?? [])
+    if (entry === firstCall.entry) return true;
+  return false;
 }
 
 /** Whether `answers` names only tool calls that still lack a result. Two merged branches may both answer the same call. */

@@ -1,21 +1,10 @@
 // An index of entries by the ids that callers and agents' transcript files gave their messages.
 
-import { hash, type Map } from 'immutable';
+import type { HashIndex } from '../collections/hash-index.js';
 import { isOnPath } from '../common/chain.js';
 import type { Entry } from './entry.js';
 
-/** Message ids are hashed into this many buckets. One map key per id takes four times the memory on a long transcript. */
-const BUCKETS = 2 ** 15;
-
-/** A linked list of entries, newest first. */
-interface Bucket {
-  readonly entry: Entry;
-  readonly earlier: Bucket | undefined;
-}
-
-export type MessageIds = Map<number, Bucket>;
-
-const bucketOf = (id: string): number => hash(id) & (BUCKETS - 1);
+export type MessageIds = HashIndex<Entry>;
 
 /** The index key for transcript lines whose parent `id` is missing. It is not `id` itself, to keep lookups of `id` fast. */
 const orphanKey = (id: string): string => `\0${id}`;
@@ -24,27 +13,22 @@ const messagesIn = ({ compaction, messages }: Entry): Entry['messages'] =>
   compaction?.job ? compaction.messages : messages;
 
 export function withIdsOf(known: MessageIds, entries: readonly Entry[]): MessageIds {
-  return known.withMutations((ids) => {
-    function add(id: string | undefined, entry: Entry): void {
-      if (id === undefined) return;
-      const earlier = ids.get(bucketOf(id));
-      if (earlier?.entry !== entry) ids.set(bucketOf(id), { entry, earlier });
+  let ids = known;
+  for (const entry of entries) {
+    const keys = new Set<string | undefined>();
+    for (const { id, line } of messagesIn(entry)) {
+      keys.add(id).add(line?.id);
+      if (line?.awaits !== undefined) keys.add(orphanKey(line.awaits));
     }
-    for (const entry of entries) {
-      for (const { id, line } of messagesIn(entry)) {
-        add(id, entry);
-        add(line?.id, entry);
-        if (line?.awaits !== undefined) add(orphanKey(line.awaits), entry);
-      }
-    }
-  });
+    for (const key of keys) if (key !== undefined) ids = ids.add(key, entry);
+  }
+  return ids;
 }
 
 /** Yields the entries that have a message with this id, newest first. */
 export function* entriesWithId(ids: MessageIds, id: string): Generator<Entry> {
-  for (let next = ids.get(bucketOf(id)); next; next = next.earlier)
-    if (messagesIn(next.entry).some((one) => one.id === id || one.line?.id === id))
-      yield next.entry;
+  for (const entry of ids.candidates(id))
+    if (messagesIn(entry).some((one) => one.id === id || one.line?.id === id)) yield entry;
 }
 
 export function messageOnPath(ids: MessageIds, id: string, head: Entry): Entry | undefined {
@@ -54,6 +38,6 @@ export function messageOnPath(ids: MessageIds, id: string, head: Entry): Entry |
 
 /** Yields the transcript lines that name `id` as their parent but were appended before any line had that id, newest first. */
 export function* entriesAwaiting(ids: MessageIds, id: string): Generator<Entry> {
-  for (let next = ids.get(bucketOf(orphanKey(id))); next; next = next.earlier)
-    if (next.entry.messages[0]?.line?.awaits === id) yield next.entry;
+  for (const entry of ids.candidates(orphanKey(id)))
+    if (entry.messages[0]?.line?.awaits === id) yield entry;
 }

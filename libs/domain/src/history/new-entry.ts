@@ -1,4 +1,4 @@
-import { Set } from 'immutable';
+import { MergedEntries } from './merged-entries.js';
 import { linkTo } from '../common/chain.js';
 import type { MessageFacts } from '../events/message-facts.js';
 import {
@@ -24,7 +24,7 @@ const EMPTY_PATH: PathFacts = {
   lastSpeaker: undefined,
   lastFormat: undefined,
   state: undefined,
-  covered: Set(),
+  covered: new MergedEntries(),
   resumption: undefined,
   edits: undefined,
   turn: undefined,
@@ -50,7 +50,7 @@ const beginsTurn = ({ role, within, line }: MessageFacts): boolean =>
 
 /**
  * Creates an entry and computes its path's facts. `known` overrides computed values: the state, the provider's token
- * count, a compaction that still applies, and the previous path's facts with this entry's edit applied.
+ * count, a compaction that still applies, the previous path's facts with this entry's edit applied, and what is merged.
  */
 export function newEntry(
   parent: Entry | undefined,
@@ -60,6 +60,7 @@ export function newEntry(
     tokens?: number;
     compacted?: Entry;
     edited?: PathFacts;
+    covered?: MergedEntries;
   } = {},
 ): Entry {
   const { resumes, messages } = content;
@@ -90,7 +91,7 @@ export function newEntry(
     }
   }
   const brought = content.origin ? [content.origin] : content.covers;
-  if (brought) covered = covered.union(withAllCovered(brought).map(({ id }) => id));
+  if (brought) covered = known.covered ?? covered.with(withAllCovered(brought));
 
   const link = linkTo(parent);
   const { depth } = link;

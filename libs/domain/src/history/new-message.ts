@@ -3,7 +3,6 @@
 import type { Body } from '../common/bodies.js';
 import type { MessageFacts } from '../events/message-facts.js';
 import type { StateTokens, Told } from '../events/messages.js';
-import type { LoggedPrompt } from './entry.js';
 
 export interface ToolCut {
   /** The first transcript line that an agent's own compaction does not summarise: its id, or its index in the file. */
@@ -40,7 +39,7 @@ export interface StatePatch {
 }
 
 /** The JSON texts of the state patches that last set the system prompt and the tool definitions. */
-export type PromptPatches = Readonly<Record<keyof LoggedPrompt, string | undefined>>;
+export type PromptPatches = Readonly<Record<'system' | 'tools', string | undefined>>;
 
 /** The settings, such as the model, in a transcript line. Most lines repeat them, so a state patch is built only on demand. */
 export interface LineSettings {

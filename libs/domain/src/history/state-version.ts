@@ -1,4 +1,5 @@
 import type { BodyRef } from '../common/bodies.js';
+import { SHARED } from '../common/shared.js';
 import type { StateTokens, Told } from '../events/messages.js';
 import type { StateVersion } from './entry.js';
 
@@ -26,6 +27,7 @@ export function newStateVersion(
     logged = {
       system: tokens.system === undefined ? logged?.system : body,
       tools: tokens.tools === undefined ? logged?.tools : body,
+      [SHARED]: true,
     };
   }
   return {
@@ -39,5 +41,6 @@ export function newStateVersion(
     prompted: setsPrompt ? body.revision : previous?.prompted,
     logged,
     lines: told && { told: { ...previous?.lines?.told, ...told }, base: setByCaller(previous) },
+    [SHARED]: true,
   };
 }

@@ -1,5 +1,6 @@
-import { List, Map } from 'immutable';
-import type { EntryId } from '../events/common.js';
+import { SortedMap } from '../collections/sorted-map.js';
+import { SHARED, type Shared } from '../common/shared.js';
+import { entryNumber, type EntryId } from '../events/common.js';
 import type { MessageFacts, Role, ToolCall } from '../events/message-facts.js';
 import { CallQueue } from './call-queue.js';
 
@@ -8,16 +9,18 @@ export interface OpenCall extends ToolCall {
   readonly position: number;
 }
 
-/** Open calls by id. Real agents reuse ids, even within one message, so each id has a queue. */
-type Queues = Map<string, List<OpenCall>>;
+/** Open calls by id. Real agents reuse ids, even within one message, so each id has a queue in the order of the calls. */
+type Queues = SortedMap<string, SortedMap<number, OpenCall>>;
 
 /** The tool calls on a path that can still get a result. */
-export class OpenCalls {
+export class OpenCalls implements Shared {
+  readonly [SHARED] = true;
+
   constructor(
     /** The unanswered calls of the last turn, which block the conversation. */
-    readonly awaited: Queues,
+    readonly awaited: Queues = new SortedMap(),
     /** The calls that do not block the conversation, such as background commands, by id. */
-    readonly pending: Map<string, OpenCall>,
+    readonly pending = new SortedMap<string, OpenCall>(),
   ) {}
 
   /** Whether no unanswered tool call blocks the conversation. Background calls do not count. */
@@ -31,19 +34,28 @@ export class OpenCalls {
   }
 }
 
-export const NO_OPEN_CALLS = new OpenCalls(Map(), Map());
+export const NO_OPEN_CALLS = new OpenCalls();
 
 export const continuesTurn = (message: MessageFacts, lastSpeaker: Role | undefined): boolean =>
   message.within === true || (message.joins === true && lastSpeaker === 'assistant');
 
 const oldestFirst = (awaited: Queues): OpenCall[] =>
   [...awaited.values()]
-    .flatMap((calls) => [...calls])
-    .sort((a, b) => Number(a.entry.slice(1)) - Number(b.entry.slice(1)) || a.position - b.position);
+    .flatMap((calls) => [...calls.values()])
+    .sort((a, b) => entryNumber(a.entry) - entryNumber(b.entry) || a.position - b.position);
 
 function withoutFirst(awaited: Queues, id: string): Queues {
-  const waiting = awaited.get(id)?.shift();
-  return waiting?.size ? awaited.set(id, waiting) : awaited.delete(id);
+  const queue = awaited.get(id);
+  const [first] = queue?.pairs() ?? [];
+  return first && queue && queue.size > 1
+    ? awaited.set(id, queue.delete(first.key))
+    : awaited.delete(id);
+}
+
+function withLast(awaited: Queues, call: OpenCall): Queues {
+  const queue = awaited.get(call.id) ?? new SortedMap<number, OpenCall>();
+  const last = queue.floor(Infinity)?.key ?? 0;
+  return awaited.set(call.id, queue.set(last + 1, call));
 }
 
 /** The blocking tool calls that a message has results for. Results with call ids are matched before results without. */
@@ -51,7 +63,7 @@ export function callsAnswered(open: OpenCalls, message: MessageFacts): OpenCall[
   const answered: OpenCall[] = [];
   let { awaited } = open;
   for (const id of message.results ?? []) {
-    const call = awaited.get(id)?.first();
+    const [call] = awaited.get(id)?.values() ?? [];
     if (call) answered.push(call);
     awaited = withoutFirst(awaited, id);
   }
@@ -71,7 +83,8 @@ export function openCallsAfter(
   message: MessageFacts,
   entry: EntryId,
 ): OpenCalls {
-  let { awaited, pending } = before;
+  const was = { awaited: before.awaited, pending: before.pending };
+  let { awaited, pending } = was;
   const staysPending = new Set(message.pending);
   const answered = callsAnswered(before, message);
   for (const { id } of answered) awaited = withoutFirst(awaited, id);
@@ -83,12 +96,12 @@ export function openCallsAfter(
   for (const [position, { id, name }] of (message.calls ?? []).entries()) {
     const call = { id, name, entry, position };
     if (staysPending.has(id)) pending = pending.set(id, call);
-    else awaited = awaited.set(id, awaited.get(id, List<OpenCall>()).push(call));
+    else awaited = withLast(awaited, call);
   }
 
   // Unchanged values are reused to save memory, and so that `isCutValidAt` can compare them by identity.
   if (awaited.isEmpty() && pending.isEmpty()) return NO_OPEN_CALLS;
-  const isSame = awaited === before.awaited && pending === before.pending;
+  const isSame = awaited === was.awaited && pending === was.pending;
   return isSame ? before : new OpenCalls(awaited, pending);
 }
 

@@ -7,7 +7,7 @@ import { jobWithId, revisionOf } from '../aggregate/session.js';
 import type { Body } from '../common/bodies.js';
 import { LIMITS } from '../common/limits.js';
 import { Problem, quote } from '../common/problem.js';
-import type { JobId } from '../events/common.js';
+import { jobId, type JobId } from '../events/common.js';
 import type {
   JobError,
   OfJob,
@@ -42,15 +42,14 @@ export function ofJob({ id, branch, requested }: Job): OfJob {
 }
 
 export function ofNewJob({ session, actor }: Change, branch: string): OfJob {
-  // Revisions are never reused, so a slow worker cannot confuse its job with one in a re-created session.
-  return { job: `j${revisionOf(session) + 1}`, branch, requestedBy: actor };
+  return { job: jobId(revisionOf(session) + 1), branch, requestedBy: actor };
 }
 
 export function checkRoomForJob({ name, unfinishedJobs }: Branch): void {
-  if (unfinishedJobs.size < LIMITS.unfinishedJobsPerBranch) return;
+  if (unfinishedJobs.length < LIMITS.unfinishedJobsPerBranch) return;
   throw new Problem(
     'too_large',
-    `Branch ${quote(name)} has ${unfinishedJobs.size} unfinished jobs, which is the limit. Wait for some, or cancel them.`,
+    `Branch ${quote(name)} has ${unfinishedJobs.length} unfinished jobs, which is the limit. Wait for some, or cancel them.`,
   );
 }
 

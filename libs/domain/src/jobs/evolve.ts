@@ -16,6 +16,7 @@ import {
   type Session,
 } from '../aggregate/session.js';
 import { locateBodies, optionalBody } from '../common/bodies.js';
+import { SHARED } from '../common/shared.js';
 import type { Stamp } from '../events/common.js';
 import type { JobEvents, WrittenText } from '../events/jobs.js';
 import type { RecordedMessage } from '../events/message-facts.js';
@@ -45,9 +46,11 @@ export function evolveJob(session: Session, event: JobEvent, stamp: Stamp): Sess
 
 function branchAfter(branch: Branch, { id, kind, status }: Job, { type }: JobEvent): Branch {
   if (kind !== 'merge' && kind !== 'compaction') return branch;
+  const unfinished = new Set(branch.unfinishedJobs).add(id);
+  if (hasEnded(status)) unfinished.delete(id);
   return {
     ...branch,
-    unfinishedJobs: branch.unfinishedJobs[hasEnded(status) ? 'delete' : 'add'](id),
+    unfinishedJobs: [...unfinished],
     lastCompaction: type === 'CompactionRequested' ? id : branch.lastCompaction,
   };
 }
@@ -80,6 +83,7 @@ function requested(session: Session, event: RequestEvent, stamp: Stamp): Job {
     lostAttempts: 0,
     covers: [],
     leftOut: [],
+    [SHARED]: true,
   };
   switch (event.type) {
     case 'MergeRequested': {

@@ -2,19 +2,20 @@ import type { Branch } from '../aggregate/branch.js';
 import type { Change } from '../aggregate/change.js';
 import { CALLER, type MergeJob } from '../aggregate/job.js';
 import { branchNamed, entryWithId, type Session } from '../aggregate/session.js';
+import { isSameBody } from '../common/bodies.js';
 import { isOnPath, walkBack } from '../common/chain.js';
 import type { EntryId } from '../events/common.js';
 import {
   conversationBetween,
   entryAfter,
   isInConversation,
-  lastShared,
   lastShown,
   newestInConversation,
 } from '../history/conversation.js';
 import { messagesAt } from '../history/edits.js';
 import { isShown, originalOf, withAllCovered, type Entry, type Message } from '../history/entry.js';
 import { exchangesIn } from '../history/exchanges.js';
+import { canBeMerged, containsEntry, mergedThrough } from './merged-through.js';
 
 export interface MergePlan {
   /** The entries to merge, as first written and not as copied by earlier merges, in the order of the source branches. */
@@ -22,9 +23,6 @@ export interface MergePlan {
   /** New entries that are skipped: unpaired tool calls or results (verbatim merge), or messages that no model is sent. */
   readonly leftOut: readonly Entry[];
 }
-
-export const containsEntry = (target: Entry, entry: Entry): boolean =>
-  target.path.covered.has(entry.id) || isInConversation(entry, target);
 
 /** The copy or summary through which an original entry was merged into the conversation at `head`. */
 function mergedEntryFor({ id }: Entry, head: Entry): Entry | undefined {
@@ -37,6 +35,9 @@ function mergedEntryFor({ id }: Entry, head: Entry): Entry | undefined {
 export const placeOf = (original: Entry, head: Entry): Entry | undefined =>
   isInConversation(original, head) ? original : mergedEntryFor(original, head);
 
+const areSame = (a: readonly Message[], b: readonly Message[]): boolean =>
+  a.length === b.length && a.every(({ body }, at) => isSameBody(body, b[at]?.body));
+
 /** The messages that a merge takes from an entry: as first written, or as edited if one of the merged branches edited them. */
 export function messagesAsMerged(original: Entry, sources: Iterable<Entry>): readonly Message[] {
   const heads = new Set(sources);
@@ -45,7 +46,7 @@ export function messagesAsMerged(original: Entry, sources: Iterable<Entry>): rea
     if (!entry) continue;
     if (originalOf(entry) !== original) {
       for (const source of originalOf(entry).merge?.sources ?? []) heads.add(source);
-    } else if (messagesAt(head, entry) !== original.messages) {
+    } else if (!areSame(messagesAt(head, entry), original.messages)) {
       return messagesAt(head, entry);
     }
   }
@@ -68,8 +69,12 @@ export function unmergedBranches(
 }
 
 /** The entries with messages for a model that are in the history of `sources`, but not in or merged into `target`. */
-export const unmergedEntries = (target: Entry, sources: readonly Entry[]): Entry[] =>
-  entriesNewTo(target, sources, () => true).filter((entry) =>
+export const unmergedEntries = (
+  session: Session,
+  target: Entry,
+  sources: readonly Entry[],
+): Entry[] =>
+  entriesNewTo(session, target, sources, () => true).filter((entry) =>
     messagesAsMerged(entry, sources).some(isShown),
   );
 
@@ -86,13 +91,17 @@ export function planMerge(
   const chosen = only && new Set(only);
   const isChosen = (entry: Entry): boolean => chosen?.has(entry) ?? true;
   // Calls must be paired with results after edits, so an edited entry is replaced by a temporary edited copy.
-  const fresh = entriesNewTo(target, sources, isChosen, instance.formatsWithBookkeeping).flatMap(
-    (entry) => {
-      const messages = messagesAsMerged(entry, sources);
-      if (messages.length === 0) return [];
-      return messages === entry.messages ? entry : { ...entry, messages };
-    },
-  );
+  const fresh = entriesNewTo(
+    session,
+    target,
+    sources,
+    isChosen,
+    instance.formatsWithBookkeeping,
+  ).flatMap((entry) => {
+    const messages = messagesAsMerged(entry, sources);
+    if (messages.length === 0) return [];
+    return areSame(messages, entry.messages) ? entry : { ...entry, messages };
+  });
   const byCaller = job.prose !== undefined || job.summary?.summarizer === CALLER;
   const all =
     job.strategy === 'verbatim'
@@ -135,22 +144,19 @@ function withoutReportedOpaque(leftOut: Entry[], target: Entry): Entry[] {
  * summary is replaced by the entries that it summarises if some of those are merged already, or only some are chosen.
  */
 function entriesNewTo(
+  session: Session,
   target: Entry,
   sources: Iterable<Entry>,
   isChosen: (entry: Entry) => boolean,
   formatsWithBookkeeping: readonly string[] = [],
 ): Entry[] {
-  // An agent's or framework's internal records are not merged, because they are only meaningful where they were written.
-  const canBeMerged = ({ messages: [first] }: Entry): boolean =>
-    first !== undefined &&
-    (isShown(first) || (!first.line && !formatsWithBookkeeping.includes(first.format)));
   const taken: Entry[] = [];
   const takenIds = new Set<EntryId>();
   const isKnown = (entry: Entry): boolean => takenIds.has(entry.id) || containsEntry(target, entry);
 
   for (const source of sources) {
-    const pending = conversationBetween(lastShared(source, target), source)
-      .filter(canBeMerged)
+    const pending = conversationBetween(mergedThrough(session, target, source), source)
+      .filter((entry) => canBeMerged(entry, formatsWithBookkeeping))
       .map(originalOf)
       .reverse();
     for (let entry = pending.pop(); entry; entry = pending.pop()) {

@@ -5,13 +5,16 @@ import { pin, resolveRef } from '../aggregate/refs.js';
 import type { Session } from '../aggregate/session.js';
 import type { Body } from '../common/bodies.js';
 import { isOnPath } from '../common/chain.js';
+import { LIMITS } from '../common/limits.js';
 import { Problem, quote } from '../common/problem.js';
 import type { EntryId } from '../events/common.js';
 import type { EventData } from '../events/session-event.js';
+import { walkConversation } from '../history/conversation.js';
 import { originalOf, type Entry } from '../history/entry.js';
 import { checkRoomForJob, ofNewJob, type NewSummary } from '../jobs/decisions.js';
 import { planMerge } from './coverage.js';
 import { completeWithoutLanding, mergeWithId, recordSummary, settleMerge } from './landing.js';
+import { canBeMerged, containsEntry, mergedThrough } from './merged-through.js';
 
 export interface MergeRequest
   extends
@@ -40,6 +43,7 @@ export function requestMerge(start: Change, request: MergeRequest): Change {
   checkRoomForJob(target);
   const sources = request.sources.map((ref) => resolveRef(session, ref, target));
   const heads = sources.map(({ entry }) => entry);
+  checkSize(session, target.move.head, heads);
   const needsWriting = strategy === 'summarize' && !summary;
   const bodies = [instructions, prose?.text].filter((body) => body !== undefined);
 
@@ -61,6 +65,24 @@ export function requestMerge(start: Change, request: MergeRequest): Change {
     return settleMerge(summary ? recordSummary(change, job, summary) : change, job.id);
   const plan = planMerge(change, job);
   return plan.take.length > 0 ? change : completeWithoutLanding(change, job, plan);
+}
+
+function checkSize(session: Session, target: Entry, sources: readonly Entry[]): void {
+  const limit = LIMITS.messagesPerMerge;
+  const spans = sources.map((head) => ({ head, base: mergedThrough(session, target, head) }));
+  if (spans.reduce((sum, { head, base }) => sum + head.depth - base.depth, 0) <= limit) return;
+  const fresh = new Set<Entry>();
+  for (const { head, base } of spans) {
+    for (const entry of walkConversation(head, base)) {
+      const original = originalOf(entry);
+      if (canBeMerged(entry) && !containsEntry(target, original)) fresh.add(original);
+      if (fresh.size <= limit) continue;
+      throw new Problem(
+        'too_large',
+        `The merge would bring more than ${limit} messages, which is the limit. Merge an earlier ref of the source first, such as BRANCH~N, and then the rest.`,
+      );
+    }
+  }
 }
 
 function chosenEntry(session: Session, ref: string, target: Branch, sources: Entry[]): EntryId {

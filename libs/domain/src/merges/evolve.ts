@@ -1,12 +1,13 @@
 import { withEntries, type Evolvers } from '../aggregate/evolvers.js';
 import { entryWithId, jobWithId, type Session } from '../aggregate/session.js';
 import { required } from '../common/problem.js';
-import type { Stamp } from '../events/common.js';
+import type { EntryId, Stamp } from '../events/common.js';
 import type { EventOf } from '../events/session-event.js';
-import type { Entry } from '../history/entry.js';
+import type { Entry, EntryContent } from '../history/entry.js';
 import { newEntry } from '../history/new-entry.js';
 import { evolveJob } from '../jobs/evolve.js';
 import { messagesAsMerged } from './coverage.js';
+import { withSourcesMerged } from './merged-through.js';
 
 function mergedEntries(session: Session, { data }: EventOf<'BranchMerged'>, stamp: Stamp): Entry[] {
   const { job, branch } = data;
@@ -14,17 +15,24 @@ function mergedEntries(session: Session, { data }: EventOf<'BranchMerged'>, stam
   const sources = data.sources.map(({ entry }) => entryWithId(session, entry));
   let head = entryWithId(session, data.before);
 
-  return data.entries.map((id, index) => {
-    const merge = { job, sources: index === data.entries.length - 1 ? sources : [] };
+  function contentAt(id: EntryId, index: number, merge: Entry['merge']): EntryContent {
     if (data.messages) {
       const written = required(jobWithId(session, job).summary?.messages, 'summary');
       const messages = data.messages.map((part) => written[part]);
-      head = newEntry(head, { id, kind: 'merge', branch, stamp, messages, merge, covers });
-    } else {
-      const origin = required(covers[index], 'origin');
-      const messages = messagesAsMerged(origin, sources);
-      head = newEntry(head, { id, kind: origin.kind, branch, stamp, messages, merge, origin });
+      return { id, kind: 'merge', branch, stamp, messages, merge, covers };
     }
+    const origin = required(covers[index], 'origin');
+    const messages = messagesAsMerged(origin, sources);
+    return { id, kind: origin.kind, branch, stamp, messages, merge, origin };
+  }
+
+  return data.entries.map((id, index) => {
+    const isLast = index === data.entries.length - 1;
+    const content = contentAt(id, index, { job, sources: isLast ? sources : [] });
+    const entry = newEntry(head, content);
+    head = isLast
+      ? newEntry(head, content, { covered: withSourcesMerged(session, entry, sources) })
+      : entry;
     return head;
   });
 }

@@ -24,7 +24,7 @@ const idsOf = (messages) => messages.map(({ entry }) => entry.id).join(' ');
 describe('the threads of a merge', () => {
   function threads(...sources) {
     merge(sources);
-    const job = given.session.jobs.get(given.session.branches.get('main').unfinishedJobs.last());
+    const job = given.session.jobs.get(given.session.branches.get('main').unfinishedJobs.at(-1));
     const { take } = planMerge(given, job);
     return threadsOfMerge(given.session, job.sources, take).map(
       ({ name, messages }) => `${name}: ${idsOf(messages)}`,

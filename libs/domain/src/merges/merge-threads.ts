@@ -14,7 +14,8 @@ import {
 } from '../history/context.js';
 import { lastShared } from '../history/conversation.js';
 import { originalOf, type Entry } from '../history/entry.js';
-import { containsEntry, messagesAsMerged, placeOf } from './coverage.js';
+import { messagesAsMerged, placeOf } from './coverage.js';
+import { containsEntry } from './merged-through.js';
 
 /** Limits on how many messages from before each merged branch's fork the summariser reads, as all may not fit its model. */
 const BEFORE_FORK = { firstPrompts: 3, lastPrompts: 8, summaries: 3 };

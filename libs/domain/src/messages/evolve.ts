@@ -5,7 +5,8 @@ import { entryWithId, jobThatCompacted, type Session } from '../aggregate/sessio
 import { locateBodies, type BodyRef } from '../common/bodies.js';
 import { usageWithinLimit } from '../common/limits.js';
 import { required } from '../common/problem.js';
-import type { BodyIndex, EntryId, Stamp } from '../events/common.js';
+import { SHARED } from '../common/shared.js';
+import { entryNumber, type BodyIndex, type EntryId, type Stamp } from '../events/common.js';
 import type { AppendedMessage } from '../events/messages.js';
 import type { EventOf } from '../events/session-event.js';
 import { pathAfterEdit } from '../history/edited-path.js';
@@ -47,7 +48,8 @@ function messageOf(recorded: AppendedMessage, { format, body, asLines }: Appendi
 function compactionBy(line: Message, through: Entry, tokens: number | undefined): Compaction {
   const summary: Message | undefined =
     tokens === undefined ? undefined : { ...line, role: 'user', tokens };
-  return { job: undefined, through, kept: [], messages: summary ? [summary] : [], summary };
+  const messages = summary ? [summary] : [];
+  return { job: undefined, through, kept: [], messages, summary, [SHARED]: true };
 }
 
 function editedPath(
@@ -111,7 +113,7 @@ export function appendedEntry(parent: Entry, recorded: AppendedMessage, append: 
 export const entryAmong =
   (session: Session, added: readonly Entry[]) =>
   (id: EntryId): Entry =>
-    added[Number(id.slice(1)) - session.entries.size] ?? entryWithId(session, id);
+    added[entryNumber(id) - session.entries.size] ?? entryWithId(session, id);
 
 export const messageEvolvers: Evolvers<'MessagesAppended'> = {
   MessagesAppended(session, event, stamp) {

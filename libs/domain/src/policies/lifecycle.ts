@@ -55,7 +55,9 @@ export function applyIdleRule(change: Change, rule: IdleRule): Change {
   if (!isDue(rule, activity, policyOf(details.policy, change.instance.defaults), change.now))
     return change;
   if (rule === 'digestAfter') return requestDigest(change, true);
-  const hasRequestedJobs = jobs.some(({ automatic, status }) => !automatic && needsWorker(status));
+  const hasRequestedJobs = [...jobs.values()].some(
+    ({ automatic, status }) => !automatic && needsWorker(status),
+  );
   return hasRequestedJobs
     ? change
     : emit(change, 'SessionDeleted', { key, earlier: deletions, expired: true });

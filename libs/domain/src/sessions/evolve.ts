@@ -1,4 +1,5 @@
-import { List } from 'immutable';
+import { Vector } from '../collections/vector.js';
+import { SHARED } from '../common/shared.js';
 import { newBranch, withBranch, type Evolvers } from '../aggregate/evolvers.js';
 import { changedPolicy } from '../aggregate/policy.js';
 import { emptySession, type Session, type SessionDetails } from '../aggregate/session.js';
@@ -6,7 +7,7 @@ import { MAIN } from '../common/names.js';
 import { required } from '../common/problem.js';
 import { stampOf, type SessionEvent } from '../events/session-event.js';
 import type { SessionEvents } from '../events/sessions.js';
-import { entryId } from '../history/entry.js';
+import { entryId, type Entry } from '../history/entry.js';
 import { newEntry } from '../history/new-entry.js';
 
 /** Applies an event to a session's details. The catalog uses this too, without loading the session. */
@@ -25,6 +26,7 @@ export function detailsAfter(
       dataRules,
       activeBranch: MAIN,
       created: stampOf(event),
+      [SHARED]: true,
     };
   }
   const details = required(before, 'session');
@@ -63,7 +65,10 @@ export const sessionEvolvers: Evolvers<
       stamp,
       messages: [],
     });
-    const created = { ...withDetailsAfter(session, event), entries: List([root]) };
+    const created = {
+      ...withDetailsAfter(session, event),
+      entries: new Vector<Entry>().push(root),
+    };
     return withBranch(created, newBranch(MAIN, 'create', root, stamp));
   },
   SessionUpdated: withDetailsAfter,

@@ -10,12 +10,14 @@ import {
   type Decision,
 } from '#domain';
 import { LogError, type EventLog, type NewRecord } from '#event-log';
-import type { Head, SessionLoader } from '../load/session-loader.js';
+import type { SessionLoader } from '../load/session-loader.js';
 import type { Chunks } from '../records/chunks.js';
 import { draftsOf, MAX_COMMIT_BYTES, recordsOf, type Draft } from '../records/commit-records.js';
 import { FILLER, readHeader } from '../records/envelope.js';
 import { appendReliably } from '../records/reliable-append.js';
 import { sessionStream } from '../records/streams.js';
+import type { Head } from '../snapshots/head.js';
+import { withTemporarySnapshots, type Snapshots } from '../snapshots/snapshots.js';
 import { OverflowChunks } from '../write/overflow-chunks.js';
 import type { WriterOptions } from '../write/session-writer.js';
 import { openBundle, type BundledEvent, type Lines } from './read.js';
@@ -55,18 +57,21 @@ export class BundleImporter {
   /** Checks the whole file before it stores anything. */
   async import(request: BundleImport): Promise<BundleReport> {
     checkSessionKey(request.key);
-    return this.checkAndStore(request).catch((error: unknown) => {
-      if (!(error instanceof LogError)) throw error;
-      const advice = 'A part of the bundle may be stored: import it again to finish.';
-      throw new Problem('unavailable', `${error.message} ${advice}`);
-    });
+    return withTemporarySnapshots((snapshots) => this.checkAndStore(request, snapshots)).catch(
+      (error: unknown) => {
+        if (!(error instanceof LogError)) throw error;
+        const advice = 'A part of the bundle may be stored: import it again to finish.';
+        throw new Problem('unavailable', `${error.message} ${advice}`);
+      },
+    );
   }
 
-  private async checkAndStore(request: BundleImport): Promise<BundleReport> {
+  private async checkAndStore(request: BundleImport, snapshots: Snapshots): Promise<BundleReport> {
     const storedRevision = revisionOf((await this.loader.current(request.key)).session);
     let [messages, addedMessages] = [0, 0];
     const bundle = await replayBundle(
       request.lines(),
+      snapshots,
       ({ type, data, revision }) => {
         const count = type === 'MessagesAppended' ? data.messages.length : 0;
         messages += count;

@@ -1,6 +1,9 @@
-import { emptySession, evolveCommit, type Session } from '#domain';
+import { evolveCommit, required, type Session } from '#domain';
 import type { Verification } from '../load/verify.js';
 import type { Envelope } from '../records/envelope.js';
+import { emptyHead, headAfter, MAX_UNSAVED_BYTES } from '../snapshots/head.js';
+import { withTemporarySnapshots, type Snapshots } from '../snapshots/snapshots.js';
+import { SnapshotLost } from '../snapshots/stored-objects.js';
 import type { HeaderLine } from './format.js';
 import { BundleFault, holdsOnlyJson, openBundle, type Lines } from './read.js';
 
@@ -12,12 +15,13 @@ export interface Replayed {
 /** Checks a whole bundle, and replays its events into a session. `onEvent` is called with each valid event. */
 export async function replayBundle(
   lines: Lines,
+  snapshots: Snapshots,
   onEvent: (event: Envelope, hash: string) => void,
   key?: string,
 ): Promise<Replayed> {
   const { header, events } = await openBundle(lines);
-  let session = emptySession(key ?? header.session);
-  let command: Envelope[] = [];
+  let head = emptyHead(key ?? header.session);
+  let [command, characters] = [[] as Envelope[], 0];
   let time = '';
   for await (const line of events) {
     const { event } = line;
@@ -27,9 +31,17 @@ export async function replayBundle(
       throw new BundleFault(event.revision, 'it is earlier than the event before it');
     time = event.time;
     command.push(event);
-    if (event.end) [session, command] = [afterCommand(session, command, event), []];
+    characters += line.envelope.length;
+    if (event.end) {
+      const session = afterCommand(head.session, command, event);
+      head = headAfter(head, { session, hash: line.hash }, command, characters);
+      if (head.unsaved.bytes >= MAX_UNSAVED_BYTES)
+        head = required(await snapshots.save('bundle', head), 'snapshot');
+      [command, characters] = [[], 0];
+    }
     onEvent(event, line.hash);
   }
+  const { session } = head;
   if (!session.details) throw new BundleFault(header.revision, 'no session follows it');
   return { header, session };
 }
@@ -38,8 +50,9 @@ function afterCommand(before: Session, command: readonly Envelope[], last: Envel
   try {
     const isMadeTwice = before.details && command.some(({ type }) => type === 'SessionCreated');
     if (!isMadeTwice) return evolveCommit(before, command, last.request);
-  } catch {
-    // Any error in the replay means that no server wrote these events, which is reported below.
+  } catch (error) {
+    if (error instanceof SnapshotLost) throw error;
+    // Any other error in the replay means that no server wrote these events, which is reported below.
   }
   throw new BundleFault(last.revision, 'its command does not follow from the events before it');
 }
@@ -51,9 +64,11 @@ export async function verifyBundle(
 ): Promise<Verification & { session?: string }> {
   let headAt: number | undefined;
   try {
-    const { header } = await replayBundle(lines, ({ revision }, hash) => {
-      if (hash === head) headAt = revision;
-    });
+    const { header } = await withTemporarySnapshots((snapshots) =>
+      replayBundle(lines, snapshots, ({ revision }, hash) => {
+        if (hash === head) headAt = revision;
+      }),
+    );
     const { session, revision, hash } = header;
     if (head === undefined || head === hash) return { ok: true, session, revision, hash };
     return headAt === undefined

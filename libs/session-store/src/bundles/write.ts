@@ -1,12 +1,13 @@
 import { detailsOf, required, revisionOf, type BodyRef } from '#domain';
 import { batchesOf, BYTES_AT_ONCE } from '../bodies/limits.js';
-import { stillImporting, type Head, type SessionLoader } from '../load/session-loader.js';
+import { stillImporting, type SessionLoader } from '../load/session-loader.js';
 import { refsIn } from '../load/verify.js';
 import { MissingData } from '../records/chunks.js';
 import { readEnvelope } from '../records/envelope.js';
 import { letOthersRun } from '../records/pacing.js';
 import type { RecordReader } from '../records/record-reader.js';
 import { sessionStream } from '../records/streams.js';
+import type { Head } from '../snapshots/head.js';
 import { BUNDLE_VERSION, lineOf, textOf } from './format.js';
 
 const PAGE = 200;

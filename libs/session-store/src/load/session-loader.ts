@@ -1,36 +1,24 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { LRUCache } from 'lru-cache';
 import {
   checkSessionKey,
   confine,
   detailsOf,
-  emptySession,
   evolveCommit,
   Problem,
   revisionOf,
   sessionNotFound,
+  type KeyedRequest,
   type Session,
-  type SessionEvent,
 } from '#domain';
 import { MissingData } from '../records/chunks.js';
-import { damaged, FILLER, NO_HASH } from '../records/envelope.js';
+import { damaged } from '../records/envelope.js';
 import { rethrowAsProblem, toProblem } from '../records/log-problems.js';
 import type { RecordReader } from '../records/record-reader.js';
 import { sessionStream } from '../records/streams.js';
-
-/** The most sessions in the cache. Only small ones reach this before the byte limit, and they reload in milliseconds. */
-const MAX_SESSIONS = 1000;
-
-/** A load yields to the event loop after this many entries, because one page of records can hold a million. */
-const ENTRIES_PER_TURN = 1000;
-
-/** A session, and the hash that its next event is chained to. */
-export interface Head {
-  readonly session: Session;
-  readonly hash: string;
-  /** Set while only part of a bundle has been imported. */
-  readonly isPartial?: true;
-}
+import { emptyHead, headAfter, MAX_UNSAVED_BYTES, type Head } from '../snapshots/head.js';
+import { retryIfSnapshotLost } from '../snapshots/stored-objects.js';
+import { commitsFrom } from './commits.js';
+import { outlineAfter } from './outline.js';
+import type { SessionCache } from './session-cache.js';
 
 /** The error for a session whose import is incomplete. It could show jobs or side effects as open that later events end. */
 export const stillImporting = (): Problem =>
@@ -39,31 +27,20 @@ export const stillImporting = (): Problem =>
     'The session is being imported from a bundle. If that was cut short, import the bundle again. Deleting the session also ends it, but the bundle then needs another key.',
   );
 
-/** Estimates a loaded session's memory from rough costs per session, per entry and per event. */
-function heapBytes({ session }: Head): number {
-  const events = revisionOf(session) - (session.deletions.at(-1)?.revision ?? -1);
-  return 4000 + 500 * session.entries.size + 600 * events;
-}
-
 /** Which session to read. `confinedTo` is set if the reader may see only that one branch. */
 export interface SessionReach {
   readonly key: string;
   readonly confinedTo?: string;
 }
 
-/** Loads sessions into a cache that is limited by size and number. A cached session catches up with the log before use. */
+/** Loads a session from the cache, and applies the events that the log has beyond that. */
 export class SessionLoader {
-  private readonly heads: LRUCache<string, Head>;
   private readonly loading = new Map<string, Promise<Head>>();
 
   constructor(
     private readonly reader: RecordReader,
-    maxBytes: number,
-  ) {
-    // A session larger than the cache counts as filling it, so that it is not reloaded for every command.
-    const sizeCalculation = (head: Head): number => Math.min(heapBytes(head), maxBytes);
-    this.heads = new LRUCache({ max: MAX_SESSIONS, maxSize: maxBytes, sizeCalculation });
-  }
+    private readonly cache: SessionCache,
+  ) {}
 
   /** The session as the reader may see it. Throws if there is no such session. */
   async load({ key, confinedTo }: SessionReach): Promise<Session> {
@@ -95,10 +72,10 @@ export class SessionLoader {
   /** The session with every commit that was acknowledged, by any process, before this call. */
   async current(key: string): Promise<Head> {
     // Wait for a load in progress, to avoid doing it twice. Then catch up, because it may have missed a commit.
-    const known = this.heads.get(key) ?? (await this.loading.get(key));
-    if (known) return this.catchUp(known);
+    if (!this.known(key)) await this.loading.get(key);
+    if (this.known(key)) return this.upToDate(key);
 
-    const load = this.catchUp({ session: emptySession(key), hash: NO_HASH });
+    const load = this.upToDate(key);
     this.loading.set(key, load);
     try {
       return await load;
@@ -109,53 +86,42 @@ export class SessionLoader {
 
   /** The session as this process last saw it, or undefined if it is not loaded. */
   known(key: string): Head | undefined {
-    return this.heads.get(key);
+    return this.cache.inMemory(key);
   }
 
-  remember(head: Head): void {
-    const { key } = head.session;
-    const known = this.heads.peek(key);
-    if (revisionOf(head.session) > (known ? revisionOf(known.session) : -1))
-      this.heads.set(key, head);
+  /** As much of the current session as its deletion needs. Giving an `earlier` outline saves reading those events again. */
+  outline(key: string, request?: KeyedRequest, earlier?: Head): Promise<Head> {
+    return outlineAfter(this.reader, earlier ?? this.known(key) ?? emptyHead(key), request);
   }
 
-  private async catchUp(known: Head): Promise<Head> {
+  private upToDate(key: string): Promise<Head> {
+    return retryIfSnapshotLost(async () => {
+      let head = await this.catchUp(this.known(key) ?? (await this.lastSaved(key)));
+      while (!head) head = await this.catchUp(await this.lastSaved(key));
+      this.cache.remember(head);
+      return head;
+    });
+  }
+
+  private async lastSaved(key: string): Promise<Head> {
+    return (await this.cache.onDisk(key)) ?? emptyHead(key);
+  }
+
+  /** Applies the log's later events. Returns undefined if another load has saved the session, and is now the one to go on from. */
+  private async catchUp(known: Head): Promise<Head | undefined> {
+    const stream = sessionStream(known.session.key);
     let head = known;
-    let next = revisionOf(known.session) + 1;
-    let commit: SessionEvent[] = [];
-    // The first missing revision. A gap is damage only if no deletion follows, since a deletion removes earlier events.
-    let gapAt: number | undefined;
-    let entriesAtLastTurn = known.session.entries.size;
-
-    for await (const page of this.reader.pages(sessionStream(known.session.key), next)) {
-      for (const record of page) {
-        if (record.revision !== next) gapAt ??= next;
-        next = record.revision + 1;
-        if (record.header === FILLER) continue;
-        const stored = await this.reader.decode(record).catch((error: unknown) => {
-          if (error instanceof MissingData) return undefined;
-          throw error;
-        });
-        if (!stored) gapAt ??= record.revision;
-        else if (stored.event.type === 'SessionDeleted') [gapAt, commit] = [undefined, []];
-        if (!stored || gapAt !== undefined) continue;
-
-        const { event, hash, frame } = stored;
-        commit.push(event);
-        if (!event.end) continue;
-        head = {
-          session: evolveCommit(head.session, commit, event.request),
-          hash,
-          isPartial: frame.more,
-        };
-        commit = [];
-        if (head.session.entries.size - entriesAtLastTurn < ENTRIES_PER_TURN) continue;
-        entriesAtLastTurn = head.session.entries.size;
-        await nextTurn();
-      }
+    for await (const commit of commitsFrom(this.reader, stream, revisionOf(known.session) + 1)) {
+      const { events, request, characters } = commit;
+      if (head.snapshot && events[0]?.type === 'SessionDeleted')
+        await this.cache.snapshots.drop({ id: head.snapshot.objects.id });
+      const session = evolveCommit(head.session, events, request);
+      head = headAfter(head, { ...commit, session }, events, characters);
+      if (head.unsaved.bytes < MAX_UNSAVED_BYTES) continue;
+      const saved = await this.cache.save(head);
+      if (!saved) return undefined;
+      head = saved;
     }
-    if (gapAt !== undefined) throw damaged(`revision ${gapAt} is missing`);
-    this.remember(head);
     return head;
   }
 }

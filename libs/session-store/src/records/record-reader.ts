@@ -19,6 +19,8 @@ export interface StoredEvent {
   readonly event: Envelope;
   readonly hash: string;
   readonly frame: Frame;
+  /** The length of the event's stored metadata. */
+  readonly characters: number;
 }
 
 /** Reads a session's records, and decodes them into events and bodies. */
@@ -55,7 +57,7 @@ export class RecordReader {
   async decode(record: RecordHead): Promise<StoredEvent> {
     if (record.header === FILLER) throw new MissingData();
     const { frame, text } = await this.envelopeText(record);
-    return { event: readEnvelope(text), hash: frame.hash, frame };
+    return { event: readEnvelope(text), hash: frame.hash, frame, characters: text.length };
   }
 
   /** Returns an empty list if a large event that was stored in pieces has lost one, as when its session is being deleted. */

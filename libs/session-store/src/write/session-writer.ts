@@ -20,12 +20,15 @@ import {
 import { LogError, type AppendResult, type EventLog, type NewRecord } from '#event-log';
 import type { BodyReader } from '../bodies/body-reader.js';
 import type { EventReader } from '../load/event-reader.js';
-import { stillImporting, type Head, type SessionLoader } from '../load/session-loader.js';
+import type { SessionCache } from '../load/session-cache.js';
+import { stillImporting, type SessionLoader } from '../load/session-loader.js';
 import type { Chunks } from '../records/chunks.js';
 import { draftsOf, MAX_COMMIT_BYTES, recordsOf } from '../records/commit-records.js';
 import { asOutcomeUnknown, rethrowAsProblem } from '../records/log-problems.js';
 import { appendReliably } from '../records/reliable-append.js';
 import { sessionStream } from '../records/streams.js';
+import { headAfter, type Head } from '../snapshots/head.js';
+import { retryIfSnapshotLost, SnapshotLost } from '../snapshots/stored-objects.js';
 import { OverflowChunks } from './overflow-chunks.js';
 import { WriterBackoff } from './writer-backoff.js';
 
@@ -36,6 +39,8 @@ const TRIES_WITH_BODIES = 8;
 export interface Sender {
   readonly key: string;
   readonly caller: Caller;
+  /** Set for a deletion, which is decided without loading the session's history. */
+  readonly isDeletion?: true;
 }
 
 export interface Executed extends CommandResult {
@@ -49,13 +54,14 @@ interface Retry {
   readonly receipt: Receipt;
 }
 
-interface QueuedCommand extends Pick<Circumstances, 'texts'> {
-  readonly caller: Caller;
+interface QueuedCommand extends Pick<Circumstances, 'texts'>, Omit<Sender, 'key'> {
   readonly decision: Decision;
   readonly resolve: (result: Executed | Retry) => void;
   readonly reject: (error: unknown) => void;
   readonly overflow: OverflowChunks;
   conflictingSince?: number;
+  /** For a deletion: the outline of the session that its last try was decided on. */
+  outline?: Head;
 }
 
 export interface WriterOptions {
@@ -86,6 +92,7 @@ export class SessionWriter {
   constructor(
     private readonly log: EventLog,
     private readonly loader: SessionLoader,
+    private readonly cache: SessionCache,
     private readonly chunks: Chunks,
     private readonly events: EventReader,
     private readonly bodies: BodyReader,
@@ -102,9 +109,18 @@ export class SessionWriter {
     answer: (result: Executed) => Answer | Promise<Answer>,
   ): Promise<Answer> {
     checkSessionKey(sender.key);
-    const result = await this.decideWithBodies(sender, decision).catch(rethrowAsProblem);
+    const run = (): Promise<Executed | Retry> =>
+      retryIfSnapshotLost(() => this.decideWithBodies(sender, decision)).catch(rethrowAsProblem);
+    const answerTo = async (result: Executed | Retry): Promise<Answer> =>
+      answer('receipt' in result ? await this.originalResult(result) : result);
+
+    const result = await run();
     try {
-      return await answer('receipt' in result ? await this.originalResult(result) : result);
+      return await answerTo(result).catch((error: unknown) => {
+        // With an idempotency key, running the command again stores nothing, and gives its result on a replayed session.
+        if (error instanceof SnapshotLost && sender.caller.request) return run().then(answerTo);
+        throw error;
+      });
     } catch (error) {
       throw 'receipt' in result || result.isStored ? asOutcomeUnknown(error) : error;
     }
@@ -119,13 +135,13 @@ export class SessionWriter {
   }
 
   private async decideWithBodies(
-    { key, caller }: Sender,
+    { key, caller, isDeletion }: Sender,
     decision: Decision,
   ): Promise<Executed | Retry> {
     const texts = new Map<string, string>();
     for (let tries = 1; ; tries++) {
       try {
-        return await this.enqueue(key, { caller, decision, texts });
+        return await this.enqueue(key, { caller, isDeletion, decision, texts });
       } catch (error) {
         if (!(error instanceof BodiesNeeded) || tries === TRIES_WITH_BODIES) throw error;
         const loaded = await this.bodies.load(error.session, error.refs);
@@ -136,7 +152,7 @@ export class SessionWriter {
 
   private enqueue(
     key: string,
-    command: Pick<QueuedCommand, 'caller' | 'decision' | 'texts'>,
+    command: Pick<QueuedCommand, 'caller' | 'isDeletion' | 'decision' | 'texts'>,
   ): Promise<Executed | Retry> {
     return new Promise((resolve, reject) => {
       const waiting = { resolve, reject, overflow: new OverflowChunks(this.chunks), ...command };
@@ -162,13 +178,14 @@ export class SessionWriter {
           await backoff.lost();
           continue;
         }
-        this.loader.remember(batch.after);
+        this.cache.remember(batch.after);
         queue.splice(0, atStake);
         atStake = 0;
         for (const settle of batch.settlers) settle();
         if (!hasRecords) continue;
-        backoff.won(batch.after);
         this.options.onCommit(batch);
+        const saved = this.cache.isDue(batch.after) && (await this.cache.save(batch.after));
+        backoff.won(saved || batch.after);
         if (queue.length > 0) await backoff.pauseAfterWin();
       } catch (error) {
         for (const { reject } of queue.splice(0, atStake)) reject(error);
@@ -187,6 +204,11 @@ export class SessionWriter {
     queue: readonly QueuedCommand[],
     backoff: WriterBackoff,
   ): Promise<Batch> {
+    const [first] = queue;
+    if (first?.isDeletion) {
+      first.outline = await this.loader.outline(key, first.caller.request, first.outline);
+      return this.decideBatch(first.outline, [first]);
+    }
     const known = this.loader.known(key);
     if (backoff.beginRound(known) && known) {
       const batch = await this.decideBatch(known, queue);
@@ -231,7 +253,8 @@ export class SessionWriter {
         const drafts = draftsOf(events, caller.request, head.hash);
         const commit = await recordsOf(drafts, (content) => overflow.store(session, content));
         const last = drafts.at(-1);
-        if (last) head = { session, hash: last.frame.hash };
+        const characters = drafts.reduce((sum, { envelope }) => sum + envelope.length, 0);
+        if (last) head = headAfter(head, { session, hash: last.frame.hash }, events, characters);
         bytes += commit.bytes;
         for (const record of commit.records) records.push(record);
         for (const event of events) all.push(event);

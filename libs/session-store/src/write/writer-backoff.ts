@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Head } from '../load/session-loader.js';
+import type { Head } from '../snapshots/head.js';
 
 /** A session counts as shared for this long after another process was last seen writing to it. */
 const SHARED_FOR_MS = 1000;

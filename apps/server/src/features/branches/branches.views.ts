@@ -25,7 +25,7 @@ export function branchView(
     forkedFrom: forkedFrom
       ? { ref: forkedFrom.ref, entry: forkedFrom.entry, branch: forkedFrom.branch ?? null }
       : null,
-    leftBehind: branch.leftBehind.takeLast(HEADS_LISTED).toArray().reverse(),
+    leftBehind: branch.leftBehind.last(HEADS_LISTED).reverse(),
     messageCount: move.head.path.storedMessages,
     tokens: move.head.path.tokens,
     createdAt: created.time,

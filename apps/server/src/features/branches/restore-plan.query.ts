@@ -30,10 +30,10 @@ export class PlanRestoreHandler implements IQueryHandler<PlanRestore> {
       entry: entry.id,
       leaves: head.path.shownMessages - kept,
       brings: entry.path.shownMessages - kept,
-      cancelledEffects: unclaimed.toArray(),
-      claimedEffects: claimed.toArray(),
-      completedEffects: completed.toArray(),
-      failedJobs: branch.unfinishedJobs.toArray(),
+      cancelledEffects: [...unclaimed.values()],
+      claimedEffects: [...claimed.values()],
+      completedEffects: [...completed],
+      failedJobs: branch.unfinishedJobs,
       revivedGrants: await revivedBetween(this.bodies, session, head, entry),
     };
   }

@@ -22,11 +22,10 @@ export class GetStatus extends SessionQuery<BranchQuery, Answer<'Status'>> {}
 
 /** Returns the checkpoint on the head's path that is nearest to the head. */
 function lastCheckpoint(session: Session, head: Entry): Answer<'Status'>['checkpoint'] {
-  const nearest = session.checkpoints
-    .valueSeq()
+  const [nearest] = [...session.checkpoints.values()]
     .map(({ name, entry, stamp }) => ({ name, at: entryWithId(session, entry), stamp }))
     .filter(({ at }) => isOnPath(at, head))
-    .max((a, b) => a.at.depth - b.at.depth || a.stamp.revision - b.stamp.revision);
+    .sort((a, b) => b.at.depth - a.at.depth || b.stamp.revision - a.stamp.revision);
   if (!nearest) return null;
   return { name: nearest.name, entry: nearest.at.id, entriesSince: head.depth - nearest.at.depth };
 }
@@ -51,11 +50,11 @@ export class GetStatusHandler implements IQueryHandler<GetStatus> {
       openToolCalls: listOpenCalls(head.path.openCalls),
       lastMove: moveView(move),
       checkpoint: lastCheckpoint(session, head),
-      unfinishedJobs: Array.from(unfinishedJobs, (id) => {
+      unfinishedJobs: unfinishedJobs.map((id) => {
         const { kind, status } = jobWithId(session, id);
         return { id, kind, status };
       }),
-      unfinishedEffects: [...effects.claimed, ...effects.unclaimed].map((id) => {
+      unfinishedEffects: [...effects.claimed.values(), ...effects.unclaimed.values()].map((id) => {
         const effect = effectWithId(session, id);
         return { id, kind: effect.kind, status: statusAt(effect, now) };
       }),

@@ -37,8 +37,8 @@ export function rewindIn(result: CommandResult, mostCompleted = Infinity): Rewin
   const { claimed, completed } = branchOfCommand(result).effects;
   return {
     cancelledEffects: cancelledEffectsIn(result),
-    claimedEffects: claimed.toArray(),
-    completedEffects: completed.takeLast(Math.min(mostCompleted, completed.size)).toArray(),
+    claimedEffects: [...claimed.values()],
+    completedEffects: completed.last(mostCompleted),
   };
 }
 
@@ -62,6 +62,6 @@ export function policyWorkIn(
   const isNew = eventsOfType(result, 'CompactionRequested').length > 0;
   return {
     autosaved: autosavedIn(result),
-    compaction: isNew || unfinishedJobs.has(lastCompaction) ? lastCompaction : null,
+    compaction: isNew || unfinishedJobs.includes(lastCompaction) ? lastCompaction : null,
   };
 }

@@ -1,9 +1,18 @@
 import { QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { Answer, EffectsQuery } from '#contract';
-import { branchNamed, effectWithId, required, revisionOf, statusAt, type EffectId } from '#domain';
-import { BodyReader, SessionLoader } from '#session-store';
+import {
+  branchNamed,
+  effectId,
+  effectWithId,
+  required,
+  revisionOf,
+  statusAt,
+  type Effect,
+  type EffectId,
+} from '#domain';
+import { BodyReader, inTurns, SessionLoader } from '#session-store';
 import { SessionQuery } from '../../platform/cqrs/bus.js';
-import { pageByRevision } from '../../platform/http/paging.js';
+import { pageOf, revisionIn } from '../../platform/http/paging.js';
 import { effectViews } from './effects.views.js';
 
 export class GetEffect extends SessionQuery<{ id: EffectId }, Answer<'Effect'>> {}
@@ -32,24 +41,25 @@ export class ListEffectsHandler implements IQueryHandler<ListEffects> {
   ) {}
 
   async execute({ input }: ListEffects): Promise<Answer<'EffectPage'>> {
-    const { branch, status, kind } = input.request;
+    const { branch, status, kind, limit } = input.request;
     const session = await this.loader.load(input);
     // Refuse an unknown branch, or a worker that mistyped its name would poll an empty list for ever.
     if (input.confinedTo === undefined) branchNamed(session, branch);
     const now = Date.now();
-    const matching = session.effects
-      .valueSeq()
-      .filter(
-        (effect) =>
-          (branch === undefined || branch === effect.owner.branch) &&
-          (kind === undefined || kind === effect.kind) &&
-          (status === undefined || status.includes(statusAt(effect, now))),
-      );
-    const { items, next } = pageByRevision(
-      matching,
-      input.request,
-      ({ queued }) => queued.revision,
+    const after = revisionIn(input.request);
+    const effects = session.effects.values(
+      'ascending',
+      after === undefined ? after : effectId(after),
     );
+    const matching: Effect[] = [];
+    for await (const effect of inTurns(effects)) {
+      const matches =
+        (branch === undefined || branch === effect.owner.branch) &&
+        (kind === undefined || kind === effect.kind) &&
+        (status === undefined || status.includes(statusAt(effect, now)));
+      if (matches && matching.push(effect) > limit) break;
+    }
+    const { items, next } = pageOf(matching, limit, ({ queued }) => queued.revision);
     return { items: await effectViews(this.bodies, session, items, { now }), next };
   }
 }

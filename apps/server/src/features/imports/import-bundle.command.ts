@@ -41,7 +41,7 @@ export class ImportBundleHandler implements ICommandHandler<ImportBundle> {
       throw asOutcomeUnknown(error);
     }
     const branches = [...session.branches.values()];
-    const unclaimedEffects = branches.flatMap(({ effects }) => effects.unclaimed.toArray());
+    const unclaimedEffects = branches.flatMap(({ effects }) => [...effects.unclaimed.values()]);
     return {
       revision: revisionOf(session),
       ...positionOf(branchNamed(session)),

@@ -4,30 +4,33 @@ import {
   atDepth,
   branchNamed,
   commonAncestor,
+  epochMove,
   importBranches,
   isOnPath,
   isOwnLine,
   isShown,
+  moveAt,
   quote,
   required,
-  storedMessages,
   walkBack,
+  type BodyRef,
   type Branch,
   type Entry,
   type Import,
+  type Move,
   type Session,
 } from '#domain';
 import {
   findCodec,
   isFields,
-  pagesOf,
+  isFullPage,
   readAnyway,
   stateChanges,
   withRequestState,
   type Transcript,
   type TranscriptRecord,
 } from '#formats';
-import { EMPTY_STATE, type BodyReader } from '#session-store';
+import { EMPTY_STATE, inTurns, type BodyReader } from '#session-store';
 import { newState } from '../common/new-messages.js';
 import { StoredTree, type Place } from './stored-tree.js';
 import { placeInTree } from './tree-placement.js';
@@ -52,11 +55,17 @@ interface Match {
   readonly next: TranscriptRecord | undefined;
 }
 
-/** Returns the heads that the branch had before each restore or `replaceLast`. */
-const formerHeads = ({ move: latest }: Branch): Entry[] =>
-  [...walkBack(latest)].flatMap(({ kind, parent }) =>
-    parent && (kind === 'restore' || kind === 'replace') ? parent.head : [],
-  );
+/** Returns the heads that the branch had before each restore or `replaceLast`, newest first. Each of those began an epoch. */
+function formerHeads(branch: Branch): Entry[] {
+  const heads: Entry[] = [];
+  for (
+    let move: Move | undefined = epochMove(branch);
+    move?.parent;
+    move = moveAt(branch, move.parent.epoch)
+  )
+    if (move.kind === 'restore' || move.kind === 'replace') heads.push(move.parent.head);
+  return heads;
+}
 
 const isOnBranch = ({ move }: Branch, places: readonly Place[]): boolean =>
   places.some(({ entry }) => isOnPath(entry, move.head));
@@ -77,6 +86,21 @@ function shorterFileWarning(branch: Branch, further: readonly Place[]): string |
   const next = further.find((place) => isOnBranch(branch, [place]))?.entry;
   if (!next?.parent || !isOwnLine(next)) return undefined;
   return `Branch ${quote(branch.name)} has later lines of this log, which the file lacks. If its tool has taken them back, restore to ${next.parent.id}.`;
+}
+
+/** Yields the bodies of the messages on a path that no model is sent, newest first, in pages. */
+async function* hiddenBodies(head: Entry): AsyncGenerator<BodyRef[]> {
+  let [page, bytes] = [[] as BodyRef[], 0];
+  for await (const { messages } of inTurns(walkBack(head))) {
+    for (const { body } of messages.filter((message) => !isShown(message))) {
+      page.push(body);
+      bytes += body.bytes;
+    }
+    if (!isFullPage(page.length, bytes)) continue;
+    yield page;
+    [page, bytes] = [[], 0];
+  }
+  yield page;
 }
 
 export class ImportPlacer {
@@ -111,7 +135,7 @@ export class ImportPlacer {
 
     const branches = [requested, ...importBranches(session)];
     const heads = [...branches.map(({ move }) => move.head), ...branches.flatMap(formerHeads)];
-    const tree = new StoredTree(reader, session, heads);
+    const tree = await StoredTree.of(reader, session, heads);
     const { shared, ends, next } = await this.match(tree);
     const extended = branches.find(
       (one) => isOnBranch(one, ends) && !(next && isLonger(one, shared)),
@@ -165,8 +189,9 @@ export class ImportPlacer {
     const log = findCodec(format)?.log;
     if (!isFields(value) || !log?.reverts?.(value)) return false;
     const { writtenAt = Infinity } = readAnyway(format, value);
-    const isNewer = writtenAt >= (first.messages[0]?.writtenAt ?? 0);
-    if (!isNewer || ![...walkBack(move.head, first.parent)].every(isOwnLine)) return false;
+    if (writtenAt < (first.messages[0]?.writtenAt ?? 0)) return false;
+    for await (const entry of inTurns(walkBack(move.head, first.parent)))
+      if (!isOwnLine(entry)) return false;
 
     const { base, thread } = log.inherits?.(value) ?? {};
     // This file continues another file that was not imported with it, so a revert would drop lines that it means to keep.
@@ -178,9 +203,7 @@ export class ImportPlacer {
   /** Returns the agent's own conversation id from the last transcript header line on the path to `head`. */
   private async threadAt(head: Entry): Promise<string | undefined> {
     const log = findCodec(this.file.format)?.log;
-    const bookkeeping = storedMessages(head, {}).filter(({ message }) => !isShown(message));
-    for (const page of pagesOf(bookkeeping.reverse())) {
-      const refs = page.map(({ message }) => message.body);
+    for await (const refs of hiddenBodies(head)) {
       for (const text of await this.reader.texts(this.session, refs)) {
         const line: unknown = JSON.parse(text);
         const thread = isFields(line) ? log?.inherits?.(line)?.thread : undefined;

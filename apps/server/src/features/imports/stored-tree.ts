@@ -1,6 +1,8 @@
 // Arranges several paths of a session as a tree, against which a file is matched one message at a time.
 
 import {
+  bodyKey,
+  entryNumber,
   isBodyOf,
   required,
   walkBack,
@@ -11,7 +13,7 @@ import {
 } from '#domain';
 import { isFullPage, isLog } from '#formats';
 import { compact } from '#json';
-import { bodyOf, type BodyReader } from '#session-store';
+import { bodyOf, inTurns, type BodyReader } from '#session-store';
 
 /** The position just after an entry's first `count` messages. A merge's entry can have two messages. */
 export interface Place {
@@ -20,28 +22,51 @@ export interface Place {
 }
 
 export class StoredTree {
-  readonly start: Place[] = [];
-  private readonly children = new Map<Entry, Entry[]>();
-  private loaded = new Map<BodyRef, string | undefined>();
+  readonly start: Place[];
+  /** The number of each entry's first child, by the entry's number, or 0. A million entries would not fit in a map. */
+  private readonly firstChild: Uint32Array;
+  private readonly otherChildren = new Map<Entry, Entry[]>();
+  private loaded = new Map<string, string | undefined>();
 
-  /** Where paths diverge, the one whose head comes first in `heads` is tried first. */
-  constructor(
+  private constructor(
     private readonly reader: BodyReader,
     private readonly session: Session,
-    heads: readonly Entry[],
   ) {
+    this.start = [{ entry: required(session.entries.get(0), 'root'), count: 0 }];
+    this.firstChild = new Uint32Array(session.entries.size);
+  }
+
+  /** Where paths diverge, the one whose head comes first in `heads` is tried first. */
+  static async of(
+    reader: BodyReader,
+    session: Session,
+    heads: readonly Entry[],
+  ): Promise<StoredTree> {
+    const tree = new StoredTree(reader, session);
+    const isInTree = new Uint8Array(session.entries.size);
     for (const head of heads) {
-      let child: Entry | undefined;
-      for (const entry of walkBack(head)) {
-        const known = this.children.get(entry);
-        const added = child ? [child] : [];
-        if (known) known.push(...added);
-        else this.children.set(entry, added);
-        if (known) break;
-        if (!entry.parent) this.start.push({ entry, count: 0 });
-        child = entry;
+      for await (const entry of inTurns(walkBack(head))) {
+        if (!entry.parent || isInTree[entryNumber(entry.id)]) break;
+        isInTree[entryNumber(entry.id)] = 1;
+        tree.addChild(entry.parent, entry);
       }
     }
+    return tree;
+  }
+
+  private addChild(parent: Entry, child: Entry): void {
+    const at = entryNumber(parent.id);
+    if (!this.firstChild[at]) this.firstChild[at] = entryNumber(child.id);
+    else if (!this.otherChildren.get(parent)?.push(child)) this.otherChildren.set(parent, [child]);
+  }
+
+  private childrenOf(entry: Entry): Entry[] {
+    const first = this.firstChild[entryNumber(entry.id)];
+    if (!first) return [];
+    return [
+      required(this.session.entries.get(first), 'entry'),
+      ...(this.otherChildren.get(entry) ?? []),
+    ];
   }
 
   /** Returns every position in the stored history that is one message after one of `places`. */
@@ -50,9 +75,7 @@ export class StoredTree {
     const pending = [...places];
     for (const { entry, count } of pending) {
       if (count < entry.messages.length) next.push({ entry, count: count + 1 });
-      else
-        for (const child of this.children.get(entry) ?? [])
-          pending.push({ entry: child, count: 0 });
+      else for (const child of this.childrenOf(entry)) pending.push({ entry: child, count: 0 });
     }
     return next;
   }
@@ -74,7 +97,7 @@ export class StoredTree {
   }
 
   private async textAt(first: Place): Promise<string> {
-    if (!this.loaded.has(refAt(first))) {
+    if (!this.loaded.has(bodyKey(refAt(first)))) {
       const refs: BodyRef[] = [];
       let [place, bytes]: [Place | undefined, number] = [first, 0];
       for (; place && !isFullPage(refs.length, bytes); [place] = this.after([place])) {
@@ -82,9 +105,9 @@ export class StoredTree {
         bytes += refAt(place).bytes;
       }
       const texts = await this.reader.texts(this.session, refs);
-      this.loaded = new Map(refs.map((ref, at) => [ref, texts[at]]));
+      this.loaded = new Map(refs.map((ref, at) => [bodyKey(ref), texts[at]]));
     }
-    return this.loaded.get(refAt(first)) ?? '';
+    return this.loaded.get(bodyKey(refAt(first))) ?? '';
   }
 }
 

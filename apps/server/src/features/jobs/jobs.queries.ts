@@ -1,10 +1,10 @@
 import { CommandBus, EventBus, ofType, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { filter, firstValueFrom, merge, timer } from 'rxjs';
 import type { Answer, PageQuery, WaitQuery } from '#contract';
-import { jobOf, jobWithId, needsWorker, type Job, type JobId } from '#domain';
-import { SessionLoader } from '#session-store';
+import { jobId, jobOf, jobWithId, needsWorker, type JobId } from '#domain';
+import { inTurns, SessionLoader } from '#session-store';
 import { EventsCommitted, fromServer, SessionQuery } from '../../platform/cqrs/bus.js';
-import { pageByRevision } from '../../platform/http/paging.js';
+import { pageOf, revisionIn } from '../../platform/http/paging.js';
 import { JobQueue } from '../summaries/job-queue.js';
 import { Summarize } from '../summaries/summarize.command.js';
 import { JobPresenter } from './job-presenter.js';
@@ -55,14 +55,11 @@ export class ListJobsHandler implements IQueryHandler<ListJobs> {
 
   async execute({ input }: ListJobs): Promise<Answer<'JobPage'>> {
     const session = await this.loader.load(input);
-    const requestedAt = (job: Job): number => job.requested.revision;
-    const { items, next } = pageByRevision(
-      session.jobs.values(),
-      input.request,
-      requestedAt,
-      'newest first',
-    );
-    const views = await Promise.all(items.map((job) => this.presenter.view(session, job)));
+    const after = revisionIn(input.request);
+    const jobs = session.jobs.values('descending', after === undefined ? after : jobId(after));
+    const { items, next } = pageOf(jobs, input.request.limit, (job) => job.requested.revision);
+    const views: Answer<'Job'>[] = [];
+    for await (const job of inTurns(items)) views.push(await this.presenter.view(session, job));
     return { items: views, next };
   }
 }

@@ -9,6 +9,7 @@ import {
 } from '@nestjs/cqrs';
 import type { Answer } from '#contract';
 import { Catalog, Windows } from '#projections';
+import { SessionCache } from '#session-store';
 import { Stores } from '../../platform/storage/stores.js';
 import { DeletedSessions } from '../sessions/deleted-sessions.js';
 
@@ -46,11 +47,13 @@ export class GetProjectionsHandler implements IQueryHandler<GetProjections> {
 export class RebuildProjectionsHandler implements ICommandHandler<RebuildProjections> {
   constructor(
     private readonly catalog: Catalog,
+    private readonly sessions: SessionCache,
     @Optional() private readonly windows?: Windows,
   ) {}
 
   async execute(): Promise<void> {
     await this.windows?.clear();
+    await this.sessions.snapshots.drop('all');
     await this.catalog.clear();
   }
 }

@@ -67,7 +67,7 @@ export class ExtractiveSummaries {
     if (covered.length === 0 || maxTokens === undefined) return null;
 
     const heads = covered.map(({ move }) => move.head);
-    const entries = unmergedEntries(branch.move.head, heads);
+    const entries = unmergedEntries(session, branch.move.head, heads);
     // The inputs leave out the session's revision, so that the cached summary survives writes to the target branch.
     const inputs = [
       covered.map(({ name, title, move }) => [name, title, move.head.id, move.head.stamp]),

@@ -58,7 +58,8 @@ export class DeleteSessionHandler implements ICommandHandler<DeleteSession> {
   ) {}
 
   execute({ input }: DeleteSession): Promise<Answer<'Written'>> {
-    return this.writer.execute(input, deleteSession, async ({ session }) => {
+    const sender = { ...input, isDeletion: true } as const;
+    return this.writer.execute(sender, deleteSession, async ({ session }) => {
       await this.deleted.purgeNow(input.key);
       return { revision: revisionOf(session) };
     });

@@ -5,7 +5,13 @@ import { Command, CommandBus, Query, QueryBus } from '@nestjs/cqrs';
 import type { KeyRange } from '#access';
 import { Problem, type Body } from '#domain';
 import { elementsOf } from '#json';
-import { limitedBody, type Commit, type Sender, type SessionReach } from '#session-store';
+import {
+  limitedBody,
+  retryIfSnapshotLost,
+  type Commit,
+  type Sender,
+  type SessionReach,
+} from '#session-store';
 import { Metrics } from '../operations/metrics.js';
 
 /** The whole input of a command, which can therefore be sent on the bus without an HTTP request. */
@@ -103,10 +109,20 @@ export class TimedCommandBus {
   }
 }
 
+/** Sends callers' queries on the bus, and sends one again if its session's snapshot was lost while it ran. */
+@Injectable()
+export class RetryingQueryBus {
+  constructor(private readonly bus: QueryBus) {}
+
+  execute<Result>(query: Query<Result>): Promise<Result> {
+    return retryIfSnapshotLost(() => this.bus.execute(query));
+  }
+}
+
 @Injectable()
 export abstract class BusController {
   constructor(
     protected readonly commands: TimedCommandBus,
-    protected readonly queries: QueryBus,
+    protected readonly queries: RetryingQueryBus,
   ) {}
 }

@@ -52,12 +52,10 @@ export function pageByRevision<Item>(
   items: Iterable<Item>,
   query: PageQuery,
   revisionOf: (item: Item) => number,
-  order: 'oldest first' | 'newest first' = 'oldest first',
 ): Page<Item> {
-  const sign = order === 'oldest first' ? 1 : -1;
   const after = revisionIn(query);
   const rest = [...items]
-    .filter((item) => after === undefined || sign * (revisionOf(item) - after) > 0)
-    .sort((a, b) => sign * (revisionOf(a) - revisionOf(b)));
+    .filter((item) => after === undefined || revisionOf(item) > after)
+    .sort((a, b) => revisionOf(a) - revisionOf(b));
   return pageOf(rest, query.limit, revisionOf);
 }

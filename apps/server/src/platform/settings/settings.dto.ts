@@ -44,6 +44,7 @@ export class SettingsDto {
   esdbNamespace = 'anabranch';
   @IsOptional() @IsString() redisUrl?: string;
   @IsNumber() @Min(0.1) @Max(30 * DAY) windowIdleSeconds = 3600;
+  @IsInt() @Min(1) @Max(10_000) snapshotEvents = 256;
 
   @IsString() host = '127.0.0.1';
   @IsInt() @Min(0) @Max(65_535) port = 7433;

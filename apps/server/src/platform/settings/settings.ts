@@ -36,6 +36,7 @@ export class Settings {
   readonly esdbNamespace: string;
   readonly redis: RedisAddress | undefined;
   readonly windowIdleMs: number;
+  readonly snapshotEvents: number;
   /** Undefined when there is no authentication. */
   readonly tokens: TokenSettings | undefined;
   readonly requestsPerSecond: number | null;
@@ -63,6 +64,7 @@ export class Settings {
     this.esdbNamespace = read.esdbNamespace;
     this.redis = parsed('redisUrl', read.redisUrl, parseRedisUrl);
     this.windowIdleMs = inMs(read.windowIdleSeconds);
+    this.snapshotEvents = read.snapshotEvents;
 
     this.tokens = tokenSettings(given);
     this.requestsPerSecond = unlessOff(read.rateLimit);

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { Module, type DynamicModule, type Provider, type Type } from '@nestjs/common';
 import { EventBus } from '@nestjs/cqrs';
 import {
@@ -7,13 +8,15 @@ import {
   EventFeed,
   EventReader,
   openSessionStore,
+  SessionCache,
   SessionLoader,
   SessionPurger,
   SessionWriter,
   TrimmedReads,
   type SessionStore,
 } from '#session-store';
-import { EventsCommitted, TimedCommandBus } from '../cqrs/bus.js';
+import { EventsCommitted, RetryingQueryBus, TimedCommandBus } from '../cqrs/bus.js';
+import { describeFailure, logger } from '../operations/logger.js';
 import { Metrics } from '../operations/metrics.js';
 import { Settings } from '../settings/settings.js';
 import { Stores } from './stores.js';
@@ -21,6 +24,7 @@ import { Stores } from './stores.js';
 export const SESSION_STORE = Symbol('SessionStore');
 
 const PARTS: Record<keyof SessionStore, Type> = {
+  cache: SessionCache,
   loader: SessionLoader,
   writer: SessionWriter,
   events: EventReader,
@@ -39,6 +43,9 @@ export class StorageModule {
     const open = (bus: EventBus, metrics: Metrics): SessionStore =>
       openSessionStore(stores.log, {
         instance: settings.instance,
+        file: join(settings.data, 'snapshots.db'),
+        saveAfterEvents: settings.snapshotEvents,
+        onFailure: (error) => logger.warn(describeFailure(error), 'A snapshot could not be used'),
         onConflict: () => metrics.conflicts.inc(),
         onCommit(commit) {
           metrics.countAppend(commit.events);
@@ -50,6 +57,7 @@ export class StorageModule {
       { provide: Stores, useValue: stores },
       Metrics,
       TimedCommandBus,
+      RetryingQueryBus,
       { provide: SESSION_STORE, useFactory: open, inject: [EventBus, Metrics] },
       ...Object.entries(PARTS).map(([name, provide]) => ({
         provide,

@@ -1,0 +1,115 @@
+import { LRUCache } from 'lru-cache';
+import { revisionOf } from '#domain';
+import type { EventLog } from '#event-log';
+import { readHeader } from '../records/envelope.js';
+import { sessionStream } from '../records/streams.js';
+import { MAX_UNSAVED_BYTES, type Head } from '../snapshots/head.js';
+import { Snapshots, type SnapshotOptions } from '../snapshots/snapshots.js';
+
+/** The most sessions in memory. Only small ones reach this before the byte limit, and they reload in milliseconds. */
+const MAX_SESSIONS = 1000;
+const BYTES_PER_SESSION = 4000;
+
+export interface CacheOptions extends SnapshotOptions {
+  /** The limit on the memory of the objects that no snapshot has yet. */
+  readonly cacheBytes: number;
+  /** A session is saved after this many events, which limits the replay after a crash. */
+  readonly saveAfterEvents: number;
+  /** A session that has this many bytes unsaved is saved once nobody has written to it for `idleMs`. */
+  readonly saveWhenIdleBytes: number;
+  readonly idleMs: number;
+}
+
+/** Remembers how far each session has been loaded: in memory, and for long sessions also in a snapshot. */
+export class SessionCache {
+  readonly snapshots: Snapshots;
+  private readonly heads: LRUCache<string, Head>;
+  private readonly idleTimers = new Map<string, NodeJS.Timeout>();
+  private readonly saving = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly log: EventLog,
+    private readonly options: CacheOptions,
+  ) {
+    this.snapshots = new Snapshots(options);
+    const maxSize = options.cacheBytes;
+    this.heads = new LRUCache({
+      max: MAX_SESSIONS,
+      maxSize,
+      // A session that cannot be saved, as on a full disk, counts as filling the cache, so that it is not reloaded each time.
+      sizeCalculation: ({ unsaved }) => Math.min(BYTES_PER_SESSION + unsaved.bytes, maxSize),
+    });
+  }
+
+  inMemory(key: string): Head | undefined {
+    const head = this.heads.get(key);
+    if (!head?.snapshot?.objects.isLost) return head;
+    this.heads.delete(key);
+    return undefined;
+  }
+
+  /** Reads the session's snapshot. Drops it if the log has another history, as after a backup was restored. */
+  async onDisk(key: string): Promise<Head | undefined> {
+    const head = await this.snapshots.open(sessionStream(key));
+    return head && this.ifInLog(head);
+  }
+
+  /** Keeps the head, unless a later one is known. */
+  remember(head: Head): void {
+    const { key } = head.session;
+    const known = this.inMemory(key);
+    if (head.isOutline || revisionOf(head.session) <= (known ? revisionOf(known.session) : -1))
+      return;
+    this.heads.set(key, head);
+    if (head.unsaved.bytes < this.options.saveWhenIdleBytes) return;
+    clearTimeout(this.idleTimers.get(key));
+    this.idleTimers.set(key, setTimeout(() => this.saveIdle(key), this.options.idleMs).unref());
+  }
+
+  isDue({ unsaved }: Head): boolean {
+    return unsaved.events >= this.options.saveAfterEvents || unsaved.bytes >= MAX_UNSAVED_BYTES;
+  }
+
+  /** Saves a session, and returns the head to go on with. Undefined means that the session has to be loaded again. */
+  save(head: Head): Promise<Head | undefined> {
+    const saved = this.saveAndReplace(head).finally(() => this.saving.delete(saved));
+    this.saving.add(saved);
+    return saved;
+  }
+
+  private async saveAndReplace(head: Head): Promise<Head | undefined> {
+    const { key } = head.session;
+    let saved = await this.snapshots.save(sessionStream(key), head);
+    // Another process may have deleted and purged the session meanwhile, and nothing else would remove a new snapshot.
+    if (saved?.snapshot && !head.snapshot) saved = await this.ifInLog(saved);
+    const known = this.heads.peek(key);
+    const isReplaced =
+      known && saved !== head && revisionOf(known.session) <= revisionOf(head.session);
+    if (isReplaced) this.heads.set(key, saved);
+    return saved;
+  }
+
+  /** Saves the sessions that were waiting to be idle, so that the next process opens them at once. */
+  async close(): Promise<void> {
+    for (const key of [...this.idleTimers.keys()]) this.saveIdle(key);
+    await Promise.allSettled(this.saving);
+    await this.snapshots.close();
+  }
+
+  private saveIdle(key: string): void {
+    clearTimeout(this.idleTimers.get(key));
+    this.idleTimers.delete(key);
+    const head = this.heads.peek(key);
+    if (!head || head.unsaved.bytes < this.options.saveWhenIdleBytes) return;
+    void this.save(head).catch(this.options.onFailure);
+  }
+
+  /** The hash of the head's last event covers all events before it, so only that one is compared. */
+  private async ifInLog(head: Head): Promise<Head | undefined> {
+    const { session, hash, snapshot } = head;
+    const [record] = await this.log.fetchHeads(sessionStream(session.key), [revisionOf(session)]);
+    if (record && readHeader(record.header).frame.hash === hash) return head;
+    if (snapshot) await this.snapshots.drop({ id: snapshot.objects.id });
+    return undefined;
+  }
+}

@@ -1,0 +1,198 @@
+// The SQLite file that holds the snapshots. Each session has at most one, which only grows: a save adds pages and
+// index rows, and replaces the root. So a reader that has an older root can go on using it.
+
+import { hash } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { deflateSync, inflateSync } from 'node:zlib';
+import { Database, isDamaged } from '#sqlite';
+
+const SCHEMA = `
+  CREATE TABLE IF NOT EXISTS snapshots (
+    id INTEGER PRIMARY KEY,
+    name TEXT UNIQUE, -- NULL once the snapshot is dropped, until its rows have been deleted
+    size INTEGER NOT NULL, -- the number of objects
+    root BLOB NOT NULL
+  ) STRICT;
+  CREATE TABLE IF NOT EXISTS pages (
+    snapshot INTEGER NOT NULL,
+    first INTEGER NOT NULL, -- the addresses of the page's first and last objects
+    last INTEGER NOT NULL,
+    text BLOB NOT NULL,
+    UNIQUE (snapshot, last)
+  ) STRICT;
+  CREATE TABLE IF NOT EXISTS keys (
+    snapshot INTEGER NOT NULL,
+    hash INTEGER NOT NULL,
+    sequence INTEGER NOT NULL,
+    address INTEGER NOT NULL,
+    PRIMARY KEY (snapshot, hash, sequence)
+  ) STRICT, WITHOUT ROWID;
+`;
+
+/** With an empty file name, SQLite opens a private temporary database and deletes it on closing. */
+export const TEMPORARY = '';
+
+const ROWS_PER_LOOKUP = 32;
+const ROWS_PER_DELETION = 500;
+
+export type IndexName = 'entriesByMessageId' | 'receipts';
+
+export interface StoredRoot {
+  readonly id: number;
+  readonly size: number;
+  readonly root: string;
+}
+
+export interface PageRow {
+  readonly first: number;
+  readonly last: number;
+  readonly text: Uint8Array;
+}
+
+export interface KeyRow {
+  readonly hash: number;
+  readonly sequence: number;
+  readonly address: number;
+}
+
+/** What one save adds to a snapshot. `sizeBefore` is undefined for a new snapshot. */
+export interface Addition extends StoredRoot {
+  readonly sizeBefore: number | undefined;
+  readonly pages: readonly PageRow[];
+  readonly keys: readonly KeyRow[];
+}
+
+export const hashOfKey = (index: IndexName, key: string): number =>
+  parseInt(hash('sha1', `${index} ${key}`).slice(0, 12), 16);
+
+/** Compresses a text. zlib's checksum also reveals a damaged one. */
+export const packed = (text: string): Uint8Array => deflateSync(text, { level: 1 });
+const unpacked = (bytes: Uint8Array): string => inflateSync(bytes).toString();
+
+async function openDatabase(path: string): Promise<Database> {
+  // Small pages, because each new row of `keys` changes a page of its own.
+  const options = { synchronous: 'NORMAL', pageSize: 4096, lockWaitMs: 2000 } as const;
+  const database = await Database.open(path, options);
+  try {
+    await database.whenUnlocked(() => database.exec(SCHEMA));
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}
+
+export async function removeFile(path: string): Promise<void> {
+  if (path === TEMPORARY) return;
+  for (const suffix of ['', '-wal', '-shm']) await rm(path + suffix, { force: true });
+}
+
+export class SnapshotFile {
+  private constructor(private readonly database: Database) {}
+
+  /** Opens the file, or replaces it if it is damaged. */
+  static async open(path: string): Promise<SnapshotFile> {
+    const database = await openDatabase(path).catch(async (error: unknown) => {
+      if (!isDamaged(error)) throw error;
+      await removeFile(path);
+      return openDatabase(path);
+    });
+    return new SnapshotFile(database);
+  }
+
+  async rootOf(name: string): Promise<StoredRoot | undefined> {
+    const select = 'SELECT id, size, root FROM snapshots WHERE name = ?';
+    const row = await this.database.whenUnlocked(() =>
+      this.database.sql<{ id: number; size: number; root: Uint8Array }>(select).get(name),
+    );
+    return row && { ...row, root: unpacked(row.root) };
+  }
+
+  pageWith(snapshot: number, address: number): { first: number; text: string } {
+    const select =
+      'SELECT first, text FROM pages WHERE snapshot = ? AND last >= ? ORDER BY last LIMIT 1';
+    const row = this.database.sql<PageRow>(select).get(snapshot, address);
+    if (!row || row.first > address) throw new Error('A page of a snapshot is missing');
+    return { first: row.first, text: unpacked(row.text) };
+  }
+
+  /** Finds some of a key's rows with a sequence number below `before`, newest first. `continuesBefore` is 0 if that was all. */
+  indexed(
+    snapshot: number,
+    index: IndexName,
+    key: string,
+    before: number,
+  ): { rows: KeyRow[]; continuesBefore: number } {
+    // The last row shows that the snapshot still exists. Without it, a dropped snapshot would pass for an unknown key.
+    const select = `
+      SELECT * FROM (
+        SELECT sequence, address FROM keys WHERE snapshot = ? AND hash = ? AND sequence < ?
+        ORDER BY sequence DESC LIMIT ${ROWS_PER_LOOKUP})
+      UNION ALL SELECT -1, -1 FROM snapshots WHERE id = ? AND name IS NOT NULL`;
+    const rows = this.database
+      .sql<KeyRow>(select)
+      .all(snapshot, hashOfKey(index, key), before, snapshot);
+    if (rows.pop()?.sequence !== -1) throw new Error('A snapshot has been dropped');
+    return { rows, continuesBefore: rows[ROWS_PER_LOOKUP - 1]?.sequence ?? 0 };
+  }
+
+  /** Stores an addition as a whole. Returns false, and stores nothing, if another save or a drop came first. */
+  add(name: string, { id, size, sizeBefore, root, pages, keys }: Addition): Promise<boolean> {
+    const { database } = this;
+    return database.transaction(() => {
+      const { changes } =
+        sizeBefore === undefined
+          ? database
+              .sql('INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?, ?)')
+              .run(id, name, size, packed(root))
+          : database
+              .sql('UPDATE snapshots SET size = ?, root = ? WHERE id = ? AND name = ? AND size = ?')
+              .run(size, packed(root), id, name, sizeBefore);
+      if (changes === 0) return false;
+      const addPage = database.sql('INSERT INTO pages VALUES (?, ?, ?, ?)');
+      for (const { first, last, text } of pages) addPage.run(id, first, last, text);
+      const addKey = database.sql('INSERT INTO keys VALUES (?, ?, ?, ?)');
+      for (const key of keys) addKey.run(id, key.hash, key.sequence, key.address);
+      return true;
+    });
+  }
+
+  /** Drops the snapshot with this name or id or, with neither, all snapshots. */
+  async drop(which: { name: string } | { id: number } | 'all'): Promise<void> {
+    const { database } = this;
+    const update = 'UPDATE snapshots SET name = NULL';
+    await database.transaction(() => {
+      if (which === 'all') database.sql(update).run();
+      else if ('id' in which) database.sql(`${update} WHERE id = ?`).run(which.id);
+      else database.sql(`${update} WHERE name = ?`).run(which.name);
+    });
+    let hasDeleted = false;
+    while (await database.transaction(() => this.deleteSomeDropped())) {
+      hasDeleted = true;
+      await nextTurn();
+    }
+    if (hasDeleted) database.emptyWriteAheadLog();
+  }
+
+  /** Deletes only a few rows at a time, so that a large snapshot holds neither the lock nor the event loop for long. */
+  private deleteSomeDropped(): boolean {
+    const { database } = this;
+    const dropped = database
+      .sql<{ id: number }>('SELECT id FROM snapshots WHERE name IS NULL')
+      .get();
+    if (!dropped) return false;
+    const some = (table: string, columns: string): string => `
+      DELETE FROM ${table} WHERE (${columns}) IN (
+        SELECT ${columns} FROM ${table} WHERE snapshot = ? LIMIT ${ROWS_PER_DELETION})`;
+    return [
+      some('pages', 'rowid'),
+      some('keys', 'snapshot, hash, sequence'),
+      'DELETE FROM snapshots WHERE id = ?',
+    ].some((sql) => database.sql(sql).run(dropped.id).changes > 0);
+  }
+
+  close(): void {
+    this.database.close();
+  }
+}
