@@ -26,7 +26,8 @@ export class SessionPurger {
       }
       await this.log.truncate(sessionStream(key), last.revision);
       // The snapshot goes last. A process that saves one after this then finds that the log lacks its events, and drops it.
-      await this.cache.snapshots.drop({ name: sessionStream(key) });
+      const isOfNewSession = (await this.cache.onDisk(key)) !== undefined;
+      if (!isOfNewSession) await this.cache.snapshots.drop({ name: sessionStream(key) });
     } catch (error) {
       throw toProblem(error);
     }
