@@ -36,27 +36,32 @@ export const allowedDataRules = (command: Command): string[] =>
 
 /** Whether an option applies even with --url. Only --allow-data-rules does, in the commands that feed a model themselves. */
 const appliesLocally = (command: Command, flags: string): boolean =>
-  ['hook', 'mcp'].includes(command.name()) && flags.startsWith('--allow-data-rules');
+  flags.startsWith('--allow-data-rules') && ['hook', 'mcp'].includes(command.name());
 
 function optionOf(flags: string, description: string): Option {
   const option = setting(flags, description);
   return option.optional ? option.preset('true') : option;
 }
 
-/** Commands share these, because making each option for each command would slow every start. */
-const OPTIONS = SETTINGS.map(([flags, description]) => ({
-  shown: optionOf(flags, description),
-  hidden: optionOf(flags, description).hideHelp(),
-}));
+const isShown = (command: Command, flags: string): boolean =>
+  command.name() === 'serve' || appliesLocally(command, flags);
+
+/** The options that a command accepts, and leaves out of its help. A command with subcommands has none. */
+export const hiddenEngineOptions = (command: Command): Option[] =>
+  SETTINGS.filter(([flags]) => command.commands.length === 0 && !isShown(command, flags)).map(
+    ([flags, description]) => optionOf(flags, description).hideHelp(),
+  );
 
 /** Adds the options to every command, since any may run the engine in process. Only `serve` shows all in its help. */
 export function addEngineOptions(command: Command): void {
   for (const child of command.commands) addEngineOptions(child);
+  // Only the command that runs gets its hidden options, because adding them to all would slow every start.
+  command.hook('preSubcommand', (_, child) => {
+    for (const option of hiddenEngineOptions(child)) child.addOption(option);
+  });
   if (command.commands.length > 0) return;
-  for (const { shown, hidden } of OPTIONS) {
-    const isShown = command.name() === 'serve' || appliesLocally(command, shown.flags);
-    command.addOption(isShown ? shown : hidden);
-  }
+  for (const [flags, description] of SETTINGS)
+    if (isShown(command, flags)) command.addOption(optionOf(flags, description));
 }
 
 export function refuseEngineFlags(command: Command): void {

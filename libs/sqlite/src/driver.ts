@@ -18,12 +18,14 @@ export interface Connection {
 /** Before 3.51.3, SQLite can corrupt a WAL file that several processes write. */
 const OLDEST_SAFE_VERSION = '3.51.3';
 
+const versionNumber = (version: string): number =>
+  version.split('.').reduce((number, part) => number * 1000 + Number(part), 0);
+
 export async function connect(
   file: string,
   options: { readOnly?: boolean } = {},
 ): Promise<Connection> {
-  const builtIn = process.versions.sqlite ?? '0';
-  const usable = builtIn.localeCompare(OLDEST_SAFE_VERSION, 'en', { numeric: true }) >= 0;
+  const usable = versionNumber(process.versions.sqlite ?? '0') >= versionNumber(OLDEST_SAFE_VERSION);
   const { DatabaseSync } = (await import(usable ? 'node:sqlite' : '@photostructure/sqlite')) as {
     DatabaseSync: new (file: string, options: object) => Connection;
   };

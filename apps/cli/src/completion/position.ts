@@ -1,4 +1,5 @@
 import type { Argument, Command, Option } from 'commander';
+import { hiddenEngineOptions } from '../engine-options.js';
 
 /** The result of parsing the words that have been typed so far. */
 export interface Position {
@@ -12,7 +13,7 @@ export interface Position {
 }
 
 const optionsOf = (command: Command | null): Option[] =>
-  command ? [...command.options, ...optionsOf(command.parent)] : [];
+  command ? [...command.options, ...hiddenEngineOptions(command), ...optionsOf(command.parent)] : [];
 
 export function positionAfter(program: Command, words: readonly string[]): Position {
   let command = program;
