@@ -51,6 +51,18 @@ const leaveServerOut = {
   },
 };
 
+/** Two helpers of Nest's console logger, which is not used here, load `fetch` and ICU's calendars when imported. */
+const LOGGER_HELPER = /^import \{ (createRedactor|formatLogTimestamp) \} from ('.*');$/gm;
+
+const deferLoggerHelpers = {
+  name: 'defer-logger-helpers',
+  transform: {
+    filter: { id: /@nestjs[\\/]common[\\/]services/ },
+    handler: (code) =>
+      code.replace(LOGGER_HELPER, 'const $1 = (...args) => require($2).$1(...args);'),
+  },
+};
+
 const bundle = (options, plugins = []) =>
   build({
     configFile: false,
@@ -80,11 +92,13 @@ await bundle(
         keepNames: true,
         comments: false,
         strict: true,
+        // A chunk that is all ASCII is decoded three times as fast. Some of our own code cannot be escaped.
         charset: 'ascii',
+        codeSplitting: { groups: [{ name: 'nest', test: /node_modules[\\/]@nestjs[\\/]/ }] },
       },
     },
   },
-  [keepModuleUrls, dropShebang, leaveServerOut],
+  [keepModuleUrls, dropShebang, leaveServerOut, deferLoggerHelpers],
 );
 
 await bundle({

@@ -23,6 +23,8 @@ export async function createApp(settings: Settings): Promise<NestFastifyApplicat
     genReqId: requestIdOf,
     // Keep serving requests during a shutdown. Fastify's own 503 would not be in the API's error format.
     return503OnClosing: false,
+    // A command sends no HEAD requests, and each route adds to its start-up time.
+    exposeHeadRoutes: settings.isServer,
     bodyLimit: LIMITS.requestBytes,
     http: { maxHeaderSize: MAX_URL_BYTES },
     routerOptions: { maxParamLength: MAX_URL_BYTES },

@@ -25,7 +25,8 @@ export async function connect(
   file: string,
   options: { readOnly?: boolean } = {},
 ): Promise<Connection> {
-  const usable = versionNumber(process.versions.sqlite ?? '0') >= versionNumber(OLDEST_SAFE_VERSION);
+  const usable =
+    versionNumber(process.versions.sqlite ?? '0') >= versionNumber(OLDEST_SAFE_VERSION);
   const { DatabaseSync } = (await import(usable ? 'node:sqlite' : '@photostructure/sqlite')) as {
     DatabaseSync: new (file: string, options: object) => Connection;
   };

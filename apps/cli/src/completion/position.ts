@@ -13,7 +13,9 @@ export interface Position {
 }
 
 const optionsOf = (command: Command | null): Option[] =>
-  command ? [...command.options, ...hiddenEngineOptions(command), ...optionsOf(command.parent)] : [];
+  command
+    ? [...command.options, ...hiddenEngineOptions(command), ...optionsOf(command.parent)]
+    : [];
 
 export function positionAfter(program: Command, words: readonly string[]): Position {
   let command = program;
