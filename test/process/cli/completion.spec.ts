@@ -117,4 +117,9 @@ describe('without a server', () => {
     expect(await candidates(deployment, 'anabranch status --llm')).toEqual([]);
     expect(await candidates(deployment, 'anabranch serve --llm-m')).toEqual(['--llm-model']);
   });
+
+  test("the value of a hidden option is not taken for the command's argument", async () => {
+    const line = 'anabranch completion --llm-model m ba';
+    expect(await candidates(deployment, line)).toEqual(['bash']);
+  });
 });

@@ -20,6 +20,7 @@ export function validated<Fields extends object>(
   const instance = new dto();
   const values = instance as Record<string, unknown>;
   const fields = fieldsOf(dto);
+  if (fields.size === 0) return instance;
   const refusal = (name: string, { expected }: Field): Error =>
     refuse(name, `${values[name] === undefined ? 'is missing: it ' : ''}must be ${expected}`);
 
